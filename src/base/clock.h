@@ -1,0 +1,20 @@
+/* Time in nanoseconds. Moments are on the monotonic clock unless a name says otherwise. */
+#pragma once
+
+#include <stdint.h>
+#include <time.h>
+
+#define NS_PER_US UINT64_C(1000)
+#define NS_PER_MS UINT64_C(1000000)
+#define NS_PER_SECOND UINT64_C(1000000000)
+
+uint64_t clock_from_timespec(struct timespec time);
+struct timespec clock_to_timespec(uint64_t ns);
+
+/* For clocks that always exist. */
+uint64_t clock_read(clockid_t clock);
+uint64_t clock_now(void);
+double clock_unix_seconds(void);
+
+/* later - earlier, or 0 if they are the other way round. */
+uint64_t clock_span(uint64_t earlier, uint64_t later);

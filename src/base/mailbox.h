@@ -1,0 +1,18 @@
+/* A queue of pointers between threads, with a descriptor to wait on. Posting never blocks. */
+#pragma once
+
+#include <stddef.h>
+
+struct mailbox;
+
+/* NULL, with errno set, if no descriptor is left. */
+struct mailbox *mailbox_create(void);
+/* The mailbox must be empty. */
+void mailbox_destroy(struct mailbox *mailbox);
+
+/* Readable while anything is queued. */
+int mailbox_fd(const struct mailbox *mailbox);
+void mailbox_post(struct mailbox *mailbox, void *letter);
+/* The oldest letter, or NULL. */
+void *mailbox_take(struct mailbox *mailbox);
+size_t mailbox_backlog(struct mailbox *mailbox);

@@ -1,0 +1,82 @@
+#include "src/base/quantity.h"
+
+#include <math.h>
+#include <pwd.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "src/base/alloc.h"
+#include "src/base/clock.h"
+
+static const uint64_t day_ns = NS_PER_SECOND * 60 * 60 * 24;
+
+/* Reads a plain decimal number and returns what follows it; NULL if there is none. */
+static const char *read_number(const char *text, double *number)
+{
+	char *end = NULL;
+
+	text += strspn(text, " ");
+	*number = strtod(text, &end);
+	bool plain =
+		end > text && strchr("0123456789.", *text) && (size_t)(end - text) <= strspn(text, "0123456789.eE+-");
+
+	return plain ? end + strspn(end, " ") : NULL;
+}
+
+bool quantity_parse_time(const char *text, uint64_t *ns, struct error *err)
+{
+	static const struct {
+		const char *suffix;
+		double seconds;
+	} units[] = { { "", 1 }, { "ms", 0.001 }, { "s", 1 }, { "m", 60 }, { "min", 60 }, { "h", 3600 } };
+	double number = 0;
+	const char *suffix = read_number(text, &number);
+
+	for (size_t i = 0; suffix && i < COUNT_OF(units); i++) {
+		if (strcasecmp(suffix, units[i].suffix) != 0)
+			continue;
+		double exact = number * units[i].seconds * NS_PER_SECOND;
+
+		if (exact > 3650 * (double)day_ns)
+			return error_set_status(err, STATUS_USAGE, "'%s' is too long; give at most ten years", text);
+		*ns = (uint64_t)round(exact);
+		return true;
+	}
+	return error_set_status(err, STATUS_USAGE, "'%s' is not a time; write it like 0.5, 500ms, 10s or 2m", text);
+}
+
+bool quantity_parse_interval(const char *text, uint64_t *ns, struct error *err)
+{
+	return quantity_parse_time(text, ns, err) &&
+	       ((*ns >= 10 * NS_PER_MS && *ns <= day_ns) ||
+	        error_set_status(err, STATUS_USAGE, "an interval of '%s' is out of range; give 10ms to 24h", text));
+}
+
+bool quantity_parse_count(const char *text, uint64_t *count, struct error *err)
+{
+	double number = 0;
+	const char *rest = read_number(text, &number);
+
+	if (!rest || *rest || number < 1 || number > 1e15 || number != floor(number))
+		return error_set_status(err, STATUS_USAGE, "'%s' is not a count; give a whole number from 1 to 1e15",
+		                        text);
+	*count = (uint64_t)number;
+	return true;
+}
+
+bool quantity_parse_user(const char *text, uid_t *uid, struct error *err)
+{
+	struct passwd entry;
+	struct passwd *found = NULL;
+	char strings[16384];
+	char *end = NULL;
+	unsigned long long number = strtoull(text, &end, 10);
+
+	getpwnam_r(text, &entry, strings, sizeof strings, &found);
+	if (!found && (end == text || *end || number >= (uid_t)-1))
+		return error_set_status(err, STATUS_USAGE, "there is no user '%s'; give a login name or a numeric id",
+		                        text);
+	*uid = found ? found->pw_uid : (uid_t)number;
+	return true;
+}

@@ -1,0 +1,17 @@
+/* Times, counts and users as people type them. The locale has no say. Errors have the status of a wrong command line.
+ */
+#pragma once
+
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "src/base/error.h"
+
+/* Seconds, or a number with ms, s, m or h. */
+bool quantity_parse_time(const char *text, uint64_t *ns, struct error *err);
+/* A time that will do as the measuring interval. */
+bool quantity_parse_interval(const char *text, uint64_t *ns, struct error *err);
+/* A whole number from 1 up, such as 20 or 1e6. */
+bool quantity_parse_count(const char *text, uint64_t *count, struct error *err);
+/* A name or a numeric id. */
+bool quantity_parse_user(const char *text, uid_t *uid, struct error *err);

@@ -1,0 +1,28 @@
+/* Outside text made safe to show. All text is UTF-8, whatever the user's locale. */
+#pragma once
+
+#include <stddef.h>
+#include <wchar.h>
+
+#include "src/base/vector.h"
+
+/* Makes the C library decode UTF-8. Call once, before any thread starts. */
+void text_init(void);
+
+/* The next character of *text, which it advances; '?' for one that is invalid or could steer a terminal. */
+wchar_t text_next(const char **text);
+
+/* Copies as many whole characters as fit, as text_next() gives them. */
+void text_copy_clean(char *to, size_t size, const char *from);
+
+/* The terminal cells that `text` takes. */
+int text_width(const char *text);
+
+/* The length in bytes of the longest start of `text` that takes at most `width` cells. */
+size_t text_fit(const char *text, int width);
+
+/* Adds to `items` copies of the parts of `list` between commas, without the white space around them. */
+void text_split_list(const char *list, struct vector *items);
+
+/* Adds to the string in `buffer`, cutting at its size. */
+void text_append(char *buffer, size_t size, const char *format, ...) __attribute__((format(printf, 3, 4)));

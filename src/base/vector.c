@@ -1,0 +1,71 @@
+#include "src/base/vector.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/base/alloc.h"
+
+static void *with_room(void *items, size_t count, size_t *capacity, size_t size)
+{
+	if (count < *capacity)
+		return items;
+	*capacity = count ? 2 * count : 4;
+	return alloc_resize(items, *capacity, size);
+}
+
+void vector_push(struct vector *vector, void *item)
+{
+	vector->items = with_room(vector->items, vector->count, &vector->capacity, sizeof item);
+	vector->items[vector->count++] = item;
+}
+
+void *vector_shift(struct vector *vector)
+{
+	if (vector->count == 0)
+		return NULL;
+	void *first = vector->items[0];
+
+	memmove(vector->items, vector->items + 1, --vector->count * sizeof first);
+	return first;
+}
+
+void vector_free(struct vector *vector)
+{
+	free(vector->items);
+	*vector = (struct vector){ 0 };
+}
+
+void vector_free_items(struct vector *vector)
+{
+	for (size_t i = 0; i < vector->count; i++)
+		free(vector->items[i]);
+	vector_free(vector);
+}
+
+void id_list_push(struct id_list *list, pid_t id)
+{
+	list->ids = with_room(list->ids, list->count, &list->capacity, sizeof id);
+	list->ids[list->count++] = id;
+}
+
+static int compare_ids(const void *a, const void *b)
+{
+	return *(const pid_t *)a - *(const pid_t *)b;
+}
+
+void id_list_sort(struct id_list *list)
+{
+	if (list->count)
+		qsort(list->ids, list->count, sizeof *list->ids, compare_ids);
+}
+
+bool id_list_contains(const struct id_list *list, pid_t id)
+{
+	return list->count && bsearch(&id, list->ids, list->count, sizeof id, compare_ids);
+}
+
+void id_list_free(struct id_list *list)
+{
+	free(list->ids);
+	*list = (struct id_list){ 0 };
+}

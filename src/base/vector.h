@@ -1,0 +1,35 @@
+/* Growing lists of pointers and of task ids. Zeroed means empty; a vector does not own what it points to. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <sys/types.h>
+
+struct vector {
+	void **items;
+	size_t count, capacity;
+};
+
+/* Runs the next statement with `type *item` for each item, including those pushed meanwhile. */
+#define VECTOR_EACH(type, item, vector)                                                                                \
+	for (size_t item##_index = 0, item##_once = 1; item##_once; item##_once = 0)                                   \
+		for (type * item /* NOLINT(bugprone-macro-parentheses) */;                                             \
+		     item##_index < (vector)->count && ((item) = (vector)->items[item##_index], true); item##_index++)
+
+void vector_push(struct vector *vector, void *item);
+/* Removes and returns the first item; NULL if there is none. */
+void *vector_shift(struct vector *vector);
+void vector_free(struct vector *vector);
+/* Also calls free() on each item. */
+void vector_free_items(struct vector *vector);
+
+struct id_list {
+	pid_t *ids;
+	size_t count, capacity;
+};
+
+void id_list_push(struct id_list *list, pid_t id);
+void id_list_sort(struct id_list *list);
+/* The list must be sorted. */
+bool id_list_contains(const struct id_list *list, pid_t id);
+void id_list_free(struct id_list *list);

@@ -1,0 +1,44 @@
+/* Measured amounts that know how well they were measured. Pure arithmetic. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Only VALUE_EXACT and VALUE_ESTIMATED come with a number. */
+enum value_state {
+	VALUE_NONE, /* Nothing has been added yet, or the figure does not apply. */
+	VALUE_EXACT,
+	VALUE_ESTIMATED,
+	VALUE_NOT_COUNTED,
+	VALUE_DENIED,
+	VALUE_UNSUPPORTED,
+};
+
+/* An amount, with the CPU time during which it was and was not being counted. */
+struct count {
+	double number;
+	float counted_ns, missed_ns;
+	enum value_state state;
+};
+
+/* A perf counter's running figures. */
+struct reading {
+	uint64_t count, enabled_ns, running_ns;
+};
+
+struct count count_exact(double number, uint64_t cpu_ns);
+/* A stretch of `cpu_ns` about which nothing is known, for the reason `why`. */
+struct count count_unknown(enum value_state why, uint64_t cpu_ns);
+/* What happened between two readings, scaled up if the counter was multiplexed. */
+struct count count_between(struct reading before, struct reading after);
+
+/* A sum with an unknown part is an estimate, unless the task did not run during that part. */
+struct count count_add(struct count a, struct count b);
+/* The number multiplied by `factor`. */
+struct count count_scale(struct count count, double factor);
+/* Unknown if either is, or if the divisor is zero. */
+struct count count_divide(struct count dividend, struct count divisor);
+
+bool count_is_known(struct count count);
+/* The share of the time that was counted, to three decimals; 1 only for an exact count. */
+double count_coverage(struct count count);

@@ -1,0 +1,65 @@
+#include "src/model/row.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/base/alloc.h"
+
+size_t row_slots(const struct event_list *events)
+{
+	return SLOT_FIRST_EVENT + events->count;
+}
+
+int row_slot_in(const struct event_list *other, const struct event_list *events, size_t slot)
+{
+	if (slot < SLOT_FIRST_EVENT || other == events)
+		return (int)slot;
+	int position = event_list_find(other, events->events[slot - SLOT_FIRST_EVENT].id);
+
+	return position < 0 ? -1 : SLOT_FIRST_EVENT + position;
+}
+
+struct row *row_create(const struct task *task, const struct figure *figures, size_t slots)
+{
+	struct row *row = alloc_zeroed(1, sizeof *row + slots * sizeof *figures);
+
+	atomic_init(&row->references, 1);
+	row->task = *task;
+	memcpy(row->figures, figures, slots * sizeof *figures);
+	return row;
+}
+
+struct row *row_retain(struct row *row)
+{
+	atomic_fetch_add(&row->references, 1);
+	return row;
+}
+
+void row_release(struct row *row)
+{
+	if (!row || atomic_fetch_sub(&row->references, 1) != 1)
+		return;
+	if (row->process) {
+		VECTOR_EACH (struct row, thread, &row->process->rows)
+			row_release(thread);
+		vector_free(&row->process->rows);
+		free(row->process->command_line);
+		free(row->process);
+	}
+	free(row);
+}
+
+static int compare_serial(const void *key, const void *item)
+{
+	uint64_t wanted = *(const uint64_t *)key;
+	uint64_t serial = (*(struct row *const *)item)->task.serial;
+
+	return (wanted > serial) - (wanted < serial);
+}
+
+struct row *row_find(const struct vector *rows, uint64_t serial)
+{
+	void **found = rows->count ? bsearch(&serial, rows->items, rows->count, sizeof *found, compare_serial) : NULL;
+
+	return found ? *found : NULL;
+}

@@ -1,0 +1,89 @@
+/*
+ * One task's figures for one interval. A row is immutable once shared. An idle task's row is the same object in
+ * snapshot after snapshot, so it holds nothing that depends on which interval that is.
+ */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "src/base/vector.h"
+#include "src/model/count.h"
+#include "src/model/event.h"
+
+/* A row's figures: CPU time, time waiting for a CPU, then each event of its snapshot in order. */
+enum {
+	SLOT_CPU,
+	SLOT_WAIT,
+	SLOT_FIRST_EVENT,
+	SLOT_LIMIT = SLOT_FIRST_EVENT + EVENT_LIMIT,
+};
+
+enum {
+	TASK_NAME_SIZE = 64,
+	USER_NAME_SIZE = 40,
+};
+
+#define UNATTRIBUTED_NAME "(unattributed)"
+#define STATE_EXITED 'X'
+
+enum row_kind {
+	ROW_PROCESS,
+	ROW_THREAD,
+	ROW_UNSEEN_THREADS, /* What a process used that no thread's session saw. */
+	ROW_UNSEEN_PROCESSES, /* What a started command's descendants used that no process row has. */
+	ROW_FORMER_THREADS, /* The totals of the exited threads that have stopped lingering. */
+};
+
+enum row_life {
+	ROW_WATCHED,
+	ROW_JUST_ENDED, /* It exited or left the target in this interval, so its totals are final. */
+	ROW_LINGERING, /* It exited in an earlier one. */
+};
+
+struct figure {
+	struct count interval, total;
+};
+
+struct task {
+	uint64_t serial; /* Its identity: rises with each task seen, and never passes to another as ids do. */
+	enum row_kind kind;
+	enum row_life life;
+	pid_t pid, tid; /* 0 where the kind has none. */
+	uint64_t start_ticks; /* As in /proc, to tell it from a later owner of the id. */
+	uint64_t since_ns, until_ns; /* What the totals cover; until_ns is 0 while it lives. */
+	char name[TASK_NAME_SIZE];
+	char state; /* As in /proc, but STATE_EXITED for zombies too; 0 for a row that is no task. */
+	int processor; /* Where a thread last ran. */
+	int refusal; /* The errno that kept a thread from having a session, or 0. */
+};
+
+/* What only a process row has. */
+struct process_part {
+	uid_t uid;
+	char user[USER_NAME_SIZE];
+	char *command_line; /* Owned; may be NULL. */
+	uint64_t resident_bytes;
+	unsigned threads; /* Living ones. */
+	unsigned threads_counted;
+	struct vector rows; /* Retained rows of its threads, by rising serial. */
+};
+
+struct row {
+	atomic_uint references;
+	struct task task;
+	struct process_part *process; /* Owned; NULL for the kinds that sit under a process. */
+	struct figure figures[];
+};
+
+size_t row_slots(const struct event_list *events);
+/* Where the figure in `slot` of a row for `events` is in a row for `other`, or -1. */
+int row_slot_in(const struct event_list *other, const struct event_list *events, size_t slot);
+
+struct row *row_create(const struct task *task, const struct figure *figures, size_t slots);
+struct row *row_retain(struct row *row);
+void row_release(struct row *row);
+
+/* The row with this serial among rows in rising order, or NULL. */
+struct row *row_find(const struct vector *rows, uint64_t serial);

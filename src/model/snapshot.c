@@ -1,0 +1,84 @@
+#include "src/model/snapshot.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "src/base/alloc.h"
+#include "src/base/clock.h"
+
+struct snapshot *snapshot_create(struct event_list *events)
+{
+	struct snapshot *snapshot = alloc_zeroed(1, sizeof *snapshot);
+
+	atomic_init(&snapshot->references, 1);
+	snapshot->events = event_list_retain(events);
+	return snapshot;
+}
+
+struct snapshot *snapshot_retain(struct snapshot *snapshot)
+{
+	atomic_fetch_add(&snapshot->references, 1);
+	return snapshot;
+}
+
+void snapshot_release(struct snapshot *snapshot)
+{
+	if (!snapshot || atomic_fetch_sub(&snapshot->references, 1) != 1)
+		return;
+	VECTOR_EACH (struct row, process, &snapshot->processes)
+		row_release(process);
+	vector_free(&snapshot->processes);
+	event_list_release(snapshot->events);
+	free(snapshot);
+}
+
+struct row *snapshot_find(const struct snapshot *snapshot, struct row_key key)
+{
+	struct row *process = row_find(&snapshot->processes, key.process);
+
+	return !process || key.row == key.process ? process : row_find(&process->process->rows, key.row);
+}
+
+double snapshot_seconds(const struct snapshot *snapshot)
+{
+	return (double)(snapshot->end_ns - snapshot->begin_ns) / NS_PER_SECOND;
+}
+
+struct count snapshot_count(const struct row *row, size_t slot, enum period period)
+{
+	return period == PERIOD_TOTAL ? row->figures[slot].total : row->figures[slot].interval;
+}
+
+struct count snapshot_event_count(const struct event_list *events, const struct row *row, unsigned event_id,
+                                  enum period period)
+{
+	int position = event_list_find(events, event_id);
+
+	return position < 0 ? (struct count){ 0 } : snapshot_count(row, SLOT_FIRST_EVENT + (size_t)position, period);
+}
+
+static double lived_ns(const struct snapshot *snapshot, const struct task *task, enum period period)
+{
+	bool from_birth = period == PERIOD_TOTAL || task->since_ns > snapshot->begin_ns;
+
+	return (double)clock_span(from_birth ? task->since_ns : snapshot->begin_ns,
+	                          task->until_ns ? task->until_ns : snapshot->end_ns);
+}
+
+struct time_split snapshot_time_split(const struct snapshot *snapshot, const struct row *row, enum period period)
+{
+	struct time_split split = { .running = snapshot_count(row, SLOT_CPU, period),
+		                    .waiting = snapshot_count(row, SLOT_WAIT, period) };
+
+	if (row->task.kind != ROW_THREAD)
+		return split;
+	/* The kernel books time a little late, so an interval can be handed more than it had room for. */
+	if (period == PERIOD_INTERVAL)
+		split.running.number = fmin(split.running.number, (double)(snapshot->end_ns - snapshot->begin_ns));
+	double off_cpu = fmax(lived_ns(snapshot, &row->task, period) - split.running.number, 0);
+
+	split.waiting.number = fmin(split.waiting.number, off_cpu);
+	split.blocked = split.running.state > split.waiting.state ? split.running : split.waiting;
+	split.blocked.number = count_is_known(split.blocked) ? off_cpu - split.waiting.number : 0;
+	return split;
+}

@@ -1,0 +1,54 @@
+/* Everything measured in one interval. Immutable once shared; any thread may hold a reference. */
+#pragma once
+
+#include "src/model/row.h"
+
+/* The machine as a whole. A figure that could not be read is NAN. */
+struct machine {
+	double load;
+	double busy_share;
+	double memory_used_bytes, memory_bytes;
+	int cpus;
+};
+
+struct snapshot {
+	atomic_uint references;
+	double time; /* Unix seconds at its end. */
+	uint64_t begin_ns, end_ns;
+	struct event_list *events; /* Retained. */
+	struct vector processes; /* Retained rows, by rising serial. */
+	unsigned threads, threads_counted; /* The living threads, and those of them that have a session. */
+	struct machine machine;
+	uint64_t own_cpu_ns; /* What pfmtop itself used in the interval. */
+	size_t fresh_bytes; /* The memory that it does not share with the snapshot before it. */
+};
+
+/* Where a row is: a serial, and that of its process. Both are the same for a process. */
+struct row_key {
+	uint64_t process, row;
+};
+
+enum period {
+	PERIOD_INTERVAL,
+	PERIOD_TOTAL,
+};
+
+/* A thread's wall time in nanoseconds. The parts add up to the time it lived in the period. */
+struct time_split {
+	struct count running, waiting, blocked;
+};
+
+struct snapshot *snapshot_create(struct event_list *events);
+struct snapshot *snapshot_retain(struct snapshot *snapshot);
+void snapshot_release(struct snapshot *snapshot);
+
+/* NULL if the task is not in it. */
+struct row *snapshot_find(const struct snapshot *snapshot, struct row_key key);
+double snapshot_seconds(const struct snapshot *snapshot);
+
+struct count snapshot_count(const struct row *row, size_t slot, enum period period);
+/* By event id; VALUE_NONE if the events that the row belongs to lack it. */
+struct count snapshot_event_count(const struct event_list *events, const struct row *row, unsigned event_id,
+                                  enum period period);
+/* For rows other than threads, the first two parts are sums over threads and `blocked` does not apply. */
+struct time_split snapshot_time_split(const struct snapshot *snapshot, const struct row *row, enum period period);

@@ -1,0 +1,11 @@
+#include "src/model/source.h"
+
+#include <stdlib.h>
+
+void source_free_update(struct update *update)
+{
+	snapshot_release(update->snapshot);
+	free(update->message);
+	free(update->inspection);
+	free(update);
+}

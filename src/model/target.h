@@ -1,0 +1,26 @@
+/* Which tasks to watch, as the user put it. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "src/base/vector.h"
+
+enum target_kind {
+	TARGET_ALL,
+	TARGET_PROCESSES,
+	TARGET_THREADS,
+	TARGET_USER,
+	TARGET_CGROUP,
+	TARGET_COMMAND,
+};
+
+struct target {
+	enum target_kind kind;
+	struct id_list ids; /* Of processes or of threads. */
+	struct vector names; /* Of processes; owned strings. */
+	uid_t uid;
+	const char *user;
+	const char *cgroup;
+	char **command;
+	bool follow_exact;
+};

@@ -1,0 +1,112 @@
+#include "src/kernel/cgroup.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <mntent.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/base/alloc.h"
+
+static FILE *open_members(const char *folder)
+{
+	char *path = alloc_format("%s/cgroup.procs", folder);
+	FILE *members = fopen(path, "re");
+
+	free(path);
+	return members;
+}
+
+static bool is_group(const char *folder)
+{
+	FILE *members = open_members(folder);
+
+	return members && fclose(members) == 0;
+}
+
+/* Adds to `found` the folders called `name` under the mounts of one filesystem type. */
+static void search_mounts(const char *type, const char *name, struct vector *found)
+{
+	FILE *mounts = setmntent("/proc/self/mounts", "re");
+
+	if (!mounts)
+		return;
+	for (const struct mntent *mount; (mount = getmntent(mounts));) {
+		char *folder = alloc_format("%s/%s", mount->mnt_dir, name);
+
+		if (strcmp(mount->mnt_type, type) == 0 && is_group(folder))
+			vector_push(found, folder);
+		else
+			free(folder);
+	}
+	endmntent(mounts);
+}
+
+char *cgroup_locate(const char *name, struct error *err)
+{
+	struct vector found = { 0 };
+
+	if (is_group(name))
+		return alloc_string(name);
+	if (errno == EACCES) {
+		error_set(err, "may not read the cgroup %s; run as root or as its owner", name);
+		return NULL;
+	}
+	const char *path = strncmp(name, "0::", 3) == 0 ? name + 3 : name;
+
+	path += strspn(path, "/");
+	search_mounts("cgroup2", path, &found);
+	bool unified = found.count > 0;
+
+	if (!unified)
+		search_mounts("cgroup", path, &found);
+	char *folder = unified || found.count == 1 ? vector_shift(&found) : NULL;
+
+	if (!folder && found.count)
+		error_set(err, "several cgroup hierarchies have a group %s; give the folder, such as %s", name,
+		          (char *)found.items[0]);
+	else if (!folder)
+		error_set(err,
+		          "there is no cgroup %s; give a path as in /proc/PID/cgroup, or a folder in /sys/fs/cgroup",
+		          name);
+	vector_free_items(&found);
+	return folder;
+}
+
+static void list_members(const char *folder, struct id_list *list)
+{
+	FILE *members = open_members(folder);
+	char line[32];
+
+	if (!members)
+		return;
+	while (fgets(line, sizeof line, members)) {
+		pid_t pid = (pid_t)strtol(line, NULL, 10);
+
+		if (pid > 0) /* A process outside our PID namespace is listed as 0. */
+			id_list_push(list, pid);
+	}
+	fclose(members);
+}
+
+void cgroup_list_processes(const char *folder, struct id_list *list)
+{
+	struct vector folders = { 0 };
+
+	vector_push(&folders, alloc_string(folder));
+	VECTOR_EACH (char, path, &folders) {
+		DIR *directory = opendir(path);
+
+		if (!directory)
+			continue;
+		list_members(path, list);
+		for (const struct dirent *entry; (entry = readdir(directory));)
+			if (entry->d_type == DT_DIR && strcmp(entry->d_name, ".") != 0 &&
+			    strcmp(entry->d_name, "..") != 0)
+				vector_push(&folders, alloc_format("%s/%s", path, entry->d_name));
+		closedir(directory);
+	}
+	vector_free_items(&folders);
+	id_list_sort(list);
+}

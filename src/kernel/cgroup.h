@@ -1,0 +1,10 @@
+/* The processes of a control group and of those below it. */
+#pragma once
+
+#include "src/base/error.h"
+#include "src/base/vector.h"
+
+/* The folder of a group named by that folder, or as in /proc/PID/cgroup. The caller frees it. NULL on failure. */
+char *cgroup_locate(const char *name, struct error *err);
+/* Adds to the list and sorts it. */
+void cgroup_list_processes(const char *folder, struct id_list *list);

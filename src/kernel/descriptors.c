@@ -1,0 +1,36 @@
+#include "src/kernel/descriptors.h"
+
+#include <errno.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum {
+	RESERVED = 16
+};
+
+void descriptors_raise_limit(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+		limit.rlim_cur = limit.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &limit);
+	}
+}
+
+uint64_t descriptors_for_counters(void)
+{
+	long limit = sysconf(_SC_OPEN_MAX);
+
+	return limit > RESERVED ? (uint64_t)(limit - RESERVED) : 0;
+}
+
+int descriptors_keep(int fd)
+{
+	/* The kernel hands out the lowest free number, so a high one means that all below it are taken. */
+	if (fd < 0 || (uint64_t)fd < descriptors_for_counters())
+		return fd;
+	close(fd);
+	errno = EMFILE;
+	return -1;
+}

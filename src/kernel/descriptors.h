@@ -1,0 +1,12 @@
+/* The limit on open files. Counters take one each, and must leave some for reading /proc. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Raises our soft limit to the hard one. A started command must be forked before this. */
+void descriptors_raise_limit(void);
+/* How many descriptors counters may use. */
+uint64_t descriptors_for_counters(void);
+/* Passes on a new descriptor (or -1), unless it is one of the last: then closes it and fails with EMFILE. */
+int descriptors_keep(int fd);

@@ -1,0 +1,155 @@
+#include "src/kernel/diagnosis.h"
+
+#include <errno.h>
+#include <linux/seccomp.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "src/kernel/perf.h"
+#include "src/kernel/procfs.h"
+
+enum {
+	NO_SETTING = -100
+};
+
+static int kernel_setting(const char *name)
+{
+	char text[32];
+
+	return procfs_read(text, sizeof text, "sys/kernel/%s", name) ? (int)strtol(text, NULL, 10) : NO_SETTING;
+}
+
+static bool under_seccomp(void)
+{
+	return prctl(PR_GET_SECCOMP) == SECCOMP_MODE_FILTER;
+}
+
+static bool is_refusal(int error_number)
+{
+	return error_number == EACCES || error_number == EPERM;
+}
+
+static bool out_of_descriptors(struct error *why)
+{
+	return error_set(why,
+	                 "the limit of %ld open files is used up; raise the hard limit (ulimit -Hn) or watch fewer "
+	                 "threads or events",
+	                 sysconf(_SC_OPEN_MAX));
+}
+
+bool diagnosis_no_perf(int error_number, struct error *why)
+{
+	int paranoid = kernel_setting("perf_event_paranoid");
+
+	if (error_number == EMFILE)
+		return out_of_descriptors(why);
+	if (error_number == ENOSYS && paranoid == NO_SETTING)
+		return error_set(why, "this kernel has no perf events; use one built with CONFIG_PERF_EVENTS");
+	/* The paranoid level refuses with EACCES; container runtimes' filters use EPERM or ENOSYS. */
+	if (error_number == EACCES && paranoid > 2)
+		return error_set(
+			why,
+			"kernel.perf_event_paranoid is %d, which forbids perf counters; run as root, or set it "
+			"to 2 or less with sysctl",
+			paranoid);
+	if (under_seccomp())
+		return error_set(why, "a seccomp filter refuses perf_event_open; allow that call (with Docker, add "
+		                      "--cap-add PERFMON) or run pfmtop on the host");
+	if (is_refusal(error_number))
+		return error_set(why, "a security module refuses perf_event_open; allow perf_event in the SELinux or "
+		                      "AppArmor policy");
+	return error_set(why, "perf_event_open fails (%s); run pfmtop on a Linux kernel that has perf events",
+	                 strerror(error_number));
+}
+
+bool diagnosis_no_kernel_mode(struct error *why)
+{
+	int paranoid = kernel_setting("perf_event_paranoid");
+
+	if (paranoid < 2)
+		return error_set(why, "a security module forbids counting in kernel mode; allow it in the policy");
+	return error_set(why,
+	                 "kernel.perf_event_paranoid is %d, which forbids counting in kernel mode; run as root or with "
+	                 "CAP_PERFMON, or set it to 1 with sysctl",
+	                 paranoid);
+}
+
+bool diagnosis_has_pmu(void)
+{
+	struct event_code cycles = { .type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_CPU_CYCLES };
+
+	return perf_try(cycles, SCOPE_USER, 0) == 0 && perf_sees_work(cycles);
+}
+
+bool diagnosis_no_event(struct event_code code, int error_number, struct error *why)
+{
+	if (error_number == EMFILE)
+		return out_of_descriptors(why);
+	if (is_refusal(error_number))
+		return error_set(why, "the kernel keeps this event for privileged users; run as root");
+	if (!perf_is_software(code) && !diagnosis_has_pmu())
+		return error_set(why, "this machine offers no hardware counters (no PMU); in a VM, turn on the "
+		                      "hypervisor's virtual PMU, or use software events such as page-faults");
+	if (error_number == ENOENT || error_number == EOPNOTSUPP)
+		return error_set(why, "this CPU or kernel has no such counter; choose another event");
+	return error_set(why, "the kernel does not count this event for single threads (%s); choose another event",
+	                 strerror(error_number));
+}
+
+bool diagnosis_no_session(int error_number, struct error *why)
+{
+	int own_refusal = error_number == EMFILE ? 0 : perf_try(perf_task_clock(), SCOPE_USER, 0);
+
+	if (own_refusal)
+		return diagnosis_no_perf(own_refusal, why);
+	if (error_number == EMFILE)
+		return out_of_descriptors(why);
+	if (is_refusal(error_number))
+		return error_set(why, "the task belongs to another user or has raised its privileges; run as root or "
+		                      "with CAP_PERFMON");
+	if (error_number == ESRCH)
+		return error_set(why, "the thread ended before its counters were open; start the program under pfmtop "
+		                      "with --follow exact");
+	return error_set(why, "the kernel cannot attach counters (%s); watch fewer threads or events",
+	                 strerror(error_number));
+}
+
+bool diagnosis_no_ptrace(int error_number, struct error *why)
+{
+	int scope = kernel_setting("yama/ptrace_scope");
+	char status[1024];
+	uint64_t tracer = 0;
+
+	if (scope == 3)
+		return error_set(why, "kernel.yama.ptrace_scope is 3, which forbids ptrace; lower it and reboot");
+	if (scope > 0 && geteuid() != 0)
+		return error_set(why, "kernel.yama.ptrace_scope is %d; run as root, or set it to 0 with sysctl", scope);
+	if (error_number == EPERM && procfs_read(status, sizeof status, "self/status") &&
+	    procfs_number(status, "TracerPid", &tracer) && tracer)
+		return error_set(why, "a debugger is already tracing pfmtop and its children; run pfmtop outside it");
+	if (error_number != EACCES && under_seccomp())
+		return error_set(why,
+		                 "a seccomp filter refuses ptrace; allow it (with Docker, add --cap-add SYS_PTRACE)");
+	if (is_refusal(error_number))
+		return error_set(why, "this needs ptrace permission on the task; run as root or with CAP_SYS_PTRACE");
+	return error_set(why, "this kernel does not offer it (%s); use a standard Linux kernel",
+	                 strerror(error_number));
+}
+
+bool diagnosis_no_locked_memory(struct error *why)
+{
+	return error_set(why, "locked memory is used up; raise ulimit -l or kernel.perf_event_mlock_kb");
+}
+
+bool diagnosis_hidden_tasks(struct error *why)
+{
+	return error_set(why, "/proc is mounted with hidepid, which hides other users' processes; run as root or join "
+	                      "the group in its gid= option");
+}
+
+bool diagnosis_foreign_proc(struct error *why)
+{
+	return error_set(why, "/proc is not mounted for this PID namespace; mount it with: mount -t proc proc /proc");
+}

@@ -1,0 +1,24 @@
+/* Why the kernel refused something that we tried. Each fills `why` with the cause and the remedy, and returns false. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "src/base/error.h"
+#include "src/model/event.h"
+
+/* perf_event_open refused even a user-mode clock on ourselves. */
+bool diagnosis_no_perf(int error_number, struct error *why);
+/* It counts our user mode but not our kernel mode. */
+bool diagnosis_no_kernel_mode(struct error *why);
+/* It refused one event in a scope that we may count. */
+bool diagnosis_no_event(struct event_code code, int error_number, struct error *why);
+/* It refused a session on another thread. */
+bool diagnosis_no_session(int error_number, struct error *why);
+/* ptrace, or a file in /proc that needs the same permission, was refused. */
+bool diagnosis_no_ptrace(int error_number, struct error *why);
+bool diagnosis_no_locked_memory(struct error *why);
+bool diagnosis_hidden_tasks(struct error *why);
+bool diagnosis_foreign_proc(struct error *why);
+
+/* Whether the kernel has a driver for the CPU's counters. */
+bool diagnosis_has_pmu(void);

@@ -1,0 +1,27 @@
+/* Facts about whole processes and about the machine, from libproc2. A reader belongs to one thread. */
+#pragma once
+
+#include "src/kernel/usage.h"
+#include "src/model/snapshot.h"
+
+struct facts_reader;
+
+struct process_facts {
+	uint64_t start_ticks;
+	char state; /* Of its main thread. */
+	unsigned threads; /* Includes a main thread that has exited. */
+	uid_t uid;
+	char user[USER_NAME_SIZE];
+	uint64_t resident_bytes;
+	struct usage usage; /* The faults of all its threads, living and dead. */
+};
+
+struct facts_reader *facts_open(void);
+void facts_close(struct facts_reader *reader);
+
+/* False if the process is gone. */
+bool facts_read_process(struct facts_reader *reader, pid_t pid, struct process_facts *facts);
+/* For the caller to free; NULL if the process is gone. This takes the target's memory lock, so ask rarely. */
+char *facts_read_command_line(struct facts_reader *reader, pid_t pid);
+/* The busy share is that since the previous call. */
+struct machine facts_read_machine(struct facts_reader *reader);

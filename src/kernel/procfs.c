@@ -1,0 +1,164 @@
+#include "src/kernel/procfs.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <mntent.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+	PATH_SIZE = 96
+};
+
+__attribute__((format(printf, 2, 0))) static void make_path(char *path, const char *format, va_list arguments)
+{
+	char *rest = stpcpy(path, "/proc/");
+
+	vsnprintf(rest, PATH_SIZE - (size_t)(rest - path), format, arguments);
+}
+
+bool procfs_read(char *text, size_t size, const char *format, ...)
+{
+	char path[PATH_SIZE];
+	va_list arguments;
+
+	va_start(arguments, format);
+	make_path(path, format, arguments);
+	va_end(arguments);
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0)
+		return false;
+	ssize_t length = read(fd, text, size - 1);
+
+	close(fd);
+	text[length < 0 ? 0 : length] = '\0';
+	return length >= 0;
+}
+
+bool procfs_read_link(char *text, size_t size, const char *format, ...)
+{
+	char path[PATH_SIZE];
+	va_list arguments;
+
+	va_start(arguments, format);
+	make_path(path, format, arguments);
+	va_end(arguments);
+	ssize_t length = readlink(path, text, size - 1);
+
+	text[length < 0 ? 0 : length] = '\0';
+	return length >= 0;
+}
+
+const char *procfs_field(const char *text, const char *key)
+{
+	const char *value = NULL;
+
+	/* The last match wins: the first line holds the task's name, which can imitate any other line. */
+	for (const char *at = strstr(text, key); at; at = strstr(at + 1, key)) {
+		const char *colon = at + strlen(key) + strspn(at + strlen(key), " ");
+
+		if ((at == text || at[-1] == '\n') && *colon == ':')
+			value = colon + 1 + strspn(colon + 1, " \t");
+	}
+	return value;
+}
+
+bool procfs_number(const char *text, const char *key, uint64_t *number)
+{
+	const char *value = procfs_field(text, key);
+
+	if (value)
+		*number = strtoull(value, NULL, 10);
+	return value != NULL;
+}
+
+static bool list_ids(const char *path, struct id_list *list)
+{
+	DIR *directory = opendir(path);
+
+	if (!directory)
+		return false;
+	for (const struct dirent *entry; (entry = readdir(directory));) {
+		pid_t id = (pid_t)strtol(entry->d_name, NULL, 10);
+
+		if (id > 0)
+			id_list_push(list, id);
+	}
+	closedir(directory);
+	id_list_sort(list);
+	return true;
+}
+
+bool procfs_list_processes(struct id_list *list)
+{
+	return list_ids("/proc", list);
+}
+
+bool procfs_list_threads(pid_t pid, struct id_list *list)
+{
+	char path[PATH_SIZE];
+
+	snprintf(path, sizeof path, "/proc/%d/task", pid);
+	return list_ids(path, list);
+}
+
+pid_t procfs_last_id(void)
+{
+	char text[128];
+	const char *last = procfs_read(text, sizeof text, "loadavg") ? strrchr(text, ' ') : NULL;
+
+	return last ? (pid_t)strtol(last, NULL, 10) : 0;
+}
+
+bool procfs_lineage(pid_t tid, pid_t *pid, pid_t *parent)
+{
+	char text[512];
+	uint64_t tgid = 0;
+	uint64_t ppid = 0;
+
+	if (!procfs_read(text, sizeof text, "%d/status", tid) || !procfs_number(text, "Tgid", &tgid) ||
+	    !procfs_number(text, "PPid", &ppid))
+		return false;
+	*pid = (pid_t)tgid;
+	*parent = (pid_t)ppid;
+	return true;
+}
+
+bool procfs_owner(pid_t pid, uid_t *uid)
+{
+	char path[PATH_SIZE];
+	struct stat status;
+
+	snprintf(path, sizeof path, "/proc/%d", pid);
+	if (stat(path, &status) < 0)
+		return false;
+	*uid = status.st_uid;
+	return true;
+}
+
+bool procfs_is_ours(void)
+{
+	char self[16];
+
+	return procfs_read_link(self, sizeof self, "self") && strtol(self, NULL, 10) == getpid();
+}
+
+bool procfs_hides_tasks(void)
+{
+	FILE *mounts = setmntent("/proc/self/mounts", "re");
+	bool hidepid = false;
+	char text[16];
+
+	if (!mounts)
+		return false;
+	for (const struct mntent *mount; (mount = getmntent(mounts));)
+		if (strcmp(mount->mnt_dir, "/proc") == 0)
+			hidepid = hasmntopt(mount, "hidepid") != NULL;
+	endmntent(mounts);
+	return hidepid && !procfs_read(text, sizeof text, "1/stat");
+}

@@ -1,0 +1,33 @@
+/* Reading /proc. Paths are printf formats relative to it. Failures leave errno set. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "src/base/vector.h"
+
+/* Reads the start of a file as a string. */
+bool procfs_read(char *text, size_t size, const char *format, ...) __attribute__((format(printf, 3, 4)));
+bool procfs_read_link(char *text, size_t size, const char *format, ...) __attribute__((format(printf, 3, 4)));
+
+/* The value on the line "KEY: value" or "KEY   : value", running to the end of `text`; or NULL. */
+const char *procfs_field(const char *text, const char *key);
+/* The number on that line. */
+bool procfs_number(const char *text, const char *key, uint64_t *number);
+
+/* Both add to the list and sort it. */
+bool procfs_list_processes(struct id_list *list);
+bool procfs_list_threads(pid_t pid, struct id_list *list);
+
+/* The id that was last given to a task in our PID namespace, or 0 if that is not known. */
+pid_t procfs_last_id(void);
+
+/* A task's process and that process's parent. */
+bool procfs_lineage(pid_t tid, pid_t *pid, pid_t *parent);
+/* The effective user of a process. */
+bool procfs_owner(pid_t pid, uid_t *uid);
+
+/* Whether /proc is mounted and numbers tasks as our system calls do. */
+bool procfs_is_ours(void);
+/* Whether its mount options hide other users' processes from us. */
+bool procfs_hides_tasks(void);

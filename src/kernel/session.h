@@ -1,0 +1,61 @@
+/*
+ * The perf counters attached to one thread: a task clock, which is always there, and the events of a list.
+ * Only the collector thread may touch a session. Its final counts stay readable after the thread has gone.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "src/model/count.h"
+#include "src/model/row.h"
+
+struct session;
+
+enum session_flags {
+	SESSION_AT_EXEC = 1, /* Starts counting when the thread next calls exec. */
+	SESSION_NEWS = 2, /* Reports the tasks that the thread creates, and renamings. */
+	/* Both count software events only, so that no hardware counter is used twice. */
+	SESSION_WITH_THREADS = 4, /* Also counts the threads created from now on. */
+	SESSION_WITH_DESCENDANTS = 8, /* Also counts the threads and processes created from now on. */
+};
+
+/* What was counted since the previous reading. */
+struct session_reading {
+	uint64_t clock_ns;
+	struct count counts[EVENT_LIMIT]; /* By position in the list; VALUE_NONE for events that it does not hold. */
+};
+
+enum news_kind {
+	NEWS_BIRTH,
+	NEWS_NAME,
+	NEWS_OTHER,
+};
+
+struct news {
+	enum news_kind kind;
+	pid_t pid, tid;
+	uint64_t birth_ns;
+	char name[TASK_NAME_SIZE];
+};
+
+/* NULL, with errno set, if the thread cannot be counted. */
+struct session *session_open(pid_t tid, const struct event_list *events, unsigned flags);
+void session_close(struct session *session);
+
+/* Moves to another list. Events that stay go on counting, and those that fail to open are not held. */
+void session_switch(struct session *session, const struct event_list *events);
+
+bool session_holds(const struct session *session, unsigned event_id);
+/* Whether a session that new tasks inherit counts this event. */
+bool session_is_inheritable(const struct event *event);
+
+/* Adds to `reading`, by the positions in `events`. */
+void session_read(struct session *session, const struct event_list *events, struct session_reading *reading);
+
+/* A descriptor that hangs up when counting ends and is readable on news; -1 without locked memory. */
+int session_fd(const struct session *session);
+bool session_gives_news(const struct session *session);
+bool session_next_news(struct session *session, struct news *news);
+
+/* Whether the thread was given a CPU since the last reading. Only for a session that has a descriptor. */
+bool session_was_scheduled(const struct session *session);

@@ -1,0 +1,187 @@
+#include "src/kernel/trials.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "src/kernel/descriptors.h"
+#include "src/kernel/diagnosis.h"
+#include "src/kernel/perf.h"
+#include "src/kernel/pidfd.h"
+#include "src/kernel/procfs.h"
+#include "src/kernel/session.h"
+#include "src/kernel/tracer.h"
+
+typedef bool trial_on_child(pid_t child, struct error *result);
+
+/* The kernel guards an undumpable process as it guards another user's, so no stranger has to be touched. */
+static bool with_child(bool like_a_stranger, trial_on_child *trial, struct error *result)
+{
+	int ready[2];
+	char nothing = 0;
+
+	if (pipe(ready) < 0)
+		return error_set(result, "cannot make a pipe for the trial (%s); raise ulimit -n", strerror(errno));
+	pid_t child = fork();
+
+	if (child == 0) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		prctl(PR_SET_DUMPABLE, !like_a_stranger);
+		close(ready[1]);
+		for (;;)
+			pause();
+	}
+	close(ready[1]);
+	bool works = child > 0 && read(ready[0], &nothing, 1) == 0
+	                     ? trial(child, result)
+	                     : error_set(result, "cannot fork for the trial (%s); raise ulimit -u", strerror(errno));
+
+	close(ready[0]);
+	if (child > 0) {
+		kill(child, SIGKILL);
+		waitpid(child, NULL, 0);
+	}
+	return works;
+}
+
+static bool try_process_list(struct error *result)
+{
+	if (!procfs_is_ours())
+		return diagnosis_foreign_proc(result);
+	return !procfs_hides_tasks() || diagnosis_hidden_tasks(result);
+}
+
+static bool try_wait_time(struct error *result)
+{
+	return usage_is_available(USAGE_WAIT_NS) ||
+	       error_set(result, "there is no /proc/PID/schedstat; use a kernel built with CONFIG_SCHED_INFO");
+}
+
+static bool try_counters(struct error *result)
+{
+	int refusal = perf_try(perf_task_clock(), SCOPE_USER, 0);
+
+	return !refusal || diagnosis_no_perf(refusal, result);
+}
+
+static bool try_kernel_mode(struct error *result)
+{
+	return try_counters(result) &&
+	       (perf_try(perf_task_clock(), SCOPE_BOTH, 0) == 0 || diagnosis_no_kernel_mode(result));
+}
+
+static bool try_hardware(struct error *result)
+{
+	return try_counters(result) &&
+	       (diagnosis_has_pmu() ||
+	        diagnosis_no_event((struct event_code){ .type = PERF_TYPE_HARDWARE }, ENOENT, result));
+}
+
+static bool count_child(pid_t child, struct error *result)
+{
+	int refusal = perf_try(perf_task_clock(), SCOPE_USER, child);
+
+	return !refusal || diagnosis_no_session(refusal, result);
+}
+
+static bool try_other_users(struct error *result)
+{
+	return with_child(true, count_child, result);
+}
+
+static bool try_news(struct error *result)
+{
+	struct event_list no_events = { 0 };
+	struct session *session = session_open(0, &no_events, SESSION_NEWS);
+
+	if (!session)
+		return diagnosis_no_session(errno, result);
+	bool works = session_gives_news(session);
+
+	session_close(session);
+	return works || diagnosis_no_locked_memory(result);
+}
+
+static bool try_tally(struct error *result)
+{
+	struct event_list no_events = { 0 };
+
+	if (!try_counters(result))
+		return false;
+	struct session *session = session_open(0, &no_events, SESSION_WITH_THREADS);
+	bool works = session != NULL;
+
+	session_close(session);
+	return works || error_set(result, "this kernel cannot make threads alone inherit a counter; use Linux 5.13 or "
+	                                  "later");
+}
+
+static bool read_system_call(pid_t child, struct error *result)
+{
+	char text[256];
+
+	return procfs_read(text, sizeof text, "%d/syscall", child) || diagnosis_no_ptrace(errno, result);
+}
+
+/* Yama lets anybody look at their own children, so the look goes the other way: the child looks at us. */
+static bool try_blocked_in(struct error *result)
+{
+	int wait_status = 0;
+	pid_t child = fork();
+
+	if (child == 0)
+		_exit(read_system_call(getppid(), result) ? 0 : EACCES);
+	if (child < 0 || waitpid(child, &wait_status, 0) < 0)
+		return error_set(result, "cannot fork for the trial (%s); raise ulimit -u", strerror(errno));
+	return wait_status == 0 || (read_system_call(getpid(), result) && diagnosis_no_ptrace(EACCES, result));
+}
+
+static bool try_follow_exact(struct error *result)
+{
+	return with_child(false, tracer_seize, result);
+}
+
+static bool try_signals(struct error *result)
+{
+	struct thread_status status = { 0 };
+	struct usage usage = { 0 };
+
+	usage_read_status(getpid(), getpid(), &status, &usage);
+	return pidfd_signal(getpid(), status.start_ticks, 0, result);
+}
+
+static bool try_descriptors(struct error *result)
+{
+	enum {
+		PER_THREAD = 8,
+		ENOUGH_THREADS = 500
+	};
+
+	descriptors_raise_limit();
+	uint64_t threads = descriptors_for_counters() / PER_THREAD;
+
+	error_set(result, "enough for %" PRIu64 " threads with %d events each", threads, PER_THREAD);
+	return threads >= ENOUGH_THREADS ||
+	       error_set(result, "the limit on open files is only %s; raise the hard limit (ulimit -Hn)",
+	                 result->message);
+}
+
+const struct trial trials[] = {
+	{ "processes", "every user's processes are listed", try_process_list },
+	{ "wait-time", "time spent waiting for a CPU", try_wait_time },
+	{ "counters", "perf counters on your own threads", try_counters },
+	{ "kernel-mode", "counts include what the kernel does for a thread", try_kernel_mode },
+	{ "hardware", "IPC, cycles, cache misses and branch misses", try_hardware },
+	{ "other-users", "perf counters on other users' threads", try_other_users },
+	{ "new-threads", "a named target's new threads are seen at once", try_news },
+	{ "short-threads", "user-mode totals include threads too short to catch", try_tally },
+	{ "blocked-in", "the system call in which a thread is blocked", try_blocked_in },
+	{ "follow-exact", "--follow exact", try_follow_exact },
+	{ "signals", "sending a signal by pidfd", try_signals },
+	{ "descriptors", "open files for the counters", try_descriptors },
+	{ NULL, NULL, NULL },
+};

@@ -1,0 +1,146 @@
+#include "src/kernel/usage.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "src/base/clock.h"
+#include "src/base/text.h"
+#include "src/kernel/procfs.h"
+
+/* Field numbers as in proc(5). */
+enum {
+	STAT_STATE = 3,
+	STAT_FLAGS = 9,
+	STAT_MINOR_FAULTS = 10,
+	STAT_MAJOR_FAULTS = 12,
+	STAT_START_TIME = 22,
+	STAT_PROCESSOR = 39,
+};
+
+enum {
+	PF_EXITING = 0x4
+};
+
+void usage_set(struct usage *usage, enum usage_item item, uint64_t amount)
+{
+	usage->amounts[item] = amount;
+	usage->known |= USAGE_BIT(item);
+}
+
+void usage_set_faults(struct usage *usage, uint64_t minor, uint64_t major)
+{
+	usage_set(usage, USAGE_MINOR_FAULTS, minor);
+	usage_set(usage, USAGE_MAJOR_FAULTS, major);
+	usage_set(usage, USAGE_FAULTS, minor + major);
+}
+
+bool usage_has(const struct usage *usage, enum usage_item item)
+{
+	return item != USAGE_NONE && (usage->known & USAGE_BIT(item));
+}
+
+struct count usage_between(const struct usage *before, const struct usage *after, enum usage_item item, uint64_t cpu_ns)
+{
+	if (!usage_has(before, item) || !usage_has(after, item) || after->amounts[item] < before->amounts[item])
+		return count_unknown(VALUE_NOT_COUNTED, cpu_ns);
+	return count_exact((double)(after->amounts[item] - before->amounts[item]), cpu_ns);
+}
+
+bool usage_read_status(pid_t pid, pid_t tid, struct thread_status *status, struct usage *usage)
+{
+	uint64_t fields[STAT_PROCESSOR + 1] = { 0 };
+	char text[1024];
+
+	/* Not through libproc2, which answers for the whole process when asked about one thread. */
+	if (!procfs_read(text, sizeof text, "%d/task/%d/stat", pid, tid))
+		return false;
+	char *name = strchr(text, '(');
+	char *name_end = strrchr(text, ')');
+
+	if (!name || !name_end || strlen(name_end) < sizeof ") S")
+		return false;
+	*name_end = '\0';
+	char *next = name_end + strlen(") S");
+
+	for (size_t field = STAT_STATE + 1; field <= STAT_PROCESSOR; field++)
+		fields[field] = strtoull(next, &next, 10);
+	text_copy_clean(status->name, sizeof status->name, name + 1);
+	status->state = name_end[2];
+	status->exiting = fields[STAT_FLAGS] & PF_EXITING;
+	status->processor = (int)fields[STAT_PROCESSOR];
+	status->start_ticks = fields[STAT_START_TIME];
+	usage_set_faults(usage, fields[STAT_MINOR_FAULTS], fields[STAT_MAJOR_FAULTS]);
+	return true;
+}
+
+static void read_schedstat(pid_t pid, pid_t tid, struct usage *usage)
+{
+	char text[96];
+	char *next = text;
+
+	if (!procfs_read(text, sizeof text, "%d/task/%d/schedstat", pid, tid))
+		return;
+	usage_set(usage, USAGE_CPU_NS, strtoull(next, &next, 10));
+	usage_set(usage, USAGE_WAIT_NS, strtoull(next, &next, 10));
+	usage_set(usage, USAGE_TIMESLICES, strtoull(next, &next, 10));
+}
+
+void usage_read_more(pid_t pid, pid_t tid, unsigned wanted, struct usage *usage)
+{
+	char text[8192];
+	uint64_t number = 0;
+	uint64_t forced = 0;
+
+	wanted &= ~usage->known;
+	if (wanted & USAGE_SCHEDULER_BITS)
+		read_schedstat(pid, tid, usage);
+	if ((wanted & USAGE_BIT(USAGE_MIGRATIONS)) && procfs_read(text, sizeof text, "%d/task/%d/sched", pid, tid)) {
+		if (procfs_number(text, "se.nr_migrations", &number))
+			usage_set(usage, USAGE_MIGRATIONS, number);
+		if (procfs_number(text, "nr_switches", &number))
+			usage_set(usage, USAGE_SWITCHES, number);
+	}
+	if ((wanted & ~usage->known & USAGE_BIT(USAGE_SWITCHES)) &&
+	    procfs_read(text, sizeof text, "%d/task/%d/status", pid, tid) &&
+	    procfs_number(text, "voluntary_ctxt_switches", &number) &&
+	    procfs_number(text, "nonvoluntary_ctxt_switches", &forced))
+		usage_set(usage, USAGE_SWITCHES, number + forced);
+}
+
+bool usage_is_available(enum usage_item item)
+{
+	struct thread_status status;
+	struct usage usage = { 0 };
+
+	usage_read_status(getpid(), getpid(), &status, &usage);
+	usage_read_more(getpid(), getpid(), USAGE_BIT(item), &usage);
+	return usage_has(&usage, item);
+}
+
+bool usage_read_process_cpu(pid_t pid, uint64_t *cpu_ns)
+{
+	/* The kernel's encoding of a process's CPU clock; clock_getcpuclockid() would cost a second system call. */
+	clockid_t clock = (clockid_t)((~(unsigned)pid << 3) | 2);
+	struct timespec time;
+
+	if (clock_gettime(clock, &time) < 0)
+		return false;
+	*cpu_ns = clock_from_timespec(time);
+	return true;
+}
+
+uint64_t usage_birth_ns(uint64_t start_ticks)
+{
+	uint64_t since_boot = start_ticks * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
+
+	return clock_span(clock_span(since_boot, clock_read(CLOCK_BOOTTIME)), clock_now());
+}
+
+uint64_t usage_lag_ns(void)
+{
+	struct timespec tick = { 0 };
+
+	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+	return clock_from_timespec(tick);
+}

@@ -1,0 +1,373 @@
+#include "src/live/collector.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
+
+#include "src/base/alloc.h"
+#include "src/base/clock.h"
+#include "src/base/signals.h"
+#include "src/kernel/descriptors.h"
+#include "src/kernel/inspect.h"
+#include "src/kernel/pidfd.h"
+#include "src/kernel/procfs.h"
+#include "src/kernel/tracer.h"
+#include "src/live/survey.h"
+
+#define NEVER UINT64_MAX
+
+enum {
+	/* While a reader is this far behind, the interval grows longer instead of the queue. */
+	BACKLOG_LIMIT = 16,
+	/* A task can keep changing state as fast as we answer; the clock must get its turn too. */
+	CHANGES_AT_ONCE = 64,
+};
+
+static const uint64_t poll_period_ns = 10 * NS_PER_MS;
+/* A new task can create others before its own session is open. This long after a birth, we look for those. */
+static const uint64_t after_birth_ns = 2 * NS_PER_MS;
+
+/* The upper half of an epoll datum. The lower half is a task's id. */
+enum wake {
+	WAKE_SESSION,
+	WAKE_COMMANDS,
+	WAKE_TIMER,
+	WAKE_CHILDREN,
+	WAKE_GATE,
+	WAKE_PIDFD,
+};
+
+struct collector {
+	const struct live_setup *setup;
+	struct mailbox *commands, *updates;
+	struct survey survey;
+	struct schedule schedule;
+	int epoll_fd, timer_fd, children_fd;
+	struct id_list pidfds; /* Descriptors, not ids. */
+	bool gate_is_ready, children_pending;
+	uint64_t start_ns; /* When measuring is to begin; NEVER once it has. */
+	uint64_t probe_ns, stop_ns, armed_ns;
+	struct event_list *next_events;
+	bool zero_next;
+	struct task inspected;
+	struct usage reaped;
+};
+
+static void post(struct collector *collector, struct update update)
+{
+	mailbox_post(collector->updates, alloc_copy(&update, sizeof update));
+}
+
+static bool listen_to(struct collector *collector, int fd, enum wake wake, pid_t id, uint32_t flags)
+{
+	struct epoll_event interest = { .events = EPOLLIN | flags, .data.u64 = (uint64_t)wake << 32 | (uint32_t)id };
+
+	return fd >= 0 && epoll_ctl(collector->epoll_fd, EPOLL_CTL_ADD, fd, &interest) == 0;
+}
+
+static uint64_t earlier(uint64_t a, uint64_t b)
+{
+	return a < b ? a : b;
+}
+
+static void post_inspection(struct collector *collector)
+{
+	if (!collector->inspected.tid)
+		return;
+	struct inspection *inspection = alloc_zeroed(1, sizeof *inspection);
+
+	inspect_thread(&collector->inspected, inspection);
+	post(collector, (struct update){ .kind = UPDATE_INSPECTION, .inspection = inspection });
+}
+
+static void send_signal(struct collector *collector, const struct command *command)
+{
+	struct error err;
+	pid_t pid = command->task.pid;
+	char *message = pidfd_signal(pid, command->task.start_ticks, command->signal, &err)
+	                        ? alloc_format("sent the signal to %s (%d)", command->task.name, pid)
+	                        : alloc_string(err.message);
+
+	post(collector, (struct update){ .kind = UPDATE_REPLY, .message = message });
+}
+
+static void obey(struct collector *collector, const struct command *command)
+{
+	switch (command->kind) {
+	case COMMAND_SWITCH_EVENTS:
+		event_list_release(collector->next_events);
+		collector->next_events = command->events;
+		schedule_hasten(&collector->schedule);
+		break;
+	case COMMAND_ZERO_TOTALS:
+		collector->zero_next = true;
+		schedule_hasten(&collector->schedule);
+		break;
+	case COMMAND_SET_INTERVAL:
+		schedule_set_interval(&collector->schedule, command->ns);
+		break;
+	case COMMAND_INSPECT:
+		collector->inspected = command->task;
+		post_inspection(collector);
+		break;
+	case COMMAND_SIGNAL:
+		send_signal(collector, command);
+		break;
+	case COMMAND_STOP:
+		collector->stop_ns =
+			earlier(collector->stop_ns, clock_now() + (collector->setup->launch ? command->ns : 0));
+		break;
+	}
+}
+
+static void follow_change(struct collector *collector, struct change *change)
+{
+	struct roster *roster = &collector->survey.roster;
+	struct launch *launch = collector->setup->launch;
+	struct arrival arrival = { .tid = change->tid };
+	pid_t parent = 0;
+
+	if (change->kind != CHANGE_HELD) {
+		roster_measure_task(roster, change->tid);
+	} else if (!id_map_find(&roster->watch.threads, change->tid) &&
+	           procfs_lineage(change->tid, &arrival.pid, &parent)) {
+		roster->saw_child |= arrival.pid != launch->pid;
+		roster_adopt(roster, &arrival);
+	}
+	if (tracer_release(change) && change->kind == CHANGE_EXIT && change->tid == launch->pid) {
+		launch_record_exit(launch, change->wait_status);
+		collector->reaped = change->usage;
+	}
+}
+
+static void follow_children(struct collector *collector)
+{
+	struct change change;
+	int changes = 0;
+
+	while (signals_take(collector->children_fd))
+		;
+	for (; changes < CHANGES_AT_ONCE && tracer_next(&change); changes++)
+		follow_change(collector, &change);
+	collector->children_pending = changes == CHANGES_AT_ONCE;
+}
+
+static void handle(struct collector *collector, const struct epoll_event *event)
+{
+	pid_t id = (pid_t)(uint32_t)event->data.u64;
+
+	switch ((enum wake)(event->data.u64 >> 32)) {
+	case WAKE_SESSION:
+		if (roster_hear(&collector->survey.roster, id, event->events & EPOLLHUP))
+			collector->probe_ns = earlier(collector->probe_ns, clock_now() + after_birth_ns);
+		break;
+	case WAKE_COMMANDS:
+		for (struct command *command; (command = mailbox_take(collector->commands)); free(command))
+			obey(collector, command);
+		break;
+	case WAKE_TIMER:
+		collector->armed_ns = 0; /* Arming it again also resets it. */
+		break;
+	case WAKE_CHILDREN:
+		collector->children_pending = true;
+		break;
+	case WAKE_GATE:
+		collector->gate_is_ready = true;
+		break;
+	case WAKE_PIDFD:
+		roster_measure_task(&collector->survey.roster, id);
+		break;
+	}
+}
+
+/* Handles what happens next, or returns at `deadline_ns`. */
+static void wait_once(struct collector *collector, uint64_t deadline_ns)
+{
+	struct epoll_event events[64];
+
+	if (deadline_ns != collector->armed_ns) {
+		struct itimerspec setting = { .it_value = clock_to_timespec(deadline_ns == NEVER ? 0 : deadline_ns) };
+
+		timerfd_settime(collector->timer_fd, TFD_TIMER_ABSTIME, &setting, NULL);
+		collector->armed_ns = deadline_ns;
+	}
+	int count = epoll_wait(collector->epoll_fd, events, COUNT_OF(events), collector->children_pending ? 0 : -1);
+
+	for (int i = 0; i < count; i++)
+		handle(collector, &events[i]);
+	if (collector->children_pending)
+		follow_children(collector);
+}
+
+static void post_notices(struct collector *collector)
+{
+	for (char *message; (message = survey_next_notice(&collector->survey));)
+		post(collector, (struct update){ .kind = UPDATE_NOTICE, .message = message });
+}
+
+static bool command_has_exited(const struct collector *collector)
+{
+	return collector->setup->launch && collector->setup->launch->exit_status >= 0;
+}
+
+static void end_interval(struct collector *collector, uint64_t now_ns)
+{
+	struct survey *survey = &collector->survey;
+	struct snapshot *snapshot =
+		survey_snapshot(survey, now_ns, command_has_exited(collector) ? &collector->reaped : NULL);
+
+	post_notices(collector);
+	post_inspection(collector);
+	post(collector, (struct update){ .kind = UPDATE_SNAPSHOT, .snapshot = snapshot });
+}
+
+/* What was asked for between intervals shows in a short one, so that the user need not wait for it. */
+static void apply_requests(struct collector *collector)
+{
+	if (!collector->next_events && !collector->zero_next)
+		return;
+	if (collector->next_events)
+		survey_switch(&collector->survey, collector->next_events);
+	if (collector->zero_next)
+		survey_zero(&collector->survey);
+	collector->next_events = NULL;
+	collector->zero_next = false;
+	schedule_hasten(&collector->schedule);
+}
+
+static void close_collector(struct collector *collector)
+{
+	for (size_t i = 0; i < collector->pidfds.count; i++)
+		close(collector->pidfds.ids[i]);
+	id_list_free(&collector->pidfds);
+	event_list_release(collector->next_events);
+	close(collector->children_fd);
+	close(collector->timer_fd);
+	close(collector->epoll_fd);
+	free(collector);
+}
+
+static bool open_descriptors(struct collector *collector, struct error *err)
+{
+	const struct target *target = collector->setup->target;
+
+	collector->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+	collector->timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
+	collector->children_fd = signals_open_children();
+	if (!listen_to(collector, mailbox_fd(collector->commands), WAKE_COMMANDS, 0, 0) ||
+	    !listen_to(collector, collector->timer_fd, WAKE_TIMER, 0, 0) ||
+	    (collector->setup->launch && !listen_to(collector, collector->children_fd, WAKE_CHILDREN, 0, 0)))
+		return error_set(err, "cannot set up the collector (%s); raise ulimit -n", strerror(errno));
+	/* Without one, the end of a process is noticed at the end of the interval. */
+	for (size_t i = 0; target->kind == TARGET_PROCESSES && i < target->ids.count; i++) {
+		int fd = descriptors_keep(pidfd_for(target->ids.ids[i]));
+
+		if (listen_to(collector, fd, WAKE_PIDFD, target->ids.ids[i], EPOLLONESHOT))
+			id_list_push(&collector->pidfds, fd);
+	}
+	return true;
+}
+
+static bool start_command(struct collector *collector, struct error *err)
+{
+	struct launch *launch = collector->setup->launch;
+
+	if (collector->setup->target->follow_exact && !tracer_seize(launch->pid, err))
+		return error_set(err, "--follow exact cannot work: %s", err->message);
+	listen_to(collector, launch->gate_fd, WAKE_GATE, 0, EPOLLONESHOT);
+	launch_release(launch);
+	while (!collector->gate_is_ready)
+		wait_once(collector, NEVER);
+	return launch_confirm(launch, err);
+}
+
+struct collector *collector_open(const struct live_setup *setup, struct mailbox *commands, struct mailbox *updates,
+                                 struct error *err)
+{
+	struct collector *collector = alloc_zeroed(1, sizeof *collector);
+
+	*collector = (struct collector){
+		.setup = setup,
+		.commands = commands,
+		.updates = updates,
+		.schedule.timing = setup->timing,
+		.start_ns = NEVER,
+		.probe_ns = NEVER,
+		.stop_ns = NEVER,
+	};
+	if (open_descriptors(collector, err)) {
+		if (survey_open(&collector->survey, setup, collector->epoll_fd, err) &&
+		    (!setup->launch || start_command(collector, err)))
+			return collector;
+		survey_close(&collector->survey);
+	}
+	close_collector(collector);
+	return NULL;
+}
+
+/* Does what is due. False, with the reason, once the run is over. */
+static bool step(struct collector *collector, enum ending *ending)
+{
+	struct schedule *schedule = &collector->schedule;
+	uint64_t now_ns = clock_now();
+	bool target_ended = command_has_exited(collector) || survey_is_over(&collector->survey);
+
+	if (target_ended || now_ns >= collector->stop_ns) {
+		*ending = target_ended ? ENDED_BY_TARGET : ENDED_BY_REQUEST;
+		if (collector->start_ns == NEVER)
+			end_interval(collector, now_ns);
+		return false;
+	}
+	if (now_ns >= collector->probe_ns) {
+		finder_probe(collector->survey.finder);
+		collector->probe_ns = NEVER;
+	} else if (now_ns >= collector->start_ns) {
+		survey_restart(&collector->survey);
+		schedule_start(schedule, collector->survey.roster.watch.interval_begin_ns);
+		collector->start_ns = NEVER;
+	} else if (now_ns < schedule->due_ns) {
+		return true;
+	} else if (collector->start_ns != NEVER) { /* Still waiting to begin, but keeping track of the tasks. */
+		snapshot_release(survey_snapshot(&collector->survey, now_ns, NULL));
+		schedule_postpone(schedule, now_ns);
+	} else if (mailbox_backlog(collector->updates) >= BACKLOG_LIMIT && now_ns < schedule->limit_ns) {
+		schedule_postpone(schedule, now_ns);
+	} else {
+		end_interval(collector, now_ns);
+		target_ended = survey_is_over(&collector->survey);
+		*ending = target_ended ? ENDED_BY_TARGET : ENDED_BY_LIMIT;
+		if (!schedule_advance(schedule, now_ns) || target_ended)
+			return false;
+		apply_requests(collector);
+	}
+	return true;
+}
+
+void collector_run(struct collector *collector)
+{
+	const struct watch *watch = &collector->survey.roster.watch;
+	const struct launch *launch = collector->setup->launch;
+	struct outcome outcome = { 0 };
+
+	schedule_start(&collector->schedule, watch->interval_begin_ns);
+	if (collector->setup->timing.start_after_ns) {
+		collector->start_ns = watch->interval_begin_ns + collector->setup->timing.start_after_ns;
+		collector->schedule.limit_ns = NEVER;
+	}
+	post_notices(collector);
+	while (step(collector, &outcome.ending)) {
+		if (finder_must_poll(collector->survey.finder))
+			collector->probe_ns = earlier(collector->probe_ns, clock_now() + poll_period_ns);
+		wait_once(collector, earlier(earlier(collector->schedule.due_ns, collector->probe_ns),
+		                             earlier(collector->start_ns, collector->stop_ns)));
+	}
+	outcome.exit_status = launch ? launch->exit_status : -1;
+	outcome.threads = watch->threads_seen;
+	outcome.threads_counted = watch->threads_counted;
+	survey_close(&collector->survey);
+	post(collector, (struct update){ .kind = UPDATE_END, .outcome = outcome });
+	close_collector(collector);
+}

@@ -1,0 +1,162 @@
+#include "src/live/family.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/base/alloc.h"
+#include "src/live/process_rows.h"
+
+struct family {
+	struct roster *roster;
+	pid_t command;
+	struct session *session; /* Inherited by all of them; NULL if refused. */
+	struct ledger ledger;
+	struct sheet unseen;
+	struct usage at_exec; /* Without the items whose totals have not run since then. */
+	double reported[USAGE_ITEM_COUNT]; /* In all rows together. */
+};
+
+struct family *family_open(struct roster *roster, pid_t command)
+{
+	struct family *family = alloc_zeroed(1, sizeof *family);
+	struct thread_status status;
+
+	family->roster = roster;
+	family->command = command;
+	family->session = session_open(command, roster->watch.events, SESSION_WITH_DESCENDANTS | SESSION_AT_EXEC);
+	family->unseen.task =
+		(struct task){ .serial = FAMILY_SERIAL, .kind = ROW_UNSEEN_PROCESSES, .name = UNATTRIBUTED_NAME };
+	usage_read_status(command, command, &status, &family->at_exec);
+	usage_read_more(command, command, USAGE_SCHEDULER_BITS | USAGE_BIT(USAGE_SWITCHES), &family->at_exec);
+	return family;
+}
+
+void family_close(struct family *family)
+{
+	if (!family)
+		return;
+	session_close(family->session);
+	sheet_free(&family->unseen);
+	free(family);
+}
+
+void family_measure(struct family *family)
+{
+	const struct event_list *events = family->roster->watch.events;
+	struct session_reading reading = { 0 };
+
+	if (!family->session)
+		return;
+	session_read(family->session, events, &reading);
+	ledger_add_whole(&family->ledger, SLOT_CPU, count_exact((double)reading.clock_ns, reading.clock_ns));
+	for (size_t i = 0; i < events->count; i++)
+		ledger_add_whole(&family->ledger, SLOT_FIRST_EVENT + i, reading.counts[i]);
+}
+
+static struct sheet *unseen(struct family *family)
+{
+	if (!family->unseen.figures)
+		sheet_start(&family->unseen, family->roster->watch.events);
+	return &family->unseen;
+}
+
+/* The accounted item that only the command's final accounting can complete, or USAGE_NONE. */
+static enum usage_item item_to_complete(const struct family *family, size_t slot)
+{
+	if (slot < SLOT_FIRST_EVENT)
+		return slot == SLOT_CPU ? USAGE_CPU_NS : USAGE_NONE;
+	const struct event *event = &family->roster->watch.events->events[slot - SLOT_FIRST_EVENT];
+
+	return event->via_perf || event->usage == USAGE_CPU_NS ? USAGE_NONE : event->usage;
+}
+
+void family_settle(struct family *family)
+{
+	const struct event_list *events = family->roster->watch.events;
+	struct count parts[SLOT_LIMIT] = { 0 };
+	struct settlement settlement;
+	unsigned added = 0;
+
+	VECTOR_EACH (const struct process, process, &family->roster->processes)
+		for (size_t slot = 0; slot < row_slots(events); slot++)
+			parts[slot] = count_add(parts[slot], process->sheet.figures[slot].interval);
+	/* Without children the whole is the command's own process, which knows itself better. */
+	if (!family->roster->saw_child)
+		family->ledger = (struct ledger){ 0 };
+	ledger_settle(&family->ledger, events, parts, &settlement);
+	for (size_t slot = 0; slot < row_slots(events); slot++) {
+		enum usage_item item = item_to_complete(family, slot);
+
+		if (!(added & USAGE_BIT(item))) /* Two events can stand for one item. */
+			family->reported[item] += settlement.sums[slot].number;
+		added |= USAGE_BIT(item);
+		if (settlement.has_rest)
+			sheet_add(unseen(family), slot, settlement.rests[slot]);
+	}
+}
+
+void family_complete(struct family *family, const struct usage *reaped)
+{
+	const struct watch *watch = &family->roster->watch;
+	struct process *command = id_map_find(&family->roster->by_id, family->command);
+
+	if (!command)
+		return;
+	/* No process gets as far as exit without a fault, so this tells whether it waited for any child. */
+	bool had_children = reaped->amounts[USAGE_FAULTS] > command->facts.usage.amounts[USAGE_FAULTS];
+
+	for (size_t slot = 0; slot < row_slots(watch->events); slot++) {
+		enum usage_item item = item_to_complete(family, slot);
+		struct count used = usage_between(&family->at_exec, reaped, item, 0);
+
+		if (!count_is_known(used))
+			continue;
+		if (!had_children && !family->roster->saw_child) {
+			process_rows_complete_total(command, watch, slot, used.number);
+		} else if (used.number > family->reported[item]) {
+			struct count *total = &unseen(family)->figures[slot].total;
+
+			*total = count_exact(total->number + used.number - family->reported[item], 0);
+			family->unseen.changed = true;
+		}
+	}
+}
+
+void family_publish(struct family *family, struct snapshot *snapshot)
+{
+	struct vector *rows = &snapshot->processes;
+
+	if (!family->unseen.figures)
+		return;
+	if (sheet_is_due(&family->unseen)) {
+		snapshot->fresh_bytes += sheet_publish(&family->unseen, snapshot->events);
+		family->unseen.row->process = alloc_zeroed(1, sizeof(struct process_part));
+	}
+	vector_push(rows, NULL);
+	memmove(rows->items + 1, rows->items, (rows->count - 1) * sizeof *rows->items);
+	rows->items[0] = row_retain(family->unseen.row);
+}
+
+void family_zero(struct family *family, uint64_t now_ns)
+{
+	family->at_exec.known = 0;
+	sheet_zero(&family->unseen, now_ns);
+}
+
+void family_restart(struct family *family, uint64_t now_ns)
+{
+	family_measure(family);
+	family->ledger = (struct ledger){ 0 };
+	family_zero(family, now_ns);
+}
+
+void family_switch(struct family *family, const struct event_list *to)
+{
+	const struct event_list *from = family->roster->watch.events;
+
+	for (size_t i = 0; i < to->count; i++)
+		if (event_list_find(from, to->events[i].id) < 0 && to->events[i].usage != USAGE_CPU_NS)
+			family->at_exec.known &= ~USAGE_BIT(to->events[i].usage);
+	sheet_switch(&family->unseen, from, to);
+	ledger_switch(&family->ledger, from, to);
+}

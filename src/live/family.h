@@ -1,0 +1,27 @@
+/* A started command with all its descendants, and the row for what the processes too short to catch used. */
+#pragma once
+
+#include "src/live/roster.h"
+
+/* The serial of its row: lower than any task's, so that it goes first in a snapshot. */
+enum {
+	FAMILY_SERIAL = 1
+};
+
+struct family;
+
+/* Call while the command is held before exec, with its process in the roster. */
+struct family *family_open(struct roster *roster, pid_t command);
+void family_close(struct family *family);
+
+/* Each goes with the roster's step of the same name: measure before it, the others after. */
+void family_measure(struct family *family);
+void family_settle(struct family *family);
+void family_publish(struct family *family, struct snapshot *snapshot);
+void family_zero(struct family *family, uint64_t now_ns);
+void family_restart(struct family *family, uint64_t now_ns);
+/* Before the roster's. */
+void family_switch(struct family *family, const struct event_list *to);
+
+/* After the last family_settle(): completes the totals from what the kernel reported on reaping the command. */
+void family_complete(struct family *family, const struct usage *reaped);

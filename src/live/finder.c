@@ -1,0 +1,241 @@
+#include "src/live/finder.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "src/base/alloc.h"
+#include "src/base/clock.h"
+#include "src/kernel/cgroup.h"
+#include "src/kernel/procfs.h"
+#include "src/live/selection.h"
+
+enum {
+	MOST_IDS_TO_PROBE = 4096
+};
+
+static const uint64_t sweep_period_ns = 5 * NS_PER_SECOND;
+static const uint64_t first_retry_ns = 5 * NS_PER_MS;
+
+/* An id to look at again: a task is visible only some time after it has its id, and gets its name later still. */
+struct candidate {
+	pid_t id;
+	uint64_t due_ns, delay_ns;
+};
+
+struct finder {
+	struct roster *roster;
+	const struct target *target;
+	char *cgroup;
+	struct id_list members; /* Of the cgroup. */
+	pid_t last_id;
+	struct vector candidates;
+	uint64_t started_ns, swept_ns;
+};
+
+static bool adopt(struct finder *finder, pid_t pid, pid_t tid)
+{
+	return roster_adopt(finder->roster, &(struct arrival){ .pid = pid, .tid = tid });
+}
+
+/* Whether a process can come to belong to the target later in its life. */
+static bool can_join(const struct target *target)
+{
+	return target->kind == TARGET_USER || target->names.count > 0;
+}
+
+static bool needs_sweeps(const struct target *target)
+{
+	return target->kind == TARGET_ALL || can_join(target);
+}
+
+static bool is_new_child(const struct finder *finder, pid_t pid, pid_t parent)
+{
+	struct thread_status status;
+	struct usage usage = { 0 };
+
+	return finder->roster->watch.follows_closely && roster_find(finder->roster, parent) &&
+	       usage_read_status(pid, pid, &status, &usage) &&
+	       usage_birth_ns(status.start_ticks) + 10 * NS_PER_MS > finder->started_ns && pid != getpid();
+}
+
+/* True if the id deserves another look. */
+static bool consider(struct finder *finder, pid_t id, bool first_look)
+{
+	pid_t pid = 0;
+	pid_t parent = 0;
+
+	if (id_map_find(&finder->roster->watch.threads, id))
+		return false;
+	if (!procfs_lineage(id, &pid, &parent))
+		return first_look;
+	if (id != pid) {
+		if (roster_find(finder->roster, pid))
+			adopt(finder, pid, id);
+		return false;
+	}
+	bool child = is_new_child(finder, pid, parent);
+
+	finder->roster->saw_child |= child;
+	if (!child && !selection_matches(finder->target, pid))
+		return can_join(finder->target);
+	adopt(finder, pid, pid);
+	return false;
+}
+
+static void sweep(struct finder *finder, bool for_children)
+{
+	struct id_list pids = { 0 };
+
+	finder->swept_ns = clock_now();
+	procfs_list_processes(&pids);
+	for (size_t i = 0; i < pids.count; i++) {
+		pid_t pid = pids.ids[i];
+
+		if (roster_find(finder->roster, pid))
+			continue;
+		if (for_children)
+			consider(finder, pid, false);
+		else if (selection_matches(finder->target, pid))
+			adopt(finder, pid, pid);
+	}
+	id_list_free(&pids);
+}
+
+static void adopt_members(struct finder *finder)
+{
+	finder->members.count = 0;
+	cgroup_list_processes(finder->cgroup, &finder->members);
+	for (size_t i = 0; i < finder->members.count; i++)
+		adopt(finder, finder->members.ids[i], finder->members.ids[i]);
+}
+
+static void retry_candidates(struct finder *finder, uint64_t now_ns)
+{
+	size_t kept = 0;
+
+	VECTOR_EACH (struct candidate, candidate, &finder->candidates) {
+		bool keep = true;
+
+		if (candidate->due_ns <= now_ns) {
+			candidate->delay_ns *= 2;
+			candidate->due_ns = now_ns + candidate->delay_ns;
+			keep = consider(finder, candidate->id, false) && candidate->delay_ns < sweep_period_ns;
+		}
+		if (keep)
+			finder->candidates.items[kept++] = candidate;
+		else
+			free(candidate);
+	}
+	finder->candidates.count = kept;
+}
+
+void finder_probe(struct finder *finder)
+{
+	uint64_t now_ns = clock_now();
+	pid_t first = finder->last_id + 1;
+
+	finder->last_id = procfs_last_id();
+	retry_candidates(finder, now_ns);
+	if (finder->last_id == 0 || finder->last_id < first - 1 || finder->last_id - first > MOST_IDS_TO_PROBE) {
+		sweep(finder, finder->roster->watch.follows_closely);
+		return;
+	}
+	for (pid_t id = first; id <= finder->last_id; id++) {
+		struct candidate candidate = { id, now_ns + first_retry_ns, first_retry_ns };
+
+		if (consider(finder, id, true))
+			vector_push(&finder->candidates, alloc_copy(&candidate, sizeof candidate));
+	}
+}
+
+bool finder_must_poll(const struct finder *finder)
+{
+	const struct watch *watch = &finder->roster->watch;
+
+	return watch->follows_closely && (finder->target->names.count > 0 || watch->threads_without_news > 0);
+}
+
+void finder_refresh(struct finder *finder)
+{
+	const struct target *target = finder->target;
+
+	if (target->kind == TARGET_CGROUP) {
+		adopt_members(finder);
+	} else if (target->kind != TARGET_THREADS) {
+		finder_probe(finder);
+		if (needs_sweeps(target) && clock_now() - finder->swept_ns >= sweep_period_ns)
+			sweep(finder, false);
+	}
+}
+
+/* A process that is exiting has left its cgroup too, and is better reported as having exited. */
+static bool has_left(const struct finder *finder, const struct process *process)
+{
+	if (finder->target->kind == TARGET_USER)
+		return process->facts.uid != finder->target->uid;
+	struct thread_status status;
+	struct usage usage = { 0 };
+	pid_t pid = process->sheet.task.pid;
+
+	return !id_list_contains(&finder->members, pid) && usage_read_status(pid, pid, &status, &usage) &&
+	       !status.exiting;
+}
+
+void finder_dismiss(struct finder *finder)
+{
+	if (finder->target->kind != TARGET_USER && finder->target->kind != TARGET_CGROUP)
+		return;
+	VECTOR_EACH (struct process, process, &finder->roster->processes)
+		if (process->sheet.task.life == ROW_WATCHED && has_left(finder, process))
+			process_end(process, &finder->roster->watch, false);
+}
+
+static bool adopt_named(struct finder *finder, pid_t id, struct error *err)
+{
+	pid_t pid = id;
+	pid_t parent = 0;
+
+	procfs_lineage(id, &pid, &parent);
+	struct process *process = adopt(finder, pid, id) ? roster_find(finder->roster, pid) : NULL;
+
+	if (!process)
+		return error_set(err, "task %d has exited; name one that is running", id);
+	process->is_named = true;
+	return true;
+}
+
+struct finder *finder_start(struct roster *roster, pid_t command, struct error *err)
+{
+	struct finder *finder = alloc_zeroed(1, sizeof *finder);
+	const struct target *target = roster->watch.target;
+
+	*finder = (struct finder){ .roster = roster, .target = target, .started_ns = clock_now() };
+	finder->last_id = procfs_last_id();
+	bool found = !command || adopt_named(finder, command, err);
+
+	for (size_t i = 0; found && i < target->ids.count; i++)
+		found = adopt_named(finder, target->ids.ids[i], err);
+	if (target->kind == TARGET_CGROUP) {
+		finder->cgroup = cgroup_locate(target->cgroup, err);
+		found = finder->cgroup != NULL;
+	}
+	if (!found) {
+		finder_free(finder);
+		return NULL;
+	}
+	if (target->kind == TARGET_CGROUP)
+		adopt_members(finder);
+	else if (needs_sweeps(target))
+		sweep(finder, false);
+	return finder;
+}
+
+void finder_free(struct finder *finder)
+{
+	if (!finder)
+		return;
+	vector_free_items(&finder->candidates);
+	id_list_free(&finder->members);
+	free(finder->cgroup);
+	free(finder);
+}

@@ -1,0 +1,70 @@
+#include "src/live/ledger.h"
+
+#include <math.h>
+
+#include "src/base/clock.h"
+
+/* Less CPU time than both of these waits in the balance: it is what a thread uses after our last look at it. */
+static const double smallest_rest_ns = 50.0 * NS_PER_US;
+static const double smallest_rest_share = 0.002;
+
+void ledger_add_whole(struct ledger *ledger, size_t slot, struct count count)
+{
+	ledger->whole[slot] = count_add(ledger->whole[slot], count);
+}
+
+static bool has_rest(const struct ledger *ledger, const struct event_list *events, double cpu_ns)
+{
+	for (size_t i = 0; i < events->count; i++)
+		if (!events->events[i].is_clock && ledger->balance[SLOT_FIRST_EVENT + i] >= 1)
+			return true;
+	return ledger->balance[SLOT_CPU] > fmax(smallest_rest_ns, smallest_rest_share * cpu_ns);
+}
+
+void ledger_settle(struct ledger *ledger, const struct event_list *events, const struct count *parts,
+                   struct settlement *settlement)
+{
+	const struct count cpu = ledger->whole[SLOT_CPU];
+	const bool lost = cpu.state == VALUE_NOT_COUNTED;
+	const size_t slots = row_slots(events);
+
+	for (size_t slot = 0; slot < slots; slot++)
+		if (count_is_known(ledger->whole[slot]))
+			ledger->balance[slot] += ledger->whole[slot].number - parts[slot].number;
+	settlement->has_rest = lost || has_rest(ledger, events, parts[SLOT_CPU].number);
+	uint64_t unseen_ns = (uint64_t)fmax(lost ? cpu.missed_ns : ledger->balance[SLOT_CPU], 1);
+
+	for (size_t slot = 0; slot < slots; slot++) {
+		struct count whole = ledger->whole[slot];
+		struct count *rest = &settlement->rests[slot];
+
+		*rest = (struct count){ 0 };
+		if (count_is_known(whole)) {
+			if (settlement->has_rest)
+				*rest = count_exact(fmax(ledger->balance[slot], 0), unseen_ns);
+			ledger->balance[slot] -= rest->number;
+			whole.number = parts[slot].number + rest->number;
+			settlement->sums[slot] = whole;
+		} else {
+			if (settlement->has_rest)
+				*rest = count_unknown(VALUE_NOT_COUNTED, unseen_ns);
+			settlement->sums[slot] = count_add(parts[slot], *rest);
+		}
+		ledger->whole[slot] = (struct count){ 0 };
+	}
+}
+
+void ledger_switch(struct ledger *ledger, const struct event_list *from, const struct event_list *to)
+{
+	struct ledger old = *ledger;
+
+	*ledger = (struct ledger){ 0 };
+	for (size_t slot = 0; slot < row_slots(to); slot++) {
+		int origin = row_slot_in(from, to, slot);
+
+		if (origin >= 0) {
+			ledger->whole[slot] = old.whole[origin];
+			ledger->balance[slot] = old.balance[origin];
+		}
+	}
+}

@@ -1,0 +1,25 @@
+/*
+ * Reconciles a whole with its parts, such as a process with its threads. Pure arithmetic; zeroed means empty.
+ *
+ * The whole must be read before the parts. The parts can then only be ahead, which later intervals make up for,
+ * so a rest is never an artefact of the moment between two reads.
+ */
+#pragma once
+
+#include "src/model/row.h"
+
+struct ledger {
+	struct count whole[SLOT_LIMIT]; /* This interval's; VALUE_NONE for figures that only the parts have. */
+	double balance[SLOT_LIMIT]; /* The whole less the parts, as far as it has not been reported. */
+};
+
+struct settlement {
+	struct count sums[SLOT_LIMIT], rests[SLOT_LIMIT]; /* Each sum is the parts plus the rest. */
+	bool has_rest;
+};
+
+void ledger_add_whole(struct ledger *ledger, size_t slot, struct count count);
+/* Ends the interval. */
+void ledger_settle(struct ledger *ledger, const struct event_list *events, const struct count *parts,
+                   struct settlement *settlement);
+void ledger_switch(struct ledger *ledger, const struct event_list *from, const struct event_list *to);

@@ -1,0 +1,90 @@
+#include "src/live/live.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/base/alloc.h"
+#include "src/kernel/descriptors.h"
+#include "src/live/collector.h"
+
+struct live {
+	struct source source; /* First, so that a source is its `struct live`. */
+	struct live_setup setup;
+	struct mailbox *commands, *updates;
+	pthread_t thread;
+	bool has_thread;
+	sem_t opened;
+	bool succeeded;
+	struct error failure;
+};
+
+static void *collect(void *argument)
+{
+	struct live *live = argument;
+
+	pthread_setname_np(pthread_self(), "pfmtop-collect");
+	struct collector *collector = collector_open(&live->setup, live->commands, live->updates, &live->failure);
+
+	live->succeeded = collector != NULL;
+	sem_post(&live->opened);
+	if (collector)
+		collector_run(collector);
+	return NULL;
+}
+
+static struct update *take_update(struct source *source)
+{
+	return mailbox_take(((struct live *)source)->updates);
+}
+
+static void send_command(struct source *source, const struct command *command)
+{
+	mailbox_post(((struct live *)source)->commands, alloc_copy(command, sizeof *command));
+}
+
+static void close_live(struct source *source)
+{
+	struct live *live = (struct live *)source;
+
+	if (live->has_thread) {
+		send_command(source, &(struct command){ .kind = COMMAND_STOP });
+		pthread_join(live->thread, NULL);
+		for (struct update *update; (update = mailbox_take(live->updates));)
+			source_free_update(update);
+		for (struct command *command; (command = mailbox_take(live->commands)); free(command))
+			event_list_release(command->events);
+	}
+	mailbox_destroy(live->commands);
+	mailbox_destroy(live->updates);
+	sem_destroy(&live->opened);
+	free(live);
+}
+
+struct source *live_open(const struct live_setup *setup, struct error *err)
+{
+	struct live *live = alloc_zeroed(1, sizeof *live);
+
+	descriptors_raise_limit();
+	live->setup = *setup;
+	live->commands = mailbox_create();
+	live->updates = mailbox_create();
+	sem_init(&live->opened, 0, 0);
+	int failure = live->commands && live->updates ? pthread_create(&live->thread, NULL, collect, live) : errno;
+
+	live->has_thread = failure == 0;
+	while (live->has_thread && sem_wait(&live->opened) < 0)
+		;
+	if (live->succeeded) {
+		live->source = (struct source){ mailbox_fd(live->updates), take_update, send_command, close_live };
+		return &live->source;
+	}
+	if (live->has_thread)
+		*err = live->failure;
+	else
+		error_set(err, "cannot start the collector (%s); raise ulimit -u and ulimit -n", strerror(failure));
+	close_live(&live->source);
+	return NULL;
+}

@@ -1,0 +1,21 @@
+/* The source that measures running tasks, on a collector thread of its own. */
+#pragma once
+
+#include "src/base/error.h"
+#include "src/kernel/launch.h"
+#include "src/live/schedule.h"
+#include "src/model/source.h"
+#include "src/model/target.h"
+
+struct live_setup {
+	const struct target *target; /* Must outlive the source. */
+	struct event_list *events;
+	struct timing timing;
+	/* Exited tasks linger, and snapshots carry command lines and the state of the machine. */
+	bool for_screen;
+	/* A forked command, or NULL. The source releases it and has sole use of it until it is closed. */
+	struct launch *launch;
+};
+
+/* Returns once counting has begun and the command has started; NULL on failure. SIGCHLD must be blocked. */
+struct source *live_open(const struct live_setup *setup, struct error *err);

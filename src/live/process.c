@@ -1,0 +1,379 @@
+#include "src/live/process.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/base/alloc.h"
+#include "src/base/clock.h"
+#include "src/kernel/procfs.h"
+
+/* Servers rewrite their command lines as they work. */
+static const uint64_t command_line_lifetime_ns = 5 * NS_PER_SECOND;
+
+static bool is_watched(const struct thread *thread)
+{
+	return thread->sheet.task.life == ROW_WATCHED;
+}
+
+static bool takes_all_threads(const struct watch *watch)
+{
+	return watch->target->kind != TARGET_THREADS;
+}
+
+static bool read_facts(const struct watch *watch, pid_t pid, struct process_facts *facts)
+{
+	uint64_t cpu_ns = 0;
+
+	if (!usage_read_process_cpu(pid, &cpu_ns) || !facts_read_process(watch->facts, pid, facts))
+		return false;
+	usage_set(&facts->usage, USAGE_CPU_NS, cpu_ns);
+	return true;
+}
+
+static bool has_ended(const struct process_facts *facts)
+{
+	return (facts->state == 'Z' || facts->state == STATE_EXITED) && facts->threads <= 1;
+}
+
+static void refresh_command_line(struct process *process, const struct watch *watch)
+{
+	uint64_t now_ns = clock_now();
+
+	/* Only the screen shows it, and one that is exiting has none left. */
+	if (!watch->for_screen || process->facts.resident_bytes == 0 ||
+	    (process->command_line && now_ns - process->command_line_ns < command_line_lifetime_ns))
+		return;
+	free(process->command_line);
+	process->command_line = facts_read_command_line(watch->facts, process->sheet.task.pid);
+	process->command_line_ns = now_ns;
+}
+
+static void take_name(struct process *process, const struct thread *thread)
+{
+	const struct task *task = &thread->sheet.task;
+
+	if ((task->tid != task->pid && *process->sheet.task.name) || strcmp(process->sheet.task.name, task->name) == 0)
+		return;
+	memcpy(process->sheet.task.name, task->name, sizeof task->name);
+	free(process->command_line);
+	process->command_line = NULL;
+}
+
+void process_rename_thread(struct process *process, struct thread *thread, const char *name)
+{
+	memcpy(thread->sheet.task.name, name, sizeof thread->sheet.task.name);
+	thread->sheet.changed = true;
+	take_name(process, thread);
+	process->stirred = true;
+}
+
+bool process_adopt_thread(struct process *process, struct watch *watch, const struct arrival *arrival)
+{
+	struct thread *thread = id_map_find(&watch->threads, arrival->tid);
+
+	if (thread && thread->counted_to_exit)
+		thread_measure(thread, watch); /* Its id may have passed on. */
+	if (thread && is_watched(thread))
+		return true;
+	struct arrival newcomer = *arrival;
+	struct thread_status status;
+	struct usage usage = { 0 };
+
+	/* A thread that is exiting may be one that we have just closed the books on. */
+	if (process->threads.count > 0 || arrival->tid != arrival->pid) {
+		if (!usage_read_status(arrival->pid, arrival->tid, &status, &usage) || status.exiting)
+			return false;
+		newcomer.is_heir = arrival->tid == arrival->pid;
+	}
+	thread = thread_adopt(watch, &newcomer);
+	if (!thread)
+		return false;
+	vector_push(&process->threads, thread);
+	take_name(process, thread);
+	process->stirred = true;
+	return true;
+}
+
+/* Brings the threads in line with the kernel's list. */
+static void rescan(struct process *process, struct watch *watch)
+{
+	pid_t pid = process->sheet.task.pid;
+	struct id_list tids = { 0 };
+
+	if (!takes_all_threads(watch) || !procfs_list_threads(pid, &tids))
+		return;
+	VECTOR_EACH (struct thread, thread, &process->threads)
+		if (is_watched(thread) && !id_list_contains(&tids, thread->sheet.task.tid))
+			thread_measure(thread, watch);
+	for (size_t i = 0; i < tids.count; i++)
+		process_adopt_thread(process, watch, &(struct arrival){ .pid = pid, .tid = tids.ids[i] });
+	id_list_free(&tids);
+}
+
+static void open_tally(struct process *process, const struct watch *watch)
+{
+	tally_close(process->tally);
+	process->tally = watch->follows_closely ? tally_open(process->sheet.task.pid, watch->events,
+	                                                     watch->awaiting_exec ? SESSION_AT_EXEC : 0)
+	                                        : NULL;
+}
+
+/* Adds to the ledger what the process as a whole used since the last reading. False if it is gone. */
+static bool read_whole(struct process *process, const struct watch *watch)
+{
+	struct session_reading tallied = { 0 };
+	struct process_facts facts = { 0 };
+
+	if (process->tally)
+		tally_read(process->tally, watch->events, &tallied);
+	bool present = read_facts(watch, process->sheet.task.pid, &facts) &&
+	               facts.start_ticks == process->sheet.task.start_ticks;
+	const struct usage *before = &process->facts.usage;
+	struct count cpu = { 0 };
+
+	if (present) {
+		uint64_t cpu_ns = clock_span(before->amounts[USAGE_CPU_NS], facts.usage.amounts[USAGE_CPU_NS]);
+
+		cpu = count_exact((double)cpu_ns, cpu_ns);
+	} else if (process->tally) {
+		cpu = count_exact((double)tallied.clock_ns, tallied.clock_ns);
+	} else if (process->unseen.figures) { /* It had threads that we missed, and its last ones are unknown. */
+		cpu = watch_missed_so_far(watch, clock_now());
+	}
+	for (size_t i = 0; i < watch->events->count && takes_all_threads(watch); i++) {
+		enum usage_item item = watch->events->events[i].usage;
+		struct count count = tallied.counts[i];
+
+		if (count.state == VALUE_NONE && present && usage_has(&facts.usage, item))
+			count = usage_between(before, &facts.usage, item, (uint64_t)cpu.number);
+		ledger_add_whole(&process->ledger, SLOT_FIRST_EVENT + i, count);
+	}
+	if (takes_all_threads(watch))
+		ledger_add_whole(&process->ledger, SLOT_CPU, cpu);
+	if (present)
+		process->facts = facts;
+	process->sheet.changed = true;
+	return present;
+}
+
+/* Credits a newborn process with the kernel's figures, and where it has none with those of the threads. */
+static void credit_birth(struct process *process, const struct watch *watch)
+{
+	const struct usage at_birth = { .known = ~0U };
+	const struct usage *usage = &process->facts.usage;
+
+	for (size_t slot = 0; slot < process->sheet.slots; slot++) {
+		const struct event *event =
+			slot >= SLOT_FIRST_EVENT ? &watch->events->events[slot - SLOT_FIRST_EVENT] : NULL;
+		enum usage_item item = event ? event->usage : slot == SLOT_CPU ? USAGE_CPU_NS : USAGE_NONE;
+		bool tallied = event && process->tally && session_is_inheritable(event);
+
+		if (usage_has(usage, item)) {
+			ledger_add_whole(&process->ledger, slot,
+			                 usage_between(&at_birth, usage, item, usage->amounts[USAGE_CPU_NS]));
+		} else if (tallied) {
+			VECTOR_EACH (struct thread, thread, &process->threads)
+				ledger_add_whole(&process->ledger, slot, thread->sheet.figures[slot].interval);
+		}
+	}
+}
+
+static struct task sibling_row(struct watch *watch, const struct task *process, enum row_kind kind, const char *name)
+{
+	struct task task = { .serial = watch->next_serial++, .kind = kind, .pid = process->pid };
+
+	stpcpy(task.name, name);
+	return task;
+}
+
+struct process *process_adopt(struct watch *watch, const struct arrival *arrival)
+{
+	struct process_facts facts;
+
+	if (!read_facts(watch, arrival->pid, &facts))
+		return NULL;
+	uint64_t birth_ns = arrival->birth_ns ? arrival->birth_ns : usage_birth_ns(facts.start_ticks);
+
+	/* A zombie is worth a row only if it cannot have had one already. */
+	if (has_ended(&facts) && birth_ns < watch->interval_begin_ns)
+		return NULL;
+	struct process *process = alloc_zeroed(1, sizeof *process);
+	struct task *task = &process->sheet.task;
+
+	*task = (struct task){ .serial = watch->next_serial++,
+		               .kind = ROW_PROCESS,
+		               .pid = arrival->pid,
+		               .start_ticks = facts.start_ticks,
+		               .since_ns = clock_now() };
+	process->unseen.task = sibling_row(watch, task, ROW_UNSEEN_THREADS, UNATTRIBUTED_NAME);
+	process->former.task = sibling_row(watch, task, ROW_FORMER_THREADS, "(exited earlier)");
+	process->facts = facts;
+	sheet_start(&process->sheet, watch->events);
+	if (!takes_all_threads(watch))
+		return process;
+
+	process_adopt_thread(process, watch, arrival);
+	if (facts.threads > 1 || watch->follows_closely)
+		rescan(process, watch);
+	if (process->threads.count == 0) {
+		process_free(process, watch);
+		return NULL;
+	}
+	/* The baseline of the whole comes after those of its parts. */
+	if (read_facts(watch, arrival->pid, &facts) && facts.start_ticks == task->start_ticks)
+		process->facts = facts;
+	open_tally(process, watch);
+	process->joined_late = !thread_is_newborn(watch, arrival->birth_ns, task->start_ticks);
+	if (!process->joined_late)
+		credit_birth(process, watch);
+	refresh_command_line(process, watch);
+	return process;
+}
+
+void process_free(struct process *process, struct watch *watch)
+{
+	VECTOR_EACH (struct thread, thread, &process->threads)
+		thread_free(thread, watch);
+	vector_free(&process->threads);
+	tally_close(process->tally);
+	sheet_free(&process->sheet);
+	sheet_free(&process->unseen);
+	sheet_free(&process->former);
+	free(process->command_line);
+	free(process);
+}
+
+/* Whether anything in it may have run. `*clock_moved` is what threads without a mapped session have to go by. */
+static bool may_have_run(const struct process *process, bool *clock_moved)
+{
+	bool needs_clock = false;
+	bool ran = process->stirred;
+	uint64_t cpu_ns = 0;
+
+	VECTOR_EACH (const struct thread, thread, &process->threads) {
+		if (is_watched(thread)) {
+			needs_clock |= thread_needs_process_clock(thread);
+			ran = ran || thread_may_have_run(thread, false);
+		}
+	}
+	*clock_moved = needs_clock && (!usage_read_process_cpu(process->sheet.task.pid, &cpu_ns) ||
+	                               cpu_ns != process->facts.usage.amounts[USAGE_CPU_NS]);
+	return ran || *clock_moved;
+}
+
+static void recover_from_exec(struct process *process, struct watch *watch, struct thread *thread)
+{
+	if (!thread->was_cut_off)
+		return;
+	thread->was_cut_off = false;
+	if (process->tally) {
+		read_whole(process, watch);
+		open_tally(process, watch);
+		for (size_t i = 0; i < watch->events->count; i++)
+			if (session_is_inheritable(&watch->events->events[i]))
+				ledger_add_whole(&process->ledger, SLOT_FIRST_EVENT + i,
+				                 count_unknown(VALUE_NOT_COUNTED, 1));
+	}
+	rescan(process, watch);
+}
+
+void process_measure(struct process *process, struct watch *watch)
+{
+	bool clock_moved = false;
+	bool main_thread_watched = false;
+	unsigned watched = 0;
+
+	if (process->sheet.task.life != ROW_WATCHED || !may_have_run(process, &clock_moved))
+		return;
+	bool ended = !read_whole(process, watch) || has_ended(&process->facts);
+
+	VECTOR_EACH (struct thread, thread, &process->threads) {
+		if (is_watched(thread) && (ended || thread_may_have_run(thread, clock_moved))) {
+			thread_measure(thread, watch);
+			take_name(process, thread);
+			recover_from_exec(process, watch, thread);
+		}
+		watched += is_watched(thread);
+		main_thread_watched |= is_watched(thread) && thread->sheet.task.tid == thread->sheet.task.pid;
+	}
+	if (ended || (watched == 0 && !takes_all_threads(watch))) {
+		process_end(process, watch, true);
+		return;
+	}
+	/* A main thread that has exited stays in the kernel's count until the process ends. */
+	if (watched + !main_thread_watched != process->facts.threads ||
+	    (!main_thread_watched && process->facts.state != 'Z'))
+		rescan(process, watch);
+	refresh_command_line(process, watch);
+	process->stirred = watched == 0;
+}
+
+void process_measure_thread(struct process *process, struct watch *watch, struct thread *thread, bool hung_up)
+{
+	if (hung_up)
+		thread_measure_hung_up(thread, watch);
+	else
+		thread_measure(thread, watch);
+	take_name(process, thread);
+	recover_from_exec(process, watch, thread);
+	process->stirred = true;
+	VECTOR_EACH (const struct thread, other, &process->threads)
+		if (is_watched(other) && !other->counted_to_exit)
+			return;
+	/* That was the last one: read the process before its parent reaps it. */
+	process_measure(process, watch);
+	if (process->tally && process->facts.threads <= 1)
+		tally_finish(process->tally);
+}
+
+void process_end(struct process *process, struct watch *watch, bool exited)
+{
+	VECTOR_EACH (struct thread, thread, &process->threads)
+		if (is_watched(thread))
+			thread_end(thread, watch, exited);
+	tally_close(process->tally);
+	process->tally = NULL;
+	sheet_end(&process->sheet, exited, clock_now());
+}
+
+void process_restart(struct process *process, struct watch *watch)
+{
+	VECTOR_EACH (struct thread, thread, &process->threads)
+		if (is_watched(thread))
+			thread_restart(thread, watch);
+	if (process->sheet.task.life == ROW_WATCHED)
+		read_whole(process, watch);
+	process->ledger = (struct ledger){ 0 };
+}
+
+void process_switch(struct process *process, struct watch *watch, const struct event_list *from)
+{
+	bool needs_tally = false;
+
+	VECTOR_EACH (struct thread, thread, &process->threads)
+		thread_switch(thread, watch, from);
+	sheet_switch(&process->sheet, from, watch->events);
+	sheet_switch(&process->unseen, from, watch->events);
+	sheet_switch(&process->former, from, watch->events);
+	ledger_switch(&process->ledger, from, watch->events);
+	if (!process->tally)
+		return;
+	for (size_t i = 0; i < watch->events->count; i++)
+		needs_tally |= session_is_inheritable(&watch->events->events[i]) &&
+		               event_list_find(from, watch->events->events[i].id) < 0;
+	if (!needs_tally) {
+		tally_drop_events(process->tally, watch->events);
+		return;
+	}
+	/* Only threads created afterwards would inherit a new counter, so all of them need a new tally. */
+	struct tally *old = process->tally;
+	struct session_reading last = { 0 };
+
+	tally_read(old, watch->events, &last);
+	process->tally = NULL;
+	open_tally(process, watch);
+	tally_close(old);
+	for (size_t i = 0; i < watch->events->count; i++)
+		ledger_add_whole(&process->ledger, SLOT_FIRST_EVENT + i, last.counts[i]);
+	process->stirred = true;
+}

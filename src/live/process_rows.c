@@ -1,0 +1,166 @@
+#include "src/live/process_rows.h"
+
+#include <string.h>
+
+#include "src/base/alloc.h"
+
+enum {
+	LINGERING_THREADS = 100
+};
+
+static struct sheet *started(struct sheet *sheet, const struct watch *watch)
+{
+	if (!sheet->figures)
+		sheet_start(sheet, watch->events);
+	return sheet;
+}
+
+size_t process_rows_settle(struct process *process, const struct watch *watch)
+{
+	struct count parts[SLOT_LIMIT] = { 0 };
+	struct settlement settlement;
+	size_t bytes = 0;
+
+	if (!sheet_is_due(&process->sheet) && !sheet_is_due(&process->unseen))
+		return 0;
+	VECTOR_EACH (struct thread, thread, &process->threads) {
+		if (!sheet_is_due(&thread->sheet))
+			continue;
+		bytes += sheet_publish(&thread->sheet, watch->events);
+		for (size_t slot = 0; slot < process->sheet.slots; slot++)
+			parts[slot] = count_add(parts[slot], thread->sheet.row->figures[slot].interval);
+	}
+	ledger_settle(&process->ledger, watch->events, parts, &settlement);
+	for (size_t slot = 0; slot < process->sheet.slots; slot++) {
+		struct count sum = settlement.sums[slot];
+
+		sheet_add_to_interval(&process->sheet, slot, sum);
+		/* The totals of a process that we joined late begin there; they do not lack its first interval. */
+		if (process->joined_late) {
+			sheet_add_to_interval(&process->sheet, slot,
+			                      watch_missed_so_far(watch, process->sheet.task.since_ns));
+			sum = sum.state <= VALUE_NOT_COUNTED ? count_exact(sum.number, 0) : count_unknown(sum.state, 0);
+		}
+		sheet_add_to_total(&process->sheet, slot, sum);
+		if (settlement.has_rest)
+			sheet_add(started(&process->unseen, watch), slot, settlement.rests[slot]);
+	}
+	process->joined_late = false;
+	return bytes;
+}
+
+void process_rows_complete_total(struct process *process, const struct watch *watch, size_t slot, double number)
+{
+	struct count *total = &process->sheet.figures[slot].total;
+
+	if (total->state == VALUE_EXACT || number < total->number)
+		return;
+	struct count *unseen = &started(&process->unseen, watch)->figures[slot].total;
+
+	*unseen = count_exact(unseen->number + number - total->number, 0);
+	*total = count_exact(number, 0);
+	process->unseen.changed = true;
+}
+
+static void add_thread(struct process_part *part, struct task *process, const struct thread *thread)
+{
+	char state = thread->sheet.task.state;
+
+	vector_push(&part->rows, row_retain(thread->sheet.row));
+	if (thread->sheet.task.life != ROW_WATCHED)
+		return;
+	/* A process is as busy as its busiest thread. */
+	if (part->threads == 0 || state == 'R' || (state == 'D' && process->state != 'R'))
+		process->state = state;
+	part->threads++;
+	part->threads_counted += thread->session || thread->counted_to_exit;
+	if (thread->sheet.task.refusal)
+		process->refusal = thread->sheet.task.refusal;
+}
+
+size_t process_rows_publish(struct process *process, const struct watch *watch)
+{
+	struct sheet *extras[] = { &process->unseen, &process->former };
+	size_t bytes = 0;
+
+	if (!sheet_is_due(&process->sheet))
+		return 0;
+	struct process_part *part = alloc_zeroed(1, sizeof *part);
+
+	for (size_t i = 0; i < COUNT_OF(extras); i++) {
+		extras[i]->task.life = process->sheet.task.life;
+		if (extras[i]->figures) {
+			bytes += sheet_publish(extras[i], watch->events);
+			vector_push(&part->rows, row_retain(extras[i]->row));
+		}
+	}
+	VECTOR_EACH (const struct thread, thread, &process->threads)
+		add_thread(part, &process->sheet.task, thread);
+	memcpy(part->user, process->facts.user, sizeof part->user);
+	part->uid = process->facts.uid;
+	part->resident_bytes = process->facts.resident_bytes;
+	if (process->command_line) {
+		part->command_line = alloc_string(process->command_line);
+		bytes += strlen(part->command_line);
+	}
+	bytes += sheet_publish(&process->sheet, watch->events);
+	process->sheet.row->process = part;
+	VECTOR_EACH (const struct thread, thread, &process->threads)
+		process->sheet.row_is_busy |= thread->sheet.row_is_busy;
+	return bytes + sizeof *part + part->rows.capacity * sizeof(void *);
+}
+
+static void retire(struct process *process, struct watch *watch, struct thread *thread)
+{
+	/* Reports have had the thread's totals; the screen keeps them so that its rows still add up. */
+	for (size_t slot = 0; watch->for_screen && slot < thread->sheet.slots; slot++)
+		sheet_add_to_total(started(&process->former, watch), slot, thread->sheet.figures[slot].total);
+	thread_free(thread, watch);
+	process->sheet.changed = true;
+}
+
+void process_rows_expire(struct process *process, struct watch *watch, uint64_t now_ns)
+{
+	const struct process_part *part = process->sheet.row ? process->sheet.row->process : NULL;
+	size_t ended = process->threads.count - (part ? part->threads : 0);
+	size_t kept = 0;
+
+	if (ended == 0)
+		return;
+	VECTOR_EACH (struct thread, thread, &process->threads) {
+		bool crowded = thread->sheet.task.life != ROW_WATCHED && ended-- > LINGERING_THREADS;
+
+		if (sheet_expire(&thread->sheet, crowded ? 0 : watch->linger_ns, now_ns)) {
+			retire(process, watch, thread);
+		} else {
+			process->sheet.changed |= thread->sheet.changed;
+			process->threads.items[kept++] = thread;
+		}
+	}
+	process->threads.count = kept;
+}
+
+static void forget(struct sheet *sheet)
+{
+	sheet_free(sheet);
+	*sheet = (struct sheet){ .task = sheet->task };
+}
+
+void process_rows_zero(struct process *process, struct watch *watch, uint64_t now_ns)
+{
+	size_t kept = 0;
+
+	VECTOR_EACH (struct thread, thread, &process->threads) {
+		if (thread->sheet.task.life != ROW_WATCHED) {
+			thread_free(thread, watch);
+			continue;
+		}
+		sheet_zero(&thread->sheet, now_ns);
+		process->threads.items[kept++] = thread;
+	}
+	process->threads.count = kept;
+	process->joined_late = false;
+	sheet_zero(&process->sheet, now_ns);
+	forget(&process->unseen);
+	forget(&process->former);
+}

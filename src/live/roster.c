@@ -1,0 +1,202 @@
+#include "src/live/roster.h"
+
+#include "src/base/clock.h"
+#include "src/live/process_rows.h"
+
+enum {
+	LINGERING_PROCESSES = 200
+};
+
+static bool is_watched(const struct process *process)
+{
+	return process->sheet.task.life == ROW_WATCHED;
+}
+
+static void drop(struct roster *roster, struct process *process)
+{
+	id_map_remove(&roster->by_id, process->sheet.task.pid, process);
+	process_free(process, &roster->watch);
+}
+
+void roster_free(struct roster *roster)
+{
+	VECTOR_EACH (struct process, process, &roster->processes)
+		drop(roster, process);
+	vector_free(&roster->processes);
+}
+
+struct process *roster_find(const struct roster *roster, pid_t pid)
+{
+	struct process *process = id_map_find(&roster->by_id, pid);
+
+	return process && is_watched(process) ? process : NULL;
+}
+
+/* Whether the id still belongs to a process that we have seen exit. */
+static bool is_known_zombie(const struct roster *roster, pid_t pid)
+{
+	const struct process *process = id_map_find(&roster->by_id, pid);
+	struct thread_status status;
+	struct usage usage = { 0 };
+
+	return process && process->sheet.task.state == STATE_EXITED && usage_read_status(pid, pid, &status, &usage) &&
+	       status.start_ticks == process->sheet.task.start_ticks;
+}
+
+bool roster_adopt(struct roster *roster, const struct arrival *arrival)
+{
+	struct process *process = roster_find(roster, arrival->pid);
+
+	if (!process) {
+		struct arrival main_thread = { .pid = arrival->pid,
+			                       .tid = arrival->pid,
+			                       .birth_ns = arrival->tid == arrival->pid ? arrival->birth_ns : 0 };
+
+		if (is_known_zombie(roster, arrival->pid))
+			return true;
+		process = process_adopt(&roster->watch, &main_thread);
+		if (!process)
+			return false;
+		vector_push(&roster->processes, process);
+		id_map_put(&roster->by_id, arrival->pid, process);
+	}
+	bool whole_process = arrival->tid == arrival->pid && roster->watch.target->kind != TARGET_THREADS;
+
+	return whole_process || process_adopt_thread(process, &roster->watch, arrival);
+}
+
+static void hear_news(struct roster *roster, const struct news *news)
+{
+	struct thread *thread = id_map_find(&roster->watch.threads, news->tid);
+	struct process *process = roster_find(roster, news->pid);
+
+	if (news->kind == NEWS_NAME && thread && process) {
+		process_rename_thread(process, thread, news->name);
+	} else if (news->kind == NEWS_BIRTH && news->tid > 0) {
+		struct arrival arrival = { .pid = news->pid, .tid = news->tid, .birth_ns = news->birth_ns };
+
+		roster->saw_child |= news->tid == news->pid;
+		if (!roster_adopt(roster, &arrival) && !thread)
+			roster->watch.threads_seen++;
+	}
+}
+
+bool roster_hear(struct roster *roster, pid_t tid, bool hung_up)
+{
+	struct thread *thread = id_map_find(&roster->watch.threads, tid);
+	bool told_of_birth = false;
+	struct news news;
+
+	/* Acting on news can end this very thread's session. */
+	while (thread && thread->session && session_next_news(thread->session, &news)) {
+		told_of_birth |= news.kind != NEWS_NAME;
+		hear_news(roster, &news);
+	}
+	struct process *process = thread && thread->session ? roster_find(roster, thread->sheet.task.pid) : NULL;
+
+	if (hung_up && process)
+		process_measure_thread(process, &roster->watch, thread, true);
+	return told_of_birth;
+}
+
+void roster_measure_task(struct roster *roster, pid_t tid)
+{
+	roster_hear(roster, tid, false);
+	struct thread *thread = id_map_find(&roster->watch.threads, tid);
+	struct process *process = roster_find(roster, thread ? thread->sheet.task.pid : tid);
+
+	if (process && tid == process->sheet.task.pid) {
+		process->stirred = true;
+		process_measure(process, &roster->watch);
+	} else if (process) {
+		process_measure_thread(process, &roster->watch, thread, false);
+	}
+}
+
+bool roster_named_have_ended(const struct roster *roster)
+{
+	VECTOR_EACH (const struct process, process, &roster->processes)
+		if (process->is_named && is_watched(process))
+			return false;
+	return true;
+}
+
+void roster_measure(struct roster *roster)
+{
+	VECTOR_EACH (struct process, process, &roster->processes)
+		process_measure(process, &roster->watch);
+}
+
+void roster_settle(struct roster *roster)
+{
+	roster->fresh_bytes = 0;
+	VECTOR_EACH (struct process, process, &roster->processes)
+		roster->fresh_bytes += process_rows_settle(process, &roster->watch);
+}
+
+void roster_publish(struct roster *roster, struct snapshot *snapshot)
+{
+	VECTOR_EACH (struct process, process, &roster->processes) {
+		roster->fresh_bytes += process_rows_publish(process, &roster->watch);
+		vector_push(&snapshot->processes, row_retain(process->sheet.row));
+		snapshot->threads += process->sheet.row->process->threads;
+		snapshot->threads_counted += process->sheet.row->process->threads_counted;
+	}
+	snapshot->fresh_bytes += roster->fresh_bytes + snapshot->processes.capacity * sizeof(void *);
+}
+
+void roster_expire(struct roster *roster, uint64_t now_ns)
+{
+	size_t ended = 0;
+	size_t kept = 0;
+
+	VECTOR_EACH (const struct process, process, &roster->processes)
+		ended += !is_watched(process);
+	VECTOR_EACH (struct process, process, &roster->processes) {
+		bool crowded = !is_watched(process) && ended-- > LINGERING_PROCESSES;
+
+		if (sheet_expire(&process->sheet, crowded ? 0 : roster->watch.linger_ns, now_ns)) {
+			drop(roster, process);
+		} else {
+			process_rows_expire(process, &roster->watch, now_ns);
+			roster->processes.items[kept++] = process;
+		}
+	}
+	roster->processes.count = kept;
+}
+
+void roster_zero(struct roster *roster, uint64_t now_ns)
+{
+	size_t kept = 0;
+
+	VECTOR_EACH (struct process, process, &roster->processes) {
+		if (is_watched(process)) {
+			process_rows_zero(process, &roster->watch, now_ns);
+			roster->processes.items[kept++] = process;
+		} else {
+			drop(roster, process);
+		}
+	}
+	roster->processes.count = kept;
+}
+
+void roster_switch(struct roster *roster, struct event_list *events)
+{
+	struct event_list *from = roster->watch.events;
+
+	roster->watch.events = events;
+	VECTOR_EACH (struct process, process, &roster->processes)
+		process_switch(process, &roster->watch, from);
+	event_list_release(from);
+}
+
+uint64_t roster_restart(struct roster *roster)
+{
+	uint64_t now_ns = clock_now();
+
+	VECTOR_EACH (struct process, process, &roster->processes)
+		process_restart(process, &roster->watch);
+	roster_zero(roster, now_ns);
+	roster->watch.interval_begin_ns = now_ns;
+	return now_ns;
+}

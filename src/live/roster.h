@@ -1,0 +1,40 @@
+/* All the followed processes. */
+#pragma once
+
+#include "src/live/process.h"
+#include "src/model/snapshot.h"
+
+struct roster {
+	struct watch watch;
+	struct vector processes; /* By rising serial, with those that linger. */
+	struct id_map by_id;
+	bool saw_child; /* A followed process has had a child. */
+	size_t fresh_bytes;
+};
+
+void roster_free(struct roster *roster);
+
+/* The process with this id, unless it has ended; or NULL. */
+struct process *roster_find(const struct roster *roster, pid_t pid);
+/* Follows a task, with its process if that is new. False if it is gone. */
+bool roster_adopt(struct roster *roster, const struct arrival *arrival);
+
+/* Acts on a session that epoll has reported. True if it told of a new task. */
+bool roster_hear(struct roster *roster, pid_t tid, bool hung_up);
+/* Reads a task that is known to have exited or called exec, while it is still there. */
+void roster_measure_task(struct roster *roster, pid_t tid);
+/* Whether every process that was named by id has ended. */
+bool roster_named_have_ended(const struct roster *roster);
+
+/* The steps that end an interval, in this order. */
+void roster_measure(struct roster *roster);
+void roster_settle(struct roster *roster);
+void roster_publish(struct roster *roster, struct snapshot *snapshot);
+void roster_expire(struct roster *roster, uint64_t now_ns);
+
+/* Between intervals. */
+void roster_zero(struct roster *roster, uint64_t now_ns);
+/* Takes over the reference. */
+void roster_switch(struct roster *roster, struct event_list *events);
+/* Drops all that was measured, and returns the moment at which the first interval begins. */
+uint64_t roster_restart(struct roster *roster);

@@ -1,0 +1,117 @@
+#include "src/live/sheet.h"
+
+#include <stdlib.h>
+
+#include "src/base/alloc.h"
+#include "src/base/clock.h"
+
+void sheet_start(struct sheet *sheet, const struct event_list *events)
+{
+	sheet->slots = row_slots(events);
+	sheet->figures = alloc_zeroed(sheet->slots, sizeof *sheet->figures);
+	sheet->changed = true;
+}
+
+void sheet_free(struct sheet *sheet)
+{
+	row_release(sheet->row);
+	free(sheet->figures);
+}
+
+void sheet_add_to_interval(struct sheet *sheet, size_t slot, struct count count)
+{
+	sheet->figures[slot].interval = count_add(sheet->figures[slot].interval, count);
+	sheet->changed = true;
+}
+
+void sheet_add_to_total(struct sheet *sheet, size_t slot, struct count count)
+{
+	sheet->figures[slot].total = count_add(sheet->figures[slot].total, count);
+	sheet->changed = true;
+}
+
+void sheet_add(struct sheet *sheet, size_t slot, struct count count)
+{
+	sheet_add_to_interval(sheet, slot, count);
+	sheet_add_to_total(sheet, slot, count);
+}
+
+bool sheet_is_due(const struct sheet *sheet)
+{
+	return sheet->figures && (sheet->changed || sheet->row_is_busy);
+}
+
+/* The figure of a task that did not run: a true zero, except where it can never be counted. */
+static struct count at_rest(struct count total)
+{
+	bool countable = total.state != VALUE_NONE && total.state != VALUE_DENIED && total.state != VALUE_UNSUPPORTED;
+
+	return (struct count){ .state = countable ? VALUE_EXACT : total.state };
+}
+
+size_t sheet_publish(struct sheet *sheet, const struct event_list *events)
+{
+	struct figure *figures = sheet->figures;
+
+	sheet->row_is_busy = false;
+	for (size_t slot = 0; slot < sheet->slots; slot++) {
+		struct count *interval = &figures[slot].interval;
+
+		if (slot >= SLOT_FIRST_EVENT && events->events[slot - SLOT_FIRST_EVENT].usage == USAGE_CPU_NS)
+			figures[slot] = figures[SLOT_CPU];
+		if (interval->state == VALUE_NONE)
+			*interval = at_rest(figures[slot].total);
+		sheet->row_is_busy |= interval->number > 0 || interval->missed_ns > 0;
+	}
+	row_release(sheet->row);
+	sheet->row = row_create(&sheet->task, figures, sheet->slots);
+	sheet->changed = false;
+	for (size_t slot = 0; slot < sheet->slots; slot++)
+		figures[slot].interval = (struct count){ 0 };
+	return sizeof *sheet->row + sheet->slots * sizeof *figures;
+}
+
+void sheet_switch(struct sheet *sheet, const struct event_list *from, const struct event_list *to)
+{
+	struct figure *old = sheet->figures;
+
+	if (!old)
+		return;
+	sheet_start(sheet, to);
+	for (size_t slot = 0; slot < sheet->slots; slot++) {
+		int origin = row_slot_in(from, to, slot);
+
+		if (origin >= 0)
+			sheet->figures[slot] = old[origin];
+	}
+	free(old);
+}
+
+void sheet_zero(struct sheet *sheet, uint64_t now_ns)
+{
+	for (size_t slot = 0; slot < sheet->slots; slot++)
+		sheet->figures[slot] = (struct figure){ .total = at_rest(sheet->figures[slot].total) };
+	sheet->task.since_ns = now_ns;
+	sheet->changed = true;
+}
+
+void sheet_end(struct sheet *sheet, bool exited, uint64_t now_ns)
+{
+	sheet->task.life = ROW_JUST_ENDED;
+	if (exited)
+		sheet->task.state = STATE_EXITED;
+	if (!sheet->task.until_ns)
+		sheet->task.until_ns = now_ns;
+	sheet->changed = true;
+}
+
+bool sheet_expire(struct sheet *sheet, uint64_t linger_ns, uint64_t now_ns)
+{
+	if (sheet->task.life == ROW_WATCHED)
+		return false;
+	if (sheet->task.state != STATE_EXITED || clock_span(sheet->task.until_ns, now_ns) >= linger_ns)
+		return true;
+	sheet->changed |= sheet->task.life != ROW_LINGERING;
+	sheet->task.life = ROW_LINGERING;
+	return false;
+}

@@ -1,0 +1,34 @@
+/* A row in the making: the figures gathered during an interval, and the row last made from them. */
+#pragma once
+
+#include "src/model/row.h"
+
+struct sheet {
+	struct task task;
+	struct figure *figures; /* NULL until sheet_start(). */
+	size_t slots;
+	struct row *row;
+	bool changed; /* Since that row was made. */
+	bool row_is_busy; /* That row has an interval's figures, so it cannot stand for the next interval too. */
+};
+
+void sheet_start(struct sheet *sheet, const struct event_list *events);
+void sheet_free(struct sheet *sheet);
+
+/* Adds to the interval and to the total. */
+void sheet_add(struct sheet *sheet, size_t slot, struct count count);
+void sheet_add_to_interval(struct sheet *sheet, size_t slot, struct count count);
+void sheet_add_to_total(struct sheet *sheet, size_t slot, struct count count);
+
+bool sheet_is_due(const struct sheet *sheet);
+/* Makes `row` anew and begins the next interval. Returns the bytes that this took. */
+size_t sheet_publish(struct sheet *sheet, const struct event_list *events);
+
+/* Events that stay keep their totals. */
+void sheet_switch(struct sheet *sheet, const struct event_list *from, const struct event_list *to);
+void sheet_zero(struct sheet *sheet, uint64_t now_ns);
+
+/* Closes the totals. `exited` is false for a task that only left the target. */
+void sheet_end(struct sheet *sheet, bool exited, uint64_t now_ns);
+/* Whether an ended task has been shown for long enough; if not, it lingers. */
+bool sheet_expire(struct sheet *sheet, uint64_t linger_ns, uint64_t now_ns);

@@ -1,0 +1,151 @@
+#include "src/live/survey.h"
+
+#include <errno.h>
+
+#include "src/base/alloc.h"
+#include "src/base/clock.h"
+#include "src/kernel/diagnosis.h"
+
+static const uint64_t screen_linger_ns = 10 * NS_PER_SECOND;
+
+bool survey_open(struct survey *survey, const struct live_setup *setup, int epoll_fd, struct error *err)
+{
+	const struct target *target = setup->target;
+	struct watch *watch = &survey->roster.watch;
+	pid_t command = setup->launch ? setup->launch->pid : 0;
+
+	*watch = (struct watch){
+		.target = target,
+		.follows_closely = target->kind == TARGET_PROCESSES || target->kind == TARGET_COMMAND,
+		.awaiting_exec = command != 0,
+		.for_screen = setup->for_screen,
+		.linger_ns = setup->for_screen ? screen_linger_ns : 0,
+		.events = event_list_retain(setup->events),
+		.facts = facts_open(),
+		.epoll_fd = epoll_fd,
+		.next_serial = FAMILY_SERIAL + 1,
+		.interval_begin_ns = clock_now(),
+	};
+	survey->finder = finder_start(&survey->roster, command, err);
+	if (!survey->finder)
+		return false;
+	/* Attaching to many threads takes time. Starting afresh gives them all the same beginning. */
+	survey_restart(survey);
+	if (command)
+		survey->family = family_open(&survey->roster, command);
+	watch->awaiting_exec = false;
+	return true;
+}
+
+void survey_close(struct survey *survey)
+{
+	family_close(survey->family);
+	finder_free(survey->finder);
+	roster_free(&survey->roster);
+	facts_close(survey->roster.watch.facts);
+	event_list_release(survey->roster.watch.events);
+}
+
+void survey_restart(struct survey *survey)
+{
+	finder_refresh(survey->finder);
+	uint64_t now_ns = roster_restart(&survey->roster);
+
+	if (survey->family)
+		family_restart(survey->family, now_ns);
+	if (survey->roster.watch.for_screen)
+		facts_read_machine(survey->roster.watch.facts);
+	survey->own_cpu_ns = clock_read(CLOCK_PROCESS_CPUTIME_ID);
+}
+
+struct snapshot *survey_snapshot(struct survey *survey, uint64_t now_ns, const struct usage *reaped)
+{
+	struct roster *roster = &survey->roster;
+	struct snapshot *snapshot = snapshot_create(roster->watch.events);
+	uint64_t own_cpu_ns = clock_read(CLOCK_PROCESS_CPUTIME_ID);
+
+	snapshot->time = clock_unix_seconds();
+	snapshot->begin_ns = roster->watch.interval_begin_ns;
+	snapshot->end_ns = now_ns;
+	snapshot->own_cpu_ns = own_cpu_ns - survey->own_cpu_ns;
+	survey->own_cpu_ns = own_cpu_ns;
+
+	if (survey->family)
+		family_measure(survey->family);
+	roster_measure(roster);
+	/* After the reading, so that the time this takes does not shift it. A newborn task comes with its figures. */
+	finder_refresh(survey->finder);
+	finder_dismiss(survey->finder);
+	roster_settle(roster);
+	if (survey->family)
+		family_settle(survey->family);
+	if (survey->family && reaped)
+		family_complete(survey->family, reaped);
+	roster_publish(roster, snapshot);
+	if (survey->family)
+		family_publish(survey->family, snapshot);
+	roster_expire(roster, now_ns);
+	if (roster->watch.for_screen)
+		snapshot->machine = facts_read_machine(roster->watch.facts);
+	roster->watch.interval_begin_ns = now_ns;
+	return snapshot;
+}
+
+void survey_zero(struct survey *survey)
+{
+	uint64_t now_ns = survey->roster.watch.interval_begin_ns;
+
+	roster_zero(&survey->roster, now_ns);
+	if (survey->family)
+		family_zero(survey->family, now_ns);
+}
+
+void survey_switch(struct survey *survey, struct event_list *events)
+{
+	if (survey->family)
+		family_switch(survey->family, events);
+	roster_switch(&survey->roster, events);
+}
+
+static bool needs_sessions(const struct event_list *events)
+{
+	for (size_t i = 0; i < events->count; i++)
+		if (events->events[i].usage == USAGE_NONE)
+			return true;
+	return false;
+}
+
+static bool is_news(bool happened, bool *told)
+{
+	bool news = happened && !*told;
+
+	*told |= happened;
+	return news;
+}
+
+char *survey_next_notice(struct survey *survey)
+{
+	const struct watch *watch = &survey->roster.watch;
+	struct error why;
+
+	if (is_news(watch->ran_out_of_descriptors, &survey->told_of_descriptors)) {
+		diagnosis_no_session(EMFILE, &why);
+		return alloc_format("some threads have no counters: %s", why.message);
+	}
+	if (is_news(watch->was_denied && needs_sessions(watch->events), &survey->told_of_denial)) {
+		diagnosis_no_session(EACCES, &why);
+		return alloc_format("some threads have no counters: %s", why.message);
+	}
+	if (is_news(watch->ran_out_of_locked_memory && watch->follows_closely, &survey->told_of_locked_memory)) {
+		diagnosis_no_locked_memory(&why);
+		return alloc_format("new threads are found by polling, a little later: %s", why.message);
+	}
+	return NULL;
+}
+
+bool survey_is_over(const struct survey *survey)
+{
+	const struct target *target = survey->roster.watch.target;
+
+	return target->ids.count > 0 && target->names.count == 0 && roster_named_have_ended(&survey->roster);
+}

@@ -1,0 +1,32 @@
+/* One run's measuring: the followed tasks, how new ones are found, and the making of snapshots. */
+#pragma once
+
+#include "src/live/family.h"
+#include "src/live/finder.h"
+#include "src/live/live.h"
+
+struct survey {
+	struct roster roster;
+	struct finder *finder;
+	struct family *family; /* For a started command. */
+	uint64_t own_cpu_ns;
+	bool told_of_descriptors, told_of_locked_memory, told_of_denial;
+};
+
+/* Attaches to the target, which begins the first interval. Close the survey even if this fails. */
+bool survey_open(struct survey *survey, const struct live_setup *setup, int epoll_fd, struct error *err);
+void survey_close(struct survey *survey);
+
+/* Drops all that was measured so far. */
+void survey_restart(struct survey *survey);
+/* Ends the interval at `now_ns`. `reaped` is the final accounting of a command that has exited, or NULL. */
+struct snapshot *survey_snapshot(struct survey *survey, uint64_t now_ns, const struct usage *reaped);
+
+/* Both right after a snapshot. The second takes over the reference. */
+void survey_zero(struct survey *survey);
+void survey_switch(struct survey *survey, struct event_list *events);
+
+/* A shortage that the user has not been told of yet, for the caller to free; or NULL. */
+char *survey_next_notice(struct survey *survey);
+/* Whether the tasks that were named by id have all ended, with no name to match later ones. */
+bool survey_is_over(const struct survey *survey);

@@ -1,0 +1,18 @@
+/*
+ * A process's software events, counted by counters that its new threads inherit. They see threads too short for
+ * a session of their own, in the sessions' scope, and stay readable after the process has been reaped.
+ */
+#pragma once
+
+#include "src/kernel/session.h"
+
+struct tally;
+
+/* `flags` may be SESSION_AT_EXEC. NULL unless every thread could be covered. */
+struct tally *tally_open(pid_t pid, const struct event_list *events, unsigned flags);
+void tally_close(struct tally *tally);
+void tally_read(struct tally *tally, const struct event_list *events, struct session_reading *reading);
+/* Closes the counters of the events that are not in the list, which must have no new ones. */
+void tally_drop_events(struct tally *tally, const struct event_list *events);
+/* Gives back the descriptors of a tally whose process has no more to count. It then reads as nothing. */
+void tally_finish(struct tally *tally);

@@ -1,0 +1,49 @@
+/* One followed thread: its session, and the kernel's accounting for what the session does not hold. */
+#pragma once
+
+#include "src/kernel/session.h"
+#include "src/live/sheet.h"
+#include "src/live/watch.h"
+
+struct thread {
+	struct sheet sheet;
+	struct session *session; /* NULL if refused, and after the thread's exit. */
+	struct usage usage; /* At the last reading. */
+	uint64_t read_ns;
+	uint64_t cpu_ns; /* How far its CPU time has been reported, on the scale of the kernel's accounting. */
+	uint64_t blind_ns; /* CPU time from before the session that the accounting had not booked yet. */
+	uint64_t wait_advance_ns; /* Waiting that was reported before the kernel booked it. */
+	bool busy; /* It ran before the last reading, so it may have run on without being scheduled anew. */
+	bool counted_to_exit; /* Its session has ended, though the thread is still tearing down. */
+	bool was_counted, lacks_news;
+	bool was_cut_off; /* An exec removed its counters. For its process to notice and reset. */
+};
+
+/* How a task came to our notice. */
+struct arrival {
+	pid_t pid, tid;
+	uint64_t birth_ns; /* 0 if not known. */
+	bool is_heir; /* It took over a dead main thread's id by exec, so its past is already counted. */
+};
+
+/* Whether a task's whole life so far belongs to the present interval. */
+bool thread_is_newborn(const struct watch *watch, uint64_t birth_ns, uint64_t start_ticks);
+
+/* NULL if it is gone. A newborn thread is credited with what the kernel has accounted since its birth. */
+struct thread *thread_adopt(struct watch *watch, const struct arrival *arrival);
+void thread_free(struct thread *thread, struct watch *watch);
+
+/* Whether telling if it ran takes its process's CPU clock. */
+bool thread_needs_process_clock(const struct thread *thread);
+/* False only if a reading would change nothing. Free with a mapped session, and otherwise if `process_ran` is not. */
+bool thread_may_have_run(const struct thread *thread, bool process_ran);
+
+/* Adds what happened since the last reading, and notices an exit. */
+void thread_measure(struct thread *thread, struct watch *watch);
+/* The same, when its session's descriptor has hung up. */
+void thread_measure_hung_up(struct thread *thread, struct watch *watch);
+/* Drops what was measured so far. */
+void thread_restart(struct thread *thread, struct watch *watch);
+/* `watch` already has the new events. */
+void thread_switch(struct thread *thread, struct watch *watch, const struct event_list *from);
+void thread_end(struct thread *thread, struct watch *watch, bool exited);

@@ -1,0 +1,32 @@
+/* What all the followed tasks of one run share. Like everything in this folder, it belongs to the collector thread. */
+#pragma once
+
+#include "src/base/clock.h"
+#include "src/base/id_map.h"
+#include "src/kernel/facts.h"
+#include "src/model/event.h"
+#include "src/model/target.h"
+
+struct watch {
+	const struct target *target;
+	bool follows_closely; /* A named target: new tasks are caught at once, and tallies complete the totals. */
+	bool awaiting_exec; /* The started command is still held. */
+	bool for_screen;
+	uint64_t linger_ns;
+	struct event_list *events; /* Retained. */
+	struct facts_reader *facts;
+	int epoll_fd; /* A session is registered with its thread's id as the data. */
+	struct id_map threads; /* The ones that have not ended. */
+	uint64_t next_serial;
+	uint64_t interval_begin_ns;
+
+	uint64_t threads_seen, threads_counted; /* Since the start. */
+	unsigned threads_without_news; /* Now. */
+	bool ran_out_of_descriptors, ran_out_of_locked_memory, was_denied;
+};
+
+/* The part of the present interval before `now_ns`, for a task that was not measured then. */
+static inline struct count watch_missed_so_far(const struct watch *watch, uint64_t now_ns)
+{
+	return count_unknown(VALUE_NOT_COUNTED, clock_span(watch->interval_begin_ns, now_ns));
+}

@@ -1,0 +1,54 @@
+AC_PREREQ([2.69])
+AC_INIT([pfmtop], [0.1.0])
+AC_CONFIG_SRCDIR([ui/cli/main.c])
+
+AC_PROG_CC
+AC_CHECK_TOOL([AR], [ar], [ar])
+AC_ARG_VAR([PKG_CONFIG], [the pkg-config program])
+AC_CHECK_TOOL([PKG_CONFIG], [pkg-config])
+AS_IF([test -z "$PKG_CONFIG"], [AC_MSG_ERROR([pkg-config is missing; install the package pkgconf])])
+
+dnl Every library is tried before giving up, so that one run names all that is missing.
+missing=
+DEP_CFLAGS=
+DEP_LIBS=
+
+dnl PFMTOP_LACKS(LIBRARY, DEBIAN PACKAGE, FEDORA PACKAGE)
+AC_DEFUN([PFMTOP_LACKS], [missing="$missing
+  $1: install $2 (Debian, Ubuntu) or $3 (Fedora, RHEL)"])
+
+dnl PFMTOP_MODULE(PKG-CONFIG MODULE, DEBIAN PACKAGE, FEDORA PACKAGE)
+AC_DEFUN([PFMTOP_MODULE], [
+	AC_MSG_CHECKING([for $1])
+	AS_IF([$PKG_CONFIG --exists $1], [
+		AC_MSG_RESULT([yes])
+		DEP_CFLAGS="$DEP_CFLAGS $($PKG_CONFIG --cflags $1)"
+		DEP_LIBS="$DEP_LIBS $($PKG_CONFIG --libs $1)"
+	], [
+		AC_MSG_RESULT([no])
+		PFMTOP_LACKS([$1], [$2], [$3])
+	])
+])
+
+PFMTOP_MODULE([ncursesw], [libncurses-dev], [ncurses-devel])
+PFMTOP_MODULE([libproc2], [libproc2-dev], [procps-ng-devel])
+PFMTOP_MODULE([jansson], [libjansson-dev], [jansson-devel])
+
+have_pfm=no
+AC_CHECK_HEADER([perfmon/pfmlib.h], [AC_CHECK_LIB([pfm], [pfm_get_os_event_encoding], [have_pfm=yes])])
+AS_IF([test $have_pfm = yes], [DEP_LIBS="$DEP_LIBS -lpfm"],
+	[PFMTOP_LACKS([libpfm4], [libpfm4-dev], [libpfm-devel])])
+AC_CHECK_HEADER([uthash.h], [], [PFMTOP_LACKS([uthash], [uthash-dev], [uthash-devel])])
+AC_CHECK_MEMBER([struct perf_event_attr.inherit_thread], [],
+	[PFMTOP_LACKS([Linux 5.13 headers], [linux-libc-dev], [kernel-headers])], [[#include <linux/perf_event.h>]])
+
+AS_IF([test -n "$missing"], [AC_MSG_ERROR([these libraries are missing:$missing])])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
+AS_IF([test "$enable_werror" = yes], [WERROR=-Werror])
+
+AC_SUBST([DEP_CFLAGS])
+AC_SUBST([DEP_LIBS])
+AC_SUBST([WERROR])
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

@@ -1,0 +1,275 @@
+#include "ui/cli/options.h"
+
+#include <getopt.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/base/alloc.h"
+#include "src/base/clock.h"
+#include "src/base/quantity.h"
+#include "src/base/text.h"
+
+#define usage_error(err, ...) error_set_status(err, STATUS_USAGE, __VA_ARGS__)
+
+static bool set_target(struct options *options, enum target_kind kind, struct error *err)
+{
+	bool may_repeat = kind == TARGET_PROCESSES || kind == TARGET_THREADS;
+
+	if (options->target.kind != TARGET_ALL && (options->target.kind != kind || !may_repeat))
+		return usage_error(err, "there are two targets; give only one of -p, -t, -u, --cgroup and -- COMMAND");
+	options->target.kind = kind;
+	return true;
+}
+
+/* Ids may also be separated by white space, as pidof and pgrep print them. */
+static bool add_ids(struct id_list *ids, const char *text, struct error *err)
+{
+	for (char *end = NULL; *text; text = end) {
+		long id = strtol(text, &end, 10);
+
+		if (end == text || id < 1 || id > INT_MAX || (*end && !strchr(" \t\r\n", *end)))
+			return usage_error(err, "'%s' is not a task id; give a whole number from 1 up", text);
+		id_list_sort(ids);
+		if (!id_list_contains(ids, (pid_t)id))
+			id_list_push(ids, (pid_t)id);
+	}
+	return true;
+}
+
+static bool add_tasks(struct options *options, enum target_kind kind, const char *list, struct error *err)
+{
+	struct vector items = { 0 };
+	bool valid = set_target(options, kind, err);
+
+	text_split_list(list, &items);
+	for (size_t i = 0; valid && i < items.count; i++) {
+		const char *item = items.items[i];
+
+		if (!*item)
+			valid = usage_error(err, "an entry in '%s' is empty; write a list as a,b", list);
+		else if (kind == TARGET_THREADS || !item[strspn(item, "0123456789+-. \t\r\n")])
+			valid = add_ids(&options->target.ids, item, err);
+		else
+			vector_push(&options->target.names, alloc_string(item));
+	}
+	vector_free_items(&items);
+	return valid;
+}
+
+static bool apply_pid(struct options *options, const char *argument, struct error *err)
+{
+	return add_tasks(options, TARGET_PROCESSES, argument, err);
+}
+
+static bool apply_tid(struct options *options, const char *argument, struct error *err)
+{
+	return add_tasks(options, TARGET_THREADS, argument, err);
+}
+
+static bool apply_user(struct options *options, const char *argument, struct error *err)
+{
+	options->target.user = argument;
+	return set_target(options, TARGET_USER, err) && quantity_parse_user(argument, &options->target.uid, err);
+}
+
+static bool apply_cgroup(struct options *options, const char *argument, struct error *err)
+{
+	options->target.cgroup = argument;
+	return set_target(options, TARGET_CGROUP, err) &&
+	       (*argument || usage_error(err, "the path is empty; give one as in /proc/PID/cgroup"));
+}
+
+static bool apply_follow(struct options *options, const char *argument, struct error *err)
+{
+	options->target.follow_exact = strcasecmp(argument, "exact") == 0;
+	return options->target.follow_exact || strcasecmp(argument, "async") == 0 ||
+	       usage_error(err, "'%s' is no way to follow; use async or exact", argument);
+}
+
+static bool apply_interval(struct options *options, const char *argument, struct error *err)
+{
+	return quantity_parse_interval(argument, &options->timing.interval_ns, err);
+}
+
+static bool apply_count(struct options *options, const char *argument, struct error *err)
+{
+	return quantity_parse_count(argument, &options->timing.intervals, err);
+}
+
+static bool apply_duration(struct options *options, const char *argument, struct error *err)
+{
+	return quantity_parse_time(argument, &options->timing.duration_ns, err) &&
+	       (options->timing.duration_ns >= 10 * NS_PER_MS ||
+	        usage_error(err, "'%s' is too short to measure; give at least 10ms", argument));
+}
+
+static bool apply_start_after(struct options *options, const char *argument, struct error *err)
+{
+	return quantity_parse_time(argument, &options->timing.start_after_ns, err);
+}
+
+static bool apply_threads(struct options *options, const char *argument, struct error *err)
+{
+	options->threads = true;
+	return true;
+}
+
+static bool apply_hide_idle(struct options *options, const char *argument, struct error *err)
+{
+	options->hide_idle = true;
+	return true;
+}
+
+static bool apply_sort(struct options *options, const char *argument, struct error *err)
+{
+	options->sort = argument;
+	return true;
+}
+
+static bool apply_event(struct options *options, const char *argument, struct error *err)
+{
+	vector_push(&options->event_lists, alloc_string(argument));
+	return true;
+}
+
+static bool apply_batch(struct options *options, const char *argument, struct error *err)
+{
+	options->batch = true;
+	return true;
+}
+
+static bool apply_format(struct options *options, const char *argument, struct error *err)
+{
+	options->batch = true;
+	options->format = format_find(argument);
+	return options->format || usage_error(err, "there is no format '%s'; use text, csv or json", argument);
+}
+
+static bool apply_output(struct options *options, const char *argument, struct error *err)
+{
+	options->batch = true;
+	options->output = argument;
+	return true;
+}
+
+static bool apply_help(struct options *options, const char *argument, struct error *err)
+{
+	options->job = JOB_HELP;
+	return true;
+}
+
+static bool apply_version(struct options *options, const char *argument, struct error *err)
+{
+	options->job = JOB_VERSION;
+	return true;
+}
+
+const struct option_type option_types[] = {
+	{ 'p', "pid", "PID|NAME,...", "these processes, with their later threads and children", apply_pid },
+	{ 't', "tid", "TID,...", "these threads", apply_tid },
+	{ 'u', "user", "USER", "this user's processes", apply_user },
+	{ 0, "cgroup", "PATH", "the processes in this cgroup and below it", apply_cgroup },
+	{ 0, "follow", "async|exact", "exact holds a command's new threads until counted", apply_follow },
+	{ 'e', "event", "EVENT,...", "count these instead of the defaults; may repeat", apply_event },
+	{ 'd', "interval", "TIME", "the interval: 1s by default, 10ms at least", apply_interval },
+	{ 'n', "count", "N", "stop after N intervals", apply_count },
+	{ 0, "duration", "TIME", "how long to measure", apply_duration },
+	{ 0, "start-after", "TIME", "how long to wait before measuring", apply_start_after },
+	{ 'H', "threads", NULL, "show thread rows too", apply_threads },
+	{ 'i', "hide-idle", NULL, "hide the rows that did not run", apply_hide_idle },
+	{ 0, "sort", "COLUMN", "sort by a column or an event, not by CPU use", apply_sort },
+	{ 'b', "batch", NULL, "print instead of opening the screen", apply_batch },
+	{ 0, "format", "text|csv|json", "print in this format; json is JSON Lines", apply_format },
+	{ 'o', "output", "FILE", "print to this file", apply_output },
+	{ 'h', "help", NULL, "show this help", apply_help },
+	{ 'V', "version", NULL, "show the version", apply_version },
+	{ 0 },
+};
+
+enum {
+	FIRST_CODE = 256
+};
+
+/* getopt returns an option's letter, or FIRST_CODE plus its position. */
+static const struct option_type *type_for(int code)
+{
+	for (const struct option_type *type = option_types; code && type->name; type++)
+		if (code == type->letter || code == FIRST_CODE + (int)(type - option_types))
+			return type;
+	return NULL;
+}
+
+static bool apply_option(struct options *options, int code, const char *word, struct error *err)
+{
+	const struct option_type *type = type_for(code == ':' || code == '?' ? optopt : code);
+	bool is_long = strncmp(word, "--", 2) == 0;
+	char letter[] = { '-', (char)(type ? type->letter : optopt), '\0' };
+	const char *shown = is_long ? word : letter;
+	int length = (int)strcspn(shown, "=");
+
+	/* An abbreviation would stop working as soon as a similar option is added. */
+	if (!type || (is_long && (size_t)length != 2 + strlen(type->name)))
+		return usage_error(err, "unknown option %.*s; see pfmtop --help", length, shown);
+	if (code == ':')
+		return usage_error(err, "%s lacks its argument; write %s %s", shown, shown, type->argument);
+	if (code == '?')
+		return usage_error(err, "--%s takes no argument; leave it out", type->name);
+	return type->apply(options, optarg, err) || usage_error(err, "%.*s: %s", length, shown, err->message);
+}
+
+static bool parse_options(struct options *options, int argc, char **argv, struct error *err)
+{
+	struct option long_options[COUNT_OF(option_types)] = { 0 };
+	char letters[2 * COUNT_OF(option_types) + 2] = "+:";
+
+	for (int i = 0; option_types[i].name; i++) {
+		const struct option_type *type = &option_types[i];
+
+		long_options[i] = (struct option){ type->name, type->argument != NULL, NULL, FIRST_CODE + i };
+		if (type->letter)
+			text_append(letters, sizeof letters, "%c%s", type->letter, type->argument ? ":" : "");
+	}
+	optind = 0;
+	for (int next = 1; next < argc; next = optind) {
+		const char *word = argv[next];
+		int code = getopt_long(argc, argv, letters, long_options, NULL);
+
+		if (code != -1) {
+			if (!apply_option(options, code, word, err))
+				return false;
+		} else if (strcmp(word, "--") == 0) {
+			options->target.command = argv + optind;
+			return (optind < argc || usage_error(err, "no command follows --; write pfmtop -- COMMAND")) &&
+			       set_target(options, TARGET_COMMAND, err);
+		} else if (strcmp(word, "doctor") == 0 && options->job == JOB_MONITOR) {
+			options->job = JOB_DOCTOR;
+			optind++;
+		} else {
+			return usage_error(
+				err, "unknown command '%s'; watch a running program with -p %s, or start it with -- %s",
+				word, word, word);
+		}
+	}
+	return true;
+}
+
+bool options_parse(struct options *options, int argc, char **argv, struct error *err)
+{
+	*options = (struct options){ .timing.interval_ns = NS_PER_SECOND, .format = &text_format, .sort = "cpu_pct" };
+	if (!parse_options(options, argc, argv, err))
+		return false;
+	if (options->target.follow_exact && options->target.kind != TARGET_COMMAND)
+		return usage_error(err,
+		                   "--follow exact works only on a started command; add -- COMMAND or leave it out");
+	if (options->job == JOB_DOCTOR && (options->target.kind != TARGET_ALL || options->format == &csv_format))
+		return usage_error(err, "doctor takes no target and prints text or json; run pfmtop doctor");
+	return true;
+}
+
+void options_free(struct options *options)
+{
+	id_list_free(&options->target.ids);
+	vector_free_items(&options->target.names);
+	vector_free_items(&options->event_lists);
+}

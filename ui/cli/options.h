@@ -1,0 +1,40 @@
+/* The command line. One table gives the parser, --help and the man page their options. */
+#pragma once
+
+#include "src/base/error.h"
+#include "src/live/schedule.h"
+#include "src/model/target.h"
+#include "ui/report/format.h"
+
+enum job {
+	JOB_MONITOR,
+	JOB_DOCTOR,
+	JOB_HELP,
+	JOB_VERSION,
+};
+
+struct options {
+	enum job job;
+	struct target target;
+	struct timing timing;
+	struct vector event_lists; /* The arguments of -e. */
+	bool threads, hide_idle, batch;
+	const char *sort;
+	const struct format *format;
+	const char *output;
+};
+
+struct option_type {
+	char letter; /* Or 0. */
+	const char *name;
+	const char *argument; /* Or NULL. */
+	const char *help;
+	bool (*apply)(struct options *options, const char *argument, struct error *err);
+};
+
+/* Ends with a NULL name. */
+extern const struct option_type option_types[];
+
+/* The options point into `argv`. Free them even after a failure. */
+bool options_parse(struct options *options, int argc, char **argv, struct error *err);
+void options_free(struct options *options);

@@ -1,0 +1,30 @@
+/* The formats of a report. Each is told what happened, in order, and writes what it makes of it. */
+#pragma once
+
+#include <stdio.h>
+
+#include "src/model/source.h"
+#include "ui/table/table.h"
+
+/* What holds for a whole report. */
+struct page {
+	const struct event_list *events;
+	bool has_threads;
+};
+
+/* Only `line` is required. Without `notice`, notices go to standard error. */
+struct format {
+	const char *name;
+	void (*start)(FILE *out, const struct page *page);
+	void (*notice)(FILE *out, const char *message);
+	/* Before an interval's lines, and with MODE_TOTAL before the totals. */
+	void (*heading)(FILE *out, const struct page *page, const struct snapshot *snapshot, enum mode mode);
+	void (*line)(FILE *out, const struct page *page, const struct line *line, enum mode mode);
+	/* `exit_status` is -1 while a started command is still running. */
+	void (*end)(FILE *out, const struct outcome *outcome, int exit_status);
+};
+
+extern const struct format text_format, csv_format, json_format;
+
+/* In any letter case; NULL if there is none. */
+const struct format *format_find(const char *name);

@@ -1,0 +1,112 @@
+#include "ui/report/record.h"
+
+#include <math.h>
+
+#include "src/base/alloc.h"
+
+json_t *record_real(double number, int decimals)
+{
+	double scale = pow(10, decimals);
+
+	return json_real(round(number * scale) / scale);
+}
+
+void record_write(FILE *out, const json_t *value)
+{
+	json_dumpf(value, out, JSON_ENCODE_ANY | JSON_COMPACT | JSON_REAL_PRECISION(15));
+}
+
+void record_print(FILE *out, json_t *record)
+{
+	record_write(out, alloc_check(record));
+	fputc('\n', out);
+	json_decref(record);
+}
+
+static json_t *number_or_null(struct count count, int decimals)
+{
+	if (!count_is_known(count))
+		return json_null();
+	return decimals ? record_real(count.number, decimals) : json_integer(llround(count.number));
+}
+
+static void add_fields(json_t *record, const struct line *line, enum mode mode)
+{
+	bool is_thread = line->row != line->process;
+	unsigned places = (mode == MODE_TOTAL ? IN_TEXT_TOTALS : IN_TEXT) | (is_thread ? IN_TEXT_THREADS : 0);
+	json_t *estimated = json_array();
+	char text[CELL_SIZE];
+
+	for (const struct column_type *type = column_types; type->help; type++) {
+		if (!type->name || !(type->places & places))
+			continue;
+		if (type->text) {
+			type->text(line, text, sizeof text);
+			json_object_set_new(record, type->name,
+			                    *text || line->row->task.state ? json_string(text) : json_null());
+			continue;
+		}
+		struct count value = column_value(&(struct column){ .type = type }, line, mode);
+		bool is_time = mode == MODE_TOTAL && type->total_name;
+		const char *name = is_time ? type->total_name : type->name;
+
+		json_object_set_new(record, name,
+		                    number_or_null(value, type->unit == UNIT_PERCENT && !is_time ? 3 : 0));
+		if (value.state == VALUE_ESTIMATED)
+			json_array_append_new(estimated, json_string(name));
+	}
+	json_object_set_new(record, "estimated", estimated);
+}
+
+static void add_counts(json_t *record, const struct line *line, enum period period)
+{
+	const struct event_list *events = line->snapshot->events;
+	struct metric metrics[METRIC_LIMIT];
+	size_t metric_count = metric_list(events, metrics);
+	json_t *counts = json_object();
+	json_t *coverage = json_object();
+	json_t *values = json_object();
+
+	for (size_t i = 0; i < events->count; i++) {
+		struct count count = snapshot_count(line->row, SLOT_FIRST_EVENT + i, period);
+
+		json_object_set_new(counts, events->events[i].name, number_or_null(count, 0));
+		if (count.state == VALUE_ESTIMATED)
+			json_object_set_new(coverage, events->events[i].name, json_real(count_coverage(count)));
+	}
+	for (size_t i = 0; i < metric_count; i++) {
+		struct count value = metric_value(&metrics[i], events, line->row, period);
+
+		json_object_set_new(values, metrics[i].name, number_or_null(value, 6));
+		if (value.state == VALUE_ESTIMATED)
+			json_array_append_new(json_object_get(record, "estimated"), json_string(metrics[i].name));
+	}
+	json_object_set_new(record, "counts", counts);
+	json_object_set_new(record, "coverage", coverage);
+	json_object_set_new(record, "metrics", values);
+}
+
+json_t *record_for_line(const struct line *line, enum mode mode)
+{
+	bool is_thread = line->row != line->process;
+	json_t *record = alloc_check(json_object());
+
+	if (mode == MODE_TOTAL) {
+		const struct task *task = &line->row->task;
+
+		json_object_set_new(record, "type", json_string(is_thread ? "thread_total" : "process_total"));
+		add_fields(record, line, mode);
+		if (!is_thread)
+			json_object_set_new(record, "tid", json_null());
+		json_object_set_new(record, "exited", json_boolean(task->state == STATE_EXITED || !task->state));
+	} else {
+		json_object_set_new(record, "type", json_string(is_thread ? "thread" : "process"));
+		json_object_set_new(record, "time", record_real(line->snapshot->time, 3));
+		json_object_set_new(record, "interval", record_real(snapshot_seconds(line->snapshot), 6));
+		add_fields(record, line, mode);
+		if (is_thread)
+			json_object_set_new(record, "threads", json_integer(line->process->process->threads));
+	}
+	add_counts(record, line, mode == MODE_TOTAL ? PERIOD_TOTAL : PERIOD_INTERVAL);
+	return record;
+}

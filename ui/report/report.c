@@ -1,0 +1,138 @@
+#include "ui/report/report.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdlib.h>
+
+#include "src/base/alloc.h"
+#include "src/base/signals.h"
+#include "ui/report/spool.h"
+
+struct report {
+	struct report_setup setup;
+	struct page page;
+	struct sink sink;
+	struct spool ended; /* The totals of the tasks that ended before the last interval. */
+	struct table table;
+	struct snapshot *latest;
+};
+
+struct report *report_open(const struct report_setup *setup)
+{
+	struct report *report = alloc_zeroed(1, sizeof *report);
+
+	report->setup = *setup;
+	report->page = (struct page){ setup->events, setup->settings.listing != LIST_PROCESSES };
+	sink_open(&report->sink, setup->fd, setup->destination, setup->signal_fd);
+	spool_open(&report->ended);
+	if (setup->format->start)
+		setup->format->start(report->sink.text, &report->page);
+	return report;
+}
+
+void report_notice(struct report *report, const char *message)
+{
+	if (report->setup.format->notice)
+		report->setup.format->notice(report->sink.text, message);
+	else
+		fprintf(stderr, "pfmtop: %s\n", message);
+}
+
+static void build_table(struct report *report, enum mode mode)
+{
+	report->setup.settings.mode = mode;
+	table_build(&report->table, report->latest, &report->setup.settings);
+}
+
+static void print_latest(struct report *report, enum mode mode)
+{
+	const struct format *format = report->setup.format;
+
+	build_table(report, mode);
+	if (format->heading)
+		format->heading(report->sink.text, &report->page, report->latest, mode);
+	for (size_t i = 0; i < report->table.count; i++)
+		format->line(report->sink.text, &report->page, &report->table.lines[i], mode);
+}
+
+/* The next snapshot no longer has the tasks that ended in the latest. */
+static void keep_final_totals(struct report *report)
+{
+	build_table(report, MODE_TOTAL);
+	for (size_t i = 0; i < report->table.count; i++)
+		if (report->table.lines[i].row->task.life == ROW_JUST_ENDED)
+			report->setup.format->line(report->ended.sink.text, &report->page, &report->table.lines[i],
+			                           MODE_TOTAL);
+}
+
+/* False at the end. */
+static bool take_update(struct report *report, struct update *update, struct outcome *outcome)
+{
+	if (update->kind == UPDATE_NOTICE) {
+		report_notice(report, update->message);
+	} else if (update->kind == UPDATE_SNAPSHOT) {
+		if (report->latest)
+			keep_final_totals(report);
+		snapshot_release(report->latest);
+		report->latest = snapshot_retain(update->snapshot);
+		print_latest(report, MODE_RATE);
+	} else if (update->kind == UPDATE_END) {
+		*outcome = update->outcome;
+	}
+	return update->kind != UPDATE_END;
+}
+
+int report_follow(struct report *report, struct source *source, struct outcome *outcome)
+{
+	struct pollfd waits[] = {
+		{ .fd = source->fd, .events = POLLIN },
+		{ .fd = report->setup.signal_fd, .events = POLLIN },
+		{ .fd = report->setup.fd }, /* Tells of a closed pipe without waiting for the next write. */
+	};
+	int stop_signal = 0;
+
+	for (bool running = true; running;) {
+		if ((!sink_flush(&report->sink) || !spool_settle(&report->ended)) && waits[2].fd >= 0) {
+			source->send(source, &(struct command){ .kind = COMMAND_STOP });
+			waits[2].fd = -1;
+		}
+		poll(waits, COUNT_OF(waits), -1);
+		if (waits[2].revents && !report->sink.failure)
+			report->sink.failure = waits[2].revents & POLLNVAL ? EBADF : EPIPE;
+		int signal = waits[1].revents ? signals_take(waits[1].fd) : 0;
+
+		if (signal) {
+			source->send(source, &(struct command){ .kind = COMMAND_STOP,
+			                                        .ns = stop_signal ? 0 : INTERRUPT_GRACE_NS });
+			stop_signal = signal;
+			report->sink.impatient = true;
+		}
+		struct update *update = source->take(source);
+
+		if (update) {
+			running = take_update(report, update, outcome);
+			source_free_update(update);
+		}
+	}
+	if (report->latest) {
+		print_latest(report, MODE_TOTAL);
+		spool_drain(&report->ended, &report->sink);
+	} else {
+		report_notice(report, "nothing was measured: the run ended during --start-after; wait less");
+	}
+	sink_flush(&report->sink);
+	return stop_signal;
+}
+
+bool report_close(struct report *report, const struct outcome *outcome, int exit_status, struct error *err)
+{
+	bool written = spool_close(&report->ended, err);
+
+	if (report->setup.format->end)
+		report->setup.format->end(report->sink.text, outcome, written ? exit_status : err->status);
+	written = sink_close(&report->sink, err) && written;
+	snapshot_release(report->latest);
+	table_free(&report->table);
+	free(report);
+	return written;
+}

@@ -1,0 +1,26 @@
+/* Prints what a source delivers. */
+#pragma once
+
+#include "src/base/error.h"
+#include "ui/report/format.h"
+
+struct report;
+
+struct report_setup {
+	const struct format *format;
+	int fd;
+	const char *destination; /* For messages. */
+	int signal_fd;
+	const struct event_list *events;
+	struct table_settings settings;
+};
+
+struct report *report_open(const struct report_setup *setup);
+void report_notice(struct report *report, const char *message);
+/*
+ * Prints each interval and then the totals. Stops the source when the output fails or a signal arrives, and returns
+ * that signal, or 0.
+ */
+int report_follow(struct report *report, struct source *source, struct outcome *outcome);
+/* Prints the last record. False if anything could not be written, unless the reader just left. */
+bool report_close(struct report *report, const struct outcome *outcome, int exit_status, struct error *err);

@@ -1,0 +1,85 @@
+#include "ui/report/sink.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "src/base/alloc.h"
+
+enum {
+	LAST_CHANCE_MS = 1000
+};
+
+void sink_open(struct sink *sink, int fd, const char *name, int signal_fd)
+{
+	*sink = (struct sink){ .fd = fd, .name = name, .signal_fd = signal_fd };
+	sink->text = alloc_check(open_memstream(&sink->bytes, &sink->size));
+}
+
+static bool wait_for_room(const struct sink *sink)
+{
+	struct pollfd waits[] = { { .fd = sink->fd, .events = POLLOUT }, { .fd = sink->signal_fd, .events = POLLIN } };
+
+	if (!sink->impatient)
+		poll(waits, COUNT_OF(waits), -1);
+	return waits[0].revents || poll(waits, 1, LAST_CHANCE_MS) != 0;
+}
+
+/* As much as a pipe takes at once, ending with a line so that a started command's output cannot land inside one. */
+static size_t next_piece(const char *bytes, size_t size)
+{
+	if (size <= PIPE_BUF)
+		return size;
+	const char *line_end = memrchr(bytes, '\n', PIPE_BUF);
+
+	return line_end ? (size_t)(line_end - bytes) + 1 : PIPE_BUF;
+}
+
+bool sink_flush(struct sink *sink)
+{
+	fflush(sink->text);
+	for (size_t done = 0; done < sink->size && !sink->failure;) {
+		if (!wait_for_room(sink)) {
+			sink->failure = EPIPE;
+			break;
+		}
+		ssize_t written =
+			write(sink->fd, sink->bytes + done, next_piece(sink->bytes + done, sink->size - done));
+
+		if (written >= 0)
+			done += (size_t)written;
+		else if (errno != EAGAIN && errno != EINTR)
+			sink->failure = errno;
+	}
+	rewind(sink->text);
+	return !sink->failure;
+}
+
+bool sink_close(struct sink *sink, struct error *err)
+{
+	sink_flush(sink);
+	fclose(sink->text);
+	free(sink->bytes);
+	if (!sink->failure || sink->failure == EPIPE)
+		return true;
+	bool full = sink->failure == ENOSPC || sink->failure == EDQUOT;
+
+	return error_set(err, "cannot write to %s (%s); %s", sink->name, strerror(sink->failure),
+	                 full ? "free some space or write elsewhere" : "write elsewhere");
+}
+
+int sink_open_file(const char *path, struct error *err)
+{
+	if (!path || strcmp(path, "-") == 0)
+		return STDOUT_FILENO;
+	int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY, 0666);
+
+	if (fd < 0)
+		error_set(err, "cannot write to %s (%s); name a file in a folder that you may write to", path,
+		          strerror(errno));
+	return fd;
+}

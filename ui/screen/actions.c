@@ -1,0 +1,251 @@
+#include "ui/screen/actions.h"
+
+#include <string.h>
+
+#include "src/base/alloc.h"
+#include "ui/screen/keys.h"
+#include "ui/screen/prompts.h"
+#include "ui/screen/view.h"
+
+static void move_by_key(struct screen *screen, int key)
+{
+	static const struct {
+		int keys[2];
+		enum motion motion;
+	} motions[] = {
+		{ { SPECIAL(KEY_UP), 'k' }, MOVE_UP },     { { SPECIAL(KEY_DOWN), 'j' }, MOVE_DOWN },
+		{ { SPECIAL(KEY_LEFT), 'h' }, MOVE_LEFT }, { { SPECIAL(KEY_RIGHT), 'l' }, MOVE_RIGHT },
+		{ { SPECIAL(KEY_PPAGE) }, MOVE_PAGE_UP },  { { SPECIAL(KEY_NPAGE) }, MOVE_PAGE_DOWN },
+		{ { SPECIAL(KEY_HOME) }, MOVE_HOME },      { { SPECIAL(KEY_END) }, MOVE_END },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(motions); i++)
+		if (key == motions[i].keys[0] || key == motions[i].keys[1])
+			view_of(screen)->move(screen, motions[i].motion);
+}
+
+static void open_selection(struct screen *screen, int key)
+{
+	const struct line *line = state_line(screen);
+
+	if (!line)
+		return;
+	enum view_id view = line->row->task.kind == ROW_PROCESS ? VIEW_THREADS : VIEW_DETAIL;
+
+	state_cursor(screen)->pinned = true;
+	screen->opened = table_key(line);
+	screen->detail_parent = screen->view;
+	screen->cursors[view] = (struct cursor){ 0 };
+	state_show(screen, view);
+}
+
+static void go_back(struct screen *screen, int key)
+{
+	struct cursor *cursor = state_cursor(screen);
+
+	if (screen->view > VIEW_DETAIL)
+		state_show(screen, screen->task_view);
+	else if (*cursor->filter)
+		*cursor->filter = '\0';
+	else if (screen->view != VIEW_TASKS)
+		state_show(screen, screen->view == VIEW_DETAIL ? screen->detail_parent : VIEW_TASKS);
+	else
+		screen->setup.settings.only_one_user = false;
+}
+
+static void next_tab(struct screen *screen, int key)
+{
+	enum view_id tabs[VIEW_COUNT];
+	size_t count = state_tabs(screen, tabs);
+
+	for (size_t i = 0; i < count; i++) {
+		if (tabs[i] == screen->view) {
+			state_show(screen, tabs[(i + (key == '\t' ? 1 : count - 1)) % count]);
+			return;
+		}
+	}
+}
+
+/* In the columns' own order: that on screen changes with the sort column, which always gets a place. */
+static void move_sort(struct screen *screen, int key)
+{
+	struct table_settings *settings = &screen->setup.settings;
+	struct columns columns;
+
+	if (!state_snapshot(screen))
+		return;
+	columns_make(&columns, state_snapshot(screen)->events, state_column_places(screen));
+	int position = columns_find(&columns, settings->sort);
+	int step = key == '>' ? 1 : -1;
+
+	position = position >= 0 ? position : columns_find(&columns, "cpu_pct");
+	for (position += step; position >= 0 && position < (int)columns.count; position += step) {
+		if (columns.items[position].type->drawing == DRAW_VALUE) {
+			snprintf(settings->sort, sizeof settings->sort, "%s", column_name(&columns.items[position]));
+			memcpy(state_cursor(screen)->column, settings->sort, sizeof settings->sort);
+			settings->reversed = false;
+			return;
+		}
+	}
+}
+
+static void reverse_sort(struct screen *screen, int key)
+{
+	screen->setup.settings.reversed = !screen->setup.settings.reversed;
+}
+
+static void toggle_threads(struct screen *screen, int key)
+{
+	enum listing *listing = &screen->setup.settings.listing;
+
+	if (*listing == LIST_THREADS)
+		state_say(screen, "the target is a list of threads; use -p to see whole processes");
+	else
+		*listing = *listing == LIST_TREE ? LIST_PROCESSES : LIST_TREE;
+	/* A thread that is about to be hidden hands the selection to its process. */
+	if (*listing == LIST_PROCESSES)
+		state_cursor(screen)->key.row = state_cursor(screen)->key.process;
+}
+
+static void toggle_idle(struct screen *screen, int key)
+{
+	screen->setup.settings.hide_idle = !screen->setup.settings.hide_idle;
+}
+
+static void toggle_command_lines(struct screen *screen, int key)
+{
+	screen->shows_command_lines = !screen->shows_command_lines;
+	state_cursor(screen)->text_offset = 0;
+}
+
+static void next_mode(struct screen *screen, int key)
+{
+	screen->setup.settings.mode = (screen->setup.settings.mode + 1) % MODE_COUNT;
+}
+
+static void drop_event(struct screen *screen, int key)
+{
+	const struct column *column = state_column(screen);
+	int position = column && column->event ? event_list_find(screen->events, column->event->id) : -1;
+
+	if (position < 0) {
+		state_say(screen, "only an event can be dropped; select one with the arrow keys first");
+		return;
+	}
+	struct event_list *events = event_list_copy(screen->events);
+
+	event_list_remove(events, (size_t)position);
+	if (state_switch_events(screen, events)) {
+		state_say(screen, "dropped %s", column->event->name);
+		if (strcmp(screen->setup.settings.sort, column->event->name) == 0)
+			stpcpy(screen->setup.settings.sort, "cpu_pct");
+	}
+	event_list_release(events);
+}
+
+static void zero_totals(struct screen *screen, int key)
+{
+	if (state_send(screen, &(struct command){ .kind = COMMAND_ZERO_TOTALS }))
+		state_say(screen, "the totals start again from zero");
+}
+
+static void toggle_freeze(struct screen *screen, int key)
+{
+	screen->is_frozen = !screen->is_frozen && history_at(&screen->live, 0);
+	if (screen->is_frozen)
+		history_assign(&screen->frozen, &screen->live);
+	else
+		history_clear(&screen->frozen);
+	state_track_opened(screen);
+}
+
+static void toggle_help(struct screen *screen, int key)
+{
+	state_show(screen, screen->view == VIEW_HELP ? screen->task_view : VIEW_HELP);
+}
+
+static void repaint(struct screen *screen, int key)
+{
+	clearok(curscr, true);
+}
+
+static void quit(struct screen *screen, int key)
+{
+	screen->wants_to_quit = true;
+}
+
+enum {
+	TASKS = 1 << VIEW_TASKS,
+	THREADS = 1 << VIEW_THREADS,
+	DETAIL = 1 << VIEW_DETAIL,
+	TABLES = TASKS | THREADS,
+	FIGURES = TABLES | DETAIL,
+	ALL = (1 << VIEW_COUNT) - 1,
+};
+
+const struct action actions[] = {
+	{ { SPECIAL(KEY_UP), SPECIAL(KEY_DOWN), SPECIAL(KEY_LEFT), SPECIAL(KEY_RIGHT) },
+	  ALL,
+	  move_by_key,
+	  "arrows, h j k l",
+	  .help = "select a row or a column, scrolling as needed" },
+	{ { 'h', 'j', 'k', 'l' }, ALL, .run = move_by_key },
+	{ { SPECIAL(KEY_PPAGE), SPECIAL(KEY_NPAGE), SPECIAL(KEY_HOME), SPECIAL(KEY_END) },
+	  ALL,
+	  move_by_key,
+	  "PgUp PgDn Home End",
+	  .help = "move further" },
+	{ { '\r', '\n', SPECIAL(KEY_ENTER) },
+	  TABLES,
+	  open_selection,
+	  "Enter",
+	  "drill in: a process's threads, then one thread",
+	  .label = "open" },
+	{ { KEY_ESCAPE }, ALL, go_back, "Esc", "clear the filter, or go back", "back", TASKS },
+	{ { '\t', SPECIAL(KEY_BTAB) }, ALL, next_tab, "Tab Shift-Tab", "next and previous view", "next view", FIGURES },
+	{ { '/' }, TABLES, prompts_ask_filter, "/", "filter by id, name, user or command line", .label = "filter" },
+	{ { '<', '>' }, TABLES, move_sort, "< >", "sort by the previous or next column", .label = "sort" },
+	{ { 'e' }, FIGURES, prompts_ask_event, "e", "add an event by name", .label = "add event" },
+	{ { 'x' }, FIGURES, drop_event, "x", "drop the selected event", "drop", TABLES },
+	{ { 'm' }, FIGURES, next_mode, "m", "rates per second, counts per interval, or totals", "mode", DETAIL },
+	{ { 'H' }, TASKS, toggle_threads, "H", "show threads under their processes", .label = "threads" },
+	{ { ' ' }, ALL, toggle_freeze, "Space", "freeze the screen while measuring goes on", "freeze", ALL & ~FIGURES },
+	{ { SPECIAL(KEY_F(9)) },
+	  FIGURES,
+	  prompts_ask_signal,
+	  "F9",
+	  "send the process a signal, after confirmation",
+	  .label = "signal" },
+	{ { 'R' }, TABLES, reverse_sort, "R", .help = "reverse the order" },
+	{ { 'i' }, TABLES, toggle_idle, "i", .help = "hide or show the rows that did not run" },
+	{ { 'u' }, TASKS, prompts_ask_user, "u", .help = "show one user's processes" },
+	{ { 'c' }, TASKS, toggle_command_lines, "c", .help = "show command lines or names" },
+	{ { 'd' }, ALL, prompts_ask_interval, "d", .help = "change the interval" },
+	{ { 'z' }, FIGURES, zero_totals, "z", .help = "zero the totals" },
+	{ { CONTROL('L') }, ALL, repaint, "Ctrl-L", .help = "repaint the screen" },
+	{ { '?', SPECIAL(KEY_F(1)) }, ALL, toggle_help, "? F1", "this help", .label = "help" },
+	{ { 'q', SPECIAL(KEY_F(10)) },
+	  ALL,
+	  quit,
+	  "q F10",
+	  "quit; a started command goes on (Ctrl-C ends both)",
+	  .label = "quit" },
+	{ .run = NULL },
+};
+
+void actions_dispatch(struct screen *screen, int key)
+{
+	for (const struct action *action = actions; key && action->run; action++) {
+		for (size_t i = 0; i < COUNT_OF(action->codes); i++) {
+			if (action->codes[i] == key && (action->views & 1U << screen->view)) {
+				action->run(screen, key);
+				return;
+			}
+		}
+	}
+}
+
+bool actions_is_offered(const struct screen *screen, const struct action *action)
+{
+	return action->label && (action->views & ~action->unlabelled_views & 1U << screen->view);
+}

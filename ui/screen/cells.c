@@ -1,0 +1,176 @@
+#include "ui/screen/cells.h"
+
+#include <errno.h>
+#include <math.h>
+#include <string.h>
+
+#include "src/base/text.h"
+#include "ui/screen/chart.h"
+
+static bool is_named(const struct column *column, const char *name)
+{
+	return column->type->name && strcmp(column->type->name, name) == 0;
+}
+
+static bool is_tree(const struct screen *screen)
+{
+	return screen->view == VIEW_TASKS && screen->setup.settings.listing == LIST_TREE;
+}
+
+static bool is_figure(const struct column *column)
+{
+	return column->event || column->metric.name || column->type->total_title;
+}
+
+/* An exited task's rates are all zero; what it leaves behind is its totals. */
+static enum mode mode_for(const struct screen *screen, const struct line *line)
+{
+	return line->row->task.life == ROW_LINGERING ? MODE_TOTAL : screen->setup.settings.mode;
+}
+
+void cells_text(const struct screen *screen, const struct column *column, const struct line *line,
+                char text[SHOWN_TEXT_SIZE])
+{
+	const struct row *row = line->row;
+	enum mode mode = mode_for(screen, line);
+	char cell[CELL_SIZE];
+
+	column_cell(column, line, mode, cell);
+	if (is_named(column, "name")) {
+		bool whole = screen->shows_command_lines && row->process && row->process->command_line;
+
+		snprintf(text, SHOWN_TEXT_SIZE, "%s%s", is_tree(screen) && !row->process ? "  " : "",
+		         whole ? row->process->command_line : cell);
+	} else if (is_named(column, "pid") && !row->process) {
+		snprintf(text, SHOWN_TEXT_SIZE, "%.0d", row->task.tid); /* 0 prints as nothing. */
+	} else {
+		bool final = is_figure(column) && mode != screen->setup.settings.mode && *cell != '-' && *cell != '~';
+
+		snprintf(text, SHOWN_TEXT_SIZE, "%s%s", final ? "=" : "", cell);
+	}
+}
+
+void cells_title(const struct screen *screen, const struct column *column, char title[COLUMN_TITLE_SIZE])
+{
+	column_title(column, screen->setup.settings.mode, title);
+	if (is_tree(screen) && is_named(column, "pid"))
+		stpcpy(title, "PID/TID");
+	else if (screen->view == VIEW_TASKS && screen->shows_command_lines && is_named(column, "name"))
+		stpcpy(title, "COMMAND");
+}
+
+static void draw_chart(struct screen *screen, const struct placed_column *item, int y, const struct line *line)
+{
+	struct chart_box box = { y, item->x, item->width, 1 };
+	struct series series;
+
+	if (item->column.type->drawing == DRAW_TIME_BAR) {
+		enum period period = mode_for(screen, line) == MODE_TOTAL ? PERIOD_TOTAL : PERIOD_INTERVAL;
+
+		chart_time_bar(&screen->canvas, box, snapshot_time_split(line->snapshot, line->row, period));
+		return;
+	}
+	canvas_print(&screen->canvas, y, item->x, A_NORMAL, "%*s", item->width, "");
+	chart_series(&series, state_history(screen), table_key(line), &item->column, item->width);
+	chart_draw(&screen->canvas, box, &series, fmax(series.peak.number, 100));
+}
+
+void cells_draw_line(struct screen *screen, int y, const struct line *line, bool selected, bool summary)
+{
+	const struct canvas *canvas = &screen->canvas;
+	attr_t style = summary ? A_BOLD : line->row->task.state == STATE_EXITED ? A_DIM : A_NORMAL;
+	char text[SHOWN_TEXT_SIZE];
+
+	if (selected) {
+		style = A_REVERSE;
+		canvas_fill(y, style);
+	}
+	for (size_t i = 0; i < screen->layout.count; i++) {
+		const struct placed_column *item = &screen->layout.items[i];
+		attr_t cell_style = selected && i == screen->column ? style | A_BOLD | A_UNDERLINE : style;
+		bool is_name = is_named(&item->column, "name");
+
+		if (item->x < 0)
+			continue;
+		if (item->column.type->drawing != DRAW_VALUE) {
+			draw_chart(screen, item, y, line);
+			continue;
+		}
+		cells_text(screen, &item->column, line, text);
+		const char *shown = is_name ? text + text_fit(text, state_cursor(screen)->text_offset) : text;
+
+		if (item->column.type->text)
+			canvas_put_until(canvas, y, item->x, item->x + item->width, cell_style,
+			                 summary && is_name ? "(all threads)" : shown);
+		else
+			canvas_put_right(canvas, y, item->x + item->width, cell_style, shown);
+	}
+}
+
+static const char *why_unknown(const struct line *line, const struct column *column, enum value_state state)
+{
+	const struct task *task = &line->row->task;
+
+	if (state == VALUE_DENIED)
+		return "is not permitted on this task; run as root";
+	if (state == VALUE_UNSUPPORTED)
+		return task->refusal == EMFILE ? "has no counter: out of descriptors; raise ulimit -Hn"
+		                               : "has no counter on this task; see pfmtop doctor";
+	if (task->kind != ROW_THREAD && task->kind != ROW_PROCESS)
+		return "is not known without a thread to count it on";
+	if (state == VALUE_NONE)
+		return column->metric.name ? "is not defined while nothing is counted" : "applies to threads only";
+	return task->state == STATE_EXITED ? "is not known: the figure went with the thread"
+	                                   : "was not being counted in this interval";
+}
+
+static void explain_cell(const struct screen *screen, const struct line *line, const struct column *column, char *text,
+                         size_t size)
+{
+	enum mode mode = screen->view == VIEW_DETAIL ? MODE_RATE : mode_for(screen, line);
+	struct count value = is_figure(column) ? column_value(column, line, mode) : count_exact(0, 0);
+	const struct event *event = column->event;
+	char title[COLUMN_TITLE_SIZE];
+
+	column_title(column, mode, title);
+	if (value.state == VALUE_ESTIMATED)
+		text_append(text, size, "%s was counted %.4g%% of the time", title, 100 * count_coverage(value));
+	else if (value.state != VALUE_EXACT)
+		text_append(text, size, "%s %s", title, why_unknown(line, column, value.state));
+	else if (is_named(column, "name") && line->row->process && line->row->process->command_line)
+		text_append(text, size, "%s", line->row->process->command_line);
+	else
+		text_append(text, size, "%s: %s", title, column_help(column));
+	if (event && value.state == VALUE_EXACT)
+		text_append(text, size, " (%s, from %s)", event_scope_name(event->scope),
+		            event->via_perf ? "perf" : "/proc");
+}
+
+void cells_explain(const struct screen *screen, char *text, size_t size)
+{
+	static const char *const kinds[] = {
+		[ROW_UNSEEN_THREADS] = "what the process used outside any thread's session, as in very short threads",
+		[ROW_UNSEEN_PROCESSES] = "what descendants used that were too short to catch; --follow exact gets them",
+		[ROW_FORMER_THREADS] = "the totals of the exited threads that are no longer listed",
+	};
+	const struct line *line = state_line(screen);
+	const struct column *column = state_column(screen);
+
+	*text = '\0';
+	if (!line || !column)
+		return;
+	const struct task *task = &line->row->task;
+	bool in_table = screen->view != VIEW_DETAIL;
+
+	if (kinds[task->kind] &&
+	    (!is_figure(column) || count_is_known(column_value(column, line, mode_for(screen, line))))) {
+		text_append(text, size, "%s", kinds[task->kind]);
+		return;
+	}
+	if (in_table && task->state == STATE_EXITED)
+		text_append(text, size, "%s has exited%s; ", task->name,
+		            mode_for(screen, line) != screen->setup.settings.mode ? ", = marks its totals" : "");
+	else if (in_table && screen->inspection.task.serial == task->serial && *screen->inspection.activity)
+		text_append(text, size, "%s: %s; ", task->name, screen->inspection.activity);
+	explain_cell(screen, line, column, text, size);
+}

@@ -1,0 +1,27 @@
+/* Bars and charts, in block characters or in ASCII. */
+#pragma once
+
+#include "src/model/history.h"
+#include "ui/screen/canvas.h"
+#include "ui/table/column.h"
+
+/* Charts ignore the selection: in reverse video a full block would look empty. */
+struct chart_box {
+	int y, x, width, height;
+};
+
+/* A column's rates for one task, the newest first. VALUE_NONE where the task or the event was not there. */
+struct series {
+	struct count values[HISTORY_LENGTH];
+	int length;
+	struct count peak; /* Not known if none of the values is. */
+};
+
+void chart_series(struct series *series, const struct history *history, struct row_key key, const struct column *column,
+                  int length);
+
+/* One cell for each value, with `top` at full height. */
+void chart_draw(const struct canvas *canvas, struct chart_box box, const struct series *series, double top);
+/* Running, waiting and blocked, as shares of their sum. Nothing if a part is not known. */
+void chart_time_bar(const struct canvas *canvas, struct chart_box box, struct time_split split);
+void chart_meter(const struct canvas *canvas, struct chart_box box, double share);

@@ -1,0 +1,221 @@
+#include "ui/screen/header.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "src/base/clock.h"
+#include "src/base/text.h"
+#include "ui/screen/chart.h"
+
+enum {
+	LINE_SIZE = 512,
+	TABS_Y = 2,
+	FIXED_LINES = 3,
+	SHORTEST_WITH_HEADER = 10,
+	METER_WIDTH = 10,
+};
+
+static void format_known(char text[NUMBER_SIZE], double number, enum unit unit)
+{
+	number_format_count(text, isnan(number) ? count_unknown(VALUE_NOT_COUNTED, 0) : count_exact(number, 0), unit);
+}
+
+static void draw_title(const struct screen *screen, const struct snapshot *snapshot)
+{
+	static const char *const modes[] = { "per second", "per interval", "totals" };
+	const struct canvas *canvas = &screen->canvas;
+	char clock[NUMBER_SIZE];
+	char interval[NUMBER_SIZE];
+	char own[NUMBER_SIZE + 16] = "";
+
+	number_format_clock(clock, snapshot ? snapshot->time : clock_unix_seconds());
+	number_format(interval, (double)screen->setup.interval_ns, UNIT_TIME);
+	if (snapshot)
+		text_append(own, sizeof own, "own cost %.1f%% CPU",
+		            100.0 * (double)snapshot->own_cpu_ns / (double)(snapshot->end_ns - snapshot->begin_ns));
+	int x = canvas_put(canvas, 0, 1, A_BOLD, "pfmtop  ");
+
+	x = canvas_put_until(canvas, 0, x, x + (COLS > 84 ? COLS - 70 : 14), A_NORMAL, screen->host);
+	x = canvas_print(canvas, 0, x, A_NORMAL, "  %s  every %s  %s", clock, interval,
+	                 modes[screen->setup.settings.mode]);
+	if (x + text_width(own) < COLS - 1)
+		canvas_put_right(canvas, 0, COLS - 1, A_NORMAL, own);
+}
+
+static int draw_meter(const struct canvas *canvas, int x, const char *name, double share)
+{
+	int width = COLS >= 120 ? 2 * METER_WIDTH : METER_WIDTH;
+
+	x = canvas_print(canvas, 1, x, A_NORMAL, "%s ", name);
+	chart_meter(canvas, (struct chart_box){ 1, x, width, 1 }, share);
+	return x + width + 1;
+}
+
+static void draw_machine(const struct canvas *canvas, const struct machine *machine)
+{
+	char first[NUMBER_SIZE];
+	char second[NUMBER_SIZE];
+	int x = draw_meter(canvas, 1, "CPU", machine->busy_share);
+
+	format_known(first, 100 * machine->busy_share, UNIT_PERCENT);
+	x = canvas_print(canvas, 1, x, A_NORMAL, "%4s%% of %d", first, machine->cpus);
+	format_known(first, machine->load, UNIT_RATIO);
+	x = canvas_print(canvas, 1, x, A_NORMAL, "   load %s   ", first);
+	x = draw_meter(canvas, x, "memory", machine->memory_used_bytes / machine->memory_bytes);
+	format_known(first, machine->memory_used_bytes, UNIT_BYTES);
+	format_known(second, machine->memory_bytes, UNIT_BYTES);
+	canvas_print(canvas, 1, x, A_NORMAL, "%s of %s", first, second);
+}
+
+static void describe_target(const struct target *target, char *text, size_t size)
+{
+	if (target->kind == TARGET_ALL)
+		text_append(text, size, "all");
+	else if (target->kind == TARGET_USER)
+		text_append(text, size, "user %s", target->user);
+	else if (target->kind == TARGET_CGROUP)
+		text_append(text, size, "cgroup %s", target->cgroup);
+	else if (target->kind == TARGET_COMMAND)
+		text_append(text, size, "-- %s", basename(target->command[0]));
+	else
+		text_append(text, size, target->kind == TARGET_THREADS ? "-t" : "-p");
+	for (size_t i = 0; i < target->ids.count; i++)
+		text_append(text, size, "%c%d", i ? ',' : ' ', target->ids.ids[i]);
+	for (size_t i = 0; i < target->names.count; i++)
+		text_append(text, size, "%c%s", i || target->ids.count ? ',' : ' ',
+		            (const char *)target->names.items[i]);
+}
+
+/* The opened process, or with `row` the opened row; NULL in the views that have none. */
+static const struct row *opened(const struct screen *screen, bool row)
+{
+	struct row_key key = { screen->opened.process, row ? screen->opened.row : screen->opened.process };
+	bool applies = screen->view == VIEW_DETAIL || (screen->view == VIEW_THREADS && !row);
+
+	return applies ? snapshot_find(screen->last_sighting, key) : NULL;
+}
+
+static void describe_place(const struct screen *screen, char *text, size_t size)
+{
+	const struct row *process = opened(screen, false);
+	const struct row *row = opened(screen, true);
+	const char *filter = screen->cursors[screen->view].filter;
+
+	describe_target(screen->setup.target, text, size);
+	if (process && process != row)
+		text_append(text, size, " > %s (%d)", process->task.name, process->task.pid);
+	if (row)
+		text_append(text, size, row->task.tid ? " > %s (%d)" : " > %s", row->task.name, row->task.tid);
+	if (screen->view == VIEW_TASKS && screen->setup.settings.only_one_user)
+		text_append(text, size, "  user: %s", screen->user_filter);
+	if (*filter)
+		text_append(text, size, "  filter: %s", filter);
+	if (screen->view <= VIEW_THREADS && screen->setup.settings.hide_idle)
+		text_append(text, size, "  idle hidden");
+}
+
+static void tab_title(const struct screen *screen, enum view_id view, char title[NUMBER_SIZE])
+{
+	size_t written = screen->transcript.dropped + transcript_length(&screen->transcript);
+	char lines[NUMBER_SIZE];
+
+	number_format(lines, (double)written, UNIT_COUNT);
+	stpcpy(title, view == VIEW_HELP ? "Help" : view == VIEW_OUTPUT ? "Output" : "Tasks");
+	if (view == VIEW_OUTPUT && written)
+		text_append(title, NUMBER_SIZE, " (%s)", lines);
+}
+
+static void draw_tabs(const struct screen *screen, const struct snapshot *snapshot)
+{
+	const struct canvas *canvas = &screen->canvas;
+	const struct row *process = opened(screen, false);
+	enum view_id tabs[VIEW_COUNT];
+	size_t count = state_tabs(screen, tabs);
+	char place[LINE_SIZE] = "";
+	char counted[2 * NUMBER_SIZE] = "";
+	char title[NUMBER_SIZE];
+	int x = 1;
+
+	for (size_t i = 0; i < count; i++) {
+		tab_title(screen, tabs[i], title);
+		x = canvas_put(canvas, TABS_Y, x,
+		               tabs[i] == screen->view ? A_BOLD | A_UNDERLINE | canvas->accent : A_NORMAL, title);
+		x = canvas_put(canvas, TABS_Y, x, A_NORMAL, i + 1 < count ? " | " : "   ");
+	}
+	describe_place(screen, place, sizeof place);
+	unsigned threads = process ? process->process->threads : snapshot ? snapshot->threads : 0;
+
+	if (threads > 0 && screen->view != VIEW_DETAIL)
+		text_append(counted, sizeof counted, "%u of %u threads counted",
+		            process ? process->process->threads_counted : snapshot->threads_counted, threads);
+	if (canvas_put(canvas, TABS_Y, x, A_NORMAL, place) + text_width(counted) < COLS - 2)
+		canvas_put_right(canvas, TABS_Y, COLS - 1, A_NORMAL, counted);
+}
+
+/* Why the figures are not those of the present moment; empty if they are. */
+static void describe_state(const struct screen *screen, char *text, size_t size)
+{
+	const struct row *row = opened(screen, screen->view == VIEW_DETAIL);
+	const struct snapshot *newest = history_at(&screen->live, 0);
+
+	*text = '\0';
+	if (screen->is_frozen)
+		text_append(text, size, "FROZEN while measuring goes on; Space resumes");
+	else if (screen->has_ended && screen->outcome.exit_status >= 0)
+		text_append(text, size, "%s exited with status %d; these figures are final; q quits",
+		            basename(screen->setup.target->command[0]), screen->outcome.exit_status);
+	else if (screen->has_ended)
+		text_append(text, size, "the target has exited; these figures are final; q quits");
+	else if (row && row->task.state == STATE_EXITED)
+		text_append(text, size, "%s has exited; these figures are final", row->task.name);
+	else if (row && screen->last_sighting != newest)
+		text_append(text, size, "%s is no longer watched; these are its last figures", row->task.name);
+}
+
+static void describe_limits(const struct screen *screen, char *text, size_t size)
+{
+	resolver_summarise(screen->setup.resolver, screen->events, text, size);
+	if (*text)
+		text_append(text, size, "; see pfmtop doctor");
+}
+
+int header_height(const struct screen *screen)
+{
+	char state[LINE_SIZE];
+	char limits[LINE_SIZE];
+
+	describe_state(screen, state, sizeof state);
+	describe_limits(screen, limits, sizeof limits);
+	return (LINES < SHORTEST_WITH_HEADER ? 0 : FIXED_LINES + (*limits != '\0')) + (*state != '\0');
+}
+
+void header_draw(const struct screen *screen)
+{
+	const struct snapshot *snapshot = history_at(state_history(screen), 0);
+	char text[LINE_SIZE];
+
+	if (LINES >= SHORTEST_WITH_HEADER) {
+		draw_title(screen, snapshot);
+		if (snapshot)
+			draw_machine(&screen->canvas, &snapshot->machine);
+		draw_tabs(screen, snapshot);
+		describe_limits(screen, text, sizeof text);
+		canvas_put(&screen->canvas, FIXED_LINES, 1, screen->canvas.warning, text);
+	}
+	describe_state(screen, text, sizeof text);
+	canvas_put(&screen->canvas, screen->body.top - 1, 1, A_BOLD | screen->canvas.warning, text);
+}
+
+void header_click(struct screen *screen, int y, int x)
+{
+	enum view_id tabs[VIEW_COUNT];
+	size_t count = state_tabs(screen, tabs);
+	char title[NUMBER_SIZE];
+
+	for (size_t i = 0; y == TABS_Y && x >= 0 && i < count; i++) {
+		tab_title(screen, tabs[i], title);
+		x -= text_width(title) + (int)strlen(" | ");
+		if (x < 0)
+			state_show(screen, tabs[i]);
+	}
+}

@@ -1,0 +1,218 @@
+#include "ui/screen/prompts.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <wctype.h>
+
+#include "src/base/quantity.h"
+#include "src/base/text.h"
+#include "ui/screen/keys.h"
+
+static void ask(struct screen *screen, const char *question, void (*answer)(struct screen *, const char *))
+{
+	screen->prompt = (struct prompt){ .answer = answer };
+	snprintf(screen->prompt.question, sizeof screen->prompt.question, "%s", question);
+}
+
+static void set_filter(struct screen *screen, const char *text)
+{
+	struct cursor *cursor = state_cursor(screen);
+
+	if (*text && strcmp(cursor->filter, text) != 0)
+		cursor->pinned = false; /* Select the best match. */
+	snprintf(cursor->filter, sizeof cursor->filter, "%s", text);
+}
+
+void prompts_ask_filter(struct screen *screen, int key)
+{
+	ask(screen, "filter:", set_filter);
+	screen->prompt.live = true;
+	memcpy(screen->prompt.text, state_cursor(screen)->filter, sizeof screen->prompt.text);
+}
+
+static void set_user(struct screen *screen, const char *text)
+{
+	struct table_settings *settings = &screen->setup.settings;
+	struct error err;
+
+	if (*text && !quantity_parse_user(text, &settings->uid, &err)) {
+		state_say(screen, "%s", err.message);
+		return;
+	}
+	settings->only_one_user = *text != '\0';
+	text_copy_clean(screen->user_filter, sizeof screen->user_filter, text);
+}
+
+void prompts_ask_user(struct screen *screen, int key)
+{
+	ask(screen, "show only this user (empty for all):", set_user);
+}
+
+static void set_interval(struct screen *screen, const char *text)
+{
+	struct command command = { .kind = COMMAND_SET_INTERVAL };
+	struct error err;
+
+	if (!*text)
+		return;
+	if (!quantity_parse_interval(text, &command.ns, &err))
+		state_say(screen, "%s", err.message);
+	else if (state_send(screen, &command))
+		screen->setup.interval_ns = command.ns;
+}
+
+void prompts_ask_interval(struct screen *screen, int key)
+{
+	ask(screen, "interval (such as 2 or 500ms):", set_interval);
+}
+
+static void add_events(struct screen *screen, const char *text)
+{
+	struct event_list *events = event_list_copy(screen->events);
+	const struct vector *notices = &screen->setup.resolver->notices;
+	struct error err;
+
+	if (!resolver_add(screen->setup.resolver, events, text, &err)) {
+		state_say(screen, "%s", err.message);
+	} else if (events->count == screen->events->count) {
+		state_say(screen, "%s is being counted already; ? lists the columns", text);
+	} else if (state_switch_events(screen, events)) {
+		const char *name = events->events[events->count - 1].name;
+
+		state_say(screen, "added %s%s%s", text, notices->count ? "; " : "",
+		          notices->count ? (const char *)notices->items[0] : "");
+		snprintf(state_cursor(screen)->column, COLUMN_TITLE_SIZE, "%s", name);
+	}
+	state_take_notices(screen);
+	event_list_release(events);
+}
+
+static void answer_event(struct screen *screen, const char *text)
+{
+	if (*text)
+		add_events(screen, text);
+}
+
+void prompts_ask_event(struct screen *screen, int key)
+{
+	ask(screen, "add event (such as major-faults):", answer_event);
+}
+
+/* By name, with or without SIG, or by number. 0 if there is no such signal. */
+static int parse_signal(const char *text)
+{
+	const char *name = strncasecmp(text, "SIG", 3) == 0 ? text + 3 : text;
+	char *end = NULL;
+	long number = strtol(text, &end, 10);
+
+	if (end > text && !*end)
+		return number > 0 && number <= SIGRTMAX ? (int)number : 0;
+	for (int signal = 1; signal < SIGRTMIN; signal++)
+		if (sigabbrev_np(signal) && strcasecmp(sigabbrev_np(signal), name) == 0)
+			return signal;
+	return 0;
+}
+
+static void confirm_signal(struct screen *screen, const char *text)
+{
+	if (strcasecmp(text, "y") == 0)
+		state_send(screen, &(struct command){ .kind = COMMAND_SIGNAL,
+		                                      .task = screen->signal_target,
+		                                      .signal = screen->signal_to_send });
+	else
+		state_say(screen, "no signal was sent");
+}
+
+static void choose_signal(struct screen *screen, const char *text)
+{
+	const struct task *task = &screen->signal_target;
+	int signal = *text ? parse_signal(text) : SIGTERM;
+	char question[sizeof screen->prompt.question] = "";
+
+	if (!signal) {
+		state_say(screen, "there is no signal '%s'; give a name such as TERM or STOP, or a number", text);
+		return;
+	}
+	if (sigabbrev_np(signal))
+		text_append(question, sizeof question, "send SIG%s", sigabbrev_np(signal));
+	else
+		text_append(question, sizeof question, "send signal %d", signal);
+	text_append(question, sizeof question, " to process %s (%d)? y/N", task->name, task->pid);
+	screen->signal_to_send = signal;
+	ask(screen, question, confirm_signal);
+	screen->prompt.one_key = true;
+}
+
+void prompts_ask_signal(struct screen *screen, int key)
+{
+	const struct line *line = state_line(screen);
+	char question[sizeof screen->prompt.question];
+
+	if (!line || line->process->task.kind != ROW_PROCESS || line->process->task.state == STATE_EXITED) {
+		state_say(screen, "no living process is selected; choose one with the arrow keys");
+		return;
+	}
+	/* Fixed now: the table goes on changing while the user types. */
+	screen->signal_target = line->process->task;
+	snprintf(question, sizeof question, "signal for process %s (%d) (Enter for TERM):", line->process->task.name,
+	         line->process->task.pid);
+	ask(screen, question, choose_signal);
+}
+
+static void finish(struct screen *screen, char *text)
+{
+	void (*answer)(struct screen *, const char *) = screen->prompt.answer;
+	size_t length = strlen(text);
+
+	while (!screen->prompt.live && length > 0 && text[length - 1] == ' ')
+		text[--length] = '\0';
+	text += screen->prompt.live ? 0 : strspn(text, " ");
+	screen->prompt.answer = NULL;
+	answer(screen, text);
+}
+
+static void erase_last(char *text)
+{
+	char *last = text;
+
+	for (const char *next = text; *next; text_next(&next))
+		last = text + (next - text);
+	*last = '\0';
+}
+
+static void type(struct screen *screen, int key)
+{
+	struct prompt *prompt = &screen->prompt;
+
+	if (strlen(prompt->text) + 4 < sizeof prompt->text)
+		text_append(prompt->text, sizeof prompt->text, "%lc", (wint_t)key);
+	else
+		state_say(screen, "the line is full at %zu bytes; shorten it", strlen(prompt->text));
+}
+
+bool prompts_edit(struct screen *screen, int key)
+{
+	struct prompt *prompt = &screen->prompt;
+	bool printable = key < SPECIAL(0) && iswprint((wint_t)key);
+	char text[sizeof prompt->text];
+
+	if (printable)
+		type(screen, key);
+	else if (key == KEY_DELETE || key == '\b' || key == SPECIAL(KEY_BACKSPACE))
+		erase_last(prompt->text);
+	else if (key == CONTROL('U') || key == KEY_ESCAPE)
+		*prompt->text = '\0';
+	else if (key != '\r' && key != '\n' && key != SPECIAL(KEY_ENTER))
+		return false;
+	bool entered = key == '\r' || key == '\n' || key == SPECIAL(KEY_ENTER);
+
+	memcpy(text, prompt->text, sizeof text); /* An answer may open the next prompt. */
+	if (entered || prompt->one_key || (key == KEY_ESCAPE && prompt->live))
+		finish(screen, text);
+	else if (key == KEY_ESCAPE)
+		prompt->answer = NULL;
+	else if (prompt->live)
+		prompt->answer(screen, text);
+	return true;
+}

@@ -1,0 +1,13 @@
+/* The questions that the screen asks on its bottom line, and what their answers do. */
+#pragma once
+
+#include "ui/screen/state.h"
+
+void prompts_ask_filter(struct screen *screen, int key);
+void prompts_ask_user(struct screen *screen, int key);
+void prompts_ask_interval(struct screen *screen, int key);
+void prompts_ask_event(struct screen *screen, int key);
+void prompts_ask_signal(struct screen *screen, int key);
+
+/* Gives a key, as keys.h codes it, to the open prompt. False if it is no editing key. */
+bool prompts_edit(struct screen *screen, int key);

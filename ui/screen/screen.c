@@ -1,0 +1,200 @@
+#include "ui/screen/screen.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "src/base/alloc.h"
+#include "src/base/clock.h"
+#include "src/base/signals.h"
+#include "src/base/text.h"
+#include "ui/screen/footer.h"
+#include "ui/screen/header.h"
+#include "ui/screen/input.h"
+#include "ui/screen/terminal.h"
+#include "ui/screen/view.h"
+
+/* A flood of output is shown this often, and no more. */
+enum {
+	OUTPUT_PERIOD_MS = 100
+};
+
+enum {
+	WAIT_KEYS,
+	WAIT_SOURCE,
+	WAIT_SIGNALS,
+	WAIT_OUTPUT,
+	WAIT_COUNT
+};
+
+/* Keeps the source looking at the selected thread. */
+static void follow_selection(struct screen *screen)
+{
+	const struct line *line = state_line(screen);
+	bool wanted = line && line->row->task.kind == ROW_THREAD && !screen->is_frozen;
+	struct command command = { .kind = COMMAND_INSPECT, .task = wanted ? line->row->task : (struct task){ 0 } };
+
+	if (command.task.serial != screen->inspected_serial && !screen->has_ended) {
+		screen->inspected_serial = command.task.serial;
+		state_send(screen, &command);
+	}
+}
+
+static void draw(struct screen *screen)
+{
+	int top = header_height(screen);
+
+	screen->body = (struct area){ top, LINES - top > FOOTER_HEIGHT ? LINES - top - FOOTER_HEIGHT : 0 };
+	view_of(screen)->prepare(screen);
+	follow_selection(screen);
+	erase();
+	header_draw(screen);
+	if (screen->body.height > 0)
+		view_of(screen)->draw(screen);
+	footer_draw(screen);
+	refresh();
+}
+
+static void take_update(struct screen *screen, struct update *update, int stop_signal)
+{
+	switch (update->kind) {
+	case UPDATE_SNAPSHOT:
+		history_push(&screen->live, update->snapshot);
+		state_track_opened(screen);
+		break;
+	case UPDATE_NOTICE:
+		vector_push(&screen->notices, alloc_string(update->message));
+		state_say(screen, "%s", update->message);
+		break;
+	case UPDATE_REPLY:
+		state_say(screen, "%s", update->message);
+		break;
+	case UPDATE_INSPECTION:
+		if (!screen->is_frozen)
+			screen->inspection = *update->inspection;
+		break;
+	case UPDATE_END:
+		screen->has_ended = true;
+		screen->outcome = update->outcome;
+		screen->wants_to_quit |= update->outcome.ending != ENDED_BY_TARGET || stop_signal;
+		if (!screen->is_frozen)
+			screen->setup.settings.mode = MODE_TOTAL;
+		break;
+	}
+}
+
+static void take_signal(struct screen *screen, int signal, int *stop_signal)
+{
+	if (signal == SIGWINCH || signal == SIGCONT) {
+		terminal_resize();
+	} else if (signal == SIGTSTP) {
+		terminal_suspend();
+	} else if (signal == SIGINT && screen->setup.command && !screen->has_ended && !*stop_signal) {
+		/* The command is outside the terminal's session, so Ctrl-C has to be passed on. */
+		killpg(screen->setup.command, SIGINT);
+		state_send(screen, &(struct command){ .kind = COMMAND_STOP, .ns = INTERRUPT_GRACE_NS });
+		*stop_signal = signal;
+	} else {
+		*stop_signal = signal;
+		screen->wants_to_quit = true;
+	}
+}
+
+/* False once nothing more can come. */
+static bool read_output(struct screen *screen)
+{
+	char bytes[65536];
+	ssize_t length = read(screen->setup.output_fd, bytes, sizeof bytes);
+
+	if (length > 0)
+		transcript_add(&screen->transcript, bytes, (size_t)length);
+	return length > 0 || (length < 0 && errno == EAGAIN);
+}
+
+static void run(struct screen *screen, int key_fd, int *stop_signal)
+{
+	struct source *source = screen->setup.source;
+	struct pollfd waits[WAIT_COUNT] = {
+		[WAIT_KEYS] = { .fd = key_fd, .events = POLLIN },
+		[WAIT_SOURCE] = { .fd = source->fd, .events = POLLIN },
+		[WAIT_SIGNALS] = { .fd = screen->setup.signal_fd, .events = POLLIN },
+		[WAIT_OUTPUT] = { .fd = screen->setup.output_fd, .events = POLLIN },
+	};
+	uint64_t drawn_ns = 0;
+	bool due = true;
+	bool has_new_output = false;
+
+	while (!screen->wants_to_quit) {
+		if (due || (has_new_output && clock_now() - drawn_ns >= OUTPUT_PERIOD_MS * NS_PER_MS)) {
+			draw(screen);
+			drawn_ns = clock_now();
+			has_new_output = false;
+		}
+		poll(waits, WAIT_COUNT, has_new_output ? OUTPUT_PERIOD_MS : -1);
+		due = waits[WAIT_KEYS].revents || waits[WAIT_SOURCE].revents || waits[WAIT_SIGNALS].revents;
+		if (waits[WAIT_KEYS].revents & (POLLHUP | POLLERR | POLLNVAL)) {
+			*stop_signal = SIGHUP;
+			return;
+		}
+		/* Keys come first, so that they act on the snapshot that the user was looking at. */
+		if (waits[WAIT_KEYS].revents)
+			input_read(screen);
+		for (int signal; waits[WAIT_SIGNALS].revents && (signal = signals_take(waits[WAIT_SIGNALS].fd));)
+			take_signal(screen, signal, stop_signal);
+		for (struct update *update; (update = source->take(source)); source_free_update(update))
+			take_update(screen, update, *stop_signal);
+		has_new_output |= waits[WAIT_OUTPUT].revents != 0;
+		if (waits[WAIT_OUTPUT].revents && !read_output(screen))
+			waits[WAIT_OUTPUT].fd = -1;
+	}
+}
+
+/* Leaves on the terminal what the command would have printed there. The relay sends the rest there by itself. */
+static void hand_over_output(struct screen *screen)
+{
+	if (screen->setup.output_fd < 0)
+		return;
+	shutdown(screen->setup.output_fd, SHUT_RD);
+	while (read_output(screen))
+		;
+	close(screen->setup.output_fd);
+	transcript_print(&screen->transcript, stdout);
+}
+
+static void free_screen(struct screen *screen)
+{
+	history_clear(&screen->live);
+	history_clear(&screen->frozen);
+	snapshot_release(screen->last_sighting);
+	event_list_release(screen->events);
+	vector_free_items(&screen->notices);
+	transcript_free(&screen->transcript);
+	table_free(&screen->table);
+	free(screen);
+}
+
+bool screen_run(const struct screen_setup *setup, int *stop_signal, struct error *err)
+{
+	struct screen *screen = alloc_zeroed(1, sizeof *screen);
+	struct utsname system = { 0 };
+	struct terminal terminal;
+
+	screen->setup = *setup;
+	screen->events = event_list_retain(setup->events);
+	uname(&system);
+	text_copy_clean(screen->host, sizeof screen->host, system.nodename);
+	state_take_notices(screen);
+	bool opened = terminal_open(&terminal, &screen->canvas, err);
+
+	if (opened) {
+		run(screen, fileno(terminal.input), stop_signal);
+		terminal_close(&terminal);
+	}
+	hand_over_output(screen);
+	free_screen(screen);
+	return opened;
+}

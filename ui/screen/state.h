@@ -1,0 +1,101 @@
+/* Everything that the screen knows and that the user has chosen. Views draw it, and actions change it. */
+#pragma once
+
+#include "src/model/history.h"
+#include "ui/screen/canvas.h"
+#include "ui/screen/layout.h"
+#include "ui/screen/screen.h"
+#include "ui/screen/transcript.h"
+
+enum view_id {
+	VIEW_TASKS,
+	VIEW_THREADS,
+	VIEW_DETAIL,
+	VIEW_OUTPUT,
+	VIEW_HELP,
+	VIEW_COUNT,
+};
+
+/* A place in a view, which each view keeps while others are shown. */
+struct cursor {
+	size_t line, top;
+	int text_offset; /* How far long text is scrolled sideways. */
+	bool pinned; /* The user has moved: a table follows `key` from then on, and the output stops following its end.
+	              */
+	struct row_key key;
+	char column[COLUMN_TITLE_SIZE]; /* By name. */
+	size_t first_column;
+	char filter[FILTER_SIZE];
+};
+
+struct screen;
+
+/* A question on the bottom line. It is open while `answer` is set. */
+struct prompt {
+	char question[200];
+	char text[FILTER_SIZE];
+	bool one_key;
+	bool live; /* Answered after every key, and with an empty text if cancelled. */
+	void (*answer)(struct screen *screen, const char *text);
+};
+
+struct screen {
+	struct screen_setup setup;
+	struct canvas canvas;
+	char host[TASK_NAME_SIZE];
+
+	struct history live, frozen;
+	bool is_frozen;
+	struct event_list *events; /* As last asked for; snapshots follow shortly. */
+	struct vector notices; /* Owned strings. */
+	struct inspection inspection;
+	uint64_t inspected_serial;
+	struct transcript transcript;
+	bool has_ended;
+	struct outcome outcome;
+
+	enum view_id view;
+	enum view_id task_view; /* The one of the first three that was shown last. */
+	enum view_id detail_parent;
+	struct row_key opened; /* The process of VIEW_THREADS and the row of VIEW_DETAIL. */
+	struct snapshot *last_sighting; /* The newest snapshot shown that has what is opened. */
+	struct cursor cursors[VIEW_COUNT];
+	bool shows_command_lines;
+	char user_filter[USER_NAME_SIZE];
+
+	/* As last prepared by the present view. */
+	struct area body;
+	struct table table;
+	struct layout layout;
+	size_t column;
+
+	struct prompt prompt;
+	char message[600]; /* Shown until the next key. */
+	struct task signal_target;
+	int signal_to_send;
+	bool wants_to_quit;
+};
+
+const struct history *state_history(const struct screen *screen);
+/* The snapshot to show: in the drilled-in views, the last that had their task. NULL before the first. */
+const struct snapshot *state_snapshot(const struct screen *screen);
+struct cursor *state_cursor(struct screen *screen);
+/* The selected line and column of a table or of the detail view; NULL if there is none. */
+const struct line *state_line(const struct screen *screen);
+const struct column *state_column(const struct screen *screen);
+
+/* The columns of the present table. */
+unsigned state_column_places(const struct screen *screen);
+/* The views that Tab goes through; returns how many. */
+size_t state_tabs(const struct screen *screen, enum view_id tabs[VIEW_COUNT]);
+
+void state_show(struct screen *screen, enum view_id view);
+/* Keeps `last_sighting` up to date. Call when the shown snapshot or what is opened has changed. */
+void state_track_opened(struct screen *screen);
+
+void state_say(struct screen *screen, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* Sends a command, or says that measuring is over. */
+bool state_send(struct screen *screen, const struct command *command);
+bool state_switch_events(struct screen *screen, struct event_list *events);
+/* Moves the resolver's notices to the screen's. */
+void state_take_notices(struct screen *screen);

@@ -1,0 +1,33 @@
+/* What fills the body of the screen. Each view is one file behind this table of operations. */
+#pragma once
+
+#include "ui/screen/state.h"
+
+enum motion {
+	MOVE_UP,
+	MOVE_DOWN,
+	MOVE_LEFT,
+	MOVE_RIGHT,
+	MOVE_PAGE_UP,
+	MOVE_PAGE_DOWN,
+	MOVE_HOME,
+	MOVE_END,
+};
+
+struct view {
+	/* Works out lines and columns for the present snapshot and `body`. Called before each of the others. */
+	void (*prepare)(struct screen *screen);
+	void (*draw)(struct screen *screen);
+	void (*move)(struct screen *screen, enum motion motion);
+	/* True if the click asks to open the selection. */
+	bool (*click)(struct screen *screen, int y, int x);
+};
+
+extern const struct view table_view, detail_view, output_view, help_view;
+
+const struct view *view_of(const struct screen *screen);
+
+/* Where a vertical motion leads among `count` positions. */
+size_t view_step(size_t position, size_t count, int page, enum motion motion);
+/* The first line to show, so that `line` is among `height` of `count` lines. */
+size_t view_scroll(size_t top, size_t line, size_t count, int height);

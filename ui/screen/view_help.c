@@ -1,0 +1,92 @@
+/* The keys, the marks and columns, and the notices of this run. */
+#include <stdlib.h>
+
+#include "src/base/alloc.h"
+#include "ui/screen/actions.h"
+#include "ui/screen/view.h"
+
+enum {
+	TERM_WIDTH = 19
+};
+
+static void add_entry(struct vector *lines, const char *term, const char *help)
+{
+	char *text = alloc_format("  %-*s %s", TERM_WIDTH, term, help);
+
+	canvas_wrap(text, COLS - 2, TERM_WIDTH + 3, lines);
+	free(text);
+}
+
+static void add_heading(struct vector *lines, const char *heading)
+{
+	if (lines->count)
+		vector_push(lines, alloc_string(""));
+	vector_push(lines, alloc_string(heading));
+}
+
+static void compose(const struct screen *screen, struct vector *lines)
+{
+	char title[COLUMN_TITLE_SIZE];
+	struct columns columns;
+
+	add_heading(lines, "Keys");
+	for (const struct action *action = actions; action->run; action++)
+		if (action->help)
+			add_entry(lines, action->keys, action->help);
+	add_entry(lines, "mouse", "select; click again to open; click a title to sort");
+	add_heading(lines, "Marks");
+	add_entry(lines, "~", "an estimate: it was counted for only part of the time");
+	add_entry(lines, "-", "not known; select the cell to see why");
+	add_entry(lines, "=", "the final total of a task that has exited");
+	add_entry(lines, ":u", "counted in user mode only");
+	add_heading(lines, "Columns");
+	columns_make(&columns, screen->events, IN_PROCESSES | IN_THREADS);
+	for (size_t i = 0; i < columns.count; i++) {
+		column_title(&columns.items[i], MODE_RATE, title);
+		add_entry(lines, title, column_help(&columns.items[i]));
+	}
+	if (screen->notices.count)
+		add_heading(lines, "What is missing here (pfmtop doctor tries everything)");
+	VECTOR_EACH (const char, notice, &screen->notices) {
+		char *text = alloc_format("  %s", notice);
+
+		canvas_wrap(text, COLS - 2, 4, lines);
+		free(text);
+	}
+}
+
+static void draw(struct screen *screen)
+{
+	struct cursor *cursor = state_cursor(screen);
+	struct vector lines = { 0 };
+
+	compose(screen, &lines);
+	for (int i = 0; i < screen->body.height && cursor->top + (size_t)i < lines.count; i++) {
+		const char *text = lines.items[cursor->top + (size_t)i];
+
+		canvas_put(&screen->canvas, screen->body.top + i, 1, *text == ' ' ? A_NORMAL : A_BOLD, text);
+	}
+	if (cursor->top + (size_t)screen->body.height < lines.count)
+		canvas_put(&screen->canvas, screen->body.top + screen->body.height, 1, screen->canvas.accent,
+		           "more below: PgDn");
+	vector_free_items(&lines);
+}
+
+static void move_window(struct screen *screen, enum motion motion)
+{
+	struct cursor *cursor = state_cursor(screen);
+	struct vector lines = { 0 };
+
+	compose(screen, &lines);
+	size_t last_top = view_scroll(lines.count, lines.count - 1, lines.count, screen->body.height);
+
+	cursor->top = view_step(cursor->top, last_top + 1, screen->body.height, motion);
+	vector_free_items(&lines);
+}
+
+static void prepare(struct screen *screen)
+{
+	move_window(screen, MOVE_LEFT); /* Moves nothing, but keeps the window inside the text after a resize. */
+}
+
+const struct view help_view = { .prepare = prepare, .draw = draw, .move = move_window };

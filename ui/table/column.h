@@ -1,0 +1,91 @@
+/* The columns of the task table, shared by the screen and the reports. */
+#pragma once
+
+#include "events/metric.h"
+#include "ui/table/number.h"
+
+/* How figures are shown. */
+enum mode {
+	MODE_RATE, /* Per second of wall time. */
+	MODE_INTERVAL,
+	MODE_TOTAL,
+	MODE_COUNT,
+};
+
+/* One line of the table. */
+struct line {
+	const struct snapshot *snapshot;
+	const struct row *row;
+	const struct row *process; /* The row itself, if it is not under a process. */
+};
+
+/* Where a column is shown. */
+enum {
+	IN_PROCESSES = 1, /* On screen, in the table of processes. */
+	IN_THREADS = 2, /* On screen, in a table of threads. */
+	IN_DETAIL = 4,
+	IN_TEXT = 8,
+	IN_TEXT_THREADS = 16, /* In a text report with thread rows. */
+	IN_TEXT_TOTALS = 32,
+	ANYWHERE = 63,
+};
+
+enum drawing {
+	DRAW_VALUE,
+	DRAW_TIME_BAR,
+	DRAW_HISTORY,
+};
+
+struct column;
+
+struct column_type {
+	const char *name; /* For --sort, and the field in JSON and CSV. */
+	const char *title;
+	const char *total_name, *total_title; /* For a share of time, whose total is a time. */
+	const char *help;
+	unsigned places;
+	int width;
+	int spare; /* 0 for a column that must be seen; the higher, the sooner it gives way on a narrow screen. */
+	enum unit unit;
+	bool ascending; /* Its natural order. */
+	enum drawing drawing;
+	/* One of the two. */
+	struct count (*value)(const struct column *column, const struct line *line, enum mode mode);
+	void (*text)(const struct line *line, char *text, size_t size);
+};
+
+struct column {
+	const struct column_type *type;
+	const struct event *event; /* Points into the list that the columns were made for; or NULL. */
+	struct metric metric; /* Its name is NULL unless this is a metric's column. */
+};
+
+enum {
+	COLUMN_LIMIT = 16 + METRIC_LIMIT + EVENT_LIMIT,
+	COLUMN_TITLE_SIZE = EVENT_NAME_SIZE + 8,
+	CELL_SIZE = 80,
+};
+
+struct columns {
+	size_t count;
+	struct column items[COLUMN_LIMIT];
+};
+
+/* The columns that are always there, with one entry each for metrics and events. Ends with a NULL help. */
+extern const struct column_type column_types[];
+
+/* Those that are shown in any of `places`. */
+void columns_make(struct columns *columns, const struct event_list *events, unsigned places);
+/* By name or title, in any letter case and with or without % and /s. -1 if there is none. */
+int columns_find(const struct columns *columns, const char *name);
+
+const char *column_name(const struct column *column);
+const char *column_help(const struct column *column);
+void column_title(const struct column *column, enum mode mode, char title[COLUMN_TITLE_SIZE]);
+/* Wide enough for its title and its usual values. */
+int column_width(const struct column *column, enum mode mode);
+enum unit column_unit(const struct column *column, enum mode mode);
+
+/* The line may be from any snapshot, also one with other events. */
+struct count column_value(const struct column *column, const struct line *line, enum mode mode);
+void column_cell(const struct column *column, const struct line *line, enum mode mode, char cell[CELL_SIZE]);

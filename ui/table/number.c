@@ -1,0 +1,81 @@
+#include "ui/table/number.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+
+static void three_digits(char *text, size_t size, double number, const char *suffix)
+{
+	int decimals = number < 9.995 ? 2 : number < 99.95 ? 1 : 0;
+
+	snprintf(text, size, "%.*f%s", decimals, number, suffix);
+}
+
+/* `suffixes` ends with NULL. */
+static void scaled(char *text, size_t size, double number, double step, const char *const *suffixes)
+{
+	for (; number >= 999.5 && suffixes[1]; suffixes++)
+		number /= step;
+	three_digits(text, size, number, *suffixes);
+}
+
+static void format_time(char *text, size_t size, double ns)
+{
+	static const char *const suffixes[] = { "ns", "us", "ms", "s", NULL };
+	double minutes = ns / 60e9;
+
+	if (ns < 999.5)
+		snprintf(text, size, "%.0fns", ns);
+	else if (ns < 999.5e9)
+		scaled(text, size, ns, 1000, suffixes);
+	else if (minutes < 999.5)
+		three_digits(text, size, minutes, "m");
+	else
+		three_digits(text, size, minutes / 60, "h");
+}
+
+static void format(char *text, size_t size, double number, enum unit unit)
+{
+	static const char *const counts[] = { "", "k", "M", "G", "T", "P", "E", NULL };
+	static const char *const bytes[] = { "B", "K", "M", "G", "T", "P", NULL };
+
+	if (unit == UNIT_PERCENT)
+		snprintf(text, size, number < 99.95 ? "%.1f" : "%.0f", number);
+	else if (unit == UNIT_RATIO)
+		three_digits(text, size, number, "");
+	else if (unit == UNIT_MILLISECONDS)
+		snprintf(text, size, "%.3fms", number / 1e6);
+	else if (unit == UNIT_INTEGER || number == 0 ||
+	         (unit == UNIT_COUNT && number < 1000 && number == floor(number)))
+		snprintf(text, size, "%.0f", number);
+	else if (unit == UNIT_TIME)
+		format_time(text, size, number);
+	else if (unit == UNIT_BYTES)
+		scaled(text, size, number, 1024, bytes);
+	else
+		scaled(text, size, number, 1000, counts);
+}
+
+void number_format(char text[NUMBER_SIZE], double number, enum unit unit)
+{
+	format(text, NUMBER_SIZE, number, unit);
+}
+
+void number_format_count(char text[NUMBER_SIZE], struct count count, enum unit unit)
+{
+	size_t mark = count.state == VALUE_ESTIMATED;
+
+	strcpy(text, mark ? "~" : "-");
+	if (count_is_known(count))
+		format(text + mark, NUMBER_SIZE - mark, count.number, unit);
+}
+
+void number_format_clock(char text[NUMBER_SIZE], double unix_seconds)
+{
+	time_t time = (time_t)unix_seconds;
+	struct tm local = { 0 };
+
+	localtime_r(&time, &local);
+	strftime(text, NUMBER_SIZE, "%H:%M:%S", &local);
+}

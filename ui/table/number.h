@@ -1,0 +1,26 @@
+/* Numbers as people read them. */
+#pragma once
+
+#include <stddef.h>
+
+#include "src/model/count.h"
+
+enum {
+	NUMBER_SIZE = 32
+};
+
+enum unit {
+	UNIT_INTEGER, /* Every digit. */
+	UNIT_COUNT, /* Three significant digits, with k, M, G... */
+	UNIT_PERCENT,
+	UNIT_RATIO,
+	UNIT_TIME, /* From nanoseconds. */
+	UNIT_MILLISECONDS, /* From nanoseconds, to the microsecond. */
+	UNIT_BYTES,
+};
+
+void number_format(char text[NUMBER_SIZE], double number, enum unit unit);
+/* "-" if it is not known, and with "~" in front if it is an estimate. */
+void number_format_count(char text[NUMBER_SIZE], struct count count, enum unit unit);
+/* The local time of day, as 14:02:11. */
+void number_format_clock(char text[NUMBER_SIZE], double unix_seconds);

@@ -1,0 +1,187 @@
+#include "ui/table/table.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/base/alloc.h"
+
+/* A line with what it is sorted by. */
+struct entry {
+	struct line line;
+	bool has_key;
+	double key, cpu_total;
+};
+
+struct order {
+	const struct table_settings *settings;
+	struct column column;
+};
+
+static bool is_task(const struct row *row)
+{
+	return row->task.kind == ROW_PROCESS || row->task.kind == ROW_THREAD;
+}
+
+static int compare_numbers(double a, double b)
+{
+	return (a > b) - (a < b);
+}
+
+static int compare_keys(const struct column_type *type, const struct entry *a, const struct entry *b)
+{
+	char texts[2][CELL_SIZE];
+
+	if (!type->text)
+		return compare_numbers(a->key, b->key);
+	type->text(&a->line, texts[0], CELL_SIZE);
+	type->text(&b->line, texts[1], CELL_SIZE);
+	return strcasecmp(texts[0], texts[1]);
+}
+
+/* Rows that are no tasks go last, and before them the unknown, whichever way the order runs. */
+static int compare_entries(const void *first, const void *second, void *context)
+{
+	const struct entry *a = first;
+	const struct entry *b = second;
+	const struct order *order = context;
+	int result = is_task(b->line.row) - is_task(a->line.row);
+
+	if (!result)
+		result = b->has_key - a->has_key;
+	if (!result)
+		result = compare_keys(order->column.type, a, b) *
+		         (order->column.type->ascending != order->settings->reversed ? 1 : -1);
+	if (!result)
+		result = compare_numbers(b->cpu_total, a->cpu_total);
+	return result ? result : compare_numbers((double)a->line.row->task.serial, (double)b->line.row->task.serial);
+}
+
+static bool matches(const struct row *row, const char *filter)
+{
+	char id[16];
+
+	if (!*filter)
+		return true;
+	snprintf(id, sizeof id, "%d", row->task.tid ? row->task.tid : row->task.pid);
+	if (strcasestr(row->task.name, filter) || (is_task(row) && strncmp(id, filter, strlen(filter)) == 0))
+		return true;
+	const struct process_part *part = row->process;
+
+	return part &&
+	       (strcasestr(part->user, filter) || (part->command_line && strcasestr(part->command_line, filter)));
+}
+
+static bool is_shown(const struct row *row, const struct table_settings *settings)
+{
+	enum period period = settings->mode == MODE_TOTAL ? PERIOD_TOTAL : PERIOD_INTERVAL;
+	struct count cpu = snapshot_count(row, SLOT_CPU, period);
+
+	if (row->task.kind == ROW_FORMER_THREADS && period != PERIOD_TOTAL)
+		return false;
+	return !settings->hide_idle || cpu.state != VALUE_EXACT || cpu.number > 0 || row->task.state == 'R';
+}
+
+static bool is_thread_shown(const struct row *thread, const struct row *process, const struct table_settings *settings)
+{
+	return is_shown(thread, settings) && (matches(thread, settings->filter) ||
+	                                      (settings->listing == LIST_TREE && matches(process, settings->filter)));
+}
+
+static bool is_process_shown(const struct row *process, const struct table_settings *settings)
+{
+	if (settings->only_process)
+		return process->task.serial == settings->only_process;
+	if ((settings->only_one_user && process->process->uid != settings->uid) || !is_shown(process, settings))
+		return false;
+	if (settings->listing == LIST_THREADS || matches(process, settings->filter))
+		return true;
+	if (settings->listing == LIST_TREE)
+		VECTOR_EACH (const struct row, thread, &process->process->rows)
+			if (is_thread_shown(thread, process, settings))
+				return true;
+	return false;
+}
+
+static void push(struct table *table, struct line line)
+{
+	if (table->count == table->capacity) {
+		table->capacity = 2 * table->capacity + 64;
+		table->lines = alloc_resize(table->lines, table->capacity, sizeof line);
+	}
+	table->lines[table->count++] = line;
+}
+
+static void sort_from(struct table *table, size_t first, struct order *order)
+{
+	size_t count = table->count - first;
+
+	if (count < 2)
+		return;
+	struct entry *entries = alloc_zeroed(count, sizeof *entries);
+
+	for (size_t i = 0; i < count; i++) {
+		const struct line *line = &table->lines[first + i];
+		struct count key = order->column.type->value ? column_value(&order->column, line, order->settings->mode)
+		                                             : count_exact(0, 0);
+
+		entries[i] = (struct entry){ *line, count_is_known(key), key.number,
+			                     snapshot_count(line->row, SLOT_CPU, PERIOD_TOTAL).number };
+	}
+	qsort_r(entries, count, sizeof *entries, compare_entries, order);
+	for (size_t i = 0; i < count; i++)
+		table->lines[first + i] = entries[i].line;
+	free(entries);
+}
+
+void table_build(struct table *table, const struct snapshot *snapshot, const struct table_settings *settings)
+{
+	struct table processes = { 0 };
+	struct columns columns;
+
+	columns_make(&columns, snapshot->events, ANYWHERE);
+	int sorted_by = columns_find(&columns, settings->sort);
+	struct order order = { settings,
+		               columns.items[sorted_by >= 0 ? sorted_by : columns_find(&columns, "cpu_pct")] };
+
+	VECTOR_EACH (const struct row, process, &snapshot->processes)
+		if (is_process_shown(process, settings))
+			push(&processes, (struct line){ snapshot, process, process });
+	sort_from(&processes, 0, &order);
+	table->count = 0;
+	for (size_t i = 0; i < processes.count; i++) {
+		const struct row *process = processes.lines[i].row;
+
+		if (settings->listing != LIST_THREADS)
+			push(table, processes.lines[i]);
+		if (settings->listing == LIST_PROCESSES)
+			continue;
+		size_t first = table->count;
+
+		VECTOR_EACH (const struct row, thread, &process->process->rows)
+			if (is_thread_shown(thread, process, settings))
+				push(table, (struct line){ snapshot, thread, process });
+		if (settings->listing == LIST_TREE)
+			sort_from(table, first, &order);
+	}
+	if (settings->listing == LIST_THREADS)
+		sort_from(table, 0, &order);
+	table_free(&processes);
+}
+
+void table_set_one(struct table *table, struct line line)
+{
+	table->count = 0;
+	push(table, line);
+}
+
+void table_free(struct table *table)
+{
+	free(table->lines);
+	*table = (struct table){ 0 };
+}
+
+struct row_key table_key(const struct line *line)
+{
+	return (struct row_key){ line->process->task.serial, line->row->task.serial };
+}

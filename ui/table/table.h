@@ -1,0 +1,38 @@
+/* A snapshot's rows, filtered and sorted into lines. */
+#pragma once
+
+#include "ui/table/column.h"
+
+enum {
+	FILTER_SIZE = 128
+};
+
+enum listing {
+	LIST_PROCESSES,
+	LIST_TREE, /* Each process followed by its threads. */
+	LIST_THREADS,
+};
+
+struct table_settings {
+	enum listing listing;
+	uint64_t only_process; /* A serial, or 0 for all. */
+	enum mode mode;
+	char sort[COLUMN_TITLE_SIZE]; /* A column's name; CPU use if there is no such column. */
+	bool reversed;
+	bool hide_idle;
+	bool only_one_user;
+	uid_t uid;
+	char filter[FILTER_SIZE]; /* Matches ids, names, users and command lines, in any letter case. */
+};
+
+/* Zeroed means empty. The lines are valid as long as their snapshot. */
+struct table {
+	struct line *lines;
+	size_t count, capacity;
+};
+
+void table_build(struct table *table, const struct snapshot *snapshot, const struct table_settings *settings);
+void table_set_one(struct table *table, struct line line);
+void table_free(struct table *table);
+
+struct row_key table_key(const struct line *line);

@@ -16,7 +16,7 @@ const struct generic_event generic_events[] = {
 	  .usage = USAGE_FAULTS },
 	{ "context-switches", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES, "CSW",
 	  "context switches, voluntary or forced", .usage = USAGE_SWITCHES, .kernel_only = true },
-	{ "cpu-migrations", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_MIGRATIONS, "MIGR", "moves to another CPU",
+	{ "cpu-migrations", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_MIGRATIONS, NULL, "moves to another CPU",
 	  .usage = USAGE_MIGRATIONS, .kernel_only = true },
 	{ "minor-faults", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MIN, NULL, "page faults served from memory",
 	  .usage = USAGE_MINOR_FAULTS },

@@ -96,7 +96,7 @@ static bool choose_source(const struct resolver *resolver, struct event *event, 
 	enum usage_item usage = generic && whole && usage_is_available(generic->usage) ? generic->usage : USAGE_NONE;
 
 	if (event->is_clock)
-		event->scope = SCOPE_USER;
+		event->scope = CLOCK_SCOPE;
 	event->via_perf = try_perf(resolver, event, encoding->scope_was_given, kernel_only, why);
 	/*
 	 * A user-mode counter outlives its thread, which /proc does not, but it works on our own tasks only. One column
@@ -121,6 +121,27 @@ static bool is_listed(const struct event_list *list, const char *name)
 	return false;
 }
 
+static size_t group_size(const struct event_list *list, unsigned group)
+{
+	size_t size = 0;
+
+	for (size_t i = 0; i < list->count; i++)
+		size += list->events[i].group == group;
+	return size;
+}
+
+/* The two halves of a ratio must be counted at the same times. */
+static void join_other_half(const struct event_list *list, struct event *event)
+{
+	for (const struct event *other = list->events; event->group && other < list->events + list->count; other++) {
+		if (other->group && other->scope == event->scope && other->code.config != event->code.config &&
+		    group_size(list, other->group) == 1) {
+			event->group = other->group;
+			return;
+		}
+	}
+}
+
 /* Adds to `narrowed` the name of an event that has lost its kernel share. */
 static bool add_event(struct resolver *resolver, struct event_list *list, const char *name, char *narrowed, size_t size,
                       struct error *err)
@@ -136,11 +157,11 @@ static bool add_event(struct resolver *resolver, struct event_list *list, const 
 	if (!encode_event(name, &encoding, err))
 		return false;
 	const struct generic_event *generic = generic_find(encoding.code);
-	struct event event = { .id = ++resolver->last_id,
+	struct event event = { .id = resolver->last_id + 1,
 		               .is_clock = generic && generic->is_clock,
 		               .scope = encoding.scope,
 		               .code = encoding.code,
-		               .group = generic && generic->is_half_of_ipc ? encoding.scope : 0 };
+		               .group = generic && generic->is_half_of_ipc ? resolver->last_id + 1 : 0 };
 
 	text_copy_clean(event.name, sizeof event.name, name);
 	text_copy_clean(event.description, sizeof event.description,
@@ -153,6 +174,8 @@ static bool add_event(struct resolver *resolver, struct event_list *list, const 
 		vector_push(&resolver->notices,
 		            alloc_format("%s counts user and kernel time together: the kernel cannot split its clocks",
 		                         event.name));
+	join_other_half(list, &event);
+	resolver->last_id = event.id;
 	list->events[list->count++] = event;
 	return true;
 }

@@ -6,6 +6,9 @@
 
 #include "src/model/event.h"
 
+/* A clock counts kernel time even when told not to, so this scope needs no privilege and loses nothing. */
+#define CLOCK_SCOPE SCOPE_USER
+
 /* A plain counter of `code`, not yet enabled. */
 struct perf_event_attr perf_attributes(struct event_code code, enum event_scope scope);
 /* Counts on whichever CPU `tid` runs. A descriptor, or -1 with errno set. */

@@ -56,8 +56,7 @@ static bool open_counter(struct session *session, unsigned event_id, struct perf
 
 static bool open_clock(struct session *session)
 {
-	/* A task clock counts kernel time even when told not to, so this needs no privilege and loses nothing. */
-	struct perf_event_attr attributes = perf_attributes(perf_task_clock(), SCOPE_USER);
+	struct perf_event_attr attributes = perf_attributes(perf_task_clock(), CLOCK_SCOPE);
 	bool news = session->flags & SESSION_NEWS;
 
 	attributes.task = attributes.comm = attributes.watermark = news;
@@ -121,7 +120,8 @@ static bool open_events(struct session *session, const struct event_list *events
 
 		if (!needs_counter(session, event))
 			continue;
-		struct perf_event_attr attributes = perf_attributes(event->code, event->scope);
+		struct perf_event_attr attributes =
+			perf_attributes(event->code, event->is_clock ? CLOCK_SCOPE : event->scope);
 		int leader_fd = find_leader(session, events, event, first_new);
 
 		if (!open_counter(session, event->id, attributes, leader_fd) &&

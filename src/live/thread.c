@@ -386,7 +386,7 @@ static void measure(struct thread *thread, struct watch *watch, bool hung_up)
 		thread->counted_to_exit = true;
 		task->until_ns = thread->read_ns;
 	} else if (task->refusal == EMFILE && thread->busy) {
-		reconnect(thread, watch); /* Descriptors that have come free go to threads that run. */
+		open_session(thread, watch); /* Descriptors that have come free go to threads that run. */
 	}
 }
 

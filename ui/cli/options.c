@@ -166,7 +166,7 @@ static bool apply_version(struct options *options, const char *argument, struct 
 }
 
 const struct option_type option_types[] = {
-	{ 'p', "pid", "PID|NAME,...", "these processes, with their later threads and children", apply_pid },
+	{ 'p', "pid", "PID|NAME,...", "these processes, and the children they have later", apply_pid },
 	{ 't', "tid", "TID,...", "these threads", apply_tid },
 	{ 'u', "user", "USER", "this user's processes", apply_user },
 	{ 0, "cgroup", "PATH", "the processes in this cgroup and below it", apply_cgroup },

@@ -167,10 +167,17 @@ void cells_explain(const struct screen *screen, char *text, size_t size)
 		text_append(text, size, "%s", kinds[task->kind]);
 		return;
 	}
+	char cell[1024] = "";
+
+	explain_cell(screen, line, column, cell, sizeof cell);
 	if (in_table && task->state == STATE_EXITED)
-		text_append(text, size, "%s has exited%s; ", task->name,
+		text_append(text, size, "%s has exited%s", task->name,
 		            mode_for(screen, line) != screen->setup.settings.mode ? ", = marks its totals" : "");
 	else if (in_table && screen->inspection.task.serial == task->serial && *screen->inspection.activity)
-		text_append(text, size, "%s: %s; ", task->name, screen->inspection.activity);
-	explain_cell(screen, line, column, text, size);
+		text_append(text, size, "%s: %s", task->name, screen->inspection.activity);
+	/* If only one fits, the cell wins once the user has chosen a column. */
+	if (*text && text_width(text) + text_width(cell) + 3 <= COLS)
+		text_append(text, size, "; %s", cell);
+	else if (!*text || *screen->cursors[screen->view].column)
+		snprintf(text, size, "%s", cell);
 }

@@ -29,7 +29,7 @@ static int admit(struct layout *layout, int room, bool *admitted)
 		for (size_t i = 0; i < layout->count; i++) {
 			const struct placed_column *item = &layout->items[i];
 
-			if ((item->is_sorted ? 0 : item->column.type->spare) != spare)
+			if ((item->is_sorted ? 0 : item->column.spare) != spare)
 				continue;
 			admitted[i] = spare == 0 || span(layout, item) <= room;
 			room -= admitted[i] ? span(layout, item) : 0;

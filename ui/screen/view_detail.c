@@ -135,8 +135,9 @@ static void draw_figure(struct screen *screen, const struct geometry *geometry, 
 	canvas_put_right(canvas, y, chart_x - 2 - VALUE_WIDTH, style, cell);
 	number_format_count(cell, series.peak, column_unit(column, MODE_RATE));
 	canvas_put_right(canvas, y, chart_x - 2, style, cell);
-	/* A line is left free between tall charts. Shares of time have one scale, the others their own peak. */
-	int height = geometry->chart_height - (geometry->chart_height > 2);
+	/* A line is left free between charts where there is room. Shares of time have one scale, the others their own
+	 * peak. */
+	int height = geometry->chart_height - (geometry->chart_height > 1);
 
 	chart_draw(canvas, (struct chart_box){ y - height + 1, chart_x, COLS - 1 - chart_x, height }, &series,
 	           fmax(series.peak.number, column->type->unit == UNIT_PERCENT ? 100 : 0));

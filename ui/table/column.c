@@ -143,29 +143,49 @@ const struct column_type column_types[] = {
 	{ 0 },
 };
 
-void columns_make(struct columns *columns, const struct event_list *events, unsigned places)
+static void add_events(struct columns *columns, const struct column_type *type, const struct event_list *events,
+                       bool all)
+{
+	enum {
+		SPARE_BESIDE_ITS_METRIC = 6
+	};
+	struct metric metrics[METRIC_LIMIT];
+	size_t metric_count = metric_list(events, metrics);
+
+	for (const struct event *event = events->events; event < events->events + events->count; event++) {
+		struct column column = { .type = type, .event = event };
+
+		/* The default task-clock is on show already, as CPU%. */
+		if (!all && event->label && event->usage == USAGE_CPU_NS)
+			continue;
+		for (size_t i = 0; event->label && i < metric_count; i++)
+			if (metrics[i].dividend == event->id)
+				column.spare = SPARE_BESIDE_ITS_METRIC;
+		columns->items[columns->count++] = column;
+	}
+}
+
+static void add_metrics(struct columns *columns, const struct column_type *type, const struct event_list *events)
 {
 	struct metric metrics[METRIC_LIMIT];
 	size_t metric_count = metric_list(events, metrics);
 
+	for (size_t i = 0; i < metric_count; i++)
+		columns->items[columns->count++] = (struct column){ .type = type, .metric = metrics[i] };
+}
+
+void columns_make(struct columns *columns, const struct event_list *events, unsigned places)
+{
 	columns->count = 0;
 	for (const struct column_type *type = column_types; type->help; type++) {
 		if (!(type->places & places))
 			continue;
-		if (type->value == metric_column_value) {
-			for (size_t i = 0; i < metric_count; i++)
-				columns->items[columns->count++] =
-					(struct column){ .type = type, .metric = metrics[i] };
-		} else if (type->value != event_value) {
-			columns->items[columns->count++] = (struct column){ .type = type };
-		}
-		for (size_t i = 0; type->value == event_value && i < events->count; i++) {
-			const struct event *event = &events->events[i];
-
-			/* The default task-clock is on show already, as CPU%. */
-			if (places == ANYWHERE || !event->label || event->usage != USAGE_CPU_NS)
-				columns->items[columns->count++] = (struct column){ .type = type, .event = event };
-		}
+		if (type->value == metric_column_value)
+			add_metrics(columns, type, events);
+		else if (type->value == event_value)
+			add_events(columns, type, events, places == ANYWHERE);
+		else
+			columns->items[columns->count++] = (struct column){ .type = type, .spare = type->spare };
 	}
 }
 

@@ -58,6 +58,7 @@ struct column {
 	const struct column_type *type;
 	const struct event *event; /* Points into the list that the columns were made for; or NULL. */
 	struct metric metric; /* Its name is NULL unless this is a metric's column. */
+	int spare; /* As in its type, unless the column says otherwise. */
 };
 
 enum {

@@ -35,6 +35,12 @@ static void format_time(char *text, size_t size, double ns)
 		three_digits(text, size, minutes / 60, "h");
 }
 
+/* 12 events in 1.0004 s read better as 12 than as 12.0. */
+static bool is_nearly_whole(double number)
+{
+	return number < 999.5 && fabs(number - round(number)) < number / 250;
+}
+
 static void format(char *text, size_t size, double number, enum unit unit)
 {
 	static const char *const counts[] = { "", "k", "M", "G", "T", "P", "E", NULL };
@@ -46,9 +52,10 @@ static void format(char *text, size_t size, double number, enum unit unit)
 		three_digits(text, size, number, "");
 	else if (unit == UNIT_MILLISECONDS)
 		snprintf(text, size, "%.3fms", number / 1e6);
-	else if (unit == UNIT_INTEGER || number == 0 ||
-	         (unit == UNIT_COUNT && number < 1000 && number == floor(number)))
+	else if (unit == UNIT_INTEGER || number == 0 || (unit == UNIT_COUNT && is_nearly_whole(number)))
 		snprintf(text, size, "%.0f", number);
+	else if (unit == UNIT_COUNT && number < 0.005) /* Rare, but not nothing. */
+		snprintf(text, size, "<0.01");
 	else if (unit == UNIT_TIME)
 		format_time(text, size, number);
 	else if (unit == UNIT_BYTES)

@@ -1,0 +1,299 @@
+"""Starts pfmtop and workloads, as root or as an ordinary user, and ends whatever a test leaves running."""
+import atexit
+import functools
+import json
+import os
+import queue
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+import unittest
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parents[2]
+BUILD = Path.cwd()
+IS_ROOT = os.geteuid() == 0
+NOBODY = 65534
+PATIENCE = 60  # Seconds. Only a failing test waits this long.
+EXPECTED_SKIP = "expected: "
+OWN_NAMESPACE = ["unshare", "--pid", "--fork", "--mount-proc", "--kill-child"]
+AS_NOBODY = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
+
+
+def paranoid_level():
+    return int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
+
+
+@functools.cache
+def programs():
+    """A folder that any user can run the programs from; the build folder may be private."""
+    folder = Path(tempfile.mkdtemp(prefix="pfmtop-tests-"))
+    atexit.register(shutil.rmtree, folder)
+    folder.chmod(0o755)
+    (folder / "sanitized").mkdir()
+    (folder / "sanitized").chmod(0o755)
+    for built, copy in [("pfmtop", "pfmtop"), ("obj/sanitized/pfmtop", "sanitized/pfmtop"),
+                        ("obj/tests/workloads/workload", "workload"), ("obj/tests/workloads/refuse", "refuse"),
+                        (SOURCE / "tests/leaks.supp", "leaks.supp")]:
+        shutil.copy(BUILD / built, folder / copy)
+        (folder / copy).chmod(0o755)
+    return folder
+
+
+def wait_until(condition, describe=lambda: "the condition never held"):
+    deadline = time.monotonic() + PATIENCE
+    while not (result := condition()):
+        if time.monotonic() > deadline:
+            raise AssertionError(describe())
+        time.sleep(0.02)
+    return result
+
+
+def state_of(pid, tid=None):
+    """As in /proc, or None once it is gone."""
+    try:
+        return Path(f"/proc/{pid}/task/{tid or pid}/stat").read_bytes().rsplit(b")", 1)[1].split()[0].decode()
+    except (FileNotFoundError, ProcessLookupError):
+        return None
+
+
+def threads_of(pid):
+    return sorted(int(path.name) for path in Path(f"/proc/{pid}/task").iterdir())
+
+
+def wait_for_state(pid, states):
+    wait_until(lambda: all((state_of(pid, tid) or states) in states for tid in threads_of(pid)))
+
+
+def children_of(pid):
+    return [int(child) for path in Path(f"/proc/{pid}/task").glob("*/children") for child in path.read_text().split()]
+
+
+class Records(list):
+    """The JSON records of one run."""
+
+    def of(self, kind, **fields):
+        return [r for r in self if r["type"] == kind and all(r.get(k, ...) == v for k, v in fields.items())]
+
+    def one(self, kind, **fields):
+        found = self.of(kind, **fields)
+        assert len(found) == 1, f"{len(found)} {kind} records with {fields} among {self[-12:]}"
+        return found[0]
+
+    def event(self, name):
+        return next(event for event in self.one("events")["events"] if event["name"] == name)
+
+    def notices(self):
+        return "\n".join(record["message"] for record in self.of("notice"))
+
+    @classmethod
+    def parse(cls, text):
+        return cls(json.loads(line) for line in text.splitlines())
+
+
+class Workload:
+    """tests/workloads/workload.c, taking commands."""
+
+    def __init__(self, process):
+        self.process = process
+        self.pid = process.pid
+        self("sleep 0")
+
+    def tell(self, command):
+        self.process.stdin.write((command if isinstance(command, bytes) else command.encode()) + b"\n")
+        self.process.stdin.flush()
+
+    def __call__(self, command):
+        self.tell(command)
+        return int(self.process.stdout.readline())
+
+    def warm_thread(self, name):
+        """Creates a thread whose code and stack are all faulted in, and returns its id once it is idle."""
+        for _ in range(2):
+            tid = self(f"on {name} do touch 1; spin 1; nap 1; usage switches; tid")
+        wait_until(lambda: state_of(self.pid, tid) == "S")
+        return tid
+
+    def wait_until_idle(self):
+        wait_for_state(self.pid, "S")
+
+    def finish(self):
+        self.process.stdin.close()
+        return self.process.wait(PATIENCE)
+
+
+class Monitor:
+    """A pfmtop that is printing JSON."""
+
+    def __init__(self, process):
+        self.process = process
+        self.records = Records()
+        self.lines = queue.Queue()
+        threading.Thread(target=self._read, daemon=True).start()
+        self.until(lambda record: record["type"] == "events")  # Counting has begun.
+
+    def _read(self):
+        for line in self.process.stdout:
+            self.lines.put(line)
+        self.lines.put(None)
+
+    def until(self, wanted):
+        deadline = time.monotonic() + PATIENCE
+        while time.monotonic() < deadline and (line := self.lines.get(timeout=PATIENCE)):
+            self.records.append(json.loads(line))
+            if wanted(self.records[-1]):
+                return self.records[-1]
+        raise AssertionError(f"the record never came; the last were {self.records[-8:]}")
+
+    def next_interval(self):
+        """Waits for an interval that began after this moment."""
+        now = time.time()
+        return self.until(lambda record: "interval" in record and record["time"] - record["interval"] > now)
+
+    def suspend(self):
+        self.process.send_signal(signal.SIGSTOP)
+        wait_for_state(self.process.pid, "T")
+
+    def resume(self):
+        self.process.send_signal(signal.SIGCONT)
+
+    def wait(self):
+        self.until(lambda record: record["type"] == "end")
+        self.process.wait(PATIENCE)
+        return self.records
+
+    def stop(self, pid=None):
+        os.kill(pid or self.process.pid, signal.SIGINT)
+        records = self.wait()
+        assert self.process.returncode == 0, self.process.returncode
+        return records
+
+
+class Case(unittest.TestCase):
+    privileged = IS_ROOT
+    sanitized = False
+    maxDiff = None
+
+    def setUp(self):
+        if self.privileged:
+            self.need_root()
+        self.folder = Path(tempfile.mkdtemp(prefix="pfmtop-test-"))
+        self.folder.chmod(0o777)
+        self.addCleanup(shutil.rmtree, self.folder)
+        self.addCleanup(self._check_sanitizers)
+        self.as_user = AS_NOBODY if IS_ROOT and not self.privileged else []
+        log = f"log_path={self.folder}/sanitizer"
+        self.env = {"PATH": os.environ["PATH"], "LANG": "C.UTF-8", "ASAN_OPTIONS": log, "UBSAN_OPTIONS": log,
+                    "LSAN_OPTIONS": f"suppressions={programs()}/leaks.supp:print_suppressions=0"}
+
+    @property
+    def pfmtop(self):
+        return str(programs() / ("sanitized/pfmtop" if self.sanitized else "pfmtop"))
+
+    @property
+    def workload_path(self):
+        return str(programs() / "workload")
+
+    def _check_sanitizers(self):
+        self.assertEqual("", "".join(log.read_text() for log in self.folder.glob("sanitizer*")))
+
+    def need_root(self):
+        if not IS_ROOT:
+            self.skipTest("needs root; run the tests with sudo to include it")
+
+    def need_counters(self):
+        if not self.privileged and paranoid_level() > 2:
+            self.skipTest("kernel.perf_event_paranoid forbids counters to ordinary users")
+
+    def need_program(self, name):
+        if not shutil.which(name) or subprocess.run([name, "--version"], capture_output=True).returncode:
+            self.skipTest(f"needs a working {name}")
+
+    def spawn(self, command, **options):
+        """In a process group of its own, which ends with the test."""
+        options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "env": self.env, **options}
+        process = subprocess.Popen([str(word) for word in command], cwd=self.folder, start_new_session=True, **options)
+        self.addCleanup(self._end, process)
+        return process
+
+    @staticmethod
+    def _end(process):
+        if process.poll() is None:
+            os.killpg(process.pid, signal.SIGKILL)
+        with process:
+            pass
+
+    def end_later(self, pid):
+        """For a process of the test's that outlives its parent."""
+        handle = os.pidfd_open(pid)
+
+        def end():
+            try:
+                signal.pidfd_send_signal(handle, signal.SIGKILL)
+            except ProcessLookupError:
+                pass
+            os.close(handle)
+        self.addCleanup(end)
+
+    def execute(self, command, **options):
+        process = self.spawn(command, stderr=subprocess.PIPE, encoding="utf-8", **options)
+        output, errors = process.communicate(timeout=PATIENCE)
+        return subprocess.CompletedProcess(command, process.returncode, output, errors)
+
+    def run_pfmtop(self, *arguments, wrapper=(), **options):
+        return self.execute([*self.as_user, *wrapper, self.pfmtop, *arguments], **options)
+
+    def run_json(self, *arguments, status=0, **options):
+        """The records of a whole run. What a started command printed is left in `self.printed`."""
+        report = self.folder / "report.json"
+        done = self.run_pfmtop("--format", "json", "-o", report, *arguments, **options)
+        self.assertEqual(status, done.returncode, done.stderr)
+        self.printed = done.stdout
+        return Records.parse(report.read_text())
+
+    def monitor(self, *arguments, wrapper=(), **options):
+        return Monitor(self.spawn([*self.as_user, *wrapper, self.pfmtop, "--format", "json", *arguments], **options))
+
+    def workload(self, program=None, prefix=None):
+        command = [*(self.as_user if prefix is None else prefix), program or self.workload_path, "serve"]
+        return Workload(self.spawn(command, stdin=subprocess.PIPE))
+
+    def namespace(self):
+        """A PID namespace of the test's own. Returns the words that run a command in it as root."""
+        self.need_root()
+        holder = self.spawn([*OWN_NAMESPACE, "sleep", "infinity"])
+        init = wait_until(lambda: children_of(holder.pid))[0]
+        wait_until(lambda: Path(f"/proc/{init}/comm").read_text() == "sleep\n")
+        return ["nsenter", f"--target={init}", "--pid", "--mount", f"--wd={self.folder}"]
+
+    def monitor_inside(self, inside, *arguments):
+        """Returns the monitor and its id out here."""
+        monitor = Monitor(self.spawn([*inside, *self.as_user, self.pfmtop, "--format", "json", *arguments]))
+        return monitor, children_of(monitor.process.pid)[0]
+
+    def assertWithin(self, expected, actual, share):
+        self.assertAlmostEqual(expected, actual, delta=abs(expected) * share)
+
+    def assertRefused(self, done, status, *words):
+        """One line, with a cause and a remedy, and nothing else."""
+        self.assertEqual((status, ""), (done.returncode, done.stdout or ""), done.stderr)
+        self.assertRegex(done.stderr, r"\Apfmtop: [^\n]+; [^\n]+\n\Z")
+        for word in words:
+            self.assertIn(word, done.stderr)
+
+
+def variants(root=True, user=True, sanitized=True):
+    """Turns a class of tests into one for root, one for an ordinary user, and one under ASan and UBSan."""
+    def decorate(tests):
+        kinds = [("AsRoot", True, False)] * root + [("AsUser", False, False)] * user
+        kinds += [("Sanitized", root and (IS_ROOT or not user), True)] * sanitized
+        for suffix, privileged, with_sanitizers in kinds:
+            name = tests.__name__ + suffix
+            fields = {"privileged": privileged, "sanitized": with_sanitizers, "__module__": tests.__module__}
+            setattr(sys.modules[tests.__module__], name, type(name, (tests, Case), fields))
+        return tests
+    return decorate

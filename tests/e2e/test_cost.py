@@ -1,0 +1,40 @@
+"""What a refresh costs, in system calls rather than in time."""
+import re
+
+from harness import children_of, variants, wait_until
+
+INTERVALS = 30
+
+
+@variants(sanitized=False)
+class Cost:
+    def calls_while_idle(self, inside, *arguments):
+        """The collector's and the reporter's system calls from the third interval to the last but one."""
+        self.need_program("strace")
+        self.need_counters()
+        log = self.folder / "calls"
+        done = self.execute([*inside, *self.as_user, "strace", "-f", "-y", "-o", log, self.pfmtop,
+                             "-o", "/dev/null", "-d", "20ms", "-n", INTERVALS + 4, *arguments])
+        self.assertEqual(0, done.returncode, done.stderr)
+        intervals = re.split(r"clock_gettime\(CLOCK_PROCESS_CPUTIME_ID", log.read_text())
+        return "".join(intervals[-INTERVALS - 1:-1])
+
+    def test_idle_threads_are_not_read(self):
+        work = self.workload()
+        work("sleepers 500")
+        busy = work("on busy tid")
+        work("start busy nap 1000000")
+        calls = self.calls_while_idle([], "-p", work.pid)
+        self.assertEqual({str(busy)}, set(re.findall(r'"/proc/\d+/task/(\d+)/', calls)))
+        self.assertNotIn("getdents", calls)
+        self.assertLess(calls.count("timerfd_settime("), 2 * INTERVALS)
+
+    def test_the_whole_system_is_not_listed_at_each_refresh(self):
+        inside = self.namespace()
+        shell = self.spawn([*inside, *self.as_user, "sh", "-c", "for i in $(seq 100); do sleep 600 & done; echo; wait"])
+        shell.stdout.readline()
+        wait_until(lambda: all(open(f"/proc/{pid}/comm").read() == "sleep\n"
+                               for pid in children_of(children_of(shell.pid)[0])))
+        calls = self.calls_while_idle(inside)
+        self.assertLess(calls.count('"/proc", O_RDONLY'), 3)
+        self.assertLessEqual(len(set(re.findall(r'"/proc/(\d+)/', calls))), 3)  # Only strace and pfmtop run.

@@ -1,0 +1,58 @@
+"""The linters and the include rule, each over all the code, tests too."""
+import os
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+from harness import BUILD, SOURCE, Case
+
+CLANG_VERSION = 14  # Others format differently and bring other checks.
+
+
+def sources(pattern):
+    return sorted(path for top in ("src", "events", "ui", "tests") for path in (SOURCE / top).rglob(pattern))
+
+
+def complaints(*command):
+    done = subprocess.run(command, capture_output=True, text=True, cwd=BUILD)
+    return f"{done.stdout}{done.stderr}status {done.returncode}\n" if done.returncode else ""
+
+
+class Lint(Case):
+    def clang_tool(self, name):
+        if not shutil.which(f"{name}-{CLANG_VERSION}"):
+            self.skipTest(f"needs {name}-{CLANG_VERSION}")
+        return f"{name}-{CLANG_VERSION}"
+
+    def assertClean(self, text):
+        if text:
+            self.fail("\n" + text)
+
+    def test_clang_format(self):
+        self.assertClean(complaints(self.clang_tool("clang-format"), "--dry-run", "--Werror", *sources("*.[ch]")))
+
+    def test_clang_tidy(self):
+        tool, flags = self.clang_tool("clang-tidy"), (BUILD / "obj/compile_flags.txt").read_text().splitlines()
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            self.assertClean("".join(pool.map(lambda path: complaints(tool, "--quiet", path, "--", *flags),
+                                              sources("*.c"))))
+
+    def test_shellcheck(self):
+        self.need_program("shellcheck")
+        scripts = ("quickstart", ".ci/run", "tests/tools/pmu-guest")
+        self.assertClean(complaints("shellcheck", *(SOURCE / script for script in scripts)))
+
+    def test_flake8(self):
+        self.need_program("flake8")
+        self.assertClean(complaints("flake8", "--max-line-length=120", *sources("*.py")))
+
+    def test_includes_run_one_way(self):
+        self.assertClean(complaints(sys.executable, SOURCE / "tests/tools/includes.py", SOURCE))
+
+    def test_the_include_rule_catches_a_breach(self):
+        (self.folder / "src/base").mkdir(parents=True)
+        header = self.folder / "src/base/a.h"
+        header.write_text('#include "ui/cli/b.h"\n#include <curses.h>\n#include "src/base/a.h"\n')
+        found = complaints(sys.executable, SOURCE / "tests/tools/includes.py", self.folder)
+        self.assertRegex(found, r"may not include ui/cli/b.h\n.*<curses.h>.*\n.*include each other")

@@ -1,0 +1,48 @@
+# The tests' part of the Makefile. doc/testing.md describes the targets.
+UNIT_SOURCES := $(call sources_in,tests/unit/*.c)
+UNITS := $(UNIT_SOURCES:%.c=obj/%)
+WORKLOADS := $(patsubst %.c,obj/%,$(call sources_in,tests/workloads/*.c))
+CONFIGURE = $(abspath $(srcdir))/configure -q --enable-werror
+RUN_SUITES = $(PYTHON) -B $(srcdir)/tests/run.py
+SANITIZE = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+
+.PHONY: check check-programs workloads sanitized lint format man
+
+obj/libpfmtop.a: $(filter-out obj/ui/cli/main.o,$(OBJECTS))
+	$(call quiet,AR) rm -f $@ && $(AR) rcs $@ $^
+
+$(UNITS): obj/%: obj/%.o obj/libpfmtop.a
+	$(call quiet,LINK) $(CC) -pthread $(CFLAGS) $(LDFLAGS) -o $@ $^ $$($(PKG_CONFIG) --libs cmocka) $(OWN_LIBS)
+
+# Bound at start-up, so that no lazy binding adds a fault to a known answer.
+$(WORKLOADS): obj/%: obj/%.o
+	$(call quiet,LINK) $(CC) -pthread $(CFLAGS) $(LDFLAGS) -Wl,-z,now -o $@ $^
+
+workloads: $(WORKLOADS)
+
+check-programs: pfmtop $(UNITS)
+
+# A second build, with warnings as errors. It needs a source tree that has not been configured itself.
+sanitized:
+	@mkdir -p obj/sanitized
+	@cd obj/sanitized && { test -e Makefile || $(CONFIGURE) CC='$(CC)' CFLAGS='$(SANITIZE)'; }
+	@$(MAKE) --no-print-directory -C obj/sanitized check-programs
+
+# `make check ONLY=test_screen` runs the tests whose names contain that.
+check: check-programs workloads sanitized obj/compile_flags.txt
+	$(RUN_SUITES) $(ONLY)
+
+lint: obj/compile_flags.txt obj/system_calls.inc
+	$(RUN_SUITES) test_lint
+
+obj/compile_flags.txt: Makefile
+	@mkdir -p $(@D)
+	@printf '%s\n' $(OWN_CPPFLAGS) $(WARNINGS) >$@
+
+format:
+	cd $(srcdir) && find src events ui tests -name '*.[ch]' -exec clang-format-14 -i {} +
+
+man: pfmtop
+	./pfmtop --help | $(PYTHON) $(srcdir)/tests/tools/manual.py $(srcdir)/doc/pfmtop.1
+
+-include $(UNITS:=.d) $(WORKLOADS:=.d)

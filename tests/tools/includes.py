@@ -1,0 +1,43 @@
+"""includes.py SOURCE_FOLDER: prints each #include that breaks the layering in doc/architecture.md."""
+import graphlib
+import re
+import sys
+from pathlib import Path
+
+MODEL = ["src/base", "src/model"]
+ENGINE = [*MODEL, "src/kernel", "src/live"]
+MAY_INCLUDE = {
+    "src/base": [],
+    "src/model": ["src/base"],
+    "src/kernel": MODEL,
+    "src/live": [*MODEL, "src/kernel"],
+    "events": ENGINE,
+    "ui/table": [*MODEL, "events"],
+    "ui/report": [*MODEL, "events", "ui/table"],
+    "ui/screen": [*MODEL, "events", "ui/table"],
+    "ui/cli": [*ENGINE, "events", "ui/table", "ui/report", "ui/screen"],
+}
+LIBRARY_HOMES = {"perfmon/": "events", "libproc2/": "src/kernel", "uthash.h": "src/base", "jansson.h": "ui/report",
+                 "curses.h": "ui/screen", "term.h": "ui/screen"}
+
+
+def faults(root: Path) -> list[str]:
+    found = []
+    headers: dict[str, list[str]] = {}
+    for path in sorted(path for top in ("src", "events", "ui") for path in (root / top).rglob("*.[ch]")):
+        name, text = str(path.relative_to(root)), path.read_text()
+        folder = str(Path(name).parent)
+        headers[name] = re.findall(r'^#include "(.*\.h)"', text, re.M)
+        found += [f"{name} may not include {header}" for header in headers[name]
+                  if str(Path(header).parent) not in [folder, *MAY_INCLUDE[folder]]]
+        found += [f"{name} may not include <{library}>, which belongs to {home}"
+                  for library, home in LIBRARY_HOMES.items() if f"#include <{library}" in text and folder != home]
+    try:
+        graphlib.TopologicalSorter(headers).prepare()
+    except graphlib.CycleError as cycle:
+        found.append(f"these headers include each other: {cycle.args[1]}")
+    return found
+
+
+if __name__ == "__main__":
+    sys.exit("\n".join(faults(Path(sys.argv[1]))) or 0)

@@ -1,0 +1,77 @@
+#include "src/model/snapshot.h"
+#include "tests/unit/unit.h"
+
+static void multiplexed_count_is_scaled_and_marked(void **state)
+{
+	struct count count = count_between((struct reading){ 100, 10, 10 }, (struct reading){ 150, 30, 15 });
+
+	assert_count(count, VALUE_ESTIMATED, 200);
+	assert_int_equal(1000 * count_coverage(count), 250);
+}
+
+static void sleeper_is_a_true_zero_but_a_counter_that_never_ran_is_unknown(void **state)
+{
+	struct reading before = { 7, 10, 5 };
+
+	assert_count(count_between(before, before), VALUE_EXACT, 0);
+	assert_int_equal(count_between(before, (struct reading){ 7, 20, 5 }).state, VALUE_NOT_COUNTED);
+}
+
+static void sum_with_a_gap_is_an_estimate(void **state)
+{
+	struct count sum = count_add(count_exact(30, 300), count_unknown(VALUE_DENIED, 100));
+
+	assert_count(sum, VALUE_ESTIMATED, 30);
+	assert_int_equal(1000 * count_coverage(sum), 750);
+	assert_true(count_coverage(count_add(count_exact(1, 1000000000), count_unknown(VALUE_DENIED, 1))) < 1);
+}
+
+static void sleepers_do_not_turn_the_unknown_into_zero(void **state)
+{
+	assert_int_equal(count_add(count_exact(0, 0), count_unknown(VALUE_DENIED, 100)).state, VALUE_DENIED);
+	assert_int_equal(count_add((struct count){ 0 }, count_unknown(VALUE_DENIED, 0)).state, VALUE_DENIED);
+	assert_count(count_add(count_exact(5, 10), count_unknown(VALUE_DENIED, 0)), VALUE_EXACT, 5);
+}
+
+static void ratio_is_as_weak_as_its_weaker_half(void **state)
+{
+	struct count estimate = count_add(count_exact(10, 1), count_unknown(VALUE_NOT_COUNTED, 1));
+
+	assert_count(count_divide(count_exact(5, 2), estimate), VALUE_ESTIMATED, 0.5);
+	assert_false(count_is_known(count_divide(count_exact(5, 2), count_exact(0, 0))));
+	assert_int_equal(count_divide(count_unknown(VALUE_DENIED, 1), estimate).state, VALUE_DENIED);
+}
+
+static struct time_split split(uint64_t since_ns, struct count cpu, struct count wait)
+{
+	struct snapshot snapshot = { .begin_ns = 1000, .end_ns = 2000 };
+	struct figure figures[] = { [SLOT_CPU].interval = cpu, [SLOT_WAIT].interval = wait };
+	struct row *row = row_create(&(struct task){ .kind = ROW_THREAD, .since_ns = since_ns }, figures, 2);
+	struct time_split result = snapshot_time_split(&snapshot, row, PERIOD_INTERVAL);
+
+	row_release(row);
+	return result;
+}
+
+static void wall_time_parts_add_up_to_the_time_lived(void **state)
+{
+	assert_count(split(0, count_exact(300, 300), count_exact(200, 300)).blocked, VALUE_EXACT, 500);
+	assert_count(split(1400, count_exact(300, 300), count_exact(200, 300)).blocked, VALUE_EXACT, 100);
+	assert_count(split(0, count_exact(900, 900), count_exact(400, 900)).waiting, VALUE_EXACT, 100);
+	assert_count(split(0, count_exact(1200, 1200), count_exact(0, 1200)).running, VALUE_EXACT, 1000);
+	assert_false(count_is_known(split(0, count_exact(300, 300), count_unknown(VALUE_NOT_COUNTED, 300)).blocked));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(multiplexed_count_is_scaled_and_marked),
+		cmocka_unit_test(sleeper_is_a_true_zero_but_a_counter_that_never_ran_is_unknown),
+		cmocka_unit_test(sum_with_a_gap_is_an_estimate),
+		cmocka_unit_test(sleepers_do_not_turn_the_unknown_into_zero),
+		cmocka_unit_test(ratio_is_as_weak_as_its_weaker_half),
+		cmocka_unit_test(wall_time_parts_add_up_to_the_time_lived),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,15 @@
+/* cmocka, with the headers that it expects to come first. */
+#pragma once
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#define assert_count(count, expected_state, expected_number)                                                           \
+	do {                                                                                                           \
+		assert_int_equal((count).state, expected_state);                                                       \
+		assert_float_equal((float)(count).number, (float)(expected_number), 0.001F);                           \
+	} while (0)

@@ -41,7 +41,9 @@ bool usage_is_available(enum usage_item item);
 /* The CPU time of a process with all its threads, living and dead. One system call. */
 bool usage_read_process_cpu(pid_t pid, uint64_t *cpu_ns);
 
-/* The moment of a start time from /proc, rounded down to its 10 ms. */
+#define USAGE_BIRTH_STEP_NS UINT64_C(10000000)
+
+/* The moment of a start time from /proc, which is rounded down to that step. */
 uint64_t usage_birth_ns(uint64_t start_ticks);
 /* How far the accounting of a running thread can lag: one scheduler tick. */
 uint64_t usage_lag_ns(void);

@@ -55,7 +55,7 @@ static bool is_new_child(const struct finder *finder, pid_t pid, pid_t parent)
 
 	return finder->roster->watch.follows_closely && roster_find(finder->roster, parent) &&
 	       usage_read_status(pid, pid, &status, &usage) &&
-	       usage_birth_ns(status.start_ticks) + 10 * NS_PER_MS > finder->started_ns && pid != getpid();
+	       usage_birth_ns(status.start_ticks) + USAGE_BIRTH_STEP_NS > finder->started_ns && pid != getpid();
 }
 
 /* True if the id deserves another look. */

@@ -75,17 +75,7 @@ bool process_adopt_thread(struct process *process, struct watch *watch, const st
 		thread_measure(thread, watch); /* Its id may have passed on. */
 	if (thread && is_watched(thread))
 		return true;
-	struct arrival newcomer = *arrival;
-	struct thread_status status;
-	struct usage usage = { 0 };
-
-	/* A thread that is exiting may be one that we have just closed the books on. */
-	if (process->threads.count > 0 || arrival->tid != arrival->pid) {
-		if (!usage_read_status(arrival->pid, arrival->tid, &status, &usage) || status.exiting)
-			return false;
-		newcomer.is_heir = arrival->tid == arrival->pid;
-	}
-	thread = thread_adopt(watch, &newcomer);
+	thread = thread_adopt(watch, arrival, process->threads.count == 0);
 	if (!thread)
 		return false;
 	vector_push(&process->threads, thread);

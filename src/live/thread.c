@@ -174,23 +174,35 @@ static void credit_birth(struct thread *thread, const struct watch *watch, const
 	}
 }
 
-bool thread_is_newborn(const struct watch *watch, uint64_t birth_ns, uint64_t start_ticks)
+/* A start time is rounded down. Taking the latest moment that fits invents no time spent blocked. */
+static uint64_t latest_birth_ns(uint64_t rounded_ns, const struct look *look)
 {
-	/* A start time is rounded down to 10 ms, and a task is not visible until a moment after it. */
-	return !watch->awaiting_exec &&
-	       (birth_ns ? birth_ns : usage_birth_ns(start_ticks)) + 20 * NS_PER_MS > watch->interval_begin_ns;
+	uint64_t lived_ns = look->usage.amounts[USAGE_CPU_NS] + look->usage.amounts[USAGE_WAIT_NS];
+
+	return smaller(rounded_ns + USAGE_BIRTH_STEP_NS, clock_span(lived_ns, clock_now()));
 }
 
-struct thread *thread_adopt(struct watch *watch, const struct arrival *arrival)
+bool thread_is_newborn(const struct watch *watch, uint64_t birth_ns, uint64_t start_ticks)
+{
+	/* A start time is rounded down, and a task is not visible until a moment after it. */
+	return !watch->awaiting_exec &&
+	       (birth_ns ? birth_ns : usage_birth_ns(start_ticks)) + 2 * USAGE_BIRTH_STEP_NS > watch->interval_begin_ns;
+}
+
+struct thread *thread_adopt(struct watch *watch, const struct arrival *arrival, bool is_first)
 {
 	struct session_reading later = { 0 };
 	struct look look = { 0 };
+	bool is_main = arrival->tid == arrival->pid;
 
-	if (!usage_read_status(arrival->pid, arrival->tid, &look.status, &look.usage))
+	/* A thread that is exiting may be one that we have just closed the books on. */
+	if (!usage_read_status(arrival->pid, arrival->tid, &look.status, &look.usage) ||
+	    (look.status.exiting && !(is_main && is_first)))
 		return NULL;
 	struct thread *thread = alloc_zeroed(1, sizeof *thread);
 	struct task *task = &thread->sheet.task;
-	bool newborn = !arrival->is_heir && thread_is_newborn(watch, arrival->birth_ns, look.status.start_ticks);
+	/* A second main thread has taken over the id by exec, and its past is counted already. */
+	bool newborn = (is_first || !is_main) && thread_is_newborn(watch, arrival->birth_ns, look.status.start_ticks);
 	uint64_t birth_ns = arrival->birth_ns ? arrival->birth_ns : usage_birth_ns(look.status.start_ticks);
 
 	*task = (struct task){ .serial = watch->next_serial++,
@@ -211,6 +223,8 @@ struct thread *thread_adopt(struct watch *watch, const struct arrival *arrival)
 	start_from(thread, &look);
 	add_nothing(thread, watch->events, &look);
 	if (newborn) {
+		if (!arrival->birth_ns)
+			task->since_ns = larger(latest_birth_ns(birth_ns, &look), task->since_ns);
 		credit_birth(thread, watch, &look, &later);
 		thread->busy = true;
 	} else {

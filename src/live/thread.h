@@ -23,14 +23,16 @@ struct thread {
 struct arrival {
 	pid_t pid, tid;
 	uint64_t birth_ns; /* 0 if not known. */
-	bool is_heir; /* It took over a dead main thread's id by exec, so its past is already counted. */
 };
 
 /* Whether a task's whole life so far belongs to the present interval. */
 bool thread_is_newborn(const struct watch *watch, uint64_t birth_ns, uint64_t start_ticks);
 
-/* NULL if it is gone. A newborn thread is credited with what the kernel has accounted since its birth. */
-struct thread *thread_adopt(struct watch *watch, const struct arrival *arrival);
+/*
+ * NULL if it is gone or going. `is_first` says that its process has no thread yet. A newborn thread is credited with
+ * what the kernel has accounted since its birth.
+ */
+struct thread *thread_adopt(struct watch *watch, const struct arrival *arrival, bool is_first);
 void thread_free(struct thread *thread, struct watch *watch);
 
 /* Whether telling if it ran takes its process's CPU clock. */

@@ -44,7 +44,7 @@ void cells_text(const struct screen *screen, const struct column *column, const 
 	} else if (is_named(column, "pid") && !row->process) {
 		snprintf(text, SHOWN_TEXT_SIZE, "%.0d", row->task.tid); /* 0 prints as nothing. */
 	} else {
-		bool final = is_figure(column) && mode != screen->setup.settings.mode && *cell != '-' && *cell != '~';
+		bool final = is_figure(column) && mode != screen->setup.settings.mode && *cell != '-';
 
 		snprintf(text, SHOWN_TEXT_SIZE, "%s%s", final ? "=" : "", cell);
 	}

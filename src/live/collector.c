@@ -24,6 +24,8 @@ enum {
 	BACKLOG_LIMIT = 16,
 	/* A task can keep changing state as fast as we answer; the clock must get its turn too. */
 	CHANGES_AT_ONCE = 64,
+	/* Each holds memory until its interval ends, so this many end it early. */
+	NEW_THREADS_LIMIT = 100000,
 };
 
 static const uint64_t poll_period_ns = 10 * NS_PER_MS;
@@ -359,6 +361,8 @@ void collector_run(struct collector *collector)
 	}
 	post_notices(collector);
 	while (step(collector, &outcome.ending)) {
+		if (watch->threads_seen - watch->threads_seen_before > NEW_THREADS_LIMIT)
+			schedule_hasten(&collector->schedule);
 		if (finder_must_poll(collector->survey.finder))
 			collector->probe_ns = earlier(collector->probe_ns, clock_now() + poll_period_ns);
 		wait_once(collector, earlier(earlier(collector->schedule.due_ns, collector->probe_ns),

@@ -88,6 +88,7 @@ struct snapshot *survey_snapshot(struct survey *survey, uint64_t now_ns, const s
 	if (roster->watch.for_screen)
 		snapshot->machine = facts_read_machine(roster->watch.facts);
 	roster->watch.interval_begin_ns = now_ns;
+	roster->watch.threads_seen_before = roster->watch.threads_seen;
 	return snapshot;
 }
 

@@ -164,10 +164,12 @@ static void credit_birth(struct thread *thread, const struct watch *watch, const
 	for (size_t i = 0; i < watch->events->count; i++) {
 		enum usage_item item = watch->events->events[i].usage;
 		struct count count = usage_between(&at_birth, &look->usage, item, before_ns);
+		bool straddles = later->counts[i].number > 0;
 
-		if (!count_is_known(count))
-			count = count_add(count, count_add(look->session.counts[i], later->counts[i]));
-		else if (later->counts[i].number > 0)
+		if (!count_is_known(count) || (straddles && !has_run))
+			count = count_add(count_unknown(VALUE_NOT_COUNTED, before_ns),
+			                  count_add(look->session.counts[i], later->counts[i]));
+		else if (straddles)
 			count = count_add(count, count_unknown(VALUE_NOT_COUNTED, larger(later->clock_ns, 1)));
 		if (count_is_known(count) || count.missed_ns > 0)
 			sheet_add(&thread->sheet, SLOT_FIRST_EVENT + i, count);

@@ -21,6 +21,7 @@ struct watch {
 	uint64_t interval_begin_ns;
 
 	uint64_t threads_seen, threads_counted; /* Since the start. */
+	uint64_t threads_seen_before; /* The present interval. */
 	unsigned threads_without_news; /* Now. */
 	bool ran_out_of_descriptors, ran_out_of_locked_memory, was_denied;
 };

@@ -170,22 +170,36 @@ static bool holds_descriptor(const struct session *session, int fd)
 	return false;
 }
 
-void session_switch(struct session *session, const struct event_list *events)
+/* Whether the counter's event stays, and needs no new partner in its group. */
+static bool can_stay(const struct session *session, const struct counter *counter, const struct event_list *events)
+{
+	int position = event_list_find(events, counter->event_id);
+	unsigned group = position < 0 ? 0 : events->events[position].group;
+
+	for (size_t i = 0; group && i < events->count; i++)
+		if (events->events[i].group == group && !session_holds(session, events->events[i].id))
+			return false;
+	return position >= 0;
+}
+
+bool session_switch(struct session *session, const struct event_list *events)
 {
 	size_t old_count = session->count;
+	bool stays[1 + EVENT_LIMIT];
 
+	for (size_t i = 1; i < old_count; i++)
+		stays[i] = can_stay(session, &session->counters[i], events);
 	session->count = 1;
 	for (size_t i = 1; i < old_count; i++) {
 		struct counter counter = session->counters[i];
 
 		/* The members of a group whose leader goes are opened anew. */
-		if (event_list_find(events, counter.event_id) >= 0 &&
-		    (counter.fd == counter.leader_fd || holds_descriptor(session, counter.leader_fd)))
+		if (stays[i] && (counter.fd == counter.leader_fd || holds_descriptor(session, counter.leader_fd)))
 			session->counters[session->count++] = counter;
 		else
 			close(counter.fd);
 	}
-	open_events(session, events, session->count);
+	return open_events(session, events, session->count);
 }
 
 static void read_group(struct session *session, size_t leader, const struct event_list *events,

@@ -42,8 +42,8 @@ struct news {
 struct session *session_open(pid_t tid, const struct event_list *events, unsigned flags);
 void session_close(struct session *session);
 
-/* Moves to another list. Events that stay go on counting, and those that fail to open are not held. */
-void session_switch(struct session *session, const struct event_list *events);
+/* Moves to another list. Events that stay go on counting. False if descriptors ran out for some of the new ones. */
+bool session_switch(struct session *session, const struct event_list *events);
 
 bool session_holds(const struct session *session, unsigned event_id);
 /* Whether a session that new tasks inherit counts this event. */

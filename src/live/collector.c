@@ -24,11 +24,10 @@ enum {
 	BACKLOG_LIMIT = 16,
 	/* A task can keep changing state as fast as we answer; the clock must get its turn too. */
 	CHANGES_AT_ONCE = 64,
-	/* Each holds memory until its interval ends, so this many end it early. */
-	NEW_THREADS_LIMIT = 100000,
 };
 
 static const uint64_t poll_period_ns = 10 * NS_PER_MS;
+static const uint64_t exits_period_ns = 2 * NS_PER_MS;
 /* A new task can create others before its own session is open. This long after a birth, we look for those. */
 static const uint64_t after_birth_ns = 2 * NS_PER_MS;
 
@@ -51,7 +50,7 @@ struct collector {
 	struct id_list pidfds; /* Descriptors, not ids. */
 	bool gate_is_ready, children_pending;
 	uint64_t start_ns; /* When measuring is to begin; NEVER once it has. */
-	uint64_t probe_ns, stop_ns, armed_ns;
+	uint64_t probe_ns, exits_ns, stop_ns, armed_ns;
 	struct event_list *next_events;
 	bool zero_next;
 	struct task inspected;
@@ -298,6 +297,7 @@ struct collector *collector_open(const struct live_setup *setup, struct mailbox 
 		.schedule.timing = setup->timing,
 		.start_ns = NEVER,
 		.probe_ns = NEVER,
+		.exits_ns = NEVER,
 		.stop_ns = NEVER,
 	};
 	if (open_descriptors(collector, err)) {
@@ -308,6 +308,26 @@ struct collector *collector_open(const struct live_setup *setup, struct mailbox 
 	}
 	close_collector(collector);
 	return NULL;
+}
+
+/* Does the small jobs between intervals that are due, and returns when the next one is. */
+static uint64_t do_chores(struct collector *collector)
+{
+	struct survey *survey = &collector->survey;
+
+	if (clock_now() >= collector->exits_ns) {
+		roster_follow_exits(&survey->roster);
+		collector->exits_ns = NEVER;
+	}
+	if (clock_now() >= collector->probe_ns) {
+		finder_probe(survey->finder);
+		collector->probe_ns = NEVER;
+	}
+	if (survey->roster.exiting.count > 0)
+		collector->exits_ns = earlier(collector->exits_ns, clock_now() + exits_period_ns);
+	if (finder_must_poll(survey->finder))
+		collector->probe_ns = earlier(collector->probe_ns, clock_now() + poll_period_ns);
+	return earlier(collector->probe_ns, collector->exits_ns);
 }
 
 /* Does what is due. False, with the reason, once the run is over. */
@@ -323,10 +343,7 @@ static bool step(struct collector *collector, enum ending *ending)
 			end_interval(collector, now_ns);
 		return false;
 	}
-	if (now_ns >= collector->probe_ns) {
-		finder_probe(collector->survey.finder);
-		collector->probe_ns = NEVER;
-	} else if (now_ns >= collector->start_ns) {
+	if (now_ns >= collector->start_ns) {
 		survey_restart(&collector->survey);
 		schedule_start(schedule, collector->survey.roster.watch.interval_begin_ns);
 		collector->start_ns = NEVER;
@@ -361,12 +378,10 @@ void collector_run(struct collector *collector)
 	}
 	post_notices(collector);
 	while (step(collector, &outcome.ending)) {
-		if (watch->threads_seen - watch->threads_seen_before > NEW_THREADS_LIMIT)
-			schedule_hasten(&collector->schedule);
-		if (finder_must_poll(collector->survey.finder))
-			collector->probe_ns = earlier(collector->probe_ns, clock_now() + poll_period_ns);
-		wait_once(collector, earlier(earlier(collector->schedule.due_ns, collector->probe_ns),
-		                             earlier(collector->start_ns, collector->stop_ns)));
+		uint64_t deadline_ns = earlier(do_chores(collector), collector->schedule.due_ns);
+
+		if (!survey_is_over(&collector->survey))
+			wait_once(collector, earlier(deadline_ns, earlier(collector->start_ns, collector->stop_ns)));
 	}
 	outcome.exit_status = launch ? launch->exit_status : -1;
 	outcome.threads = watch->threads_seen;

@@ -23,9 +23,11 @@ struct family *family_open(struct roster *roster, pid_t command)
 
 	family->roster = roster;
 	family->command = command;
-	family->session = session_open(command, roster->watch.events, SESSION_WITH_DESCENDANTS | SESSION_AT_EXEC);
 	family->unseen.task =
 		(struct task){ .serial = FAMILY_SERIAL, .kind = ROW_UNSEEN_PROCESSES, .name = UNATTRIBUTED_NAME };
+	if (!command)
+		return family;
+	family->session = session_open(command, roster->watch.events, SESSION_WITH_DESCENDANTS | SESSION_AT_EXEC);
 	usage_read_status(command, command, &status, &family->at_exec);
 	usage_read_more(command, command, USAGE_SCHEDULER_BITS | USAGE_BIT(USAGE_SWITCHES), &family->at_exec);
 	return family;
@@ -60,32 +62,42 @@ static struct sheet *unseen(struct family *family)
 	return &family->unseen;
 }
 
-/* The accounted item that only the command's final accounting can complete, or USAGE_NONE. */
-static enum usage_item item_to_complete(const struct family *family, size_t slot)
+/* The item of the kernel's accounting that a slot stands for, or USAGE_NONE. */
+static enum usage_item item_of(const struct family *family, size_t slot)
 {
 	if (slot < SLOT_FIRST_EVENT)
 		return slot == SLOT_CPU ? USAGE_CPU_NS : USAGE_NONE;
 	const struct event *event = &family->roster->watch.events->events[slot - SLOT_FIRST_EVENT];
 
-	return event->via_perf || event->usage == USAGE_CPU_NS ? USAGE_NONE : event->usage;
+	return event->usage == USAGE_CPU_NS ? USAGE_NONE : event->usage;
 }
 
 void family_settle(struct family *family)
 {
-	const struct event_list *events = family->roster->watch.events;
+	struct roster *roster = family->roster;
+	const struct event_list *events = roster->watch.events;
 	struct count parts[SLOT_LIMIT] = { 0 };
 	struct settlement settlement;
 	unsigned added = 0;
 
-	VECTOR_EACH (const struct process, process, &family->roster->processes)
+	VECTOR_EACH (const struct process, process, &roster->processes)
 		for (size_t slot = 0; slot < row_slots(events); slot++)
 			parts[slot] = count_add(parts[slot], process->sheet.figures[slot].interval);
 	/* Without children the whole is the command's own process, which knows itself better. */
-	if (!family->roster->saw_child)
+	if (!roster->saw_child)
 		family->ledger = (struct ledger){ 0 };
+	/* A setuid program sheds the counters for itself and its descendants, so they no longer cover the tree. */
+	if (family->session && roster->watch.lost_inherited_counters) {
+		session_close(family->session);
+		family->session = NULL;
+		family->ledger = (struct ledger){ 0 };
+	}
+	if (!family->session && roster->missed_child)
+		ledger_add_whole(&family->ledger, SLOT_CPU, count_unknown(VALUE_NOT_COUNTED, 1));
+	roster->missed_child = false;
 	ledger_settle(&family->ledger, events, parts, &settlement);
 	for (size_t slot = 0; slot < row_slots(events); slot++) {
-		enum usage_item item = item_to_complete(family, slot);
+		enum usage_item item = item_of(family, slot);
 
 		if (!(added & USAGE_BIT(item))) /* Two events can stand for one item. */
 			family->reported[item] += settlement.sums[slot].number;
@@ -106,10 +118,12 @@ void family_complete(struct family *family, const struct usage *reaped)
 	bool had_children = reaped->amounts[USAGE_FAULTS] > command->facts.usage.amounts[USAGE_FAULTS];
 
 	for (size_t slot = 0; slot < row_slots(watch->events); slot++) {
-		enum usage_item item = item_to_complete(family, slot);
+		enum usage_item item = item_of(family, slot);
 		struct count used = usage_between(&family->at_exec, reaped, item, 0);
+		bool has_counter = slot >= SLOT_FIRST_EVENT && family->session &&
+		                   session_holds(family->session, watch->events->events[slot - SLOT_FIRST_EVENT].id);
 
-		if (!count_is_known(used))
+		if (!count_is_known(used) || has_counter)
 			continue;
 		if (!had_children && !family->roster->saw_child) {
 			process_rows_complete_total(command, watch, slot, used.number);

@@ -1,4 +1,4 @@
-/* A started command with all its descendants, and the row for what the processes too short to catch used. */
+/* A named target with its descendants, and the row for what the processes too short to catch used. */
 #pragma once
 
 #include "src/live/roster.h"
@@ -10,7 +10,10 @@ enum {
 
 struct family;
 
-/* Call while the command is held before exec, with its process in the roster. */
+/*
+ * Call while the command is held before exec, with its process in the roster. For running processes `command` is 0:
+ * their descendants have no counters in common, so the row can only say that something is missing.
+ */
 struct family *family_open(struct roster *roster, pid_t command);
 void family_close(struct family *family);
 

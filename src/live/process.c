@@ -10,6 +10,9 @@
 /* Servers rewrite their command lines as they work. */
 static const uint64_t command_line_lifetime_ns = 5 * NS_PER_SECOND;
 
+/* A gap that cannot be more than this share of a process's CPU time does not make it an estimate. */
+static const double unmarked_teardown_share = 0.01;
+
 static bool is_watched(const struct thread *thread)
 {
 	return thread->sheet.task.life == ROW_WATCHED;
@@ -108,40 +111,66 @@ static void open_tally(struct process *process, const struct watch *watch)
 	                                        : NULL;
 }
 
-/* Adds to the ledger what the process as a whole used since the last reading. False if it is gone. */
-static bool read_whole(struct process *process, const struct watch *watch)
+static bool is_tearing_down(const struct process *process)
+{
+	VECTOR_EACH (const struct thread, thread, &process->threads)
+		if (is_watched(thread) && !thread->counted_to_exit)
+			return false;
+	return true;
+}
+
+/* The CPU time of a process that its parent has reaped since the last reading. */
+static struct count last_stretch(struct process *process, const struct watch *watch,
+                                 const struct session_reading *tallied)
+{
+	/* One that was passed over as idle was as good as read. */
+	uint64_t since_ns = process->read_ns > watch->interval_begin_ns ? process->read_ns : watch->interval_begin_ns;
+	uint64_t unread_ns = clock_span(since_ns, clock_now());
+
+	if (!process->tally && !process->read_after_exit)
+		return count_unknown(VALUE_NOT_COUNTED, unread_ns); /* It may have had threads that we never saw. */
+	/* Counters stop before the memory is freed. If we saw nothing of that, it was brief. */
+	uint64_t teardown_ns = process->read_after_exit ? unread_ns : usage_lag_ns();
+
+	if ((double)teardown_ns >
+	    unmarked_teardown_share * (process->sheet.figures[SLOT_CPU].total.number + (double)tallied->clock_ns +
+	                               process->ledger.whole[SLOT_CPU].number))
+		sheet_add(&process->sheet, SLOT_CPU, count_unknown(VALUE_NOT_COUNTED, teardown_ns));
+	return count_exact((double)tallied->clock_ns, tallied->clock_ns);
+}
+
+/*
+ * Adds to the ledger what the process as a whole used since the last reading. False if it is gone.
+ * `out_of_turn` says that threads have been read since the tally was.
+ */
+static bool read_whole(struct process *process, const struct watch *watch, bool out_of_turn)
 {
 	struct session_reading tallied = { 0 };
 	struct process_facts facts = { 0 };
 
 	if (process->tally)
-		tally_read(process->tally, watch->events, &tallied);
+		tally_read(process->tally, watch, out_of_turn, &tallied);
 	bool present = read_facts(watch, process->sheet.task.pid, &facts) &&
 	               facts.start_ticks == process->sheet.task.start_ticks;
 	const struct usage *before = &process->facts.usage;
-	struct count cpu = { 0 };
+	uint64_t cpu_ns = clock_span(before->amounts[USAGE_CPU_NS], facts.usage.amounts[USAGE_CPU_NS]);
 
-	if (present) {
-		uint64_t cpu_ns = clock_span(before->amounts[USAGE_CPU_NS], facts.usage.amounts[USAGE_CPU_NS]);
-
-		cpu = count_exact((double)cpu_ns, cpu_ns);
-	} else if (process->tally) {
-		cpu = count_exact((double)tallied.clock_ns, tallied.clock_ns);
-	} else if (process->unseen.figures) { /* It had threads that we missed, and its last ones are unknown. */
-		cpu = watch_missed_so_far(watch, clock_now());
-	}
 	for (size_t i = 0; i < watch->events->count && takes_all_threads(watch); i++) {
 		enum usage_item item = watch->events->events[i].usage;
 		struct count count = tallied.counts[i];
 
 		if (count.state == VALUE_NONE && present && usage_has(&facts.usage, item))
-			count = usage_between(before, &facts.usage, item, (uint64_t)cpu.number);
+			count = usage_between(before, &facts.usage, item, cpu_ns);
 		ledger_add_whole(&process->ledger, SLOT_FIRST_EVENT + i, count);
 	}
 	if (takes_all_threads(watch))
-		ledger_add_whole(&process->ledger, SLOT_CPU, cpu);
+		ledger_add_whole(&process->ledger, SLOT_CPU,
+		                 present ? count_exact((double)cpu_ns, cpu_ns)
+		                         : last_stretch(process, watch, &tallied));
 	if (present)
 		process->facts = facts;
+	process->read_ns = clock_now();
+	process->read_after_exit = facts.threads <= 1 && is_tearing_down(process);
 	process->sheet.changed = true;
 	return present;
 }
@@ -198,6 +227,7 @@ struct process *process_adopt(struct watch *watch, const struct arrival *arrival
 	process->unseen.task = sibling_row(watch, task, ROW_UNSEEN_THREADS, UNATTRIBUTED_NAME);
 	process->former.task = sibling_row(watch, task, ROW_FORMER_THREADS, "(exited earlier)");
 	process->facts = facts;
+	process->read_ns = task->since_ns;
 	sheet_start(&process->sheet, watch->events);
 	if (!takes_all_threads(watch))
 		return process;
@@ -257,7 +287,8 @@ static void recover_from_exec(struct process *process, struct watch *watch, stru
 		return;
 	thread->was_cut_off = false;
 	if (process->tally) {
-		read_whole(process, watch);
+		watch->lost_inherited_counters = true;
+		read_whole(process, watch, true);
 		open_tally(process, watch);
 		for (size_t i = 0; i < watch->events->count; i++)
 			if (session_is_inheritable(&watch->events->events[i]))
@@ -275,7 +306,7 @@ void process_measure(struct process *process, struct watch *watch)
 
 	if (process->sheet.task.life != ROW_WATCHED || !may_have_run(process, &clock_moved))
 		return;
-	bool ended = !read_whole(process, watch) || has_ended(&process->facts);
+	bool ended = !read_whole(process, watch, false) || has_ended(&process->facts);
 
 	VECTOR_EACH (struct thread, thread, &process->threads) {
 		if (is_watched(thread) && (ended || thread_may_have_run(thread, clock_moved))) {
@@ -298,7 +329,7 @@ void process_measure(struct process *process, struct watch *watch)
 	process->stirred = watched == 0;
 }
 
-void process_measure_thread(struct process *process, struct watch *watch, struct thread *thread, bool hung_up)
+bool process_measure_thread(struct process *process, struct watch *watch, struct thread *thread, bool hung_up)
 {
 	if (hung_up)
 		thread_measure_hung_up(thread, watch);
@@ -307,13 +338,13 @@ void process_measure_thread(struct process *process, struct watch *watch, struct
 	take_name(process, thread);
 	recover_from_exec(process, watch, thread);
 	process->stirred = true;
-	VECTOR_EACH (const struct thread, other, &process->threads)
-		if (is_watched(other) && !other->counted_to_exit)
-			return;
+	if (!is_tearing_down(process))
+		return false;
 	/* That was the last one: read the process before its parent reaps it. */
 	process_measure(process, watch);
-	if (process->tally && process->facts.threads <= 1)
+	if (process->tally && process->read_after_exit)
 		tally_finish(process->tally);
+	return process->sheet.task.life == ROW_WATCHED && is_tearing_down(process);
 }
 
 void process_end(struct process *process, struct watch *watch, bool exited)
@@ -332,7 +363,7 @@ void process_restart(struct process *process, struct watch *watch)
 		if (is_watched(thread))
 			thread_restart(thread, watch);
 	if (process->sheet.task.life == ROW_WATCHED)
-		read_whole(process, watch);
+		read_whole(process, watch, true);
 	process->ledger = (struct ledger){ 0 };
 }
 
@@ -359,7 +390,7 @@ void process_switch(struct process *process, struct watch *watch, const struct e
 	struct tally *old = process->tally;
 	struct session_reading last = { 0 };
 
-	tally_read(old, watch->events, &last);
+	tally_read(old, watch, true, &last);
 	process->tally = NULL;
 	open_tally(process, watch);
 	tally_close(old);

@@ -12,6 +12,8 @@ struct process {
 	struct tally *tally; /* For a named target, where the kernel allows. */
 	struct ledger ledger;
 	struct process_facts facts; /* At the last reading, with its CPU time among the usage. */
+	uint64_t read_ns;
+	bool read_after_exit; /* That reading came after the last thread's counters had stopped. */
 	char *command_line;
 	uint64_t command_line_ns; /* When that was read. */
 	bool is_named; /* By its id: the run lasts as long as it does. */
@@ -29,8 +31,8 @@ void process_rename_thread(struct process *process, struct thread *thread, const
 
 /* Reads the process and those of its threads that ran, and notices its end. Costs next to nothing while it idles. */
 void process_measure(struct process *process, struct watch *watch);
-/* Reads one thread at its exit or exec. */
-void process_measure_thread(struct process *process, struct watch *watch, struct thread *thread, bool hung_up);
+/* Reads one thread at its exit or exec. True if it was the last, and the process is still freeing its memory. */
+bool process_measure_thread(struct process *process, struct watch *watch, struct thread *thread, bool hung_up);
 void process_end(struct process *process, struct watch *watch, bool exited);
 
 /* Drops what was measured so far, in this interval too. */

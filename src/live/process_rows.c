@@ -31,6 +31,10 @@ size_t process_rows_settle(struct process *process, const struct watch *watch)
 			parts[slot] = count_add(parts[slot], thread->sheet.row->figures[slot].interval);
 	}
 	ledger_settle(&process->ledger, watch->events, parts, &settlement);
+	/* A rest of which nothing is known marks the sums, but is not worth a row of its own. */
+	bool shows_rest =
+		settlement.has_rest && (process->unseen.figures || count_is_known(settlement.rests[SLOT_CPU]));
+
 	for (size_t slot = 0; slot < process->sheet.slots; slot++) {
 		struct count sum = settlement.sums[slot];
 
@@ -42,7 +46,7 @@ size_t process_rows_settle(struct process *process, const struct watch *watch)
 			sum = sum.state <= VALUE_NOT_COUNTED ? count_exact(sum.number, 0) : count_unknown(sum.state, 0);
 		}
 		sheet_add_to_total(&process->sheet, slot, sum);
-		if (settlement.has_rest)
+		if (shows_rest)
 			sheet_add(started(&process->unseen, watch), slot, settlement.rests[slot]);
 	}
 	process->joined_late = false;

@@ -1,5 +1,6 @@
 #include "src/live/roster.h"
 
+#include "src/base/alloc.h"
 #include "src/base/clock.h"
 #include "src/live/process_rows.h"
 
@@ -23,6 +24,7 @@ void roster_free(struct roster *roster)
 	VECTOR_EACH (struct process, process, &roster->processes)
 		drop(roster, process);
 	vector_free(&roster->processes);
+	id_list_free(&roster->exiting);
 }
 
 struct process *roster_find(const struct roster *roster, pid_t pid)
@@ -74,29 +76,57 @@ static void hear_news(struct roster *roster, const struct news *news)
 		process_rename_thread(process, thread, news->name);
 	} else if (news->kind == NEWS_BIRTH && news->tid > 0) {
 		struct arrival arrival = { .pid = news->pid, .tid = news->tid, .birth_ns = news->birth_ns };
+		bool adopted = roster_adopt(roster, &arrival);
 
 		roster->saw_child |= news->tid == news->pid;
-		if (!roster_adopt(roster, &arrival) && !thread)
-			roster->watch.threads_seen++;
+		roster->missed_child |= news->tid == news->pid && !adopted;
+		roster->watch.threads_seen += !adopted && !thread;
 	}
 }
 
 bool roster_hear(struct roster *roster, pid_t tid, bool hung_up)
 {
 	struct thread *thread = id_map_find(&roster->watch.threads, tid);
+	struct vector items = { 0 };
 	bool told_of_birth = false;
-	struct news news;
 
-	/* Acting on news can end this very thread's session. */
-	while (thread && thread->session && session_next_news(thread->session, &news)) {
+	if (!thread || !thread->session)
+		return false;
+	/* Taken out first: a busy target refills the ring faster than we can adopt. */
+	for (struct news news; session_next_news(thread->session, &news);) {
+		vector_push(&items, alloc_copy(&news, sizeof news));
 		told_of_birth |= news.kind != NEWS_NAME;
-		hear_news(roster, &news);
 	}
-	struct process *process = thread && thread->session ? roster_find(roster, thread->sheet.task.pid) : NULL;
+	thread->has_offspring |= told_of_birth;
+	VECTOR_EACH (const struct news, news, &items)
+		hear_news(roster, news);
+	vector_free_items(&items);
+	/* Acting on the news can have ended this very session. */
+	struct process *process = thread->session ? roster_find(roster, thread->sheet.task.pid) : NULL;
 
-	if (hung_up && process)
-		process_measure_thread(process, &roster->watch, thread, true);
+	if (hung_up && process && process_measure_thread(process, &roster->watch, thread, true))
+		id_list_push(&roster->exiting, process->sheet.task.pid);
 	return told_of_birth;
+}
+
+void roster_follow_exits(struct roster *roster)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < roster->exiting.count; i++) {
+		struct process *process = roster_find(roster, roster->exiting.ids[i]);
+
+		if (!process)
+			continue;
+		double before_ns = process->ledger.whole[SLOT_CPU].number;
+
+		process_measure(process, &roster->watch);
+		/* One that is stuck in its exit has nothing to add, and can wait for the end of the interval. */
+		if (is_watched(process) &&
+		    (process->facts.state == 'R' || process->ledger.whole[SLOT_CPU].number > before_ns))
+			roster->exiting.ids[kept++] = roster->exiting.ids[i];
+	}
+	roster->exiting.count = kept;
 }
 
 void roster_measure_task(struct roster *roster, pid_t tid)

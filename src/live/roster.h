@@ -9,6 +9,8 @@ struct roster {
 	struct vector processes; /* By rising serial, with those that linger. */
 	struct id_map by_id;
 	bool saw_child; /* A followed process has had a child. */
+	bool missed_child; /* One has come and gone in this interval before it could be adopted. */
+	struct id_list exiting; /* Processes that are freeing their memory, which no counter sees. */
 	size_t fresh_bytes;
 };
 
@@ -21,6 +23,8 @@ bool roster_adopt(struct roster *roster, const struct arrival *arrival);
 
 /* Acts on a session that epoll has reported. True if it told of a new task. */
 bool roster_hear(struct roster *roster, pid_t tid, bool hung_up);
+/* Reads the exiting processes. Call it often, since their figures go when they are reaped. */
+void roster_follow_exits(struct roster *roster);
 /* Reads a task that is known to have exited or called exec, while it is still there. */
 void roster_measure_task(struct roster *roster, pid_t tid);
 /* Whether every process that was named by id has ended. */

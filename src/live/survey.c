@@ -31,7 +31,7 @@ bool survey_open(struct survey *survey, const struct live_setup *setup, int epol
 		return false;
 	/* Attaching to many threads takes time. Starting afresh gives them all the same beginning. */
 	survey_restart(survey);
-	if (command)
+	if (watch->follows_closely)
 		survey->family = family_open(&survey->roster, command);
 	watch->awaiting_exec = false;
 	return true;
@@ -88,7 +88,7 @@ struct snapshot *survey_snapshot(struct survey *survey, uint64_t now_ns, const s
 	if (roster->watch.for_screen)
 		snapshot->machine = facts_read_machine(roster->watch.facts);
 	roster->watch.interval_begin_ns = now_ns;
-	roster->watch.threads_seen_before = roster->watch.threads_seen;
+	roster->watch.births = 0;
 	return snapshot;
 }
 

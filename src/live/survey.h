@@ -8,7 +8,7 @@
 struct survey {
 	struct roster roster;
 	struct finder *finder;
-	struct family *family; /* For a started command. */
+	struct family *family; /* For a named target. */
 	uint64_t own_cpu_ns;
 	bool told_of_descriptors, told_of_locked_memory, told_of_denial;
 };

@@ -10,21 +10,27 @@ enum {
 	ATTEMPTS = 4
 };
 
+struct member {
+	pid_t tid;
+	struct session *session;
+};
+
 struct tally {
-	struct vector sessions;
+	struct vector members;
 };
 
 static bool cover(struct tally *tally, const struct id_list *tids, const struct event_list *events, unsigned flags)
 {
 	for (size_t i = 0; i < tids->count; i++) {
-		struct session *session = session_open(tids->ids[i], events, flags | SESSION_WITH_THREADS);
+		struct member member = { tids->ids[i],
+			                 session_open(tids->ids[i], events, flags | SESSION_WITH_THREADS) };
 
-		if (session)
-			vector_push(&tally->sessions, session);
+		if (member.session)
+			vector_push(&tally->members, alloc_copy(&member, sizeof member));
 		else if (errno != ESRCH)
 			return false;
 	}
-	return tally->sessions.count > 0;
+	return tally->members.count > 0;
 }
 
 static bool has_newcomer(pid_t pid, const struct id_list *known)
@@ -65,9 +71,9 @@ struct tally *tally_open(pid_t pid, const struct event_list *events, unsigned fl
 
 void tally_finish(struct tally *tally)
 {
-	VECTOR_EACH (struct session, session, &tally->sessions)
-		session_close(session);
-	vector_free(&tally->sessions);
+	VECTOR_EACH (struct member, member, &tally->members)
+		session_close(member->session);
+	vector_free_items(&tally->members);
 }
 
 void tally_close(struct tally *tally)
@@ -77,14 +83,30 @@ void tally_close(struct tally *tally)
 	free(tally);
 }
 
-void tally_read(struct tally *tally, const struct event_list *events, struct session_reading *reading)
+/* A thread that has created no other, as its news would have told, is all that its counters count. */
+static bool may_have_counted(const struct member *member, const struct watch *watch)
 {
-	VECTOR_EACH (struct session, session, &tally->sessions)
-		session_read(session, events, reading);
+	const struct thread *thread = id_map_find(&watch->threads, member->tid);
+
+	return !thread || thread->has_offspring || thread_needs_process_clock(thread) ||
+	       thread_may_have_run(thread, true);
+}
+
+void tally_read(struct tally *tally, const struct watch *watch, bool all, struct session_reading *reading)
+{
+	const struct member *first = tally->members.count ? tally->members.items[0] : NULL;
+
+	/* An event that the tally holds reads as 0, not as absent, even if no member is read. */
+	for (size_t i = 0; first && i < watch->events->count; i++)
+		if (session_holds(first->session, watch->events->events[i].id))
+			reading->counts[i] = count_exact(0, 0);
+	VECTOR_EACH (struct member, member, &tally->members)
+		if (all || may_have_counted(member, watch))
+			session_read(member->session, watch->events, reading);
 }
 
 void tally_drop_events(struct tally *tally, const struct event_list *events)
 {
-	VECTOR_EACH (struct session, session, &tally->sessions)
-		session_switch(session, events);
+	VECTOR_EACH (struct member, member, &tally->members)
+		session_switch(member->session, events);
 }

@@ -4,14 +4,15 @@
  */
 #pragma once
 
-#include "src/kernel/session.h"
+#include "src/live/thread.h"
 
 struct tally;
 
 /* `flags` may be SESSION_AT_EXEC. NULL unless every thread could be covered. */
 struct tally *tally_open(pid_t pid, const struct event_list *events, unsigned flags);
 void tally_close(struct tally *tally);
-void tally_read(struct tally *tally, const struct event_list *events, struct session_reading *reading);
+/* Before the threads are read. Unless `all` is set, it passes over those that cannot have added anything. */
+void tally_read(struct tally *tally, const struct watch *watch, bool all, struct session_reading *reading);
 /* Closes the counters of the events that are not in the list, which must have no new ones. */
 void tally_drop_events(struct tally *tally, const struct event_list *events);
 /* Gives back the descriptors of a tally whose process has no more to count. It then reads as nothing. */

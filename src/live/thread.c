@@ -8,6 +8,11 @@
 #include "src/base/alloc.h"
 #include "src/base/clock.h"
 
+/* Each thread holds memory until its interval ends. Those born beyond this many are left unattributed. */
+enum {
+	BIRTHS_LIMIT = 100000
+};
+
 /* One look at a thread. */
 struct look {
 	struct session_reading session;
@@ -201,10 +206,13 @@ struct thread *thread_adopt(struct watch *watch, const struct arrival *arrival, 
 	if (!usage_read_status(arrival->pid, arrival->tid, &look.status, &look.usage) ||
 	    (look.status.exiting && !(is_main && is_first)))
 		return NULL;
-	struct thread *thread = alloc_zeroed(1, sizeof *thread);
-	struct task *task = &thread->sheet.task;
 	/* A second main thread has taken over the id by exec, and its past is counted already. */
 	bool newborn = (is_first || !is_main) && thread_is_newborn(watch, arrival->birth_ns, look.status.start_ticks);
+
+	if (newborn && ++watch->births > BIRTHS_LIMIT)
+		return NULL;
+	struct thread *thread = alloc_zeroed(1, sizeof *thread);
+	struct task *task = &thread->sheet.task;
 	uint64_t birth_ns = arrival->birth_ns ? arrival->birth_ns : usage_birth_ns(look.status.start_ticks);
 
 	*task = (struct task){ .serial = watch->next_serial++,
@@ -401,7 +409,7 @@ static void measure(struct thread *thread, struct watch *watch, bool hung_up)
 		close_session(thread, watch);
 		thread->counted_to_exit = true;
 		task->until_ns = thread->read_ns;
-	} else if (task->refusal == EMFILE && thread->busy) {
+	} else if (task->refusal == EMFILE && !thread->session && !thread->counted_to_exit && thread->busy) {
 		open_session(thread, watch); /* Descriptors that have come free go to threads that run. */
 	}
 }
@@ -437,7 +445,8 @@ void thread_switch(struct thread *thread, struct watch *watch, const struct even
 	if (task->life != ROW_WATCHED)
 		return;
 	if (thread->session) {
-		session_switch(thread->session, watch->events);
+		task->refusal = session_switch(thread->session, watch->events) ? 0 : EMFILE;
+		watch->ran_out_of_descriptors |= task->refusal == EMFILE;
 		for (size_t i = 0; i < watch->events->count; i++)
 			if (session_holds(thread->session, watch->events->events[i].id))
 				look.session.counts[i] = count_exact(0, 0);

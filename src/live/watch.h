@@ -21,8 +21,9 @@ struct watch {
 	uint64_t interval_begin_ns;
 
 	uint64_t threads_seen, threads_counted; /* Since the start. */
-	uint64_t threads_seen_before; /* The present interval. */
+	unsigned births; /* Threads adopted at birth in the present interval. */
 	unsigned threads_without_news; /* Now. */
+	bool lost_inherited_counters; /* To a setuid exec. */
 	bool ran_out_of_descriptors, ran_out_of_locked_memory, was_denied;
 };
 

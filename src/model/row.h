@@ -32,7 +32,7 @@ enum row_kind {
 	ROW_PROCESS,
 	ROW_THREAD,
 	ROW_UNSEEN_THREADS, /* What a process used that no thread's session saw. */
-	ROW_UNSEEN_PROCESSES, /* What a started command's descendants used that no process row has. */
+	ROW_UNSEEN_PROCESSES, /* What a named target's descendants used that no process row has. */
 	ROW_FORMER_THREADS, /* The totals of the exited threads that have stopped lingering. */
 };
 

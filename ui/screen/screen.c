@@ -91,6 +91,8 @@ static void take_signal(struct screen *screen, int signal, int *stop_signal)
 {
 	if (signal == SIGWINCH || signal == SIGCONT) {
 		terminal_resize();
+	} else if (signal == SIGTSTP && screen->setup.target->follow_exact && !screen->has_ended) {
+		state_say(screen, "suspending would stall the traced command; quit with q, which lets it go on");
 	} else if (signal == SIGTSTP) {
 		terminal_suspend();
 	} else if (signal == SIGINT && screen->setup.command && !screen->has_ended && !*stop_signal) {

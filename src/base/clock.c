@@ -32,3 +32,13 @@ uint64_t clock_span(uint64_t earlier, uint64_t later)
 {
 	return later > earlier ? later - earlier : 0;
 }
+
+uint64_t clock_min(uint64_t a, uint64_t b)
+{
+	return a < b ? a : b;
+}
+
+uint64_t clock_max(uint64_t a, uint64_t b)
+{
+	return a > b ? a : b;
+}

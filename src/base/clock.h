@@ -18,3 +18,5 @@ double clock_unix_seconds(void);
 
 /* later - earlier, or 0 if they are the other way round. */
 uint64_t clock_span(uint64_t earlier, uint64_t later);
+uint64_t clock_min(uint64_t a, uint64_t b);
+uint64_t clock_max(uint64_t a, uint64_t b);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -60,6 +61,8 @@ bool launch_fork(struct launch *launch, const struct launch_setup *setup, struct
 
 void launch_release(struct launch *launch)
 {
+	/* A descendant whose parent exits comes to us and not to init, so that it can still be told from a stranger. */
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	send(launch->gate_fd, "", 1, MSG_NOSIGNAL);
 }
 
@@ -97,8 +100,8 @@ bool launch_has_exited(struct launch *launch)
 {
 	int wait_status = 0;
 
-	if (launch->exit_status < 0 && waitpid(launch->pid, &wait_status, WNOHANG) == launch->pid &&
-	    !WIFSTOPPED(wait_status))
-		launch_record_exit(launch, wait_status);
+	for (pid_t pid; (pid = waitpid(-1, &wait_status, WNOHANG)) > 0;)
+		if (pid == launch->pid && !WIFSTOPPED(wait_status))
+			launch_record_exit(launch, wait_status);
 	return launch->exit_status >= 0;
 }

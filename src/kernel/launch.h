@@ -22,7 +22,7 @@ struct launch {
 
 /* Call before starting any thread or raising any limit: the command inherits what we have now. */
 bool launch_fork(struct launch *launch, const struct launch_setup *setup, struct error *err);
-/* Lets it call exec. */
+/* Lets it call exec. From now on its orphans become our children. */
 void launch_release(struct launch *launch);
 /* Once `gate_fd` is readable: whether exec succeeded. Closes that descriptor. */
 bool launch_confirm(struct launch *launch, struct error *err);
@@ -31,5 +31,5 @@ void launch_abandon(struct launch *launch);
 
 /* Sets `exit_status` from a status as waitpid() gives it. */
 void launch_record_exit(struct launch *launch, int wait_status);
-/* Reaps it if it has exited, without blocking. */
+/* Reaps it and its orphans if they have exited, without blocking. */
 bool launch_has_exited(struct launch *launch);

@@ -69,11 +69,6 @@ static bool listen_to(struct collector *collector, int fd, enum wake wake, pid_t
 	return fd >= 0 && epoll_ctl(collector->epoll_fd, EPOLL_CTL_ADD, fd, &interest) == 0;
 }
 
-static uint64_t earlier(uint64_t a, uint64_t b)
-{
-	return a < b ? a : b;
-}
-
 static void post_inspection(struct collector *collector)
 {
 	if (!collector->inspected.tid)
@@ -89,7 +84,8 @@ static void send_signal(struct collector *collector, const struct command *comma
 	struct error err;
 	pid_t pid = command->task.pid;
 	char *message = pidfd_signal(pid, command->task.start_ticks, command->signal, &err)
-	                        ? alloc_format("sent the signal to %s (%d)", command->task.name, pid)
+	                        ? alloc_format("sent signal %d (%s) to %s (%d)", command->signal,
+	                                       strsignal(command->signal), command->task.name, pid)
 	                        : alloc_string(err.message);
 
 	post(collector, (struct update){ .kind = UPDATE_REPLY, .message = message });
@@ -119,7 +115,7 @@ static void obey(struct collector *collector, const struct command *command)
 		break;
 	case COMMAND_STOP:
 		collector->stop_ns =
-			earlier(collector->stop_ns, clock_now() + (collector->setup->launch ? command->ns : 0));
+			clock_min(collector->stop_ns, clock_now() + (collector->setup->launch ? command->ns : 0));
 		break;
 	}
 }
@@ -163,7 +159,7 @@ static void handle(struct collector *collector, const struct epoll_event *event)
 	switch ((enum wake)(event->data.u64 >> 32)) {
 	case WAKE_SESSION:
 		if (roster_hear(&collector->survey.roster, id, event->events & EPOLLHUP))
-			collector->probe_ns = earlier(collector->probe_ns, clock_now() + after_birth_ns);
+			collector->probe_ns = clock_min(collector->probe_ns, clock_now() + after_birth_ns);
 		break;
 	case WAKE_COMMANDS:
 		for (struct command *command; (command = mailbox_take(collector->commands)); free(command))
@@ -324,10 +320,10 @@ static uint64_t do_chores(struct collector *collector)
 		collector->probe_ns = NEVER;
 	}
 	if (survey->roster.exiting.count > 0)
-		collector->exits_ns = earlier(collector->exits_ns, clock_now() + exits_period_ns);
+		collector->exits_ns = clock_min(collector->exits_ns, clock_now() + exits_period_ns);
 	if (finder_must_poll(survey->finder))
-		collector->probe_ns = earlier(collector->probe_ns, clock_now() + poll_period_ns);
-	return earlier(collector->probe_ns, collector->exits_ns);
+		collector->probe_ns = clock_min(collector->probe_ns, clock_now() + poll_period_ns);
+	return clock_min(collector->probe_ns, collector->exits_ns);
 }
 
 /* Does what is due. False, with the reason, once the run is over. */
@@ -378,10 +374,11 @@ void collector_run(struct collector *collector)
 	}
 	post_notices(collector);
 	while (step(collector, &outcome.ending)) {
-		uint64_t deadline_ns = earlier(do_chores(collector), collector->schedule.due_ns);
+		uint64_t deadline_ns = clock_min(do_chores(collector), collector->schedule.due_ns);
 
 		if (!survey_is_over(&collector->survey))
-			wait_once(collector, earlier(deadline_ns, earlier(collector->start_ns, collector->stop_ns)));
+			wait_once(collector,
+			          clock_min(deadline_ns, clock_min(collector->start_ns, collector->stop_ns)));
 	}
 	outcome.exit_status = launch ? launch->exit_status : -1;
 	outcome.threads = watch->threads_seen;

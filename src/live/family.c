@@ -1,7 +1,6 @@
 #include "src/live/family.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "src/base/alloc.h"
 #include "src/live/process_rows.h"
@@ -23,8 +22,9 @@ struct family *family_open(struct roster *roster, pid_t command)
 
 	family->roster = roster;
 	family->command = command;
-	family->unseen.task =
-		(struct task){ .serial = FAMILY_SERIAL, .kind = ROW_UNSEEN_PROCESSES, .name = UNATTRIBUTED_NAME };
+	family->unseen.task = (struct task){ .serial = SERIAL_UNSEEN_PROCESSES,
+		                             .kind = ROW_UNSEEN_PROCESSES,
+		                             .name = UNATTRIBUTED_NAME };
 	if (!command)
 		return family;
 	family->session = session_open(command, roster->watch.events, SESSION_WITH_DESCENDANTS | SESSION_AT_EXEC);
@@ -138,17 +138,7 @@ void family_complete(struct family *family, const struct usage *reaped)
 
 void family_publish(struct family *family, struct snapshot *snapshot)
 {
-	struct vector *rows = &snapshot->processes;
-
-	if (!family->unseen.figures)
-		return;
-	if (sheet_is_due(&family->unseen)) {
-		snapshot->fresh_bytes += sheet_publish(&family->unseen, snapshot->events);
-		family->unseen.row->process = alloc_zeroed(1, sizeof(struct process_part));
-	}
-	vector_push(rows, NULL);
-	memmove(rows->items + 1, rows->items, (rows->count - 1) * sizeof *rows->items);
-	rows->items[0] = row_retain(family->unseen.row);
+	sheet_publish_among_processes(&family->unseen, snapshot);
 }
 
 void family_zero(struct family *family, uint64_t now_ns)

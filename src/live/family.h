@@ -3,11 +3,6 @@
 
 #include "src/live/roster.h"
 
-/* The serial of its row: lower than any task's, so that it goes first in a snapshot. */
-enum {
-	FAMILY_SERIAL = 1
-};
-
 struct family;
 
 /*
@@ -17,7 +12,7 @@ struct family;
 struct family *family_open(struct roster *roster, pid_t command);
 void family_close(struct family *family);
 
-/* Each goes with the roster's step of the same name: measure before it, the others after. */
+/* Each goes with the roster's step of the same name: measure and publish before it, the others after. */
 void family_measure(struct family *family);
 void family_settle(struct family *family);
 void family_publish(struct family *family, struct snapshot *snapshot);

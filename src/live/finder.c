@@ -52,10 +52,11 @@ static bool is_new_child(const struct finder *finder, pid_t pid, pid_t parent)
 {
 	struct thread_status status;
 	struct usage usage = { 0 };
+	bool is_orphan = finder->target->kind == TARGET_COMMAND && parent == getpid();
 
-	return finder->roster->watch.follows_closely && roster_find(finder->roster, parent) &&
-	       usage_read_status(pid, pid, &status, &usage) &&
-	       usage_birth_ns(status.start_ticks) + USAGE_BIRTH_STEP_NS > finder->started_ns && pid != getpid();
+	return finder->roster->watch.follows_closely && (is_orphan || roster_find(finder->roster, parent)) &&
+	       pid != getpid() && usage_read_status(pid, pid, &status, &usage) &&
+	       usage_birth_ns(status.start_ticks) + USAGE_BIRTH_STEP_NS > finder->started_ns;
 }
 
 /* True if the id deserves another look. */

@@ -25,7 +25,7 @@ void ledger_settle(struct ledger *ledger, const struct event_list *events, const
                    struct settlement *settlement)
 {
 	const struct count cpu = ledger->whole[SLOT_CPU];
-	const bool lost = cpu.state == VALUE_NOT_COUNTED;
+	const bool lost = cpu.missed_ns > 0;
 	const size_t slots = row_slots(events);
 
 	for (size_t slot = 0; slot < slots; slot++)
@@ -44,6 +44,9 @@ void ledger_settle(struct ledger *ledger, const struct event_list *events, const
 				*rest = count_exact(fmax(ledger->balance[slot], 0), unseen_ns);
 			ledger->balance[slot] -= rest->number;
 			whole.number = parts[slot].number + rest->number;
+			if (lost && slot != SLOT_CPU)
+				whole = count_add(count_add(whole, count_scale(parts[slot], 0)),
+				                  count_unknown(VALUE_NOT_COUNTED, unseen_ns));
 			settlement->sums[slot] = whole;
 		} else {
 			if (settlement->has_rest)

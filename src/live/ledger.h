@@ -18,6 +18,7 @@ struct settlement {
 	bool has_rest;
 };
 
+/* A gap in the CPU time is a gap in every figure. */
 void ledger_add_whole(struct ledger *ledger, size_t slot, struct count count);
 /* Ends the interval. */
 void ledger_settle(struct ledger *ledger, const struct event_list *events, const struct count *parts,

@@ -6,32 +6,10 @@
 #include "src/base/alloc.h"
 #include "src/base/clock.h"
 #include "src/kernel/procfs.h"
+#include "src/live/whole.h"
 
 /* Servers rewrite their command lines as they work. */
 static const uint64_t command_line_lifetime_ns = 5 * NS_PER_SECOND;
-
-/* A gap that cannot be more than this share of a process's CPU time does not make it an estimate. */
-static const double unmarked_teardown_share = 0.01;
-
-static bool is_watched(const struct thread *thread)
-{
-	return thread->sheet.task.life == ROW_WATCHED;
-}
-
-static bool takes_all_threads(const struct watch *watch)
-{
-	return watch->target->kind != TARGET_THREADS;
-}
-
-static bool read_facts(const struct watch *watch, pid_t pid, struct process_facts *facts)
-{
-	uint64_t cpu_ns = 0;
-
-	if (!usage_read_process_cpu(pid, &cpu_ns) || !facts_read_process(watch->facts, pid, facts))
-		return false;
-	usage_set(&facts->usage, USAGE_CPU_NS, cpu_ns);
-	return true;
-}
 
 static bool has_ended(const struct process_facts *facts)
 {
@@ -55,7 +33,7 @@ static void take_name(struct process *process, const struct thread *thread)
 {
 	const struct task *task = &thread->sheet.task;
 
-	if ((task->tid != task->pid && *process->sheet.task.name) || strcmp(process->sheet.task.name, task->name) == 0)
+	if (task->tid != task->pid || strcmp(process->sheet.task.name, task->name) == 0)
 		return;
 	memcpy(process->sheet.task.name, task->name, sizeof task->name);
 	free(process->command_line);
@@ -76,7 +54,7 @@ bool process_adopt_thread(struct process *process, struct watch *watch, const st
 
 	if (thread && thread->counted_to_exit)
 		thread_measure(thread, watch); /* Its id may have passed on. */
-	if (thread && is_watched(thread))
+	if (thread && thread_is_watched(thread))
 		return true;
 	thread = thread_adopt(watch, arrival, process->threads.count == 0);
 	if (!thread)
@@ -93,108 +71,14 @@ static void rescan(struct process *process, struct watch *watch)
 	pid_t pid = process->sheet.task.pid;
 	struct id_list tids = { 0 };
 
-	if (!takes_all_threads(watch) || !procfs_list_threads(pid, &tids))
+	if (!watch_takes_all_threads(watch) || !procfs_list_threads(pid, &tids))
 		return;
 	VECTOR_EACH (struct thread, thread, &process->threads)
-		if (is_watched(thread) && !id_list_contains(&tids, thread->sheet.task.tid))
+		if (thread_is_watched(thread) && !id_list_contains(&tids, thread->sheet.task.tid))
 			thread_measure(thread, watch);
 	for (size_t i = 0; i < tids.count; i++)
 		process_adopt_thread(process, watch, &(struct arrival){ .pid = pid, .tid = tids.ids[i] });
 	id_list_free(&tids);
-}
-
-static void open_tally(struct process *process, const struct watch *watch)
-{
-	tally_close(process->tally);
-	process->tally = watch->follows_closely ? tally_open(process->sheet.task.pid, watch->events,
-	                                                     watch->awaiting_exec ? SESSION_AT_EXEC : 0)
-	                                        : NULL;
-}
-
-static bool is_tearing_down(const struct process *process)
-{
-	VECTOR_EACH (const struct thread, thread, &process->threads)
-		if (is_watched(thread) && !thread->counted_to_exit)
-			return false;
-	return true;
-}
-
-/* The CPU time of a process that its parent has reaped since the last reading. */
-static struct count last_stretch(struct process *process, const struct watch *watch,
-                                 const struct session_reading *tallied)
-{
-	/* One that was passed over as idle was as good as read. */
-	uint64_t since_ns = process->read_ns > watch->interval_begin_ns ? process->read_ns : watch->interval_begin_ns;
-	uint64_t unread_ns = clock_span(since_ns, clock_now());
-
-	if (!process->tally && !process->read_after_exit)
-		return count_unknown(VALUE_NOT_COUNTED, unread_ns); /* It may have had threads that we never saw. */
-	/* Counters stop before the memory is freed. If we saw nothing of that, it was brief. */
-	uint64_t teardown_ns = process->read_after_exit ? unread_ns : usage_lag_ns();
-
-	if ((double)teardown_ns >
-	    unmarked_teardown_share * (process->sheet.figures[SLOT_CPU].total.number + (double)tallied->clock_ns +
-	                               process->ledger.whole[SLOT_CPU].number))
-		sheet_add(&process->sheet, SLOT_CPU, count_unknown(VALUE_NOT_COUNTED, teardown_ns));
-	return count_exact((double)tallied->clock_ns, tallied->clock_ns);
-}
-
-/*
- * Adds to the ledger what the process as a whole used since the last reading. False if it is gone.
- * `out_of_turn` says that threads have been read since the tally was.
- */
-static bool read_whole(struct process *process, const struct watch *watch, bool out_of_turn)
-{
-	struct session_reading tallied = { 0 };
-	struct process_facts facts = { 0 };
-
-	if (process->tally)
-		tally_read(process->tally, watch, out_of_turn, &tallied);
-	bool present = read_facts(watch, process->sheet.task.pid, &facts) &&
-	               facts.start_ticks == process->sheet.task.start_ticks;
-	const struct usage *before = &process->facts.usage;
-	uint64_t cpu_ns = clock_span(before->amounts[USAGE_CPU_NS], facts.usage.amounts[USAGE_CPU_NS]);
-
-	for (size_t i = 0; i < watch->events->count && takes_all_threads(watch); i++) {
-		enum usage_item item = watch->events->events[i].usage;
-		struct count count = tallied.counts[i];
-
-		if (count.state == VALUE_NONE && present && usage_has(&facts.usage, item))
-			count = usage_between(before, &facts.usage, item, cpu_ns);
-		ledger_add_whole(&process->ledger, SLOT_FIRST_EVENT + i, count);
-	}
-	if (takes_all_threads(watch))
-		ledger_add_whole(&process->ledger, SLOT_CPU,
-		                 present ? count_exact((double)cpu_ns, cpu_ns)
-		                         : last_stretch(process, watch, &tallied));
-	if (present)
-		process->facts = facts;
-	process->read_ns = clock_now();
-	process->read_after_exit = facts.threads <= 1 && is_tearing_down(process);
-	process->sheet.changed = true;
-	return present;
-}
-
-/* Credits a newborn process with the kernel's figures, and where it has none with those of the threads. */
-static void credit_birth(struct process *process, const struct watch *watch)
-{
-	const struct usage at_birth = { .known = ~0U };
-	const struct usage *usage = &process->facts.usage;
-
-	for (size_t slot = 0; slot < process->sheet.slots; slot++) {
-		const struct event *event =
-			slot >= SLOT_FIRST_EVENT ? &watch->events->events[slot - SLOT_FIRST_EVENT] : NULL;
-		enum usage_item item = event ? event->usage : slot == SLOT_CPU ? USAGE_CPU_NS : USAGE_NONE;
-		bool tallied = event && process->tally && session_is_inheritable(event);
-
-		if (usage_has(usage, item)) {
-			ledger_add_whole(&process->ledger, slot,
-			                 usage_between(&at_birth, usage, item, usage->amounts[USAGE_CPU_NS]));
-		} else if (tallied) {
-			VECTOR_EACH (struct thread, thread, &process->threads)
-				ledger_add_whole(&process->ledger, slot, thread->sheet.figures[slot].interval);
-		}
-	}
 }
 
 static struct task sibling_row(struct watch *watch, const struct task *process, enum row_kind kind, const char *name)
@@ -205,11 +89,20 @@ static struct task sibling_row(struct watch *watch, const struct task *process, 
 	return task;
 }
 
+static void read_name(struct task *process)
+{
+	struct thread_status status;
+	struct usage usage = { 0 };
+
+	if (usage_read_status(process->pid, process->pid, &status, &usage))
+		memcpy(process->name, status.name, sizeof process->name);
+}
+
 struct process *process_adopt(struct watch *watch, const struct arrival *arrival)
 {
 	struct process_facts facts;
 
-	if (!read_facts(watch, arrival->pid, &facts))
+	if (!whole_read_facts(watch, arrival->pid, &facts))
 		return NULL;
 	uint64_t birth_ns = arrival->birth_ns ? arrival->birth_ns : usage_birth_ns(facts.start_ticks);
 
@@ -225,11 +118,13 @@ struct process *process_adopt(struct watch *watch, const struct arrival *arrival
 		               .start_ticks = facts.start_ticks,
 		               .since_ns = clock_now() };
 	process->unseen.task = sibling_row(watch, task, ROW_UNSEEN_THREADS, UNATTRIBUTED_NAME);
-	process->former.task = sibling_row(watch, task, ROW_FORMER_THREADS, "(exited earlier)");
+	process->former.task = sibling_row(watch, task, ROW_FORMER, FORMER_NAME);
 	process->facts = facts;
 	process->read_ns = task->since_ns;
 	sheet_start(&process->sheet, watch->events);
-	if (!takes_all_threads(watch))
+	if (facts.state == 'Z' || !watch_takes_all_threads(watch)) /* Its main thread may get no row to take it from. */
+		read_name(task);
+	if (!watch_takes_all_threads(watch))
 		return process;
 
 	process_adopt_thread(process, watch, arrival);
@@ -240,12 +135,12 @@ struct process *process_adopt(struct watch *watch, const struct arrival *arrival
 		return NULL;
 	}
 	/* The baseline of the whole comes after those of its parts. */
-	if (read_facts(watch, arrival->pid, &facts) && facts.start_ticks == task->start_ticks)
+	if (whole_read_facts(watch, arrival->pid, &facts) && facts.start_ticks == task->start_ticks)
 		process->facts = facts;
-	open_tally(process, watch);
+	whole_open_tally(process, watch);
 	process->joined_late = !thread_is_newborn(watch, arrival->birth_ns, task->start_ticks);
 	if (!process->joined_late)
-		credit_birth(process, watch);
+		whole_credit_birth(process, watch);
 	refresh_command_line(process, watch);
 	return process;
 }
@@ -271,7 +166,7 @@ static bool may_have_run(const struct process *process, bool *clock_moved)
 	uint64_t cpu_ns = 0;
 
 	VECTOR_EACH (const struct thread, thread, &process->threads) {
-		if (is_watched(thread)) {
+		if (thread_is_watched(thread)) {
 			needs_clock |= thread_needs_process_clock(thread);
 			ran = ran || thread_may_have_run(thread, false);
 		}
@@ -288,8 +183,8 @@ static void recover_from_exec(struct process *process, struct watch *watch, stru
 	thread->was_cut_off = false;
 	if (process->tally) {
 		watch->lost_inherited_counters = true;
-		read_whole(process, watch, true);
-		open_tally(process, watch);
+		whole_read(process, watch, true);
+		whole_open_tally(process, watch);
 		for (size_t i = 0; i < watch->events->count; i++)
 			if (session_is_inheritable(&watch->events->events[i]))
 				ledger_add_whole(&process->ledger, SLOT_FIRST_EVENT + i,
@@ -306,18 +201,18 @@ void process_measure(struct process *process, struct watch *watch)
 
 	if (process->sheet.task.life != ROW_WATCHED || !may_have_run(process, &clock_moved))
 		return;
-	bool ended = !read_whole(process, watch, false) || has_ended(&process->facts);
+	bool ended = !whole_read(process, watch, false) || has_ended(&process->facts);
 
 	VECTOR_EACH (struct thread, thread, &process->threads) {
-		if (is_watched(thread) && (ended || thread_may_have_run(thread, clock_moved))) {
+		if (thread_is_watched(thread) && (ended || thread_may_have_run(thread, clock_moved))) {
 			thread_measure(thread, watch);
 			take_name(process, thread);
 			recover_from_exec(process, watch, thread);
 		}
-		watched += is_watched(thread);
-		main_thread_watched |= is_watched(thread) && thread->sheet.task.tid == thread->sheet.task.pid;
+		watched += thread_is_watched(thread);
+		main_thread_watched |= thread_is_watched(thread) && thread->sheet.task.tid == thread->sheet.task.pid;
 	}
-	if (ended || (watched == 0 && !takes_all_threads(watch))) {
+	if (ended || (watched == 0 && !watch_takes_all_threads(watch))) {
 		process_end(process, watch, true);
 		return;
 	}
@@ -338,19 +233,19 @@ bool process_measure_thread(struct process *process, struct watch *watch, struct
 	take_name(process, thread);
 	recover_from_exec(process, watch, thread);
 	process->stirred = true;
-	if (!is_tearing_down(process))
+	if (!whole_is_tearing_down(process))
 		return false;
 	/* That was the last one: read the process before its parent reaps it. */
 	process_measure(process, watch);
 	if (process->tally && process->read_after_exit)
 		tally_finish(process->tally);
-	return process->sheet.task.life == ROW_WATCHED && is_tearing_down(process);
+	return process->sheet.task.life == ROW_WATCHED && whole_is_tearing_down(process);
 }
 
 void process_end(struct process *process, struct watch *watch, bool exited)
 {
 	VECTOR_EACH (struct thread, thread, &process->threads)
-		if (is_watched(thread))
+		if (thread_is_watched(thread))
 			thread_end(thread, watch, exited);
 	tally_close(process->tally);
 	process->tally = NULL;
@@ -360,41 +255,20 @@ void process_end(struct process *process, struct watch *watch, bool exited)
 void process_restart(struct process *process, struct watch *watch)
 {
 	VECTOR_EACH (struct thread, thread, &process->threads)
-		if (is_watched(thread))
+		if (thread_is_watched(thread))
 			thread_restart(thread, watch);
 	if (process->sheet.task.life == ROW_WATCHED)
-		read_whole(process, watch, true);
+		whole_read(process, watch, true);
 	process->ledger = (struct ledger){ 0 };
 }
 
 void process_switch(struct process *process, struct watch *watch, const struct event_list *from)
 {
-	bool needs_tally = false;
-
 	VECTOR_EACH (struct thread, thread, &process->threads)
 		thread_switch(thread, watch, from);
 	sheet_switch(&process->sheet, from, watch->events);
 	sheet_switch(&process->unseen, from, watch->events);
 	sheet_switch(&process->former, from, watch->events);
 	ledger_switch(&process->ledger, from, watch->events);
-	if (!process->tally)
-		return;
-	for (size_t i = 0; i < watch->events->count; i++)
-		needs_tally |= session_is_inheritable(&watch->events->events[i]) &&
-		               event_list_find(from, watch->events->events[i].id) < 0;
-	if (!needs_tally) {
-		tally_drop_events(process->tally, watch->events);
-		return;
-	}
-	/* Only threads created afterwards would inherit a new counter, so all of them need a new tally. */
-	struct tally *old = process->tally;
-	struct session_reading last = { 0 };
-
-	tally_read(old, watch, true, &last);
-	process->tally = NULL;
-	open_tally(process, watch);
-	tally_close(old);
-	for (size_t i = 0; i < watch->events->count; i++)
-		ledger_add_whole(&process->ledger, SLOT_FIRST_EVENT + i, last.counts[i]);
-	process->stirred = true;
+	whole_switch(process, watch, from);
 }

@@ -7,7 +7,7 @@
 
 struct process {
 	struct sheet sheet;
-	struct sheet unseen, former; /* The rows of kind ROW_UNSEEN_THREADS and ROW_FORMER_THREADS, once started. */
+	struct sheet unseen, former; /* The rows of kind ROW_UNSEEN_THREADS and ROW_FORMER, once started. */
 	struct vector threads; /* By rising serial, with those that linger. */
 	struct tally *tally; /* For a named target, where the kernel allows. */
 	struct ledger ledger;

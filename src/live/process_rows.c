@@ -4,9 +4,7 @@
 
 #include "src/base/alloc.h"
 
-enum {
-	LINGERING_THREADS = 100
-};
+#include "src/live/linger.h"
 
 static struct sheet *started(struct sheet *sheet, const struct watch *watch)
 {
@@ -71,7 +69,7 @@ static void add_thread(struct process_part *part, struct task *process, const st
 	char state = thread->sheet.task.state;
 
 	vector_push(&part->rows, row_retain(thread->sheet.row));
-	if (thread->sheet.task.life != ROW_WATCHED)
+	if (!thread_is_watched(thread))
 		return;
 	/* A process is as busy as its busiest thread. */
 	if (part->threads == 0 || state == 'R' || (state == 'D' && process->state != 'R'))
@@ -93,6 +91,7 @@ size_t process_rows_publish(struct process *process, const struct watch *watch)
 
 	for (size_t i = 0; i < COUNT_OF(extras); i++) {
 		extras[i]->task.life = process->sheet.task.life;
+		extras[i]->task.until_ns = process->sheet.task.until_ns;
 		if (extras[i]->figures) {
 			bytes += sheet_publish(extras[i], watch->events);
 			vector_push(&part->rows, row_retain(extras[i]->row));
@@ -114,40 +113,30 @@ size_t process_rows_publish(struct process *process, const struct watch *watch)
 	return bytes + sizeof *part + part->rows.capacity * sizeof(void *);
 }
 
-static void retire(struct process *process, struct watch *watch, struct thread *thread)
-{
-	/* Reports have had the thread's totals; the screen keeps them so that its rows still add up. */
-	for (size_t slot = 0; watch->for_screen && slot < thread->sheet.slots; slot++)
-		sheet_add_to_total(started(&process->former, watch), slot, thread->sheet.figures[slot].total);
-	thread_free(thread, watch);
-	process->sheet.changed = true;
-}
-
 void process_rows_expire(struct process *process, struct watch *watch, uint64_t now_ns)
 {
-	const struct process_part *part = process->sheet.row ? process->sheet.row->process : NULL;
-	size_t ended = process->threads.count - (part ? part->threads : 0);
+	struct vector ended = { 0 };
 	size_t kept = 0;
 
-	if (ended == 0)
+	if (process->threads.count == process->sheet.row->process->threads)
 		return;
+	VECTOR_EACH (struct thread, thread, &process->threads)
+		if (!thread_is_watched(thread))
+			vector_push(&ended, &thread->sheet);
+	linger_choose(&ended, watch->for_screen, now_ns);
+	vector_free(&ended);
 	VECTOR_EACH (struct thread, thread, &process->threads) {
-		bool crowded = thread->sheet.task.life != ROW_WATCHED && ended-- > LINGERING_THREADS;
-
-		if (sheet_expire(&thread->sheet, crowded ? 0 : watch->linger_ns, now_ns)) {
-			retire(process, watch, thread);
-		} else {
-			process->sheet.changed |= thread->sheet.changed;
+		process->sheet.changed |= thread->sheet.changed || thread->sheet.expired;
+		if (!thread->sheet.expired) {
 			process->threads.items[kept++] = thread;
+			continue;
 		}
+		/* Reports have had the thread's totals; the screen keeps them so that its rows still add up. */
+		if (watch->for_screen)
+			sheet_absorb(&process->former, &thread->sheet, watch->events);
+		thread_free(thread, watch);
 	}
 	process->threads.count = kept;
-}
-
-static void forget(struct sheet *sheet)
-{
-	sheet_free(sheet);
-	*sheet = (struct sheet){ .task = sheet->task };
 }
 
 void process_rows_zero(struct process *process, struct watch *watch, uint64_t now_ns)
@@ -155,7 +144,7 @@ void process_rows_zero(struct process *process, struct watch *watch, uint64_t no
 	size_t kept = 0;
 
 	VECTOR_EACH (struct thread, thread, &process->threads) {
-		if (thread->sheet.task.life != ROW_WATCHED) {
+		if (!thread_is_watched(thread)) {
 			thread_free(thread, watch);
 			continue;
 		}
@@ -165,6 +154,6 @@ void process_rows_zero(struct process *process, struct watch *watch, uint64_t no
 	process->threads.count = kept;
 	process->joined_late = false;
 	sheet_zero(&process->sheet, now_ns);
-	forget(&process->unseen);
-	forget(&process->former);
+	sheet_forget(&process->unseen);
+	sheet_forget(&process->former);
 }

@@ -2,11 +2,8 @@
 
 #include "src/base/alloc.h"
 #include "src/base/clock.h"
+#include "src/live/linger.h"
 #include "src/live/process_rows.h"
-
-enum {
-	LINGERING_PROCESSES = 200
-};
 
 static bool is_watched(const struct process *process)
 {
@@ -25,6 +22,7 @@ void roster_free(struct roster *roster)
 		drop(roster, process);
 	vector_free(&roster->processes);
 	id_list_free(&roster->exiting);
+	sheet_free(&roster->former);
 }
 
 struct process *roster_find(const struct roster *roster, pid_t pid)
@@ -62,7 +60,7 @@ bool roster_adopt(struct roster *roster, const struct arrival *arrival)
 		vector_push(&roster->processes, process);
 		id_map_put(&roster->by_id, arrival->pid, process);
 	}
-	bool whole_process = arrival->tid == arrival->pid && roster->watch.target->kind != TARGET_THREADS;
+	bool whole_process = arrival->tid == arrival->pid && watch_takes_all_threads(&roster->watch);
 
 	return whole_process || process_adopt_thread(process, &roster->watch, arrival);
 }
@@ -74,13 +72,14 @@ static void hear_news(struct roster *roster, const struct news *news)
 
 	if (news->kind == NEWS_NAME && thread && process) {
 		process_rename_thread(process, thread, news->name);
-	} else if (news->kind == NEWS_BIRTH && news->tid > 0) {
+	} else if (news->kind == NEWS_BIRTH && news->tid > 0 && !roster->watch.target->follow_exact) {
 		struct arrival arrival = { .pid = news->pid, .tid = news->tid, .birth_ns = news->birth_ns };
-		bool adopted = roster_adopt(roster, &arrival);
+		/* It may have been found by other means, and have ended already. */
+		bool adopted = roster_adopt(roster, &arrival) || thread || id_map_find(&roster->by_id, news->tid);
 
 		roster->saw_child |= news->tid == news->pid;
 		roster->missed_child |= news->tid == news->pid && !adopted;
-		roster->watch.threads_seen += !adopted && !thread;
+		roster->watch.threads_seen += !adopted;
 	}
 }
 
@@ -166,6 +165,7 @@ void roster_settle(struct roster *roster)
 
 void roster_publish(struct roster *roster, struct snapshot *snapshot)
 {
+	sheet_publish_among_processes(&roster->former, snapshot);
 	VECTOR_EACH (struct process, process, &roster->processes) {
 		roster->fresh_bytes += process_rows_publish(process, &roster->watch);
 		vector_push(&snapshot->processes, row_retain(process->sheet.row));
@@ -177,20 +177,23 @@ void roster_publish(struct roster *roster, struct snapshot *snapshot)
 
 void roster_expire(struct roster *roster, uint64_t now_ns)
 {
-	size_t ended = 0;
+	struct vector ended = { 0 };
 	size_t kept = 0;
 
-	VECTOR_EACH (const struct process, process, &roster->processes)
-		ended += !is_watched(process);
+	VECTOR_EACH (struct process, process, &roster->processes)
+		if (!is_watched(process))
+			vector_push(&ended, &process->sheet);
+	linger_choose(&ended, roster->watch.for_screen, now_ns);
+	vector_free(&ended);
 	VECTOR_EACH (struct process, process, &roster->processes) {
-		bool crowded = !is_watched(process) && ended-- > LINGERING_PROCESSES;
-
-		if (sheet_expire(&process->sheet, crowded ? 0 : roster->watch.linger_ns, now_ns)) {
-			drop(roster, process);
-		} else {
+		if (!process->sheet.expired) {
 			process_rows_expire(process, &roster->watch, now_ns);
 			roster->processes.items[kept++] = process;
+			continue;
 		}
+		if (roster->watch.for_screen && process->sheet.task.state == STATE_EXITED)
+			sheet_absorb(&roster->former, &process->sheet, roster->watch.events);
+		drop(roster, process);
 	}
 	roster->processes.count = kept;
 }
@@ -208,6 +211,7 @@ void roster_zero(struct roster *roster, uint64_t now_ns)
 		}
 	}
 	roster->processes.count = kept;
+	sheet_forget(&roster->former);
 }
 
 void roster_switch(struct roster *roster, struct event_list *events)
@@ -217,6 +221,7 @@ void roster_switch(struct roster *roster, struct event_list *events)
 	roster->watch.events = events;
 	VECTOR_EACH (struct process, process, &roster->processes)
 		process_switch(process, &roster->watch, from);
+	sheet_switch(&roster->former, from, events);
 	event_list_release(from);
 }
 

@@ -4,10 +4,18 @@
 #include "src/live/process.h"
 #include "src/model/snapshot.h"
 
+/* The serials of the rows that are no tasks come first, as those rows do in a snapshot. */
+enum {
+	SERIAL_UNSEEN_PROCESSES = 1,
+	SERIAL_FORMER_PROCESSES,
+	FIRST_TASK_SERIAL
+};
+
 struct roster {
 	struct watch watch;
 	struct vector processes; /* By rising serial, with those that linger. */
 	struct id_map by_id;
+	struct sheet former; /* Of kind ROW_FORMER. */
 	bool saw_child; /* A followed process has had a child. */
 	bool missed_child; /* One has come and gone in this interval before it could be adopted. */
 	struct id_list exiting; /* Processes that are freeing their memory, which no counter sees. */

@@ -6,7 +6,7 @@ static const uint64_t steady_ns = 200 * NS_PER_MS;
 
 static void set_due(struct schedule *schedule, uint64_t due_ns)
 {
-	schedule->due_ns = due_ns < schedule->limit_ns ? due_ns : schedule->limit_ns;
+	schedule->due_ns = clock_min(due_ns, schedule->limit_ns);
 }
 
 void schedule_start(struct schedule *schedule, uint64_t now_ns)

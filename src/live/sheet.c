@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "src/base/alloc.h"
-#include "src/base/clock.h"
 
 void sheet_start(struct sheet *sheet, const struct event_list *events)
 {
@@ -92,6 +91,7 @@ void sheet_zero(struct sheet *sheet, uint64_t now_ns)
 	for (size_t slot = 0; slot < sheet->slots; slot++)
 		sheet->figures[slot] = (struct figure){ .total = at_rest(sheet->figures[slot].total) };
 	sheet->task.since_ns = now_ns;
+	sheet->task.unsplit_ns = 0;
 	sheet->changed = true;
 }
 
@@ -105,13 +105,26 @@ void sheet_end(struct sheet *sheet, bool exited, uint64_t now_ns)
 	sheet->changed = true;
 }
 
-bool sheet_expire(struct sheet *sheet, uint64_t linger_ns, uint64_t now_ns)
+void sheet_absorb(struct sheet *former, const struct sheet *expired, const struct event_list *events)
 {
-	if (sheet->task.life == ROW_WATCHED)
-		return false;
-	if (sheet->task.state != STATE_EXITED || clock_span(sheet->task.until_ns, now_ns) >= linger_ns)
-		return true;
-	sheet->changed |= sheet->task.life != ROW_LINGERING;
-	sheet->task.life = ROW_LINGERING;
-	return false;
+	if (!former->figures)
+		sheet_start(former, events);
+	for (size_t slot = 0; slot < former->slots; slot++)
+		sheet_add_to_total(former, slot, expired->figures[slot].total);
+}
+
+void sheet_forget(struct sheet *sheet)
+{
+	sheet_free(sheet);
+	*sheet = (struct sheet){ .task = sheet->task };
+}
+
+void sheet_publish_among_processes(struct sheet *sheet, struct snapshot *snapshot)
+{
+	if (sheet_is_due(sheet)) {
+		snapshot->fresh_bytes += sheet_publish(sheet, snapshot->events);
+		sheet->row->process = alloc_zeroed(1, sizeof *sheet->row->process);
+	}
+	if (sheet->figures)
+		vector_push(&snapshot->processes, row_retain(sheet->row));
 }

@@ -1,7 +1,7 @@
 /* A row in the making: the figures gathered during an interval, and the row last made from them. */
 #pragma once
 
-#include "src/model/row.h"
+#include "src/model/snapshot.h"
 
 struct sheet {
 	struct task task;
@@ -9,6 +9,7 @@ struct sheet {
 	size_t slots;
 	struct row *row;
 	bool changed; /* Since that row was made. */
+	bool expired; /* Its task has ended and need not be listed any longer. */
 	bool row_is_busy; /* That row has an interval's figures, so it cannot stand for the next interval too. */
 };
 
@@ -30,5 +31,9 @@ void sheet_zero(struct sheet *sheet, uint64_t now_ns);
 
 /* Closes the totals. `exited` is false for a task that only left the target. */
 void sheet_end(struct sheet *sheet, bool exited, uint64_t now_ns);
-/* Whether an ended task has been shown for long enough; if not, it lingers. */
-bool sheet_expire(struct sheet *sheet, uint64_t linger_ns, uint64_t now_ns);
+/* Adds the totals of a task that is no longer listed to a sheet of kind ROW_FORMER, which it starts if need be. */
+void sheet_absorb(struct sheet *former, const struct sheet *expired, const struct event_list *events);
+/* Returns the sheet to what it was before sheet_start(). */
+void sheet_forget(struct sheet *sheet);
+/* Adds to the snapshot, once the sheet is started, a row that stands beside the processes but is none. */
+void sheet_publish_among_processes(struct sheet *sheet, struct snapshot *snapshot);

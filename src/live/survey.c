@@ -6,8 +6,6 @@
 #include "src/base/clock.h"
 #include "src/kernel/diagnosis.h"
 
-static const uint64_t screen_linger_ns = 10 * NS_PER_SECOND;
-
 bool survey_open(struct survey *survey, const struct live_setup *setup, int epoll_fd, struct error *err)
 {
 	const struct target *target = setup->target;
@@ -19,13 +17,14 @@ bool survey_open(struct survey *survey, const struct live_setup *setup, int epol
 		.follows_closely = target->kind == TARGET_PROCESSES || target->kind == TARGET_COMMAND,
 		.awaiting_exec = command != 0,
 		.for_screen = setup->for_screen,
-		.linger_ns = setup->for_screen ? screen_linger_ns : 0,
 		.events = event_list_retain(setup->events),
 		.facts = facts_open(),
 		.epoll_fd = epoll_fd,
-		.next_serial = FAMILY_SERIAL + 1,
+		.next_serial = FIRST_TASK_SERIAL,
 		.interval_begin_ns = clock_now(),
 	};
+	survey->roster.former.task =
+		(struct task){ .serial = SERIAL_FORMER_PROCESSES, .kind = ROW_FORMER, .name = FORMER_NAME };
 	survey->finder = finder_start(&survey->roster, command, err);
 	if (!survey->finder)
 		return false;
@@ -81,9 +80,9 @@ struct snapshot *survey_snapshot(struct survey *survey, uint64_t now_ns, const s
 		family_settle(survey->family);
 	if (survey->family && reaped)
 		family_complete(survey->family, reaped);
-	roster_publish(roster, snapshot);
 	if (survey->family)
 		family_publish(survey->family, snapshot);
+	roster_publish(roster, snapshot);
 	roster_expire(roster, now_ns);
 	if (roster->watch.for_screen)
 		snapshot->machine = facts_read_machine(roster->watch.facts);

@@ -15,6 +15,7 @@ struct thread {
 	uint64_t wait_advance_ns; /* Waiting that was reported before the kernel booked it. */
 	bool busy; /* It ran before the last reading, so it may have run on without being scheduled anew. */
 	bool counted_to_exit; /* Its session has ended, though the thread is still tearing down. */
+	bool read_only_at_birth;
 	bool was_counted, lacks_news;
 	bool has_offspring; /* Its news has told of a birth, or may have lost one. */
 	bool was_cut_off; /* An exec removed its counters. For its process to notice and reset. */
@@ -35,6 +36,11 @@ bool thread_is_newborn(const struct watch *watch, uint64_t birth_ns, uint64_t st
  */
 struct thread *thread_adopt(struct watch *watch, const struct arrival *arrival, bool is_first);
 void thread_free(struct thread *thread, struct watch *watch);
+
+static inline bool thread_is_watched(const struct thread *thread)
+{
+	return thread->sheet.task.life == ROW_WATCHED;
+}
 
 /* Whether telling if it ran takes its process's CPU clock. */
 bool thread_needs_process_clock(const struct thread *thread);

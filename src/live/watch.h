@@ -12,7 +12,6 @@ struct watch {
 	bool follows_closely; /* A named target: new tasks are caught at once, and tallies complete the totals. */
 	bool awaiting_exec; /* The started command is still held. */
 	bool for_screen;
-	uint64_t linger_ns;
 	struct event_list *events; /* Retained. */
 	struct facts_reader *facts;
 	int epoll_fd; /* A session is registered with its thread's id as the data. */
@@ -31,4 +30,9 @@ struct watch {
 static inline struct count watch_missed_so_far(const struct watch *watch, uint64_t now_ns)
 {
 	return count_unknown(VALUE_NOT_COUNTED, clock_span(watch->interval_begin_ns, now_ns));
+}
+
+static inline bool watch_takes_all_threads(const struct watch *watch)
+{
+	return watch->target->kind != TARGET_THREADS;
 }

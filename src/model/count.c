@@ -29,7 +29,8 @@ struct count count_between(struct reading before, struct reading after)
 	return (struct count){ .number = round(number * (double)enabled / (double)running),
 		               .counted_ns = (float)running,
 		               .missed_ns = (float)(enabled - running),
-		               .state = VALUE_ESTIMATED };
+		               .state = VALUE_ESTIMATED,
+		               .is_guess = true };
 }
 
 bool count_is_known(struct count count)
@@ -44,7 +45,8 @@ struct count count_add(struct count a, struct count b)
 	struct count sum = { .number = a.number + b.number,
 		             .counted_ns = a.counted_ns + b.counted_ns,
 		             .missed_ns = a.missed_ns + b.missed_ns,
-		             .state = a.state > b.state ? a.state : b.state };
+		             .state = a.state > b.state ? a.state : b.state,
+		             .is_guess = a.is_guess || b.is_guess };
 
 	if (sum.missed_ns == 0 && (count_is_known(a) || count_is_known(b)))
 		sum.state = VALUE_EXACT;
@@ -68,6 +70,7 @@ struct count count_divide(struct count dividend, struct count divisor)
 	struct count quotient = count_coverage(dividend) < count_coverage(divisor) ? dividend : divisor;
 
 	quotient.number = dividend.number / divisor.number;
+	quotient.is_guess = quotient.state == VALUE_ESTIMATED;
 	return quotient;
 }
 

@@ -19,6 +19,7 @@ struct count {
 	double number;
 	float counted_ns, missed_ns;
 	enum value_state state;
+	bool is_guess; /* An estimate that may be too high. Any other is what was seen: a lower bound. */
 };
 
 /* A perf counter's running figures. */

@@ -26,6 +26,9 @@ enum {
 };
 
 #define UNATTRIBUTED_NAME "(unattributed)"
+#define FORMER_NAME "(exited earlier)"
+/* How long an exited task is listed beside the living. */
+#define ROW_LINGER_NS UINT64_C(10000000000)
 #define STATE_EXITED 'X'
 
 enum row_kind {
@@ -33,7 +36,7 @@ enum row_kind {
 	ROW_THREAD,
 	ROW_UNSEEN_THREADS, /* What a process used that no thread's session saw. */
 	ROW_UNSEEN_PROCESSES, /* What a named target's descendants used that no process row has. */
-	ROW_FORMER_THREADS, /* The totals of the exited threads that have stopped lingering. */
+	ROW_FORMER, /* The totals of the exited threads, or processes, that have stopped lingering. */
 };
 
 enum row_life {
@@ -53,6 +56,7 @@ struct task {
 	pid_t pid, tid; /* 0 where the kind has none. */
 	uint64_t start_ticks; /* As in /proc, to tell it from a later owner of the id. */
 	uint64_t since_ns, until_ns; /* What the totals cover; until_ns is 0 while it lives. */
+	uint64_t unsplit_ns; /* Of that, time off the CPU that is not known to be either waiting or blocked. */
 	char name[TASK_NAME_SIZE];
 	char state; /* As in /proc, but STATE_EXITED for zombies too; 0 for a row that is no task. */
 	int processor; /* Where a thread last ran. */

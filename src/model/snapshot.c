@@ -79,6 +79,11 @@ struct time_split snapshot_time_split(const struct snapshot *snapshot, const str
 
 	split.waiting.number = fmin(split.waiting.number, off_cpu);
 	split.blocked = split.running.state > split.waiting.state ? split.running : split.waiting;
-	split.blocked.number = count_is_known(split.blocked) ? off_cpu - split.waiting.number : 0;
+	/* What may have been waiting is not put down as blocked. Only the totals know how much that is. */
+	if (period == PERIOD_INTERVAL && split.waiting.state == VALUE_ESTIMATED)
+		split.blocked.state = VALUE_NOT_COUNTED;
+	if (period == PERIOD_TOTAL)
+		off_cpu -= (double)row->task.unsplit_ns;
+	split.blocked.number = count_is_known(split.blocked) ? fmax(off_cpu - split.waiting.number, 0) : 0;
 	return split;
 }

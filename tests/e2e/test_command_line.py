@@ -53,6 +53,15 @@ class CommandLine:
             self.assertRefused(self.run_pfmtop("--follow", follow, "--", "no-such-command"), 127, "not found")
             self.assertRefused(self.run_pfmtop("--follow", follow, "--", "./data"), 126, "Permission denied")
 
+    def test_an_earlier_report_is_replaced_only_by_a_run_that_starts(self):
+        self.env["PATH"] = "/usr/bin:/bin"
+        (self.folder / "old").write_text("an earlier report")
+        (self.folder / "old").chmod(0o666)
+        self.assertRefused(self.run_pfmtop("-o", "old", "--", "no-such-command"), 127)
+        self.assertEqual("an earlier report", (self.folder / "old").read_text())
+        self.assertEqual(0, self.run_pfmtop("-o", "old", "--format", "csv", "--", "true").returncode)
+        self.assertRegex((self.folder / "old").read_text(), r"\Atype,.*\nprocess,.*\nprocess_total,.*\n\Z")
+
     def test_help_and_version(self):
         self.assertRegex(self.run_pfmtop("--version").stdout, r"^pfmtop \d+\.\d+\.\d+\n$")
         done = self.run_pfmtop("-h")

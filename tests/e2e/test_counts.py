@@ -1,4 +1,5 @@
 """Figures against workloads whose answers are known, against the kernel's accounting, and against perf."""
+import os
 import random
 import re
 from pathlib import Path
@@ -145,6 +146,44 @@ class Counts:
             self.assertEqual({}, thread["coverage"])
         self.assertEqual(0, sum(r["counts"]["page-faults"] for r in records.of("thread_total", tid=None)))
         self.assertEqual((201, 201), (records.one("end")["threads"], records.one("end")["threads_counted"]))
+
+    def test_follow_exact_misses_no_child(self):
+        records = self.run_json("--follow", "exact", *EVENTS, "--", self.workload_path, "children 300 tid")
+        self.assertEqual((301, 301), (records.one("end")["threads"], records.one("end")["threads_counted"]))
+
+    def test_a_short_thread_s_figures_are_right_or_unknown(self):
+        records = self.run_json("-H", "-d", "1h", *EVENTS, "--", self.workload_path, "on napper nap 200",
+                                "on napper quit", "sleep 20")
+        thread = records.one("thread_total", name="napper")
+        self.assertGreaterEqual(thread["counts"]["context-switches"] or 200, 200, thread)
+        self.assertIsNot(0, thread["counts"]["context-switches"])
+        self.assertEqual(thread["wait_ns"] is None, thread["blocked_ns"] is None)
+
+    def test_waiting_that_went_with_a_thread_is_not_put_down_as_blocked(self):
+        work = self.workload()
+        tid = work("on leaver do pin; tid")
+        for command in ("on rival pin", "start rival spin 0", "start leaver do spin 1000; end-thread"):
+            work(command)
+        monitor = self.monitor("-H", "-d", "700ms", "-p", work.pid, *EVENTS)
+        monitor.next_interval()
+        monitor.suspend()
+        wait_until(lambda: state_of(work.pid, tid) is None)
+        monitor.resume()
+        total = monitor.stop().one("thread_total", tid=tid)
+        self.assertLess(total["blocked_ns"], total["cpu_ns"] / 4)
+
+    def test_freeing_a_large_process_s_memory_is_counted_or_marked(self):
+        work = self.workload()
+        work("hold 200000")
+        monitor = self.monitor("-d", "1h", "-p", work.pid, *EVENTS)
+        before = work("usage cpu")
+        work.tell("do spin 300; exit 0")
+        _, _, used = os.wait4(work.pid, 0)
+        work.process.returncode = 0
+        total = monitor.wait().one("process_total")
+        if "task-clock" not in total["coverage"]:
+            self.assertWithin((used.ru_utime + used.ru_stime) * 1e9 - before, total["counts"]["task-clock"], 0.03)
+        self.assertEqual([], [event for event in total["coverage"] if event == "page-faults"])
 
     def test_short_child_processes_add_up(self):
         self.need_program("perf")

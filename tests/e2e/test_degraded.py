@@ -163,7 +163,7 @@ class Unprivileged(Doctor):
 
 @variants()
 class Setuid:
-    def test_counters_that_an_exec_removes_are_reopened_or_unknown(self):
+    def setuid_program(self):
         self.need_root()
         self.need_counters()
         if os.statvfs(self.folder).f_flag & os.ST_NOSUID:
@@ -171,6 +171,19 @@ class Setuid:
         program = shutil.copy(self.workload_path, self.folder / "raised")
         os.chown(program, 65533, 65533)  # Nobody's, so that the test leaves no way to gain anything.
         os.chmod(program, 0o4755)
+        return program
+
+    def test_a_setuid_descendant_does_not_hide_the_rest_of_the_tree(self):
+        script = f'{self.setuid_program()} "sleep 200" "touch 30000"; "$0" "children 500 touch 100"'
+        records = self.run_json("-e", "faults", "--", "sh", "-c", script, self.workload_path)
+        if self.privileged:
+            self.assertGreater(sum(row["counts"]["faults"] or 0 for row in records.of("process_total")), 80000)
+        else:
+            raised = records.one("process_total", name="raised")
+            self.assertTrue(raised["counts"]["faults"] is None or "faults" in raised["coverage"], raised)
+
+    def test_counters_that_an_exec_removes_are_reopened_or_unknown(self):
+        program = self.setuid_program()
         work = self.workload(prefix=AS_NOBODY)
         monitor = self.monitor("-H", "-d", "50ms", "-p", work.pid, "-e", "faults:u,task-clock")
         work(f"exec {program}")

@@ -74,6 +74,12 @@ class Reports:
         records = self.run_json("-H", "-n", "1", "-d", "10ms", "-p", work.pid, "--sort", "name")
         self.assertEqual(["a", "b", "c", "idle", "workload"], [r["name"] for r in records.of("thread")])
 
+    def test_totals_are_in_one_order_whenever_the_tasks_ended(self):
+        records = self.run_json("-H", "-d", "20ms", "--", self.workload_path, "children 1 do name first; spin 400",
+                                "on early spin 100", "on early quit", "sleep 100", "on late spin 30")
+        self.assertEqual(["first", "first", "workload", "early", "late"],
+                         [r["name"] for r in records if r["type"].endswith("_total") and r["cpu_ns"] > 25e6])
+
     def test_duration_ends_the_last_interval(self):
         records = self.run_json("--duration", "200ms", "-d", "1h", "-p", self.workload().pid)
         self.assertGreaterEqual(records.one("process")["interval"], 0.2)
@@ -152,8 +158,7 @@ class Reports:
         self.assertIn(sum(record["counts"]["faults"] for record in records.of("process")), range(2000, 2010))
 
     def test_the_totals_of_thousands_of_exited_tasks_all_arrive_at_the_end(self):
-        records = self.run_json("-H", "-d", "100ms", "--follow", "exact", "--", self.workload_path, "children 2500 tid")
-        self.assertGreater((self.folder / "report.json").stat().st_size, 2 << 20)
+        records = self.run_json("-H", "-d", "100ms", "--follow", "exact", "--", self.workload_path, "children 3000 tid")
         kinds = [record["type"].endswith("_total") for record in records[:-1]]
         self.assertEqual(sorted(kinds), kinds)
-        self.assertEqual(2501, sum(record["pid"] is not None for record in records.of("process_total")))
+        self.assertEqual(3001, sum(record["pid"] is not None for record in records.of("process_total")))

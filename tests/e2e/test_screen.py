@@ -110,10 +110,26 @@ class Figures(Opens):
         work.warm_thread("leaver")
         screen = self.open_threads(work, "-e", "faults")
         work("do on leaver touch 640; on leaver quit")
-        screen.expect(r"leaver +X .* =640\b")
+        screen.expect(r"leaver +X .* \[640\]")
         work.finish()
         screen.expect("the target has exited; these figures are final")
         screen.expect(r"totals(.*\n)+.*leaver +X .* 640\b")
+        screen.quit()
+
+    def test_the_final_totals_keep_the_heaviest_of_many_exited_processes(self):
+        screen = self.open("--follow", "exact", "--", self.workload_path, "children 1 do name heavy; spin 300",
+                           "children 400 touch 100", "sleep 300")
+        screen.expect(r"exited with status 0(.*\n)+.* heavy .* 3\d\dms")
+        screen.keys("End")
+        screen.expect(r"\(exited earlier\) .* [23]\d\.\dk")
+        screen.quit()
+
+    def test_threads_by_id_belong_to_their_process(self):
+        work = self.workload()
+        screen = self.open("-t", work.warm_thread("chosen"))
+        screen.expect(r"TID.*\n.* chosen ")
+        screen.keys("Enter")
+        screen.expect(rf"of workload \({work.pid}\)")
         screen.quit()
 
     def test_one_line_says_what_is_missing(self):
@@ -270,8 +286,10 @@ class Handling(Opens):
                 screen.expect("LATE0")
 
     def test_ctrl_c_ends_the_command_too(self):
-        screen = self.open("--", "sleep", "600")
+        screen = self.open("--follow", "exact", "--", "sleep", "600")
         screen.expect(r"\d+ sleep ")
+        screen.keys("C-z")
+        screen.expect("suspending would stall the traced command")
         screen.keys("C-c")
         screen.expect_exit(130)
 

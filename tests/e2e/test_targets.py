@@ -50,6 +50,34 @@ class Targets:
         self.assertIn(process["counts"]["page-faults"], range(1500, 1560))
         self.assertLess(records.one("process_total", pid=work.pid)["counts"]["page-faults"], 2100)
 
+    def test_daemons_that_a_command_starts_are_found(self):
+        script = 'for i in 1 2 3 4 5 6 7 8; do ("$0" "name daemon" "sleep 500" &); done | cat'
+        records = self.run_json(*EVENTS, "--", "sh", "-c", script, self.workload_path)
+        self.assertEqual(8, len(records.of("process_total", name="daemon")))
+
+    def test_children_that_were_missed_are_owned_up_to(self):
+        work = self.workload()
+        monitor = self.monitor("-d", "1h", "-p", work.pid, *EVENTS)
+        monitor.suspend()
+        work("children 3 touch 100")
+        monitor.resume()
+        self.assertEqual([None, None], list(monitor.stop().one("process_total", pid=None)["counts"].values()))
+
+    def test_a_process_that_is_reaped_unseen_has_no_exact_total(self):
+        inside = self.namespace()
+        work = self.workload(prefix=[*inside, *self.as_user])
+        pid = work("do sleep 30; tid")
+        monitor, monitor_pid = self.monitor_inside(inside, "-d", "1h", *EVENTS)
+        os.kill(monitor_pid, signal.SIGSTOP)
+        wait_for_state(monitor_pid, "T")
+        work("churn 50")
+        work.finish()
+        monitor.resume()
+        os.kill(monitor_pid, signal.SIGCONT)
+        total = monitor.stop(monitor_pid).one("process_total", pid=pid)
+        for event, count in total["counts"].items():
+            self.assertTrue(count is None or event in total["coverage"], total)
+
     def test_a_name_matches_present_and_later_processes(self):
         name = f"w{os.getpid()}-with-a-long-name"
         program = self.program_called(name)

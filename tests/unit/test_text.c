@@ -62,8 +62,11 @@ static void numbers_have_three_significant_digits(void **state)
 		number_format(text, cases[i].number, cases[i].unit);
 		assert_string_equal(text, cases[i].text);
 	}
-	number_format_count(text, (struct count){ .number = 1.02, .state = VALUE_ESTIMATED }, UNIT_RATIO);
+	number_format_count(text, (struct count){ .number = 1.02, .state = VALUE_ESTIMATED, .is_guess = true },
+	                    UNIT_RATIO);
 	assert_string_equal(text, "~1.02");
+	number_format_count(text, count_add(count_exact(7, 1), count_unknown(VALUE_DENIED, 1)), UNIT_COUNT);
+	assert_string_equal(text, ">7");
 	number_format_count(text, count_unknown(VALUE_DENIED, 0), UNIT_COUNT);
 	assert_string_equal(text, "-");
 }

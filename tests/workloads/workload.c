@@ -57,7 +57,7 @@ static long cpu_ns(clockid_t clock)
 	return time.tv_sec * 1000000000L + time.tv_nsec;
 }
 
-static long touch(long pages, const char *rest)
+static volatile char *touch_new_pages(long pages)
 {
 	size_t size = (size_t)pages * (size_t)getpagesize();
 	volatile char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -66,7 +66,18 @@ static long touch(long pages, const char *rest)
 	madvise((void *)memory, size, MADV_NOHUGEPAGE);
 	for (size_t at = 0; at < size; at += (size_t)getpagesize())
 		memory[at] = 1;
-	return munmap((void *)memory, size);
+	return memory;
+}
+
+static long touch(long pages, const char *rest)
+{
+	return munmap((void *)touch_new_pages(pages), (size_t)pages * (size_t)getpagesize());
+}
+
+/* Keeps the pages, for the kernel to free at exit. */
+static long hold(long pages, const char *rest)
+{
+	return touch_new_pages(pages) == NULL;
 }
 
 /* For this much CPU time; for ever if it is 0. */
@@ -307,13 +318,28 @@ static const struct {
 	const char *name;
 	long (*run)(long number, const char *rest);
 } commands[] = {
-	{ "touch", touch },       { "spin", spin },        { "loop", loop },
-	{ "nap", nap },           { "read", read_file },   { "sleep", rest_undisturbed },
-	{ "churn", churn },       { "do", sequence },      { "sleepers", add_sleepers },
-	{ "children", children }, { "start", start },      { "on", on },
-	{ "serve", serve },       { "tid", thread_id },    { "name", rename_thread },
-	{ "pin", pin },           { "usage", usage },      { "print", print },
-	{ "exec", become },       { "exit", end_process }, { "end-thread", end_thread },
+	{ "touch", touch },
+	{ "hold", hold },
+	{ "spin", spin },
+	{ "loop", loop },
+	{ "nap", nap },
+	{ "read", read_file },
+	{ "sleep", rest_undisturbed },
+	{ "churn", churn },
+	{ "do", sequence },
+	{ "sleepers", add_sleepers },
+	{ "children", children },
+	{ "start", start },
+	{ "on", on },
+	{ "serve", serve },
+	{ "tid", thread_id },
+	{ "name", rename_thread },
+	{ "pin", pin },
+	{ "usage", usage },
+	{ "print", print },
+	{ "exec", become },
+	{ "exit", end_process },
+	{ "end-thread", end_thread },
 	{ "setuid", set_user },
 };
 

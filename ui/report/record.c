@@ -33,7 +33,8 @@ static json_t *number_or_null(struct count count, int decimals)
 static void add_fields(json_t *record, const struct line *line, enum mode mode)
 {
 	bool is_thread = line->row != line->process;
-	unsigned places = (mode == MODE_TOTAL ? IN_TEXT_TOTALS : IN_TEXT) | (is_thread ? IN_TEXT_THREADS : 0);
+	unsigned places =
+		(mode == MODE_TOTAL ? IN_TEXT_TOTALS : IN_TEXT | IN_TEXT_PROCESSES) | (is_thread ? IN_TEXT_THREADS : 0);
 	json_t *estimated = json_array();
 	char text[CELL_SIZE];
 

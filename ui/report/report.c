@@ -3,16 +3,25 @@
 #include <errno.h>
 #include <poll.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "src/base/alloc.h"
 #include "src/base/signals.h"
-#include "ui/report/spool.h"
+#include "ui/report/archive.h"
+#include "ui/report/sink.h"
+
+/* Beyond this many, the totals of ended tasks wait in a temporary file, so that memory stays flat. */
+enum {
+	ARCHIVE_LIMIT = 2000
+};
 
 struct report {
 	struct report_setup setup;
 	struct page page;
 	struct sink sink;
-	struct spool ended; /* The totals of the tasks that ended before the last interval. */
+	struct archive archive;
+	FILE *overflow;
+	int overflow_failure; /* An errno. */
 	struct table table;
 	struct snapshot *latest;
 };
@@ -24,7 +33,6 @@ struct report *report_open(const struct report_setup *setup)
 	report->setup = *setup;
 	report->page = (struct page){ setup->events, setup->settings.listing != LIST_PROCESSES };
 	sink_open(&report->sink, setup->fd, setup->destination, setup->signal_fd);
-	spool_open(&report->ended);
 	if (setup->format->start)
 		setup->format->start(report->sink.text, &report->page);
 	return report;
@@ -38,31 +46,61 @@ void report_notice(struct report *report, const char *message)
 		fprintf(stderr, "pfmtop: %s\n", message);
 }
 
-static void build_table(struct report *report, enum mode mode)
+static void build_table(struct report *report, const struct snapshot *snapshot, enum mode mode)
 {
 	report->setup.settings.mode = mode;
-	table_build(&report->table, report->latest, &report->setup.settings);
+	table_build(&report->table, snapshot, &report->setup.settings);
 }
 
-static void print_latest(struct report *report, enum mode mode)
+static void print_table(struct report *report, const struct snapshot *snapshot, enum mode mode)
 {
 	const struct format *format = report->setup.format;
 
-	build_table(report, mode);
+	build_table(report, snapshot, mode);
 	if (format->heading)
-		format->heading(report->sink.text, &report->page, report->latest, mode);
+		format->heading(report->sink.text, &report->page, snapshot, mode);
 	for (size_t i = 0; i < report->table.count; i++)
 		format->line(report->sink.text, &report->page, &report->table.lines[i], mode);
 }
 
-/* The next snapshot no longer has the tasks that ended in the latest. */
 static void keep_final_totals(struct report *report)
 {
-	build_table(report, MODE_TOTAL);
-	for (size_t i = 0; i < report->table.count; i++)
+	if (archive_size(&report->archive) < ARCHIVE_LIMIT) {
+		archive_take(&report->archive, report->latest, report->page.has_threads);
+		return;
+	}
+	struct snapshot *merged = archive_merge(&report->archive, report->latest);
+
+	if (!report->overflow)
+		report->overflow = tmpfile();
+	build_table(report, merged, MODE_TOTAL);
+	for (size_t i = 0; report->overflow && i < report->table.count; i++)
 		if (report->table.lines[i].row->task.life == ROW_JUST_ENDED)
-			report->setup.format->line(report->ended.sink.text, &report->page, &report->table.lines[i],
+			report->setup.format->line(report->overflow, &report->page, &report->table.lines[i],
 			                           MODE_TOTAL);
+	if (!report->overflow || fflush(report->overflow) != 0 || ferror(report->overflow))
+		report->overflow_failure = errno;
+	snapshot_release(merged);
+}
+
+static void print_totals(struct report *report)
+{
+	struct snapshot *merged = archive_merge(&report->archive, report->latest);
+	char *line = NULL;
+	size_t size = 0;
+
+	print_table(report, merged, MODE_TOTAL);
+	snapshot_release(merged);
+	if (!report->overflow)
+		return;
+	rewind(report->overflow);
+	for (size_t count = 1; getline(&line, &size, report->overflow) > 0 && strchr(line, '\n'); count++) {
+		fputs(line, report->sink.text);
+		if (count % ARCHIVE_LIMIT == 0)
+			sink_flush(&report->sink);
+	}
+	free(line);
+	fclose(report->overflow);
 }
 
 /* False at the end. */
@@ -75,7 +113,7 @@ static bool take_update(struct report *report, struct update *update, struct out
 			keep_final_totals(report);
 		snapshot_release(report->latest);
 		report->latest = snapshot_retain(update->snapshot);
-		print_latest(report, MODE_RATE);
+		print_table(report, report->latest, MODE_RATE);
 	} else if (update->kind == UPDATE_END) {
 		*outcome = update->outcome;
 	}
@@ -92,7 +130,7 @@ int report_follow(struct report *report, struct source *source, struct outcome *
 	int stop_signal = 0;
 
 	for (bool running = true; running;) {
-		if ((!sink_flush(&report->sink) || !spool_settle(&report->ended)) && waits[2].fd >= 0) {
+		if ((!sink_flush(&report->sink) || report->overflow_failure) && waits[2].fd >= 0) {
 			source->send(source, &(struct command){ .kind = COMMAND_STOP });
 			waits[2].fd = -1;
 		}
@@ -114,19 +152,19 @@ int report_follow(struct report *report, struct source *source, struct outcome *
 			source_free_update(update);
 		}
 	}
-	if (report->latest) {
-		print_latest(report, MODE_TOTAL);
-		spool_drain(&report->ended, &report->sink);
-	} else {
+	if (report->latest)
+		print_totals(report);
+	else
 		report_notice(report, "nothing was measured: the run ended during --start-after; wait less");
-	}
 	sink_flush(&report->sink);
 	return stop_signal;
 }
 
 bool report_close(struct report *report, const struct outcome *outcome, int exit_status, struct error *err)
 {
-	bool written = spool_close(&report->ended, err);
+	bool written = !report->overflow_failure ||
+	               error_set(err, "cannot keep the totals of exited tasks in /tmp (%s); free some space there",
+	                         strerror(report->overflow_failure));
 
 	if (report->setup.format->end)
 		report->setup.format->end(report->sink.text, outcome, written ? exit_status : err->status);

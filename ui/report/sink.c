@@ -18,6 +18,8 @@ void sink_open(struct sink *sink, int fd, const char *name, int signal_fd)
 {
 	*sink = (struct sink){ .fd = fd, .name = name, .signal_fd = signal_fd };
 	sink->text = alloc_check(open_memstream(&sink->bytes, &sink->size));
+	if (fd != STDOUT_FILENO && ftruncate(fd, 0) < 0 && errno != EINVAL) /* A device or a pipe has no length. */
+		sink->failure = errno;
 }
 
 static bool wait_for_room(const struct sink *sink)
@@ -76,7 +78,7 @@ int sink_open_file(const char *path, struct error *err)
 {
 	if (!path || strcmp(path, "-") == 0)
 		return STDOUT_FILENO;
-	int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY, 0666);
+	int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666);
 
 	if (fd < 0)
 		error_set(err, "cannot write to %s (%s); name a file in a folder that you may write to", path,

@@ -16,12 +16,12 @@ struct sink {
 	int failure; /* The first errno; nothing is written after it. */
 };
 
-/* The sink must not move, and does not own `fd`. */
+/* Empties a file from sink_open_file(). The sink must not move, and does not own `fd`. */
 void sink_open(struct sink *sink, int fd, const char *name, int signal_fd);
 /* False once writing has failed. */
 bool sink_flush(struct sink *sink);
 /* False if writing failed for any reason but that the reader left. */
 bool sink_close(struct sink *sink, struct error *err);
 
-/* Opens `path` for writing, or gives standard output for NULL and "-". -1 on failure. */
+/* Opens `path` for writing but leaves it as it is, or gives standard output for NULL and "-". -1 on failure. */
 int sink_open_file(const char *path, struct error *err);

@@ -8,8 +8,10 @@ enum {
 
 static void make_columns(struct columns *columns, const struct page *page, enum mode mode)
 {
+	unsigned intervals = IN_TEXT | (page->has_threads ? 0 : IN_TEXT_PROCESSES);
+
 	columns_make(columns, page->events,
-	             (mode == MODE_TOTAL ? IN_TEXT_TOTALS : IN_TEXT) | (page->has_threads ? IN_TEXT_THREADS : 0));
+	             (mode == MODE_TOTAL ? IN_TEXT_TOTALS : intervals) | (page->has_threads ? IN_TEXT_THREADS : 0));
 }
 
 /* Totals are printed in full, to be compared with other tools'. */

@@ -46,7 +46,7 @@ void cells_text(const struct screen *screen, const struct column *column, const 
 	} else {
 		bool final = is_figure(column) && mode != screen->setup.settings.mode && *cell != '-';
 
-		snprintf(text, SHOWN_TEXT_SIZE, "%s%s", final ? "=" : "", cell);
+		snprintf(text, SHOWN_TEXT_SIZE, final ? "[%s]" : "%s", cell);
 	}
 }
 
@@ -134,7 +134,8 @@ static void explain_cell(const struct screen *screen, const struct line *line, c
 
 	column_title(column, mode, title);
 	if (value.state == VALUE_ESTIMATED)
-		text_append(text, size, "%s was counted %.4g%% of the time", title, 100 * count_coverage(value));
+		text_append(text, size, "%s is %s: it was counted %.4g%% of the time", title,
+		            value.is_guess ? "an estimate" : "at least this", 100 * count_coverage(value));
 	else if (value.state != VALUE_EXACT)
 		text_append(text, size, "%s %s", title, why_unknown(line, column, value.state));
 	else if (is_named(column, "name") && line->row->process && line->row->process->command_line)
@@ -150,8 +151,8 @@ void cells_explain(const struct screen *screen, char *text, size_t size)
 {
 	static const char *const kinds[] = {
 		[ROW_UNSEEN_THREADS] = "what the process used outside any thread's session, as in very short threads",
-		[ROW_UNSEEN_PROCESSES] = "what descendants used that were too short to catch; --follow exact gets them",
-		[ROW_FORMER_THREADS] = "the totals of the exited threads that are no longer listed",
+		[ROW_UNSEEN_PROCESSES] = "what descendants used that were too short to catch; see --follow exact",
+		[ROW_FORMER] = "the totals of the exited tasks that are no longer listed",
 	};
 	const struct line *line = state_line(screen);
 	const struct column *column = state_column(screen);
@@ -172,7 +173,8 @@ void cells_explain(const struct screen *screen, char *text, size_t size)
 	explain_cell(screen, line, column, cell, sizeof cell);
 	if (in_table && task->state == STATE_EXITED)
 		text_append(text, size, "%s has exited%s", task->name,
-		            mode_for(screen, line) != screen->setup.settings.mode ? ", = marks its totals" : "");
+		            mode_for(screen, line) != screen->setup.settings.mode ? ", so its totals are in brackets"
+		                                                                  : "");
 	else if (in_table && screen->inspection.task.serial == task->serial && *screen->inspection.activity)
 		text_append(text, size, "%s: %s", task->name, screen->inspection.activity);
 	/* If only one fits, the cell wins once the user has chosen a column. */

@@ -35,9 +35,10 @@ static void compose(const struct screen *screen, struct vector *lines)
 			add_entry(lines, action->keys, action->help);
 	add_entry(lines, "mouse", "select; click again to open; click a title to sort");
 	add_heading(lines, "Marks");
-	add_entry(lines, "~", "an estimate: it was counted for only part of the time");
+	add_entry(lines, "~", "an estimate, scaled up from part of the time");
+	add_entry(lines, ">", "at least this: part of the time was not counted");
 	add_entry(lines, "-", "not known; select the cell to see why");
-	add_entry(lines, "=", "the final total of a task that has exited");
+	add_entry(lines, "[ ]", "the final total of a task that has exited");
 	add_entry(lines, ":u", "counted in user mode only");
 	add_heading(lines, "Columns");
 	columns_make(&columns, screen->events, IN_PROCESSES | IN_THREADS);

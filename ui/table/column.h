@@ -26,8 +26,9 @@ enum {
 	IN_DETAIL = 4,
 	IN_TEXT = 8,
 	IN_TEXT_THREADS = 16, /* In a text report with thread rows. */
-	IN_TEXT_TOTALS = 32,
-	ANYWHERE = 63,
+	IN_TEXT_PROCESSES = 32, /* In its intervals without them. */
+	IN_TEXT_TOTALS = 64,
+	ANYWHERE = 127,
 };
 
 enum drawing {

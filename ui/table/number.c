@@ -73,7 +73,7 @@ void number_format_count(char text[NUMBER_SIZE], struct count count, enum unit u
 {
 	size_t mark = count.state == VALUE_ESTIMATED;
 
-	strcpy(text, mark ? "~" : "-");
+	strcpy(text, !mark ? "-" : count.is_guess ? "~" : ">");
 	if (count_is_known(count))
 		format(text + mark, NUMBER_SIZE - mark, count.number, unit);
 }

@@ -20,7 +20,7 @@ enum unit {
 };
 
 void number_format(char text[NUMBER_SIZE], double number, enum unit unit);
-/* "-" if it is not known, and with "~" in front if it is an estimate. */
+/* "-" if it is not known, with "~" in front if it is a guess, and with ">" if it is a lower bound. */
 void number_format_count(char text[NUMBER_SIZE], struct count count, enum unit unit);
 /* The local time of day, as 14:02:11. */
 void number_format_clock(char text[NUMBER_SIZE], double unix_seconds);

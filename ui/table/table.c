@@ -72,33 +72,40 @@ static bool matches(const struct row *row, const char *filter)
 	       (strcasestr(part->user, filter) || (part->command_line && strcasestr(part->command_line, filter)));
 }
 
-static bool is_shown(const struct row *row, const struct table_settings *settings)
+static bool is_shown(const struct line *line, const struct table_settings *settings)
 {
+	const struct row *row = line->row;
+	bool keep_exited = settings->only_process && line->process->task.life != ROW_WATCHED;
 	enum period period = settings->mode == MODE_TOTAL ? PERIOD_TOTAL : PERIOD_INTERVAL;
 	struct count cpu = snapshot_count(row, SLOT_CPU, period);
+	bool long_gone = row->task.life == ROW_LINGERING && line->snapshot->end_ns > row->task.until_ns + ROW_LINGER_NS;
 
-	if (row->task.kind == ROW_FORMER_THREADS && period != PERIOD_TOTAL)
+	/* A process that is looked into keeps its rows, however long ago it exited. */
+	if (period != PERIOD_TOTAL && (row->task.kind == ROW_FORMER || (long_gone && !keep_exited)))
 		return false;
 	return !settings->hide_idle || cpu.state != VALUE_EXACT || cpu.number > 0 || row->task.state == 'R';
 }
 
-static bool is_thread_shown(const struct row *thread, const struct row *process, const struct table_settings *settings)
+static bool is_thread_shown(struct line line, const struct table_settings *settings)
 {
-	return is_shown(thread, settings) && (matches(thread, settings->filter) ||
-	                                      (settings->listing == LIST_TREE && matches(process, settings->filter)));
+	return is_shown(&line, settings) &&
+	       (matches(line.row, settings->filter) ||
+	        (settings->listing == LIST_TREE && matches(line.process, settings->filter)));
 }
 
-static bool is_process_shown(const struct row *process, const struct table_settings *settings)
+static bool is_process_shown(struct line line, const struct table_settings *settings)
 {
+	const struct row *process = line.process;
+
 	if (settings->only_process)
 		return process->task.serial == settings->only_process;
-	if ((settings->only_one_user && process->process->uid != settings->uid) || !is_shown(process, settings))
+	if ((settings->only_one_user && process->process->uid != settings->uid) || !is_shown(&line, settings))
 		return false;
 	if (settings->listing == LIST_THREADS || matches(process, settings->filter))
 		return true;
 	if (settings->listing == LIST_TREE)
 		VECTOR_EACH (const struct row, thread, &process->process->rows)
-			if (is_thread_shown(thread, process, settings))
+			if (is_thread_shown((struct line){ line.snapshot, thread, process }, settings))
 				return true;
 	return false;
 }
@@ -145,7 +152,7 @@ void table_build(struct table *table, const struct snapshot *snapshot, const str
 		               columns.items[sorted_by >= 0 ? sorted_by : columns_find(&columns, "cpu_pct")] };
 
 	VECTOR_EACH (const struct row, process, &snapshot->processes)
-		if (is_process_shown(process, settings))
+		if (is_process_shown((struct line){ snapshot, process, process }, settings))
 			push(&processes, (struct line){ snapshot, process, process });
 	sort_from(&processes, 0, &order);
 	table->count = 0;
@@ -159,7 +166,7 @@ void table_build(struct table *table, const struct snapshot *snapshot, const str
 		size_t first = table->count;
 
 		VECTOR_EACH (const struct row, thread, &process->process->rows)
-			if (is_thread_shown(thread, process, settings))
+			if (is_thread_shown((struct line){ snapshot, thread, process }, settings))
 				push(table, (struct line){ snapshot, thread, process });
 		if (settings->listing == LIST_TREE)
 			sort_from(table, first, &order);

@@ -1,0 +1,51 @@
+#include "src/live/look.h"
+
+#include <string.h>
+
+unsigned look_wanted_usage(const struct event_list *events, const struct session_reading *held)
+{
+	unsigned wanted = USAGE_SCHEDULER_BITS;
+
+	for (size_t i = 0; i < events->count; i++)
+		if (events->events[i].usage != USAGE_NONE && (!held || held->counts[i].state == VALUE_NONE))
+			wanted |= USAGE_BIT(events->events[i].usage);
+	return wanted;
+}
+
+void look_take(struct thread *thread, const struct watch *watch, bool all_usage, struct look *look)
+{
+	struct task *task = &thread->sheet.task;
+	uint64_t now_ns = clock_now();
+
+	*look = (struct look){ .wall_ns = clock_span(clock_max(thread->read_ns, watch->interval_begin_ns), now_ns) };
+	thread->read_ns = now_ns;
+	if (thread->session)
+		session_read(thread->session, watch->events, &look->session);
+	look->present = usage_read_status(task->pid, task->tid, &look->status, &look->usage) &&
+	                look->status.start_ticks == task->start_ticks;
+	if (look->present)
+		usage_read_more(task->pid, task->tid,
+		                look_wanted_usage(watch->events, all_usage ? NULL : &look->session), &look->usage);
+	else
+		look->usage = (struct usage){ 0 };
+}
+
+void look_remember(struct thread *thread, const struct look *look)
+{
+	struct task *task = &thread->sheet.task;
+
+	thread->usage = look->usage;
+	if (look->present) {
+		memcpy(task->name, look->status.name, sizeof task->name);
+		task->state = look->status.state;
+		task->processor = look->status.processor;
+	}
+}
+
+void look_start_from(struct thread *thread, const struct look *look)
+{
+	look_remember(thread, look);
+	thread->cpu_ns = look->usage.amounts[USAGE_CPU_NS];
+	thread->wait_advance_ns = 0;
+	thread->busy = look->status.state == 'R' || !look->present || look->status.exiting;
+}

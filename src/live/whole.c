@@ -1,0 +1,129 @@
+#include "src/live/whole.h"
+
+/* A gap that cannot be more than this share of a process's CPU time does not make it an estimate. */
+static const double unmarked_teardown_share = 0.01;
+
+bool whole_read_facts(const struct watch *watch, pid_t pid, struct process_facts *facts)
+{
+	uint64_t cpu_ns = 0;
+
+	if (!usage_read_process_cpu(pid, &cpu_ns) || !facts_read_process(watch->facts, pid, facts))
+		return false;
+	usage_set(&facts->usage, USAGE_CPU_NS, cpu_ns);
+	return true;
+}
+
+bool whole_is_tearing_down(const struct process *process)
+{
+	VECTOR_EACH (const struct thread, thread, &process->threads)
+		if (thread_is_watched(thread) && !thread->counted_to_exit)
+			return false;
+	return true;
+}
+
+void whole_open_tally(struct process *process, const struct watch *watch)
+{
+	tally_close(process->tally);
+	process->tally = watch->follows_closely ? tally_open(process->sheet.task.pid, watch->events,
+	                                                     watch->awaiting_exec ? SESSION_AT_EXEC : 0)
+	                                        : NULL;
+}
+
+/* The CPU time of a process that its parent has reaped since the last reading. */
+static struct count last_stretch(struct process *process, const struct watch *watch,
+                                 const struct session_reading *tallied)
+{
+	/* One that was passed over as idle was as good as read. */
+	uint64_t since_ns = clock_max(process->read_ns, watch->interval_begin_ns);
+	uint64_t unread_ns = clock_span(since_ns, clock_now());
+
+	if (!process->tally && !process->read_after_exit)
+		return count_unknown(VALUE_NOT_COUNTED, unread_ns); /* It may have had threads that we never saw. */
+	/* Counters stop before the memory is freed. If we saw nothing of that, it was brief. */
+	uint64_t teardown_ns = process->read_after_exit ? unread_ns : usage_lag_ns();
+
+	if ((double)teardown_ns >
+	    unmarked_teardown_share * (process->sheet.figures[SLOT_CPU].total.number + (double)tallied->clock_ns +
+	                               process->ledger.whole[SLOT_CPU].number))
+		sheet_add(&process->sheet, SLOT_CPU, count_unknown(VALUE_NOT_COUNTED, teardown_ns));
+	return count_exact((double)tallied->clock_ns, tallied->clock_ns);
+}
+
+bool whole_read(struct process *process, const struct watch *watch, bool out_of_turn)
+{
+	struct session_reading tallied = { 0 };
+	struct process_facts facts = { 0 };
+
+	if (process->tally)
+		tally_read(process->tally, watch, out_of_turn, &tallied);
+	bool present = whole_read_facts(watch, process->sheet.task.pid, &facts) &&
+	               facts.start_ticks == process->sheet.task.start_ticks;
+	const struct usage *before = &process->facts.usage;
+	uint64_t cpu_ns = clock_span(before->amounts[USAGE_CPU_NS], facts.usage.amounts[USAGE_CPU_NS]);
+
+	for (size_t i = 0; i < watch->events->count && watch_takes_all_threads(watch); i++) {
+		enum usage_item item = watch->events->events[i].usage;
+		struct count count = tallied.counts[i];
+
+		if (count.state == VALUE_NONE && present && usage_has(&facts.usage, item))
+			count = usage_between(before, &facts.usage, item, cpu_ns);
+		ledger_add_whole(&process->ledger, SLOT_FIRST_EVENT + i, count);
+	}
+	if (watch_takes_all_threads(watch))
+		ledger_add_whole(&process->ledger, SLOT_CPU,
+		                 present ? count_exact((double)cpu_ns, cpu_ns)
+		                         : last_stretch(process, watch, &tallied));
+	if (present)
+		process->facts = facts;
+	process->read_ns = clock_now();
+	process->read_after_exit = facts.threads <= 1 && whole_is_tearing_down(process);
+	process->sheet.changed = true;
+	return present;
+}
+
+void whole_credit_birth(struct process *process, const struct watch *watch)
+{
+	const struct usage at_birth = { .known = ~0U };
+	const struct usage *usage = &process->facts.usage;
+
+	for (size_t slot = 0; slot < process->sheet.slots; slot++) {
+		const struct event *event =
+			slot >= SLOT_FIRST_EVENT ? &watch->events->events[slot - SLOT_FIRST_EVENT] : NULL;
+		enum usage_item item = event ? event->usage : slot == SLOT_CPU ? USAGE_CPU_NS : USAGE_NONE;
+		bool tallied = event && process->tally && session_is_inheritable(event);
+
+		if (usage_has(usage, item)) {
+			ledger_add_whole(&process->ledger, slot,
+			                 usage_between(&at_birth, usage, item, usage->amounts[USAGE_CPU_NS]));
+		} else if (tallied) {
+			VECTOR_EACH (struct thread, thread, &process->threads)
+				ledger_add_whole(&process->ledger, slot, thread->sheet.figures[slot].interval);
+		}
+	}
+}
+
+void whole_switch(struct process *process, const struct watch *watch, const struct event_list *from)
+{
+	bool needs_tally = false;
+
+	if (!process->tally)
+		return;
+	for (size_t i = 0; i < watch->events->count; i++)
+		needs_tally |= session_is_inheritable(&watch->events->events[i]) &&
+		               event_list_find(from, watch->events->events[i].id) < 0;
+	if (!needs_tally) {
+		tally_drop_events(process->tally, watch->events);
+		return;
+	}
+	/* Only threads created afterwards would inherit a new counter, so all of them need a new tally. */
+	struct tally *old = process->tally;
+	struct session_reading last = { 0 };
+
+	tally_read(old, watch, true, &last);
+	process->tally = NULL;
+	whole_open_tally(process, watch);
+	tally_close(old);
+	for (size_t i = 0; i < watch->events->count; i++)
+		ledger_add_whole(&process->ledger, SLOT_FIRST_EVENT + i, last.counts[i]);
+	process->stirred = true;
+}

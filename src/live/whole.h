@@ -1,0 +1,20 @@
+/* Reads a process as a whole, for its ledger. */
+#pragma once
+
+#include "src/live/process.h"
+
+/* With the CPU time among the usage. False if the process is gone. */
+bool whole_read_facts(const struct watch *watch, pid_t pid, struct process_facts *facts);
+/* Whether the counters of all its threads have stopped. */
+bool whole_is_tearing_down(const struct process *process);
+/* Replaces the tally, for a named target. */
+void whole_open_tally(struct process *process, const struct watch *watch);
+/*
+ * Adds to the ledger what the process as a whole used since the last reading. False if it is gone.
+ * `out_of_turn` says that threads have been read since the tally was.
+ */
+bool whole_read(struct process *process, const struct watch *watch, bool out_of_turn);
+/* Credits a newborn process with the kernel's figures, and where it has none with those of the threads. */
+void whole_credit_birth(struct process *process, const struct watch *watch);
+/* `watch` already has the new events. */
+void whole_switch(struct process *process, const struct watch *watch, const struct event_list *from);

@@ -129,16 +129,29 @@ bool procfs_lineage(pid_t tid, pid_t *pid, pid_t *parent)
 	return true;
 }
 
-bool procfs_owner(pid_t pid, uid_t *uid)
+static bool owner_of(pid_t pid, const char *file, uid_t *uid)
 {
 	char path[PATH_SIZE];
 	struct stat status;
 
-	snprintf(path, sizeof path, "/proc/%d", pid);
+	snprintf(path, sizeof path, "/proc/%d/%s", pid, file);
 	if (stat(path, &status) < 0)
 		return false;
 	*uid = status.st_uid;
 	return true;
+}
+
+bool procfs_owner(pid_t pid, uid_t *uid)
+{
+	return owner_of(pid, "", uid);
+}
+
+bool procfs_is_guarded(pid_t pid)
+{
+	uid_t uid = 0;
+
+	/* The kernel gives such a process's files to root. */
+	return owner_of(pid, "stat", &uid) && uid == 0 && procfs_owner(pid, &uid) && uid != 0;
 }
 
 bool procfs_is_ours(void)

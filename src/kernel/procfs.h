@@ -26,6 +26,8 @@ pid_t procfs_last_id(void);
 bool procfs_lineage(pid_t tid, pid_t *pid, pid_t *parent);
 /* The effective user of a process. */
 bool procfs_owner(pid_t pid, uid_t *uid);
+/* Whether a process that is not root's has changed its privileges, or has no memory any more. */
+bool procfs_is_guarded(pid_t pid);
 
 /* Whether /proc is mounted and numbers tasks as our system calls do. */
 bool procfs_is_ours(void);

@@ -1,6 +1,7 @@
 #include "src/kernel/session.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -243,6 +244,13 @@ void session_read(struct session *session, const struct event_list *events, stru
 int session_fd(const struct session *session)
 {
 	return session->ring.page ? session->counters[0].fd : -1;
+}
+
+bool session_has_hung_up(const struct session *session)
+{
+	struct pollfd wait = { .fd = session_fd(session) };
+
+	return poll(&wait, 1, 0) > 0;
 }
 
 bool session_gives_news(const struct session *session)

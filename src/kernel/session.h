@@ -54,6 +54,8 @@ void session_read(struct session *session, const struct event_list *events, stru
 
 /* A descriptor that hangs up when counting ends and is readable on news; -1 without locked memory. */
 int session_fd(const struct session *session);
+/* Asks that descriptor now. This uses up its readiness, so look for news afterwards. */
+bool session_has_hung_up(const struct session *session);
 bool session_gives_news(const struct session *session);
 bool session_next_news(struct session *session, struct news *news);
 

@@ -28,6 +28,9 @@ void look_take(struct thread *thread, const struct watch *watch, bool all_usage,
 		                look_wanted_usage(watch->events, all_usage ? NULL : &look->session), &look->usage);
 	else
 		look->usage = (struct usage){ 0 };
+	/* Between two files, another thread's exec can have taken over the id of a main thread that is exiting. */
+	if (look->present && look->status.exiting && task->tid == task->pid)
+		usage_read_status(task->pid, task->tid, &look->status, &look->usage);
 }
 
 void look_remember(struct thread *thread, const struct look *look)

@@ -1,5 +1,6 @@
 #include "src/live/process.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -60,6 +61,7 @@ bool process_adopt_thread(struct process *process, struct watch *watch, const st
 	if (!thread)
 		return false;
 	vector_push(&process->threads, thread);
+	((struct thread *)process->threads.items[0])->had_siblings |= process->threads.count > 1;
 	take_name(process, thread);
 	process->stirred = true;
 	return true;
@@ -134,9 +136,16 @@ struct process *process_adopt(struct watch *watch, const struct arrival *arrival
 		process_free(process, watch);
 		return NULL;
 	}
+	const struct thread *main_thread = process->threads.items[0];
+	bool guarded = watch->target->kind == TARGET_COMMAND &&
+	               (main_thread->sheet.task.refusal == EACCES || procfs_is_guarded(arrival->pid));
+
 	/* The baseline of the whole comes after those of its parts. */
-	if (whole_read_facts(watch, arrival->pid, &facts) && facts.start_ticks == task->start_ticks)
+	if (whole_read_facts(watch, arrival->pid, &facts) && facts.start_ticks == task->start_ticks) {
 		process->facts = facts;
+		/* A setuid exec that came before our sessions did not hang them up. */
+		watch->lost_inherited_counters |= guarded && facts.resident_bytes > 0;
+	}
 	whole_open_tally(process, watch);
 	process->joined_late = !thread_is_newborn(watch, arrival->birth_ns, task->start_ticks);
 	if (!process->joined_late)

@@ -152,8 +152,12 @@ bool roster_named_have_ended(const struct roster *roster)
 
 void roster_measure(struct roster *roster)
 {
-	VECTOR_EACH (struct process, process, &roster->processes)
+	VECTOR_EACH (struct process, process, &roster->processes) {
 		process_measure(process, &roster->watch);
+		/* Measuring can use up the readiness of the main thread's session. */
+		if (process->sheet.changed && roster->watch.follows_closely)
+			roster_hear(roster, process->sheet.task.pid, false);
+	}
 }
 
 void roster_settle(struct roster *roster)

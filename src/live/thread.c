@@ -143,26 +143,35 @@ bool thread_may_have_run(const struct thread *thread, bool process_ran)
 	       usage.amounts[USAGE_TIMESLICES] != thread->usage.amounts[USAGE_TIMESLICES];
 }
 
+/* Whether a main thread's accounting is far from what its session counted, as if it were another thread's. */
+static bool has_jumped(const struct thread *thread, const struct look *look)
+{
+	uint64_t booked_ns = look->usage.amounts[USAGE_CPU_NS];
+
+	return thread->sheet.task.tid == thread->sheet.task.pid && usage_has(&look->usage, USAGE_CPU_NS) &&
+	       (booked_ns < thread->usage.amounts[USAGE_CPU_NS] ||
+	        booked_ns > thread->cpu_ns + look->session.clock_ns + 2 * usage_lag_ns());
+}
+
 /*
  * Whether an exec has come between two looks at a living thread in a way that breaks their chain: a setuid program
  * sheds its counters, and a thread that calls exec takes the main thread's id, with its own accounting.
  */
 static bool is_cut_off(const struct thread *thread, const struct look *look, bool hung_up)
 {
-	uint64_t before_ns = thread->usage.amounts[USAGE_CPU_NS];
-	uint64_t booked_ns = look->usage.amounts[USAGE_CPU_NS];
-
 	if (!look->present || look->status.exiting)
 		return false;
 	if (hung_up || thread->counted_to_exit)
 		return true;
-	if (thread->sheet.task.tid != thread->sheet.task.pid || !usage_has(&look->usage, USAGE_CPU_NS))
+	if (!has_jumped(thread, look))
 		return false;
-	/* A session without a descriptor cannot hang up; it only falls silent. */
-	bool silent = thread->session && thread_needs_process_clock(thread) && look->session.clock_ns == 0 &&
-	              booked_ns > thread->cpu_ns + 2 * usage_lag_ns();
+	if (!thread_needs_process_clock(thread)) /* We may have looked before hearing of the hang-up. */
+		return session_has_hung_up(thread->session);
+	if (thread->session) /* Without a descriptor it cannot hang up; it only falls silent. */
+		return look->session.clock_ns == 0;
+	uint64_t booked_ns = look->usage.amounts[USAGE_CPU_NS];
 
-	return silent || booked_ns < before_ns || booked_ns > before_ns + look->wall_ns + NS_PER_SECOND;
+	return booked_ns < thread->cpu_ns || booked_ns > thread->cpu_ns + look->wall_ns + NS_PER_SECOND;
 }
 
 static void reconnect(struct thread *thread, struct watch *watch)
@@ -194,6 +203,9 @@ static void measure(struct thread *thread, struct watch *watch, bool hung_up)
 		thread->was_cut_off = true;
 		return;
 	}
+	/* If the heir is exiting too, it cannot be told from the main thread. The process's whole has the truth. */
+	if (look.status.exiting && thread->had_siblings && thread->was_counted && has_jumped(thread, &look))
+		look.usage = (struct usage){ 0 };
 	if (!look.present && thread->read_only_at_birth && !thread->sheet.row)
 		thread_figures_drop_birth_credit(thread, watch->events, &look);
 	thread->read_only_at_birth = false;

@@ -16,6 +16,7 @@ struct thread {
 	bool busy; /* It ran before the last reading, so it may have run on without being scheduled anew. */
 	bool counted_to_exit; /* Its session has ended, though the thread is still tearing down. */
 	bool read_only_at_birth;
+	bool had_siblings; /* Set on a main thread. */
 	bool was_counted, lacks_news;
 	bool has_offspring; /* Its news has told of a birth, or may have lost one. */
 	bool was_cut_off; /* An exec removed its counters. For its process to notice and reset. */

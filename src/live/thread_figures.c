@@ -91,9 +91,9 @@ static struct count measure_cpu(struct thread *thread, const struct look *look)
 		thread->cpu_ns = clock_max(clock_max(before_ns, booked_ns), clock_min(clocked_ns, ceiling_ns));
 		return count_exact((double)(thread->cpu_ns - before_ns), thread->cpu_ns - before_ns);
 	}
+	thread->cpu_ns = usage_has(&look->usage, USAGE_CPU_NS) ? booked_ns : clocked_ns;
 	if (!thread->session)
 		return count_unknown(VALUE_NOT_COUNTED, clock_max(look->wall_ns, 1));
-	thread->cpu_ns = clocked_ns;
 	return count_add(count_exact((double)look->session.clock_ns, look->session.clock_ns),
 	                 count_unknown(VALUE_NOT_COUNTED, blind_ns));
 }

@@ -78,7 +78,7 @@ class Reports:
         records = self.run_json("-H", "-d", "20ms", "--", self.workload_path, "children 1 do name first; spin 400",
                                 "on early spin 100", "on early quit", "sleep 100", "on late spin 30")
         self.assertEqual(["first", "first", "workload", "early", "late"],
-                         [r["name"] for r in records if r["type"].endswith("_total") and r["cpu_ns"] > 25e6])
+                         [r["name"] for r in records if (r.get("cpu_ns") or 0) > 25e6])
 
     def test_duration_ends_the_last_interval(self):
         records = self.run_json("--duration", "200ms", "-d", "1h", "-p", self.workload().pid)

@@ -118,11 +118,30 @@ class Targets:
         self.assertEqual([(1, "S")] * 2, [(r["threads"], r["state"]) for r in late.of("process")])
 
     def test_exec_by_another_thread_counts_nothing_twice(self):
+        for stalled in (False, True):
+            with self.subTest(stalled=stalled):
+                self.exec_by_another_thread(stalled)
+
+    def test_exec_by_another_thread_just_before_the_end_counts_nothing_twice(self):
+        work = self.workload()
+        work("on heir spin 200")
+        monitor = self.monitor("-d", "1h", "-p", work.pid, *EVENTS)
+        monitor.suspend()
+        work("on heir exec")
+        work.tell("exit 0")
+        wait_until(lambda: state_of(work.pid) == "Z")
+        monitor.resume()
+        self.assertLess(monitor.wait().one("process_total")["counts"]["task-clock"], 100e6)
+
+    def exec_by_another_thread(self, stalled):
         work = self.workload()
         work("on heir do touch 3000; spin 200")
         monitor = self.monitor("-H", "-d", "50ms", "-p", work.pid, *EVENTS)
         faults, cpu = work("usage faults"), work("usage cpu")
+        if stalled:
+            monitor.suspend()
         work("on heir exec")
+        monitor.resume()
         monitor.next_interval()
         work("do touch 20000; spin 300")
         faults, cpu = work("usage faults") - faults, work("usage cpu") - cpu

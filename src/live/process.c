@@ -263,11 +263,13 @@ void process_end(struct process *process, struct watch *watch, bool exited)
 
 void process_restart(struct process *process, struct watch *watch)
 {
-	VECTOR_EACH (struct thread, thread, &process->threads)
+	VECTOR_EACH (struct thread, thread, &process->threads) {
 		if (thread_is_watched(thread))
 			thread_restart(thread, watch);
-	if (process->sheet.task.life == ROW_WATCHED)
-		whole_read(process, watch, true);
+		process->stirred |= !thread_is_watched(thread);
+	}
+	if (process->sheet.task.life == ROW_WATCHED && !whole_read(process, watch, true))
+		process_end(process, watch, true);
 	process->ledger = (struct ledger){ 0 };
 }
 

@@ -240,6 +240,8 @@ void thread_restart(struct thread *thread, struct watch *watch)
 	if (thread_may_have_run(thread, true)) {
 		look_take(thread, watch, false, &look);
 		look_start_from(thread, &look);
+		if (!look.present)
+			thread_end(thread, watch, true);
 	}
 	thread->read_ns = clock_now();
 	thread->blind_ns = 0;

@@ -52,7 +52,7 @@ bool thread_may_have_run(const struct thread *thread, bool process_ran);
 void thread_measure(struct thread *thread, struct watch *watch);
 /* The same, when its session's descriptor has hung up. */
 void thread_measure_hung_up(struct thread *thread, struct watch *watch);
-/* Drops what was measured so far. */
+/* Drops what was measured so far, and ends a thread that has gone. */
 void thread_restart(struct thread *thread, struct watch *watch);
 /* `watch` already has the new events. */
 void thread_switch(struct thread *thread, struct watch *watch, const struct event_list *from);

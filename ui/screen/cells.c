@@ -65,7 +65,7 @@ static void draw_chart(struct screen *screen, const struct placed_column *item, 
 	struct series series;
 
 	if (item->column.type->drawing == DRAW_TIME_BAR) {
-		enum period period = mode_for(screen, line) == MODE_TOTAL ? PERIOD_TOTAL : PERIOD_INTERVAL;
+		enum period period = screen->setup.settings.mode == MODE_TOTAL ? PERIOD_TOTAL : PERIOD_INTERVAL;
 
 		chart_time_bar(&screen->canvas, box, snapshot_time_split(line->snapshot, line->row, period));
 		return;

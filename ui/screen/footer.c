@@ -49,7 +49,7 @@ static void draw_key_bar(const struct screen *screen)
 	size_t count = list_offers(screen, offers);
 
 	for (const struct offer *offer = offers; offer < offers + count; offer++) {
-		int x = canvas_print(canvas, LINES - 1, offer->x, A_BOLD | canvas->accent, "%.*s ", offer->key_length,
+		int x = canvas_print(canvas, LINES - 1, offer->x, A_BOLD, "%.*s ", offer->key_length,
 		                     offer->action->keys);
 
 		canvas_put(canvas, LINES - 1, x, A_NORMAL, offer->action->label);

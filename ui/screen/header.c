@@ -138,8 +138,7 @@ static void draw_tabs(const struct screen *screen, const struct snapshot *snapsh
 
 	for (size_t i = 0; i < count; i++) {
 		tab_title(screen, tabs[i], title);
-		x = canvas_put(canvas, TABS_Y, x,
-		               tabs[i] == screen->view ? A_BOLD | A_UNDERLINE | canvas->accent : A_NORMAL, title);
+		x = canvas_put(canvas, TABS_Y, x, tabs[i] == screen->view ? A_BOLD | A_UNDERLINE : A_NORMAL, title);
 		x = canvas_put(canvas, TABS_Y, x, A_NORMAL, i + 1 < count ? " | " : "   ");
 	}
 	describe_place(screen, place, sizeof place);

@@ -148,7 +148,7 @@ static void draw_titles(struct screen *screen)
 		else
 			canvas_put_right(canvas, y, end, style, title);
 		if (item->is_sorted)
-			canvas_put(canvas, y, end, A_BOLD | canvas->accent,
+			canvas_put(canvas, y, end, A_BOLD,
 			           type->ascending != screen->setup.settings.reversed ? "^" : "v");
 	}
 	if (layout->more_left)

@@ -268,7 +268,7 @@ class Case(unittest.TestCase):
         holder = self.spawn([*OWN_NAMESPACE, "sleep", "infinity"])
         init = wait_until(lambda: children_of(holder.pid))[0]
         wait_until(lambda: Path(f"/proc/{init}/comm").read_text() == "sleep\n")
-        return ["nsenter", f"--target={init}", "--pid", "--mount", f"--wd={self.folder}"]
+        return ["nsenter", f"--target={init}", "--pid", "--mount", "--root", f"--wd={self.folder}"]
 
     def monitor_inside(self, inside, *arguments):
         """Returns the monitor and its id out here."""

@@ -259,6 +259,7 @@ class Handling(Opens):
                   "read -r key; until test -e go; do sleep 0.05; done; exit 5")
         screen = self.open("--", "sh", "-c", script)
         screen.expect(r"\A pfmtop (.*\n)+ Tasks \| Output \(10\d\)(.*\n)+.*\d+ sh ")
+        self.end_later(children_of(screen.program_id())[0])
         self.assertNotRegex(screen.text(), r"(?m)^(one|two|three)")
         screen.keys("Tab")
         screen.expect(r"^99\n100$")

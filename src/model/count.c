@@ -67,6 +67,11 @@ struct count count_divide(struct count dividend, struct count divisor)
 		return count_is_known(dividend) ? divisor : dividend;
 	if (divisor.number == 0)
 		return (struct count){ .state = VALUE_NONE };
+	double spans[] = { (double)dividend.counted_ns + dividend.missed_ns,
+		           (double)divisor.counted_ns + divisor.missed_ns };
+
+	if (fabs(spans[0] - spans[1]) > 0.01 * spans[1])
+		return count_unknown(VALUE_NOT_COUNTED, 0);
 	struct count quotient = count_coverage(dividend) < count_coverage(divisor) ? dividend : divisor;
 
 	quotient.number = dividend.number / divisor.number;

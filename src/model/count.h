@@ -37,7 +37,7 @@ struct count count_between(struct reading before, struct reading after);
 struct count count_add(struct count a, struct count b);
 /* The number multiplied by `factor`. */
 struct count count_scale(struct count count, double factor);
-/* Unknown if either is, or if the divisor is zero. */
+/* Unknown if either is, if the divisor is zero, or if the two cover times that differ by more than 1%. */
 struct count count_divide(struct count dividend, struct count divisor);
 
 bool count_is_known(struct count count);

@@ -39,6 +39,7 @@ static void ratio_is_as_weak_as_its_weaker_half(void **state)
 
 	assert_count(count_divide(count_exact(5, 2), estimate), VALUE_ESTIMATED, 0.5);
 	assert_false(count_is_known(count_divide(count_exact(5, 2), count_exact(0, 0))));
+	assert_false(count_is_known(count_divide(count_exact(5, 200), count_exact(5, 100))));
 	assert_int_equal(count_divide(count_unknown(VALUE_DENIED, 1), estimate).state, VALUE_DENIED);
 }
 

@@ -118,6 +118,8 @@ static const char *why_unknown(const struct line *line, const struct column *col
 		                               : "has no counter on this task; see pfmtop doctor";
 	if (task->kind != ROW_THREAD && task->kind != ROW_PROCESS)
 		return "is not known without a thread to count it on";
+	if (column->metric.name && state == VALUE_NOT_COUNTED)
+		return "needs both its events over the same time; z restarts the totals together";
 	if (state == VALUE_NONE)
 		return column->metric.name ? "is not defined while nothing is counted" : "applies to threads only";
 	return task->state == STATE_EXITED ? "is not known: the figure went with the thread"

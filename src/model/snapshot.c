@@ -77,7 +77,8 @@ struct time_split snapshot_time_split(const struct snapshot *snapshot, const str
 		split.running.number = fmin(split.running.number, (double)(snapshot->end_ns - snapshot->begin_ns));
 	double off_cpu = fmax(lived_ns(snapshot, &row->task, period) - split.running.number, 0);
 
-	split.waiting.number = fmin(split.waiting.number, off_cpu);
+	if (period == PERIOD_INTERVAL)
+		split.waiting.number = fmin(split.waiting.number, off_cpu);
 	split.blocked = split.running.state > split.waiting.state ? split.running : split.waiting;
 	/* What may have been waiting is not put down as blocked. Only the totals know how much that is. */
 	if (period == PERIOD_INTERVAL && split.waiting.state == VALUE_ESTIMATED)

@@ -14,6 +14,10 @@ def scheduler_history(pid):
     return [Path(f"/proc/{pid}/task/{tid}/schedstat").read_text() for tid in threads_of(pid)]
 
 
+def faults_in(perf_output):
+    return int(re.search(r"^(\d+),,page-faults", perf_output, re.M)[1])
+
+
 @variants()
 class Counts:
     def setUp(self):
@@ -187,10 +191,11 @@ class Counts:
 
     def test_short_child_processes_add_up(self):
         self.need_program("perf")
-        command = [self.workload_path, "children 200 touch 100"]
-        records = self.run_json(*EVENTS, "--", *command)
-        self.assertWithin(self.perf_faults(command), sum(r["counts"]["page-faults"] or 0
-                                                         for r in records.of("process_total")), 0.02)
+        # In one run: what a fork costs varies with the address space's random layout.
+        records = self.run_json(*EVENTS, "--", "perf", "stat", "--log-fd", "1", "-x,", "-e", "page-faults", "--",
+                                self.workload_path, "children 200 touch 100")
+        ours = sum(r["counts"]["page-faults"] or 0 for r in records.of("process_total") if r["name"] != "perf")
+        self.assertWithin(faults_in(self.printed), ours, 0.01)
 
     def test_xz_agrees_with_perf_stat(self):
         self.need_program("perf")
@@ -201,12 +206,9 @@ class Counts:
         done = self.run_pfmtop("-b", "-H", "-e", "page-faults,task-clock", "--", *command)
         titles, process, *threads = [line.split() for line in done.stdout.split("\ntotals\n")[1].splitlines()]
         column = next(i for i, title in enumerate(titles) if title.startswith("page-faults"))
-        self.assertWithin(self.perf_faults(command), int(process[column]), 0.02)
+        peer = self.execute([*self.as_user, "perf", "stat", "-x,", "-e", "page-faults", "--", *command])
+        self.assertWithin(faults_in(peer.stderr), int(process[column]), 0.02)
         self.assertEqual(3, sum(thread[2] == "xz" for thread in threads))
-
-    def perf_faults(self, command):
-        done = self.execute([*self.as_user, "perf", "stat", "-x,", "-e", "page-faults", "--", *command])
-        return int(re.search(r"^(\d+),,page-faults", done.stderr, re.M)[1])
 
     def test_wall_time_is_split_into_running_waiting_and_blocked(self):
         work = self.workload()

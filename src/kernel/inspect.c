@@ -111,7 +111,6 @@ static void read_affinity(const struct task *task, struct inspection *inspection
 void inspect_thread(const struct task *task, struct inspection *inspection)
 {
 	struct thread_status status;
-	struct usage usage = { 0 };
 	struct error why;
 
 	*inspection = (struct inspection){ .task = *task };
@@ -119,8 +118,7 @@ void inspect_thread(const struct task *task, struct inspection *inspection)
 		diagnosis_no_session(task->refusal, &why);
 		memcpy(inspection->no_session, why.message, sizeof inspection->no_session);
 	}
-	if (!usage_read_status(task->pid, task->tid, &status, &usage) || status.start_ticks != task->start_ticks ||
-	    status.exiting)
+	if (!usage_read_task(task, &status, NULL) || status.exiting)
 		return;
 	if (status.state == 'R')
 		strcpy(inspection->activity, "running");

@@ -15,14 +15,13 @@ int pidfd_for(pid_t pid)
 static int try_signal(pid_t pid, uint64_t start_ticks, int signal)
 {
 	struct thread_status status;
-	struct usage usage = { 0 };
 	int fd = pidfd_for(pid);
 	int failure = 0;
 
 	if (fd < 0)
 		return errno;
 	/* Checked with the descriptor open, so that it cannot belong to a process born afterwards. */
-	if (!usage_read_status(pid, pid, &status, &usage) || status.start_ticks != start_ticks)
+	if (!usage_read_task(&(struct task){ .pid = pid, .start_ticks = start_ticks }, &status, NULL))
 		failure = ESRCH;
 	else if (syscall(SYS_pidfd_send_signal, fd, signal, NULL, 0) < 0)
 		failure = errno;

@@ -148,9 +148,8 @@ static bool try_follow_exact(struct error *result)
 static bool try_signals(struct error *result)
 {
 	struct thread_status status = { 0 };
-	struct usage usage = { 0 };
 
-	usage_read_status(getpid(), getpid(), &status, &usage);
+	usage_read_status(getpid(), getpid(), &status, NULL);
 	return pidfd_signal(getpid(), status.start_ticks, 0, result);
 }
 

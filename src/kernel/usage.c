@@ -70,8 +70,15 @@ bool usage_read_status(pid_t pid, pid_t tid, struct thread_status *status, struc
 	status->exiting = fields[STAT_FLAGS] & PF_EXITING;
 	status->processor = (int)fields[STAT_PROCESSOR];
 	status->start_ticks = fields[STAT_START_TIME];
-	usage_set_faults(usage, fields[STAT_MINOR_FAULTS], fields[STAT_MAJOR_FAULTS]);
+	if (usage)
+		usage_set_faults(usage, fields[STAT_MINOR_FAULTS], fields[STAT_MAJOR_FAULTS]);
 	return true;
+}
+
+bool usage_read_task(const struct task *task, struct thread_status *status, struct usage *usage)
+{
+	return usage_read_status(task->pid, task->tid ? task->tid : task->pid, status, usage) &&
+	       status->start_ticks == task->start_ticks;
 }
 
 static void read_schedstat(pid_t pid, pid_t tid, struct usage *usage)

@@ -31,8 +31,10 @@ bool usage_has(const struct usage *usage, enum usage_item item);
 struct count usage_between(const struct usage *before, const struct usage *after, enum usage_item item,
                            uint64_t cpu_ns);
 
-/* Reads one thread's status and faults, never its process's. False if it is gone. */
+/* Reads one thread's status and faults, never its process's. False if it is gone. `usage` may be NULL. */
 bool usage_read_status(pid_t pid, pid_t tid, struct thread_status *status, struct usage *usage);
+/* The same for a known thread, or a process's main thread. Also false if its id has passed to another. */
+bool usage_read_task(const struct task *task, struct thread_status *status, struct usage *usage);
 /* Adds to `usage` those of the `wanted` bits that this kernel gives; faults come from usage_read_status(). */
 void usage_read_more(pid_t pid, pid_t tid, unsigned wanted, struct usage *usage);
 /* Whether this kernel gives an item, by trying it on ourselves. */

@@ -55,13 +55,6 @@ void family_measure(struct family *family)
 		ledger_add_whole(&family->ledger, SLOT_FIRST_EVENT + i, reading.counts[i]);
 }
 
-static struct sheet *unseen(struct family *family)
-{
-	if (!family->unseen.figures)
-		sheet_start(&family->unseen, family->roster->watch.events);
-	return &family->unseen;
-}
-
 /* The item of the kernel's accounting that a slot stands for, or USAGE_NONE. */
 static enum usage_item item_of(const struct family *family, size_t slot)
 {
@@ -103,7 +96,7 @@ void family_settle(struct family *family)
 			family->reported[item] += settlement.sums[slot].number;
 		added |= USAGE_BIT(item);
 		if (settlement.has_rest)
-			sheet_add(unseen(family), slot, settlement.rests[slot]);
+			sheet_add(sheet_started(&family->unseen, events), slot, settlement.rests[slot]);
 	}
 }
 
@@ -128,7 +121,7 @@ void family_complete(struct family *family, const struct usage *reaped)
 		if (!had_children && !family->roster->saw_child) {
 			process_rows_complete_total(command, watch, slot, used.number);
 		} else if (used.number > family->reported[item]) {
-			struct count *total = &unseen(family)->figures[slot].total;
+			struct count *total = &sheet_started(&family->unseen, watch->events)->figures[slot].total;
 
 			*total = count_exact(total->number + used.number - family->reported[item], 0);
 			family->unseen.changed = true;

@@ -51,11 +51,10 @@ static bool needs_sweeps(const struct target *target)
 static bool is_new_child(const struct finder *finder, pid_t pid, pid_t parent)
 {
 	struct thread_status status;
-	struct usage usage = { 0 };
 	bool is_orphan = finder->target->kind == TARGET_COMMAND && parent == getpid();
 
 	return finder->roster->watch.follows_closely && (is_orphan || roster_find(finder->roster, parent)) &&
-	       pid != getpid() && usage_read_status(pid, pid, &status, &usage) &&
+	       pid != getpid() && usage_read_status(pid, pid, &status, NULL) &&
 	       usage_birth_ns(status.start_ticks) + USAGE_BIRTH_STEP_NS > finder->started_ns;
 }
 
@@ -175,10 +174,9 @@ static bool has_left(const struct finder *finder, const struct process *process)
 	if (finder->target->kind == TARGET_USER)
 		return process->facts.uid != finder->target->uid;
 	struct thread_status status;
-	struct usage usage = { 0 };
 	pid_t pid = process->sheet.task.pid;
 
-	return !id_list_contains(&finder->members, pid) && usage_read_status(pid, pid, &status, &usage) &&
+	return !id_list_contains(&finder->members, pid) && usage_read_status(pid, pid, &status, NULL) &&
 	       !status.exiting;
 }
 

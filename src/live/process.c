@@ -94,9 +94,8 @@ static struct task sibling_row(struct watch *watch, const struct task *process, 
 static void read_name(struct task *process)
 {
 	struct thread_status status;
-	struct usage usage = { 0 };
 
-	if (usage_read_status(process->pid, process->pid, &status, &usage))
+	if (usage_read_status(process->pid, process->pid, &status, NULL))
 		memcpy(process->name, status.name, sizeof process->name);
 }
 

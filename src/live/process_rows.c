@@ -3,15 +3,7 @@
 #include <string.h>
 
 #include "src/base/alloc.h"
-
 #include "src/live/linger.h"
-
-static struct sheet *started(struct sheet *sheet, const struct watch *watch)
-{
-	if (!sheet->figures)
-		sheet_start(sheet, watch->events);
-	return sheet;
-}
 
 size_t process_rows_settle(struct process *process, const struct watch *watch)
 {
@@ -45,7 +37,7 @@ size_t process_rows_settle(struct process *process, const struct watch *watch)
 		}
 		sheet_add_to_total(&process->sheet, slot, sum);
 		if (shows_rest)
-			sheet_add(started(&process->unseen, watch), slot, settlement.rests[slot]);
+			sheet_add(sheet_started(&process->unseen, watch->events), slot, settlement.rests[slot]);
 	}
 	process->joined_late = false;
 	return bytes;
@@ -57,7 +49,7 @@ void process_rows_complete_total(struct process *process, const struct watch *wa
 
 	if (total->state == VALUE_EXACT || number < total->number)
 		return;
-	struct count *unseen = &started(&process->unseen, watch)->figures[slot].total;
+	struct count *unseen = &sheet_started(&process->unseen, watch->events)->figures[slot].total;
 
 	*unseen = count_exact(unseen->number + number - total->number, 0);
 	*total = count_exact(number, 0);

@@ -37,10 +37,9 @@ static bool is_known_zombie(const struct roster *roster, pid_t pid)
 {
 	const struct process *process = id_map_find(&roster->by_id, pid);
 	struct thread_status status;
-	struct usage usage = { 0 };
 
-	return process && process->sheet.task.state == STATE_EXITED && usage_read_status(pid, pid, &status, &usage) &&
-	       status.start_ticks == process->sheet.task.start_ticks;
+	return process && process->sheet.task.state == STATE_EXITED &&
+	       usage_read_task(&process->sheet.task, &status, NULL);
 }
 
 bool roster_adopt(struct roster *roster, const struct arrival *arrival)

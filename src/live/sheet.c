@@ -11,6 +11,13 @@ void sheet_start(struct sheet *sheet, const struct event_list *events)
 	sheet->changed = true;
 }
 
+struct sheet *sheet_started(struct sheet *sheet, const struct event_list *events)
+{
+	if (!sheet->figures)
+		sheet_start(sheet, events);
+	return sheet;
+}
+
 void sheet_free(struct sheet *sheet)
 {
 	row_release(sheet->row);
@@ -107,8 +114,7 @@ void sheet_end(struct sheet *sheet, bool exited, uint64_t now_ns)
 
 void sheet_absorb(struct sheet *former, const struct sheet *expired, const struct event_list *events)
 {
-	if (!former->figures)
-		sheet_start(former, events);
+	sheet_started(former, events);
 	for (size_t slot = 0; slot < former->slots; slot++)
 		sheet_add_to_total(former, slot, expired->figures[slot].total);
 }

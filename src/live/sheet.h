@@ -14,6 +14,8 @@ struct sheet {
 };
 
 void sheet_start(struct sheet *sheet, const struct event_list *events);
+/* Starts a sheet that has a row only once there is something to put in it, and returns it. */
+struct sheet *sheet_started(struct sheet *sheet, const struct event_list *events);
 void sheet_free(struct sheet *sheet);
 
 /* Adds to the interval and to the total. */

@@ -33,6 +33,9 @@ AC_DEFUN([PFMTOP_MODULE], [
 PFMTOP_MODULE([ncursesw], [libncurses-dev], [ncurses-devel])
 PFMTOP_MODULE([libproc2], [libproc2-dev], [procps-ng-devel])
 PFMTOP_MODULE([jansson], [libjansson-dev], [jansson-devel])
+PFMTOP_MODULE([inih], [libinih-dev], [inih-devel])
+PFMTOP_MODULE([libtraceevent], [libtraceevent-dev], [libtraceevent-devel])
+PFMTOP_MODULE([libtracefs], [libtracefs-dev], [libtracefs-devel])
 
 have_pfm=no
 AC_CHECK_HEADER([perfmon/pfmlib.h], [AC_CHECK_LIB([pfm], [pfm_get_os_event_encoding], [have_pfm=yes])])

@@ -1,52 +1,306 @@
 #include "events/encode.h"
 
-/* The kernel's header must come first, or libpfm declares an older copy of it. */
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <linux/hw_breakpoint.h>
 #include <linux/perf_event.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
-#include <perfmon/pfmlib_perf_event.h>
+#include "events/generic.h"
+#include "events/native.h"
+#include "events/preset.h"
+#include "events/terms.h"
+#include "src/base/alloc.h"
+#include "src/base/text.h"
+#include "src/kernel/diagnosis.h"
+#include "src/kernel/tracepoints.h"
 
-static int encode(const char *name, int default_levels, struct perf_event_attr *attributes, int *index)
+/* Of perf's, only h and H differ by case. Precision, S and W change nothing about a count. */
+#define MODIFIERS "uUkKhHgGIpPSWD"
+#define HEX_DIGITS "0123456789abcdefABCDEF"
+
+static enum spelling outcome(bool encoded)
 {
-	pfm_perf_encode_arg_t request = { .attr = attributes, .size = sizeof request };
+	return encoded ? SPELLING_ENCODED : SPELLING_FAILED;
+}
 
-	*attributes = (struct perf_event_attr){ 0 };
-	int result = pfm_get_os_event_encoding(name, default_levels, PFM_OS_PERF_EVENT, &request);
+size_t encode_stem_length(const char *name)
+{
+	size_t length = strlen(name);
+	/* A breakpoint's :W is its access. */
+	const char *letters = text_after(name, "mem:") ? "uUkKh" : MODIFIERS;
 
-	*index = request.idx;
+	for (size_t end = length; end > 0; end--) {
+		if (name[end - 1] == '/')
+			return end;
+		if (name[end - 1] == ':' && end < length)
+			length = end - 1;
+		else if (!strchr(letters, name[end - 1]))
+			break;
+	}
+	return length;
+}
+
+static void apply_modifiers(const char *modifiers, struct encoding *encoding)
+{
+	if (strpbrk(modifiers, "uUkKh")) {
+		encoding->scope = (encoding->scope_was_given ? encoding->scope : 0) |
+		                  (strpbrk(modifiers, "uU") ? SCOPE_USER : 0) |
+		                  (strpbrk(modifiers, "kK") ? SCOPE_KERNEL : 0);
+		encoding->scope_was_given = true;
+	}
+	if (strpbrk(modifiers, "gGH")) {
+		encoding->code.exclude_guest = !strpbrk(modifiers, "gG");
+		encoding->code.exclude_host = !strchr(modifiers, 'H');
+	}
+	encoding->code.exclude_idle = strchr(modifiers, 'I');
+	encoding->code.pinned = strchr(modifiers, 'D');
+}
+
+static enum spelling encode_generic(const struct vector *pmus, const char *stem, struct encoding *encoding,
+                                    struct error *err)
+{
+	const struct preset *preset = preset_find(stem);
+
+	if (preset && preset->formula)
+		return outcome(error_set(err, "this preset maps to no single generic event; use the formula %s",
+		                         preset->formula));
+	if (preset && !preset->event)
+		return outcome(error_set(err,
+		                         "this preset maps to no generic event; look for one of this CPU's own with "
+		                         "pfmtop events"));
+	if (!generic_parse(preset ? preset->event : stem, &encoding->code))
+		return SPELLING_UNKNOWN;
+	encoding->code.exclude_guest = true;
+	if (preset)
+		preset_describe(preset, encoding->description, sizeof encoding->description);
+	return SPELLING_ENCODED;
+}
+
+static enum spelling encode_raw(const struct vector *pmus, const char *stem, struct encoding *encoding,
+                                struct error *err)
+{
+	const char *digits = text_after(stem, "r0x") ? stem + 3 : text_after(stem, "r");
+
+	if (!digits || !*digits || digits[strspn(digits, HEX_DIGITS)] || strlen(digits) > 16)
+		return SPELLING_UNKNOWN;
+	encoding->code =
+		(struct event_code){ PERF_TYPE_RAW, .config = strtoull(digits, NULL, 16), .exclude_guest = true };
+	snprintf(encoding->description, sizeof encoding->description, "the CPU's event with the raw code 0x%s", digits);
+	snprintf(encoding->core_terms, sizeof encoding->core_terms, "config=0x%s", digits);
+	return SPELLING_ENCODED;
+}
+
+static enum spelling encode_breakpoint(const struct vector *pmus, const char *stem, struct encoding *encoding,
+                                       struct error *err)
+{
+	const char *text = text_after(stem, "mem:");
+	char *end = NULL;
+
+	if (!text)
+		return SPELLING_UNKNOWN;
+	errno = 0;
+	uint64_t address = strtoull(text, &end, text_after(text, "0x") ? 16 : 10);
+	bool has_address = isdigit((unsigned char)*text) && !errno;
+	uint64_t length = *end == '/' ? strtoull(end + 1, &end, 10) : 0;
+	const char *access = *end == ':' ? end + 1 : "rw";
+
+	if (!has_address || (*end && *end != ':') || !*access || access[strspn(access, "rwxRWX")])
+		return outcome(error_usage(
+			err, "cannot encode the event '%s'; write it as mem:0xADDRESS[/LENGTH][:w|rw|x]", stem));
+	uint32_t type = (strpbrk(access, "rR") ? HW_BREAKPOINT_R : 0) | (strpbrk(access, "wW") ? HW_BREAKPOINT_W : 0) |
+	                (strpbrk(access, "xX") ? HW_BREAKPOINT_X : 0);
+
+	if (!length)
+		length = type == HW_BREAKPOINT_X ? sizeof(long) : HW_BREAKPOINT_LEN_4;
+	encoding->code = (struct event_code){ PERF_TYPE_BREAKPOINT, type, .config1 = address, .config2 = length };
+	snprintf(encoding->description, sizeof encoding->description,
+	         "accesses (%.3s) to the address 0x%" PRIx64 "; each costs the thread a trap", access, address);
+	return SPELLING_ENCODED;
+}
+
+static const struct pmu *first_core_pmu(const struct vector *pmus)
+{
+	VECTOR_EACH (const struct pmu, pmu, pmus)
+		if (pmu->kind == PMU_CORE)
+			return pmu;
+	return NULL;
+}
+
+static bool encode_terms(const struct vector *pmus, const char *pmu_name, const char *terms, struct encoding *encoding,
+                         struct error *err)
+{
+	char names[256] = "";
+
+	VECTOR_EACH (const struct pmu, pmu, pmus) {
+		if (strcasecmp(pmu->name, pmu_name) == 0)
+			return terms_encode(pmu, terms, encoding, err);
+		text_append(names, sizeof names, "%s%s", *names ? ", " : "", pmu->name);
+	}
+	/* On Arm, and with two types of core, the core PMUs have names of their own. */
+	if (strcasecmp(pmu_name, "cpu") != 0)
+		return error_usage(err, "the kernel has no PMU '%s'; it has %s", pmu_name, names);
+	if (!first_core_pmu(pmus))
+		return diagnosis_no_pmu(err);
+	if (!terms_encode(first_core_pmu(pmus), terms, encoding, err))
+		return false;
+	snprintf(encoding->core_terms, sizeof encoding->core_terms, "%s", terms);
+	return true;
+}
+
+static enum spelling encode_by_pmu(const struct vector *pmus, const char *stem, struct encoding *encoding,
+                                   struct error *err)
+{
+	const char *first = strchr(stem, '/');
+	const char *second = first ? strchr(first + 1, '/') : NULL;
+
+	if (!first)
+		return SPELLING_UNKNOWN;
+	if (!second || second[1] || second == first + 1)
+		return outcome(error_usage(err,
+		                           "cannot encode the event '%s'; write it as PMU/TERM=VALUE,.../ or "
+		                           "PMU/EVENT/, and then u or k",
+		                           stem));
+	char *pmu_name = text_trimmed(stem, (size_t)(first - stem));
+	char *terms = text_trimmed(first + 1, (size_t)(second - first - 1));
+	bool encoded = encode_terms(pmus, pmu_name, terms, encoding, err);
+
+	free(pmu_name);
+	free(terms);
+	return outcome(encoded);
+}
+
+static enum spelling encode_native(const struct vector *pmus, const char *stem, struct encoding *encoding,
+                                   struct error *err)
+{
+	enum spelling result = native_encode(stem, encoding, err);
+
+	VECTOR_EACH (const struct pmu, pmu, pmus)
+		if (result == SPELLING_ENCODED && pmu->type == encoding->code.type && pmu->type >= PERF_TYPE_RAW)
+			encoding->pmu = pmu;
 	return result;
 }
 
-bool encode_event(const char *name, struct encoding *encoding, struct error *err)
+/* An event of a PMU in sysfs, without the PMU's name. */
+static enum spelling encode_bare(const struct vector *pmus, const char *stem, struct encoding *encoding,
+                                 struct error *err)
 {
-	struct perf_event_attr attributes;
-	struct perf_event_attr narrow;
-	pfm_event_info_t info = { .size = sizeof info };
-	int index = 0;
-	int result = pfm_initialize(); /* Only the first call does any work. */
+	VECTOR_EACH (const struct pmu, pmu, pmus) {
+		if (!terms_has_event(pmu, stem))
+			continue;
+		bool encoded = terms_encode(pmu, stem, encoding, err);
 
-	if (result != PFM_SUCCESS)
-		return error_set(err, "libpfm4 cannot start (%s); unset the LIBPFM_* variables", pfm_strerror(result));
-	result = encode(name, PFM_PLM0 | PFM_PLM3, &attributes, &index);
-	if (result == PFM_ERR_NOTFOUND)
-		return error_set_status(err, STATUS_USAGE,
-		                        "unknown event '%s'; use a name that libpfm4 knows, such as page-faults, "
-		                        "context-switches or cycles",
-		                        name);
-	if (result != PFM_SUCCESS)
-		return error_set_status(err, STATUS_USAGE,
-		                        "cannot encode the event '%s' (%s); write it as EVENT[:UMASK][:u][:k]", name,
-		                        pfm_strerror(result));
-	if (attributes.exclude_user && attributes.exclude_kernel)
-		return error_set_status(err, STATUS_USAGE,
-		                        "the event '%s' leaves out both user and kernel mode; add :u or :k", name);
-	/* A scope was given if another default does not change it. */
-	encode(name, PFM_PLM3, &narrow, &index);
-	*encoding = (struct encoding){
-		.code = { attributes.type, attributes.config, attributes.config1, attributes.config2,
-		          attributes.exclude_guest, attributes.exclude_host },
-		.scope = (attributes.exclude_user ? 0 : SCOPE_USER) | (attributes.exclude_kernel ? 0 : SCOPE_KERNEL),
-		.scope_was_given = narrow.exclude_kernel == attributes.exclude_kernel,
-		.description = pfm_get_event_info(index, PFM_OS_PERF_EVENT, &info) == PFM_SUCCESS ? info.desc : "",
+		snprintf(encoding->core_terms, sizeof encoding->core_terms, "%s", pmu->kind == PMU_CORE ? stem : "");
+		return outcome(encoded);
+	}
+	return SPELLING_UNKNOWN;
+}
+
+/* Without tracefs, only these tell a tracepoint from a wrong name. */
+static bool has_common_system(const char *name)
+{
+	static const char *const systems[] = { "sched:", "syscalls:", "raw_syscalls:", "irq:",    "timer:",   "signal:",
+		                               "task:",  "kmem:",     "exceptions:",   "vmscan:", "filemap:", "block:",
+		                               "ext4:",  "xfs:",      "writeback:",    "net:",    "tcp:",     "sock:",
+		                               "power:", "tlb:",      "lock:",         "kvm:",    "io_uring:" };
+
+	for (size_t i = 0; i < COUNT_OF(systems); i++)
+		if (text_after(name, systems[i]))
+			return true;
+	return false;
+}
+
+static enum spelling encode_tracepoint(const struct vector *pmus, const char *stem, struct encoding *encoding,
+                                       struct error *err)
+{
+	const char *colon = strchr(stem, ':');
+
+	if (!colon || strchr(colon + 1, ':'))
+		return SPELLING_UNKNOWN;
+	if (!tracepoints_check(err))
+		return outcome(
+			!has_common_system(stem) &&
+			error_usage(err, "unknown event '%s', unless it is a tracepoint: %s", stem, err->message));
+	if (!tracepoints_find(stem, &encoding->code.config))
+		return SPELLING_UNKNOWN;
+	encoding->code.type = PERF_TYPE_TRACEPOINT;
+	tracepoints_describe(stem, encoding->description, sizeof encoding->description);
+	return SPELLING_ENCODED;
+}
+
+static enum spelling encode_stem(const struct vector *pmus, const char *name, size_t length, struct encoding *encoding,
+                                 struct error *err)
+{
+	static enum spelling (*const spellings[])(const struct vector *, const char *, struct encoding *,
+	                                          struct error *) = {
+		encode_breakpoint, encode_by_pmu, encode_generic,    encode_raw,
+		encode_native,     encode_bare,   encode_tracepoint,
 	};
-	return true;
+	char *stem = text_trimmed(name, length);
+	enum spelling result = SPELLING_UNKNOWN;
+
+	*encoding = (struct encoding){ .scope = SCOPE_BOTH };
+	for (size_t i = 0; i < COUNT_OF(spellings) && result == SPELLING_UNKNOWN; i++)
+		result = spellings[i](pmus, stem, encoding, err);
+	free(stem);
+	if (result == SPELLING_ENCODED)
+		apply_modifiers(name + length, encoding);
+	return result;
+}
+
+/* libpfm has unit masks and modifiers that look like perf's modifiers, so a name of its own goes to it whole. */
+static bool is_wholly_native(const struct vector *pmus, const char *name, size_t length, struct encoding *encoding)
+{
+	char *stem = text_trimmed(name, length);
+	struct error ignored;
+	bool is_ours = !name[length] || encode_generic(pmus, stem, encoding, &ignored) != SPELLING_UNKNOWN ||
+	               encode_raw(pmus, stem, encoding, &ignored) != SPELLING_UNKNOWN;
+
+	free(stem);
+	return !is_ours && encode_native(pmus, name, encoding, &ignored) == SPELLING_ENCODED;
+}
+
+bool encode_event(const struct vector *pmus, const char *name, struct encoding *encoding, struct error *err)
+{
+	size_t length = encode_stem_length(name);
+	enum spelling result = is_wholly_native(pmus, name, length, encoding)
+	                               ? SPELLING_ENCODED
+	                               : encode_stem(pmus, name, length, encoding, err);
+
+	if (result == SPELLING_UNKNOWN)
+		return error_usage(err, "unknown event '%s'; find one with pfmtop events WORD", name);
+	if (result == SPELLING_FAILED)
+		return false;
+	char description[GENERIC_TEXT_SIZE];
+
+	if (!text_after(name, "PAPI_") && generic_describe(encoding->code, description))
+		stpcpy(encoding->description, description);
+	return encoding->scope ||
+	       error_usage(err, "the event '%s' leaves out both user and kernel mode; add :u or :k", name);
+}
+
+void encode_describe(const struct vector *pmus, const char *name, char *text, size_t size)
+{
+	struct encoding encoding;
+	struct error err;
+	const struct event_code *code = &encoding.code;
+	uint64_t value = 0;
+
+	if (!encode_event(pmus, name, &encoding, &err)) {
+		if (native_register_value(name, &value))
+			snprintf(text, size, "register value 0x%" PRIx64, value);
+		else
+			snprintf(text, size, "%s", err.status == STATUS_USAGE ? err.message : "none");
+		return;
+	}
+	snprintf(text, size, "type %" PRIu32 ", config 0x%" PRIx64, code->type, code->config);
+	if (code->config1)
+		text_append(text, size, ", config1 0x%" PRIx64, code->config1);
+	if (code->config2)
+		text_append(text, size, ", config2 0x%" PRIx64, code->config2);
+	if (encoding.scope != SCOPE_BOTH)
+		text_append(text, size, ", %s mode only", event_scope_name(encoding.scope));
 }

@@ -1,15 +1,14 @@
-/* Event names to kernel codes, through libpfm4. It has no locks, so only the main thread may call this. */
+/* An event's name as perf, libpfm4 or PAPI spell it, in any letter case. Main thread only. */
 #pragma once
 
-#include "src/base/error.h"
-#include "src/model/event.h"
+#include "events/encoding.h"
 
-struct encoding {
-	struct event_code code;
-	enum event_scope scope;
-	bool scope_was_given; /* By :u or :k. */
-	const char *description; /* libpfm's; lives for ever. */
-};
-
-/* That a name encodes does not mean that this machine can count it. */
-bool encode_event(const char *name, struct encoding *encoding, struct error *err);
+/*
+ * `pmus` is from sysfs_list_pmus(). An error with the status of a wrong command line stands by itself; any other says
+ * why the event, which it calls "it", is not to be had here.
+ */
+bool encode_event(const struct vector *pmus, const char *name, struct encoding *encoding, struct error *err);
+/* The length of a name without perf's modifiers. */
+size_t encode_stem_length(const char *name);
+/* The code in words, also for another CPU's event; or why there is none. */
+void encode_describe(const struct vector *pmus, const char *name, char *text, size_t size);

@@ -1,33 +1,38 @@
 #include "events/metric.h"
 
-#include <linux/perf_event.h>
+#include "src/base/clock.h"
 
-static bool is_hardware(const struct event *event, uint64_t config)
+struct count metric_value(const struct metric *metric, const struct snapshot *snapshot, const struct row *process,
+                          const struct row *row, enum period period)
 {
-	return event->code.type == PERF_TYPE_HARDWARE && event->code.config == config;
-}
+	struct count operands[EVENT_LIMIT];
+	uint64_t task_ns = row->task.since_ns ? row->task.since_ns : process->task.since_ns;
+	uint64_t begin_ns = task_ns;
 
-size_t metric_list(const struct event_list *events, struct metric metrics[METRIC_LIMIT])
-{
-	const struct event *end = events->events + events->count;
+	for (size_t i = 0; i < metric->formula.operand_count; i++) {
+		int position = event_list_find(snapshot->events, metric->event_ids[i]);
 
-	for (const struct event *instructions = events->events; instructions < end; instructions++) {
-		for (const struct event *cycles = events->events; cycles < end; cycles++) {
-			if (is_hardware(instructions, PERF_COUNT_HW_INSTRUCTIONS) &&
-			    is_hardware(cycles, PERF_COUNT_HW_CPU_CYCLES) && instructions->scope == cycles->scope) {
-				metrics[0] = (struct metric){ "ipc", "IPC",
-					                      "instructions per cycle; below 1 suggests stalls",
-					                      instructions->id, cycles->id };
-				return 1;
-			}
-		}
+		if (position < 0)
+			return count_unknown(VALUE_NOT_COUNTED, 0);
+		uint64_t since_ns = clock_max(task_ns, snapshot->counted_since_ns[position]);
+
+		if (period == PERIOD_TOTAL && i > 0 && since_ns != begin_ns)
+			return count_unknown(VALUE_NOT_COUNTED, 0);
+		begin_ns = since_ns;
+		operands[i] = snapshot_count(row, SLOT_FIRST_EVENT + (size_t)position, period);
 	}
-	return 0;
+	uint64_t lived_ns = clock_span(begin_ns, row->task.until_ns ? row->task.until_ns : snapshot->end_ns);
+	struct count seconds = count_exact(snapshot_seconds(snapshot), 0);
+
+	if (period == PERIOD_TOTAL)
+		seconds = begin_ns ? count_exact((double)lived_ns / NS_PER_SECOND, 0) : (struct count){ 0 };
+	return formula_evaluate(&metric->formula, operands, seconds);
 }
 
-struct count metric_value(const struct metric *metric, const struct event_list *events, const struct row *row,
-                          enum period period)
+bool metric_uses(const struct metric *metric, unsigned event_id)
 {
-	return count_divide(snapshot_event_count(events, row, metric->dividend, period),
-	                    snapshot_event_count(events, row, metric->divisor, period));
+	for (size_t i = 0; i < metric->formula.operand_count; i++)
+		if (metric->event_ids[i] == event_id)
+			return true;
+	return false;
 }

@@ -1,19 +1,21 @@
 /* Figures derived from a row's counts. They are computed when read, so a process's comes from its summed counts. */
 #pragma once
 
+#include "events/formula.h"
+#include "events/item.h"
 #include "src/model/snapshot.h"
 
-enum {
-	METRIC_LIMIT = 1
-};
-
 struct metric {
-	const char *name, *title, *description;
-	unsigned dividend, divisor; /* Event ids. */
+	char name[METRIC_NAME_SIZE], title[EVENT_TITLE_SIZE];
+	char description[ITEM_HELP_SIZE + FORMULA_SIZE];
+	struct formula formula;
+	unsigned event_ids[EVENT_LIMIT]; /* One for each operand. */
 };
 
-/* Fills in the metrics that the events allow, and returns how many. */
-size_t metric_list(const struct event_list *events, struct metric metrics[METRIC_LIMIT]);
-/* Not known if `events`, which the row belongs to, lacks one of the metric's. */
-struct count metric_value(const struct metric *metric, const struct event_list *events, const struct row *row,
-                          enum period period);
+/*
+ * Not known if the snapshot lacks one of the events, or for totals that began at different times. `process` is the
+ * row that `row` stands under, or `row` itself.
+ */
+struct count metric_value(const struct metric *metric, const struct snapshot *snapshot, const struct row *process,
+                          const struct row *row, enum period period);
+bool metric_uses(const struct metric *metric, unsigned event_id);

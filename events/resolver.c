@@ -2,10 +2,13 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "events/cores.h"
 #include "events/encode.h"
 #include "events/generic.h"
+#include "events/search.h"
 #include "src/base/alloc.h"
 #include "src/base/text.h"
 #include "src/kernel/diagnosis.h"
@@ -33,23 +36,24 @@ static void try_named_tasks(struct resolver *resolver, const struct target *targ
 		}
 	}
 	for (size_t i = 0; i < ids.count; i++)
-		denied += perf_try(perf_task_clock(), SCOPE_USER, ids.ids[i]) == EACCES;
+		denied += perf_try(perf_task_clock(), SCOPE_USER, perf_on_thread(ids.ids[i])) == EACCES;
 	resolver->reaches_all = denied == 0;
 	if (!resolver->refusal && denied > 0 && denied == ids.count && target->names.count == 0)
 		resolver->refusal = EACCES;
 	id_list_free(&ids);
 }
 
-void resolver_init(struct resolver *resolver, const struct target *target)
+bool resolver_init(struct resolver *resolver, const struct target *target, struct error *err)
 {
 	struct error why;
 
-	*resolver = (struct resolver){ .refusal = perf_try(perf_task_clock(), SCOPE_USER, 0),
-		                       .kernel_mode = perf_try(perf_task_clock(), SCOPE_BOTH, 0) == 0,
+	*resolver = (struct resolver){ .target = target,
+		                       .refusal = perf_try(perf_task_clock(), SCOPE_USER, PERF_SELF),
+		                       .kernel_mode = perf_try(perf_task_clock(), SCOPE_BOTH, PERF_SELF) == 0,
 		                       .reaches_all = target->kind == TARGET_COMMAND };
 	if (target->kind == TARGET_PROCESSES || target->kind == TARGET_THREADS) {
 		try_named_tasks(resolver, target);
-	} else if (target->kind != TARGET_COMMAND && procfs_hides_tasks()) {
+	} else if (target->kind != TARGET_COMMAND && target->kind != TARGET_CPUS && procfs_hides_tasks()) {
 		diagnosis_hidden_tasks(&why);
 		vector_push(&resolver->notices, alloc_string(why.message));
 	}
@@ -58,35 +62,99 @@ void resolver_init(struct resolver *resolver, const struct target *target)
 		vector_push(&resolver->notices,
 		            alloc_format("no perf counters, only the figures in /proc: %s", why.message));
 	}
+	sysfs_list_pmus(&resolver->pmus);
+	return native_start(err);
 }
 
 void resolver_free(struct resolver *resolver)
 {
+	catalog_close(&resolver->catalog);
+	vector_free_items(&resolver->pmus);
 	vector_free_items(&resolver->notices);
 }
 
+struct catalog *resolver_catalog(struct resolver *resolver)
+{
+	if (resolver->catalog.tables.count == 0)
+		catalog_open(&resolver->catalog, &resolver->pmus);
+	return &resolver->catalog;
+}
+
+struct trial_setup {
+	const struct target *target;
+	enum event_scope scope;
+};
+
+/* For a target of CPUs, on one that the part's PMU serves. ENXIO if the target has none. */
+static int try_part(const struct event_part *part, const void *context)
+{
+	const struct trial_setup *setup = context;
+	const struct id_list *named = &setup->target->cpus;
+	struct id_list cpus = { 0 };
+	int refusal = ENXIO;
+
+	if (setup->target->kind != TARGET_CPUS)
+		return perf_try(part->code, setup->scope, PERF_SELF);
+	if (*part->pmu)
+		sysfs_list_pmu_cpus(part->pmu, &cpus);
+	else
+		sysfs_list_cpus("online", &cpus);
+	for (size_t i = 0; i < cpus.count && refusal == ENXIO; i++)
+		if (!*part->pmu || named->count == 0 || id_list_contains(named, cpus.ids[i]))
+			refusal = perf_try(part->code, setup->scope, perf_on_cpu(cpus.ids[i]));
+	id_list_free(&cpus);
+	return refusal;
+}
+
+static int skip_trial(const struct event_part *part, const void *context)
+{
+	return 0;
+}
+
+static bool explain_refusal(const struct encoding *encoding, const struct event *event, int refusal, struct error *why)
+{
+	if (refusal == ENXIO && encoding->pmu)
+		return error_set(why, "its PMU, %s, counts on none of the CPUs that -C names; use -C all",
+		                 encoding->pmu->name);
+	return diagnosis_no_event(event, refusal, why);
+}
+
 /* Narrows the event's scope to what may be counted, and tries it. */
-static bool try_perf(const struct resolver *resolver, struct event *event, bool scope_was_given, bool kernel_only,
+static bool try_perf(struct resolver *resolver, const struct encoding *encoding, bool kernel_only, struct event *event,
                      struct error *why)
 {
+	const struct generic_event *generic = generic_find(event->code);
+	bool is_tracepoint = event->code.type == PERF_TYPE_TRACEPOINT;
+
 	if (kernel_only && event->scope == SCOPE_USER)
 		return error_set(why,
 		                 "it happens only in kernel mode, so its user-mode count is always 0; leave out :u");
+	if (encoding->pmu && encoding->pmu->kind == PMU_CPUS_ONLY && resolver->target->kind != TARGET_CPUS)
+		return error_set(why, "it belongs to no thread; count it on CPUs, with -C all");
 	if (resolver->refusal)
 		return diagnosis_no_session(resolver->refusal, why);
 	bool narrow = !resolver->kernel_mode && (event->scope & SCOPE_KERNEL);
-	int refusal = perf_try(event->code, narrow ? SCOPE_USER : event->scope, 0);
 
-	if (narrow && (scope_was_given || kernel_only) && refusal != ENOENT)
+	if (narrow && kernel_only)
 		return diagnosis_no_kernel_mode(why);
-	if (refusal || (!perf_is_software(event->code) && event->group && !perf_sees_work(event->code)))
-		return diagnosis_no_event(event->code, refusal ? refusal : ENOENT, why);
-	if (narrow)
-		event->scope = SCOPE_USER;
+	struct trial_setup setup = { resolver->target, narrow ? SCOPE_USER : event->scope };
+	/* Closing a tracepoint takes the kernel some 50 ms, and one that opens speaks for the rest. */
+	int refusal =
+		cores_choose_parts(&resolver->pmus, encoding,
+	                           is_tracepoint && resolver->tracepoints_open ? skip_trial : try_part, &setup, event);
+	/* Such a PMU cannot leave out the kernel. */
+	bool is_indivisible = refusal == EINVAL && encoding->pmu && !event->uses_core_counter;
+
+	if (narrow && ((encoding->scope_was_given && refusal != ENOENT) || is_indivisible))
+		return diagnosis_no_kernel_mode(why);
+	if (refusal || (generic && generic->never_rests && !perf_sees_work(event->parts[0].code)))
+		return explain_refusal(encoding, event, refusal ? refusal : ENOENT, why);
+	resolver->tracepoints_open |= is_tracepoint;
+	event->scope = setup.scope;
 	return true;
 }
 
-static bool choose_source(const struct resolver *resolver, struct event *event, const struct encoding *encoding,
+static bool choose_source(struct resolver *resolver, const struct encoding *encoding, struct event *event,
                           struct error *why)
 {
 	const struct generic_event *generic = generic_find(event->code);
@@ -94,10 +162,14 @@ static bool choose_source(const struct resolver *resolver, struct event *event, 
 	/* The clocks count user and kernel time together, whatever they are told. */
 	bool whole = event->scope == SCOPE_BOTH || event->is_clock || (kernel_only && event->scope == SCOPE_KERNEL);
 	enum usage_item usage = generic && whole && usage_is_available(generic->usage) ? generic->usage : USAGE_NONE;
+	bool on_cpus = resolver->target->kind == TARGET_CPUS;
 
 	if (event->is_clock)
 		event->scope = CLOCK_SCOPE;
-	event->via_perf = try_perf(resolver, event, encoding->scope_was_given, kernel_only, why);
+	/* On a CPU, perf's task clock would count idle time too. */
+	event->via_perf = !(on_cpus && usage == USAGE_CPU_NS) && try_perf(resolver, encoding, kernel_only, event, why);
+	if (on_cpus && usage != USAGE_CPU_NS)
+		usage = USAGE_NONE;
 	/*
 	 * A user-mode counter outlives its thread, which /proc does not, but it works on our own tasks only. One column
 	 * never mixes the two scopes, so choose for the whole target.
@@ -113,139 +185,62 @@ static bool choose_source(const struct resolver *resolver, struct event *event, 
 	return event->via_perf || usage != USAGE_NONE;
 }
 
-static bool is_listed(const struct event_list *list, const char *name)
-{
-	for (size_t i = 0; i < list->count; i++)
-		if (strcmp(list->events[i].name, name) == 0)
-			return true;
-	return false;
-}
-
-static size_t group_size(const struct event_list *list, unsigned group)
-{
-	size_t size = 0;
-
-	for (size_t i = 0; i < list->count; i++)
-		size += list->events[i].group == group;
-	return size;
-}
-
-/* The two halves of a ratio must be counted at the same times. */
-static void join_other_half(const struct event_list *list, struct event *event)
-{
-	for (const struct event *other = list->events; event->group && other < list->events + list->count; other++) {
-		if (other->group && other->scope == event->scope && other->code.config != event->code.config &&
-		    group_size(list, other->group) == 1) {
-			event->group = other->group;
-			return;
-		}
-	}
-}
-
-/* Adds to `narrowed` the name of an event that has lost its kernel share. */
-static bool add_event(struct resolver *resolver, struct event_list *list, const char *name, char *narrowed, size_t size,
-                      struct error *err)
+static bool resolve(struct resolver *resolver, const char *name, struct event *event, struct error *err)
 {
 	struct encoding encoding;
 
-	if (list->count == EVENT_LIMIT)
-		return error_set_status(err, STATUS_USAGE, "too many events; count at most %d at a time", EVENT_LIMIT);
-	if (strlen(name) >= EVENT_NAME_SIZE)
-		return error_set_status(err, STATUS_USAGE,
-		                        "the event name '%.20s...' is too long; use at most %d characters", name,
-		                        EVENT_NAME_SIZE - 1);
-	if (!encode_event(name, &encoding, err))
+	if (!encode_event(&resolver->pmus, name, &encoding, err))
 		return false;
 	const struct generic_event *generic = generic_find(encoding.code);
-	struct event event = { .id = resolver->last_id + 1,
-		               .is_clock = generic && generic->is_clock,
-		               .scope = encoding.scope,
-		               .code = encoding.code,
-		               .group = generic && generic->is_half_of_ipc ? resolver->last_id + 1 : 0 };
 
-	text_copy_clean(event.name, sizeof event.name, name);
-	text_copy_clean(event.description, sizeof event.description,
-	                generic ? generic->description : encoding.description);
-	if (!choose_source(resolver, &event, &encoding, err))
-		return false;
-	if (event.scope == SCOPE_USER && encoding.scope != SCOPE_USER)
-		text_append(narrowed, size, "%s%s", *narrowed ? ", " : "", event.name);
-	if (event.is_clock && encoding.scope != SCOPE_BOTH)
-		vector_push(&resolver->notices,
-		            alloc_format("%s counts user and kernel time together: the kernel cannot split its clocks",
-		                         event.name));
-	join_other_half(list, &event);
-	resolver->last_id = event.id;
-	list->events[list->count++] = event;
-	return true;
+	*event = (struct event){ .is_clock = generic && generic->is_clock,
+		                 .scale = encoding.scale,
+		                 .scope = encoding.scope,
+		                 .asked_scope = encoding.scope,
+		                 .code = encoding.code,
+		                 .uses_core_counter = cores_count_it(&encoding) };
+	text_copy_clean(event->name, sizeof event->name, name);
+	text_copy_clean(event->title, sizeof event->title, encoding.title);
+	text_copy_clean(event->unit, sizeof event->unit, encoding.unit);
+	text_copy_clean(event->description, sizeof event->description, encoding.description);
+	return choose_source(resolver, &encoding, event, err);
 }
 
-static void note_narrowed(struct resolver *resolver, const char *names)
+bool resolver_resolve(struct resolver *resolver, const char *name, struct event *event, struct error *err)
+{
+	char nearest[3 * EVENT_NAME_SIZE];
+
+	if (resolve(resolver, name, event, err)) {
+		event->id = ++resolver->last_id;
+		return true;
+	}
+	char *stem = text_trimmed(name, encode_stem_length(name));
+	/* Wrong numbers and modifiers have better remedies than another name. */
+	bool is_misspelt = err->status == STATUS_USAGE && !strchr(name, '=') && !text_after(name, "mem:") &&
+	                   !encode_event(&resolver->pmus, stem, &(struct encoding){ 0 }, &(struct error){ 0 });
+
+	if (is_misspelt && search_nearest(resolver_catalog(resolver), stem, nearest, sizeof nearest))
+		error_usage(err, "%.*s; did you mean %s?", (int)strcspn(err->message, ";"), err->message, nearest);
+	free(stem);
+	return false;
+}
+
+bool resolver_try(struct resolver *resolver, const char *name, struct error *why)
+{
+	struct event event;
+
+	return resolve(resolver, name, &event, why);
+}
+
+const char *resolver_try_row(struct resolver *resolver, struct catalog_row *row)
 {
 	struct error why;
+	struct event event;
 
-	if (!*names)
-		return;
-	diagnosis_no_kernel_mode(&why);
-	vector_push(&resolver->notices, alloc_format("counting %s in user mode only: %s", names, why.message));
-}
-
-bool resolver_add(struct resolver *resolver, struct event_list *list, const char *names, struct error *err)
-{
-	struct vector items = { 0 };
-	char narrowed[512] = "";
-	bool added = true;
-
-	text_split_list(names, &items);
-	VECTOR_EACH (const char, name, &items) {
-		if (!*name)
-			added = error_set_status(err, STATUS_USAGE,
-			                         "an event name in '%s' is empty; write a list as a,b", names);
-		else if (!is_listed(list, name) && !add_event(resolver, list, name, narrowed, sizeof narrowed, err))
-			added = err->status != STATUS_USAGE &&
-			        error_set(err, "cannot count %s: %s", name, err->message);
-		if (!added)
-			break;
-	}
-	vector_free_items(&items);
-	if (added)
-		note_narrowed(resolver, narrowed);
-	return added;
-}
-
-void resolver_add_defaults(struct resolver *resolver, struct event_list *list)
-{
-	char narrowed[512] = "";
-	char dropped[sizeof resolver->missing - 16] = "";
-	struct error first_why = { 0 };
-	struct error why;
-
-	for (const struct generic_event *generic = generic_events; generic->name; generic++) {
-		if (!generic->default_label)
-			continue;
-		if (add_event(resolver, list, generic->name, narrowed, sizeof narrowed, *dropped ? &why : &first_why))
-			list->events[list->count - 1].label = generic->default_label;
-		else
-			text_append(dropped, sizeof dropped, "%s%s", *dropped ? ", " : "", generic->name);
-	}
-	if (*dropped && !resolver->refusal) {
-		vector_push(&resolver->notices, alloc_format("not counting %s: %s", dropped, first_why.message));
-		if (diagnosis_has_pmu())
-			snprintf(resolver->missing, sizeof resolver->missing, "no %s", dropped);
-		else
-			strcpy(resolver->missing, "no PMU, so no IPC, cycles or misses");
-	}
-	note_narrowed(resolver, narrowed);
-}
-
-void resolver_summarise(const struct resolver *resolver, const struct event_list *list, char *line, size_t size)
-{
-	bool narrowed = false;
-
-	for (size_t i = 0; i < list->count; i++)
-		narrowed |= list->events[i].scope == SCOPE_USER && !resolver->kernel_mode;
-	snprintf(line, size, "%s",
-	         resolver->refusal ? "perf counters refused, so only /proc's figures" : resolver->missing);
-	if (narrowed)
-		text_append(line, size, "%s:u is user mode only", *line ? "; " : "");
+	/* Looking up each of thousands of tracepoints would only repeat the listing. */
+	if (!row->was_tried && !(row->table->kind == TABLE_TRACEPOINTS && resolver->tracepoints_open) &&
+	    !resolve(resolver, row->name, &event, &why))
+		row->refusal = alloc_string(why.message);
+	row->was_tried = true;
+	return row->refusal;
 }

@@ -1,27 +1,33 @@
-/* Turns names into events that this user can really count on this target, and says what is lost. Main thread only. */
+/* Turns a name into an event that this user can really count on this target, or says why not. Main thread only. */
 #pragma once
 
-#include "src/base/error.h"
-#include "src/model/event.h"
+#include "events/catalog.h"
 #include "src/model/target.h"
 
 /* What trials have shown of the target. */
 struct resolver {
+	const struct target *target;
 	int refusal; /* Why no thread of the target can have a session, or 0. */
 	bool kernel_mode; /* Counters may include it. */
 	bool reaches_all; /* The target is named, and all of it can have sessions. */
+	bool tracepoints_open;
 	unsigned last_id;
-	char missing[128]; /* In a few words, the defaults that had to be left out. */
+	struct vector pmus;
+	struct catalog catalog; /* Use resolver_catalog(). */
 	struct vector notices; /* Owned strings, for the front end to take. */
 };
 
-void resolver_init(struct resolver *resolver, const struct target *target);
+/* Before any other thread starts. Free it even after a failure. */
+bool resolver_init(struct resolver *resolver, const struct target *target, struct error *err);
 void resolver_free(struct resolver *resolver);
+struct catalog *resolver_catalog(struct resolver *resolver);
 
-/* Adds a comma-separated list of names, passing over those that are there. On failure the list may hold some. */
-bool resolver_add(struct resolver *resolver, struct event_list *list, const char *names, struct error *err);
-/* Adds those of the default events that can be counted. */
-void resolver_add_defaults(struct resolver *resolver, struct event_list *list);
-
-/* One short line on what `list` lacks here; empty if nothing. */
-void resolver_summarise(const struct resolver *resolver, const struct event_list *list, char *line, size_t size);
+/*
+ * Gives the event a new id. A wrong name has the status of a wrong command line, and gets the nearest right ones. Any
+ * other error is the reason alone, without the name.
+ */
+bool resolver_resolve(struct resolver *resolver, const char *name, struct event *event, struct error *err);
+/* Whether that would succeed. Quick even for a wrong name. */
+bool resolver_try(struct resolver *resolver, const char *name, struct error *why);
+/* Tries a row of the catalog, unless that has been done. Returns why it cannot be counted, or NULL. */
+const char *resolver_try_row(struct resolver *resolver, struct catalog_row *row);

@@ -32,7 +32,7 @@ sanitized:
 check: check-programs workloads sanitized obj/compile_flags.txt
 	$(RUN_SUITES) $(ONLY)
 
-lint: obj/compile_flags.txt obj/system_calls.inc
+lint: obj/compile_flags.txt obj/system_calls.inc obj/sets.inc
 	$(RUN_SUITES) test_lint
 
 obj/compile_flags.txt: Makefile

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 
 struct error {
-	char message[512];
+	char message[768];
 	int status; /* The exit status that it calls for. */
+	size_t column; /* The place in a parser's input, from 1; or 0. */
 };
 
 enum {
@@ -19,3 +21,8 @@ enum {
 /* Both return false, so that a failing function can end with `return error_set(...)`. */
 bool error_set(struct error *err, const char *format, ...) __attribute__((format(printf, 2, 3)));
 bool error_set_status(struct error *err, int status, const char *format, ...) __attribute__((format(printf, 3, 4)));
+
+/* For a name, a formula or a setting that is wrong on any machine. */
+#define error_usage(err, ...) error_set_status(err, STATUS_USAGE, __VA_ARGS__)
+/* Puts "PLACE: " before the message, and keeps its status and column. */
+bool error_prefix(struct error *err, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -8,6 +8,7 @@
 
 #include "src/base/alloc.h"
 #include "src/base/clock.h"
+#include "src/base/text.h"
 
 static const uint64_t day_ns = NS_PER_SECOND * 60 * 60 * 24;
 
@@ -63,6 +64,38 @@ bool quantity_parse_count(const char *text, uint64_t *count, struct error *err)
 		                        text);
 	*count = (uint64_t)number;
 	return true;
+}
+
+static bool add_cpu_range(const char *text, struct id_list *cpus)
+{
+	enum {
+		MOST_CPUS = 8192 /* That Linux can be built for. */
+	};
+	char *end = NULL;
+	long first = strtol(text, &end, 10);
+	long last = end > text && end[0] == '-' && end[1] ? strtol(end + 1, &end, 10) : first;
+
+	if (end == text || *end || first < 0 || last < first || last >= MOST_CPUS)
+		return false;
+	size_t sorted = cpus->count;
+
+	for (pid_t cpu = (pid_t)first; cpu <= last; cpu++)
+		if (!id_list_contains(&(struct id_list){ cpus->ids, sorted, 0 }, cpu))
+			id_list_push(cpus, cpu);
+	id_list_sort(cpus);
+	return true;
+}
+
+bool quantity_parse_cpus(const char *text, struct id_list *cpus, struct error *err)
+{
+	struct vector ranges = { 0 };
+	bool valid = true;
+
+	text_split_list(text, &ranges);
+	VECTOR_EACH (const char, range, &ranges)
+		valid = valid && add_cpu_range(range, cpus);
+	vector_free_items(&ranges);
+	return valid || error_usage(err, "'%s' is not a list of CPUs; write it like all, 3 or 0,2-5", text);
 }
 
 bool quantity_parse_user(const char *text, uid_t *uid, struct error *err)

@@ -1,11 +1,11 @@
-/* Times, counts and users as people type them. The locale has no say. Errors have the status of a wrong command line.
- */
+/* Times, counts, CPUs and users as people type them, in any locale. Errors have the status of a wrong command line. */
 #pragma once
 
 #include <stdint.h>
 #include <sys/types.h>
 
 #include "src/base/error.h"
+#include "src/base/vector.h"
 
 /* Seconds, or a number with ms, s, m or h. */
 bool quantity_parse_time(const char *text, uint64_t *ns, struct error *err);
@@ -13,5 +13,7 @@ bool quantity_parse_time(const char *text, uint64_t *ns, struct error *err);
 bool quantity_parse_interval(const char *text, uint64_t *ns, struct error *err);
 /* A whole number from 1 up, such as 20 or 1e6. */
 bool quantity_parse_count(const char *text, uint64_t *count, struct error *err);
+/* Adds to a list, which it leaves sorted and without repeats, the CPUs in one like 0,2-5. */
+bool quantity_parse_cpus(const char *text, struct id_list *cpus, struct error *err);
 /* A name or a numeric id. */
 bool quantity_parse_user(const char *text, uid_t *uid, struct error *err);

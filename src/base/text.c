@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <wctype.h>
 
@@ -79,20 +80,68 @@ size_t text_fit(const char *text, int width)
 	return (size_t)(end - text);
 }
 
+char *text_trimmed(const char *text, size_t length)
+{
+	for (; length > 0 && strchr(TEXT_SPACE, *text); length--)
+		text++;
+	while (length > 0 && strchr(TEXT_SPACE, text[length - 1]))
+		length--;
+	return alloc_check(strndup(text, length));
+}
+
 void text_split_list(const char *list, struct vector *items)
 {
-	static const char white_space[] = " \t\r\n";
-
 	do {
-		list += strspn(list, white_space);
 		size_t length = strcspn(list, ",");
-		char *item = alloc_check(strndup(list, length));
 
+		vector_push(items, text_trimmed(list, length));
 		list += length;
-		while (length > 0 && strchr(white_space, item[length - 1]))
-			item[--length] = '\0';
-		vector_push(items, item);
 	} while (*list++);
+}
+
+const char *text_after(const char *text, const char *prefix)
+{
+	return strncasecmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
+}
+
+static size_t smaller(size_t a, size_t b)
+{
+	return a < b ? a : b;
+}
+
+size_t text_distance(const char *a, const char *b, size_t limit)
+{
+	size_t lengths[] = { strlen(a), strlen(b) };
+	size_t width = lengths[1] + 1;
+
+	if (lengths[0] > lengths[1] + limit || lengths[1] > lengths[0] + limit)
+		return limit + 1;
+	size_t *table = alloc_zeroed((lengths[0] + 1) * width, sizeof *table);
+
+	for (size_t i = 0; i <= lengths[0]; i++) {
+		for (size_t j = 0; j < width; j++) {
+			size_t at = i * width + j;
+
+			table[at] = i + j;
+			if (i > 0 && j > 0)
+				table[at] = smaller(smaller(table[at - 1], table[at - width]) + 1,
+				                    table[at - width - 1] + (a[i - 1] != b[j - 1]));
+			if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+				table[at] = smaller(table[at], table[at - 2 * width - 2] + 1);
+		}
+	}
+	size_t distance = table[lengths[0] * width + lengths[1]];
+
+	free(table);
+	return distance;
+}
+
+bool text_is_listed(const struct vector *texts, const char *wanted)
+{
+	VECTOR_EACH (const char, text, texts)
+		if (strcasecmp(text, wanted) == 0)
+			return true;
+	return false;
 }
 
 void text_append(char *buffer, size_t size, const char *format, ...)

@@ -21,6 +21,17 @@ int text_width(const char *text);
 /* The length in bytes of the longest start of `text` that takes at most `width` cells. */
 size_t text_fit(const char *text, int width);
 
+#define TEXT_SPACE " \t\r\n"
+
+/* A copy of the first `length` bytes, without the white space around them. */
+char *text_trimmed(const char *text, size_t length);
+/* What follows `prefix`, in any letter case; NULL if the text does not start with it. */
+const char *text_after(const char *text, const char *prefix);
+/* How many bytes to add, drop, change or swap to turn one into the other. Beyond `limit`, only that is certain. */
+size_t text_distance(const char *a, const char *b, size_t limit);
+/* In any letter case. */
+bool text_is_listed(const struct vector *texts, const char *wanted);
+
 /* Adds to `items` copies of the parts of `list` between commas, without the white space around them. */
 void text_split_list(const char *list, struct vector *items);
 

@@ -19,14 +19,32 @@ void vector_push(struct vector *vector, void *item)
 	vector->items[vector->count++] = item;
 }
 
+void vector_unshift(struct vector *vector, void *item)
+{
+	vector_push(vector, item);
+	memmove(vector->items + 1, vector->items, (vector->count - 1) * sizeof item);
+	vector->items[0] = item;
+}
+
 void *vector_shift(struct vector *vector)
 {
 	if (vector->count == 0)
 		return NULL;
 	void *first = vector->items[0];
 
-	memmove(vector->items, vector->items + 1, --vector->count * sizeof first);
+	vector_remove(vector, first);
 	return first;
+}
+
+bool vector_remove(struct vector *vector, const void *item)
+{
+	for (size_t i = 0; i < vector->count; i++) {
+		if (vector->items[i] == item) {
+			memmove(vector->items + i, vector->items + i + 1, (--vector->count - i) * sizeof item);
+			return true;
+		}
+	}
+	return false;
 }
 
 void vector_free(struct vector *vector)

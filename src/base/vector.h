@@ -17,8 +17,11 @@ struct vector {
 		     item##_index < (vector)->count && ((item) = (vector)->items[item##_index], true); item##_index++)
 
 void vector_push(struct vector *vector, void *item);
+void vector_unshift(struct vector *vector, void *item);
 /* Removes and returns the first item; NULL if there is none. */
 void *vector_shift(struct vector *vector);
+/* False if it is not there. */
+bool vector_remove(struct vector *vector, const void *item);
 void vector_free(struct vector *vector);
 /* Also calls free() on each item. */
 void vector_free_items(struct vector *vector);

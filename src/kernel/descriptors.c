@@ -1,5 +1,6 @@
 #include "src/kernel/descriptors.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -23,6 +24,19 @@ uint64_t descriptors_for_counters(void)
 	long limit = sysconf(_SC_OPEN_MAX);
 
 	return limit > RESERVED ? (uint64_t)(limit - RESERVED) : 0;
+}
+
+uint64_t descriptors_left(void)
+{
+	uint64_t left = descriptors_for_counters();
+	DIR *folder = opendir("/proc/self/fd");
+
+	if (!folder)
+		return 0;
+	for (const struct dirent *entry; left > 0 && (entry = readdir(folder));)
+		left -= *entry->d_name != '.';
+	closedir(folder);
+	return left;
 }
 
 int descriptors_keep(int fd)

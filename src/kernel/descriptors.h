@@ -8,5 +8,7 @@
 void descriptors_raise_limit(void);
 /* How many descriptors counters may use. */
 uint64_t descriptors_for_counters(void);
+/* How many of those are not in use. */
+uint64_t descriptors_left(void);
 /* Passes on a new descriptor (or -1), unless it is one of the last: then closes it and fails with EMFILE. */
 int descriptors_keep(int fd);

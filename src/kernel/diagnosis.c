@@ -76,31 +76,61 @@ bool diagnosis_no_kernel_mode(struct error *why)
 	                 paranoid);
 }
 
+bool diagnosis_no_cpus(int error_number, struct error *why)
+{
+	int own_refusal = perf_try(perf_task_clock(), SCOPE_USER, PERF_SELF);
+	int paranoid = kernel_setting("perf_event_paranoid");
+
+	if (error_number == EACCES && paranoid > 0)
+		return error_set(
+			why,
+			"kernel.perf_event_paranoid is %d, which forbids counting on whole CPUs; run as root or "
+			"with CAP_PERFMON, or set it to 0 with sysctl",
+			paranoid);
+	return diagnosis_no_perf(own_refusal ? own_refusal : error_number, why);
+}
+
 bool diagnosis_has_pmu(void)
 {
 	struct event_code cycles = { .type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_CPU_CYCLES };
 
-	return perf_try(cycles, SCOPE_USER, 0) == 0 && perf_sees_work(cycles);
+	return perf_try(cycles, SCOPE_USER, PERF_SELF) == 0 && perf_sees_work(cycles);
 }
 
-bool diagnosis_no_event(struct event_code code, int error_number, struct error *why)
+bool diagnosis_no_pmu(struct error *why)
 {
+	return error_set(why, "this machine offers no hardware counters (no PMU); in a VM, turn on the "
+	                      "hypervisor's virtual PMU, or use software events such as page-faults");
+}
+
+bool diagnosis_no_event(const struct event *event, int error_number, struct error *why)
+{
+	bool is_breakpoint = event->code.type == PERF_TYPE_BREAKPOINT;
+
 	if (error_number == EMFILE)
 		return out_of_descriptors(why);
 	if (is_refusal(error_number))
 		return error_set(why, "the kernel keeps this event for privileged users; run as root");
-	if (!perf_is_software(code) && !diagnosis_has_pmu())
-		return error_set(why, "this machine offers no hardware counters (no PMU); in a VM, turn on the "
-		                      "hypervisor's virtual PMU, or use software events such as page-faults");
+	if (event->uses_core_counter && !diagnosis_has_pmu())
+		return diagnosis_no_pmu(why);
+	if (is_breakpoint && error_number == ENOSPC)
+		return error_set(why, "the debug registers are all taken; drop a mem: event, or detach the debugger");
+	if (is_breakpoint && error_number == EINVAL)
+		return error_set(why, "this CPU cannot watch memory in that way; give an address that is a multiple of "
+		                      "the length (1, 2, 4 or 8), and w, rw or x");
 	if (error_number == ENOENT || error_number == EOPNOTSUPP)
 		return error_set(why, "this CPU or kernel has no such counter; choose another event");
-	return error_set(why, "the kernel does not count this event for single threads (%s); choose another event",
+	if (error_number == EBUSY)
+		return error_set(why, "another program has the PMU to itself; stop that program first");
+	return error_set(why,
+	                 "the kernel refuses to count it like this (%s); leave out its modifiers, or choose "
+	                 "another event",
 	                 strerror(error_number));
 }
 
 bool diagnosis_no_session(int error_number, struct error *why)
 {
-	int own_refusal = error_number == EMFILE ? 0 : perf_try(perf_task_clock(), SCOPE_USER, 0);
+	int own_refusal = error_number == EMFILE ? 0 : perf_try(perf_task_clock(), SCOPE_USER, PERF_SELF);
 
 	if (own_refusal)
 		return diagnosis_no_perf(own_refusal, why);

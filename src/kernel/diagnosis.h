@@ -11,7 +11,10 @@ bool diagnosis_no_perf(int error_number, struct error *why);
 /* It counts our user mode but not our kernel mode. */
 bool diagnosis_no_kernel_mode(struct error *why);
 /* It refused one event in a scope that we may count. */
-bool diagnosis_no_event(struct event_code code, int error_number, struct error *why);
+bool diagnosis_no_event(const struct event *event, int error_number, struct error *why);
+bool diagnosis_no_pmu(struct error *why);
+/* It refused to count on a whole CPU. */
+bool diagnosis_no_cpus(int error_number, struct error *why);
 /* It refused a session on another thread. */
 bool diagnosis_no_session(int error_number, struct error *why);
 /* ptrace, or a file in /proc that needs the same permission, was refused. */

@@ -33,7 +33,7 @@ enum {
 /* A context is NULL where its file cannot be read. */
 struct facts_reader {
 	struct pids_info *processes, *command_lines;
-	struct stat_info *cpus;
+	struct stat_info *cpus, *each_cpu;
 	struct meminfo_info *memory;
 };
 
@@ -59,6 +59,7 @@ void facts_close(struct facts_reader *reader)
 	procps_pids_unref(&reader->processes);
 	procps_pids_unref(&reader->command_lines);
 	procps_stat_unref(&reader->cpus);
+	procps_stat_unref(&reader->each_cpu);
 	procps_meminfo_unref(&reader->memory);
 	free(reader);
 }
@@ -121,4 +122,25 @@ struct machine facts_read_machine(struct facts_reader *reader)
 		machine.memory_bytes = 1024 * (double)RESULT(memory, 1, ul_int);
 	}
 	return machine;
+}
+
+void facts_read_cpus(struct facts_reader *reader, struct cpu_ticks *ticks, size_t count)
+{
+	enum stat_item items[] = { STAT_TIC_ID, STAT_TIC_SUM_USER, STAT_TIC_SUM_SYSTEM, STAT_TIC_SUM_IDLE,
+		                   STAT_TIC_STOLEN };
+
+	if (!reader->each_cpu)
+		procps_stat_new(&reader->each_cpu);
+	const struct stat_reaped *found =
+		procps_stat_reap(reader->each_cpu, STAT_REAP_CPUS_ONLY, items, COUNT_OF(items));
+
+	for (int i = 0; found && i < found->cpus->total; i++) {
+		const struct stat_stack *stack = found->cpus->stacks[i];
+		size_t cpu = (size_t)RESULT(stack, 0, s_int);
+		uint64_t busy = RESULT(stack, 1, ull_int) + RESULT(stack, 2, ull_int);
+
+		if (cpu < count)
+			ticks[cpu] = (struct cpu_ticks){ busy,
+				                         busy + RESULT(stack, 3, ull_int) + RESULT(stack, 4, ull_int) };
+	}
 }

@@ -16,6 +16,11 @@ struct process_facts {
 	struct usage usage; /* The faults of all its threads, living and dead. */
 };
 
+/* The kernel's ticks on one CPU since it started. */
+struct cpu_ticks {
+	uint64_t busy, all;
+};
+
 struct facts_reader *facts_open(void);
 void facts_close(struct facts_reader *reader);
 
@@ -25,3 +30,5 @@ bool facts_read_process(struct facts_reader *reader, pid_t pid, struct process_f
 char *facts_read_command_line(struct facts_reader *reader, pid_t pid);
 /* The busy share is that since the previous call. */
 struct machine facts_read_machine(struct facts_reader *reader);
+/* Fills in the CPUs that are online, by their numbers, which are below `count`. */
+void facts_read_cpus(struct facts_reader *reader, struct cpu_ticks *ticks, size_t count);

@@ -1,6 +1,8 @@
 #include "src/kernel/perf.h"
 
 #include <errno.h>
+#include <sched.h>
+#include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -11,6 +13,7 @@ struct perf_event_attr perf_attributes(struct event_code code, enum event_scope 
 	return (struct perf_event_attr){
 		.size = sizeof(struct perf_event_attr),
 		.type = code.type,
+		.bp_type = code.bp_type,
 		.config = code.config,
 		.config1 = code.config1,
 		.config2 = code.config2,
@@ -20,13 +23,15 @@ struct perf_event_attr perf_attributes(struct event_code code, enum event_scope 
 		.exclude_hv = scope != SCOPE_BOTH,
 		.exclude_guest = code.exclude_guest,
 		.exclude_host = code.exclude_host,
+		.exclude_idle = code.exclude_idle,
+		.pinned = code.pinned,
 		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
 	};
 }
 
-int perf_open(struct perf_event_attr *attributes, pid_t tid, int leader_fd)
+int perf_open(struct perf_event_attr *attributes, struct perf_place place, int leader_fd)
 {
-	return (int)syscall(SYS_perf_event_open, attributes, tid, -1, leader_fd, PERF_FLAG_FD_CLOEXEC);
+	return (int)syscall(SYS_perf_event_open, attributes, place.tid, place.cpu, leader_fd, PERF_FLAG_FD_CLOEXEC);
 }
 
 struct event_code perf_task_clock(void)
@@ -39,15 +44,54 @@ bool perf_is_software(struct event_code code)
 	return code.type == PERF_TYPE_SOFTWARE || code.type == PERF_TYPE_TRACEPOINT;
 }
 
-int perf_try(struct event_code code, enum event_scope scope, pid_t tid)
+static int refusal_of(int fd)
 {
-	struct perf_event_attr attributes = perf_attributes(code, scope);
-	int fd = perf_open(&attributes, tid, -1);
-
 	if (fd < 0)
 		return errno;
 	close(fd);
 	return 0;
+}
+
+int perf_try(struct event_code code, enum event_scope scope, struct perf_place place)
+{
+	struct perf_event_attr attributes = perf_attributes(code, scope);
+
+	return refusal_of(perf_open(&attributes, place, -1));
+}
+
+int perf_try_cpu_permission(void)
+{
+	struct perf_event_attr attributes = perf_attributes(perf_task_clock(), SCOPE_BOTH);
+	int leader_fd = perf_open(&attributes, PERF_SELF, -1);
+
+	if (leader_fd < 0)
+		return errno;
+	/* The kernel checks the permission before it finds that a thread's group cannot take a CPU's counter. */
+	int refusal = refusal_of(perf_open(&attributes, perf_on_cpu(sched_getcpu()), leader_fd));
+
+	close(leader_fd);
+	return refusal == EINVAL ? 0 : refusal;
+}
+
+bool perf_group_fits(const struct perf_event_attr *members, size_t count)
+{
+	struct perf_event_attr attributes = members[0];
+	struct reading reading;
+	int fds[EVENT_LIMIT];
+	size_t opened = 0;
+
+	/* A pinned group goes before all others, and reads as end of file if there is no room for it even so. */
+	attributes.pinned = 1;
+	while (opened < count && (fds[opened] = perf_open(&attributes, PERF_SELF, opened ? fds[0] : -1)) >= 0) {
+		attributes = members[++opened % count];
+		attributes.disabled = 0;
+	}
+	bool fits = opened > 0 && opened == count && ioctl(fds[0], PERF_EVENT_IOC_ENABLE, 0) == 0 &&
+	            read(fds[0], &reading, sizeof reading) > 0;
+
+	while (opened)
+		close(fds[--opened]);
+	return fits;
 }
 
 bool perf_sees_work(struct event_code code)
@@ -56,7 +100,7 @@ bool perf_sees_work(struct event_code code)
 	struct reading reading = { 0 };
 
 	attributes.disabled = 0;
-	int fd = perf_open(&attributes, 0, -1);
+	int fd = perf_open(&attributes, PERF_SELF, -1);
 
 	if (fd < 0)
 		return false;

@@ -9,15 +9,37 @@
 /* A clock counts kernel time even when told not to, so this scope needs no privilege and loses nothing. */
 #define CLOCK_SCOPE SCOPE_USER
 
+/* A thread on whichever CPU it runs, or a CPU with whatever runs on it. The other field is -1. */
+struct perf_place {
+	pid_t tid;
+	int cpu;
+};
+
+#define PERF_SELF perf_on_thread(0)
+
+static inline struct perf_place perf_on_thread(pid_t tid)
+{
+	return (struct perf_place){ tid, -1 };
+}
+
+static inline struct perf_place perf_on_cpu(int cpu)
+{
+	return (struct perf_place){ -1, cpu };
+}
+
 /* A plain counter of `code`, not yet enabled. */
 struct perf_event_attr perf_attributes(struct event_code code, enum event_scope scope);
-/* Counts on whichever CPU `tid` runs. A descriptor, or -1 with errno set. */
-int perf_open(struct perf_event_attr *attributes, pid_t tid, int leader_fd);
+/* A descriptor, or -1 with errno set. */
+int perf_open(struct perf_event_attr *attributes, struct perf_place place, int leader_fd);
 
 struct event_code perf_task_clock(void);
 bool perf_is_software(struct event_code code);
 
-/* Opens and closes a counter that never runs. 0, or the errno of the refusal. A tid of 0 is the caller. */
-int perf_try(struct event_code code, enum event_scope scope, pid_t tid);
+/* Opens and closes a counter that never runs. 0, or the errno of the refusal. */
+int perf_try(struct event_code code, enum event_scope scope, struct perf_place place);
+/* The same for the right to count on CPUs, without putting a counter on any. */
+int perf_try_cpu_permission(void);
+/* Whether the PMU can run these at once, beside what holds a counter for good, such as the NMI watchdog. */
+bool perf_group_fits(const struct perf_event_attr *members, size_t count);
 /* Counts a short loop of our own. False if the counter ran and saw nothing, as some hypervisors' do. */
 bool perf_sees_work(struct event_code code);

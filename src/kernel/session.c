@@ -4,151 +4,35 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
-#include <time.h>
-#include <unistd.h>
 
 #include "src/base/alloc.h"
 #include "src/base/text.h"
-#include "src/kernel/descriptors.h"
-#include "src/kernel/perf.h"
 #include "src/kernel/ring.h"
 
-enum {
-	CLOCK_ID = 0, /* Event ids start at 1. */
-	INHERITING = SESSION_WITH_THREADS | SESSION_WITH_DESCENDANTS,
-};
-
-struct counter {
-	unsigned event_id;
-	int fd, leader_fd;
-	struct reading last;
-};
-
 struct session {
-	pid_t tid;
-	unsigned flags;
+	struct counters counters;
 	struct ring ring; /* The clock's. */
 	uint32_t sequence_at_reading;
-	/* The clock is first. A group's members follow their leader in the order in which the kernel reports them. */
-	struct counter *counters;
-	size_t count;
 };
 
-static bool open_counter(struct session *session, unsigned event_id, struct perf_event_attr attributes, int leader_fd)
-{
-	attributes.read_format |= PERF_FORMAT_GROUP;
-	attributes.disabled = leader_fd < 0;
-	attributes.enable_on_exec = leader_fd < 0 && (session->flags & SESSION_AT_EXEC);
-	attributes.inherit = (session->flags & INHERITING) != 0;
-	attributes.inherit_thread = (session->flags & SESSION_WITH_THREADS) != 0;
-	/* News is stamped on our clock, and the clock's group must agree with it. */
-	attributes.use_clockid = attributes.type == PERF_TYPE_SOFTWARE && (session->flags & SESSION_NEWS);
-	attributes.clockid = attributes.use_clockid ? CLOCK_MONOTONIC : 0;
-	int fd = descriptors_keep(perf_open(&attributes, session->tid, leader_fd));
-
-	if (fd < 0)
-		return false;
-	session->counters = alloc_resize(session->counters, session->count + 1, sizeof *session->counters);
-	session->counters[session->count++] =
-		(struct counter){ .event_id = event_id, .fd = fd, .leader_fd = leader_fd < 0 ? fd : leader_fd };
-	return true;
-}
-
-static bool open_clock(struct session *session)
-{
-	struct perf_event_attr attributes = perf_attributes(perf_task_clock(), CLOCK_SCOPE);
-	bool news = session->flags & SESSION_NEWS;
-
-	attributes.task = attributes.comm = attributes.watermark = news;
-	attributes.wakeup_watermark = news;
-	if (!open_counter(session, CLOCK_ID, attributes, -1))
-		return false;
-	if (!(session->flags & INHERITING))
-		ring_map(&session->ring, session->counters[0].fd, news ? 1 : 0);
-	return true;
-}
-
-bool session_holds(const struct session *session, unsigned event_id)
-{
-	for (size_t i = 0; i < session->count; i++)
-		if (session->counters[i].event_id == event_id)
-			return true;
-	return false;
-}
-
-static bool has_own_counter(const struct event *event)
-{
-	return event->via_perf && event->usage != USAGE_CPU_NS;
-}
-
-bool session_is_inheritable(const struct event *event)
-{
-	return has_own_counter(event) && event->code.type == PERF_TYPE_SOFTWARE;
-}
-
-static bool needs_counter(const struct session *session, const struct event *event)
-{
-	return (session->flags & INHERITING ? session_is_inheritable(event) : has_own_counter(event)) &&
-	       !session_holds(session, event->id);
-}
-
-/* The group for `event` among the counters from `first_new` on, or -1. A group that is running takes no more. */
-static int find_leader(const struct session *session, const struct event_list *events, const struct event *event,
-                       size_t first_new)
-{
-	/* Reading an inherited group fails while a child holds only a part of it. */
-	if (session->flags & INHERITING)
-		return -1;
-	if (event->code.type == PERF_TYPE_SOFTWARE)
-		return first_new == 0 ? session->counters[0].fd : -1;
-	for (size_t i = first_new; event->group && i < session->count; i++) {
-		int position = event_list_find(events, session->counters[i].event_id);
-
-		if (position >= 0 && events->events[position].group == event->group)
-			return session->counters[i].leader_fd;
-	}
-	return -1;
-}
-
-/* Opens what is missing and starts the counters from `first_new` on. False if descriptors ran out. */
-static bool open_events(struct session *session, const struct event_list *events, size_t first_new)
-{
-	bool complete = true;
-
-	for (size_t i = 0; i < events->count; i++) {
-		const struct event *event = &events->events[i];
-
-		if (!needs_counter(session, event))
-			continue;
-		struct perf_event_attr attributes =
-			perf_attributes(event->code, event->is_clock ? CLOCK_SCOPE : event->scope);
-		int leader_fd = find_leader(session, events, event, first_new);
-
-		if (!open_counter(session, event->id, attributes, leader_fd) &&
-		    (leader_fd < 0 || !open_counter(session, event->id, attributes, -1)))
-			complete = complete && errno != EMFILE;
-	}
-	for (size_t i = first_new; i < session->count && !(session->flags & SESSION_AT_EXEC); i++)
-		if (session->counters[i].fd == session->counters[i].leader_fd)
-			ioctl(session->counters[i].fd, PERF_EVENT_IOC_ENABLE, 0);
-	return complete;
-}
-
-struct session *session_open(pid_t tid, const struct event_list *events, unsigned flags)
+struct session *session_open(struct perf_place place, const struct event_list *events, unsigned flags)
 {
 	struct session *session = alloc_zeroed(1, sizeof *session);
+	struct counters *counters = &session->counters;
 
-	*session = (struct session){ .tid = tid, .flags = flags };
-	int failure = open_clock(session) ? 0 : errno;
+	*counters = (struct counters){ .place = place,
+		                       .at_exec = flags & SESSION_AT_EXEC,
+		                       .inherit = flags & (SESSION_WITH_THREADS | SESSION_WITH_DESCENDANTS),
+		                       .inherit_thread = flags & SESSION_WITH_THREADS,
+		                       .gives_news = flags & SESSION_NEWS };
+	int failure = counters_open_clock(counters);
 
-	if (!failure && !open_events(session, events, 0))
-		failure = EMFILE;
-	session->flags &= ~(unsigned)SESSION_AT_EXEC;
-	if (!failure)
+	if (!failure && !counters->inherit && place.cpu < 0)
+		ring_map(&session->ring, counters->items[0].fd, counters->gives_news ? 1 : 0);
+	if (!failure && counters_start(counters, events))
 		return session;
 	session_close(session);
-	errno = failure;
+	errno = failure ? failure : EMFILE;
 	return NULL;
 }
 
@@ -157,78 +41,36 @@ void session_close(struct session *session)
 	if (!session)
 		return;
 	ring_unmap(&session->ring);
-	while (session->count)
-		close(session->counters[--session->count].fd);
-	free(session->counters);
+	counters_close(&session->counters);
 	free(session);
 }
 
-static bool holds_descriptor(const struct session *session, int fd)
+void session_take_trouble(struct session *session, struct counter_trouble *trouble)
 {
-	for (size_t i = 0; i < session->count; i++)
-		if (session->counters[i].fd == fd)
-			return true;
-	return false;
-}
+	struct counter_trouble *own = &session->counters.trouble;
 
-/* Whether the counter's event stays, and needs no new partner in its group. */
-static bool can_stay(const struct session *session, const struct counter *counter, const struct event_list *events)
-{
-	int position = event_list_find(events, counter->event_id);
-	unsigned group = position < 0 ? 0 : events->events[position].group;
-
-	for (size_t i = 0; group && i < events->count; i++)
-		if (events->events[i].group == group && !session_holds(session, events->events[i].id))
-			return false;
-	return position >= 0;
-}
-
-bool session_switch(struct session *session, const struct event_list *events)
-{
-	size_t old_count = session->count;
-	bool stays[1 + EVENT_LIMIT];
-
-	for (size_t i = 1; i < old_count; i++)
-		stays[i] = can_stay(session, &session->counters[i], events);
-	session->count = 1;
-	for (size_t i = 1; i < old_count; i++) {
-		struct counter counter = session->counters[i];
-
-		/* The members of a group whose leader goes are opened anew. */
-		if (stays[i] && (counter.fd == counter.leader_fd || holds_descriptor(session, counter.leader_fd)))
-			session->counters[session->count++] = counter;
-		else
-			close(counter.fd);
+	/* A thread that has gone is no trouble, and a lack of descriptors has a notice of its own. */
+	if (own->refused_event && own->refusal != ESRCH && own->refusal != EMFILE) {
+		trouble->refused_event = own->refused_event;
+		trouble->refusal = own->refusal;
 	}
-	return open_events(session, events, session->count);
+	trouble->has_split |= own->has_split;
+	*own = (struct counter_trouble){ 0 };
 }
 
-static void read_group(struct session *session, size_t leader, const struct event_list *events,
-                       struct session_reading *reading)
+bool session_is_ticking(struct session *session)
 {
-	struct {
-		uint64_t members, enabled_ns, running_ns, counts[1 + EVENT_LIMIT];
-	} group;
-	int fd = session->counters[leader].fd;
-	size_t member = 0;
+	return counters_are_ticking(&session->counters);
+}
 
-	if (read(fd, &group, sizeof group) <= 0)
-		return;
-	for (size_t i = leader; i < session->count && member < group.members; i++) {
-		struct counter *counter = &session->counters[i];
+bool session_switch(struct session *session, const struct event_list *from, const struct event_list *to)
+{
+	return counters_switch(&session->counters, from, to);
+}
 
-		if (counter->leader_fd != fd)
-			continue;
-		struct reading now = { group.counts[member++], group.enabled_ns, group.running_ns };
-		int position = event_list_find(events, counter->event_id);
-
-		if (counter->event_id == CLOCK_ID)
-			reading->clock_ns += now.count - counter->last.count;
-		else if (position >= 0)
-			reading->counts[position] =
-				count_add(reading->counts[position], count_between(counter->last, now));
-		counter->last = now;
-	}
+bool session_holds(const struct session *session, unsigned event_id)
+{
+	return counters_hold(&session->counters, event_id);
 }
 
 void session_read(struct session *session, const struct event_list *events, struct session_reading *reading)
@@ -236,14 +78,12 @@ void session_read(struct session *session, const struct event_list *events, stru
 	/* Taken first: a thread that is scheduled during the read must look scheduled afterwards. */
 	if (session->ring.page)
 		session->sequence_at_reading = ring_sequence(&session->ring);
-	for (size_t i = 0; i < session->count; i++)
-		if (session->counters[i].fd == session->counters[i].leader_fd)
-			read_group(session, i, events, reading);
+	reading->clock_ns += counters_read(&session->counters, events, reading->counts);
 }
 
 int session_fd(const struct session *session)
 {
-	return session->ring.page ? session->counters[0].fd : -1;
+	return session->ring.page ? session->counters.items[0].fd : -1;
 }
 
 bool session_has_hung_up(const struct session *session)

@@ -1,12 +1,12 @@
 /*
- * The perf counters attached to one thread: a task clock, which is always there, and the events of a list.
+ * The perf counters attached to one thread or CPU: a clock, which is always there, and the events of a list.
  * Only the collector thread may touch a session. Its final counts stay readable after the thread has gone.
  */
 #pragma once
 
 #include <sys/types.h>
 
-#include "src/model/count.h"
+#include "src/kernel/counters.h"
 #include "src/model/row.h"
 
 struct session;
@@ -14,7 +14,7 @@ struct session;
 enum session_flags {
 	SESSION_AT_EXEC = 1, /* Starts counting when the thread next calls exec. */
 	SESSION_NEWS = 2, /* Reports the tasks that the thread creates, and renamings. */
-	/* Both count software events only, so that no hardware counter is used twice. */
+	/* Both count software events and tracepoints only, so that no hardware counter is used twice. */
 	SESSION_WITH_THREADS = 4, /* Also counts the threads created from now on. */
 	SESSION_WITH_DESCENDANTS = 8, /* Also counts the threads and processes created from now on. */
 };
@@ -38,16 +38,18 @@ struct news {
 	char name[TASK_NAME_SIZE];
 };
 
-/* NULL, with errno set, if the thread cannot be counted. */
-struct session *session_open(pid_t tid, const struct event_list *events, unsigned flags);
+/* NULL, with errno set, if the thread or CPU cannot be counted. */
+struct session *session_open(struct perf_place place, const struct event_list *events, unsigned flags);
 void session_close(struct session *session);
 
 /* Moves to another list. Events that stay go on counting. False if descriptors ran out for some of the new ones. */
-bool session_switch(struct session *session, const struct event_list *events);
+bool session_switch(struct session *session, const struct event_list *from, const struct event_list *to);
 
 bool session_holds(const struct session *session, unsigned event_id);
-/* Whether a session that new tasks inherit counts this event. */
-bool session_is_inheritable(const struct event *event);
+/* Adds to `trouble` what has gone wrong since the last call. */
+void session_take_trouble(struct session *session, struct counter_trouble *trouble);
+/* Right after reading a CPU's session: false if the CPU has been offline, which stops its counters for good. */
+bool session_is_ticking(struct session *session);
 
 /* Adds to `reading`, by the positions in `events`. */
 void session_read(struct session *session, const struct event_list *events, struct session_reading *reading);

@@ -14,6 +14,7 @@
 #include "src/kernel/pidfd.h"
 #include "src/kernel/procfs.h"
 #include "src/kernel/session.h"
+#include "src/kernel/tracepoints.h"
 #include "src/kernel/tracer.h"
 
 typedef bool trial_on_child(pid_t child, struct error *result);
@@ -63,7 +64,7 @@ static bool try_wait_time(struct error *result)
 
 static bool try_counters(struct error *result)
 {
-	int refusal = perf_try(perf_task_clock(), SCOPE_USER, 0);
+	int refusal = perf_try(perf_task_clock(), SCOPE_USER, PERF_SELF);
 
 	return !refusal || diagnosis_no_perf(refusal, result);
 }
@@ -71,19 +72,29 @@ static bool try_counters(struct error *result)
 static bool try_kernel_mode(struct error *result)
 {
 	return try_counters(result) &&
-	       (perf_try(perf_task_clock(), SCOPE_BOTH, 0) == 0 || diagnosis_no_kernel_mode(result));
+	       (perf_try(perf_task_clock(), SCOPE_BOTH, PERF_SELF) == 0 || diagnosis_no_kernel_mode(result));
 }
 
 static bool try_hardware(struct error *result)
 {
-	return try_counters(result) &&
-	       (diagnosis_has_pmu() ||
-	        diagnosis_no_event((struct event_code){ .type = PERF_TYPE_HARDWARE }, ENOENT, result));
+	return try_counters(result) && (diagnosis_has_pmu() || diagnosis_no_pmu(result));
+}
+
+static bool try_tracepoints(struct error *result)
+{
+	return tracepoints_check(result) && try_kernel_mode(result);
+}
+
+static bool try_cpus(struct error *result)
+{
+	int refusal = perf_try_cpu_permission();
+
+	return !refusal || diagnosis_no_cpus(refusal, result);
 }
 
 static bool count_child(pid_t child, struct error *result)
 {
-	int refusal = perf_try(perf_task_clock(), SCOPE_USER, child);
+	int refusal = perf_try(perf_task_clock(), SCOPE_USER, perf_on_thread(child));
 
 	return !refusal || diagnosis_no_session(refusal, result);
 }
@@ -96,7 +107,7 @@ static bool try_other_users(struct error *result)
 static bool try_news(struct error *result)
 {
 	struct event_list no_events = { 0 };
-	struct session *session = session_open(0, &no_events, SESSION_NEWS);
+	struct session *session = session_open(PERF_SELF, &no_events, SESSION_NEWS);
 
 	if (!session)
 		return diagnosis_no_session(errno, result);
@@ -112,7 +123,7 @@ static bool try_tally(struct error *result)
 
 	if (!try_counters(result))
 		return false;
-	struct session *session = session_open(0, &no_events, SESSION_WITH_THREADS);
+	struct session *session = session_open(PERF_SELF, &no_events, SESSION_WITH_THREADS);
 	bool works = session != NULL;
 
 	session_close(session);
@@ -175,6 +186,8 @@ const struct trial trials[] = {
 	{ "counters", "perf counters on your own threads", try_counters },
 	{ "kernel-mode", "counts include what the kernel does for a thread", try_kernel_mode },
 	{ "hardware", "IPC, cycles, cache misses and branch misses", try_hardware },
+	{ "tracepoints", "events such as sched:sched_switch, and the syscalls set", try_tracepoints },
+	{ "cpus", "counters on whole CPUs (-C)", try_cpus },
 	{ "other-users", "perf counters on other users' threads", try_other_users },
 	{ "new-threads", "a named target's new threads are seen at once", try_news },
 	{ "short-threads", "user-mode totals include threads too short to catch", try_tally },

@@ -226,8 +226,13 @@ static void apply_requests(struct collector *collector)
 {
 	if (!collector->next_events && !collector->zero_next)
 		return;
-	if (collector->next_events)
-		survey_switch(&collector->survey, collector->next_events);
+	struct error err;
+
+	if (collector->next_events && !survey_switch(&collector->survey, collector->next_events, &err))
+		post(collector, (struct update){ .kind = UPDATE_SWITCH_REFUSED,
+		                                 .message = alloc_string(err.message),
+		                                 .events = event_list_retain(collector->next_events) });
+	event_list_release(collector->next_events);
 	if (collector->zero_next)
 		survey_zero(&collector->survey);
 	collector->next_events = NULL;
@@ -321,7 +326,7 @@ static uint64_t do_chores(struct collector *collector)
 	}
 	if (survey->roster.exiting.count > 0)
 		collector->exits_ns = clock_min(collector->exits_ns, clock_now() + exits_period_ns);
-	if (finder_must_poll(survey->finder))
+	if (survey->finder && finder_must_poll(survey->finder))
 		collector->probe_ns = clock_min(collector->probe_ns, clock_now() + poll_period_ns);
 	return clock_min(collector->probe_ns, collector->exits_ns);
 }

@@ -147,8 +147,10 @@ struct process *process_adopt(struct watch *watch, const struct arrival *arrival
 	}
 	whole_open_tally(process, watch);
 	process->joined_late = !thread_is_newborn(watch, arrival->birth_ns, task->start_ticks);
-	if (!process->joined_late)
+	if (!process->joined_late) {
+		task->since_ns = main_thread->sheet.task.since_ns;
 		whole_credit_birth(process, watch);
+	}
 	refresh_command_line(process, watch);
 	return process;
 }
@@ -194,7 +196,7 @@ static void recover_from_exec(struct process *process, struct watch *watch, stru
 		whole_read(process, watch, true);
 		whole_open_tally(process, watch);
 		for (size_t i = 0; i < watch->events->count; i++)
-			if (session_is_inheritable(&watch->events->events[i]))
+			if (counters_inherit(&watch->events->events[i]))
 				ledger_add_whole(&process->ledger, SLOT_FIRST_EVENT + i,
 				                 count_unknown(VALUE_NOT_COUNTED, 1));
 	}

@@ -217,15 +217,25 @@ void roster_zero(struct roster *roster, uint64_t now_ns)
 	sheet_forget(&roster->former);
 }
 
-void roster_switch(struct roster *roster, struct event_list *events)
+void roster_switch(struct roster *roster, const struct event_list *from)
 {
-	struct event_list *from = roster->watch.events;
-
-	roster->watch.events = events;
 	VECTOR_EACH (struct process, process, &roster->processes)
 		process_switch(process, &roster->watch, from);
-	sheet_switch(&roster->former, from, events);
-	event_list_release(from);
+	sheet_switch(&roster->former, from, roster->watch.events);
+}
+
+long roster_descriptor_growth(const struct roster *roster, const struct event_list *to)
+{
+	long own = counters_growth(roster->watch.events, to, false);
+	long inherited = counters_growth(roster->watch.events, to, true);
+	long growth = 0;
+
+	VECTOR_EACH (const struct process, process, &roster->processes) {
+		growth += inherited * (long)tally_size(process->tally);
+		VECTOR_EACH (const struct thread, thread, &process->threads)
+			growth += thread->session ? own : 0;
+	}
+	return growth;
 }
 
 uint64_t roster_restart(struct roster *roster)

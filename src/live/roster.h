@@ -46,7 +46,9 @@ void roster_expire(struct roster *roster, uint64_t now_ns);
 
 /* Between intervals. */
 void roster_zero(struct roster *roster, uint64_t now_ns);
-/* Takes over the reference. */
-void roster_switch(struct roster *roster, struct event_list *events);
+/* The watch already has the new events. */
+void roster_switch(struct roster *roster, const struct event_list *from);
+/* How many more descriptors its sessions would take with other events. */
+long roster_descriptor_growth(const struct roster *roster, const struct event_list *to);
 /* Drops all that was measured, and returns the moment at which the first interval begins. */
 uint64_t roster_restart(struct roster *roster);

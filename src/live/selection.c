@@ -7,7 +7,9 @@
 
 #include "src/kernel/cgroup.h"
 #include "src/kernel/diagnosis.h"
+#include "src/kernel/perf.h"
 #include "src/kernel/procfs.h"
+#include "src/kernel/sysfs.h"
 #include "src/model/row.h"
 
 enum {
@@ -31,8 +33,26 @@ static bool check_id(const struct target *target, pid_t id, struct error *err)
 	return error_set(err, "cannot see %s %d: %s", noun, id, err->message);
 }
 
+static bool check_cpus(const struct id_list *cpus, struct error *err)
+{
+	struct id_list present = { 0 };
+	bool valid = sysfs_list_cpus("present", &present) ||
+	             error_set(err, "/sys does not list the CPUs; mount it with: mount -t sysfs sysfs /sys");
+
+	for (size_t i = 0; valid && i < cpus->count; i++)
+		valid = id_list_contains(&present, cpus->ids[i]) ||
+		        error_set(err, "there is no CPU %d; this machine's go up to %d", cpus->ids[i],
+		                  present.ids[present.count - 1]);
+	id_list_free(&present);
+	int refusal = valid ? perf_try_cpu_permission() : 0;
+
+	return valid && (!refusal || diagnosis_no_cpus(refusal, err));
+}
+
 bool selection_check(const struct target *target, struct error *err)
 {
+	if (target->kind == TARGET_CPUS)
+		return check_cpus(&target->cpus, err);
 	if (!procfs_is_ours())
 		return diagnosis_foreign_proc(err);
 	for (size_t i = 0; i < target->ids.count; i++)

@@ -1,9 +1,11 @@
 #include "src/live/survey.h"
 
 #include <errno.h>
+#include <string.h>
 
 #include "src/base/alloc.h"
 #include "src/base/clock.h"
+#include "src/kernel/descriptors.h"
 #include "src/kernel/diagnosis.h"
 
 bool survey_open(struct survey *survey, const struct live_setup *setup, int epoll_fd, struct error *err)
@@ -23,10 +25,14 @@ bool survey_open(struct survey *survey, const struct live_setup *setup, int epol
 		.next_serial = FIRST_TASK_SERIAL,
 		.interval_begin_ns = clock_now(),
 	};
-	survey->roster.former.task =
-		(struct task){ .serial = SERIAL_FORMER_PROCESSES, .kind = ROW_FORMER, .name = FORMER_NAME };
-	survey->finder = finder_start(&survey->roster, command, err);
-	if (!survey->finder)
+	if (target->kind == TARGET_CPUS) {
+		survey->cpus = cpus_open(watch, err);
+	} else {
+		survey->roster.former.task =
+			(struct task){ .serial = SERIAL_FORMER_PROCESSES, .kind = ROW_FORMER, .name = FORMER_NAME };
+		survey->finder = finder_start(&survey->roster, command, err);
+	}
+	if (!survey->cpus && !survey->finder)
 		return false;
 	/* Attaching to many threads takes time. Starting afresh gives them all the same beginning. */
 	survey_restart(survey);
@@ -38,6 +44,7 @@ bool survey_open(struct survey *survey, const struct live_setup *setup, int epol
 
 void survey_close(struct survey *survey)
 {
+	cpus_close(survey->cpus);
 	family_close(survey->family);
 	finder_free(survey->finder);
 	roster_free(&survey->roster);
@@ -47,27 +54,22 @@ void survey_close(struct survey *survey)
 
 void survey_restart(struct survey *survey)
 {
-	finder_refresh(survey->finder);
-	uint64_t now_ns = roster_restart(&survey->roster);
+	if (survey->finder)
+		finder_refresh(survey->finder);
+	uint64_t now_ns = survey->cpus ? cpus_restart(survey->cpus) : roster_restart(&survey->roster);
 
 	if (survey->family)
 		family_restart(survey->family, now_ns);
 	if (survey->roster.watch.for_screen)
 		facts_read_machine(survey->roster.watch.facts);
+	for (size_t i = 0; i < EVENT_LIMIT; i++)
+		survey->counted_since_ns[i] = now_ns;
 	survey->own_cpu_ns = clock_read(CLOCK_PROCESS_CPUTIME_ID);
 }
 
-struct snapshot *survey_snapshot(struct survey *survey, uint64_t now_ns, const struct usage *reaped)
+static void publish_tasks(struct survey *survey, struct snapshot *snapshot, const struct usage *reaped)
 {
 	struct roster *roster = &survey->roster;
-	struct snapshot *snapshot = snapshot_create(roster->watch.events);
-	uint64_t own_cpu_ns = clock_read(CLOCK_PROCESS_CPUTIME_ID);
-
-	snapshot->time = clock_unix_seconds();
-	snapshot->begin_ns = roster->watch.interval_begin_ns;
-	snapshot->end_ns = now_ns;
-	snapshot->own_cpu_ns = own_cpu_ns - survey->own_cpu_ns;
-	survey->own_cpu_ns = own_cpu_ns;
 
 	if (survey->family)
 		family_measure(survey->family);
@@ -83,11 +85,30 @@ struct snapshot *survey_snapshot(struct survey *survey, uint64_t now_ns, const s
 	if (survey->family)
 		family_publish(survey->family, snapshot);
 	roster_publish(roster, snapshot);
-	roster_expire(roster, now_ns);
-	if (roster->watch.for_screen)
-		snapshot->machine = facts_read_machine(roster->watch.facts);
-	roster->watch.interval_begin_ns = now_ns;
-	roster->watch.births = 0;
+	roster_expire(roster, snapshot->end_ns);
+}
+
+struct snapshot *survey_snapshot(struct survey *survey, uint64_t now_ns, const struct usage *reaped)
+{
+	struct watch *watch = &survey->roster.watch;
+	struct snapshot *snapshot = snapshot_create(watch->events);
+	uint64_t own_cpu_ns = clock_read(CLOCK_PROCESS_CPUTIME_ID);
+
+	snapshot->time = clock_unix_seconds();
+	snapshot->begin_ns = watch->interval_begin_ns;
+	snapshot->end_ns = now_ns;
+	memcpy(snapshot->counted_since_ns, survey->counted_since_ns, sizeof snapshot->counted_since_ns);
+	snapshot->own_cpu_ns = own_cpu_ns - survey->own_cpu_ns;
+	survey->own_cpu_ns = own_cpu_ns;
+
+	if (survey->cpus)
+		cpus_publish(survey->cpus, snapshot);
+	else
+		publish_tasks(survey, snapshot, reaped);
+	if (watch->for_screen)
+		snapshot->machine = facts_read_machine(watch->facts);
+	watch->interval_begin_ns = now_ns;
+	watch->births = 0;
 	return snapshot;
 }
 
@@ -98,13 +119,42 @@ void survey_zero(struct survey *survey)
 	roster_zero(&survey->roster, now_ns);
 	if (survey->family)
 		family_zero(survey->family, now_ns);
+	if (survey->cpus)
+		cpus_zero(survey->cpus, now_ns);
+	for (size_t i = 0; i < EVENT_LIMIT; i++)
+		survey->counted_since_ns[i] = now_ns;
 }
 
-void survey_switch(struct survey *survey, struct event_list *events)
+static void carry_beginnings(struct survey *survey, const struct event_list *from, const struct event_list *to)
 {
+	uint64_t old[EVENT_LIMIT];
+
+	memcpy(old, survey->counted_since_ns, sizeof old);
+	for (size_t i = 0; i < to->count; i++) {
+		int origin = event_list_find(from, to->events[i].id);
+
+		survey->counted_since_ns[i] = origin < 0 ? survey->roster.watch.interval_begin_ns : old[origin];
+	}
+}
+
+bool survey_switch(struct survey *survey, struct event_list *events, struct error *err)
+{
+	struct watch *watch = &survey->roster.watch;
+	struct event_list *from = watch->events;
+	long growth = survey->cpus ? cpus_descriptor_growth(survey->cpus, events)
+	                           : roster_descriptor_growth(&survey->roster, events);
+
+	if (growth > 0 && (uint64_t)growth > descriptors_left())
+		return diagnosis_no_session(EMFILE, err);
+	carry_beginnings(survey, from, events);
 	if (survey->family)
 		family_switch(survey->family, events);
-	roster_switch(&survey->roster, events);
+	watch->events = event_list_retain(events);
+	if (survey->cpus)
+		cpus_switch(survey->cpus, from);
+	roster_switch(&survey->roster, from);
+	event_list_release(from);
+	return true;
 }
 
 static bool needs_sessions(const struct event_list *events)
@@ -121,6 +171,25 @@ static bool is_news(bool happened, bool *told)
 
 	*told |= happened;
 	return news;
+}
+
+static char *next_trouble(struct survey *survey)
+{
+	const struct watch *watch = &survey->roster.watch;
+	const struct counter_trouble *trouble = &watch->trouble;
+	int position = event_list_find(watch->events, trouble->refused_event);
+	struct error why;
+
+	if (position >= 0 && trouble->refused_event > survey->told_of_event) {
+		survey->told_of_event = trouble->refused_event;
+		diagnosis_no_event(&watch->events->events[position], trouble->refusal, &why);
+		return alloc_format("%s is not counted on some %s: %s", watch->events->events[position].name,
+		                    survey->cpus ? "CPUs" : "threads", why.message);
+	}
+	if (is_news(trouble->has_split, &survey->told_of_split))
+		return alloc_string("a group of events got no turn on the counters and was split, so its ratios are "
+		                    "estimates; stop whatever else holds counters, or count fewer events");
+	return NULL;
 }
 
 char *survey_next_notice(struct survey *survey)
@@ -140,7 +209,7 @@ char *survey_next_notice(struct survey *survey)
 		diagnosis_no_locked_memory(&why);
 		return alloc_format("new threads are found by polling, a little later: %s", why.message);
 	}
-	return NULL;
+	return next_trouble(survey);
 }
 
 bool survey_is_over(const struct survey *survey)

@@ -1,16 +1,20 @@
 /* One run's measuring: the followed tasks, how new ones are found, and the making of snapshots. */
 #pragma once
 
+#include "src/live/cpus.h"
 #include "src/live/family.h"
 #include "src/live/finder.h"
 #include "src/live/live.h"
 
 struct survey {
 	struct roster roster;
-	struct finder *finder;
+	struct finder *finder; /* NULL for a target of CPUs, whose roster stays empty. */
 	struct family *family; /* For a named target. */
+	struct cpus *cpus; /* For a target of CPUs. */
+	uint64_t counted_since_ns[EVENT_LIMIT];
 	uint64_t own_cpu_ns;
-	bool told_of_descriptors, told_of_locked_memory, told_of_denial;
+	bool told_of_descriptors, told_of_locked_memory, told_of_denial, told_of_split;
+	unsigned told_of_event; /* The newest whose refusal was told. */
 };
 
 /* Attaches to the target, which begins the first interval. Close the survey even if this fails. */
@@ -22,9 +26,9 @@ void survey_restart(struct survey *survey);
 /* Ends the interval at `now_ns`. `reaped` is the final accounting of a command that has exited, or NULL. */
 struct snapshot *survey_snapshot(struct survey *survey, uint64_t now_ns, const struct usage *reaped);
 
-/* Both right after a snapshot. The second takes over the reference. */
+/* Both right after a snapshot. A switch that fails changes nothing. */
 void survey_zero(struct survey *survey);
-void survey_switch(struct survey *survey, struct event_list *events);
+bool survey_switch(struct survey *survey, struct event_list *events, struct error *err);
 
 /* A shortage that the user has not been told of yet, for the caller to free; or NULL. */
 char *survey_next_notice(struct survey *survey);

@@ -22,8 +22,8 @@ struct tally {
 static bool cover(struct tally *tally, const struct id_list *tids, const struct event_list *events, unsigned flags)
 {
 	for (size_t i = 0; i < tids->count; i++) {
-		struct member member = { tids->ids[i],
-			                 session_open(tids->ids[i], events, flags | SESSION_WITH_THREADS) };
+		struct member member = { tids->ids[i], session_open(perf_on_thread(tids->ids[i]), events,
+			                                            flags | SESSION_WITH_THREADS) };
 
 		if (member.session)
 			vector_push(&tally->members, alloc_copy(&member, sizeof member));
@@ -105,8 +105,13 @@ void tally_read(struct tally *tally, const struct watch *watch, bool all, struct
 			session_read(member->session, watch->events, reading);
 }
 
-void tally_drop_events(struct tally *tally, const struct event_list *events)
+void tally_drop_events(struct tally *tally, const struct event_list *from, const struct event_list *to)
 {
 	VECTOR_EACH (struct member, member, &tally->members)
-		session_switch(member->session, events);
+		session_switch(member->session, from, to);
+}
+
+size_t tally_size(const struct tally *tally)
+{
+	return tally ? tally->members.count : 0;
 }

@@ -25,13 +25,14 @@ static void open_session(struct thread *thread, struct watch *watch)
 	unsigned flags = (watch->follows_closely ? SESSION_NEWS : 0) | (watch->awaiting_exec ? SESSION_AT_EXEC : 0);
 	struct epoll_event interest = { .events = EPOLLIN, .data.u64 = (uint64_t)task->tid };
 
-	thread->session = session_open(task->tid, watch->events, flags);
+	thread->session = session_open(perf_on_thread(task->tid), watch->events, flags);
 	task->refusal = thread->session ? 0 : errno;
 	set_lacks_news(thread, watch, !thread->session || !session_gives_news(thread->session));
 	watch->ran_out_of_descriptors |= task->refusal == EMFILE;
 	watch->was_denied |= task->refusal == EACCES;
 	if (!thread->session)
 		return;
+	session_take_trouble(thread->session, &watch->trouble);
 	watch->threads_counted += !thread->was_counted;
 	thread->was_counted = true;
 	if (session_fd(thread->session) >= 0)
@@ -193,6 +194,8 @@ static void measure(struct thread *thread, struct watch *watch, bool hung_up)
 	struct look look;
 
 	look_take(thread, watch, false, &look);
+	if (thread->session)
+		session_take_trouble(thread->session, &watch->trouble);
 	if (is_cut_off(thread, &look, hung_up)) {
 		uint64_t booked_ns = clock_span(thread->cpu_ns, look.usage.amounts[USAGE_CPU_NS]);
 
@@ -256,7 +259,8 @@ void thread_switch(struct thread *thread, struct watch *watch, const struct even
 	if (task->life != ROW_WATCHED)
 		return;
 	if (thread->session) {
-		task->refusal = session_switch(thread->session, watch->events) ? 0 : EMFILE;
+		task->refusal = session_switch(thread->session, from, watch->events) ? 0 : EMFILE;
+		session_take_trouble(thread->session, &watch->trouble);
 		watch->ran_out_of_descriptors |= task->refusal == EMFILE;
 		for (size_t i = 0; i < watch->events->count; i++)
 			if (session_holds(thread->session, watch->events->events[i].id))

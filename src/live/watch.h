@@ -3,6 +3,7 @@
 
 #include "src/base/clock.h"
 #include "src/base/id_map.h"
+#include "src/kernel/counters.h"
 #include "src/kernel/facts.h"
 #include "src/model/event.h"
 #include "src/model/target.h"
@@ -24,6 +25,7 @@ struct watch {
 	unsigned threads_without_news; /* Now. */
 	bool lost_inherited_counters; /* To a setuid exec. */
 	bool ran_out_of_descriptors, ran_out_of_locked_memory, was_denied;
+	struct counter_trouble trouble;
 };
 
 /* The part of the present interval before `now_ns`, for a task that was not measured then. */

@@ -90,7 +90,7 @@ void whole_credit_birth(struct process *process, const struct watch *watch)
 		const struct event *event =
 			slot >= SLOT_FIRST_EVENT ? &watch->events->events[slot - SLOT_FIRST_EVENT] : NULL;
 		enum usage_item item = event ? event->usage : slot == SLOT_CPU ? USAGE_CPU_NS : USAGE_NONE;
-		bool tallied = event && process->tally && session_is_inheritable(event);
+		bool tallied = event && process->tally && counters_inherit(event);
 
 		if (usage_has(usage, item)) {
 			ledger_add_whole(&process->ledger, slot,
@@ -109,10 +109,10 @@ void whole_switch(struct process *process, const struct watch *watch, const stru
 	if (!process->tally)
 		return;
 	for (size_t i = 0; i < watch->events->count; i++)
-		needs_tally |= session_is_inheritable(&watch->events->events[i]) &&
+		needs_tally |= counters_inherit(&watch->events->events[i]) &&
 		               event_list_find(from, watch->events->events[i].id) < 0;
 	if (!needs_tally) {
-		tally_drop_events(process->tally, watch->events);
+		tally_drop_events(process->tally, from, watch->events);
 		return;
 	}
 	/* Only threads created afterwards would inherit a new counter, so all of them need a new tally. */

@@ -15,22 +15,36 @@ struct count count_unknown(enum value_state why, uint64_t cpu_ns)
 	return (struct count){ .missed_ns = (float)cpu_ns, .state = why };
 }
 
-struct count count_between(struct reading before, struct reading after)
+struct reading count_between(struct reading before, struct reading after)
 {
-	uint64_t enabled = after.enabled_ns - before.enabled_ns;
-	uint64_t running = after.running_ns - before.running_ns;
-	double number = (double)(after.count - before.count);
+	return (struct reading){ after.count - before.count, after.enabled_ns - before.enabled_ns,
+		                 after.running_ns - before.running_ns };
+}
 
-	if (running >= enabled) /* Includes a sleeping thread: a true zero. */
-		return count_exact(number, running);
+struct count count_from_parts(const struct reading *parts, size_t part_count, bool may_scale)
+{
+	uint64_t enabled = parts[0].enabled_ns;
+	uint64_t running = 0;
+	double number = 0;
+
+	for (size_t i = 0; i < part_count; i++) {
+		enabled = parts[i].enabled_ns < enabled ? parts[i].enabled_ns : enabled;
+		running += parts[i].running_ns;
+		number += (double)parts[i].count;
+	}
+	/* Parts are read one after another, so a thread that moves between them can seem to fall a little short. */
+	uint64_t slack = part_count > 1 ? enabled / 1000 : 0;
+
+	if (running + slack >= enabled) /* Includes a sleeping thread: a true zero. */
+		return count_exact(number, enabled);
 	if (running == 0)
 		return count_unknown(VALUE_NOT_COUNTED, enabled);
 	/* Scale this stretch only: the share of PMU time varies. */
-	return (struct count){ .number = round(number * (double)enabled / (double)running),
+	return (struct count){ .number = may_scale ? round(number * (double)enabled / (double)running) : number,
 		               .counted_ns = (float)running,
 		               .missed_ns = (float)(enabled - running),
 		               .state = VALUE_ESTIMATED,
-		               .is_guess = true };
+		               .is_guess = may_scale };
 }
 
 bool count_is_known(struct count count)
@@ -61,22 +75,17 @@ struct count count_scale(struct count count, double factor)
 	return count;
 }
 
-struct count count_divide(struct count dividend, struct count divisor)
+struct count count_derive(double number, struct count a, struct count b)
 {
-	if (!count_is_known(dividend) || !count_is_known(divisor))
-		return count_is_known(dividend) ? divisor : dividend;
-	if (divisor.number == 0)
+	if (!count_is_known(a) || !count_is_known(b))
+		return count_is_known(a) ? b : a;
+	if (!isfinite(number))
 		return (struct count){ .state = VALUE_NONE };
-	double spans[] = { (double)dividend.counted_ns + dividend.missed_ns,
-		           (double)divisor.counted_ns + divisor.missed_ns };
+	struct count result = count_coverage(a) < count_coverage(b) ? a : b;
 
-	if (fabs(spans[0] - spans[1]) > 0.01 * spans[1])
-		return count_unknown(VALUE_NOT_COUNTED, 0);
-	struct count quotient = count_coverage(dividend) < count_coverage(divisor) ? dividend : divisor;
-
-	quotient.number = dividend.number / divisor.number;
-	quotient.is_guess = quotient.state == VALUE_ESTIMATED;
-	return quotient;
+	result.number = number == 0 ? 0 : number; /* No negative zero. */
+	result.is_guess = result.state == VALUE_ESTIMATED;
+	return result;
 }
 
 double count_coverage(struct count count)

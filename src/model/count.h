@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* Only VALUE_EXACT and VALUE_ESTIMATED come with a number. */
@@ -30,15 +31,20 @@ struct reading {
 struct count count_exact(double number, uint64_t cpu_ns);
 /* A stretch of `cpu_ns` about which nothing is known, for the reason `why`. */
 struct count count_unknown(enum value_state why, uint64_t cpu_ns);
-/* What happened between two readings, scaled up if the counter was multiplexed. */
-struct count count_between(struct reading before, struct reading after);
+/* What happened between two readings. */
+struct reading count_between(struct reading before, struct reading after);
+/*
+ * Adds up one stretch of the counters that take turns at an event, one for each type of core. Time in which none of
+ * them ran makes it an estimate: scaled up if `may_scale`, and otherwise a lower bound.
+ */
+struct count count_from_parts(const struct reading *parts, size_t part_count, bool may_scale);
 
 /* A sum with an unknown part is an estimate, unless the task did not run during that part. */
 struct count count_add(struct count a, struct count b);
 /* The number multiplied by `factor`. */
 struct count count_scale(struct count count, double factor);
-/* Unknown if either is, if the divisor is zero, or if the two cover times that differ by more than 1%. */
-struct count count_divide(struct count dividend, struct count divisor);
+/* A number worked out from two counts: no better than the worse of them, and unknown unless it is finite. */
+struct count count_derive(double number, struct count a, struct count b);
 
 bool count_is_known(struct count count);
 /* The share of the time that was counted, to three decimals; 1 only for an exact count. */

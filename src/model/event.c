@@ -5,15 +5,11 @@
 
 #include "src/base/alloc.h"
 
-struct event_list *event_list_copy(const struct event_list *original)
+struct event_list *event_list_create(void)
 {
 	struct event_list *list = alloc_zeroed(1, sizeof *list);
 
 	atomic_init(&list->references, 1);
-	if (original) {
-		list->count = original->count;
-		memcpy(list->events, original->events, original->count * sizeof list->events[0]);
-	}
 	return list;
 }
 
@@ -37,11 +33,39 @@ int event_list_find(const struct event_list *list, unsigned id)
 	return -1;
 }
 
-void event_list_remove(struct event_list *list, size_t position)
+bool event_list_equals(const struct event_list *a, const struct event_list *b)
 {
-	list->count--;
-	memmove(&list->events[position], &list->events[position + 1],
-	        (list->count - position) * sizeof list->events[0]);
+	bool equal = a->count == b->count;
+
+	for (size_t i = 0; equal && i < a->count; i++)
+		equal = a->events[i].id == b->events[i].id && a->events[i].group == b->events[i].group &&
+		        a->events[i].role == b->events[i].role && strcmp(a->events[i].title, b->events[i].title) == 0;
+	return equal;
+}
+
+static bool is_partner(const struct event_list *list, unsigned id, unsigned other_id)
+{
+	int position = event_list_find(list, id);
+	int other = event_list_find(list, other_id);
+
+	return other >= 0 && list->events[other].group && list->events[other].group == list->events[position].group;
+}
+
+bool event_list_keeps(const struct event_list *from, const struct event_list *to, unsigned id)
+{
+	const struct event_list *lists[] = { from, to };
+	int positions[] = { event_list_find(from, id), event_list_find(to, id) };
+
+	if (positions[0] < 0 || positions[1] < 0)
+		return false;
+	for (size_t side = 0; side < 2; side++) {
+		const struct event_list *list = lists[side];
+
+		for (size_t i = 0; list->events[positions[side]].group && i < list->count; i++)
+			if (is_partner(from, id, list->events[i].id) != is_partner(to, id, list->events[i].id))
+				return false;
+	}
+	return true;
 }
 
 const char *event_scope_name(enum event_scope scope)

@@ -9,6 +9,9 @@
 enum {
 	EVENT_LIMIT = 32,
 	EVENT_NAME_SIZE = 160,
+	EVENT_TITLE_SIZE = 64,
+	EVENT_PART_LIMIT = 4,
+	PMU_NAME_SIZE = 48,
 };
 
 enum event_scope {
@@ -33,20 +36,41 @@ enum usage_item {
 
 /* The fields of perf_event_attr that say which event is meant. */
 struct event_code {
-	uint32_t type;
+	uint32_t type, bp_type;
 	uint64_t config, config1, config2;
-	bool exclude_guest, exclude_host;
+	bool exclude_guest, exclude_host, exclude_idle, pinned;
+};
+
+/* One counter of an event. */
+struct event_part {
+	struct event_code code;
+	char pmu[PMU_NAME_SIZE]; /* As in sysfs, if that PMU serves only some of the CPUs; otherwise empty. */
+};
+
+/* Why an event is in a list. */
+enum event_role {
+	EVENT_ASKED_FOR,
+	EVENT_OF_SET,
+	EVENT_FOR_METRIC,
 };
 
 struct event {
 	unsigned id; /* Stays the same from list to list, and is never reused. */
 	char name[EVENT_NAME_SIZE]; /* As the user typed it. */
-	const char *label; /* A default event's short column title; NULL for one that the user asked for. */
+	char title[EVENT_TITLE_SIZE]; /* For its column; empty for the name. */
+	enum event_role role;
 	char description[160];
 	bool is_clock; /* Counts nanoseconds. */
-	enum event_scope scope;
+	double scale; /* What one count is worth in `unit`; 0 for a plain count. */
+	char unit[24];
+	enum event_scope scope, asked_scope;
 	bool via_perf; /* Otherwise `usage` is its only source. */
-	struct event_code code;
+	struct event_code code; /* What the name stands for. */
+	/* What is opened for it, and added up: one part for each type of core. */
+	struct event_part parts[EVENT_PART_LIMIT];
+	unsigned part_count;
+	bool uses_core_counter;
+	bool misses_some_cores; /* Time that it did not count may have been on those, so it is never scaled up. */
 	enum usage_item usage; /* The same figure in the same scope, for threads without a counter. */
 	unsigned group; /* Hardware events that share a non-zero group are counted at the same times. */
 };
@@ -57,13 +81,15 @@ struct event_list {
 	struct event events[EVENT_LIMIT];
 };
 
-/* A new list with the events of `original`, which may be NULL. */
-struct event_list *event_list_copy(const struct event_list *original);
+struct event_list *event_list_create(void);
 struct event_list *event_list_retain(struct event_list *list);
 void event_list_release(struct event_list *list);
 
 /* The position of the event with this id, or -1. */
 int event_list_find(const struct event_list *list, unsigned id);
-void event_list_remove(struct event_list *list, size_t position);
+/* Whether they have the same events, in the same order, groups and roles, and under the same titles. */
+bool event_list_equals(const struct event_list *a, const struct event_list *b);
+/* Whether the event is in both lists, with the same others in its group. */
+bool event_list_keeps(const struct event_list *from, const struct event_list *to, unsigned id);
 
 const char *event_scope_name(enum event_scope scope);

@@ -37,6 +37,8 @@ enum row_kind {
 	ROW_UNSEEN_THREADS, /* What a process used that no thread's session saw. */
 	ROW_UNSEEN_PROCESSES, /* What a named target's descendants used that no process row has. */
 	ROW_FORMER, /* The totals of the exited threads, or processes, that have stopped lingering. */
+	ROW_CPU, /* It stands where a process would. */
+	ROW_ALL_CPUS, /* Their sum. */
 };
 
 enum row_life {
@@ -59,7 +61,8 @@ struct task {
 	uint64_t unsplit_ns; /* Of that, time off the CPU that is not known to be either waiting or blocked. */
 	char name[TASK_NAME_SIZE];
 	char state; /* As in /proc, but STATE_EXITED for zombies too; 0 for a row that is no task. */
-	int processor; /* Where a thread last ran. */
+	int processor; /* Where a thread last ran, or which CPU this is. */
+	bool offline; /* A CPU, at the end of the interval. */
 	int refusal; /* The errno that kept a thread from having a session, or 0. */
 };
 

@@ -16,6 +16,7 @@ struct snapshot {
 	double time; /* Unix seconds at its end. */
 	uint64_t begin_ns, end_ns;
 	struct event_list *events; /* Retained. */
+	uint64_t counted_since_ns[EVENT_LIMIT]; /* When each event joined the run. */
 	struct vector processes; /* Retained rows, by rising serial. */
 	unsigned threads, threads_counted; /* The living threads, and those of them that have a session. */
 	struct machine machine;

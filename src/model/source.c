@@ -7,5 +7,6 @@ void source_free_update(struct update *update)
 	snapshot_release(update->snapshot);
 	free(update->message);
 	free(update->inspection);
+	event_list_release(update->events);
 	free(update);
 }

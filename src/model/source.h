@@ -28,6 +28,7 @@ enum update_kind {
 	UPDATE_SNAPSHOT,
 	UPDATE_NOTICE, /* Something is degraded. */
 	UPDATE_REPLY, /* How a command went. */
+	UPDATE_SWITCH_REFUSED, /* The events go on as they were. */
 	UPDATE_INSPECTION,
 	UPDATE_END, /* No snapshot follows. */
 };
@@ -37,6 +38,7 @@ struct update {
 	struct snapshot *snapshot;
 	char *message;
 	struct inspection *inspection;
+	struct event_list *events; /* Those of a refused switch. */
 	struct outcome outcome;
 };
 

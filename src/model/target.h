@@ -1,4 +1,4 @@
-/* Which tasks to watch, as the user put it. */
+/* Which tasks or CPUs to watch, as the user put it. */
 #pragma once
 
 #include <sys/types.h>
@@ -12,11 +12,13 @@ enum target_kind {
 	TARGET_USER,
 	TARGET_CGROUP,
 	TARGET_COMMAND,
+	TARGET_CPUS,
 };
 
 struct target {
 	enum target_kind kind;
 	struct id_list ids; /* Of processes or of threads. */
+	struct id_list cpus; /* Empty for all. */
 	struct vector names; /* Of processes; owned strings. */
 	uid_t uid;
 	const char *user;

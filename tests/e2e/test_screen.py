@@ -27,7 +27,8 @@ class Figures(Opens):
         inside = self.namespace()
         self.spawn([*inside, *self.as_user, "sh", "-c", "xz -T2 -1 </dev/urandom >/dev/null"])
         screen = self.open(prefix=inside)
-        screen.expect(r"pfmtop .* every 100ms .*own cost.*\n CPU .* load .* memory .*\n Tasks \| Help +all .* counted")
+        screen.expect(r"pfmtop .* every 100ms .*set: overview\n CPU .* load .* memory .*own cost.*\n"
+                      r" Tasks \| Events \| Help +all .* counted")
         screen.expect(r"^ +1 sleep +root +S ")
         screen.expect(r"Enter open .* q quit")
         screen.expect_selected(r"\d+ xz +\w+ +R +3 ")
@@ -76,13 +77,14 @@ class Figures(Opens):
         screen.expect(r"toucher .* 500 +200 +\d")
         screen.answer("e", "nonsense")
         screen.expect("unknown event 'nonsense'")
+        screen.back("all threads")
         screen.keys("Left", "Left", "x")
         screen.expect("dropped faults")
         screen.expect_gone(r"TID.* faults")
         work("on toucher touch 50")
         screen.expect(r"toucher .*[·█▒] +250 +\d")
         screen.keys("x")
-        screen.expect("only an event can be dropped")
+        screen.expect("only an event or a metric can be dropped")
         screen.keys("z")
         screen.expect(r"toucher .*[·█▒] +0 +0")
         screen.quit()
@@ -365,13 +367,15 @@ class Handling(Opens):
         work = self.crowd("one", "two")
         work("start churner churn 100000")
         screen = self.open_threads(work, "-d", "20ms")
-        keys = [*"hjkl<>RHicmxz?", "Enter", "Enter", "Space", "Tab", "BTab", "PPage", "NPage", "Home", "End", "Escape"]
+        keys = [*"hjkl<>RHicmxz?es=", "Enter", "Enter", "Space", "Tab", "BTab", "PPage", "NPage", "Home", "End",
+                "Escape", "Escape", "Down", "Right", "F3", "F4"]
         chance = random.Random(2)
         for width, height in ((1, 1), (200, 60), (5, 3), (30, 9), (80, 2), (12, 40), (61, 11), (300, 5)):
             screen.resize(width, height)
             screen.call("send-keys", *chance.choices(keys, k=60))
             screen.mouse(chance.randrange(8), chance.randrange(height))  # Left of where the key bar has "quit".
         screen.resize(80, 24)
-        screen.expect(r"\A pfmtop .*\n CPU (.*\n){22}.* q quit$")
-        screen.keys("q")
+        screen.keys("C-u", "Enter", "C-l")  # Closes a prompt, if one is open.
+        screen.expect(r"\A pfmtop .*\n CPU (.*\n){22}.* (q|F10) quit$")
+        screen.keys("F10")
         screen.expect(r"restored, status 0\.")

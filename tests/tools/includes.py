@@ -18,7 +18,7 @@ MAY_INCLUDE = {
     "ui/cli": [*ENGINE, "events", "ui/table", "ui/report", "ui/screen"],
 }
 LIBRARY_HOMES = {"perfmon/": "events", "libproc2/": "src/kernel", "uthash.h": "src/base", "jansson.h": "ui/report",
-                 "curses.h": "ui/screen", "term.h": "ui/screen"}
+                 "tracefs.h": "src/kernel", "ini.h": "events", "curses.h": "ui/screen", "term.h": "ui/screen"}
 
 
 def faults(root: Path) -> list[str]:

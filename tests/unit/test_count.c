@@ -1,9 +1,16 @@
 #include "src/model/snapshot.h"
 #include "tests/unit/unit.h"
 
+static struct count counted_between(struct reading before, struct reading after)
+{
+	struct reading stretch = count_between(before, after);
+
+	return count_from_parts(&stretch, 1, true);
+}
+
 static void multiplexed_count_is_scaled_and_marked(void **state)
 {
-	struct count count = count_between((struct reading){ 100, 10, 10 }, (struct reading){ 150, 30, 15 });
+	struct count count = counted_between((struct reading){ 100, 10, 10 }, (struct reading){ 150, 30, 15 });
 
 	assert_count(count, VALUE_ESTIMATED, 200);
 	assert_int_equal(1000 * count_coverage(count), 250);
@@ -13,8 +20,8 @@ static void sleeper_is_a_true_zero_but_a_counter_that_never_ran_is_unknown(void 
 {
 	struct reading before = { 7, 10, 5 };
 
-	assert_count(count_between(before, before), VALUE_EXACT, 0);
-	assert_int_equal(count_between(before, (struct reading){ 7, 20, 5 }).state, VALUE_NOT_COUNTED);
+	assert_count(counted_between(before, before), VALUE_EXACT, 0);
+	assert_int_equal(counted_between(before, (struct reading){ 7, 20, 5 }).state, VALUE_NOT_COUNTED);
 }
 
 static void sum_with_a_gap_is_an_estimate(void **state)
@@ -33,14 +40,30 @@ static void sleepers_do_not_turn_the_unknown_into_zero(void **state)
 	assert_count(count_add(count_exact(5, 10), count_unknown(VALUE_DENIED, 0)), VALUE_EXACT, 5);
 }
 
-static void ratio_is_as_weak_as_its_weaker_half(void **state)
+static void time_on_another_type_of_core_is_not_multiplexing(void **state)
 {
-	struct count estimate = count_add(count_exact(10, 1), count_unknown(VALUE_NOT_COUNTED, 1));
+	const struct reading in_turn[] = { { 700, 100000, 70000 }, { 90, 100020, 29990 } };
+	const struct reading only_one[] = { { 0, 1000, 0 }, { 90, 1000, 1000 } };
 
-	assert_count(count_divide(count_exact(5, 2), estimate), VALUE_ESTIMATED, 0.5);
-	assert_false(count_is_known(count_divide(count_exact(5, 2), count_exact(0, 0))));
-	assert_false(count_is_known(count_divide(count_exact(5, 200), count_exact(5, 100))));
-	assert_int_equal(count_divide(count_unknown(VALUE_DENIED, 1), estimate).state, VALUE_DENIED);
+	assert_count(count_from_parts(in_turn, 2, true), VALUE_EXACT, 790);
+	assert_count(count_from_parts(only_one, 2, true), VALUE_EXACT, 90);
+}
+
+static void multiplexing_on_two_types_of_core_scales_the_sum(void **state)
+{
+	const struct reading parts[] = { { 300, 1000, 300 }, { 100, 1000, 200 } };
+	struct count sum = count_from_parts(parts, 2, true);
+
+	assert_count(sum, VALUE_ESTIMATED, 800);
+	assert_int_equal(1000 * count_coverage(sum), 500);
+}
+
+static void an_event_of_one_type_of_core_is_a_lower_bound(void **state)
+{
+	struct count count = count_from_parts(&(struct reading){ 300, 1000, 250 }, 1, false);
+
+	assert_count(count, VALUE_ESTIMATED, 300);
+	assert_false(count.is_guess);
 }
 
 static struct time_split split(uint64_t since_ns, struct count cpu, struct count wait)
@@ -70,7 +93,9 @@ int main(void)
 		cmocka_unit_test(sleeper_is_a_true_zero_but_a_counter_that_never_ran_is_unknown),
 		cmocka_unit_test(sum_with_a_gap_is_an_estimate),
 		cmocka_unit_test(sleepers_do_not_turn_the_unknown_into_zero),
-		cmocka_unit_test(ratio_is_as_weak_as_its_weaker_half),
+		cmocka_unit_test(time_on_another_type_of_core_is_not_multiplexing),
+		cmocka_unit_test(multiplexing_on_two_types_of_core_scales_the_sum),
+		cmocka_unit_test(an_event_of_one_type_of_core_is_a_lower_bound),
 		cmocka_unit_test(wall_time_parts_add_up_to_the_time_lived),
 	};
 

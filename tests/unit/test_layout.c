@@ -1,28 +1,29 @@
 /* The columns of a machine with a full PMU, which neither the usual test machine nor the guest has. */
-#include <linux/perf_event.h>
-
 #include "tests/unit/unit.h"
 #include "ui/screen/layout.h"
+
+#define OF_SET .role = EVENT_OF_SET, .scope = SCOPE_BOTH
 
 static const struct event_list events = {
 	.count = 7,
 	.events = {
-		{ 1, "task-clock", "CPU", .scope = SCOPE_BOTH, .usage = USAGE_CPU_NS, .code.type = PERF_TYPE_SOFTWARE },
-		{ 2, "cycles", "CYCLES", .scope = SCOPE_BOTH, .code.config = PERF_COUNT_HW_CPU_CYCLES },
-		{ 3, "instructions", "INSTR", .scope = SCOPE_BOTH, .code.config = PERF_COUNT_HW_INSTRUCTIONS },
-		{ 4, "cache-misses", "CMISS", .scope = SCOPE_BOTH, .code.config = PERF_COUNT_HW_CACHE_MISSES },
-		{ 5, "branch-misses", "BMISS", .scope = SCOPE_BOTH, .code.config = PERF_COUNT_HW_BRANCH_MISSES },
-		{ 6, "page-faults", "FAULTS", .scope = SCOPE_BOTH, .code.type = PERF_TYPE_SOFTWARE },
-		{ 7, "context-switches", "CSW", .scope = SCOPE_BOTH, .code.type = PERF_TYPE_SOFTWARE },
+		{ 1, "task-clock", "CPU", OF_SET, .usage = USAGE_CPU_NS },
+		{ 2, "cycles", "CYCLES", OF_SET, .uses_core_counter = true },
+		{ 3, "instructions", "INSTR", OF_SET, .uses_core_counter = true },
+		{ 4, "cache-misses", "CMISS", OF_SET, .uses_core_counter = true },
+		{ 5, "branch-misses", "BMISS", OF_SET, .uses_core_counter = true },
+		{ 6, "page-faults", "FAULTS", OF_SET },
+		{ 7, "context-switches", "CSW", OF_SET },
 	},
 };
+static const struct metric ipc = { "ipc", "IPC", .event_ids = { 3, 2 } };
 
 static void lay_out(struct layout *layout, int screen_width, const char *selected)
 {
 	struct columns columns;
 	size_t first = 0;
 
-	columns_make(&columns, &events, IN_PROCESSES);
+	columns_make(&columns, &events, &(struct vector){ (void *[]){ (void *)&ipc }, 1, 1 }, IN_PROCESSES);
 	layout->count = columns.count;
 	for (size_t i = 0; i < columns.count; i++) {
 		int width = column_width(&columns.items[i], MODE_RATE);

@@ -5,13 +5,14 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "events/resolver.h"
 #include "src/base/alloc.h"
 #include "src/base/clock.h"
 #include "src/base/signals.h"
 #include "src/base/text.h"
 #include "src/live/live.h"
-#include "src/live/selection.h"
+#include "ui/cli/save.h"
+#include "ui/cli/setup.h"
+#include "ui/report/listing.h"
 #include "ui/report/report.h"
 #include "ui/report/sink.h"
 #include "ui/screen/relay.h"
@@ -23,53 +24,12 @@ static const uint64_t first_screen_interval_ns = 250 * NS_PER_MS;
 
 struct monitor {
 	const struct options *options;
-	struct resolver resolver;
-	struct event_list *events;
-	struct table_settings settings;
+	struct setup setup;
 	int signal_fd;
 	sigset_t original_mask;
 	struct launch launch; /* Its pid is 0 without a command. */
 	int stop_signal;
 };
-
-static bool choose_sort(struct monitor *monitor, struct error *err)
-{
-	struct columns columns;
-	char names[400] = "";
-
-	columns_make(&columns, monitor->events, ANYWHERE);
-	int found = columns_find(&columns, monitor->options->sort);
-
-	if (found >= 0) {
-		snprintf(monitor->settings.sort, sizeof monitor->settings.sort, "%s",
-		         column_name(&columns.items[found]));
-		return true;
-	}
-	for (size_t i = 0; i < columns.count; i++)
-		if (columns.items[i].type->drawing == DRAW_VALUE)
-			text_append(names, sizeof names, "%s%s", i ? ", " : "", column_name(&columns.items[i]));
-	return error_set_status(err, STATUS_USAGE, "--sort: there is no column '%s'; use one of %s",
-	                        monitor->options->sort, names);
-}
-
-static bool prepare(struct monitor *monitor, struct error *err)
-{
-	const struct options *options = monitor->options;
-
-	if (!selection_check(&options->target, err))
-		return false;
-	resolver_init(&monitor->resolver, &options->target);
-	VECTOR_EACH (const char, names, &options->event_lists)
-		if (!resolver_add(&monitor->resolver, monitor->events, names, err))
-			return false;
-	if (options->event_lists.count == 0)
-		resolver_add_defaults(&monitor->resolver, monitor->events);
-	monitor->settings.hide_idle = options->hide_idle;
-	monitor->settings.listing = options->threads ? LIST_TREE : LIST_PROCESSES;
-	if (options->target.kind == TARGET_THREADS)
-		monitor->settings.listing = LIST_THREADS;
-	return choose_sort(monitor, err);
-}
 
 static bool catch_signals(struct monitor *monitor, bool for_terminal, struct error *err)
 {
@@ -82,8 +42,9 @@ static bool catch_signals(struct monitor *monitor, bool for_terminal, struct err
 static struct source *open_source(struct monitor *monitor, bool for_screen, int output_fd, struct error *err)
 {
 	const struct options *options = monitor->options;
-	struct live_setup setup = { &options->target, monitor->events, options->timing, for_screen, NULL };
+	struct live_setup setup = { &options->target, monitor->setup.plan->events, options->timing, for_screen, NULL };
 
+	setup.timing.interval_ns = monitor->setup.preferences.interval_ns;
 	if (for_screen && !options->timing.intervals)
 		setup.timing.first_interval_ns = first_screen_interval_ns;
 	if (options->target.command) {
@@ -155,12 +116,12 @@ static bool run_report(struct monitor *monitor, int *exit_status, struct error *
 		                      .fd = fd,
 		                      .destination = fd == STDOUT_FILENO ? "standard output" : options->output,
 		                      .signal_fd = monitor->signal_fd,
-		                      .events = monitor->events,
-		                      .settings = monitor->settings };
+		                      .events = monitor->setup.plan->events,
+		                      .settings = monitor->setup.settings };
 	struct report *report = report_open(&setup);
 	struct outcome outcome;
 
-	VECTOR_EACH (const char, notice, &monitor->resolver.notices)
+	VECTOR_EACH (const char, notice, &monitor->setup.resolver.notices)
 		report_notice(report, notice);
 	monitor->stop_signal = report_follow(report, source, &outcome);
 	source->close(source);
@@ -187,14 +148,24 @@ static bool run_screen(struct monitor *monitor, int *exit_status, struct error *
 	if (!source)
 		return false;
 	struct screen_setup setup = { .source = source,
-		                      .resolver = &monitor->resolver,
+		                      .resolver = &monitor->setup.resolver,
+		                      .sets = &monitor->setup.config.sets,
 		                      .target = &options->target,
-		                      .events = monitor->events,
-		                      .settings = monitor->settings,
-		                      .interval_ns = options->timing.interval_ns,
+		                      .plan = monitor->setup.plan,
+		                      .settings = monitor->setup.settings,
+		                      .preferences = monitor->setup.preferences,
+		                      .config_path = monitor->setup.config.path,
+		                      .save = save_setup,
+		                      .first_view = options->lists_sets ? FIRST_SETS
+		                                    : options->browses  ? FIRST_EVENTS
+		                                                        : FIRST_TABLE,
+		                      .words = options->words,
+		                      .scope = options->scope,
 		                      .signal_fd = monitor->signal_fd,
 		                      .output_fd = relay.fd,
 		                      .command = monitor->launch.pid };
+
+	monitor->setup.plan = NULL;
 	bool shown = screen_run(&setup, &monitor->stop_signal, err);
 
 	source->close(source);
@@ -202,13 +173,45 @@ static bool run_screen(struct monitor *monitor, int *exit_status, struct error *
 	return shown;
 }
 
+static bool print_catalog(struct monitor *monitor, struct error *err)
+{
+	const struct options *options = monitor->options;
+	struct vector notices = { 0 };
+	struct sink sink;
+
+	if (options->target.command)
+		return error_usage(err, "printing the catalog starts no command; leave out -- and what follows it");
+	int fd = sink_open_file(options->output, err);
+
+	if (fd < 0)
+		return false;
+	sink_open(&sink, fd, fd == STDOUT_FILENO ? "standard output" : options->output, -1);
+	struct listing_setup listing = { sink.text,      options->format, &monitor->setup.resolver,
+		                         options->words, options->scope,  options->scope.with_foreign };
+
+	if (options->lists_sets)
+		listing_print_sets(&listing, &monitor->setup.config.sets);
+	else
+		listing_print_events(&listing, &notices);
+	bool written = sink_close(&sink, err);
+
+	VECTOR_EACH (const char, notice, &notices)
+		fprintf(stderr, "pfmtop: %s\n", notice);
+	vector_free_items(&notices);
+	return written;
+}
+
 bool monitor_run(const struct options *options, int *exit_status, struct error *err)
 {
-	struct monitor monitor = { .options = options, .events = event_list_copy(NULL) };
+	struct monitor monitor = { .options = options };
 	bool on_screen = !options->batch && isatty(STDOUT_FILENO);
-	bool succeeded = prepare(&monitor, err) && (on_screen ? run_screen : run_report)(&monitor, exit_status, err);
+	bool succeeded = setup_begin(&monitor.setup, options, on_screen, err);
 
-	resolver_free(&monitor.resolver);
-	event_list_release(monitor.events);
+	if (succeeded && options->browses && !on_screen)
+		succeeded = print_catalog(&monitor, err);
+	else if (succeeded)
+		succeeded = setup_plan(&monitor.setup, options, err) &&
+		            (on_screen ? run_screen : run_report)(&monitor, exit_status, err);
+	setup_free(&monitor.setup);
 	return succeeded;
 }

@@ -2,6 +2,7 @@
 
 #include <getopt.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,14 +11,13 @@
 #include "src/base/quantity.h"
 #include "src/base/text.h"
 
-#define usage_error(err, ...) error_set_status(err, STATUS_USAGE, __VA_ARGS__)
-
 static bool set_target(struct options *options, enum target_kind kind, struct error *err)
 {
 	bool may_repeat = kind == TARGET_PROCESSES || kind == TARGET_THREADS;
 
 	if (options->target.kind != TARGET_ALL && (options->target.kind != kind || !may_repeat))
-		return usage_error(err, "there are two targets; give only one of -p, -t, -u, --cgroup and -- COMMAND");
+		return error_usage(err,
+		                   "there are two targets; give only one of -p, -t, -u, -C, --cgroup and -- COMMAND");
 	options->target.kind = kind;
 	return true;
 }
@@ -29,7 +29,7 @@ static bool add_ids(struct id_list *ids, const char *text, struct error *err)
 		long id = strtol(text, &end, 10);
 
 		if (end == text || id < 1 || id > INT_MAX || (*end && !strchr(" \t\r\n", *end)))
-			return usage_error(err, "'%s' is not a task id; give a whole number from 1 up", text);
+			return error_usage(err, "'%s' is not a task id; give a whole number from 1 up", text);
 		id_list_sort(ids);
 		if (!id_list_contains(ids, (pid_t)id))
 			id_list_push(ids, (pid_t)id);
@@ -47,7 +47,7 @@ static bool add_tasks(struct options *options, enum target_kind kind, const char
 		const char *item = items.items[i];
 
 		if (!*item)
-			valid = usage_error(err, "an entry in '%s' is empty; write a list as a,b", list);
+			valid = error_usage(err, "an entry in '%s' is empty; write a list as a,b", list);
 		else if (kind == TARGET_THREADS || !item[strspn(item, "0123456789+-. \t\r\n")])
 			valid = add_ids(&options->target.ids, item, err);
 		else
@@ -77,14 +77,20 @@ static bool apply_cgroup(struct options *options, const char *argument, struct e
 {
 	options->target.cgroup = argument;
 	return set_target(options, TARGET_CGROUP, err) &&
-	       (*argument || usage_error(err, "the path is empty; give one as in /proc/PID/cgroup"));
+	       (*argument || error_usage(err, "the path is empty; give one as in /proc/PID/cgroup"));
+}
+
+static bool apply_cpu(struct options *options, const char *argument, struct error *err)
+{
+	return set_target(options, TARGET_CPUS, err) &&
+	       (strcasecmp(argument, "all") == 0 || quantity_parse_cpus(argument, &options->target.cpus, err));
 }
 
 static bool apply_follow(struct options *options, const char *argument, struct error *err)
 {
 	options->target.follow_exact = strcasecmp(argument, "exact") == 0;
 	return options->target.follow_exact || strcasecmp(argument, "async") == 0 ||
-	       usage_error(err, "'%s' is no way to follow; use async or exact", argument);
+	       error_usage(err, "'%s' is no way to follow; use async or exact", argument);
 }
 
 static bool apply_interval(struct options *options, const char *argument, struct error *err)
@@ -101,7 +107,7 @@ static bool apply_duration(struct options *options, const char *argument, struct
 {
 	return quantity_parse_time(argument, &options->timing.duration_ns, err) &&
 	       (options->timing.duration_ns >= 10 * NS_PER_MS ||
-	        usage_error(err, "'%s' is too short to measure; give at least 10ms", argument));
+	        error_usage(err, "'%s' is too short to measure; give at least 10ms", argument));
 }
 
 static bool apply_start_after(struct options *options, const char *argument, struct error *err)
@@ -129,7 +135,47 @@ static bool apply_sort(struct options *options, const char *argument, struct err
 
 static bool apply_event(struct options *options, const char *argument, struct error *err)
 {
-	vector_push(&options->event_lists, alloc_string(argument));
+	return choice_add_events(&options->choice, argument, err);
+}
+
+static bool apply_set(struct options *options, const char *argument, struct error *err)
+{
+	bool is_first = !options->set;
+
+	options->set = argument;
+	return is_first || error_usage(err, "there are two sets; give one, and add to it with -e and -m");
+}
+
+static bool apply_metric(struct options *options, const char *argument, struct error *err)
+{
+	char place[ITEM_PLACE_SIZE];
+
+	snprintf(place, sizeof place, "-m '%.*s%s'", (int)text_fit(argument, 60), argument,
+	         text_width(argument) > 60 ? "..." : "");
+	return choice_add_metric(&options->choice, argument, place, err);
+}
+
+static bool apply_config(struct options *options, const char *argument, struct error *err)
+{
+	options->config = argument;
+	return *argument || error_usage(err, "the path is empty; name a file, or /dev/null for none");
+}
+
+static bool apply_all(struct options *options, const char *argument, struct error *err)
+{
+	options->scope.with_foreign = true;
+	return true;
+}
+
+static bool apply_pmu(struct options *options, const char *argument, struct error *err)
+{
+	options->scope.table = argument;
+	return true;
+}
+
+static bool apply_sets(struct options *options, const char *argument, struct error *err)
+{
+	options->lists_sets = true;
 	return true;
 }
 
@@ -143,7 +189,7 @@ static bool apply_format(struct options *options, const char *argument, struct e
 {
 	options->batch = true;
 	options->format = format_find(argument);
-	return options->format || usage_error(err, "there is no format '%s'; use text, csv or json", argument);
+	return options->format || error_usage(err, "there is no format '%s'; use text, csv or json", argument);
 }
 
 static bool apply_output(struct options *options, const char *argument, struct error *err)
@@ -170,8 +216,11 @@ const struct option_type option_types[] = {
 	{ 't', "tid", "TID,...", "these threads", apply_tid },
 	{ 'u', "user", "USER", "this user's processes", apply_user },
 	{ 0, "cgroup", "PATH", "the processes in this cgroup and below it", apply_cgroup },
+	{ 'C', "cpu", "all|CPU,...", "these CPUs instead of tasks; needs privilege", apply_cpu },
 	{ 0, "follow", "async|exact", "exact holds a command's new threads until counted", apply_follow },
 	{ 'e', "event", "EVENT,...", "count these instead of the defaults; may repeat", apply_event },
+	{ 'S', "set", "SET", "count this set of events and metrics", apply_set },
+	{ 'm', "metric", "NAME=EXPR", "add a formula, such as -m 'rate=cs / interval'", apply_metric },
 	{ 'd', "interval", "TIME", "the interval: 1s by default, 10ms at least", apply_interval },
 	{ 'n', "count", "N", "stop after N intervals", apply_count },
 	{ 0, "duration", "TIME", "how long to measure", apply_duration },
@@ -182,6 +231,10 @@ const struct option_type option_types[] = {
 	{ 'b', "batch", NULL, "print instead of opening the screen", apply_batch },
 	{ 0, "format", "text|csv|json", "print in this format; json is JSON Lines", apply_format },
 	{ 'o', "output", "FILE", "print to this file", apply_output },
+	{ 0, "config", "FILE", "use this instead of ~/.config/pfmtop/config.ini", apply_config },
+	{ 0, "all", NULL, "events: also those that cannot be counted here", apply_all },
+	{ 0, "pmu", "NAME", "events: only those of this PMU or source", apply_pmu },
+	{ 0, "sets", NULL, "events: the sets instead", apply_sets },
 	{ 'h', "help", NULL, "show this help", apply_help },
 	{ 'V', "version", NULL, "show the version", apply_version },
 	{ 0 },
@@ -210,12 +263,14 @@ static bool apply_option(struct options *options, int code, const char *word, st
 
 	/* An abbreviation would stop working as soon as a similar option is added. */
 	if (!type || (is_long && (size_t)length != 2 + strlen(type->name)))
-		return usage_error(err, "unknown option %.*s; see pfmtop --help", length, shown);
+		return error_usage(err, "unknown option %.*s; see pfmtop --help", length, shown);
 	if (code == ':')
-		return usage_error(err, "%s lacks its argument; write %s %s", shown, shown, type->argument);
+		return error_usage(err, "%s lacks its argument; write %s %s", shown, shown, type->argument);
 	if (code == '?')
-		return usage_error(err, "--%s takes no argument; leave it out", type->name);
-	return type->apply(options, optarg, err) || usage_error(err, "%.*s: %s", length, shown, err->message);
+		return error_usage(err, "--%s takes no argument; leave it out", type->name);
+	/* A formula's error names the option together with its argument. */
+	return type->apply(options, optarg, err) ||
+	       (type->apply != apply_metric && error_usage(err, "%.*s: %s", length, shown, err->message));
 }
 
 static bool parse_options(struct options *options, int argc, char **argv, struct error *err)
@@ -240,13 +295,19 @@ static bool parse_options(struct options *options, int argc, char **argv, struct
 				return false;
 		} else if (strcmp(word, "--") == 0) {
 			options->target.command = argv + optind;
-			return (optind < argc || usage_error(err, "no command follows --; write pfmtop -- COMMAND")) &&
+			return (optind < argc || error_usage(err, "no command follows --; write pfmtop -- COMMAND")) &&
 			       set_target(options, TARGET_COMMAND, err);
+		} else if (options->browses) {
+			text_append(options->words, sizeof options->words, "%s%s", *options->words ? " " : "", word);
+			optind++;
+		} else if (strcmp(word, "events") == 0 && options->job != JOB_DOCTOR) {
+			options->browses = true;
+			optind++;
 		} else if (strcmp(word, "doctor") == 0 && options->job == JOB_MONITOR) {
 			options->job = JOB_DOCTOR;
 			optind++;
 		} else {
-			return usage_error(
+			return error_usage(
 				err, "unknown command '%s'; watch a running program with -p %s, or start it with -- %s",
 				word, word, word);
 		}
@@ -256,14 +317,19 @@ static bool parse_options(struct options *options, int argc, char **argv, struct
 
 bool options_parse(struct options *options, int argc, char **argv, struct error *err)
 {
-	*options = (struct options){ .timing.interval_ns = NS_PER_SECOND, .format = &text_format, .sort = "cpu_pct" };
+	*options = (struct options){ .format = &text_format };
 	if (!parse_options(options, argc, argv, err))
 		return false;
 	if (options->target.follow_exact && options->target.kind != TARGET_COMMAND)
-		return usage_error(err,
+		return error_usage(err,
 		                   "--follow exact works only on a started command; add -- COMMAND or leave it out");
+	if (!options->browses && (options->scope.with_foreign || options->scope.table || options->lists_sets))
+		return error_usage(err, "--all, --pmu and --sets are for the catalog; write pfmtop events before them");
+	if (strlen(options->words) == sizeof options->words - 1)
+		return error_usage(err, "the words to search for are too long; use at most %zu characters",
+		                   sizeof options->words - 2);
 	if (options->job == JOB_DOCTOR && (options->target.kind != TARGET_ALL || options->format == &csv_format))
-		return usage_error(err, "doctor takes no target and prints text or json; run pfmtop doctor");
+		return error_usage(err, "doctor takes no target and prints text or json; run pfmtop doctor");
 	return true;
 }
 
@@ -271,5 +337,6 @@ void options_free(struct options *options)
 {
 	id_list_free(&options->target.ids);
 	vector_free_items(&options->target.names);
-	vector_free_items(&options->event_lists);
+	id_list_free(&options->target.cpus);
+	choice_free(&options->choice);
 }

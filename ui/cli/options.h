@@ -1,7 +1,8 @@
 /* The command line. One table gives the parser, --help and the man page their options. */
 #pragma once
 
-#include "src/base/error.h"
+#include "events/catalog.h"
+#include "events/choice.h"
 #include "src/live/schedule.h"
 #include "src/model/target.h"
 #include "ui/report/format.h"
@@ -16,10 +17,13 @@ enum job {
 struct options {
 	enum job job;
 	struct target target;
-	struct timing timing;
-	struct vector event_lists; /* The arguments of -e. */
+	struct timing timing; /* Its interval is 0 unless given. */
+	struct choice choice; /* From -e and -m. */
+	const char *set, *sort, *config; /* Or NULL. */
 	bool threads, hide_idle, batch;
-	const char *sort;
+	bool browses, lists_sets; /* pfmtop events, and what follows here. */
+	char words[EVENT_NAME_SIZE];
+	struct catalog_scope scope;
 	const struct format *format;
 	const char *output;
 };

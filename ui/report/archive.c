@@ -1,6 +1,7 @@
 #include "ui/report/archive.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "src/base/alloc.h"
 
@@ -61,6 +62,7 @@ struct snapshot *archive_merge(struct archive *archive, const struct snapshot *l
 	merged->time = latest->time;
 	merged->begin_ns = latest->begin_ns;
 	merged->end_ns = latest->end_ns;
+	memcpy(merged->counted_since_ns, latest->counted_since_ns, sizeof merged->counted_since_ns);
 	VECTOR_EACH (const struct row, process, &latest->processes)
 		vector_push(processes, unshared(process, latest->events));
 	VECTOR_EACH (struct row, process, &archive->processes) {

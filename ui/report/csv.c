@@ -1,41 +1,29 @@
-/* CSV: the JSON records of tasks, flattened under one header. */
+/* CSV: the JSON records of tasks or CPUs, flattened under one header. */
 #include <string.h>
 
-#include "src/base/alloc.h"
 #include "src/base/text.h"
+#include "ui/report/cell.h"
 #include "ui/report/format.h"
 #include "ui/report/record.h"
 
-static const char *const fields[] = { "type",        "time",   "interval", "pid",       "tid",     "name",
-	                              "user",        "state",  "threads",  "exited",    "cpu_pct", "wait_pct",
-	                              "blocked_pct", "cpu_ns", "wait_ns",  "blocked_ns" };
+static const char *const *fields_of(const struct page *page)
+{
+	static const char *const of_tasks[] = { "type",       "time",     "interval",    "pid",     "tid",
+		                                "name",       "user",     "state",       "threads", "exited",
+		                                "cpu_pct",    "wait_pct", "blocked_pct", "cpu_ns",  "wait_ns",
+		                                "blocked_ns", NULL };
+	static const char *const of_cpus[] = { "type", "time", "interval", "cpu", "online", "cpu_pct", "cpu_ns", NULL };
+
+	return page->settings->of_cpus ? of_cpus : of_tasks;
+}
 
 enum {
 	LIST_SIZE = EVENT_LIMIT * (EVENT_NAME_SIZE + 16)
 };
 
-static void write_text(FILE *out, const char *text)
-{
-	bool quoted = strpbrk(text, ",\";") != NULL;
-	const char *first = text + strspn(text, " ");
-
-	fputs(quoted ? "\"" : "", out);
-	if (*first && strchr("=+-@", *first)) /* A spreadsheet would run it as a formula. */
-		fputc('\'', out);
-	for (; *text; text++) {
-		if (*text == '"')
-			fputc('"', out);
-		fputc(*text, out);
-	}
-	fputs(quoted ? "\"" : "", out);
-}
-
 static void write_value(FILE *out, const json_t *value)
 {
-	if (json_is_string(value))
-		write_text(out, json_string_value(value));
-	else if (value && !json_is_null(value))
-		record_write(out, value);
+	cell_write(out, value);
 	fputc(',', out);
 }
 
@@ -43,12 +31,12 @@ static void write_header(FILE *out, const struct page *page)
 {
 	struct columns columns;
 
-	for (size_t i = 0; i < COUNT_OF(fields); i++)
-		fprintf(out, "%s,", fields[i]);
-	columns_make(&columns, page->events, ANYWHERE);
+	for (const char *const *field = fields_of(page); *field; field++)
+		fprintf(out, "%s,", *field);
+	table_all_columns(&columns, page->events, page->settings);
 	for (size_t i = 0; i < columns.count; i++) {
 		if (!columns.items[i].type->title) {
-			write_text(out, column_name(&columns.items[i]));
+			cell_write_text(out, column_name(&columns.items[i]));
 			fputc(',', out);
 		}
 	}
@@ -58,9 +46,7 @@ static void write_header(FILE *out, const struct page *page)
 static void write_qualifiers(FILE *out, const struct event_list *events, json_t *record)
 {
 	char coverage[LIST_SIZE] = "";
-	char estimated[LIST_SIZE] = "";
 	char scope[LIST_SIZE] = "";
-	const json_t *names = json_object_get(record, "estimated");
 
 	for (const struct event *event = events->events; event < events->events + events->count; event++) {
 		const json_t *share = json_object_get(json_object_get(record, "coverage"), event->name);
@@ -72,24 +58,20 @@ static void write_qualifiers(FILE *out, const struct event_list *events, json_t 
 			text_append(scope, sizeof scope, "%s%s=%s", *scope ? " " : "", event->name,
 			            event_scope_name(event->scope));
 	}
-	for (size_t i = 0; i < json_array_size(names); i++)
-		text_append(estimated, sizeof estimated, "%s%s", i ? " " : "",
-		            json_string_value(json_array_get(names, i)));
-	write_text(out, coverage);
+	cell_write_text(out, coverage);
 	fputc(',', out);
-	write_text(out, estimated);
-	fputc(',', out);
-	write_text(out, scope);
+	write_value(out, json_object_get(record, "estimated"));
+	cell_write_text(out, scope);
 }
 
 static void write_line(FILE *out, const struct page *page, const struct line *line, enum mode mode)
 {
-	json_t *record = record_for_line(line, mode);
+	json_t *record = record_for_line(line, page->settings, mode);
 	struct columns columns;
 
-	for (size_t i = 0; i < COUNT_OF(fields); i++)
-		write_value(out, json_object_get(record, fields[i]));
-	columns_make(&columns, page->events, ANYWHERE);
+	for (const char *const *field = fields_of(page); *field; field++)
+		write_value(out, json_object_get(record, *field));
+	table_all_columns(&columns, page->events, page->settings);
 	for (size_t i = 0; i < columns.count; i++) {
 		const struct column *column = &columns.items[i];
 

@@ -9,6 +9,7 @@
 /* What holds for a whole report. */
 struct page {
 	const struct event_list *events;
+	const struct table_settings *settings;
 	bool has_threads;
 };
 

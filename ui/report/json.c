@@ -2,21 +2,12 @@
 #include <sys/utsname.h>
 
 #include "src/base/clock.h"
-#include "src/base/text.h"
 #include "ui/report/format.h"
 #include "ui/report/record.h"
 
 enum {
 	FORMAT_VERSION = 1
 };
-
-static json_t *clean_string(const char *text)
-{
-	char clean[1024];
-
-	text_copy_clean(clean, sizeof clean, text);
-	return json_string(clean);
-}
 
 static void write_start(FILE *out, const struct page *page)
 {
@@ -25,14 +16,16 @@ static void write_start(FILE *out, const struct page *page)
 
 	uname(&system);
 	record_print(out, json_pack("{ss si ss so so so}", "type", "start", "format", FORMAT_VERSION, "version",
-	                            PACKAGE_VERSION, "host", clean_string(system.nodename), "kernel",
-	                            clean_string(system.release), "time", record_real(clock_unix_seconds(), 3)));
+	                            PACKAGE_VERSION, "host", record_string(system.nodename), "kernel",
+	                            record_string(system.release), "time", record_real(clock_unix_seconds(), 3)));
 	for (size_t i = 0; i < page->events->count; i++) {
 		const struct event *event = &page->events->events[i];
 
 		json_array_append_new(events, json_pack("{ss ss ss ss}", "name", event->name, "unit",
-		                                        event->is_clock ? "ns" : "count", "scope",
-		                                        event_scope_name(event->scope), "via",
+		                                        event->is_clock ? "ns"
+		                                        : *event->unit  ? event->unit
+		                                                        : "count",
+		                                        "scope", event_scope_name(event->scope), "via",
 		                                        event->via_perf ? "perf" : "proc"));
 	}
 	record_print(out, json_pack("{ss so}", "type", "events", "events", events));
@@ -40,12 +33,12 @@ static void write_start(FILE *out, const struct page *page)
 
 static void write_notice(FILE *out, const char *message)
 {
-	record_print(out, json_pack("{ss so}", "type", "notice", "message", clean_string(message)));
+	record_print(out, json_pack("{ss so}", "type", "notice", "message", record_string(message)));
 }
 
 static void write_line(FILE *out, const struct page *page, const struct line *line, enum mode mode)
 {
-	record_print(out, record_for_line(line, mode));
+	record_print(out, record_for_line(line, page->settings, mode));
 }
 
 static void write_end(FILE *out, const struct outcome *outcome, int exit_status)

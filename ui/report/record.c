@@ -3,12 +3,21 @@
 #include <math.h>
 
 #include "src/base/alloc.h"
+#include "src/base/text.h"
 
 json_t *record_real(double number, int decimals)
 {
 	double scale = pow(10, decimals);
 
 	return json_real(round(number * scale) / scale);
+}
+
+json_t *record_string(const char *text)
+{
+	char clean[2048];
+
+	text_copy_clean(clean, sizeof clean, text);
+	return json_string(clean);
 }
 
 void record_write(FILE *out, const json_t *value)
@@ -30,11 +39,8 @@ static json_t *number_or_null(struct count count, int decimals)
 	return decimals ? record_real(count.number, decimals) : json_integer(llround(count.number));
 }
 
-static void add_fields(json_t *record, const struct line *line, enum mode mode)
+static void add_fields(json_t *record, const struct line *line, unsigned places, enum mode mode)
 {
-	bool is_thread = line->row != line->process;
-	unsigned places =
-		(mode == MODE_TOTAL ? IN_TEXT_TOTALS : IN_TEXT | IN_TEXT_PROCESSES) | (is_thread ? IN_TEXT_THREADS : 0);
 	json_t *estimated = json_array();
 	char text[CELL_SIZE];
 
@@ -59,11 +65,9 @@ static void add_fields(json_t *record, const struct line *line, enum mode mode)
 	json_object_set_new(record, "estimated", estimated);
 }
 
-static void add_counts(json_t *record, const struct line *line, enum period period)
+static void add_counts(json_t *record, const struct line *line, const struct vector *metrics, enum period period)
 {
 	const struct event_list *events = line->snapshot->events;
-	struct metric metrics[METRIC_LIMIT];
-	size_t metric_count = metric_list(events, metrics);
 	json_t *counts = json_object();
 	json_t *coverage = json_object();
 	json_t *values = json_object();
@@ -71,43 +75,56 @@ static void add_counts(json_t *record, const struct line *line, enum period peri
 	for (size_t i = 0; i < events->count; i++) {
 		struct count count = snapshot_count(line->row, SLOT_FIRST_EVENT + i, period);
 
-		json_object_set_new(counts, events->events[i].name, number_or_null(count, 0));
+		json_object_set_new(counts, events->events[i].name,
+		                    number_or_null(count, events->events[i].scale ? 6 : 0));
 		if (count.state == VALUE_ESTIMATED)
 			json_object_set_new(coverage, events->events[i].name, json_real(count_coverage(count)));
 	}
-	for (size_t i = 0; i < metric_count; i++) {
-		struct count value = metric_value(&metrics[i], events, line->row, period);
+	VECTOR_EACH (const struct metric, metric, metrics) {
+		struct count value = metric_value(metric, line->snapshot, line->process, line->row, period);
 
-		json_object_set_new(values, metrics[i].name, number_or_null(value, 6));
+		/* Not rounded: a formula's scale is the user's. */
+		json_object_set_new(values, metric->name,
+		                    count_is_known(value) ? json_real(value.number) : json_null());
 		if (value.state == VALUE_ESTIMATED)
-			json_array_append_new(json_object_get(record, "estimated"), json_string(metrics[i].name));
+			json_array_append_new(json_object_get(record, "estimated"), json_string(metric->name));
 	}
 	json_object_set_new(record, "counts", counts);
 	json_object_set_new(record, "coverage", coverage);
 	json_object_set_new(record, "metrics", values);
 }
 
-json_t *record_for_line(const struct line *line, enum mode mode)
+static void add_task_fields(json_t *record, const struct line *line, enum mode mode)
 {
+	const struct task *task = &line->row->task;
 	bool is_thread = line->row != line->process;
+	unsigned places = mode == MODE_TOTAL ? IN_TEXT_TOTALS : IN_TEXT | IN_TEXT_PROCESSES;
+
+	add_fields(record, line, places | (is_thread ? IN_TEXT_THREADS : 0), mode);
+	if (mode == MODE_TOTAL && !is_thread)
+		json_object_set_new(record, "tid", json_null());
+	if (mode == MODE_TOTAL)
+		json_object_set_new(record, "exited", json_boolean(task->state == STATE_EXITED || !task->state));
+	else if (is_thread)
+		json_object_set_new(record, "threads", json_integer(line->process->process->threads));
+}
+
+json_t *record_for_line(const struct line *line, const struct table_settings *settings, enum mode mode)
+{
+	const char *kind = settings->of_cpus ? "cpu" : line->row == line->process ? "process" : "thread";
 	json_t *record = alloc_check(json_object());
 
-	if (mode == MODE_TOTAL) {
-		const struct task *task = &line->row->task;
-
-		json_object_set_new(record, "type", json_string(is_thread ? "thread_total" : "process_total"));
-		add_fields(record, line, mode);
-		if (!is_thread)
-			json_object_set_new(record, "tid", json_null());
-		json_object_set_new(record, "exited", json_boolean(task->state == STATE_EXITED || !task->state));
-	} else {
-		json_object_set_new(record, "type", json_string(is_thread ? "thread" : "process"));
+	json_object_set_new(record, "type", json_sprintf("%s%s", kind, mode == MODE_TOTAL ? "_total" : ""));
+	if (mode != MODE_TOTAL) {
 		json_object_set_new(record, "time", record_real(line->snapshot->time, 3));
 		json_object_set_new(record, "interval", record_real(snapshot_seconds(line->snapshot), 6));
-		add_fields(record, line, mode);
-		if (is_thread)
-			json_object_set_new(record, "threads", json_integer(line->process->process->threads));
 	}
-	add_counts(record, line, mode == MODE_TOTAL ? PERIOD_TOTAL : PERIOD_INTERVAL);
+	if (settings->of_cpus) {
+		add_fields(record, line, IN_CPU_TEXT, mode);
+		json_object_set_new(record, "online", json_boolean(!line->row->task.offline));
+	} else {
+		add_task_fields(record, line, mode);
+	}
+	add_counts(record, line, settings->metrics, mode == MODE_TOTAL ? PERIOD_TOTAL : PERIOD_INTERVAL);
 	return record;
 }

@@ -4,13 +4,15 @@
 #include <jansson.h>
 #include <stdio.h>
 
-#include "ui/table/column.h"
+#include "ui/table/table.h"
 
 /* An interval's record, or with MODE_TOTAL that of the totals. The caller owns the reference. */
-json_t *record_for_line(const struct line *line, enum mode mode);
+json_t *record_for_line(const struct line *line, const struct table_settings *settings, enum mode mode);
 
 /* A number rounded to `decimals`. */
 json_t *record_real(double number, int decimals);
+/* Of text from outside, made clean. */
+json_t *record_string(const char *text);
 /* Writes any JSON value, without a newline. */
 void record_write(FILE *out, const json_t *value);
 /* Writes a record on a line of its own, and drops the reference. */

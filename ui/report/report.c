@@ -31,7 +31,8 @@ struct report *report_open(const struct report_setup *setup)
 	struct report *report = alloc_zeroed(1, sizeof *report);
 
 	report->setup = *setup;
-	report->page = (struct page){ setup->events, setup->settings.listing != LIST_PROCESSES };
+	report->page =
+		(struct page){ setup->events, &report->setup.settings, setup->settings.listing != LIST_PROCESSES };
 	sink_open(&report->sink, setup->fd, setup->destination, setup->signal_fd);
 	if (setup->format->start)
 		setup->format->start(report->sink.text, &report->page);

@@ -9,9 +9,10 @@ enum {
 static void make_columns(struct columns *columns, const struct page *page, enum mode mode)
 {
 	unsigned intervals = IN_TEXT | (page->has_threads ? 0 : IN_TEXT_PROCESSES);
+	unsigned of_tasks =
+		(mode == MODE_TOTAL ? IN_TEXT_TOTALS : intervals) | (page->has_threads ? IN_TEXT_THREADS : 0);
 
-	columns_make(columns, page->events,
-	             (mode == MODE_TOTAL ? IN_TEXT_TOTALS : intervals) | (page->has_threads ? IN_TEXT_THREADS : 0));
+	columns_make(columns, page->events, page->settings->metrics, page->settings->of_cpus ? IN_CPU_TEXT : of_tasks);
 }
 
 /* Totals are printed in full, to be compared with other tools'. */

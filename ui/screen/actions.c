@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "src/base/alloc.h"
+#include "ui/screen/changes.h"
 #include "ui/screen/keys.h"
 #include "ui/screen/prompts.h"
 #include "ui/screen/view.h"
@@ -44,13 +45,40 @@ static void go_back(struct screen *screen, int key)
 	struct cursor *cursor = state_cursor(screen);
 
 	if (screen->view > VIEW_DETAIL)
-		state_show(screen, screen->task_view);
+		state_show(screen, screen->view > VIEW_EVENTS ? VIEW_EVENTS : screen->task_view);
 	else if (*cursor->filter)
 		*cursor->filter = '\0';
-	else if (screen->view != VIEW_TASKS)
+	else if (screen->view != state_root_view(screen))
 		state_show(screen, screen->view == VIEW_DETAIL ? screen->detail_parent : VIEW_TASKS);
 	else
 		screen->setup.settings.only_one_user = false;
+}
+
+static void open_menu(struct screen *screen, int key)
+{
+	enum view_id view = key == 'e' ? VIEW_EVENTS : key == 's' ? VIEW_SETS : VIEW_PMUS;
+
+	screen->cursors[view] = (struct cursor){ 0 };
+	if (view == VIEW_EVENTS)
+		browser_set_scope(&screen->browser, (struct catalog_scope){ 0 });
+	state_show(screen, view);
+}
+
+static void choose(struct screen *screen, int key)
+{
+	view_of(screen)->choose(screen);
+}
+
+static void toggle_foreign(struct screen *screen, int key)
+{
+	browser_set_scope(&screen->browser,
+	                  (struct catalog_scope){ .with_foreign = !screen->browser.scope.with_foreign });
+	state_cursor(screen)->line = 0;
+}
+
+static void type(struct screen *screen, int key)
+{
+	view_of(screen)->type(screen, key);
 }
 
 static void next_tab(struct screen *screen, int key)
@@ -59,7 +87,7 @@ static void next_tab(struct screen *screen, int key)
 	size_t count = state_tabs(screen, tabs);
 
 	for (size_t i = 0; i < count; i++) {
-		if (tabs[i] == screen->view) {
+		if (tabs[i] == state_tab(screen)) {
 			state_show(screen, tabs[(i + (key == '\t' ? 1 : count - 1)) % count]);
 			return;
 		}
@@ -74,7 +102,7 @@ static void move_sort(struct screen *screen, int key)
 
 	if (!state_snapshot(screen))
 		return;
-	columns_make(&columns, state_snapshot(screen)->events, state_column_places(screen));
+	state_make_columns(screen, state_snapshot(screen), &columns);
 	int position = columns_find(&columns, settings->sort);
 	int step = key == '>' ? 1 : -1;
 
@@ -114,33 +142,13 @@ static void toggle_idle(struct screen *screen, int key)
 
 static void toggle_command_lines(struct screen *screen, int key)
 {
-	screen->shows_command_lines = !screen->shows_command_lines;
+	screen->setup.preferences.command_lines = !screen->setup.preferences.command_lines;
 	state_cursor(screen)->text_offset = 0;
 }
 
 static void next_mode(struct screen *screen, int key)
 {
 	screen->setup.settings.mode = (screen->setup.settings.mode + 1) % MODE_COUNT;
-}
-
-static void drop_event(struct screen *screen, int key)
-{
-	const struct column *column = state_column(screen);
-	int position = column && column->event ? event_list_find(screen->events, column->event->id) : -1;
-
-	if (position < 0) {
-		state_say(screen, "only an event can be dropped; select one with the arrow keys first");
-		return;
-	}
-	struct event_list *events = event_list_copy(screen->events);
-
-	event_list_remove(events, (size_t)position);
-	if (state_switch_events(screen, events)) {
-		state_say(screen, "dropped %s", column->event->name);
-		if (strcmp(screen->setup.settings.sort, column->event->name) == 0)
-			stpcpy(screen->setup.settings.sort, "cpu_pct");
-	}
-	event_list_release(events);
 }
 
 static void zero_totals(struct screen *screen, int key)
@@ -178,8 +186,12 @@ enum {
 	TASKS = 1 << VIEW_TASKS,
 	THREADS = 1 << VIEW_THREADS,
 	DETAIL = 1 << VIEW_DETAIL,
-	TABLES = TASKS | THREADS,
+	TABLES = TASKS | 1 << VIEW_CPUS | THREADS,
 	FIGURES = TABLES | DETAIL,
+	EVENTS = 1 << VIEW_EVENTS,
+	OPTIONS = 1 << VIEW_OPTIONS,
+	PICKERS = 1 << VIEW_SETS | 1 << VIEW_PMUS,
+	MENUS = EVENTS | OPTIONS | PICKERS,
 	ALL = (1 << VIEW_COUNT) - 1,
 };
 
@@ -201,15 +213,50 @@ const struct action actions[] = {
 	  "Enter",
 	  "drill in: a process's threads, then one thread",
 	  .label = "open" },
-	{ { KEY_ESCAPE }, ALL, go_back, "Esc", "clear the filter, or go back", "back", TASKS },
-	{ { '\t', SPECIAL(KEY_BTAB) }, ALL, next_tab, "Tab Shift-Tab", "next and previous view", "next view", FIGURES },
+	{ { '\r', '\n', SPECIAL(KEY_ENTER) }, EVENTS | OPTIONS, choose, "Enter", .label = "add" },
+	{ { '\r', '\n', SPECIAL(KEY_ENTER) }, PICKERS, choose, "Enter", .label = "choose" },
+	{ { KEY_ESCAPE }, ALL, go_back, "Esc", "clear the filter, or go back", "back", TASKS | 1 << VIEW_CPUS },
+	{ { '\t', SPECIAL(KEY_BTAB) },
+	  ALL,
+	  next_tab,
+	  "Tab Shift-Tab",
+	  "next and previous view",
+	  "next view",
+	  FIGURES | MENUS },
 	{ { '/' }, TABLES, prompts_ask_filter, "/", "filter by id, name, user or command line", .label = "filter" },
 	{ { '<', '>' }, TABLES, move_sort, "< >", "sort by the previous or next column", .label = "sort" },
-	{ { 'e' }, FIGURES, prompts_ask_event, "e", "add an event by name", .label = "add event" },
-	{ { 'x' }, FIGURES, drop_event, "x", "drop the selected event", "drop", TABLES },
+	{ { 'e' },
+	  FIGURES,
+	  open_menu,
+	  "e",
+	  "add an event: type to search the catalog, then Enter",
+	  .label = "add event" },
+	{ { SPECIAL(KEY_RIGHT) },
+	  EVENTS,
+	  move_by_key,
+	  "Right",
+	  "in the catalog: unit masks and modifiers; Space ticks",
+	  .label = "masks" },
+	{ { ' ' }, OPTIONS, type, "Space", .label = "tick" },
+	{ { SPECIAL(KEY_F(3)) },
+	  EVENTS,
+	  toggle_foreign,
+	  "F3",
+	  "in the catalog: other CPUs' tables too",
+	  .label = "all CPUs" },
+	{ { SPECIAL(KEY_F(4)) }, EVENTS, open_menu, "F4", "in the catalog: only one PMU", .label = "PMU" },
+	{ { 's' }, FIGURES, open_menu, "s", "switch to another set of events and metrics", .label = "set" },
+	{ { '=' }, FIGURES, prompts_ask_metric, "=", "add a formula", .label = "formula" },
+	{ { 'x' }, FIGURES, changes_drop_column, "x", "drop the selected event or metric", "drop", TABLES },
 	{ { 'm' }, FIGURES, next_mode, "m", "rates per second, counts per interval, or totals", "mode", DETAIL },
 	{ { 'H' }, TASKS, toggle_threads, "H", "show threads under their processes", .label = "threads" },
-	{ { ' ' }, ALL, toggle_freeze, "Space", "freeze the screen while measuring goes on", "freeze", ALL & ~FIGURES },
+	{ { ' ' },
+	  ALL & ~MENUS,
+	  toggle_freeze,
+	  "Space",
+	  "freeze the screen while measuring goes on",
+	  "freeze",
+	  ALL & ~FIGURES },
 	{ { SPECIAL(KEY_F(9)) },
 	  FIGURES,
 	  prompts_ask_signal,
@@ -222,14 +269,17 @@ const struct action actions[] = {
 	{ { 'c' }, TASKS, toggle_command_lines, "c", .help = "show command lines or names" },
 	{ { 'd' }, ALL, prompts_ask_interval, "d", .help = "change the interval" },
 	{ { 'z' }, FIGURES, zero_totals, "z", .help = "zero the totals" },
+	{ { 'W' }, ALL & ~MENUS, changes_save, "W", .help = "save the set-up in the config file" },
 	{ { CONTROL('L') }, ALL, repaint, "Ctrl-L", .help = "repaint the screen" },
-	{ { '?', SPECIAL(KEY_F(1)) }, ALL, toggle_help, "? F1", "this help", .label = "help" },
+	{ { '?', SPECIAL(KEY_F(1)) }, ALL & ~MENUS, toggle_help, "? F1", "this help", .label = "help" },
 	{ { 'q', SPECIAL(KEY_F(10)) },
-	  ALL,
+	  ALL & ~MENUS,
 	  quit,
 	  "q F10",
 	  "quit; a started command goes on (Ctrl-C ends both)",
 	  .label = "quit" },
+	{ { SPECIAL(KEY_F(1)) }, MENUS, toggle_help, "F1", .label = "help" },
+	{ { SPECIAL(KEY_F(10)) }, MENUS, quit, "F10", .label = "quit" },
 	{ .run = NULL },
 };
 

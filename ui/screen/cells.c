@@ -17,11 +17,6 @@ static bool is_tree(const struct screen *screen)
 	return screen->view == VIEW_TASKS && screen->setup.settings.listing == LIST_TREE;
 }
 
-static bool is_figure(const struct column *column)
-{
-	return column->event || column->metric.name || column->type->total_title;
-}
-
 /* An exited task's rates are all zero; what it leaves behind is its totals. */
 static enum mode mode_for(const struct screen *screen, const struct line *line)
 {
@@ -37,14 +32,14 @@ void cells_text(const struct screen *screen, const struct column *column, const 
 
 	column_cell(column, line, mode, cell);
 	if (is_named(column, "name")) {
-		bool whole = screen->shows_command_lines && row->process && row->process->command_line;
+		bool whole = screen->setup.preferences.command_lines && row->process && row->process->command_line;
 
 		snprintf(text, SHOWN_TEXT_SIZE, "%s%s", is_tree(screen) && !row->process ? "  " : "",
 		         whole ? row->process->command_line : cell);
 	} else if (is_named(column, "pid") && !row->process) {
 		snprintf(text, SHOWN_TEXT_SIZE, "%.0d", row->task.tid); /* 0 prints as nothing. */
 	} else {
-		bool final = is_figure(column) && mode != screen->setup.settings.mode && *cell != '-';
+		bool final = column_is_figure(column) && mode != screen->setup.settings.mode && *cell != '-';
 
 		snprintf(text, SHOWN_TEXT_SIZE, final ? "[%s]" : "%s", cell);
 	}
@@ -55,7 +50,7 @@ void cells_title(const struct screen *screen, const struct column *column, char 
 	column_title(column, screen->setup.settings.mode, title);
 	if (is_tree(screen) && is_named(column, "pid"))
 		stpcpy(title, "PID/TID");
-	else if (screen->view == VIEW_TASKS && screen->shows_command_lines && is_named(column, "name"))
+	else if (screen->view == VIEW_TASKS && screen->setup.preferences.command_lines && is_named(column, "name"))
 		stpcpy(title, "COMMAND");
 }
 
@@ -107,6 +102,14 @@ void cells_draw_line(struct screen *screen, int y, const struct line *line, bool
 	}
 }
 
+/* What the rows that are no tasks or CPUs stand for. */
+static const char *const kinds[] = {
+	[ROW_UNSEEN_THREADS] = "what the process used outside any thread's session, as in very short threads",
+	[ROW_UNSEEN_PROCESSES] = "what descendants used that were too short to catch; see --follow exact",
+	[ROW_FORMER] = "the totals of the exited tasks that are no longer listed",
+	[ROW_ALL_CPUS] = NULL,
+};
+
 static const char *why_unknown(const struct line *line, const struct column *column, enum value_state state)
 {
 	const struct task *task = &line->row->task;
@@ -116,12 +119,18 @@ static const char *why_unknown(const struct line *line, const struct column *col
 	if (state == VALUE_UNSUPPORTED)
 		return task->refusal == EMFILE ? "has no counter: out of descriptors; raise ulimit -Hn"
 		                               : "has no counter on this task; see pfmtop doctor";
-	if (task->kind != ROW_THREAD && task->kind != ROW_PROCESS)
+	if (task->offline)
+		return "is not known while the CPU is offline";
+	if (kinds[task->kind])
 		return "is not known without a thread to count it on";
-	if (column->metric.name && state == VALUE_NOT_COUNTED)
-		return "needs both its events over the same time; z restarts the totals together";
+	if (column->metric && state == VALUE_NOT_COUNTED)
+		return "needs all its events over the same time; z restarts the totals together";
+	if (state == VALUE_NONE && column->metric)
+		return "is not defined here: it divides by zero, or an event does not apply";
 	if (state == VALUE_NONE)
-		return column->metric.name ? "is not defined while nothing is counted" : "applies to threads only";
+		return task->kind == ROW_CPU ? "is counted through another CPU"
+		       : column->event       ? "was not being counted then"
+		                             : "applies to threads only";
 	return task->state == STATE_EXITED ? "is not known: the figure went with the thread"
 	                                   : "was not being counted in this interval";
 }
@@ -130,7 +139,7 @@ static void explain_cell(const struct screen *screen, const struct line *line, c
                          size_t size)
 {
 	enum mode mode = screen->view == VIEW_DETAIL ? MODE_RATE : mode_for(screen, line);
-	struct count value = is_figure(column) ? column_value(column, line, mode) : count_exact(0, 0);
+	struct count value = column_is_figure(column) ? column_value(column, line, mode) : count_exact(0, 0);
 	const struct event *event = column->event;
 	char title[COLUMN_TITLE_SIZE];
 
@@ -151,11 +160,6 @@ static void explain_cell(const struct screen *screen, const struct line *line, c
 
 void cells_explain(const struct screen *screen, char *text, size_t size)
 {
-	static const char *const kinds[] = {
-		[ROW_UNSEEN_THREADS] = "what the process used outside any thread's session, as in very short threads",
-		[ROW_UNSEEN_PROCESSES] = "what descendants used that were too short to catch; see --follow exact",
-		[ROW_FORMER] = "the totals of the exited tasks that are no longer listed",
-	};
 	const struct line *line = state_line(screen);
 	const struct column *column = state_column(screen);
 
@@ -166,7 +170,7 @@ void cells_explain(const struct screen *screen, char *text, size_t size)
 	bool in_table = screen->view != VIEW_DETAIL;
 
 	if (kinds[task->kind] &&
-	    (!is_figure(column) || count_is_known(column_value(column, line, mode_for(screen, line))))) {
+	    (!column_is_figure(column) || count_is_known(column_value(column, line, mode_for(screen, line))))) {
 		text_append(text, size, "%s", kinds[task->kind]);
 		return;
 	}

@@ -59,11 +59,15 @@ static void draw_key_bar(const struct screen *screen)
 static void draw_prompt(const struct screen *screen)
 {
 	const struct prompt *prompt = &screen->prompt;
-	int x = canvas_print(&screen->canvas, LINES - 1, 1, A_BOLD, "%s ", prompt->question);
-	int hidden = x + text_width(prompt->text) + 1 - COLS;
+	int start = canvas_print(&screen->canvas, LINES - 1, 1, A_BOLD, "%s ", prompt->question);
+	int fault = prompt->fault ? (int)prompt->fault - 1 : 0;
+	int hidden = start + text_width(prompt->text) + 1 - COLS;
 
-	x = canvas_put(&screen->canvas, LINES - 1, x, A_NORMAL,
-	               prompt->text + (hidden > 0 ? text_fit(prompt->text, hidden) : 0));
+	hidden = hidden < 0 ? 0 : prompt->fault && fault < hidden ? fault : hidden;
+	int x = canvas_put(&screen->canvas, LINES - 1, start, A_NORMAL, prompt->text + text_fit(prompt->text, hidden));
+
+	if (prompt->fault)
+		mvchgat(LINES - 1, start + fault - hidden, 1, A_REVERSE, 0, NULL);
 	move(LINES - 1, x);
 }
 

@@ -12,7 +12,7 @@ enum {
 	TABS_Y = 2,
 	FIXED_LINES = 3,
 	SHORTEST_WITH_HEADER = 10,
-	METER_WIDTH = 10,
+	METER_WIDTH = 5,
 };
 
 static void format_known(char text[NUMBER_SIZE], double number, enum unit unit)
@@ -26,51 +26,58 @@ static void draw_title(const struct screen *screen, const struct snapshot *snaps
 	const struct canvas *canvas = &screen->canvas;
 	char clock[NUMBER_SIZE];
 	char interval[NUMBER_SIZE];
-	char own[NUMBER_SIZE + 16] = "";
+	char set[SET_NAME_SIZE + 8] = "";
 
 	number_format_clock(clock, snapshot ? snapshot->time : clock_unix_seconds());
-	number_format(interval, (double)screen->setup.interval_ns, UNIT_TIME);
-	if (snapshot)
-		text_append(own, sizeof own, "own cost %.1f%% CPU",
-		            100.0 * (double)snapshot->own_cpu_ns / (double)(snapshot->end_ns - snapshot->begin_ns));
+	number_format(interval, (double)screen->setup.preferences.interval_ns, UNIT_TIME);
+	if (screen->setup.plan->choice.set)
+		text_append(set, sizeof set, "set: %s", screen->setup.plan->choice.set->name);
 	int x = canvas_put(canvas, 0, 1, A_BOLD, "pfmtop  ");
 
 	x = canvas_put_until(canvas, 0, x, x + (COLS > 84 ? COLS - 70 : 14), A_NORMAL, screen->host);
-	x = canvas_print(canvas, 0, x, A_NORMAL, "  %s  every %s  %s", clock, interval,
-	                 modes[screen->setup.settings.mode]);
-	if (x + text_width(own) < COLS - 1)
-		canvas_put_right(canvas, 0, COLS - 1, A_NORMAL, own);
+	canvas_print(canvas, 0, x, A_NORMAL, "  %s  every %s  %s  %s", clock, interval,
+	             modes[screen->setup.settings.mode], set);
 }
 
 static int draw_meter(const struct canvas *canvas, int x, const char *name, double share)
 {
-	int width = COLS >= 120 ? 2 * METER_WIDTH : METER_WIDTH;
+	int width = COLS >= 120 ? 4 * METER_WIDTH : COLS >= 92 ? 2 * METER_WIDTH : METER_WIDTH;
 
 	x = canvas_print(canvas, 1, x, A_NORMAL, "%s ", name);
 	chart_meter(canvas, (struct chart_box){ 1, x, width, 1 }, share);
 	return x + width + 1;
 }
 
-static void draw_machine(const struct canvas *canvas, const struct machine *machine)
+static void draw_machine(const struct canvas *canvas, const struct snapshot *snapshot)
 {
+	const struct machine *machine = &snapshot->machine;
+	char own[NUMBER_SIZE + 16] = "";
 	char first[NUMBER_SIZE];
 	char second[NUMBER_SIZE];
 	int x = draw_meter(canvas, 1, "CPU", machine->busy_share);
 
 	format_known(first, 100 * machine->busy_share, UNIT_PERCENT);
 	x = canvas_print(canvas, 1, x, A_NORMAL, "%4s%% of %d", first, machine->cpus);
-	format_known(first, machine->load, UNIT_RATIO);
-	x = canvas_print(canvas, 1, x, A_NORMAL, "   load %s   ", first);
+	snprintf(first, sizeof first, isnan(machine->load) ? "-" : "%.2f", machine->load);
+	x = canvas_print(canvas, 1, x, A_NORMAL, "  load %s  ", first);
 	x = draw_meter(canvas, x, "memory", machine->memory_used_bytes / machine->memory_bytes);
 	format_known(first, machine->memory_used_bytes, UNIT_BYTES);
 	format_known(second, machine->memory_bytes, UNIT_BYTES);
-	canvas_print(canvas, 1, x, A_NORMAL, "%s of %s", first, second);
+	x = canvas_print(canvas, 1, x, A_NORMAL, "%s of %s", first, second);
+	text_append(own, sizeof own, "own cost %.1f%%",
+	            100.0 * (double)snapshot->own_cpu_ns / (double)(snapshot->end_ns - snapshot->begin_ns));
+	if (x + text_width(own) < COLS - 6)
+		text_append(own, sizeof own, " CPU");
+	if (x + text_width(own) < COLS - 1)
+		canvas_put_right(canvas, 1, COLS - 1, A_NORMAL, own);
 }
 
 static void describe_target(const struct target *target, char *text, size_t size)
 {
-	if (target->kind == TARGET_ALL)
+	if (target->kind == TARGET_ALL || (target->kind == TARGET_CPUS && target->cpus.count == 0))
 		text_append(text, size, "all");
+	else if (target->kind == TARGET_CPUS)
+		text_append(text, size, "%zu chosen", target->cpus.count);
 	else if (target->kind == TARGET_USER)
 		text_append(text, size, "user %s", target->user);
 	else if (target->kind == TARGET_CGROUP)
@@ -108,7 +115,7 @@ static void describe_place(const struct screen *screen, char *text, size_t size)
 		text_append(text, size, row->task.tid ? " > %s (%d)" : " > %s", row->task.name, row->task.tid);
 	if (screen->view == VIEW_TASKS && screen->setup.settings.only_one_user)
 		text_append(text, size, "  user: %s", screen->user_filter);
-	if (*filter)
+	if (*filter && screen->view <= VIEW_THREADS)
 		text_append(text, size, "  filter: %s", filter);
 	if (screen->view <= VIEW_THREADS && screen->setup.settings.hide_idle)
 		text_append(text, size, "  idle hidden");
@@ -116,11 +123,14 @@ static void describe_place(const struct screen *screen, char *text, size_t size)
 
 static void tab_title(const struct screen *screen, enum view_id view, char title[NUMBER_SIZE])
 {
+	static const char *const titles[VIEW_COUNT] = {
+		[VIEW_OUTPUT] = "Output", [VIEW_EVENTS] = "Events", [VIEW_HELP] = "Help"
+	};
 	size_t written = screen->transcript.dropped + transcript_length(&screen->transcript);
 	char lines[NUMBER_SIZE];
 
 	number_format(lines, (double)written, UNIT_COUNT);
-	stpcpy(title, view == VIEW_HELP ? "Help" : view == VIEW_OUTPUT ? "Output" : "Tasks");
+	stpcpy(title, titles[view] ? titles[view] : screen->setup.settings.of_cpus ? "CPUs" : "Tasks");
 	if (view == VIEW_OUTPUT && written)
 		text_append(title, NUMBER_SIZE, " (%s)", lines);
 }
@@ -138,7 +148,8 @@ static void draw_tabs(const struct screen *screen, const struct snapshot *snapsh
 
 	for (size_t i = 0; i < count; i++) {
 		tab_title(screen, tabs[i], title);
-		x = canvas_put(canvas, TABS_Y, x, tabs[i] == screen->view ? A_BOLD | A_UNDERLINE : A_NORMAL, title);
+		x = canvas_put(canvas, TABS_Y, x, tabs[i] == state_tab(screen) ? A_BOLD | A_UNDERLINE : A_NORMAL,
+		               title);
 		x = canvas_put(canvas, TABS_Y, x, A_NORMAL, i + 1 < count ? " | " : "   ");
 	}
 	describe_place(screen, place, sizeof place);
@@ -173,7 +184,7 @@ static void describe_state(const struct screen *screen, char *text, size_t size)
 
 static void describe_limits(const struct screen *screen, char *text, size_t size)
 {
-	resolver_summarise(screen->setup.resolver, screen->events, text, size);
+	snprintf(text, size, "%s", screen->setup.plan->limits);
 	if (*text)
 		text_append(text, size, "; see pfmtop doctor");
 }
@@ -196,7 +207,7 @@ void header_draw(const struct screen *screen)
 	if (LINES >= SHORTEST_WITH_HEADER) {
 		draw_title(screen, snapshot);
 		if (snapshot)
-			draw_machine(&screen->canvas, &snapshot->machine);
+			draw_machine(&screen->canvas, snapshot);
 		draw_tabs(screen, snapshot);
 		describe_limits(screen, text, sizeof text);
 		canvas_put(&screen->canvas, FIXED_LINES, 1, screen->canvas.warning, text);

@@ -44,6 +44,8 @@ static void handle_key(struct screen *screen, int key)
 	*screen->message = '\0';
 	bool moves_among_matches = screen->prompt.live && (key == SPECIAL(KEY_UP) || key == SPECIAL(KEY_DOWN));
 
+	if (!screen->prompt.answer && view_of(screen)->type && view_of(screen)->type(screen, key))
+		return;
 	if (!screen->prompt.answer || (!prompts_edit(screen, key) && moves_among_matches))
 		actions_dispatch(screen, key);
 }

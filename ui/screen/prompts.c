@@ -3,10 +3,10 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <wctype.h>
 
 #include "src/base/quantity.h"
 #include "src/base/text.h"
+#include "ui/screen/changes.h"
 #include "ui/screen/keys.h"
 
 static void ask(struct screen *screen, const char *question, void (*answer)(struct screen *, const char *))
@@ -28,7 +28,7 @@ void prompts_ask_filter(struct screen *screen, int key)
 {
 	ask(screen, "filter:", set_filter);
 	screen->prompt.live = true;
-	memcpy(screen->prompt.text, state_cursor(screen)->filter, sizeof screen->prompt.text);
+	stpcpy(screen->prompt.text, state_cursor(screen)->filter);
 }
 
 static void set_user(struct screen *screen, const char *text)
@@ -59,7 +59,7 @@ static void set_interval(struct screen *screen, const char *text)
 	if (!quantity_parse_interval(text, &command.ns, &err))
 		state_say(screen, "%s", err.message);
 	else if (state_send(screen, &command))
-		screen->setup.interval_ns = command.ns;
+		screen->setup.preferences.interval_ns = command.ns;
 }
 
 void prompts_ask_interval(struct screen *screen, int key)
@@ -67,36 +67,31 @@ void prompts_ask_interval(struct screen *screen, int key)
 	ask(screen, "interval (such as 2 or 500ms):", set_interval);
 }
 
-static void add_events(struct screen *screen, const char *text)
+static void add_metric(struct screen *screen, const char *text)
 {
-	struct event_list *events = event_list_copy(screen->events);
-	const struct vector *notices = &screen->setup.resolver->notices;
-	struct error err;
+	char definition[PROMPT_SIZE + 16] = "";
+	size_t fault = 0;
 
-	if (!resolver_add(screen->setup.resolver, events, text, &err)) {
-		state_say(screen, "%s", err.message);
-	} else if (events->count == screen->events->count) {
-		state_say(screen, "%s is being counted already; ? lists the columns", text);
-	} else if (state_switch_events(screen, events)) {
-		const char *name = events->events[events->count - 1].name;
-
-		state_say(screen, "added %s%s%s", text, notices->count ? "; " : "",
-		          notices->count ? (const char *)notices->items[0] : "");
-		snprintf(state_cursor(screen)->column, COLUMN_TITLE_SIZE, "%s", name);
-	}
-	state_take_notices(screen);
-	event_list_release(events);
+	if (!*text)
+		return;
+	/* One without a name gets the first of f1, f2... that is free. */
+	for (int n = 1; text[strcspn(text, "={")] != '=' &&
+	                (!*definition || item_find(&screen->setup.plan->choice.own.metrics, definition));
+	     n++)
+		snprintf(definition, sizeof definition, "f%d", n);
+	text_append(definition, sizeof definition, "%s%s", *definition ? "=" : "", text);
+	if (changes_add_metric(screen, definition, &fault))
+		return;
+	prompts_ask_metric(screen, 0);
+	snprintf(screen->prompt.text, sizeof screen->prompt.text, "%.*s", PROMPT_SIZE - 1, definition);
+	screen->prompt.fault = fault;
 }
 
-static void answer_event(struct screen *screen, const char *text)
+void prompts_ask_metric(struct screen *screen, int key)
 {
-	if (*text)
-		add_events(screen, text);
-}
-
-void prompts_ask_event(struct screen *screen, int key)
-{
-	ask(screen, "add event (such as major-faults):", answer_event);
+	ask(screen, "NAME=FORMULA:", add_metric);
+	if (key)
+		state_say(screen, "such as rate=page-faults / interval, with + - * / ( ) min max and any events");
 }
 
 /* By name, with or without SIG, or by number. 0 if there is no such signal. */
@@ -181,32 +176,33 @@ static void erase_last(char *text)
 	*last = '\0';
 }
 
-static void type(struct screen *screen, int key)
+bool prompts_edit_text(struct screen *screen, char *text, size_t size, int key)
 {
-	struct prompt *prompt = &screen->prompt;
-
-	if (strlen(prompt->text) + 4 < sizeof prompt->text)
-		text_append(prompt->text, sizeof prompt->text, "%lc", (wint_t)key);
+	if (keys_is_printable(key) && strlen(text) + 4 >= size)
+		state_say(screen, "the line is full at %zu bytes; shorten it", strlen(text));
+	else if (keys_is_printable(key))
+		text_append(text, size, "%lc", (wint_t)key);
+	else if (key == KEY_DELETE || key == '\b' || key == SPECIAL(KEY_BACKSPACE))
+		erase_last(text);
+	else if (key == CONTROL('U'))
+		*text = '\0';
 	else
-		state_say(screen, "the line is full at %zu bytes; shorten it", strlen(prompt->text));
+		return false;
+	return true;
 }
 
 bool prompts_edit(struct screen *screen, int key)
 {
 	struct prompt *prompt = &screen->prompt;
-	bool printable = key < SPECIAL(0) && iswprint((wint_t)key);
 	char text[sizeof prompt->text];
-
-	if (printable)
-		type(screen, key);
-	else if (key == KEY_DELETE || key == '\b' || key == SPECIAL(KEY_BACKSPACE))
-		erase_last(prompt->text);
-	else if (key == CONTROL('U') || key == KEY_ESCAPE)
-		*prompt->text = '\0';
-	else if (key != '\r' && key != '\n' && key != SPECIAL(KEY_ENTER))
-		return false;
 	bool entered = key == '\r' || key == '\n' || key == SPECIAL(KEY_ENTER);
 
+	if (key == KEY_ESCAPE)
+		*prompt->text = '\0';
+	else if (!entered && !prompts_edit_text(screen, prompt->text, prompt->live ? FILTER_SIZE : PROMPT_SIZE, key))
+		return false;
+	if (prompt->fault > strlen(prompt->text) || keys_is_printable(key))
+		prompt->fault = 0;
 	memcpy(text, prompt->text, sizeof text); /* An answer may open the next prompt. */
 	if (entered || prompt->one_key || (key == KEY_ESCAPE && prompt->live))
 		finish(screen, text);

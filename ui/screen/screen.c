@@ -12,6 +12,7 @@
 #include "src/base/clock.h"
 #include "src/base/signals.h"
 #include "src/base/text.h"
+#include "ui/screen/changes.h"
 #include "ui/screen/footer.h"
 #include "ui/screen/header.h"
 #include "ui/screen/input.h"
@@ -64,6 +65,7 @@ static void take_update(struct screen *screen, struct update *update, int stop_s
 	switch (update->kind) {
 	case UPDATE_SNAPSHOT:
 		history_push(&screen->live, update->snapshot);
+		changes_confirm(screen, update->snapshot);
 		state_track_opened(screen);
 		break;
 	case UPDATE_NOTICE:
@@ -72,6 +74,9 @@ static void take_update(struct screen *screen, struct update *update, int stop_s
 		break;
 	case UPDATE_REPLY:
 		state_say(screen, "%s", update->message);
+		break;
+	case UPDATE_SWITCH_REFUSED:
+		changes_undo(screen, update);
 		break;
 	case UPDATE_INSPECTION:
 		if (!screen->is_frozen)
@@ -136,15 +141,20 @@ static void run(struct screen *screen, int key_fd, int *stop_signal)
 			drawn_ns = clock_now();
 			has_new_output = false;
 		}
-		poll(waits, WAIT_COUNT, has_new_output ? OUTPUT_PERIOD_MS : -1);
-		due = waits[WAIT_KEYS].revents || waits[WAIT_SOURCE].revents || waits[WAIT_SIGNALS].revents;
+		bool worked =
+			view_of(screen)->work && poll(&waits[WAIT_KEYS], 1, 0) == 0 && view_of(screen)->work(screen);
+
+		poll(waits, WAIT_COUNT, worked ? 0 : has_new_output ? OUTPUT_PERIOD_MS : -1);
+		due = worked || waits[WAIT_KEYS].revents || waits[WAIT_SOURCE].revents || waits[WAIT_SIGNALS].revents;
 		if (waits[WAIT_KEYS].revents & (POLLHUP | POLLERR | POLLNVAL)) {
 			*stop_signal = SIGHUP;
 			return;
 		}
 		/* Keys come first, so that they act on the snapshot that the user was looking at. */
-		if (waits[WAIT_KEYS].revents)
+		if (waits[WAIT_KEYS].revents) {
+			view_of(screen)->prepare(screen); /* The work may have changed its lines. */
 			input_read(screen);
+		}
 		for (int signal; waits[WAIT_SIGNALS].revents && (signal = signals_take(waits[WAIT_SIGNALS].fd));)
 			take_signal(screen, signal, stop_signal);
 		for (struct update *update; (update = source->take(source)); source_free_update(update))
@@ -172,11 +182,27 @@ static void free_screen(struct screen *screen)
 	history_clear(&screen->live);
 	history_clear(&screen->frozen);
 	snapshot_release(screen->last_sighting);
-	event_list_release(screen->events);
+	plan_free(screen->setup.plan);
+	plan_free(screen->fallback);
+	browser_free(&screen->browser);
+	vector_free_items(&screen->set_refusals);
 	vector_free_items(&screen->notices);
 	transcript_free(&screen->transcript);
 	table_free(&screen->table);
 	free(screen);
+}
+
+static void open_first_view(struct screen *screen)
+{
+	const struct screen_setup *setup = &screen->setup;
+
+	screen->browser.resolver = setup->resolver;
+	browser_set_scope(&screen->browser, setup->scope);
+	state_show(screen, state_root_view(screen));
+	if (setup->first_view == FIRST_TABLE)
+		return;
+	state_show(screen, setup->first_view == FIRST_SETS ? VIEW_SETS : VIEW_EVENTS);
+	text_copy_clean(state_cursor(screen)->filter, FILTER_SIZE, setup->words);
 }
 
 bool screen_run(const struct screen_setup *setup, int *stop_signal, struct error *err)
@@ -186,10 +212,10 @@ bool screen_run(const struct screen_setup *setup, int *stop_signal, struct error
 	struct terminal terminal;
 
 	screen->setup = *setup;
-	screen->events = event_list_retain(setup->events);
+	open_first_view(screen);
 	uname(&system);
 	text_copy_clean(screen->host, sizeof screen->host, system.nodename);
-	state_take_notices(screen);
+	state_take_notices(screen, &setup->resolver->notices);
 	bool opened = terminal_open(&terminal, &screen->canvas, err);
 
 	if (opened) {

@@ -1,17 +1,30 @@
 /* The interactive front end. It owns curses and the terminal for as long as it runs. */
 #pragma once
 
-#include "events/resolver.h"
+#include "events/plan.h"
 #include "src/model/source.h"
-#include "ui/table/table.h"
+#include "ui/table/preferences.h"
+
+enum first_view {
+	FIRST_TABLE,
+	FIRST_EVENTS,
+	FIRST_SETS,
+};
 
 struct screen_setup {
 	struct source *source;
 	struct resolver *resolver;
+	const struct vector *sets;
 	const struct target *target;
-	struct event_list *events;
+	struct plan *plan; /* The source's. The screen takes it over, and keeps here the one last asked for. */
 	struct table_settings settings;
-	uint64_t interval_ns;
+	struct preferences preferences; /* Where `settings` has the same thing, that is the one in force. */
+	const char *config_path; /* Or NULL. */
+	bool (*save)(const char *path, const struct choice *choice, const struct preferences *preferences,
+	             struct error *err);
+	enum first_view first_view;
+	const char *words; /* To search for there. */
+	struct catalog_scope scope;
 	int signal_fd;
 	int output_fd; /* A relay's end, which the screen closes; or -1. */
 	pid_t command; /* Or 0. */

@@ -2,7 +2,8 @@
 
 #include <stdarg.h>
 #include <stdlib.h>
-#include <string.h>
+
+#include "src/base/text.h"
 
 const struct history *state_history(const struct screen *screen)
 {
@@ -35,10 +36,24 @@ const struct column *state_column(const struct screen *screen)
 	return has_one ? &screen->layout.items[screen->column].column : NULL;
 }
 
-unsigned state_column_places(const struct screen *screen)
+enum view_id state_root_view(const struct screen *screen)
 {
-	return screen->view == VIEW_THREADS || screen->setup.settings.listing == LIST_THREADS ? IN_THREADS
-	                                                                                      : IN_PROCESSES;
+	return screen->setup.settings.of_cpus ? VIEW_CPUS : VIEW_TASKS;
+}
+
+void state_make_columns(const struct screen *screen, const struct snapshot *snapshot, struct columns *columns)
+{
+	const struct table_settings *settings = &screen->setup.settings;
+	unsigned places = screen->view == VIEW_THREADS || settings->listing == LIST_THREADS ? IN_THREADS : IN_PROCESSES;
+
+	if (screen->view == VIEW_DETAIL)
+		places = settings->of_cpus ? IN_CPU_DETAIL : IN_DETAIL;
+	columns_make(columns, snapshot->events, settings->metrics, screen->view == VIEW_CPUS ? IN_CPUS : places);
+}
+
+enum view_id state_tab(const struct screen *screen)
+{
+	return screen->view > VIEW_EVENTS ? VIEW_EVENTS : screen->view == VIEW_SETS ? screen->task_view : screen->view;
 }
 
 size_t state_tabs(const struct screen *screen, enum view_id tabs[VIEW_COUNT])
@@ -48,6 +63,7 @@ size_t state_tabs(const struct screen *screen, enum view_id tabs[VIEW_COUNT])
 	tabs[count++] = screen->task_view;
 	if (screen->setup.command)
 		tabs[count++] = VIEW_OUTPUT;
+	tabs[count++] = VIEW_EVENTS;
 	tabs[count++] = VIEW_HELP;
 	return count;
 }
@@ -93,33 +109,15 @@ bool state_send(struct screen *screen, const struct command *command)
 	return true;
 }
 
-bool state_switch_events(struct screen *screen, struct event_list *events)
+const char *state_take_notices(struct screen *screen, struct vector *notices)
 {
-	struct event_list *unused = event_list_retain(events);
-	bool sent = state_send(screen, &(struct command){ .kind = COMMAND_SWITCH_EVENTS, .events = events });
+	size_t known = screen->notices.count;
 
-	if (sent) {
-		unused = screen->events;
-		screen->events = event_list_retain(events);
-	}
-	event_list_release(unused);
-	return sent;
-}
-
-static bool has_notice(const struct screen *screen, const char *wanted)
-{
-	VECTOR_EACH (const char, notice, &screen->notices)
-		if (strcmp(notice, wanted) == 0)
-			return true;
-	return false;
-}
-
-void state_take_notices(struct screen *screen)
-{
-	for (char *notice; (notice = vector_shift(&screen->setup.resolver->notices));) {
-		if (has_notice(screen, notice))
+	for (char *notice; (notice = vector_shift(notices));) {
+		if (text_is_listed(&screen->notices, notice))
 			free(notice);
 		else
 			vector_push(&screen->notices, notice);
 	}
+	return screen->notices.count > known ? screen->notices.items[known] : NULL;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "src/model/history.h"
+#include "ui/screen/browser.h"
 #include "ui/screen/canvas.h"
 #include "ui/screen/layout.h"
 #include "ui/screen/screen.h"
@@ -9,11 +10,20 @@
 
 enum view_id {
 	VIEW_TASKS,
+	VIEW_CPUS,
 	VIEW_THREADS,
 	VIEW_DETAIL,
 	VIEW_OUTPUT,
 	VIEW_HELP,
+	VIEW_SETS,
+	VIEW_EVENTS,
+	VIEW_OPTIONS, /* Of one event. */
+	VIEW_PMUS,
 	VIEW_COUNT,
+};
+
+enum {
+	PROMPT_SIZE = METRIC_NAME_SIZE + FORMULA_SIZE
 };
 
 /* A place in a view, which each view keeps while others are shown. */
@@ -33,7 +43,8 @@ struct screen;
 /* A question on the bottom line. It is open while `answer` is set. */
 struct prompt {
 	char question[200];
-	char text[FILTER_SIZE];
+	char text[PROMPT_SIZE];
+	size_t fault; /* The place in the text that its last answer was refused for, from 1; or 0. */
 	bool one_key;
 	bool live; /* Answered after every key, and with an empty text if cancelled. */
 	void (*answer)(struct screen *screen, const char *text);
@@ -46,7 +57,9 @@ struct screen {
 
 	struct history live, frozen;
 	bool is_frozen;
-	struct event_list *events; /* As last asked for; snapshots follow shortly. */
+	struct plan *fallback; /* The plan to return to, until a snapshot shows that a switch has worked. */
+	struct browser browser;
+	struct vector set_refusals; /* Owned, for the sets that have been tried: a string, or NULL for none. */
 	struct vector notices; /* Owned strings. */
 	struct inspection inspection;
 	uint64_t inspected_serial;
@@ -55,12 +68,11 @@ struct screen {
 	struct outcome outcome;
 
 	enum view_id view;
-	enum view_id task_view; /* The one of the first three that was shown last. */
+	enum view_id task_view; /* The one up to VIEW_DETAIL that was shown last. */
 	enum view_id detail_parent;
 	struct row_key opened; /* The process of VIEW_THREADS and the row of VIEW_DETAIL. */
 	struct snapshot *last_sighting; /* The newest snapshot shown that has what is opened. */
 	struct cursor cursors[VIEW_COUNT];
-	bool shows_command_lines;
 	char user_filter[USER_NAME_SIZE];
 
 	/* As last prepared by the present view. */
@@ -70,7 +82,7 @@ struct screen {
 	size_t column;
 
 	struct prompt prompt;
-	char message[600]; /* Shown until the next key. */
+	char message[1024]; /* Shown until the next key. */
 	struct task signal_target;
 	int signal_to_send;
 	bool wants_to_quit;
@@ -84,8 +96,12 @@ struct cursor *state_cursor(struct screen *screen);
 const struct line *state_line(const struct screen *screen);
 const struct column *state_column(const struct screen *screen);
 
-/* The columns of the present table. */
-unsigned state_column_places(const struct screen *screen);
+/* The view of all tasks, or of all CPUs. */
+enum view_id state_root_view(const struct screen *screen);
+/* The columns of the present table or detail view, for a snapshot's events. */
+void state_make_columns(const struct screen *screen, const struct snapshot *snapshot, struct columns *columns);
+/* The tab under which the present view is. */
+enum view_id state_tab(const struct screen *screen);
 /* The views that Tab goes through; returns how many. */
 size_t state_tabs(const struct screen *screen, enum view_id tabs[VIEW_COUNT]);
 
@@ -96,6 +112,5 @@ void state_track_opened(struct screen *screen);
 void state_say(struct screen *screen, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* Sends a command, or says that measuring is over. */
 bool state_send(struct screen *screen, const struct command *command);
-bool state_switch_events(struct screen *screen, struct event_list *events);
-/* Moves the resolver's notices to the screen's. */
-void state_take_notices(struct screen *screen);
+/* Moves notices to the screen's. Returns the first that it did not have yet, or NULL. */
+const char *state_take_notices(struct screen *screen, struct vector *notices);

@@ -14,6 +14,8 @@ enum motion {
 	MOVE_END,
 };
 
+struct menu;
+
 struct view {
 	/* Works out lines and columns for the present snapshot and `body`. Called before each of the others. */
 	void (*prepare)(struct screen *screen);
@@ -21,9 +23,18 @@ struct view {
 	void (*move)(struct screen *screen, enum motion motion);
 	/* True if the click asks to open the selection. */
 	bool (*click)(struct screen *screen, int y, int x);
+
+	/* The rest are for the views that offer a choice. */
+	const struct menu *menu;
+	/* Gets each key before the actions do. True if it has used it. */
+	bool (*type)(struct screen *screen, int key);
+	void (*choose)(struct screen *screen);
+	/* Does a little of what can wait until no key does. False if there was nothing to do. May be NULL. */
+	bool (*work)(struct screen *screen);
 };
 
 extern const struct view table_view, detail_view, output_view, help_view;
+extern const struct view sets_view, events_view, options_view, pmus_view;
 
 const struct view *view_of(const struct screen *screen);
 

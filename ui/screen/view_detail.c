@@ -83,7 +83,7 @@ static void prepare(struct screen *screen)
 
 	table_set_one(&screen->table, (struct line){ snapshot, snapshot_find(snapshot, screen->opened),
 	                                             row_find(&snapshot->processes, screen->opened.process) });
-	columns_make(&columns, snapshot->events, IN_DETAIL);
+	state_make_columns(screen, snapshot, &columns);
 	screen->layout.count = columns.count;
 	for (size_t i = 0; i < columns.count; i++)
 		screen->layout.items[i] = (struct placed_column){ .column = columns.items[i] };
@@ -203,4 +203,4 @@ static bool click(struct screen *screen, int y, int x)
 	return false;
 }
 
-const struct view detail_view = { prepare, draw, move_selection, click };
+const struct view detail_view = { .prepare = prepare, .draw = draw, .move = move_selection, .click = click };

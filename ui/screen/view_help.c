@@ -41,7 +41,8 @@ static void compose(const struct screen *screen, struct vector *lines)
 	add_entry(lines, "[ ]", "the final total of a task that has exited");
 	add_entry(lines, ":u", "counted in user mode only");
 	add_heading(lines, "Columns");
-	columns_make(&columns, screen->events, IN_PROCESSES | IN_THREADS);
+	columns_make(&columns, screen->setup.plan->events, &screen->setup.plan->metrics,
+	             screen->setup.settings.of_cpus ? IN_CPUS : IN_PROCESSES | IN_THREADS);
 	for (size_t i = 0; i < columns.count; i++) {
 		column_title(&columns.items[i], MODE_RATE, title);
 		add_entry(lines, title, column_help(&columns.items[i]));

@@ -1,4 +1,4 @@
-/* The tables of processes and of one process's threads. */
+/* The tables of processes, of CPUs, and of one process's threads. */
 #include <string.h>
 
 #include "src/base/text.h"
@@ -86,7 +86,8 @@ static void size_column(struct screen *screen, struct placed_column *item, size_
 	item->wanted_width = item->width;
 	if (column->type->drawing == DRAW_HISTORY) {
 		item->wanted_width = LONGEST_HISTORY;
-	} else if (position == LAYOUT_PINNED - 1 && screen->shows_command_lines && screen->view == VIEW_TASKS) {
+	} else if (position == LAYOUT_PINNED - 1 && screen->setup.preferences.command_lines &&
+	           screen->view == VIEW_TASKS) {
 		item->width = COLS * 2 / 5;
 		item->wanted_width = COLS;
 	} else if (column->type->text) {
@@ -100,7 +101,7 @@ static void build_layout(struct screen *screen, const struct snapshot *snapshot)
 	struct layout *layout = &screen->layout;
 	struct columns columns;
 
-	columns_make(&columns, snapshot->events, state_column_places(screen));
+	state_make_columns(screen, snapshot, &columns);
 	layout->count = columns.count;
 	for (size_t i = 0; i < columns.count; i++) {
 		layout->items[i] = (struct placed_column){
@@ -259,4 +260,4 @@ static bool click(struct screen *screen, int y, int x)
 	return again;
 }
 
-const struct view table_view = { prepare, draw, move_selection, click };
+const struct view table_view = { .prepare = prepare, .draw = draw, .move = move_selection, .click = click };

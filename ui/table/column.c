@@ -44,6 +44,11 @@ static struct count processor_value(const struct column *column, const struct li
 	return fact(line->row->task.kind == ROW_THREAD, line->row->task.processor);
 }
 
+static struct count cpu_value(const struct column *column, const struct line *line, enum mode mode)
+{
+	return fact(line->row->task.kind == ROW_CPU, line->row->task.processor);
+}
+
 static struct time_split split_of(const struct line *line, enum mode mode)
 {
 	return snapshot_time_split(line->snapshot, line->row, period_of(mode));
@@ -71,7 +76,7 @@ static struct count blocked_value(const struct column *column, const struct line
 
 static struct count metric_column_value(const struct column *column, const struct line *line, enum mode mode)
 {
-	return metric_value(&column->metric, line->snapshot->events, line->row, period_of(mode));
+	return metric_value(column->metric, line->snapshot, line->process, line->row, period_of(mode));
 }
 
 static struct count event_value(const struct column *column, const struct line *line, enum mode mode)
@@ -97,9 +102,17 @@ static void state_text(const struct line *line, char *text, size_t size)
 	snprintf(text, size, "%c", line->row->task.state);
 }
 
+static void online_text(const struct line *line, char *text, size_t size)
+{
+	const struct task *task = &line->row->task;
+
+	snprintf(text, size, "%s", task->kind != ROW_CPU ? task->name : task->offline ? "offline" : "online");
+}
+
 enum {
 	IN_TABLES = IN_PROCESSES | IN_THREADS | IN_TEXT,
 	IN_ALL_TEXT = IN_TEXT | IN_TEXT_TOTALS,
+	WITH_FIGURES = IN_TABLES | IN_TEXT_TOTALS | IN_DETAIL | ANY_OF_CPUS,
 };
 
 const struct column_type column_types[] = {
@@ -107,6 +120,10 @@ const struct column_type column_types[] = {
 	  .value = pid_value },
 	{ "tid", "TID", .help = "thread id", .places = IN_THREADS | IN_TEXT_THREADS, .width = 7, .ascending = true,
 	  .value = tid_value },
+	{ "cpu", "NO", .help = "the CPU's number", .places = IN_CPUS | IN_CPU_TEXT, .width = 4, .ascending = true,
+	  .value = cpu_value },
+	{ NULL, "STATE", .help = "online or offline", .places = IN_CPUS | IN_CPU_TEXT, .width = 8, .ascending = true,
+	  .text = online_text },
 	{ "name", "NAME", .help = "the task's name", .places = IN_TABLES | IN_TEXT_TOTALS, .width = 15,
 	  .ascending = true, .text = name_text },
 	{ "user", "USER", .help = "effective user", .places = IN_PROCESSES | IN_TEXT_PROCESSES, .width = 8, .spare = 2,
@@ -119,73 +136,61 @@ const struct column_type column_types[] = {
 	  .spare = 7, .unit = UNIT_BYTES, .value = resident_value },
 	{ "processor", "ON", .help = "the CPU on which the thread last ran", .places = IN_THREADS, .width = 3,
 	  .spare = 7, .ascending = true, .value = processor_value },
-	{ "cpu_pct", "CPU%", "cpu_ns", "CPU", "time running on a CPU; 100% is one CPU",
-	  IN_TABLES | IN_TEXT_TOTALS | IN_DETAIL, 5, .unit = UNIT_PERCENT, .value = running_value },
+	{ "cpu_pct", "CPU%", "cpu_ns", "CPU", "time running on a CPU; 100% is one CPU", WITH_FIGURES, 5,
+	  .unit = UNIT_PERCENT, .value = running_value },
 	{ "wait_pct", "WAIT%", "wait_ns", "WAIT", "time runnable but waiting for a CPU",
 	  IN_TABLES | IN_TEXT_TOTALS | IN_DETAIL, 5, .unit = UNIT_PERCENT, .value = waiting_value },
 	{ "blocked_pct", "BLOCK%", "blocked_ns", "BLOCKED", "time sleeping, waiting for I/O or a lock, or stopped",
 	  IN_THREADS | IN_TEXT_THREADS | IN_DETAIL, 6, .spare = 8, .unit = UNIT_PERCENT, .value = blocked_value },
 	{ NULL, "RUN/WAIT/SLEEP", .help = "wall time: running, waiting for a CPU, blocked", .places = IN_THREADS,
 	  .width = 14, .spare = 1, .drawing = DRAW_TIME_BAR, .value = running_value },
-	{ .help = "a metric",
-	  .places = IN_TABLES | IN_TEXT_TOTALS | IN_DETAIL,
-	  .width = 5,
-	  .unit = UNIT_RATIO,
-	  .value = metric_column_value },
-	{ .help = "an event",
-	  .places = IN_TABLES | IN_TEXT_TOTALS | IN_DETAIL,
-	  .width = 6,
-	  .unit = UNIT_COUNT,
-	  .value = event_value },
+	{ .help = "a metric", .places = WITH_FIGURES, .width = 5, .unit = UNIT_RATIO, .value = metric_column_value },
+	{ .help = "an event", .places = WITH_FIGURES, .width = 6, .unit = UNIT_COUNT, .value = event_value },
 	{ NULL, "HISTORY", .help = "CPU use in the latest intervals, the newest on the right",
-	  .places = IN_PROCESSES | IN_THREADS, .width = 8, .spare = 5, .drawing = DRAW_HISTORY,
+	  .places = IN_PROCESSES | IN_THREADS | IN_CPUS, .width = 8, .spare = 5, .drawing = DRAW_HISTORY,
 	  .value = running_value },
 	{ 0 },
 };
 
+/* Whether a metric stands for the event well enough on a narrow screen. */
+static bool gives_way(const struct event *event, const struct vector *metrics)
+{
+	VECTOR_EACH (const struct metric, metric, metrics)
+		if (event->role == EVENT_OF_SET && event->uses_core_counter && metric->event_ids[0] == event->id)
+			return true;
+	return event->role == EVENT_FOR_METRIC;
+}
+
 static void add_events(struct columns *columns, const struct column_type *type, const struct event_list *events,
-                       bool all)
+                       const struct vector *metrics, bool all)
 {
 	enum {
 		SPARE_BESIDE_ITS_METRIC = 6
 	};
-	struct metric metrics[METRIC_LIMIT];
-	size_t metric_count = metric_list(events, metrics);
 
-	for (const struct event *event = events->events; event < events->events + events->count; event++) {
-		struct column column = { .type = type, .event = event };
-
-		/* The default task-clock is on show already, as CPU%. */
-		if (!all && event->label && event->usage == USAGE_CPU_NS)
-			continue;
-		for (size_t i = 0; event->label && i < metric_count; i++)
-			if (metrics[i].dividend == event->id)
-				column.spare = SPARE_BESIDE_ITS_METRIC;
-		columns->items[columns->count++] = column;
-	}
+	for (const struct event *event = events->events; event < events->events + events->count; event++)
+		/* task-clock is on show already, as CPU%. */
+		if (all || event->role == EVENT_ASKED_FOR || event->usage != USAGE_CPU_NS)
+			columns->items[columns->count++] =
+				(struct column){ type, event,
+				                 .spare = gives_way(event, metrics) ? SPARE_BESIDE_ITS_METRIC : 0 };
 }
 
-static void add_metrics(struct columns *columns, const struct column_type *type, const struct event_list *events)
-{
-	struct metric metrics[METRIC_LIMIT];
-	size_t metric_count = metric_list(events, metrics);
-
-	for (size_t i = 0; i < metric_count; i++)
-		columns->items[columns->count++] = (struct column){ .type = type, .metric = metrics[i] };
-}
-
-void columns_make(struct columns *columns, const struct event_list *events, unsigned places)
+void columns_make(struct columns *columns, const struct event_list *events, const struct vector *metrics,
+                  unsigned places)
 {
 	columns->count = 0;
 	for (const struct column_type *type = column_types; type->help; type++) {
 		if (!(type->places & places))
 			continue;
-		if (type->value == metric_column_value)
-			add_metrics(columns, type, events);
-		else if (type->value == event_value)
-			add_events(columns, type, events, places == ANYWHERE);
-		else
+		if (type->value == metric_column_value) {
+			VECTOR_EACH (const struct metric, metric, metrics)
+				columns->items[columns->count++] = (struct column){ .type = type, .metric = metric };
+		} else if (type->value == event_value) {
+			add_events(columns, type, events, metrics, places == ANY_OF_TASKS || places == ANY_OF_CPUS);
+		} else {
 			columns->items[columns->count++] = (struct column){ .type = type, .spare = type->spare };
+		}
 	}
 }
 
@@ -222,7 +227,7 @@ int columns_find(const struct columns *columns, const char *name)
 
 		column_title(column, MODE_RATE, title);
 		if (means(name, column_name(column)) || means(name, title) ||
-		    (column->event && means(name, column->event->label)))
+		    (column->event && *name && means(name, column->event->title)))
 			return (int)i;
 	}
 	return -1;
@@ -232,8 +237,8 @@ const char *column_name(const struct column *column)
 {
 	if (column->event)
 		return column->event->name;
-	if (column->metric.name)
-		return column->metric.name;
+	if (column->metric)
+		return column->metric->name;
 	return column->type->name ? column->type->name : column->type->title;
 }
 
@@ -241,7 +246,7 @@ const char *column_help(const struct column *column)
 {
 	if (column->event)
 		return column->event->description;
-	return column->metric.name ? column->metric.description : column->type->help;
+	return column->metric ? column->metric->description : column->type->help;
 }
 
 void column_title(const struct column *column, enum mode mode, char title[COLUMN_TITLE_SIZE])
@@ -250,15 +255,17 @@ void column_title(const struct column *column, enum mode mode, char title[COLUMN
 	const struct event *event = column->event;
 
 	if (!event) {
-		const char *plain = column->metric.name ? column->metric.title : type->title;
+		const char *plain = column->metric ? column->metric->title : type->title;
 
 		snprintf(title, COLUMN_TITLE_SIZE, "%s",
 		         mode == MODE_TOTAL && type->total_title ? type->total_title : plain);
 		return;
 	}
-	bool needs_scope = event->scope == SCOPE_USER && !strcasestr(event->name, ":u");
+	const char *plain = *event->title ? event->title : event->name;
+	bool needs_scope = event->scope != SCOPE_BOTH && (*event->title || event->scope != event->asked_scope);
+	const char *scope = event->scope == SCOPE_USER ? ":u" : ":k";
 
-	snprintf(title, COLUMN_TITLE_SIZE, "%s%s%s", event->label ? event->label : event->name, needs_scope ? ":u" : "",
+	snprintf(title, COLUMN_TITLE_SIZE, "%s%s%s", plain, needs_scope && !strcasestr(plain, scope) ? scope : "",
 	         mode == MODE_RATE ? "/s" : "");
 }
 
@@ -266,6 +273,8 @@ enum unit column_unit(const struct column *column, enum mode mode)
 {
 	bool is_time = column->event ? column->event->is_clock : mode == MODE_TOTAL && column->type->total_title;
 
+	if (column->event && column->event->scale)
+		return UNIT_RATIO;
 	return is_time ? UNIT_TIME : column->type->unit;
 }
 
@@ -276,6 +285,11 @@ int column_width(const struct column *column, enum mode mode)
 
 	column_title(column, mode, title);
 	return text_width(title) > width ? text_width(title) : width;
+}
+
+bool column_is_figure(const struct column *column)
+{
+	return column->event || column->metric || column->type->total_title;
 }
 
 struct count column_value(const struct column *column, const struct line *line, enum mode mode)
@@ -292,7 +306,7 @@ void column_cell(const struct column *column, const struct line *line, enum mode
 	struct count value = column_value(column, line, mode);
 
 	/* A fact that does not apply, such as a process's thread id, is no unknown figure. */
-	if (value.state == VALUE_NONE && !column->event && !column->metric.name && !column->type->total_title)
+	if (value.state == VALUE_NONE && !column_is_figure(column))
 		*cell = '\0';
 	else
 		number_format_count(cell, value, column_unit(column, mode));

@@ -1,4 +1,4 @@
-/* The columns of the task table, shared by the screen and the reports. */
+/* The columns of the table of tasks or CPUs, shared by the screen and the reports. */
 #pragma once
 
 #include "events/metric.h"
@@ -28,7 +28,11 @@ enum {
 	IN_TEXT_THREADS = 16, /* In a text report with thread rows. */
 	IN_TEXT_PROCESSES = 32, /* In its intervals without them. */
 	IN_TEXT_TOTALS = 64,
-	ANYWHERE = 127,
+	ANY_OF_TASKS = 127,
+	IN_CPUS = 128, /* The same places for a target of CPUs. */
+	IN_CPU_DETAIL = 256,
+	IN_CPU_TEXT = 512,
+	ANY_OF_CPUS = IN_CPUS | IN_CPU_DETAIL | IN_CPU_TEXT,
 };
 
 enum drawing {
@@ -58,7 +62,7 @@ struct column_type {
 struct column {
 	const struct column_type *type;
 	const struct event *event; /* Points into the list that the columns were made for; or NULL. */
-	struct metric metric; /* Its name is NULL unless this is a metric's column. */
+	const struct metric *metric; /* Likewise. */
 	int spare; /* As in its type, unless the column says otherwise. */
 };
 
@@ -77,7 +81,8 @@ struct columns {
 extern const struct column_type column_types[];
 
 /* Those that are shown in any of `places`. */
-void columns_make(struct columns *columns, const struct event_list *events, unsigned places);
+void columns_make(struct columns *columns, const struct event_list *events, const struct vector *metrics,
+                  unsigned places);
 /* By name or title, in any letter case and with or without % and /s. -1 if there is none. */
 int columns_find(const struct columns *columns, const char *name);
 
@@ -88,6 +93,8 @@ void column_title(const struct column *column, enum mode mode, char title[COLUMN
 int column_width(const struct column *column, enum mode mode);
 enum unit column_unit(const struct column *column, enum mode mode);
 
+/* Whether it shows something measured, as opposed to a fact such as an id. */
+bool column_is_figure(const struct column *column);
 /* The line may be from any snapshot, also one with other events. */
 struct count column_value(const struct column *column, const struct line *line, enum mode mode);
 void column_cell(const struct column *column, const struct line *line, enum mode mode, char cell[CELL_SIZE]);

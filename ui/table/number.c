@@ -35,6 +35,19 @@ static void format_time(char *text, size_t size, double ns)
 		three_digits(text, size, minutes / 60, "h");
 }
 
+/* A formula can give any number at all. */
+static void format_ratio(char *text, size_t size, double number, const char *const *suffixes)
+{
+	size_t sign = number < 0;
+
+	*text = '-';
+	number = fabs(number);
+	if (number != 0 && (number < 0.0995 || number >= 1e21))
+		snprintf(text + sign, size - sign, number < 0.000995 || number > 1 ? "%.1e" : "%#.2g", number);
+	else
+		scaled(text + sign, size - sign, number, 1000, suffixes);
+}
+
 /* 12 events in 1.0004 s read better as 12 than as 12.0. */
 static bool is_nearly_whole(double number)
 {
@@ -49,7 +62,7 @@ static void format(char *text, size_t size, double number, enum unit unit)
 	if (unit == UNIT_PERCENT)
 		snprintf(text, size, number < 99.95 ? "%.1f" : "%.0f", number);
 	else if (unit == UNIT_RATIO)
-		three_digits(text, size, number, "");
+		format_ratio(text, size, number, counts);
 	else if (unit == UNIT_MILLISECONDS)
 		snprintf(text, size, "%.3fms", number / 1e6);
 	else if (unit == UNIT_INTEGER || number == 0 || (unit == UNIT_COUNT && is_nearly_whole(number)))

@@ -23,6 +23,12 @@ static bool is_task(const struct row *row)
 	return row->task.kind == ROW_PROCESS || row->task.kind == ROW_THREAD;
 }
 
+/* A sum goes first, and the other rows that are no tasks or CPUs last. */
+static int tier_of(const struct row *row)
+{
+	return row->task.kind == ROW_ALL_CPUS ? 0 : is_task(row) || row->task.kind == ROW_CPU ? 1 : 2;
+}
+
 static int compare_numbers(double a, double b)
 {
 	return (a > b) - (a < b);
@@ -39,13 +45,13 @@ static int compare_keys(const struct column_type *type, const struct entry *a, c
 	return strcasecmp(texts[0], texts[1]);
 }
 
-/* Rows that are no tasks go last, and before them the unknown, whichever way the order runs. */
+/* Within its tier the unknown goes last, whichever way the order runs. */
 static int compare_entries(const void *first, const void *second, void *context)
 {
 	const struct entry *a = first;
 	const struct entry *b = second;
 	const struct order *order = context;
-	int result = is_task(b->line.row) - is_task(a->line.row);
+	int result = tier_of(a->line.row) - tier_of(b->line.row);
 
 	if (!result)
 		result = b->has_key - a->has_key;
@@ -141,12 +147,22 @@ static void sort_from(struct table *table, size_t first, struct order *order)
 	free(entries);
 }
 
+void table_all_columns(struct columns *columns, const struct event_list *events, const struct table_settings *settings)
+{
+	columns_make(columns, events, settings->metrics, settings->of_cpus ? ANY_OF_CPUS : ANY_OF_TASKS);
+}
+
+const char *table_usual_sort(const struct table_settings *settings)
+{
+	return settings->of_cpus ? "cpu" : "cpu_pct";
+}
+
 void table_build(struct table *table, const struct snapshot *snapshot, const struct table_settings *settings)
 {
 	struct table processes = { 0 };
 	struct columns columns;
 
-	columns_make(&columns, snapshot->events, ANYWHERE);
+	table_all_columns(&columns, snapshot->events, settings);
 	int sorted_by = columns_find(&columns, settings->sort);
 	struct order order = { settings,
 		               columns.items[sorted_by >= 0 ? sorted_by : columns_find(&columns, "cpu_pct")] };

@@ -4,7 +4,7 @@
 #include "ui/table/column.h"
 
 enum {
-	FILTER_SIZE = 128
+	FILTER_SIZE = 256
 };
 
 enum listing {
@@ -14,6 +14,8 @@ enum listing {
 };
 
 struct table_settings {
+	bool of_cpus;
+	const struct vector *metrics;
 	enum listing listing;
 	uint64_t only_process; /* A serial, or 0 for all. */
 	enum mode mode;
@@ -31,6 +33,10 @@ struct table {
 	size_t count, capacity;
 };
 
+/* All that the table can have, also the columns that are never shown together. */
+void table_all_columns(struct columns *columns, const struct event_list *events, const struct table_settings *settings);
+/* The column to sort by unless the user chooses one. */
+const char *table_usual_sort(const struct table_settings *settings);
 void table_build(struct table *table, const struct snapshot *snapshot, const struct table_settings *settings);
 void table_set_one(struct table *table, struct line line);
 void table_free(struct table *table);

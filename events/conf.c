@@ -1,0 +1,111 @@
+#include "events/conf.h"
+
+#include <ini.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/base/text.h"
+
+struct reader {
+	const char *rest, *file;
+	struct conf_line line;
+	conf_visitor *visit;
+	void *context;
+	struct error *err;
+	size_t failed_at; /* The line of our own error, or 0. */
+};
+
+size_t conf_line_length(const char *text)
+{
+	size_t length = strcspn(text, "\r\n");
+
+	return length + (text[length] == '\r' && text[length + 1] == '\n' ? 2 : text[length] != '\0');
+}
+
+const char *conf_argument(const char *text, const char *word)
+{
+	const char *rest = text_after(text, word);
+
+	return rest && *rest && strchr(" \t", *rest) ? rest + strspn(rest, " \t") : NULL;
+}
+
+static void move_to_line(struct reader *reader, size_t number)
+{
+	reader->line.number = number;
+	snprintf(reader->line.origin.place, sizeof reader->line.origin.place, "%.230s:%zu", reader->file, number);
+}
+
+static void fail(struct reader *reader)
+{
+	item_blame(&reader->line.origin, reader->err);
+	reader->failed_at = reader->line.number;
+}
+
+/* A comment starts with # or ; at the start of a line or after white space. */
+static size_t length_before_comment(const char *line)
+{
+	size_t length = 0;
+
+	while (line[length] && !strchr("\r\n", line[length]) &&
+	       !(strchr("#;", line[length]) && (length == 0 || strchr(" \t", line[length - 1]))))
+		length++;
+	return length;
+}
+
+/* Hands inih a line without its indent, which it would take for a continuation, and without cutting it short. */
+static char *next_line(char *buffer, int size, void *stream)
+{
+	struct reader *reader = stream;
+	const char *line = reader->rest;
+
+	if (!*line || reader->failed_at)
+		return NULL;
+	char *text = text_trimmed(line, length_before_comment(line));
+	size_t key_length = strcspn(line, "=:\r\n");
+
+	reader->rest += conf_line_length(line);
+	move_to_line(reader, reader->line.number + 1);
+	reader->line.origin.indent = line[key_length] ? key_length + 1 + strspn(line + key_length + 1, " \t\"'") : 0;
+	if (snprintf(buffer, (size_t)size, "%s\n", text) >= size - 1) {
+		error_usage(reader->err,
+		            "the line is too long; use at most %d bytes, and several lines for a list of events",
+		            size - 3);
+		fail(reader);
+	}
+	free(text);
+	return reader->failed_at ? NULL : buffer;
+}
+
+static int take_setting(void *user, const char *section, const char *key, const char *value)
+{
+	struct reader *reader = user;
+	size_t length = strlen(value);
+	bool is_quoted = length > 1 && strchr("\"'", *value) && strchr(value + 1, *value) == value + length - 1;
+	char *heading = text_trimmed(section, strlen(section));
+	char *bare = text_trimmed(value + is_quoted, length - (is_quoted ? 2 : 0));
+
+	reader->line.section = heading;
+	reader->line.key = key;
+	reader->line.value = bare;
+	if (!reader->visit(reader->context, &reader->line, reader->err))
+		fail(reader);
+	free(heading);
+	free(bare);
+	return !reader->failed_at;
+}
+
+bool conf_parse(const char *text, const char *file, conf_visitor *visit, void *context, struct error *err)
+{
+	const char *after_mark = text_after(text, "\xef\xbb\xbf");
+	struct reader reader = { after_mark ? after_mark : text, file, .visit = visit, .context = context, .err = err };
+	int first_wrong = ini_parse_stream(next_line, &reader, take_setting, &reader);
+
+	if (first_wrong > 0 && (size_t)first_wrong != reader.failed_at) {
+		move_to_line(&reader, (size_t)first_wrong);
+		error_usage(err,
+		            "this is neither a heading nor a setting; write [NAME] or KEY = VALUE, or start it with #");
+		fail(&reader);
+	}
+	return !reader.failed_at;
+}

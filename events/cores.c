@@ -1,0 +1,83 @@
+#include "events/cores.h"
+
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <string.h>
+
+#include "events/generic.h"
+#include "events/terms.h"
+
+static bool is_generic(struct event_code code)
+{
+	return code.type == PERF_TYPE_HARDWARE || code.type == PERF_TYPE_HW_CACHE;
+}
+
+bool cores_count_it(const struct encoding *encoding)
+{
+	return is_generic(encoding->code) || encoding->code.type == PERF_TYPE_RAW ||
+	       (encoding->pmu && encoding->pmu->kind == PMU_CORE);
+}
+
+/* Replaces the part's code, but not its modifiers. */
+static bool encode_on(const struct pmu *pmu, const char *terms, struct event_part *part)
+{
+	struct encoding own;
+	struct error ignored;
+
+	if (!terms_encode(pmu, terms, &own, &ignored))
+		return false;
+	part->code.type = own.code.type;
+	part->code.config = own.code.config;
+	part->code.config1 = own.code.config1;
+	part->code.config2 = own.code.config2;
+	return true;
+}
+
+static int try_on_core(const struct pmu *pmu, const struct encoding *encoding, cores_trial *trial, const void *context,
+                       struct event_part *part)
+{
+	*part = (struct event_part){ .code = encoding->code };
+	memcpy(part->pmu, pmu->name, sizeof part->pmu);
+	if (*encoding->core_terms && !encode_on(pmu, encoding->core_terms, part))
+		return ENOENT;
+	if (!is_generic(part->code))
+		return trial(part, context);
+	const struct generic_event *generic = generic_find(part->code);
+
+	part->code.config |= (uint64_t)pmu->type << PERF_PMU_TYPE_SHIFT;
+	int refusal = trial(part, context);
+
+	/* Arm's driver takes no PMU's type in a generic code before Linux 6.6, but names the events in sysfs. */
+	if (refusal == ENOENT && generic && generic->arm_name && encode_on(pmu, generic->arm_name, part))
+		return trial(part, context);
+	return refusal;
+}
+
+int cores_choose_parts(const struct vector *pmus, const struct encoding *encoding, cores_trial *trial,
+                       const void *context, struct event *event)
+{
+	bool on_any_core = *encoding->core_terms || (!encoding->pmu && is_generic(encoding->code));
+	size_t core_types = 0;
+	int refusal = ENOENT;
+
+	VECTOR_EACH (const struct pmu, pmu, pmus)
+		core_types += pmu->kind == PMU_CORE;
+	event->part_count = 0;
+	if (core_types < 2 || !cores_count_it(encoding) || (!on_any_core && !encoding->pmu)) {
+		event->parts[0] = (struct event_part){ .code = encoding->code };
+		if (encoding->pmu && encoding->pmu->kind == PMU_CPUS_ONLY)
+			memcpy(event->parts[0].pmu, encoding->pmu->name, PMU_NAME_SIZE);
+		refusal = trial(&event->parts[0], context);
+		event->part_count = refusal == 0;
+	} else {
+		VECTOR_EACH (const struct pmu, pmu, pmus) {
+			if (pmu->kind != PMU_CORE || (!on_any_core && pmu != encoding->pmu) ||
+			    event->part_count == EVENT_PART_LIMIT)
+				continue;
+			refusal = try_on_core(pmu, encoding, trial, context, &event->parts[event->part_count]);
+			event->part_count += refusal == 0;
+		}
+	}
+	event->misses_some_cores = cores_count_it(encoding) && event->part_count < core_types;
+	return event->part_count ? 0 : refusal;
+}

@@ -1,0 +1,24 @@
+/* What an event's name stands for. That a name encodes does not mean that this machine can count it. */
+#pragma once
+
+#include "src/base/error.h"
+#include "src/kernel/sysfs.h"
+
+struct encoding {
+	struct event_code code;
+	enum event_scope scope;
+	bool scope_was_given; /* By :u or :k. */
+	char description[160];
+	char title[EVENT_TITLE_SIZE]; /* From perf's name= term. */
+	double scale;
+	char unit[24];
+	const struct pmu *pmu; /* The one that it is bound to, if sysfs lists that. */
+	char core_terms[EVENT_NAME_SIZE]; /* If not empty, each core PMU has its own code for these. */
+};
+
+/* How far a way of spelling got with a name. */
+enum spelling {
+	SPELLING_UNKNOWN, /* Another may know it. */
+	SPELLING_ENCODED,
+	SPELLING_FAILED, /* With an error. */
+};

@@ -1,0 +1,121 @@
+#include "events/losses.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/base/alloc.h"
+#include "src/base/text.h"
+#include "src/kernel/diagnosis.h"
+
+enum {
+	NAMES_SIZE = 512
+};
+
+struct loss {
+	struct error why;
+	struct vector events; /* Owned names. */
+};
+
+void losses_add(struct losses *losses, const char *event, const char *reason)
+{
+	struct loss *found = NULL;
+
+	VECTOR_EACH (struct loss, loss, &losses->items)
+		if (strcmp(loss->why.message, reason) == 0)
+			found = loss;
+	if (!found) {
+		vector_push(&losses->items, found = alloc_zeroed(1, sizeof *found));
+		error_set(&found->why, "%s", reason);
+	}
+	if (!text_is_listed(&found->events, event))
+		vector_push(&found->events, alloc_string(event));
+}
+
+void losses_free(struct losses *losses)
+{
+	VECTOR_EACH (struct loss, loss, &losses->items)
+		vector_free_items(&loss->events);
+	vector_free_items(&losses->items);
+}
+
+const char *losses_first_reason(const struct losses *losses)
+{
+	return losses->items.count ? ((const struct loss *)losses->items.items[0])->why.message
+	                           : "it names no event; add some to it in the config";
+}
+
+static void list_name(char names[NAMES_SIZE], const char *name)
+{
+	char clean[EVENT_NAME_SIZE];
+
+	text_copy_clean(clean, sizeof clean, name);
+	text_append(names, NAMES_SIZE, "%s%s", *names ? ", " : "", clean);
+}
+
+void losses_explain(const struct losses *losses, const struct resolver *resolver, const struct event_list *counted,
+                    struct vector *notices)
+{
+	char narrowed[NAMES_SIZE] = "";
+	char partial[NAMES_SIZE] = "";
+	struct error why = { 0 };
+
+	if (resolver->refusal)
+		diagnosis_no_session(resolver->refusal, &why);
+	VECTOR_EACH (const struct loss, loss, &losses->items) {
+		char names[NAMES_SIZE] = "";
+
+		VECTOR_EACH (const char, name, &loss->events)
+			list_name(names, name);
+		if (strcmp(loss->why.message, why.message) != 0) /* The resolver has told of that. */
+			vector_push(notices, alloc_format("not counting %s: %s", names, loss->why.message));
+	}
+	for (const struct event *event = counted->events; event < counted->events + counted->count; event++) {
+		if (event->scope == SCOPE_USER && event->asked_scope != SCOPE_USER)
+			list_name(narrowed, event->name);
+		if (event->misses_some_cores && resolver->target->kind != TARGET_CPUS)
+			list_name(partial, event->name);
+		if (event->is_clock && event->asked_scope != SCOPE_BOTH)
+			vector_push(
+				notices,
+				alloc_format(
+					"%s counts user and kernel time together: the kernel cannot split its clocks",
+					event->name));
+	}
+	if (*narrowed) {
+		diagnosis_no_kernel_mode(&why);
+		vector_push(notices, alloc_format("counting %s in user mode only: %s", narrowed, why.message));
+	}
+	if (*partial)
+		vector_push(notices, alloc_format("counting %s on only some types of core, so as lower bounds; pin the "
+		                                  "threads to those cores with taskset",
+		                                  partial));
+}
+
+void losses_summarise(const struct losses *losses, const struct resolver *resolver, const struct event_list *counted,
+                      char *line, size_t size)
+{
+	char names[NAMES_SIZE] = "";
+	struct error no_pmu;
+	bool lacks_pmu = false;
+	bool narrowed = false;
+
+	diagnosis_no_pmu(&no_pmu);
+	VECTOR_EACH (const struct loss, loss, &losses->items) {
+		if (strcmp(loss->why.message, no_pmu.message) == 0)
+			lacks_pmu = true;
+		else
+			VECTOR_EACH (const char, name, &loss->events)
+				list_name(names, name);
+	}
+	snprintf(line, size, "%s",
+	         resolver->refusal ? "perf counters refused, so only /proc's figures"
+	         : lacks_pmu       ? "no PMU, so no IPC, cycles or misses"
+	                           : "");
+	if (*names && !resolver->refusal)
+		text_append(line, size, "%sno %s", *line ? "; " : "", names);
+	for (size_t i = 0; i < counted->count; i++)
+		narrowed |= counted->events[i].scope == SCOPE_USER && !resolver->kernel_mode;
+	if (narrowed)
+		text_append(line, size, "%s:u is user mode only", *line ? "; " : "");
+}

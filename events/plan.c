@@ -1,0 +1,343 @@
+#include "events/plan.h"
+
+#include <linux/perf_event.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "events/encode.h"
+#include "events/grouping.h"
+#include "events/losses.h"
+#include "src/base/alloc.h"
+#include "src/base/text.h"
+
+enum {
+	MOST_BREAKPOINTS = 4 /* A thread's debug registers, on x86-64 and on most Arm cores. */
+};
+
+struct planner {
+	struct resolver *resolver;
+	const struct event_list *previous;
+	struct plan *plan;
+	struct event_list *list;
+	struct losses losses;
+};
+
+static struct event *find_event(struct event_list *list, const char *name, int (*compare)(const char *, const char *))
+{
+	for (size_t i = 0; i < list->count; i++)
+		if (compare(list->events[i].name, name) == 0)
+			return &list->events[i];
+	return NULL;
+}
+
+static bool has_room(const struct event_list *list, const struct event *event, struct error *err)
+{
+	size_t breakpoints = 0;
+
+	if (list->count == EVENT_LIMIT)
+		return error_usage(err, "too many events; count at most %d at a time", EVENT_LIMIT);
+	for (size_t i = 0; i < list->count; i++)
+		breakpoints += list->events[i].code.type == PERF_TYPE_BREAKPOINT;
+	return event->code.type != PERF_TYPE_BREAKPOINT || breakpoints < MOST_BREAKPOINTS ||
+	       error_set(err, "a thread has only %d debug registers; drop another mem: event", MOST_BREAKPOINTS);
+}
+
+/* The event of this name in the list, which it joins if need be. NULL on failure. */
+static struct event *include(struct planner *planner, const char *name, enum event_role role, struct error *err)
+{
+	struct event_list *list = planner->list;
+	struct event *listed = find_event(list, name, strcmp);
+	struct event event = { 0 };
+
+	if (!listed && role == EVENT_FOR_METRIC)
+		listed = find_event(list, name, strcasecmp);
+	if (listed) {
+		listed->role = role < listed->role ? role : listed->role;
+		return listed;
+	}
+	for (size_t i = 0; planner->previous && i < planner->previous->count; i++)
+		if (strcmp(planner->previous->events[i].name, name) == 0)
+			event = planner->previous->events[i];
+	if ((!event.id && !resolver_resolve(planner->resolver, name, &event, err)) || !has_room(list, &event, err))
+		return NULL;
+	event.role = role;
+	event.group = 0;
+	if (!strcasestr(name, "name=")) /* Any other title came from the previous choice. */
+		*event.title = '\0';
+	list->events[list->count] = event;
+	return &list->events[list->count++];
+}
+
+/* Either notes that an item has to go without the event `name`, or turns the reason into the error. */
+static bool go_without(struct planner *planner, const struct item *item, const char *name, struct error *err)
+{
+	bool is_wrong = err->status == STATUS_USAGE;
+
+	if (item->origin.need == ITEM_OPTIONAL || (item->origin.need == ITEM_DEFAULT && !is_wrong)) {
+		losses_add(&planner->losses, name, err->message);
+		return true;
+	}
+	if (!is_wrong)
+		return error_set(err, "cannot count %s: %s", name, err->message);
+	return item_blame(&item->origin, err);
+}
+
+static bool is_dropped(const struct planner *planner, const struct set *set, const char *name)
+{
+	return set != &planner->plan->choice.own && text_is_listed(&planner->plan->choice.dropped, name);
+}
+
+static bool add_events(struct planner *planner, const struct set *set, enum event_role role, struct error *err)
+{
+	VECTOR_EACH (const struct item, item, &set->events) {
+		if (is_dropped(planner, set, item->name))
+			continue;
+		struct event *event = include(planner, item->name, role, err);
+
+		if (!event && !go_without(planner, item, item->name, err))
+			return false;
+		if (event && *item->title)
+			memcpy(event->title, item->title, sizeof event->title);
+	}
+	return true;
+}
+
+/* A wrong name such as a-b may be meant as a subtraction. */
+static void hint_at_minus(struct planner *planner, const char *name, struct error *err)
+{
+	struct encoding encoding;
+	struct error ignored;
+
+	for (const char *minus = strchr(name, '-'); minus; minus = strchr(minus + 1, '-')) {
+		char *left = text_trimmed(name, (size_t)(minus - name));
+		const struct vector *pmus = &planner->resolver->pmus;
+
+		if (encode_event(pmus, left, &encoding, &ignored) &&
+		    (strchr("0123456789", minus[1]) || encode_event(pmus, minus + 1, &encoding, &ignored)))
+			error_usage(err, "unknown event '%s'; a minus sign needs spaces around it, as in %s - %s", name,
+			            left, minus + 1);
+		free(left);
+	}
+}
+
+/* Leaves the metric without a name if it has to be left out. */
+static bool bind_operands(struct planner *planner, const struct set *set, const struct item *item,
+                          struct metric *metric, struct error *err)
+{
+	size_t count_before = planner->list->count;
+
+	for (size_t i = 0; i < metric->formula.operand_count; i++) {
+		const struct formula_operand *operand = &metric->formula.operands[i];
+		bool dropped = is_dropped(planner, set, operand->name);
+		const struct event *event = dropped ? NULL : include(planner, operand->name, EVENT_FOR_METRIC, err);
+
+		if (event) {
+			metric->event_ids[i] = event->id;
+			continue;
+		}
+		planner->list->count = count_before;
+		*metric->name = '\0';
+		if (dropped)
+			return true;
+		if (err->status == STATUS_USAGE)
+			hint_at_minus(planner, operand->name, err);
+		err->column = item->origin.indent + operand->column;
+		return go_without(planner, item, operand->name, err);
+	}
+	return true;
+}
+
+static bool add_metric(struct planner *planner, const struct set *set, const struct item *item, struct error *err)
+{
+	struct metric *metric = alloc_zeroed(1, sizeof *metric);
+
+	text_copy_clean(metric->name, sizeof metric->name, item->name);
+	text_copy_clean(metric->title, sizeof metric->title, *item->title ? item->title : item->name);
+	snprintf(metric->description, sizeof metric->description, "%s", *item->help ? item->help : item->formula);
+	bool added =
+		formula_parse(&metric->formula, item->formula, err) && bind_operands(planner, set, item, metric, err);
+
+	if (!added || !*metric->name) {
+		free(metric);
+		return added;
+	}
+	vector_push(&planner->plan->metrics, metric);
+	return planner->plan->metrics.count <= METRIC_LIMIT ||
+	       error_usage(err, "too many metrics; show at most %d at a time", METRIC_LIMIT);
+}
+
+static bool add_metrics(struct planner *planner, const struct set *set, struct error *err)
+{
+	const struct set *own = &planner->plan->choice.own;
+
+	VECTOR_EACH (const struct item, item, &set->metrics) {
+		bool is_replaced = set != own && item_find(&own->metrics, item->name);
+
+		if (!is_replaced && !is_dropped(planner, set, item->name) && !add_metric(planner, set, item, err))
+			return false;
+	}
+	return true;
+}
+
+static bool is_hardware(const struct event *event, uint64_t config)
+{
+	return event->code.type == PERF_TYPE_HARDWARE && event->code.config == config;
+}
+
+/* IPC is shown whenever both its halves are counted. */
+static void add_ipc(struct planner *planner)
+{
+	const struct event *end = planner->list->events + planner->list->count;
+	struct item item = { "ipc", "IPC", .help = "instructions per cycle; below 1 suggests stalls" };
+	struct plan *plan = planner->plan;
+	struct error ignored;
+
+	VECTOR_EACH (const struct metric, metric, &plan->metrics)
+		if (strcasecmp(metric->name, item.name) == 0)
+			return;
+	for (const struct event *instructions = planner->list->events; instructions < end; instructions++)
+		for (const struct event *cycles = planner->list->events; cycles < end && !*item.formula; cycles++)
+			if (is_hardware(instructions, PERF_COUNT_HW_INSTRUCTIONS) &&
+			    is_hardware(cycles, PERF_COUNT_HW_CPU_CYCLES) && instructions->scope == cycles->scope)
+				snprintf(item.formula, sizeof item.formula, "{%s} / {%s}", instructions->name,
+				         cycles->name);
+	if (*item.formula && plan->metrics.count < METRIC_LIMIT && !text_is_listed(&plan->choice.dropped, item.name))
+		add_metric(planner, &plan->choice.own, &item, &ignored);
+}
+
+static void join_braced(struct planner *planner, const struct set *set)
+{
+	for (unsigned group = 1; group <= set->events.count; group++) {
+		unsigned ids[EVENT_LIMIT];
+		size_t count = 0;
+		const char *first = NULL;
+
+		VECTOR_EACH (const struct item, item, &set->events) {
+			const struct event *event =
+				item->group == group ? find_event(planner->list, item->name, strcmp) : NULL;
+
+			if (event) {
+				ids[count++] = event->id;
+				first = first ? first : event->name;
+			}
+		}
+		if (!grouping_join(planner->list, ids, count))
+			vector_push(
+				&planner->plan->notices,
+				alloc_format(
+					"the group {%s,...} is split, because the PMU cannot count its events at once; "
+					"make it smaller",
+					first));
+	}
+}
+
+/* Braces come first, and then the metrics in their order, for as long as the counters go round. */
+static void form_groups(struct planner *planner)
+{
+	struct plan *plan = planner->plan;
+
+	join_braced(planner, &plan->choice.own);
+	if (plan->choice.set)
+		join_braced(planner, plan->choice.set);
+	VECTOR_EACH (const struct metric, metric, &plan->metrics)
+		if (!grouping_join(planner->list, metric->event_ids, metric->formula.operand_count))
+			vector_push(
+				&plan->notices,
+				alloc_format("the events of %s take turns on the counters, so it is a rough estimate; "
+			                     "drop some metrics that share its events",
+			                     metric->name));
+}
+
+/* A metric's name is a field beside these in CSV, and a column to sort by. */
+static bool check_names(const struct planner *planner, struct error *err)
+{
+	const char *fields =
+		planner->resolver->target->kind == TARGET_CPUS
+			? " type time interval cpu online cpu_pct cpu_ns coverage estimated scope "
+			: " type time interval pid tid name user state threads exited cpu_pct wait_pct "
+			  "blocked_pct cpu_ns wait_ns blocked_ns coverage estimated scope resident processor ";
+
+	VECTOR_EACH (const struct metric, metric, &planner->plan->metrics) {
+		char word[METRIC_NAME_SIZE + 2];
+
+		snprintf(word, sizeof word, " %s ", metric->name);
+		if (strstr(fields, word) || find_event(planner->list, metric->name, strcmp))
+			return error_usage(err, "another column is named '%s' already; give the metric another name",
+			                   metric->name);
+	}
+	return true;
+}
+
+static bool has_anything_of(const struct planner *planner, const struct set *set)
+{
+	VECTOR_EACH (const struct item, item, &set->events)
+		if (find_event(planner->list, item->name, strcmp))
+			return true;
+	VECTOR_EACH (const struct metric, metric, &planner->plan->metrics)
+		if (item_find(&set->metrics, metric->name))
+			return true;
+	return false;
+}
+
+static bool fill(struct planner *planner, struct error *err)
+{
+	const struct choice *choice = &planner->plan->choice;
+	const struct set *set = choice->set;
+
+	if ((set && !add_events(planner, set, EVENT_OF_SET, err)) ||
+	    !add_events(planner, &choice->own, EVENT_ASKED_FOR, err) || (set && !add_metrics(planner, set, err)) ||
+	    !add_metrics(planner, &choice->own, err))
+		return false;
+	if (set && choice->set_need == ITEM_REQUIRED && choice->dropped.count == 0 && !has_anything_of(planner, set))
+		return error_set(err, "cannot count the set %s: %s", set->name, losses_first_reason(&planner->losses));
+	add_ipc(planner);
+	form_groups(planner);
+	return check_names(planner, err);
+}
+
+struct plan *plan_make(struct resolver *resolver, const struct choice *choice, const struct plan *previous,
+                       struct error *err)
+{
+	struct plan *plan = alloc_zeroed(1, sizeof *plan);
+	struct planner planner = { resolver, previous ? previous->events : NULL, plan, .list = event_list_create() };
+
+	choice_copy(&plan->choice, choice);
+	plan->events = planner.list;
+	bool made = fill(&planner, err);
+
+	if (made) {
+		losses_explain(&planner.losses, resolver, plan->events, &plan->notices);
+		losses_summarise(&planner.losses, resolver, plan->events, plan->limits, sizeof plan->limits);
+	}
+	losses_free(&planner.losses);
+	if (!made) {
+		plan_free(plan);
+		return NULL;
+	}
+	if (previous && event_list_equals(previous->events, plan->events)) {
+		event_list_release(plan->events);
+		plan->events = event_list_retain(previous->events);
+	}
+	return plan;
+}
+
+void plan_free(struct plan *plan)
+{
+	if (!plan)
+		return;
+	choice_free(&plan->choice);
+	event_list_release(plan->events);
+	vector_free_items(&plan->metrics);
+	vector_free_items(&plan->notices);
+	free(plan);
+}
+
+bool plan_try_set(struct resolver *resolver, const struct set *set, struct error *why)
+{
+	struct plan *plan = plan_make(resolver, &(struct choice){ .set = set, .set_need = ITEM_REQUIRED }, NULL, why);
+	bool works = plan != NULL;
+
+	plan_free(plan);
+	return works;
+}

@@ -1,0 +1,18 @@
+/* Finds events by the words in their names and descriptions, and by names that are nearly theirs. */
+#pragma once
+
+#include "events/catalog.h"
+
+enum {
+	SEARCH_WORD_LIMIT = 16
+};
+
+/*
+ * Fills `rows` with the loaded rows that have all the words, the best first; with no word, with all the events. A unit
+ * mask is listed only if it matches better than its event. Returns how many events were searched.
+ */
+size_t search_catalog(const struct catalog *catalog, struct catalog_scope scope, const char *words,
+                      struct vector *rows);
+
+/* Writes up to three of this machine's names that are close to a wrong one, as "a, b or c". False if none is. */
+bool search_nearest(struct catalog *catalog, const char *name, char *text, size_t size);

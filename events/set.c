@@ -1,0 +1,154 @@
+#include "events/set.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/base/alloc.h"
+#include "src/base/text.h"
+
+static const struct {
+	const char *file, *text;
+} built_in[] = {
+#include "sets.inc"
+};
+
+void set_free(struct set *set)
+{
+	vector_free_items(&set->events);
+	vector_free_items(&set->metrics);
+}
+
+void set_free_all(struct vector *sets)
+{
+	VECTOR_EACH (struct set, set, sets)
+		set_free(set);
+	vector_free_items(sets);
+}
+
+void set_describe(const struct set *set, struct vector *lines)
+{
+	char names[EVENT_LIMIT * EVENT_NAME_SIZE] = "events:";
+	char clean[sizeof names];
+
+	VECTOR_EACH (const struct item, event, &set->events)
+		text_append(names, sizeof names, "%s %s", event_index ? "," : "", event->name);
+	text_copy_clean(clean, sizeof clean, names);
+	if (set->events.count)
+		vector_push(lines, alloc_string(clean));
+	VECTOR_EACH (const struct item, metric, &set->metrics) {
+		text_copy_clean(clean, sizeof clean, metric->formula);
+		vector_push(lines, alloc_format("%s = %s", metric->name, clean));
+		if (*metric->help)
+			vector_push(lines, alloc_format("  %s", metric->help));
+	}
+}
+
+bool set_matches(const struct set *set, const char *text)
+{
+	return strcasestr(set->name, text) || strcasestr(set->description, text);
+}
+
+static bool read_metric(struct set *set, const char *name, const char *formula, struct item_origin origin,
+                        struct error *err)
+{
+	char *definition = alloc_format("%s=%s", name, formula);
+
+	origin.indent -= strlen(name) + 1;
+	bool added = item_add_metric(&set->metrics, definition, &origin, err);
+
+	free(definition);
+	return added;
+}
+
+static bool read_help(struct set *set, const char *name, const char *help, struct error *err)
+{
+	VECTOR_EACH (struct item, metric, &set->metrics) {
+		if (strcasecmp(metric->name, name) == 0) {
+			text_copy_clean(metric->help, sizeof metric->help, help);
+			return true;
+		}
+	}
+	return error_usage(err, "there is no metric '%s' above this line; put its help after it", name);
+}
+
+bool set_read_item(struct set *set, const struct conf_line *line, enum item_need need, const char *other_keys,
+                   struct error *err)
+{
+	struct item_origin origin = line->origin;
+	const char *metric = conf_argument(line->key, "metric");
+	const char *help = conf_argument(line->key, "help");
+
+	origin.need = need;
+	if (strcasecmp(line->key, "events") == 0)
+		return item_add_events(&set->events, line->value, &origin, err);
+	if (metric)
+		return read_metric(set, metric, line->value, origin, err);
+	if (help)
+		return read_help(set, help, line->value, err);
+	return error_usage(err, "there is no setting '%s' here; use events, metric NAME, help NAME, %s", line->key,
+	                   other_keys);
+}
+
+static struct set *find(const struct vector *sets, const char *name)
+{
+	VECTOR_EACH (struct set, set, sets)
+		if (strcasecmp(set->name, name) == 0)
+			return set;
+	return NULL;
+}
+
+const struct set *set_find(const struct vector *sets, const char *name, struct error *err)
+{
+	const struct set *found = find(sets, name);
+	char names[sizeof err->message / 2] = "";
+
+	if (found)
+		return found;
+	VECTOR_EACH (const struct set, set, sets)
+		text_append(names, sizeof names, "%s%s", *names ? ", " : "", set->name);
+	error_usage(err, "there is no set '%.40s'; use one of %s", name, names);
+	return NULL;
+}
+
+static bool read_line(struct vector *sets, const char *name, bool is_built_in, const struct conf_line *line,
+                      struct error *err)
+{
+	struct set *set = find(sets, name);
+
+	if (strlen(name) >= SET_NAME_SIZE)
+		return error_usage(err, "the name of this set is too long; use at most %d characters",
+		                   SET_NAME_SIZE - 1);
+	if (!set)
+		vector_push(sets, set = alloc_zeroed(1, sizeof *set));
+	if (!*set->name || set->is_built_in != is_built_in) {
+		set_free(set);
+		*set = (struct set){ .is_built_in = is_built_in };
+		text_copy_clean(set->name, sizeof set->name, name);
+	}
+	if (strcasecmp(line->key, "description") != 0)
+		return set_read_item(set, line, is_built_in ? ITEM_OPTIONAL : ITEM_DEFAULT, "or description", err);
+	text_copy_clean(set->description, sizeof set->description, line->value);
+	return true;
+}
+
+bool set_read_line(struct vector *sets, const char *name, const struct conf_line *line, struct error *err)
+{
+	return read_line(sets, name, false, line, err);
+}
+
+static bool visit_built_in(void *sets, const struct conf_line *line, struct error *err)
+{
+	const char *name = conf_argument(line->section, "set");
+
+	return name ? read_line(sets, name, true, line, err)
+	            : error_usage(err, "this line belongs to no set; put [set NAME] above it");
+}
+
+bool set_add_built_in(struct vector *sets, struct error *err)
+{
+	for (size_t i = 0; i < COUNT_OF(built_in); i++)
+		if (!conf_parse(built_in[i].text, built_in[i].file, visit_built_in, sets, err))
+			return false;
+	return true;
+}

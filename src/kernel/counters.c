@@ -1,0 +1,339 @@
+#include "src/kernel/counters.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "src/base/alloc.h"
+#include "src/base/clock.h"
+#include "src/kernel/descriptors.h"
+#include "src/kernel/sysfs.h"
+
+/* Twice the slowest tick, at which the kernel gives the next group its turn. */
+static const uint32_t turn_us = 20000;
+
+#define EACH_COUNTER(item, set)                                                                                        \
+	for (struct counter * (item) = (set)->items; (item) < (set)->items + (set)->count; (item)++)
+
+static bool is_leader(const struct counter *counter)
+{
+	return counter->fd == counter->leader_fd;
+}
+
+static bool is_on_cpu(const struct counters *counters)
+{
+	return counters->place.cpu >= 0;
+}
+
+/* Not one that is leaving. */
+static struct counter *find(const struct counters *counters, unsigned event_id, unsigned part)
+{
+	EACH_COUNTER (counter, counters)
+		if (counter->event_id == event_id && counter->part == part && !counter->is_leaving)
+			return counter;
+	return NULL;
+}
+
+bool counters_hold(const struct counters *counters, unsigned event_id)
+{
+	EACH_COUNTER (counter, counters)
+		if (counter->event_id == event_id)
+			return true;
+	return false;
+}
+
+static bool has_own_counter(const struct event *event)
+{
+	return event->via_perf && event->usage != USAGE_CPU_NS;
+}
+
+bool counters_inherit(const struct event *event)
+{
+	return has_own_counter(event) && perf_is_software(event->code);
+}
+
+static unsigned parts_to_open(const struct event *event, bool inherited)
+{
+	return (inherited ? counters_inherit(event) : has_own_counter(event)) ? event->part_count : 0;
+}
+
+long counters_growth(const struct event_list *from, const struct event_list *to, bool inherited)
+{
+	long growth = 0;
+
+	for (size_t i = 0; i < to->count; i++)
+		growth += parts_to_open(&to->events[i], inherited);
+	for (size_t i = 0; i < from->count; i++)
+		growth -= parts_to_open(&from->events[i], inherited);
+	return growth;
+}
+
+static bool open_counter(struct counters *counters, struct counter counter, struct perf_event_attr attributes)
+{
+	attributes.read_format |= PERF_FORMAT_GROUP;
+	attributes.disabled = counter.leader_fd < 0;
+	attributes.enable_on_exec = counter.leader_fd < 0 && counters->at_exec;
+	attributes.inherit = counters->inherit;
+	attributes.inherit_thread = counters->inherit_thread;
+	/* News is stamped on our clock, and the clock's group must agree with it. */
+	attributes.use_clockid = attributes.type == PERF_TYPE_SOFTWARE && counters->gives_news;
+	attributes.clockid = attributes.use_clockid ? CLOCK_MONOTONIC : 0;
+	counter.fd = descriptors_keep(perf_open(&attributes, counters->place, counter.leader_fd));
+	if (counter.fd < 0)
+		return false;
+	counter.leader_fd = counter.leader_fd < 0 ? counter.fd : counter.leader_fd;
+	counters->items = alloc_resize(counters->items, counters->count + 1, sizeof counter);
+	counters->items[counters->count++] = counter;
+	return true;
+}
+
+/* The group that a part can join, or -1. A group that is running takes no more. */
+static int find_leader(const struct counters *counters, const struct event_list *events, const struct event *event,
+                       const struct event_part *part)
+{
+	/* Reading an inherited group fails while a child holds only a part of it. */
+	if (counters->inherit || part->code.pinned)
+		return -1;
+	if (event->code.type == PERF_TYPE_SOFTWARE && !event->group)
+		return counters->items[0].is_started || is_on_cpu(counters) ? -1 : counters->items[0].fd;
+	EACH_COUNTER (counter, counters) {
+		int position = event->group && !counter->is_started ? event_list_find(events, counter->event_id) : -1;
+		const struct event *other = position < 0 ? NULL : &events->events[position];
+
+		if (other && other->group == event->group && strcmp(other->parts[counter->part].pmu, part->pmu) == 0)
+			return counter->leader_fd;
+	}
+	return -1;
+}
+
+static bool is_served(const struct counters *counters, const struct event_part *part)
+{
+	struct id_list cpus = { 0 };
+
+	if (!is_on_cpu(counters) || !*part->pmu)
+		return true;
+	bool served = sysfs_list_pmu_cpus(part->pmu, &cpus) && id_list_contains(&cpus, counters->place.cpu);
+
+	id_list_free(&cpus);
+	return served;
+}
+
+/* Leaves them stopped. Returns the last refusal, of which running out of descriptors outweighs the others. */
+static int open_missing(struct counters *counters, const struct event_list *events, bool grouped)
+{
+	int refusal = 0;
+
+	for (const struct event *event = events->events; event < events->events + events->count; event++) {
+		for (unsigned i = 0; i < parts_to_open(event, counters->inherit); i++) {
+			const struct event_part *part = &event->parts[i];
+
+			if (find(counters, event->id, i) || !is_served(counters, part))
+				continue;
+			struct perf_event_attr attributes =
+				perf_attributes(part->code, event->is_clock ? CLOCK_SCOPE : event->scope);
+			struct counter alone = { .event_id = event->id, .part = (unsigned char)i, .leader_fd = -1 };
+			struct counter member = alone;
+
+			member.leader_fd = grouped ? find_leader(counters, events, event, part) : -1;
+			if ((member.leader_fd >= 0 && open_counter(counters, member, attributes)) ||
+			    open_counter(counters, alone, attributes) || refusal == EMFILE)
+				continue;
+			counters->trouble.refusal = refusal = errno;
+			counters->trouble.refused_event = event->id;
+		}
+	}
+	return refusal;
+}
+
+static void start_new(struct counters *counters)
+{
+	EACH_COUNTER (counter, counters) {
+		if (!counter->is_started && is_leader(counter) && !counters->at_exec)
+			ioctl(counter->fd, PERF_EVENT_IOC_ENABLE, 0);
+		counter->is_started = true;
+	}
+	counters->at_exec = false;
+}
+
+int counters_open_clock(struct counters *counters)
+{
+	struct perf_event_attr clock = perf_attributes(perf_task_clock(), CLOCK_SCOPE);
+
+	if (is_on_cpu(counters))
+		clock.config = PERF_COUNT_SW_CPU_CLOCK;
+	clock.task = clock.comm = clock.watermark = counters->gives_news;
+	clock.wakeup_watermark = counters->gives_news;
+	return open_counter(counters, (struct counter){ .event_id = COUNTERS_CLOCK_ID, .leader_fd = -1 }, clock)
+	               ? 0
+	               : errno;
+}
+
+bool counters_start(struct counters *counters, const struct event_list *events)
+{
+	if (open_missing(counters, events, true) == EMFILE)
+		return false;
+	start_new(counters);
+	return true;
+}
+
+void counters_close(struct counters *counters)
+{
+	while (counters->count)
+		close(counters->items[--counters->count].fd);
+	free(counters->items);
+}
+
+static void read_group(struct counters *counters, struct counter *leader)
+{
+	struct {
+		uint64_t members, enabled_ns, running_ns, counts[1 + EVENT_LIMIT];
+	} group = { 0 };
+	size_t member = 0;
+
+	if (read(leader->fd, &group, sizeof group) <= 0)
+		return;
+	for (struct counter *counter = leader; counter < counters->items + counters->count; counter++) {
+		if (counter->leader_fd != leader->fd)
+			continue;
+		counter->was_read = member < group.members;
+		if (counter->was_read)
+			counter->latest =
+				(struct reading){ group.counts[member++], group.enabled_ns, group.running_ns };
+		else /* The kernel dissolves the groups of a CPU that goes offline. */
+			counter->leader_fd = counter->fd;
+	}
+}
+
+/* Closes the counters that are leaving. One that has a successor passes on what it has not reported. */
+static void close_leaving(struct counters *counters)
+{
+	size_t kept = 0;
+
+	EACH_COUNTER (counter, counters) {
+		struct counter *successor =
+			counter->is_leaving ? find(counters, counter->event_id, counter->part) : NULL;
+
+		/* Unsigned, so a baseline below zero adds to the next reading. */
+		if (successor)
+			successor->reported = count_between(counter->latest, counter->reported);
+	}
+	EACH_COUNTER (counter, counters) {
+		if (counter->is_leaving)
+			close(counter->fd);
+		else
+			counters->items[kept++] = *counter;
+	}
+	counters->count = kept;
+}
+
+/* Opens, swaps, then closes, so that an event which moves to another group is not counted for only microseconds. */
+static bool replace_leaving(struct counters *counters, const struct event_list *events, bool grouped)
+{
+	int refusal = open_missing(counters, events, grouped);
+
+	EACH_COUNTER (counter, counters)
+		if (counter->is_leaving && is_leader(counter))
+			ioctl(counter->fd, PERF_EVENT_IOC_DISABLE, 0);
+	start_new(counters);
+	EACH_COUNTER (counter, counters)
+		if (counter->is_leaving && is_leader(counter))
+			read_group(counters, counter);
+	close_leaving(counters);
+	if (refusal == EMFILE || refusal == ENOSPC) { /* The old ones have made room. */
+		counters->trouble.refused_event = 0;
+		refusal = open_missing(counters, events, grouped);
+		start_new(counters);
+	}
+	return refusal != EMFILE;
+}
+
+bool counters_switch(struct counters *counters, const struct event_list *from, const struct event_list *to)
+{
+	counters->trouble.refused_event = 0;
+	EACH_COUNTER (counter, counters)
+		counter->is_leaving =
+			counter->event_id != COUNTERS_CLOCK_ID && !event_list_keeps(from, to, counter->event_id);
+	return replace_leaving(counters, to, true);
+}
+
+/* Whether the counter leads others that have waited in vain for longer than all groups' turns take. */
+static bool leads_starving_group(const struct counters *counters, const struct counter *leader)
+{
+	if (!is_leader(leader) || leader->starved_us <= turn_us * counters->count)
+		return false;
+	EACH_COUNTER (counter, counters)
+		if (counter != leader && counter->leader_fd == leader->fd)
+			return true;
+	return false;
+}
+
+/* Another user can take counters for good after a group was found to fit. */
+static void split_starving_groups(struct counters *counters, const struct event_list *events)
+{
+	bool found = false;
+
+	EACH_COUNTER (leader, counters) {
+		if (!leads_starving_group(counters, leader))
+			continue;
+		found = true;
+		EACH_COUNTER (counter, counters)
+			counter->is_leaving |= counter->leader_fd == leader->fd;
+	}
+	if (found)
+		replace_leaving(counters, events, false);
+	counters->trouble.has_split |= found;
+}
+
+static struct count report(struct counters *counters, const struct event *event)
+{
+	struct counter *held[EVENT_PART_LIMIT];
+	struct reading parts[EVENT_PART_LIMIT];
+	size_t count = 0;
+
+	for (unsigned part = 0; part < event->part_count; part++) {
+		struct counter *counter = find(counters, event->id, part);
+
+		if (!counter || !counter->was_read)
+			continue;
+		held[count] = counter;
+		parts[count++] = count_between(counter->reported, counter->latest);
+		counter->reported = counter->latest;
+	}
+	if (count == 0)
+		return (struct count){ 0 };
+	bool sees_all_cores = is_on_cpu(counters) || (count == event->part_count && !event->misses_some_cores);
+	struct count sum = count_from_parts(parts, count, sees_all_cores);
+
+	for (size_t i = 0; i < count; i++) {
+		uint64_t starved_us = held[i]->starved_us + (uint64_t)sum.missed_ns / NS_PER_US;
+
+		held[i]->starved_us =
+			sum.counted_ns > 0 || !sees_all_cores ? 0 : (uint32_t)clock_min(starved_us, UINT32_MAX);
+	}
+	return event->scale ? count_scale(sum, event->scale) : sum;
+}
+
+uint64_t counters_read(struct counters *counters, const struct event_list *events, struct count *counts)
+{
+	EACH_COUNTER (counter, counters)
+		counter->was_read = false;
+	EACH_COUNTER (counter, counters)
+		if (is_leader(counter))
+			read_group(counters, counter);
+	uint64_t clock_ns = counters->items[0].latest.count - counters->items[0].reported.count;
+
+	counters->items[0].reported = counters->items[0].latest;
+	for (size_t i = 0; i < events->count; i++)
+		counts[i] = count_add(counts[i], report(counters, &events->events[i]));
+	split_starving_groups(counters, events);
+	return clock_ns;
+}
+
+bool counters_are_ticking(struct counters *counters)
+{
+	read_group(counters, &counters->items[0]);
+	return counters->items[0].latest.count > counters->items[0].reported.count;
+}

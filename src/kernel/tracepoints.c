@@ -1,0 +1,107 @@
+#include "src/kernel/tracepoints.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include <tracefs.h>
+
+#include "src/base/alloc.h"
+#include "src/base/text.h"
+
+/* NULL unless it is mounted. libtracefs's other functions would mount it, so ask this first. */
+static const char *mounted_folder(void)
+{
+	const char *folder = NULL;
+
+	return tracefs_tracing_dir_is_mounted(false, &folder) == 1 ? folder : NULL;
+}
+
+bool tracepoints_check(struct error *why)
+{
+	const char *folder = mounted_folder();
+
+	if (!folder)
+		return error_set(why, "tracefs, which names the tracepoints, is not mounted; as root, run: mount -t "
+		                      "tracefs nodev /sys/kernel/tracing");
+	return faccessat(AT_FDCWD, folder, R_OK | X_OK, AT_EACCESS) == 0 ||
+	       error_set(why, "%s, which names the tracepoints, cannot be read (%s); run as root", folder,
+	                 strerror(errno));
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+/* Takes over one of libtracefs's lists. */
+static void add_names(char **list, const char *system, struct vector *names)
+{
+	size_t count = 0;
+
+	while (list && list[count])
+		count++;
+	if (count)
+		qsort(list, count, sizeof *list, compare_names);
+	for (size_t i = 0; i < count; i++)
+		vector_push(names, system ? alloc_format("%s:%s", system, list[i]) : alloc_string(list[i]));
+	tracefs_list_free(list);
+}
+
+void tracepoints_list_systems(struct vector *names)
+{
+	const char *folder = mounted_folder();
+
+	if (folder)
+		add_names(tracefs_event_systems(folder), NULL, names);
+}
+
+void tracepoints_list(const char *system, struct vector *names)
+{
+	const char *folder = mounted_folder();
+
+	if (folder)
+		add_names(tracefs_system_events(folder, system), system, names);
+}
+
+bool tracepoints_find(const char *name, uint64_t *id)
+{
+	struct vector systems = { 0 };
+	char *text = NULL;
+
+	tracepoints_list_systems(&systems);
+	VECTOR_EACH (const char, system, &systems) {
+		struct vector names = { 0 };
+		const char *rest = text_after(name, system);
+
+		if (rest && *rest == ':')
+			tracepoints_list(system, &names);
+		VECTOR_EACH (const char, listed, &names)
+			if (!text && strcasecmp(listed, name) == 0)
+				text = tracefs_event_file_read(NULL, system, listed + strlen(system) + 1, "id", NULL);
+		vector_free_items(&names);
+	}
+	vector_free_items(&systems);
+	if (!text)
+		return false;
+	*id = strtoull(text, NULL, 10);
+	free(text);
+	return true;
+}
+
+void tracepoints_describe(const char *name, char *text, size_t size)
+{
+	const char *entered = text_after(name, "syscalls:sys_enter_");
+	const char *left = text_after(name, "syscalls:sys_exit_");
+
+	if (entered || left)
+		snprintf(text, size, "%s the system call %s", entered ? "entries into" : "returns from",
+		         entered ? entered : left);
+	else if (text_after(name, "raw_syscalls:"))
+		snprintf(text, size, "%s any system call", strcasestr(name, "enter") ? "entries into" : "returns from");
+	else
+		snprintf(text, size, "hits of a tracepoint in the kernel's %.*s code", (int)strcspn(name, ":"), name);
+}

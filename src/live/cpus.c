@@ -1,0 +1,247 @@
+#include "src/live/cpus.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/base/alloc.h"
+#include "src/kernel/diagnosis.h"
+#include "src/kernel/session.h"
+#include "src/kernel/sysfs.h"
+#include "src/live/sheet.h"
+
+enum {
+	SERIAL_OF_SUM = 1,
+	SERIAL_OF_CPU_0
+};
+
+struct cpu {
+	struct sheet sheet; /* Not started unless the CPU is part of the target. */
+	struct session *session; /* NULL while it is offline, or if refused. */
+	struct cpu_ticks ticks;
+	uint64_t read_ns;
+};
+
+struct cpus {
+	struct watch *watch;
+	struct cpu *items; /* By number. */
+	size_t count;
+	struct sheet sum; /* For the screen. */
+};
+
+static void add_cpu(struct cpus *cpus, int number)
+{
+	if ((size_t)number >= cpus->count) {
+		cpus->items = alloc_resize(cpus->items, (size_t)number + 1, sizeof *cpus->items);
+		memset(cpus->items + cpus->count, 0, ((size_t)number + 1 - cpus->count) * sizeof *cpus->items);
+		cpus->count = (size_t)number + 1;
+	}
+	struct cpu *cpu = &cpus->items[number];
+
+	if (cpu->sheet.figures)
+		return;
+	cpu->read_ns = cpus->watch->interval_begin_ns;
+	cpu->sheet.task = (struct task){ .serial = SERIAL_OF_CPU_0 + (uint64_t)number,
+		                         .kind = ROW_CPU,
+		                         .since_ns = cpu->read_ns,
+		                         .processor = number,
+		                         .offline = true };
+	snprintf(cpu->sheet.task.name, sizeof cpu->sheet.task.name, "CPU %d", number);
+	sheet_start(&cpu->sheet, cpus->watch->events);
+}
+
+/* CPUs can be plugged in, too. */
+static void add_wanted(struct cpus *cpus)
+{
+	const struct id_list *named = &cpus->watch->target->cpus;
+	struct id_list present = { 0 };
+
+	sysfs_list_cpus("present", &present);
+	for (size_t i = 0; i < present.count; i++)
+		if (named->count == 0 || id_list_contains(named, present.ids[i]))
+			add_cpu(cpus, present.ids[i]);
+	id_list_free(&present);
+}
+
+static void close_session(struct cpu *cpu)
+{
+	session_close(cpu->session);
+	cpu->session = NULL;
+}
+
+static void open_session(struct cpu *cpu, struct watch *watch)
+{
+	struct task *task = &cpu->sheet.task;
+
+	cpu->session = session_open(perf_on_cpu(task->processor), watch->events, 0);
+	task->offline = !cpu->session && errno == ENODEV;
+	task->refusal = cpu->session || task->offline ? 0 : errno;
+	watch->ran_out_of_descriptors |= task->refusal == EMFILE;
+	if (cpu->session)
+		session_take_trouble(cpu->session, &watch->trouble);
+	cpu->read_ns = clock_now();
+}
+
+/* The kernel's ticks give the share, as they do in top. */
+static struct count busy_time(const struct cpu *cpu, struct cpu_ticks now, uint64_t online_ns)
+{
+	if (!cpu->ticks.all || now.all <= cpu->ticks.all)
+		return count_unknown(VALUE_NOT_COUNTED, online_ns);
+	uint64_t all = now.all - cpu->ticks.all;
+	uint64_t busy = clock_min(clock_span(cpu->ticks.busy, now.busy), all);
+
+	return count_exact((double)online_ns * (double)busy / (double)all, online_ns);
+}
+
+/* Returns false if the CPU's counters have stopped. Time without them is a gap, for it may not all have been offline.
+ */
+static bool measure(struct cpu *cpu, struct watch *watch, struct cpu_ticks ticks)
+{
+	struct session_reading reading = { 0 };
+	uint64_t now_ns = clock_now();
+	uint64_t wall_ns = clock_span(cpu->read_ns, now_ns);
+
+	if (cpu->session) {
+		session_read(cpu->session, watch->events, &reading);
+		session_take_trouble(cpu->session, &watch->trouble);
+	}
+	bool ticking = cpu->session && session_is_ticking(cpu->session);
+	struct count gap = count_unknown(VALUE_NOT_COUNTED, clock_max(clock_span(reading.clock_ns, wall_ns), 1));
+	bool stayed_offline = cpu->sheet.task.offline && !ticks.all;
+
+	cpu->read_ns = now_ns;
+	for (size_t slot = 0; slot < cpu->sheet.slots; slot++) {
+		struct count count = slot < SLOT_FIRST_EVENT ? busy_time(cpu, ticks, reading.clock_ns)
+		                                             : reading.counts[slot - SLOT_FIRST_EVENT];
+		/* An event that this CPU does not serve stays without a figure. */
+		bool applies = slot != SLOT_WAIT && (count.state != VALUE_NONE || !cpu->session);
+
+		if (!applies)
+			continue;
+		if (stayed_offline) /* Nothing ran, so the totals lack nothing. */
+			sheet_add_to_interval(&cpu->sheet, slot, count_unknown(VALUE_NOT_COUNTED, 0));
+		else
+			sheet_add(&cpu->sheet, slot, ticking ? count : count_add(count, gap));
+	}
+	cpu->ticks = ticks;
+	return ticking;
+}
+
+static bool serves_a_socket(const struct event_list *events)
+{
+	for (size_t i = 0; i < events->count; i++)
+		if (*events->events[i].parts[0].pmu && !events->events[i].uses_core_counter)
+			return true;
+	return false;
+}
+
+static void measure_all(struct cpus *cpus)
+{
+	struct watch *watch = cpus->watch;
+	bool lost_one = false;
+
+	add_wanted(cpus);
+	struct cpu_ticks *ticks = alloc_zeroed(cpus->count + 1, sizeof *ticks);
+
+	facts_read_cpus(watch->facts, ticks, cpus->count);
+	for (size_t i = 0; i < cpus->count; i++) {
+		struct cpu *cpu = &cpus->items[i];
+
+		if (cpu->sheet.figures && !measure(cpu, watch, ticks[i])) {
+			lost_one |= cpu->session != NULL;
+			close_session(cpu);
+		}
+	}
+	for (struct cpu *cpu = cpus->items; cpu < cpus->items + cpus->count; cpu++) {
+		if (cpu->sheet.figures && !cpu->session)
+			open_session(cpu, watch);
+		else if (cpu->session && lost_one && serves_a_socket(watch->events)) /* This CPU may serve it now. */
+			session_switch(cpu->session, watch->events, watch->events);
+	}
+	free(ticks);
+}
+
+struct cpus *cpus_open(struct watch *watch, struct error *err)
+{
+	struct cpus *cpus = alloc_zeroed(1, sizeof *cpus);
+
+	cpus->watch = watch;
+	cpus->sum.task = (struct task){ .serial = SERIAL_OF_SUM, .kind = ROW_ALL_CPUS, .name = "all CPUs" };
+	measure_all(cpus);
+	for (const struct cpu *cpu = cpus->items; cpu < cpus->items + cpus->count; cpu++) {
+		if (cpu->sheet.task.refusal) {
+			diagnosis_no_cpus(cpu->sheet.task.refusal, err);
+			error_prefix(err, "cannot count on %s", cpu->sheet.task.name);
+			cpus_close(cpus);
+			return NULL;
+		}
+	}
+	return cpus;
+}
+
+void cpus_close(struct cpus *cpus)
+{
+	if (!cpus)
+		return;
+	for (struct cpu *cpu = cpus->items; cpu < cpus->items + cpus->count; cpu++) {
+		close_session(cpu);
+		sheet_free(&cpu->sheet);
+	}
+	sheet_free(&cpus->sum);
+	free(cpus->items);
+	free(cpus);
+}
+
+void cpus_publish(struct cpus *cpus, struct snapshot *snapshot)
+{
+	measure_all(cpus);
+	for (const struct cpu *cpu = cpus->items; cpus->watch->for_screen && cpu < cpus->items + cpus->count; cpu++)
+		for (size_t slot = 0; slot < cpu->sheet.slots; slot++)
+			sheet_add(sheet_started(&cpus->sum, snapshot->events), slot, cpu->sheet.figures[slot].interval);
+	sheet_publish_among_processes(&cpus->sum, snapshot);
+	for (struct cpu *cpu = cpus->items; cpu < cpus->items + cpus->count; cpu++)
+		sheet_publish_among_processes(&cpu->sheet, snapshot);
+}
+
+void cpus_zero(struct cpus *cpus, uint64_t now_ns)
+{
+	for (struct cpu *cpu = cpus->items; cpu < cpus->items + cpus->count; cpu++) {
+		sheet_zero(&cpu->sheet, now_ns);
+		for (size_t slot = 0; slot < cpu->sheet.slots; slot++) /* An offline CPU has no true zero. */
+			cpu->sheet.figures[slot].total = (struct count){ 0 };
+	}
+	sheet_forget(&cpus->sum);
+	cpus->sum.task.since_ns = now_ns;
+}
+
+uint64_t cpus_restart(struct cpus *cpus)
+{
+	uint64_t now_ns = clock_now();
+
+	measure_all(cpus);
+	cpus_zero(cpus, now_ns);
+	cpus->watch->interval_begin_ns = now_ns;
+	return now_ns;
+}
+
+void cpus_switch(struct cpus *cpus, const struct event_list *from)
+{
+	struct watch *watch = cpus->watch;
+
+	for (struct cpu *cpu = cpus->items; cpu < cpus->items + cpus->count; cpu++) {
+		sheet_switch(&cpu->sheet, from, watch->events);
+		if (cpu->session)
+			watch->ran_out_of_descriptors |= !session_switch(cpu->session, from, watch->events);
+	}
+	sheet_switch(&cpus->sum, from, watch->events);
+}
+
+long cpus_descriptor_growth(const struct cpus *cpus, const struct event_list *to)
+{
+	long sessions = 0;
+
+	for (size_t i = 0; i < cpus->count; i++)
+		sessions += cpus->items[i].session != NULL;
+	return sessions * counters_growth(cpus->watch->events, to, false);
+}

@@ -1,0 +1,37 @@
+/* The user's config file: their sets, their [defaults], and what W has [saved] on top of those. */
+#pragma once
+
+#include <stdio.h>
+
+#include "events/choice.h"
+#include "ui/table/preferences.h"
+
+#define CONFIG_SAVED "saved"
+
+struct config_section {
+	struct preferences preferences;
+	struct item_origin sort_origin;
+	struct choice choice;
+	bool has_choice, names_set;
+	char set_name[SET_NAME_SIZE + 1];
+	struct item_origin set_origin;
+};
+
+struct config {
+	char *path; /* Owned; NULL if there is no home folder to keep one in. */
+	bool is_missing;
+	struct vector sets; /* The built-in ones too. */
+	struct config_section defaults;
+	struct config_section in_force;
+};
+
+/* `path` is NULL for the usual place. A file that is not there reads as empty. Free the config even on failure. */
+bool config_load(struct config *config, const char *path, struct error *err);
+/* The two steps of that. `*text` is for the caller to free, and NULL if the file is not there. */
+bool config_read_text(const char *path, char **text, struct error *err);
+bool config_parse(struct config *config, const char *text, const char *path, struct error *err);
+void config_free(struct config *config);
+
+/* Writes, as the lines of a section, whatever differs from `base`. */
+void config_write(FILE *out, const struct choice *choice, const struct preferences *preferences,
+                  const struct config_section *base);

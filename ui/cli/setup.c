@@ -1,0 +1,103 @@
+#include "ui/cli/setup.h"
+
+#include <string.h>
+
+#include "src/base/alloc.h"
+#include "src/base/text.h"
+#include "src/live/selection.h"
+
+bool setup_begin(struct setup *setup, const struct options *options, bool on_screen, struct error *err)
+{
+	*setup = (struct setup){ 0 };
+	if (!config_load(&setup->config, options->config, err))
+		return false;
+	bool lacks_named_file = options->config && setup->config.is_missing;
+
+	if (lacks_named_file && !on_screen)
+		return error_set(err, "there is no config file %s; check the path, or leave out --config",
+		                 options->config);
+	if (!selection_check(&options->target, err) || !resolver_init(&setup->resolver, &options->target, err))
+		return false;
+	if (lacks_named_file)
+		vector_push(&setup->resolver.notices,
+		            alloc_format("there is no config file %s yet; W creates it", options->config));
+	return !options->scope.table ||
+	       catalog_check_table(resolver_catalog(&setup->resolver), options->scope.table, err);
+}
+
+static bool names_events(const struct options *options)
+{
+	return options->set || options->choice.own.events.count > 0;
+}
+
+static bool choose(const struct setup *setup, const struct options *options, struct choice *choice, struct error *err)
+{
+	choice_copy(choice, names_events(options) ? &options->choice : &setup->config.in_force.choice);
+	VECTOR_EACH (const struct item, metric, &options->choice.own.metrics)
+		item_add_copy(&choice->own.metrics, metric);
+	if (options->set)
+		choice_use_set(choice, set_find(&setup->config.sets, options->set, err));
+	return !options->set || choice->set || error_prefix(err, "-S");
+}
+
+static bool choose_sort(struct setup *setup, const struct options *options, struct error *err)
+{
+	struct table_settings *settings = &setup->settings;
+	const char *wanted = options->sort ? options->sort : setup->preferences.sort;
+	struct columns columns;
+	char names[400] = "";
+
+	table_all_columns(&columns, setup->plan->events, settings);
+	int found = columns_find(&columns, wanted);
+
+	snprintf(settings->sort, sizeof settings->sort, "%s",
+	         found >= 0 ? column_name(&columns.items[found]) : table_usual_sort(settings));
+	settings->reversed = setup->preferences.reversed && !options->sort && (found >= 0 || !*wanted);
+	/* The config's column need not be among those that the command line asks for. */
+	if (found >= 0 || (!options->sort && (!*wanted || names_events(options) || settings->of_cpus)))
+		return true;
+	for (size_t i = 0; i < columns.count; i++)
+		if (columns.items[i].type->drawing == DRAW_VALUE)
+			text_append(names, sizeof names, "%s%s", i ? ", " : "", column_name(&columns.items[i]));
+	error_usage(err, "%s: there is no column '%s'; use one of %s",
+	            options->sort ? "--sort" : setup->config.in_force.sort_origin.place, wanted, names);
+	if (!options->sort)
+		vector_push(&setup->resolver.notices, alloc_string(err->message));
+	return !options->sort;
+}
+
+bool setup_plan(struct setup *setup, const struct options *options, struct error *err)
+{
+	struct preferences *preferences = &setup->preferences;
+	enum target_kind kind = options->target.kind;
+	struct choice choice;
+
+	if (choose(setup, options, &choice, err))
+		setup->plan = plan_make(&setup->resolver, &choice, NULL, err);
+	choice_free(&choice);
+	if (!setup->plan)
+		return false;
+	for (char *notice; (notice = vector_shift(&setup->plan->notices));)
+		vector_push(&setup->resolver.notices, notice);
+	*preferences = setup->config.in_force.preferences;
+	if (options->timing.interval_ns)
+		preferences->interval_ns = options->timing.interval_ns;
+	preferences->threads |= options->threads;
+	preferences->hide_idle |= options->hide_idle;
+	setup->settings = (struct table_settings){ .of_cpus = kind == TARGET_CPUS,
+		                                   .metrics = &setup->plan->metrics,
+		                                   .mode = preferences->mode,
+		                                   .hide_idle = preferences->hide_idle };
+	if (kind == TARGET_THREADS)
+		setup->settings.listing = LIST_THREADS;
+	else if (preferences->threads && kind != TARGET_CPUS)
+		setup->settings.listing = LIST_TREE;
+	return choose_sort(setup, options, err);
+}
+
+void setup_free(struct setup *setup)
+{
+	plan_free(setup->plan);
+	resolver_free(&setup->resolver);
+	config_free(&setup->config);
+}

@@ -1,0 +1,20 @@
+/* What a run is to measure and how it is to be shown: the command line over the config, checked by trials. */
+#pragma once
+
+#include "events/plan.h"
+#include "ui/cli/config.h"
+#include "ui/cli/options.h"
+
+struct setup {
+	struct config config;
+	struct resolver resolver;
+	struct plan *plan;
+	struct preferences preferences;
+	struct table_settings settings;
+};
+
+/* As far as the config and the resolver. Free the setup even after a failure. */
+bool setup_begin(struct setup *setup, const struct options *options, bool on_screen, struct error *err);
+/* The rest. All notices end up with the resolver. */
+bool setup_plan(struct setup *setup, const struct options *options, struct error *err);
+void setup_free(struct setup *setup);

@@ -1,0 +1,132 @@
+#include "ui/screen/browser.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "events/item.h"
+#include "events/search.h"
+#include "src/base/alloc.h"
+#include "src/base/clock.h"
+#include "src/base/text.h"
+
+static const uint64_t slice_ns = 10 * NS_PER_MS;
+
+static void forget_search(struct browser *browser)
+{
+	if (browser->typed)
+		free(browser->typed->refusal);
+	free(browser->typed);
+	free(browser->searched_for);
+	browser->typed = NULL;
+	browser->searched_for = NULL;
+	browser->configured = NULL;
+	browser->rows.count = 0;
+}
+
+void browser_free(struct browser *browser)
+{
+	forget_search(browser);
+	vector_free(&browser->rows);
+}
+
+/* NULL unless the text is a list of names that are right, whether or not they can be counted. */
+static struct catalog_row *make_typed_row(struct browser *browser, const char *text)
+{
+	static const struct catalog_table table = { TABLE_SOFTWARE, .name = "as typed" };
+	struct vector items = { 0 };
+	struct error why;
+	bool is_right = item_add_events(&items, text, &(struct item_origin){ 0 }, &why);
+	bool opens = true;
+
+	VECTOR_EACH (const struct item, item, &items) {
+		opens = opens && is_right && resolver_try(browser->resolver, item->name, &why);
+		is_right = is_right && (opens || why.status != STATUS_USAGE);
+	}
+	vector_free_items(&items);
+	if (!is_right)
+		return NULL;
+	struct catalog_row *row = alloc_zeroed(1, sizeof *row + strlen(text) + 1);
+
+	row->table = &table;
+	row->name = row->short_name = strcpy(row->text, text);
+	row->description = "";
+	row->was_tried = true;
+	row->refusal = opens ? NULL : alloc_string(why.message);
+	return row;
+}
+
+/* Words such as "read" and "ref" are raw codes too, but are hardly meant as such. */
+static bool is_covered(const struct browser *browser, const char *text)
+{
+	const struct catalog_row *best = browser->rows.count ? browser->rows.items[0] : NULL;
+
+	return !*text || (strchr("rR", *text) && !text[1 + strspn(text + 1, "abcdefABCDEF")]) ||
+	       (best && (strcasecmp(best->name, text) == 0 || strcasecmp(best->short_name, text) == 0));
+}
+
+bool browser_search(struct browser *browser, const char *text)
+{
+	struct catalog *catalog = resolver_catalog(browser->resolver);
+
+	if (browser->searched_for && strcmp(browser->searched_for, text) == 0)
+		return false;
+	char *trimmed = text_trimmed(text, strlen(text));
+
+	forget_search(browser);
+	browser->searched_for = alloc_string(text);
+	catalog_load(catalog, (struct catalog_scope){ .table = browser->scope.table });
+	browser->events_searched = search_catalog(catalog, browser->scope, text, &browser->rows);
+	browser->typed = is_covered(browser, trimmed) ? NULL : make_typed_row(browser, trimmed);
+	if (browser->typed)
+		vector_unshift(&browser->rows, browser->typed);
+	free(trimmed);
+	return true;
+}
+
+void browser_set_scope(struct browser *browser, struct catalog_scope scope)
+{
+	browser->scope = scope;
+	browser->is_loading = scope.with_foreign;
+	forget_search(browser);
+}
+
+bool browser_load_some(struct browser *browser)
+{
+	uint64_t end_ns = clock_now() + slice_ns;
+
+	if (!browser->is_loading)
+		return false;
+	while (browser->is_loading && clock_now() < end_ns)
+		browser->is_loading = catalog_load_next(resolver_catalog(browser->resolver), browser->scope);
+	if (!browser->is_loading)
+		forget_search(browser);
+	return true;
+}
+
+void browser_configure(struct browser *browser, const struct catalog_row *row)
+{
+	if (browser->configured == row)
+		return;
+	browser->configured = row;
+	browser->option_count = row == browser->typed ? 0 : catalog_list_options(row, browser->options);
+	const char *umask = row->name + (row->event ? row->event : row)->stem_length;
+
+	for (size_t i = 0; i < browser->option_count; i++)
+		strcpy(browser->values[i], *umask && strcmp(umask + 1, browser->options[i].name) == 0 ? "1" : "");
+}
+
+void browser_compose(const struct browser *browser, char name[BROWSER_NAME_SIZE])
+{
+	const struct catalog_row *row = browser->configured;
+	int length = row == browser->typed ? BROWSER_NAME_SIZE : (row->event ? row->event : row)->stem_length;
+
+	snprintf(name, BROWSER_NAME_SIZE, "%.*s", length, row->name);
+	for (size_t i = 0; i < browser->option_count; i++) {
+		bool is_number = browser->options[i].kind == OPTION_NUMBER;
+
+		if (*browser->values[i])
+			text_append(name, BROWSER_NAME_SIZE, ":%s%s%s", browser->options[i].name, is_number ? "=" : "",
+			            is_number ? browser->values[i] : "");
+	}
+}

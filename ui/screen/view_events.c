@@ -1,0 +1,246 @@
+/* The catalog: events by a search as the user types, and the unit masks and modifiers of one of them. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "events/encode.h"
+#include "src/base/alloc.h"
+#include "src/base/text.h"
+#include "ui/screen/changes.h"
+#include "ui/screen/keys.h"
+#include "ui/screen/menu.h"
+#include "ui/screen/prompts.h"
+
+static struct catalog_row *selected_row(struct screen *screen)
+{
+	size_t line = screen->cursors[VIEW_EVENTS].line;
+
+	return line < screen->browser.rows.count ? screen->browser.rows.items[line] : NULL;
+}
+
+static void prepare_events(struct screen *screen)
+{
+	browser_search(&screen->browser, state_cursor(screen)->filter);
+	menu_prepare(screen);
+	if (selected_row(screen))
+		browser_configure(&screen->browser, selected_row(screen));
+}
+
+static size_t count_events(struct screen *screen)
+{
+	return screen->browser.rows.count;
+}
+
+static void event_line(struct screen *screen, size_t index, struct menu_line *line)
+{
+	const struct catalog_row *row = screen->browser.rows.items[index];
+	const char *here = !row->was_tried ? "" : row->refusal ? "no" : "yes";
+
+	*line = (struct menu_line){ { row->short_name, row->table->name, here, row->description },
+		                    .is_dim = row->refusal };
+}
+
+static void events_heading(struct screen *screen, char *left, char *right, size_t size)
+{
+	const struct browser *browser = &screen->browser;
+	const char *where = browser->scope.with_foreign ? "search all CPUs" : "search";
+	char what[PMU_NAME_SIZE + 8] = "";
+
+	text_append(what, sizeof what, "%s%s%s", browser->scope.table ? "search" : where,
+	            browser->scope.table ? " " : "", browser->scope.table ? browser->scope.table : "");
+	menu_describe_search(screen, what, left, size);
+	if (browser->is_loading)
+		text_append(right, size, "reading other CPUs' tables...");
+	else
+		text_append(right, size, "%zu found in %zu events", browser->rows.count, browser->events_searched);
+}
+
+static void describe_options(const struct browser *browser, struct vector *paragraphs)
+{
+	char modifiers[256] = "";
+	size_t umasks = 0;
+
+	for (const struct event_option *option = browser->options; option < browser->options + browser->option_count;
+	     option++) {
+		umasks += option->kind == OPTION_UMASK;
+		if (option->kind != OPTION_UMASK)
+			text_append(modifiers, sizeof modifiers, " %s%s", option->name,
+			            option->kind == OPTION_NUMBER ? "=N" : "");
+	}
+	if (umasks)
+		vector_push(paragraphs,
+		            alloc_format("unit masks: %zu   modifiers:%s", umasks, *modifiers ? modifiers : " none"));
+	else if (*modifiers)
+		vector_push(paragraphs, alloc_format("modifiers:%s", modifiers));
+}
+
+/* The name as it would be added, its encoding, and why it cannot be counted. */
+static void describe_outcome(struct screen *screen, struct vector *paragraphs)
+{
+	struct browser *browser = &screen->browser;
+	const struct catalog_row *row = browser->configured;
+	char name[BROWSER_NAME_SIZE];
+	char encoding[sizeof(struct error)];
+	struct error why;
+
+	browser_compose(browser, name);
+	encode_describe(&browser->resolver->pmus, name, encoding, sizeof encoding);
+	bool is_list = row == browser->typed && strpbrk(name, ",{") && !strchr(name, '/');
+
+	vector_push(paragraphs, alloc_format("%s%s%s", name, is_list ? "" : "   encoding: ", is_list ? "" : encoding));
+	if (strcmp(name, row->name) == 0 && row->refusal)
+		vector_push(paragraphs, alloc_format("not here: %s", row->refusal));
+	else if (strcmp(name, row->name) != 0 && !resolver_try(browser->resolver, name, &why) &&
+	         why.status != STATUS_USAGE)
+		vector_push(paragraphs, alloc_format("not here: %s", why.message));
+}
+
+static void events_pane(struct screen *screen, struct vector *paragraphs)
+{
+	const struct browser *browser = &screen->browser;
+	const struct catalog_row *row = selected_row(screen);
+	const char *gap = catalog_gap(resolver_catalog(browser->resolver), browser->scope);
+
+	if (!row) {
+		vector_push(paragraphs,
+		            alloc_string("Nothing matches; try fewer or shorter words. Enter suggests names."));
+	} else {
+		describe_outcome(screen, paragraphs);
+		vector_push(paragraphs, alloc_format("%s%s%s", row->description, row->alias ? "; also called " : "",
+		                                     row->alias ? row->alias : ""));
+		describe_options(browser, paragraphs);
+	}
+	if (gap)
+		vector_push(paragraphs, alloc_string(gap));
+}
+
+static void add_selected(struct screen *screen)
+{
+	char *search = screen->cursors[VIEW_EVENTS].filter;
+	const struct catalog_row *row = selected_row(screen);
+	char name[BROWSER_NAME_SIZE];
+
+	if (row)
+		browser_compose(&screen->browser, name);
+	/* The table's name would only make the column wide. */
+	char *list = row && row->short_name != row->name
+	                     ? alloc_format("%s as %s", name, name + (row->short_name - row->name))
+	                     : alloc_string(row ? name : search);
+
+	if (changes_add_events(screen, list))
+		state_show(screen, screen->task_view);
+	free(list);
+}
+
+static void move_among_events(struct screen *screen, enum motion motion)
+{
+	if (motion != MOVE_RIGHT) {
+		menu_move(screen, motion);
+	} else if (selected_row(screen) && screen->browser.option_count > 0) {
+		screen->cursors[VIEW_OPTIONS] = (struct cursor){ 0 };
+		state_show(screen, VIEW_OPTIONS);
+	} else {
+		state_say(screen, "this event takes no unit mask or modifier; Enter adds it as it is");
+	}
+}
+
+/* Trials take time, so only the lines in sight get them, and only while no key is waiting. */
+static bool work_on_events(struct screen *screen)
+{
+	const struct cursor *cursor = state_cursor(screen);
+	bool tried = false;
+
+	for (size_t i = cursor->top; i < count_events(screen) && i < cursor->top + menu_height(screen); i++) {
+		struct catalog_row *row = screen->browser.rows.items[i];
+
+		tried |= !row->was_tried;
+		resolver_try_row(screen->browser.resolver, row);
+	}
+	return tried || browser_load_some(&screen->browser);
+}
+
+static const struct menu events_menu = {
+	{ "EVENT", "SOURCE", "HERE", "DESCRIPTION" },
+	{ 34, 10, 4 },
+	count_events,
+	event_line,
+	events_heading,
+	events_pane,
+};
+
+const struct view events_view = { prepare_events, menu_draw, move_among_events, menu_click,
+	                          &events_menu,   menu_type, add_selected,      work_on_events };
+
+static size_t count_options(struct screen *screen)
+{
+	return screen->browser.option_count;
+}
+
+static void option_line(struct screen *screen, size_t index, struct menu_line *line)
+{
+	const struct event_option *option = &screen->browser.options[index];
+	const char *value = screen->browser.values[index];
+	const char *umask = option->is_default ? "default mask" : "unit mask";
+
+	*line = (struct menu_line){ { line->text, option->kind == OPTION_UMASK ? umask : "modifier", NULL,
+		                      option->description },
+		                    .is_dim = false };
+	text_append(line->text, sizeof line->text, "[%c] %s%s%s", *value ? 'x' : ' ', option->name,
+	            option->kind == OPTION_NUMBER ? "=" : "", option->kind == OPTION_NUMBER ? value : "");
+}
+
+static void options_heading(struct screen *screen, char *left, char *right, size_t size)
+{
+	const struct catalog_row *row = screen->browser.configured;
+	bool is_number = screen->browser.options[state_cursor(screen)->line].kind == OPTION_NUMBER;
+
+	text_append(left, size, "%.*s", (row->event ? row->event : row)->stem_length, row->name);
+	text_append(right, size, "%s", is_number ? "type its number" : "Space ticks");
+}
+
+static void options_pane(struct screen *screen, struct vector *paragraphs)
+{
+	describe_outcome(screen, paragraphs);
+	vector_push(paragraphs, alloc_string(screen->browser.options[state_cursor(screen)->line].description));
+}
+
+static void move_among_options(struct screen *screen, enum motion motion)
+{
+	if (motion == MOVE_LEFT)
+		state_show(screen, VIEW_EVENTS);
+	else
+		menu_move(screen, motion);
+}
+
+static bool set_option(struct screen *screen, int key)
+{
+	size_t line = state_cursor(screen)->line;
+	char *value = screen->browser.values[line];
+
+	if (key == ' ') {
+		strcpy(value, *value ? "" : "1");
+		return true;
+	}
+	bool is_digit = key >= '0' && key <= '9';
+
+	return screen->browser.options[line].kind == OPTION_NUMBER && (is_digit || !keys_is_printable(key)) &&
+	       prompts_edit_text(screen, value, BROWSER_VALUE_SIZE, key);
+}
+
+static bool click_option(struct screen *screen, int y, int x)
+{
+	if (menu_click(screen, y, x))
+		set_option(screen, ' ');
+	return false;
+}
+
+static const struct menu options_menu = {
+	{ "OPTION", "KIND", NULL, "DESCRIPTION" },
+	{ 32, 12, 0 },
+	count_options,
+	option_line,
+	options_heading,
+	options_pane,
+};
+
+const struct view options_view = { menu_prepare,  menu_draw,  move_among_options, click_option,
+	                           &options_menu, set_option, add_selected,       NULL };

@@ -1,0 +1,11 @@
+/* What the config can set, and W saves, besides the events and metrics. */
+#pragma once
+
+#include "ui/table/table.h"
+
+struct preferences {
+	uint64_t interval_ns;
+	char sort[COLUMN_TITLE_SIZE]; /* Empty for the usual order. */
+	enum mode mode;
+	bool reversed, threads, hide_idle, command_lines;
+};

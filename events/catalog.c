@@ -22,6 +22,15 @@ void catalog_fold(char *text)
 	}
 }
 
+uint64_t catalog_pairs(const char *text)
+{
+	uint64_t pairs = 0;
+
+	for (; text[0] && text[1]; text++)
+		pairs |= UINT64_C(1) << ((unsigned char)text[0] * 11U + (unsigned char)text[1]) % 64;
+	return pairs;
+}
+
 /* Copies `text` to `*free_space`, which it advances. */
 static char *keep(char **free_space, const char *text)
 {
@@ -52,6 +61,8 @@ static struct catalog_row *add_row(struct catalog_table *table, const char *name
 	row->folded_name = keep_folded(&free_space, row->short_name);
 	row->folded_description = keep_folded(&free_space, description);
 	row->description = keep(&free_space, description);
+	row->name_pairs = catalog_pairs(row->folded_name);
+	row->description_pairs = catalog_pairs(row->folded_description);
 	vector_push(&table->rows, row);
 	return row;
 }

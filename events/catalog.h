@@ -25,13 +25,15 @@ struct catalog_table {
 
 /* An event, or an event with one of its unit masks. */
 struct catalog_row {
-	const struct catalog_table *table;
+	/* What a search reads comes first. */
 	const struct catalog_row *event; /* NULL unless this is a unit mask's row. */
+	uint64_t name_pairs, description_pairs; /* Of the next two, as catalog_pairs() gives them. */
+	const char *folded_name, *folded_description; /* As catalog_fold() leaves them. */
+	const char *alias; /* Or NULL. */
+	const struct catalog_table *table;
 	const char *name; /* As -e takes it. */
 	const char *short_name; /* Its end, without libpfm's name of the table. */
 	const char *description;
-	const char *alias; /* Or NULL. */
-	const char *folded_name, *folded_description; /* As catalog_fold() leaves them. */
 	int native_index;
 	unsigned short stem_length; /* Of the name, without a unit mask. */
 	bool was_tried;
@@ -68,3 +70,5 @@ bool catalog_check_table(const struct catalog *catalog, const char *name, struct
 size_t catalog_list_options(const struct catalog_row *row, struct event_option options[NATIVE_OPTION_LIMIT]);
 /* Lowers the letter case, and makes one of - and _, and of : and the dot. */
 void catalog_fold(char *text);
+/* A bit for each pair of neighbouring bytes. A text that lacks one of a word's bits does not contain the word. */
+uint64_t catalog_pairs(const char *text);

@@ -8,7 +8,7 @@
 #include "events/cores.h"
 #include "events/encode.h"
 #include "events/generic.h"
-#include "events/search.h"
+#include "events/nearest.h"
 #include "src/base/alloc.h"
 #include "src/base/text.h"
 #include "src/kernel/diagnosis.h"
@@ -219,7 +219,7 @@ bool resolver_resolve(struct resolver *resolver, const char *name, struct event 
 	bool is_misspelt = err->status == STATUS_USAGE && !strchr(name, '=') && !text_after(name, "mem:") &&
 	                   !encode_event(&resolver->pmus, stem, &(struct encoding){ 0 }, &(struct error){ 0 });
 
-	if (is_misspelt && search_nearest(resolver_catalog(resolver), stem, nearest, sizeof nearest))
+	if (is_misspelt && nearest_names(resolver_catalog(resolver), stem, nearest, sizeof nearest))
 		error_usage(err, "%.*s; did you mean %s?", (int)strcspn(err->message, ";"), err->message, nearest);
 	free(stem);
 	return false;

@@ -17,13 +17,30 @@ enum {
 	RANKS = SEARCH_WORD_LIMIT * COST_NOWHERE, /* The first is for the very name; the last for no match. */
 };
 
+enum {
+	ROWS_AHEAD = 16
+};
+
+struct word {
+	const char *text;
+	size_t length;
+	uint64_t pairs;
+};
+
 struct query {
 	char *text; /* Folded, with a NUL after each word. */
 	char phrase[EVENT_NAME_SIZE]; /* The words with hyphens between them, as a name would have them. */
-	const char *words[SEARCH_WORD_LIMIT];
-	size_t lengths[SEARCH_WORD_LIMIT];
+	struct word words[SEARCH_WORD_LIMIT];
 	size_t count;
 };
+
+static void add_word(struct query *query, const char *text)
+{
+	if (!*text || query->count == SEARCH_WORD_LIMIT)
+		return;
+	text_append(query->phrase, sizeof query->phrase, "%s%s", query->count ? "-" : "", text);
+	query->words[query->count++] = (struct word){ text, strlen(text), catalog_pairs(text) };
+}
 
 static void parse_query(struct query *query, const char *words)
 {
@@ -31,22 +48,10 @@ static void parse_query(struct query *query, const char *words)
 
 	*query = (struct query){ .text = alloc_string(words) };
 	catalog_fold(query->text);
-	for (char *word = strtok_r(query->text, TEXT_SPACE, &rest); word && query->count < SEARCH_WORD_LIMIT;
-	     word = strtok_r(NULL, TEXT_SPACE, &rest)) {
-		char *colons = strstr(word, "::"); /* A table's name is a word of its own. */
-
-		if (colons && colons > word && query->count + 1 < SEARCH_WORD_LIMIT) {
-			*colons = '\0';
-			query->words[query->count++] = word;
-			word = colons + 2;
-		}
-		query->words[query->count] = word;
-		query->count += *word != '\0';
-	}
-	for (size_t i = 0; i < query->count; i++) {
-		query->lengths[i] = strlen(query->words[i]);
-		text_append(query->phrase, sizeof query->phrase, "%s%s", i ? "-" : "", query->words[i]);
-	}
+	for (char *colons; (colons = strstr(query->text, "::"));) /* A table's name is a word of its own. */
+		colons[0] = colons[1] = ' ';
+	for (char *word = strtok_r(query->text, TEXT_SPACE, &rest); word; word = strtok_r(NULL, TEXT_SPACE, &rest))
+		add_word(query, word);
 }
 
 static bool is_in_word(char c)
@@ -55,14 +60,14 @@ static bool is_in_word(char c)
 }
 
 /* Up to COST_WITHIN_NAME, or 0 if the word is not there. */
-static int cost_in(const char *text, const char *word, size_t length)
+static int cost_in(const char *text, const struct word *word)
 {
 	int best = 0;
 
-	for (const char *at = strstr(text, word); at; at = strstr(at + 1, word)) {
+	for (const char *at = strstr(text, word->text); at; at = strstr(at + 1, word->text)) {
 		if (at > text && is_in_word(at[-1]))
 			best = best ? best : COST_WITHIN_NAME;
-		else if (is_in_word(at[length]))
+		else if (is_in_word(at[word->length]))
 			best = COST_START_OF_PART;
 		else
 			return COST_PART_OF_NAME;
@@ -70,13 +75,16 @@ static int cost_in(const char *text, const char *word, size_t length)
 	return best;
 }
 
-static int cost_of(const struct catalog_row *row, const char *word, size_t length, int to_beat)
+static int cost_of(const struct catalog_row *row, const struct word *word, int to_beat)
 {
-	int cost = cost_in(row->folded_name, word, length);
+	bool may_be_in_name = to_beat > COST_PART_OF_NAME && !(word->pairs & ~row->name_pairs);
+	int cost = may_be_in_name ? cost_in(row->folded_name, word) : 0;
 
 	if (!cost && row->alias)
-		cost = cost_in(row->alias, word, length);
-	if (!cost && to_beat > COST_DESCRIPTION && (cost = cost_in(row->folded_description, word, length)))
+		cost = cost_in(row->alias, word);
+	/* Any description has any single letter. */
+	if (!cost && to_beat > COST_DESCRIPTION && word->length > 1 && !(word->pairs & ~row->description_pairs) &&
+	    (cost = cost_in(row->folded_description, word)))
 		cost += COST_DESCRIPTION - 1;
 	return cost && cost < to_beat ? cost : to_beat;
 }
@@ -87,7 +95,7 @@ static unsigned rank_of(const struct catalog_row *row, const struct query *query
 	unsigned rank = 0;
 
 	for (size_t i = 0; i < query->count && (own || rank < RANKS); i++) {
-		int cost = cost_of(row, query->words[i], query->lengths[i], inherited[i]);
+		int cost = cost_of(row, &query->words[i], inherited[i]);
 
 		rank += cost == COST_NOWHERE ? RANKS : (unsigned)cost;
 		if (own)
@@ -111,18 +119,20 @@ static size_t search_table(const struct catalog_table *table, const struct query
 
 	catalog_fold(name);
 	for (size_t i = 0; i < query->count; i++)
-		table_costs[i] = text_after(name, query->words[i]) ? COST_TABLE : COST_NOWHERE;
+		table_costs[i] = text_after(name, query->words[i].text) ? COST_TABLE : COST_NOWHERE;
 	free(name);
 	VECTOR_EACH (struct catalog_row, row, &table->rows) {
+		if (row_index + ROWS_AHEAD < table->rows.count) /* The rows are far larger than the caches. */
+			__builtin_prefetch(table->rows.items[row_index + ROWS_AHEAD]);
 		if (!row->event) {
 			events++;
 			event_rank = rank_of(row, query, table_costs, event_costs);
 			if (event_rank < RANKS)
 				vector_push(&ranks[event_rank], row);
-		} else if (event_rank > 0 && strcmp(row->name, row->event->name) != 0) {
+		} else if (event_rank > 0) {
 			unsigned rank = rank_of(row, query, event_costs, NULL);
 
-			if (rank < event_rank)
+			if (rank < event_rank && strcmp(row->name, row->event->name) != 0)
 				vector_push(&ranks[rank], row);
 		}
 	}
@@ -147,82 +157,4 @@ size_t search_catalog(const struct catalog *catalog, struct catalog_scope scope,
 		vector_free(&ranks[rank]);
 	}
 	return events;
-}
-
-enum {
-	MOST_SUGGESTIONS = 3
-};
-
-struct suggestions {
-	const char *names[MOST_SUGGESTIONS];
-	size_t distances[MOST_SUGGESTIONS];
-	size_t count;
-};
-
-static void suggest(struct suggestions *best, const char *name, size_t distance)
-{
-	size_t place = best->count;
-
-	for (size_t i = 0; i < best->count; i++)
-		if (strcmp(best->names[i], name) == 0)
-			return;
-	for (; place > 0 && distance < best->distances[place - 1]; place--) {
-		if (place < MOST_SUGGESTIONS) {
-			best->names[place] = best->names[place - 1];
-			best->distances[place] = best->distances[place - 1];
-		}
-	}
-	if (place < MOST_SUGGESTIONS) {
-		best->names[place] = name;
-		best->distances[place] = distance;
-		best->count += best->count < MOST_SUGGESTIONS;
-	}
-}
-
-static void suggest_by_spelling(struct suggestions *best, const struct catalog_table *table, const char *folded)
-{
-	size_t tolerance = 1 + strlen(folded) / 4;
-
-	VECTOR_EACH (const struct catalog_row, row, &table->rows) {
-		size_t distance = text_distance(row->folded_name, folded, tolerance);
-		size_t to_alias = row->alias ? text_distance(row->alias, folded, tolerance) : SIZE_MAX;
-
-		if (distance <= tolerance)
-			suggest(best, table->is_foreign ? row->name : row->short_name, distance);
-		if (to_alias <= tolerance)
-			suggest(best, row->alias, to_alias);
-	}
-}
-
-bool search_nearest(struct catalog *catalog, const char *name, char *text, size_t size)
-{
-	const char *colons = strstr(name, "::");
-	char *table_name = text_trimmed(name, colons ? (size_t)(colons - name) : 0);
-	char *folded = alloc_string(colons ? colons + 2 : name);
-	struct catalog_scope scope = { 0 };
-	struct suggestions best = { 0 };
-	struct vector rows = { 0 };
-
-	VECTOR_EACH (const struct catalog_table, table, &catalog->tables)
-		if (strcasecmp(table->name, table_name) == 0)
-			scope.table = table->name;
-	catalog_fold(folded);
-	catalog_load(catalog, scope);
-	VECTOR_EACH (const struct catalog_table, table, &catalog->tables)
-		if (catalog_includes(scope, table))
-			suggest_by_spelling(&best, table, folded);
-	/* A name can also be cut short, or have its parts in another order. */
-	for (char *c = folded; *c; c++)
-		*c = is_in_word(*c) ? *c : ' ';
-	if (best.count == 0 && folded[strspn(folded, " ")])
-		search_catalog(catalog, scope, folded, &rows);
-	VECTOR_EACH (const struct catalog_row, row, &rows)
-		suggest(&best, row->table->is_foreign ? row->name : row->short_name, 0);
-	*text = '\0';
-	for (size_t i = 0; i < best.count; i++)
-		text_append(text, size, "%s%s", i == 0 ? "" : i + 1 < best.count ? ", " : " or ", best.names[i]);
-	vector_free(&rows);
-	free(folded);
-	free(table_name);
-	return best.count > 0;
 }

@@ -1,4 +1,4 @@
-/* Finds events by the words in their names and descriptions, and by names that are nearly theirs. */
+/* Finds events by the words in their names and descriptions. */
 #pragma once
 
 #include "events/catalog.h"
@@ -13,6 +13,3 @@ enum {
  */
 size_t search_catalog(const struct catalog *catalog, struct catalog_scope scope, const char *words,
                       struct vector *rows);
-
-/* Writes up to three of this machine's names that are close to a wrong one, as "a, b or c". False if none is. */
-bool search_nearest(struct catalog *catalog, const char *name, char *text, size_t size);

@@ -2,11 +2,12 @@
 UNIT_SOURCES := $(call sources_in,tests/unit/*.c)
 UNITS := $(UNIT_SOURCES:%.c=obj/%)
 WORKLOADS := $(patsubst %.c,obj/%,$(call sources_in,tests/workloads/*.c))
+BENCHES := $(patsubst %.c,obj/%,$(call sources_in,tests/bench/*.c))
 CONFIGURE = $(abspath $(srcdir))/configure -q --enable-werror
 RUN_SUITES = $(PYTHON) -B $(srcdir)/tests/run.py
 SANITIZE = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
-.PHONY: check check-programs workloads sanitized lint format man
+.PHONY: check check-pmu check-programs bench workloads sanitized lint format man
 
 obj/libpfmtop.a: $(filter-out obj/ui/cli/main.o,$(OBJECTS))
 	$(call quiet,AR) rm -f $@ && $(AR) rcs $@ $^
@@ -32,6 +33,15 @@ sanitized:
 check: check-programs workloads sanitized obj/compile_flags.txt
 	$(RUN_SUITES) $(ONLY)
 
+check-pmu: check-programs workloads sanitized
+	$(RUN_SUITES) test_guest
+
+$(BENCHES): obj/%: obj/%.o obj/libpfmtop.a
+	$(call quiet,LINK) $(CC) -pthread $(CFLAGS) $(LDFLAGS) -o $@ $^ $(OWN_LIBS)
+
+bench: $(BENCHES)
+	@for program in $^; do $$program || exit; done
+
 lint: obj/compile_flags.txt obj/system_calls.inc obj/sets.inc
 	$(RUN_SUITES) test_lint
 
@@ -45,4 +55,4 @@ format:
 man: pfmtop
 	./pfmtop --help | $(PYTHON) $(srcdir)/tests/tools/manual.py $(srcdir)/doc/pfmtop.1
 
--include $(UNITS:=.d) $(WORKLOADS:=.d)
+-include $(UNITS:=.d) $(WORKLOADS:=.d) $(BENCHES:=.d)

@@ -313,7 +313,7 @@ static struct count report(struct counters *counters, const struct event *event)
 		held[i]->starved_us =
 			sum.counted_ns > 0 || !sees_all_cores ? 0 : (uint32_t)clock_min(starved_us, UINT32_MAX);
 	}
-	return event->scale ? count_scale(sum, event->scale) : sum;
+	return event->scale > 0 ? count_scale(sum, event->scale) : sum;
 }
 
 uint64_t counters_read(struct counters *counters, const struct event_list *events, struct count *counts)

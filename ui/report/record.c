@@ -76,7 +76,7 @@ static void add_counts(json_t *record, const struct line *line, const struct vec
 		struct count count = snapshot_count(line->row, SLOT_FIRST_EVENT + i, period);
 
 		json_object_set_new(counts, events->events[i].name,
-		                    number_or_null(count, events->events[i].scale ? 6 : 0));
+		                    number_or_null(count, events->events[i].scale > 0 ? 6 : 0));
 		if (count.state == VALUE_ESTIMATED)
 			json_object_set_new(coverage, events->events[i].name, json_real(count_coverage(count)));
 	}

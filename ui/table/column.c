@@ -273,7 +273,7 @@ enum unit column_unit(const struct column *column, enum mode mode)
 {
 	bool is_time = column->event ? column->event->is_clock : mode == MODE_TOTAL && column->type->total_title;
 
-	if (column->event && column->event->scale)
+	if (column->event && column->event->scale > 0)
 		return UNIT_RATIO;
 	return is_time ? UNIT_TIME : column->type->unit;
 }

@@ -1,0 +1,87 @@
+#include "events/nearest.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "events/search.h"
+#include "src/base/alloc.h"
+#include "src/base/text.h"
+
+enum {
+	MOST_SUGGESTIONS = 3
+};
+
+struct suggestions {
+	const char *names[MOST_SUGGESTIONS];
+	size_t distances[MOST_SUGGESTIONS];
+	size_t count;
+};
+
+static void suggest(struct suggestions *best, const char *name, size_t distance)
+{
+	size_t place = best->count;
+
+	for (size_t i = 0; i < best->count; i++)
+		if (strcmp(best->names[i], name) == 0)
+			return;
+	for (; place > 0 && distance < best->distances[place - 1]; place--) {
+		if (place < MOST_SUGGESTIONS) {
+			best->names[place] = best->names[place - 1];
+			best->distances[place] = best->distances[place - 1];
+		}
+	}
+	if (place < MOST_SUGGESTIONS) {
+		best->names[place] = name;
+		best->distances[place] = distance;
+		best->count += best->count < MOST_SUGGESTIONS;
+	}
+}
+
+static void suggest_by_spelling(struct suggestions *best, const struct catalog_table *table, const char *folded)
+{
+	size_t tolerance = 1 + strlen(folded) / 4;
+
+	VECTOR_EACH (const struct catalog_row, row, &table->rows) {
+		size_t distance = text_distance(row->folded_name, folded, tolerance);
+		size_t to_alias = row->alias ? text_distance(row->alias, folded, tolerance) : 0;
+
+		if (distance <= tolerance)
+			suggest(best, table->is_foreign ? row->name : row->short_name, distance);
+		if (row->alias && to_alias <= tolerance)
+			suggest(best, row->alias, to_alias);
+	}
+}
+
+bool nearest_names(struct catalog *catalog, const char *name, char *text, size_t size)
+{
+	const char *colons = strstr(name, "::");
+	char *table_name = text_trimmed(name, colons ? (size_t)(colons - name) : 0);
+	char *folded = alloc_string(colons ? colons + 2 : name);
+	struct catalog_scope scope = { 0 };
+	struct suggestions best = { 0 };
+	struct vector rows = { 0 };
+
+	VECTOR_EACH (const struct catalog_table, table, &catalog->tables)
+		if (strcasecmp(table->name, table_name) == 0)
+			scope.table = table->name;
+	catalog_fold(folded);
+	catalog_load(catalog, scope);
+	VECTOR_EACH (const struct catalog_table, table, &catalog->tables)
+		if (catalog_includes(scope, table))
+			suggest_by_spelling(&best, table, folded);
+	/* A name can also be cut short, or have its parts in another order. */
+	for (char *c = folded; *c; c++)
+		*c = isalnum((unsigned char)*c) ? *c : ' ';
+	if (best.count == 0 && folded[strspn(folded, " ")])
+		search_catalog(catalog, scope, folded, &rows);
+	VECTOR_EACH (const struct catalog_row, row, &rows)
+		suggest(&best, row->table->is_foreign ? row->name : row->short_name, 0);
+	*text = '\0';
+	for (size_t i = 0; i < best.count; i++)
+		text_append(text, size, "%s%s", i == 0 ? "" : i + 1 < best.count ? ", " : " or ", best.names[i]);
+	vector_free(&rows);
+	free(folded);
+	free(table_name);
+	return best.count > 0;
+}

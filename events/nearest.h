@@ -1,0 +1,7 @@
+/* What a wrong name may have been meant as. */
+#pragma once
+
+#include "events/catalog.h"
+
+/* Writes up to three names from the catalog, as "a, b or c". False if none is close. */
+bool nearest_names(struct catalog *catalog, const char *name, char *text, size_t size);

@@ -22,13 +22,24 @@ void catalog_fold(char *text)
 	}
 }
 
-uint64_t catalog_pairs(const char *text)
+struct traces catalog_traces(const char *text)
 {
-	uint64_t pairs = 0;
+	struct traces traces = { 0 };
 
-	for (; text[0] && text[1]; text++)
-		pairs |= UINT64_C(1) << ((unsigned char)text[0] * 11U + (unsigned char)text[1]) % 64;
-	return pairs;
+	for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
+		traces.bytes |= UINT64_C(1) << (*c < 'a' ? *c % 32 : 32 + *c % 32);
+		traces.pairs |= c[1] ? UINT64_C(1) << (c[0] * 11U + c[1]) % 64 : 0;
+	}
+	return traces;
+}
+
+static void make_sieves(struct catalog_table *table)
+{
+	table->sieves = alloc_zeroed(table->rows.count + 1, sizeof *table->sieves);
+	VECTOR_EACH (const struct catalog_row, row, &table->rows)
+		table->sieves[row_index] =
+			(struct catalog_sieve){ catalog_traces(row->folded_name),
+			                        catalog_traces(row->folded_description), row->event != NULL };
 }
 
 /* Copies `text` to `*free_space`, which it advances. */
@@ -61,8 +72,6 @@ static struct catalog_row *add_row(struct catalog_table *table, const char *name
 	row->folded_name = keep_folded(&free_space, row->short_name);
 	row->folded_description = keep_folded(&free_space, description);
 	row->description = keep(&free_space, description);
-	row->name_pairs = catalog_pairs(row->folded_name);
-	row->description_pairs = catalog_pairs(row->folded_description);
 	vector_push(&table->rows, row);
 	return row;
 }
@@ -184,7 +193,7 @@ void catalog_open(struct catalog *catalog, const struct vector *pmus)
 	};
 	struct vector native = { 0 };
 
-	*catalog = (struct catalog){ .pmus = pmus };
+	*catalog = (struct catalog){ 0 };
 	native_list_tables(&native);
 	add_table(catalog, own[0]);
 	add_table(catalog, own[1]);
@@ -192,6 +201,7 @@ void catalog_open(struct catalog *catalog, const struct vector *pmus)
 	VECTOR_EACH (const struct pmu, pmu, pmus) {
 		struct vector events = { 0 };
 
+		catalog->has_core_pmu |= pmu->kind == PMU_CORE;
 		terms_list_events(pmu, &events);
 		if (events.count)
 			add_table(catalog, (struct catalog_table){ TABLE_SYSFS, pmu->name,
@@ -211,8 +221,20 @@ void catalog_close(struct catalog *catalog)
 			free(row->refusal);
 		vector_free_items(&table->rows);
 		free(table->gap);
+		free(table->sieves);
 	}
 	vector_free_items(&catalog->tables);
+}
+
+struct catalog_scope catalog_narrow(const struct catalog *catalog, struct catalog_scope scope, const char *text)
+{
+	VECTOR_EACH (const struct catalog_table, table, &catalog->tables) {
+		const char *rest = text_after(text + strspn(text, TEXT_SPACE), table->name);
+
+		if (rest && text_after(rest, "::"))
+			scope.table = table->name;
+	}
+	return scope;
 }
 
 bool catalog_includes(struct catalog_scope scope, const struct catalog_table *table)
@@ -233,9 +255,9 @@ bool catalog_load_next(struct catalog *catalog, struct catalog_scope scope)
 	};
 
 	VECTOR_EACH (struct catalog_table, table, &catalog->tables) {
-		if (!table->is_loaded && catalog_includes(scope, table)) {
+		if (!table->sieves && catalog_includes(scope, table)) {
 			loaders[table->kind](table);
-			table->is_loaded = true;
+			make_sieves(table);
 			return true;
 		}
 	}

@@ -12,22 +12,31 @@ enum table_kind {
 	TABLE_TRACEPOINTS,
 };
 
+/* A bit for each byte in a text, and for each pair of neighbours. If it lacks one of a word's, it lacks the word. */
+struct traces {
+	uint64_t bytes, pairs;
+};
+
+/* Kept apart from the rows, so that a search need not fetch most of them from memory. */
+struct catalog_sieve {
+	struct traces name, description;
+	bool is_umask;
+};
+
 struct catalog_table {
 	enum table_kind kind;
 	const char *name, *description;
 	bool is_foreign; /* Another CPU's: it can be browsed, but never opened. */
-	bool is_loaded;
 	const struct pmu *pmu;
 	int first_event;
 	char *gap; /* Owned: why it cannot be listed; or NULL. */
 	struct vector rows; /* Each event is followed by its unit masks. */
+	struct catalog_sieve *sieves; /* One for each row; NULL until the table is loaded. */
 };
 
 /* An event, or an event with one of its unit masks. */
 struct catalog_row {
-	/* What a search reads comes first. */
 	const struct catalog_row *event; /* NULL unless this is a unit mask's row. */
-	uint64_t name_pairs, description_pairs; /* Of the next two, as catalog_pairs() gives them. */
 	const char *folded_name, *folded_description; /* As catalog_fold() leaves them. */
 	const char *alias; /* Or NULL. */
 	const struct catalog_table *table;
@@ -48,7 +57,7 @@ struct catalog_scope {
 };
 
 struct catalog {
-	const struct vector *pmus;
+	bool has_core_pmu;
 	struct vector tables; /* This machine's come first. */
 };
 
@@ -56,6 +65,8 @@ struct catalog {
 void catalog_open(struct catalog *catalog, const struct vector *pmus);
 void catalog_close(struct catalog *catalog);
 
+/* The scope, or the one table that a name such as skl::X begins with. */
+struct catalog_scope catalog_narrow(const struct catalog *catalog, struct catalog_scope scope, const char *text);
 bool catalog_includes(struct catalog_scope scope, const struct catalog_table *table);
 /* Loads one more table, which takes up to some tens of milliseconds. False if all are loaded. */
 bool catalog_load_next(struct catalog *catalog, struct catalog_scope scope);
@@ -70,5 +81,4 @@ bool catalog_check_table(const struct catalog *catalog, const char *name, struct
 size_t catalog_list_options(const struct catalog_row *row, struct event_option options[NATIVE_OPTION_LIMIT]);
 /* Lowers the letter case, and makes one of - and _, and of : and the dot. */
 void catalog_fold(char *text);
-/* A bit for each pair of neighbouring bytes. A text that lacks one of a word's bits does not contain the word. */
-uint64_t catalog_pairs(const char *text);
+struct traces catalog_traces(const char *text);

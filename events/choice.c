@@ -10,10 +10,21 @@ void choice_copy(struct choice *copy, const struct choice *original)
 	*copy = (struct choice){ .set = original->set, .set_need = original->set_need };
 	VECTOR_EACH (const char, name, &original->dropped)
 		vector_push(&copy->dropped, alloc_string(name));
-	VECTOR_EACH (const struct item, event, &original->own.events)
-		item_add_copy(&copy->own.events, event);
-	VECTOR_EACH (const struct item, metric, &original->own.metrics)
-		item_add_copy(&copy->own.metrics, metric);
+	choice_add_own(copy, original);
+}
+
+void choice_add_own(struct choice *choice, const struct choice *other)
+{
+	unsigned last_group = item_last_group(&choice->own.events);
+
+	VECTOR_EACH (const struct item, event, &other->own.events) {
+		struct item copy = *event;
+
+		copy.group += copy.group ? last_group : 0;
+		item_add_copy(&choice->own.events, &copy);
+	}
+	VECTOR_EACH (const struct item, metric, &other->own.metrics)
+		item_add_copy(&choice->own.metrics, metric);
 }
 
 void choice_free(struct choice *choice)
@@ -44,10 +55,8 @@ void choice_use_set(struct choice *choice, const struct set *set)
 
 void choice_drop(struct choice *choice, const char *name)
 {
-	const struct set *set = choice->set;
 	bool was_own = item_remove(&choice->own.events, name) || item_remove(&choice->own.metrics, name);
-	bool is_in_set = set && (item_find(&set->events, name) || item_find(&set->metrics, name));
 
-	if ((is_in_set || !was_own) && !text_is_listed(&choice->dropped, name))
+	if ((set_names(choice->set, name) || !was_own) && !text_is_listed(&choice->dropped, name))
 		vector_push(&choice->dropped, alloc_string(name));
 }

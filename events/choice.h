@@ -12,6 +12,8 @@ struct choice {
 };
 
 void choice_copy(struct choice *copy, const struct choice *original);
+/* Adds copies of the other's own events and metrics. */
+void choice_add_own(struct choice *choice, const struct choice *other);
 void choice_free(struct choice *choice);
 
 /* Each as typed by the user, so an error if it cannot be counted. `place` is for messages, and may be empty. */

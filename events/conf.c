@@ -42,8 +42,7 @@ static void fail(struct reader *reader)
 	reader->failed_at = reader->line.number;
 }
 
-/* A comment starts with # or ; at the start of a line or after white space. */
-static size_t length_before_comment(const char *line)
+size_t conf_length_before_comment(const char *line)
 {
 	size_t length = 0;
 
@@ -51,6 +50,21 @@ static size_t length_before_comment(const char *line)
 	       !(strchr("#;", line[length]) && (length == 0 || strchr(" \t", line[length - 1]))))
 		length++;
 	return length;
+}
+
+/* Trims it, and makes plain spaces of the no-break spaces that text copied from a web page has. */
+static char *without_spaces(const char *line, size_t length)
+{
+	char *copy = text_trimmed(line, length);
+
+	for (char *space; (space = strstr(copy, "\u00a0"));) {
+		memmove(space, space + 1, strlen(space));
+		*space = ' ';
+	}
+	char *trimmed = text_trimmed(copy, strlen(copy));
+
+	free(copy);
+	return trimmed;
 }
 
 /* Hands inih a line without its indent, which it would take for a continuation, and without cutting it short. */
@@ -61,7 +75,7 @@ static char *next_line(char *buffer, int size, void *stream)
 
 	if (!*line || reader->failed_at)
 		return NULL;
-	char *text = text_trimmed(line, length_before_comment(line));
+	char *text = without_spaces(line, conf_length_before_comment(line));
 	size_t key_length = strcspn(line, "=:\r\n");
 
 	reader->rest += conf_line_length(line);
@@ -71,6 +85,9 @@ static char *next_line(char *buffer, int size, void *stream)
 		error_usage(reader->err,
 		            "the line is too long; use at most %d bytes, and several lines for a list of events",
 		            size - 3);
+		fail(reader);
+	} else if (*text == '[' && strchr(text, ']') && strchr(text, ']')[1]) {
+		error_usage(reader->err, "something follows the heading; put it on a line of its own");
 		fail(reader);
 	}
 	free(text);

@@ -19,3 +19,5 @@ bool conf_parse(const char *text, const char *file, conf_visitor *visit, void *c
 const char *conf_argument(const char *text, const char *word);
 /* The length of the first line with its end, which is LF, CR LF or CR. */
 size_t conf_line_length(const char *text);
+/* A comment starts with # or ; at the start of a line or after white space. */
+size_t conf_length_before_comment(const char *line);

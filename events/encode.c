@@ -20,7 +20,6 @@
 
 /* Of perf's, only h and H differ by case. Precision, S and W change nothing about a count. */
 #define MODIFIERS "uUkKhHgGIpPSWD"
-#define HEX_DIGITS "0123456789abcdefABCDEF"
 
 static enum spelling outcome(bool encoded)
 {
@@ -83,14 +82,14 @@ static enum spelling encode_generic(const struct vector *pmus, const char *stem,
 static enum spelling encode_raw(const struct vector *pmus, const char *stem, struct encoding *encoding,
                                 struct error *err)
 {
-	const char *digits = text_after(stem, "r0x") ? stem + 3 : text_after(stem, "r");
+	uint64_t config = 0;
 
-	if (!digits || !*digits || digits[strspn(digits, HEX_DIGITS)] || strlen(digits) > 16)
+	if (!terms_parse_raw(stem, &config))
 		return SPELLING_UNKNOWN;
-	encoding->code =
-		(struct event_code){ PERF_TYPE_RAW, .config = strtoull(digits, NULL, 16), .exclude_guest = true };
-	snprintf(encoding->description, sizeof encoding->description, "the CPU's event with the raw code 0x%s", digits);
-	snprintf(encoding->core_terms, sizeof encoding->core_terms, "config=0x%s", digits);
+	encoding->code = (struct event_code){ PERF_TYPE_RAW, .config = config, .exclude_guest = true };
+	snprintf(encoding->description, sizeof encoding->description, "the CPU's event with the raw code 0x%" PRIx64,
+	         config);
+	snprintf(encoding->core_terms, sizeof encoding->core_terms, "config=0x%" PRIx64, config);
 	return SPELLING_ENCODED;
 }
 
@@ -140,6 +139,10 @@ static bool encode_terms(const struct vector *pmus, const char *pmu_name, const 
 			return terms_encode(pmu, terms, encoding, err);
 		text_append(names, sizeof names, "%s%s", *names ? ", " : "", pmu->name);
 	}
+	struct event_code generic = { .exclude_guest = true };
+
+	if (generic_parse(pmu_name, &generic)) /* As in cs/name=switches/. */
+		return terms_encode_generic(generic, pmu_name, terms, encoding, err);
 	/* On Arm, and with two types of core, the core PMUs have names of their own. */
 	if (strcasecmp(pmu_name, "cpu") != 0)
 		return error_usage(err, "the kernel has no PMU '%s'; it has %s", pmu_name, names);
@@ -220,13 +223,16 @@ static enum spelling encode_tracepoint(const struct vector *pmus, const char *st
 
 	if (!colon || strchr(colon + 1, ':'))
 		return SPELLING_UNKNOWN;
-	if (!tracepoints_check(err))
-		return outcome(
-			!has_common_system(stem) &&
-			error_usage(err, "unknown event '%s', unless it is a tracepoint: %s", stem, err->message));
+	if (!tracepoints_check(err)) {
+		encoding->is_misspelt = !has_common_system(stem);
+		if (encoding->is_misspelt)
+			error_usage(err, "unknown event '%s', unless it is a tracepoint: %s", stem, err->message);
+		return SPELLING_FAILED;
+	}
 	if (!tracepoints_find(stem, &encoding->code.config))
 		return SPELLING_UNKNOWN;
 	encoding->code.type = PERF_TYPE_TRACEPOINT;
+	stpcpy(encoding->unit, tracepoints_count_time(stem) ? "ns" : "");
 	tracepoints_describe(stem, encoding->description, sizeof encoding->description);
 	return SPELLING_ENCODED;
 }
@@ -256,7 +262,10 @@ static bool is_wholly_native(const struct vector *pmus, const char *name, size_t
 {
 	char *stem = text_trimmed(name, length);
 	struct error ignored;
-	bool is_ours = !name[length] || encode_generic(pmus, stem, encoding, &ignored) != SPELLING_UNKNOWN ||
+	/* Its :i inverts, and its :h is the hypervisor. In capitals they are perf's, unless the rest is in its style.
+	 */
+	bool is_ours = !name[length] || (strpbrk(name + length, "IH") && !strstr(name, "::") && !strchr(name, '=')) ||
+	               encode_generic(pmus, stem, encoding, &ignored) != SPELLING_UNKNOWN ||
 	               encode_raw(pmus, stem, encoding, &ignored) != SPELLING_UNKNOWN;
 
 	free(stem);
@@ -270,6 +279,7 @@ bool encode_event(const struct vector *pmus, const char *name, struct encoding *
 	                               ? SPELLING_ENCODED
 	                               : encode_stem(pmus, name, length, encoding, err);
 
+	encoding->is_misspelt |= result == SPELLING_UNKNOWN;
 	if (result == SPELLING_UNKNOWN)
 		return error_usage(err, "unknown event '%s'; find one with pfmtop events WORD", name);
 	if (result == SPELLING_FAILED)

@@ -14,6 +14,7 @@ struct encoding {
 	char unit[24];
 	const struct pmu *pmu; /* The one that it is bound to, if sysfs lists that. */
 	char core_terms[EVENT_NAME_SIZE]; /* If not empty, each core PMU has its own code for these. */
+	bool is_misspelt; /* After a failure: another name would be the remedy. */
 };
 
 /* How far a way of spelling got with a name. */

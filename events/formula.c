@@ -168,7 +168,10 @@ static bool parse_value(struct parser *parser)
 		parser->at = end;
 		return emit(parser, STEP_NUMBER, number);
 	}
-	return is_in_name(*parser->at) ? parse_name(parser) : expected(parser, "a number, an event or '('");
+	if (is_in_name(*parser->at))
+		return parse_name(parser);
+	return expected(parser, *parser->at == '/' ? "an event with slashes in braces, as in {msr/tsc/}"
+	                                           : "a number, an event or '('");
 }
 
 static bool parse_chain(struct parser *parser, const char *operators, bool (*parse_part)(struct parser *))

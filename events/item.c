@@ -15,6 +15,23 @@ struct item *item_find(const struct vector *items, const char *name)
 	return NULL;
 }
 
+unsigned item_last_group(const struct vector *items)
+{
+	unsigned last = 0;
+
+	VECTOR_EACH (const struct item, item, items)
+		last = item->group > last ? item->group : last;
+	return last;
+}
+
+bool item_leads_group(const struct vector *items, const struct item *item)
+{
+	VECTOR_EACH (const struct item, other, items)
+		if (other->group == item->group)
+			return other == item && item->group;
+	return false;
+}
+
 bool item_remove(struct vector *items, const char *name)
 {
 	struct item *item = item_find(items, name);
@@ -81,6 +98,13 @@ static bool add_event(struct vector *items, struct item item, const char **text,
 		return error_usage(err, "an event name in the list is empty; write a list as a,b and a group as {a,b}");
 	if (items->count > EVENT_LIMIT)
 		return error_usage(err, "too many events; count at most %d at a time", EVENT_LIMIT);
+	const struct item *earlier = item_find(items, item.name);
+	unsigned earlier_group = earlier ? earlier->group : 0;
+
+	/* Groups that share an event become one. */
+	item.group = item.group ? item.group : earlier_group;
+	VECTOR_EACH (struct item, other, items)
+		other->group = earlier_group && other->group == earlier_group ? item.group : other->group;
 	item_add_copy(items, &item);
 	*text += length;
 	return true;
@@ -98,9 +122,7 @@ static bool add_group(struct vector *items, struct item item, const char **text,
 	bool added = !*suffix || *suffix == ':' ||
 	             error_usage(err, "'%s' follows a group; write it as {a,b}, or as {a,b}:u", suffix);
 
-	item.group = 1;
-	VECTOR_EACH (const struct item, other, items)
-		item.group = other->group >= item.group ? other->group + 1 : item.group;
+	item.group = item_last_group(items) + 1;
 	while (added && *text < end) {
 		++*text;
 		added = add_event(items, item, text, suffix, err);

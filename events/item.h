@@ -41,6 +41,9 @@ void item_add_copy(struct vector *items, const struct item *item);
 
 /* NULL if there is none. */
 struct item *item_find(const struct vector *items, const char *name);
+unsigned item_last_group(const struct vector *items);
+/* Whether it is the first of a group. */
+bool item_leads_group(const struct vector *items, const struct item *item);
 /* False if there is none. */
 bool item_remove(struct vector *items, const char *name);
 /* Puts the place before an error, with the error's column unless that is 0. Returns false. */

@@ -9,7 +9,8 @@
 #include "src/kernel/diagnosis.h"
 
 enum {
-	NAMES_SIZE = 512
+	NAMES_SIZE = 512,
+	LONGEST_LIST = 32, /* In the short line. */
 };
 
 struct loss {
@@ -113,7 +114,9 @@ void losses_summarise(const struct losses *losses, const struct resolver *resolv
 	         : lacks_pmu       ? "no PMU, so no IPC, cycles or misses"
 	                           : "");
 	if (*names && !resolver->refusal)
-		text_append(line, size, "%sno %s", *line ? "; " : "", names);
+		text_append(line, size, "%s%s%s", *line ? "; " : "",
+		            strlen(names) > LONGEST_LIST ? "some events are left out" : "no ",
+		            strlen(names) > LONGEST_LIST ? " (? says why)" : names);
 	for (size_t i = 0; i < counted->count; i++)
 		narrowed |= counted->events[i].scope == SCOPE_USER && !resolver->kernel_mode;
 	if (narrowed)

@@ -47,6 +47,16 @@ static bool is_of_foreign_table(const char *name)
 	return false;
 }
 
+static const char *remedy_for(int result)
+{
+	if (result == PFM_ERR_FEATCOMB || result == PFM_ERR_ATTR_SET)
+		return "not all of its unit masks and modifiers go together, so leave one out";
+	if (result == PFM_ERR_ATTR_VAL)
+		return "keep each number within the range that the catalog gives for its modifier";
+	return result == PFM_ERR_UMASK ? "add one of the unit masks that the catalog lists for it"
+	                               : "write it as EVENT[:UMASK][:u][:k]";
+}
+
 static enum spelling explain_failure(const char *name, int result, struct error *err)
 {
 	if (result == PFM_ERR_NOTFOUND)
@@ -60,8 +70,8 @@ static enum spelling explain_failure(const char *name, int result, struct error 
 		          "the kernel has no driver for its PMU, as in most VMs; load the driver, or choose another "
 		          "event");
 	else
-		error_usage(err, "cannot encode the event '%s' (%s); write it as EVENT[:UMASK][:u][:k]", name,
-		            pfm_strerror(result));
+		error_usage(err, "cannot encode the event '%s' (%s); %s", name, pfm_strerror(result),
+		            remedy_for(result));
 	return SPELLING_FAILED;
 }
 
@@ -72,6 +82,7 @@ enum spelling native_encode(const char *name, struct encoding *encoding, struct 
 	int index = 0;
 	int result = encode(name, PFM_PLM0 | PFM_PLM3, &attributes, &index);
 
+	encoding->is_misspelt = result == PFM_ERR_ATTR;
 	if (result != PFM_SUCCESS || is_of_foreign_table(name))
 		return explain_failure(name, result, err);
 	/* A scope was given if another default does not change it. */

@@ -4,7 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "events/encode.h"
 #include "events/search.h"
+#include "events/set.h"
 #include "src/base/alloc.h"
 #include "src/base/text.h"
 
@@ -56,15 +58,11 @@ static void suggest_by_spelling(struct suggestions *best, const struct catalog_t
 bool nearest_names(struct catalog *catalog, const char *name, char *text, size_t size)
 {
 	const char *colons = strstr(name, "::");
-	char *table_name = text_trimmed(name, colons ? (size_t)(colons - name) : 0);
 	char *folded = alloc_string(colons ? colons + 2 : name);
-	struct catalog_scope scope = { 0 };
+	struct catalog_scope scope = catalog_narrow(catalog, (struct catalog_scope){ 0 }, name);
 	struct suggestions best = { 0 };
 	struct vector rows = { 0 };
 
-	VECTOR_EACH (const struct catalog_table, table, &catalog->tables)
-		if (strcasecmp(table->name, table_name) == 0)
-			scope.table = table->name;
 	catalog_fold(folded);
 	catalog_load(catalog, scope);
 	VECTOR_EACH (const struct catalog_table, table, &catalog->tables)
@@ -73,7 +71,7 @@ bool nearest_names(struct catalog *catalog, const char *name, char *text, size_t
 	/* A name can also be cut short, or have its parts in another order. */
 	for (char *c = folded; *c; c++)
 		*c = isalnum((unsigned char)*c) ? *c : ' ';
-	if (best.count == 0 && folded[strspn(folded, " ")])
+	if (best.count == 0 && strlen(folded) > 2 && folded[strspn(folded, " ")])
 		search_catalog(catalog, scope, folded, &rows);
 	VECTOR_EACH (const struct catalog_row, row, &rows)
 		suggest(&best, row->table->is_foreign ? row->name : row->short_name, 0);
@@ -82,6 +80,44 @@ bool nearest_names(struct catalog *catalog, const char *name, char *text, size_t
 		text_append(text, size, "%s%s", i == 0 ? "" : i + 1 < best.count ? ", " : " or ", best.names[i]);
 	vector_free(&rows);
 	free(folded);
-	free(table_name);
 	return best.count > 0;
+}
+
+/* The last of the other CPUs' tables that has this very name; or NULL. */
+static const char *foreign_home(const struct catalog *catalog, const char *name)
+{
+	const char *home = NULL;
+
+	VECTOR_EACH (const struct catalog_table, table, &catalog->tables) {
+		char *full = alloc_format("%s::%s", table->name, name);
+
+		if (table->is_foreign && native_register_value(full, &(uint64_t){ 0 }))
+			home = table->name;
+		free(full);
+	}
+	return home;
+}
+
+void nearest_advise(struct catalog *catalog, const char *name, struct error *err)
+{
+	const char *remedy = strrchr(err->message, ';');
+	char *stem = text_trimmed(name, encode_stem_length(name));
+	const char *home = foreign_home(catalog, stem);
+	char advice[3 * EVENT_NAME_SIZE + 32] = "";
+	char names[3 * EVENT_NAME_SIZE];
+
+	if (strpbrk(name, "*?"))
+		text_append(advice, sizeof advice, "wildcards are not expanded, so name each event");
+	else if (strcasecmp(stem, "duration_time") == 0)
+		text_append(advice, sizeof advice, "for the wall seconds, write interval in a formula");
+	else if (set_is_built_in(stem))
+		text_append(advice, sizeof advice, "that is a set, so choose it with -S or the s key");
+	else if (home)
+		text_append(advice, sizeof advice,
+		            "other CPUs have it, such as %s, so find this one's with pfmtop events", home);
+	else if (nearest_names(catalog, stem, names, sizeof names))
+		text_append(advice, sizeof advice, "did you mean %s?", names);
+	if (*advice && remedy)
+		error_usage(err, "%.*s; %s", (int)(remedy - err->message), err->message, advice);
+	free(stem);
 }

@@ -103,11 +103,15 @@ static bool add_events(struct planner *planner, const struct set *set, enum even
 	return true;
 }
 
-/* A wrong name such as a-b may be meant as a subtraction. */
-static void hint_at_minus(struct planner *planner, const char *name, struct error *err)
+/* A wrong name in a formula may be meant as another metric, or as a subtraction. */
+static void advise_on_operand(struct planner *planner, const char *name, struct error *err)
 {
+	const struct choice *choice = &planner->plan->choice;
 	struct encoding encoding;
 	struct error ignored;
+
+	if (item_find(&choice->own.metrics, name) || (choice->set && item_find(&choice->set->metrics, name)))
+		error_usage(err, "'%s' is a metric, and a formula takes only events; write out its formula", name);
 
 	for (const char *minus = strchr(name, '-'); minus; minus = strchr(minus + 1, '-')) {
 		char *left = text_trimmed(name, (size_t)(minus - name));
@@ -141,11 +145,35 @@ static bool bind_operands(struct planner *planner, const struct set *set, const 
 		if (dropped)
 			return true;
 		if (err->status == STATUS_USAGE)
-			hint_at_minus(planner, operand->name, err);
+			advise_on_operand(planner, operand->name, err);
 		err->column = item->origin.indent + operand->column;
 		return go_without(planner, item, operand->name, err);
 	}
 	return true;
+}
+
+/* The user wrote the formula for whole counts, so it must show if some have lost their kernel share. */
+static void label_scope(struct planner *planner, struct metric *metric)
+{
+	bool narrowed = false;
+	bool whole = false;
+
+	for (size_t i = 0; i < metric->formula.operand_count; i++) {
+		const struct event *event =
+			&planner->list->events[event_list_find(planner->list, metric->event_ids[i])];
+
+		narrowed |= event->scope == SCOPE_USER && event->asked_scope != SCOPE_USER;
+		whole |= event->scope == SCOPE_BOTH;
+	}
+	if (narrowed)
+		text_append(metric->title, sizeof metric->title, ":u");
+	if (narrowed && whole)
+		vector_push(
+			&planner->plan->notices,
+			alloc_format(
+				"%s mixes user-mode counts with whole ones, so it misleads for threads that work in "
+				"the kernel; run as root",
+				metric->name));
 }
 
 static bool add_metric(struct planner *planner, const struct set *set, const struct item *item, struct error *err)
@@ -162,6 +190,7 @@ static bool add_metric(struct planner *planner, const struct set *set, const str
 		free(metric);
 		return added;
 	}
+	label_scope(planner, metric);
 	vector_push(&planner->plan->metrics, metric);
 	return planner->plan->metrics.count <= METRIC_LIMIT ||
 	       error_usage(err, "too many metrics; show at most %d at a time", METRIC_LIMIT);
@@ -208,19 +237,17 @@ static void add_ipc(struct planner *planner)
 
 static void join_braced(struct planner *planner, const struct set *set)
 {
-	for (unsigned group = 1; group <= set->events.count; group++) {
+	VECTOR_EACH (const struct item, first, &set->events) {
 		unsigned ids[EVENT_LIMIT];
 		size_t count = 0;
-		const char *first = NULL;
 
+		if (!item_leads_group(&set->events, first))
+			continue;
 		VECTOR_EACH (const struct item, item, &set->events) {
-			const struct event *event =
-				item->group == group ? find_event(planner->list, item->name, strcmp) : NULL;
+			const struct event *event = find_event(planner->list, item->name, strcmp);
 
-			if (event) {
+			if (event && item->group == first->group)
 				ids[count++] = event->id;
-				first = first ? first : event->name;
-			}
 		}
 		if (!grouping_join(planner->list, ids, count))
 			vector_push(
@@ -228,7 +255,7 @@ static void join_braced(struct planner *planner, const struct set *set)
 				alloc_format(
 					"the group {%s,...} is split, because the PMU cannot count its events at once; "
 					"make it smaller",
-					first));
+					first->name));
 	}
 }
 

@@ -158,7 +158,9 @@ static bool choose_source(struct resolver *resolver, const struct encoding *enco
                           struct error *why)
 {
 	const struct generic_event *generic = generic_find(event->code);
-	bool kernel_only = generic ? generic->kernel_only : event->code.type == PERF_TYPE_TRACEPOINT;
+	bool is_tracepoint = event->code.type == PERF_TYPE_TRACEPOINT;
+	/* The kernel books each system call's own tracepoints to user mode. */
+	bool kernel_only = generic ? generic->kernel_only : is_tracepoint && !text_after(event->name, "syscalls:");
 	/* The clocks count user and kernel time together, whatever they are told. */
 	bool whole = event->scope == SCOPE_BOTH || event->is_clock || (kernel_only && event->scope == SCOPE_KERNEL);
 	enum usage_item usage = generic && whole && usage_is_available(generic->usage) ? generic->usage : USAGE_NONE;
@@ -185,12 +187,15 @@ static bool choose_source(struct resolver *resolver, const struct encoding *enco
 	return event->via_perf || usage != USAGE_NONE;
 }
 
-static bool resolve(struct resolver *resolver, const char *name, struct event *event, struct error *err)
+static bool resolve(struct resolver *resolver, const char *name, bool suggests, struct event *event, struct error *err)
 {
 	struct encoding encoding;
 
-	if (!encode_event(&resolver->pmus, name, &encoding, err))
+	if (!encode_event(&resolver->pmus, name, &encoding, err)) {
+		if (suggests && encoding.is_misspelt)
+			nearest_advise(resolver_catalog(resolver), name, err);
 		return false;
+	}
 	const struct generic_event *generic = generic_find(encoding.code);
 
 	*event = (struct event){ .is_clock = generic && generic->is_clock,
@@ -201,45 +206,31 @@ static bool resolve(struct resolver *resolver, const char *name, struct event *e
 		                 .uses_core_counter = cores_count_it(&encoding) };
 	text_copy_clean(event->name, sizeof event->name, name);
 	text_copy_clean(event->title, sizeof event->title, encoding.title);
-	text_copy_clean(event->unit, sizeof event->unit, encoding.unit);
+	text_copy_clean(event->unit, sizeof event->unit, event->is_clock && !*encoding.unit ? "ns" : encoding.unit);
 	text_copy_clean(event->description, sizeof event->description, encoding.description);
 	return choose_source(resolver, &encoding, event, err);
 }
 
 bool resolver_resolve(struct resolver *resolver, const char *name, struct event *event, struct error *err)
 {
-	char nearest[3 * EVENT_NAME_SIZE];
-
-	if (resolve(resolver, name, event, err)) {
-		event->id = ++resolver->last_id;
-		return true;
-	}
-	char *stem = text_trimmed(name, encode_stem_length(name));
-	/* Wrong numbers and modifiers have better remedies than another name. */
-	bool is_misspelt = err->status == STATUS_USAGE && !strchr(name, '=') && !text_after(name, "mem:") &&
-	                   !encode_event(&resolver->pmus, stem, &(struct encoding){ 0 }, &(struct error){ 0 });
-
-	if (is_misspelt && nearest_names(resolver_catalog(resolver), stem, nearest, sizeof nearest))
-		error_usage(err, "%.*s; did you mean %s?", (int)strcspn(err->message, ";"), err->message, nearest);
-	free(stem);
-	return false;
+	if (!resolve(resolver, name, true, event, err))
+		return false;
+	event->id = ++resolver->last_id;
+	return true;
 }
 
 bool resolver_try(struct resolver *resolver, const char *name, struct error *why)
 {
 	struct event event;
 
-	return resolve(resolver, name, &event, why);
+	return resolve(resolver, name, false, &event, why);
 }
 
 const char *resolver_try_row(struct resolver *resolver, struct catalog_row *row)
 {
 	struct error why;
-	struct event event;
 
-	/* Looking up each of thousands of tracepoints would only repeat the listing. */
-	if (!row->was_tried && !(row->table->kind == TABLE_TRACEPOINTS && resolver->tracepoints_open) &&
-	    !resolve(resolver, row->name, &event, &why))
+	if (!row->was_tried && !resolver_try(resolver, row->name, &why))
 		row->refusal = alloc_string(why.message);
 	row->was_tried = true;
 	return row->refusal;

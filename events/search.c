@@ -18,13 +18,14 @@ enum {
 };
 
 enum {
-	ROWS_AHEAD = 16
+	WORST_HANDICAP = 6,
+	PLACES = 2 * RANKS + WORST_HANDICAP,
 };
 
 struct word {
 	const char *text;
 	size_t length;
-	uint64_t pairs;
+	struct traces traces;
 };
 
 struct query {
@@ -39,7 +40,7 @@ static void add_word(struct query *query, const char *text)
 	if (!*text || query->count == SEARCH_WORD_LIMIT)
 		return;
 	text_append(query->phrase, sizeof query->phrase, "%s%s", query->count ? "-" : "", text);
-	query->words[query->count++] = (struct word){ text, strlen(text), catalog_pairs(text) };
+	query->words[query->count++] = (struct word){ text, strlen(text), catalog_traces(text) };
 }
 
 static void parse_query(struct query *query, const char *words)
@@ -59,6 +60,11 @@ static bool is_in_word(char c)
 	return (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9');
 }
 
+static const char *after_plural(const char *end)
+{
+	return end + (end[0] == 's' ? 1 : end[0] == 'e' && end[1] == 's' ? 2 : 0);
+}
+
 /* Up to COST_WITHIN_NAME, or 0 if the word is not there. */
 static int cost_in(const char *text, const struct word *word)
 {
@@ -67,7 +73,7 @@ static int cost_in(const char *text, const struct word *word)
 	for (const char *at = strstr(text, word->text); at; at = strstr(at + 1, word->text)) {
 		if (at > text && is_in_word(at[-1]))
 			best = best ? best : COST_WITHIN_NAME;
-		else if (is_in_word(at[word->length]))
+		else if (is_in_word(*after_plural(at + word->length)))
 			best = COST_START_OF_PART;
 		else
 			return COST_PART_OF_NAME;
@@ -75,27 +81,42 @@ static int cost_in(const char *text, const struct word *word)
 	return best;
 }
 
-static int cost_of(const struct catalog_row *row, const struct word *word, int to_beat)
+static bool may_contain(struct traces text, const struct word *word)
 {
-	bool may_be_in_name = to_beat > COST_PART_OF_NAME && !(word->pairs & ~row->name_pairs);
-	int cost = may_be_in_name ? cost_in(row->folded_name, word) : 0;
+	return !(word->traces.bytes & ~text.bytes) && !(word->traces.pairs & ~text.pairs);
+}
 
-	if (!cost && row->alias)
+static int cost_of(const struct catalog_row *row, const struct catalog_sieve *sieve, const struct word *word,
+                   int to_beat)
+{
+	int cost = to_beat > COST_PART_OF_NAME && may_contain(sieve->name, word) ? cost_in(row->folded_name, word) : 0;
+
+	if (!cost && !sieve->is_umask && row->alias)
 		cost = cost_in(row->alias, word);
 	/* Any description has any single letter. */
-	if (!cost && to_beat > COST_DESCRIPTION && word->length > 1 && !(word->pairs & ~row->description_pairs) &&
+	if (!cost && to_beat > COST_DESCRIPTION && word->length > 1 && may_contain(sieve->description, word) &&
 	    (cost = cost_in(row->folded_description, word)))
 		cost += COST_DESCRIPTION - 1;
 	return cost && cost < to_beat ? cost : to_beat;
 }
 
+static bool may_match(const struct catalog_sieve *sieve, const struct query *query, const int *inherited)
+{
+	for (size_t i = 0; i < query->count; i++)
+		if (inherited[i] == COST_NOWHERE && !may_contain(sieve->name, &query->words[i]) &&
+		    !may_contain(sieve->description, &query->words[i]))
+			return false;
+	return true;
+}
+
 /* Each word costs at most what it does in `inherited`. An event hands its own costs on in `own`. */
-static unsigned rank_of(const struct catalog_row *row, const struct query *query, const int *inherited, int *own)
+static unsigned rank_of(const struct catalog_row *row, const struct catalog_sieve *sieve, const struct query *query,
+                        const int *inherited, int *own)
 {
 	unsigned rank = 0;
 
 	for (size_t i = 0; i < query->count && (own || rank < RANKS); i++) {
-		int cost = cost_of(row, &query->words[i], inherited[i]);
+		int cost = cost_of(row, sieve, &query->words[i], inherited[i]);
 
 		rank += cost == COST_NOWHERE ? RANKS : (unsigned)cost;
 		if (own)
@@ -109,7 +130,20 @@ static unsigned rank_of(const struct catalog_row *row, const struct query *query
 	return rank > 1 && strstr(row->folded_name, query->phrase) ? COST_PART_OF_NAME : rank;
 }
 
-static size_t search_table(const struct catalog_table *table, const struct query *query, struct vector *ranks)
+/* In half ranks. Generic events go before the obscure, and those that may open here before those that will not. */
+static size_t handicap_of(const struct catalog *catalog, const struct catalog_table *table)
+{
+	static const size_t by_kind[] = {
+		[TABLE_PRESETS] = 1, [TABLE_SYSFS] = 1, [TABLE_NATIVE] = 1, [TABLE_TRACEPOINTS] = 2
+	};
+	bool needs_pmu = table->kind == TABLE_HARDWARE || table->kind == TABLE_PRESETS || table->kind == TABLE_NATIVE;
+
+	return table->is_foreign ? WORST_HANDICAP
+	                         : by_kind[table->kind] + (needs_pmu && !catalog->has_core_pmu ? 3 : 0);
+}
+
+/* Adds each row that matches to `places` at twice its rank. */
+static size_t search_table(const struct catalog_table *table, const struct query *query, struct vector *places)
 {
 	int table_costs[SEARCH_WORD_LIMIT];
 	int event_costs[SEARCH_WORD_LIMIT] = { 0 };
@@ -122,18 +156,18 @@ static size_t search_table(const struct catalog_table *table, const struct query
 		table_costs[i] = text_after(name, query->words[i].text) ? COST_TABLE : COST_NOWHERE;
 	free(name);
 	VECTOR_EACH (struct catalog_row, row, &table->rows) {
-		if (row_index + ROWS_AHEAD < table->rows.count) /* The rows are far larger than the caches. */
-			__builtin_prefetch(table->rows.items[row_index + ROWS_AHEAD]);
-		if (!row->event) {
+		const struct catalog_sieve *sieve = &table->sieves[row_index];
+
+		if (!sieve->is_umask) {
 			events++;
-			event_rank = rank_of(row, query, table_costs, event_costs);
+			event_rank = rank_of(row, sieve, query, table_costs, event_costs);
 			if (event_rank < RANKS)
-				vector_push(&ranks[event_rank], row);
-		} else if (event_rank > 0) {
-			unsigned rank = rank_of(row, query, event_costs, NULL);
+				vector_push(&places[(size_t)2 * event_rank], row);
+		} else if (event_rank > 0 && may_match(sieve, query, event_costs)) {
+			unsigned rank = rank_of(row, sieve, query, event_costs, NULL);
 
 			if (rank < event_rank && strcmp(row->name, row->event->name) != 0)
-				vector_push(&ranks[rank], row);
+				vector_push(&places[(size_t)2 * rank], row);
 		}
 	}
 	return events;
@@ -141,20 +175,20 @@ static size_t search_table(const struct catalog_table *table, const struct query
 
 size_t search_catalog(const struct catalog *catalog, struct catalog_scope scope, const char *words, struct vector *rows)
 {
-	struct vector ranks[RANKS] = { 0 };
+	struct vector places[PLACES] = { 0 };
 	struct query query;
 	size_t events = 0;
 
 	parse_query(&query, words);
 	VECTOR_EACH (const struct catalog_table, table, &catalog->tables)
 		if (catalog_includes(scope, table))
-			events += search_table(table, &query, ranks);
+			events += search_table(table, &query, places + handicap_of(catalog, table));
 	free(query.text);
 	rows->count = 0;
-	for (size_t rank = 0; rank < RANKS; rank++) {
-		VECTOR_EACH (struct catalog_row, row, &ranks[rank])
+	for (size_t place = 0; place < PLACES; place++) {
+		VECTOR_EACH (struct catalog_row, row, &places[place])
 			vector_push(rows, row);
-		vector_free(&ranks[rank]);
+		vector_free(&places[place]);
 	}
 	return events;
 }

@@ -13,6 +13,14 @@ static const struct {
 #include "sets.inc"
 };
 
+bool set_is_built_in(const char *name)
+{
+	for (size_t i = 0; i < COUNT_OF(built_in); i++)
+		if (text_after(built_in[i].file, name) && strcmp(built_in[i].file + strlen(name), ".ini") == 0)
+			return true;
+	return false;
+}
+
 void set_free(struct set *set)
 {
 	vector_free_items(&set->events);
@@ -42,6 +50,15 @@ void set_describe(const struct set *set, struct vector *lines)
 		if (*metric->help)
 			vector_push(lines, alloc_format("  %s", metric->help));
 	}
+}
+
+bool set_names(const struct set *set, const char *name)
+{
+	for (size_t list = 0; set && list < 2; list++)
+		VECTOR_EACH (const struct item, item, list ? &set->metrics : &set->events)
+			if (strcasecmp(item->name, name) == 0)
+				return true;
+	return false;
 }
 
 bool set_matches(const struct set *set, const char *text)
@@ -80,8 +97,16 @@ bool set_read_item(struct set *set, const struct conf_line *line, enum item_need
 	const char *help = conf_argument(line->key, "help");
 
 	origin.need = need;
-	if (strcasecmp(line->key, "events") == 0)
-		return item_add_events(&set->events, line->value, &origin, err);
+	if (strcasecmp(line->key, "events") == 0) {
+		size_t length = strlen(line->value);
+		char *list = text_trimmed(line->value, length - (length > 0 && line->value[length - 1] == ','));
+		bool added = !*list || item_add_events(&set->events, list, &origin, err);
+
+		free(list);
+		return added;
+	}
+	if (strcasecmp(line->key, "metric") == 0)
+		return error_usage(err, "the metric's name goes before the = sign; write metric NAME = FORMULA");
 	if (metric)
 		return read_metric(set, metric, line->value, origin, err);
 	if (help)
@@ -116,9 +141,10 @@ static bool read_line(struct vector *sets, const char *name, bool is_built_in, c
 {
 	struct set *set = find(sets, name);
 
-	if (strlen(name) >= SET_NAME_SIZE)
-		return error_usage(err, "the name of this set is too long; use at most %d characters",
-		                   SET_NAME_SIZE - 1);
+	if (strlen(name) >= SET_NAME_SIZE || strpbrk(name, "\"'"))
+		return error_usage(
+			err, "the heading above has a name that will not do; use at most %d characters, and no quotes",
+			SET_NAME_SIZE - 1);
 	if (!set)
 		vector_push(sets, set = alloc_zeroed(1, sizeof *set));
 	if (!*set->name || set->is_built_in != is_built_in) {

@@ -26,6 +26,10 @@ void set_describe(const struct set *set, struct vector *lines);
 /* Whether its name or description has this text, in any letter case. */
 bool set_matches(const struct set *set, const char *text);
 
+/* Whether it has an event or a metric of this name, in any letter case. False for NULL. */
+bool set_names(const struct set *set, const char *name);
+bool set_is_built_in(const char *name);
+
 /* The rest work on a vector of owned sets. */
 bool set_add_built_in(struct vector *sets, struct error *err);
 /* Takes a line under the heading [set NAME]. A set of the user's replaces a built-in one of that name. */

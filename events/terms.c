@@ -45,6 +45,16 @@ void terms_list_events(const struct pmu *pmu, struct vector *names)
 	vector_free_items(&files);
 }
 
+bool terms_parse_raw(const char *name, uint64_t *config)
+{
+	const char *digits = text_after(name, "r0x") ? name + 3 : text_after(name, "r");
+
+	if (!digits || !*digits || digits[strspn(digits, "0123456789abcdefABCDEF")] || strlen(digits) > 16)
+		return false;
+	*config = strtoull(digits, NULL, 16);
+	return true;
+}
+
 static uint64_t *field_named(struct event_code *code, const char *name, size_t length)
 {
 	static const char *const names[] = { "config", "config1", "config2" };
@@ -137,7 +147,12 @@ static bool apply_term(const struct pmu *pmu, const char *name, const char *valu
 		return apply_event(pmu, name, encoding, err);
 	if (!value && pmu->kind == PMU_CORE && generic_parse(name, &encoding->code))
 		return true;
-	return set_term(pmu, name, value ? value : "1", &encoding->code, err);
+	if (!value && terms_parse_raw(name, &encoding->code.config))
+		return true;
+	bool is_set = set_term(pmu, name, value ? value : "1", &encoding->code, err);
+
+	encoding->is_misspelt = !is_set && !value;
+	return is_set;
 }
 
 static bool apply_terms(const struct pmu *pmu, const char *terms, bool typed, struct encoding *encoding,
@@ -167,4 +182,14 @@ bool terms_encode(const struct pmu *pmu, const char *terms, struct encoding *enc
 		                       .pmu = pmu };
 	snprintf(encoding->description, sizeof encoding->description, "an event of the kernel's %s PMU", pmu->name);
 	return apply_terms(pmu, terms, true, encoding, err);
+}
+
+bool terms_encode_generic(struct event_code code, const char *name, const char *terms, struct encoding *encoding,
+                          struct error *err)
+{
+	struct pmu none = { .kind = PMU_OTHER };
+
+	text_copy_clean(none.name, sizeof none.name, name);
+	*encoding = (struct encoding){ .code = code, .scope = SCOPE_BOTH };
+	return apply_terms(&none, terms, true, encoding, err);
 }

@@ -3,6 +3,7 @@ UNIT_SOURCES := $(call sources_in,tests/unit/*.c)
 UNITS := $(UNIT_SOURCES:%.c=obj/%)
 WORKLOADS := $(patsubst %.c,obj/%,$(call sources_in,tests/workloads/*.c))
 BENCHES := $(patsubst %.c,obj/%,$(call sources_in,tests/bench/*.c))
+DRIVERS := $(patsubst %.c,obj/%,$(call sources_in,tests/drivers/*.c))
 CONFIGURE = $(abspath $(srcdir))/configure -q --enable-werror
 RUN_SUITES = $(PYTHON) -B $(srcdir)/tests/run.py
 SANITIZE = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
@@ -21,7 +22,7 @@ $(WORKLOADS): obj/%: obj/%.o
 
 workloads: $(WORKLOADS)
 
-check-programs: pfmtop $(UNITS)
+check-programs: pfmtop $(UNITS) $(DRIVERS)
 
 # A second build, with warnings as errors. It needs a source tree that has not been configured itself.
 sanitized:
@@ -36,7 +37,7 @@ check: check-programs workloads sanitized obj/compile_flags.txt
 check-pmu: check-programs workloads sanitized
 	$(RUN_SUITES) test_guest
 
-$(BENCHES): obj/%: obj/%.o obj/libpfmtop.a
+$(BENCHES) $(DRIVERS): obj/%: obj/%.o obj/libpfmtop.a
 	$(call quiet,LINK) $(CC) -pthread $(CFLAGS) $(LDFLAGS) -o $@ $^ $(OWN_LIBS)
 
 bench: $(BENCHES)
@@ -55,4 +56,4 @@ format:
 man: pfmtop
 	./pfmtop --help | $(PYTHON) $(srcdir)/tests/tools/manual.py $(srcdir)/doc/pfmtop.1
 
--include $(UNITS:=.d) $(WORKLOADS:=.d) $(BENCHES:=.d)
+-include $(UNITS:=.d) $(WORKLOADS:=.d) $(BENCHES:=.d) $(DRIVERS:=.d)

@@ -109,18 +109,6 @@ static int find_leader(const struct counters *counters, const struct event_list 
 	return -1;
 }
 
-static bool is_served(const struct counters *counters, const struct event_part *part)
-{
-	struct id_list cpus = { 0 };
-
-	if (!is_on_cpu(counters) || !*part->pmu)
-		return true;
-	bool served = sysfs_list_pmu_cpus(part->pmu, &cpus) && id_list_contains(&cpus, counters->place.cpu);
-
-	id_list_free(&cpus);
-	return served;
-}
-
 /* Leaves them stopped. Returns the last refusal, of which running out of descriptors outweighs the others. */
 static int open_missing(struct counters *counters, const struct event_list *events, bool grouped)
 {
@@ -130,7 +118,8 @@ static int open_missing(struct counters *counters, const struct event_list *even
 		for (unsigned i = 0; i < parts_to_open(event, counters->inherit); i++) {
 			const struct event_part *part = &event->parts[i];
 
-			if (find(counters, event->id, i) || !is_served(counters, part))
+			if (find(counters, event->id, i) ||
+			    (is_on_cpu(counters) && !sysfs_pmu_serves(part->pmu, counters->place.cpu)))
 				continue;
 			struct perf_event_attr attributes =
 				perf_attributes(part->code, event->is_clock ? CLOCK_SCOPE : event->scope);
@@ -287,7 +276,7 @@ static void split_starving_groups(struct counters *counters, const struct event_
 	counters->trouble.has_split |= found;
 }
 
-static struct count report(struct counters *counters, const struct event *event)
+static struct count report(struct counters *counters, const struct event *event, uint64_t clock_ns)
 {
 	struct counter *held[EVENT_PART_LIMIT];
 	struct reading parts[EVENT_PART_LIMIT];
@@ -302,8 +291,9 @@ static struct count report(struct counters *counters, const struct event *event)
 		parts[count++] = count_between(counter->reported, counter->latest);
 		counter->reported = counter->latest;
 	}
-	if (count == 0)
-		return (struct count){ 0 };
+	if (count == 0) /* A pinned counter for which there is no room cannot be read. */
+		return counters_hold(counters, event->id) ? count_unknown(VALUE_NOT_COUNTED, clock_ns)
+		                                          : (struct count){ 0 };
 	bool sees_all_cores = is_on_cpu(counters) || (count == event->part_count && !event->misses_some_cores);
 	struct count sum = count_from_parts(parts, count, sees_all_cores);
 
@@ -327,7 +317,7 @@ uint64_t counters_read(struct counters *counters, const struct event_list *event
 
 	counters->items[0].reported = counters->items[0].latest;
 	for (size_t i = 0; i < events->count; i++)
-		counts[i] = count_add(counts[i], report(counters, &events->events[i]));
+		counts[i] = count_add(counts[i], report(counters, &events->events[i], clock_ns));
 	split_starving_groups(counters, events);
 	return clock_ns;
 }

@@ -161,17 +161,29 @@ bool procfs_is_ours(void)
 	return procfs_read_link(self, sizeof self, "self") && strtol(self, NULL, 10) == getpid();
 }
 
-bool procfs_hides_tasks(void)
+/* Of the mounts of this type, whether the last at `folder` has the option. Both may be NULL for any. */
+static bool is_mounted(const char *type, const char *folder, const char *option)
 {
 	FILE *mounts = setmntent("/proc/self/mounts", "re");
-	bool hidepid = false;
-	char text[16];
+	bool found = false;
 
 	if (!mounts)
 		return false;
 	for (const struct mntent *mount; (mount = getmntent(mounts));)
-		if (strcmp(mount->mnt_dir, "/proc") == 0)
-			hidepid = hasmntopt(mount, "hidepid") != NULL;
+		if (strcmp(mount->mnt_type, type) == 0 && (!folder || strcmp(mount->mnt_dir, folder) == 0))
+			found = !option || hasmntopt(mount, option);
 	endmntent(mounts);
-	return hidepid && !procfs_read(text, sizeof text, "1/stat");
+	return found;
+}
+
+bool procfs_has_mount(const char *type)
+{
+	return is_mounted(type, NULL, NULL);
+}
+
+bool procfs_hides_tasks(void)
+{
+	char text[16];
+
+	return is_mounted("proc", "/proc", "hidepid") && !procfs_read(text, sizeof text, "1/stat");
 }

@@ -33,3 +33,5 @@ bool procfs_is_guarded(pid_t pid);
 bool procfs_is_ours(void);
 /* Whether its mount options hide other users' processes from us. */
 bool procfs_hides_tasks(void);
+/* Whether a file system of this type is mounted anywhere. */
+bool procfs_has_mount(const char *type);

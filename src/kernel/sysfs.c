@@ -99,6 +99,15 @@ bool sysfs_list_pmu_cpus(const char *pmu, struct id_list *cpus)
 	       quantity_parse_cpus(text, cpus, &ignored);
 }
 
+bool sysfs_pmu_serves(const char *pmu, int cpu)
+{
+	struct id_list cpus = { 0 };
+	bool serves = !*pmu || (sysfs_list_pmu_cpus(pmu, &cpus) && id_list_contains(&cpus, cpu));
+
+	id_list_free(&cpus);
+	return serves;
+}
+
 bool sysfs_list_cpus(const char *state, struct id_list *cpus)
 {
 	char path[64];

@@ -27,6 +27,8 @@ bool sysfs_read_pmu_file(char *text, size_t size, const char *pmu, const char *f
 	__attribute__((format(printf, 4, 5)));
 /* The CPUs on which to open a PMU's events now; they change as CPUs come and go. False if it names none. */
 bool sysfs_list_pmu_cpus(const char *pmu, struct id_list *cpus);
+/* Whether this CPU is among those. An empty name serves all. */
+bool sysfs_pmu_serves(const char *pmu, int cpu);
 
 /* `state` is "present" or "online". */
 bool sysfs_list_cpus(const char *state, struct id_list *cpus);

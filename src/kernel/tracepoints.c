@@ -11,13 +11,12 @@
 
 #include "src/base/alloc.h"
 #include "src/base/text.h"
+#include "src/kernel/procfs.h"
 
-/* NULL unless it is mounted. libtracefs's other functions would mount it, so ask this first. */
+/* NULL unless it is mounted: libtracefs would mount it. */
 static const char *mounted_folder(void)
 {
-	const char *folder = NULL;
-
-	return tracefs_tracing_dir_is_mounted(false, &folder) == 1 ? folder : NULL;
+	return procfs_has_mount("tracefs") ? tracefs_tracing_dir() : NULL;
 }
 
 bool tracepoints_check(struct error *why)
@@ -67,29 +66,44 @@ void tracepoints_list(const char *system, struct vector *names)
 		add_names(tracefs_system_events(folder, system), system, names);
 }
 
+static bool read_id(const char *name, uint64_t *id)
+{
+	const char *colon = strchr(name, ':');
+	char *system = text_trimmed(name, (size_t)(colon - name));
+	char *text = tracefs_event_file_read(NULL, system, colon + 1, "id", NULL);
+	bool found = text != NULL;
+
+	*id = found ? strtoull(text, NULL, 10) : 0;
+	free(text);
+	free(system);
+	return found;
+}
+
 bool tracepoints_find(const char *name, uint64_t *id)
 {
 	struct vector systems = { 0 };
-	char *text = NULL;
+	struct vector names = { 0 };
 
-	tracepoints_list_systems(&systems);
-	VECTOR_EACH (const char, system, &systems) {
-		struct vector names = { 0 };
-		const char *rest = text_after(name, system);
-
-		if (rest && *rest == ':')
-			tracepoints_list(system, &names);
-		VECTOR_EACH (const char, listed, &names)
-			if (!text && strcasecmp(listed, name) == 0)
-				text = tracefs_event_file_read(NULL, system, listed + strlen(system) + 1, "id", NULL);
-		vector_free_items(&names);
-	}
-	vector_free_items(&systems);
-	if (!text)
+	/* ftrace:function would slow the whole kernel, and the rest of that system are no tracepoints. */
+	if (!strchr(name, ':') || text_after(name, "ftrace:") || !mounted_folder())
 		return false;
-	*id = strtoull(text, NULL, 10);
-	free(text);
-	return true;
+	bool found = read_id(name, id);
+
+	if (!found)
+		tracepoints_list_systems(&systems);
+	VECTOR_EACH (const char, system, &systems)
+		if (text_after(name, system) && name[strlen(system)] == ':')
+			tracepoints_list(system, &names);
+	VECTOR_EACH (const char, listed, &names)
+		found = found || (strcasecmp(listed, name) == 0 && read_id(listed, id));
+	vector_free_items(&names);
+	vector_free_items(&systems);
+	return found;
+}
+
+bool tracepoints_count_time(const char *name)
+{
+	return text_after(name, "sched:sched_stat_");
 }
 
 void tracepoints_describe(const char *name, char *text, size_t size)
@@ -100,6 +114,8 @@ void tracepoints_describe(const char *name, char *text, size_t size)
 	if (entered || left)
 		snprintf(text, size, "%s the system call %s", entered ? "entries into" : "returns from",
 		         entered ? entered : left);
+	else if (tracepoints_count_time(name))
+		snprintf(text, size, "nanoseconds that the scheduler books as %s", strrchr(name, '_') + 1);
 	else if (text_after(name, "raw_syscalls:"))
 		snprintf(text, size, "%s any system call", strcasestr(name, "enter") ? "entries into" : "returns from");
 	else

@@ -94,6 +94,14 @@ static struct count busy_time(const struct cpu *cpu, struct cpu_ticks now, uint6
 	return count_exact((double)online_ns * (double)busy / (double)all, online_ns);
 }
 
+static bool is_served(const struct event *event, int cpu)
+{
+	for (unsigned i = 0; event && i < event->part_count; i++)
+		if (sysfs_pmu_serves(event->parts[i].pmu, cpu))
+			return true;
+	return false;
+}
+
 /* Returns false if the CPU's counters have stopped. Time without them is a gap, for it may not all have been offline.
  */
 static bool measure(struct cpu *cpu, struct watch *watch, struct cpu_ticks ticks)
@@ -112,15 +120,20 @@ static bool measure(struct cpu *cpu, struct watch *watch, struct cpu_ticks ticks
 
 	cpu->read_ns = now_ns;
 	for (size_t slot = 0; slot < cpu->sheet.slots; slot++) {
-		struct count count = slot < SLOT_FIRST_EVENT ? busy_time(cpu, ticks, reading.clock_ns)
-		                                             : reading.counts[slot - SLOT_FIRST_EVENT];
-		/* An event that this CPU does not serve stays without a figure. */
-		bool applies = slot != SLOT_WAIT && (count.state != VALUE_NONE || !cpu->session);
+		const struct event *event =
+			slot < SLOT_FIRST_EVENT ? NULL : &watch->events->events[slot - SLOT_FIRST_EVENT];
+		struct count count =
+			event ? reading.counts[slot - SLOT_FIRST_EVENT] : busy_time(cpu, ticks, reading.clock_ns);
 
-		if (!applies)
+		if (slot == SLOT_WAIT)
 			continue;
-		if (stayed_offline) /* Nothing ran, so the totals lack nothing. */
+		/* In the first two cases there was nothing to count, so the totals and the sum lack nothing. */
+		if (stayed_offline)
 			sheet_add_to_interval(&cpu->sheet, slot, count_unknown(VALUE_NOT_COUNTED, 0));
+		else if (count.state == VALUE_NONE && !is_served(event, cpu->sheet.task.processor))
+			sheet_add_to_interval(&cpu->sheet, slot, count_unknown(VALUE_UNSUPPORTED, 0));
+		else if (count.state == VALUE_NONE)
+			sheet_add(&cpu->sheet, slot, count_unknown(VALUE_NOT_COUNTED, wall_ns));
 		else
 			sheet_add(&cpu->sheet, slot, ticking ? count : count_add(count, gap));
 	}

@@ -52,6 +52,13 @@ void survey_close(struct survey *survey)
 	event_list_release(survey->roster.watch.events);
 }
 
+static void begin_totals(struct survey *survey, uint64_t now_ns)
+{
+	survey->totals_begin_ns = now_ns;
+	for (size_t i = 0; i < EVENT_LIMIT; i++)
+		survey->counted_since_ns[i] = now_ns;
+}
+
 void survey_restart(struct survey *survey)
 {
 	if (survey->finder)
@@ -62,8 +69,7 @@ void survey_restart(struct survey *survey)
 		family_restart(survey->family, now_ns);
 	if (survey->roster.watch.for_screen)
 		facts_read_machine(survey->roster.watch.facts);
-	for (size_t i = 0; i < EVENT_LIMIT; i++)
-		survey->counted_since_ns[i] = now_ns;
+	begin_totals(survey, now_ns);
 	survey->own_cpu_ns = clock_read(CLOCK_PROCESS_CPUTIME_ID);
 }
 
@@ -121,8 +127,7 @@ void survey_zero(struct survey *survey)
 		family_zero(survey->family, now_ns);
 	if (survey->cpus)
 		cpus_zero(survey->cpus, now_ns);
-	for (size_t i = 0; i < EVENT_LIMIT; i++)
-		survey->counted_since_ns[i] = now_ns;
+	begin_totals(survey, now_ns);
 }
 
 static void carry_beginnings(struct survey *survey, const struct event_list *from, const struct event_list *to)
@@ -134,6 +139,8 @@ static void carry_beginnings(struct survey *survey, const struct event_list *fro
 		int origin = event_list_find(from, to->events[i].id);
 
 		survey->counted_since_ns[i] = origin < 0 ? survey->roster.watch.interval_begin_ns : old[origin];
+		if (to->events[i].usage == USAGE_CPU_NS) /* CPU time is measured whether or not it is asked for. */
+			survey->counted_since_ns[i] = survey->totals_begin_ns;
 	}
 }
 

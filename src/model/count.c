@@ -38,7 +38,7 @@ struct count count_from_parts(const struct reading *parts, size_t part_count, bo
 	if (running + slack >= enabled) /* Includes a sleeping thread: a true zero. */
 		return count_exact(number, enabled);
 	if (running == 0)
-		return count_unknown(VALUE_NOT_COUNTED, enabled);
+		return (struct count){ .missed_ns = (float)enabled, .state = VALUE_NOT_COUNTED, .is_guess = may_scale };
 	/* Scale this stretch only: the share of PMU time varies. */
 	return (struct count){ .number = may_scale ? round(number * (double)enabled / (double)running) : number,
 		               .counted_ns = (float)running,
@@ -52,11 +52,19 @@ bool count_is_known(struct count count)
 	return count.state == VALUE_EXACT || count.state == VALUE_ESTIMATED;
 }
 
+/* What a stretch without a turn on the PMU would have counted, at the rate of another. */
+static double guess_from(struct count known, struct count turnless)
+{
+	if (count_is_known(turnless) || !turnless.is_guess || known.counted_ns == 0)
+		return 0;
+	return round(known.number * turnless.missed_ns / (known.counted_ns + (known.is_guess ? known.missed_ns : 0)));
+}
+
 struct count count_add(struct count a, struct count b)
 {
 	if (a.state == VALUE_NONE || b.state == VALUE_NONE)
 		return a.state == VALUE_NONE ? b : a;
-	struct count sum = { .number = a.number + b.number,
+	struct count sum = { .number = a.number + b.number + guess_from(a, b) + guess_from(b, a),
 		             .counted_ns = a.counted_ns + b.counted_ns,
 		             .missed_ns = a.missed_ns + b.missed_ns,
 		             .state = a.state > b.state ? a.state : b.state,

@@ -20,7 +20,9 @@ struct count {
 	double number;
 	float counted_ns, missed_ns;
 	enum value_state state;
-	bool is_guess; /* An estimate that may be too high. Any other is what was seen: a lower bound. */
+	/* An estimate that may be too high; any other is what was seen, a lower bound. Also set on a multiplexed count
+	 * that never ran. */
+	bool is_guess;
 };
 
 /* A perf counter's running figures. */
@@ -39,7 +41,8 @@ struct reading count_between(struct reading before, struct reading after);
  */
 struct count count_from_parts(const struct reading *parts, size_t part_count, bool may_scale);
 
-/* A sum with an unknown part is an estimate, unless the task did not run during that part. */
+/* A sum with an unknown part is an estimate, unless the task did not run during that part. A part that
+ * only lacked a turn on the PMU is scaled in, at the rate of the other. */
 struct count count_add(struct count a, struct count b);
 /* The number multiplied by `factor`. */
 struct count count_scale(struct count count, double factor);

@@ -60,9 +60,9 @@ struct event {
 	char title[EVENT_TITLE_SIZE]; /* For its column; empty for the name. */
 	enum event_role role;
 	char description[160];
-	bool is_clock; /* Counts nanoseconds. */
-	double scale; /* What one count is worth in `unit`; 0 for a plain count. */
-	char unit[24];
+	bool is_clock; /* Counts nanoseconds, in both modes whatever its scope. */
+	double scale; /* What one count is worth in `unit`; 0 for 1. */
+	char unit[24]; /* Empty for a plain count. */
 	enum event_scope scope, asked_scope;
 	bool via_perf; /* Otherwise `usage` is its only source. */
 	struct event_code code; /* What the name stands for. */

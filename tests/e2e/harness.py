@@ -4,6 +4,7 @@ import functools
 import json
 import os
 import queue
+import shlex
 import shutil
 import signal
 import subprocess
@@ -38,6 +39,8 @@ def programs():
     (folder / "sanitized").chmod(0o755)
     for built, copy in [("pfmtop", "pfmtop"), ("obj/sanitized/pfmtop", "sanitized/pfmtop"),
                         ("obj/tests/workloads/workload", "workload"), ("obj/tests/workloads/refuse", "refuse"),
+                        ("obj/tests/drivers/switcher", "switcher"),
+                        ("obj/sanitized/obj/tests/drivers/switcher", "sanitized/switcher"),
                         (SOURCE / "tests/leaks.supp", "leaks.supp")]:
         shutil.copy(BUILD / built, folder / copy)
         (folder / copy).chmod(0o755)
@@ -269,6 +272,23 @@ class Case(unittest.TestCase):
         init = wait_until(lambda: children_of(holder.pid))[0]
         wait_until(lambda: Path(f"/proc/{init}/comm").read_text() == "sleep\n")
         return ["nsenter", f"--target={init}", "--pid", "--mount", "--root", f"--wd={self.folder}"]
+
+    def mount(self, *arguments):
+        """Gives each later command of the test's user this mount, in a mount namespace of its own."""
+        self.need_root()
+        script = f'mount {shlex.join(map(str, arguments))} && exec "$@"'
+        self.as_user = ["unshare", "--mount", "sh", "-c", script, "sh", *self.as_user]
+
+    def mount_tracefs(self):
+        self.mount("-t", "tracefs", "nodev", "/sys/kernel/tracing")
+
+    def write_pmus(self, files):
+        """Replaces the kernel's list of PMUs in sysfs."""
+        for name, text in files.items():
+            path = self.folder / "pmus" / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(f"{text}\n")
+        self.mount("--bind", self.folder / "pmus", "/sys/bus/event_source/devices")
 
     def monitor_inside(self, inside, *arguments):
         """Returns the monitor and its id out here."""

@@ -15,6 +15,8 @@ WRONG = [
 WRONG_TARGETS = [
     ("-p", "lacks its argument"), ("--", "no command"), ("-p 0", "not a task id"), ("-p -5", "not a task id"),
     ("-p 99999999999", "not a task id"), ("-t xz", "not a task id"), ("-p 1,", "empty"), ("-u no-such-user", "no user"),
+    ("-C 1-0", "not a list of CPUs"), ("-C 0,", "not a list of CPUs"), ("-C all -p 1", "two targets"),
+    ("--all", "pfmtop events"), ("-S ipc -S sched", "two sets"), ("events -- true", "starts no command"),
     ("-p 1 -u root", "two targets"), ("--follow exact -p 1", "started command"), ("doctor -p 1", "no target"),
 ]
 

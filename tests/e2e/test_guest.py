@@ -1,52 +1,9 @@
 """In an emulated Arm machine: real hardware counters, a second kernel, and what would change a whole host."""
-import functools
-import os
-import platform
-import shlex
-import shutil
-import subprocess
-
-from harness import BUILD, SOURCE, Case, Records
-from terminal import Terminal
-
-TOOL = SOURCE / "tests/tools/pmu-guest"
-GUEST = BUILD / "guest"
-TURNS = 20_000_000  # Of two instructions each. The guest spends two cycles on an instruction.
-JSON = "./pfmtop --format json"
+from guest import JSON, TURNS, GuestCase, as_user
+from harness import Records
 
 
-@functools.cache
-def payload():
-    """Also proves that a cross build works."""
-    build, folder = GUEST / "build", GUEST / "payload"
-    subprocess.run([TOOL, "setup", GUEST], check=True)
-    build.mkdir(exist_ok=True)
-    folder.mkdir(exist_ok=True)
-    script = (f'eval "$("$1" env "$2")" && {{ test -e Makefile || "$3" -q --enable-werror --host=aarch64-linux-gnu; }} '
-              f'&& make -s -j{os.cpu_count()} pfmtop workloads >/dev/null')
-    subprocess.run(["bash", "-c", script, "bash", TOOL, GUEST, SOURCE / "configure"], cwd=build, check=True,
-                   env={"PATH": os.environ["PATH"]})
-    for program in ("pfmtop", "obj/tests/workloads/workload"):
-        shutil.copy(build / program, folder)
-    return folder
-
-
-def as_user(command):
-    return f"su user -c {shlex.quote(command)}"
-
-
-class Guest(Case):
-    def boot(self, *commands):
-        """What each command printed."""
-        if platform.freedesktop_os_release().get("ID") != "debian":
-            self.skipTest("the guest is made from Debian's packages")
-        self.need_program("qemu-system-aarch64")
-        self.need_program("aarch64-linux-gnu-gcc")
-        script = "\necho '--- next'\n".join(commands)
-        done = subprocess.run([TOOL, "run", GUEST, payload(), script], capture_output=True)
-        self.assertEqual(0, done.returncode, done.stdout + done.stderr)
-        return done.stdout.decode().split("--- next\n")
-
+class Guest(GuestCase):
     def test_hardware_defaults_count_a_known_loop(self):
         loop = f"./workload 'on looper loop {TURNS}'"
         output, peer = self.boot(f"{JSON} -H --follow exact -- {loop}", f"perf stat -x, -e instructions {loop}")
@@ -75,11 +32,14 @@ class Guest(Case):
 
     def test_multiplexed_counts_are_scaled_and_marked(self):
         events = ["instructions" + ":u" * n for n in range(1, 13)]
-        output, = self.boot(f"{JSON} -d 200ms -e {','.join(events)} -- ./workload 'loop {5 * TURNS}'")
-        total = Records.parse(output).one("process_total")
-        for event in events:
-            self.assertWithin(10 * TURNS, total["counts"][event], 0.03)
-            self.assertAlmostEqual(0.5, total["coverage"][event], delta=0.1)
+        # 10 ms is less than an event's wait for its turn, so many of those intervals have no figure for it.
+        errors = {"1s": 0.01, "200ms": 0.01, "10ms": 0.1}
+        runs = [f"{JSON} -d {interval} -e {','.join(events)} -- ./workload 'loop {5 * TURNS}'" for interval in errors]
+        for output, error in zip(self.boot(*runs), errors.values()):
+            total = Records.parse(output).one("process_total")
+            for event in events:
+                self.assertWithin(10 * TURNS, total["counts"][event], error)
+                self.assertAlmostEqual(0.5, total["coverage"][event], delta=0.1)
 
     def test_each_paranoid_level_as_an_ordinary_user(self):
         def at(level, command):
@@ -95,6 +55,22 @@ class Guest(Case):
         self.assertEqual({"proc"}, {event["via"] for event in refused.one("events")["events"]})
         self.assertIn("perf_event_paranoid is 3", refused.notices())
         self.assertRegex(doctor, r"NO +counters .*\n +cause: +kernel.perf_event_paranoid is 3.*\n +remedy: .*sysctl")
+
+    def test_the_doctor_s_verdict_at_each_paranoid_level(self):
+        levels = (-1, 0, 1, 2, 3)
+        tries = {"counters": "-e cpu-clock -- true", "hardware": "-e instructions -- true",
+                 "kernel-mode": "-e instructions:k -- true", "cpus": "-C all -n 1"}
+        script = "; ".join(["./pfmtop doctor --format json",
+                            *(f"./pfmtop {words} >/dev/null 2>&1; echo $?" for words in tries.values())])
+        outputs = self.boot(*(f"echo {level} >/proc/sys/kernel/perf_event_paranoid; {as_user(script)}"
+                              for level in levels))
+        for level, output in zip(levels, outputs):
+            findings, statuses = output.splitlines()[:-len(tries)], output.splitlines()[-len(tries):]
+            findings = Records.parse("\n".join(findings))
+            for name, highest, status in zip(tries, (2, 2, 1, 0), statuses):
+                finding = findings.one("capability", name=name)
+                self.assertEqual((level <= highest, "0" if level <= highest else "1"), (finding["available"], status))
+                self.assertIn("" if level <= highest else f"perf_event_paranoid is {level}", finding["cause"] or "")
 
     def test_a_cgroup_with_those_below_it_as_members_come_and_go(self):
         setup = """
@@ -122,8 +98,7 @@ class Guest(Case):
     def test_the_whole_machine_on_screen_with_hardware_columns(self):
         output, = self.boot(f"./workload 'name looper' 'loop {100 * TURNS}' & sleep 0.1\n"
                             "stty rows 24 cols 80 <&1; ./pfmtop -n 2 -d 100ms <&1")
-        (self.folder / "frames").write_text(output[:output.rindex("\x1b[?1049l")])  # Up to where it leaves the screen.
-        screen = Terminal(self, ["sh", "-c", "stty raw; cat frames; sleep 600"])
+        screen = self.replay(output)
         screen.expect(r"no cache-misses, branch-misses; see pfmtop doctor\n.* IPC +CYCLES/s .*FAULTS/s")
         screen.expect(r"\d+ looper .* 0\.50 +\d+(\.\d+)?[MG] ")
         screen.expect(r"\d+ kthreadd ")

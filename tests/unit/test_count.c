@@ -40,6 +40,18 @@ static void sleepers_do_not_turn_the_unknown_into_zero(void **state)
 	assert_count(count_add(count_exact(5, 10), count_unknown(VALUE_DENIED, 0)), VALUE_EXACT, 5);
 }
 
+static void a_total_is_scaled_over_the_intervals_that_had_no_turn(void **state)
+{
+	struct count turnless = counted_between((struct reading){ 0 }, (struct reading){ 0, 100, 0 });
+	struct count half = counted_between((struct reading){ 0 }, (struct reading){ 30, 100, 50 });
+	struct count total = count_add(count_add(count_add(turnless, turnless), half), turnless);
+
+	assert_count(total, VALUE_ESTIMATED, 240);
+	assert_true(total.is_guess);
+	assert_int_equal(1000 * count_coverage(total), 125);
+	assert_false(count_is_known(count_add(count_exact(0, 0), turnless)));
+}
+
 static void time_on_another_type_of_core_is_not_multiplexing(void **state)
 {
 	const struct reading in_turn[] = { { 700, 100000, 70000 }, { 90, 100020, 29990 } };
@@ -93,6 +105,7 @@ int main(void)
 		cmocka_unit_test(sleeper_is_a_true_zero_but_a_counter_that_never_ran_is_unknown),
 		cmocka_unit_test(sum_with_a_gap_is_an_estimate),
 		cmocka_unit_test(sleepers_do_not_turn_the_unknown_into_zero),
+		cmocka_unit_test(a_total_is_scaled_over_the_intervals_that_had_no_turn),
 		cmocka_unit_test(time_on_another_type_of_core_is_not_multiplexing),
 		cmocka_unit_test(multiplexing_on_two_types_of_core_scales_the_sum),
 		cmocka_unit_test(an_event_of_one_type_of_core_is_a_lower_bound),

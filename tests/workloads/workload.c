@@ -102,6 +102,24 @@ static long loop(long turns, const char *rest)
 	return turns;
 }
 
+static volatile long watched;
+
+/* Writes to one variable this many times, and answers its address. */
+static long poke(long times, const char *rest)
+{
+	while (times-- > 0)
+		watched = times;
+	return (long)&watched;
+}
+
+/* Makes this many getppid calls. */
+static long call(long times, const char *rest)
+{
+	while (times-- > 0)
+		syscall(SYS_getppid);
+	return 0;
+}
+
 /* Blocks this many times. */
 static long nap(long times, const char *rest)
 {
@@ -318,28 +336,14 @@ static const struct {
 	const char *name;
 	long (*run)(long number, const char *rest);
 } commands[] = {
-	{ "touch", touch },
-	{ "hold", hold },
-	{ "spin", spin },
-	{ "loop", loop },
-	{ "nap", nap },
-	{ "read", read_file },
-	{ "sleep", rest_undisturbed },
-	{ "churn", churn },
-	{ "do", sequence },
-	{ "sleepers", add_sleepers },
-	{ "children", children },
-	{ "start", start },
-	{ "on", on },
-	{ "serve", serve },
-	{ "tid", thread_id },
-	{ "name", rename_thread },
-	{ "pin", pin },
-	{ "usage", usage },
-	{ "print", print },
-	{ "exec", become },
-	{ "exit", end_process },
-	{ "end-thread", end_thread },
+	{ "touch", touch },       { "hold", hold },        { "spin", spin },
+	{ "loop", loop },         { "nap", nap },          { "poke", poke },
+	{ "call", call },         { "read", read_file },   { "sleep", rest_undisturbed },
+	{ "churn", churn },       { "do", sequence },      { "sleepers", add_sleepers },
+	{ "children", children }, { "start", start },      { "on", on },
+	{ "serve", serve },       { "tid", thread_id },    { "name", rename_thread },
+	{ "pin", pin },           { "usage", usage },      { "print", print },
+	{ "exec", become },       { "exit", end_process }, { "end-thread", end_thread },
 	{ "setuid", set_user },
 };
 

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stddef.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -49,17 +50,6 @@ static bool read_mode(enum mode *mode, const char *value, struct error *err)
 	return error_usage(err, "there is no mode '%s'; use rates, counts or totals", value);
 }
 
-static bool read_dropped(struct choice *choice, const struct conf_line *line, struct error *err)
-{
-	struct vector items = { 0 };
-	bool valid = item_add_events(&items, line->value, &line->origin, err);
-
-	VECTOR_EACH (const struct item, item, &items)
-		vector_push(&choice->dropped, alloc_string(item->name));
-	vector_free_items(&items);
-	return valid;
-}
-
 /* `key` is folded. */
 static bool read_setting(struct config_section *section, const char *key, const struct conf_line *line,
                          enum item_need need, struct error *err)
@@ -78,9 +68,8 @@ static bool read_setting(struct config_section *section, const char *key, const 
 		section->sort_origin = line->origin;
 		return true;
 	}
-	section->has_choice = true;
 	if (strcmp(key, "without") == 0)
-		return read_dropped(&section->choice, line, err);
+		return item_add_events(&section->without, line->value, &line->origin, err);
 	if (strcmp(key, "set") != 0)
 		return set_read_item(&section->choice.own, line, need,
 		                     "set, without, interval, sort, reverse, mode, threads, hide-idle or command-lines",
@@ -124,35 +113,63 @@ static bool visit_saved(void *context, const struct conf_line *line, struct erro
 {
 	struct config *config = context;
 
-	return strcasecmp(line->section, CONFIG_SAVED) != 0 || read_into(&config->in_force, line, ITEM_OPTIONAL, err);
+	return strcasecmp(line->section, CONFIG_SAVED) != 0 || read_into(&config->saved, line, ITEM_OPTIONAL, err);
 }
 
-/* As on the command line, events without a set replace the usual set. */
-static bool find_set(const struct config *config, struct config_section *section, struct error *err)
+static bool use_set(const struct config *config, const char *name, struct config_section *section, struct error *err)
 {
-	const char *usual = section->choice.own.events.count ? "" : SET_DEFAULT;
-	const char *name = section->names_set ? section->set_name : usual;
+	const struct set *set = *name ? set_find(&config->sets, name, err) : NULL;
 
+	if (*name && !set)
+		return item_blame(&section->set_origin, err);
+	choice_use_set(&section->choice, set);
 	section->choice.set_need = ITEM_DEFAULT;
-	section->choice.set = *name ? set_find(&config->sets, name, err) : NULL;
-	return section->choice.set || !*name || item_blame(&section->set_origin, err);
+	return true;
+}
+
+static bool finish_defaults(struct config *config, struct error *err)
+{
+	struct config_section *section = &config->defaults;
+	/* As on the command line, events without a set replace the usual set. */
+	const char *usual = section->choice.own.events.count ? "" : SET_DEFAULT;
+
+	if (!use_set(config, section->names_set ? section->set_name : usual, section, err))
+		return false;
+	VECTOR_EACH (const struct item, item, &section->without) {
+		if (!set_names(section->choice.set, item->name)) {
+			error_usage(err, "the set has no '%s'; name it as pfmtop events --sets does", item->name);
+			return item_blame(&item->origin, err);
+		}
+		vector_push(&section->choice.dropped, alloc_string(item->name));
+	}
+	return true;
+}
+
+static void finish_saved(struct config *config)
+{
+	struct config_section *section = &config->saved;
+	struct choice added = section->choice;
+
+	choice_copy(&section->choice, &config->defaults.choice);
+	if (section->names_set)
+		use_set(config, section->set_name, section, &config->remark);
+	VECTOR_EACH (const struct item, item, &section->without)
+		choice_drop(&section->choice, item->name);
+	choice_add_own(&section->choice, &added);
+	choice_free(&added);
 }
 
 bool config_parse(struct config *config, const char *text, const char *path, struct error *err)
 {
-	struct config_section *in_force = &config->in_force;
-
 	config->defaults.preferences.interval_ns = NS_PER_SECOND;
 	if (!set_add_built_in(&config->sets, err) || !conf_parse(text, path, visit_users_own, config, err) ||
-	    !find_set(config, &config->defaults, err))
+	    !finish_defaults(config, err))
 		return false;
-	in_force->preferences = config->defaults.preferences;
-	in_force->sort_origin = config->defaults.sort_origin;
+	config->saved.preferences = config->defaults.preferences;
+	config->saved.sort_origin = config->defaults.sort_origin;
 	if (!conf_parse(text, path, visit_saved, config, err))
 		return false;
-	if (in_force->has_choice)
-		return find_set(config, in_force, err);
-	choice_copy(&in_force->choice, &config->defaults.choice);
+	finish_saved(config);
 	return true;
 }
 
@@ -204,8 +221,10 @@ bool config_load(struct config *config, const char *path, struct error *err)
 
 void config_free(struct config *config)
 {
-	choice_free(&config->in_force.choice);
+	choice_free(&config->saved.choice);
 	choice_free(&config->defaults.choice);
+	vector_free_items(&config->saved.without);
+	vector_free_items(&config->defaults.without);
 	set_free_all(&config->sets);
 	free(config->path);
 }
@@ -215,53 +234,66 @@ static void write_name(FILE *out, const struct item *item)
 	fprintf(out, "%s%s%s", item->name, *item->title ? " as " : "", item->title);
 }
 
+static bool is_new(const struct item *item, const struct vector *known)
+{
+	const struct item *old = item_find(known, item->name);
+
+	return !old || strcmp(old->title, item->title) != 0 || strcmp(old->formula, item->formula) != 0 ||
+	       (item->group && old->group != item->group);
+}
+
 /* A line for each event or group, so that none grows too long. */
-static void write_events(FILE *out, const struct vector *events)
+static void write_events(FILE *out, const struct vector *events, const struct vector *known)
 {
 	VECTOR_EACH (const struct item, event, events) {
-		const struct item *previous = event_index ? events->items[event_index - 1] : NULL;
-		const struct item *next = event_index + 1 < events->count ? events->items[event_index + 1] : NULL;
-
-		fputs(!event->group                                 ? "events = "
-		      : previous && previous->group == event->group ? ", "
-		                                                    : "events = {",
-		      out);
-		write_name(out, event);
-		fputs(!event->group ? "\n" : next && next->group == event->group ? "" : "}\n", out);
+		if (!is_new(event, known) || (event->group && !item_leads_group(events, event)))
+			continue;
+		fputs(event->group ? "events = {" : "events = ", out);
+		VECTOR_EACH (const struct item, member, events) {
+			if (member == event || (event->group && member->group == event->group)) {
+				fputs(member == event ? "" : ", ", out);
+				write_name(out, member);
+			}
+		}
+		fputs(event->group ? "}\n" : "\n", out);
 	}
 }
 
-/* For the caller to free. */
-static char *choice_text(const struct choice *choice)
+static void write_removals(FILE *out, const struct choice *choice, const struct vector *had, const struct vector *has)
 {
-	char *text = NULL;
-	size_t size = 0;
-	FILE *out = alloc_check(open_memstream(&text, &size));
+	VECTOR_EACH (const struct item, item, had)
+		if (!item_find(has, item->name) && !set_names(choice->set, item->name))
+			fprintf(out, "without = %s\n", item->name);
+}
 
-	fprintf(out, "set =%s%s\n", choice->set ? " " : "", choice->set ? choice->set->name : "");
+static void write_choice(FILE *out, const struct choice *choice, const struct choice *base)
+{
+	const char *set_name = choice->set ? choice->set->name : "";
+	bool starts_anew = strcmp(set_name, base->set ? base->set->name : "") != 0;
+
+	VECTOR_EACH (const char, name, &base->dropped)
+		starts_anew |= !text_is_listed(&choice->dropped, name);
+	if (starts_anew)
+		fprintf(out, "set =%s%s\n", *set_name ? " " : "", set_name);
 	VECTOR_EACH (const char, name, &choice->dropped)
-		fprintf(out, "without = %s\n", name);
-	write_events(out, &choice->own.events);
+		if (starts_anew || !text_is_listed(&base->dropped, name))
+			fprintf(out, "without = %s\n", name);
+	write_removals(out, choice, &base->own.events, &choice->own.events);
+	write_removals(out, choice, &base->own.metrics, &choice->own.metrics);
+	write_events(out, &choice->own.events, &base->own.events);
 	VECTOR_EACH (const struct item, metric, &choice->own.metrics) {
+		if (!is_new(metric, &base->own.metrics))
+			continue;
 		fputs("metric ", out);
 		write_name(out, metric);
 		fprintf(out, " = %s\n", metric->formula);
 		if (*metric->help)
 			fprintf(out, "help %s = %s\n", metric->name, metric->help);
 	}
-	fclose(out);
-	return text;
 }
 
-void config_write(FILE *out, const struct choice *choice, const struct preferences *preferences,
-                  const struct config_section *base)
+static void write_preferences(FILE *out, const struct preferences *preferences, const struct config_section *base)
 {
-	char *texts[] = { choice_text(choice), choice_text(&base->choice) };
-
-	if (strcmp(texts[0], texts[1]) != 0)
-		fputs(texts[0], out);
-	free(texts[0]);
-	free(texts[1]);
 	if (preferences->interval_ns != base->preferences.interval_ns)
 		fprintf(out, "interval = %.15gs\n", (double)preferences->interval_ns / NS_PER_SECOND);
 	if (strcmp(preferences->sort, base->preferences.sort) != 0)
@@ -274,4 +306,17 @@ void config_write(FILE *out, const struct choice *choice, const struct preferenc
 		if (value != *(const bool *)((const char *)&base->preferences + flag->offset))
 			fprintf(out, "%s = %s\n", flag->key, value ? "yes" : "no");
 	}
+}
+
+char *config_write(const struct choice *choice, const struct preferences *preferences,
+                   const struct config_section *base)
+{
+	char *text = NULL;
+	size_t size = 0;
+	FILE *out = alloc_check(open_memstream(&text, &size));
+
+	write_choice(out, choice, &base->choice);
+	write_preferences(out, preferences, base);
+	fclose(out);
+	return text;
 }

@@ -1,8 +1,6 @@
 /* The user's config file: their sets, their [defaults], and what W has [saved] on top of those. */
 #pragma once
 
-#include <stdio.h>
-
 #include "events/choice.h"
 #include "ui/table/preferences.h"
 
@@ -12,9 +10,11 @@ struct config_section {
 	struct preferences preferences;
 	struct item_origin sort_origin;
 	struct choice choice;
-	bool has_choice, names_set;
+	/* Kept until the whole file has been read, because a set can be defined after its use. */
+	bool names_set;
 	char set_name[SET_NAME_SIZE + 1];
 	struct item_origin set_origin;
+	struct vector without; /* Owned items. */
 };
 
 struct config {
@@ -22,7 +22,8 @@ struct config {
 	bool is_missing;
 	struct vector sets; /* The built-in ones too. */
 	struct config_section defaults;
-	struct config_section in_force;
+	struct config_section saved; /* On top of those. */
+	struct error remark; /* On something saved that no longer applies; may be empty. */
 };
 
 /* `path` is NULL for the usual place. A file that is not there reads as empty. Free the config even on failure. */
@@ -32,6 +33,6 @@ bool config_read_text(const char *path, char **text, struct error *err);
 bool config_parse(struct config *config, const char *text, const char *path, struct error *err);
 void config_free(struct config *config);
 
-/* Writes, as the lines of a section, whatever differs from `base`. */
-void config_write(FILE *out, const struct choice *choice, const struct preferences *preferences,
-                  const struct config_section *base);
+/* As the lines of [saved], whatever differs from `base`. For the caller to free. */
+char *config_write(const struct choice *choice, const struct preferences *preferences,
+                   const struct config_section *base);

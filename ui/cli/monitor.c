@@ -186,8 +186,13 @@ static bool print_catalog(struct monitor *monitor, struct error *err)
 	if (fd < 0)
 		return false;
 	sink_open(&sink, fd, fd == STDOUT_FILENO ? "standard output" : options->output, -1);
-	struct listing_setup listing = { sink.text,      options->format, &monitor->setup.resolver,
-		                         options->words, options->scope,  options->scope.with_foreign };
+	struct listing_setup listing = { sink.text,
+		                         options->format,
+		                         &monitor->setup.resolver,
+		                         options->words,
+		                         catalog_narrow(resolver_catalog(&monitor->setup.resolver), options->scope,
+		                                        options->words),
+		                         options->scope.with_foreign };
 
 	if (options->lists_sets)
 		listing_print_sets(&listing, &monitor->setup.config.sets);

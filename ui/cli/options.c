@@ -306,6 +306,8 @@ static bool parse_options(struct options *options, int argc, char **argv, struct
 		} else if (strcmp(word, "doctor") == 0 && options->job == JOB_MONITOR) {
 			options->job = JOB_DOCTOR;
 			optind++;
+		} else if (strcmp(word, "list") == 0) {
+			return error_usage(err, "unknown command 'list'; pfmtop events lists the events");
 		} else {
 			return error_usage(
 				err, "unknown command '%s'; watch a running program with -p %s, or start it with -- %s",

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -11,7 +12,7 @@
 #include "src/base/text.h"
 
 #define SAVED_HEADING                                                                                                  \
-	"[" CONFIG_SAVED "]\n# The W key rewrites the settings under this heading. They override [defaults].\n"
+	"[" CONFIG_SAVED "]\n# The W key rewrites the settings under this heading. They are changes to [defaults].\n"
 
 /* Writes `text` with the line ends that the file has already. */
 static void write_lines(FILE *out, const char *text, const char *line_end)
@@ -51,8 +52,10 @@ static void merge(FILE *out, const char *old, const char *settings)
 		}
 		if (*start == '[')
 			is_inside = is_saved_heading(start);
-		if (!is_inside || !is_setting) {
-			fwrite(line, 1, conf_line_length(line), out);
+		size_t dropped = is_inside && is_setting ? conf_length_before_comment(line) : 0;
+
+		if (!dropped || !strchr("\r\n", line[dropped])) {
+			fwrite(line + dropped, 1, conf_line_length(line + dropped), out);
 			is_open_line = !strpbrk(line, "\r\n");
 		}
 	}
@@ -64,13 +67,16 @@ static void merge(FILE *out, const char *old, const char *settings)
 	write_lines(out, settings, line_end);
 }
 
-static void make_folders(char *path)
+static bool make_folders(char *path)
 {
-	for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+	bool made = true;
+
+	for (char *slash = strchr(path + 1, '/'); slash && made; slash = strchr(slash + 1, '/')) {
 		*slash = '\0';
-		mkdir(path, 0700);
+		made = mkdir(path, 0700) == 0 || errno == EEXIST;
 		*slash = '/';
 	}
+	return made;
 }
 
 /* `old` is the file that it replaces, or NULL. */
@@ -98,10 +104,9 @@ static bool replace_file(const char *path, const char *text, struct error *err)
 		!exists || S_ISREG(old.st_mode) ||
 		error_set(err, "cannot save to %s, a link that leads nowhere; remove it or create its file", path);
 
-	if (!exists)
-		make_folders(temporary);
-	if (replaced && ((exists && access(path, W_OK) < 0) || !write_new_file(temporary, text, exists ? &old : NULL) ||
-	                 rename(temporary, real ? real : path) < 0)) {
+	if (replaced &&
+	    (!(exists ? access(path, W_OK) == 0 : make_folders(temporary)) ||
+	     !write_new_file(temporary, text, exists ? &old : NULL) || rename(temporary, real ? real : path) < 0)) {
 		replaced = error_set(err, "cannot save to %s (%s); mend that, or name another file with --config", path,
 		                     strerror(errno));
 		unlink(temporary);
@@ -111,45 +116,58 @@ static bool replace_file(const char *path, const char *text, struct error *err)
 	return replaced;
 }
 
-/* For the caller to free. */
-static char *compose(const char *old, const struct choice *choice, const struct preferences *preferences,
-                     const struct config_section *base)
+static bool reads_back(const char *text, const char *settings)
 {
-	char *settings = NULL;
+	struct config config = { 0 };
+	struct error ignored;
+	char *again = config_parse(&config, text, "", &ignored)
+	                      ? config_write(&config.saved.choice, &config.saved.preferences, &config.defaults)
+	                      : NULL;
+	bool is_same = again && strcmp(again, settings) == 0;
+
+	free(again);
+	config_free(&config);
+	return is_same;
+}
+
+/* Takes over `settings`. */
+static bool save_settings(const char *path, const char *old, char *settings, struct error *err)
+{
 	char *text = NULL;
 	size_t size = 0;
-	FILE *out = alloc_check(open_memstream(&settings, &size));
+	FILE *out = alloc_check(open_memstream(&text, &size));
 
-	config_write(out, choice, preferences, base);
-	fclose(out);
-	out = alloc_check(open_memstream(&text, &size));
 	merge(out, old, settings);
 	fclose(out);
+	bool saved =
+		reads_back(text, settings)
+			? replace_file(path, text, err)
+			: error_set(err,
+	                            "nothing was saved, because the config cannot hold this set-up; keep formulas and "
+	                            "groups below 160 characters and : ; # out of titles, or restore its set");
+
+	free(text);
 	free(settings);
-	return text;
+	return saved;
 }
 
 bool save_setup(const char *path, const struct choice *choice, const struct preferences *preferences, struct error *err)
 {
-	struct config before = { 0 };
-	struct config after = { 0 };
+	struct config config = { 0 };
 	struct stat status;
 	char *old = NULL;
-	char *text = NULL;
 
 	if (!path)
 		return error_set(err, "there is no home folder to save in; set HOME, or name a file with --config");
 	if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
 		return error_set(err, "cannot save to %s, which is no plain file; name one with --config", path);
 	/* Read anew: the user may have edited it meanwhile. */
-	if (config_read_text(path, &old, err) && config_parse(&before, old ? old : "", path, err))
-		text = compose(old ? old : "", choice, preferences, &before.defaults);
-	bool saved = text && config_parse(&after, text, path, err) ? replace_file(path, text, err)
-	                                                           : error_prefix(err, "nothing was saved");
+	bool saved =
+		config_read_text(path, &old, err) && config_parse(&config, old ? old : "", path, err)
+			? save_settings(path, old ? old : "", config_write(choice, preferences, &config.defaults), err)
+			: error_prefix(err, "nothing was saved");
 
-	config_free(&after);
-	config_free(&before);
-	free(text);
+	config_free(&config);
 	free(old);
 	return saved;
 }

@@ -6,6 +6,11 @@
 #include "src/base/text.h"
 #include "src/live/selection.h"
 
+static bool names_events(const struct options *options)
+{
+	return options->set || options->choice.own.events.count > 0;
+}
+
 bool setup_begin(struct setup *setup, const struct options *options, bool on_screen, struct error *err)
 {
 	*setup = (struct setup){ 0 };
@@ -18,6 +23,10 @@ bool setup_begin(struct setup *setup, const struct options *options, bool on_scr
 		                 options->config);
 	if (!selection_check(&options->target, err) || !resolver_init(&setup->resolver, &options->target, err))
 		return false;
+	/* A key pressed on the screen must not hide rows from a script, or change its interval. */
+	setup->section = on_screen ? &setup->config.saved : &setup->config.defaults;
+	if (*setup->config.remark.message && !names_events(options))
+		vector_push(&setup->resolver.notices, alloc_string(setup->config.remark.message));
 	if (lacks_named_file)
 		vector_push(&setup->resolver.notices,
 		            alloc_format("there is no config file %s yet; W creates it", options->config));
@@ -25,16 +34,12 @@ bool setup_begin(struct setup *setup, const struct options *options, bool on_scr
 	       catalog_check_table(resolver_catalog(&setup->resolver), options->scope.table, err);
 }
 
-static bool names_events(const struct options *options)
-{
-	return options->set || options->choice.own.events.count > 0;
-}
-
 static bool choose(const struct setup *setup, const struct options *options, struct choice *choice, struct error *err)
 {
-	choice_copy(choice, names_events(options) ? &options->choice : &setup->config.in_force.choice);
-	VECTOR_EACH (const struct item, metric, &options->choice.own.metrics)
-		item_add_copy(&choice->own.metrics, metric);
+	*choice = (struct choice){ 0 };
+	if (!names_events(options))
+		choice_copy(choice, &setup->config.saved.choice);
+	choice_add_own(choice, &options->choice);
 	if (options->set)
 		choice_use_set(choice, set_find(&setup->config.sets, options->set, err));
 	return !options->set || choice->set || error_prefix(err, "-S");
@@ -60,7 +65,7 @@ static bool choose_sort(struct setup *setup, const struct options *options, stru
 		if (columns.items[i].type->drawing == DRAW_VALUE)
 			text_append(names, sizeof names, "%s%s", i ? ", " : "", column_name(&columns.items[i]));
 	error_usage(err, "%s: there is no column '%s'; use one of %s",
-	            options->sort ? "--sort" : setup->config.in_force.sort_origin.place, wanted, names);
+	            options->sort ? "--sort" : setup->section->sort_origin.place, wanted, names);
 	if (!options->sort)
 		vector_push(&setup->resolver.notices, alloc_string(err->message));
 	return !options->sort;
@@ -79,7 +84,7 @@ bool setup_plan(struct setup *setup, const struct options *options, struct error
 		return false;
 	for (char *notice; (notice = vector_shift(&setup->plan->notices));)
 		vector_push(&setup->resolver.notices, notice);
-	*preferences = setup->config.in_force.preferences;
+	*preferences = setup->section->preferences;
 	if (options->timing.interval_ns)
 		preferences->interval_ns = options->timing.interval_ns;
 	preferences->threads |= options->threads;

@@ -7,6 +7,7 @@
 
 struct setup {
 	struct config config;
+	const struct config_section *section; /* Whose preferences apply. */
 	struct resolver resolver;
 	struct plan *plan;
 	struct preferences preferences;

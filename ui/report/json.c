@@ -22,10 +22,8 @@ static void write_start(FILE *out, const struct page *page)
 		const struct event *event = &page->events->events[i];
 
 		json_array_append_new(events, json_pack("{ss ss ss ss}", "name", event->name, "unit",
-		                                        event->is_clock ? "ns"
-		                                        : *event->unit  ? event->unit
-		                                                        : "count",
-		                                        "scope", event_scope_name(event->scope), "via",
+		                                        *event->unit ? event->unit : "count", "scope",
+		                                        event_scope_name(event->scope), "via",
 		                                        event->via_perf ? "perf" : "proc"));
 	}
 	record_print(out, json_pack("{ss so}", "type", "events", "events", events));

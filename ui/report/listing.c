@@ -1,8 +1,10 @@
 #include "ui/report/listing.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "events/encode.h"
+#include "events/nearest.h"
 #include "events/search.h"
 #include "src/base/alloc.h"
 #include "src/base/text.h"
@@ -10,8 +12,12 @@
 #include "ui/report/record.h"
 
 enum {
-	NAME_WIDTH = 32,
-	SOURCE_WIDTH = 10
+	WIDEST_NAME = 60 /* Longer ones stick out. */
+};
+
+struct text_table {
+	int name_width, source_width;
+	struct vector reasons; /* Of the footnotes. */
 };
 
 /* With a NULL record, the header. Drops the reference. */
@@ -55,7 +61,7 @@ static size_t note_reason(struct vector *reasons, char *reason)
 	return reasons->count;
 }
 
-static void write_event_text(const struct listing_setup *setup, const struct catalog_row *row, struct vector *reasons)
+static void write_event_text(const struct listing_setup *setup, const struct catalog_row *row, struct text_table *table)
 {
 	struct event_option options[NATIVE_OPTION_LIMIT];
 	size_t count = catalog_list_options(row, options);
@@ -63,9 +69,9 @@ static void write_event_text(const struct listing_setup *setup, const struct cat
 	char text[256] = "yes";
 
 	if (row->refusal)
-		snprintf(text, sizeof text, "no (%zu)", note_reason(reasons, row->refusal));
-	fprintf(setup->out, "%-*s %-*s %-7s %s%s%s%s\n", NAME_WIDTH, row->name, SOURCE_WIDTH, row->table->name, text,
-	        row->description, row->alias ? "; also " : "", row->alias ? row->alias : "",
+		snprintf(text, sizeof text, "no (%zu)", note_reason(&table->reasons, row->refusal));
+	fprintf(setup->out, "%-*s %-*s %-7s %s%s%s%s\n", table->name_width, row->name, table->source_width,
+	        row->table->name, text, row->description, row->alias ? "; also " : "", row->alias ? row->alias : "",
 	        !row->event && count && options[0].kind == OPTION_UMASK ? " [has unit masks]" : "");
 	if (!is_the_one)
 		return;
@@ -76,19 +82,40 @@ static void write_event_text(const struct listing_setup *setup, const struct cat
 		        options[i].description);
 }
 
+static void write_events_text(const struct listing_setup *setup, const struct vector *rows)
+{
+	struct text_table table = { .name_width = text_width("EVENT"), .source_width = text_width("SOURCE") };
+
+	VECTOR_EACH (const struct catalog_row, row, rows) {
+		table.name_width = (int)fmin(fmax(table.name_width, text_width(row->name)), WIDEST_NAME);
+		table.source_width = (int)fmax(table.source_width, text_width(row->table->name));
+	}
+	fprintf(setup->out, "%-*s %-*s %-7s %s\n", table.name_width, "EVENT", table.source_width, "SOURCE", "HERE",
+	        "DESCRIPTION");
+	VECTOR_EACH (const struct catalog_row, row, rows)
+		write_event_text(setup, row, &table);
+	VECTOR_EACH (const char, reason, &table.reasons)
+		fprintf(setup->out, "%s(%zu) %s\n", reason_index ? "" : "\n", reason_index + 1, reason);
+	vector_free(&table.reasons);
+}
+
 static void note_omissions(const struct listing_setup *setup, size_t matches, size_t printed, struct vector *notices)
 {
-	const char *lack = catalog_gap(resolver_catalog(setup->resolver), setup->scope);
+	struct catalog *catalog = resolver_catalog(setup->resolver);
+	const char *gap = catalog_gap(catalog, setup->scope);
+	char names[3 * EVENT_NAME_SIZE];
 
-	if (matches == 0)
+	if (matches == 0 && !setup->scope.table && nearest_names(catalog, setup->words, names, sizeof names))
+		vector_push(notices, alloc_format("no event matches; did you mean %s?", names));
+	else if (matches == 0)
 		vector_push(notices,
 		            alloc_format("no event matches; try fewer or shorter words%s",
 		                         setup->scope.with_foreign || setup->scope.table ? "" : ", or add --all"));
 	if (printed < matches)
 		vector_push(notices, alloc_format("%zu %s cannot be counted here; --all lists them with the reasons",
 		                                  matches - printed, printed ? "more" : "match, but"));
-	if (lack && (printed == 0 || !*setup->words))
-		vector_push(notices, alloc_string(lack));
+	if (gap && (matches == 0 || !*setup->words))
+		vector_push(notices, alloc_string(gap));
 }
 
 void listing_print_events(const struct listing_setup *setup, struct vector *notices)
@@ -96,32 +123,27 @@ void listing_print_events(const struct listing_setup *setup, struct vector *noti
 	static const char *const fields[] = { "type",   "name",   "source",    "description", "available",
 		                              "reason", "umasks", "modifiers", NULL };
 	struct catalog *catalog = resolver_catalog(setup->resolver);
+	struct vector matches = { 0 };
 	struct vector rows = { 0 };
-	struct vector reasons = { 0 };
-	size_t printed = 0;
 
 	catalog_load(catalog, setup->scope);
-	search_catalog(catalog, setup->scope, setup->words, &rows);
+	search_catalog(catalog, setup->scope, setup->words, &matches);
+	VECTOR_EACH (struct catalog_row, row, &matches)
+		if (!resolver_try_row(setup->resolver, row) || setup->with_unavailable || row->table->is_foreign)
+			vector_push(&rows, row);
+	if (setup->format == &text_format && rows.count)
+		write_events_text(setup, &rows);
 	if (setup->format == &csv_format)
 		write_csv(setup->out, fields, NULL);
-	VECTOR_EACH (struct catalog_row, row, &rows) {
-		if (resolver_try_row(setup->resolver, row) && !setup->with_unavailable && !row->table->is_foreign)
-			continue;
-		if (printed++ == 0 && setup->format == &text_format)
-			fprintf(setup->out, "%-*s %-*s %-7s %s\n", NAME_WIDTH, "EVENT", SOURCE_WIDTH, "SOURCE", "HERE",
-			        "DESCRIPTION");
+	VECTOR_EACH (const struct catalog_row, row, &rows) {
 		if (setup->format == &json_format)
 			record_print(setup->out, event_record(row));
 		else if (setup->format == &csv_format)
 			write_csv(setup->out, fields, event_record(row));
-		else
-			write_event_text(setup, row, &reasons);
 	}
-	VECTOR_EACH (const char, reason, &reasons)
-		fprintf(setup->out, "%s(%zu) %s\n", reason_index ? "" : "\n", reason_index + 1, reason);
-	note_omissions(setup, rows.count, printed, notices);
-	vector_free(&reasons);
+	note_omissions(setup, matches.count, rows.count, notices);
 	vector_free(&rows);
+	vector_free(&matches);
 }
 
 static json_t *set_record(const struct set *set, const char *refusal)

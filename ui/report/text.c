@@ -3,7 +3,8 @@
 #include "ui/report/format.h"
 
 enum {
-	TOTAL_WIDTH = 14
+	TOTAL_WIDTH = 14,
+	METRIC_WIDTH = 8,
 };
 
 static void make_columns(struct columns *columns, const struct page *page, enum mode mode)
@@ -32,6 +33,8 @@ static void write_cell(FILE *out, const struct columns *columns, size_t index, e
 
 	if (unit_of(column, mode) != column_unit(column, mode) && width < TOTAL_WIDTH)
 		width = TOTAL_WIDTH;
+	if (column->metric && width < METRIC_WIDTH)
+		width = METRIC_WIDTH;
 	int padding = width > text_width(text) ? width - text_width(text) : 0;
 	bool left = column->type->text != NULL;
 

@@ -6,6 +6,7 @@
 
 #include "events/item.h"
 #include "events/search.h"
+#include "events/terms.h"
 #include "src/base/alloc.h"
 #include "src/base/clock.h"
 #include "src/base/text.h"
@@ -61,7 +62,7 @@ static bool is_covered(const struct browser *browser, const char *text)
 {
 	const struct catalog_row *best = browser->rows.count ? browser->rows.items[0] : NULL;
 
-	return !*text || (strchr("rR", *text) && !text[1 + strspn(text + 1, "abcdefABCDEF")]) ||
+	return !*text || (terms_parse_raw(text, &(uint64_t){ 0 }) && !strpbrk(text, "0123456789")) ||
 	       (best && (strcasecmp(best->name, text) == 0 || strcasecmp(best->short_name, text) == 0));
 }
 
@@ -75,8 +76,10 @@ bool browser_search(struct browser *browser, const char *text)
 
 	forget_search(browser);
 	browser->searched_for = alloc_string(text);
-	catalog_load(catalog, (struct catalog_scope){ .table = browser->scope.table });
-	browser->events_searched = search_catalog(catalog, browser->scope, text, &browser->rows);
+	struct catalog_scope scope = catalog_narrow(catalog, browser->scope, text);
+
+	catalog_load(catalog, (struct catalog_scope){ .table = scope.table });
+	browser->events_searched = search_catalog(catalog, scope, text, &browser->rows);
 	browser->typed = is_covered(browser, trimmed) ? NULL : make_typed_row(browser, trimmed);
 	if (browser->typed)
 		vector_unshift(&browser->rows, browser->typed);

@@ -114,6 +114,8 @@ static const char *why_unknown(const struct line *line, const struct column *col
 {
 	const struct task *task = &line->row->task;
 
+	if (task->kind == ROW_CPU && !task->offline && column->event && state != VALUE_NOT_COUNTED)
+		return "is counted through another CPU";
 	if (state == VALUE_DENIED)
 		return "is not permitted on this task; run as root";
 	if (state == VALUE_UNSUPPORTED)
@@ -128,9 +130,7 @@ static const char *why_unknown(const struct line *line, const struct column *col
 	if (state == VALUE_NONE && column->metric)
 		return "is not defined here: it divides by zero, or an event does not apply";
 	if (state == VALUE_NONE)
-		return task->kind == ROW_CPU ? "is counted through another CPU"
-		       : column->event       ? "was not being counted then"
-		                             : "applies to threads only";
+		return column->event ? "was not being counted then" : "applies to threads only";
 	return task->state == STATE_EXITED ? "is not known: the figure went with the thread"
 	                                   : "was not being counted in this interval";
 }

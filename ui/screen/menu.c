@@ -41,12 +41,14 @@ static void draw_cells(const struct screen *screen, int y, attr_t style, const c
 	int x = 1;
 
 	for (size_t i = 0; i < MENU_COLUMNS; i++) {
-		int width = i + 1 < MENU_COLUMNS ? menu->widths[i] : COLS;
+		int width = i + 1 < MENU_COLUMNS ? menu->widths[i] : COLS - x;
 
-		if (i == 0 && COLS > 80)
+		if (i < 2 && COLS > 80)
 			width += (COLS - 80) * width / 80;
 		if (cells[i])
 			canvas_put_until(&screen->canvas, y, x, x + width, style, cells[i]);
+		if (cells[i] && width > 0 && text_width(cells[i]) > width)
+			canvas_put(&screen->canvas, y, x + width - 1, style, screen->canvas.unicode ? "…" : "+");
 		x += width + (width > 0);
 	}
 }

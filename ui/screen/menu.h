@@ -15,7 +15,7 @@ struct menu_line {
 
 struct menu {
 	const char *titles[MENU_COLUMNS];
-	int widths[MENU_COLUMNS - 1]; /* The first grows with the screen, and the last column takes the rest. */
+	int widths[MENU_COLUMNS - 1]; /* The first two grow with the screen, and the last column takes the rest. */
 	size_t (*count)(struct screen *screen);
 	void (*line)(struct screen *screen, size_t index, struct menu_line *line);
 	/* Writes what goes to the left and to the right in the heading. */

@@ -139,7 +139,10 @@ static void move_among_events(struct screen *screen, enum motion motion)
 		screen->cursors[VIEW_OPTIONS] = (struct cursor){ 0 };
 		state_show(screen, VIEW_OPTIONS);
 	} else {
-		state_say(screen, "this event takes no unit mask or modifier; Enter adds it as it is");
+		state_say(screen, "%s",
+		          !selected_row(screen) || selected_row(screen) == screen->browser.typed
+		                  ? "only an event from the list has options to tick; search for one by a word"
+		                  : "this event takes no unit mask or modifier; Enter adds it as it is");
 	}
 }
 

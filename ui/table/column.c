@@ -271,7 +271,8 @@ void column_title(const struct column *column, enum mode mode, char title[COLUMN
 
 enum unit column_unit(const struct column *column, enum mode mode)
 {
-	bool is_time = column->event ? column->event->is_clock : mode == MODE_TOTAL && column->type->total_title;
+	bool is_time = column->event ? strcmp(column->event->unit, "ns") == 0
+	                             : mode == MODE_TOTAL && column->type->total_title;
 
 	if (column->event && column->event->scale > 0)
 		return UNIT_RATIO;

@@ -1,0 +1,133 @@
+/*
+ * switcher SWITCHES PID CHOICE...: switches a live source from each choice to the next, far faster than keys could.
+ * A choice is "EVENTS" or "EVENTS;NAME=FORMULA", and all begin with the same event. It prints "ready", goes on until
+ * it has made that many switches and its input has ended, and prints as JSON what it saw of that event and of itself.
+ */
+#include <malloc.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "events/plan.h"
+#include "src/base/clock.h"
+#include "src/base/text.h"
+#include "src/kernel/descriptors.h"
+#include "src/live/live.h"
+
+struct run {
+	struct resolver resolver;
+	struct source *source;
+	struct plan *plan;
+	struct count intervals, total;
+};
+
+static void require(bool worked, const struct error *err)
+{
+	if (!worked) {
+		fprintf(stderr, "switcher: %s\n", err->message);
+		exit(1);
+	}
+}
+
+static void choose(struct run *run, const char *text)
+{
+	char *events = text_trimmed(text, strcspn(text, ";"));
+	const char *metric = strchr(text, ';');
+	struct choice choice = { 0 };
+	struct error err;
+
+	require(choice_add_events(&choice, events, &err) &&
+	                (!metric || choice_add_metric(&choice, metric + 1, "", &err)),
+	        &err);
+	struct plan *plan = plan_make(&run->resolver, &choice, run->plan, &err);
+
+	require(plan != NULL, &err);
+	plan_free(run->plan);
+	run->plan = plan;
+	choice_free(&choice);
+	free(events);
+}
+
+/* Until a snapshot has the plan's events. */
+static void await_plan(struct run *run)
+{
+	for (bool arrived = false; !arrived;) {
+		poll(&(struct pollfd){ .fd = run->source->fd, .events = POLLIN }, 1, -1);
+		struct update *update = run->source->take(run->source);
+
+		if (!update)
+			continue;
+		require(update->kind != UPDATE_END && update->kind != UPDATE_SWITCH_REFUSED,
+		        &(struct error){ .message = "cut short" });
+		if (update->snapshot) {
+			const struct row *process = update->snapshot->processes.items[0];
+
+			run->intervals = count_add(run->intervals, process->figures[SLOT_FIRST_EVENT].interval);
+			run->total = process->figures[SLOT_FIRST_EVENT].total;
+			arrived = update->snapshot->events == run->plan->events;
+		}
+		source_free_update(update);
+	}
+}
+
+/* Ends at the first choice. Returns how many switches that took. */
+static long go_round(struct run *run, char **choices, int count)
+{
+	for (int i = 1; i <= count; i++) {
+		choose(run, choices[i % count]);
+		run->source->send(run->source, &(struct command){ .kind = COMMAND_SWITCH_EVENTS,
+		                                                  .events = event_list_retain(run->plan->events) });
+		await_plan(run);
+	}
+	return count;
+}
+
+/* The least of several looks, because the collector holds a file or a snapshot now and then. */
+static void look_at_self(struct run *run, long *descriptors, long *bytes)
+{
+	for (int look = 0; look < 20; look++) {
+		await_plan(run);
+		long used = (long)(descriptors_for_counters() - descriptors_left());
+		long heap = (long)mallinfo2().uordblks;
+
+		*descriptors = look == 0 || used < *descriptors ? used : *descriptors;
+		*bytes = look == 0 || heap < *bytes ? heap : *bytes;
+	}
+}
+
+int main(int argc, char **argv)
+{
+	struct target target = { .kind = TARGET_PROCESSES };
+	struct run run = { 0 };
+	struct error err;
+	long descriptors[2];
+	long bytes[2];
+	long switches = 0;
+
+	if (argc < 5)
+		return 2;
+	id_list_push(&target.ids, (pid_t)strtol(argv[2], NULL, 10));
+	require(resolver_init(&run.resolver, &target, &err), &err);
+	choose(&run, argv[3]);
+	run.source =
+		live_open(&(struct live_setup){ &target, run.plan->events, .timing.interval_ns = 2 * NS_PER_MS }, &err);
+	require(run.source != NULL, &err);
+	for (int round = 0; round < 10; round++) /* Fills the allocator's caches. */
+		go_round(&run, argv + 3, argc - 3);
+	puts("ready");
+	fflush(stdout);
+	look_at_self(&run, &descriptors[0], &bytes[0]);
+	while (switches < strtol(argv[1], NULL, 10) || poll(&(struct pollfd){ .events = POLLIN }, 1, 0) == 0)
+		switches += go_round(&run, argv + 3, argc - 3);
+	look_at_self(&run, &descriptors[1], &bytes[1]);
+	printf("{\"switches\":%ld,\"descriptors\":%ld,\"bytes\":%ld,\"intervals\":%.0f,\"total\":%.0f,\"exact\":%d}\n",
+	       switches, descriptors[1] - descriptors[0], bytes[1] - bytes[0], run.intervals.number, run.total.number,
+	       run.total.state == VALUE_EXACT);
+	run.source->close(run.source);
+	plan_free(run.plan);
+	resolver_free(&run.resolver);
+	id_list_free(&target.ids);
+	return 0;
+}

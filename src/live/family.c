@@ -148,9 +148,24 @@ void family_restart(struct family *family, uint64_t now_ns)
 	family_zero(family, now_ns);
 }
 
+/* The tree's living tasks could not inherit a new counter, but one that is dropped must stop costing them. */
+static void drop_counters(struct session *session, const struct event_list *from, const struct event_list *to)
+{
+	struct event_list *kept = event_list_create();
+
+	for (size_t i = 0; i < to->count; i++)
+		if (session_holds(session, to->events[i].id))
+			kept->events[kept->count++] = to->events[i];
+	session_switch(session, from, kept);
+	event_list_release(kept);
+}
+
 void family_switch(struct family *family, const struct event_list *to)
 {
 	const struct event_list *from = family->roster->watch.events;
+
+	if (family->session)
+		drop_counters(family->session, from, to);
 
 	for (size_t i = 0; i < to->count; i++)
 		if (event_list_find(from, to->events[i].id) < 0 && to->events[i].usage != USAGE_CPU_NS)

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "src/base/clock.h"
+
 struct count count_exact(double number, uint64_t cpu_ns)
 {
 	/* Whatever was counted took some time, even if no clock showed it. */
@@ -37,8 +39,11 @@ struct count count_from_parts(const struct reading *parts, size_t part_count, bo
 
 	if (running + slack >= enabled) /* Includes a sleeping thread: a true zero. */
 		return count_exact(number, enabled);
-	if (running == 0)
-		return (struct count){ .missed_ns = (float)enabled, .state = VALUE_NOT_COUNTED, .is_guess = may_scale };
+	/* The edge of a turn says too little of a stretch that is many times as long. */
+	if (running == 0 || (may_scale && running < NS_PER_MS && running < enabled / 5))
+		return (struct count){ .missed_ns = (float)enabled,
+			               .turnless_ns = may_scale ? (float)enabled : 0,
+			               .state = VALUE_NOT_COUNTED };
 	/* Scale this stretch only: the share of PMU time varies. */
 	return (struct count){ .number = may_scale ? round(number * (double)enabled / (double)running) : number,
 		               .counted_ns = (float)running,
@@ -52,24 +57,28 @@ bool count_is_known(struct count count)
 	return count.state == VALUE_EXACT || count.state == VALUE_ESTIMATED;
 }
 
-/* What a stretch without a turn on the PMU would have counted, at the rate of another. */
-static double guess_from(struct count known, struct count turnless)
+/* By how much the number is scaled up for the stretches without a turn. */
+static double turnless_factor(struct count count)
 {
-	if (count_is_known(turnless) || !turnless.is_guess || known.counted_ns == 0)
-		return 0;
-	return round(known.number * turnless.missed_ns / (known.counted_ns + (known.is_guess ? known.missed_ns : 0)));
+	double with_turns_ns = (double)count.counted_ns + count.missed_ns - count.turnless_ns;
+
+	return count.turnless_ns > 0 && count.counted_ns > 0
+	               ? 1 + count.turnless_ns / fmax(with_turns_ns, count.counted_ns)
+	               : 1;
 }
 
 struct count count_add(struct count a, struct count b)
 {
 	if (a.state == VALUE_NONE || b.state == VALUE_NONE)
 		return a.state == VALUE_NONE ? b : a;
-	struct count sum = { .number = a.number + b.number + guess_from(a, b) + guess_from(b, a),
+	struct count sum = { .number = a.number / turnless_factor(a) + b.number / turnless_factor(b),
 		             .counted_ns = a.counted_ns + b.counted_ns,
 		             .missed_ns = a.missed_ns + b.missed_ns,
+		             .turnless_ns = a.turnless_ns + b.turnless_ns,
 		             .state = a.state > b.state ? a.state : b.state,
-		             .is_guess = a.is_guess || b.is_guess };
+		             .is_guess = a.is_guess || b.is_guess || a.turnless_ns + b.turnless_ns > 0 };
 
+	sum.number *= turnless_factor(sum);
 	if (sum.missed_ns == 0 && (count_is_known(a) || count_is_known(b)))
 		sum.state = VALUE_EXACT;
 	else if (sum.counted_ns > 0)

@@ -19,10 +19,9 @@ enum value_state {
 struct count {
 	double number;
 	float counted_ns, missed_ns;
-	enum value_state state;
-	/* An estimate that may be too high; any other is what was seen, a lower bound. Also set on a multiplexed count
-	 * that never ran. */
-	bool is_guess;
+	float turnless_ns; /* Of the missed time, the stretches in which a multiplexed counter had no turn at all. */
+	enum value_state state : 8;
+	bool is_guess; /* An estimate that may be too high. Any other is what was seen: a lower bound. */
 };
 
 /* A perf counter's running figures. */
@@ -41,8 +40,10 @@ struct reading count_between(struct reading before, struct reading after);
  */
 struct count count_from_parts(const struct reading *parts, size_t part_count, bool may_scale);
 
-/* A sum with an unknown part is an estimate, unless the task did not run during that part. A part that
- * only lacked a turn on the PMU is scaled in, at the rate of the other. */
+/*
+ * A sum with an unknown part is an estimate, unless the task did not run during that part. It is scaled up over the
+ * parts that only lacked a turn on the PMU.
+ */
 struct count count_add(struct count a, struct count b);
 /* The number multiplied by `factor`. */
 struct count count_scale(struct count count, double factor);

@@ -1,7 +1,9 @@
 """A real terminal: a private tmux server with one window."""
+import os
 import re
 import shlex
 import subprocess
+from pathlib import Path
 
 from harness import children_of, wait_until
 
@@ -25,6 +27,10 @@ class Terminal:
 
     def program_id(self):
         return children_of(int(self.call("display", "-p", "#{pane_pid}")))[0]
+
+    def counters(self):
+        """How many perf descriptors the program holds."""
+        return sum("perf_event" in os.path.realpath(link) for link in Path(f"/proc/{self.program_id()}/fd").iterdir())
 
     def text(self):
         return self.call("capture-pane", "-p")

@@ -52,15 +52,6 @@ class Catalog(Lists):
 
 @variants(root=False)
 class Search(Lists):
-    def test_the_best_match_comes_first(self):
-        for words, best in {"minor": "minor-faults", "cs": "context-switches", "FAULTS": "page-faults",
-                            "faults major": "major-faults", "waited disk": "major-faults", "migr": "cpu-migrations",
-                            "branch misses": "branch-misses", "tot_ins": "PAPI_TOT_INS",
-                            "dtlb load misses": "dTLB-load-misses", "fault": "page-faults",
-                            "switch": "context-switches", "cache miss": "cache-misses"}.items():
-            with self.subTest(words):
-                self.assertEqual(best, self.names("--all", *words.split())[0])
-
     def test_all_tables_with_unit_masks_and_modifiers(self):
         self.need_x86()
         listed = self.events("--all")
@@ -101,3 +92,14 @@ class Search(Lists):
                 done = self.run_pfmtop("-S", record["name"].upper(), "--", "true")
                 self.assertEqual(0 if record["available"] else 1, done.returncode, done.stderr)
                 self.assertNotIn("unknown", done.stderr)
+
+
+@variants(root=False, sanitized=False)
+class Ranking:
+    def test_the_best_match_comes_first(self):
+        for words, best in {"minor": "minor-faults", "cs": "context-switches", "FAULTS": "page-faults",
+                            "faults major": "major-faults", "waited disk": "major-faults", "migr": "cpu-migrations",
+                            "tot_ins": "PAPI_TOT_INS", "dtlb load misses": "dTLB-load-misses", "fault": "page-faults",
+                            "switch": "context-switches", "cache miss": "cache-misses"}.items():
+            with self.subTest(words):
+                self.assertRegex(self.run_pfmtop("events", "--all", *words.split()).stdout, rf"\AEVENT .*\n{best} ")

@@ -2,7 +2,6 @@
 import os
 import random
 import signal
-from pathlib import Path
 
 from harness import children_of, programs, state_of, variants, wait_until
 from terminal import Terminal
@@ -93,17 +92,13 @@ class Figures(Opens):
         work = self.workload()
         work("sleepers 5")
         screen = self.open_threads(work, "-d", "10ms", width=140)
-        descriptors = Path(f"/proc/{screen.program_id()}/fd")
-
-        def counters():
-            return sum("perf_event" in os.path.realpath(link) for link in descriptors.iterdir())
-        before = counters()
+        before = screen.counters()
         for _ in range(10):
             screen.answer("e", "major-faults")
             screen.expect(r"TID.*major-faults")
             screen.keys("x")
             screen.expect_gone(r"TID.*major-faults")
-        self.assertEqual(before, counters())
+        self.assertEqual(before, screen.counters())
         screen.quit()
 
     def test_exited_threads_linger_and_an_exited_target_is_final(self):

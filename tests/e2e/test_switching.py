@@ -3,7 +3,7 @@ import json
 import platform
 import subprocess
 
-from harness import EXPECTED_SKIP, programs, variants
+from harness import EXPECTED_SKIP, children_of, programs, variants
 from test_screen import Opens
 
 
@@ -112,6 +112,15 @@ class Choosing(Opens):
         screen.expect(r"TID.*SLEEP +HISTORY")
         screen.quit()
 
+    def test_an_event_dropped_from_a_started_command_leaves_no_counter(self):
+        screen = self.open("-e", "faults", "--", "sleep", "600")
+        screen.expect(r"\d+ sleep ")
+        self.end_later(children_of(screen.program_id())[0])
+        self.assertEqual(6, screen.counters())  # With a clock each: for the thread, the process and the tree.
+        screen.click_on("faults")
+        screen.keys("x")
+        screen.until(lambda: screen.counters() == 3, "only the clocks")
+
     def test_s_and_enter_go_round_the_sets_that_work(self):
         screen = self.open_threads(self.workload())
         seen = ["overview"]
@@ -163,7 +172,7 @@ class Choosing(Opens):
 @variants(root=False)
 class Saving(Opens):
     def test_w_saves_the_set_up_and_keeps_what_the_user_wrote(self):
-        written = "\ufeff# Mine\r\n[defaults]\r\n  interval = 100ms ; quick\r\n[set mine]\r\nevents = cs,faults".encode()
+        written = "\ufeff# Mine\r\n[defaults]\r\n  interval = 100ms ; fast\r\n[set mine]\r\nevents = cs,faults".encode()
         real, link = self.folder / "real.ini", self.folder / "config.ini"
         real.write_bytes(written)
         real.chmod(0o666)

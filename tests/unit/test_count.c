@@ -50,6 +50,7 @@ static void a_total_is_scaled_over_the_intervals_that_had_no_turn(void **state)
 	assert_true(total.is_guess);
 	assert_int_equal(1000 * count_coverage(total), 125);
 	assert_false(count_is_known(count_add(count_exact(0, 0), turnless)));
+	assert_false(count_is_known(counted_between((struct reading){ 0 }, (struct reading){ 1, 9000000, 50000 })));
 }
 
 static void time_on_another_type_of_core_is_not_multiplexing(void **state)

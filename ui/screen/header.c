@@ -77,7 +77,7 @@ static void describe_target(const struct target *target, char *text, size_t size
 	if (target->kind == TARGET_ALL || (target->kind == TARGET_CPUS && target->cpus.count == 0))
 		text_append(text, size, "all");
 	else if (target->kind == TARGET_CPUS)
-		text_append(text, size, "%zu chosen", target->cpus.count);
+		text_append(text, size, "-C");
 	else if (target->kind == TARGET_USER)
 		text_append(text, size, "user %s", target->user);
 	else if (target->kind == TARGET_CGROUP)
@@ -86,8 +86,10 @@ static void describe_target(const struct target *target, char *text, size_t size
 		text_append(text, size, "-- %s", basename(target->command[0]));
 	else
 		text_append(text, size, target->kind == TARGET_THREADS ? "-t" : "-p");
-	for (size_t i = 0; i < target->ids.count; i++)
-		text_append(text, size, "%c%d", i ? ',' : ' ', target->ids.ids[i]);
+	const struct id_list *ids = target->kind == TARGET_CPUS ? &target->cpus : &target->ids;
+
+	for (size_t i = 0; i < ids->count; i++)
+		text_append(text, size, "%c%d", i ? ',' : ' ', ids->ids[i]);
 	for (size_t i = 0; i < target->names.count; i++)
 		text_append(text, size, "%c%s", i || target->ids.count ? ',' : ' ',
 		            (const char *)target->names.items[i]);

@@ -26,7 +26,8 @@ def payload():
               f'&& make -s -j{os.cpu_count()} pfmtop workloads obj/tests/drivers/switcher >/dev/null')
     subprocess.run(["bash", "-c", script, "bash", TOOL, GUEST, SOURCE / "configure"], cwd=build, check=True,
                    env={"PATH": os.environ["PATH"]})
-    for program in ("pfmtop", "obj/tests/workloads/workload", "obj/tests/drivers/switcher"):
+    for program in ("pfmtop", "obj/tests/workloads/workload", "obj/tests/workloads/terminal",
+                    "obj/tests/drivers/switcher"):
         shutil.copy(build / program, folder)
     return folder
 
@@ -48,7 +49,9 @@ class GuestCase(Case):
         self.assertEqual(0, done.returncode, done.stdout + done.stderr)
         return done.stdout.decode().split("--- next\n")
 
-    def replay(self, output):
-        """A terminal that shows the guest's last screen."""
+    def last_screen(self, setup, arguments, *keys, cpus=1):
+        """A terminal that shows pfmtop after these keys. The guest's time is virtual, so its pauses are exact."""
+        typing = "; ".join(f"sleep 0.3; printf {shlex.quote(key)}" for key in [*keys, "", r"\033[21~"])
+        output, = self.boot(f"{setup}\nsleep 0.1; ({typing}) | ./terminal ./pfmtop -d 100ms {arguments}", cpus=cpus)
         (self.folder / "frames").write_text(output[:output.rindex("\x1b[?1049l")])  # Up to where it leaves the screen.
         return Terminal(self, ["sh", "-c", "stty raw; cat frames; sleep 600"])

@@ -96,9 +96,7 @@ class Guest(GuestCase):
         self.assertRegex(doctor, "yes +follow-exact")
 
     def test_the_whole_machine_on_screen_with_hardware_columns(self):
-        output, = self.boot(f"./workload 'name looper' 'loop {100 * TURNS}' & sleep 0.1\n"
-                            "stty rows 24 cols 80 <&1; ./pfmtop -n 2 -d 100ms <&1")
-        screen = self.replay(output)
+        screen = self.last_screen(f"./workload 'name looper' 'loop {100 * TURNS}' &", "")
         screen.expect(r"no cache-misses, branch-misses; see pfmtop doctor\n.* IPC +CYCLES/s .*FAULTS/s")
         screen.expect(r"\d+ looper .* 0\.50 +\d+(\.\d+)?[MG] ")
         screen.expect(r"\d+ kthreadd ")

@@ -78,9 +78,10 @@ class GuestCpus(GuestCase):
             self.assertWithin(1, amount, 0.01)
         self.assertRegex(refusal, r"none of the CPUs that -C names; .*\n1\n")
 
-    def test_the_cpus_on_screen(self):
-        output, = self.boot(f"echo 0 >{ONLINE}; ./workload 'loop {100 * TURNS}' & sleep 0.1\n"
-                            "stty rows 24 cols 80 <&1; ./pfmtop -C all -n 2 -d 100ms <&1", cpus=2)
-        screen = self.replay(output)
-        screen.expect(r"CPUs \| Events(.*\n)+ +NO\^ +STATE +CPU% +IPC +CYCLES/s")
-        screen.expect(r"^ +all CPUs +100 +0\.50 +1\.00G .*\n +0 +online +100 +0\.50 +1\.00G .*\n +1 +offline +- +- +- ")
+    def test_the_cpus_on_screen_as_events_come_and_go(self):
+        setup = f"echo 0 >{ONLINE}; ./workload 'loop {100 * TURNS}' &"
+        screen = self.last_screen(setup, "-C all", r"sipc\r", r"einst ret\r", "z", cpus=2)
+        screen.expect(r"set: ipc\n CPU .* 100% of 1 (.*\n)+.*CPUs \| Events")
+        screen.expect(r"^ +NO\^ +STATE +CPU% +IPC +CPI +GHZ .*INST_RETIRED/s")
+        figures = r" +100 +0\.50 +2\.00 +(1\.00|0\.99) .* (500|499)M"
+        screen.expect(rf"^ +all CPUs{figures}.*\n +0 +online{figures}.*\n +1 +offline( +-){{5}}")

@@ -82,3 +82,8 @@ class GuestPmu(GuestCase):
         seen = json.loads(output.splitlines()[-1])
         self.assertEqual((0, seen["intervals"], True), (seen["descriptors"], seen["total"], seen["exact"]))
         self.assertWithin(2 * TURNS, seen["total"], 0.001)
+
+    def test_a_native_event_and_a_formula_added_on_the_screen(self):
+        screen = self.last_screen(f"./workload 'name looper' 'loop {100 * TURNS}' &", "-e cycles -p looper",
+                                  r"einst ret\r", r"=x=cycles / r8\r")
+        screen.expect(r"PID.* x +cycles/s +INST_RETIRED/s.*\n +\d+ looper .* 2\.00 +9\d\dM +4\d\dM")

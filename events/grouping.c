@@ -47,3 +47,59 @@ bool grouping_join(struct event_list *list, const unsigned *ids, size_t count)
 		members[i]->group = members[0]->id;
 	return true;
 }
+
+static unsigned id_for_copy(const struct event_list *list, struct copier copier, unsigned original)
+{
+	for (size_t i = 0; copier.previous && i < copier.previous->count; i++) {
+		const struct event *old = &copier.previous->events[i];
+
+		if (old->copy_of == original && event_list_find(list, old->id) < 0)
+			return old->id;
+	}
+	return ++*copier.last_id;
+}
+
+/* The id of what can count an event in `group`, which is 0 for a new one. 0 if there is no room for a copy. */
+static unsigned stand_in(struct event_list *list, struct copier copier, unsigned id, unsigned group)
+{
+	struct event copy = list->events[event_list_find(list, id)];
+
+	if (!copy.group || copy.group == group)
+		return id;
+	for (const struct event *other = list->events; group && other < list->events + list->count; other++)
+		if (other->copy_of == id && other->group == group)
+			return other->id;
+	if (list->count == EVENT_LIMIT)
+		return 0;
+	copy.id = id_for_copy(list, copier, id);
+	copy.copy_of = id;
+	copy.group = group;
+	list->events[list->count++] = copy;
+	return copy.id;
+}
+
+static bool join_in(struct event_list *list, struct copier copier, unsigned *ids, size_t count, unsigned group)
+{
+	size_t count_before = list->count;
+	unsigned stand_ins[EVENT_LIMIT];
+	size_t found = 0;
+
+	while (found < count && (stand_ins[found] = stand_in(list, copier, ids[found], group)))
+		found++;
+	if (found == count && grouping_join(list, stand_ins, count)) {
+		memcpy(ids, stand_ins, count * sizeof *ids);
+		return true;
+	}
+	list->count = count_before;
+	return false;
+}
+
+bool grouping_join_or_copy(struct event_list *list, struct copier copier, unsigned *ids, size_t count)
+{
+	if (grouping_join(list, ids, count))
+		return true;
+	for (size_t i = event_list_originals(list); i < list->count; i++)
+		if (join_in(list, copier, ids, count, list->events[i].group))
+			return true;
+	return join_in(list, copier, ids, count, 0);
+}

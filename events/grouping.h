@@ -8,3 +8,15 @@
  * nothing changed, if the PMU cannot run so many at once.
  */
 bool grouping_join(struct event_list *list, const unsigned *ids, size_t count);
+
+/* Where the ids of copies come from. A copy keeps its id from list to list, and with it its counter. */
+struct copier {
+	const struct event_list *previous; /* Or NULL. */
+	unsigned *last_id;
+};
+
+/*
+ * The same, but if the groups that they are in already are too full, it adds copies of those events to another group,
+ * and puts the copies' ids in `ids`.
+ */
+bool grouping_join_or_copy(struct event_list *list, struct copier copier, unsigned *ids, size_t count);

@@ -71,7 +71,8 @@ void losses_explain(const struct losses *losses, const struct resolver *resolver
 		if (strcmp(loss->why.message, why.message) != 0) /* The resolver has told of that. */
 			vector_push(notices, alloc_format("not counting %s: %s", names, loss->why.message));
 	}
-	for (const struct event *event = counted->events; event < counted->events + counted->count; event++) {
+	for (const struct event *event = counted->events; event < counted->events + event_list_originals(counted);
+	     event++) {
 		if (event->scope == SCOPE_USER && event->asked_scope != SCOPE_USER)
 			list_name(narrowed, event->name);
 		if (event->misses_some_cores && resolver->target->kind != TARGET_CPUS)

@@ -2,25 +2,42 @@
 
 #include "src/base/clock.h"
 
+/* Sets when the totals began. False if the snapshot lacks an event, or if totals began at different times. */
+static bool find_operands(const struct snapshot *snapshot, const unsigned *ids, size_t count, enum period period,
+                          size_t *slots, uint64_t *begin_ns)
+{
+	uint64_t common_ns = *begin_ns;
+
+	for (size_t i = 0; i < count; i++) {
+		int position = event_list_find(snapshot->events, ids[i]);
+
+		if (position < 0)
+			return false;
+		uint64_t since_ns = clock_max(*begin_ns, snapshot->counted_since_ns[position]);
+
+		if (period == PERIOD_TOTAL && i > 0 && since_ns != common_ns)
+			return false;
+		common_ns = since_ns;
+		slots[i] = SLOT_FIRST_EVENT + (size_t)position;
+	}
+	*begin_ns = common_ns;
+	return true;
+}
+
 struct count metric_value(const struct metric *metric, const struct snapshot *snapshot, const struct row *process,
                           const struct row *row, enum period period)
 {
 	struct count operands[EVENT_LIMIT];
-	uint64_t task_ns = row->task.since_ns ? row->task.since_ns : process->task.since_ns;
-	uint64_t begin_ns = task_ns;
+	size_t slots[EVENT_LIMIT];
+	size_t count = metric->formula.operand_count;
+	uint64_t begin_ns = row->task.since_ns ? row->task.since_ns : process->task.since_ns;
 
-	for (size_t i = 0; i < metric->formula.operand_count; i++) {
-		int position = event_list_find(snapshot->events, metric->event_ids[i]);
-
-		if (position < 0)
-			return count_unknown(VALUE_NOT_COUNTED, 0);
-		uint64_t since_ns = clock_max(task_ns, snapshot->counted_since_ns[position]);
-
-		if (period == PERIOD_TOTAL && i > 0 && since_ns != begin_ns)
-			return count_unknown(VALUE_NOT_COUNTED, 0);
-		begin_ns = since_ns;
-		operands[i] = snapshot_count(row, SLOT_FIRST_EVENT + (size_t)position, period);
-	}
+	/* The originals reach further back than copies that were added later. */
+	if (!find_operands(snapshot, metric->grouped_ids, count, period, slots, &begin_ns) &&
+	    !find_operands(snapshot, metric->event_ids, count, period, slots, &begin_ns))
+		return count_unknown(VALUE_NOT_COUNTED, 0);
+	for (size_t i = 0; i < count; i++)
+		operands[i] = snapshot_count(row, slots[i], period);
 	uint64_t lived_ns = clock_span(begin_ns, row->task.until_ns ? row->task.until_ns : snapshot->end_ns);
 	struct count seconds = count_exact(snapshot_seconds(snapshot), 0);
 

@@ -10,6 +10,7 @@ struct metric {
 	char description[ITEM_HELP_SIZE + FORMULA_SIZE];
 	struct formula formula;
 	unsigned event_ids[EVENT_LIMIT]; /* One for each operand. */
+	unsigned grouped_ids[EVENT_LIMIT]; /* The same, or those of copies that are counted at the same times. */
 };
 
 /*

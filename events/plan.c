@@ -56,7 +56,7 @@ static struct event *include(struct planner *planner, const char *name, enum eve
 		listed->role = role < listed->role ? role : listed->role;
 		return listed;
 	}
-	for (size_t i = 0; planner->previous && i < planner->previous->count; i++)
+	for (size_t i = 0; planner->previous && i < event_list_originals(planner->previous); i++)
 		if (strcmp(planner->previous->events[i].name, name) == 0)
 			event = planner->previous->events[i];
 	if ((!event.id && !resolver_resolve(planner->resolver, name, &event, err)) || !has_room(list, &event, err))
@@ -112,7 +112,6 @@ static void advise_on_operand(struct planner *planner, const char *name, struct 
 
 	if (item_find(&choice->own.metrics, name) || (choice->set && item_find(&choice->set->metrics, name)))
 		error_usage(err, "'%s' is a metric, and a formula takes only events; write out its formula", name);
-
 	for (const char *minus = strchr(name, '-'); minus; minus = strchr(minus + 1, '-')) {
 		char *left = text_trimmed(name, (size_t)(minus - name));
 		const struct vector *pmus = &planner->resolver->pmus;
@@ -259,21 +258,24 @@ static void join_braced(struct planner *planner, const struct set *set)
 	}
 }
 
-/* Braces come first, and then the metrics in their order, for as long as the counters go round. */
+/* Braces come first, and then the metrics in their order. */
 static void form_groups(struct planner *planner)
 {
 	struct plan *plan = planner->plan;
+	struct copier copier = { planner->previous, &planner->resolver->last_id };
 
 	join_braced(planner, &plan->choice.own);
 	if (plan->choice.set)
 		join_braced(planner, plan->choice.set);
-	VECTOR_EACH (const struct metric, metric, &plan->metrics)
-		if (!grouping_join(planner->list, metric->event_ids, metric->formula.operand_count))
+	VECTOR_EACH (struct metric, metric, &plan->metrics) {
+		memcpy(metric->grouped_ids, metric->event_ids, sizeof metric->grouped_ids);
+		if (!grouping_join_or_copy(planner->list, copier, metric->grouped_ids, metric->formula.operand_count))
 			vector_push(
 				&plan->notices,
 				alloc_format("the events of %s take turns on the counters, so it is a rough estimate; "
-			                     "drop some metrics that share its events",
+			                     "use fewer events",
 			                     metric->name));
+	}
 }
 
 /* A metric's name is a field beside these in CSV, and a column to sort by. */

@@ -25,6 +25,15 @@ void event_list_release(struct event_list *list)
 		free(list);
 }
 
+size_t event_list_originals(const struct event_list *list)
+{
+	size_t count = list->count;
+
+	while (count > 0 && list->events[count - 1].copy_of)
+		count--;
+	return count;
+}
+
 int event_list_find(const struct event_list *list, unsigned id)
 {
 	for (size_t i = 0; i < list->count; i++)

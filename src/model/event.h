@@ -73,18 +73,21 @@ struct event {
 	bool misses_some_cores; /* Time that it did not count may have been on those, so it is never scaled up. */
 	enum usage_item usage; /* The same figure in the same scope, for threads without a counter. */
 	unsigned group; /* Hardware events that share a non-zero group are counted at the same times. */
+	unsigned copy_of; /* The id of the event that it counts once more, in another group; or 0. */
 };
 
 struct event_list {
 	atomic_uint references;
 	size_t count;
-	struct event events[EVENT_LIMIT];
+	struct event events[EVENT_LIMIT]; /* The copies come last. */
 };
 
 struct event_list *event_list_create(void);
 struct event_list *event_list_retain(struct event_list *list);
 void event_list_release(struct event_list *list);
 
+/* How many events there are without the copies, which only metrics read. */
+size_t event_list_originals(const struct event_list *list);
 /* The position of the event with this id, or -1. */
 int event_list_find(const struct event_list *list, unsigned id);
 /* Whether they have the same events, in the same order, groups and roles, and under the same titles. */

@@ -50,6 +50,21 @@ class GuestPmu(GuestCase):
         for event in events:
             self.assertWithin(INSTRUCTIONS, records.one("thread_total", name="workload")["counts"][event], 0.01)
 
+    def test_an_event_that_many_metrics_share_runs_with_each(self):
+        shared, *others = copies(1, 12)
+        metrics = " ".join(f"-m 'm{n}={other} - {shared}'" for n, other in enumerate(others))
+        output, table = self.boot(f"{JSON} -H -d 100ms -e {shared} {metrics} -- {LOOP}",
+                                  f"./pfmtop --format csv -e {shared} {metrics} -- true")
+        records = Records.parse(output)
+        self.assertEqual("", records.notices())
+        self.assertEqual([shared, *others], [event["name"] for event in records.one("events")["events"]])
+        self.assertEqual(1, table.splitlines()[0].split(",").count(shared))
+        busy = [record for record in records.of("thread", name="workload") if record["cpu_pct"] > 90][:-1]
+        self.assertGreaterEqual(len(busy), 3)
+        for record in busy:
+            self.assertEqual(([shared, *others], [0] * 11), (list(record["counts"]), list(record["metrics"].values())))
+            self.assertGreater(len(set(record["counts"].values())), 1)  # Different groups see different times.
+
     def test_a_group_too_big_for_the_pmu_is_split_from_the_start(self):
         """The driver accepts seven events in a group, and then never runs it."""
         events = copies(1, 7)

@@ -48,7 +48,8 @@ static void write_qualifiers(FILE *out, const struct event_list *events, json_t 
 	char coverage[LIST_SIZE] = "";
 	char scope[LIST_SIZE] = "";
 
-	for (const struct event *event = events->events; event < events->events + events->count; event++) {
+	for (const struct event *event = events->events; event < events->events + event_list_originals(events);
+	     event++) {
 		const json_t *share = json_object_get(json_object_get(record, "coverage"), event->name);
 
 		if (share)

@@ -18,7 +18,7 @@ static void write_start(FILE *out, const struct page *page)
 	record_print(out, json_pack("{ss si ss so so so}", "type", "start", "format", FORMAT_VERSION, "version",
 	                            PACKAGE_VERSION, "host", record_string(system.nodename), "kernel",
 	                            record_string(system.release), "time", record_real(clock_unix_seconds(), 3)));
-	for (size_t i = 0; i < page->events->count; i++) {
+	for (size_t i = 0; i < event_list_originals(page->events); i++) {
 		const struct event *event = &page->events->events[i];
 
 		json_array_append_new(events, json_pack("{ss ss ss ss}", "name", event->name, "unit",

@@ -72,7 +72,7 @@ static void add_counts(json_t *record, const struct line *line, const struct vec
 	json_t *coverage = json_object();
 	json_t *values = json_object();
 
-	for (size_t i = 0; i < events->count; i++) {
+	for (size_t i = 0; i < event_list_originals(events); i++) {
 		struct count count = snapshot_count(line->row, SLOT_FIRST_EVENT + i, period);
 
 		json_object_set_new(counts, events->events[i].name,

@@ -168,7 +168,7 @@ static void add_events(struct columns *columns, const struct column_type *type, 
 		SPARE_BESIDE_ITS_METRIC = 6
 	};
 
-	for (const struct event *event = events->events; event < events->events + events->count; event++)
+	for (const struct event *event = events->events; event < events->events + event_list_originals(events); event++)
 		/* task-clock is on show already, as CPU%. */
 		if (all || event->role == EVENT_ASKED_FOR || event->usage != USAGE_CPU_NS)
 			columns->items[columns->count++] =

@@ -17,16 +17,14 @@ enum {
 	LARGEST_FILE = 1 << 20
 };
 
-static const char *const modes[MODE_COUNT] = { "rates", "counts", "totals" };
+const char *const config_modes[MODE_COUNT] = { "rates", "counts", "totals" };
 
-static const struct flag {
-	const char *key;
-	size_t offset;
-} flags[] = {
+const struct config_flag config_flags[] = {
 	{ "reverse", offsetof(struct preferences, reversed) },
 	{ "threads", offsetof(struct preferences, threads) },
 	{ "hide-idle", offsetof(struct preferences, hide_idle) },
 	{ "command-lines", offsetof(struct preferences, command_lines) },
+	{ 0 },
 };
 
 static bool read_flag(bool *flag, const char *value, struct error *err)
@@ -45,7 +43,7 @@ static bool read_flag(bool *flag, const char *value, struct error *err)
 static bool read_mode(enum mode *mode, const char *value, struct error *err)
 {
 	for (*mode = 0; *mode < MODE_COUNT; ++*mode)
-		if (strcasecmp(value, modes[*mode]) == 0)
+		if (strcasecmp(value, config_modes[*mode]) == 0)
 			return true;
 	return error_usage(err, "there is no mode '%s'; use rates, counts or totals", value);
 }
@@ -56,7 +54,7 @@ static bool read_setting(struct config_section *section, const char *key, const 
 {
 	struct preferences *preferences = &section->preferences;
 
-	for (const struct flag *flag = flags; flag < flags + COUNT_OF(flags); flag++)
+	for (const struct config_flag *flag = config_flags; flag->key; flag++)
 		if (strcmp(key, flag->key) == 0)
 			return read_flag((bool *)((char *)preferences + flag->offset), line->value, err);
 	if (strcmp(key, "interval") == 0)
@@ -227,96 +225,4 @@ void config_free(struct config *config)
 	vector_free_items(&config->defaults.without);
 	set_free_all(&config->sets);
 	free(config->path);
-}
-
-static void write_name(FILE *out, const struct item *item)
-{
-	fprintf(out, "%s%s%s", item->name, *item->title ? " as " : "", item->title);
-}
-
-static bool is_new(const struct item *item, const struct vector *known)
-{
-	const struct item *old = item_find(known, item->name);
-
-	return !old || strcmp(old->title, item->title) != 0 || strcmp(old->formula, item->formula) != 0 ||
-	       (item->group && old->group != item->group);
-}
-
-/* A line for each event or group, so that none grows too long. */
-static void write_events(FILE *out, const struct vector *events, const struct vector *known)
-{
-	VECTOR_EACH (const struct item, event, events) {
-		if (!is_new(event, known) || (event->group && !item_leads_group(events, event)))
-			continue;
-		fputs(event->group ? "events = {" : "events = ", out);
-		VECTOR_EACH (const struct item, member, events) {
-			if (member == event || (event->group && member->group == event->group)) {
-				fputs(member == event ? "" : ", ", out);
-				write_name(out, member);
-			}
-		}
-		fputs(event->group ? "}\n" : "\n", out);
-	}
-}
-
-static void write_removals(FILE *out, const struct choice *choice, const struct vector *had, const struct vector *has)
-{
-	VECTOR_EACH (const struct item, item, had)
-		if (!item_find(has, item->name) && !set_names(choice->set, item->name))
-			fprintf(out, "without = %s\n", item->name);
-}
-
-static void write_choice(FILE *out, const struct choice *choice, const struct choice *base)
-{
-	const char *set_name = choice->set ? choice->set->name : "";
-	bool starts_anew = strcmp(set_name, base->set ? base->set->name : "") != 0;
-
-	VECTOR_EACH (const char, name, &base->dropped)
-		starts_anew |= !text_is_listed(&choice->dropped, name);
-	if (starts_anew)
-		fprintf(out, "set =%s%s\n", *set_name ? " " : "", set_name);
-	VECTOR_EACH (const char, name, &choice->dropped)
-		if (starts_anew || !text_is_listed(&base->dropped, name))
-			fprintf(out, "without = %s\n", name);
-	write_removals(out, choice, &base->own.events, &choice->own.events);
-	write_removals(out, choice, &base->own.metrics, &choice->own.metrics);
-	write_events(out, &choice->own.events, &base->own.events);
-	VECTOR_EACH (const struct item, metric, &choice->own.metrics) {
-		if (!is_new(metric, &base->own.metrics))
-			continue;
-		fputs("metric ", out);
-		write_name(out, metric);
-		fprintf(out, " = %s\n", metric->formula);
-		if (*metric->help)
-			fprintf(out, "help %s = %s\n", metric->name, metric->help);
-	}
-}
-
-static void write_preferences(FILE *out, const struct preferences *preferences, const struct config_section *base)
-{
-	if (preferences->interval_ns != base->preferences.interval_ns)
-		fprintf(out, "interval = %.15gs\n", (double)preferences->interval_ns / NS_PER_SECOND);
-	if (strcmp(preferences->sort, base->preferences.sort) != 0)
-		fprintf(out, "sort = %s\n", preferences->sort);
-	if (preferences->mode != base->preferences.mode)
-		fprintf(out, "mode = %s\n", modes[preferences->mode]);
-	for (const struct flag *flag = flags; flag < flags + COUNT_OF(flags); flag++) {
-		bool value = *(const bool *)((const char *)preferences + flag->offset);
-
-		if (value != *(const bool *)((const char *)&base->preferences + flag->offset))
-			fprintf(out, "%s = %s\n", flag->key, value ? "yes" : "no");
-	}
-}
-
-char *config_write(const struct choice *choice, const struct preferences *preferences,
-                   const struct config_section *base)
-{
-	char *text = NULL;
-	size_t size = 0;
-	FILE *out = alloc_check(open_memstream(&text, &size));
-
-	write_choice(out, choice, &base->choice);
-	write_preferences(out, preferences, base);
-	fclose(out);
-	return text;
 }

@@ -6,6 +6,16 @@
 
 #define CONFIG_SAVED "saved"
 
+/* A setting that is yes or no. */
+struct config_flag {
+	const char *key;
+	size_t offset; /* In `struct preferences`. */
+};
+
+/* Ends with a NULL key. */
+extern const struct config_flag config_flags[];
+extern const char *const config_modes[MODE_COUNT];
+
 struct config_section {
 	struct preferences preferences;
 	struct item_origin sort_origin;
@@ -32,7 +42,3 @@ bool config_load(struct config *config, const char *path, struct error *err);
 bool config_read_text(const char *path, char **text, struct error *err);
 bool config_parse(struct config *config, const char *text, const char *path, struct error *err);
 void config_free(struct config *config);
-
-/* As the lines of [saved], whatever differs from `base`. For the caller to free. */
-char *config_write(const struct choice *choice, const struct preferences *preferences,
-                   const struct config_section *base);

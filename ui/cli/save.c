@@ -10,6 +10,7 @@
 
 #include "src/base/alloc.h"
 #include "src/base/text.h"
+#include "ui/cli/differences.h"
 
 #define SAVED_HEADING                                                                                                  \
 	"[" CONFIG_SAVED "]\n# The W key rewrites the settings under this heading. They are changes to [defaults].\n"
@@ -121,7 +122,7 @@ static bool reads_back(const char *text, const char *settings)
 	struct config config = { 0 };
 	struct error ignored;
 	char *again = config_parse(&config, text, "", &ignored)
-	                      ? config_write(&config.saved.choice, &config.saved.preferences, &config.defaults)
+	                      ? differences_write(&config.saved.choice, &config.saved.preferences, &config.defaults)
 	                      : NULL;
 	bool is_same = again && strcmp(again, settings) == 0;
 
@@ -162,10 +163,10 @@ bool save_setup(const char *path, const struct choice *choice, const struct pref
 	if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
 		return error_set(err, "cannot save to %s, which is no plain file; name one with --config", path);
 	/* Read anew: the user may have edited it meanwhile. */
-	bool saved =
-		config_read_text(path, &old, err) && config_parse(&config, old ? old : "", path, err)
-			? save_settings(path, old ? old : "", config_write(choice, preferences, &config.defaults), err)
-			: error_prefix(err, "nothing was saved");
+	bool saved = config_read_text(path, &old, err) && config_parse(&config, old ? old : "", path, err)
+	                     ? save_settings(path, old ? old : "",
+	                                     differences_write(choice, preferences, &config.defaults), err)
+	                     : error_prefix(err, "nothing was saved");
 
 	config_free(&config);
 	free(old);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "events/encode.h"
 #include "events/item.h"
 #include "events/search.h"
 #include "events/terms.h"
@@ -132,4 +133,23 @@ void browser_compose(const struct browser *browser, char name[BROWSER_NAME_SIZE]
 			text_append(name, BROWSER_NAME_SIZE, ":%s%s%s", browser->options[i].name, is_number ? "=" : "",
 			            is_number ? browser->values[i] : "");
 	}
+}
+
+void browser_describe(struct browser *browser, struct vector *paragraphs)
+{
+	const struct catalog_row *row = browser->configured;
+	char name[BROWSER_NAME_SIZE];
+	char encoding[sizeof(struct error)];
+	struct error why;
+
+	browser_compose(browser, name);
+	encode_describe(&browser->resolver->pmus, name, encoding, sizeof encoding);
+	bool is_list = row == browser->typed && strpbrk(name, ",{") && !strchr(name, '/');
+
+	vector_push(paragraphs, alloc_format("%s%s%s", name, is_list ? "" : "   encoding: ", is_list ? "" : encoding));
+	if (strcmp(name, row->name) == 0 && row->refusal)
+		vector_push(paragraphs, alloc_format("not here: %s", row->refusal));
+	else if (strcmp(name, row->name) != 0 && !resolver_try(browser->resolver, name, &why) &&
+	         why.status != STATUS_USAGE)
+		vector_push(paragraphs, alloc_format("not here: %s", why.message));
 }

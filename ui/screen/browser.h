@@ -36,3 +36,5 @@ bool browser_load_some(struct browser *browser);
 void browser_configure(struct browser *browser, const struct catalog_row *row);
 /* The name of that row's event with the chosen options. */
 void browser_compose(const struct browser *browser, char name[BROWSER_NAME_SIZE]);
+/* Adds owned paragraphs: that name with its encoding, and why it cannot be counted. */
+void browser_describe(struct browser *browser, struct vector *paragraphs);

@@ -1,14 +1,10 @@
-/* The catalog: events by a search as the user types, and the unit masks and modifiers of one of them. */
+/* The catalog: events by a search as the user types. */
 #include <stdlib.h>
-#include <string.h>
 
-#include "events/encode.h"
 #include "src/base/alloc.h"
 #include "src/base/text.h"
 #include "ui/screen/changes.h"
-#include "ui/screen/keys.h"
 #include "ui/screen/menu.h"
-#include "ui/screen/prompts.h"
 
 static struct catalog_row *selected_row(struct screen *screen)
 {
@@ -42,11 +38,10 @@ static void event_line(struct screen *screen, size_t index, struct menu_line *li
 static void events_heading(struct screen *screen, char *left, char *right, size_t size)
 {
 	const struct browser *browser = &screen->browser;
-	const char *where = browser->scope.with_foreign ? "search all CPUs" : "search";
+	const char *where = browser->scope.table ? browser->scope.table : browser->scope.with_foreign ? "all CPUs" : "";
 	char what[PMU_NAME_SIZE + 8] = "";
 
-	text_append(what, sizeof what, "%s%s%s", browser->scope.table ? "search" : where,
-	            browser->scope.table ? " " : "", browser->scope.table ? browser->scope.table : "");
+	text_append(what, sizeof what, "search%s%s", *where ? " " : "", where);
 	menu_describe_search(screen, what, left, size);
 	if (browser->is_loading)
 		text_append(right, size, "reading other CPUs' tables...");
@@ -73,27 +68,6 @@ static void describe_options(const struct browser *browser, struct vector *parag
 		vector_push(paragraphs, alloc_format("modifiers:%s", modifiers));
 }
 
-/* The name as it would be added, its encoding, and why it cannot be counted. */
-static void describe_outcome(struct screen *screen, struct vector *paragraphs)
-{
-	struct browser *browser = &screen->browser;
-	const struct catalog_row *row = browser->configured;
-	char name[BROWSER_NAME_SIZE];
-	char encoding[sizeof(struct error)];
-	struct error why;
-
-	browser_compose(browser, name);
-	encode_describe(&browser->resolver->pmus, name, encoding, sizeof encoding);
-	bool is_list = row == browser->typed && strpbrk(name, ",{") && !strchr(name, '/');
-
-	vector_push(paragraphs, alloc_format("%s%s%s", name, is_list ? "" : "   encoding: ", is_list ? "" : encoding));
-	if (strcmp(name, row->name) == 0 && row->refusal)
-		vector_push(paragraphs, alloc_format("not here: %s", row->refusal));
-	else if (strcmp(name, row->name) != 0 && !resolver_try(browser->resolver, name, &why) &&
-	         why.status != STATUS_USAGE)
-		vector_push(paragraphs, alloc_format("not here: %s", why.message));
-}
-
 static void events_pane(struct screen *screen, struct vector *paragraphs)
 {
 	const struct browser *browser = &screen->browser;
@@ -104,7 +78,7 @@ static void events_pane(struct screen *screen, struct vector *paragraphs)
 		vector_push(paragraphs,
 		            alloc_string("Nothing matches; try fewer or shorter words. Enter suggests names."));
 	} else {
-		describe_outcome(screen, paragraphs);
+		browser_describe(&screen->browser, paragraphs);
 		vector_push(paragraphs, alloc_format("%s%s%s", row->description, row->alias ? "; also called " : "",
 		                                     row->alias ? row->alias : ""));
 		describe_options(browser, paragraphs);
@@ -172,78 +146,3 @@ static const struct menu events_menu = {
 
 const struct view events_view = { prepare_events, menu_draw, move_among_events, menu_click,
 	                          &events_menu,   menu_type, add_selected,      work_on_events };
-
-static size_t count_options(struct screen *screen)
-{
-	return screen->browser.option_count;
-}
-
-static void option_line(struct screen *screen, size_t index, struct menu_line *line)
-{
-	const struct event_option *option = &screen->browser.options[index];
-	const char *value = screen->browser.values[index];
-	const char *umask = option->is_default ? "default mask" : "unit mask";
-
-	*line = (struct menu_line){ { line->text, option->kind == OPTION_UMASK ? umask : "modifier", NULL,
-		                      option->description },
-		                    .is_dim = false };
-	text_append(line->text, sizeof line->text, "[%c] %s%s%s", *value ? 'x' : ' ', option->name,
-	            option->kind == OPTION_NUMBER ? "=" : "", option->kind == OPTION_NUMBER ? value : "");
-}
-
-static void options_heading(struct screen *screen, char *left, char *right, size_t size)
-{
-	const struct catalog_row *row = screen->browser.configured;
-	bool is_number = screen->browser.options[state_cursor(screen)->line].kind == OPTION_NUMBER;
-
-	text_append(left, size, "%.*s", (row->event ? row->event : row)->stem_length, row->name);
-	text_append(right, size, "%s", is_number ? "type its number" : "Space ticks");
-}
-
-static void options_pane(struct screen *screen, struct vector *paragraphs)
-{
-	describe_outcome(screen, paragraphs);
-	vector_push(paragraphs, alloc_string(screen->browser.options[state_cursor(screen)->line].description));
-}
-
-static void move_among_options(struct screen *screen, enum motion motion)
-{
-	if (motion == MOVE_LEFT)
-		state_show(screen, VIEW_EVENTS);
-	else
-		menu_move(screen, motion);
-}
-
-static bool set_option(struct screen *screen, int key)
-{
-	size_t line = state_cursor(screen)->line;
-	char *value = screen->browser.values[line];
-
-	if (key == ' ') {
-		strcpy(value, *value ? "" : "1");
-		return true;
-	}
-	bool is_digit = key >= '0' && key <= '9';
-
-	return screen->browser.options[line].kind == OPTION_NUMBER && (is_digit || !keys_is_printable(key)) &&
-	       prompts_edit_text(screen, value, BROWSER_VALUE_SIZE, key);
-}
-
-static bool click_option(struct screen *screen, int y, int x)
-{
-	if (menu_click(screen, y, x))
-		set_option(screen, ' ');
-	return false;
-}
-
-static const struct menu options_menu = {
-	{ "OPTION", "KIND", NULL, "DESCRIPTION" },
-	{ 32, 12, 0 },
-	count_options,
-	option_line,
-	options_heading,
-	options_pane,
-};
-
-const struct view options_view = { menu_prepare,  menu_draw,  move_among_options, click_option,
-	                           &options_menu, set_option, add_selected,       NULL };

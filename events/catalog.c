@@ -136,7 +136,11 @@ static void add_native_event(struct catalog_table *table, int index, struct nati
 	row->stem_length = (unsigned short)stem_length;
 	for (size_t i = 0; i < count && options[i].kind == OPTION_UMASK; i++) {
 		snprintf(name + stem_length, sizeof name / 2, ":%s", options[i].name);
-		add_row(table, name, options[i].description)->event = row;
+		struct catalog_row *umask = add_row(table, name, options[i].description);
+
+		umask->event = row;
+		umask->native_index = index;
+		umask->stem_length = row->stem_length;
 	}
 }
 
@@ -304,7 +308,7 @@ size_t catalog_list_options(const struct catalog_row *row, struct event_option o
 	const struct generic_event *generic = generic_parse(row->name, &code) ? generic_find(code) : NULL;
 
 	if (table->kind == TABLE_NATIVE)
-		return native_list_options((row->event ? row->event : row)->native_index, options);
+		return native_list_options(row->native_index, options);
 	if (table->kind == TABLE_TRACEPOINTS || (table->pmu && table->pmu->kind != PMU_CORE) ||
 	    (generic && (generic->is_clock || generic->kernel_only)))
 		return 0;

@@ -262,8 +262,7 @@ static bool is_wholly_native(const struct vector *pmus, const char *name, size_t
 {
 	char *stem = text_trimmed(name, length);
 	struct error ignored;
-	/* Its :i inverts, and its :h is the hypervisor. In capitals they are perf's, unless the rest is in its style.
-	 */
+	/* Its :i inverts and its :h is the hypervisor. As capitals they are perf's, but for names in its style. */
 	bool is_ours = !name[length] || (strpbrk(name + length, "IH") && !strstr(name, "::") && !strchr(name, '=')) ||
 	               encode_generic(pmus, stem, encoding, &ignored) != SPELLING_UNKNOWN ||
 	               encode_raw(pmus, stem, encoding, &ignored) != SPELLING_UNKNOWN;

@@ -73,7 +73,7 @@ void losses_explain(const struct losses *losses, const struct resolver *resolver
 	}
 	for (const struct event *event = counted->events; event < counted->events + event_list_originals(counted);
 	     event++) {
-		if (event->scope == SCOPE_USER && event->asked_scope != SCOPE_USER)
+		if (event_is_narrowed(event))
 			list_name(narrowed, event->name);
 		if (event->misses_some_cores && resolver->target->kind != TARGET_CPUS)
 			list_name(partial, event->name);

@@ -161,7 +161,7 @@ static void label_scope(struct planner *planner, struct metric *metric)
 		const struct event *event =
 			&planner->list->events[event_list_find(planner->list, metric->event_ids[i])];
 
-		narrowed |= event->scope == SCOPE_USER && event->asked_scope != SCOPE_USER;
+		narrowed |= event_is_narrowed(event);
 		whole |= event->scope == SCOPE_BOTH;
 	}
 	if (narrowed)

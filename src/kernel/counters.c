@@ -218,7 +218,7 @@ static void close_leaving(struct counters *counters)
 	counters->count = kept;
 }
 
-/* Opens, swaps, then closes, so that an event which moves to another group is not counted for only microseconds. */
+/* Opens, swaps, then closes, so that an event which moves to another group misses only microseconds. */
 static bool replace_leaving(struct counters *counters, const struct event_list *events, bool grouped)
 {
 	int refusal = open_missing(counters, events, grouped);

@@ -102,8 +102,7 @@ static bool is_served(const struct event *event, int cpu)
 	return false;
 }
 
-/* Returns false if the CPU's counters have stopped. Time without them is a gap, for it may not all have been offline.
- */
+/* False if the CPU's counters have stopped. Time without them is a gap: it may not all have been offline. */
 static bool measure(struct cpu *cpu, struct watch *watch, struct cpu_ticks ticks)
 {
 	struct session_reading reading = { 0 };

@@ -77,6 +77,11 @@ bool event_list_keeps(const struct event_list *from, const struct event_list *to
 	return true;
 }
 
+bool event_is_narrowed(const struct event *event)
+{
+	return event->scope == SCOPE_USER && event->asked_scope != SCOPE_USER;
+}
+
 const char *event_scope_name(enum event_scope scope)
 {
 	if (scope == SCOPE_BOTH)

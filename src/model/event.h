@@ -95,4 +95,6 @@ bool event_list_equals(const struct event_list *a, const struct event_list *b);
 /* Whether the event is in both lists, with the same others in its group. */
 bool event_list_keeps(const struct event_list *from, const struct event_list *to, unsigned id);
 
+/* Whether it has lost the kernel share that was asked for, for lack of privilege. */
+bool event_is_narrowed(const struct event *event);
 const char *event_scope_name(enum event_scope scope);

@@ -52,6 +52,7 @@ static struct catalog_row *make_typed_row(struct browser *browser, const char *t
 
 	row->table = &table;
 	row->name = row->short_name = strcpy(row->text, text);
+	row->stem_length = (unsigned short)strlen(text);
 	row->description = "";
 	row->was_tried = true;
 	row->refusal = opens ? NULL : alloc_string(why.message);
@@ -67,12 +68,12 @@ static bool is_covered(const struct browser *browser, const char *text)
 	       (best && (strcasecmp(best->name, text) == 0 || strcasecmp(best->short_name, text) == 0));
 }
 
-bool browser_search(struct browser *browser, const char *text)
+void browser_search(struct browser *browser, const char *text)
 {
 	struct catalog *catalog = resolver_catalog(browser->resolver);
 
 	if (browser->searched_for && strcmp(browser->searched_for, text) == 0)
-		return false;
+		return;
 	char *trimmed = text_trimmed(text, strlen(text));
 
 	forget_search(browser);
@@ -85,7 +86,6 @@ bool browser_search(struct browser *browser, const char *text)
 	if (browser->typed)
 		vector_unshift(&browser->rows, browser->typed);
 	free(trimmed);
-	return true;
 }
 
 void browser_set_scope(struct browser *browser, struct catalog_scope scope)
@@ -114,7 +114,7 @@ void browser_configure(struct browser *browser, const struct catalog_row *row)
 		return;
 	browser->configured = row;
 	browser->option_count = row == browser->typed ? 0 : catalog_list_options(row, browser->options);
-	const char *umask = row->name + (row->event ? row->event : row)->stem_length;
+	const char *umask = row->name + row->stem_length;
 
 	for (size_t i = 0; i < browser->option_count; i++)
 		strcpy(browser->values[i], *umask && strcmp(umask + 1, browser->options[i].name) == 0 ? "1" : "");
@@ -123,9 +123,8 @@ void browser_configure(struct browser *browser, const struct catalog_row *row)
 void browser_compose(const struct browser *browser, char name[BROWSER_NAME_SIZE])
 {
 	const struct catalog_row *row = browser->configured;
-	int length = row == browser->typed ? BROWSER_NAME_SIZE : (row->event ? row->event : row)->stem_length;
 
-	snprintf(name, BROWSER_NAME_SIZE, "%.*s", length, row->name);
+	snprintf(name, BROWSER_NAME_SIZE, "%.*s", row->stem_length, row->name);
 	for (size_t i = 0; i < browser->option_count; i++) {
 		bool is_number = browser->options[i].kind == OPTION_NUMBER;
 

@@ -26,8 +26,8 @@ struct browser {
 
 void browser_free(struct browser *browser);
 
-/* Brings `rows` up to date, and returns whether they have changed. */
-bool browser_search(struct browser *browser, const char *text);
+/* Brings `rows` up to date. */
+void browser_search(struct browser *browser, const char *text);
 void browser_set_scope(struct browser *browser, struct catalog_scope scope);
 /* Loads some more of the other CPUs' tables, for a few milliseconds. False if there was nothing left. */
 bool browser_load_some(struct browser *browser);

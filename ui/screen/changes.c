@@ -45,7 +45,6 @@ static bool adopt(struct screen *screen, struct choice *choice, const char *done
 
 	if (plan->choice.set != before->choice.set) /* The header says what a set lacks, and the help says why. */
 		news = NULL;
-
 	state_say(screen, "%s%s%s", done, news ? "; " : "", news ? news : "");
 	show_plan(screen, plan);
 	if (switches && !screen->fallback)

@@ -35,7 +35,7 @@ static void options_heading(struct screen *screen, char *left, char *right, size
 	const struct catalog_row *row = screen->browser.configured;
 	bool is_number = screen->browser.options[state_cursor(screen)->line].kind == OPTION_NUMBER;
 
-	text_append(left, size, "%.*s", (row->event ? row->event : row)->stem_length, row->name);
+	text_append(left, size, "%.*s", row->stem_length, row->name);
 	text_append(right, size, "%s", is_number ? "type its number" : "Space ticks");
 }
 

@@ -22,7 +22,7 @@ AC_DEFUN([PFMTOP_MODULE], [
 	AC_MSG_CHECKING([for $1])
 	AS_IF([$PKG_CONFIG --exists $1], [
 		AC_MSG_RESULT([yes])
-		DEP_CFLAGS="$DEP_CFLAGS $($PKG_CONFIG --cflags $1)"
+		DEP_CFLAGS="$DEP_CFLAGS $($PKG_CONFIG --cflags $1 | sed 's/^-I/-isystem/; s/ -I/ -isystem/g')"
 		DEP_LIBS="$DEP_LIBS $($PKG_CONFIG --libs $1)"
 	], [
 		AC_MSG_RESULT([no])
@@ -36,11 +36,20 @@ PFMTOP_MODULE([jansson], [libjansson-dev], [jansson-devel])
 PFMTOP_MODULE([inih], [libinih-dev], [inih-devel])
 PFMTOP_MODULE([libtraceevent], [libtraceevent-dev], [libtraceevent-devel])
 PFMTOP_MODULE([libtracefs], [libtracefs-dev], [libtracefs-devel])
+PFMTOP_MODULE([libdw], [libdw-dev], [elfutils-devel])
+PFMTOP_MODULE([libelf], [libelf-dev], [elfutils-libelf-devel])
+PFMTOP_MODULE([liblzma], [liblzma-dev], [xz-devel])
+PFMTOP_MODULE([capstone], [libcapstone-dev], [capstone-devel])
 
 have_pfm=no
 AC_CHECK_HEADER([perfmon/pfmlib.h], [AC_CHECK_LIB([pfm], [pfm_get_os_event_encoding], [have_pfm=yes])])
 AS_IF([test $have_pfm = yes], [DEP_LIBS="$DEP_LIBS -lpfm"],
 	[PFMTOP_LACKS([libpfm4], [libpfm4-dev], [libpfm-devel])])
+AC_CHECK_LIB([iberty], [rust_demangle_callback], [DEP_LIBS="$DEP_LIBS -liberty"],
+	[PFMTOP_LACKS([libiberty], [libiberty-dev], [binutils-devel])])
+dnl Debian keeps its headers in a folder of their own.
+AC_CHECK_HEADER([libiberty/demangle.h], [DEP_CFLAGS="$DEP_CFLAGS -DHAVE_LIBIBERTY_FOLDER"], [],
+	[#define HAVE_DECL_BASENAME 1])
 AC_CHECK_HEADER([uthash.h], [], [PFMTOP_LACKS([uthash], [uthash-dev], [uthash-devel])])
 AC_CHECK_MEMBER([struct perf_event_attr.inherit_thread], [],
 	[PFMTOP_LACKS([Linux 5.13 headers], [linux-libc-dev], [kernel-headers])], [[#include <linux/perf_event.h>]])

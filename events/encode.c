@@ -57,6 +57,11 @@ static void apply_modifiers(const char *modifiers, struct encoding *encoding)
 	}
 	encoding->code.exclude_idle = strchr(modifiers, 'I');
 	encoding->code.pinned = strchr(modifiers, 'D');
+	for (const char *letter = modifiers; *letter; letter++)
+		if (*letter == 'p' && encoding->code.precision < 3)
+			encoding->code.precision++;
+	if (strchr(modifiers, 'P'))
+		encoding->code.precision = PRECISION_HIGHEST;
 }
 
 static enum spelling encode_generic(const struct vector *pmus, const char *stem, struct encoding *encoding,

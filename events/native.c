@@ -93,7 +93,8 @@ enum spelling native_encode(const char *name, struct encoding *encoding, struct 
 		          .config1 = attributes.config1,
 		          .config2 = attributes.config2,
 		          .exclude_guest = attributes.exclude_guest,
-		          .exclude_host = attributes.exclude_host },
+		          .exclude_host = attributes.exclude_host,
+		          .precision = attributes.precise_ip },
 		.scope = (attributes.exclude_user ? 0 : SCOPE_USER) | (attributes.exclude_kernel ? 0 : SCOPE_KERNEL),
 		.scope_was_given = narrow.exclude_kernel == attributes.exclude_kernel,
 	};

@@ -154,13 +154,20 @@ static bool try_perf(struct resolver *resolver, const struct encoding *encoding,
 	return true;
 }
 
+static bool is_kernel_only(const struct event *event)
+{
+	const struct generic_event *generic = generic_find(event->code);
+
+	/* The kernel books each system call's own tracepoints to user mode. */
+	return generic ? generic->kernel_only
+	               : event->code.type == PERF_TYPE_TRACEPOINT && !text_after(event->name, "syscalls:");
+}
+
 static bool choose_source(struct resolver *resolver, const struct encoding *encoding, struct event *event,
                           struct error *why)
 {
 	const struct generic_event *generic = generic_find(event->code);
-	bool is_tracepoint = event->code.type == PERF_TYPE_TRACEPOINT;
-	/* The kernel books each system call's own tracepoints to user mode. */
-	bool kernel_only = generic ? generic->kernel_only : is_tracepoint && !text_after(event->name, "syscalls:");
+	bool kernel_only = is_kernel_only(event);
 	/* The clocks count user and kernel time together, whatever they are told. */
 	bool whole = event->scope == SCOPE_BOTH || event->is_clock || (kernel_only && event->scope == SCOPE_KERNEL);
 	enum usage_item usage = generic && whole && usage_is_available(generic->usage) ? generic->usage : USAGE_NONE;
@@ -187,12 +194,19 @@ static bool choose_source(struct resolver *resolver, const struct encoding *enco
 	return event->via_perf || usage != USAGE_NONE;
 }
 
-static bool resolve(struct resolver *resolver, const char *name, bool suggests, struct event *event, struct error *err)
+enum purpose {
+	FOR_A_TRIAL,
+	FOR_COUNTS,
+	FOR_SAMPLES,
+};
+
+static bool resolve(struct resolver *resolver, const char *name, enum purpose purpose, struct event *event,
+                    struct error *err)
 {
 	struct encoding encoding;
 
 	if (!encode_event(&resolver->pmus, name, &encoding, err)) {
-		if (suggests && encoding.is_misspelt)
+		if (purpose != FOR_A_TRIAL && encoding.is_misspelt)
 			nearest_advise(resolver_catalog(resolver), name, err);
 		return false;
 	}
@@ -208,22 +222,30 @@ static bool resolve(struct resolver *resolver, const char *name, bool suggests, 
 	text_copy_clean(event->title, sizeof event->title, encoding.title);
 	text_copy_clean(event->unit, sizeof event->unit, event->is_clock && !*encoding.unit ? "ns" : encoding.unit);
 	text_copy_clean(event->description, sizeof event->description, encoding.description);
-	return choose_source(resolver, &encoding, event, err);
+	if (purpose != FOR_SAMPLES)
+		return choose_source(resolver, &encoding, event, err);
+	event->via_perf = true;
+	return try_perf(resolver, &encoding, is_kernel_only(event), event, err);
 }
 
 bool resolver_resolve(struct resolver *resolver, const char *name, struct event *event, struct error *err)
 {
-	if (!resolve(resolver, name, true, event, err))
+	if (!resolve(resolver, name, FOR_COUNTS, event, err))
 		return false;
 	event->id = ++resolver->last_id;
 	return true;
+}
+
+bool resolver_resolve_sampled(struct resolver *resolver, const char *name, struct event *event, struct error *err)
+{
+	return resolve(resolver, name, FOR_SAMPLES, event, err);
 }
 
 bool resolver_try(struct resolver *resolver, const char *name, struct error *why)
 {
 	struct event event;
 
-	return resolve(resolver, name, false, &event, why);
+	return resolve(resolver, name, FOR_A_TRIAL, &event, why);
 }
 
 const char *resolver_try_row(struct resolver *resolver, struct catalog_row *row)

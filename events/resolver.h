@@ -27,7 +27,9 @@ struct catalog *resolver_catalog(struct resolver *resolver);
  * other error is the reason alone, without the name.
  */
 bool resolver_resolve(struct resolver *resolver, const char *name, struct event *event, struct error *err);
-/* Whether that would succeed. Quick even for a wrong name. */
+/* The same for sampling: /proc is no source, and a clock samples only in its scope. It gets no id. */
+bool resolver_resolve_sampled(struct resolver *resolver, const char *name, struct event *event, struct error *err);
+/* Whether resolver_resolve() would succeed. Quick even for a wrong name. */
 bool resolver_try(struct resolver *resolver, const char *name, struct error *why);
 /* Tries a row of the catalog, unless that has been done. Returns why it cannot be counted, or NULL. */
 const char *resolver_try_row(struct resolver *resolver, struct catalog_row *row);

@@ -1,5 +1,6 @@
 #include "src/base/quantity.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <pwd.h>
 #include <stdlib.h>
@@ -64,6 +65,40 @@ bool quantity_parse_count(const char *text, uint64_t *count, struct error *err)
 		                        text);
 	*count = (uint64_t)number;
 	return true;
+}
+
+bool quantity_parse_frequency(const char *text, uint64_t *hertz, struct error *err)
+{
+	double number = 0;
+	const char *suffix = read_number(text, &number);
+
+	if (suffix && tolower((unsigned char)*suffix) == 'k') {
+		number *= 1000;
+		suffix++;
+	}
+	if (!suffix || (*suffix && strcasecmp(suffix, "Hz") != 0) || number < 1 || number > 1e15)
+		return error_usage(err, "'%s' is not a rate; give samples a second, like 99, 997 or 4kHz", text);
+	*hertz = (uint64_t)round(number);
+	return true;
+}
+
+bool quantity_parse_size(const char *text, uint64_t *bytes, struct error *err)
+{
+	static const char *const suffixes[][3] = {
+		{ "", "B", "B" }, { "K", "KB", "KiB" }, { "M", "MB", "MiB" }, { "G", "GB", "GiB" }
+	};
+	double number = 0;
+	const char *suffix = read_number(text, &number);
+
+	for (size_t i = 0; suffix && i < 3 * COUNT_OF(suffixes); i++) {
+		double exact = ldexp(number, 10 * (int)(i / 3));
+
+		if (strcasecmp(suffix, suffixes[i / 3][i % 3]) == 0 && exact >= 1 && exact <= 1e15) {
+			*bytes = (uint64_t)exact;
+			return true;
+		}
+	}
+	return error_usage(err, "'%s' is not a size; write it like 4096, 64K or 1M", text);
 }
 
 static bool add_cpu_range(const char *text, struct id_list *cpus)

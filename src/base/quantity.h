@@ -1,4 +1,4 @@
-/* Times, counts, CPUs and users as people type them, in any locale. Errors have the status of a wrong command line. */
+/* Times, counts, sizes, CPUs and users as people type them, in any locale. Errors are those of a command line. */
 #pragma once
 
 #include <stdint.h>
@@ -13,6 +13,10 @@ bool quantity_parse_time(const char *text, uint64_t *ns, struct error *err);
 bool quantity_parse_interval(const char *text, uint64_t *ns, struct error *err);
 /* A whole number from 1 up, such as 20 or 1e6. */
 bool quantity_parse_count(const char *text, uint64_t *count, struct error *err);
+/* A count a second, which may end with Hz or kHz. */
+bool quantity_parse_frequency(const char *text, uint64_t *hertz, struct error *err);
+/* Bytes, or a number with K, M or G, which step by 1024. */
+bool quantity_parse_size(const char *text, uint64_t *bytes, struct error *err);
 /* Adds to a list, which it leaves sorted and without repeats, the CPUs in one like 0,2-5. */
 bool quantity_parse_cpus(const char *text, struct id_list *cpus, struct error *err);
 /* A name or a numeric id. */

@@ -16,9 +16,7 @@ enum {
 
 static int kernel_setting(const char *name)
 {
-	char text[32];
-
-	return procfs_read(text, sizeof text, "sys/kernel/%s", name) ? (int)strtol(text, NULL, 10) : NO_SETTING;
+	return procfs_setting(name, NO_SETTING);
 }
 
 static bool under_seccomp(void)
@@ -126,6 +124,18 @@ bool diagnosis_no_event(const struct event *event, int error_number, struct erro
 	                 "the kernel refuses to count it like this (%s); leave out its modifiers, or choose "
 	                 "another event",
 	                 strerror(error_number));
+}
+
+bool diagnosis_no_samples(const struct event *event, int error_number, struct error *why)
+{
+	if (error_number == ENOMEM)
+		return error_set(why, "locked memory is used up; raise ulimit -l or kernel.perf_event_mlock_kb, or "
+		                      "sample fewer threads with a smaller --buffer");
+	if (error_number != EINVAL && error_number != EOPNOTSUPP && error_number != ENOENT)
+		return diagnosis_no_session(error_number, why);
+	if (event->code.precision)
+		return error_set(why, "this PMU cannot sample it that precisely; leave out :p, or use :P for its best");
+	return error_set(why, "its PMU can count it but not sample it; choose another event, such as cpu-clock");
 }
 
 bool diagnosis_no_session(int error_number, struct error *why)

@@ -12,6 +12,8 @@ bool diagnosis_no_perf(int error_number, struct error *why);
 bool diagnosis_no_kernel_mode(struct error *why);
 /* It refused one event in a scope that we may count. */
 bool diagnosis_no_event(const struct event *event, int error_number, struct error *why);
+/* It counts the event, but refused a buffer of samples of it. ENOMEM stands for a lack of locked memory. */
+bool diagnosis_no_samples(const struct event *event, int error_number, struct error *why);
 bool diagnosis_no_pmu(struct error *why);
 /* It refused to count on a whole CPU. */
 bool diagnosis_no_cpus(int error_number, struct error *why);

@@ -10,6 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "src/base/alloc.h"
+
 enum {
 	PATH_SIZE = 96
 };
@@ -186,4 +188,60 @@ bool procfs_hides_tasks(void)
 	char text[16];
 
 	return is_mounted("proc", "/proc", "hidepid") && !procfs_read(text, sizeof text, "1/stat");
+}
+
+char *procfs_read_whole(size_t limit, const char *format, ...)
+{
+	char path[PATH_SIZE];
+	va_list arguments;
+
+	va_start(arguments, format);
+	make_path(path, format, arguments);
+	va_end(arguments);
+	FILE *file = fopen(path, "re");
+
+	if (!file)
+		return NULL;
+	char *text = alloc_check(malloc(limit + 1)); /* Only the pages that are written take memory. */
+	size_t length = fread(text, 1, limit, file);
+
+	fclose(file);
+	text[length] = '\0';
+	return alloc_resize(text, length + 1, 1);
+}
+
+char *procfs_read_maps(pid_t pid, pid_t tid)
+{
+	return procfs_read_whole(16 << 20, "%d/task/%d/maps", pid, tid);
+}
+
+int procfs_setting(const char *name, int otherwise)
+{
+	char text[32];
+
+	return procfs_read(text, sizeof text, "sys/kernel/%s", name) ? (int)strtol(text, NULL, 10) : otherwise;
+}
+
+char *procfs_parse_stat(char *text, uint64_t *fields, size_t count)
+{
+	enum {
+		AFTER_STATE = 4
+	};
+	char *name_end = strrchr(text, ')');
+
+	if (!name_end || strlen(name_end) < sizeof ") S")
+		return NULL;
+	char *next = name_end + strlen(") S");
+
+	for (size_t field = AFTER_STATE; field < count; field++)
+		fields[field] = strtoull(next, &next, 10);
+	return name_end;
+}
+
+bool procfs_sees_whole_machine(void)
+{
+	const ino_t first_namespace = 0xeffffffc; /* A constant of the kernel's. */
+	struct stat status;
+
+	return stat("/proc/self/ns/pid", &status) == 0 && status.st_ino == first_namespace;
 }

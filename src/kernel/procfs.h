@@ -15,6 +15,16 @@ const char *procfs_field(const char *text, const char *key);
 /* The number on that line. */
 bool procfs_number(const char *text, const char *key, uint64_t *number);
 
+/* All of a file that may be long, for the caller to free; NULL if it cannot be read. It is cut after `limit` bytes. */
+char *procfs_read_whole(size_t limit, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* The same for a process's maps, through a thread: they look empty once the main one has exited. */
+char *procfs_read_maps(pid_t pid, pid_t tid);
+/* The number in /proc/sys/kernel/NAME, or `otherwise`. */
+int procfs_setting(const char *name, int otherwise);
+/* Of the text of a stat file, the fields after the state, by their numbers in proc(5). Returns the name's end or NULL.
+ */
+char *procfs_parse_stat(char *text, uint64_t *fields, size_t count);
+
 /* Both add to the list and sort it. */
 bool procfs_list_processes(struct id_list *list);
 bool procfs_list_threads(pid_t pid, struct id_list *list);
@@ -31,6 +41,8 @@ bool procfs_is_guarded(pid_t pid);
 
 /* Whether /proc is mounted and numbers tasks as our system calls do. */
 bool procfs_is_ours(void);
+/* Whether we are in the first PID namespace, where every task has an id. */
+bool procfs_sees_whole_machine(void);
 /* Whether its mount options hide other users' processes from us. */
 bool procfs_hides_tasks(void);
 /* Whether a file system of this type is mounted anywhere. */

@@ -15,10 +15,15 @@ bool ring_map(struct ring *ring, int fd, size_t data_pages)
 	return true;
 }
 
+size_t ring_locked_bytes(const struct ring *ring)
+{
+	return ring->page ? (size_t)getpagesize() + ring->data_bytes : 0;
+}
+
 void ring_unmap(struct ring *ring)
 {
 	if (ring->page)
-		munmap(ring->page, (size_t)getpagesize() + ring->data_bytes);
+		munmap(ring->page, ring_locked_bytes(ring));
 	*ring = (struct ring){ 0 };
 }
 
@@ -37,14 +42,37 @@ static void copy_out(const struct ring *ring, void *to, size_t size)
 	memcpy((char *)to + before_end, data, size - before_end);
 }
 
+size_t ring_backlog(const struct ring *ring)
+{
+	return ring->data_bytes ? __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE) - ring->page->data_tail : 0;
+}
+
+const struct perf_event_header *ring_peek(const struct ring *ring, struct ring_spare *spare)
+{
+	if (!ring_backlog(ring))
+		return NULL;
+	size_t offset = ring->page->data_tail & (ring->data_bytes - 1);
+	const struct perf_event_header *record = (const void *)((const char *)ring->page + getpagesize() + offset);
+
+	if (offset + record->size <= ring->data_bytes)
+		return record;
+	copy_out(ring, spare, record->size);
+	return (const void *)spare;
+}
+
+void ring_pass(struct ring *ring, const struct perf_event_header *record)
+{
+	__atomic_store_n(&ring->page->data_tail, ring->page->data_tail + record->size, __ATOMIC_RELEASE);
+}
+
 bool ring_next(struct ring *ring, void *record, size_t size)
 {
 	struct perf_event_header header;
 
-	if (!ring->data_bytes || __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE) == ring->page->data_tail)
+	if (!ring_backlog(ring))
 		return false;
 	copy_out(ring, &header, sizeof header);
 	copy_out(ring, record, header.size < size ? header.size : size);
-	__atomic_store_n(&ring->page->data_tail, ring->page->data_tail + header.size, __ATOMIC_RELEASE);
+	ring_pass(ring, &header);
 	return true;
 }

@@ -27,7 +27,7 @@ struct session *session_open(struct perf_place place, const struct event_list *e
 		                       .gives_news = flags & SESSION_NEWS };
 	int failure = counters_open_clock(counters);
 
-	if (!failure && !counters->inherit && place.cpu < 0)
+	if (!failure && !counters->inherit && place.cpu < 0 && !(flags & SESSION_UNMAPPED))
 		ring_map(&session->ring, counters->items[0].fd, counters->gives_news ? 1 : 0);
 	if (!failure && counters_start(counters, events))
 		return session;
@@ -84,6 +84,11 @@ void session_read(struct session *session, const struct event_list *events, stru
 int session_fd(const struct session *session)
 {
 	return session->ring.page ? session->counters.items[0].fd : -1;
+}
+
+size_t session_locked_bytes(const struct session *session)
+{
+	return ring_locked_bytes(&session->ring);
 }
 
 bool session_has_hung_up(const struct session *session)

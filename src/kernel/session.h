@@ -17,6 +17,7 @@ enum session_flags {
 	/* Both count software events and tracepoints only, so that no hardware counter is used twice. */
 	SESSION_WITH_THREADS = 4, /* Also counts the threads created from now on. */
 	SESSION_WITH_DESCENDANTS = 8, /* Also counts the threads and processes created from now on. */
+	SESSION_UNMAPPED = 16, /* Takes no locked memory, and so has no descriptor to wait on. */
 };
 
 /* What was counted since the previous reading. */
@@ -56,6 +57,7 @@ void session_read(struct session *session, const struct event_list *events, stru
 
 /* A descriptor that hangs up when counting ends and is readable on news; -1 without locked memory. */
 int session_fd(const struct session *session);
+size_t session_locked_bytes(const struct session *session);
 /* Asks that descriptor now. This uses up its readiness, so look for news afterwards. */
 bool session_has_hung_up(const struct session *session);
 bool session_gives_news(const struct session *session);

@@ -4,16 +4,18 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "src/base/alloc.h"
 #include "src/base/clock.h"
 #include "src/base/text.h"
 #include "src/kernel/procfs.h"
 
 /* Field numbers as in proc(5). */
 enum {
-	STAT_STATE = 3,
 	STAT_FLAGS = 9,
 	STAT_MINOR_FAULTS = 10,
 	STAT_MAJOR_FAULTS = 12,
+	STAT_USER_TIME = 14,
+	STAT_KERNEL_TIME = 15,
 	STAT_START_TIME = 22,
 	STAT_PROCESSOR = 39,
 };
@@ -56,15 +58,11 @@ bool usage_read_status(pid_t pid, pid_t tid, struct thread_status *status, struc
 	if (!procfs_read(text, sizeof text, "%d/task/%d/stat", pid, tid))
 		return false;
 	char *name = strchr(text, '(');
-	char *name_end = strrchr(text, ')');
+	char *name_end = procfs_parse_stat(text, fields, COUNT_OF(fields));
 
-	if (!name || !name_end || strlen(name_end) < sizeof ") S")
+	if (!name || !name_end)
 		return false;
 	*name_end = '\0';
-	char *next = name_end + strlen(") S");
-
-	for (size_t field = STAT_STATE + 1; field <= STAT_PROCESSOR; field++)
-		fields[field] = strtoull(next, &next, 10);
 	text_copy_clean(status->name, sizeof status->name, name + 1);
 	status->state = name_end[2];
 	status->exiting = fields[STAT_FLAGS] & PF_EXITING;
@@ -150,4 +148,17 @@ uint64_t usage_lag_ns(void)
 
 	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
 	return clock_from_timespec(tick);
+}
+
+bool usage_read_modes(pid_t pid, pid_t tid, struct mode_ticks *ticks)
+{
+	uint64_t fields[STAT_KERNEL_TIME + 1] = { 0 };
+	char text[1024];
+	bool was_read = tid ? procfs_read(text, sizeof text, "%d/task/%d/stat", pid, tid)
+	                    : procfs_read(text, sizeof text, "%d/stat", pid);
+
+	if (!was_read || !procfs_parse_stat(text, fields, COUNT_OF(fields)))
+		return false;
+	*ticks = (struct mode_ticks){ fields[STAT_USER_TIME], fields[STAT_KERNEL_TIME] };
+	return true;
 }

@@ -43,6 +43,14 @@ bool usage_is_available(enum usage_item item);
 /* The CPU time of a process with all its threads, living and dead. One system call. */
 bool usage_read_process_cpu(pid_t pid, uint64_t *cpu_ns);
 
+/* CPU time by mode, in steps of 10 ms. The kernel splits it by what its own ticks have met. */
+struct mode_ticks {
+	uint64_t user, kernel;
+};
+
+/* Of one thread, or with a tid of 0 of a whole process. */
+bool usage_read_modes(pid_t pid, pid_t tid, struct mode_ticks *ticks);
+
 #define USAGE_BIRTH_STEP_NS UINT64_C(10000000)
 
 /* The moment of a start time from /proc, which is rounded down to that step. */

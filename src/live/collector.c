@@ -15,6 +15,7 @@
 #include "src/kernel/pidfd.h"
 #include "src/kernel/procfs.h"
 #include "src/kernel/tracer.h"
+#include "src/live/profiling.h"
 #include "src/live/survey.h"
 
 #define NEVER UINT64_MAX
@@ -39,22 +40,25 @@ enum wake {
 	WAKE_CHILDREN,
 	WAKE_GATE,
 	WAKE_PIDFD,
+	WAKE_SAMPLER,
 };
 
 struct collector {
 	const struct live_setup *setup;
 	struct mailbox *commands, *updates;
+	struct analyser *analyser;
 	struct survey survey;
 	struct schedule schedule;
 	int epoll_fd, timer_fd, children_fd;
 	struct id_list pidfds; /* Descriptors, not ids. */
-	bool gate_is_ready, children_pending;
+	bool gate_is_ready, children_pending, commands_pending;
 	uint64_t start_ns; /* When measuring is to begin; NEVER once it has. */
 	uint64_t probe_ns, exits_ns, stop_ns, armed_ns;
 	struct event_list *next_events;
 	bool zero_next;
 	struct task inspected;
 	struct usage reaped;
+	const struct sampling *first_sampling; /* While it waits for measuring to begin. */
 };
 
 static void post(struct collector *collector, struct update update)
@@ -91,8 +95,25 @@ static void send_signal(struct collector *collector, const struct command *comma
 	post(collector, (struct update){ .kind = UPDATE_REPLY, .message = message });
 }
 
+static bool begin_sampling(struct collector *collector, const struct sampling *sampling, struct error *err)
+{
+	return profiling_begin(&collector->survey.roster, sampling, collector->analyser, (uint64_t)WAKE_SAMPLER << 32,
+	                       err) ||
+	       error_prefix(err, "cannot sample %s", sampling->off_cpu ? "waits" : sampling->event.name);
+}
+
+static void request_sampling(struct collector *collector, const struct sampling *sampling)
+{
+	struct error err;
+
+	if (!begin_sampling(collector, sampling, &err))
+		post(collector, (struct update){ UPDATE_SAMPLING_REFUSED, .message = alloc_string(err.message),
+		                                 .sampling_id = sampling->id });
+}
+
 static void obey(struct collector *collector, const struct command *command)
 {
+	struct watch *watch = &collector->survey.roster.watch;
 	switch (command->kind) {
 	case COMMAND_SWITCH_EVENTS:
 		event_list_release(collector->next_events);
@@ -112,6 +133,20 @@ static void obey(struct collector *collector, const struct command *command)
 		break;
 	case COMMAND_SIGNAL:
 		send_signal(collector, command);
+		break;
+	case COMMAND_SAMPLE:
+		collector->first_sampling = NULL;
+		request_sampling(collector, &command->sampling);
+		break;
+	case COMMAND_END_SAMPLING:
+		collector->first_sampling = NULL;
+		profiling_end(watch);
+		break;
+	case COMMAND_RESTART_SAMPLING:
+		if (watch->sampler)
+			sampler_restart(watch->sampler);
+		break;
+	case COMMAND_READ_CODE: /* That goes to the analyser. */
 		break;
 	case COMMAND_STOP:
 		collector->stop_ns =
@@ -162,8 +197,7 @@ static void handle(struct collector *collector, const struct epoll_event *event)
 			collector->probe_ns = clock_min(collector->probe_ns, clock_now() + after_birth_ns);
 		break;
 	case WAKE_COMMANDS:
-		for (struct command *command; (command = mailbox_take(collector->commands)); free(command))
-			obey(collector, command);
+		collector->commands_pending = true;
 		break;
 	case WAKE_TIMER:
 		collector->armed_ns = 0; /* Arming it again also resets it. */
@@ -176,6 +210,10 @@ static void handle(struct collector *collector, const struct epoll_event *event)
 		break;
 	case WAKE_PIDFD:
 		roster_measure_task(&collector->survey.roster, id);
+		break;
+	case WAKE_SAMPLER:
+		if (collector->survey.roster.watch.sampler)
+			sampler_hear(collector->survey.roster.watch.sampler, (uint32_t)id, event->events & EPOLLHUP);
 		break;
 	}
 }
@@ -195,6 +233,11 @@ static void wait_once(struct collector *collector, uint64_t deadline_ns)
 
 	for (int i = 0; i < count; i++)
 		handle(collector, &events[i]);
+	/* After the others, which may be of a sampler that a command replaces. */
+	for (struct command *command; collector->commands_pending && (command = mailbox_take(collector->commands));
+	     free(command))
+		obey(collector, command);
+	collector->commands_pending = false;
 	if (collector->children_pending)
 		follow_children(collector);
 }
@@ -286,8 +329,22 @@ static bool start_command(struct collector *collector, struct error *err)
 	return launch_confirm(launch, err);
 }
 
+static bool attach(struct collector *collector, struct error *err)
+{
+	const struct live_setup *setup = collector->setup;
+
+	if (!survey_open(&collector->survey, setup, collector->epoll_fd, err))
+		return false;
+	if (setup->timing.start_after_ns)
+		collector->first_sampling = setup->sampling;
+	else if (setup->sampling && !begin_sampling(collector, setup->sampling, err))
+		return false;
+	collector->survey.roster.watch.awaiting_exec = false;
+	return !setup->launch || start_command(collector, err);
+}
+
 struct collector *collector_open(const struct live_setup *setup, struct mailbox *commands, struct mailbox *updates,
-                                 struct error *err)
+                                 struct analyser *analyser, struct error *err)
 {
 	struct collector *collector = alloc_zeroed(1, sizeof *collector);
 
@@ -295,6 +352,7 @@ struct collector *collector_open(const struct live_setup *setup, struct mailbox 
 		.setup = setup,
 		.commands = commands,
 		.updates = updates,
+		.analyser = analyser,
 		.schedule.timing = setup->timing,
 		.start_ns = NEVER,
 		.probe_ns = NEVER,
@@ -302,8 +360,7 @@ struct collector *collector_open(const struct live_setup *setup, struct mailbox 
 		.stop_ns = NEVER,
 	};
 	if (open_descriptors(collector, err)) {
-		if (survey_open(&collector->survey, setup, collector->epoll_fd, err) &&
-		    (!setup->launch || start_command(collector, err)))
+		if (attach(collector, err))
 			return collector;
 		survey_close(&collector->survey);
 	}
@@ -328,7 +385,10 @@ static uint64_t do_chores(struct collector *collector)
 		collector->exits_ns = clock_min(collector->exits_ns, clock_now() + exits_period_ns);
 	if (survey->finder && finder_must_poll(survey->finder))
 		collector->probe_ns = clock_min(collector->probe_ns, clock_now() + poll_period_ns);
-	return clock_min(collector->probe_ns, collector->exits_ns);
+	struct sampler *sampler = survey->roster.watch.sampler;
+
+	return clock_min(clock_min(collector->probe_ns, collector->exits_ns),
+	                 sampler ? sampler_do_chores(sampler) : NEVER);
 }
 
 /* Does what is due. False, with the reason, once the run is over. */
@@ -348,6 +408,8 @@ static bool step(struct collector *collector, enum ending *ending)
 		survey_restart(&collector->survey);
 		schedule_start(schedule, collector->survey.roster.watch.interval_begin_ns);
 		collector->start_ns = NEVER;
+		if (collector->first_sampling)
+			request_sampling(collector, collector->first_sampling);
 	} else if (now_ns < schedule->due_ns) {
 		return true;
 	} else if (collector->start_ns != NEVER) { /* Still waiting to begin, but keeping track of the tasks. */
@@ -389,6 +451,6 @@ void collector_run(struct collector *collector)
 	outcome.threads = watch->threads_seen;
 	outcome.threads_counted = watch->threads_counted;
 	survey_close(&collector->survey);
-	post(collector, (struct update){ .kind = UPDATE_END, .outcome = outcome });
+	analyser_forward(collector->analyser, (struct update){ .kind = UPDATE_END, .outcome = outcome });
 	close_collector(collector);
 }

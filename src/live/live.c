@@ -14,6 +14,7 @@ struct live {
 	struct source source; /* First, so that a source is its `struct live`. */
 	struct live_setup setup;
 	struct mailbox *commands, *updates;
+	struct analyser *analyser;
 	pthread_t thread;
 	bool has_thread;
 	sem_t opened;
@@ -26,7 +27,8 @@ static void *collect(void *argument)
 	struct live *live = argument;
 
 	pthread_setname_np(pthread_self(), "pfmtop-collect");
-	struct collector *collector = collector_open(&live->setup, live->commands, live->updates, &live->failure);
+	struct collector *collector =
+		collector_open(&live->setup, live->commands, live->updates, live->analyser, &live->failure);
 
 	live->succeeded = collector != NULL;
 	sem_post(&live->opened);
@@ -42,7 +44,12 @@ static struct update *take_update(struct source *source)
 
 static void send_command(struct source *source, const struct command *command)
 {
-	mailbox_post(((struct live *)source)->commands, alloc_copy(command, sizeof *command));
+	struct live *live = (struct live *)source;
+
+	if (command->kind == COMMAND_READ_CODE)
+		analyser_read_code(live->analyser, command->sampling.id, command->symbol);
+	else
+		mailbox_post(live->commands, alloc_copy(command, sizeof *command));
 }
 
 static void close_live(struct source *source)
@@ -52,13 +59,15 @@ static void close_live(struct source *source)
 	if (live->has_thread) {
 		send_command(source, &(struct command){ .kind = COMMAND_STOP });
 		pthread_join(live->thread, NULL);
-		for (struct update *update; (update = mailbox_take(live->updates));)
-			source_free_update(update);
 		for (struct command *command; (command = mailbox_take(live->commands)); free(command))
 			event_list_release(command->events);
 	}
 	mailbox_destroy(live->commands);
-	mailbox_destroy(live->updates);
+	if (analyser_destroy(live->analyser) && live->updates) {
+		for (struct update *update; (update = mailbox_take(live->updates));)
+			source_free_update(update);
+		mailbox_destroy(live->updates);
+	}
 	sem_destroy(&live->opened);
 	free(live);
 }
@@ -71,8 +80,9 @@ struct source *live_open(const struct live_setup *setup, struct error *err)
 	live->setup = *setup;
 	live->commands = mailbox_create();
 	live->updates = mailbox_create();
+	live->analyser = live->commands && live->updates ? analyser_create(live->updates) : NULL;
 	sem_init(&live->opened, 0, 0);
-	int failure = live->commands && live->updates ? pthread_create(&live->thread, NULL, collect, live) : errno;
+	int failure = live->analyser ? pthread_create(&live->thread, NULL, collect, live) : errno;
 
 	live->has_thread = failure == 0;
 	while (live->has_thread && sem_wait(&live->opened) < 0)

@@ -7,6 +7,7 @@
 #include "src/base/clock.h"
 #include "src/kernel/descriptors.h"
 #include "src/kernel/diagnosis.h"
+#include "src/live/profiling.h"
 
 bool survey_open(struct survey *survey, const struct live_setup *setup, int epoll_fd, struct error *err)
 {
@@ -24,6 +25,7 @@ bool survey_open(struct survey *survey, const struct live_setup *setup, int epol
 		.epoll_fd = epoll_fd,
 		.next_serial = FIRST_TASK_SERIAL,
 		.interval_begin_ns = clock_now(),
+		.lockable = lockable_survey(),
 	};
 	if (target->kind == TARGET_CPUS) {
 		survey->cpus = cpus_open(watch, err);
@@ -38,12 +40,12 @@ bool survey_open(struct survey *survey, const struct live_setup *setup, int epol
 	survey_restart(survey);
 	if (watch->follows_closely)
 		survey->family = family_open(&survey->roster, command);
-	watch->awaiting_exec = false;
 	return true;
 }
 
 void survey_close(struct survey *survey)
 {
+	profiling_end(&survey->roster.watch);
 	cpus_close(survey->cpus);
 	family_close(survey->family);
 	finder_free(survey->finder);
@@ -115,6 +117,7 @@ struct snapshot *survey_snapshot(struct survey *survey, uint64_t now_ns, const s
 		snapshot->machine = facts_read_machine(watch->facts);
 	watch->interval_begin_ns = now_ns;
 	watch->births = 0;
+	profiling_end_interval(&survey->roster);
 	return snapshot;
 }
 
@@ -216,7 +219,9 @@ char *survey_next_notice(struct survey *survey)
 		diagnosis_no_locked_memory(&why);
 		return alloc_format("new threads are found by polling, a little later: %s", why.message);
 	}
-	return next_trouble(survey);
+	char *of_sampler = watch->sampler ? sampler_next_notice(watch->sampler) : NULL;
+
+	return of_sampler ? of_sampler : next_trouble(survey);
 }
 
 bool survey_is_over(const struct survey *survey)

@@ -17,7 +17,10 @@ struct survey {
 	unsigned told_of_event; /* The newest whose refusal was told. */
 };
 
-/* Attaches to the target, which begins the first interval. Close the survey even if this fails. */
+/*
+ * Attaches to the target, which begins the first interval. Close the survey even if this fails. Reset the watch's
+ * `awaiting_exec` before a command is released.
+ */
 bool survey_open(struct survey *survey, const struct live_setup *setup, int epoll_fd, struct error *err);
 void survey_close(struct survey *survey);
 

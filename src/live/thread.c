@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
+#include <unistd.h>
 
 #include "src/base/alloc.h"
 #include "src/base/clock.h"
@@ -25,6 +26,8 @@ static void open_session(struct thread *thread, struct watch *watch)
 	unsigned flags = (watch->follows_closely ? SESSION_NEWS : 0) | (watch->awaiting_exec ? SESSION_AT_EXEC : 0);
 	struct epoll_event interest = { .events = EPOLLIN, .data.u64 = (uint64_t)task->tid };
 
+	if (!lockable_allows_session(&watch->lockable))
+		flags |= SESSION_UNMAPPED;
 	thread->session = session_open(perf_on_thread(task->tid), watch->events, flags);
 	task->refusal = thread->session ? 0 : errno;
 	set_lacks_news(thread, watch, !thread->session || !session_gives_news(thread->session));
@@ -33,6 +36,7 @@ static void open_session(struct thread *thread, struct watch *watch)
 	if (!thread->session)
 		return;
 	session_take_trouble(thread->session, &watch->trouble);
+	watch->lockable.for_sessions += session_locked_bytes(thread->session);
 	watch->threads_counted += !thread->was_counted;
 	thread->was_counted = true;
 	if (session_fd(thread->session) >= 0)
@@ -45,9 +49,38 @@ static void close_session(struct thread *thread, struct watch *watch)
 {
 	if (thread->session && session_fd(thread->session) >= 0)
 		epoll_ctl(watch->epoll_fd, EPOLL_CTL_DEL, session_fd(thread->session), NULL);
+	if (thread->session)
+		watch->lockable.for_sessions -= session_locked_bytes(thread->session);
 	session_close(thread->session);
 	thread->session = NULL;
 	set_lacks_news(thread, watch, false);
+}
+
+enum thread_role thread_role_in(const struct thread *thread, const struct watch *watch, const struct task *focus)
+{
+	const struct task *task = &thread->sheet.task;
+
+	if (!focus->serial) /* Unless we are named, our own work on the samples is not to make more of them. */
+		return task->pid != getpid() || watch->target->ids.count ? THREAD_SAMPLED : THREAD_UNCONCERNED;
+	if (task->pid != focus->pid)
+		return THREAD_UNCONCERNED;
+	return focus->kind != ROW_THREAD || task->serial == focus->serial ? THREAD_SAMPLED : THREAD_SIBLING;
+}
+
+void thread_join_sampler(const struct thread *thread, struct watch *watch, bool is_newborn)
+{
+	enum thread_role role =
+		watch->samples_threads ? thread_role_in(thread, watch, &watch->focus) : THREAD_UNCONCERNED;
+
+	if (role != THREAD_UNCONCERNED)
+		sampler_add_thread(watch->sampler, &(struct newcomer){ &thread->sheet.task, role == THREAD_SAMPLED,
+		                                                       is_newborn, watch->awaiting_exec });
+}
+
+static void leave_sampler(const struct thread *thread, struct watch *watch)
+{
+	if (watch->samples_threads && id_map_find(&watch->threads, thread->sheet.task.tid) == thread)
+		sampler_remove_thread(watch->sampler, thread->sheet.task.tid);
 }
 
 /* A start time is rounded down. Taking the latest moment that fits invents no time spent blocked. */
@@ -113,12 +146,14 @@ struct thread *thread_adopt(struct watch *watch, const struct arrival *arrival, 
 		for (size_t slot = 0; slot < thread->sheet.slots; slot++)
 			sheet_add_to_interval(&thread->sheet, slot, unseen);
 	}
+	thread_join_sampler(thread, watch, newborn);
 	return thread;
 }
 
 void thread_free(struct thread *thread, struct watch *watch)
 {
 	close_session(thread, watch);
+	leave_sampler(thread, watch);
 	id_map_remove(&watch->threads, thread->sheet.task.tid, thread);
 	sheet_free(&thread->sheet);
 	free(thread);
@@ -186,6 +221,8 @@ static void reconnect(struct thread *thread, struct watch *watch)
 	look_take(thread, watch, false, &look);
 	look_start_from(thread, &look);
 	thread->busy = true;
+	leave_sampler(thread, watch);
+	thread_join_sampler(thread, watch, false);
 }
 
 static void measure(struct thread *thread, struct watch *watch, bool hung_up)
@@ -281,6 +318,7 @@ void thread_switch(struct thread *thread, struct watch *watch, const struct even
 void thread_end(struct thread *thread, struct watch *watch, bool exited)
 {
 	close_session(thread, watch);
+	leave_sampler(thread, watch);
 	id_map_remove(&watch->threads, thread->sheet.task.tid, thread);
 	sheet_end(&thread->sheet, exited, thread->read_ns);
 }

@@ -43,6 +43,16 @@ static inline bool thread_is_watched(const struct thread *thread)
 	return thread->sheet.task.life == ROW_WATCHED;
 }
 
+enum thread_role {
+	THREAD_UNCONCERNED,
+	THREAD_SAMPLED,
+	THREAD_SIBLING, /* Of the one that is sampled. */
+};
+
+enum thread_role thread_role_in(const struct thread *thread, const struct watch *watch, const struct task *focus);
+/* If there is a sampler, and it concerns this thread. */
+void thread_join_sampler(const struct thread *thread, struct watch *watch, bool is_newborn);
+
 /* Whether telling if it ran takes its process's CPU clock. */
 bool thread_needs_process_clock(const struct thread *thread);
 /* False only if a reading would change nothing. Free with a mapped session, and otherwise if `process_ran` is not. */

@@ -7,6 +7,7 @@
 #include "src/kernel/facts.h"
 #include "src/model/event.h"
 #include "src/model/target.h"
+#include "src/sampling/sampler.h"
 
 struct watch {
 	const struct target *target;
@@ -19,6 +20,11 @@ struct watch {
 	struct id_map threads; /* The ones that have not ended. */
 	uint64_t next_serial;
 	uint64_t interval_begin_ns;
+	struct lockable lockable;
+
+	struct sampler *sampler; /* Or NULL. */
+	bool samples_threads; /* It is there, and does not go by CPUs. */
+	struct task focus; /* Its request's. */
 
 	uint64_t threads_seen, threads_counted; /* Since the start. */
 	unsigned births; /* Threads adopted at birth in the present interval. */

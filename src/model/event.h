@@ -12,6 +12,7 @@ enum {
 	EVENT_TITLE_SIZE = 64,
 	EVENT_PART_LIMIT = 4,
 	PMU_NAME_SIZE = 48,
+	PRECISION_HIGHEST = 4, /* That the PMU has. */
 };
 
 enum event_scope {
@@ -39,6 +40,7 @@ struct event_code {
 	uint32_t type, bp_type;
 	uint64_t config, config1, config2;
 	bool exclude_guest, exclude_host, exclude_idle, pinned;
+	uint8_t precision; /* For sampling: 0 to 3, or PRECISION_HIGHEST. */
 };
 
 /* One counter of an event. */

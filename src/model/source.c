@@ -8,5 +8,7 @@ void source_free_update(struct update *update)
 	free(update->message);
 	free(update->inspection);
 	event_list_release(update->events);
+	profile_release(update->profile);
+	code_free(update->code);
 	free(update);
 }

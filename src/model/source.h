@@ -1,6 +1,8 @@
 /* Where snapshots come from. A front end takes updates and sends commands, all from one thread, and never blocks. */
 #pragma once
 
+#include "src/model/code.h"
+#include "src/model/profile.h"
 #include "src/model/snapshot.h"
 
 /* What a thread is doing at this moment. */
@@ -30,7 +32,10 @@ enum update_kind {
 	UPDATE_REPLY, /* How a command went. */
 	UPDATE_SWITCH_REFUSED, /* The events go on as they were. */
 	UPDATE_INSPECTION,
-	UPDATE_END, /* No snapshot follows. */
+	UPDATE_PROFILE, /* With each snapshot while sampling goes on, and when it ends. */
+	UPDATE_SAMPLING_REFUSED, /* Sampling goes on as it was. */
+	UPDATE_CODE,
+	UPDATE_END, /* No snapshot or profile follows. */
 };
 
 struct update {
@@ -39,6 +44,9 @@ struct update {
 	char *message;
 	struct inspection *inspection;
 	struct event_list *events; /* Those of a refused switch. */
+	struct profile *profile;
+	unsigned sampling_id; /* Of a refused request. */
+	struct code *code;
 	struct outcome outcome;
 };
 
@@ -48,6 +56,10 @@ enum command_kind {
 	COMMAND_SET_INTERVAL,
 	COMMAND_INSPECT, /* Now and with each snapshot, until another task is named. A tid of 0 names none. */
 	COMMAND_SIGNAL,
+	COMMAND_SAMPLE, /* Begins a new profile in place of the present one. */
+	COMMAND_END_SAMPLING,
+	COMMAND_RESTART_SAMPLING, /* Of the buffers that stopped when they were full. */
+	COMMAND_READ_CODE, /* Of a function of the newest profile. It works after the end too. */
 	COMMAND_STOP, /* Measures once more, after waiting up to `ns` for a started command to exit. */
 };
 
@@ -60,6 +72,8 @@ struct command {
 	uint64_t ns;
 	struct task task;
 	int signal;
+	struct sampling sampling; /* To read code, only its id counts. */
+	uint32_t symbol;
 };
 
 struct source {

@@ -10,7 +10,10 @@ MAY_INCLUDE = {
     "src/base": [],
     "src/model": ["src/base"],
     "src/kernel": MODEL,
-    "src/live": [*MODEL, "src/kernel"],
+    "src/symbols": [*MODEL, "src/kernel"],
+    "src/analysis": [*MODEL, "src/kernel", "src/symbols"],
+    "src/sampling": [*MODEL, "src/kernel", "src/analysis"],
+    "src/live": [*MODEL, "src/kernel", "src/analysis", "src/sampling"],
     "events": ENGINE,
     "ui/table": [*MODEL, "events"],
     "ui/report": [*MODEL, "events", "ui/table"],
@@ -18,7 +21,9 @@ MAY_INCLUDE = {
     "ui/cli": [*ENGINE, "events", "ui/table", "ui/report", "ui/screen"],
 }
 LIBRARY_HOMES = {"perfmon/": "events", "libproc2/": "src/kernel", "uthash.h": "src/base", "jansson.h": "ui/report",
-                 "tracefs.h": "src/kernel", "ini.h": "events", "curses.h": "ui/screen", "term.h": "ui/screen"}
+                 "tracefs.h": "src/kernel", "ini.h": "events", "curses.h": "ui/screen", "term.h": "ui/screen",
+                 "elfutils/": "src/symbols", "gelf.h": "src/symbols", "lzma.h": "src/symbols",
+                 "libiberty/": "src/symbols", "capstone.h": "src/symbols"}
 
 
 def faults(root: Path) -> list[str]:

@@ -25,6 +25,7 @@ static const uint64_t first_screen_interval_ns = 250 * NS_PER_MS;
 struct monitor {
 	const struct options *options;
 	struct setup setup;
+	struct event_list *no_events; /* A printed profile has no plan, and counts nothing. */
 	int signal_fd;
 	sigset_t original_mask;
 	struct launch launch; /* Its pid is 0 without a command. */
@@ -42,7 +43,12 @@ static bool catch_signals(struct monitor *monitor, bool for_terminal, struct err
 static struct source *open_source(struct monitor *monitor, bool for_screen, int output_fd, struct error *err)
 {
 	const struct options *options = monitor->options;
-	struct live_setup setup = { &options->target, monitor->setup.plan->events, options->timing, for_screen, NULL };
+	struct live_setup setup = { &options->target,
+		                    monitor->setup.plan ? monitor->setup.plan->events : monitor->no_events,
+		                    options->timing,
+		                    for_screen,
+		                    NULL,
+		                    options->profile.is_wanted ? &monitor->setup.sampling : NULL };
 
 	setup.timing.interval_ns = monitor->setup.preferences.interval_ns;
 	if (for_screen && !options->timing.intervals)
@@ -112,14 +118,18 @@ static bool run_report(struct monitor *monitor, int *exit_status, struct error *
 
 	if (!source)
 		return false;
+	const struct profile_options *profile = &options->profile;
+	struct event_list sampled = { .count = 1, .events = { monitor->setup.sampling.event } };
 	struct report_setup setup = { .format = options->format,
 		                      .fd = fd,
 		                      .destination = fd == STDOUT_FILENO ? "standard output" : options->output,
 		                      .signal_fd = monitor->signal_fd,
-		                      .events = monitor->setup.plan->events,
-		                      .settings = monitor->setup.settings };
+		                      .events = profile->is_wanted ? &sampled : monitor->setup.plan->events,
+		                      .settings = monitor->setup.settings,
+		                      .lens = profile->is_wanted ? &profile->lens : NULL,
+		                      .function = profile->function };
 	struct report *report = report_open(&setup);
-	struct outcome outcome;
+	struct outcome outcome = { .ending = ENDED_BY_REQUEST };
 
 	VECTOR_EACH (const char, notice, &monitor->setup.resolver.notices)
 		report_notice(report, notice);
@@ -156,9 +166,12 @@ static bool run_screen(struct monitor *monitor, int *exit_status, struct error *
 		                      .preferences = monitor->setup.preferences,
 		                      .config_path = monitor->setup.config.path,
 		                      .save = save_setup,
-		                      .first_view = options->lists_sets ? FIRST_SETS
-		                                    : options->browses  ? FIRST_EVENTS
-		                                                        : FIRST_TABLE,
+		                      .first_view = options->lists_sets          ? FIRST_SETS
+		                                    : options->browses           ? FIRST_EVENTS
+		                                    : options->profile.is_wanted ? FIRST_PROFILE
+		                                                                 : FIRST_TABLE,
+		                      .sampling = monitor->setup.sampling,
+		                      .lens = options->profile.lens,
 		                      .words = options->words,
 		                      .scope = options->scope,
 		                      .signal_fd = monitor->signal_fd,
@@ -206,17 +219,27 @@ static bool print_catalog(struct monitor *monitor, struct error *err)
 	return written;
 }
 
+static bool run(struct monitor *monitor, bool on_screen, int *exit_status, struct error *err)
+{
+	const struct options *options = monitor->options;
+
+	if (options->browses && !on_screen)
+		return print_catalog(monitor, err);
+	if (options->profile.is_wanted && !setup_sampling(&monitor->setup, options, on_screen, err))
+		return false;
+	if ((on_screen || !options->profile.is_wanted) && !setup_plan(&monitor->setup, options, err))
+		return false;
+	return (on_screen ? run_screen : run_report)(monitor, exit_status, err);
+}
+
 bool monitor_run(const struct options *options, int *exit_status, struct error *err)
 {
-	struct monitor monitor = { .options = options };
+	struct monitor monitor = { .options = options, .no_events = event_list_create() };
 	bool on_screen = !options->batch && isatty(STDOUT_FILENO);
-	bool succeeded = setup_begin(&monitor.setup, options, on_screen, err);
+	bool succeeded =
+		setup_begin(&monitor.setup, options, on_screen, err) && run(&monitor, on_screen, exit_status, err);
 
-	if (succeeded && options->browses && !on_screen)
-		succeeded = print_catalog(&monitor, err);
-	else if (succeeded)
-		succeeded = setup_plan(&monitor.setup, options, err) &&
-		            (on_screen ? run_screen : run_report)(&monitor, exit_status, err);
+	event_list_release(monitor.no_events);
 	setup_free(&monitor.setup);
 	return succeeded;
 }

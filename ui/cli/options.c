@@ -10,6 +10,7 @@
 #include "src/base/clock.h"
 #include "src/base/quantity.h"
 #include "src/base/text.h"
+#include "ui/cli/profile_options.h"
 
 static bool set_target(struct options *options, enum target_kind kind, struct error *err)
 {
@@ -189,7 +190,8 @@ static bool apply_format(struct options *options, const char *argument, struct e
 {
 	options->batch = true;
 	options->format = format_find(argument);
-	return options->format || error_usage(err, "there is no format '%s'; use text, csv or json", argument);
+	return options->format ||
+	       error_usage(err, "there is no format '%s'; use text, csv or json, or folded for a profile", argument);
 }
 
 static bool apply_output(struct options *options, const char *argument, struct error *err)
@@ -229,12 +231,23 @@ const struct option_type option_types[] = {
 	{ 'i', "hide-idle", NULL, "hide the rows that did not run", apply_hide_idle },
 	{ 0, "sort", "COLUMN", "sort by a column or an event, not by CPU use", apply_sort },
 	{ 'b', "batch", NULL, "print instead of opening the screen", apply_batch },
-	{ 0, "format", "text|csv|json", "print in this format; json is JSON Lines", apply_format },
+	{ 0, "format", "FORMAT", "print as text, csv, json (lines) or folded stacks", apply_format },
 	{ 'o', "output", "FILE", "print to this file", apply_output },
 	{ 0, "config", "FILE", "use this instead of ~/.config/pfmtop/config.ini", apply_config },
 	{ 0, "all", NULL, "events: also those that cannot be counted here", apply_all },
 	{ 0, "pmu", "NAME", "events: only those of this PMU or source", apply_pmu },
 	{ 0, "sets", NULL, "events: the sets instead", apply_sets },
+	{ 'F', "frequency", "HZ", "profile: samples a second; 997 by default", profile_options_frequency },
+	{ 'c', "period", "N", "profile: a sample every N events, or nanoseconds", profile_options_period },
+	{ 0, "stacks", "HOW", "profile: auto, none, fp (frame pointers) or dwarf", profile_options_stacks },
+	{ 0, "by", "ROW", "profile: function, module, line, thread or data", profile_options_by },
+	{ 0, "buffer", "SIZE", "profile: each thread's buffer, such as 64K", profile_options_buffer },
+	{ 0, "on-full", "POLICY", "profile: drain, restart or stop a full buffer", profile_options_on_full },
+	{ 0, "entries", "N", "profile: how many samples fill a buffer", profile_options_entries },
+	{ 0, "off-cpu", NULL, "profile: where threads wait; needs privilege", profile_options_off_cpu },
+	{ 0, "recent", NULL, "profile: the last seconds' samples, each interval", profile_options_recent },
+	{ 0, "inlined", NULL, "profile: count samples for inlined functions", profile_options_inlined },
+	{ 0, "function", "NAME", "profile: print its callers, callees and code too", profile_options_function },
 	{ 'h', "help", NULL, "show this help", apply_help },
 	{ 'V', "version", NULL, "show the version", apply_version },
 	{ 0 },
@@ -300,6 +313,13 @@ static bool parse_options(struct options *options, int argc, char **argv, struct
 		} else if (options->browses) {
 			text_append(options->words, sizeof options->words, "%s%s", *options->words ? " " : "", word);
 			optind++;
+		} else if (options->profile.is_wanted) {
+			return error_usage(
+				err, "'%s' is no target; profile a running program with -p %s, or start it with -- %s",
+				word, word, word);
+		} else if (strcmp(word, "profile") == 0 && options->job != JOB_DOCTOR) {
+			options->profile.is_wanted = true;
+			optind++;
 		} else if (strcmp(word, "events") == 0 && options->job != JOB_DOCTOR) {
 			options->browses = true;
 			optind++;
@@ -332,7 +352,7 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
 		                   sizeof options->words - 2);
 	if (options->job == JOB_DOCTOR && (options->target.kind != TARGET_ALL || options->format == &csv_format))
 		return error_usage(err, "doctor takes no target and prints text or json; run pfmtop doctor");
-	return true;
+	return options->job == JOB_HELP || profile_options_finish(options, err);
 }
 
 void options_free(struct options *options)

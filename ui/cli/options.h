@@ -14,6 +14,15 @@ enum job {
 	JOB_VERSION,
 };
 
+struct profile_options {
+	bool is_wanted; /* pfmtop profile */
+	const char *first_option; /* Of those that only it takes; or NULL. */
+	char event[EVENT_NAME_SIZE]; /* Empty for the usual one. */
+	struct sampling sampling; /* Still without its event. */
+	struct lens lens;
+	const char *function; /* Or NULL. */
+};
+
 struct options {
 	enum job job;
 	struct target target;
@@ -24,6 +33,7 @@ struct options {
 	bool browses, lists_sets; /* pfmtop events, and what follows here. */
 	char words[EVENT_NAME_SIZE];
 	struct catalog_scope scope;
+	struct profile_options profile;
 	const struct format *format;
 	const char *output;
 };

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "events/sampled.h"
 #include "src/base/alloc.h"
 #include "src/base/text.h"
 #include "src/live/selection.h"
@@ -98,6 +99,20 @@ bool setup_plan(struct setup *setup, const struct options *options, struct error
 	else if (preferences->threads && kind != TARGET_CPUS)
 		setup->settings.listing = LIST_TREE;
 	return choose_sort(setup, options, err);
+}
+
+bool setup_sampling(struct setup *setup, const struct options *options, bool on_screen, struct error *err)
+{
+	const struct profile_options *profile = &options->profile;
+
+	if (!on_screen && (options->set || options->choice.own.metrics.count))
+		return error_usage(err, "a printed profile has no counts; leave out -S and -m");
+	setup->sampling = profile->sampling;
+	setup->sampling.id = 1;
+	setup->preferences.interval_ns =
+		options->timing.interval_ns ? options->timing.interval_ns : setup->section->preferences.interval_ns;
+	return sampled_resolve(&setup->resolver, *profile->event ? profile->event : NULL, &setup->sampling,
+	                       &setup->resolver.notices, err);
 }
 
 void setup_free(struct setup *setup)

@@ -12,10 +12,13 @@ struct setup {
 	struct plan *plan;
 	struct preferences preferences;
 	struct table_settings settings;
+	struct sampling sampling; /* Complete only for pfmtop profile. */
 };
 
 /* As far as the config and the resolver. Free the setup even after a failure. */
 bool setup_begin(struct setup *setup, const struct options *options, bool on_screen, struct error *err);
 /* The rest. All notices end up with the resolver. */
 bool setup_plan(struct setup *setup, const struct options *options, struct error *err);
+/* For pfmtop profile. */
+bool setup_sampling(struct setup *setup, const struct options *options, bool on_screen, struct error *err);
 void setup_free(struct setup *setup);

@@ -1,10 +1,56 @@
-/* CSV: the JSON records of tasks or CPUs, flattened under one header. */
+/* CSV: the JSON records of tasks, of CPUs or of a profile, flattened under one header. */
 #include <string.h>
 
 #include "src/base/text.h"
 #include "ui/report/cell.h"
 #include "ui/report/format.h"
 #include "ui/report/record.h"
+
+static const char *const profile_fields[] = { "type",
+	                                      "time",
+	                                      "name",
+	                                      "module",
+	                                      "self",
+	                                      "total",
+	                                      "self_pct",
+	                                      "total_pct",
+	                                      "inlined",
+	                                      "pid",
+	                                      "tid",
+	                                      "process",
+	                                      "function",
+	                                      "file",
+	                                      "line",
+	                                      "address",
+	                                      "text",
+	                                      "latency",
+	                                      "event",
+	                                      "scope",
+	                                      "frequency",
+	                                      "period",
+	                                      "off_cpu",
+	                                      "samples",
+	                                      "lost",
+	                                      "dropped",
+	                                      "throttled",
+	                                      "notifications",
+	                                      "restarts",
+	                                      "stopped_ns",
+	                                      "on_full",
+	                                      "buffer_bytes",
+	                                      "entries",
+	                                      "smallest_batch",
+	                                      "largest_batch",
+	                                      "overshoot",
+	                                      "threads",
+	                                      "threads_sampled",
+	                                      "cpus",
+	                                      "cpus_sampled",
+	                                      "unsampleable_pct",
+	                                      "missed_pct",
+	                                      "whole_stacks_pct",
+	                                      "estimated",
+	                                      NULL };
 
 static const char *const *fields_of(const struct page *page)
 {
@@ -31,6 +77,10 @@ static void write_header(FILE *out, const struct page *page)
 {
 	struct columns columns;
 
+	for (const char *const *field = profile_fields; page->is_profile && *field; field++)
+		fprintf(out, "%s%c", *field, field[1] ? ',' : '\n');
+	if (page->is_profile)
+		return;
 	for (const char *const *field = fields_of(page); *field; field++)
 		fprintf(out, "%s,", *field);
 	table_all_columns(&columns, page->events, page->settings);
@@ -85,4 +135,18 @@ static void write_line(FILE *out, const struct page *page, const struct line *li
 	json_decref(record);
 }
 
-const struct format csv_format = { "csv", .start = write_header, .line = write_line };
+static void write_profile_record(FILE *out, json_t *record)
+{
+	for (const char *const *field = profile_fields; *field; field++) {
+		cell_write(out, json_object_get(record, *field));
+		fputc(field[1] ? ',' : '\n', out);
+	}
+	json_decref(record);
+}
+
+static void write_findings(FILE *out, const struct findings *findings)
+{
+	findings_write_records(out, findings, write_profile_record);
+}
+
+const struct format csv_format = { "csv", .start = write_header, .line = write_line, .findings = write_findings };

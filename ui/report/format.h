@@ -4,16 +4,17 @@
 #include <stdio.h>
 
 #include "src/model/source.h"
-#include "ui/table/table.h"
+#include "ui/report/findings.h"
 
 /* What holds for a whole report. */
 struct page {
 	const struct event_list *events;
 	const struct table_settings *settings;
 	bool has_threads;
+	bool is_profile; /* It has findings, and no lines. */
 };
 
-/* Only `line` is required. Without `notice`, notices go to standard error. */
+/* Only `findings` is required, and `line` for counts. Without `notice`, notices go to standard error. */
 struct format {
 	const char *name;
 	void (*start)(FILE *out, const struct page *page);
@@ -23,9 +24,10 @@ struct format {
 	void (*line)(FILE *out, const struct page *page, const struct line *line, enum mode mode);
 	/* `exit_status` is -1 while a started command is still running. */
 	void (*end)(FILE *out, const struct outcome *outcome, int exit_status);
+	void (*findings)(FILE *out, const struct findings *findings);
 };
 
-extern const struct format text_format, csv_format, json_format;
+extern const struct format text_format, csv_format, json_format, folded_format;
 
 /* In any letter case; NULL if there is none. */
 const struct format *format_find(const char *name);

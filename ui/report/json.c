@@ -49,4 +49,9 @@ static void write_end(FILE *out, const struct outcome *outcome, int exit_status)
 	                            exit_status < 0 ? json_null() : json_integer(exit_status)));
 }
 
-const struct format json_format = { "json", write_start, write_notice, NULL, write_line, write_end };
+static void write_findings(FILE *out, const struct findings *findings)
+{
+	findings_write_records(out, findings, record_print);
+}
+
+const struct format json_format = { "json", write_start, write_notice, NULL, write_line, write_end, write_findings };

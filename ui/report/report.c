@@ -9,6 +9,7 @@
 #include "src/base/signals.h"
 #include "ui/report/archive.h"
 #include "ui/report/sink.h"
+#include "ui/table/summary.h"
 
 /* Beyond this many, the totals of ended tasks wait in a temporary file, so that memory stays flat. */
 enum {
@@ -24,6 +25,10 @@ struct report {
 	int overflow_failure; /* An errno. */
 	struct table table;
 	struct snapshot *latest;
+	struct profile *profile; /* The latest. */
+	struct code *code;
+	uint32_t function;
+	struct error refusal; /* Of the sampling, after --start-after. */
 };
 
 struct report *report_open(const struct report_setup *setup)
@@ -31,8 +36,8 @@ struct report *report_open(const struct report_setup *setup)
 	struct report *report = alloc_zeroed(1, sizeof *report);
 
 	report->setup = *setup;
-	report->page =
-		(struct page){ setup->events, &report->setup.settings, setup->settings.listing != LIST_PROCESSES };
+	report->page = (struct page){ setup->events, &report->setup.settings, setup->settings.listing != LIST_PROCESSES,
+		                      setup->lens != NULL };
 	sink_open(&report->sink, setup->fd, setup->destination, setup->signal_fd);
 	if (setup->format->start)
 		setup->format->start(report->sink.text, &report->page);
@@ -104,21 +109,90 @@ static void print_totals(struct report *report)
 	fclose(report->overflow);
 }
 
+static void print_findings(struct report *report, bool recent)
+{
+	struct lens lens = *report->setup.lens;
+	struct findings findings;
+
+	lens.recent = recent;
+	findings_make(&findings, report->profile, &lens, report->function, report->code);
+	report->setup.format->findings(report->sink.text, &findings);
+	findings_free(&findings);
+}
+
+static void print_profile(struct report *report)
+{
+	struct vector advice = { 0 };
+
+	summary_advise(report->profile, report->setup.lens->by, &advice);
+	if (report->profile->samples == 0)
+		vector_push(&advice, alloc_string("no sample was taken, as the target did too little; sample for "
+		                                  "longer or more often, or see where it waits with --off-cpu"));
+	else if (report->setup.function && !report->function)
+		vector_push(&advice, alloc_format("no sample has a function '%s'; give a name as the profile prints it",
+		                                  report->setup.function));
+	if (report->code && *report->code->remark.message)
+		vector_push(&advice, alloc_format("%s: %s", report->setup.function, report->code->remark.message));
+	VECTOR_EACH (const char, sentence, &advice)
+		report_notice(report, sentence);
+	vector_free_items(&advice);
+	print_findings(report, false);
+}
+
+/* Returns whether there is any to wait for. */
+static bool ask_for_code(struct report *report, struct source *source)
+{
+	const struct profile *profile = report->profile;
+
+	report->function =
+		profile && report->setup.function ? findings_find_function(profile, report->setup.function) : 0;
+	if (report->function)
+		source->send(source, &(struct command){
+					     COMMAND_READ_CODE, .sampling.id = profile->sampling.id,
+					     .symbol = annotated_host(profile, report->setup.lens, report->function) });
+	return report->function;
+}
+
 /* False at the end. */
-static bool take_update(struct report *report, struct update *update, struct outcome *outcome)
+static bool take_update(struct report *report, struct source *source, struct update *update, struct outcome *outcome)
 {
 	if (update->kind == UPDATE_NOTICE) {
 		report_notice(report, update->message);
-	} else if (update->kind == UPDATE_SNAPSHOT) {
+	} else if (update->kind == UPDATE_SNAPSHOT && !report->setup.lens) {
 		if (report->latest)
 			keep_final_totals(report);
 		snapshot_release(report->latest);
 		report->latest = snapshot_retain(update->snapshot);
 		print_table(report, report->latest, MODE_RATE);
+	} else if (update->kind == UPDATE_PROFILE) {
+		profile_release(report->profile);
+		report->profile = profile_retain(update->profile);
+		if (report->setup.lens->recent && report->profile->status.is_running)
+			print_findings(report, true);
+	} else if (update->kind == UPDATE_SAMPLING_REFUSED) {
+		error_set(&report->refusal, "%s", update->message);
+		source->send(source, &(struct command){ .kind = COMMAND_STOP });
+	} else if (update->kind == UPDATE_CODE) {
+		report->code = update->code;
+		update->code = NULL;
+		return false;
 	} else if (update->kind == UPDATE_END) {
 		*outcome = update->outcome;
+		return ask_for_code(report, source);
 	}
-	return update->kind != UPDATE_END;
+	return true;
+}
+
+static void print_ending(struct report *report)
+{
+	if (*report->refusal.message)
+		return;
+	if (report->profile)
+		print_profile(report);
+	else if (report->latest)
+		print_totals(report);
+	else
+		report_notice(report, "nothing was measured: the run ended during --start-after; wait less");
 }
 
 int report_follow(struct report *report, struct source *source, struct outcome *outcome)
@@ -140,6 +214,9 @@ int report_follow(struct report *report, struct source *source, struct outcome *
 			report->sink.failure = waits[2].revents & POLLNVAL ? EBADF : EPIPE;
 		int signal = waits[1].revents ? signals_take(waits[1].fd) : 0;
 
+		/* The naming of samples may be stuck on a file system that does not answer. */
+		if (signal && stop_signal && report->setup.lens)
+			break;
 		if (signal) {
 			source->send(source, &(struct command){ .kind = COMMAND_STOP,
 			                                        .ns = stop_signal ? 0 : INTERRUPT_GRACE_NS });
@@ -149,14 +226,11 @@ int report_follow(struct report *report, struct source *source, struct outcome *
 		struct update *update = source->take(source);
 
 		if (update) {
-			running = take_update(report, update, outcome);
+			running = take_update(report, source, update, outcome);
 			source_free_update(update);
 		}
 	}
-	if (report->latest)
-		print_totals(report);
-	else
-		report_notice(report, "nothing was measured: the run ended during --start-after; wait less");
+	print_ending(report);
 	sink_flush(&report->sink);
 	return stop_signal;
 }
@@ -167,10 +241,14 @@ bool report_close(struct report *report, const struct outcome *outcome, int exit
 	               error_set(err, "cannot keep the totals of exited tasks in /tmp (%s); free some space there",
 	                         strerror(report->overflow_failure));
 
+	if (*report->refusal.message)
+		written = error_set(err, "%s", report->refusal.message);
 	if (report->setup.format->end)
 		report->setup.format->end(report->sink.text, outcome, written ? exit_status : err->status);
 	written = sink_close(&report->sink, err) && written;
 	snapshot_release(report->latest);
+	profile_release(report->profile);
+	code_free(report->code);
 	table_free(&report->table);
 	free(report);
 	return written;

@@ -13,6 +13,8 @@ struct report_setup {
 	int signal_fd;
 	const struct event_list *events;
 	struct table_settings settings;
+	const struct lens *lens; /* For a report of a profile, which prints no counts; otherwise NULL. */
+	const char *function; /* To print in full there; or NULL. */
 };
 
 struct report *report_open(const struct report_setup *setup);

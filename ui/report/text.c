@@ -80,4 +80,5 @@ static void write_line(FILE *out, const struct page *page, const struct line *li
 	}
 }
 
-const struct format text_format = { "text", .heading = write_heading, .line = write_line };
+const struct format text_format = { "text", .heading = write_heading, .line = write_line,
+	                            .findings = findings_write_text };

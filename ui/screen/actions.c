@@ -4,8 +4,10 @@
 
 #include "src/base/alloc.h"
 #include "ui/screen/changes.h"
+#include "ui/screen/drill.h"
 #include "ui/screen/keys.h"
 #include "ui/screen/prompts.h"
+#include "ui/screen/requests.h"
 #include "ui/screen/view.h"
 
 static void move_by_key(struct screen *screen, int key)
@@ -44,8 +46,12 @@ static void go_back(struct screen *screen, int key)
 {
 	struct cursor *cursor = state_cursor(screen);
 
-	if (screen->view > VIEW_DETAIL)
-		state_show(screen, screen->view > VIEW_EVENTS ? VIEW_EVENTS : screen->task_view);
+	if (state_is_of_profile(screen->view))
+		drill_back(screen, key);
+	else if (screen->view > VIEW_DETAIL)
+		state_show(screen, screen->view > VIEW_EVENTS                           ? VIEW_EVENTS
+		                   : screen->picks_sampled || screen->view == VIEW_HELP ? screen->home_view
+		                                                                        : screen->task_view);
 	else if (*cursor->filter)
 		*cursor->filter = '\0';
 	else if (screen->view != state_root_view(screen))
@@ -59,8 +65,11 @@ static void open_menu(struct screen *screen, int key)
 	enum view_id view = key == 'e' ? VIEW_EVENTS : key == 's' ? VIEW_SETS : VIEW_PMUS;
 
 	screen->cursors[view] = (struct cursor){ 0 };
-	if (view == VIEW_EVENTS)
+	if (view == VIEW_EVENTS) {
 		browser_set_scope(&screen->browser, (struct catalog_scope){ 0 });
+		screen->picks_sampled = state_is_of_profile(screen->view);
+		screen->profiler.candidate = requests_selected_task(screen);
+	}
 	state_show(screen, view);
 }
 
@@ -86,6 +95,8 @@ static void next_tab(struct screen *screen, int key)
 	enum view_id tabs[VIEW_COUNT];
 	size_t count = state_tabs(screen, tabs);
 
+	if (screen->view <= VIEW_DETAIL)
+		screen->profiler.candidate = requests_selected_task(screen);
 	for (size_t i = 0; i < count; i++) {
 		if (tabs[i] == state_tab(screen)) {
 			state_show(screen, tabs[(i + (key == '\t' ? 1 : count - 1)) % count]);
@@ -151,6 +162,22 @@ static void next_mode(struct screen *screen, int key)
 	screen->setup.settings.mode = (screen->setup.settings.mode + 1) % MODE_COUNT;
 }
 
+static void change_lens(struct screen *screen, int key)
+{
+	struct lens *lens = &screen->profiler.lens;
+
+	lens->recent ^= key == 'm';
+	lens->credits_inlined ^= key == 'I';
+	if (key == '<' || key == '>')
+		lens->by_total = key == '>';
+	if (key == 'b') {
+		lens->by = (lens->by + 1) % (screen->profiler.asked.sampling.with_data ? BY_COUNT : BY_DATA);
+		lens->only_module = 0;
+	}
+	if (key != 'm' && screen->view == VIEW_PROFILE)
+		state_cursor(screen)->pinned = false;
+}
+
 static void zero_totals(struct screen *screen, int key)
 {
 	if (state_send(screen, &(struct command){ .kind = COMMAND_ZERO_TOTALS }))
@@ -169,7 +196,7 @@ static void toggle_freeze(struct screen *screen, int key)
 
 static void toggle_help(struct screen *screen, int key)
 {
-	state_show(screen, screen->view == VIEW_HELP ? screen->task_view : VIEW_HELP);
+	state_show(screen, screen->view == VIEW_HELP ? screen->home_view : VIEW_HELP);
 }
 
 static void repaint(struct screen *screen, int key)
@@ -188,6 +215,11 @@ enum {
 	DETAIL = 1 << VIEW_DETAIL,
 	TABLES = TASKS | 1 << VIEW_CPUS | THREADS,
 	FIGURES = TABLES | DETAIL,
+	PROFILE = 1 << VIEW_PROFILE,
+	FUNCTION = 1 << VIEW_FUNCTION,
+	FLAME = 1 << VIEW_FLAME,
+	CODE = 1 << VIEW_CODE,
+	SAMPLES = PROFILE | FUNCTION | FLAME | CODE,
 	EVENTS = 1 << VIEW_EVENTS,
 	OPTIONS = 1 << VIEW_OPTIONS,
 	PICKERS = 1 << VIEW_SETS | 1 << VIEW_PMUS,
@@ -211,21 +243,66 @@ const struct action actions[] = {
 	  TABLES,
 	  open_selection,
 	  "Enter",
-	  "drill in: a process's threads, then one thread",
+	  "drill in: process, thread, function, line",
 	  .label = "open" },
+	{ { '\r', '\n', SPECIAL(KEY_ENTER) }, DETAIL, requests_profile_selection, "Enter", .label = "functions" },
+	{ { '\r', '\n', SPECIAL(KEY_ENTER) }, PROFILE | FUNCTION, choose, "Enter", .label = "open" },
+	{ { '\r', '\n', SPECIAL(KEY_ENTER) }, FLAME, choose, "Enter", .label = "zoom" },
+	{ { '\r', '\n', SPECIAL(KEY_ENTER) },
+	  EVENTS | OPTIONS,
+	  view_events_sample,
+	  "Enter",
+	  .label = "sample",
+	  .only_from_profile = true },
+	{ { 'p' },
+	  FIGURES,
+	  requests_profile_selection,
+	  "p",
+	  "profile the selection, on the column's event",
+	  "profile",
+	  .unlabelled_views = DETAIL },
+	{ { 'a' },
+	  SAMPLES & ~CODE,
+	  drill_annotate,
+	  "a",
+	  "profile: annotate the function's source",
+	  .label = "annotate" },
+	{ { 'f' }, PROFILE | FUNCTION, drill_flame, "f", "profile: the flame graph", .label = "flame" },
+	{ { 'b' }, PROFILE, change_lens, "b", "profile: by function, module, line or thread", .label = "by" },
+	{ { 'i', '\r', '\n', SPECIAL(KEY_ENTER) }, CODE, choose, "i", .label = "instructions" },
+	{ { 'n' }, CODE, type, "n", "in code: the next hottest line (i: instructions)", .label = "next hottest" },
 	{ { '\r', '\n', SPECIAL(KEY_ENTER) }, EVENTS | OPTIONS, choose, "Enter", .label = "add" },
 	{ { '\r', '\n', SPECIAL(KEY_ENTER) }, PICKERS, choose, "Enter", .label = "choose" },
-	{ { KEY_ESCAPE }, ALL, go_back, "Esc", "clear the filter, or go back", "back", TASKS | 1 << VIEW_CPUS },
+	{ { KEY_ESCAPE },
+	  ALL,
+	  go_back,
+	  "Esc",
+	  "clear the filter, or go back",
+	  "back",
+	  .unlabelled_views = TASKS | 1 << VIEW_CPUS },
 	{ { '\t', SPECIAL(KEY_BTAB) },
 	  ALL,
 	  next_tab,
 	  "Tab Shift-Tab",
 	  "next and previous view",
 	  "next view",
-	  FIGURES | MENUS },
-	{ { '/' }, TABLES, prompts_ask_filter, "/", "filter by id, name, user or command line", .label = "filter" },
+	  .unlabelled_views = FIGURES | MENUS | SAMPLES },
+	{ { 'e' }, PROFILE, open_menu, "e", .label = "event" },
+	{ { '/' }, FLAME, prompts_ask_filter, "/", .label = "search" },
+	{ { '/' },
+	  TABLES | PROFILE,
+	  prompts_ask_filter,
+	  "/",
+	  "filter by id, name, user or command line",
+	  .label = "filter" },
 	{ { '<', '>' }, TABLES, move_sort, "< >", "sort by the previous or next column", .label = "sort" },
 	{ { 'e' }, FIGURES, open_menu, "e", "add an event: type to search the catalog; Enter", .label = "add event" },
+	{ { SPECIAL(KEY_F(2)) },
+	  EVENTS | OPTIONS,
+	  view_events_sample,
+	  "F2",
+	  "in the catalog: sample on the event",
+	  .label = "sample" },
 	{ { SPECIAL(KEY_RIGHT) },
 	  EVENTS,
 	  move_by_key,
@@ -242,8 +319,36 @@ const struct action actions[] = {
 	{ { SPECIAL(KEY_F(4)) }, EVENTS, open_menu, "F4", "in the catalog: only one PMU", .label = "PMU" },
 	{ { 's' }, FIGURES, open_menu, "s", "switch to another set of events and metrics", .label = "set" },
 	{ { '=' }, FIGURES, prompts_ask_metric, "=", "add a formula", .label = "formula" },
-	{ { 'x' }, FIGURES, changes_drop_column, "x", "drop the selected event or metric", "drop", TABLES },
-	{ { 'm' }, FIGURES, next_mode, "m", "rates per second, counts per interval, or totals", "mode", DETAIL },
+	{ { 'x' },
+	  FIGURES,
+	  changes_drop_column,
+	  "x",
+	  "drop the selected event or metric",
+	  "drop",
+	  .unlabelled_views = TABLES },
+	{ { 'm' },
+	  FIGURES,
+	  next_mode,
+	  "m",
+	  "rates per second, counts per interval, or totals",
+	  "mode",
+	  .unlabelled_views = DETAIL },
+	{ { 'm' }, SAMPLES, change_lens, "m", "profile: all samples, or the recent ones", .label = "recent" },
+	{ { 'r' },
+	  SAMPLES,
+	  requests_restart,
+	  "r",
+	  "profile: restart sampling that has stopped",
+	  "restart",
+	  .unlabelled_views = SAMPLES & ~PROFILE },
+	{ { 'F', 'P' }, PROFILE, prompts_ask_rate, "F P", "profile: change the rate, or the period", .label = "rate" },
+	{ { 'o' }, PROFILE, requests_toggle_kind, "o", "profile: where threads wait, or back", .label = "off-CPU" },
+	{ { 'D' }, PROFILE, requests_toggle_kind, "D", "profile: which data is touched, or back", .label = "data" },
+	{ { 'B' }, PROFILE, requests_next_policy, "B", .help = "profile: drain, restart or stop full buffers" },
+	{ { 'I' }, PROFILE | FUNCTION, change_lens, "I", .help = "profile: count samples for inlined functions" },
+	{ { '<', '>' }, PROFILE, change_lens, "< >", .label = "sort" },
+	{ { 'x' }, PROFILE, requests_end, "x", .help = "profile: end sampling, and keep the figures" },
+	{ { 'z' }, PROFILE, .run = requests_zero },
 	{ { 'H' }, TASKS, toggle_threads, "H", "show threads under their processes", .label = "threads" },
 	{ { ' ' },
 	  ALL & ~MENUS,
@@ -251,7 +356,7 @@ const struct action actions[] = {
 	  "Space",
 	  "freeze the screen while measuring goes on",
 	  "freeze",
-	  ALL & ~FIGURES },
+	  .unlabelled_views = ALL & ~FIGURES },
 	{ { SPECIAL(KEY_F(9)) },
 	  FIGURES,
 	  prompts_ask_signal,
@@ -263,7 +368,7 @@ const struct action actions[] = {
 	{ { 'u' }, TASKS, prompts_ask_user, "u", .help = "show one user's processes" },
 	{ { 'c' }, TASKS, toggle_command_lines, "c", .help = "show command lines or names" },
 	{ { 'd' }, ALL, prompts_ask_interval, "d", .help = "change the interval" },
-	{ { 'z' }, FIGURES, zero_totals, "z", .help = "zero the totals" },
+	{ { 'z' }, FIGURES, zero_totals, "z", .help = "zero the totals, or the profile" },
 	{ { 'W' }, ALL & ~MENUS, changes_save, "W", .help = "save the set-up in the config file" },
 	{ { CONTROL('L') }, ALL, repaint, "Ctrl-L", .help = "repaint the screen" },
 	{ { '?', SPECIAL(KEY_F(1)) }, ALL & ~MENUS, toggle_help, "? F1", "this help", .label = "help" },
@@ -278,19 +383,27 @@ const struct action actions[] = {
 	{ .run = NULL },
 };
 
+static const struct action *action_for(const struct screen *screen, int key)
+{
+	for (const struct action *action = actions; key && action->run; action++)
+		for (size_t i = 0; i < COUNT_OF(action->codes); i++)
+			if (action->codes[i] == key && (action->views & 1U << screen->view) &&
+			    (!action->only_from_profile || screen->picks_sampled))
+				return action;
+	return NULL;
+}
+
 void actions_dispatch(struct screen *screen, int key)
 {
-	for (const struct action *action = actions; key && action->run; action++) {
-		for (size_t i = 0; i < COUNT_OF(action->codes); i++) {
-			if (action->codes[i] == key && (action->views & 1U << screen->view)) {
-				action->run(screen, key);
-				return;
-			}
-		}
-	}
+	const struct action *action = action_for(screen, key);
+
+	if (action)
+		action->run(screen, key);
 }
 
 bool actions_is_offered(const struct screen *screen, const struct action *action)
 {
-	return action->label && (action->views & ~action->unlabelled_views & 1U << screen->view);
+	return action->label && !(action->unlabelled_views & 1U << screen->view) &&
+	       (action->views & 1U << screen->view) && action_for(screen, *action->codes)->run == action->run &&
+	       (!action->only_from_profile || screen->picks_sampled);
 }

@@ -13,6 +13,7 @@ struct action {
 	const char *help; /* NULL if another row's help covers it. */
 	const char *label; /* For the key bar; or NULL. */
 	unsigned unlabelled_views; /* Where the key bar leaves it out although it works. */
+	bool only_from_profile; /* In a view that was opened from one of the profile. */
 };
 
 /* In the order of the key bar. Ends with a NULL `run`. */

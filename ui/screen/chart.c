@@ -84,3 +84,17 @@ void chart_meter(const struct canvas *canvas, struct chart_box box, double share
 {
 	draw_bar(canvas, box, share, 0);
 }
+
+void chart_bar(const struct canvas *canvas, struct chart_box box, double share)
+{
+	static const char *const eighths[] = { " ", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█" };
+
+	for (int i = 0; i < box.width; i++) {
+		double filled = fmin(fmax(share * box.width - i, 0), 1);
+
+		canvas_put(canvas, box.y, box.x + i, canvas->running,
+		           canvas->unicode ? eighths[lround(8 * filled)]
+		           : filled >= 0.5 ? "#"
+		                           : " ");
+	}
+}

@@ -24,4 +24,6 @@ void chart_series(struct series *series, const struct history *history, struct r
 void chart_draw(const struct canvas *canvas, struct chart_box box, const struct series *series, double top);
 /* Running, waiting and blocked, as shares of their sum. Nothing if a part is not known. */
 void chart_time_bar(const struct canvas *canvas, struct chart_box box, struct time_split split);
+/* A share from 0 to 1, with nothing behind it. */
+void chart_bar(const struct canvas *canvas, struct chart_box box, double share);
 void chart_meter(const struct canvas *canvas, struct chart_box box, double share);

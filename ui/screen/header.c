@@ -30,13 +30,16 @@ static void draw_title(const struct screen *screen, const struct snapshot *snaps
 
 	number_format_clock(clock, snapshot ? snapshot->time : clock_unix_seconds());
 	number_format(interval, (double)screen->setup.preferences.interval_ns, UNIT_TIME);
-	if (screen->setup.plan->choice.set)
+	if (screen->setup.plan->choice.set && !state_is_of_profile(screen->view))
 		text_append(set, sizeof set, "set: %s", screen->setup.plan->choice.set->name);
 	int x = canvas_put(canvas, 0, 1, A_BOLD, "pfmtop  ");
 
 	x = canvas_put_until(canvas, 0, x, x + (COLS > 84 ? COLS - 70 : 14), A_NORMAL, screen->host);
 	canvas_print(canvas, 0, x, A_NORMAL, "  %s  every %s  %s  %s", clock, interval,
-	             modes[screen->setup.settings.mode], set);
+	             !state_is_of_profile(screen->view) ? modes[screen->setup.settings.mode]
+	             : screen->profiler.lens.recent     ? "recent samples"
+	                                                : "all samples",
+	             set);
 }
 
 static int draw_meter(const struct canvas *canvas, int x, const char *name, double share)
@@ -104,6 +107,32 @@ static const struct row *opened(const struct screen *screen, bool row)
 	return applies ? snapshot_find(screen->last_sighting, key) : NULL;
 }
 
+/* What is sampled, and the part of it that is shown. */
+static void describe_samples(const struct profiler *profiler, char *text, size_t size)
+{
+	const struct task *focus = &profiler->asked.sampling.focus;
+	const struct lens *lens = &profiler->lens;
+	const struct profile *profile = profiler->shown;
+	const char *task = NULL;
+
+	if (focus->serial)
+		text_append(text, size, focus->pid ? " > %s (%d)" : " > %s", focus->name,
+		            focus->kind == ROW_THREAD ? focus->tid : focus->pid);
+	for (size_t i = 0; profile && lens->only_pid && i < profile->symbols.count; i++) {
+		const struct symbol *symbol = &profile->symbols.items[i];
+
+		if (symbol->pid == lens->only_pid && (!lens->only_tid || symbol->tid == lens->only_tid))
+			task = lens->only_tid ? symbol->name : profile->modules.items[symbol->module].name;
+	}
+	if (lens->only_pid)
+		text_append(text, size, " > %s (%d)", task ? task : "only",
+		            lens->only_tid ? lens->only_tid : lens->only_pid);
+	if (profile && lens->only_datum)
+		text_append(text, size, " > %s", profile->symbols.items[lens->only_datum].name);
+	if (profile && lens->only_module)
+		text_append(text, size, " > %s", profile->modules.items[lens->only_module].name);
+}
+
 static void describe_place(const struct screen *screen, char *text, size_t size)
 {
 	const struct row *process = opened(screen, false);
@@ -111,13 +140,15 @@ static void describe_place(const struct screen *screen, char *text, size_t size)
 	const char *filter = screen->cursors[screen->view].filter;
 
 	describe_target(screen->setup.target, text, size);
+	if (state_is_of_profile(screen->view))
+		describe_samples(&screen->profiler, text, size);
 	if (process && process != row)
 		text_append(text, size, " > %s (%d)", process->task.name, process->task.pid);
 	if (row)
 		text_append(text, size, row->task.tid ? " > %s (%d)" : " > %s", row->task.name, row->task.tid);
 	if (screen->view == VIEW_TASKS && screen->setup.settings.only_one_user)
 		text_append(text, size, "  user: %s", screen->user_filter);
-	if (*filter && screen->view <= VIEW_THREADS)
+	if (*filter && screen->view <= VIEW_CODE)
 		text_append(text, size, "  filter: %s", filter);
 	if (screen->view <= VIEW_THREADS && screen->setup.settings.hide_idle)
 		text_append(text, size, "  idle hidden");
@@ -133,6 +164,8 @@ static void tab_title(const struct screen *screen, enum view_id view, char title
 
 	number_format(lines, (double)written, UNIT_COUNT);
 	stpcpy(title, titles[view] ? titles[view] : screen->setup.settings.of_cpus ? "CPUs" : "Tasks");
+	if (state_is_of_profile(view))
+		stpcpy(title, screen->profiler.asked.cause != CAUSE_NONE ? "Profile (on)" : "Profile");
 	if (view == VIEW_OUTPUT && written)
 		text_append(title, NUMBER_SIZE, " (%s)", lines);
 }
@@ -157,7 +190,7 @@ static void draw_tabs(const struct screen *screen, const struct snapshot *snapsh
 	describe_place(screen, place, sizeof place);
 	unsigned threads = process ? process->process->threads : snapshot ? snapshot->threads : 0;
 
-	if (threads > 0 && screen->view != VIEW_DETAIL)
+	if (threads > 0 && screen->view != VIEW_DETAIL && !state_is_of_profile(screen->view))
 		text_append(counted, sizeof counted, "%u of %u threads counted",
 		            process ? process->process->threads_counted : snapshot->threads_counted, threads);
 	if (canvas_put(canvas, TABS_Y, x, A_NORMAL, place) + text_width(counted) < COLS - 2)
@@ -169,6 +202,7 @@ static void describe_state(const struct screen *screen, char *text, size_t size)
 {
 	const struct row *row = opened(screen, screen->view == VIEW_DETAIL);
 	const struct snapshot *newest = history_at(&screen->live, 0);
+	const struct profile *profile = state_is_of_profile(screen->view) ? screen->profiler.latest : NULL;
 
 	*text = '\0';
 	if (screen->is_frozen)
@@ -178,6 +212,13 @@ static void describe_state(const struct screen *screen, char *text, size_t size)
 		            basename(screen->setup.target->command[0]), screen->outcome.exit_status);
 	else if (screen->has_ended)
 		text_append(text, size, "the target has exited; these figures are final; q quits");
+	else if (profile && !profile->status.is_running)
+		text_append(text, size, "sampling has ended; r starts a new profile");
+	else if (profile && profile->status.places_stopped)
+		text_append(text, size, "STOPPED: %u of the buffers %s full; r restarts sampling",
+		            profile->status.places_stopped, profile->status.places_stopped == 1 ? "is" : "are");
+	else if (profile && profile->status.places && !profile->status.places_left)
+		text_append(text, size, "what was sampled has exited; these figures are final");
 	else if (row && row->task.state == STATE_EXITED)
 		text_append(text, size, "%s has exited; these figures are final", row->task.name);
 	else if (row && screen->last_sighting != newest)
@@ -186,7 +227,7 @@ static void describe_state(const struct screen *screen, char *text, size_t size)
 
 static void describe_limits(const struct screen *screen, char *text, size_t size)
 {
-	snprintf(text, size, "%s", screen->setup.plan->limits);
+	snprintf(text, size, "%s", state_is_of_profile(screen->view) ? "" : screen->setup.plan->limits);
 	if (*text)
 		text_append(text, size, "; see pfmtop doctor");
 }

@@ -8,6 +8,7 @@
 #include "src/base/text.h"
 #include "ui/screen/changes.h"
 #include "ui/screen/keys.h"
+#include "ui/screen/requests.h"
 
 static void ask(struct screen *screen, const char *question, void (*answer)(struct screen *, const char *))
 {
@@ -26,7 +27,7 @@ static void set_filter(struct screen *screen, const char *text)
 
 void prompts_ask_filter(struct screen *screen, int key)
 {
-	ask(screen, "filter:", set_filter);
+	ask(screen, screen->view == VIEW_FLAME ? "search:" : "filter:", set_filter);
 	screen->prompt.live = true;
 	stpcpy(screen->prompt.text, state_cursor(screen)->filter);
 }
@@ -65,6 +66,39 @@ static void set_interval(struct screen *screen, const char *text)
 void prompts_ask_interval(struct screen *screen, int key)
 {
 	ask(screen, "interval (such as 2 or 500ms):", set_interval);
+}
+
+static void set_frequency(struct screen *screen, const char *text)
+{
+	uint64_t frequency = 0;
+	struct error err;
+
+	if (quantity_parse_frequency(text, &frequency, &err))
+		requests_set_rate(screen, frequency, 0);
+	else if (*text)
+		state_say(screen, "%s", err.message);
+}
+
+static void set_period(struct screen *screen, const char *text)
+{
+	uint64_t period = 0;
+	struct error err;
+
+	if (quantity_parse_count(text, &period, &err))
+		requests_set_rate(screen, 0, period);
+	else if (*text)
+		state_say(screen, "%s", err.message);
+}
+
+void prompts_ask_rate(struct screen *screen, int key)
+{
+	if (key == 'F')
+		ask(screen, "samples a second:", set_frequency);
+	else
+		ask(screen,
+		    screen->profiler.asked.sampling.event.is_clock ? "nanoseconds between samples:"
+		                                                   : "events between samples:",
+		    set_period);
 }
 
 static void add_metric(struct screen *screen, const char *text)

@@ -16,6 +16,7 @@
 #include "ui/screen/footer.h"
 #include "ui/screen/header.h"
 #include "ui/screen/input.h"
+#include "ui/screen/requests.h"
 #include "ui/screen/terminal.h"
 #include "ui/screen/view.h"
 
@@ -52,6 +53,7 @@ static void draw(struct screen *screen)
 	screen->body = (struct area){ top, LINES - top > FOOTER_HEIGHT ? LINES - top - FOOTER_HEIGHT : 0 };
 	view_of(screen)->prepare(screen);
 	follow_selection(screen);
+	requests_follow_view(screen);
 	erase();
 	header_draw(screen);
 	if (screen->body.height > 0)
@@ -81,6 +83,11 @@ static void take_update(struct screen *screen, struct update *update, int stop_s
 	case UPDATE_INSPECTION:
 		if (!screen->is_frozen)
 			screen->inspection = *update->inspection;
+		break;
+	case UPDATE_PROFILE:
+	case UPDATE_SAMPLING_REFUSED:
+	case UPDATE_CODE:
+		requests_take_update(screen, update);
 		break;
 	case UPDATE_END:
 		screen->has_ended = true;
@@ -185,6 +192,7 @@ static void free_screen(struct screen *screen)
 	plan_free(screen->setup.plan);
 	plan_free(screen->fallback);
 	browser_free(&screen->browser);
+	profiler_free(&screen->profiler);
 	vector_free_items(&screen->set_refusals);
 	vector_free_items(&screen->notices);
 	transcript_free(&screen->transcript);
@@ -199,7 +207,14 @@ static void open_first_view(struct screen *screen)
 	screen->browser.resolver = setup->resolver;
 	browser_set_scope(&screen->browser, setup->scope);
 	state_show(screen, state_root_view(screen));
-	if (setup->first_view == FIRST_TABLE)
+	screen->profile_view = VIEW_PROFILE;
+	screen->profiler.lens = setup->lens;
+	if (setup->first_view == FIRST_PROFILE) {
+		screen->profiler.asked = (struct request){ setup->sampling, CAUSE_TARGET };
+		screen->profiler.last_id = setup->sampling.id;
+		state_show(screen, VIEW_PROFILE);
+	}
+	if (setup->first_view == FIRST_TABLE || setup->first_view == FIRST_PROFILE)
 		return;
 	state_show(screen, setup->first_view == FIRST_SETS ? VIEW_SETS : VIEW_EVENTS);
 	text_copy_clean(state_cursor(screen)->filter, FILTER_SIZE, setup->words);

@@ -3,12 +3,14 @@
 
 #include "events/plan.h"
 #include "src/model/source.h"
+#include "ui/table/lens.h"
 #include "ui/table/preferences.h"
 
 enum first_view {
 	FIRST_TABLE,
 	FIRST_EVENTS,
 	FIRST_SETS,
+	FIRST_PROFILE,
 };
 
 struct screen_setup {
@@ -23,6 +25,8 @@ struct screen_setup {
 	bool (*save)(const char *path, const struct choice *choice, const struct preferences *preferences,
 	             struct error *err);
 	enum first_view first_view;
+	struct sampling sampling; /* What the source samples, if it starts with the profile. */
+	struct lens lens;
 	const char *words; /* To search for there. */
 	struct catalog_scope scope;
 	int signal_fd;

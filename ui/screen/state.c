@@ -51,6 +51,11 @@ void state_make_columns(const struct screen *screen, const struct snapshot *snap
 	columns_make(columns, snapshot->events, settings->metrics, screen->view == VIEW_CPUS ? IN_CPUS : places);
 }
 
+bool state_is_of_profile(enum view_id view)
+{
+	return view >= VIEW_PROFILE && view <= VIEW_CODE;
+}
+
 enum view_id state_tab(const struct screen *screen)
 {
 	return screen->view > VIEW_EVENTS ? VIEW_EVENTS : screen->view == VIEW_SETS ? screen->task_view : screen->view;
@@ -61,6 +66,7 @@ size_t state_tabs(const struct screen *screen, enum view_id tabs[VIEW_COUNT])
 	size_t count = 0;
 
 	tabs[count++] = screen->task_view;
+	tabs[count++] = screen->profile_view;
 	if (screen->setup.command)
 		tabs[count++] = VIEW_OUTPUT;
 	tabs[count++] = VIEW_EVENTS;
@@ -73,6 +79,11 @@ void state_show(struct screen *screen, enum view_id view)
 	screen->view = view;
 	if (view <= VIEW_DETAIL)
 		screen->task_view = view;
+	if (state_is_of_profile(view))
+		screen->profile_view = view;
+	if (view <= VIEW_CODE)
+		screen->home_view = view;
+	screen->picks_sampled &= view >= VIEW_EVENTS;
 	state_track_opened(screen);
 }
 

@@ -5,6 +5,7 @@
 #include "ui/screen/browser.h"
 #include "ui/screen/canvas.h"
 #include "ui/screen/layout.h"
+#include "ui/screen/profiler.h"
 #include "ui/screen/screen.h"
 #include "ui/screen/transcript.h"
 
@@ -13,6 +14,10 @@ enum view_id {
 	VIEW_CPUS,
 	VIEW_THREADS,
 	VIEW_DETAIL,
+	VIEW_PROFILE,
+	VIEW_FUNCTION, /* Its callers, callees and lines. */
+	VIEW_FLAME,
+	VIEW_CODE,
 	VIEW_OUTPUT,
 	VIEW_HELP,
 	VIEW_SETS,
@@ -33,6 +38,7 @@ struct cursor {
 	bool pinned; /* The user has moved: a table follows `key` from then on, and the output stops following its end.
 	              */
 	struct row_key key;
+	uint64_t profile_key; /* The same for a row of a profile. */
 	char column[COLUMN_TITLE_SIZE]; /* By name. */
 	size_t first_column;
 	char filter[FILTER_SIZE];
@@ -64,12 +70,16 @@ struct screen {
 	struct inspection inspection;
 	uint64_t inspected_serial;
 	struct transcript transcript;
+	struct profiler profiler;
 	bool has_ended;
 	struct outcome outcome;
 
 	enum view_id view;
 	enum view_id task_view; /* The one up to VIEW_DETAIL that was shown last. */
-	enum view_id detail_parent;
+	enum view_id profile_view; /* Likewise, from VIEW_PROFILE to VIEW_CODE. */
+	enum view_id home_view; /* The later of those two, to which the other views return. */
+	enum view_id detail_parent, code_parent;
+	bool picks_sampled; /* The catalog was opened from the profile, so that Enter samples too. */
 	struct row_key opened; /* The process of VIEW_THREADS and the row of VIEW_DETAIL. */
 	struct snapshot *last_sighting; /* The newest snapshot shown that has what is opened. */
 	struct cursor cursors[VIEW_COUNT];
@@ -100,6 +110,7 @@ const struct column *state_column(const struct screen *screen);
 enum view_id state_root_view(const struct screen *screen);
 /* The columns of the present table or detail view, for a snapshot's events. */
 void state_make_columns(const struct screen *screen, const struct snapshot *snapshot, struct columns *columns);
+bool state_is_of_profile(enum view_id view);
 /* The tab under which the present view is. */
 enum view_id state_tab(const struct screen *screen);
 /* The views that Tab goes through; returns how many. */

@@ -31,10 +31,16 @@ struct view {
 	void (*choose)(struct screen *screen);
 	/* Does a little of what can wait until no key does. False if there was nothing to do. May be NULL. */
 	bool (*work)(struct screen *screen);
+	/* For the views of a profile. Zeroed if nothing is selected. */
+	struct hot_row (*selected_row)(struct screen *screen);
 };
 
 extern const struct view table_view, detail_view, output_view, help_view;
+extern const struct view profile_view, function_view, flame_view, code_view;
 extern const struct view sets_view, events_view, options_view, pmus_view;
+
+/* The action that samples the event that is selected in the catalog. */
+void view_events_sample(struct screen *screen, int key);
 
 const struct view *view_of(const struct screen *screen);
 

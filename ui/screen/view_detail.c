@@ -1,14 +1,17 @@
-/* One thread: what it is doing, where its time went, and each figure with its history. */
+/* One thread: what it is doing, where its time went, each figure with its history, and its hottest functions. */
 #include <math.h>
 #include <stdlib.h>
 
 #include "src/base/clock.h"
 #include "src/base/text.h"
 #include "ui/screen/chart.h"
+#include "ui/screen/hottest.h"
 #include "ui/screen/view.h"
 
 enum {
 	TALLEST_CHART = 5,
+	FEWEST_FUNCTION_LINES = 3,
+	MOST_FUNCTION_LINES = 9,
 	VALUE_WIDTH = 9,
 	LONGEST_LABEL = 28,
 	TIME_BAR_WIDTH = 24
@@ -43,7 +46,7 @@ static void describe(const struct screen *screen, const struct line *line, struc
 }
 
 struct geometry {
-	struct area figures;
+	struct area figures, functions;
 	int chart_height;
 	int label_width;
 };
@@ -52,7 +55,15 @@ static struct geometry measure(const struct screen *screen, size_t prose_lines)
 {
 	/* After the prose come the time bar, an empty line and the titles. */
 	int above = (int)prose_lines + (prose_lines ? 3 : 1);
-	struct geometry geometry = { { screen->body.top + above, screen->body.height - above }, 1, 0 };
+	int below = screen->body.height - above;
+	int functions =
+		prose_lines && below > 2 * FEWEST_FUNCTION_LINES
+			? (int)fmin(fmax(below - (int)screen->layout.count, FEWEST_FUNCTION_LINES), MOST_FUNCTION_LINES)
+			: 0;
+	struct geometry geometry = { { screen->body.top + above, below - functions },
+		                     { screen->body.top + screen->body.height - functions, functions },
+		                     1,
+		                     0 };
 	char title[COLUMN_TITLE_SIZE];
 
 	geometry.chart_height = (int)fmin(
@@ -92,6 +103,7 @@ static void prepare(struct screen *screen)
 
 	cursor->top =
 		view_scroll(cursor->top, cursor->line, columns.count, geometry.figures.height / geometry.chart_height);
+	hottest_prepare(screen);
 }
 
 static void draw_time_split(const struct screen *screen, const struct line *line, int y)
@@ -179,11 +191,12 @@ static void draw(struct screen *screen)
 	if (geometry.figures.height > 0)
 		draw_titles(screen, &geometry);
 	y = geometry.figures.top;
-	for (size_t i = state_cursor(screen)->top; i < screen->layout.count && y + geometry.chart_height <= bottom;
-	     i++) {
+	for (size_t i = state_cursor(screen)->top;
+	     i < screen->layout.count && y + geometry.chart_height <= geometry.functions.top; i++) {
 		draw_figure(screen, &geometry, i, y);
 		y += geometry.chart_height;
 	}
+	hottest_draw(screen, geometry.functions);
 }
 
 static void move_selection(struct screen *screen, enum motion motion)
@@ -198,6 +211,8 @@ static bool click(struct screen *screen, int y, int x)
 	struct geometry geometry = present_geometry(screen);
 	struct cursor *cursor = state_cursor(screen);
 
+	if (y >= geometry.functions.top)
+		return true;
 	if (y >= geometry.figures.top)
 		cursor->line = cursor->top + (size_t)((y - geometry.figures.top) / geometry.chart_height);
 	return false;

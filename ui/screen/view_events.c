@@ -5,6 +5,7 @@
 #include "src/base/text.h"
 #include "ui/screen/changes.h"
 #include "ui/screen/menu.h"
+#include "ui/screen/requests.h"
 
 static struct catalog_row *selected_row(struct screen *screen)
 {
@@ -105,6 +106,15 @@ static void add_selected(struct screen *screen)
 	free(list);
 }
 
+void view_events_sample(struct screen *screen, int key)
+{
+	char name[BROWSER_NAME_SIZE];
+
+	if (selected_row(screen))
+		browser_compose(&screen->browser, name);
+	requests_sample_event(screen, selected_row(screen) ? name : screen->cursors[VIEW_EVENTS].filter);
+}
+
 static void move_among_events(struct screen *screen, enum motion motion)
 {
 	if (motion != MOVE_RIGHT) {
@@ -145,4 +155,4 @@ static const struct menu events_menu = {
 };
 
 const struct view events_view = { prepare_events, menu_draw, move_among_events, menu_click,
-	                          &events_menu,   menu_type, add_selected,      work_on_events };
+	                          &events_menu,   menu_type, add_selected,      .work = work_on_events };

@@ -40,6 +40,11 @@ static void compose(const struct screen *screen, struct vector *lines)
 	add_entry(lines, "-", "not known; select the cell to see why");
 	add_entry(lines, "[ ]", "the final total of a task that has exited");
 	add_entry(lines, ":u", "counted in user mode only");
+	add_heading(lines, "In a profile");
+	add_entry(lines, "SELF%", "the share of the samples that fell in this very code");
+	add_entry(lines, "TOTAL%", "the same with all that it calls");
+	add_entry(lines, "MODULE+0x...", "a function without a name, by where it starts");
+	add_entry(lines, "lost, throttled", "samples that found no room; pauses that the kernel imposed");
 	add_heading(lines, "Columns");
 	columns_make(&columns, screen->setup.plan->events, &screen->setup.plan->metrics,
 	             screen->setup.settings.of_cpus ? IN_CPUS : IN_PROCESSES | IN_THREADS);

@@ -85,4 +85,4 @@ static const struct menu options_menu = {
 };
 
 const struct view options_view = { menu_prepare,  menu_draw,  move_among_options, click_option,
-	                           &options_menu, set_option, add_event,          NULL };
+	                           &options_menu, set_option, add_event,          .work = NULL };

@@ -75,4 +75,6 @@ static const struct menu menu = {
 	{ "PMU", "OF", NULL, "DESCRIPTION" }, { 22, 12, 0 }, count_tables, table_line, heading, pane,
 };
 
-const struct view pmus_view = { menu_prepare, menu_draw, menu_move, menu_click, &menu, menu_type, choose, NULL };
+const struct view pmus_view = {
+	menu_prepare, menu_draw, menu_move, menu_click, &menu, menu_type, choose, .work = NULL
+};

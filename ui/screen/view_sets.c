@@ -109,4 +109,4 @@ static const struct menu menu = {
 	{ "SET", "HERE", NULL, "DESCRIPTION" }, { 12, 6, 0 }, count_sets, set_line, heading, pane,
 };
 
-const struct view sets_view = { prepare, menu_draw, menu_move, menu_click, &menu, menu_type, choose, NULL };
+const struct view sets_view = { prepare, menu_draw, menu_move, menu_click, &menu, menu_type, choose, .work = NULL };

@@ -1,0 +1,81 @@
+#include "events/sampled.h"
+
+#include <inttypes.h>
+#include <linux/perf_event.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/base/alloc.h"
+#include "src/base/clock.h"
+#include "src/kernel/procfs.h"
+
+/* The kernel's timer goes no faster, whatever it is told. */
+static const uint64_t shortest_clock_period_ns = 10 * NS_PER_US;
+
+bool sampled_has_addresses(const struct event *event)
+{
+	uint64_t config = event->code.config;
+
+	if (event->code.type == PERF_TYPE_SOFTWARE)
+		return config == PERF_COUNT_SW_PAGE_FAULTS || config == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
+		       config == PERF_COUNT_SW_PAGE_FAULTS_MAJ;
+	return event->code.type != PERF_TYPE_TRACEPOINT && (event->code.precision || !event->uses_core_counter);
+}
+
+/* As in cpu/event=0x3c,period=1000/ and cycles:freq=99. */
+static uint64_t term_in(const char *name, const char *term)
+{
+	const char *found = strcasestr(name, term);
+
+	return found && found > name && strchr("/,:", found[-1]) ? strtoull(found + strlen(term), NULL, 0) : 0;
+}
+
+static void choose_rate(struct sampling *sampling, struct vector *notices)
+{
+	uint64_t highest = (uint64_t)procfs_setting("perf_event_max_sample_rate", USUAL_FREQUENCY);
+
+	if (!sampling->frequency && !sampling->period)
+		sampling->period = term_in(sampling->event.name, "period=");
+	if (!sampling->frequency && !sampling->period)
+		sampling->frequency = term_in(sampling->event.name, "freq=");
+	if (!sampling->frequency && !sampling->period)
+		sampling->frequency = USUAL_FREQUENCY;
+	uint64_t shortest_ns = clock_max(shortest_clock_period_ns, NS_PER_SECOND / highest);
+
+	if (sampling->event.is_clock)
+		highest = clock_min(highest, NS_PER_SECOND / shortest_clock_period_ns);
+	if (sampling->frequency > highest) {
+		sampling->frequency = highest;
+		vector_push(notices, alloc_format("sampling at %" PRIu64
+		                                  " Hz, the most that the kernel allows; ask for less, or raise "
+		                                  "kernel.perf_event_max_sample_rate",
+		                                  highest));
+	} else if (sampling->event.is_clock && sampling->period && sampling->period < shortest_ns) {
+		sampling->period = shortest_ns;
+		vector_push(notices, alloc_format("sampling every %" PRIu64
+		                                  " ns, the shortest period that the kernel allows; a clock's "
+		                                  "period is in nanoseconds, so give 1e6 for a millisecond",
+		                                  shortest_ns));
+	}
+}
+
+bool sampled_resolve(struct resolver *resolver, const char *name, struct sampling *sampling, struct vector *notices,
+                     struct error *err)
+{
+	if (!name)
+		name = sampling->off_cpu ? "context-switches" : sampling->with_data ? "page-faults" : "cpu-clock";
+	if (!resolver_resolve_sampled(resolver, name, &sampling->event, err))
+		return err->status != STATUS_USAGE &&
+		       error_prefix(err, "cannot sample %s", sampling->off_cpu ? "waits" : name);
+	if (sampling->with_data && !sampled_has_addresses(&sampling->event))
+		return error_usage(
+			err,
+			"samples of %s have no address of data; use page-faults, or a precise memory event with :p",
+			name);
+	if (sampling->off_cpu) {
+		sampling->frequency = 0;
+		sampling->period = 1;
+	}
+	choose_rate(sampling, notices);
+	return true;
+}

@@ -1,0 +1,29 @@
+/* The thread that unwinds and names samples, and the only one that reads binaries. No call here waits for it. */
+#pragma once
+
+#include "src/base/mailbox.h"
+#include "src/base/vector.h"
+#include "src/model/source.h"
+
+struct analyser;
+
+/* It posts `struct update`s. The thread starts with the first request. NULL, with errno set, without a descriptor. */
+struct analyser *analyser_create(struct mailbox *updates);
+/*
+ * Gives up what is not done. False if the thread is stuck, as on a file system that does not answer: it is then left
+ * to itself, and the mailbox of updates must stay.
+ */
+bool analyser_destroy(struct analyser *analyser);
+
+/* One thread makes all of these calls, and they take effect in order. */
+bool analyser_begin(struct analyser *analyser, const struct sampling *sampling, struct error *err);
+/* Takes over the traces, and leaves the vector empty. */
+void analyser_feed(struct analyser *analyser, struct vector *traces);
+void analyser_publish(struct analyser *analyser, const struct sampling_status *status);
+/* Posts an update once all before it is done. */
+void analyser_forward(struct analyser *analyser, struct update update);
+
+/* The memory of the traces that wait for it. */
+size_t analyser_backlog(struct analyser *analyser);
+/* From any thread, once there has been a profile. */
+void analyser_read_code(struct analyser *analyser, unsigned sampling_id, uint32_t symbol);

@@ -1,0 +1,219 @@
+#include "src/analysis/analysis.h"
+
+#include <stdlib.h>
+
+#include "src/analysis/datum.h"
+#include "src/base/alloc.h"
+#include "src/symbols/unwind.h"
+
+#define CUT_NAME "[callers not found]"
+#define NOT_KEPT_NAME "[callers not kept]"
+
+struct path {
+	size_t depth;
+	uint32_t frames[DEEPEST_STACK + 1];
+	bool lacks_room;
+};
+
+static void name_late(struct tasks *tasks, struct known_process *process)
+{
+	namer_catch_up(&((struct analysis *)tasks)->namer, process);
+}
+
+struct analysis *analysis_open(const struct sampling *sampling, struct library *library, struct kallsyms *kallsyms)
+{
+	struct analysis *analysis = alloc_zeroed(1, sizeof *analysis);
+
+	analysis->tasks = (struct tasks){ library, .on_end = name_late };
+	analysis->namer = (struct namer){ &analysis->tree, library, .kallsyms = kallsyms };
+	tree_open(&analysis->tree, sampling);
+	return analysis;
+}
+
+void analysis_close(struct analysis *analysis)
+{
+	if (!analysis)
+		return;
+	tasks_free(&analysis->tasks);
+	namer_free(&analysis->namer);
+	tree_close(&analysis->tree);
+	free(analysis);
+}
+
+static void extend(struct path *path, uint32_t frame)
+{
+	path->lacks_room |= !frame;
+	if (!path->lacks_room)
+		path->frames[path->depth++] = frame;
+}
+
+static void add_kernel_frames(struct analysis *analysis, const struct sample *sample, struct path *path)
+{
+	const struct kallsyms *kallsyms = analysis->namer.kallsyms;
+	bool skips_scheduler = analysis->tree.profile->sampling.off_cpu;
+
+	if (!sample->in_kernel)
+		return;
+	kallsyms_load(analysis->namer.kallsyms);
+	for (size_t i = 0; i < clock_max(1, clock_min(sample->kernel_depth, DEEPEST_STACK / 2)); i++) {
+		uint64_t address = i ? sample->kernel_chain[i] - 1 : sample->ip;
+
+		/* Every wait ends there, so the function that asked for it says more. */
+		skips_scheduler &= address >= kallsyms->scheduler_start && address < kallsyms->scheduler_end &&
+		                   i + 1 < sample->kernel_depth;
+		uint32_t frame = skips_scheduler ? 0 : namer_kernel_frame(&analysis->namer, address);
+		const struct profile *profile = analysis->tree.profile;
+		bool is_unnamed = profile->symbols.items[profile->frames.items[frame].symbol].kind == SYMBOL_UNNAMED;
+
+		if (!skips_scheduler && !(is_unnamed && path->depth && frame == path->frames[path->depth - 1]))
+			extend(path, frame);
+	}
+}
+
+static void add_user_frames(struct analysis *analysis, struct known_process *process, const struct sample *sample,
+                            struct path *path)
+{
+	struct profile *profile = analysis->tree.profile;
+	struct walk walk;
+
+	unwind(&process->space, sample, &walk);
+	for (size_t i = 0; i < walk.depth; i++)
+		extend(path, namer_user_frame(&analysis->namer, process, walk.addresses[i]));
+	if (walk.wholeness == STACK_CUT)
+		extend(path, namer_gap(&analysis->namer, CUT_NAME));
+	profile->judged_stacks += walk.wholeness != STACK_UNJUDGED;
+	profile->whole_stacks += walk.wholeness == STACK_WHOLE;
+}
+
+static void name_thread(struct analysis *analysis, const struct known_thread *thread)
+{
+	struct profile *profile = analysis->tree.profile;
+	uint32_t process = tree_label(&analysis->tree, tasks_thread(&analysis->tasks, thread->pid, thread->pid)->name);
+
+	profile->symbols.items[thread->symbol] =
+		(struct symbol){ SYMBOL_THREAD, names_add(profile->names, thread->name), process, thread->pid,
+		                 thread->tid };
+}
+
+static uint32_t symbol_of(struct analysis *analysis, struct known_thread *thread)
+{
+	if (!thread->symbol && !tree_has_room(&analysis->tree))
+		return tree_named_symbol(&analysis->tree, SYMBOL_THREAD, "(other threads)", 0);
+	if (!thread->symbol) {
+		thread->symbol = tree_add_symbol(&analysis->tree, SYMBOL_THREAD, "", 0);
+		name_thread(analysis, thread);
+	}
+	return thread->symbol;
+}
+
+/* 0 if there is no room for it. */
+static uint32_t stack_of(struct analysis *analysis, struct known_thread *thread, const struct trace *trace)
+{
+	const struct sample *sample = &trace->sample;
+	struct tree *tree = &analysis->tree;
+	bool has_user_part = !sample->in_kernel || sample->user_depth || sample->registers.known;
+	struct known_process *process = has_user_part && trace->pid > 0 ? tasks_process(&analysis->tasks, trace) : NULL;
+	struct stack context = { .thread = symbol_of(analysis, thread), .level = sample->level };
+	struct path path;
+
+	path.depth = path.lacks_room = 0;
+	add_kernel_frames(analysis, sample, &path);
+	if (process)
+		add_user_frames(analysis, process, sample, &path);
+	if (path.depth == 0)
+		extend(&path, namer_unknown_frame(&analysis->namer));
+	if (path.depth == 0 || (tree->profile->sampling.with_data && !tree_has_room(tree)))
+		return 0;
+	if (tree->profile->sampling.with_data)
+		context.datum = datum_find(tree, process, trace);
+	uint32_t gap = namer_gap(&analysis->namer, NOT_KEPT_NAME);
+
+	if (path.lacks_room)
+		path.frames[path.depth++] = gap;
+	tree->profile->shortened_stacks += path.lacks_room;
+	return tree_stack(tree, path.frames, path.depth, gap, context);
+}
+
+static void take_sample(struct analysis *analysis, const struct trace *trace)
+{
+	struct known_thread *thread = tasks_thread(&analysis->tasks, trace->pid, trace->tid);
+	const struct sample *sample = &trace->sample;
+	uint32_t stack = stack_of(analysis, thread, trace);
+
+	analysis->tree.dropped += !stack;
+	analysis->tree.profile->has_levels |= sample->level != LEVEL_UNKNOWN;
+	thread->blocked_since_ns = 0;
+	if (analysis->tree.profile->sampling.off_cpu)
+		thread->waiting_stack = stack;
+	else if (stack)
+		tree_credit(&analysis->tree, stack,
+		            (struct weights){ 1, sample->period ? (double)sample->period : 1, 0,
+		                              (double)sample->latency, sample->latency > 0 },
+		            trace->time_ns);
+}
+
+static void credit_wait(struct analysis *analysis, struct known_thread *thread, uint64_t until_ns)
+{
+	if (!thread->blocked_since_ns || until_ns <= thread->blocked_since_ns)
+		return;
+	tree_credit(&analysis->tree, thread->waiting_stack,
+	            (struct weights){ .total = (double)(until_ns - thread->blocked_since_ns) }, until_ns);
+	thread->blocked_since_ns = until_ns;
+}
+
+static void follow_wait(struct analysis *analysis, struct known_thread *thread, const struct trace *trace)
+{
+	if (trace->kind == TRACE_BLOCK && thread->waiting_stack) {
+		tree_credit(&analysis->tree, thread->waiting_stack, (struct weights){ .samples = 1 }, trace->time_ns);
+		thread->blocked_since_ns = trace->time_ns;
+		return;
+	}
+	if (trace->kind != TRACE_LOSS)
+		credit_wait(analysis, thread, trace->time_ns);
+	thread->blocked_since_ns = thread->waiting_stack = 0;
+}
+
+void analysis_take(struct analysis *analysis, const struct trace *trace)
+{
+	enum trace_kind kind = trace->kind;
+
+	if (kind == TRACE_SAMPLE) {
+		take_sample(analysis, trace);
+		return;
+	}
+	bool is_of_waits = kind == TRACE_BLOCK || kind == TRACE_RESUME || kind == TRACE_LOSS;
+
+	if (!is_of_waits)
+		tasks_follow(&analysis->tasks, trace);
+	struct known_thread *thread = id_map_find(&analysis->tasks.threads_by_id, trace->tid);
+
+	if (kind == TRACE_LOSS && !trace->tid) {
+		VECTOR_EACH (struct known_thread, any, &analysis->tasks.threads)
+			follow_wait(analysis, any, trace);
+	} else if (thread && (is_of_waits || kind == TRACE_EXIT)) {
+		follow_wait(analysis, thread, trace);
+	} else if (thread && thread->symbol && (kind == TRACE_NAME || kind == TRACE_EXEC)) {
+		name_thread(analysis, thread);
+	}
+	tasks_sweep(&analysis->tasks, trace->time_ns);
+}
+
+struct profile *analysis_publish(struct analysis *analysis, const struct sampling_status *status)
+{
+	struct tree *tree = &analysis->tree;
+	struct profile *profile = tree->profile;
+
+	VECTOR_EACH (struct known_thread, thread, &analysis->tasks.threads)
+		credit_wait(analysis, thread, status->end_ns);
+	VECTOR_EACH (struct known_process, process, &analysis->tasks.processes)
+		namer_catch_up(&analysis->namer, process);
+	tasks_sweep(&analysis->tasks, status->end_ns);
+	for (size_t i = 0; i < tree->origins.count; i++)
+		if (tree->origins.items[i].module)
+			profile->modules.items[i].remark =
+				names_add(profile->names, tree->origins.items[i].module->remark.message);
+	profile->status = *status;
+	profile->status.dropped += tree->dropped;
+	profile->time = clock_unix_seconds();
+	return profile_copy(profile);
+}

@@ -1,0 +1,75 @@
+#include "src/analysis/annotation.h"
+
+#include <stdlib.h>
+
+#include "src/base/alloc.h"
+#include "src/symbols/disassembly.h"
+#include "src/symbols/excerpt.h"
+#include "src/symbols/file.h"
+
+static void want(struct wanted_lines *wanted, const char *file, uint32_t line)
+{
+	if (file)
+		ARRAY_PUSH(&wanted->lines, (struct wanted_line){ file, line, 0 });
+}
+
+/* The lines of the function's frames, its own first; and the addresses that are known to start an instruction. */
+static uint64_t survey(const struct profile *profile, uint32_t symbol, struct wanted_lines *wanted,
+                       struct symtab *starts)
+{
+	uint64_t some_address = 0;
+
+	for (int inlined = 0; inlined < 2; inlined++) {
+		for (const struct frame *frame = profile->frames.items;
+		     frame < profile->frames.items + profile->frames.count; frame++) {
+			if ((frame->host != 0) == inlined && profile_outermost(profile, frame)->symbol == symbol) {
+				want(wanted, frame->file, frame->line);
+				some_address = frame->address;
+			}
+		}
+	}
+	for (size_t i = 1; i < profile->stacks.count; i++) {
+		const struct frame *frame =
+			&profile->frames.items[profile->nodes.items[profile->stacks.items[i].node].frame];
+
+		if (profile_outermost(profile, frame)->symbol == symbol)
+			ARRAY_PUSH(&starts->symbols, (struct elf_symbol){ frame->address, 0, "", 0 });
+	}
+	symtab_sort(starts);
+	return some_address;
+}
+
+static void read_source(struct origin origin, struct wanted_lines *wanted, struct code *code)
+{
+	int root_fd = file_open_root(origin.tid);
+
+	for (size_t i = 0; i < code->instructions.count; i++)
+		want(wanted, code->instructions.items[i].file, code->instructions.items[i].line);
+	excerpt_read(wanted, origin.module, root_fd, code);
+	file_close_root(root_fd);
+}
+
+struct code *annotation_read(struct tree *tree, uint32_t symbol)
+{
+	const struct profile *profile = tree->profile;
+	struct origin origin = tree->origins.items[profile->symbols.items[symbol].module];
+	struct code *code = alloc_zeroed(1, sizeof *code);
+	struct wanted_lines wanted = { 0 };
+	struct symtab starts = { 0 };
+	struct elf_symbol function;
+	uint64_t address = survey(profile, symbol, &wanted, &starts);
+
+	*code = (struct code){ profile->sampling.id, symbol, .names = names_retain(profile->names) };
+	bool has_code = origin.module && address && module_find_function(origin.module, address, &function);
+
+	if (has_code && disassembly_read(origin.module, &function, &starts, code))
+		read_source(origin, &wanted, code);
+	if (code->lines.count == 0 && !*code->remark.message && origin.module)
+		code->remark = origin.module->remark;
+	if (code->lines.count == 0 && !*code->remark.message)
+		error_set(&code->remark, has_code ? "it has no line information; build it with -g"
+		                                  : "it is no single function; choose another row");
+	symtab_free(&starts);
+	free(wanted.lines.items);
+	return code;
+}

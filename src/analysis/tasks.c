@@ -1,0 +1,193 @@
+#include "src/analysis/tasks.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/base/alloc.h"
+#include "src/base/text.h"
+#include "src/kernel/usage.h"
+
+/* A task still runs in the kernel after the record of its exit. */
+static const uint64_t after_exit_ns = NS_PER_SECOND;
+static const uint64_t longest_rest_ns = 300 * NS_PER_SECOND;
+
+static void end_process(struct tasks *tasks, struct known_process *process)
+{
+	tasks->on_end(tasks, process);
+	space_close(&process->space);
+	perf_map_free(&process->perf_map);
+	key_map_free(&process->unnamed);
+}
+
+static void drop_process(struct tasks *tasks, struct known_process *process)
+{
+	id_map_remove(&tasks->processes_by_id, process->space.pid, process);
+	end_process(tasks, process);
+	free(process);
+}
+
+static void drop_thread(struct tasks *tasks, struct known_thread *thread)
+{
+	id_map_remove(&tasks->threads_by_id, thread->tid, thread);
+	free(thread);
+}
+
+void tasks_free(struct tasks *tasks)
+{
+	VECTOR_EACH (struct known_process, process, &tasks->processes)
+		drop_process(tasks, process);
+	VECTOR_EACH (struct known_thread, thread, &tasks->threads)
+		drop_thread(tasks, thread);
+	vector_free(&tasks->processes);
+	vector_free(&tasks->threads);
+}
+
+/* With no mappings, in place of any earlier owner of the id. */
+static struct known_process *begin_process(struct tasks *tasks, const struct trace *trace)
+{
+	struct known_process *process = id_map_find(&tasks->processes_by_id, trace->pid);
+
+	if (process) {
+		end_process(tasks, process);
+	} else {
+		process = alloc_zeroed(1, sizeof *process);
+		vector_push(&tasks->processes, process);
+		id_map_put(&tasks->processes_by_id, trace->pid, process);
+	}
+	*process = (struct known_process){ .used_ns = trace->time_ns };
+	space_open(&process->space, tasks->library, trace->pid, trace->tid);
+	perf_map_locate(&process->perf_map, trace->pid, trace->tid);
+	return process;
+}
+
+struct known_process *tasks_process(struct tasks *tasks, const struct trace *trace)
+{
+	struct known_process *process = id_map_find(&tasks->processes_by_id, trace->pid);
+
+	if (!process) {
+		process = begin_process(tasks, trace);
+		process->space.is_stale = true;
+	}
+	process->used_ns = trace->time_ns;
+	process->space.tid = trace->tid;
+	return process;
+}
+
+static struct known_thread *begin_thread(struct tasks *tasks, pid_t pid, pid_t tid, const char *name)
+{
+	struct known_thread *thread = id_map_find(&tasks->threads_by_id, tid);
+	struct known_thread fresh = { .pid = pid, .tid = tid };
+
+	text_copy_clean(fresh.name, sizeof fresh.name, name);
+	if (!thread) {
+		thread = alloc_zeroed(1, sizeof *thread);
+		vector_push(&tasks->threads, thread);
+		id_map_put(&tasks->threads_by_id, tid, thread);
+	}
+	*thread = fresh;
+	return thread;
+}
+
+struct known_thread *tasks_thread(struct tasks *tasks, pid_t pid, pid_t tid)
+{
+	struct known_thread *thread = id_map_find(&tasks->threads_by_id, tid);
+	struct thread_status status;
+
+	if (thread && thread->pid == pid)
+		return thread;
+	/* The kernel gives 0 for tasks that have no id here, and -1 for those that have been reaped. */
+	return begin_thread(tasks, pid, tid,
+	                    tid == 0                                     ? "(idle, or outside this namespace)"
+	                    : usage_read_status(pid, tid, &status, NULL) ? status.name
+	                                                                 : "(exited)");
+}
+
+static void rename_thread(struct tasks *tasks, const struct trace *trace)
+{
+	struct known_thread *thread = id_map_find(&tasks->threads_by_id, trace->tid);
+
+	if (thread && thread->pid == trace->pid && !thread->exited_ns)
+		text_copy_clean(thread->name, sizeof thread->name, trace->text);
+	else
+		begin_thread(tasks, trace->pid, trace->tid, trace->text);
+}
+
+static void follow_birth(struct tasks *tasks, const struct trace *trace)
+{
+	const struct known_process *parent = id_map_find(&tasks->processes_by_id, trace->parent.pid);
+
+	begin_thread(tasks, trace->pid, trace->tid, tasks_thread(tasks, trace->parent.pid, trace->parent.tid)->name);
+	if (trace->pid != trace->tid || trace->pid == trace->parent.pid)
+		return;
+	struct known_process *child = begin_process(tasks, trace);
+
+	if (parent)
+		space_inherit(&child->space, &parent->space);
+	else
+		child->space.is_stale = true;
+}
+
+static void follow_exit(struct tasks *tasks, const struct trace *trace)
+{
+	struct known_thread *thread = id_map_find(&tasks->threads_by_id, trace->tid);
+	struct known_process *process = id_map_find(&tasks->processes_by_id, trace->tid);
+
+	if (thread)
+		thread->exited_ns = trace->time_ns;
+	if (process)
+		process->exited_ns = trace->time_ns;
+}
+
+static void follow_loss(struct tasks *tasks, pid_t pid)
+{
+	VECTOR_EACH (struct known_process, process, &tasks->processes)
+		process->space.is_stale |= !pid || process->space.pid == pid;
+}
+
+void tasks_follow(struct tasks *tasks, const struct trace *trace)
+{
+	double seen_at = clock_unix_seconds() - (double)clock_span(trace->time_ns, clock_now()) / NS_PER_SECOND;
+
+	if (trace->kind == TRACE_STALE)
+		follow_loss(tasks, trace->pid);
+	if (trace->pid <= 0 || trace->tid <= 0)
+		return;
+	if (trace->kind == TRACE_EXEC)
+		begin_process(tasks, trace);
+	if (trace->kind == TRACE_EXEC || trace->kind == TRACE_NAME)
+		rename_thread(tasks, trace);
+	else if (trace->kind == TRACE_MAPPING)
+		space_add(&tasks_process(tasks, trace)->space, &trace->mapped, trace->text, seen_at);
+	else if (trace->kind == TRACE_MAPS)
+		space_add_all(&begin_process(tasks, trace)->space, trace->text, seen_at);
+	else if (trace->kind == TRACE_BIRTH)
+		follow_birth(tasks, trace);
+	else if (trace->kind == TRACE_EXIT)
+		follow_exit(tasks, trace);
+}
+
+void tasks_sweep(struct tasks *tasks, uint64_t now_ns)
+{
+	size_t kept = 0;
+
+	if (now_ns < tasks->swept_ns + after_exit_ns)
+		return;
+	tasks->swept_ns = now_ns;
+	VECTOR_EACH (struct known_process, process, &tasks->processes) {
+		/* The main thread may have exited alone. */
+		if (clock_span(clock_max(process->used_ns, process->exited_ns), now_ns) >
+		    (process->exited_ns ? after_exit_ns : longest_rest_ns))
+			drop_process(tasks, process);
+		else
+			tasks->processes.items[kept++] = process;
+	}
+	tasks->processes.count = kept;
+	kept = 0;
+	VECTOR_EACH (struct known_thread, thread, &tasks->threads) {
+		if (thread->exited_ns && clock_span(thread->exited_ns, now_ns) > after_exit_ns)
+			drop_thread(tasks, thread);
+		else
+			tasks->threads.items[kept++] = thread;
+	}
+	tasks->threads.count = kept;
+}

@@ -1,0 +1,45 @@
+/* The processes and threads that samples come from, kept up to date by the records between the samples. */
+#pragma once
+
+#include "src/base/id_map.h"
+#include "src/base/key_map.h"
+#include "src/symbols/perf_map.h"
+#include "src/symbols/space.h"
+
+struct known_process {
+	struct space space;
+	struct perf_map perf_map;
+	uint64_t perf_map_due_ns; /* When to look at that again. */
+	struct key_map unnamed; /* From addresses of generated code to frames that still wait for a name. */
+	bool has_new_names;
+	uint64_t used_ns, exited_ns;
+};
+
+struct known_thread {
+	pid_t pid, tid;
+	char name[TASK_NAME_SIZE];
+	uint32_t symbol; /* Once it has a sample. */
+	uint32_t waiting_stack; /* Where it last left its CPU; or 0. */
+	uint64_t blocked_since_ns; /* Or 0. */
+	uint64_t exited_ns;
+};
+
+struct tasks {
+	struct library *library;
+	/* Is told before a process is forgotten. */
+	void (*on_end)(struct tasks *tasks, struct known_process *process);
+	struct id_map processes_by_id, threads_by_id;
+	struct vector processes, threads;
+	uint64_t swept_ns;
+};
+
+void tasks_free(struct tasks *tasks);
+
+/* Those of a trace. One that is not known yet is looked up in /proc. */
+struct known_process *tasks_process(struct tasks *tasks, const struct trace *trace);
+struct known_thread *tasks_thread(struct tasks *tasks, pid_t pid, pid_t tid);
+
+/* Acts on a trace of a mapping, a name, a birth or an exit. */
+void tasks_follow(struct tasks *tasks, const struct trace *trace);
+/* Now and then, forgets those that have exited, and the maps of those that have long had no sample. */
+void tasks_sweep(struct tasks *tasks, uint64_t now_ns);

@@ -1,0 +1,188 @@
+#include "src/analysis/tree.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/symbols/demangle.h"
+
+enum {
+	MOST_MODULES = UINT16_MAX,
+	MOST_SYMBOLS = 300000,
+	MOST_FRAMES_KEPT = 500000,
+	MOST_NODES = 1000000,
+	MOST_STACKS = 200000,
+	RESERVE = 100000, /* Of nodes and of stacks, beyond those limits, for stacks without their callers. */
+};
+
+static const uint64_t fading_step_ns = NS_PER_SECOND / 4;
+
+void tree_open(struct tree *tree, const struct sampling *sampling)
+{
+	*tree = (struct tree){ .profile = profile_create(sampling) };
+	ARRAY_PUSH(&tree->origins, (struct origin){ 0 });
+}
+
+void tree_close(struct tree *tree)
+{
+	profile_release(tree->profile);
+	free(tree->origins.items);
+	key_map_free(&tree->modules);
+	key_map_free(&tree->symbols_by_name);
+	key_map_free(&tree->symbols_by_address);
+	key_map_free(&tree->nodes);
+	key_map_free(&tree->contexts);
+	key_map_free(&tree->stacks);
+}
+
+uint64_t tree_key(uint32_t module, uint64_t address)
+{
+	return (uint64_t)module << 48 | (address & ((UINT64_C(1) << 48) - 1));
+}
+
+static uint32_t add_module(struct tree *tree, uint64_t key, const char *name, struct origin origin)
+{
+	struct profile *profile = tree->profile;
+
+	if (profile->modules.count == MOST_MODULES)
+		return 0;
+	ARRAY_PUSH(&tree->origins, origin);
+	ARRAY_PUSH(&profile->modules,
+	           (struct profile_module){ names_add(profile->names, name), names_add(profile->names, "") });
+	return key_map_add(&tree->modules, key, profile->modules.count - 1);
+}
+
+uint32_t tree_module(struct tree *tree, struct module *module, pid_t tid)
+{
+	uint32_t found = key_map_find(&tree->modules, module->id);
+
+	return found ? found : add_module(tree, module->id, basename(module->path), (struct origin){ module, tid });
+}
+
+uint32_t tree_label(struct tree *tree, const char *name)
+{
+	uint64_t key = key_map_pair(1, names_id(names_add(tree->profile->names, name)));
+	uint32_t found = key_map_find(&tree->modules, key);
+
+	return found ? found : add_module(tree, key, name, (struct origin){ 0 });
+}
+
+bool tree_has_room(const struct tree *tree)
+{
+	return tree->profile->symbols.count < MOST_SYMBOLS && tree->profile->frames.count < MOST_FRAMES_KEPT;
+}
+
+uint32_t tree_add_symbol(struct tree *tree, enum symbol_kind kind, const char *name, uint32_t module)
+{
+	struct profile *profile = tree->profile;
+
+	ARRAY_PUSH(&profile->symbols, (struct symbol){ kind, names_add(profile->names, name), module, 0, 0 });
+	return (uint32_t)profile->symbols.count - 1;
+}
+
+uint32_t tree_named_symbol(struct tree *tree, enum symbol_kind kind, const char *name, uint32_t module)
+{
+	uint64_t key = tree_key(module, key_map_pair(kind, names_id(names_add(tree->profile->names, name))));
+	uint32_t found = key_map_find(&tree->symbols_by_name, key);
+
+	return found ? found : key_map_add(&tree->symbols_by_name, key, tree_add_symbol(tree, kind, name, module));
+}
+
+uint32_t tree_symbol_at(struct tree *tree, enum symbol_kind kind, const struct elf_symbol *symbol, uint32_t module)
+{
+	uint64_t key = tree_key(module, symbol->address);
+	uint32_t found = key_map_find(&tree->symbols_by_address, key);
+	char name[NAME_SIZE];
+	uint64_t start = 0;
+	uint64_t end = 0;
+
+	if (found)
+		return found;
+	if (*symbol->name) {
+		demangle(symbol->name, name);
+	} else {
+		binary_span(&tree->origins.items[module].module->binary, &start, &end);
+		snprintf(name, sizeof name, "%.255s+0x%" PRIx64, tree->profile->modules.items[module].name,
+		         symbol->address - start);
+	}
+	return key_map_add(&tree->symbols_by_address, key,
+	                   tree_add_symbol(tree, *symbol->name ? kind : SYMBOL_UNNAMED, name, module));
+}
+
+uint32_t tree_add_frame(struct tree *tree, struct frame frame)
+{
+	ARRAY_PUSH(&tree->profile->frames, frame);
+	return (uint32_t)tree->profile->frames.count - 1;
+}
+
+static uint32_t enter_path(struct tree *tree, const uint32_t *frames, size_t depth, size_t reserve)
+{
+	struct profile *profile = tree->profile;
+	bool may_add = profile->nodes.count < MOST_NODES + reserve && profile->stacks.count < MOST_STACKS + reserve;
+	uint32_t node = 0;
+
+	while (depth-- > 0) {
+		struct node wanted = { node, frames[depth] };
+		uint64_t key = key_map_pair(wanted.parent, wanted.frame);
+
+		node = key_map_find(&tree->nodes, key);
+		if (node)
+			continue;
+		if (!may_add)
+			return 0;
+		ARRAY_PUSH(&profile->nodes, wanted);
+		node = key_map_add(&tree->nodes, key, profile->nodes.count - 1);
+	}
+	return node;
+}
+
+static uint32_t enter_stack(struct tree *tree, const uint32_t *frames, size_t depth, struct stack stack, size_t reserve)
+{
+	struct profile *profile = tree->profile;
+	bool may_add = profile->stacks.count < MOST_STACKS + reserve;
+	uint64_t context_key = key_map_pair(stack.thread, stack.datum * LEVEL_COUNT + stack.level);
+	uint32_t context = key_map_find(&tree->contexts, context_key);
+
+	stack.node = enter_path(tree, frames, depth, reserve);
+	if (!stack.node || (!context && !may_add))
+		return 0;
+	if (!context)
+		context = key_map_add(&tree->contexts, context_key, tree->contexts.count + 1);
+	uint32_t found = key_map_find(&tree->stacks, key_map_pair(stack.node, context));
+
+	if (found || !may_add)
+		return found;
+	ARRAY_PUSH(&profile->stacks, stack);
+	return key_map_add(&tree->stacks, key_map_pair(stack.node, context), profile->stacks.count - 1);
+}
+
+uint32_t tree_stack(struct tree *tree, const uint32_t *frames, size_t depth, uint32_t gap, struct stack context)
+{
+	uint32_t stack = enter_stack(tree, frames, depth, context, 0);
+
+	if (stack)
+		return stack;
+	stack = enter_stack(tree, (uint32_t[]){ *frames, gap }, depth > 1 ? 2 : 1, context, RESERVE);
+	tree->profile->shortened_stacks += stack && depth > 1;
+	return stack;
+}
+
+/* Only new samples make the old ones fade, so that an idle target keeps its last picture. */
+void tree_credit(struct tree *tree, uint32_t stack, struct weights weights, uint64_t time_ns)
+{
+	struct profile *profile = tree->profile;
+	uint64_t passed_ns = clock_span(tree->faded_ns, time_ns);
+
+	if (passed_ns >= fading_step_ns) {
+		double factor = exp2(-(double)passed_ns / RECENT_HALF_LIFE_NS);
+
+		for (size_t i = 0; i < profile->stacks.count; i++)
+			profile->stacks.items[i].weights.recent *= factor;
+		tree->faded_ns = time_ns;
+	}
+	weights.recent = weights.total;
+	profile_add_weights(&profile->stacks.items[stack].weights, &weights);
+	profile->samples += (uint64_t)weights.samples;
+}

@@ -1,0 +1,46 @@
+/* A profile in the making: each thing is entered once, within fixed limits. Position 0 means that there was no room. */
+#pragma once
+
+#include "src/base/key_map.h"
+#include "src/model/profile.h"
+#include "src/symbols/module.h"
+
+/* What stands behind a module of the profile. */
+struct origin {
+	struct module *module; /* Or NULL. */
+	pid_t tid; /* That first ran its code. */
+};
+
+struct tree {
+	struct profile *profile;
+	ARRAY(struct origin) origins;
+	struct key_map modules, symbols_by_name, symbols_by_address, nodes, contexts, stacks;
+	uint64_t faded_ns; /* The moment up to which the recent weights have faded. */
+	uint64_t dropped;
+};
+
+void tree_open(struct tree *tree, const struct sampling *sampling);
+void tree_close(struct tree *tree);
+
+uint32_t tree_module(struct tree *tree, struct module *module, pid_t tid);
+/* A module that is only a name. */
+uint32_t tree_label(struct tree *tree, const char *name);
+
+/* Always a new one. */
+uint32_t tree_add_symbol(struct tree *tree, enum symbol_kind kind, const char *name, uint32_t module);
+/* One for each name in a module. */
+uint32_t tree_named_symbol(struct tree *tree, enum symbol_kind kind, const char *name, uint32_t module);
+/* One for each address in a module, under the demangled name. With an empty name, it is called MODULE+0xOFFSET. */
+uint32_t tree_symbol_at(struct tree *tree, enum symbol_kind kind, const struct elf_symbol *symbol, uint32_t module);
+
+/* Whether a sample's new frames and symbols would still fit. */
+bool tree_has_room(const struct tree *tree);
+uint32_t tree_add_frame(struct tree *tree, struct frame frame);
+/* `frames` go from the innermost out. When the tables are nearly full, a new stack keeps only its first frame and
+ * `gap`. */
+uint32_t tree_stack(struct tree *tree, const uint32_t *frames, size_t depth, uint32_t gap, struct stack context);
+
+/* `time_ns` may only rise. */
+void tree_credit(struct tree *tree, uint32_t stack, struct weights weights, uint64_t time_ns);
+/* The key of an address in a module. A kernel's addresses differ in their lower 48 bits too. */
+uint64_t tree_key(uint32_t module, uint64_t address);

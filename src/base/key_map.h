@@ -1,0 +1,22 @@
+/* A hash table from 64-bit keys to numbers above 0, at 12 bytes a slot, for a million entries. Zeroed means empty. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+struct key_map {
+	uint64_t *keys;
+	uint32_t *values;
+	size_t count, capacity;
+};
+
+/* 0 if the key is not there. */
+uint32_t key_map_find(const struct key_map *map, uint64_t key);
+/* The key must be new. Returns `value`. */
+uint32_t key_map_add(struct key_map *map, uint64_t key, size_t value);
+void key_map_free(struct key_map *map);
+
+static inline uint64_t key_map_pair(uint32_t high, uint32_t low)
+{
+	return (uint64_t)high << 32 | low;
+}

@@ -1,0 +1,45 @@
+#include "src/kernel/lockable.h"
+
+#include <linux/capability.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "src/base/clock.h"
+#include "src/kernel/procfs.h"
+
+static const size_t own_limit = 64 << 20;
+
+static bool may_lock_any(void)
+{
+	char status[4096];
+	const char *capabilities =
+		procfs_read(status, sizeof status, "self/status") ? procfs_field(status, "CapEff") : NULL;
+
+	return procfs_setting("perf_event_paranoid", 2) < 0 ||
+	       (capabilities && strtoull(capabilities, NULL, 16) >> CAP_IPC_LOCK & 1);
+}
+
+struct lockable lockable_survey(void)
+{
+	struct rlimit limit = { 0 };
+
+	getrlimit(RLIMIT_MEMLOCK, &limit);
+	limit.rlim_cur = limit.rlim_max;
+	setrlimit(RLIMIT_MEMLOCK, &limit);
+	if (may_lock_any() || limit.rlim_cur >= own_limit)
+		return (struct lockable){ .limit = own_limit };
+	long allowance = 1024L * procfs_setting("perf_event_mlock_kb", 0) * sysconf(_SC_NPROCESSORS_ONLN);
+
+	return (struct lockable){ true, .limit = clock_min(limit.rlim_cur + (size_t)allowance, own_limit) };
+}
+
+size_t lockable_left(const struct lockable *lockable)
+{
+	return clock_span(lockable->for_samples + (lockable->is_limited ? lockable->for_sessions : 0), lockable->limit);
+}
+
+bool lockable_allows_session(const struct lockable *lockable)
+{
+	return !lockable->is_limited || lockable->for_sessions < lockable->limit / 4 * 3;
+}

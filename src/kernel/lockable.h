@@ -1,0 +1,17 @@
+/* The locked memory that rings may take, in bytes. The kernel has the last word: the user's other programs share it. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct lockable {
+	bool is_limited; /* By the kernel. Otherwise the limit is our own, and applies to sample buffers alone. */
+	size_t limit;
+	size_t for_sessions, for_samples; /* In use. */
+};
+
+/* Raises our soft limit to the hard one. A started command must be forked before this. */
+struct lockable lockable_survey(void);
+size_t lockable_left(const struct lockable *lockable);
+/* Sessions can do without a ring, so they leave a part of the memory to the sample buffers. */
+bool lockable_allows_session(const struct lockable *lockable);

@@ -1,0 +1,68 @@
+/* A thread's registers in user mode, by their DWARF numbers. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#if defined(__x86_64__)
+enum {
+	REGISTER_FP = 6,
+	REGISTER_SP = 7,
+	REGISTER_PC = 16,
+	REGISTER_COUNT,
+};
+/* Those that a sample holds, and the DWARF numbers of perf's first ones. The rest are in order. */
+#define REGISTERS_MASK UINT64_C(0xff01ff)
+#define REGISTERS_FIRST                                                                                                \
+	{                                                                                                              \
+		0, 3, 2, 1, 4, 5, 6, 7, 16, 8, 9, 10, 11, 12, 13, 14, 15                                               \
+	}
+#define CODE_ADDRESS_MASK UINT64_MAX
+/* Whether the saved frame pointer and return address are the first things that a call puts on the stack. */
+#define FRAME_RECORD_IS_ON_TOP true
+#elif defined(__aarch64__)
+enum {
+	REGISTER_FP = 29,
+	REGISTER_SP = 31,
+	REGISTER_PC = 32,
+	REGISTER_COUNT,
+};
+#define REGISTERS_MASK ((UINT64_C(1) << REGISTER_COUNT) - 1)
+#define REGISTERS_FIRST                                                                                                \
+	{                                                                                                              \
+		0                                                                                                      \
+	}
+/* The bits above hold the signature of a return address. */
+#define CODE_ADDRESS_MASK ((UINT64_C(1) << 48) - 1)
+#define FRAME_RECORD_IS_ON_TOP false
+#else
+enum {
+	REGISTER_FP,
+	REGISTER_SP,
+	REGISTER_PC,
+	REGISTER_COUNT,
+};
+#define REGISTERS_MASK UINT64_C(0)
+#define REGISTERS_FIRST                                                                                                \
+	{                                                                                                              \
+		0                                                                                                      \
+	}
+#define CODE_ADDRESS_MASK UINT64_MAX
+#define FRAME_RECORD_IS_ON_TOP false
+#endif
+
+struct registers {
+	uint64_t known; /* A bit for each. */
+	uint64_t values[REGISTER_COUNT];
+};
+
+static inline bool registers_have(const struct registers *registers, uint64_t number)
+{
+	return number < REGISTER_COUNT && (registers->known >> number & 1);
+}
+
+static inline void registers_set(struct registers *registers, unsigned number, uint64_t value)
+{
+	registers->known |= UINT64_C(1) << number;
+	registers->values[number] = value;
+}

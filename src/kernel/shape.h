@@ -1,0 +1,24 @@
+/* What a sample holds and how large its buffer is, fitted to each other. */
+#pragma once
+
+#include "src/base/error.h"
+#include "src/model/sampling.h"
+
+struct shape {
+	size_t buffer_bytes; /* A power of two pages. */
+	uint32_t stack_bytes; /* Copied for unwinding; or 0. */
+	uint16_t depth; /* Of the chain that the kernel follows; or 0. */
+	bool has_user_chain;
+	uint64_t entries; /* How many samples fill the buffer; 0 if that goes by bytes. */
+};
+
+/*
+ * The best stacks that the request allows in a buffer of at most `most_bytes`, unless the request gives the size.
+ * Fails if its entries or its kind of stack do not fit.
+ */
+bool shape_fit(const struct sampling *sampling, size_t most_bytes, struct shape *shape, struct error *err);
+uint64_t shape_sample_type(const struct sampling *sampling, const struct shape *shape);
+/* The size beyond which a larger buffer gains little. */
+size_t shape_ample_bytes(const struct sampling *sampling);
+/* Whether samples are meant to carry a copy of the stack, where there is room. */
+bool shape_wants_copy(const struct sampling *sampling);

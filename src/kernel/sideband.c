@@ -1,0 +1,57 @@
+#include "src/kernel/sideband.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "src/kernel/descriptors.h"
+
+bool sideband_open(struct sideband *sideband, struct perf_place place, bool with_data, size_t pages)
+{
+	struct event_code dummy = { .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY };
+	struct perf_event_attr attributes = perf_attributes(dummy, SCOPE_USER);
+
+	attributes.disabled = 0;
+	attributes.sample_type = TRACE_IDENTITY;
+	attributes.sample_id_all = attributes.use_clockid = attributes.watermark = 1;
+	attributes.clockid = CLOCK_MONOTONIC;
+	/* Not build_id: on some kernels its flag leaks into the records of other profilers. */
+	attributes.mmap = attributes.mmap2 = attributes.comm = attributes.comm_exec = attributes.task = 1;
+	attributes.mmap_data = with_data;
+	/* Programs map data all the time, and a wake for each mapping would slow them. */
+	attributes.wakeup_watermark = with_data ? (uint32_t)(pages * (size_t)getpagesize() / 4) : 1;
+	sideband->fd = descriptors_keep(perf_open(&attributes, place, -1));
+	if (sideband->fd >= 0 && !ring_map(&sideband->ring, sideband->fd, pages)) {
+		close(sideband->fd);
+		errno = ENOMEM;
+	}
+	return sideband->ring.page;
+}
+
+void sideband_close(struct sideband *sideband)
+{
+	if (!sideband->ring.page)
+		return;
+	ring_unmap(&sideband->ring);
+	close(sideband->fd);
+}
+
+bool sideband_drain(struct sideband *sideband, struct ring_spare *spare, struct trace_taker *taker)
+{
+	enum {
+		LONG_RECORD = 512
+	};
+	size_t left = ring_backlog(&sideband->ring);
+	/* The kernel tells of a loss only with the next record, which may never come. */
+	bool is_whole = left == 0 || left + LONG_RECORD < sideband->ring.data_bytes;
+
+	for (const struct perf_event_header *record; left > 0 && (record = ring_peek(&sideband->ring, spare));) {
+		struct trace *trace = trace_decode(record, 0);
+
+		if (trace)
+			taker->take(taker, trace);
+		is_whole &= record->type != PERF_RECORD_LOST;
+		left -= record->size;
+		ring_pass(&sideband->ring, record);
+	}
+	return is_whole;
+}

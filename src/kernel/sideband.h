@@ -1,0 +1,20 @@
+/*
+ * What gives samples their meaning: new mappings, names, births and exits, on one thread or CPU. It has a ring of its
+ * own, so that it goes on while sampling is stopped and takes no room from a batch. Zeroed means closed.
+ */
+#pragma once
+
+#include "src/kernel/perf.h"
+#include "src/kernel/ring.h"
+#include "src/kernel/trace.h"
+
+struct sideband {
+	int fd;
+	struct ring ring;
+};
+
+/* `with_data` also reports mappings that hold no code. Fails with errno set. */
+bool sideband_open(struct sideband *sideband, struct perf_place place, bool with_data, size_t pages);
+void sideband_close(struct sideband *sideband);
+/* False if records may have been lost. */
+bool sideband_drain(struct sideband *sideband, struct ring_spare *spare, struct trace_taker *taker);

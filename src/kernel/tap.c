@@ -1,0 +1,305 @@
+#include "src/kernel/tap.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "src/base/alloc.h"
+#include "src/base/text.h"
+#include "src/kernel/descriptors.h"
+#include "src/kernel/sysfs.h"
+
+enum {
+	FORMAT_LOST = 1 << 4 /* PERF_FORMAT_LOST, of Linux 6.0. */
+};
+
+struct tap {
+	struct tap_setup setup;
+	int fds[EVENT_PART_LIMIT]; /* One for each type of core. All write to the first one's ring. */
+	size_t fd_count;
+	struct ring ring;
+	uint64_t sample_type;
+	bool at_exec;
+	uint64_t batch; /* Samples taken or lost since the last start. */
+	uint64_t last_sample_ns;
+	uint64_t stopped_ns; /* Up to when its stop has been counted; 0 while it runs. */
+	uint64_t lost, lost_by_records, running_ns;
+	uint32_t sequence_at_reading;
+	bool is_busy;
+};
+
+bool tap_stops_late(const struct sampling *sampling)
+{
+	struct utsname system = { 0 };
+
+	uname(&system);
+	/* On these kernels, a clock that reaches its limit can hang the machine. */
+	bool may_hang = text_after(system.release, "6.16.") || text_after(system.release, "6.17.") ||
+	                text_after(system.release, "6.16-") || text_after(system.release, "6.17-");
+
+	/* Each type of core has a limit of its own. */
+	return sampling->on_full != ON_FULL_DRAIN &&
+	       ((sampling->event.is_clock && may_hang) || sampling->event.part_count > 1);
+}
+
+static bool has_limit(const struct tap *tap)
+{
+	return tap->setup.sampling->on_full != ON_FULL_DRAIN;
+}
+
+static struct perf_event_attr attributes_for(const struct tap *tap, struct event_code code)
+{
+	const struct sampling *sampling = tap->setup.sampling;
+	const struct shape *shape = &tap->setup.shape;
+	struct perf_event_attr attributes = perf_attributes(code, sampling->event.scope);
+
+	attributes.freq = sampling_has_varying_period(sampling);
+	attributes.sample_period = attributes.freq ? sampling->frequency : sampling_period(sampling);
+	attributes.sample_type = tap->sample_type;
+	attributes.read_format |= FORMAT_LOST;
+	attributes.use_clockid = 1;
+	attributes.clockid = CLOCK_MONOTONIC;
+	attributes.enable_on_exec = tap->at_exec;
+	attributes.exclude_idle |= sampling->event.is_clock;
+	attributes.context_switch = attributes.sample_id_all = sampling->off_cpu;
+	attributes.sample_max_stack = shape->depth;
+	attributes.exclude_callchain_kernel = attributes.exclude_kernel;
+	attributes.exclude_callchain_user = !shape->has_user_chain;
+	attributes.sample_regs_user = tap->sample_type & PERF_SAMPLE_REGS_USER ? REGISTERS_MASK : 0;
+	attributes.sample_stack_user = shape->stack_bytes;
+	attributes.watermark = shape->entries == 0;
+	if (attributes.watermark)
+		attributes.wakeup_watermark = (uint32_t)(shape->buffer_bytes / 4);
+	else /* The kernel says nothing at the limit itself. An overshoot would put a count of wakes out of step. */
+		attributes.wakeup_events = tap->setup.stops_late ? 1 : (uint32_t)shape->entries;
+	return attributes;
+}
+
+static int open_part(const struct tap *tap, struct event_code code)
+{
+	struct perf_event_attr attributes = attributes_for(tap, code);
+	bool may_lower = code.precision == PRECISION_HIGHEST;
+
+	for (unsigned precision = may_lower ? 3 : code.precision;; precision--) {
+		attributes.precise_ip = precision & 3;
+		attributes.read_format |= FORMAT_LOST;
+		int fd = perf_open(&attributes, tap->setup.place, -1);
+
+		attributes.read_format &= ~(uint64_t)FORMAT_LOST;
+		if (fd < 0 && errno == EINVAL)
+			fd = perf_open(&attributes, tap->setup.place, -1);
+		if (fd >= 0 || !may_lower || precision == 0)
+			return descriptors_keep(fd);
+	}
+}
+
+/* 0 or an errno. */
+static int open_parts(struct tap *tap)
+{
+	const struct event *event = &tap->setup.sampling->event;
+
+	for (const struct event_part *part = event->parts; part < event->parts + event->part_count; part++) {
+		if (tap->setup.place.cpu >= 0 && !sysfs_pmu_serves(part->pmu, tap->setup.place.cpu))
+			continue;
+		int fd = open_part(tap, part->code);
+
+		if (fd < 0)
+			return errno;
+		tap->fds[tap->fd_count++] = fd;
+		if (!tap->ring.page && !ring_map(&tap->ring, fd, tap->setup.shape.buffer_bytes / (size_t)getpagesize()))
+			return ENOMEM;
+		if (fd != tap->fds[0] && ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, tap->fds[0]) < 0)
+			return errno;
+	}
+	return tap->fd_count ? 0 : ENODEV;
+}
+
+struct tap *tap_open(const struct tap_setup *setup, bool at_exec)
+{
+	struct tap *tap = alloc_zeroed(1, sizeof *tap);
+
+	*tap = (struct tap){ *setup, .sample_type = shape_sample_type(setup->sampling, &setup->shape),
+		             .at_exec = at_exec, .is_busy = true };
+	int failure = open_parts(tap);
+
+	if (!failure)
+		return tap;
+	tap_close(tap);
+	errno = failure;
+	return NULL;
+}
+
+void tap_close(struct tap *tap)
+{
+	ring_unmap(&tap->ring);
+	for (size_t i = 0; i < tap->fd_count; i++)
+		close(tap->fds[i]);
+	free(tap);
+}
+
+static void tell(const struct tap *tap, unsigned long request, uint64_t argument)
+{
+	for (size_t i = 0; i < tap->fd_count; i++)
+		ioctl(tap->fds[i], request, argument);
+}
+
+void tap_start(struct tap *tap)
+{
+	if (has_limit(tap) && !tap->setup.stops_late)
+		tell(tap, PERF_EVENT_IOC_REFRESH, tap->setup.shape.entries);
+	else if (!tap->at_exec)
+		tell(tap, PERF_EVENT_IOC_ENABLE, 0);
+	if (tap->at_exec) /* The limit stays. */
+		tell(tap, PERF_EVENT_IOC_DISABLE, 0);
+	tap->at_exec = false;
+	tap->is_busy = true;
+}
+
+void tap_finish(struct tap *tap)
+{
+	tell(tap, PERF_EVENT_IOC_DISABLE, 0);
+	tap->is_busy = true;
+}
+
+int tap_fd(const struct tap *tap)
+{
+	return tap->fds[0];
+}
+
+const struct shape *tap_shape(const struct tap *tap)
+{
+	return &tap->setup.shape;
+}
+
+bool tap_is_full(const struct tap *tap)
+{
+	return tap->stopped_ns;
+}
+
+static void add_to_batch(struct tap *tap, uint64_t samples)
+{
+	uint64_t entries = tap->setup.shape.entries;
+
+	if (has_limit(tap))
+		tap->setup.counts->overshoot += clock_span(clock_max(tap->batch, entries), tap->batch + samples);
+	tap->batch += samples;
+	if (!has_limit(tap) || tap->batch < entries || tap_is_full(tap))
+		return;
+	/* The kernel stops the event a moment after its last sample, which would undo a restart that came first. */
+	tell(tap, PERF_EVENT_IOC_DISABLE, 0);
+	tap->stopped_ns = tap->setup.stops_late || !tap->last_sample_ns ? clock_now() : tap->last_sample_ns;
+}
+
+/* Records and readings each tell of all the losses so far, and either may be first. */
+static void learn_of_losses(struct tap *tap, uint64_t lost)
+{
+	uint64_t more = clock_span(tap->lost, lost);
+
+	tap->lost += more;
+	tap->setup.counts->lost += more;
+	add_to_batch(tap, more);
+}
+
+/* Returns whether it was a sample. */
+static bool take_record(struct tap *tap, const struct perf_event_header *record, struct trace_taker *taker)
+{
+	const uint64_t *words = (const uint64_t *)record + 1;
+	bool is_sample = record->type == PERF_RECORD_SAMPLE;
+	struct trace *trace =
+		is_sample || record->type == PERF_RECORD_SWITCH ? trace_decode(record, tap->sample_type) : NULL;
+
+	tap->setup.counts->throttled += record->type == PERF_RECORD_THROTTLE;
+	if (record->type == PERF_RECORD_LOST) {
+		tap->lost_by_records += words[1];
+		learn_of_losses(tap, tap->lost_by_records);
+		if (tap->setup.sampling->off_cpu)
+			trace = trace_create(TRACE_LOSS, 0, tap->setup.place.tid, tap->last_sample_ns, "");
+	}
+	if (trace) {
+		tap->last_sample_ns = trace->time_ns;
+		taker->take(taker, trace);
+	}
+	return is_sample;
+}
+
+size_t tap_drain(struct tap *tap, struct ring_spare *spare, struct trace_taker *taker)
+{
+	size_t samples = 0;
+
+	/* No further than it is filled now: a busy thread must not keep us from the others. */
+	for (size_t left = ring_backlog(&tap->ring); left > 0;) {
+		const struct perf_event_header *record = ring_peek(&tap->ring, spare);
+
+		samples += take_record(tap, record, taker);
+		left -= record->size;
+		ring_pass(&tap->ring, record);
+	}
+	bool was_full = tap_is_full(tap);
+
+	add_to_batch(tap, samples);
+	return samples + (tap_is_full(tap) && !was_full ? tap_drain(tap, spare, taker) : 0);
+}
+
+static void count_stop(struct tap *tap)
+{
+	uint64_t now_ns = clock_now();
+
+	tap->setup.counts->stopped_ns += clock_span(tap->stopped_ns, now_ns);
+	tap->stopped_ns = now_ns;
+}
+
+bool tap_read(struct tap *tap)
+{
+	uint32_t sequence = ring_sequence(&tap->ring);
+	uint64_t running_ns = 0;
+	uint64_t lost = 0;
+
+	if (tap_is_full(tap))
+		count_stop(tap);
+	if (!tap->is_busy && sequence == tap->sequence_at_reading)
+		return false;
+	for (size_t i = 0; i < tap->fd_count; i++) {
+		struct {
+			struct reading reading;
+			uint64_t lost;
+		} values = { 0 };
+
+		if (read(tap->fds[i], &values, sizeof values) > 0) {
+			running_ns += values.reading.running_ns;
+			lost += values.lost;
+		}
+	}
+	learn_of_losses(tap, lost);
+	tap->sequence_at_reading = sequence;
+	tap->is_busy = running_ns > tap->running_ns;
+	tap->setup.counts->running_ns += clock_span(tap->running_ns, running_ns);
+	tap->running_ns = clock_max(tap->running_ns, running_ns);
+	return tap->is_busy;
+}
+
+bool tap_is_ticking(const struct tap *tap)
+{
+	struct {
+		struct reading reading;
+		uint64_t lost;
+	} values[2] = { 0 };
+
+	for (size_t i = 0; i < COUNT_OF(values); i++)
+		if (read(tap->fds[0], &values[i], sizeof values[i]) <= 0)
+			return false;
+	return values[1].reading.running_ns > values[0].reading.running_ns;
+}
+
+void tap_restart(struct tap *tap)
+{
+	struct buffer_counts *counts = tap->setup.counts;
+
+	counts->smallest_batch = counts->restarts++ ? clock_min(counts->smallest_batch, tap->batch) : tap->batch;
+	counts->largest_batch = clock_max(counts->largest_batch, tap->batch);
+	count_stop(tap);
+	tap->batch = tap->stopped_ns = 0;
+	tap_start(tap);
+}

@@ -1,0 +1,70 @@
+/* The kernel's records of samples and of what gives them meaning, decoded. Each is one allocation. */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "src/kernel/registers.h"
+#include "src/model/profile.h"
+
+enum trace_kind {
+	TRACE_SAMPLE,
+	TRACE_BLOCK, /* The thread leaves its CPU to wait. */
+	TRACE_RESUME, /* It has one again, or lost it only to another task. */
+	TRACE_LOSS, /* Records of the thread are missing here. */
+	TRACE_MAPPING, /* The text is the path. */
+	TRACE_MAPS, /* The text is that of /proc/PID/maps. */
+	TRACE_STALE, /* Mappings may have gone unseen: of this process, or with a pid of 0, of any. */
+	TRACE_NAME, /* The text is the thread's name. */
+	TRACE_EXEC, /* Likewise. */
+	TRACE_BIRTH,
+	TRACE_EXIT,
+};
+
+struct sample {
+	uint64_t ip;
+	bool in_kernel;
+	uint64_t period; /* 0 unless it varies. */
+	uint64_t data_address, latency;
+	enum memory_level level;
+	struct registers registers;
+	/* The kernel's frames, the user's by their frame pointers, and a copy of the stack from its pointer up. */
+	size_t kernel_depth, user_depth, stack_bytes;
+	const uint64_t *kernel_chain, *user_chain;
+	const unsigned char *stack;
+};
+
+struct mapped {
+	uint64_t start, end, offset;
+	uint64_t device, inode;
+	bool executable, is_guard;
+};
+
+struct trace {
+	enum trace_kind kind;
+	pid_t pid, tid;
+	uint64_t time_ns;
+	uint64_t order; /* Among those of the same time. For its keeper to set. */
+	size_t bytes; /* That it takes. */
+	union {
+		struct sample sample;
+		struct mapped mapped;
+		struct {
+			pid_t pid, tid;
+		} parent;
+	};
+	_Alignas(uint64_t) char text[];
+};
+
+/* Takes over each trace. */
+struct trace_taker {
+	void (*take)(struct trace_taker *taker, struct trace *trace);
+};
+
+/* Every event's records have these, and all but samples end with them. */
+#define TRACE_IDENTITY (PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
+
+struct trace *trace_create(enum trace_kind kind, pid_t pid, pid_t tid, uint64_t time_ns, const char *text);
+/* Copies what the sample points to. */
+struct trace *trace_create_sample(pid_t pid, pid_t tid, uint64_t time_ns, const struct sample *sample);
+/* NULL for a record of another kind. `sample_type` is that of the event. */
+struct trace *trace_decode(const struct perf_event_header *record, uint64_t sample_type);

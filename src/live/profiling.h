@@ -1,0 +1,11 @@
+/* Joins a request for samples to the tasks or CPUs of a survey. The sampler is then the watch's. */
+#pragma once
+
+#include "src/live/roster.h"
+
+/* A request that fails its trial changes nothing. `wake` is the upper half of the sampler's epoll data. */
+bool profiling_begin(struct roster *roster, const struct sampling *sampling, struct analyser *analyser, uint64_t wake,
+                     struct error *err);
+void profiling_end(struct watch *watch);
+/* After each snapshot. */
+void profiling_end_interval(struct roster *roster);

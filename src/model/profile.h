@@ -1,0 +1,115 @@
+/*
+ * Where the samples have fallen so far. Immutable once shared; any thread may hold a reference. Its tables refer to
+ * each other by position, and position 0 of each stands for none. Later profiles of one request keep the positions.
+ */
+#pragma once
+
+#include "src/base/array.h"
+#include "src/base/clock.h"
+#include "src/base/names.h"
+#include "src/model/sampling.h"
+
+enum {
+	DEEPEST_STACK = 512, /* In calls. */
+	DEEPEST_INLINING = 32,
+	MOST_FRAMES = 2048, /* Of one stack, with the inlined ones. */
+};
+
+#define RECENT_HALF_LIFE_NS (3 * NS_PER_SECOND)
+
+enum symbol_kind {
+	SYMBOL_FUNCTION,
+	SYMBOL_INLINED,
+	SYMBOL_UNNAMED, /* An entry of the unwind table, or all the other code of a module. */
+	SYMBOL_GAP, /* Stands for callers that are not known. */
+	SYMBOL_THREAD,
+	SYMBOL_DATUM,
+};
+
+/* Where the hardware found the data. */
+enum memory_level {
+	LEVEL_UNKNOWN,
+	LEVEL_L1,
+	LEVEL_FILL_BUFFER,
+	LEVEL_L2,
+	LEVEL_L3,
+	LEVEL_OTHER_CACHE,
+	LEVEL_RAM,
+	LEVEL_REMOTE_CACHE,
+	LEVEL_REMOTE_RAM,
+	LEVEL_DEVICE,
+	LEVEL_MISS, /* In a cache; where it came from is not told. */
+	LEVEL_COUNT,
+};
+
+extern const char *const profile_level_names[LEVEL_COUNT];
+
+struct profile_module {
+	const char *name;
+	const char *remark; /* Why it lacks names or lines, and the remedy; or empty. */
+};
+
+struct symbol {
+	enum symbol_kind kind;
+	const char *name;
+	uint32_t module; /* For a thread, a module with its process's name. */
+	pid_t pid, tid; /* Of a thread. */
+};
+
+struct frame {
+	uint32_t symbol;
+	uint32_t host; /* The frame into which it is inlined. */
+	const char *file; /* Or NULL. */
+	uint32_t line;
+	uint64_t address; /* As in the module's file. A caller's lies inside its call. */
+};
+
+/* A frame and its callers. */
+struct node {
+	uint32_t parent, frame;
+};
+
+struct weights {
+	double samples;
+	double total; /* Samples; events where their period varies; nanoseconds off the CPU. */
+	double recent; /* The same, fading by half in RECENT_HALF_LIFE_NS. */
+	double latency, latency_samples; /* In cycles, summed over the samples that have one. */
+};
+
+/* The samples that agree in everything. */
+struct stack {
+	uint32_t node, thread, datum;
+	enum memory_level level;
+	struct weights weights;
+};
+
+struct profile {
+	atomic_uint references;
+	struct sampling sampling;
+	struct sampling_status status;
+	double time; /* Unix seconds. */
+	uint64_t samples;
+	uint64_t judged_stacks, whole_stacks; /* Only unwinding can tell whether a stack is whole. */
+	uint64_t shortened_stacks; /* Those that lost their callers because the tables were full. */
+	bool has_levels; /* The hardware has told where it found some of the data. */
+	struct names *names; /* Retained. */
+	ARRAY(struct profile_module) modules;
+	ARRAY(struct symbol) symbols;
+	ARRAY(struct frame) frames;
+	ARRAY(struct node) nodes;
+	ARRAY(struct stack) stacks;
+};
+
+struct profile *profile_create(const struct sampling *sampling);
+struct profile *profile_copy(const struct profile *profile);
+struct profile *profile_retain(struct profile *profile);
+void profile_release(struct profile *profile);
+
+/* A stack's frames from the innermost out, with the inlined ones. Returns how many. */
+size_t profile_unfold(const struct profile *profile, const struct stack *stack,
+                      const struct frame *frames[MOST_FRAMES]);
+/* The frame of the real function in which a frame lies. */
+const struct frame *profile_outermost(const struct profile *profile, const struct frame *frame);
+void profile_add_weights(struct weights *sum, const struct weights *more);
+/* To a full buffer or to our own limits. */
+uint64_t profile_lost(const struct profile *profile);

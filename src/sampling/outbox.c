@@ -1,0 +1,96 @@
+#include "src/sampling/outbox.h"
+
+#include <stdlib.h>
+
+enum {
+	DUE_BYTES = 512 << 10,
+	CONGESTED_BYTES = 8 << 20,
+	SAMPLES_LIMIT = 48 << 20,
+	LIMIT = 64 << 20, /* What gives samples their meaning goes last. */
+};
+
+static size_t waiting_bytes(const struct outbox *outbox)
+{
+	return outbox->bytes + analyser_backlog(outbox->analyser);
+}
+
+static void keep(struct outbox *outbox, struct trace *trace)
+{
+	trace->order = outbox->next_order++;
+	outbox->bytes += trace->bytes;
+	vector_push(&outbox->traces, trace);
+}
+
+void outbox_add(struct outbox *outbox, struct trace *trace)
+{
+	bool is_of_samples = trace->kind == TRACE_SAMPLE || trace->kind == TRACE_BLOCK || trace->kind == TRACE_RESUME;
+
+	if (waiting_bytes(outbox) < (is_of_samples ? SAMPLES_LIMIT : LIMIT)) {
+		keep(outbox, trace);
+		return;
+	}
+	if (is_of_samples && !outbox->lost_waits)
+		keep(outbox, trace_create(TRACE_LOSS, 0, 0, trace->time_ns, ""));
+	outbox->dropped += trace->kind == TRACE_SAMPLE;
+	outbox->lost_waits |= is_of_samples;
+	outbox->lost_mappings |= !is_of_samples;
+	free(trace);
+}
+
+static void take(struct trace_taker *taker, struct trace *trace)
+{
+	outbox_add((struct outbox *)taker, trace);
+}
+
+void outbox_open(struct outbox *outbox, struct analyser *analyser)
+{
+	*outbox = (struct outbox){ .taker = { take }, .analyser = analyser };
+}
+
+bool outbox_is_due(const struct outbox *outbox)
+{
+	return outbox->bytes >= DUE_BYTES;
+}
+
+bool outbox_is_congested(const struct outbox *outbox)
+{
+	return waiting_bytes(outbox) >= CONGESTED_BYTES;
+}
+
+static int compare(const void *first, const void *second)
+{
+	const struct trace *a = *(const struct trace *const *)first;
+	const struct trace *b = *(const struct trace *const *)second;
+
+	return a->time_ns != b->time_ns ? ORDER(a->time_ns, b->time_ns) : ORDER(a->order, b->order);
+}
+
+void outbox_send(struct outbox *outbox, uint64_t until_ns)
+{
+	struct vector later = { 0 };
+	size_t ready = 0;
+
+	if (outbox->lost_mappings && waiting_bytes(outbox) < LIMIT) {
+		keep(outbox, trace_create(TRACE_STALE, 0, 0, until_ns, ""));
+		outbox->lost_mappings = false;
+	}
+	/* A wait that began between two drops may have ended unseen. */
+	if (outbox->lost_waits && waiting_bytes(outbox) < LIMIT) {
+		keep(outbox, trace_create(TRACE_LOSS, 0, 0, until_ns, ""));
+		outbox->lost_waits = false;
+	}
+	ARRAY_SORT(&outbox->traces, compare);
+	outbox->bytes = 0;
+	VECTOR_EACH (struct trace, trace, &outbox->traces) {
+		if (trace->time_ns <= until_ns) {
+			ready++;
+		} else {
+			vector_push(&later, trace);
+			outbox->bytes += trace->bytes;
+		}
+	}
+	outbox->traces.count = ready;
+	analyser_feed(outbox->analyser, &outbox->traces);
+	vector_free(&outbox->traces);
+	outbox->traces = later;
+}

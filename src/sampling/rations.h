@@ -1,0 +1,18 @@
+/*
+ * Shares out the locked memory. A few threads get ample buffers. Many get small ones, and those that prove busy then
+ * get larger ones, at the cost of the idle if need be. A size or a number of entries that the user gives is kept.
+ */
+#pragma once
+
+#include "src/sampling/member.h"
+
+/* The most that each of this many members may have for its first buffer, out of `left_bytes`. */
+size_t rations_first_bytes(const struct sampling *sampling, size_t left_bytes, size_t claimants);
+
+/* The first two give 0 or an errno. `claimants` is how many are expected to ask, with this one. */
+int rations_give_sideband(struct member *member, struct common *common, size_t claimants);
+int rations_give_buffer(struct member *member, struct common *common, size_t claimants);
+/* For a member whose buffer has filled. */
+void rations_grow(struct member *member, struct common *common);
+/* If memory is short for busy members, takes some from those that did not run. `for_newcomer` may leave them none. */
+void rations_reclaim(const struct vector *members, struct common *common, bool for_newcomer);

@@ -1,0 +1,53 @@
+/* One request's sampling of threads or CPUs. It belongs to the collector thread, and reads no binary. */
+#pragma once
+
+#include "src/analysis/analyser.h"
+#include "src/kernel/lockable.h"
+
+struct sampler;
+
+struct sampler_setup {
+	struct analyser *analyser;
+	struct lockable *lockable;
+	int epoll_fd;
+	uint64_t wake; /* The upper half of its epoll data. */
+	size_t expected; /* How many threads or CPUs are about to be added. */
+	bool by_thread; /* The threads were chosen one by one, not as whole processes. */
+	bool misses_siblings; /* Their processes have other threads, which will not be added. */
+};
+
+struct newcomer {
+	const struct task *task;
+	bool is_wanted; /* Otherwise it is only a sibling of one that is. */
+	bool is_newborn, at_exec;
+};
+
+/* Whether the request can work, by a trial on one of its places. It disturbs no sampler that is running. */
+bool sampler_try(const struct sampling *sampling, const struct sampler_setup *setup, pid_t tid, int cpu,
+                 struct error *err);
+
+struct sampler *sampler_open(const struct sampling *sampling, const struct sampler_setup *setup, struct error *err);
+/* Sends the last samples, and has the final profile published. */
+void sampler_close(struct sampler *sampler);
+
+void sampler_add_thread(struct sampler *sampler, const struct newcomer *newcomer);
+void sampler_remove_thread(struct sampler *sampler, pid_t tid);
+/* One that is offline joins when it comes back. */
+void sampler_add_cpu(struct sampler *sampler, int cpu);
+/* After the first additions: false if there was something to sample and none of it could be. */
+bool sampler_has_begun(const struct sampler *sampler, struct error *err);
+
+/* Acts on a ring that epoll has reported, by the lower half of its datum. */
+void sampler_hear(struct sampler *sampler, uint32_t ring, bool hung_up);
+/* Passes samples on when that is due. Returns when to call it again. */
+uint64_t sampler_do_chores(struct sampler *sampler);
+/* Once an interval: reads the counts and has the profile published. */
+void sampler_end_interval(struct sampler *sampler);
+/* Whether some thread has no buffer. Tell it then of the threads that have run, after the end of the interval. */
+bool sampler_lacks_buffers(const struct sampler *sampler);
+void sampler_favour(struct sampler *sampler, pid_t tid);
+/* Those that stopped when they were full. */
+void sampler_restart(struct sampler *sampler);
+
+/* A shortage that the user has not been told of yet, for the caller to free; or NULL. */
+char *sampler_next_notice(struct sampler *sampler);

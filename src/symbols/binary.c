@@ -1,0 +1,191 @@
+#include "src/symbols/binary.h"
+
+#include <endian.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "src/base/clock.h"
+#include "src/base/text.h"
+
+/* libelf and libdw load these whole, unasked. */
+static bool has_modest_tables(Elf *elf)
+{
+	GElf_Shdr header;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		if (!gelf_getshdr(section, &header))
+			return false;
+		bool is_table = header.sh_type == SHT_STRTAB || header.sh_type == SHT_SYMTAB ||
+		                header.sh_type == SHT_DYNSYM || header.sh_type == SHT_NOTE;
+
+		if (is_table && (header.sh_size > LARGEST_TABLE || (header.sh_flags & SHF_COMPRESSED)))
+			return false;
+	}
+	return true;
+}
+
+static bool survey(struct binary *binary)
+{
+	GElf_Phdr segment;
+	bool is_sound = binary->elf && elf_kind(binary->elf) == ELF_K_ELF && has_modest_tables(binary->elf);
+
+	for (int i = 0; is_sound && i < PN_XNUM && gelf_getphdr(binary->elf, i, &segment); i++) {
+		if (segment.p_type == PT_LOAD)
+			ARRAY_PUSH(&binary->segments, segment);
+		else if (segment.p_type == PT_NOTE || segment.p_type == PT_GNU_EH_FRAME)
+			is_sound = segment.p_filesz <= LARGEST_TABLE;
+	}
+	if (!is_sound)
+		binary_close(binary);
+	return is_sound;
+}
+
+/* Counts too large for the header are kept elsewhere, and libelf would allocate for millions. */
+static bool has_plain_counts(const void *start)
+{
+	Elf64_Ehdr wide;
+	Elf32_Ehdr narrow;
+
+	memcpy(&wide, start, sizeof wide);
+	memcpy(&narrow, start, sizeof narrow);
+	return wide.e_ident[EI_CLASS] == ELFCLASS64 ? (wide.e_shnum || !wide.e_shoff) && wide.e_phnum != PN_XNUM
+	                                            : (narrow.e_shnum || !narrow.e_shoff) && narrow.e_phnum != PN_XNUM;
+}
+
+bool binary_open(struct binary *binary, int fd)
+{
+	char start[sizeof(Elf64_Ehdr)];
+
+	*binary = (struct binary){ .fd = fd };
+	elf_version(EV_CURRENT);
+	if (pread(fd, start, sizeof start, 0) == sizeof start && has_plain_counts(start))
+		binary->elf = elf_begin(fd, ELF_C_READ, NULL);
+	if (!binary->elf)
+		close(fd);
+	return survey(binary);
+}
+
+bool binary_open_image(struct binary *binary, char *image, size_t size)
+{
+	*binary = (struct binary){ .fd = -1, .image = image };
+	elf_version(EV_CURRENT);
+	if (size >= sizeof(Elf64_Ehdr) && has_plain_counts(image))
+		binary->elf = elf_memory(image, size);
+	return survey(binary);
+}
+
+void binary_close(struct binary *binary)
+{
+	if (binary->elf && binary->fd >= 0)
+		close(binary->fd);
+	elf_end(binary->elf);
+	free(binary->image);
+	free(binary->segments.items);
+	*binary = (struct binary){ 0 };
+}
+
+const char *binary_section_name(const struct binary *binary, Elf_Scn *section)
+{
+	size_t names = 0;
+	GElf_Shdr header;
+	bool has_bytes = gelf_getshdr(section, &header) && header.sh_type != SHT_NOBITS;
+	const char *name = has_bytes && elf_getshdrstrndx(binary->elf, &names) == 0
+	                           ? elf_strptr(binary->elf, names, header.sh_name)
+	                           : NULL;
+
+	return name ? name : "";
+}
+
+Elf_Scn *binary_section(const struct binary *binary, const char *name)
+{
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(binary->elf, section));)
+		if (strcmp(binary_section_name(binary, section), name) == 0)
+			return section;
+	return NULL;
+}
+
+Elf_Data *binary_section_data(const struct binary *binary, const char *name)
+{
+	Elf_Scn *section = binary_section(binary, name);
+	GElf_Shdr header;
+	Elf_Data *data =
+		gelf_getshdr(section, &header) && header.sh_size <= LARGEST_TABLE ? elf_rawdata(section, NULL) : NULL;
+
+	return data && data->d_buf ? data : NULL;
+}
+
+static uint64_t expanded_size(const struct binary *binary, Elf_Scn *section, const GElf_Shdr *header)
+{
+	GElf_Chdr compressed;
+	uint64_t big_endian = 0;
+
+	if (header->sh_size > LARGEST_TABLE)
+		return header->sh_flags & SHF_COMPRESSED ? LARGEST_BINARY : header->sh_size;
+	if (header->sh_flags & SHF_COMPRESSED)
+		return gelf_getchdr(section, &compressed) ? compressed.ch_size : 0;
+	/* The older way: "ZLIB", then the size. */
+	if (text_after(binary_section_name(binary, section), ".zdebug") &&
+	    pread(binary->fd, &big_endian, sizeof big_endian, (off_t)header->sh_offset + 4) > 0)
+		return be64toh(big_endian);
+	return header->sh_size;
+}
+
+uint64_t binary_debug_bytes(const struct binary *binary)
+{
+	uint64_t bytes = 0;
+	GElf_Shdr header;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(binary->elf, section));)
+		if (strstr(binary_section_name(binary, section), "debug_") && gelf_getshdr(section, &header))
+			bytes += clock_min(expanded_size(binary, section, &header), LARGEST_BINARY);
+	return bytes;
+}
+
+bool binary_address_of(const struct binary *binary, uint64_t offset, uint64_t *address)
+{
+	for (size_t i = 0; i < binary->segments.count; i++) {
+		const GElf_Phdr *segment = &binary->segments.items[i];
+
+		if (offset - segment->p_offset < segment->p_filesz) {
+			*address = offset - segment->p_offset + segment->p_vaddr;
+			return true;
+		}
+	}
+	return false;
+}
+
+const GElf_Phdr *binary_segment_at(const struct binary *binary, uint64_t address)
+{
+	for (size_t i = 0; i < binary->segments.count; i++)
+		if (address - binary->segments.items[i].p_vaddr < binary->segments.items[i].p_filesz)
+			return &binary->segments.items[i];
+	return NULL;
+}
+
+bool binary_read(const struct binary *binary, uint64_t address, void *bytes, size_t size)
+{
+	const GElf_Phdr *segment = binary_segment_at(binary, address);
+	size_t image_size = 0;
+
+	if (!segment || size > segment->p_filesz - (address - segment->p_vaddr))
+		return false;
+	uint64_t offset = address - segment->p_vaddr + segment->p_offset;
+
+	if (!binary->image)
+		return pread(binary->fd, bytes, size, (off_t)offset) == (ssize_t)size;
+	elf_rawfile(binary->elf, &image_size);
+	return size <= clock_span(offset, image_size) && memcpy(bytes, binary->image + offset, size);
+}
+
+void binary_span(const struct binary *binary, uint64_t *start, uint64_t *end)
+{
+	*start = binary->segments.count ? UINT64_MAX : 0;
+	*end = 0;
+	for (size_t i = 0; i < binary->segments.count; i++) {
+		const GElf_Phdr *segment = &binary->segments.items[i];
+
+		*start = clock_min(*start, segment->p_vaddr);
+		*end = clock_max(*end, segment->p_vaddr + segment->p_memsz);
+	}
+}

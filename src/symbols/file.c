@@ -1,0 +1,92 @@
+#include "src/symbols/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <linux/magic.h>
+#include <linux/openat2.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/statfs.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "src/kernel/descriptors.h"
+
+/* 0 or an errno. Reading some of the kernel's "regular" files blocks, or takes what others should get. */
+static int judge(int path_fd, uint64_t limit, struct stat *status)
+{
+	struct statfs system;
+
+	if (fstat(path_fd, status) < 0 || fstatfs(path_fd, &system) < 0)
+		return errno;
+	if (!S_ISREG(status->st_mode) || system.f_type == PROC_SUPER_MAGIC || system.f_type == SYSFS_MAGIC ||
+	    system.f_type == DEBUGFS_MAGIC || system.f_type == TRACEFS_MAGIC)
+		return ENODEV;
+	return (uint64_t)status->st_size > limit ? EFBIG : 0;
+}
+
+static int open_with(int flags, int root_fd, const char *path, uint64_t limit, struct stat *status)
+{
+	struct open_how how = { .flags = (unsigned)(flags | O_PATH | O_CLOEXEC), .resolve = RESOLVE_IN_ROOT };
+	int path_fd = root_fd == OUR_ROOT ? open(path, (int)how.flags)
+	                                  : (int)syscall(SYS_openat2, root_fd, path, &how, sizeof how);
+	char link[64];
+
+	if (path_fd < 0)
+		return -1;
+	int failure = judge(path_fd, limit, status);
+
+	snprintf(link, sizeof link, "/proc/self/fd/%d", path_fd);
+	/* Without O_NONBLOCK, a lease on the file would hold us up. */
+	int fd = failure ? -1 : descriptors_keep(open(link, O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+
+	failure = failure ? failure : errno;
+	close(path_fd);
+	errno = failure;
+	return fd;
+}
+
+int file_open(int root_fd, const char *path, uint64_t limit, struct stat *status)
+{
+	return open_with(0, root_fd, path, limit, status);
+}
+
+int file_open_unlinked(int root_fd, const char *path, uint64_t limit, struct stat *status)
+{
+	return open_with(O_NOFOLLOW, root_fd, path, limit, status);
+}
+
+int file_open_root(pid_t tid)
+{
+	struct statx ours;
+	struct statx theirs;
+	char path[64];
+
+	snprintf(path, sizeof path, "/proc/%d/root", tid);
+	if (statx(AT_FDCWD, path, 0, STATX_INO | STATX_MNT_ID, &theirs) < 0 ||
+	    (statx(AT_FDCWD, "/", 0, STATX_INO | STATX_MNT_ID, &ours) == 0 && ours.stx_ino == theirs.stx_ino &&
+	     ours.stx_mnt_id == theirs.stx_mnt_id))
+		return OUR_ROOT;
+	return descriptors_keep(open(path, O_PATH | O_DIRECTORY | O_CLOEXEC));
+}
+
+void file_close_root(int root_fd)
+{
+	if (root_fd != OUR_ROOT)
+		close(root_fd);
+}
+
+bool file_explain(const char *path, int error_number, uint64_t limit, struct error *why)
+{
+	if (error_number == ENODEV)
+		return error_set(why, "%s is not a regular file; put the real file in its place", path);
+	if (error_number == EFBIG)
+		return error_set(why, "%s is larger than the %" PRIu64 "M that are read; make it smaller", path,
+		                 limit >> 20);
+	if (error_number == EMFILE)
+		return error_set(why, "no descriptor is left to open %s; raise the hard limit (ulimit -Hn)", path);
+	if (error_number == EACCES || error_number == EPERM)
+		return error_set(why, "%s may not be read; run as its owner or as root", path);
+	return error_set(why, "%s cannot be opened (%s); put it there", path, strerror(error_number));
+}

@@ -1,0 +1,26 @@
+/* Opening files whose names and contents are the target's to choose, while we may be root. */
+#pragma once
+
+#include <stdint.h>
+#include <sys/stat.h>
+#include <sys/types.h>
+
+#include "src/base/error.h"
+
+enum {
+	OUR_ROOT = -1
+};
+
+/*
+ * Only a regular file of at most `limit` bytes, on a file system that stores it: no device, pipe or kernel interface is
+ * ever opened. Links are followed without leaving `root_fd`. -1 with errno set, which file_explain() puts in words.
+ */
+int file_open(int root_fd, const char *path, uint64_t limit, struct stat *status);
+/* The same, but the path must not end in a link. */
+int file_open_unlinked(int root_fd, const char *path, uint64_t limit, struct stat *status);
+/* A descriptor of a task's root folder, or OUR_ROOT if that is the same as ours or cannot be had. */
+int file_open_root(pid_t tid);
+void file_close_root(int root_fd);
+
+/* The cause and the remedy. Returns false. */
+bool file_explain(const char *path, int error_number, uint64_t limit, struct error *why);

@@ -1,0 +1,16 @@
+/* The kernel's functions, and those of its modules. Zeroed means not read yet. */
+#pragma once
+
+#include "src/symbols/symtab.h"
+
+struct kallsyms {
+	char *text; /* Holds the names. */
+	struct symtab functions; /* Empty if their addresses are hidden from us. */
+	uint64_t scheduler_start, scheduler_end; /* The functions through which every wait goes. */
+};
+
+/* Once. */
+void kallsyms_load(struct kallsyms *kallsyms);
+void kallsyms_free(struct kallsyms *kallsyms);
+/* As in [ext4]; NULL for a function of the kernel itself. */
+const char *kallsyms_module_of(const struct elf_symbol *function);

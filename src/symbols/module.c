@@ -1,0 +1,132 @@
+#include "src/symbols/module.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/symbols/entries.h"
+
+void module_free(struct module *module)
+{
+	rules_free(&module->rules);
+	dwarf_cfi_end(module->rules.tables[0]);
+	lines_close(module->lines);
+	dwarf_end(module->dwarf);
+	dwarf_end(module->shared_dwarf);
+	symtab_free(&module->functions);
+	symtab_free(&module->variables);
+	symtab_free(&module->entries);
+	binary_close(&module->shared);
+	binary_close(&module->mini);
+	binary_close(&module->debug);
+	binary_close(&module->binary);
+	free(module->path);
+	free(module);
+}
+
+static void fill(struct symtab *table, const struct module *module, bool variables)
+{
+	symtab_add(table, &module->binary, variables);
+	symtab_add(table, &module->debug, variables);
+	symtab_add(table, &module->mini, variables);
+	symtab_sort(table);
+}
+
+static bool has_dwarf(const struct binary *binary)
+{
+	return binary_section(binary, ".debug_info") || binary_section(binary, ".zdebug_info");
+}
+
+static bool load_dwarf(struct module *module, const struct binary *binary, struct home home, uint64_t *budget)
+{
+	bool needs_shared = companion_needs_shared(binary);
+
+	/* Left to itself, libdw would open whatever the link names. */
+	if (needs_shared && !companion_open_shared(binary, home, &module->shared))
+		return error_set(&module->remark, "its debug information needs a shared (dwz) file that is missing, so "
+		                                  "it has no lines; install all of its debug package");
+	uint64_t bytes = binary_debug_bytes(binary) + binary_debug_bytes(&module->shared);
+
+	if (bytes > *budget)
+		return error_set(&module->remark,
+		                 "its debug information takes %" PRIu64 "M and only %" PRIu64
+		                 "M are left for that, so it has no lines; build it with -g1",
+		                 bytes >> 20, *budget >> 20);
+	if (needs_shared && !companion_needs_shared(&module->shared))
+		module->shared_dwarf = dwarf_begin_elf(module->shared.elf, DWARF_C_READ, NULL);
+	if (!needs_shared || module->shared_dwarf)
+		module->dwarf = dwarf_begin_elf(binary->elf, DWARF_C_READ, NULL);
+	if (!module->dwarf)
+		return error_set(
+			&module->remark,
+			"its debug information cannot be read (%s), so it has no lines; build or install it again",
+			dwarf_errmsg(-1));
+	if (needs_shared)
+		dwarf_setalt(module->dwarf, module->shared_dwarf);
+	*budget -= bytes;
+	module->lines = lines_open(module->dwarf);
+	module->rules.tables[1] = dwarf_getcfi(module->dwarf);
+	return true;
+}
+
+/* libdw loads the table whole, and without section headers the rest of the file with it. */
+static bool has_modest_unwind_table(const struct module *module)
+{
+	return (uint64_t)module->status.st_size <= LARGEST_TABLE || binary_section_data(&module->binary, ".eh_frame");
+}
+
+void module_load(struct module *module, int root_fd, uint64_t *dwarf_budget)
+{
+	struct home home = { root_fd, module->path };
+
+	if (module->is_loaded || !module->binary.elf)
+		return;
+	module->is_loaded = true;
+	if (!has_dwarf(&module->binary) && !companion_open_debug(&module->binary, home, &module->debug))
+		companion_open_mini(&module->binary, &module->mini);
+	fill(&module->functions, module, false);
+	if (has_modest_unwind_table(module))
+		module->rules.tables[0] = dwarf_getcfi_elf(module->binary.elf);
+	const struct binary *fullest = module->debug.elf ? &module->debug : &module->binary;
+
+	if (has_dwarf(fullest) || binary_section(fullest, ".debug_frame"))
+		load_dwarf(module, fullest, home, dwarf_budget);
+	if (has_dwarf(fullest))
+		return;
+	if (binary_section(fullest, ".symtab") || module->mini.elf)
+		error_set(&module->remark,
+		          "it has no line information; build it with -g, or install its debug package");
+	else
+		error_set(&module->remark, "it is stripped of its own names; install its debug package (-dbgsym, "
+		                           "-debuginfo), or do not strip it");
+}
+
+bool module_find_function(struct module *module, uint64_t address, struct elf_symbol *function)
+{
+	const struct elf_symbol *found = symtab_find(&module->functions, address);
+
+	if (found) {
+		*function = *found;
+		return true;
+	}
+	if (!module->has_entries && module->binary.elf)
+		entries_list(&module->binary, &module->entries);
+	module->has_entries = true;
+	found = symtab_find(&module->entries, address);
+	if (!found)
+		return false;
+	const struct elf_symbol *label = symtab_at(&module->functions, found->address);
+
+	*function = *found;
+	if (label && label->size == 0)
+		function->name = label->name;
+	return true;
+}
+
+const struct elf_symbol *module_find_variable(struct module *module, uint64_t address)
+{
+	if (!module->has_variables)
+		fill(&module->variables, module, true);
+	module->has_variables = true;
+	return symtab_find(&module->variables, address);
+}

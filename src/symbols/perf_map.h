@@ -1,0 +1,30 @@
+/* The names that a JIT runtime gives its code, in /tmp/perf-PID.map. Zeroed means not found yet. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "src/base/error.h"
+#include "src/base/ranges.h"
+#include "src/base/vector.h"
+
+struct perf_map {
+	pid_t inner_pid; /* As the process knows itself; 0 until that is read. */
+	uid_t uid;
+	double born_at; /* Unix seconds. */
+	ino_t inode;
+	off_t read_bytes;
+	uint64_t checksum; /* Of the last line that was read, which shows whether the file was written anew. */
+	size_t last_line_bytes;
+	struct ranges functions;
+	struct vector names; /* Owned. */
+	struct error remark; /* Why a file that is there was not read; or empty. */
+};
+
+/* Learns where the map would be. The process must be alive. */
+void perf_map_locate(struct perf_map *map, pid_t pid, pid_t tid);
+/* Reads what was added since the last call. True if there was anything. */
+bool perf_map_update(struct perf_map *map, int root_fd);
+void perf_map_free(struct perf_map *map);
+
+/* Valid until the next update; NULL if no line covers the address. Later lines win. */
+const char *perf_map_find(const struct perf_map *map, uint64_t address);

@@ -1,0 +1,36 @@
+/* A module's unwind rules: how to get from a frame's registers to its caller's. Each address is looked up once. */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "src/base/array.h"
+#include "src/base/key_map.h"
+#include "src/symbols/expression.h"
+
+/* How to find the frame's base address, and one for each register that the function has saved or moved. */
+struct rule {
+	unsigned target; /* A register's number. */
+	uint32_t first_operation, operation_count;
+};
+
+struct rule_row {
+	uint32_t first_rule, rule_count; /* The base address comes first. None if the address is not in the table. */
+	unsigned return_register;
+	bool is_outermost, is_signal;
+	bool keeps_frame_pointer;
+};
+
+/* Set the tables; the rest starts as zeros. */
+struct rules {
+	Dwarf_CFI *tables[2]; /* Not owned. Either may be NULL. */
+	struct key_map by_address;
+	ARRAY(struct rule_row) rows;
+	ARRAY(struct rule) rules;
+	ARRAY(Dwarf_Op) operations;
+};
+
+void rules_free(struct rules *rules);
+/* NULL if no table covers the address. Valid until the next call. */
+const struct rule_row *rules_find(struct rules *rules, uint64_t address);
+/* Turns the frame's registers into its caller's. False if the caller's program counter cannot be had. */
+bool rules_apply(const struct rules *rules, const struct rule_row *row, struct frame_state *state);

@@ -1,0 +1,18 @@
+/* From a sample to the calls that led to it in user mode. */
+#pragma once
+
+#include "src/symbols/space.h"
+
+enum wholeness {
+	STACK_UNJUDGED, /* Frame pointers alone cannot tell. */
+	STACK_WHOLE,
+	STACK_CUT,
+};
+
+struct walk {
+	size_t depth;
+	uint64_t addresses[DEEPEST_STACK / 2]; /* From the innermost out. A caller's lies inside its call. */
+	enum wholeness wholeness;
+};
+
+void unwind(struct space *space, const struct sample *sample, struct walk *walk);

@@ -1,0 +1,156 @@
+#include "ui/cli/profile_options.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/base/quantity.h"
+#include "src/base/text.h"
+
+#define LARGEST_BUFFER (UINT64_C(256) << 20)
+
+enum {
+	MOST_ENTRIES = 1000000
+};
+
+static struct profile_options *given(struct options *options, const char *option)
+{
+	if (!options->profile.first_option)
+		options->profile.first_option = option;
+	return &options->profile;
+}
+
+/* Its position among the names; -1, with an error, if it is none of them. */
+static int choose(const char *word, const char *const *names, int count, struct error *err)
+{
+	char listed[128] = "";
+
+	for (int i = 0; i < count; i++) {
+		if (strcasecmp(word, names[i]) == 0)
+			return i;
+		text_append(listed, sizeof listed, "%s%s", i == 0 ? "" : i + 1 < count ? ", " : " or ", names[i]);
+	}
+	error_usage(err, "'%s' is not among the choices; use %s", word, listed);
+	return -1;
+}
+
+bool profile_options_frequency(struct options *options, const char *argument, struct error *err)
+{
+	return quantity_parse_frequency(argument, &given(options, "-F")->sampling.frequency, err);
+}
+
+bool profile_options_period(struct options *options, const char *argument, struct error *err)
+{
+	return quantity_parse_count(argument, &given(options, "-c")->sampling.period, err);
+}
+
+bool profile_options_stacks(struct options *options, const char *argument, struct error *err)
+{
+	int chosen = choose(argument, sampling_stack_names, STACKS_COUNT, err);
+
+	given(options, "--stacks")->sampling.stacks = (enum stack_method)chosen;
+	return chosen >= 0;
+}
+
+bool profile_options_by(struct options *options, const char *argument, struct error *err)
+{
+	int chosen = choose(argument, lens_by_names, BY_COUNT, err);
+
+	given(options, "--by")->lens.by = (enum row_by)chosen;
+	options->profile.sampling.with_data = chosen == BY_DATA;
+	return chosen >= 0;
+}
+
+bool profile_options_buffer(struct options *options, const char *argument, struct error *err)
+{
+	uint64_t *bytes = &given(options, "--buffer")->sampling.buffer_bytes;
+
+	return quantity_parse_size(argument, bytes, err) &&
+	       (*bytes <= LARGEST_BUFFER ||
+	        error_usage(err, "'%s' is too much locked memory for each thread; give at most 256M", argument));
+}
+
+bool profile_options_on_full(struct options *options, const char *argument, struct error *err)
+{
+	int chosen = choose(argument, sampling_on_full_names, ON_FULL_COUNT, err);
+
+	given(options, "--on-full")->sampling.on_full = (enum on_full)chosen;
+	return chosen >= 0;
+}
+
+bool profile_options_entries(struct options *options, const char *argument, struct error *err)
+{
+	uint64_t *entries = &given(options, "--entries")->sampling.entries;
+
+	return quantity_parse_count(argument, entries, err) &&
+	       (*entries <= MOST_ENTRIES || error_usage(err, "no buffer holds %s samples; give at most 1e6", argument));
+}
+
+bool profile_options_off_cpu(struct options *options, const char *argument, struct error *err)
+{
+	given(options, "--off-cpu")->sampling.off_cpu = true;
+	return true;
+}
+
+bool profile_options_recent(struct options *options, const char *argument, struct error *err)
+{
+	given(options, "--recent")->lens.recent = true;
+	return true;
+}
+
+bool profile_options_inlined(struct options *options, const char *argument, struct error *err)
+{
+	given(options, "--inlined")->lens.credits_inlined = true;
+	return true;
+}
+
+bool profile_options_function(struct options *options, const char *argument, struct error *err)
+{
+	given(options, "--function")->function = argument;
+	options->batch = true;
+	return *argument || error_usage(err, "the name is empty; give one as the profile prints it");
+}
+
+static bool take_event(struct options *options, struct error *err)
+{
+	struct vector *events = &options->choice.own.events;
+
+	if (events->count > 1)
+		return error_usage(
+			err, "a profile samples one event at a time; give -e one, and switch on the screen with e");
+	if (events->count == 1)
+		strcpy(options->profile.event, ((const struct item *)events->items[0])->name);
+	vector_free_items(events);
+	return true;
+}
+
+static bool take_order(struct options *options, struct error *err)
+{
+	static const char *const orders[] = { "self", "total" };
+	int chosen = options->sort ? choose(options->sort, orders, 2, err) : 0;
+
+	options->profile.lens.by_total = chosen == 1;
+	options->sort = NULL;
+	return chosen >= 0 || error_prefix(err, "--sort");
+}
+
+bool profile_options_finish(struct options *options, struct error *err)
+{
+	const struct profile_options *profile = &options->profile;
+	const struct sampling *sampling = &profile->sampling;
+	bool is_folded = options->format == &folded_format;
+
+	if (!profile->is_wanted)
+		return (!profile->first_option && !is_folded) ||
+		       error_usage(err, "%s is for sampling; write pfmtop profile before it",
+		                   is_folded ? "--format folded" : profile->first_option);
+	if (!take_event(options, err) || !take_order(options, err))
+		return false;
+	if (sampling->frequency && sampling->period)
+		return error_usage(err, "-F and -c both set how often to sample; give one of them");
+	if (sampling->off_cpu && (*profile->event || sampling->frequency || sampling->period || sampling->with_data ||
+	                          sampling->on_full != ON_FULL_DRAIN))
+		return error_usage(err, "--off-cpu measures every wait; leave out -e, -F, -c, --by data and --on-full");
+	if (is_folded && (profile->lens.recent || profile->function))
+		return error_usage(err, "folded stacks are printed whole and once; leave out --recent and --function");
+	return true;
+}

@@ -1,0 +1,72 @@
+/* Folded stacks, as flame-graph tools read them: THREAD;OUTER;...;INNER WEIGHT. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/base/alloc.h"
+#include "ui/report/format.h"
+
+struct folded {
+	const struct profile *profile;
+	const struct stack *stack;
+};
+
+/* From the outermost in. Equal names are equal pointers. Returns how many. */
+static size_t list_names(const struct folded *folded, const char *names[MOST_FRAMES + 2])
+{
+	const struct symbol *symbols = folded->profile->symbols.items;
+	const struct frame *frames[MOST_FRAMES];
+	size_t count = 0;
+
+	names[count++] = symbols[folded->stack->thread].name;
+	for (size_t i = profile_unfold(folded->profile, folded->stack, frames); i-- > 0;)
+		names[count++] = symbols[frames[i]->symbol].name;
+	if (folded->stack->datum)
+		names[count++] = symbols[folded->stack->datum].name;
+	return count;
+}
+
+static int compare(const void *first, const void *second)
+{
+	const char *a[MOST_FRAMES + 2];
+	const char *b[MOST_FRAMES + 2];
+	size_t lengths[] = { list_names(first, a), list_names(second, b) };
+
+	for (size_t i = 0; i < lengths[0] && i < lengths[1]; i++)
+		if (a[i] != b[i])
+			return strcmp(a[i], b[i]);
+	return ORDER(lengths[0], lengths[1]);
+}
+
+static void write_stack(FILE *out, const struct folded *folded, double weight)
+{
+	const char *names[MOST_FRAMES + 2];
+	size_t count = list_names(folded, names);
+
+	for (size_t i = 0; i < count; i++) {
+		for (const char *letter = *names[i] ? names[i] : "?"; *letter; letter++)
+			fputc(*letter == ';' ? ':' : *letter, out);
+		fputc(i + 1 < count ? ';' : ' ', out);
+	}
+	fprintf(out, "%.0f\n", weight);
+}
+
+static void write_findings(FILE *out, const struct findings *findings)
+{
+	ARRAY(struct folded) stacks = { 0 };
+	double weight = 0;
+
+	LENS_EACH_STACK (stack, &findings->lens, findings->profile)
+		ARRAY_PUSH(&stacks, (struct folded){ findings->profile, stack });
+	ARRAY_SORT(&stacks, compare);
+	for (size_t i = 0; i < stacks.count; i++) {
+		weight += stacks.items[i].stack->weights.total;
+		if (i + 1 < stacks.count && compare(&stacks.items[i], &stacks.items[i + 1]) == 0)
+			continue;
+		write_stack(out, &stacks.items[i], weight);
+		weight = 0;
+	}
+	free(stacks.items);
+	findings_write_summary(stderr, findings->profile, "pfmtop: ");
+}
+
+const struct format folded_format = { "folded", .findings = write_findings };

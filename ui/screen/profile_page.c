@@ -1,0 +1,192 @@
+#include "ui/screen/profile_page.h"
+
+#include <string.h>
+
+#include "src/base/alloc.h"
+#include "src/base/text.h"
+#include "ui/screen/chart.h"
+#include "ui/table/summary.h"
+
+enum {
+	AMOUNT_WIDTH = 8,
+	PHRASE_GAP = 3,
+	SHORTEST_WITH_BUFFERS = 12,
+};
+
+bool profile_page_must_fold(struct screen *screen, const struct lens *lens, uint32_t function)
+{
+	if (!screen->is_frozen || !screen->profiler.shown)
+		profiler_catch_up(&screen->profiler);
+	return profiler_must_fold(&screen->profiler, &(struct fold_stamp){ screen->view, *lens, function });
+}
+
+struct lens profile_page_lens(struct screen *screen)
+{
+	struct lens lens = screen->profiler.lens;
+
+	memcpy(lens.filter, state_cursor(screen)->filter, sizeof lens.filter);
+	return lens;
+}
+
+/* Draws them from the top of the body if asked, and returns how many lines they take. */
+static int flow_summary(const struct screen *screen, bool draws)
+{
+	const struct profile *profile = screen->profiler.shown;
+	struct vector phrases = { 0 };
+	int lines = 1;
+	int x = 1;
+
+	summary_of_samples(profile, &phrases);
+	if (screen->body.height >= SHORTEST_WITH_BUFFERS)
+		summary_of_buffers(profile, &phrases);
+	VECTOR_EACH (const char, phrase, &phrases) {
+		if (x > 1 && x + text_width(phrase) >= COLS) {
+			lines++;
+			x = 1;
+		}
+		if (draws && lines <= screen->body.height)
+			canvas_put(&screen->canvas, screen->body.top + lines - 1, x, phrase_index ? A_NORMAL : A_BOLD,
+			           phrase);
+		x += text_width(phrase) + PHRASE_GAP;
+	}
+	vector_free_items(&phrases);
+	return lines;
+}
+
+struct area profile_page_area(const struct screen *screen)
+{
+	int above = 1 + (screen->profiler.shown ? flow_summary(screen, false) : 0);
+
+	return (struct area){ screen->body.top + above, screen->body.height - above };
+}
+
+bool profile_page_draw_summary(struct screen *screen)
+{
+	if (screen->profiler.shown)
+		return flow_summary(screen, true) < screen->body.height;
+	canvas_put(&screen->canvas, screen->body.top, 1, A_NORMAL,
+	           screen->has_ended                            ? "Nothing was sampled."
+	           : screen->profiler.asked.cause != CAUSE_NONE ? "Sampling..."
+	           : screen->profiler.asked.sampling.focus.serial
+	                   ? "Nothing is sampled; r starts again."
+	                   : "Nothing is sampled. Select a task and press p, or press r for all of them.");
+	return false;
+}
+
+static void put_cut(const struct screen *screen, int y, int x, int end, attr_t style, const char *text)
+{
+	canvas_put_until(&screen->canvas, y, x, end, style, text);
+	if (text_width(text) > end - x && end > x)
+		canvas_put(&screen->canvas, y, end - 1, style, screen->canvas.unicode ? "…" : "+");
+}
+
+void profile_page_draw_caption(const struct screen *screen, int y, attr_t style, const struct caption *caption,
+                               double percent)
+{
+	const struct canvas *canvas = &screen->canvas;
+	int bar_width = COLS >= 120 ? 16 : COLS >= 70 ? 8 : 0;
+	int x = 2 * SHARE_WIDTH + (COLS >= 60 ? AMOUNT_WIDTH : 0);
+	int name_x = x + bar_width + 2;
+	int place_x = *caption->place && COLS >= 60 ? COLS - (COLS - name_x) / 3 - 1 : COLS;
+
+	if (style & A_REVERSE)
+		canvas_fill(y, style);
+	canvas_put_right(canvas, y, SHARE_WIDTH - 1, style, caption->self);
+	canvas_put_right(canvas, y, 2 * SHARE_WIDTH - 1, style, caption->total);
+	if (COLS >= 60)
+		canvas_put_right(canvas, y, x, style, caption->amount);
+	if (percent >= 0 && bar_width)
+		chart_bar(canvas, (struct chart_box){ y, x + 1, bar_width, 1 }, percent / 100);
+	put_cut(screen, y, name_x, place_x - 1, style, caption->name);
+	put_cut(screen, y, place_x, COLS, style, caption->place);
+}
+
+void profile_page_draw_row(const struct screen *screen, int y, bool is_selected, const struct hotlist *list,
+                           const struct hot_row *row)
+{
+	const struct profiler *profiler = &screen->profiler;
+	struct lens lens = profiler->stamp.lens;
+	struct caption caption;
+
+	lens.by_total |= list == &profiler->relatives.callers || list == &profiler->relatives.callees;
+	caption_row(profiler->shown, &lens, list, &profiler->touches, row, &caption);
+	profile_page_draw_caption(screen, y, is_selected ? A_REVERSE : A_NORMAL, &caption,
+	                          lens_percent(&lens, lens.by_total ? &row->total : &row->self, &list->whole));
+}
+
+void profile_page_explain(const struct screen *screen, const char *text)
+{
+	struct vector lines = { 0 };
+
+	canvas_wrap(text, COLS - 2, 2, &lines);
+	/* A remedy is worth covering the last rows for, which the selection keeps clear of. */
+	size_t count = lines.count < EXPLANATION_LINES ? lines.count : EXPLANATION_LINES;
+
+	for (size_t i = 0; i < count; i++) {
+		int y = screen->body.top + screen->body.height + 1 - (int)(count - i);
+
+		canvas_fill(y, A_NORMAL);
+		canvas_put(&screen->canvas, y, 1, A_NORMAL, lines.items[i]);
+	}
+	vector_free_items(&lines);
+}
+
+void profile_page_explain_row(const struct screen *screen, const struct hot_row *row)
+{
+	const struct profiler *profiler = &screen->profiler;
+	const struct profile_module *module = &profiler->shown->modules.items[row->module];
+	enum symbol_kind kind = row->symbol ? row->symbol->kind : SYMBOL_UNNAMED;
+	char text[3 * NAME_SIZE] = "";
+	char more[256];
+
+	if (kind == SYMBOL_GAP) {
+		text_append(text, sizeof text,
+		            "these stacks are deeper than their copy, or pass through code that has neither unwind "
+		            "rules nor frame pointers");
+	} else if (kind == SYMBOL_DATUM) {
+		summary_of_datum(profiler->shown, &profiler->lens, row, more, sizeof more);
+		text_append(text, sizeof text, "%s%s%s%s%s", row->symbol->name, *module->name ? " in " : "",
+		            module->name, *more ? ": " : "", more);
+	} else if (row->file) {
+		text_append(text, sizeof text, "%s:%u in %s", row->file, row->line, module->name);
+	} else if (*module->remark && (kind == SYMBOL_UNNAMED || profiler->stamp.lens.by == BY_LINE)) {
+		text_append(text, sizeof text, "%s: %s", module->name, module->remark);
+	} else if (kind == SYMBOL_INLINED && !profiler->lens.credits_inlined) {
+		text_append(text, sizeof text,
+		            "inlined, so its samples count for the function around it; I counts them here");
+	} else if (row->symbol && text_width(row->symbol->name) > COLS / 3) {
+		text_append(text, sizeof text, "%s", row->symbol->name);
+	}
+	profile_page_explain(screen, text);
+}
+
+void profile_page_move(struct screen *screen, size_t count, enum motion motion)
+{
+	struct cursor *cursor = state_cursor(screen);
+
+	cursor->line = view_step(cursor->line, count, profile_page_area(screen).height, motion);
+	cursor->pinned = true;
+}
+
+bool profile_page_click(struct screen *screen, size_t count, int y)
+{
+	struct cursor *cursor = state_cursor(screen);
+	int row = y - profile_page_area(screen).top;
+	size_t line = cursor->top + (size_t)row;
+	bool again = cursor->pinned && line == cursor->line;
+
+	if (row < 0 || line >= count)
+		return false;
+	cursor->line = line;
+	cursor->pinned = true;
+	return again;
+}
+
+void profile_page_scroll(struct screen *screen, size_t count)
+{
+	struct cursor *cursor = state_cursor(screen);
+
+	cursor->line = view_step(cursor->line, count, 0, MOVE_LEFT);
+	cursor->top = view_scroll(cursor->top, cursor->line, count,
+	                          profile_page_area(screen).height - (EXPLANATION_LINES - 1));
+}

@@ -1,0 +1,64 @@
+/* The screen's side of sampling: what it has asked for, what has come, and what its views have made of that. */
+#pragma once
+
+#include "ui/table/annotated.h"
+#include "ui/table/flame.h"
+#include "ui/table/hotlist.h"
+
+/* Who asked for the sampling that goes on. It ends when the user leaves the view that it was for. */
+enum sampling_cause {
+	CAUSE_NONE,
+	CAUSE_DETAIL,
+	CAUSE_SELECTION,
+	CAUSE_TARGET, /* All of it is sampled, and that goes on in every view. */
+};
+
+struct request {
+	struct sampling sampling;
+	enum sampling_cause cause;
+};
+
+/* What the folds were made from. */
+struct fold_stamp {
+	int view;
+	struct lens lens;
+	uint32_t function;
+};
+
+struct profiler {
+	struct request asked, before; /* The latter is in force if the former is refused. */
+	unsigned last_id;
+	struct task candidate; /* What was selected when the catalog was opened. */
+	uint64_t detail_serial; /* The thread for whose detail view sampling was last tried. */
+	char detail_refusal[sizeof(struct error)];
+	struct profile *latest, *shown; /* Retained, or NULL. Both are of the request that was asked for. */
+
+	struct lens lens;
+	struct lens outer_lens; /* From before a row was opened to see its functions. */
+	bool has_outer_lens;
+	uint32_t function; /* Of VIEW_FUNCTION. */
+	struct code *code; /* Or NULL. */
+	uint32_t code_symbol; /* That was asked for last. */
+	bool with_instructions;
+	const char *sought_file; /* The line at which to open the code; NULL for the hottest. */
+	uint32_t sought_line;
+	uint32_t zoomed, flame_node;
+
+	bool is_folded;
+	struct fold_stamp stamp;
+	struct hotlist list, touches;
+	struct relatives relatives;
+	struct flame flame;
+	struct flame_boxes boxes;
+	struct annotated annotated;
+};
+
+void profiler_free(struct profiler *profiler);
+/* Drops the profile, with all that refers to its tables. */
+void profiler_forget(struct profiler *profiler);
+/* Moves on to the latest profile. */
+void profiler_catch_up(struct profiler *profiler);
+/* Whether the folds must be made anew for this stamp. From then on they count as made. */
+bool profiler_must_fold(struct profiler *profiler, const struct fold_stamp *stamp);
+/* Whether the sampling that goes on includes all of this task. */
+bool profiler_covers(const struct profiler *profiler, const struct task *task);

@@ -1,0 +1,157 @@
+/* A function's source or its instructions, each line with its share of the samples. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "src/base/text.h"
+#include "ui/screen/profile_page.h"
+
+enum {
+	TEXT_STEP = 8,
+	LONGEST_TEXT = 400,
+};
+
+static const double hot_percent = 5;
+
+static bool shows_instructions(const struct profiler *profiler)
+{
+	return profiler->with_instructions || profiler->code->lines.count == 0;
+}
+
+static void prepare(struct screen *screen)
+{
+	struct profiler *profiler = &screen->profiler;
+	struct cursor *cursor = state_cursor(screen);
+	bool must_fold = profile_page_must_fold(screen, &profiler->lens, profiler->with_instructions);
+
+	if (!profiler->code)
+		profiler->annotated.rows.count = 0;
+	else if (must_fold)
+		annotated_build(&profiler->annotated, profiler->shown, &profiler->lens, profiler->code,
+		                shows_instructions(profiler));
+	if (profiler->code && !cursor->pinned) {
+		cursor->line = annotated_hottest(&profiler->annotated, &profiler->lens, profiler->sought_file,
+		                                 profiler->sought_line);
+		cursor->top = clock_span((uint64_t)(LINES / 3), cursor->line);
+		cursor->pinned = true;
+	}
+	profile_page_scroll(screen, profiler->annotated.rows.count);
+}
+
+static void draw_row(struct screen *screen, int y, bool is_selected, const struct annotated_row *row)
+{
+	const struct profiler *profiler = &screen->profiler;
+	const struct canvas *canvas = &screen->canvas;
+	bool is_hot = lens_percent(&profiler->lens, &row->self, &profiler->annotated.whole) >= hot_percent;
+	attr_t style = is_selected                                                   ? A_REVERSE
+	               : is_hot                                                      ? A_BOLD
+	               : row->kind == ANNOTATED_LINE && shows_instructions(profiler) ? canvas->accent
+	                                                                             : A_NORMAL;
+	const char *text = row->text ? row->text : row->kind == ANNOTATED_LINE ? basename(row->file) : "";
+	char share[NUMBER_SIZE];
+	int x = 2 * SHARE_WIDTH;
+
+	if (is_selected)
+		canvas_fill(y, style);
+	caption_share(&profiler->lens, &row->self, &profiler->annotated.whole, share);
+	canvas_put_right(canvas, y, SHARE_WIDTH - 1, style, share);
+	caption_share(&profiler->lens, &row->total, &profiler->annotated.whole, share);
+	canvas_put_right(canvas, y, x - 1, style, share);
+	if (row->kind == ANNOTATED_INSTRUCTION)
+		x = canvas_print(canvas, y, x, style, "%10" PRIx64 "  ", row->address);
+	else if (row->kind == ANNOTATED_LINE)
+		x = canvas_print(canvas, y, x, style, "%5u  ", row->line);
+	else if (row->kind == ANNOTATED_FILE)
+		canvas_put(canvas, y, x, style | A_UNDERLINE,
+		           row->file + text_fit(row->file, text_width(row->file) - (COLS - x - 1)));
+	else
+		canvas_put(canvas, y, x, style, "  ...");
+	canvas_put(canvas, y, x, style, text + text_fit(text, state_cursor(screen)->text_offset));
+}
+
+static void draw(struct screen *screen)
+{
+	const struct profiler *profiler = &screen->profiler;
+	const struct annotated *annotated = &profiler->annotated;
+	const struct cursor *cursor = state_cursor(screen);
+	struct area area = profile_page_area(screen);
+	char text[3 * NAME_SIZE] = "";
+
+	if (!profile_page_draw_summary(screen))
+		return;
+	const struct symbol *function = &profiler->shown->symbols.items[profiler->code_symbol];
+	const char *module = profiler->shown->modules.items[function->module].name;
+
+	canvas_print(&screen->canvas, area.top - 1, 1, A_BOLD, "SELF%% TOTAL%%  %s in %s", function->name, module);
+	for (int i = 0; i < area.height && cursor->top + (size_t)i < annotated->rows.count; i++)
+		draw_row(screen, area.top + i, cursor->top + (size_t)i == cursor->line,
+		         &annotated->rows.items[cursor->top + (size_t)i]);
+	const struct annotated_row *row = annotated->rows.count ? &annotated->rows.items[cursor->line] : NULL;
+
+	if (!profiler->code)
+		text_append(text, sizeof text, "Reading the code...");
+	else if (*profiler->code->remark.message)
+		text_append(text, sizeof text, "%s: %s", module, profiler->code->remark.message);
+	else if (row && row->line)
+		text_append(text, sizeof text, "%s:%u", row->file, row->line);
+	profile_page_explain(screen, text);
+}
+
+static void move_selection(struct screen *screen, enum motion motion)
+{
+	int *offset = &state_cursor(screen)->text_offset;
+
+	if (motion == MOVE_LEFT && *offset > 0)
+		*offset -= TEXT_STEP;
+	else if (motion == MOVE_RIGHT && *offset < LONGEST_TEXT)
+		*offset += TEXT_STEP;
+	else if (screen->profiler.code)
+		profile_page_move(screen, screen->profiler.annotated.rows.count, motion);
+}
+
+static bool click(struct screen *screen, int y, int x)
+{
+	return profile_page_click(screen, screen->profiler.annotated.rows.count, y);
+}
+
+/* Keeps to the selected line. */
+static void toggle_instructions(struct screen *screen)
+{
+	struct profiler *profiler = &screen->profiler;
+	struct cursor *cursor = state_cursor(screen);
+
+	if (profiler->annotated.rows.count == 0)
+		return;
+	profiler->sought_file = profiler->annotated.rows.items[cursor->line].file;
+	profiler->sought_line = profiler->annotated.rows.items[cursor->line].line;
+	profiler->with_instructions = !profiler->with_instructions;
+	cursor->pinned = false;
+}
+
+/* n goes to the next hottest row, and from the coolest to the hottest. */
+static bool go_to_next_hottest(struct screen *screen, int key)
+{
+	const struct annotated *annotated = &screen->profiler.annotated;
+	const struct lens *lens = &screen->profiler.lens;
+	struct cursor *cursor = state_cursor(screen);
+	size_t next = annotated_hottest(annotated, lens, NULL, 0);
+	double best = 0;
+
+	if (key != 'n' || annotated->rows.count == 0)
+		return false;
+	double present = lens_weight(lens, &annotated->rows.items[cursor->line].self);
+
+	for (size_t i = 0; i < annotated->rows.count; i++) {
+		double weight = lens_weight(lens, &annotated->rows.items[i].self);
+
+		if (weight > best && (weight < present || (weight == present && i > cursor->line))) {
+			best = weight;
+			next = i;
+		}
+	}
+	cursor->line = next;
+	return true;
+}
+
+const struct view code_view = {
+	prepare, draw, move_selection, click, .type = go_to_next_hottest, .choose = toggle_instructions
+};

@@ -1,0 +1,143 @@
+#include "ui/table/annotated.h"
+
+#include <stdlib.h>
+
+#include "src/base/alloc.h"
+#include "src/base/key_map.h"
+
+/* For each line or each instruction of the code. */
+struct tally {
+	struct weights self, total;
+	const struct stack *last_stack;
+};
+
+struct annotator {
+	const struct code *code;
+	bool with_instructions;
+	struct key_map lines; /* To their positions plus 1. */
+	struct tally *tallies;
+};
+
+/* Its position plus 1, or 0. */
+static size_t find_line(const struct annotator *annotator, const char *file, uint32_t line)
+{
+	return file ? key_map_find(&annotator->lines, key_map_pair(names_id(file), line)) : 0;
+}
+
+static void count_stack(struct annotator *annotator, const struct profile *profile, const struct stack *stack)
+{
+	const struct code *code = annotator->code;
+	const struct frame *frames[MOST_FRAMES];
+	size_t depth = profile_unfold(profile, stack, frames);
+
+	for (size_t i = 0; i < depth; i++) {
+		if (profile_outermost(profile, frames[i])->symbol != code->symbol)
+			continue;
+		struct tally *tally =
+			&annotator->tallies[annotator->with_instructions
+		                                    ? array_rank(code->instructions.items, code->instructions.count,
+		                                                 sizeof *code->instructions.items, frames[i]->address)
+		                                    : find_line(annotator, frames[i]->file, frames[i]->line)];
+
+		if (i == 0)
+			profile_add_weights(&tally->self, &stack->weights);
+		if (tally->last_stack != stack)
+			profile_add_weights(&tally->total, &stack->weights);
+		tally->last_stack = stack;
+	}
+}
+
+static void list_lines(const struct annotator *annotator, struct annotated *annotated)
+{
+	for (size_t i = 0; i < annotator->code->lines.count; i++) {
+		const struct source_line *line = &annotator->code->lines.items[i];
+		const struct tally *tally = &annotator->tallies[i + 1];
+
+		if (i == 0 || line->file != line[-1].file)
+			ARRAY_PUSH(&annotated->rows, (struct annotated_row){ ANNOTATED_FILE, .file = line->file });
+		else if (line->line != line[-1].line + 1 && line->text)
+			ARRAY_PUSH(&annotated->rows, (struct annotated_row){ .kind = ANNOTATED_GAP });
+		ARRAY_PUSH(&annotated->rows, (struct annotated_row){ ANNOTATED_LINE, line->file, line->line, 0,
+		                                                     line->text, tally->self, tally->total });
+	}
+}
+
+static void list_instructions(const struct annotator *annotator, struct annotated *annotated)
+{
+	const struct code *code = annotator->code;
+
+	for (size_t i = 0; i < code->instructions.count; i++) {
+		const struct instruction *at = &code->instructions.items[i];
+		const struct tally *tally = &annotator->tallies[i + 1];
+		size_t line = find_line(annotator, at->file, at->line);
+
+		if (line && (i == 0 || at->file != at[-1].file || at->line != at[-1].line))
+			ARRAY_PUSH(&annotated->rows,
+			           (struct annotated_row){ ANNOTATED_LINE, at->file, at->line,
+			                                   .text = code->lines.items[line - 1].text });
+		ARRAY_PUSH(&annotated->rows,
+		           (struct annotated_row){ ANNOTATED_INSTRUCTION, at->file, at->line, at->address, at->text,
+		                                   tally->self, tally->total });
+	}
+}
+
+void annotated_build(struct annotated *annotated, const struct profile *profile, const struct lens *lens,
+                     const struct code *code, bool with_instructions)
+{
+	struct annotator annotator = { code, with_instructions,
+		                       .tallies = alloc_zeroed(1 + code->lines.count + code->instructions.count,
+		                                               sizeof(struct tally)) };
+
+	for (size_t i = 0; i < code->lines.count; i++)
+		key_map_add(&annotator.lines,
+		            key_map_pair(names_id(code->lines.items[i].file), code->lines.items[i].line), i + 1);
+	annotated->rows.count = 0;
+	annotated->whole = (struct weights){ 0 };
+	LENS_EACH_STACK (stack, lens, profile) {
+		profile_add_weights(&annotated->whole, &stack->weights);
+		count_stack(&annotator, profile, stack);
+	}
+	(with_instructions ? list_instructions : list_lines)(&annotator, annotated);
+	key_map_free(&annotator.lines);
+	free(annotator.tallies);
+}
+
+size_t annotated_hottest(const struct annotated *annotated, const struct lens *lens, const char *file, uint32_t line)
+{
+	double best[2] = { -1, -1 };
+	size_t hottest = 0;
+
+	for (size_t i = 0; i < annotated->rows.count; i++) {
+		const struct annotated_row *row = &annotated->rows.items[i];
+		double self = lens_weight(lens, &row->self);
+		double total = lens_weight(lens, &row->total);
+
+		if ((!file || (row->file == file && row->line == line)) &&
+		    (self != best[0] ? self > best[0] : total > best[1])) {
+			best[0] = self;
+			best[1] = total;
+			hottest = i;
+		}
+	}
+	return file && best[0] < 0 ? annotated_hottest(annotated, lens, NULL, 0) : hottest;
+}
+
+uint32_t annotated_host(const struct profile *profile, const struct lens *lens, uint32_t function)
+{
+	const struct frame *frames[MOST_FRAMES];
+	double *weights = alloc_zeroed(profile->symbols.count, sizeof *weights);
+	uint32_t hottest = function;
+
+	LENS_EACH_STACK (stack, lens, profile) {
+		for (size_t i = profile_unfold(profile, stack, frames); i-- > 0;) {
+			uint32_t host =
+				frames[i]->symbol == function ? profile_outermost(profile, frames[i])->symbol : 0;
+
+			weights[host] += stack->weights.total;
+			if (host && weights[host] > weights[hottest])
+				hottest = host;
+		}
+	}
+	free(weights);
+	return hottest;
+}

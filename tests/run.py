@@ -1,7 +1,14 @@
-"""Runs the tests from a build folder: run.py [PART_OF_A_NAME...]."""
+"""Runs the tests from a build folder, side by side in worker processes: run.py [PART_OF_A_NAME...]."""
+import contextlib
+import multiprocessing
 import os
 import sys
+import time
 import unittest
+from collections import Counter, deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from multiprocessing.connection import Connection, wait
 from pathlib import Path
 
 FOLDER = Path(__file__).resolve().parent / "e2e"
@@ -9,20 +16,119 @@ sys.path.insert(0, str(FOLDER))
 
 from harness import EXPECTED_SKIP  # noqa: E402
 
+WORKERS = len(os.sched_getaffinity(0)) + 1  # More would only slow each test: the background keeps the CPUs busy.
 
-def main() -> int:
+
+@dataclass
+class Outcome:
+    verdict: str  # "passed", "failed" or "skipped"
+    details: str = ""
+
+
+def flatten(suite: unittest.TestSuite) -> Iterator[unittest.TestCase]:
+    for member in suite:
+        yield from flatten(member) if isinstance(member, unittest.TestSuite) else [member]
+
+
+def discover() -> dict[str, unittest.TestCase]:
     loader = unittest.TestLoader()
     loader.testNamePatterns = [f"*{part}*" for part in sys.argv[1:]] or None
-    result = unittest.TextTestRunner(stream=sys.stdout, verbosity=2).run(loader.discover(str(FOLDER)))
-    failed = len({getattr(test, "test_case", test).id() for test, _ in result.failures + result.errors})
-    skipped = 0
-    for test, reason in result.skipped:
-        unexpected = os.environ.get("CI") and not reason.startswith(EXPECTED_SKIP)
-        print(f"{'FAILED, because CI must not skip it' if unexpected else 'skipped'}: {test.id()}: {reason}")
-        failed += bool(unexpected)
-        skipped += not unexpected
-    print(f"{result.testsRun - failed - skipped} passed, {failed} failed, {skipped} skipped")
-    return 1 if failed or not result.testsRun else 0
+    return {test.id(): test for test in flatten(loader.discover(str(FOLDER)))}
+
+
+def is_marked(test: unittest.TestCase, mark: str) -> bool:
+    method = getattr(test, test.id().rpartition(".")[2], None)
+    return any(getattr(holder, mark, False) for holder in (test, method))
+
+
+def run_test(test: unittest.TestCase) -> Outcome:
+    result = unittest.TestResult()
+    unittest.TestSuite([test]).run(result)
+    problems = [f"{part}\n{trace}" for part, trace in result.errors + result.failures]
+    reasons = [reason for _, reason in result.skipped]
+    if os.environ.get("CI"):
+        problems += [f"CI must not skip it: {reason}\n" for reason in reasons if not reason.startswith(EXPECTED_SKIP)]
+    if problems:
+        return Outcome("failed", "\n".join(problems))
+    return Outcome("skipped", "; ".join(reasons)) if reasons else Outcome("passed")
+
+
+def serve(pipe: Connection, niceness: int) -> None:
+    os.nice(niceness)
+    tests = discover()
+    while name := pipe.recv():
+        pipe.send(run_test(tests[name]))
+
+
+class Worker:
+    """A process that takes tests from a queue, which it may share with others."""
+
+    def __init__(self, queue: deque[str], niceness: int = 0) -> None:
+        self.queue, self.niceness = queue, niceness
+        self.process: multiprocessing.process.BaseProcess | None = None
+
+    def take(self) -> bool:
+        """Starts the next test, or ends the process if there is none."""
+        if not self.queue:
+            if self.process:
+                self.pipe.send(None)
+                self.process.join()
+            return False
+        if not self.process:
+            self.pipe, theirs = multiprocessing.Pipe()
+            # Unlike a forked process, a spawned one runs its atexit handlers.
+            self.process = multiprocessing.get_context("spawn").Process(
+                target=serve, args=(theirs, self.niceness), daemon=True)
+            self.process.start()
+            theirs.close()
+        self.test, self.began = self.queue.popleft(), time.monotonic()
+        with contextlib.suppress(OSError):  # collect() reports a death.
+            self.pipe.send(self.test)
+        return True
+
+    def is_done(self) -> bool:
+        return self.pipe.poll() or not self.process.is_alive()
+
+    def collect(self) -> Outcome:
+        with contextlib.suppress(EOFError, OSError):
+            if self.pipe.poll():
+                return self.pipe.recv()
+        self.process.join()
+        status, self.process = self.process.exitcode, None
+        return Outcome("failed", f"its worker died with status {status}\n")
+
+
+def run_together(workers: list[Worker]) -> Iterator[tuple[str, Outcome, float]]:
+    busy = [worker for worker in workers if worker.take()]
+    while busy:
+        wait([worker.pipe for worker in busy], timeout=1)  # A dead worker's child may hold its pipe open.
+        for worker in [worker for worker in busy if worker.is_done()]:
+            yield worker.test, worker.collect(), time.monotonic() - worker.began
+            if not worker.take():
+                busy.remove(worker)
+
+
+def run_all(tests: dict[str, unittest.TestCase]) -> Iterator[tuple[str, Outcome, float]]:
+    alone, background, ordinary = deque[str](), deque[str](), deque[str]()
+    for name, test in tests.items():
+        queue = alone if is_marked(test, "runs_alone") else background if is_marked(test, "runs_niced") else ordinary
+        queue.append(name)
+    yield from run_together([Worker(background, niceness=19), *(Worker(ordinary) for _ in range(WORKERS))])
+    yield from run_together([Worker(alone)])
+
+
+def main() -> int:
+    outcomes = {}
+    for name, outcome, seconds in run_all(discover()):
+        print(f"{name} ... {outcome.verdict.replace('failed', 'FAILED')} ({seconds:.1f} s)", flush=True)
+        outcomes[name] = outcome
+    for verdict, form in (("failed", "\nFAILED: {}\n{}"), ("skipped", "skipped: {}: {}")):
+        for name, outcome in sorted(outcomes.items()):
+            if outcome.verdict == verdict:
+                print(form.format(name, outcome.details))
+    counts = Counter(outcome.verdict for outcome in outcomes.values())
+    print(f"{counts['passed']} passed, {counts['failed']} failed, {counts['skipped']} skipped")
+    return 1 if counts["failed"] or not outcomes else 0
 
 
 if __name__ == "__main__":

@@ -1,4 +1,6 @@
 """Boots the emulated Arm machine, with a cross build of pfmtop in it."""
+import fcntl
+import filecmp
 import functools
 import os
 import platform
@@ -17,6 +19,14 @@ JSON = "./pfmtop --format json"
 
 @functools.cache
 def payload():
+    """The first worker to come builds it; the others wait, and then find nothing to do."""
+    GUEST.mkdir(exist_ok=True)
+    with open(GUEST / "lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        return build_payload()
+
+
+def build_payload():
     """Also proves that a cross build works."""
     build, folder = GUEST / "build", GUEST / "payload"
     subprocess.run([TOOL, "setup", GUEST], check=True)
@@ -28,7 +38,9 @@ def payload():
                    env={"PATH": os.environ["PATH"]})
     for program in ("pfmtop", "obj/tests/workloads/workload", "obj/tests/workloads/terminal",
                     "obj/tests/drivers/switcher"):
-        shutil.copy(build / program, folder)
+        copy = folder / os.path.basename(program)
+        if not (copy.exists() and filecmp.cmp(build / program, copy)):  # Another worker may be booting from it.
+            shutil.copy(build / program, copy)
     return folder
 
 

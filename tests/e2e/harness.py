@@ -306,6 +306,18 @@ class Case(unittest.TestCase):
             self.assertIn(word, done.stderr)
 
 
+def alone(tests):
+    """Marks a test, or a class of them, to run while no other test does."""
+    tests.runs_alone = True
+    return tests
+
+
+def background(tests):
+    """Marks a test, or a class of them, to run niced beside the others. It may starve, so give it no time limit."""
+    tests.runs_niced = True
+    return tests
+
+
 def variants(root=True, user=True, sanitized=True):
     """Turns a class of tests into one for root, one for an ordinary user, and one under ASan and UBSan."""
     def decorate(tests):

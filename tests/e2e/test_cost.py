@@ -1,7 +1,7 @@
 """What a refresh costs, in system calls rather than in time."""
 import re
 
-from harness import children_of, variants, wait_until
+from harness import alone, children_of, variants, wait_until
 
 INTERVALS = 30
 
@@ -19,6 +19,7 @@ class Cost:
         intervals = re.split(r"clock_gettime\(CLOCK_PROCESS_CPUTIME_ID", log.read_text())
         return "".join(intervals[-INTERVALS - 1:-1])
 
+    @alone  # Its 500 rings use up the user's locked memory.
     def test_idle_threads_are_not_read(self):
         work = self.workload()
         work("sleepers 500")
@@ -30,6 +31,7 @@ class Cost:
         self.assertNotIn("getdents", calls)
         self.assertLess(calls.count("timerfd_settime("), 2 * INTERVALS)
 
+    @alone  # Its intervals must keep their length.
     def test_the_whole_system_is_not_listed_at_each_refresh(self):
         inside = self.namespace()
         shell = self.spawn([*inside, *self.as_user, "sh", "-c", "for i in $(seq 100); do sleep 600 & done; echo; wait"])

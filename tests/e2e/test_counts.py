@@ -4,7 +4,7 @@ import random
 import re
 from pathlib import Path
 
-from harness import paranoid_level, state_of, threads_of, variants, wait_until
+from harness import alone, paranoid_level, state_of, threads_of, variants, wait_until
 
 EVENTS = ("-e", "page-faults,task-clock,context-switches")
 
@@ -163,6 +163,7 @@ class Counts:
         self.assertIsNot(0, thread["counts"]["context-switches"])
         self.assertEqual(thread["wait_ns"] is None, thread["blocked_ns"] is None)
 
+    @alone  # Its threads must compete only with each other.
     def test_waiting_that_went_with_a_thread_is_not_put_down_as_blocked(self):
         work = self.workload()
         tid = work("on leaver do pin; tid")
@@ -210,6 +211,7 @@ class Counts:
         self.assertWithin(faults_in(peer.stderr), int(process[column]), 0.02)
         self.assertEqual(3, sum(thread[2] == "xz" for thread in threads))
 
+    @alone  # Its threads must compete only with each other.
     def test_wall_time_is_split_into_running_waiting_and_blocked(self):
         work = self.workload()
         rivals = [work(f"on {name} do pin; tid") for name in "abc"]

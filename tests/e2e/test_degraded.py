@@ -2,7 +2,7 @@
 import os
 import shutil
 
-from harness import AS_NOBODY, EXPECTED_SKIP, Records, paranoid_level, programs, variants
+from harness import AS_NOBODY, EXPECTED_SKIP, Records, alone, paranoid_level, programs, variants
 
 
 def refusing(call):
@@ -133,6 +133,7 @@ class Unprivileged(Doctor):
             self.assertIsNotNone(record["counts"]["faults"])
         self.assertIn("some threads have no counters", records.notices())
 
+    @alone  # It uses up the user's locked memory.
     def test_out_of_locked_memory_figures_stay_exact(self):
         self.need_counters()
         work = self.workload()

@@ -5,7 +5,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
-from harness import BUILD, SOURCE, Case
+from harness import BUILD, SOURCE, Case, background
 
 CLANG_VERSION = 14  # Others format differently and bring other checks.
 
@@ -32,6 +32,7 @@ class Lint(Case):
     def test_clang_format(self):
         self.assertClean(complaints(self.clang_tool("clang-format"), "--dry-run", "--Werror", *sources("*.[ch]")))
 
+    @background
     def test_clang_tidy(self):
         tool, flags = self.clang_tool("clang-tidy"), (BUILD / "obj/compile_flags.txt").read_text().splitlines()
         with ThreadPoolExecutor(os.cpu_count()) as pool:

@@ -5,7 +5,7 @@ import os
 import signal
 import subprocess
 
-from harness import PATIENCE, Records, children_of, state_of, variants, wait_until
+from harness import PATIENCE, Records, alone, children_of, state_of, variants, wait_until
 
 HOSTILE_NAMES = [b"=1+1", b'a,"b";c', b"\x1b[2Jx\x07", "\u009b\u202e漢字".encode(), b"cut\xe6\xbc", b") R 1 (x"]
 CLEAN_NAMES = ["=1+1", 'a,"b";c', "?[2Jx?", "??漢字", "cut??", ") R 1 (x"]
@@ -143,6 +143,7 @@ class Reports:
         limited = ["prlimit", "--fsize=3000"]
         self.assertRefused(self.run_pfmtop("-o", "big", *arguments, wrapper=limited), 1, "too large")
 
+    @alone  # Its 600 rings use up the user's locked memory.
     def test_a_stalled_reader_loses_nothing_and_cannot_block_a_signal(self):
         work = self.workload()
         work("sleepers 300")

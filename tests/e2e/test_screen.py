@@ -3,7 +3,7 @@ import os
 import random
 import signal
 
-from harness import children_of, programs, state_of, variants, wait_until
+from harness import alone, children_of, programs, state_of, variants, wait_until
 from terminal import Terminal
 
 
@@ -22,6 +22,7 @@ class Opens:
 
 @variants()
 class Figures(Opens):
+    @alone  # It takes every CPU, and xz must be the busiest process.
     def test_from_the_process_list_to_one_thread_of_xz(self):
         inside = self.namespace()
         self.spawn([*inside, *self.as_user, "sh", "-c", "xz -T2 -1 </dev/urandom >/dev/null"])

@@ -176,7 +176,7 @@ uint32_t namer_kernel_frame(struct namer *namer, uint64_t address)
 		namer->kallsyms->functions.symbols.count
 			? "the kernel lists its functions but not their code or lines; read those in its source"
 			: "kernel.kptr_restrict hides the kernel's addresses; run as root or with CAP_SYSLOG, and set "
-	                  "it to 1 or less";
+			  "it to 1 or less";
 	uint32_t module = tree_module(namer->tree, library_stand_in(namer->library, owner, remark), 0);
 	uint32_t symbol =
 		function ? tree_symbol_at(namer->tree, SYMBOL_FUNCTION, function, module) : rest_of(namer, module);

@@ -107,6 +107,7 @@ bool shape_fit(const struct sampling *sampling, size_t most_bytes, struct shape 
 			continue;
 		*shape = candidates[i];
 		shape->buffer_bytes = bytes;
+		shape->sample_bytes = sample_bytes + SLACK_BYTES;
 		shape->entries = sampling->entries;
 		/* While a buffer is drained, more samples come. */
 		if (sampling->entries && !sampling->buffer_bytes)

@@ -6,6 +6,7 @@
 
 struct shape {
 	size_t buffer_bytes; /* A power of two pages. */
+	size_t sample_bytes; /* At most, with a record of losses before it. */
 	uint32_t stack_bytes; /* Copied for unwinding; or 0. */
 	uint16_t depth; /* Of the chain that the kernel follows; or 0. */
 	bool has_user_chain;

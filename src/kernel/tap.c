@@ -26,7 +26,8 @@ struct tap {
 	uint64_t batch; /* Samples taken or lost since the last start. */
 	uint64_t last_sample_ns;
 	uint64_t stopped_ns; /* Up to when its stop has been counted; 0 while it runs. */
-	uint64_t lost, lost_by_records, running_ns;
+	uint64_t lost, lost_by_records, skipped, running_ns;
+	bool may_have_overflowed; /* With no record since, which would have told of it. */
 	uint32_t sequence_at_reading;
 	bool is_busy;
 };
@@ -225,22 +226,44 @@ static bool take_record(struct tap *tap, const struct perf_event_header *record,
 	return is_sample;
 }
 
+static bool is_overflowing(const struct tap *tap)
+{
+	return (!has_limit(tap) || tap->setup.stops_late) &&
+	       ring_backlog(&tap->ring) + tap->setup.shape.sample_bytes >= tap->ring.data_bytes;
+}
+
 size_t tap_drain(struct tap *tap, struct ring_spare *spare, struct trace_taker *taker)
 {
+	/* No further than it is filled now: a busy thread must not keep us from the others. */
+	size_t left = ring_backlog(&tap->ring);
 	size_t samples = 0;
 
-	/* No further than it is filled now: a busy thread must not keep us from the others. */
-	for (size_t left = ring_backlog(&tap->ring); left > 0;) {
+	tap->may_have_overflowed &= left == 0;
+	while (left > 0) {
 		const struct perf_event_header *record = ring_peek(&tap->ring, spare);
 
 		samples += take_record(tap, record, taker);
 		left -= record->size;
+		tap->may_have_overflowed |= is_overflowing(tap);
 		ring_pass(&tap->ring, record);
 	}
 	bool was_full = tap_is_full(tap);
 
 	add_to_batch(tap, samples);
 	return samples + (tap_is_full(tap) && !was_full ? tap_drain(tap, spare, taker) : 0);
+}
+
+/* A reading also includes samples that the kernel gave up by itself, as for a timer that fired too late. */
+static void sort_out_losses(struct tap *tap, uint64_t by_reading)
+{
+	uint64_t unexplained = clock_span(tap->lost + tap->skipped, by_reading);
+
+	if (tap->may_have_overflowed || is_overflowing(tap)) {
+		learn_of_losses(tap, tap->lost + unexplained);
+	} else {
+		tap->skipped += unexplained;
+		tap->setup.counts->skipped += unexplained;
+	}
 }
 
 static void count_stop(struct tap *tap)
@@ -272,7 +295,7 @@ bool tap_read(struct tap *tap)
 			lost += values.lost;
 		}
 	}
-	learn_of_losses(tap, lost);
+	sort_out_losses(tap, lost);
 	tap->sequence_at_reading = sequence;
 	tap->is_busy = running_ns > tap->running_ns;
 	tap->setup.counts->running_ns += clock_span(tap->running_ns, running_ns);

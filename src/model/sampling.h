@@ -46,6 +46,7 @@ uint64_t sampling_period(const struct sampling *sampling);
 /* Summed over all buffers, since sampling began. */
 struct buffer_counts {
 	uint64_t lost; /* To a full buffer. */
+	uint64_t skipped; /* Samples that the kernel did not take, although there was room. */
 	uint64_t throttled; /* How often the kernel paused the event for coming too fast. */
 	uint64_t notifications, restarts;
 	uint64_t overshoot; /* Samples beyond a full batch. */

@@ -83,6 +83,8 @@ int member_open_buffer(struct member *member, struct common *common, const struc
 	common->lockable->for_samples += shape->buffer_bytes + (size_t)getpagesize();
 	status->places_sampled += !member->was_sampled;
 	status->entries = shape->entries;
+	if (!status->largest_buffer)
+		status->smallest_buffer = status->largest_buffer = shape->buffer_bytes;
 	member->tap = tap;
 	member->at_exec = false;
 	member->was_sampled = true;

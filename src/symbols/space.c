@@ -69,6 +69,17 @@ void space_inherit(struct space *space, const struct space *parent)
 	ranges_each(&parent->ranges, copy_range, space);
 	space->is_stale = parent->is_stale;
 	space->heap_start = parent->heap_start;
+	space->program_start = parent->program_start;
+}
+
+/*
+ * The record of the heap's first piece comes before the kernel knows it as the heap. If the process has gone without
+ * telling where that starts, its place tells: the kernel puts it within 1G of the program, far from all else.
+ */
+static bool starts_heap(const struct space *space, uint64_t address)
+{
+	return space->heap_start ? address == space->heap_start
+	                         : space->program_start && address - space->program_start < UINT64_C(2) << 30;
 }
 
 static enum mapping_kind kind_of(const struct space *space, const struct mapped *mapped, const char *path)
@@ -78,8 +89,7 @@ static enum mapping_kind kind_of(const struct space *space, const struct mapped 
 
 	for (size_t i = 0; i < COUNT_OF(anonymous); i++)
 		is_anonymous |= text_after(path, anonymous[i]) != NULL;
-	/* The record of the heap's first piece comes before the kernel knows it as the heap. */
-	if (strcmp(path, "[heap]") == 0 || (is_anonymous && mapped->start == space->heap_start))
+	if (strcmp(path, "[heap]") == 0 || (is_anonymous && starts_heap(space, mapped->start)))
 		return MAPPING_HEAP;
 	if (is_anonymous)
 		return mapped->is_guard ? MAPPING_GUARD : MAPPING_ANONYMOUS;
@@ -108,6 +118,8 @@ void space_add(struct space *space, const struct mapped *mapped, const char *pat
 	}
 	place(space, &(struct mapping){ kind_of(space, mapped, path), *mapped, seen_at, NULL, 0 }, path, mapped->start,
 	      mapped->end);
+	if (!space->program_start && mapped->executable)
+		space->program_start = mapped->start;
 	space->images_are_current &= !mapped->executable && !ranges_find(&space->images, mapped->start) &&
 	                             !ranges_find(&space->images, mapped->end - 1);
 }

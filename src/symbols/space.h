@@ -33,7 +33,7 @@ struct space {
 	bool images_are_current;
 	bool is_stale; /* Mappings may have gone unseen. */
 	uint64_t next_reading_ns;
-	uint64_t heap_start;
+	uint64_t heap_start, program_start; /* Or 0. */
 };
 
 void space_open(struct space *space, struct library *library, pid_t pid, pid_t tid);

@@ -133,6 +133,7 @@ static json_t *record_of_summary(const struct profile *profile)
 		{ "samples", whole_number(profile->samples) },
 		{ "lost", whole_number(profile_lost(profile)) },
 		{ "dropped", whole_number(status->dropped) },
+		{ "skipped", whole_number(counts->skipped) },
 		{ "throttled", whole_number(counts->throttled) },
 		{ "notifications", whole_number(counts->notifications) },
 		{ "restarts", whole_number(counts->restarts) },

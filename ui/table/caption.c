@@ -54,7 +54,7 @@ static void describe_place(const struct profile *profile, const struct hotlist *
 void caption_row(const struct profile *profile, const struct lens *lens, const struct hotlist *list,
                  const struct hotlist *touches, const struct hot_row *row, struct caption *caption)
 {
-	const struct weights *sorted = lens->by_total ? &row->total : &row->self;
+	const struct weights *sorted = lens->by_total || profile->sampling.off_cpu ? &row->total : &row->self;
 
 	caption_share(lens, &row->self, &list->whole, caption->self);
 	caption_share(lens, &row->total, &list->whole, caption->total);

@@ -50,6 +50,8 @@ void summary_of_samples(const struct profile *profile, struct vector *phrases)
 	add_number(phrases, profile->sampling.off_cpu ? "%s waits" : "%s samples", profile->samples, UNIT_COUNT);
 	add_number(phrases, "%s lost", profile_lost(profile), UNIT_COUNT);
 	add_number(phrases, "%s throttled", status->counts.throttled, UNIT_COUNT);
+	if (status->counts.skipped)
+		add_number(phrases, "%s skipped by the kernel", status->counts.skipped, UNIT_COUNT);
 	if (scope != SCOPE_BOTH && !profile->sampling.off_cpu)
 		add_share(phrases, scope == SCOPE_USER ? "kernel time, not sampled: %s" : "user time, not sampled: %s",
 		          status->unsampleable);
@@ -120,18 +122,18 @@ void summary_advise(const struct profile *profile, enum row_by by, struct vector
 
 	if (status->counts.lost)
 		vector_push(advice, alloc_format("%" PRIu64 " samples were lost to a full buffer; sample less often, "
-		                                            "give a larger --buffer, or use --stacks fp",
+		                                 "give a larger --buffer, or use --stacks fp",
 		                                 status->counts.lost));
 	if (status->dropped)
 		vector_push(advice, alloc_format("%" PRIu64 " samples were dropped to keep pfmtop's memory bounded; "
-		                                            "sample less often, or use --stacks fp or none",
+		                                 "sample less often, or use --stacks fp or none",
 		                                 status->dropped));
 	if (status->counts.throttled)
 		vector_push(advice, alloc_string("the kernel throttled the event, so some stretches have no samples; "
 		                                 "sample less often"));
 	if (profile->shortened_stacks)
 		vector_push(advice, alloc_format("%" PRIu64 " samples were kept without their callers, because the "
-		                                            "profile is full; sample for a shorter time",
+		                                 "profile is full; sample for a shorter time",
 		                                 profile->shortened_stacks));
 	if (event_is_narrowed(&profile->sampling.event) && status->unsampleable.number > noteworthy_share)
 		vector_push(advice, alloc_string("time in the kernel is not sampled without privilege; run as root or "

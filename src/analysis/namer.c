@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "src/kernel/diagnosis.h"
 #include "src/symbols/demangle.h"
 
 #define GENERATED_NAME "[jit]"
@@ -172,12 +173,14 @@ uint32_t namer_kernel_frame(struct namer *namer, uint64_t address)
 	if (found || !tree_has_room(namer->tree))
 		return found;
 	const char *owner = function && kallsyms_module_of(function) ? kallsyms_module_of(function) : KERNEL_NAME;
-	const char *remark =
-		namer->kallsyms->functions.symbols.count
-			? "the kernel lists its functions but not their code or lines; read those in its source"
-			: "kernel.kptr_restrict hides the kernel's addresses; run as root or with CAP_SYSLOG, and set "
-			  "it to 1 or less";
-	uint32_t module = tree_module(namer->tree, library_stand_in(namer->library, owner, remark), 0);
+	struct error remark;
+
+	if (namer->kallsyms->functions.symbols.count)
+		error_set(&remark,
+		          "the kernel lists its functions but not their code or lines; read those in its source");
+	else
+		diagnosis_hidden_kernel(&remark);
+	uint32_t module = tree_module(namer->tree, library_stand_in(namer->library, owner, remark.message), 0);
 	uint32_t symbol =
 		function ? tree_symbol_at(namer->tree, SYMBOL_FUNCTION, function, module) : rest_of(namer, module);
 

@@ -183,6 +183,12 @@ bool diagnosis_no_locked_memory(struct error *why)
 	return error_set(why, "locked memory is used up; raise ulimit -l or kernel.perf_event_mlock_kb");
 }
 
+bool diagnosis_hidden_kernel(struct error *why)
+{
+	return error_set(why, "kernel.kptr_restrict hides the kernel's addresses; run as root or with CAP_SYSLOG, and "
+	                      "set it to 1 or less");
+}
+
 bool diagnosis_hidden_tasks(struct error *why)
 {
 	return error_set(why, "/proc is mounted with hidepid, which hides other users' processes; run as root or join "

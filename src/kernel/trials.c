@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -10,10 +11,12 @@
 
 #include "src/kernel/descriptors.h"
 #include "src/kernel/diagnosis.h"
+#include "src/kernel/lockable.h"
 #include "src/kernel/perf.h"
 #include "src/kernel/pidfd.h"
 #include "src/kernel/procfs.h"
 #include "src/kernel/session.h"
+#include "src/kernel/tap.h"
 #include "src/kernel/tracepoints.h"
 #include "src/kernel/tracer.h"
 
@@ -117,6 +120,36 @@ static bool try_news(struct error *result)
 	return works || diagnosis_no_locked_memory(result);
 }
 
+static bool try_samples(struct error *result)
+{
+	struct sampling sampling = { .event = { .scope = SCOPE_USER, .is_clock = true, .part_count = 1 },
+		                     .frequency = USUAL_FREQUENCY };
+	struct tap_setup setup = { &sampling, .place = PERF_SELF, .counts = &(struct buffer_counts){ 0 } };
+
+	sampling.event.code = sampling.event.parts[0].code = perf_task_clock();
+	lockable_survey(); /* Raises the soft limit, as a profile does. */
+	if (!try_counters(result) || !shape_fit(&sampling, shape_ample_bytes(&sampling) / 4, &setup.shape, result))
+		return false;
+	struct tap *tap = tap_open(&setup, false);
+
+	if (!tap)
+		return diagnosis_no_samples(&sampling.event, errno, result);
+	tap_close(tap);
+	return true;
+}
+
+static bool try_kernel_names(struct error *result)
+{
+	char text[4096];
+
+	if (!try_kernel_mode(result))
+		return false;
+	for (char *line = procfs_read(text, sizeof text, "kallsyms") ? text : NULL; line; line = strchr(line + 1, '\n'))
+		if (strtoull(line, NULL, 16))
+			return true;
+	return diagnosis_hidden_kernel(result);
+}
+
 static bool try_tally(struct error *result)
 {
 	struct event_list no_events = { 0 };
@@ -189,6 +222,9 @@ const struct trial trials[] = {
 	{ "tracepoints", "events such as sched:sched_switch, and the syscalls set", try_tracepoints },
 	{ "cpus", "counters on whole CPUs (-C)", try_cpus },
 	{ "other-users", "perf counters on other users' threads", try_other_users },
+	{ "samples", "profiles, with whole stacks", try_samples },
+	{ "kernel-names", "the kernel's functions in profiles", try_kernel_names },
+	{ "off-cpu", "profiles of where threads wait (--off-cpu)", try_kernel_mode },
 	{ "new-threads", "a named target's new threads are seen at once", try_news },
 	{ "short-threads", "user-mode totals include threads too short to catch", try_tally },
 	{ "blocked-in", "the system call in which a thread is blocked", try_blocked_in },

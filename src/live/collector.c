@@ -13,8 +13,8 @@
 #include "src/kernel/descriptors.h"
 #include "src/kernel/inspect.h"
 #include "src/kernel/pidfd.h"
-#include "src/kernel/procfs.h"
 #include "src/kernel/tracer.h"
+#include "src/live/children.h"
 #include "src/live/profiling.h"
 #include "src/live/survey.h"
 
@@ -22,9 +22,7 @@
 
 enum {
 	/* While a reader is this far behind, the interval grows longer instead of the queue. */
-	BACKLOG_LIMIT = 16,
-	/* A task can keep changing state as fast as we answer; the clock must get its turn too. */
-	CHANGES_AT_ONCE = 64,
+	BACKLOG_LIMIT = 16
 };
 
 static const uint64_t poll_period_ns = 10 * NS_PER_MS;
@@ -49,15 +47,15 @@ struct collector {
 	struct analyser *analyser;
 	struct survey survey;
 	struct schedule schedule;
-	int epoll_fd, timer_fd, children_fd;
+	struct children children;
+	int epoll_fd, timer_fd;
 	struct id_list pidfds; /* Descriptors, not ids. */
-	bool gate_is_ready, children_pending, commands_pending;
+	bool gate_is_ready, commands_pending;
 	uint64_t start_ns; /* When measuring is to begin; NEVER once it has. */
 	uint64_t probe_ns, exits_ns, stop_ns, armed_ns;
 	struct event_list *next_events;
 	bool zero_next;
 	struct task inspected;
-	struct usage reaped;
 	const struct sampling *first_sampling; /* While it waits for measuring to begin. */
 };
 
@@ -155,38 +153,6 @@ static void obey(struct collector *collector, const struct command *command)
 	}
 }
 
-static void follow_change(struct collector *collector, struct change *change)
-{
-	struct roster *roster = &collector->survey.roster;
-	struct launch *launch = collector->setup->launch;
-	struct arrival arrival = { .tid = change->tid };
-	pid_t parent = 0;
-
-	if (change->kind != CHANGE_HELD) {
-		roster_measure_task(roster, change->tid);
-	} else if (!id_map_find(&roster->watch.threads, change->tid) &&
-	           procfs_lineage(change->tid, &arrival.pid, &parent)) {
-		roster->saw_child |= arrival.pid != launch->pid;
-		roster_adopt(roster, &arrival);
-	}
-	if (tracer_release(change) && change->kind == CHANGE_EXIT && change->tid == launch->pid) {
-		launch_record_exit(launch, change->wait_status);
-		collector->reaped = change->usage;
-	}
-}
-
-static void follow_children(struct collector *collector)
-{
-	struct change change;
-	int changes = 0;
-
-	while (signals_take(collector->children_fd))
-		;
-	for (; changes < CHANGES_AT_ONCE && tracer_next(&change); changes++)
-		follow_change(collector, &change);
-	collector->children_pending = changes == CHANGES_AT_ONCE;
-}
-
 static void handle(struct collector *collector, const struct epoll_event *event)
 {
 	pid_t id = (pid_t)(uint32_t)event->data.u64;
@@ -203,7 +169,7 @@ static void handle(struct collector *collector, const struct epoll_event *event)
 		collector->armed_ns = 0; /* Arming it again also resets it. */
 		break;
 	case WAKE_CHILDREN:
-		collector->children_pending = true;
+		collector->children.are_pending = true;
 		break;
 	case WAKE_GATE:
 		collector->gate_is_ready = true;
@@ -229,7 +195,7 @@ static void wait_once(struct collector *collector, uint64_t deadline_ns)
 		timerfd_settime(collector->timer_fd, TFD_TIMER_ABSTIME, &setting, NULL);
 		collector->armed_ns = deadline_ns;
 	}
-	int count = epoll_wait(collector->epoll_fd, events, COUNT_OF(events), collector->children_pending ? 0 : -1);
+	int count = epoll_wait(collector->epoll_fd, events, COUNT_OF(events), collector->children.are_pending ? 0 : -1);
 
 	for (int i = 0; i < count; i++)
 		handle(collector, &events[i]);
@@ -238,8 +204,8 @@ static void wait_once(struct collector *collector, uint64_t deadline_ns)
 	     free(command))
 		obey(collector, command);
 	collector->commands_pending = false;
-	if (collector->children_pending)
-		follow_children(collector);
+	if (collector->children.are_pending)
+		children_follow(&collector->children, &collector->survey.roster, collector->setup->launch);
 }
 
 static void post_notices(struct collector *collector)
@@ -257,7 +223,7 @@ static void end_interval(struct collector *collector, uint64_t now_ns)
 {
 	struct survey *survey = &collector->survey;
 	struct snapshot *snapshot =
-		survey_snapshot(survey, now_ns, command_has_exited(collector) ? &collector->reaped : NULL);
+		survey_snapshot(survey, now_ns, command_has_exited(collector) ? &collector->children.reaped : NULL);
 
 	post_notices(collector);
 	post_inspection(collector);
@@ -289,7 +255,7 @@ static void close_collector(struct collector *collector)
 		close(collector->pidfds.ids[i]);
 	id_list_free(&collector->pidfds);
 	event_list_release(collector->next_events);
-	close(collector->children_fd);
+	close(collector->children.fd);
 	close(collector->timer_fd);
 	close(collector->epoll_fd);
 	free(collector);
@@ -301,10 +267,10 @@ static bool open_descriptors(struct collector *collector, struct error *err)
 
 	collector->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 	collector->timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
-	collector->children_fd = signals_open_children();
+	collector->children.fd = signals_open_children();
 	if (!listen_to(collector, mailbox_fd(collector->commands), WAKE_COMMANDS, 0, 0) ||
 	    !listen_to(collector, collector->timer_fd, WAKE_TIMER, 0, 0) ||
-	    (collector->setup->launch && !listen_to(collector, collector->children_fd, WAKE_CHILDREN, 0, 0)))
+	    (collector->setup->launch && !listen_to(collector, collector->children.fd, WAKE_CHILDREN, 0, 0)))
 		return error_set(err, "cannot set up the collector (%s); raise ulimit -n", strerror(errno));
 	/* Without one, the end of a process is noticed at the end of the interval. */
 	for (size_t i = 0; target->kind == TARGET_PROCESSES && i < target->ids.count; i++) {

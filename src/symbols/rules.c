@@ -14,7 +14,6 @@ void rules_free(struct rules *rules)
 	free(rules->rows.items);
 	free(rules->rules.items);
 	free(rules->operations.items);
-	*rules = (struct rules){ .tables = { rules->tables[0], rules->tables[1] } };
 }
 
 static void add_rule(struct rules *rules, struct rule_row *row, unsigned target, const Dwarf_Op *operations,
@@ -61,8 +60,10 @@ const struct rule_row *rules_find(struct rules *rules, uint64_t address)
 	uint32_t found = key_map_find(&rules->by_address, address);
 
 	if (!found) {
-		if (rules->operations.count + rules->rows.count > MOST_OPERATIONS)
-			rules_free(rules);
+		if (rules->operations.count + rules->rows.count > MOST_OPERATIONS) {
+			key_map_free(&rules->by_address);
+			rules->rows.count = rules->rules.count = rules->operations.count = 0;
+		}
 		struct rule_row row = { .first_rule = (uint32_t)rules->rules.count };
 		Dwarf_Frame *frame = NULL;
 

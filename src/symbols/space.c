@@ -195,10 +195,13 @@ struct mapping *space_search(struct space *space, uint64_t address)
 void space_note_stack(struct space *space, uint64_t stack_pointer, pid_t tid)
 {
 	const struct range *range = ranges_find(&space->ranges, stack_pointer);
-	struct mapping *mapping = range ? range->value : NULL;
-	const struct mapping *below = range ? space_find(space, range->start - 1) : NULL;
 
-	if (mapping && mapping->tid)
+	if (!range)
+		return;
+	struct mapping *mapping = range->value;
+	const struct mapping *below = space_find(space, range->start - 1);
+
+	if (mapping->tid)
 		mapping->tid = tid; /* The C library hands the stacks of exited threads to new ones. */
 	else if (below && mapping->kind == MAPPING_ANONYMOUS && below->kind == MAPPING_GUARD)
 		place(space, &(struct mapping){ MAPPING_STACK, mapping->mapped, .tid = tid }, "", range->start,

@@ -28,7 +28,7 @@ class Figures(Opens):
         self.spawn([*inside, *self.as_user, "sh", "-c", "xz -T2 -1 </dev/urandom >/dev/null"])
         screen = self.open(prefix=inside)
         screen.expect(r"pfmtop .* every 100ms .*set: overview\n CPU .* load .* memory .*own cost.*\n"
-                      r" Tasks \| Events \| Help +all .* counted")
+                      r" Tasks \| Profile \| Events \| Help +all .* counted")
         screen.expect(r"^ +1 sleep +root +S ")
         screen.expect(r"Enter open .* q quit")
         screen.expect_selected(r"\d+ xz +\w+ +R +3 ")
@@ -256,10 +256,10 @@ class Handling(Opens):
         script = (r"printf 'one\033[2J\033[H\033]0;x\007\n'; echo two >&2; echo three 2>/dev/null >/dev/tty; seq 100; "
                   "read -r key; until test -e go; do sleep 0.05; done; exit 5")
         screen = self.open("--", "sh", "-c", script)
-        screen.expect(r"\A pfmtop (.*\n)+ Tasks \| Output \(10\d\)(.*\n)+.*\d+ sh ")
+        screen.expect(r"\A pfmtop (.*\n)+ Tasks \| Profile \| Output \(10\d\)(.*\n)+.*\d+ sh ")
         self.end_later(children_of(screen.program_id())[0])
         self.assertNotRegex(screen.text(), r"(?m)^(one|two|three)")
-        screen.keys("Tab")
+        screen.keys("Tab", "Tab")
         screen.expect(r"^99\n100$")
         screen.keys("Home")
         screen.expect(r"^one\ntwo$")
@@ -363,8 +363,8 @@ class Handling(Opens):
         work = self.crowd("one", "two")
         work("start churner churn 100000")
         screen = self.open_threads(work, "-d", "20ms")
-        keys = [*"hjkl<>RHicmxz?es=", "Enter", "Enter", "Space", "Tab", "BTab", "PPage", "NPage", "Home", "End",
-                "Escape", "Escape", "Down", "Right", "F3", "F4"]
+        keys = [*"hjkl<>RHicmxz?es=ppafboDBrnI", "Enter", "Enter", "Space", "Tab", "BTab", "PPage", "NPage", "Home", "End",
+                "Escape", "Escape", "Down", "Right", "F2", "F3", "F4"]
         chance = random.Random(2)
         for width, height in ((1, 1), (200, 60), (5, 3), (30, 9), (80, 2), (12, 40), (61, 11), (300, 5)):
             screen.resize(width, height)

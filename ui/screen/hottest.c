@@ -32,12 +32,33 @@ static const char *why_none(const struct screen *screen)
 	                                 : "no samples yet, as it has hardly run";
 }
 
+/* Beside the title, and below it if need be. Returns the first free line. */
+static int draw_summary(const struct screen *screen, struct area area, int x)
+{
+	struct vector phrases = { 0 };
+	int y = area.top;
+
+	summary_of_samples(screen->profiler.shown, &phrases);
+	VECTOR_EACH (const char, phrase, &phrases) {
+		/* The count is of all threads, and no stacks are shown here. */
+		if (phrase_index == 1 || (phrase_index + 1 == phrases.count && screen->profiler.shown->judged_stacks))
+			continue;
+		if (x + text_width(phrase) + 2 >= COLS) {
+			y++;
+			x = -1;
+		}
+		if (y < area.top + area.height)
+			x = canvas_put(&screen->canvas, y, x + 2, A_NORMAL, phrase);
+	}
+	vector_free_items(&phrases);
+	return y + 1;
+}
+
 void hottest_draw(struct screen *screen, struct area area)
 {
 	const struct profiler *profiler = &screen->profiler;
 	const char *excuse = why_none(screen);
 	struct vector lines = { 0 };
-	char text[1024] = "";
 
 	if (area.height < 2)
 		return;
@@ -50,15 +71,9 @@ void hottest_draw(struct screen *screen, struct area area)
 		vector_free_items(&lines);
 		return;
 	}
-	summary_of_samples(profiler->shown, &lines);
-	VECTOR_EACH (const char, phrase, &lines)
-		if (phrase_index != 1 &&
-		    x + text_width(text) + text_width(phrase) + 2 < COLS) /* The count is of all threads. */
-			text_append(text, sizeof text, "  %s", phrase);
-	vector_free_items(&lines);
-	canvas_put(&screen->canvas, area.top, x, A_NORMAL, text);
-	for (int i = 1; i < area.height && (size_t)i <= profiler->list.rows.count; i++)
-		if (profiler->list.rows.items[i - 1].self.samples > 0)
-			profile_page_draw_row(screen, area.top + i, false, &profiler->list,
-			                      &profiler->list.rows.items[i - 1]);
+	int y = draw_summary(screen, area, x);
+
+	for (size_t i = 0; y < area.top + area.height && i < profiler->list.rows.count; i++)
+		if (profiler->list.rows.items[i].self.samples > 0)
+			profile_page_draw_row(screen, y++, false, &profiler->list, &profiler->list.rows.items[i]);
 }

@@ -20,7 +20,7 @@ struct request {
 
 /* What the folds were made from. */
 struct fold_stamp {
-	int view;
+	unsigned view;
 	struct lens lens;
 	uint32_t function;
 };

@@ -154,6 +154,14 @@ static void describe_place(const struct screen *screen, char *text, size_t size)
 		text_append(text, size, "  idle hidden");
 }
 
+/* Where room is short the first steps go, because the last one says what is shown. */
+static const char *last_steps(const char *place, int width)
+{
+	for (const char *next; text_width(place) > width && (next = strstr(place, " > "));)
+		place = next + 1;
+	return place;
+}
+
 static void tab_title(const struct screen *screen, enum view_id view, char title[NUMBER_SIZE])
 {
 	static const char *const titles[VIEW_COUNT] = {
@@ -193,7 +201,7 @@ static void draw_tabs(const struct screen *screen, const struct snapshot *snapsh
 	if (threads > 0 && screen->view != VIEW_DETAIL && !state_is_of_profile(screen->view))
 		text_append(counted, sizeof counted, "%u of %u threads counted",
 		            process ? process->process->threads_counted : snapshot->threads_counted, threads);
-	if (canvas_put(canvas, TABS_Y, x, A_NORMAL, place) + text_width(counted) < COLS - 2)
+	if (canvas_put(canvas, TABS_Y, x, A_NORMAL, last_steps(place, COLS - x)) + text_width(counted) < COLS - 2)
 		canvas_put_right(canvas, TABS_Y, COLS - 1, A_NORMAL, counted);
 }
 

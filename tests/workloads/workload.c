@@ -242,15 +242,32 @@ static long start(long unused, const char *text)
 	return ask(text) == NULL;
 }
 
+static long await(struct worker *worker)
+{
+	while (sem_wait(&worker->answered) < 0)
+		;
+	return worker->answer;
+}
+
 static long on(long unused, const char *text)
 {
 	struct worker *worker = ask(text);
 
-	if (strcmp(worker->command, "quit") == 0)
-		return pthread_join(worker->thread, NULL);
-	while (sem_wait(&worker->answered) < 0)
-		;
-	return worker->answer;
+	return strcmp(worker->command, "quit") == 0 ? pthread_join(worker->thread, NULL) : await(worker);
+}
+
+/* On every named thread at once. */
+static long on_each(long unused, const char *command)
+{
+	char text[LINE_SIZE];
+
+	for (const struct worker *worker = workers; *worker->name; worker++) {
+		snprintf(text, sizeof text, "%.15s %s", worker->name, command);
+		ask(text);
+	}
+	for (struct worker *worker = workers; *worker->name; worker++)
+		await(worker);
+	return 0;
 }
 
 static long serve(long unused, const char *rest)
@@ -344,7 +361,7 @@ static const struct {
 	{ "serve", serve },       { "tid", thread_id },    { "name", rename_thread },
 	{ "pin", pin },           { "usage", usage },      { "print", print },
 	{ "exec", become },       { "exit", end_process }, { "end-thread", end_thread },
-	{ "setuid", set_user },
+	{ "setuid", set_user },   { "each", on_each },
 };
 
 static long run(const char *command)

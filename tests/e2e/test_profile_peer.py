@@ -1,0 +1,68 @@
+"""Real programs, sampled by pfmtop and by perf in one and the same run."""
+import bisect
+import functools
+import random
+import re
+from collections import Counter
+from pathlib import Path
+
+from harness import Records, variants
+from profiles import Profiles, tool
+
+SCRIPT = """import re, time
+def fibonacci(n): return n if n < 2 else fibonacci(n - 1) + fibonacci(n - 2)
+while time.process_time() < 3:
+    fibonacci(19)
+    sorted(re.findall(r"[a-z]+", "one two three " * 1000))
+"""
+
+
+@functools.cache
+def unwind_entries(path):
+    """Their addresses in order, and what turns an offset in the file into an address."""
+    starts = re.findall(r" FDE .* pc=(\w+)", tool("readelf", "--debug-dump=frames,no-follow-links", path))
+    offset, address = re.search(r"LOAD +(\w+) (\w+) .* R E", tool("readelf", "-lW", path)).groups()
+    return sorted(int(start, 16) for start in starts), int(address, 16) - int(offset, 16)
+
+
+def our_name(path, symbol):
+    """Where perf prints a bare offset, we name the function around it."""
+    if not symbol.startswith("0x") or not path.startswith("/"):
+        return symbol
+    starts, shift = unwind_entries(path)
+    return f"{Path(path).name}+{starts[bisect.bisect(starts, int(symbol, 16) + shift) - 1]:#x}"
+
+
+@variants(root=False, sanitized=False)
+class AgainstPerf(Profiles):
+    def compare(self, name, *command):
+        self.need_program("perf")
+        self.need_counters()
+        done = self.execute([*self.as_user, "perf", "record", "-q", "-N", "-o", "theirs", "-e", "cpu-clock:u", "-F",
+                             2503, "--", self.pfmtop, "profile", "--format", "json", "-o", "ours", "-e", "cpu-clock:u",
+                             "-F", 2999, "--stacks", "none", "--", *command])
+        self.assertEqual(0, done.returncode, done.stderr)
+        ours = {row["name"]: row["self_pct"]
+                for row in Records.parse((self.folder / "ours").read_text()).of("profile_row")}
+        report = self.execute([*self.as_user, "perf", "report", "--stdio", "-q", "-v", "-t", "|", "--comm", name,
+                               "-i", "theirs", "--fields", "sample,dso,sym"]).stdout
+        samples = Counter()
+        for count, path, symbol in re.findall(r"^ *(\d+) *\|(\S+) *\|.*\[\.\] (\S+)", report, re.M):
+            samples[our_name(path, symbol)] += int(count)
+        theirs = {function: 100 * count / samples.total() for function, count in samples.items()}
+        self.assertGreater(samples.total(), 3000)
+        # Two sets of samples may swap near neighbours, so each top five is held against the other's shares.
+        for function in {*list(ours)[:5], *dict(samples.most_common(5))}:
+            expected = theirs.get(function, 0)
+            deviation = (2 * expected * (100 - expected) / samples.total()) ** 0.5
+            self.assertAlmostEqual(expected, ours.get(function, 0), delta=5 * deviation,
+                                   msg=(function, list(ours.items())[:8], samples.most_common(8)))
+
+    def test_xz(self):
+        chance = random.Random(1)
+        words = [chance.randbytes(4).hex() for _ in range(5000)]
+        (self.folder / "data").write_text(" ".join(chance.choices(words, k=800_000)))
+        self.compare("xz", "xz", "-T1", "-6", "data")
+
+    def test_python(self):
+        self.compare("python3", "/usr/bin/python3", "-c", SCRIPT)

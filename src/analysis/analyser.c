@@ -86,6 +86,7 @@ static bool run_errand(struct analyser *analyser, struct errand *errand)
 	switch (errand->kind) {
 	case ERRAND_BEGIN:
 		analysis_close(analyser->analysis);
+		library_make_room(&analyser->library);
 		analyser->analysis = analysis_open(&errand->sampling, &analyser->library, &analyser->kallsyms);
 		break;
 	case ERRAND_FEED:

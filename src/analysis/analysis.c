@@ -1,13 +1,19 @@
 #include "src/analysis/analysis.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "src/analysis/datum.h"
 #include "src/base/alloc.h"
+#include "src/kernel/shape.h"
 #include "src/symbols/unwind.h"
 
 #define CUT_NAME "[callers not found]"
 #define NOT_KEPT_NAME "[callers not kept]"
+
+enum {
+	MOST_RENAMES = 100000
+};
 
 struct path {
 	size_t depth;
@@ -77,6 +83,9 @@ static void add_user_frames(struct analysis *analysis, struct known_process *pro
 	struct walk walk;
 
 	unwind(&process->space, sample, &walk);
+	/* Its buffer had no room for a copy of the stack. */
+	if (walk.wholeness == STACK_UNJUDGED && shape_wants_copy(&profile->sampling) && walk.depth)
+		walk.wholeness = STACK_CUT;
 	for (size_t i = 0; i < walk.depth; i++)
 		extend(path, namer_user_frame(&analysis->namer, process, walk.addresses[i]));
 	if (walk.wholeness == STACK_CUT)
@@ -93,6 +102,16 @@ static void name_thread(struct analysis *analysis, const struct known_thread *th
 	profile->symbols.items[thread->symbol] =
 		(struct symbol){ SYMBOL_THREAD, names_add(profile->names, thread->name), process, thread->pid,
 		                 thread->tid };
+}
+
+/* Not at each renaming: some servers name a thread for each request, and every name stays in memory. */
+static void follow_name(struct analysis *analysis, const struct known_thread *thread)
+{
+	struct tree *tree = &analysis->tree;
+
+	if (thread->symbol && strcmp(tree->profile->symbols.items[thread->symbol].name, thread->name) != 0 &&
+	    tree->renames++ < MOST_RENAMES)
+		name_thread(analysis, thread);
 }
 
 static uint32_t symbol_of(struct analysis *analysis, struct known_thread *thread)
@@ -192,9 +211,9 @@ void analysis_take(struct analysis *analysis, const struct trace *trace)
 			follow_wait(analysis, any, trace);
 	} else if (thread && (is_of_waits || kind == TRACE_EXIT)) {
 		follow_wait(analysis, thread, trace);
-	} else if (thread && thread->symbol && (kind == TRACE_NAME || kind == TRACE_EXEC)) {
-		name_thread(analysis, thread);
 	}
+	if (thread && (kind == TRACE_EXIT || kind == TRACE_EXEC))
+		follow_name(analysis, thread);
 	tasks_sweep(&analysis->tasks, trace->time_ns);
 }
 
@@ -203,15 +222,16 @@ struct profile *analysis_publish(struct analysis *analysis, const struct samplin
 	struct tree *tree = &analysis->tree;
 	struct profile *profile = tree->profile;
 
-	VECTOR_EACH (struct known_thread, thread, &analysis->tasks.threads)
+	VECTOR_EACH (struct known_thread, thread, &analysis->tasks.threads) {
 		credit_wait(analysis, thread, status->end_ns);
+		follow_name(analysis, thread);
+	}
 	VECTOR_EACH (struct known_process, process, &analysis->tasks.processes)
 		namer_catch_up(&analysis->namer, process);
 	tasks_sweep(&analysis->tasks, status->end_ns);
-	for (size_t i = 0; i < tree->origins.count; i++)
-		if (tree->origins.items[i].module)
-			profile->modules.items[i].remark =
-				names_add(profile->names, tree->origins.items[i].module->remark.message);
+	VECTOR_EACH (const struct module, module, &tree->origins)
+		if (module)
+			profile->modules.items[module_index].remark = names_add(profile->names, module->remark.message);
 	profile->status = *status;
 	profile->status.dropped += tree->dropped;
 	profile->time = clock_unix_seconds();

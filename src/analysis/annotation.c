@@ -5,7 +5,6 @@
 #include "src/base/alloc.h"
 #include "src/symbols/disassembly.h"
 #include "src/symbols/excerpt.h"
-#include "src/symbols/file.h"
 
 static void want(struct wanted_lines *wanted, const char *file, uint32_t line)
 {
@@ -39,20 +38,17 @@ static uint64_t survey(const struct profile *profile, uint32_t symbol, struct wa
 	return some_address;
 }
 
-static void read_source(struct origin origin, struct wanted_lines *wanted, struct code *code)
+static void read_source(const struct module *module, struct wanted_lines *wanted, struct code *code)
 {
-	int root_fd = file_open_root(origin.tid);
-
 	for (size_t i = 0; i < code->instructions.count; i++)
 		want(wanted, code->instructions.items[i].file, code->instructions.items[i].line);
-	excerpt_read(wanted, origin.module, root_fd, code);
-	file_close_root(root_fd);
+	excerpt_read(wanted, module, code);
 }
 
 struct code *annotation_read(struct tree *tree, uint32_t symbol)
 {
 	const struct profile *profile = tree->profile;
-	struct origin origin = tree->origins.items[profile->symbols.items[symbol].module];
+	struct module *module = tree->origins.items[profile->symbols.items[symbol].module];
 	struct code *code = alloc_zeroed(1, sizeof *code);
 	struct wanted_lines wanted = { 0 };
 	struct symtab starts = { 0 };
@@ -60,12 +56,12 @@ struct code *annotation_read(struct tree *tree, uint32_t symbol)
 	uint64_t address = survey(profile, symbol, &wanted, &starts);
 
 	*code = (struct code){ profile->sampling.id, symbol, .names = names_retain(profile->names) };
-	bool has_code = origin.module && address && module_find_function(origin.module, address, &function);
+	bool has_code = module && address && module_find_function(module, address, &function);
 
-	if (has_code && disassembly_read(origin.module, &function, &starts, code))
-		read_source(origin, &wanted, code);
-	if (code->lines.count == 0 && !*code->remark.message && origin.module)
-		code->remark = origin.module->remark;
+	if (has_code && disassembly_read(module, &function, &starts, code))
+		read_source(module, &wanted, code);
+	if (code->lines.count == 0 && !*code->remark.message && module)
+		code->remark = module->remark;
 	if (code->lines.count == 0 && !*code->remark.message)
 		error_set(&code->remark, has_code ? "it has no line information; build it with -g"
 		                                  : "it is no single function; choose another row");

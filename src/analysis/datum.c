@@ -15,9 +15,9 @@ static uint32_t named(struct tree *tree, const char *name, uint32_t module)
 	return tree_named_symbol(tree, SYMBOL_DATUM, name, module);
 }
 
-static uint32_t in_binary(struct tree *tree, struct spot spot, pid_t tid)
+static uint32_t in_binary(struct tree *tree, struct spot spot)
 {
-	uint32_t module = tree_module(tree, spot.module, tid);
+	uint32_t module = tree_module(tree, spot.module);
 	const struct elf_symbol *variable = module_find_variable(spot.module, spot.address);
 	const GElf_Phdr *segment = binary_segment_at(&spot.module->binary, spot.address);
 	char name[NAME_SIZE];
@@ -72,7 +72,5 @@ uint32_t datum_find(struct tree *tree, struct known_process *process, const stru
 	const struct mapping *mapping = space_search(space, address);
 	struct spot spot = space_data_spot(space, address);
 
-	return spot.module ? in_binary(tree, spot, sample->tid)
-	       : mapping   ? in_mapping(tree, mapping)
-	                   : named(tree, UNKNOWN_NAME, 0);
+	return spot.module ? in_binary(tree, spot) : mapping ? in_mapping(tree, mapping) : named(tree, UNKNOWN_NAME, 0);
 }

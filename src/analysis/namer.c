@@ -52,7 +52,7 @@ uint32_t namer_unknown_frame(struct namer *namer)
 		"the process ended or unmapped this code before we could look, or its maps may not be read; "
 		"start it under pfmtop with --follow exact, or run as root");
 
-	return plain_frame(namer, rest_of(namer, tree_module(namer->tree, unknown, 0)));
+	return plain_frame(namer, rest_of(namer, tree_module(namer->tree, unknown)));
 }
 
 static uint32_t add_frames(struct namer *namer, uint32_t module, struct spot spot)
@@ -89,7 +89,7 @@ static uint32_t generated_module(struct namer *namer, const struct known_process
 
 	if (*process->perf_map.remark.message)
 		module->remark = process->perf_map.remark;
-	return tree_module(namer->tree, module, process->space.tid);
+	return tree_module(namer->tree, module);
 }
 
 static void update_perf_map(struct known_process *process)
@@ -151,7 +151,7 @@ uint32_t namer_user_frame(struct namer *namer, struct known_process *process, ui
 
 	if (!spot.module)
 		return generated_frame(namer, process, address);
-	uint32_t module = tree_module(namer->tree, spot.module, process->space.tid);
+	uint32_t module = tree_module(namer->tree, spot.module);
 
 	if (!spot.has_address || !module)
 		return plain_frame(namer, rest_of(namer, module));
@@ -180,7 +180,7 @@ uint32_t namer_kernel_frame(struct namer *namer, uint64_t address)
 		          "the kernel lists its functions but not their code or lines; read those in its source");
 	else
 		diagnosis_hidden_kernel(&remark);
-	uint32_t module = tree_module(namer->tree, library_stand_in(namer->library, owner, remark.message), 0);
+	uint32_t module = tree_module(namer->tree, library_stand_in(namer->library, owner, remark.message));
 	uint32_t symbol =
 		function ? tree_symbol_at(namer->tree, SYMBOL_FUNCTION, function, module) : rest_of(namer, module);
 

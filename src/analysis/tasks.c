@@ -42,6 +42,11 @@ void tasks_free(struct tasks *tasks)
 	vector_free(&tasks->threads);
 }
 
+static double unix_time_of(const struct trace *trace)
+{
+	return clock_unix_seconds() - (double)clock_span(trace->time_ns, clock_now()) / NS_PER_SECOND;
+}
+
 /* With no mappings, in place of any earlier owner of the id. */
 static struct known_process *begin_process(struct tasks *tasks, const struct trace *trace)
 {
@@ -56,7 +61,7 @@ static struct known_process *begin_process(struct tasks *tasks, const struct tra
 	}
 	*process = (struct known_process){ .used_ns = trace->time_ns };
 	space_open(&process->space, tasks->library, trace->pid, trace->tid);
-	perf_map_locate(&process->perf_map, trace->pid, trace->tid);
+	perf_map_locate(&process->perf_map, trace->pid, trace->tid, unix_time_of(trace));
 	return process;
 }
 
@@ -114,9 +119,12 @@ static void rename_thread(struct tasks *tasks, const struct trace *trace)
 
 static void follow_birth(struct tasks *tasks, const struct trace *trace)
 {
-	const struct known_process *parent = id_map_find(&tasks->processes_by_id, trace->parent.pid);
+	struct known_process *parent = id_map_find(&tasks->processes_by_id, trace->parent.pid);
 
 	begin_thread(tasks, trace->pid, trace->tid, tasks_thread(tasks, trace->parent.pid, trace->parent.tid)->name);
+	/* The new thread may map code before it has a sideband. */
+	if (parent && trace->pid == trace->parent.pid)
+		parent->space.is_stale = true;
 	if (trace->pid != trace->tid || trace->pid == trace->parent.pid)
 		return;
 	struct known_process *child = begin_process(tasks, trace);
@@ -146,7 +154,7 @@ static void follow_loss(struct tasks *tasks, pid_t pid)
 
 void tasks_follow(struct tasks *tasks, const struct trace *trace)
 {
-	double seen_at = clock_unix_seconds() - (double)clock_span(trace->time_ns, clock_now()) / NS_PER_SECOND;
+	double seen_at = unix_time_of(trace);
 
 	if (trace->kind == TRACE_STALE)
 		follow_loss(tasks, trace->pid);
@@ -160,6 +168,8 @@ void tasks_follow(struct tasks *tasks, const struct trace *trace)
 		space_add(&tasks_process(tasks, trace)->space, &trace->mapped, trace->text, seen_at);
 	else if (trace->kind == TRACE_MAPS)
 		space_add_all(&begin_process(tasks, trace)->space, trace->text, seen_at);
+	else if (trace->kind == TRACE_LATER_MAPS)
+		space_add_all(&tasks_process(tasks, trace)->space, trace->text, seen_at);
 	else if (trace->kind == TRACE_BIRTH)
 		follow_birth(tasks, trace);
 	else if (trace->kind == TRACE_EXIT)

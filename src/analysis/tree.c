@@ -10,6 +10,7 @@
 
 enum {
 	MOST_MODULES = UINT16_MAX,
+	MOST_LABELS = MOST_MODULES / 2, /* So that they leave room for the real ones. */
 	MOST_SYMBOLS = 300000,
 	MOST_FRAMES_KEPT = 500000,
 	MOST_NODES = 1000000,
@@ -22,13 +23,13 @@ static const uint64_t fading_step_ns = NS_PER_SECOND / 4;
 void tree_open(struct tree *tree, const struct sampling *sampling)
 {
 	*tree = (struct tree){ .profile = profile_create(sampling) };
-	ARRAY_PUSH(&tree->origins, (struct origin){ 0 });
+	vector_push(&tree->origins, NULL);
 }
 
 void tree_close(struct tree *tree)
 {
 	profile_release(tree->profile);
-	free(tree->origins.items);
+	vector_free(&tree->origins);
 	key_map_free(&tree->modules);
 	key_map_free(&tree->symbols_by_name);
 	key_map_free(&tree->symbols_by_address);
@@ -42,23 +43,23 @@ uint64_t tree_key(uint32_t module, uint64_t address)
 	return (uint64_t)module << 48 | (address & ((UINT64_C(1) << 48) - 1));
 }
 
-static uint32_t add_module(struct tree *tree, uint64_t key, const char *name, struct origin origin)
+static uint32_t add_module(struct tree *tree, uint64_t key, const char *name, struct module *origin)
 {
 	struct profile *profile = tree->profile;
 
-	if (profile->modules.count == MOST_MODULES)
+	if (profile->modules.count >= (origin ? MOST_MODULES : MOST_LABELS))
 		return 0;
-	ARRAY_PUSH(&tree->origins, origin);
+	vector_push(&tree->origins, origin);
 	ARRAY_PUSH(&profile->modules,
 	           (struct profile_module){ names_add(profile->names, name), names_add(profile->names, "") });
 	return key_map_add(&tree->modules, key, profile->modules.count - 1);
 }
 
-uint32_t tree_module(struct tree *tree, struct module *module, pid_t tid)
+uint32_t tree_module(struct tree *tree, struct module *module)
 {
 	uint32_t found = key_map_find(&tree->modules, module->id);
 
-	return found ? found : add_module(tree, module->id, basename(module->path), (struct origin){ module, tid });
+	return found ? found : add_module(tree, module->id, basename(module->path), module);
 }
 
 uint32_t tree_label(struct tree *tree, const char *name)
@@ -66,7 +67,7 @@ uint32_t tree_label(struct tree *tree, const char *name)
 	uint64_t key = key_map_pair(1, names_id(names_add(tree->profile->names, name)));
 	uint32_t found = key_map_find(&tree->modules, key);
 
-	return found ? found : add_module(tree, key, name, (struct origin){ 0 });
+	return found ? found : add_module(tree, key, name, NULL);
 }
 
 bool tree_has_room(const struct tree *tree)
@@ -103,7 +104,7 @@ uint32_t tree_symbol_at(struct tree *tree, enum symbol_kind kind, const struct e
 	if (*symbol->name) {
 		demangle(symbol->name, name);
 	} else {
-		binary_span(&tree->origins.items[module].module->binary, &start, &end);
+		binary_span(&((const struct module *)tree->origins.items[module])->binary, &start, &end);
 		snprintf(name, sizeof name, "%.255s+0x%" PRIx64, tree->profile->modules.items[module].name,
 		         symbol->address - start);
 	}

@@ -2,27 +2,22 @@
 #pragma once
 
 #include "src/base/key_map.h"
+#include "src/base/vector.h"
 #include "src/model/profile.h"
 #include "src/symbols/module.h"
 
-/* What stands behind a module of the profile. */
-struct origin {
-	struct module *module; /* Or NULL. */
-	pid_t tid; /* That first ran its code. */
-};
-
 struct tree {
 	struct profile *profile;
-	ARRAY(struct origin) origins;
+	struct vector origins; /* The module, or NULL, that stands behind each of the profile's. */
 	struct key_map modules, symbols_by_name, symbols_by_address, nodes, contexts, stacks;
 	uint64_t faded_ns; /* The moment up to which the recent weights have faded. */
-	uint64_t dropped;
+	uint64_t dropped, renames;
 };
 
 void tree_open(struct tree *tree, const struct sampling *sampling);
 void tree_close(struct tree *tree);
 
-uint32_t tree_module(struct tree *tree, struct module *module, pid_t tid);
+uint32_t tree_module(struct tree *tree, struct module *module);
 /* A module that is only a name. */
 uint32_t tree_label(struct tree *tree, const char *name);
 

@@ -13,6 +13,7 @@ enum trace_kind {
 	TRACE_LOSS, /* Records of the thread are missing here. */
 	TRACE_MAPPING, /* The text is the path. */
 	TRACE_MAPS, /* The text is that of /proc/PID/maps. */
+	TRACE_LATER_MAPS, /* Likewise, for a process that is known. */
 	TRACE_STALE, /* Mappings may have gone unseen: of this process, or with a pid of 0, of any. */
 	TRACE_NAME, /* The text is the thread's name. */
 	TRACE_EXEC, /* Likewise. */

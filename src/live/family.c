@@ -43,17 +43,18 @@ void family_close(struct family *family)
 	free(family);
 }
 
-void family_measure(struct family *family)
+uint64_t family_measure(struct family *family)
 {
 	const struct event_list *events = family->roster->watch.events;
 	struct session_reading reading = { 0 };
 
 	if (!family->session)
-		return;
+		return 0;
 	session_read(family->session, events, &reading);
 	ledger_add_whole(&family->ledger, SLOT_CPU, count_exact((double)reading.clock_ns, reading.clock_ns));
 	for (size_t i = 0; i < events->count; i++)
 		ledger_add_whole(&family->ledger, SLOT_FIRST_EVENT + i, reading.counts[i]);
+	return reading.clock_ns;
 }
 
 /* The item of the kernel's accounting that a slot stands for, or USAGE_NONE. */

@@ -13,7 +13,7 @@ struct family *family_open(struct roster *roster, pid_t command);
 void family_close(struct family *family);
 
 /* Each goes with the roster's step of the same name: measure and publish before it, the others after. */
-void family_measure(struct family *family);
+uint64_t family_measure(struct family *family); /* Returns their CPU time in the interval; 0 if it is not known. */
 void family_settle(struct family *family);
 void family_publish(struct family *family, struct snapshot *snapshot);
 void family_zero(struct family *family, uint64_t now_ns);

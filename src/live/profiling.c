@@ -21,6 +21,20 @@ static void list_cpus(const struct target *target, const struct sampling *sampli
 	}
 }
 
+static bool is_busy(const struct thread *thread)
+{
+	return thread->busy || thread->sheet.task.state == 'R';
+}
+
+static size_t count_busy(const struct vector *threads)
+{
+	size_t count = 0;
+
+	VECTOR_EACH (const struct thread, thread, threads)
+		count += is_busy(thread);
+	return count;
+}
+
 static void list_threads(const struct roster *roster, const struct task *focus, enum thread_role role,
                          struct vector *threads)
 {
@@ -29,7 +43,7 @@ static void list_threads(const struct roster *roster, const struct task *focus, 
 			if (thread_is_watched(thread) && !thread->counted_to_exit &&
 			    thread_role_in(thread, &roster->watch, focus) == role) {
 				/* Those that run come first, in case memory does not suffice for all. */
-				if (thread->busy || thread->sheet.task.state == 'R')
+				if (is_busy(thread))
 					vector_unshift(threads, thread);
 				else
 					vector_push(threads, thread);
@@ -74,6 +88,7 @@ bool profiling_begin(struct roster *roster, const struct sampling *sampling, str
 		                       watch->epoll_fd,
 		                       wake,
 		                       cpus.count + threads.count,
+		                       count_busy(&threads),
 		                       .by_thread = !watch_takes_all_threads(watch) ||
 		                                    (sampling->focus.serial && sampling->focus.kind == ROW_THREAD),
 		                       .misses_siblings = !watch_takes_all_threads(watch) };
@@ -83,6 +98,7 @@ bool profiling_begin(struct roster *roster, const struct sampling *sampling, str
 		profiling_end(watch);
 		watch->sampler = sampler_open(sampling, &setup, err);
 		watch->focus = sampling->focus;
+		watch->sampled_since_ns = watch->awaiting_exec ? 0 : clock_now();
 		watch->samples_threads = watch->sampler && cpus.count == 0;
 		for (size_t i = 0; watch->sampler && i < cpus.count; i++)
 			sampler_add_cpu(watch->sampler, cpus.ids[i]);
@@ -101,6 +117,16 @@ void profiling_end(struct watch *watch)
 	sampler_close(watch->sampler);
 	watch->sampler = NULL;
 	watch->samples_threads = false;
+}
+
+void profiling_learn_of_family(struct roster *roster, uint64_t cpu_ns)
+{
+	const struct watch *watch = &roster->watch;
+
+	if (watch->samples_threads && !watch->focus.serial)
+		sampler_learn_of_family(watch->sampler,
+		                        watch->sampled_since_ns <= watch->interval_begin_ns ? cpu_ns : 0,
+		                        roster->missed_child);
 }
 
 void profiling_end_interval(struct roster *roster)

@@ -78,16 +78,17 @@ void survey_restart(struct survey *survey)
 static void publish_tasks(struct survey *survey, struct snapshot *snapshot, const struct usage *reaped)
 {
 	struct roster *roster = &survey->roster;
+	uint64_t family_ns = survey->family ? family_measure(survey->family) : 0;
 
-	if (survey->family)
-		family_measure(survey->family);
 	roster_measure(roster);
 	/* After the reading, so that the time this takes does not shift it. A newborn task comes with its figures. */
 	finder_refresh(survey->finder);
 	finder_dismiss(survey->finder);
 	roster_settle(roster);
-	if (survey->family)
+	if (survey->family) {
+		profiling_learn_of_family(roster, family_ns);
 		family_settle(survey->family);
+	}
 	if (survey->family && reaped)
 		family_complete(survey->family, reaped);
 	if (survey->family)

@@ -23,6 +23,7 @@ struct watch {
 	struct lockable lockable;
 
 	struct sampler *sampler; /* Or NULL. */
+	uint64_t sampled_since_ns;
 	bool samples_threads; /* It is there, and does not go by CPUs. */
 	struct task focus; /* Its request's. */
 

@@ -95,3 +95,11 @@ uint64_t profile_lost(const struct profile *profile)
 {
 	return profile->status.counts.lost + profile->status.dropped;
 }
+
+bool profile_has_whole_stacks(const struct profile *profile)
+{
+	const double nearly_all = 0.97;
+
+	return profile->judged_stacks && (double)profile->whole_stacks >= nearly_all * (double)profile->judged_stacks +
+	                                                                          (double)profile->shortened_stacks;
+}

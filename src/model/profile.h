@@ -111,5 +111,7 @@ size_t profile_unfold(const struct profile *profile, const struct stack *stack,
 /* The frame of the real function in which a frame lies. */
 const struct frame *profile_outermost(const struct profile *profile, const struct frame *frame);
 void profile_add_weights(struct weights *sum, const struct weights *more);
+/* Whether nearly all stacks are known to reach their start. Otherwise a function's total is only a lower bound. */
+bool profile_has_whole_stacks(const struct profile *profile);
 /* To a full buffer or to our own limits. */
 uint64_t profile_lost(const struct profile *profile);

@@ -58,6 +58,7 @@ struct buffer_counts {
 struct sampling_status {
 	bool is_running, per_cpu;
 	bool stops_late; /* A full buffer is stopped by us and not by the kernel. */
+	bool missed_processes; /* Some have ended before they had a buffer. */
 	uint64_t begin_ns, end_ns;
 	struct buffer_counts counts;
 	uint64_t dropped; /* Samples that we had no memory for. */

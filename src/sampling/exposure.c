@@ -43,12 +43,14 @@ static struct count estimate(uint64_t part, uint64_t whole, uint64_t least)
 	return (struct count){ .number = (double)part / (double)whole, .state = VALUE_ESTIMATED, .is_guess = true };
 }
 
-void exposure_judge(const struct cpu_time *sum, const struct sampling *sampling, struct sampling_status *status)
+void exposure_judge(const struct cpu_time *sum, uint64_t least_ns, const struct sampling *sampling,
+                    struct sampling_status *status)
 {
 	enum event_scope scope = sampling->event.scope;
+	uint64_t used_ns = clock_max(sum->ns, least_ns);
 
 	status->missed =
-		estimate(clock_span(status->counts.running_ns, sum->ns), sum->ns, FEWEST_TICKS * USAGE_BIRTH_STEP_NS);
+		estimate(clock_span(status->counts.running_ns, used_ns), used_ns, FEWEST_TICKS * USAGE_BIRTH_STEP_NS);
 	status->unsampleable = scope == SCOPE_BOTH || sampling->off_cpu
 	                               ? count_exact(0, 0)
 	                               : estimate(scope == SCOPE_USER ? sum->ticks.kernel : sum->ticks.user,

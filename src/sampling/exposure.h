@@ -19,5 +19,6 @@ struct exposure {
 struct exposure exposure_open(pid_t pid, pid_t tid, bool is_newborn);
 /* Adds to `sum` what it has used since the last reading. Returns whether that was anything. */
 bool exposure_read(struct exposure *exposure, struct cpu_time *sum);
-/* Fills in the status's shares. */
-void exposure_judge(const struct cpu_time *sum, const struct sampling *sampling, struct sampling_status *status);
+/* Fills in the status's shares. `least_ns` is CPU time known from elsewhere, which the sum may fall short of. */
+void exposure_judge(const struct cpu_time *sum, uint64_t least_ns, const struct sampling *sampling,
+                    struct sampling_status *status);

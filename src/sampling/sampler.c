@@ -10,6 +10,7 @@
 
 enum {
 	LAST_SERIAL = INT32_MAX / 2,
+	ADDITIONS_BETWEEN_ROUNDS = 32,
 	LATER_CLAIMANTS = 6, /* Threads that are born later come in crowds. */
 };
 
@@ -24,6 +25,7 @@ struct sampler {
 	struct subjects subjects;
 	pid_t last_serial;
 	uint64_t round_ns, read_ns;
+	uint64_t family_ns; /* CPU time, with that of the tasks that were too short to be added. */
 	bool publishes_next_round; /* So that the user need not wait for the interval to end. */
 	bool lacks_buffers, told_of_refusal, told_of_copies;
 };
@@ -57,7 +59,7 @@ struct sampler *sampler_open(const struct sampling *sampling, const struct sampl
 	sampler->round_ns = sampler->read_ns + round_period_ns;
 	sampler->publishes_next_round = true;
 	sampler->subjects =
-		(struct subjects){ .by_thread = setup->by_thread, .misses_siblings = setup->misses_siblings };
+		(struct subjects){ setup->by_thread, setup->misses_siblings, .with_data = sampling->with_data };
 	common->sampling = *sampling;
 	common->status =
 		(struct sampling_status){ true, .stops_late = tap_stops_late(sampling), .begin_ns = sampler->read_ns };
@@ -73,6 +75,10 @@ static void equip(struct sampler *sampler, struct member *member, bool is_newbor
 	struct common *common = &sampler->common;
 	size_t claimants = sampler->setup.expected ? sampler->setup.expected
 	                                           : clock_max(sampler->members.count / 2, LATER_CLAIMANTS);
+	bool is_busy = sampler->members.count <= sampler->setup.busy;
+
+	/* Together they take under a third. They must last while the others are added. */
+	claimants = is_busy ? clock_min(claimants, 2 * sampler->setup.busy + 2) : claimants;
 	int failure = member->sideband.ring.page ? 0 : rations_give_sideband(member, common, claimants);
 
 	if (member->pid && failure != EACCES && failure != ESRCH)
@@ -101,18 +107,6 @@ static struct member *add_member(struct sampler *sampler, pid_t pid, struct perf
 	id_map_put(&sampler->by_serial, member->serial, member);
 	sampler->common.status.places += is_wanted;
 	return member;
-}
-
-void sampler_add_thread(struct sampler *sampler, const struct newcomer *newcomer)
-{
-	const struct task *task = newcomer->task;
-	struct member *member = add_member(sampler, task->pid, perf_on_thread(task->tid), newcomer->is_wanted);
-
-	member->at_exec = newcomer->at_exec;
-	id_map_put(&sampler->by_tid, task->tid, member);
-	outbox_add(&sampler->common.outbox, trace_create(TRACE_NAME, task->pid, task->tid, clock_now(), task->name));
-	equip(sampler, member, newcomer->is_newborn);
-	sampler->setup.expected -= sampler->setup.expected && member->is_wanted;
 }
 
 void sampler_add_cpu(struct sampler *sampler, int cpu)
@@ -206,6 +200,21 @@ static uint64_t make_round(struct sampler *sampler)
 	return now_ns;
 }
 
+void sampler_add_thread(struct sampler *sampler, const struct newcomer *newcomer)
+{
+	const struct task *task = newcomer->task;
+	struct member *member = add_member(sampler, task->pid, perf_on_thread(task->tid), newcomer->is_wanted);
+
+	member->at_exec = newcomer->at_exec;
+	id_map_put(&sampler->by_tid, task->tid, member);
+	outbox_add(&sampler->common.outbox, trace_create(TRACE_NAME, task->pid, task->tid, clock_now(), task->name));
+	equip(sampler, member, newcomer->is_newborn);
+	sampler->setup.expected -= sampler->setup.expected && member->is_wanted;
+	/* Adding hundreds takes longer than the first buffers last. */
+	if (sampler->setup.expected && sampler->setup.expected % ADDITIONS_BETWEEN_ROUNDS == 0)
+		make_round(sampler);
+}
+
 static void read_member(struct sampler *sampler, struct member *member, uint64_t wall_ns)
 {
 	struct common *common = &sampler->common;
@@ -245,7 +254,7 @@ static void publish(struct sampler *sampler)
 	VECTOR_EACH (struct member, member, &sampler->members)
 		read_member(sampler, member, wall_ns);
 	status->dropped = common->outbox.dropped;
-	exposure_judge(&sampler->subjects.used, &common->sampling, status);
+	exposure_judge(&sampler->subjects.used, sampler->family_ns, &common->sampling, status);
 	analyser_publish(sampler->setup.analyser, status);
 	sampler->publishes_next_round = false;
 }
@@ -257,6 +266,12 @@ uint64_t sampler_do_chores(struct sampler *sampler)
 	else if (clock_now() >= sampler->round_ns || outbox_is_due(&sampler->common.outbox))
 		make_round(sampler);
 	return sampler->round_ns;
+}
+
+void sampler_learn_of_family(struct sampler *sampler, uint64_t cpu_ns, bool missed_child)
+{
+	sampler->family_ns += cpu_ns;
+	sampler->common.status.missed_processes |= missed_child;
 }
 
 void sampler_end_interval(struct sampler *sampler)

@@ -12,6 +12,7 @@ struct sampler_setup {
 	int epoll_fd;
 	uint64_t wake; /* The upper half of its epoll data. */
 	size_t expected; /* How many threads or CPUs are about to be added. */
+	size_t busy; /* How many of them, the first, are known to run. */
 	bool by_thread; /* The threads were chosen one by one, not as whole processes. */
 	bool misses_siblings; /* Their processes have other threads, which will not be added. */
 };
@@ -41,6 +42,8 @@ bool sampler_has_begun(const struct sampler *sampler, struct error *err);
 void sampler_hear(struct sampler *sampler, uint32_t ring, bool hung_up);
 /* Passes samples on when that is due. Returns when to call it again. */
 uint64_t sampler_do_chores(struct sampler *sampler);
+/* The CPU time of all that is sampled in a stretch, as far as it is known, and whether a child came and went unseen. */
+void sampler_learn_of_family(struct sampler *sampler, uint64_t cpu_ns, bool missed_child);
 /* Once an interval: reads the counts and has the profile published. */
 void sampler_end_interval(struct sampler *sampler);
 /* Whether some thread has no buffer. Tell it then of the threads that have run, after the end of the interval. */

@@ -24,14 +24,13 @@ void subjects_free(struct subjects *subjects)
 	vector_free(&subjects->all);
 }
 
-/* A short-lived process would be gone by the time that the analyser came to look. */
-static void send_maps(const struct member *member, struct outbox *outbox)
+static void send_maps(const struct member *member, enum trace_kind kind, struct outbox *outbox)
 {
 	uint64_t now_ns = clock_now();
 	char *maps = procfs_read_maps(member->pid, member->place.tid);
 
 	if (maps && *maps)
-		outbox_add(outbox, trace_create(TRACE_MAPS, member->pid, member->place.tid, now_ns, maps));
+		outbox_add(outbox, trace_create(kind, member->pid, member->place.tid, now_ns, maps));
 	free(maps);
 }
 
@@ -50,8 +49,9 @@ void subjects_add(struct subjects *subjects, struct member *member, bool is_newb
 		subject->exposure = exposure_open(member->pid, tid, is_newborn);
 		vector_push(&subjects->all, subject);
 		id_map_put(&subjects->by_id, id_of(subject), subject);
+		/* A short-lived process would be gone by the time that the analyser came to look. */
 		if (!member->at_exec && (is_newborn || subjects->all.count <= MOST_EAGER))
-			send_maps(member, outbox);
+			send_maps(member, TRACE_MAPS, outbox);
 	}
 	if (subject)
 		vector_push(&subject->members, member);
@@ -86,7 +86,12 @@ static bool misses_mappings(const struct subjects *subjects, const struct subjec
 
 void subjects_read(struct subjects *subjects, struct outbox *outbox)
 {
-	VECTOR_EACH (struct subject, subject, &subjects->all)
-		if (exposure_read(&subject->exposure, &subjects->used) && misses_mappings(subjects, subject))
+	VECTOR_EACH (struct subject, subject, &subjects->all) {
+		if (!exposure_read(&subject->exposure, &subjects->used))
+			continue;
+		if (subjects->with_data) /* Memory that mremap moves leaves no record. */
+			send_maps(subject->members.items[0], TRACE_LATER_MAPS, outbox);
+		else if (misses_mappings(subjects, subject))
 			outbox_add(outbox, trace_create(TRACE_STALE, subject->exposure.pid, 0, clock_now(), ""));
+	}
 }

@@ -11,6 +11,7 @@
 /* libelf and libdw load these whole, unasked. */
 static bool has_modest_tables(Elf *elf)
 {
+	uint64_t left = LARGEST_TABLE;
 	GElf_Shdr header;
 
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
@@ -19,8 +20,9 @@ static bool has_modest_tables(Elf *elf)
 		bool is_table = header.sh_type == SHT_STRTAB || header.sh_type == SHT_SYMTAB ||
 		                header.sh_type == SHT_DYNSYM || header.sh_type == SHT_NOTE;
 
-		if (is_table && (header.sh_size > LARGEST_TABLE || (header.sh_flags & SHF_COMPRESSED)))
+		if (is_table && (header.sh_size > left || (header.sh_flags & SHF_COMPRESSED)))
 			return false;
+		left -= is_table ? header.sh_size : 0;
 	}
 	return true;
 }

@@ -16,10 +16,28 @@ enum {
 	INLINED_CONTEXT = 1,
 	TAB_WIDTH = 4,
 	LONGEST_LINE = 400,
+	NOBODY = 65534,
 };
 
+static int open_source(const char *path, const struct module *module, struct stat *status, struct error *why)
+{
+	int fd = file_open_for(module_author(module), module->root_fd, path, LARGEST_SOURCE, status);
+
+	if (fd < 0 && errno == ENOENT && module->root_fd != OUR_ROOT) {
+		/* A container's root is not to choose among our files. */
+		fd = file_open_for(NOBODY, OUR_ROOT, path, LARGEST_SOURCE, status);
+		error_set(why, "%s is not in its container, so this text is the host's; see that it is the same", path);
+	}
+	if (fd < 0 && errno == EACCES && geteuid() == 0)
+		error_set(why, "%s is not shown, as the program's owner may not read it; make it readable to all",
+		          path);
+	else if (fd < 0)
+		file_explain(path, errno, LARGEST_SOURCE, why);
+	return fd;
+}
+
 /* For the caller to free; NULL, with the reason, if it cannot be read. */
-static char *read_source(const char *path, int root_fd, struct stat *status, struct error *why)
+static char *read_source(const char *path, const struct module *module, struct stat *status, struct error *why)
 {
 	if (*path != '/') {
 		error_set(
@@ -28,14 +46,10 @@ static char *read_source(const char *path, int root_fd, struct stat *status, str
 			path);
 		return NULL;
 	}
-	int fd = file_open(root_fd, path, LARGEST_SOURCE, status);
+	int fd = open_source(path, module, status, why);
 
-	if (fd < 0 && root_fd != OUR_ROOT)
-		fd = file_open(OUR_ROOT, path, LARGEST_SOURCE, status);
-	if (fd < 0) {
-		file_explain(path, errno, LARGEST_SOURCE, why);
+	if (fd < 0)
 		return NULL;
-	}
 	char *text = alloc_zeroed((size_t)status->st_size + 1, 1);
 
 	if (read(fd, text, (size_t)status->st_size) < 0)
@@ -109,7 +123,7 @@ static void rank_files(struct wanted_lines *wanted)
 	ARRAY_SORT(&wanted->lines, compare);
 }
 
-void excerpt_read(struct wanted_lines *wanted, const struct module *module, int root_fd, struct code *code)
+void excerpt_read(struct wanted_lines *wanted, const struct module *module, struct code *code)
 {
 	rank_files(wanted);
 	for (size_t first = 0, end = 0; first < wanted->lines.count; first = end) {
@@ -119,7 +133,7 @@ void excerpt_read(struct wanted_lines *wanted, const struct module *module, int 
 
 		while (end < wanted->lines.count && wanted->lines.items[end].file == lines->file)
 			end++;
-		char *text = read_source(lines->file, root_fd, &status, &why);
+		char *text = read_source(lines->file, module, &status, &why);
 
 		if (text && status.st_mtime > module->status.st_mtime)
 			error_set(&why, "%s is newer than the program, so its lines may have moved; build it again",

@@ -18,4 +18,4 @@ struct wanted_lines {
  * Adds to the code those lines with a few around them, file by file in the order in which files first appear. It
  * reorders `wanted`. The code's remark tells if the first file cannot be read, or is newer than the module.
  */
-void excerpt_read(struct wanted_lines *wanted, const struct module *module, int root_fd, struct code *code);
+void excerpt_read(struct wanted_lines *wanted, const struct module *module, struct code *code);

@@ -7,6 +7,7 @@
 #include <linux/openat2.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/fsuid.h>
 #include <sys/statfs.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -55,6 +56,22 @@ int file_open(int root_fd, const char *path, uint64_t limit, struct stat *status
 int file_open_unlinked(int root_fd, const char *path, uint64_t limit, struct stat *status)
 {
 	return open_with(O_NOFOLLOW, root_fd, path, limit, status);
+}
+
+int file_open_for(uid_t author, int root_fd, const char *path, uint64_t limit, struct stat *status)
+{
+	if (author == 0 || geteuid() != 0)
+		return file_open(root_fd, path, limit, status);
+	setfsuid(author); /* Of this thread only. */
+	int fd = file_open(root_fd, path, limit, status);
+
+	setfsuid(0);
+	/* Root's groups were still ours. */
+	if (fd < 0 || status->st_uid == author || (status->st_mode & S_IROTH))
+		return fd;
+	close(fd);
+	errno = EACCES;
+	return -1;
 }
 
 int file_open_root(pid_t tid)

@@ -18,6 +18,8 @@ enum {
 int file_open(int root_fd, const char *path, uint64_t limit, struct stat *status);
 /* The same, but the path must not end in a link. */
 int file_open_unlinked(int root_fd, const char *path, uint64_t limit, struct stat *status);
+/* Like file_open(), for a path that `author` has chosen: it fails with EACCES where that user could not read. */
+int file_open_for(uid_t author, int root_fd, const char *path, uint64_t limit, struct stat *status);
 /* A descriptor of a task's root folder, or OUR_ROOT if that is the same as ours or cannot be had. */
 int file_open_root(pid_t tid);
 void file_close_root(int root_fd);

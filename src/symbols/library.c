@@ -14,6 +14,7 @@
 
 #define DELETED " (deleted)"
 #define VDSO "[vdso]"
+#define DWARF_BUDGET (UINT64_C(512) << 20)
 
 enum {
 	MOST_MODULES = 4096
@@ -21,7 +22,7 @@ enum {
 
 struct library library_create(void)
 {
-	return (struct library){ .dwarf_budget = UINT64_C(512) << 20 };
+	return (struct library){ .dwarf_budget = DWARF_BUDGET };
 }
 
 void library_free(struct library *library)
@@ -31,6 +32,14 @@ void library_free(struct library *library)
 	vector_free(&library->modules);
 }
 
+void library_make_room(struct library *library)
+{
+	if (library->modules.count < MOST_MODULES / 8 && library->dwarf_budget > DWARF_BUDGET / 8 * 7)
+		return;
+	library_free(library);
+	*library = library_create();
+}
+
 static struct module *add_module(struct library *library, const char *path)
 {
 	struct module *module = alloc_zeroed(1, sizeof *module);
@@ -38,6 +47,7 @@ static struct module *add_module(struct library *library, const char *path)
 	vector_push(&library->modules, module);
 	module->id = (uint32_t)library->modules.count;
 	module->path = alloc_string(path);
+	module->root_fd = OUR_ROOT;
 	return module;
 }
 
@@ -136,7 +146,8 @@ static struct module *adopt(struct library *library, int fd, const char *path, c
 	module = add_module(library, path);
 	module->status = *status;
 	if (!binary_open(&module->binary, fd))
-		error_set(&module->remark, "it is no ELF file, or a damaged one; build or install it again");
+		error_set(&module->remark,
+		          "it is no ELF file, is damaged, or has over 256M of symbols; build or install it again");
 	return module;
 }
 

@@ -20,6 +20,8 @@ struct library {
 
 struct library library_create(void);
 void library_free(struct library *library);
+/* Empties it unless most of its room is left. Call it while nothing refers to a module. */
+void library_make_room(struct library *library);
 
 /* Never NULL: if the very file that was mapped cannot be had, a module that only has a name and a remark. */
 struct module *library_find(struct library *library, const struct mapped_file *file);

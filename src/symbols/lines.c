@@ -15,6 +15,7 @@ enum {
 struct unit {
 	Dwarf_Die die;
 	bool was_read;
+	uint64_t discarded_end; /* Below this, the lines of discarded code mix with the real ones. */
 	struct ranges scopes; /* The innermost at each address. */
 };
 
@@ -31,7 +32,7 @@ struct lines {
 };
 
 /* Returns whether it has any code. What the linker has discarded stays at address 0. */
-static bool paint(struct lines *lines, struct ranges *ranges, Dwarf_Die *die, void *value)
+static bool paint(struct lines *lines, struct unit *unit, struct ranges *ranges, Dwarf_Die *die, void *value)
 {
 	struct range range = { .value = value };
 	Dwarf_Addr base = 0;
@@ -41,6 +42,8 @@ static bool paint(struct lines *lines, struct ranges *ranges, Dwarf_Die *die, vo
 	     lines->range_count < MOST_RANGES && (at = dwarf_ranges(die, at, &base, &range.start, &range.end)) > 0;) {
 		if (range.start > 0)
 			ranges_put(ranges, range);
+		else if (range.end > unit->discarded_end)
+			unit->discarded_end = range.end;
 		has_code |= range.start > 0;
 		lines->range_count++;
 	}
@@ -60,7 +63,7 @@ struct lines *lines_open(Dwarf *dwarf)
 		struct unit *kept = alloc_copy(&unit, sizeof unit);
 
 		vector_push(&lines->units, kept);
-		paint(lines, &lines->by_address, &kept->die, kept);
+		paint(lines, kept, &lines->by_address, &kept->die, kept);
 	}
 	return lines;
 }
@@ -90,14 +93,14 @@ static void read_scopes(struct lines *lines, struct unit *unit, Dwarf_Die *paren
 
 		if (tag == DW_TAG_inlined_subroutine) {
 			scope = alloc_copy(&(struct scope){ die, outer }, sizeof *scope);
-			if (!paint(lines, &unit->scopes, &die, scope)) {
+			if (!paint(lines, unit, &unit->scopes, &die, scope)) {
 				free(scope);
 				continue;
 			}
 			vector_push(&lines->scopes, scope);
 		}
 		/* The parts of a discarded function have small addresses, which may be those of real code. */
-		if (tag != DW_TAG_subprogram || paint(lines, &unit->scopes, &die, NULL) ||
+		if (tag != DW_TAG_subprogram || paint(lines, unit, &unit->scopes, &die, NULL) ||
 		    !(dwarf_hasattr(&die, DW_AT_low_pc) || dwarf_hasattr(&die, DW_AT_ranges)))
 			read_scopes(lines, unit, &die, scope, depth + 1);
 	} while (dwarf_siblingof(&die, &die) == 0);
@@ -137,11 +140,12 @@ size_t lines_find(struct lines *lines, uint64_t address, struct site sites[DEEPE
 	if (!range)
 		return 1;
 	struct unit *unit = range->value;
-	Dwarf_Line *line = dwarf_getsrc_die(&unit->die, address);
 
 	if (!unit->was_read)
 		read_scopes(lines, unit, &unit->die, NULL, 0);
 	unit->was_read = true;
+	Dwarf_Line *line = address < unit->discarded_end ? NULL : dwarf_getsrc_die(&unit->die, address);
+
 	dwarf_getsrcfiles(&unit->die, &files, NULL);
 	dwarf_lineno(line, &number);
 	site = (struct site){ NULL, text_of(&unit->die, DW_AT_comp_dir), dwarf_linesrc(line, NULL, NULL),

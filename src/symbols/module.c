@@ -1,10 +1,13 @@
 #include "src/symbols/module.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "src/kernel/descriptors.h"
 #include "src/symbols/entries.h"
+#include "src/symbols/file.h"
 
 void module_free(struct module *module)
 {
@@ -20,6 +23,7 @@ void module_free(struct module *module)
 	binary_close(&module->mini);
 	binary_close(&module->debug);
 	binary_close(&module->binary);
+	file_close_root(module->root_fd);
 	free(module->path);
 	free(module);
 }
@@ -35,6 +39,26 @@ static void fill(struct symtab *table, const struct module *module, bool variabl
 static bool has_dwarf(const struct binary *binary)
 {
 	return binary_section(binary, ".debug_info") || binary_section(binary, ".zdebug_info");
+}
+
+/* NULL if it is damaged. libdw would read past a table of strings whose last one has no end. */
+static Dwarf *open_dwarf(const struct binary *binary)
+{
+	Dwarf *dwarf = dwarf_begin_elf(binary->elf, DWARF_C_READ, NULL);
+
+	for (Elf_Scn *section = NULL; dwarf && (section = elf_nextscn(binary->elf, section));) {
+		const char *name = binary_section_name(binary, section);
+		const Elf_Data *data =
+			strstr(name, "debug_line_str") || (strstr(name, "debug_str") && !strstr(name, "_offsets"))
+				? elf_getdata(section, NULL)
+				: NULL;
+
+		if (data && data->d_buf && data->d_size && ((const char *)data->d_buf)[data->d_size - 1]) {
+			dwarf_end(dwarf);
+			return NULL;
+		}
+	}
+	return dwarf;
 }
 
 static bool load_dwarf(struct module *module, const struct binary *binary, struct home home, uint64_t *budget)
@@ -53,14 +77,12 @@ static bool load_dwarf(struct module *module, const struct binary *binary, struc
 		                 "M are left for that, so it has no lines; build it with -g1",
 		                 bytes >> 20, *budget >> 20);
 	if (needs_shared && !companion_needs_shared(&module->shared))
-		module->shared_dwarf = dwarf_begin_elf(module->shared.elf, DWARF_C_READ, NULL);
+		module->shared_dwarf = open_dwarf(&module->shared);
 	if (!needs_shared || module->shared_dwarf)
-		module->dwarf = dwarf_begin_elf(binary->elf, DWARF_C_READ, NULL);
+		module->dwarf = open_dwarf(binary);
 	if (!module->dwarf)
-		return error_set(
-			&module->remark,
-			"its debug information cannot be read (%s), so it has no lines; build or install it again",
-			dwarf_errmsg(-1));
+		return error_set(&module->remark, "its debug information is damaged or of an unknown kind, so it has "
+		                                  "no lines; build or install it again");
 	if (needs_shared)
 		dwarf_setalt(module->dwarf, module->shared_dwarf);
 	*budget -= bytes;
@@ -91,6 +113,8 @@ void module_load(struct module *module, int root_fd, uint64_t *dwarf_budget)
 
 	if (has_dwarf(fullest) || binary_section(fullest, ".debug_frame"))
 		load_dwarf(module, fullest, home, dwarf_budget);
+	if (module->lines && root_fd != OUR_ROOT)
+		module->root_fd = descriptors_keep(fcntl(root_fd, F_DUPFD_CLOEXEC, 0));
 	if (has_dwarf(fullest))
 		return;
 	if (binary_section(fullest, ".symtab") || module->mini.elf)
@@ -99,6 +123,15 @@ void module_load(struct module *module, int root_fd, uint64_t *dwarf_budget)
 	else
 		error_set(&module->remark, "it is stripped of its own names; install its debug package (-dbgsym, "
 		                           "-debuginfo), or do not strip it");
+}
+
+uid_t module_author(const struct module *module)
+{
+	struct stat debug;
+
+	return module->status.st_uid == 0 && module->debug.elf && fstat(module->debug.fd, &debug) == 0
+	               ? debug.st_uid
+	               : module->status.st_uid;
 }
 
 bool module_find_function(struct module *module, uint64_t address, struct elf_symbol *function)

@@ -16,6 +16,7 @@ struct module {
 	struct error remark; /* Why it lacks names or lines, and the remedy; or empty. */
 	struct binary binary; /* Closed if it cannot be read. */
 
+	int root_fd; /* Owned: the root folder of the first process that ran it. */
 	bool is_loaded, has_entries, has_variables;
 	struct binary debug, mini, shared;
 	Dwarf *dwarf, *shared_dwarf;
@@ -27,6 +28,9 @@ struct module {
 void module_free(struct module *module);
 /* Reads its symbols and debug files, once. `*dwarf_budget` is the memory left for DWARF. */
 void module_load(struct module *module, int root_fd, uint64_t *dwarf_budget);
+
+/* The user who can have written its debug information. */
+uid_t module_author(const struct module *module);
 
 /* The function at an address, or the entry of the unwind table with an empty name. False if there is neither. */
 bool module_find_function(struct module *module, uint64_t address, struct elf_symbol *function);

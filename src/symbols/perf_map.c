@@ -22,17 +22,17 @@ enum {
 	BLOCK_BYTES = 65536, /* Also the longest line. */
 };
 
-void perf_map_locate(struct perf_map *map, pid_t pid, pid_t tid)
+void perf_map_locate(struct perf_map *map, pid_t pid, pid_t tid, double seen_at)
 {
 	struct thread_status status;
 	char text[4096];
 
+	*map = (struct perf_map){ pid, pid, geteuid(), .born_at = seen_at };
 	if (!procfs_read(text, sizeof text, "%d/task/%d/status", pid, tid) || !procfs_owner(pid, &map->uid) ||
 	    !usage_read_status(pid, pid, &status, NULL))
 		return;
 	char *ids = (char *)procfs_field(text, "NStgid");
 
-	map->inner_pid = pid;
 	for (long id; ids && (id = strtol(ids, &ids, 10)) > 0;)
 		map->inner_pid = (pid_t)id;
 	map->born_at = clock_unix_seconds() -
@@ -116,6 +116,8 @@ static bool is_the_process_own(struct perf_map *map, const char *path, const str
 {
 	const double leeway = 0.05; /* Both times are rounded down, to different steps. */
 
+	if (status->st_uid != map->uid) /* It may have changed its user since. */
+		procfs_owner(map->pid, &map->uid);
 	if (status->st_uid != map->uid && status->st_uid != 0)
 		return error_set(&map->remark, "%s belongs to another user than the process; remove it", path);
 	return (double)clock_from_timespec(status->st_mtim) / NS_PER_SECOND + leeway >= map->born_at ||
@@ -129,8 +131,7 @@ bool perf_map_update(struct perf_map *map, int root_fd)
 
 	snprintf(path, sizeof path, "/tmp/perf-%d.map", map->inner_pid);
 	*map->remark.message = '\0';
-	errno = ENOENT;
-	int fd = map->inner_pid ? file_open_unlinked(root_fd, path, LARGEST_MAP, &status) : -1;
+	int fd = file_open_unlinked(root_fd, path, LARGEST_MAP, &status);
 
 	if (fd < 0)
 		return errno != ENOENT && file_explain(path, errno, LARGEST_MAP, &map->remark);

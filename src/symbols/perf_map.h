@@ -1,4 +1,4 @@
-/* The names that a JIT runtime gives its code, in /tmp/perf-PID.map. Zeroed means not found yet. */
+/* The names that a JIT runtime gives its code, in /tmp/perf-PID.map. */
 #pragma once
 
 #include <sys/types.h>
@@ -8,7 +8,7 @@
 #include "src/base/vector.h"
 
 struct perf_map {
-	pid_t inner_pid; /* As the process knows itself; 0 until that is read. */
+	pid_t pid, inner_pid; /* The latter as the process knows itself. */
 	uid_t uid;
 	double born_at; /* Unix seconds. */
 	ino_t inode;
@@ -20,8 +20,8 @@ struct perf_map {
 	struct error remark; /* Why a file that is there was not read; or empty. */
 };
 
-/* Learns where the map would be. The process must be alive. */
-void perf_map_locate(struct perf_map *map, pid_t pid, pid_t tid);
+/* Learns where the map would be. If the process has gone, only a map of ours or root's from after `seen_at` will do. */
+void perf_map_locate(struct perf_map *map, pid_t pid, pid_t tid, double seen_at);
 /* Reads what was added since the last call. True if there was anything. */
 bool perf_map_update(struct perf_map *map, int root_fd);
 void perf_map_free(struct perf_map *map);

@@ -171,7 +171,7 @@ static void read_maps(struct space *space)
 	char *maps = procfs_read_maps(space->pid, space->tid);
 	bool was_stale = space->is_stale;
 
-	space->is_stale = false;
+	space->is_stale &= !maps || !*maps;
 	space->next_reading_ns = clock_now() + reading_pause_ns;
 	if (maps)
 		add_lines(space, maps, clock_unix_seconds(), !was_stale);

@@ -62,7 +62,7 @@ class AgainstPerf(Profiles):
         chance = random.Random(1)
         words = [chance.randbytes(4).hex() for _ in range(5000)]
         (self.folder / "data").write_text(" ".join(chance.choices(words, k=800_000)))
-        self.compare("xz", "xz", "-T1", "-6", "data")
+        self.compare("xz", "sh", "-c", "exec xz -T1 -6 <data >/dev/null")
 
     def test_python(self):
         self.compare("python3", "/usr/bin/python3", "-c", SCRIPT)

@@ -1,5 +1,6 @@
 #include "ui/cli/profile_options.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -126,7 +127,11 @@ static bool take_event(struct options *options, struct error *err)
 static bool take_order(struct options *options, struct error *err)
 {
 	static const char *const orders[] = { "self", "total" };
-	int chosen = options->sort ? choose(options->sort, orders, 2, err) : 0;
+	char order[64];
+
+	snprintf(order, sizeof order, "%s", options->sort ? options->sort : *orders);
+	order[strcspn(order, "%")] = '\0'; /* As in the column's title. */
+	int chosen = choose(order, orders, 2, err);
 
 	options->profile.lens.by_total = chosen == 1;
 	options->sort = NULL;

@@ -21,8 +21,10 @@ struct findings {
 	struct annotated lines, instructions;
 };
 
-/* The busiest function of that name, which may lack its parameters or have MODULE: before it; or 0. */
+/* The busiest function of that name, which may lack its scopes, arguments and parameters, or follow MODULE:; or 0. */
 uint32_t findings_find_function(const struct profile *profile, const char *name);
+/* Says that there is none, with the nearest name. For the caller to free. */
+char *findings_refuse_function(const struct profile *profile, const char *name);
 /* `function` may be 0, and `code` NULL. */
 void findings_make(struct findings *findings, const struct profile *profile, const struct lens *lens, uint32_t function,
                    const struct code *code);

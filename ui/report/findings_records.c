@@ -114,12 +114,26 @@ static json_t *number_or_null(uint64_t number)
 	return number ? whole_number(number) : json_null();
 }
 
-static json_t *record_of_summary(const struct profile *profile)
+static json_t *list_estimates(const struct findings *findings)
 {
+	const struct sampling_status *status = &findings->profile->status;
+	json_t *estimated = json_array();
+
+	if (status->unsampleable.state == VALUE_ESTIMATED)
+		json_array_append_new(estimated, json_string("unsampleable_pct"));
+	if (status->missed.state == VALUE_ESTIMATED)
+		json_array_append_new(estimated, json_string("missed_pct"));
+	if (!lens_knows_totals(&findings->lens, findings->profile))
+		json_array_append_new(estimated, json_string("total"));
+	return estimated;
+}
+
+static json_t *record_of_summary(const struct findings *findings)
+{
+	const struct profile *profile = findings->profile;
 	const struct sampling *sampling = &profile->sampling;
 	const struct sampling_status *status = &profile->status;
 	const struct buffer_counts *counts = &status->counts;
-	json_t *estimated = json_array();
 	const struct {
 		const char *name;
 		json_t *value;
@@ -152,14 +166,10 @@ static json_t *record_of_summary(const struct profile *profile)
 		  profile->judged_stacks
 		          ? record_real(100.0 * (double)profile->whole_stacks / (double)profile->judged_stacks, 1)
 		          : json_null() },
-		{ "estimated", estimated },
+		{ "estimated", list_estimates(findings) },
 	};
 	json_t *record = json_object();
 
-	if (status->unsampleable.state == VALUE_ESTIMATED)
-		json_array_append_new(estimated, json_string("unsampleable_pct"));
-	if (status->missed.state == VALUE_ESTIMATED)
-		json_array_append_new(estimated, json_string("missed_pct"));
 	for (size_t i = 0; i < COUNT_OF(fields); i++)
 		json_object_set_new(record, fields[i].name, fields[i].value);
 	return record;
@@ -208,5 +218,5 @@ void findings_write_records(FILE *out, const struct findings *findings, void (*w
 		write(out, record_of_row(findings, &findings->list.rows.items[i]));
 	write_function(out, findings, write);
 	if (!findings->lens.recent)
-		write(out, record_of_summary(findings->profile));
+		write(out, record_of_summary(findings));
 }

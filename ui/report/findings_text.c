@@ -2,8 +2,10 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "src/base/alloc.h"
 #include "src/base/text.h"
 #include "ui/report/findings.h"
+#include "ui/table/brief.h"
 #include "ui/table/caption.h"
 #include "ui/table/summary.h"
 
@@ -11,7 +13,7 @@ enum {
 	NAME_WIDTH = 36
 };
 
-static const double smallest_percent = 0.1;
+static const double smallest_percent = 0.1, smallest_caller_percent = 5;
 
 static void write_phrases(FILE *out, const char *prefix, struct vector *phrases)
 {
@@ -24,9 +26,12 @@ static void write_phrases(FILE *out, const char *prefix, struct vector *phrases)
 void findings_write_summary(FILE *out, const struct profile *profile, const char *prefix)
 {
 	struct vector phrases = { 0 };
+	char duration[NUMBER_SIZE];
 
 	summary_of_samples(profile, &phrases);
 	write_phrases(out, prefix, &phrases);
+	number_format(duration, (double)clock_span(profile->status.begin_ns, profile->status.end_ns), UNIT_TIME);
+	vector_push(&phrases, alloc_format("for %s", duration));
 	summary_of_buffers(profile, &phrases);
 	write_phrases(out, prefix, &phrases);
 }
@@ -34,14 +39,27 @@ void findings_write_summary(FILE *out, const struct profile *profile, const char
 /* No figure is blank, so that awk finds the same fields on every line. */
 static void write_caption(FILE *out, const struct findings *findings, const struct caption *caption, const char *more)
 {
-	int padding =
-		*caption->place && text_width(caption->name) < NAME_WIDTH ? NAME_WIDTH - text_width(caption->name) : 0;
+	char name[sizeof caption->name];
+
+	brief_name(caption->name, 2 * NAME_WIDTH, name, sizeof name);
+	int padding = *caption->place && text_width(name) < NAME_WIDTH ? NAME_WIDTH - text_width(name) : 0;
 
 	fprintf(out, "%6s %6s ", *caption->self ? caption->self : "0.0", *caption->total ? caption->total : "0.0");
 	if (!findings->lens.recent)
 		fprintf(out, "%8s ", *caption->amount ? caption->amount : "0");
-	fprintf(out, " %s%*s%s%s%s%s\n", caption->name, padding, "", *caption->place ? "  " : "", caption->place,
+	fprintf(out, " %s%*s%s%s%s%s\n", name, padding, "", *caption->place ? "  " : "", caption->place,
 	        *more ? "; " : "", more);
+}
+
+static bool is_worth_a_line(const struct findings *findings, const struct hot_row *row)
+{
+	const struct lens *lens = &findings->lens;
+
+	if (findings->function && lens->by == BY_FUNCTION)
+		return row->key == findings->function;
+	return lens_percent(lens, &row->self, &findings->list.whole) >= smallest_percent ||
+	       lens_percent(lens, &row->total, &findings->list.whole) >=
+	               (lens->by_total ? smallest_percent : smallest_caller_percent);
 }
 
 static void write_rows(FILE *out, const struct findings *findings)
@@ -54,7 +72,7 @@ static void write_rows(FILE *out, const struct findings *findings)
 	caption_titles(findings->profile, findings->lens.by, &caption);
 	write_caption(out, findings, &caption, "");
 	for (size_t i = 0; i < list->rows.count && (!findings->lens.recent || written < MOST_RECENT_ROWS); i++) {
-		if (lens_percent(&findings->lens, &list->rows.items[i].total, &list->whole) < smallest_percent)
+		if (!is_worth_a_line(findings, &list->rows.items[i]))
 			continue;
 		caption_row(findings->profile, &findings->lens, list, &findings->touches, &list->rows.items[i],
 		            &caption);
@@ -63,19 +81,21 @@ static void write_rows(FILE *out, const struct findings *findings)
 		write_caption(out, findings, &caption, more);
 		written++;
 	}
-	if (written < list->rows.count && !findings->lens.recent)
-		fprintf(out, "and %zu more below %.1f%%, which --format csv lists\n", list->rows.count - written,
-		        smallest_percent);
+	if (written < list->rows.count && !findings->lens.recent && !findings->function)
+		fprintf(out, "and %zu smaller, which --format csv lists\n", list->rows.count - written);
 }
 
 static void write_relatives(FILE *out, const struct findings *findings, const char *title, const struct hotlist *list)
 {
 	struct caption caption;
+	char name[sizeof caption.name];
 
-	fprintf(out, "\n%s of %s\n", title, findings->profile->symbols.items[findings->function].name);
+	if (list->rows.count)
+		fprintf(out, "\n%s of %s\n", title, findings->profile->symbols.items[findings->function].name);
 	for (size_t i = 0; i < list->rows.count; i++) {
 		caption_row(findings->profile, &findings->lens, list, NULL, &list->rows.items[i], &caption);
-		fprintf(out, "%13s  %s  %s\n", caption.total, caption.name, caption.place);
+		brief_name(caption.name, 2 * NAME_WIDTH, name, sizeof name);
+		fprintf(out, "%13s  %s  %s\n", caption.total, name, caption.place);
 	}
 }
 

@@ -125,18 +125,16 @@ static void print_profile(struct report *report)
 	struct vector advice = { 0 };
 
 	summary_advise(report->profile, report->setup.lens->by, &advice);
-	if (report->profile->samples == 0)
-		vector_push(&advice, alloc_string("no sample was taken, as the target did too little; sample for "
-		                                  "longer or more often, or see where it waits with --off-cpu"));
-	else if (report->setup.function && !report->function)
-		vector_push(&advice, alloc_format("no sample has a function '%s'; give a name as the profile prints it",
-		                                  report->setup.function));
+	if (report->profile->samples && report->setup.function && !report->function)
+		vector_push(&advice, findings_refuse_function(report->profile, report->setup.function));
 	if (report->code && *report->code->remark.message)
 		vector_push(&advice, alloc_format("%s: %s", report->setup.function, report->code->remark.message));
+	/* Last, so that a long table does not push the advice off the terminal. */
+	print_findings(report, false);
+	sink_flush(&report->sink);
 	VECTOR_EACH (const char, sentence, &advice)
 		report_notice(report, sentence);
 	vector_free_items(&advice);
-	print_findings(report, false);
 }
 
 /* Returns whether there is any to wait for. */

@@ -94,7 +94,7 @@ const struct action actions[] = {
 	{ { 'f' }, PROFILE | FUNCTION, drill_flame, "f", "profile: the flame graph", .label = "flame" },
 	{ { 'b' }, PROFILE, adjust_lens, "b", "profile: by function, module, line or thread", .label = "by" },
 	{ { 'i', '\r', '\n', SPECIAL(KEY_ENTER) }, CODE, navigate_choose, "i", .label = "instructions" },
-	{ { 'n' }, CODE, type, "n", "in code: the next hottest line (i: instructions)", .label = "next hottest" },
+	{ { 'n' }, CODE, type, "n", "profile: the next hottest line (i: instructions)", .label = "next hottest" },
 	{ { '\r', '\n', SPECIAL(KEY_ENTER) }, EVENTS | OPTIONS, navigate_choose, "Enter", .label = "add" },
 	{ { '\r', '\n', SPECIAL(KEY_ENTER) }, PICKERS, navigate_choose, "Enter", .label = "choose" },
 	{ { KEY_ESCAPE },

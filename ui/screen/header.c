@@ -32,6 +32,8 @@ static void draw_title(const struct screen *screen, const struct snapshot *snaps
 	number_format(interval, (double)screen->setup.preferences.interval_ns, UNIT_TIME);
 	if (screen->setup.plan->choice.set && !state_is_of_profile(screen->view))
 		text_append(set, sizeof set, "set: %s", screen->setup.plan->choice.set->name);
+	if (state_is_of_profile(screen->view) && screen->profiler.lens.credits_inlined)
+		text_append(set, sizeof set, "inlined apart");
 	int x = canvas_put(canvas, 0, 1, A_BOLD, "pfmtop  ");
 
 	x = canvas_put_until(canvas, 0, x, x + (COLS > 84 ? COLS - 70 : 14), A_NORMAL, screen->host);

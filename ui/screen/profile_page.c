@@ -5,6 +5,7 @@
 #include "src/base/alloc.h"
 #include "src/base/text.h"
 #include "ui/screen/chart.h"
+#include "ui/table/brief.h"
 #include "ui/table/summary.h"
 
 enum {
@@ -75,8 +76,11 @@ bool profile_page_draw_summary(struct screen *screen)
 
 static void put_cut(const struct screen *screen, int y, int x, int end, attr_t style, const char *text)
 {
-	canvas_put_until(&screen->canvas, y, x, end, style, text);
-	if (text_width(text) > end - x && end > x)
+	char brief[sizeof(struct caption)];
+
+	brief_name(text, end - x, brief, sizeof brief);
+	canvas_put_until(&screen->canvas, y, x, end, style, brief);
+	if (text_width(brief) > end - x && end > x)
 		canvas_put(&screen->canvas, y, end - 1, style, screen->canvas.unicode ? "…" : "+");
 }
 
@@ -108,7 +112,7 @@ void profile_page_draw_row(const struct screen *screen, int y, bool is_selected,
 	struct lens lens = profiler->stamp.lens;
 	struct caption caption;
 
-	lens.by_total |= list == &profiler->relatives.callers || list == &profiler->relatives.callees;
+	lens.by_total |= list != &profiler->list && list != &profiler->relatives.itself;
 	caption_row(profiler->shown, &lens, list, &profiler->touches, row, &caption);
 	profile_page_draw_caption(screen, y, is_selected ? A_REVERSE : A_NORMAL, &caption,
 	                          lens_percent(&lens, lens.by_total ? &row->total : &row->self, &list->whole));
@@ -140,9 +144,7 @@ void profile_page_explain_row(const struct screen *screen, const struct hot_row 
 	char more[256];
 
 	if (kind == SYMBOL_GAP) {
-		text_append(text, sizeof text,
-		            "these stacks are deeper than their copy, or pass through code that has neither unwind "
-		            "rules nor frame pointers");
+		text_append(text, sizeof text, "these stacks " SUMMARY_CUT_STACKS);
 	} else if (kind == SYMBOL_DATUM) {
 		summary_of_datum(profiler->shown, &profiler->lens, row, more, sizeof more);
 		text_append(text, sizeof text, "%s%s%s%s%s", row->symbol->name, *module->name ? " in " : "",

@@ -49,6 +49,9 @@ static bool send_request(struct screen *screen, struct request request, const ch
 static bool ask(struct screen *screen, struct sampling sampling, const char *name)
 {
 	struct error err;
+
+	if (screen->profiler.latest && screen->profiler.latest->samples && state_is_of_profile(screen->view))
+		state_say(screen, "a new profile has begun, without the earlier samples");
 	bool was_sent = send_request(
 		screen, (struct request){ sampling, sampling.focus.serial ? CAUSE_SELECTION : CAUSE_TARGET }, name,
 		&err);
@@ -191,6 +194,8 @@ void requests_leave(struct screen *screen)
 {
 	struct request *asked = &screen->profiler.asked;
 
+	if (asked->cause == CAUSE_SELECTION && screen->task_view != VIEW_DETAIL)
+		state_say(screen, "sampling has ended; Tab shows its figures");
 	if (asked->cause == CAUSE_SELECTION)
 		asked->cause = CAUSE_DETAIL; /* The next frame ends it, unless that is a thread's detail. */
 	state_show(screen, screen->task_view);

@@ -4,6 +4,7 @@
 
 #include "src/base/text.h"
 #include "ui/screen/profile_page.h"
+#include "ui/table/brief.h"
 
 enum {
 	TEXT_STEP = 8,
@@ -29,8 +30,9 @@ static void prepare(struct screen *screen)
 		annotated_build(&profiler->annotated, profiler->shown, &profiler->lens, profiler->code,
 		                shows_instructions(profiler));
 	if (profiler->code && !cursor->pinned) {
-		cursor->line = annotated_hottest(&profiler->annotated, &profiler->lens, profiler->sought_file,
-		                                 profiler->sought_line);
+		cursor->line = profiler->sought_file ? annotated_hottest(&profiler->annotated, &profiler->lens,
+		                                                         profiler->sought_file, profiler->sought_line)
+		                                     : annotated_hottest_own(&profiler->annotated, &profiler->lens);
 		cursor->top = clock_span((uint64_t)(LINES / 3), cursor->line);
 		cursor->pinned = true;
 	}
@@ -75,13 +77,15 @@ static void draw(struct screen *screen)
 	const struct cursor *cursor = state_cursor(screen);
 	struct area area = profile_page_area(screen);
 	char text[3 * NAME_SIZE] = "";
+	char name[NAME_SIZE];
 
 	if (!profile_page_draw_summary(screen))
 		return;
 	const struct symbol *function = &profiler->shown->symbols.items[profiler->code_symbol];
 	const char *module = profiler->shown->modules.items[function->module].name;
 
-	canvas_print(&screen->canvas, area.top - 1, 1, A_BOLD, "SELF%% TOTAL%%  %s in %s", function->name, module);
+	brief_name(function->name, COLS / 2, name, sizeof name);
+	canvas_print(&screen->canvas, area.top - 1, 1, A_BOLD, "SELF%% TOTAL%%  %s in %s", name, module);
 	for (int i = 0; i < area.height && cursor->top + (size_t)i < annotated->rows.count; i++)
 		draw_row(screen, area.top + i, cursor->top + (size_t)i == cursor->line,
 		         &annotated->rows.items[cursor->top + (size_t)i]);

@@ -4,6 +4,7 @@
 
 #include "src/base/text.h"
 #include "ui/screen/profile_page.h"
+#include "ui/table/brief.h"
 
 static const struct flame_node *node_at(const struct screen *screen, uint32_t node)
 {
@@ -51,11 +52,21 @@ static void select_first(struct screen *screen)
 	}
 }
 
+static int count_levels(const struct screen *screen)
+{
+	const struct flame_boxes *laid = &screen->profiler.boxes;
+	int levels = 0;
+
+	for (size_t i = 0; i < laid->boxes.count; i++)
+		if (node_at(screen, laid->boxes.items[i].node)->depth >= levels)
+			levels = node_at(screen, laid->boxes.items[i].node)->depth + 1;
+	return levels;
+}
+
 static void prepare(struct screen *screen)
 {
 	struct profiler *profiler = &screen->profiler;
 	struct cursor *cursor = state_cursor(screen);
-	int deepest = 0;
 
 	if (profile_page_must_fold(screen, &profiler->lens, 0))
 		flame_build(&profiler->flame, profiler->shown, &profiler->lens);
@@ -68,11 +79,8 @@ static void prepare(struct screen *screen)
 		select_first(screen);
 	while (!box_of(screen, profiler->flame_node))
 		profiler->flame_node = node_at(screen, profiler->flame_node)->parent;
-	for (size_t i = 0; i < profiler->boxes.boxes.count; i++)
-		if (node_at(screen, profiler->boxes.boxes.items[i].node)->depth > deepest)
-			deepest = node_at(screen, profiler->boxes.boxes.items[i].node)->depth;
 	cursor->line = (size_t)node_at(screen, profiler->flame_node)->depth;
-	profile_page_scroll(screen, (size_t)deepest + 1);
+	profile_page_scroll(screen, (size_t)count_levels(screen));
 }
 
 static void draw_box(struct screen *screen, const struct flame_box *box, int y)
@@ -82,6 +90,7 @@ static void draw_box(struct screen *screen, const struct flame_box *box, int y)
 	bool is_kernel = *screen->profiler.shown->modules.items[symbol->module].name == '[';
 	attr_t style = is_kernel ? canvas->waiting : symbol->kind == SYMBOL_INLINED ? canvas->accent : canvas->running;
 	bool is_match = matches(screen, box->node);
+	char name[NAME_SIZE];
 	int x = 1 + box->x;
 
 	if (*state_cursor(screen)->filter)
@@ -91,7 +100,8 @@ static void draw_box(struct screen *screen, const struct flame_box *box, int y)
 	for (int i = 0; i < box->width; i++)
 		canvas_put(canvas, y, x + i, style, is_match ? "*" : canvas->unicode ? "─" : "-");
 	canvas_put(canvas, y, x, style, box->width > 1 ? "[" : is_match ? "*" : "|");
-	canvas_put_until(canvas, y, x + 1, x + box->width - 1, style, box->node ? symbol->name : "all");
+	brief_name(box->node ? symbol->name : "all", box->width - 2, name, sizeof name);
+	canvas_put_until(canvas, y, x + 1, x + box->width - 1, style, name);
 	if (box->width > 1)
 		canvas_put(canvas, y, x + box->width - 1, style, "]");
 }
@@ -113,7 +123,10 @@ static void draw_title(struct screen *screen, int y)
 	const struct profiler *profiler = &screen->profiler;
 	double whole = lens_weight(&profiler->lens, &node_at(screen, 0)->total);
 	char title[2 * NAME_SIZE] = "FLAME GRAPH";
+	int hidden = count_levels(screen) - (int)state_cursor(screen)->top - profile_page_area(screen).height;
 
+	if (hidden > 0)
+		text_append(title, sizeof title, "   %d more below", hidden);
 	if (*state_cursor(screen)->filter && whole > 0)
 		text_append(title, sizeof title, "   %.1f%% match", 100 * matched_weight(screen, 0) / whole);
 	if (profiler->zoomed)
@@ -138,15 +151,16 @@ static void draw(struct screen *screen)
 	}
 	const struct flame_node *node = node_at(screen, profiler->flame_node);
 	const struct symbol *symbol = symbol_of(screen, profiler->flame_node);
+	struct weights own = flame_own(&profiler->flame, profiler->shown, &profiler->lens, profiler->flame_node);
 
 	text_append(text, sizeof text, "%.1f%% in all, %.1f%% itself: %s",
 	            lens_percent(&profiler->lens, &node->total, &node_at(screen, 0)->total),
-	            lens_percent(&profiler->lens, &node->self, &node_at(screen, 0)->total),
+	            lens_percent(&profiler->lens, &own, &node_at(screen, 0)->total),
 	            profiler->flame_node ? symbol->name : "all samples");
 	if (symbol->module)
 		text_append(text, sizeof text, "%s in %s", symbol->kind == SYMBOL_INLINED ? " (inlined)" : "",
 		            profiler->shown->modules.items[symbol->module].name);
-	profile_page_explain(screen, text);
+	profile_page_explain(screen, node->total.samples > 0 ? text : "No samples yet.");
 }
 
 /* Where one step leads: to the caller, to the widest callee, or to the next box at the same depth. */
@@ -208,6 +222,7 @@ static bool click(struct screen *screen, int y, int x)
 static void zoom(struct screen *screen)
 {
 	screen->profiler.zoomed = screen->profiler.flame_node;
+	state_cursor(screen)->top = state_cursor(screen)->line;
 	state_cursor(screen)->pinned = true;
 }
 

@@ -2,8 +2,11 @@
 #include <stdlib.h>
 
 #include "src/base/alloc.h"
+#include "src/base/text.h"
 #include "ui/screen/actions.h"
 #include "ui/screen/view.h"
+
+#define PROFILE_PREFIX "profile: "
 
 enum {
 	TERM_WIDTH = 19
@@ -24,14 +27,33 @@ static void add_heading(struct vector *lines, const char *heading)
 	vector_push(lines, alloc_string(heading));
 }
 
+static void add_profile(struct vector *lines)
+{
+	add_heading(lines, "In a profile");
+	add_entry(lines, "SELF%", "the share of the samples that fell in this very code");
+	add_entry(lines, "TOTAL%", "the same with all that it calls; > if callers are missing");
+	for (const struct action *action = actions; action->run; action++)
+		if (action->help && text_after(action->help, PROFILE_PREFIX))
+			add_entry(lines, action->keys, text_after(action->help, PROFILE_PREFIX));
+	add_entry(lines, "MODULE+0x...", "a function without a name, by where it starts");
+	add_entry(lines, "lost, throttled", "samples that found no room; pauses that the kernel imposed");
+	add_entry(lines, "whole stacks", "those that were followed to the start of their thread");
+	add_entry(lines, "notifications", "how often the kernel woke pfmtop to empty a buffer");
+	add_entry(lines, "drain", "sampling goes on while a buffer is emptied");
+	add_entry(lines, "restart, stop", "a full buffer stops it, until that is emptied or until r");
+}
+
 static void compose(const struct screen *screen, struct vector *lines)
 {
 	char title[COLUMN_TITLE_SIZE];
 	struct columns columns;
+	bool is_from_profile = state_is_of_profile(screen->home_view);
 
+	if (is_from_profile)
+		add_profile(lines);
 	add_heading(lines, "Keys");
 	for (const struct action *action = actions; action->run; action++)
-		if (action->help)
+		if (action->help && !text_after(action->help, PROFILE_PREFIX))
 			add_entry(lines, action->keys, action->help);
 	add_entry(lines, "mouse", "select; click again to open; click a title to sort");
 	add_heading(lines, "Marks");
@@ -40,11 +62,8 @@ static void compose(const struct screen *screen, struct vector *lines)
 	add_entry(lines, "-", "not known; select the cell to see why");
 	add_entry(lines, "[ ]", "the final total of a task that has exited");
 	add_entry(lines, ":u", "counted in user mode only");
-	add_heading(lines, "In a profile");
-	add_entry(lines, "SELF%", "the share of the samples that fell in this very code");
-	add_entry(lines, "TOTAL%", "the same with all that it calls");
-	add_entry(lines, "MODULE+0x...", "a function without a name, by where it starts");
-	add_entry(lines, "lost, throttled", "samples that found no room; pauses that the kernel imposed");
+	if (!is_from_profile)
+		add_profile(lines);
 	add_heading(lines, "Columns");
 	columns_make(&columns, screen->setup.plan->events, &screen->setup.plan->metrics,
 	             screen->setup.settings.of_cpus ? IN_CPUS : IN_PROCESSES | IN_THREADS);

@@ -4,6 +4,7 @@
 
 #include "src/base/alloc.h"
 #include "src/base/key_map.h"
+#include "src/base/text.h"
 
 /* For each line or each instruction of the code. */
 struct tally {
@@ -102,6 +103,12 @@ void annotated_build(struct annotated *annotated, const struct profile *profile,
 	free(annotator.tallies);
 }
 
+static bool is_of_a_library(const char *file)
+{
+	return file &&
+	       (text_after(file, "/usr/include/") || text_after(file, "/usr/lib/") || text_after(file, "/rustc/"));
+}
+
 size_t annotated_hottest(const struct annotated *annotated, const struct lens *lens, const char *file, uint32_t line)
 {
 	double best[2] = { -1, -1 };
@@ -120,6 +127,24 @@ size_t annotated_hottest(const struct annotated *annotated, const struct lens *l
 		}
 	}
 	return file && best[0] < 0 ? annotated_hottest(annotated, lens, NULL, 0) : hottest;
+}
+
+size_t annotated_hottest_own(const struct annotated *annotated, const struct lens *lens)
+{
+	const struct annotated_row *rows = annotated->rows.items;
+	size_t hottest = annotated_hottest(annotated, lens, NULL, 0);
+	double best = 0;
+
+	if (annotated->rows.count == 0 || !is_of_a_library(rows[hottest].file))
+		return hottest;
+	for (size_t i = 0; i < annotated->rows.count; i++) {
+		if (rows[i].kind == ANNOTATED_LINE && !is_of_a_library(rows[i].file) &&
+		    lens_weight(lens, &rows[i].total) > best) {
+			best = lens_weight(lens, &rows[i].total);
+			hottest = i;
+		}
+	}
+	return hottest;
 }
 
 uint32_t annotated_host(const struct profile *profile, const struct lens *lens, uint32_t function)

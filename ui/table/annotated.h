@@ -34,3 +34,5 @@ void annotated_build(struct annotated *annotated, const struct profile *profile,
 size_t annotated_hottest(const struct annotated *annotated, const struct lens *lens, const char *file, uint32_t line);
 /* The real function whose code has most of a function's samples: itself, unless it is inlined. */
 uint32_t annotated_host(const struct profile *profile, const struct lens *lens, uint32_t function);
+/* The hottest row; but for one in a library's header, the program's own line that leads to the most samples. */
+size_t annotated_hottest_own(const struct annotated *annotated, const struct lens *lens);

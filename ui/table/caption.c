@@ -58,6 +58,11 @@ void caption_row(const struct profile *profile, const struct lens *lens, const s
 
 	caption_share(lens, &row->self, &list->whole, caption->self);
 	caption_share(lens, &row->total, &list->whole, caption->total);
+	if (*caption->total && !strchr(caption->total, '<') && !lens_knows_totals(lens, profile) &&
+	    lens_weight(lens, &row->total) < lens_weight(lens, &list->whole)) {
+		memmove(caption->total + 1, caption->total, strlen(caption->total) + 1);
+		*caption->total = '>';
+	}
 	*caption->amount = '\0';
 	if (!lens->recent && sorted->samples > 0)
 		number_format(caption->amount, profile->sampling.off_cpu ? sorted->total : sorted->samples,

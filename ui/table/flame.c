@@ -83,6 +83,23 @@ void flame_build(struct flame *flame, const struct profile *profile, const struc
 	link_nodes(flame, profile);
 }
 
+struct weights flame_own(const struct flame *flame, const struct profile *profile, const struct lens *lens,
+                         uint32_t node)
+{
+	const struct flame_node *nodes = flame->nodes.items;
+	struct weights own = nodes[node].self;
+
+	for (uint32_t child = nodes[node].first_child; child && !lens->credits_inlined;
+	     child = nodes[child].next_sibling) {
+		if (profile->symbols.items[nodes[child].symbol].kind == SYMBOL_INLINED) {
+			struct weights inlined = flame_own(flame, profile, lens, child);
+
+			profile_add_weights(&own, &inlined);
+		}
+	}
+	return own;
+}
+
 struct scale {
 	const struct flame *flame;
 	const struct lens *lens;

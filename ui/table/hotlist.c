@@ -159,8 +159,8 @@ static void fold_relatives(struct relatives *relatives, const struct profile *pr
 {
 	const struct frame *frames[MOST_FRAMES];
 	size_t depth = profile_unfold(profile, stack, frames);
-	const struct frame *own =
-		own_frame(profile, &(struct lens){ .credits_inlined = lens->credits_inlined }, frames[0]);
+	const struct lens by_function = { .credits_inlined = lens->credits_inlined };
+	const struct frame *own = own_frame(profile, &by_function, frames[0]);
 	bool is_own = own->symbol == function;
 	bool holds_sample = false; /* In its own code, or in what is inlined into it. */
 
@@ -176,10 +176,16 @@ static void fold_relatives(struct relatives *relatives, const struct profile *pr
 		is_own = false;
 		if (frames[i]->file)
 			credit(&relatives->lines, row_of_frame(profile, frames[i], BY_LINE), stack, false);
+		size_t callee = i;
+
+		while (callee > 0 && frames[callee - 1]->host && !lens->credits_inlined)
+			callee--;
 		if (i + 1 < depth)
-			credit(&relatives->callers, row_of_symbol(profile, frames[i + 1]->symbol), stack, false);
-		if (i > 0)
-			credit(&relatives->callees, row_of_symbol(profile, frames[i - 1]->symbol), stack, false);
+			credit(&relatives->callers,
+			       row_of_symbol(profile, own_frame(profile, &by_function, frames[i + 1])->symbol), stack,
+			       false);
+		if (callee > 0)
+			credit(&relatives->callees, row_of_symbol(profile, frames[callee - 1]->symbol), stack, false);
 	}
 }
 
@@ -194,7 +200,7 @@ void hotlist_build_relatives(struct relatives *relatives, const struct profile *
 	relatives->callers.whole = relatives->callees.whole = relatives->lines.whole = relatives->itself.whole;
 	sort(&relatives->callers, lens, true);
 	sort(&relatives->callees, lens, true);
-	sort(&relatives->lines, lens, false);
+	sort(&relatives->lines, lens, true);
 }
 
 void hotlist_free_relatives(struct relatives *relatives)

@@ -33,7 +33,7 @@ void hotlist_build_touches(struct hotlist *list, const struct profile *profile, 
 size_t hotlist_find_touches(const struct hotlist *touches, const struct hot_row *datum, const struct hot_row **first);
 void hotlist_free(struct hotlist *list);
 
-/* The totals are the samples that went through both functions. */
+/* The totals are the samples that went through both functions. Inlined ones are passed over unless credited. */
 void hotlist_build_relatives(struct relatives *relatives, const struct profile *profile, const struct lens *lens,
                              uint32_t function);
 void hotlist_free_relatives(struct relatives *relatives);

@@ -28,6 +28,11 @@ bool lens_equals(const struct lens *a, const struct lens *b)
 	       a->only_datum == b->only_datum && a->only_module == b->only_module && strcmp(a->filter, b->filter) == 0;
 }
 
+bool lens_knows_totals(const struct lens *lens, const struct profile *profile)
+{
+	return lens->by == BY_THREAD || lens->by == BY_DATA || profile_has_whole_stacks(profile);
+}
+
 double lens_weight(const struct lens *lens, const struct weights *weights)
 {
 	return lens->recent ? weights->recent : weights->total;

@@ -30,6 +30,8 @@ struct lens {
 
 bool lens_shows(const struct lens *lens, const struct profile *profile, const struct stack *stack);
 bool lens_equals(const struct lens *a, const struct lens *b);
+/* False if the rows' totals are lower bounds, for want of callers. */
+bool lens_knows_totals(const struct lens *lens, const struct profile *profile);
 double lens_weight(const struct lens *lens, const struct weights *weights);
 /* From 0 to 100. */
 double lens_percent(const struct lens *lens, const struct weights *part, const struct weights *whole);

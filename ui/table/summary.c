@@ -8,6 +8,10 @@
 #include "src/base/alloc.h"
 #include "src/base/text.h"
 
+enum {
+	FEW_SAMPLES = 100
+};
+
 static const double noteworthy_share = 0.05;
 
 static void add_number(struct vector *phrases, const char *format, uint64_t number, enum unit unit)
@@ -43,13 +47,16 @@ static char *describe_event(const struct sampling *sampling)
 
 void summary_of_samples(const struct profile *profile, struct vector *phrases)
 {
+	static const char *const counts[2][2] = { { "%s sample", "%s samples" }, { "%s wait", "%s waits" } };
 	const struct sampling_status *status = &profile->status;
 	enum event_scope scope = profile->sampling.event.scope;
 
 	vector_push(phrases, describe_event(&profile->sampling));
-	add_number(phrases, profile->sampling.off_cpu ? "%s waits" : "%s samples", profile->samples, UNIT_COUNT);
+	add_number(phrases, counts[profile->sampling.off_cpu][profile->samples != 1], profile->samples, UNIT_COUNT);
 	add_number(phrases, "%s lost", profile_lost(profile), UNIT_COUNT);
 	add_number(phrases, "%s throttled", status->counts.throttled, UNIT_COUNT);
+	if (sampling_has_varying_period(&profile->sampling))
+		vector_push(phrases, alloc_string("weighted by period"));
 	if (status->counts.skipped)
 		add_number(phrases, "%s skipped by the kernel", status->counts.skipped, UNIT_COUNT);
 	if (scope != SCOPE_BOTH && !profile->sampling.off_cpu)
@@ -115,10 +122,42 @@ static void advise_on_modules(const struct profile *profile, enum row_by by, str
 	free(wanting);
 }
 
+static void advise_on_gaps(const struct profile *profile, struct vector *advice)
+{
+	const struct sampling_status *status = &profile->status;
+	const struct sampling *sampling = &profile->sampling;
+	bool has_missed = count_is_known(status->missed) && status->missed.number > 2 * noteworthy_share;
+
+	if (sampling->on_full == ON_FULL_DRAIN && !status->per_cpu && has_missed)
+		vector_push(
+			advice,
+			alloc_format("threads ran before they had a buffer%s; start the program under pfmtop with "
+		                     "--follow exact%s",
+		                     sampling->event.uses_core_counter ? ", or the event had to share a counter" : "",
+		                     sampling->event.uses_core_counter ? ", or count fewer events" : ""));
+	else if (status->missed_processes)
+		vector_push(advice, alloc_string("some processes ended before they could be sampled; start the program "
+		                                 "under pfmtop with --follow exact"));
+	if (profile->samples >= FEW_SAMPLES && profile->judged_stacks && !profile_has_whole_stacks(profile))
+		vector_push(advice, alloc_string("totals are lower bounds, as some stacks " SUMMARY_CUT_STACKS));
+	if (profile->samples && profile->samples < FEW_SAMPLES && sampling_has_varying_period(sampling))
+		vector_push(advice, alloc_string("these few samples stand for very different numbers of events, so the "
+		                                 "shares are rough; sample for longer, or at a fixed period with -c"));
+}
+
+static const char *why_no_samples(const struct profile *profile)
+{
+	if (profile->sampling.off_cpu)
+		return "the target never waited; see where it runs without --off-cpu";
+	if (profile->sampling.event.is_clock && profile->status.unsampleable.number < 0.5)
+		return "the target did too little; sample for longer or more often, or see where it waits with "
+		       "--off-cpu";
+	return "the event was too rare in what could be sampled; sample for longer or more often";
+}
+
 void summary_advise(const struct profile *profile, enum row_by by, struct vector *advice)
 {
 	const struct sampling_status *status = &profile->status;
-	bool is_draining = profile->sampling.on_full == ON_FULL_DRAIN;
 
 	if (status->counts.lost)
 		vector_push(advice, alloc_format("%" PRIu64 " samples were lost to a full buffer; sample less often, "
@@ -138,10 +177,7 @@ void summary_advise(const struct profile *profile, enum row_by by, struct vector
 	if (event_is_narrowed(&profile->sampling.event) && status->unsampleable.number > noteworthy_share)
 		vector_push(advice, alloc_string("time in the kernel is not sampled without privilege; run as root or "
 		                                 "with CAP_PERFMON, or set kernel.perf_event_paranoid to 1"));
-	if (is_draining && !status->per_cpu && status->missed.number > 2 * noteworthy_share)
-		vector_push(advice,
-		            alloc_string("threads ran before they had a buffer, or the event had to share a counter; "
-		                         "start the program under pfmtop with --follow exact, or count fewer events"));
+	advise_on_gaps(profile, advice);
 	if (status->stops_late)
 		vector_push(
 			advice,
@@ -151,6 +187,8 @@ void summary_advise(const struct profile *profile, enum row_by by, struct vector
 		                             : "each type of core counts its own batch, so pfmtop stops a full buffer "
 		                               "a moment later; name one core's PMU for exact batches"));
 	advise_on_modules(profile, by, advice);
+	if (profile->samples == 0)
+		vector_push(advice, alloc_format("no sample was taken, as %s", why_no_samples(profile)));
 }
 
 bool summary_count_levels(const struct profile *profile, const struct lens *lens, const struct hot_row *row,

@@ -3,6 +3,9 @@
 
 #include "ui/table/hotlist.h"
 
+#define SUMMARY_CUT_STACKS                                                                                             \
+	"are deeper than their copy, or pass through code without unwind rules; build with -fno-omit-frame-pointer"
+
 /* Add owned phrases: what was sampled and what was missed; and how the buffers fared. */
 void summary_of_samples(const struct profile *profile, struct vector *phrases);
 void summary_of_buffers(const struct profile *profile, struct vector *phrases);

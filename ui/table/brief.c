@@ -1,0 +1,55 @@
+#include "ui/table/brief.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "src/base/text.h"
+
+/* How much of the text at `at` is an operator's name, whose signs are no brackets. */
+static size_t operator_length(const char *at)
+{
+	const char *signs = text_after(at, "operator");
+
+	return !signs ? 0 : (size_t)(signs - at) + (text_after(signs, "()") ? 2 : strspn(signs, "<>=-"));
+}
+
+/* Just after the bracket that closes the one at `at`; or the end of a name that was cut. */
+static const char *after_brackets(const char *at)
+{
+	for (int depth = 0; *at; at++) {
+		size_t signs = text_after(at, "->") ? 2 : operator_length(at);
+
+		if (signs)
+			at += signs - 1;
+		else if ((depth += (*at == '<' || *at == '(') - (*at == '>' || *at == ')')) == 0)
+			return at + 1;
+	}
+	return at;
+}
+
+/* A bracket that follows no name holds one: (anonymous namespace), or Rust's <Type as Trait>. */
+void brief_empty_brackets(const char *name, char *brief, size_t size)
+{
+	*brief = '\0';
+	for (const char *at = name; *at;) {
+		size_t length = operator_length(at);
+		const char *end = at > name && strchr("<(", *at) && !strchr(" :<(", at[-1]) ? after_brackets(at) : NULL;
+
+		length += length == 0;
+		if (end)
+			text_append(brief, size, "%s", *at == '<' ? "<>" : "()");
+		else
+			text_append(brief, size, "%.*s", (int)length, at);
+		at = end ? end : at + length;
+	}
+}
+
+void brief_name(const char *name, int width, char *brief, size_t size)
+{
+	snprintf(brief, size, "%s", name);
+	if (text_width(name) <= width)
+		return;
+	brief_empty_brackets(name, brief, size);
+	for (char *scope; text_width(brief) > width && *brief && (scope = strstr(brief + 1, "::"));)
+		memmove(brief, scope, strlen(scope) + 1);
+}

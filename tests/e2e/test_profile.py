@@ -4,8 +4,9 @@ import io
 import json
 import re
 import time
+from subprocess import PIPE
 
-from harness import alone, paranoid_level, variants
+from harness import alone, paranoid_level, variants, wait_until
 from profiles import HOT_SOURCE, Profiles, hottest, line_of, parse_folded, share, share_through
 
 
@@ -67,7 +68,10 @@ class Shares(Profiles):
         stacks = self.folded("--stacks", "dwarf", "--", self.hot, "deep", 300, 60)
         self.assertGreater(share_through(stacks, "[callers not found]", "descend", "descend", "host"), 90)
         self.assertEqual(0, share_through(stacks, "main", "host"))
-        self.assertLess(self.profile("--", self.hot, "deep", 300, 60).one("profile")["whole_stacks_pct"], 10)
+        records = self.profile("--", self.hot, "deep", 300, 60)
+        self.assertLess(records.one("profile")["whole_stacks_pct"], 10)
+        self.assertIn("total", records.one("profile")["estimated"])
+        self.assertIn("totals are lower bounds", records.notices())
 
     def test_recursion_counts_once_in_a_total(self):
         records = self.profile("--", self.hot, "deep", 300, 4)
@@ -107,6 +111,22 @@ class Shares(Profiles):
                                self.workload_path, *(f"do on t{n} touch 40; on t{n} quit" for n in range(12)))
         for n in range(12):
             self.assertIn(records.one("profile_row", name=f"t{n}")["self"], range(40, 60))
+
+    def test_the_time_of_processes_too_short_to_catch_is_stated(self):
+        self.need_counters()
+        work = self.monitor("profile", "--", "sh", "-c", f"read go; {self.hot} sort 300; echo >ended", stdin=PIPE)
+        work.suspend()
+        self.go(work.process)
+        wait_until((self.folder / "ended").exists)
+        work.resume()
+        records = work.wait()
+        self.assertGreater(records.one("profile")["missed_pct"], 90)
+        self.assertIn("--follow exact", records.notices())
+
+    def test_a_thread_has_its_latest_name(self):
+        records = self.profile("--by", "thread", "--", self.workload_path, "spin 50", "name first", "spin 50",
+                               "name second", "spin 50")
+        self.assertEqual(["second"], [row["name"] for row in records.of("profile_row")])
 
     def test_recent_shares_fade(self):
         work = self.workload()
@@ -176,6 +196,9 @@ class Formats(Profiles):
         self.assertRegex(text, r"callers of sixty\n +[\d.]+ +compare ")
         self.assertRegex(text, rf"\n *[\d.]+ +[\d.]+ +{line_of('The hottest line.')} +while \(TURN")
 
+    def test_a_total_without_whole_stacks_is_marked(self):
+        self.assertRegex(self.printed_as("--stacks", "fp").stdout, r"\n +[\d.]+ +>[\d.]+ +\d+ +sixty ")
+
     def test_csv(self):
         rows = list(csv.DictReader(io.StringIO(self.printed_as("--format", "csv").stdout), strict=True))
         self.assertEqual(("profile_row", "sixty", "hot"), tuple(map(rows[0].get, ("type", "name", "module"))))
@@ -194,7 +217,7 @@ class Formats(Profiles):
         self.assertEqual(sorted(totals, reverse=True), totals)
 
     def test_a_function_without_samples_is_said_to_have_none(self):
-        self.assertRegex(self.printed_as("--function", "sixtee").stderr, r"sixtee.*; ")
+        self.assertRegex(self.printed_as("--function", "sixtee").stderr, r"'sixtee'; the nearest is sixty")
 
     def test_a_rate_above_the_kernel_s_is_lowered_aloud(self):
         records = self.profile("-F", "1e9", "--stacks", "none", "--", "true")

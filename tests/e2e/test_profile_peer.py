@@ -19,18 +19,18 @@ while time.process_time() < 3:
 
 @functools.cache
 def unwind_entries(path):
-    """Their addresses in order, and what turns an offset in the file into an address."""
+    """Their offsets from the start of the module, in order."""
     starts = re.findall(r" FDE .* pc=(\w+)", tool("readelf", "--debug-dump=frames,no-follow-links", path))
-    offset, address = re.search(r"LOAD +(\w+) (\w+) .* R E", tool("readelf", "-lW", path)).groups()
-    return sorted(int(start, 16) for start in starts), int(address, 16) - int(offset, 16)
+    base = re.search(r"LOAD +\w+ (\w+)", tool("readelf", "-lW", path))[1]
+    return sorted(int(start, 16) - int(base, 16) for start in starts)
 
 
 def our_name(path, symbol):
     """Where perf prints a bare offset, we name the function around it."""
     if not symbol.startswith("0x") or not path.startswith("/"):
         return symbol
-    starts, shift = unwind_entries(path)
-    return f"{Path(path).name}+{starts[bisect.bisect(starts, int(symbol, 16) + shift) - 1]:#x}"
+    starts = unwind_entries(path)
+    return f"{Path(path).name}+{starts[bisect.bisect(starts, int(symbol, 16)) - 1]:#x}"
 
 
 @variants(root=False, sanitized=False)
@@ -44,7 +44,7 @@ class AgainstPerf(Profiles):
         self.assertEqual(0, done.returncode, done.stderr)
         ours = {row["name"]: row["self_pct"]
                 for row in Records.parse((self.folder / "ours").read_text()).of("profile_row")}
-        report = self.execute([*self.as_user, "perf", "report", "--stdio", "-q", "-v", "-t", "|", "--comm", name,
+        report = self.execute([*self.as_user, "perf", "report", "--stdio", "-v", "-t", "|", "--comm", name,
                                "-i", "theirs", "--fields", "sample,dso,sym"]).stdout
         samples = Counter()
         for count, path, symbol in re.findall(r"^ *(\d+) *\|(\S+) *\|.*\[\.\] (\S+)", report, re.M):

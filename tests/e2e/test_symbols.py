@@ -4,9 +4,10 @@ import os
 import random
 import re
 import shutil
+import struct
 from pathlib import Path
 
-from harness import OWN_NAMESPACE, children_of, variants, wait_until
+from harness import NOBODY, OWN_NAMESPACE, children_of, programs, variants, wait_until
 from profiles import HOT_SOURCE, Profiles, hottest, line_of, share, share_through, tool
 
 LIBRARY = """__attribute__((noipa)) static void NAME(long n) { while (n--) __asm__ volatile(""); }
@@ -83,6 +84,22 @@ class Programs(Builds):
         records = self.profile("--", self.hot, "load", 100, f"{cpp},{old},{new}")
         self.assertEqual({"shop::Till<long>::ring(long)", "shop::till::ring", "shop::safe::lock"},
                          {row["name"] for row in records.of("profile_row")[:3]})
+
+    def test_long_names_are_brief_in_text_and_can_be_asked_for_so(self):
+        source = CPP.replace("Till<long>", "Till<Vast<Vast<Vast<Vast<Vast<Vast<Vast<Vast<Vast<long>>>>>>>>>>").replace(
+            "ring(T n)", "ring(long n)")
+        library = self.compile("libcpp.so", "template <class T> struct Vast;" + source, "-O2", "-shared", "-fPIC",
+                               compiler="g++", suffix=".cc")
+        for name in ("ring", "Till<>::ring", "libcpp.so:shop::Till<>::ring()"):
+            done = self.run_pfmtop("profile", "--function", name, "--", self.hot, "load", 100, library)
+            self.assertRegex(done.stdout, r"\d  shop::Till<>::ring\(\) +libcpp.so\n\ncallers of ")
+
+    def test_code_never_gets_the_lines_of_what_the_linker_discarded(self):
+        source = ("volatile long sink;\nvoid unused(void) {\n" + "sink += 3;\n" * 2000
+                  + "}\nint main(void) { while (sink++ < 100000000) ; }\n")
+        program = self.compile("trimmed", source, "-O1", "-g", "-ffunction-sections", "-Wl,--gc-sections")
+        rows = self.profile("--by", "line", "--", program).of("profile_row", function="main")
+        self.assertIn({row["line"] for row in rows}, ({None}, {2004}))
 
     def test_the_vdso(self):
         stacks = self.folded("--", self.hot, "clock", 300)
@@ -174,6 +191,9 @@ class BadFiles(Builds):
         whole, sound = self.library("whole").read_bytes(), self.library("sound")
         # The loader reads nothing from here on: the symbol table, DWARF and the section headers.
         unloaded = int(re.search(r"\.comment +\w+ +\w+ (\w+)", tool("readelf", "-SW", sound))[1], 16)
+        # libelf loses the sections that it has read when damage makes it read the whole file.
+        (self.folder / "leaks.supp").write_text((programs() / "leaks.supp").read_text() + "leak:libelf.so\n")
+        self.env["LSAN_OPTIONS"] += f":suppressions={self.folder}/leaks.supp"
         chance, damaged = random.Random(1), []
         for n in range(40):
             image = bytearray(whole[:chance.randrange(unloaded, len(whole))] if n % 8 == 0 else whole)
@@ -181,10 +201,33 @@ class BadFiles(Builds):
                 image[chance.randrange(unloaded, len(image))] = chance.choice([0, 255, chance.randrange(256)])
             damaged.append(self.folder / f"lib{n}.so")
             damaged[-1].write_bytes(image)
-        records = self.profile("--by", "line", "--", self.hot, "load", 15, ",".join(map(str, [*damaged, sound, sound])))
-        self.assertEqual(("sound", 1), next((row["function"], row["line"]) for row in records.of(
-            "profile_row", module="libsound.so")))
+        records = self.profile("--function", "sound", "--", self.hot, "load", 15,
+                               ",".join(map(str, [*damaged, sound, sound])))
+        self.assertEqual(1, max(records.of("profile_line"), key=lambda row: row["self"])["line"])
         self.assertEqual(40, len({row["module"] for row in records.of("profile_row")} & {p.name for p in damaged}))
+
+    def test_strings_without_an_end_cost_the_lines(self):
+        library = self.library("endless")
+        tool("objcopy", f"--dump-section=.debug_line_str={self.folder}/strings", library)
+        (self.folder / "strings").write_bytes((self.folder / "strings").read_bytes()[:-1] + b"x")
+        tool("objcopy", f"--update-section=.debug_line_str={self.folder}/strings", library)
+        records = self.profile("--by", "line", "--", self.hot, "load", 200, library)
+        self.assertEqual(("endless", None), (hottest(records)["function"], hottest(records)["line"]))
+        self.assertIn("its debug information is damaged", records.notices())
+
+    def test_many_tables_share_one_limit(self):
+        library = self.library("vast")
+        image = bytearray(library.read_bytes())
+        start, = struct.unpack_from("<Q", image, 0x28)
+        count, = struct.unpack_from("<H", image, 0x3c)
+        struct.pack_into("<H", image, 0x3c, count + 6)
+        self.assertEqual(len(image), start + 64 * count)
+        with open(library, "wb") as file:  # Six symbol tables of 240M, all in one hole.
+            file.write(image + 6 * struct.pack("<IIQQQQIIQQ", 0, 2, 0, 0, 1 << 20, 240 << 20, count - 1, 0, 8, 24))
+            file.truncate(241 << 20)
+        records = self.profile("--", self.hot, "load", 200, library)
+        self.assertEqual("[libvast.so]", hottest(records)["name"])
+        self.assertIn("has over 256M of symbols", records.notices())
 
     def test_a_name_stays_text(self):
         library = self.library("plain")
@@ -213,6 +256,11 @@ class GeneratedCode(Builds):
         for when in ("before", "after"):
             with self.subTest(when):
                 self.assertEqual("JS:*generated; loop", hottest(self.run_to_end(self.start(when)[0]))["name"])
+
+    def test_a_program_that_has_gone_before_we_look(self):
+        records = self.profile("--", self.hot, "generate", 40, "before")
+        Path(f"/tmp/perf-{self.printed.split()[0]}.map").unlink()
+        self.assertEqual("JS:*generated; loop", hottest(records)["name"])
 
     def test_without_a_map_the_remedy_is_named(self):
         records = self.run_to_end(self.start("never")[0])
@@ -246,6 +294,24 @@ class GeneratedCode(Builds):
                 records = self.run_to_end(work)
                 self.assertEqual("[jit]", hottest(records)["name"])
                 self.assertIn(remark, records.notices())
+
+
+@variants(user=False)
+class AnotherUsersProgram(Builds):
+    def test_it_cannot_make_root_show_what_its_owner_may_not_read(self):
+        for name, folder_mode, file_mode, text in [("open", 0o755, 0o644, "secret"), ("closed", 0o700, 0o644, None),
+                                                   ("private", 0o755, 0o640, None)]:
+            with self.subTest(name):
+                secret = self.folder / name / "text"
+                secret.parent.mkdir(folder_mode)
+                secret.write_text("secret\n")
+                secret.chmod(file_mode)
+                library = self.compile(f"lib{name}.so", f'#line 1 "{secret}"\n{LIBRARY}', "-O2", "-g", "-shared",
+                                       "-fPIC", "-DNAME=spin")
+                os.chown(library, NOBODY, NOBODY)
+                records = self.profile("--function", "spin", "--", self.hot, "load", 100, library)
+                self.assertEqual(text, records.one("profile_line", line=1)["text"])
+                self.assertEqual(not text, "the program's owner may not read it" in records.notices())
 
 
 @variants(user=False)

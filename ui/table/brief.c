@@ -30,17 +30,19 @@ static const char *after_brackets(const char *at)
 /* A bracket that follows no name holds one: (anonymous namespace), or Rust's <Type as Trait>. */
 void brief_empty_brackets(const char *name, char *brief, size_t size)
 {
+	bool follows_name = false;
+
 	*brief = '\0';
 	for (const char *at = name; *at;) {
-		size_t length = operator_length(at);
-		const char *end = at > name && strchr("<(", *at) && !strchr(" :<(", at[-1]) ? after_brackets(at) : NULL;
+		size_t signs = operator_length(at);
+		const char *end = follows_name && strchr("<(", *at) ? after_brackets(at) : NULL;
 
-		length += length == 0;
 		if (end)
 			text_append(brief, size, "%s", *at == '<' ? "<>" : "()");
 		else
-			text_append(brief, size, "%.*s", (int)length, at);
-		at = end ? end : at + length;
+			text_append(brief, size, "%.*s", signs ? (int)signs : 1, at);
+		follows_name = end || signs || !strchr(" :<(", *at);
+		at = end ? end : at + (signs ? signs : 1);
 	}
 }
 

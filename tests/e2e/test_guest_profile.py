@@ -1,0 +1,52 @@
+"""Sampling on real counters, on AArch64, and on whole CPUs, in the emulated machine."""
+from guest import JSON, TURNS, GuestCase, as_user
+from harness import Records
+from profiles import hottest, share
+
+PROFILE = f"{JSON} profile"
+ONLINE = "/sys/devices/system/cpu/cpu1/online"
+
+
+class GuestProfile(GuestCase):
+    def test_cycles_overflow_and_restart(self):
+        loop = f"-e cycles:u -c 100000 --stacks none -- ./workload 'loop {TURNS}'"
+        drained, restarted, stopped, throttled = map(Records.parse, self.boot(
+            f"{PROFILE} {loop}", f"{PROFILE} --on-full restart --buffer 4K --entries 7 {loop}",
+            f"{PROFILE} --on-full stop --entries 7 {loop}",
+            f"echo 2000 >/proc/sys/kernel/perf_event_max_sample_rate; {PROFILE} {loop}"))
+        self.assertWithin(4 * TURNS / 100000, drained.one("profile_row", name="loop")["self"], 0.01)
+        summary = restarted.one("profile")
+        self.assertEqual((7, 7, 0, 0), tuple(map(summary.get, ("smallest_batch", "largest_batch", "lost", "overshoot"))))
+        self.assertGreater(summary["restarts"], 40)
+        self.assertIn(summary["samples"] - 7 * summary["restarts"], range(8))
+        self.assertEqual((7, 0), tuple(map(stopped.one("profile").get, ("samples", "restarts"))))
+        self.assertGreater(throttled.one("profile")["throttled"], 0)
+        self.assertIn("the kernel throttled the event", throttled.notices())
+
+    def test_whole_stacks_through_qsort_for_an_ordinary_user(self):
+        output, annotated = self.boot(
+            "echo 2 >/proc/sys/kernel/perf_event_paranoid; "
+            + as_user(f"{PROFILE} -e cycles -c 75629 -- ./hot sort 600"),
+            f"{PROFILE} -e cycles --function compare -- ./hot sort 200")
+        records = Records.parse(output)
+        for name, expected in (("sixty", 60), ("thirty", 30), ("ten", 10)):
+            self.assertAlmostEqual(expected, share(records, name), delta=3)
+        self.assertGreater(records.one("profile")["whole_stacks_pct"], 97)
+        for name in ("compare", "sort", "main"):
+            self.assertGreater(share(records, name, "total_pct"), 97)
+        self.assertRegex(max(Records.parse(annotated).of("profile_instruction"), key=lambda row: row["total"])["text"],
+                         r"^bl .*sixty")
+
+    def test_without_a_target_each_cpu_is_sampled(self):
+        work = "(sleep 0.3; ./hot sort 300) &"
+        everything, refused, plugged = self.boot(
+            f"{work} {PROFILE} -n 1", as_user("./pfmtop profile -b -C 0; echo $?"),
+            f"echo 0 >{ONLINE}; (sleep 0.3; echo 1 >{ONLINE}; sleep 0.6; ./workload 'pin 1' 'spin 200') & "
+            f"{PROFILE} -C all -d 250ms -n 8 --by thread", cpus=2)
+        records = Records.parse(everything)
+        self.assertEqual((2, 2), tuple(map(records.one("profile").get, ("cpus", "cpus_sampled"))))
+        self.assertEqual(("sixty", "hot"), (hottest(records)["name"], hottest(records)["module"]))
+        self.assertWithin(*(share(records, name, "total_pct", module="hot") for name in ("compare", "sort")), 0.02)
+        self.assertGreater(len(records.of("profile_row", module="[kernel]")), 5)
+        self.assertRegex(refused, r"; .*\n1\n")
+        self.assertWithin(200, Records.parse(plugged).one("profile_row", name="workload")["self"], 0.15)

@@ -1,0 +1,134 @@
+/* Records that only other hardware gives, built by hand and followed to the words on the screen. */
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "src/analysis/analysis.h"
+#include "src/base/alloc.h"
+#include "src/base/text.h"
+#include "tests/unit/unit.h"
+#include "ui/table/summary.h"
+
+#define WITH_DATA (PERF_SAMPLE_IP | TRACE_IDENTITY | PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT | PERF_SAMPLE_DATA_SRC)
+#define HIT(level) (PERF_MEM_S(LVL, HIT) | PERF_MEM_S(LVL, level))
+#define NUMBERED(level) (PERF_MEM_S(LVL, HIT) | PERF_MEM_S(LVLNUM, level))
+
+static char near_table[4096], far_table[4096];
+
+static struct trace *decode_load(const void *address, uint64_t weight, uint64_t source)
+{
+	struct {
+		struct perf_event_header header;
+		uint64_t ip;
+		pid_t pid, tid;
+		uint64_t time_ns, address, weight, source;
+	} record = { { PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, sizeof record },
+		     (uintptr_t)decode_load,
+		     getpid(),
+		     getpid(),
+		     clock_now(),
+		     (uintptr_t)address,
+		     weight,
+		     source };
+
+	return trace_decode(&record.header, WITH_DATA);
+}
+
+static void old_and_new_data_sources_give_their_level(void **state)
+{
+	static const struct {
+		uint64_t source;
+		enum memory_level level;
+	} cases[] = {
+		{ PERF_MEM_S(LVL, NA) | PERF_MEM_S(LVLNUM, NA), LEVEL_UNKNOWN },
+		{ HIT(L1), LEVEL_L1 },
+		{ HIT(LFB), LEVEL_FILL_BUFFER },
+		{ HIT(L2), LEVEL_L2 },
+		{ HIT(L3), LEVEL_L3 },
+		{ HIT(LOC_RAM), LEVEL_RAM },
+		{ HIT(REM_RAM1), LEVEL_REMOTE_RAM },
+		{ HIT(REM_CCE2), LEVEL_REMOTE_CACHE },
+		{ HIT(UNC), LEVEL_DEVICE },
+		{ PERF_MEM_S(LVL, MISS) | PERF_MEM_S(LVL, L1), LEVEL_MISS },
+		{ NUMBERED(L2), LEVEL_L2 },
+		{ NUMBERED(L4), LEVEL_OTHER_CACHE },
+		{ NUMBERED(RAM), LEVEL_RAM },
+		{ NUMBERED(RAM) | PERF_MEM_S(REMOTE, REMOTE), LEVEL_REMOTE_RAM },
+		{ NUMBERED(L3) | PERF_MEM_S(REMOTE, REMOTE), LEVEL_REMOTE_CACHE },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		struct trace *trace = decode_load(near_table, UINT64_C(7) << 32 | 42, cases[i].source);
+
+		assert_int_equal(trace->sample.level, cases[i].level);
+		assert_int_equal(trace->sample.latency, 42);
+		free(trace);
+	}
+}
+
+static void take_load(struct analysis *analysis, const void *address, uint64_t weight, uint64_t source)
+{
+	struct trace *trace = decode_load(address, weight, source);
+
+	analysis_take(analysis, trace);
+	free(trace);
+}
+
+static void a_variable_has_its_mean_latency_and_its_levels(void **state)
+{
+	static const char *const expected[][2] = { { "far_table", "160 cycles, L3 25%, RAM 75%" },
+		                                   { "near_table", "4 cycles, L1 100%" } };
+	struct library library = library_create();
+	struct kallsyms kallsyms = { 0 };
+	struct analysis *analysis = analysis_open(&(struct sampling){ .with_data = true }, &library, &kallsyms);
+	struct lens lens = { .by = BY_DATA };
+	struct hotlist list = { 0 };
+	char text[256];
+
+	take_load(analysis, near_table + 4095, 4, HIT(L1));
+	take_load(analysis, far_table, 40, HIT(L3));
+	for (size_t i = 0; i < 3; i++)
+		take_load(analysis, far_table + 1000 * i, 200, NUMBERED(RAM));
+	struct profile *profile = analysis_publish(analysis, &(struct sampling_status){ 0 });
+
+	hotlist_build(&list, profile, &lens);
+	assert_int_equal(list.rows.count, COUNT_OF(expected));
+	for (size_t i = 0; i < COUNT_OF(expected); i++) {
+		summary_of_datum(profile, &lens, &list.rows.items[i], text, sizeof text);
+		assert_string_equal(list.rows.items[i].symbol->name, expected[i][0]);
+		assert_string_equal(text, expected[i][1]);
+	}
+	hotlist_free(&list);
+	profile_release(profile);
+	analysis_close(analysis);
+	library_free(&library);
+}
+
+static void lengths_in_a_record_never_reach_past_its_end(void **state)
+{
+	struct {
+		struct perf_event_header header;
+		uint64_t ip, task, time_ns, length, chain[3];
+	} record = { { PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, sizeof record },
+		     .length = UINT64_MAX,
+		     .chain = { PERF_CONTEXT_USER, 1, 2 } };
+	struct trace *trace = trace_decode(&record.header, PERF_SAMPLE_IP | TRACE_IDENTITY | PERF_SAMPLE_CALLCHAIN |
+	                                                           PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
+
+	assert_int_equal(trace->sample.user_depth, 2);
+	assert_int_equal(trace->sample.stack_bytes, 0);
+	assert_int_equal(trace->sample.registers.known, 0);
+	free(trace);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(old_and_new_data_sources_give_their_level),
+		cmocka_unit_test(a_variable_has_its_mean_latency_and_its_levels),
+		cmocka_unit_test(lengths_in_a_record_never_reach_past_its_end),
+	};
+
+	text_init();
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

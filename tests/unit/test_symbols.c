@@ -1,0 +1,84 @@
+#include <string.h>
+
+#include "src/base/alloc.h"
+#include "src/base/ranges.h"
+#include "src/base/text.h"
+#include "src/symbols/demangle.h"
+#include "tests/unit/unit.h"
+#include "ui/table/brief.h"
+
+static void a_new_range_replaces_exactly_what_it_covers(void **state)
+{
+	enum {
+		SIZE = 64,
+		TURNS = 2000
+	};
+	static char values[TURNS];
+	void *expected[SIZE] = { 0 };
+	struct ranges ranges = { 0 };
+	uint32_t seed = 1;
+
+	for (size_t turn = 0; turn < TURNS; turn++) {
+		seed = seed * 1664525 + 1013904223;
+		uint64_t start = (seed >> 8) % SIZE;
+		uint64_t end = start + (seed >> 20) % 12;
+
+		ranges_put(&ranges, (struct range){ start, end, &values[turn] });
+		for (uint64_t at = 0; at < SIZE; at++) {
+			const struct range *found = ranges_find(&ranges, at);
+
+			expected[at] = at >= start && at < end ? &values[turn] : expected[at];
+			assert_ptr_equal(found ? found->value : NULL, expected[at]);
+		}
+	}
+	ranges_clear(&ranges);
+}
+
+static void a_name_that_doubles_at_each_step_is_cut(void **state)
+{
+	char mangled[NAME_SIZE] = "_Z1f1AI1BS0_E";
+	char name[NAME_SIZE];
+
+	for (const char *step = "123456789ABCDEFGHIJKLMNOPQRSTUVWXY"; *step; step++)
+		text_append(mangled, sizeof mangled, "S_IS%c_S%c_E", *step, *step);
+	demangle(mangled, name);
+	assert_int_equal(strlen(name), NAME_SIZE - 1);
+	assert_non_null(text_after(name, "f(A<B, B>, A<A<B, B>, A<B, B> >"));
+}
+
+static void a_long_name_keeps_its_last_part(void **state)
+{
+	static const struct {
+		const char *name;
+		int width;
+		const char *brief;
+	} cases[] = {
+		{ "std::map<int, int>::find(int const&) const", 50, "std::map<int, int>::find(int const&) const" },
+		{ "std::map<int, int>::find(int const&) const", 30, "std::map<>::find() const" },
+		{ "std::map<int, int>::find(int const&) const", 15, "::find() const" },
+		{ "ns::operator<<(std::ostream&, T<int> const&) (inlined)", 30, "ns::operator<<() (inlined)" },
+		{ "P<decltype ({parm#1}->x), &A::operator> >::operator()(int)", 30, "P<>::operator()()" },
+		{ "(anonymous namespace)::run(std::string, int)", 30, "(anonymous namespace)::run()" },
+		{ "<alloc::vec::Vec<T, Global> as Drop>::drop", 35, "<alloc::vec::Vec<> as Drop>::drop" },
+		{ "std::sort<std::iterator<long, std::vec", 20, "std::sort<>" },
+		{ "a_plain_name_that_is_too_long", 5, "a_plain_name_that_is_too_long" },
+	};
+	char brief[NAME_SIZE];
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		brief_name(cases[i].name, cases[i].width, brief, sizeof brief);
+		assert_string_equal(brief, cases[i].brief);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_new_range_replaces_exactly_what_it_covers),
+		cmocka_unit_test(a_name_that_doubles_at_each_step_is_cut),
+		cmocka_unit_test(a_long_name_keeps_its_last_part),
+	};
+
+	text_init();
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

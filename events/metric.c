@@ -46,6 +46,19 @@ struct count metric_value(const struct metric *metric, const struct snapshot *sn
 	return formula_evaluate(&metric->formula, operands, seconds);
 }
 
+struct count metric_of_counts(const struct metric *metric, const struct event_list *events, const struct count *counts,
+                              struct count seconds)
+{
+	struct count operands[EVENT_LIMIT];
+
+	for (size_t i = 0; i < metric->formula.operand_count; i++) {
+		int position = event_list_find(events, metric->event_ids[i]);
+
+		operands[i] = position < 0 ? count_unknown(VALUE_NOT_COUNTED, 0) : counts[position];
+	}
+	return formula_evaluate(&metric->formula, operands, seconds);
+}
+
 bool metric_uses(const struct metric *metric, unsigned event_id)
 {
 	for (size_t i = 0; i < metric->formula.operand_count; i++)

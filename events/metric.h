@@ -19,4 +19,7 @@ struct metric {
  */
 struct count metric_value(const struct metric *metric, const struct snapshot *snapshot, const struct row *process,
                           const struct row *row, enum period period);
+/* Of one stretch, with a count for each event of the list. */
+struct count metric_of_counts(const struct metric *metric, const struct event_list *events, const struct count *counts,
+                              struct count seconds);
 bool metric_uses(const struct metric *metric, unsigned event_id);

@@ -2,6 +2,7 @@
 import contextlib
 import multiprocessing
 import os
+import signal
 import sys
 import time
 import unittest
@@ -55,6 +56,7 @@ def run_test(test: unittest.TestCase) -> Outcome:
 
 def serve(pipe: Connection, niceness: int) -> None:
     os.nice(niceness)
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell has its background jobs ignore it.
     tests = discover()
     while name := pipe.recv():
         pipe.send(run_test(tests[name]))

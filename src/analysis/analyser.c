@@ -21,6 +21,7 @@ enum errand_kind {
 	ERRAND_PUBLISH,
 	ERRAND_FORWARD,
 	ERRAND_READ_CODE,
+	ERRAND_JOB,
 	ERRAND_QUIT,
 };
 
@@ -31,10 +32,11 @@ struct errand {
 	struct sampling_status status;
 	struct update update;
 	uint32_t symbol;
+	struct job *job;
 };
 
 struct analyser {
-	struct mailbox *errands, *updates;
+	struct mailbox *errands, *answers, *updates;
 	pthread_t thread;
 	bool has_thread;
 	atomic_bool is_quitting;
@@ -101,6 +103,11 @@ static bool run_errand(struct analyser *analyser, struct errand *errand)
 	case ERRAND_READ_CODE:
 		read_code(analyser, errand);
 		break;
+	case ERRAND_JOB:
+		if (!analyser->is_quitting)
+			errand->job->run(errand->job, &analyser->library);
+		mailbox_post(analyser->answers, errand->job);
+		break;
 	case ERRAND_QUIT:
 		return false;
 	}
@@ -137,8 +144,12 @@ static void send_errand(struct analyser *analyser, const struct errand *errand)
 struct analyser *analyser_create(struct mailbox *updates)
 {
 	struct mailbox *errands = mailbox_create();
+	struct mailbox *answers = errands ? mailbox_create() : NULL;
 
-	return errands ? alloc_copy(&(struct analyser){ errands, .updates = updates }, sizeof(struct analyser)) : NULL;
+	if (answers)
+		return alloc_copy(&(struct analyser){ errands, answers, .updates = updates }, sizeof(struct analyser));
+	mailbox_destroy(errands);
+	return NULL;
 }
 
 bool analyser_destroy(struct analyser *analyser)
@@ -153,21 +164,42 @@ bool analyser_destroy(struct analyser *analyser)
 		if (pthread_timedjoin_np(analyser->thread, NULL, &deadline) != 0)
 			return false;
 	}
+	for (struct job *job; (job = mailbox_take(analyser->answers));)
+		job->discard(job);
+	mailbox_destroy(analyser->answers);
 	mailbox_destroy(analyser->errands);
 	free(analyser);
 	return true;
 }
 
-bool analyser_begin(struct analyser *analyser, const struct sampling *sampling, struct error *err)
+static bool start_thread(struct analyser *analyser, struct error *err)
 {
 	int failure = analyser->has_thread ? 0 : pthread_create(&analyser->thread, NULL, analyse, analyser);
 
-	if (failure)
-		return error_set(err, "cannot start the thread that names samples (%s); raise ulimit -u",
-		                 strerror(failure));
-	analyser->has_thread = true;
-	send_errand(analyser, &(struct errand){ ERRAND_BEGIN, .sampling = *sampling });
-	return true;
+	analyser->has_thread = !failure;
+	return !failure ||
+	       error_set(err, "cannot start the thread that reads binaries (%s); raise ulimit -u", strerror(failure));
+}
+
+bool analyser_begin(struct analyser *analyser, const struct sampling *sampling, struct error *err)
+{
+	if (start_thread(analyser, err))
+		send_errand(analyser, &(struct errand){ ERRAND_BEGIN, .sampling = *sampling });
+	return analyser->has_thread;
+}
+
+bool analyser_run(struct analyser *analyser, struct job *job, struct error *err)
+{
+	if (start_thread(analyser, err))
+		send_errand(analyser, &(struct errand){ ERRAND_JOB, .job = job });
+	else
+		job->discard(job);
+	return analyser->has_thread;
+}
+
+struct mailbox *analyser_answers(const struct analyser *analyser)
+{
+	return analyser->answers;
 }
 
 void analyser_feed(struct analyser *analyser, struct vector *traces)

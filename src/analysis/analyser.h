@@ -6,6 +6,13 @@
 #include "src/model/source.h"
 
 struct analyser;
+struct library;
+
+/* Other work that needs binaries, or may block. It is the first member of what it works on. */
+struct job {
+	void (*run)(struct job *job, struct library *library);
+	void (*discard)(struct job *job);
+};
 
 /* It posts `struct update`s. The thread starts with the first request. NULL, with errno set, without a descriptor. */
 struct analyser *analyser_create(struct mailbox *updates);
@@ -20,6 +27,9 @@ bool analyser_begin(struct analyser *analyser, const struct sampling *sampling, 
 /* Takes over the traces, and leaves the vector empty. */
 void analyser_feed(struct analyser *analyser, struct vector *traces);
 void analyser_publish(struct analyser *analyser, const struct sampling_status *status);
+/* Takes over the job, even if it fails. Once done, the job is in the mailbox of answers, for its taker to discard. */
+bool analyser_run(struct analyser *analyser, struct job *job, struct error *err);
+struct mailbox *analyser_answers(const struct analyser *analyser);
 /* Posts an update once all before it is done. */
 void analyser_forward(struct analyser *analyser, struct update update);
 

@@ -32,7 +32,7 @@ static uint64_t survey(const struct profile *profile, uint32_t symbol, struct wa
 			&profile->frames.items[profile->nodes.items[profile->stacks.items[i].node].frame];
 
 		if (profile_outermost(profile, frame)->symbol == symbol)
-			ARRAY_PUSH(&starts->symbols, (struct elf_symbol){ frame->address, 0, "", 0 });
+			ARRAY_PUSH(&starts->symbols, (struct elf_symbol){ frame->address, .name = "" });
 	}
 	symtab_sort(starts);
 	return some_address;

@@ -4,6 +4,7 @@
 #include <stddef.h>
 #include <wchar.h>
 
+#include "src/base/error.h"
 #include "src/base/vector.h"
 
 /* Makes the C library decode UTF-8. Call once, before any thread starts. */
@@ -37,3 +38,5 @@ void text_split_list(const char *list, struct vector *items);
 
 /* Adds to the string in `buffer`, cutting at its size. */
 void text_append(char *buffer, size_t size, const char *format, ...) __attribute__((format(printf, 3, 4)));
+/* A word's position among the names, in any letter case; -1, with the error of a wrong command line, if it is none. */
+int text_choose(const char *word, const char *const *names, int count, struct error *err);

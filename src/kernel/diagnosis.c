@@ -138,6 +138,23 @@ bool diagnosis_no_samples(const struct event *event, int error_number, struct er
 	return error_set(why, "its PMU can count it but not sample it; choose another event, such as cpu-clock");
 }
 
+bool diagnosis_no_probes(bool are_uprobes, int error_number, struct error *why)
+{
+	bool may_count = perf_try(perf_task_clock(), SCOPE_USER, PERF_SELF) == 0;
+
+	if (may_count && are_uprobes && is_refusal(error_number))
+		return error_set(why, "uprobes need CAP_SYS_ADMIN; run as root");
+	if (!may_count || is_refusal(error_number) || error_number == EMFILE)
+		return diagnosis_no_session(error_number, why);
+	if (error_number == EBUSY)
+		return error_set(why, "other programs hold the CPU's counters; name fewer hardware events with -e");
+	if (are_uprobes && error_number == ENOENT)
+		return error_set(why, "this kernel has no uprobes; use one built with CONFIG_UPROBE_EVENTS");
+	return error_set(why, "the kernel refuses a %s there (%s); try --probe %s",
+	                 are_uprobes ? "uprobe" : "breakpoint", strerror(error_number),
+	                 are_uprobes ? "breakpoint" : "uprobe");
+}
+
 bool diagnosis_no_session(int error_number, struct error *why)
 {
 	int own_refusal = error_number == EMFILE ? 0 : perf_try(perf_task_clock(), SCOPE_USER, PERF_SELF);

@@ -14,6 +14,8 @@ bool diagnosis_no_kernel_mode(struct error *why);
 bool diagnosis_no_event(const struct event *event, int error_number, struct error *why);
 /* It counts the event, but refused a buffer of samples of it. ENOMEM stands for a lack of locked memory. */
 bool diagnosis_no_samples(const struct event *event, int error_number, struct error *why);
+/* It refused a breakpoint or a uprobe, or the counters that go with them. */
+bool diagnosis_no_probes(bool are_uprobes, int error_number, struct error *why);
 bool diagnosis_no_pmu(struct error *why);
 /* It refused to count on a whole CPU. */
 bool diagnosis_no_cpus(int error_number, struct error *why);

@@ -10,19 +10,24 @@
 enum change_kind {
 	CHANGE_HELD, /* It waits for us. A new task is held before its first instruction. */
 	CHANGE_EXEC, /* Held just after exec. */
+	CHANGE_LOADED, /* Held at the system call that shows that its dynamic linker has mapped every library. */
 	CHANGE_EXIT, /* It is a zombie, so its final figures are still in /proc. */
 };
 
 struct change {
 	enum change_kind kind;
 	pid_t tid;
-	/* Set by tracer_release() after an exit: */
+	/* Set by tracer_take(): */
 	int wait_status;
-	struct usage usage; /* Of the process and the descendants that it waited for. */
+	struct usage usage; /* After an exit: of the process and the descendants that it waited for. */
 };
 
 bool tracer_seize(pid_t pid, struct error *err);
-/* The next change, without blocking. The task stays as it is until tracer_release(). */
+/* The next change, without blocking. It stays the next until it is taken. */
 bool tracer_next(struct change *change);
-/* Lets the task go on as it would have untraced, or reaps it. False if it has changed again meanwhile. */
-bool tracer_release(struct change *change);
+/* Reaps a task that has exited; any other waits for tracer_resume(). False if it has changed again meanwhile. */
+bool tracer_take(struct change *change);
+/* Lets it go on as it would have untraced. If it `steps`, it is also held at its next system call. */
+void tracer_resume(const struct change *change, bool steps);
+/* Whether a process that has just called exec has a dynamic linker to run first. */
+bool tracer_has_linker(pid_t pid);

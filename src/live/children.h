@@ -8,6 +8,10 @@ struct children {
 	int fd; /* Readable when one has changed. */
 	bool are_pending; /* Then call children_follow(). */
 	struct usage reaped; /* Of the command, once it has exited. */
+	struct vector loading, held; /* Those that step, and those that wait for their probes. Owned. */
 };
 
 void children_follow(struct children *children, struct roster *roster, struct launch *launch);
+/* Lets the tasks go on that no longer wait for their probes. `prober` may be NULL. */
+void children_release(struct children *children, const struct prober *prober);
+void children_close(struct children *children);

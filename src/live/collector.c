@@ -17,6 +17,7 @@
 #include "src/live/children.h"
 #include "src/live/profiling.h"
 #include "src/live/survey.h"
+#include "src/live/triggering.h"
 
 #define NEVER UINT64_MAX
 
@@ -39,6 +40,8 @@ enum wake {
 	WAKE_GATE,
 	WAKE_PIDFD,
 	WAKE_SAMPLER,
+	WAKE_PROBER,
+	WAKE_ANSWERS,
 };
 
 struct collector {
@@ -50,13 +53,14 @@ struct collector {
 	struct children children;
 	int epoll_fd, timer_fd;
 	struct id_list pidfds; /* Descriptors, not ids. */
-	bool gate_is_ready, commands_pending;
+	bool gate_is_ready, commands_pending, answers_pending;
 	uint64_t start_ns; /* When measuring is to begin; NEVER once it has. */
 	uint64_t probe_ns, exits_ns, stop_ns, armed_ns;
 	struct event_list *next_events;
 	bool zero_next;
 	struct task inspected;
 	const struct sampling *first_sampling; /* While it waits for measuring to begin. */
+	const struct trigger *first_trigger; /* Likewise. */
 };
 
 static void post(struct collector *collector, struct update update)
@@ -106,7 +110,43 @@ static void request_sampling(struct collector *collector, const struct sampling 
 
 	if (!begin_sampling(collector, sampling, &err))
 		post(collector, (struct update){ UPDATE_SAMPLING_REFUSED, .message = alloc_string(err.message),
-		                                 .sampling_id = sampling->id });
+		                                 .request_id = sampling->id });
+}
+
+static bool begin_trigger(struct collector *collector, const struct trigger *trigger, struct error *err)
+{
+	return triggering_begin(
+		&collector->survey.roster, trigger,
+		(struct prober_setup){ collector->analyser, collector->updates, .wake = (uint64_t)WAKE_PROBER << 32 },
+		err);
+}
+
+static void refuse_trigger(struct collector *collector, unsigned id, const struct error *err)
+{
+	post(collector,
+	     (struct update){ UPDATE_TRIGGER_REFUSED, .message = alloc_string(err->message), .request_id = id });
+}
+
+/* With NULL, only ends the present one. */
+static void request_trigger(struct collector *collector, const struct trigger *trigger)
+{
+	struct error err;
+
+	collector->first_trigger = NULL;
+	triggering_end(&collector->survey.roster.watch);
+	if (trigger && !begin_trigger(collector, trigger, &err))
+		refuse_trigger(collector, trigger->id, &err);
+}
+
+static void take_answers(struct collector *collector)
+{
+	struct watch *watch = &collector->survey.roster.watch;
+	unsigned id = watch->prober ? prober_trigger(watch->prober)->id : 0;
+	struct error err;
+
+	collector->answers_pending = false;
+	if (!triggering_follow(watch, collector->analyser, &err))
+		refuse_trigger(collector, id, &err);
 }
 
 static void obey(struct collector *collector, const struct command *command)
@@ -146,6 +186,11 @@ static void obey(struct collector *collector, const struct command *command)
 		break;
 	case COMMAND_READ_CODE: /* That goes to the analyser. */
 		break;
+	case COMMAND_TRIGGER:
+		request_trigger(collector, command->trigger);
+		event_list_release(command->events);
+		free(command->trigger);
+		break;
 	case COMMAND_STOP:
 		collector->stop_ns =
 			clock_min(collector->stop_ns, clock_now() + (collector->setup->launch ? command->ns : 0));
@@ -181,6 +226,13 @@ static void handle(struct collector *collector, const struct epoll_event *event)
 		if (collector->survey.roster.watch.sampler)
 			sampler_hear(collector->survey.roster.watch.sampler, (uint32_t)id, event->events & EPOLLHUP);
 		break;
+	case WAKE_PROBER:
+		if (collector->survey.roster.watch.prober)
+			prober_hear(collector->survey.roster.watch.prober, id, event->events & EPOLLHUP);
+		break;
+	case WAKE_ANSWERS:
+		collector->answers_pending = true;
+		break;
 	}
 }
 
@@ -204,8 +256,11 @@ static void wait_once(struct collector *collector, uint64_t deadline_ns)
 	     free(command))
 		obey(collector, command);
 	collector->commands_pending = false;
+	if (collector->answers_pending)
+		take_answers(collector);
 	if (collector->children.are_pending)
 		children_follow(&collector->children, &collector->survey.roster, collector->setup->launch);
+	children_release(&collector->children, collector->survey.roster.watch.prober);
 }
 
 static void post_notices(struct collector *collector)
@@ -255,7 +310,7 @@ static void close_collector(struct collector *collector)
 		close(collector->pidfds.ids[i]);
 	id_list_free(&collector->pidfds);
 	event_list_release(collector->next_events);
-	close(collector->children.fd);
+	children_close(&collector->children);
 	close(collector->timer_fd);
 	close(collector->epoll_fd);
 	free(collector);
@@ -269,6 +324,7 @@ static bool open_descriptors(struct collector *collector, struct error *err)
 	collector->timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
 	collector->children.fd = signals_open_children();
 	if (!listen_to(collector, mailbox_fd(collector->commands), WAKE_COMMANDS, 0, 0) ||
+	    !listen_to(collector, mailbox_fd(analyser_answers(collector->analyser)), WAKE_ANSWERS, 0, 0) ||
 	    !listen_to(collector, collector->timer_fd, WAKE_TIMER, 0, 0) ||
 	    (collector->setup->launch && !listen_to(collector, collector->children.fd, WAKE_CHILDREN, 0, 0)))
 		return error_set(err, "cannot set up the collector (%s); raise ulimit -n", strerror(errno));
@@ -301,10 +357,13 @@ static bool attach(struct collector *collector, struct error *err)
 
 	if (!survey_open(&collector->survey, setup, collector->epoll_fd, err))
 		return false;
-	if (setup->timing.start_after_ns)
+	if (setup->timing.start_after_ns) {
 		collector->first_sampling = setup->sampling;
-	else if (setup->sampling && !begin_sampling(collector, setup->sampling, err))
+		collector->first_trigger = setup->trigger;
+	} else if ((setup->sampling && !begin_sampling(collector, setup->sampling, err)) ||
+	           (setup->trigger && !begin_trigger(collector, setup->trigger, err))) {
 		return false;
+	}
 	collector->survey.roster.watch.awaiting_exec = false;
 	return !setup->launch || start_command(collector, err);
 }
@@ -352,9 +411,11 @@ static uint64_t do_chores(struct collector *collector)
 	if (survey->finder && finder_must_poll(survey->finder))
 		collector->probe_ns = clock_min(collector->probe_ns, clock_now() + poll_period_ns);
 	struct sampler *sampler = survey->roster.watch.sampler;
+	struct prober *prober = survey->roster.watch.prober;
 
-	return clock_min(clock_min(collector->probe_ns, collector->exits_ns),
-	                 sampler ? sampler_do_chores(sampler) : NEVER);
+	return clock_min(
+		clock_min(collector->probe_ns, collector->exits_ns),
+		clock_min(sampler ? sampler_do_chores(sampler) : NEVER, prober ? prober_do_chores(prober) : NEVER));
 }
 
 /* Does what is due. False, with the reason, once the run is over. */
@@ -376,6 +437,8 @@ static bool step(struct collector *collector, enum ending *ending)
 		collector->start_ns = NEVER;
 		if (collector->first_sampling)
 			request_sampling(collector, collector->first_sampling);
+		if (collector->first_trigger)
+			request_trigger(collector, collector->first_trigger);
 	} else if (now_ns < schedule->due_ns) {
 		return true;
 	} else if (collector->start_ns != NEVER) { /* Still waiting to begin, but keeping track of the tasks. */

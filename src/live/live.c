@@ -59,8 +59,10 @@ static void close_live(struct source *source)
 	if (live->has_thread) {
 		send_command(source, &(struct command){ .kind = COMMAND_STOP });
 		pthread_join(live->thread, NULL);
-		for (struct command *command; (command = mailbox_take(live->commands)); free(command))
+		for (struct command *command; (command = mailbox_take(live->commands)); free(command)) {
 			event_list_release(command->events);
+			free(command->trigger);
+		}
 	}
 	mailbox_destroy(live->commands);
 	if (analyser_destroy(live->analyser) && live->updates) {

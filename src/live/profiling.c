@@ -21,17 +21,12 @@ static void list_cpus(const struct target *target, const struct sampling *sampli
 	}
 }
 
-static bool is_busy(const struct thread *thread)
-{
-	return thread->busy || thread->sheet.task.state == 'R';
-}
-
 static size_t count_busy(const struct vector *threads)
 {
 	size_t count = 0;
 
 	VECTOR_EACH (const struct thread, thread, threads)
-		count += is_busy(thread);
+		count += thread_is_busy(thread);
 	return count;
 }
 
@@ -43,7 +38,7 @@ static void list_threads(const struct roster *roster, const struct task *focus, 
 			if (thread_is_watched(thread) && !thread->counted_to_exit &&
 			    thread_role_in(thread, &roster->watch, focus) == role) {
 				/* Those that run come first, in case memory does not suffice for all. */
-				if (is_busy(thread))
+				if (thread_is_busy(thread))
 					vector_unshift(threads, thread);
 				else
 					vector_push(threads, thread);

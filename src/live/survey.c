@@ -8,6 +8,7 @@
 #include "src/kernel/descriptors.h"
 #include "src/kernel/diagnosis.h"
 #include "src/live/profiling.h"
+#include "src/live/triggering.h"
 
 bool survey_open(struct survey *survey, const struct live_setup *setup, int epoll_fd, struct error *err)
 {
@@ -46,6 +47,7 @@ bool survey_open(struct survey *survey, const struct live_setup *setup, int epol
 void survey_close(struct survey *survey)
 {
 	profiling_end(&survey->roster.watch);
+	triggering_end(&survey->roster.watch);
 	cpus_close(survey->cpus);
 	family_close(survey->family);
 	finder_free(survey->finder);
@@ -119,6 +121,8 @@ struct snapshot *survey_snapshot(struct survey *survey, uint64_t now_ns, const s
 	watch->interval_begin_ns = now_ns;
 	watch->births = 0;
 	profiling_end_interval(&survey->roster);
+	if (watch->prober)
+		prober_end_interval(watch->prober);
 	return snapshot;
 }
 

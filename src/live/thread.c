@@ -77,8 +77,21 @@ void thread_join_sampler(const struct thread *thread, struct watch *watch, bool 
 		                                                       is_newborn, watch->awaiting_exec });
 }
 
-static void leave_sampler(const struct thread *thread, struct watch *watch)
+void thread_join_prober(const struct thread *thread, struct watch *watch)
 {
+	if (watch->prober && thread_role_in(thread, watch, &prober_trigger(watch->prober)->focus) == THREAD_SAMPLED)
+		prober_add_thread(watch->prober, &thread->sheet.task, thread_is_busy(thread), watch->awaiting_exec);
+}
+
+bool thread_is_busy(const struct thread *thread)
+{
+	return thread->busy || thread->sheet.task.state == 'R';
+}
+
+static void leave_requests(const struct thread *thread, struct watch *watch, bool exited)
+{
+	if (watch->prober)
+		prober_remove_thread(watch->prober, &thread->sheet.task, exited);
 	if (watch->samples_threads && id_map_find(&watch->threads, thread->sheet.task.tid) == thread)
 		sampler_remove_thread(watch->sampler, thread->sheet.task.tid);
 }
@@ -147,13 +160,14 @@ struct thread *thread_adopt(struct watch *watch, const struct arrival *arrival, 
 			sheet_add_to_interval(&thread->sheet, slot, unseen);
 	}
 	thread_join_sampler(thread, watch, newborn);
+	thread_join_prober(thread, watch);
 	return thread;
 }
 
 void thread_free(struct thread *thread, struct watch *watch)
 {
 	close_session(thread, watch);
-	leave_sampler(thread, watch);
+	leave_requests(thread, watch, false);
 	id_map_remove(&watch->threads, thread->sheet.task.tid, thread);
 	sheet_free(&thread->sheet);
 	free(thread);
@@ -221,8 +235,9 @@ static void reconnect(struct thread *thread, struct watch *watch)
 	look_take(thread, watch, false, &look);
 	look_start_from(thread, &look);
 	thread->busy = true;
-	leave_sampler(thread, watch);
+	leave_requests(thread, watch, true);
 	thread_join_sampler(thread, watch, false);
+	thread_join_prober(thread, watch);
 }
 
 static void measure(struct thread *thread, struct watch *watch, bool hung_up)
@@ -318,7 +333,7 @@ void thread_switch(struct thread *thread, struct watch *watch, const struct even
 void thread_end(struct thread *thread, struct watch *watch, bool exited)
 {
 	close_session(thread, watch);
-	leave_sampler(thread, watch);
+	leave_requests(thread, watch, exited);
 	id_map_remove(&watch->threads, thread->sheet.task.tid, thread);
 	sheet_end(&thread->sheet, exited, thread->read_ns);
 }

@@ -67,3 +67,6 @@ void thread_restart(struct thread *thread, struct watch *watch);
 /* `watch` already has the new events. */
 void thread_switch(struct thread *thread, struct watch *watch, const struct event_list *from);
 void thread_end(struct thread *thread, struct watch *watch, bool exited);
+void thread_join_prober(const struct thread *thread, struct watch *watch);
+/* Whether it has run lately. */
+bool thread_is_busy(const struct thread *thread);

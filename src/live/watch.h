@@ -3,6 +3,7 @@
 
 #include "src/base/clock.h"
 #include "src/base/id_map.h"
+#include "src/calls/prober.h"
 #include "src/kernel/counters.h"
 #include "src/kernel/facts.h"
 #include "src/model/event.h"
@@ -26,6 +27,7 @@ struct watch {
 	uint64_t sampled_since_ns;
 	bool samples_threads; /* It is there, and does not go by CPUs. */
 	struct task focus; /* Its request's. */
+	struct prober *prober; /* Or NULL. */
 
 	uint64_t threads_seen, threads_counted; /* Since the start. */
 	unsigned births; /* Threads adopted at birth in the present interval. */

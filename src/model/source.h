@@ -1,6 +1,7 @@
 /* Where snapshots come from. A front end takes updates and sends commands, all from one thread, and never blocks. */
 #pragma once
 
+#include "src/model/calls.h"
 #include "src/model/code.h"
 #include "src/model/profile.h"
 #include "src/model/snapshot.h"
@@ -35,7 +36,10 @@ enum update_kind {
 	UPDATE_PROFILE, /* With each snapshot while sampling goes on, and when it ends. */
 	UPDATE_SAMPLING_REFUSED, /* Sampling goes on as it was. */
 	UPDATE_CODE,
-	UPDATE_END, /* No snapshot or profile follows. */
+	UPDATE_CALL_STATS, /* When a function is first probed, with each snapshot, and when the trigger ends. */
+	UPDATE_CALLS, /* Single ones, if the trigger lists them. */
+	UPDATE_TRIGGER_REFUSED, /* It has ended. */
+	UPDATE_END, /* Nothing measured follows. */
 };
 
 struct update {
@@ -45,7 +49,9 @@ struct update {
 	struct inspection *inspection;
 	struct event_list *events; /* Those of a refused switch. */
 	struct profile *profile;
-	unsigned sampling_id; /* Of a refused request. */
+	unsigned request_id; /* Of a refused sampling or trigger. */
+	struct call_stats *call_stats;
+	struct call_list *calls;
 	struct code *code;
 	struct outcome outcome;
 };
@@ -60,6 +66,7 @@ enum command_kind {
 	COMMAND_END_SAMPLING,
 	COMMAND_RESTART_SAMPLING, /* Of the buffers that stopped when they were full. */
 	COMMAND_READ_CODE, /* Of a function of the newest profile. It works after the end too. */
+	COMMAND_TRIGGER, /* In place of the present one; without a request, none. */
 	COMMAND_STOP, /* Measures once more, after waiting up to `ns` for a started command to exit. */
 };
 
@@ -74,6 +81,7 @@ struct command {
 	int signal;
 	struct sampling sampling; /* To read code, only its id counts. */
 	uint32_t symbol;
+	struct trigger *trigger; /* The source takes it over; `events` holds its reference to them. */
 };
 
 struct source {

@@ -1,33 +1,12 @@
 #include "src/symbols/disassembly.h"
 
-#include <capstone.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "src/base/alloc.h"
 #include "src/base/text.h"
+#include "src/symbols/decoder.h"
 #include "src/symbols/demangle.h"
-
-enum {
-	LARGEST_FUNCTION = 1 << 20
-};
-
-static int machine_of(const struct module *module)
-{
-	GElf_Ehdr header;
-
-	return gelf_getehdr(module->binary.elf, &header) ? header.e_machine : EM_NONE;
-}
-
-static bool open_decoder(const struct module *module, csh *decoder)
-{
-	int machine = machine_of(module);
-
-	if (machine == EM_AARCH64)
-		return cs_open(CS_ARCH_ARM64, CS_MODE_ARM, decoder) == CS_ERR_OK;
-	return (machine == EM_X86_64 || machine == EM_386) &&
-	       cs_open(CS_ARCH_X86, machine == EM_386 ? CS_MODE_32 : CS_MODE_64, decoder) == CS_ERR_OK;
-}
 
 /* With the name of the function that it calls or jumps to. */
 static char *describe(const struct module *module, const cs_insn *instruction)
@@ -64,7 +43,7 @@ static void decode(struct module *module, csh decoder, const uint8_t *bytes, con
 {
 	cs_insn *instruction = alloc_check(cs_malloc(decoder));
 	uint64_t end = function->address + function->size;
-	bool has_fixed_length = machine_of(module) == EM_AARCH64;
+	bool has_fixed_length = decoder_machine(module) == EM_AARCH64;
 
 	for (uint64_t address = function->address; address < end;) {
 		const uint8_t *next = bytes + (address - function->address);
@@ -89,7 +68,7 @@ bool disassembly_read(struct module *module, const struct elf_symbol *function, 
 
 	if (function->size > LARGEST_FUNCTION)
 		return error_set(&code->remark, "it has more than 1M of code; see its hot lines with --by line");
-	if (!open_decoder(module, &decoder))
+	if (!decoder_open(module, &decoder))
 		return error_set(&code->remark,
 		                 "only x86 and AArch64 can be disassembled; see its hot lines with --by line");
 	uint8_t *bytes = alloc_zeroed(function->size, 1);

@@ -71,7 +71,7 @@ void entries_list(const struct binary *binary, struct symtab *table)
 
 			ARRAY_PUSH(&table->symbols,
 			           (struct elf_symbol){ field + (uint64_t)(int64_t)read_int32(entry.fde.start),
-			                                (uint32_t)read_int32(entry.fde.start + 4), "", 0 });
+			                                (uint32_t)read_int32(entry.fde.start + 4), .name = "" });
 		}
 	}
 	key_map_free(&usable);

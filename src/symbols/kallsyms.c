@@ -40,7 +40,7 @@ static void add_line(struct kallsyms *kallsyms, char *line)
 		kallsyms->scheduler_end = address;
 	int rank = !strchr("tTwW", type) || is_label(name) ? RANK_OF_OTHERS : 1 + (type == 'T') + 2 * (*name != '_');
 
-	ARRAY_PUSH(&kallsyms->functions.symbols, (struct elf_symbol){ address, 0, name, rank });
+	ARRAY_PUSH(&kallsyms->functions.symbols, (struct elf_symbol){ address, .name = name, rank });
 }
 
 void kallsyms_load(struct kallsyms *kallsyms)

@@ -28,11 +28,16 @@ void module_free(struct module *module)
 	free(module);
 }
 
-static void fill(struct symtab *table, const struct module *module, bool variables)
+void module_list_symbols(const struct module *module, bool variables, struct symtab *table)
 {
 	symtab_add(table, &module->binary, variables);
 	symtab_add(table, &module->debug, variables);
 	symtab_add(table, &module->mini, variables);
+}
+
+static void fill(struct symtab *table, const struct module *module, bool variables)
+{
+	module_list_symbols(module, variables, table);
 	symtab_sort(table);
 }
 

@@ -35,3 +35,5 @@ uid_t module_author(const struct module *module);
 /* The function at an address, or the entry of the unwind table with an empty name. False if there is neither. */
 bool module_find_function(struct module *module, uint64_t address, struct elf_symbol *function);
 const struct elf_symbol *module_find_variable(struct module *module, uint64_t address);
+/* Adds its functions or variables under all of their names, unsorted. */
+void module_list_symbols(const struct module *module, bool variables, struct symtab *table);

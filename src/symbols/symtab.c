@@ -29,6 +29,15 @@ static int rank_of(const GElf_Sym *symbol, const char *name)
 	       (binding == STB_GLOBAL);
 }
 
+static bool is_outdated(Elf_Data *versions, int position, const char *name)
+{
+	const GElf_Versym hidden = 0x8000;
+	GElf_Versym version = 0;
+
+	return versions ? gelf_getversym(versions, position, &version) && (version & hidden)
+	                : strchr(name, '@') && !strstr(name, "@@");
+}
+
 void symtab_add(struct symtab *table, const struct binary *binary, bool variables)
 {
 	GElf_Shdr header;
@@ -38,14 +47,21 @@ void symtab_add(struct symtab *table, const struct binary *binary, bool variable
 		if (!gelf_getshdr(section, &header) || (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM))
 			continue;
 		Elf_Data *data = elf_getdata(section, NULL);
+		Elf_Data *versions = header.sh_type == SHT_DYNSYM && binary_section_data(binary, ".gnu.version")
+		                             ? elf_getdata(binary_section(binary, ".gnu.version"), NULL)
+		                             : NULL;
 
 		for (int i = 0; table->symbols.count < LARGEST_TABLE / sizeof symbol && gelf_getsym(data, i, &symbol);
 		     i++) {
 			const char *name = elf_strptr(binary->elf, header.sh_link, symbol.st_name);
 
 			if (is_wanted(&symbol, name, variables))
-				ARRAY_PUSH(&table->symbols, (struct elf_symbol){ symbol.st_value, symbol.st_size, name,
-				                                                 rank_of(&symbol, name) });
+				ARRAY_PUSH(&table->symbols,
+				           (struct elf_symbol){
+						   symbol.st_value, symbol.st_size, name, rank_of(&symbol, name),
+						   GELF_ST_BIND(symbol.st_info) == STB_LOCAL,
+						   is_outdated(versions, i, name),
+						   .is_chooser = GELF_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC });
 		}
 	}
 }

@@ -16,7 +16,8 @@ class GuestProfile(GuestCase):
             f"echo 2000 >/proc/sys/kernel/perf_event_max_sample_rate; {PROFILE} {loop}"))
         self.assertWithin(4 * TURNS / 100000, drained.one("profile_row", name="loop")["self"], 0.01)
         summary = restarted.one("profile")
-        self.assertEqual((7, 7, 0, 0), tuple(map(summary.get, ("smallest_batch", "largest_batch", "lost", "overshoot"))))
+        self.assertEqual((7, 7, 0, 0),
+                         tuple(map(summary.get, ("smallest_batch", "largest_batch", "lost", "overshoot"))))
         self.assertGreater(summary["restarts"], 40)
         self.assertIn(summary["samples"] - 7 * summary["restarts"], range(8))
         self.assertEqual((7, 0), tuple(map(stopped.one("profile").get, ("samples", "restarts"))))

@@ -1,11 +1,11 @@
 #include <string.h>
 
 #include "src/base/alloc.h"
+#include "src/base/brief.h"
 #include "src/base/ranges.h"
 #include "src/base/text.h"
 #include "src/symbols/demangle.h"
 #include "tests/unit/unit.h"
-#include "ui/table/brief.h"
 
 static void a_new_range_replaces_exactly_what_it_covers(void **state)
 {

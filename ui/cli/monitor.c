@@ -25,7 +25,7 @@ static const uint64_t first_screen_interval_ns = 250 * NS_PER_MS;
 struct monitor {
 	const struct options *options;
 	struct setup setup;
-	struct event_list *no_events; /* A printed profile has no plan, and counts nothing. */
+	struct event_list *no_events; /* For a report of a profile or of calls, which counts nothing by intervals. */
 	int signal_fd;
 	sigset_t original_mask;
 	struct launch launch; /* Its pid is 0 without a command. */
@@ -43,12 +43,15 @@ static bool catch_signals(struct monitor *monitor, bool for_terminal, struct err
 static struct source *open_source(struct monitor *monitor, bool for_screen, int output_fd, struct error *err)
 {
 	const struct options *options = monitor->options;
+	const struct trigger *trigger = monitor->setup.trigger.id ? &monitor->setup.trigger : NULL;
 	struct live_setup setup = { &options->target,
-		                    monitor->setup.plan ? monitor->setup.plan->events : monitor->no_events,
+		                    monitor->setup.plan && (for_screen || !trigger) ? monitor->setup.plan->events
+		                                                                    : monitor->no_events,
 		                    options->timing,
 		                    for_screen,
 		                    NULL,
-		                    options->profile.is_wanted ? &monitor->setup.sampling : NULL };
+		                    options->profile.is_wanted ? &monitor->setup.sampling : NULL,
+		                    trigger };
 
 	setup.timing.interval_ns = monitor->setup.preferences.interval_ns;
 	if (for_screen && !options->timing.intervals)
@@ -120,14 +123,18 @@ static bool run_report(struct monitor *monitor, int *exit_status, struct error *
 		return false;
 	const struct profile_options *profile = &options->profile;
 	struct event_list sampled = { .count = 1, .events = { monitor->setup.sampling.event } };
+	const struct trigger *trigger = monitor->setup.trigger.id ? &monitor->setup.trigger : NULL;
 	struct report_setup setup = { .format = options->format,
 		                      .fd = fd,
 		                      .destination = fd == STDOUT_FILENO ? "standard output" : options->output,
 		                      .signal_fd = monitor->signal_fd,
-		                      .events = profile->is_wanted ? &sampled : monitor->setup.plan->events,
+		                      .events = profile->is_wanted ? &sampled
+		                                : trigger          ? trigger->events
+		                                                   : monitor->setup.plan->events,
 		                      .settings = monitor->setup.settings,
 		                      .lens = profile->is_wanted ? &profile->lens : NULL,
-		                      .function = profile->function };
+		                      .function = profile->function,
+		                      .trigger = trigger };
 	struct report *report = report_open(&setup);
 	struct outcome outcome = { .ending = ENDED_BY_REQUEST };
 
@@ -172,6 +179,7 @@ static bool run_screen(struct monitor *monitor, int *exit_status, struct error *
 		                                                                 : FIRST_TABLE,
 		                      .sampling = monitor->setup.sampling,
 		                      .lens = options->profile.lens,
+		                      .trigger = monitor->setup.trigger.id ? &monitor->setup.trigger : NULL,
 		                      .words = options->words,
 		                      .scope = options->scope,
 		                      .signal_fd = monitor->signal_fd,
@@ -228,6 +236,9 @@ static bool run(struct monitor *monitor, bool on_screen, int *exit_status, struc
 	if (options->profile.is_wanted && !setup_sampling(&monitor->setup, options, on_screen, err))
 		return false;
 	if ((on_screen || !options->profile.is_wanted) && !setup_plan(&monitor->setup, options, err))
+		return false;
+	if ((options->calls.is_wanted || options->calls.every) &&
+	    !setup_trigger(&monitor->setup, options, on_screen, err))
 		return false;
 	return (on_screen ? run_screen : run_report)(monitor, exit_status, err);
 }

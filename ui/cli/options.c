@@ -10,6 +10,7 @@
 #include "src/base/clock.h"
 #include "src/base/quantity.h"
 #include "src/base/text.h"
+#include "ui/cli/calls_options.h"
 #include "ui/cli/profile_options.h"
 
 static bool set_target(struct options *options, enum target_kind kind, struct error *err)
@@ -89,6 +90,7 @@ static bool apply_cpu(struct options *options, const char *argument, struct erro
 
 static bool apply_follow(struct options *options, const char *argument, struct error *err)
 {
+	options->names_follow = true;
 	options->target.follow_exact = strcasecmp(argument, "exact") == 0;
 	return options->target.follow_exact || strcasecmp(argument, "async") == 0 ||
 	       error_usage(err, "'%s' is no way to follow; use async or exact", argument);
@@ -248,6 +250,13 @@ const struct option_type option_types[] = {
 	{ 0, "recent", NULL, "profile: the last seconds' samples, each interval", profile_options_recent },
 	{ 0, "inlined", NULL, "profile: count samples for inlined functions", profile_options_inlined },
 	{ 0, "function", "NAME", "profile: print its callers, callees and code too", profile_options_function },
+	{ 0, "until", "FUNCTION", "calls: measure up to its entry, not to the return", calls_options_until },
+	{ 0, "skip", "N", "calls: pass over the first N of each thread", calls_options_skip },
+	{ 0, "limit", "N", "calls: measure at most N in each thread", calls_options_limit },
+	{ 0, "slower-than", "TIME", "calls: list only those that take this long", calls_options_slower_than },
+	{ 0, "summary", NULL, "calls: print only the totals", calls_options_summary },
+	{ 0, "probe", "HOW", "calls: auto, breakpoint or uprobe", calls_options_probe },
+	{ 0, "every", "EVENT=N", "a row each time a thread has used N of the event", calls_options_every },
 	{ 'h', "help", NULL, "show this help", apply_help },
 	{ 'V', "version", NULL, "show the version", apply_version },
 	{ 0 },
@@ -286,6 +295,34 @@ static bool apply_option(struct options *options, int code, const char *word, st
 	       (type->apply != apply_metric && error_usage(err, "%.*s: %s", length, shown, err->message));
 }
 
+/* One that is no option. */
+static bool take_word(struct options *options, const char *word, struct error *err)
+{
+	if (options->browses)
+		text_append(options->words, sizeof options->words, "%s%s", *options->words ? " " : "", word);
+	else if (options->calls.is_wanted)
+		return calls_options_function(options, word, err);
+	else if (options->profile.is_wanted)
+		return error_usage(err,
+		                   "'%s' is no target; profile a running program with -p %s, or start it with -- %s",
+		                   word, word, word);
+	else if (strcmp(word, "profile") == 0 && options->job != JOB_DOCTOR)
+		options->profile.is_wanted = true;
+	else if (strcmp(word, "calls") == 0 && options->job != JOB_DOCTOR)
+		options->calls.is_wanted = true;
+	else if (strcmp(word, "events") == 0 && options->job != JOB_DOCTOR)
+		options->browses = true;
+	else if (strcmp(word, "doctor") == 0 && options->job == JOB_MONITOR)
+		options->job = JOB_DOCTOR;
+	else if (strcmp(word, "list") == 0)
+		return error_usage(err, "unknown command 'list'; pfmtop events lists the events");
+	else
+		return error_usage(err,
+		                   "unknown command '%s'; watch a running program with -p %s, or start it with -- %s",
+		                   word, word, word);
+	return true;
+}
+
 static bool parse_options(struct options *options, int argc, char **argv, struct error *err)
 {
 	struct option long_options[COUNT_OF(option_types)] = { 0 };
@@ -310,28 +347,10 @@ static bool parse_options(struct options *options, int argc, char **argv, struct
 			options->target.command = argv + optind;
 			return (optind < argc || error_usage(err, "no command follows --; write pfmtop -- COMMAND")) &&
 			       set_target(options, TARGET_COMMAND, err);
-		} else if (options->browses) {
-			text_append(options->words, sizeof options->words, "%s%s", *options->words ? " " : "", word);
+		} else if (take_word(options, word, err)) {
 			optind++;
-		} else if (options->profile.is_wanted) {
-			return error_usage(
-				err, "'%s' is no target; profile a running program with -p %s, or start it with -- %s",
-				word, word, word);
-		} else if (strcmp(word, "profile") == 0 && options->job != JOB_DOCTOR) {
-			options->profile.is_wanted = true;
-			optind++;
-		} else if (strcmp(word, "events") == 0 && options->job != JOB_DOCTOR) {
-			options->browses = true;
-			optind++;
-		} else if (strcmp(word, "doctor") == 0 && options->job == JOB_MONITOR) {
-			options->job = JOB_DOCTOR;
-			optind++;
-		} else if (strcmp(word, "list") == 0) {
-			return error_usage(err, "unknown command 'list'; pfmtop events lists the events");
 		} else {
-			return error_usage(
-				err, "unknown command '%s'; watch a running program with -p %s, or start it with -- %s",
-				word, word, word);
+			return false;
 		}
 	}
 	return true;
@@ -352,7 +371,7 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
 		                   sizeof options->words - 2);
 	if (options->job == JOB_DOCTOR && (options->target.kind != TARGET_ALL || options->format == &csv_format))
 		return error_usage(err, "doctor takes no target and prints text or json; run pfmtop doctor");
-	return options->job == JOB_HELP || profile_options_finish(options, err);
+	return options->job == JOB_HELP || (profile_options_finish(options, err) && calls_options_finish(options, err));
 }
 
 void options_free(struct options *options)

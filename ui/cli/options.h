@@ -23,17 +23,27 @@ struct profile_options {
 	const char *function; /* Or NULL. */
 };
 
+struct calls_options {
+	bool is_wanted; /* pfmtop calls */
+	const char *every; /* Or NULL. */
+	const char *function_option,
+		*listing_option; /* The first that only calls take, and that slices take too; or NULL. */
+	struct trigger trigger; /* Still without its events. */
+	bool is_summary;
+};
+
 struct options {
 	enum job job;
 	struct target target;
 	struct timing timing; /* Its interval is 0 unless given. */
 	struct choice choice; /* From -e and -m. */
 	const char *set, *sort, *config; /* Or NULL. */
-	bool threads, hide_idle, batch;
+	bool threads, hide_idle, batch, names_follow;
 	bool browses, lists_sets; /* pfmtop events, and what follows here. */
 	char words[EVENT_NAME_SIZE];
 	struct catalog_scope scope;
 	struct profile_options profile;
+	struct calls_options calls;
 	const struct format *format;
 	const char *output;
 };

@@ -20,20 +20,6 @@ static struct profile_options *given(struct options *options, const char *option
 	return &options->profile;
 }
 
-/* Its position among the names; -1, with an error, if it is none of them. */
-static int choose(const char *word, const char *const *names, int count, struct error *err)
-{
-	char listed[128] = "";
-
-	for (int i = 0; i < count; i++) {
-		if (strcasecmp(word, names[i]) == 0)
-			return i;
-		text_append(listed, sizeof listed, "%s%s", i == 0 ? "" : i + 1 < count ? ", " : " or ", names[i]);
-	}
-	error_usage(err, "'%s' is not among the choices; use %s", word, listed);
-	return -1;
-}
-
 bool profile_options_frequency(struct options *options, const char *argument, struct error *err)
 {
 	return quantity_parse_frequency(argument, &given(options, "-F")->sampling.frequency, err);
@@ -46,7 +32,7 @@ bool profile_options_period(struct options *options, const char *argument, struc
 
 bool profile_options_stacks(struct options *options, const char *argument, struct error *err)
 {
-	int chosen = choose(argument, sampling_stack_names, STACKS_COUNT, err);
+	int chosen = text_choose(argument, sampling_stack_names, STACKS_COUNT, err);
 
 	given(options, "--stacks")->sampling.stacks = (enum stack_method)chosen;
 	return chosen >= 0;
@@ -54,7 +40,7 @@ bool profile_options_stacks(struct options *options, const char *argument, struc
 
 bool profile_options_by(struct options *options, const char *argument, struct error *err)
 {
-	int chosen = choose(argument, lens_by_names, BY_COUNT, err);
+	int chosen = text_choose(argument, lens_by_names, BY_COUNT, err);
 
 	given(options, "--by")->lens.by = (enum row_by)chosen;
 	options->profile.sampling.with_data = chosen == BY_DATA;
@@ -72,7 +58,7 @@ bool profile_options_buffer(struct options *options, const char *argument, struc
 
 bool profile_options_on_full(struct options *options, const char *argument, struct error *err)
 {
-	int chosen = choose(argument, sampling_on_full_names, ON_FULL_COUNT, err);
+	int chosen = text_choose(argument, sampling_on_full_names, ON_FULL_COUNT, err);
 
 	given(options, "--on-full")->sampling.on_full = (enum on_full)chosen;
 	return chosen >= 0;
@@ -131,7 +117,7 @@ static bool take_order(struct options *options, struct error *err)
 
 	snprintf(order, sizeof order, "%s", options->sort ? options->sort : *orders);
 	order[strcspn(order, "%")] = '\0'; /* As in the column's title. */
-	int chosen = choose(order, orders, 2, err);
+	int chosen = text_choose(order, orders, 2, err);
 
 	options->profile.lens.by_total = chosen == 1;
 	options->sort = NULL;

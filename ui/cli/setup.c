@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "events/sampled.h"
+#include "events/triggered.h"
 #include "src/base/alloc.h"
 #include "src/base/text.h"
 #include "src/live/selection.h"
@@ -115,8 +116,18 @@ bool setup_sampling(struct setup *setup, const struct options *options, bool on_
 	                       &setup->resolver.notices, err);
 }
 
+bool setup_trigger(struct setup *setup, const struct options *options, bool on_screen, struct error *err)
+{
+	setup->trigger = options->calls.trigger;
+	setup->trigger.id = 1;
+	setup->trigger.lists = !on_screen && !options->calls.is_summary;
+	return triggered_resolve(&setup->resolver, setup->plan->events, options->calls.every, &setup->trigger,
+	                         &setup->resolver.notices, err);
+}
+
 void setup_free(struct setup *setup)
 {
+	event_list_release(setup->trigger.events);
 	plan_free(setup->plan);
 	resolver_free(&setup->resolver);
 	config_free(&setup->config);

@@ -12,6 +12,7 @@ struct setup {
 	struct plan *plan;
 	struct preferences preferences;
 	struct table_settings settings;
+	struct trigger trigger; /* Its id is 0 if there is none. */
 	struct sampling sampling; /* Complete only for pfmtop profile. */
 };
 
@@ -21,4 +22,6 @@ bool setup_begin(struct setup *setup, const struct options *options, bool on_scr
 bool setup_plan(struct setup *setup, const struct options *options, struct error *err);
 /* For pfmtop profile. */
 bool setup_sampling(struct setup *setup, const struct options *options, bool on_screen, struct error *err);
+/* After the plan, if the options ask for calls or slices. */
+bool setup_trigger(struct setup *setup, const struct options *options, bool on_screen, struct error *err);
 void setup_free(struct setup *setup);

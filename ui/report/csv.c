@@ -1,7 +1,8 @@
-/* CSV: the JSON records of tasks, of CPUs or of a profile, flattened under one header. */
+/* CSV: the JSON records of tasks, of CPUs, of a profile or of calls, flattened under one header. */
 #include <string.h>
 
 #include "src/base/text.h"
+#include "ui/report/call_records.h"
 #include "ui/report/cell.h"
 #include "ui/report/format.h"
 #include "ui/report/record.h"
@@ -60,8 +61,14 @@ static const char *const *fields_of(const struct page *page)
 		                                "cpu_pct",    "wait_pct", "blocked_pct", "cpu_ns",  "wait_ns",
 		                                "blocked_ns", NULL };
 	static const char *const of_cpus[] = { "type", "time", "interval", "cpu", "online", "cpu_pct", "cpu_ns", NULL };
+	static const char *const of_calls[] = {
+		"type",        "time",      "function", "pid",        "tid",     "name",       "n",
+		"depth",       "tail_call", "wall_ns",  "cpu_ns",     "entries", "exits",      "skipped",
+		"measured",    "abandoned", "open",     "past_limit", "lost",    "tail_calls", "changed_thread",
+		"wall_sum_ns", "min",       "p50",      "p99",        "max",     NULL
+	};
 
-	return page->settings->of_cpus ? of_cpus : of_tasks;
+	return page->trigger ? of_calls : page->settings->of_cpus ? of_cpus : of_tasks;
 }
 
 enum {
@@ -116,9 +123,8 @@ static void write_qualifiers(FILE *out, const struct event_list *events, json_t 
 	cell_write_text(out, scope);
 }
 
-static void write_line(FILE *out, const struct page *page, const struct line *line, enum mode mode)
+static void write_record(FILE *out, const struct page *page, json_t *record)
 {
-	json_t *record = record_for_line(line, page->settings, mode);
 	struct columns columns;
 
 	for (const char *const *field = fields_of(page); *field; field++)
@@ -136,6 +142,28 @@ static void write_line(FILE *out, const struct page *page, const struct line *li
 	json_decref(record);
 }
 
+static void write_line(FILE *out, const struct page *page, const struct line *line, enum mode mode)
+{
+	write_record(out, page, record_for_line(line, page->settings, mode));
+}
+
+static void write_call(FILE *out, const struct page *page, const struct call *call)
+{
+	write_record(out, page, call_records_call(page, call));
+}
+
+static void write_call_total(FILE *out, const struct page *page, json_t *record)
+{
+	json_object_update(record, json_object_get(record, "wall_ns"));
+	json_object_del(record, "wall_ns");
+	write_record(out, page, record);
+}
+
+static void write_call_totals(FILE *out, const struct page *page, const struct call_stats *stats, size_t function)
+{
+	call_records_totals(out, page, stats, function, write_call_total);
+}
+
 static void write_profile_record(FILE *out, json_t *record)
 {
 	for (const char *const *field = profile_fields; *field; field++) {
@@ -150,4 +178,9 @@ static void write_findings(FILE *out, const struct findings *findings)
 	findings_write_records(out, findings, write_profile_record);
 }
 
-const struct format csv_format = { "csv", .start = write_header, .line = write_line, .findings = write_findings };
+const struct format csv_format = { "csv",
+	                           .start = write_header,
+	                           .line = write_line,
+	                           .findings = write_findings,
+	                           .call = write_call,
+	                           .call_totals = write_call_totals };

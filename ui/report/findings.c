@@ -4,42 +4,29 @@
 #include <string.h>
 
 #include "src/base/alloc.h"
+#include "src/base/brief.h"
 #include "src/base/text.h"
-#include "ui/table/brief.h"
 
-static bool starts_with_name(const char *text, const char *name)
-{
-	const char *rest = text_after(text, name);
-
-	return rest && (!*rest || *rest == '(' || strcmp(rest, "<>") == 0 || text_after(rest, "<>("));
-}
-
-static bool is_called(const struct profile *profile, const struct symbol *symbol, const char *name, bool loosely)
+static int likeness_of(const struct profile *profile, const struct symbol *symbol, const char *name)
 {
 	const char *rest = text_after(name, profile->modules.items[symbol->module].name);
-	char brief[NAME_SIZE];
 
-	if (rest && rest[0] == ':' && rest[1] != ':')
-		name = rest + 1;
-	if (!loosely)
-		return starts_with_name(symbol->name, name);
-	brief_empty_brackets(symbol->name, brief, sizeof brief);
-	for (const char *at = brief; at; at = strstr(at, "::") ? strstr(at, "::") + 2 : NULL)
-		if (starts_with_name(at, name))
-			return true;
-	return false;
+	return brief_likeness(symbol->name, rest && rest[0] == ':' && rest[1] != ':' ? rest + 1 : name);
 }
 
 uint32_t findings_find_function(const struct profile *profile, const char *name)
 {
 	struct hotlist list = { 0 };
 	uint32_t found = 0;
+	int best = 0;
 
 	hotlist_build(&list, profile, &(struct lens){ .by_total = true });
-	for (int loosely = 0; loosely < 2; loosely++)
-		for (size_t i = 0; i < list.rows.count && !found; i++)
-			if (is_called(profile, list.rows.items[i].symbol, name, loosely))
-				found = (uint32_t)list.rows.items[i].key;
+	for (size_t i = 0; i < list.rows.count; i++) {
+		int likeness = likeness_of(profile, list.rows.items[i].symbol, name);
+
+		found = likeness > best ? (uint32_t)list.rows.items[i].key : found;
+		best = likeness > best ? likeness : best;
+	}
 	hotlist_free(&list);
 	return found;
 }

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "src/base/alloc.h"
+#include "src/base/brief.h"
 #include "src/base/text.h"
 #include "ui/report/findings.h"
-#include "ui/table/brief.h"
 #include "ui/table/caption.h"
 #include "ui/table/summary.h"
 

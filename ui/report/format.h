@@ -12,9 +12,11 @@ struct page {
 	const struct table_settings *settings;
 	bool has_threads;
 	bool is_profile; /* It has findings, and no lines. */
+	const struct trigger *trigger; /* Then it has calls, and no lines; or NULL. */
 };
 
-/* Only `findings` is required, and `line` for counts. Without `notice`, notices go to standard error. */
+/* Only `findings` is required, `line` for counts, and the last two for calls. Without `notice`, notices go to standard
+ * error. */
 struct format {
 	const char *name;
 	void (*start)(FILE *out, const struct page *page);
@@ -25,6 +27,10 @@ struct format {
 	/* `exit_status` is -1 while a started command is still running. */
 	void (*end)(FILE *out, const struct outcome *outcome, int exit_status);
 	void (*findings)(FILE *out, const struct findings *findings);
+	/* When a function is first probed; for each call that is listed; and at the end. */
+	void (*probe)(FILE *out, const struct page *page, const struct call_stats *stats, size_t function);
+	void (*call)(FILE *out, const struct page *page, const struct call *call);
+	void (*call_totals)(FILE *out, const struct page *page, const struct call_stats *stats, size_t function);
 };
 
 extern const struct format text_format, csv_format, json_format, folded_format;

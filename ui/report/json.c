@@ -2,6 +2,7 @@
 #include <sys/utsname.h>
 
 #include "src/base/clock.h"
+#include "ui/report/call_records.h"
 #include "ui/report/format.h"
 #include "ui/report/record.h"
 
@@ -54,4 +55,26 @@ static void write_findings(FILE *out, const struct findings *findings)
 	findings_write_records(out, findings, record_print);
 }
 
-const struct format json_format = { "json", write_start, write_notice, NULL, write_line, write_end, write_findings };
+static void write_probe(FILE *out, const struct page *page, const struct call_stats *stats, size_t function)
+{
+	if (!page->trigger->period)
+		record_print(out, call_records_probe(page, stats, function));
+}
+
+static void write_call_record(FILE *out, const struct page *page, json_t *record)
+{
+	record_print(out, record);
+}
+
+static void write_call(FILE *out, const struct page *page, const struct call *call)
+{
+	record_print(out, call_records_call(page, call));
+}
+
+static void write_call_totals(FILE *out, const struct page *page, const struct call_stats *stats, size_t function)
+{
+	call_records_totals(out, page, stats, function, write_call_record);
+}
+
+const struct format json_format = { "json",    write_start,    write_notice, NULL,       write_line,
+	                            write_end, write_findings, write_probe,  write_call, write_call_totals };

@@ -32,7 +32,7 @@ void record_print(FILE *out, json_t *record)
 	json_decref(record);
 }
 
-static json_t *number_or_null(struct count count, int decimals)
+json_t *record_count(struct count count, int decimals)
 {
 	if (!count_is_known(count))
 		return json_null();
@@ -57,8 +57,7 @@ static void add_fields(json_t *record, const struct line *line, unsigned places,
 		bool is_time = mode == MODE_TOTAL && type->total_name;
 		const char *name = is_time ? type->total_name : type->name;
 
-		json_object_set_new(record, name,
-		                    number_or_null(value, type->unit == UNIT_PERCENT && !is_time ? 3 : 0));
+		json_object_set_new(record, name, record_count(value, type->unit == UNIT_PERCENT && !is_time ? 3 : 0));
 		if (value.state == VALUE_ESTIMATED)
 			json_array_append_new(estimated, json_string(name));
 	}
@@ -76,7 +75,7 @@ static void add_counts(json_t *record, const struct line *line, const struct vec
 		struct count count = snapshot_count(line->row, SLOT_FIRST_EVENT + i, period);
 
 		json_object_set_new(counts, events->events[i].name,
-		                    number_or_null(count, events->events[i].scale > 0 ? 6 : 0));
+		                    record_count(count, events->events[i].scale > 0 ? 6 : 0));
 		if (count.state == VALUE_ESTIMATED)
 			json_object_set_new(coverage, events->events[i].name, json_real(count_coverage(count)));
 	}

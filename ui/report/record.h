@@ -11,6 +11,8 @@ json_t *record_for_line(const struct line *line, const struct table_settings *se
 
 /* A number rounded to `decimals`. */
 json_t *record_real(double number, int decimals);
+/* Likewise, or null if it is not known. */
+json_t *record_count(struct count count, int decimals);
 /* Of text from outside, made clean. */
 json_t *record_string(const char *text);
 /* Writes any JSON value, without a newline. */

@@ -1,6 +1,7 @@
 #include "ui/report/report.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
@@ -28,7 +29,8 @@ struct report {
 	struct profile *profile; /* The latest. */
 	struct code *code;
 	uint32_t function;
-	struct error refusal; /* Of the sampling, after --start-after. */
+	struct call_stats *call_stats; /* The latest. */
+	struct error refusal; /* That came after the start. */
 };
 
 struct report *report_open(const struct report_setup *setup)
@@ -37,7 +39,7 @@ struct report *report_open(const struct report_setup *setup)
 
 	report->setup = *setup;
 	report->page = (struct page){ setup->events, &report->setup.settings, setup->settings.listing != LIST_PROCESSES,
-		                      setup->lens != NULL };
+		                      setup->lens != NULL, setup->trigger };
 	sink_open(&report->sink, setup->fd, setup->destination, setup->signal_fd);
 	if (setup->format->start)
 		setup->format->start(report->sink.text, &report->page);
@@ -151,12 +153,49 @@ static bool ask_for_code(struct report *report, struct source *source)
 	return report->function;
 }
 
+static void take_call_stats(struct report *report, struct update *update)
+{
+	const struct format *format = report->setup.format;
+
+	for (size_t i = 0; format->probe && i < FUNCTION_LIMIT; i++)
+		if (update->call_stats->functions[i].pid &&
+		    !(report->call_stats && report->call_stats->functions[i].pid))
+			format->probe(report->sink.text, &report->page, update->call_stats, i);
+	calls_free_stats(report->call_stats);
+	report->call_stats = update->call_stats;
+	update->call_stats = NULL;
+}
+
+static void print_call_totals(struct report *report)
+{
+	const struct call_stats *stats = report->call_stats;
+	struct error unlisted;
+
+	for (size_t i = 0; i < stats->trigger.function_count; i++) {
+		const struct function_calls *calls = &stats->functions[i];
+
+		if (calls->pid)
+			report->setup.format->call_totals(report->sink.text, &report->page, stats, i);
+		else if (!*report->refusal.message)
+			error_set(&report->refusal, "cannot measure %s: %s", stats->trigger.functions[i],
+			          *calls->refusal.message ? calls->refusal.message
+			                                  : "no process was there for long enough; start it under "
+			                                    "pfmtop, with --follow exact");
+	}
+	error_set(&unlisted,
+	          "%" PRIu64 " %s are in the totals but not listed, as the output was too slow; use --slower-than or "
+	                     "--summary, or -o FILE",
+	          stats->unlisted, trigger_noun(&stats->trigger));
+	if (stats->unlisted)
+		report_notice(report, unlisted.message);
+}
+
 /* False at the end. */
 static bool take_update(struct report *report, struct source *source, struct update *update, struct outcome *outcome)
 {
 	if (update->kind == UPDATE_NOTICE) {
 		report_notice(report, update->message);
-	} else if (update->kind == UPDATE_SNAPSHOT && !report->setup.lens) {
+	} else if (update->kind == UPDATE_SNAPSHOT && !report->setup.lens && !report->setup.trigger) {
 		if (report->latest)
 			keep_final_totals(report);
 		snapshot_release(report->latest);
@@ -167,7 +206,12 @@ static bool take_update(struct report *report, struct source *source, struct upd
 		report->profile = profile_retain(update->profile);
 		if (report->setup.lens->recent && report->profile->status.is_running)
 			print_findings(report, true);
-	} else if (update->kind == UPDATE_SAMPLING_REFUSED) {
+	} else if (update->kind == UPDATE_CALL_STATS) {
+		take_call_stats(report, update);
+	} else if (update->kind == UPDATE_CALLS) {
+		for (size_t i = 0; i < update->calls->calls.count; i++)
+			report->setup.format->call(report->sink.text, &report->page, &update->calls->calls.items[i]);
+	} else if (update->kind == UPDATE_SAMPLING_REFUSED || update->kind == UPDATE_TRIGGER_REFUSED) {
 		error_set(&report->refusal, "%s", update->message);
 		source->send(source, &(struct command){ .kind = COMMAND_STOP });
 	} else if (update->kind == UPDATE_CODE) {
@@ -187,6 +231,8 @@ static void print_ending(struct report *report)
 		return;
 	if (report->profile)
 		print_profile(report);
+	else if (report->call_stats)
+		print_call_totals(report);
 	else if (report->latest)
 		print_totals(report);
 	else
@@ -212,8 +258,8 @@ int report_follow(struct report *report, struct source *source, struct outcome *
 			report->sink.failure = waits[2].revents & POLLNVAL ? EBADF : EPIPE;
 		int signal = waits[1].revents ? signals_take(waits[1].fd) : 0;
 
-		/* The naming of samples may be stuck on a file system that does not answer. */
-		if (signal && stop_signal && report->setup.lens)
+		/* Reading a binary may be stuck on a file system that does not answer. */
+		if (signal && stop_signal && (report->setup.lens || report->setup.trigger))
 			break;
 		if (signal) {
 			source->send(source, &(struct command){ .kind = COMMAND_STOP,
@@ -247,6 +293,7 @@ bool report_close(struct report *report, const struct outcome *outcome, int exit
 	snapshot_release(report->latest);
 	profile_release(report->profile);
 	code_free(report->code);
+	calls_free_stats(report->call_stats);
 	table_free(&report->table);
 	free(report);
 	return written;

@@ -15,6 +15,7 @@ struct report_setup {
 	struct table_settings settings;
 	const struct lens *lens; /* For a report of a profile, which prints no counts; otherwise NULL. */
 	const char *function; /* To print in full there; or NULL. */
+	const struct trigger *trigger; /* For a report of calls or slices; otherwise NULL. */
 };
 
 struct report *report_open(const struct report_setup *setup);

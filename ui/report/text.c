@@ -1,5 +1,6 @@
 /* Plain text: a table for each interval, and one of exact totals. */
 #include "src/base/text.h"
+#include "ui/report/call_text.h"
 #include "ui/report/format.h"
 
 enum {
@@ -80,5 +81,7 @@ static void write_line(FILE *out, const struct page *page, const struct line *li
 	}
 }
 
-const struct format text_format = { "text", .heading = write_heading, .line = write_line,
-	                            .findings = findings_write_text };
+const struct format text_format = {
+	"text",          .heading = write_heading, .line = write_line, .findings = findings_write_text,
+	call_text_probe, call_text_call,           call_text_totals
+};

@@ -10,6 +10,7 @@
 #include "ui/screen/navigate.h"
 #include "ui/screen/prompts.h"
 #include "ui/screen/requests.h"
+#include "ui/screen/triggers.h"
 #include "ui/screen/view.h"
 
 static void type(struct screen *screen, int key)
@@ -44,6 +45,7 @@ enum {
 	FLAME = 1 << VIEW_FLAME,
 	CODE = 1 << VIEW_CODE,
 	SAMPLES = PROFILE | FUNCTION | FLAME | CODE,
+	CALLS = 1 << VIEW_CALLS,
 	EVENTS = 1 << VIEW_EVENTS,
 	OPTIONS = 1 << VIEW_OPTIONS,
 	PICKERS = 1 << VIEW_SETS | 1 << VIEW_PMUS,
@@ -92,6 +94,25 @@ const struct action actions[] = {
 	  "profile: annotate the function's source",
 	  .label = "annotate" },
 	{ { 'f' }, PROFILE | FUNCTION, drill_flame, "f", "profile: the flame graph", .label = "flame" },
+	{ { 't' },
+	  SAMPLES,
+	  triggers_on_selection,
+	  "t",
+	  "profile: measure each call of the function",
+	  .label = "each call" },
+	{ { 'b' },
+	  CALLS,
+	  triggers_next_listing,
+	  "b",
+	  "calls: list the slowest, the latest or the threads",
+	  .label = "slowest/latest/threads" },
+	{ { 't' },
+	  CALLS | FIGURES,
+	  prompts_ask_function,
+	  "t",
+	  "name functions, and measure each of their calls",
+	  "function",
+	  .unlabelled_views = FIGURES },
 	{ { 'b' }, PROFILE, adjust_lens, "b", "profile: by function, module, line or thread", .label = "by" },
 	{ { 'i', '\r', '\n', SPECIAL(KEY_ENTER) }, CODE, navigate_choose, "i", .label = "instructions" },
 	{ { 'n' }, CODE, type, "n", "profile: the next hottest line (i: instructions)", .label = "next hottest" },
@@ -110,7 +131,7 @@ const struct action actions[] = {
 	  "Tab Shift-Tab",
 	  "next and previous view",
 	  "next view",
-	  .unlabelled_views = FIGURES | MENUS | SAMPLES },
+	  .unlabelled_views = FIGURES | MENUS | SAMPLES | CALLS },
 	{ { 'e' }, PROFILE, navigate_to_menu, "e", .label = "event" },
 	{ { '/' }, FLAME, prompts_ask_filter, "/", .label = "search" },
 	{ { '/' },
@@ -178,6 +199,8 @@ const struct action actions[] = {
 	{ { '<', '>' }, PROFILE, adjust_lens, "< >", .label = "sort" },
 	{ { 'x' }, PROFILE, requests_end, "x", .help = "profile: end sampling, and keep the figures" },
 	{ { 'z' }, PROFILE, .run = requests_zero },
+	{ { 'z', 'r' }, CALLS, triggers_restart, "z", "calls: begin anew", .label = "anew" },
+	{ { 'x' }, CALLS, triggers_end, "x", "calls: remove the probes, and keep the figures", .label = "end" },
 	{ { 'H' }, TASKS, adjust_threads, "H", "show threads under their processes", .label = "threads" },
 	{ { ' ' },
 	  ALL & ~MENUS,

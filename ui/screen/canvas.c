@@ -104,3 +104,22 @@ void canvas_wrap(const char *text, int width, int indent, struct vector *lines)
 		text += length + strspn(text + length, " ");
 	}
 }
+
+int canvas_flow(const struct canvas *canvas, struct area area, attr_t first_style, struct vector *phrases)
+{
+	const int gap = 3;
+	int lines = 1;
+	int x = 1;
+
+	VECTOR_EACH (const char, phrase, phrases) {
+		if (x > 1 && x + text_width(phrase) >= COLS) {
+			lines++;
+			x = 1;
+		}
+		if (lines <= area.height)
+			canvas_put(canvas, area.top + lines - 1, x, phrase_index ? A_NORMAL : first_style, phrase);
+		x += text_width(phrase) + gap;
+	}
+	vector_free_items(phrases);
+	return lines;
+}

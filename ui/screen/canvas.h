@@ -31,3 +31,5 @@ void canvas_fill(int y, attr_t style);
 
 /* Adds to `lines` copies of the pieces of `text`, broken at spaces to fit `width`. Later pieces are indented. */
 void canvas_wrap(const char *text, int width, int indent, struct vector *lines);
+/* Draws phrases side by side, as many lines of them as the area has, and frees them. Returns how many they take. */
+int canvas_flow(const struct canvas *canvas, struct area area, attr_t first_style, struct vector *phrases);

@@ -30,7 +30,7 @@ static void draw_title(const struct screen *screen, const struct snapshot *snaps
 
 	number_format_clock(clock, snapshot ? snapshot->time : clock_unix_seconds());
 	number_format(interval, (double)screen->setup.preferences.interval_ns, UNIT_TIME);
-	if (screen->setup.plan->choice.set && !state_is_of_profile(screen->view))
+	if (screen->setup.plan->choice.set && !state_is_of_profile(screen->view) && screen->view != VIEW_CALLS)
 		text_append(set, sizeof set, "set: %s", screen->setup.plan->choice.set->name);
 	if (state_is_of_profile(screen->view) && screen->profiler.lens.credits_inlined)
 		text_append(set, sizeof set, "inlined apart");
@@ -38,9 +38,10 @@ static void draw_title(const struct screen *screen, const struct snapshot *snaps
 
 	x = canvas_put_until(canvas, 0, x, x + (COLS > 84 ? COLS - 70 : 14), A_NORMAL, screen->host);
 	canvas_print(canvas, 0, x, A_NORMAL, "  %s  every %s  %s  %s", clock, interval,
-	             !state_is_of_profile(screen->view) ? modes[screen->setup.settings.mode]
-	             : screen->profiler.lens.recent     ? "recent samples"
-	                                                : "all samples",
+	             screen->view == VIEW_CALLS           ? "since the probes began"
+	             : !state_is_of_profile(screen->view) ? modes[screen->setup.settings.mode]
+	             : screen->profiler.lens.recent       ? "recent samples"
+	                                                  : "all samples",
 	             set);
 }
 
@@ -109,17 +110,21 @@ static const struct row *opened(const struct screen *screen, bool row)
 	return applies ? snapshot_find(screen->last_sighting, key) : NULL;
 }
 
+static void describe_focus(const struct task *focus, char *text, size_t size)
+{
+	if (focus->serial)
+		text_append(text, size, focus->pid ? " > %s (%d)" : " > %s", focus->name,
+		            focus->kind == ROW_THREAD ? focus->tid : focus->pid);
+}
+
 /* What is sampled, and the part of it that is shown. */
 static void describe_samples(const struct profiler *profiler, char *text, size_t size)
 {
-	const struct task *focus = &profiler->asked.sampling.focus;
 	const struct lens *lens = &profiler->lens;
 	const struct profile *profile = profiler->shown;
 	const char *task = NULL;
 
-	if (focus->serial)
-		text_append(text, size, focus->pid ? " > %s (%d)" : " > %s", focus->name,
-		            focus->kind == ROW_THREAD ? focus->tid : focus->pid);
+	describe_focus(&profiler->asked.sampling.focus, text, size);
 	for (size_t i = 0; profile && lens->only_pid && i < profile->symbols.count; i++) {
 		const struct symbol *symbol = &profile->symbols.items[i];
 
@@ -144,6 +149,8 @@ static void describe_place(const struct screen *screen, char *text, size_t size)
 	describe_target(screen->setup.target, text, size);
 	if (state_is_of_profile(screen->view))
 		describe_samples(&screen->profiler, text, size);
+	if (screen->view == VIEW_CALLS)
+		describe_focus(&screen->caller.asked.focus, text, size);
 	if (process && process != row)
 		text_append(text, size, " > %s (%d)", process->task.name, process->task.pid);
 	if (row)
@@ -176,6 +183,8 @@ static void tab_title(const struct screen *screen, enum view_id view, char title
 	stpcpy(title, titles[view] ? titles[view] : screen->setup.settings.of_cpus ? "CPUs" : "Tasks");
 	if (state_is_of_profile(view))
 		stpcpy(title, screen->profiler.asked.cause != CAUSE_NONE ? "Profile (on)" : "Profile");
+	if (view == VIEW_CALLS)
+		stpcpy(title, screen->caller.is_on ? "Calls (on)" : "Calls");
 	if (view == VIEW_OUTPUT && written)
 		text_append(title, NUMBER_SIZE, " (%s)", lines);
 }
@@ -200,7 +209,8 @@ static void draw_tabs(const struct screen *screen, const struct snapshot *snapsh
 	describe_place(screen, place, sizeof place);
 	unsigned threads = process ? process->process->threads : snapshot ? snapshot->threads : 0;
 
-	if (threads > 0 && screen->view != VIEW_DETAIL && !state_is_of_profile(screen->view))
+	if (threads > 0 && screen->view != VIEW_DETAIL && screen->view != VIEW_CALLS &&
+	    !state_is_of_profile(screen->view))
 		text_append(counted, sizeof counted, "%u of %u threads counted",
 		            process ? process->process->threads_counted : snapshot->threads_counted, threads);
 	if (canvas_put(canvas, TABS_Y, x, A_NORMAL, last_steps(place, COLS - x)) + text_width(counted) < COLS - 2)
@@ -222,6 +232,9 @@ static void describe_state(const struct screen *screen, char *text, size_t size)
 		            basename(screen->setup.target->command[0]), screen->outcome.exit_status);
 	else if (screen->has_ended)
 		text_append(text, size, "the target has exited; these figures are final; q quits");
+	else if (screen->view == VIEW_CALLS && screen->caller.shown && !screen->caller.is_on &&
+	         !*screen->caller.refusal.message)
+		text_append(text, size, "the probes are gone; z begins anew");
 	else if (profile && !profile->status.is_running)
 		text_append(text, size, "sampling has ended; r starts a new profile");
 	else if (profile && profile->status.places_stopped)
@@ -237,7 +250,8 @@ static void describe_state(const struct screen *screen, char *text, size_t size)
 
 static void describe_limits(const struct screen *screen, char *text, size_t size)
 {
-	snprintf(text, size, "%s", state_is_of_profile(screen->view) ? "" : screen->setup.plan->limits);
+	snprintf(text, size, "%s",
+	         state_is_of_profile(screen->view) || screen->view == VIEW_CALLS ? "" : screen->setup.plan->limits);
 	if (*text)
 		text_append(text, size, "; see pfmtop doctor");
 }

@@ -4,6 +4,7 @@
 #include "ui/screen/drill.h"
 #include "ui/screen/keys.h"
 #include "ui/screen/requests.h"
+#include "ui/screen/triggers.h"
 #include "ui/screen/view.h"
 
 void navigate_move(struct screen *screen, int key)
@@ -44,6 +45,8 @@ void navigate_back(struct screen *screen, int key)
 
 	if (state_is_of_profile(screen->view))
 		drill_back(screen, key);
+	else if (screen->view == VIEW_CALLS)
+		triggers_leave(screen);
 	else if (screen->view > VIEW_DETAIL)
 		state_show(screen, screen->view > VIEW_EVENTS                           ? VIEW_EVENTS
 		                   : screen->picks_sampled || screen->view == VIEW_HELP ? screen->home_view

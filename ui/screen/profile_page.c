@@ -3,14 +3,13 @@
 #include <string.h>
 
 #include "src/base/alloc.h"
+#include "src/base/brief.h"
 #include "src/base/text.h"
 #include "ui/screen/chart.h"
-#include "ui/table/brief.h"
 #include "ui/table/summary.h"
 
 enum {
 	AMOUNT_WIDTH = 8,
-	PHRASE_GAP = 3,
 	SHORTEST_WITH_BUFFERS = 12,
 };
 
@@ -34,24 +33,12 @@ static int flow_summary(const struct screen *screen, bool draws)
 {
 	const struct profile *profile = screen->profiler.shown;
 	struct vector phrases = { 0 };
-	int lines = 1;
-	int x = 1;
 
 	summary_of_samples(profile, &phrases);
 	if (screen->body.height >= SHORTEST_WITH_BUFFERS)
 		summary_of_buffers(profile, &phrases);
-	VECTOR_EACH (const char, phrase, &phrases) {
-		if (x > 1 && x + text_width(phrase) >= COLS) {
-			lines++;
-			x = 1;
-		}
-		if (draws && lines <= screen->body.height)
-			canvas_put(&screen->canvas, screen->body.top + lines - 1, x, phrase_index ? A_NORMAL : A_BOLD,
-			           phrase);
-		x += text_width(phrase) + PHRASE_GAP;
-	}
-	vector_free_items(&phrases);
-	return lines;
+	return canvas_flow(&screen->canvas, (struct area){ screen->body.top, draws ? screen->body.height : 0 }, A_BOLD,
+	                   &phrases);
 }
 
 struct area profile_page_area(const struct screen *screen)

@@ -9,6 +9,7 @@
 #include "ui/screen/changes.h"
 #include "ui/screen/keys.h"
 #include "ui/screen/requests.h"
+#include "ui/screen/triggers.h"
 
 static void ask(struct screen *screen, const char *question, void (*answer)(struct screen *, const char *))
 {
@@ -99,6 +100,11 @@ void prompts_ask_rate(struct screen *screen, int key)
 		    screen->profiler.asked.sampling.event.is_clock ? "nanoseconds between samples:"
 		                                                   : "events between samples:",
 		    set_period);
+}
+
+void prompts_ask_function(struct screen *screen, int key)
+{
+	ask(screen, "measure each call of:", triggers_on_names);
 }
 
 static void add_metric(struct screen *screen, const char *text)

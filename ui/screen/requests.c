@@ -242,7 +242,7 @@ void requests_take_update(struct screen *screen, struct update *update)
 	struct profiler *profiler = &screen->profiler;
 	unsigned id = profiler->asked.sampling.id;
 
-	if (update->kind == UPDATE_SAMPLING_REFUSED && update->sampling_id == id) {
+	if (update->kind == UPDATE_SAMPLING_REFUSED && update->request_id == id) {
 		take_refusal(screen, update);
 	} else if (update->profile && update->profile->sampling.id == id) {
 		profile_release(profiler->latest);

@@ -18,6 +18,7 @@
 #include "ui/screen/input.h"
 #include "ui/screen/requests.h"
 #include "ui/screen/terminal.h"
+#include "ui/screen/triggers.h"
 #include "ui/screen/view.h"
 
 /* A flood of output is shown this often, and no more. */
@@ -48,6 +49,7 @@ static void follow_selection(struct screen *screen)
 
 static void draw(struct screen *screen)
 {
+	triggers_follow_plan(screen);
 	int top = header_height(screen);
 
 	screen->body = (struct area){ top, LINES - top > FOOTER_HEIGHT ? LINES - top - FOOTER_HEIGHT : 0 };
@@ -88,6 +90,11 @@ static void take_update(struct screen *screen, struct update *update, int stop_s
 	case UPDATE_SAMPLING_REFUSED:
 	case UPDATE_CODE:
 		requests_take_update(screen, update);
+		break;
+	case UPDATE_CALL_STATS:
+	case UPDATE_CALLS:
+	case UPDATE_TRIGGER_REFUSED:
+		triggers_take_update(screen, update);
 		break;
 	case UPDATE_END:
 		screen->has_ended = true;
@@ -193,6 +200,7 @@ static void free_screen(struct screen *screen)
 	plan_free(screen->fallback);
 	browser_free(&screen->browser);
 	profiler_free(&screen->profiler);
+	triggers_free(&screen->caller);
 	vector_free_items(&screen->set_refusals);
 	vector_free_items(&screen->notices);
 	transcript_free(&screen->transcript);
@@ -214,6 +222,8 @@ static void open_first_view(struct screen *screen)
 		screen->profiler.last_id = setup->sampling.id;
 		state_show(screen, VIEW_PROFILE);
 	}
+	if (setup->trigger)
+		triggers_adopt(screen, setup->trigger);
 	if (setup->first_view == FIRST_TABLE || setup->first_view == FIRST_PROFILE)
 		return;
 	state_show(screen, setup->first_view == FIRST_SETS ? VIEW_SETS : VIEW_EVENTS);

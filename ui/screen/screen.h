@@ -27,6 +27,7 @@ struct screen_setup {
 	enum first_view first_view;
 	struct sampling sampling; /* What the source samples, if it starts with the profile. */
 	struct lens lens;
+	const struct trigger *trigger; /* What the source measures, if it starts with the calls; or NULL. */
 	const char *words; /* To search for there. */
 	struct catalog_scope scope;
 	int signal_fd;

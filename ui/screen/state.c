@@ -67,6 +67,7 @@ size_t state_tabs(const struct screen *screen, enum view_id tabs[VIEW_COUNT])
 
 	tabs[count++] = screen->task_view;
 	tabs[count++] = screen->profile_view;
+	tabs[count++] = VIEW_CALLS;
 	if (screen->setup.command)
 		tabs[count++] = VIEW_OUTPUT;
 	tabs[count++] = VIEW_EVENTS;
@@ -81,7 +82,7 @@ void state_show(struct screen *screen, enum view_id view)
 		screen->task_view = view;
 	if (state_is_of_profile(view))
 		screen->profile_view = view;
-	if (view <= VIEW_CODE)
+	if (view <= VIEW_CALLS)
 		screen->home_view = view;
 	screen->picks_sampled &= view >= VIEW_EVENTS;
 	state_track_opened(screen);

@@ -18,6 +18,7 @@ enum view_id {
 	VIEW_FUNCTION, /* Its callers, callees and lines. */
 	VIEW_FLAME,
 	VIEW_CODE,
+	VIEW_CALLS,
 	VIEW_OUTPUT,
 	VIEW_HELP,
 	VIEW_SETS,
@@ -42,6 +43,27 @@ struct cursor {
 	char column[COLUMN_TITLE_SIZE]; /* By name. */
 	size_t first_column;
 	char filter[FILTER_SIZE];
+};
+
+/* What the lower part of VIEW_CALLS lists. */
+enum call_listing {
+	LIST_SLOWEST,
+	LIST_LATEST,
+	LIST_BY_THREAD,
+	CALL_LISTING_COUNT,
+};
+
+/* The screen's side of a trigger. */
+struct caller {
+	struct trigger asked; /* Its events are not kept. */
+	bool is_on;
+	bool ends_on_leaving; /* A key began it, and not the command line. */
+	struct event_list *planned; /* Retained: the plan's events that it was made from. */
+	struct call_stats *latest, *shown; /* Owned, or NULL. The former waits to become the latter. */
+	struct error refusal;
+	size_t function;
+	enum call_listing listing;
+	enum view_id parent;
 };
 
 struct screen;
@@ -71,13 +93,14 @@ struct screen {
 	uint64_t inspected_serial;
 	struct transcript transcript;
 	struct profiler profiler;
+	struct caller caller;
 	bool has_ended;
 	struct outcome outcome;
 
 	enum view_id view;
 	enum view_id task_view; /* The one up to VIEW_DETAIL that was shown last. */
 	enum view_id profile_view; /* Likewise, from VIEW_PROFILE to VIEW_CODE. */
-	enum view_id home_view; /* The later of those two, to which the other views return. */
+	enum view_id home_view; /* The latest of those two and VIEW_CALLS, to which the other views return. */
 	enum view_id detail_parent, code_parent;
 	bool picks_sampled; /* The catalog was opened from the profile, so that Enter samples too. */
 	struct row_key opened; /* The process of VIEW_THREADS and the row of VIEW_DETAIL. */

@@ -7,7 +7,7 @@ const struct view *view_of(const struct screen *screen)
 		[VIEW_OUTPUT] = &output_view, [VIEW_HELP] = &help_view,       [VIEW_CPUS] = &table_view,
 		[VIEW_SETS] = &sets_view,     [VIEW_EVENTS] = &events_view,   [VIEW_OPTIONS] = &options_view,
 		[VIEW_PMUS] = &pmus_view,     [VIEW_PROFILE] = &profile_view, [VIEW_FUNCTION] = &function_view,
-		[VIEW_FLAME] = &flame_view,   [VIEW_CODE] = &code_view,
+		[VIEW_FLAME] = &flame_view,   [VIEW_CODE] = &code_view,       [VIEW_CALLS] = &calls_view,
 	};
 
 	return views[screen->view];

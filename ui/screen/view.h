@@ -36,7 +36,7 @@ struct view {
 };
 
 extern const struct view table_view, detail_view, output_view, help_view;
-extern const struct view profile_view, function_view, flame_view, code_view;
+extern const struct view profile_view, function_view, flame_view, code_view, calls_view;
 extern const struct view sets_view, events_view, options_view, pmus_view;
 
 /* The action that samples the event that is selected in the catalog. */

@@ -2,9 +2,9 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "src/base/brief.h"
 #include "src/base/text.h"
 #include "ui/screen/profile_page.h"
-#include "ui/table/brief.h"
 
 enum {
 	TEXT_STEP = 8,

@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "src/base/brief.h"
 #include "src/base/text.h"
 #include "ui/screen/profile_page.h"
-#include "ui/table/brief.h"
 
 static const struct flame_node *node_at(const struct screen *screen, uint32_t node)
 {

@@ -7,6 +7,7 @@
 #include "ui/screen/view.h"
 
 #define PROFILE_PREFIX "profile: "
+#define CALLS_PREFIX "calls: "
 
 enum {
 	TERM_WIDTH = 19
@@ -27,14 +28,35 @@ static void add_heading(struct vector *lines, const char *heading)
 	vector_push(lines, alloc_string(heading));
 }
 
+/* Those whose help begins with this, or with NULL the others. */
+static void add_keys(struct vector *lines, const char *prefix)
+{
+	for (const struct action *action = actions; action->run; action++) {
+		const char *help = !action->help ? NULL : prefix ? text_after(action->help, prefix) : action->help;
+
+		if (help && (prefix || !(text_after(help, PROFILE_PREFIX) || text_after(help, CALLS_PREFIX))))
+			add_entry(lines, action->keys, help);
+	}
+}
+
+static void add_calls(struct vector *lines)
+{
+	add_heading(lines, "In the calls");
+	add_keys(lines, CALLS_PREFIX);
+	add_entry(lines, "probe floor", "what an empty function shows; it is part of every call");
+	add_entry(lines, "probes take", "their share of the time of the thread that they slow most");
+	add_entry(lines, "open", "calls that have not returned yet");
+	add_entry(lines, "abandoned", "calls that were left without a return, or met a loss");
+	add_entry(lines, "lost", "entries and exits whose records found no room");
+	add_entry(lines, "tail calls", "calls that left by a jump, and are measured up to it (>)");
+}
+
 static void add_profile(struct vector *lines)
 {
 	add_heading(lines, "In a profile");
 	add_entry(lines, "SELF%", "the share of the samples that fell in this very code");
 	add_entry(lines, "TOTAL%", "the same with all that it calls; > if callers are missing");
-	for (const struct action *action = actions; action->run; action++)
-		if (action->help && text_after(action->help, PROFILE_PREFIX))
-			add_entry(lines, action->keys, text_after(action->help, PROFILE_PREFIX));
+	add_keys(lines, PROFILE_PREFIX);
 	add_entry(lines, "MODULE+0x...", "a function without a name, by where it starts");
 	add_entry(lines, "lost, throttled", "samples that found no room; pauses that the kernel imposed");
 	add_entry(lines, "whole stacks", "those that were followed to the start of their thread");
@@ -49,12 +71,12 @@ static void compose(const struct screen *screen, struct vector *lines)
 	struct columns columns;
 	bool is_from_profile = state_is_of_profile(screen->home_view);
 
+	if (screen->home_view == VIEW_CALLS)
+		add_calls(lines);
 	if (is_from_profile)
 		add_profile(lines);
 	add_heading(lines, "Keys");
-	for (const struct action *action = actions; action->run; action++)
-		if (action->help && !text_after(action->help, PROFILE_PREFIX))
-			add_entry(lines, action->keys, action->help);
+	add_keys(lines, NULL);
 	add_entry(lines, "mouse", "select; click again to open; click a title to sort");
 	add_heading(lines, "Marks");
 	add_entry(lines, "~", "an estimate, scaled up from part of the time");
@@ -64,6 +86,8 @@ static void compose(const struct screen *screen, struct vector *lines)
 	add_entry(lines, ":u", "counted in user mode only");
 	if (!is_from_profile)
 		add_profile(lines);
+	if (screen->home_view != VIEW_CALLS)
+		add_calls(lines);
 	add_heading(lines, "Columns");
 	columns_make(&columns, screen->setup.plan->events, &screen->setup.plan->metrics,
 	             screen->setup.settings.of_cpus ? IN_CPUS : IN_PROCESSES | IN_THREADS);

@@ -1,8 +1,9 @@
-#include "ui/table/brief.h"
+#include "src/base/brief.h"
 
 #include <stdio.h>
 #include <string.h>
 
+#include "src/base/names.h"
 #include "src/base/text.h"
 
 /* How much of the text at `at` is an operator's name, whose signs are no brackets. */
@@ -54,4 +55,26 @@ void brief_name(const char *name, int width, char *brief, size_t size)
 	brief_empty_brackets(name, brief, size);
 	for (char *scope; text_width(brief) > width && *brief && (scope = strstr(brief + 1, "::"));)
 		memmove(brief, scope, strlen(scope) + 1);
+}
+
+static bool starts_with_name(const char *text, const char *name)
+{
+	const char *rest = text_after(text, name);
+
+	return rest && (!*rest || *rest == '(' || strcmp(rest, "<>") == 0 || text_after(rest, "<>("));
+}
+
+int brief_likeness(const char *name, const char *typed)
+{
+	char brief[NAME_SIZE];
+
+	if (strcmp(name, typed) == 0)
+		return 3;
+	brief_empty_brackets(name, brief, sizeof brief);
+	if (starts_with_name(name, typed) || starts_with_name(brief, typed))
+		return 2;
+	for (const char *scope = brief; (scope = strstr(scope, "::"));)
+		if (starts_with_name(scope += 2, typed))
+			return 1;
+	return 0;
 }

@@ -1,0 +1,24 @@
+/* Percentiles of any number of values, in bounded memory. Zeroed means empty. */
+#pragma once
+
+#include <stdint.h>
+
+enum {
+	OCTAVES = 65 /* Octave n has the values of n bits. */
+};
+
+/* Each is a value that was added. The two in the middle are within 0.8% of the true ones, and exact below 256. */
+struct spread {
+	uint64_t min, p50, p99, max;
+};
+
+struct distribution {
+	uint64_t count, min, max;
+	uint64_t counts[OCTAVES];
+	struct bucket *octaves[OCTAVES];
+};
+
+void distribution_add(struct distribution *distribution, uint64_t value);
+/* Zeroed if it is empty. */
+struct spread distribution_spread(const struct distribution *distribution);
+void distribution_free(struct distribution *distribution);

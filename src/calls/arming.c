@@ -1,0 +1,158 @@
+#include "src/calls/arming.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <unistd.h>
+
+#include "src/base/alloc.h"
+#include "src/kernel/diagnosis.h"
+
+enum {
+	LARGEST_BUFFER = 4 << 20,
+	LARGEST_BUFFER_OF_SLICES = 256 << 10,
+	MOST_UPROBES = 1024, /* The kernel closes them one by one, and we cannot exit until it has. */
+};
+
+static int try_method(struct arming *arming, enum probe_method method)
+{
+	if (!arming->was_tried[method])
+		arming->refusals[method] =
+			floor_measure(arming->trigger, method, &arming->floors[method], &arming->slow_fds);
+	arming->was_tried[method] = true;
+	return arming->refusals[method];
+}
+
+static bool explain(const struct arming *arming, enum probe_method method, int failure, struct error *why)
+{
+	const struct trigger *trigger = arming->trigger;
+
+	if (failure == ENOMEM)
+		return error_set(why, "locked memory is used up; raise ulimit -l, or measure fewer threads with -t");
+	if (trigger->period)
+		return diagnosis_no_samples(
+			&trigger->events->events[event_list_find(trigger->events, trigger->paced_id)], failure, why);
+	return diagnosis_no_probes(method == PROBE_UPROBE, failure, why);
+}
+
+bool arming_try(struct arming *arming, struct error *why)
+{
+	enum probe_method method = arming->trigger->method;
+	enum probe_method first = method == PROBE_AUTO ? PROBE_BREAKPOINT : method;
+
+	return arming->trigger->period || !try_method(arming, first) ||
+	       (method == PROBE_AUTO && !try_method(arming, PROBE_UPROBE)) ||
+	       explain(arming, first, arming->refusals[first], why);
+}
+
+/* 0 or an errno. */
+static int open_by(struct arming *arming, struct strand *strand, enum probe_method method, size_t claimants,
+                   bool at_exec)
+{
+	const struct sites *sites = &strand->host->sites;
+	size_t page_bytes = (size_t)getpagesize();
+	size_t share = lockable_left(arming->lockable) / 4 * 3 / claimants;
+	struct probes_setup setup = { arming->trigger,
+		                      method,
+		                      sites->places,
+		                      sites->count,
+		                      strand->task->tid,
+		                      arming->trigger->period ? LARGEST_BUFFER_OF_SLICES : LARGEST_BUFFER,
+		                      at_exec };
+
+	while (setup.buffer_bytes > share && setup.buffer_bytes > page_bytes)
+		setup.buffer_bytes /= 2;
+	/* The user's other programs may hold a part of what seems to be left. */
+	while (!(strand->probes = probes_open(&setup)) && errno == ENOMEM && setup.buffer_bytes > page_bytes)
+		setup.buffer_bytes /= 2;
+	if (!strand->probes)
+		return errno;
+	struct epoll_event interest = { .events = EPOLLIN, .data.u64 = arming->wake | (uint32_t)setup.tid };
+
+	epoll_ctl(arming->epoll_fd, EPOLL_CTL_ADD, probes_fd(strand->probes), &interest);
+	arming->lockable->for_samples += probes_locked_bytes(strand->probes);
+	arming->uprobes += method == PROBE_UPROBE ? sites->count : 0;
+	strand->method = strand->host->method = method;
+	strand->hits = 0;
+	strand->hits_since_ns = clock_now();
+	return 0;
+}
+
+static bool may_use_uprobes(struct arming *arming, const struct sites *sites, struct error *why)
+{
+	if (try_method(arming, PROBE_UPROBE))
+		return explain(arming, PROBE_UPROBE, arming->refusals[PROBE_UPROBE], why);
+	if (!sites->are_certain)
+		return error_set(why, "a uprobe would have to change bytes that may be data; use --probe breakpoint, "
+		                      "with --until if need be");
+	return arming->uprobes + sites->count <= MOST_UPROBES ||
+	       error_set(why, "at most %d uprobes are opened; measure fewer threads with -t", MOST_UPROBES);
+}
+
+bool arming_open(struct arming *arming, struct strand *strand, size_t claimants, bool at_exec, struct error *why)
+{
+	const struct trigger *trigger = arming->trigger;
+	const struct host *host = strand->host;
+	bool takes_breakpoints = trigger->period || (trigger->method != PROBE_UPROBE && host->method != PROBE_UPROBE &&
+	                                             !arming->refusals[PROBE_BREAKPOINT]);
+	int failure = takes_breakpoints ? open_by(arming, strand, trigger->period ? PROBE_AUTO : PROBE_BREAKPOINT,
+	                                          claimants, at_exec)
+	                                : 0;
+
+	if (takes_breakpoints && failure != ENOSPC)
+		return !failure || failure == ESRCH || explain(arming, PROBE_BREAKPOINT, failure, why);
+	if (trigger->method == PROBE_BREAKPOINT)
+		error_set(why, "the CPU has fewer free; use --probe uprobe as root");
+	if (trigger->method == PROBE_BREAKPOINT || !may_use_uprobes(arming, &host->sites, why))
+		return takes_breakpoints &&
+		       error_set(why,
+		                 "that takes %zu breakpoints, %s%s, or measure up to another function with --until",
+		                 host->sites.count,
+		                 trigger->method == PROBE_AUTO ? "the CPU has fewer free, and " : "and ", why->message);
+	failure = open_by(arming, strand, PROBE_UPROBE, claimants, at_exec);
+	return !failure || failure == ESRCH || explain(arming, PROBE_UPROBE, failure, why);
+}
+
+void arming_close(struct arming *arming, struct strand *strand, bool abandons)
+{
+	if (!strand->probes)
+		return;
+	host_finish(strand, &arming->spare, abandons);
+	epoll_ctl(arming->epoll_fd, EPOLL_CTL_DEL, probes_fd(strand->probes), NULL);
+	arming->lockable->for_samples -= probes_locked_bytes(strand->probes);
+	arming->uprobes -= strand->method == PROBE_UPROBE ? strand->host->sites.count : 0;
+	probes_close(strand->probes, &arming->slow_fds);
+	strand->probes = NULL;
+}
+
+struct closing {
+	struct job job;
+	struct id_list fds;
+};
+
+static void close_all(struct job *job, struct library *library)
+{
+	struct id_list *fds = &((struct closing *)job)->fds;
+
+	for (size_t i = 0; i < fds->count; i++)
+		close(fds->ids[i]);
+	fds->count = 0;
+}
+
+static void discard(struct job *job)
+{
+	close_all(job, NULL);
+	id_list_free(&((struct closing *)job)->fds);
+	free(job);
+}
+
+void arming_tidy(struct arming *arming)
+{
+	if (arming->slow_fds.count == 0)
+		return;
+	struct closing closing = { { close_all, discard }, arming->slow_fds };
+
+	arming->slow_fds = (struct id_list){ 0 };
+	analyser_run(arming->analyser, alloc_copy(&closing, sizeof closing), &(struct error){ 0 });
+}

@@ -1,0 +1,30 @@
+/* Opening and closing threads' probes: by which method, with how large a buffer, and why not. */
+#pragma once
+
+#include "src/calls/floor.h"
+#include "src/calls/host.h"
+#include "src/kernel/lockable.h"
+
+/* Set the first five; the rest starts as zeros. */
+struct arming {
+	const struct trigger *trigger;
+	struct analyser *analyser;
+	struct lockable *lockable;
+	int epoll_fd;
+	uint64_t wake; /* The upper half of its epoll data. The lower is a thread's id. */
+
+	bool was_tried[PROBE_COUNT];
+	int refusals[PROBE_COUNT];
+	struct floor floors[PROBE_COUNT];
+	size_t uprobes; /* That are open. */
+	struct id_list slow_fds;
+	struct ring_spare spare;
+};
+
+/* Whether any method that the request allows works on ourselves. */
+bool arming_try(struct arming *arming, struct error *why);
+/* `claimants` is among how many to share the memory. A thread that has gone is no failure, but gets no probes. */
+bool arming_open(struct arming *arming, struct strand *strand, size_t claimants, bool at_exec, struct error *why);
+void arming_close(struct arming *arming, struct strand *strand, bool abandons);
+/* Has the analyser's thread close the descriptors that are slow to close. */
+void arming_tidy(struct arming *arming);

@@ -1,0 +1,166 @@
+#include "src/calls/book.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/base/alloc.h"
+#include "src/model/source.h"
+
+enum {
+	CALLS_IN_A_LIST = 1024,
+	UNREAD_UPDATES = 160, /* About 50M of calls. */
+	MOST_ENDED_TRACKS = 2000,
+};
+
+void book_free(struct book *book)
+{
+	for (struct chapter *chapter = book->chapters; chapter < book->chapters + FUNCTION_LIMIT; chapter++) {
+		vector_free(&chapter->tracks);
+		free(chapter->summary.threads.items);
+		free(chapter->summary.slowest.calls.items);
+		free(chapter->summary.latest.calls.items);
+		for (size_t i = 0; i < AMOUNT_LIMIT; i++)
+			distribution_free(&chapter->amounts[i]);
+	}
+	calls_free_list(book->unsent);
+}
+
+struct track *book_open_track(struct book *book, size_t function, const struct task *task)
+{
+	struct track *track = alloc_zeroed(1, sizeof *track);
+
+	track->function = function;
+	track->total = (struct call_total){ task->pid, .tid = task->tid };
+	vector_push(&book->chapters[function].tracks, track);
+	return track;
+}
+
+static void add_total(struct function_calls *function, const struct track *track, bool is_listed)
+{
+	struct call_total total = track->total;
+
+	total.wall = distribution_spread(&track->wall);
+	calls_add_total(&function->all, &total);
+	if (is_listed)
+		ARRAY_PUSH(&function->threads, total);
+}
+
+void book_close_track(struct book *book, struct track *track)
+{
+	struct chapter *chapter = &book->chapters[track->function];
+
+	add_total(&chapter->summary, track, chapter->summary.threads.count < MOST_ENDED_TRACKS);
+	vector_remove(&chapter->tracks, track);
+	distribution_free(&track->wall);
+	free(track);
+}
+
+static void keep(struct chapter *chapter, const struct call *call)
+{
+	struct call_list *slowest = &chapter->summary.slowest;
+
+	if (slowest->calls.count < CALLS_KEPT) {
+		ARRAY_PUSH(&slowest->calls, *call);
+		ARRAY_PUSH(&chapter->summary.latest.calls, *call);
+	} else {
+		chapter->summary.latest.calls.items[chapter->next_latest++ % CALLS_KEPT] = *call;
+		if (call->amounts[AMOUNT_WALL] <= slowest->calls.items[chapter->fastest_kept].amounts[AMOUNT_WALL])
+			return;
+		slowest->calls.items[chapter->fastest_kept] = *call;
+	}
+	for (size_t i = 0; i < slowest->calls.count; i++)
+		if (slowest->calls.items[i].amounts[AMOUNT_WALL] <
+		    slowest->calls.items[chapter->fastest_kept].amounts[AMOUNT_WALL])
+			chapter->fastest_kept = i;
+}
+
+void book_add(struct book *book, struct track *track, const struct call *call)
+{
+	struct chapter *chapter = &book->chapters[track->function];
+	size_t amounts = call->changed_thread ? AMOUNT_WALL + 1 : calls_amount_count(book->trigger);
+
+	track->total.counts.measured++;
+	track->total.counts.partial += call->is_partial;
+	track->total.counts.changed_thread += call->changed_thread;
+	distribution_add(&track->wall, call->amounts[AMOUNT_WALL]);
+	for (size_t i = 0; i < amounts; i++) {
+		track->total.sums[i] += call->amounts[i];
+		distribution_add(&chapter->amounts[i], call->amounts[i]);
+	}
+	keep(chapter, call);
+	if (!book->trigger->lists || call->amounts[AMOUNT_WALL] < book->trigger->slower_than_ns)
+		return;
+	if (!book->unsent)
+		book->unsent = alloc_zeroed(1, sizeof *book->unsent);
+	ARRAY_PUSH(&book->unsent->calls, *call);
+	if (book->unsent->calls.count == CALLS_IN_A_LIST)
+		book_send_calls(book);
+}
+
+void book_send_calls(struct book *book)
+{
+	if (book->unsent && mailbox_backlog(book->updates) < UNREAD_UPDATES) {
+		mailbox_post(book->updates, alloc_copy(&(struct update){ UPDATE_CALLS, .calls = book->unsent },
+		                                       sizeof(struct update)));
+	} else if (book->unsent) {
+		book->unlisted += book->unsent->calls.count;
+		calls_free_list(book->unsent);
+	}
+	book->unsent = NULL;
+}
+
+static int compare_slowness(const void *first, const void *second)
+{
+	return ORDER(((const struct call *)second)->amounts[AMOUNT_WALL],
+	             ((const struct call *)first)->amounts[AMOUNT_WALL]);
+}
+
+static int compare_lateness(const void *first, const void *second)
+{
+	return ORDER(((const struct call *)second)->time, ((const struct call *)first)->time);
+}
+
+static int compare_threads(const void *first, const void *second)
+{
+	const struct call_total *a = first;
+	const struct call_total *b = second;
+
+	return a->counts.entries != b->counts.entries ? ORDER(b->counts.entries, a->counts.entries)
+	                                              : ORDER(a->tid, b->tid);
+}
+
+static struct call_list copy_sorted(const struct call_list *list, int (*compare)(const void *, const void *))
+{
+	struct call_list copy = { 0 };
+
+	for (size_t i = 0; i < list->calls.count; i++)
+		ARRAY_PUSH(&copy.calls, list->calls.items[i]);
+	ARRAY_SORT(&copy.calls, compare);
+	return copy;
+}
+
+static void summarise(const struct chapter *chapter, struct function_calls *function)
+{
+	*function = chapter->summary;
+	memset(&function->threads, 0, sizeof function->threads);
+	for (size_t i = 0; i < chapter->summary.threads.count; i++)
+		ARRAY_PUSH(&function->threads, chapter->summary.threads.items[i]);
+	VECTOR_EACH (const struct track, track, &chapter->tracks)
+		add_total(function, track, true);
+	ARRAY_SORT(&function->threads, compare_threads);
+	for (size_t i = 0; i < AMOUNT_LIMIT; i++)
+		function->spreads[i] = distribution_spread(&chapter->amounts[i]);
+	function->all.wall = function->spreads[AMOUNT_WALL];
+	memcpy(function->wall_octaves, chapter->amounts[AMOUNT_WALL].counts, sizeof function->wall_octaves);
+	function->slowest = copy_sorted(&chapter->summary.slowest, compare_slowness);
+	function->latest = copy_sorted(&chapter->summary.latest, compare_lateness);
+}
+
+void book_summarise(const struct book *book, struct call_stats *stats)
+{
+	stats->trigger = *book->trigger;
+	event_list_retain(stats->trigger.events);
+	stats->unlisted = book->unlisted;
+	for (size_t i = 0; i < book->trigger->function_count; i++)
+		summarise(&book->chapters[i], &stats->functions[i]);
+}

@@ -1,0 +1,105 @@
+#include "src/calls/floor.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <link.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "src/base/alloc.h"
+#include "src/base/clock.h"
+#include "src/kernel/registers.h"
+
+enum {
+	TURNS = 101,
+	BUFFER_BYTES = 4096,
+};
+
+/* Its first instruction is one that the kernel has to step, as most are, and cannot just emulate. */
+#ifdef __x86_64__
+#define EMPTY_BODY "test %eax, %eax\n"
+#else
+#define EMPTY_BODY "mov x9, x9\n"
+#endif
+#if defined(__x86_64__) || defined(__aarch64__)
+__asm__(".pushsection .text\n.balign 16\nfloor_empty:\n" EMPTY_BODY "floor_return:\nret\n.popsection");
+#else
+__asm__(".pushsection .text\nfloor_empty:\nfloor_return:\n.popsection");
+#endif
+void floor_empty(void) __attribute__((visibility("hidden")));
+void floor_return(void) __attribute__((visibility("hidden")));
+
+/* The program comes first. */
+static int find_offset(struct dl_phdr_info *program, size_t size, void *argument)
+{
+	struct probe_site *site = argument;
+
+	for (const ElfW(Phdr) *segment = program->dlpi_phdr; segment < program->dlpi_phdr + program->dlpi_phnum;
+	     segment++)
+		if (segment->p_type == PT_LOAD &&
+		    site->address - program->dlpi_addr - segment->p_vaddr < segment->p_filesz)
+			site->offset = site->address - program->dlpi_addr - segment->p_vaddr + segment->p_offset;
+	return 1;
+}
+
+/* The last distribution gets the time of the whole turn. */
+static void take_turn(struct probes *probes, size_t amounts, struct ring_spare *spare,
+                      struct distribution *distributions)
+{
+	uint64_t missed[PROBE_LIMIT];
+	struct hit hits[2];
+	uint64_t begin_ns = clock_now();
+
+	floor_empty();
+	distribution_add(&distributions[AMOUNT_LIMIT], clock_now() - begin_ns);
+	size_t left = probes_backlog(probes);
+
+	if (!probes_next(probes, spare, &left, &hits[0], missed) ||
+	    !probes_next(probes, spare, &left, &hits[1], missed))
+		return;
+	for (size_t i = 0; i < amounts; i++)
+		distribution_add(&distributions[i], clock_span(hits[0].amounts[i], hits[1].amounts[i]));
+}
+
+/* False if the probes never fired. */
+static bool measure(struct probes *probes, size_t amounts, struct floor *floor)
+{
+	struct distribution *distributions = alloc_zeroed(AMOUNT_LIMIT + 1, sizeof *distributions);
+	struct ring_spare *spare = alloc_zeroed(1, sizeof *spare);
+
+	for (int turn = 0; turn < TURNS; turn++)
+		take_turn(probes, amounts, spare, distributions);
+	bool has_fired = distributions->count > 0;
+
+	floor->hit_ns = distribution_spread(&distributions[AMOUNT_LIMIT]).p50 / 2;
+	for (size_t i = 0; i < AMOUNT_LIMIT; i++)
+		floor->median.amounts[i] = distribution_spread(&distributions[i]).p50;
+	for (size_t i = 0; i <= AMOUNT_LIMIT; i++)
+		distribution_free(&distributions[i]);
+	free(distributions);
+	free(spare);
+	return has_fired;
+}
+
+int floor_measure(const struct trigger *trigger, enum probe_method method, struct floor *floor,
+                  struct id_list *slow_fds)
+{
+	if (!BREAKPOINT_BYTES)
+		return EOPNOTSUPP;
+	int fd = open("/proc/self/exe", O_PATH | O_CLOEXEC);
+	struct probe_site sites[] = { { (uintptr_t)floor_empty, 0, fd }, { (uintptr_t)floor_return, 0, fd } };
+
+	for (size_t i = 0; i < COUNT_OF(sites); i++)
+		dl_iterate_phdr(find_offset, &sites[i]);
+	struct probes *probes =
+		probes_open(&(struct probes_setup){ trigger, method, sites, COUNT_OF(sites),
+	                                            .buffer_bytes = clock_max(BUFFER_BYTES, (uint64_t)getpagesize()) });
+	int failure = probes ? 0 : errno;
+
+	if (probes && !measure(probes, calls_amount_count(trigger), floor))
+		failure = probes_are_evicted(probes) ? EBUSY : EOPNOTSUPP;
+	if (probes)
+		probes_close(probes, slow_fds);
+	close(fd);
+	return failure;
+}

@@ -1,0 +1,13 @@
+/* What the probes themselves cost, measured on an empty function of our own. */
+#pragma once
+
+#include "src/kernel/probes.h"
+
+struct floor {
+	struct call median; /* What they add to every call's amounts. */
+	uint64_t hit_ns; /* What one hit takes from the thread in all. */
+};
+
+/* It is also the trial of the method. 0 or an errno. `slow_fds` is as for probes_close(). */
+int floor_measure(const struct trigger *trigger, enum probe_method method, struct floor *floor,
+                  struct id_list *slow_fds);

@@ -1,0 +1,127 @@
+#include "src/calls/herald.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "src/base/alloc.h"
+
+static const double noteworthy_share = 0.1;
+static const uint64_t shortest_weighed_ns = 20 * NS_PER_MS;
+
+static void post(const struct herald *herald, struct update update)
+{
+	mailbox_post(herald->book->updates, alloc_copy(&update, sizeof update));
+}
+
+void herald_say(struct herald *herald, unsigned item, const char *format, ...)
+{
+	char message[2 * NAME_SIZE];
+	va_list arguments;
+
+	if (herald->told >> item & 1)
+		return;
+	herald->told |= 1U << item;
+	va_start(arguments, format);
+	vsnprintf(message, sizeof message, format, arguments);
+	va_end(arguments);
+	post(herald, (struct update){ UPDATE_NOTICE, .message = alloc_string(message) });
+}
+
+static void note_first_place(struct herald *herald, const struct placement *placement, size_t function,
+                             enum probe_method method)
+{
+	struct function_calls *summary = &herald->book->chapters[function].summary;
+	const struct placed *placed = &placement->functions[function];
+
+	summary->pid = placement->pid;
+	summary->method = method;
+	summary->exit_count = placed->exit_count;
+	summary->refusal = (struct error){ 0 };
+	memcpy(summary->symbol, placed->symbol, sizeof summary->symbol);
+	memcpy(summary->module, placed->module, sizeof summary->module);
+	for (size_t i = 0; i < COUNT_OF(placed->remarks); i++)
+		if (*placed->remarks[i].message)
+			post(herald,
+			     (struct update){ UPDATE_NOTICE,
+			                      .message = alloc_format("%s: %s", placement->trigger.functions[function],
+			                                              placed->remarks[i].message) });
+	if (placement->sites.of_go >> function & 1)
+		herald_say(herald, TOLD_OF_GO,
+		           "counts are the thread's, so those of a goroutine that waits include other goroutines' "
+		           "work, and one that changes threads has none; go by its wall time");
+}
+
+void herald_note_placement(struct herald *herald, const struct placement *placement, enum probe_method method,
+                           const struct error *refusal)
+{
+	bool has_news = false;
+
+	for (size_t i = 0; i < placement->trigger.function_count; i++) {
+		struct function_calls *summary = &herald->book->chapters[i].summary;
+		const struct placed *placed = &placement->functions[i];
+		const struct error *why = !placed->is_found ? &placed->refusal : refusal;
+		/* Of the many programs that lack it, the one with a near name was probably meant. */
+		bool says_more =
+			why && (!placed->is_absent || !*summary->refusal.message || strstr(why->message, "nearest"));
+
+		if (!why && !summary->pid) {
+			note_first_place(herald, placement, i, method);
+			has_news = true;
+		} else if (says_more && !summary->pid && !(placed->is_absent && herald->is_settled[i])) {
+			summary->refusal = *why;
+			herald->is_settled[i] = !placed->is_absent;
+		} else if (why && summary->pid && !placed->is_absent) {
+			herald_say(herald, TOLD_OF_REFUSAL + (unsigned)i, "%s is not measured in process %d: %s",
+			           placement->trigger.functions[i], placement->pid, why->message);
+		}
+	}
+	if (has_news)
+		herald_publish(herald, true);
+}
+
+void herald_weigh(struct herald *herald, struct strand *strand)
+{
+	uint64_t wall_ns = clock_span(strand->hits_since_ns, clock_now());
+
+	host_name_tracks(strand);
+	if (!strand->probes || wall_ns < shortest_weighed_ns || herald->book->trigger->period)
+		return;
+	double share = (double)clock_min(wall_ns, strand->hits * herald->arming->floors[strand->method].hit_ns) /
+	               (double)wall_ns;
+
+	if (share >= herald->next_probe_share.number)
+		herald->next_probe_share = (struct count){ share, .state = VALUE_ESTIMATED, .is_guess = true };
+	if (share > noteworthy_share)
+		herald_say(herald, TOLD_OF_COST,
+		           "the probes take about %.0f%% of the time of %s (%d); measure a function that is called "
+		           "less often",
+		           100 * share, strand->task->name, strand->task->tid);
+	strand->hits = 0;
+	strand->hits_since_ns += wall_ns;
+}
+
+void herald_publish(struct herald *herald, bool is_running)
+{
+	struct call_stats *stats = alloc_zeroed(1, sizeof *stats);
+	const char *noun = trigger_noun(herald->book->trigger);
+
+	if (count_is_known(herald->next_probe_share))
+		herald->probe_share = herald->next_probe_share;
+	herald->next_probe_share = (struct count){ 0 };
+	book_send_calls(herald->book);
+	book_summarise(herald->book, stats);
+	stats->is_running = is_running;
+	stats->threads = herald->threads;
+	stats->threads_probed = herald->threads_probed;
+	stats->probe_share = herald->probe_share;
+	for (size_t i = 0; i < PROBE_COUNT; i++)
+		stats->floors[i] = herald->arming->floors[i].median;
+	for (size_t i = 0; i < FUNCTION_LIMIT; i++)
+		if (stats->functions[i].all.counts.lost)
+			herald_say(herald, TOLD_OF_LOSS,
+			           "records were lost to a full buffer, so the %s around them count as abandoned; "
+			           "raise ulimit -l, or measure fewer threads with -t",
+			           noun);
+	post(herald, (struct update){ UPDATE_CALL_STATS, .call_stats = stats });
+}

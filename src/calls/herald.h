@@ -1,0 +1,34 @@
+/* What the user is told of a trigger: its statistics, and each kind of trouble once. */
+#pragma once
+
+#include "src/calls/arming.h"
+
+enum news_item {
+	TOLD_OF_THREADS,
+	TOLD_OF_LOSS,
+	TOLD_OF_COST,
+	TOLD_OF_EVICTION,
+	TOLD_OF_LATENESS,
+	TOLD_OF_GO,
+	TOLD_OF_WAITING,
+	TOLD_OF_REFUSAL =
+		TOLD_OF_WAITING + FUNCTION_LIMIT, /* Like the one before, the first of one for each function. */
+};
+
+/* Set the first two; the rest starts as zeros. */
+struct herald {
+	struct book *book;
+	const struct arming *arming;
+	uint32_t told;
+	bool is_settled[FUNCTION_LIMIT]; /* Its refusal is of a program that has the function. */
+	unsigned threads, threads_probed;
+	struct count probe_share, next_probe_share;
+};
+
+void herald_say(struct herald *herald, unsigned item, const char *format, ...) __attribute__((format(printf, 3, 4)));
+/* Notes for each function of a placement where it is probed, or why not. `refusal` is that of the probes, or NULL. */
+void herald_note_placement(struct herald *herald, const struct placement *placement, enum probe_method method,
+                           const struct error *refusal);
+/* Takes in a strand's hits since the last time. */
+void herald_weigh(struct herald *herald, struct strand *strand);
+void herald_publish(struct herald *herald, bool is_running);

@@ -1,0 +1,229 @@
+#include "src/calls/host.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/base/alloc.h"
+#include "src/base/clock.h"
+
+enum {
+	MOST_GOROUTINES = 100000 /* With a call under way. */
+};
+
+struct waiting_hit {
+	struct strand *strand;
+	uint64_t order;
+	struct hit hit;
+};
+
+struct goroutine {
+	pid_t id;
+	size_t position;
+	struct pairing pairings[FUNCTION_LIMIT];
+};
+
+static struct track *track_of(struct strand *strand, size_t function)
+{
+	if (!strand->tracks[function])
+		strand->tracks[function] = book_open_track(strand->host->book, function, strand->task);
+	return strand->tracks[function];
+}
+
+static void clear_pairings(const struct host *host, struct pairing pairings[FUNCTION_LIMIT], bool abandons)
+{
+	for (size_t i = 0; i < FUNCTION_LIMIT; i++)
+		pairing_clear(&pairings[i], host->book, abandons);
+}
+
+static void drop_goroutine(struct host *host, struct goroutine *goroutine, bool abandons)
+{
+	struct goroutine *last = host->goroutines.items[--host->goroutines.count];
+
+	last->position = goroutine->position;
+	host->goroutines.items[last->position] = last;
+	id_map_remove(&host->goroutines_by_id, goroutine->id, goroutine);
+	clear_pairings(host, goroutine->pairings, abandons);
+	free(goroutine);
+}
+
+static void forget_calls(struct strand *strand, bool abandons)
+{
+	struct host *host = strand->host;
+
+	clear_pairings(host, strand->pairings, abandons);
+	while (host->goroutines.count)
+		drop_goroutine(host, host->goroutines.items[0], abandons);
+	vector_free(&host->goroutines);
+}
+
+static struct goroutine *goroutine_of(struct host *host, uint64_t address)
+{
+	pid_t id = (pid_t)(address >> 4 & INT32_MAX); /* They lie in one heap, hundreds of bytes apart. */
+	struct goroutine *goroutine = id_map_find(&host->goroutines_by_id, id);
+
+	if (goroutine)
+		return goroutine;
+	if (host->goroutines.count == MOST_GOROUTINES)
+		drop_goroutine(host, host->goroutines.items[0], true);
+	goroutine = alloc_zeroed(1, sizeof *goroutine);
+	*goroutine = (struct goroutine){ id, .position = host->goroutines.count };
+	vector_push(&host->goroutines, goroutine);
+	id_map_put(&host->goroutines_by_id, id, goroutine);
+	return goroutine;
+}
+
+static void pass(struct strand *strand, const struct hit *hit, size_t function, struct pairing *pairing)
+{
+	const struct host *host = strand->host;
+	const struct trigger *trigger = host->book->trigger;
+	struct role role = trigger->period ? (struct role){ 1, 1, 0 } : host->sites.roles[hit->site];
+	bool takes_turns = trigger->period || *trigger->until;
+	struct passage passage = { host->book, track_of(strand, function),
+		                   takes_turns                         ? PAIR_IN_TURN
+		                   : host->sites.of_go >> function & 1 ? PAIR_BY_MOVING_STACK
+		                                                       : PAIR_BY_STACK,
+		                   hit };
+	bool leaves = role.leaves >> function & 1;
+
+	/* A site with both roles ends one turn and begins the next, or is all of an empty function. */
+	if (leaves && takes_turns)
+		pairing_leave(pairing, &passage, false);
+	if (role.enters >> function & 1)
+		pairing_enter(pairing, &passage);
+	if (leaves && !takes_turns)
+		pairing_leave(pairing, &passage, role.is_partial >> function & 1);
+}
+
+static void take_hit(struct strand *strand, const struct hit *hit)
+{
+	struct host *host = strand->host;
+	const struct role *role = &host->sites.roles[hit->site];
+	unsigned functions = host->book->trigger->period ? 1 : role->enters | role->leaves;
+	struct goroutine *goroutine = functions & host->sites.of_go ? goroutine_of(host, hit->goroutine) : NULL;
+	size_t open = 0;
+
+	for (size_t i = 0; i < host->book->trigger->function_count; i++) {
+		if (functions >> i & 1)
+			pass(strand, hit, i,
+			     goroutine && host->sites.of_go >> i & 1 ? &goroutine->pairings[i] : &strand->pairings[i]);
+		open += goroutine ? goroutine->pairings[i].count : 0;
+	}
+	if (goroutine && open == 0)
+		drop_goroutine(host, goroutine, false);
+}
+
+static void count_missed(struct strand *strand, const uint64_t missed[PROBE_LIMIT])
+{
+	const struct host *host = strand->host;
+
+	if (host->book->trigger->period)
+		track_of(strand, 0)->total.counts.lost += *missed;
+	for (size_t site = 0; site < host->sites.count; site++) {
+		struct role role = host->sites.roles[site];
+
+		strand->hits += missed[site];
+		for (size_t i = 0; missed[site] && i < FUNCTION_LIMIT; i++)
+			if ((role.enters | role.leaves) >> i & 1)
+				pairing_miss(host->book, track_of(strand, i), (role.enters >> i & 1) * missed[site],
+				             (role.leaves >> i & 1) * missed[site]);
+	}
+}
+
+static void read_hits(struct strand *strand, struct ring_spare *spare)
+{
+	struct host *host = strand->host;
+	uint64_t missed[PROBE_LIMIT];
+	struct hit hit;
+
+	/* No further than it is filled now: a busy thread must not keep us from the others. */
+	for (size_t left = strand->probes ? probes_backlog(strand->probes) : 0;
+	     left > 0 && probes_next(strand->probes, spare, &left, &hit, missed);) {
+		strand->hits++;
+		if (hit.follows_gap && !host->sites.of_go)
+			forget_calls(strand, true);
+		if (hit.follows_gap)
+			count_missed(strand, missed);
+		uint64_t order = strand->hits;
+
+		if (host->sites.of_go)
+			ARRAY_PUSH(&host->waiting, (struct waiting_hit){ strand, order, hit });
+		else
+			take_hit(strand, &hit);
+	}
+}
+
+static int compare(const void *first, const void *second)
+{
+	const struct waiting_hit *a = first;
+	const struct waiting_hit *b = second;
+	int by_time = ORDER(a->hit.amounts[AMOUNT_WALL], b->hit.amounts[AMOUNT_WALL]);
+
+	return by_time ? by_time : ORDER(a->order, b->order);
+}
+
+static void drain_in_order(struct host *host, struct ring_spare *spare, uint64_t until_ns)
+{
+	size_t kept = 0;
+
+	VECTOR_EACH (struct strand, strand, &host->strands)
+		read_hits(strand, spare);
+	ARRAY_SORT(&host->waiting, compare);
+	for (size_t i = 0; i < host->waiting.count; i++) {
+		const struct waiting_hit *waiting = &host->waiting.items[i];
+
+		if (waiting->hit.amounts[AMOUNT_WALL] > until_ns) {
+			host->waiting.items[kept++] = *waiting;
+			continue;
+		}
+		if (waiting->hit.follows_gap)
+			forget_calls(waiting->strand, true);
+		take_hit(waiting->strand, &waiting->hit);
+	}
+	host->waiting.count = kept;
+}
+
+void host_drain(struct strand *strand, struct ring_spare *spare)
+{
+	if (!strand->host->sites.of_go)
+		read_hits(strand, spare);
+	else if (strand->probes && (probes_backlog(strand->probes) || strand->host->waiting.count))
+		drain_in_order(strand->host, spare, clock_now());
+}
+
+void host_begin_slices(struct strand *strand)
+{
+	pairing_enter(&strand->pairings[0], &(struct passage){ strand->host->book, track_of(strand, 0), PAIR_IN_TURN,
+	                                                       &(struct hit){ .amounts = { clock_now() } } });
+}
+
+void host_finish(struct strand *strand, struct ring_spare *spare, bool abandons)
+{
+	uint64_t missed[PROBE_LIMIT] = { 0 };
+
+	probes_stop(strand->probes);
+	if (strand->host->sites.of_go)
+		drain_in_order(strand->host, spare, UINT64_MAX);
+	else
+		read_hits(strand, spare);
+	probes_read_missed(strand->probes, missed);
+	for (size_t site = 0; site < strand->host->sites.count; site++)
+		abandons |= missed[site] > 0;
+	/* The last slice of a thread is only unfinished. */
+	forget_calls(strand, abandons && !strand->host->book->trigger->period);
+	count_missed(strand, missed);
+}
+
+void host_name_tracks(const struct strand *strand)
+{
+	for (size_t i = 0; i < FUNCTION_LIMIT; i++)
+		if (strand->tracks[i])
+			memcpy(strand->tracks[i]->total.name, strand->task->name, TASK_NAME_SIZE);
+}
+
+void host_close_tracks(struct strand *strand)
+{
+	host_name_tracks(strand);
+	for (size_t i = 0; i < FUNCTION_LIMIT; i++)
+		if (strand->tracks[i])
+			book_close_track(strand->host->book, strand->tracks[i]);
+}

@@ -1,0 +1,140 @@
+#include "src/calls/pairing.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/base/clock.h"
+
+enum {
+	DEEPEST = 1 << 20, /* Twice what a stack of 8M can hold. */
+	GO_STACK_ALIGNMENT = 2048,
+};
+
+struct open_call {
+	uint64_t stack_pointer, n;
+	struct track *track; /* NULL for one that is skipped, or past the limit. */
+	uint64_t amounts[];
+};
+
+static size_t bytes_of_a_call(const struct book *book)
+{
+	return sizeof(struct open_call) + calls_amount_count(book->trigger) * sizeof(uint64_t);
+}
+
+static struct open_call *call_at(const struct pairing *pairing, const struct book *book, size_t depth)
+{
+	return (struct open_call *)(pairing->calls + depth * bytes_of_a_call(book));
+}
+
+static void abandon_from(struct pairing *pairing, const struct book *book, size_t depth)
+{
+	while (pairing->count > depth) {
+		struct track *track = call_at(pairing, book, --pairing->count)->track;
+
+		if (track) {
+			track->total.counts.open--;
+			track->total.counts.abandoned++;
+		}
+	}
+}
+
+/* How many of the open calls are still on the stack, if what lies below `lowest` is not. */
+static size_t count_alive(const struct pairing *pairing, const struct book *book, uint64_t lowest)
+{
+	size_t alive = pairing->count;
+
+	while (alive > 0 && call_at(pairing, book, alive - 1)->stack_pointer < lowest)
+		alive--;
+	return alive;
+}
+
+static bool is_at_limit(const struct trigger *trigger, const struct call_counts *counts)
+{
+	return trigger->limit && counts->measured + counts->open >= trigger->limit;
+}
+
+void pairing_enter(struct pairing *pairing, const struct passage *passage)
+{
+	const struct book *book = passage->book;
+	const struct hit *hit = passage->hit;
+	struct call_counts *counts = &passage->track->total.counts;
+
+	if (passage->rule == PAIR_IN_TURN || pairing->count == DEEPEST)
+		abandon_from(pairing, book, 0);
+	else if (passage->rule == PAIR_BY_STACK)
+		abandon_from(pairing, book, count_alive(pairing, book, hit->stack_pointer + 1));
+	bool is_skipped = ++counts->entries <= book->trigger->skip;
+	bool is_measured = !is_skipped && !is_at_limit(book->trigger, counts);
+
+	++*(is_measured ? &counts->open : is_skipped ? &counts->skipped : &counts->past_limit);
+	pairing->calls = array_room(pairing->calls, pairing->count, &pairing->capacity, bytes_of_a_call(book));
+	struct open_call *call = call_at(pairing, book, pairing->count++);
+
+	*call = (struct open_call){ hit->stack_pointer, counts->entries, is_measured ? passage->track : NULL };
+	memcpy(call->amounts, hit->amounts, bytes_of_a_call(book) - sizeof *call);
+}
+
+/* Abandons the calls that the exit shows to be over. Returns whether the innermost one left is its own. */
+static bool find_entry(struct pairing *pairing, const struct passage *passage)
+{
+	const struct book *book = passage->book;
+	uint64_t stack_pointer = passage->hit->stack_pointer;
+	size_t alive = pairing->count;
+
+	if (passage->rule == PAIR_BY_STACK) {
+		abandon_from(pairing, book, count_alive(pairing, book, stack_pointer));
+		return pairing->count && call_at(pairing, book, pairing->count - 1)->stack_pointer == stack_pointer;
+	}
+	while (passage->rule == PAIR_BY_MOVING_STACK && alive > 0 &&
+	       (call_at(pairing, book, alive - 1)->stack_pointer - stack_pointer) % GO_STACK_ALIGNMENT)
+		alive--;
+	abandon_from(pairing, book, alive);
+	return alive > 0;
+}
+
+void pairing_leave(struct pairing *pairing, const struct passage *passage, bool is_partial)
+{
+	struct book *book = passage->book;
+
+	passage->track->total.counts.exits++;
+	if (!find_entry(pairing, passage))
+		return;
+	const struct open_call *entry = call_at(pairing, book, --pairing->count);
+	struct track *track = entry->track;
+
+	if (!track)
+		return;
+	struct call call = { book->unix_offset + (double)entry->amounts[AMOUNT_WALL] / NS_PER_SECOND,
+		             entry->n,
+		             track->total.pid,
+		             track->total.tid,
+		             (uint32_t)pairing->count,
+		             (uint8_t)track->function,
+		             is_partial,
+		             .changed_thread = track != passage->track };
+
+	for (size_t i = 0; i < (call.changed_thread ? AMOUNT_WALL + 1 : calls_amount_count(book->trigger)); i++)
+		call.amounts[i] = clock_span(entry->amounts[i], passage->hit->amounts[i]);
+	track->total.counts.open--;
+	book_add(book, track, &call);
+}
+
+void pairing_miss(const struct book *book, struct track *track, uint64_t entries, uint64_t exits)
+{
+	struct call_counts *counts = &track->total.counts;
+	uint64_t skipped = clock_min(entries, clock_span(counts->entries, book->trigger->skip));
+
+	counts->entries += entries;
+	counts->exits += exits;
+	counts->lost += entries + exits;
+	counts->skipped += skipped;
+	*(is_at_limit(book->trigger, counts) ? &counts->past_limit : &counts->abandoned) += entries - skipped;
+}
+
+void pairing_clear(struct pairing *pairing, const struct book *book, bool abandons)
+{
+	if (abandons)
+		abandon_from(pairing, book, 0);
+	free(pairing->calls);
+	*pairing = (struct pairing){ 0 };
+}

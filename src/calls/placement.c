@@ -1,0 +1,183 @@
+#include "src/calls/placement.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "src/base/alloc.h"
+#include "src/base/text.h"
+#include "src/kernel/descriptors.h"
+#include "src/symbols/exits.h"
+#include "src/symbols/lookup.h"
+
+/* A function as it is found, with its instructions. */
+struct target_code {
+	struct found found;
+	struct exits exits;
+};
+
+static bool add_site(struct sites *sites, const struct space *space, const struct module *module, uint64_t address,
+                     struct role role, struct error *why)
+{
+	struct probe_site place = { 0 };
+	size_t at = 0;
+
+	if (!lookup_place(space, module, address, &place.address, &place.offset))
+		return error_set(why, "its code is not mapped as the file has it; restart the program");
+	while (at < sites->count && sites->places[at].address != place.address)
+		at++;
+	if (at == PROBE_LIMIT)
+		return error_set(why, "that takes more than %d probes; measure fewer functions, or use --until",
+		                 PROBE_LIMIT);
+	if (at == sites->count) {
+		place.file_fd = descriptors_keep(fcntl(module->binary.fd, F_DUPFD_CLOEXEC, 0));
+		sites->places[sites->count] = place;
+		sites->roles[sites->count++] = (struct role){ 0 };
+	}
+	sites->roles[at].enters |= role.enters;
+	sites->roles[at].leaves |= role.leaves;
+	sites->roles[at].is_partial |= role.is_partial;
+	return true;
+}
+
+/* Takes a function that has failed out again. `count` is how many sites there were before it. */
+static void withdraw(struct sites *sites, size_t count, uint8_t bit)
+{
+	while (sites->count > count)
+		close(sites->places[--sites->count].file_fd);
+	for (size_t i = 0; i < count; i++) {
+		sites->roles[i].enters &= (uint8_t)~bit;
+		sites->roles[i].leaves &= (uint8_t)~bit;
+	}
+}
+
+static bool find_code(const struct placement *placement, struct space *space, const char *text,
+                      struct target_code *code, struct error *why)
+{
+	struct found *found = &code->found;
+
+	if (!lookup_function(space, text, placement->advises, found, why))
+		return false;
+	if (text == placement->trigger.pointer)
+		found->address = found->function.address;
+	if (*placement->trigger.until)
+		return exits_find_point(found->module, &found->function, found->address, &code->exits, why);
+	if (found->address != found->function.address)
+		return error_set(why, "it lies inside %s; give that, or say where to stop with --until", found->name);
+	return exits_find(found->module, &found->function, &code->exits, why);
+}
+
+static bool add_sites(struct sites *sites, const struct space *space, const struct target_code *start,
+                      const struct target_code *until, uint8_t bit, struct error *why)
+{
+	const struct exits *exits = &start->exits;
+	bool works = add_site(sites, space, start->found.module, exits->entry, (struct role){ .enters = bit }, why);
+
+	if (works && until)
+		works = add_site(sites, space, until->found.module, until->exits.entry, (struct role){ .leaves = bit },
+		                 why);
+	for (size_t i = 0; works && i < exits->exits.count; i++)
+		works = add_site(sites, space, start->found.module, exits->exits.items[i].address,
+		                 (struct role){ 0, bit, exits->exits.items[i].is_tail_call ? bit : 0 }, why);
+	if (works) {
+		sites->are_certain &= exits->are_certain && (!until || until->exits.are_certain);
+		sites->of_go |= exits->is_go ? bit : 0;
+	}
+	return works;
+}
+
+static bool is_the_program(const struct space *space, const struct module *module)
+{
+	const struct range *range = ranges_find(&space->ranges, space->program_start);
+
+	return range && ((const struct mapping *)range->value)->module == module;
+}
+
+static void place_function(struct placement *placement, struct space *space, size_t function)
+{
+	const struct trigger *trigger = &placement->trigger;
+	struct placed *placed = &placement->functions[function];
+	struct target_code start = { 0 };
+	struct target_code until = { 0 };
+	size_t count = placement->sites.count;
+	uint8_t bit = (uint8_t)(1 << function);
+
+	placed->is_found =
+		find_code(placement, space,
+	                  function == 0 && *trigger->pointer ? trigger->pointer : trigger->functions[function], &start,
+	                  &placed->refusal) &&
+		(!*trigger->until || find_code(placement, space, trigger->until, &until, &placed->refusal) ||
+	         error_prefix(&placed->refusal, "--until %s", trigger->until)) &&
+		add_sites(&placement->sites, space, &start, *trigger->until ? &until : NULL, bit, &placed->refusal);
+	placed->is_absent = start.found.is_absent || until.found.is_absent;
+	placement->is_final &= placed->is_found && is_the_program(space, start.found.module) &&
+	                       (!*trigger->until || is_the_program(space, until.found.module));
+	if (placed->is_found) {
+		text_copy_clean(placed->symbol, sizeof placed->symbol, start.found.name);
+		text_copy_clean(placed->module, sizeof placed->module, basename(start.found.module->path));
+		placed->exit_count = *trigger->until ? 1 : (unsigned)start.exits.exits.count;
+		placed->remarks[0] = start.found.remark;
+		placed->remarks[1] = start.exits.remark;
+	} else {
+		withdraw(&placement->sites, count, bit);
+	}
+	free(start.exits.exits.items);
+}
+
+static void run(struct job *job, struct library *library)
+{
+	struct placement *placement = (struct placement *)job;
+	struct space space;
+
+	space_open(&space, library, placement->pid, placement->tid);
+	space_add_all(&space, placement->maps, clock_unix_seconds());
+	placement->is_final = placement->sites.are_certain = true;
+	for (size_t i = 0; i < placement->trigger.function_count; i++)
+		place_function(placement, &space, i);
+	space_close(&space);
+}
+
+static void discard(struct job *job)
+{
+	struct placement *placement = (struct placement *)job;
+
+	placement_free_sites(&placement->sites);
+	free(placement->maps);
+	free(placement);
+}
+
+struct placement *placement_create(const struct trigger *trigger, pid_t pid, pid_t tid, char *maps)
+{
+	struct placement *placement = alloc_zeroed(1, sizeof *placement);
+
+	placement->job = (struct job){ run, discard };
+	placement->trigger = *trigger;
+	placement->trigger.events = NULL;
+	placement->pid = pid;
+	placement->tid = tid;
+	placement->maps = maps;
+	return placement;
+}
+
+struct placement *placement_of(struct job *job)
+{
+	return job->run == run ? (struct placement *)job : NULL;
+}
+
+bool placement_has_same_sites(const struct placement *placement, const struct sites *sites)
+{
+	bool is_same = placement->sites.count == sites->count;
+
+	for (size_t i = 0; is_same && i < sites->count; i++)
+		is_same = placement->sites.places[i].address == sites->places[i].address &&
+		          placement->sites.places[i].offset == sites->places[i].offset;
+	return is_same;
+}
+
+void placement_free_sites(struct sites *sites)
+{
+	withdraw(sites, 0, 0);
+	*sites = (struct sites){ 0 };
+}

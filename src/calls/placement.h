@@ -1,0 +1,45 @@
+/* Where a trigger's probes go in one process. The analyser's thread works that out, as a job. */
+#pragma once
+
+#include "src/analysis/analyser.h"
+#include "src/kernel/probes.h"
+
+/* What a hit of one site means. Each has a bit for each function. */
+struct role {
+	uint8_t enters, leaves, is_partial;
+};
+
+struct sites {
+	size_t count;
+	struct probe_site places[PROBE_LIMIT]; /* Each owns its descriptor. */
+	struct role roles[PROBE_LIMIT];
+	uint8_t of_go;
+	bool are_certain; /* Safe for a uprobe, which writes to the code. */
+};
+
+struct placed {
+	bool is_found, is_absent;
+	char symbol[NAME_SIZE], module[NAME_SIZE / 4];
+	unsigned exit_count;
+	struct error refusal, remarks[2];
+};
+
+struct placement {
+	struct job job;
+	struct trigger trigger; /* Without its events. */
+	pid_t pid, tid;
+	uint64_t serial; /* Of the question. */
+	char *maps;
+	bool advises; /* On functions that are absent. */
+
+	struct sites sites;
+	struct placed functions[FUNCTION_LIMIT];
+	bool is_final; /* All are in the program itself, so no library that comes or goes can matter. */
+};
+
+/* Takes over the maps. */
+struct placement *placement_create(const struct trigger *trigger, pid_t pid, pid_t tid, char *maps);
+/* NULL for a job of another kind. */
+struct placement *placement_of(struct job *job);
+bool placement_has_same_sites(const struct placement *placement, const struct sites *sites);
+void placement_free_sites(struct sites *sites);

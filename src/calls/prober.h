@@ -1,0 +1,43 @@
+/* One trigger at work. It belongs to the collector thread, reads no binary, and posts its own updates. */
+#pragma once
+
+#include "src/analysis/analyser.h"
+#include "src/kernel/lockable.h"
+
+struct prober;
+
+struct prober_setup {
+	struct analyser *analyser;
+	struct mailbox *updates;
+	struct lockable *lockable;
+	int epoll_fd;
+	uint64_t wake; /* The upper half of its epoll data. */
+	bool awaits_programs; /* A function that is absent may be in one that starts later, so that is no failure. */
+};
+
+/* NULL if no kind of probe works here. Add the threads that are there, then call prober_begin(). */
+struct prober *prober_open(const struct trigger *trigger, const struct prober_setup *setup, struct error *err);
+void prober_begin(struct prober *prober);
+/* Sends the last calls and the final statistics. */
+void prober_close(struct prober *prober);
+const struct trigger *prober_trigger(const struct prober *prober);
+/* Why the request cannot be met in the processes that it began with; or NULL. */
+const struct error *prober_failure(const struct prober *prober);
+
+/* The task must last until it is removed. `at_exec` is for a started command that is still held. */
+void prober_add_thread(struct prober *prober, const struct task *task, bool is_busy, bool at_exec);
+void prober_remove_thread(struct prober *prober, const struct task *task, bool has_exited);
+
+/* For a traced process: it has called exec; and its libraries are loaded. */
+void prober_hear_of_exec(struct prober *prober, pid_t pid);
+void prober_hear_of_loading(struct prober *prober, pid_t pid);
+/* Whether the process would miss calls if it went on now. */
+bool prober_is_busy_with(const struct prober *prober, pid_t pid);
+
+/* Acts on a buffer that epoll has reported. */
+void prober_hear(struct prober *prober, pid_t tid, bool hung_up);
+/* Acts on a job that the analyser has done, if that is one of its own. */
+void prober_take_answer(struct prober *prober, struct job *job);
+/* Returns when to call it again. */
+uint64_t prober_do_chores(struct prober *prober);
+void prober_end_interval(struct prober *prober);

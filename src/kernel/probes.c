@@ -1,0 +1,264 @@
+#include "src/kernel/probes.h"
+
+#include <errno.h>
+#include <linux/hw_breakpoint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "src/base/alloc.h"
+#include "src/base/clock.h"
+#include "src/kernel/descriptors.h"
+#include "src/kernel/perf.h"
+#include "src/kernel/registers.h"
+#include "src/kernel/sysfs.h"
+
+enum {
+	MOST_MEMBERS = 1 + EVENT_LIMIT + PROBE_LIMIT,
+	SWITCH_RECORDS = MOST_MEMBERS, /* In place of a member. */
+};
+
+struct probes {
+	enum probe_method method;
+	size_t amount_count, site_count;
+	struct ring ring; /* The leader's. */
+	int fds[MOST_MEMBERS]; /* The clock leads. */
+	size_t fd_count;
+	unsigned char member_of_amount[AMOUNT_LIMIT], member_of_site[PROBE_LIMIT];
+	uint64_t ids[PROBE_LIMIT], hits[PROBE_LIMIT]; /* By site; the latter as of the last record. */
+	bool is_paced, has_gap;
+	uint64_t switches, unscheduled_ns;
+};
+
+static struct perf_event_attr attributes_for(const struct probes_setup *setup, struct event_code code,
+                                             enum event_scope scope, uint64_t period)
+{
+	struct perf_event_attr attributes = perf_attributes(code, scope);
+
+	attributes.disabled = attributes.pinned = 0;
+	attributes.read_format |= PERF_FORMAT_GROUP;
+	attributes.use_clockid = 1;
+	attributes.clockid = CLOCK_MONOTONIC;
+	attributes.remove_on_exec = !setup->trigger->period; /* The addresses mean something else then. */
+	attributes.sample_period = period;
+	if (period)
+		attributes.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TIME | PERF_SAMPLE_READ;
+	if (period && !setup->trigger->period) {
+		attributes.sample_type |= PERF_SAMPLE_REGS_USER;
+		attributes.sample_regs_user = REGISTERS_OF_A_HIT;
+	}
+	return attributes;
+}
+
+static bool add_member(struct probes *probes, struct perf_event_attr *attributes, pid_t tid)
+{
+	int fd = descriptors_keep(perf_open(attributes, perf_on_thread(tid), probes->fd_count ? probes->fds[0] : -1));
+
+	if (fd < 0)
+		return false;
+	probes->fds[probes->fd_count++] = fd;
+	if (!attributes->sample_period)
+		return true;
+	probes->member_of_site[probes->site_count] = (unsigned char)(probes->fd_count - 1);
+	return ioctl(fd, PERF_EVENT_IOC_ID, &probes->ids[probes->site_count++]) == 0 &&
+	       ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, probes->fds[0]) == 0;
+}
+
+static bool add_leader(struct probes *probes, const struct probes_setup *setup)
+{
+	struct perf_event_attr attributes = attributes_for(setup, perf_task_clock(), CLOCK_SCOPE, 0);
+
+	/* A group that took turns on the PMU would miss hits in silence. */
+	attributes.pinned = attributes.disabled = attributes.watermark = 1;
+	attributes.enable_on_exec = setup->at_exec;
+	attributes.context_switch = setup->trigger->counts_switch_records;
+	attributes.wakeup_watermark = (uint32_t)(setup->buffer_bytes / 4);
+	if (!add_member(probes, &attributes, setup->tid))
+		return false;
+	errno = ring_map(&probes->ring, probes->fds[0], setup->buffer_bytes / (size_t)getpagesize()) ? 0 : ENOMEM;
+	return !errno;
+}
+
+static bool add_counters(struct probes *probes, const struct probes_setup *setup)
+{
+	const struct trigger *trigger = setup->trigger;
+
+	for (size_t i = 0; i < trigger->events->count; i++) {
+		const struct event *event = &trigger->events->events[i];
+		uint64_t period = event->id == trigger->paced_id ? trigger->period : 0;
+		struct perf_event_attr attributes = attributes_for(setup, event->parts[0].code, event->scope, period);
+		unsigned char *member = &probes->member_of_amount[AMOUNT_FIRST_EVENT + i];
+
+		if (!event->via_perf || (event->usage == USAGE_CPU_NS && !period))
+			continue;
+		if (event->usage == USAGE_SWITCHES && trigger->counts_switch_records) {
+			*member = SWITCH_RECORDS;
+			continue;
+		}
+		if (event->is_clock && (!period || perf_try(event->code, SCOPE_BOTH, PERF_SELF) != 0))
+			attributes = attributes_for(setup, event->code, CLOCK_SCOPE, period);
+		*member = (unsigned char)probes->fd_count;
+		if (!add_member(probes, &attributes, setup->tid))
+			return false;
+	}
+	return true;
+}
+
+static bool add_probe(struct probes *probes, const struct probes_setup *setup, const struct probe_site *site)
+{
+	struct event_code code = { PERF_TYPE_BREAKPOINT, HW_BREAKPOINT_X, .config1 = site->address,
+		                   .config2 = BREAKPOINT_BYTES };
+	char text[64];
+
+	if (setup->method == PROBE_UPROBE) {
+		if (!sysfs_read_pmu_file(text, sizeof text, "uprobe", "type"))
+			return false;
+		code = (struct event_code){ (uint32_t)strtoul(text, NULL, 10), .config1 = (uintptr_t)text,
+			                    .config2 = site->offset };
+		/* The very file that was read, even if it is a container's or has been deleted. */
+		snprintf(text, sizeof text, "/proc/self/fd/%d", site->file_fd);
+	}
+	struct perf_event_attr attributes = attributes_for(setup, code, SCOPE_USER, 1);
+
+	return add_member(probes, &attributes, setup->tid);
+}
+
+struct probes *probes_open(const struct probes_setup *setup)
+{
+	struct probes *probes = alloc_zeroed(1, sizeof *probes);
+
+	*probes = (struct probes){ setup->method, calls_amount_count(setup->trigger),
+		                   .is_paced = setup->trigger->period };
+	bool works = add_leader(probes, setup) && add_counters(probes, setup);
+
+	for (size_t i = 0; works && i < setup->site_count; i++)
+		works = add_probe(probes, setup, &setup->sites[i]);
+	if (works && (setup->at_exec || ioctl(probes->fds[0], PERF_EVENT_IOC_ENABLE, 0) == 0))
+		return probes;
+	int failure = errno;
+
+	probes->method = PROBE_AUTO;
+	probes_close(probes, NULL);
+	errno = failure;
+	return NULL;
+}
+
+void probes_close(struct probes *probes, struct id_list *slow_fds)
+{
+	ring_unmap(&probes->ring);
+	/* The leader last: its members would go on by themselves. */
+	while (probes->fd_count-- > 0) {
+		if (probes->method == PROBE_UPROBE)
+			id_list_push(slow_fds, probes->fds[probes->fd_count]);
+		else
+			close(probes->fds[probes->fd_count]);
+	}
+	free(probes);
+}
+
+int probes_fd(const struct probes *probes)
+{
+	return probes->fds[0];
+}
+
+size_t probes_locked_bytes(const struct probes *probes)
+{
+	return ring_locked_bytes(&probes->ring);
+}
+
+size_t probes_backlog(const struct probes *probes)
+{
+	return ring_backlog(&probes->ring);
+}
+
+struct group_reading {
+	uint64_t count, enabled_ns, running_ns;
+	uint64_t values[MOST_MEMBERS];
+};
+
+struct hit_record {
+	struct perf_event_header header;
+	uint64_t id, time_ns;
+	struct group_reading group; /* Only as long as its count says. The registers follow. */
+};
+
+static bool decode(struct probes *probes, const struct hit_record *record, struct hit *hit,
+                   uint64_t missed[PROBE_LIMIT])
+{
+	const struct group_reading *group = &record->group;
+	const uint64_t *registers = (const uint64_t *)group + 3 + probes->fd_count + 1;
+
+	if (group->count != probes->fd_count) /* The group is being taken apart. */
+		return false;
+	for (hit->site = 0; hit->site + 1 < probes->site_count && probes->ids[hit->site] != record->id;)
+		hit->site++;
+	hit->follows_gap = probes->has_gap || group->enabled_ns - group->running_ns > probes->unscheduled_ns;
+	probes->unscheduled_ns = clock_max(probes->unscheduled_ns, group->enabled_ns - group->running_ns);
+	probes->has_gap = false;
+	hit->amounts[AMOUNT_WALL] = record->time_ns;
+	for (size_t i = AMOUNT_CPU; i < probes->amount_count; i++)
+		hit->amounts[i] = probes->member_of_amount[i] == SWITCH_RECORDS
+		                          ? probes->switches
+		                          : group->values[probes->member_of_amount[i]];
+	if (probes->is_paced)
+		return true;
+	hit->stack_pointer = registers[HIT_STACK_POINTER];
+	hit->goroutine = registers[1 - HIT_STACK_POINTER];
+	for (size_t site = 0; site < probes->site_count; site++) {
+		uint64_t hits = group->values[probes->member_of_site[site]];
+
+		missed[site] = clock_span(probes->hits[site] + (site == hit->site), hits);
+		hit->follows_gap |= missed[site] > 0;
+		probes->hits[site] = hits;
+	}
+	return true;
+}
+
+bool probes_next(struct probes *probes, struct ring_spare *spare, size_t *left, struct hit *hit,
+                 uint64_t missed[PROBE_LIMIT])
+{
+	bool is_hit = false;
+
+	*missed = 0;
+	while (!is_hit && *left > 0) {
+		const struct perf_event_header *record = ring_peek(&probes->ring, spare);
+
+		probes->has_gap |= record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_THROTTLE;
+		probes->switches += record->type == PERF_RECORD_SWITCH && (record->misc & PERF_RECORD_MISC_SWITCH_OUT);
+		if (record->type == PERF_RECORD_LOST && probes->is_paced)
+			*missed += ((const uint64_t *)record)[2];
+		is_hit = record->type == PERF_RECORD_SAMPLE &&
+		         decode(probes, (const struct hit_record *)record, hit, missed);
+		*left -= record->size;
+		ring_pass(&probes->ring, record);
+	}
+	return is_hit;
+}
+
+void probes_stop(struct probes *probes)
+{
+	ioctl(probes->fds[0], PERF_EVENT_IOC_DISABLE, 0);
+}
+
+void probes_read_missed(struct probes *probes, uint64_t missed[PROBE_LIMIT])
+{
+	for (size_t site = 0; site < probes->site_count; site++) {
+		size_t member = probes->member_of_site[site];
+		struct group_reading group = { 0 };
+
+		/* At exit and exec a member may have left its group. */
+		if (probes->is_paced || read(probes->fds[member], &group, sizeof group) <= 0)
+			group.count = 0;
+		missed[site] = group.count == probes->fd_count || group.count == 1
+		                       ? clock_span(probes->hits[site], group.values[group.count == 1 ? 0 : member])
+		                       : 0;
+	}
+}
+
+bool probes_are_evicted(const struct probes *probes)
+{
+	struct group_reading group;
+
+	return read(probes->fds[0], &group, sizeof group) == 0;
+}

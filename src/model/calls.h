@@ -1,0 +1,86 @@
+/* What a trigger has measured: single calls, and their statistics so far. Immutable once shared. */
+#pragma once
+
+#include "src/base/array.h"
+#include "src/base/distribution.h"
+#include "src/base/error.h"
+#include "src/model/trigger.h"
+
+/* A call's amounts: its wall time, its CPU time, then each event of the request in order. */
+enum {
+	AMOUNT_WALL,
+	AMOUNT_CPU,
+	AMOUNT_FIRST_EVENT,
+	AMOUNT_LIMIT = AMOUNT_FIRST_EVENT + EVENT_LIMIT,
+};
+
+enum {
+	CALLS_KEPT = 100 /* Of the slowest, and of the latest. */
+};
+
+struct call {
+	double time; /* Of its entry, in Unix seconds. */
+	uint64_t n; /* Which entry in its thread, from 1. */
+	pid_t pid, tid;
+	uint32_t depth; /* The calls of the same function that it is inside of. */
+	uint8_t function;
+	bool is_partial; /* It left by a tail call, and the amounts end there. */
+	bool changed_thread; /* So that only the wall time is known. */
+	uint64_t amounts[AMOUNT_LIMIT];
+};
+
+struct call_list {
+	ARRAY(struct call) calls;
+};
+
+/* entries = skipped + measured + abandoned + open + past_limit. */
+struct call_counts {
+	uint64_t entries, skipped, measured, abandoned, open, past_limit;
+	uint64_t exits;
+	uint64_t lost; /* Entries and exits whose records found no room. They are among the others. */
+	uint64_t partial, changed_thread; /* Among the measured. */
+};
+
+/* Of one thread, or with a tid of 0 of all. */
+struct call_total {
+	pid_t pid, tid;
+	char name[TASK_NAME_SIZE];
+	struct call_counts counts;
+	struct spread wall;
+	uint64_t sums[AMOUNT_LIMIT];
+};
+
+struct function_calls {
+	/* Where it was first probed. The pid is 0 until then. */
+	pid_t pid;
+	char symbol[NAME_SIZE], module[NAME_SIZE / 4];
+	enum probe_method method;
+	unsigned exit_count;
+	struct error refusal; /* Why it is probed nowhere yet; or empty. */
+
+	struct call_total all;
+	ARRAY(struct call_total) threads; /* Those with a hit. Of very many that have exited, only the first. */
+	struct spread spreads[AMOUNT_LIMIT];
+	uint64_t wall_octaves[OCTAVES];
+	struct call_list slowest, latest; /* Both in falling order. */
+};
+
+struct call_stats {
+	struct trigger trigger;
+	bool is_running;
+	unsigned threads, threads_probed;
+	struct call floors[PROBE_COUNT]; /* The median call of an empty function, by each method that is in use. */
+	struct count probe_share; /* Of the wall time of the thread that the probes slow most. */
+	uint64_t unlisted; /* Calls that were not sent, because the reader was too far behind. */
+	struct function_calls functions[FUNCTION_LIMIT];
+};
+
+void calls_free_list(struct call_list *list);
+void calls_free_stats(struct call_stats *stats);
+
+size_t calls_amount_count(const struct trigger *trigger);
+/* Unknown for an event that could not be counted, and a lower bound for a partial call. */
+struct count calls_amount(const struct trigger *trigger, const struct call *call, size_t amount);
+/* A total's sums in the same form. */
+struct call calls_sum(const struct call_total *total);
+void calls_add_total(struct call_total *sum, const struct call_total *more);

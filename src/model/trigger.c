@@ -1,0 +1,42 @@
+#include "src/model/trigger.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/base/text.h"
+
+const char *const trigger_probe_names[PROBE_COUNT] = { "auto", "breakpoint", "uprobe" };
+
+const char *trigger_noun(const struct trigger *trigger)
+{
+	return trigger->period ? "slices" : "calls";
+}
+
+bool trigger_copy_name(char name[NAME_SIZE], const char *typed, struct error *err)
+{
+	char *trimmed = text_trimmed(typed, strlen(typed));
+	size_t length = strlen(trimmed);
+
+	text_copy_clean(name, NAME_SIZE, trimmed);
+	free(trimmed);
+	if (length >= NAME_SIZE)
+		return error_usage(
+			err, "a function's name has at most %d bytes; leave out its arguments, or give its address",
+			NAME_SIZE - 1);
+	return length > 0 || error_usage(err, "the function's name is empty; give one as pfmtop profile prints it");
+}
+
+bool trigger_add_function(struct trigger *trigger, const char *typed, struct error *err)
+{
+	char name[NAME_SIZE];
+
+	if (!trigger_copy_name(name, typed, err))
+		return false;
+	for (size_t i = 0; i < trigger->function_count; i++)
+		if (strcmp(trigger->functions[i], name) == 0)
+			return true;
+	if (trigger->function_count == FUNCTION_LIMIT)
+		return error_usage(err, "at most %d functions are measured at once; leave some out", FUNCTION_LIMIT);
+	memcpy(trigger->functions[trigger->function_count++], name, sizeof name);
+	return true;
+}

@@ -1,0 +1,31 @@
+/* Where each instruction of a stretch of code can go next. */
+#pragma once
+
+#include "src/symbols/module.h"
+
+enum step_kind {
+	STEP_PLAIN,
+	STEP_CALL,
+	STEP_BRANCH, /* To its target, or on. */
+	/* These never go on to the next. */
+	STEP_JUMP,
+	STEP_RETURN,
+	STEP_INDIRECT,
+	STEP_TABLE, /* An indirect jump in the form that a switch takes. */
+	STEP_TRAP,
+};
+
+struct step {
+	uint64_t address, target;
+	enum step_kind kind;
+	bool is_reached; /* For its user to set. */
+};
+
+struct flow {
+	ARRAY(struct step) steps;
+};
+
+/* Adds all of a function or of a part of one, and keeps the steps sorted. False unless it decodes to its very end. */
+bool flow_add(struct flow *flow, const struct module *module, const struct elf_symbol *code, struct error *why);
+/* NULL unless an instruction starts there. */
+struct step *flow_find(const struct flow *flow, uint64_t address);

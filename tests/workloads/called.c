@@ -1,0 +1,297 @@
+/* Functions whose calls are known. Usage: called MODE [NUMBER] [SECOND]. With CALLED_WAITS it first waits for a line.
+ */
+#include <dlfcn.h>
+#include <pthread.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#ifdef __clang__
+#define KEPT __attribute__((noinline))
+#else
+#define KEPT __attribute__((noipa))
+#endif
+/* After a call, so that it is no jump. */
+#define STAY() __asm__ volatile("")
+
+enum {
+	PAGE = 4096,
+	MOST_PAGES = 64,
+};
+
+static long number, second;
+static char **words;
+static volatile long sink;
+static jmp_buf landing;
+
+KEPT static void touch(volatile char *start, long pages)
+{
+	for (long i = 0; i < pages; i++)
+		start[i * PAGE] = 1;
+}
+
+static char *map_pages(void)
+{
+	return mmap(NULL, (long)MOST_PAGES * PAGE, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+}
+
+/* Call n touches n % 50 new pages. */
+static void *touch_in_turn(void *unused)
+{
+	char *pages = map_pages();
+
+	prctl(PR_SET_NAME, "toucher");
+	for (long n = 1; n <= number; n++) {
+		touch(pages, n % 50);
+		madvise(pages, (long)MOST_PAGES * PAGE, MADV_DONTNEED);
+	}
+	return unused;
+}
+
+static void touch_on_threads(void)
+{
+	pthread_t threads[MOST_PAGES];
+
+	for (long i = 0; i < second; i++)
+		pthread_create(&threads[i], NULL, touch_in_turn, NULL);
+	for (long i = 0; i < second; i++)
+		pthread_join(threads[i], NULL);
+}
+
+KEPT static void tiny(void)
+{
+	sink++;
+}
+
+/* NUMBER calls; with SECOND, that many a second. */
+static void repeat(void)
+{
+	struct timespec due;
+
+	clock_gettime(CLOCK_MONOTONIC, &due);
+	for (long i = 1; i <= number; i++) {
+		tiny();
+		if (!second || i % (second / 100))
+			continue;
+		due.tv_nsec += 10000000;
+		due.tv_sec += due.tv_nsec / 1000000000;
+		due.tv_nsec %= 1000000000;
+		clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &due, NULL);
+	}
+}
+
+KEPT static void recurse(long depth)
+{
+	if (depth > 1)
+		recurse(depth - 1);
+	sink++;
+}
+
+static void go_deep(void)
+{
+	recurse(number);
+}
+
+KEPT static void leap(long leaves)
+{
+	if (leaves)
+		longjmp(landing, 1);
+	sink++;
+}
+
+/* Every second call, from the first, never returns. */
+static void leap_in_turn(void)
+{
+	for (volatile long i = 1; i <= number; i++)
+		if (!setjmp(landing))
+			leap(i % 2);
+}
+
+static void on_alarm(int signal)
+{
+	tiny();
+	STAY();
+}
+
+/* NUMBER calls, and more in a handler that interrupts them. */
+static void interrupt(void)
+{
+	static volatile long own;
+	struct itimerval often = { { 0, 300 }, { 0, 300 } };
+	sigset_t all;
+
+	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = on_alarm }, NULL);
+	setitimer(ITIMER_REAL, &often, NULL);
+	for (; own < number; own++)
+		tiny();
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, NULL);
+}
+
+/* NUMBER calls here, in a child, and in the program that a second child becomes. */
+static void multiply(void)
+{
+	int status = 0;
+
+	repeat();
+	for (int executes = 0; executes < 2; executes++) {
+		if (fork() == 0) {
+			if (executes)
+				execl(words[0], words[0], "repeat", words[2], NULL);
+			repeat();
+			_exit(0);
+		}
+		if (wait(&status) < 0 || status)
+			exit(3);
+	}
+}
+
+static void become_anew(void)
+{
+	repeat();
+	execl(words[0], words[0], "repeat", words[2], NULL);
+}
+
+/* Says that it is in there, and returns with the next line. */
+KEPT static int await_line(void)
+{
+	puts("ready");
+	fflush(stdout);
+	int letter = getchar();
+
+	STAY();
+	return letter;
+}
+
+static void await_lines(void)
+{
+	while (await_line() != EOF)
+		;
+}
+
+KEPT static void finish(void)
+{
+	sink--;
+}
+
+/* Between tiny() and finish(), round n touches n % 50 pages. */
+static void span(void)
+{
+	char *pages = map_pages();
+
+	for (long n = 1; n <= number; n++) {
+		tiny();
+		touch(pages, n % 50);
+		finish();
+		madvise(pages, (long)MOST_PAGES * PAGE, MADV_DONTNEED);
+	}
+}
+
+KEPT static void nap(long times)
+{
+	while (times-- > 0)
+		usleep(1000);
+	STAY();
+}
+
+static void nap_in_turn(void)
+{
+	for (long n = 1; n <= number; n++)
+		nap(n % 4);
+}
+
+/* Exactly 2 * turns + 1 instructions on AArch64. */
+KEPT static void count_down(long turns)
+{
+#ifdef __aarch64__
+	__asm__ volatile("nop\n1: subs %0, %0, 1\n b.ne 1b" : "+r"(turns) : : "cc");
+#else
+	for (sink = turns; sink > 0;)
+		sink--;
+#endif
+}
+
+/* Call n has 1000 * n turns. */
+static void count_in_turn(void)
+{
+	for (long n = 1; n <= number; n++)
+		count_down(1000 * n);
+}
+
+/* Request 150 of every 200 meets new pages, and request 50 sleeps. */
+KEPT static void handle_request(char *pages, long n)
+{
+	for (long i = 0; i < 400000; i++)
+		__asm__ volatile("");
+	if (n % 200 == 150)
+		for (int i = 0; i < 100; i++) {
+			madvise(pages, (long)MOST_PAGES * PAGE, MADV_DONTNEED);
+			touch(pages, MOST_PAGES);
+		}
+	if (n % 200 == 50)
+		usleep(200000);
+	STAY();
+}
+
+static void serve(void)
+{
+	char *pages = map_pages();
+
+	for (long n = 0;; n++) {
+		handle_request(pages, n);
+		usleep(500);
+	}
+}
+
+/* Loads the library SECOND, and calls its work() NUMBER times after each line. */
+static void load(void)
+{
+	void (*work)(long) = (void (*)(long))dlsym(dlopen(words[3], RTLD_NOW), "work");
+
+	while (await_line() != EOF)
+		for (long i = 0; i < number; i++)
+			work(1);
+}
+
+int main(int argc, char **argv)
+{
+	static const struct {
+		const char *name;
+		void (*run)(void);
+	} modes[] = {
+		{ "touch", touch_on_threads },
+		{ "repeat", repeat },
+		{ "recurse", go_deep },
+		{ "leap", leap_in_turn },
+		{ "interrupt", interrupt },
+		{ "multiply", multiply },
+		{ "exec", become_anew },
+		{ "await", await_lines },
+		{ "span", span },
+		{ "nap", nap_in_turn },
+		{ "count", count_in_turn },
+		{ "serve", serve },
+		{ "load", load },
+	};
+
+	words = argv;
+	number = argc > 2 ? strtol(argv[2], NULL, 10) : 0;
+	second = argc > 3 ? strtol(argv[3], NULL, 10) : 0;
+	if (getenv("CALLED_WAITS"))
+		await_line();
+	for (size_t i = 0; argc > 1 && i < sizeof modes / sizeof *modes; i++) {
+		if (strcmp(argv[1], modes[i].name) == 0) {
+			modes[i].run();
+			return 0;
+		}
+	}
+	return 2;
+}

@@ -1,0 +1,156 @@
+#include "ui/report/call_records.h"
+
+#include "src/base/alloc.h"
+#include "ui/report/record.h"
+#include "ui/table/call_table.h"
+
+static void set_number(json_t *record, const char *name, uint64_t number)
+{
+	json_object_set_new_nocheck(record, name, json_integer((json_int_t)number));
+}
+
+static json_t *amount_of(const struct trigger *trigger, const struct call *call, size_t amount)
+{
+	bool is_scaled = amount >= AMOUNT_FIRST_EVENT && trigger->events->events[amount - AMOUNT_FIRST_EVENT].scale > 0;
+
+	return record_count(calls_amount(trigger, call, amount), is_scaled ? 6 : 0);
+}
+
+static json_t *counts_of(const struct trigger *trigger, const struct call *call)
+{
+	json_t *counts = json_object();
+
+	for (size_t i = 0; i < trigger->events->count; i++)
+		json_object_set_new(counts, trigger->events->events[i].name,
+		                    amount_of(trigger, call, AMOUNT_FIRST_EVENT + i));
+	return counts;
+}
+
+static void add_amounts(json_t *record, const struct page *page, const struct call *call)
+{
+	json_t *metrics = json_object();
+
+	VECTOR_EACH (const struct metric, metric, page->settings->metrics) {
+		struct count value = call_table_metric(page->trigger, metric, call);
+
+		json_object_set_new(metrics, metric->name,
+		                    count_is_known(value) ? json_real(value.number) : json_null());
+	}
+	json_object_set_new_nocheck(record, "cpu_ns", amount_of(page->trigger, call, AMOUNT_CPU));
+	json_object_set_new_nocheck(record, "counts", counts_of(page->trigger, call));
+	json_object_set_new_nocheck(record, "metrics", metrics);
+}
+
+json_t *call_records_probe(const struct page *page, const struct call_stats *stats, size_t function)
+{
+	const struct function_calls *calls = &stats->functions[function];
+	const struct call *floor = &stats->floors[calls->method];
+
+	return json_pack("{ss ss ss ss si ss si s{so so so}}", "type", "probe", "function",
+	                 page->trigger->functions[function], "symbol", calls->symbol, "module", calls->module, "pid",
+	                 calls->pid, "method", trigger_probe_names[calls->method], "exit_probes",
+	                 (int)calls->exit_count, "floor", "wall_ns", amount_of(page->trigger, floor, AMOUNT_WALL),
+	                 "cpu_ns", amount_of(page->trigger, floor, AMOUNT_CPU), "counts",
+	                 counts_of(page->trigger, floor));
+}
+
+json_t *call_records_call(const struct page *page, const struct call *call)
+{
+	const struct trigger *trigger = page->trigger;
+	json_t *record = alloc_check(json_pack("{ss so ss* si si}", "type", trigger->period ? "slice" : "call", "time",
+	                                       record_real(call->time, 5), "function",
+	                                       trigger->period ? NULL : trigger->functions[call->function], "pid",
+	                                       call->pid, "tid", call->tid));
+
+	set_number(record, "n", call->n);
+	if (!trigger->period) {
+		set_number(record, "depth", call->depth);
+		json_object_set_new_nocheck(record, "tail_call", json_boolean(call->is_partial));
+	}
+	set_number(record, "wall_ns", call->amounts[AMOUNT_WALL]);
+	add_amounts(record, page, call);
+	return record;
+}
+
+static json_t *spread_of(const struct trigger *trigger, const struct spread *spread, size_t amount,
+                         const struct call_total *total)
+{
+	static const char *const names[] = { "min", "p50", "p99", "max" };
+	const uint64_t values[] = { spread->min, spread->p50, spread->p99, spread->max };
+	struct call call = calls_sum(total);
+	json_t *record = json_object();
+
+	for (size_t i = 0; i < COUNT_OF(names); i++) {
+		call.amounts[amount] = values[i];
+		json_object_set_new(record, names[i],
+		                    total->counts.measured ? amount_of(trigger, &call, amount) : json_null());
+	}
+	return record;
+}
+
+static json_t *record_of_total(const struct page *page, size_t function, const struct call_total *total)
+{
+	const struct call_counts *counts = &total->counts;
+	const struct {
+		const char *name;
+		uint64_t number;
+	} numbers[] = {
+		{ "entries", counts->entries },
+		{ "exits", counts->exits },
+		{ "skipped", counts->skipped },
+		{ "measured", counts->measured },
+		{ "abandoned", counts->abandoned },
+		{ "open", counts->open },
+		{ "past_limit", counts->past_limit },
+		{ "lost", counts->lost },
+		{ "tail_calls", counts->partial },
+		{ "changed_thread", counts->changed_thread },
+		{ "wall_sum_ns", total->sums[AMOUNT_WALL] },
+	};
+	struct call sum = calls_sum(total);
+	json_t *record = alloc_check(json_pack("{ss ss* so so so so}", "type",
+	                                       page->trigger->period ? "slice_total" : "call_total", "function",
+	                                       page->trigger->period ? NULL : page->trigger->functions[function], "pid",
+	                                       total->pid ? json_integer(total->pid) : json_null(), "tid",
+	                                       total->tid ? json_integer(total->tid) : json_null(), "name",
+	                                       total->tid ? record_string(total->name) : json_null(), "wall_ns",
+	                                       spread_of(page->trigger, &total->wall, AMOUNT_WALL, total)));
+
+	for (size_t i = 0; i < COUNT_OF(numbers); i++)
+		set_number(record, numbers[i].name, numbers[i].number);
+	add_amounts(record, page, &sum);
+	return record;
+}
+
+/* Their process, if they have only one. */
+static pid_t common_pid(const struct function_calls *calls)
+{
+	for (size_t i = 1; i < calls->threads.count; i++)
+		if (calls->threads.items[i].pid != calls->threads.items->pid)
+			return 0;
+	return calls->threads.count ? calls->threads.items->pid : calls->pid;
+}
+
+void call_records_totals(FILE *out, const struct page *page, const struct call_stats *stats, size_t function,
+                         void (*write)(FILE *out, const struct page *page, json_t *record))
+{
+	const struct trigger *trigger = page->trigger;
+	const struct function_calls *calls = &stats->functions[function];
+	struct call_total all = calls->all;
+	json_t *spreads = json_object();
+
+	for (size_t i = 0; i < calls->threads.count; i++)
+		write(out, page, record_of_total(page, function, &calls->threads.items[i]));
+	all.pid = common_pid(calls);
+	json_t *record = record_of_total(page, function, &all);
+
+	for (size_t i = AMOUNT_CPU; i < calls_amount_count(trigger); i++)
+		json_object_set_new(spreads,
+		                    i == AMOUNT_CPU ? "cpu_ns" : trigger->events->events[i - AMOUNT_FIRST_EVENT].name,
+		                    spread_of(trigger, &calls->spreads[i], i, &all));
+	json_object_set_new(record, "spreads", spreads);
+	set_number(record, "unlisted", stats->unlisted);
+	set_number(record, "threads", stats->threads);
+	set_number(record, "threads_probed", stats->threads_probed);
+	write(out, page, record);
+}

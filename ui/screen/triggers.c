@@ -1,0 +1,233 @@
+#include "ui/screen/triggers.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "events/triggered.h"
+#include "src/base/alloc.h"
+#include "src/base/text.h"
+#include "ui/screen/requests.h"
+#include "ui/screen/view.h"
+
+void triggers_free(struct caller *caller)
+{
+	calls_free_stats(caller->latest);
+	calls_free_stats(caller->shown);
+	event_list_release(caller->planned);
+	caller->latest = caller->shown = NULL;
+	caller->planned = NULL;
+}
+
+static void note_request(struct screen *screen, const struct trigger *trigger)
+{
+	struct caller *caller = &screen->caller;
+
+	triggers_free(caller);
+	caller->asked = *trigger;
+	caller->asked.events = NULL;
+	caller->planned = event_list_retain(screen->setup.plan->events);
+	caller->is_on = true;
+	caller->function = 0;
+	*caller->refusal.message = '\0';
+	screen->cursors[VIEW_CALLS] = (struct cursor){ 0 };
+}
+
+void triggers_adopt(struct screen *screen, const struct trigger *trigger)
+{
+	note_request(screen, trigger);
+	screen->caller.parent = screen->view;
+	screen->caller.listing = trigger->period ? LIST_LATEST : LIST_SLOWEST;
+	state_show(screen, VIEW_CALLS);
+}
+
+static bool send_request(struct screen *screen, struct trigger trigger)
+{
+	struct vector notices = { 0 };
+	struct error err;
+
+	trigger.id = screen->caller.asked.id + 1;
+	bool works =
+		triggered_resolve(screen->setup.resolver, screen->setup.plan->events,
+	                          trigger.period ? screen->caller.asked.functions[0] : NULL, &trigger, &notices, &err);
+	struct command command = { COMMAND_TRIGGER, trigger.events, .trigger = alloc_copy(&trigger, sizeof trigger) };
+	const char *notice = state_take_notices(screen, &notices);
+
+	if (!works || notice)
+		state_say(screen, "%s", works ? notice : err.message);
+	vector_free(&notices);
+	if (works && state_send(screen, &command)) {
+		note_request(screen, &trigger);
+		return true;
+	}
+	event_list_release(command.events);
+	free(command.trigger);
+	return false;
+}
+
+static void open_view(struct screen *screen, const struct trigger *trigger)
+{
+	if (!send_request(screen, *trigger))
+		return;
+	screen->caller.ends_on_leaving = true;
+	screen->caller.parent = screen->view == VIEW_CALLS ? screen->caller.parent : screen->view;
+	screen->is_frozen = false;
+	state_show(screen, VIEW_CALLS);
+}
+
+/* The real function of a row, with an address in it and the thread that ran it most. False if it has no code. */
+static bool find_code(const struct profiler *profiler, uint32_t function, uint64_t *address,
+                      const struct symbol **thread)
+{
+	const struct frame *frames[MOST_FRAMES];
+	const struct profile *profile = profiler->shown;
+	double most = 0;
+
+	LENS_EACH_STACK (stack, &profiler->lens, profile) {
+		for (size_t i = stack->weights.total > most ? profile_unfold(profile, stack, frames) : 0; i-- > 0;) {
+			if (frames[i]->symbol == function && frames[i]->address) {
+				most = stack->weights.total;
+				*address = frames[i]->address;
+				*thread = &profile->symbols.items[stack->thread];
+			}
+		}
+	}
+	return most > 0;
+}
+
+/* What is sampled and shown; but of all the tasks that there are, only the process that runs the function. */
+static bool choose_focus(const struct screen *screen, const struct symbol *thread, struct task *focus)
+{
+	const struct snapshot *snapshot = history_at(&screen->live, 0);
+	const struct lens *lens = &screen->profiler.lens;
+
+	*focus = screen->profiler.asked.sampling.focus;
+	if (focus->serial && focus->kind != ROW_CPU && !lens->only_tid)
+		return true;
+	VECTOR_EACH (const struct row, process, &snapshot->processes) {
+		if (process->task.pid != thread->pid || process->task.life != ROW_WATCHED)
+			continue;
+		*focus = process->task;
+		VECTOR_EACH (const struct row, row, &process->process->rows)
+			if (lens->only_tid && row->task.tid == lens->only_tid)
+				*focus = row->task;
+		return true;
+	}
+	return false;
+}
+
+void triggers_on_selection(struct screen *screen, int key)
+{
+	const struct profiler *profiler = &screen->profiler;
+	const struct profile *profile = profiler->shown;
+	const struct symbol *symbol = !profile                    ? NULL
+	                              : screen->view == VIEW_CODE ? &profile->symbols.items[profiler->code_symbol]
+	                                                          : view_of(screen)->selected_row(screen).symbol;
+	uint32_t function = symbol ? (uint32_t)(symbol - profile->symbols.items) : 0;
+	struct trigger trigger = { .function_count = 1 };
+	const struct symbol *thread = NULL;
+	uint64_t address = 0;
+
+	if (!symbol || symbol->kind > SYMBOL_UNNAMED) {
+		state_say(screen, "only a function has calls; select one, or open this row with Enter");
+	} else if (symbol->kind == SYMBOL_INLINED) {
+		state_say(screen, "it was inlined, so it has no calls; select %s, which holds it",
+		          profile->symbols.items[annotated_host(profile, &profiler->lens, function)].name);
+	} else if (!find_code(profiler, function, &address, &thread) ||
+	           *profile->modules.items[symbol->module].name == '[') {
+		state_say(screen, "only a program's or a library's own code can be probed; select one of its callers");
+	} else if (!history_at(&screen->live, 0) || !choose_focus(screen, thread, &trigger.focus)) {
+		state_say(screen, "its process is not among the tasks here; run pfmtop calls FUNCTION -p %d",
+		          thread->pid);
+	} else {
+		snprintf(trigger.functions[0], NAME_SIZE, "%s", symbol->name);
+		snprintf(trigger.pointer, sizeof trigger.pointer, "%s:0x%" PRIx64,
+		         profile->modules.items[symbol->module].name, address);
+		open_view(screen, &trigger);
+	}
+}
+
+void triggers_on_names(struct screen *screen, const char *names)
+{
+	bool has_asked = screen->view == VIEW_CALLS && screen->caller.asked.id;
+	struct trigger trigger = { .focus = has_asked ? screen->caller.asked.focus : requests_selected_task(screen) };
+	enum target_kind kind = screen->setup.target->kind;
+	const char *separators = strpbrk(names, "(<") ? "" : " ";
+	struct error err;
+
+	for (names += strspn(names, " "); *names; names += strspn(names, " ")) {
+		char *name = text_trimmed(names, strcspn(names, separators));
+		bool is_added = trigger_add_function(&trigger, name, &err);
+
+		free(name);
+		names += strcspn(names, separators);
+		if (!is_added) {
+			state_say(screen, "%s", err.message);
+			return;
+		}
+	}
+	if (trigger.function_count == 0)
+		return;
+	if (trigger.focus.serial ? trigger.focus.kind == ROW_CPU
+	                         : kind != TARGET_PROCESSES && kind != TARGET_THREADS && kind != TARGET_COMMAND)
+		state_say(screen, "probes need a process; select one among the tasks, and press t there");
+	else
+		open_view(screen, &trigger);
+}
+
+void triggers_restart(struct screen *screen, int key)
+{
+	if (screen->caller.asked.id)
+		send_request(screen, screen->caller.asked);
+	else
+		state_say(screen, "no function has been measured yet; name one with t");
+}
+
+void triggers_end(struct screen *screen, int key)
+{
+	if (screen->caller.is_on && !screen->has_ended)
+		state_send(screen, &(struct command){ .kind = COMMAND_TRIGGER });
+	screen->caller.is_on = false;
+}
+
+void triggers_next_listing(struct screen *screen, int key)
+{
+	screen->caller.listing = (screen->caller.listing + 1) % CALL_LISTING_COUNT;
+	*state_cursor(screen) = (struct cursor){ 0 };
+}
+
+void triggers_leave(struct screen *screen)
+{
+	struct caller *caller = &screen->caller;
+
+	if (caller->is_on && caller->ends_on_leaving) {
+		triggers_end(screen, 0);
+		state_say(screen, "the probes are gone; the Calls tab keeps their figures");
+	}
+	state_show(screen, state_is_of_profile(caller->parent) ? screen->profile_view : screen->task_view);
+}
+
+void triggers_follow_plan(struct screen *screen)
+{
+	struct caller *caller = &screen->caller;
+
+	if (caller->is_on && !screen->has_ended && !screen->fallback && caller->planned != screen->setup.plan->events &&
+	    !send_request(screen, caller->asked))
+		triggers_end(screen, 0);
+}
+
+void triggers_take_update(struct screen *screen, struct update *update)
+{
+	struct caller *caller = &screen->caller;
+
+	if (update->kind == UPDATE_TRIGGER_REFUSED && update->request_id == caller->asked.id) {
+		error_set(&caller->refusal, "%s", update->message);
+		caller->is_on = false;
+	} else if (update->call_stats && update->call_stats->trigger.id == caller->asked.id) {
+		caller->is_on &= update->call_stats->is_running;
+		calls_free_stats(caller->latest);
+		caller->latest = update->call_stats;
+		update->call_stats = NULL;
+	}
+}

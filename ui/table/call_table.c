@@ -1,0 +1,175 @@
+#include "ui/table/call_table.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "src/base/alloc.h"
+#include "src/base/brief.h"
+#include "src/base/clock.h"
+#include "src/base/text.h"
+
+enum {
+	SYMBOL_WIDTH = 48
+};
+
+static const double slow_ratio = 1.5;
+
+void call_table_columns(const struct trigger *trigger, const struct vector *metrics, struct call_columns *columns)
+{
+	struct columns of_tasks;
+
+	columns->count = 0;
+	columns->items[columns->count++] = (struct call_column){ "WALL", UNIT_TIME, .amount = AMOUNT_WALL };
+	columns->items[columns->count++] = (struct call_column){ "CPU", UNIT_TIME, .amount = AMOUNT_CPU };
+	columns_make(&of_tasks, trigger->events, metrics, IN_TEXT);
+	for (int of_metrics = 0; of_metrics < 2; of_metrics++) {
+		for (const struct column *column = of_tasks.items; column < of_tasks.items + of_tasks.count; column++) {
+			if (of_metrics ? !column->metric : !column->event)
+				continue;
+			struct call_column *added = &columns->items[columns->count++];
+
+			*added = (struct call_column){
+				.unit = column_unit(column, MODE_TOTAL),
+				.metric = column->metric,
+				.spare = column->spare,
+				.amount = column->event ? AMOUNT_FIRST_EVENT +
+				                                  (size_t)(column->event - trigger->events->events)
+				                        : 0
+			};
+			column_title(column, MODE_TOTAL, added->title);
+		}
+	}
+}
+
+struct count call_table_metric(const struct trigger *trigger, const struct metric *metric, const struct call *call)
+{
+	struct count counts[EVENT_LIMIT];
+
+	for (size_t i = 0; i < trigger->events->count; i++)
+		counts[i] = calls_amount(trigger, call, AMOUNT_FIRST_EVENT + i);
+	return metric_of_counts(metric, trigger->events, counts,
+	                        count_scale(calls_amount(trigger, call, AMOUNT_WALL), 1.0 / NS_PER_SECOND));
+}
+
+void call_table_cell(const struct trigger *trigger, const struct call_column *column, const struct call *call,
+                     char cell[NUMBER_SIZE])
+{
+	number_format_count(cell,
+	                    column->metric ? call_table_metric(trigger, column->metric, call)
+	                                   : calls_amount(trigger, call, column->amount),
+	                    column->unit);
+}
+
+void call_table_spread(const struct trigger *trigger, const struct call_column *column,
+                       const struct function_calls *function, char cells[4][NUMBER_SIZE])
+{
+	const struct spread *spread = &function->spreads[column->amount];
+	const uint64_t values[] = { spread->min, spread->p50, spread->p99, spread->max };
+	struct call call = calls_sum(&function->all);
+
+	call.is_partial = function->all.counts.partial;
+	for (size_t i = 0; i < COUNT_OF(values); i++) {
+		call.amounts[column->amount] = values[i];
+		call_table_cell(trigger, column, &call, cells[i]);
+		if (function->all.counts.measured == 0)
+			strcpy(cells[i], "-");
+	}
+}
+
+static void add_events(const struct trigger *trigger, const struct function_calls *function, const struct call *call,
+                       char *text, size_t size)
+{
+	struct call_columns columns;
+	char more[NUMBER_SIZE];
+
+	call_table_columns(trigger, &(struct vector){ 0 }, &columns);
+	for (struct call_column *column = columns.items + AMOUNT_FIRST_EVENT; column < columns.items + columns.count;
+	     column++) {
+		uint64_t median = function->spreads[column->amount].p50;
+		struct call excess = { 0 };
+
+		excess.amounts[column->amount] = clock_span(median, call->amounts[column->amount]);
+		if (column->unit == UNIT_TIME || (double)call->amounts[column->amount] <= slow_ratio * (double)median ||
+		    !count_is_known(calls_amount(trigger, &excess, column->amount)))
+			continue;
+		call_table_cell(trigger, column, &excess, more);
+		for (char *letter = column->title; *letter; letter++)
+			*letter = (char)tolower((unsigned char)*letter);
+		text_append(text, size, ", +%s %s", more, column->title);
+	}
+}
+
+void call_table_verdict(const struct call_stats *stats, const struct call *call, char *text, size_t size)
+{
+	const struct function_calls *function = &stats->functions[call->function];
+	uint64_t median_ns = clock_max(function->spreads[AMOUNT_WALL].p50, 1);
+	uint64_t excess_ns = clock_span(median_ns, call->amounts[AMOUNT_WALL]);
+	uint64_t on_cpu_ns =
+		clock_min(excess_ns, clock_span(function->spreads[AMOUNT_CPU].p50, call->amounts[AMOUNT_CPU]));
+	double ratio = (double)call->amounts[AMOUNT_WALL] / (double)median_ns;
+	char off_cpu[NUMBER_SIZE];
+
+	*text = '\0';
+	if (ratio < slow_ratio)
+		return;
+	text_append(text, size, ratio < 10 ? "%.1fx: " : "%.0fx: ", ratio);
+	if (call->changed_thread) {
+		text_append(text, size, "it changed threads");
+		return;
+	}
+	number_format(off_cpu, (double)clock_span(call->amounts[AMOUNT_CPU], call->amounts[AMOUNT_WALL]), UNIT_TIME);
+	if (on_cpu_ns >= excess_ns / 4)
+		text_append(text, size, on_cpu_ns <= excess_ns / 4 * 3 ? "on CPU, and " : "on CPU");
+	if (on_cpu_ns <= excess_ns / 4 * 3)
+		text_append(text, size, "off CPU for %s", off_cpu);
+	add_events(&stats->trigger, function, call, text, size);
+}
+
+void call_table_describe(const struct call_stats *stats, size_t function, struct vector *phrases)
+{
+	const struct function_calls *calls = &stats->functions[function];
+	const struct trigger *trigger = &stats->trigger;
+	char text[NAME_SIZE];
+
+	brief_name(*calls->symbol ? calls->symbol : trigger->functions[function], SYMBOL_WIDTH, text, sizeof text);
+	vector_push(phrases, alloc_format("%s%s%s%s", trigger->period ? "every " : "", text,
+	                                  *calls->module ? " in " : "", calls->module));
+	if (*trigger->until)
+		vector_push(phrases, alloc_format("until %s", trigger->until));
+	if (calls->pid && !trigger->period) {
+		number_format(text, (double)stats->floors[calls->method].amounts[AMOUNT_WALL], UNIT_TIME);
+		vector_push(phrases, alloc_format("%ss", trigger_probe_names[calls->method]));
+		vector_push(phrases, alloc_format("probe floor %s", text));
+	}
+	vector_push(phrases, alloc_format("%u of %u threads", stats->threads_probed, stats->threads));
+	number_format_count(text, count_scale(stats->probe_share, 100), UNIT_PERCENT);
+	if (count_is_known(stats->probe_share))
+		vector_push(phrases, alloc_format("probes take %s%%", text));
+}
+
+void call_table_account(const struct trigger *trigger, const struct call_counts *counts, struct vector *phrases)
+{
+	bool of_calls = !trigger->period;
+	const struct {
+		const char *name;
+		uint64_t count;
+		bool is_shown;
+	} parts[] = {
+		{ "entries", counts->entries, of_calls },
+		{ "exits", counts->exits, of_calls },
+		{ "measured", counts->measured, true },
+		{ "skipped", counts->skipped, trigger->skip },
+		{ "past limit", counts->past_limit, trigger->limit },
+		{ "open", counts->open, of_calls && counts->open },
+		{ "abandoned", counts->abandoned, true },
+		{ "lost", counts->lost, true },
+		{ "tail calls", counts->partial, counts->partial },
+		{ "changed threads", counts->changed_thread, counts->changed_thread },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(parts); i++)
+		if (parts[i].is_shown)
+			vector_push(phrases, alloc_format("%s %" PRIu64, parts[i].name, parts[i].count));
+}

@@ -28,9 +28,7 @@ static bool explain(const struct arming *arming, enum probe_method method, int f
 {
 	const struct trigger *trigger = arming->trigger;
 
-	if (failure == ENOMEM)
-		return error_set(why, "locked memory is used up; raise ulimit -l, or measure fewer threads with -t");
-	if (trigger->period)
+	if (trigger->period && failure != ENOMEM)
 		return diagnosis_no_samples(
 			&trigger->events->events[event_list_find(trigger->events, trigger->paced_id)], failure, why);
 	return diagnosis_no_probes(method == PROBE_UPROBE, failure, why);

@@ -1,8 +1,8 @@
 /* Opening and closing threads' probes: by which method, with how large a buffer, and why not. */
 #pragma once
 
-#include "src/calls/floor.h"
 #include "src/calls/host.h"
+#include "src/kernel/floor.h"
 #include "src/kernel/lockable.h"
 
 /* Set the first five; the rest starts as zeros. */

@@ -63,6 +63,9 @@ void pairing_enter(struct pairing *pairing, const struct passage *passage)
 		abandon_from(pairing, book, 0);
 	else if (passage->rule == PAIR_BY_STACK)
 		abandon_from(pairing, book, count_alive(pairing, book, hit->stack_pointer + 1));
+	else if (pairing->count && call_at(pairing, book, pairing->count - 1)->stack_pointer == hit->stack_pointer)
+		abandon_from(pairing, book, pairing->count - 1);
+	pairing->left_at = 0;
 	bool is_skipped = ++counts->entries <= book->trigger->skip;
 	bool is_measured = !is_skipped && !is_at_limit(book->trigger, counts);
 
@@ -85,10 +88,15 @@ static bool find_entry(struct pairing *pairing, const struct passage *passage)
 		abandon_from(pairing, book, count_alive(pairing, book, stack_pointer));
 		return pairing->count && call_at(pairing, book, pairing->count - 1)->stack_pointer == stack_pointer;
 	}
+	/* Go can preempt a goroutine at a breakpoint, which then fires again. */
+	if (passage->rule == PAIR_BY_MOVING_STACK && stack_pointer == pairing->left_at)
+		return false;
+	pairing->left_at = stack_pointer;
 	while (passage->rule == PAIR_BY_MOVING_STACK && alive > 0 &&
 	       (call_at(pairing, book, alive - 1)->stack_pointer - stack_pointer) % GO_STACK_ALIGNMENT)
 		alive--;
-	abandon_from(pairing, book, alive);
+	if (alive > 0)
+		abandon_from(pairing, book, alive);
 	return alive > 0;
 }
 

@@ -14,6 +14,7 @@ enum pairing_rule {
 struct pairing {
 	unsigned char *calls;
 	size_t count, capacity;
+	uint64_t left_at; /* The stack pointer of the last hit, if that was an exit. */
 };
 
 struct passage {

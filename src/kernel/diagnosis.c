@@ -146,6 +146,8 @@ bool diagnosis_no_probes(bool are_uprobes, int error_number, struct error *why)
 		return error_set(why, "uprobes need CAP_SYS_ADMIN; run as root");
 	if (!may_count || is_refusal(error_number) || error_number == EMFILE)
 		return diagnosis_no_session(error_number, why);
+	if (error_number == ENOMEM)
+		return error_set(why, "locked memory is used up; raise ulimit -l, or measure fewer threads with -t");
 	if (error_number == EBUSY)
 		return error_set(why, "other programs hold the CPU's counters; name fewer hardware events with -e");
 	if (are_uprobes && error_number == ENOENT)

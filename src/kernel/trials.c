@@ -11,6 +11,7 @@
 
 #include "src/kernel/descriptors.h"
 #include "src/kernel/diagnosis.h"
+#include "src/kernel/floor.h"
 #include "src/kernel/lockable.h"
 #include "src/kernel/perf.h"
 #include "src/kernel/pidfd.h"
@@ -150,6 +151,30 @@ static bool try_kernel_names(struct error *result)
 	return diagnosis_hidden_kernel(result);
 }
 
+static bool try_probes(enum probe_method method, struct error *result)
+{
+	struct event_list no_events = { 0 };
+	struct id_list slow_fds = { 0 };
+	struct floor floor = { 0 };
+	int refusal = floor_measure(&(struct trigger){ .events = &no_events }, method, &floor, &slow_fds);
+
+	for (size_t i = 0; i < slow_fds.count; i++)
+		close(slow_fds.ids[i]);
+	id_list_free(&slow_fds);
+	error_set(result, "a call costs about %.0f us", 2.0 * (double)floor.hit_ns / NS_PER_US);
+	return !refusal || diagnosis_no_probes(method == PROBE_UPROBE, refusal, result);
+}
+
+static bool try_breakpoints(struct error *result)
+{
+	return try_probes(PROBE_BREAKPOINT, result);
+}
+
+static bool try_uprobes(struct error *result)
+{
+	return try_probes(PROBE_UPROBE, result);
+}
+
 static bool try_tally(struct error *result)
 {
 	struct event_list no_events = { 0 };
@@ -225,6 +250,8 @@ const struct trial trials[] = {
 	{ "samples", "profiles, with whole stacks", try_samples },
 	{ "kernel-names", "the kernel's functions in profiles", try_kernel_names },
 	{ "off-cpu", "profiles of where threads wait (--off-cpu)", try_kernel_mode },
+	{ "breakpoints", "single calls of a function with a few exits", try_breakpoints },
+	{ "uprobes", "single calls of any function, or of many", try_uprobes },
 	{ "new-threads", "a named target's new threads are seen at once", try_news },
 	{ "short-threads", "user-mode totals include threads too short to catch", try_tally },
 	{ "blocked-in", "the system call in which a thread is blocked", try_blocked_in },

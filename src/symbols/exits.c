@@ -63,6 +63,13 @@ static bool is_direct(const struct step *step)
 	return step->kind == STEP_JUMP || step->kind == STEP_BRANCH;
 }
 
+/* Were it another function after all, its returns would still be where the call ends. */
+static bool leads_to_part(const struct body *body, const struct step *jump, const struct elf_symbol *code)
+{
+	return is_named_as_part(body, code->name, ".part") || has_frame(body->module, jump->address) ||
+	       (jump->kind == STEP_BRANCH && !*code->name && jump->target == code->address);
+}
+
 /* A part that nothing names or jumps to is missed. Calls that return from there count as abandoned. */
 static bool gather_parts(struct body *body, struct error *why)
 {
@@ -77,8 +84,7 @@ static bool gather_parts(struct body *body, struct error *why)
 		struct step step = body->flow.steps.items[i];
 
 		if (!is_direct(&step) || holds(body, step.target) ||
-		    !module_find_function(body->module, step.target, &other) ||
-		    !(is_named_as_part(body, other.name, ".part") || has_frame(body->module, step.address)))
+		    !module_find_function(body->module, step.target, &other) || !leads_to_part(body, &step, &other))
 			continue;
 		if (!add_part(body, &other, why))
 			return false;

@@ -37,7 +37,7 @@ def build_payload():
     subprocess.run(["bash", "-c", script, "bash", TOOL, GUEST, SOURCE / "configure"], cwd=build, check=True,
                    env={"PATH": os.environ["PATH"]})
     for program in ("pfmtop", "obj/tests/workloads/workload", "obj/tests/workloads/terminal",
-                    "obj/tests/workloads/hot", "obj/tests/drivers/switcher"):
+                    "obj/tests/workloads/hot", "obj/tests/workloads/called", "obj/tests/drivers/switcher"):
         copy = folder / os.path.basename(program)
         if not (copy.exists() and filecmp.cmp(build / program, copy)):  # Another worker may be booting from it.
             shutil.copy(build / program, copy)

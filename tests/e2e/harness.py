@@ -39,7 +39,8 @@ def programs():
     (folder / "sanitized").chmod(0o755)
     for built, copy in [("pfmtop", "pfmtop"), ("obj/sanitized/pfmtop", "sanitized/pfmtop"),
                         ("obj/tests/workloads/workload", "workload"), ("obj/tests/workloads/refuse", "refuse"),
-                        ("obj/tests/workloads/hot", "hot"), ("obj/tests/drivers/switcher", "switcher"),
+                        ("obj/tests/workloads/hot", "hot"), ("obj/tests/workloads/called", "called"),
+                        ("obj/tests/drivers/switcher", "switcher"),
                         ("obj/sanitized/obj/tests/drivers/switcher", "sanitized/switcher"),
                         (SOURCE / "tests/leaks.supp", "leaks.supp")]:
         shutil.copy(BUILD / built, folder / copy)

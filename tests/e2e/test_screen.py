@@ -28,7 +28,7 @@ class Figures(Opens):
         self.spawn([*inside, *self.as_user, "sh", "-c", "xz -T2 -1 </dev/urandom >/dev/null"])
         screen = self.open(prefix=inside)
         screen.expect(r"pfmtop .* every 100ms .*set: overview\n CPU .* load .* memory .*own cost.*\n"
-                      r" Tasks \| Profile \| Events \| Help +all .* counted")
+                      r" Tasks \| Profile \| Calls \| Events \| Help +all .* counted")
         screen.expect(r"^ +1 sleep +root +S ")
         screen.expect(r"Enter open .* q quit")
         screen.expect_selected(r"\d+ xz +\w+ +R +3 ")

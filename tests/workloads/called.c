@@ -285,7 +285,7 @@ int main(int argc, char **argv)
 	words = argv;
 	number = argc > 2 ? strtol(argv[2], NULL, 10) : 0;
 	second = argc > 3 ? strtol(argv[3], NULL, 10) : 0;
-	if (getenv("CALLED_WAITS"))
+	if (getenv("CALLED_WAITS") && unsetenv("CALLED_WAITS") == 0)
 		await_line();
 	for (size_t i = 0; argc > 1 && i < sizeof modes / sizeof *modes; i++) {
 		if (strcmp(argv[1], modes[i].name) == 0) {

@@ -184,7 +184,7 @@ static void print_call_totals(struct report *report)
 	}
 	error_set(&unlisted,
 	          "%" PRIu64 " %s are in the totals but not listed, as the output was too slow; use --slower-than or "
-	                     "--summary, or -o FILE",
+	          "--summary, or -o FILE",
 	          stats->unlisted, trigger_noun(&stats->trigger));
 	if (stats->unlisted)
 		report_notice(report, unlisted.message);

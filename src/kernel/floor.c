@@ -1,4 +1,4 @@
-#include "src/calls/floor.h"
+#include "src/kernel/floor.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,0 +1,98 @@
+"""The view of calls, with keys in and text out."""
+import os
+import random
+
+from harness import variants
+from probing import Probes
+from test_profile_screen import SOME_SAMPLES, OpensProfile
+
+
+@variants()
+class CallsView(OpensProfile, Probes):
+    def server(self):
+        return self.spawn([*self.as_user, self.called, "serve"])
+
+    def test_a_rare_slow_call_is_found_from_the_profile_and_explained(self):
+        screen = self.open("-p", self.server().pid)
+        screen.expect_selected(" called ")
+        screen.keys("p")
+        screen.expect(SOME_SAMPLES)
+        screen.answer("/", "handle_re")
+        screen.expect_selected(" handle_request ")
+        screen.keys("t")
+        screen.expect(r"Calls \(on\) .*\n handle_request in called +breakpoints +probe floor \S+s ")
+        screen.expect(r"MIN +P50 +P99 +MAX +FROM +CALLS\n WALL +\S+s +\S+s +\S+s +\S+s +\S+s +\d+ ")
+        screen.expect(r" FAULTS\S* +0 +0 +\S+ +6.40k ")
+        screen.expect(r"SLOWEST, AGAINST THE MEDIAN\n(.*\n)*.* 2\d\dms .*x: off CPU for 2\d\dms")
+        while "6.40k" not in (selected := screen.selection()):
+            screen.keys("Down")
+            screen.until(lambda: screen.selection() != selected, "the selection move")
+        screen.expect(r"^ at [\d:]+: [\d.]+x: .*CPU.*, \+6.40k faults")
+        screen.back("the probes are gone")
+        screen.expect(r"Calls \|(.*\n)+.*FUNCTION +MODULE")
+        screen.quit()
+
+    def test_threads_latest_calls_and_several_functions(self):
+        work = self.running("span", 60)
+        screen = self.open("calls", "tiny", "finish", "-p", work.pid, width=120)
+        screen.expect("tiny in called .*function 1 of 2")
+        self.go(work)
+        screen.expect("the target has exited")
+        screen.keys("Right", "b")
+        screen.expect(r"finish in called(.*\n)+ entries 60 +exits 60 +measured 60")
+        screen.expect(rf"LATEST, AGAINST THE MEDIAN\n [\d:]+ +60 +{work.pid} .*\n [\d:]+ +59 ")
+        screen.keys("b")
+        screen.expect(rf"THREAD +ENTRIES +EXITS +MEASURED +P50.*\n +{work.pid} called +60 +60 +60 ")
+        screen.quit()
+
+    def test_a_named_function_a_refusal_and_the_end_of_the_probes(self):
+        screen = self.open("-p", self.server().pid)
+        screen.expect_selected(" called ")
+        counting = screen.counters()
+        screen.answer("t", "handle_reqest")
+        screen.expect(r"cannot measure handle_reqest: .*\s+nearest: handle_request")
+        screen.answer("t", " handle_request ")
+        screen.expect(r"measured [1-9]")
+        screen.keys("x")
+        screen.expect("the probes are gone; z begins anew")
+        screen.until(lambda: screen.counters() == counting, "the probes closed")
+        screen.keys("z")
+        screen.expect(r"Calls \(on\)")
+        screen.quit()
+
+    def test_an_event_that_is_added_joins_the_calls(self):
+        screen = self.open("calls", "handle_request", "-p", self.server().pid, width=140, height=30)
+        screen.expect(r"measured [1-9]")
+        screen.back(r"PID +NAME")
+        screen.answer("e", "major-faults")
+        screen.expect(r"PID +NAME.*major-faults")
+        screen.click_on("Calls (on)")
+        screen.expect(r"N +TID +WALL +CPU .*major-faults.*AGAINST")
+        screen.quit()
+
+    def test_an_inlined_function_has_no_calls(self):
+        screen = self.open_profile(self.busy("inline"))
+        screen.answer("/", "innermost")
+        screen.expect_selected("innermost")
+        screen.keys("t")
+        screen.expect("it was inlined, so it has no calls; select host")
+        screen.quit()
+
+    def test_slices(self):
+        screen = self.open("--every", "task-clock=5ms", "-p", self.busy().pid)
+        screen.expect(r"every task-clock=5ms(.*\n)+.*FROM +SLICES(.*\n)+.*LATEST")
+        screen.quit()
+
+
+@variants(root=False, user=False)
+class RandomCalls(OpensProfile, Probes):
+    def test_keys_and_sizes(self):
+        screen = self.open("calls", "tiny", "finish", "-p", self.spawn([*self.as_user, self.called, "span", 10**9]).pid)
+        screen.expect(r"measured [1-9]")
+        chance = random.Random(int(os.environ.get("SEED", 1)))
+        for _ in range(12):
+            screen.keys(*chance.choices([*"bbbzx ", "Down", "Up", "Left", "Right", "End", "NPage"], k=15))
+            screen.resize(*chance.choice([(20, 4), (45, 9), (80, 24), (200, 60)]))
+            screen.mouse(chance.randrange(20), chance.randrange(3, 9))
+        screen.resize(80, 24)
+        screen.quit()

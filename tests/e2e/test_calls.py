@@ -279,7 +279,7 @@ class Formats(Probes):
         text = self.printed_as()
         self.assertRegex(text, r"\Atouch in called +breakpoints +probe floor \S+s .*\nTIME +TID +N +WALL +CPU +faults")
         self.assertEqual(2, len(re.findall(r"^[\d:.]+ +\d+ +49 +\S+s +\S+s +49$", text, re.M)))
-        self.assertRegex(text, r"\nentries 200 +exits 200 +measured 200 +abandoned 0 +lost 0\n")
+        self.assertRegex(text, r"\nentries 200 +exits 200 +measured 200 +open 0 +abandoned 0 +lost 0\n")
         self.assertRegex(text, r"\d+ toucher +entries 100 +exits 100 ")
         self.assertRegex(text, r"\n +0 +24 +49 +49 +4900  faults")
 

@@ -92,6 +92,9 @@ static void draw_call(const struct screen *screen, int y, attr_t style, const st
 	else
 		snprintf(text, sizeof text, "%s, AGAINST THE MEDIAN",
 		         screen->caller.listing == LIST_LATEST ? "LATEST" : "SLOWEST");
+	/* The line above the key bar has all of it. */
+	while (call && x + 2 + text_width(text) > COLS && strrchr(text, ','))
+		*strrchr(text, ',') = '\0';
 	canvas_put(canvas, y, x + 2, style, text);
 }
 

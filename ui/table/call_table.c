@@ -162,7 +162,7 @@ void call_table_account(const struct trigger *trigger, const struct call_counts 
 		{ "measured", counts->measured, true },
 		{ "skipped", counts->skipped, trigger->skip },
 		{ "past limit", counts->past_limit, trigger->limit },
-		{ "open", counts->open, of_calls && counts->open },
+		{ "open", counts->open, of_calls },
 		{ "abandoned", counts->abandoned, true },
 		{ "lost", counts->lost, true },
 		{ "tail calls", counts->partial, counts->partial },

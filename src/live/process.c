@@ -99,6 +99,16 @@ static void read_name(struct task *process)
 		memcpy(process->name, status.name, sizeof process->name);
 }
 
+/* A setuid exec that came before our session did not hang it up. One that is exiting only looks the same. */
+static bool has_raised_itself(const struct thread *main_thread)
+{
+	const struct task *task = &main_thread->sheet.task;
+	struct thread_status status;
+
+	return (task->refusal == EACCES || procfs_is_guarded(task->pid)) && usage_read_task(task, &status, NULL) &&
+	       !status.exiting;
+}
+
 struct process *process_adopt(struct watch *watch, const struct arrival *arrival)
 {
 	struct process_facts facts;
@@ -136,15 +146,11 @@ struct process *process_adopt(struct watch *watch, const struct arrival *arrival
 		return NULL;
 	}
 	const struct thread *main_thread = process->threads.items[0];
-	bool guarded = watch->target->kind == TARGET_COMMAND &&
-	               (main_thread->sheet.task.refusal == EACCES || procfs_is_guarded(arrival->pid));
 
+	watch->lost_inherited_counters |= watch->target->kind == TARGET_COMMAND && has_raised_itself(main_thread);
 	/* The baseline of the whole comes after those of its parts. */
-	if (whole_read_facts(watch, arrival->pid, &facts) && facts.start_ticks == task->start_ticks) {
+	if (whole_read_facts(watch, arrival->pid, &facts) && facts.start_ticks == task->start_ticks)
 		process->facts = facts;
-		/* A setuid exec that came before our sessions did not hang them up. */
-		watch->lost_inherited_counters |= guarded && facts.resident_bytes > 0;
-	}
 	whole_open_tally(process, watch);
 	process->joined_late = !thread_is_newborn(watch, arrival->birth_ns, task->start_ticks);
 	if (!process->joined_late) {

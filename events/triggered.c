@@ -103,8 +103,8 @@ bool triggered_resolve(struct resolver *resolver, const struct event_list *plann
 	if (every && !joins_group(&list->events[event_list_find(list, trigger->paced_id)], members, &member_count))
 		return error_set(err, "--every: that event cannot keep a counter on every core; use task-clock");
 	if (every && !resolver->kernel_mode && list->events[event_list_find(list, trigger->paced_id)].is_clock)
-		vector_push(notices, alloc_string("a slice that is due in kernel mode goes on until the next is; run "
-		                                  "as root or with CAP_PERFMON for even slices"));
+		vector_push(notices, alloc_string("without privilege a slice can end only in user mode, so some are "
+		                                  "longer; run as root or with CAP_PERFMON"));
 	for (struct event *event = list->events; event < list->events + list->count; event++) {
 		event->via_perf = use_perf(event, trigger) &&
 		                  (event->id == trigger->paced_id || joins_group(event, members, &member_count));

@@ -104,6 +104,8 @@ static bool run_errand(struct analyser *analyser, struct errand *errand)
 		read_code(analyser, errand);
 		break;
 	case ERRAND_JOB:
+		if (!analyser->analysis && library_is_crowded(&analyser->library))
+			library_make_room(&analyser->library);
 		if (!analyser->is_quitting)
 			errand->job->run(errand->job, &analyser->library);
 		mailbox_post(analyser->answers, errand->job);

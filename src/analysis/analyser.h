@@ -8,7 +8,7 @@
 struct analyser;
 struct library;
 
-/* Other work that needs binaries, or may block. It is the first member of what it works on. */
+/* Other work that needs binaries. It is the first member of what it works on. */
 struct job {
 	void (*run)(struct job *job, struct library *library);
 	void (*discard)(struct job *job);

@@ -64,8 +64,8 @@ static int open_by(struct arming *arming, struct strand *strand, enum probe_meth
 	/* The user's other programs may hold a part of what seems to be left. */
 	while (!(strand->probes = probes_open(&setup)) && errno == ENOMEM && setup.buffer_bytes > page_bytes)
 		setup.buffer_bytes /= 2;
-	if (!strand->probes)
-		return errno;
+	if (!strand->probes) /* ENODEV too is for a thread that is exiting. */
+		return errno == ENODEV ? ESRCH : errno;
 	struct epoll_event interest = { .events = EPOLLIN, .data.u64 = arming->wake | (uint32_t)setup.tid };
 
 	epoll_ctl(arming->epoll_fd, EPOLL_CTL_ADD, probes_fd(strand->probes), &interest);
@@ -104,10 +104,12 @@ bool arming_open(struct arming *arming, struct strand *strand, size_t claimants,
 		error_set(why, "the CPU has fewer free; use --probe uprobe as root");
 	if (trigger->method == PROBE_BREAKPOINT || !may_use_uprobes(arming, &host->sites, why))
 		return takes_breakpoints &&
-		       error_set(why,
-		                 "that takes %zu breakpoints, %s%s, or measure up to another function with --until",
+		       error_set(why, "%s %zu breakpoints, %s%s, or %s",
+		                 trigger->function_count > 1 ? "the functions together take" : "that takes",
 		                 host->sites.count,
-		                 trigger->method == PROBE_AUTO ? "the CPU has fewer free, and " : "and ", why->message);
+		                 trigger->method == PROBE_AUTO ? "the CPU has fewer free, and " : "and ", why->message,
+		                 trigger->function_count > 1 ? "name fewer"
+		                                             : "measure up to another function with --until");
 	failure = open_by(arming, strand, PROBE_UPROBE, claimants, at_exec);
 	return !failure || failure == ESRCH || explain(arming, PROBE_UPROBE, failure, why);
 }
@@ -124,33 +126,31 @@ void arming_close(struct arming *arming, struct strand *strand, bool abandons)
 	strand->probes = NULL;
 }
 
-struct closing {
-	struct job job;
-	struct id_list fds;
-};
-
-static void close_all(struct job *job, struct library *library)
+static void *close_all(void *argument)
 {
-	struct id_list *fds = &((struct closing *)job)->fds;
+	struct id_list *fds = argument;
 
 	for (size_t i = 0; i < fds->count; i++)
 		close(fds->ids[i]);
-	fds->count = 0;
+	id_list_free(fds);
+	free(fds);
+	return NULL;
 }
 
-static void discard(struct job *job)
+void arming_tidy(struct arming *arming, bool is_last)
 {
-	close_all(job, NULL);
-	id_list_free(&((struct closing *)job)->fds);
-	free(job);
-}
-
-void arming_tidy(struct arming *arming)
-{
+	if (arming->has_closer &&
+	    (is_last ? pthread_detach(arming->closer) : pthread_tryjoin_np(arming->closer, NULL)) != 0)
+		return;
+	arming->has_closer = false;
 	if (arming->slow_fds.count == 0)
 		return;
-	struct closing closing = { { close_all, discard }, arming->slow_fds };
+	struct id_list *fds = alloc_copy(&arming->slow_fds, sizeof *fds);
 
 	arming->slow_fds = (struct id_list){ 0 };
-	analyser_run(arming->analyser, alloc_copy(&closing, sizeof closing), &(struct error){ 0 });
+	arming->has_closer = pthread_create(&arming->closer, NULL, close_all, fds) == 0;
+	if (!arming->has_closer)
+		close_all(fds);
+	else if (is_last)
+		pthread_detach(arming->closer);
 }

@@ -1,14 +1,15 @@
 /* Opening and closing threads' probes: by which method, with how large a buffer, and why not. */
 #pragma once
 
+#include <pthread.h>
+
 #include "src/calls/host.h"
 #include "src/kernel/floor.h"
 #include "src/kernel/lockable.h"
 
-/* Set the first five; the rest starts as zeros. */
+/* Set the first four; the rest starts as zeros. */
 struct arming {
 	const struct trigger *trigger;
-	struct analyser *analyser;
 	struct lockable *lockable;
 	int epoll_fd;
 	uint64_t wake; /* The upper half of its epoll data. The lower is a thread's id. */
@@ -18,6 +19,8 @@ struct arming {
 	struct floor floors[PROBE_COUNT];
 	size_t uprobes; /* That are open. */
 	struct id_list slow_fds;
+	pthread_t closer;
+	bool has_closer;
 	struct ring_spare spare;
 };
 
@@ -26,5 +29,5 @@ bool arming_try(struct arming *arming, struct error *why);
 /* `claimants` is among how many to share the memory. A thread that has gone is no failure, but gets no probes. */
 bool arming_open(struct arming *arming, struct strand *strand, size_t claimants, bool at_exec, struct error *why);
 void arming_close(struct arming *arming, struct strand *strand, bool abandons);
-/* Has the analyser's thread close the descriptors that are slow to close. */
-void arming_tidy(struct arming *arming);
+/* Has a thread of its own close the descriptors that are slow to close. The last time, that is left to itself. */
+void arming_tidy(struct arming *arming, bool is_last);

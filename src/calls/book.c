@@ -87,6 +87,7 @@ void book_add(struct book *book, struct track *track, const struct call *call)
 		track->total.sums[i] += call->amounts[i];
 		distribution_add(&chapter->amounts[i], call->amounts[i]);
 	}
+	chapter->summary.has_nested |= call->depth > 0;
 	keep(chapter, call);
 	if (!book->trigger->lists || call->amounts[AMOUNT_WALL] < book->trigger->slower_than_ns)
 		return;

@@ -7,7 +7,7 @@
 #include "src/base/alloc.h"
 
 static const double noteworthy_share = 0.1;
-static const uint64_t shortest_weighed_ns = 20 * NS_PER_MS;
+static const uint64_t weighed_ns = 400 * NS_PER_MS, shortest_life_ns = 5 * NS_PER_MS;
 
 static void post(const struct herald *herald, struct update update)
 {
@@ -80,35 +80,58 @@ void herald_note_placement(struct herald *herald, const struct placement *placem
 		herald_publish(herald, true);
 }
 
-void herald_weigh(struct herald *herald, struct strand *strand)
+void herald_weigh(struct herald *herald, struct strand *strand, bool is_last)
 {
 	uint64_t wall_ns = clock_span(strand->hits_since_ns, clock_now());
 
-	host_name_tracks(strand);
-	if (!strand->probes || wall_ns < shortest_weighed_ns || herald->book->trigger->period)
+	if (!strand->probes || (wall_ns < weighed_ns && !is_last) || herald->book->trigger->period)
 		return;
+	wall_ns = clock_max(wall_ns, strand->was_weighed ? weighed_ns : shortest_life_ns);
 	double share = (double)clock_min(wall_ns, strand->hits * herald->arming->floors[strand->method].hit_ns) /
 	               (double)wall_ns;
 
-	if (share >= herald->next_probe_share.number)
-		herald->next_probe_share = (struct count){ share, .state = VALUE_ESTIMATED, .is_guess = true };
+	if (share >= herald->probe_share.number)
+		herald->probe_share = (struct count){ share, .state = VALUE_ESTIMATED, .is_guess = true };
 	if (share > noteworthy_share)
 		herald_say(herald, TOLD_OF_COST,
-		           "the probes take about %.0f%% of the time of %s (%d); measure a function that is called "
+		           "the probes take %s of the time of %s (%d); end this, and measure a function that is called "
 		           "less often",
-		           100 * share, strand->task->name, strand->task->tid);
+		           share > 0.5 ? "most" : "over 10%", strand->task->name, strand->task->tid);
 	strand->hits = 0;
-	strand->hits_since_ns += wall_ns;
+	strand->hits_since_ns = clock_now();
+	strand->was_weighed = true;
+}
+
+static void advise(struct herald *herald, const struct call_stats *stats, size_t function)
+{
+	const struct trigger *trigger = &stats->trigger;
+	const struct function_calls *calls = &stats->functions[function];
+	const struct call_counts *counts = &calls->all.counts;
+
+	if (counts->lost)
+		herald_say(herald, TOLD_OF_LOSS,
+		           "records were lost to a full buffer, so the %s around them count as abandoned; raise ulimit "
+		           "-l, or measure fewer threads with -t",
+		           trigger_noun(trigger));
+	else if (counts->abandoned > 1 + counts->entries / 10 && !*trigger->until && !trigger->period)
+		herald_say(herald, TOLD_OF_ABANDONED,
+		           "many calls of %s have no return on their own stack, as with exceptions, longjmp or "
+		           "coroutines; measure its caller to include them",
+		           trigger->functions[function]);
+	if (calls->has_nested)
+		herald_say(herald, TOLD_OF_NESTING,
+		           "calls of %s nest, so the outer ones include the inner ones with their probes, and sums "
+		           "count those again; measure its caller for the whole",
+		           trigger->functions[function]);
+	if (trigger->period && !stats->is_running && calls->pid && counts->exits == 0)
+		herald_say(herald, TOLD_OF_NO_SLICE,
+		           "no thread used enough for a slice; give --every a smaller amount");
 }
 
 void herald_publish(struct herald *herald, bool is_running)
 {
 	struct call_stats *stats = alloc_zeroed(1, sizeof *stats);
-	const char *noun = trigger_noun(herald->book->trigger);
 
-	if (count_is_known(herald->next_probe_share))
-		herald->probe_share = herald->next_probe_share;
-	herald->next_probe_share = (struct count){ 0 };
 	book_send_calls(herald->book);
 	book_summarise(herald->book, stats);
 	stats->is_running = is_running;
@@ -116,12 +139,8 @@ void herald_publish(struct herald *herald, bool is_running)
 	stats->threads_probed = herald->threads_probed;
 	stats->probe_share = herald->probe_share;
 	for (size_t i = 0; i < PROBE_COUNT; i++)
-		stats->floors[i] = herald->arming->floors[i].median;
-	for (size_t i = 0; i < FUNCTION_LIMIT; i++)
-		if (stats->functions[i].all.counts.lost)
-			herald_say(herald, TOLD_OF_LOSS,
-			           "records were lost to a full buffer, so the %s around them count as abandoned; "
-			           "raise ulimit -l, or measure fewer threads with -t",
-			           noun);
+		stats->floors[i] = herald->arming->floors[i].least;
+	for (size_t i = 0; i < stats->trigger.function_count; i++)
+		advise(herald, stats, i);
 	post(herald, (struct update){ UPDATE_CALL_STATS, .call_stats = stats });
 }

@@ -10,6 +10,9 @@ enum news_item {
 	TOLD_OF_EVICTION,
 	TOLD_OF_LATENESS,
 	TOLD_OF_GO,
+	TOLD_OF_NESTING,
+	TOLD_OF_ABANDONED,
+	TOLD_OF_NO_SLICE,
 	TOLD_OF_WAITING,
 	TOLD_OF_REFUSAL =
 		TOLD_OF_WAITING + FUNCTION_LIMIT, /* Like the one before, the first of one for each function. */
@@ -22,13 +25,13 @@ struct herald {
 	uint32_t told;
 	bool is_settled[FUNCTION_LIMIT]; /* Its refusal is of a program that has the function. */
 	unsigned threads, threads_probed;
-	struct count probe_share, next_probe_share;
+	struct count probe_share;
 };
 
 void herald_say(struct herald *herald, unsigned item, const char *format, ...) __attribute__((format(printf, 3, 4)));
 /* Notes for each function of a placement where it is probed, or why not. `refusal` is that of the probes, or NULL. */
 void herald_note_placement(struct herald *herald, const struct placement *placement, enum probe_method method,
                            const struct error *refusal);
-/* Takes in a strand's hits since the last time. */
-void herald_weigh(struct herald *herald, struct strand *strand);
+/* Takes in a strand's hits since the last time, if that is long enough ago or there will be no more. */
+void herald_weigh(struct herald *herald, struct strand *strand, bool is_last);
 void herald_publish(struct herald *herald, bool is_running);

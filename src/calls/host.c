@@ -14,6 +14,7 @@ struct waiting_hit {
 	struct strand *strand;
 	uint64_t order;
 	struct hit hit;
+	bool precedes_gap;
 };
 
 struct goroutine {
@@ -134,6 +135,7 @@ static void read_hits(struct strand *strand, struct ring_spare *spare)
 	struct host *host = strand->host;
 	uint64_t missed[PROBE_LIMIT];
 	struct hit hit;
+	bool is_full = strand->probes && probes_are_full(strand->probes);
 
 	/* No further than it is filled now: a busy thread must not keep us from the others. */
 	for (size_t left = strand->probes ? probes_backlog(strand->probes) : 0;
@@ -146,7 +148,7 @@ static void read_hits(struct strand *strand, struct ring_spare *spare)
 		uint64_t order = strand->hits;
 
 		if (host->sites.of_go)
-			ARRAY_PUSH(&host->waiting, (struct waiting_hit){ strand, order, hit });
+			ARRAY_PUSH(&host->waiting, (struct waiting_hit){ strand, order, hit, is_full && left == 0 });
 		else
 			take_hit(strand, &hit);
 	}
@@ -178,6 +180,8 @@ static void drain_in_order(struct host *host, struct ring_spare *spare, uint64_t
 		if (waiting->hit.follows_gap)
 			forget_calls(waiting->strand, true);
 		take_hit(waiting->strand, &waiting->hit);
+		if (waiting->precedes_gap)
+			forget_calls(waiting->strand, true);
 	}
 	host->waiting.count = kept;
 }
@@ -196,21 +200,57 @@ void host_begin_slices(struct strand *strand)
 	                                                       &(struct hit){ .amounts = { clock_now() } } });
 }
 
+void host_note_ages(struct host *host)
+{
+	VECTOR_EACH (struct strand, strand, &host->strands)
+		for (size_t i = 0; strand->probes && i < FUNCTION_LIMIT; i++)
+			if (strand->tracks[i])
+				strand->tracks[i]->total.counts.open_ns = 0;
+	for (size_t i = 0; i < host->book->trigger->function_count; i++) {
+		VECTOR_EACH (const struct strand, strand, &host->strands)
+			pairing_note_age(&strand->pairings[i], host->book);
+		VECTOR_EACH (const struct goroutine, goroutine, &host->goroutines)
+			pairing_note_age(&goroutine->pairings[i], host->book);
+	}
+}
+
+/* Goroutines go on for as long as any other thread has probes. */
+static void leave_goroutines(struct strand *strand, bool abandons)
+{
+	struct host *host = strand->host;
+	bool is_last = true;
+
+	VECTOR_EACH (const struct strand, other, &host->strands)
+		is_last &= other == strand || !other->probes;
+	VECTOR_EACH (struct goroutine, goroutine, &host->goroutines)
+		for (size_t i = 0; i < FUNCTION_LIMIT; i++)
+			pairing_disown(&goroutine->pairings[i], host->book, strand->tracks[i], abandons);
+	if (is_last)
+		forget_calls(strand, abandons);
+}
+
 void host_finish(struct strand *strand, struct ring_spare *spare, bool abandons)
 {
+	struct host *host = strand->host;
 	uint64_t missed[PROBE_LIMIT] = { 0 };
 
 	probes_stop(strand->probes);
-	if (strand->host->sites.of_go)
-		drain_in_order(strand->host, spare, UINT64_MAX);
+	if (host->sites.of_go)
+		drain_in_order(host, spare, UINT64_MAX);
 	else
 		read_hits(strand, spare);
 	probes_read_missed(strand->probes, missed);
-	for (size_t site = 0; site < strand->host->sites.count; site++)
-		abandons |= missed[site] > 0;
-	/* The last slice of a thread is only unfinished. */
-	forget_calls(strand, abandons && !strand->host->book->trigger->period);
+	for (size_t site = 0; site < host->sites.count; site++)
+		if (missed[site])
+			forget_calls(strand, true);
+	abandons &= !host->book->trigger->period; /* The last slice of a thread is only unfinished. */
+	if (host->sites.of_go)
+		leave_goroutines(strand, abandons);
+	clear_pairings(host, strand->pairings, abandons);
 	count_missed(strand, missed);
+	for (size_t i = 0; i < FUNCTION_LIMIT; i++)
+		if (strand->tracks[i] && strand->tracks[i]->total.counts.open == 0)
+			strand->tracks[i]->total.counts.open_ns = 0;
 }
 
 void host_name_tracks(const struct strand *strand)

@@ -14,7 +14,7 @@ struct strand {
 	struct track *tracks[FUNCTION_LIMIT]; /* Each from its first hit on. */
 	struct pairing pairings[FUNCTION_LIMIT];
 	uint64_t hits, hits_since_ns; /* For the probes' share of its time. */
-	bool is_busy, was_probed;
+	bool is_busy, was_probed, was_weighed;
 };
 
 enum host_state {
@@ -38,6 +38,7 @@ struct host {
 	uint64_t signature; /* Of the maps that the sites are for. */
 	uint64_t check_ns, check_pause_ns;
 	bool is_initial, is_final;
+	bool is_late; /* It has been running its code for a while when the next answer comes. */
 
 	/* Goroutines change threads, so their hits are put in order first. */
 	ARRAY(struct waiting_hit) waiting;
@@ -51,6 +52,8 @@ void host_drain(struct strand *strand, struct ring_spare *spare);
 void host_begin_slices(struct strand *strand);
 /* Before its probes are closed. The calls under way in it count as abandoned, or else stay open. */
 void host_finish(struct strand *strand, struct ring_spare *spare, bool abandons);
+/* Both bring the tracks' totals up to date. */
+void host_note_ages(struct host *host);
 void host_name_tracks(const struct strand *strand);
 /* After host_finish(). */
 void host_close_tracks(struct strand *strand);

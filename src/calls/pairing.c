@@ -139,6 +139,33 @@ void pairing_miss(const struct book *book, struct track *track, uint64_t entries
 	*(is_at_limit(book->trigger, counts) ? &counts->past_limit : &counts->abandoned) += entries - skipped;
 }
 
+void pairing_disown(struct pairing *pairing, const struct book *book, const struct track *track, bool abandons)
+{
+	for (size_t depth = 0; track && depth < pairing->count; depth++) {
+		struct open_call *call = call_at(pairing, book, depth);
+
+		if (call->track != track)
+			continue;
+		call->track->total.counts.open -= abandons;
+		call->track->total.counts.abandoned += abandons;
+		call->track = NULL;
+	}
+}
+
+void pairing_note_age(const struct pairing *pairing, const struct book *book)
+{
+	for (size_t depth = 0; depth < pairing->count; depth++) {
+		const struct open_call *call = call_at(pairing, book, depth);
+
+		if (call->track) {
+			uint64_t *open_ns = &call->track->total.counts.open_ns;
+
+			*open_ns = clock_max(*open_ns, clock_span(call->amounts[AMOUNT_WALL], clock_now()));
+			return;
+		}
+	}
+}
+
 void pairing_clear(struct pairing *pairing, const struct book *book, bool abandons)
 {
 	if (abandons)

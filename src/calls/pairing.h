@@ -28,5 +28,9 @@ void pairing_enter(struct pairing *pairing, const struct passage *passage);
 void pairing_leave(struct pairing *pairing, const struct passage *passage, bool is_partial);
 /* Accounts for hits that have no record. Abandon what is open first. */
 void pairing_miss(const struct book *book, struct track *track, uint64_t entries, uint64_t exits);
+/* The same as pairing_clear() for one track's calls, but they keep their places. */
+void pairing_disown(struct pairing *pairing, const struct book *book, const struct track *track, bool abandons);
+/* Tells the track of the outermost measured call for how long that has been under way. */
+void pairing_note_age(const struct pairing *pairing, const struct book *book);
 /* Forgets all that is under way, which counts as abandoned or stays counted as open. */
 void pairing_clear(struct pairing *pairing, const struct book *book, bool abandons);

@@ -34,6 +34,7 @@ static bool add_site(struct sites *sites, const struct space *space, const struc
 	if (at == sites->count) {
 		place.file_fd = descriptors_keep(fcntl(module->binary.fd, F_DUPFD_CLOEXEC, 0));
 		sites->places[sites->count] = place;
+		sites->inodes[sites->count] = module->status.st_ino;
 		sites->roles[sites->count++] = (struct role){ 0 };
 	}
 	sites->roles[at].enters |= role.enters;
@@ -90,9 +91,7 @@ static bool add_sites(struct sites *sites, const struct space *space, const stru
 
 static bool is_the_program(const struct space *space, const struct module *module)
 {
-	const struct range *range = ranges_find(&space->ranges, space->program_start);
-
-	return range && ((const struct mapping *)range->value)->module == module;
+	return module->status.st_ino == space->program_inode;
 }
 
 static void place_function(struct placement *placement, struct space *space, size_t function)
@@ -130,8 +129,13 @@ static void run(struct job *job, struct library *library)
 {
 	struct placement *placement = (struct placement *)job;
 	struct space space;
+	struct stat program = { 0 };
+	char link[64];
 
+	snprintf(link, sizeof link, "/proc/%d/exe", placement->tid);
+	stat(link, &program);
 	space_open(&space, library, placement->pid, placement->tid);
+	space.program_inode = program.st_ino;
 	space_add_all(&space, placement->maps, clock_unix_seconds());
 	placement->is_final = placement->sites.are_certain = true;
 	for (size_t i = 0; i < placement->trigger.function_count; i++)
@@ -161,18 +165,15 @@ struct placement *placement_create(const struct trigger *trigger, pid_t pid, pid
 	return placement;
 }
 
-struct placement *placement_of(struct job *job)
-{
-	return job->run == run ? (struct placement *)job : NULL;
-}
-
 bool placement_has_same_sites(const struct placement *placement, const struct sites *sites)
 {
-	bool is_same = placement->sites.count == sites->count;
+	const struct sites *found = &placement->sites;
+	bool is_same = found->count == sites->count;
 
 	for (size_t i = 0; is_same && i < sites->count; i++)
-		is_same = placement->sites.places[i].address == sites->places[i].address &&
-		          placement->sites.places[i].offset == sites->places[i].offset;
+		is_same = found->places[i].address == sites->places[i].address &&
+		          found->inodes[i] == sites->inodes[i] &&
+		          memcmp(&found->roles[i], &sites->roles[i], sizeof sites->roles[i]) == 0;
 	return is_same;
 }
 

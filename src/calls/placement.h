@@ -13,6 +13,7 @@ struct sites {
 	size_t count;
 	struct probe_site places[PROBE_LIMIT]; /* Each owns its descriptor. */
 	struct role roles[PROBE_LIMIT];
+	ino_t inodes[PROBE_LIMIT];
 	uint8_t of_go;
 	bool are_certain; /* Safe for a uprobe, which writes to the code. */
 };
@@ -39,7 +40,5 @@ struct placement {
 
 /* Takes over the maps. */
 struct placement *placement_create(const struct trigger *trigger, pid_t pid, pid_t tid, char *maps);
-/* NULL for a job of another kind. */
-struct placement *placement_of(struct job *job);
 bool placement_has_same_sites(const struct placement *placement, const struct sites *sites);
 void placement_free_sites(struct sites *sites);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/epoll.h>
 
 #include "src/base/alloc.h"
 #include "src/calls/herald.h"
@@ -18,6 +19,7 @@ enum {
 
 static const uint64_t round_period_ns = 100 * NS_PER_MS;
 static const uint64_t shortest_check_pause_ns = 2 * NS_PER_MS, longest_check_pause_ns = NS_PER_SECOND;
+static const double unbearable_share = 0.5;
 static const uint64_t patience_ns = NS_PER_SECOND;
 
 struct prober {
@@ -28,7 +30,8 @@ struct prober {
 	struct vector hosts;
 	struct id_map hosts_by_id, strands_by_id;
 	size_t strand_count, busy_count, initial_left;
-	bool has_begun, awaits_programs;
+	struct prober_setup setup;
+	bool has_begun;
 	uint64_t questions, begin_ns, round_ns, check_ns;
 	struct error failure;
 };
@@ -39,19 +42,18 @@ struct prober *prober_open(const struct trigger *trigger, const struct prober_se
 	struct arming *arming = &prober->arming;
 
 	prober->trigger = *trigger;
-	prober->awaits_programs = setup->awaits_programs;
+	prober->setup = *setup;
 	prober->begin_ns = clock_now();
 	prober->book.trigger = arming->trigger = &prober->trigger;
 	prober->book.updates = setup->updates;
 	prober->book.unix_offset = clock_unix_seconds() - (double)clock_now() / NS_PER_SECOND;
 	prober->herald = (struct herald){ &prober->book, .arming = arming };
-	arming->analyser = setup->analyser;
 	arming->lockable = setup->lockable;
 	arming->epoll_fd = setup->epoll_fd;
 	arming->wake = setup->wake;
 	bool works = arming_try(arming, err);
 
-	arming_tidy(arming);
+	arming_tidy(arming, !works);
 	if (works) {
 		event_list_retain(trigger->events);
 		return prober;
@@ -91,6 +93,16 @@ static void tell_of_unarmed(struct prober *prober, const struct error *why)
 	herald_say(&prober->herald, TOLD_OF_THREADS, "some threads are not measured: %s", why->message);
 }
 
+static void tell_of_lateness(struct prober *prober)
+{
+	herald_say(&prober->herald, TOLD_OF_LATENESS,
+	           "new threads, programs and libraries run for a moment before they have probes, so their first %s "
+	           "may be missing; %s",
+	           trigger_noun(&prober->trigger),
+	           prober->setup.is_traced ? "preload the library to see all"
+	                                   : "start the program under pfmtop, with --follow exact");
+}
+
 /* False if none of its threads can be. Those that run come first, in case memory does not suffice for all. */
 static bool arm_all(struct prober *prober, struct host *host, bool at_exec, struct error *why)
 {
@@ -110,7 +122,8 @@ static bool arm_all(struct prober *prober, struct host *host, bool at_exec, stru
 
 static void disarm(struct prober *prober, struct strand *strand, bool abandons)
 {
-	herald_weigh(&prober->herald, strand);
+	host_drain(strand, &prober->arming.spare);
+	herald_weigh(&prober->herald, strand, true);
 	arming_close(&prober->arming, strand, abandons);
 }
 
@@ -135,7 +148,7 @@ static void pass_initial(struct prober *prober, struct host *host)
 	bool was_last = host->is_initial && --prober->initial_left == 0;
 
 	host->is_initial = false;
-	for (size_t i = prober->trigger.function_count; was_last && !prober->awaits_programs && i-- > 0;) {
+	for (size_t i = prober->trigger.function_count; was_last && !prober->setup.awaits_programs && i-- > 0;) {
 		const struct function_calls *function = &prober->book.chapters[i].summary;
 
 		if (!function->pid && *function->refusal.message)
@@ -185,15 +198,14 @@ static void check(struct prober *prober, struct host *host)
 	host->signature = signature;
 	host->question = placement->serial = ++prober->questions;
 	placement->advises = prober->questions <= MOST_ADVISED;
-	analyser_run(prober->arming.analyser, &placement->job, &prober->failure);
+	analyser_run(prober->setup.analyser, &placement->job, &prober->failure);
 }
 
 void prober_take_answer(struct prober *prober, struct job *job)
 {
-	struct placement *placement = placement_of(job);
-	struct host *host = placement && placement->trigger.id == prober->trigger.id
-	                            ? id_map_find(&prober->hosts_by_id, placement->pid)
-	                            : NULL;
+	struct placement *placement = (struct placement *)job;
+	struct host *host =
+		placement->trigger.id == prober->trigger.id ? id_map_find(&prober->hosts_by_id, placement->pid) : NULL;
 	struct error why;
 
 	if (!host || host->question != placement->serial)
@@ -201,11 +213,8 @@ void prober_take_answer(struct prober *prober, struct job *job)
 	uint8_t of_go = placement->sites.of_go;
 
 	if (!placement_has_same_sites(placement, &host->sites)) {
-		if (host->state == HOST_KNOWN && placement->sites.count > host->sites.count)
-			herald_say(&prober->herald, TOLD_OF_LATENESS,
-			           "process %d has loaded the code while it ran, so its first calls may be missing; "
-			           "preload that library to see all",
-			           host->pid);
+		if (host->is_late && placement->sites.count)
+			tell_of_lateness(prober);
 		forget_sites(prober, host);
 		host->sites = placement->sites;
 		placement->sites = (struct sites){ .of_go = of_go };
@@ -213,6 +222,7 @@ void prober_take_answer(struct prober *prober, struct job *job)
 	bool is_armed = host->sites.count == 0 || arm_all(prober, host, false, &why);
 
 	host->question = 0;
+	host->is_late = true;
 	host->state = HOST_KNOWN;
 	host->is_final = placement->is_final;
 	if (!is_armed || host->sites.count == 0 || host->method != PROBE_AUTO) /* Otherwise it has gone. */
@@ -235,14 +245,24 @@ static void arm_slices(struct prober *prober, struct host *host, bool at_exec)
 	pass_initial(prober, host);
 }
 
+/* For one that has left its code for other code, or is about to. */
+static void doubt(struct prober *prober, struct host *host)
+{
+	host->state = HOST_UNKNOWN;
+	host->question = 0;
+	host->is_final = false;
+	host->is_late = true;
+	check_after(prober, host, 0);
+}
+
 static void start_host(struct prober *prober, struct host *host)
 {
 	if (prober->trigger.period)
 		arm_slices(prober, host, host->state == HOST_LOADING);
 	else if (host->state != HOST_LOADING)
 		check(prober, host);
-	else
-		pass_initial(prober, host);
+	else if (!prober->setup.is_traced)
+		doubt(prober, host);
 	if (prober->trigger.period)
 		host->state = HOST_KNOWN;
 }
@@ -260,8 +280,12 @@ static struct host *add_host(struct prober *prober, pid_t pid, bool at_exec)
 {
 	struct host *host = alloc_zeroed(1, sizeof *host);
 
-	*host = (struct host){ pid, &prober->book, .state = at_exec ? HOST_LOADING : HOST_UNKNOWN, .check_ns = NEVER,
-		               .is_initial = !prober->has_begun };
+	*host = (struct host){ pid,
+		               &prober->book,
+		               .state = at_exec ? HOST_LOADING : HOST_UNKNOWN,
+		               .check_ns = NEVER,
+		               .is_initial = !prober->has_begun,
+		               .is_late = prober->has_begun && !prober->setup.is_traced };
 	prober->initial_left += host->is_initial;
 	vector_push(&prober->hosts, host);
 	id_map_put(&prober->hosts_by_id, pid, host);
@@ -281,6 +305,8 @@ void prober_add_thread(struct prober *prober, const struct task *task, bool is_b
 	prober->strand_count++;
 	prober->busy_count += strand->is_busy;
 	prober->herald.threads++;
+	if (host && prober->has_begun && !prober->setup.is_traced && host->sites.count)
+		tell_of_lateness(prober);
 	if (prober->has_begun && !host)
 		start_host(prober, strand->host);
 	else if (host && host->state == HOST_KNOWN && (host->sites.count || prober->trigger.period) &&
@@ -325,6 +351,7 @@ void prober_hear_of_exec(struct prober *prober, pid_t pid)
 		return;
 	forget_sites(prober, host);
 	host->state = HOST_LOADING;
+	host->is_late = false;
 	host->question = 0;
 	host->check_ns = NEVER;
 }
@@ -346,35 +373,57 @@ bool prober_is_busy_with(const struct prober *prober, pid_t pid)
 	return host && host->question && host->state == HOST_UNKNOWN;
 }
 
-void prober_hear(struct prober *prober, pid_t tid, bool hung_up)
+static void tell_of_eviction(struct prober *prober, const struct task *task)
+{
+	herald_say(&prober->herald, TOLD_OF_EVICTION,
+	           "other programs hold the CPU's counters, so %s (%d) is no longer measured; name fewer hardware "
+	           "events with -e",
+	           task->name, task->tid);
+}
+
+static void drain(struct prober *prober, struct strand *strand)
+{
+	host_drain(strand, &prober->arming.spare);
+	if (!strand->probes || !probes_are_void(strand->probes))
+		return;
+	forget_sites(prober, strand->host);
+	doubt(prober, strand->host);
+}
+
+void prober_hear(struct prober *prober, pid_t tid, uint32_t epoll_events)
 {
 	struct strand *strand = id_map_find(&prober->strands_by_id, tid);
 
-	if (!strand)
+	if (!strand || !strand->probes)
 		return;
-	struct host *host = strand->host;
-
-	if (!hung_up) {
-		host_drain(strand, &prober->arming.spare);
+	if (!(epoll_events & (EPOLLHUP | EPOLLERR))) {
+		drain(prober, strand);
 		return;
 	}
 	disarm(prober, strand, true);
-	/* Whichever thread calls exec, the main one's probes end. */
-	if (tid == host->pid && !prober->trigger.period && host->state != HOST_LOADING) {
-		host->state = HOST_UNKNOWN;
-		host->question = 0;
-		host->is_final = false;
-		check_after(prober, host, 0);
+	if (!(epoll_events & EPOLLHUP)) {
+		tell_of_eviction(prober, strand->task);
+	} else if (tid == strand->host->pid && !prober->trigger.period && strand->host->state != HOST_LOADING) {
+		/* Whichever thread calls exec, the main one's probes end. */
+		doubt(prober, strand->host);
 	}
 }
 
 static void make_round(struct prober *prober)
 {
-	VECTOR_EACH (struct host, host, &prober->hosts)
-		VECTOR_EACH (struct strand, strand, &host->strands)
-			host_drain(strand, &prober->arming.spare);
+	VECTOR_EACH (struct host, host, &prober->hosts) {
+		VECTOR_EACH (struct strand, strand, &host->strands) {
+			drain(prober, strand);
+			herald_weigh(&prober->herald, strand, false);
+		}
+	}
 	book_send_calls(&prober->book);
 	prober->round_ns = clock_now() + round_period_ns;
+	if (prober->trigger.gives_way && prober->herald.probe_share.number > unbearable_share)
+		error_set(&prober->failure,
+		          "%s is called so often that the probes took most of a thread's time, so they are gone; "
+		          "measure its caller, or press z to bear that",
+		          prober->trigger.functions[0]);
 }
 
 uint64_t prober_do_chores(struct prober *prober)
@@ -389,32 +438,33 @@ uint64_t prober_do_chores(struct prober *prober)
 			prober->check_ns = clock_min(prober->check_ns, host->check_ns);
 		}
 	}
-	arming_tidy(&prober->arming);
+	arming_tidy(&prober->arming, false);
 	return clock_min(prober->round_ns, prober->check_ns);
 }
 
-static void look_at(struct prober *prober, struct strand *strand)
+static void bring_up_to_date(struct prober *prober)
 {
-	bool may_be_evicted = strand->probes && strand->hits == 0 && strand->task->state == 'R';
-
-	if (may_be_evicted && probes_are_evicted(strand->probes))
-		herald_say(&prober->herald, TOLD_OF_EVICTION,
-		           "other programs hold the CPU's counters, so %s (%d) is no longer measured; name fewer "
-		           "hardware events with -e",
-		           strand->task->name, strand->task->tid);
-	herald_weigh(&prober->herald, strand);
+	make_round(prober);
+	VECTOR_EACH (struct host, host, &prober->hosts) {
+		host_note_ages(host);
+		VECTOR_EACH (const struct strand, strand, &host->strands) {
+			host_name_tracks(strand);
+			/* Older kernels do not tell of it. */
+			if (strand->probes && strand->hits == 0 && strand->task->state == 'R' &&
+			    probes_are_evicted(strand->probes))
+				tell_of_eviction(prober, strand->task);
+		}
+	}
 }
 
 void prober_end_interval(struct prober *prober)
 {
-	make_round(prober);
-	VECTOR_EACH (struct host, host, &prober->hosts)
-		VECTOR_EACH (struct strand, strand, &host->strands)
-			look_at(prober, strand);
+	bring_up_to_date(prober);
 	for (size_t i = 0; clock_now() > prober->begin_ns + patience_ns && i < prober->trigger.function_count; i++)
 		if (*prober->book.chapters[i].summary.refusal.message && !prober->book.chapters[i].summary.pid)
-			herald_say(&prober->herald, TOLD_OF_WAITING + (unsigned)i, "%s is not measured so far: %s",
-			           prober->trigger.functions[i], prober->book.chapters[i].summary.refusal.message);
+			herald_say(&prober->herald, TOLD_OF_WAITING + (unsigned)i,
+			           "still looking for %s in what starts or is loaded: %s", prober->trigger.functions[i],
+			           prober->book.chapters[i].summary.refusal.message);
 	herald_publish(&prober->herald, true);
 }
 
@@ -422,13 +472,14 @@ void prober_close(struct prober *prober)
 {
 	if (!prober)
 		return;
+	bring_up_to_date(prober);
 	while (prober->hosts.count) {
 		const struct host *host = prober->hosts.items[prober->hosts.count - 1];
 
 		remove_strand(prober, host->strands.items[host->strands.count - 1], false);
 	}
 	herald_publish(&prober->herald, false);
-	arming_tidy(&prober->arming);
+	arming_tidy(&prober->arming, true);
 	book_free(&prober->book);
 	vector_free(&prober->hosts);
 	event_list_release(prober->trigger.events);

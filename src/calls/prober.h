@@ -12,6 +12,7 @@ struct prober_setup {
 	struct lockable *lockable;
 	int epoll_fd;
 	uint64_t wake; /* The upper half of its epoll data. */
+	bool is_traced; /* New tasks are held, and exec is told of. */
 	bool awaits_programs; /* A function that is absent may be in one that starts later, so that is no failure. */
 };
 
@@ -21,7 +22,7 @@ void prober_begin(struct prober *prober);
 /* Sends the last calls and the final statistics. */
 void prober_close(struct prober *prober);
 const struct trigger *prober_trigger(const struct prober *prober);
-/* Why the request cannot be met in the processes that it began with; or NULL. */
+/* Why the request cannot be met in the processes that it began with, or why it gives way; or NULL. */
 const struct error *prober_failure(const struct prober *prober);
 
 /* The task must last until it is removed. `at_exec` is for a started command that is still held. */
@@ -35,8 +36,8 @@ void prober_hear_of_loading(struct prober *prober, pid_t pid);
 bool prober_is_busy_with(const struct prober *prober, pid_t pid);
 
 /* Acts on a buffer that epoll has reported. */
-void prober_hear(struct prober *prober, pid_t tid, bool hung_up);
-/* Acts on a job that the analyser has done, if that is one of its own. */
+void prober_hear(struct prober *prober, pid_t tid, uint32_t epoll_events);
+/* Acts on a placement that the analyser has done. */
 void prober_take_answer(struct prober *prober, struct job *job);
 /* Returns when to call it again. */
 uint64_t prober_do_chores(struct prober *prober);

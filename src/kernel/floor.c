@@ -73,7 +73,7 @@ static bool measure(struct probes *probes, size_t amounts, struct floor *floor)
 
 	floor->hit_ns = distribution_spread(&distributions[AMOUNT_LIMIT]).p50 / 2;
 	for (size_t i = 0; i < AMOUNT_LIMIT; i++)
-		floor->median.amounts[i] = distribution_spread(&distributions[i]).p50;
+		floor->least.amounts[i] = distributions[i].min;
 	for (size_t i = 0; i <= AMOUNT_LIMIT; i++)
 		distribution_free(&distributions[i]);
 	free(distributions);

@@ -4,7 +4,7 @@
 #include "src/kernel/probes.h"
 
 struct floor {
-	struct call median; /* What they add to every call's amounts. */
+	struct call least; /* The least that they add to a call's amounts. */
 	uint64_t hit_ns; /* What one hit takes from the thread in all. */
 };
 

@@ -27,7 +27,8 @@ struct probes {
 	size_t fd_count;
 	unsigned char member_of_amount[AMOUNT_LIMIT], member_of_site[PROBE_LIMIT];
 	uint64_t ids[PROBE_LIMIT], hits[PROBE_LIMIT]; /* By site; the latter as of the last record. */
-	bool is_paced, has_gap;
+	uint64_t addresses[PROBE_LIMIT]; /* Of breakpoints. */
+	bool is_paced, has_gap, are_void;
 	uint64_t switches, unscheduled_ns;
 };
 
@@ -72,6 +73,7 @@ static bool add_leader(struct probes *probes, const struct probes_setup *setup)
 	/* A group that took turns on the PMU would miss hits in silence. */
 	attributes.pinned = attributes.disabled = attributes.watermark = 1;
 	attributes.enable_on_exec = setup->at_exec;
+	attributes.mmap = setup->method == PROBE_BREAKPOINT;
 	attributes.context_switch = setup->trigger->counts_switch_records;
 	attributes.wakeup_watermark = (uint32_t)(setup->buffer_bytes / 4);
 	if (!add_member(probes, &attributes, setup->tid))
@@ -121,6 +123,7 @@ static bool add_probe(struct probes *probes, const struct probes_setup *setup, c
 	}
 	struct perf_event_attr attributes = attributes_for(setup, code, SCOPE_USER, 1);
 
+	probes->addresses[probes->site_count] = site->address;
 	return add_member(probes, &attributes, setup->tid);
 }
 
@@ -215,6 +218,12 @@ static bool decode(struct probes *probes, const struct hit_record *record, struc
 	return true;
 }
 
+static void take_mapping(struct probes *probes, const uint64_t *words)
+{
+	for (size_t site = 0; site < probes->site_count; site++)
+		probes->are_void |= probes->addresses[site] - words[2] < words[3];
+}
+
 bool probes_next(struct probes *probes, struct ring_spare *spare, size_t *left, struct hit *hit,
                  uint64_t missed[PROBE_LIMIT])
 {
@@ -228,7 +237,9 @@ bool probes_next(struct probes *probes, struct ring_spare *spare, size_t *left, 
 		probes->switches += record->type == PERF_RECORD_SWITCH && (record->misc & PERF_RECORD_MISC_SWITCH_OUT);
 		if (record->type == PERF_RECORD_LOST && probes->is_paced)
 			*missed += ((const uint64_t *)record)[2];
-		is_hit = record->type == PERF_RECORD_SAMPLE &&
+		if (record->type == PERF_RECORD_MMAP)
+			take_mapping(probes, (const uint64_t *)record);
+		is_hit = record->type == PERF_RECORD_SAMPLE && !probes->are_void &&
 		         decode(probes, (const struct hit_record *)record, hit, missed);
 		*left -= record->size;
 		ring_pass(&probes->ring, record);
@@ -248,12 +259,22 @@ void probes_read_missed(struct probes *probes, uint64_t missed[PROBE_LIMIT])
 		struct group_reading group = { 0 };
 
 		/* At exit and exec a member may have left its group. */
-		if (probes->is_paced || read(probes->fds[member], &group, sizeof group) <= 0)
+		if (probes->is_paced || probes->are_void || read(probes->fds[member], &group, sizeof group) <= 0)
 			group.count = 0;
 		missed[site] = group.count == probes->fd_count || group.count == 1
 		                       ? clock_span(probes->hits[site], group.values[group.count == 1 ? 0 : member])
 		                       : 0;
 	}
+}
+
+bool probes_are_void(const struct probes *probes)
+{
+	return probes->are_void;
+}
+
+bool probes_are_full(const struct probes *probes)
+{
+	return ring_backlog(&probes->ring) + sizeof(struct hit_record) >= probes->ring.data_bytes;
 }
 
 bool probes_are_evicted(const struct probes *probes)

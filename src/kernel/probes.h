@@ -55,5 +55,9 @@ bool probes_next(struct probes *probes, struct ring_spare *spare, size_t *left, 
 void probes_stop(struct probes *probes);
 /* Once stopped and drained: the hits that came after the last record. */
 void probes_read_missed(struct probes *probes, uint64_t missed[PROBE_LIMIT]);
+/* Whether the thread has mapped other code in a breakpoint's place. No later hit is reported. */
+bool probes_are_void(const struct probes *probes);
+/* Whether hits may be finding no room. */
+bool probes_are_full(const struct probes *probes);
 /* Whether the group has lost its place on the PMU, for good. */
 bool probes_are_evicted(const struct probes *probes);

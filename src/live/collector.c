@@ -224,11 +224,12 @@ static void handle(struct collector *collector, const struct epoll_event *event)
 		break;
 	case WAKE_SAMPLER:
 		if (collector->survey.roster.watch.sampler)
-			sampler_hear(collector->survey.roster.watch.sampler, (uint32_t)id, event->events & EPOLLHUP);
+			sampler_hear(collector->survey.roster.watch.sampler, (uint32_t)id,
+			             event->events & (EPOLLHUP | EPOLLERR));
 		break;
 	case WAKE_PROBER:
 		if (collector->survey.roster.watch.prober)
-			prober_hear(collector->survey.roster.watch.prober, id, event->events & EPOLLHUP);
+			prober_hear(collector->survey.roster.watch.prober, id, event->events);
 		break;
 	case WAKE_ANSWERS:
 		collector->answers_pending = true;
@@ -256,7 +257,9 @@ static void wait_once(struct collector *collector, uint64_t deadline_ns)
 	     free(command))
 		obey(collector, command);
 	collector->commands_pending = false;
-	if (collector->answers_pending)
+	const struct prober *prober = collector->survey.roster.watch.prober;
+
+	if (collector->answers_pending || (prober && prober_failure(prober)))
 		take_answers(collector);
 	if (collector->children.are_pending)
 		children_follow(&collector->children, &collector->survey.roster, collector->setup->launch);

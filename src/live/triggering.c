@@ -9,6 +9,7 @@ bool triggering_begin(struct roster *roster, const struct trigger *trigger, stru
 	triggering_end(watch);
 	setup.lockable = &watch->lockable;
 	setup.epoll_fd = watch->epoll_fd;
+	setup.is_traced = watch->target->follow_exact;
 	setup.awaits_programs = watch->target->kind == TARGET_COMMAND && !trigger->focus.serial && !trigger->period;
 	watch->prober = prober_open(trigger, &setup, err);
 	if (!watch->prober)

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "src/base/clock.h"
+
 void calls_free_list(struct call_list *list)
 {
 	if (list)
@@ -55,11 +57,17 @@ void calls_add_total(struct call_total *sum, const struct call_total *more)
 	struct call_counts *a = &sum->counts;
 	const struct call_counts *b = &more->counts;
 
-	*a = (struct call_counts){ a->entries + b->entries,   a->skipped + b->skipped,
-		                   a->measured + b->measured, a->abandoned + b->abandoned,
-		                   a->open + b->open,         a->past_limit + b->past_limit,
-		                   a->exits + b->exits,       a->lost + b->lost,
-		                   a->partial + b->partial,   a->changed_thread + b->changed_thread };
+	*a = (struct call_counts){ a->entries + b->entries,
+		                   a->skipped + b->skipped,
+		                   a->measured + b->measured,
+		                   a->abandoned + b->abandoned,
+		                   a->open + b->open,
+		                   a->past_limit + b->past_limit,
+		                   a->exits + b->exits,
+		                   a->lost + b->lost,
+		                   a->partial + b->partial,
+		                   a->changed_thread + b->changed_thread,
+		                   clock_max(a->open_ns, b->open_ns) };
 	for (size_t i = 0; i < AMOUNT_LIMIT; i++)
 		sum->sums[i] += more->sums[i];
 }

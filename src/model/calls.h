@@ -39,6 +39,7 @@ struct call_counts {
 	uint64_t exits;
 	uint64_t lost; /* Entries and exits whose records found no room. They are among the others. */
 	uint64_t partial, changed_thread; /* Among the measured. */
+	uint64_t open_ns; /* The age of the oldest that is open. */
 };
 
 /* Of one thread, or with a tid of 0 of all. */
@@ -56,6 +57,7 @@ struct function_calls {
 	char symbol[NAME_SIZE], module[NAME_SIZE / 4];
 	enum probe_method method;
 	unsigned exit_count;
+	bool has_nested;
 	struct error refusal; /* Why it is probed nowhere yet; or empty. */
 
 	struct call_total all;
@@ -69,8 +71,8 @@ struct call_stats {
 	struct trigger trigger;
 	bool is_running;
 	unsigned threads, threads_probed;
-	struct call floors[PROBE_COUNT]; /* The median call of an empty function, by each method that is in use. */
-	struct count probe_share; /* Of the wall time of the thread that the probes slow most. */
+	struct call floors[PROBE_COUNT]; /* The quickest call of an empty function, by each method that is in use. */
+	struct count probe_share; /* The most that they have taken of any thread's wall time. */
 	uint64_t unlisted; /* Calls that were not sent, because the reader was too far behind. */
 	struct function_calls functions[FUNCTION_LIMIT];
 };

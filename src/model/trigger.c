@@ -26,7 +26,7 @@ bool trigger_copy_name(char name[NAME_SIZE], const char *typed, struct error *er
 	return length > 0 || error_usage(err, "the function's name is empty; give one as pfmtop profile prints it");
 }
 
-bool trigger_add_function(struct trigger *trigger, const char *typed, struct error *err)
+static bool add_function(struct trigger *trigger, const char *typed, struct error *err)
 {
 	char name[NAME_SIZE];
 
@@ -39,4 +39,20 @@ bool trigger_add_function(struct trigger *trigger, const char *typed, struct err
 		return error_usage(err, "at most %d functions are measured at once; leave some out", FUNCTION_LIMIT);
 	memcpy(trigger->functions[trigger->function_count++], name, sizeof name);
 	return true;
+}
+
+bool trigger_add_functions(struct trigger *trigger, const char *typed, struct error *err)
+{
+	const char *separators = strpbrk(typed, "(</") || strstr(typed, "operator") ? "" : " ,";
+	bool is_added = true;
+
+	do {
+		typed += strspn(typed, separators);
+		char *name = text_trimmed(typed, strcspn(typed, separators));
+
+		is_added = add_function(trigger, name, err);
+		free(name);
+		typed += strcspn(typed, separators);
+	} while (is_added && typed[strspn(typed, separators)]);
+	return is_added;
 }

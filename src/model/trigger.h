@@ -27,6 +27,7 @@ struct trigger {
 	char until[NAME_SIZE]; /* Whose entry ends a call, instead of the return; or empty. */
 	uint64_t skip, limit; /* In each thread. A limit of 0 is none. */
 	enum probe_method method;
+	bool gives_way; /* It ends by itself if the probes take most of a thread's time. */
 
 	/* For slices, which go by the one "function": how much of which event makes one. Otherwise the period is 0. */
 	uint64_t period;
@@ -41,6 +42,6 @@ struct trigger {
 
 /* "calls" or "slices". */
 const char *trigger_noun(const struct trigger *trigger);
-/* Both take a function as typed, and fail as a wrong command line does. One that is there already is not added. */
+/* Both fail as a wrong command line does. The latter takes one function as typed, or a list of plain names. */
 bool trigger_copy_name(char name[NAME_SIZE], const char *typed, struct error *err);
-bool trigger_add_function(struct trigger *trigger, const char *typed, struct error *err);
+bool trigger_add_functions(struct trigger *trigger, const char *typed, struct error *err);

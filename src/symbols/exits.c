@@ -93,9 +93,11 @@ static bool gather_parts(struct body *body, struct error *why)
 	return true;
 }
 
-/* Marks what direct jumps lead to. Returns whether code can also be reached by a table or by an exception. */
+/* Marks what direct jumps lead to. Returns whether the rest is code too, for a switch or for an exception. */
 static bool mark_reached(struct body *body)
 {
+	bool has_handlers = binary_section(&body->module->binary, ".gcc_except_table") ||
+	                    binary_section(&body->module->binary, ".go.buildinfo");
 	const struct step *end = body->flow.steps.items + body->flow.steps.count;
 	struct vector starts = { 0 };
 	bool has_hidden_ways = false;
@@ -104,8 +106,8 @@ static bool mark_reached(struct body *body)
 	VECTOR_EACH (struct step, step, &starts) {
 		for (; step && step < end && !step->is_reached; step++) {
 			step->is_reached = true;
-			has_hidden_ways |=
-				step->kind == STEP_CALL || step->kind == STEP_INDIRECT || step->kind == STEP_TABLE;
+			has_hidden_ways |= step->kind == STEP_TABLE || (step->kind == STEP_CALL && has_handlers) ||
+			                   (step->kind == STEP_INDIRECT && has_frame(body->module, step->address));
 			if (is_direct(step))
 				vector_push(&starts, flow_find(&body->flow, step->target));
 			if (step->kind >= STEP_JUMP)
@@ -113,7 +115,16 @@ static bool mark_reached(struct body *body)
 		}
 	}
 	vector_free(&starts);
-	return has_hidden_ways;
+	return has_hidden_ways && rules_find(&body->module->rules, body->parts->address); /* Compilers give those. */
+}
+
+/* Then no jump of it is a switch's. */
+static bool is_all_reached(const struct body *body)
+{
+	for (size_t i = 0; i < body->flow.steps.count; i++)
+		if (!body->flow.steps.items[i].is_reached && !body->flow.steps.items[i].is_padding)
+			return false;
+	return true;
 }
 
 /* Go checks its stack first, and starts over once that has grown. Returns what follows the check. */
@@ -163,12 +174,15 @@ static void name_callee(struct module *module, const struct step *step, char nam
 static bool list_exits(struct body *body, struct exits *exits, struct error *why)
 {
 	bool has_hidden_ways = mark_reached(body);
+	bool has_no_switch = is_all_reached(body);
 	char callee[NAME_SIZE];
 
 	for (const struct step *step = body->flow.steps.items; step < body->flow.steps.items + body->flow.steps.count;
 	     step++) {
-		bool leaves = is_direct(step) ? !holds(body, step->target)
-		                              : step->kind == STEP_INDIRECT && !has_frame(body->module, step->address);
+		bool leaves = is_direct(step)
+		                      ? !holds(body, step->target)
+		                      : (step->kind == STEP_INDIRECT || (step->kind == STEP_TABLE && has_no_switch)) &&
+		                                !has_frame(body->module, step->address);
 
 		if (leaves)
 			name_callee(body->module, step, callee);

@@ -32,6 +32,7 @@ static struct step classify(const cs_insn *instruction, bool is_arm, bool follow
 	struct step step = { instruction->address, .target = strtoull(operand + (*operand == '#'), &end, 0) };
 	bool is_direct = *operand && !*end;
 
+	step.is_padding = is_among(verb, " nop int3 ");
 	if (is_among(verb, " ret retq "))
 		step.kind = STEP_RETURN;
 	else if (is_among(verb, " call bl blr "))

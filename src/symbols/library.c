@@ -40,6 +40,11 @@ void library_make_room(struct library *library)
 	*library = library_create();
 }
 
+bool library_is_crowded(const struct library *library)
+{
+	return library->modules.count >= MOST_MODULES / 2;
+}
+
 static struct module *add_module(struct library *library, const char *path)
 {
 	struct module *module = alloc_zeroed(1, sizeof *module);

@@ -22,6 +22,8 @@ struct library library_create(void);
 void library_free(struct library *library);
 /* Empties it unless most of its room is left. Call it while nothing refers to a module. */
 void library_make_room(struct library *library);
+/* Whether it holds half the modules that it can. */
+bool library_is_crowded(const struct library *library);
 
 /* Never NULL: if the very file that was mapped cannot be had, a module that only has a name and a remark. */
 struct module *library_find(struct library *library, const struct mapped_file *file);

@@ -44,7 +44,7 @@ static void list_modules(struct space *space, const char *only, size_t length, s
 
 		if (module) {
 			vector_remove(modules, module);
-			vector_push(modules, module);
+			(module->status.st_ino == space->program_inode ? vector_unshift : vector_push)(modules, module);
 		}
 	}
 }

@@ -34,6 +34,7 @@ struct space {
 	bool is_stale; /* Mappings may have gone unseen. */
 	uint64_t next_reading_ns;
 	uint64_t heap_start, program_start; /* Or 0. */
+	ino_t program_inode; /* For its user to set; or 0. */
 };
 
 void space_open(struct space *space, struct library *library, pid_t pid, pid_t tid);

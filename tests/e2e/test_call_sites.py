@@ -16,18 +16,21 @@ TAIL = KEPT + """KEPT void rest(long n) { sink += n; }
 void (*volatile pointer)(long) = rest;
 KEPT void direct(long n) { sink++; if (n % 4 == 0) rest(n); }
 KEPT void indirect(long n) { sink++; if (n % 4 == 0) pointer(n); }
+void (*table[2])(long) = { rest, rest };
+KEPT void by_table(long n) { sink++; if (n % 4 == 0) table[n & 1](n); }
 KEPT void thunk(long n) { rest(n); }
 KEPT void endless(void) { sink++; exit(0); }
 KEPT long choose(long n) { switch (n % 6) { case 0: sink += 3; break; case 1: sink *= 5; break; case 2: sink ^= 9;
     break; case 3: sink -= n; break; case 4: sink /= 3; break; case 5: sink <<= 1; } return sink; }
 static long hidden(long n) { return n * sink; }
-int main(void) { for (long n = 0; n < 100; n++) { direct(n); indirect(n); thunk(hidden(n)); choose(n); } endless(); }
+int main(void) { for (long n = 0; n < 100; n++) { direct(n); indirect(n); by_table(n); thunk(hidden(n)); choose(n); }
+    endless(); }
 """
 BY_HAND = KEPT + r"""#define F(name, code) void name(long); \
     __asm__(".pushsection .text; .type " #name ",@function; " #name ": " code "; .size " #name ",.-" #name \
             "; .popsection");
 F(circling, "0: dec %rdi; jg 0b; ret")
-F(with_data, "test %edi,%edi; ret; .byte 0xc3, 0xc3")
+F(with_data, "push %rax; call getpid@PLT; pop %rax; ret; .byte 0xc3, 0xc3")
 F(garbled, "test %edi,%edi; ret; .byte 0x06")
 F(overlapping, "nop; jmp 1f+1; 1: mov $0xc3c3c3c3,%eax; ret")
 F(maybe_tail, "test $1,%dil; jnz with_data; ret")
@@ -46,7 +49,7 @@ __attribute__((noipa)) long order(long n) { try { charge(n); } catch (std::excep
 int main() { long failed = 0; for (long n = 0; n < 100; n++) failed += shop::order(n); return failed != 25; }
 """
 GO = """package main
-import ("fmt"; "runtime"; "sync"; "time")
+import ("fmt"; "os"; "runtime"; "sync"; "time")
 //go:noinline
 func descend(depth int) int {
     var room [64]int
@@ -59,6 +62,7 @@ func main() {
     sums := make([]int, 8)
     for i := range sums {
         group.Add(1)
+        if len(os.Args) > 1 { go func() { runtime.LockOSThread(); time.Sleep(5 * time.Millisecond) }() }
         go func(i int) { for n := 0; n < 5; n++ { sums[i] += descend(50) }; group.Done() }(i)
     }
     group.Wait()
@@ -80,7 +84,7 @@ class Exits(Probes):
 
     def test_a_tail_call_is_marked_and_a_switch_is_none(self):
         program = self.compile("tail", TAIL, "-O2")
-        for function, callee in (("direct", "rest"), ("indirect", "another function")):
+        for function, callee in (("direct", "rest"), ("indirect", "another function"), ("by_table", "another")):
             with self.subTest(function):
                 records = self.calls(function, "--", program)
                 self.assertTotal(records, measured=100, tail_calls=25)
@@ -116,6 +120,8 @@ class Exits(Probes):
                 self.assertGreater(min(call["wall_ns"] for call in records.of("call")), 2e6)
                 self.assertEqual(records.one("call_total", tid=None)["changed_thread"],
                                  len(records.of("call", cpu_ns=None)))
+        # A thread that ends takes only the calls that began on it.
+        self.assertGreaterEqual(len(self.calls("main.descend", "--", "./grows", "ending").of("call")), 8 * 3 * 51)
 
 
 @variants()
@@ -199,7 +205,26 @@ class Names(Probes):
 
     def test_a_static_program(self):
         program = self.compile("static", TAIL, "-O2", "-static")
-        self.assertTotal(self.calls("rest", "--", program), measured=150)
+        self.assertTotal(self.calls("rest", "--", program), measured=175)
+
+    def test_the_program_goes_first_wherever_it_is_mapped(self):
+        source = KEPT + "KEPT int getuid(void) { return sink; } int main(void) { return getuid(); }"
+        records = self.calls("getuid", "--", "setarch", "-L", self.compile("high", source, "-O2", "-fPIE", "-pie"))
+        self.assertTotal(records, measured=1)
+
+    def test_another_library_in_the_same_place_is_not_taken_for_it(self):
+        work = self.compile("libwork.so", LIBRARY, "-O2", "-shared", "-fPIC")
+        other = self.compile("libidle.so", LIBRARY, "-O2", "-shared", "-fPIC", "-Dwork=idle")
+        source = KEPT + """#include <dlfcn.h>
+            int main(int count, char **paths) { void *library = dlopen(paths[1], RTLD_NOW);
+            void (*work)(long) = dlsym(library, "work"); puts("ready"); fflush(stdout); getchar(); work(1);
+            dlclose(library); void (*idle)(long) = dlsym(dlopen(paths[2], RTLD_NOW), "idle");
+            for (int i = 0; i < 50; i++) idle(1); return idle != work; }"""
+        program = self.running(work, other, program=self.compile("swaps", source), waits=False)
+        monitor = self.attach(program, "work")
+        self.go(program)
+        self.assertEqual(0, program.wait(PATIENCE))
+        self.assertTotal(monitor.wait(), entries=1, measured=1)
 
     def test_a_library_that_is_loaded_later(self):
         self.need_counters()
@@ -211,7 +236,7 @@ class Names(Probes):
         monitor.process.stdin.close()
         records = monitor.wait()
         self.assertTotal(records, measured=7)
-        self.assertIn("its first calls may be missing", records.notices())
+        self.assertIn("their first calls may be missing", records.notices())
 
 
 @variants(user=False)

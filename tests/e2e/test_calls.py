@@ -77,7 +77,7 @@ class Answers(Probes):
                                      [call["counts"]["page-faults"] for call in records.of("call")[1:]])
 
     def test_several_functions_at_once(self):
-        records = self.calls("tiny", "finish", "--", self.called, "span", 30)
+        records = self.calls("tiny,finish", "tiny", "--", self.called, "span", 30)
         self.assertEqual(["tiny", "finish"] * 30, [call["function"] for call in records.of("call")])
 
     def test_a_function_of_a_library_from_the_program_s_start(self):
@@ -98,6 +98,13 @@ class Answers(Probes):
         tid = work("on late tid")
         wait_until(lambda: work("on late call 1") == 0 and not monitor.lines.empty())
         self.assertEqual(tid, monitor.until(lambda record: record["type"] == "call")["tid"])
+        self.assertIn("their first calls may be missing", monitor.records.notices())
+
+    def test_a_command_that_is_not_traced(self):
+        self.need_counters()
+        monitor = self.monitor("calls", "handle_request", "--follow", "async", "--", self.called, "serve")
+        monitor.until(lambda record: record["type"] == "call")
+        self.assertIn("their first calls may be missing", monitor.records.notices())
 
 
 @variants()
@@ -139,7 +146,9 @@ class Pairing(Probes):
         for _ in range(4):
             self.go(work)
             work.stdout.readline()
-        self.assertTotal(self.balanced(monitor.stop()), entries=4, exits=4, measured=3, open=1)
+        records = self.balanced(monitor.stop())
+        self.assertTotal(records, entries=4, exits=4, measured=3, open=1)
+        self.assertGreater(records.one("call_total", tid=None)["open_ns"], 0)
 
     def test_nothing_is_paired_across_a_loss(self):
         work = self.workload()
@@ -212,7 +221,7 @@ class Harmless(Probes):
 
     def test_a_warning_when_the_probes_take_much_of_the_time(self):
         self.assertRegex(self.calls("tiny", "--summary", "--", self.called, "repeat", 30_000).notices(),
-                         r"the probes take about \d+% of the time of called")
+                         r"the probes take (most|over 10%) of the time of called")
         self.assertNotIn("the probes take", self.calls("nap", "--", self.called, "nap", 40).notices())
 
 

@@ -2,7 +2,7 @@
 import os
 import random
 
-from harness import variants
+from harness import alone, variants
 from probing import Probes
 from test_profile_screen import SOME_SAMPLES, OpensProfile
 
@@ -20,10 +20,12 @@ class CallsView(OpensProfile, Probes):
         screen.answer("/", "handle_re")
         screen.expect_selected(" handle_request ")
         screen.keys("t")
-        screen.expect(r"Calls \(on\) .*\n handle_request in called +breakpoints +probe floor \S+s ")
-        screen.expect(r"MIN +P50 +P99 +MAX +FROM +CALLS\n WALL +\S+s +\S+s +\S+s +\S+s +\S+s +\d+ ")
+        screen.expect(r"Calls \(on\) .*\n handle_request in called +breakpoints +probe floor \S+s")
+        screen.expect(r"MIN +P50 +P99 +MAX │ WALL >= +CALLS\n WALL( +\S+s){4} │ +\S+s +\d+ ")
         screen.expect(r" FAULTS\S* +0 +0 +\S+ +6.40k ")
         screen.expect(r"SLOWEST, AGAINST THE MEDIAN\n(.*\n)*.* 2\d\dms .*x: off CPU for 2\d\dms")
+        screen.keys("Space")
+        screen.expect("FROZEN")
         while "6.40k" not in (selected := screen.selection()):
             screen.keys("Down")
             screen.until(lambda: screen.selection() != selected, "the selection move")
@@ -51,13 +53,23 @@ class CallsView(OpensProfile, Probes):
         counting = screen.counters()
         screen.answer("t", "handle_reqest")
         screen.expect(r"cannot measure handle_reqest: .*\s+nearest: handle_request")
-        screen.answer("t", " handle_request ")
+        screen.answer("t", "\x7f\x7f\x7fuest ")
         screen.expect(r"measured [1-9]")
         screen.keys("x")
         screen.expect("the probes are gone; z begins anew")
         screen.until(lambda: screen.counters() == counting, "the probes closed")
         screen.keys("z")
         screen.expect(r"Calls \(on\)")
+        screen.quit()
+
+    @alone  # The program must be free to spend its time in the probes.
+    def test_probes_that_take_most_of_the_time_give_way_unless_we_insist(self):
+        screen = self.open("-p", self.spawn([*self.as_user, self.called, "repeat", 10 ** 15]).pid)
+        screen.expect_selected(" called ")
+        screen.answer("t", "tiny")
+        screen.expect(r"Calls \|(.*\n)+ tiny is called so often")
+        screen.keys("z")
+        screen.expect(r"Calls \(on\)(.*\n)+.*probes take up to ~[5-9]\d|~100")
         screen.quit()
 
     def test_an_event_that_is_added_joins_the_calls(self):
@@ -80,7 +92,7 @@ class CallsView(OpensProfile, Probes):
 
     def test_slices(self):
         screen = self.open("--every", "task-clock=5ms", "-p", self.busy().pid)
-        screen.expect(r"every task-clock=5ms(.*\n)+.*FROM +SLICES(.*\n)+.*LATEST")
+        screen.expect(r"every task-clock=5ms(.*\n)+.*WALL >= +SLICES(.*\n)+.*LATEST")
         screen.quit()
 
 

@@ -15,7 +15,7 @@ static struct trigger *given(struct options *options, const char *option, bool n
 
 bool calls_options_function(struct options *options, const char *argument, struct error *err)
 {
-	return trigger_add_function(&options->calls.trigger, argument, err);
+	return trigger_add_functions(&options->calls.trigger, argument, err);
 }
 
 bool calls_options_until(struct options *options, const char *argument, struct error *err)

@@ -95,17 +95,12 @@ static json_t *record_of_total(const struct page *page, size_t function, const s
 		const char *name;
 		uint64_t number;
 	} numbers[] = {
-		{ "entries", counts->entries },
-		{ "exits", counts->exits },
-		{ "skipped", counts->skipped },
-		{ "measured", counts->measured },
-		{ "abandoned", counts->abandoned },
-		{ "open", counts->open },
-		{ "past_limit", counts->past_limit },
-		{ "lost", counts->lost },
-		{ "tail_calls", counts->partial },
-		{ "changed_thread", counts->changed_thread },
-		{ "wall_sum_ns", total->sums[AMOUNT_WALL] },
+		{ "entries", counts->entries },       { "exits", counts->exits },
+		{ "skipped", counts->skipped },       { "measured", counts->measured },
+		{ "abandoned", counts->abandoned },   { "open", counts->open },
+		{ "past_limit", counts->past_limit }, { "lost", counts->lost },
+		{ "tail_calls", counts->partial },    { "changed_thread", counts->changed_thread },
+		{ "open_ns", counts->open_ns },       { "wall_sum_ns", total->sums[AMOUNT_WALL] },
 	};
 	struct call sum = calls_sum(total);
 	json_t *record = alloc_check(json_pack("{ss ss* so so so so}", "type",

@@ -78,6 +78,8 @@ static void write_spreads(FILE *out, const struct page *page, const struct funct
 			strcpy(cells[i], "-");
 		if (!column->metric)
 			call_table_spread(page->trigger, column, calls, cells);
+		sum.is_partial =
+			calls->all.counts.partial || (column > columns.items && calls->all.counts.changed_thread);
 		call_table_cell(page->trigger, column, &sum, cells[4]);
 		fprintf(out, "%10s %10s %10s %10s %12s  %s\n", cells[0], cells[1], cells[2], cells[3], cells[4],
 		        column->title);

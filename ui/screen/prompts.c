@@ -105,6 +105,8 @@ void prompts_ask_rate(struct screen *screen, int key)
 void prompts_ask_function(struct screen *screen, int key)
 {
 	ask(screen, "measure each call of:", triggers_on_names);
+	if (screen->view == VIEW_CALLS && *screen->caller.refusal.message) /* To be corrected. */
+		text_copy_clean(screen->prompt.text, sizeof screen->prompt.text, screen->caller.asked.functions[0]);
 }
 
 static void add_metric(struct screen *screen, const char *text)

@@ -66,8 +66,9 @@ static bool send_request(struct screen *screen, struct trigger trigger)
 	return false;
 }
 
-static void open_view(struct screen *screen, const struct trigger *trigger)
+static void open_view(struct screen *screen, struct trigger *trigger)
 {
+	trigger->gives_way = true;
 	if (!send_request(screen, *trigger))
 		return;
 	screen->caller.ends_on_leaving = true;
@@ -153,19 +154,11 @@ void triggers_on_names(struct screen *screen, const char *names)
 	bool has_asked = screen->view == VIEW_CALLS && screen->caller.asked.id;
 	struct trigger trigger = { .focus = has_asked ? screen->caller.asked.focus : requests_selected_task(screen) };
 	enum target_kind kind = screen->setup.target->kind;
-	const char *separators = strpbrk(names, "(<") ? "" : " ";
 	struct error err;
 
-	for (names += strspn(names, " "); *names; names += strspn(names, " ")) {
-		char *name = text_trimmed(names, strcspn(names, separators));
-		bool is_added = trigger_add_function(&trigger, name, &err);
-
-		free(name);
-		names += strcspn(names, separators);
-		if (!is_added) {
-			state_say(screen, "%s", err.message);
-			return;
-		}
+	if (names[strspn(names, " ")] && !trigger_add_functions(&trigger, names, &err)) {
+		state_say(screen, "%s", err.message);
+		return;
 	}
 	if (trigger.function_count == 0)
 		return;
@@ -178,6 +171,7 @@ void triggers_on_names(struct screen *screen, const char *names)
 
 void triggers_restart(struct screen *screen, int key)
 {
+	screen->caller.asked.gives_way &= !*screen->caller.refusal.message;
 	if (screen->caller.asked.id)
 		send_request(screen, screen->caller.asked);
 	else

@@ -9,7 +9,6 @@ void triggers_restart(struct screen *screen, int key);
 void triggers_end(struct screen *screen, int key);
 void triggers_next_listing(struct screen *screen, int key);
 
-/* `names` are separated by spaces, unless one has parameters. */
 void triggers_on_names(struct screen *screen, const char *names);
 /* For the trigger that the source began with. */
 void triggers_adopt(struct screen *screen, const struct trigger *trigger);

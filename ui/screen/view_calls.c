@@ -13,7 +13,7 @@
 enum {
 	TITLE_WIDTH = 10,
 	SPREAD_WIDTH = 8,
-	HISTOGRAM_X = 1 + TITLE_WIDTH + 4 * SPREAD_WIDTH + 2,
+	HISTOGRAM_X = 1 + TITLE_WIDTH + 4 * SPREAD_WIDTH + 3,
 	HISTOGRAM_MARGINS = 18,
 	FEWEST_ROWS = 4,
 	SHORTEST_CHART = 6,
@@ -122,8 +122,11 @@ static void draw_histogram(const struct screen *screen, struct area area)
 		last--;
 	int step = (last - first) / (area.height - 1) + 1;
 
-	canvas_print(&screen->canvas, area.top, HISTOGRAM_X, A_BOLD, "%7s %8s", "FROM",
-	             screen->caller.asked.period ? "SLICES" : "CALLS");
+	canvas_print(&screen->canvas, area.top, HISTOGRAM_X, A_BOLD, "%7s %8s",
+	             "WALL >=", screen->caller.asked.period ? "SLICES" : "CALLS");
+	for (int i = 0; i < area.height && (i - 1) * step <= last - first; i++)
+		canvas_put(&screen->canvas, area.top + i, HISTOGRAM_X - 2, A_NORMAL,
+		           screen->canvas.unicode ? "│" : "|");
 	for (int octave = first, y = area.top + 1; octave <= last; octave += step, y++) {
 		uint64_t count = 0;
 

@@ -43,8 +43,9 @@ static void add_calls(struct vector *lines)
 {
 	add_heading(lines, "In the calls");
 	add_keys(lines, CALLS_PREFIX);
-	add_entry(lines, "probe floor", "what an empty function shows; it is part of every call");
-	add_entry(lines, "probes take", "their share of the time of the thread that they slow most");
+	add_entry(lines, "probe floor", "what an empty function shows; it is not subtracted");
+	add_entry(lines, "probes take", "the most that they have taken of any thread's time");
+	add_entry(lines, "N, 93x", "which entry in its thread; 93 times as long as the median");
 	add_entry(lines, "open", "calls that have not returned yet");
 	add_entry(lines, "abandoned", "calls that were left without a return, or met a loss");
 	add_entry(lines, "lost", "entries and exits whose records found no room");

@@ -146,12 +146,15 @@ void call_table_describe(const struct call_stats *stats, size_t function, struct
 	vector_push(phrases, alloc_format("%u of %u threads", stats->threads_probed, stats->threads));
 	number_format_count(text, count_scale(stats->probe_share, 100), UNIT_PERCENT);
 	if (count_is_known(stats->probe_share))
-		vector_push(phrases, alloc_format("probes take %s%%", text));
+		vector_push(phrases, alloc_format("probes take up to %s%%", text));
+	if (calls->all.counts.measured && calls->all.wall.p50 < 2 * stats->floors[calls->method].amounts[AMOUNT_WALL])
+		vector_push(phrases, alloc_string("the median is mostly floor"));
 }
 
 void call_table_account(const struct trigger *trigger, const struct call_counts *counts, struct vector *phrases)
 {
 	bool of_calls = !trigger->period;
+	char age[NUMBER_SIZE];
 	const struct {
 		const char *name;
 		uint64_t count;
@@ -172,4 +175,7 @@ void call_table_account(const struct trigger *trigger, const struct call_counts 
 	for (size_t i = 0; i < COUNT_OF(parts); i++)
 		if (parts[i].is_shown)
 			vector_push(phrases, alloc_format("%s %" PRIu64, parts[i].name, parts[i].count));
+	number_format(age, (double)counts->open_ns, UNIT_TIME);
+	if (of_calls && counts->open && counts->open_ns >= NS_PER_SECOND)
+		vector_push(phrases, alloc_format("one has been open for %s", age));
 }

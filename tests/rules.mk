@@ -40,8 +40,10 @@ check-pmu: check-programs workloads sanitized
 $(BENCHES) $(DRIVERS): obj/%: obj/%.o obj/libpfmtop.a
 	$(call quiet,LINK) $(CC) -pthread $(CFLAGS) $(LDFLAGS) -o $@ $^ $(OWN_LIBS)
 
-bench: $(BENCHES)
-	@for program in $^; do $$program || exit; done
+# `make bench ONLY=ping_pong` makes only that comparison.
+bench: pfmtop workloads $(BENCHES)
+	@obj/tests/bench/search
+	@$(PYTHON) -B $(srcdir)/tests/bench/compare.py $(ONLY)
 
 lint: obj/compile_flags.txt obj/system_calls.inc obj/sets.inc
 	$(RUN_SUITES) test_lint

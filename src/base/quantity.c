@@ -31,7 +31,9 @@ bool quantity_parse_time(const char *text, uint64_t *ns, struct error *err)
 	static const struct {
 		const char *suffix;
 		double seconds;
-	} units[] = { { "", 1 }, { "ms", 0.001 }, { "s", 1 }, { "m", 60 }, { "min", 60 }, { "h", 3600 } };
+	} units[] = {
+		{ "", 1 }, { "us", 1e-6 }, { "ms", 0.001 }, { "s", 1 }, { "m", 60 }, { "min", 60 }, { "h", 3600 }
+	};
 	double number = 0;
 	const char *suffix = read_number(text, &number);
 
@@ -64,6 +66,17 @@ bool quantity_parse_count(const char *text, uint64_t *count, struct error *err)
 		return error_set_status(err, STATUS_USAGE, "'%s' is not a count; give a whole number from 1 to 1e15",
 		                        text);
 	*count = (uint64_t)number;
+	return true;
+}
+
+bool quantity_parse_percent(const char *text, double *share, struct error *err)
+{
+	const char *rest = read_number(text, share);
+
+	if (!rest || (*rest && strcmp(rest, "%") != 0) || *share <= 0 || *share > 100)
+		return error_usage(err, "'%s' is not a percentage; give one above 0 and up to 100, such as 2 or 0.5",
+		                   text);
+	*share /= 100;
 	return true;
 }
 

@@ -7,7 +7,7 @@
 #include "src/base/error.h"
 #include "src/base/vector.h"
 
-/* Seconds, or a number with ms, s, m or h. */
+/* Seconds, or a number with us, ms, s, m or h. */
 bool quantity_parse_time(const char *text, uint64_t *ns, struct error *err);
 /* A time that will do as the measuring interval. */
 bool quantity_parse_interval(const char *text, uint64_t *ns, struct error *err);
@@ -15,6 +15,8 @@ bool quantity_parse_interval(const char *text, uint64_t *ns, struct error *err);
 bool quantity_parse_count(const char *text, uint64_t *count, struct error *err);
 /* A count a second, which may end with Hz or kHz. */
 bool quantity_parse_frequency(const char *text, uint64_t *hertz, struct error *err);
+/* Above 0 and up to 100, with or without the sign, as a share of 1. */
+bool quantity_parse_percent(const char *text, double *share, struct error *err);
 /* Bytes, or a number with K, M or G, which step by 1024. */
 bool quantity_parse_size(const char *text, uint64_t *bytes, struct error *err);
 /* Adds to a list, which it leaves sorted and without repeats, the CPUs in one like 0,2-5. */

@@ -91,7 +91,7 @@ static bool add_sites(struct sites *sites, const struct space *space, const stru
 
 static bool is_the_program(const struct space *space, const struct module *module)
 {
-	return module->status.st_ino == space->program_inode;
+	return module && module->status.st_ino == space->program_inode;
 }
 
 static void place_function(struct placement *placement, struct space *space, size_t function)

@@ -35,9 +35,27 @@ bool procfs_read(char *text, size_t size, const char *format, ...)
 
 	if (fd < 0)
 		return false;
-	ssize_t length = read(fd, text, size - 1);
+	bool was_read = procfs_reread(fd, text, size);
 
 	close(fd);
+	return was_read;
+}
+
+int procfs_open(const char *format, ...)
+{
+	char path[PATH_SIZE];
+	va_list arguments;
+
+	va_start(arguments, format);
+	make_path(path, format, arguments);
+	va_end(arguments);
+	return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+bool procfs_reread(int fd, char *text, size_t size)
+{
+	ssize_t length = pread(fd, text, size - 1, 0);
+
 	text[length < 0 ? 0 : length] = '\0';
 	return length >= 0;
 }

@@ -8,6 +8,9 @@
 
 /* Reads the start of a file as a string. */
 bool procfs_read(char *text, size_t size, const char *format, ...) __attribute__((format(printf, 3, 4)));
+/* A descriptor, or -1; and the same reading through one. */
+int procfs_open(const char *format, ...) __attribute__((format(printf, 1, 2)));
+bool procfs_reread(int fd, char *text, size_t size);
 bool procfs_read_link(char *text, size_t size, const char *format, ...) __attribute__((format(printf, 3, 4)));
 
 /* The value on the line "KEY: value" or "KEY   : value", running to the end of `text`; or NULL. */

@@ -13,6 +13,7 @@ struct session {
 	struct counters counters;
 	struct ring ring; /* The clock's. */
 	uint32_t sequence_at_reading;
+	bool has_only_clock;
 };
 
 struct session *session_open(struct perf_place place, const struct event_list *events, unsigned flags)
@@ -25,6 +26,7 @@ struct session *session_open(struct perf_place place, const struct event_list *e
 		                       .inherit = flags & (SESSION_WITH_THREADS | SESSION_WITH_DESCENDANTS),
 		                       .inherit_thread = flags & SESSION_WITH_THREADS,
 		                       .gives_news = flags & SESSION_NEWS };
+	session->has_only_clock = flags & SESSION_ONLY_CLOCK;
 	int failure = counters_open_clock(counters);
 
 	if (!failure && !counters->inherit && place.cpu < 0 && !(flags & SESSION_UNMAPPED))
@@ -65,7 +67,17 @@ bool session_is_ticking(struct session *session)
 
 bool session_switch(struct session *session, const struct event_list *from, const struct event_list *to)
 {
-	return counters_switch(&session->counters, from, to);
+	return session->has_only_clock || counters_switch(&session->counters, from, to);
+}
+
+bool session_has_only_clock(const struct session *session)
+{
+	return session->has_only_clock;
+}
+
+unsigned session_descriptors(const struct session *session)
+{
+	return (unsigned)session->counters.count;
 }
 
 bool session_holds(const struct session *session, unsigned event_id)

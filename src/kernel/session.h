@@ -18,6 +18,7 @@ enum session_flags {
 	SESSION_WITH_THREADS = 4, /* Also counts the threads created from now on. */
 	SESSION_WITH_DESCENDANTS = 8, /* Also counts the threads and processes created from now on. */
 	SESSION_UNMAPPED = 16, /* Takes no locked memory, and so has no descriptor to wait on. */
+	SESSION_ONLY_CLOCK = 32, /* Whatever events it is moved to. */
 };
 
 /* What was counted since the previous reading. */
@@ -46,10 +47,12 @@ void session_close(struct session *session);
 /* Moves to another list. Events that stay go on counting. False if descriptors ran out for some of the new ones. */
 bool session_switch(struct session *session, const struct event_list *from, const struct event_list *to);
 
+bool session_has_only_clock(const struct session *session);
+unsigned session_descriptors(const struct session *session);
 bool session_holds(const struct session *session, unsigned event_id);
 /* Adds to `trouble` what has gone wrong since the last call. */
 void session_take_trouble(struct session *session, struct counter_trouble *trouble);
-/* Right after reading a CPU's session: false if the CPU has been offline, which stops its counters for good. */
+/* Whether its thread has run since the last reading, or its CPU been online: going offline stops it for good. */
 bool session_is_ticking(struct session *session);
 
 /* Adds to `reading`, by the positions in `events`. */

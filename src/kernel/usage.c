@@ -7,6 +7,7 @@
 #include "src/base/alloc.h"
 #include "src/base/clock.h"
 #include "src/base/text.h"
+#include "src/kernel/descriptors.h"
 #include "src/kernel/procfs.h"
 
 /* Field numbers as in proc(5). */
@@ -49,14 +50,9 @@ struct count usage_between(const struct usage *before, const struct usage *after
 	return count_exact((double)(after->amounts[item] - before->amounts[item]), cpu_ns);
 }
 
-bool usage_read_status(pid_t pid, pid_t tid, struct thread_status *status, struct usage *usage)
+static bool parse_status(char *text, struct thread_status *status, struct usage *usage)
 {
 	uint64_t fields[STAT_PROCESSOR + 1] = { 0 };
-	char text[1024];
-
-	/* Not through libproc2, which answers for the whole process when asked about one thread. */
-	if (!procfs_read(text, sizeof text, "%d/task/%d/stat", pid, tid))
-		return false;
 	char *name = strchr(text, '(');
 	char *name_end = procfs_parse_stat(text, fields, COUNT_OF(fields));
 
@@ -73,19 +69,22 @@ bool usage_read_status(pid_t pid, pid_t tid, struct thread_status *status, struc
 	return true;
 }
 
+bool usage_read_status(pid_t pid, pid_t tid, struct thread_status *status, struct usage *usage)
+{
+	char text[1024];
+
+	/* Not through libproc2, which answers for the whole process when asked about one thread. */
+	return procfs_read(text, sizeof text, "%d/task/%d/stat", pid, tid) && parse_status(text, status, usage);
+}
+
 bool usage_read_task(const struct task *task, struct thread_status *status, struct usage *usage)
 {
 	return usage_read_status(task->pid, task->tid ? task->tid : task->pid, status, usage) &&
 	       status->start_ticks == task->start_ticks;
 }
 
-static void read_schedstat(pid_t pid, pid_t tid, struct usage *usage)
+static void parse_schedstat(char *next, struct usage *usage)
 {
-	char text[96];
-	char *next = text;
-
-	if (!procfs_read(text, sizeof text, "%d/task/%d/schedstat", pid, tid))
-		return;
 	usage_set(usage, USAGE_CPU_NS, strtoull(next, &next, 10));
 	usage_set(usage, USAGE_WAIT_NS, strtoull(next, &next, 10));
 	usage_set(usage, USAGE_TIMESLICES, strtoull(next, &next, 10));
@@ -98,8 +97,8 @@ void usage_read_more(pid_t pid, pid_t tid, unsigned wanted, struct usage *usage)
 	uint64_t forced = 0;
 
 	wanted &= ~usage->known;
-	if (wanted & USAGE_SCHEDULER_BITS)
-		read_schedstat(pid, tid, usage);
+	if ((wanted & USAGE_SCHEDULER_BITS) && procfs_read(text, sizeof text, "%d/task/%d/schedstat", pid, tid))
+		parse_schedstat(text, usage);
 	if ((wanted & USAGE_BIT(USAGE_MIGRATIONS)) && procfs_read(text, sizeof text, "%d/task/%d/sched", pid, tid)) {
 		if (procfs_number(text, "se.nr_migrations", &number))
 			usage_set(usage, USAGE_MIGRATIONS, number);
@@ -111,6 +110,39 @@ void usage_read_more(pid_t pid, pid_t tid, unsigned wanted, struct usage *usage)
 	    procfs_number(text, "voluntary_ctxt_switches", &number) &&
 	    procfs_number(text, "nonvoluntary_ctxt_switches", &forced))
 		usage_set(usage, USAGE_SWITCHES, number + forced);
+}
+
+unsigned usage_open_files(pid_t pid, pid_t tid, struct usage_files *files)
+{
+	if (files->stat_fd)
+		return 0;
+	*files = (struct usage_files){ descriptors_keep(procfs_open("%d/task/%d/stat", pid, tid)),
+		                       descriptors_keep(procfs_open("%d/task/%d/schedstat", pid, tid)) };
+	return files->stat_fd > 0 && files->scheduler_fd > 0 ? 2 : 2 - usage_close_files(files);
+}
+
+unsigned usage_close_files(struct usage_files *files)
+{
+	if (!files->stat_fd)
+		return 0;
+	close(files->stat_fd);
+	close(files->scheduler_fd);
+	*files = (struct usage_files){ 0 };
+	return 2;
+}
+
+bool usage_read_thread(const struct task *task, const struct usage_files *files, struct thread_status *status,
+                       struct usage *usage)
+{
+	char text[1024];
+
+	if (!files->stat_fd || !procfs_reread(files->stat_fd, text, sizeof text))
+		return usage_read_task(task, status, usage);
+	if (!parse_status(text, status, usage) || status->start_ticks != task->start_ticks)
+		return false;
+	if (procfs_reread(files->scheduler_fd, text, sizeof text))
+		parse_schedstat(text, usage);
+	return true;
 }
 
 bool usage_is_available(enum usage_item item)

@@ -24,6 +24,18 @@ struct thread_status {
 	uint64_t start_ticks;
 };
 
+/* A thread's stat and schedstat, kept open. Zeroed means closed. */
+struct usage_files {
+	int stat_fd, scheduler_fd;
+};
+
+/* Both return how many descriptors that has taken or freed. */
+unsigned usage_open_files(pid_t pid, pid_t tid, struct usage_files *files);
+unsigned usage_close_files(struct usage_files *files);
+/* usage_read_task() with the scheduler's figures, through those files if they are open. */
+bool usage_read_thread(const struct task *task, const struct usage_files *files, struct thread_status *status,
+                       struct usage *usage);
+
 void usage_set(struct usage *usage, enum usage_item item, uint64_t amount);
 void usage_set_faults(struct usage *usage, uint64_t minor, uint64_t major);
 bool usage_has(const struct usage *usage, enum usage_item item);

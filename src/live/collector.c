@@ -14,6 +14,7 @@
 #include "src/kernel/inspect.h"
 #include "src/kernel/pidfd.h"
 #include "src/kernel/tracer.h"
+#include "src/live/attachment.h"
 #include "src/live/children.h"
 #include "src/live/profiling.h"
 #include "src/live/survey.h"
@@ -164,6 +165,7 @@ static void obey(struct collector *collector, const struct command *command)
 		break;
 	case COMMAND_SET_INTERVAL:
 		schedule_set_interval(&collector->schedule, command->ns);
+		watch->interval_ns = command->ns;
 		break;
 	case COMMAND_INSPECT:
 		collector->inspected = command->task;
@@ -417,7 +419,8 @@ static uint64_t do_chores(struct collector *collector)
 	struct prober *prober = survey->roster.watch.prober;
 
 	return clock_min(
-		clock_min(collector->probe_ns, collector->exits_ns),
+		clock_min(clock_min(collector->probe_ns, collector->exits_ns),
+	                  attachment_end_stretches(&survey->roster.watch)),
 		clock_min(sampler ? sampler_do_chores(sampler) : NEVER, prober ? prober_do_chores(prober) : NEVER));
 }
 
@@ -482,6 +485,7 @@ void collector_run(struct collector *collector)
 	outcome.exit_status = launch ? launch->exit_status : -1;
 	outcome.threads = watch->threads_seen;
 	outcome.threads_counted = watch->threads_counted;
+	outcome.cost = watch->budget.total;
 	survey_close(&collector->survey);
 	analyser_forward(collector->analyser, (struct update){ .kind = UPDATE_END, .outcome = outcome });
 	close_collector(collector);

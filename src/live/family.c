@@ -27,8 +27,9 @@ struct family *family_open(struct roster *roster, pid_t command)
 		                             .name = UNATTRIBUTED_NAME };
 	if (!command)
 		return family;
-	family->session =
-		session_open(perf_on_thread(command), roster->watch.events, SESSION_WITH_DESCENDANTS | SESSION_AT_EXEC);
+	if (watch_inherits(&roster->watch))
+		family->session = session_open(perf_on_thread(command), roster->watch.events,
+		                               SESSION_WITH_DESCENDANTS | SESSION_AT_EXEC);
 	usage_read_status(command, command, &status, &family->at_exec);
 	usage_read_more(command, command, USAGE_SCHEDULER_BITS | USAGE_BIT(USAGE_SWITCHES), &family->at_exec);
 	return family;

@@ -21,7 +21,7 @@ void look_take(struct thread *thread, const struct watch *watch, bool all_usage,
 	thread->read_ns = now_ns;
 	if (thread->session)
 		session_read(thread->session, watch->events, &look->session);
-	look->present = usage_read_task(task, &look->status, &look->usage);
+	look->present = usage_read_thread(task, &thread->files, &look->status, &look->usage);
 	if (look->present)
 		usage_read_more(task->pid, task->tid,
 		                look_wanted_usage(watch->events, all_usage ? NULL : &look->session), &look->usage);

@@ -1,5 +1,6 @@
 #include "src/live/process_rows.h"
 
+#include <errno.h>
 #include <string.h>
 
 #include "src/base/alloc.h"
@@ -67,7 +68,7 @@ static void add_thread(struct process_part *part, struct task *process, const st
 	if (part->threads == 0 || state == 'R' || (state == 'D' && process->state != 'R'))
 		process->state = state;
 	part->threads++;
-	part->threads_counted += thread->session || thread->counted_to_exit;
+	part->threads_counted += (thread->session && thread->sheet.task.refusal != EMFILE) || thread->counted_to_exit;
 	if (thread->sheet.task.refusal)
 		process->refusal = thread->sheet.task.refusal;
 }

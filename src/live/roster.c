@@ -2,6 +2,7 @@
 
 #include "src/base/alloc.h"
 #include "src/base/clock.h"
+#include "src/live/attachment.h"
 #include "src/live/linger.h"
 #include "src/live/process_rows.h"
 
@@ -157,6 +158,10 @@ void roster_measure(struct roster *roster)
 		if (process->sheet.changed && roster->watch.follows_closely)
 			roster_hear(roster, process->sheet.task.pid, false);
 	}
+	VECTOR_EACH (struct process, process, &roster->processes)
+		for (size_t i = 0; roster->watch.threads_waiting && i < process->threads.count; i++)
+			process->stirred |= attachment_yield(process->threads.items[i], &roster->watch);
+	roster->watch.threads_waiting = 0;
 }
 
 void roster_settle(struct roster *roster)
@@ -233,7 +238,7 @@ long roster_descriptor_growth(const struct roster *roster, const struct event_li
 	VECTOR_EACH (const struct process, process, &roster->processes) {
 		growth += inherited * (long)tally_size(process->tally);
 		VECTOR_EACH (const struct thread, thread, &process->threads)
-			growth += thread->session ? own : 0;
+			growth += thread->session && !session_has_only_clock(thread->session) ? own : 0;
 	}
 	return growth;
 }

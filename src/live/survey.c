@@ -7,6 +7,7 @@
 #include "src/base/clock.h"
 #include "src/kernel/descriptors.h"
 #include "src/kernel/diagnosis.h"
+#include "src/live/attachment.h"
 #include "src/live/profiling.h"
 #include "src/live/triggering.h"
 
@@ -27,7 +28,11 @@ bool survey_open(struct survey *survey, const struct live_setup *setup, int epol
 		.next_serial = FIRST_TASK_SERIAL,
 		.interval_begin_ns = clock_now(),
 		.lockable = lockable_survey(),
+		.descriptor_limit = descriptors_for_counters(),
+		.budget.limit = target->budget,
+		.interval_ns = setup->timing.interval_ns,
 	};
+	budget_set_events(&watch->budget, setup->events);
 	if (target->kind == TARGET_CPUS) {
 		survey->cpus = cpus_open(watch, err);
 	} else {
@@ -53,6 +58,8 @@ void survey_close(struct survey *survey)
 	finder_free(survey->finder);
 	roster_free(&survey->roster);
 	facts_close(survey->roster.watch.facts);
+	budget_free(&survey->roster.watch.budget);
+	vector_free(&survey->roster.watch.stretching);
 	event_list_release(survey->roster.watch.events);
 }
 
@@ -120,6 +127,7 @@ struct snapshot *survey_snapshot(struct survey *survey, uint64_t now_ns, const s
 		snapshot->machine = facts_read_machine(watch->facts);
 	watch->interval_begin_ns = now_ns;
 	watch->births = 0;
+	snapshot->cost = budget_end_interval(&watch->budget);
 	profiling_end_interval(&survey->roster);
 	if (watch->prober)
 		prober_end_interval(watch->prober);
@@ -164,20 +172,14 @@ bool survey_switch(struct survey *survey, struct event_list *events, struct erro
 	carry_beginnings(survey, from, events);
 	if (survey->family)
 		family_switch(survey->family, events);
+	attachment_drop_stretches(watch);
+	budget_set_events(&watch->budget, events);
 	watch->events = event_list_retain(events);
 	if (survey->cpus)
 		cpus_switch(survey->cpus, from);
 	roster_switch(&survey->roster, from);
 	event_list_release(from);
 	return true;
-}
-
-static bool needs_sessions(const struct event_list *events)
-{
-	for (size_t i = 0; i < events->count; i++)
-		if (events->events[i].usage == USAGE_NONE)
-			return true;
-	return false;
 }
 
 static bool is_news(bool happened, bool *told)
@@ -216,7 +218,7 @@ char *survey_next_notice(struct survey *survey)
 		diagnosis_no_session(EMFILE, &why);
 		return alloc_format("some threads have no counters: %s", why.message);
 	}
-	if (is_news(watch->was_denied && needs_sessions(watch->events), &survey->told_of_denial)) {
+	if (is_news(watch->was_denied && event_list_needs_sessions(watch->events), &survey->told_of_denial)) {
 		diagnosis_no_session(EACCES, &why);
 		return alloc_format("some threads have no counters: %s", why.message);
 	}
@@ -224,6 +226,10 @@ char *survey_next_notice(struct survey *survey)
 		diagnosis_no_locked_memory(&why);
 		return alloc_format("new threads are found by polling, a little later: %s", why.message);
 	}
+	if (is_news(watch->budget.total.spared, &survey->told_of_budget))
+		return alloc_format("counters would slow some threads by over %g%%, so their figures come from /proc "
+		                    "or from short stretches; raise --budget, or give --budget off",
+		                    100 * watch->budget.limit);
 	char *of_sampler = watch->sampler ? sampler_next_notice(watch->sampler) : NULL;
 
 	return of_sampler ? of_sampler : next_trouble(survey);

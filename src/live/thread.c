@@ -2,11 +2,11 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/epoll.h>
 #include <unistd.h>
 
 #include "src/base/alloc.h"
 #include "src/base/clock.h"
+#include "src/live/attachment.h"
 #include "src/live/thread_figures.h"
 
 /* Each thread holds memory until its interval ends. Those born beyond this many are left unattributed. */
@@ -14,46 +14,24 @@ enum {
 	BIRTHS_LIMIT = 100000
 };
 
-static void set_lacks_news(struct thread *thread, struct watch *watch, bool lacks)
+enum {
+	RESERVED_DESCRIPTORS = 500 /* That files never take from counters. */
+};
+
+static void release_files(struct thread *thread, struct watch *watch)
 {
-	watch->threads_without_news += (unsigned)lacks - (unsigned)thread->lacks_news;
-	thread->lacks_news = lacks;
+	watch->descriptors -= usage_close_files(&thread->files);
 }
 
-static void open_session(struct thread *thread, struct watch *watch)
+/* Opening them is half of what a look costs. */
+static void keep_files(struct thread *thread, struct watch *watch)
 {
-	struct task *task = &thread->sheet.task;
-	unsigned flags = (watch->follows_closely ? SESSION_NEWS : 0) | (watch->awaiting_exec ? SESSION_AT_EXEC : 0);
-	struct epoll_event interest = { .events = EPOLLIN, .data.u64 = (uint64_t)task->tid };
+	const struct task *task = &thread->sheet.task;
 
-	if (!lockable_allows_session(&watch->lockable))
-		flags |= SESSION_UNMAPPED;
-	thread->session = session_open(perf_on_thread(task->tid), watch->events, flags);
-	task->refusal = thread->session ? 0 : errno;
-	set_lacks_news(thread, watch, !thread->session || !session_gives_news(thread->session));
-	watch->ran_out_of_descriptors |= task->refusal == EMFILE;
-	watch->was_denied |= task->refusal == EACCES;
-	if (!thread->session)
-		return;
-	session_take_trouble(thread->session, &watch->trouble);
-	watch->lockable.for_sessions += session_locked_bytes(thread->session);
-	watch->threads_counted += !thread->was_counted;
-	thread->was_counted = true;
-	if (session_fd(thread->session) >= 0)
-		epoll_ctl(watch->epoll_fd, EPOLL_CTL_ADD, session_fd(thread->session), &interest);
-	else
-		watch->ran_out_of_locked_memory = true;
-}
-
-static void close_session(struct thread *thread, struct watch *watch)
-{
-	if (thread->session && session_fd(thread->session) >= 0)
-		epoll_ctl(watch->epoll_fd, EPOLL_CTL_DEL, session_fd(thread->session), NULL);
-	if (thread->session)
-		watch->lockable.for_sessions -= session_locked_bytes(thread->session);
-	session_close(thread->session);
-	thread->session = NULL;
-	set_lacks_news(thread, watch, false);
+	if (!thread->busy || watch->threads_waiting)
+		release_files(thread, watch);
+	else if (watch->descriptors + RESERVED_DESCRIPTORS < watch->descriptor_limit / 8 * 7)
+		watch->descriptors += usage_open_files(task->pid, task->tid, &thread->files);
 }
 
 enum thread_role thread_role_in(const struct thread *thread, const struct watch *watch, const struct task *focus)
@@ -141,7 +119,7 @@ struct thread *thread_adopt(struct watch *watch, const struct arrival *arrival, 
 	id_map_put(&watch->threads, task->tid, thread);
 	watch->threads_seen++;
 
-	open_session(thread, watch);
+	attachment_open(thread, watch, newborn || look.status.state == 'R');
 	look_take(thread, watch, newborn, &look);
 	if (newborn && thread->session)
 		session_read(thread->session, watch->events, &later);
@@ -166,7 +144,8 @@ struct thread *thread_adopt(struct watch *watch, const struct arrival *arrival, 
 
 void thread_free(struct thread *thread, struct watch *watch)
 {
-	close_session(thread, watch);
+	release_files(thread, watch);
+	attachment_close(thread, watch);
 	leave_requests(thread, watch, false);
 	id_map_remove(&watch->threads, thread->sheet.task.tid, thread);
 	sheet_free(&thread->sheet);
@@ -188,6 +167,8 @@ bool thread_may_have_run(const struct thread *thread, bool process_ran)
 		return session_was_scheduled(thread->session);
 	if (!process_ran)
 		return false;
+	if (thread->session)
+		return session_is_ticking(thread->session);
 	usage_read_more(thread->sheet.task.pid, thread->sheet.task.tid, USAGE_SCHEDULER_BITS, &usage);
 	return !usage_has(&usage, USAGE_TIMESLICES) ||
 	       usage.amounts[USAGE_TIMESLICES] != thread->usage.amounts[USAGE_TIMESLICES];
@@ -228,10 +209,10 @@ static void reconnect(struct thread *thread, struct watch *watch)
 {
 	struct look look;
 
-	close_session(thread, watch);
+	attachment_close(thread, watch);
 	thread->counted_to_exit = false;
 	thread->sheet.task.until_ns = 0;
-	open_session(thread, watch);
+	attachment_open(thread, watch, true);
 	look_take(thread, watch, false, &look);
 	look_start_from(thread, &look);
 	thread->busy = true;
@@ -264,17 +245,19 @@ static void measure(struct thread *thread, struct watch *watch, bool hung_up)
 	if (!look.present && thread->read_only_at_birth && !thread->sheet.row)
 		thread_figures_drop_birth_credit(thread, watch->events, &look);
 	thread->read_only_at_birth = false;
+	attachment_charge(thread, watch, &look);
 	if (look.present || !thread->counted_to_exit)
 		thread_figures_add(thread, watch->events, &look, 0);
 	if (!look.present || task->state == 'Z' || task->state == STATE_EXITED ||
 	    (hung_up && watch->target->kind == TARGET_THREADS)) {
 		thread_end(thread, watch, true);
 	} else if (hung_up) {
-		close_session(thread, watch);
+		attachment_close(thread, watch);
 		thread->counted_to_exit = true;
 		task->until_ns = thread->read_ns;
-	} else if (task->refusal == EMFILE && !thread->session && !thread->counted_to_exit && thread->busy) {
-		open_session(thread, watch); /* Descriptors that have come free go to threads that run. */
+	} else if (!thread->counted_to_exit && !look.status.exiting) {
+		attachment_review(thread, watch);
+		keep_files(thread, watch);
 	}
 }
 
@@ -308,10 +291,15 @@ void thread_switch(struct thread *thread, struct watch *watch, const struct even
 	struct look look = { .usage = thread->usage };
 
 	sheet_switch(&thread->sheet, from, watch->events);
+	release_files(thread, watch);
 	if (task->life != ROW_WATCHED)
 		return;
 	if (thread->session) {
-		task->refusal = session_switch(thread->session, from, watch->events) ? 0 : EMFILE;
+		task->refusal =
+			session_switch(thread->session, from, watch->events) && !session_has_only_clock(thread->session)
+				? 0
+				: EMFILE;
+		attachment_recount(thread, watch);
 		session_take_trouble(thread->session, &watch->trouble);
 		watch->ran_out_of_descriptors |= task->refusal == EMFILE;
 		for (size_t i = 0; i < watch->events->count; i++)
@@ -332,7 +320,8 @@ void thread_switch(struct thread *thread, struct watch *watch, const struct even
 
 void thread_end(struct thread *thread, struct watch *watch, bool exited)
 {
-	close_session(thread, watch);
+	release_files(thread, watch);
+	attachment_close(thread, watch);
 	leave_requests(thread, watch, exited);
 	id_map_remove(&watch->threads, thread->sheet.task.tid, thread);
 	sheet_end(&thread->sheet, exited, thread->read_ns);

@@ -8,6 +8,10 @@
 struct thread {
 	struct sheet sheet;
 	struct session *session; /* NULL if refused, and after the thread's exit. */
+	struct stretch *stretch; /* Of a spared thread; or NULL. */
+	unsigned descriptors; /* Of the session. */
+	float toll_share; /* What a session cost it up to the last reading, or would have. */
+	struct usage_files files;
 	struct usage usage; /* At the last reading. */
 	uint64_t read_ns;
 	uint64_t cpu_ns; /* How far its CPU time has been reported, on the scale of the kernel's accounting. */
@@ -17,7 +21,7 @@ struct thread {
 	bool counted_to_exit; /* Its session has ended, though the thread is still tearing down. */
 	bool read_only_at_birth;
 	bool had_siblings; /* Set on a main thread. */
-	bool was_counted, lacks_news;
+	bool was_counted, was_spared, lacks_news;
 	bool has_offspring; /* Its news has told of a birth, or may have lost one. */
 	bool was_cut_off; /* An exec removed its counters. For its process to notice and reset. */
 };

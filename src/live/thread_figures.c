@@ -7,7 +7,7 @@ static enum value_state reason_for_no_counter(const struct thread *thread)
 {
 	int refusal = thread->sheet.task.refusal;
 
-	if (refusal == ESRCH)
+	if (refusal == ESRCH || thread->sheet.task.is_spared)
 		return VALUE_NOT_COUNTED;
 	return refusal == EACCES || refusal == EPERM ? VALUE_DENIED : VALUE_UNSUPPORTED;
 }

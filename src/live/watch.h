@@ -6,6 +6,7 @@
 #include "src/calls/prober.h"
 #include "src/kernel/counters.h"
 #include "src/kernel/facts.h"
+#include "src/live/budget.h"
 #include "src/model/event.h"
 #include "src/model/target.h"
 #include "src/sampling/sampler.h"
@@ -21,7 +22,12 @@ struct watch {
 	struct id_map threads; /* The ones that have not ended. */
 	uint64_t next_serial;
 	uint64_t interval_begin_ns;
+	uint64_t interval_ns; /* As it is meant to be. */
 	struct lockable lockable;
+	uint64_t descriptors, descriptor_limit; /* That the threads hold, and that all counters may. */
+	unsigned threads_waiting; /* That run, and have found no descriptors. */
+	struct budget budget;
+	struct vector stretching; /* The spared threads that are being counted. */
 
 	struct sampler *sampler; /* Or NULL. */
 	uint64_t sampled_since_ns;
@@ -46,4 +52,10 @@ static inline struct count watch_missed_so_far(const struct watch *watch, uint64
 static inline bool watch_takes_all_threads(const struct watch *watch)
 {
 	return watch->target->kind != TARGET_THREADS;
+}
+
+/* Counters that threads inherit cannot be taken from one of them, as a budget may demand. */
+static inline bool watch_inherits(const struct watch *watch)
+{
+	return watch->follows_closely && watch->budget.limit == 0;
 }

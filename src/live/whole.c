@@ -24,9 +24,9 @@ bool whole_is_tearing_down(const struct process *process)
 void whole_open_tally(struct process *process, const struct watch *watch)
 {
 	tally_close(process->tally);
-	process->tally = watch->follows_closely ? tally_open(process->sheet.task.pid, watch->events,
-	                                                     watch->awaiting_exec ? SESSION_AT_EXEC : 0)
-	                                        : NULL;
+	process->tally = watch_inherits(watch) ? tally_open(process->sheet.task.pid, watch->events,
+	                                                    watch->awaiting_exec ? SESSION_AT_EXEC : 0)
+	                                       : NULL;
 }
 
 /* The CPU time of a process that its parent has reaped since the last reading. */

@@ -88,3 +88,11 @@ const char *event_scope_name(enum event_scope scope)
 		return "user+kernel";
 	return scope == SCOPE_USER ? "user" : "kernel";
 }
+
+bool event_list_needs_sessions(const struct event_list *events)
+{
+	for (size_t i = 0; i < events->count; i++)
+		if (events->events[i].usage == USAGE_NONE)
+			return true;
+	return false;
+}

@@ -90,6 +90,8 @@ void event_list_release(struct event_list *list);
 
 /* How many events there are without the copies, which only metrics read. */
 size_t event_list_originals(const struct event_list *list);
+/* Whether it has any that the kernel does not account by itself. */
+bool event_list_needs_sessions(const struct event_list *events);
 /* The position of the event with this id, or -1. */
 int event_list_find(const struct event_list *list, unsigned id);
 /* Whether they have the same events, in the same order, groups and roles, and under the same titles. */

@@ -63,6 +63,7 @@ struct task {
 	char state; /* As in /proc, but STATE_EXITED for zombies too; 0 for a row that is no task. */
 	int processor; /* Where a thread last ran, or which CPU this is. */
 	bool offline; /* A CPU, at the end of the interval. */
+	bool is_spared; /* A thread has no session, to keep to the budget. */
 	int refusal; /* The errno that kept a thread from having a session, or 0. */
 };
 

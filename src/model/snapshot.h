@@ -11,6 +11,13 @@ struct machine {
 	int cpus;
 };
 
+/* An estimate of what their counters have cost the threads. */
+struct target_cost {
+	double cpu_ns; /* All of them together. */
+	double worst_share; /* Of the wall time of the one that paid most. */
+	unsigned spared; /* Those that have no session, to keep to the budget. */
+};
+
 struct snapshot {
 	atomic_uint references;
 	double time; /* Unix seconds at its end. */
@@ -21,6 +28,7 @@ struct snapshot {
 	unsigned threads, threads_counted; /* The living threads, and those of them that have a session. */
 	struct machine machine;
 	uint64_t own_cpu_ns; /* What pfmtop itself used in the interval. */
+	struct target_cost cost;
 	size_t fresh_bytes; /* The memory that it does not share with the snapshot before it. */
 };
 

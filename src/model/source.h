@@ -25,6 +25,7 @@ struct outcome {
 	enum ending ending;
 	int exit_status; /* Of a started command that has exited; otherwise -1. */
 	uint64_t threads, threads_counted; /* All that were seen, and those that had a session. */
+	struct target_cost cost; /* Over the whole run. */
 };
 
 enum update_kind {

@@ -25,4 +25,5 @@ struct target {
 	const char *cgroup;
 	char **command;
 	bool follow_exact;
+	double budget; /* The most of a thread's wall time that counting may take; 0 for no limit. */
 };

@@ -1,5 +1,6 @@
 """Starts pfmtop and workloads, as root or as an ordinary user, and ends whatever a test leaves running."""
 import atexit
+import contextlib
 import functools
 import json
 import os
@@ -40,6 +41,7 @@ def programs():
     for built, copy in [("pfmtop", "pfmtop"), ("obj/sanitized/pfmtop", "sanitized/pfmtop"),
                         ("obj/tests/workloads/workload", "workload"), ("obj/tests/workloads/refuse", "refuse"),
                         ("obj/tests/workloads/hot", "hot"), ("obj/tests/workloads/called", "called"),
+                        ("obj/tests/workloads/crowd", "crowd"),
                         ("obj/tests/drivers/switcher", "switcher"),
                         ("obj/sanitized/obj/tests/drivers/switcher", "sanitized/switcher"),
                         (SOURCE / "tests/leaks.supp", "leaks.supp")]:
@@ -141,8 +143,9 @@ class Monitor:
         self.until(lambda record: record["type"] == "events")  # Counting has begun.
 
     def _read(self):
-        for line in self.process.stdout:
-            self.lines.put(line)
+        with contextlib.suppress(ValueError):  # The test has ended, and closed it.
+            for line in self.process.stdout:
+                self.lines.put(line)
         self.lines.put(None)
 
     def until(self, wanted):

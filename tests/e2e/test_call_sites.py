@@ -160,7 +160,8 @@ class HandWritten(Probes):
             self.assertEqual(("uprobe", 5), tuple(map(records.one("probe").get, ("method", "exit_probes"))))
             self.assertTotal(records, measured=10)
         else:
-            self.assertRegex(self.refusal("many_exits", "--", self.program), "takes 6 breakpoints.*run as root.*--until")
+            self.assertRegex(self.refusal("many_exits", "--", self.program),
+                             "takes 6 breakpoints.*run as root.*--until")
         self.assertIn("takes 6 breakpoints", self.refusal("many_exits", "--probe", "breakpoint", "--", self.program))
 
 

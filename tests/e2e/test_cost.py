@@ -26,7 +26,7 @@ class Cost:
         busy = work("on busy tid")
         work("start busy nap 1000000")
         calls = self.calls_while_idle([], "-p", work.pid)
-        self.assertEqual({str(busy)}, set(re.findall(r'"/proc/\d+/task/(\d+)/', calls)))
+        self.assertEqual({str(busy)}, set(re.findall(r'/proc/\d+/task/(\d+)/', calls)))
         self.assertLess(len(re.findall(r"read\(\d+<anon_inode:\[perf_event", calls)), 20 * INTERVALS)
         self.assertNotIn("getdents", calls)
         self.assertLess(calls.count("timerfd_settime("), 2 * INTERVALS)

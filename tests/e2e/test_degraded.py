@@ -97,9 +97,9 @@ class Degraded(Doctor):
         self.assertRegex(records.notices(), "some threads have no counters.*ulimit")
         self.assertEqual(62, records.one("end")["threads"])
         self.assertIn(records.one("end")["threads_counted"], range(1, 30))
-        counts = records.one("thread_total", tid=last)["counts"]
-        self.assertIsNone(counts["cpu-clock"])
-        self.assertGreater(counts["task-clock"], 100e6)
+        total = records.one("thread_total", tid=last)
+        self.assertTrue(total["counts"]["cpu-clock"] is None or "cpu-clock" in total["coverage"], total)
+        self.assertGreater(total["counts"]["task-clock"], 100e6)
         self.assertIn("cpu-clock", records.one("process_total")["coverage"])
 
 

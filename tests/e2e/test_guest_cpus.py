@@ -81,7 +81,7 @@ class GuestCpus(GuestCase):
     def test_the_cpus_on_screen_as_events_come_and_go(self):
         setup = f"echo 0 >{ONLINE}; ./workload 'loop {100 * TURNS}' &"
         screen = self.last_screen(setup, "-C all", r"sipc\r", r"einst ret\r", "z", cpus=2)
-        screen.expect(r"set: ipc\n CPU .* 100% of 1 (.*\n)+.*CPUs \| Profile \| Events")
+        screen.expect(r"set: ipc\n CPU .* 100% of 1 (.*\n)+.*CPUs \| Profile \| Calls \| Events")
         screen.expect(r"^ +NO\^ +STATE +CPU% +IPC +CPI +GHZ .*INST_RETIRED/s")
         figures = r" +100 +0\.50 +2\.00 +(1\.00|0\.99) .* (500|499)M"
         screen.expect(rf"^ +all CPUs{figures}.*\n +0 +online{figures}.*\n +1 +offline( +-){{5}}")

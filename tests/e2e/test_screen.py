@@ -27,7 +27,7 @@ class Figures(Opens):
         inside = self.namespace()
         self.spawn([*inside, *self.as_user, "sh", "-c", "xz -T2 -1 </dev/urandom >/dev/null"])
         screen = self.open(prefix=inside)
-        screen.expect(r"pfmtop .* every 100ms .*set: overview\n CPU .* load .* memory .*own cost.*\n"
+        screen.expect(r"pfmtop .* every 100ms .*set: overview\n CPU .* load .* mem.*own cost.*\n"
                       r" Tasks \| Profile \| Calls \| Events \| Help +all .* counted")
         screen.expect(r"^ +1 sleep +root +S ")
         screen.expect(r"Enter open .* q quit")
@@ -256,10 +256,10 @@ class Handling(Opens):
         script = (r"printf 'one\033[2J\033[H\033]0;x\007\n'; echo two >&2; echo three 2>/dev/null >/dev/tty; seq 100; "
                   "read -r key; until test -e go; do sleep 0.05; done; exit 5")
         screen = self.open("--", "sh", "-c", script)
-        screen.expect(r"\A pfmtop (.*\n)+ Tasks \| Profile \| Output \(10\d\)(.*\n)+.*\d+ sh ")
+        screen.expect(r"\A pfmtop (.*\n)+ Tasks \| Profile \| Calls \| Output \(10\d\)(.*\n)+.*\d+ sh ")
         self.end_later(children_of(screen.program_id())[0])
         self.assertNotRegex(screen.text(), r"(?m)^(one|two|three)")
-        screen.keys("Tab", "Tab")
+        screen.keys("Tab", "Tab", "Tab")
         screen.expect(r"^99\n100$")
         screen.keys("Home")
         screen.expect(r"^one\ntwo$")

@@ -88,6 +88,22 @@ static void repeat(void)
 	}
 }
 
+/* Answers each number of calls with their nanoseconds. */
+static void time_calls(void)
+{
+	struct timespec times[2];
+	char line[32];
+
+	puts("ready");
+	while (fflush(stdout) == 0 && fgets(line, sizeof line, stdin)) {
+		number = strtol(line, NULL, 10);
+		clock_gettime(CLOCK_MONOTONIC, &times[0]);
+		repeat();
+		clock_gettime(CLOCK_MONOTONIC, &times[1]);
+		printf("%ld\n", (times[1].tv_sec - times[0].tv_sec) * 1000000000 + times[1].tv_nsec - times[0].tv_nsec);
+	}
+}
+
 KEPT static void recurse(long depth)
 {
 	if (depth > 1)
@@ -280,6 +296,7 @@ int main(int argc, char **argv)
 		{ "count", count_in_turn },
 		{ "serve", serve },
 		{ "load", load },
+		{ "timed", time_calls },
 	};
 
 	words = argv;

@@ -159,6 +159,21 @@ static long churn(long threads, const char *rest)
 	return 0;
 }
 
+static void *live_a_millisecond(void *unused)
+{
+	touch(5, "");
+	usleep(700);
+	return NULL;
+}
+
+/* About a thousand a second. */
+static long blink(long threads, const char *rest)
+{
+	for (pthread_t thread; threads-- > 0; pthread_join(thread, NULL))
+		check(pthread_create(&thread, NULL, live_a_millisecond, NULL) == 0, "pthread_create");
+	return 0;
+}
+
 static void *sleep_for_ever(void *unused)
 {
 	for (;;)
@@ -361,7 +376,7 @@ static const struct {
 	{ "serve", serve },       { "tid", thread_id },    { "name", rename_thread },
 	{ "pin", pin },           { "usage", usage },      { "print", print },
 	{ "exec", become },       { "exit", end_process }, { "end-thread", end_thread },
-	{ "setuid", set_user },   { "each", on_each },
+	{ "setuid", set_user },   { "each", on_each },     { "blink", blink },
 };
 
 static long run(const char *command)

@@ -203,6 +203,13 @@ static bool apply_output(struct options *options, const char *argument, struct e
 	return true;
 }
 
+static bool apply_budget(struct options *options, const char *argument, struct error *err)
+{
+	options->names_budget = true;
+	options->target.budget = 0;
+	return strcasecmp(argument, "off") == 0 || quantity_parse_percent(argument, &options->target.budget, err);
+}
+
 static bool apply_help(struct options *options, const char *argument, struct error *err)
 {
 	options->job = JOB_HELP;
@@ -222,6 +229,7 @@ const struct option_type option_types[] = {
 	{ 0, "cgroup", "PATH", "the processes in this cgroup and below it", apply_cgroup },
 	{ 'C', "cpu", "all|CPU,...", "these CPUs instead of tasks; needs privilege", apply_cpu },
 	{ 0, "follow", "async|exact", "exact holds a command's new threads until counted", apply_follow },
+	{ 0, "budget", "PERCENT|off", "the most that counting may slow any thread", apply_budget },
 	{ 'e', "event", "EVENT,...", "count these instead of the defaults; may repeat", apply_event },
 	{ 'S', "set", "SET", "count this set of events and metrics", apply_set },
 	{ 'm', "metric", "NAME=EXPR", "add a formula, such as -m 'rate=cs / interval'", apply_metric },
@@ -361,9 +369,16 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
 	*options = (struct options){ .format = &text_format };
 	if (!parse_options(options, argc, argv, err))
 		return false;
+	enum target_kind kind = options->target.kind;
+	const double usual_budget = 0.02;
+
 	if (options->target.follow_exact && options->target.kind != TARGET_COMMAND)
 		return error_usage(err,
 		                   "--follow exact works only on a started command; add -- COMMAND or leave it out");
+	if (options->target.budget > 0 && kind == TARGET_CPUS)
+		return error_usage(err, "counters on CPUs cost no thread anything at a switch; leave out --budget");
+	if (!options->names_budget && (kind == TARGET_ALL || kind == TARGET_USER || kind == TARGET_CGROUP))
+		options->target.budget = usual_budget;
 	if (!options->browses && (options->scope.with_foreign || options->scope.table || options->lists_sets))
 		return error_usage(err, "--all, --pmu and --sets are for the catalog; write pfmtop events before them");
 	if (strlen(options->words) == sizeof options->words - 1)

@@ -44,10 +44,12 @@ static void write_end(FILE *out, const struct outcome *outcome, int exit_status)
 {
 	double own_cpu = (double)clock_read(CLOCK_PROCESS_CPUTIME_ID) / NS_PER_SECOND;
 
-	record_print(out, json_pack("{ss sI sI so so}", "type", "end", "threads", (json_int_t)outcome->threads,
-	                            "threads_counted", (json_int_t)outcome->threads_counted, "self_cpu_s",
-	                            record_real(own_cpu, 6), "exit_status",
-	                            exit_status < 0 ? json_null() : json_integer(exit_status)));
+	record_print(out, json_pack("{ss sI sI si so so so so}", "type", "end", "threads", (json_int_t)outcome->threads,
+	                            "threads_counted", (json_int_t)outcome->threads_counted, "threads_spared",
+	                            (int)outcome->cost.spared, "self_cpu_s", record_real(own_cpu, 6),
+	                            "estimated_target_cpu_s", record_real(outcome->cost.cpu_ns / NS_PER_SECOND, 6),
+	                            "estimated_slowdown_pct", record_real(100 * outcome->cost.worst_share, 3),
+	                            "exit_status", exit_status < 0 ? json_null() : json_integer(exit_status)));
 }
 
 static void write_findings(FILE *out, const struct findings *findings)

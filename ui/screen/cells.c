@@ -121,6 +121,8 @@ static const char *why_unknown(const struct line *line, const struct column *col
 	if (state == VALUE_UNSUPPORTED)
 		return task->refusal == EMFILE ? "has no counter: out of descriptors; raise ulimit -Hn"
 		                               : "has no counter on this task; see pfmtop doctor";
+	if (task->is_spared)
+		return "had no counted stretch in this interval; raise --budget";
 	if (task->offline)
 		return "is not known while the CPU is offline";
 	if (kinds[task->kind])

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "src/base/alloc.h"
 #include "src/base/clock.h"
 #include "src/base/text.h"
 #include "ui/screen/chart.h"
@@ -54,10 +55,31 @@ static int draw_meter(const struct canvas *canvas, int x, const char *name, doub
 	return x + width + 1;
 }
 
+/* Our own share of a CPU, and by how much the counters slow the thread that they slow most. */
+static void draw_costs(const struct canvas *canvas, const struct snapshot *snapshot, int x)
+{
+	static const char *const forms[][2] = { { "own cost %.1f%% CPU", ", to targets ~%.1f%%" },
+		                                { "own cost %.1f%%", " targets ~%.1f%%" },
+		                                { "own %.1f%%", " targets ~%.1f%%" },
+		                                { "own cost %.1f%%", "" } };
+	char text[2 * NUMBER_SIZE];
+
+	for (size_t i = 0; i < COUNT_OF(forms); i++) {
+		*text = '\0';
+		text_append(text, sizeof text, forms[i][0],
+		            100.0 * (double)snapshot->own_cpu_ns / (double)(snapshot->end_ns - snapshot->begin_ns));
+		if (snapshot->threads)
+			text_append(text, sizeof text, forms[i][1], 100 * snapshot->cost.worst_share);
+		if (x + text_width(text) < COLS - 1) {
+			canvas_put_right(canvas, 1, COLS - 1, A_NORMAL, text);
+			return;
+		}
+	}
+}
+
 static void draw_machine(const struct canvas *canvas, const struct snapshot *snapshot)
 {
 	const struct machine *machine = &snapshot->machine;
-	char own[NUMBER_SIZE + 16] = "";
 	char first[NUMBER_SIZE];
 	char second[NUMBER_SIZE];
 	int x = draw_meter(canvas, 1, "CPU", machine->busy_share);
@@ -66,16 +88,12 @@ static void draw_machine(const struct canvas *canvas, const struct snapshot *sna
 	x = canvas_print(canvas, 1, x, A_NORMAL, "%4s%% of %d", first, machine->cpus);
 	snprintf(first, sizeof first, isnan(machine->load) ? "-" : "%.2f", machine->load);
 	x = canvas_print(canvas, 1, x, A_NORMAL, "  load %s  ", first);
-	x = draw_meter(canvas, x, "memory", machine->memory_used_bytes / machine->memory_bytes);
+	x = COLS < 92 ? canvas_put(canvas, 1, x, A_NORMAL, "mem ")
+	              : draw_meter(canvas, x, "memory", machine->memory_used_bytes / machine->memory_bytes);
 	format_known(first, machine->memory_used_bytes, UNIT_BYTES);
 	format_known(second, machine->memory_bytes, UNIT_BYTES);
 	x = canvas_print(canvas, 1, x, A_NORMAL, "%s of %s", first, second);
-	text_append(own, sizeof own, "own cost %.1f%%",
-	            100.0 * (double)snapshot->own_cpu_ns / (double)(snapshot->end_ns - snapshot->begin_ns));
-	if (x + text_width(own) < COLS - 6)
-		text_append(own, sizeof own, " CPU");
-	if (x + text_width(own) < COLS - 1)
-		canvas_put_right(canvas, 1, COLS - 1, A_NORMAL, own);
+	draw_costs(canvas, snapshot, x);
 }
 
 static void describe_target(const struct target *target, char *text, size_t size)
@@ -213,6 +231,8 @@ static void draw_tabs(const struct screen *screen, const struct snapshot *snapsh
 	    !state_is_of_profile(screen->view))
 		text_append(counted, sizeof counted, "%u of %u threads counted",
 		            process ? process->process->threads_counted : snapshot->threads_counted, threads);
+	if (*counted && !process && snapshot->cost.spared)
+		text_append(counted, sizeof counted, ", %u spared", snapshot->cost.spared);
 	if (canvas_put(canvas, TABS_Y, x, A_NORMAL, last_steps(place, COLS - x)) + text_width(counted) < COLS - 2)
 		canvas_put_right(canvas, TABS_Y, COLS - 1, A_NORMAL, counted);
 }

@@ -84,6 +84,8 @@ static void compose(const struct screen *screen, struct vector *lines)
 	add_entry(lines, ">", "at least this: part of the time was not counted");
 	add_entry(lines, "-", "not known; select the cell to see why");
 	add_entry(lines, "[ ]", "the final total of a task that has exited");
+	add_entry(lines, "own cost, targets", "pfmtop's share of a CPU; the most that counters slow a thread");
+	add_entry(lines, "spared", "threads that have no counters, to keep to --budget");
 	add_entry(lines, ":u", "counted in user mode only");
 	if (!is_from_profile)
 		add_profile(lines);

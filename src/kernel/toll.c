@@ -1,0 +1,88 @@
+#include "src/kernel/toll.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <semaphore.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+#include "src/base/clock.h"
+#include "src/kernel/session.h"
+
+enum {
+	ROUNDS = 200,
+	TRIALS = 5,
+	CLOCK_NS = 900,
+	COUNTER_NS = 270,
+};
+
+struct game {
+	sem_t there, back;
+	atomic_int partner;
+	atomic_bool is_over;
+};
+
+uint64_t toll_guess_ns(const struct event_list *events)
+{
+	return CLOCK_NS + COUNTER_NS * (uint64_t)counters_growth(&(struct event_list){ 0 }, events, false);
+}
+
+static void *answer(void *argument)
+{
+	struct game *game = argument;
+
+	game->partner = gettid();
+	while (sem_wait(&game->there) == 0 && !game->is_over)
+		sem_post(&game->back);
+	return NULL;
+}
+
+/* Our own CPU time for each time that we are switched out and in. */
+static uint64_t play(struct game *game)
+{
+	uint64_t begin_ns = clock_read(CLOCK_THREAD_CPUTIME_ID);
+
+	for (int round = 0; round < ROUNDS; round++) {
+		sem_post(&game->there);
+		sem_wait(&game->back);
+	}
+	return (clock_read(CLOCK_THREAD_CPUTIME_ID) - begin_ns) / ROUNDS;
+}
+
+static uint64_t compare_games(struct game *game, const struct event_list *events)
+{
+	uint64_t alone_ns = UINT64_MAX;
+	uint64_t counted_ns = UINT64_MAX;
+
+	for (int trial = 0; trial < TRIALS; trial++) {
+		alone_ns = clock_min(alone_ns, play(game));
+		struct session *ours = session_open(PERF_SELF, events, 0);
+		struct session *theirs = session_open(perf_on_thread(game->partner), events, 0);
+
+		if (ours && theirs)
+			counted_ns = clock_min(counted_ns, play(game));
+		session_close(ours);
+		session_close(theirs);
+	}
+	return counted_ns == UINT64_MAX ? 0 : clock_span(alone_ns, counted_ns);
+}
+
+uint64_t toll_measure_ns(const struct event_list *events)
+{
+	struct game game = { 0 };
+	pthread_t partner;
+	cpu_set_t one;
+
+	CPU_ZERO(&one);
+	CPU_SET((size_t)sched_getcpu(), &one);
+	sem_init(&game.there, 0, 0);
+	sem_init(&game.back, 0, 0);
+	if (sched_setaffinity(0, sizeof one, &one) < 0 || pthread_create(&partner, NULL, answer, &game) != 0)
+		return 0;
+	uint64_t toll_ns = compare_games(&game, events);
+
+	game.is_over = true;
+	sem_post(&game.there);
+	pthread_join(partner, NULL);
+	return toll_ns;
+}

@@ -1,0 +1,9 @@
+/* What a session costs its thread at each context switch. */
+#pragma once
+
+#include "src/model/event.h"
+
+/* A figure for software counters on a usual machine, to go by until there is a measured one. */
+uint64_t toll_guess_ns(const struct event_list *events);
+/* Times two threads of our own that wake each other. It takes some 20 ms, and pins the calling thread. 0 on failure. */
+uint64_t toll_measure_ns(const struct event_list *events);

@@ -1,0 +1,236 @@
+#include "src/live/attachment.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <sys/epoll.h>
+
+#include "src/base/alloc.h"
+
+static const uint64_t shortest_stretch_ns = 200 * NS_PER_US;
+
+/* A part of an interval in which a spared thread is counted. */
+struct stretch {
+	struct session *session; /* NULL once it has ended. */
+	uint64_t end_ns;
+	struct session_reading reading;
+};
+
+static void set_lacks_news(struct thread *thread, struct watch *watch, bool lacks)
+{
+	watch->threads_without_news += (unsigned)lacks - (unsigned)thread->lacks_news;
+	thread->lacks_news = lacks;
+}
+
+void attachment_recount(struct thread *thread, struct watch *watch)
+{
+	unsigned descriptors = thread->session ? session_descriptors(thread->session) : 0;
+
+	watch->descriptors = watch->descriptors - thread->descriptors + descriptors;
+	thread->descriptors = descriptors;
+}
+
+static bool needs_counters(const struct event_list *events)
+{
+	return counters_growth(&(struct event_list){ 0 }, events, false) > 0;
+}
+
+/* Where descriptors are short, an idle thread gets only the clock that tells when it runs, and in the end nothing. */
+static struct session *open_session(const struct thread *thread, const struct watch *watch, bool is_running,
+                                    unsigned flags)
+{
+	struct perf_place place = perf_on_thread(thread->sheet.task.tid);
+	uint64_t limit = watch->descriptor_limit;
+
+	if (is_running || watch->descriptors < limit / 4)
+		return session_open(place, watch->events, flags);
+	errno = EMFILE;
+	return watch->descriptors < limit / 4 * 3
+	               ? session_open(place, &(struct event_list){ 0 }, flags | SESSION_ONLY_CLOCK)
+	               : NULL;
+}
+
+void attachment_open(struct thread *thread, struct watch *watch, bool is_running)
+{
+	struct task *task = &thread->sheet.task;
+	unsigned flags = (watch->follows_closely ? SESSION_NEWS : 0) | (watch->awaiting_exec ? SESSION_AT_EXEC : 0);
+	struct epoll_event interest = { .events = EPOLLIN, .data.u64 = (uint64_t)task->tid };
+
+	if (!lockable_allows_session(&watch->lockable))
+		flags |= SESSION_UNMAPPED;
+	thread->session = open_session(thread, watch, is_running, flags);
+	task->refusal = !thread->session                                                           ? errno
+	                : session_has_only_clock(thread->session) && needs_counters(watch->events) ? EMFILE
+	                                                                                           : 0;
+	attachment_recount(thread, watch);
+	set_lacks_news(thread, watch, !thread->session || !session_gives_news(thread->session));
+	watch->ran_out_of_descriptors |= task->refusal == EMFILE;
+	watch->threads_waiting += is_running && task->refusal == EMFILE;
+	watch->was_denied |= task->refusal == EACCES;
+	if (!thread->session)
+		return;
+	session_take_trouble(thread->session, &watch->trouble);
+	watch->lockable.for_sessions += session_locked_bytes(thread->session);
+	watch->threads_counted += !thread->was_counted && !task->refusal;
+	thread->was_counted |= !task->refusal;
+	if (session_fd(thread->session) >= 0)
+		epoll_ctl(watch->epoll_fd, EPOLL_CTL_ADD, session_fd(thread->session), &interest);
+	else
+		watch->ran_out_of_locked_memory = true;
+}
+
+static void end_stretch(struct thread *thread, struct watch *watch)
+{
+	struct stretch *stretch = thread->stretch;
+
+	if (!stretch || !stretch->session)
+		return;
+	session_read(stretch->session, watch->events, &stretch->reading);
+	session_close(stretch->session);
+	stretch->session = NULL;
+	vector_remove(&watch->stretching, thread);
+}
+
+static void drop_stretch(struct thread *thread, struct watch *watch)
+{
+	end_stretch(thread, watch);
+	free(thread->stretch);
+	thread->stretch = NULL;
+}
+
+static void set_spared(struct thread *thread, struct watch *watch, bool is_spared)
+{
+	watch->budget.interval.spared += (unsigned)is_spared - (unsigned)thread->sheet.task.is_spared;
+	watch->budget.total.spared += is_spared && !thread->was_spared;
+	thread->was_spared |= is_spared;
+	thread->sheet.task.is_spared = is_spared;
+}
+
+void attachment_close(struct thread *thread, struct watch *watch)
+{
+	if (thread->session && session_fd(thread->session) >= 0)
+		epoll_ctl(watch->epoll_fd, EPOLL_CTL_DEL, session_fd(thread->session), NULL);
+	if (thread->session)
+		watch->lockable.for_sessions -= session_locked_bytes(thread->session);
+	session_close(thread->session);
+	thread->session = NULL;
+	attachment_recount(thread, watch);
+	set_lacks_news(thread, watch, false);
+	drop_stretch(thread, watch);
+	set_spared(thread, watch, false);
+}
+
+static struct count scale_up(struct count count, uint64_t counted_ns, uint64_t ran_ns)
+{
+	if (ran_ns == 0)
+		return count_exact(0, 0);
+	if (!count_is_known(count) || counted_ns == 0)
+		return (struct count){ .missed_ns = (float)ran_ns,
+			               .turnless_ns = (float)ran_ns,
+			               .state = VALUE_NOT_COUNTED };
+	ran_ns = clock_max(ran_ns, counted_ns + 1);
+	return (struct count){ round(count.number * (double)ran_ns / (double)counted_ns), count.counted_ns,
+		               (float)ran_ns - count.counted_ns, .state = VALUE_ESTIMATED, .is_guess = true };
+}
+
+static uint64_t growth_of(const struct thread *thread, const struct look *look, enum usage_item item)
+{
+	return (uint64_t)usage_between(&thread->usage, &look->usage, item, 0).number;
+}
+
+void attachment_charge(struct thread *thread, struct watch *watch, struct look *look)
+{
+	uint64_t ran_ns = look->present ? growth_of(thread, look, USAGE_CPU_NS) : look->wall_ns;
+	const struct session_reading none = { 0 };
+
+	thread->toll_share =
+		(float)budget_share(&watch->budget, growth_of(thread, look, USAGE_TIMESLICES), look->wall_ns);
+	if (thread->session)
+		budget_charge(&watch->budget, thread->toll_share, look->wall_ns);
+	if (!thread->sheet.task.is_spared)
+		return;
+	end_stretch(thread, watch);
+	const struct session_reading *seen = thread->stretch ? &thread->stretch->reading : &none;
+
+	budget_charge(&watch->budget, thread->toll_share * fmin((double)seen->clock_ns / (double)(ran_ns + 1), 1),
+	              look->wall_ns);
+	for (size_t i = 0; i < watch->events->count; i++)
+		if (watch->events->events[i].usage == USAGE_NONE)
+			look->session.counts[i] = scale_up(seen->counts[i], seen->clock_ns, ran_ns);
+	drop_stretch(thread, watch);
+}
+
+/* It spends half the budget. What /proc has needs no stretch. */
+static void begin_stretch(struct thread *thread, struct watch *watch)
+{
+	uint64_t length_ns =
+		(uint64_t)((double)watch->interval_ns * fmin(watch->budget.limit / thread->toll_share, 1) / 2);
+	struct session *session =
+		length_ns >= shortest_stretch_ns && event_list_needs_sessions(watch->events)
+			? session_open(perf_on_thread(thread->sheet.task.tid), watch->events, SESSION_UNMAPPED)
+			: NULL;
+
+	if (!session)
+		return;
+	thread->stretch =
+		alloc_copy(&(struct stretch){ session, .end_ns = clock_now() + length_ns }, sizeof(struct stretch));
+	vector_push(&watch->stretching, thread);
+}
+
+/* /proc takes over from where the session was read last. */
+static void close_for_now(struct thread *thread, struct watch *watch)
+{
+	const struct task *task = &thread->sheet.task;
+
+	usage_read_more(task->pid, task->tid, look_wanted_usage(watch->events, NULL), &thread->usage);
+	attachment_close(thread, watch);
+	set_lacks_news(thread, watch, true);
+}
+
+void attachment_review(struct thread *thread, struct watch *watch)
+{
+	const struct task *task = &thread->sheet.task;
+	double limit = watch->budget.limit;
+
+	if (limit > 0 && thread->toll_share > (task->is_spared ? limit / 2 : limit) &&
+	    (thread->session || task->is_spared || task->refusal == EMFILE)) {
+		close_for_now(thread, watch);
+		set_spared(thread, watch, true);
+		begin_stretch(thread, watch);
+	} else if (task->is_spared || (task->refusal == EMFILE && thread->busy &&
+	                               (!thread->session || session_has_only_clock(thread->session)))) {
+		attachment_close(thread, watch);
+		attachment_open(thread, watch, true);
+	}
+}
+
+bool attachment_yield(struct thread *thread, struct watch *watch)
+{
+	if (watch->threads_waiting == 0 || thread->descriptors < 2 || thread->busy || thread_may_have_run(thread, true))
+		return false;
+	close_for_now(thread, watch);
+	thread->sheet.task.refusal = EMFILE;
+	watch->threads_waiting--;
+	return true;
+}
+
+uint64_t attachment_end_stretches(struct watch *watch)
+{
+	uint64_t next_ns = UINT64_MAX;
+
+	for (size_t i = watch->stretching.count; i-- > 0;) {
+		struct thread *thread = watch->stretching.items[i];
+
+		if (thread->stretch->end_ns <= clock_now())
+			end_stretch(thread, watch);
+		else
+			next_ns = clock_min(next_ns, thread->stretch->end_ns);
+	}
+	return next_ns;
+}
+
+void attachment_drop_stretches(struct watch *watch)
+{
+	while (watch->stretching.count)
+		drop_stretch(watch->stretching.items[0], watch);
+}

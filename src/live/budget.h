@@ -1,0 +1,24 @@
+/* What counting costs the threads, as far as it comes from their context switches, and the most that it may. */
+#pragma once
+
+#include "src/model/snapshot.h"
+
+/* Set the limit, and call budget_set_events(). */
+struct budget {
+	double limit; /* A share of any thread's wall time; 0 for none. */
+	struct event_list *events; /* Retained. */
+	uint64_t toll_ns; /* For each time that a counted thread gets a CPU. */
+	struct toll_survey *survey; /* While the toll is being measured. */
+	bool toll_is_current;
+	struct target_cost interval, total;
+};
+
+void budget_set_events(struct budget *budget, struct event_list *events);
+void budget_free(struct budget *budget);
+
+/* The share of `wall_ns` that a session costs, or would cost, a thread that got a CPU this often. */
+double budget_share(const struct budget *budget, uint64_t timeslices, uint64_t wall_ns);
+/* Books that a thread has paid this share of `wall_ns`. */
+void budget_charge(struct budget *budget, double share, uint64_t wall_ns);
+/* Returns the interval's cost. Has the toll measured once it matters. */
+struct target_cost budget_end_interval(struct budget *budget);

@@ -1,0 +1,162 @@
+"""compare.py [PART...]: pfmtop beside its peers, on the same loads. Run it as root from a build folder."""
+import os
+import re
+import shutil
+import socket
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from rig import AS_NOBODY, cpu_ms, on_terminal, resident_mb, running, unpack_peers
+
+SECONDS = int(os.environ.get("SECONDS_EACH", 5))
+PEERS = os.environ.get("PEERS", "top htop pidstat perf").split()
+EVENTS = "task-clock,page-faults,context-switches"
+
+
+def has(program: str) -> bool:
+    return bool(shutil.which(program))
+
+
+def watch(command: list[object], refresh_mark: bytes | None = None) -> tuple[float, float, float]:
+    """CPU time for a refresh, resident memory, and the time to the first frame with the load's name in it."""
+    with on_terminal(*command) as screen:
+        first_frame = screen.read(60, b"crowd") - screen.began
+        screen.read(2.5)
+        return screen.cost_ms(SECONDS, refresh_mark), resident_mb(screen.process.pid), first_frame
+
+
+def compare_screens(processes: int, threads: int, active: int = 100, prefix: tuple[str, ...] = ()) -> None:
+    with running(*prefix, "./crowd", "idle", processes, threads, active) as load:
+        load.stdout.readline()
+        pids = ",".join(Path(f"/proc/{load.pid}/task/{load.pid}/children").read_text().split())
+        peers = {"top": (["top", "-H", "-d", 1], b"load average"), "htop": (["htop", "-d", 10], None),
+                 "pidstat": (["pidstat", "-t", "-u", "-w", "-r", "-h", "-p", "ALL", 1], b"Time"),
+                 "perf": (["perf", "stat", "--per-thread", "-I", 1000, "-e", EVENTS, "-p", pids], None)}
+        ours = watch([*prefix, "./pfmtop"])
+        print(f"{processes} x {threads} threads, 1 in {active} active{', as an ordinary user' * bool(prefix)}")
+        print("  pfmtop   {:7.2f} ms {:6.1f} MB {:5.2f} s".format(*ours), flush=True)
+        for name in filter(has, PEERS):
+            if name != "perf" or 4 * processes * threads < os.sysconf("SC_OPEN_MAX"):
+                theirs = watch([*prefix, *peers[name][0]], peers[name][1])
+                print("  {:8} {:7.2f} ms {:6.1f} MB {:5.2f} s".format(name, *theirs),
+                      f"  {theirs[0] / ours[0]:.1f} times the CPU", flush=True)
+        if processes * threads == 10_000:
+            with on_terminal("./pfmtop") as screen:
+                screen.read(60, b"crowd")
+                keys = [(b"H", b"TID"), (b"?", b"Keys"), (b"?", b"TID"), (b"/", b"filter"), (b"zz", b"Nothing")]
+                print(f"  slowest key {max(screen.answer_ms(*key) for key in keys):.0f} ms")
+
+
+def screens() -> None:
+    for load in [(1, 100), (1, 1000, 1), (100, 10, 1), (1, 4000), (400, 10), (1, 10_000), (1000, 10), (1, 20_000)]:
+        compare_screens(*load)
+
+
+def unprivileged() -> None:
+    for load in [(1, 4000), (400, 10)]:
+        compare_screens(*load, prefix=tuple(AS_NOBODY))
+
+
+def profile() -> None:
+    with running("./hot", "sort", 10 ** 9) as load:
+        for stacks in ("fp", "dwarf"):
+            print(f"live profile at 4 kHz with {stacks} stacks")
+            for command in (["./pfmtop", "profile", "--stacks", stacks], ["perf", "top", "--call-graph", stacks]):
+                with on_terminal(*command, "-e", "cpu-clock", "-F", 4000, "-d", 1, "-p", load.pid) as screen:
+                    screen.read(3)
+                    print(f"  {command[0].strip('./'):8} {screen.cost_ms(2 * SECONDS):7.2f} ms "
+                          f"{resident_mb(screen.process.pid):6.1f} MB", flush=True)
+
+
+def compare_slowdowns(title: str, measure: Callable[[], float], monitors: dict[str, list[object]], turns: int) -> None:
+    """Takes them in turn, again and again, so that a drifting machine treats all alike."""
+    times: dict[str, list[float]] = {name: [] for name in ("alone", *monitors)}
+    for _ in range(turns):
+        times["alone"].append(measure())
+        for name, command in monitors.items():
+            with on_terminal(*command) as screen:
+                screen.read(3 if command[0] == "bpftrace" else 0.8)
+                measure()
+                screen.read(0.1)
+                times[name].append(measure())
+    alone = statistics.median(times.pop("alone"))
+    print(f"{title}: {alone:.3f} us alone")
+    for name, taken in times.items():
+        print(f"  {name:32} {statistics.median(taken):7.3f} us {100 * (statistics.median(taken) / alone - 1):+9.1f}%")
+
+
+def timed_rounds(load: subprocess.Popen, rounds: int) -> Callable[[], float]:
+    def measure() -> float:
+        load.stdin.write(b"%d\n" % rounds)
+        load.stdin.flush()
+        return int(load.stdout.readline()) / 1000 / rounds
+    return measure
+
+
+def ping_pong() -> None:
+    with running("./crowd", "ping-pong") as load:
+        load.stdout.readline()
+        compare_slowdowns("a round of pipe ping-pong", timed_rounds(load, 300_000), {
+            "pfmtop": ["./pfmtop"], "pfmtop --budget off": ["./pfmtop", "--budget", "off"],
+            "pfmtop -p": ["./pfmtop", "-p", load.pid],
+            "perf stat --per-thread": ["perf", "stat", "--per-thread", "-e", EVENTS, "-p", load.pid]}, 5)
+
+
+def calls() -> None:
+    with running("./called", "timed") as load:
+        load.stdout.readline()
+        ours = ["./pfmtop", "calls", "tiny", "--summary", "-p", load.pid, "--probe"]
+        code = subprocess.check_output(["objdump", "-d", "--disassemble=tiny", "called"], text=True)
+        offsets = re.search(r"^0*(\w+) <tiny>:", code, re.M)[1], re.search(r"^ *(\w+):.*\tret", code, re.M)[1]
+        monitors = {name: command for method in ("breakpoint", "uprobe") for name, command in (
+            (f"bare {method}s", ["./bare", method, load.pid, *offsets]), (f"pfmtop, {method}s", [*ours, method]))}
+        if has("bpftrace"):
+            monitors["bpftrace, uprobe and uretprobe"] = ["bpftrace", "-p", load.pid, "-e", (
+                f"uprobe:{Path.cwd()}/called:tiny {{ @began[tid] = nsecs; }} "
+                f"uretprobe:{Path.cwd()}/called:tiny {{ @ns = hist(nsecs - @began[tid]); }}")]
+        compare_slowdowns("a call of an empty function", timed_rounds(load, 20_000), monitors, 5)
+
+
+def redis() -> None:
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    with running("redis-server", "--bind", "127.0.0.1", "--port", port, "--save", "",
+                 stdout=subprocess.DEVNULL) as server:
+        def measure() -> float:
+            before = cpu_ms(server.pid)
+            subprocess.run(["redis-benchmark", "-h", "127.0.0.1", "-p", str(port), "-t", "get", "-n", "100000", "-q"],
+                           check=True, stdout=subprocess.DEVNULL)
+            return (cpu_ms(server.pid) - before) / 100
+        time.sleep(1)
+        compare_slowdowns("redis-server's CPU time for a request", measure, {
+            "pfmtop": ["./pfmtop"], "pfmtop -p": ["./pfmtop", "-p", server.pid],
+            "pfmtop profile -p": ["./pfmtop", "profile", "-p", server.pid]}, 5)
+
+
+PARTS = {part.__name__: part for part in (screens, unprivileged, profile, ping_pong, calls, redis)}
+
+
+def main() -> None:
+    if os.geteuid() != 0:
+        sys.exit("the comparisons need a PID namespace of their own; run make bench as root")
+    if os.getpid() != 1:
+        unpack_peers(Path.cwd() / "peers")
+        os.execvp("unshare", ["unshare", "--pid", "--fork", "--mount-proc", "--kill-child", sys.executable, "-B",
+                              *sys.argv])
+    with tempfile.TemporaryDirectory() as folder:
+        os.chmod(folder, 0o755)
+        for program in ("pfmtop", "obj/tests/bench/bare", *(f"obj/tests/workloads/{name}"
+                                                            for name in ("crowd", "hot", "called"))):
+            shutil.copy(program, folder)
+        os.chdir(folder)
+        for name in sys.argv[1:] or PARTS:
+            PARTS[name]()
+
+
+if __name__ == "__main__":
+    main()

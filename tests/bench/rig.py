@@ -1,0 +1,108 @@
+"""What the comparisons are made of: peers that are unpacked and not installed, loads, and monitors on a terminal."""
+import contextlib
+import fcntl
+import os
+import pty
+import re
+import select
+import shutil
+import signal
+import struct
+import subprocess
+import termios
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+AS_NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+PACKAGES = {"top": "procps", "htop": "htop", "pidstat": "sysstat", "bpftrace": "bpftrace",
+            "redis-server": "redis-server", "redis-benchmark": "redis-tools"}
+
+
+def unpack_peers(folder: Path) -> None:
+    """Installing them would start services. Afterwards they are on the path, if Debian's tools could get them."""
+    root = folder / "root"
+    os.environ["PATH"] += f":{root}/usr/bin"
+    os.environ["LD_LIBRARY_PATH"] = ":".join(f"{root}/{lib}/{os.uname().machine}-linux-gnu" for lib in ("usr/lib", "lib"))
+    missing = [package for program, package in PACKAGES.items() if not shutil.which(program)]
+    if not missing or not shutil.which("apt-get"):
+        return
+    folder.mkdir(exist_ok=True)
+    plan = subprocess.run(["apt-get", "install", "-s", "--no-install-recommends", *missing], capture_output=True,
+                          text=True).stdout
+    subprocess.run(["apt-get", "download", "-qq", *re.findall(r"^Inst (\S+)", plan, re.M)], cwd=folder,
+                   stderr=subprocess.DEVNULL)
+    for package in folder.glob("*.deb"):
+        subprocess.run(["dpkg", "-x", package, root], check=True)
+        package.unlink()
+
+
+@contextlib.contextmanager
+def running(*command: object, **options: object) -> Iterator[subprocess.Popen]:
+    options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, **options}
+    with subprocess.Popen(list(map(str, command)), start_new_session=True, **options) as process:
+        try:
+            yield process
+        finally:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+    with contextlib.suppress(ChildProcessError):  # We are the first process of the namespace, and get the orphans.
+        while os.waitpid(-process.pid, 0):
+            pass
+
+
+def cpu_ms(pid: int) -> float:
+    return time.clock_gettime_ns(~pid << 3 | 2) / 1e6
+
+
+def resident_mb(pid: int) -> float:
+    return int(re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
+
+
+class Screen:
+    """A program on a terminal of 120 by 40, whose output is read and thrown away."""
+
+    def __init__(self, process: subprocess.Popen, terminal: int, began: float) -> None:
+        self.process, self.terminal, self.began = process, terminal, began
+
+    def read(self, seconds: float, until: bytes | None = None) -> float:
+        """Returns when that text came, or NaN."""
+        seen, deadline = b"", time.monotonic() + seconds
+        while (left := deadline - time.monotonic()) > 0:
+            if select.select([self.terminal], [], [], left)[0]:
+                seen = seen[-100:] + os.read(self.terminal, 1 << 16)
+                if until and until in seen:
+                    return time.monotonic()
+        return float("nan")
+
+    def answer_ms(self, key: bytes, text: bytes) -> float:
+        self.read(0.05)
+        began = time.monotonic()
+        os.write(self.terminal, key)
+        return 1000 * (self.read(5, text) - began)
+
+    def cost_ms(self, seconds: float, refresh_mark: bytes | None = None) -> float:
+        """CPU time for each second; or, for one that may take longer over a refresh, for each time it prints the mark."""
+        if refresh_mark:
+            self.read(30, refresh_mark)
+        before, began, refreshes = cpu_ms(self.process.pid), time.monotonic(), 0
+        while refresh_mark and time.monotonic() < began + seconds:
+            self.read(0.6)
+            self.read(30, refresh_mark)
+            refreshes += 1
+        self.read(0 if refresh_mark else seconds)
+        return (cpu_ms(self.process.pid) - before) / (refreshes or seconds)
+
+
+@contextlib.contextmanager
+def on_terminal(*command: object) -> Iterator[Screen]:
+    ours, theirs = pty.openpty()
+    fcntl.ioctl(ours, termios.TIOCSWINSZ, struct.pack("4H", 40, 120, 0, 0))
+    began = time.monotonic()
+    try:
+        with running(*command, stdin=theirs, stdout=theirs, stderr=theirs,
+                     env={**os.environ, "TERM": "xterm", "LANG": "C.UTF-8", "HOME": "/nonexistent"}) as process:
+            yield Screen(process, ours, began)
+    finally:
+        os.close(ours)
+        os.close(theirs)

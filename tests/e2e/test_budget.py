@@ -1,0 +1,159 @@
+"""What counting costs the target, the cap on that, and what is left of the figures under it."""
+import random
+import re
+import subprocess
+from pathlib import Path
+
+from harness import alone, programs, threads_of, variants, wait_until
+from test_screen import Opens
+
+
+def accounts_of(pid, tid):
+    """Faults, context switches and CPU time, as the kernel has them."""
+    task = Path(f"/proc/{pid}/task/{tid}")
+    stat = (task / "stat").read_text().rpartition(")")[2].split()
+    switches = sum(map(int, re.findall(r"ctxt_switches:\s*(\d+)", (task / "status").read_text())))
+    return int(stat[7]) + int(stat[9]), switches, int((task / "schedstat").read_text().split()[0])
+
+
+@variants()
+class Budget(Opens):
+    def ping_pong(self, prefix=()):
+        self.need_counters()
+        game = self.spawn([*prefix, *self.as_user, programs() / "crowd", "ping-pong"], stdin=subprocess.PIPE)
+        game.stdout.readline()
+        return game
+
+    @staticmethod
+    def play(game, rounds):
+        game.stdin.write(b"%d\n" % rounds)
+        game.stdin.flush()
+
+    def counters_of(self, monitor):
+        return sum("perf_event" in str(link.resolve()) for link in Path(f"/proc/{monitor.process.pid}/fd").iterdir())
+
+    def test_a_thread_that_would_pay_more_loses_its_counters_and_gets_them_back(self):
+        game = self.ping_pong()
+        monitor = self.monitor("-H", "-d", "100ms", "-p", game.pid, "--budget", "0.5%", "-e", "cs,task-clock,cpu-clock")
+        counting, before = self.counters_of(monitor), accounts_of(game.pid, game.pid)
+        self.play(game, 400_000)
+        monitor.until(lambda record: "counters would slow some threads by over 0.5%" in record.get("message", ""))
+        wait_until(lambda: self.counters_of(monitor) == 0)
+        game.stdout.readline()
+        wait_until(lambda: self.counters_of(monitor) == counting)
+        records = monitor.stop()
+        total = records.one("thread_total", tid=game.pid)
+        self.assertWithin(accounts_of(game.pid, game.pid)[1] - before[1], total["counts"]["cs"], 0.002)
+        self.assertNotIn("cs", total["coverage"])
+        self.assertEqual(2, records.one("end")["threads_spared"])
+
+    @alone  # Its stretches must end on time.
+    def test_what_proc_lacks_is_estimated_from_short_stretches(self):
+        game = self.ping_pong()
+        if self.privileged:
+            self.mount_tracefs()
+        self.play(game, 10 ** 12)
+        event = "syscalls:sys_enter_write" if self.privileged else "cpu-clock:u"
+        monitor = self.monitor("-H", "-d", "300ms", "-p", game.pid, "--budget", 2, "-e", f"cs,task-clock,{event}")
+        monitor.until(lambda record: "counters would slow" in record.get("message", ""))
+        monitor.next_interval()
+        row = monitor.until(lambda record: record.get("tid") == game.pid and record["counts"][event] is not None)
+        self.assertEqual([event], list(row["coverage"]))
+        self.assertLess(row["coverage"][event], 0.5)
+        self.assertWithin(row["counts"]["cs" if self.privileged else "task-clock"], row["counts"][event], 0.5)
+
+    def test_a_named_target_has_no_budget_but_is_told_the_cost(self):
+        game = self.ping_pong()
+        monitor = self.monitor("-d", "100ms", "-p", game.pid)
+        self.play(game, 200_000)
+        game.stdout.readline()
+        end = monitor.stop().one("end")
+        self.assertEqual((2, 0), (end["threads_counted"], end["threads_spared"]))
+        self.assertTrue(400_000 * 0.1e-6 < end["estimated_target_cpu_s"] < 400_000 * 50e-6, end)
+        self.assertGreater(end["estimated_slowdown_pct"], 0.5)
+
+    @alone  # The threads must switch as often as they can.
+    def test_the_whole_system_has_one_unless_it_is_off(self):
+        inside = self.namespace()
+        self.play(self.ping_pong(inside), 10 ** 12)
+        screen = self.open(prefix=inside, width=100)
+        screen.expect(r"own cost [\d.]+%.* targets ~[01]\.\d%\n.* threads counted, 2 spared")
+        screen.quit()
+        screen = self.open("--budget", "off", prefix=inside)
+        screen.expect(r"own .*[\d.]+%.* targets ~([3-9]|\d\d)\.\d%\n.* threads counted$")
+        screen.quit()
+
+    def test_wrong_budgets(self):
+        for budget in ("0", "101", "-1", "much", "2,5"):
+            self.assertRefused(self.run_pfmtop("--budget", budget), 2, "--budget", "percentage")
+
+
+@variants(sanitized=False)
+class Scale:
+    def compare_with_reading_everything(self, limit):
+        self.need_counters()
+        work = self.workload()
+        work("sleepers 300")
+        names = [f"t{n}" for n in range(12)]
+        for name in names:
+            work.warm_thread(name)
+        work.wait_until_idle()
+        monitor = self.monitor("-H", "-d", "10ms", "-p", work.pid, "--budget", 100, "-e", "faults,cs,task-clock",
+                               wrapper=["prlimit", limit])
+        before = {tid: accounts_of(work.pid, tid) for tid in threads_of(work.pid)}
+        chance = random.Random(1)
+        for _ in range(150):
+            work(f"on {chance.choice(names)} {chance.choice(['touch 7', 'spin 3', 'nap 2', 'tid', 'sleep 15'])}")
+        work.wait_until_idle()
+        records = monitor.stop()
+        for tid, start in before.items():
+            total = records.one("thread_total", tid=tid)
+            expected = [now - then for now, then in zip(accounts_of(work.pid, tid), start)]
+            for name, amount in zip(("faults", "cs", "task-clock"), expected):
+                if name not in total["coverage"] and total["counts"][name] is not None:
+                    self.assertAlmostEqual(amount, total["counts"][name], delta=self.slack(limit, name), msg=total)
+            self.assertIsNotNone(total["counts"]["cs"])
+            self.assertLessEqual(set(total["coverage"]), {"faults"} if "nofile" in limit else set())
+
+    @staticmethod
+    def slack(limit, name):
+        """CPU time can be a tick ahead of the kernel's, and a thread can run while its figures change their source."""
+        return 4e6 if name == "task-clock" else 7 if "nofile" in limit else 0
+
+    @alone  # Their rings use up the user's locked memory.
+    def test_passing_over_idle_threads_changes_no_figure(self):
+        for limit in ("--memlock=8388608", "--memlock=0", "--nofile=200:200"):
+            with self.subTest(limit):
+                self.compare_with_reading_everything(limit)
+
+    def test_threads_that_run_take_the_descriptors_of_those_that_do_not(self):
+        self.need_counters()
+        work = self.workload()
+        work("sleepers 200")
+        tids = [work.warm_thread(f"t{n}") for n in range(12)]
+        monitor = self.monitor("-H", "-d", "50ms", "-p", work.pid, "--budget", 100, "-e", "cpu-clock,faults:u",
+                               wrapper=["prlimit", "--nofile=116:116"])
+        work("each nap 1")
+        work.tell("each nap 1000000")
+        for tid in tids:
+            monitor.until(lambda record: record.get("tid") == tid and record["cpu_pct"] and not record["coverage"]
+                          and record["counts"]["faults:u"] is not None)
+        records = monitor.stop()
+        self.assertEqual(213, len([row for row in records.of("thread_total") if row["tid"]]))
+        self.assertIn("some threads have no counters", records.notices())
+
+    @alone
+    def test_a_thousand_short_threads_a_second_leave_no_backlog(self):
+        self.need_counters()
+        work = self.workload()
+        monitor = self.monitor("-d", "100ms", "-p", work.pid)
+        idle = len(list(Path(f"/proc/{monitor.process.pid}/fd").iterdir()))
+        faults = work("usage faults")
+        work("blink 3000")
+        faults = work("usage faults") - faults
+        monitor.next_interval()
+        self.assertEqual(1, monitor.next_interval()["threads"])
+        self.assertLessEqual(len(list(Path(f"/proc/{monitor.process.pid}/fd").iterdir())), idle + 4)
+        records = monitor.stop()
+        self.assertEqual(3001, records.one("end")["threads"])
+        self.assertWithin(faults, records.one("process_total")["counts"]["page-faults"], 0.01)

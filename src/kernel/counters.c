@@ -71,6 +71,15 @@ long counters_growth(const struct event_list *from, const struct event_list *to,
 	return growth;
 }
 
+unsigned counters_in_a_session(const struct event_list *events)
+{
+	unsigned count = 0;
+
+	for (size_t i = 0; i < events->count; i++)
+		count += parts_to_open(&events->events[i], false);
+	return count;
+}
+
 static bool open_counter(struct counters *counters, struct counter counter, struct perf_event_attr attributes)
 {
 	attributes.read_format |= PERF_FORMAT_GROUP;

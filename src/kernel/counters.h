@@ -42,6 +42,8 @@ void counters_close(struct counters *counters);
 bool counters_switch(struct counters *counters, const struct event_list *from, const struct event_list *to);
 
 bool counters_hold(const struct counters *counters, unsigned event_id);
+/* Besides the clock. */
+unsigned counters_in_a_session(const struct event_list *events);
 /* How many more descriptors a session takes after a switch. */
 long counters_growth(const struct event_list *from, const struct event_list *to, bool inherited);
 /* Whether counters that new tasks inherit include this event. */

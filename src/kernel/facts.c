@@ -11,6 +11,7 @@
 
 #include "src/base/alloc.h"
 #include "src/base/text.h"
+#include "src/kernel/procfs.h"
 
 /* libproc2's own PIDS_VAL changed its arguments in 4.0.5. */
 #define RESULT(stack, position, type) ((stack)->head[position].result.type)
@@ -90,6 +91,23 @@ bool facts_read_process(struct facts_reader *reader, pid_t pid, struct process_f
 	};
 	text_copy_clean(facts->user, sizeof facts->user, user ? user : "?");
 	usage_set_faults(&facts->usage, RESULT(stack, AT_MINOR_FAULTS, ul_int), RESULT(stack, AT_MAJOR_FAULTS, ul_int));
+	return true;
+}
+
+bool facts_reread_process(int stat_fd, struct process_facts *facts)
+{
+	uint64_t fields[STAT_RESIDENT_PAGES + 1] = { 0 };
+	char text[1024];
+	const char *name_end =
+		procfs_reread(stat_fd, text, sizeof text) ? procfs_parse_stat(text, fields, COUNT_OF(fields)) : NULL;
+
+	if (!name_end || fields[STAT_THREADS] == 0)
+		return false;
+	facts->start_ticks = fields[STAT_START_TIME];
+	facts->state = name_end[2];
+	facts->threads = (unsigned)fields[STAT_THREADS];
+	facts->resident_bytes = fields[STAT_RESIDENT_PAGES] * (uint64_t)getpagesize();
+	usage_set_faults(&facts->usage, fields[STAT_MINOR_FAULTS], fields[STAT_MAJOR_FAULTS]);
 	return true;
 }
 

@@ -26,6 +26,8 @@ void facts_close(struct facts_reader *reader);
 
 /* False if the process is gone. */
 bool facts_read_process(struct facts_reader *reader, pid_t pid, struct process_facts *facts);
+/* All but the user, through its open stat file. */
+bool facts_reread_process(int stat_fd, struct process_facts *facts);
 /* For the caller to free; NULL if the process is gone. This takes the target's memory lock, so ask rarely. */
 char *facts_read_command_line(struct facts_reader *reader, pid_t pid);
 /* The busy share is that since the previous call. */

@@ -263,3 +263,12 @@ bool procfs_sees_whole_machine(void)
 
 	return stat("/proc/self/ns/pid", &status) == 0 && status.st_ino == first_namespace;
 }
+
+unsigned procfs_count_threads(pid_t pid)
+{
+	char path[PATH_SIZE];
+	struct stat status;
+
+	snprintf(path, sizeof path, "/proc/%d/task", pid);
+	return stat(path, &status) == 0 ? (unsigned)status.st_nlink - 2 : 0;
+}

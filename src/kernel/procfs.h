@@ -6,6 +6,19 @@
 
 #include "src/base/vector.h"
 
+/* The fields of a stat file, as proc(5) numbers them. */
+enum {
+	STAT_FLAGS = 9,
+	STAT_MINOR_FAULTS = 10,
+	STAT_MAJOR_FAULTS = 12,
+	STAT_USER_TIME = 14,
+	STAT_KERNEL_TIME = 15,
+	STAT_THREADS = 20,
+	STAT_START_TIME = 22,
+	STAT_RESIDENT_PAGES = 24,
+	STAT_PROCESSOR = 39,
+};
+
 /* Reads the start of a file as a string. */
 bool procfs_read(char *text, size_t size, const char *format, ...) __attribute__((format(printf, 3, 4)));
 /* A descriptor, or -1; and the same reading through one. */
@@ -31,6 +44,9 @@ char *procfs_parse_stat(char *text, uint64_t *fields, size_t count);
 /* Both add to the list and sort it. */
 bool procfs_list_processes(struct id_list *list);
 bool procfs_list_threads(pid_t pid, struct id_list *list);
+
+/* Without listing them; 0 if it has gone. */
+unsigned procfs_count_threads(pid_t pid);
 
 /* The id that was last given to a task in our PID namespace, or 0 if that is not known. */
 pid_t procfs_last_id(void);

@@ -24,7 +24,7 @@ struct game {
 
 uint64_t toll_guess_ns(const struct event_list *events)
 {
-	return CLOCK_NS + COUNTER_NS * (uint64_t)counters_growth(&(struct event_list){ 0 }, events, false);
+	return CLOCK_NS + COUNTER_NS * (uint64_t)counters_in_a_session(events);
 }
 
 static void *answer(void *argument)

@@ -10,17 +10,6 @@
 #include "src/kernel/descriptors.h"
 #include "src/kernel/procfs.h"
 
-/* Field numbers as in proc(5). */
-enum {
-	STAT_FLAGS = 9,
-	STAT_MINOR_FAULTS = 10,
-	STAT_MAJOR_FAULTS = 12,
-	STAT_USER_TIME = 14,
-	STAT_KERNEL_TIME = 15,
-	STAT_START_TIME = 22,
-	STAT_PROCESSOR = 39,
-};
-
 enum {
 	PF_EXITING = 0x4
 };

@@ -28,11 +28,7 @@ void attachment_recount(struct thread *thread, struct watch *watch)
 
 	watch->descriptors = watch->descriptors - thread->descriptors + descriptors;
 	thread->descriptors = descriptors;
-}
-
-static bool needs_counters(const struct event_list *events)
-{
-	return counters_growth(&(struct event_list){ 0 }, events, false) > 0;
+	thread->is_mapped = thread->session && session_fd(thread->session) >= 0;
 }
 
 /* Where descriptors are short, an idle thread gets only the clock that tells when it runs, and in the end nothing. */
@@ -40,14 +36,14 @@ static struct session *open_session(const struct thread *thread, const struct wa
                                     unsigned flags)
 {
 	struct perf_place place = perf_on_thread(thread->sheet.task.tid);
-	uint64_t limit = watch->descriptor_limit;
+	uint64_t limit = watch->descriptor_limit / 16 * 15;
+	uint64_t wanted = (1 + watch->threads_coming) * (1 + counters_in_a_session(watch->events));
 
-	if (is_running || watch->descriptors < limit / 4)
+	if (is_running || watch->descriptors + wanted <= (watch->ran_out_of_descriptors ? limit / 2 : limit))
 		return session_open(place, watch->events, flags);
 	errno = EMFILE;
-	return watch->descriptors < limit / 4 * 3
-	               ? session_open(place, &(struct event_list){ 0 }, flags | SESSION_ONLY_CLOCK)
-	               : NULL;
+	return watch->descriptors < limit ? session_open(place, &(struct event_list){ 0 }, flags | SESSION_ONLY_CLOCK)
+	                                  : NULL;
 }
 
 void attachment_open(struct thread *thread, struct watch *watch, bool is_running)
@@ -59,9 +55,9 @@ void attachment_open(struct thread *thread, struct watch *watch, bool is_running
 	if (!lockable_allows_session(&watch->lockable))
 		flags |= SESSION_UNMAPPED;
 	thread->session = open_session(thread, watch, is_running, flags);
-	task->refusal = !thread->session                                                           ? errno
-	                : session_has_only_clock(thread->session) && needs_counters(watch->events) ? EMFILE
-	                                                                                           : 0;
+	task->refusal = !thread->session                                                                  ? errno
+	                : session_has_only_clock(thread->session) && counters_in_a_session(watch->events) ? EMFILE
+	                                                                                                  : 0;
 	attachment_recount(thread, watch);
 	set_lacks_news(thread, watch, !thread->session || !session_gives_news(thread->session));
 	watch->ran_out_of_descriptors |= task->refusal == EMFILE;

@@ -88,6 +88,9 @@ static void sweep(struct finder *finder, bool for_children)
 
 	finder->swept_ns = clock_now();
 	procfs_list_processes(&pids);
+	for (size_t i = 0; finder->target->kind == TARGET_ALL && finder->roster->processes.count == 0 && i < pids.count;
+	     i++)
+		finder->roster->watch.threads_coming += procfs_count_threads(pids.ids[i]);
 	for (size_t i = 0; i < pids.count; i++) {
 		pid_t pid = pids.ids[i];
 

@@ -138,6 +138,7 @@ struct process *process_adopt(struct watch *watch, const struct arrival *arrival
 	if (!watch_takes_all_threads(watch))
 		return process;
 
+	watch->threads_coming = clock_max(watch->threads_coming, facts.threads);
 	process_adopt_thread(process, watch, arrival);
 	if (facts.threads > 1 || watch->follows_closely)
 		rescan(process, watch);
@@ -166,6 +167,7 @@ void process_free(struct process *process, struct watch *watch)
 	VECTOR_EACH (struct thread, thread, &process->threads)
 		thread_free(thread, watch);
 	vector_free(&process->threads);
+	whole_close_file(process, watch);
 	tally_close(process->tally);
 	sheet_free(&process->sheet);
 	sheet_free(&process->unseen);
@@ -215,8 +217,10 @@ void process_measure(struct process *process, struct watch *watch)
 	bool main_thread_watched = false;
 	unsigned watched = 0;
 
-	if (process->sheet.task.life != ROW_WATCHED || !may_have_run(process, &clock_moved))
+	if (process->sheet.task.life != ROW_WATCHED || !may_have_run(process, &clock_moved)) {
+		whole_close_file(process, watch);
 		return;
+	}
 	bool ended = !whole_read(process, watch, false) || has_ended(&process->facts);
 
 	VECTOR_EACH (struct thread, thread, &process->threads) {
@@ -263,6 +267,7 @@ void process_end(struct process *process, struct watch *watch, bool exited)
 	VECTOR_EACH (struct thread, thread, &process->threads)
 		if (thread_is_watched(thread))
 			thread_end(thread, watch, exited);
+	whole_close_file(process, watch);
 	tally_close(process->tally);
 	process->tally = NULL;
 	sheet_end(&process->sheet, exited, clock_now());

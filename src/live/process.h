@@ -13,6 +13,8 @@ struct process {
 	struct ledger ledger;
 	struct process_facts facts; /* At the last reading, with its CPU time among the usage. */
 	uint64_t read_ns;
+	int stat_fd; /* Kept open while it runs; or 0. */
+	uint64_t user_ns; /* When its user was read. */
 	bool read_after_exit; /* That reading came after the last thread's counters had stopped. */
 	char *command_line;
 	uint64_t command_line_ns; /* When that was read. */

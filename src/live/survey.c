@@ -127,6 +127,7 @@ struct snapshot *survey_snapshot(struct survey *survey, uint64_t now_ns, const s
 		snapshot->machine = facts_read_machine(watch->facts);
 	watch->interval_begin_ns = now_ns;
 	watch->births = 0;
+	watch->threads_coming = 0;
 	snapshot->cost = budget_end_interval(&watch->budget);
 	profiling_end_interval(&survey->roster);
 	if (watch->prober)

@@ -14,10 +14,6 @@ enum {
 	BIRTHS_LIMIT = 100000
 };
 
-enum {
-	RESERVED_DESCRIPTORS = 500 /* That files never take from counters. */
-};
-
 static void release_files(struct thread *thread, struct watch *watch)
 {
 	watch->descriptors -= usage_close_files(&thread->files);
@@ -28,9 +24,9 @@ static void keep_files(struct thread *thread, struct watch *watch)
 {
 	const struct task *task = &thread->sheet.task;
 
-	if (!thread->busy || watch->threads_waiting)
+	if (!thread->busy || !watch_has_spare_descriptors(watch))
 		release_files(thread, watch);
-	else if (watch->descriptors + RESERVED_DESCRIPTORS < watch->descriptor_limit / 8 * 7)
+	else
 		watch->descriptors += usage_open_files(task->pid, task->tid, &thread->files);
 }
 
@@ -118,6 +114,7 @@ struct thread *thread_adopt(struct watch *watch, const struct arrival *arrival, 
 	look_remember(thread, &look);
 	id_map_put(&watch->threads, task->tid, thread);
 	watch->threads_seen++;
+	watch->threads_coming -= watch->threads_coming > 0;
 
 	attachment_open(thread, watch, newborn || look.status.state == 'R');
 	look_take(thread, watch, newborn, &look);
@@ -154,7 +151,7 @@ void thread_free(struct thread *thread, struct watch *watch)
 
 bool thread_needs_process_clock(const struct thread *thread)
 {
-	return !thread->session || session_fd(thread->session) < 0;
+	return !thread->is_mapped;
 }
 
 bool thread_may_have_run(const struct thread *thread, bool process_ran)

@@ -19,6 +19,7 @@ struct thread {
 	uint64_t wait_advance_ns; /* Waiting that was reported before the kernel booked it. */
 	bool busy; /* It ran before the last reading, so it may have run on without being scheduled anew. */
 	bool counted_to_exit; /* Its session has ended, though the thread is still tearing down. */
+	bool is_mapped; /* Its session has a page, which tells when it runs. */
 	bool read_only_at_birth;
 	bool had_siblings; /* Set on a main thread. */
 	bool was_counted, was_spared, lacks_news;

@@ -25,6 +25,7 @@ struct watch {
 	uint64_t interval_ns; /* As it is meant to be. */
 	struct lockable lockable;
 	uint64_t descriptors, descriptor_limit; /* That the threads hold, and that all counters may. */
+	uint64_t threads_coming; /* That are about to be adopted. */
 	unsigned threads_waiting; /* That run, and have found no descriptors. */
 	struct budget budget;
 	struct vector stretching; /* The spared threads that are being counted. */
@@ -58,4 +59,12 @@ static inline bool watch_takes_all_threads(const struct watch *watch)
 static inline bool watch_inherits(const struct watch *watch)
 {
 	return watch->follows_closely && watch->budget.limit == 0;
+}
+
+/* Whether files may be kept open without taking descriptors that counters could need. */
+static inline bool watch_has_spare_descriptors(const struct watch *watch)
+{
+	const uint64_t reserve = 500;
+
+	return !watch->threads_waiting && watch->descriptors + reserve < watch->descriptor_limit;
 }

@@ -1,5 +1,10 @@
 #include "src/live/whole.h"
 
+#include <unistd.h>
+
+#include "src/kernel/procfs.h"
+
+static const uint64_t user_lifetime_ns = 10 * NS_PER_SECOND;
 /* A gap that cannot be more than this share of a process's CPU time does not make it an estimate. */
 static const double unmarked_teardown_share = 0.01;
 
@@ -11,6 +16,40 @@ bool whole_read_facts(const struct watch *watch, pid_t pid, struct process_facts
 		return false;
 	usage_set(&facts->usage, USAGE_CPU_NS, cpu_ns);
 	return true;
+}
+
+void whole_close_file(struct process *process, struct watch *watch)
+{
+	if (!process->stat_fd)
+		return;
+	close(process->stat_fd);
+	process->stat_fd = 0;
+	watch->descriptors--;
+}
+
+/* libproc2 reads three files to tell the user too. A screen of all tasks can do with that now and then. */
+static bool read_facts_again(struct process *process, struct watch *watch, struct process_facts *facts)
+{
+	pid_t pid = process->sheet.task.pid;
+	uint64_t cpu_ns = 0;
+
+	*facts = process->facts;
+	if (process->stat_fd && clock_now() - process->user_ns < user_lifetime_ns &&
+	    watch_has_spare_descriptors(watch) && usage_read_process_cpu(pid, &cpu_ns) &&
+	    facts_reread_process(process->stat_fd, facts)) {
+		usage_set(&facts->usage, USAGE_CPU_NS, cpu_ns);
+		return true;
+	}
+	whole_close_file(process, watch);
+	process->user_ns = clock_now();
+	int fd = watch->for_screen && watch->target->kind == TARGET_ALL && watch_has_spare_descriptors(watch)
+	                 ? procfs_open("%d/stat", pid)
+	                 : -1;
+
+	process->stat_fd = fd > 0 ? fd : 0;
+	watch->descriptors += fd > 0;
+	*facts = (struct process_facts){ 0 };
+	return whole_read_facts(watch, pid, facts);
 }
 
 bool whole_is_tearing_down(const struct process *process)
@@ -49,15 +88,14 @@ static struct count last_stretch(struct process *process, const struct watch *wa
 	return count_exact((double)tallied->clock_ns, tallied->clock_ns);
 }
 
-bool whole_read(struct process *process, const struct watch *watch, bool out_of_turn)
+bool whole_read(struct process *process, struct watch *watch, bool out_of_turn)
 {
 	struct session_reading tallied = { 0 };
 	struct process_facts facts = { 0 };
 
 	if (process->tally)
 		tally_read(process->tally, watch, out_of_turn, &tallied);
-	bool present = whole_read_facts(watch, process->sheet.task.pid, &facts) &&
-	               facts.start_ticks == process->sheet.task.start_ticks;
+	bool present = read_facts_again(process, watch, &facts) && facts.start_ticks == process->sheet.task.start_ticks;
 	const struct usage *before = &process->facts.usage;
 	uint64_t cpu_ns = clock_span(before->amounts[USAGE_CPU_NS], facts.usage.amounts[USAGE_CPU_NS]);
 

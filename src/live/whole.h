@@ -13,8 +13,10 @@ void whole_open_tally(struct process *process, const struct watch *watch);
  * Adds to the ledger what the process as a whole used since the last reading. False if it is gone.
  * `out_of_turn` says that threads have been read since the tally was.
  */
-bool whole_read(struct process *process, const struct watch *watch, bool out_of_turn);
+bool whole_read(struct process *process, struct watch *watch, bool out_of_turn);
 /* Credits a newborn process with the kernel's figures, and where it has none with those of the threads. */
 void whole_credit_birth(struct process *process, const struct watch *watch);
 /* `watch` already has the new events. */
 void whole_switch(struct process *process, const struct watch *watch, const struct event_list *from);
+/* Gives back the descriptor that makes the next reading cheap. */
+void whole_close_file(struct process *process, struct watch *watch);

@@ -225,7 +225,7 @@ static bool find_by_name(struct query *query, bool advises, struct found *found,
 		candidates.best.count == 1 || (candidates.best.count ? refuse_ambiguous(&candidates, why)
 	                                                             : refuse_absent(query, advises, found, why));
 
-	if (is_found) {
+	if (is_found && candidates.best.items) {
 		found->module = candidates.best.items->module;
 		found->function = candidates.best.items->symbol;
 		found->address = found->function.address;
@@ -288,7 +288,7 @@ bool lookup_function(struct space *space, const char *text, bool advises, struct
 
 	if (is_found && *found->function.name)
 		demangle(found->function.name, found->name);
-	else if (is_found)
+	else if (is_found && found->module)
 		snprintf(found->name, sizeof found->name, "%.255s+0x%" PRIx64, basename(found->module->path),
 		         found->function.address - start_of(found->module));
 	vector_free(&query.modules);

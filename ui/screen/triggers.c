@@ -94,7 +94,7 @@ static bool find_code(const struct profiler *profiler, uint32_t function, uint64
 			}
 		}
 	}
-	return most > 0;
+	return *thread != NULL;
 }
 
 /* What is sampled and shown; but of all the tasks that there are, only the process that runs the function. */

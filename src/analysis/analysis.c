@@ -33,6 +33,7 @@ struct analysis *analysis_open(const struct sampling *sampling, struct library *
 	analysis->tasks = (struct tasks){ library, .on_end = name_late };
 	analysis->namer = (struct namer){ &analysis->tree, library, .kallsyms = kallsyms };
 	tree_open(&analysis->tree, sampling);
+	analysis->not_kept = namer_gap(&analysis->namer, NOT_KEPT_NAME);
 	return analysis;
 }
 
@@ -145,12 +146,10 @@ static uint32_t stack_of(struct analysis *analysis, struct known_thread *thread,
 		return 0;
 	if (tree->profile->sampling.with_data)
 		context.datum = datum_find(tree, process, trace);
-	uint32_t gap = namer_gap(&analysis->namer, NOT_KEPT_NAME);
-
 	if (path.lacks_room)
-		path.frames[path.depth++] = gap;
+		path.frames[path.depth++] = analysis->not_kept;
 	tree->profile->shortened_stacks += path.lacks_room;
-	return tree_stack(tree, path.frames, path.depth, gap, context);
+	return tree_stack(tree, path.frames, path.depth, analysis->not_kept, context);
 }
 
 static void take_sample(struct analysis *analysis, const struct trace *trace)

@@ -7,6 +7,7 @@ struct analysis {
 	struct tasks tasks; /* First, so that the tasks are their analysis. */
 	struct tree tree;
 	struct namer namer;
+	uint32_t not_kept; /* The frame that stands for callers without room. */
 };
 
 /* The library and the kernel's symbols serve one analysis after another. */

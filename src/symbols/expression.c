@@ -86,8 +86,12 @@ static bool operate(struct operands *operands, const Dwarf_Op *operation, const 
 
 struct evaluation expression_evaluate(const Dwarf_Op *operations, size_t count, const struct frame_state *state)
 {
-	struct operands operands = { .depth = 0 };
+	struct operands operands;
 
+	/* Nearly every rule says that a register is saved at some distance from the frame's base. */
+	if (count == 2 && operations[0].atom == DW_OP_call_frame_cfa && operations[1].atom == DW_OP_plus_uconst)
+		return (struct evaluation){ true, true, state->base + operations[1].number };
+	operands.depth = 0;
 	for (size_t i = 0; i < count; i++)
 		if (!operate(&operands, &operations[i], state))
 			return (struct evaluation){ 0 };

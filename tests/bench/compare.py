@@ -62,6 +62,20 @@ def unprivileged() -> None:
         compare_screens(*load, prefix=tuple(AS_NOBODY))
 
 
+def slab_kb() -> int:
+    return int(re.search(r"Slab:\s*(\d+)", Path("/proc/meminfo").read_text())[1])
+
+
+def kernel_memory() -> None:
+    with running("./crowd", "idle", 1, 4000, 4000) as load:
+        load.stdout.readline()
+        time.sleep(2)
+        before = slab_kb()
+        with on_terminal("./pfmtop") as screen:
+            screen.read(60, b"crowd")
+            print(f"kernel memory for a thread: {(slab_kb() - before) / 4000:.1f} KB of slabs, and a page")
+
+
 def profile() -> None:
     with running("./hot", "sort", 10 ** 9) as load:
         for stacks in ("fp", "dwarf"):
@@ -87,7 +101,7 @@ def compare_slowdowns(title: str, measure: Callable[[], float], monitors: dict[s
     alone = statistics.median(times.pop("alone"))
     print(f"{title}: {alone:.3f} us alone")
     for name, taken in times.items():
-        print(f"  {name:32} {statistics.median(taken):7.3f} us {100 * (statistics.median(taken) / alone - 1):+9.1f}%")
+        print(f"  {name:32} {statistics.median(taken):7.3f} us, from {min(taken):.3f} to {max(taken):.3f}", flush=True)
 
 
 def timed_rounds(load: subprocess.Popen, rounds: int) -> Callable[[], float]:
@@ -138,7 +152,7 @@ def redis() -> None:
             "pfmtop profile -p": ["./pfmtop", "profile", "-p", server.pid]}, 5)
 
 
-PARTS = {part.__name__: part for part in (screens, unprivileged, profile, ping_pong, calls, redis)}
+PARTS = {part.__name__: part for part in (screens, unprivileged, kernel_memory, profile, ping_pong, calls, redis)}
 
 
 def main() -> None:

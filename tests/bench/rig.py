@@ -82,7 +82,7 @@ class Screen:
         return 1000 * (self.read(5, text) - began)
 
     def cost_ms(self, seconds: float, refresh_mark: bytes | None = None) -> float:
-        """CPU time for each second; or, for one that may take longer over a refresh, for each time it prints the mark."""
+        """CPU time for each second; or, if a refresh may take longer, for each time that the mark is printed."""
         if refresh_mark:
             self.read(30, refresh_mark)
         before, began, refreshes = cpu_ms(self.process.pid), time.monotonic(), 0

@@ -61,7 +61,8 @@ void attachment_open(struct thread *thread, struct watch *watch, bool is_running
 	attachment_recount(thread, watch);
 	set_lacks_news(thread, watch, !thread->session || !session_gives_news(thread->session));
 	watch->ran_out_of_descriptors |= task->refusal == EMFILE;
-	watch->threads_waiting += is_running && task->refusal == EMFILE;
+	if (is_running && task->refusal == EMFILE)
+		watch->descriptors_wanted += 1 + counters_in_a_session(watch->events);
 	watch->was_denied |= task->refusal == EACCES;
 	if (!thread->session)
 		return;
@@ -202,11 +203,11 @@ void attachment_review(struct thread *thread, struct watch *watch)
 
 bool attachment_yield(struct thread *thread, struct watch *watch)
 {
-	if (watch->threads_waiting == 0 || thread->descriptors < 2 || thread->busy || thread_may_have_run(thread, true))
+	if (watch->descriptors_wanted == 0 || !thread->session || thread->busy || thread_may_have_run(thread, true))
 		return false;
+	watch->descriptors_wanted = clock_span(thread->descriptors, watch->descriptors_wanted);
 	close_for_now(thread, watch);
 	thread->sheet.task.refusal = EMFILE;
-	watch->threads_waiting--;
 	return true;
 }
 

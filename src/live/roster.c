@@ -159,9 +159,9 @@ void roster_measure(struct roster *roster)
 			roster_hear(roster, process->sheet.task.pid, false);
 	}
 	VECTOR_EACH (struct process, process, &roster->processes)
-		for (size_t i = 0; roster->watch.threads_waiting && i < process->threads.count; i++)
+		for (size_t i = 0; roster->watch.descriptors_wanted && i < process->threads.count; i++)
 			process->stirred |= attachment_yield(process->threads.items[i], &roster->watch);
-	roster->watch.threads_waiting = 0;
+	roster->watch.descriptors_wanted = 0;
 }
 
 void roster_settle(struct roster *roster)

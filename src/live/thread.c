@@ -288,7 +288,6 @@ void thread_switch(struct thread *thread, struct watch *watch, const struct even
 	struct look look = { .usage = thread->usage };
 
 	sheet_switch(&thread->sheet, from, watch->events);
-	release_files(thread, watch);
 	if (task->life != ROW_WATCHED)
 		return;
 	if (thread->session) {

@@ -26,7 +26,7 @@ struct watch {
 	struct lockable lockable;
 	uint64_t descriptors, descriptor_limit; /* That the threads hold, and that all counters may. */
 	uint64_t threads_coming; /* That are about to be adopted. */
-	unsigned threads_waiting; /* That run, and have found no descriptors. */
+	uint64_t descriptors_wanted; /* By threads that run, and have found none. */
 	struct budget budget;
 	struct vector stretching; /* The spared threads that are being counted. */
 
@@ -66,5 +66,5 @@ static inline bool watch_has_spare_descriptors(const struct watch *watch)
 {
 	const uint64_t reserve = 500;
 
-	return !watch->threads_waiting && watch->descriptors + reserve < watch->descriptor_limit;
+	return !watch->descriptors_wanted && watch->descriptors + reserve < watch->descriptor_limit;
 }

@@ -23,7 +23,8 @@ def unpack_peers(folder: Path) -> None:
     """Installing them would start services. Afterwards they are on the path, if Debian's tools could get them."""
     root = folder / "root"
     os.environ["PATH"] += f":{root}/usr/bin"
-    os.environ["LD_LIBRARY_PATH"] = ":".join(f"{root}/{lib}/{os.uname().machine}-linux-gnu" for lib in ("usr/lib", "lib"))
+    system = f"{os.uname().machine}-linux-gnu"
+    os.environ["LD_LIBRARY_PATH"] = f"{root}/usr/lib/{system}:{root}/lib/{system}"
     missing = [package for program, package in PACKAGES.items() if not shutil.which(program)]
     if not missing or not shutil.which("apt-get"):
         return

@@ -13,7 +13,7 @@
 #include "events/plan.h"
 #include "src/base/clock.h"
 #include "src/base/text.h"
-#include "src/kernel/descriptors.h"
+#include "src/kernel/procfs.h"
 #include "src/live/live.h"
 
 struct run {
@@ -84,12 +84,23 @@ static long go_round(struct run *run, char **choices, int count)
 	return count;
 }
 
+/* Without the files of threads, which are kept open for as long as those run. */
+static long count_descriptors(void)
+{
+	char target[256];
+	long count = 0;
+
+	for (int fd = 0; fd < 1024; fd++)
+		count += procfs_read_link(target, sizeof target, "self/fd/%d", fd) && !strstr(target, "/task/");
+	return count;
+}
+
 /* The least of several looks, because the collector holds a file or a snapshot now and then. */
 static void look_at_self(struct run *run, long *descriptors, long *bytes)
 {
 	for (int look = 0; look < 20; look++) {
 		await_plan(run);
-		long used = (long)(descriptors_for_counters() - descriptors_left());
+		long used = count_descriptors();
 		long heap = (long)mallinfo2().uordblks;
 
 		*descriptors = look == 0 || used < *descriptors ? used : *descriptors;

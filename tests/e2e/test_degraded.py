@@ -92,13 +92,14 @@ class Degraded(Doctor):
         monitor = self.monitor("-H", "-d", "50ms", "-p", work.pid, "-e", "task-clock,cpu-clock",
                                wrapper=["prlimit", "--nofile=64:64"])
         work("on last spin 100")
-        work.wait_until_idle()
+        work("start last spin 0")
+        monitor.until(lambda record: record.get("tid") == last and record["counts"]["cpu-clock"])
         records = monitor.stop()
         self.assertRegex(records.notices(), "some threads have no counters.*ulimit")
         self.assertEqual(62, records.one("end")["threads"])
         self.assertIn(records.one("end")["threads_counted"], range(1, 30))
         total = records.one("thread_total", tid=last)
-        self.assertTrue(total["counts"]["cpu-clock"] is None or "cpu-clock" in total["coverage"], total)
+        self.assertIn("cpu-clock", total["coverage"])
         self.assertGreater(total["counts"]["task-clock"], 100e6)
         self.assertIn("cpu-clock", records.one("process_total")["coverage"])
 

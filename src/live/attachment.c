@@ -7,6 +7,11 @@
 
 #include "src/base/alloc.h"
 
+enum {
+	/* That a thread must go through before its session comes or goes, so that bursts do not make it flap. */
+	CALM_INTERVALS = 5
+};
+
 static const uint64_t shortest_stretch_ns = 200 * NS_PER_US;
 
 /* A part of an interval in which a spared thread is counted. */
@@ -38,9 +43,11 @@ static struct session *open_session(const struct thread *thread, const struct wa
 	struct perf_place place = perf_on_thread(thread->sheet.task.tid);
 	uint64_t limit = watch->descriptor_limit / 16 * 15;
 	uint64_t wanted = (1 + watch->threads_coming) * (1 + counters_in_a_session(watch->events));
+	bool has_room = watch->descriptors + wanted <= (watch->ran_out_of_descriptors ? limit / 2 : limit);
+	struct session *session = is_running || has_room ? session_open(place, watch->events, flags) : NULL;
 
-	if (is_running || watch->descriptors + wanted <= (watch->ran_out_of_descriptors ? limit / 2 : limit))
-		return session_open(place, watch->events, flags);
+	if (session || ((is_running || has_room) && errno != EMFILE))
+		return session;
 	errno = EMFILE;
 	return watch->descriptors < limit ? session_open(place, &(struct event_list){ 0 }, flags | SESSION_ONLY_CLOCK)
 	                                  : NULL;
@@ -88,7 +95,7 @@ static void end_stretch(struct thread *thread, struct watch *watch)
 	vector_remove(&watch->stretching, thread);
 }
 
-static void drop_stretch(struct thread *thread, struct watch *watch)
+void attachment_drop_stretch(struct thread *thread, struct watch *watch)
 {
 	end_stretch(thread, watch);
 	free(thread->stretch);
@@ -113,35 +120,35 @@ void attachment_close(struct thread *thread, struct watch *watch)
 	thread->session = NULL;
 	attachment_recount(thread, watch);
 	set_lacks_news(thread, watch, false);
-	drop_stretch(thread, watch);
+	attachment_drop_stretch(thread, watch);
 	set_spared(thread, watch, false);
 }
 
-static struct count scale_up(struct count count, uint64_t counted_ns, uint64_t ran_ns)
+/* `ran` is the thread's CPU time in all of the interval. */
+static struct count scale_up(struct count count, uint64_t counted_ns, struct count ran, uint64_t wall_ns)
 {
-	if (ran_ns == 0)
+	if (!count_is_known(ran))
+		return count_add(count, count_unknown(VALUE_NOT_COUNTED, clock_max(wall_ns, 1)));
+	if (ran.number == 0 && counted_ns == 0)
 		return count_exact(0, 0);
-	if (!count_is_known(count) || counted_ns == 0)
-		return (struct count){ .missed_ns = (float)ran_ns,
-			               .turnless_ns = (float)ran_ns,
+	/* A moment says too little of a time that is many times as long. */
+	if (!count_is_known(count) || counted_ns == 0 ||
+	    (counted_ns < shortest_stretch_ns / 2 && (double)counted_ns < ran.number / 5))
+		return (struct count){ .missed_ns = (float)ran.number,
+			               .turnless_ns = (float)ran.number,
 			               .state = VALUE_NOT_COUNTED };
-	ran_ns = clock_max(ran_ns, counted_ns + 1);
-	return (struct count){ round(count.number * (double)ran_ns / (double)counted_ns), count.counted_ns,
-		               (float)ran_ns - count.counted_ns, .state = VALUE_ESTIMATED, .is_guess = true };
-}
-
-static uint64_t growth_of(const struct thread *thread, const struct look *look, enum usage_item item)
-{
-	return (uint64_t)usage_between(&thread->usage, &look->usage, item, 0).number;
+	return (struct count){ round(count.number * fmax(ran.number / (double)counted_ns, 1)), count.counted_ns,
+		               fmaxf((float)ran.number - count.counted_ns, 1), .state = VALUE_ESTIMATED,
+		               .is_guess = true };
 }
 
 void attachment_charge(struct thread *thread, struct watch *watch, struct look *look)
 {
-	uint64_t ran_ns = look->present ? growth_of(thread, look, USAGE_CPU_NS) : look->wall_ns;
+	struct count ran = usage_between(&thread->usage, &look->usage, USAGE_CPU_NS, 0);
+	struct count timeslices = usage_between(&thread->usage, &look->usage, USAGE_TIMESLICES, 0);
 	const struct session_reading none = { 0 };
 
-	thread->toll_share =
-		(float)budget_share(&watch->budget, growth_of(thread, look, USAGE_TIMESLICES), look->wall_ns);
+	thread->toll_share = (float)budget_share(&watch->budget, (uint64_t)timeslices.number, look->wall_ns);
 	if (thread->session)
 		budget_charge(&watch->budget, thread->toll_share, look->wall_ns);
 	if (!thread->sheet.task.is_spared)
@@ -149,19 +156,18 @@ void attachment_charge(struct thread *thread, struct watch *watch, struct look *
 	end_stretch(thread, watch);
 	const struct session_reading *seen = thread->stretch ? &thread->stretch->reading : &none;
 
-	budget_charge(&watch->budget, thread->toll_share * fmin((double)seen->clock_ns / (double)(ran_ns + 1), 1),
+	budget_charge(&watch->budget, thread->toll_share * fmin((double)seen->clock_ns / (ran.number + 1), 1),
 	              look->wall_ns);
 	for (size_t i = 0; i < watch->events->count; i++)
 		if (watch->events->events[i].usage == USAGE_NONE)
-			look->session.counts[i] = scale_up(seen->counts[i], seen->clock_ns, ran_ns);
-	drop_stretch(thread, watch);
+			look->session.counts[i] = scale_up(seen->counts[i], seen->clock_ns, ran, look->wall_ns);
+	attachment_drop_stretch(thread, watch);
 }
 
 /* It spends half the budget. What /proc has needs no stretch. */
 static void begin_stretch(struct thread *thread, struct watch *watch)
 {
-	uint64_t length_ns =
-		(uint64_t)((double)watch->interval_ns * fmin(watch->budget.limit / thread->toll_share, 1) / 2);
+	uint64_t length_ns = (uint64_t)((double)watch->interval_ns * watch->budget.limit / thread->dearest_share / 2);
 	struct session *session =
 		length_ns >= shortest_stretch_ns && event_list_needs_sessions(watch->events)
 			? session_open(perf_on_thread(thread->sheet.task.tid), watch->events, SESSION_UNMAPPED)
@@ -188,14 +194,18 @@ void attachment_review(struct thread *thread, struct watch *watch)
 {
 	const struct task *task = &thread->sheet.task;
 	double limit = watch->budget.limit;
+	bool lacks_counters = task->refusal == EMFILE && (!thread->session || session_has_only_clock(thread->session));
 
 	if (limit > 0 && thread->toll_share > (task->is_spared ? limit / 2 : limit) &&
-	    (thread->session || task->is_spared || task->refusal == EMFILE)) {
+	    (thread->session || task->is_spared || lacks_counters))
+		thread->spared_until_ns = clock_now() + CALM_INTERVALS * watch->interval_ns;
+	if (clock_now() < thread->spared_until_ns) {
+		thread->dearest_share = fmaxf(thread->dearest_share, thread->toll_share);
 		close_for_now(thread, watch);
 		set_spared(thread, watch, true);
 		begin_stretch(thread, watch);
-	} else if (task->is_spared || (task->refusal == EMFILE && thread->busy &&
-	                               (!thread->session || session_has_only_clock(thread->session)))) {
+		thread->busy = true; /* So that it comes up for review. */
+	} else if (task->is_spared || (lacks_counters && thread->busy)) {
 		attachment_close(thread, watch);
 		attachment_open(thread, watch, true);
 	}
@@ -204,6 +214,9 @@ void attachment_review(struct thread *thread, struct watch *watch)
 bool attachment_yield(struct thread *thread, struct watch *watch)
 {
 	if (watch->descriptors_wanted == 0 || !thread->session || thread->busy || thread_may_have_run(thread, true))
+		return false;
+	if (!session_has_only_clock(thread->session) &&
+	    clock_now() < thread->read_ns + CALM_INTERVALS * watch->interval_ns)
 		return false;
 	watch->descriptors_wanted = clock_span(thread->descriptors, watch->descriptors_wanted);
 	close_for_now(thread, watch);
@@ -224,10 +237,4 @@ uint64_t attachment_end_stretches(struct watch *watch)
 			next_ns = clock_min(next_ns, thread->stretch->end_ns);
 	}
 	return next_ns;
-}
-
-void attachment_drop_stretches(struct watch *watch)
-{
-	while (watch->stretching.count)
-		drop_stretch(watch->stretching.items[0], watch);
 }

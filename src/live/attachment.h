@@ -17,5 +17,5 @@ void attachment_review(struct thread *thread, struct watch *watch);
 bool attachment_yield(struct thread *thread, struct watch *watch);
 /* Ends the counted stretches that are due. Returns when the next one is. */
 uint64_t attachment_end_stretches(struct watch *watch);
-/* Before the events change. */
-void attachment_drop_stretches(struct watch *watch);
+/* When the events change, or measuring begins anew. */
+void attachment_drop_stretch(struct thread *thread, struct watch *watch);

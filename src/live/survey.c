@@ -7,7 +7,6 @@
 #include "src/base/clock.h"
 #include "src/kernel/descriptors.h"
 #include "src/kernel/diagnosis.h"
-#include "src/live/attachment.h"
 #include "src/live/profiling.h"
 #include "src/live/triggering.h"
 
@@ -173,7 +172,6 @@ bool survey_switch(struct survey *survey, struct event_list *events, struct erro
 	carry_beginnings(survey, from, events);
 	if (survey->family)
 		family_switch(survey->family, events);
-	attachment_drop_stretches(watch);
 	budget_set_events(&watch->budget, events);
 	watch->events = event_list_retain(events);
 	if (survey->cpus)

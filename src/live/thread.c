@@ -164,7 +164,8 @@ bool thread_may_have_run(const struct thread *thread, bool process_ran)
 		return session_was_scheduled(thread->session);
 	if (!process_ran)
 		return false;
-	if (thread->session)
+	/* A main thread can outlive its session, at exec. */
+	if (thread->session && thread->sheet.task.tid != thread->sheet.task.pid)
 		return session_is_ticking(thread->session);
 	usage_read_more(thread->sheet.task.pid, thread->sheet.task.tid, USAGE_SCHEDULER_BITS, &usage);
 	return !usage_has(&usage, USAGE_TIMESLICES) ||
@@ -237,7 +238,8 @@ static void measure(struct thread *thread, struct watch *watch, bool hung_up)
 		return;
 	}
 	/* If the heir is exiting too, it cannot be told from the main thread. The process's whole has the truth. */
-	if (look.status.exiting && thread->had_siblings && thread->was_counted && has_jumped(thread, &look))
+	if (look.status.exiting && thread->had_siblings && thread->was_counted && !task->is_spared &&
+	    task->refusal != EMFILE && has_jumped(thread, &look))
 		look.usage = (struct usage){ 0 };
 	if (!look.present && thread->read_only_at_birth && !thread->sheet.row)
 		thread_figures_drop_birth_credit(thread, watch->events, &look);
@@ -280,6 +282,8 @@ void thread_restart(struct thread *thread, struct watch *watch)
 	}
 	thread->read_ns = clock_now();
 	thread->blind_ns = 0;
+	thread->busy |= thread->sheet.task.is_spared;
+	attachment_drop_stretch(thread, watch);
 }
 
 void thread_switch(struct thread *thread, struct watch *watch, const struct event_list *from)
@@ -288,6 +292,7 @@ void thread_switch(struct thread *thread, struct watch *watch, const struct even
 	struct look look = { .usage = thread->usage };
 
 	sheet_switch(&thread->sheet, from, watch->events);
+	attachment_drop_stretch(thread, watch);
 	if (task->life != ROW_WATCHED)
 		return;
 	if (thread->session) {

@@ -11,6 +11,8 @@ struct thread {
 	struct stretch *stretch; /* Of a spared thread; or NULL. */
 	unsigned descriptors; /* Of the session. */
 	float toll_share; /* What a session cost it up to the last reading, or would have. */
+	float dearest_share; /* The most of that while it was spared. */
+	uint64_t spared_until_ns;
 	struct usage_files files;
 	struct usage usage; /* At the last reading. */
 	uint64_t read_ns;

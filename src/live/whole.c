@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "src/kernel/descriptors.h"
 #include "src/kernel/procfs.h"
 
 static const uint64_t user_lifetime_ns = 10 * NS_PER_SECOND;
@@ -43,7 +44,7 @@ static bool read_facts_again(struct process *process, struct watch *watch, struc
 	whole_close_file(process, watch);
 	process->user_ns = clock_now();
 	int fd = watch->for_screen && watch->target->kind == TARGET_ALL && watch_has_spare_descriptors(watch)
-	                 ? procfs_open("%d/stat", pid)
+	                 ? descriptors_keep(procfs_open("%d/stat", pid))
 	                 : -1;
 
 	process->stat_fd = fd > 0 ? fd : 0;

@@ -62,6 +62,20 @@ class Budget(Opens):
         self.assertLess(row["coverage"][event], 0.5)
         self.assertWithin(row["counts"]["cs" if self.privileged else "task-clock"], row["counts"][event], 0.5)
 
+    def test_a_spared_thread_s_last_moments_are_not_scaled_up(self):
+        game = self.ping_pong()
+        monitor = self.monitor("-H", "-d", "200ms", "-p", game.pid, "--budget", 0.5, "-e", "task-clock,cpu-clock")
+        self.play(game, 10 ** 12)
+        monitor.until(lambda record: "counters would slow" in record.get("message", ""))
+        monitor.next_interval()
+        monitor.suspend()
+        game.kill()
+        game.wait()
+        monitor.resume()
+        for row in [row for row in monitor.wait().of("thread", state="X") if row["tid"]]:
+            self.assertTrue(row["counts"]["cpu-clock"] is None or "cpu-clock" in row["coverage"], row)
+            self.assertLess(row["counts"]["cpu-clock"] or 0, row["interval"] * 1e9 * 0.75)
+
     def test_a_named_target_has_no_budget_but_is_told_the_cost(self):
         game = self.ping_pong()
         monitor = self.monitor("-d", "100ms", "-p", game.pid)

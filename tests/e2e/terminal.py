@@ -1,7 +1,10 @@
 """A real terminal: a private tmux server with one window."""
+import contextlib
 import os
 import re
+import select
 import shlex
+import signal
 import subprocess
 from pathlib import Path
 
@@ -16,7 +19,7 @@ class Terminal:
                   '[ "$modes" = "$(stty -g)" ] && echo "restored, status $status."; exec cat')
         subprocess.run([*self.tmux, "new-session", "-d", "-x", str(width), "-y", str(height), "sh", "-c", script],
                        env=case.env, cwd=case.folder, check=True)
-        case.addCleanup(self.close)
+        case.addCleanup(self.end)
 
     def call(self, *arguments):
         return subprocess.run([*self.tmux, *map(str, arguments)], capture_output=True, encoding="utf-8",
@@ -24,6 +27,15 @@ class Terminal:
 
     def close(self):
         subprocess.run([*self.tmux, "kill-server"], capture_output=True)
+
+    def end(self):
+        """LeakSanitizer spins for good if the hang-up's SIGCONT meets its check at exit."""
+        with contextlib.suppress(subprocess.CalledProcessError, IndexError, ValueError, OSError):
+            with open(os.pidfd_open(self.program_id())) as program:
+                self.close()
+                if not select.select([program], [], [], 1)[0]:
+                    signal.pidfd_send_signal(program.fileno(), signal.SIGKILL)
+        self.close()
 
     def program_id(self):
         return children_of(int(self.call("display", "-p", "#{pane_pid}")))[0]

@@ -25,12 +25,12 @@ def unwind_entries(path):
     return sorted(int(start, 16) - int(base, 16) for start in starts)
 
 
-def our_name(path, symbol):
-    """Where perf prints a bare offset, we name the function around it."""
+def our_name(path, offset, symbol):
+    """Where perf has no name, we name the function around the offset. Its column of names can cut an offset short."""
     if not symbol.startswith("0x") or not path.startswith("/"):
         return symbol
     starts = unwind_entries(path)
-    return f"{Path(path).name}+{starts[bisect.bisect(starts, int(symbol, 16)) - 1]:#x}"
+    return f"{Path(path).name}+{starts[bisect.bisect(starts, int(offset, 16)) - 1]:#x}"
 
 
 @variants(root=False, sanitized=False)
@@ -47,8 +47,8 @@ class AgainstPerf(Profiles):
         report = self.execute([*self.as_user, "perf", "report", "--stdio", "-v", "-t", "|", "--comm", name,
                                "-i", "theirs", "--fields", "sample,dso,sym"]).stdout
         samples = Counter()
-        for count, path, symbol in re.findall(r"^ *(\d+) *\|(\S+) *\|.*\[\.\] (\S+)", report, re.M):
-            samples[our_name(path, symbol)] += int(count)
+        for count, path, offset, symbol in re.findall(r"^ *(\d+) *\|(\S+) *\|(\w+) .*\[\.\] (\S+)", report, re.M):
+            samples[our_name(path, offset, symbol)] += int(count)
         theirs = {function: 100 * count / samples.total() for function, count in samples.items()}
         self.assertGreater(samples.total(), 3000)
         # Two sets of samples may swap near neighbours, so each top five is held against the other's shares.

@@ -207,14 +207,33 @@ static void tab_title(const struct screen *screen, enum view_id view, char title
 		text_append(title, NUMBER_SIZE, " (%s)", lines);
 }
 
+/* To the right of `x`. That some threads lack counters is worth a shorter form. */
+static void draw_counted(const struct screen *screen, const struct snapshot *snapshot, int x)
+{
+	static const char *const forms[] = { "%u of %u threads counted", "%u/%u counted" };
+	const struct row *process = opened(screen, false);
+	unsigned threads = process ? process->process->threads : snapshot->threads;
+	unsigned counted = process ? process->process->threads_counted : snapshot->threads_counted;
+
+	for (size_t i = 0; threads > 0 && i < (counted < threads ? COUNT_OF(forms) : 1); i++) {
+		char text[2 * NUMBER_SIZE] = "";
+
+		text_append(text, sizeof text, forms[i], counted, threads);
+		if (!process && snapshot->cost.spared)
+			text_append(text, sizeof text, ", %u spared", snapshot->cost.spared);
+		if (x + text_width(text) < COLS - 2) {
+			canvas_put_right(&screen->canvas, TABS_Y, COLS - 1, A_NORMAL, text);
+			return;
+		}
+	}
+}
+
 static void draw_tabs(const struct screen *screen, const struct snapshot *snapshot)
 {
 	const struct canvas *canvas = &screen->canvas;
-	const struct row *process = opened(screen, false);
 	enum view_id tabs[VIEW_COUNT];
 	size_t count = state_tabs(screen, tabs);
 	char place[LINE_SIZE] = "";
-	char counted[2 * NUMBER_SIZE] = "";
 	char title[NUMBER_SIZE];
 	int x = 1;
 
@@ -225,16 +244,9 @@ static void draw_tabs(const struct screen *screen, const struct snapshot *snapsh
 		x = canvas_put(canvas, TABS_Y, x, A_NORMAL, i + 1 < count ? " | " : "   ");
 	}
 	describe_place(screen, place, sizeof place);
-	unsigned threads = process ? process->process->threads : snapshot ? snapshot->threads : 0;
-
-	if (threads > 0 && screen->view != VIEW_DETAIL && screen->view != VIEW_CALLS &&
-	    !state_is_of_profile(screen->view))
-		text_append(counted, sizeof counted, "%u of %u threads counted",
-		            process ? process->process->threads_counted : snapshot->threads_counted, threads);
-	if (*counted && !process && snapshot->cost.spared)
-		text_append(counted, sizeof counted, ", %u spared", snapshot->cost.spared);
-	if (canvas_put(canvas, TABS_Y, x, A_NORMAL, last_steps(place, COLS - x)) + text_width(counted) < COLS - 2)
-		canvas_put_right(canvas, TABS_Y, COLS - 1, A_NORMAL, counted);
+	x = canvas_put(canvas, TABS_Y, x, A_NORMAL, last_steps(place, COLS - x));
+	if (snapshot && screen->view != VIEW_DETAIL && screen->view != VIEW_CALLS && !state_is_of_profile(screen->view))
+		draw_counted(screen, snapshot, x);
 }
 
 /* Why the figures are not those of the present moment; empty if they are. */

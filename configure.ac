@@ -39,6 +39,7 @@ PFMTOP_MODULE([libtracefs], [libtracefs-dev], [libtracefs-devel])
 PFMTOP_MODULE([libdw], [libdw-dev], [elfutils-devel])
 PFMTOP_MODULE([libelf], [libelf-dev], [elfutils-libelf-devel])
 PFMTOP_MODULE([liblzma], [liblzma-dev], [xz-devel])
+PFMTOP_MODULE([sqlite3], [libsqlite3-dev], [sqlite-devel])
 PFMTOP_MODULE([capstone], [libcapstone-dev], [capstone-devel])
 
 have_pfm=no

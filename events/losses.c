@@ -69,8 +69,11 @@ void losses_explain(const struct losses *losses, const struct resolver *resolver
 		VECTOR_EACH (const char, name, &loss->events)
 			list_name(names, name);
 		if (strcmp(loss->why.message, why.message) != 0) /* The resolver has told of that. */
-			vector_push(notices, alloc_format("not counting %s: %s", names, loss->why.message));
+			vector_push(notices, alloc_format("not %s %s: %s", resolver->recorded ? "showing" : "counting",
+			                                  names, loss->why.message));
 	}
+	if (resolver->recorded) /* It has the notices of its run. */
+		return;
 	for (const struct event *event = counted->events; event < counted->events + event_list_originals(counted);
 	     event++) {
 		if (event_is_narrowed(event))
@@ -102,6 +105,10 @@ void losses_summarise(const struct losses *losses, const struct resolver *resolv
 	bool lacks_pmu = false;
 	bool narrowed = false;
 
+	if (resolver->recorded) {
+		snprintf(line, size, "%s", resolver->recorded->limits);
+		return;
+	}
 	diagnosis_no_pmu(&no_pmu);
 	VECTOR_EACH (const struct loss, loss, &losses->items) {
 		if (strcmp(loss->why.message, no_pmu.message) == 0)

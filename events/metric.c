@@ -59,6 +59,14 @@ struct count metric_of_counts(const struct metric *metric, const struct event_li
 	return formula_evaluate(&metric->formula, operands, seconds);
 }
 
+bool metric_applies(const struct metric *metric, const struct event_list *events)
+{
+	for (size_t i = 0; i < metric->formula.operand_count; i++)
+		if (event_list_find(events, metric->event_ids[i]) < 0)
+			return false;
+	return true;
+}
+
 bool metric_uses(const struct metric *metric, unsigned event_id)
 {
 	for (size_t i = 0; i < metric->formula.operand_count; i++)

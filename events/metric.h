@@ -8,6 +8,7 @@
 struct metric {
 	char name[METRIC_NAME_SIZE], title[EVENT_TITLE_SIZE];
 	char description[ITEM_HELP_SIZE + FORMULA_SIZE];
+	char text[FORMULA_SIZE];
 	struct formula formula;
 	unsigned event_ids[EVENT_LIMIT]; /* One for each operand. */
 	unsigned grouped_ids[EVENT_LIMIT]; /* The same, or those of copies that are counted at the same times. */
@@ -22,4 +23,6 @@ struct count metric_value(const struct metric *metric, const struct snapshot *sn
 /* Of one stretch, with a count for each event of the list. */
 struct count metric_of_counts(const struct metric *metric, const struct event_list *events, const struct count *counts,
                               struct count seconds);
+/* Whether the list has all its events. */
+bool metric_applies(const struct metric *metric, const struct event_list *events);
 bool metric_uses(const struct metric *metric, unsigned event_id);

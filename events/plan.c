@@ -79,7 +79,8 @@ static bool go_without(struct planner *planner, const struct item *item, const c
 		return true;
 	}
 	if (!is_wrong)
-		return error_set(err, "cannot count %s: %s", name, err->message);
+		return error_set(err, "cannot %s %s: %s", planner->resolver->recorded ? "show" : "count", name,
+		                 err->message);
 	return item_blame(&item->origin, err);
 }
 
@@ -143,7 +144,7 @@ static bool bind_operands(struct planner *planner, const struct set *set, const 
 		*metric->name = '\0';
 		if (dropped)
 			return true;
-		if (err->status == STATUS_USAGE)
+		if (err->status == STATUS_USAGE && !planner->resolver->recorded)
 			advise_on_operand(planner, operand->name, err);
 		err->column = item->origin.indent + operand->column;
 		return go_without(planner, item, operand->name, err);
@@ -152,11 +153,14 @@ static bool bind_operands(struct planner *planner, const struct set *set, const 
 }
 
 /* The user wrote the formula for whole counts, so it must show if some have lost their kernel share. */
-static void label_scope(struct planner *planner, struct metric *metric)
+static void label_scope(struct planner *planner, struct metric *metric, bool is_as_recorded)
 {
 	bool narrowed = false;
 	bool whole = false;
 
+	/* The recording has the title and the notice of one that its run had. */
+	if (is_as_recorded && strstr(metric->title, ":u"))
+		return;
 	for (size_t i = 0; i < metric->formula.operand_count; i++) {
 		const struct event *event =
 			&planner->list->events[event_list_find(planner->list, metric->event_ids[i])];
@@ -166,7 +170,7 @@ static void label_scope(struct planner *planner, struct metric *metric)
 	}
 	if (narrowed)
 		text_append(metric->title, sizeof metric->title, ":u");
-	if (narrowed && whole)
+	if (narrowed && whole && !is_as_recorded)
 		vector_push(
 			&planner->plan->notices,
 			alloc_format(
@@ -182,6 +186,7 @@ static bool add_metric(struct planner *planner, const struct set *set, const str
 	text_copy_clean(metric->name, sizeof metric->name, item->name);
 	text_copy_clean(metric->title, sizeof metric->title, *item->title ? item->title : item->name);
 	snprintf(metric->description, sizeof metric->description, "%s", *item->help ? item->help : item->formula);
+	text_copy_clean(metric->text, sizeof metric->text, item->formula);
 	bool added =
 		formula_parse(&metric->formula, item->formula, err) && bind_operands(planner, set, item, metric, err);
 
@@ -189,7 +194,8 @@ static bool add_metric(struct planner *planner, const struct set *set, const str
 		free(metric);
 		return added;
 	}
-	label_scope(planner, metric);
+	label_scope(planner, metric,
+	            planner->resolver->recorded && recorded_group(planner->resolver->recorded, metric));
 	vector_push(&planner->plan->metrics, metric);
 	return planner->plan->metrics.count <= METRIC_LIMIT ||
 	       error_usage(err, "too many metrics; show at most %d at a time", METRIC_LIMIT);
@@ -319,9 +325,11 @@ static bool fill(struct planner *planner, struct error *err)
 	    !add_metrics(planner, &choice->own, err))
 		return false;
 	if (set && choice->set_need == ITEM_REQUIRED && choice->dropped.count == 0 && !has_anything_of(planner, set))
-		return error_set(err, "cannot count the set %s: %s", set->name, losses_first_reason(&planner->losses));
+		return error_set(err, "cannot %s the set %s: %s", planner->resolver->recorded ? "show" : "count",
+		                 set->name, losses_first_reason(&planner->losses));
 	add_ipc(planner);
-	form_groups(planner);
+	if (!planner->resolver->recorded)
+		form_groups(planner);
 	return check_names(planner, err);
 }
 

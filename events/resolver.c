@@ -230,6 +230,8 @@ static bool resolve(struct resolver *resolver, const char *name, enum purpose pu
 
 bool resolver_resolve(struct resolver *resolver, const char *name, struct event *event, struct error *err)
 {
+	if (resolver->recorded)
+		return recorded_resolve(resolver->recorded, name, event, err);
 	if (!resolve(resolver, name, FOR_COUNTS, event, err))
 		return false;
 	event->id = ++resolver->last_id;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "events/catalog.h"
+#include "events/recorded.h"
 #include "src/model/target.h"
 
 /* What trials have shown of the target. */
@@ -15,6 +16,7 @@ struct resolver {
 	struct vector pmus;
 	struct catalog catalog; /* Use resolver_catalog(). */
 	struct vector notices; /* Owned strings, for the front end to take. */
+	const struct recorded *recorded; /* In a replay, where only resolver_resolve() works; otherwise NULL. */
 };
 
 /* Before any other thread starts. Free it even after a failure. */

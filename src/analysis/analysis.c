@@ -165,9 +165,9 @@ static void take_sample(struct analysis *analysis, const struct trace *trace)
 		thread->waiting_stack = stack;
 	else if (stack)
 		tree_credit(&analysis->tree, stack,
-		            (struct weights){ 1, sample->period ? (double)sample->period : 1, 0,
-		                              (double)sample->latency, sample->latency > 0 },
-		            trace->time_ns);
+		            (struct weights){ 1, sample->period ? (double)sample->period : 1,
+		                              .latency = (double)sample->latency,
+		                              .latency_samples = sample->latency > 0 });
 }
 
 static void credit_wait(struct analysis *analysis, struct known_thread *thread, uint64_t until_ns)
@@ -175,14 +175,14 @@ static void credit_wait(struct analysis *analysis, struct known_thread *thread, 
 	if (!thread->blocked_since_ns || until_ns <= thread->blocked_since_ns)
 		return;
 	tree_credit(&analysis->tree, thread->waiting_stack,
-	            (struct weights){ .total = (double)(until_ns - thread->blocked_since_ns) }, until_ns);
+	            (struct weights){ .total = (double)(until_ns - thread->blocked_since_ns) });
 	thread->blocked_since_ns = until_ns;
 }
 
 static void follow_wait(struct analysis *analysis, struct known_thread *thread, const struct trace *trace)
 {
 	if (trace->kind == TRACE_BLOCK && thread->waiting_stack) {
-		tree_credit(&analysis->tree, thread->waiting_stack, (struct weights){ .samples = 1 }, trace->time_ns);
+		tree_credit(&analysis->tree, thread->waiting_stack, (struct weights){ .samples = 1 });
 		thread->blocked_since_ns = trace->time_ns;
 		return;
 	}
@@ -234,5 +234,6 @@ struct profile *analysis_publish(struct analysis *analysis, const struct samplin
 	profile->status = *status;
 	profile->status.dropped += tree->dropped;
 	profile->time = clock_unix_seconds();
+	profile_fade(profile);
 	return profile_copy(profile);
 }

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "src/base/alloc.h"
 #include "src/symbols/disassembly.h"
 #include "src/symbols/excerpt.h"
 
@@ -49,13 +48,11 @@ struct code *annotation_read(struct tree *tree, uint32_t symbol)
 {
 	const struct profile *profile = tree->profile;
 	struct module *module = tree->origins.items[profile->symbols.items[symbol].module];
-	struct code *code = alloc_zeroed(1, sizeof *code);
+	struct code *code = code_create(profile, symbol);
 	struct wanted_lines wanted = { 0 };
 	struct symtab starts = { 0 };
 	struct elf_symbol function;
 	uint64_t address = survey(profile, symbol, &wanted, &starts);
-
-	*code = (struct code){ profile->sampling.id, symbol, .names = names_retain(profile->names) };
 	bool has_code = module && address && module_find_function(module, address, &function);
 
 	if (has_code && disassembly_read(module, &function, &starts, code))

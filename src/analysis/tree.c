@@ -1,7 +1,6 @@
 #include "src/analysis/tree.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,8 +16,6 @@ enum {
 	MOST_STACKS = 200000,
 	RESERVE = 100000, /* Of nodes and of stacks, beyond those limits, for stacks without their callers. */
 };
-
-static const uint64_t fading_step_ns = NS_PER_SECOND / 4;
 
 void tree_open(struct tree *tree, const struct sampling *sampling)
 {
@@ -170,20 +167,10 @@ uint32_t tree_stack(struct tree *tree, const uint32_t *frames, size_t depth, uin
 	return stack;
 }
 
-/* Only new samples make the old ones fade, so that an idle target keeps its last picture. */
-void tree_credit(struct tree *tree, uint32_t stack, struct weights weights, uint64_t time_ns)
+void tree_credit(struct tree *tree, uint32_t stack, struct weights weights)
 {
 	struct profile *profile = tree->profile;
-	uint64_t passed_ns = clock_span(tree->faded_ns, time_ns);
 
-	if (passed_ns >= fading_step_ns) {
-		double factor = exp2(-(double)passed_ns / RECENT_HALF_LIFE_NS);
-
-		for (size_t i = 0; i < profile->stacks.count; i++)
-			profile->stacks.items[i].weights.recent *= factor;
-		tree->faded_ns = time_ns;
-	}
-	weights.recent = weights.total;
 	profile_add_weights(&profile->stacks.items[stack].weights, &weights);
 	profile->samples += (uint64_t)weights.samples;
 }

@@ -10,7 +10,6 @@ struct tree {
 	struct profile *profile;
 	struct vector origins; /* The module, or NULL, that stands behind each of the profile's. */
 	struct key_map modules, symbols_by_name, symbols_by_address, nodes, contexts, stacks;
-	uint64_t faded_ns; /* The moment up to which the recent weights have faded. */
 	uint64_t dropped, renames;
 };
 
@@ -35,7 +34,6 @@ uint32_t tree_add_frame(struct tree *tree, struct frame frame);
  * `gap`. */
 uint32_t tree_stack(struct tree *tree, const uint32_t *frames, size_t depth, uint32_t gap, struct stack context);
 
-/* `time_ns` may only rise. */
-void tree_credit(struct tree *tree, uint32_t stack, struct weights weights, uint64_t time_ns);
+void tree_credit(struct tree *tree, uint32_t stack, struct weights weights);
 /* The key of an address in a module. A kernel's addresses differ in their lower 48 bits too. */
 uint64_t tree_key(uint32_t module, uint64_t address);

@@ -12,6 +12,11 @@ void *array_room(void *items, size_t count, size_t *capacity, size_t size)
 	return alloc_resize(items, *capacity, size);
 }
 
+void *array_copy(const void *items, size_t count, size_t size)
+{
+	return count ? alloc_copy(items, count * size) : NULL;
+}
+
 void array_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *))
 {
 	if (count > 1)

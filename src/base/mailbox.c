@@ -11,6 +11,7 @@
 struct mailbox {
 	pthread_mutex_t lock;
 	struct vector letters;
+	struct listener *listener;
 	int fd;
 };
 
@@ -37,6 +38,13 @@ void mailbox_destroy(struct mailbox *mailbox)
 	free(mailbox);
 }
 
+void mailbox_listen(struct mailbox *mailbox, struct listener *listener)
+{
+	pthread_mutex_lock(&mailbox->lock);
+	mailbox->listener = listener;
+	pthread_mutex_unlock(&mailbox->lock);
+}
+
 int mailbox_fd(const struct mailbox *mailbox)
 {
 	return mailbox->fd;
@@ -45,6 +53,8 @@ int mailbox_fd(const struct mailbox *mailbox)
 void mailbox_post(struct mailbox *mailbox, void *letter)
 {
 	pthread_mutex_lock(&mailbox->lock);
+	if (mailbox->listener)
+		mailbox->listener->hear(mailbox->listener, letter);
 	vector_push(&mailbox->letters, letter);
 	eventfd_write(mailbox->fd, 1);
 	pthread_mutex_unlock(&mailbox->lock);

@@ -5,11 +5,18 @@
 
 struct mailbox;
 
+/* It sees each letter before any taker does, in their order, on the thread that posts it. It must not block. */
+struct listener {
+	void (*hear)(struct listener *listener, const void *letter);
+};
+
 /* NULL, with errno set, if no descriptor is left. */
 struct mailbox *mailbox_create(void);
 /* The mailbox must be empty. */
 void mailbox_destroy(struct mailbox *mailbox);
 
+/* In place of the one before. Takes NULL. */
+void mailbox_listen(struct mailbox *mailbox, struct listener *listener);
 /* Readable while anything is queued. */
 int mailbox_fd(const struct mailbox *mailbox);
 void mailbox_post(struct mailbox *mailbox, void *letter);

@@ -19,11 +19,21 @@ void vector_push(struct vector *vector, void *item)
 	vector->items[vector->count++] = item;
 }
 
-void vector_unshift(struct vector *vector, void *item)
+void vector_insert(struct vector *vector, size_t place, void *item)
 {
 	vector_push(vector, item);
-	memmove(vector->items + 1, vector->items, (vector->count - 1) * sizeof item);
-	vector->items[0] = item;
+	memmove(vector->items + place + 1, vector->items + place, (vector->count - 1 - place) * sizeof item);
+	vector->items[place] = item;
+}
+
+void vector_unshift(struct vector *vector, void *item)
+{
+	vector_insert(vector, 0, item);
+}
+
+void vector_remove_at(struct vector *vector, size_t place)
+{
+	memmove(vector->items + place, vector->items + place + 1, (--vector->count - place) * sizeof *vector->items);
 }
 
 void *vector_shift(struct vector *vector)
@@ -32,7 +42,7 @@ void *vector_shift(struct vector *vector)
 		return NULL;
 	void *first = vector->items[0];
 
-	vector_remove(vector, first);
+	vector_remove_at(vector, 0);
 	return first;
 }
 
@@ -40,7 +50,7 @@ bool vector_remove(struct vector *vector, const void *item)
 {
 	for (size_t i = 0; i < vector->count; i++) {
 		if (vector->items[i] == item) {
-			memmove(vector->items + i, vector->items + i + 1, (--vector->count - i) * sizeof item);
+			vector_remove_at(vector, i);
 			return true;
 		}
 	}

@@ -17,9 +17,11 @@ struct vector {
 		     item##_index < (vector)->count && ((item) = (vector)->items[item##_index], true); item##_index++)
 
 void vector_push(struct vector *vector, void *item);
+void vector_insert(struct vector *vector, size_t place, void *item);
 void vector_unshift(struct vector *vector, void *item);
 /* Removes and returns the first item; NULL if there is none. */
 void *vector_shift(struct vector *vector);
+void vector_remove_at(struct vector *vector, size_t place);
 /* False if it is not there. */
 bool vector_remove(struct vector *vector, const void *item);
 void vector_free(struct vector *vector);

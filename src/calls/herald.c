@@ -130,10 +130,11 @@ static void advise(struct herald *herald, const struct call_stats *stats, size_t
 
 void herald_publish(struct herald *herald, bool is_running)
 {
-	struct call_stats *stats = alloc_zeroed(1, sizeof *stats);
+	struct call_stats *stats = calls_retain_stats(alloc_zeroed(1, sizeof *stats));
 
 	book_send_calls(herald->book);
 	book_summarise(herald->book, stats);
+	stats->end_ns = clock_now();
 	stats->is_running = is_running;
 	stats->threads = herald->threads;
 	stats->threads_probed = herald->threads_probed;

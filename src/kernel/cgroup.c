@@ -8,6 +8,8 @@
 #include <string.h>
 
 #include "src/base/alloc.h"
+#include "src/base/text.h"
+#include "src/kernel/procfs.h"
 
 static FILE *open_members(const char *folder)
 {
@@ -72,6 +74,34 @@ char *cgroup_locate(const char *name, struct error *err)
 		          name);
 	vector_free_items(&found);
 	return folder;
+}
+
+/* Beside the unified hierarchy there can be old ones, and it can then be unused. */
+static int rank_hierarchy(const char *controllers, const char *path)
+{
+	if (strcmp(path, "/") == 0)
+		return 1;
+	return !*controllers ? 4 : strcmp(controllers, "name=systemd") == 0 ? 3 : 2;
+}
+
+char *cgroup_of(pid_t pid)
+{
+	char text[8192];
+	char best[1024] = "";
+	int best_rank = 0;
+
+	if (!procfs_read(text, sizeof text, "%d/cgroup", pid))
+		return NULL;
+	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
+		strsep(&line, ":");
+		const char *controllers = strsep(&line, ":");
+
+		if (line && rank_hierarchy(controllers, line) > best_rank) {
+			best_rank = rank_hierarchy(controllers, line);
+			text_copy_clean(best, sizeof best, line);
+		}
+	}
+	return best_rank ? alloc_string(best) : NULL;
 }
 
 static void list_members(const char *folder, struct id_list *list)

@@ -6,5 +6,7 @@
 
 /* The folder of a group named by that folder, or as in /proc/PID/cgroup. The caller frees it. NULL on failure. */
 char *cgroup_locate(const char *name, struct error *err);
+/* The path of a process's group, clean, for the caller to free; NULL if it cannot be read. */
+char *cgroup_of(pid_t pid);
 /* Adds to the list and sorts it. */
 void cgroup_list_processes(const char *folder, struct id_list *list);

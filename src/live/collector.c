@@ -186,8 +186,6 @@ static void obey(struct collector *collector, const struct command *command)
 		if (watch->sampler)
 			sampler_restart(watch->sampler);
 		break;
-	case COMMAND_READ_CODE: /* That goes to the analyser. */
-		break;
 	case COMMAND_TRIGGER:
 		request_trigger(collector, command->trigger);
 		event_list_release(command->events);
@@ -196,6 +194,8 @@ static void obey(struct collector *collector, const struct command *command)
 	case COMMAND_STOP:
 		collector->stop_ns =
 			clock_min(collector->stop_ns, clock_now() + (collector->setup->launch ? command->ns : 0));
+		break;
+	default: /* For the analyser, or for a replay. */
 		break;
 	}
 }

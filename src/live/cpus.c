@@ -208,7 +208,7 @@ void cpus_close(struct cpus *cpus)
 void cpus_publish(struct cpus *cpus, struct snapshot *snapshot)
 {
 	measure_all(cpus);
-	for (const struct cpu *cpu = cpus->items; cpus->watch->for_screen && cpu < cpus->items + cpus->count; cpu++)
+	for (const struct cpu *cpu = cpus->items; cpus->watch->is_detailed && cpu < cpus->items + cpus->count; cpu++)
 		for (size_t slot = 0; slot < cpu->sheet.slots; slot++)
 			sheet_add(sheet_started(&cpus->sum, snapshot->events), slot, cpu->sheet.figures[slot].interval);
 	sheet_publish_among_processes(&cpus->sum, snapshot);

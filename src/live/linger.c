@@ -17,7 +17,7 @@ static int compare_weight(const void *first, const void *second)
 	return (a < b) - (a > b);
 }
 
-void linger_choose(struct vector *ended, bool for_screen, uint64_t now_ns)
+void linger_choose(struct vector *ended, bool is_detailed, uint64_t now_ns)
 {
 	size_t recent = 0;
 
@@ -26,14 +26,14 @@ void linger_choose(struct vector *ended, bool for_screen, uint64_t now_ns)
 
 		sheet->expired = clock_span(sheet->task.until_ns, now_ns) >= ROW_LINGER_NS || ++recent > MOST_RECENT;
 	}
-	if (for_screen && ended->count > MOST_HEAVY)
+	if (is_detailed && ended->count > MOST_HEAVY)
 		qsort(ended->items, ended->count, sizeof *ended->items, compare_weight);
 	for (size_t i = 0; i < ended->count; i++) {
 		struct sheet *sheet = ended->items[i];
 
 		/* One that only left the target has no final figures to show. */
 		sheet->expired =
-			!for_screen || sheet->task.state != STATE_EXITED || (sheet->expired && i >= MOST_HEAVY);
+			!is_detailed || sheet->task.state != STATE_EXITED || (sheet->expired && i >= MOST_HEAVY);
 		sheet->changed |= sheet->task.life != ROW_LINGERING;
 		sheet->task.life = ROW_LINGERING;
 	}

@@ -47,7 +47,7 @@ static void send_command(struct source *source, const struct command *command)
 	struct live *live = (struct live *)source;
 
 	if (command->kind == COMMAND_READ_CODE)
-		analyser_read_code(live->analyser, command->sampling.id, command->symbol);
+		analyser_read_code(live->analyser, command->profile->sampling.id, command->symbol);
 	else
 		mailbox_post(live->commands, alloc_copy(command, sizeof *command));
 }
@@ -65,7 +65,11 @@ static void close_live(struct source *source)
 		}
 	}
 	mailbox_destroy(live->commands);
-	if (analyser_destroy(live->analyser) && live->updates) {
+	bool is_quiet = analyser_destroy(live->analyser);
+
+	if (live->updates)
+		mailbox_listen(live->updates, NULL);
+	if (is_quiet && live->updates) {
 		for (struct update *update; (update = mailbox_take(live->updates));)
 			source_free_update(update);
 		mailbox_destroy(live->updates);
@@ -83,6 +87,8 @@ struct source *live_open(const struct live_setup *setup, struct error *err)
 	live->commands = mailbox_create();
 	live->updates = mailbox_create();
 	live->analyser = live->commands && live->updates ? analyser_create(live->updates) : NULL;
+	if (live->updates)
+		mailbox_listen(live->updates, setup->listener);
 	sem_init(&live->opened, 0, 0);
 	int failure = live->analyser ? pthread_create(&live->thread, NULL, collect, live) : errno;
 
@@ -90,7 +96,8 @@ struct source *live_open(const struct live_setup *setup, struct error *err)
 	while (live->has_thread && sem_wait(&live->opened) < 0)
 		;
 	if (live->succeeded) {
-		live->source = (struct source){ mailbox_fd(live->updates), take_update, send_command, close_live };
+		live->source =
+			(struct source){ mailbox_fd(live->updates), take_update, send_command, close_live, NULL };
 		return &live->source;
 	}
 	if (live->has_thread)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "src/base/error.h"
+#include "src/base/mailbox.h"
 #include "src/kernel/launch.h"
 #include "src/live/schedule.h"
 #include "src/model/source.h"
@@ -11,12 +12,15 @@ struct live_setup {
 	const struct target *target; /* Must outlive the source. */
 	struct event_list *events;
 	struct timing timing;
-	/* Exited tasks linger, and snapshots carry command lines and the state of the machine. */
-	bool for_screen;
+	/* For the screen, now or in a replay: exited tasks linger, and snapshots carry command lines and the state of
+	 * the machine. */
+	bool is_detailed;
 	/* A forked command, or NULL. The source releases it and has sole use of it until it is closed. */
 	struct launch *launch;
 	const struct sampling *sampling; /* To begin with; or NULL. Must outlive the source. */
 	const struct trigger *trigger; /* Likewise. */
+	bool reads_cgroups;
+	struct listener *listener; /* To the updates; or NULL. */
 };
 
 /* Returns once counting has begun and the command has started; NULL on failure. SIGCHLD must be blocked. */

@@ -6,28 +6,38 @@
 
 #include "src/base/alloc.h"
 #include "src/base/clock.h"
+#include "src/kernel/cgroup.h"
 #include "src/kernel/procfs.h"
 #include "src/live/whole.h"
 
-/* Servers rewrite their command lines as they work. */
-static const uint64_t command_line_lifetime_ns = 5 * NS_PER_SECOND;
+/* Servers rewrite their command lines as they work, and processes are moved between cgroups. */
+static const uint64_t description_lifetime_ns = 5 * NS_PER_SECOND;
 
 static bool has_ended(const struct process_facts *facts)
 {
 	return (facts->state == 'Z' || facts->state == STATE_EXITED) && facts->threads <= 1;
 }
 
-static void refresh_command_line(struct process *process, const struct watch *watch)
+static void refresh_description(struct process *process, const struct watch *watch)
 {
-	uint64_t now_ns = clock_now();
+	pid_t pid = process->sheet.task.pid;
+	/* One that is exiting has no command line left, and is leaving its cgroup. Nor has a kernel thread any memory.
+	 */
+	bool has_memory = process->facts.resident_bytes > 0;
 
-	/* Only the screen shows it, and one that is exiting has none left. */
-	if (!watch->for_screen || process->facts.resident_bytes == 0 ||
-	    (process->command_line && now_ns - process->command_line_ns < command_line_lifetime_ns))
+	if (process->described_ns && clock_now() - process->described_ns < description_lifetime_ns)
 		return;
-	free(process->command_line);
-	process->command_line = facts_read_command_line(watch->facts, process->sheet.task.pid);
-	process->command_line_ns = now_ns;
+	process->described_ns = has_memory ? clock_now() : 0;
+	if (watch->is_detailed && has_memory) {
+		free(process->command_line);
+		process->command_line = facts_read_command_line(watch->facts, pid);
+	}
+	char *cgroup = watch->reads_cgroups && (has_memory || !process->cgroup) ? cgroup_of(pid) : NULL;
+
+	if (cgroup) {
+		free(process->cgroup);
+		process->cgroup = cgroup;
+	}
 }
 
 static void take_name(struct process *process, const struct thread *thread)
@@ -39,6 +49,7 @@ static void take_name(struct process *process, const struct thread *thread)
 	memcpy(process->sheet.task.name, task->name, sizeof task->name);
 	free(process->command_line);
 	process->command_line = NULL;
+	process->described_ns = 0;
 }
 
 void process_rename_thread(struct process *process, struct thread *thread, const char *name)
@@ -158,7 +169,7 @@ struct process *process_adopt(struct watch *watch, const struct arrival *arrival
 		task->since_ns = main_thread->sheet.task.since_ns;
 		whole_credit_birth(process, watch);
 	}
-	refresh_command_line(process, watch);
+	refresh_description(process, watch);
 	return process;
 }
 
@@ -173,6 +184,7 @@ void process_free(struct process *process, struct watch *watch)
 	sheet_free(&process->unseen);
 	sheet_free(&process->former);
 	free(process->command_line);
+	free(process->cgroup);
 	free(process);
 }
 
@@ -240,7 +252,7 @@ void process_measure(struct process *process, struct watch *watch)
 	if (watched + !main_thread_watched != process->facts.threads ||
 	    (!main_thread_watched && process->facts.state != 'Z'))
 		rescan(process, watch);
-	refresh_command_line(process, watch);
+	refresh_description(process, watch);
 	process->stirred = watched == 0;
 }
 

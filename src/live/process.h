@@ -16,8 +16,8 @@ struct process {
 	int stat_fd; /* Kept open while it runs; or 0. */
 	uint64_t user_ns; /* When its user was read. */
 	bool read_after_exit; /* That reading came after the last thread's counters had stopped. */
-	char *command_line;
-	uint64_t command_line_ns; /* When that was read. */
+	char *command_line, *cgroup;
+	uint64_t described_ns; /* When those were read; 0 if they must be read again. */
 	bool is_named; /* By its id: the run lasts as long as it does. */
 	bool joined_late; /* In this interval, and not at its birth. */
 	bool stirred; /* A thread was read or adopted out of turn, so the process must be read too. */

@@ -80,7 +80,8 @@ size_t process_rows_publish(struct process *process, const struct watch *watch)
 
 	if (!sheet_is_due(&process->sheet))
 		return 0;
-	struct process_part *part = alloc_zeroed(1, sizeof *part);
+	struct process_part *part = row_copy_part(
+		&(struct process_part){ .command_line = process->command_line, .cgroup = process->cgroup });
 
 	for (size_t i = 0; i < COUNT_OF(extras); i++) {
 		extras[i]->task.life = process->sheet.task.life;
@@ -95,15 +96,11 @@ size_t process_rows_publish(struct process *process, const struct watch *watch)
 	memcpy(part->user, process->facts.user, sizeof part->user);
 	part->uid = process->facts.uid;
 	part->resident_bytes = process->facts.resident_bytes;
-	if (process->command_line) {
-		part->command_line = alloc_string(process->command_line);
-		bytes += strlen(part->command_line);
-	}
 	bytes += sheet_publish(&process->sheet, watch->events);
 	process->sheet.row->process = part;
 	VECTOR_EACH (const struct thread, thread, &process->threads)
 		process->sheet.row_is_busy |= thread->sheet.row_is_busy;
-	return bytes + sizeof *part + part->rows.capacity * sizeof(void *);
+	return bytes + row_bytes_of_part(part);
 }
 
 void process_rows_expire(struct process *process, struct watch *watch, uint64_t now_ns)
@@ -116,7 +113,7 @@ void process_rows_expire(struct process *process, struct watch *watch, uint64_t 
 	VECTOR_EACH (struct thread, thread, &process->threads)
 		if (!thread_is_watched(thread))
 			vector_push(&ended, &thread->sheet);
-	linger_choose(&ended, watch->for_screen, now_ns);
+	linger_choose(&ended, watch->is_detailed, now_ns);
 	vector_free(&ended);
 	VECTOR_EACH (struct thread, thread, &process->threads) {
 		process->sheet.changed |= thread->sheet.changed || thread->sheet.expired;
@@ -125,7 +122,7 @@ void process_rows_expire(struct process *process, struct watch *watch, uint64_t 
 			continue;
 		}
 		/* Reports have had the thread's totals; the screen keeps them so that its rows still add up. */
-		if (watch->for_screen)
+		if (watch->is_detailed)
 			sheet_absorb(&process->former, &thread->sheet, watch->events);
 		thread_free(thread, watch);
 	}

@@ -191,7 +191,7 @@ void roster_expire(struct roster *roster, uint64_t now_ns)
 	VECTOR_EACH (struct process, process, &roster->processes)
 		if (!is_watched(process))
 			vector_push(&ended, &process->sheet);
-	linger_choose(&ended, roster->watch.for_screen, now_ns);
+	linger_choose(&ended, roster->watch.is_detailed, now_ns);
 	vector_free(&ended);
 	VECTOR_EACH (struct process, process, &roster->processes) {
 		if (!process->sheet.expired) {
@@ -199,7 +199,7 @@ void roster_expire(struct roster *roster, uint64_t now_ns)
 			roster->processes.items[kept++] = process;
 			continue;
 		}
-		if (roster->watch.for_screen && process->sheet.task.state == STATE_EXITED)
+		if (roster->watch.is_detailed && process->sheet.task.state == STATE_EXITED)
 			sheet_absorb(&roster->former, &process->sheet, roster->watch.events);
 		drop(roster, process);
 	}

@@ -20,7 +20,8 @@ bool survey_open(struct survey *survey, const struct live_setup *setup, int epol
 		.target = target,
 		.follows_closely = target->kind == TARGET_PROCESSES || target->kind == TARGET_COMMAND,
 		.awaiting_exec = command != 0,
-		.for_screen = setup->for_screen,
+		.is_detailed = setup->is_detailed,
+		.reads_cgroups = setup->reads_cgroups,
 		.events = event_list_retain(setup->events),
 		.facts = facts_open(),
 		.epoll_fd = epoll_fd,
@@ -77,7 +78,7 @@ void survey_restart(struct survey *survey)
 
 	if (survey->family)
 		family_restart(survey->family, now_ns);
-	if (survey->roster.watch.for_screen)
+	if (survey->roster.watch.is_detailed)
 		facts_read_machine(survey->roster.watch.facts);
 	begin_totals(survey, now_ns);
 	survey->own_cpu_ns = clock_read(CLOCK_PROCESS_CPUTIME_ID);
@@ -122,7 +123,7 @@ struct snapshot *survey_snapshot(struct survey *survey, uint64_t now_ns, const s
 		cpus_publish(survey->cpus, snapshot);
 	else
 		publish_tasks(survey, snapshot, reaped);
-	if (watch->for_screen)
+	if (watch->is_detailed)
 		snapshot->machine = facts_read_machine(watch->facts);
 	watch->interval_begin_ns = now_ns;
 	watch->births = 0;

@@ -15,7 +15,7 @@ struct watch {
 	const struct target *target;
 	bool follows_closely; /* A named target: new tasks are caught at once, and tallies complete the totals. */
 	bool awaiting_exec; /* The started command is still held. */
-	bool for_screen;
+	bool is_detailed, reads_cgroups;
 	struct event_list *events; /* Retained. */
 	struct facts_reader *facts;
 	int epoll_fd; /* A session is registered with its thread's id as the data. */

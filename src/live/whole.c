@@ -43,7 +43,7 @@ static bool read_facts_again(struct process *process, struct watch *watch, struc
 	}
 	whole_close_file(process, watch);
 	process->user_ns = clock_now();
-	int fd = watch->for_screen && watch->target->kind == TARGET_ALL && watch_has_spare_descriptors(watch)
+	int fd = watch->is_detailed && watch->target->kind == TARGET_ALL && watch_has_spare_descriptors(watch)
 	                 ? descriptors_keep(procfs_open("%d/stat", pid))
 	                 : -1;
 

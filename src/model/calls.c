@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "src/base/alloc.h"
 #include "src/base/clock.h"
 
 void calls_free_list(struct call_list *list)
@@ -12,9 +13,16 @@ void calls_free_list(struct call_list *list)
 	free(list);
 }
 
-void calls_free_stats(struct call_stats *stats)
+struct call_stats *calls_retain_stats(struct call_stats *stats)
 {
-	if (!stats)
+	if (stats)
+		atomic_fetch_add(&stats->references, 1);
+	return stats;
+}
+
+void calls_release_stats(struct call_stats *stats)
+{
+	if (!stats || atomic_fetch_sub(&stats->references, 1) > 1)
 		return;
 	for (struct function_calls *function = stats->functions; function < stats->functions + FUNCTION_LIMIT;
 	     function++) {
@@ -24,6 +32,38 @@ void calls_free_stats(struct call_stats *stats)
 	}
 	event_list_release(stats->trigger.events);
 	free(stats);
+}
+
+struct call_stats *calls_copy_stats(const struct call_stats *stats)
+{
+	struct call_stats *copy = alloc_copy(stats, sizeof *stats);
+
+	atomic_init(&copy->references, 1);
+	event_list_retain(copy->trigger.events);
+	for (struct function_calls *calls = copy->functions; calls < copy->functions + FUNCTION_LIMIT; calls++) {
+		ARRAY_UNSHARE(&calls->threads);
+		ARRAY_UNSHARE(&calls->slowest.calls);
+		ARRAY_UNSHARE(&calls->latest.calls);
+	}
+	return copy;
+}
+
+struct call_list *calls_copy_list(const struct call_list *list)
+{
+	struct call_list *copy = alloc_copy(list, sizeof *list);
+
+	ARRAY_UNSHARE(&copy->calls);
+	return copy;
+}
+
+size_t calls_bytes_of_stats(const struct call_stats *stats)
+{
+	size_t bytes = sizeof *stats;
+
+	for (const struct function_calls *calls = stats->functions; calls < stats->functions + FUNCTION_LIMIT; calls++)
+		bytes += calls->threads.capacity * sizeof(struct call_total) +
+		         (calls->slowest.calls.capacity + calls->latest.calls.capacity) * sizeof(struct call);
+	return bytes;
 }
 
 size_t calls_amount_count(const struct trigger *trigger)

@@ -68,7 +68,9 @@ struct function_calls {
 };
 
 struct call_stats {
+	atomic_uint references;
 	struct trigger trigger;
+	uint64_t end_ns;
 	bool is_running;
 	unsigned threads, threads_probed;
 	struct call floors[PROBE_COUNT]; /* The quickest call of an empty function, by each method that is in use. */
@@ -78,7 +80,12 @@ struct call_stats {
 };
 
 void calls_free_list(struct call_list *list);
-void calls_free_stats(struct call_stats *stats);
+/* Both take NULL. Retain a new one too. */
+struct call_stats *calls_retain_stats(struct call_stats *stats);
+void calls_release_stats(struct call_stats *stats);
+struct call_stats *calls_copy_stats(const struct call_stats *stats);
+struct call_list *calls_copy_list(const struct call_list *list);
+size_t calls_bytes_of_stats(const struct call_stats *stats);
 
 size_t calls_amount_count(const struct trigger *trigger);
 /* Unknown for an event that could not be counted, and a lower bound for a partial call. */

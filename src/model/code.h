@@ -1,9 +1,8 @@
 /* The instructions and the source of one function of a profile. Immutable once shared. */
 #pragma once
 
-#include "src/base/array.h"
 #include "src/base/error.h"
-#include "src/base/names.h"
+#include "src/model/profile.h"
 
 struct instruction {
 	uint64_t address;
@@ -19,6 +18,7 @@ struct source_line {
 };
 
 struct code {
+	atomic_uint references;
 	unsigned sampling_id;
 	uint32_t symbol;
 	struct names *names; /* Retained. */
@@ -27,4 +27,8 @@ struct code {
 	struct error remark; /* What is missing, and the remedy; or empty. */
 };
 
-void code_free(struct code *code);
+struct code *code_create(const struct profile *profile, uint32_t symbol);
+/* Where the binary is out of reach: only the numbers of the lines that the profile has, and why. */
+struct code *code_outline(const struct profile *profile, uint32_t symbol, const char *remark);
+struct code *code_retain(struct code *code);
+void code_release(struct code *code);

@@ -1,35 +1,70 @@
 #include "src/model/history.h"
 
-static void drop_oldest(struct history *history)
+static size_t bytes_of_snapshot(const struct snapshot *snapshot)
+{
+	return sizeof *snapshot + snapshot->fresh_bytes;
+}
+
+static void drop_oldest_calls(struct history *history)
+{
+	struct call_stats *oldest = vector_shift(&history->call_stats);
+
+	history->bytes -= calls_bytes_of_stats(oldest);
+	calls_release_stats(oldest);
+}
+
+static void drop_oldest_snapshot(struct history *history)
 {
 	struct snapshot *oldest = vector_shift(&history->snapshots);
 
-	history->bytes -= oldest->fresh_bytes;
+	history->bytes -= bytes_of_snapshot(oldest);
 	snapshot_release(oldest);
+}
+
+static void keep_to_bounds(struct history *history)
+{
+	const struct vector *stats = &history->call_stats;
+
+	while (history->snapshots.count > HISTORY_LENGTH ||
+	       (history->snapshots.count > 1 && history->bytes + history->profiles.bytes > HISTORY_BYTES)) {
+		drop_oldest_snapshot(history);
+		uint64_t oldest_ns = ((const struct snapshot *)history->snapshots.items[0])->end_ns;
+
+		chronicle_forget_before(&history->profiles, oldest_ns);
+		while (stats->count > 1 && ((const struct call_stats *)stats->items[1])->end_ns <= oldest_ns)
+			drop_oldest_calls(history);
+	}
 }
 
 void history_push(struct history *history, struct snapshot *snapshot)
 {
-	while (history->snapshots.count >= HISTORY_LENGTH ||
-	       (history->snapshots.count > 0 && history->bytes + snapshot->fresh_bytes > HISTORY_BYTES))
-		drop_oldest(history);
 	vector_push(&history->snapshots, snapshot_retain(snapshot));
-	history->bytes += snapshot->fresh_bytes;
+	history->bytes += bytes_of_snapshot(snapshot);
+	keep_to_bounds(history);
 }
 
-void history_assign(struct history *copy, const struct history *original)
+void history_push_profile(struct history *history, struct profile *profile)
 {
-	history_clear(copy);
-	VECTOR_EACH (struct snapshot, snapshot, &original->snapshots)
-		history_push(copy, snapshot);
+	chronicle_add(&history->profiles, profile);
+	keep_to_bounds(history);
+}
+
+void history_push_calls(struct history *history, struct call_stats *stats)
+{
+	vector_push(&history->call_stats, calls_retain_stats(stats));
+	history->bytes += calls_bytes_of_stats(stats);
+	keep_to_bounds(history);
 }
 
 void history_clear(struct history *history)
 {
-	VECTOR_EACH (struct snapshot, snapshot, &history->snapshots)
-		snapshot_release(snapshot);
+	while (history->snapshots.count)
+		drop_oldest_snapshot(history);
+	while (history->call_stats.count)
+		drop_oldest_calls(history);
 	vector_free(&history->snapshots);
-	history->bytes = 0;
+	vector_free(&history->call_stats);
+	chronicle_clear(&history->profiles);
 }
 
 struct snapshot *history_at(const struct history *history, size_t age)
@@ -37,4 +72,41 @@ struct snapshot *history_at(const struct history *history, size_t age)
 	size_t count = history->snapshots.count;
 
 	return age < count ? history->snapshots.items[count - 1 - age] : NULL;
+}
+
+size_t history_age(const struct history *history, uint64_t moment_ns)
+{
+	size_t least = 0;
+
+	for (size_t most = history->snapshots.count; least < most;) {
+		size_t middle = (least + most) / 2;
+
+		if (history_at(history, middle)->end_ns > moment_ns)
+			least = middle + 1;
+		else
+			most = middle;
+	}
+	return least;
+}
+
+struct profile *history_profile(const struct history *history, const struct snapshot *snapshot)
+{
+	return chronicle_profile(&history->profiles, snapshot_settled_ns(snapshot));
+}
+
+struct call_stats *history_calls(const struct history *history, const struct snapshot *snapshot)
+{
+	for (size_t i = history->call_stats.count; i-- > 0;) {
+		struct call_stats *stats = history->call_stats.items[i];
+
+		if (stats->end_ns <= snapshot_settled_ns(snapshot))
+			return calls_retain_stats(stats);
+	}
+	return NULL;
+}
+
+struct stretch history_stretch(const struct history *history, const struct snapshot *snapshot)
+{
+	return chronicle_stretch(&history->profiles, (snapshot->begin_ns + snapshot->end_ns) / 2,
+	                         snapshot_settled_ns(snapshot));
 }

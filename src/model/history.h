@@ -1,23 +1,34 @@
-/* The latest snapshots, within a bound on their number and memory. Zeroed means empty. */
+/* The latest intervals with their profiles and calls, within a bound on their number and memory. Zeroed means empty. */
 #pragma once
 
+#include "src/model/calls.h"
+#include "src/model/chronicle.h"
 #include "src/model/snapshot.h"
 
 enum {
-	HISTORY_LENGTH = 300,
-	HISTORY_BYTES = 16 << 20,
+	HISTORY_LENGTH = 3600,
+	HISTORY_BYTES = 64 << 20,
 };
 
 struct history {
-	struct vector snapshots; /* Retained, oldest first. */
-	size_t bytes;
+	struct vector snapshots, call_stats; /* Retained, oldest first. */
+	size_t bytes; /* Of those. */
+	struct chronicle profiles;
 };
 
-/* Retains `snapshot`. */
+/* Each retains what it is given. */
 void history_push(struct history *history, struct snapshot *snapshot);
-/* Makes `copy` hold the same snapshots as `original`. */
-void history_assign(struct history *copy, const struct history *original);
+void history_push_profile(struct history *history, struct profile *profile);
+void history_push_calls(struct history *history, struct call_stats *stats);
 void history_clear(struct history *history);
 
 /* The snapshot `age` intervals before the newest, or NULL. */
 struct snapshot *history_at(const struct history *history, size_t age);
+/* How many intervals have ended after this moment. */
+size_t history_age(const struct history *history, uint64_t moment_ns);
+
+/* As they stood at the end of a snapshot's interval, for the caller to release; or NULL. */
+struct profile *history_profile(const struct history *history, const struct snapshot *snapshot);
+struct call_stats *history_calls(const struct history *history, const struct snapshot *snapshot);
+/* The samples of that interval. */
+struct stretch history_stretch(const struct history *history, const struct snapshot *snapshot);

@@ -1,5 +1,6 @@
 #include "src/model/profile.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "src/base/alloc.h"
@@ -24,20 +25,40 @@ struct profile *profile_create(const struct sampling *sampling)
 	return profile_retain(profile);
 }
 
-#define OWN_COPY(array) ((array).items = alloc_copy((array).items, (array).count * sizeof *(array).items))
-
 struct profile *profile_copy(const struct profile *profile)
 {
 	struct profile *copy = alloc_copy(profile, sizeof *profile);
 
 	atomic_init(&copy->references, 1);
 	names_retain(copy->names);
-	OWN_COPY(copy->modules);
-	OWN_COPY(copy->symbols);
-	OWN_COPY(copy->frames);
-	OWN_COPY(copy->nodes);
-	OWN_COPY(copy->stacks);
+	ARRAY_UNSHARE(&copy->modules);
+	ARRAY_UNSHARE(&copy->symbols);
+	ARRAY_UNSHARE(&copy->frames);
+	ARRAY_UNSHARE(&copy->nodes);
+	ARRAY_UNSHARE(&copy->stacks);
 	return copy;
+}
+
+void profile_copy_progress(struct profile *to, const struct profile *from)
+{
+	to->status = from->status;
+	to->time = from->time;
+	to->samples = from->samples;
+	to->judged_stacks = from->judged_stacks;
+	to->whole_stacks = from->whole_stacks;
+	to->shortened_stacks = from->shortened_stacks;
+	to->has_levels = from->has_levels;
+}
+
+size_t profile_bytes(const struct profile *profile)
+{
+	enum {
+		USUAL_NAME = 128 /* With its place in the hash table. */
+	};
+
+	return sizeof *profile + profile->symbols.count * (sizeof(struct symbol) + USUAL_NAME) +
+	       profile->frames.count * sizeof(struct frame) + profile->nodes.count * sizeof(struct node) +
+	       profile->stacks.count * sizeof(struct stack);
 }
 
 struct profile *profile_retain(struct profile *profile)
@@ -89,6 +110,57 @@ void profile_add_weights(struct weights *sum, const struct weights *more)
 	sum->recent += more->recent;
 	sum->latency += more->latency;
 	sum->latency_samples += more->latency_samples;
+	sum->baseline += more->baseline;
+}
+
+void profile_subtract_weights(struct weights *weights, const struct weights *part)
+{
+	weights->samples -= part->samples;
+	weights->total -= part->total;
+	weights->latency -= part->latency;
+	weights->latency_samples -= part->latency_samples;
+}
+
+double profile_fading(uint64_t passed_ns)
+{
+	return exp2(-(double)passed_ns / RECENT_HALF_LIFE_NS);
+}
+
+void profile_fade(struct profile *profile)
+{
+	double left = profile_fading(clock_span(profile->faded_ns, profile->status.end_ns));
+	struct stack *end = profile->stacks.items + profile->stacks.count;
+	bool has_news = false;
+
+	for (const struct stack *stack = profile->stacks.items; stack < end && !has_news; stack++)
+		has_news = stack->weights.total != stack->faded_total;
+	if (!has_news)
+		return;
+	for (struct stack *stack = profile->stacks.items; stack < end; stack++) {
+		stack->weights.recent = left * stack->weights.recent + (stack->weights.total - stack->faded_total);
+		stack->faded_total = stack->weights.total;
+	}
+	profile->faded_ns = profile->status.end_ns;
+}
+
+struct gains profile_gains(const struct profile *earlier, const struct profile *profile)
+{
+	struct gains gains = { 0 };
+
+	for (uint32_t i = 1; i < profile->stacks.count; i++) {
+		struct gain gain = { i, profile->stacks.items[i].weights };
+
+		if (earlier && i < earlier->stacks.count) {
+			profile_subtract_weights(&gain.weights, &earlier->stacks.items[i].weights);
+			gain.weights.recent = gain.weights.total;
+		}
+		if (gain.weights.samples > 0 || gain.weights.total > 0)
+			ARRAY_PUSH(&gains.stacks, gain);
+	}
+	if (gains.stacks.count) /* They may be kept for long. */
+		gains.stacks.items = alloc_resize(gains.stacks.items, gains.stacks.count, sizeof(struct gain));
+	gains.stacks.capacity = gains.stacks.count;
+	return gains;
 }
 
 uint64_t profile_lost(const struct profile *profile)

@@ -74,6 +74,7 @@ struct weights {
 	double total; /* Samples; events where their period varies; nanoseconds off the CPU. */
 	double recent; /* The same, fading by half in RECENT_HALF_LIFE_NS. */
 	double latency, latency_samples; /* In cycles, summed over the samples that have one. */
+	double baseline; /* Where two stretches of time are compared, the other one's total. */
 };
 
 /* The samples that agree in everything. */
@@ -81,6 +82,16 @@ struct stack {
 	uint32_t node, thread, datum;
 	enum memory_level level;
 	struct weights weights;
+	double faded_total; /* The part of its total that has gone into `recent`. */
+};
+
+struct gain {
+	uint32_t stack;
+	struct weights weights;
+};
+
+struct gains {
+	ARRAY(struct gain) stacks;
 };
 
 struct profile {
@@ -88,6 +99,7 @@ struct profile {
 	struct sampling sampling;
 	struct sampling_status status;
 	double time; /* Unix seconds. */
+	uint64_t faded_ns; /* The moment for which the recent weights hold. */
 	uint64_t samples;
 	uint64_t judged_stacks, whole_stacks; /* Only unwinding can tell whether a stack is whole. */
 	uint64_t shortened_stacks; /* Those that lost their callers because the tables were full. */
@@ -102,6 +114,9 @@ struct profile {
 
 struct profile *profile_create(const struct sampling *sampling);
 struct profile *profile_copy(const struct profile *profile);
+/* The status, and the figures beside the tables. */
+void profile_copy_progress(struct profile *to, const struct profile *from);
+size_t profile_bytes(const struct profile *profile);
 struct profile *profile_retain(struct profile *profile);
 void profile_release(struct profile *profile);
 
@@ -111,6 +126,14 @@ size_t profile_unfold(const struct profile *profile, const struct stack *stack,
 /* The frame of the real function in which a frame lies. */
 const struct frame *profile_outermost(const struct profile *profile, const struct frame *frame);
 void profile_add_weights(struct weights *sum, const struct weights *more);
+/* Leaves the recent weight as it is. */
+void profile_subtract_weights(struct weights *weights, const struct weights *part);
+/* What is left of a recent weight of 1 after this time. */
+double profile_fading(uint64_t passed_ns);
+/* Brings the recent weights up to the status. Only new samples fade the old, so an idle target keeps its picture. */
+void profile_fade(struct profile *profile);
+/* The stacks that have gained since an earlier profile of the request, or with NULL since its start. Free them. */
+struct gains profile_gains(const struct profile *earlier, const struct profile *profile);
 /* Whether nearly all stacks are known to reach their start. Otherwise a function's total is only a lower bound. */
 bool profile_has_whole_stacks(const struct profile *profile);
 /* To a full buffer or to our own limits. */

@@ -29,6 +29,22 @@ struct row *row_create(const struct task *task, const struct figure *figures, si
 	return row;
 }
 
+struct process_part *row_copy_part(const struct process_part *part)
+{
+	struct process_part *copy = alloc_copy(part, sizeof *part);
+
+	copy->command_line = part->command_line ? alloc_string(part->command_line) : NULL;
+	copy->cgroup = part->cgroup ? alloc_string(part->cgroup) : NULL;
+	copy->rows = (struct vector){ 0 };
+	return copy;
+}
+
+size_t row_bytes_of_part(const struct process_part *part)
+{
+	return sizeof *part + part->rows.capacity * sizeof(void *) +
+	       (part->command_line ? strlen(part->command_line) : 0) + (part->cgroup ? strlen(part->cgroup) : 0);
+}
+
 struct row *row_retain(struct row *row)
 {
 	atomic_fetch_add(&row->references, 1);
@@ -44,9 +60,15 @@ void row_release(struct row *row)
 			row_release(thread);
 		vector_free(&row->process->rows);
 		free(row->process->command_line);
+		free(row->process->cgroup);
 		free(row->process);
 	}
 	free(row);
+}
+
+bool row_is_bygone(const struct row *row)
+{
+	return row->task.life == ROW_LINGERING || row->task.kind == ROW_FORMER;
 }
 
 static int compare_serial(const void *key, const void *item)

@@ -71,7 +71,7 @@ struct task {
 struct process_part {
 	uid_t uid;
 	char user[USER_NAME_SIZE];
-	char *command_line; /* Owned; may be NULL. */
+	char *command_line, *cgroup; /* Owned; may be NULL. */
 	uint64_t resident_bytes;
 	unsigned threads; /* Living ones. */
 	unsigned threads_counted;
@@ -90,8 +90,15 @@ size_t row_slots(const struct event_list *events);
 int row_slot_in(const struct event_list *other, const struct event_list *events, size_t slot);
 
 struct row *row_create(const struct task *task, const struct figure *figures, size_t slots);
+/* Without its rows. */
+struct process_part *row_copy_part(const struct process_part *part);
+/* Without what its rows take. */
+size_t row_bytes_of_part(const struct process_part *part);
 struct row *row_retain(struct row *row);
 void row_release(struct row *row);
+
+/* Whether it only keeps totals that were final in an earlier interval. */
+bool row_is_bygone(const struct row *row);
 
 /* The row with this serial among rows in rising order, or NULL. */
 struct row *row_find(const struct vector *rows, uint64_t serial);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "src/base/alloc.h"
 #include "src/base/clock.h"
@@ -32,6 +33,20 @@ void snapshot_release(struct snapshot *snapshot)
 	free(snapshot);
 }
 
+void snapshot_copy_heading(struct snapshot *to, const struct snapshot *from)
+{
+	to->number = from->number;
+	to->time = from->time;
+	to->begin_ns = from->begin_ns;
+	to->end_ns = from->end_ns;
+	memcpy(to->counted_since_ns, from->counted_since_ns, sizeof to->counted_since_ns);
+	to->threads = from->threads;
+	to->threads_counted = from->threads_counted;
+	to->machine = from->machine;
+	to->own_cpu_ns = from->own_cpu_ns;
+	to->cost = from->cost;
+}
+
 struct row *snapshot_find(const struct snapshot *snapshot, struct row_key key)
 {
 	struct row *process = row_find(&snapshot->processes, key.process);
@@ -42,6 +57,11 @@ struct row *snapshot_find(const struct snapshot *snapshot, struct row_key key)
 double snapshot_seconds(const struct snapshot *snapshot)
 {
 	return (double)(snapshot->end_ns - snapshot->begin_ns) / NS_PER_SECOND;
+}
+
+uint64_t snapshot_settled_ns(const struct snapshot *snapshot)
+{
+	return snapshot->end_ns + (snapshot->end_ns - snapshot->begin_ns) / 2;
 }
 
 struct count snapshot_count(const struct row *row, size_t slot, enum period period)

@@ -20,6 +20,7 @@ struct target_cost {
 
 struct snapshot {
 	atomic_uint references;
+	uint64_t number; /* In a replay, its place in the recording, from 1. */
 	double time; /* Unix seconds at its end. */
 	uint64_t begin_ns, end_ns;
 	struct event_list *events; /* Retained. */
@@ -51,9 +52,14 @@ struct snapshot *snapshot_create(struct event_list *events);
 struct snapshot *snapshot_retain(struct snapshot *snapshot);
 void snapshot_release(struct snapshot *snapshot);
 
+/* All but its events and its rows. */
+void snapshot_copy_heading(struct snapshot *to, const struct snapshot *from);
+
 /* NULL if the task is not in it. */
 struct row *snapshot_find(const struct snapshot *snapshot, struct row_key key);
 double snapshot_seconds(const struct snapshot *snapshot);
+/* Its profile and its calls are published a little after its end: by this moment, which is before the next one's. */
+uint64_t snapshot_settled_ns(const struct snapshot *snapshot);
 
 struct count snapshot_count(const struct row *row, size_t slot, enum period period);
 /* By event id; VALUE_NONE if the events that the row belongs to lack it. */

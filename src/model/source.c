@@ -2,6 +2,29 @@
 
 #include <stdlib.h>
 
+#include "src/base/alloc.h"
+
+struct update *source_copy_update(const struct update *update)
+{
+	struct update copy = { update->kind,
+		               update->snapshot ? snapshot_retain(update->snapshot) : NULL,
+		               update->message ? alloc_string(update->message) : NULL,
+		               .profile = profile_retain(update->profile),
+		               .call_stats = calls_retain_stats(update->call_stats),
+		               .calls = update->calls ? calls_copy_list(update->calls) : NULL,
+		               .code = code_retain(update->code) };
+
+	return alloc_copy(&copy, sizeof copy);
+}
+
+size_t source_bytes_of_update(const struct update *update)
+{
+	return (update->snapshot ? sizeof *update->snapshot + update->snapshot->fresh_bytes : 0) +
+	       (update->profile ? profile_bytes(update->profile) : 0) +
+	       (update->call_stats ? calls_bytes_of_stats(update->call_stats) : 0) +
+	       (update->calls ? update->calls->calls.count * sizeof(struct call) : 0);
+}
+
 void source_free_update(struct update *update)
 {
 	snapshot_release(update->snapshot);
@@ -9,8 +32,8 @@ void source_free_update(struct update *update)
 	free(update->inspection);
 	event_list_release(update->events);
 	profile_release(update->profile);
-	code_free(update->code);
-	calls_free_stats(update->call_stats);
+	code_release(update->code);
+	calls_release_stats(update->call_stats);
 	calls_free_list(update->calls);
 	free(update);
 }

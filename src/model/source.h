@@ -26,6 +26,8 @@ struct outcome {
 	int exit_status; /* Of a started command that has exited; otherwise -1. */
 	uint64_t threads, threads_counted; /* All that were seen, and those that had a session. */
 	struct target_cost cost; /* Over the whole run. */
+	uint64_t own_cpu_ns; /* What pfmtop used; filled in last. */
+	bool is_unknown; /* A recording has no end, so nothing here is known. */
 };
 
 enum update_kind {
@@ -41,6 +43,10 @@ enum update_kind {
 	UPDATE_CALLS, /* Single ones, if the trigger lists them. */
 	UPDATE_TRIGGER_REFUSED, /* It has ended. */
 	UPDATE_END, /* Nothing measured follows. */
+	UPDATE_FAILURE, /* The recording cannot be written, or read, any further. */
+	UPDATE_JUMP, /* What follows in a replay does not go on from what came before. */
+	UPDATE_PAUSE, /* A replay has got to where it was sent, or to its end. */
+	UPDATE_SCANNED, /* Each snapshot of a recording, and then one update without any. */
 };
 
 struct update {
@@ -69,6 +75,16 @@ enum command_kind {
 	COMMAND_READ_CODE, /* Of a function of the newest profile. It works after the end too. */
 	COMMAND_TRIGGER, /* In place of the present one; without a request, none. */
 	COMMAND_STOP, /* Measures once more, after waiting up to `ns` for a started command to exit. */
+	COMMAND_GO, /* These three are for a replay, which obeys only them, COMMAND_READ_CODE and COMMAND_STOP. */
+	COMMAND_SCAN,
+	COMMAND_END_SCAN,
+};
+
+/* Where a replay is to go: to an interval, to the first that ends at a time or later, or with neither nowhere. */
+struct position {
+	uint64_t interval;
+	double time;
+	double speed; /* At which it plays on from there; 0 pauses. */
 };
 
 /* Ctrl-C reaches a started command too, and its last figures and its status are worth this wait. */
@@ -80,9 +96,18 @@ struct command {
 	uint64_t ns;
 	struct task task;
 	int signal;
-	struct sampling sampling; /* To read code, only its id counts. */
+	struct sampling sampling;
+	const struct profile *profile; /* To read the code of its symbol. It need only last for the call. */
 	uint32_t symbol;
 	struct trigger *trigger; /* The source takes it over; `events` holds its reference to them. */
+	struct position position;
+};
+
+/* How much a recording has. It grows while the file is being written. */
+struct extent {
+	double first_time, last_time; /* The beginning of its first interval, and the end of its last. */
+	uint64_t intervals;
+	bool is_finished;
 };
 
 struct source {
@@ -91,6 +116,11 @@ struct source {
 	struct update *(*take)(struct source *source);
 	void (*send)(struct source *source, const struct command *command);
 	void (*close)(struct source *source);
+	const struct extent *extent; /* Of a replay; otherwise NULL. */
 };
 
+/* Of one that has something measured, or a message. */
+struct update *source_copy_update(const struct update *update);
+/* Roughly the memory that it keeps. */
+size_t source_bytes_of_update(const struct update *update);
 void source_free_update(struct update *update);

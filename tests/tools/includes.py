@@ -15,16 +15,17 @@ MAY_INCLUDE = {
     "src/sampling": [*MODEL, "src/kernel", "src/analysis"],
     "src/calls": [*MODEL, "src/kernel", "src/symbols", "src/analysis"],
     "src/live": [*MODEL, "src/kernel", "src/analysis", "src/sampling", "src/calls"],
+    "src/store": MODEL,
     "events": ENGINE,
     "ui/table": [*MODEL, "events"],
     "ui/report": [*MODEL, "events", "ui/table"],
     "ui/screen": [*MODEL, "events", "ui/table"],
-    "ui/cli": [*ENGINE, "events", "ui/table", "ui/report", "ui/screen"],
+    "ui/cli": [*ENGINE, "src/store", "events", "ui/table", "ui/report", "ui/screen"],
 }
 LIBRARY_HOMES = {"perfmon/": "events", "libproc2/": "src/kernel", "uthash.h": "src/base", "jansson.h": "ui/report",
                  "tracefs.h": "src/kernel", "ini.h": "events", "curses.h": "ui/screen", "term.h": "ui/screen",
                  "elfutils/": "src/symbols", "gelf.h": "src/symbols", "lzma.h": "src/symbols",
-                 "libiberty/": "src/symbols", "capstone.h": "src/symbols"}
+                 "libiberty/": "src/symbols", "capstone.h": "src/symbols", "sqlite3.h": "src/store"}
 
 
 def faults(root: Path) -> list[str]:

@@ -23,6 +23,7 @@ void help_print(FILE *out)
 	print_entry(out, "pfmtop ... -- COMMAND", "start a command and follow it and its descendants");
 	print_entry(out, "pfmtop profile ...", "sample them, and show where the samples fall");
 	print_entry(out, "pfmtop calls FUNCTION...", "measure each call of these functions");
+	print_entry(out, "pfmtop replay FILE", "show, or print, what --record has kept");
 	print_entry(out, "pfmtop events [WORD...]", "find events by their names and descriptions");
 	print_entry(out, "pfmtop doctor", "say what works here, and how to mend what does not");
 	fputs("\nOptions:\n", out);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "src/base/alloc.h"
@@ -10,6 +11,8 @@
 #include "src/base/signals.h"
 #include "src/base/text.h"
 #include "src/live/live.h"
+#include "ui/cli/keeping.h"
+#include "ui/cli/playback.h"
 #include "ui/cli/save.h"
 #include "ui/cli/setup.h"
 #include "ui/report/listing.h"
@@ -25,6 +28,8 @@ static const uint64_t first_screen_interval_ns = 250 * NS_PER_MS;
 struct monitor {
 	const struct options *options;
 	struct setup setup;
+	struct playback playback;
+	struct recorder *recorder; /* Or NULL. */
 	struct event_list *no_events; /* For a report of a profile or of calls, which counts nothing by intervals. */
 	int signal_fd;
 	sigset_t original_mask;
@@ -40,7 +45,7 @@ static bool catch_signals(struct monitor *monitor, bool for_terminal, struct err
 }
 
 /* `output_fd` is for a started command, as in `struct launch_setup`. */
-static struct source *open_source(struct monitor *monitor, bool for_screen, int output_fd, struct error *err)
+static struct source *open_live(struct monitor *monitor, bool for_screen, int output_fd, struct error *err)
 {
 	const struct options *options = monitor->options;
 	const struct trigger *trigger = monitor->setup.trigger.id ? &monitor->setup.trigger : NULL;
@@ -48,10 +53,12 @@ static struct source *open_source(struct monitor *monitor, bool for_screen, int 
 		                    monitor->setup.plan && (for_screen || !trigger) ? monitor->setup.plan->events
 		                                                                    : monitor->no_events,
 		                    options->timing,
-		                    for_screen,
+		                    for_screen || options->record,
 		                    NULL,
 		                    options->profile.is_wanted ? &monitor->setup.sampling : NULL,
-		                    trigger };
+		                    trigger,
+		                    options->record || options->format == &prometheus_format,
+		                    monitor->recorder ? recorder_listener(monitor->recorder) : NULL };
 
 	setup.timing.interval_ns = monitor->setup.preferences.interval_ns;
 	if (for_screen && !options->timing.intervals)
@@ -68,6 +75,36 @@ static struct source *open_source(struct monitor *monitor, bool for_screen, int 
 	if (!source && setup.launch)
 		launch_abandon(setup.launch);
 	return source;
+}
+
+static bool is_same_file(const char *a, const char *b)
+{
+	struct stat statuses[2];
+
+	return a && b && stat(a, &statuses[0]) == 0 && stat(b, &statuses[1]) == 0 &&
+	       statuses[0].st_dev == statuses[1].st_dev && statuses[0].st_ino == statuses[1].st_ino;
+}
+
+/* Before the output is opened, so that a refusal leaves every file as it was. */
+static bool create_recording(struct monitor *monitor, bool on_screen, struct error *err)
+{
+	const struct options *options = monitor->options;
+
+	if (options->record && !(monitor->recorder = keeping_begin(options, &monitor->setup, on_screen, err)))
+		return false;
+	return !is_same_file(options->output, options->record ? options->record : options->replay) ||
+	       error_usage(err, "-o names the recording itself; print to another file");
+}
+
+static struct source *open_source(struct monitor *monitor, bool for_screen, int output_fd, struct error *err)
+{
+	if (!catch_signals(monitor, for_screen, err))
+		return NULL;
+	if (monitor->options->replays)
+		return replay_open(&monitor->playback.replay, err);
+	struct source *source = open_live(monitor, for_screen, output_fd, err);
+
+	return source && monitor->recorder ? recorder_start(monitor->recorder, source) : source;
 }
 
 static bool command_is_running(struct monitor *monitor)
@@ -112,42 +149,74 @@ static int final_status(struct monitor *monitor)
 	return monitor->stop_signal ? STATUS_SIGNAL_BASE + monitor->stop_signal : 0;
 }
 
+/* Completes the outcome of a live run, with pfmtop's own exit status. False if not all of the run was recorded. */
+static bool conclude(struct monitor *monitor, struct outcome *outcome, int *exit_status, struct error *err)
+{
+	struct recorder *recorder = monitor->recorder;
+
+	*exit_status = final_status(monitor);
+	if (monitor->options->replays)
+		return true;
+	outcome->exit_status = monitor->launch.pid && monitor->launch.exit_status < 0 ? -1 : *exit_status;
+	outcome->own_cpu_ns = clock_read(CLOCK_PROCESS_CPUTIME_ID);
+	monitor->recorder = NULL;
+	return !recorder || recorder_close(recorder, outcome, err);
+}
+
+static struct report *open_report(struct monitor *monitor, int fd)
+{
+	const struct options *options = monitor->options;
+	const struct setup *setup = &monitor->setup;
+	struct event_list *planned = setup->plan ? setup->plan->events : NULL;
+	struct report *report = report_open(
+		&(struct report_setup){ .format = options->format,
+	                                .fd = fd,
+	                                .destination = fd == STDOUT_FILENO ? "standard output" : options->output,
+	                                .signal_fd = monitor->signal_fd,
+	                                .origin = &setup->origin,
+	                                .events = setup->view == RUN_CALLS ? setup->trigger.events
+	                                          : setup->first_events    ? setup->first_events
+	                                                                   : planned,
+	                                .all_events = setup->first_events ? planned : NULL,
+	                                .group_limit = options->groups ? options->groups : USUAL_GROUP_LIMIT,
+	                                .settings = setup->settings,
+	                                .lens = setup->view == RUN_PROFILE ? &setup->lens : NULL,
+	                                .sampling = &setup->sampling,
+	                                .function = setup->function,
+	                                .trigger = setup->view == RUN_CALLS ? &setup->trigger : NULL });
+
+	VECTOR_EACH (const char, notice, &setup->resolver.notices)
+		report_notice(report, notice);
+	return report;
+}
+
 static bool run_report(struct monitor *monitor, int *exit_status, struct error *err)
 {
 	const struct options *options = monitor->options;
-	int fd = sink_open_file(options->output, err);
-	struct source *source =
-		fd >= 0 && catch_signals(monitor, false, err) ? open_source(monitor, false, -1, err) : NULL;
+	int fd = (options->format->series ? sink_open_replaceable : sink_open_file)(options->output, err);
+	struct source *source = fd != -1 ? open_source(monitor, false, -1, err) : NULL;
 
 	if (!source)
 		return false;
-	const struct profile_options *profile = &options->profile;
-	struct event_list sampled = { .count = 1, .events = { monitor->setup.sampling.event } };
-	const struct trigger *trigger = monitor->setup.trigger.id ? &monitor->setup.trigger : NULL;
-	struct report_setup setup = { .format = options->format,
-		                      .fd = fd,
-		                      .destination = fd == STDOUT_FILENO ? "standard output" : options->output,
-		                      .signal_fd = monitor->signal_fd,
-		                      .events = profile->is_wanted ? &sampled
-		                                : trigger          ? trigger->events
-		                                                   : monitor->setup.plan->events,
-		                      .settings = monitor->setup.settings,
-		                      .lens = profile->is_wanted ? &profile->lens : NULL,
-		                      .function = profile->function,
-		                      .trigger = trigger };
-	struct report *report = report_open(&setup);
+	struct report *report = open_report(monitor, fd);
 	struct outcome outcome = { .ending = ENDED_BY_REQUEST };
 
-	VECTOR_EACH (const char, notice, &monitor->setup.resolver.notices)
-		report_notice(report, notice);
 	monitor->stop_signal = report_follow(report, source, &outcome);
 	source->close(source);
 	if (outcome.ending == ENDED_BY_LIMIT && !monitor->stop_signal)
 		wait_for_command(monitor);
-	*exit_status = final_status(monitor);
-	bool unfinished = monitor->launch.pid && monitor->launch.exit_status < 0;
+	bool is_recorded = conclude(monitor, &outcome, exit_status, err);
 
-	return report_close(report, &outcome, unfinished ? -1 : *exit_status, err);
+	return report_close(report, &outcome, is_recorded ? outcome.exit_status : err->status, err) && is_recorded;
+}
+
+static enum first_view first_view_of(const struct monitor *monitor)
+{
+	if (monitor->options->browses)
+		return monitor->options->lists_sets ? FIRST_SETS : FIRST_EVENTS;
+	return monitor->setup.view == RUN_PROFILE ? FIRST_PROFILE
+	       : monitor->setup.view == RUN_CALLS ? FIRST_CALLS
+	                                          : FIRST_TABLE;
 }
 
 static bool run_screen(struct monitor *monitor, int *exit_status, struct error *err)
@@ -155,8 +224,7 @@ static bool run_screen(struct monitor *monitor, int *exit_status, struct error *
 	const struct options *options = monitor->options;
 	struct relay relay = { .command_fd = -1, .fd = -1 };
 
-	if (!terminal_check(err) || !catch_signals(monitor, true, err) ||
-	    (options->target.command && !relay_open(&relay, err)))
+	if (options->target.command && !relay_open(&relay, err))
 		return false;
 	struct source *source = open_source(monitor, true, relay.command_fd, err);
 
@@ -165,6 +233,7 @@ static bool run_screen(struct monitor *monitor, int *exit_status, struct error *
 	if (!source)
 		return false;
 	struct screen_setup setup = { .source = source,
+		                      .origin = &monitor->setup.origin,
 		                      .resolver = &monitor->setup.resolver,
 		                      .sets = &monitor->setup.config.sets,
 		                      .target = &options->target,
@@ -173,12 +242,12 @@ static bool run_screen(struct monitor *monitor, int *exit_status, struct error *
 		                      .preferences = monitor->setup.preferences,
 		                      .config_path = monitor->setup.config.path,
 		                      .save = save_setup,
-		                      .first_view = options->lists_sets          ? FIRST_SETS
-		                                    : options->browses           ? FIRST_EVENTS
-		                                    : options->profile.is_wanted ? FIRST_PROFILE
-		                                                                 : FIRST_TABLE,
+		                      .selects_events = monitor->setup.selects_events,
+		                      .recorder = monitor->recorder,
+		                      .record_plan = keeping_add_plan,
+		                      .first_view = first_view_of(monitor),
 		                      .sampling = monitor->setup.sampling,
-		                      .lens = options->profile.lens,
+		                      .lens = monitor->setup.lens,
 		                      .trigger = monitor->setup.trigger.id ? &monitor->setup.trigger : NULL,
 		                      .words = options->words,
 		                      .scope = options->scope,
@@ -187,11 +256,11 @@ static bool run_screen(struct monitor *monitor, int *exit_status, struct error *
 		                      .command = monitor->launch.pid };
 
 	monitor->setup.plan = NULL;
-	bool shown = screen_run(&setup, &monitor->stop_signal, err);
+	struct outcome outcome = { .ending = ENDED_BY_REQUEST };
+	bool shown = screen_run(&setup, &monitor->stop_signal, &outcome, err);
 
 	source->close(source);
-	*exit_status = final_status(monitor);
-	return shown;
+	return conclude(monitor, &outcome, exit_status, err) && shown;
 }
 
 static bool print_catalog(struct monitor *monitor, struct error *err)
@@ -200,6 +269,8 @@ static bool print_catalog(struct monitor *monitor, struct error *err)
 	struct vector notices = { 0 };
 	struct sink sink;
 
+	if (options->record)
+		return error_usage(err, "printing the catalog measures nothing; leave out --record");
 	if (options->target.command)
 		return error_usage(err, "printing the catalog starts no command; leave out -- and what follows it");
 	int fd = sink_open_file(options->output, err);
@@ -227,30 +298,35 @@ static bool print_catalog(struct monitor *monitor, struct error *err)
 	return written;
 }
 
-static bool run(struct monitor *monitor, bool on_screen, int *exit_status, struct error *err)
+static bool set_up_live(struct setup *setup, const struct options *options, bool on_screen, struct error *err)
 {
-	const struct options *options = monitor->options;
-
-	if (options->browses && !on_screen)
-		return print_catalog(monitor, err);
-	if (options->profile.is_wanted && !setup_sampling(&monitor->setup, options, on_screen, err))
-		return false;
-	if ((on_screen || !options->profile.is_wanted) && !setup_plan(&monitor->setup, options, err))
-		return false;
-	if ((options->calls.is_wanted || options->calls.every) &&
-	    !setup_trigger(&monitor->setup, options, on_screen, err))
-		return false;
-	return (on_screen ? run_screen : run_report)(monitor, exit_status, err);
+	return (setup->view != RUN_PROFILE || setup_sampling(setup, options, on_screen, err)) &&
+	       ((setup->view == RUN_PROFILE && !on_screen) || setup_plan(setup, options, err)) &&
+	       (setup->view != RUN_CALLS || setup_trigger(setup, options, on_screen, err));
 }
 
-bool monitor_run(const struct options *options, int *exit_status, struct error *err)
+static bool run(struct monitor *monitor, struct options *options, bool on_screen, int *exit_status, struct error *err)
+{
+	if (options->browses && !on_screen)
+		return print_catalog(monitor, err);
+	if (options->replays ? !playback_open(&monitor->playback, options, &monitor->setup, on_screen, err)
+	                     : !set_up_live(&monitor->setup, options, on_screen, err))
+		return false;
+	return (!on_screen || terminal_check(err)) && create_recording(monitor, on_screen, err) &&
+	       (on_screen ? run_screen : run_report)(monitor, exit_status, err);
+}
+
+bool monitor_run(struct options *options, int *exit_status, struct error *err)
 {
 	struct monitor monitor = { .options = options, .no_events = event_list_create() };
 	bool on_screen = !options->batch && isatty(STDOUT_FILENO);
-	bool succeeded =
-		setup_begin(&monitor.setup, options, on_screen, err) && run(&monitor, on_screen, exit_status, err);
+	bool succeeded = setup_begin(&monitor.setup, options, on_screen, err) &&
+	                 run(&monitor, options, on_screen, exit_status, err);
 
+	recorder_abandon(monitor.recorder);
 	event_list_release(monitor.no_events);
 	setup_free(&monitor.setup);
+	if (monitor.playback.replay.recording)
+		playback_close(&monitor.playback);
 	return succeeded;
 }

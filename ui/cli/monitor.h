@@ -4,4 +4,4 @@
 #include "ui/cli/options.h"
 
 /* Sets the exit status. False, with `err`, if there is a message to print. */
-bool monitor_run(const struct options *options, int *exit_status, struct error *err);
+bool monitor_run(struct options *options, int *exit_status, struct error *err);

@@ -12,6 +12,7 @@
 #include "src/base/text.h"
 #include "ui/cli/calls_options.h"
 #include "ui/cli/profile_options.h"
+#include "ui/cli/replay_options.h"
 
 static bool set_target(struct options *options, enum target_kind kind, struct error *err)
 {
@@ -193,7 +194,8 @@ static bool apply_format(struct options *options, const char *argument, struct e
 	options->batch = true;
 	options->format = format_find(argument);
 	return options->format ||
-	       error_usage(err, "there is no format '%s'; use text, csv or json, or folded for a profile", argument);
+	       error_usage(err, "there is no format '%s'; use text, csv, json or prometheus, or folded for a profile",
+	                   argument);
 }
 
 static bool apply_output(struct options *options, const char *argument, struct error *err)
@@ -241,8 +243,12 @@ const struct option_type option_types[] = {
 	{ 'i', "hide-idle", NULL, "hide the rows that did not run", apply_hide_idle },
 	{ 0, "sort", "COLUMN", "sort by a column or an event, not by CPU use", apply_sort },
 	{ 'b', "batch", NULL, "print instead of opening the screen", apply_batch },
-	{ 0, "format", "FORMAT", "print as text, csv, json (lines) or folded stacks", apply_format },
+	{ 0, "format", "FORMAT", "text, csv, json (lines), folded or prometheus", apply_format },
 	{ 'o', "output", "FILE", "print to this file", apply_output },
+	{ 0, "groups", "N", "prometheus: series for N name-cgroup pairs; 200", replay_options_groups },
+	{ 0, "record", "FILE", "also keep everything measured in this new file", replay_options_record },
+	{ 0, "from", "WHEN", "replay: begin there: 14:02:11, 10m in, -1m, end", replay_options_from },
+	{ 0, "view", "VIEW", "replay: tasks, profile or calls", replay_options_view },
 	{ 0, "config", "FILE", "use this instead of ~/.config/pfmtop/config.ini", apply_config },
 	{ 0, "all", NULL, "events: also those that cannot be counted here", apply_all },
 	{ 0, "pmu", "NAME", "events: only those of this PMU or source", apply_pmu },
@@ -269,6 +275,8 @@ const struct option_type option_types[] = {
 	{ 'V', "version", NULL, "show the version", apply_version },
 	{ 0 },
 };
+
+_Static_assert(COUNT_OF(option_types) <= 64, "each needs a bit in `given`");
 
 enum {
 	FIRST_CODE = 256
@@ -298,6 +306,7 @@ static bool apply_option(struct options *options, int code, const char *word, st
 		return error_usage(err, "%s lacks its argument; write %s %s", shown, shown, type->argument);
 	if (code == '?')
 		return error_usage(err, "--%s takes no argument; leave it out", type->name);
+	options->given |= UINT64_C(1) << (type - option_types);
 	/* A formula's error names the option together with its argument. */
 	return type->apply(options, optarg, err) ||
 	       (type->apply != apply_metric && error_usage(err, "%.*s: %s", length, shown, err->message));
@@ -308,6 +317,11 @@ static bool take_word(struct options *options, const char *word, struct error *e
 {
 	if (options->browses)
 		text_append(options->words, sizeof options->words, "%s%s", *options->words ? " " : "", word);
+	else if (options->replays && !options->replay)
+		options->replay = word;
+	else if (options->replays)
+		return error_usage(
+			err, "'%s' follows the recording; replay one file, and choose with --view what to show", word);
 	else if (options->calls.is_wanted)
 		return calls_options_function(options, word, err);
 	else if (options->profile.is_wanted)
@@ -320,6 +334,13 @@ static bool take_word(struct options *options, const char *word, struct error *e
 		options->calls.is_wanted = true;
 	else if (strcmp(word, "events") == 0 && options->job != JOB_DOCTOR)
 		options->browses = true;
+	else if (strcmp(word, "replay") == 0 && options->job != JOB_DOCTOR)
+		options->replays = true;
+	else if (strcmp(word, "record") == 0 || strcmp(word, "report") == 0)
+		return error_usage(err,
+		                   "unknown command '%s'; write a recording with --record FILE, and read it with "
+		                   "pfmtop replay FILE",
+		                   word);
 	else if (strcmp(word, "doctor") == 0 && options->job == JOB_MONITOR)
 		options->job = JOB_DOCTOR;
 	else if (strcmp(word, "list") == 0)
@@ -366,7 +387,7 @@ static bool parse_options(struct options *options, int argc, char **argv, struct
 
 bool options_parse(struct options *options, int argc, char **argv, struct error *err)
 {
-	*options = (struct options){ .format = &text_format };
+	*options = (struct options){ .format = &text_format, .view = RUN_VIEW_COUNT };
 	if (!parse_options(options, argc, argv, err))
 		return false;
 	enum target_kind kind = options->target.kind;
@@ -386,7 +407,11 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
 		                   sizeof options->words - 2);
 	if (options->job == JOB_DOCTOR && (options->target.kind != TARGET_ALL || options->format == &csv_format))
 		return error_usage(err, "doctor takes no target and prints text or json; run pfmtop doctor");
-	return options->job == JOB_HELP || (profile_options_finish(options, err) && calls_options_finish(options, err));
+	if (options->job == JOB_HELP)
+		return true;
+	/* What a replay is of depends on its file. */
+	return replay_options_finish(options, err) &&
+	       (options->replays || (profile_options_finish(options, err) && calls_options_finish(options, err)));
 }
 
 void options_free(struct options *options)

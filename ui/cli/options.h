@@ -4,7 +4,7 @@
 #include "events/catalog.h"
 #include "events/choice.h"
 #include "src/live/schedule.h"
-#include "src/model/target.h"
+#include "src/model/run.h"
 #include "ui/report/format.h"
 
 enum job {
@@ -46,6 +46,11 @@ struct options {
 	struct calls_options calls;
 	const struct format *format;
 	const char *output;
+	uint64_t groups; /* Or 0. */
+	bool replays;
+	const char *record, *replay, *from; /* Or NULL. */
+	enum run_view view; /* RUN_VIEW_COUNT unless given. */
+	uint64_t given; /* A bit for each of the option types. */
 };
 
 struct option_type {

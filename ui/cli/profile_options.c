@@ -132,7 +132,9 @@ bool profile_options_finish(struct options *options, struct error *err)
 
 	if (!profile->is_wanted)
 		return (!profile->first_option && !is_folded) ||
-		       error_usage(err, "%s is for sampling; write pfmtop profile before it",
+		       error_usage(err,
+		                   options->replays ? "%s is for a profile; give --view profile"
+		                                    : "%s is for sampling; write pfmtop profile before it",
 		                   is_folded ? "--format folded" : profile->first_option);
 	if (!take_event(options, err) || !take_order(options, err))
 		return false;

@@ -8,14 +8,20 @@
 #include "src/base/text.h"
 #include "src/live/selection.h"
 
-static bool names_events(const struct options *options)
+bool setup_names_events(const struct options *options)
 {
 	return options->set || options->choice.own.events.count > 0;
 }
 
 bool setup_begin(struct setup *setup, const struct options *options, bool on_screen, struct error *err)
 {
-	*setup = (struct setup){ 0 };
+	*setup = (struct setup){ .usual_choice = &setup->config.saved.choice,
+		                 .origin = origin_here(&options->target),
+		                 .view = options->profile.is_wanted                         ? RUN_PROFILE
+		                         : options->calls.is_wanted || options->calls.every ? RUN_CALLS
+		                                                                            : RUN_TASKS,
+		                 .lens = options->profile.lens,
+		                 .function = options->profile.function };
 	if (!config_load(&setup->config, options->config, err))
 		return false;
 	bool lacks_named_file = options->config && setup->config.is_missing;
@@ -23,11 +29,13 @@ bool setup_begin(struct setup *setup, const struct options *options, bool on_scr
 	if (lacks_named_file && !on_screen)
 		return error_set(err, "there is no config file %s; check the path, or leave out --config",
 		                 options->config);
+	if (options->replays)
+		return true;
 	if (!selection_check(&options->target, err) || !resolver_init(&setup->resolver, &options->target, err))
 		return false;
 	/* A key pressed on the screen must not hide rows from a script, or change its interval. */
 	setup->section = on_screen ? &setup->config.saved : &setup->config.defaults;
-	if (*setup->config.remark.message && !names_events(options))
+	if (*setup->config.remark.message && !setup_names_events(options))
 		vector_push(&setup->resolver.notices, alloc_string(setup->config.remark.message));
 	if (lacks_named_file)
 		vector_push(&setup->resolver.notices,
@@ -39,8 +47,8 @@ bool setup_begin(struct setup *setup, const struct options *options, bool on_scr
 static bool choose(const struct setup *setup, const struct options *options, struct choice *choice, struct error *err)
 {
 	*choice = (struct choice){ 0 };
-	if (!names_events(options))
-		choice_copy(choice, &setup->config.saved.choice);
+	if (!setup_names_events(options))
+		choice_copy(choice, setup->usual_choice);
 	choice_add_own(choice, &options->choice);
 	if (options->set)
 		choice_use_set(choice, set_find(&setup->config.sets, options->set, err));
@@ -61,7 +69,8 @@ static bool choose_sort(struct setup *setup, const struct options *options, stru
 	         found >= 0 ? column_name(&columns.items[found]) : table_usual_sort(settings));
 	settings->reversed = setup->preferences.reversed && !options->sort && (found >= 0 || !*wanted);
 	/* The config's column need not be among those that the command line asks for. */
-	if (found >= 0 || (!options->sort && (!*wanted || names_events(options) || settings->of_cpus)))
+	if (found >= 0 ||
+	    (!options->sort && (!*wanted || setup_names_events(options) || settings->of_cpus || options->replays)))
 		return true;
 	for (size_t i = 0; i < columns.count; i++)
 		if (columns.items[i].type->drawing == DRAW_VALUE)
@@ -120,7 +129,7 @@ bool setup_trigger(struct setup *setup, const struct options *options, bool on_s
 {
 	setup->trigger = options->calls.trigger;
 	setup->trigger.id = 1;
-	setup->trigger.lists = !on_screen && !options->calls.is_summary;
+	setup->trigger.lists = (!on_screen || options->record) && !options->calls.is_summary;
 	return triggered_resolve(&setup->resolver, setup->plan->events, options->calls.every, &setup->trigger,
 	                         &setup->resolver.notices, err);
 }
@@ -128,6 +137,7 @@ bool setup_trigger(struct setup *setup, const struct options *options, bool on_s
 void setup_free(struct setup *setup)
 {
 	event_list_release(setup->trigger.events);
+	event_list_release(setup->first_events);
 	plan_free(setup->plan);
 	resolver_free(&setup->resolver);
 	config_free(&setup->config);

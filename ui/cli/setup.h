@@ -8,15 +8,26 @@
 struct setup {
 	struct config config;
 	const struct config_section *section; /* Whose preferences apply. */
+	const struct choice *usual_choice; /* Unless the command line names events. */
+	struct origin origin;
+	enum run_view view;
+	struct lens lens;
+	const char *function; /* Or NULL. */
 	struct resolver resolver;
 	struct plan *plan;
 	struct preferences preferences;
 	struct table_settings settings;
 	struct trigger trigger; /* Its id is 0 if there is none. */
 	struct sampling sampling; /* Complete only for pfmtop profile. */
+	/* In a replay, either the command line has chosen the events, or a report begins with these, which are
+	 * retained. */
+	bool selects_events;
+	struct event_list *first_events;
 };
 
-/* As far as the config and the resolver. Free the setup even after a failure. */
+bool setup_names_events(const struct options *options);
+
+/* As far as the config and, for a live run, the resolver. Free the setup even after a failure. */
 bool setup_begin(struct setup *setup, const struct options *options, bool on_screen, struct error *err);
 /* The rest. All notices end up with the resolver. */
 bool setup_plan(struct setup *setup, const struct options *options, struct error *err);

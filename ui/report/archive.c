@@ -1,30 +1,32 @@
 #include "ui/report/archive.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "src/base/alloc.h"
+#include "src/base/array.h"
 
-struct kept_thread {
+struct kept {
 	uint64_t process_serial;
 	struct row *row; /* Retained. */
+	struct event_list *events; /* Retained: those that its figures are of. */
 };
+
+static void keep(struct vector *shelf, const struct snapshot *snapshot, const struct row *process, struct row *row)
+{
+	struct kept kept = { process->task.serial, row_retain(row), event_list_retain(snapshot->events) };
+
+	vector_push(shelf, alloc_copy(&kept, sizeof kept));
+}
 
 void archive_take(struct archive *archive, const struct snapshot *snapshot, bool with_threads)
 {
 	VECTOR_EACH (struct row, process, &snapshot->processes) {
-		if (process->task.life == ROW_JUST_ENDED) {
-			vector_push(&archive->processes, row_retain(process));
-			continue;
-		}
-		for (size_t i = 0; with_threads && i < process->process->rows.count; i++) {
-			struct kept_thread kept = { process->task.serial, process->process->rows.items[i] };
-
-			if (kept.row->task.life == ROW_JUST_ENDED) {
-				row_retain(kept.row);
-				vector_push(&archive->threads, alloc_copy(&kept, sizeof kept));
-			}
-		}
+		if (process->task.life == ROW_JUST_ENDED)
+			keep(&archive->processes, snapshot, process, process);
+		else if (with_threads && process->task.life == ROW_WATCHED)
+			VECTOR_EACH (struct row, thread, &process->process->rows)
+				if (thread->task.life == ROW_JUST_ENDED)
+					keep(&archive->threads, snapshot, process, thread);
 	}
 }
 
@@ -33,25 +35,44 @@ size_t archive_size(const struct archive *archive)
 	return archive->processes.count + archive->threads.count;
 }
 
-/* A copy of the process's row, to which more threads can be added. */
-static struct row *unshared(const struct row *process, const struct event_list *events)
+static void empty_shelf(struct vector *shelf)
 {
-	struct row *copy = row_create(&process->task, process->figures, row_slots(events));
+	VECTOR_EACH (struct kept, kept, shelf) {
+		row_release(kept->row);
+		event_list_release(kept->events);
+	}
+	vector_free_items(shelf);
+}
 
-	copy->process = alloc_copy(process->process, sizeof *process->process);
-	copy->process->command_line = NULL;
-	copy->process->rows = (struct vector){ 0 };
-	VECTOR_EACH (struct row, thread, &process->process->rows)
-		vector_push(&copy->process->rows, row_retain(thread));
+void archive_free(struct archive *archive)
+{
+	empty_shelf(&archive->processes);
+	empty_shelf(&archive->threads);
+}
+
+/* A row for other events. A process's is a copy, to which more threads can be added. */
+static struct row *converted(struct row *row, const struct event_list *from, const struct event_list *to)
+{
+	struct figure figures[SLOT_LIMIT] = { 0 };
+
+	if (!row->process && from == to)
+		return row_retain(row);
+	for (size_t slot = 0; slot < row_slots(to); slot++)
+		if (row_slot_in(from, to, slot) >= 0)
+			figures[slot] = row->figures[row_slot_in(from, to, slot)];
+	struct row *copy = row_create(&row->task, figures, row_slots(to));
+
+	if (!row->process)
+		return copy;
+	copy->process = row_copy_part(row->process);
+	VECTOR_EACH (struct row, thread, &row->process->rows)
+		vector_push(&copy->process->rows, converted(thread, from, to));
 	return copy;
 }
 
 static int compare_serials(const void *first, const void *second)
 {
-	uint64_t a = (*(struct row *const *)first)->task.serial;
-	uint64_t b = (*(struct row *const *)second)->task.serial;
-
-	return (a > b) - (a < b);
+	return ORDER((*(struct row *const *)first)->task.serial, (*(struct row *const *)second)->task.serial);
 }
 
 struct snapshot *archive_merge(struct archive *archive, const struct snapshot *latest)
@@ -59,21 +80,19 @@ struct snapshot *archive_merge(struct archive *archive, const struct snapshot *l
 	struct snapshot *merged = snapshot_create(latest->events);
 	struct vector *processes = &merged->processes;
 
-	merged->time = latest->time;
-	merged->begin_ns = latest->begin_ns;
-	merged->end_ns = latest->end_ns;
-	memcpy(merged->counted_since_ns, latest->counted_since_ns, sizeof merged->counted_since_ns);
-	VECTOR_EACH (const struct row, process, &latest->processes)
-		vector_push(processes, unshared(process, latest->events));
-	VECTOR_EACH (struct row, process, &archive->processes) {
-		vector_push(processes, unshared(process, latest->events));
-		row_release(process);
+	snapshot_copy_heading(merged, latest);
+	VECTOR_EACH (struct row, process, &latest->processes)
+		if (!row_is_bygone(process))
+			vector_push(processes, converted(process, latest->events, latest->events));
+	VECTOR_EACH (const struct kept, kept, &archive->processes)
+		vector_push(processes, converted(kept->row, kept->events, latest->events));
+	array_sort(processes->items, processes->count, sizeof *processes->items, compare_serials);
+	VECTOR_EACH (const struct kept, kept, &archive->threads) {
+		struct row *process = row_find(processes, kept->process_serial);
+
+		if (process) /* A recording with a gap can lack its end. */
+			vector_push(&process->process->rows, converted(kept->row, kept->events, latest->events));
 	}
-	if (processes->count)
-		qsort(processes->items, processes->count, sizeof *processes->items, compare_serials);
-	VECTOR_EACH (const struct kept_thread, kept, &archive->threads)
-		vector_push(&row_find(processes, kept->process_serial)->process->rows, kept->row);
-	vector_free(&archive->processes);
-	vector_free_items(&archive->threads);
+	archive_free(archive);
 	return merged;
 }

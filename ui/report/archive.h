@@ -4,7 +4,7 @@
 #include "src/model/snapshot.h"
 
 struct archive {
-	struct vector processes; /* Retained rows. */
+	struct vector processes;
 	struct vector threads; /* Of processes that went on. */
 };
 
@@ -13,3 +13,4 @@ void archive_take(struct archive *archive, const struct snapshot *snapshot, bool
 size_t archive_size(const struct archive *archive);
 /* Empties the archive into a new snapshot, with the rows of `latest`, which it has not taken. */
 struct snapshot *archive_merge(struct archive *archive, const struct snapshot *latest);
+void archive_free(struct archive *archive);

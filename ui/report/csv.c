@@ -91,7 +91,7 @@ static void write_header(FILE *out, const struct page *page)
 		return;
 	for (const char *const *field = fields_of(page); *field; field++)
 		fprintf(out, "%s,", *field);
-	table_all_columns(&columns, page->events, page->settings);
+	table_all_columns(&columns, page->all_events, page->settings);
 	for (size_t i = 0; i < columns.count; i++) {
 		if (!columns.items[i].type->title) {
 			cell_write_text(out, column_name(&columns.items[i]));
@@ -129,7 +129,7 @@ static void write_record(FILE *out, const struct page *page, json_t *record)
 
 	for (const char *const *field = fields_of(page); *field; field++)
 		write_value(out, json_object_get(record, *field));
-	table_all_columns(&columns, page->events, page->settings);
+	table_all_columns(&columns, page->all_events, page->settings);
 	for (size_t i = 0; i < columns.count; i++) {
 		const struct column *column = &columns.items[i];
 
@@ -137,14 +137,14 @@ static void write_record(FILE *out, const struct page *page, json_t *record)
 			write_value(out, json_object_get(json_object_get(record, column->event ? "counts" : "metrics"),
 			                                 column_name(column)));
 	}
-	write_qualifiers(out, page->events, record);
+	write_qualifiers(out, page->all_events, record);
 	fputc('\n', out);
 	json_decref(record);
 }
 
 static void write_line(FILE *out, const struct page *page, const struct line *line, enum mode mode)
 {
-	write_record(out, page, record_for_line(line, page->settings, mode));
+	write_record(out, page, record_for_line(line, page->all_events, page->settings, mode));
 }
 
 static void write_call(FILE *out, const struct page *page, const struct call *call)

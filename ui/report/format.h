@@ -3,23 +3,30 @@
 
 #include <stdio.h>
 
+#include "src/model/origin.h"
 #include "src/model/source.h"
 #include "ui/report/findings.h"
+#include "ui/report/series.h"
 
-/* What holds for a whole report. */
+/* What a report is of. Only in a replay can the events and the trigger change. */
 struct page {
+	const struct origin *origin;
 	const struct event_list *events;
+	const struct event_list *all_events; /* That it will ever have, as far as a list holds them. */
 	const struct table_settings *settings;
 	bool has_threads;
 	bool is_profile; /* It has findings, and no lines. */
 	const struct trigger *trigger; /* Then it has calls, and no lines; or NULL. */
 };
 
-/* Only `findings` is required, `line` for counts, and the last two for calls. Without `notice`, notices go to standard
- * error. */
+/*
+ * A format has `series`, or else `line`, `findings`, `call` and `call_totals` for what it can print. Without `notice`,
+ * notices go to standard error.
+ */
 struct format {
 	const char *name;
 	void (*start)(FILE *out, const struct page *page);
+	void (*events)(FILE *out, const struct page *page); /* After the start, and at each change. */
 	void (*notice)(FILE *out, const char *message);
 	/* Before an interval's lines, and with MODE_TOTAL before the totals. */
 	void (*heading)(FILE *out, const struct page *page, const struct snapshot *snapshot, enum mode mode);
@@ -31,9 +38,11 @@ struct format {
 	void (*probe)(FILE *out, const struct page *page, const struct call_stats *stats, size_t function);
 	void (*call)(FILE *out, const struct page *page, const struct call *call);
 	void (*call_totals)(FILE *out, const struct page *page, const struct call_stats *stats, size_t function);
+	/* Everything so far: in place of the file at each interval, or else once at the end. */
+	void (*series)(FILE *out, const struct page *page, const struct series_set *set);
 };
 
-extern const struct format text_format, csv_format, json_format, folded_format;
+extern const struct format text_format, csv_format, json_format, folded_format, prometheus_format;
 
 /* In any letter case; NULL if there is none. */
 const struct format *format_find(const char *name);

@@ -1,6 +1,5 @@
 /* JSON Lines: one object a line. */
-#include <sys/utsname.h>
-
+#include "src/base/alloc.h"
 #include "src/base/clock.h"
 #include "ui/report/call_records.h"
 #include "ui/report/format.h"
@@ -12,13 +11,17 @@ enum {
 
 static void write_start(FILE *out, const struct page *page)
 {
-	struct utsname system = { 0 };
+	const struct origin *origin = page->origin;
+
+	record_print(out, json_pack("{ss si ss ss ss so}", "type", "start", "format", FORMAT_VERSION, "version",
+	                            origin->version, "host", origin->host, "kernel", origin->kernel, "time",
+	                            record_real(origin->time, 3)));
+}
+
+static void write_events(FILE *out, const struct page *page)
+{
 	json_t *events = json_array();
 
-	uname(&system);
-	record_print(out, json_pack("{ss si ss so so so}", "type", "start", "format", FORMAT_VERSION, "version",
-	                            PACKAGE_VERSION, "host", record_string(system.nodename), "kernel",
-	                            record_string(system.release), "time", record_real(clock_unix_seconds(), 3)));
 	for (size_t i = 0; i < event_list_originals(page->events); i++) {
 		const struct event *event = &page->events->events[i];
 
@@ -37,19 +40,32 @@ static void write_notice(FILE *out, const char *message)
 
 static void write_line(FILE *out, const struct page *page, const struct line *line, enum mode mode)
 {
-	record_print(out, record_for_line(line, page->settings, mode));
+	record_print(out, record_for_line(line, page->events, page->settings, mode));
 }
 
 static void write_end(FILE *out, const struct outcome *outcome, int exit_status)
 {
-	double own_cpu = (double)clock_read(CLOCK_PROCESS_CPUTIME_ID) / NS_PER_SECOND;
+	const struct {
+		const char *name;
+		double number;
+		int decimals;
+	} fields[] = {
+		{ "threads", (double)outcome->threads, 0 },
+		{ "threads_counted", (double)outcome->threads_counted, 0 },
+		{ "threads_spared", outcome->cost.spared, 0 },
+		{ "self_cpu_s", (double)outcome->own_cpu_ns / NS_PER_SECOND, 6 },
+		{ "estimated_target_cpu_s", outcome->cost.cpu_ns / NS_PER_SECOND, 6 },
+		{ "estimated_slowdown_pct", 100 * outcome->cost.worst_share, 3 },
+	};
+	json_t *record = json_pack("{ss}", "type", "end");
 
-	record_print(out, json_pack("{ss sI sI si so so so so}", "type", "end", "threads", (json_int_t)outcome->threads,
-	                            "threads_counted", (json_int_t)outcome->threads_counted, "threads_spared",
-	                            (int)outcome->cost.spared, "self_cpu_s", record_real(own_cpu, 6),
-	                            "estimated_target_cpu_s", record_real(outcome->cost.cpu_ns / NS_PER_SECOND, 6),
-	                            "estimated_slowdown_pct", record_real(100 * outcome->cost.worst_share, 3),
-	                            "exit_status", exit_status < 0 ? json_null() : json_integer(exit_status)));
+	for (size_t i = 0; i < COUNT_OF(fields); i++)
+		json_object_set_new(record, fields[i].name,
+		                    outcome->is_unknown
+		                            ? json_null()
+		                            : record_count(count_exact(fields[i].number, 0), fields[i].decimals));
+	json_object_set_new(record, "exit_status", exit_status < 0 ? json_null() : json_integer(exit_status));
+	record_print(out, record);
 }
 
 static void write_findings(FILE *out, const struct findings *findings)
@@ -78,5 +94,5 @@ static void write_call_totals(FILE *out, const struct page *page, const struct c
 	call_records_totals(out, page, stats, function, write_call_record);
 }
 
-const struct format json_format = { "json",    write_start,    write_notice, NULL,       write_line,
-	                            write_end, write_findings, write_probe,  write_call, write_call_totals };
+const struct format json_format = { "json",    write_start,    write_events, write_notice, .line = write_line,
+	                            write_end, write_findings, write_probe,  write_call,   write_call_totals };

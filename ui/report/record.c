@@ -64,15 +64,16 @@ static void add_fields(json_t *record, const struct line *line, unsigned places,
 	json_object_set_new(record, "estimated", estimated);
 }
 
-static void add_counts(json_t *record, const struct line *line, const struct vector *metrics, enum period period)
+static void add_counts(json_t *record, const struct line *line, const struct event_list *events,
+                       const struct vector *metrics, enum period period)
 {
-	const struct event_list *events = line->snapshot->events;
 	json_t *counts = json_object();
 	json_t *coverage = json_object();
 	json_t *values = json_object();
 
 	for (size_t i = 0; i < event_list_originals(events); i++) {
-		struct count count = snapshot_count(line->row, SLOT_FIRST_EVENT + i, period);
+		struct count count =
+			snapshot_event_count(line->snapshot->events, line->row, events->events[i].id, period);
 
 		json_object_set_new(counts, events->events[i].name,
 		                    record_count(count, events->events[i].scale > 0 ? 6 : 0));
@@ -108,7 +109,8 @@ static void add_task_fields(json_t *record, const struct line *line, enum mode m
 		json_object_set_new(record, "threads", json_integer(line->process->process->threads));
 }
 
-json_t *record_for_line(const struct line *line, const struct table_settings *settings, enum mode mode)
+json_t *record_for_line(const struct line *line, const struct event_list *events, const struct table_settings *settings,
+                        enum mode mode)
 {
 	const char *kind = settings->of_cpus ? "cpu" : line->row == line->process ? "process" : "thread";
 	json_t *record = alloc_check(json_object());
@@ -124,6 +126,6 @@ json_t *record_for_line(const struct line *line, const struct table_settings *se
 	} else {
 		add_task_fields(record, line, mode);
 	}
-	add_counts(record, line, settings->metrics, mode == MODE_TOTAL ? PERIOD_TOTAL : PERIOD_INTERVAL);
+	add_counts(record, line, events, settings->metrics, mode == MODE_TOTAL ? PERIOD_TOTAL : PERIOD_INTERVAL);
 	return record;
 }

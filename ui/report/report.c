@@ -8,41 +8,68 @@
 
 #include "src/base/alloc.h"
 #include "src/base/signals.h"
-#include "ui/report/archive.h"
-#include "ui/report/sink.h"
+#include "ui/report/totals.h"
 #include "ui/table/summary.h"
-
-/* Beyond this many, the totals of ended tasks wait in a temporary file, so that memory stays flat. */
-enum {
-	ARCHIVE_LIMIT = 2000
-};
 
 struct report {
 	struct report_setup setup;
 	struct page page;
 	struct sink sink;
-	struct archive archive;
-	FILE *overflow;
-	int overflow_failure; /* An errno. */
-	struct table table;
-	struct snapshot *latest;
+	struct event_list *events; /* Retained: those of the page. */
+	struct totals totals;
+	struct series_set *series; /* Or NULL. */
 	struct profile *profile; /* The latest. */
 	struct code *code;
 	uint32_t function;
+	struct trigger trigger; /* That of the page. */
 	struct call_stats *call_stats; /* The latest. */
 	struct error refusal; /* That came after the start. */
 };
+
+static void set_events(struct report *report, struct event_list *events)
+{
+	bool is_news = !report->events || !event_list_equals(report->events, events) ||
+	               strcmp(report->events->events->name, events->events->name) != 0;
+
+	event_list_retain(events);
+	event_list_release(report->events);
+	report->page.events = report->events = events;
+	if (is_news && report->setup.format->events)
+		report->setup.format->events(report->sink.text, &report->page);
+}
+
+static void set_sampled_event(struct report *report, const struct sampling *sampling)
+{
+	struct event_list *events = event_list_create();
+
+	events->events[events->count++] = sampling->event;
+	set_events(report, events);
+	event_list_release(events);
+}
 
 struct report *report_open(const struct report_setup *setup)
 {
 	struct report *report = alloc_zeroed(1, sizeof *report);
 
 	report->setup = *setup;
-	report->page = (struct page){ setup->events, &report->setup.settings, setup->settings.listing != LIST_PROCESSES,
-		                      setup->lens != NULL, setup->trigger };
+	report->setup.settings.for_report = true;
+	if (setup->trigger)
+		report->trigger = *setup->trigger;
+	report->page = (struct page){ setup->origin,
+		                      setup->events,
+		                      setup->all_events ? setup->all_events : setup->events,
+		                      &report->setup.settings,
+		                      setup->settings.listing != LIST_PROCESSES,
+		                      setup->lens != NULL,
+		                      setup->trigger ? &report->trigger : NULL };
+	report->series = setup->format->series ? series_create(setup->group_limit) : NULL;
 	sink_open(&report->sink, setup->fd, setup->destination, setup->signal_fd);
 	if (setup->format->start)
 		setup->format->start(report->sink.text, &report->page);
+	if (setup->lens)
+		set_sampled_event(report, setup->sampling);
+	else
+		set_events(report, setup->events);
 	return report;
 }
 
@@ -54,61 +81,18 @@ void report_notice(struct report *report, const char *message)
 		fprintf(stderr, "pfmtop: %s\n", message);
 }
 
-static void build_table(struct report *report, const struct snapshot *snapshot, enum mode mode)
+static void take_snapshot(struct report *report, struct snapshot *snapshot)
 {
-	report->setup.settings.mode = mode;
-	table_build(&report->table, snapshot, &report->setup.settings);
-}
-
-static void print_table(struct report *report, const struct snapshot *snapshot, enum mode mode)
-{
-	const struct format *format = report->setup.format;
-
-	build_table(report, snapshot, mode);
-	if (format->heading)
-		format->heading(report->sink.text, &report->page, snapshot, mode);
-	for (size_t i = 0; i < report->table.count; i++)
-		format->line(report->sink.text, &report->page, &report->table.lines[i], mode);
-}
-
-static void keep_final_totals(struct report *report)
-{
-	if (archive_size(&report->archive) < ARCHIVE_LIMIT) {
-		archive_take(&report->archive, report->latest, report->page.has_threads);
+	if (report->setup.all_events)
+		set_events(report, snapshot->events);
+	if (!report->series) {
+		totals_print_interval(&report->totals, report->sink.text, report->setup.format, &report->page,
+		                      snapshot);
 		return;
 	}
-	struct snapshot *merged = archive_merge(&report->archive, report->latest);
-
-	if (!report->overflow)
-		report->overflow = tmpfile();
-	build_table(report, merged, MODE_TOTAL);
-	for (size_t i = 0; report->overflow && i < report->table.count; i++)
-		if (report->table.lines[i].row->task.life == ROW_JUST_ENDED)
-			report->setup.format->line(report->overflow, &report->page, &report->table.lines[i],
-			                           MODE_TOTAL);
-	if (!report->overflow || fflush(report->overflow) != 0 || ferror(report->overflow))
-		report->overflow_failure = errno;
-	snapshot_release(merged);
-}
-
-static void print_totals(struct report *report)
-{
-	struct snapshot *merged = archive_merge(&report->archive, report->latest);
-	char *line = NULL;
-	size_t size = 0;
-
-	print_table(report, merged, MODE_TOTAL);
-	snapshot_release(merged);
-	if (!report->overflow)
-		return;
-	rewind(report->overflow);
-	for (size_t count = 1; getline(&line, &size, report->overflow) > 0 && strchr(line, '\n'); count++) {
-		fputs(line, report->sink.text);
-		if (count % ARCHIVE_LIMIT == 0)
-			sink_flush(&report->sink);
-	}
-	free(line);
-	fclose(report->overflow);
+	series_take(report->series, snapshot);
+	if (report->setup.fd == SINK_REPLACE)
+		report->setup.format->series(report->sink.text, &report->page, report->series);
 }
 
 static void print_findings(struct report *report, bool recent)
@@ -139,6 +123,23 @@ static void print_profile(struct report *report)
 	vector_free_items(&advice);
 }
 
+/* A recording can have one profile after another. */
+static void take_profile(struct report *report, struct profile *profile)
+{
+	const char *function = report->setup.function;
+
+	if (report->profile && report->profile->sampling.id != profile->sampling.id) {
+		report->function = function ? findings_find_function(report->profile, function) : 0;
+		print_profile(report);
+		report->function = 0;
+		set_sampled_event(report, &profile->sampling);
+	}
+	profile_release(report->profile);
+	report->profile = profile_retain(profile);
+	if (report->setup.lens->recent && profile->status.is_running)
+		print_findings(report, true);
+}
+
 /* Returns whether there is any to wait for. */
 static bool ask_for_code(struct report *report, struct source *source)
 {
@@ -148,22 +149,9 @@ static bool ask_for_code(struct report *report, struct source *source)
 		profile && report->setup.function ? findings_find_function(profile, report->setup.function) : 0;
 	if (report->function)
 		source->send(source, &(struct command){
-					     COMMAND_READ_CODE, .sampling.id = profile->sampling.id,
+					     COMMAND_READ_CODE, .profile = profile,
 					     .symbol = annotated_host(profile, report->setup.lens, report->function) });
 	return report->function;
-}
-
-static void take_call_stats(struct report *report, struct update *update)
-{
-	const struct format *format = report->setup.format;
-
-	for (size_t i = 0; format->probe && i < FUNCTION_LIMIT; i++)
-		if (update->call_stats->functions[i].pid &&
-		    !(report->call_stats && report->call_stats->functions[i].pid))
-			format->probe(report->sink.text, &report->page, update->call_stats, i);
-	calls_free_stats(report->call_stats);
-	report->call_stats = update->call_stats;
-	update->call_stats = NULL;
 }
 
 static void print_call_totals(struct report *report)
@@ -190,29 +178,60 @@ static void print_call_totals(struct report *report)
 		report_notice(report, unlisted.message);
 }
 
+/* Likewise with triggers. That an earlier one found no function is no reason to fail. */
+static void change_trigger(struct report *report, const struct trigger *trigger)
+{
+	if (report->call_stats)
+		print_call_totals(report);
+	if (*report->refusal.message)
+		report_notice(report, report->refusal.message);
+	*report->refusal.message = '\0';
+	calls_release_stats(report->call_stats);
+	report->call_stats = NULL;
+	report->trigger = *trigger;
+	report->trigger.lists = report->setup.trigger->lists;
+	report->trigger.slower_than_ns = report->setup.trigger->slower_than_ns;
+	set_events(report, trigger->events);
+}
+
+static void take_call_stats(struct report *report, struct call_stats *stats)
+{
+	const struct format *format = report->setup.format;
+
+	if (stats->trigger.id != report->trigger.id)
+		change_trigger(report, &stats->trigger);
+	for (size_t i = 0; format->probe && i < FUNCTION_LIMIT; i++)
+		if (stats->functions[i].pid && !(report->call_stats && report->call_stats->functions[i].pid))
+			format->probe(report->sink.text, &report->page, stats, i);
+	calls_release_stats(report->call_stats);
+	report->call_stats = calls_retain_stats(stats);
+}
+
+static void print_calls(struct report *report, const struct call_list *list)
+{
+	for (size_t i = 0; report->trigger.lists && i < list->calls.count; i++)
+		if (list->calls.items[i].amounts[AMOUNT_WALL] >= report->trigger.slower_than_ns)
+			report->setup.format->call(report->sink.text, &report->page, &list->calls.items[i]);
+}
+
 /* False at the end. */
 static bool take_update(struct report *report, struct source *source, struct update *update, struct outcome *outcome)
 {
 	if (update->kind == UPDATE_NOTICE) {
 		report_notice(report, update->message);
 	} else if (update->kind == UPDATE_SNAPSHOT && !report->setup.lens && !report->setup.trigger) {
-		if (report->latest)
-			keep_final_totals(report);
-		snapshot_release(report->latest);
-		report->latest = snapshot_retain(update->snapshot);
-		print_table(report, report->latest, MODE_RATE);
+		take_snapshot(report, update->snapshot);
 	} else if (update->kind == UPDATE_PROFILE) {
-		profile_release(report->profile);
-		report->profile = profile_retain(update->profile);
-		if (report->setup.lens->recent && report->profile->status.is_running)
-			print_findings(report, true);
+		take_profile(report, update->profile);
 	} else if (update->kind == UPDATE_CALL_STATS) {
-		take_call_stats(report, update);
+		take_call_stats(report, update->call_stats);
 	} else if (update->kind == UPDATE_CALLS) {
-		for (size_t i = 0; i < update->calls->calls.count; i++)
-			report->setup.format->call(report->sink.text, &report->page, &update->calls->calls.items[i]);
-	} else if (update->kind == UPDATE_SAMPLING_REFUSED || update->kind == UPDATE_TRIGGER_REFUSED) {
-		error_set(&report->refusal, "%s", update->message);
+		print_calls(report, update->calls);
+	} else if (update->kind == UPDATE_SAMPLING_REFUSED || update->kind == UPDATE_TRIGGER_REFUSED ||
+	           update->kind == UPDATE_FAILURE) {
+		/* What could not be recorded was measured all the same, and closing the recorder tells of that. */
+		if (update->kind != UPDATE_FAILURE || source->extent)
+			error_set(&report->refusal, "%s", update->message);
 		source->send(source, &(struct command){ .kind = COMMAND_STOP });
 	} else if (update->kind == UPDATE_CODE) {
 		report->code = update->code;
@@ -225,7 +244,7 @@ static bool take_update(struct report *report, struct source *source, struct upd
 	return true;
 }
 
-static void print_ending(struct report *report)
+static void print_ending(struct report *report, bool is_replay)
 {
 	if (*report->refusal.message)
 		return;
@@ -233,10 +252,15 @@ static void print_ending(struct report *report)
 		print_profile(report);
 	else if (report->call_stats)
 		print_call_totals(report);
-	else if (report->latest)
-		print_totals(report);
+	else if (report->totals.latest)
+		totals_print(&report->totals, &report->sink, report->setup.format, &report->page);
+	else if (report->series && report->series->latest)
+		report->setup.format->series(report->sink.text, &report->page, report->series);
 	else
-		report_notice(report, "nothing was measured: the run ended during --start-after; wait less");
+		report_notice(report,
+		              is_replay
+		                      ? "this part of the recording has nothing of the kind; choose another with --from"
+		                      : "nothing was measured: the run ended during --start-after; wait less");
 }
 
 int report_follow(struct report *report, struct source *source, struct outcome *outcome)
@@ -248,9 +272,10 @@ int report_follow(struct report *report, struct source *source, struct outcome *
 	};
 	int stop_signal = 0;
 
-	for (bool running = true; running;) {
-		if ((!sink_flush(&report->sink) || report->overflow_failure) && waits[2].fd >= 0) {
+	for (bool running = true, has_failed = false; running;) {
+		if ((!sink_flush(&report->sink) || report->totals.failure) && !has_failed) {
 			source->send(source, &(struct command){ .kind = COMMAND_STOP });
+			has_failed = true;
 			waits[2].fd = -1;
 		}
 		poll(waits, COUNT_OF(waits), -1);
@@ -274,27 +299,29 @@ int report_follow(struct report *report, struct source *source, struct outcome *
 			source_free_update(update);
 		}
 	}
-	print_ending(report);
+	print_ending(report, source->extent != NULL);
 	sink_flush(&report->sink);
 	return stop_signal;
 }
 
 bool report_close(struct report *report, const struct outcome *outcome, int exit_status, struct error *err)
 {
-	bool written = !report->overflow_failure ||
+	bool written = !report->totals.failure ||
 	               error_set(err, "cannot keep the totals of exited tasks in /tmp (%s); free some space there",
-	                         strerror(report->overflow_failure));
+	                         strerror(report->totals.failure));
 
 	if (*report->refusal.message)
 		written = error_set(err, "%s", report->refusal.message);
 	if (report->setup.format->end)
 		report->setup.format->end(report->sink.text, outcome, written ? exit_status : err->status);
 	written = sink_close(&report->sink, err) && written;
-	snapshot_release(report->latest);
+	totals_free(&report->totals);
+	if (report->series)
+		series_free(report->series);
+	event_list_release(report->events);
 	profile_release(report->profile);
-	code_free(report->code);
-	calls_free_stats(report->call_stats);
-	table_free(&report->table);
+	code_release(report->code);
+	calls_release_stats(report->call_stats);
 	free(report);
 	return written;
 }

@@ -11,9 +11,13 @@ struct report_setup {
 	int fd;
 	const char *destination; /* For messages. */
 	int signal_fd;
-	const struct event_list *events;
+	const struct origin *origin;
+	struct event_list *events;
+	struct event_list *all_events; /* Then the report follows the events of the snapshots; or NULL. */
+	size_t group_limit;
 	struct table_settings settings;
 	const struct lens *lens; /* For a report of a profile, which prints no counts; otherwise NULL. */
+	const struct sampling *sampling; /* Which it begins with. */
 	const char *function; /* To print in full there; or NULL. */
 	const struct trigger *trigger; /* For a report of calls or slices; otherwise NULL. */
 };

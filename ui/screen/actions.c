@@ -4,12 +4,15 @@
 
 #include "src/base/alloc.h"
 #include "ui/screen/adjust.h"
+#include "ui/screen/baseline.h"
 #include "ui/screen/changes.h"
 #include "ui/screen/drill.h"
 #include "ui/screen/keys.h"
 #include "ui/screen/navigate.h"
 #include "ui/screen/prompts.h"
 #include "ui/screen/requests.h"
+#include "ui/screen/rewind.h"
+#include "ui/screen/summit.h"
 #include "ui/screen/triggers.h"
 #include "ui/screen/view.h"
 
@@ -79,7 +82,8 @@ const struct action actions[] = {
 	  view_events_sample,
 	  "Enter",
 	  .label = "sample",
-	  .only_from_profile = true },
+	  .only_from_profile = true,
+	  .source = ONLY_LIVE },
 	{ { 'p' },
 	  FIGURES,
 	  requests_profile_selection,
@@ -99,7 +103,8 @@ const struct action actions[] = {
 	  triggers_on_selection,
 	  "t",
 	  "profile: measure each call of the function",
-	  .label = "each call" },
+	  .label = "each call",
+	  .source = ONLY_LIVE },
 	{ { 'b' },
 	  CALLS,
 	  triggers_next_listing,
@@ -112,7 +117,8 @@ const struct action actions[] = {
 	  "t",
 	  "name functions, and measure each of their calls",
 	  "function",
-	  .unlabelled_views = FIGURES },
+	  .unlabelled_views = FIGURES,
+	  .source = ONLY_LIVE },
 	{ { 'b' }, PROFILE, adjust_lens, "b", "profile: by function, module, line or thread", .label = "by" },
 	{ { 'i', '\r', '\n', SPECIAL(KEY_ENTER) }, CODE, navigate_choose, "i", .label = "instructions" },
 	{ { 'n' }, CODE, type, "n", "profile: the next hottest line (i: instructions)", .label = "next hottest" },
@@ -132,7 +138,7 @@ const struct action actions[] = {
 	  "next and previous view",
 	  "next view",
 	  .unlabelled_views = FIGURES | MENUS | SAMPLES | CALLS },
-	{ { 'e' }, PROFILE, navigate_to_menu, "e", .label = "event" },
+	{ { 'e' }, PROFILE, navigate_to_menu, "e", .label = "event", .source = ONLY_LIVE },
 	{ { '/' }, FLAME, prompts_ask_filter, "/", .label = "search" },
 	{ { '/' },
 	  TABLES | PROFILE,
@@ -141,33 +147,56 @@ const struct action actions[] = {
 	  "filter by id, name, user or command line",
 	  .label = "filter" },
 	{ { '<', '>' }, TABLES, adjust_sort, "< >", "sort by the previous or next column", .label = "sort" },
+	{ { '[', ']', '{', '}' },
+	  ALL & ~MENUS,
+	  rewind_step,
+	  "[ ]",
+	  "step back or forward in time; { } by ten",
+	  "rewind",
+	  .unlabelled_views = ALL & ~(FIGURES | PROFILE) },
 	{ { 'e' },
 	  FIGURES,
 	  navigate_to_menu,
 	  "e",
 	  "add an event: type to search the catalog; Enter",
-	  .label = "add event" },
+	  .label = "add event",
+	  .source = ONLY_LIVE },
 	{ { SPECIAL(KEY_F(2)) },
 	  EVENTS | OPTIONS,
 	  view_events_sample,
 	  "F2",
 	  "in the catalog: sample on the event",
-	  .label = "sample" },
+	  .label = "sample",
+	  .source = ONLY_LIVE },
 	{ { SPECIAL(KEY_RIGHT) },
 	  EVENTS,
 	  navigate_move,
 	  "Right",
 	  "in the catalog: tick unit masks and modifiers",
-	  .label = "masks" },
+	  .label = "masks",
+	  .source = ONLY_LIVE },
 	{ { ' ' }, OPTIONS, type, "Space", .label = "tick" },
 	{ { SPECIAL(KEY_F(3)) },
 	  EVENTS,
 	  adjust_foreign,
 	  "F3",
 	  "in the catalog: other CPUs' tables too",
-	  .label = "all CPUs" },
-	{ { SPECIAL(KEY_F(4)) }, EVENTS, navigate_to_menu, "F4", "in the catalog: only one PMU", .label = "PMU" },
-	{ { 's' }, FIGURES, navigate_to_menu, "s", "switch to another set of events and metrics", .label = "set" },
+	  .label = "all CPUs",
+	  .source = ONLY_LIVE },
+	{ { SPECIAL(KEY_F(4)) },
+	  EVENTS,
+	  navigate_to_menu,
+	  "F4",
+	  "in the catalog: only one PMU",
+	  .label = "PMU",
+	  .source = ONLY_LIVE },
+	{ { 's' },
+	  FIGURES,
+	  navigate_to_menu,
+	  "s",
+	  "switch to another set of events and metrics",
+	  .label = "set",
+	  .source = ONLY_LIVE },
 	{ { '=' }, FIGURES, prompts_ask_metric, "=", "add a formula", .label = "formula" },
 	{ { 'x' },
 	  FIGURES,
@@ -190,38 +219,93 @@ const struct action actions[] = {
 	  "r",
 	  "profile: restart sampling that has stopped",
 	  "restart",
-	  .unlabelled_views = SAMPLES & ~PROFILE },
-	{ { 'F', 'P' }, PROFILE, prompts_ask_rate, "F P", "profile: change the rate, or the period", .label = "rate" },
-	{ { 'o' }, PROFILE, requests_toggle_kind, "o", "profile: where threads wait, or back", .label = "off-CPU" },
-	{ { 'D' }, PROFILE, requests_toggle_kind, "D", "profile: which data is touched, or back", .label = "data" },
-	{ { 'B' }, PROFILE, requests_next_policy, "B", .help = "profile: drain, restart or stop full buffers" },
+	  .unlabelled_views = SAMPLES & ~PROFILE,
+	  .source = ONLY_LIVE },
+	{ { 'F', 'P' },
+	  PROFILE,
+	  prompts_ask_rate,
+	  "F P",
+	  "profile: change the rate, or the period",
+	  .label = "rate",
+	  .source = ONLY_LIVE },
+	{ { 'o' },
+	  PROFILE,
+	  requests_toggle_kind,
+	  "o",
+	  "profile: where threads wait, or back",
+	  .label = "off-CPU",
+	  .source = ONLY_LIVE },
+	{ { 'D' },
+	  PROFILE,
+	  requests_toggle_kind,
+	  "D",
+	  "profile: which data is touched, or back",
+	  .label = "data",
+	  .source = ONLY_LIVE },
+	{ { 'B' },
+	  PROFILE,
+	  requests_next_policy,
+	  "B",
+	  .help = "profile: drain, restart or stop full buffers",
+	  .source = ONLY_LIVE },
 	{ { 'I' }, PROFILE | FUNCTION, adjust_lens, "I", .help = "profile: count samples for inlined functions" },
 	{ { '<', '>' }, PROFILE, adjust_lens, "< >", .label = "sort" },
-	{ { 'x' }, PROFILE, requests_end, "x", .help = "profile: end sampling, and keep the figures" },
-	{ { 'z' }, PROFILE, .run = requests_zero },
-	{ { 'z', 'r' }, CALLS, triggers_restart, "z", "calls: begin anew", .label = "anew" },
-	{ { 'x' }, CALLS, triggers_end, "x", "calls: remove the probes, and keep the figures", .label = "end" },
+	{ { 'x' },
+	  PROFILE,
+	  requests_end,
+	  "x",
+	  .help = "profile: end sampling, and keep the figures",
+	  .source = ONLY_LIVE },
+	{ { 'z' }, PROFILE, .run = requests_zero, .source = ONLY_LIVE },
+	{ { 'z', 'r' }, CALLS, triggers_restart, "z", "calls: begin anew", .label = "anew", .source = ONLY_LIVE },
+	{ { 'x' },
+	  CALLS,
+	  triggers_end,
+	  "x",
+	  "calls: remove the probes, and keep the figures",
+	  .label = "end",
+	  .source = ONLY_LIVE },
 	{ { 'H' }, TASKS, adjust_threads, "H", "show threads under their processes", .label = "threads" },
 	{ { ' ' },
 	  ALL & ~MENUS,
-	  adjust_freeze,
+	  rewind_freeze,
 	  "Space",
 	  "freeze the screen while measuring goes on",
 	  "freeze",
-	  .unlabelled_views = ALL & ~FIGURES },
+	  .unlabelled_views = ALL & ~FIGURES,
+	  .source = ONLY_LIVE },
+	{ { ' ' }, ALL & ~MENUS, rewind_freeze, "Space", "in a replay: play or pause", .source = ONLY_IN_REPLAY },
+	{ { '+', '-' },
+	  ALL & ~MENUS,
+	  rewind_change_speed,
+	  "+ -",
+	  "in a replay: play faster or slower",
+	  .source = ONLY_IN_REPLAY },
+	{ { 'g' }, ALL & ~MENUS, prompts_ask_moment, "g", .help = "go to a time, such as 14:02:11 or -1m" },
+	{ { 'G' }, ALL & ~MENUS, rewind_to_end, "G", .help = "go to the present, or to a recording's end" },
+	{ { '^' }, FIGURES, summit_go, "^", "go to the column's peak; again for the next", .label = "peak" },
+	{ { 'v' },
+	  FIGURES | PROFILE,
+	  baseline_mark,
+	  "v",
+	  "mark this interval as the baseline; show changes",
+	  "baseline",
+	  .unlabelled_views = DETAIL },
+	{ { 'V' }, ALL & ~MENUS, baseline_drop, "V", .help = "drop the baseline" },
 	{ { SPECIAL(KEY_F(9)) },
 	  FIGURES,
 	  prompts_ask_signal,
 	  "F9",
 	  "send the process a signal, after confirmation",
-	  .label = "signal" },
+	  .label = "signal",
+	  .source = ONLY_LIVE },
 	{ { 'R' }, TABLES, adjust_order, "R", .help = "reverse the order" },
 	{ { 'i' }, TABLES, adjust_idle, "i", .help = "hide or show the rows that did not run" },
 	{ { 'u' }, TASKS, prompts_ask_user, "u", .help = "show one user's processes" },
 	{ { 'c' }, TASKS, adjust_command_lines, "c", .help = "show command lines or names" },
-	{ { 'd' }, ALL, prompts_ask_interval, "d", .help = "change the interval" },
-	{ { 'z' }, FIGURES, zero_totals, "z", .help = "zero the totals, or the profile" },
-	{ { 'W' }, ALL & ~MENUS, changes_save, "W", .help = "save the set-up in the config file" },
+	{ { 'd' }, ALL, prompts_ask_interval, "d", .help = "change the interval", .source = ONLY_LIVE },
+	{ { 'z' }, FIGURES, zero_totals, "z", .help = "zero the totals, or the profile", .source = ONLY_LIVE },
+	{ { 'W' }, ALL & ~MENUS, changes_save, "W", .help = "save the set-up in the config file", .source = ONLY_LIVE },
 	{ { CONTROL('L') }, ALL, repaint, "Ctrl-L", .help = "repaint the screen" },
 	{ { '?', SPECIAL(KEY_F(1)) }, ALL & ~MENUS, navigate_help, "? F1", "this help", .label = "help" },
 	{ { 'q', SPECIAL(KEY_F(10)) },
@@ -235,27 +319,39 @@ const struct action actions[] = {
 	{ .run = NULL },
 };
 
+bool actions_suits_source(const struct screen *screen, const struct action *action)
+{
+	return action->source != (state_is_replay(screen) ? ONLY_LIVE : ONLY_IN_REPLAY);
+}
+
+/* One that suits the source, or else one that would work on the other. */
 static const struct action *action_for(const struct screen *screen, int key)
 {
+	const struct action *found = NULL;
+
 	for (const struct action *action = actions; key && action->run; action++)
 		for (size_t i = 0; i < COUNT_OF(action->codes); i++)
 			if (action->codes[i] == key && (action->views & 1U << screen->view) &&
-			    (!action->only_from_profile || screen->picks_sampled))
-				return action;
-	return NULL;
+			    (!action->only_from_profile || screen->picks_sampled) &&
+			    (!found || !actions_suits_source(screen, found)))
+				found = action;
+	return found;
 }
 
 void actions_dispatch(struct screen *screen, int key)
 {
 	const struct action *action = action_for(screen, key);
 
-	if (action)
+	if (action && actions_suits_source(screen, action))
 		action->run(screen, key);
+	else if (action && state_is_replay(screen))
+		state_say(screen, "a recording has only what was measured then; that key works in a live run");
 }
 
 bool actions_is_offered(const struct screen *screen, const struct action *action)
 {
-	return action->label && !(action->unlabelled_views & 1U << screen->view) &&
-	       (action->views & 1U << screen->view) && action_for(screen, *action->codes)->run == action->run &&
+	return action->label && actions_suits_source(screen, action) &&
+	       !(action->unlabelled_views & 1U << screen->view) && (action->views & 1U << screen->view) &&
+	       action_for(screen, *action->codes)->run == action->run &&
 	       (!action->only_from_profile || screen->picks_sampled);
 }

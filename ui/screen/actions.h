@@ -5,6 +5,12 @@
 
 struct screen;
 
+enum action_source {
+	ON_ANY_SOURCE,
+	ONLY_LIVE,
+	ONLY_IN_REPLAY,
+};
+
 struct action {
 	int codes[4]; /* As keys.h has them; 0 ends a shorter list. */
 	unsigned views; /* A bit for each view_id in which it works. */
@@ -14,6 +20,7 @@ struct action {
 	const char *label; /* For the key bar; or NULL. */
 	unsigned unlabelled_views; /* Where the key bar leaves it out although it works. */
 	bool only_from_profile; /* In a view that was opened from one of the profile. */
+	enum action_source source;
 };
 
 /* In the order of the key bar. Ends with a NULL `run`. */
@@ -21,5 +28,6 @@ extern const struct action actions[];
 
 /* Runs the action that has this key in the present view, if any. */
 void actions_dispatch(struct screen *screen, int key);
+bool actions_suits_source(const struct screen *screen, const struct action *action);
 /* Whether the key bar should offer the action now. */
 bool actions_is_offered(const struct screen *screen, const struct action *action);

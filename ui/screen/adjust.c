@@ -57,6 +57,7 @@ void adjust_command_lines(struct screen *screen, int key)
 void adjust_mode(struct screen *screen, int key)
 {
 	screen->setup.settings.mode = (screen->setup.settings.mode + 1) % MODE_COUNT;
+	screen->shows_final_totals = false;
 }
 
 void adjust_lens(struct screen *screen, int key)
@@ -68,21 +69,11 @@ void adjust_lens(struct screen *screen, int key)
 	if (key == '<' || key == '>')
 		lens->by_total = key == '>';
 	if (key == 'b') {
-		lens->by = (lens->by + 1) % (screen->profiler.asked.sampling.with_data ? BY_COUNT : BY_DATA);
+		lens->by = (lens->by + 1) % (profiler_sampling(&screen->profiler)->with_data ? BY_COUNT : BY_DATA);
 		lens->only_module = 0;
 	}
 	if (key != 'm' && screen->view == VIEW_PROFILE)
 		state_cursor(screen)->pinned = false;
-}
-
-void adjust_freeze(struct screen *screen, int key)
-{
-	screen->is_frozen = !screen->is_frozen && history_at(&screen->live, 0);
-	if (screen->is_frozen)
-		history_assign(&screen->frozen, &screen->live);
-	else
-		history_clear(&screen->frozen);
-	state_track_opened(screen);
 }
 
 void adjust_foreign(struct screen *screen, int key)

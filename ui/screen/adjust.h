@@ -10,5 +10,4 @@ void adjust_idle(struct screen *screen, int key);
 void adjust_command_lines(struct screen *screen, int key);
 void adjust_mode(struct screen *screen, int key);
 void adjust_lens(struct screen *screen, int key);
-void adjust_freeze(struct screen *screen, int key);
 void adjust_foreign(struct screen *screen, int key);

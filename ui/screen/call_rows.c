@@ -34,7 +34,8 @@ size_t call_rows_count(const struct screen *screen)
 		return function_of(screen)->threads.count;
 	for (size_t i = 0; i < calls_of(screen)->calls.count; i++)
 		count += screen->caller.listing == LIST_LATEST ||
-		         calls_of(screen)->calls.items[i].amounts[AMOUNT_WALL] >= screen->caller.asked.slower_than_ns;
+		         calls_of(screen)->calls.items[i].amounts[AMOUNT_WALL] >=
+		                 screen->caller.shown->trigger.slower_than_ns;
 	return count;
 }
 

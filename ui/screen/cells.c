@@ -6,6 +6,7 @@
 
 #include "src/base/text.h"
 #include "ui/screen/chart.h"
+#include "ui/table/change.h"
 
 static bool is_named(const struct column *column, const char *name)
 {
@@ -17,10 +18,27 @@ static bool is_tree(const struct screen *screen)
 	return screen->view == VIEW_TASKS && screen->setup.settings.listing == LIST_TREE;
 }
 
+static bool compares(const struct screen *screen)
+{
+	return screen->baseline.snapshot && screen->view <= VIEW_THREADS;
+}
+
+static struct change change_in(const struct screen *screen, const struct column *column, const struct line *line)
+{
+	return change_of(column, line, (struct comparison){ state_snapshot(screen), screen->baseline.snapshot },
+	                 screen->setup.settings.mode);
+}
+
+/* Only the baseline has it. */
+static bool is_gone(const struct screen *screen, const struct line *line)
+{
+	return line->snapshot != state_snapshot(screen);
+}
+
 /* An exited task's rates are all zero; what it leaves behind is its totals. */
 static enum mode mode_for(const struct screen *screen, const struct line *line)
 {
-	return line->row->task.life == ROW_LINGERING ? MODE_TOTAL : screen->setup.settings.mode;
+	return line->row->task.life == ROW_LINGERING && !compares(screen) ? MODE_TOTAL : screen->setup.settings.mode;
 }
 
 void cells_text(const struct screen *screen, const struct column *column, const struct line *line,
@@ -31,7 +49,11 @@ void cells_text(const struct screen *screen, const struct column *column, const 
 	char cell[CELL_SIZE];
 
 	column_cell(column, line, mode, cell);
-	if (is_named(column, "name")) {
+	if (compares(screen) && column_is_figure(column)) {
+		number_format_change(text, change_in(screen, column, line).difference, column_unit(column, mode));
+	} else if (is_gone(screen, line) && is_named(column, "state")) {
+		*text = '\0';
+	} else if (is_named(column, "name")) {
 		bool whole = screen->setup.preferences.command_lines && row->process && row->process->command_line;
 
 		snprintf(text, SHOWN_TEXT_SIZE, "%s%s", is_tree(screen) && !row->process ? "  " : "",
@@ -62,18 +84,21 @@ static void draw_chart(struct screen *screen, const struct placed_column *item, 
 	if (item->column.type->drawing == DRAW_TIME_BAR) {
 		enum period period = screen->setup.settings.mode == MODE_TOTAL ? PERIOD_TOTAL : PERIOD_INTERVAL;
 
-		chart_time_bar(&screen->canvas, box, snapshot_time_split(line->snapshot, line->row, period));
+		if (!is_gone(screen, line))
+			chart_time_bar(&screen->canvas, box, snapshot_time_split(line->snapshot, line->row, period));
 		return;
 	}
 	canvas_print(&screen->canvas, y, item->x, A_NORMAL, "%*s", item->width, "");
-	chart_series(&series, state_history(screen), table_key(line), &item->column, item->width);
+	chart_series(&series, &screen->history, state_present(screen), table_key(line), &item->column, item->width);
 	chart_draw(&screen->canvas, box, &series, fmax(series.peak.number, 100));
 }
 
 void cells_draw_line(struct screen *screen, int y, const struct line *line, bool selected, bool summary)
 {
 	const struct canvas *canvas = &screen->canvas;
-	attr_t style = summary ? A_BOLD : line->row->task.state == STATE_EXITED ? A_DIM : A_NORMAL;
+	attr_t style = summary                                                          ? A_BOLD
+	               : line->row->task.state == STATE_EXITED || is_gone(screen, line) ? A_DIM
+	                                                                                : A_NORMAL;
 	char text[SHOWN_TEXT_SIZE];
 
 	if (selected) {
@@ -160,6 +185,25 @@ static void explain_cell(const struct screen *screen, const struct line *line, c
 		            event->via_perf ? "perf" : "/proc");
 }
 
+static void explain_change(const struct screen *screen, const struct line *line, const struct column *column,
+                           char *text, size_t size)
+{
+	enum mode mode = screen->setup.settings.mode;
+	struct change change = change_in(screen, column, line);
+	char title[COLUMN_TITLE_SIZE];
+	char shown[NUMBER_SIZE];
+	char baseline[NUMBER_SIZE];
+
+	column_title(column, mode, title);
+	number_format_count(shown, change.shown, column_unit(column, mode));
+	number_format_count(baseline, change.baseline, column_unit(column, mode));
+	text_append(text, size, "%s: %s is %s here and %s in the baseline%s", line->row->task.name, title, shown,
+	            baseline,
+	            change.is_new    ? ", which lacks this task"
+	            : change.is_gone ? "; the task is not here"
+	                             : "");
+}
+
 void cells_explain(const struct screen *screen, char *text, size_t size)
 {
 	const struct line *line = state_line(screen);
@@ -171,6 +215,10 @@ void cells_explain(const struct screen *screen, char *text, size_t size)
 	const struct task *task = &line->row->task;
 	bool in_table = screen->view != VIEW_DETAIL;
 
+	if (compares(screen) && column_is_figure(column)) {
+		explain_change(screen, line, column, text, size);
+		return;
+	}
 	if (kinds[task->kind] &&
 	    (!column_is_figure(column) || count_is_known(column_value(column, line, mode_for(screen, line))))) {
 		text_append(text, size, "%s", kinds[task->kind]);

@@ -23,7 +23,7 @@ static void show_plan(struct screen *screen, struct plan *plan)
 	settings->metrics = &plan->metrics;
 	screen->layout.count = 0; /* It points into the plan before. */
 	table_all_columns(&columns, plan->events, settings);
-	if (columns_find(&columns, settings->sort) < 0)
+	if (columns_find(&columns, settings->sort) < 0 && !state_is_replay(screen))
 		stpcpy(settings->sort, table_usual_sort(settings));
 }
 
@@ -32,7 +32,7 @@ static bool adopt(struct screen *screen, struct choice *choice, const char *done
 {
 	struct plan *before = screen->setup.plan;
 	struct plan *plan = plan_make(screen->setup.resolver, choice, before, err);
-	bool switches = plan && plan->events != before->events;
+	bool switches = plan && plan->events != before->events && !state_is_replay(screen);
 
 	choice_free(choice);
 	if (!plan)
@@ -41,6 +41,8 @@ static bool adopt(struct screen *screen, struct choice *choice, const char *done
 		plan_free(plan);
 		return false;
 	}
+	if (screen->setup.recorder)
+		screen->setup.record_plan(screen->setup.recorder, plan);
 	const char *news = state_take_notices(screen, &plan->notices);
 
 	if (plan->choice.set != before->choice.set) /* The header says what a set lacks, and the help says why. */
@@ -175,6 +177,11 @@ void changes_drop_column(struct screen *screen, int key)
 
 	if (!column || (!column->event && !column->metric)) {
 		state_say(screen, "only an event or a metric can be dropped; select one with the arrow keys first");
+		return;
+	}
+	if (column->event && state_is_replay(screen)) {
+		state_say(screen,
+		          "the columns follow the recording; choose among its events with pfmtop replay FILE -e");
 		return;
 	}
 	choice_copy(&choice, &screen->setup.plan->choice);

@@ -19,13 +19,17 @@ static const struct glyphs *glyphs_for(const struct canvas *canvas)
 	return canvas->unicode ? &blocks : &ascii;
 }
 
-void chart_series(struct series *series, const struct history *history, struct row_key key, const struct column *column,
-                  int length)
+void chart_series(struct series *series, const struct history *history, const struct snapshot *last, struct row_key key,
+                  const struct column *column, int length)
 {
+	size_t age = history_age(history, last->end_ns - 1);
+
 	series->peak = (struct count){ 0 };
-	for (series->length = 0; series->length < length && history_at(history, (size_t)series->length);
-	     series->length++) {
-		const struct snapshot *snapshot = history_at(history, (size_t)series->length);
+	series->length = 0;
+	series->span_ns = 0;
+	for (const struct snapshot *snapshot = last;
+	     snapshot && series->length < length && series->length < LONGEST_SERIES;
+	     snapshot = history_at(history, age++), series->length++) {
 		struct line line = { snapshot, snapshot_find(snapshot, key),
 			             row_find(&snapshot->processes, key.process) };
 		struct count *value = &series->values[series->length];
@@ -34,6 +38,7 @@ void chart_series(struct series *series, const struct history *history, struct r
 		                                                          : (struct count){ 0 };
 		if (count_is_known(*value) && value->number >= series->peak.number)
 			series->peak = *value;
+		series->span_ns = last->end_ns - snapshot->begin_ns;
 	}
 }
 

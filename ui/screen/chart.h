@@ -10,15 +10,21 @@ struct chart_box {
 	int y, x, width, height;
 };
 
+enum {
+	LONGEST_SERIES = 300
+};
+
 /* A column's rates for one task, the newest first. VALUE_NONE where the task or the event was not there. */
 struct series {
-	struct count values[HISTORY_LENGTH];
+	struct count values[LONGEST_SERIES];
 	int length;
+	uint64_t span_ns;
 	struct count peak; /* Not known if none of the values is. */
 };
 
-void chart_series(struct series *series, const struct history *history, struct row_key key, const struct column *column,
-                  int length);
+/* Up to the snapshot `last`, which the history need not have any more. */
+void chart_series(struct series *series, const struct history *history, const struct snapshot *last, struct row_key key,
+                  const struct column *column, int length);
 
 /* One cell for each value, with `top` at full height. */
 void chart_draw(const struct canvas *canvas, struct chart_box box, const struct series *series, double top);

@@ -32,13 +32,17 @@ static void open_code(struct screen *screen, const struct hot_row *row)
 		profiler->sought_file = profiler->relatives.lines.rows.items->file;
 		profiler->sought_line = profiler->relatives.lines.rows.items->line;
 	}
-	code_free(profiler->code);
+	code_release(profiler->code);
 	profiler->code = NULL;
 	profiler->is_folded = false;
 	profiler->code_symbol = annotated_host(profiler->shown, &profiler->lens, function);
-	screen->setup.source->send(screen->setup.source,
-	                           &(struct command){ COMMAND_READ_CODE, .sampling.id = profiler->shown->sampling.id,
-	                                              .symbol = profiler->code_symbol });
+	if (state_is_replay(screen) || profiler->shown->sampling.id == profiler->asked.sampling.id)
+		screen->setup.source->send(screen->setup.source,
+		                           &(struct command){ COMMAND_READ_CODE, .symbol = profiler->code_symbol,
+		                                              .profile = profiler->shown });
+	else
+		profiler->code = code_outline(profiler->shown, profiler->code_symbol,
+		                              "only the latest profile has its source; return to it with Space");
 	screen->code_parent = screen->view;
 	open_anew(screen, VIEW_CODE);
 }

@@ -108,6 +108,6 @@ int footer_key_at(const struct screen *screen, int x)
 
 	for (const struct offer *offer = offers; offer < offers + count; offer++)
 		if (x >= offer->x && x < offer->x + offer->width) /* "< >" is two keys. */
-			return offer->action->codes[*offer->action->keys == '<' && x > offer->x];
+			return offer->action->codes[strchr("<[", *offer->action->keys) && x > offer->x];
 	return 0;
 }

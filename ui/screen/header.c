@@ -6,6 +6,7 @@
 #include "src/base/alloc.h"
 #include "src/base/clock.h"
 #include "src/base/text.h"
+#include "ui/screen/banner.h"
 #include "ui/screen/chart.h"
 
 enum {
@@ -25,25 +26,33 @@ static void draw_title(const struct screen *screen, const struct snapshot *snaps
 {
 	static const char *const modes[] = { "per second", "per interval", "totals" };
 	const struct canvas *canvas = &screen->canvas;
+	char date[NUMBER_SIZE] = "";
 	char clock[NUMBER_SIZE];
 	char interval[NUMBER_SIZE];
 	char set[SET_NAME_SIZE + 8] = "";
 
 	number_format_clock(clock, snapshot ? snapshot->time : clock_unix_seconds());
 	number_format(interval, (double)screen->setup.preferences.interval_ns, UNIT_TIME);
+	if (snapshot && (screen->is_rewound || state_is_replay(screen)))
+		number_format(interval, (double)(snapshot->end_ns - snapshot->begin_ns), UNIT_TIME);
+	if (snapshot && state_is_replay(screen))
+		number_format_date(date, snapshot->time);
 	if (screen->setup.plan->choice.set && !state_is_of_profile(screen->view) && screen->view != VIEW_CALLS)
 		text_append(set, sizeof set, "set: %s", screen->setup.plan->choice.set->name);
 	if (state_is_of_profile(screen->view) && screen->profiler.lens.credits_inlined)
 		text_append(set, sizeof set, "inlined apart");
 	int x = canvas_put(canvas, 0, 1, A_BOLD, "pfmtop  ");
 
-	x = canvas_put_until(canvas, 0, x, x + (COLS > 84 ? COLS - 70 : 14), A_NORMAL, screen->host);
-	canvas_print(canvas, 0, x, A_NORMAL, "  %s  every %s  %s  %s", clock, interval,
-	             screen->view == VIEW_CALLS           ? "since the probes began"
-	             : !state_is_of_profile(screen->view) ? modes[screen->setup.settings.mode]
-	             : screen->profiler.lens.recent       ? "recent samples"
-	                                                  : "all samples",
+	x = canvas_put_until(canvas, 0, x, x + (COLS > 84 ? COLS - 70 : 14), A_NORMAL, screen->setup.origin->host);
+	canvas_print(canvas, 0, x, A_NORMAL, "  %s%s%s  every %s  %s  %s", date, *date ? " " : "", clock, interval,
+	             screen->view == VIEW_CALLS                                  ? "since the probes began"
+	             : !state_is_of_profile(screen->view)                        ? modes[screen->setup.settings.mode]
+	             : screen->view == VIEW_PROFILE && screen->profiler.contrast ? "this interval"
+	             : screen->profiler.lens.recent                              ? "recent samples"
+	                                                                         : "all samples",
 	             set);
+	if (screen->setup.recorder && !*screen->failure.message)
+		canvas_put_right(canvas, 0, COLS - 1, A_BOLD | canvas->warning, " REC");
 }
 
 static int draw_meter(const struct canvas *canvas, int x, const char *name, double share)
@@ -96,38 +105,6 @@ static void draw_machine(const struct canvas *canvas, const struct snapshot *sna
 	draw_costs(canvas, snapshot, x);
 }
 
-static void describe_target(const struct target *target, char *text, size_t size)
-{
-	if (target->kind == TARGET_ALL || (target->kind == TARGET_CPUS && target->cpus.count == 0))
-		text_append(text, size, "all");
-	else if (target->kind == TARGET_CPUS)
-		text_append(text, size, "-C");
-	else if (target->kind == TARGET_USER)
-		text_append(text, size, "user %s", target->user);
-	else if (target->kind == TARGET_CGROUP)
-		text_append(text, size, "cgroup %s", target->cgroup);
-	else if (target->kind == TARGET_COMMAND)
-		text_append(text, size, "-- %s", basename(target->command[0]));
-	else
-		text_append(text, size, target->kind == TARGET_THREADS ? "-t" : "-p");
-	const struct id_list *ids = target->kind == TARGET_CPUS ? &target->cpus : &target->ids;
-
-	for (size_t i = 0; i < ids->count; i++)
-		text_append(text, size, "%c%d", i ? ',' : ' ', ids->ids[i]);
-	for (size_t i = 0; i < target->names.count; i++)
-		text_append(text, size, "%c%s", i || target->ids.count ? ',' : ' ',
-		            (const char *)target->names.items[i]);
-}
-
-/* The opened process, or with `row` the opened row; NULL in the views that have none. */
-static const struct row *opened(const struct screen *screen, bool row)
-{
-	struct row_key key = { screen->opened.process, row ? screen->opened.row : screen->opened.process };
-	bool applies = screen->view == VIEW_DETAIL || (screen->view == VIEW_THREADS && !row);
-
-	return applies ? snapshot_find(screen->last_sighting, key) : NULL;
-}
-
 static void describe_focus(const struct task *focus, char *text, size_t size)
 {
 	if (focus->serial)
@@ -142,7 +119,7 @@ static void describe_samples(const struct profiler *profiler, char *text, size_t
 	const struct profile *profile = profiler->shown;
 	const char *task = NULL;
 
-	describe_focus(&profiler->asked.sampling.focus, text, size);
+	describe_focus(&profiler_sampling(profiler)->focus, text, size);
 	for (size_t i = 0; profile && lens->only_pid && i < profile->symbols.count; i++) {
 		const struct symbol *symbol = &profile->symbols.items[i];
 
@@ -160,15 +137,17 @@ static void describe_samples(const struct profiler *profiler, char *text, size_t
 
 static void describe_place(const struct screen *screen, char *text, size_t size)
 {
-	const struct row *process = opened(screen, false);
-	const struct row *row = opened(screen, true);
+	const struct row *process = state_opened(screen, false);
+	const struct row *row = state_opened(screen, true);
 	const char *filter = screen->cursors[screen->view].filter;
 
-	describe_target(screen->setup.target, text, size);
+	text_append(text, size, "%s", screen->setup.origin->target);
 	if (state_is_of_profile(screen->view))
 		describe_samples(&screen->profiler, text, size);
 	if (screen->view == VIEW_CALLS)
-		describe_focus(&screen->caller.asked.focus, text, size);
+		describe_focus(screen->caller.shown ? &screen->caller.shown->trigger.focus
+		                                    : &screen->caller.asked.focus,
+		               text, size);
 	if (process && process != row)
 		text_append(text, size, " > %s (%d)", process->task.name, process->task.pid);
 	if (row)
@@ -200,9 +179,10 @@ static void tab_title(const struct screen *screen, enum view_id view, char title
 	number_format(lines, (double)written, UNIT_COUNT);
 	stpcpy(title, titles[view] ? titles[view] : screen->setup.settings.of_cpus ? "CPUs" : "Tasks");
 	if (state_is_of_profile(view))
-		stpcpy(title, screen->profiler.asked.cause != CAUSE_NONE ? "Profile (on)" : "Profile");
+		stpcpy(title, screen->profiler.asked.cause != CAUSE_NONE && !state_is_replay(screen) ? "Profile (on)"
+		                                                                                     : "Profile");
 	if (view == VIEW_CALLS)
-		stpcpy(title, screen->caller.is_on ? "Calls (on)" : "Calls");
+		stpcpy(title, screen->caller.is_on && !state_is_replay(screen) ? "Calls (on)" : "Calls");
 	if (view == VIEW_OUTPUT && written)
 		text_append(title, NUMBER_SIZE, " (%s)", lines);
 }
@@ -211,7 +191,7 @@ static void tab_title(const struct screen *screen, enum view_id view, char title
 static void draw_counted(const struct screen *screen, const struct snapshot *snapshot, int x)
 {
 	static const char *const forms[] = { "%u of %u threads counted", "%u/%u counted" };
-	const struct row *process = opened(screen, false);
+	const struct row *process = state_opened(screen, false);
 	unsigned threads = process ? process->process->threads : snapshot->threads;
 	unsigned counted = process ? process->process->threads_counted : snapshot->threads_counted;
 
@@ -249,58 +229,31 @@ static void draw_tabs(const struct screen *screen, const struct snapshot *snapsh
 		draw_counted(screen, snapshot, x);
 }
 
-/* Why the figures are not those of the present moment; empty if they are. */
-static void describe_state(const struct screen *screen, char *text, size_t size)
-{
-	const struct row *row = opened(screen, screen->view == VIEW_DETAIL);
-	const struct snapshot *newest = history_at(&screen->live, 0);
-	const struct profile *profile = state_is_of_profile(screen->view) ? screen->profiler.latest : NULL;
-
-	*text = '\0';
-	if (screen->is_frozen)
-		text_append(text, size, "FROZEN while measuring goes on; Space resumes");
-	else if (screen->has_ended && screen->outcome.exit_status >= 0)
-		text_append(text, size, "%s exited with status %d; these figures are final; q quits",
-		            basename(screen->setup.target->command[0]), screen->outcome.exit_status);
-	else if (screen->has_ended)
-		text_append(text, size, "the target has exited; these figures are final; q quits");
-	else if (screen->view == VIEW_CALLS && screen->caller.shown && !screen->caller.is_on &&
-	         !*screen->caller.refusal.message)
-		text_append(text, size, "the probes are gone; z begins anew");
-	else if (profile && !profile->status.is_running)
-		text_append(text, size, "sampling has ended; r starts a new profile");
-	else if (profile && profile->status.places_stopped)
-		text_append(text, size, "STOPPED: %u of the buffers %s full; r restarts sampling",
-		            profile->status.places_stopped, profile->status.places_stopped == 1 ? "is" : "are");
-	else if (profile && profile->status.places && !profile->status.places_left)
-		text_append(text, size, "what was sampled has exited; these figures are final");
-	else if (row && row->task.state == STATE_EXITED)
-		text_append(text, size, "%s has exited; these figures are final", row->task.name);
-	else if (row && screen->last_sighting != newest)
-		text_append(text, size, "%s is no longer watched; these are its last figures", row->task.name);
-}
-
 static void describe_limits(const struct screen *screen, char *text, size_t size)
 {
 	snprintf(text, size, "%s",
 	         state_is_of_profile(screen->view) || screen->view == VIEW_CALLS ? "" : screen->setup.plan->limits);
-	if (*text)
+	if (*text && !state_is_replay(screen))
 		text_append(text, size, "; see pfmtop doctor");
 }
 
 int header_height(const struct screen *screen)
 {
-	char state[LINE_SIZE];
+	struct vector banner = { 0 };
 	char limits[LINE_SIZE];
 
-	describe_state(screen, state, sizeof state);
+	banner_compose(screen, &banner);
 	describe_limits(screen, limits, sizeof limits);
-	return (LINES < SHORTEST_WITH_HEADER ? 0 : FIXED_LINES + (*limits != '\0')) + (*state != '\0');
+	int height = (LINES < SHORTEST_WITH_HEADER ? 0 : FIXED_LINES + (*limits != '\0')) + (int)banner.count;
+
+	vector_free_items(&banner);
+	return height;
 }
 
 void header_draw(const struct screen *screen)
 {
-	const struct snapshot *snapshot = history_at(state_history(screen), 0);
+	const struct snapshot *snapshot = state_present(screen);
+	struct vector banner = { 0 };
 	char text[LINE_SIZE];
 
 	if (LINES >= SHORTEST_WITH_HEADER) {
@@ -311,8 +264,11 @@ void header_draw(const struct screen *screen)
 		describe_limits(screen, text, sizeof text);
 		canvas_put(&screen->canvas, FIXED_LINES, 1, screen->canvas.warning, text);
 	}
-	describe_state(screen, text, sizeof text);
-	canvas_put(&screen->canvas, screen->body.top - 1, 1, A_BOLD | screen->canvas.warning, text);
+	banner_compose(screen, &banner);
+	VECTOR_EACH (const char, line, &banner)
+		canvas_put(&screen->canvas, screen->body.top - (int)(banner.count - line_index), 1,
+		           A_BOLD | screen->canvas.warning, line);
+	vector_free_items(&banner);
 }
 
 void header_click(struct screen *screen, int y, int x)

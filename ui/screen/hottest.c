@@ -19,11 +19,13 @@ static const char *why_none(const struct screen *screen)
 {
 	const struct profiler *profiler = &screen->profiler;
 	const struct task *task = &state_line(screen)->row->task;
-	bool is_over = screen->has_ended || task->state == STATE_EXITED;
+	bool is_over =
+		screen->has_ended || screen->is_rewound || state_is_replay(screen) || task->state == STATE_EXITED;
 
 	if (*profiler->detail_refusal)
 		return profiler->detail_refusal;
-	if (!profiler_covers(profiler, task) || (!profiler->shown && profiler->asked.cause == CAUSE_NONE))
+	if (!profiler_covers(profiler, task) ||
+	    (!profiler->shown && (profiler->asked.cause == CAUSE_NONE || screen->is_rewound)))
 		return is_over ? "it was not sampled" : "it is not sampled now; p samples it";
 	if (!profiler->shown)
 		return "sampling...";

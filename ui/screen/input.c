@@ -5,6 +5,7 @@
 #include "ui/screen/header.h"
 #include "ui/screen/keys.h"
 #include "ui/screen/prompts.h"
+#include "ui/screen/summit.h"
 #include "ui/screen/view.h"
 
 enum {
@@ -37,6 +38,8 @@ static void handle_mouse(struct screen *screen)
 
 static void handle_key(struct screen *screen, int key)
 {
+	if (key != '^')
+		summit_forget(screen);
 	if (key == SPECIAL(KEY_MOUSE)) {
 		handle_mouse(screen);
 		return;

@@ -34,6 +34,12 @@ void navigate_open(struct screen *screen, int key)
 
 	state_cursor(screen)->pinned = true;
 	screen->opened = table_key(line);
+	struct snapshot *sighting = line->snapshot == screen->baseline.snapshot ? screen->baseline.snapshot : NULL;
+
+	if (sighting) { /* The shown interval may lack it. */
+		snapshot_release(screen->last_sighting);
+		screen->last_sighting = snapshot_retain(sighting);
+	}
 	screen->detail_parent = screen->view;
 	screen->cursors[view] = (struct cursor){ 0 };
 	state_show(screen, view);

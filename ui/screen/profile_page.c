@@ -6,6 +6,7 @@
 #include "src/base/brief.h"
 #include "src/base/text.h"
 #include "ui/screen/chart.h"
+#include "ui/table/contrast.h"
 #include "ui/table/summary.h"
 
 enum {
@@ -15,8 +16,6 @@ enum {
 
 bool profile_page_must_fold(struct screen *screen, const struct lens *lens, uint32_t function)
 {
-	if (!screen->is_frozen || !screen->profiler.shown)
-		profiler_catch_up(&screen->profiler);
 	return profiler_must_fold(&screen->profiler, &(struct fold_stamp){ screen->view, *lens, function });
 }
 
@@ -53,8 +52,9 @@ bool profile_page_draw_summary(struct screen *screen)
 	if (screen->profiler.shown)
 		return flow_summary(screen, true) < screen->body.height;
 	canvas_put(&screen->canvas, screen->body.top, 1, A_NORMAL,
-	           screen->has_ended                            ? "Nothing was sampled."
-	           : screen->profiler.asked.cause != CAUSE_NONE ? "Sampling..."
+	           screen->is_rewound || state_is_replay(screen) ? "Nothing had been sampled by then."
+	           : screen->has_ended                           ? "Nothing was sampled."
+	           : screen->profiler.asked.cause != CAUSE_NONE  ? "Sampling..."
 	           : screen->profiler.asked.sampling.focus.serial
 	                   ? "Nothing is sampled; r starts again."
 	                   : "Nothing is sampled. Select a task and press p, or press r for all of them.");
@@ -99,10 +99,18 @@ void profile_page_draw_row(const struct screen *screen, int y, bool is_selected,
 	struct lens lens = profiler->stamp.lens;
 	struct caption caption;
 
+	lens.compares = screen->view == VIEW_PROFILE && profiler->contrast;
 	lens.by_total |= list != &profiler->list && list != &profiler->relatives.itself;
 	caption_row(profiler->shown, &lens, list, &profiler->touches, row, &caption);
+	const struct weights *weights = lens.by_total ? &row->total : &row->self;
+
+	if (lens.compares) /* The bars go by the largest change. */
+		contrast_caption(&profiler->shown->sampling, weights, &caption);
 	profile_page_draw_caption(screen, y, is_selected ? A_REVERSE : A_NORMAL, &caption,
-	                          lens_percent(&lens, lens.by_total ? &row->total : &row->self, &list->whole));
+	                          lens_percent(&lens, weights,
+	                                       !lens.compares  ? &list->whole
+	                                       : lens.by_total ? &list->rows.items->total
+	                                                       : &list->rows.items->self));
 }
 
 void profile_page_explain(const struct screen *screen, const char *text)

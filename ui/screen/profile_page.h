@@ -9,8 +9,7 @@ enum {
 	EXPLANATION_LINES = 3,
 };
 
-/* Moves on to the latest profile unless the screen is frozen. True if the view must fold it anew, by the stamp's lens.
- */
+/* True if the view must fold the profile anew, by the stamp's lens. */
 bool profile_page_must_fold(struct screen *screen, const struct lens *lens, uint32_t function);
 /* The profiler's lens with the present view's filter. */
 struct lens profile_page_lens(struct screen *screen);

@@ -2,21 +2,30 @@
 
 #include <stdlib.h>
 
-void profiler_forget(struct profiler *profiler)
+#include "ui/table/contrast.h"
+
+static void drop_shown(struct profiler *profiler)
 {
 	hotlist_free(&profiler->list);
 	hotlist_free(&profiler->touches);
 	hotlist_free_relatives(&profiler->relatives);
 	flame_free(&profiler->flame);
-	code_free(profiler->code);
-	profile_release(profiler->latest);
+	code_release(profiler->code);
+	contrast_free(profiler->contrast);
 	profile_release(profiler->shown);
 	profiler->annotated.rows.count = profiler->boxes.boxes.count = 0;
 	profiler->code = NULL;
-	profiler->latest = profiler->shown = NULL;
+	profiler->contrast = profiler->shown = NULL;
 	profiler->function = profiler->code_symbol = profiler->zoomed = profiler->flame_node = 0;
 	profiler->lens.only_module = profiler->lens.only_datum = 0;
 	profiler->is_folded = profiler->has_outer_lens = false;
+}
+
+void profiler_forget(struct profiler *profiler)
+{
+	drop_shown(profiler);
+	profile_release(profiler->latest);
+	profiler->latest = NULL;
 }
 
 void profiler_free(struct profiler *profiler)
@@ -26,13 +35,27 @@ void profiler_free(struct profiler *profiler)
 	free(profiler->annotated.rows.items);
 }
 
-void profiler_catch_up(struct profiler *profiler)
+bool profiler_show(struct profiler *profiler, struct profile *profile)
 {
-	if (profiler->shown == profiler->latest)
-		return;
+	const struct profile *shown = profiler->shown;
+	/* A replay that comes back to a request has read its names anew. */
+	bool goes_on = !shown || (profile && profile->names == shown->names);
+
+	if (profile == shown)
+		return true;
+	if (!goes_on)
+		drop_shown(profiler);
 	profile_release(profiler->shown);
-	profiler->shown = profile_retain(profiler->latest);
+	profiler->shown = profile_retain(profile);
 	profiler->is_folded = false;
+	if (profile && !profile->sampling.with_data && profiler->lens.by == BY_DATA)
+		profiler->lens.by = BY_FUNCTION;
+	return goes_on;
+}
+
+const struct sampling *profiler_sampling(const struct profiler *profiler)
+{
+	return profiler->shown ? &profiler->shown->sampling : &profiler->asked.sampling;
 }
 
 bool profiler_must_fold(struct profiler *profiler, const struct fold_stamp *stamp)
@@ -48,7 +71,7 @@ bool profiler_must_fold(struct profiler *profiler, const struct fold_stamp *stam
 
 bool profiler_covers(const struct profiler *profiler, const struct task *task)
 {
-	const struct task *focus = &profiler->asked.sampling.focus;
+	const struct task *focus = &profiler_sampling(profiler)->focus;
 
 	if (task->kind == ROW_CPU || focus->kind == ROW_THREAD || focus->kind == ROW_CPU)
 		return focus->serial == task->serial;

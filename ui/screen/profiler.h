@@ -31,7 +31,8 @@ struct profiler {
 	struct task candidate; /* What was selected when the catalog was opened. */
 	uint64_t detail_serial; /* The thread for whose detail view sampling was last tried. */
 	char detail_refusal[sizeof(struct error)];
-	struct profile *latest, *shown; /* Retained, or NULL. Both are of the request that was asked for. */
+	struct profile *latest, *shown; /* Retained, or NULL. Only in the past is the latter of another request. */
+	struct profile *contrast; /* What `list` was folded from, if it compares; or NULL. */
 
 	struct lens lens;
 	struct lens outer_lens; /* From before a row was opened to see its functions. */
@@ -56,8 +57,10 @@ struct profiler {
 void profiler_free(struct profiler *profiler);
 /* Drops the profile, with all that refers to its tables. */
 void profiler_forget(struct profiler *profiler);
-/* Moves on to the latest profile. */
-void profiler_catch_up(struct profiler *profiler);
+/* Retains it. False if it replaces one of another request, so that all that referred to those tables is dropped. */
+bool profiler_show(struct profiler *profiler, struct profile *profile);
+/* That of the profile that is shown, or else the one that was asked for. */
+const struct sampling *profiler_sampling(const struct profiler *profiler);
 /* Whether the folds must be made anew for this stamp. From then on they count as made. */
 bool profiler_must_fold(struct profiler *profiler, const struct fold_stamp *stamp);
 /* Whether the sampling that goes on includes all of this task. */

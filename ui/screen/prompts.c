@@ -9,6 +9,7 @@
 #include "ui/screen/changes.h"
 #include "ui/screen/keys.h"
 #include "ui/screen/requests.h"
+#include "ui/screen/rewind.h"
 #include "ui/screen/triggers.h"
 
 static void ask(struct screen *screen, const char *question, void (*answer)(struct screen *, const char *))
@@ -67,6 +68,14 @@ static void set_interval(struct screen *screen, const char *text)
 void prompts_ask_interval(struct screen *screen, int key)
 {
 	ask(screen, "interval (such as 2 or 500ms):", set_interval);
+}
+
+void prompts_ask_moment(struct screen *screen, int key)
+{
+	ask(screen,
+	    state_is_replay(screen) ? "go to (14:02:11, -1m, +30s, 10m from the start, end):"
+	                            : "go to (14:02:11, -1m, +30s, start):",
+	    rewind_to_time);
 }
 
 static void set_frequency(struct screen *screen, const char *text)

@@ -5,6 +5,7 @@
 
 void prompts_ask_filter(struct screen *screen, int key);
 void prompts_ask_user(struct screen *screen, int key);
+void prompts_ask_moment(struct screen *screen, int key);
 void prompts_ask_interval(struct screen *screen, int key);
 /* With F for the frequency, and otherwise for the period. */
 void prompts_ask_rate(struct screen *screen, int key);

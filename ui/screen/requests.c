@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "events/sampled.h"
+#include "ui/screen/rewind.h"
 
 static void show_list(struct screen *screen)
 {
@@ -25,6 +26,8 @@ static bool send_request(struct screen *screen, struct request request, const ch
 	struct profiler *profiler = &screen->profiler;
 	struct vector notices = { 0 };
 
+	if (state_is_replay(screen))
+		return error_set(err, "the recording has no such samples at this time; Tab shows those that it has");
 	if (screen->has_ended)
 		return error_set(err, "measuring is over; quit with q and start pfmtop profile");
 	if (!sampled_resolve(screen->setup.resolver, name, &request.sampling, &notices, err))
@@ -57,7 +60,7 @@ static bool ask(struct screen *screen, struct sampling sampling, const char *nam
 		&err);
 
 	if (was_sent) {
-		screen->is_frozen = false;
+		rewind_resume(screen);
 		show_list(screen);
 	} else {
 		state_say(screen, "%s", err.message);
@@ -87,7 +90,7 @@ struct task requests_selected_task(const struct screen *screen)
 	enum row_kind kind = line ? line->row->task.kind : ROW_ALL_CPUS;
 
 	if (state_is_of_profile(screen->view))
-		return screen->profiler.asked.sampling.focus;
+		return profiler_sampling(&screen->profiler)->focus;
 	if (kind == ROW_PROCESS || kind == ROW_THREAD || kind == ROW_CPU)
 		return line->row->task;
 	return line && line->process->task.kind == ROW_PROCESS ? line->process->task : (struct task){ 0 };
@@ -99,18 +102,20 @@ void requests_profile_selection(struct screen *screen, int key)
 	const struct column *column = state_column(screen);
 	const char *name = column && column->event && !column->event->is_clock ? column->event->name : NULL;
 	struct task task = requests_selected_task(screen);
-	bool is_there = profiler->asked.cause != CAUSE_NONE ||
-	                (profiler->latest && (screen->has_ended || task.state == STATE_EXITED));
+	const struct sampling *sampling = profiler_sampling(profiler);
+	bool is_there = screen->is_rewound || state_is_replay(screen)
+	                        ? profiler->shown != NULL
+	                        : profiler->asked.cause != CAUSE_NONE ||
+	                                  (profiler->latest && (screen->has_ended || task.state == STATE_EXITED));
 
 	state_cursor(screen)->pinned = true;
-	if (!is_there || !profiler_covers(profiler, &task) ||
-	    (name && strcmp(name, profiler->asked.sampling.event.name) != 0)) {
+	if (!is_there || !profiler_covers(profiler, &task) || (name && strcmp(name, sampling->event.name) != 0)) {
 		ask(screen, plain_settings(profiler, &task), name);
 		return;
 	}
 	if (profiler->asked.cause == CAUSE_DETAIL)
 		profiler->asked.cause = CAUSE_SELECTION;
-	narrow(profiler, task.serial == profiler->asked.sampling.focus.serial ? NULL : &task);
+	narrow(profiler, task.serial == sampling->focus.serial ? NULL : &task);
 	show_list(screen);
 }
 
@@ -213,7 +218,7 @@ void requests_follow_view(struct screen *screen)
 		if (profiler->asked.cause == CAUSE_DETAIL)
 			requests_end(screen, 0);
 	}
-	if (!task || task->serial == profiler->detail_serial || screen->is_frozen)
+	if (!task || task->serial == profiler->detail_serial || screen->held || state_is_replay(screen))
 		return;
 	profiler->detail_serial = task->serial;
 	if (profiler->asked.cause == CAUSE_NONE && task->state != STATE_EXITED && !screen->has_ended)
@@ -240,6 +245,11 @@ static void take_refusal(struct screen *screen, const struct update *update)
 void requests_take_update(struct screen *screen, struct update *update)
 {
 	struct profiler *profiler = &screen->profiler;
+
+	if (update->profile)
+		history_push_profile(&screen->history, update->profile);
+	if (update->profile && state_is_replay(screen))
+		profiler->asked = (struct request){ update->profile->sampling, CAUSE_TARGET };
 	unsigned id = profiler->asked.sampling.id;
 
 	if (update->kind == UPDATE_SAMPLING_REFUSED && update->request_id == id) {
@@ -247,13 +257,16 @@ void requests_take_update(struct screen *screen, struct update *update)
 	} else if (update->profile && update->profile->sampling.id == id) {
 		profile_release(profiler->latest);
 		profiler->latest = profile_retain(update->profile);
+		if (!screen->held)
+			state_show_profile(screen, profiler->latest);
 		if (!update->profile->status.is_running)
 			profiler->asked.cause = CAUSE_NONE;
 	} else if (update->profile && update->profile->sampling.id == profiler->before.sampling.id &&
 	           !update->profile->status.is_running) {
 		profiler->before.cause = CAUSE_NONE;
-	} else if (update->code && update->code->sampling_id == id && update->code->symbol == profiler->code_symbol) {
-		code_free(profiler->code);
+	} else if (update->code && update->code->sampling_id == profiler_sampling(profiler)->id &&
+	           update->code->symbol == profiler->code_symbol) {
+		code_release(profiler->code);
 		profiler->code = update->code;
 		profiler->is_folded = false;
 		update->code = NULL;

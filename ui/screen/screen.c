@@ -5,18 +5,20 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "src/base/alloc.h"
 #include "src/base/clock.h"
 #include "src/base/signals.h"
 #include "src/base/text.h"
+#include "ui/screen/baseline.h"
 #include "ui/screen/changes.h"
 #include "ui/screen/footer.h"
 #include "ui/screen/header.h"
 #include "ui/screen/input.h"
 #include "ui/screen/requests.h"
+#include "ui/screen/rewind.h"
+#include "ui/screen/summit.h"
 #include "ui/screen/terminal.h"
 #include "ui/screen/triggers.h"
 #include "ui/screen/view.h"
@@ -24,6 +26,10 @@
 /* A flood of output is shown this often, and no more. */
 enum {
 	OUTPUT_PERIOD_MS = 100
+};
+
+enum {
+	END_PATIENCE_MS = 5000
 };
 
 enum {
@@ -38,7 +44,7 @@ enum {
 static void follow_selection(struct screen *screen)
 {
 	const struct line *line = state_line(screen);
-	bool wanted = line && line->row->task.kind == ROW_THREAD && !screen->is_frozen;
+	bool wanted = line && line->row->task.kind == ROW_THREAD && !screen->held;
 	struct command command = { .kind = COMMAND_INSPECT, .task = wanted ? line->row->task : (struct task){ 0 } };
 
 	if (command.task.serial != screen->inspected_serial && !screen->has_ended) {
@@ -64,17 +70,42 @@ static void draw(struct screen *screen)
 	refresh();
 }
 
+static void take_snapshot(struct screen *screen, struct snapshot *snapshot)
+{
+	history_push(&screen->history, snapshot);
+	changes_confirm(screen, snapshot);
+	state_track_opened(screen);
+	if (screen->baseline.snapshot && !screen->held)
+		screen->profiler.is_folded = false;
+}
+
+static void take_notice(struct screen *screen, const char *message)
+{
+	if (state_is_replay(screen) && text_is_listed(&screen->notices, message))
+		return;
+	vector_push(&screen->notices, alloc_string(message));
+	if (!state_is_replay(screen) || !screen->held)
+		state_say(screen, "%s", message);
+}
+
+static void take_end(struct screen *screen, const struct outcome *outcome, int stop_signal)
+{
+	screen->has_ended = true;
+	screen->outcome = *outcome;
+	screen->wants_to_quit |= outcome->ending != ENDED_BY_TARGET || stop_signal;
+	screen->shows_final_totals = !screen->held && screen->setup.settings.mode != MODE_TOTAL;
+	if (!screen->held)
+		screen->setup.settings.mode = MODE_TOTAL;
+}
+
 static void take_update(struct screen *screen, struct update *update, int stop_signal)
 {
 	switch (update->kind) {
 	case UPDATE_SNAPSHOT:
-		history_push(&screen->live, update->snapshot);
-		changes_confirm(screen, update->snapshot);
-		state_track_opened(screen);
+		take_snapshot(screen, update->snapshot);
 		break;
 	case UPDATE_NOTICE:
-		vector_push(&screen->notices, alloc_string(update->message));
-		state_say(screen, "%s", update->message);
+		take_notice(screen, update->message);
 		break;
 	case UPDATE_REPLY:
 		state_say(screen, "%s", update->message);
@@ -83,7 +114,7 @@ static void take_update(struct screen *screen, struct update *update, int stop_s
 		changes_undo(screen, update);
 		break;
 	case UPDATE_INSPECTION:
-		if (!screen->is_frozen)
+		if (!screen->held)
 			screen->inspection = *update->inspection;
 		break;
 	case UPDATE_PROFILE:
@@ -97,11 +128,17 @@ static void take_update(struct screen *screen, struct update *update, int stop_s
 		triggers_take_update(screen, update);
 		break;
 	case UPDATE_END:
-		screen->has_ended = true;
-		screen->outcome = update->outcome;
-		screen->wants_to_quit |= update->outcome.ending != ENDED_BY_TARGET || stop_signal;
-		if (!screen->is_frozen)
-			screen->setup.settings.mode = MODE_TOTAL;
+		take_end(screen, &update->outcome, stop_signal);
+		break;
+	case UPDATE_FAILURE:
+		error_set(&screen->failure, "%s", update->message);
+		break;
+	case UPDATE_JUMP:
+	case UPDATE_PAUSE:
+		rewind_take_update(screen, update);
+		break;
+	case UPDATE_SCANNED:
+		summit_take_update(screen, update);
 		break;
 	}
 }
@@ -191,10 +228,27 @@ static void hand_over_output(struct screen *screen)
 	transcript_print(&screen->transcript, stdout);
 }
 
+/* So that the recording has the last interval, and the end. */
+static void await_end(struct screen *screen)
+{
+	struct source *source = screen->setup.source;
+	struct pollfd wait = { .fd = source->fd, .events = POLLIN };
+
+	if (!screen->has_ended)
+		state_send(screen, &(struct command){ .kind = COMMAND_STOP });
+	while (!screen->has_ended && poll(&wait, 1, END_PATIENCE_MS) != 0)
+		for (struct update *update; (update = source->take(source)); source_free_update(update))
+			if (update->kind == UPDATE_END)
+				take_end(screen, &update->outcome, 0);
+	screen->outcome.is_unknown = !screen->has_ended;
+}
+
 static void free_screen(struct screen *screen)
 {
-	history_clear(&screen->live);
-	history_clear(&screen->frozen);
+	history_clear(&screen->history);
+	snapshot_release(screen->held);
+	baseline_drop(screen, 0);
+	peaks_free(&screen->tour.peaks);
 	snapshot_release(screen->last_sighting);
 	plan_free(screen->setup.plan);
 	plan_free(screen->fallback);
@@ -213,7 +267,8 @@ static void open_first_view(struct screen *screen)
 	const struct screen_setup *setup = &screen->setup;
 
 	screen->browser.resolver = setup->resolver;
-	browser_set_scope(&screen->browser, setup->scope);
+	if (!state_is_replay(screen))
+		browser_set_scope(&screen->browser, setup->scope);
 	state_show(screen, state_root_view(screen));
 	screen->profile_view = VIEW_PROFILE;
 	screen->profiler.lens = setup->lens;
@@ -224,22 +279,22 @@ static void open_first_view(struct screen *screen)
 	}
 	if (setup->trigger)
 		triggers_adopt(screen, setup->trigger);
-	if (setup->first_view == FIRST_TABLE || setup->first_view == FIRST_PROFILE)
+	if (setup->first_view == FIRST_CALLS)
+		state_show(screen, VIEW_CALLS);
+	if (setup->first_view != FIRST_EVENTS && setup->first_view != FIRST_SETS)
 		return;
 	state_show(screen, setup->first_view == FIRST_SETS ? VIEW_SETS : VIEW_EVENTS);
 	text_copy_clean(state_cursor(screen)->filter, FILTER_SIZE, setup->words);
 }
 
-bool screen_run(const struct screen_setup *setup, int *stop_signal, struct error *err)
+bool screen_run(const struct screen_setup *setup, int *stop_signal, struct outcome *outcome, struct error *err)
 {
 	struct screen *screen = alloc_zeroed(1, sizeof *screen);
-	struct utsname system = { 0 };
 	struct terminal terminal;
 
 	screen->setup = *setup;
+	screen->speed = 1;
 	open_first_view(screen);
-	uname(&system);
-	text_copy_clean(screen->host, sizeof screen->host, system.nodename);
 	state_take_notices(screen, &setup->resolver->notices);
 	bool opened = terminal_open(&terminal, &screen->canvas, err);
 
@@ -247,6 +302,9 @@ bool screen_run(const struct screen_setup *setup, int *stop_signal, struct error
 		run(screen, fileno(terminal.input), stop_signal);
 		terminal_close(&terminal);
 	}
+	if (setup->recorder)
+		await_end(screen);
+	*outcome = screen->outcome;
 	hand_over_output(screen);
 	free_screen(screen);
 	return opened;

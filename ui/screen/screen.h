@@ -2,6 +2,7 @@
 #pragma once
 
 #include "events/plan.h"
+#include "src/model/origin.h"
 #include "src/model/source.h"
 #include "ui/table/lens.h"
 #include "ui/table/preferences.h"
@@ -11,19 +12,24 @@ enum first_view {
 	FIRST_EVENTS,
 	FIRST_SETS,
 	FIRST_PROFILE,
+	FIRST_CALLS,
 };
 
 struct screen_setup {
 	struct source *source;
+	const struct origin *origin;
 	struct resolver *resolver;
 	const struct vector *sets;
 	const struct target *target;
 	struct plan *plan; /* The source's. The screen takes it over, and keeps here the one last asked for. */
+	bool selects_events; /* Only the plan's have columns, whatever a replay brings. */
 	struct table_settings settings;
 	struct preferences preferences; /* Where `settings` has the same thing, that is the one in force. */
 	const char *config_path; /* Or NULL. */
 	bool (*save)(const char *path, const struct choice *choice, const struct preferences *preferences,
 	             struct error *err);
+	struct recorder *recorder; /* Or NULL. It is told of each new plan. */
+	void (*record_plan)(struct recorder *recorder, const struct plan *plan);
 	enum first_view first_view;
 	struct sampling sampling; /* What the source samples, if it starts with the profile. */
 	struct lens lens;
@@ -35,5 +41,6 @@ struct screen_setup {
 	pid_t command; /* Or 0. */
 };
 
-/* Returns when the user quits, with the terminal restored. `*stop_signal` is the signal that ended it, or 0. */
-bool screen_run(const struct screen_setup *setup, int *stop_signal, struct error *err);
+/* Returns when the user quits, with the terminal restored. `*stop_signal` is the signal that ended it, or 0. While it
+ * records, it also waits for the outcome. */
+bool screen_run(const struct screen_setup *setup, int *stop_signal, struct outcome *outcome, struct error *err);

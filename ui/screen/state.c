@@ -2,19 +2,25 @@
 
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "src/base/text.h"
 
-const struct history *state_history(const struct screen *screen)
+bool state_is_replay(const struct screen *screen)
 {
-	return screen->is_frozen ? &screen->frozen : &screen->live;
+	return screen->setup.source->extent != NULL;
+}
+
+struct snapshot *state_present(const struct screen *screen)
+{
+	return screen->held ? screen->held : history_at(&screen->history, 0);
 }
 
 const struct snapshot *state_snapshot(const struct screen *screen)
 {
 	bool drilled_in = screen->view == VIEW_THREADS || screen->view == VIEW_DETAIL;
 
-	return drilled_in ? screen->last_sighting : history_at(state_history(screen), 0);
+	return drilled_in ? screen->last_sighting : state_present(screen);
 }
 
 struct cursor *state_cursor(struct screen *screen)
@@ -36,6 +42,32 @@ const struct column *state_column(const struct screen *screen)
 	return has_one ? &screen->layout.items[screen->column].column : NULL;
 }
 
+const struct row *state_opened(const struct screen *screen, bool row)
+{
+	struct row_key key = { screen->opened.process, row ? screen->opened.row : screen->opened.process };
+	bool applies = screen->view == VIEW_DETAIL || (screen->view == VIEW_THREADS && !row);
+
+	return applies ? snapshot_find(screen->last_sighting, key) : NULL;
+}
+
+struct table_settings state_table_settings(const struct screen *screen)
+{
+	struct table_settings settings = screen->setup.settings;
+
+	memcpy(settings.filter, screen->cursors[screen->view].filter, sizeof settings.filter);
+	settings.baseline = screen->view <= VIEW_THREADS ? screen->baseline.snapshot : NULL;
+	if (screen->view == VIEW_THREADS) {
+		settings.listing = LIST_THREADS;
+		settings.only_process = screen->opened.process;
+	}
+	return settings;
+}
+
+const struct event_list *state_events(const struct screen *screen, const struct snapshot *snapshot)
+{
+	return screen->setup.selects_events ? screen->setup.plan->events : snapshot->events;
+}
+
 enum view_id state_root_view(const struct screen *screen)
 {
 	return screen->setup.settings.of_cpus ? VIEW_CPUS : VIEW_TASKS;
@@ -48,7 +80,8 @@ void state_make_columns(const struct screen *screen, const struct snapshot *snap
 
 	if (screen->view == VIEW_DETAIL)
 		places = settings->of_cpus ? IN_CPU_DETAIL : IN_DETAIL;
-	columns_make(columns, snapshot->events, settings->metrics, screen->view == VIEW_CPUS ? IN_CPUS : places);
+	columns_make(columns, state_events(screen, snapshot), settings->metrics,
+	             screen->view == VIEW_CPUS ? IN_CPUS : places);
 }
 
 bool state_is_of_profile(enum view_id view)
@@ -70,7 +103,8 @@ size_t state_tabs(const struct screen *screen, enum view_id tabs[VIEW_COUNT])
 	tabs[count++] = VIEW_CALLS;
 	if (screen->setup.command)
 		tabs[count++] = VIEW_OUTPUT;
-	tabs[count++] = VIEW_EVENTS;
+	if (!state_is_replay(screen))
+		tabs[count++] = VIEW_EVENTS;
 	tabs[count++] = VIEW_HELP;
 	return count;
 }
@@ -88,9 +122,33 @@ void state_show(struct screen *screen, enum view_id view)
 	state_track_opened(screen);
 }
 
+void state_show_profile(struct screen *screen, struct profile *profile)
+{
+	if (profiler_show(&screen->profiler, profile))
+		return;
+	screen->cursors[VIEW_PROFILE].pinned = false;
+	screen->profile_view = VIEW_PROFILE;
+	if (state_is_of_profile(screen->home_view))
+		screen->home_view = VIEW_PROFILE;
+	if (state_is_of_profile(screen->view))
+		screen->view = VIEW_PROFILE;
+}
+
+void state_show_calls(struct screen *screen, struct call_stats *stats)
+{
+	struct caller *caller = &screen->caller;
+
+	calls_retain_stats(stats);
+	calls_release_stats(caller->shown);
+	caller->shown = stats;
+	caller->has_moved_on = true;
+	if (caller->function >= (stats ? &stats->trigger : &caller->asked)->function_count)
+		caller->function = 0;
+}
+
 void state_track_opened(struct screen *screen)
 {
-	struct snapshot *newest = history_at(state_history(screen), 0);
+	struct snapshot *newest = state_present(screen);
 	struct row_key key = screen->opened;
 
 	if (screen->task_view != VIEW_DETAIL)

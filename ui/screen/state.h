@@ -8,6 +8,7 @@
 #include "ui/screen/profiler.h"
 #include "ui/screen/screen.h"
 #include "ui/screen/transcript.h"
+#include "ui/table/peaks.h"
 
 enum view_id {
 	VIEW_TASKS,
@@ -59,11 +60,24 @@ struct caller {
 	bool is_on;
 	bool ends_on_leaving; /* A key began it, and not the command line. */
 	struct event_list *planned; /* Retained: the plan's events that it was made from. */
-	struct call_stats *latest, *shown; /* Owned, or NULL. The former waits to become the latter. */
+	struct call_stats *latest, *shown; /* Retained, or NULL. */
+	bool has_moved_on; /* `shown` has changed, so the selection must be looked for. */
 	struct error refusal;
 	size_t function;
 	enum call_listing listing;
 	enum view_id parent;
+};
+
+struct baseline {
+	struct snapshot *snapshot; /* Retained; NULL if there is none. */
+	struct stretch stretch;
+};
+
+/* From peak to peak of a column. */
+struct tour {
+	struct peaks peaks;
+	size_t visited;
+	bool is_scanning;
 };
 
 struct screen;
@@ -81,10 +95,15 @@ struct prompt {
 struct screen {
 	struct screen_setup setup;
 	struct canvas canvas;
-	char host[TASK_NAME_SIZE];
 
-	struct history live, frozen;
-	bool is_frozen;
+	struct history history;
+	struct snapshot *held; /* Retained: shown instead of the newest; or NULL. */
+	bool is_rewound; /* That was not the newest when the user went there. */
+	uint64_t sought; /* The interval to which a replay is on its way; or 0. */
+	double speed; /* Of a replay. */
+	struct baseline baseline;
+	struct tour tour;
+	struct error failure; /* Of the recording; or empty. */
 	struct plan *fallback; /* The plan to return to, until a snapshot shows that a switch has worked. */
 	struct browser browser;
 	struct vector set_refusals; /* Owned, for the sets that have been tried: a string, or NULL for none. */
@@ -94,7 +113,7 @@ struct screen {
 	struct transcript transcript;
 	struct profiler profiler;
 	struct caller caller;
-	bool has_ended;
+	bool has_ended, shows_final_totals;
 	struct outcome outcome;
 
 	enum view_id view;
@@ -121,13 +140,22 @@ struct screen {
 	bool wants_to_quit;
 };
 
-const struct history *state_history(const struct screen *screen);
+bool state_is_replay(const struct screen *screen);
+/* The interval that is shown; NULL before the first. */
+struct snapshot *state_present(const struct screen *screen);
 /* The snapshot to show: in the drilled-in views, the last that had their task. NULL before the first. */
 const struct snapshot *state_snapshot(const struct screen *screen);
 struct cursor *state_cursor(struct screen *screen);
 /* The selected line and column of a table or of the detail view; NULL if there is none. */
 const struct line *state_line(const struct screen *screen);
 const struct column *state_column(const struct screen *screen);
+
+/* The opened process, or with `row` the opened row; NULL in the views that have none. */
+const struct row *state_opened(const struct screen *screen, bool row);
+/* Those of the present table. */
+struct table_settings state_table_settings(const struct screen *screen);
+/* The events that have columns when this snapshot is shown. */
+const struct event_list *state_events(const struct screen *screen, const struct snapshot *snapshot);
 
 /* The view of all tasks, or of all CPUs. */
 enum view_id state_root_view(const struct screen *screen);
@@ -140,6 +168,9 @@ enum view_id state_tab(const struct screen *screen);
 size_t state_tabs(const struct screen *screen, enum view_id tabs[VIEW_COUNT]);
 
 void state_show(struct screen *screen, enum view_id view);
+/* Both retain it, and take NULL. Leaves a view that is about a part of another request's profile. */
+void state_show_profile(struct screen *screen, struct profile *profile);
+void state_show_calls(struct screen *screen, struct call_stats *stats);
 /* Keeps `last_sighting` up to date. Call when the shown snapshot or what is opened has changed. */
 void state_track_opened(struct screen *screen);
 

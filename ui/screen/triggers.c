@@ -9,12 +9,13 @@
 #include "src/base/alloc.h"
 #include "src/base/text.h"
 #include "ui/screen/requests.h"
+#include "ui/screen/rewind.h"
 #include "ui/screen/view.h"
 
 void triggers_free(struct caller *caller)
 {
-	calls_free_stats(caller->latest);
-	calls_free_stats(caller->shown);
+	calls_release_stats(caller->latest);
+	calls_release_stats(caller->shown);
 	event_list_release(caller->planned);
 	caller->latest = caller->shown = NULL;
 	caller->planned = NULL;
@@ -48,6 +49,7 @@ static bool send_request(struct screen *screen, struct trigger trigger)
 	struct error err;
 
 	trigger.id = screen->caller.asked.id + 1;
+	trigger.lists = screen->setup.recorder != NULL;
 	bool works =
 		triggered_resolve(screen->setup.resolver, screen->setup.plan->events,
 	                          trigger.period ? screen->caller.asked.functions[0] : NULL, &trigger, &notices, &err);
@@ -73,7 +75,7 @@ static void open_view(struct screen *screen, struct trigger *trigger)
 		return;
 	screen->caller.ends_on_leaving = true;
 	screen->caller.parent = screen->view == VIEW_CALLS ? screen->caller.parent : screen->view;
-	screen->is_frozen = false;
+	rewind_resume(screen);
 	state_show(screen, VIEW_CALLS);
 }
 
@@ -100,7 +102,7 @@ static bool find_code(const struct profiler *profiler, uint32_t function, uint64
 /* What is sampled and shown; but of all the tasks that there are, only the process that runs the function. */
 static bool choose_focus(const struct screen *screen, const struct symbol *thread, struct task *focus)
 {
-	const struct snapshot *snapshot = history_at(&screen->live, 0);
+	const struct snapshot *snapshot = history_at(&screen->history, 0);
 	const struct lens *lens = &screen->profiler.lens;
 
 	*focus = screen->profiler.asked.sampling.focus;
@@ -138,7 +140,7 @@ void triggers_on_selection(struct screen *screen, int key)
 	} else if (!find_code(profiler, function, &address, &thread) ||
 	           *profile->modules.items[symbol->module].name == '[') {
 		state_say(screen, "only a program's or a library's own code can be probed; select one of its callers");
-	} else if (!history_at(&screen->live, 0) || !choose_focus(screen, thread, &trigger.focus)) {
+	} else if (!history_at(&screen->history, 0) || !choose_focus(screen, thread, &trigger.focus)) {
 		state_say(screen, "its process is not among the tasks here; run pfmtop calls FUNCTION -p %d",
 		          thread->pid);
 	} else {
@@ -206,8 +208,8 @@ void triggers_follow_plan(struct screen *screen)
 {
 	struct caller *caller = &screen->caller;
 
-	if (caller->is_on && !screen->has_ended && !screen->fallback && caller->planned != screen->setup.plan->events &&
-	    !send_request(screen, caller->asked))
+	if (caller->is_on && caller->planned && !screen->has_ended && !screen->fallback &&
+	    caller->planned != screen->setup.plan->events && !send_request(screen, caller->asked))
 		triggers_end(screen, 0);
 }
 
@@ -215,13 +217,21 @@ void triggers_take_update(struct screen *screen, struct update *update)
 {
 	struct caller *caller = &screen->caller;
 
+	if (update->call_stats)
+		history_push_calls(&screen->history, update->call_stats);
+	if (update->call_stats && state_is_replay(screen)) {
+		caller->asked = update->call_stats->trigger;
+		caller->asked.events = NULL;
+		caller->is_on = true;
+	}
 	if (update->kind == UPDATE_TRIGGER_REFUSED && update->request_id == caller->asked.id) {
 		error_set(&caller->refusal, "%s", update->message);
 		caller->is_on = false;
 	} else if (update->call_stats && update->call_stats->trigger.id == caller->asked.id) {
 		caller->is_on &= update->call_stats->is_running;
-		calls_free_stats(caller->latest);
-		caller->latest = update->call_stats;
-		update->call_stats = NULL;
+		calls_release_stats(caller->latest);
+		caller->latest = calls_retain_stats(update->call_stats);
+		if (!screen->held)
+			state_show_calls(screen, caller->latest);
 	}
 }

@@ -60,7 +60,8 @@ static bool has_figures(const struct screen *screen)
 {
 	const struct caller *caller = &screen->caller;
 
-	return caller->shown && caller->shown->functions[caller->function].pid && !*caller->refusal.message;
+	return caller->shown && caller->shown->functions[caller->function].pid &&
+	       (!*caller->refusal.message || screen->is_rewound);
 }
 
 static void prepare(struct screen *screen)
@@ -68,14 +69,11 @@ static void prepare(struct screen *screen)
 	struct caller *caller = &screen->caller;
 	struct cursor *cursor = state_cursor(screen);
 
-	if (caller->latest && (!screen->is_frozen || !caller->shown)) {
-		calls_free_stats(caller->shown);
-		caller->shown = caller->latest;
-		caller->latest = NULL;
-		for (size_t i = 0; cursor->pinned && i < call_rows_count(screen); i++)
-			if (call_rows_key(screen, i) == cursor->profile_key)
-				cursor->line = i;
-	}
+	for (size_t i = 0; caller->has_moved_on && cursor->pinned && has_figures(screen) && i < call_rows_count(screen);
+	     i++)
+		if (call_rows_key(screen, i) == cursor->profile_key)
+			cursor->line = i;
+	caller->has_moved_on = false;
 	if (!has_figures(screen))
 		return;
 	size_t count = call_rows_count(screen);
@@ -123,7 +121,7 @@ static void draw_histogram(const struct screen *screen, struct area area)
 	int step = (last - first) / (area.height - 1) + 1;
 
 	canvas_print(&screen->canvas, area.top, HISTOGRAM_X, A_BOLD, "%7s %8s",
-	             "WALL >=", screen->caller.asked.period ? "SLICES" : "CALLS");
+	             "WALL >=", screen->caller.shown->trigger.period ? "SLICES" : "CALLS");
 	for (int i = 0; i < area.height && (i - 1) * step <= last - first; i++)
 		canvas_put(&screen->canvas, area.top + i, HISTOGRAM_X - 2, A_NORMAL,
 		           screen->canvas.unicode ? "│" : "|");
@@ -147,17 +145,20 @@ static void draw_histogram(const struct screen *screen, struct area area)
 static void draw_excuse(const struct screen *screen)
 {
 	const struct caller *caller = &screen->caller;
+	const struct trigger *trigger = caller->shown ? &caller->shown->trigger : &caller->asked;
 	const struct error *refusal = caller->shown ? &caller->shown->functions[caller->function].refusal : NULL;
 	struct vector lines = { 0 };
 	char text[2 * NAME_SIZE] = "";
 
-	if (*caller->refusal.message)
+	if (!caller->shown && (screen->is_rewound || state_is_replay(screen)))
+		text_append(text, sizeof text, "No calls had been measured by then.");
+	else if (*caller->refusal.message)
 		text_append(text, sizeof text, "%s", caller->refusal.message);
 	else if (refusal && *refusal->message)
-		text_append(text, sizeof text, "%s is not measured%s: %s", caller->asked.functions[caller->function],
+		text_append(text, sizeof text, "%s is not measured%s: %s", trigger->functions[caller->function],
 		            caller->is_on ? " so far" : "", refusal->message);
 	else if (caller->is_on)
-		text_append(text, sizeof text, "Looking for %s...", caller->asked.functions[caller->function]);
+		text_append(text, sizeof text, "Looking for %s...", trigger->functions[caller->function]);
 	else
 		text_append(text, sizeof text,
 		            "No calls are measured. Press t on a function of a profile, or t here to name one.");
@@ -183,7 +184,7 @@ static void move_selection(struct screen *screen, enum motion motion)
 {
 	struct caller *caller = &screen->caller;
 	struct cursor *cursor = state_cursor(screen);
-	size_t functions = caller->asked.function_count;
+	size_t functions = (caller->shown ? &caller->shown->trigger : &caller->asked)->function_count;
 
 	if ((motion == MOVE_LEFT || motion == MOVE_RIGHT) && functions > 1) {
 		caller->function = (caller->function + (motion == MOVE_RIGHT ? 1 : functions - 1)) % functions;

@@ -36,6 +36,8 @@ static void describe(const struct screen *screen, const struct line *line, struc
 	         task->state == STATE_EXITED          ? "exited; the totals are final"
 	         : inspected && *inspection->activity ? inspection->activity
 	                                              : "-");
+	if ((screen->is_rewound || state_is_replay(screen)) && task->state != STATE_EXITED)
+		snprintf(text, sizeof text, "then: in state %c; what a thread was blocked in is not kept", task->state);
 	if (inspected && *inspection->withheld)
 		text_append(text, sizeof text, " (system call not shown: %s)", inspection->withheld);
 	canvas_wrap(text, COLS - 2, 5, lines);
@@ -137,7 +139,7 @@ static void draw_figure(struct screen *screen, const struct geometry *geometry, 
 	char cell[CELL_SIZE];
 	struct series series;
 
-	chart_series(&series, state_history(screen), screen->opened, column, COLS - 1 - chart_x);
+	chart_series(&series, &screen->history, state_present(screen), screen->opened, column, COLS - 1 - chart_x);
 	canvas_print(canvas, y, 0, style, "%*s", chart_x - 1, "");
 	column_title(column, MODE_RATE, title);
 	canvas_put_until(canvas, y, 1, 1 + geometry->label_width, style, title);
@@ -158,17 +160,16 @@ static void draw_figure(struct screen *screen, const struct geometry *geometry, 
 static void draw_titles(const struct screen *screen, const struct geometry *geometry)
 {
 	static const char *const titles[] = { "NOW", "TOTAL", "PEAK" };
-	const struct history *history = state_history(screen);
 	int y = geometry->figures.top - 1;
 	int x = 1 + geometry->label_width;
 	char span[NUMBER_SIZE];
+	struct series series;
 
 	for (size_t i = 0; i < 3; i++)
 		canvas_put_right(&screen->canvas, y, x += VALUE_WIDTH, A_BOLD, titles[i]);
-	size_t shown = (size_t)fmin((double)history->snapshots.count, COLS - x - 3 > 1 ? COLS - x - 3 : 1);
-
-	number_format(span, (double)(history_at(history, 0)->end_ns - history_at(history, shown - 1)->begin_ns),
-	              UNIT_TIME);
+	chart_series(&series, &screen->history, state_present(screen), screen->opened, &screen->layout.items->column,
+	             COLS - x - 3 > 1 ? COLS - x - 3 : 1);
+	number_format(span, (double)series.span_ns, UNIT_TIME);
 	if (COLS - 6 - text_width(span) > x)
 		canvas_print(&screen->canvas, y, COLS - 6 - text_width(span), A_BOLD, "LAST %s", span);
 }

@@ -29,20 +29,21 @@ static void add_heading(struct vector *lines, const char *heading)
 }
 
 /* Those whose help begins with this, or with NULL the others. */
-static void add_keys(struct vector *lines, const char *prefix)
+static void add_keys(const struct screen *screen, struct vector *lines, const char *prefix)
 {
 	for (const struct action *action = actions; action->run; action++) {
 		const char *help = !action->help ? NULL : prefix ? text_after(action->help, prefix) : action->help;
 
-		if (help && (prefix || !(text_after(help, PROFILE_PREFIX) || text_after(help, CALLS_PREFIX))))
+		if (help && actions_suits_source(screen, action) &&
+		    (prefix || !(text_after(help, PROFILE_PREFIX) || text_after(help, CALLS_PREFIX))))
 			add_entry(lines, action->keys, help);
 	}
 }
 
-static void add_calls(struct vector *lines)
+static void add_calls(const struct screen *screen, struct vector *lines)
 {
 	add_heading(lines, "In the calls");
-	add_keys(lines, CALLS_PREFIX);
+	add_keys(screen, lines, CALLS_PREFIX);
 	add_entry(lines, "probe floor", "what an empty function shows; it is not subtracted");
 	add_entry(lines, "probes take", "the most that they have taken of any thread's time");
 	add_entry(lines, "N, 93x", "which entry in its thread; 93 times as long as the median");
@@ -52,12 +53,12 @@ static void add_calls(struct vector *lines)
 	add_entry(lines, "tail calls", "calls that left by a jump, and are measured up to it (>)");
 }
 
-static void add_profile(struct vector *lines)
+static void add_profile(const struct screen *screen, struct vector *lines)
 {
 	add_heading(lines, "In a profile");
 	add_entry(lines, "SELF%", "the share of the samples that fell in this very code");
 	add_entry(lines, "TOTAL%", "the same with all that it calls; > if callers are missing");
-	add_keys(lines, PROFILE_PREFIX);
+	add_keys(screen, lines, PROFILE_PREFIX);
 	add_entry(lines, "MODULE+0x...", "a function without a name, by where it starts");
 	add_entry(lines, "lost, throttled", "samples that found no room; pauses that the kernel imposed");
 	add_entry(lines, "whole stacks", "those that were followed to the start of their thread");
@@ -73,26 +74,30 @@ static void compose(const struct screen *screen, struct vector *lines)
 	bool is_from_profile = state_is_of_profile(screen->home_view);
 
 	if (screen->home_view == VIEW_CALLS)
-		add_calls(lines);
+		add_calls(screen, lines);
 	if (is_from_profile)
-		add_profile(lines);
+		add_profile(screen, lines);
 	add_heading(lines, "Keys");
-	add_keys(lines, NULL);
+	add_keys(screen, lines, NULL);
 	add_entry(lines, "mouse", "select; click again to open; click a title to sort");
 	add_heading(lines, "Marks");
 	add_entry(lines, "~", "an estimate, scaled up from part of the time");
 	add_entry(lines, ">", "at least this: part of the time was not counted");
 	add_entry(lines, "-", "not known; select the cell to see why");
 	add_entry(lines, "[ ]", "the final total of a task that has exited");
+	add_entry(lines, "+ -", "with a baseline: more, or less, than in that interval");
 	add_entry(lines, "own cost, targets", "pfmtop's share of a CPU; the most that counters slow a thread");
 	add_entry(lines, "spared", "threads that have no counters, to keep to --budget");
 	add_entry(lines, ":u", "counted in user mode only");
 	if (!is_from_profile)
-		add_profile(lines);
+		add_profile(screen, lines);
 	if (screen->home_view != VIEW_CALLS)
-		add_calls(lines);
+		add_calls(screen, lines);
 	add_heading(lines, "Columns");
-	columns_make(&columns, screen->setup.plan->events, &screen->setup.plan->metrics,
+	columns_make(&columns,
+	             state_is_replay(screen) && state_present(screen) ? state_events(screen, state_present(screen))
+	                                                              : screen->setup.plan->events,
+	             &screen->setup.plan->metrics,
 	             screen->setup.settings.of_cpus ? IN_CPUS : IN_PROCESSES | IN_THREADS);
 	for (size_t i = 0; i < columns.count; i++) {
 		column_title(&columns.items[i], MODE_RATE, title);

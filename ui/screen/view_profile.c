@@ -1,19 +1,30 @@
 /* The hot functions, modules, lines, threads or data. */
 #include "src/base/text.h"
+#include "ui/screen/baseline.h"
 #include "ui/screen/drill.h"
 #include "ui/screen/profile_page.h"
+#include "ui/table/contrast.h"
+
+static void fold(struct screen *screen, struct lens lens)
+{
+	struct profiler *profiler = &screen->profiler;
+
+	contrast_free(profiler->contrast);
+	profiler->contrast = baseline_contrast(screen);
+	lens.compares = profiler->contrast != NULL;
+	hotlist_build(&profiler->list, lens.compares ? profiler->contrast : profiler->shown, &lens);
+	if (lens.by == BY_DATA)
+		hotlist_build_touches(&profiler->touches, profiler->shown, &lens);
+}
 
 static void prepare(struct screen *screen)
 {
-	struct profiler *profiler = &screen->profiler;
-	const struct hotlist *list = &profiler->list;
+	const struct hotlist *list = &screen->profiler.list;
 	struct cursor *cursor = state_cursor(screen);
 	struct lens lens = profile_page_lens(screen);
 
 	if (profile_page_must_fold(screen, &lens, 0)) {
-		hotlist_build(&profiler->list, profiler->shown, &lens);
-		if (lens.by == BY_DATA)
-			hotlist_build_touches(&profiler->touches, profiler->shown, &lens);
+		fold(screen, lens);
 		/* Until the user moves, the selection stays with the top row. */
 		cursor->line = cursor->pinned ? cursor->line : 0;
 		for (size_t i = 0; cursor->pinned && i < list->rows.count; i++)
@@ -39,7 +50,9 @@ static const char *why_empty(struct screen *screen)
 
 	if (screen->profiler.list.whole.samples > 0)
 		return "Nothing matches the filter; Esc clears it.";
-	if (profile->sampling.event.is_clock && !screen->has_ended)
+	if (screen->profiler.contrast)
+		return "No sample was taken in either interval.";
+	if (profile->sampling.event.is_clock && !screen->has_ended && !state_is_replay(screen))
 		return "No samples yet: it has hardly run. o shows where it waits.";
 	return profile->status.is_running ? "No samples yet." : "No sample was taken.";
 }
@@ -57,8 +70,11 @@ static void draw(struct screen *screen)
 	caption_titles(profiler->shown, profiler->lens.by, &titles);
 	if (profiler->lens.recent)
 		*titles.amount = '\0';
+	if (profiler->contrast)
+		contrast_caption(&profiler->shown->sampling, NULL, &titles);
 	profile_page_draw_caption(screen, area.top - 1, A_BOLD, &titles, -1);
-	canvas_put(&screen->canvas, area.top - 1, SHARE_WIDTH * (1 + profiler->lens.by_total) - 1, A_BOLD, "v");
+	if (!profiler->contrast)
+		canvas_put(&screen->canvas, area.top - 1, SHARE_WIDTH * (1 + profiler->lens.by_total) - 1, A_BOLD, "v");
 	for (int i = 0; i < area.height && cursor->top + (size_t)i < list->rows.count; i++)
 		profile_page_draw_row(screen, area.top + i, cursor->top + (size_t)i == cursor->line, list,
 		                      &list->rows.items[cursor->top + (size_t)i]);

@@ -29,22 +29,17 @@ static struct line process_line(const struct screen *screen)
 
 static void build_lines(struct screen *screen, const struct snapshot *snapshot)
 {
-	struct table_settings settings = screen->setup.settings;
+	struct table_settings settings = state_table_settings(screen);
 	struct cursor *cursor = state_cursor(screen);
 	struct table *table = &screen->table;
 
-	memcpy(settings.filter, cursor->filter, sizeof settings.filter);
-	if (screen->view == VIEW_THREADS) {
-		settings.listing = LIST_THREADS;
-		settings.only_process = screen->opened.process;
-	}
 	table_build(table, snapshot, &settings);
 	/* Until the user moves, the selection stays with the top line. If its task goes, the next one takes over. */
 	cursor->line = cursor->pinned ? view_step(cursor->line, table->count, 0, MOVE_LEFT) : 0;
 	for (size_t i = 0; cursor->pinned && i < table->count; i++)
 		if (table->lines[i].row->task.serial == cursor->key.row)
 			cursor->line = i;
-	if (table->count)
+	if (table->count && !screen->sought) /* It may name a task of the interval that is on its way. */
 		cursor->key = table_key(&table->lines[cursor->line]);
 	cursor->top = view_scroll(cursor->top, cursor->line, table->count, rows_area(screen).height);
 }
@@ -166,7 +161,8 @@ static const char *why_empty(struct screen *screen)
 		return "Nothing matches the filter; Esc clears it.";
 	if (screen->setup.settings.hide_idle)
 		return "Nothing ran; i shows idle rows too.";
-	return "No such task is running; waiting for one.";
+	return screen->is_rewound || state_is_replay(screen) ? "No such task was running then."
+	                                                     : "No such task is running; waiting for one.";
 }
 
 static void draw(struct screen *screen)

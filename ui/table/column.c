@@ -179,15 +179,19 @@ static void add_events(struct columns *columns, const struct column_type *type, 
 void columns_make(struct columns *columns, const struct event_list *events, const struct vector *metrics,
                   unsigned places)
 {
+	bool all = places == ANY_OF_TASKS || places == ANY_OF_CPUS;
+
 	columns->count = 0;
 	for (const struct column_type *type = column_types; type->help; type++) {
 		if (!(type->places & places))
 			continue;
 		if (type->value == metric_column_value) {
 			VECTOR_EACH (const struct metric, metric, metrics)
-				columns->items[columns->count++] = (struct column){ .type = type, .metric = metric };
+				if (all || metric_applies(metric, events))
+					columns->items[columns->count++] =
+						(struct column){ .type = type, .metric = metric };
 		} else if (type->value == event_value) {
-			add_events(columns, type, events, metrics, places == ANY_OF_TASKS || places == ANY_OF_CPUS);
+			add_events(columns, type, events, metrics, all);
 		} else {
 			columns->items[columns->count++] = (struct column){ .type = type, .spare = type->spare };
 		}

@@ -80,7 +80,7 @@ struct columns {
 /* The columns that are always there, with one entry each for metrics and events. Ends with a NULL help. */
 extern const struct column_type column_types[];
 
-/* Those that are shown in any of `places`. */
+/* Those that are shown in any of `places`. A metric is left out without its events, except with ANY_OF_. */
 void columns_make(struct columns *columns, const struct event_list *events, const struct vector *metrics,
                   unsigned places);
 /* By name or title, in any letter case and with or without % and /s. -1 if there is none. */

@@ -1,5 +1,6 @@
 #include "ui/table/lens.h"
 
+#include <math.h>
 #include <string.h>
 
 const char *const lens_by_names[BY_COUNT] = { "function", "module", "line", "thread", "data" };
@@ -23,7 +24,7 @@ const struct stack *lens_next(const struct lens *lens, const struct profile *pro
 
 bool lens_equals(const struct lens *a, const struct lens *b)
 {
-	return a->by == b->by && a->recent == b->recent && a->by_total == b->by_total &&
+	return a->by == b->by && a->recent == b->recent && a->by_total == b->by_total && a->compares == b->compares &&
 	       a->credits_inlined == b->credits_inlined && a->only_pid == b->only_pid && a->only_tid == b->only_tid &&
 	       a->only_datum == b->only_datum && a->only_module == b->only_module && strcmp(a->filter, b->filter) == 0;
 }
@@ -35,6 +36,8 @@ bool lens_knows_totals(const struct lens *lens, const struct profile *profile)
 
 double lens_weight(const struct lens *lens, const struct weights *weights)
 {
+	if (lens->compares)
+		return fabs(weights->total - weights->baseline);
 	return lens->recent ? weights->recent : weights->total;
 }
 

@@ -21,6 +21,7 @@ struct lens {
 	enum row_by by;
 	bool recent;
 	bool by_total; /* The order. */
+	bool compares; /* The profile is a contrast, and a row weighs as much as it has changed. */
 	bool credits_inlined; /* A sample counts for the inlined function, and not for the real one around it. */
 	pid_t only_pid, only_tid;
 	uint32_t only_datum;

@@ -1,5 +1,6 @@
 #include "ui/table/number.h"
 
+#include <limits.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -91,11 +92,44 @@ void number_format_count(char text[NUMBER_SIZE], struct count count, enum unit u
 		format(text + mark, NUMBER_SIZE - mark, count.number, unit);
 }
 
-void number_format_clock(char text[NUMBER_SIZE], double unix_seconds)
+void number_format_change(char text[NUMBER_SIZE], struct count change, enum unit unit)
+{
+	char size[NUMBER_SIZE - 2];
+
+	format(size, sizeof size, fabs(change.number), unit);
+	const char *sign = !strpbrk(size, "123456789") ? "" : change.number < 0 ? "-" : "+";
+
+	if (count_is_known(change))
+		snprintf(text, NUMBER_SIZE, "%s%s%s", change.state == VALUE_ESTIMATED ? "~" : "", sign, size);
+	else
+		strcpy(text, "-");
+}
+
+void number_format_span(char text[NUMBER_SIZE], double seconds)
+{
+	int whole = (int)round(fmin(fmax(seconds, 0), INT_MAX));
+
+	if (whole < 3600)
+		snprintf(text, NUMBER_SIZE, "%d:%02d", whole / 60, whole % 60);
+	else
+		snprintf(text, NUMBER_SIZE, "%d:%02d:%02d", whole / 3600, whole / 60 % 60, whole % 60);
+}
+
+static void format_moment(char text[NUMBER_SIZE], const char *layout, double unix_seconds)
 {
 	time_t time = (time_t)unix_seconds;
 	struct tm local = { 0 };
 
 	localtime_r(&time, &local);
-	strftime(text, NUMBER_SIZE, "%H:%M:%S", &local);
+	strftime(text, NUMBER_SIZE, layout, &local);
+}
+
+void number_format_date(char text[NUMBER_SIZE], double unix_seconds)
+{
+	format_moment(text, "%F", unix_seconds);
+}
+
+void number_format_clock(char text[NUMBER_SIZE], double unix_seconds)
+{
+	format_moment(text, "%H:%M:%S", unix_seconds);
 }

@@ -1,10 +1,12 @@
 #include "ui/table/table.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "src/base/alloc.h"
+#include "ui/table/change.h"
 
 /* A line with what it is sorted by. */
 struct entry {
@@ -15,6 +17,7 @@ struct entry {
 
 struct order {
 	const struct table_settings *settings;
+	const struct snapshot *snapshot;
 	struct column column;
 };
 
@@ -78,7 +81,7 @@ static bool matches(const struct row *row, const char *filter)
 	       (strcasestr(part->user, filter) || (part->command_line && strcasestr(part->command_line, filter)));
 }
 
-static bool is_shown(const struct line *line, const struct table_settings *settings)
+static bool is_worth_showing(const struct line *line, const struct table_settings *settings)
 {
 	const struct row *row = line->row;
 	bool keep_exited = settings->only_process && line->process->task.life != ROW_WATCHED;
@@ -86,10 +89,23 @@ static bool is_shown(const struct line *line, const struct table_settings *setti
 	struct count cpu = snapshot_count(row, SLOT_CPU, period);
 	bool long_gone = row->task.life == ROW_LINGERING && line->snapshot->end_ns > row->task.until_ns + ROW_LINGER_NS;
 
+	if (settings->for_report && (row_is_bygone(row) || row->task.kind == ROW_ALL_CPUS))
+		return false;
 	/* A process that is looked into keeps its rows, however long ago it exited. */
 	if (period != PERIOD_TOTAL && (row->task.kind == ROW_FORMER || (long_gone && !keep_exited)))
 		return false;
 	return !settings->hide_idle || cpu.state != VALUE_EXACT || cpu.number > 0 || row->task.state == 'R';
+}
+
+static bool is_shown(const struct line *line, const struct table_settings *settings)
+{
+	if (is_worth_showing(line, settings))
+		return true;
+	struct line then = { settings->baseline,
+		             settings->baseline ? snapshot_find(settings->baseline, table_key(line)) : NULL,
+		             line->process };
+
+	return then.row && !row_is_bygone(then.row) && is_worth_showing(&then, settings);
 }
 
 static bool is_thread_shown(struct line line, const struct table_settings *settings)
@@ -116,6 +132,12 @@ static bool is_process_shown(struct line line, const struct table_settings *sett
 	return false;
 }
 
+bool table_lists(struct line line, const struct table_settings *settings)
+{
+	return is_process_shown((struct line){ line.snapshot, line.process, line.process }, settings) &&
+	       (line.row == line.process || is_thread_shown(line, settings));
+}
+
 static void push(struct table *table, struct line line)
 {
 	if (table->count == table->capacity) {
@@ -123,6 +145,22 @@ static void push(struct table *table, struct line line)
 		table->lines = alloc_resize(table->lines, table->capacity, sizeof line);
 	}
 	table->lines[table->count++] = line;
+}
+
+static struct count key_of(const struct line *line, const struct order *order)
+{
+	const struct table_settings *settings = order->settings;
+
+	if (!order->column.type->value)
+		return count_exact(0, 0);
+	if (!settings->baseline || !column_is_figure(&order->column))
+		return column_value(&order->column, line, settings->mode);
+	struct count key = change_of(&order->column, line, (struct comparison){ order->snapshot, settings->baseline },
+	                             settings->mode)
+	                           .difference;
+
+	key.number = fabs(key.number);
+	return key;
 }
 
 static void sort_from(struct table *table, size_t first, struct order *order)
@@ -135,8 +173,7 @@ static void sort_from(struct table *table, size_t first, struct order *order)
 
 	for (size_t i = 0; i < count; i++) {
 		const struct line *line = &table->lines[first + i];
-		struct count key = order->column.type->value ? column_value(&order->column, line, order->settings->mode)
-		                                             : count_exact(0, 0);
+		struct count key = key_of(line, order);
 
 		entries[i] = (struct entry){ *line, count_is_known(key), key.number,
 			                     snapshot_count(line->row, SLOT_CPU, PERIOD_TOTAL).number };
@@ -157,6 +194,29 @@ const char *table_usual_sort(const struct table_settings *settings)
 	return settings->of_cpus ? "cpu" : "cpu_pct";
 }
 
+/* Adds a process's threads, or without one the processes. With `except`, only the running ones that it lacks. */
+static void add_rows(struct table *table, const struct snapshot *snapshot, const struct row *process,
+                     const struct table_settings *settings, const struct snapshot *except)
+{
+	VECTOR_EACH (const struct row, row, process ? &process->process->rows : &snapshot->processes) {
+		struct line line = { snapshot, row, process ? process : row };
+
+		if ((!except || (!row_is_bygone(row) && !snapshot_find(except, table_key(&line)))) &&
+		    (process ? is_thread_shown : is_process_shown)(line, settings))
+			push(table, line);
+	}
+}
+
+static void add_threads(struct table *table, const struct line *process, const struct table_settings *settings)
+{
+	const struct snapshot *baseline = settings->baseline;
+	const struct row *then = baseline ? row_find(&baseline->processes, process->row->task.serial) : NULL;
+
+	add_rows(table, process->snapshot, process->row, settings, NULL);
+	if (then)
+		add_rows(table, baseline, then, settings, process->snapshot);
+}
+
 void table_build(struct table *table, const struct snapshot *snapshot, const struct table_settings *settings)
 {
 	struct table processes = { 0 };
@@ -164,26 +224,21 @@ void table_build(struct table *table, const struct snapshot *snapshot, const str
 
 	table_all_columns(&columns, snapshot->events, settings);
 	int sorted_by = columns_find(&columns, settings->sort);
-	struct order order = { settings,
+	struct order order = { settings, snapshot,
 		               columns.items[sorted_by >= 0 ? sorted_by : columns_find(&columns, "cpu_pct")] };
 
-	VECTOR_EACH (const struct row, process, &snapshot->processes)
-		if (is_process_shown((struct line){ snapshot, process, process }, settings))
-			push(&processes, (struct line){ snapshot, process, process });
+	add_rows(&processes, snapshot, NULL, settings, NULL);
+	if (settings->baseline)
+		add_rows(&processes, settings->baseline, NULL, settings, snapshot);
 	sort_from(&processes, 0, &order);
 	table->count = 0;
 	for (size_t i = 0; i < processes.count; i++) {
-		const struct row *process = processes.lines[i].row;
-
 		if (settings->listing != LIST_THREADS)
 			push(table, processes.lines[i]);
-		if (settings->listing == LIST_PROCESSES)
-			continue;
 		size_t first = table->count;
 
-		VECTOR_EACH (const struct row, thread, &process->process->rows)
-			if (is_thread_shown((struct line){ snapshot, thread, process }, settings))
-				push(table, (struct line){ snapshot, thread, process });
+		if (settings->listing != LIST_PROCESSES)
+			add_threads(table, &processes.lines[i], settings);
 		if (settings->listing == LIST_TREE)
 			sort_from(table, first, &order);
 	}

@@ -25,6 +25,9 @@ struct table_settings {
 	bool only_one_user;
 	uid_t uid;
 	char filter[FILTER_SIZE]; /* Matches ids, names, users and command lines, in any letter case. */
+	/* Then figures sort by how far they have changed, and the tasks that only it has are listed too; or NULL. */
+	const struct snapshot *baseline;
+	bool for_report; /* It leaves out the tasks that exited in earlier intervals, and the sum of the CPUs. */
 };
 
 /* Zeroed means empty. The lines are valid as long as their snapshot. */
@@ -38,6 +41,8 @@ void table_all_columns(struct columns *columns, const struct event_list *events,
 /* The column to sort by unless the user chooses one. */
 const char *table_usual_sort(const struct table_settings *settings);
 void table_build(struct table *table, const struct snapshot *snapshot, const struct table_settings *settings);
+/* Whether table_build() would list it. */
+bool table_lists(struct line line, const struct table_settings *settings);
 void table_set_one(struct table *table, struct line line);
 void table_free(struct table *table);
 

@@ -1,0 +1,101 @@
+#include "src/store/call_writer.h"
+
+#include <string.h>
+
+#include "src/store/event_lists.h"
+
+static void write_trigger(struct database *database, const struct trigger *trigger)
+{
+	relation_write(database, &schema_triggers,
+	               &(struct trigger_row){ event_lists_write(database, trigger->events, NULL), *trigger });
+	for (struct function_row row = { .trigger = trigger->id }; row.function < trigger->function_count;
+	     row.function++) {
+		memcpy(row.name, trigger->functions[row.function], sizeof row.name);
+		relation_write(database, &schema_functions, &row);
+	}
+}
+
+static bool is_same_total(const struct call_total *a, const struct call_total *b)
+{
+	return a->tid == b->tid && strcmp(a->name, b->name) == 0 &&
+	       memcmp(&a->counts, &b->counts, sizeof a->counts) == 0;
+}
+
+static bool is_same_call(const struct call *a, const struct call *b)
+{
+	return a->time == b->time && a->tid == b->tid && a->n == b->n &&
+	       memcmp(a->amounts, b->amounts, sizeof a->amounts) == 0;
+}
+
+static void write_shelf(struct database *database, struct call_row row, const struct call_list *list,
+                        const struct call_list *last)
+{
+	for (; row.place < list->calls.count; row.place++) {
+		row.call = list->calls.items[row.place];
+		if (row.place >= last->calls.count || !is_same_call(&row.call, &last->calls.items[row.place]))
+			relation_write(database, &schema_kept_calls, &row);
+	}
+}
+
+/* Returns whether there were any. */
+static bool write_totals(struct database *database, struct call_total_row row, const struct function_calls *calls,
+                         const struct function_calls *last)
+{
+	bool has_news = false;
+
+	for (; row.place <= calls->threads.count; row.place++) {
+		const struct call_total *total = row.place ? &calls->threads.items[row.place - 1] : &calls->all;
+
+		if (row.place <= last->threads.count &&
+		    is_same_total(total, row.place ? &last->threads.items[row.place - 1] : &last->all))
+			continue;
+		row.total = *total;
+		relation_write(database, &schema_call_totals, &row);
+		has_news = true;
+	}
+	return has_news;
+}
+
+static void write_function(struct database *database, uint64_t entry, size_t function,
+                           const struct function_calls *calls, const struct function_calls *last)
+{
+	if (!write_totals(database, (struct call_total_row){ entry, .function = function }, calls, last) &&
+	    calls->pid == last->pid && calls->threads.count == last->threads.count &&
+	    strcmp(calls->refusal.message, last->refusal.message) == 0)
+		return;
+	struct call_function_row row = {
+		entry,          function, calls->threads.count, calls->slowest.calls.count, calls->latest.calls.count,
+		.calls = *calls
+	};
+
+	memcpy(row.spreads, calls->spreads, sizeof row.spreads);
+	relation_write(database, &schema_call_functions, &row);
+	write_shelf(database, (struct call_row){ entry, .shelf = SHELF_SLOWEST }, &calls->slowest, &last->slowest);
+	write_shelf(database, (struct call_row){ entry, .shelf = SHELF_LATEST }, &calls->latest, &last->latest);
+}
+
+void call_writer_add_stats(struct database *database, uint64_t entry, const struct call_stats *stats,
+                           const struct call_stats *last)
+{
+	static const struct function_calls none = { 0 };
+	bool goes_on = last && last->trigger.id == stats->trigger.id;
+
+	if (!goes_on)
+		write_trigger(database, &stats->trigger);
+	relation_write(database, &schema_call_steps,
+	               &(struct call_stats_row){ entry, stats->end_ns, stats->unlisted, stats->is_running,
+	                                         stats->threads, stats->threads_probed,
+	                                         amount_of(stats->probe_share) });
+	for (size_t i = 0; i < PROBE_COUNT; i++)
+		if (!goes_on || !is_same_call(&stats->floors[i], &last->floors[i]))
+			relation_write(database, &schema_kept_calls,
+			               &(struct call_row){ entry, i, SHELF_FLOORS, stats->floors[i] });
+	for (size_t i = 0; i < stats->trigger.function_count; i++)
+		write_function(database, entry, i, &stats->functions[i], goes_on ? &last->functions[i] : &none);
+}
+
+void call_writer_add_calls(struct database *database, uint64_t entry, const struct call_list *list)
+{
+	for (size_t i = 0; i < list->calls.count; i++)
+		relation_write(database, &schema_calls, &(struct call_row){ entry, i, .call = list->calls.items[i] });
+}

@@ -1,0 +1,254 @@
+#include "src/store/recorder.h"
+
+#include <inttypes.h>
+#include <poll.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "src/base/alloc.h"
+#include "src/store/scribe.h"
+
+enum {
+	BACKLOG_BYTES = 64 << 20
+};
+
+/* At most this much is lost if pfmtop is killed. */
+static const uint64_t commit_period_ns = 500 * NS_PER_MS;
+static const uint64_t patience_ns = 30 * NS_PER_SECOND;
+
+/* One of the three. The outcome is the last. */
+struct letter {
+	struct update *update;
+	struct definition *definition;
+	struct outcome *outcome;
+	uint64_t heard_ns;
+	size_t bytes;
+};
+
+struct recorder {
+	struct source source; /* First, so that a source is its `struct recorder`. */
+	struct source *live;
+	struct listener listener;
+	struct mailbox *letters;
+	pthread_t thread;
+	bool has_thread, has_told;
+	atomic_size_t backlog;
+	atomic_uint_least64_t unnoted, dropped; /* Updates that found no room: since the last notice, and in all. */
+	atomic_bool has_failed; /* From then on the database's failure may be read. */
+	struct scribe scribe;
+};
+
+static void post(struct recorder *recorder, struct letter letter)
+{
+	letter.heard_ns = clock_now();
+	recorder->backlog += letter.bytes;
+	mailbox_post(recorder->letters, alloc_copy(&letter, sizeof letter));
+}
+
+void recorder_note(struct recorder *recorder, const char *notice)
+{
+	struct update update = { UPDATE_NOTICE, .message = alloc_string(notice) };
+
+	post(recorder, (struct letter){ .update = alloc_copy(&update, sizeof update) });
+}
+
+void recorder_define(struct recorder *recorder, const struct definition *definition)
+{
+	post(recorder, (struct letter){ .definition = alloc_copy(definition, sizeof *definition) });
+}
+
+static void note_gap(struct recorder *recorder)
+{
+	uint64_t count = atomic_exchange(&recorder->unnoted, 0);
+	struct error notice;
+
+	if (count == 0)
+		return;
+	error_set(&notice,
+	          "the recording lacks %" PRIu64
+	          " intervals, profiles or batches of calls here, as the disk was too slow; "
+	          "record on a faster one, or measure less",
+	          count);
+	recorder_note(recorder, notice.message);
+}
+
+static void hear(struct listener *listener, const void *posted)
+{
+	struct recorder *recorder = (struct recorder *)((char *)listener - offsetof(struct recorder, listener));
+	const struct update *update = posted;
+	enum update_kind kind = update->kind;
+
+	if (kind == UPDATE_INSPECTION || kind == UPDATE_REPLY || kind == UPDATE_SWITCH_REFUSED || kind == UPDATE_END ||
+	    recorder->has_failed)
+		return;
+	/* The others are few, and later ones rest on them. */
+	bool can_go = update->snapshot || update->calls || (update->profile && update->profile->status.is_running) ||
+	              (update->call_stats && update->call_stats->is_running);
+
+	if (can_go && recorder->backlog > BACKLOG_BYTES) {
+		recorder->unnoted++;
+		recorder->dropped++;
+		return;
+	}
+	note_gap(recorder);
+	post(recorder, (struct letter){ source_copy_update(update), .bytes = source_bytes_of_update(update) });
+}
+
+struct listener *recorder_listener(struct recorder *recorder)
+{
+	return &recorder->listener;
+}
+
+static void free_letter(struct letter *letter)
+{
+	if (letter->update)
+		source_free_update(letter->update);
+	free(letter->definition);
+	free(letter->outcome);
+	free(letter);
+}
+
+/* False after the last. */
+static bool write_letter(struct recorder *recorder, struct letter *letter)
+{
+	bool is_last = letter->outcome != NULL;
+
+	if (letter->update)
+		scribe_add_update(&recorder->scribe, letter->update, letter->heard_ns);
+	else if (letter->definition)
+		scribe_add_definition(&recorder->scribe, letter->definition);
+	else
+		scribe_add_ending(&recorder->scribe, letter->outcome);
+	recorder->backlog -= letter->bytes;
+	free_letter(letter);
+	return !is_last;
+}
+
+static void *write_letters(void *argument)
+{
+	struct recorder *recorder = argument;
+	struct database *database = &recorder->scribe.database;
+	struct pollfd wait = { .fd = mailbox_fd(recorder->letters), .events = POLLIN };
+	uint64_t due_ns = 0;
+	bool is_in_transaction = false;
+
+	pthread_setname_np(pthread_self(), "pfmtop-record");
+	for (bool goes_on = true; goes_on;) {
+		int timeout_ms = is_in_transaction ? (int)(clock_span(clock_now(), due_ns) / NS_PER_MS) + 1 : -1;
+		struct letter *letter = poll(&wait, 1, timeout_ms) > 0 ? mailbox_take(recorder->letters) : NULL;
+
+		if (letter && !is_in_transaction)
+			database_begin(database);
+		is_in_transaction |= letter != NULL;
+		goes_on = !letter || write_letter(recorder, letter);
+		if (is_in_transaction && (!goes_on || clock_now() >= due_ns)) {
+			due_ns = clock_now() + commit_period_ns;
+			database_commit(database);
+			is_in_transaction = false;
+		}
+		recorder->has_failed = !database_is_sound(database);
+	}
+	scribe_close(&recorder->scribe);
+	return NULL;
+}
+
+static void free_recorder(struct recorder *recorder)
+{
+	for (struct letter *letter; recorder->letters && (letter = mailbox_take(recorder->letters));)
+		free_letter(letter);
+	mailbox_destroy(recorder->letters);
+	free(recorder);
+}
+
+void recorder_abandon(struct recorder *recorder)
+{
+	if (!recorder)
+		return;
+	char *path = recorder->scribe.database.path ? alloc_string(recorder->scribe.database.path) : NULL;
+
+	scribe_close(&recorder->scribe);
+	if (path)
+		unlink(path);
+	free(path);
+	free_recorder(recorder);
+}
+
+struct recorder *recorder_create(const char *path, const struct run *run, struct error *err)
+{
+	struct recorder *recorder = alloc_zeroed(1, sizeof *recorder);
+
+	recorder->listener.hear = hear;
+	if (scribe_open(&recorder->scribe, path, run) && (recorder->letters = mailbox_create()))
+		return recorder;
+	*err = recorder->scribe.database.failure;
+	if (!*err->message)
+		error_set(err, "no descriptor is left for recording; raise ulimit -n");
+	recorder_abandon(recorder);
+	return NULL;
+}
+
+static struct update *take_update(struct source *source)
+{
+	struct recorder *recorder = (struct recorder *)source;
+
+	if (!recorder->has_failed || recorder->has_told)
+		return recorder->live->take(recorder->live);
+	struct update update = { UPDATE_FAILURE, .message = alloc_string(recorder->scribe.database.failure.message) };
+
+	recorder->has_told = true;
+	return alloc_copy(&update, sizeof update);
+}
+
+static void send_command(struct source *source, const struct command *command)
+{
+	struct source *live = ((struct recorder *)source)->live;
+
+	live->send(live, command);
+}
+
+static void close_source(struct source *source)
+{
+	struct source *live = ((struct recorder *)source)->live;
+
+	live->close(live);
+}
+
+struct source *recorder_start(struct recorder *recorder, struct source *source)
+{
+	int failure = pthread_create(&recorder->thread, NULL, write_letters, recorder);
+
+	recorder->has_thread = !failure;
+	if (failure)
+		recorder->has_failed =
+			!error_set(&recorder->scribe.database.failure,
+		                   "cannot start the thread that records (%s); raise ulimit -u", strerror(failure));
+	recorder->live = source;
+	recorder->source = (struct source){ source->fd, take_update, send_command, close_source, NULL };
+	return &recorder->source;
+}
+
+bool recorder_close(struct recorder *recorder, const struct outcome *outcome, struct error *err)
+{
+	struct timespec deadline = clock_to_timespec(clock_read(CLOCK_REALTIME) + patience_ns);
+	const struct database *database = &recorder->scribe.database;
+
+	note_gap(recorder);
+	post(recorder, (struct letter){ .outcome = alloc_copy(outcome, sizeof *outcome) });
+	if (!recorder->has_thread)
+		scribe_close(&recorder->scribe);
+	else if (pthread_timedjoin_np(recorder->thread, NULL, &deadline) != 0)
+		return error_set(err,
+		                 "the end of the run is not in %s, as its disk does not answer; record on another one",
+		                 database->name);
+	bool is_whole = database_is_sound(database) && recorder->dropped == 0;
+
+	if (!database_is_sound(database))
+		*err = database->failure;
+	else if (!is_whole)
+		error_set(err, "%s has gaps, as its disk was too slow; record on a faster one, or measure less",
+		          database->name);
+	free_recorder(recorder);
+	return is_whole;
+}

@@ -1,0 +1,25 @@
+/* Keeps all that a live source delivers in a file, on a thread of its own, so that a slow disk holds nothing up. */
+#pragma once
+
+#include "src/base/mailbox.h"
+#include "src/model/run.h"
+#include "src/model/source.h"
+
+struct recorder;
+
+/* Creates the file, but starts no thread yet. NULL on failure. */
+struct recorder *recorder_create(const char *path, const struct run *run, struct error *err);
+/* Removes the file again, for a run that did not begin. Takes NULL. */
+void recorder_abandon(struct recorder *recorder);
+
+/* To be told of each `struct update` that the source posts. */
+struct listener *recorder_listener(struct recorder *recorder);
+/* Starts to write. The source that it returns is the same, but also tells of a failure to record. */
+struct source *recorder_start(struct recorder *recorder, struct source *source);
+
+/* What the front end knows and the source does not. */
+void recorder_note(struct recorder *recorder, const char *notice);
+void recorder_define(struct recorder *recorder, const struct definition *definition);
+
+/* After the source is closed, with how the run ended. False if not everything is in the file. */
+bool recorder_close(struct recorder *recorder, const struct outcome *outcome, struct error *err);

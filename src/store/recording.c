@@ -1,0 +1,128 @@
+#include "src/store/recording.h"
+
+#include "src/base/alloc.h"
+#include "src/store/call_reader.h"
+#include "src/store/interval_reader.h"
+#include "src/store/profile_reader.h"
+
+double recording_begin_of(struct recording *recording, uint64_t interval)
+{
+	struct interval_row head;
+
+	return interval_reader_find(&recording->database, interval, &head)
+	               ? head.snapshot.time - snapshot_seconds(&head.snapshot)
+	               : 0;
+}
+
+void recording_refresh(struct recording *recording)
+{
+	struct database *database = &recording->database;
+	struct extent *extent = &recording->extent;
+	struct interval_row head;
+
+	if (extent->is_finished)
+		return;
+	extent->is_finished =
+		relation_first(database, relation_select_under(database, &schema_ending, 1), &recording->ending);
+	/* Nothing can change any more, so one lock will do for all that is read. */
+	if (extent->is_finished)
+		database_run(database, "BEGIN");
+	double intervals = database_number(database, "SELECT max(id) FROM intervals", 0);
+
+	if (!database_expect(database,
+	                     intervals >= 0 && intervals < 0x1p53 &&
+	                             (!extent->is_finished || intervals == (double)recording->ending.intervals),
+	                     "intervals are missing"))
+		return;
+	extent->intervals = (uint64_t)intervals;
+	extent->first_time = recording_begin_of(recording, 1);
+	if (extent->intervals && interval_reader_find(database, extent->intervals, &head))
+		extent->last_time = head.snapshot.time;
+}
+
+static void read_definitions(struct recording *recording)
+{
+	struct query query = relation_select(&recording->database, &schema_metrics, "1 ORDER BY id", 0, 0);
+
+	for (struct metric_row row; relation_next(&recording->database, &query, &row);) {
+		for (size_t i = 0; i < EVENT_LIMIT; i++)
+			row.definition.event_ids[i] =
+				event_lists_translate(&recording->lists, row.definition.event_ids[i]);
+		vector_push(&recording->definitions, alloc_copy(&row.definition, sizeof row.definition));
+	}
+}
+
+bool recording_open(struct recording *recording, const char *path, struct error *err)
+{
+	struct database *database = &recording->database;
+	struct run_row row = { 0 };
+
+	*recording = (struct recording){ 0 };
+	if (database_open(database, path)) {
+		bool has_run = relation_first(database, relation_select_under(database, &schema_run, 1), &row);
+
+		database_expect(database, has_run && row.run.origin.time > 0, "it does not say what was run");
+		recording->run = row.run;
+		recording_refresh(recording);
+		event_lists_open(&recording->lists, database);
+		read_definitions(recording);
+	}
+	*err = database->failure;
+	if (!database_is_sound(database) || recording->extent.intervals)
+		return database_is_sound(database);
+	return error_set(err, "%s has no interval%s", database->name,
+	                 recording->extent.is_finished
+	                         ? ", as its run ended at once; record for longer"
+	                         : " yet; wait for the first, or if it was copied, copy its -wal file too");
+}
+
+void recording_close(struct recording *recording)
+{
+	vector_free_items(&recording->definitions);
+	event_lists_close(&recording->lists);
+	database_close(&recording->database);
+}
+
+static uint64_t whole_number(double number)
+{
+	return number > 0 && number < 0x1p32 ? (uint64_t)number : 0;
+}
+
+uint64_t recording_interval_at(struct recording *recording, double time)
+{
+	uint64_t found = whole_number(database_number(
+		&recording->database, "SELECT id FROM intervals WHERE time >= ?1 ORDER BY id LIMIT 1", time));
+
+	return found ? clock_min(found, recording->extent.intervals) : recording->extent.intervals;
+}
+
+struct event_list *recording_events(struct recording *recording, uint64_t interval)
+{
+	struct interval_row head;
+	bool is_there = interval_reader_find(&recording->database, interval, &head);
+	const struct stored_list *list = database_expect(&recording->database, is_there, "an interval is missing")
+	                                         ? event_lists_read(&recording->lists, head.list)
+	                                         : NULL;
+
+	return list ? event_list_retain(list->events) : NULL;
+}
+
+bool recording_sampling(struct recording *recording, uint64_t interval, struct sampling *sampling)
+{
+	unsigned id = (unsigned)whole_number(database_number(
+		&recording->database,
+		"SELECT request FROM entries WHERE kind = 'profile' AND interval >= ?1 ORDER BY id LIMIT 1",
+		(double)interval));
+
+	return id && profile_reader_sampling(&recording->lists, id, sampling);
+}
+
+bool recording_trigger(struct recording *recording, uint64_t interval, struct trigger *trigger)
+{
+	unsigned id = (unsigned)whole_number(database_number(
+		&recording->database,
+		"SELECT request FROM entries WHERE kind = 'call totals' AND interval >= ?1 ORDER BY id LIMIT 1",
+		(double)interval));
+
+	return id && call_reader_trigger(&recording->lists, id, trigger);
+}

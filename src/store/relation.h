@@ -1,0 +1,74 @@
+/*
+ * Tables whose rows are structs. One description of a table creates it, writes to it and reads from it.
+ *
+ * SQLite does not notice a changed value, so every row is under a checksum. A sealed row has its own. Any other adds
+ * to the database's sum, which the sealed row of its interval or entry keeps.
+ */
+#pragma once
+
+#include <stddef.h>
+
+#include "src/store/database.h"
+
+enum field_type {
+	FIELD_FLAG,
+	FIELD_SIGNED,
+	FIELD_UNSIGNED,
+	FIELD_REAL, /* NAN is NULL. */
+	FIELD_TEXT, /* A char array, which is cleaned when read. */
+	FIELD_STRING, /* A pointer. When read it is never NULL, is not clean, and lasts until the next row. */
+	FIELD_CHOICE, /* An enum, by the names of its values. */
+	FIELD_LIST, /* A uint64_t array, as JSON without the zeros at its end. */
+};
+
+struct field {
+	const char *name;
+	enum field_type type;
+	size_t offset, size;
+	const char *const *choices;
+	size_t choice_count;
+};
+
+/* These describe members of the struct that ROW names at that place. */
+#define MEMBER(member) (((ROW *)0)->member)
+#define PLACE(member) offsetof(ROW, member), sizeof(__typeof__(MEMBER(member)))
+#define TYPE_OF(member)                                                                                                \
+	_Generic(MEMBER(member), bool: FIELD_FLAG, int: FIELD_SIGNED, double: FIELD_REAL, char *: FIELD_TEXT,          \
+	         const char *: FIELD_STRING, uint64_t *: FIELD_LIST, default: FIELD_UNSIGNED)
+#define FIELD(name, member)                                                                                            \
+	{                                                                                                              \
+		name, TYPE_OF(member), PLACE(member), NULL, 0                                                          \
+	}
+#define CHOICE(name, member, names)                                                                                    \
+	{                                                                                                              \
+		name, FIELD_CHOICE, PLACE(member), names, sizeof(names) / sizeof *(names)                              \
+	}
+
+struct relation {
+	const char *name;
+	const char *key; /* Its columns. Rows are read in this order. */
+	bool is_sealed;
+	const struct field *fields; /* Ends with a NULL name. */
+};
+
+/* Which rows to read. */
+struct query {
+	const struct relation *relation;
+	const char *clause; /* What follows WHERE, with ?1 and ?2. It must be a constant. */
+	struct sqlite3_stmt *statement;
+};
+
+void relation_create(struct database *database, const struct relation *relation);
+void relation_write(struct database *database, const struct relation *relation, const void *row);
+
+struct query relation_select(struct database *database, const struct relation *relation, const char *clause,
+                             uint64_t first, uint64_t second);
+/* Those whose first column has this value. */
+struct query relation_select_under(struct database *database, const struct relation *relation, uint64_t value);
+/* False after the last, and on failure. Go on until then. Members without a field stay as they are. */
+bool relation_next(struct database *database, struct query *query, void *row);
+/* The query's first row, which must have no strings. */
+bool relation_first(struct database *database, struct query query, void *row);
+
+/* The sum of the unsealed rows since the last call. */
+uint32_t relation_take_sum(struct database *database);

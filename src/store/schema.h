@@ -1,0 +1,172 @@
+/*
+ * Format 1 of a recording, as doc/recording.md describes it: its tables, and the structs that their rows are read
+ * into. Files in this format must open in every later release, so a change here needs a new format.
+ */
+#pragma once
+
+#include "src/model/run.h"
+#include "src/model/source.h"
+#include "src/store/amount.h"
+#include "src/store/relation.h"
+
+struct run_row {
+	uint64_t id;
+	struct run run;
+};
+
+struct ending_row {
+	uint64_t id, intervals, entries;
+	struct outcome outcome;
+};
+
+struct metric_row {
+	uint64_t id;
+	struct definition definition;
+};
+
+struct event_row {
+	uint64_t list, slot, counted_since_ns;
+	struct event event;
+};
+
+struct interval_row {
+	uint64_t id, list;
+	uint64_t whole; /* The latest interval, up to this one, that has every task. */
+	uint64_t entries; /* How many came before it. */
+	uint32_t details;
+	struct snapshot snapshot; /* Without rows and events. */
+};
+
+struct task_row {
+	uint64_t interval, process;
+	struct task task;
+	uid_t uid;
+	const char *user, *command_line, *cgroup;
+};
+
+/* As it is stored; a task's life, and then that it is no longer listed. */
+enum {
+	LIFE_GONE = ROW_LINGERING + 1
+};
+
+struct state_row {
+	uint64_t interval, task;
+	bool is_described; /* This interval has a row for it in `tasks`. */
+	unsigned life;
+	char state[2];
+	int processor, refusal;
+	bool offline, is_spared;
+	uint64_t until_ns, unsplit_ns, resident_bytes;
+	unsigned threads, threads_counted;
+};
+
+struct count_row {
+	uint64_t interval, task, slot;
+	struct amount amount;
+};
+
+enum entry_kind {
+	ENTRY_NOTICE,
+	ENTRY_REFUSAL,
+	ENTRY_PROFILE,
+	ENTRY_CODE,
+	ENTRY_CALL_STATS,
+	ENTRY_CALLS,
+	ENTRY_KIND_COUNT,
+};
+
+/* Whatever happens between intervals. */
+struct entry_row {
+	uint64_t id;
+	uint64_t interval; /* How many came before it. */
+	uint64_t ns;
+	enum entry_kind kind;
+	unsigned request; /* The profile or the trigger. */
+	uint32_t symbol; /* Of code. */
+	char message[2 * NAME_SIZE];
+	uint32_t details;
+};
+
+struct sampling_row {
+	uint64_t list;
+	struct sampling sampling;
+};
+
+struct profile_row {
+	uint64_t entry;
+	struct profile profile; /* Without its tables. */
+	struct amount unsampleable, missed;
+};
+
+/* A position in one of a profile's tables. */
+struct part_row {
+	uint64_t entry;
+	uint32_t id;
+	unsigned profile;
+	struct profile_module module;
+	struct symbol symbol;
+	struct frame frame;
+	uint32_t outermost;
+	struct node node;
+	struct stack stack;
+};
+
+struct code_row {
+	uint64_t entry, place, address;
+	bool is_instruction, has_text;
+	const char *file, *text;
+	uint32_t line;
+};
+
+struct trigger_row {
+	uint64_t list;
+	struct trigger trigger;
+};
+
+struct function_row {
+	unsigned trigger;
+	uint64_t function;
+	char name[NAME_SIZE];
+};
+
+struct call_stats_row {
+	uint64_t entry, end_ns, unlisted;
+	bool is_running;
+	unsigned threads, threads_probed;
+	struct amount probe_share;
+};
+
+struct call_function_row {
+	uint64_t entry, function;
+	uint64_t thread_count, slowest_count, latest_count;
+	uint64_t spreads[4 * AMOUNT_LIMIT];
+	struct function_calls calls; /* Without its totals and lists. */
+};
+
+struct call_total_row {
+	uint64_t entry, function;
+	uint64_t place; /* Among the threads, from 1; 0 for all. */
+	struct call_total total;
+};
+
+enum call_shelf {
+	SHELF_SLOWEST,
+	SHELF_LATEST,
+	SHELF_FLOORS,
+	SHELF_COUNT,
+};
+
+struct call_row {
+	uint64_t entry, place;
+	enum call_shelf shelf;
+	struct call call;
+};
+
+extern const struct relation schema_run, schema_ending, schema_metrics, schema_events, schema_entries;
+extern const struct relation schema_intervals, schema_tasks, schema_states, schema_counts, schema_totals;
+extern const struct relation schema_profiles, schema_profile_steps, schema_modules, schema_symbols, schema_frames;
+extern const struct relation schema_nodes, schema_stacks, schema_gains, schema_code;
+extern const struct relation schema_triggers, schema_functions, schema_call_steps, schema_call_functions;
+extern const struct relation schema_call_totals, schema_kept_calls, schema_calls;
+
+void schema_create(struct database *database);

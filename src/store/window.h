@@ -1,0 +1,14 @@
+/* Makes the totals and the profile of a replay count from the place where it begins. Zeroed means before that. */
+#pragma once
+
+#include "src/model/source.h"
+
+struct window {
+	struct snapshot *last; /* Retained: the latest that it has made. */
+	uint64_t begin_ns;
+	struct profile *earlier; /* Retained: the profile as it stood at that place; or NULL. */
+};
+
+/* Replaces the update's snapshot or profile. */
+void window_apply(struct window *window, struct update *update);
+void window_free(struct window *window);

@@ -1,0 +1,201 @@
+#include "ui/report/series.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/base/alloc.h"
+#include "src/base/array.h"
+#include "src/base/clock.h"
+
+/* Long enough for Prometheus to have seen its last value, and for a rate over it to have run out. */
+static const uint64_t expendable_after_ns = NS_PER_SECOND * 60 * 15;
+
+struct series_set *series_create(size_t limit)
+{
+	struct series_set set = { limit, event_list_create(), .other = { "other", .cgroup = alloc_string("other") } };
+
+	return alloc_copy(&set, sizeof set);
+}
+
+static void free_group(struct group *group)
+{
+	free(group->cgroup);
+	free(group);
+}
+
+void series_free(struct series_set *set)
+{
+	VECTOR_EACH (struct group, group, &set->groups)
+		free_group(group);
+	vector_free(&set->groups);
+	free(set->other.cgroup);
+	event_list_release(set->events);
+	snapshot_release(set->latest);
+	free(set);
+}
+
+struct label {
+	char name[TASK_NAME_SIZE];
+	const char *cgroup;
+};
+
+static struct label label_of(const struct row *row)
+{
+	struct label label = { .cgroup = row->process->cgroup ? row->process->cgroup : "unknown" };
+
+	if (row->task.kind == ROW_CPU) {
+		snprintf(label.name, sizeof label.name, "%d", row->task.processor);
+		label.cgroup = NULL;
+		return label;
+	}
+	memcpy(label.name, row->task.name, sizeof label.name);
+	/* The kernel's own threads are named for their CPU and their present job, as in kworker/3:1-events. */
+	if (row->process->resident_bytes == 0 && row->task.life == ROW_WATCHED && label.name[0] != '/')
+		label.name[strcspn(label.name, "/")] = '\0';
+	return label;
+}
+
+static int compare_label(const void *key, const void *item)
+{
+	const struct label *label = key;
+	const struct group *group = *(struct group *const *)item;
+	int order = strverscmp(label->name, group->name);
+
+	return order ? order : strcmp(label->cgroup ? label->cgroup : "", group->cgroup ? group->cgroup : "");
+}
+
+static struct group *find_group(const struct series_set *set, const struct label *label)
+{
+	void **found = set->groups.count
+	                       ? bsearch(label, set->groups.items, set->groups.count, sizeof *found, compare_label)
+	                       : NULL;
+
+	return found ? *found : NULL;
+}
+
+static bool make_room(struct series_set *set, uint64_t now_ns)
+{
+	struct group *stalest = NULL;
+
+	VECTOR_EACH (struct group, group, &set->groups)
+		if (clock_span(group->active_ns, now_ns) >= expendable_after_ns &&
+		    (!stalest || group->active_ns < stalest->active_ns))
+			stalest = group;
+	if (!stalest)
+		return false;
+	vector_remove(&set->groups, stalest);
+	free_group(stalest);
+	return true;
+}
+
+static bool has_run(const struct row *row)
+{
+	return row->figures[SLOT_CPU].interval.number > 0;
+}
+
+/* Idle ones may take half the room, so that most series begin at 0, and the rest is kept for those that run. */
+static struct group *admit(struct series_set *set, const struct row *row, const struct label *label, uint64_t now_ns)
+{
+	size_t place = 0;
+
+	if (has_run(row) || row->task.kind == ROW_CPU ? set->groups.count >= set->limit && !make_room(set, now_ns)
+	                                              : set->groups.count >= set->limit / 2)
+		return &set->other;
+	struct group *group = alloc_zeroed(1, sizeof *group);
+
+	memcpy(group->name, label->name, sizeof group->name);
+	group->cgroup = label->cgroup ? alloc_string(label->cgroup) : NULL;
+	group->active_ns = now_ns;
+	while (place < set->groups.count && compare_label(label, &set->groups.items[place]) > 0)
+		place++;
+	vector_insert(&set->groups, place, group);
+	return group;
+}
+
+/* When a process exits, the kernel's accounting can complete its total with what no interval had. */
+static double gain_of(const struct figure *figure, const struct count *total_before)
+{
+	double completed = figure->total.state == VALUE_EXACT && total_before && total_before->state == VALUE_ESTIMATED
+	                           ? figure->total.number - total_before->number
+	                           : 0;
+
+	return fmax(fmax(figure->interval.number, completed), 0);
+}
+
+static void add_row(struct series_set *set, struct group *group, const struct snapshot *snapshot, const struct row *row)
+{
+	const struct row *before =
+		row->task.life == ROW_JUST_ENDED && set->latest && set->latest->events == snapshot->events
+			? row_find(&set->latest->processes, row->task.serial)
+			: NULL;
+
+	for (size_t slot = 0; slot < row_slots(set->events); slot++) {
+		int origin = row_slot_in(snapshot->events, set->events, slot);
+
+		if (origin < 0)
+			continue;
+		const struct figure *figure = &row->figures[origin];
+		struct sum *sum = &group->sums[slot];
+
+		sum->number += gain_of(figure, before ? &before->figures[origin].total : NULL);
+		sum->missed_ns += figure->interval.missed_ns;
+		sum->is_known |= count_is_known(figure->interval);
+		set->whole[slot] = count_add(set->whole[slot], figure->interval);
+	}
+	group->processes += row->task.kind == ROW_PROCESS && row->task.life == ROW_WATCHED;
+	group->threads += row->process->threads;
+	if (has_run(row))
+		group->active_ns = snapshot->end_ns;
+}
+
+static void add_events(struct series_set *set, const struct event_list *events)
+{
+	for (size_t i = 0; i < event_list_originals(events) && set->events->count < EVENT_LIMIT; i++)
+		if (events->events[i].usage != USAGE_CPU_NS && event_list_find(set->events, events->events[i].id) < 0)
+			set->events->events[set->events->count++] = events->events[i];
+}
+
+static int compare_use(const void *first, const void *second)
+{
+	const struct row *a = *(const struct row *const *)first;
+	const struct row *b = *(const struct row *const *)second;
+	int order = ORDER(b->figures[SLOT_CPU].interval.number, a->figures[SLOT_CPU].interval.number);
+
+	return order ? order : ORDER(a->task.serial, b->task.serial);
+}
+
+void series_take(struct series_set *set, struct snapshot *snapshot)
+{
+	struct vector newcomers = { 0 };
+
+	add_events(set, snapshot->events);
+	memset(set->whole, 0, sizeof set->whole);
+	set->other.processes = set->other.threads = 0;
+	VECTOR_EACH (struct group, group, &set->groups)
+		group->processes = group->threads = 0;
+	VECTOR_EACH (struct row, row, &snapshot->processes) {
+		struct label label = label_of(row);
+		struct group *group = find_group(set, &label);
+
+		if (row_is_bygone(row) || row->task.kind == ROW_ALL_CPUS)
+			continue;
+		if (group)
+			add_row(set, group, snapshot, row);
+		else
+			vector_push(&newcomers, row);
+	}
+	array_sort(newcomers.items, newcomers.count, sizeof *newcomers.items, compare_use);
+	VECTOR_EACH (const struct row, row, &newcomers) {
+		struct label label = label_of(row);
+		struct group *group = find_group(set, &label);
+
+		add_row(set, group ? group : admit(set, row, &label, snapshot->end_ns), snapshot, row);
+	}
+	vector_free(&newcomers);
+	set->own_cpu_ns += (double)snapshot->own_cpu_ns;
+	set->target_cpu_ns += snapshot->cost.cpu_ns;
+	snapshot_release(set->latest);
+	set->latest = snapshot_retain(snapshot);
+}

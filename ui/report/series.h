@@ -1,0 +1,35 @@
+/* Sums that only rise, over the processes of one name and cgroup, for a bounded number of such groups. */
+#pragma once
+
+#include "src/model/snapshot.h"
+
+enum {
+	USUAL_GROUP_LIMIT = 200
+};
+
+struct sum {
+	double number, missed_ns;
+	bool is_known; /* For some of the time. */
+};
+
+struct group {
+	char name[TASK_NAME_SIZE]; /* Or a CPU's number. */
+	char *cgroup; /* Owned. NULL for a CPU. */
+	struct sum sums[SLOT_LIMIT]; /* By the slots of the series' events. */
+	unsigned processes, threads;
+	uint64_t active_ns; /* When it last ran, or else when it came. */
+};
+
+struct series_set {
+	size_t limit;
+	struct event_list *events; /* Those of the first snapshot, and then as many later ones as fit. */
+	struct vector groups; /* Owned, in order of name and cgroup. */
+	struct group other; /* For all that find no room. */
+	struct snapshot *latest; /* Retained; NULL before the first. */
+	struct count whole[SLOT_LIMIT]; /* Of all rows in that. */
+	double own_cpu_ns, target_cpu_ns;
+};
+
+struct series_set *series_create(size_t limit);
+void series_take(struct series_set *set, struct snapshot *snapshot);
+void series_free(struct series_set *set);

@@ -1,0 +1,28 @@
+#include "ui/table/change.h"
+
+/* `other` has the task, if `snapshot` lacks it. */
+static struct count value_in(const struct snapshot *snapshot, const struct snapshot *other, const struct column *column,
+                             struct row_key key, enum mode mode)
+{
+	struct line line = { snapshot, snapshot_find(snapshot, key), row_find(&snapshot->processes, key.process) };
+
+	if (line.row)
+		return column_value(column, &line, mode);
+	bool is_counted = !column->event || event_list_find(snapshot->events, column->event->id) >= 0;
+	bool lost_its_totals = mode == MODE_TOTAL && snapshot->end_ns > other->end_ns;
+
+	return column->metric || !is_counted || lost_its_totals ? (struct count){ 0 } : count_exact(0, 0);
+}
+
+struct change change_of(const struct column *column, const struct line *line, struct comparison comparison,
+                        enum mode mode)
+{
+	struct row_key key = { line->process->task.serial, line->row->task.serial };
+	struct change change = { value_in(comparison.shown, comparison.baseline, column, key, mode),
+		                 value_in(comparison.baseline, comparison.shown, column, key, mode),
+		                 .is_new = !snapshot_find(comparison.baseline, key),
+		                 .is_gone = !snapshot_find(comparison.shown, key) };
+
+	change.difference = count_derive(change.shown.number - change.baseline.number, change.shown, change.baseline);
+	return change;
+}

@@ -1,0 +1,61 @@
+#include "ui/table/peaks.h"
+
+#include <stdlib.h>
+
+void peaks_begin(struct peaks *peaks, const struct column *column, const struct table_settings *settings,
+                 uint64_t only_row)
+{
+	peaks_free(peaks);
+	*peaks = (struct peaks){ *column, .settings = *settings, .only_row = only_row };
+	peaks->settings.mode = MODE_RATE;
+	peaks->settings.baseline = NULL;
+	if (column->event) { /* It lies in a snapshot, which may go. */
+		peaks->event = *column->event;
+		peaks->column.event = &peaks->event;
+	}
+}
+
+static void weigh(const struct peaks *peaks, struct line line, struct peak *best)
+{
+	if (peaks->only_row ? line.row->task.serial != peaks->only_row : line.row->task.kind == ROW_ALL_CPUS)
+		return;
+	struct count value = column_value(&peaks->column, &line, MODE_RATE);
+
+	if (count_is_known(value) && value.number > best->value && line.row->task.life != ROW_LINGERING &&
+	    (peaks->only_row || table_lists(line, &peaks->settings)))
+		*best = (struct peak){ line.snapshot->end_ns, line.snapshot->number, table_key(&line), value.number };
+}
+
+void peaks_consider(struct peaks *peaks, const struct snapshot *snapshot)
+{
+	bool of_threads = peaks->settings.listing != LIST_PROCESSES;
+	struct peak best = { 0 };
+
+	VECTOR_EACH (const struct row, process, &snapshot->processes) {
+		if (!of_threads || peaks->only_row)
+			weigh(peaks, (struct line){ snapshot, process, process }, &best);
+		for (size_t i = 0; (of_threads || peaks->only_row) && i < process->process->rows.count; i++)
+			weigh(peaks, (struct line){ snapshot, process->process->rows.items[i], process }, &best);
+	}
+	if (best.value > 0)
+		ARRAY_PUSH(&peaks->found, best);
+}
+
+static int compare_heights(const void *first, const void *second)
+{
+	const struct peak *a = first;
+	const struct peak *b = second;
+
+	return a->value != b->value ? ORDER(b->value, a->value) : ORDER(b->end_ns, a->end_ns);
+}
+
+void peaks_rank(struct peaks *peaks)
+{
+	ARRAY_SORT(&peaks->found, compare_heights);
+}
+
+void peaks_free(struct peaks *peaks)
+{
+	free(peaks->found.items);
+	*peaks = (struct peaks){ 0 };
+}

@@ -1,0 +1,26 @@
+/* Finds the intervals in which a column was highest. Zeroed means that nothing is being looked for. */
+#pragma once
+
+#include "src/base/array.h"
+#include "ui/table/table.h"
+
+struct peak {
+	uint64_t end_ns, number; /* As in its snapshot. */
+	struct row_key key;
+	double value;
+};
+
+struct peaks {
+	struct column column; /* Its metric must last as long as the search. */
+	struct event event;
+	struct table_settings settings;
+	uint64_t only_row; /* A serial, or 0 for any row that the settings list. */
+	ARRAY(struct peak) found;
+};
+
+void peaks_begin(struct peaks *peaks, const struct column *column, const struct table_settings *settings,
+                 uint64_t only_row);
+void peaks_consider(struct peaks *peaks, const struct snapshot *snapshot);
+/* Puts the highest first. */
+void peaks_rank(struct peaks *peaks);
+void peaks_free(struct peaks *peaks);

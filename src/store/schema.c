@@ -242,13 +242,15 @@ const struct relation schema_calls = { "calls", "entry, place", false, FIELDS(
 /* For people's own queries. pfmtop reads none of them. */
 static const char views[] =
 	"CREATE VIEW figures AS SELECT i.id AS interval, i.time, (i.end_ns - i.begin_ns) / 1e9 AS seconds, t.kind,\n"
-	" nullif(t.pid, 0) AS pid, nullif(t.tid, 0) AS tid, t.name, t.user, t.cgroup, c.task, t.process,\n"
+	" nullif(t.pid, 0) AS pid, nullif(t.tid, 0) AS tid, t.name, p.name AS process, p.user, p.cgroup, c.task,\n"
 	" e.name AS event, e.scope, c.count, CASE c.quality WHEN 0 THEN 'exact' WHEN 1 THEN 'lower bound'\n"
 	" WHEN 2 THEN 'estimate' ELSE 'unknown' END AS quality, iif(c.quality, c.coverage / 1e3, 1) AS coverage\n"
 	"FROM counts c JOIN intervals i ON i.id = c.interval\n"
 	"JOIN events e ON e.list = i.list AND e.slot = c.slot AND NOT e.copy_of\n"
 	"JOIN tasks t ON t.task = c.task\n"
-	" AND t.interval = (SELECT max(interval) FROM tasks WHERE task = c.task AND interval <= c.interval);\n"
+	" AND t.interval = (SELECT max(interval) FROM tasks WHERE task = c.task AND interval <= c.interval)\n"
+	"JOIN tasks p ON p.task = t.process\n"
+	" AND p.interval = (SELECT max(interval) FROM tasks WHERE task = t.process AND interval <= c.interval);\n"
 
 	"CREATE VIEW samples AS WITH\n"
 	" m AS (SELECT max(entry), profile, id, name FROM modules GROUP BY profile, id),\n"

@@ -87,6 +87,40 @@ def profile() -> None:
                           f"{resident_mb(screen.process.pid):6.1f} MB", flush=True)
 
 
+def cost_of_recording(title: str, command: list[object]) -> None:
+    costs: dict[bool, list[float]] = {False: [], True: []}
+    for records in (False, True) * 3:
+        with tempfile.TemporaryDirectory(dir=".") as folder:
+            with on_terminal(*command, *["--record", f"{folder}/run.db"] * records) as screen:
+                screen.read(3)
+                costs[records].append(screen.cost_ms(2 * SECONDS))
+    plain, recorded = (statistics.median(costs[records]) for records in (False, True))
+    print(f"  {title:28} {plain:6.2f} ms, with --record {recorded:6.2f} ms: {recorded / plain:.2f} times", flush=True)
+
+
+def recording() -> None:
+    for processes, threads in [(1, 1000), (100, 10)]:
+        with running("./crowd", "idle", processes, threads, 100) as load:
+            load.stdout.readline()
+            print(f"{processes} x {threads} threads, 1 in 100 active")
+            cost_of_recording("the screen", ["./pfmtop"])
+            cost_of_recording("JSON of the processes", ["./pfmtop", "--format", "json", "-o", "/dev/null"])
+    with running("./hot", "sort", 10 ** 9) as load:
+        cost_of_recording("a profile of a busy thread", ["./pfmtop", "profile", "-p", load.pid])
+
+
+def replay() -> None:
+    for processes, threads in [(1, 1000), (1000, 1)]:
+        subprocess.run(["./hour", "record", "hour.db", str(processes), str(threads)], check=True)
+        with on_terminal("./pfmtop", "replay", "hour.db") as screen:
+            opened = screen.read(10, b"REPLAY") - screen.began
+            keys = [(b"G", b"end"), (b"[", b"paused"), (b"g30m\r", b"30:00"), (b"^", b"next highest")]
+            times = (screen.answer_ms(*key) for key in keys)
+            print(f"an hour of {processes} x {threads} threads: {Path('hour.db').stat().st_size / 1e6:.1f} MB, opens in "
+                  f"{1000 * opened:.0f} ms;", "end {:.0f}, step {:.0f}, jump {:.0f}, peak {:.0f} ms".format(*times))
+        Path("hour.db").unlink()
+
+
 def compare_slowdowns(title: str, measure: Callable[[], float], monitors: dict[str, list[object]], turns: int) -> None:
     """Takes them in turn, again and again, so that a drifting machine treats all alike."""
     times: dict[str, list[float]] = {name: [] for name in ("alone", *monitors)}
@@ -152,7 +186,8 @@ def redis() -> None:
             "pfmtop profile -p": ["./pfmtop", "profile", "-p", server.pid]}, 5)
 
 
-PARTS = {part.__name__: part for part in (screens, unprivileged, kernel_memory, profile, ping_pong, calls, redis)}
+PARTS = {part.__name__: part for part in (screens, unprivileged, kernel_memory, profile, recording, replay, ping_pong,
+                                          calls, redis)}
 
 
 def main() -> None:
@@ -164,8 +199,8 @@ def main() -> None:
                               *sys.argv])
     with tempfile.TemporaryDirectory() as folder:
         os.chmod(folder, 0o755)
-        for program in ("pfmtop", "obj/tests/bench/bare", *(f"obj/tests/workloads/{name}"
-                                                            for name in ("crowd", "hot", "called"))):
+        for program in ("pfmtop", "obj/tests/bench/bare", "obj/tests/drivers/hour",
+                        *(f"obj/tests/workloads/{name}" for name in ("crowd", "hot", "called"))):
             shutil.copy(program, folder)
         os.chdir(folder)
         for name in sys.argv[1:] or PARTS:

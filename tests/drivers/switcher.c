@@ -16,7 +16,7 @@
 #include "src/kernel/procfs.h"
 #include "src/live/live.h"
 
-struct run {
+struct trial {
 	struct resolver resolver;
 	struct source *source;
 	struct plan *plan;
@@ -31,7 +31,7 @@ static void require(bool worked, const struct error *err)
 	}
 }
 
-static void choose(struct run *run, const char *text)
+static void choose(struct trial *trial, const char *text)
 {
 	char *events = text_trimmed(text, strcspn(text, ";"));
 	const char *metric = strchr(text, ';');
@@ -41,21 +41,21 @@ static void choose(struct run *run, const char *text)
 	require(choice_add_events(&choice, events, &err) &&
 	                (!metric || choice_add_metric(&choice, metric + 1, "", &err)),
 	        &err);
-	struct plan *plan = plan_make(&run->resolver, &choice, run->plan, &err);
+	struct plan *plan = plan_make(&trial->resolver, &choice, trial->plan, &err);
 
 	require(plan != NULL, &err);
-	plan_free(run->plan);
-	run->plan = plan;
+	plan_free(trial->plan);
+	trial->plan = plan;
 	choice_free(&choice);
 	free(events);
 }
 
 /* Until a snapshot has the plan's events. */
-static void await_plan(struct run *run)
+static void await_plan(struct trial *trial)
 {
 	for (bool arrived = false; !arrived;) {
-		poll(&(struct pollfd){ .fd = run->source->fd, .events = POLLIN }, 1, -1);
-		struct update *update = run->source->take(run->source);
+		poll(&(struct pollfd){ .fd = trial->source->fd, .events = POLLIN }, 1, -1);
+		struct update *update = trial->source->take(trial->source);
 
 		if (!update)
 			continue;
@@ -64,27 +64,28 @@ static void await_plan(struct run *run)
 		if (update->snapshot) {
 			const struct row *process = update->snapshot->processes.items[0];
 
-			run->intervals = count_add(run->intervals, process->figures[SLOT_FIRST_EVENT].interval);
-			run->total = process->figures[SLOT_FIRST_EVENT].total;
-			arrived = update->snapshot->events == run->plan->events;
+			trial->intervals = count_add(trial->intervals, process->figures[SLOT_FIRST_EVENT].interval);
+			trial->total = process->figures[SLOT_FIRST_EVENT].total;
+			arrived = update->snapshot->events == trial->plan->events;
 		}
 		source_free_update(update);
 	}
 }
 
 /* Ends at the first choice. Returns how many switches that took. */
-static long go_round(struct run *run, char **choices, int count)
+static long go_round(struct trial *trial, char **choices, int count)
 {
 	for (int i = 1; i <= count; i++) {
-		choose(run, choices[i % count]);
-		run->source->send(run->source, &(struct command){ .kind = COMMAND_SWITCH_EVENTS,
-		                                                  .events = event_list_retain(run->plan->events) });
-		await_plan(run);
+		choose(trial, choices[i % count]);
+		trial->source->send(trial->source,
+		                    &(struct command){ .kind = COMMAND_SWITCH_EVENTS,
+		                                       .events = event_list_retain(trial->plan->events) });
+		await_plan(trial);
 	}
 	return count;
 }
 
-/* Without the files of threads, which are kept open for as long as those run. */
+/* Without the files of threads, which are kept open for as long as those trial. */
 static long count_descriptors(void)
 {
 	char target[256];
@@ -96,10 +97,10 @@ static long count_descriptors(void)
 }
 
 /* The least of several looks, because the collector holds a file or a snapshot now and then. */
-static void look_at_self(struct run *run, long *descriptors, long *bytes)
+static void look_at_self(struct trial *trial, long *descriptors, long *bytes)
 {
 	for (int look = 0; look < 20; look++) {
-		await_plan(run);
+		await_plan(trial);
 		long used = count_descriptors();
 		long heap = (long)mallinfo2().uordblks;
 
@@ -111,7 +112,7 @@ static void look_at_self(struct run *run, long *descriptors, long *bytes)
 int main(int argc, char **argv)
 {
 	struct target target = { .kind = TARGET_PROCESSES };
-	struct run run = { 0 };
+	struct trial trial = { 0 };
 	struct error err;
 	long descriptors[2];
 	long bytes[2];
@@ -120,25 +121,25 @@ int main(int argc, char **argv)
 	if (argc < 5)
 		return 2;
 	id_list_push(&target.ids, (pid_t)strtol(argv[2], NULL, 10));
-	require(resolver_init(&run.resolver, &target, &err), &err);
-	choose(&run, argv[3]);
-	run.source =
-		live_open(&(struct live_setup){ &target, run.plan->events, .timing.interval_ns = 2 * NS_PER_MS }, &err);
-	require(run.source != NULL, &err);
+	require(resolver_init(&trial.resolver, &target, &err), &err);
+	choose(&trial, argv[3]);
+	trial.source = live_open(
+		&(struct live_setup){ &target, trial.plan->events, .timing.interval_ns = 2 * NS_PER_MS }, &err);
+	require(trial.source != NULL, &err);
 	for (int round = 0; round < 10; round++) /* Fills the allocator's caches. */
-		go_round(&run, argv + 3, argc - 3);
+		go_round(&trial, argv + 3, argc - 3);
 	puts("ready");
 	fflush(stdout);
-	look_at_self(&run, &descriptors[0], &bytes[0]);
+	look_at_self(&trial, &descriptors[0], &bytes[0]);
 	while (switches < strtol(argv[1], NULL, 10) || poll(&(struct pollfd){ .events = POLLIN }, 1, 0) == 0)
-		switches += go_round(&run, argv + 3, argc - 3);
-	look_at_self(&run, &descriptors[1], &bytes[1]);
+		switches += go_round(&trial, argv + 3, argc - 3);
+	look_at_self(&trial, &descriptors[1], &bytes[1]);
 	printf("{\"switches\":%ld,\"descriptors\":%ld,\"bytes\":%ld,\"intervals\":%.0f,\"total\":%.0f,\"exact\":%d}\n",
-	       switches, descriptors[1] - descriptors[0], bytes[1] - bytes[0], run.intervals.number, run.total.number,
-	       run.total.state == VALUE_EXACT);
-	run.source->close(run.source);
-	plan_free(run.plan);
-	resolver_free(&run.resolver);
+	       switches, descriptors[1] - descriptors[0], bytes[1] - bytes[0], trial.intervals.number,
+	       trial.total.number, trial.total.state == VALUE_EXACT);
+	trial.source->close(trial.source);
+	plan_free(trial.plan);
+	resolver_free(&trial.resolver);
 	id_list_free(&target.ids);
 	return 0;
 }

@@ -42,7 +42,7 @@ def programs():
                         ("obj/tests/workloads/workload", "workload"), ("obj/tests/workloads/refuse", "refuse"),
                         ("obj/tests/workloads/hot", "hot"), ("obj/tests/workloads/called", "called"),
                         ("obj/tests/workloads/crowd", "crowd"),
-                        ("obj/tests/drivers/switcher", "switcher"),
+                        ("obj/tests/drivers/switcher", "switcher"), ("obj/tests/drivers/hour", "hour"),
                         ("obj/sanitized/obj/tests/drivers/switcher", "sanitized/switcher"),
                         (SOURCE / "tests/leaks.supp", "leaks.supp")]:
         shutil.copy(BUILD / built, folder / copy)

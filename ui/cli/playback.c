@@ -134,6 +134,9 @@ bool playback_open(struct playback *playback, struct options *options, struct se
 	options->target.kind = run->target_kind;
 	take_usual(playback, options, setup);
 	playback->replay.view = setup->view = choose_view(run, options);
+	/* A profile and the totals of calls are whole only there. */
+	if (on_screen && setup->view != RUN_TASKS && !options->from && !options->timing.start_after_ns)
+		playback->replay.first = playback->replay.last;
 	setup->selects_events = setup_names_events(options);
 	if (setup->selects_events && setup->view != RUN_TASKS)
 		return error_usage(err,

@@ -100,7 +100,9 @@ void requests_profile_selection(struct screen *screen, int key)
 {
 	struct profiler *profiler = &screen->profiler;
 	const struct column *column = state_column(screen);
-	const char *name = column && column->event && !column->event->is_clock ? column->event->name : NULL;
+	const char *name = column && column->event && !column->event->is_clock && !state_is_replay(screen)
+	                           ? column->event->name
+	                           : NULL;
 	struct task task = requests_selected_task(screen);
 	const struct sampling *sampling = profiler_sampling(profiler);
 	bool is_there = screen->is_rewound || state_is_replay(screen)

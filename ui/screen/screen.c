@@ -84,7 +84,7 @@ static void take_notice(struct screen *screen, const char *message)
 	if (state_is_replay(screen) && text_is_listed(&screen->notices, message))
 		return;
 	vector_push(&screen->notices, alloc_string(message));
-	if (!state_is_replay(screen) || !screen->held)
+	if (!state_is_replay(screen) || (!screen->held && !screen->sought))
 		state_say(screen, "%s", message);
 }
 
@@ -294,6 +294,7 @@ bool screen_run(const struct screen_setup *setup, int *stop_signal, struct outco
 
 	screen->setup = *setup;
 	screen->speed = 1;
+	screen->sought = state_is_replay(screen);
 	open_first_view(screen);
 	state_take_notices(screen, &setup->resolver->notices);
 	bool opened = terminal_open(&terminal, &screen->canvas, err);

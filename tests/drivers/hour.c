@@ -1,0 +1,181 @@
+/*
+ * An hour that nobody has to wait for: 3,600 made-up intervals of the default events on a machine with a PMU. In each,
+ * another 1% of the threads runs, and thread 7 has a burst of faults in interval 2,000.
+ *   hour record FILE PROCESSES THREADS   writes them as a recording
+ *   hour keep PROCESSES THREADS          prints how many a history keeps, and the bytes of heap that they take
+ */
+#include <malloc.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/base/alloc.h"
+#include "src/live/sheet.h"
+#include "src/model/history.h"
+#include "src/store/scribe.h"
+
+enum {
+	INTERVALS = 3600,
+	BURST_INTERVAL = 2000,
+	BURST_THREAD = 7,
+	SLOT_FAULTS = SLOT_FIRST_EVENT + 5,
+	FIRST_PID = 1000,
+};
+
+static const double first_time = 1.8e9;
+
+struct crowd {
+	size_t processes, threads;
+	struct event_list *events;
+	struct sheet *sheets; /* Each process, followed by its threads. */
+	unsigned seed;
+};
+
+static struct sheet *sheet_of(const struct crowd *crowd, size_t process, size_t place)
+{
+	return &crowd->sheets[process * (crowd->threads + 1) + place];
+}
+
+static void gather(struct crowd *crowd)
+{
+	static const char *const names[] = { "task-clock",    "cycles",      "instructions",    "cache-misses",
+		                             "branch-misses", "page-faults", "context-switches" };
+
+	crowd->events = event_list_create();
+	for (unsigned i = 0; i < COUNT_OF(names); i++) {
+		struct event *event = &crowd->events->events[crowd->events->count++];
+
+		*event = (struct event){ i + 1,
+			                 .role = EVENT_OF_SET,
+			                 .scope = SCOPE_BOTH,
+			                 .asked_scope = SCOPE_BOTH,
+			                 .via_perf = true,
+			                 .usage = i ? USAGE_NONE : USAGE_CPU_NS };
+		strcpy(event->name, names[i]);
+	}
+	crowd->sheets = alloc_zeroed(crowd->processes * (crowd->threads + 1), sizeof *crowd->sheets);
+	for (size_t i = 0; i < crowd->processes * (crowd->threads + 1); i++) {
+		size_t process = i / (crowd->threads + 1);
+		size_t place = i % (crowd->threads + 1);
+		pid_t pid = (pid_t)(FIRST_PID + process * crowd->threads);
+		struct sheet *sheet = &crowd->sheets[i];
+
+		sheet->task = (struct task){ i + 1,
+			                     place ? ROW_THREAD : ROW_PROCESS,
+			                     .pid = pid,
+			                     .tid = place ? pid + (pid_t)place - 1 : 0,
+			                     .since_ns = NS_PER_SECOND,
+			                     .name = "crowd",
+			                     .state = 'S' };
+		sheet_start(sheet, crowd->events);
+		for (size_t slot = 0; slot < sheet->slots; slot++)
+			sheet_add(sheet, slot, count_exact(0, 0));
+	}
+}
+
+static void work(struct crowd *crowd, size_t thread, bool bursts)
+{
+	static const double most[] = { 9e8, 5e6, 0, 3e9, 5e9, 4e6, 9e6, 900, 3000 };
+	struct sheet *own = sheet_of(crowd, thread / crowd->threads, 1 + thread % crowd->threads);
+
+	own->task.processor = rand_r(&crowd->seed) % 64;
+	for (size_t slot = 0; slot < COUNT_OF(most); slot++) {
+		uint64_t number = bursts && slot == SLOT_FAULTS
+		                          ? 54321
+		                          : (uint64_t)(most[slot] * rand_r(&crowd->seed) / RAND_MAX);
+
+		sheet_add(own, slot, count_exact((double)number, NS_PER_MS));
+		sheet_add(sheet_of(crowd, thread / crowd->threads, 0), slot, count_exact((double)number, NS_PER_MS));
+	}
+}
+
+static void publish(struct crowd *crowd, size_t process, struct snapshot *snapshot)
+{
+	struct sheet *sheet = sheet_of(crowd, process, 0);
+
+	if (sheet_is_due(sheet)) {
+		struct process_part *part = row_copy_part(
+			&(struct process_part){ .user = "server",
+		                                .command_line = "/usr/sbin/crowd --config /etc/crowd/crowd.conf",
+		                                .cgroup = "/system.slice/crowd.service",
+		                                .resident_bytes = (uint64_t)rand_r(&crowd->seed),
+		                                .threads = (unsigned)crowd->threads,
+		                                .threads_counted = (unsigned)crowd->threads });
+
+		for (struct sheet *thread = sheet + 1; thread <= sheet + crowd->threads; thread++) {
+			snapshot->fresh_bytes += sheet_is_due(thread) ? sheet_publish(thread, crowd->events) : 0;
+			vector_push(&part->rows, row_retain(thread->row));
+		}
+		snapshot->fresh_bytes += sheet_publish(sheet, crowd->events) + row_bytes_of_part(part);
+		sheet->row->process = part;
+	}
+	vector_push(&snapshot->processes, row_retain(sheet->row));
+}
+
+static struct snapshot *live_through(struct crowd *crowd, uint64_t interval)
+{
+	struct snapshot *snapshot = snapshot_create(crowd->events);
+	size_t all = crowd->processes * crowd->threads;
+
+	snapshot->time = first_time + (double)interval;
+	snapshot->begin_ns = interval * NS_PER_SECOND;
+	snapshot->end_ns = snapshot->begin_ns + NS_PER_SECOND;
+	snapshot->threads = snapshot->threads_counted = (unsigned)all;
+	snapshot->machine = (struct machine){ 0.37, 0.123, 3e9, 8e9, 64 };
+	snapshot->own_cpu_ns = NS_PER_MS;
+	for (size_t thread = (interval + BURST_THREAD) % 100; thread < all; thread += 100)
+		work(crowd, thread, interval == BURST_INTERVAL && thread == BURST_THREAD);
+	for (size_t i = 0; i < crowd->processes; i++)
+		publish(crowd, i, snapshot);
+	snapshot->fresh_bytes += snapshot->processes.capacity * sizeof(void *);
+	return snapshot;
+}
+
+static int record(struct crowd *crowd, const char *path)
+{
+	struct run run = { { PACKAGE_VERSION, "example", "6.1", first_time, "all" }, .interval_ns = NS_PER_SECOND };
+	struct scribe scribe;
+
+	for (uint64_t interval = scribe_open(&scribe, path, &run) ? 1 : INTERVALS + 1; interval <= INTERVALS;
+	     interval++) {
+		struct snapshot *snapshot = live_through(crowd, interval);
+
+		database_begin(&scribe.database);
+		scribe_add_update(&scribe, &(struct update){ UPDATE_SNAPSHOT, .snapshot = snapshot }, snapshot->end_ns);
+		if (interval == INTERVALS)
+			scribe_add_ending(&scribe, &(struct outcome){ .ending = ENDED_BY_LIMIT });
+		database_commit(&scribe.database);
+		snapshot_release(snapshot);
+	}
+	scribe_close(&scribe);
+	fputs(scribe.database.failure.message, stderr);
+	return !database_is_sound(&scribe.database);
+}
+
+static int keep(struct crowd *crowd)
+{
+	struct history history = { 0 };
+	size_t before = mallinfo2().uordblks;
+
+	for (uint64_t interval = 1; interval <= INTERVALS; interval++) {
+		struct snapshot *snapshot = live_through(crowd, interval);
+
+		history_push(&history, snapshot);
+		snapshot_release(snapshot);
+	}
+	printf("%zu %zu\n", history.snapshots.count, mallinfo2().uordblks - before);
+	history_clear(&history);
+	return 0;
+}
+
+int main(int argc, char **argv)
+{
+	static struct crowd crowd;
+
+	if (argc < 4)
+		return 2;
+	crowd.processes = strtoul(argv[argc - 2], NULL, 10);
+	crowd.threads = strtoul(argv[argc - 1], NULL, 10);
+	gather(&crowd);
+	return strcmp(argv[1], "record") == 0 ? record(&crowd, argv[2]) : keep(&crowd);
+}

@@ -186,7 +186,9 @@ static bool add_metric(struct planner *planner, const struct set *set, const str
 	text_copy_clean(metric->name, sizeof metric->name, item->name);
 	text_copy_clean(metric->title, sizeof metric->title, *item->title ? item->title : item->name);
 	snprintf(metric->description, sizeof metric->description, "%s", *item->help ? item->help : item->formula);
-	text_copy_clean(metric->text, sizeof metric->text, item->formula);
+	memcpy(metric->text, item->formula, sizeof metric->text);
+	for (char *space; (space = strpbrk(metric->text, "\t\r\n"));) /* In a recording it must be clean text. */
+		*space = ' ';
 	bool added =
 		formula_parse(&metric->formula, item->formula, err) && bind_operands(planner, set, item, metric, err);
 

@@ -221,7 +221,7 @@ static int connect_to(struct database *database, const char *parameters, const c
 
 	sqlite3_str_appendall(uri, "file:");
 	for (const char *c = database->path; *c; c++)
-		sqlite3_str_appendf(uri, strchr("?#%", *c) ? "%%%02x" : "%c", *c);
+		sqlite3_str_appendf(uri, "%%%02x", (unsigned char)*c);
 	sqlite3_str_appendall(uri, parameters);
 	char *text = alloc_check(sqlite3_str_finish(uri));
 

@@ -9,10 +9,15 @@ import shutil
 import signal
 import struct
 import subprocess
+import sys
 import termios
 import time
 from collections.abc import Iterator
 from pathlib import Path
+
+sys.path.append(str(Path(__file__).resolve().parents[1] / "e2e"))
+
+import debs  # noqa: E402
 
 AS_NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 PACKAGES = {"top": "procps", "htop": "htop", "pidstat": "sysstat", "bpftrace": "bpftrace",
@@ -28,14 +33,9 @@ def unpack_peers(folder: Path) -> None:
     missing = [package for program, package in PACKAGES.items() if not shutil.which(program)]
     if not missing or not shutil.which("apt-get"):
         return
-    folder.mkdir(exist_ok=True)
     plan = subprocess.run(["apt-get", "install", "-s", "--no-install-recommends", *missing], capture_output=True,
                           text=True).stdout
-    subprocess.run(["apt-get", "download", "-qq", *re.findall(r"^Inst (\S+)", plan, re.M)], cwd=folder,
-                   stderr=subprocess.DEVNULL)
-    for package in folder.glob("*.deb"):
-        subprocess.run(["dpkg", "-x", package, root], check=True)
-        package.unlink()
+    debs.unpack(folder, re.findall(r"^Inst (\S+)", plan, re.M))
 
 
 @contextlib.contextmanager

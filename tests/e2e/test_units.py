@@ -10,7 +10,7 @@ class Units(Case):
             with self.subTest(source.name):
                 done = self.execute([build / "obj/tests/unit" / source.stem])
                 self.assertEqual(0, done.returncode, done.stdout + done.stderr)
-                self.assertEqual(source.read_text().count("cmocka_unit_test("), len(re.findall(r" OK \]", done.stdout)))
+                self.assertEqual(source.read_text().count("cmocka_unit_test"), len(re.findall(r" OK \]", done.stdout)))
 
     def test_plain(self):
         self.run_units(BUILD)

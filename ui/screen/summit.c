@@ -7,6 +7,7 @@ static void visit_next(struct screen *screen)
 	struct tour *tour = &screen->tour;
 	struct cursor *cursor = state_cursor(screen);
 	char title[COLUMN_TITLE_SIZE];
+	char value[NUMBER_SIZE];
 
 	column_title(&tour->peaks.column, MODE_RATE, title);
 	if (tour->peaks.found.count == 0) {
@@ -21,7 +22,8 @@ static void visit_next(struct screen *screen)
 		screen->setup.settings.mode = MODE_RATE;
 	cursor->key = peak->key;
 	cursor->pinned = true;
-	state_say(screen, "peak %zu of %s; ^ goes to the next highest", rank + 1, title);
+	number_format(value, peak->value, column_unit(&tour->peaks.column, MODE_RATE));
+	state_say(screen, "peak %zu: %s %s; ^ goes to the next highest", rank + 1, value, title);
 }
 
 static void send_scan(struct screen *screen, bool is_on)

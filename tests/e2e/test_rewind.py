@@ -1,0 +1,152 @@
+"""Going back in time on the screen, and comparing with a baseline."""
+import re
+
+from harness import variants
+from probing import Probes
+from recordings import Recordings, query
+from test_profile_screen import OpensProfile
+
+BURST = r"burster .* 777 "
+
+
+@variants()
+class Rewinding(OpensProfile, Probes, Recordings):
+    def burst(self, work, screen, pages=777):
+        """In one interval, whose figure is then exact."""
+        screen.answer("d", "1h")
+        screen.expect("every 60.0m")
+        work(f"on burster touch {pages}")
+        screen.answer("d", "50ms")
+
+    def step_until(self, screen, key, pattern):
+        for _ in range(600):
+            if re.search(pattern, screen.text()):
+                return
+            screen.keys(key, "?")
+            screen.expect("Keys|In a profile|In the calls")
+            screen.keys("?")
+            screen.expect_gone("more below")
+        self.fail(screen.text())
+
+    def test_a_past_burst_is_found_by_rewinding_in_the_recording_and_by_sql(self):
+        work = self.workload()
+        tid = work.warm_thread("burster")
+        screen = self.open_threads(work, "--record", self.file)
+        screen.keys("m")
+        screen.expect("per interval.* REC$")
+        self.burst(work, screen)
+        self.await_intervals(70)
+        screen.expect_gone(BURST)
+        screen.keys("Right", "Right", "Right", "^")
+        screen.expect(r"THE PAST: [\d:]+, 0:\d\d ago, while measuring goes on")
+        screen.expect_selected(BURST)
+        screen.keys("}")
+        screen.expect_gone(BURST)
+        self.await_intervals(3)
+        screen.keys(*"[" * 9)
+        screen.expect(r"burster .* 0 +\d+ ")
+        screen.keys("[")
+        screen.expect(BURST)
+        screen.keys("Space")
+        screen.expect_gone("THE PAST|777")
+        screen.quit()
+
+        time, = query(self.file, "SELECT time FROM figures WHERE event = 'page-faults' AND tid = ? AND count = 777",
+                      tid)
+        self.assertEqual([(tid, "burster", 777, "exact")], query(self.file, (
+            "SELECT tid, name, count, quality FROM figures WHERE event = 'page-faults' AND kind = 'thread' "
+            "ORDER BY count DESC LIMIT 1")))
+        screen = self.open_replay("-H")
+        screen.keys("m", "/")
+        screen.type("burster\r")
+        screen.answer("g", f"{time[0]:.3f}")
+        screen.expect(BURST)
+        screen.keys("G")
+        screen.expect("REPLAY at the end")
+        screen.expect_gone(BURST)
+        screen.keys("Right", "Right", "^")
+        screen.expect_selected(BURST)
+        screen.quit()
+
+    def test_the_baseline_shows_the_change_of_each_thread_also_of_one_that_has_gone(self):
+        work = self.workload()
+        work.warm_thread("burster")
+        screen = self.open_threads(work, width=120)
+        screen.keys("m", "v")
+        screen.expect(r"CHANGE against the baseline of [\d:]+; V drops it")
+        self.burst(work, screen)
+        screen.keys("Right", "Right", "Right", "Right")
+        screen.expect(r"FAULTS\S* is ")
+        screen.until(lambda: screen.keys("G", "^") or re.search(r"burster .* \+777 ", screen.text()), "the rise")
+        screen.keys("C-l")
+        screen.expect(r"burster: FAULTS\S* is 777 here and 0 in the baseline")
+        screen.keys("v", "Space")
+        screen.expect(r"burster .* -777 ")
+        work("on burster quit")
+        work.warm_thread("newcomer")
+        screen.expect(r"burster +X .* -777 ")
+        screen.keys("z")  # Which lets go of the exited.
+        screen.expect(r"burster: FAULTS\S* is 0 here and 777 in the baseline; the task is not here")
+        screen.keys("Enter")
+        screen.expect("burster is no longer watched")
+        screen.keys("V")
+        screen.back(r"newcomer")
+        screen.expect_gone("CHANGE|burster")
+        screen.quit()
+
+    def test_the_profile_of_that_moment_and_its_change_by_function(self):
+        work = self.workload()
+        work.warm_thread("burster")
+        screen = self.open("profile", "-p", work.pid, "-e", "page-faults", "-c", 1, "--stacks", "none")
+        screen.expect(" 0 samples")
+        work("on burster touch 300")
+        screen.expect(" 300 samples")
+        screen.keys("Space")
+        screen.expect("FROZEN")
+        screen.keys("Space")
+        work("on burster touch 200")
+        screen.expect(r" 500 samples(.*\n)+.* 500 \S+ +touch")
+        screen.answer("g", "start")
+        screen.expect(r"THE PAST(.*\n)+.*( 0 samples|Nothing had been sampled)")
+        self.step_until(screen, "]", r" 300 samples(.*\n)+.* 300 \S+ +touch")
+        screen.keys("v")
+        screen.expect(r"CHANGE in self page-faults/s(.*\n)+ +BASE +SHOWN +CHANGE.*\n *~(\S+) +~\2 +~0 +touch")
+        screen.keys("G")
+        screen.expect(r" 500 samples(.*\n)+ *~(\S+) +~0 +~-\2 █+ touch")
+        screen.keys("z")
+        screen.expect("this profile was not running at the baseline")
+        screen.keys("V")
+        self.step_until(screen, "[", " 500 samples")
+        screen.keys("a")
+        screen.expect("only the latest profile has its source")
+        screen.keys("Space")
+        screen.expect(r" 0 samples(.*\n)+.*FUNCTION")
+        screen.quit()
+
+    def test_the_past_of_a_target_that_has_ended_and_its_calls(self):
+        work = self.running("nap", 40)
+        screen = self.open("calls", "nap", "-p", work.pid, "--record", self.file)
+        screen.expect("nap in called")
+        self.await_intervals(3)
+        self.go(work)
+        screen.expect("the target has exited")
+        screen.expect("measured 40")
+        screen.answer("g", "start")
+        screen.expect("THE PAST.* before the end")
+        screen.expect_gone("measured 40")
+        screen.keys("[")
+        screen.expect("oldest interval that is kept; --record")
+        screen.answer("g", "yesterday")
+        screen.expect("'yesterday' is not a moment; write it like")
+        screen.keys("G")
+        screen.expect("measured 40")
+        screen.quit()
+
+    def test_an_earlier_interval_has_the_columns_that_it_had(self):
+        screen = self.open_threads(self.workload(), width=160)
+        screen.expect("FAULTS")
+        screen.answer("=", "half=minor-faults / 2")
+        screen.expect("TID.* half.* minor-faults")
+        screen.answer("g", "start")
+        screen.expect(r"THE PAST.*\n +TID(?!.*(half|minor))")
+        screen.quit()

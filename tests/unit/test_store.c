@@ -1,0 +1,275 @@
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "src/base/alloc.h"
+#include "src/base/text.h"
+#include "src/store/recorder.h"
+#include "src/store/scribe.h"
+#include "src/store/tape.h"
+#include "tests/unit/unit.h"
+#include "ui/report/series.h"
+
+enum {
+	INTERVALS = 600
+};
+
+static const struct run run = { .origin.time = 1 };
+
+struct world {
+	unsigned seed;
+	uint64_t serial;
+	struct event_list *events;
+};
+
+static unsigned roll(struct world *world, unsigned sides)
+{
+	return (unsigned)rand_r(&world->seed) % sides;
+}
+
+static struct count any_count(struct world *world)
+{
+	enum value_state state = roll(world, 3) ? VALUE_EXACT : (enum value_state)roll(world, VALUE_UNSUPPORTED + 1);
+	struct count count = { .counted_ns = (float)roll(world, 1000),
+		               .missed_ns = (float)roll(world, 1000) + 1,
+		               .state = state };
+
+	count.is_guess = state == VALUE_ESTIMATED && roll(world, 2);
+	if (count_is_known(count) && roll(world, 3))
+		count.number = roll(world, 1000000) * (roll(world, 9) ? 1 : 1e7 / 3);
+	return count;
+}
+
+static struct row *any_row(struct world *world, const struct row *old, enum row_kind kind)
+{
+	struct task task = old ? old->task : (struct task){ ++world->serial, .kind = kind };
+	struct figure figures[SLOT_LIMIT];
+
+	task.state = "RSD"[roll(world, 3)];
+	task.processor = (int)roll(world, 2);
+	if (!old || !roll(world, 9))
+		snprintf(task.name, sizeof task.name, "é'%u", roll(world, 99));
+	for (size_t slot = 0; slot < row_slots(world->events); slot++) {
+		figures[slot].interval = any_count(world);
+		figures[slot].total = old && slot < SLOT_FIRST_EVENT && roll(world, 9)
+		                              ? count_add(old->figures[slot].total, figures[slot].interval)
+		                              : any_count(world);
+	}
+	return row_create(&task, figures, row_slots(world->events));
+}
+
+/* Some stay as they are, some change, some go, and some come. */
+static void evolve(struct world *world, const struct vector *olds, struct vector *rows, enum row_kind kind,
+                   bool has_switched)
+{
+	for (size_t i = 0; i <= olds->count; i++) {
+		struct row *old = i < olds->count ? olds->items[i] : NULL;
+
+		if (old ? !roll(world, 20) : roll(world, 2))
+			continue;
+		struct row *row = old && !has_switched && roll(world, 2) ? row_retain(old) : any_row(world, old, kind);
+
+		vector_push(rows, row);
+		if (row == old || kind != ROW_PROCESS)
+			continue;
+		row->process = row_copy_part(&(struct process_part){ .command_line = roll(world, 9) ? "a b" : NULL,
+		                                                     .threads = roll(world, 2) });
+		evolve(world, old ? &old->process->rows : &(struct vector){ 0 }, &row->process->rows, ROW_THREAD,
+		       has_switched);
+	}
+}
+
+static struct snapshot *next_snapshot(struct world *world, const struct snapshot *last)
+{
+	bool switches = !last || !roll(world, 250);
+
+	if (switches) {
+		event_list_release(world->events);
+		world->events = event_list_create();
+		for (unsigned left = 1 + roll(world, 5); left > 0; left--)
+			world->events->events[world->events->count++] = (struct event){
+				left, { (char)('a' + left) }, .scope = SCOPE_USER, .asked_scope = SCOPE_BOTH
+			};
+	}
+	struct snapshot *snapshot = snapshot_create(world->events);
+
+	snapshot->begin_ns = last ? last->end_ns : 1;
+	snapshot->end_ns = snapshot->begin_ns + NS_PER_SECOND;
+	snapshot->time = 1e9 + (double)snapshot->end_ns / NS_PER_SECOND;
+	evolve(world, last ? &last->processes : &(struct vector){ 0 }, &snapshot->processes, ROW_PROCESS, switches);
+	return snapshot;
+}
+
+static void assert_same_count(struct count a, struct count b)
+{
+	assert_int_equal(a.state, b.state);
+	assert_true(a.number == b.number || !count_is_known(a));
+	assert_true(count_coverage(a) == count_coverage(b));
+	assert_true(a.is_guess == b.is_guess || a.state != VALUE_ESTIMATED);
+}
+
+static void assert_same_rows(const struct vector *expected, const struct vector *actual, size_t slots)
+{
+	assert_int_equal(expected->count, actual->count);
+	VECTOR_EACH (const struct row, a, expected) {
+		const struct row *b = actual->items[a_index];
+
+		assert_int_equal(a->task.serial, b->task.serial);
+		assert_int_equal(a->task.state, b->task.state);
+		assert_int_equal(a->task.processor, b->task.processor);
+		assert_string_equal(a->task.name, b->task.name);
+		for (size_t slot = 0; slot < slots; slot++) {
+			assert_same_count(a->figures[slot].interval, b->figures[slot].interval);
+			assert_same_count(a->figures[slot].total, b->figures[slot].total);
+		}
+		if (!a->process)
+			continue;
+		assert_int_equal(a->process->threads, b->process->threads);
+		assert_int_equal(!a->process->command_line, !b->process->command_line);
+		assert_same_rows(&a->process->rows, &b->process->rows, slots);
+	}
+}
+
+static void assert_next_is(struct tape *tape, const struct snapshot *expected)
+{
+	uint64_t ns = 0;
+
+	assert_int_equal(tape_peek(tape, &ns), TAPE_INTERVAL);
+	struct update *update = tape_read(tape, TAPE_INTERVAL);
+
+	assert_string_equal(tape->recording->database.failure.message, "");
+	assert_int_equal(update->snapshot->end_ns, expected->end_ns);
+	assert_true(event_list_equals(update->snapshot->events, expected->events));
+	assert_same_rows(&expected->processes, &update->snapshot->processes, row_slots(expected->events));
+	source_free_update(update);
+}
+
+static void any_snapshots_come_back_in_order_and_after_jumps(void **state)
+{
+	struct snapshot *snapshots[INTERVALS + 1] = { 0 };
+	struct world world = { .seed = 1 };
+	struct recording recording;
+	struct scribe scribe;
+	struct tape tape;
+	struct error err;
+
+	assert_true(scribe_open(&scribe, *state, &run));
+	database_begin(&scribe.database);
+	for (size_t i = 1; i <= INTERVALS; i++) {
+		snapshots[i] = next_snapshot(&world, snapshots[i - 1]);
+		scribe_add_update(&scribe, &(struct update){ UPDATE_SNAPSHOT, .snapshot = snapshots[i] }, 0);
+	}
+	database_commit(&scribe.database);
+	scribe_close(&scribe);
+	assert_true(recording_open(&recording, *state, &err));
+	assert_true(database_number(&recording.database, "SELECT count(DISTINCT whole) - max(list) FROM intervals", 0) >
+	            0);
+	tape_open(&tape, &recording, 0);
+	for (size_t i = 1; i <= INTERVALS; i++)
+		assert_next_is(&tape, snapshots[i]);
+	for (int jumps = 0; jumps < 20; jumps++) {
+		size_t interval = 1 + roll(&world, INTERVALS - 1);
+
+		tape_seek(&tape, interval, NULL);
+		assert_next_is(&tape, snapshots[interval]);
+		assert_next_is(&tape, snapshots[interval + 1]);
+	}
+	tape_close(&tape);
+	recording_close(&recording);
+	for (size_t i = 1; i <= INTERVALS; i++)
+		snapshot_release(snapshots[i]);
+	event_list_release(world.events);
+}
+
+/* The recorder's thread starts only after the updates have come, as if the disk had stood still. */
+static void a_backlog_is_bounded_and_its_gap_is_told(void **state)
+{
+	struct world world = { .seed = 2 };
+	struct error err;
+	struct recorder *recorder = recorder_create(*state, &run, &err);
+	struct listener *listener = recorder_listener(recorder);
+	struct snapshot *last = NULL;
+	struct recording recording;
+
+	for (int i = 0; i < 10; i++) {
+		struct snapshot *snapshot = next_snapshot(&world, last);
+
+		snapshot->fresh_bytes = 10 << 20;
+		listener->hear(listener, &(struct update){ UPDATE_SNAPSHOT, .snapshot = snapshot });
+		snapshot_release(last);
+		last = snapshot;
+	}
+	recorder_start(recorder, &(struct source){ 0 });
+	assert_false(recorder_close(recorder, &(struct outcome){ 0 }, &err));
+	assert_non_null(strstr(err.message, "has gaps"));
+	assert_true(recording_open(&recording, *state, &err));
+	assert_int_equal(recording.extent.intervals, 7);
+	assert_int_equal(database_number(&recording.database,
+	                                 "SELECT count(*) FROM entries WHERE message LIKE '%lacks 3 intervals%'", 0),
+	                 1);
+	recording_close(&recording);
+	snapshot_release(last);
+	event_list_release(world.events);
+}
+
+static void take_minute(struct series_set *set, uint64_t minute, const char *name, uint64_t resident_bytes)
+{
+	struct event_list *events = event_list_create();
+	struct snapshot *snapshot = snapshot_create(events);
+	struct figure figures[SLOT_FIRST_EVENT] = { { .interval = count_exact(1, 1) } };
+	struct row *row = row_create(&(struct task){ .serial = minute }, figures, SLOT_FIRST_EVENT);
+
+	snprintf(row->task.name, sizeof row->task.name, "%s", name);
+	row->process = row_copy_part(&(struct process_part){ .resident_bytes = resident_bytes });
+	vector_push(&snapshot->processes, row);
+	snapshot->end_ns = minute * 60 * NS_PER_SECOND;
+	series_take(set, snapshot);
+	snapshot_release(snapshot);
+	event_list_release(events);
+}
+
+static void a_series_gives_way_only_after_a_long_rest(void **state)
+{
+	struct series_set *set = series_create(1);
+
+	take_minute(set, 1, "kworker/0:1", 0);
+	take_minute(set, 2, "kworker/1:2-events", 0);
+	take_minute(set, 16, "a/b", 1);
+	const struct group *group = set->groups.items[0];
+
+	assert_string_equal(group->name, "kworker");
+	assert_int_equal(group->sums[SLOT_CPU].number, 2);
+	take_minute(set, 17, "a/b", 1);
+	group = set->groups.items[0];
+	assert_string_equal(group->name, "a/b");
+	assert_int_equal(group->sums[SLOT_CPU].number, 1);
+	assert_int_equal(set->other.sums[SLOT_CPU].number, 1);
+	series_free(set);
+}
+
+static int name_file(void **state)
+{
+	*state = alloc_format("test-store-%d.db", getpid());
+	return 0;
+}
+
+static int remove_file(void **state)
+{
+	unlink(*state);
+	free(*state);
+	return 0;
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test_setup_teardown(any_snapshots_come_back_in_order_and_after_jumps, name_file,
+		                                remove_file),
+		cmocka_unit_test_setup_teardown(a_backlog_is_bounded_and_its_gap_is_told, name_file, remove_file),
+		cmocka_unit_test(a_series_gives_way_only_after_a_long_rest),
+	};
+
+	text_init();
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -116,7 +116,7 @@ def replay() -> None:
             opened = screen.read(10, b"REPLAY") - screen.began
             keys = [(b"G", b"end"), (b"[", b"paused"), (b"g30m\r", b"30:00"), (b"^", b"next highest")]
             times = (screen.answer_ms(*key) for key in keys)
-            print(f"an hour of {processes} x {threads} threads: {Path('hour.db').stat().st_size / 1e6:.1f} MB, opens in "
+            print(f"an hour of {processes} x {threads} threads: {os.path.getsize('hour.db') / 1e6:.1f} MB, opens in "
                   f"{1000 * opened:.0f} ms;", "end {:.0f}, step {:.0f}, jump {:.0f}, peak {:.0f} ms".format(*times))
         Path("hour.db").unlink()
 

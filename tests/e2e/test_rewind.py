@@ -85,7 +85,7 @@ class Rewinding(OpensProfile, Probes, Recordings):
         work("on burster quit")
         work.warm_thread("newcomer")
         screen.expect(r"burster +X .* -777 ")
-        screen.keys("z")  # Which lets go of the exited.
+        screen.keys("z", "C-l")  # Which lets go of the exited.
         screen.expect(r"burster: FAULTS\S* is 0 here and 777 in the baseline; the task is not here")
         screen.keys("Enter")
         screen.expect("burster is no longer watched")

@@ -35,9 +35,13 @@ class GuestCpus(GuestCase):
     def test_a_cpu_goes_offline_and_comes_back(self):
         plug = "; ".join(f"sleep {seconds}; echo {state} >{ONLINE}" for seconds, state in
                          [(1.5, 0), (2, 1), (1.8, 0), (0.2, 1)])
-        run, offline = self.boot(f"({plug}) & {JSON} -C all -n 7 -e cpu-clock,cycles,instructions",
-                                 f"echo 0 >{ONLINE}; (sleep 0.5; echo 1 >{ONLINE}) & {JSON} -C 1 -n 2 -e cycles",
-                                 cpus=2)
+        run, replayed, series, offline = self.boot(
+            f"({plug}) & {JSON} -C all -n 7 -e cpu-clock,cycles,instructions --record /tmp/r",
+            f"{JSON} replay /tmp/r", "./pfmtop --format prometheus replay /tmp/r",
+            f"echo 0 >{ONLINE}; (sleep 0.5; echo 1 >{ONLINE}) & {JSON} -C 1 -n 2 -e cycles", cpus=2)
+        self.assertEqual(run.splitlines(), replayed.splitlines())
+        cycles = sum(record["counts"]["cycles"] for record in Records.parse(run).of("cpu", cpu=0))
+        self.assertIn(f'pfmtop_events_total{{cpu="0",event="cycles",scope="user+kernel"}} {cycles}\n', series)
         records = Records.parse(run)
         self.assertEqual([(True, {})] * 7, [(r["online"], r["coverage"]) for r in records.of("cpu", cpu=0)])
         first, leaving, away, returning, back, blinking, last = records.of("cpu", cpu=1)

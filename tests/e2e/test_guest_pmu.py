@@ -53,8 +53,10 @@ class GuestPmu(GuestCase):
     def test_an_event_that_many_metrics_share_runs_with_each(self):
         shared, *others = copies(1, 12)
         metrics = " ".join(f"-m 'm{n}={other} - {shared}'" for n, other in enumerate(others))
-        output, table = self.boot(f"{JSON} -H -d 100ms -e {shared} {metrics} -- {LOOP}",
-                                  f"./pfmtop --format csv -e {shared} {metrics} -- true")
+        output, replayed, table = self.boot(f"{JSON} -H -d 100ms -e {shared} {metrics} --record /tmp/r -- {LOOP}",
+                                            f"{JSON} replay /tmp/r",
+                                            f"./pfmtop --format csv -e {shared} {metrics} -- true")
+        self.assertEqual(output.splitlines(), replayed.splitlines())
         records = Records.parse(output)
         self.assertEqual("", records.notices())
         self.assertEqual([shared, *others], [event["name"] for event in records.one("events")["events"]])

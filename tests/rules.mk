@@ -6,9 +6,10 @@ BENCHES := $(patsubst %.c,obj/%,$(call sources_in,tests/bench/*.c))
 DRIVERS := $(patsubst %.c,obj/%,$(call sources_in,tests/drivers/*.c))
 CONFIGURE = $(abspath $(srcdir))/configure -q --enable-werror
 RUN_SUITES = $(PYTHON) -B $(srcdir)/tests/run.py
+SANITIZED = obj/sanitized
 SANITIZE = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
-.PHONY: check check-pmu check-programs bench workloads sanitized lint format man
+.PHONY: check check-pmu check-threads check-programs bench soak workloads sanitized lint format man
 
 obj/libpfmtop.a: $(filter-out obj/ui/cli/main.o,$(OBJECTS))
 	$(call quiet,AR) rm -f $@ && $(AR) rcs $@ $^
@@ -26,9 +27,9 @@ check-programs: pfmtop $(UNITS) $(DRIVERS)
 
 # A second build, with warnings as errors. It needs a source tree that has not been configured itself.
 sanitized:
-	@mkdir -p obj/sanitized
-	@cd obj/sanitized && { test -e Makefile || $(CONFIGURE) CC='$(CC)' CFLAGS='$(SANITIZE)'; }
-	@$(MAKE) --no-print-directory -C obj/sanitized check-programs
+	@mkdir -p $(SANITIZED)
+	@cd $(SANITIZED) && { test -e Makefile || $(CONFIGURE) CC='$(CC)' CFLAGS='$(SANITIZE)'; }
+	@$(MAKE) --no-print-directory -C $(SANITIZED) check-programs
 
 # `make check ONLY=test_screen` runs the tests whose names contain that.
 check: check-programs workloads sanitized obj/compile_flags.txt
@@ -36,6 +37,14 @@ check: check-programs workloads sanitized obj/compile_flags.txt
 
 check-pmu: check-programs workloads sanitized
 	$(RUN_SUITES) test_guest
+
+# The sanitized tests once more, under ThreadSanitizer. It needs the addresses that a kernel gives without randomising.
+check-threads: check-programs workloads
+	@$(MAKE) --no-print-directory sanitized SANITIZED=obj/threads SANITIZE='-O1 -g -fsanitize=thread'
+	SANITIZED=obj/threads setarch -R $(RUN_SUITES) $(or $(ONLY),Sanitized)
+
+soak: pfmtop workloads
+	@$(PYTHON) -B $(srcdir)/tests/soak.py $(MINUTES)
 
 $(BENCHES) $(DRIVERS): obj/%: obj/%.o obj/libpfmtop.a
 	$(call quiet,LINK) $(CC) -pthread $(CFLAGS) $(LDFLAGS) -o $@ $^ $(OWN_LIBS)

@@ -76,6 +76,11 @@ class Screen:
                     return time.monotonic()
         return float("nan")
 
+    def shows(self, text: bytes) -> bool:
+        """Whether a repaint has it."""
+        os.write(self.terminal, b"\x0c")
+        return self.read(0.3, text) > 0
+
     def answer_ms(self, key: bytes, text: bytes) -> float:
         self.read(0.05)
         began = time.monotonic()

@@ -18,6 +18,7 @@ from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path.cwd()
+SANITIZED = os.environ.get("SANITIZED", "obj/sanitized")
 IS_ROOT = os.geteuid() == 0
 NOBODY = 65534
 PATIENCE = 60  # Seconds. Only a failing test waits this long.
@@ -38,12 +39,12 @@ def programs():
     folder.chmod(0o755)
     (folder / "sanitized").mkdir()
     (folder / "sanitized").chmod(0o755)
-    for built, copy in [("pfmtop", "pfmtop"), ("obj/sanitized/pfmtop", "sanitized/pfmtop"),
+    for built, copy in [("pfmtop", "pfmtop"), (f"{SANITIZED}/pfmtop", "sanitized/pfmtop"),
                         ("obj/tests/workloads/workload", "workload"), ("obj/tests/workloads/refuse", "refuse"),
                         ("obj/tests/workloads/hot", "hot"), ("obj/tests/workloads/called", "called"),
                         ("obj/tests/workloads/crowd", "crowd"),
                         ("obj/tests/drivers/switcher", "switcher"), ("obj/tests/drivers/hour", "hour"),
-                        ("obj/sanitized/obj/tests/drivers/switcher", "sanitized/switcher"),
+                        (f"{SANITIZED}/obj/tests/drivers/switcher", "sanitized/switcher"),
                         (SOURCE / "tests/leaks.supp", "leaks.supp")]:
         shutil.copy(BUILD / built, folder / copy)
         (folder / copy).chmod(0o755)
@@ -195,6 +196,7 @@ class Case(unittest.TestCase):
         self.as_user = AS_NOBODY if IS_ROOT and not self.privileged else []
         log = f"log_path={self.folder}/sanitizer"
         self.env = {"PATH": os.environ["PATH"], "LANG": "C.UTF-8", "ASAN_OPTIONS": log, "UBSAN_OPTIONS": log,
+                    "TSAN_OPTIONS": f"{log}:atexit_sleep_ms=0",
                     "LSAN_OPTIONS": f"suppressions={programs()}/leaks.supp:print_suppressions=0"}
 
     @property

@@ -103,7 +103,7 @@ class RandomCalls(OpensProfile, Probes):
         screen.expect(r"measured [1-9]")
         chance = random.Random(int(os.environ.get("SEED", 1)))
         for _ in range(12):
-            screen.keys(*chance.choices([*"bbbzx ", "Down", "Up", "Left", "Right", "End", "NPage"], k=15))
+            screen.keys(*chance.choices([*"bbbzx [[]{G", "Down", "Up", "Left", "Right", "End", "NPage"], k=15))
             screen.resize(*chance.choice([(20, 4), (45, 9), (80, 24), (200, 60)]))
             screen.mouse(chance.randrange(20), chance.randrange(3, 9))
         screen.resize(80, 24)

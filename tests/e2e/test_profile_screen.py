@@ -160,7 +160,7 @@ class RandomUse(OpensProfile):
     def test_keys_and_sizes_in_the_profile_s_views(self):
         screen = self.open_profile(self.busy("together", 2))
         chance = random.Random(int(os.environ.get("SEED", 1)))
-        keys = [*"aaffbbimnIrz<>", *["Enter", "Down", "Up", "Left", "Right", "End", "Home", "NPage"] * 2, "C-l"]
+        keys = [*"aaffbbimnIrz<>[[]{vVG", *["Enter", "Down", "Up", "Left", "Right", "End", "Home", "NPage"] * 2, "C-l"]
         for _ in range(12):
             screen.keys(*chance.choices(keys, k=20))
             screen.resize(*chance.choice([(20, 4), (45, 9), (80, 24), (200, 60)]))

@@ -363,8 +363,8 @@ class Handling(Opens):
         work = self.crowd("one", "two")
         work("start churner churn 100000")
         screen = self.open_threads(work, "-d", "20ms")
-        keys = [*"hjkl<>RHicmxz?es=ppafboDBrnI", "Enter", "Enter", "Space", "Tab", "BTab", "PPage", "NPage", "Home",
-                "End", "Escape", "Escape", "Down", "Right", "F2", "F3", "F4"]
+        keys = [*"hjkl<>RHicmxz?es=ppafboDBrnI[[]{}^vVG", "Enter", "Enter", "Space", "Tab", "BTab", "PPage", "NPage",
+                "Home", "End", "Escape", "Escape", "Down", "Right", "F2", "F3", "F4"]
         chance = random.Random(2)
         for width, height in ((1, 1), (200, 60), (5, 3), (30, 9), (80, 2), (12, 40), (61, 11), (300, 5)):
             screen.resize(width, height)

@@ -194,7 +194,7 @@ static bool apply_format(struct options *options, const char *argument, struct e
 	options->batch = true;
 	options->format = format_find(argument);
 	return options->format ||
-	       error_usage(err, "there is no format '%s'; use text, csv, json or prometheus, or folded for a profile",
+	       error_usage(err, "there is no format '%s'; use text, csv or json, folded for a profile, or prometheus",
 	                   argument);
 }
 

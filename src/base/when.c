@@ -57,8 +57,10 @@ static bool parse_date(const char *text, double *time)
 		struct tm local = { 0 };
 
 		if (parse_as(text, formats[i], &local)) {
+			int day = local.tm_mday;
+
 			*time = (double)mktime(&local);
-			return true;
+			return local.tm_mday == day;
 		}
 	}
 	return false;
@@ -73,7 +75,8 @@ static bool parse_relative(const char *text, const struct when_frame *frame, dou
 
 	if (!quantity_parse_time(text + has_sign, &ns, &(struct error){ 0 }))
 		return false;
-	*time = origin + (is_back ? -1 : 1) * (double)ns / NS_PER_SECOND - jitter_seconds;
+	*time = origin + (is_back ? -1 : 1) * (double)ns / NS_PER_SECOND +
+	        (frame->is_beginning ? 1 : -1) * jitter_seconds;
 	return true;
 }
 

@@ -7,6 +7,8 @@
 struct when_frame {
 	double first, shown, last;
 	bool counts_back; /* A bare length of time is one before `last`, and not one after `first`. */
+	bool is_beginning; /* A relative moment means the interval that begins there, and not the one that ends there.
+	                    */
 };
 
 /*

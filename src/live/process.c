@@ -18,6 +18,19 @@ static bool has_ended(const struct process_facts *facts)
 	return (facts->state == 'Z' || facts->state == STATE_EXITED) && facts->threads <= 1;
 }
 
+/* In the old hierarchies, whatever is exiting seems to be in the root. */
+static char *read_cgroup(const struct task *task)
+{
+	char *cgroup = cgroup_of(task->pid);
+	struct thread_status status;
+
+	if (!cgroup || strcmp(cgroup, "/") != 0 ||
+	    (usage_read_status(task->pid, task->pid, &status, NULL) && !status.exiting))
+		return cgroup;
+	free(cgroup);
+	return NULL;
+}
+
 static void refresh_description(struct process *process, const struct watch *watch)
 {
 	pid_t pid = process->sheet.task.pid;
@@ -32,7 +45,8 @@ static void refresh_description(struct process *process, const struct watch *wat
 		free(process->command_line);
 		process->command_line = facts_read_command_line(watch->facts, pid);
 	}
-	char *cgroup = watch->reads_cgroups && (has_memory || !process->cgroup) ? cgroup_of(pid) : NULL;
+	char *cgroup =
+		watch->reads_cgroups && (has_memory || !process->cgroup) ? read_cgroup(&process->sheet.task) : NULL;
 
 	if (cgroup) {
 		free(process->cgroup);

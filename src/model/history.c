@@ -28,6 +28,7 @@ static void keep_to_bounds(struct history *history)
 	while (history->snapshots.count > HISTORY_LENGTH ||
 	       (history->snapshots.count > 1 && history->bytes + history->profiles.bytes > HISTORY_BYTES)) {
 		drop_oldest_snapshot(history);
+		history->has_forgotten = true;
 		uint64_t oldest_ns = ((const struct snapshot *)history->snapshots.items[0])->end_ns;
 
 		chronicle_forget_before(&history->profiles, oldest_ns);
@@ -89,9 +90,16 @@ size_t history_age(const struct history *history, uint64_t moment_ns)
 	return least;
 }
 
+static uint64_t settled_ns(const struct history *history, const struct snapshot *snapshot)
+{
+	size_t age = history_age(history, snapshot->end_ns);
+
+	return snapshot_settled_ns(snapshot, age ? history_at(history, age - 1) : NULL);
+}
+
 struct profile *history_profile(const struct history *history, const struct snapshot *snapshot)
 {
-	return chronicle_profile(&history->profiles, snapshot_settled_ns(snapshot));
+	return chronicle_profile(&history->profiles, settled_ns(history, snapshot));
 }
 
 struct call_stats *history_calls(const struct history *history, const struct snapshot *snapshot)
@@ -99,7 +107,7 @@ struct call_stats *history_calls(const struct history *history, const struct sna
 	for (size_t i = history->call_stats.count; i-- > 0;) {
 		struct call_stats *stats = history->call_stats.items[i];
 
-		if (stats->end_ns <= snapshot_settled_ns(snapshot))
+		if (stats->end_ns <= settled_ns(history, snapshot))
 			return calls_retain_stats(stats);
 	}
 	return NULL;
@@ -107,6 +115,9 @@ struct call_stats *history_calls(const struct history *history, const struct sna
 
 struct stretch history_stretch(const struct history *history, const struct snapshot *snapshot)
 {
-	return chronicle_stretch(&history->profiles, (snapshot->begin_ns + snapshot->end_ns) / 2,
-	                         snapshot_settled_ns(snapshot));
+	const struct snapshot *before = history_at(history, history_age(history, snapshot->begin_ns));
+
+	return chronicle_stretch(&history->profiles,
+	                         before ? snapshot_settled_ns(before, snapshot) : snapshot->begin_ns,
+	                         settled_ns(history, snapshot));
 }

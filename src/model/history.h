@@ -14,6 +14,7 @@ struct history {
 	struct vector snapshots, call_stats; /* Retained, oldest first. */
 	size_t bytes; /* Of those. */
 	struct chronicle profiles;
+	bool has_forgotten; /* To keep to its bounds. */
 };
 
 /* Each retains what it is given. */

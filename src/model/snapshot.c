@@ -59,9 +59,10 @@ double snapshot_seconds(const struct snapshot *snapshot)
 	return (double)(snapshot->end_ns - snapshot->begin_ns) / NS_PER_SECOND;
 }
 
-uint64_t snapshot_settled_ns(const struct snapshot *snapshot)
+uint64_t snapshot_settled_ns(const struct snapshot *snapshot, const struct snapshot *next)
 {
-	return snapshot->end_ns + (snapshot->end_ns - snapshot->begin_ns) / 2;
+	return clock_min(snapshot->end_ns + (snapshot->end_ns - snapshot->begin_ns) / 2,
+	                 next ? next->end_ns - 1 : UINT64_MAX);
 }
 
 struct count snapshot_count(const struct row *row, size_t slot, enum period period)

@@ -58,8 +58,8 @@ void snapshot_copy_heading(struct snapshot *to, const struct snapshot *from);
 /* NULL if the task is not in it. */
 struct row *snapshot_find(const struct snapshot *snapshot, struct row_key key);
 double snapshot_seconds(const struct snapshot *snapshot);
-/* Its profile and its calls are published a little after its end: by this moment, which is before the next one's. */
-uint64_t snapshot_settled_ns(const struct snapshot *snapshot);
+/* Its profile and its calls are published a little after its end: by this moment. `next` may be NULL. */
+uint64_t snapshot_settled_ns(const struct snapshot *snapshot, const struct snapshot *next);
 
 struct count snapshot_count(const struct row *row, size_t slot, enum period period);
 /* By event id; VALUE_NONE if the events that the row belongs to lack it. */

@@ -107,7 +107,8 @@ struct command {
 struct extent {
 	double first_time, last_time; /* The beginning of its first interval, and the end of its last. */
 	uint64_t intervals;
-	bool is_finished;
+	bool is_finished; /* Nobody writes to it any more. */
+	bool has_end;
 };
 
 struct source {

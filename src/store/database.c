@@ -1,10 +1,12 @@
 #include "src/store/database.h"
 
+#include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sqlite3.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -159,7 +161,7 @@ bool database_create(struct database *database, const char *path)
 	if (database->fd < 0 && errno == EEXIST)
 		return error_set(&database->failure, "%s is there already; remove it, or record in a new file",
 		                 database->name);
-	if (database->fd < 0 || !(database->path = realpath(path, NULL)))
+	if (database->fd < 0 || flock(database->fd, LOCK_EX) < 0 || !(database->path = realpath(path, NULL)))
 		return fail_to_write(database, errno, NULL);
 	if (!clear_companions(database, path) ||
 	    !database_check(database, sqlite3_open_v2(database->path, &database->handle,
@@ -271,6 +273,7 @@ bool database_open(struct database *database, const char *path)
 		                         : "check the path");
 	if (!S_ISREG(status.st_mode) || status.st_size == 0)
 		return refuse_as_foreign(database, S_ISREG(status.st_mode) ? "empty" : "not a regular file");
+	database->fd = open(database->path, O_RDONLY | O_CLOEXEC);
 	if (!connect_for_reading(database))
 		return false;
 	double format = database_number(database, "PRAGMA user_version", 0);
@@ -288,15 +291,47 @@ bool database_open(struct database *database, const char *path)
 	return database_is_sound(database);
 }
 
+bool database_has_writer(const struct database *database)
+{
+	return flock(database->fd, LOCK_SH | LOCK_NB) < 0 || flock(database->fd, LOCK_UN) < 0;
+}
+
+bool database_is_recording(const char *path)
+{
+	const off_t place_of_id = 68;
+	struct stat status;
+	uint32_t id = 0;
+	int fd = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+
+	if (fd < 0)
+		return false;
+	char magic[sizeof "SQLite format 3"] = "";
+	bool is_one = read(fd, magic, sizeof magic - 1) > 0 && strcmp(magic, "SQLite format 3") == 0 &&
+	              pread(fd, &id, sizeof id, place_of_id) > 0 && be32toh(id) == DATABASE_APPLICATION_ID;
+
+	close(fd);
+	return is_one;
+}
+
+static void fold_log_in(struct database *database)
+{
+	int logged = 0;
+	int moved = 0;
+
+	sqlite3_exec(database->handle, "ROLLBACK", NULL, NULL, NULL);
+	sqlite3_busy_timeout(database->handle, READER_PATIENCE_MS);
+	sqlite3_wal_checkpoint_v2(database->handle, NULL, SQLITE_CHECKPOINT_FULL, &logged, &moved);
+	database->keeps_log = moved < logged;
+	sqlite3_busy_timeout(database->handle, 0);
+	sqlite3_wal_checkpoint_v2(database->handle, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+	sqlite3_exec(database->handle, "PRAGMA journal_mode = DELETE", NULL, NULL, NULL);
+}
+
 void database_close(struct database *database)
 {
 	forget_statements(database);
-	if (database->is_writing && database->handle) {
-		sqlite3_busy_timeout(database->handle, 0);
-		sqlite3_exec(database->handle, "ROLLBACK", NULL, NULL, NULL);
-		sqlite3_wal_checkpoint_v2(database->handle, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
-		sqlite3_exec(database->handle, "PRAGMA journal_mode = DELETE", NULL, NULL, NULL);
-	}
+	if (database->is_writing && database->handle)
+		fold_log_in(database);
 	sqlite3_close(database->handle);
 	if (database->fd >= 0) /* Last, because closing any descriptor of a file drops SQLite's locks on it. */
 		close(database->fd);

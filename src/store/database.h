@@ -26,9 +26,11 @@ struct database {
 	uint32_t sum; /* Of the rows that have gone by; see relation.h. */
 	ARRAY(struct prepared) statements;
 
+	int fd; /* Of the same file. A writer holds a lock on it. */
+
 	/* Only for writing. */
-	int fd;
 	bool is_writing, wants_checkpoint;
+	bool keeps_log; /* After closing: a reader has kept a part of it in FILE-wal. */
 	int64_t reserved_bytes;
 };
 
@@ -39,6 +41,9 @@ bool database_open(struct database *database, const char *path);
 /* A file that was written is left whole in itself, unless it has a reader. */
 void database_close(struct database *database);
 
+/* By its first bytes. It must not be open in this process. */
+bool database_is_recording(const char *path);
+bool database_has_writer(const struct database *database);
 bool database_is_sound(const struct database *database);
 /* Notes the failure that SQLite's result stands for, if any. */
 bool database_check(struct database *database, int result);

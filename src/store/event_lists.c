@@ -108,5 +108,8 @@ const struct stored_list *event_lists_read(struct event_lists *lists, uint64_t i
 		drop_oldest(lists);
 	vector_push(&lists->lists, list);
 	fill(lists, list);
-	return database_is_sound(lists->database) ? list : NULL;
+	if (database_is_sound(lists->database))
+		return list;
+	list->id = UINT64_MAX; /* So that it is not found again. */
+	return NULL;
 }

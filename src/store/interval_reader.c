@@ -20,6 +20,7 @@ struct member {
 	uint64_t counted_slots; /* A bit for each slot that has a count. */
 	struct {
 		struct amount interval, total;
+		float counted_ns, missed_ns, turnless_ns; /* Of the interval, if it has a row in `times`. */
 	} figures[];
 };
 
@@ -126,14 +127,18 @@ static void replace_text(char **text, const char *stored)
 }
 
 /* Admits it if it is new. NULL on failure. */
-static struct member *read_description(struct interval_reader *reader, struct member *member, uint64_t serial)
+static struct member *read_description(struct interval_reader *reader, struct member *member,
+                                       const struct state_row *state)
 {
-	struct query query =
-		relation_select(reader->database, &schema_tasks,
-	                        "task = ?1 AND interval <= ?2 ORDER BY interval DESC LIMIT 1", serial, reader->head.id);
+	struct query query = relation_select(reader->database, &schema_tasks,
+	                                     "task = ?1 AND interval <= ?2 ORDER BY interval DESC LIMIT 1", state->task,
+	                                     reader->head.id);
 
 	for (struct task_row row = { 0 }; relation_next(reader->database, &query, &row);) {
-		if (!database_expect(reader->database, row.task.serial == serial, "a task is out of order") ||
+		if (!database_expect(reader->database,
+		                     row.task.serial == state->task &&
+		                             (row.interval == state->interval) == state->is_described,
+		                     "a task is missing") ||
 		    !(member = member ? member : admit(reader, &row)))
 			continue;
 		row.task.kind = member->task.kind;
@@ -155,7 +160,7 @@ static void take_state(struct interval_reader *reader, const struct state_row *s
 			dismiss(reader, member);
 		return;
 	}
-	if ((!member || state->is_described) && !(member = read_description(reader, member, state->task)))
+	if ((!member || state->is_described) && !(member = read_description(reader, member, state)))
 		return;
 	touch(member);
 	member->task.life = state->life;
@@ -192,6 +197,27 @@ static void read_figures(struct interval_reader *reader, const struct relation *
 			vector_push(&reader->restless, member);
 		member->counted_slots |= UINT64_C(1) << row.slot;
 		member->figures[row.slot].interval = row.amount;
+		member->figures[row.slot].counted_ns = member->figures[row.slot].missed_ns = 0;
+	}
+}
+
+static void read_times(struct interval_reader *reader)
+{
+	const double longest_ns = 1e30;
+	struct query query = relation_select_under(reader->database, &schema_times, reader->head.id);
+
+	for (struct times_row row; relation_next(reader->database, &query, &row);) {
+		struct member *member = find(reader, row.task);
+
+		if (!member || row.slot >= row_slots(reader->events) ||
+		    !(row.counted_ns >= 0 && row.missed_ns >= 0 && row.turnless_ns >= 0 &&
+		      row.counted_ns + row.missed_ns + row.turnless_ns < longest_ns)) {
+			database_expect(reader->database, false, "a count belongs nowhere");
+			continue;
+		}
+		member->figures[row.slot].counted_ns = (float)row.counted_ns;
+		member->figures[row.slot].missed_ns = (float)row.missed_ns;
+		member->figures[row.slot].turnless_ns = (float)row.turnless_ns;
 	}
 }
 
@@ -226,9 +252,25 @@ static bool advance(struct interval_reader *reader, const struct interval_row *h
 	for (struct state_row state; relation_next(database, &query, &state);)
 		take_state(reader, &state);
 	read_figures(reader, &schema_counts);
+	read_times(reader);
 	read_figures(reader, &schema_totals);
 	return database_expect(database, relation_take_sum(database) == head->details,
 	                       "an interval's counts have changed");
+}
+
+static struct count interval_of(const struct member *member, size_t slot, double cpu_ns)
+{
+	if (!(member->counted_slots >> slot & 1))
+		return amount_to_count(amount_at_rest(member->figures[slot].total), cpu_ns);
+	struct count count = amount_to_count(member->figures[slot].interval,
+	                                     slot == SLOT_CPU ? member->figures[slot].interval.number : cpu_ns);
+
+	if (member->figures[slot].counted_ns + member->figures[slot].missed_ns > 0) {
+		count.counted_ns = member->figures[slot].counted_ns;
+		count.missed_ns = member->figures[slot].missed_ns;
+		count.turnless_ns = member->figures[slot].turnless_ns;
+	}
+	return count;
 }
 
 static struct row *row_of(struct member *member, struct snapshot *snapshot)
@@ -239,12 +281,8 @@ static struct row *row_of(struct member *member, struct snapshot *snapshot)
 	if (member->row)
 		return row_retain(member->row);
 	for (size_t slot = 0; slot < slots; slot++) {
-		struct amount total = member->figures[slot].total;
-
-		figures[slot].interval = amount_to_count(
-			member->counted_slots >> slot & 1 ? member->figures[slot].interval : amount_at_rest(total),
-			figures[SLOT_CPU].interval.number);
-		figures[slot].total = amount_to_count(total, figures[SLOT_CPU].total.number);
+		figures[slot].interval = interval_of(member, slot, figures[SLOT_CPU].interval.number);
+		figures[slot].total = amount_to_count(member->figures[slot].total, figures[SLOT_CPU].total.number);
 	}
 	member->row = row_create(&member->task, figures, slots);
 	snapshot->fresh_bytes += sizeof *member->row + slots * sizeof *figures;

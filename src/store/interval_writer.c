@@ -89,9 +89,19 @@ static void write_state(struct interval_writer *writer, const struct row *row, c
 	write_row(writer, &schema_states, states);
 }
 
+static void write_count(struct interval_writer *writer, const struct count_row *row, struct count count)
+{
+	write_row(writer, &schema_counts, row);
+	if (count.state != VALUE_EXACT && count.counted_ns + count.missed_ns > 0)
+		write_row(writer, &schema_times,
+		          &(struct times_row){ row->interval, row->task, row->slot, count.counted_ns, count.missed_ns,
+		                               count.turnless_ns });
+}
+
 static void write_figures(struct interval_writer *writer, const struct row *row, const struct row *old,
                           uint64_t process, size_t slots)
 {
+	bool has_run = row->figures[SLOT_CPU].interval.number > 0;
 	bool is_restless = false;
 
 	for (size_t slot = 0; slot < slots; slot++) {
@@ -102,8 +112,10 @@ static void write_figures(struct interval_writer *writer, const struct row *row,
 		struct count_row total = { writer->head.id, row->task.serial, slot,
 			                   amount_of(row->figures[slot].total) };
 
-		if (!amount_equals(count.amount, amount_at_rest(total.amount))) {
-			write_row(writer, &schema_counts, &count);
+		/* That nothing is known of a task that ran must not look like 0 in a query. */
+		if (!amount_equals(count.amount, amount_at_rest(total.amount)) ||
+		    (has_run && count.amount.quality != QUALITY_EXACT)) {
+			write_count(writer, &count, row->figures[slot].interval);
 			is_restless = true;
 		}
 		if (!amount_equals(total.amount, amount_next_total(before, count.amount)))
@@ -166,7 +178,7 @@ static void write_tasks(struct interval_writer *writer, const struct snapshot *s
 	free(restless.keys.items);
 }
 
-void interval_writer_add(struct interval_writer *writer, struct snapshot *snapshot, uint64_t entries)
+void interval_writer_add(struct interval_writer *writer, struct snapshot *snapshot, uint64_t entries, uint64_t metrics)
 {
 	struct interval_row *head = &writer->head;
 	const struct snapshot *last = writer->last;
@@ -176,6 +188,7 @@ void interval_writer_add(struct interval_writer *writer, struct snapshot *snapsh
 
 	head->id++;
 	head->entries = entries;
+	head->metrics = metrics;
 	snapshot_copy_heading(&head->snapshot, snapshot);
 	if (has_new_list)
 		head->list = event_lists_write(writer->database, snapshot->events, snapshot->counted_since_ns);

@@ -15,5 +15,5 @@ struct interval_writer {
 	uint64_t rows, whole_rows; /* Written since the latest whole interval began, and in that. */
 };
 
-void interval_writer_add(struct interval_writer *writer, struct snapshot *snapshot, uint64_t entries);
+void interval_writer_add(struct interval_writer *writer, struct snapshot *snapshot, uint64_t entries, uint64_t metrics);
 void interval_writer_free(struct interval_writer *writer);

@@ -244,6 +244,12 @@ bool recorder_close(struct recorder *recorder, const struct outcome *outcome, st
 		                 database->name);
 	bool is_whole = database_is_sound(database) && recorder->dropped == 0;
 
+	*err = (struct error){ 0 };
+	if (database->keeps_log)
+		error_set(err,
+		          "a query has kept the end of the recording in %s-wal; copy both files, or once it is done "
+		          "run: sqlite3 FILE 'PRAGMA journal_mode = DELETE'",
+		          database->name);
 	if (!database_is_sound(database))
 		*err = database->failure;
 	else if (!is_whole)

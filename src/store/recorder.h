@@ -21,5 +21,6 @@ struct source *recorder_start(struct recorder *recorder, struct source *source);
 void recorder_note(struct recorder *recorder, const char *notice);
 void recorder_define(struct recorder *recorder, const struct definition *definition);
 
-/* After the source is closed, with how the run ended. False if not everything is in the file. */
+/* After the source is closed, with how the run ended. False if not everything is kept. Otherwise `err` is empty, or has
+ * a remark. */
 bool recorder_close(struct recorder *recorder, const struct outcome *outcome, struct error *err);

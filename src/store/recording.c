@@ -22,8 +22,11 @@ void recording_refresh(struct recording *recording)
 
 	if (extent->is_finished)
 		return;
-	extent->is_finished =
+	bool has_writer = database_has_writer(database);
+
+	extent->has_end =
 		relation_first(database, relation_select_under(database, &schema_ending, 1), &recording->ending);
+	extent->is_finished = extent->has_end || !has_writer;
 	/* Nothing can change any more, so one lock will do for all that is read. */
 	if (extent->is_finished)
 		database_run(database, "BEGIN");
@@ -31,7 +34,7 @@ void recording_refresh(struct recording *recording)
 
 	if (!database_expect(database,
 	                     intervals >= 0 && intervals < 0x1p53 &&
-	                             (!extent->is_finished || intervals == (double)recording->ending.intervals),
+	                             (!extent->has_end || intervals == (double)recording->ending.intervals),
 	                     "intervals are missing"))
 		return;
 	extent->intervals = (uint64_t)intervals;
@@ -43,6 +46,7 @@ void recording_refresh(struct recording *recording)
 static void read_definitions(struct recording *recording)
 {
 	struct query query = relation_select(&recording->database, &schema_metrics, "1 ORDER BY id", 0, 0);
+	struct interval_row last;
 
 	for (struct metric_row row; relation_next(&recording->database, &query, &row);) {
 		for (size_t i = 0; i < EVENT_LIMIT; i++)
@@ -50,6 +54,10 @@ static void read_definitions(struct recording *recording)
 				event_lists_translate(&recording->lists, row.definition.event_ids[i]);
 		vector_push(&recording->definitions, alloc_copy(&row.definition, sizeof row.definition));
 	}
+	if (recording->extent.intervals &&
+	    interval_reader_find(&recording->database, recording->extent.intervals, &last))
+		database_expect(&recording->database, recording->definitions.count >= last.metrics,
+		                "a formula is missing");
 }
 
 bool recording_open(struct recording *recording, const char *path, struct error *err)
@@ -71,9 +79,18 @@ bool recording_open(struct recording *recording, const char *path, struct error 
 	if (!database_is_sound(database) || recording->extent.intervals)
 		return database_is_sound(database);
 	return error_set(err, "%s has no interval%s", database->name,
-	                 recording->extent.is_finished
-	                         ? ", as its run ended at once; record for longer"
-	                         : " yet; wait for the first, or if it was copied, copy its -wal file too");
+	                 recording->extent.has_end ? ", as its run ended at once; record for longer"
+	                 : recording->extent.is_finished
+	                         ? ", as it was cut short; if it is a copy, copy its -wal file too"
+	                         : " yet; wait for the first");
+}
+
+void recording_forgive(struct recording *recording)
+{
+	if (!*recording->first_failure.message)
+		recording->first_failure = recording->database.failure;
+	recording->database.failure = (struct error){ 0 };
+	relation_take_sum(&recording->database);
 }
 
 void recording_close(struct recording *recording)

@@ -4,17 +4,20 @@
 #include "src/store/event_lists.h"
 
 struct recording {
-	struct database database; /* With the first failure, if any. */
+	struct database database; /* With the present failure, if any. */
+	struct error first_failure; /* One that was forgiven; or empty. */
 	struct event_lists lists;
 	struct run run;
 	struct extent extent;
-	struct ending_row ending; /* Once it is finished. */
+	struct ending_row ending; /* If it has one. */
 	struct vector definitions; /* Owned: the metrics, oldest first. */
 };
 
 /* The recording must not move. Close it even after a failure. */
 bool recording_open(struct recording *recording, const char *path, struct error *err);
 void recording_close(struct recording *recording);
+/* Lets reading go on after damage, which may lie elsewhere. Open tapes must be opened anew. */
+void recording_forgive(struct recording *recording);
 /* Learns how far a file has got that is being written. */
 void recording_refresh(struct recording *recording);
 

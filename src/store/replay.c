@@ -27,6 +27,7 @@ struct replay {
 	struct window window;
 	struct vector updates; /* Those that wait. */
 	bool is_scanning, has_ended;
+	bool is_lost; /* After damage, the tape is not where the screen is. */
 	uint64_t goal; /* The interval to get to without delay; or 0. */
 	double speed;
 	uint64_t tape_ns, played_ns; /* A moment of the recording, and when it was played. */
@@ -76,7 +77,7 @@ static bool is_within(const struct replay *replay, enum tape_item item, uint64_t
 	if (item == TAPE_END || tape->intervals_read != interval)
 		return item != TAPE_END && tape->intervals_read < interval;
 	return item == TAPE_ENTRY && (interval == replay->setup.recording->extent.intervals ||
-	                              ns <= snapshot_settled_ns(&tape->intervals.head.snapshot));
+	                              ns <= tape_settled_ns(tape, &tape->intervals.head));
 }
 
 static void end_report(struct replay *replay)
@@ -84,14 +85,15 @@ static void end_report(struct replay *replay)
 	const struct recording *recording = replay->setup.recording;
 	struct outcome outcome = { ENDED_BY_REQUEST, -1, .is_unknown = true };
 
-	if (!recording->extent.is_finished && database_is_sound(&recording->database))
-		post(replay,
-		     (struct update){ UPDATE_NOTICE,
-		                      .message = alloc_string("the recording has no end, as it is still being written "
-		                                              "or was cut short; if it was copied, its -wal file may "
-		                                              "have more") });
-	post(replay, (struct update){ UPDATE_END,
-	                              .outcome = recording->extent.is_finished ? recording->ending.outcome : outcome });
+	const char *notice = recording->extent.is_finished
+	                             ? "the recording was cut short, as by a kill or a full disk; if it is a copy, a "
+	                               "-wal file beside the original has more"
+	                             : "the recording is still being written; replay it again for more";
+
+	if (!recording->extent.has_end && database_is_sound(&recording->database))
+		post(replay, (struct update){ UPDATE_NOTICE, .message = alloc_string(notice) });
+	post(replay,
+	     (struct update){ UPDATE_END, .outcome = recording->extent.has_end ? recording->ending.outcome : outcome });
 	replay->has_ended = true;
 }
 
@@ -169,6 +171,9 @@ static void fail(struct replay *replay)
 		post(replay, (struct update){ .kind = UPDATE_PAUSE });
 	else
 		end_report(replay);
+	if (replay->is_scanning)
+		post(replay, (struct update){ .kind = UPDATE_SCANNED });
+	replay->is_scanning = false;
 	replay->has_ended = true;
 }
 
@@ -198,6 +203,35 @@ static struct update *take_update(struct source *source)
 	return vector_shift(&replay->updates);
 }
 
+static unsigned kinds_for(const struct replay_setup *setup)
+{
+	unsigned messages = 1 << ENTRY_NOTICE | 1 << ENTRY_REFUSAL;
+
+	if (setup->for_screen)
+		return messages | 1 << ENTRY_PROFILE | 1 << ENTRY_CALL_STATS;
+	if (setup->view == RUN_CALLS)
+		return messages | 1 << ENTRY_CALL_STATS | 1 << ENTRY_CALLS;
+	return setup->view == RUN_PROFILE ? messages | 1 << ENTRY_PROFILE : messages;
+}
+
+static void open_tapes(struct replay *replay)
+{
+	tape_open(&replay->tape, replay->setup.recording, kinds_for(&replay->setup));
+	tape_open(&replay->scan, replay->setup.recording, 0);
+}
+
+static void recover(struct replay *replay)
+{
+	tape_close(&replay->tape);
+	tape_close(&replay->scan);
+	recording_forgive(replay->setup.recording);
+	open_tapes(replay);
+	replay->has_ended = false;
+	replay->is_lost = true;
+	replay->goal = 0;
+	replay->speed = 0;
+}
+
 static void go(struct replay *replay, const struct position *position)
 {
 	struct recording *recording = replay->setup.recording;
@@ -210,8 +244,9 @@ static void go(struct replay *replay, const struct position *position)
 	recording_refresh(recording);
 	replay->goal = position->interval ? clock_min(position->interval, recording->extent.intervals)
 	                                  : recording_interval_at(recording, position->time);
-	if (replay->goal >= here && replay->goal - here <= LEAD_IN)
+	if (!replay->is_lost && replay->goal >= here && replay->goal - here <= LEAD_IN)
 		return;
+	replay->is_lost = false;
 	post(replay, (struct update){ .kind = UPDATE_JUMP });
 	tape_seek(&replay->tape, clock_max(1, clock_span(LEAD_IN, replay->goal)), &replay->updates);
 }
@@ -220,10 +255,10 @@ static void send_command(struct source *source, const struct command *command)
 {
 	struct replay *replay = (struct replay *)source;
 
-	if (command->kind == COMMAND_GO && !replay->has_ended)
+	if (replay->has_ended && replay->setup.for_screen)
+		recover(replay);
+	if (command->kind == COMMAND_GO)
 		go(replay, &command->position);
-	if (command->kind == COMMAND_GO && replay->has_ended)
-		post(replay, (struct update){ .kind = UPDATE_PAUSE });
 	if (command->kind == COMMAND_SCAN || command->kind == COMMAND_END_SCAN) {
 		replay->is_scanning = command->kind == COMMAND_SCAN;
 		replay->scan.intervals_read = 0;
@@ -277,17 +312,6 @@ static void begin_report(struct replay *replay)
 		                                              "add up the listed calls for this part alone") });
 }
 
-static unsigned kinds_for(const struct replay_setup *setup)
-{
-	unsigned messages = 1 << ENTRY_NOTICE | 1 << ENTRY_REFUSAL;
-
-	if (setup->for_screen)
-		return messages | 1 << ENTRY_PROFILE | 1 << ENTRY_CALL_STATS;
-	if (setup->view == RUN_CALLS)
-		return messages | 1 << ENTRY_CALL_STATS | 1 << ENTRY_CALLS;
-	return setup->view == RUN_PROFILE ? messages | 1 << ENTRY_PROFILE : messages;
-}
-
 struct source *replay_open(const struct replay_setup *setup, struct error *err)
 {
 	int fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
@@ -300,8 +324,7 @@ struct source *replay_open(const struct replay_setup *setup, struct error *err)
 
 	replay->source = (struct source){ fd, take_update, send_command, close_replay, &setup->recording->extent };
 	replay->setup = *setup;
-	tape_open(&replay->tape, setup->recording, kinds_for(setup));
-	tape_open(&replay->scan, setup->recording, 0);
+	open_tapes(replay);
 	if (setup->for_screen)
 		go(replay, &(struct position){ .interval = setup->first });
 	else

@@ -79,6 +79,7 @@ const struct relation schema_events = { "events", "list, slot", true, FIELDS(
 const struct relation schema_intervals = { "intervals", "id", true, FIELDS(
 	FIELD("id", id), FIELD("time", snapshot.time), FIELD("begin_ns", snapshot.begin_ns),
 	FIELD("end_ns", snapshot.end_ns), FIELD("list", list), FIELD("whole", whole), FIELD("entries", entries),
+	FIELD("metrics", metrics),
 	FIELD("threads", snapshot.threads), FIELD("threads_counted", snapshot.threads_counted),
 	FIELD("threads_spared", snapshot.cost.spared), FIELD("own_cpu_ns", snapshot.own_cpu_ns),
 	FIELD("target_cpu_ns", snapshot.cost.cpu_ns), FIELD("worst_slowdown", snapshot.cost.worst_share),
@@ -111,6 +112,12 @@ const struct relation schema_counts = { "counts", "interval, task, slot", false,
 
 const struct relation schema_totals = { "totals", "interval, task, slot", false, FIELDS(
 	FIELD("interval", interval), FIELD("task", task), FIELD("slot", slot), AMOUNT_FIELDS("total", "", amount)) };
+
+#undef ROW
+#define ROW struct times_row
+const struct relation schema_times = { "times", "interval, task, slot", false, FIELDS(
+	FIELD("interval", interval), FIELD("task", task), FIELD("slot", slot), FIELD("counted_ns", counted_ns),
+	FIELD("missed_ns", missed_ns), FIELD("turnless_ns", turnless_ns)) };
 
 #undef ROW
 #define ROW struct entry_row
@@ -281,13 +288,13 @@ static const char views[] =
 void schema_create(struct database *database)
 {
 	static const struct relation *const relations[] = {
-		&schema_run,        &schema_ending,     &schema_metrics,        &schema_events,
-		&schema_intervals,  &schema_tasks,      &schema_states,         &schema_counts,
-		&schema_totals,     &schema_entries,    &schema_profiles,       &schema_profile_steps,
-		&schema_modules,    &schema_symbols,    &schema_frames,         &schema_nodes,
-		&schema_stacks,     &schema_gains,      &schema_code,           &schema_triggers,
-		&schema_functions,  &schema_call_steps, &schema_call_functions, &schema_call_totals,
-		&schema_kept_calls, &schema_calls,
+		&schema_run,           &schema_ending,     &schema_metrics,    &schema_events,
+		&schema_intervals,     &schema_tasks,      &schema_states,     &schema_counts,
+		&schema_times,         &schema_totals,     &schema_entries,    &schema_profiles,
+		&schema_profile_steps, &schema_modules,    &schema_symbols,    &schema_frames,
+		&schema_nodes,         &schema_stacks,     &schema_gains,      &schema_code,
+		&schema_triggers,      &schema_functions,  &schema_call_steps, &schema_call_functions,
+		&schema_call_totals,   &schema_kept_calls, &schema_calls,
 	};
 
 	for (size_t i = 0; i < COUNT_OF(relations); i++)

@@ -32,7 +32,7 @@ struct event_row {
 struct interval_row {
 	uint64_t id, list;
 	uint64_t whole; /* The latest interval, up to this one, that has every task. */
-	uint64_t entries; /* How many came before it. */
+	uint64_t entries, metrics; /* How many came before it. */
 	uint32_t details;
 	struct snapshot snapshot; /* Without rows and events. */
 };
@@ -63,6 +63,12 @@ struct state_row {
 struct count_row {
 	uint64_t interval, task, slot;
 	struct amount amount;
+};
+
+/* Of a count that is not exact. */
+struct times_row {
+	uint64_t interval, task, slot;
+	double counted_ns, missed_ns, turnless_ns;
 };
 
 enum entry_kind {
@@ -163,7 +169,7 @@ struct call_row {
 };
 
 extern const struct relation schema_run, schema_ending, schema_metrics, schema_events, schema_entries;
-extern const struct relation schema_intervals, schema_tasks, schema_states, schema_counts, schema_totals;
+extern const struct relation schema_intervals, schema_tasks, schema_states, schema_counts, schema_times, schema_totals;
 extern const struct relation schema_profiles, schema_profile_steps, schema_modules, schema_symbols, schema_frames;
 extern const struct relation schema_nodes, schema_stacks, schema_gains, schema_code;
 extern const struct relation schema_triggers, schema_functions, schema_call_steps, schema_call_functions;

@@ -66,7 +66,7 @@ static bool add_details(struct scribe *scribe, const struct update *update, stru
 void scribe_add_update(struct scribe *scribe, const struct update *update, uint64_t heard_ns)
 {
 	if (update->snapshot) {
-		interval_writer_add(&scribe->intervals, update->snapshot, scribe->entries);
+		interval_writer_add(&scribe->intervals, update->snapshot, scribe->entries, scribe->definitions);
 		return;
 	}
 	struct entry_row entry = { scribe->entries + 1, scribe->intervals.head.id, .ns = heard_ns };

@@ -38,9 +38,8 @@ enum tape_item tape_peek(struct tape *tape, uint64_t *ns)
 	const struct recording *recording = tape->recording;
 	struct database *database = &tape->recording->database;
 	bool has_interval = find_interval(tape);
-	bool needs_entry = has_interval
-	                           ? tape->head.entries > tape->entries_read
-	                           : recording->extent.is_finished && recording->ending.entries > tape->entries_read;
+	bool needs_entry = has_interval ? tape->head.entries > tape->entries_read
+	                                : recording->extent.has_end && recording->ending.entries > tape->entries_read;
 	/* A writer may have added an interval and an entry after it, since the look for the interval. */
 	bool has_entry =
 		(needs_entry || !has_interval) && find_entry(tape) && tape->entry.interval <= tape->intervals_read;
@@ -83,6 +82,15 @@ static bool is_wanted(const struct tape *tape, enum entry_kind kind)
 	return tape->kinds >> kind & 1;
 }
 
+uint64_t tape_settled_ns(const struct tape *tape, const struct interval_row *interval)
+{
+	/* Calls come before the end of their interval. */
+	return is_wanted(tape, ENTRY_CALLS)
+	               ? 0
+	               : snapshot_settled_ns(&interval->snapshot,
+	                                     tape->head.id == interval->id + 1 ? &tape->head.snapshot : NULL);
+}
+
 struct update *tape_read(struct tape *tape, enum tape_item item)
 {
 	if (item == TAPE_ENTRY) {
@@ -122,14 +130,14 @@ void tape_seek(struct tape *tape, uint64_t interval, struct vector *updates)
 	struct interval_row before = { 0 };
 	struct entry_row last = { 0 };
 
+	tape->intervals_read = interval - 1;
 	/* What the interval before it published comes a little after that one's end. */
-	if (interval > 1 && interval_reader_find(database, interval - 1, &before))
+	if (interval > 1 && find_interval(tape) && interval_reader_find(database, interval - 1, &before))
 		relation_first(database,
 		               relation_select(database, &schema_entries,
 		                               "interval < ?1 - 1 OR (interval < ?1 AND ns <= ?2) ORDER BY id DESC",
-		                               interval, snapshot_settled_ns(&before.snapshot)),
+		                               interval, tape_settled_ns(tape, &before)),
 		               &last);
-	tape->intervals_read = interval - 1;
 	tape->entries_read = last.id;
 	profile_reader_rewind(&tape->profiles);
 	call_reader_clear(&tape->calls);

@@ -27,6 +27,8 @@ enum tape_item {
 void tape_open(struct tape *tape, struct recording *recording, unsigned kinds);
 void tape_close(struct tape *tape);
 
+/* Until when the entries after an interval still belong to it. The tape must have just found the next one, if any. */
+uint64_t tape_settled_ns(const struct tape *tape, const struct interval_row *interval);
 /* With the moment at which it happened. */
 enum tape_item tape_peek(struct tape *tape, uint64_t *ns);
 /* Of the item that tape_peek() has just found. NULL if there is nothing to tell of it. */

@@ -1,21 +1,44 @@
 #include "src/store/window.h"
 
+/* The kernel's accounting can complete a total with what no interval had, so the sum of intervals is the last resort.
+ */
+static struct count total_since(const struct window *window, const struct snapshot *snapshot, struct row_key key,
+                                size_t slot, struct count sum)
+{
+	const struct row *row = snapshot_find(snapshot, key);
+	const struct row *first = snapshot_find(window->first, key);
+	struct count total = row->figures[slot].total;
+
+	if (window->has_restarted)
+		return sum;
+	if (!first)
+		return total;
+	const struct figure *then = &first->figures[slot];
+
+	return total.state == VALUE_EXACT && then->total.state == VALUE_EXACT && then->interval.state == VALUE_EXACT
+	               ? count_exact(total.number - then->total.number + then->interval.number,
+	                             (uint64_t)sum.counted_ns)
+	               : sum;
+}
+
 static struct row *recount(const struct window *window, const struct snapshot *snapshot, const struct row *row,
                            uint64_t process)
 {
-	const struct row *last =
-		window->last ? snapshot_find(window->last, (struct row_key){ process, row->task.serial }) : NULL;
+	struct row_key key = { process, row->task.serial };
+	const struct row *last = window->last ? snapshot_find(window->last, key) : NULL;
 	struct row *copy = row_create(&row->task, row->figures, row_slots(snapshot->events));
-	bool was_there = row->task.since_ns < window->begin_ns;
+	bool was_there = row->task.since_ns < window->first->begin_ns;
 
 	for (size_t slot = 0; slot < row_slots(snapshot->events); slot++) {
 		int origin = last ? row_slot_in(window->last->events, snapshot->events, slot) : -1;
 
-		copy->figures[slot].total = count_add(origin < 0 ? (struct count){ 0 } : last->figures[origin].total,
-		                                      row->figures[slot].interval);
+		copy->figures[slot].total =
+			total_since(window, snapshot, key, slot,
+		                    count_add(origin < 0 ? (struct count){ 0 } : last->figures[origin].total,
+		                              row->figures[slot].interval));
 	}
 	if (last || (was_there && row->task.since_ns))
-		copy->task.since_ns = last ? last->task.since_ns : window->begin_ns;
+		copy->task.since_ns = last ? last->task.since_ns : window->first->begin_ns;
 	/* When its time off the CPU could not be split is not kept, only how much of it. */
 	if (row->task.unsplit_ns && was_there && copy->figures[SLOT_WAIT].total.state == VALUE_EXACT)
 		copy->task.unsplit_ns = 0;
@@ -28,13 +51,14 @@ static struct row *recount(const struct window *window, const struct snapshot *s
 	return copy;
 }
 
-static struct snapshot *narrow_snapshot(struct window *window, const struct snapshot *whole)
+static struct snapshot *narrow_snapshot(struct window *window, struct snapshot *whole)
 {
 	struct snapshot *snapshot = snapshot_create(whole->events);
 
 	snapshot_copy_heading(snapshot, whole);
-	if (!window->last)
-		window->begin_ns = whole->begin_ns;
+	if (!window->first)
+		window->first = snapshot_retain(whole);
+	window->has_restarted |= whole->events != window->first->events;
 	for (size_t i = 0; i < whole->events->count; i++) {
 		int origin = window->last ? event_list_find(window->last->events, whole->events->events[i].id) : -1;
 
@@ -96,5 +120,6 @@ void window_apply(struct window *window, struct update *update)
 void window_free(struct window *window)
 {
 	snapshot_release(window->last);
+	snapshot_release(window->first);
 	profile_release(window->earlier);
 }

@@ -5,7 +5,8 @@
 
 struct window {
 	struct snapshot *last; /* Retained: the latest that it has made. */
-	uint64_t begin_ns;
+	struct snapshot *first; /* Retained: the recording's own, of the first interval. */
+	bool has_restarted; /* The events were switched, or the totals zeroed, since then. */
 	struct profile *earlier; /* Retained: the profile as it stood at that place; or NULL. */
 };
 

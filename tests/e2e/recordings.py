@@ -34,7 +34,7 @@ class Recordings:
 
     def open_replay(self, *arguments, file=None, **size):
         screen = Terminal(self, [*self.as_user, self.pfmtop, "replay", file or self.file, *arguments], **size)
-        screen.expect("REPLAY (paused|at the end)")
+        screen.expect("REPLAY (paused|at the end|cut short|so far)")
         return screen
 
     def intervals(self):

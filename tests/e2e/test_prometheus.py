@@ -11,7 +11,7 @@ import urllib.parse
 import urllib.request
 
 import debs
-from harness import BUILD, SOURCE, Case, children_of, variants, wait_until
+from harness import BUILD, SOURCE, Case, Records, children_of, variants, wait_until
 from recordings import examples
 
 UNIT = SOURCE / "examples/pfmtop-prometheus.service"
@@ -111,13 +111,13 @@ class Series(Exports):
     def test_without_a_file_it_prints_once_and_a_recording_gives_the_same(self):
         self.need_counters()
         done = self.run_pfmtop("--format", "prometheus", "-d", "20ms", "--record", "run.db", "--", self.workload_path,
-                               "sleep 100", "touch 500")
+                               "sleep 100", "children 100 touch 5")
         self.assertAccepted(done.stdout)
         self.assertEqual(done.stdout, self.run_pfmtop("replay", "run.db", "--format", "prometheus").stdout)
-        total = json.loads(self.run_pfmtop("replay", "run.db", "--format", "json").stdout.splitlines()[-2])
-        self.assertEqual(total["counts"]["page-faults"], sum(value for name, labels, value in parse(done.stdout)
-                                                             if name == "events_total"
-                                                             and labels["event"] == "page-faults"))
+        totals = Records.parse(self.run_pfmtop("replay", "run.db", "--format", "json").stdout).of("process_total")
+        only = parse(self.run_pfmtop("replay", "run.db", "--format", "prometheus", "-e", "faults").stdout)
+        self.assertEqual(sum(total["counts"]["page-faults"] or 0 for total in totals),
+                         sum(value for name, _, value in only if name == "events_total"))
 
     def test_refusals(self):
         (self.folder / "link").symlink_to("elsewhere")
@@ -137,6 +137,18 @@ class Groups(Case, Exports):
         wait_until(lambda: self.values("uncounted_seconds_total", name="workload", event="cpu-clock") > [0])
         self.assertEqual([], self.values("events_total", name="workload"))
         self.assertLess(self.values("coverage_ratio", event="cpu-clock"), [1])
+
+    def test_sleepers_that_exit_unseen_are_counted_as_such_and_spoil_neither_coverage_nor_cgroups(self):
+        inside = self.namespace()
+        self.spawn([*inside, "sh", "-c", "while :; do sleep 0.12; done"])
+        self.export(prefix=inside)
+        wait_until(lambda: sum(self.values("incomplete_intervals_total", name="sleep")) > 3)
+        series = parse(self.file.read_text())
+        uncounted, cpu = (sum(value for name, labels, value in series if name == metric and labels["name"] == "sleep"
+                              and labels.get("event") != "context-switches")
+                          for metric in ("uncounted_seconds_total", "cpu_seconds_total"))
+        self.assertLessEqual(uncounted, cpu)
+        self.assertEqual(1, len({labels.get("cgroup", "unknown") for _, labels, _ in series} - {"other", "unknown"}))
 
     def test_one_name_in_two_cgroups_has_two_series(self):
         works = [self.workload(), self.workload()]

@@ -4,6 +4,7 @@ import shutil
 import signal
 import sqlite3
 import stat
+import subprocess
 import time
 from pathlib import Path
 
@@ -40,13 +41,15 @@ class Files(Recordings):
                 (["run.db", "-o", "out"], 1, "run.db is there already"), (["link"], 1, "link is there already"),
                 (["crashed.db"], 1, "crashed.db-wal is left from an earlier recording"),
                 (["new.db", "-o", "./new.db"], 2, "-o names the recording itself"),
-                (["no/such.db"], 1, "cannot record in no/such.db (No such file"), (["-"], 2, "a file of its own")):
+                (["no/such.db"], 1, "cannot record in no/such.db (No such file"), (["-b"], 2, "a file of its own")):
             self.assertRefused(self.run_pfmtop("--record", *arguments, "--", "touch", "started"), status, words)
         self.assertRefused(self.run_pfmtop("--record", "new.db", "--", "./missing"), 127)
         self.assertEqual((before, "precious"), (self.names(), self.file.read_text()))
         shutil.copy(SAMPLE, self.file)
         self.file.chmod(0o666)
         self.assertRefused(self.run_pfmtop("replay", self.file, "-o", "run.db"), 2, "-o names the recording itself")
+        self.assertRefused(self.run_pfmtop("-o", "run.db", "--", "true"), 1, "a recording, which -o would destroy")
+        self.assertRefused(self.run_pfmtop("run.db"), 2, "write pfmtop replay run.db")
         self.assertEqual(SAMPLE.read_bytes(), self.file.read_bytes())
 
     def test_idle_threads_take_no_rows(self):
@@ -86,14 +89,16 @@ class Files(Recordings):
         work = self.workload()
         work("sleepers 300")
         process = self.spawn([*self.as_user, self.pfmtop, "-H", "-d", "20ms", "-p", work.pid, "--format", "json",
-                              "--record", self.file])
+                              "--record", self.file], stderr=subprocess.PIPE)
         self.await_intervals(1)
         reader = sqlite3.connect(f"{self.file.as_uri()}?mode=ro", uri=True)
         self.addCleanup(reader.close)
-        reader.execute("SELECT * FROM tasks").fetchone()
+        rows = reader.execute("SELECT * FROM tasks")
+        rows.fetchone()
         wait_until(lambda: self.intervals() >= 16)
         process.send_signal(signal.SIGINT)
         self.assertEqual(Records.parse(process.stdout.read()), self.replayed())
+        self.assertIn(b"run.db-wal; copy both files", process.stderr.read())
 
 
 @variants(user=False)
@@ -183,6 +188,7 @@ class Refusals(Recordings):
         for view, sql in (("tasks", "UPDATE counts SET count = count + 1 WHERE interval = 3 AND slot = 0"),
                           ("tasks", "DELETE FROM counts WHERE interval = 3"), ("tasks", "DROP TABLE states"),
                           ("tasks", "DELETE FROM intervals WHERE id = 3"), ("tasks", "UPDATE tasks SET name = 'x'"),
+                          ("tasks", "DELETE FROM metrics"), ("tasks", "DELETE FROM tasks WHERE name = 'called'"),
                           ("tasks", "DELETE FROM entries WHERE id = 2"), ("profile", "UPDATE gains SET weight = 9"),
                           ("profile", "UPDATE nodes SET parent = id"), ("calls", "UPDATE calls SET wall_ns = 1")):
             self.copy_sample()
@@ -191,6 +197,19 @@ class Refusals(Recordings):
             self.assertEqual(1, done.returncode, sql)
             self.assertRegex(done.stderr, r"\Apfmtop: the recording run.db is damaged \(.*\); copy it again.*\n\Z")
             self.assertNotRegex(done.stdout, '"(process_total|profile_row|call_total)"')
+
+    def test_the_screen_goes_round_the_damage(self):
+        self.copy_sample()
+        change(self.file, "UPDATE counts SET count = count + 1 WHERE interval = 4")
+        screen = self.open_replay()
+        screen.keys("}")
+        screen.expect(r"paused, 0:01 of (.*\n)+.*run.db is damaged")
+        screen.keys("^")
+        screen.expect("peak 1")
+        screen.keys("G")
+        screen.answer("g", "start")
+        screen.expect("paused, 0:00 of")
+        screen.quit(1)
 
     def test_flipped_bytes_give_a_refusal_or_the_same_figures(self):
         self.copy_sample()

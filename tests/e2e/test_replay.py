@@ -38,10 +38,12 @@ class Reports(Probes, Recordings):
     def test_figures_that_are_denied_stay_unknown(self):
         self.need_root()
         inside = self.namespace()
-        self.spawn([*inside, self.workload_path, "spin 0"])
+        self.spawn([*inside, self.workload_path, "print sleep 0", "spin 0"]).stdout.readline()
         self.as_user = [*inside, *AS_NOBODY]
         records = self.assertReplaysAlike("-H", "-n", 4, "-e", "cpu-clock,faults")
         self.assertEqual({None}, {r["counts"]["cpu-clock"] for r in records.of("thread", name="sleep")})
+        self.assertEqual([(None, "unknown")], query(self.file, "SELECT DISTINCT count, quality FROM figures "
+                                                               "WHERE name = 'workload' AND event = 'cpu-clock'"))
 
     def test_profiles(self):
         records = self.assertReplaysAlike("profile", "--recent", "--function", "sixty", "--", self.hot, "sort", 300)
@@ -57,6 +59,8 @@ class Reports(Probes, Recordings):
         self.assertEqual(1500, len(records.of("call", function="finish")))
         self.assertEqual([(1500,)], query(self.file, "SELECT count(*) FROM call_figures WHERE function = 'finish' "
                                                      "AND event = 'page-faults' AND count IS NOT NULL"))
+        first = self.replayed("-n", *query(self.file, "SELECT min(interval) + 1 FROM entries WHERE kind = 'calls'")[0])
+        self.assertEqual(len(first.of("call")), sum(total["measured"] for total in first.of("call_total", tid=None)))
         self.assertEqual([], self.replayed("--summary").of("call"))
         self.assertEqual([], self.replayed("--slower-than", "1h").of("call"))
         self.assertReplaysAlike("calls", "nap", "--summary", "--", self.called, "nap", 10, form="text")
@@ -111,6 +115,8 @@ class Reports(Probes, Recordings):
         seconds = between - monitor.records.one("start")["time"]
         self.assertEqual(300, self.replayed("--duration", f"{seconds:.3f}").one("profile_row",
                                                                                 name="touch_new_pages")["self"])
+        self.assertEqual(self.replayed("--from", "0.1s", file=counts), self.replayed("--start-after", 0.1, file=counts))
+        self.assertIn("begins only at", self.replayed("--from", "2001-02-03 04:05", file=counts).notices())
         self.assertRefused(self.run_pfmtop("replay", counts, "--from", "1h"), 1, "lasts 0:", "give an earlier moment")
 
 

@@ -135,7 +135,7 @@ class Rewinding(OpensProfile, Probes, Recordings):
         screen.expect("THE PAST.* before the end")
         screen.expect_gone("measured 40")
         screen.keys("[")
-        screen.expect("oldest interval that is kept; --record")
+        screen.expect("the run begins here")
         screen.answer("g", "yesterday")
         screen.expect("'yesterday' is not a moment; write it like")
         screen.keys("G")

@@ -282,7 +282,7 @@ class Handling(Opens):
                     os.kill(pfmtop, signal.SIGKILL)
                     wait_until(lambda: state_of(pfmtop) is None)
                 (self.folder / ending).touch()
-                screen.expect("LATE0")
+                screen.until(lambda: "LATE0" in screen.call("capture-pane", "-p", "-J"), "LATE0, which may wrap")
 
     def test_ctrl_c_ends_the_command_too(self):
         screen = self.open("--follow", "exact", "--", "sleep", "600")

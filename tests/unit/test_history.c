@@ -103,6 +103,29 @@ static void an_interval_has_its_own_samples_and_its_own_request(void **state)
 	profile_release(profiles[1]);
 }
 
+static void a_short_interval_lends_no_samples_to_the_one_before(void **state)
+{
+	struct profile *profile = profile_create(&(struct sampling){ .id = 1 });
+	struct history history = { 0 };
+
+	push_second(&history, 10, 0)->begin_ns = 0;
+	credit(profile, 1, 100);
+	profile_release(publish(&history, profile, 10));
+	push_second(&history, 11, 0);
+	credit(profile, 1, 7);
+	profile_release(publish(&history, profile, 11));
+	profile_release(profile);
+	profile = history_profile(&history, history_at(&history, 1));
+	struct stretch stretch = history_stretch(&history, history_at(&history, 0));
+
+	assert_int_equal(profile->samples, 100);
+	assert_int_equal(stretch.gains.stacks.count, 1);
+	assert_int_equal(stretch.gains.stacks.items->weights.samples, 7);
+	free(stretch.gains.stacks.items);
+	profile_release(profile);
+	history_clear(&history);
+}
+
 static void memory_bounds_the_history(void **state)
 {
 	struct history history = { 0 };
@@ -118,7 +141,7 @@ static void memory_bounds_the_history(void **state)
 static void moments_as_people_type_them(void **state)
 {
 	const double midnight = 1798243200; /* 2026-12-26, in UTC. */
-	const struct when_frame frame = { midnight - 3600, midnight + 60, midnight + 600, false };
+	const struct when_frame frame = { midnight - 3600, midnight + 60, .last = midnight + 600 };
 	const struct {
 		const char *text;
 		double seconds;
@@ -133,7 +156,8 @@ static void moments_as_people_type_them(void **state)
 		      { "1798243207.5", 7.5 },
 		      { "START", -3600 },
 		      { "end", 600 } };
-	const char *const wrong[] = { "", "noon", "25:00", "1:2:3:4", "-", "--1m", "inf", "2026-12-26" };
+	const char *const wrong[] = { "",     "noon", "25:00",      "1:2:3:4",         "-",
+		                      "--1m", "inf",  "2026-12-26", "2026-02-30 10:00" };
 	struct error err;
 	double time = 0;
 
@@ -144,7 +168,7 @@ static void moments_as_people_type_them(void **state)
 	}
 	for (size_t i = 0; i < sizeof wrong / sizeof *wrong; i++)
 		assert_false(when_parse(wrong[i], &frame, &time, &err));
-	assert_true(when_parse("1m", &(struct when_frame){ 0, 10, 100, true }, &time, &err));
+	assert_true(when_parse("1m", &(struct when_frame){ 0, 10, 100, .counts_back = true }, &time, &err));
 	assert_float_equal((float)time, 40, 0.01F);
 }
 
@@ -153,6 +177,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_past_profile_is_the_one_that_was_published_then),
 		cmocka_unit_test(an_interval_has_its_own_samples_and_its_own_request),
+		cmocka_unit_test(a_short_interval_lends_no_samples_to_the_one_before),
 		cmocka_unit_test(memory_bounds_the_history),
 		cmocka_unit_test(moments_as_people_type_them),
 	};

@@ -121,6 +121,8 @@ static void assert_same_rows(const struct vector *expected, const struct vector 
 		assert_string_equal(a->task.name, b->task.name);
 		for (size_t slot = 0; slot < slots; slot++) {
 			assert_same_count(a->figures[slot].interval, b->figures[slot].interval);
+			assert_true(a->figures[slot].interval.state != VALUE_ESTIMATED ||
+			            a->figures[slot].interval.missed_ns == b->figures[slot].interval.missed_ns);
 			assert_same_count(a->figures[slot].total, b->figures[slot].total);
 		}
 		if (!a->process)
@@ -221,10 +223,10 @@ static void take_minute(struct series_set *set, uint64_t minute, const char *nam
 	struct row *row = row_create(&(struct task){ .serial = minute }, figures, SLOT_FIRST_EVENT);
 
 	snprintf(row->task.name, sizeof row->task.name, "%s", name);
-	row->process = row_copy_part(&(struct process_part){ .resident_bytes = resident_bytes });
+	row->process = row_copy_part(&(struct process_part){ .cgroup = "/", .resident_bytes = resident_bytes });
 	vector_push(&snapshot->processes, row);
 	snapshot->end_ns = minute * 60 * NS_PER_SECOND;
-	series_take(set, snapshot);
+	series_take(set, snapshot, events);
 	snapshot_release(snapshot);
 	event_list_release(events);
 }

@@ -2,15 +2,16 @@
 
 #include "src/base/text.h"
 
-void keeping_add_plan(struct recorder *recorder, const struct plan *plan)
+void keeping_add_plan(struct recorder *recorder, const struct plan *plan, const struct vector *notices,
+                      size_t first_new)
 {
-	VECTOR_EACH (const struct metric, metric, &plan->metrics) {
-		struct definition definition = recorded_define(metric);
+	for (size_t i = 0; plan && i < plan->metrics.count; i++) {
+		struct definition definition = recorded_define(plan->metrics.items[i]);
 
 		recorder_define(recorder, &definition);
 	}
-	VECTOR_EACH (const char, notice, &plan->notices)
-		recorder_note(recorder, notice);
+	for (size_t i = first_new; i < notices->count; i++)
+		recorder_note(recorder, notices->items[i]);
 }
 
 struct recorder *keeping_begin(const struct options *options, const struct setup *setup, bool on_screen,
@@ -35,11 +36,7 @@ struct recorder *keeping_begin(const struct options *options, const struct setup
 	text_copy_clean(run.function, sizeof run.function, setup->function ? setup->function : "");
 	struct recorder *recorder = recorder_create(options->record, &run, err);
 
-	if (!recorder)
-		return NULL;
-	VECTOR_EACH (const char, notice, &setup->resolver.notices)
-		recorder_note(recorder, notice);
-	if (setup->plan)
-		keeping_add_plan(recorder, setup->plan);
+	if (recorder)
+		keeping_add_plan(recorder, setup->plan, &setup->resolver.notices, 0);
 	return recorder;
 }

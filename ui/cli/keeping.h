@@ -7,4 +7,6 @@
 /* Creates the file that --record names. NULL on failure. */
 struct recorder *keeping_begin(const struct options *options, const struct setup *setup, bool on_screen,
                                struct error *err);
-void keeping_add_plan(struct recorder *recorder, const struct plan *plan);
+/* The plan may be NULL. */
+void keeping_add_plan(struct recorder *recorder, const struct plan *plan, const struct vector *notices,
+                      size_t first_new);

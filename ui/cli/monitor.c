@@ -92,14 +92,14 @@ static bool create_recording(struct monitor *monitor, bool on_screen, struct err
 
 	if (options->record && !(monitor->recorder = keeping_begin(options, &monitor->setup, on_screen, err)))
 		return false;
-	return !is_same_file(options->output, options->record ? options->record : options->replay) ||
-	       error_usage(err, "-o names the recording itself; print to another file");
+	if (is_same_file(options->output, options->record ? options->record : options->replay))
+		return error_usage(err, "-o names the recording itself; print to another file");
+	return !options->output || !database_is_recording(options->output) ||
+	       error_set(err, "%s is a recording, which -o would destroy; print to another file", options->output);
 }
 
 static struct source *open_source(struct monitor *monitor, bool for_screen, int output_fd, struct error *err)
 {
-	if (!catch_signals(monitor, for_screen, err))
-		return NULL;
 	if (monitor->options->replays)
 		return replay_open(&monitor->playback.replay, err);
 	struct source *source = open_live(monitor, for_screen, output_fd, err);
@@ -156,11 +156,19 @@ static bool conclude(struct monitor *monitor, struct outcome *outcome, int *exit
 
 	*exit_status = final_status(monitor);
 	if (monitor->options->replays)
-		return true;
+		return playback_is_sound(&monitor->playback, err);
 	outcome->exit_status = monitor->launch.pid && monitor->launch.exit_status < 0 ? -1 : *exit_status;
 	outcome->own_cpu_ns = clock_read(CLOCK_PROCESS_CPUTIME_ID);
 	monitor->recorder = NULL;
-	return !recorder || recorder_close(recorder, outcome, err);
+	if (!recorder)
+		return true;
+	struct error remark;
+
+	if (!recorder_close(recorder, outcome, &remark))
+		return error_set(err, "%s", remark.message);
+	if (*remark.message)
+		fprintf(stderr, "pfmtop: %s\n", remark.message);
+	return true;
 }
 
 static struct report *open_report(struct monitor *monitor, int fd)
@@ -194,7 +202,8 @@ static bool run_report(struct monitor *monitor, int *exit_status, struct error *
 {
 	const struct options *options = monitor->options;
 	int fd = (options->format->series ? sink_open_replaceable : sink_open_file)(options->output, err);
-	struct source *source = fd != -1 ? open_source(monitor, false, -1, err) : NULL;
+	struct source *source =
+		fd != -1 && catch_signals(monitor, false, err) ? open_source(monitor, false, -1, err) : NULL;
 
 	if (!source)
 		return false;
@@ -224,7 +233,7 @@ static bool run_screen(struct monitor *monitor, int *exit_status, struct error *
 	const struct options *options = monitor->options;
 	struct relay relay = { .command_fd = -1, .fd = -1 };
 
-	if (options->target.command && !relay_open(&relay, err))
+	if (!catch_signals(monitor, true, err) || (options->target.command && !relay_open(&relay, err)))
 		return false;
 	struct source *source = open_source(monitor, true, relay.command_fd, err);
 

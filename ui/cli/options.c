@@ -10,6 +10,7 @@
 #include "src/base/clock.h"
 #include "src/base/quantity.h"
 #include "src/base/text.h"
+#include "src/store/database.h"
 #include "ui/cli/calls_options.h"
 #include "ui/cli/profile_options.h"
 #include "ui/cli/replay_options.h"
@@ -343,6 +344,8 @@ static bool take_word(struct options *options, const char *word, struct error *e
 		                   word);
 	else if (strcmp(word, "doctor") == 0 && options->job == JOB_MONITOR)
 		options->job = JOB_DOCTOR;
+	else if (database_is_recording(word))
+		return error_usage(err, "%s is a recording; write pfmtop replay %s", word, word);
 	else if (strcmp(word, "list") == 0)
 		return error_usage(err, "unknown command 'list'; pfmtop events lists the events");
 	else

@@ -10,28 +10,41 @@
 /* Intervals end a little early or late. */
 static const double jitter_seconds = 0.004;
 
-static bool choose_part(struct playback *playback, const struct options *options, struct error *err)
+static bool choose_first(struct playback *playback, const struct options *options, struct vector *notices,
+                         struct error *err)
 {
-	struct recording *recording = &playback->recording;
-	const struct extent *extent = &recording->extent;
-	const struct timing *timing = &options->timing;
-	struct when_frame frame = { extent->first_time, extent->last_time, extent->last_time, false };
-	double time = extent->first_time + (double)timing->start_after_ns / NS_PER_SECOND + jitter_seconds;
-	struct replay_setup *replay = &playback->replay;
+	const struct extent *extent = &playback->recording.extent;
+	struct when_frame frame = { extent->first_time,
+		                    options->from && *options->from == '+' ? extent->first_time : extent->last_time,
+		                    extent->last_time, .is_beginning = true };
+	double time = extent->first_time + (double)options->timing.start_after_ns / NS_PER_SECOND + jitter_seconds;
 	char span[NUMBER_SIZE];
 	char date[NUMBER_SIZE];
 	char clock[NUMBER_SIZE];
 
-	frame.shown = options->from && *options->from == '+' ? frame.first : frame.last;
+	playback->replay.first = 1;
+	if (!options->from && !options->timing.start_after_ns)
+		return true;
 	if (options->from && !when_parse(options->from, &frame, &time, err))
 		return error_prefix(err, "--from");
 	number_format_span(span, extent->last_time - extent->first_time);
 	number_format_date(date, extent->first_time);
 	number_format_clock(clock, extent->first_time);
-	if (time > extent->last_time && (options->from || timing->start_after_ns))
+	if (time > extent->last_time)
 		return error_set(err, "the recording begins at %s %s and lasts %s; give an earlier moment", date, clock,
 		                 span);
-	replay->first = options->from || timing->start_after_ns ? recording_interval_at(recording, time) : 1;
+	if (time < extent->first_time - 1)
+		vector_push(notices, alloc_format("the recording begins only at %s %s; check --from", date, clock));
+	playback->replay.first = recording_interval_at(&playback->recording, time);
+	return true;
+}
+
+static void choose_last(struct playback *playback, const struct timing *timing)
+{
+	struct recording *recording = &playback->recording;
+	const struct extent *extent = &recording->extent;
+	struct replay_setup *replay = &playback->replay;
+
 	replay->last = timing->intervals ? replay->first + timing->intervals - 1 : extent->intervals;
 	if (timing->duration_ns)
 		replay->last =
@@ -40,7 +53,6 @@ static bool choose_part(struct playback *playback, const struct options *options
 		                                                           (double)timing->duration_ns / NS_PER_SECOND -
 		                                                           jitter_seconds));
 	replay->last = clock_max(replay->first, clock_min(replay->last, extent->intervals));
-	return true;
 }
 
 static enum run_view choose_view(const struct run *run, const struct options *options)
@@ -73,10 +85,20 @@ static bool choose_lens(const struct run *run, struct options *options, struct s
 	return true;
 }
 
+bool playback_is_sound(const struct playback *playback, struct error *err)
+{
+	const struct recording *recording = &playback->recording;
+	const struct error *failure =
+		*recording->first_failure.message ? &recording->first_failure : &recording->database.failure;
+
+	if (*failure->message)
+		*err = *failure;
+	return !*failure->message;
+}
+
 static bool refuse_view(const struct playback *playback, const char *what, const char *how, struct error *err)
 {
-	*err = playback->recording.database.failure;
-	return !*err->message &&
+	return playback_is_sound(playback, err) &&
 	       error_set(err, "%s has no %s%s; record %s, or give --view tasks", playback->recording.database.name,
 	                 what, playback->replay.first > 1 ? " from there on" : "", how);
 }
@@ -102,8 +124,7 @@ static bool find_subject(struct playback *playback, const struct options *option
 		vector_push(&setup->resolver.notices,
 		            alloc_format("CSV has columns for only the first %d events; choose others with -e",
 		                         EVENT_LIMIT));
-	*err = recording->database.failure;
-	return !*err->message;
+	return playback_is_sound(playback, err);
 }
 
 static void take_usual(struct playback *playback, const struct options *options, struct setup *setup)
@@ -129,10 +150,13 @@ bool playback_open(struct playback *playback, struct options *options, struct se
 	const struct run *run = &playback->recording.run;
 
 	*playback = (struct playback){ .replay = { &playback->recording, .for_screen = on_screen } };
-	if (!recording_open(&playback->recording, options->replay, err) || !choose_part(playback, options, err))
+	if (!recording_open(&playback->recording, options->replay, err))
 		return false;
 	options->target.kind = run->target_kind;
 	take_usual(playback, options, setup);
+	if (!choose_first(playback, options, &setup->resolver.notices, err))
+		return false;
+	choose_last(playback, &options->timing);
 	playback->replay.view = setup->view = choose_view(run, options);
 	/* A profile and the totals of calls are whole only there. */
 	if (on_screen && setup->view != RUN_TASKS && !options->from && !options->timing.start_after_ns)

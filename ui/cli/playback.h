@@ -14,4 +14,6 @@ struct playback {
 /* Completes the options and the setup. The playback must not move. Close it even after a failure. */
 bool playback_open(struct playback *playback, struct options *options, struct setup *setup, bool on_screen,
                    struct error *err);
+/* False once it has met damage. */
+bool playback_is_sound(const struct playback *playback, struct error *err);
 void playback_close(struct playback *playback);

@@ -13,8 +13,8 @@ enum {
 bool replay_options_record(struct options *options, const char *argument, struct error *err)
 {
 	options->record = argument;
-	return (*argument && strcmp(argument, "-") != 0) ||
-	       error_usage(err, "a recording needs a file of its own; name one, such as run.db");
+	return (*argument && *argument != '-') ||
+	       error_usage(err, "'%s' does not look like a file of its own; write --record run.db", argument);
 }
 
 bool replay_options_from(struct options *options, const char *argument, struct error *err)

@@ -33,11 +33,6 @@ static void write_value(FILE *out, double value)
 	fprintf(out, "} %.15g\n", value);
 }
 
-static const char *event_name(const struct series_set *set, size_t slot)
-{
-	return slot == SLOT_CPU ? "task-clock" : set->events->events[slot - SLOT_FIRST_EVENT].name;
-}
-
 static void write_times(FILE *out, const struct vector *groups, size_t slot, const char *family, const char *help)
 {
 	write_family(out, family, "counter", help);
@@ -71,22 +66,29 @@ static void write_events(FILE *out, const struct series_set *set, const struct v
 static void write_coverage(FILE *out, const struct series_set *set, const struct vector *groups)
 {
 	write_family(out, "uncounted_seconds_total", "counter",
-	             "CPU time in which the event was not counted. While this rises, its count is not exact.");
+	             "The part of the CPU time in which the event was not counted.");
 	VECTOR_EACH (const struct group, group, groups) {
-		for (size_t slot = 0; slot < row_slots(set->events); slot += slot == SLOT_CPU ? SLOT_FIRST_EVENT : 1) {
+		for (size_t i = 0; i < set->events->count; i++) {
 			write_group(out, "uncounted_seconds_total", group);
-			write_label(out, ',', "event", event_name(set, slot));
-			write_value(out, group->sums[slot].missed_ns / NS_PER_SECOND);
+			write_label(out, ',', "event", set->events->events[i].name);
+			write_value(out, group->sums[SLOT_FIRST_EVENT + i].uncounted_ns / NS_PER_SECOND);
 		}
+	}
+	write_family(out, "incomplete_intervals_total", "counter",
+	             "Intervals of a process in which not even its CPU time was exact, as when it exited unseen.");
+	VECTOR_EACH (const struct group, group, groups) {
+		write_group(out, "incomplete_intervals_total", group);
+		write_value(out, (double)group->incomplete);
 	}
 	write_family(out, "coverage_ratio", "gauge",
 	             "The share of all CPU time in the last interval in which the event was counted.");
-	for (size_t slot = 0; slot < row_slots(set->events); slot += slot == SLOT_CPU ? SLOT_FIRST_EVENT : 1) {
-		if (set->whole[slot].state == VALUE_NONE)
-			continue;
+	for (size_t i = 0; i < set->events->count; i++) {
+		const struct sum *sum = &set->whole[SLOT_FIRST_EVENT + i];
+
 		fputs("pfmtop_coverage_ratio", out);
-		write_label(out, '{', "event", event_name(set, slot));
-		write_value(out, count_coverage(set->whole[slot]));
+		write_label(out, '{', "event", set->events->events[i].name);
+		write_value(out, sum->uncounted_ns > 0 ? 1 - sum->uncounted_ns / set->whole[SLOT_CPU].number
+		                                       : sum->is_known);
 	}
 }
 
@@ -139,7 +141,8 @@ static void write_series(FILE *out, const struct page *page, const struct series
 
 	/* Where nothing has been missed, a sum of nothing is a true 0. */
 	for (size_t slot = 0; slot < SLOT_LIMIT; slot++)
-		other.sums[slot].is_known |= other.processes == 0 && other.sums[slot].missed_ns == 0;
+		other.sums[slot].is_known |=
+			other.processes == 0 && other.sums[slot].uncounted_ns == 0 && other.incomplete == 0;
 	VECTOR_EACH (struct group, group, &set->groups)
 		vector_push(&groups, group);
 	if (!of_cpus)

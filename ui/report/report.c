@@ -90,7 +90,7 @@ static void take_snapshot(struct report *report, struct snapshot *snapshot)
 		                      snapshot);
 		return;
 	}
-	series_take(report->series, snapshot);
+	series_take(report->series, snapshot, report->events);
 	if (report->setup.fd == SINK_REPLACE)
 		report->setup.format->series(report->sink.text, &report->page, report->series);
 }

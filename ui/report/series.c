@@ -52,7 +52,7 @@ static struct label label_of(const struct row *row)
 	}
 	memcpy(label.name, row->task.name, sizeof label.name);
 	/* The kernel's own threads are named for their CPU and their present job, as in kworker/3:1-events. */
-	if (row->process->resident_bytes == 0 && row->task.life == ROW_WATCHED && label.name[0] != '/')
+	if (row->process->resident_bytes == 0 && strcmp(label.cgroup, "/") == 0 && label.name[0] != '/')
 		label.name[strcspn(label.name, "/")] = '\0';
 	return label;
 }
@@ -100,8 +100,8 @@ static struct group *admit(struct series_set *set, const struct row *row, const 
 {
 	size_t place = 0;
 
-	if (has_run(row) || row->task.kind == ROW_CPU ? set->groups.count >= set->limit && !make_room(set, now_ns)
-	                                              : set->groups.count >= set->limit / 2)
+	if (row->task.kind != ROW_CPU && (has_run(row) ? set->groups.count >= set->limit && !make_room(set, now_ns)
+	                                               : set->groups.count >= set->limit / 2))
 		return &set->other;
 	struct group *group = alloc_zeroed(1, sizeof *group);
 
@@ -114,22 +114,28 @@ static struct group *admit(struct series_set *set, const struct row *row, const 
 	return group;
 }
 
-/* When a process exits, the kernel's accounting can complete its total with what no interval had. */
-static double gain_of(const struct figure *figure, const struct count *total_before)
+/* At the end, the kernel's accounting can complete a total with what no interval had. */
+static struct count gain_of(const struct figure *figure, const struct count *total_before)
 {
-	double completed = figure->total.state == VALUE_EXACT && total_before && total_before->state == VALUE_ESTIMATED
-	                           ? figure->total.number - total_before->number
-	                           : 0;
+	bool is_completed = total_before && figure->total.state == VALUE_EXACT &&
+	                    figure->total.number - total_before->number > fmax(figure->interval.number, 0);
 
-	return fmax(fmax(figure->interval.number, completed), 0);
+	return is_completed ? count_exact(figure->total.number - total_before->number, 0) : figure->interval;
+}
+
+static void add_sum(struct sum *sum, struct sum more)
+{
+	sum->number += more.number;
+	sum->uncounted_ns += more.uncounted_ns;
+	sum->is_known |= more.is_known;
 }
 
 static void add_row(struct series_set *set, struct group *group, const struct snapshot *snapshot, const struct row *row)
 {
-	const struct row *before =
-		row->task.life == ROW_JUST_ENDED && set->latest && set->latest->events == snapshot->events
-			? row_find(&set->latest->processes, row->task.serial)
-			: NULL;
+	static const struct count nothing = { 0 };
+	bool goes_on = !set->latest || set->latest->events == snapshot->events;
+	const struct row *before = set->latest ? row_find(&set->latest->processes, row->task.serial) : NULL;
+	struct count cpu = row->figures[SLOT_CPU].interval;
 
 	for (size_t slot = 0; slot < row_slots(set->events); slot++) {
 		int origin = row_slot_in(snapshot->events, set->events, slot);
@@ -137,13 +143,17 @@ static void add_row(struct series_set *set, struct group *group, const struct sn
 		if (origin < 0)
 			continue;
 		const struct figure *figure = &row->figures[origin];
-		struct sum *sum = &group->sums[slot];
+		struct count count = gain_of(figure, !goes_on ? NULL
+		                                     : before ? &before->figures[origin].total
+		                                              : &nothing);
+		struct sum gain = { fmax(count.number, 0),
+			            count.state == VALUE_NONE ? 0 : cpu.number * (1 - count_coverage(count)),
+			            count_is_known(count) };
 
-		sum->number += gain_of(figure, before ? &before->figures[origin].total : NULL);
-		sum->missed_ns += figure->interval.missed_ns;
-		sum->is_known |= count_is_known(figure->interval);
-		set->whole[slot] = count_add(set->whole[slot], figure->interval);
+		add_sum(&group->sums[slot], gain);
+		add_sum(&set->whole[slot], gain);
 	}
+	group->incomplete += cpu.state != VALUE_EXACT;
 	group->processes += row->task.kind == ROW_PROCESS && row->task.life == ROW_WATCHED;
 	group->threads += row->process->threads;
 	if (has_run(row))
@@ -166,11 +176,11 @@ static int compare_use(const void *first, const void *second)
 	return order ? order : ORDER(a->task.serial, b->task.serial);
 }
 
-void series_take(struct series_set *set, struct snapshot *snapshot)
+void series_take(struct series_set *set, struct snapshot *snapshot, const struct event_list *events)
 {
 	struct vector newcomers = { 0 };
 
-	add_events(set, snapshot->events);
+	add_events(set, events);
 	memset(set->whole, 0, sizeof set->whole);
 	set->other.processes = set->other.threads = 0;
 	VECTOR_EACH (struct group, group, &set->groups)

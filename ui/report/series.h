@@ -8,7 +8,8 @@ enum {
 };
 
 struct sum {
-	double number, missed_ns;
+	double number;
+	double uncounted_ns; /* Of the CPU time that was measured. */
 	bool is_known; /* For some of the time. */
 };
 
@@ -16,6 +17,7 @@ struct group {
 	char name[TASK_NAME_SIZE]; /* Or a CPU's number. */
 	char *cgroup; /* Owned. NULL for a CPU. */
 	struct sum sums[SLOT_LIMIT]; /* By the slots of the series' events. */
+	uint64_t incomplete; /* How often a process had an interval whose CPU time was not exact. */
 	unsigned processes, threads;
 	uint64_t active_ns; /* When it last ran, or else when it came. */
 };
@@ -26,10 +28,10 @@ struct series_set {
 	struct vector groups; /* Owned, in order of name and cgroup. */
 	struct group other; /* For all that find no room. */
 	struct snapshot *latest; /* Retained; NULL before the first. */
-	struct count whole[SLOT_LIMIT]; /* Of all rows in that. */
+	struct sum whole[SLOT_LIMIT]; /* Of all rows in that. */
 	double own_cpu_ns, target_cpu_ns;
 };
 
 struct series_set *series_create(size_t limit);
-void series_take(struct series_set *set, struct snapshot *snapshot);
+void series_take(struct series_set *set, struct snapshot *snapshot, const struct event_list *events);
 void series_free(struct series_set *set);

@@ -18,11 +18,13 @@ static char *of_replay(const struct screen *screen, const struct snapshot *shown
 	if (!screen->held)
 		return alloc_format("REPLAY at %gx, %s of %s%s; Space pauses, + - speed", screen->speed, place, length,
 		                    is_last && !extent->is_finished ? ", waiting for more" : "");
-	return alloc_format("REPLAY %s, %s of %s; Space plays, [ ] step, g go to, ^ peak",
-	                    !is_last              ? "paused"
-	                    : extent->is_finished ? "at the end"
-	                                          : "at the end so far",
-	                    place, length);
+	const char *state = !is_last              ? "paused"
+	                    : extent->has_end     ? "at the end"
+	                    : extent->is_finished ? "cut short"
+	                                          : "so far";
+
+	return alloc_format("REPLAY %s, %s of %s; Space plays, [ ] step, g go to%s", state, place, length,
+	                    screen->view <= VIEW_DETAIL ? ", ^ peak" : "");
 }
 
 static char *of_time(const struct screen *screen)
@@ -92,8 +94,10 @@ static char *of_baseline(const struct screen *screen)
 	number_format_clock(clock, screen->baseline.snapshot->time);
 	if (screen->view <= VIEW_THREADS)
 		return alloc_format("CHANGE against the baseline of %s; V drops it", clock);
-	if (screen->view != VIEW_PROFILE || !profiler->shown)
+	if (screen->view > VIEW_CALLS)
 		return NULL;
+	if (screen->view != VIEW_PROFILE || !profiler->shown)
+		return alloc_format("only the tables and the list of functions compare with the baseline of %s", clock);
 	if (screen->baseline.stretch.sampling_id != profiler->shown->sampling.id)
 		return alloc_format("this profile was not running at the baseline of %s; v marks another", clock);
 	if (!profiler->contrast)

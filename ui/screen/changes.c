@@ -41,12 +41,16 @@ static bool adopt(struct screen *screen, struct choice *choice, const char *done
 		plan_free(plan);
 		return false;
 	}
-	if (screen->setup.recorder)
-		screen->setup.record_plan(screen->setup.recorder, plan);
+	size_t known = screen->notices.count;
 	const char *news = state_take_notices(screen, &plan->notices);
+
+	if (screen->setup.recorder)
+		screen->setup.record_plan(screen->setup.recorder, plan, &screen->notices, known);
 
 	if (plan->choice.set != before->choice.set) /* The header says what a set lacks, and the help says why. */
 		news = NULL;
+	if (!news && switches && screen->held)
+		news = "this interval has the events of its time, so press Space to see it";
 	state_say(screen, "%s%s%s", done, news ? "; " : "", news ? news : "");
 	show_plan(screen, plan);
 	if (switches && !screen->fallback)

@@ -1,5 +1,6 @@
 #include "ui/screen/profile_page.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "src/base/alloc.h"
@@ -104,13 +105,13 @@ void profile_page_draw_row(const struct screen *screen, int y, bool is_selected,
 	caption_row(profiler->shown, &lens, list, &profiler->touches, row, &caption);
 	const struct weights *weights = lens.by_total ? &row->total : &row->self;
 
-	if (lens.compares) /* The bars go by the largest change. */
+	double percent = lens_percent(&lens, weights, &list->whole);
+
+	if (lens.compares) {
 		contrast_caption(&profiler->shown->sampling, weights, &caption);
-	profile_page_draw_caption(screen, y, is_selected ? A_REVERSE : A_NORMAL, &caption,
-	                          lens_percent(&lens, weights,
-	                                       !lens.compares  ? &list->whole
-	                                       : lens.by_total ? &list->rows.items->total
-	                                                       : &list->rows.items->self));
+		percent = 100 * lens_weight(&lens, weights) / fmax(list->whole.total, list->whole.baseline);
+	}
+	profile_page_draw_caption(screen, y, is_selected ? A_REVERSE : A_NORMAL, &caption, percent);
 }
 
 void profile_page_explain(const struct screen *screen, const char *text)

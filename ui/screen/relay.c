@@ -24,8 +24,10 @@ static _Noreturn void pass_on(int from, int listener)
 
 	setsid();
 	prctl(PR_SET_NAME, "pfmtop-relay");
-	close(STDIN_FILENO);
-	close(STDERR_FILENO);
+	/* It can outlive pfmtop, so it keeps nothing else open, such as a recording with its lock. */
+	from = dup2(from, STDIN_FILENO);
+	listener = dup2(listener, STDERR_FILENO);
+	closefrom(STDERR_FILENO + 1);
 	for (ssize_t length; (length = read(from, bytes, sizeof bytes)) > 0;) {
 		size_t heard = write_all(listener, bytes, (size_t)length);
 

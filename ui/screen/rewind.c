@@ -80,9 +80,11 @@ void rewind_to_interval(struct screen *screen, uint64_t end_ns, uint64_t number)
 
 static void say_of_oldest(struct screen *screen)
 {
-	state_say(screen, "%s",
-	          state_is_replay(screen) ? "the recording begins here"
-	                                  : "this is the oldest interval that is kept; --record FILE keeps them all");
+	if (state_is_replay(screen) || !screen->history.has_forgotten)
+		state_say(screen, "the %s begins here", state_is_replay(screen) ? "recording" : "run");
+	else
+		state_say(screen, "this is the oldest interval in memory; %s",
+		          screen->setup.recorder ? "pfmtop replay shows them all" : "--record FILE keeps them all");
 }
 
 static void step_in_recording(struct screen *screen, long steps)
@@ -142,7 +144,8 @@ void rewind_to_time(struct screen *screen, const char *text)
 		return;
 	const struct snapshot *oldest = screen->history.snapshots.items[0];
 	struct when_frame frame = { extent ? extent->first_time : oldest->time - snapshot_seconds(oldest),
-		                    state_present(screen)->time, extent ? extent->last_time : newest->time, !extent };
+		                    state_present(screen)->time, extent ? extent->last_time : newest->time,
+		                    .counts_back = !extent };
 
 	if (!when_parse(text, &frame, &time, &err)) {
 		state_say(screen, "%s", err.message);
@@ -195,7 +198,8 @@ void rewind_take_update(struct screen *screen, const struct update *update)
 {
 	if (update->kind == UPDATE_PAUSE) {
 		screen->sought = 0;
-		hold(screen, history_at(&screen->history, 0));
+		if (history_at(&screen->history, 0)) /* A jump can meet damage before it has any. */
+			hold(screen, history_at(&screen->history, 0));
 		return;
 	}
 	history_clear(&screen->history);

@@ -29,7 +29,8 @@ struct screen_setup {
 	bool (*save)(const char *path, const struct choice *choice, const struct preferences *preferences,
 	             struct error *err);
 	struct recorder *recorder; /* Or NULL. It is told of each new plan. */
-	void (*record_plan)(struct recorder *recorder, const struct plan *plan);
+	void (*record_plan)(struct recorder *recorder, const struct plan *plan, const struct vector *notices,
+	                    size_t first_new);
 	enum first_view first_view;
 	struct sampling sampling; /* What the source samples, if it starts with the profile. */
 	struct lens lens;

@@ -59,7 +59,7 @@ void summit_go(struct screen *screen, int key)
 	else if (screen->tour.visited)
 		visit_next(screen);
 	else if (!column || !column_is_figure(column))
-		state_say(screen, "only a figure has peaks; select its column with the arrow keys first");
+		state_say(screen, "only a figure has peaks; select its column in a table, with the arrow keys");
 	else
 		begin(screen, column);
 }

@@ -23,6 +23,12 @@ struct change change_of(const struct column *column, const struct line *line, st
 		                 .is_new = !snapshot_find(comparison.baseline, key),
 		                 .is_gone = !snapshot_find(comparison.shown, key) };
 
+	struct count *earlier =
+		comparison.shown->end_ns < comparison.baseline->end_ns ? &change.shown : &change.baseline;
+
+	/* A later total has only what was counted since. */
+	if (mode == MODE_TOTAL && earlier->state == VALUE_NOT_COUNTED && !column->metric)
+		earlier->state = VALUE_ESTIMATED;
 	change.difference = count_derive(change.shown.number - change.baseline.number, change.shown, change.baseline);
 	return change;
 }

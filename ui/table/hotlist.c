@@ -104,7 +104,8 @@ static bool passes(const struct profile *profile, const struct lens *lens, const
 {
 	char name[NAME_SIZE];
 
-	if (lens->only_module && row->module != lens->only_module)
+	if ((lens->only_module && row->module != lens->only_module) ||
+	    (lens->compares && !lens->by_total && row->self.samples == 0))
 		return false;
 	if (!*lens->filter)
 		return true;

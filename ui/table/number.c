@@ -97,7 +97,7 @@ void number_format_change(char text[NUMBER_SIZE], struct count change, enum unit
 	char size[NUMBER_SIZE - 2];
 
 	format(size, sizeof size, fabs(change.number), unit);
-	const char *sign = !strpbrk(size, "123456789") ? "" : change.number < 0 ? "-" : "+";
+	const char *sign = !strpbrk(size, "123456789") || *size == '<' ? "" : change.number < 0 ? "-" : "+";
 
 	if (count_is_known(change))
 		snprintf(text, NUMBER_SIZE, "%s%s%s", change.state == VALUE_ESTIMATED ? "~" : "", sign, size);

@@ -27,13 +27,26 @@ static void set_lacks_news(struct thread *thread, struct watch *watch, bool lack
 	thread->lacks_news = lacks;
 }
 
-void attachment_recount(struct thread *thread, struct watch *watch)
+static void recount(struct thread *thread, struct watch *watch)
 {
 	unsigned descriptors = thread->session ? session_descriptors(thread->session) : 0;
 
 	watch->descriptors = watch->descriptors - thread->descriptors + descriptors;
 	thread->descriptors = descriptors;
 	thread->is_mapped = thread->session && session_fd(thread->session) >= 0;
+}
+
+/* After its session was opened or moved. `failure` is the errno of that, or 0. */
+static void take_stock(struct thread *thread, struct watch *watch, int failure)
+{
+	struct task *task = &thread->sheet.task;
+	bool is_short = thread->session && session_has_only_clock(thread->session) && counters_in_a_session(watch->events);
+
+	task->refusal = is_short ? EMFILE : failure;
+	watch->ran_out_of_descriptors |= task->refusal == EMFILE;
+	recount(thread, watch);
+	if (thread->session)
+		session_take_trouble(thread->session, &watch->trouble);
 }
 
 /* Where descriptors are short, an idle thread gets only the clock that tells when it runs, and in the end nothing. */
@@ -62,18 +75,13 @@ void attachment_open(struct thread *thread, struct watch *watch, bool is_running
 	if (!lockable_allows_session(&watch->lockable))
 		flags |= SESSION_UNMAPPED;
 	thread->session = open_session(thread, watch, is_running, flags);
-	task->refusal = !thread->session                                                                  ? errno
-	                : session_has_only_clock(thread->session) && counters_in_a_session(watch->events) ? EMFILE
-	                                                                                                  : 0;
-	attachment_recount(thread, watch);
+	take_stock(thread, watch, thread->session ? 0 : errno);
 	set_lacks_news(thread, watch, !thread->session || !session_gives_news(thread->session));
-	watch->ran_out_of_descriptors |= task->refusal == EMFILE;
 	if (is_running && task->refusal == EMFILE)
 		watch->descriptors_wanted += 1 + counters_in_a_session(watch->events);
 	watch->was_denied |= task->refusal == EACCES;
 	if (!thread->session)
 		return;
-	session_take_trouble(thread->session, &watch->trouble);
 	watch->lockable.for_sessions += session_locked_bytes(thread->session);
 	watch->threads_counted += !thread->was_counted && !task->refusal;
 	thread->was_counted |= !task->refusal;
@@ -81,6 +89,12 @@ void attachment_open(struct thread *thread, struct watch *watch, bool is_running
 		epoll_ctl(watch->epoll_fd, EPOLL_CTL_ADD, session_fd(thread->session), &interest);
 	else
 		watch->ran_out_of_locked_memory = true;
+}
+
+void attachment_switch(struct thread *thread, struct watch *watch, const struct event_list *from)
+{
+	if (thread->session)
+		take_stock(thread, watch, session_switch(thread->session, from, watch->events) ? 0 : EMFILE);
 }
 
 static void end_stretch(struct thread *thread, struct watch *watch)
@@ -118,7 +132,7 @@ void attachment_close(struct thread *thread, struct watch *watch)
 		watch->lockable.for_sessions -= session_locked_bytes(thread->session);
 	session_close(thread->session);
 	thread->session = NULL;
-	attachment_recount(thread, watch);
+	recount(thread, watch);
 	set_lacks_news(thread, watch, false);
 	attachment_drop_stretch(thread, watch);
 	set_spared(thread, watch, false);

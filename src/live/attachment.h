@@ -6,8 +6,8 @@
 /* `is_running` is whether it should be among the first to get counters if descriptors are short. */
 void attachment_open(struct thread *thread, struct watch *watch, bool is_running);
 void attachment_close(struct thread *thread, struct watch *watch);
-/* After its session has moved to other events. */
-void attachment_recount(struct thread *thread, struct watch *watch);
+/* Moves its session, if it has one, to the events that `watch` already has. */
+void attachment_switch(struct thread *thread, struct watch *watch, const struct event_list *from);
 
 /* Before a look is added: books its cost, and gives a spared thread's look what its counted stretch has seen. */
 void attachment_charge(struct thread *thread, struct watch *watch, struct look *look);

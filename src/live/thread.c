@@ -288,25 +288,17 @@ void thread_restart(struct thread *thread, struct watch *watch)
 
 void thread_switch(struct thread *thread, struct watch *watch, const struct event_list *from)
 {
-	struct task *task = &thread->sheet.task;
+	const struct task *task = &thread->sheet.task;
 	struct look look = { .usage = thread->usage };
 
 	sheet_switch(&thread->sheet, from, watch->events);
 	attachment_drop_stretch(thread, watch);
 	if (task->life != ROW_WATCHED)
 		return;
-	if (thread->session) {
-		task->refusal =
-			session_switch(thread->session, from, watch->events) && !session_has_only_clock(thread->session)
-				? 0
-				: EMFILE;
-		attachment_recount(thread, watch);
-		session_take_trouble(thread->session, &watch->trouble);
-		watch->ran_out_of_descriptors |= task->refusal == EMFILE;
-		for (size_t i = 0; i < watch->events->count; i++)
-			if (session_holds(thread->session, watch->events->events[i].id))
-				look.session.counts[i] = count_exact(0, 0);
-	}
+	attachment_switch(thread, watch, from);
+	for (size_t i = 0; thread->session && i < watch->events->count; i++)
+		if (session_holds(thread->session, watch->events->events[i].id))
+			look.session.counts[i] = count_exact(0, 0);
 	/* Only the items that are new get a baseline; the others go on without a gap. */
 	unsigned fresh = look_wanted_usage(watch->events, &look.session) & ~thread->usage.known;
 	struct usage baseline = { 0 };

@@ -28,7 +28,8 @@ static int encode(const char *name, int default_levels, struct perf_event_attr *
 {
 	pfm_perf_encode_arg_t request = { .attr = attributes, .size = sizeof request };
 
-	*attributes = (struct perf_event_attr){ 0 };
+	/* Without a size, libpfm fills in only the first version of the struct, which ends before config2. */
+	*attributes = (struct perf_event_attr){ .size = sizeof *attributes };
 	int result = pfm_get_os_event_encoding(name, default_levels, PFM_OS_PERF_EVENT, &request);
 
 	*index = request.idx;

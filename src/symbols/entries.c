@@ -61,8 +61,13 @@ void entries_list(const struct binary *binary, struct symtab *table)
 
 	if (!data || !gelf_getshdr(binary_section(binary, ".eh_frame"), &header))
 		data = locate_by_segment(binary, &header.sh_addr);
-	for (Dwarf_Off at = 0, next = 0; data && dwarf_next_cfi(identity, data, true, at, &next, &entry) == 0;
-	     at = next) {
+	for (Dwarf_Off at = 0, next = 0; data; at = next) {
+		int result = dwarf_next_cfi(identity, data, true, at, &next, &entry);
+
+		if (result > 0 || next <= at)
+			break;
+		if (result < 0) /* Unusable, but its end is known. */
+			continue;
 		if (dwarf_cfi_cie_p(&entry)) {
 			if (has_usual_encoding(&entry.cie))
 				key_map_add(&usable, at, 1);

@@ -213,6 +213,8 @@ static bool take_record(struct tap *tap, const struct perf_event_header *record,
 		is_sample || record->type == PERF_RECORD_SWITCH ? trace_decode(record, tap->sample_type) : NULL;
 
 	tap->setup.counts->throttled += record->type == PERF_RECORD_THROTTLE;
+	if (record->type == PERF_RECORD_LOST_SAMPLES) /* By the hardware's own sampling, so no reading includes them. */
+		tap->setup.counts->skipped += words[0];
 	if (record->type == PERF_RECORD_LOST) {
 		tap->lost_by_records += words[1];
 		learn_of_losses(tap, tap->lost_by_records);
@@ -274,6 +276,14 @@ static void count_stop(struct tap *tap)
 	tap->stopped_ns = now_ns;
 }
 
+/* Tracepoints and breakpoints leave their page as it is when the thread gets a CPU. */
+static bool page_tells_of_running(const struct tap *tap)
+{
+	uint32_t type = tap->setup.sampling->event.code.type;
+
+	return type != PERF_TYPE_TRACEPOINT && type != PERF_TYPE_BREAKPOINT;
+}
+
 bool tap_read(struct tap *tap)
 {
 	uint32_t sequence = ring_sequence(&tap->ring);
@@ -282,7 +292,7 @@ bool tap_read(struct tap *tap)
 
 	if (tap_is_full(tap))
 		count_stop(tap);
-	if (!tap->is_busy && sequence == tap->sequence_at_reading)
+	if (!tap->is_busy && sequence == tap->sequence_at_reading && page_tells_of_running(tap))
 		return false;
 	for (size_t i = 0; i < tap->fd_count; i++) {
 		struct {

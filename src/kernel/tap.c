@@ -23,6 +23,9 @@ struct tap {
 	struct ring ring;
 	uint64_t sample_type;
 	bool at_exec;
+	bool reads_losses; /* The kernel has PERF_FORMAT_LOST. */
+	bool is_finished;
+	uint64_t samples;
 	uint64_t batch; /* Samples taken or lost since the last start. */
 	uint64_t last_sample_ns;
 	uint64_t stopped_ns; /* Up to when its stop has been counted; 0 while it runs. */
@@ -60,7 +63,6 @@ static struct perf_event_attr attributes_for(const struct tap *tap, struct event
 	attributes.freq = sampling_has_varying_period(sampling);
 	attributes.sample_period = attributes.freq ? sampling->frequency : sampling_period(sampling);
 	attributes.sample_type = tap->sample_type;
-	attributes.read_format |= FORMAT_LOST;
 	attributes.use_clockid = 1;
 	attributes.clockid = CLOCK_MONOTONIC;
 	attributes.enable_on_exec = tap->at_exec;
@@ -79,7 +81,7 @@ static struct perf_event_attr attributes_for(const struct tap *tap, struct event
 	return attributes;
 }
 
-static int open_part(const struct tap *tap, struct event_code code)
+static int open_part(struct tap *tap, struct event_code code)
 {
 	struct perf_event_attr attributes = attributes_for(tap, code);
 	bool may_lower = code.precision == PRECISION_HIGHEST;
@@ -89,6 +91,7 @@ static int open_part(const struct tap *tap, struct event_code code)
 		attributes.read_format |= FORMAT_LOST;
 		int fd = perf_open(&attributes, tap->setup.place, -1);
 
+		tap->reads_losses = fd >= 0;
 		attributes.read_format &= ~(uint64_t)FORMAT_LOST;
 		if (fd < 0 && errno == EINVAL)
 			fd = perf_open(&attributes, tap->setup.place, -1);
@@ -162,7 +165,7 @@ void tap_start(struct tap *tap)
 void tap_finish(struct tap *tap)
 {
 	tell(tap, PERF_EVENT_IOC_DISABLE, 0);
-	tap->is_busy = true;
+	tap->is_busy = tap->is_finished = true;
 }
 
 int tap_fd(const struct tap *tap)
@@ -251,6 +254,7 @@ size_t tap_drain(struct tap *tap, struct ring_spare *spare, struct trace_taker *
 	}
 	bool was_full = tap_is_full(tap);
 
+	tap->samples += samples;
 	add_to_batch(tap, samples);
 	return samples + (tap_is_full(tap) && !was_full ? tap_drain(tap, spare, taker) : 0);
 }
@@ -266,6 +270,28 @@ static void sort_out_losses(struct tap *tap, uint64_t by_reading)
 		tap->skipped += unexplained;
 		tap->setup.counts->skipped += unexplained;
 	}
+}
+
+/* Whether each period that the event has counted was a sample, kept or lost. */
+static bool count_tells_of_losses(const struct tap *tap)
+{
+	const struct sampling *sampling = tap->setup.sampling;
+
+	return sampling->event.code.type == PERF_TYPE_SOFTWARE && !sampling->event.is_clock &&
+	       !sampling_has_varying_period(sampling);
+}
+
+/* For a kernel whose readings lack the losses. While the event runs, samples are on their way. */
+static uint64_t losses_by_count(const struct tap *tap, uint64_t count)
+{
+	if (!tap->is_finished || !tap->may_have_overflowed || !count_tells_of_losses(tap))
+		return 0;
+	return clock_span(tap->samples, count / sampling_period(tap->setup.sampling));
+}
+
+bool tap_may_hide_losses(const struct tap *tap)
+{
+	return tap->may_have_overflowed && !tap->reads_losses && !count_tells_of_losses(tap);
 }
 
 static void count_stop(struct tap *tap)
@@ -302,7 +328,7 @@ bool tap_read(struct tap *tap)
 
 		if (read(tap->fds[i], &values, sizeof values) > 0) {
 			running_ns += values.reading.running_ns;
-			lost += values.lost;
+			lost += tap->reads_losses ? values.lost : losses_by_count(tap, values.reading.count);
 		}
 	}
 	sort_out_losses(tap, lost);

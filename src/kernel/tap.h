@@ -34,6 +34,8 @@ const struct shape *tap_shape(const struct tap *tap);
 size_t tap_drain(struct tap *tap, struct ring_spare *spare, struct trace_taker *taker);
 /* Brings the counts up to date: losses, and the time that it ran or was stopped. Returns whether it has run since. */
 bool tap_read(struct tap *tap);
+/* Whether it has been full, and the kernel will tell what that lost only with another record, as before Linux 6.0. */
+bool tap_may_hide_losses(const struct tap *tap);
 
 /* Right after reading that of a CPU: false if the CPU has been offline, which stops its events for good. */
 bool tap_is_ticking(const struct tap *tap);

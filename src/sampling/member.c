@@ -46,6 +46,7 @@ static void close_buffer(struct member *member, struct common *common)
 		return;
 	member_drain_buffer(member, common);
 	tap_read(member->tap);
+	common->may_hide_losses |= tap_may_hide_losses(member->tap);
 	epoll_ctl(common->epoll_fd, EPOLL_CTL_DEL, tap_fd(member->tap), NULL);
 	common->lockable->for_samples -= member_buffer_bytes(member) + (size_t)getpagesize();
 	tap_close(member->tap);

@@ -16,6 +16,7 @@ struct common {
 	struct outbox outbox;
 	struct ring_spare spare;
 	int refusal; /* The first errno that kept a living member from being sampled. */
+	bool may_hide_losses; /* A buffer that is closed by now. */
 	bool lacked_copies; /* A busy member's buffer had no room for copies of the stack. */
 };
 

@@ -27,7 +27,7 @@ struct sampler {
 	uint64_t round_ns, read_ns;
 	uint64_t family_ns; /* CPU time, with that of the tasks that were too short to be added. */
 	bool publishes_next_round; /* So that the user need not wait for the interval to end. */
-	bool lacks_buffers, told_of_refusal, told_of_copies;
+	bool lacks_buffers, told_of_refusal, told_of_copies, told_of_losses;
 };
 
 bool sampler_try(const struct sampling *sampling, const struct sampler_setup *setup, pid_t tid, int cpu,
@@ -339,6 +339,14 @@ void sampler_close(struct sampler *sampler)
 	free(sampler);
 }
 
+static bool may_hide_losses(const struct sampler *sampler)
+{
+	VECTOR_EACH (const struct member, member, &sampler->members)
+		if (member->tap && tap_may_hide_losses(member->tap))
+			return true;
+	return sampler->common.may_hide_losses;
+}
+
 char *sampler_next_notice(struct sampler *sampler)
 {
 	const struct common *common = &sampler->common;
@@ -349,6 +357,11 @@ char *sampler_next_notice(struct sampler *sampler)
 		diagnosis_no_samples(&common->sampling.event, common->refusal, &why);
 		return alloc_format("some %s are not sampled: %s", common->status.per_cpu ? "CPUs" : "threads",
 		                    why.message);
+	}
+	if (!sampler->told_of_losses && may_hide_losses(sampler)) {
+		sampler->told_of_losses = true;
+		return alloc_string("more samples may be lost than are shown, because a buffer was full and this kernel tells of "
+		                    "that only with the next sample; give a larger --buffer, or use Linux 6.0 or later");
 	}
 	if (!common->lacked_copies || sampler->told_of_copies)
 		return NULL;

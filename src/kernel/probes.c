@@ -28,8 +28,10 @@ struct probes {
 	unsigned char member_of_amount[AMOUNT_LIMIT], member_of_site[PROBE_LIMIT];
 	uint64_t ids[PROBE_LIMIT], hits[PROBE_LIMIT]; /* By site; the latter as of the last record. */
 	uint64_t addresses[PROBE_LIMIT]; /* Of breakpoints. */
-	bool is_paced, has_gap, are_void;
+	bool has_gap, are_void;
+	bool has_been_full;
 	uint64_t switches, unscheduled_ns;
+	uint64_t period, lost_slices; /* The latter since the last hit. */
 };
 
 static struct perf_event_attr attributes_for(const struct probes_setup *setup, struct event_code code,
@@ -131,8 +133,7 @@ struct probes *probes_open(const struct probes_setup *setup)
 {
 	struct probes *probes = alloc_zeroed(1, sizeof *probes);
 
-	*probes = (struct probes){ setup->method, calls_amount_count(setup->trigger),
-		                   .is_paced = setup->trigger->period };
+	*probes = (struct probes){ setup->method, calls_amount_count(setup->trigger), .period = setup->trigger->period };
 	bool works = add_leader(probes, setup) && add_counters(probes, setup);
 
 	for (size_t i = 0; works && i < setup->site_count; i++)
@@ -204,8 +205,12 @@ static bool decode(struct probes *probes, const struct hit_record *record, struc
 		hit->amounts[i] = probes->member_of_amount[i] == SWITCH_RECORDS
 		                          ? probes->switches
 		                          : group->values[probes->member_of_amount[i]];
-	if (probes->is_paced)
+	if (probes->period) {
+		*missed = probes->lost_slices;
+		probes->lost_slices = 0;
+		probes->hits[0] = group->values[probes->member_of_site[0]];
 		return true;
+	}
 	hit->stack_pointer = registers[HIT_STACK_POINTER];
 	hit->goroutine = registers[1 - HIT_STACK_POINTER];
 	for (size_t site = 0; site < probes->site_count; site++) {
@@ -229,14 +234,14 @@ bool probes_next(struct probes *probes, struct ring_spare *spare, size_t *left, 
 {
 	bool is_hit = false;
 
-	*missed = 0;
 	while (!is_hit && *left > 0) {
 		const struct perf_event_header *record = ring_peek(&probes->ring, spare);
 
 		probes->has_gap |= record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_THROTTLE;
 		probes->switches += record->type == PERF_RECORD_SWITCH && (record->misc & PERF_RECORD_MISC_SWITCH_OUT);
-		if (record->type == PERF_RECORD_LOST && probes->is_paced)
-			*missed += ((const uint64_t *)record)[2];
+		probes->has_been_full |= probes_are_full(probes);
+		if (record->type == PERF_RECORD_LOST)
+			probes->lost_slices += ((const uint64_t *)record)[2];
 		if (record->type == PERF_RECORD_MMAP)
 			take_mapping(probes, (const uint64_t *)record);
 		is_hit = record->type == PERF_RECORD_SAMPLE && !probes->are_void &&
@@ -259,12 +264,15 @@ void probes_read_missed(struct probes *probes, uint64_t missed[PROBE_LIMIT])
 		struct group_reading group = { 0 };
 
 		/* At exit and exec a member may have left its group. */
-		if (probes->is_paced || probes->are_void || read(probes->fds[member], &group, sizeof group) <= 0)
+		if (probes->are_void || read(probes->fds[member], &group, sizeof group) <= 0)
 			group.count = 0;
 		missed[site] = group.count == probes->fd_count || group.count == 1
 		                       ? clock_span(probes->hits[site], group.values[group.count == 1 ? 0 : member])
 		                       : 0;
 	}
+	/* The kernel tells of lost slices only with a later record, so the event's count has to. */
+	if (probes->period)
+		*missed = clock_max(probes->lost_slices, probes->has_been_full ? *missed / probes->period : 0);
 }
 
 bool probes_are_void(const struct probes *probes)

@@ -384,7 +384,7 @@ static void tell_of_eviction(struct prober *prober, const struct task *task)
 static void drain(struct prober *prober, struct strand *strand)
 {
 	host_drain(strand, &prober->arming.spare);
-	if (!strand->probes || !probes_are_void(strand->probes))
+	if (!strand->probes || !probes_are_outdated(strand->probes))
 		return;
 	forget_sites(prober, strand->host);
 	doubt(prober, strand->host);

@@ -1,9 +1,11 @@
 #include "src/kernel/probes.h"
 
 #include <errno.h>
+#include <link.h>
 #include <linux/hw_breakpoint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -11,6 +13,7 @@
 #include "src/base/clock.h"
 #include "src/kernel/descriptors.h"
 #include "src/kernel/perf.h"
+#include "src/kernel/procfs.h"
 #include "src/kernel/registers.h"
 #include "src/kernel/sysfs.h"
 
@@ -32,7 +35,24 @@ struct probes {
 	bool has_been_full;
 	uint64_t switches, unscheduled_ns;
 	uint64_t period, lost_slices; /* The latter since the last hit. */
+
+	/* Before Linux 5.13 probes stay through exec, so we must notice it. */
+	bool outlive_exec, saw_exec, may_have_missed_exec;
+	pid_t tid;
+	uint64_t image; /* As image_of() gave it at the opening. */
 };
+
+/* Changes with each exec that moves any code. 0 if the thread has gone. */
+static uint64_t image_of(pid_t tid)
+{
+	ElfW(auxv_t) facts[64] = { 0 };
+	uint64_t image = 0;
+
+	procfs_read((char *)facts, sizeof facts, "%d/auxv", tid);
+	for (size_t i = 0; i < COUNT_OF(facts) && facts[i].a_type != AT_NULL; i++)
+		image = image * 1099511628211 + facts[i].a_un.a_val;
+	return image;
+}
 
 static struct perf_event_attr attributes_for(const struct probes_setup *setup, struct event_code code,
                                              enum event_scope scope, uint64_t period)
@@ -56,6 +76,7 @@ static struct perf_event_attr attributes_for(const struct probes_setup *setup, s
 
 static bool add_member(struct probes *probes, struct perf_event_attr *attributes, pid_t tid)
 {
+	attributes->remove_on_exec &= !probes->outlive_exec;
 	int fd = descriptors_keep(perf_open(attributes, perf_on_thread(tid), probes->fd_count ? probes->fds[0] : -1));
 
 	if (fd < 0)
@@ -78,7 +99,13 @@ static bool add_leader(struct probes *probes, const struct probes_setup *setup)
 	attributes.mmap = setup->method == PROBE_BREAKPOINT;
 	attributes.context_switch = setup->trigger->counts_switch_records;
 	attributes.wakeup_watermark = (uint32_t)(setup->buffer_bytes / 4);
-	if (!add_member(probes, &attributes, setup->tid))
+	if (!add_member(probes, &attributes, setup->tid) && errno == EINVAL && attributes.remove_on_exec) {
+		probes->outlive_exec = true;
+		probes->image = image_of(setup->tid);
+		attributes.comm = attributes.comm_exec = 1;
+		add_member(probes, &attributes, setup->tid);
+	}
+	if (probes->fd_count == 0)
 		return false;
 	errno = ring_map(&probes->ring, probes->fds[0], setup->buffer_bytes / (size_t)getpagesize()) ? 0 : ENOMEM;
 	return !errno;
@@ -133,7 +160,7 @@ struct probes *probes_open(const struct probes_setup *setup)
 {
 	struct probes *probes = alloc_zeroed(1, sizeof *probes);
 
-	*probes = (struct probes){ setup->method, calls_amount_count(setup->trigger), .period = setup->trigger->period };
+	*probes = (struct probes){ setup->method, calls_amount_count(setup->trigger), .period = setup->trigger->period, .tid = setup->tid };
 	bool works = add_leader(probes, setup) && add_counters(probes, setup);
 
 	for (size_t i = 0; works && i < setup->site_count; i++)
@@ -223,10 +250,57 @@ static bool decode(struct probes *probes, const struct hit_record *record, struc
 	return true;
 }
 
-static void take_mapping(struct probes *probes, const uint64_t *words)
+static void take_mapping(struct probes *probes, uint64_t start, uint64_t length)
 {
 	for (size_t site = 0; site < probes->site_count; site++)
-		probes->are_void |= probes->addresses[site] - words[2] < words[3];
+		probes->are_void |= probes->addresses[site] - start < length;
+}
+
+static void take_present_mappings(struct probes *probes)
+{
+	char *maps = procfs_read_maps(probes->tid, probes->tid);
+
+	for (char *rest = maps, *line; (line = strsep(&rest, "\n"));) {
+		uint64_t start = strtoull(line, &line, 16);
+		uint64_t end = *line ? strtoull(line + 1, &line, 16) : 0;
+
+		if (strlen(line) > strlen(" r-x") && line[3] == 'x')
+			take_mapping(probes, start, end - start);
+	}
+	free(maps);
+}
+
+/* The records of an exec, and of the new code, may be among those that found no room. */
+static void look_for_exec(struct probes *probes)
+{
+	uint64_t image = image_of(probes->tid);
+
+	probes->may_have_missed_exec = false;
+	if (!image || image == probes->image)
+		return;
+	probes->saw_exec = true;
+	if (probes->method == PROBE_BREAKPOINT)
+		take_present_mappings(probes);
+}
+
+/* What a record says besides a hit. */
+static void take_note(struct probes *probes, const struct perf_event_header *record)
+{
+	const uint64_t *words = (const uint64_t *)record;
+	bool is_exec = record->type == PERF_RECORD_COMM && (record->misc & PERF_RECORD_MISC_COMM_EXEC);
+	bool is_full = probes_are_full(probes);
+
+	probes->has_gap |= record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_THROTTLE || is_exec;
+	probes->switches += record->type == PERF_RECORD_SWITCH && (record->misc & PERF_RECORD_MISC_SWITCH_OUT);
+	probes->saw_exec |= is_exec;
+	probes->has_been_full |= is_full;
+	probes->may_have_missed_exec |= is_full && probes->outlive_exec;
+	if (record->type == PERF_RECORD_MMAP)
+		take_mapping(probes, words[2], words[3]);
+	if (record->type == PERF_RECORD_LOST)
+		probes->lost_slices += words[2];
+	if (record->type == PERF_RECORD_LOST && probes->outlive_exec)
+		look_for_exec(probes);
 }
 
 bool probes_next(struct probes *probes, struct ring_spare *spare, size_t *left, struct hit *hit,
@@ -237,18 +311,14 @@ bool probes_next(struct probes *probes, struct ring_spare *spare, size_t *left, 
 	while (!is_hit && *left > 0) {
 		const struct perf_event_header *record = ring_peek(&probes->ring, spare);
 
-		probes->has_gap |= record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_THROTTLE;
-		probes->switches += record->type == PERF_RECORD_SWITCH && (record->misc & PERF_RECORD_MISC_SWITCH_OUT);
-		probes->has_been_full |= probes_are_full(probes);
-		if (record->type == PERF_RECORD_LOST)
-			probes->lost_slices += ((const uint64_t *)record)[2];
-		if (record->type == PERF_RECORD_MMAP)
-			take_mapping(probes, (const uint64_t *)record);
+		take_note(probes, record);
 		is_hit = record->type == PERF_RECORD_SAMPLE && !probes->are_void &&
 		         decode(probes, (const struct hit_record *)record, hit, missed);
 		*left -= record->size;
 		ring_pass(&probes->ring, record);
 	}
+	if (*left == 0 && probes->may_have_missed_exec)
+		look_for_exec(probes);
 	return is_hit;
 }
 
@@ -275,9 +345,9 @@ void probes_read_missed(struct probes *probes, uint64_t missed[PROBE_LIMIT])
 		*missed = clock_max(probes->lost_slices, probes->has_been_full ? *missed / probes->period : 0);
 }
 
-bool probes_are_void(const struct probes *probes)
+bool probes_are_outdated(const struct probes *probes)
 {
-	return probes->are_void;
+	return probes->are_void || probes->saw_exec;
 }
 
 bool probes_are_full(const struct probes *probes)

@@ -1,6 +1,6 @@
 /*
  * One thread's probes, in one group with its counters, so that the kernel reads them all at each hit. Nothing is
- * inherited, nothing touches the thread's stack, and all of it ends with our descriptors or at exec.
+ * inherited, nothing touches the thread's stack, and all of it ends with our descriptors or, since Linux 5.13, at exec.
  */
 #pragma once
 
@@ -42,7 +42,7 @@ struct probes;
 struct probes *probes_open(const struct probes_setup *setup);
 /* Closing a uprobe can take tenths of a second, so those descriptors are added to `slow_fds` instead. */
 void probes_close(struct probes *probes, struct id_list *slow_fds);
-/* Readable when a quarter of the buffer is used; hangs up at exit or exec. */
+/* Readable when a quarter of the buffer is used; hangs up when the probes end. */
 int probes_fd(const struct probes *probes);
 size_t probes_locked_bytes(const struct probes *probes);
 
@@ -55,8 +55,11 @@ bool probes_next(struct probes *probes, struct ring_spare *spare, size_t *left, 
 void probes_stop(struct probes *probes);
 /* Once stopped and drained: the hits that came after the last record. */
 void probes_read_missed(struct probes *probes, uint64_t missed[PROBE_LIMIT]);
-/* Whether the thread has mapped other code in a breakpoint's place. No later hit is reported. */
-bool probes_are_void(const struct probes *probes);
+/*
+ * Whether they must be placed anew: they have outlived an exec, or the thread has mapped other code in a breakpoint's
+ * place. No hit of such code is reported.
+ */
+bool probes_are_outdated(const struct probes *probes);
 /* Whether hits may be finding no room. */
 bool probes_are_full(const struct probes *probes);
 /* Whether the group has lost its place on the PMU, for good. */

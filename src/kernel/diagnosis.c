@@ -5,13 +5,16 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "src/kernel/perf.h"
 #include "src/kernel/procfs.h"
 
 enum {
-	NO_SETTING = -100
+	NO_SETTING = -100,
+	OLDEST_MAJOR = 5,
+	OLDEST_MINOR = 10,
 };
 
 static int kernel_setting(const char *name)
@@ -37,12 +40,34 @@ static bool out_of_descriptors(struct error *why)
 	                 sysconf(_SC_OPEN_MAX));
 }
 
+bool diagnosis_check_kernel(struct error *why)
+{
+	struct utsname system = { 0 };
+	char *rest = NULL;
+
+	uname(&system);
+	long major = strtol(system.release, &rest, 10);
+	long minor = *rest == '.' ? strtol(rest + 1, NULL, 10) : 0;
+
+	return major > OLDEST_MAJOR || (major == OLDEST_MAJOR && minor >= OLDEST_MINOR) ||
+	       error_set(why, "Linux %ld.%ld is older than pfmtop supports; use Linux %d.%d or later", major, minor,
+	                 OLDEST_MAJOR, OLDEST_MINOR);
+}
+
+/* These are how a kernel refuses attributes that are newer than itself. */
+static bool is_for_age(int error_number, struct error *why)
+{
+	return (error_number == EINVAL || error_number == E2BIG) && !diagnosis_check_kernel(why);
+}
+
 bool diagnosis_no_perf(int error_number, struct error *why)
 {
 	int paranoid = kernel_setting("perf_event_paranoid");
 
 	if (error_number == EMFILE)
 		return out_of_descriptors(why);
+	if (is_for_age(error_number, why))
+		return false;
 	if (error_number == ENOSYS && paranoid == NO_SETTING)
 		return error_set(why, "this kernel has no perf events; use one built with CONFIG_PERF_EVENTS");
 	/* The paranoid level refuses with EACCES; container runtimes' filters use EPERM or ENOSYS. */
@@ -131,6 +156,8 @@ bool diagnosis_no_samples(const struct event *event, int error_number, struct er
 	if (error_number == ENOMEM)
 		return error_set(why, "locked memory is used up; raise ulimit -l or kernel.perf_event_mlock_kb, or "
 		                      "sample fewer threads with a smaller --buffer");
+	if (is_for_age(error_number, why))
+		return false;
 	if (error_number != EINVAL && error_number != EOPNOTSUPP && error_number != ENOENT)
 		return diagnosis_no_session(error_number, why);
 	if (event->code.precision)
@@ -152,6 +179,8 @@ bool diagnosis_no_probes(bool are_uprobes, int error_number, struct error *why)
 		return error_set(why, "other programs hold the CPU's counters; name fewer hardware events with -e");
 	if (are_uprobes && error_number == ENOENT)
 		return error_set(why, "this kernel has no uprobes; use one built with CONFIG_UPROBE_EVENTS");
+	if (is_for_age(error_number, why))
+		return false;
 	return error_set(why, "the kernel refuses a %s there (%s); try --probe %s",
 	                 are_uprobes ? "uprobe" : "breakpoint", strerror(error_number),
 	                 are_uprobes ? "breakpoint" : "uprobe");
@@ -171,6 +200,8 @@ bool diagnosis_no_session(int error_number, struct error *why)
 	if (error_number == ESRCH)
 		return error_set(why, "the thread ended before its counters were open; start the program under pfmtop "
 		                      "with --follow exact");
+	if (is_for_age(error_number, why))
+		return false;
 	return error_set(why, "the kernel cannot attach counters (%s); watch fewer threads or events",
 	                 strerror(error_number));
 }

@@ -28,5 +28,7 @@ bool diagnosis_hidden_kernel(struct error *why);
 bool diagnosis_hidden_tasks(struct error *why);
 bool diagnosis_foreign_proc(struct error *why);
 
+/* False, with `why`, if the kernel is older than we support. It may still do, since vendors add newer features. */
+bool diagnosis_check_kernel(struct error *why);
 /* Whether the kernel has a driver for the CPU's counters. */
 bool diagnosis_has_pmu(void);

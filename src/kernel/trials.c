@@ -239,6 +239,7 @@ static bool try_descriptors(struct error *result)
 }
 
 const struct trial trials[] = {
+	{ "kernel", "a supported version of Linux", diagnosis_check_kernel },
 	{ "processes", "every user's processes are listed", try_process_list },
 	{ "wait-time", "time spent waiting for a CPU", try_wait_time },
 	{ "counters", "perf counters on your own threads", try_counters },

@@ -214,6 +214,8 @@ char *survey_next_notice(struct survey *survey)
 	const struct watch *watch = &survey->roster.watch;
 	struct error why;
 
+	if (is_news(true, &survey->checked_kernel) && !diagnosis_check_kernel(&why))
+		return alloc_format("some figures and names may be missing: %s", why.message);
 	if (is_news(watch->ran_out_of_descriptors, &survey->told_of_descriptors)) {
 		diagnosis_no_session(EMFILE, &why);
 		return alloc_format("some threads have no counters: %s", why.message);

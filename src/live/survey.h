@@ -14,6 +14,7 @@ struct survey {
 	uint64_t totals_begin_ns, counted_since_ns[EVENT_LIMIT];
 	uint64_t own_cpu_ns;
 	bool told_of_descriptors, told_of_budget, told_of_locked_memory, told_of_denial, told_of_split;
+	bool checked_kernel;
 	unsigned told_of_event; /* The newest whose refusal was told. */
 };
 

@@ -160,7 +160,8 @@ struct probes *probes_open(const struct probes_setup *setup)
 {
 	struct probes *probes = alloc_zeroed(1, sizeof *probes);
 
-	*probes = (struct probes){ setup->method, calls_amount_count(setup->trigger), .period = setup->trigger->period, .tid = setup->tid };
+	*probes = (struct probes){ setup->method, calls_amount_count(setup->trigger), .period = setup->trigger->period,
+		                   .tid = setup->tid };
 	bool works = add_leader(probes, setup) && add_counters(probes, setup);
 
 	for (size_t i = 0; works && i < setup->site_count; i++)

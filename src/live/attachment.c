@@ -40,7 +40,8 @@ static void recount(struct thread *thread, struct watch *watch)
 static void take_stock(struct thread *thread, struct watch *watch, int failure)
 {
 	struct task *task = &thread->sheet.task;
-	bool is_short = thread->session && session_has_only_clock(thread->session) && counters_in_a_session(watch->events);
+	bool is_short =
+		thread->session && session_has_only_clock(thread->session) && counters_in_a_session(watch->events);
 
 	task->refusal = is_short ? EMFILE : failure;
 	watch->ran_out_of_descriptors |= task->refusal == EMFILE;

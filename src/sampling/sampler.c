@@ -360,8 +360,9 @@ char *sampler_next_notice(struct sampler *sampler)
 	}
 	if (!sampler->told_of_losses && may_hide_losses(sampler)) {
 		sampler->told_of_losses = true;
-		return alloc_string("more samples may be lost than are shown, because a buffer was full and this kernel tells of "
-		                    "that only with the next sample; give a larger --buffer, or use Linux 6.0 or later");
+		return alloc_string(
+			"more samples may be lost than are shown, because a buffer was full and this kernel tells of "
+			"that only with the next sample; give a larger --buffer, or use Linux 6.0 or later");
 	}
 	if (!common->lacked_copies || sampler->told_of_copies)
 		return NULL;

@@ -77,7 +77,8 @@ int file_open_for(uid_t author, int root_fd, const char *path, uint64_t limit, s
 /* A mount's id comes only from Linux 5.8 on, and the roots of two file systems often have the same inode. */
 static bool is_same_place(const struct statx *a, const struct statx *b)
 {
-	return a->stx_ino == b->stx_ino && a->stx_dev_major == b->stx_dev_major && a->stx_dev_minor == b->stx_dev_minor &&
+	return a->stx_ino == b->stx_ino && a->stx_dev_major == b->stx_dev_major &&
+	       a->stx_dev_minor == b->stx_dev_minor &&
 	       (!(a->stx_mask & b->stx_mask & STATX_MNT_ID) || a->stx_mnt_id == b->stx_mnt_id);
 }
 
@@ -110,7 +111,10 @@ bool file_explain(const char *path, int error_number, uint64_t limit, struct err
 	if (error_number == EMFILE)
 		return error_set(why, "no descriptor is left to open %s; raise the hard limit (ulimit -Hn)", path);
 	if (error_number == ENOSYS)
-		return error_set(why, "%s is under another root, which takes openat2; allow that call, or use Linux 5.6 or later", path);
+		return error_set(
+			why,
+			"%s is under another root, which takes openat2; allow that call, or use Linux 5.6 or later",
+			path);
 	if (error_number == EACCES || error_number == EPERM)
 		return error_set(why, "%s may not be read; run as its owner or as root", path);
 	return error_set(why, "%s cannot be opened (%s); put it there", path, strerror(error_number));

@@ -124,7 +124,9 @@ char *facts_read_command_line(struct facts_reader *reader, pid_t pid)
 
 struct machine facts_read_machine(struct facts_reader *reader)
 {
-	enum stat_item cpu_items[] = { STAT_TIC_SUM_DELTA_BUSY, STAT_TIC_SUM_DELTA_TOTAL };
+	/* libproc2's own total adds the time of guests, which the user time already includes. */
+	enum stat_item cpu_items[] = { STAT_TIC_SUM_DELTA_USER, STAT_TIC_SUM_DELTA_SYSTEM, STAT_TIC_DELTA_STOLEN,
+		                       STAT_TIC_SUM_DELTA_IDLE };
 	enum meminfo_item memory_items[] = { MEMINFO_MEM_USED, MEMINFO_MEM_TOTAL };
 	const struct stat_stack *cpus = procps_stat_select(reader->cpus, cpu_items, COUNT_OF(cpu_items));
 	const struct meminfo_stack *memory =
@@ -133,8 +135,10 @@ struct machine facts_read_machine(struct facts_reader *reader)
 
 	if (procps_loadavg(&machine.load, NULL, NULL) < 0)
 		machine.load = NAN;
-	if (cpus && RESULT(cpus, 1, sl_int) > 0)
-		machine.busy_share = (double)RESULT(cpus, 0, sl_int) / (double)RESULT(cpus, 1, sl_int);
+	long busy = cpus ? RESULT(cpus, 0, sl_int) + RESULT(cpus, 1, sl_int) + RESULT(cpus, 2, sl_int) : 0;
+
+	if (cpus && busy + RESULT(cpus, 3, sl_int) > 0)
+		machine.busy_share = (double)busy / (double)(busy + RESULT(cpus, 3, sl_int));
 	if (memory) {
 		machine.memory_used_bytes = 1024 * (double)RESULT(memory, 0, ul_int);
 		machine.memory_bytes = 1024 * (double)RESULT(memory, 1, ul_int);

@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([pfmtop], [0.1.0])
+AC_INIT([pfmtop], [1.0.0])
 AC_CONFIG_SRCDIR([ui/cli/main.c])
 
 AC_PROG_CC

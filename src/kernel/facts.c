@@ -1,55 +1,45 @@
 #include "src/kernel/facts.h"
 
 #include <math.h>
+#include <pwd.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include <libproc2/meminfo.h>
 #include <libproc2/misc.h>
-#include <libproc2/pids.h>
 #include <libproc2/stat.h>
 
 #include "src/base/alloc.h"
+#include "src/base/array.h"
+#include "src/base/key_map.h"
 #include "src/base/text.h"
 #include "src/kernel/procfs.h"
 
-/* libproc2's own PIDS_VAL changed its arguments in 4.0.5. */
+/* libproc2's own macros for this, such as STAT_VAL, changed their arguments in 4.0.5. */
 #define RESULT(stack, position, type) ((stack)->head[position].result.type)
 
 enum {
 	COMMAND_LINE_SIZE = 4096
 };
 
-enum {
-	AT_START,
-	AT_STATE,
-	AT_THREADS,
-	AT_UID,
-	AT_USER,
-	AT_RESIDENT_PAGES,
-	AT_MINOR_FAULTS,
-	AT_MAJOR_FAULTS
+struct user {
+	char name[USER_NAME_SIZE];
 };
 
 /* A context is NULL where its file cannot be read. */
 struct facts_reader {
-	struct pids_info *processes, *command_lines;
 	struct stat_info *cpus, *each_cpu;
 	struct meminfo_info *memory;
+	ARRAY(struct user) users;
+	struct key_map user_places; /* From an id to its position in `users`, from 1. */
 };
 
 struct facts_reader *facts_open(void)
 {
-	enum pids_item items[] = {
-		[AT_START] = PIDS_TICS_BEGAN,     [AT_STATE] = PIDS_STATE,          [AT_THREADS] = PIDS_NLWP,
-		[AT_UID] = PIDS_ID_EUID,          [AT_USER] = PIDS_ID_EUSER,        [AT_RESIDENT_PAGES] = PIDS_RSS,
-		[AT_MINOR_FAULTS] = PIDS_FLT_MIN, [AT_MAJOR_FAULTS] = PIDS_FLT_MAJ,
-	};
-	enum pids_item command_line = PIDS_CMDLINE;
 	struct facts_reader *reader = alloc_zeroed(1, sizeof *reader);
 
-	procps_pids_new(&reader->processes, items, COUNT_OF(items));
-	procps_pids_new(&reader->command_lines, &command_line, 1);
 	procps_stat_new(&reader->cpus);
 	procps_meminfo_new(&reader->memory);
 	return reader;
@@ -57,40 +47,51 @@ struct facts_reader *facts_open(void)
 
 void facts_close(struct facts_reader *reader)
 {
-	procps_pids_unref(&reader->processes);
-	procps_pids_unref(&reader->command_lines);
 	procps_stat_unref(&reader->cpus);
 	procps_stat_unref(&reader->each_cpu);
 	procps_meminfo_unref(&reader->memory);
+	free(reader->users.items);
+	key_map_free(&reader->user_places);
 	free(reader);
 }
 
-static const struct pids_stack *select_one(struct pids_info *context, pid_t pid)
+/* Each is looked up once, because that may go over the network. */
+static const char *user_name(struct facts_reader *reader, uid_t uid)
 {
-	unsigned id = (unsigned)pid;
-	const struct pids_fetch *found = procps_pids_select(context, &id, 1, PIDS_SELECT_PID);
+	uint32_t place = key_map_find(&reader->user_places, uid);
 
-	return found && found->counts->total == 1 ? found->stacks[0] : NULL;
+	if (place)
+		return reader->users.items[place - 1].name;
+	struct passwd entry;
+	struct passwd *found = NULL;
+	char strings[16384];
+	struct user user = { 0 };
+
+	getpwuid_r(uid, &entry, strings, sizeof strings, &found);
+	if (found)
+		text_copy_clean(user.name, sizeof user.name, found->pw_name);
+	else
+		snprintf(user.name, sizeof user.name, "%u", uid);
+	ARRAY_PUSH(&reader->users, user);
+	return reader->users.items[key_map_add(&reader->user_places, uid, reader->users.count) - 1].name;
 }
 
+/* Not through procps_pids_select(), which in libproc2 4.0.6 leaks a descriptor at each call. */
 bool facts_read_process(struct facts_reader *reader, pid_t pid, struct process_facts *facts)
 {
-	const struct pids_stack *stack = select_one(reader->processes, pid);
+	struct process_facts fresh = { 0 };
+	int fd = procfs_open("%d/stat", pid);
 
-	/* A process that is being reaped shows no threads, and zeros for their figures. */
-	if (!stack || RESULT(stack, AT_THREADS, s_int) <= 0)
+	if (fd < 0)
 		return false;
-	const char *user = RESULT(stack, AT_USER, str);
+	/* The owner comes first: if the open file still reads after that, the id has not passed to another process. */
+	bool exists = procfs_owner(pid, &fresh.uid) && facts_reread_process(fd, &fresh);
 
-	*facts = (struct process_facts){
-		.start_ticks = RESULT(stack, AT_START, ull_int),
-		.state = (char)RESULT(stack, AT_STATE, s_ch),
-		.threads = (unsigned)RESULT(stack, AT_THREADS, s_int),
-		.uid = RESULT(stack, AT_UID, u_int),
-		.resident_bytes = RESULT(stack, AT_RESIDENT_PAGES, ul_int) * (uint64_t)getpagesize(),
-	};
-	text_copy_clean(facts->user, sizeof facts->user, user ? user : "?");
-	usage_set_faults(&facts->usage, RESULT(stack, AT_MINOR_FAULTS, ul_int), RESULT(stack, AT_MAJOR_FAULTS, ul_int));
+	close(fd);
+	if (!exists)
+		return false;
+	memcpy(fresh.user, user_name(reader, fresh.uid), sizeof fresh.user);
+	*facts = fresh;
 	return true;
 }
 
@@ -101,6 +102,7 @@ bool facts_reread_process(int stat_fd, struct process_facts *facts)
 	const char *name_end =
 		procfs_reread(stat_fd, text, sizeof text) ? procfs_parse_stat(text, fields, COUNT_OF(fields)) : NULL;
 
+	/* A process that is being reaped shows no threads, and zeros for their figures. */
 	if (!name_end || fields[STAT_THREADS] == 0)
 		return false;
 	facts->start_ticks = fields[STAT_START_TIME];
@@ -113,12 +115,24 @@ bool facts_reread_process(int stat_fd, struct process_facts *facts)
 
 char *facts_read_command_line(struct facts_reader *reader, pid_t pid)
 {
-	const struct pids_stack *stack = select_one(reader->command_lines, pid);
+	char text[COMMAND_LINE_SIZE];
 	char clean[COMMAND_LINE_SIZE];
+	int fd = procfs_open("%d/cmdline", pid);
 
-	if (!stack || !RESULT(stack, 0, str))
+	if (fd < 0)
 		return NULL;
-	text_copy_clean(clean, sizeof clean, RESULT(stack, 0, str));
+	ssize_t length = read(fd, text, sizeof text - 1);
+
+	close(fd);
+	while (length > 0 && !text[length - 1])
+		length--;
+	if (length <= 0)
+		return NULL;
+	for (ssize_t i = 0; i < length; i++)
+		if (!text[i] || text[i] == '\n')
+			text[i] = ' ';
+	text[length] = '\0';
+	text_copy_clean(clean, sizeof clean, text);
 	return alloc_string(clean);
 }
 

@@ -1,0 +1,32 @@
+"""What pfmtop reads about whole processes, with whichever libproc2 it has."""
+import os
+import pwd
+from pathlib import Path
+
+from harness import variants
+
+
+@variants(user=False)
+class Facts:
+    def test_refreshing_leaves_no_descriptor_behind(self):
+        work = self.workload()
+        monitor = self.monitor("-d", "10ms", "-p", work.pid, "-e", "page-faults")
+
+        def descriptors_after(intervals):
+            for _ in range(intervals):
+                work("touch 1")
+                monitor.next_interval()
+            monitor.suspend()
+            count = len(list(Path(f"/proc/{monitor.process.pid}/fd").iterdir()))
+            monitor.resume()
+            return count
+        before = descriptors_after(2)
+        self.assertAlmostEqual(before, descriptors_after(30), delta=3)  # It may be stopped while it reads a file.
+
+    def test_a_process_has_its_effective_user_s_name_or_else_the_number(self):
+        self.need_root()
+        nameless = max(user.pw_uid for user in pwd.getpwall() if user.pw_uid < 60000) + 1
+        users = {os.geteuid(): "root", 1: pwd.getpwuid(1).pw_name, nameless: str(nameless)}
+        pids = {uid: self.workload(prefix=["setpriv", f"--euid={uid}"]).pid for uid in users}
+        records = self.run_json("-n", "1", "-d", "10ms", "-p", ",".join(map(str, pids.values())))
+        self.assertEqual(users, {uid: records.one("process", pid=pid)["user"] for uid, pid in pids.items()})

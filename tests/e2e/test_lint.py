@@ -41,7 +41,8 @@ class Lint(Case):
 
     def test_shellcheck(self):
         self.need_program("shellcheck")
-        scripts = ("quickstart", ".ci/run", "tests/tools/pmu-guest")
+        scripts = ("quickstart", ".ci/run", "tests/tools/pmu-guest", "completions/candidates.sh",
+                   "completions/pfmtop.bash")
         self.assertClean(complaints("shellcheck", *(SOURCE / script for script in scripts)))
 
     def test_flake8(self):

@@ -14,8 +14,10 @@ class Project(Case):
         def installed():
             return sorted(str(path.relative_to(stage)) for path in stage.rglob("*") if path.is_file())
         self.assertEqual(0, self.execute([*make, "install"]).returncode)
-        self.assertEqual(["opt/x/bin/pfmtop", "opt/x/share/doc/pfmtop/examples/pfmtop-prometheus.service",
-                          "opt/x/share/man/man1/pfmtop.1"], installed())
+        self.assertEqual(["opt/x/bin/pfmtop", "opt/x/share/bash-completion/completions/pfmtop",
+                          "opt/x/share/doc/pfmtop/examples/pfmtop-prometheus.service",
+                          "opt/x/share/fish/vendor_completions.d/pfmtop.fish", "opt/x/share/man/man1/pfmtop.1",
+                          "opt/x/share/zsh/site-functions/_pfmtop"], installed())
         self.assertEqual(0, self.execute([stage / "opt/x/bin/pfmtop", "--", "true"]).returncode)
         self.assertEqual(0, self.execute([*make, "uninstall"]).returncode)
         self.assertEqual([], installed())

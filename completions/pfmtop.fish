@@ -15,15 +15,13 @@ function __pfmtop_complete
         return
     end
     set words[1] (string replace -r -- '^~/' "$HOME/" $words[1])
-    set typed (string replace -ra -- '[\\\\"\']' '' "$typed")
-    set -l lines (__pfmtop_candidates $words "$typed")
-    set -l lead "$lines[2]"
+    set -l lines (__pfmtop_candidates $words (string replace -ra -- '[\\\\"\']' '' "$typed"))
     if test "$lines[1]" = files
-        set lines (__fish_complete_path (string sub -s (math (string length -- "$lead") + 1) -- "$typed"))
+        # A command without completions of its own gets files, also after ~ and an option's equals sign.
+        complete -C "__pfmtop_candidates $typed"
     else
-        set lines $lines[3..]
+        string join -- \n "$lines[2]"$lines[3..]
     end
-    string join -- \n "$lead"$lines
 end
 
 complete -c pfmtop -f -a '(__pfmtop_complete)'

@@ -61,7 +61,7 @@ class Shell:
                    ("--config my.i\t-S min\t", "--config|my.ini|-S|mine"), ("-u roo\t", "-u|root"),
                    ("--sort resi\t", "--sort|resident"), ("replay a\t", "replay|a run.db"),
                    ("--record a\t", "--record|a run.db"), ("--output=my\t", "--output=my.ini"),
-                   ("-o my\t", "-o|my.ini"), ("-d my\t", "-d|my"),
+                   ("-o my\t", "-o|my.ini"), ("-o ~/my\t", f"-o|{self.folder}/my.ini"), ("-d my\t", "-d|my"),
                    ("-b -- sha256s\t", "-b|--|sha256sum"), ("-- cat my\t", "--|cat|my.ini"),
                    ("-- pfmtop --start-a\t", "--|pfmtop|--start-after"))
 

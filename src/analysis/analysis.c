@@ -5,6 +5,7 @@
 
 #include "src/analysis/datum.h"
 #include "src/base/alloc.h"
+#include "src/base/text.h"
 #include "src/kernel/shape.h"
 #include "src/symbols/unwind.h"
 
@@ -77,6 +78,22 @@ static void add_kernel_frames(struct analysis *analysis, const struct sample *sa
 	}
 }
 
+/* Go's unwind rules do not mark where a goroutine's stack begins, or the scheduler's. */
+static bool is_a_start_in_go(const struct profile *profile, uint32_t frame)
+{
+	static const char *const starts[] = { "goexit", "mstart", "mcall", "clone", "rt0_go" };
+	const struct frame *outermost = profile_outermost(profile, &profile->frames.items[frame]);
+	const char *name = text_after(profile->symbols.items[outermost->symbol].name, "runtime.");
+
+	for (size_t i = 0; name && i < COUNT_OF(starts); i++) {
+		const char *rest = text_after(name, starts[i]);
+
+		if (rest && (!*rest || strcmp(rest, ".abi0") == 0))
+			return true;
+	}
+	return false;
+}
+
 static void add_user_frames(struct analysis *analysis, struct known_process *process, const struct sample *sample,
                             struct path *path)
 {
@@ -89,6 +106,8 @@ static void add_user_frames(struct analysis *analysis, struct known_process *pro
 		walk.wholeness = STACK_CUT;
 	for (size_t i = 0; i < walk.depth; i++)
 		extend(path, namer_user_frame(&analysis->namer, process, walk.addresses[i]));
+	if (walk.wholeness == STACK_CUT && path->depth && is_a_start_in_go(profile, path->frames[path->depth - 1]))
+		walk.wholeness = STACK_WHOLE;
 	if (walk.wholeness == STACK_CUT)
 		extend(path, namer_gap(&analysis->namer, CUT_NAME));
 	profile->judged_stacks += walk.wholeness != STACK_UNJUDGED;

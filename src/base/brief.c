@@ -47,6 +47,21 @@ void brief_empty_brackets(const char *name, char *brief, size_t size)
 	}
 }
 
+/* Java's names are as in "int[] java.util.Map.keys()". */
+static void drop_dotted_scopes(char *brief, int width)
+{
+	char *arguments = strstr(brief, "()");
+	char *name = arguments ? memrchr(brief, ' ', (size_t)(arguments - brief)) : NULL;
+
+	if (name && memchr(name, '.', (size_t)(arguments - name)) && text_width(brief) > width)
+		memmove(brief, name + 1, strlen(name));
+	if (!strstr(brief, "()"))
+		return;
+	for (char *dot;
+	     text_width(brief) > width && (dot = strchr(brief + 1, '.')) && !memchr(brief, ' ', (size_t)(dot - brief));)
+		memmove(brief, dot, strlen(dot) + 1);
+}
+
 void brief_name(const char *name, int width, char *brief, size_t size)
 {
 	snprintf(brief, size, "%s", name);
@@ -55,6 +70,8 @@ void brief_name(const char *name, int width, char *brief, size_t size)
 	brief_empty_brackets(name, brief, size);
 	for (char *scope; text_width(brief) > width && *brief && (scope = strstr(brief + 1, "::"));)
 		memmove(brief, scope, strlen(scope) + 1);
+	if (!strstr(brief, "::"))
+		drop_dotted_scopes(brief, width);
 }
 
 static bool starts_with_name(const char *text, const char *name)

@@ -28,7 +28,7 @@ void whole_close_file(struct process *process, struct watch *watch)
 	watch->descriptors--;
 }
 
-/* libproc2 reads three files to tell the user too. A screen of all tasks can do with that now and then. */
+/* Telling the user too takes another file. A screen of all tasks can do with that now and then. */
 static bool read_facts_again(struct process *process, struct watch *watch, struct process_facts *facts)
 {
 	pid_t pid = process->sheet.task.pid;

@@ -34,6 +34,7 @@ static bool add_details(struct scribe *scribe, const struct update *update, stru
 
 	if (update->profile) {
 		entry->kind = ENTRY_PROFILE;
+		entry->ns = update->profile->status.end_ns; /* However long the analysis took. */
 		entry->request = update->profile->sampling.id;
 		profile_writer_add(database, entry->id, update->profile, scribe->profile);
 		profile_release(scribe->profile);

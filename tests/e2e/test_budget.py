@@ -91,7 +91,7 @@ class Budget(Opens):
         inside = self.namespace()
         self.play(self.ping_pong(inside), 10 ** 12)
         screen = self.open(prefix=inside, width=100)
-        screen.expect(r"own cost [\d.]+%.* targets ~[01]\.\d%\n.* threads counted, 2 spared")
+        screen.expect(r"own( cost)? [\d.]+%.* targets ~[01]\.\d%\n.* threads counted, 2 spared")
         screen.quit()
         screen = self.open(prefix=inside)
         screen.expect(r"\d+/\d+ counted, 2 spared")

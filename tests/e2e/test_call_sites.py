@@ -120,6 +120,9 @@ class Exits(Probes):
                 self.assertGreater(min(call["wall_ns"] for call in records.of("call")), 2e6)
                 self.assertEqual(records.one("call_total", tid=None)["changed_thread"],
                                  len(records.of("call", cpu_ns=None)))
+        stacks = self.folded("-e", "faults", "-c", 1, "--follow", "exact", "--", "./grows")
+        of_goroutines = [stack for stack in stacks if "runtime.goexit.abi0" in stack]
+        self.assertEqual({"runtime.goexit.abi0"}, {stack[1] for stack in of_goroutines})  # Which is a whole stack.
         # A thread that ends takes only the calls that began on it.
         self.assertGreaterEqual(len(self.calls("main.descend", "--", "./grows", "ending").of("call")), 8 * 3 * 51)
 

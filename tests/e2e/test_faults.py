@@ -161,6 +161,7 @@ class Surroundings(OpensProfile):
         for key, text in (("f", r"\[all"), ("BTab", "PID"), ("Enter", "TID"), ("[", "THE PAST"), ("e", "EVENT")):
             screen.keys(key)
             screen.expect(text)
+            self.assertNotRegex(screen.styled(), r"\x1b\[3[26]m\[?[a-z_]{4,}\b(?! \d)")  # No name in a pale colour.
             styles |= {code for codes in re.findall(r"\x1b\[([\d;]*)m", screen.styled()) for code in codes.split(";")}
         colours = {int(code) for code in styles if code and int(code) >= 30} - {39, 49}
         self.assertLessEqual({32, 35}, colours)

@@ -61,6 +61,10 @@ static void a_long_name_keeps_its_last_part(void **state)
 		{ "(anonymous namespace)::run(std::string, int)", 30, "(anonymous namespace)::run()" },
 		{ "<alloc::vec::Vec<T, Global> as Drop>::drop", 35, "<alloc::vec::Vec<> as Drop>::drop" },
 		{ "std::sort<std::iterator<long, std::vec", 20, "std::sort<>" },
+		{ "java.util.HashMap$Node[] java.util.HashMap.resize()", 30, "java.util.HashMap.resize()" },
+		{ "void com.example.shop.Basket.add(java.lang.String, int)", 15, ".Basket.add()" },
+		{ "run(int) [clone .isra.0]", 10, "run() [clone .isra.0]" },
+		{ "liblzma.so.5.4.1+0x15ae0", 10, "liblzma.so.5.4.1+0x15ae0" },
 		{ "a_plain_name_that_is_too_long", 5, "a_plain_name_that_is_too_long" },
 	};
 	char brief[NAME_SIZE];

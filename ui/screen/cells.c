@@ -88,8 +88,8 @@ static void draw_chart(struct screen *screen, const struct placed_column *item, 
 			chart_time_bar(&screen->canvas, box, snapshot_time_split(line->snapshot, line->row, period));
 		return;
 	}
-	canvas_print(&screen->canvas, y, item->x, A_NORMAL, "%*s", item->width, "");
 	chart_series(&series, &screen->history, state_present(screen), table_key(line), &item->column, item->width);
+	canvas_print(&screen->canvas, y, item->x + item->width - series.length, A_NORMAL, "%*s", series.length, "");
 	chart_draw(&screen->canvas, box, &series, fmax(series.peak.number, 100));
 }
 

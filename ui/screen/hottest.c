@@ -4,6 +4,10 @@
 #include "ui/screen/profile_page.h"
 #include "ui/table/summary.h"
 
+enum {
+	FEWEST_ROWS = 3 /* That are worth more than their titles. */
+};
+
 void hottest_prepare(struct screen *screen)
 {
 	struct profiler *profiler = &screen->profiler;
@@ -74,7 +78,13 @@ void hottest_draw(struct screen *screen, struct area area)
 		return;
 	}
 	int y = draw_summary(screen, area, x);
+	struct caption titles;
 
+	caption_titles(profiler->shown, BY_FUNCTION, &titles);
+	if (profiler->lens.recent)
+		*titles.amount = '\0';
+	if (area.top + area.height - y > FEWEST_ROWS)
+		profile_page_draw_caption(screen, y++, A_BOLD, &titles, -1);
 	for (size_t i = 0; y < area.top + area.height && i < profiler->list.rows.count; i++)
 		if (profiler->list.rows.items[i].self.samples > 0)
 			profile_page_draw_row(screen, y++, false, &profiler->list, &profiler->list.rows.items[i]);

@@ -38,12 +38,25 @@ static int flow_summary(const struct screen *screen, bool draws)
 	       canvas_flow(&screen->canvas, (struct area){ area.top + lines, area.height - lines }, A_NORMAL, &phrases);
 }
 
+/* With a bar for each doubling, their titles, and a free line. */
+static int fullest_chart(const struct caller *caller)
+{
+	const uint64_t *octaves = caller->shown->functions[caller->function].wall_octaves;
+	int rows = (int)calls_amount_count(&caller->shown->trigger);
+
+	for (int first = 0, last = 0; last < OCTAVES; last++) {
+		first += !octaves[first];
+		rows = octaves[last] && last - first >= rows ? last - first + 1 : rows;
+	}
+	return rows + 2;
+}
+
 /* The spreads and the histogram take what the list can spare. */
 static struct area chart_area(const struct screen *screen)
 {
 	int above = flow_summary(screen, false);
 	int room = screen->body.height - above - 1 - FEWEST_ROWS;
-	int wanted = screen->body.height * 2 / 5 > SHORTEST_CHART ? screen->body.height * 2 / 5 : SHORTEST_CHART;
+	int wanted = (int)fmax(fmin(floor(screen->body.height * 0.4), fullest_chart(&screen->caller)), SHORTEST_CHART);
 
 	return (struct area){ screen->body.top + above, room < 2 ? 0 : room < wanted ? room : wanted };
 }

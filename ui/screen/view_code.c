@@ -18,6 +18,20 @@ static bool shows_instructions(const struct profiler *profiler)
 	return profiler->with_instructions || profiler->code->lines.count == 0;
 }
 
+/* A line with neither text nor samples says nothing, nor does a file of such lines. */
+static void drop_blanks(struct annotated *annotated)
+{
+	struct annotated_row *rows = annotated->rows.items;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < annotated->rows.count; i++) {
+		kept -= kept && rows[kept - 1].kind == ANNOTATED_FILE && rows[i].kind == ANNOTATED_FILE;
+		if (rows[i].kind != ANNOTATED_LINE || rows[i].text || rows[i].total.samples > 0)
+			rows[kept++] = rows[i];
+	}
+	annotated->rows.count = kept - (kept && rows[kept - 1].kind == ANNOTATED_FILE);
+}
+
 static void prepare(struct screen *screen)
 {
 	struct profiler *profiler = &screen->profiler;
@@ -29,6 +43,8 @@ static void prepare(struct screen *screen)
 	else if (must_fold)
 		annotated_build(&profiler->annotated, profiler->shown, &profiler->lens, profiler->code,
 		                shows_instructions(profiler));
+	if (profiler->code && must_fold && !shows_instructions(profiler))
+		drop_blanks(&profiler->annotated);
 	if (profiler->code && !cursor->pinned) {
 		cursor->line = profiler->sought_file ? annotated_hottest(&profiler->annotated, &profiler->lens,
 		                                                         profiler->sought_file, profiler->sought_line)
@@ -46,9 +62,11 @@ static void draw_row(struct screen *screen, int y, bool is_selected, const struc
 	bool is_hot = lens_percent(&profiler->lens, &row->self, &profiler->annotated.whole) >= hot_percent;
 	attr_t style = is_selected                                                   ? A_REVERSE
 	               : is_hot                                                      ? A_BOLD
-	               : row->kind == ANNOTATED_LINE && shows_instructions(profiler) ? canvas->accent
+	               : row->kind == ANNOTATED_LINE && shows_instructions(profiler) ? A_DIM
 	                                                                             : A_NORMAL;
-	const char *text = row->text ? row->text : row->kind == ANNOTATED_LINE ? basename(row->file) : "";
+	const char *text = row->text                                                     ? row->text
+	                   : row->kind == ANNOTATED_LINE && shows_instructions(profiler) ? basename(row->file)
+	                                                                                 : "";
 	char share[NUMBER_SIZE];
 	int x = 2 * SHARE_WIDTH;
 

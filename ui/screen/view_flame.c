@@ -101,7 +101,8 @@ static void draw_box(struct screen *screen, const struct flame_box *box, int y)
 		canvas_put(canvas, y, x + i, style, is_match ? "*" : canvas->unicode ? "─" : "-");
 	canvas_put(canvas, y, x, style, box->width > 1 ? "[" : is_match ? "*" : "|");
 	brief_name(box->node ? symbol->name : "all", box->width - 2, name, sizeof name);
-	canvas_put_until(canvas, y, x + 1, x + box->width - 1, style, name);
+	/* Green and cyan will do for a line, but are hard to read on white. */
+	canvas_put_until(canvas, y, x + 1, x + box->width - 1, style & ~(attr_t)A_COLOR, name);
 	if (box->width > 1)
 		canvas_put(canvas, y, x + box->width - 1, style, "]");
 }

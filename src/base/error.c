@@ -2,16 +2,41 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
+#include "src/base/alloc.h"
 #include "src/base/text.h"
+
+/* Of a message that does not fit, keeps the start and the end, where the remedy is. */
+__attribute__((format(printf, 3, 0))) static void abridge(char *message, size_t size, const char *format,
+                                                          va_list arguments)
+{
+	char *whole = NULL;
+	int length = vasprintf(&whole, format, arguments);
+	const char *end = (char *)alloc_check(length < 0 ? NULL : whole) + length - size * 2 / 3;
+	size_t start_bytes = size / 4;
+
+	/* Neither cut goes through a character. */
+	for (int i = 0; i < 3; i++) {
+		start_bytes -= (whole[start_bytes] & 0xc0) == 0x80;
+		end += (*end & 0xc0) == 0x80;
+	}
+	snprintf(message + start_bytes, size - start_bytes, "...%s", end);
+	free(whole);
+}
 
 __attribute__((format(printf, 3, 0))) static void fill(struct error *err, int status, const char *format,
                                                        va_list arguments)
 {
 	char message[sizeof err->message];
+	va_list again;
 
+	va_copy(again, arguments);
 	/* Formatted apart, because an argument may be the previous message. */
-	vsnprintf(message, sizeof message, format, arguments);
+	if (vsnprintf(message, sizeof message, format, arguments) >= (int)sizeof message)
+		abridge(message, sizeof message, format, again);
+	va_end(again);
 	text_copy_clean(err->message, sizeof err->message, message);
 	err->status = status;
 	err->column = 0;

@@ -78,6 +78,7 @@ struct trace *trace_create_sample(pid_t pid, pid_t tid, uint64_t time_ns, const 
 	return trace;
 }
 
+/* Only the first stretch of each context counts. */
 static void read_chain(struct reader *reader, struct sample *sample)
 {
 	size_t length = next_word(reader);
@@ -85,10 +86,10 @@ static void read_chain(struct reader *reader, struct sample *sample)
 	size_t *depth = NULL;
 
 	for (size_t i = 0; i < length; i++) {
-		if (chain[i] == PERF_CONTEXT_KERNEL) {
+		if (chain[i] == PERF_CONTEXT_KERNEL && !sample->kernel_chain) {
 			sample->kernel_chain = chain + i + 1;
 			depth = &sample->kernel_depth;
-		} else if (chain[i] == PERF_CONTEXT_USER) {
+		} else if (chain[i] == PERF_CONTEXT_USER && !sample->user_chain) {
 			sample->user_chain = chain + i + 1;
 			depth = &sample->user_depth;
 		} else if (chain[i] >= PERF_CONTEXT_MAX) {

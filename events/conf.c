@@ -56,12 +56,15 @@ size_t conf_length_before_comment(const char *line)
 static char *without_spaces(const char *line, size_t length)
 {
 	char *copy = text_trimmed(line, length);
+	char *to = copy;
 
-	for (char *space; (space = strstr(copy, "\u00a0"));) {
-		memmove(space, space + 1, strlen(space));
-		*space = ' ';
+	for (const char *from = copy; *from; from++) {
+		bool is_no_break = strncmp(from, "\u00a0", 2) == 0;
+
+		from += is_no_break;
+		*to++ = is_no_break ? ' ' : *from;
 	}
-	char *trimmed = text_trimmed(copy, strlen(copy));
+	char *trimmed = text_trimmed(copy, (size_t)(to - copy));
 
 	free(copy);
 	return trimmed;

@@ -139,18 +139,23 @@ const struct set *set_find(const struct vector *sets, const char *name, struct e
 static bool read_line(struct vector *sets, const char *name, bool is_built_in, const struct conf_line *line,
                       struct error *err)
 {
-	struct set *set = find(sets, name);
+	char clean[SET_NAME_SIZE];
+
+	text_copy_clean(clean, sizeof clean, name);
+	struct set *set = find(sets, clean);
 
 	if (strlen(name) >= SET_NAME_SIZE || strpbrk(name, "\"'"))
 		return error_usage(
 			err, "the heading above has a name that will not do; use at most %d characters, and no quotes",
 			SET_NAME_SIZE - 1);
+	if (!set && sets->count >= COUNT_OF(built_in) + SET_LIMIT)
+		return error_usage(err, "too many sets; define at most %d", SET_LIMIT);
 	if (!set)
 		vector_push(sets, set = alloc_zeroed(1, sizeof *set));
 	if (!*set->name || set->is_built_in != is_built_in) {
 		set_free(set);
 		*set = (struct set){ .is_built_in = is_built_in };
-		text_copy_clean(set->name, sizeof set->name, name);
+		strcpy(set->name, clean);
 	}
 	if (strcasecmp(line->key, "description") != 0)
 		return set_read_item(set, line, is_built_in ? ITEM_OPTIONAL : ITEM_DEFAULT, "or description", err);

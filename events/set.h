@@ -6,7 +6,8 @@
 #define SET_DEFAULT "overview"
 
 enum {
-	SET_NAME_SIZE = 32
+	SET_NAME_SIZE = 32,
+	SET_LIMIT = 200, /* Beside the built-in ones. */
 };
 
 struct set {

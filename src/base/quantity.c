@@ -11,6 +11,10 @@
 #include "src/base/clock.h"
 #include "src/base/text.h"
 
+enum {
+	MOST_CPUS = 8192 /* That Linux can be built for. */
+};
+
 static const uint64_t day_ns = NS_PER_SECOND * 60 * 60 * 24;
 
 /* Reads a plain decimal number and returns what follows it; NULL if there is none. */
@@ -73,7 +77,7 @@ bool quantity_parse_percent(const char *text, double *share, struct error *err)
 {
 	const char *rest = read_number(text, share);
 
-	if (!rest || (*rest && strcmp(rest, "%") != 0) || *share <= 0 || *share > 100)
+	if (!rest || (*rest && strcmp(rest, "%") != 0) || *share / 100 <= 0 || *share > 100)
 		return error_usage(err, "'%s' is not a percentage; give one above 0 and up to 100, such as 2 or 0.5",
 		                   text);
 	*share /= 100;
@@ -114,35 +118,33 @@ bool quantity_parse_size(const char *text, uint64_t *bytes, struct error *err)
 	return error_usage(err, "'%s' is not a size; write it like 4096, 64K or 1M", text);
 }
 
-static bool add_cpu_range(const char *text, struct id_list *cpus)
+static bool mark_cpu_range(const char *text, bool is_named[MOST_CPUS])
 {
-	enum {
-		MOST_CPUS = 8192 /* That Linux can be built for. */
-	};
 	char *end = NULL;
 	long first = strtol(text, &end, 10);
 	long last = end > text && end[0] == '-' && end[1] ? strtol(end + 1, &end, 10) : first;
 
 	if (end == text || *end || first < 0 || last < first || last >= MOST_CPUS)
 		return false;
-	size_t sorted = cpus->count;
-
-	for (pid_t cpu = (pid_t)first; cpu <= last; cpu++)
-		if (!id_list_contains(&(struct id_list){ cpus->ids, sorted, 0 }, cpu))
-			id_list_push(cpus, cpu);
-	id_list_sort(cpus);
+	memset(is_named + first, true, (size_t)(last - first + 1));
 	return true;
 }
 
 bool quantity_parse_cpus(const char *text, struct id_list *cpus, struct error *err)
 {
 	struct vector ranges = { 0 };
+	bool is_named[MOST_CPUS] = { 0 };
 	bool valid = true;
+	size_t sorted = cpus->count;
 
 	text_split_list(text, &ranges);
 	VECTOR_EACH (const char, range, &ranges)
-		valid = valid && add_cpu_range(range, cpus);
+		valid = valid && mark_cpu_range(range, is_named);
 	vector_free_items(&ranges);
+	for (const bool *mark = is_named; (mark = memchr(mark, true, (size_t)(is_named + MOST_CPUS - mark))); mark++)
+		if (!id_list_contains(&(struct id_list){ cpus->ids, sorted, 0 }, (pid_t)(mark - is_named)))
+			id_list_push(cpus, (pid_t)(mark - is_named));
+	id_list_sort(cpus);
 	return valid || error_usage(err, "'%s' is not a list of CPUs; write it like all, 3 or 0,2-5", text);
 }
 
@@ -152,10 +154,10 @@ bool quantity_parse_user(const char *text, uid_t *uid, struct error *err)
 	struct passwd *found = NULL;
 	char strings[16384];
 	char *end = NULL;
-	unsigned long long number = strtoull(text, &end, 10);
+	long long number = strtoll(text, &end, 10);
 
 	getpwnam_r(text, &entry, strings, sizeof strings, &found);
-	if (!found && (end == text || *end || number >= (uid_t)-1))
+	if (!found && (end == text || *end || number < 0 || number >= (uid_t)-1))
 		return error_set_status(err, STATUS_USAGE, "there is no user '%s'; give a login name or a numeric id",
 		                        text);
 	*uid = found ? found->pw_uid : (uid_t)number;

@@ -57,12 +57,12 @@ static bool read_hex(const char **text, uint64_t *number)
 	char *end = NULL;
 
 	*text += strspn(*text, " \t");
+	if (!isxdigit((unsigned char)**text))
+		return false;
 	errno = 0;
 	*number = strtoull(*text, &end, 16);
-	bool is_valid = isxdigit((unsigned char)**text) && !errno && isblank((unsigned char)*end);
-
 	*text = end;
-	return is_valid;
+	return !errno && isblank((unsigned char)*end);
 }
 
 /* START SIZE NAME. Any other line is passed over. */
@@ -80,18 +80,22 @@ static void add_line(struct perf_map *map, const char *line)
 		ranges_put(&map->functions, (struct range){ start, start + size, name });
 }
 
-/* A line that is still being written waits for the next time. */
+/* A line that is still being written waits for the next time. One that is too long is passed over whole. */
 static bool read_block(struct perf_map *map, int fd)
 {
 	char block[BLOCK_BYTES];
 	ssize_t length = pread(fd, block, sizeof block, map->read_bytes);
+	const char *last_end = length > 0 ? memrchr(block, '\n', (size_t)length) : NULL;
+	bool is_in_long_line = map->read_bytes > 0 && map->last_line_bytes == 0;
 	char *line = block;
 
 	for (char *end; length > 0 && (end = memchr(line, '\n', (size_t)(block + length - line))); line = end + 1) {
 		map->last_line_bytes = (size_t)(end + 1 - line);
-		map->checksum = lzma_crc64((const uint8_t *)line, map->last_line_bytes, 0);
+		if (end == last_end)
+			map->checksum = lzma_crc64((const uint8_t *)line, map->last_line_bytes, 0);
 		*end = '\0';
-		add_line(map, line);
+		if (line > block || !is_in_long_line)
+			add_line(map, line);
 	}
 	if (line == block && length == sizeof block) {
 		line += length;
@@ -141,8 +145,11 @@ bool perf_map_update(struct perf_map *map, int root_fd)
 		if (!has_only_grown(map, fd, &status))
 			forget(map);
 		map->inode = status.st_ino;
-		while (read_block(map, fd))
+		while (map->names.count < MOST_LINES && read_block(map, fd))
 			has_news = true;
+		if (map->names.count == MOST_LINES)
+			error_set(&map->remark, "only the first %d names in %s are read; make it smaller", MOST_LINES,
+			          path);
 	}
 	close(fd);
 	return has_news;

@@ -1,6 +1,5 @@
 #include "src/store/call_reader.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "src/base/alloc.h"
@@ -32,7 +31,8 @@ bool call_reader_trigger(struct event_lists *lists, unsigned id, struct trigger 
 static bool is_valid(const struct call_reader *reader, const struct call *call)
 {
 	return database_expect(reader->database,
-	                       call->function < reader->stats->trigger.function_count && !isnan(call->time), misfit);
+	                       call->function < reader->stats->trigger.function_count && relation_is_time(call->time),
+	                       misfit);
 }
 
 static void read_totals(struct call_reader *reader, uint64_t entry)
@@ -142,7 +142,8 @@ struct call_list *call_reader_calls(struct call_reader *reader, const struct ent
 {
 	struct database *database = reader->database;
 
-	if (!database_expect(database, reader->stats && reader->stats->trigger.id == entry->request, misfit))
+	if (!database_expect(database, reader->stats && reader->stats->trigger.id == entry->request, misfit) ||
+	    !reader->stats)
 		return NULL;
 	struct query query = relation_select_under(database, &schema_calls, entry->id);
 	struct call_list *list = alloc_zeroed(1, sizeof *list);

@@ -26,7 +26,6 @@ struct member {
 
 bool interval_reader_find(struct database *database, uint64_t number, struct interval_row *head)
 {
-	const double latest_time = 1e11;
 	const struct snapshot *heading = &head->snapshot;
 
 	*head = (struct interval_row){ 0 };
@@ -35,7 +34,7 @@ bool interval_reader_find(struct database *database, uint64_t number, struct int
 	       database_expect(database, head->id == number, "an interval is missing") &&
 	       database_expect(database,
 	                       head->whole >= 1 && head->whole <= number && heading->begin_ns < heading->end_ns &&
-	                               heading->time > 0 && heading->time < latest_time,
+	                               heading->time > 0 && relation_is_time(heading->time),
 	                       "an interval is out of order");
 }
 

@@ -132,7 +132,8 @@ bool profile_reader_apply(struct profile_reader *reader, const struct entry_row 
 	read_tables(reader, entry->id);
 	if (!database_expect(database,
 	                     relation_take_sum(database) == entry->details && has_step &&
-	                             amount_is_valid(step.unsampleable) && amount_is_valid(step.missed),
+	                             relation_is_time(step.profile.time) && amount_is_valid(step.unsampleable) &&
+	                             amount_is_valid(step.missed),
 	                     "a profile's samples have changed"))
 		return false;
 	step.profile.status.unsampleable = amount_to_count(step.unsampleable, 0);

@@ -14,6 +14,8 @@ enum {
 	DIGITS = 21 /* Of a number in a list, with its comma. */
 };
 
+static const double largest_real = 1e30, latest_time = 1e11;
+
 /* 64-bit FNV-1a, a value at a time. */
 #define HASH_START UINT64_C(0xcbf29ce484222325)
 
@@ -50,6 +52,11 @@ uint32_t relation_take_sum(struct database *database)
 
 	database->sum = 0;
 	return sum;
+}
+
+bool relation_is_time(double seconds)
+{
+	return seconds >= 0 && seconds < latest_time;
 }
 
 void relation_create(struct database *database, const struct relation *relation)
@@ -224,7 +231,7 @@ static bool take_field(sqlite3_stmt *statement, int column, const struct field *
 
 		*(double *)at = number;
 		*hash = mix_real(*hash, number);
-		return !isinf(number);
+		return isnan(number) || fabs(number) < largest_real;
 	}
 	if (field->type < FIELD_REAL) {
 		int64_t value = sqlite3_column_int64(statement, column);

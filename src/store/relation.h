@@ -14,7 +14,7 @@ enum field_type {
 	FIELD_FLAG,
 	FIELD_SIGNED,
 	FIELD_UNSIGNED,
-	FIELD_REAL, /* NAN is NULL. */
+	FIELD_REAL, /* NAN is NULL. One that is read is below 1e30, so that sums and products stay finite. */
 	FIELD_TEXT, /* A char array, which is cleaned when read. */
 	FIELD_STRING, /* A pointer. When read it is never NULL, is not clean, and lasts until the next row. */
 	FIELD_CHOICE, /* An enum, by the names of its values. */
@@ -69,6 +69,9 @@ struct query relation_select_under(struct database *database, const struct relat
 bool relation_next(struct database *database, struct query *query, void *row);
 /* The query's first row, which must have no strings. */
 bool relation_first(struct database *database, struct query query, void *row);
+
+/* Whether a `time` that was read can be shown as a date. One that was never set is 0. */
+bool relation_is_time(double seconds);
 
 /* The sum of the unsealed rows since the last call. */
 uint32_t relation_take_sum(struct database *database);

@@ -69,7 +69,8 @@ bool recording_open(struct recording *recording, const char *path, struct error 
 	if (database_open(database, path)) {
 		bool has_run = relation_first(database, relation_select_under(database, &schema_run, 1), &row);
 
-		database_expect(database, has_run && row.run.origin.time > 0, "it does not say what was run");
+		database_expect(database, has_run && row.run.origin.time > 0 && relation_is_time(row.run.origin.time),
+		                "it does not say what was run");
 		recording->run = row.run;
 		recording_refresh(recording);
 		event_lists_open(&recording->lists, database);

@@ -148,6 +148,8 @@ void hotlist_build_touches(struct hotlist *list, const struct profile *profile, 
 
 size_t hotlist_find_touches(const struct hotlist *touches, const struct hot_row *datum, const struct hot_row **first)
 {
+	if (!touches || !touches->rows.count)
+		return 0;
 	size_t start = array_rank(touches->rows.items, touches->rows.count, sizeof **first, (datum->key << 32) - 1);
 
 	*first = &touches->rows.items[start];

@@ -29,7 +29,7 @@ struct relatives {
 void hotlist_build(struct hotlist *list, const struct profile *profile, const struct lens *lens);
 /* A row for each function that touched each datum, for hotlist_find_touches(). */
 void hotlist_build_touches(struct hotlist *list, const struct profile *profile, const struct lens *lens);
-/* The functions that touched a row's datum, the busiest first. Returns how many. */
+/* The functions that touched a row's datum, the busiest first. Returns how many; `touches` may be NULL. */
 size_t hotlist_find_touches(const struct hotlist *touches, const struct hot_row *datum, const struct hot_row **first);
 void hotlist_free(struct hotlist *list);
 

@@ -36,7 +36,9 @@ json_t *record_count(struct count count, int decimals)
 {
 	if (!count_is_known(count))
 		return json_null();
-	return decimals ? record_real(count.number, decimals) : json_integer(llround(count.number));
+	bool is_integer = !decimals && fabs(count.number) < 0x1p63;
+
+	return is_integer ? json_integer(llround(count.number)) : record_real(count.number, decimals);
 }
 
 static void add_fields(json_t *record, const struct line *line, unsigned places, enum mode mode)

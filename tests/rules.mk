@@ -68,3 +68,4 @@ man: pfmtop
 	./pfmtop --help | $(PYTHON) $(srcdir)/tests/tools/manual.py $(srcdir)/doc/pfmtop.1
 
 -include $(UNITS:=.d) $(WORKLOADS:=.d) $(BENCHES:=.d) $(DRIVERS:=.d)
+-include $(srcdir)/tests/fuzz.mk

@@ -1,0 +1,131 @@
+#include "tests/fuzz/edits.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/base/alloc.h"
+#include "tests/fuzz/forge.h"
+
+enum {
+	MOST_EDITS = 12,
+	LONG_TEXT_REPEATS = 300,
+};
+
+enum action {
+	ACTION_SET,
+	ACTION_SET_ALL, /* In every row. */
+	ACTION_COPY, /* The row, with this value in the copy. */
+	ACTION_DELETE,
+	ACTION_COUNT,
+};
+
+enum value_kind {
+	KIND_SMALL, /* A byte. */
+	KIND_EDGE, /* A byte for one of `edges`. */
+	KIND_INTEGER, /* Eight bytes. */
+	KIND_REAL, /* Likewise. */
+	KIND_TEXT, /* A byte for its length, and the text. */
+	KIND_LONG_TEXT, /* The same, to be repeated. */
+	KIND_CHOICE, /* A byte for one of the column's names; in any other column, as KIND_SMALL. */
+	KIND_COUNT,
+};
+
+/* In SQL. */
+static const char *const edges[] = {
+	"NULL",       "-1",         "''",      "999",     "65536",   "2147483647", "-2147483648",
+	"4294967295", "4294967296", "1 << 53", "1 << 62", "1 << 63", "~(1 << 63)", "1e-300",
+	"0.5",        "9e29",       "-9e29",   "1e308",   "-1e308",  "9e999",      "'[18446744073709551615,1,-1]'",
+};
+
+static void bind_value(sqlite3_stmt *statement, struct input *input, enum value_kind kind, const struct field *field)
+{
+	uint64_t number = fuzz_take(input, kind == KIND_INTEGER || kind == KIND_REAL ? sizeof number : 1);
+	double real = 0;
+
+	memcpy(&real, &number, sizeof real);
+	if (kind == KIND_TEXT || kind == KIND_LONG_TEXT) {
+		size_t length = number * (kind == KIND_TEXT ? 1 : LONG_TEXT_REPEATS);
+		uint8_t *text = alloc_zeroed(length + 1, 1);
+
+		for (size_t i = 0; i < length; i++)
+			text[i] = i < number ? (uint8_t)fuzz_take(input, 1) : text[i - number];
+		sqlite3_bind_text(statement, 1, (char *)text, (int)length, free);
+	} else if (kind == KIND_CHOICE && field->choice_count) {
+		sqlite3_bind_text(statement, 1, field->choices[number % field->choice_count], -1, SQLITE_STATIC);
+	} else if (kind == KIND_REAL) {
+		sqlite3_bind_double(statement, 1, real);
+	} else {
+		sqlite3_bind_int64(statement, 1, (int64_t)number);
+	}
+}
+
+/* For sqlite3_free(). */
+static char *write_sql(enum action action, const struct relation *table, int row, const struct field *field,
+                       const char *value)
+{
+	sqlite3_str *sql = sqlite3_str_new(NULL);
+
+	if (action == ACTION_DELETE) {
+		sqlite3_str_appendf(sql, "DELETE FROM %s", table->name);
+	} else if (action == ACTION_COPY) {
+		sqlite3_str_appendf(sql, "REPLACE INTO %s SELECT ", table->name);
+		for (const struct field *each = table->fields; each->name; each++)
+			sqlite3_str_appendf(sql, "%s%s", each == table->fields ? "" : ", ",
+			                    each == field ? value : each->name);
+		sqlite3_str_appendf(sql, "%s FROM %s", table->is_sealed ? ", 0" : "", table->name);
+	} else {
+		sqlite3_str_appendf(sql, "UPDATE OR REPLACE %s SET %s = %s", table->name, field->name, value);
+	}
+	if (action != ACTION_SET_ALL)
+		sqlite3_str_appendf(sql,
+		                    " WHERE (%s) IN (SELECT %s FROM %s ORDER BY %s LIMIT 1"
+		                    " OFFSET %d %% (SELECT max(1, count(*)) FROM %s))",
+		                    table->key, table->key, table->name, table->key, row, table->name);
+	return sqlite3_str_finish(sql);
+}
+
+/* Returns a bit for the table. */
+static uint32_t apply_one(sqlite3 *handle, struct input *input)
+{
+	uint64_t position = fuzz_take(input, 1) % FORGE_TABLE_COUNT;
+	const struct relation *table = forge_tables[position];
+	int row = (int)fuzz_take(input, 1);
+	const struct field *field = table->fields;
+
+	for (uint64_t column = fuzz_take(input, 1); column > 0; column--)
+		field = field[1].name ? field + 1 : table->fields;
+	enum action action = fuzz_take(input, 1) % ACTION_COUNT;
+	enum value_kind kind = fuzz_take(input, 1) % KIND_COUNT;
+	char *sql = write_sql(action, table, row, field,
+	                      kind == KIND_EDGE ? edges[fuzz_take(input, 1) % COUNT_OF(edges)] : "?1");
+	sqlite3_stmt *statement = NULL;
+
+	REQUIRE_OF(sql, sqlite3_prepare_v2(handle, sql, -1, &statement, NULL) == SQLITE_OK);
+	if (kind != KIND_EDGE)
+		bind_value(statement, input, kind, field);
+	sqlite3_step(statement); /* A key refuses some values, and then nothing changes. */
+	sqlite3_finalize(statement);
+	sqlite3_free(sql);
+	return 1U << position;
+}
+
+void edits_apply(const char *original, struct input *input, const char *copy)
+{
+	size_t size = 0;
+	void *bytes = fuzz_read_file(original, &size);
+	sqlite3 *handle = NULL;
+	sqlite3_int64 length = (sqlite3_int64)size;
+	uint32_t changed = 0;
+
+	REQUIRE(sqlite3_open(":memory:", &handle) == SQLITE_OK);
+	REQUIRE(sqlite3_deserialize(handle, "main", memcpy(alloc_check(sqlite3_malloc64(size)), bytes, size), length,
+	                            length,
+	                            SQLITE_DESERIALIZE_FREEONCLOSE | SQLITE_DESERIALIZE_RESIZEABLE) == SQLITE_OK);
+	free(bytes);
+	for (int i = 0; i < MOST_EDITS && input->size > 0; i++)
+		changed |= apply_one(handle, input);
+	forge_checksums(handle, changed);
+	bytes = alloc_check(sqlite3_serialize(handle, "main", &length, SQLITE_SERIALIZE_NOCOPY));
+	fuzz_write_file(copy, "w", bytes, (size_t)length);
+	sqlite3_close(handle);
+}

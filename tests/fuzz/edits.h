@@ -1,0 +1,10 @@
+/*
+ * An input as edits of a recording's cells. Each has a byte for the table, the row, the column, the action and the kind
+ * of value, and then the value. seeds.py writes them.
+ */
+#pragma once
+
+#include "tests/fuzz/fuzz.h"
+
+/* Writes an edited copy, with checksums that fit. */
+void edits_apply(const char *original, struct input *input, const char *copy);

@@ -1,0 +1,134 @@
+"""seeds.py TARGET FOLDER: prepares the folder that a fuzz target runs in, with its first inputs in FOLDER/seeds."""
+import contextlib
+import shutil
+import sqlite3
+import struct
+import sys
+from pathlib import Path
+
+SAMPLE = Path(__file__).resolve().parents[1] / "recordings/format-1.db"
+
+
+def events():
+    return ["cycles,instructions:u,cs as Switches", "{cycles,L1-dcache-load-misses}:k,{cycles,r01c2:ppp}",
+            "cpu/event=0x3c,umask=1,edge,name=mine/u", "cpu_core/loads,ldlat=30,period=9/P,power/energy/,energy",
+            "cpu/future=1/,cpu/config1=0xffffffffffffffff,r12/,cpu/cycles/,cs/name=x/,none/x/",
+            "mem:0x601040/8:rw,mem:12:x:u", "PAPI_TOT_CYC,PAPI_L1_TCM,PAPI_FP_OPS", "sched:sched_switch,no:such",
+            "skl::INST_RETIRED:ANY_P:c=1:i,perf::PERF_COUNT_SW_CPU_CLOCK:u=0:k=0", "LLC-loads:GHID,task-clock:h",
+            "é\x1b[2J as \u202etitle", ",".join(f"r{n}" for n in range(40)), "{a,{b}}", "x" * 160,
+            "{a}" + "x" * 900]
+
+
+def formula():
+    return ["ipc as IPC=instructions / cycles", "x=-(1.5e3 + cs) * {msr/tsc/} - 2 / interval", "x=1e308 * 10 / 0",
+            "x=min(a, max(b, 0x10, .5), 4k-x) / (a:u - a)", "x=sqrt(2)", "x={ a", "x=" + "(" * 250 + "1" + ")" * 250,
+            "x=" + "-" * 510 + "1", "x=" + "+".join(f"e{n}" for n in range(33)), "x=" + "1+" * 255 + "1",
+            "x=" + "1+(" * 127 + "1" + ")" * 127, "é=\ta\n/\x1b"]
+
+
+def config():
+    return ["[defaults]\nset = mine\ninterval = 500ms\nsort = x\nmode = totals\nthreads = yes\nwithout = cs\n"
+            "[set mine]\ndescription = 'Mine' # a comment\nevents = cs, {faults, cycles}:u,\n"
+            "metric x as X = faults / cs\nhelp x = \"Faults; for each switch\"\n",
+            "\ufeff[Defaults]\r\n  Events: cs\r\nhide_idle\u00a0= on\r[saved]\rset = gone\rwithout = cs\r"
+            "metric y = 2 * (cs\r",
+            "[saved]\nset = gone\nreverse = 1\nevents = faults\nwithout = ipc\nmetric y = cs\n",
+            "[set overview]\nevents = cs\n[set OVERVIEW]\nevents = faults\n[other] x\n", "key = value\n",
+            "[defaults]\nevents = " + "cs," * 70,
+            "[set a\x1b]\nevents = cs\nevents = faults\n"]
+
+
+def quantity():
+    return ["0.5", "500ms", "10 min", "1e6", "4kHz", "2.5%", "64KiB", "1G", "0,2-5, 8191", "87600h", "1e15", "65534",
+            "14:02", "02:30:11", "2026-10-25 02:30", "2026-12-26T14:02:11", "-1m", "+30s", "start", "END",
+            "1798282219.5", "nan", "0x10", "9" * 900, "1e-323", "-18446744073709551615"]
+
+
+def perf_map():
+    return [b"1000 100 first\n0x1080 10 JS:*inner; loop\r\n\t10f0\t20\tlast \n2000 10 unfinished",
+            b"ffffffffffffffff ff wraps\n1 \n5 0 empty\n7 100000000 huge\n-1 1 negative\n9 1 a\0b\x1b\n",
+            b"10 10 long\1name\n20 10 " + b"n" * 1100 + b"\n", b"10 10 too long\1\0011 2 its tail\n30 1 next\n"]
+
+
+def records():
+    def record(kind, misc, *words, text=b""):
+        body = struct.pack(f"{len(words)}Q", *(word % 2**64 for word in words)) + text
+        return struct.pack("IHH", kind, misc, 8 + len(body)) + body
+
+    def ring(sample_type, *contents):
+        return struct.pack("<IB", sample_type, 5) + b"".join(contents)
+    task, kernel, user, guest = 7 << 32 | 7, -128, -512, -2048
+    identity = struct.pack("2Q", task, 99)
+    address, chain, period, registers, stack, weight, source = (1 << bit for bit in (3, 5, 8, 12, 13, 14, 15))
+    return [ring(chain | period, record(9, 1, 0x400, task, 99, 1000, 7, kernel, 1, 2, user, 3, guest, 4)),
+            ring(chain, record(9, 1, 0x400, task, 99, 6, user, 1, 2, 3, user, 4)),
+            ring(registers | stack, record(9, 2, 0x400, task, 99, 2, *range(17), 16, 1, 2, 12),
+                 record(9, 2, 0x400, task, 99, 0, 16, 1, 2, 12)),
+            ring(address | weight | source, record(9, 2, 0x400, task, 99, 0x600, 30, 0x142)),
+            ring(0, record(10, 2, task, 0x400, 0x100, 0, 8, 12, 0, 5, text=b"/bin/sh\0" + identity),
+                 record(3, 1 << 13, task, text=b"unending" + identity), record(7, 0, task, task, 99, task, 99),
+                 record(4, 0, task, task, 99, task, 99), record(14, 1 << 13, task, 99), record(2, 0, 1, 50))]
+
+
+class Editor:
+    """Writes the inputs that targets/replay.c and edits.c read."""
+    SET, SET_ALL, COPY, DELETE = range(4)
+    TASKS, PROFILE, CALLS, REPORT_COUNT = 0, 2, 4, 16  # In JSON; the next of each is in text.
+
+    def __init__(self):
+        with contextlib.closing(sqlite3.connect(f"{SAMPLE.as_uri()}?immutable=1", uri=True)) as database:
+            names = database.execute("SELECT name FROM sqlite_schema WHERE type = 'table' ORDER BY rowid").fetchall()
+            self.columns = {name: [row[1] for row in database.execute(f"PRAGMA table_info({name})")] for name, in names}
+
+    def edit(self, cell, value, row=0, action=SET_ALL):
+        table, column = cell.split(".")
+        if isinstance(value, bytes):
+            value = bytes([4, len(value)]) + value
+        elif isinstance(value, float):
+            value = struct.pack("<Bd", 3, value)
+        else:
+            value = bytes([0, value]) if 0 <= value < 256 else struct.pack("<Bq", 2, value)
+        return bytes([list(self.columns).index(table), row, self.columns[table].index(column), action]) + value
+
+    @staticmethod
+    def run(report, *edits, part=0, jumps=(0, 0, 0)):
+        return bytes([report, part, *jumps]) + b"".join(edits)
+
+
+def replay():
+    editor = Editor()
+    edit, run, tasks, profile, calls = editor.edit, editor.run, editor.TASKS, editor.PROFILE, editor.CALLS
+    escape = b"\x1b[2J\xff\n\"x"
+    return [*(run(report, part=report % 6) for report in range(editor.REPORT_COUNT)),
+            run(tasks, edit("counts.count", 1e20), edit("states.life", 1, 5, editor.SET), jumps=(15, 2, 9)),
+            run(tasks + 1, edit("tasks.name", escape), edit("events.unit", escape), edit("run.host", escape)),
+            run(tasks, edit("totals.quality", 2), edit("totals.coverage", 500), edit("events.scale", 0.5), part=1),
+            run(tasks + 1, edit("metrics.formula", b"cs / 0"), edit("states.task", 9, 3, editor.COPY)),
+            run(profile, edit("frames.host", 1, 9, editor.SET), edit("gains.weight", 1e15), part=2, jumps=(19, 12, 1)),
+            run(profile + 1, edit("symbols.name", escape, 3, editor.SET), edit("code.text", escape)),
+            run(profile + 1, edit("profiles.with_data", 1), edit("stacks.datum", 2), edit("profile_steps.lost", 99)),
+            run(profile, edit("profiles.id", 2, 0, editor.COPY), edit("entries.request", 2, 18, editor.SET)),
+            run(calls, edit("calls.wall_ns", 2**62), edit("kept_calls.place", 0, 7, editor.DELETE), jumps=(15, 13, 0)),
+            run(calls + 1, edit("call_totals.lost", 5), edit("triggers.period", 9), edit("functions.name", escape)),
+            run(tasks, edit("run.time", 9e29)), run(profile + 1, edit("profile_steps.time", -9e29)),
+            run(calls + 1, edit("calls.time", 9e29)), run(profile + 1, edit("symbols.kind", b"datum"), part=2)]
+
+
+TARGETS = {target.__name__: target for target in (events, formula, config, quantity, perf_map, records, replay)}
+
+
+def prepare(target: str, folder: Path) -> list[Path]:
+    """Returns the seeds."""
+    for name in "seeds", "tmp":
+        (folder / name).mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(SAMPLE, folder / "sample.db")
+    with contextlib.closing(sqlite3.connect(folder / "sample.db")) as database:  # Parsing them only takes time.
+        database.executescript("PRAGMA synchronous = OFF; DROP VIEW figures; DROP VIEW samples; DROP VIEW call_figures")
+    seeds = {folder / f"seeds/{number:02}": seed for number, seed in enumerate(TARGETS[target]())}
+    for path, seed in seeds.items():
+        path.write_bytes(seed if isinstance(seed, bytes) else seed.encode())
+    return list(seeds)
+
+
+if __name__ == "__main__":
+    prepare(sys.argv[1], Path(sys.argv[2]))

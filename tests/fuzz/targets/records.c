@@ -1,0 +1,107 @@
+/*
+ * Records in a ring. The input has a sample type of four bytes, a byte for where the ring begins, and then the records.
+ * Only their sizes are made sound, as the kernel's always are.
+ */
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "src/base/alloc.h"
+#include "src/kernel/ring.h"
+#include "src/kernel/trace.h"
+#include "tests/fuzz/fuzz.h"
+
+enum {
+	RING_BYTES = 4096,
+	WORD = sizeof(uint64_t),
+};
+
+static void require_within(const struct trace *trace, const void *part, size_t bytes)
+{
+	REQUIRE((const char *)part >= trace->text && (const char *)part + bytes <= (const char *)trace + trace->bytes);
+}
+
+static void check_chain(const struct trace *trace, const uint64_t *chain, size_t depth)
+{
+	require_within(trace, chain, depth * WORD);
+	for (size_t i = 0; i < depth; i++)
+		REQUIRE(chain[i] < PERF_CONTEXT_MAX);
+}
+
+static void check_trace(const struct trace *trace, size_t record_bytes)
+{
+	const struct sample *sample = &trace->sample;
+
+	REQUIRE(trace->bytes <= sizeof *trace + record_bytes);
+	if (trace->kind != TRACE_SAMPLE) {
+		require_within(trace, trace->text, strlen(trace->text) + 1);
+		return;
+	}
+	check_chain(trace, sample->kernel_chain, sample->kernel_depth);
+	check_chain(trace, sample->user_chain, sample->user_depth);
+	require_within(trace, sample->stack, sample->stack_bytes);
+	REQUIRE(sample->level < LEVEL_COUNT);
+}
+
+/* In an allocation of its exact size. */
+static struct perf_event_header *take_record(struct input *input)
+{
+	uint64_t first = fuzz_take(input, WORD);
+	struct perf_event_header header;
+
+	memcpy(&header, &first, sizeof header);
+	size_t words = clock_max(1, header.size % RING_BYTES / WORD);
+	uint64_t *record = alloc_zeroed(words, WORD);
+
+	header.size = (uint16_t)(words * WORD);
+	memcpy(record, &header, sizeof header);
+	for (size_t i = 1; i < words; i++)
+		record[i] = fuzz_take(input, WORD);
+	return (struct perf_event_header *)record;
+}
+
+static void put(struct ring *ring, const struct perf_event_header *record)
+{
+	char *data = (char *)ring->page + getpagesize();
+
+	for (size_t i = 0; i < record->size; i += WORD, ring->page->data_head += WORD)
+		memcpy(data + ring->page->data_head % RING_BYTES, (const char *)record + i, WORD);
+}
+
+/* Both ways of reading give back what went in, wherever it wraps. */
+static void check_ring(struct ring *ring, const struct perf_event_header *record)
+{
+	struct ring_spare spare;
+	char start[43];
+
+	put(ring, record);
+	const struct perf_event_header *seen = ring_peek(ring, &spare);
+
+	REQUIRE(seen && memcmp(seen, record, record->size) == 0);
+	ring_pass(ring, seen);
+	put(ring, record);
+	REQUIRE(ring_next(ring, start, sizeof start));
+	REQUIRE(memcmp(start, record, clock_min(sizeof start, record->size)) == 0);
+	REQUIRE(ring_backlog(ring) == 0 && !ring_peek(ring, &spare));
+}
+
+void fuzz_one(const uint8_t *data, size_t size)
+{
+	struct input input = { data, size };
+	uint64_t sample_type = fuzz_take(&input, 4);
+	struct ring ring = { alloc_zeroed(1, (size_t)getpagesize() + RING_BYTES), RING_BYTES };
+
+	ring.page->data_head = ring.page->data_tail = -fuzz_take(&input, 1) * WORD;
+	while (input.size > 0) {
+		struct perf_event_header *record = take_record(&input);
+		struct trace *trace = trace_decode(record, sample_type);
+
+		check_ring(&ring, record);
+		REQUIRE((trace && trace->kind == TRACE_SAMPLE) == (record->type == PERF_RECORD_SAMPLE));
+		if (trace)
+			check_trace(trace, record->size);
+		free(trace);
+		free(record);
+	}
+	free(ring.page);
+}

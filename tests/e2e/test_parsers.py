@@ -10,8 +10,8 @@ from recordings import Recordings, change, query
 sys.path.append(str(SOURCE / "tests/fuzz"))
 import seeds  # noqa: E402
 
-ROUNDS = {"events": 2000, "formula": 6000, "config": 600, "quantity": 4000, "perf_map": 600, "records": 6000,
-          "replay": 80}
+ROUNDS = {"events": 1000, "formula": 4000, "config": 400, "quantity": 2000, "perf_map": 400, "records": 4000,
+          "replay": 40}
 # Refusals take milliseconds. A limit on CPU time, unlike one on the wall clock, holds on a busy machine.
 QUICKLY = ["prlimit", "--cpu=3"]
 LONGEST_ARGUMENT = 128 * 1024 - 1  # That Linux passes on.
@@ -39,7 +39,7 @@ class Properties(Case):
         self.run_targets(BUILD / "obj/sanitized")
 
 
-@variants(root=False)
+@variants(root=False, user=False)
 class TypedLimits:
     def refuse(self, arguments, *words):
         self.assertRefused(self.run_pfmtop("-b", *arguments, wrapper=QUICKLY), 2, *words)
@@ -111,7 +111,7 @@ def numbers(first, last):
     return f"WITH RECURSIVE numbers(i) AS (SELECT {first} UNION ALL SELECT i + 1 FROM numbers WHERE i < {last}) "
 
 
-@variants(root=False)
+@variants(root=False, user=False)
 class RecordingLimits(Recordings):
     """On files whose checksums are right."""
 

@@ -5,6 +5,7 @@
 
 #include "src/base/alloc.h"
 #include "tests/fuzz/forge.h"
+#include "tests/fuzz/tables.h"
 
 enum {
 	MOST_EDITS = 12,
@@ -87,8 +88,8 @@ static char *write_sql(enum action action, const struct relation *table, int row
 /* Returns a bit for the table. */
 static uint32_t apply_one(sqlite3 *handle, struct input *input)
 {
-	uint64_t position = fuzz_take(input, 1) % FORGE_TABLE_COUNT;
-	const struct relation *table = forge_tables[position];
+	uint64_t position = fuzz_take(input, 1) % TABLE_COUNT;
+	const struct relation *table = tables_all[position];
 	int row = (int)fuzz_take(input, 1);
 	const struct field *field = table->fields;
 

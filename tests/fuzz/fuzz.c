@@ -1,5 +1,6 @@
 #include "tests/fuzz/fuzz.h"
 
+#include <jansson.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -32,6 +33,28 @@ void fuzz_require_error(const struct error *err)
 	fuzz_require_clean(err->message);
 	REQUIRE_OF(err->message, remedy && remedy > err->message && remedy[2]);
 	REQUIRE_OF(err->message, err->status == STATUS_FAILED || err->status == STATUS_USAGE);
+}
+
+static void require_record(const char *line)
+{
+	/* As reals, because a count may be beyond the integers that jansson reads. */
+	json_t *record = json_loads(line, JSON_DECODE_INT_AS_REAL, NULL);
+
+	REQUIRE_OF(line, json_is_string(json_object_get(record, "type")));
+	json_decref(record);
+}
+
+void fuzz_require_lines(char *text, size_t size, bool is_json)
+{
+	char *rest = NULL;
+
+	REQUIRE_OF(text, strlen(text) == size && (size == 0 || text[size - 1] == '\n'));
+	for (char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
+		fuzz_require_clean(line);
+		if (is_json)
+			require_record(line);
+	}
+	free(text);
 }
 
 char *fuzz_text(const uint8_t *data, size_t size)

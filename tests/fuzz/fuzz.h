@@ -23,6 +23,8 @@ _Noreturn void fuzz_fail(const char *file, int line, const char *condition, cons
 void fuzz_require_clean(const char *text);
 /* Clean, of the form "cause; remedy", and with a status that tells of failure. */
 void fuzz_require_error(const struct error *err);
+/* Whole lines, each clean, and with `is_json` each a record. Frees the text. */
+void fuzz_require_lines(char *text, size_t size, bool is_json);
 
 /* The input up to its first zero, in an allocation that ends with it. */
 char *fuzz_text(const uint8_t *data, size_t size);

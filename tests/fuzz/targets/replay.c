@@ -2,15 +2,14 @@
  * A recording, printed as a report and then jumped about in as the screen does. The input has a byte for the report, a
  * byte for its part, three for the jumps, and then edits of sample.db.
  */
-#include <jansson.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "src/base/alloc.h"
-#include "src/store/replay.h"
 #include "tests/fuzz/edits.h"
+#include "tests/fuzz/jumps.h"
 #include "ui/cli/monitor.h"
 
 /* seeds.py has their positions. */
@@ -35,29 +34,6 @@ static const char *const reports[] = {
 static const char *const parts[] = {
 	"", "--from 1s", "--from 3.2s", "--from 3.9s -n 2", "--from end", "--duration 3.5s"
 };
-
-static void check_json(const char *line)
-{
-	/* As reals, because a count may be beyond the integers that jansson reads. */
-	json_t *record = json_loads(line, JSON_DECODE_INT_AS_REAL, NULL);
-
-	REQUIRE_OF(line, json_is_string(json_object_get(record, "type")));
-	json_decref(record);
-}
-
-/* Frees the text. */
-static void check_lines(char *text, size_t size, bool is_json)
-{
-	char *rest = NULL;
-
-	REQUIRE_OF(text, strlen(text) == size && (size == 0 || text[size - 1] == '\n'));
-	for (char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
-		fuzz_require_clean(line);
-		if (is_json)
-			check_json(line);
-	}
-	free(text);
-}
 
 /* Takes back the descriptors and the signals that a run leaves to the end of its process. */
 static bool run_monitor(struct options *options, struct error *err)
@@ -93,92 +69,12 @@ static bool print_report(const char *report, const char *part, struct error *err
 
 	fclose(stderr);
 	stderr = usual_errors;
-	check_lines(text, size, false);
+	fuzz_require_lines(text, size, false);
 	text = fuzz_read_file("report", &size);
-	check_lines(text, size, options.format == &json_format);
+	fuzz_require_lines(text, size, options.format == &json_format);
 	options_free(&options);
 	free(command);
 	return printed;
-}
-
-static void check_profile(const struct profile *profile)
-{
-	const struct frame *frames[MOST_FRAMES];
-	struct findings findings;
-	char *text = NULL;
-	size_t size = 0;
-	FILE *out = alloc_check(open_memstream(&text, &size));
-
-	for (size_t i = 1; i < profile->stacks.count; i++) {
-		size_t depth = profile_unfold(profile, &profile->stacks.items[i], frames);
-
-		REQUIRE(depth >= 1 && depth <= MOST_FRAMES && frames[depth - 1]->symbol < profile->symbols.count);
-	}
-	findings_make(&findings, profile, &(struct lens){ 0 }, findings_find_function(profile, "handle_request"), NULL);
-	findings_write_text(out, &findings);
-	findings_free(&findings);
-	fclose(out);
-	check_lines(text, size, false);
-}
-
-/* `*last` is the number of the interval before it, or 0 after a jump. */
-static void check_snapshot(const struct snapshot *snapshot, uint64_t *last)
-{
-	REQUIRE((!*last || snapshot->number == *last + 1) && snapshot->begin_ns < snapshot->end_ns);
-	*last = snapshot->number;
-	VECTOR_EACH (const struct row, process, &snapshot->processes) {
-		fuzz_require_clean(process->task.name);
-		REQUIRE(snapshot_find(snapshot, (struct row_key){ process->task.serial, process->task.serial }));
-	}
-}
-
-/* Takes updates until the replay pauses. False if it has failed. */
-static bool follow(struct source *source, uint64_t *last)
-{
-	struct profile *profile = NULL;
-	bool is_sound = true;
-
-	for (bool has_paused = false; !has_paused;) {
-		struct update *update = source->take(source);
-
-		if (!update)
-			continue;
-		has_paused = update->kind == UPDATE_PAUSE;
-		is_sound &= update->kind != UPDATE_FAILURE;
-		*last = update->kind == UPDATE_JUMP ? 0 : *last;
-		if (update->message)
-			fuzz_require_clean(update->message);
-		if (update->snapshot)
-			check_snapshot(update->snapshot, last);
-		if (update->profile) {
-			profile_release(profile);
-			profile = profile_retain(update->profile);
-		}
-		source_free_update(update);
-	}
-	if (profile)
-		check_profile(profile);
-	profile_release(profile);
-	return is_sound;
-}
-
-static void jump_about(uint64_t jumps)
-{
-	struct recording recording;
-	struct error err;
-	uint64_t last = 0;
-
-	if (recording_open(&recording, "edited.db", &err)) {
-		struct source *source = replay_open(&(struct replay_setup){ &recording, true, .first = 1 }, &err);
-
-		for (; follow(source, &last) && jumps; jumps >>= 8)
-			source->send(source,
-			             &(struct command){ COMMAND_GO, .position.interval = 1 + jumps % 256 % 20 });
-		source->close(source);
-	} else {
-		fuzz_require_error(&err);
-	}
-	recording_close(&recording);
 }
 
 void fuzz_one(const uint8_t *data, size_t size)
@@ -196,5 +92,5 @@ void fuzz_one(const uint8_t *data, size_t size)
 		REQUIRE_OF(err.message, is_edited || !strstr(err.message, "damaged"));
 	}
 	if (jumps)
-		jump_about(jumps);
+		jumps_make("edited.db", jumps);
 }

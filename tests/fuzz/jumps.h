@@ -1,0 +1,7 @@
+/* Goes to and fro in a recording, as the screen does, and checks what comes of it. */
+#pragma once
+
+#include <stdint.h>
+
+/* Each byte of `jumps`, from the lowest up, stands for an interval. */
+void jumps_make(const char *path, uint64_t jumps);

@@ -1,0 +1,16 @@
+/* The tables of format 1, and which keep the checksums of which. */
+#pragma once
+
+#include "src/store/relation.h"
+
+enum {
+	TABLE_COUNT = 26
+};
+
+/* In the order in which a recording creates them. */
+extern const struct relation *const tables_all[TABLE_COUNT];
+
+/* The table whose `details` sum the hashes of this one's rows; or itself, if it is sealed. */
+const struct relation *tables_sealer_of(const struct relation *table);
+/* Whether it seals any of those that have a bit in `changed`. */
+bool tables_need_sealing(const struct relation *sealer, uint32_t changed);

@@ -1,7 +1,5 @@
 #include "src/store/schema.h"
 
-#include "src/base/alloc.h"
-
 static const char *const target_kinds[] = { "all", "processes", "threads", "user", "cgroup", "command", "cpus" };
 static const char *const endings[] = { "target", "limit", "request" };
 static const char *const roles[] = { "asked for", "of a set", "for a metric" };
@@ -285,19 +283,18 @@ static const char views[] =
 	"JOIN functions f ON f.trigger_id = t.id AND f.function = c.function\n"
 	"JOIN events e ON e.list = t.list AND e.slot <> 1";
 
+const struct relation *const schema_relations[SCHEMA_RELATIONS] = {
+	&schema_run,        &schema_ending,    &schema_metrics,       &schema_events,         &schema_intervals,
+	&schema_tasks,      &schema_states,    &schema_counts,        &schema_times,          &schema_totals,
+	&schema_entries,    &schema_profiles,  &schema_profile_steps, &schema_modules,        &schema_symbols,
+	&schema_frames,     &schema_nodes,     &schema_stacks,        &schema_gains,          &schema_code,
+	&schema_triggers,   &schema_functions, &schema_call_steps,    &schema_call_functions, &schema_call_totals,
+	&schema_kept_calls, &schema_calls,
+};
+
 void schema_create(struct database *database)
 {
-	static const struct relation *const relations[] = {
-		&schema_run,           &schema_ending,     &schema_metrics,    &schema_events,
-		&schema_intervals,     &schema_tasks,      &schema_states,     &schema_counts,
-		&schema_times,         &schema_totals,     &schema_entries,    &schema_profiles,
-		&schema_profile_steps, &schema_modules,    &schema_symbols,    &schema_frames,
-		&schema_nodes,         &schema_stacks,     &schema_gains,      &schema_code,
-		&schema_triggers,      &schema_functions,  &schema_call_steps, &schema_call_functions,
-		&schema_call_totals,   &schema_kept_calls, &schema_calls,
-	};
-
-	for (size_t i = 0; i < COUNT_OF(relations); i++)
-		relation_create(database, relations[i]);
+	for (size_t i = 0; i < SCHEMA_RELATIONS; i++)
+		relation_create(database, schema_relations[i]);
 	database_run(database, views);
 }

@@ -175,4 +175,10 @@ extern const struct relation schema_nodes, schema_stacks, schema_gains, schema_c
 extern const struct relation schema_triggers, schema_functions, schema_call_steps, schema_call_functions;
 extern const struct relation schema_call_totals, schema_kept_calls, schema_calls;
 
+enum {
+	SCHEMA_RELATIONS = 27
+};
+
+extern const struct relation *const schema_relations[SCHEMA_RELATIONS];
+
 void schema_create(struct database *database);

@@ -133,8 +133,8 @@ class RecordingLimits(Recordings):
             self.assertEqual(query(seeds.SAMPLE, f"SELECT * FROM {table}"), query(self.file, f"SELECT * FROM {table}"))
 
     def test_absurd_counts(self):
-        self.refuse("tasks", "UPDATE intervals SET id = 1 << 50 WHERE id = 16; UPDATE ending SET intervals = 1 << 50",
-                    "an interval is missing")
+        self.refuse("tasks", "UPDATE intervals SET id = 1 << 50 WHERE id = (SELECT max(id) FROM intervals); "
+                    "UPDATE ending SET intervals = 1 << 50", "an interval is missing")
         self.refuse("tasks", "UPDATE ending SET entries = 1 << 62", "an entry is missing")
         self.refuse("tasks", "UPDATE counts SET slot = 1 << 62 WHERE slot = 2", "a count belongs nowhere")
         self.refuse("tasks", "UPDATE events SET scale = 1e300", "a row of events has changed")
@@ -151,8 +151,10 @@ class RecordingLimits(Recordings):
         self.assertIn(1e19, [record["counts"][name] for record in self.replayed("-H", "-n", 1).of("thread")])
 
     def test_absurd_nesting(self):
-        nodes = numbers(17, 5000) + "INSERT INTO nodes SELECT 19, i, 1, i - 1, 1 FROM numbers"
-        frames = numbers(18, 5000) + "INSERT INTO frames SELECT 19, i, 1, 1, i - 1, 1, '', 0, 0 FROM numbers"
+        last, = query(seeds.SAMPLE, "SELECT max(id) FROM entries WHERE kind = 'profile'")[0]
+        nodes, frames = (numbers(query(seeds.SAMPLE, f"SELECT max(id) + 1 FROM {table}")[0][0], 5000)
+                         + f"INSERT INTO {table} SELECT {last}, i, 1, {rest} FROM numbers"
+                         for table, rest in (("nodes", "i - 1, 1"), ("frames", "1, i - 1, 1, '', 0, 0")))
         for sql in nodes, frames, "UPDATE nodes SET parent = id", "UPDATE frames SET host = id":
             self.refuse("profile", sql, "a profile's tables do not fit together")
         self.refuse("tasks", "UPDATE tasks SET process = task - 1, kind = 'thread' WHERE task > process",

@@ -88,8 +88,8 @@ static char *write_sql(enum action action, const struct relation *table, int row
 /* Returns a bit for the table. */
 static uint32_t apply_one(sqlite3 *handle, struct input *input)
 {
-	uint64_t position = fuzz_take(input, 1) % TABLE_COUNT;
-	const struct relation *table = tables_all[position];
+	uint64_t position = fuzz_take(input, 1) % SCHEMA_RELATIONS;
+	const struct relation *table = schema_relations[position];
 	int row = (int)fuzz_take(input, 1);
 	const struct field *field = table->fields;
 

@@ -1,14 +1,7 @@
 /* The tables of format 1, and which keep the checksums of which. */
 #pragma once
 
-#include "src/store/relation.h"
-
-enum {
-	TABLE_COUNT = 26
-};
-
-/* In the order in which a recording creates them. */
-extern const struct relation *const tables_all[TABLE_COUNT];
+#include "src/store/schema.h"
 
 /* The table whose `details` sum the hashes of this one's rows; or itself, if it is sealed. */
 const struct relation *tables_sealer_of(const struct relation *table);

@@ -34,8 +34,9 @@ def draw(capture: str, theme: dict[int, str]) -> str:
             ink = theme[49]
         style = (' font-weight="bold"' * (BOLD in codes) + ' opacity=".6"' * (DIM in codes)
                  + ' text-decoration="underline"' * (UNDERLINE in codes))
-        shapes += [f'<text x="{x + word.start() * CELL_WIDTH:g}" y="{y + 13}" textLength="{len(word[0]) * CELL_WIDTH:g}" '
-                   f'fill="{ink}"{style}>{html.escape(word[0])}</text>' for word in re.finditer(r"\S+", text)]
+        shapes += [f'<text x="{x + word.start() * CELL_WIDTH:g}" y="{y + 13}" fill="{ink}"{style} '
+                   f'textLength="{len(word[0]) * CELL_WIDTH:g}">{html.escape(word[0])}</text>'
+                   for word in re.finditer(r"\S+", text)]
     width = 2 * MARGIN + CELL_WIDTH * max(column + len(text) for _, column, text, _ in runs(capture))
     height = 2 * MARGIN + CELL_HEIGHT * len(capture.splitlines())
     return "\n".join([f'<svg xmlns="http://www.w3.org/2000/svg" width="{width:g}" height="{height}" font-size="14" '

@@ -71,7 +71,8 @@ static void check_user(const char *text)
 static void check_moment(const char *text, bool counts_back)
 {
 	const double clock_change = 1792890000;
-	struct when_frame frame = { clock_change - 7200, clock_change, clock_change + 100000, counts_back };
+	struct when_frame frame = { clock_change - 7200, clock_change, clock_change + 100000,
+		                    .counts_back = counts_back };
 	struct error err;
 	double time = NAN;
 

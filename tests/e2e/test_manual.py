@@ -1,0 +1,69 @@
+"""The commands in the documents run."""
+import re
+import shutil
+import subprocess
+
+from harness import SOURCE, Case
+from profiles import Profiles
+from recordings import examples, query
+
+PROGRAM = """
+#include <stdlib.h>
+#include <unistd.h>
+#define FUNCTION(name) void name(void) { free(malloc(9)); for (volatile int i = 0; i < 50000; i++); }
+FUNCTION(parse) FUNCTION(emit) FUNCTION(begin_frame) FUNCTION(end_frame) FUNCTION(handle_request)
+FUNCTION(processCommand)
+int main(int argc, char **argv)
+{
+    for (int n = 0; argc > 1 || n < 10; n++)
+        parse(), emit(), begin_frame(), end_frame(), handle_request(), processCommand(), usleep(3000);
+}
+"""
+SERVERS = ("nginx", "redis-server", "python3")
+
+
+def commands():
+    found = []
+    for page in (SOURCE / "README.md", *sorted((SOURCE / "doc").glob("*.md"))):
+        for block in re.findall(r"```sh\n(.*?)```", page.read_text(), re.S):
+            found += re.findall(r"^(?:pfmtop|\./quickstart)(?! --check)\b.*?(?= +#|$)", block, re.M)
+    found += re.findall(r"`(pfmtop [^`]*)`", (SOURCE / "doc/other-tools.md").read_text())
+    found += [re.sub(r"\\(\(aq)?", lambda match: "'" * bool(match[1]), line) for line in re.findall(
+        r"^\.B (pfmtop .*)", (SOURCE / "doc/pfmtop.1").read_text().split(".SH EXAMPLES")[1], re.M)]
+    return list(dict.fromkeys(command.replace("./quickstart", "pfmtop") for command in found))
+
+
+class Manual(Case, Profiles):
+    def shortened(self, command, pid):
+        """With stand-ins for what only the reader has, and over in a moment."""
+        for pattern, stand_in in ((r"\bPID\b", str(pid)), (r" --duration \S+| -n \d+", ""), (r"\| flamegraph.*", ""),
+                                  (r"/var/lib/\S+", "x.prom"), (r"--from \S+", "--from start"),
+                                  (r" --cgroup \S+", ""), (r"churn 1000", "churn 10")):
+            command = re.sub(pattern, stand_in, command)
+        if re.search(r" -C ", command):  # Counting on CPUs is for the emulated machine.
+            return command + " --help"
+        is_endless = not re.search(r" -- |pfmtop (replay|events|doctor)", command)
+        return command.replace("pfmtop", "pfmtop --duration 150ms", is_endless)
+
+    def test_each_command_runs_or_lacks_only_hardware(self):
+        inside = self.namespace()
+        program = self.compile("program", PROGRAM, "-g", "-O0")
+        for name in SERVERS:
+            self.spawn([*inside, shutil.copy(program, self.folder / name), "for ever"])
+        (self.folder / "Makefile").write_text("all:\n\t./program\n")
+        self.env["PATH"] = f"{self.pfmtop.rpartition('/')[0]}:{self.env['PATH']}"
+        pid = self.execute([*inside, "sh", "-c", "until pidof nginx; do sleep 0.01; done"]).stdout.strip()
+        self.assertGreater(len(commands()), 60)
+        for command in commands():
+            with self.subTest(command):
+                subprocess.run("rm -f run.db FILE.xz; echo text >FILE", shell=True, cwd=self.folder, check=True)
+                if "pfmtop replay" in command:
+                    self.run_json("--record", "run.db", *["profile"] * ("-m" not in command), "--", "./program")
+                done = self.execute([*inside, "sh", "-c", self.shortened(command, pid)])
+                if done.returncode:
+                    self.assertRegex(f"{done.returncode} {done.stderr}", r"(?s)\A1 .*(no PMU|msr/tsc).*\n\Z")
+
+    def test_the_guide_s_query(self):
+        self.run_json("--record", "run.db", "--", self.workload_path, "spin 200")
+        sql, = examples("guide.md", "sql")
+        self.assertEqual(("workload", 0.2), query(self.folder / "run.db", sql)[0][:2])

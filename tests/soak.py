@@ -23,7 +23,8 @@ ROUND = [(b"=half=minor-faults / 2\r", b"half"), (b"ssched\r", b"sched"), (b"\r"
 def measure(minutes: float) -> list[tuple[float, int]]:
     """Resident megabytes and descriptors after each round."""
     readings = []
-    with (running("obj/tests/workloads/workload", "start a blink 1000000000", "churn 1000000000") as load,
+    with (running("obj/tests/workloads/workload", "start a blink 1000000000", "start b spin 1000000000",
+                  "churn 1000000000") as load,
           tempfile.TemporaryDirectory() as folder,
           on_terminal("./pfmtop", "-d", "100ms", "-p", load.pid, "--record", f"{folder}/soak.db") as screen):
         screen.read(30, b"workload")

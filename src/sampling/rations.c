@@ -26,7 +26,8 @@ static size_t share_of(size_t left_bytes, size_t claimants)
 	return left_bytes / 4 * 3 / clock_max(claimants, FEWEST_CLAIMANTS);
 }
 
-size_t rations_first_bytes(const struct sampling *sampling, size_t left_bytes, size_t claimants)
+/* The most that each of this many members may have for its first buffer, out of `left_bytes`. */
+static size_t first_bytes(const struct sampling *sampling, size_t left_bytes, size_t claimants)
 {
 	/* Less the sideband's ring, and a page before each. */
 	size_t share = clock_max(clock_span(3 * page_bytes(), share_of(left_bytes, claimants)), page_bytes());
@@ -69,7 +70,7 @@ int rations_give_buffer(struct member *member, struct common *common, size_t cla
 {
 	const struct sampling *sampling = &common->sampling;
 	size_t left = lockable_left(common->lockable);
-	size_t bytes = rations_first_bytes(sampling, left, claimants);
+	size_t bytes = first_bytes(sampling, left, claimants);
 	int failure = give(member, common, bytes);
 
 	/* The user's other programs may hold a part of what seems to be left. */

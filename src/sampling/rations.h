@@ -6,9 +6,6 @@
 
 #include "src/sampling/member.h"
 
-/* The most that each of this many members may have for its first buffer, out of `left_bytes`. */
-size_t rations_first_bytes(const struct sampling *sampling, size_t left_bytes, size_t claimants);
-
 /* The first two give 0 or an errno. `claimants` is how many are expected to ask, with this one. */
 int rations_give_sideband(struct member *member, struct common *common, size_t claimants);
 int rations_give_buffer(struct member *member, struct common *common, size_t claimants);

@@ -1,6 +1,9 @@
 #include "ui/cli/keeping.h"
 
+#include <sys/stat.h>
+
 #include "src/base/text.h"
+#include "src/store/database.h"
 
 void keeping_add_plan(struct recorder *recorder, const struct plan *plan, const struct vector *notices,
                       size_t first_new)
@@ -39,4 +42,20 @@ struct recorder *keeping_begin(const struct options *options, const struct setup
 	if (recorder)
 		keeping_add_plan(recorder, setup->plan, &setup->resolver.notices, 0);
 	return recorder;
+}
+
+static bool is_same_file(const char *a, const char *b)
+{
+	struct stat statuses[2];
+
+	return a && b && stat(a, &statuses[0]) == 0 && stat(b, &statuses[1]) == 0 &&
+	       statuses[0].st_dev == statuses[1].st_dev && statuses[0].st_ino == statuses[1].st_ino;
+}
+
+bool keeping_check_output(const struct options *options, struct error *err)
+{
+	if (is_same_file(options->output, options->record ? options->record : options->replay))
+		return error_usage(err, "-o names the recording itself; print to another file");
+	return !options->output || !database_is_recording(options->output) ||
+	       error_set(err, "%s is a recording, which -o would destroy; print to another file", options->output);
 }

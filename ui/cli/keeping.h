@@ -1,4 +1,4 @@
-/* Tells a recorder what the command line and the plan know of a run. */
+/* The command line's side of recording: what it and the plan know of a run, and which files are safe to write. */
 #pragma once
 
 #include "src/store/recorder.h"
@@ -7,6 +7,8 @@
 /* Creates the file that --record names. NULL on failure. */
 struct recorder *keeping_begin(const struct options *options, const struct setup *setup, bool on_screen,
                                struct error *err);
+/* Refuses a -o that would overwrite a recording. */
+bool keeping_check_output(const struct options *options, struct error *err);
 /* The plan may be NULL. */
 void keeping_add_plan(struct recorder *recorder, const struct plan *plan, const struct vector *notices,
                       size_t first_new);

@@ -1,21 +1,18 @@
 #include "ui/cli/monitor.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include "src/base/alloc.h"
 #include "src/base/clock.h"
 #include "src/base/signals.h"
-#include "src/base/text.h"
 #include "src/live/live.h"
+#include "ui/cli/aftermath.h"
+#include "ui/cli/inventory.h"
 #include "ui/cli/keeping.h"
 #include "ui/cli/playback.h"
 #include "ui/cli/save.h"
 #include "ui/cli/setup.h"
-#include "ui/report/listing.h"
 #include "ui/report/report.h"
 #include "ui/report/sink.h"
 #include "ui/screen/relay.h"
@@ -77,27 +74,6 @@ static struct source *open_live(struct monitor *monitor, bool for_screen, int ou
 	return source;
 }
 
-static bool is_same_file(const char *a, const char *b)
-{
-	struct stat statuses[2];
-
-	return a && b && stat(a, &statuses[0]) == 0 && stat(b, &statuses[1]) == 0 &&
-	       statuses[0].st_dev == statuses[1].st_dev && statuses[0].st_ino == statuses[1].st_ino;
-}
-
-/* Before the output is opened, so that a refusal leaves every file as it was. */
-static bool create_recording(struct monitor *monitor, bool on_screen, struct error *err)
-{
-	const struct options *options = monitor->options;
-
-	if (options->record && !(monitor->recorder = keeping_begin(options, &monitor->setup, on_screen, err)))
-		return false;
-	if (is_same_file(options->output, options->record ? options->record : options->replay))
-		return error_usage(err, "-o names the recording itself; print to another file");
-	return !options->output || !database_is_recording(options->output) ||
-	       error_set(err, "%s is a recording, which -o would destroy; print to another file", options->output);
-}
-
 static struct source *open_source(struct monitor *monitor, bool for_screen, int output_fd, struct error *err)
 {
 	if (monitor->options->replays)
@@ -107,54 +83,12 @@ static struct source *open_source(struct monitor *monitor, bool for_screen, int 
 	return source && monitor->recorder ? recorder_start(monitor->recorder, source) : source;
 }
 
-static bool command_is_running(struct monitor *monitor)
-{
-	return monitor->launch.pid && !launch_has_exited(&monitor->launch);
-}
-
-static void tell_of_command(const struct monitor *monitor, const char *state)
-{
-	char name[TASK_NAME_SIZE];
-
-	text_copy_clean(name, sizeof name, basename(monitor->launch.name));
-	fprintf(stderr, "pfmtop: %s (%d) %s\n", name, monitor->launch.pid, state);
-}
-
-/* A command outlasts the measuring as it would outlast any other wrapper: in the foreground. */
-static void wait_for_command(struct monitor *monitor)
-{
-	struct pollfd waits[] = { { .fd = monitor->signal_fd, .events = POLLIN },
-		                  { .fd = signals_open_children(), .events = POLLIN } };
-	int timeout_ms = -1;
-
-	if (command_is_running(monitor))
-		tell_of_command(monitor, "is no longer measured; waiting for it to exit");
-	while (command_is_running(monitor) && poll(waits, COUNT_OF(waits), timeout_ms) != 0) {
-		int signal = signals_take(waits[0].fd);
-
-		signals_take(waits[1].fd);
-		if (signal) { /* If it came from the terminal, the command has had it too. */
-			monitor->stop_signal = signal;
-			timeout_ms = INTERRUPT_GRACE_NS / NS_PER_MS;
-		}
-	}
-	close(waits[1].fd);
-}
-
-static int final_status(struct monitor *monitor)
-{
-	if (!command_is_running(monitor))
-		return monitor->launch.pid ? monitor->launch.exit_status : 0;
-	tell_of_command(monitor, "is still running; end it with kill if you no longer need it");
-	return monitor->stop_signal ? STATUS_SIGNAL_BASE + monitor->stop_signal : 0;
-}
-
 /* Completes the outcome of a live run, with pfmtop's own exit status. False if not all of the run was recorded. */
 static bool conclude(struct monitor *monitor, struct outcome *outcome, int *exit_status, struct error *err)
 {
 	struct recorder *recorder = monitor->recorder;
 
-	*exit_status = final_status(monitor);
+	*exit_status = aftermath_status(&monitor->launch, monitor->stop_signal);
 	if (monitor->options->replays)
 		return playback_is_sound(&monitor->playback, err);
 	outcome->exit_status = monitor->launch.pid && monitor->launch.exit_status < 0 ? -1 : *exit_status;
@@ -213,7 +147,7 @@ static bool run_report(struct monitor *monitor, int *exit_status, struct error *
 	monitor->stop_signal = report_follow(report, source, &outcome);
 	source->close(source);
 	if (outcome.ending == ENDED_BY_LIMIT && !monitor->stop_signal)
-		wait_for_command(monitor);
+		monitor->stop_signal = aftermath_wait(&monitor->launch, monitor->signal_fd);
 	bool is_recorded = conclude(monitor, &outcome, exit_status, err);
 
 	return report_close(report, &outcome, is_recorded ? outcome.exit_status : err->status, err) && is_recorded;
@@ -272,41 +206,6 @@ static bool run_screen(struct monitor *monitor, int *exit_status, struct error *
 	return conclude(monitor, &outcome, exit_status, err) && shown;
 }
 
-static bool print_catalog(struct monitor *monitor, struct error *err)
-{
-	const struct options *options = monitor->options;
-	struct vector notices = { 0 };
-	struct sink sink;
-
-	if (options->record)
-		return error_usage(err, "printing the catalog measures nothing; leave out --record");
-	if (options->target.command)
-		return error_usage(err, "printing the catalog starts no command; leave out -- and what follows it");
-	int fd = sink_open_file(options->output, err);
-
-	if (fd < 0)
-		return false;
-	sink_open(&sink, fd, fd == STDOUT_FILENO ? "standard output" : options->output, -1);
-	struct listing_setup listing = { sink.text,
-		                         options->format,
-		                         &monitor->setup.resolver,
-		                         options->words,
-		                         catalog_narrow(resolver_catalog(&monitor->setup.resolver), options->scope,
-		                                        options->words),
-		                         options->scope.with_foreign };
-
-	if (options->lists_sets)
-		listing_print_sets(&listing, &monitor->setup.config.sets);
-	else
-		listing_print_events(&listing, &notices);
-	bool written = sink_close(&sink, err);
-
-	VECTOR_EACH (const char, notice, &notices)
-		fprintf(stderr, "pfmtop: %s\n", notice);
-	vector_free_items(&notices);
-	return written;
-}
-
 static bool set_up_live(struct setup *setup, const struct options *options, bool on_screen, struct error *err)
 {
 	return (setup->view != RUN_PROFILE || setup_sampling(setup, options, on_screen, err)) &&
@@ -317,12 +216,16 @@ static bool set_up_live(struct setup *setup, const struct options *options, bool
 static bool run(struct monitor *monitor, struct options *options, bool on_screen, int *exit_status, struct error *err)
 {
 	if (options->browses && !on_screen)
-		return print_catalog(monitor, err);
+		return inventory_print(options, &monitor->setup, err);
 	if (options->replays ? !playback_open(&monitor->playback, options, &monitor->setup, on_screen, err)
 	                     : !set_up_live(&monitor->setup, options, on_screen, err))
 		return false;
-	return (!on_screen || terminal_check(err)) && create_recording(monitor, on_screen, err) &&
-	       (on_screen ? run_screen : run_report)(monitor, exit_status, err);
+	if (on_screen && !terminal_check(err))
+		return false;
+	/* Before the output is opened, so that a refusal leaves every file as it was. */
+	if (options->record && !(monitor->recorder = keeping_begin(options, &monitor->setup, on_screen, err)))
+		return false;
+	return keeping_check_output(options, err) && (on_screen ? run_screen : run_report)(monitor, exit_status, err);
 }
 
 bool monitor_run(struct options *options, int *exit_status, struct error *err)

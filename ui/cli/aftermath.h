@@ -1,0 +1,9 @@
+/* What becomes of a started command once it is no longer measured. A launch whose pid is 0 has no command. */
+#pragma once
+
+#include "src/kernel/launch.h"
+
+/* Waits in the foreground, as any other wrapper would. Gives the signal that cut the wait short, or 0. */
+int aftermath_wait(struct launch *launch, int signal_fd);
+/* The status that pfmtop exits with. Says so if the command is still running. */
+int aftermath_status(struct launch *launch, int stop_signal);

@@ -54,7 +54,7 @@ static void drop_dotted_scopes(char *brief, int width)
 	char *name = arguments ? memrchr(brief, ' ', (size_t)(arguments - brief)) : NULL;
 
 	if (name && memchr(name, '.', (size_t)(arguments - name)) && text_width(brief) > width)
-		memmove(brief, name + 1, strlen(name));
+		memmove(brief, name + 1, strlen(name + 1) + 1);
 	if (!strstr(brief, "()"))
 		return;
 	for (char *dot;

@@ -44,6 +44,8 @@ void ledger_settle(struct ledger *ledger, const struct event_list *events, const
 				*rest = count_exact(fmax(ledger->balance[slot], 0), unseen_ns);
 			ledger->balance[slot] -= rest->number;
 			whole.number = parts[slot].number + rest->number;
+			if (whole.counted_ns == 0 && whole.number > 0) /* Only the parts saw it run. */
+				whole.counted_ns = parts[slot].counted_ns + rest->counted_ns;
 			if (lost && slot != SLOT_CPU)
 				whole = count_add(count_add(whole, count_scale(parts[slot], 0)),
 				                  count_unknown(VALUE_NOT_COUNTED, unseen_ns));

@@ -142,11 +142,10 @@ static void write_rows(struct interval_writer *writer, const struct vector *rows
 		/* The usual case is told without touching the row. */
 		for (; left > 0 && *old != row && (*old)->task.serial < row->task.serial; left--)
 			write_departure(writer, *old++);
-		const struct row *before =
-			left > 0 && (*old == row || (*old)->task.serial == row->task.serial) ? *old : NULL;
+		const struct row *before = NULL;
 
-		if (before) {
-			old++;
+		if (left > 0 && (*old == row || (*old)->task.serial == row->task.serial)) {
+			before = *old++;
 			left--;
 		}
 		if (before == row && !is_whole(writer))

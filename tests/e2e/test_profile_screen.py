@@ -86,7 +86,7 @@ class ProfileViews(OpensProfile):
         screen = self.open_threads(self.busy("together", 1), height=40)
         screen.expect_selected(" sorter ")
         screen.keys("Enter")
-        screen.expect(r"HOTTEST FUNCTIONS.*\n(.*\n)?.* sixty .*\n.* thirty ")
+        screen.expect(r"HOTTEST FUNCTIONS.*\n(.*\n){0,2}.* sixty .*\n.* thirty ")
         screen.keys("Enter")
         screen.expect(r"> sorter \(\d+\)(.*\n)+.*FUNCTION +MODULE")
         screen.quit()

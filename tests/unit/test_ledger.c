@@ -49,6 +49,14 @@ static void parts_that_were_read_later_make_no_rest(void **state)
 	assert_count(second.sums[CYCLES], VALUE_EXACT, 5000);
 }
 
+static void what_only_the_parts_saw_stays_a_lower_bound_beside_a_gap(void **state)
+{
+	struct ledger ledger = { 0 };
+	struct count sum = settle(&ledger, 0, 0, 60).sums[FAULTS];
+
+	assert_count(count_add(sum, count_unknown(VALUE_NOT_COUNTED, MS)), VALUE_ESTIMATED, 60);
+}
+
 static void tiny_rest_is_kept_until_it_matters(void **state)
 {
 	struct ledger ledger = { 0 };
@@ -75,6 +83,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(rest_completes_the_sum_and_marks_what_has_no_whole),
 		cmocka_unit_test(parts_that_were_read_later_make_no_rest),
+		cmocka_unit_test(what_only_the_parts_saw_stays_a_lower_bound_beside_a_gap),
 		cmocka_unit_test(tiny_rest_is_kept_until_it_matters),
 		cmocka_unit_test(balance_follows_its_event_through_a_switch),
 	};

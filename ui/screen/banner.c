@@ -35,7 +35,7 @@ static char *of_time(const struct screen *screen)
 
 	if (shown && state_is_replay(screen))
 		return of_replay(screen, shown);
-	if (screen->is_rewound) {
+	if (shown && screen->is_rewound) {
 		number_format_clock(clock, shown->time);
 		number_format_span(ago,
 		                   (double)(history_at(&screen->history, 0)->end_ns - shown->end_ns) / NS_PER_SECOND);

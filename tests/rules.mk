@@ -38,10 +38,11 @@ check: check-programs workloads sanitized obj/compile_flags.txt
 check-pmu: check-programs workloads sanitized
 	$(RUN_SUITES) test_guest
 
-# The sanitized tests once more, under ThreadSanitizer. It needs the addresses that a kernel gives without randomising.
+# The sanitized tests once more, under ThreadSanitizer.
+# After fork(), though not _Fork(), it would start a thread in the command, which the tests would count.
 check-threads: check-programs workloads
-	@$(MAKE) --no-print-directory sanitized SANITIZED=obj/threads SANITIZE='-O1 -g -fsanitize=thread'
-	SANITIZED=obj/threads setarch -R $(RUN_SUITES) $(or $(ONLY),Sanitized)
+	@$(MAKE) --no-print-directory sanitized SANITIZED=obj/threads SANITIZE='-O1 -g -fsanitize=thread -Dfork=_Fork'
+	SANITIZED=obj/threads $(RUN_SUITES) $(or $(ONLY),Sanitized)
 
 soak: pfmtop workloads
 	@$(PYTHON) -B $(srcdir)/tests/soak.py $(MINUTES)

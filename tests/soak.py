@@ -34,7 +34,7 @@ def measure(minutes: float) -> list[tuple[float, int]]:
                 os.write(screen.terminal, keys)
                 screen.read(0.3)
                 if not any(screen.shows(text) for _ in range(50)):
-                    sys.exit(f"after {keys!r} the screen never showed {text!r}")
+                    sys.exit(f"after {keys!r} the screen never showed {text!r}:\n{screen.repaint()}")
             pid, minute = screen.process.pid, (time.monotonic() - screen.began) / 60
             readings.append((resident_mb(pid), len(os.listdir(f"/proc/{pid}/fd"))))
             if minute >= told + 1:

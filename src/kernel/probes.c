@@ -17,27 +17,16 @@
 #include "src/kernel/registers.h"
 #include "src/kernel/sysfs.h"
 
-enum {
-	MOST_MEMBERS = 1 + EVENT_LIMIT + PROBE_LIMIT,
-	SWITCH_RECORDS = MOST_MEMBERS, /* In place of a member. */
-};
-
 struct probes {
 	enum probe_method method;
-	size_t amount_count, site_count;
 	struct ring ring; /* The leader's. */
+	struct hit_reader reader;
 	int fds[MOST_MEMBERS]; /* The clock leads. */
 	size_t fd_count;
-	unsigned char member_of_amount[AMOUNT_LIMIT], member_of_site[PROBE_LIMIT];
-	uint64_t ids[PROBE_LIMIT], hits[PROBE_LIMIT]; /* By site; the latter as of the last record. */
-	uint64_t addresses[PROBE_LIMIT]; /* Of breakpoints. */
-	bool has_gap, are_void;
 	bool has_been_full;
-	uint64_t switches, unscheduled_ns;
-	uint64_t period, lost_slices; /* The latter since the last hit. */
 
 	/* Before Linux 5.13 probes stay through exec, so we must notice it. */
-	bool outlive_exec, saw_exec, may_have_missed_exec;
+	bool outlive_exec, may_have_missed_exec;
 	pid_t tid;
 	uint64_t image; /* As image_of() gave it at the opening. */
 };
@@ -84,8 +73,8 @@ static bool add_member(struct probes *probes, struct perf_event_attr *attributes
 	probes->fds[probes->fd_count++] = fd;
 	if (!attributes->sample_period)
 		return true;
-	probes->member_of_site[probes->site_count] = (unsigned char)(probes->fd_count - 1);
-	return ioctl(fd, PERF_EVENT_IOC_ID, &probes->ids[probes->site_count++]) == 0 &&
+	probes->reader.member_of_site[probes->reader.site_count] = (unsigned char)(probes->fd_count - 1);
+	return ioctl(fd, PERF_EVENT_IOC_ID, &probes->reader.ids[probes->reader.site_count++]) == 0 &&
 	       ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, probes->fds[0]) == 0;
 }
 
@@ -119,7 +108,7 @@ static bool add_counters(struct probes *probes, const struct probes_setup *setup
 		const struct event *event = &trigger->events->events[i];
 		uint64_t period = event->id == trigger->paced_id ? trigger->period : 0;
 		struct perf_event_attr attributes = attributes_for(setup, event->parts[0].code, event->scope, period);
-		unsigned char *member = &probes->member_of_amount[AMOUNT_FIRST_EVENT + i];
+		unsigned char *member = &probes->reader.member_of_amount[AMOUNT_FIRST_EVENT + i];
 
 		if (!event->via_perf || (event->usage == USAGE_CPU_NS && !period))
 			continue;
@@ -152,7 +141,7 @@ static bool add_probe(struct probes *probes, const struct probes_setup *setup, c
 	}
 	struct perf_event_attr attributes = attributes_for(setup, code, SCOPE_USER, 1);
 
-	probes->addresses[probes->site_count] = site->address;
+	probes->reader.addresses[probes->reader.site_count] = site->address;
 	return add_member(probes, &attributes, setup->tid);
 }
 
@@ -160,12 +149,14 @@ struct probes *probes_open(const struct probes_setup *setup)
 {
 	struct probes *probes = alloc_zeroed(1, sizeof *probes);
 
-	*probes = (struct probes){ setup->method, calls_amount_count(setup->trigger), .period = setup->trigger->period,
-		                   .tid = setup->tid };
+	*probes = (struct probes){ setup->method, .tid = setup->tid,
+		                   .reader = { .amount_count = calls_amount_count(setup->trigger),
+		                               .period = setup->trigger->period } };
 	bool works = add_leader(probes, setup) && add_counters(probes, setup);
 
 	for (size_t i = 0; works && i < setup->site_count; i++)
 		works = add_probe(probes, setup, &setup->sites[i]);
+	probes->reader.member_count = probes->fd_count;
 	if (works && (setup->at_exec || ioctl(probes->fds[0], PERF_EVENT_IOC_ENABLE, 0) == 0))
 		return probes;
 	int failure = errno;
@@ -204,59 +195,6 @@ size_t probes_backlog(const struct probes *probes)
 	return ring_backlog(&probes->ring);
 }
 
-struct group_reading {
-	uint64_t count, enabled_ns, running_ns;
-	uint64_t values[MOST_MEMBERS];
-};
-
-struct hit_record {
-	struct perf_event_header header;
-	uint64_t id, time_ns;
-	struct group_reading group; /* Only as long as its count says. The registers follow. */
-};
-
-static bool decode(struct probes *probes, const struct hit_record *record, struct hit *hit,
-                   uint64_t missed[PROBE_LIMIT])
-{
-	const struct group_reading *group = &record->group;
-	const uint64_t *registers = (const uint64_t *)group + 3 + probes->fd_count + 1;
-
-	if (group->count != probes->fd_count) /* The group is being taken apart. */
-		return false;
-	for (hit->site = 0; hit->site + 1 < probes->site_count && probes->ids[hit->site] != record->id;)
-		hit->site++;
-	hit->follows_gap = probes->has_gap || group->enabled_ns - group->running_ns > probes->unscheduled_ns;
-	probes->unscheduled_ns = clock_max(probes->unscheduled_ns, group->enabled_ns - group->running_ns);
-	probes->has_gap = false;
-	hit->amounts[AMOUNT_WALL] = record->time_ns;
-	for (size_t i = AMOUNT_CPU; i < probes->amount_count; i++)
-		hit->amounts[i] = probes->member_of_amount[i] == SWITCH_RECORDS
-		                          ? probes->switches
-		                          : group->values[probes->member_of_amount[i]];
-	if (probes->period) {
-		*missed = probes->lost_slices;
-		probes->lost_slices = 0;
-		probes->hits[0] = group->values[probes->member_of_site[0]];
-		return true;
-	}
-	hit->stack_pointer = registers[HIT_STACK_POINTER];
-	hit->goroutine = registers[1 - HIT_STACK_POINTER];
-	for (size_t site = 0; site < probes->site_count; site++) {
-		uint64_t hits = group->values[probes->member_of_site[site]];
-
-		missed[site] = clock_span(probes->hits[site] + (site == hit->site), hits);
-		hit->follows_gap |= missed[site] > 0;
-		probes->hits[site] = hits;
-	}
-	return true;
-}
-
-static void take_mapping(struct probes *probes, uint64_t start, uint64_t length)
-{
-	for (size_t site = 0; site < probes->site_count; site++)
-		probes->are_void |= probes->addresses[site] - start < length;
-}
-
 static void take_present_mappings(struct probes *probes)
 {
 	char *maps = procfs_read_maps(probes->tid, probes->tid);
@@ -266,7 +204,7 @@ static void take_present_mappings(struct probes *probes)
 		uint64_t end = *line ? strtoull(line + 1, &line, 16) : 0;
 
 		if (strlen(line) > strlen(" r-x") && line[3] == 'x')
-			take_mapping(probes, start, end - start);
+			hits_take_mapping(&probes->reader, start, end - start);
 	}
 	free(maps);
 }
@@ -279,27 +217,17 @@ static void look_for_exec(struct probes *probes)
 	probes->may_have_missed_exec = false;
 	if (!image || image == probes->image)
 		return;
-	probes->saw_exec = true;
+	probes->reader.saw_exec = true;
 	if (probes->method == PROBE_BREAKPOINT)
 		take_present_mappings(probes);
 }
 
-/* What a record says besides a hit. */
-static void take_note(struct probes *probes, const struct perf_event_header *record)
+static void note_losses(struct probes *probes, const struct perf_event_header *record)
 {
-	const uint64_t *words = (const uint64_t *)record;
-	bool is_exec = record->type == PERF_RECORD_COMM && (record->misc & PERF_RECORD_MISC_COMM_EXEC);
 	bool is_full = probes_are_full(probes);
 
-	probes->has_gap |= record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_THROTTLE || is_exec;
-	probes->switches += record->type == PERF_RECORD_SWITCH && (record->misc & PERF_RECORD_MISC_SWITCH_OUT);
-	probes->saw_exec |= is_exec;
 	probes->has_been_full |= is_full;
 	probes->may_have_missed_exec |= is_full && probes->outlive_exec;
-	if (record->type == PERF_RECORD_MMAP)
-		take_mapping(probes, words[2], words[3]);
-	if (record->type == PERF_RECORD_LOST)
-		probes->lost_slices += words[2];
 	if (record->type == PERF_RECORD_LOST && probes->outlive_exec)
 		look_for_exec(probes);
 }
@@ -312,9 +240,8 @@ bool probes_next(struct probes *probes, struct ring_spare *spare, size_t *left, 
 	while (!is_hit && *left > 0) {
 		const struct perf_event_header *record = ring_peek(&probes->ring, spare);
 
-		take_note(probes, record);
-		is_hit = record->type == PERF_RECORD_SAMPLE && !probes->are_void &&
-		         decode(probes, (const struct hit_record *)record, hit, missed);
+		note_losses(probes, record);
+		is_hit = hits_take(&probes->reader, record, hit, missed);
 		*left -= record->size;
 		ring_pass(&probes->ring, record);
 	}
@@ -330,25 +257,27 @@ void probes_stop(struct probes *probes)
 
 void probes_read_missed(struct probes *probes, uint64_t missed[PROBE_LIMIT])
 {
-	for (size_t site = 0; site < probes->site_count; site++) {
-		size_t member = probes->member_of_site[site];
+	for (size_t site = 0; site < probes->reader.site_count; site++) {
+		size_t member = probes->reader.member_of_site[site];
 		struct group_reading group = { 0 };
 
 		/* At exit and exec a member may have left its group. */
-		if (probes->are_void || read(probes->fds[member], &group, sizeof group) <= 0)
+		if (probes->reader.is_void || read(probes->fds[member], &group, sizeof group) <= 0)
 			group.count = 0;
-		missed[site] = group.count == probes->fd_count || group.count == 1
-		                       ? clock_span(probes->hits[site], group.values[group.count == 1 ? 0 : member])
-		                       : 0;
+		missed[site] =
+			group.count == probes->fd_count || group.count == 1
+				? clock_span(probes->reader.hits[site], group.values[group.count == 1 ? 0 : member])
+				: 0;
 	}
 	/* The kernel tells of lost slices only with a later record, so the event's count has to. */
-	if (probes->period)
-		*missed = clock_max(probes->lost_slices, probes->has_been_full ? *missed / probes->period : 0);
+	if (probes->reader.period)
+		*missed = clock_max(probes->reader.lost_slices,
+		                    probes->has_been_full ? *missed / probes->reader.period : 0);
 }
 
 bool probes_are_outdated(const struct probes *probes)
 {
-	return probes->are_void || probes->saw_exec;
+	return probes->reader.is_void || probes->reader.saw_exec;
 }
 
 bool probes_are_full(const struct probes *probes)

@@ -5,12 +5,8 @@
 #pragma once
 
 #include "src/base/vector.h"
+#include "src/kernel/hits.h"
 #include "src/kernel/ring.h"
-#include "src/model/calls.h"
-
-enum {
-	PROBE_LIMIT = 64
-};
 
 /* The start of an instruction. */
 struct probe_site {
@@ -27,13 +23,6 @@ struct probes_setup {
 	pid_t tid;
 	size_t buffer_bytes;
 	bool at_exec; /* For slices only. */
-};
-
-struct hit {
-	size_t site;
-	uint64_t stack_pointer, goroutine; /* The latter is the register in which Go keeps it. */
-	uint64_t amounts[AMOUNT_LIMIT]; /* The wall time is a moment, and the others run from the opening. */
-	bool follows_gap; /* Something went unrecorded since the hit before. */
 };
 
 struct probes;

@@ -81,6 +81,12 @@ class Screen:
         os.write(self.terminal, b"\x0c")
         return self.read(0.3, text) > 0
 
+    def repaint(self) -> str:
+        """The words on it."""
+        os.write(self.terminal, b"\x0c")
+        time.sleep(1)
+        return re.sub(r"(\x1b\W[\d;?]*\w| )+", " ", os.read(self.terminal, 1 << 16).decode(errors="replace"))
+
     def answer_ms(self, key: bytes, text: bytes) -> float:
         self.read(0.05)
         began = time.monotonic()

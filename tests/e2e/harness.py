@@ -157,6 +157,9 @@ class Monitor:
                 return self.records[-1]
         raise AssertionError(f"the record never came; the last were {self.records[-8:]}")
 
+    def has_unread(self, kind):
+        return any(line and json.loads(line)["type"] == kind for line in list(self.lines.queue))
+
     def next_interval(self):
         """Waits for an interval that began after this moment."""
         now = time.time()

@@ -96,7 +96,7 @@ class Answers(Probes):
         work = self.workload()
         monitor = self.attach(work, "syscall")
         tid = work("on late tid")
-        wait_until(lambda: work("on late call 1") == 0 and not monitor.lines.empty())
+        wait_until(lambda: work("on late call 1") == 0 and monitor.has_unread("call"))
         self.assertEqual(tid, monitor.until(lambda record: record["type"] == "call")["tid"])
         self.assertIn("their first calls may be missing", monitor.records.notices())
 
@@ -208,7 +208,7 @@ class Harmless(Probes):
         work = self.workload()
         monitor = self.attach(work, "syscall")
         work("exec")
-        wait_until(lambda: work("call 1") == 0 and any(b'"type":"call"' in line for line in list(monitor.lines.queue)))
+        wait_until(lambda: work("call 1") == 0 and monitor.has_unread("call"))
         self.assertEqual(work.pid, monitor.until(lambda record: record["type"] == "call")["tid"])
 
     def test_commands_outlive_us_while_they_are_held_or_stepped(self):

@@ -1,12 +1,13 @@
 /*
- * Records in a ring. The input has a sample type of four bytes, a byte for where the ring begins, and then the records.
- * Only their sizes are made sound, as the kernel's always are.
+ * Records in a ring, read as samples and as hits of probes. The input has a sample type of four bytes, a byte for where
+ * the ring begins, and then the records. Only their sizes are made sound, as the kernel's always are.
  */
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "src/base/alloc.h"
+#include "src/kernel/hits.h"
 #include "src/kernel/ring.h"
 #include "src/kernel/trace.h"
 #include "tests/fuzz/fuzz.h"
@@ -41,6 +42,18 @@ static void check_trace(const struct trace *trace, size_t record_bytes)
 	check_chain(trace, sample->user_chain, sample->user_depth);
 	require_within(trace, sample->stack, sample->stack_bytes);
 	REQUIRE(sample->level < LEVEL_COUNT);
+}
+
+static void check_hit(struct hit_reader *reader, const struct perf_event_header *record)
+{
+	struct hit hit;
+	uint64_t missed[PROBE_LIMIT] = { 0 };
+
+	if (!hits_take(reader, record, &hit, missed))
+		return;
+	REQUIRE(record->type == PERF_RECORD_SAMPLE && !reader->is_void && hit.site < reader->site_count);
+	for (size_t site = 0; !reader->period && site < reader->site_count; site++)
+		REQUIRE(missed[site] <= reader->hits[site] && (hit.follows_gap || missed[site] == 0));
 }
 
 /* In an allocation of its exact size. */
@@ -90,6 +103,19 @@ void fuzz_one(const uint8_t *data, size_t size)
 	struct input input = { data, size };
 	uint64_t sample_type = fuzz_take(&input, 4);
 	struct ring ring = { alloc_zeroed(1, (size_t)getpagesize() + RING_BYTES), RING_BYTES };
+	struct hit_reader slices = { 2,
+		                     AMOUNT_FIRST_EVENT + 1,
+		                     1,
+		                     .period = 1000,
+		                     .member_of_site = { 1 },
+		                     .member_of_amount = { [AMOUNT_FIRST_EVENT] = 1 } };
+	struct hit_reader calls = { 3,
+		                    AMOUNT_FIRST_EVENT + 1,
+		                    2,
+		                    .member_of_site = { 1, 2 },
+		                    .ids = { 1, 2 },
+		                    .member_of_amount = { [AMOUNT_FIRST_EVENT] = SWITCH_RECORDS },
+		                    .addresses = { 0x400, 0x410 } };
 
 	ring.page->data_head = ring.page->data_tail = -fuzz_take(&input, 1) * WORD;
 	while (input.size > 0) {
@@ -97,6 +123,8 @@ void fuzz_one(const uint8_t *data, size_t size)
 		struct trace *trace = trace_decode(record, sample_type);
 
 		check_ring(&ring, record);
+		check_hit(&slices, record);
+		check_hit(&calls, record);
 		REQUIRE((trace && trace->kind == TRACE_SAMPLE) == (record->type == PERF_RECORD_SAMPLE));
 		if (trace)
 			check_trace(trace, record->size);

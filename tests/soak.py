@@ -14,7 +14,7 @@ from rig import on_terminal, resident_mb, running  # noqa: E402
 ESCAPE = b"\x1b"
 # Keys, and what the screen must then show. Each round ends where it began.
 ROUND = [(b"=half=minor-faults / 2\r", b"half"), (b"ssched\r", b"sched"), (b"\r", b"TID"), (ESCAPE, b"PID"),
-         (b"p", b"SELF"), (b"f", b"[all"), (ESCAPE, b"FUNCTION"), (b"/spin\r", b"spin "), (b"a", b"spin in"),
+         (b"p", b"SELF"), (b"f", b"itself"), (ESCAPE, b"FUNCTION"), (b"/spin\r", b"spin "), (b"a", b"spin in"),
          (b"t", b"entries"), (b"[[[", b"PAST"), (b"G", b"entries"), (ESCAPE, b"spin in"), (ESCAPE, b"FUNCTION"),
          (b"v{", b"PAST"), (b"VG", b"SELF"), (ESCAPE, b"SELF"), (ESCAPE, b"PID"), (b"soverview\r", b"overview"),
          (b"^", b"HISTORY"), (b"Gz", b"PID")]

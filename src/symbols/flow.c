@@ -8,6 +8,10 @@
 #include "src/base/text.h"
 #include "src/symbols/decoder.h"
 
+enum {
+	LOCK_PREFIX = 0xf0
+};
+
 static bool is_among(const char *word, const char *words)
 {
 	const char *found = strstr(words, word);
@@ -33,6 +37,7 @@ static struct step classify(const cs_insn *instruction, bool is_arm, bool follow
 	bool is_direct = *operand && !*end;
 
 	step.is_padding = is_among(verb, " nop int3 ");
+	step.has_lock = !is_arm && instruction->bytes[0] == LOCK_PREFIX;
 	if (is_among(verb, " ret retq "))
 		step.kind = STEP_RETURN;
 	else if (is_among(verb, " call bl blr "))
@@ -93,6 +98,17 @@ static int compare(const void *first, const void *second)
 	return ORDER(((const struct step *)first)->address, ((const struct step *)second)->address);
 }
 
+/* glibc jumps over a lock prefix while a program has one thread, which leads to the same instruction. */
+static void include_locks(struct flow *flow)
+{
+	for (struct step *step = flow->steps.items; step < flow->steps.items + flow->steps.count; step++) {
+		const struct step *before = step->kind == STEP_BRANCH ? flow_find(flow, step->target - 1) : NULL;
+
+		if (before && before->has_lock)
+			step->target--;
+	}
+}
+
 bool flow_add(struct flow *flow, const struct module *module, const struct elf_symbol *code, struct error *why)
 {
 	int machine = decoder_machine(module);
@@ -111,6 +127,7 @@ bool flow_add(struct flow *flow, const struct module *module, const struct elf_s
 	free(bytes);
 	cs_close(&decoder);
 	ARRAY_SORT(&flow->steps, compare);
+	include_locks(flow);
 	return end == code->address + code->size ||
 	       error_set(why,
 	                 "the instruction at 0x%" PRIx64

@@ -18,7 +18,7 @@ enum step_kind {
 struct step {
 	uint64_t address, target;
 	enum step_kind kind;
-	bool is_padding;
+	bool is_padding, has_lock;
 	bool is_reached; /* For its user to set. */
 };
 

@@ -33,10 +33,11 @@ F(circling, "0: dec %rdi; jg 0b; ret")
 F(with_data, "push %rax; call getpid@PLT; pop %rax; ret; .byte 0xc3, 0xc3")
 F(garbled, "test %edi,%edi; ret; .byte 0x06")
 F(overlapping, "nop; jmp 1f+1; 1: mov $0xc3c3c3c3,%eax; ret")
+F(locking, "test $1,%dil; je 0f; lock; 0: orl $0,(%rsp); ret")
 F(maybe_tail, "test $1,%dil; jnz with_data; ret")
 F(many_exits, "cmp $1,%edi; jne 0f; ret; 0: cmp $2,%edi; jne 0f; ret; 0: cmp $3,%edi; jne 0f; ret; 0: cmp $4,%edi;"
     "jne 0f; ret; 0: ret")
-int main(void) { for (long n = 0; n < 10; n++) { circling(n); maybe_tail(n); many_exits(n); } }
+int main(void) { for (long n = 0; n < 10; n++) { circling(n); maybe_tail(n); many_exits(n); locking(n); } }
 """
 THROWS = """#include <stdexcept>
 volatile long sink;
@@ -143,6 +144,9 @@ class HandWritten(Probes):
         if self.privileged:
             self.assertIn("may be data", self.refusal("with_data", "--probe", "uprobe", "--", self.program))
         self.assertTotal(self.calls("with_data", "--", self.program), measured=5)
+
+    def test_a_jump_over_a_lock_prefix_is_no_doubt(self):
+        self.assertTotal(self.calls("locking", "--", self.program), measured=10)
 
     def test_an_address_must_start_an_instruction(self):
         start = int(re.search(r"^(\w+) t many_exits$", tool("nm", self.program), re.M)[1], 16)

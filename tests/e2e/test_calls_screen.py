@@ -34,6 +34,18 @@ class CallsView(OpensProfile, Probes):
         screen.expect(r"Calls \|(.*\n)+.*FUNCTION +MODULE")
         screen.quit()
 
+    def test_a_function_of_short_lived_children_is_measured_in_those_to_come(self):
+        screen = self.open("profile", "--", "sh", "-c", f"while :; do timeout 0.5 {self.called} serve; done", width=120)
+        screen.expect(r" of (\d\d+|[7-9]) threads")
+        screen.answer("/", "handle_re")
+        screen.expect_selected(" handle_request ")
+        screen.keys("t")
+        screen.expect(r"Calls \(on\) .* -- sh$")
+        screen.expect("handle_request in called")
+        screen.keys("b", "b")
+        screen.expect(r"(^ +\d+ +(\d+ +)?called .*\n){2}")
+        screen.keys("C-c")
+
     def test_threads_latest_calls_and_several_functions(self):
         work = self.running("span", 60)
         screen = self.open("calls", "tiny", "finish", "-p", work.pid, width=120)

@@ -72,6 +72,7 @@ class Reports:
         work("do on a touch 200; on b touch 300; on c do touch 100; on c spin 50")
         self.assertEqual(["b", "a", "c", "workload"], [r["name"] for r in monitor.stop().of("thread") if r["tid"]])
         records = self.run_json("-H", "-n", "1", "-d", "10ms", "-p", work.pid, "--sort", "name")
+        self.run_json("-n", "1", "-d", "10ms", "-p", work.pid, "--sort", "faults")  # Whether or not its title has :u.
         self.assertEqual(["a", "b", "c", "idle", "workload"], [r["name"] for r in records.of("thread")])
 
     def test_totals_are_in_one_order_whenever_the_tasks_ended(self):

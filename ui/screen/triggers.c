@@ -79,28 +79,46 @@ static void open_view(struct screen *screen, struct trigger *trigger)
 	state_show(screen, VIEW_CALLS);
 }
 
-/* The real function of a row, with an address in it and the thread that ran it most. False if it has no code. */
-static bool find_code(const struct profiler *profiler, uint32_t function, uint64_t *address,
-                      const struct symbol **thread)
+/* Where a row's real function ran. */
+struct sighting {
+	uint64_t address;
+	const struct symbol *thread; /* That ran it most; NULL if it has no code. */
+	bool is_in_several; /* Processes. */
+};
+
+static struct sighting find_code(const struct profiler *profiler, uint32_t function)
 {
 	const struct frame *frames[MOST_FRAMES];
 	const struct profile *profile = profiler->shown;
+	struct sighting seen = { 0 };
 	double most = 0;
 
 	LENS_EACH_STACK (stack, &profiler->lens, profile) {
-		for (size_t i = stack->weights.total > most ? profile_unfold(profile, stack, frames) : 0; i-- > 0;) {
-			if (frames[i]->symbol == function && frames[i]->address) {
+		const struct symbol *thread = &profile->symbols.items[stack->thread];
+
+		for (size_t i = profile_unfold(profile, stack, frames); i-- > 0;) {
+			if (frames[i]->symbol != function || !frames[i]->address)
+				continue;
+			seen.is_in_several |= seen.thread && seen.thread->pid != thread->pid;
+			if (stack->weights.total > most) {
 				most = stack->weights.total;
-				*address = frames[i]->address;
-				*thread = &profile->symbols.items[stack->thread];
+				seen.address = frames[i]->address;
+				seen.thread = thread;
 			}
 		}
 	}
-	return *thread != NULL;
+	return seen;
 }
 
-/* What is sampled and shown; but of all the tasks that there are, only the process that runs the function. */
-static bool choose_focus(const struct screen *screen, const struct symbol *thread, struct task *focus)
+static bool has_named_target(const struct screen *screen)
+{
+	enum target_kind kind = screen->setup.target->kind;
+
+	return kind == TARGET_PROCESSES || kind == TARGET_THREADS || kind == TARGET_COMMAND;
+}
+
+/* What is sampled and shown; but only the process that runs the function, unless several of a named target do. */
+static bool choose_focus(const struct screen *screen, const struct sighting *seen, struct task *focus)
 {
 	const struct snapshot *snapshot = history_at(&screen->history, 0);
 	const struct lens *lens = &screen->profiler.lens;
@@ -108,8 +126,10 @@ static bool choose_focus(const struct screen *screen, const struct symbol *threa
 	*focus = screen->profiler.asked.sampling.focus;
 	if (focus->serial && focus->kind != ROW_CPU && !lens->only_tid)
 		return true;
+	if (seen->is_in_several && has_named_target(screen))
+		return true;
 	VECTOR_EACH (const struct row, process, &snapshot->processes) {
-		if (process->task.pid != thread->pid || process->task.life != ROW_WATCHED)
+		if (process->task.pid != seen->thread->pid || process->task.life != ROW_WATCHED)
 			continue;
 		*focus = process->task;
 		VECTOR_EACH (const struct row, row, &process->process->rows)
@@ -129,24 +149,22 @@ void triggers_on_selection(struct screen *screen, int key)
 	                                                          : view_of(screen)->selected_row(screen).symbol;
 	uint32_t function = symbol ? (uint32_t)(symbol - profile->symbols.items) : 0;
 	struct trigger trigger = { .function_count = 1 };
-	const struct symbol *thread = NULL;
-	uint64_t address = 0;
+	struct sighting seen = symbol ? find_code(profiler, function) : (struct sighting){ 0 };
 
 	if (!symbol || symbol->kind > SYMBOL_UNNAMED) {
 		state_say(screen, "only a function has calls; select one, or open this row with Enter");
 	} else if (symbol->kind == SYMBOL_INLINED) {
 		state_say(screen, "it was inlined, so it has no calls; select %s, which holds it",
 		          profile->symbols.items[annotated_host(profile, &profiler->lens, function)].name);
-	} else if (!find_code(profiler, function, &address, &thread) ||
-	           *profile->modules.items[symbol->module].name == '[') {
+	} else if (!seen.thread || *profile->modules.items[symbol->module].name == '[') {
 		state_say(screen, "only a program's or a library's own code can be probed; select one of its callers");
-	} else if (!history_at(&screen->history, 0) || !choose_focus(screen, thread, &trigger.focus)) {
+	} else if (!history_at(&screen->history, 0) || !choose_focus(screen, &seen, &trigger.focus)) {
 		state_say(screen, "its process is not among the tasks here; run pfmtop calls FUNCTION -p %d",
-		          thread->pid);
+		          seen.thread->pid);
 	} else {
 		snprintf(trigger.functions[0], NAME_SIZE, "%s", symbol->name);
 		snprintf(trigger.pointer, sizeof trigger.pointer, "%s:0x%" PRIx64,
-		         profile->modules.items[symbol->module].name, address);
+		         profile->modules.items[symbol->module].name, seen.address);
 		open_view(screen, &trigger);
 	}
 }
@@ -155,7 +173,6 @@ void triggers_on_names(struct screen *screen, const char *names)
 {
 	bool has_asked = screen->view == VIEW_CALLS && screen->caller.asked.id;
 	struct trigger trigger = { .focus = has_asked ? screen->caller.asked.focus : requests_selected_task(screen) };
-	enum target_kind kind = screen->setup.target->kind;
 	struct error err;
 
 	if (names[strspn(names, " ")] && !trigger_add_functions(&trigger, names, &err)) {
@@ -164,8 +181,7 @@ void triggers_on_names(struct screen *screen, const char *names)
 	}
 	if (trigger.function_count == 0)
 		return;
-	if (trigger.focus.serial ? trigger.focus.kind == ROW_CPU
-	                         : kind != TARGET_PROCESSES && kind != TARGET_THREADS && kind != TARGET_COMMAND)
+	if (trigger.focus.serial ? trigger.focus.kind == ROW_CPU : !has_named_target(screen))
 		state_say(screen, "probes need a process; select one among the tasks, and press t there");
 	else
 		open_view(screen, &trigger);

@@ -219,13 +219,10 @@ static bool means(const char *typed, const char *name)
 	return lengths[0] == lengths[1] && strncasecmp(texts[0], texts[1], lengths[0]) == 0;
 }
 
-int columns_find(const struct columns *columns, const char *name)
+static int find_loosely(const struct columns *columns, const char *name)
 {
 	char title[COLUMN_TITLE_SIZE];
 
-	for (size_t i = 0; i < columns->count; i++)
-		if (strcmp(name, column_name(&columns->items[i])) == 0)
-			return (int)i;
 	for (size_t i = 0; i < columns->count; i++) {
 		const struct column *column = &columns->items[i];
 
@@ -235,6 +232,19 @@ int columns_find(const struct columns *columns, const char *name)
 			return (int)i;
 	}
 	return -1;
+}
+
+int columns_find(const struct columns *columns, const char *name)
+{
+	char in_user_mode[COLUMN_TITLE_SIZE];
+
+	for (size_t i = 0; i < columns->count; i++)
+		if (strcmp(name, column_name(&columns->items[i])) == 0)
+			return (int)i;
+	int found = find_loosely(columns, name);
+
+	snprintf(in_user_mode, sizeof in_user_mode, "%s:u", name);
+	return found >= 0 ? found : find_loosely(columns, in_user_mode);
 }
 
 const char *column_name(const struct column *column)

@@ -83,7 +83,7 @@ extern const struct column_type column_types[];
 /* Those that are shown in any of `places`. A metric is left out without its events, except with ANY_OF_. */
 void columns_make(struct columns *columns, const struct event_list *events, const struct vector *metrics,
                   unsigned places);
-/* By name or title, in any letter case and with or without % and /s. -1 if there is none. */
+/* By name or title, in any letter case and with or without %, /s and :u. -1 if there is none. */
 int columns_find(const struct columns *columns, const char *name);
 
 const char *column_name(const struct column *column);

@@ -4,7 +4,7 @@
 
 /* Sets when the totals began. False if the snapshot lacks an event, or if totals began at different times. */
 static bool find_operands(const struct snapshot *snapshot, const unsigned *ids, size_t count, enum period period,
-                          size_t *slots, uint64_t *begin_ns)
+                          uint64_t *begin_ns)
 {
 	uint64_t common_ns = *begin_ns;
 
@@ -18,7 +18,6 @@ static bool find_operands(const struct snapshot *snapshot, const unsigned *ids, 
 		if (period == PERIOD_TOTAL && i > 0 && since_ns != common_ns)
 			return false;
 		common_ns = since_ns;
-		slots[i] = SLOT_FIRST_EVENT + (size_t)position;
 	}
 	*begin_ns = common_ns;
 	return true;
@@ -28,16 +27,18 @@ struct count metric_value(const struct metric *metric, const struct snapshot *sn
                           const struct row *row, enum period period)
 {
 	struct count operands[EVENT_LIMIT];
-	size_t slots[EVENT_LIMIT];
+	const unsigned *ids = metric->grouped_ids;
 	size_t count = metric->formula.operand_count;
 	uint64_t begin_ns = row->task.since_ns ? row->task.since_ns : process->task.since_ns;
 
 	/* The originals reach further back than copies that were added later. */
-	if (!find_operands(snapshot, metric->grouped_ids, count, period, slots, &begin_ns) &&
-	    !find_operands(snapshot, metric->event_ids, count, period, slots, &begin_ns))
-		return count_unknown(VALUE_NOT_COUNTED, 0);
+	if (!find_operands(snapshot, ids, count, period, &begin_ns)) {
+		ids = metric->event_ids;
+		if (!find_operands(snapshot, ids, count, period, &begin_ns))
+			return count_unknown(VALUE_NOT_COUNTED, 0);
+	}
 	for (size_t i = 0; i < count; i++)
-		operands[i] = snapshot_count(row, slots[i], period);
+		operands[i] = snapshot_event_count(snapshot, row, ids[i], period);
 	uint64_t lived_ns = clock_span(begin_ns, row->task.until_ns ? row->task.until_ns : snapshot->end_ns);
 	struct count seconds = count_exact(snapshot_seconds(snapshot), 0);
 

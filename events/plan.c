@@ -113,6 +113,9 @@ static void advise_on_operand(struct planner *planner, const char *name, struct 
 
 	if (item_find(&choice->own.metrics, name) || (choice->set && item_find(&choice->set->metrics, name)))
 		error_usage(err, "'%s' is a metric, and a formula takes only events; write out its formula", name);
+	else if (strcmp(name, "cpu_ns") == 0 || strcmp(name, "cpu_pct") == 0)
+		error_usage(err, "'%s' is a column, and a formula takes only events; task-clock is CPU time in ns",
+		            name);
 	for (const char *minus = strchr(name, '-'); minus; minus = strchr(minus + 1, '-')) {
 		char *left = text_trimmed(name, (size_t)(minus - name));
 		const struct vector *pmus = &planner->resolver->pmus;

@@ -74,6 +74,7 @@ static int open_by(struct arming *arming, struct strand *strand, enum probe_meth
 	strand->method = strand->host->method = method;
 	strand->hits = 0;
 	strand->hits_since_ns = clock_now();
+	strand->weighed_cpu_ns = 0;
 	return 0;
 }
 

@@ -6,6 +6,10 @@
 
 #include "src/base/alloc.h"
 
+enum {
+	MOST_WALL_PER_BUSY = 5
+};
+
 static const double noteworthy_share = 0.1;
 static const uint64_t weighed_ns = 400 * NS_PER_MS, shortest_life_ns = 5 * NS_PER_MS;
 
@@ -80,15 +84,42 @@ void herald_note_placement(struct herald *herald, const struct placement *placem
 		herald_publish(herald, true);
 }
 
+void herald_note_haste(struct herald *herald)
+{
+	for (size_t i = 0; i < herald->book->trigger->function_count; i++) {
+		struct function_calls *summary = &herald->book->chapters[i].summary;
+
+		if (!summary->pid && !*summary->refusal.message)
+			error_set(&summary->refusal,
+			          "the run ended while its symbols were being read; measure for longer");
+	}
+}
+
+/*
+ * Its CPU time, so that a thread that works in bursts is judged by those. But one that hardly runs is not much delayed,
+ * however little it does besides being probed.
+ */
+static uint64_t take_busy_ns(struct strand *strand, uint64_t wall_ns)
+{
+	uint64_t before_ns = strand->weighed_cpu_ns;
+
+	if (strand->hits)
+		strand->weighed_cpu_ns = probes_read_cpu_ns(strand->probes);
+	return strand->weighed_cpu_ns > before_ns
+	               ? clock_min(clock_max(strand->weighed_cpu_ns - before_ns, wall_ns / MOST_WALL_PER_BUSY), wall_ns)
+	               : wall_ns;
+}
+
 void herald_weigh(struct herald *herald, struct strand *strand, bool is_last)
 {
 	uint64_t wall_ns = clock_span(strand->hits_since_ns, clock_now());
 
 	if (!strand->probes || (wall_ns < weighed_ns && !is_last) || herald->book->trigger->period)
 		return;
-	wall_ns = clock_max(wall_ns, strand->was_weighed ? weighed_ns : shortest_life_ns);
-	double share = (double)clock_min(wall_ns, strand->hits * herald->arming->floors[strand->method].hit_ns) /
-	               (double)wall_ns;
+	uint64_t busy_ns =
+		take_busy_ns(strand, clock_max(wall_ns, strand->was_weighed ? weighed_ns : shortest_life_ns));
+	double share = (double)clock_min(busy_ns, strand->hits * herald->arming->floors[strand->method].hit_ns) /
+	               (double)busy_ns;
 
 	if (share >= herald->probe_share.number)
 		herald->probe_share = (struct count){ share, .state = VALUE_ESTIMATED, .is_guess = true };

@@ -32,6 +32,8 @@ void herald_say(struct herald *herald, unsigned item, const char *format, ...) _
 /* Notes for each function of a placement where it is probed, or why not. `refusal` is that of the probes, or NULL. */
 void herald_note_placement(struct herald *herald, const struct placement *placement, enum probe_method method,
                            const struct error *refusal);
+/* For a placement whose answer comes too late. */
+void herald_note_haste(struct herald *herald);
 /* Takes in a strand's hits since the last time, if that is long enough ago or there will be no more. */
 void herald_weigh(struct herald *herald, struct strand *strand, bool is_last);
 void herald_publish(struct herald *herald, bool is_running);

@@ -13,7 +13,7 @@ struct strand {
 	enum probe_method method; /* Of those. */
 	struct track *tracks[FUNCTION_LIMIT]; /* Each from its first hit on. */
 	struct pairing pairings[FUNCTION_LIMIT];
-	uint64_t hits, hits_since_ns; /* For the probes' share of its time. */
+	uint64_t hits, hits_since_ns, weighed_cpu_ns; /* For the probes' share of its time. */
 	bool is_busy, was_probed, was_weighed;
 };
 

@@ -476,6 +476,8 @@ void prober_close(struct prober *prober)
 	while (prober->hosts.count) {
 		const struct host *host = prober->hosts.items[prober->hosts.count - 1];
 
+		if (host->question)
+			herald_note_haste(&prober->herald);
 		remove_strand(prober, host->strands.items[host->strands.count - 1], false);
 	}
 	herald_publish(&prober->herald, false);

@@ -78,6 +78,11 @@ bool launch_confirm(struct launch *launch, struct error *err)
 	if (failure == ENOENT)
 		return error_set_status(err, STATUS_NOT_FOUND, "cannot start %s: not found; check its name and PATH",
 		                        launch->name);
+	if (failure == EACCES && !strchr(launch->name, '/'))
+		return error_set_status(err, STATUS_CANNOT_EXECUTE,
+		                        "cannot start %s: PATH has none that you may execute, or a folder that you may "
+		                        "not search; check its name and PATH",
+		                        launch->name);
 	return error_set_status(err, STATUS_CANNOT_EXECUTE, "cannot start %s (%s); name a program that you may execute",
 	                        launch->name, strerror(failure));
 }

@@ -285,6 +285,13 @@ bool probes_are_full(const struct probes *probes)
 	return ring_backlog(&probes->ring) + sizeof(struct hit_record) >= probes->ring.data_bytes;
 }
 
+uint64_t probes_read_cpu_ns(const struct probes *probes)
+{
+	struct group_reading group;
+
+	return read(probes->fds[0], &group, sizeof group) > 0 ? group.enabled_ns : 0;
+}
+
 bool probes_are_evicted(const struct probes *probes)
 {
 	struct group_reading group;

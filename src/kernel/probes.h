@@ -51,5 +51,7 @@ void probes_read_missed(struct probes *probes, uint64_t missed[PROBE_LIMIT]);
 bool probes_are_outdated(const struct probes *probes);
 /* Whether hits may be finding no room. */
 bool probes_are_full(const struct probes *probes);
+/* The thread's CPU time since the opening, or 0 if that cannot be read. */
+uint64_t probes_read_cpu_ns(const struct probes *probes);
 /* Whether the group has lost its place on the PMU, for good. */
 bool probes_are_evicted(const struct probes *probes);

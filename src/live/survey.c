@@ -115,6 +115,7 @@ struct snapshot *survey_snapshot(struct survey *survey, uint64_t now_ns, const s
 	snapshot->time = clock_unix_seconds();
 	snapshot->begin_ns = watch->interval_begin_ns;
 	snapshot->end_ns = now_ns;
+	snapshot->totals_begin_ns = survey->totals_begin_ns;
 	memcpy(snapshot->counted_since_ns, survey->counted_since_ns, sizeof snapshot->counted_since_ns);
 	snapshot->own_cpu_ns = own_cpu_ns - survey->own_cpu_ns;
 	survey->own_cpu_ns = own_cpu_ns;

@@ -39,6 +39,7 @@ void snapshot_copy_heading(struct snapshot *to, const struct snapshot *from)
 	to->time = from->time;
 	to->begin_ns = from->begin_ns;
 	to->end_ns = from->end_ns;
+	to->totals_begin_ns = from->totals_begin_ns;
 	memcpy(to->counted_since_ns, from->counted_since_ns, sizeof to->counted_since_ns);
 	to->threads = from->threads;
 	to->threads_counted = from->threads_counted;
@@ -59,6 +60,11 @@ double snapshot_seconds(const struct snapshot *snapshot)
 	return (double)(snapshot->end_ns - snapshot->begin_ns) / NS_PER_SECOND;
 }
 
+double snapshot_totals_time(const struct snapshot *snapshot)
+{
+	return snapshot->time - (double)clock_span(snapshot->totals_begin_ns, snapshot->end_ns) / NS_PER_SECOND;
+}
+
 uint64_t snapshot_settled_ns(const struct snapshot *snapshot, const struct snapshot *next)
 {
 	return clock_min(snapshot->end_ns + (snapshot->end_ns - snapshot->begin_ns) / 2,
@@ -70,12 +76,27 @@ struct count snapshot_count(const struct row *row, size_t slot, enum period peri
 	return period == PERIOD_TOTAL ? row->figures[slot].total : row->figures[slot].interval;
 }
 
-struct count snapshot_event_count(const struct event_list *events, const struct row *row, unsigned event_id,
+struct count snapshot_event_count(const struct snapshot *snapshot, const struct row *row, unsigned event_id,
                                   enum period period)
 {
-	int position = event_list_find(events, event_id);
+	int position = event_list_find(snapshot->events, event_id);
 
-	return position < 0 ? (struct count){ 0 } : snapshot_count(row, SLOT_FIRST_EVENT + (size_t)position, period);
+	if (position < 0)
+		return (struct count){ 0 };
+	struct count count = snapshot_count(row, SLOT_FIRST_EVENT + (size_t)position, period);
+	struct count cpu = row->figures[SLOT_CPU].total;
+	uint64_t joined_ns = snapshot->counted_since_ns[position];
+	uint64_t before_ns = clock_span(clock_max(row->task.since_ns, snapshot->totals_begin_ns), joined_ns);
+	double after_ns = (double)clock_span(joined_ns, row->task.until_ns ? row->task.until_ns : snapshot->end_ns);
+
+	if (period != PERIOD_TOTAL || !before_ns || !count_is_known(count) ||
+	    (cpu.state == VALUE_EXACT && cpu.number == 0))
+		return count;
+	/* How much it had run by then is not kept, so the coverage goes by wall time. */
+	double counted_ns = after_ns * count_coverage(count);
+
+	return (struct count){ count.number, (float)counted_ns, (float)((double)before_ns + after_ns - counted_ns),
+		               .state = VALUE_ESTIMATED, .is_guess = count.is_guess };
 }
 
 static double lived_ns(const struct snapshot *snapshot, const struct task *task, enum period period)

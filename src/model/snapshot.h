@@ -24,7 +24,8 @@ struct snapshot {
 	double time; /* Unix seconds at its end. */
 	uint64_t begin_ns, end_ns;
 	struct event_list *events; /* Retained. */
-	uint64_t counted_since_ns[EVENT_LIMIT]; /* When each event joined the run. */
+	uint64_t totals_begin_ns; /* When the run began, or its totals were last restarted. */
+	uint64_t counted_since_ns[EVENT_LIMIT]; /* When each event joined those. */
 	struct vector processes; /* Retained rows, by rising serial. */
 	unsigned threads, threads_counted; /* The living threads, and those of them that have a session. */
 	struct machine machine;
@@ -58,12 +59,14 @@ void snapshot_copy_heading(struct snapshot *to, const struct snapshot *from);
 /* NULL if the task is not in it. */
 struct row *snapshot_find(const struct snapshot *snapshot, struct row_key key);
 double snapshot_seconds(const struct snapshot *snapshot);
+/* In Unix seconds. */
+double snapshot_totals_time(const struct snapshot *snapshot);
 /* Its profile and its calls are published a little after its end: by this moment. `next` may be NULL. */
 uint64_t snapshot_settled_ns(const struct snapshot *snapshot, const struct snapshot *next);
 
 struct count snapshot_count(const struct row *row, size_t slot, enum period period);
-/* By event id; VALUE_NONE if the events that the row belongs to lack it. */
-struct count snapshot_event_count(const struct event_list *events, const struct row *row, unsigned event_id,
+/* By event id; VALUE_NONE if the snapshot lacks it. The total of one that joined after the task is a lower bound. */
+struct count snapshot_event_count(const struct snapshot *snapshot, const struct row *row, unsigned event_id,
                                   enum period period);
 /* For rows other than threads, the first two parts are sums over threads and `blocked` does not apply. */
 struct time_split snapshot_time_split(const struct snapshot *snapshot, const struct row *row, enum period period);

@@ -3,7 +3,8 @@
 #include "src/base/clock.h"
 
 enum {
-	FEWEST_TICKS = 5 /* That are worth an estimate. */
+	FEWEST_TICKS = 5, /* That are worth an estimate. */
+	FEWEST_TO_SPLIT = 20, /* Between user and kernel mode. */
 };
 
 struct exposure exposure_open(pid_t pid, pid_t tid, bool is_newborn)
@@ -54,5 +55,5 @@ void exposure_judge(const struct cpu_time *sum, uint64_t least_ns, const struct 
 	status->unsampleable = scope == SCOPE_BOTH || sampling->off_cpu
 	                               ? count_exact(0, 0)
 	                               : estimate(scope == SCOPE_USER ? sum->ticks.kernel : sum->ticks.user,
-	                                          sum->ticks.user + sum->ticks.kernel, FEWEST_TICKS);
+	                                          sum->ticks.user + sum->ticks.kernel, FEWEST_TO_SPLIT);
 }

@@ -10,7 +10,7 @@ enum {
 	MOST_EVENTS = 10000,
 };
 
-uint64_t event_lists_write(struct database *database, const struct event_list *events, const uint64_t *counted_since_ns)
+uint64_t event_lists_write(struct database *database, const struct event_list *events, const struct snapshot *snapshot)
 {
 	static const struct event own[SLOT_FIRST_EVENT] = {
 		[SLOT_CPU] = { .name = "cpu_ns", .unit = "ns", .scope = SCOPE_BOTH, .asked_scope = SCOPE_BOTH },
@@ -22,7 +22,9 @@ uint64_t event_lists_write(struct database *database, const struct event_list *e
 		bool is_own = row.slot < SLOT_FIRST_EVENT;
 
 		row.event = is_own ? own[row.slot] : events->events[row.slot - SLOT_FIRST_EVENT];
-		row.counted_since_ns = is_own || !counted_since_ns ? 0 : counted_since_ns[row.slot - SLOT_FIRST_EVENT];
+		if (snapshot)
+			row.counted_since_ns = is_own ? snapshot->totals_begin_ns
+			                              : snapshot->counted_since_ns[row.slot - SLOT_FIRST_EVENT];
 		relation_write(database, &schema_events, &row);
 	}
 	return row.list;
@@ -83,6 +85,8 @@ static void fill(struct event_lists *lists, struct stored_list *list)
 	size_t slots = 0;
 
 	for (struct event_row row = { 0 }; relation_next(lists->database, &query, &row); slots++) {
+		if (slots == SLOT_CPU)
+			list->totals_begin_ns = row.counted_since_ns;
 		if (!database_expect(lists->database, row.slot == slots && slots < SLOT_LIMIT, "an event is missing") ||
 		    slots < SLOT_FIRST_EVENT)
 			continue;

@@ -4,14 +4,13 @@
 #include "src/base/key_map.h"
 #include "src/store/schema.h"
 
-/* `counted_since_ns` may be NULL. Returns the list's id. */
-uint64_t event_lists_write(struct database *database, const struct event_list *events,
-                           const uint64_t *counted_since_ns);
+/* `snapshot` tells when the totals began, and may be NULL. Returns the list's id. */
+uint64_t event_lists_write(struct database *database, const struct event_list *events, const struct snapshot *snapshot);
 
 struct stored_list {
 	uint64_t id;
 	struct event_list *events; /* Retained. */
-	uint64_t counted_since_ns[EVENT_LIMIT];
+	uint64_t totals_begin_ns, counted_since_ns[EVENT_LIMIT];
 };
 
 /* A reader's. An event that was dropped and added again has one id here, so that one formula serves throughout. */

@@ -229,6 +229,7 @@ static bool begin_anew(struct interval_reader *reader)
 		return false;
 	event_list_release(reader->events);
 	reader->events = event_list_retain(list->events);
+	reader->totals_begin_ns = list->totals_begin_ns;
 	memcpy(reader->counted_since_ns, list->counted_since_ns, sizeof list->counted_since_ns);
 	return true;
 }
@@ -309,6 +310,7 @@ struct snapshot *interval_reader_read(struct interval_reader *reader, const stru
 
 	snapshot_copy_heading(snapshot, &head->snapshot);
 	snapshot->number = head->id;
+	snapshot->totals_begin_ns = reader->totals_begin_ns;
 	memcpy(snapshot->counted_since_ns, reader->counted_since_ns, sizeof reader->counted_since_ns);
 	VECTOR_EACH (struct member, process, &reader->processes)
 		vector_push(&snapshot->processes, row_of(process, snapshot));

@@ -8,7 +8,7 @@ struct interval_reader {
 	struct event_lists *lists;
 	struct interval_row head; /* Of the interval that it has got to. */
 	struct event_list *events; /* Retained. */
-	uint64_t counted_since_ns[EVENT_LIMIT];
+	uint64_t totals_begin_ns, counted_since_ns[EVENT_LIMIT];
 	struct vector members, processes; /* All tasks, which it owns; those that stand under none. By rising serial. */
 	struct vector restless; /* Those that have counts in this interval. */
 };

@@ -190,7 +190,7 @@ void interval_writer_add(struct interval_writer *writer, struct snapshot *snapsh
 	head->metrics = metrics;
 	snapshot_copy_heading(&head->snapshot, snapshot);
 	if (has_new_list)
-		head->list = event_lists_write(writer->database, snapshot->events, snapshot->counted_since_ns);
+		head->list = event_lists_write(writer->database, snapshot->events, snapshot);
 	if (has_new_list || writer->rows > clock_max(FEWEST_ROWS_BETWEEN, ROWS_PER_WHOLE_ROW * writer->whole_rows)) {
 		head->whole = head->id;
 		writer->rows = 0;

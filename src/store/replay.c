@@ -64,7 +64,7 @@ static void read_item(struct replay *replay, enum tape_item item)
 	if (update->kind == UPDATE_TRIGGER_REFUSED &&
 	    (replay->setup.for_screen || run->on_screen || run->view != replay->setup.view))
 		update->kind = UPDATE_NOTICE;
-	if (!replay->setup.for_screen && replay->setup.first > 1)
+	if (!replay->setup.for_screen && replay->setup.is_part)
 		window_apply(&replay->window, update);
 	vector_push(&replay->updates, update);
 }

@@ -58,6 +58,7 @@ static struct snapshot *narrow_snapshot(struct window *window, struct snapshot *
 	snapshot_copy_heading(snapshot, whole);
 	if (!window->first)
 		window->first = snapshot_retain(whole);
+	snapshot->totals_begin_ns = window->first->begin_ns;
 	window->has_restarted |= whole->events != window->first->events;
 	for (size_t i = 0; i < whole->events->count; i++) {
 		int origin = window->last ? event_list_find(window->last->events, whole->events->events[i].id) : -1;

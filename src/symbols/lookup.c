@@ -194,6 +194,8 @@ static bool refuse_absent(const struct query *query, bool advises, struct found 
 	char listed[sizeof why->message] = "";
 
 	found->is_absent = true;
+	if (!program && *query->name && !query->name[strspn(query->name, "0123456789")])
+		return error_set(why, "a line has no calls; name the function that holds it");
 	if (!program)
 		return error_set(why,
 		                 "the process has no such module; give one as pfmtop profile --by module prints it");

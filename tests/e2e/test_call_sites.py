@@ -179,7 +179,8 @@ class Names(Probes):
         for function, words in [("hidden", "it was inlined"), ("drect", "the nearest: direct"),
                                 ("thunk", "it only jumps to rest"), ("endless", "it never returns"),
                                 ("strlen", "only picks one of several versions"), ("libnone:f", "no such module"),
-                                ("0x10", "no function of a file"), ("0xfoo", "no address")]:
+                                ("tail.c:4", "a line has no calls"), ("0x10", "no function of a file"),
+                                ("0xfoo", "no address")]:
             with self.subTest(function):
                 self.assertIn(words, self.refusal(function, "--", program))
         tool("strip", program)

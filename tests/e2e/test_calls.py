@@ -219,6 +219,15 @@ class Harmless(Probes):
         monitor.process.kill()
         wait_until((self.folder / "done").exists)
 
+    def test_the_probes_share_is_of_the_cpu_time_of_a_thread_that_works_in_bursts(self):
+        program = self.compile("bursts", """#include <time.h>
+#include <unistd.h>
+__attribute__((noipa)) void tiny(void) { __asm__(""); }
+int main(void) { while (clock() < CLOCKS_PER_SEC / 4) {
+    for (clock_t end = clock() + CLOCKS_PER_SEC / 50; clock() < end;) for (int i = 0; i < 50; i++) tiny();
+    usleep(30000); } }""", "-O2")
+        self.assertIn("the probes take most", self.calls("tiny", "--summary", "--", program).notices())
+
     def test_a_warning_when_the_probes_take_much_of_the_time(self):
         self.assertRegex(self.calls("tiny", "--summary", "--", self.called, "repeat", 30_000).notices(),
                          r"the probes take (most|over 10%) of the time of called")

@@ -122,6 +122,30 @@ class Reports(Probes, Recordings):
 
 @variants(root=False)
 class OnScreen(OpensProfile, Probes, Recordings):
+    def test_totals_that_were_restarted_or_began_late_say_so(self):
+        work = self.workload()
+        screen = self.open("-p", work.pid, "-e", "faults", "--record", self.file, width=160)
+        screen.expect_selected(" workload ")
+        screen.keys("m", "m")
+        work("touch 5000")
+        screen.expect(r" 5\.0\dk ")
+        screen.keys("z")
+        screen.expect(r"\A(?!(.*\n)*.* 5\.0\dk )")
+        work("touch 300")
+        screen.expect(r" 30\d ")
+        screen.answer("e", "minor-faults")
+        screen.expect("PID.*minor-faults")
+        work("touch 100")
+        screen.expect(r" 40\d +>10\d ")
+        screen.quit()
+        records = self.replayed()
+        self.assertIn("the totals were restarted at", records.notices())
+        self.assertEqual(4, records.one("process_total")["counts"]["faults"] // 100)
+        self.assertEqual(["minor-faults"], list(records.one("process_total")["coverage"]))
+        whole = self.replayed("--from", "start")
+        self.assertNotIn("restarted", whole.notices())
+        self.assertEqual(54, whole.one("process_total")["counts"]["faults"] // 100)
+
     def test_all_that_was_done_on_the_screen_is_in_the_file(self):
         screen = self.open("-p", self.spawn([*self.as_user, self.called, "serve"]).pid, "--record", self.file,
                            width=160)

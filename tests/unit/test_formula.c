@@ -102,7 +102,9 @@ static struct count total(const char *text, uint64_t task_since_ns)
 	struct snapshot snapshot = { .events = &events,
 		                     .end_ns = 9000000000,
 		                     .counted_since_ns = { 1000000000, 5000000000 } };
-	struct figure figures[] = { [SLOT_FIRST_EVENT].total = count_exact(10, 1), { .total = count_exact(40, 1) } };
+	struct figure figures[] = { [SLOT_CPU].total = count_exact(1, 1),
+		                    [SLOT_FIRST_EVENT].total = count_exact(10, 1),
+		                    { .total = count_exact(40, 1) } };
 	struct row *row = row_create(&(struct task){ .since_ns = task_since_ns }, figures, SLOT_FIRST_EVENT + 2);
 	struct error err;
 
@@ -117,7 +119,7 @@ static void totals_mix_only_if_they_began_together(void **state)
 {
 	assert_false(count_is_known(total("later / earlier", 1000000000)));
 	assert_count(total("later / earlier", 7000000000), VALUE_EXACT, 4);
-	assert_count(total("later / interval", 1000000000), VALUE_EXACT, 10);
+	assert_count(total("later / interval", 1000000000), VALUE_ESTIMATED, 10);
 	assert_count(total("later / interval", 7000000000), VALUE_EXACT, 20);
 }
 

@@ -300,6 +300,8 @@ static bool apply_option(struct options *options, int code, const char *word, st
 	const char *shown = is_long ? word : letter;
 	int length = (int)strcspn(shown, "=");
 
+	if (!type && is_long && format_find(word + 2))
+		return error_usage(err, "unknown option %s; write --format %s", word, word + 2);
 	/* An abbreviation would stop working as soon as a similar option is added. */
 	if (!type || (is_long && (size_t)length != 2 + strlen(type->name)))
 		return error_usage(err, "unknown option %.*s; see pfmtop --help", length, shown);
@@ -311,6 +313,24 @@ static bool apply_option(struct options *options, int code, const char *word, st
 	/* A formula's error names the option together with its argument. */
 	return type->apply(options, optarg, err) ||
 	       (type->apply != apply_metric && error_usage(err, "%.*s: %s", length, shown, err->message));
+}
+
+/* For the commands of other tools. NULL if there is none. */
+static const char *advice_for(const char *word)
+{
+	static const char *const advice[][2] = {
+		{ "help", "pfmtop --help lists the commands and options" },
+		{ "list", "pfmtop events lists the events" },
+		{ "record", "write a recording with --record FILE, and read it with pfmtop replay FILE" },
+		{ "report", "write a recording with --record FILE, and read it with pfmtop replay FILE" },
+		{ "stat", "pfmtop -b -- COMMAND prints a command's counts" },
+		{ "version", "pfmtop --version prints it" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(advice); i++)
+		if (strcmp(word, advice[i][0]) == 0)
+			return advice[i][1];
+	return NULL;
 }
 
 /* One that is no option. */
@@ -337,17 +357,12 @@ static bool take_word(struct options *options, const char *word, struct error *e
 		options->browses = true;
 	else if (strcmp(word, "replay") == 0 && options->job != JOB_DOCTOR)
 		options->replays = true;
-	else if (strcmp(word, "record") == 0 || strcmp(word, "report") == 0)
-		return error_usage(err,
-		                   "unknown command '%s'; write a recording with --record FILE, and read it with "
-		                   "pfmtop replay FILE",
-		                   word);
 	else if (strcmp(word, "doctor") == 0 && options->job == JOB_MONITOR)
 		options->job = JOB_DOCTOR;
 	else if (database_is_recording(word))
 		return error_usage(err, "%s is a recording; write pfmtop replay %s", word, word);
-	else if (strcmp(word, "list") == 0)
-		return error_usage(err, "unknown command 'list'; pfmtop events lists the events");
+	else if (advice_for(word))
+		return error_usage(err, "unknown command '%s'; %s", word, advice_for(word));
 	else
 		return error_usage(err,
 		                   "unknown command '%s'; watch a running program with -p %s, or start it with -- %s",

@@ -25,6 +25,7 @@ static bool choose_first(struct playback *playback, const struct options *option
 	playback->replay.first = 1;
 	if (!options->from && !options->timing.start_after_ns)
 		return true;
+	playback->replay.is_part = true;
 	if (options->from && !when_parse(options->from, &frame, &time, err))
 		return error_prefix(err, "--from");
 	number_format_span(span, extent->last_time - extent->first_time);

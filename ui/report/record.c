@@ -74,8 +74,7 @@ static void add_counts(json_t *record, const struct line *line, const struct eve
 	json_t *values = json_object();
 
 	for (size_t i = 0; i < event_list_originals(events); i++) {
-		struct count count =
-			snapshot_event_count(line->snapshot->events, line->row, events->events[i].id, period);
+		struct count count = snapshot_event_count(line->snapshot, line->row, events->events[i].id, period);
 
 		json_object_set_new(counts, events->events[i].name,
 		                    record_count(count, events->events[i].scale > 0 ? 6 : 0));

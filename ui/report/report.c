@@ -81,11 +81,26 @@ void report_notice(struct report *report, const char *message)
 		fprintf(stderr, "pfmtop: %s\n", message);
 }
 
+static void tell_of_restart(struct report *report, const struct snapshot *snapshot)
+{
+	char clock[NUMBER_SIZE];
+	struct error restart;
+
+	if (!report->totals.latest || report->totals.latest->totals_begin_ns == snapshot->totals_begin_ns)
+		return;
+	number_format_clock(clock, snapshot_totals_time(snapshot));
+	error_set(&restart,
+	          "the totals were restarted at %s, and cover only what follows; --from start adds up the whole run",
+	          clock);
+	report_notice(report, restart.message);
+}
+
 static void take_snapshot(struct report *report, struct snapshot *snapshot)
 {
 	if (report->setup.all_events)
 		set_events(report, snapshot->events);
 	if (!report->series) {
+		tell_of_restart(report, snapshot);
 		totals_print_interval(&report->totals, report->sink.text, report->setup.format, &report->page,
 		                      snapshot);
 		return;

@@ -22,15 +22,28 @@ static void format_known(char text[NUMBER_SIZE], double number, enum unit unit)
 	number_format_count(text, isnan(number) ? count_unknown(VALUE_NOT_COUNTED, 0) : count_exact(number, 0), unit);
 }
 
-static void draw_title(const struct screen *screen, const struct snapshot *snapshot)
+static void name_mode(enum mode mode, const struct snapshot *snapshot, char *text, size_t size)
 {
 	static const char *const modes[] = { "per second", "per interval", "totals" };
+	char clock[NUMBER_SIZE];
+
+	snprintf(text, size, "%s", modes[mode]);
+	if (mode != MODE_TOTAL || !snapshot)
+		return;
+	number_format_clock(clock, snapshot_totals_time(snapshot));
+	text_append(text, size, " since %s", clock);
+}
+
+static void draw_title(const struct screen *screen, const struct snapshot *snapshot)
+{
 	const struct canvas *canvas = &screen->canvas;
+	char mode[2 * NUMBER_SIZE];
 	char date[NUMBER_SIZE] = "";
 	char clock[NUMBER_SIZE];
 	char interval[NUMBER_SIZE];
 	char set[SET_NAME_SIZE + 8] = "";
 
+	name_mode(screen->setup.settings.mode, snapshot, mode, sizeof mode);
 	number_format_clock(clock, snapshot ? snapshot->time : clock_unix_seconds());
 	number_format(interval, (double)screen->setup.preferences.interval_ns, UNIT_TIME);
 	if (snapshot && (screen->is_rewound || state_is_replay(screen)))
@@ -46,7 +59,7 @@ static void draw_title(const struct screen *screen, const struct snapshot *snaps
 	x = canvas_put_until(canvas, 0, x, x + (COLS > 84 ? COLS - 70 : 14), A_NORMAL, screen->setup.origin->host);
 	canvas_print(canvas, 0, x, A_NORMAL, "  %s%s%s  every %s  %s  %s", date, *date ? " " : "", clock, interval,
 	             screen->view == VIEW_CALLS                                  ? "since the probes began"
-	             : !state_is_of_profile(screen->view)                        ? modes[screen->setup.settings.mode]
+	             : !state_is_of_profile(screen->view)                        ? mode
 	             : screen->view == VIEW_PROFILE && screen->profiler.contrast ? "this interval"
 	             : screen->profiler.lens.recent                              ? "recent samples"
 	                                                                         : "all samples",

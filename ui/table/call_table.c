@@ -120,10 +120,11 @@ void call_table_verdict(const struct call_stats *stats, const struct call *call,
 		return;
 	}
 	number_format(off_cpu, (double)clock_span(call->amounts[AMOUNT_CPU], call->amounts[AMOUNT_WALL]), UNIT_TIME);
-	if (on_cpu_ns >= excess_ns / 4)
-		text_append(text, size, on_cpu_ns <= excess_ns / 4 * 3 ? "on CPU, and " : "on CPU");
-	if (on_cpu_ns <= excess_ns / 4 * 3)
-		text_append(text, size, "off CPU for %s", off_cpu);
+	if (on_cpu_ns > excess_ns / 2)
+		text_append(text, size, on_cpu_ns <= excess_ns / 4 * 3 ? "on CPU, and off CPU for %s" : "on CPU",
+		            off_cpu);
+	else
+		text_append(text, size, "off CPU for %s%s", off_cpu, on_cpu_ns >= excess_ns / 4 ? ", and on CPU" : "");
 	add_events(&stats->trigger, function, call, text, size);
 }
 

@@ -81,8 +81,7 @@ static struct count metric_column_value(const struct column *column, const struc
 
 static struct count event_value(const struct column *column, const struct line *line, enum mode mode)
 {
-	struct count count =
-		snapshot_event_count(line->snapshot->events, line->row, column->event->id, period_of(mode));
+	struct count count = snapshot_event_count(line->snapshot, line->row, column->event->id, period_of(mode));
 
 	return mode == MODE_RATE ? count_scale(count, 1 / snapshot_seconds(line->snapshot)) : count;
 }

@@ -2,9 +2,11 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "src/base/alloc.h"
 #include "src/kernel/diagnosis.h"
+#include "src/kernel/procfs.h"
 #include "src/sampling/rations.h"
 #include "src/sampling/subjects.h"
 
@@ -200,6 +202,18 @@ static uint64_t make_round(struct sampler *sampler)
 	return now_ns;
 }
 
+/* A thread often names itself first of all: after we have read its name, and before its sideband would tell. */
+static void reread_name(struct sampler *sampler, const struct task *task)
+{
+	uint64_t now_ns = clock_now();
+	char name[TASK_NAME_SIZE];
+
+	if (!procfs_read(name, sizeof name, "%d/task/%d/comm", task->pid, task->tid) || !*name)
+		return;
+	name[strlen(name) - 1] = '\0';
+	outbox_add(&sampler->common.outbox, trace_create(TRACE_NAME, task->pid, task->tid, now_ns, name));
+}
+
 void sampler_add_thread(struct sampler *sampler, const struct newcomer *newcomer)
 {
 	const struct task *task = newcomer->task;
@@ -209,6 +223,8 @@ void sampler_add_thread(struct sampler *sampler, const struct newcomer *newcomer
 	id_map_put(&sampler->by_tid, task->tid, member);
 	outbox_add(&sampler->common.outbox, trace_create(TRACE_NAME, task->pid, task->tid, clock_now(), task->name));
 	equip(sampler, member, newcomer->is_newborn);
+	if (newcomer->is_newborn && !newcomer->at_exec)
+		reread_name(sampler, task);
 	sampler->setup.expected -= sampler->setup.expected && member->is_wanted;
 	/* Adding hundreds takes longer than the first buffers last. */
 	if (sampler->setup.expected && sampler->setup.expected % ADDITIONS_BETWEEN_ROUNDS == 0)

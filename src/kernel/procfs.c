@@ -161,6 +161,14 @@ static bool owner_of(pid_t pid, const char *file, uid_t *uid)
 	return true;
 }
 
+bool procfs_read_name(pid_t tid, char *name, size_t size)
+{
+	if (!procfs_read(name, size, "%d/comm", tid) || !*name)
+		return false;
+	name[strlen(name) - 1] = '\0';
+	return true;
+}
+
 bool procfs_owner(pid_t pid, uid_t *uid)
 {
 	return owner_of(pid, "", uid);

@@ -53,6 +53,8 @@ pid_t procfs_last_id(void);
 
 /* A task's process and that process's parent. */
 bool procfs_lineage(pid_t tid, pid_t *pid, pid_t *parent);
+/* The name of any task: /proc has a folder for each thread, though it lists only processes. */
+bool procfs_read_name(pid_t tid, char *name, size_t size);
 /* The effective user of a process. */
 bool procfs_owner(pid_t pid, uid_t *uid);
 /* Whether a process that is not root's has changed its privileges, or has no memory any more. */

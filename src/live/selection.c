@@ -67,14 +67,6 @@ bool selection_check(const struct target *target, struct error *err)
 	return found;
 }
 
-static bool read_name(pid_t pid, char name[TASK_NAME_SIZE])
-{
-	if (!procfs_read(name, TASK_NAME_SIZE, "%d/comm", pid) || !*name)
-		return false;
-	name[strlen(name) - 1] = '\0';
-	return true;
-}
-
 /* The kernel keeps only the start of a long name, and none of a program's folder. */
 static bool is_called(const char *name, const char *wanted)
 {
@@ -90,7 +82,7 @@ bool selection_matches(const struct target *target, pid_t pid)
 
 	if (target->kind == TARGET_USER)
 		return procfs_owner(pid, &uid) && uid == target->uid;
-	if (target->names.count > 0 && read_name(pid, name))
+	if (target->names.count > 0 && procfs_read_name(pid, name, sizeof name))
 		VECTOR_EACH (const char, wanted, &target->names)
 			if (is_called(name, wanted))
 				return true;
@@ -104,7 +96,7 @@ void selection_list_by_name(const char *name, struct id_list *pids)
 
 	procfs_list_processes(&all);
 	for (size_t i = 0; i < all.count; i++)
-		if (read_name(all.ids[i], actual) && is_called(actual, name))
+		if (procfs_read_name(all.ids[i], actual, sizeof actual) && is_called(actual, name))
 			id_list_push(pids, all.ids[i]);
 	id_list_free(&all);
 }

@@ -208,10 +208,8 @@ static void reread_name(struct sampler *sampler, const struct task *task)
 	uint64_t now_ns = clock_now();
 	char name[TASK_NAME_SIZE];
 
-	if (!procfs_read(name, sizeof name, "%d/task/%d/comm", task->pid, task->tid) || !*name)
-		return;
-	name[strlen(name) - 1] = '\0';
-	outbox_add(&sampler->common.outbox, trace_create(TRACE_NAME, task->pid, task->tid, now_ns, name));
+	if (procfs_read_name(task->tid, name, sizeof name))
+		outbox_add(&sampler->common.outbox, trace_create(TRACE_NAME, task->pid, task->tid, now_ns, name));
 }
 
 void sampler_add_thread(struct sampler *sampler, const struct newcomer *newcomer)

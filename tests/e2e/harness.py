@@ -31,6 +31,11 @@ def paranoid_level():
     return int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
 
 
+def stolen_since_boot_ns():
+    """What a hypervisor has taken from all CPUs."""
+    return int(Path("/proc/stat").read_text().split()[8]) * 1e9 / os.sysconf("SC_CLK_TCK")
+
+
 @functools.cache
 def programs():
     """A folder that any user can run the programs from; the build folder may be private."""
@@ -192,6 +197,7 @@ class Case(unittest.TestCase):
     def setUp(self):
         if self.privileged:
             self.need_root()
+        self._stolen_before_ns = stolen_since_boot_ns()
         self.folder = Path(tempfile.mkdtemp(prefix="pfmtop-test-"))
         self.folder.chmod(0o777)
         self.addCleanup(shutil.rmtree, self.folder)
@@ -306,6 +312,15 @@ class Case(unittest.TestCase):
 
     def assertWithin(self, expected, actual, share):
         self.assertAlmostEqual(expected, actual, delta=abs(expected) * share)
+
+    def stolen_ns(self):
+        """Since the test began. perf's clocks count this time, and the scheduler's accounting does not."""
+        return stolen_since_boot_ns() - self._stolen_before_ns
+
+    def assertCpuTime(self, accounted_ns, measured_ns, share):
+        """For a figure that comes, at least in part, from a perf clock."""
+        self.assertGreaterEqual(measured_ns, accounted_ns * (1 - share))
+        self.assertLessEqual(measured_ns, accounted_ns * (1 + share) + self.stolen_ns())
 
     def assertRefused(self, done, status, *words):
         """One line, with a cause and a remedy, and nothing else."""

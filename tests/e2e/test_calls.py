@@ -280,9 +280,9 @@ class Slices(Probes):
         work("on sleeper sleep 300")  # It fails if it is interrupted.
         slices = monitor.stop().of("slice")
         self.assertEqual({spinner}, {row["tid"] for row in slices})
-        self.assertWithin(300e6, sum(row["counts"]["task-clock"] for row in slices), 0.15)
+        self.assertCpuTime(300e6, sum(row["counts"]["task-clock"] for row in slices), 0.15)
         if self.privileged or paranoid_level() < 2:
-            self.assertWithin(30, len(slices), 0.15)
+            self.assertAlmostEqual(30, len(slices), delta=30 * 0.15 + self.stolen_ns() / 10e6)
 
 
 @variants(root=False)

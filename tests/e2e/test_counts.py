@@ -109,8 +109,8 @@ class Counts:
         records = monitor.stop()
         total = records.one("process_total")
         self.assertWithin(faults, total["counts"]["page-faults"], 0.01)
-        self.assertWithin(cpu, total["counts"]["task-clock"], 0.01)
-        self.assertWithin(cpu, sum(r["cpu_pct"] / 100 * r["interval"] * 1e9 for r in records.of("process")), 0.01)
+        self.assertCpuTime(cpu, total["counts"]["task-clock"], 0.01)
+        self.assertCpuTime(cpu, sum(r["cpu_pct"] / 100 * r["interval"] * 1e9 for r in records.of("process")), 0.01)
         self.assertNotIn("page-faults", total["coverage"])
         self.assertLess(records.one("thread_total", tid=work.pid)["counts"]["page-faults"], 400)
         for event in ("page-faults", "task-clock"):
@@ -136,7 +136,7 @@ class Counts:
         cpu, faults = map(int, self.printed.split())
         total = records.one("process_total")
         self.assertWithin(faults, total["counts"]["page-faults"], 0.01)
-        self.assertWithin(cpu, total["counts"]["task-clock"], 0.01)
+        self.assertCpuTime(cpu, total["counts"]["task-clock"], 0.01)
         self.assertRowsAddUp(records, total["pid"], "page-faults")
 
     def test_follow_exact_counts_every_thread_from_its_start(self):
@@ -175,7 +175,7 @@ class Counts:
         wait_until(lambda: state_of(work.pid, tid) is None)
         monitor.resume()
         total = monitor.stop().one("thread_total", tid=tid)
-        self.assertLess(total["blocked_ns"], total["cpu_ns"] / 4)
+        self.assertLess(total["blocked_ns"], total["cpu_ns"] / 4 + self.stolen_ns())
 
     def test_freeing_a_large_process_s_memory_is_counted_or_marked(self):
         work = self.workload()
@@ -187,7 +187,7 @@ class Counts:
         work.process.returncode = 0
         total = monitor.wait().one("process_total")
         if "task-clock" not in total["coverage"]:
-            self.assertWithin((used.ru_utime + used.ru_stime) * 1e9 - before, total["counts"]["task-clock"], 0.03)
+            self.assertCpuTime((used.ru_utime + used.ru_stime) * 1e9 - before, total["counts"]["task-clock"], 0.03)
         self.assertEqual([], [event for event in total["coverage"] if event == "page-faults"])
 
     def test_short_child_processes_add_up(self):
@@ -224,7 +224,8 @@ class Counts:
             thread = records.one("thread", tid=tid)
             self.assertGreater(thread["cpu_pct"], 0)
             self.assertGreater(thread["wait_pct"], 1.5 * thread["cpu_pct"])
-            self.assertLess(thread["blocked_pct"], thread["wait_pct"] / 3)
+            stolen_pct = self.stolen_ns() / thread["interval"] / 1e7
+            self.assertLess(thread["blocked_pct"], thread["wait_pct"] / 3 + stolen_pct)
             self.assertAlmostEqual(100, thread["cpu_pct"] + thread["wait_pct"] + thread["blocked_pct"], delta=0.01)
         thread = records.one("thread", tid=sleeper)
         self.assertEqual((0, 0, 100, "S"),

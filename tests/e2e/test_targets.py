@@ -148,7 +148,7 @@ class Targets:
         records = monitor.stop()
         total = records.one("process_total")
         self.assertWithin(faults, total["counts"]["page-faults"], 0.01)
-        self.assertWithin(cpu, total["counts"]["task-clock"], 0.03)
+        self.assertCpuTime(cpu, total["counts"]["task-clock"], 0.03)
         self.assertIn(records.one("thread_total", exited=False)["counts"]["page-faults"], range(20000, 20300))
 
     def test_follow_exact_passes_on_signals_and_stops(self):
@@ -191,7 +191,7 @@ class Targets:
         self.assertEqual(0, records.one("process_total", pid=1)["counts"]["page-faults"])
         total = records.one("process_total", pid=old_pid)["counts"]
         self.assertWithin(faults, total["page-faults"], 0.01)
-        self.assertWithin(cpu, total["task-clock"], 0.01)
+        self.assertCpuTime(cpu, total["task-clock"], 0.01)
         self.assertGreater(records.one("thread_total", pid=old_pid, tid=None)["counts"]["page-faults"], faults / 2)
         self.assertWithin(new("usage faults"), records.one("process_total", pid=new_pid)["counts"]["page-faults"], 0.01)
 

@@ -44,8 +44,9 @@ class AgainstPerf(Profiles):
         self.assertEqual(0, done.returncode, done.stderr)
         ours = {row["name"]: row["self_pct"]
                 for row in Records.parse((self.folder / "ours").read_text()).of("profile_row")}
+        # Without comm among the fields, perf keeps or drops a function's whole row by who had its first sample.
         report = self.execute([*self.as_user, "perf", "report", "--stdio", "-v", "-t", "|", "--comm", name,
-                               "-i", "theirs", "--fields", "sample,dso,sym"]).stdout
+                               "-i", "theirs", "--fields", "sample,dso,sym,comm"]).stdout
         samples = Counter()
         for count, path, offset, symbol in re.findall(r"^ *(\d+) *\|(\S+) *\|(\w+) .*\[\.\] (\S+)", report, re.M):
             samples[our_name(path, offset, symbol)] += int(count)

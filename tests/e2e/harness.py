@@ -65,6 +65,15 @@ def wait_until(condition, describe=lambda: "the condition never held"):
     return result
 
 
+def descriptors_of(pid, kind):
+    """How many it holds whose link contains `kind`. One that closes meanwhile is not counted."""
+    count = 0
+    for link in Path(f"/proc/{pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            count += kind in os.readlink(link)
+    return count
+
+
 def state_of(pid, tid=None):
     """As in /proc, or None once it is gone."""
     try:

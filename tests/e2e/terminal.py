@@ -6,9 +6,8 @@ import select
 import shlex
 import signal
 import subprocess
-from pathlib import Path
 
-from harness import children_of, wait_until
+from harness import children_of, descriptors_of, wait_until
 
 
 class Terminal:
@@ -42,7 +41,7 @@ class Terminal:
 
     def counters(self):
         """How many perf descriptors the program holds."""
-        return sum("perf_event" in os.path.realpath(link) for link in Path(f"/proc/{self.program_id()}/fd").iterdir())
+        return descriptors_of(self.program_id(), "perf_event")
 
     def text(self):
         return self.call("capture-pane", "-p")

@@ -4,7 +4,7 @@ import re
 import subprocess
 from pathlib import Path
 
-from harness import alone, programs, threads_of, variants, wait_until
+from harness import alone, descriptors_of, programs, threads_of, variants, wait_until
 from test_screen import Opens
 
 
@@ -30,7 +30,7 @@ class Budget(Opens):
         game.stdin.flush()
 
     def counters_of(self, monitor):
-        return sum("perf_event" in str(link.resolve()) for link in Path(f"/proc/{monitor.process.pid}/fd").iterdir())
+        return descriptors_of(monitor.process.pid, "perf_event")
 
     def test_a_thread_that_would_pay_more_loses_its_counters_and_gets_them_back(self):
         game = self.ping_pong()

@@ -11,7 +11,7 @@ import urllib.parse
 import urllib.request
 
 import debs
-from harness import BUILD, SOURCE, Case, Records, children_of, variants, wait_until
+from harness import BUILD, SOURCE, Case, Records, children_of, descriptors_of, variants, wait_until
 from recordings import examples
 
 UNIT = SOURCE / "examples/pfmtop-prometheus.service"
@@ -203,7 +203,7 @@ class Fleet(Case, Exports):
                               promql.replace("instructions", "page-faults").replace("cycles", "context-switches"))
             self.assertTrue(answer, promql)
         pid, = children_of(exporter.pid)
-        self.assertEqual([], [link for link in os.scandir(f"/proc/{pid}/fd") if "socket" in os.path.realpath(link)])
+        self.assertEqual(0, descriptors_of(pid, "socket"))
         os.kill(pid, signal.SIGTERM)
         self.assertEqual(0, exporter.wait())
         self.assertEqual([self.file], list(self.folder.glob("pfmtop*")))

@@ -55,8 +55,9 @@ bench: pfmtop workloads $(BENCHES) $(DRIVERS)
 	@obj/tests/bench/search
 	@$(PYTHON) -B $(srcdir)/tests/bench/compare.py $(ONLY)
 
+# With the analyzer at clang's own depth.
 lint: obj/compile_flags.txt obj/system_calls.inc obj/sets.inc
-	$(RUN_SUITES) test_lint
+	ANALYZER_NODES=225000 $(RUN_SUITES) test_lint
 
 obj/compile_flags.txt: Makefile
 	@mkdir -p $(@D)

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from harness import BUILD, SOURCE, Case, background
 
 CLANG_VERSION = 14  # Others format differently and bring other checks.
+ANALYZER_NODES = os.environ.get("ANALYZER_NODES", "30000")  # For each function; see doc/testing.md.
 
 
 def sources(pattern):
@@ -32,12 +33,23 @@ class Lint(Case):
     def test_clang_format(self):
         self.assertClean(complaints(self.clang_tool("clang-format"), "--dry-run", "--Werror", *sources("*.[ch]")))
 
+    def tidy(self, path):
+        flags = (BUILD / "obj/compile_flags.txt").read_text().splitlines()
+        return complaints(self.clang_tool("clang-tidy"), "--quiet", path, "--", *flags,
+                          "-Xclang", "-analyzer-config", "-Xclang", f"max-nodes={ANALYZER_NODES}")
+
     @background
     def test_clang_tidy(self):
-        tool, flags = self.clang_tool("clang-tidy"), (BUILD / "obj/compile_flags.txt").read_text().splitlines()
         with ThreadPoolExecutor(os.cpu_count()) as pool:
-            self.assertClean("".join(pool.map(lambda path: complaints(tool, "--quiet", path, "--", *flags),
-                                              sources("*.c"))))
+            self.assertClean("".join(pool.map(self.tidy, sources("*.c"))))
+
+    def test_the_analyzer_catches_a_use_after_free_on_one_path(self):
+        shutil.copy(SOURCE / ".clang-tidy", self.folder)
+        (self.folder / "a.c").write_text("#include <stdlib.h>\n"
+                                         "static void drop(int *cell) { if (*cell > 3) free(cell); }\n"
+                                         "int main(int count, char **words) { int *cell = malloc(sizeof *cell);\n"
+                                         "if (!cell) return 1; *cell = count; drop(cell); return *cell; }\n")
+        self.assertIn("Use of memory after it is freed", self.tidy(self.folder / "a.c"))
 
     def test_shellcheck(self):
         self.need_program("shellcheck")

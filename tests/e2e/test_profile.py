@@ -43,7 +43,7 @@ class Shares(Profiles):
         records = self.profile("--function", "compare", "--", self.hot, "sort", 500)
         self.assertEqual(["sixty", "thirty", "ten"], [row["name"] for row in records.of("profile_callee")[:3]])
         self.assertEqual({"libc.so.6"}, {row["module"] for row in records.of("profile_caller")})
-        self.assertIn("sixty(60000);", max(records.of("profile_line"), key=lambda row: row["total"])["text"])
+        self.assertIn("sixty(6 * tenth);", max(records.of("profile_line"), key=lambda row: row["total"])["text"])
         self.assertRegex(max(records.of("profile_instruction"), key=lambda row: row["total"])["text"],
                          r"^(call|bl) .*sixty")
         total = records.one("profile_row", name="compare")["total"]

@@ -63,11 +63,17 @@ KEPT __attribute__((aligned(64))) static void ten(long turns)
 		;
 }
 
+/* Each call takes another time: a steady beat could fall in step with the samples, and skew the shares. */
 KEPT static int compare(const void *a, const void *b)
 {
-	sixty(60000);
-	thirty(30000);
-	ten(10000);
+	static _Thread_local uint32_t chance;
+
+	chance = chance * 1664525 + 1013904223;
+	long tenth = 2000 + (chance >> 18);
+
+	sixty(6 * tenth);
+	thirty(3 * tenth);
+	ten(tenth);
 	return *(const int *)a - *(const int *)b;
 }
 

@@ -1,7 +1,7 @@
 """Sampling on real counters, on AArch64, and on whole CPUs, in the emulated machine."""
 from guest import JSON, TURNS, GuestCase, as_user
 from harness import Records
-from profiles import hottest, share
+from profiles import share
 
 PROFILE = f"{JSON} profile"
 ONLINE = "/sys/devices/system/cpu/cpu1/online"
@@ -46,7 +46,9 @@ class GuestProfile(GuestCase):
             f"{PROFILE} -C all -d 250ms -n 8 --by thread", cpus=2)
         records = Records.parse(everything)
         self.assertEqual((2, 2), tuple(map(records.one("profile").get, ("cpus", "cpus_sampled"))))
-        self.assertEqual(("sixty", "hot"), (hottest(records)["name"], hottest(records)["module"]))
+        # The emulated CPUs take turns on one clock, so one that waits for the other in the kernel can outdo sixty().
+        first = next(row for row in records.of("profile_row") if row["module"] != "[kernel]")
+        self.assertEqual(("sixty", "hot"), (first["name"], first["module"]))
         self.assertWithin(*(share(records, name, "total_pct", module="hot") for name in ("compare", "sort")), 0.02)
         self.assertGreater(len(records.of("profile_row", module="[kernel]")), 5)
         self.assertRegex(refused, r"; .*\n1\n")

@@ -147,6 +147,23 @@ static bool clear_companions(struct database *database, const char *path)
 	return database_is_sound(database);
 }
 
+/* Left to SQLite, they could be made by an early query of root's, and be closed to us until it hands them over. */
+static void create_companions(struct database *database)
+{
+	static const char *const suffixes[] = { "-wal", "-shm" };
+
+	for (size_t i = 0; i < COUNT_OF(suffixes) && database_is_sound(database); i++) {
+		char *companion = alloc_format("%s%s", database->path, suffixes[i]);
+		int fd = open(companion, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+
+		if (fd < 0)
+			fail_to_write(database, errno, NULL);
+		else
+			close(fd);
+		free(companion);
+	}
+}
+
 static int note_log_size(void *context, sqlite3 *handle, const char *schema, int pages)
 {
 	((struct database *)context)->wants_checkpoint = pages >= CHECKPOINT_PAGES;
@@ -168,14 +185,15 @@ bool database_create(struct database *database, const char *path)
 	                                              SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL)))
 		return false;
 	char *settings = alloc_format("PRAGMA page_size = %d; PRAGMA cache_size = 100; PRAGMA synchronous = NORMAL;"
-	                              "BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT;"
-	                              "PRAGMA journal_mode = WAL",
+	                              "BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT",
 	                              PAGE_BYTES, DATABASE_APPLICATION_ID, DATABASE_FORMAT);
 
 	sqlite3_busy_timeout(database->handle, WRITER_PATIENCE_MS);
 	sqlite3_wal_hook(database->handle, note_log_size, database);
 	database_run(database, settings);
 	free(settings);
+	create_companions(database);
+	database_run(database, "PRAGMA journal_mode = WAL");
 	return database_is_sound(database);
 }
 

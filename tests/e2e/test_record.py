@@ -90,7 +90,7 @@ class Files(Recordings):
         work("sleepers 300")
         process = self.spawn([*self.as_user, self.pfmtop, "-H", "-d", "20ms", "-p", work.pid, "--format", "json",
                               "--record", self.file], stderr=subprocess.PIPE)
-        self.await_intervals(1)
+        wait_until(self.intervals)
         reader = sqlite3.connect(f"{self.file.as_uri()}?mode=ro", uri=True)
         self.addCleanup(reader.close)
         rows = reader.execute("SELECT * FROM tasks")

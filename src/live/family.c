@@ -79,6 +79,9 @@ void family_settle(struct family *family)
 	VECTOR_EACH (const struct process, process, &roster->processes)
 		for (size_t slot = 0; slot < row_slots(events); slot++)
 			parts[slot] = count_add(parts[slot], process->sheet.figures[slot].interval);
+	/* Unlike a process's, this whole is a perf clock. */
+	ledger_discount(&family->ledger, SLOT_CPU, (double)roster->watch.stolen_ns);
+	roster->watch.stolen_ns = 0;
 	/* Without children the whole is the command's own process, which knows itself better. */
 	if (!roster->saw_child)
 		family->ledger = (struct ledger){ 0 };
@@ -146,6 +149,7 @@ void family_zero(struct family *family, uint64_t now_ns)
 void family_restart(struct family *family, uint64_t now_ns)
 {
 	family_measure(family);
+	family->roster->watch.stolen_ns = 0;
 	family->ledger = (struct ledger){ 0 };
 	family_zero(family, now_ns);
 }

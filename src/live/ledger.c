@@ -13,6 +13,11 @@ void ledger_add_whole(struct ledger *ledger, size_t slot, struct count count)
 	ledger->whole[slot] = count_add(ledger->whole[slot], count);
 }
 
+void ledger_discount(struct ledger *ledger, size_t slot, double amount)
+{
+	ledger->balance[slot] -= amount;
+}
+
 static bool has_rest(const struct ledger *ledger, const struct event_list *events, double cpu_ns)
 {
 	for (size_t i = 0; i < events->count; i++)

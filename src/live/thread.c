@@ -231,7 +231,7 @@ static void measure(struct thread *thread, struct watch *watch, bool hung_up)
 		uint64_t booked_ns = clock_span(thread->cpu_ns, look.usage.amounts[USAGE_CPU_NS]);
 
 		look.usage = (struct usage){ 0 };
-		thread_figures_add(thread, watch->events, &look,
+		thread_figures_add(thread, watch, &look,
 		                   clock_max(clock_min(clock_span(look.session.clock_ns, booked_ns), look.wall_ns), 1));
 		reconnect(thread, watch);
 		thread->was_cut_off = true;
@@ -246,7 +246,7 @@ static void measure(struct thread *thread, struct watch *watch, bool hung_up)
 	thread->read_only_at_birth = false;
 	attachment_charge(thread, watch, &look);
 	if (look.present || !thread->counted_to_exit)
-		thread_figures_add(thread, watch->events, &look, 0);
+		thread_figures_add(thread, watch, &look, 0);
 	if (!look.present || task->state == 'Z' || task->state == STATE_EXITED ||
 	    (hung_up && watch->target->kind == TARGET_THREADS)) {
 		thread_end(thread, watch, true);

@@ -17,6 +17,7 @@ struct thread {
 	struct usage usage; /* At the last reading. */
 	uint64_t read_ns;
 	uint64_t cpu_ns; /* How far its CPU time has been reported, on the scale of the kernel's accounting. */
+	uint64_t lead_slack_ns; /* How far its session's lead over that figure is below the most it has been. */
 	uint64_t blind_ns; /* CPU time from before the session that the accounting had not booked yet. */
 	uint64_t wait_advance_ns; /* Waiting that was reported before the kernel booked it. */
 	bool busy; /* It ran before the last reading, so it may have run on without being scheduled anew. */

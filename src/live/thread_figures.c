@@ -98,6 +98,18 @@ static struct count measure_cpu(struct thread *thread, const struct look *look)
 	                 count_unknown(VALUE_NOT_COUNTED, blind_ns));
 }
 
+/*
+ * A session's clock goes on while a hypervisor has the CPU. It also swings around the scheduler's figure, which is read
+ * a moment later, so only a lead that it has not had before counts.
+ */
+static uint64_t measure_stolen(struct thread *thread, uint64_t clock_ns, uint64_t cpu_ns)
+{
+	uint64_t explained_ns = cpu_ns + thread->lead_slack_ns;
+
+	thread->lead_slack_ns = clock_span(clock_ns, explained_ns);
+	return clock_span(explained_ns, clock_ns);
+}
+
 static bool got_a_cpu(const struct thread *thread, const struct look *look)
 {
 	return !look->present || look->usage.amounts[USAGE_TIMESLICES] != thread->usage.amounts[USAGE_TIMESLICES];
@@ -126,13 +138,15 @@ static struct count measure_wait(struct thread *thread, const struct look *look,
 	return count_exact(fmin(wait.number - (double)repaid_ns, fmax(room_ns, 0)), ran_ns);
 }
 
-void thread_figures_add(struct thread *thread, const struct event_list *events, const struct look *look,
-                        uint64_t uncounted_ns)
+void thread_figures_add(struct thread *thread, struct watch *watch, const struct look *look, uint64_t uncounted_ns)
 {
+	const struct event_list *events = watch->events;
 	struct count cpu = measure_cpu(thread, look);
 	uint64_t ran_ns = clock_max((uint64_t)(cpu.counted_ns + cpu.missed_ns), got_a_cpu(thread, look));
 
 	sheet_add(&thread->sheet, SLOT_CPU, cpu);
+	if (thread->session)
+		watch->stolen_ns += measure_stolen(thread, look->session.clock_ns, (uint64_t)cpu.number);
 	struct count wait = measure_wait(thread, look, ran_ns);
 
 	sheet_add(&thread->sheet, SLOT_WAIT, wait);

@@ -14,5 +14,4 @@ void thread_figures_credit_birth(struct thread *thread, const struct watch *watc
 /* What /proc said of a thread's first moment would pass for its whole life, so it is better left unknown. */
 void thread_figures_drop_birth_credit(struct thread *thread, const struct event_list *events, const struct look *look);
 /* Adds what happened up to `look`. `uncounted_ns` is CPU time that the session's counters did not see. */
-void thread_figures_add(struct thread *thread, const struct event_list *events, const struct look *look,
-                        uint64_t uncounted_ns);
+void thread_figures_add(struct thread *thread, struct watch *watch, const struct look *look, uint64_t uncounted_ns);

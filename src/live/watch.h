@@ -38,6 +38,8 @@ struct watch {
 
 	uint64_t threads_seen, threads_counted; /* Since the start. */
 	unsigned births; /* Threads adopted at birth in the present interval. */
+	uint64_t
+		stolen_ns; /* That the sessions' clocks counted beyond the threads' CPU time. For the family to take. */
 	unsigned threads_without_news; /* Now. */
 	bool lost_inherited_counters; /* To a setuid exec. */
 	bool ran_out_of_descriptors, ran_out_of_locked_memory, was_denied;

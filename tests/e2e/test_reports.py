@@ -76,8 +76,9 @@ class Reports:
         self.assertEqual(["a", "b", "c", "idle", "workload"], [r["name"] for r in records.of("thread")])
 
     def test_totals_are_in_one_order_whenever_the_tasks_ended(self):
-        records = self.run_json("-H", "-d", "20ms", "--", self.workload_path, "children 1 do name first; spin 400",
-                                "on early spin 100", "on early quit", "sleep 100", "on late spin 30")
+        records = self.run_json("-H", "-d", "20ms", "--follow", "exact", "--", self.workload_path,
+                                "children 1 do name first; spin 400", "on early spin 100", "on early quit", "sleep 100",
+                                "on late spin 30")
         self.assertEqual(["first", "first", "workload", "early", "late"],
                          [r["name"] for r in records if (r.get("cpu_ns") or 0) > 25e6])
 

@@ -154,8 +154,12 @@ static void *live_briefly(void *unused)
 
 static long churn(long threads, const char *rest)
 {
-	for (pthread_t thread; threads-- > 0; pthread_join(thread, NULL))
-		check(pthread_create(&thread, NULL, live_briefly, NULL) == 0, "pthread_create");
+	for (pthread_t thread; threads-- > 0; pthread_join(thread, NULL)) {
+		/* The kernel refuses new threads while another thread is in exec, which is about to end this one. */
+		while ((errno = pthread_create(&thread, NULL, live_briefly, NULL)) == EAGAIN)
+			sched_yield();
+		check(errno == 0, "pthread_create");
+	}
 	return 0;
 }
 

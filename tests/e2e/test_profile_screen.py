@@ -29,7 +29,8 @@ class ProfileViews(OpensProfile):
         screen = self.open(prefix=inside)
         screen.expect_selected(r"\d+ hot ")
         screen.keys("p")
-        screen.expect(SOME_SAMPLES + " +0 lost +0 throttled")
+        lost = screen.expect(SOME_SAMPLES + r" +(\d+) lost +0 throttled")[2]
+        self.assertLessEqual(int(lost), 997 * self.stolen_ns() / 1e9)  # Nobody drains while our CPU is taken.
         screen.expect(r"Profile \(on\) .* all > hot \(\d+\)")
         screen.expect_selected(" sixty +hot")
         screen.keys("a")

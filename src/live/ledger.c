@@ -23,7 +23,9 @@ static bool has_rest(const struct ledger *ledger, const struct event_list *event
 	for (size_t i = 0; i < events->count; i++)
 		if (!events->events[i].is_clock && ledger->balance[SLOT_FIRST_EVENT + i] >= 1)
 			return true;
-	return ledger->balance[SLOT_CPU] > fmax(smallest_rest_ns, smallest_rest_share * cpu_ns);
+	/* Only an interval in which the whole was read can take the balance; any other would report it for ever. */
+	return count_is_known(ledger->whole[SLOT_CPU]) &&
+	       ledger->balance[SLOT_CPU] > fmax(smallest_rest_ns, smallest_rest_share * cpu_ns);
 }
 
 void ledger_settle(struct ledger *ledger, const struct event_list *events, const struct count *parts,

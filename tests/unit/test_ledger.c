@@ -67,6 +67,22 @@ static void tiny_rest_is_kept_until_it_matters(void **state)
 	assert_count(second.rests[SLOT_CPU], VALUE_EXACT, 0.25 * MS);
 }
 
+static void tiny_rest_marks_nothing_while_the_whole_is_not_read(void **state)
+{
+	const struct count idle[SLOT_LIMIT] = { [SLOT_CPU] = count_exact(0, 0), [FAULTS] = count_exact(0, 0) };
+	struct ledger ledger = { 0 };
+	struct settlement unread;
+
+	settle(&ledger, 100.125, 0, 0);
+	ledger_settle(&ledger, &events, idle, &unread);
+	assert_false(unread.has_rest);
+	assert_count(unread.sums[SLOT_CPU], VALUE_EXACT, 0);
+	assert_count(unread.sums[FAULTS], VALUE_EXACT, 0);
+	struct settlement next = settle(&ledger, 100.125, 0, 0);
+
+	assert_count(next.rests[SLOT_CPU], VALUE_EXACT, 0.25 * MS);
+}
+
 static void balance_follows_its_event_through_a_switch(void **state)
 {
 	const struct event_list swapped = { .count = 2, .events = { { .id = 3 }, { .id = 1 } } };
@@ -85,6 +101,7 @@ int main(void)
 		cmocka_unit_test(parts_that_were_read_later_make_no_rest),
 		cmocka_unit_test(what_only_the_parts_saw_stays_a_lower_bound_beside_a_gap),
 		cmocka_unit_test(tiny_rest_is_kept_until_it_matters),
+		cmocka_unit_test(tiny_rest_marks_nothing_while_the_whole_is_not_read),
 		cmocka_unit_test(balance_follows_its_event_through_a_switch),
 	};
 

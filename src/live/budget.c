@@ -50,6 +50,22 @@ void budget_free(struct budget *budget)
 	event_list_release(budget->events);
 }
 
+double budget_allowance(const struct budget *budget, enum cost_source source, bool is_asked_for)
+{
+	/* They add up to the default budgets: 2% for counting, 5% with sampling, and 10% with probes too. */
+	static const double usual[COST_SOURCE_COUNT] = { 0.02, 0.03, 0.05 };
+
+	if (budget->target->names_budget)
+		return source == COST_COUNTING ? budget->target->budget : budget->target->budget * 10 * usual[source];
+	return is_asked_for ? 0 : usual[source];
+}
+
+void budget_add_cost(struct budget *budget, enum cost_source source, double cpu_ns, double worst_share)
+{
+	budget->interval.cpu_ns += cpu_ns;
+	budget->shares[source] = fmax(budget->shares[source], worst_share);
+}
+
 double budget_share(const struct budget *budget, uint64_t timeslices, uint64_t wall_ns)
 {
 	return fmin((double)(timeslices * budget->toll_ns) / (double)clock_max(wall_ns, shortest_judged_ns), 1);
@@ -84,6 +100,10 @@ struct target_cost budget_end_interval(struct budget *budget)
 	struct target_cost cost = budget->interval;
 
 	follow_survey(budget);
+	for (enum cost_source source = 0; source < COST_SOURCE_COUNT; source++) {
+		cost.worst_share += budget->shares[source];
+		budget->shares[source] = 0;
+	}
 	budget->total.cpu_ns += cost.cpu_ns;
 	budget->total.worst_share = fmax(budget->total.worst_share, cost.worst_share);
 	budget->interval = (struct target_cost){ .spared = cost.spared };

@@ -29,7 +29,7 @@ bool survey_open(struct survey *survey, const struct live_setup *setup, int epol
 		.interval_begin_ns = clock_now(),
 		.lockable = lockable_survey(),
 		.descriptor_limit = descriptors_for_counters(),
-		.budget.limit = target->budget,
+		.budget = { .target = target, .limit = target->budget },
 		.interval_ns = setup->timing.interval_ns,
 	};
 	budget_set_events(&watch->budget, setup->events);

@@ -25,5 +25,6 @@ struct target {
 	const char *cgroup;
 	char **command;
 	bool follow_exact;
-	double budget; /* The most of a thread's wall time that counting may take; 0 for no limit. */
+	bool names_budget; /* The user has given `budget`, in place of the default ones. */
+	double budget; /* The most by which pfmtop may slow the target, as a share of its CPU time; 0 for no limit. */
 };

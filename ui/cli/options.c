@@ -208,7 +208,7 @@ static bool apply_output(struct options *options, const char *argument, struct e
 
 static bool apply_budget(struct options *options, const char *argument, struct error *err)
 {
-	options->names_budget = true;
+	options->target.names_budget = true;
 	options->target.budget = 0;
 	return strcasecmp(argument, "off") == 0 || quantity_parse_percent(argument, &options->target.budget, err);
 }
@@ -416,7 +416,7 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
 		                   "--follow exact works only on a started command; add -- COMMAND or leave it out");
 	if (options->target.budget > 0 && kind == TARGET_CPUS)
 		return error_usage(err, "counters on CPUs cost no thread anything at a switch; leave out --budget");
-	if (!options->names_budget && (kind == TARGET_ALL || kind == TARGET_USER || kind == TARGET_CGROUP))
+	if (!options->target.names_budget && (kind == TARGET_ALL || kind == TARGET_USER || kind == TARGET_CGROUP))
 		options->target.budget = usual_budget;
 	if (!options->browses && (options->scope.with_foreign || options->scope.table || options->lists_sets))
 		return error_usage(err, "--all, --pmu and --sets are for the catalog; write pfmtop events before them");

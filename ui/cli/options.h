@@ -38,7 +38,7 @@ struct options {
 	struct timing timing; /* Its interval is 0 unless given. */
 	struct choice choice; /* From -e and -m. */
 	const char *set, *sort, *config; /* Or NULL. */
-	bool threads, hide_idle, batch, names_follow, names_budget;
+	bool threads, hide_idle, batch, names_follow;
 	bool browses, lists_sets; /* pfmtop events, and what follows here. */
 	char words[EVENT_NAME_SIZE];
 	struct catalog_scope scope;

@@ -1,5 +1,14 @@
 #include "src/base/clock.h"
 
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static int64_t namespace_offset_ns; /* Set once: a process with threads cannot change its time namespace. */
+
 uint64_t clock_from_timespec(struct timespec time)
 {
 	return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec;
@@ -26,6 +35,41 @@ uint64_t clock_now(void)
 double clock_unix_seconds(void)
 {
 	return (double)clock_read(CLOCK_REALTIME) / NS_PER_SECOND;
+}
+
+/* After `unshare --time` without a fork, an older kernel gives the new namespace only to our children. */
+static bool children_share_time_namespace(void)
+{
+	struct stat own, children;
+
+	return stat("/proc/self/ns/time", &own) == 0 && stat("/proc/self/ns/time_for_children", &children) == 0 &&
+	       own.st_ino == children.st_ino;
+}
+
+/* The file describes our children's namespace. Its first line is "monotonic SECONDS NANOSECONDS". */
+static void read_namespace_offset(void)
+{
+	FILE *file = children_share_time_namespace() ? fopen("/proc/self/timens_offsets", "re") : NULL;
+	char line[128];
+
+	if (!file)
+		return;
+	char *numbers = fgets(line, sizeof line, file) ? strchr(line, ' ') : NULL;
+
+	if (numbers) {
+		int64_t seconds = strtoll(numbers, &numbers, 10);
+
+		namespace_offset_ns = seconds * (int64_t)NS_PER_SECOND + strtoll(numbers, NULL, 10);
+	}
+	fclose(file);
+}
+
+uint64_t clock_from_perf(uint64_t timestamp_ns)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, read_namespace_offset);
+	return timestamp_ns + (uint64_t)namespace_offset_ns;
 }
 
 uint64_t clock_span(uint64_t earlier, uint64_t later)

@@ -16,6 +16,12 @@ uint64_t clock_read(clockid_t clock);
 uint64_t clock_now(void);
 double clock_unix_seconds(void);
 
+/*
+ * The moment of a perf record's CLOCK_MONOTONIC timestamp, on the clock of clock_now(). The two differ in a time
+ * namespace, whose offset the kernel does not apply to records.
+ */
+uint64_t clock_from_perf(uint64_t timestamp_ns);
+
 /* later - earlier, or 0 if they are the other way round. */
 uint64_t clock_span(uint64_t earlier, uint64_t later);
 uint64_t clock_min(uint64_t a, uint64_t b);

@@ -159,7 +159,7 @@ static struct trace *decode_sample(struct reader *reader, uint16_t misc, uint64_
 	struct sample sample = { .ip = next_word(reader),
 		                 .in_kernel = (misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER };
 	struct halves task = next_halves(reader);
-	uint64_t time_ns = next_word(reader);
+	uint64_t time_ns = clock_from_perf(next_word(reader));
 
 	if (type & PERF_SAMPLE_ADDR)
 		sample.data_address = next_word(reader);
@@ -232,7 +232,7 @@ struct trace *trace_decode(const struct perf_event_header *record, uint64_t samp
 		return NULL;
 	struct reader identity = { reader.end - 2, reader.end };
 	struct halves task = next_halves(&identity);
-	uint64_t time_ns = next_word(&identity);
+	uint64_t time_ns = clock_from_perf(next_word(&identity));
 	bool blocks = (record->misc & (PERF_RECORD_MISC_SWITCH_OUT | PERF_RECORD_MISC_SWITCH_OUT_PREEMPT)) ==
 	              PERF_RECORD_MISC_SWITCH_OUT;
 

@@ -4,10 +4,13 @@
 #include <linux/perf_event.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "src/base/alloc.h"
 #include "src/base/clock.h"
+#include "src/kernel/perf.h"
 #include "src/kernel/procfs.h"
+#include "src/kernel/ring.h"
 
 /* The kernel's timer goes no faster, whatever it is told. */
 static const uint64_t shortest_clock_period_ns = 10 * NS_PER_US;
@@ -59,11 +62,54 @@ static void choose_rate(struct sampling *sampling, struct vector *notices)
 	}
 }
 
+/* Some PMUs count but have no interrupt, above all in VMs. The kernel either refuses then, or sends no samples. */
+static bool interrupts(const struct event *event)
+{
+	enum {
+		PERIOD = 20000,
+		TURNS = 20 * PERIOD,
+	};
+	bool has_samples = false;
+
+	for (size_t i = 0; i < event->part_count && !has_samples; i++) {
+		struct perf_event_attr attributes = perf_attributes(event->parts[i].code, SCOPE_USER);
+		struct ring ring = { 0 };
+
+		attributes.disabled = 0;
+		attributes.sample_period = PERIOD;
+		int fd = perf_open(&attributes, PERF_SELF, -1);
+
+		if (fd < 0)
+			return false;
+		if (ring_map(&ring, fd, 1))
+			for (volatile int turn = 0; turn < TURNS && !has_samples; turn++)
+				has_samples = ring_backlog(&ring) > 0;
+		ring_unmap(&ring);
+		close(fd);
+	}
+	return has_samples;
+}
+
+static const char *usual_event(struct resolver *resolver, const struct sampling *sampling)
+{
+	struct event event;
+
+	if (sampling->off_cpu)
+		return "context-switches";
+	if (sampling->with_data)
+		return "page-faults";
+	/* Unlike a timer, cycles can be sampled while interrupts are off. A period alone is one in nanoseconds. */
+	return !sampling->period && resolver_resolve_sampled(resolver, "cycles", &event, &(struct error){ 0 }) &&
+	                       !event.misses_some_cores && interrupts(&event)
+	               ? "cycles"
+	               : "cpu-clock";
+}
+
 bool sampled_resolve(struct resolver *resolver, const char *name, struct sampling *sampling, struct vector *notices,
                      struct error *err)
 {
 	if (!name)
-		name = sampling->off_cpu ? "context-switches" : sampling->with_data ? "page-faults" : "cpu-clock";
+		name = usual_event(resolver, sampling);
 	if (!resolver_resolve_sampled(resolver, name, &sampling->event, err))
 		return err->status != STATUS_USAGE &&
 		       error_prefix(err, "cannot sample %s", sampling->off_cpu ? "waits" : name);

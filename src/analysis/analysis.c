@@ -4,17 +4,15 @@
 #include <string.h>
 
 #include "src/analysis/datum.h"
+#include "src/analysis/threads.h"
 #include "src/base/alloc.h"
 #include "src/base/text.h"
+#include "src/kernel/procfs.h"
 #include "src/kernel/shape.h"
 #include "src/symbols/unwind.h"
 
 #define CUT_NAME "[callers not found]"
 #define NOT_KEPT_NAME "[callers not kept]"
-
-enum {
-	MOST_RENAMES = 100000
-};
 
 struct path {
 	size_t depth;
@@ -22,17 +20,21 @@ struct path {
 	bool lacks_room;
 };
 
-static void name_late(struct tasks *tasks, struct known_process *process)
+static void catch_up(struct tasks *tasks, struct known_process *process)
 {
-	namer_catch_up(&((struct analysis *)tasks)->namer, process);
+	struct analysis *analysis = (struct analysis *)tasks;
+
+	namer_catch_up(&analysis->namer, process);
+	datum_credit_unchecked(&analysis->tree, process);
 }
 
 struct analysis *analysis_open(const struct sampling *sampling, struct library *library, struct kallsyms *kallsyms)
 {
 	struct analysis *analysis = alloc_zeroed(1, sizeof *analysis);
 
-	analysis->tasks = (struct tasks){ library, .on_end = name_late };
+	analysis->tasks = (struct tasks){ library, .on_end = catch_up };
 	analysis->namer = (struct namer){ &analysis->tree, library, .kallsyms = kallsyms };
+	analysis->sees_whole_machine = procfs_sees_whole_machine();
 	tree_open(&analysis->tree, sampling);
 	analysis->not_kept = namer_gap(&analysis->namer, NOT_KEPT_NAME);
 	return analysis;
@@ -76,6 +78,8 @@ static void add_kernel_frames(struct analysis *analysis, const struct sample *sa
 		if (!skips_scheduler && !(is_unnamed && path->depth && frame == path->frames[path->depth - 1]))
 			extend(path, frame);
 	}
+	if (sample->chain_limit && sample->kernel_depth >= sample->chain_limit)
+		extend(path, namer_gap(&analysis->namer, CUT_NAME));
 }
 
 /* Go's unwind rules do not mark where a goroutine's stack begins, or the scheduler's. */
@@ -104,45 +108,18 @@ static void add_user_frames(struct analysis *analysis, struct known_process *pro
 	/* Its buffer had no room for a copy of the stack. */
 	if (walk.wholeness == STACK_UNJUDGED && shape_wants_copy(&profile->sampling) && walk.depth)
 		walk.wholeness = STACK_CUT;
+	if (path->depth + walk.depth > DEEPEST_STACK) {
+		walk.depth = DEEPEST_STACK - path->depth;
+		walk.wholeness = STACK_CUT;
+	}
 	for (size_t i = 0; i < walk.depth; i++)
 		extend(path, namer_user_frame(&analysis->namer, process, walk.addresses[i]));
 	if (walk.wholeness == STACK_CUT && path->depth && is_a_start_in_go(profile, path->frames[path->depth - 1]))
 		walk.wholeness = STACK_WHOLE;
-	if (walk.wholeness == STACK_CUT)
+	if (walk.wholeness == STACK_CUT || walk.is_truncated)
 		extend(path, namer_gap(&analysis->namer, CUT_NAME));
 	profile->judged_stacks += walk.wholeness != STACK_UNJUDGED;
 	profile->whole_stacks += walk.wholeness == STACK_WHOLE;
-}
-
-static void name_thread(struct analysis *analysis, const struct known_thread *thread)
-{
-	struct profile *profile = analysis->tree.profile;
-	uint32_t process = tree_label(&analysis->tree, tasks_thread(&analysis->tasks, thread->pid, thread->pid)->name);
-
-	profile->symbols.items[thread->symbol] =
-		(struct symbol){ SYMBOL_THREAD, names_add(profile->names, thread->name), process, thread->pid,
-		                 thread->tid };
-}
-
-/* Not at each renaming: some servers name a thread for each request, and every name stays in memory. */
-static void follow_name(struct analysis *analysis, const struct known_thread *thread)
-{
-	struct tree *tree = &analysis->tree;
-
-	if (thread->symbol && strcmp(tree->profile->symbols.items[thread->symbol].name, thread->name) != 0 &&
-	    tree->renames++ < MOST_RENAMES)
-		name_thread(analysis, thread);
-}
-
-static uint32_t symbol_of(struct analysis *analysis, struct known_thread *thread)
-{
-	if (!thread->symbol && !tree_has_room(&analysis->tree))
-		return tree_named_symbol(&analysis->tree, SYMBOL_THREAD, "(other threads)", 0);
-	if (!thread->symbol) {
-		thread->symbol = tree_add_symbol(&analysis->tree, SYMBOL_THREAD, "", 0);
-		name_thread(analysis, thread);
-	}
-	return thread->symbol;
 }
 
 /* 0 if there is no room for it. */
@@ -152,7 +129,8 @@ static uint32_t stack_of(struct analysis *analysis, struct known_thread *thread,
 	struct tree *tree = &analysis->tree;
 	bool has_user_part = !sample->in_kernel || sample->user_depth || sample->registers.known;
 	struct known_process *process = has_user_part && trace->pid > 0 ? tasks_process(&analysis->tasks, trace) : NULL;
-	struct stack context = { .thread = symbol_of(analysis, thread), .level = sample->level };
+	struct stack context = { .thread = threads_symbol(tree, &analysis->tasks, thread, trace->time_ns),
+		                 .level = sample->level };
 	struct path path;
 
 	path.depth = path.lacks_room = 0;
@@ -171,22 +149,49 @@ static uint32_t stack_of(struct analysis *analysis, struct known_thread *thread,
 	return tree_stack(tree, path.frames, path.depth, analysis->not_kept, context);
 }
 
+/* A timer also meets the idle task. Its samples count only while it does the work of an interrupt. */
+static bool is_of_idle_loop(struct analysis *analysis, const struct trace *trace)
+{
+	const struct sample *sample = &trace->sample;
+	struct kallsyms *kallsyms = analysis->namer.kallsyms;
+	bool is_idle = false;
+
+	if (trace->tid != 0 || !sample->kernel_depth || sample->user_depth || sample->registers.known ||
+	    !sampling_measures_time(&analysis->tree.profile->sampling))
+		return false;
+	kallsyms_load(kallsyms);
+	for (size_t i = 0; i < sample->kernel_depth; i++) {
+		enum kernel_role role = kallsyms_role(kallsyms, sample->kernel_chain[i] - (i > 0));
+
+		if (role == ROLE_INTERRUPT)
+			return false;
+		is_idle |= role == ROLE_IDLE;
+	}
+	/* In a PID namespace, the kernel's other threads have that id too. Without names they cannot be told apart. */
+	return is_idle || !kallsyms->functions.symbols.count || analysis->sees_whole_machine;
+}
+
 static void take_sample(struct analysis *analysis, const struct trace *trace)
 {
+	if (is_of_idle_loop(analysis, trace))
+		return;
+	struct tree *tree = &analysis->tree;
 	struct known_thread *thread = tasks_thread(&analysis->tasks, trace->pid, trace->tid);
 	const struct sample *sample = &trace->sample;
 	uint32_t stack = stack_of(analysis, thread, trace);
+	struct weights weights = { 1, (double)clock_max(sample->period, 1) * (1 + sample->unsampled),
+		                   .latency = (double)sample->latency, .latency_samples = sample->latency > 0 };
 
-	analysis->tree.dropped += !stack;
-	analysis->tree.profile->has_levels |= sample->level != LEVEL_UNKNOWN;
+	tree->dropped += !stack;
+	tree->profile->has_levels |= sample->level != LEVEL_UNKNOWN;
 	thread->blocked_since_ns = 0;
-	if (analysis->tree.profile->sampling.off_cpu)
+	thread->wait_scale = 1 + sample->unsampled;
+	if (tree->profile->sampling.off_cpu)
 		thread->waiting_stack = stack;
+	else if (stack && tree->profile->sampling.with_data)
+		datum_credit(tree, id_map_find(&analysis->tasks.processes_by_id, trace->pid), trace, stack, weights);
 	else if (stack)
-		tree_credit(&analysis->tree, stack,
-		            (struct weights){ 1, sample->period ? (double)sample->period : 1,
-		                              .latency = (double)sample->latency,
-		                              .latency_samples = sample->latency > 0 });
+		tree_credit(tree, stack, weights);
 }
 
 static void credit_wait(struct analysis *analysis, struct known_thread *thread, uint64_t until_ns)
@@ -194,7 +199,7 @@ static void credit_wait(struct analysis *analysis, struct known_thread *thread, 
 	if (!thread->blocked_since_ns || until_ns <= thread->blocked_since_ns)
 		return;
 	tree_credit(&analysis->tree, thread->waiting_stack,
-	            (struct weights){ .total = (double)(until_ns - thread->blocked_since_ns) });
+	            (struct weights){ .total = (double)(until_ns - thread->blocked_since_ns) * thread->wait_scale });
 	thread->blocked_since_ns = until_ns;
 }
 
@@ -220,7 +225,9 @@ void analysis_take(struct analysis *analysis, const struct trace *trace)
 	}
 	bool is_of_waits = kind == TRACE_BLOCK || kind == TRACE_RESUME || kind == TRACE_LOSS;
 
-	if (!is_of_waits)
+	if (kind == TRACE_LATER_MAPS)
+		datum_check(&analysis->tree, &analysis->tasks, trace);
+	else if (!is_of_waits)
 		tasks_follow(&analysis->tasks, trace);
 	struct known_thread *thread = id_map_find(&analysis->tasks.threads_by_id, trace->tid);
 
@@ -231,7 +238,7 @@ void analysis_take(struct analysis *analysis, const struct trace *trace)
 		follow_wait(analysis, thread, trace);
 	}
 	if (thread && (kind == TRACE_EXIT || kind == TRACE_EXEC))
-		follow_name(analysis, thread);
+		threads_follow_name(&analysis->tree, &analysis->tasks, thread);
 	tasks_sweep(&analysis->tasks, trace->time_ns);
 }
 
@@ -242,10 +249,10 @@ struct profile *analysis_publish(struct analysis *analysis, const struct samplin
 
 	VECTOR_EACH (struct known_thread, thread, &analysis->tasks.threads) {
 		credit_wait(analysis, thread, status->end_ns);
-		follow_name(analysis, thread);
+		threads_follow_name(tree, &analysis->tasks, thread);
 	}
 	VECTOR_EACH (struct known_process, process, &analysis->tasks.processes)
-		namer_catch_up(&analysis->namer, process);
+		catch_up(&analysis->tasks, process);
 	tasks_sweep(&analysis->tasks, status->end_ns);
 	VECTOR_EACH (const struct module, module, &tree->origins)
 		if (module)

@@ -8,6 +8,7 @@ struct analysis {
 	struct tree tree;
 	struct namer namer;
 	uint32_t not_kept; /* The frame that stands for callers without room. */
+	bool sees_whole_machine;
 };
 
 /* The library and the kernel's symbols serve one analysis after another. */

@@ -1,5 +1,7 @@
 #include "src/analysis/tasks.h"
 
+#include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,6 +11,7 @@
 
 /* A task still runs in the kernel after the record of its exit. */
 static const uint64_t after_exit_ns = NS_PER_SECOND;
+static const uint64_t check_period_ns = 10 * NS_PER_SECOND;
 static const uint64_t longest_rest_ns = 300 * NS_PER_SECOND;
 
 static void end_process(struct tasks *tasks, struct known_process *process)
@@ -17,6 +20,7 @@ static void end_process(struct tasks *tasks, struct known_process *process)
 	space_close(&process->space);
 	perf_map_free(&process->perf_map);
 	key_map_free(&process->unnamed);
+	free(process->unchecked.items);
 }
 
 static void drop_process(struct tasks *tasks, struct known_process *process)
@@ -101,10 +105,14 @@ struct known_thread *tasks_thread(struct tasks *tasks, pid_t pid, pid_t tid)
 	if (thread && thread->pid == pid)
 		return thread;
 	/* The kernel gives 0 for tasks that have no id here, and -1 for those that have been reaped. */
-	return begin_thread(tasks, pid, tid,
-	                    tid == 0                                     ? "(idle, or outside this namespace)"
-	                    : usage_read_status(pid, tid, &status, NULL) ? status.name
-	                                                                 : "(exited)");
+	if (tid == 0)
+		return begin_thread(tasks, pid, tid, "(idle, or outside this namespace)");
+	bool lives = usage_read_status(pid, tid, &status, NULL);
+
+	thread = begin_thread(tasks, pid, tid, lives ? status.name : "(exited)");
+	thread->born_ns = lives ? usage_birth_ns(status.start_ticks) : clock_now();
+	thread->exited_ns = lives || tid < 0 ? 0 : clock_now();
+	return thread;
 }
 
 static void rename_thread(struct tasks *tasks, const struct trace *trace)
@@ -114,14 +122,15 @@ static void rename_thread(struct tasks *tasks, const struct trace *trace)
 	if (thread && thread->pid == trace->pid && !thread->exited_ns)
 		text_copy_clean(thread->name, sizeof thread->name, trace->text);
 	else
-		begin_thread(tasks, trace->pid, trace->tid, trace->text);
+		begin_thread(tasks, trace->pid, trace->tid, trace->text)->born_ns = trace->time_ns;
 }
 
 static void follow_birth(struct tasks *tasks, const struct trace *trace)
 {
 	struct known_process *parent = id_map_find(&tasks->processes_by_id, trace->parent.pid);
+	const char *name = tasks_thread(tasks, trace->parent.pid, trace->parent.tid)->name;
 
-	begin_thread(tasks, trace->pid, trace->tid, tasks_thread(tasks, trace->parent.pid, trace->parent.tid)->name);
+	begin_thread(tasks, trace->pid, trace->tid, name)->born_ns = trace->time_ns;
 	/* The new thread may map code before it has a sideband. */
 	if (parent && trace->pid == trace->parent.pid)
 		parent->space.is_stale = true;
@@ -182,6 +191,8 @@ void tasks_sweep(struct tasks *tasks, uint64_t now_ns)
 
 	if (now_ns < tasks->swept_ns + after_exit_ns)
 		return;
+	bool checks_threads = now_ns / check_period_ns != tasks->swept_ns / check_period_ns;
+
 	tasks->swept_ns = now_ns;
 	VECTOR_EACH (struct known_process, process, &tasks->processes) {
 		/* The main thread may have exited alone. */
@@ -194,6 +205,10 @@ void tasks_sweep(struct tasks *tasks, uint64_t now_ns)
 	tasks->processes.count = kept;
 	kept = 0;
 	VECTOR_EACH (struct known_thread, thread, &tasks->threads) {
+		/* The record of its exit may have been lost. Signal 0 sends nothing. */
+		if (checks_threads && !thread->exited_ns && thread->tid > 0 && kill(thread->tid, 0) < 0 &&
+		    errno == ESRCH)
+			thread->exited_ns = clock_now();
 		if (thread->exited_ns && clock_span(thread->exited_ns, now_ns) > after_exit_ns)
 			drop_thread(tasks, thread);
 		else

@@ -6,22 +6,34 @@
 #include "src/symbols/perf_map.h"
 #include "src/symbols/space.h"
 
+/* A sample of a data address that waits for the process's maps to be read again. */
+struct unchecked_sample {
+	uint64_t address, stack_pointer;
+	pid_t tid;
+	uint32_t stack;
+	const struct mapping *mapping; /* That the records put there; or NULL. Only to be compared. */
+	struct weights weights;
+};
+
 struct known_process {
 	struct space space;
 	struct perf_map perf_map;
 	uint64_t perf_map_due_ns; /* When to look at that again. */
 	struct key_map unnamed; /* From addresses of generated code to frames that still wait for a name. */
 	bool has_new_names;
+	ARRAY(struct unchecked_sample) unchecked;
 	uint64_t used_ns, exited_ns;
 };
 
 struct known_thread {
 	pid_t pid, tid;
 	char name[TASK_NAME_SIZE];
-	uint32_t symbol; /* Once it has a sample. */
+	uint32_t symbol; /* Its own, once it has one. */
+	uint32_t pooled_samples; /* Before that. */
 	uint32_t waiting_stack; /* Where it last left its CPU; or 0. */
+	double wait_scale; /* How many times that wait counts. */
 	uint64_t blocked_since_ns; /* Or 0. */
-	uint64_t exited_ns;
+	uint64_t born_ns, exited_ns; /* Or 0. */
 };
 
 struct tasks {

@@ -33,6 +33,7 @@ void tree_close(struct tree *tree)
 	key_map_free(&tree->nodes);
 	key_map_free(&tree->contexts);
 	key_map_free(&tree->stacks);
+	key_map_free(&tree->thread_pools);
 }
 
 uint64_t tree_key(uint32_t module, uint64_t address)
@@ -136,14 +137,13 @@ static uint32_t enter_path(struct tree *tree, const uint32_t *frames, size_t dep
 	return node;
 }
 
-static uint32_t enter_stack(struct tree *tree, const uint32_t *frames, size_t depth, struct stack stack, size_t reserve)
+static uint32_t enter_stack(struct tree *tree, struct stack stack, size_t reserve)
 {
 	struct profile *profile = tree->profile;
 	bool may_add = profile->stacks.count < MOST_STACKS + reserve;
 	uint64_t context_key = key_map_pair(stack.thread, stack.datum * LEVEL_COUNT + stack.level);
 	uint32_t context = key_map_find(&tree->contexts, context_key);
 
-	stack.node = enter_path(tree, frames, depth, reserve);
 	if (!stack.node || (!context && !may_add))
 		return 0;
 	if (!context)
@@ -158,13 +158,22 @@ static uint32_t enter_stack(struct tree *tree, const uint32_t *frames, size_t de
 
 uint32_t tree_stack(struct tree *tree, const uint32_t *frames, size_t depth, uint32_t gap, struct stack context)
 {
-	uint32_t stack = enter_stack(tree, frames, depth, context, 0);
+	context.node = enter_path(tree, frames, depth, 0);
+	uint32_t stack = enter_stack(tree, context, 0);
 
 	if (stack)
 		return stack;
-	stack = enter_stack(tree, (uint32_t[]){ *frames, gap }, depth > 1 ? 2 : 1, context, RESERVE);
+	context.node = enter_path(tree, (uint32_t[]){ *frames, gap }, depth > 1 ? 2 : 1, RESERVE);
+	stack = enter_stack(tree, context, RESERVE);
 	tree->profile->shortened_stacks += stack && depth > 1;
 	return stack;
+}
+
+uint32_t tree_stack_with_datum(struct tree *tree, uint32_t stack, uint32_t datum)
+{
+	const struct stack *model = &tree->profile->stacks.items[stack];
+
+	return enter_stack(tree, (struct stack){ model->node, model->thread, datum, .level = model->level }, RESERVE);
 }
 
 void tree_credit(struct tree *tree, uint32_t stack, struct weights weights)

@@ -9,8 +9,8 @@
 struct tree {
 	struct profile *profile;
 	struct vector origins; /* The module, or NULL, that stands behind each of the profile's. */
-	struct key_map modules, symbols_by_name, symbols_by_address, nodes, contexts, stacks;
-	uint64_t dropped, renames;
+	struct key_map modules, symbols_by_name, symbols_by_address, nodes, contexts, stacks, thread_pools;
+	uint64_t dropped, renames, threads;
 };
 
 void tree_open(struct tree *tree, const struct sampling *sampling);
@@ -33,6 +33,8 @@ uint32_t tree_add_frame(struct tree *tree, struct frame frame);
 /* `frames` go from the innermost out. When the tables are nearly full, a new stack keeps only its first frame and
  * `gap`. */
 uint32_t tree_stack(struct tree *tree, const uint32_t *frames, size_t depth, uint32_t gap, struct stack context);
+/* The same stack with another datum. 0 if there is no room for it. */
+uint32_t tree_stack_with_datum(struct tree *tree, uint32_t stack, uint32_t datum);
 
 void tree_credit(struct tree *tree, uint32_t stack, struct weights weights);
 /* The key of an address in a module. A kernel's addresses differ in their lower 48 bits too. */

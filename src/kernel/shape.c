@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "src/base/alloc.h"
+#include "src/kernel/period.h"
 #include "src/kernel/procfs.h"
 #include "src/kernel/trace.h"
 
@@ -32,7 +33,9 @@ size_t shape_ample_bytes(const struct sampling *sampling)
 uint64_t shape_sample_type(const struct sampling *sampling, const struct shape *shape)
 {
 	/* Asked for the period, a software event with a fixed one would sample every occurrence. */
-	return PERF_SAMPLE_IP | TRACE_IDENTITY | (sampling_has_varying_period(sampling) ? PERF_SAMPLE_PERIOD : 0) |
+	bool kernel_varies_period = sampling_has_varying_period(sampling) && !period_start(sampling, 0).period;
+
+	return PERF_SAMPLE_IP | TRACE_IDENTITY | (kernel_varies_period ? PERF_SAMPLE_PERIOD : 0) |
 	       (sampling->with_data ? PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT | PERF_SAMPLE_DATA_SRC : 0) |
 	       (shape->depth ? PERF_SAMPLE_CALLCHAIN : 0) | (shape->stack_bytes ? PERF_SAMPLE_STACK_USER : 0) |
 	       (REGISTERS_MASK && (shape->stack_bytes || sampling->with_data) ? PERF_SAMPLE_REGS_USER : 0);

@@ -1,30 +1,65 @@
 #include "src/kernel/sideband.h"
 
 #include <errno.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "src/kernel/descriptors.h"
 
-bool sideband_open(struct sideband *sideband, struct perf_place place, bool with_data, size_t pages)
+static struct perf_event_attr attributes_for(bool with_data)
 {
 	struct event_code dummy = { .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY };
 	struct perf_event_attr attributes = perf_attributes(dummy, SCOPE_USER);
 
-	attributes.disabled = 0;
 	attributes.sample_type = TRACE_IDENTITY;
 	attributes.sample_id_all = attributes.use_clockid = attributes.watermark = 1;
 	attributes.clockid = CLOCK_MONOTONIC;
 	/* Not build_id: on some kernels its flag leaks into the records of other profilers. */
 	attributes.mmap = attributes.mmap2 = attributes.comm = attributes.comm_exec = attributes.task = 1;
 	attributes.mmap_data = with_data;
-	/* Programs map data all the time, and a wake for each mapping would slow them. */
-	attributes.wakeup_watermark = with_data ? (uint32_t)(pages * (size_t)getpagesize() / 4) : 1;
+	attributes.disabled = 0;
+	return attributes;
+}
+
+static bool open_with_ring(struct sideband *sideband, struct perf_event_attr attributes, struct perf_place place,
+                           size_t pages)
+{
+	/* Programs map data all the time, and so do all the tasks of a CPU. A wake for each mapping would slow them. */
+	attributes.wakeup_watermark =
+		attributes.mmap_data || place.cpu >= 0 ? (uint32_t)(pages * (size_t)getpagesize() / 4) : 1;
 	sideband->fd = descriptors_keep(perf_open(&attributes, place, -1));
 	if (sideband->fd >= 0 && !ring_map(&sideband->ring, sideband->fd, pages)) {
 		close(sideband->fd);
 		errno = ENOMEM;
 	}
 	return sideband->ring.page;
+}
+
+bool sideband_open(struct sideband *sideband, struct perf_place place, bool with_data, size_t pages)
+{
+	return open_with_ring(sideband, attributes_for(with_data), place, pages);
+}
+
+bool sideband_open_ring(struct sideband *sideband, int cpu, size_t pages)
+{
+	struct perf_event_attr attributes = attributes_for(false);
+
+	attributes.disabled = 1;
+	return open_with_ring(sideband, attributes, (struct perf_place){ 0, cpu }, pages);
+}
+
+int sideband_attach(const struct sideband *ring, struct perf_place place, bool with_data, enum inheritance inheritance)
+{
+	struct perf_event_attr attributes = attributes_for(with_data);
+
+	attributes.inherit = 1;
+	attributes.inherit_thread = inheritance == INHERIT_THREADS;
+	int fd = descriptors_keep(perf_open(&attributes, place, -1));
+
+	if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) == 0)
+		return fd;
+	close(fd);
+	return -1;
 }
 
 void sideband_close(struct sideband *sideband)

@@ -8,6 +8,13 @@
 #include "src/kernel/ring.h"
 #include "src/kernel/trace.h"
 
+/* Which of the tasks that a thread creates get a copy of its event. */
+enum inheritance {
+	INHERIT_NONE,
+	INHERIT_THREADS, /* Since Linux 5.13. */
+	INHERIT_ALL,
+};
+
 struct sideband {
 	int fd;
 	struct ring ring;
@@ -15,6 +22,10 @@ struct sideband {
 
 /* `with_data` also reports mappings that hold no code. Fails with errno set. */
 bool sideband_open(struct sideband *sideband, struct perf_place place, bool with_data, size_t pages);
+/* A ring for one CPU, to which only the events of sideband_attach() write. */
+bool sideband_open_ring(struct sideband *sideband, int cpu, size_t pages);
+/* An inherited event for a thread on that ring's CPU. Its descriptor, or -1. */
+int sideband_attach(const struct sideband *ring, struct perf_place place, bool with_data, enum inheritance inheritance);
 void sideband_close(struct sideband *sideband);
 /* False if records may have been lost. */
 bool sideband_drain(struct sideband *sideband, struct ring_spare *spare, struct trace_taker *taker);

@@ -13,7 +13,8 @@
 #include "src/kernel/sysfs.h"
 
 enum {
-	FORMAT_LOST = 1 << 4 /* PERF_FORMAT_LOST, of Linux 6.0. */
+	FORMAT_LOST = 1 << 4, /* PERF_FORMAT_LOST, of Linux 6.0. */
+	DATA_WATERMARK = 32 << 10, /* Early, so that the maps can be read while the addresses still hold. */
 };
 
 struct tap {
@@ -26,10 +27,13 @@ struct tap {
 	bool reads_losses; /* The kernel has PERF_FORMAT_LOST. */
 	bool is_finished;
 	uint64_t samples;
+	uint64_t wanted, unwanted; /* Samples since the last reading. */
+	uint64_t due_ns; /* With a phase: the CPU time at which the next sample is to be kept. */
 	uint64_t batch; /* Samples taken or lost since the last start. */
 	uint64_t last_sample_ns;
 	uint64_t stopped_ns; /* Up to when its stop has been counted; 0 while it runs. */
 	uint64_t lost, lost_by_records, skipped, running_ns;
+	uint64_t lost_by_inherited; /* The sum of the readings of those that write to its buffer. */
 	bool may_have_overflowed; /* With no record since, which would have told of it. */
 	uint32_t sequence_at_reading;
 	bool is_busy;
@@ -60,13 +64,18 @@ static struct perf_event_attr attributes_for(const struct tap *tap, struct event
 	const struct shape *shape = &tap->setup.shape;
 	struct perf_event_attr attributes = perf_attributes(code, sampling->event.scope);
 
-	attributes.freq = sampling_has_varying_period(sampling);
-	attributes.sample_period = attributes.freq ? sampling->frequency : sampling_period(sampling);
+	attributes.freq = (tap->sample_type & PERF_SAMPLE_PERIOD) != 0;
+	attributes.sample_period = attributes.freq             ? sampling->frequency
+	                           : tap->setup.period->period ? tap->setup.period->period
+	                           : tap->setup.phase_ns       ? tap->setup.phase_ns
+	                                                       : sampling_period(sampling);
+	attributes.inherit = tap->setup.inheritance != INHERIT_NONE;
+	attributes.inherit_thread = tap->setup.inheritance == INHERIT_THREADS;
 	attributes.sample_type = tap->sample_type;
 	attributes.use_clockid = 1;
 	attributes.clockid = CLOCK_MONOTONIC;
 	attributes.enable_on_exec = tap->at_exec;
-	attributes.exclude_idle |= sampling->event.is_clock;
+	attributes.exclude_idle |= sampling->event.is_clock && !tap->setup.keeps_idle;
 	attributes.context_switch = attributes.sample_id_all = sampling->off_cpu;
 	attributes.sample_max_stack = shape->depth;
 	attributes.exclude_callchain_kernel = attributes.exclude_kernel;
@@ -75,7 +84,9 @@ static struct perf_event_attr attributes_for(const struct tap *tap, struct event
 	attributes.sample_stack_user = shape->stack_bytes;
 	attributes.watermark = shape->entries == 0;
 	if (attributes.watermark)
-		attributes.wakeup_watermark = (uint32_t)(shape->buffer_bytes / 4);
+		attributes.wakeup_watermark =
+			(uint32_t)clock_min(shape->buffer_bytes / 4,
+		                            sampling->with_data && !shape->stack_bytes ? DATA_WATERMARK : SIZE_MAX);
 	else /* The kernel says nothing at the limit itself. An overshoot would put a count of wakes out of step. */
 		attributes.wakeup_events = tap->setup.stops_late ? 1 : (uint32_t)shape->entries;
 	return attributes;
@@ -113,9 +124,11 @@ static int open_parts(struct tap *tap)
 		if (fd < 0)
 			return errno;
 		tap->fds[tap->fd_count++] = fd;
-		if (!tap->ring.page && !ring_map(&tap->ring, fd, tap->setup.shape.buffer_bytes / (size_t)getpagesize()))
+		int output_fd = tap_fd(tap->setup.output ? tap->setup.output : tap);
+
+		if (fd == output_fd && !ring_map(&tap->ring, fd, tap->setup.shape.buffer_bytes / (size_t)getpagesize()))
 			return ENOMEM;
-		if (fd != tap->fds[0] && ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, tap->fds[0]) < 0)
+		if (fd != output_fd && ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, output_fd) < 0)
 			return errno;
 	}
 	return tap->fd_count ? 0 : ENODEV;
@@ -125,8 +138,12 @@ struct tap *tap_open(const struct tap_setup *setup, bool at_exec)
 {
 	struct tap *tap = alloc_zeroed(1, sizeof *tap);
 
-	*tap = (struct tap){ *setup, .sample_type = shape_sample_type(setup->sampling, &setup->shape),
-		             .at_exec = at_exec, .is_busy = true };
+	*tap = (struct tap){ *setup,
+		             .sample_type = shape_sample_type(setup->sampling, &setup->shape),
+		             .at_exec = at_exec,
+		             .due_ns = setup->phase_ns,
+		             .batch = setup->batch,
+		             .is_busy = true };
 	int failure = open_parts(tap);
 
 	if (!failure)
@@ -153,12 +170,24 @@ static void tell(const struct tap *tap, unsigned long request, uint64_t argument
 void tap_start(struct tap *tap)
 {
 	if (has_limit(tap) && !tap->setup.stops_late)
-		tell(tap, PERF_EVENT_IOC_REFRESH, tap->setup.shape.entries);
+		tell(tap, PERF_EVENT_IOC_REFRESH, tap->setup.shape.entries - tap->batch);
 	else if (!tap->at_exec)
 		tell(tap, PERF_EVENT_IOC_ENABLE, 0);
 	if (tap->at_exec) /* The limit stays. */
 		tell(tap, PERF_EVENT_IOC_DISABLE, 0);
 	tap->at_exec = false;
+	tap->is_busy = true;
+}
+
+void tap_pause(struct tap *tap)
+{
+	tell(tap, PERF_EVENT_IOC_DISABLE, 0);
+}
+
+void tap_resume(struct tap *tap)
+{
+	if (!tap_is_full(tap))
+		tell(tap, PERF_EVENT_IOC_ENABLE, 0);
 	tap->is_busy = true;
 }
 
@@ -181,6 +210,21 @@ const struct shape *tap_shape(const struct tap *tap)
 bool tap_is_full(const struct tap *tap)
 {
 	return tap->stopped_ns;
+}
+
+size_t tap_backlog(const struct tap *tap)
+{
+	return ring_backlog(&tap->ring);
+}
+
+uint64_t tap_batch(const struct tap *tap)
+{
+	return tap->batch;
+}
+
+uint64_t tap_running_ns(const struct tap *tap)
+{
+	return tap->running_ns;
 }
 
 static void add_to_batch(struct tap *tap, uint64_t samples)
@@ -207,14 +251,32 @@ static void learn_of_losses(struct tap *tap, uint64_t lost)
 	add_to_batch(tap, more);
 }
 
+static bool keeps_sample(struct tap *tap, const struct perf_event_header *record, struct trace_taker *taker)
+{
+	tap->samples++;
+	if (tap->samples * tap->setup.phase_ns < tap->due_ns)
+		return false;
+	if (tap->setup.phase_ns)
+		tap->due_ns += sampling_period(tap->setup.sampling);
+	bool is_wanted = trace_is_wanted(record, taker);
+
+	tap->wanted += is_wanted;
+	tap->unwanted += !is_wanted;
+	return is_wanted;
+}
+
 /* Returns whether it was a sample. */
 static bool take_record(struct tap *tap, const struct perf_event_header *record, struct trace_taker *taker)
 {
 	const uint64_t *words = (const uint64_t *)record + 1;
 	bool is_sample = record->type == PERF_RECORD_SAMPLE;
-	struct trace *trace =
-		is_sample || record->type == PERF_RECORD_SWITCH ? trace_decode(record, tap->sample_type) : NULL;
+	bool is_kept = is_sample ? keeps_sample(tap, record, taker) : record->type == PERF_RECORD_SWITCH;
+	struct trace *trace = is_kept ? trace_decode(record, tap->sample_type) : NULL;
 
+	if (trace && is_sample)
+		trace->sample.chain_limit = tap->setup.shape.depth;
+	if (trace && is_sample && tap->setup.period->period)
+		trace->sample.period = period_at(tap->setup.period, trace->time_ns);
 	tap->setup.counts->throttled += record->type == PERF_RECORD_THROTTLE;
 	if (record->type == PERF_RECORD_LOST_SAMPLES) /* By the hardware's own sampling, so no reading includes them. */
 		tap->setup.counts->skipped += words[0];
@@ -237,11 +299,20 @@ static bool is_overflowing(const struct tap *tap)
 	       ring_backlog(&tap->ring) + tap->setup.shape.sample_bytes >= tap->ring.data_bytes;
 }
 
+static void adjust_period(struct tap *tap, uint64_t samples)
+{
+	struct period_control *control = tap->setup.period;
+
+	if (control->period && !tap->is_finished && period_adjust(control, samples, clock_now()))
+		tell(tap, PERF_EVENT_IOC_PERIOD, (uintptr_t)&control->period);
+}
+
 size_t tap_drain(struct tap *tap, struct ring_spare *spare, struct trace_taker *taker)
 {
 	/* No further than it is filled now: a busy thread must not keep us from the others. */
 	size_t left = ring_backlog(&tap->ring);
 	size_t samples = 0;
+	uint64_t lost = tap->lost;
 
 	tap->may_have_overflowed &= left == 0;
 	while (left > 0) {
@@ -254,7 +325,7 @@ size_t tap_drain(struct tap *tap, struct ring_spare *spare, struct trace_taker *
 	}
 	bool was_full = tap_is_full(tap);
 
-	tap->samples += samples;
+	adjust_period(tap, samples + tap->lost - lost);
 	add_to_batch(tap, samples);
 	return samples + (tap_is_full(tap) && !was_full ? tap_drain(tap, spare, taker) : 0);
 }
@@ -268,8 +339,11 @@ static void sort_out_losses(struct tap *tap, uint64_t by_reading)
 		learn_of_losses(tap, tap->lost + unexplained);
 	} else {
 		tap->skipped += unexplained;
-		tap->setup.counts->skipped += unexplained;
+		/* Those of other tasks are of no concern. */
+		tap->setup.counts->skipped +=
+			tap->unwanted ? unexplained * tap->wanted / (tap->wanted + tap->unwanted) : unexplained;
 	}
+	tap->wanted = tap->unwanted = 0;
 }
 
 /* Whether each period that the event has counted was a sample, kept or lost. */
@@ -278,7 +352,7 @@ static bool count_tells_of_losses(const struct tap *tap)
 	const struct sampling *sampling = tap->setup.sampling;
 
 	return sampling->event.code.type == PERF_TYPE_SOFTWARE && !sampling->event.is_clock &&
-	       !sampling_has_varying_period(sampling);
+	       !sampling_has_varying_period(sampling) && tap->setup.place.tid != 0;
 }
 
 /* For a kernel whose readings lack the losses. While the event runs, samples are on their way. */
@@ -307,12 +381,19 @@ static bool page_tells_of_running(const struct tap *tap)
 {
 	uint32_t type = tap->setup.sampling->event.code.type;
 
-	return type != PERF_TYPE_TRACEPOINT && type != PERF_TYPE_BREAKPOINT;
+	return type != PERF_TYPE_TRACEPOINT && type != PERF_TYPE_BREAKPOINT && tap->ring.page &&
+	       tap->setup.place.tid != 0;
+}
+
+bool tap_sequence(const struct tap *tap, uint32_t *sequence)
+{
+	*sequence = tap->ring.page ? ring_sequence(&tap->ring) : 0;
+	return page_tells_of_running(tap) && !tap_is_full(tap);
 }
 
 bool tap_read(struct tap *tap)
 {
-	uint32_t sequence = ring_sequence(&tap->ring);
+	uint32_t sequence = tap->ring.page ? ring_sequence(&tap->ring) : 0;
 	uint64_t running_ns = 0;
 	uint64_t lost = 0;
 
@@ -331,7 +412,12 @@ bool tap_read(struct tap *tap)
 			lost += tap->reads_losses ? values.lost : losses_by_count(tap, values.reading.count);
 		}
 	}
-	sort_out_losses(tap, lost);
+	if (tap->setup.output) {
+		tap->setup.output->lost_by_inherited += clock_span(tap->lost, lost);
+		tap->lost = clock_max(tap->lost, lost);
+	} else {
+		sort_out_losses(tap, lost + tap->lost_by_inherited);
+	}
 	tap->sequence_at_reading = sequence;
 	tap->is_busy = running_ns > tap->running_ns;
 	tap->setup.counts->running_ns += clock_span(tap->running_ns, running_ns);

@@ -221,10 +221,33 @@ static struct trace *decode_task(enum trace_kind kind, struct reader *reader, ui
 	return trace;
 }
 
+static struct reader reader_of(const struct perf_event_header *record)
+{
+	return (struct reader){ (const uint64_t *)record + 1,
+		                (const uint64_t *)record + record->size / sizeof(uint64_t) };
+}
+
+bool trace_is_wanted(const struct perf_event_header *record, struct trace_taker *taker)
+{
+	struct reader reader = reader_of(record);
+
+	next_word(&reader); /* The instruction's address. */
+	struct halves task = next_halves(&reader);
+
+	return !taker->wants || taker->wants(taker, task.first, task.second, clock_from_perf(next_word(&reader)));
+}
+
+int trace_compare(const void *first, const void *second)
+{
+	const struct trace *a = *(const struct trace *const *)first;
+	const struct trace *b = *(const struct trace *const *)second;
+
+	return a->time_ns != b->time_ns ? ORDER(a->time_ns, b->time_ns) : ORDER(a->order, b->order);
+}
+
 struct trace *trace_decode(const struct perf_event_header *record, uint64_t sample_type)
 {
-	struct reader reader = { (const uint64_t *)record + 1,
-		                 (const uint64_t *)record + record->size / sizeof(uint64_t) };
+	struct reader reader = reader_of(record);
 
 	if (record->type == PERF_RECORD_SAMPLE)
 		return decode_sample(&reader, record->misc, sample_type);

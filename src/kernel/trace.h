@@ -25,11 +25,13 @@ struct sample {
 	uint64_t ip;
 	bool in_kernel;
 	uint64_t period; /* 0 unless it varies. */
+	double unsampled; /* For each of its events, how many more it stands for: those between sampling windows. */
 	uint64_t data_address, latency;
 	enum memory_level level;
 	struct registers registers;
 	/* The kernel's frames, the user's by their frame pointers, and a copy of the stack from its pointer up. */
 	size_t kernel_depth, user_depth, stack_bytes;
+	uint16_t chain_limit; /* The most frames that the two chains may have together; 0 if that is not known. */
 	const uint64_t *kernel_chain, *user_chain;
 	const unsigned char *stack;
 };
@@ -45,6 +47,7 @@ struct trace {
 	pid_t pid, tid;
 	uint64_t time_ns;
 	uint64_t order; /* Among those of the same time. For its keeper to set. */
+	uint64_t window; /* Of a sample: the sampling window that has yet to scale it; or 0. Likewise. */
 	size_t bytes; /* That it takes. */
 	union {
 		struct sample sample;
@@ -59,6 +62,8 @@ struct trace {
 /* Takes over each trace. */
 struct trace_taker {
 	void (*take)(struct trace_taker *taker, struct trace *trace);
+	/* Asked before a sample is copied out of its ring. NULL wants them all. */
+	bool (*wants)(struct trace_taker *taker, pid_t pid, pid_t tid, uint64_t time_ns);
 };
 
 /* Every event's records have these, and all but samples end with them. */
@@ -67,5 +72,9 @@ struct trace_taker {
 struct trace *trace_create(enum trace_kind kind, pid_t pid, pid_t tid, uint64_t time_ns, const char *text);
 /* Copies what the sample points to. */
 struct trace *trace_create_sample(pid_t pid, pid_t tid, uint64_t time_ns, const struct sample *sample);
+/* Puts that question about a PERF_RECORD_SAMPLE. */
+bool trace_is_wanted(const struct perf_event_header *record, struct trace_taker *taker);
+/* For sorting pointers to traces: by time, and then by order. */
+int trace_compare(const void *first, const void *second);
 /* NULL for a record of another kind. `sample_type` is that of the event. */
 struct trace *trace_decode(const struct perf_event_header *record, uint64_t sample_type);

@@ -7,7 +7,7 @@
 static void list_cpus(const struct target *target, const struct sampling *sampling, struct id_list *cpus)
 {
 	const struct task *focus = &sampling->focus;
-	/* In a container, a CPU would show all the tasks outside, without names. */
+	/* In a container, the sampler is to keep the samples of its tasks only. */
 	bool takes_machine = target->kind == TARGET_ALL && !focus->serial && !sampling->off_cpu &&
 	                     procfs_sees_whole_machine() && perf_try_cpu_permission() == 0;
 
@@ -30,13 +30,12 @@ static size_t count_busy(const struct vector *threads)
 	return count;
 }
 
-static void list_threads(const struct roster *roster, const struct task *focus, enum thread_role role,
-                         struct vector *threads)
+static void list_threads(const struct roster *roster, const struct task *focus, struct vector *threads)
 {
 	VECTOR_EACH (const struct process, process, &roster->processes)
 		VECTOR_EACH (struct thread, thread, &process->threads)
 			if (thread_is_watched(thread) && !thread->counted_to_exit &&
-			    thread_role_in(thread, &roster->watch, focus) == role) {
+			    thread_role_in(thread, &roster->watch, focus) == THREAD_SAMPLED) {
 				/* Those that run come first, in case memory does not suffice for all. */
 				if (thread_is_busy(thread))
 					vector_unshift(threads, thread);
@@ -59,13 +58,37 @@ static bool try_request(const struct sampling *sampling, const struct sampler_se
 	return sampler_try(sampling, setup, has_focus && first ? first->sheet.task.tid : 0, -1, err);
 }
 
-static void add_threads(struct roster *roster, struct vector *threads)
+static double allowance_for(const struct watch *watch, const struct sampling *sampling)
 {
-	struct watch *watch = &roster->watch;
+	enum target_kind kind = watch->target->kind;
+	bool names_target = kind == TARGET_PROCESSES || kind == TARGET_THREADS || kind == TARGET_COMMAND;
 
-	list_threads(roster, &watch->focus, THREAD_SIBLING, threads);
-	VECTOR_EACH (const struct thread, thread, threads)
-		thread_join_sampler(thread, watch, false);
+	return budget_allowance(&watch->budget, COST_SAMPLING, sampling->is_named && names_target);
+}
+
+static struct sampler_setup describe_target(struct watch *watch, const struct sampling *sampling)
+{
+	enum target_kind kind = watch->target->kind;
+	bool has_focus = sampling->focus.serial;
+
+	return (struct sampler_setup){
+		.lockable = &watch->lockable,
+		.epoll_fd = watch->epoll_fd,
+		.allowance = allowance_for(watch, sampling),
+		.by_thread = !watch_takes_all_threads(watch) || (has_focus && sampling->focus.kind == ROW_THREAD),
+		.follows_children = !has_focus && watch_takes_all_threads(watch),
+		.children_may_leave = kind == TARGET_USER || kind == TARGET_CGROUP,
+		.takes_every_task = !has_focus && kind == TARGET_ALL,
+		.holds_new_tasks = watch->target->follow_exact,
+		.may_open_cpus = perf_try_cpu_permission() == 0,
+	};
+}
+
+static void book_cost(struct watch *watch)
+{
+	struct sampler_cost cost = watch->sampler ? sampler_take_cost(watch->sampler) : (struct sampler_cost){ 0 };
+
+	budget_add_cost(&watch->budget, COST_SAMPLING, cost.cpu_ns, cost.worst_share);
 }
 
 bool profiling_begin(struct roster *roster, const struct sampling *sampling, struct analyser *analyser, uint64_t wake,
@@ -77,27 +100,23 @@ bool profiling_begin(struct roster *roster, const struct sampling *sampling, str
 
 	list_cpus(watch->target, sampling, &cpus);
 	if (cpus.count == 0)
-		list_threads(roster, &sampling->focus, THREAD_SAMPLED, &threads);
-	struct sampler_setup setup = { analyser,
-		                       &watch->lockable,
-		                       watch->epoll_fd,
-		                       wake,
-		                       cpus.count + threads.count,
-		                       count_busy(&threads),
-		                       .by_thread = !watch_takes_all_threads(watch) ||
-		                                    (sampling->focus.serial && sampling->focus.kind == ROW_THREAD),
-		                       .misses_siblings = !watch_takes_all_threads(watch) };
+		list_threads(roster, &sampling->focus, &threads);
+	struct sampler_setup setup = describe_target(watch, sampling);
+
+	setup.analyser = analyser;
+	setup.wake = wake;
+	setup.expected = threads.count;
+	setup.busy = count_busy(&threads);
 	bool works = try_request(sampling, &setup, &cpus, &threads, err);
 
 	if (works) {
 		profiling_end(watch);
-		watch->sampler = sampler_open(sampling, &setup, err);
+		watch->sampler = sampler_open(sampling, &setup, &cpus, err);
 		watch->focus = sampling->focus;
 		watch->sampled_since_ns = watch->awaiting_exec ? 0 : clock_now();
 		watch->samples_threads = watch->sampler && cpus.count == 0;
-		for (size_t i = 0; watch->sampler && i < cpus.count; i++)
-			sampler_add_cpu(watch->sampler, cpus.ids[i]);
-		add_threads(roster, &threads);
+		VECTOR_EACH (const struct thread, thread, &threads)
+			thread_join_sampler(thread, watch, false);
 		works = watch->sampler && sampler_has_begun(watch->sampler, err);
 		if (!works)
 			profiling_end(watch);
@@ -109,6 +128,7 @@ bool profiling_begin(struct roster *roster, const struct sampling *sampling, str
 
 void profiling_end(struct watch *watch)
 {
+	book_cost(watch);
 	sampler_close(watch->sampler);
 	watch->sampler = NULL;
 	watch->samples_threads = false;
@@ -130,11 +150,25 @@ void profiling_end_interval(struct roster *roster)
 
 	if (!watch->sampler)
 		return;
-	sampler_end_interval(watch->sampler);
+	book_cost(watch);
+	sampler_end_interval(watch->sampler, allowance_for(watch, sampler_sampling(watch->sampler)),
+	                     watch->interval_ns);
 	if (!watch->samples_threads || !sampler_lacks_buffers(watch->sampler))
 		return;
 	VECTOR_EACH (const struct process, process, &roster->processes)
 		VECTOR_EACH (const struct thread, thread, &process->threads)
 			if (thread->busy && thread_is_watched(thread))
 				sampler_favour(watch->sampler, thread->sheet.task.tid);
+}
+
+void profiling_suspend(struct roster *roster)
+{
+	if (roster->watch.sampler)
+		sampler_suspend(roster->watch.sampler);
+}
+
+void profiling_resume(struct roster *roster)
+{
+	if (roster->watch.sampler)
+		sampler_resume(roster->watch.sampler);
 }

@@ -7,7 +7,10 @@
 bool profiling_begin(struct roster *roster, const struct sampling *sampling, struct analyser *analyser, uint64_t wake,
                      struct error *err);
 void profiling_end(struct watch *watch);
-/* After each snapshot. */
+/* In each snapshot, before its cost is summed. */
 void profiling_end_interval(struct roster *roster);
 /* Tells of the interval's CPU time with all descendants, or 0, and of a child that the roster has missed. */
 void profiling_learn_of_family(struct roster *roster, uint64_t cpu_ns);
+/* Take all sampling events off the target, and put them back. The gap counts as time with sampling off. */
+void profiling_suspend(struct roster *roster);
+void profiling_resume(struct roster *roster);

@@ -1,5 +1,7 @@
 #include "src/model/sampling.h"
 
+#include <linux/perf_event.h>
+
 #include "src/base/clock.h"
 
 const char *const sampling_stack_names[STACKS_COUNT] = { "auto", "none", "fp", "dwarf" };
@@ -13,4 +15,20 @@ bool sampling_has_varying_period(const struct sampling *sampling)
 uint64_t sampling_period(const struct sampling *sampling)
 {
 	return sampling->frequency ? NS_PER_SECOND / sampling->frequency : sampling->period;
+}
+
+bool sampling_measures_time(const struct sampling *sampling)
+{
+	struct event_code code = sampling->event.code;
+	uint32_t generic = (uint32_t)code.config; /* The upper half can name a type of core. */
+
+	return sampling->event.is_clock ||
+	       (code.type == PERF_TYPE_HARDWARE &&
+	        (generic == PERF_COUNT_HW_CPU_CYCLES || generic == PERF_COUNT_HW_REF_CPU_CYCLES));
+}
+
+bool sampling_is_scaled(const struct sampling *sampling, const struct sampling_status *status)
+{
+	/* Nothing else stops a buffer that is drained. */
+	return sampling->on_full == ON_FULL_DRAIN && status->counts.stopped_ns > 0;
 }

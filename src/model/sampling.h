@@ -33,15 +33,19 @@ struct sampling {
 	enum stack_method stacks;
 	enum on_full on_full;
 	uint64_t buffer_bytes, entries; /* 0 leaves the choice to the source. */
+	bool is_named; /* The user has given the event, the frequency or the period. Not recorded. */
 	bool with_data; /* Also the address of the data. */
 	bool off_cpu; /* The event is a context switch, and a sample weighs as much as the wait that follows. */
 	struct task focus; /* A process, a thread or a CPU. With a serial of 0, the whole target. */
 };
 
-/* Whether the kernel varies the period to keep to the frequency, so that samples differ in weight. */
+/* Whether the period varies to keep to the frequency, so that samples differ in weight. */
 bool sampling_has_varying_period(const struct sampling *sampling);
 /* The events, or nanoseconds, between samples otherwise. */
 uint64_t sampling_period(const struct sampling *sampling);
+
+/* Whether the event comes steadily while a CPU works, so that shares of samples are shares of CPU time. */
+bool sampling_measures_time(const struct sampling *sampling);
 
 /* Summed over all buffers, since sampling began. */
 struct buffer_counts {
@@ -51,7 +55,7 @@ struct buffer_counts {
 	uint64_t notifications, restarts;
 	uint64_t overshoot; /* Samples beyond a full batch. */
 	uint64_t smallest_batch, largest_batch; /* Among those that were restarted. */
-	uint64_t stopped_ns;
+	uint64_t stopped_ns; /* After a full batch, or between sampling windows. */
 	uint64_t running_ns; /* CPU time during which the event was on. */
 };
 
@@ -68,3 +72,6 @@ struct sampling_status {
 	/* Shares of the CPU time: in the mode that the event leaves out, and with the event off. */
 	struct count unsampleable, missed;
 };
+
+/* Whether the budget has confined sampling to windows, whose samples also stand for the time between them. */
+bool sampling_is_scaled(const struct sampling *sampling, const struct sampling_status *status);

@@ -1,59 +1,146 @@
 #include "src/sampling/exposure.h"
 
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/base/alloc.h"
 #include "src/base/clock.h"
+#include "src/kernel/procfs.h"
 
 enum {
 	FEWEST_TICKS = 5, /* That are worth an estimate. */
 	FEWEST_TO_SPLIT = 20, /* Between user and kernel mode. */
+	LARGEST_STAT = 1 << 20,
+	/* The columns of a CPU's line in /proc/stat. */
+	COLUMN_IDLE = 3,
+	COLUMN_IO_WAIT,
+	COLUMN_STOLEN = 7,
 };
+
+/* Adds to `sum` the growth from `from` to `to`. */
+static void add_growth(struct cpu_time *sum, struct cpu_time from, struct cpu_time to)
+{
+	sum->ns += clock_span(from.ns, to.ns);
+	sum->ticks.user += clock_span(from.ticks.user, to.ticks.user);
+	sum->ticks.kernel += clock_span(from.ticks.kernel, to.ticks.kernel);
+}
+
+static uint64_t read_own_ns(const struct exposure *exposure)
+{
+	struct usage usage = { 0 };
+
+	if (exposure->tid)
+		usage_read_more(exposure->pid, exposure->tid, USAGE_SCHEDULER_BITS, &usage);
+	else
+		usage_read_process_cpu(exposure->pid, &usage.amounts[USAGE_CPU_NS]);
+	return usage.amounts[USAGE_CPU_NS];
+}
+
+/* Leaves both as they are if the task has gone. */
+static void read_ticks(const struct exposure *exposure, struct mode_ticks *own, struct cpu_time *children)
+{
+	uint64_t fields[STAT_KERNEL_TIME + 3] = { 0 };
+	char text[1024];
+
+	if (exposure->tid) {
+		usage_read_modes(exposure->pid, exposure->tid, own);
+	} else if (procfs_read(text, sizeof text, "%d/stat", exposure->pid) &&
+	           procfs_parse_stat(text, fields, COUNT_OF(fields))) {
+		*own = (struct mode_ticks){ fields[STAT_USER_TIME], fields[STAT_KERNEL_TIME] };
+		children->ticks = (struct mode_ticks){ fields[STAT_KERNEL_TIME + 1], fields[STAT_KERNEL_TIME + 2] };
+		children->ns = (children->ticks.user + children->ticks.kernel) * USAGE_BIRTH_STEP_NS;
+	}
+}
 
 struct exposure exposure_open(pid_t pid, pid_t tid, bool is_newborn)
 {
 	struct exposure exposure = { .pid = pid, .tid = tid };
 
 	if (!is_newborn)
-		exposure_read(&exposure, &(struct cpu_time){ 0 });
+		exposure_read(&exposure, &(struct cpu_use){ 0 });
 	return exposure;
 }
 
-bool exposure_read(struct exposure *exposure, struct cpu_time *sum)
+bool exposure_read(struct exposure *exposure, struct cpu_use *use)
 {
-	struct cpu_time now = exposure->last;
-	struct usage usage = { 0 };
+	struct cpu_time now = { read_own_ns(exposure), exposure->last.ticks };
+	struct cpu_time children = exposure->children;
 
-	if (exposure->tid) {
-		usage_read_more(exposure->pid, exposure->tid, USAGE_SCHEDULER_BITS, &usage);
-		now.ns = usage.amounts[USAGE_CPU_NS];
-	} else {
-		usage_read_process_cpu(exposure->pid, &now.ns);
-	}
 	if (now.ns <= exposure->last.ns)
 		return false;
-	usage_read_modes(exposure->pid, exposure->tid, &now.ticks);
-	sum->ns += now.ns - exposure->last.ns;
-	sum->ticks.user += clock_span(exposure->last.ticks.user, now.ticks.user);
-	sum->ticks.kernel += clock_span(exposure->last.ticks.kernel, now.ticks.kernel);
+	read_ticks(exposure, &now.ticks, &children);
+	add_growth(&use->own, exposure->last, now);
+	if (exposure->has_children) {
+		add_growth(&use->children, exposure->children, children);
+		exposure->counted_children_ns += clock_span(exposure->children.ns, children.ns);
+	}
 	exposure->last = now;
+	exposure->children = children;
 	return true;
 }
 
-static struct count estimate(uint64_t part, uint64_t whole, uint64_t least)
+void exposure_close(const struct exposure *exposure, struct cpu_use *use)
+{
+	add_growth(&use->ended, (struct cpu_time){ 0 }, exposure->last);
+	add_growth(&use->ended, (struct cpu_time){ 0 }, exposure->children);
+}
+
+uint64_t exposure_peek_ns(const struct exposure *exposure)
+{
+	struct cpu_time children = exposure->children;
+	uint64_t own_ns = read_own_ns(exposure);
+
+	if (exposure->has_children)
+		read_ticks(exposure, &(struct mode_ticks){ 0 }, &children);
+	return own_ns ? own_ns + exposure->counted_children_ns + clock_span(exposure->children.ns, children.ns) : 0;
+}
+
+struct cpu_time exposure_total(const struct cpu_use *use)
+{
+	struct cpu_time total = use->own;
+
+	add_growth(&total, use->ended, use->children);
+	return total;
+}
+
+uint64_t exposure_of_cpus_ns(const struct id_list *cpus)
+{
+	char *text = procfs_read_whole(LARGEST_STAT, "stat");
+	uint64_t ticks = 0;
+
+	for (char *at = text; at && (at = strstr(at, "\ncpu"));) {
+		bool is_listed = id_list_contains(cpus, (pid_t)strtol(at + strlen("\ncpu"), &at, 10));
+
+		for (int column = 0; is_listed && column < COLUMN_STOLEN; column++) {
+			uint64_t value = strtoull(at, &at, 10);
+
+			ticks += column == COLUMN_IDLE || column == COLUMN_IO_WAIT ? 0 : value;
+		}
+	}
+	free(text);
+	return ticks * USAGE_BIRTH_STEP_NS;
+}
+
+static struct count estimate(double part, uint64_t whole, uint64_t least)
 {
 	if (whole < least)
 		return count_unknown(VALUE_NOT_COUNTED, 0);
-	return (struct count){ .number = (double)part / (double)whole, .state = VALUE_ESTIMATED, .is_guess = true };
+	return (struct count){ .number = part / (double)whole, .state = VALUE_ESTIMATED, .is_guess = true };
 }
 
-void exposure_judge(const struct cpu_time *sum, uint64_t least_ns, const struct sampling *sampling,
+void exposure_judge(struct cpu_time used, double covered_ns, const struct sampling *sampling,
                     struct sampling_status *status)
 {
 	enum event_scope scope = sampling->event.scope;
-	uint64_t used_ns = clock_max(sum->ns, least_ns);
 
 	status->missed =
-		estimate(clock_span(status->counts.running_ns, used_ns), used_ns, FEWEST_TICKS * USAGE_BIRTH_STEP_NS);
-	status->unsampleable = scope == SCOPE_BOTH || sampling->off_cpu
-	                               ? count_exact(0, 0)
-	                               : estimate(scope == SCOPE_USER ? sum->ticks.kernel : sum->ticks.user,
-	                                          sum->ticks.user + sum->ticks.kernel, FEWEST_TO_SPLIT);
+		estimate(fmax((double)used.ns - fmax(covered_ns, 0), 0), used.ns, FEWEST_TICKS * USAGE_BIRTH_STEP_NS);
+	if (scope == SCOPE_BOTH || sampling->off_cpu)
+		status->unsampleable = count_exact(0, 0);
+	else if (sampling_measures_time(sampling))
+		status->unsampleable = estimate((double)(scope == SCOPE_USER ? used.ticks.kernel : used.ticks.user),
+		                                used.ticks.user + used.ticks.kernel, FEWEST_TO_SPLIT);
+	else /* The time in the other mode says nothing of how many such events it had. */
+		status->unsampleable = count_unknown(VALUE_NOT_COUNTED, 0);
 }

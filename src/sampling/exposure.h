@@ -1,6 +1,7 @@
 /* The CPU time of what is sampled, by which to tell how much of it the samples could not see. */
 #pragma once
 
+#include "src/base/vector.h"
 #include "src/kernel/usage.h"
 #include "src/model/sampling.h"
 
@@ -12,13 +13,29 @@ struct cpu_time {
 /* A process, or with a tid one thread of it. */
 struct exposure {
 	pid_t pid, tid;
+	bool has_children; /* It has been seen to start a process that belongs to the target. For the caller to set. */
 	struct cpu_time last;
+	struct cpu_time children; /* Of those that it has waited for, at the last reading. */
+	uint64_t counted_children_ns; /* The part of that since `has_children`. */
+};
+
+/* Sums over all exposures. A child that was followed is in `own`, and after its exit in both the others. */
+struct cpu_use {
+	struct cpu_time own, children, ended;
 };
 
 /* All of a newborn task's time counts; of another, only what follows. */
 struct exposure exposure_open(pid_t pid, pid_t tid, bool is_newborn);
-/* Adds to `sum` what it has used since the last reading. Returns whether that was anything. */
-bool exposure_read(struct exposure *exposure, struct cpu_time *sum);
-/* Fills in the status's shares. `least_ns` is CPU time known from elsewhere, which the sum may fall short of. */
-void exposure_judge(const struct cpu_time *sum, uint64_t least_ns, const struct sampling *sampling,
+/* Adds to `use` what it has used since the last reading. Returns whether that was anything. */
+bool exposure_read(struct exposure *exposure, struct cpu_use *use);
+void exposure_close(const struct exposure *exposure, struct cpu_use *use);
+/* Its CPU time so far, with that of the target's children that it has waited for. 0 if it has gone. */
+uint64_t exposure_peek_ns(const struct exposure *exposure);
+/* With the children that were too short to be followed. */
+struct cpu_time exposure_total(const struct cpu_use *use);
+/* The time for which these CPUs have worked since the boot. The list is sorted. */
+uint64_t exposure_of_cpus_ns(const struct id_list *cpus);
+
+/* Fills in the status's shares. The event was on for `covered_ns` of the time used. */
+void exposure_judge(struct cpu_time used, double covered_ns, const struct sampling *sampling,
                     struct sampling_status *status);

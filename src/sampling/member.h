@@ -1,45 +1,51 @@
 /* One thread or CPU of a sampler, with the rings that it has at the moment. */
 #pragma once
 
-#include "src/kernel/lockable.h"
-#include "src/kernel/sideband.h"
 #include "src/kernel/tap.h"
-#include "src/sampling/outbox.h"
 
-/* What the members of one sampler share. */
-struct common {
-	struct sampling sampling;
-	struct sampling_status status;
-	struct lockable *lockable;
-	int epoll_fd;
-	uint64_t wake; /* A ring's epoll datum is this plus twice its member's serial, plus 1 for the sideband. */
-	struct outbox outbox;
-	struct ring_spare spare;
-	int refusal; /* The first errno that kept a living member from being sampled. */
-	bool may_hide_losses; /* A buffer that is closed by now. */
-	bool lacked_copies; /* A busy member's buffer had no room for copies of the stack. */
-};
+struct common;
 
 struct member {
-	pid_t serial;
+	pid_t serial; /* A ring's epoll datum is the setup's plus twice this, plus 1 for the sideband. */
 	pid_t pid; /* 0 for a CPU. */
 	struct perf_place place;
-	bool is_wanted; /* Otherwise it only tells of the mappings of its process. */
 	bool at_exec, was_sampled, has_gone;
 	bool ran; /* In the last interval, or since. */
 	bool was_full; /* At the last round. */
+	bool creates_tasks, cannot_inherit;
 	struct sideband sideband;
 	struct tap *tap; /* Or NULL. */
 	struct subject *subject;
+
+	/* What passes from one of its taps to the next. */
+	struct period_control period;
+	uint64_t batch; /* With ON_FULL_STOP. */
+	uint64_t running_ns; /* Of the last one. */
+
+	/* For counting how often it gets a CPU. */
+	uint32_t sequence;
+	uint64_t timeslices; /* 0 if it has not been read. */
 };
+
+/* With a pid of 0, a CPU. */
+struct member *member_add(struct common *common, pid_t pid, struct perf_place place);
+/* Closes it. The next round frees it. */
+void member_remove(struct member *member, struct common *common);
 
 /* Both give 0 or an errno. A new buffer replaces the old one, which stays if that fails. */
 int member_open_sideband(struct member *member, struct common *common, size_t pages);
 int member_open_buffer(struct member *member, struct common *common, const struct shape *shape);
 /* Takes what is left in its rings, and closes them. */
 void member_close(struct member *member, struct common *common);
+void member_note_sampled(struct member *member, struct common *common);
 
 void member_drain_sideband(struct member *member, struct common *common);
 void member_drain_buffer(struct member *member, struct common *common);
 /* 0 without one. */
 size_t member_buffer_bytes(const struct member *member);
+/* Whether its rings only take what inherited events write. */
+bool member_only_holds_rings(const struct member *member, const struct common *common);
+/* After it has got an event. */
+void member_start_timeslices(struct member *member, const struct common *common);
+/* How often the thread has got a CPU since the last call. */
+double member_take_timeslices(struct member *member, const struct common *common);

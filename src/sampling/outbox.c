@@ -37,19 +37,9 @@ void outbox_add(struct outbox *outbox, struct trace *trace)
 	free(trace);
 }
 
-static void take(struct trace_taker *taker, struct trace *trace)
-{
-	outbox_add((struct outbox *)taker, trace);
-}
-
-void outbox_open(struct outbox *outbox, struct analyser *analyser)
-{
-	*outbox = (struct outbox){ .taker = { take }, .analyser = analyser };
-}
-
 bool outbox_is_due(const struct outbox *outbox)
 {
-	return outbox->bytes >= DUE_BYTES;
+	return outbox->bytes >= outbox->held_bytes + DUE_BYTES;
 }
 
 bool outbox_is_congested(const struct outbox *outbox)
@@ -57,12 +47,20 @@ bool outbox_is_congested(const struct outbox *outbox)
 	return waiting_bytes(outbox) >= CONGESTED_BYTES;
 }
 
-static int compare(const void *first, const void *second)
+uint64_t outbox_count_window(const struct outbox *outbox, uint64_t window)
 {
-	const struct trace *a = *(const struct trace *const *)first;
-	const struct trace *b = *(const struct trace *const *)second;
+	uint64_t count = 0;
 
-	return a->time_ns != b->time_ns ? ORDER(a->time_ns, b->time_ns) : ORDER(a->order, b->order);
+	VECTOR_EACH (const struct trace, trace, &outbox->traces)
+		count += trace->window == window;
+	return count;
+}
+
+void outbox_scale_window(struct outbox *outbox, uint64_t window, double unsampled)
+{
+	VECTOR_EACH (struct trace, trace, &outbox->traces)
+		if (trace->window == window)
+			trace->sample.unsampled = unsampled;
 }
 
 void outbox_send(struct outbox *outbox, uint64_t until_ns)
@@ -79,7 +77,7 @@ void outbox_send(struct outbox *outbox, uint64_t until_ns)
 		keep(outbox, trace_create(TRACE_LOSS, 0, 0, until_ns, ""));
 		outbox->lost_waits = false;
 	}
-	ARRAY_SORT(&outbox->traces, compare);
+	ARRAY_SORT(&outbox->traces, trace_compare);
 	outbox->bytes = 0;
 	VECTOR_EACH (struct trace, trace, &outbox->traces) {
 		if (trace->time_ns <= until_ns) {
@@ -89,6 +87,7 @@ void outbox_send(struct outbox *outbox, uint64_t until_ns)
 			outbox->bytes += trace->bytes;
 		}
 	}
+	outbox->held_bytes = outbox->bytes;
 	outbox->traces.count = ready;
 	analyser_feed(outbox->analyser, &outbox->traces);
 	vector_free(&outbox->traces);

@@ -4,18 +4,20 @@
 #include "src/analysis/analyser.h"
 #include "src/kernel/trace.h"
 
+/* Set the analyser; the rest starts as zeros. */
 struct outbox {
-	struct trace_taker taker; /* First, so that a taker is its outbox. */
 	struct analyser *analyser;
 	struct vector traces;
-	size_t bytes;
+	size_t bytes, held_bytes; /* The latter stayed at the last sending. */
 	uint64_t next_order;
 	uint64_t dropped; /* Samples. */
 	bool lost_waits, lost_mappings;
 };
 
-void outbox_open(struct outbox *outbox, struct analyser *analyser);
 void outbox_add(struct outbox *outbox, struct trace *trace);
+/* For the samples of one sampling window, which must not have been sent yet. */
+uint64_t outbox_count_window(const struct outbox *outbox, uint64_t window);
+void outbox_scale_window(struct outbox *outbox, uint64_t window, double unsampled);
 
 /* Whether there is enough to be worth waking the analyser. */
 bool outbox_is_due(const struct outbox *outbox);

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "src/sampling/member.h"
+#include "src/sampling/common.h"
 
 /* The first two give 0 or an errno. `claimants` is how many are expected to ask, with this one. */
 int rations_give_sideband(struct member *member, struct common *common, size_t claimants);
@@ -12,4 +12,4 @@ int rations_give_buffer(struct member *member, struct common *common, size_t cla
 /* For a member whose buffer has filled. */
 void rations_grow(struct member *member, struct common *common);
 /* If memory is short for busy members, takes some from those that did not run. `for_newcomer` may leave them none. */
-void rations_reclaim(const struct vector *members, struct common *common, bool for_newcomer);
+void rations_reclaim(struct common *common, bool for_newcomer);

@@ -1,41 +1,48 @@
 #include "src/sampling/sampler.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
-#include <string.h>
+#include <unistd.h>
 
 #include "src/base/alloc.h"
 #include "src/kernel/diagnosis.h"
 #include "src/kernel/procfs.h"
+#include "src/sampling/attachments.h"
+#include "src/sampling/governor.h"
+#include "src/sampling/inherited.h"
+#include "src/sampling/intake.h"
 #include "src/sampling/rations.h"
-#include "src/sampling/subjects.h"
 
 enum {
-	LAST_SERIAL = INT32_MAX / 2,
 	ADDITIONS_BETWEEN_ROUNDS = 32,
-	LATER_CLAIMANTS = 6, /* Threads that are born later come in crowds. */
+	CPUS_WORTH_A_THREAD = 8, /* A target with fewer threads than this allows starts with events on them. */
+	INTERVALS_TO_BE_ADDED = 3,
 };
 
 static const uint64_t round_period_ns = 200 * NS_PER_MS;
 static const uint64_t congested_period_ns = 5 * NS_PER_MS;
+/* The most that the samples of a CPU may cost the tasks that are not the target's. */
+static const double bystanders_allowance = 0.03;
 
 struct sampler {
 	struct common common;
-	struct sampler_setup setup;
-	struct vector members;
-	struct id_map by_serial, by_tid;
-	struct subjects subjects;
-	pid_t last_serial;
+	struct governor governor;
 	uint64_t round_ns, read_ns;
 	uint64_t family_ns; /* CPU time, with that of the tasks that were too short to be added. */
+	/* At the last reading: the CPU time used, how much of it the event has covered, and for how long that was on.
+	 */
+	uint64_t used_ns, running_ns;
+	double covered_ns;
 	bool publishes_next_round; /* So that the user need not wait for the interval to end. */
-	bool lacks_buffers, told_of_refusal, told_of_copies, told_of_losses;
+	bool told_of_refusal, told_of_copies, told_of_losses, told_of_windows;
 };
 
 bool sampler_try(const struct sampling *sampling, const struct sampler_setup *setup, pid_t tid, int cpu,
                  struct error *err)
 {
-	struct tap_setup trial = { sampling, .place = { tid, cpu }, .counts = &(struct buffer_counts){ 0 } };
+	struct period_control period = period_start(sampling, 0);
+	struct tap_setup trial = { sampling, .place = { tid, cpu }, .counts = &(struct buffer_counts){ 0 }, &period };
 
 	if (!shape_fit(sampling, lockable_left(setup->lockable) + setup->lockable->for_samples, &trial.shape, err))
 		return false;
@@ -49,73 +56,64 @@ bool sampler_try(const struct sampling *sampling, const struct sampler_setup *se
 	       diagnosis_no_samples(&sampling->event, errno, err);
 }
 
-struct sampler *sampler_open(const struct sampling *sampling, const struct sampler_setup *setup, struct error *err)
+/* Addresses of data are to be checked against the maps while they still hold. */
+static uint64_t period_of_rounds(const struct sampling *sampling)
 {
+	return sampling->with_data ? round_period_ns / 10 : round_period_ns;
+}
+
+/* Other tasks pay for the samples of their CPU too, so those must come at a modest and known rate. */
+static bool may_use_cpus(const struct common *common)
+{
+	const struct sampling *sampling = &common->sampling;
+
+	return common->setup.may_open_cpus && sampling->on_full == ON_FULL_DRAIN && !sampling->entries &&
+	       !sampling->buffer_bytes && !sampling->off_cpu && (sampling->frequency || sampling->event.is_clock) &&
+	       common->cost.sample_ns < bystanders_allowance * (double)sampling_period(sampling);
+}
+
+/* A single thread, or a small target on a large machine, moves there only once it has to. */
+static bool starts_on_cpus(const struct common *common)
+{
+	return common->may_use_cpus && sampling_measures_time(&common->sampling) && !common->setup.by_thread &&
+	       (long)(CPUS_WORTH_A_THREAD * common->setup.expected) >= sysconf(_SC_NPROCESSORS_ONLN);
+}
+
+struct sampler *sampler_open(const struct sampling *sampling, const struct sampler_setup *setup,
+                             const struct id_list *cpus, struct error *err)
+{
+	struct shape shape = { 0 };
+
 	if (!analyser_begin(setup->analyser, sampling, err))
 		return NULL;
 	struct sampler *sampler = alloc_zeroed(1, sizeof *sampler);
 	struct common *common = &sampler->common;
 
-	sampler->setup = *setup;
+	shape_fit(sampling, shape_ample_bytes(sampling), &shape, &(struct error){ 0 });
+	common->cost = sample_cost_measure(sampling, &shape);
+	sampler->governor = (struct governor){ common, setup->allowance, .active_ns = clock_now() };
 	sampler->read_ns = clock_now();
-	sampler->round_ns = sampler->read_ns + round_period_ns;
+	sampler->round_ns = sampler->read_ns + period_of_rounds(sampling);
 	sampler->publishes_next_round = true;
-	sampler->subjects =
-		(struct subjects){ setup->by_thread, setup->misses_siblings, .with_data = sampling->with_data };
+	common->setup = *setup;
 	common->sampling = *sampling;
-	common->status =
-		(struct sampling_status){ true, .stops_late = tap_stops_late(sampling), .begin_ns = sampler->read_ns };
-	common->lockable = setup->lockable;
-	common->epoll_fd = setup->epoll_fd;
-	common->wake = setup->wake;
-	outbox_open(&common->outbox, setup->analyser);
+	common->subjects = (struct subjects){ setup->by_thread, .with_data = sampling->with_data };
+	common->status = (struct sampling_status){ true, cpus->count > 0, tap_stops_late(sampling),
+		                                   .begin_ns = sampler->read_ns, .places = (unsigned)cpus->count };
+	common->outbox.analyser = setup->analyser;
+	common->method = cpus->count ? METHOD_CPUS : METHOD_THREADS;
+	common->may_use_cpus = !cpus->count && may_use_cpus(common);
+	intake_open(common);
+	governor_add(&sampler->governor, &common->all_cpus, false);
+	attachments_add_cpus(common, cpus);
+	if (starts_on_cpus(common))
+		attachments_move_to_cpus(common);
 	return sampler;
 }
 
-static void equip(struct sampler *sampler, struct member *member, bool is_newborn)
+const struct sampling *sampler_sampling(const struct sampler *sampler)
 {
-	struct common *common = &sampler->common;
-	size_t claimants = sampler->setup.expected ? sampler->setup.expected
-	                                           : clock_max(sampler->members.count / 2, LATER_CLAIMANTS);
-	bool is_busy = sampler->members.count <= sampler->setup.busy;
-
-	/* Together they take under a third. They must last while the others are added. */
-	claimants = is_busy ? clock_min(claimants, 2 * sampler->setup.busy + 2) : claimants;
-	int failure = member->sideband.ring.page ? 0 : rations_give_sideband(member, common, claimants);
-
-	if (member->pid && failure != EACCES && failure != ESRCH)
-		subjects_add(&sampler->subjects, member, is_newborn, &common->outbox);
-	if (!member->is_wanted)
-		return;
-	failure = failure ? failure : rations_give_buffer(member, common, claimants);
-	if (failure)
-		member_close(member, common);
-	/* Asking again is of use only for what was short, and for a CPU that was offline. */
-	member->has_gone = failure && failure != ENOMEM && failure != EMFILE && failure != ENODEV;
-	sampler->lacks_buffers |= failure && !member->has_gone;
-	if (!common->refusal && failure != ESRCH && failure != ENODEV)
-		common->refusal = failure;
-}
-
-static struct member *add_member(struct sampler *sampler, pid_t pid, struct perf_place place, bool is_wanted)
-{
-	struct member *member = alloc_zeroed(1, sizeof *member);
-
-	do
-		sampler->last_serial = sampler->last_serial % LAST_SERIAL + 1;
-	while (id_map_find(&sampler->by_serial, sampler->last_serial));
-	*member = (struct member){ sampler->last_serial, pid, place, is_wanted, .ran = true };
-	vector_push(&sampler->members, member);
-	id_map_put(&sampler->by_serial, member->serial, member);
-	sampler->common.status.places += is_wanted;
-	return member;
-}
-
-void sampler_add_cpu(struct sampler *sampler, int cpu)
-{
-	sampler->common.status.per_cpu = true;
-	equip(sampler, add_member(sampler, 0, perf_on_cpu(cpu), true), false);
-	sampler->setup.expected -= sampler->setup.expected > 0;
+	return &sampler->common.sampling;
 }
 
 bool sampler_has_begun(const struct sampler *sampler, struct error *err)
@@ -126,41 +124,58 @@ bool sampler_has_begun(const struct sampler *sampler, struct error *err)
 	       diagnosis_no_samples(&common->sampling.event, common->refusal, err);
 }
 
+static void drain_cpus(struct common *common)
+{
+	intake_catch_up(common);
+	VECTOR_EACH (struct member, cpu, &common->cpus)
+		member_drain_buffer(cpu, common);
+}
+
 static void retire(struct sampler *sampler, struct member *member)
 {
-	subjects_remove(&sampler->subjects, member);
-	member_close(member, &sampler->common);
+	struct common *common = &sampler->common;
+	struct subject *subject = member->subject;
+
 	member->has_gone = true;
+	if (subject && subject->members.count == 1) {
+		drain_cpus(common); /* While its samples are still known as the target's. */
+		governor_remove(&sampler->governor, subject);
+	}
+	member_close(member, common);
+	subjects_remove(&common->subjects, member);
 }
 
 void sampler_remove_thread(struct sampler *sampler, pid_t tid)
 {
-	struct member *member = id_map_find(&sampler->by_tid, tid);
+	struct common *common = &sampler->common;
+	struct member *member = id_map_find(&common->by_tid, tid);
 
 	if (!member)
 		return;
 	retire(sampler, member);
-	id_map_remove(&sampler->by_tid, tid, member);
-	id_map_remove(&sampler->by_serial, member->serial, member);
-	outbox_add(&sampler->common.outbox, trace_create(TRACE_EXIT, member->pid, tid, clock_now(), ""));
-	member->serial = 0; /* The next round frees it. */
+	member_remove(member, common);
+	outbox_add(&common->outbox, trace_create(TRACE_EXIT, member->pid, tid, clock_now(), ""));
 }
 
-static bool may_restart(const struct sampler *sampler, const struct member *member)
+static bool may_restart(const struct common *common, const struct member *member)
 {
-	return member->tap && tap_is_full(member->tap) && sampler->common.sampling.on_full == ON_FULL_RESTART &&
-	       !outbox_is_congested(&sampler->common.outbox);
+	bool is_paused = !member->pid && common->all_cpus.windows.phase == PHASE_PAUSE;
+
+	return member->tap && tap_is_full(member->tap) && common->sampling.on_full == ON_FULL_RESTART && !is_paused &&
+	       !outbox_is_congested(&common->outbox);
 }
 
 void sampler_hear(struct sampler *sampler, uint32_t ring, bool hung_up)
 {
-	struct member *member = id_map_find(&sampler->by_serial, (pid_t)(ring / 2));
 	struct common *common = &sampler->common;
+	struct member *member = id_map_find(&common->by_serial, (pid_t)(ring / 2));
 
 	if (!member)
 		return;
 	if (hung_up) {
 		retire(sampler, member);
+	} else if (ring % 2 && !member->pid) {
+		intake_catch_up(common);
 	} else if (ring % 2) {
 		member_drain_sideband(member, common);
 	} else if (member->tap) {
@@ -168,168 +183,334 @@ void sampler_hear(struct sampler *sampler, uint32_t ring, bool hung_up)
 		member_drain_buffer(member, common);
 		member->was_full = false;
 		/* A wake also comes at each half of the ring, so only the count of samples tells that it is full. */
-		if (may_restart(sampler, member))
+		if (may_restart(common, member))
 			tap_restart(member->tap);
 		rations_grow(member, common);
+		subjects_send_later_maps(&common->subjects, &common->outbox);
 	}
 }
 
-/* Drains every ring, so that each sample reaches the analyser after the mappings that it needs. */
-static uint64_t make_round(struct sampler *sampler)
+/* Returns whether a full buffer still waits to be restarted. */
+static bool drain_members(struct common *common, struct vector *members)
 {
-	struct common *common = &sampler->common;
-	uint64_t now_ns = clock_now();
 	bool is_waiting = false;
 	size_t kept = 0;
 
-	VECTOR_EACH (struct member, member, &sampler->members) {
+	VECTOR_EACH (struct member, member, members) {
 		if (!member->serial) {
 			free(member);
 			continue;
 		}
-		sampler->members.items[kept++] = member;
-		member_drain_sideband(member, common);
+		members->items[kept++] = member;
+		if (member->pid)
+			member_drain_sideband(member, common);
 		member_drain_buffer(member, common);
 		/* Its notification has come while the analyser was behind, or lost samples have filled its batch. */
-		if (member->was_full && may_restart(sampler, member))
+		if (member->was_full && may_restart(common, member))
 			tap_restart(member->tap);
 		member->was_full = member->tap && tap_is_full(member->tap);
 		is_waiting |= member->was_full && common->sampling.on_full == ON_FULL_RESTART;
 	}
-	sampler->members.count = kept;
-	outbox_send(&common->outbox, now_ns);
-	sampler->round_ns = now_ns + (is_waiting ? congested_period_ns : round_period_ns);
-	return now_ns;
+	members->count = kept;
+	return is_waiting;
+}
+
+/*
+ * Drains every ring, so that each sample reaches the analyser after the mappings that it needs. Returns the moment up
+ * to which all has been sent.
+ */
+static uint64_t make_round(struct sampler *sampler)
+{
+	struct common *common = &sampler->common;
+	uint64_t now_ns = clock_now();
+
+	intake_catch_up(common);
+	bool is_waiting = drain_members(common, &common->cpus);
+
+	is_waiting |= drain_members(common, &common->threads);
+	subjects_send_later_maps(&common->subjects, &common->outbox);
+	uint64_t until_ns = clock_min(now_ns, governor_holds_from_ns(&sampler->governor) - 1);
+
+	outbox_send(&common->outbox, until_ns);
+	sampler->round_ns = now_ns + (is_waiting ? congested_period_ns : period_of_rounds(&common->sampling));
+	return until_ns;
 }
 
 /* A thread often names itself first of all: after we have read its name, and before its sideband would tell. */
-static void reread_name(struct sampler *sampler, const struct task *task)
+static void reread_name(struct common *common, const struct task *task)
 {
 	uint64_t now_ns = clock_now();
 	char name[TASK_NAME_SIZE];
 
 	if (procfs_read_name(task->tid, name, sizeof name))
-		outbox_add(&sampler->common.outbox, trace_create(TRACE_NAME, task->pid, task->tid, now_ns, name));
+		outbox_add(&common->outbox, trace_create(TRACE_NAME, task->pid, task->tid, now_ns, name));
 }
 
 void sampler_add_thread(struct sampler *sampler, const struct newcomer *newcomer)
 {
+	struct common *common = &sampler->common;
 	const struct task *task = newcomer->task;
-	struct member *member = add_member(sampler, task->pid, perf_on_thread(task->tid), newcomer->is_wanted);
 
+	if (!newcomer->is_wanted)
+		return;
+	intake_catch_up(common);
+	/* Then the records have told of its name and its mappings since its birth. */
+	bool is_known = common->method == METHOD_THREADS ? intake_owner_of(common, task->tid) != NULL
+	                                                 : descendants_find(&common->descendants, task->tid) != NULL;
+	struct member *member = member_add(common, task->pid, perf_on_thread(task->tid));
+
+	common->status.places++;
 	member->at_exec = newcomer->at_exec;
-	id_map_put(&sampler->by_tid, task->tid, member);
-	outbox_add(&sampler->common.outbox, trace_create(TRACE_NAME, task->pid, task->tid, clock_now(), task->name));
-	equip(sampler, member, newcomer->is_newborn);
-	if (newcomer->is_newborn && !newcomer->at_exec)
-		reread_name(sampler, task);
-	sampler->setup.expected -= sampler->setup.expected && member->is_wanted;
+	bool is_first = subjects_add(&common->subjects, member, newcomer->is_newborn);
+
+	if (is_first)
+		governor_add(&sampler->governor, member->subject, newcomer->is_newborn && !is_known);
+	if (!is_known)
+		outbox_add(&common->outbox, trace_create(TRACE_NAME, task->pid, task->tid, clock_now(), task->name));
+	attachments_open_thread(member, common);
+	if (is_first && !is_known && !newcomer->at_exec && !member->has_gone)
+		subjects_send_maps(&common->subjects, member, newcomer->is_newborn, &common->outbox);
+	if (newcomer->is_newborn && !is_known && !newcomer->at_exec)
+		reread_name(common, task);
+	if (member->has_gone) /* Another user's CPU time is not what we could have sampled. */
+		retire(sampler, member);
+	common->setup.expected -= common->setup.expected > 0;
 	/* Adding hundreds takes longer than the first buffers last. */
-	if (sampler->setup.expected && sampler->setup.expected % ADDITIONS_BETWEEN_ROUNDS == 0)
+	if (common->setup.expected && common->setup.expected % ADDITIONS_BETWEEN_ROUNDS == 0)
 		make_round(sampler);
 }
 
-static void read_member(struct sampler *sampler, struct member *member, uint64_t wall_ns)
+static void read_member(struct common *common, struct member *member)
 {
-	struct common *common = &sampler->common;
 	struct sampling_status *status = &common->status;
 	size_t bytes = member_buffer_bytes(member);
+	bool is_a_place = member->pid || common->method == METHOD_CPUS;
 
-	status->places_left += member->is_wanted && !member->has_gone;
-	if (!member->tap)
+	status->places_left += is_a_place && !member->has_gone;
+	if (!member->tap) {
+		status->places_stopped += !member->has_gone && member->batch && member->batch >= status->entries;
 		return;
+	}
 	member->ran = tap_read(member->tap);
 	status->places_stopped += tap_is_full(member->tap) && common->sampling.on_full == ON_FULL_STOP;
 	status->smallest_buffer = status->largest_buffer ? clock_min(status->smallest_buffer, bytes) : bytes;
 	status->largest_buffer = clock_max(status->largest_buffer, bytes);
-	if (member->pid)
-		return;
-	sampler->subjects.used.ns += wall_ns;
-	/* A CPU that has been offline leaves its events dead. */
-	if (!tap_is_full(member->tap) && !tap_is_ticking(member->tap))
-		member_close(member, common);
 }
 
-static void publish(struct sampler *sampler)
+/* Returns for how long the CPUs could have been sampled, all together. */
+static uint64_t read_cpus(struct common *common, uint64_t wall_ns)
+{
+	bool are_on = common->method != METHOD_THREADS && common->all_cpus.windows.phase != PHASE_PAUSE;
+	uint64_t sum_ns = 0;
+
+	VECTOR_EACH (struct member, cpu, &common->cpus) {
+		read_member(common, cpu);
+		sum_ns += cpu->tap || (cpu->was_sampled && common->is_suspended) ? wall_ns : 0;
+		/* A CPU that has been offline leaves its events dead. */
+		if (cpu->tap && are_on && !common->is_suspended && !tap_is_full(cpu->tap) && !tap_is_ticking(cpu->tap))
+			member_close(cpu, common);
+	}
+	return sum_ns;
+}
+
+static void judge_coverage(struct sampler *sampler, uint64_t wall_of_cpus_ns)
+{
+	struct common *common = &sampler->common;
+	const struct sampling *sampling = &common->sampling;
+	struct cpu_time used = exposure_total(&common->subjects.use);
+	double running_ns = (double)(common->status.counts.running_ns - sampler->running_ns);
+
+	used.ns = common->method == METHOD_CPUS ? sampler->used_ns + wall_of_cpus_ns
+	                                        : clock_max(used.ns, sampler->family_ns);
+	if (common->method == METHOD_TARGET_ON_CPUS)
+		running_ns = ((double)used.ns - (double)sampler->used_ns) *
+		             fmin(running_ns / fmax((double)wall_of_cpus_ns, 1), 1);
+	/* A task's clock starts with a whole period, so half a period of each short life goes unsampled. */
+	if (sampling->event.is_clock)
+		running_ns -= (double)(common->inherited_exits * sampling_period(sampling)) / 2;
+	common->inherited_exits = 0;
+	sampler->covered_ns += running_ns;
+	sampler->used_ns = used.ns;
+	sampler->running_ns = common->status.counts.running_ns;
+	exposure_judge(used, sampler->covered_ns, sampling, &common->status);
+}
+
+/* Brings the status up to date. */
+static void read_all(struct sampler *sampler)
 {
 	struct common *common = &sampler->common;
 	struct sampling_status *status = &common->status;
 	uint64_t wall_ns = clock_now() - sampler->read_ns;
-	bool has_buffers = false;
+	uint64_t sizes[] = { status->smallest_buffer, status->largest_buffer };
 
 	sampler->read_ns += wall_ns;
-	subjects_read(&sampler->subjects, &common->outbox);
-	VECTOR_EACH (const struct member, member, &sampler->members)
-		has_buffers |= member->tap != NULL;
-	if (has_buffers)
-		status->largest_buffer = 0;
-	status->places_left = status->places_stopped = 0;
-	status->end_ns = make_round(sampler);
-	VECTOR_EACH (struct member, member, &sampler->members)
-		read_member(sampler, member, wall_ns);
+	subjects_read(&common->subjects, attachments_have_records, common, &common->outbox);
+	status->largest_buffer = status->places_left = status->places_stopped = 0;
+	status->end_ns = clock_max(status->end_ns, make_round(sampler));
+	VECTOR_EACH (const struct subject, subject, &common->subjects.all)
+		inherited_read(subject);
+	VECTOR_EACH (struct member, member, &common->threads)
+		read_member(common, member);
+	judge_coverage(sampler, read_cpus(common, wall_ns));
+	if (!status->largest_buffer) {
+		status->smallest_buffer = sizes[0];
+		status->largest_buffer = sizes[1];
+	}
 	status->dropped = common->outbox.dropped;
-	exposure_judge(&sampler->subjects.used, sampler->family_ns, &common->sampling, status);
-	analyser_publish(sampler->setup.analyser, status);
+}
+
+static void publish(struct sampler *sampler)
+{
+	read_all(sampler);
+	analyser_publish(sampler->common.setup.analyser, &sampler->common.status);
 	sampler->publishes_next_round = false;
+}
+
+static void stop_all(struct sampler *sampler)
+{
+	sampler->common.is_suspended = true;
+	governor_stop_all(&sampler->governor);
+}
+
+static void start_all(struct sampler *sampler)
+{
+	struct common *common = &sampler->common;
+
+	common->is_suspended = false;
+	for (size_t i = 0; common->method != METHOD_THREADS && i < common->cpus.count; i++)
+		attachments_open_cpu(common->cpus.items[i], common);
+	outbox_add(&common->outbox, trace_create(TRACE_STALE, 0, 0, clock_now(), ""));
+	governor_start_all(&sampler->governor);
+	if (common->method != METHOD_THREADS)
+		attachments_open_threads(common);
+}
+
+static void move_to_cpus(struct sampler *sampler)
+{
+	sampler->governor.wants_cpus = false;
+	stop_all(sampler);
+	read_all(sampler);
+	sampler->common.is_suspended = false;
+	attachments_move_to_cpus(&sampler->common);
+	start_all(sampler);
+}
+
+void sampler_suspend(struct sampler *sampler)
+{
+	struct common *common = &sampler->common;
+
+	if (common->is_suspended)
+		return;
+	stop_all(sampler);
+	read_all(sampler);
+	for (size_t i = 0; common->method != METHOD_THREADS && i < common->cpus.count; i++)
+		member_close(common->cpus.items[i], common);
+}
+
+void sampler_resume(struct sampler *sampler)
+{
+	if (!sampler->common.is_suspended)
+		return;
+	read_all(sampler);
+	start_all(sampler);
 }
 
 uint64_t sampler_do_chores(struct sampler *sampler)
 {
-	if (clock_now() >= sampler->round_ns && sampler->publishes_next_round)
+	uint64_t due_ns = governor_do_chores(&sampler->governor);
+
+	if (sampler->governor.wants_cpus && !sampler->common.is_suspended)
+		move_to_cpus(sampler);
+	if (clock_now() >= clock_max(sampler->round_ns, sampler->common.status.begin_ns + round_period_ns) &&
+	    sampler->publishes_next_round)
 		publish(sampler);
 	else if (clock_now() >= sampler->round_ns || outbox_is_due(&sampler->common.outbox))
 		make_round(sampler);
-	return sampler->round_ns;
+	return sampler->common.needs_review ? clock_now() : clock_min(sampler->round_ns, due_ns);
 }
 
 void sampler_learn_of_family(struct sampler *sampler, uint64_t cpu_ns, bool missed_child)
 {
+	struct common *common = &sampler->common;
+
 	sampler->family_ns += cpu_ns;
-	sampler->common.status.missed_processes |= missed_child;
+	/* With rings on the CPUs, a child is sampled whether or not it is found. */
+	common->status.missed_processes |= missed_child && !common->cpus.count;
 }
 
-void sampler_end_interval(struct sampler *sampler)
+struct sampler_cost sampler_take_cost(struct sampler *sampler)
 {
-	bool is_short = false;
+	return governor_take_cost(&sampler->governor);
+}
 
+static bool is_short_of_memory(const struct common *common, const struct vector *members)
+{
+	VECTOR_EACH (const struct member, member, members)
+		if (member->ran && member->tap &&
+		    member_buffer_bytes(member) < shape_ample_bytes(&common->sampling) / 4)
+			return true;
+	return false;
+}
+
+void sampler_end_interval(struct sampler *sampler, double allowance, uint64_t interval_ns)
+{
+	struct common *common = &sampler->common;
+	bool on_threads = common->method == METHOD_THREADS;
+	bool may_leave = !on_threads && common->setup.children_may_leave;
+
+	sampler->governor.allowance = allowance;
 	if (clock_now() - sampler->read_ns < round_period_ns)
 		return;
 	publish(sampler);
-	sampler->lacks_buffers = false;
-	VECTOR_EACH (struct member, member, &sampler->members) {
-		if (!member->pid && !member->tap && !member->has_gone)
-			equip(sampler, member, false);
-		sampler->lacks_buffers |= member->is_wanted && !member->tap && !member->has_gone;
-		is_short |= member->ran && member->tap &&
-		            member_buffer_bytes(member) < shape_ample_bytes(&sampler->common.sampling) / 4;
-	}
-	if (is_short)
-		rations_reclaim(&sampler->members, &sampler->common, false);
+	descendants_sweep(&common->descendants,
+	                  may_leave ? clock_span(INTERVALS_TO_BE_ADDED * interval_ns, clock_now()) : 0);
+	for (size_t i = 0; !on_threads && i < common->cpus.count; i++)
+		attachments_open_cpu(common->cpus.items[i], common);
+	common->lacks_buffers = false;
+	VECTOR_EACH (const struct member, member, &common->threads)
+		common->lacks_buffers |= !member->has_gone && !attachments_cover(member, common);
+	if (is_short_of_memory(common, on_threads ? &common->threads : &common->cpus))
+		rations_reclaim(common, false);
 }
 
 bool sampler_lacks_buffers(const struct sampler *sampler)
 {
-	return sampler->lacks_buffers;
+	return sampler->common.lacks_buffers;
 }
 
 void sampler_favour(struct sampler *sampler, pid_t tid)
 {
-	struct member *member = id_map_find(&sampler->by_tid, tid);
+	struct common *common = &sampler->common;
+	struct member *member = id_map_find(&common->by_tid, tid);
 
-	if (!member || !member->is_wanted || member->tap || member->has_gone)
+	if (!member || member->has_gone || attachments_cover(member, common) ||
+	    member->subject->windows.phase == PHASE_PAUSE)
 		return;
 	member->ran = true;
-	rations_reclaim(&sampler->members, &sampler->common, true);
-	equip(sampler, member, false);
+	rations_reclaim(common, true);
+	attachments_open_thread(member, common);
+}
+
+static void restart_members(struct common *common, const struct vector *members)
+{
+	VECTOR_EACH (struct member, member, members) {
+		bool was_stopped = member->batch && member->batch >= common->status.entries;
+
+		member_drain_buffer(member, common);
+		if (member->tap && tap_is_full(member->tap))
+			tap_restart(member->tap);
+		if (!was_stopped)
+			continue;
+		member->batch = 0;
+		common->status.counts.restarts++;
+		attachments_open_thread(member, common);
+	}
 }
 
 void sampler_restart(struct sampler *sampler)
 {
-	VECTOR_EACH (struct member, member, &sampler->members) {
-		member_drain_buffer(member, &sampler->common);
-		if (member->tap && tap_is_full(member->tap))
-			tap_restart(member->tap);
-	}
+	restart_members(&sampler->common, &sampler->common.threads);
+	restart_members(&sampler->common, &sampler->common.cpus);
 	sampler->publishes_next_round = true;
 }
 
@@ -337,28 +518,34 @@ void sampler_close(struct sampler *sampler)
 {
 	if (!sampler)
 		return;
-	VECTOR_EACH (struct member, member, &sampler->members)
-		if (member->tap)
-			tap_finish(member->tap);
-	sampler->common.status.is_running = false;
+	struct common *common = &sampler->common;
+
+	stop_all(sampler);
+	VECTOR_EACH (const struct member, cpu, &common->cpus)
+		if (cpu->tap)
+			tap_finish(cpu->tap);
+	common->status.is_running = false;
 	publish(sampler);
-	VECTOR_EACH (struct member, member, &sampler->members) {
+	VECTOR_EACH (struct member, member, &common->threads) {
 		retire(sampler, member);
-		id_map_remove(&sampler->by_tid, member->place.tid, member);
-		id_map_remove(&sampler->by_serial, member->serial, member);
+		member_remove(member, common);
 	}
-	vector_free_items(&sampler->members);
-	vector_free_items(&sampler->common.outbox.traces);
-	subjects_free(&sampler->subjects);
+	inherited_drop_rings(common);
+	vector_free_items(&common->threads);
+	vector_free_items(&common->cpu_traces);
+	vector_free_items(&common->outbox.traces);
+	descendants_free(&common->descendants);
+	subjects_free(&common->subjects);
+	governor_free(&sampler->governor);
 	free(sampler);
 }
 
-static bool may_hide_losses(const struct sampler *sampler)
+static bool may_hide_losses(const struct vector *members)
 {
-	VECTOR_EACH (const struct member, member, &sampler->members)
+	VECTOR_EACH (const struct member, member, members)
 		if (member->tap && tap_may_hide_losses(member->tap))
 			return true;
-	return sampler->common.may_hide_losses;
+	return false;
 }
 
 char *sampler_next_notice(struct sampler *sampler)
@@ -369,10 +556,19 @@ char *sampler_next_notice(struct sampler *sampler)
 	if (common->refusal && !sampler->told_of_refusal) {
 		sampler->told_of_refusal = true;
 		diagnosis_no_samples(&common->sampling.event, common->refusal, &why);
-		return alloc_format("some %s are not sampled: %s", common->status.per_cpu ? "CPUs" : "threads",
-		                    why.message);
+		return alloc_format("some %s are not sampled: %s",
+		                    common->method != METHOD_THREADS ? "CPUs" : "threads", why.message);
 	}
-	if (!sampler->told_of_losses && may_hide_losses(sampler)) {
+	if (sampler->governor.has_paused && !sampler->told_of_windows) {
+		sampler->told_of_windows = true;
+		return alloc_format("sampling all the time would slow the target by more than its budget, so it is "
+		                    "sampled in windows; %sraise --budget, or give --budget off",
+		                    common->method == METHOD_THREADS && !common->setup.may_open_cpus
+		                            ? "run as root or with CAP_PERFMON to sample on the CPUs instead, "
+		                            : "");
+	}
+	if (!sampler->told_of_losses &&
+	    (common->may_hide_losses || may_hide_losses(&common->threads) || may_hide_losses(&common->cpus))) {
 		sampler->told_of_losses = true;
 		return alloc_string(
 			"more samples may be lost than are shown, because a buffer was full and this kernel tells of "

@@ -6,12 +6,8 @@
 #include "src/kernel/procfs.h"
 
 enum {
-	MOST_EAGER = 256 /* The maps of any more that already run are read when they have a sample. */
-};
-
-struct subject {
-	struct exposure exposure;
-	struct vector members;
+	MOST_EAGER = 256, /* The maps of any more that already run are read when they have a sample. */
+	PAUSE_FOR_MAPS = 50, /* Times as long as reading them took, which can hold up a change to them. */
 };
 
 static pid_t id_of(const struct subject *subject)
@@ -34,28 +30,46 @@ static void send_maps(const struct member *member, enum trace_kind kind, struct 
 	free(maps);
 }
 
-void subjects_add(struct subjects *subjects, struct member *member, bool is_newborn, struct outbox *outbox)
+void subjects_send_maps(const struct subjects *subjects, const struct member *member, bool is_newborn,
+                        struct outbox *outbox)
 {
-	if (member->subject)
-		return;
-	/* A sibling goes with the one thread that is wanted. */
-	pid_t tid = subjects->by_thread ? member->place.tid : 0;
-	struct subject *subject = member->is_wanted     ? id_map_find(&subjects->by_id, tid ? tid : member->pid)
-	                          : subjects->all.count ? subjects->all.items[0]
-	                                                : NULL;
+	/* A short-lived process would be gone by the time that the analyser came to look. */
+	if (is_newborn || subjects->all.count <= MOST_EAGER)
+		send_maps(member, TRACE_MAPS, outbox);
+}
 
-	if (!subject && member->is_wanted) {
+struct subject *subjects_find(const struct subjects *subjects, pid_t pid, pid_t tid)
+{
+	return id_map_find(&subjects->by_id, subjects->by_thread ? tid : pid);
+}
+
+bool subjects_have_process(const struct subjects *subjects, pid_t pid)
+{
+	if (!subjects->by_thread)
+		return id_map_find(&subjects->by_id, pid);
+	VECTOR_EACH (const struct subject, subject, &subjects->all)
+		if (subject->exposure.pid == pid)
+			return true;
+	return false;
+}
+
+bool subjects_add(struct subjects *subjects, struct member *member, bool is_newborn)
+{
+	struct subject *subject = subjects_find(subjects, member->pid, member->place.tid);
+	bool is_new = !subject;
+
+	if (is_new) {
 		subject = alloc_zeroed(1, sizeof *subject);
-		subject->exposure = exposure_open(member->pid, tid, is_newborn);
+		subject->exposure = exposure_open(member->pid, subjects->by_thread ? member->place.tid : 0, is_newborn);
+		subject->since_ns = member->at_exec ? UINT64_MAX : 0;
+		subject->reviewed_ns = clock_now();
+		subject->reviewed_cpu_ns = subject->exposure.last.ns;
 		vector_push(&subjects->all, subject);
 		id_map_put(&subjects->by_id, id_of(subject), subject);
-		/* A short-lived process would be gone by the time that the analyser came to look. */
-		if (!member->at_exec && (is_newborn || subjects->all.count <= MOST_EAGER))
-			send_maps(member, TRACE_MAPS, outbox);
 	}
-	if (subject)
-		vector_push(&subject->members, member);
+	vector_push(&subject->members, member);
 	member->subject = subject;
+	return is_new;
 }
 
 void subjects_remove(struct subjects *subjects, struct member *member)
@@ -67,31 +81,41 @@ void subjects_remove(struct subjects *subjects, struct member *member)
 	member->subject = NULL;
 	vector_remove(&subject->members, member);
 	if (subject->members.count == 0 || member->place.tid == id_of(subject))
-		exposure_read(&subject->exposure, &subjects->used);
+		exposure_read(&subject->exposure, &subjects->use);
 	if (subject->members.count > 0)
 		return;
+	exposure_close(&subject->exposure, &subjects->use);
 	id_map_remove(&subjects->by_id, id_of(subject), subject);
 	vector_remove(&subjects->all, subject);
 	vector_free(&subject->members);
 	free(subject);
 }
 
-static bool misses_mappings(const struct subjects *subjects, const struct subject *subject)
+void subjects_send_later_maps(struct subjects *subjects, struct outbox *outbox)
 {
-	VECTOR_EACH (const struct member, member, &subject->members)
-		if (!member->sideband.ring.page)
-			return true;
-	return subjects->misses_siblings;
+	if (!subjects->with_data || clock_now() < subjects->maps_due_ns)
+		return;
+	uint64_t begin_ns = clock_read(CLOCK_THREAD_CPUTIME_ID);
+
+	VECTOR_EACH (struct subject, subject, &subjects->all) {
+		if (subject->has_new_samples)
+			send_maps(subject->members.items[0], TRACE_LATER_MAPS, outbox);
+		subject->has_new_samples = false;
+	}
+	subjects->maps_due_ns = clock_now() + PAUSE_FOR_MAPS * (clock_read(CLOCK_THREAD_CPUTIME_ID) - begin_ns);
 }
 
-void subjects_read(struct subjects *subjects, struct outbox *outbox)
+void subjects_read(struct subjects *subjects, bool (*has_records)(const struct member *member, const void *context),
+                   const void *context, struct outbox *outbox)
 {
 	VECTOR_EACH (struct subject, subject, &subjects->all) {
-		if (!exposure_read(&subject->exposure, &subjects->used))
+		bool is_stale = false;
+
+		if (!exposure_read(&subject->exposure, &subjects->use))
 			continue;
-		if (subjects->with_data) /* Memory that mremap moves leaves no record. */
-			send_maps(subject->members.items[0], TRACE_LATER_MAPS, outbox);
-		else if (misses_mappings(subjects, subject))
+		VECTOR_EACH (const struct member, member, &subject->members)
+			is_stale |= !has_records(member, context);
+		if (is_stale)
 			outbox_add(outbox, trace_create(TRACE_STALE, subject->exposure.pid, 0, clock_now(), ""));
 	}
 }

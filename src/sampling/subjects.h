@@ -1,23 +1,63 @@
-/* The processes, or single threads, that a sampler's members belong to: their CPU time, and their first maps. */
+/* The processes, or single threads, that a sampler's threads belong to. Each has a budget of its own. */
 #pragma once
 
 #include "src/base/id_map.h"
 #include "src/sampling/exposure.h"
 #include "src/sampling/member.h"
+#include "src/sampling/outbox.h"
+#include "src/sampling/windows.h"
+
+/* What has been written for a subject's tasks, and for its children that are not followed. */
+struct activity {
+	double samples, records, births;
+};
+
+struct subject {
+	struct exposure exposure;
+	struct vector members;
+	uint64_t since_ns; /* Its samples count from then; a started command's from its exec. */
+	uint64_t waits_until_ns; /* While its parent's windows stand for it; or 0. */
+	unsigned thread_exits;
+	bool has_new_samples; /* Since its maps were last sent. */
+
+	/* The events that its threads pass on to the tasks that they create. */
+	struct vector inherited_taps;
+	struct id_list inherited_sidebands; /* Descriptors, not ids. */
+	uint64_t inherited_ns; /* When the last of them was opened; 0 if that was before the exec. */
+
+	struct windows windows;
+	uint64_t window; /* The number of the present one; or 0. */
+	uint64_t running_ns; /* Of the taps that have been closed since it began. */
+	struct activity activity; /* Since the last review. */
+	uint64_t reviewed_ns, reviewed_cpu_ns;
+	struct spending in_interval;
+};
 
 /* Set the flags; the rest starts as zeros. */
 struct subjects {
-	bool by_thread, misses_siblings; /* As in the sampler's setup. */
+	bool by_thread; /* As in the sampler's setup. */
 	bool with_data;
 	struct id_map by_id;
 	struct vector all;
-	struct cpu_time used;
+	struct cpu_use use;
+	uint64_t maps_due_ns;
 };
 
 void subjects_free(struct subjects *subjects);
 
-/* After trying to open the member's sideband, so that no mapping falls between that and the maps. May repeat. */
-void subjects_add(struct subjects *subjects, struct member *member, bool is_newborn, struct outbox *outbox);
+/* That of a thread; or NULL. */
+struct subject *subjects_find(const struct subjects *subjects, pid_t pid, pid_t tid);
+/* Whether any is this process, or a thread of it. */
+bool subjects_have_process(const struct subjects *subjects, pid_t pid);
+/* Gives the member its subject. Returns whether that is a new one. */
+bool subjects_add(struct subjects *subjects, struct member *member, bool is_newborn);
+/* Frees a subject with its last member. */
 void subjects_remove(struct subjects *subjects, struct member *member);
-/* Brings `used` up to date. Reports the processes that ran and may have mappings without a record. */
-void subjects_read(struct subjects *subjects, struct outbox *outbox);
+/* After the member's sideband has been opened, so that no mapping falls between that and the maps. */
+void subjects_send_maps(const struct subjects *subjects, const struct member *member, bool is_newborn,
+                        struct outbox *outbox);
+/* For samples of data: sends the maps of those with new samples, unless that has been done very lately. */
+void subjects_send_later_maps(struct subjects *subjects, struct outbox *outbox);
+/* Brings `use` up to date. Reports the processes that ran and may have mappings without a record. */
+void subjects_read(struct subjects *subjects, bool (*has_records)(const struct member *member, const void *context),
+                   const void *context, struct outbox *outbox);

@@ -75,3 +75,26 @@ const char *kallsyms_module_of(const struct elf_symbol *function)
 
 	return *next == '[' ? next : NULL;
 }
+
+enum kernel_role kallsyms_role(const struct kallsyms *kallsyms, uint64_t address)
+{
+	static const struct {
+		const char *prefix;
+		enum kernel_role role;
+	} roles[] = {
+		{ "do_idle", ROLE_IDLE },
+		{ "cpu_startup_entry", ROLE_IDLE },
+		{ "__do_softirq", ROLE_INTERRUPT },
+		{ "handle_softirqs", ROLE_INTERRUPT },
+		{ "handle_irq_event", ROLE_INTERRUPT },
+		{ "asm_common_interrupt", ROLE_INTERRUPT },
+		{ "asm_sysvec_", ROLE_INTERRUPT },
+		{ "el1_interrupt", ROLE_INTERRUPT },
+	};
+	const struct elf_symbol *function = symtab_find(&kallsyms->functions, address);
+
+	for (size_t i = 0; function && i < COUNT_OF(roles); i++)
+		if (text_after(function->name, roles[i].prefix))
+			return roles[i].role;
+	return ROLE_OTHER;
+}

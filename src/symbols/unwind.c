@@ -134,6 +134,7 @@ void unwind(struct space *space, const struct sample *sample, struct walk *walk)
 {
 	walk->depth = 0;
 	walk->wholeness = STACK_UNJUDGED;
+	walk->is_truncated = false;
 	if (sample->stack_bytes && registers_have(&sample->registers, REGISTER_PC)) {
 		unwind_copy(space, sample, walk);
 	} else if (sample->user_depth) {
@@ -146,6 +147,7 @@ void unwind(struct space *space, const struct sample *sample, struct walk *walk)
 			if (!mapping || !mapping->mapped.executable || !add(walk, caller))
 				break;
 		}
+		walk->is_truncated = sample->chain_limit && sample->kernel_depth + walk->depth >= sample->chain_limit;
 	} else if (!sample->in_kernel || registers_have(&sample->registers, REGISTER_PC)) {
 		add(walk, sample->in_kernel ? sample->registers.values[REGISTER_PC] : sample->ip);
 	}

@@ -11,8 +11,9 @@ enum wholeness {
 
 struct walk {
 	size_t depth;
-	uint64_t addresses[DEEPEST_STACK / 2]; /* From the innermost out. A caller's lies inside its call. */
+	uint64_t addresses[DEEPEST_STACK]; /* From the innermost out. A caller's lies inside its call. */
 	enum wholeness wholeness;
+	bool is_truncated; /* The frame pointers went on beyond what the kernel follows. */
 };
 
 void unwind(struct space *space, const struct sample *sample, struct walk *walk);

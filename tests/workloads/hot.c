@@ -2,7 +2,9 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
+#include <spawn.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,6 +12,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -341,6 +344,128 @@ static void nap(void)
 	printf("%ld %ld\n", ns[0], ns[1]);
 }
 
+static long rounds; /* Of work done, by the modes that print their CPU time for each. */
+static int there[2], back[2];
+
+static long read_ns(clockid_t clock)
+{
+	struct timespec time;
+
+	clock_gettime(clock, &time);
+	return time.tv_sec * 1000000000 + time.tv_nsec;
+}
+
+/* For NUMBER milliseconds. Prints the process's CPU time for a round, and in all, in nanoseconds. */
+static void time_rounds(void (*step)(void))
+{
+	long cpu_ns = read_ns(CLOCK_PROCESS_CPUTIME_ID);
+
+	__atomic_store_n(&rounds, 0, __ATOMIC_RELAXED);
+	for (long end = read_ns(CLOCK_MONOTONIC) + number * 1000000; read_ns(CLOCK_MONOTONIC) < end;)
+		step();
+	cpu_ns = read_ns(CLOCK_PROCESS_CPUTIME_ID) - cpu_ns;
+	printf("%ld %ld\n", cpu_ns / __atomic_load_n(&rounds, __ATOMIC_RELAXED), cpu_ns);
+	fflush(stdout);
+}
+
+/* With ARGUMENT "again", once for each line of input. */
+static void repeat_rounds(void (*step)(void))
+{
+	if (strcmp(argument, "again") != 0)
+		time_rounds(step);
+	while (strcmp(argument, "again") == 0 && getchar() != EOF)
+		time_rounds(step);
+}
+
+static void *answer(void *unused)
+{
+	for (char ball; read(there[0], &ball, 1) == 1 && write(back[1], &ball, 1) == 1;)
+		;
+	return unused;
+}
+
+KEPT static void serve(void)
+{
+	char ball = 0;
+
+	rounds += write(there[1], &ball, 1) == 1 && read(back[0], &ball, 1) == 1;
+}
+
+/* Two threads on one CPU that do nothing but wake each other. */
+static void ping_pong(void)
+{
+	pthread_t thread;
+	cpu_set_t one;
+
+	CPU_ZERO(&one);
+	CPU_SET((size_t)sched_getcpu(), &one);
+	if (sched_setaffinity(0, sizeof one, &one) < 0 || pipe(there) < 0 || pipe(back) < 0)
+		exit(3);
+	pthread_create(&thread, NULL, answer, NULL);
+	repeat_rounds(serve);
+}
+
+/* Ping-pong, and then as much CPU time in host(). */
+static void two_phases(void)
+{
+	ping_pong();
+	number = read_ns(CLOCK_PROCESS_CPUTIME_ID) / 1000000;
+	host();
+	STAY();
+}
+
+static void doze(void)
+{
+	usleep(20000);
+	__atomic_fetch_add(&rounds, 1, __ATOMIC_RELAXED);
+}
+
+static void *doze_for_ever(void *unused)
+{
+	for (;;)
+		doze();
+	return unused;
+}
+
+/* 200 threads that wake 50 times a second. */
+static void light(void)
+{
+	pthread_t thread;
+
+	for (int i = 1; i < 200; i++) {
+		pthread_create(&thread, NULL, doze_for_ever, NULL);
+		usleep(100);
+	}
+	repeat_rounds(doze);
+}
+
+static void spin_a_round(void)
+{
+	ten(1000000);
+	rounds++;
+}
+
+static void busy(void)
+{
+	repeat_rounds(spin_a_round);
+}
+
+/* NUMBER processes, one after another, that each spend 3 ms in brief(). */
+static void spawn(void)
+{
+	for (long i = 0; i < number; i++) {
+		if (posix_spawn(NULL, "/proc/self/exe", NULL, NULL, (char *[]){ "hot", "brief", NULL }, NULL) != 0)
+			exit(3);
+		wait(NULL);
+	}
+}
+
+KEPT static void brief(void)
+{
+	for (long end = read_ns(CLOCK_THREAD_CPUTIME_ID) + 3000000; read_ns(CLOCK_THREAD_CPUTIME_ID) < end;)
+		sixty(100000);
+}
+
 KEPT static void wait_for_line(void)
 {
 	puts("ready");
@@ -355,11 +480,16 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(void);
 	} modes[] = {
-		{ "sort", sort },       { "inline", host },       { "together", together },
-		{ "in-turn", in_turn }, { "crowd", crowd },       { "signal", interrupted },
-		{ "deep", deep },       { "clock", read_clock },  { "halves", halves },
-		{ "load", load },       { "generate", generate }, { "touch", touch },
-		{ "fault", fault },     { "nap", nap },
+		{ "sort", sort },           { "inline", host },
+		{ "together", together },   { "in-turn", in_turn },
+		{ "crowd", crowd },         { "signal", interrupted },
+		{ "deep", deep },           { "clock", read_clock },
+		{ "halves", halves },       { "load", load },
+		{ "generate", generate },   { "touch", touch },
+		{ "fault", fault },         { "nap", nap },
+		{ "ping-pong", ping_pong }, { "two-phases", two_phases },
+		{ "light", light },         { "busy", busy },
+		{ "spawn", spawn },         { "brief", brief },
 	};
 
 	number = argc > 2 ? strtol(argv[2], NULL, 10) : 0;

@@ -138,6 +138,7 @@ bool profile_options_finish(struct options *options, struct error *err)
 		                   is_folded ? "--format folded" : profile->first_option);
 	if (!take_event(options, err) || !take_order(options, err))
 		return false;
+	options->profile.sampling.is_named = *profile->event || sampling->frequency || sampling->period;
 	if (sampling->frequency && sampling->period)
 		return error_usage(err, "-F and -c both set how often to sample; give one of them");
 	if (sampling->off_cpu && (*profile->event || sampling->frequency || sampling->period || sampling->with_data ||

@@ -117,13 +117,16 @@ static json_t *number_or_null(uint64_t number)
 static json_t *list_estimates(const struct findings *findings)
 {
 	const struct sampling_status *status = &findings->profile->status;
+	bool is_scaled = sampling_is_scaled(&findings->profile->sampling, status);
 	json_t *estimated = json_array();
 
 	if (status->unsampleable.state == VALUE_ESTIMATED)
 		json_array_append_new(estimated, json_string("unsampleable_pct"));
 	if (status->missed.state == VALUE_ESTIMATED)
 		json_array_append_new(estimated, json_string("missed_pct"));
-	if (!lens_knows_totals(&findings->lens, findings->profile))
+	if (is_scaled)
+		json_array_append_new(estimated, json_string("self"));
+	if (is_scaled || !lens_knows_totals(&findings->lens, findings->profile))
 		json_array_append_new(estimated, json_string("total"));
 	return estimated;
 }
@@ -162,6 +165,8 @@ static json_t *record_of_summary(const struct findings *findings)
 		{ status->per_cpu ? "cpus_sampled" : "threads_sampled", whole_number(status->places_sampled) },
 		{ "unsampleable_pct", share_or_null(status->unsampleable) },
 		{ "missed_pct", share_or_null(status->missed) },
+		{ "scaled", json_boolean(sampling_is_scaled(sampling, status)) },
+		{ "too_few_samples", json_boolean(summary_has_too_few(profile)) },
 		{ "whole_stacks_pct",
 		  profile->judged_stacks
 		          ? record_real(100.0 * (double)profile->whole_stacks / (double)profile->judged_stacks, 1)

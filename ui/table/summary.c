@@ -45,24 +45,37 @@ static char *describe_event(const struct sampling *sampling)
 	return alloc_format("%s%s every %s", event->name, mark, period);
 }
 
+struct count summary_coverage(const struct profile *profile)
+{
+	struct count coverage = profile->status.missed;
+
+	coverage.number = count_is_known(coverage) ? 1 - coverage.number : 0;
+	return coverage;
+}
+
 void summary_of_samples(const struct profile *profile, struct vector *phrases)
 {
 	static const char *const counts[2][2] = { { "%s sample", "%s samples" }, { "%s wait", "%s waits" } };
 	const struct sampling_status *status = &profile->status;
 	enum event_scope scope = profile->sampling.event.scope;
+	char format[32];
 
 	vector_push(phrases, describe_event(&profile->sampling));
-	add_number(phrases, counts[profile->sampling.off_cpu][profile->samples != 1], profile->samples, UNIT_COUNT);
+	snprintf(format, sizeof format, "%s%s", counts[profile->sampling.off_cpu][profile->samples != 1],
+	         summary_has_too_few(profile) ? " (too few)" : "");
+	add_number(phrases, format, profile->samples, UNIT_COUNT);
 	add_number(phrases, "%s lost", profile_lost(profile), UNIT_COUNT);
 	add_number(phrases, "%s throttled", status->counts.throttled, UNIT_COUNT);
 	if (sampling_has_varying_period(&profile->sampling))
 		vector_push(phrases, alloc_string("weighted by period"));
 	if (status->counts.skipped)
 		add_number(phrases, "%s skipped by the kernel", status->counts.skipped, UNIT_COUNT);
-	if (scope != SCOPE_BOTH && !profile->sampling.off_cpu)
+	if (scope != SCOPE_BOTH && sampling_measures_time(&profile->sampling))
 		add_share(phrases, scope == SCOPE_USER ? "kernel time, not sampled: %s" : "user time, not sampled: %s",
 		          status->unsampleable);
-	if (count_is_known(status->missed) && status->missed.number >= 0.01)
+	if (sampling_is_scaled(&profile->sampling, status))
+		add_share(phrases, "scaled from windows that cover %s", summary_coverage(profile));
+	else if (count_is_known(status->missed) && status->missed.number >= 0.01)
 		add_share(phrases, "CPU time with sampling off: %s", status->missed);
 	if (profile->judged_stacks)
 		add_share(phrases, "%s whole stacks",
@@ -128,11 +141,13 @@ static void advise_on_gaps(const struct profile *profile, struct vector *advice)
 	const struct sampling *sampling = &profile->sampling;
 	bool has_missed = count_is_known(status->missed) && status->missed.number > 2 * noteworthy_share;
 
-	if (sampling->on_full == ON_FULL_DRAIN && !status->per_cpu && has_missed)
+	if (sampling->on_full == ON_FULL_DRAIN && !status->per_cpu && has_missed &&
+	    !sampling_is_scaled(sampling, status))
 		vector_push(
 			advice,
-			alloc_format("threads ran before they had a buffer%s; start the program under pfmtop with "
-		                     "--follow exact%s",
+			alloc_format("tasks ran before their first sample could be taken%s; run as root or with "
+		                     "CAP_PERFMON, sample more often, or start the program under pfmtop with --follow "
+		                     "exact%s",
 		                     sampling->event.uses_core_counter ? ", or the event had to share a counter" : "",
 		                     sampling->event.uses_core_counter ? ", or count fewer events" : ""));
 	else if (status->missed_processes)
@@ -140,9 +155,35 @@ static void advise_on_gaps(const struct profile *profile, struct vector *advice)
 		                                 "under pfmtop with --follow exact"));
 	if (profile->samples >= FEW_SAMPLES && profile->judged_stacks && !profile_has_whole_stacks(profile))
 		vector_push(advice, alloc_string("totals are lower bounds, as some stacks " SUMMARY_CUT_STACKS));
-	if (profile->samples && profile->samples < FEW_SAMPLES && sampling_has_varying_period(sampling))
-		vector_push(advice, alloc_string("these few samples stand for very different numbers of events, so the "
-		                                 "shares are rough; sample for longer, or at a fixed period with -c"));
+}
+
+/* Samples of unequal weight tell as much as fewer equal ones. Those of one stack are taken to weigh the same. */
+static double effective_samples(const struct profile *profile)
+{
+	double sum = 0;
+	double squares = 0;
+
+	LENS_EACH_STACK (stack, &(struct lens){ 0 }, profile) {
+		sum += stack->weights.total;
+		squares += stack->weights.total * stack->weights.total / stack->weights.samples;
+	}
+	return squares > 0 ? sum * sum / squares : 0;
+}
+
+bool summary_has_too_few(const struct profile *profile)
+{
+	const struct sampling *sampling = &profile->sampling;
+	bool is_scaled = sampling_is_scaled(sampling, &profile->status);
+	double events = 0;
+
+	LENS_EACH_STACK (stack, &(struct lens){ 0 }, profile)
+		events += stack->weights.total;
+	/* Where every event is a sample, few of them are still the whole truth. */
+	bool has_all = sampling->off_cpu || sampling->period == 1 ||
+	               (sampling_has_varying_period(sampling) && events == (double)profile->samples);
+
+	return profile->samples && (is_scaled || !has_all) &&
+	       (sampling->off_cpu ? (double)profile->samples : effective_samples(profile)) < FEW_SAMPLES - 0.5;
 }
 
 static const char *why_no_samples(const struct profile *profile)
@@ -174,10 +215,18 @@ void summary_advise(const struct profile *profile, enum row_by by, struct vector
 		vector_push(advice, alloc_format("%" PRIu64 " samples were kept without their callers, because the "
 		                                 "profile is full; sample for a shorter time",
 		                                 profile->shortened_stacks));
-	if (event_is_narrowed(&profile->sampling.event) && status->unsampleable.number > noteworthy_share)
+	if (event_is_narrowed(&profile->sampling.event) && sampling_measures_time(&profile->sampling) &&
+	    status->unsampleable.number > noteworthy_share)
 		vector_push(advice, alloc_string("time in the kernel is not sampled without privilege; run as root or "
 		                                 "with CAP_PERFMON, or set kernel.perf_event_paranoid to 1"));
 	advise_on_gaps(profile, advice);
+	if (summary_has_too_few(profile))
+		vector_push(advice,
+		            alloc_format("there are too few samples for the shares to be more than rough; sample for "
+		                         "longer, or %s",
+		                         sampling_is_scaled(&profile->sampling, status) ? "raise --budget"
+		                         : sampling_measures_time(&profile->sampling)   ? "more often with -F"
+		                                                                        : "every event with -c 1"));
 	if (status->stops_late)
 		vector_push(
 			advice,

@@ -6,6 +6,11 @@
 #define SUMMARY_CUT_STACKS                                                                                             \
 	"are deeper than their copy, or pass through code without unwind rules; build with -fno-omit-frame-pointer"
 
+/* The share of the CPU time during which sampling was on. */
+struct count summary_coverage(const struct profile *profile);
+/* Whether chance alone can move a share by some ten points. */
+bool summary_has_too_few(const struct profile *profile);
+
 /* Add owned phrases: what was sampled and what was missed; and how the buffers fared. */
 void summary_of_samples(const struct profile *profile, struct vector *phrases);
 void summary_of_buffers(const struct profile *profile, struct vector *phrases);

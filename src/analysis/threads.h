@@ -1,0 +1,10 @@
+/* The profile's symbols for threads. Their number is bounded, however many threads come and go. */
+#pragma once
+
+#include "src/analysis/tasks.h"
+#include "src/analysis/tree.h"
+
+/* For a sample. Once there are many, a young thread with few samples shares a symbol with the others of its name. */
+uint32_t threads_symbol(struct tree *tree, struct tasks *tasks, struct known_thread *thread, uint64_t now_ns);
+/* Gives its symbol its present name. Not for each renaming: some servers name a thread for each request. */
+void threads_follow_name(struct tree *tree, struct tasks *tasks, const struct known_thread *thread);

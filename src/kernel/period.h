@@ -1,0 +1,23 @@
+/*
+ * Chooses the period of a software event, tracepoint or breakpoint that is sampled at a frequency. The kernel's own
+ * choice follows the rate within a burst, and so leaves a handful of samples for thousands of events. Here the period
+ * starts short, and grows only once there are enough samples. Pure arithmetic.
+ */
+#pragma once
+
+#include "src/model/sampling.h"
+
+/* Zeroed means that the period is not ours to choose. */
+struct period_control {
+	uint64_t period, shortest;
+	uint64_t previous, changed_ns; /* Samples from before the last change have the previous period. */
+	double frequency;
+	double credit; /* How many more samples may come before the period grows. */
+	uint64_t credited_ns;
+};
+
+struct period_control period_start(const struct sampling *sampling, uint64_t now_ns);
+/* Takes note of new samples, kept or lost. True if the period has changed. */
+bool period_adjust(struct period_control *control, uint64_t samples, uint64_t now_ns);
+/* The number of events that a sample of this moment stands for. */
+uint64_t period_at(const struct period_control *control, uint64_t time_ns);

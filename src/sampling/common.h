@@ -1,0 +1,50 @@
+/* The state that the parts of one sampler share. */
+#pragma once
+
+#include "src/kernel/period.h"
+#include "src/kernel/ring.h"
+#include "src/kernel/sample_cost.h"
+#include "src/sampling/descendants.h"
+#include "src/sampling/outbox.h"
+#include "src/sampling/sampler.h"
+#include "src/sampling/subjects.h"
+
+enum method {
+	METHOD_THREADS, /* Each thread has an event, of its own or inherited. */
+	METHOD_TARGET_ON_CPUS, /* Each CPU has one, and only the target's samples are kept. */
+	METHOD_CPUS, /* The CPUs are the target. */
+};
+
+struct common {
+	struct trace_taker intake; /* Of all rings. First, so that it is its `struct common`. */
+	const struct member *draining; /* Whose ring the intake is being given. */
+	bool knows_births; /* The sidebands of the CPUs have been drained since that began. */
+
+	struct sampler_setup setup;
+	struct sampling sampling;
+	struct sampling_status status;
+	struct sample_cost cost;
+	enum method method;
+	bool may_use_cpus, is_suspended;
+
+	struct vector threads,
+		cpus; /* Members. With METHOD_THREADS, the CPUs only hold the rings of inherited events. */
+	struct id_map by_serial, by_tid;
+	pid_t last_serial;
+	struct subjects subjects;
+	struct descendants descendants;
+	struct period_control inherited_period;
+
+	struct subject all_cpus; /* Pays for the events on CPUs. */
+	struct vector cpu_traces; /* From the sidebands of the CPUs, until they are in order. */
+	struct outbox outbox;
+	struct ring_spare spare, sideband_spare;
+
+	uint64_t inherited_exits; /* Of tasks that had inherited the event. */
+	bool lost_births; /* It is no longer known which tasks have. */
+	bool needs_review; /* A thread has begun to create tasks. */
+	bool lacks_buffers;
+	int refusal; /* The first errno that kept a living member from being sampled. */
+	bool may_hide_losses; /* A buffer that is closed by now. */
+	bool lacked_copies; /* A busy member's buffer had no room for copies of the stack. */
+};

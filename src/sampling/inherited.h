@@ -1,0 +1,16 @@
+/*
+ * Events that a thread passes on to the tasks that it creates, so that they are sampled from their first instruction.
+ * The kernel needs one for each CPU, and all those of a CPU write to one ring.
+ */
+#pragma once
+
+#include "src/sampling/common.h"
+
+/* For a thread without a buffer. False if it cannot have them. */
+bool inherited_open(struct member *member, struct common *common);
+/* Takes the events of a subject's threads off all the tasks that have them. */
+void inherited_close(struct subject *owner, struct common *common);
+/* Brings the counts up to date. */
+void inherited_read(const struct subject *owner);
+/* Closes and frees the members that stand for CPUs. */
+void inherited_drop_rings(struct common *common);

@@ -1,0 +1,85 @@
+#include "src/sampling/windows.h"
+
+#include <math.h>
+
+#include "src/base/clock.h"
+
+static const double shortest_window_ns = 5e6;
+/* After its first sample. Until a window ends, its samples cannot be passed on. */
+static const uint64_t longest_window_ns = 150 * NS_PER_MS;
+static const double longest_pause_in_waits_ns = 2e9;
+/* The CPU time whose allowance can be saved up, and can be owed. */
+static const double saved_cpu_ns = 0.3e9, owed_cpu_ns = 1.5e9;
+
+static void add(struct spending *sum, struct spending more)
+{
+	sum->wall_ns += more.wall_ns;
+	sum->cpu_ns += more.cpu_ns;
+	sum->cost_ns += more.cost_ns;
+}
+
+static double most_credit_ns(const struct windows *windows, double allowance)
+{
+	return windows->first_credit_ns + allowance * saved_cpu_ns;
+}
+
+static bool may_open(const struct windows *windows, double allowance)
+{
+	double needed_ns = fmin(windows->cost_rate * shortest_window_ns, most_credit_ns(windows, allowance));
+
+	return windows->in_phase.wall_ns >= (double)windows->shortest_pause_ns &&
+	       (windows->credit_ns >= needed_ns ||
+	        (windows->measures_waits && windows->in_phase.wall_ns >= longest_pause_in_waits_ns));
+}
+
+enum sampling_phase windows_review(struct windows *windows, double allowance, struct spending spending, uint64_t now_ns)
+{
+	double earned_ns = allowance * fmax(spending.cpu_ns - spending.cost_ns, 0);
+	const struct spending *in_phase = &windows->in_phase;
+
+	add(&windows->in_phase, spending);
+	if (windows->phase == PHASE_PAUSE)
+		add(&windows->missed, spending);
+	if (allowance == 0)
+		return PHASE_FULL;
+	windows->credit_ns =
+		fmin(windows->credit_ns + earned_ns - spending.cost_ns, most_credit_ns(windows, allowance));
+	windows->credit_ns = fmax(windows->credit_ns, -allowance * owed_cpu_ns);
+	if (windows->phase == PHASE_PAUSE)
+		return may_open(windows, allowance) ? PHASE_WINDOW : PHASE_PAUSE;
+	if (spending.cost_ns > 0 && spending.wall_ns > 0)
+		windows->cost_rate = spending.cost_ns / spending.wall_ns;
+	if (windows->credit_ns < 0 && spending.cost_ns > earned_ns)
+		return PHASE_PAUSE;
+	if (windows->phase == PHASE_FULL || !windows->first_sample_ns ||
+	    now_ns < windows->first_sample_ns + longest_window_ns)
+		return windows->phase;
+	return in_phase->cost_ns <= allowance * in_phase->cpu_ns ? PHASE_FULL : PHASE_PAUSE;
+}
+
+void windows_enter(struct windows *windows, enum sampling_phase phase)
+{
+	windows->phase = phase;
+	windows->in_phase = (struct spending){ 0 };
+	windows->first_sample_ns = 0;
+	if (phase == PHASE_FULL)
+		windows->missed = windows->seen = (struct spending){ 0 };
+}
+
+uint64_t windows_time_left_ns(const struct windows *windows)
+{
+	return (uint64_t)fmin(fmax(windows->credit_ns, 0) / fmax(windows->cost_rate, 1e-6), (double)longest_window_ns);
+}
+
+double windows_settle(struct windows *windows, struct spending seen, double sampled_cpu_ns)
+{
+	add(&windows->seen, seen);
+	if (!windows->first_sample_ns)
+		return 0;
+	/* A light thread can get a sample after far less than a period, which must not stand for more than was used. */
+	double times = sampled_cpu_ns > 0 ? windows->missed.cpu_ns / fmax(windows->seen.cpu_ns, sampled_cpu_ns)
+	                                  : windows->missed.wall_ns / fmax(windows->seen.wall_ns, 1);
+
+	windows->missed = windows->seen = (struct spending){ 0 };
+	return times;
+}

@@ -39,8 +39,12 @@ static void describe_place(const struct profile *profile, const struct hotlist *
 	if (!row->symbol)
 		return;
 	if (row->symbol->kind == SYMBOL_THREAD) {
-		text_append(caption->name, sizeof caption->name, " (%d)", row->symbol->tid);
-		text_append(caption->place, size, "%s (%d)", module, row->symbol->pid);
+		/* Short-lived threads of one name can share a row. */
+		bool is_pool = !row->symbol->tid && *row->symbol->name != '(';
+
+		text_append(caption->name, sizeof caption->name, is_pool ? " (several)" : " (%d)", row->symbol->tid);
+		text_append(caption->place, size, is_pool && !row->symbol->pid ? "%s" : "%s (%d)", module,
+		            row->symbol->pid);
 	} else if (row->symbol->kind == SYMBOL_DATUM) {
 		for (size_t i = 0, count = hotlist_find_touches(touches, row, &first); i < count && i < 3; i++)
 			text_append(caption->place, size, "%s%s", i ? ", " : "", first[i].symbol->name);
@@ -51,6 +55,15 @@ static void describe_place(const struct profile *profile, const struct hotlist *
 	}
 }
 
+/* A number takes one mark at most. */
+static void mark(char number[NUMBER_SIZE], char sign)
+{
+	if (!*number || strchr("<>", *number))
+		return;
+	memmove(number + 1, number, strlen(number) + 1);
+	*number = sign;
+}
+
 void caption_row(const struct profile *profile, const struct lens *lens, const struct hotlist *list,
                  const struct hotlist *touches, const struct hot_row *row, struct caption *caption)
 {
@@ -58,15 +71,18 @@ void caption_row(const struct profile *profile, const struct lens *lens, const s
 
 	caption_share(lens, &row->self, &list->whole, caption->self);
 	caption_share(lens, &row->total, &list->whole, caption->total);
-	if (*caption->total && !strchr(caption->total, '<') && !lens_knows_totals(lens, profile) &&
-	    lens_weight(lens, &row->total) < lens_weight(lens, &list->whole)) {
-		memmove(caption->total + 1, caption->total, strlen(caption->total) + 1);
-		*caption->total = '>';
+	if (!lens_knows_totals(lens, profile) && lens_weight(lens, &row->total) < lens_weight(lens, &list->whole))
+		mark(caption->total, '>');
+	if (sampling_is_scaled(&profile->sampling, &profile->status)) {
+		mark(caption->self, '~');
+		mark(caption->total, '~');
 	}
 	*caption->amount = '\0';
 	if (!lens->recent && sorted->samples > 0)
 		number_format(caption->amount, profile->sampling.off_cpu ? sorted->total : sorted->samples,
 		              profile->sampling.off_cpu ? UNIT_TIME : UNIT_COUNT);
+	if (profile->sampling.off_cpu && sampling_is_scaled(&profile->sampling, &profile->status))
+		mark(caption->amount, '~');
 	hotlist_name(profile, row, caption->name);
 	describe_place(profile, touches, row, caption);
 }

@@ -121,13 +121,20 @@ static void print_findings(struct report *report, bool recent)
 	findings_free(&findings);
 }
 
-static void print_profile(struct report *report)
+static void print_profile(struct report *report, bool is_last)
 {
 	struct vector advice = { 0 };
 
 	summary_advise(report->profile, report->setup.lens->by, &advice);
-	if (report->profile->samples && report->setup.function && !report->function)
-		vector_push(&advice, findings_refuse_function(report->profile, report->setup.function));
+	if (report->setup.function && !report->function) {
+		char *refusal = findings_refuse_function(report->profile, report->setup.function);
+
+		if (is_last)
+			error_set(&report->refusal, "%s", refusal);
+		else
+			report_notice(report, refusal);
+		free(refusal);
+	}
 	if (report->code && *report->code->remark.message)
 		vector_push(&advice, alloc_format("%s: %s", report->setup.function, report->code->remark.message));
 	/* Last, so that a long table does not push the advice off the terminal. */
@@ -145,7 +152,7 @@ static void take_profile(struct report *report, struct profile *profile)
 
 	if (report->profile && report->profile->sampling.id != profile->sampling.id) {
 		report->function = function ? findings_find_function(report->profile, function) : 0;
-		print_profile(report);
+		print_profile(report, false);
 		report->function = 0;
 		set_sampled_event(report, &profile->sampling);
 	}
@@ -264,7 +271,7 @@ static void print_ending(struct report *report, bool is_replay)
 	if (*report->refusal.message)
 		return;
 	if (report->profile)
-		print_profile(report);
+		print_profile(report, true);
 	else if (report->call_stats)
 		print_call_totals(report);
 	else if (report->totals.latest)

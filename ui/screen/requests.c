@@ -79,7 +79,7 @@ static struct sampling plain_settings(const struct profiler *profiler, const str
 	struct sampling sampling = profiler->asked.sampling;
 
 	sampling.period = 0;
-	sampling.with_data = sampling.off_cpu = false;
+	sampling.is_named = sampling.with_data = sampling.off_cpu = false;
 	sampling.focus = *focus;
 	return sampling;
 }
@@ -130,6 +130,7 @@ void requests_sample_event(struct screen *screen, const char *name)
 	sampling.with_data = profiler->asked.sampling.with_data && state_is_of_profile(screen->home_view) &&
 	                     resolver_resolve_sampled(screen->setup.resolver, name, &event, &(struct error){ 0 }) &&
 	                     sampled_has_addresses(&event);
+	sampling.is_named = true;
 	ask(screen, sampling, name);
 }
 
@@ -139,6 +140,7 @@ void requests_set_rate(struct screen *screen, uint64_t frequency, uint64_t perio
 
 	sampling.frequency = frequency;
 	sampling.period = period;
+	sampling.is_named = true;
 	if (sampling.off_cpu)
 		state_say(screen, "every wait is measured, so there is no rate; o returns to the time on the CPU");
 	else

@@ -16,8 +16,13 @@ def line_of(comment):
     return number
 
 
-def share(records, name, field="self_pct", **fields):
-    return sum(row[field] for row in records.of("profile_row", name=name, **fields))
+def share(records, name, field="self_pct", **wanted):
+    return sum(row[field] for row in records.of("profile_row", name=name, **wanted))
+
+
+def fields(records, *names):
+    """Of the profile's summary."""
+    return tuple(records.one("profile")[name] for name in names)
 
 
 def hottest(records):
@@ -53,6 +58,7 @@ class Profiles:
         self.need_counters()
         done = self.run_pfmtop("profile", "--format", "folded", "-o", "folded", *arguments, **options)
         self.assertEqual(0, done.returncode, done.stderr)
+        self.printed = done.stdout
         return parse_folded((self.folder / "folded").read_text())
 
     def waiting(self, *command, prefix=None):

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from harness import alone, children_of, threads_of, variants, wait_until
-from profiles import Profiles, hottest
+from profiles import Profiles, fields, hottest
 
 EVERY_FAULT = ("-e", "faults", "-c", 1)
 OTHER_KERNEL = """#define _GNU_SOURCE
@@ -16,10 +16,6 @@ OTHER_KERNEL = """#define _GNU_SOURCE
 #include <unistd.h>
 int uname(struct utsname *system) { syscall(SYS_uname, system); strcpy(system->release, RELEASE); return 0; }
 """
-
-
-def fields(records, *names):
-    return tuple(records.one("profile")[name] for name in names)
 
 
 def is_waiting_analyser(pid, tid):

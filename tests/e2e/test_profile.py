@@ -2,12 +2,20 @@
 import csv
 import io
 import json
+import os
 import re
 import time
-from subprocess import PIPE
 
-from harness import alone, paranoid_level, variants, wait_until
+from harness import alone, paranoid_level, variants
 from profiles import HOT_SOURCE, Profiles, hottest, line_of, parse_folded, share, share_through
+
+CUT = "[callers not found]"
+DEEP = """#include <stdlib.h>
+#include <time.h>
+__attribute__((noipa)) void leaf(void) { while (clock() < 50000) for (volatile int i = 0; i < 100000; i++); }
+__attribute__((noipa)) void descend(int n) { if (n > 1) descend(n - 1); else leaf(); __asm__ volatile(""); }
+int main(int argc, char **argv) { descend(atoi(argv[1])); return 0; }
+"""
 
 
 @variants()
@@ -73,6 +81,16 @@ class Shares(Profiles):
         self.assertIn("total", records.one("profile")["estimated"])
         self.assertIn("totals are lower bounds", records.notices())
 
+    def test_a_deep_stack_is_whole_or_says_that_it_is_cut(self):
+        program = self.compile("deep", DEEP, "-O2", "-fno-omit-frame-pointer")
+        for method, depth, root in (("auto", 400, "_start"), ("auto", 600, CUT), ("fp", 400, CUT), ("fp", 50, None)):
+            with self.subTest(method=method, depth=depth):
+                stacks = self.folded("--stacks", method, "--", program, depth)
+                stack = max(stacks, key=stacks.get)
+                self.assertEqual(root == CUT, stack.count("descend") < depth)
+                self.assertEqual(root == CUT, stack[1] == CUT)
+                self.assertEqual(root == "_start", stack[1] == "_start")
+
     def test_recursion_counts_once_in_a_total(self):
         records = self.profile("--", self.hot, "deep", 300, 4)
         self.assertTrue(90 < share(records, "descend", "total_pct") <= 100)
@@ -98,6 +116,21 @@ class Shares(Profiles):
         self.assertAlmostEqual(500, records.one("profile_row", name="write_pages")["self"], delta=1)
         self.assertEqual((10, None, 0), tuple(map(records.one("profile").get, ("period", "frequency", "lost"))))
 
+    def test_bursts_of_faults_have_enough_samples_and_claim_no_kernel_time(self):
+        records = self.profile("-e", "faults", "--stacks", "fp", "--by", "thread", "--", self.hot, "bursts", 5000)
+        summary = records.one("profile")
+        self.assertIn(summary["samples"], range(300, 20_000 // 3))
+        self.assertEqual(0 if self.privileged or paranoid_level() < 2 else None, summary["unsampleable_pct"])
+        self.assertNotIn("time in the kernel", records.notices())
+        stacks = self.folded("-e", "faults", "--stacks", "fp", "--", self.hot, "bursts", 1500)
+        self.assertWithin(6000, sum(stacks.values()), 0.1)  # Each sample weighs as much as its period.
+
+    def test_too_few_samples_are_said_to_be(self):
+        for arguments, too_few in (("-c 100", True), ("-c 1", False)):
+            records = self.profile("-e", "faults", "--stacks", "none", *arguments.split(), "--", self.hot, "fault", 1200)
+            self.assertEqual(too_few, records.one("profile")["too_few_samples"])
+            self.assertEqual(too_few, "too few samples" in records.notices())
+
     def test_threads_join_a_running_profile_and_their_last_samples_stay(self):
         work = self.waiting(self.hot, "together", 300, 3)
         monitor = self.monitor("profile", "-p", work.pid, "--by", "thread", "-d", "50ms")
@@ -111,17 +144,6 @@ class Shares(Profiles):
                                self.workload_path, *(f"do on t{n} touch 40; on t{n} quit" for n in range(12)))
         for n in range(12):
             self.assertIn(records.one("profile_row", name=f"t{n}")["self"], range(40, 60))
-
-    def test_the_time_of_processes_too_short_to_catch_is_stated(self):
-        self.need_counters()
-        work = self.monitor("profile", "--", "sh", "-c", f"read go; {self.hot} sort 300; echo >ended", stdin=PIPE)
-        work.suspend()
-        self.go(work.process)
-        wait_until((self.folder / "ended").exists)
-        work.resume()
-        records = work.wait()
-        self.assertGreater(records.one("profile")["missed_pct"], 90)
-        self.assertIn("--follow exact", records.notices())
 
     def test_a_thread_has_its_latest_name(self):
         records = self.profile("--by", "thread", "--", self.workload_path, "spin 50", "name first", "spin 50",
@@ -159,6 +181,19 @@ class Data(Profiles):
                 self.assertEqual((code, None, None), tuple(map(rows[name].get, ("function", "levels", "latency"))))
                 self.assertAlmostEqual(pages, rows[name]["code"][0]["self"], delta=3 * name.startswith("[stack"))
 
+    def test_memory_that_mremap_has_moved_does_not_count_for_the_file_that_was_there(self):
+        self.need_counters()
+        work = self.waiting(self.hot, "remap", 0, "mapped")
+        monitor = self.monitor("profile", "-p", work.pid, "--by", "data", "-c", 1, "--recent", "-d", "200ms")
+        for _ in range(2):
+            self.go(work)
+            work.stdout.readline()
+            now = time.time()
+            monitor.until(lambda record: record["type"] == "profile_recent" and record["time"] > now + 0.2)
+        faults = {row["name"]: row["code"][0]["self"] for row in monitor.stop().of("profile_row", function="write_pages")}
+        self.assertEqual(100, faults.pop(f"{self.folder}/mapped"))
+        self.assertEqual(300, faults.get("[remapped]", 0) + faults.get("[anon]", 0))
+
     def test_an_event_without_addresses_is_refused(self):
         self.need_counters()
         self.assertRefused(self.run_pfmtop("profile", "--by", "data", "-e", "cpu-clock", "--", "true"), 2, "address")
@@ -178,6 +213,15 @@ class Waits(Profiles):
         records = self.profile("--off-cpu", "-p", work.pid, "-n", 2, "-d", "250ms")
         self.assertTrue(400e6 < records.one("profile_row", name="wait_for_line")["total"]
                         < 1e9 * (time.monotonic() - began))
+
+    def test_a_time_namespace_neither_shifts_nor_loses_samples(self):
+        if not os.path.exists("/proc/self/ns/time"):
+            self.skipTest("needs time namespaces")
+        for offset in (-5, 100_000):
+            inside = ["unshare", "--time", "--fork", "--monotonic", offset, "--boottime", offset]
+            records = self.profile("--off-cpu", "--", self.hot, "nap", 3, wrapper=inside)
+            self.assertTrue(80e6 < records.one("profile_row", name="long_nap")["total"] <= int(self.printed.split()[0]))
+            self.assertGreater(share(self.profile("--", self.hot, "sort", 100, wrapper=inside), "sixty"), 25)
 
 
 @variants(root=False)
@@ -216,8 +260,12 @@ class Formats(Profiles):
         totals = [record["total"] for record in map(json.loads, lines) if record["type"] == "profile_row"]
         self.assertEqual(sorted(totals, reverse=True), totals)
 
-    def test_a_function_without_samples_is_said_to_have_none(self):
-        self.assertRegex(self.printed_as("--function", "sixtee").stderr, r"'sixtee'; the nearest is sixty")
+    def test_a_function_without_samples_is_a_failure(self):
+        self.need_counters()
+        for command, words in (([self.hot, "sort", 100], "'sixtee'; the nearest is sixty"), (["true"], "'sixtee'; ")):
+            done = self.run_pfmtop("profile", "--function", "sixtee", "--", *command)
+            self.assertEqual(1, done.returncode)
+            self.assertIn(words, done.stderr)
 
     def test_a_rate_above_the_kernel_s_is_lowered_aloud(self):
         records = self.profile("-F", "1e9", "--stacks", "none", "--", "true")

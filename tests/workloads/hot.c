@@ -312,6 +312,53 @@ static void fault(void)
 	}
 }
 
+KEPT static void wait_for_line(void)
+{
+	puts("ready");
+	fflush(stdout);
+	getchar();
+	STAY();
+}
+
+KEPT static void first_burst(void)
+{
+	number *= 3;
+	fault();
+	number /= 3;
+}
+
+KEPT static void second_burst(void)
+{
+	fault();
+	STAY();
+}
+
+/* Three times NUMBER faults, and after a rest NUMBER more. */
+static void bursts(void)
+{
+	first_burst();
+	usleep(20000);
+	second_burst();
+	STAY();
+}
+
+/* Moves anonymous memory to where the file ARGUMENT was mapped. Touches 100 pages of the file, and 300 of that. */
+static void remap(void)
+{
+	int fd = open(argument, O_RDWR | O_CREAT, 0600);
+	char *block = mmap(NULL, PAGE, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	char *place = mmap(NULL, 300L * PAGE, PROT_WRITE, MAP_PRIVATE, fd, 0);
+
+	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
+	if (ftruncate(fd, 300L * PAGE) < 0)
+		exit(3);
+	write_pages(place, 100);
+	wait_for_line();
+	munmap(place, 300L * PAGE);
+	write_pages(mremap(block, PAGE, 300L * PAGE, MREMAP_MAYMOVE | MREMAP_FIXED, place), 300);
+	wait_for_line();
+}
+
 static long sleep_ns(long ms)
 {
 	struct timespec times[2];
@@ -466,14 +513,6 @@ KEPT static void brief(void)
 		sixty(100000);
 }
 
-KEPT static void wait_for_line(void)
-{
-	puts("ready");
-	fflush(stdout);
-	getchar();
-	STAY();
-}
-
 int main(int argc, char **argv)
 {
 	static const struct {
@@ -486,7 +525,7 @@ int main(int argc, char **argv)
 		{ "deep", deep },           { "clock", read_clock },
 		{ "halves", halves },       { "load", load },
 		{ "generate", generate },   { "touch", touch },
-		{ "fault", fault },         { "nap", nap },
+		{ "fault", fault },         { "nap", nap }, { "bursts", bursts }, { "remap", remap },
 		{ "ping-pong", ping_pong }, { "two-phases", two_phases },
 		{ "light", light },         { "busy", busy },
 		{ "spawn", spawn },         { "brief", brief },

@@ -1,0 +1,177 @@
+/* The arithmetic that keeps sampling and its profile within bounds, on simulated targets. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "src/analysis/analysis.h"
+#include "src/kernel/period.h"
+#include "src/sampling/windows.h"
+#include "tests/unit/unit.h"
+
+static const double allowance = 0.05, step_ns = 2e6;
+
+/* A target that keeps one CPU busy. */
+struct simulation {
+	struct windows windows;
+	uint64_t now_ns;
+	double cpu_ns, cost_ns, sampled_ns, scaled_ns;
+};
+
+/* While it is sampled, `cost_rate` of its time goes to that. */
+static void simulate(struct simulation *run, double seconds, double cost_rate)
+{
+	struct windows *windows = &run->windows;
+
+	for (uint64_t end_ns = run->now_ns + (uint64_t)(seconds * 1e9); run->now_ns < end_ns;) {
+		enum sampling_phase from = windows->phase;
+		struct spending spending = { step_ns, step_ns, from == PHASE_PAUSE ? 0 : cost_rate * step_ns };
+
+		run->now_ns += (uint64_t)step_ns;
+		run->cpu_ns += step_ns;
+		run->cost_ns += spending.cost_ns;
+		run->sampled_ns += from == PHASE_PAUSE ? 0 : step_ns;
+		run->scaled_ns += from == PHASE_FULL ? step_ns : 0;
+		if (from == PHASE_WINDOW && !windows->first_sample_ns)
+			windows->first_sample_ns = run->now_ns;
+		enum sampling_phase to = windows_review(windows, allowance, spending, run->now_ns);
+		struct spending seen = windows->in_phase;
+
+		if (to == from)
+			continue;
+		if (from == PHASE_WINDOW)
+			run->scaled_ns += seen.cpu_ns * (1 + windows_settle(windows, seen, seen.cpu_ns));
+		windows_enter(windows, to);
+	}
+}
+
+static void a_cheap_target_is_sampled_all_the_time(void **state)
+{
+	struct simulation run = { 0 };
+
+	simulate(&run, 10, 0.04);
+	assert_true(run.sampled_ns == run.cpu_ns);
+}
+
+static void a_dear_one_pays_its_allowance_and_its_windows_stand_for_all_of_its_time(void **state)
+{
+	static const double rates[] = { 0.06, 0.3, 0.85 };
+
+	for (size_t i = 0; i < sizeof rates / sizeof *rates; i++) {
+		struct simulation run = { .windows.shortest_pause_ns = 50 * NS_PER_MS };
+
+		simulate(&run, 20, rates[i]);
+		double slowdown = run.cost_ns / (run.cpu_ns - run.cost_ns);
+
+		assert_true(slowdown > 0.7 * allowance && slowdown < 1.05 * allowance);
+		assert_true(fabs(run.scaled_ns / run.cpu_ns - 1) < 0.02);
+	}
+}
+
+static void sampling_is_whole_again_once_it_is_cheap(void **state)
+{
+	struct simulation run = { 0 };
+
+	simulate(&run, 5, 0.85);
+	simulate(&run, 1, 0.01);
+	assert_int_equal(run.windows.phase, PHASE_FULL);
+}
+
+static void a_lucky_sample_stands_for_no_more_than_was_used(void **state)
+{
+	struct windows windows = { .missed.cpu_ns = 30e6 };
+
+	assert_true(windows_settle(&windows, (struct spending){ .cpu_ns = 1e4 }, 1) == 0);
+	windows.first_sample_ns = 1;
+	assert_true(windows_settle(&windows, (struct spending){ .cpu_ns = 1e4 }, 1e6) == 30);
+}
+
+static void a_burst_leaves_hundreds_of_samples_and_a_storm_keeps_to_the_frequency(void **state)
+{
+	struct sampling sampling = { .event.code = { .type = PERF_TYPE_TRACEPOINT }, .frequency = 1000 };
+	struct period_control control = period_start(&sampling, 0);
+	uint64_t samples = 0;
+	uint64_t events = 0;
+	uint64_t now_ns = 0;
+
+	/* A million events a second, read in batches of 50 samples. */
+	for (; now_ns < 10 * NS_PER_SECOND; period_adjust(&control, 50, now_ns)) {
+		samples += 50;
+		events += 50 * control.period;
+		now_ns = events * NS_PER_US;
+		assert_true(events < 5000 || samples > 500);
+	}
+	assert_in_range(samples, 5000, 15000);
+	period_adjust(&control, 0, now_ns + 2 * NS_PER_SECOND);
+	assert_int_equal(control.period, 1);
+}
+
+static void take(struct analysis *analysis, struct trace *trace)
+{
+	analysis_take(analysis, trace);
+	free(trace);
+}
+
+/* Each lives for a millisecond. No task has ids this high. */
+static size_t bytes_after_threads(struct analysis *analysis, pid_t first, pid_t count)
+{
+	const pid_t pid = 1 << 23;
+
+	for (pid_t tid = pid + first; tid < pid + first + count; tid++) {
+		uint64_t time_ns = (uint64_t)(tid - pid) * NS_PER_MS;
+
+		take(analysis, trace_create(TRACE_NAME, pid, tid, time_ns, "worker"));
+		take(analysis, trace_create_sample(pid, tid, time_ns, &(struct sample){ .ip = 4096 }));
+		take(analysis, trace_create(TRACE_EXIT, pid, tid, time_ns, ""));
+	}
+	assert_true(analysis->tasks.threads.count < 3000);
+	return profile_bytes(analysis->tree.profile);
+}
+
+static void a_profile_levels_off_under_thread_churn_and_keeps_every_sample(void **state)
+{
+	struct library library = library_create();
+	struct analysis *analysis = analysis_open(&(struct sampling){ .period = 1 }, &library, &(struct kallsyms){ 0 });
+	size_t bytes = bytes_after_threads(analysis, 1, 5000);
+
+	assert_int_equal(bytes_after_threads(analysis, 5001, 20000), bytes);
+	assert_int_equal(analysis->tree.profile->samples, 25000);
+	analysis_close(analysis);
+	library_free(&library);
+}
+
+/* Whether a sample of the idle task with these callers is kept. */
+static bool keeps_idle_sample(const uint64_t *chain, size_t depth)
+{
+	struct library library = library_create();
+	struct elf_symbol functions[] = { { 0x1000, 0x100, "do_idle\0", 1 }, { 0x2000, 0x100, "handle_softirqs\0", 1 },
+		                          { 0x3000, 0x100, "other\0", 1 } };
+	struct kallsyms kallsyms = { (char[]){ "" }, .functions.symbols = { functions, 3, 3 } };
+	struct analysis *analysis = analysis_open(&(struct sampling){ .event.is_clock = true }, &library, &kallsyms);
+
+	take(analysis, trace_create_sample(0, 0, 1, &(struct sample){ *chain, true, .kernel_depth = depth, .kernel_chain = chain }));
+	bool is_kept = analysis->tree.profile->samples;
+
+	analysis_close(analysis);
+	library_free(&library);
+	return is_kept;
+}
+
+static void the_idle_task_counts_only_while_it_handles_an_interrupt(void **state)
+{
+	assert_false(keeps_idle_sample((uint64_t[]){ 0x3010, 0x1010 }, 2));
+	assert_true(keeps_idle_sample((uint64_t[]){ 0x3010, 0x2010, 0x1010 }, 3));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_cheap_target_is_sampled_all_the_time),
+		cmocka_unit_test(a_dear_one_pays_its_allowance_and_its_windows_stand_for_all_of_its_time),
+		cmocka_unit_test(sampling_is_whole_again_once_it_is_cheap),
+		cmocka_unit_test(a_lucky_sample_stands_for_no_more_than_was_used),
+		cmocka_unit_test(a_burst_leaves_hundreds_of_samples_and_a_storm_keeps_to_the_frequency),
+		cmocka_unit_test(a_profile_levels_off_under_thread_churn_and_keeps_every_sample),
+		cmocka_unit_test(the_idle_task_counts_only_while_it_handles_an_interrupt),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -86,14 +86,12 @@ void exposure_close(const struct exposure *exposure, struct cpu_use *use)
 	add_growth(&use->ended, (struct cpu_time){ 0 }, exposure->children);
 }
 
-uint64_t exposure_peek_ns(const struct exposure *exposure)
+uint64_t exposure_so_far_ns(struct exposure *exposure, struct cpu_use *use)
 {
-	struct cpu_time children = exposure->children;
-	uint64_t own_ns = read_own_ns(exposure);
-
-	if (exposure->has_children)
-		read_ticks(exposure, &(struct mode_ticks){ 0 }, &children);
-	return own_ns ? own_ns + exposure->counted_children_ns + clock_span(exposure->children.ns, children.ns) : 0;
+	if (!exposure->has_children)
+		return read_own_ns(exposure);
+	exposure_read(exposure, use);
+	return exposure->last.ns + exposure->counted_children_ns;
 }
 
 struct cpu_time exposure_total(const struct cpu_use *use)

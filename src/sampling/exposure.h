@@ -29,8 +29,8 @@ struct exposure exposure_open(pid_t pid, pid_t tid, bool is_newborn);
 /* Adds to `use` what it has used since the last reading. Returns whether that was anything. */
 bool exposure_read(struct exposure *exposure, struct cpu_use *use);
 void exposure_close(const struct exposure *exposure, struct cpu_use *use);
-/* Its CPU time so far, with that of the target's children that it has waited for. 0 if it has gone. */
-uint64_t exposure_peek_ns(const struct exposure *exposure);
+/* Its CPU time so far, with that of the target's children that it has waited for. Without any, `use` stays as it is. */
+uint64_t exposure_so_far_ns(struct exposure *exposure, struct cpu_use *use);
 /* With the children that were too short to be followed. */
 struct cpu_time exposure_total(const struct cpu_use *use);
 /* The time for which these CPUs have worked since the boot. The list is sorted. */

@@ -74,10 +74,10 @@ static uint64_t busy_time_of_cpus_ns(const struct common *common)
 
 static double take_cpu_ns(const struct governor *governor, struct subject *subject)
 {
-	const struct common *common = governor->common;
+	struct common *common = governor->common;
 	uint64_t before_ns = subject->reviewed_cpu_ns;
-	uint64_t now_ns =
-		is_of_cpus(governor, subject) ? busy_time_of_cpus_ns(common) : exposure_peek_ns(&subject->exposure);
+	uint64_t now_ns = is_of_cpus(governor, subject) ? busy_time_of_cpus_ns(common)
+	                                                : exposure_so_far_ns(&subject->exposure, &common->subjects.use);
 	double used_ns = (double)clock_span(before_ns, now_ns);
 
 	subject->reviewed_cpu_ns = clock_max(before_ns, now_ns);

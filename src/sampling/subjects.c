@@ -111,7 +111,7 @@ void subjects_read(struct subjects *subjects, bool (*has_records)(const struct m
 	VECTOR_EACH (struct subject, subject, &subjects->all) {
 		bool is_stale = false;
 
-		if (!exposure_read(&subject->exposure, &subjects->use))
+		if (!exposure_read(&subject->exposure, &subjects->use) && !subject->exposure.has_children)
 			continue;
 		VECTOR_EACH (const struct member, member, &subject->members)
 			is_stale |= !has_records(member, context);

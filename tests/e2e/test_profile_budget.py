@@ -75,7 +75,7 @@ class ShortLives(Profiles):
     def assertSeen(self, records):
         """Each spends 3 ms in brief(). An inherited clock leaves out the last part of a period."""
         scaled, missed, lost = fields(records, "scaled", "missed_pct", "lost")
-        self.assertGreater(samples_of(records, "brief") + lost, 1.5 * self.PROCESSES * (1 - scaled * missed / 100))
+        self.assertGreater(samples_of(records, "brief") + lost, 1.5 * self.PROCESSES * (1 - missed / 100 if scaled else 1))
         self.assertGreater(share(records, "sixty", module="hot"), 40)
         self.assertNotIn("ended before they could be sampled", records.notices())
 
@@ -114,7 +114,7 @@ class ShortLives(Profiles):
 
     def test_with_buffers_of_their_own_their_time_is_stated(self):
         self.need_counters()
-        work = self.monitor("profile", "--on-full", "restart", "--", "sh", "-c",
+        work = self.monitor("profile", "--buffer", "1M", "--", "sh", "-c",
                             f"read go; {self.hot} sort 300; echo >ended", stdin=PIPE)
         work.suspend()
         self.go(work.process)

@@ -142,12 +142,15 @@ static void a_profile_levels_off_under_thread_churn_and_keeps_every_sample(void 
 static bool keeps_idle_sample(const uint64_t *chain, size_t depth)
 {
 	struct library library = library_create();
-	struct elf_symbol functions[] = { { 0x1000, 0x100, "do_idle\0", 1 }, { 0x2000, 0x100, "handle_softirqs\0", 1 },
-		                          { 0x3000, 0x100, "other\0", 1 } };
+	struct elf_symbol functions[] = { { 0x1000, 0x100, "do_idle\0", .rank = 1 },
+		                          { 0x2000, 0x100, "handle_softirqs\0", .rank = 1 },
+		                          { 0x3000, 0x100, "other\0", .rank = 1 } };
 	struct kallsyms kallsyms = { (char[]){ "" }, .functions.symbols = { functions, 3, 3 } };
 	struct analysis *analysis = analysis_open(&(struct sampling){ .event.is_clock = true }, &library, &kallsyms);
 
-	take(analysis, trace_create_sample(0, 0, 1, &(struct sample){ *chain, true, .kernel_depth = depth, .kernel_chain = chain }));
+	take(analysis,
+	     trace_create_sample(0, 0, 1,
+	                         &(struct sample){ *chain, true, .kernel_depth = depth, .kernel_chain = chain }));
 	bool is_kept = analysis->tree.profile->samples;
 
 	analysis_close(analysis);

@@ -188,6 +188,8 @@ bool summary_has_too_few(const struct profile *profile)
 
 static const char *why_no_samples(const struct profile *profile)
 {
+	if (profile->status.missed.number > 0.5)
+		return "sampling was off while the target ran; sample for longer, or as root";
 	if (profile->sampling.off_cpu)
 		return "the target never waited; see where it runs without --off-cpu";
 	if (profile->sampling.event.is_clock && profile->status.unsampleable.number < 0.5)

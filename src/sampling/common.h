@@ -41,6 +41,7 @@ struct common {
 	struct ring_spare spare, sideband_spare;
 
 	uint64_t inherited_exits; /* Of tasks that had inherited the event. */
+	double switching_ns; /* What the event has added to context switches since the last reading. */
 	bool lost_births; /* It is no longer known which tasks have. */
 	bool needs_review; /* A thread has begun to create tasks. */
 	bool lacks_buffers;

@@ -91,10 +91,12 @@ static double take_cpu_ns(const struct governor *governor, struct subject *subje
 	return sampled_ns > 0 ? sampled_ns : before_ns ? used_ns : 0;
 }
 
-static double cost_of_switches_ns(const struct common *common, const struct subject *subject)
+static double cost_of_switches_ns(struct common *common, struct subject *subject, double cpu_ns)
 {
 	const struct sample_cost *cost = &common->cost;
 	double sum_ns = 0;
+	double counted_cpu_ns = 0;
+	bool has_taps = false;
 
 	VECTOR_EACH (struct member, member, &subject->members) {
 		bool is_on = member->tap ? !tap_is_full(member->tap) : attachments_cover(member, common);
@@ -103,8 +105,17 @@ static double cost_of_switches_ns(const struct common *common, const struct subj
 		if (common->sampling.off_cpu)
 			each_ns += cost->sample_ns + 2 * cost->record_ns;
 		if (is_on || member->tap)
-			sum_ns += each_ns * member_take_timeslices(member, common);
+			sum_ns += each_ns * member_take_timeslices(member, common, &counted_cpu_ns);
+		has_taps |= member->tap != NULL;
 	}
+	double share = sum_ns / cpu_ns;
+
+	/* Threads that have exited are taken to have switched like the others, or like the process before. */
+	if (subject->activity.has_lost_threads && subject->windows.phase != PHASE_PAUSE)
+		sum_ns = !has_taps && counted_cpu_ns > cpu_ns / 10 ? sum_ns * fmax(cpu_ns / counted_cpu_ns, 1)
+		                                                   : fmax(sum_ns, subject->switching_share * cpu_ns);
+	subject->switching_share = fmin(share, 1);
+	common->switching_ns += sum_ns;
 	return sum_ns;
 }
 
@@ -132,7 +143,7 @@ static struct spending measure(struct governor *governor, struct subject *subjec
 		spending.cost_ns = activity->samples * cost->sample_ns + activity->records * cost->record_ns +
 		                   activity->births * birth_ns;
 	if (!on_cpus && spending.cpu_ns > 0)
-		spending.cost_ns += cost_of_switches_ns(common, subject);
+		spending.cost_ns += cost_of_switches_ns(common, subject, spending.cpu_ns);
 	subject->activity = (struct activity){ 0 };
 	subject->reviewed_ns = now_ns;
 	return spending;
@@ -324,9 +335,10 @@ static uint64_t review_period_of(const struct governor *governor)
 	bool is_steady = common->method != METHOD_THREADS && common->sampling.event.is_clock &&
 	                 common->cost.sample_ns < governor->allowance * (double)sampling_period(&common->sampling);
 
-	if (governor->allowance == 0 || (is_steady && common->all_cpus.windows.phase == PHASE_FULL))
+	if (is_steady && common->all_cpus.windows.phase == PHASE_FULL)
 		return NS_PER_SECOND / 2;
-	return governor->active_ns + NS_PER_SECOND > clock_now() ? review_period_ns : idle_review_period_ns;
+	return governor->allowance > 0 && governor->active_ns + NS_PER_SECOND > clock_now() ? review_period_ns
+	                                                                                    : idle_review_period_ns;
 }
 
 uint64_t governor_do_chores(struct governor *governor)
@@ -374,10 +386,19 @@ static double share_of(struct spending spending)
 
 void governor_remove(struct governor *governor, struct subject *subject)
 {
-	if (governor->common->method != METHOD_THREADS)
+	const struct common *common = governor->common;
+
+	if (common->method != METHOD_THREADS)
 		return;
+	subject->activity.has_lost_threads = true;
 	take_stock(governor, subject);
 	governor->worst_share = fmax(governor->worst_share, share_of(subject->in_interval));
+	const struct descendant *heir = descendants_find(&common->descendants, subject->exposure.pid);
+	struct subject *payer = heir ? subjects_find(&common->subjects, heir->payer, heir->payer) : NULL;
+
+	/* Otherwise a row of short-lived children could each spend what is granted in advance. */
+	if (payer && payer != subject)
+		payer->windows.credit_ns -= fmax(subject->windows.first_credit_ns - subject->windows.credit_ns, 0);
 	stop(governor, subject);
 }
 

@@ -81,8 +81,10 @@ static void take_task_record(struct common *common, struct trace *trace)
 	}
 	if (subject && trace->kind == TRACE_EXEC)
 		subject->since_ns = clock_min(subject->since_ns, trace->time_ns);
-	if (subject && trace->kind == TRACE_EXIT)
+	if (subject && trace->kind == TRACE_EXIT) {
 		subject->thread_exits++;
+		subject->activity.has_lost_threads = true;
+	}
 	outbox_add(&common->outbox, trace);
 }
 

@@ -208,10 +208,10 @@ void member_start_timeslices(struct member *member, const struct common *common)
 	uint32_t sequence = 0;
 
 	if (!member->timeslices && !has_sequence(member, common, &sequence))
-		member_take_timeslices(member, common);
+		member_take_timeslices(member, common, &(double){ 0 });
 }
 
-double member_take_timeslices(struct member *member, const struct common *common)
+double member_take_timeslices(struct member *member, const struct common *common, double *cpu_ns)
 {
 	uint32_t sequence = 0;
 	struct usage usage = { 0 };
@@ -226,6 +226,8 @@ double member_take_timeslices(struct member *member, const struct common *common
 	uint64_t before = member->timeslices;
 
 	usage_read_more(member->pid, member->place.tid, USAGE_SCHEDULER_BITS, &usage);
+	*cpu_ns += before ? (double)clock_span(member->cpu_ns, usage.amounts[USAGE_CPU_NS]) : 0;
+	member->cpu_ns = usage.amounts[USAGE_CPU_NS];
 	member->timeslices = 1 + usage.amounts[USAGE_TIMESLICES];
 	return before ? (double)clock_span(before, member->timeslices) : 0;
 }

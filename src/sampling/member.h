@@ -24,7 +24,8 @@ struct member {
 
 	/* For counting how often it gets a CPU. */
 	uint32_t sequence;
-	uint64_t timeslices; /* 0 if it has not been read. */
+	uint64_t timeslices; /* One more than at the last reading of /proc; 0 if there has been none. */
+	uint64_t cpu_ns; /* At that reading. */
 };
 
 /* With a pid of 0, a CPU. */
@@ -47,5 +48,5 @@ size_t member_buffer_bytes(const struct member *member);
 bool member_only_holds_rings(const struct member *member, const struct common *common);
 /* After it has got an event. */
 void member_start_timeslices(struct member *member, const struct common *common);
-/* How often the thread has got a CPU since the last call. */
-double member_take_timeslices(struct member *member, const struct common *common);
+/* How often the thread has got a CPU since the last call. Where that is read from /proc, adds its CPU time too. */
+double member_take_timeslices(struct member *member, const struct common *common, double *cpu_ns);

@@ -261,6 +261,7 @@ void sampler_add_thread(struct sampler *sampler, const struct newcomer *newcomer
 
 	common->status.places++;
 	member->at_exec = newcomer->at_exec;
+	member->timeslices = is_known; /* All since its birth count. */
 	bool is_first = subjects_add(&common->subjects, member, newcomer->is_newborn);
 
 	if (is_first)
@@ -328,7 +329,10 @@ static void judge_coverage(struct sampler *sampler, uint64_t wall_of_cpus_ns)
 	/* A task's clock starts with a whole period, so half a period of each short life goes unsampled. */
 	if (sampling->event.is_clock)
 		running_ns -= (double)(common->inherited_exits * sampling_period(sampling)) / 2;
+	/* The event is off for a part of each context switch, and half of what it adds to that is CPU time then. */
+	running_ns += common->switching_ns / 2;
 	common->inherited_exits = 0;
+	common->switching_ns = 0;
 	sampler->covered_ns += running_ns;
 	sampler->used_ns = used.ns;
 	sampler->running_ns = common->status.counts.running_ns;

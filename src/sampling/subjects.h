@@ -10,6 +10,7 @@
 /* What has been written for a subject's tasks, and for its children that are not followed. */
 struct activity {
 	double samples, records, births;
+	bool has_lost_threads; /* Whose last context switches can no longer be counted. */
 };
 
 struct subject {
@@ -30,6 +31,7 @@ struct subject {
 	uint64_t running_ns; /* Of the taps that have been closed since it began. */
 	struct activity activity; /* Since the last review. */
 	uint64_t reviewed_ns, reviewed_cpu_ns;
+	double switching_share; /* Of its CPU time, what its context switches cost when they were last counted. */
 	struct spending in_interval;
 };
 

@@ -11,8 +11,8 @@ from rig import AS_NOBODY, running
 MILLISECONDS = int(os.environ.get("MILLISECONDS_EACH", 1500))
 TURNS = int(os.environ.get("TURNS", 5))
 LOADS = ["ping-pong", "light", "busy"]
-# Without a limit the cost is large enough to be measured well, which tests the estimate.
-WAYS = {"default": [], "no limit": ["--budget", "off"], "--off-cpu": ["--off-cpu"]}
+# A rate that is named has no limit. The cost is then large enough to test the estimate.
+WAYS = {"default": [], "no limit": ["-F", "997"], "--off-cpu": ["--off-cpu"]}
 
 
 def cost_of_a_round(load: subprocess.Popen) -> int:

@@ -113,7 +113,9 @@ static void add_user_frames(struct analysis *analysis, struct known_process *pro
 		walk.wholeness = STACK_CUT;
 	}
 	for (size_t i = 0; i < walk.depth; i++)
-		extend(path, namer_user_frame(&analysis->namer, process, walk.addresses[i]));
+		extend(path, walk.addresses[i] == SKIPPED_CALLERS
+		                     ? namer_gap(&analysis->namer, CUT_NAME)
+		                     : namer_user_frame(&analysis->namer, process, walk.addresses[i]));
 	if (walk.wholeness == STACK_CUT && path->depth && is_a_start_in_go(profile, path->frames[path->depth - 1]))
 		walk.wholeness = STACK_WHOLE;
 	if (walk.wholeness == STACK_CUT || walk.is_truncated)

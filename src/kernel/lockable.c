@@ -8,7 +8,13 @@
 #include "src/base/clock.h"
 #include "src/kernel/procfs.h"
 
-static const size_t own_limit = 64 << 20;
+/* Each CPU may need a buffer with room for copies of the stack, and a sideband. */
+static size_t choose_own_limit(void)
+{
+	size_t for_a_cpu = clock_max(1 << 20, 16 * (size_t)getpagesize());
+
+	return clock_max(64 << 20, for_a_cpu * (size_t)sysconf(_SC_NPROCESSORS_ONLN));
+}
 
 static bool may_lock_any(void)
 {
@@ -22,6 +28,7 @@ static bool may_lock_any(void)
 
 struct lockable lockable_survey(void)
 {
+	size_t own_limit = choose_own_limit();
 	struct rlimit limit = { 0 };
 
 	getrlimit(RLIMIT_MEMLOCK, &limit);

@@ -15,6 +15,7 @@ enum {
 
 	TOGGLES = 15,
 	INTERRUPTS = 9,
+	TOGGLED_PERIOD_NS = 40000, /* Short, since only the next timer of a CPU has to be set in the hardware. */
 	TRIAL_PERIOD_NS = 200000,
 	TRIAL_BUFFER_BYTES = 256 << 10,
 };
@@ -88,18 +89,16 @@ static void time_samples(struct tap *tap, struct sample_cost *cost)
 	cost->sample_ns = fmax(cost->sample_ns, typical(gaps, count));
 }
 
-struct sample_cost sample_cost_measure(const struct sampling *sampling, const struct shape *shape)
+static void run_trial(const struct sampling *sampling, const struct shape *shape, uint64_t period,
+                      void (*time)(struct tap *tap, struct sample_cost *cost), struct sample_cost *cost)
 {
-	struct sample_cost cost = { CONTEXT_NS, CONTEXT_NS,
-		                    PLAIN_SAMPLE_NS + (double)shape->stack_bytes / COPIED_BYTES_PER_NS, RECORD_NS,
-		                    .inherit_ns = INHERIT_NS };
 	struct sampling trial = *sampling;
 	struct tap_setup setup = { &trial, *shape, perf_on_thread(gettid()), .counts = &(struct buffer_counts){ 0 },
 		                   &(struct period_control){ 0 } };
 
 	trial.on_full = ON_FULL_DRAIN;
 	trial.frequency = 0;
-	trial.period = TRIAL_PERIOD_NS;
+	trial.period = period;
 	setup.shape.entries = 0;
 	setup.shape.buffer_bytes = TRIAL_BUFFER_BYTES;
 	struct tap *tap = tap_open(&setup, false);
@@ -109,13 +108,22 @@ struct sample_cost sample_cost_measure(const struct sampling *sampling, const st
 		tap = tap_open(&setup, false);
 	}
 	if (!tap)
-		return cost;
-	time_switches(tap, &cost);
+		return;
+	time(tap, cost);
+	tap_close(tap);
+}
+
+struct sample_cost sample_cost_measure(const struct sampling *sampling, const struct shape *shape)
+{
+	struct sample_cost cost = { CONTEXT_NS, CONTEXT_NS,
+		                    PLAIN_SAMPLE_NS + (double)shape->stack_bytes / COPIED_BYTES_PER_NS, RECORD_NS,
+		                    .inherit_ns = INHERIT_NS };
+
+	run_trial(sampling, shape, TOGGLED_PERIOD_NS, time_switches, &cost);
 	/* Our loop may cause no event of another kind. A counter's interrupt costs at least as much as setting it. */
 	if (sampling_measures_time(sampling))
-		time_samples(tap, &cost);
+		run_trial(sampling, shape, TRIAL_PERIOD_NS, time_samples, &cost);
 	else if (sampling->event.uses_core_counter)
 		cost.sample_ns += cost.switch_ns;
-	tap_close(tap);
 	return cost;
 }

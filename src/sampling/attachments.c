@@ -53,7 +53,8 @@ static void open_rings(struct member *member, struct common *common, size_t clai
 static bool should_inherit(const struct member *member, const struct common *common)
 {
 	return !member->cannot_inherit && !common->setup.holds_new_tasks &&
-	       (member->creates_tasks || (member->at_exec && sampling_measures_time(&common->sampling)));
+	       (member->creates_tasks ||
+	        (member->at_exec && (common->sampling.off_cpu || sampling_measures_time(&common->sampling))));
 }
 
 void attachments_open_thread(struct member *member, struct common *common)
@@ -66,11 +67,8 @@ void attachments_open_thread(struct member *member, struct common *common)
 	if (common->method == METHOD_THREADS && !intake_owner_of(common, member->place.tid)) {
 		if (subject->windows.phase == PHASE_PAUSE || subject->waits_until_ns || is_stopped)
 			return;
-		if (should_inherit(member, common)) {
+		if (should_inherit(member, common))
 			member->cannot_inherit = !inherited_open(member, common);
-			if (!member->cannot_inherit)
-				member_close(member, common);
-		}
 		/* A window is too short to be worth a sideband. */
 		if (!attachments_cover(member, common))
 			open_rings(member, common, count_claimants(common), subject->windows.phase == PHASE_FULL);

@@ -138,10 +138,8 @@ static struct spending measure(struct governor *governor, struct subject *subjec
 	double birth_ns =
 		2 * (double)common->cpus.count * cost->inherit_ns + SWITCHES_IN_A_SHORT_LIFE * cost->switch_ns;
 
-	/* Waits are sampled at the switches, and are paid for there. */
-	if (!common->sampling.off_cpu)
-		spending.cost_ns = activity->samples * cost->sample_ns + activity->records * cost->record_ns +
-		                   activity->births * birth_ns;
+	spending.cost_ns =
+		activity->samples * cost->sample_ns + activity->records * cost->record_ns + activity->births * birth_ns;
 	if (!on_cpus && spending.cpu_ns > 0)
 		spending.cost_ns += cost_of_switches_ns(common, subject, spending.cpu_ns);
 	subject->activity = (struct activity){ 0 };
@@ -379,9 +377,9 @@ uint64_t governor_do_chores(struct governor *governor)
 
 static double share_of(struct spending spending)
 {
-	/* Of the time that the work alone would take. An estimate that is too high must not make that 0. */
+	/* Of the time that the work alone would take. An estimate that is a little too high must not make that 0. */
 	return spending.cost_ns /
-	       fmax(fmax(spending.cpu_ns - spending.cost_ns, spending.cpu_ns / 10), least_judged_cpu_ns);
+	       fmax(fmax(spending.cpu_ns - spending.cost_ns, spending.cpu_ns / 3), least_judged_cpu_ns);
 }
 
 void governor_remove(struct governor *governor, struct subject *subject)

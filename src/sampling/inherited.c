@@ -19,7 +19,7 @@ static bool is_possible(const struct common *common)
 
 	/* The user's sizes are those of a thread's buffer. An inherited uprobe would make the target's forks fail. */
 	return sampling->on_full == ON_FULL_DRAIN && !sampling->entries && !sampling->buffer_bytes &&
-	       !sampling->off_cpu && (perf_is_software(sampling->event.code) || sampling->event.uses_core_counter);
+	       (perf_is_software(sampling->event.code) || sampling->event.uses_core_counter);
 }
 
 void inherited_drop_rings(struct common *common)
@@ -116,6 +116,8 @@ bool inherited_open(struct member *member, struct common *common)
 	descendants_add(&common->descendants,
 	                (struct descendant){ member->place.tid, member->pid, owner, .born_ns = begin_ns });
 	owner->inherited_ns = member->at_exec ? 0 : clock_now();
+	member_close(member, common);
+	member_add_present_wait(member, common, clock_now());
 	return true;
 }
 
@@ -135,5 +137,9 @@ void inherited_close(struct subject *owner, struct common *common)
 	intake_catch_up(common);
 	VECTOR_EACH (struct member, cpu, &common->cpus)
 		member_drain_buffer(cpu, common);
+	VECTOR_EACH (const struct descendant, heir, &common->descendants.all)
+		if (heir->owner == owner &&
+		    common->sampling.off_cpu) /* Nothing will tell when its present wait ends. */
+			outbox_add(&common->outbox, trace_create(TRACE_RESUME, 0, heir->tid, clock_now(), ""));
 	descendants_remove_owned(&common->descendants, owner);
 }

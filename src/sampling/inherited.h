@@ -6,7 +6,7 @@
 
 #include "src/sampling/common.h"
 
-/* For a thread without a buffer. False if it cannot have them. */
+/* They replace any buffer that the thread has. False if it cannot have them. */
 bool inherited_open(struct member *member, struct common *common);
 /* Takes the events of a subject's threads off all the tasks that have them. */
 void inherited_close(struct subject *owner, struct common *common);

@@ -101,7 +101,8 @@ static void take_sample(struct common *common, struct trace *trace)
 		const struct descendant *descendant = descendants_find(&common->descendants, trace->tid);
 		struct subject *payer = sampled ? sampled : payer_of(common, trace->pid, trace->tid);
 
-		if (payer)
+		/* The waits of a thread that is followed are paid for with its context switches. */
+		if (payer && !(common->sampling.off_cpu && id_map_find(&common->by_tid, trace->tid)))
 			payer->activity.samples++;
 		if (!sampled && descendant)
 			sampled = descendant->owner;
@@ -118,6 +119,8 @@ static void take(struct trace_taker *taker, struct trace *trace)
 
 	if (trace->kind == TRACE_SAMPLE) {
 		take_sample(common, trace);
+	} else if (trace->kind == TRACE_BLOCK || trace->kind == TRACE_RESUME || trace->kind == TRACE_LOSS) {
+		outbox_add(&common->outbox, trace);
 	} else if (common->draining->pid) {
 		take_task_record(common, trace);
 	} else {

@@ -106,9 +106,10 @@ static void close_buffer(struct member *member, struct common *common)
 	member->tap = NULL;
 }
 
-static void add_present_wait(const struct member *member, struct common *common, uint64_t since_ns)
+void member_add_present_wait(const struct member *member, struct common *common, uint64_t since_ns)
 {
-	struct trace *sample = blocked_sample(member->pid, member->place.tid, since_ns);
+	bool may_wait = common->sampling.off_cpu && member->pid && !member->at_exec;
+	struct trace *sample = may_wait ? blocked_sample(member->pid, member->place.tid, since_ns) : NULL;
 
 	if (!sample)
 		return;
@@ -166,8 +167,8 @@ int member_open_buffer(struct member *member, struct common *common, const struc
 	if (!only_holds && (member->pid || common->all_cpus.windows.phase != PHASE_PAUSE))
 		tap_start(tap);
 	close_buffer(member, common);
-	if (common->sampling.off_cpu && is_first && !member->at_exec)
-		add_present_wait(member, common, start_ns);
+	if (is_first)
+		member_add_present_wait(member, common, start_ns);
 	listen_to(member, common, tap_fd(tap), false);
 	common->setup.lockable->for_samples += shape->buffer_bytes + (size_t)getpagesize();
 	status->entries = shape->entries;
@@ -185,7 +186,7 @@ void member_close(struct member *member, struct common *common)
 	if (member->tap)
 		tap_finish(member->tap);
 	/* Nothing will tell when its present wait ends. */
-	if (member->tap && common->sampling.off_cpu)
+	if (member->tap && member->pid && common->sampling.off_cpu)
 		outbox_add(&common->outbox,
 		           trace_create(TRACE_RESUME, member->pid, member->place.tid, clock_now(), ""));
 	close_buffer(member, common);

@@ -38,6 +38,8 @@ int member_open_sideband(struct member *member, struct common *common, size_t pa
 int member_open_buffer(struct member *member, struct common *common, const struct shape *shape);
 /* Takes what is left in its rings, and closes them. */
 void member_close(struct member *member, struct common *common);
+/* In a profile of waits, for a thread that has just got an event: the wait that it is in, which no sample will show. */
+void member_add_present_wait(const struct member *member, struct common *common, uint64_t since_ns);
 void member_note_sampled(struct member *member, struct common *common);
 
 void member_drain_sideband(struct member *member, struct common *common);

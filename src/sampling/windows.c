@@ -8,6 +8,8 @@ static const double shortest_window_ns = 5e6;
 /* After its first sample. Until a window ends, its samples cannot be passed on. */
 static const uint64_t longest_window_ns = 150 * NS_PER_MS;
 static const double longest_pause_in_waits_ns = 2e9;
+/* The part of the allowance that is spent on windows, since the cost is only an estimate. */
+static const double margin = 0.75;
 /* The CPU time whose allowance can be saved up, and can be owed. */
 static const double saved_cpu_ns = 0.3e9, owed_cpu_ns = 1.5e9;
 
@@ -34,7 +36,8 @@ static bool may_open(const struct windows *windows, double allowance)
 
 enum sampling_phase windows_review(struct windows *windows, double allowance, struct spending spending, uint64_t now_ns)
 {
-	double earned_ns = allowance * fmax(spending.cpu_ns - spending.cost_ns, 0);
+	double earned_ns =
+		(windows->phase == PHASE_FULL ? 1 : margin) * allowance * fmax(spending.cpu_ns - spending.cost_ns, 0);
 	const struct spending *in_phase = &windows->in_phase;
 
 	add(&windows->in_phase, spending);

@@ -67,8 +67,8 @@ const struct rule_row *rules_find(struct rules *rules, uint64_t address)
 		struct rule_row row = { .first_rule = (uint32_t)rules->rules.count };
 		Dwarf_Frame *frame = NULL;
 
-		if (dwarf_cfi_addrframe(rules->tables[0], address, &frame) == 0 ||
-		    dwarf_cfi_addrframe(rules->tables[1], address, &frame) == 0) {
+		row.is_from_debug_frame = dwarf_cfi_addrframe(rules->tables[0], address, &frame) != 0;
+		if (!row.is_from_debug_frame || dwarf_cfi_addrframe(rules->tables[1], address, &frame) == 0) {
 			read_row(rules, frame, &row);
 			free(frame);
 		}

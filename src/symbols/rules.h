@@ -18,11 +18,12 @@ struct rule_row {
 	unsigned return_register;
 	bool is_outermost, is_signal;
 	bool keeps_frame_pointer;
+	bool is_from_debug_frame; /* Go keeps frame pointers, although its rules there do not use them. */
 };
 
 /* Set the tables; the rest starts as zeros. */
 struct rules {
-	Dwarf_CFI *tables[2]; /* Not owned. Either may be NULL. */
+	Dwarf_CFI *tables[2]; /* Of .eh_frame and .debug_frame. Not owned. Either may be NULL. */
 	struct key_map by_address;
 	ARRAY(struct rule_row) rows;
 	ARRAY(struct rule) rules;

@@ -130,6 +130,28 @@ static void unwind_copy(struct space *space, const struct sample *sample, struct
 	}
 }
 
+static void follow_chain(struct space *space, const struct sample *sample, struct walk *walk)
+{
+	size_t length = 1;
+
+	add(walk, sample->user_chain[0]);
+	/* Where the register is no frame pointer, the chain goes on with whatever it points to. */
+	for (; length < sample->user_depth; length++) {
+		uint64_t caller = (sample->user_chain[length] & CODE_ADDRESS_MASK) - 1;
+		const struct mapping *mapping = space_find(space, caller);
+
+		if (!mapping || !mapping->mapped.executable)
+			break;
+		const struct rule_row *row = look_up(space, walk->addresses[walk->depth - 1]).row;
+
+		/* If the register still holds an outer frame's pointer, the chain passes over this one's caller. */
+		if (row && !row->keeps_frame_pointer && !row->is_from_debug_frame)
+			add(walk, SKIPPED_CALLERS);
+		add(walk, caller);
+	}
+	walk->is_truncated = sample->chain_limit && sample->kernel_depth + length >= sample->chain_limit;
+}
+
 void unwind(struct space *space, const struct sample *sample, struct walk *walk)
 {
 	walk->depth = 0;
@@ -138,16 +160,7 @@ void unwind(struct space *space, const struct sample *sample, struct walk *walk)
 	if (sample->stack_bytes && registers_have(&sample->registers, REGISTER_PC)) {
 		unwind_copy(space, sample, walk);
 	} else if (sample->user_depth) {
-		add(walk, sample->user_chain[0]);
-		/* Where the register is no frame pointer, the chain goes on with whatever it points to. */
-		for (size_t i = 1; i < sample->user_depth; i++) {
-			uint64_t caller = (sample->user_chain[i] & CODE_ADDRESS_MASK) - 1;
-			const struct mapping *mapping = space_find(space, caller);
-
-			if (!mapping || !mapping->mapped.executable || !add(walk, caller))
-				break;
-		}
-		walk->is_truncated = sample->chain_limit && sample->kernel_depth + walk->depth >= sample->chain_limit;
+		follow_chain(space, sample, walk);
 	} else if (!sample->in_kernel || registers_have(&sample->registers, REGISTER_PC)) {
 		add(walk, sample->in_kernel ? sample->registers.values[REGISTER_PC] : sample->ip);
 	}

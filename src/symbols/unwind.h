@@ -9,6 +9,9 @@ enum wholeness {
 	STACK_CUT,
 };
 
+/* In place of an address: one or more callers are missing here. */
+#define SKIPPED_CALLERS UINT64_MAX
+
 struct walk {
 	size_t depth;
 	uint64_t addresses[DEEPEST_STACK]; /* From the innermost out. A caller's lies inside its call. */

@@ -91,6 +91,11 @@ class Shares(Profiles):
                 self.assertEqual(root == CUT, stack[1] == CUT)
                 self.assertEqual(root == "_start", stack[1] == "_start")
 
+    def test_frame_pointers_do_not_pass_over_a_caller_in_silence(self):
+        source = DEEP.replace("void leaf", '__attribute__((optimize("omit-frame-pointer"))) void leaf')
+        stacks = self.folded("--stacks", "fp", "--", self.compile("skip", source, "-O2", "-fno-omit-frame-pointer"), 1)
+        self.assertEqual(("main", CUT, "leaf"), max(stacks, key=stacks.get)[-3:])
+
     def test_recursion_counts_once_in_a_total(self):
         records = self.profile("--", self.hot, "deep", 300, 4)
         self.assertTrue(90 < share(records, "descend", "total_pct") <= 100)

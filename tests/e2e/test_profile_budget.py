@@ -61,6 +61,10 @@ class PrivilegedBudget(Profiles):
         self.assertTrue(records.one("profile")["scaled"])
         self.assertLess(records.one("profile")["samples"], int(self.printed.split()[1]) / int(self.printed.split()[0]))
 
+    def test_waits_of_short_lived_children(self):
+        records = self.profile("--off-cpu", "--budget", "off", "--", "sh", "-c", f"{self.hot} nap 1; " * 5)
+        self.assertTrue(5 * 27e6 < samples_of(records, "long_nap") <= sum(map(int, self.printed.split()[::2])))
+
     def test_nothing_is_kept_of_other_tasks_on_the_cpus(self):
         self.spawn([self.hot, "inline", 1000])
         records = self.profile("--", self.hot, "sort", 200)

@@ -93,8 +93,7 @@ static void run_trial(const struct sampling *sampling, const struct shape *shape
                       void (*time)(struct tap *tap, struct sample_cost *cost), struct sample_cost *cost)
 {
 	struct sampling trial = *sampling;
-	struct tap_setup setup = { &trial, *shape, perf_on_thread(gettid()), .counts = &(struct buffer_counts){ 0 },
-		                   &(struct period_control){ 0 } };
+	struct tap_setup setup = { &trial, *shape, perf_on_thread(gettid()), .counts = &(struct buffer_counts){ 0 } };
 
 	trial.on_full = ON_FULL_DRAIN;
 	trial.frequency = 0;

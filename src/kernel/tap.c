@@ -23,6 +23,7 @@ struct tap {
 	size_t fd_count;
 	struct ring ring;
 	uint64_t sample_type;
+	struct period_control fixed_period; /* Zeroed, for a setup without one. */
 	bool at_exec;
 	bool reads_losses; /* The kernel has PERF_FORMAT_LOST. */
 	bool is_finished;
@@ -144,6 +145,8 @@ struct tap *tap_open(const struct tap_setup *setup, bool at_exec)
 		             .due_ns = setup->phase_ns,
 		             .batch = setup->batch,
 		             .is_busy = true };
+	if (!setup->period)
+		tap->setup.period = &tap->fixed_period;
 	int failure = open_parts(tap);
 
 	if (!failure)

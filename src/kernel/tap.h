@@ -16,8 +16,8 @@ struct tap_setup {
 	struct perf_place place;
 	bool stops_late; /* As tap_stops_late() says. */
 	struct buffer_counts *counts; /* To add to. */
-	struct period_control
-		*period; /* It outlives the tap. An inherited event keeps the period that it starts with. */
+	/* Or NULL. It outlives the tap. The copies of an inherited event keep the period that they start with. */
+	struct period_control *period;
 	/*
 	 * For a clock: the CPU time until its first sample, or 0 for a whole period. The timer goes on at that pace,
 	 * and the samples that come too early are left out.

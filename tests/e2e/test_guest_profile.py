@@ -1,7 +1,7 @@
 """Sampling on real counters, on AArch64, and on whole CPUs, in the emulated machine."""
 from guest import JSON, TURNS, GuestCase, as_user
 from harness import Records
-from profiles import share
+from profiles import fields, share
 
 PROFILE = f"{JSON} profile"
 ONLINE = "/sys/devices/system/cpu/cpu1/online"
@@ -43,9 +43,9 @@ class GuestProfile(GuestCase):
         everything, refused, plugged = self.boot(
             f"{work} {PROFILE} -n 1", as_user("./pfmtop profile -b -C 0; echo $?"),
             f"echo 0 >{ONLINE}; (sleep 0.3; echo 1 >{ONLINE}; sleep 0.6; ./workload 'pin 1' 'spin 200') & "
-            f"{PROFILE} -C all -d 250ms -n 8 --by thread", cpus=2)
+            f"{PROFILE} -e cpu-clock --budget off -C all -d 250ms -n 8 --by thread", cpus=2)
         records = Records.parse(everything)
-        self.assertEqual((2, 2), tuple(map(records.one("profile").get, ("cpus", "cpus_sampled"))))
+        self.assertEqual(("cycles", 2, 2), fields(records, "event", "cpus", "cpus_sampled"))
         # The emulated CPUs take turns on one clock, so one that waits for the other in the kernel can outdo sixty().
         first = next(row for row in records.of("profile_row") if row["module"] != "[kernel]")
         self.assertEqual(("sixty", "hot"), (first["name"], first["module"]))

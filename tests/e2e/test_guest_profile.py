@@ -43,7 +43,7 @@ class GuestProfile(GuestCase):
         everything, refused, plugged = self.boot(
             f"{work} {PROFILE} -n 1", as_user("./pfmtop profile -b -C 0; echo $?"),
             f"echo 0 >{ONLINE}; (sleep 0.3; echo 1 >{ONLINE}; sleep 0.6; ./workload 'pin 1' 'spin 200') & "
-            f"{PROFILE} -e cpu-clock --budget off -C all -d 250ms -n 8 --by thread", cpus=2)
+            f"{PROFILE} -e cpu-clock --stacks fp -C all -d 250ms -n 8 --by thread", cpus=2)
         records = Records.parse(everything)
         self.assertEqual(("cycles", 2, 2), fields(records, "event", "cpus", "cpus_sampled"))
         # The emulated CPUs take turns on one clock, so one that waits for the other in the kernel can outdo sixty().

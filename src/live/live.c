@@ -52,6 +52,10 @@ static void send_command(struct source *source, const struct command *command)
 		mailbox_post(live->commands, alloc_copy(command, sizeof *command));
 }
 
+static void suspend_live(struct source *source, bool is_suspended)
+{
+}
+
 static void close_live(struct source *source)
 {
 	struct live *live = (struct live *)source;
@@ -96,8 +100,8 @@ struct source *live_open(const struct live_setup *setup, struct error *err)
 	while (live->has_thread && sem_wait(&live->opened) < 0)
 		;
 	if (live->succeeded) {
-		live->source =
-			(struct source){ mailbox_fd(live->updates), take_update, send_command, close_live, NULL };
+		live->source = (struct source){ mailbox_fd(live->updates), take_update, send_command, close_live,
+			                        .suspend = suspend_live };
 		return &live->source;
 	}
 	if (live->has_thread)

@@ -118,6 +118,11 @@ struct source {
 	void (*send)(struct source *source, const struct command *command);
 	void (*close)(struct source *source);
 	const struct extent *extent; /* Of a replay; otherwise NULL. */
+	/*
+	 * Before pfmtop stops, takes everything that costs the target off it; afterwards, puts it back. Returns once
+	 * that is done. The two alternate, and may also come after UPDATE_END.
+	 */
+	void (*suspend)(struct source *source, bool is_suspended);
 };
 
 /* Of one that has something measured, or a message. */

@@ -21,6 +21,7 @@ struct planner {
 	struct plan *plan;
 	struct event_list *list;
 	struct losses losses;
+	bool adds_defaults; /* What is being added now was not named by the user. */
 };
 
 static struct event *find_event(struct event_list *list, const char *name, int (*compare)(const char *, const char *))
@@ -54,14 +55,18 @@ static struct event *include(struct planner *planner, const char *name, enum eve
 		listed = find_event(list, name, strcasecmp);
 	if (listed) {
 		listed->role = role < listed->role ? role : listed->role;
+		listed->is_default &= planner->adds_defaults;
 		return listed;
 	}
 	for (size_t i = 0; planner->previous && i < event_list_originals(planner->previous); i++)
 		if (strcmp(planner->previous->events[i].name, name) == 0)
 			event = planner->previous->events[i];
-	if ((!event.id && !resolver_resolve(planner->resolver, name, &event, err)) || !has_room(list, &event, err))
+	if ((!event.id && !(planner->adds_defaults ? resolver_resolve_default : resolver_resolve)(planner->resolver,
+	                                                                                          name, &event, err)) ||
+	    !has_room(list, &event, err))
 		return NULL;
 	event.role = role;
+	event.is_default = planner->adds_defaults;
 	event.group = 0;
 	if (!strcasestr(name, "name=")) /* Any other title came from the previous choice. */
 		*event.title = '\0';
@@ -89,8 +94,14 @@ static bool is_dropped(const struct planner *planner, const struct set *set, con
 	return set != &planner->plan->choice.own && text_is_listed(&planner->plan->choice.dropped, name);
 }
 
+static bool is_default_set(const struct planner *planner, const struct set *set)
+{
+	return set == planner->plan->choice.set && planner->plan->choice.set_need != ITEM_REQUIRED;
+}
+
 static bool add_events(struct planner *planner, const struct set *set, enum event_role role, struct error *err)
 {
+	planner->adds_defaults = is_default_set(planner, set);
 	VECTOR_EACH (const struct item, item, &set->events) {
 		if (is_dropped(planner, set, item->name))
 			continue;
@@ -210,6 +221,7 @@ static bool add_metrics(struct planner *planner, const struct set *set, struct e
 {
 	const struct set *own = &planner->plan->choice.own;
 
+	planner->adds_defaults = is_default_set(planner, set);
 	VECTOR_EACH (const struct item, item, &set->metrics) {
 		bool is_replaced = set != own && item_find(&own->metrics, item->name);
 
@@ -332,6 +344,7 @@ static bool fill(struct planner *planner, struct error *err)
 	if (set && choice->set_need == ITEM_REQUIRED && choice->dropped.count == 0 && !has_anything_of(planner, set))
 		return error_set(err, "cannot %s the set %s: %s", planner->resolver->recorded ? "show" : "count",
 		                 set->name, losses_first_reason(&planner->losses));
+	planner->adds_defaults = true;
 	add_ipc(planner);
 	if (!planner->resolver->recorded)
 		form_groups(planner);

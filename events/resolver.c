@@ -238,6 +238,17 @@ bool resolver_resolve(struct resolver *resolver, const char *name, struct event 
 	return true;
 }
 
+bool resolver_resolve_default(struct resolver *resolver, const char *name, struct event *event, struct error *err)
+{
+	bool reaches_all = resolver->reaches_all;
+
+	resolver->reaches_all = reaches_all && target_counts_all_in_full(resolver->target);
+	bool is_resolved = resolver_resolve(resolver, name, event, err);
+
+	resolver->reaches_all = reaches_all;
+	return is_resolved;
+}
+
 bool resolver_resolve_sampled(struct resolver *resolver, const char *name, struct event *event, struct error *err)
 {
 	return resolve(resolver, name, FOR_SAMPLES, event, err);

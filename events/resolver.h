@@ -29,6 +29,8 @@ struct catalog *resolver_catalog(struct resolver *resolver);
  * other error is the reason alone, without the name.
  */
 bool resolver_resolve(struct resolver *resolver, const char *name, struct event *event, struct error *err);
+/* The same for an event of the default set, which /proc must be able to supply when the budget closes its counters. */
+bool resolver_resolve_default(struct resolver *resolver, const char *name, struct event *event, struct error *err);
 /* The same for sampling: /proc is no source, and a clock samples only in its scope. It gets no id. */
 bool resolver_resolve_sampled(struct resolver *resolver, const char *name, struct event *event, struct error *err);
 /* Whether resolver_resolve() would succeed. Quick even for a wrong name. */

@@ -111,16 +111,13 @@ static void list_members(const char *folder, struct id_list *list)
 
 	if (!members)
 		return;
-	while (fgets(line, sizeof line, members)) {
-		pid_t pid = (pid_t)strtol(line, NULL, 10);
-
-		if (pid > 0) /* A process outside our PID namespace is listed as 0. */
-			id_list_push(list, pid);
-	}
+	while (fgets(line, sizeof line, members))
+		id_list_push(list, (pid_t)strtol(line, NULL, 10));
 	fclose(members);
 }
 
-void cgroup_list_processes(const char *folder, struct id_list *list)
+/* The unified hierarchy lists a process outside our PID namespace as 0; the old ones leave it out. */
+static void list_with_hidden(const char *folder, struct id_list *list)
 {
 	struct vector folders = { 0 };
 
@@ -139,4 +136,43 @@ void cgroup_list_processes(const char *folder, struct id_list *list)
 	}
 	vector_free_items(&folders);
 	id_list_sort(list);
+}
+
+void cgroup_list_processes(const char *folder, struct id_list *list)
+{
+	size_t kept = 0;
+
+	list_with_hidden(folder, list);
+	for (size_t i = 0; i < list->count; i++)
+		if (list->ids[i] > 0)
+			list->ids[kept++] = list->ids[i];
+	list->count = kept;
+}
+
+bool cgroup_has_hidden_processes(const char *folder)
+{
+	struct id_list members = { 0 };
+
+	list_with_hidden(folder, &members);
+	bool has_hidden = id_list_contains(&members, 0);
+
+	id_list_free(&members);
+	return has_hidden;
+}
+
+char *cgroup_locate_init(void)
+{
+	char text[8192] = "\n";
+	struct vector found = { 0 };
+	char *path = procfs_read(text + 1, sizeof text - 1, "1/cgroup") ? strstr(text, "\n0::/") : NULL;
+
+	if (!path)
+		return NULL;
+	path += strlen("\n0::/");
+	path[strcspn(path, "\n")] = '\0';
+	search_mounts("cgroup2", path, &found);
+	char *folder = vector_shift(&found);
+
+	vector_free_items(&found);
+	return folder;
 }

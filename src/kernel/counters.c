@@ -93,6 +93,7 @@ static bool open_counter(struct counters *counters, struct counter counter, stru
 	counter.fd = descriptors_keep(perf_open(&attributes, counters->place, counter.leader_fd));
 	if (counter.fd < 0)
 		return false;
+	counter.is_pinned = attributes.pinned;
 	counter.leader_fd = counter.leader_fd < 0 ? counter.fd : counter.leader_fd;
 	counters->items = alloc_resize(counters->items, counters->count + 1, sizeof counter);
 	counters->items[counters->count++] = counter;
@@ -156,17 +157,50 @@ static void start_new(struct counters *counters)
 	counters->at_exec = false;
 }
 
+static bool has_clock(const struct counters *counters)
+{
+	return counters->count > 0 && counters->items[0].event_id == COUNTERS_CLOCK_ID;
+}
+
+/* Any counter of a thread is enabled for just as long as the thread runs. */
+static uint64_t unreported_clock_ns(const struct counters *counters)
+{
+	struct reading unreported = count_between(counters->items[0].reported, counters->items[0].latest);
+
+	return has_clock(counters) ? unreported.count : unreported.enabled_ns;
+}
+
 int counters_open_clock(struct counters *counters)
 {
-	struct perf_event_attr clock = perf_attributes(perf_task_clock(), CLOCK_SCOPE);
+	struct perf_event_attr attributes = perf_attributes(perf_task_clock(), CLOCK_SCOPE);
 
+	if (has_clock(counters))
+		return 0;
 	if (is_on_cpu(counters))
-		clock.config = PERF_COUNT_SW_CPU_CLOCK;
-	clock.task = clock.comm = clock.watermark = counters->gives_news;
-	clock.wakeup_watermark = counters->gives_news;
-	return open_counter(counters, (struct counter){ .event_id = COUNTERS_CLOCK_ID, .leader_fd = -1 }, clock)
-	               ? 0
-	               : errno;
+		attributes.config = PERF_COUNT_SW_CPU_CLOCK;
+	attributes.task = attributes.comm = attributes.watermark = counters->gives_news;
+	attributes.wakeup_watermark = counters->gives_news;
+	if (!open_counter(counters, (struct counter){ .event_id = COUNTERS_CLOCK_ID, .leader_fd = -1 }, attributes))
+		return errno;
+	struct counter clock = counters->items[counters->count - 1];
+
+	memmove(counters->items + 1, counters->items, (counters->count - 1) * sizeof clock);
+	counters->items[0] = clock;
+	return 0;
+}
+
+void counters_drop_clock(struct counters *counters)
+{
+	/* A pinned counter cannot be read while it finds no room. */
+	if (!has_clock(counters) || counters->count < 2 || counters->items[1].is_pinned)
+		return;
+	int clock_fd = counters->items[0].fd;
+
+	close(clock_fd);
+	memmove(counters->items, counters->items + 1, --counters->count * sizeof *counters->items);
+	EACH_COUNTER (counter, counters) /* The kernel lets each member of the clock's group go on by itself. */
+		if (counter->leader_fd == clock_fd)
+			counter->leader_fd = counter->fd;
 }
 
 bool counters_start(struct counters *counters, const struct event_list *events)
@@ -322,9 +356,10 @@ uint64_t counters_read(struct counters *counters, const struct event_list *event
 	EACH_COUNTER (counter, counters)
 		if (is_leader(counter))
 			read_group(counters, counter);
-	uint64_t clock_ns = counters->items[0].latest.count - counters->items[0].reported.count;
+	uint64_t clock_ns = unreported_clock_ns(counters);
 
-	counters->items[0].reported = counters->items[0].latest;
+	if (has_clock(counters))
+		counters->items[0].reported = counters->items[0].latest;
 	for (size_t i = 0; i < events->count; i++)
 		counts[i] = count_add(counts[i], report(counters, &events->events[i], clock_ns));
 	split_starving_groups(counters, events);
@@ -334,5 +369,5 @@ uint64_t counters_read(struct counters *counters, const struct event_list *event
 bool counters_are_ticking(struct counters *counters)
 {
 	read_group(counters, &counters->items[0]);
-	return counters->items[0].latest.count > counters->items[0].reported.count;
+	return unreported_clock_ns(counters) > 0;
 }

@@ -11,7 +11,7 @@ enum {
 struct counter {
 	unsigned event_id;
 	unsigned char part;
-	bool is_started, is_leaving, was_read;
+	bool is_pinned, is_started, is_leaving, was_read;
 	int fd, leader_fd;
 	uint32_t starved_us; /* For how long it has been enabled without a turn on the PMU. */
 	struct reading reported, latest;
@@ -33,7 +33,7 @@ struct counters {
 	struct counter_trouble trouble;
 };
 
-/* The first step. 0, or the errno of the refusal. */
+/* The first step; nothing happens if it is open. 0, or the errno of the refusal. */
 int counters_open_clock(struct counters *counters);
 /* Opens the events, and starts them with the clock. False if descriptors ran out. */
 bool counters_start(struct counters *counters, const struct event_list *events);
@@ -41,6 +41,11 @@ void counters_close(struct counters *counters);
 /* Events that stay go on counting. False if descriptors ran out for some of the new ones. */
 bool counters_switch(struct counters *counters, const struct event_list *from, const struct event_list *to);
 
+/*
+ * Closes the clock, if there is another counter to tell the time by, which makes each context switch cheaper. The rest
+ * go on counting. counters_open_clock() brings it back, and must do so before counters_switch().
+ */
+void counters_drop_clock(struct counters *counters);
 bool counters_hold(const struct counters *counters, unsigned event_id);
 /* Besides the clock. */
 unsigned counters_in_a_session(const struct event_list *events);

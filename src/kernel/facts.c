@@ -110,6 +110,10 @@ bool facts_reread_process(int stat_fd, struct process_facts *facts)
 	facts->threads = (unsigned)fields[STAT_THREADS];
 	facts->resident_bytes = fields[STAT_RESIDENT_PAGES] * (uint64_t)getpagesize();
 	usage_set_faults(&facts->usage, fields[STAT_MINOR_FAULTS], fields[STAT_MAJOR_FAULTS]);
+	facts->parent = (pid_t)fields[STAT_PARENT];
+	usage_set_faults(&facts->children, fields[STAT_CHILDREN_MINOR_FAULTS], fields[STAT_CHILDREN_MAJOR_FAULTS]);
+	usage_set(&facts->children, USAGE_CPU_NS,
+	          (fields[STAT_CHILDREN_USER_TIME] + fields[STAT_CHILDREN_KERNEL_TIME]) * USAGE_BIRTH_STEP_NS);
 	return true;
 }
 

@@ -14,6 +14,9 @@ struct process_facts {
 	char user[USER_NAME_SIZE];
 	uint64_t resident_bytes;
 	struct usage usage; /* The faults of all its threads, living and dead. */
+	pid_t parent;
+	/* The CPU time, in steps of 10 ms, and the faults of the children that it has waited for, and of theirs. */
+	struct usage children;
 };
 
 /* The kernel's ticks on one CPU since it started. */

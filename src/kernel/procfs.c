@@ -135,6 +135,15 @@ pid_t procfs_last_id(void)
 	return last ? (pid_t)strtol(last, NULL, 10) : 0;
 }
 
+unsigned procfs_count_runnable(void)
+{
+	char text[128];
+	char *slash = procfs_read(text, sizeof text, "loadavg") ? strchr(text, '/') : NULL;
+	const char *number = slash ? memrchr(text, ' ', (size_t)(slash - text)) : NULL;
+
+	return number ? (unsigned)strtoul(number, NULL, 10) : 1;
+}
+
 bool procfs_lineage(pid_t tid, pid_t *pid, pid_t *parent)
 {
 	char text[512];

@@ -8,11 +8,16 @@
 
 /* The fields of a stat file, as proc(5) numbers them. */
 enum {
+	STAT_PARENT = 4,
 	STAT_FLAGS = 9,
 	STAT_MINOR_FAULTS = 10,
+	STAT_CHILDREN_MINOR_FAULTS = 11,
 	STAT_MAJOR_FAULTS = 12,
+	STAT_CHILDREN_MAJOR_FAULTS = 13,
 	STAT_USER_TIME = 14,
 	STAT_KERNEL_TIME = 15,
+	STAT_CHILDREN_USER_TIME = 16,
+	STAT_CHILDREN_KERNEL_TIME = 17,
 	STAT_THREADS = 20,
 	STAT_START_TIME = 22,
 	STAT_RESIDENT_PAGES = 24,
@@ -51,6 +56,8 @@ unsigned procfs_count_threads(pid_t pid);
 /* The id that was last given to a task in our PID namespace, or 0 if that is not known. */
 pid_t procfs_last_id(void);
 
+/* The threads of the machine that run or wait for a CPU, our own included. */
+unsigned procfs_count_runnable(void);
 /* A task's process and that process's parent. */
 bool procfs_lineage(pid_t tid, pid_t *pid, pid_t *parent);
 /* The name of any task: /proc has a folder for each thread, though it lists only processes. */

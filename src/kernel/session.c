@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "src/base/alloc.h"
+#include "src/base/clock.h"
 #include "src/base/text.h"
 #include "src/kernel/ring.h"
 
@@ -15,6 +16,15 @@ struct session {
 	uint32_t sequence_at_reading;
 	bool has_only_clock;
 };
+
+static void map_page(struct session *session, unsigned flags)
+{
+	const struct counters *counters = &session->counters;
+
+	if (!counters->inherit && counters->place.cpu < 0 && !(flags & SESSION_UNMAPPED))
+		ring_map(&session->ring, counters->items[0].fd, counters->gives_news ? 1 : 0);
+	session->sequence_at_reading = session->ring.page ? ring_sequence(&session->ring) : 0;
+}
 
 struct session *session_open(struct perf_place place, const struct event_list *events, unsigned flags)
 {
@@ -29,8 +39,8 @@ struct session *session_open(struct perf_place place, const struct event_list *e
 	session->has_only_clock = flags & SESSION_ONLY_CLOCK;
 	int failure = counters_open_clock(counters);
 
-	if (!failure && !counters->inherit && place.cpu < 0 && !(flags & SESSION_UNMAPPED))
-		ring_map(&session->ring, counters->items[0].fd, counters->gives_news ? 1 : 0);
+	if (!failure)
+		map_page(session, flags);
 	if (!failure && counters_start(counters, events))
 		return session;
 	session_close(session);
@@ -68,6 +78,23 @@ bool session_is_ticking(struct session *session)
 bool session_switch(struct session *session, const struct event_list *from, const struct event_list *to)
 {
 	return session->has_only_clock || counters_switch(&session->counters, from, to);
+}
+
+bool session_strip(struct session *session, const struct event_list *from, const struct event_list *to)
+{
+	bool has_all = counters_open_clock(&session->counters) == 0 && session_switch(session, from, to);
+
+	ring_unmap(&session->ring);
+	counters_drop_clock(&session->counters);
+	return has_all;
+}
+
+bool session_restore(struct session *session, const struct event_list *events, unsigned flags)
+{
+	if (counters_open_clock(&session->counters) != 0)
+		return false;
+	map_page(session, flags);
+	return session_switch(session, events, events);
 }
 
 bool session_has_only_clock(const struct session *session)
@@ -115,9 +142,10 @@ bool session_gives_news(const struct session *session)
 	return session->ring.data_bytes > 0;
 }
 
-bool session_was_scheduled(const struct session *session)
+uint32_t session_unread_timeslices(const struct session *session)
 {
-	return ring_sequence(&session->ring) != session->sequence_at_reading;
+	/* The kernel raises the sequence number before and after each update of the page. */
+	return session->ring.page ? (ring_sequence(&session->ring) - session->sequence_at_reading + 1) / 2 : 0;
 }
 
 bool session_next_news(struct session *session, struct news *news)
@@ -144,7 +172,7 @@ bool session_next_news(struct session *session, struct news *news)
 		*news = (struct news){ .kind = NEWS_BIRTH,
 			               .pid = (pid_t)record.fork.pid,
 			               .tid = (pid_t)record.fork.tid,
-			               .birth_ns = record.fork.time };
+			               .birth_ns = clock_from_perf(record.fork.time) };
 	} else if (record.header.type == PERF_RECORD_COMM) {
 		*news = (struct news){ .kind = NEWS_NAME,
 			               .pid = (pid_t)record.comm.pid,

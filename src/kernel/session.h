@@ -47,6 +47,13 @@ void session_close(struct session *session);
 /* Moves to another list. Events that stay go on counting. False if descriptors ran out for some of the new ones. */
 bool session_switch(struct session *session, const struct event_list *from, const struct event_list *to);
 
+/*
+ * Moves to another list like session_switch(), and gives up the mapped page and the clock, so that the session costs
+ * its thread no more than its events do. It then gives no news and has no descriptor to wait on.
+ */
+bool session_strip(struct session *session, const struct event_list *from, const struct event_list *to);
+/* Gives a stripped session back its clock and all of `events`, and its page unless `flags` has SESSION_UNMAPPED. */
+bool session_restore(struct session *session, const struct event_list *events, unsigned flags);
 bool session_has_only_clock(const struct session *session);
 unsigned session_descriptors(const struct session *session);
 bool session_holds(const struct session *session, unsigned event_id);
@@ -66,5 +73,5 @@ bool session_has_hung_up(const struct session *session);
 bool session_gives_news(const struct session *session);
 bool session_next_news(struct session *session, struct news *news);
 
-/* Whether the thread was given a CPU since the last reading. Only for a session that has a descriptor. */
-bool session_was_scheduled(const struct session *session);
+/* How often the thread was given a CPU since the last reading, by the mapped page: 0 without one. No system call. */
+uint32_t session_unread_timeslices(const struct session *session);

@@ -12,8 +12,6 @@
 enum {
 	ROUNDS = 200,
 	TRIALS = 5,
-	CLOCK_NS = 900,
-	COUNTER_NS = 270,
 };
 
 struct game {
@@ -24,7 +22,11 @@ struct game {
 
 uint64_t toll_guess_ns(const struct event_list *events)
 {
-	return CLOCK_NS + COUNTER_NS * (uint64_t)counters_in_a_session(events);
+	uint64_t toll_ns = TOLL_CONTEXT_NS + TOLL_COUNTER_NS * (1 + (uint64_t)counters_in_a_session(events));
+
+	for (size_t i = 0; i < events->count; i++)
+		toll_ns += events->events[i].uses_core_counter ? TOLL_HARDWARE_NS : 0;
+	return toll_ns;
 }
 
 static void *answer(void *argument)

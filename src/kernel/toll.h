@@ -1,9 +1,23 @@
-/* What a session costs its thread at each context switch. */
+/* What counters cost the thread that they are on. */
 #pragma once
 
 #include "src/model/event.h"
 
-/* A figure for software counters on a usual machine, to go by until there is a measured one. */
+/* Typical costs in nanoseconds, for software counters in a VM. The budget scales them by toll_measure_ns(). */
+enum {
+	TOLL_CONTEXT_NS = 630, /* At each context switch, for having any counter. */
+	TOLL_COUNTER_NS = 270, /* At each context switch, for each counter. */
+	TOLL_HARDWARE_NS = 500, /* On top of that, for each one in the PMU. */
+	TOLL_TRACEPOINT_NS = 100, /* At each hit, for each counter. */
+	TOLL_NEWS_NS = 4000, /* For telling us of a new task. */
+	TOLL_INHERIT_NS = 4000, /* For each counter that a new task inherits, and gives up at its exit. */
+	TOLL_OPEN_NS = 10000, /* For the interrupts that put a session on a running thread. */
+};
+
+/* What a session with these events typically costs at each context switch. */
 uint64_t toll_guess_ns(const struct event_list *events);
-/* Times two threads of our own that wake each other. It takes some 20 ms, and pins the calling thread. 0 on failure. */
+/*
+ * The same on this machine, from two threads of our own that wake each other. It takes some 20 ms, and pins the calling
+ * thread. 0 on failure.
+ */
 uint64_t toll_measure_ns(const struct event_list *events);

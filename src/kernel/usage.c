@@ -79,11 +79,23 @@ static void parse_schedstat(char *next, struct usage *usage)
 	usage_set(usage, USAGE_TIMESLICES, strtoull(next, &next, 10));
 }
 
+bool usage_read_switches(pid_t pid, pid_t tid, uint64_t *switches, uint64_t *sleeps)
+{
+	char text[8192];
+	uint64_t preemptions = 0;
+	bool was_read = procfs_read(text, sizeof text, "%d/task/%d/status", pid, tid) &&
+	                procfs_number(text, "voluntary_ctxt_switches", sleeps) &&
+	                procfs_number(text, "nonvoluntary_ctxt_switches", &preemptions);
+
+	*switches = was_read ? *sleeps + preemptions : 0;
+	return was_read;
+}
+
 void usage_read_more(pid_t pid, pid_t tid, unsigned wanted, struct usage *usage)
 {
 	char text[8192];
 	uint64_t number = 0;
-	uint64_t forced = 0;
+	uint64_t sleeps = 0;
 
 	wanted &= ~usage->known;
 	if ((wanted & USAGE_SCHEDULER_BITS) && procfs_read(text, sizeof text, "%d/task/%d/schedstat", pid, tid))
@@ -94,11 +106,8 @@ void usage_read_more(pid_t pid, pid_t tid, unsigned wanted, struct usage *usage)
 		if (procfs_number(text, "nr_switches", &number))
 			usage_set(usage, USAGE_SWITCHES, number);
 	}
-	if ((wanted & ~usage->known & USAGE_BIT(USAGE_SWITCHES)) &&
-	    procfs_read(text, sizeof text, "%d/task/%d/status", pid, tid) &&
-	    procfs_number(text, "voluntary_ctxt_switches", &number) &&
-	    procfs_number(text, "nonvoluntary_ctxt_switches", &forced))
-		usage_set(usage, USAGE_SWITCHES, number + forced);
+	if ((wanted & ~usage->known & USAGE_BIT(USAGE_SWITCHES)) && usage_read_switches(pid, tid, &number, &sleeps))
+		usage_set(usage, USAGE_SWITCHES, number);
 }
 
 unsigned usage_open_files(pid_t pid, pid_t tid, struct usage_files *files)

@@ -49,6 +49,8 @@ bool usage_read_status(pid_t pid, pid_t tid, struct thread_status *status, struc
 bool usage_read_task(const struct task *task, struct thread_status *status, struct usage *usage);
 /* Adds to `usage` those of the `wanted` bits that this kernel gives; faults come from usage_read_status(). */
 void usage_read_more(pid_t pid, pid_t tid, unsigned wanted, struct usage *usage);
+/* How often a thread has left a CPU: at all, and in order to sleep. False if it is gone. */
+bool usage_read_switches(pid_t pid, pid_t tid, uint64_t *switches, uint64_t *sleeps);
 /* Whether this kernel gives an item, by trying it on ourselves. */
 bool usage_is_available(enum usage_item item);
 

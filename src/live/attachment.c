@@ -2,23 +2,16 @@
 
 #include <errno.h>
 #include <math.h>
-#include <stdlib.h>
 #include <sys/epoll.h>
 
-#include "src/base/alloc.h"
+#include "src/kernel/toll.h"
+#include "src/live/window.h"
 
 enum {
 	/* That a thread must go through before its session comes or goes, so that bursts do not make it flap. */
-	CALM_INTERVALS = 5
-};
-
-static const uint64_t shortest_stretch_ns = 200 * NS_PER_US;
-
-/* A part of an interval in which a spared thread is counted. */
-struct stretch {
-	struct session *session; /* NULL once it has ended. */
-	uint64_t end_ns;
-	struct session_reading reading;
+	CALM_INTERVALS = 5,
+	/* That wait doubles each time that a thread has to be made lean again, up to this often. */
+	MOST_DOUBLINGS = 10,
 };
 
 static void set_lacks_news(struct thread *thread, struct watch *watch, bool lacks)
@@ -67,160 +60,230 @@ static struct session *open_session(const struct thread *thread, const struct wa
 	                                  : NULL;
 }
 
-void attachment_open(struct thread *thread, struct watch *watch, bool is_running)
+static unsigned session_flags(const struct watch *watch)
 {
-	struct task *task = &thread->sheet.task;
-	unsigned flags = (watch->follows_closely ? SESSION_NEWS : 0) | (watch->awaiting_exec ? SESSION_AT_EXEC : 0);
-	struct epoll_event interest = { .events = EPOLLIN, .data.u64 = (uint64_t)task->tid };
+	return (watch->follows_closely ? SESSION_NEWS : 0) | (watch->awaiting_exec ? SESSION_AT_EXEC : 0) |
+	       (lockable_allows_session(&watch->lockable) ? 0 : SESSION_UNMAPPED);
+}
 
-	if (!lockable_allows_session(&watch->lockable))
-		flags |= SESSION_UNMAPPED;
-	thread->session = open_session(thread, watch, is_running, flags);
-	take_stock(thread, watch, thread->session ? 0 : errno);
+/* After its session has got its page, or has failed to. */
+static void listen_to_session(struct thread *thread, struct watch *watch)
+{
+	struct epoll_event interest = { .events = EPOLLIN, .data.u64 = (uint64_t)thread->sheet.task.tid };
+
 	set_lacks_news(thread, watch, !thread->session || !session_gives_news(thread->session));
-	if (is_running && task->refusal == EMFILE)
-		watch->descriptors_wanted += 1 + counters_in_a_session(watch->events);
-	watch->was_denied |= task->refusal == EACCES;
 	if (!thread->session)
 		return;
 	watch->lockable.for_sessions += session_locked_bytes(thread->session);
-	watch->threads_counted += !thread->was_counted && !task->refusal;
-	thread->was_counted |= !task->refusal;
 	if (session_fd(thread->session) >= 0)
 		epoll_ctl(watch->epoll_fd, EPOLL_CTL_ADD, session_fd(thread->session), &interest);
 	else
 		watch->ran_out_of_locked_memory = true;
 }
 
-void attachment_switch(struct thread *thread, struct watch *watch, const struct event_list *from)
+/* Before its session loses its page. */
+static void stop_listening(struct thread *thread, struct watch *watch)
 {
-	if (thread->session)
-		take_stock(thread, watch, session_switch(thread->session, from, watch->events) ? 0 : EMFILE);
-}
-
-static void end_stretch(struct thread *thread, struct watch *watch)
-{
-	struct stretch *stretch = thread->stretch;
-
-	if (!stretch || !stretch->session)
+	if (!thread->session || session_fd(thread->session) < 0)
 		return;
-	session_read(stretch->session, watch->events, &stretch->reading);
-	session_close(stretch->session);
-	stretch->session = NULL;
-	vector_remove(&watch->stretching, thread);
+	epoll_ctl(watch->epoll_fd, EPOLL_CTL_DEL, session_fd(thread->session), NULL);
+	watch->lockable.for_sessions -= session_locked_bytes(thread->session);
 }
 
-void attachment_drop_stretch(struct thread *thread, struct watch *watch)
+static void set_lean(struct thread *thread, struct watch *watch, bool is_lean)
 {
-	end_stretch(thread, watch);
-	free(thread->stretch);
-	thread->stretch = NULL;
-}
+	const struct budget *budget = &watch->budget;
+	/* To the user it is spared unless all its events are still counted in full. */
+	bool is_spared = is_lean && (budget->in_full->count == 0 || budget->in_full->count < budget->events->count);
 
-static void set_spared(struct thread *thread, struct watch *watch, bool is_spared)
-{
 	watch->budget.interval.spared += (unsigned)is_spared - (unsigned)thread->sheet.task.is_spared;
 	watch->budget.total.spared += is_spared && !thread->was_spared;
 	thread->was_spared |= is_spared;
 	thread->sheet.task.is_spared = is_spared;
+	thread->is_lean = is_lean;
+}
+
+void attachment_open(struct thread *thread, struct watch *watch, bool is_running)
+{
+	struct task *task = &thread->sheet.task;
+
+	thread->is_suspended = watch->is_suspended;
+	/* A new thread of a process in debt must first show that it can afford counters. */
+	if (!thread->sheet.row && !thread->times_lean && thread->overhead->is_over &&
+	    watch->budget.in_full->count == 0) {
+		set_lean(thread, watch, true);
+		thread->times_lean = 1;
+	}
+	if (thread->is_suspended || thread->is_lean) {
+		set_lacks_news(thread, watch, true);
+		return;
+	}
+	thread->session = open_session(thread, watch, is_running, session_flags(watch));
+	take_stock(thread, watch, thread->session ? 0 : errno);
+	listen_to_session(thread, watch);
+	if (is_running && task->refusal == EMFILE)
+		watch->descriptors_wanted += 1 + counters_in_a_session(watch->events);
+	watch->was_denied |= task->refusal == EACCES;
+	if (!thread->session)
+		return;
+	overhead_pay(thread->overhead, is_running && !watch->awaiting_exec ? TOLL_OPEN_NS : 0);
+	watch->threads_counted += !thread->was_counted && !task->refusal;
+	thread->was_counted |= !task->refusal;
+}
+
+static void close_session(struct thread *thread, struct watch *watch)
+{
+	stop_listening(thread, watch);
+	session_close(thread->session);
+	thread->session = NULL;
+	recount(thread, watch);
+	window_drop(thread, watch);
 }
 
 void attachment_close(struct thread *thread, struct watch *watch)
 {
-	if (thread->session && session_fd(thread->session) >= 0)
-		epoll_ctl(watch->epoll_fd, EPOLL_CTL_DEL, session_fd(thread->session), NULL);
-	if (thread->session)
-		watch->lockable.for_sessions -= session_locked_bytes(thread->session);
-	session_close(thread->session);
-	thread->session = NULL;
-	recount(thread, watch);
+	close_session(thread, watch);
 	set_lacks_news(thread, watch, false);
-	attachment_drop_stretch(thread, watch);
-	set_spared(thread, watch, false);
+	set_lean(thread, watch, false);
 }
 
-/* `ran` is the thread's CPU time in all of the interval. */
-static struct count scale_up(struct count count, uint64_t counted_ns, struct count ran, uint64_t wall_ns)
-{
-	if (!count_is_known(ran))
-		return count_add(count, count_unknown(VALUE_NOT_COUNTED, clock_max(wall_ns, 1)));
-	if (ran.number == 0 && counted_ns == 0)
-		return count_exact(0, 0);
-	/* A moment says too little of a time that is many times as long. */
-	if (!count_is_known(count) || counted_ns == 0 ||
-	    (counted_ns < shortest_stretch_ns / 2 && (double)counted_ns < ran.number / 5))
-		return (struct count){ .missed_ns = (float)ran.number,
-			               .turnless_ns = (float)ran.number,
-			               .state = VALUE_NOT_COUNTED };
-	return (struct count){ round(count.number * fmax(ran.number / (double)counted_ns, 1)), count.counted_ns,
-		               fmaxf((float)ran.number - count.counted_ns, 1), .state = VALUE_ESTIMATED,
-		               .is_guess = true };
-}
-
-void attachment_charge(struct thread *thread, struct watch *watch, struct look *look)
-{
-	struct count ran = usage_between(&thread->usage, &look->usage, USAGE_CPU_NS, 0);
-	struct count timeslices = usage_between(&thread->usage, &look->usage, USAGE_TIMESLICES, 0);
-	const struct session_reading none = { 0 };
-
-	thread->toll_share = (float)budget_share(&watch->budget, (uint64_t)timeslices.number, look->wall_ns);
-	if (thread->session)
-		budget_charge(&watch->budget, thread->toll_share, look->wall_ns);
-	if (!thread->sheet.task.is_spared)
-		return;
-	end_stretch(thread, watch);
-	const struct session_reading *seen = thread->stretch ? &thread->stretch->reading : &none;
-
-	budget_charge(&watch->budget, thread->toll_share * fmin((double)seen->clock_ns / (ran.number + 1), 1),
-	              look->wall_ns);
-	for (size_t i = 0; i < watch->events->count; i++)
-		if (watch->events->events[i].usage == USAGE_NONE)
-			look->session.counts[i] = scale_up(seen->counts[i], seen->clock_ns, ran, look->wall_ns);
-	attachment_drop_stretch(thread, watch);
-}
-
-/* It spends half the budget. What /proc has needs no stretch. */
-static void begin_stretch(struct thread *thread, struct watch *watch)
-{
-	uint64_t length_ns = (uint64_t)((double)watch->interval_ns * watch->budget.limit / thread->dearest_share / 2);
-	struct session *session =
-		length_ns >= shortest_stretch_ns && event_list_needs_sessions(watch->events)
-			? session_open(perf_on_thread(thread->sheet.task.tid), watch->events, SESSION_UNMAPPED)
-			: NULL;
-
-	if (!session)
-		return;
-	thread->stretch =
-		alloc_copy(&(struct stretch){ session, .end_ns = clock_now() + length_ns }, sizeof(struct stretch));
-	vector_push(&watch->stretching, thread);
-}
-
-/* /proc takes over from where the session was read last. */
-static void close_for_now(struct thread *thread, struct watch *watch)
+/* /proc takes over from where the session was read last, and polling from the session's news. */
+static void hand_over_to_proc(struct thread *thread, struct watch *watch)
 {
 	const struct task *task = &thread->sheet.task;
 
 	usage_read_more(task->pid, task->tid, look_wanted_usage(watch->events, NULL), &thread->usage);
-	attachment_close(thread, watch);
 	set_lacks_news(thread, watch, true);
 }
 
-void attachment_review(struct thread *thread, struct watch *watch)
+/* Leaves the thread only the counters that it cannot do without. */
+static void strip(struct thread *thread, struct watch *watch, const struct event_list *from)
+{
+	const struct budget *budget = &watch->budget;
+	/* /proc lacks only a thread's last moments, and a tally has those for the process's totals. */
+	const struct event_list *kept =
+		thread->overhead->tally_counters ? budget->in_full_beyond_proc : budget->in_full;
+
+	hand_over_to_proc(thread, watch);
+	set_lean(thread, watch, true);
+	if (kept->count == 0) {
+		close_session(thread, watch);
+		return;
+	}
+	stop_listening(thread, watch);
+	if (!thread->session)
+		thread->session = session_open(perf_on_thread(thread->sheet.task.tid), kept, SESSION_UNMAPPED);
+	take_stock(thread, watch, !thread->session ? errno : session_strip(thread->session, from, kept) ? 0 : EMFILE);
+}
+
+static void restore(struct thread *thread, struct watch *watch)
+{
+	set_lean(thread, watch, false);
+	if (thread->session && session_restore(thread->session, watch->events, session_flags(watch))) {
+		take_stock(thread, watch, 0);
+		listen_to_session(thread, watch);
+	} else {
+		if (thread->session) /* Its page, if it has got one, is not in the books. */
+			watch->lockable.for_sessions += session_locked_bytes(thread->session);
+		attachment_close(thread, watch);
+		attachment_open(thread, watch, thread->busy);
+	}
+}
+
+void attachment_switch(struct thread *thread, struct watch *watch, const struct event_list *from)
+{
+	if (thread->is_lean)
+		strip(thread, watch, from);
+	else if (thread->session)
+		take_stock(thread, watch, session_switch(thread->session, from, watch->events) ? 0 : EMFILE);
+}
+
+static unsigned inherited_counters(const struct thread *thread, const struct watch *watch)
+{
+	return thread->overhead->tally_counters + watch->family_counters;
+}
+
+/* Where events are counted in full, a thread that starts short tasks stays as it is: its news tells of them in time. */
+static bool may_become_lean(const struct thread *thread, const struct watch *watch)
+{
+	bool starts_short_tasks = thread->has_forked || (thread->has_offspring && thread->overhead->ends_threads);
+
+	return thread->sheet.task.pid != watch->own_pid && (watch->budget.in_full->count == 0 || !starts_short_tasks);
+}
+
+double attachment_avoidable_cost_ns(const struct thread *thread, const struct watch *watch)
+{
+	if (!thread->is_mapped)
+		return 0;
+	struct activity activity = { session_unread_timeslices(thread->session), .births = thread->unread_births };
+
+	if (activity.timeslices + activity.births == 0 || !may_become_lean(thread, watch))
+		return 0;
+	activity.wall_ns = clock_span(thread->read_ns, clock_now());
+	return overhead_cost_ns(&watch->budget, &activity, thread->descriptors, inherited_counters(thread, watch));
+}
+
+static double tracepoint_hits(const struct event_list *events, const struct session_reading *reading)
+{
+	double hits = 0;
+
+	/* A few tracepoints add nanoseconds to their count; they have a unit. */
+	for (size_t i = 0; i < events->count; i++)
+		if (events->events[i].code.type == PERF_TYPE_TRACEPOINT && !*events->events[i].unit)
+			hits += reading->counts[i].number;
+	return hits;
+}
+
+void attachment_charge(struct thread *thread, struct watch *watch, struct look *look)
+{
+	const struct budget *budget = &watch->budget;
+	struct count ran = usage_between(&thread->usage, &look->usage, USAGE_CPU_NS, 0);
+	struct count timeslices = usage_between(&thread->usage, &look->usage, USAGE_TIMESLICES, 0);
+	double coverage = thread->is_lean ? window_take(thread, watch, ran, look) : 0;
+	struct activity activity = { count_is_known(timeslices) ? timeslices.number : look->timeslices,
+		                     thread->unread_births, tracepoint_hits(watch->events, &look->session),
+		                     look->wall_ns };
+	unsigned inherited = inherited_counters(thread, watch);
+	double cpu_ns = fmax(ran.number, (double)look->session.clock_ns);
+	double window_ns =
+		coverage * overhead_cost_ns(budget, &activity, 1 + counters_in_a_session(budget->windowed), 0);
+	double whole_ns = overhead_cost_ns(budget, &activity, 1 + counters_in_a_session(watch->events), inherited);
+
+	thread->unread_births = 0;
+	thread->toll_share = (float)(whole_ns / fmax(fmax(cpu_ns, whole_ns), 1));
+	thread->window_credit_ns -= (float)window_ns;
+	if (!watch_takes_all_threads(watch))
+		overhead_earn(thread->overhead, budget, cpu_ns);
+	if (thread->sheet.task.pid != watch->own_pid)
+		overhead_pay(thread->overhead,
+		             window_ns + overhead_cost_ns(budget, &activity, thread->descriptors, inherited));
+}
+
+void attachment_review(struct thread *thread, struct watch *watch, double cpu_ns, uint64_t wall_ns)
 {
 	const struct task *task = &thread->sheet.task;
-	double limit = watch->budget.limit;
 	bool lacks_counters = task->refusal == EMFILE && (!thread->session || session_has_only_clock(thread->session));
+	/* Half the limit, so that the threads which keep their counters bring the process out of debt. */
+	bool is_costly = thread->toll_share > budget_counting_limit(&watch->budget) / 2;
 
-	if (limit > 0 && thread->toll_share > (task->is_spared ? limit / 2 : limit) &&
-	    (thread->session || task->is_spared || lacks_counters))
-		thread->spared_until_ns = clock_now() + CALM_INTERVALS * watch->interval_ns;
-	if (clock_now() < thread->spared_until_ns) {
-		thread->dearest_share = fmaxf(thread->dearest_share, thread->toll_share);
-		close_for_now(thread, watch);
-		set_spared(thread, watch, true);
-		begin_stretch(thread, watch);
-		thread->busy = true; /* So that it comes up for review. */
-	} else if (task->is_spared || (lacks_counters && thread->busy)) {
+	if (watch->is_suspended)
+		return;
+	if (is_costly && !thread->is_lean && thread->overhead->is_over && may_become_lean(thread, watch) &&
+	    (thread->session || lacks_counters)) {
+		if (lacks_counters)
+			close_session(thread, watch);
+		if (thread->times_lean <= MOST_DOUBLINGS)
+			thread->times_lean++;
+		strip(thread, watch, watch->events);
+	}
+	if (is_costly && thread->is_lean)
+		thread->lean_until_ns =
+			clock_now() + ((CALM_INTERVALS * watch->interval_ns) << (thread->times_lean - 1));
+	if (thread->is_lean && clock_now() < thread->lean_until_ns) {
+		window_begin(thread, watch, cpu_ns, wall_ns);
+	} else if (thread->is_lean) {
+		restore(thread, watch);
+	} else if (lacks_counters && thread->busy) {
 		attachment_close(thread, watch);
 		attachment_open(thread, watch, true);
 	}
@@ -234,22 +297,27 @@ bool attachment_yield(struct thread *thread, struct watch *watch)
 	    clock_now() < thread->read_ns + CALM_INTERVALS * watch->interval_ns)
 		return false;
 	watch->descriptors_wanted = clock_span(thread->descriptors, watch->descriptors_wanted);
-	close_for_now(thread, watch);
+	attachment_close(thread, watch);
+	hand_over_to_proc(thread, watch);
 	thread->sheet.task.refusal = EMFILE;
 	return true;
 }
 
-uint64_t attachment_end_stretches(struct watch *watch)
+void attachment_suspend(struct thread *thread, struct watch *watch)
 {
-	uint64_t next_ns = UINT64_MAX;
+	thread->is_suspended |= thread->session != NULL;
+	if (thread->session)
+		hand_over_to_proc(thread, watch);
+	close_session(thread, watch);
+}
 
-	for (size_t i = watch->stretching.count; i-- > 0;) {
-		struct thread *thread = watch->stretching.items[i];
-
-		if (thread->stretch->end_ns <= clock_now())
-			end_stretch(thread, watch);
-		else
-			next_ns = clock_min(next_ns, thread->stretch->end_ns);
-	}
-	return next_ns;
+void attachment_resume(struct thread *thread, struct watch *watch)
+{
+	if (!thread->is_suspended)
+		return;
+	thread->is_suspended = false;
+	if (thread->is_lean)
+		strip(thread, watch, watch->events);
+	else
+		attachment_open(thread, watch, thread->busy);
 }

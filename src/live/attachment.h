@@ -1,4 +1,7 @@
-/* Which kind of session a thread has, as descriptors and the budget allow. */
+/*
+ * Which counters a thread has, as descriptors and the budget allow. A thread that would pay too much becomes lean: it
+ * keeps only the counters of the events in full. Its other figures come from /proc, or from windows.
+ */
 #pragma once
 
 #include "src/live/look.h"
@@ -9,13 +12,15 @@ void attachment_close(struct thread *thread, struct watch *watch);
 /* Moves its session, if it has one, to the events that `watch` already has. */
 void attachment_switch(struct thread *thread, struct watch *watch, const struct event_list *from);
 
-/* Before a look is added: books its cost, and gives a spared thread's look what its counted stretch has seen. */
+/* What the thread has paid since its last reading, as far as making it lean would save that. No system call. */
+double attachment_avoidable_cost_ns(const struct thread *thread, const struct watch *watch);
+/* Before a look is added: books its cost, and gives a spared thread's look what its window has seen. */
 void attachment_charge(struct thread *thread, struct watch *watch, struct look *look);
-/* After that: spares the thread, or gives it the counters that it lacks. */
-void attachment_review(struct thread *thread, struct watch *watch);
+/* After that: makes the thread lean, or gives it the counters that it lacks. `cpu_ns` is what the look has added. */
+void attachment_review(struct thread *thread, struct watch *watch, double cpu_ns, uint64_t wall_ns);
 /* Takes the descriptors of a thread that is idle, if others are waiting for some. Returns whether it did. */
 bool attachment_yield(struct thread *thread, struct watch *watch);
-/* Ends the counted stretches that are due. Returns when the next one is. */
-uint64_t attachment_end_stretches(struct watch *watch);
-/* When the events change, or measuring begins anew. */
-void attachment_drop_stretch(struct thread *thread, struct watch *watch);
+
+/* Right after a reading: takes all counters off the thread while pfmtop is stopped, and puts them back. */
+void attachment_suspend(struct thread *thread, struct watch *watch);
+void attachment_resume(struct thread *thread, struct watch *watch);

@@ -6,11 +6,13 @@
 
 #include "src/base/alloc.h"
 #include "src/base/clock.h"
+#include "src/kernel/counters.h"
 #include "src/kernel/toll.h"
 
-static const double noteworthy_share = 0.002;
-/* A thread that has just been born or read may have had its few switches all at once. */
-static const uint64_t shortest_judged_ns = 10 * NS_PER_MS;
+/* The default for counting alone, for counting with sampling, and for both with probes. */
+static const double default_budgets[COST_SOURCE_COUNT] = { 0.02, 0.05, 0.10 };
+static const double slack_share_of_a_cpu = 0.0001;
+static const double most_slack_ns = 500.0 * NS_PER_US;
 
 struct toll_survey {
 	pthread_t thread;
@@ -33,11 +35,57 @@ static void drop_survey(struct budget *budget)
 	budget->survey = NULL;
 }
 
-void budget_set_events(struct budget *budget, struct event_list *events)
+static bool is_any(const struct event *event)
+{
+	return true;
+}
+
+static bool is_none(const struct event *event)
+{
+	return false;
+}
+
+static bool is_named(const struct event *event)
+{
+	return !event->is_default;
+}
+
+static bool is_beyond_proc(const struct event *event)
+{
+	return event->usage == USAGE_NONE;
+}
+
+static bool is_default_beyond_proc(const struct event *event)
+{
+	return event->is_default && is_beyond_proc(event);
+}
+
+static void release_events(struct budget *budget)
 {
 	event_list_release(budget->events);
+	event_list_release(budget->in_full);
+	event_list_release(budget->in_full_beyond_proc);
+	event_list_release(budget->windowed);
+}
+
+void budget_set_events(struct budget *budget, struct event_list *events)
+{
+	const struct target *target = budget->target;
+
+	release_events(budget);
 	budget->events = event_list_retain(events);
-	budget->toll_ns = toll_guess_ns(events);
+	if (target_counts_all_in_full(target)) {
+		budget->in_full = event_list_filter(events, is_any);
+		budget->windowed = event_list_filter(events, is_none);
+	} else if (target_is_named(target) && !target->names_budget) {
+		budget->in_full = event_list_filter(events, is_named);
+		budget->windowed = event_list_filter(events, is_default_beyond_proc);
+	} else {
+		budget->in_full = event_list_filter(events, is_none);
+		budget->windowed = event_list_filter(events, is_beyond_proc);
+	}
+	budget->in_full_beyond_proc = event_list_filter(budget->in_full, is_beyond_proc);
+	budget->toll_ns = (double)toll_guess_ns(events);
 	budget->toll_is_current = false;
 }
 
@@ -47,17 +95,27 @@ void budget_free(struct budget *budget)
 		pthread_join(budget->survey->thread, NULL);
 		drop_survey(budget);
 	}
-	event_list_release(budget->events);
+	release_events(budget);
 }
 
 double budget_allowance(const struct budget *budget, enum cost_source source, bool is_asked_for)
 {
-	/* They add up to the default budgets: 2% for counting, 5% with sampling, and 10% with probes too. */
-	static const double usual[COST_SOURCE_COUNT] = { 0.02, 0.03, 0.05 };
+	const struct target *target = budget->target;
+	/* --budget is divided as the defaults are, but a source has all of it while the costlier ones are off. */
+	double scale = target->names_budget ? target->budget / default_budgets[COST_PROBES] : 1;
+	double allowance = target->names_budget ? target->budget : default_budgets[source];
 
-	if (budget->target->names_budget)
-		return source == COST_COUNTING ? budget->target->budget : budget->target->budget * 10 * usual[source];
-	return is_asked_for ? 0 : usual[source];
+	if (target->names_budget ? target->budget == 0 : is_asked_for)
+		return 0;
+	for (enum cost_source other = source + 1; other < COST_SOURCE_COUNT; other++)
+		if (budget->last_shares[other] > 0)
+			allowance = scale * default_budgets[source];
+	double taken = 0;
+
+	/* What is measured in full can take more than its part, but not from the others. */
+	for (enum cost_source other = COST_COUNTING; other < source; other++)
+		taken = fmin(taken + budget->last_shares[other], scale * default_budgets[other]);
+	return allowance - taken;
 }
 
 void budget_add_cost(struct budget *budget, enum cost_source source, double cpu_ns, double worst_share)
@@ -66,46 +124,79 @@ void budget_add_cost(struct budget *budget, enum cost_source source, double cpu_
 	budget->shares[source] = fmax(budget->shares[source], worst_share);
 }
 
-double budget_share(const struct budget *budget, uint64_t timeslices, uint64_t wall_ns)
+double budget_counting_limit(const struct budget *budget)
 {
-	return fmin((double)(timeslices * budget->toll_ns) / (double)clock_max(wall_ns, shortest_judged_ns), 1);
+	double allowance = budget_allowance(budget, COST_COUNTING, false);
+
+	return allowance > 0 ? allowance : default_budgets[COST_COUNTING];
 }
 
-void budget_charge(struct budget *budget, double share, uint64_t wall_ns)
+double budget_toll_ns(const struct budget *budget, unsigned counters)
 {
-	budget->interval.worst_share = fmax(budget->interval.worst_share, share);
-	budget->interval.cpu_ns += share * (double)clock_max(wall_ns, shortest_judged_ns);
+	unsigned in_a_session = 1 + counters_in_a_session(budget->events);
+
+	return counters ? budget->toll_ns * (TOLL_CONTEXT_NS + TOLL_COUNTER_NS * counters) /
+	                          (TOLL_CONTEXT_NS + TOLL_COUNTER_NS * in_a_session)
+	                : 0;
 }
 
-static void follow_survey(struct budget *budget)
+double budget_slack_ns(struct budget *budget)
 {
-	struct toll_survey *survey = budget->survey;
+	uint64_t now_ns = clock_now();
 
-	if (survey && pthread_tryjoin_np(survey->thread, NULL) == 0) {
-		/* A disturbed measurement must not make counting seem free. */
-		if (survey->toll_ns && survey->events == budget->events)
-			budget->toll_ns = clock_max(survey->toll_ns, toll_guess_ns(budget->events) / 4);
+	budget->slack_ns =
+		budget->slack_updated_ns
+			? fmin(budget->slack_ns + slack_share_of_a_cpu * (double)(now_ns - budget->slack_updated_ns),
+	                       most_slack_ns)
+			: most_slack_ns;
+	budget->slack_updated_ns = now_ns;
+	return budget->slack_ns;
+}
+
+static void take_survey(struct budget *budget)
+{
+	const struct toll_survey *survey = budget->survey;
+
+	if (!survey || pthread_tryjoin_np(survey->thread, NULL) != 0)
+		return;
+	/* A disturbed measurement must not make counting seem free. */
+	if (survey->toll_ns && survey->events == budget->events)
+		budget->toll_ns = (double)clock_max(survey->toll_ns, toll_guess_ns(budget->events) / 4);
+	drop_survey(budget);
+}
+
+void budget_refine_toll(struct budget *budget)
+{
+	take_survey(budget);
+	if (budget->survey || budget->toll_is_current)
+		return;
+	budget->survey = alloc_copy(&(struct toll_survey){ .events = event_list_retain(budget->events) },
+	                            sizeof *budget->survey);
+	budget->toll_is_current = true;
+	if (pthread_create(&budget->survey->thread, NULL, measure_toll, budget->survey) != 0)
 		drop_survey(budget);
-	} else if (!survey && !budget->toll_is_current && budget->interval.worst_share > noteworthy_share) {
-		budget->survey = alloc_copy(&(struct toll_survey){ .events = event_list_retain(budget->events) },
-		                            sizeof *survey);
-		budget->toll_is_current = true;
-		if (pthread_create(&budget->survey->thread, NULL, measure_toll, budget->survey) != 0)
-			drop_survey(budget);
-	}
 }
 
-struct target_cost budget_end_interval(struct budget *budget)
+struct target_cost budget_end_interval(struct budget *budget, double target_cpu_ns)
 {
+	const double noteworthy_share = 0.002;
 	struct target_cost cost = budget->interval;
+	struct target_cost *total = &budget->total;
 
-	follow_survey(budget);
-	for (enum cost_source source = 0; source < COST_SOURCE_COUNT; source++) {
+	take_survey(budget);
+	if (budget->shares[COST_COUNTING] > noteworthy_share)
+		budget_refine_toll(budget);
+	for (enum cost_source source = COST_COUNTING; source < COST_SOURCE_COUNT; source++) {
 		cost.worst_share += budget->shares[source];
+		budget->last_shares[source] = budget->shares[source];
 		budget->shares[source] = 0;
 	}
-	budget->total.cpu_ns += cost.cpu_ns;
-	budget->total.worst_share = fmax(budget->total.worst_share, cost.worst_share);
+	total->cpu_ns += cost.cpu_ns;
+	/* The time that the target would have taken by itself. */
+	double weight_ns = fmax(target_cpu_ns / (1 + cost.worst_share), 1);
+
+	budget->total_cpu_ns += weight_ns;
+	total->worst_share += (cost.worst_share - total->worst_share) * weight_ns / budget->total_cpu_ns;
 	budget->interval = (struct target_cost){ .spared = cost.spared };
 	return cost;
 }

@@ -1,4 +1,7 @@
-/* What counting costs the threads, as far as it comes from their context switches, and the most that it may. */
+/*
+ * The most by which pfmtop may slow its target, and an estimate of how much it does. Slowdowns are shares of the
+ * target's CPU time. Counting keeps to its part through overhead.h, and sampling and probes keep to theirs themselves.
+ */
 #pragma once
 
 #include "src/model/snapshot.h"
@@ -12,16 +15,26 @@ enum cost_source {
 	COST_SOURCE_COUNT,
 };
 
-/* Set the target and the limit, and call budget_set_events(). */
+/* Set the target, and call budget_set_events(). */
 struct budget {
 	const struct target *target;
-	double shares[COST_SOURCE_COUNT]; /* In this interval, the most that each has slowed a process. */
-	double limit; /* A share of any thread's wall time; 0 for none. */
-	struct event_list *events; /* Retained. */
-	uint64_t toll_ns; /* For each time that a counted thread gets a CPU. */
-	struct toll_survey *survey; /* While the toll is being measured. */
+	/* All are retained. */
+	struct event_list *events;
+	struct event_list *in_full; /* Those that are counted whatever it costs. */
+	struct event_list *in_full_beyond_proc; /* The part of those that /proc does not have. */
+	struct event_list *windowed; /* The others that /proc does not have. */
+
+	double toll_ns; /* What a session with all the events costs at each context switch. */
+	struct toll_survey *survey; /* While that is being measured. */
 	bool toll_is_current;
+
+	double slack_ns; /* See budget_slack_ns(). */
+	uint64_t slack_updated_ns;
+
+	/* The most that each source has slowed a process, in this interval and in the one before. */
+	double shares[COST_SOURCE_COUNT], last_shares[COST_SOURCE_COUNT];
 	struct target_cost interval, total;
+	double total_cpu_ns; /* The target's, by which the intervals' slowdowns are weighted in the total. */
 };
 
 void budget_set_events(struct budget *budget, struct event_list *events);
@@ -35,9 +48,17 @@ double budget_allowance(const struct budget *budget, enum cost_source source, bo
 /* Books what a source has cost all tasks in this interval, and the largest share by which it slowed a process. */
 void budget_add_cost(struct budget *budget, enum cost_source source, double cpu_ns, double worst_share);
 
-/* The share of `wall_ns` that a session costs, or would cost, a thread that got a CPU this often. */
-double budget_share(const struct budget *budget, uint64_t timeslices, uint64_t wall_ns);
-/* Books that a thread has paid this share of `wall_ns`. */
-void budget_charge(struct budget *budget, double share, uint64_t wall_ns);
-/* Returns the interval's cost. Has the toll measured once it matters. */
-struct target_cost budget_end_interval(struct budget *budget);
+/* The share beyond which counting is made cheaper. Never 0: events in full are then still counted, but more cheaply. */
+double budget_counting_limit(const struct budget *budget);
+/* What this many counters on a thread cost it at each context switch. */
+double budget_toll_ns(const struct budget *budget, unsigned counters);
+/*
+ * A tiny allowance for the whole target, which processes may take from `slack_ns` beyond their own share. It lets a
+ * process that hardly runs keep its counters, although they take a large share of that little time.
+ */
+double budget_slack_ns(struct budget *budget);
+
+/* Has the toll measured on a thread of its own, once for each list of events, and takes over the result. */
+void budget_refine_toll(struct budget *budget);
+/* Returns the interval's cost. `target_cpu_ns` is what the whole target used in it. */
+struct target_cost budget_end_interval(struct budget *budget, double target_cpu_ns);

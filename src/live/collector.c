@@ -14,11 +14,12 @@
 #include "src/kernel/inspect.h"
 #include "src/kernel/pidfd.h"
 #include "src/kernel/tracer.h"
-#include "src/live/attachment.h"
 #include "src/live/children.h"
+#include "src/live/guard.h"
 #include "src/live/profiling.h"
 #include "src/live/survey.h"
 #include "src/live/triggering.h"
+#include "src/live/window.h"
 
 #define NEVER UINT64_MAX
 
@@ -56,7 +57,7 @@ struct collector {
 	struct id_list pidfds; /* Descriptors, not ids. */
 	bool gate_is_ready, commands_pending, answers_pending;
 	uint64_t start_ns; /* When measuring is to begin; NEVER once it has. */
-	uint64_t probe_ns, exits_ns, stop_ns, armed_ns;
+	uint64_t probe_ns, exits_ns, guard_ns, stop_ns, armed_ns;
 	struct event_list *next_events;
 	bool zero_next;
 	struct task inspected;
@@ -190,6 +191,13 @@ static void obey(struct collector *collector, const struct command *command)
 		request_trigger(collector, command->trigger);
 		event_list_release(command->events);
 		free(command->trigger);
+		break;
+	case COMMAND_SUSPEND:
+		survey_suspend(&collector->survey, true);
+		sem_post(command->done);
+		break;
+	case COMMAND_RESUME:
+		survey_suspend(&collector->survey, false);
 		break;
 	case COMMAND_STOP:
 		collector->stop_ns =
@@ -411,6 +419,8 @@ static uint64_t do_chores(struct collector *collector)
 		finder_probe(survey->finder);
 		collector->probe_ns = NEVER;
 	}
+	if (clock_now() >= collector->guard_ns)
+		collector->guard_ns = survey->cpus ? NEVER : guard_check(&survey->roster);
 	if (survey->roster.exiting.count > 0)
 		collector->exits_ns = clock_min(collector->exits_ns, clock_now() + exits_period_ns);
 	if (survey->finder && finder_must_poll(survey->finder))
@@ -420,7 +430,7 @@ static uint64_t do_chores(struct collector *collector)
 
 	return clock_min(
 		clock_min(clock_min(collector->probe_ns, collector->exits_ns),
-	                  attachment_end_stretches(&survey->roster.watch)),
+	                  clock_min(collector->guard_ns, window_end_due(&survey->roster.watch))),
 		clock_min(sampler ? sampler_do_chores(sampler) : NEVER, prober ? prober_do_chores(prober) : NEVER));
 }
 
@@ -482,6 +492,10 @@ void collector_run(struct collector *collector)
 			wait_once(collector,
 			          clock_min(deadline_ns, clock_min(collector->start_ns, collector->stop_ns)));
 	}
+	char *cost = survey_describe_cost(&collector->survey);
+
+	if (cost)
+		post(collector, (struct update){ .kind = UPDATE_NOTICE, .message = cost });
 	outcome.exit_status = launch ? launch->exit_status : -1;
 	outcome.threads = watch->threads_seen;
 	outcome.threads_counted = watch->threads_counted;

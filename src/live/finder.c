@@ -37,6 +37,13 @@ static bool adopt(struct finder *finder, pid_t pid, pid_t tid)
 	return roster_adopt(finder->roster, &(struct arrival){ .pid = pid, .tid = tid });
 }
 
+/* `parent` is 0 if it has not been read. All the children of a started command are followed. */
+static void note_outsider(struct finder *finder, pid_t pid, pid_t parent)
+{
+	if (finder->target->kind != TARGET_COMMAND && !roster_find(finder->roster, pid))
+		unlisted_add_outsider(&finder->roster->unlisted, pid, parent);
+}
+
 /* Whether a process can come to belong to the target later in its life. */
 static bool can_join(const struct target *target)
 {
@@ -66,8 +73,10 @@ static bool consider(struct finder *finder, pid_t id, bool first_look)
 
 	if (id_map_find(&finder->roster->watch.threads, id))
 		return false;
-	if (!procfs_lineage(id, &pid, &parent))
+	if (!procfs_lineage(id, &pid, &parent)) {
+		finder->roster->watch.missed_task_ns = clock_now();
 		return first_look;
+	}
 	if (id != pid) {
 		if (roster_find(finder->roster, pid))
 			adopt(finder, pid, id);
@@ -76,8 +85,10 @@ static bool consider(struct finder *finder, pid_t id, bool first_look)
 	bool child = is_new_child(finder, pid, parent);
 
 	finder->roster->saw_child |= child;
-	if (!child && !selection_matches(finder->target, pid))
+	if (!child && !selection_matches(finder->target, pid)) {
+		note_outsider(finder, pid, parent);
 		return can_join(finder->target);
+	}
 	adopt(finder, pid, pid);
 	return false;
 }
@@ -98,8 +109,8 @@ static void sweep(struct finder *finder, bool for_children)
 			continue;
 		if (for_children)
 			consider(finder, pid, false);
-		else if (selection_matches(finder->target, pid))
-			adopt(finder, pid, pid);
+		else if (!selection_matches(finder->target, pid) || !adopt(finder, pid, pid))
+			note_outsider(finder, pid, 0);
 	}
 	id_list_free(&pids);
 }
@@ -140,6 +151,7 @@ void finder_probe(struct finder *finder)
 	finder->last_id = procfs_last_id();
 	retry_candidates(finder, now_ns);
 	if (finder->last_id == 0 || finder->last_id < first - 1 || finder->last_id - first > MOST_IDS_TO_PROBE) {
+		finder->roster->watch.missed_task_ns = now_ns;
 		sweep(finder, finder->roster->watch.follows_closely);
 		return;
 	}
@@ -162,13 +174,13 @@ void finder_refresh(struct finder *finder)
 {
 	const struct target *target = finder->target;
 
-	if (target->kind == TARGET_CGROUP) {
+	if (target->kind == TARGET_THREADS)
+		return;
+	if (target->kind == TARGET_CGROUP)
 		adopt_members(finder);
-	} else if (target->kind != TARGET_THREADS) {
-		finder_probe(finder);
-		if (needs_sweeps(target) && clock_now() - finder->swept_ns >= sweep_period_ns)
-			sweep(finder, false);
-	}
+	finder_probe(finder);
+	if (needs_sweeps(target) && clock_now() - finder->swept_ns >= sweep_period_ns)
+		sweep(finder, false);
 }
 
 /* A process that is exiting has left its cgroup too, and is better reported as having exited. */
@@ -227,7 +239,7 @@ struct finder *finder_start(struct roster *roster, pid_t command, struct error *
 	}
 	if (target->kind == TARGET_CGROUP)
 		adopt_members(finder);
-	else if (needs_sweeps(target))
+	if (target->kind != TARGET_THREADS && target->kind != TARGET_COMMAND)
 		sweep(finder, false);
 	return finder;
 }

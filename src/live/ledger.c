@@ -13,6 +13,12 @@ void ledger_add_whole(struct ledger *ledger, size_t slot, struct count count)
 	ledger->whole[slot] = count_add(ledger->whole[slot], count);
 }
 
+void ledger_drop_whole(struct ledger *ledger, size_t slot)
+{
+	ledger->whole[slot] = (struct count){ 0 };
+	ledger->balance[slot] = 0;
+}
+
 void ledger_discount(struct ledger *ledger, size_t slot, double amount)
 {
 	ledger->balance[slot] -= amount;

@@ -20,6 +20,8 @@ struct settlement {
 
 /* A gap in the CPU time is a gap in every figure. */
 void ledger_add_whole(struct ledger *ledger, size_t slot, struct count count);
+/* Leaves a figure to the parts alone, from the start of this interval on. */
+void ledger_drop_whole(struct ledger *ledger, size_t slot);
 /* Takes out of the whole what it has counted, though no task used it. */
 void ledger_discount(struct ledger *ledger, size_t slot, double amount);
 /* Ends the interval. */

@@ -18,6 +18,8 @@ struct live {
 	pthread_t thread;
 	bool has_thread;
 	sem_t opened;
+	sem_t suspended; /* Posted for each COMMAND_SUSPEND, and when the collector ends. */
+	atomic_bool has_ended;
 	bool succeeded;
 	struct error failure;
 };
@@ -34,6 +36,8 @@ static void *collect(void *argument)
 	sem_post(&live->opened);
 	if (collector)
 		collector_run(collector);
+	live->has_ended = true;
+	sem_post(&live->suspended);
 	return NULL;
 }
 
@@ -54,6 +58,14 @@ static void send_command(struct source *source, const struct command *command)
 
 static void suspend_live(struct source *source, bool is_suspended)
 {
+	struct live *live = (struct live *)source;
+
+	if (live->has_ended)
+		return;
+	send_command(source, &(struct command){ .kind = is_suspended ? COMMAND_SUSPEND : COMMAND_RESUME,
+	                                        .done = &live->suspended });
+	while (is_suspended && sem_wait(&live->suspended) < 0)
+		;
 }
 
 static void close_live(struct source *source)
@@ -79,6 +91,7 @@ static void close_live(struct source *source)
 		mailbox_destroy(live->updates);
 	}
 	sem_destroy(&live->opened);
+	sem_destroy(&live->suspended);
 	free(live);
 }
 
@@ -94,6 +107,7 @@ struct source *live_open(const struct live_setup *setup, struct error *err)
 	if (live->updates)
 		mailbox_listen(live->updates, setup->listener);
 	sem_init(&live->opened, 0, 0);
+	sem_init(&live->suspended, 0, 0);
 	int failure = live->analyser ? pthread_create(&live->thread, NULL, collect, live) : errno;
 
 	live->has_thread = failure == 0;

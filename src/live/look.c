@@ -12,6 +12,19 @@ unsigned look_wanted_usage(const struct event_list *events, const struct session
 	return wanted;
 }
 
+static void read_runnable(const struct task *task, struct look *look)
+{
+	uint64_t switches = 0;
+
+	if (!usage_has(&look->usage, USAGE_TIMESLICES) ||
+	    !usage_read_switches(task->pid, task->tid, &switches, &look->runnable.sleeps))
+		return;
+	usage_set(&look->usage, USAGE_SWITCHES, switches);
+	look->runnable.is_known = true;
+	/* It has got a CPU once more than it has left one. */
+	look->runnable.is_on_cpu = look->usage.amounts[USAGE_TIMESLICES] > switches;
+}
+
 void look_take(struct thread *thread, const struct watch *watch, bool all_usage, struct look *look)
 {
 	struct task *task = &thread->sheet.task;
@@ -19,9 +32,13 @@ void look_take(struct thread *thread, const struct watch *watch, bool all_usage,
 
 	*look = (struct look){ .wall_ns = clock_span(clock_max(thread->read_ns, watch->interval_begin_ns), now_ns) };
 	thread->read_ns = now_ns;
-	if (thread->session)
+	if (thread->session) {
+		look->timeslices = session_unread_timeslices(thread->session);
 		session_read(thread->session, watch->events, &look->session);
+	}
 	look->present = usage_read_thread(task, &thread->files, &look->status, &look->usage);
+	if (look->present && look->status.state == 'R')
+		read_runnable(task, look);
 	if (look->present)
 		usage_read_more(task->pid, task->tid,
 		                look_wanted_usage(watch->events, all_usage ? NULL : &look->session), &look->usage);
@@ -37,6 +54,7 @@ void look_remember(struct thread *thread, const struct look *look)
 	struct task *task = &thread->sheet.task;
 
 	thread->usage = look->usage;
+	thread->runnable = look->runnable;
 	if (look->present) {
 		memcpy(task->name, look->status.name, sizeof task->name);
 		task->state = look->status.state;
@@ -49,5 +67,6 @@ void look_start_from(struct thread *thread, const struct look *look)
 	look_remember(thread, look);
 	thread->cpu_ns = look->usage.amounts[USAGE_CPU_NS];
 	thread->wait_advance_ns = 0;
+	thread->sheet.wait_doubt = (struct wait_doubt){ 0 };
 	thread->busy = look->status.state == 'R' || !look->present || look->status.exiting;
 }

@@ -5,9 +5,11 @@
 
 struct look {
 	struct session_reading session;
+	uint32_t timeslices; /* By the session's page, which outlasts the thread. */
 	bool present;
 	struct thread_status status;
 	struct usage usage;
+	struct runnable runnable;
 	uint64_t wall_ns; /* Since the look before, or since it was last passed over as idle. */
 };
 

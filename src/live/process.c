@@ -8,10 +8,8 @@
 #include "src/base/clock.h"
 #include "src/kernel/cgroup.h"
 #include "src/kernel/procfs.h"
+#include "src/live/attachment.h"
 #include "src/live/whole.h"
-
-/* Servers rewrite their command lines as they work, and processes are moved between cgroups. */
-static const uint64_t description_lifetime_ns = 5 * NS_PER_SECOND;
 
 static bool has_ended(const struct process_facts *facts)
 {
@@ -31,6 +29,7 @@ static char *read_cgroup(const struct task *task)
 	return NULL;
 }
 
+/* Servers rewrite their command lines as they work, and processes are moved between cgroups. */
 static void refresh_description(struct process *process, const struct watch *watch)
 {
 	pid_t pid = process->sheet.task.pid;
@@ -38,9 +37,6 @@ static void refresh_description(struct process *process, const struct watch *wat
 	 */
 	bool has_memory = process->facts.resident_bytes > 0;
 
-	if (process->described_ns && clock_now() - process->described_ns < description_lifetime_ns)
-		return;
-	process->described_ns = has_memory ? clock_now() : 0;
 	if (watch->is_detailed && has_memory) {
 		free(process->command_line);
 		process->command_line = facts_read_command_line(watch->facts, pid);
@@ -63,7 +59,6 @@ static void take_name(struct process *process, const struct thread *thread)
 	memcpy(process->sheet.task.name, task->name, sizeof task->name);
 	free(process->command_line);
 	process->command_line = NULL;
-	process->described_ns = 0;
 }
 
 void process_rename_thread(struct process *process, struct thread *thread, const char *name)
@@ -82,7 +77,7 @@ bool process_adopt_thread(struct process *process, struct watch *watch, const st
 		thread_measure(thread, watch); /* Its id may have passed on. */
 	if (thread && thread_is_watched(thread))
 		return true;
-	thread = thread_adopt(watch, arrival, process->threads.count == 0);
+	thread = thread_adopt(watch, &process->overhead, arrival, process->threads.count == 0);
 	if (!thread)
 		return false;
 	vector_push(&process->threads, thread);
@@ -134,7 +129,23 @@ static bool has_raised_itself(const struct thread *main_thread)
 	       !status.exiting;
 }
 
-struct process *process_adopt(struct watch *watch, const struct arrival *arrival)
+/* The process's clock is read before its threads' figures, so only exited threads can put it ahead of the living. */
+static void look_for_ended_threads(struct process *process)
+{
+	uint64_t living_ns = 0;
+
+	VECTOR_EACH (const struct thread, thread, &process->threads)
+		living_ns += thread_is_watched(thread) ? thread->usage.amounts[USAGE_CPU_NS] : 0;
+	process->overhead.ends_threads |= process->facts.usage.amounts[USAGE_CPU_NS] > living_ns;
+}
+
+/* What it and its children have used so far is not to be shown. */
+static void start_reaping_anew(struct process *process)
+{
+	process->reaping = (struct reaping){ .taken = process->facts.children, .shown = process->facts.usage };
+}
+
+struct process *process_adopt(struct watch *watch, const struct arrival *arrival, const struct id_map *followed)
 {
 	struct process_facts facts;
 
@@ -154,6 +165,7 @@ struct process *process_adopt(struct watch *watch, const struct arrival *arrival
 		               .start_ticks = facts.start_ticks,
 		               .since_ns = clock_now() };
 	process->unseen.task = sibling_row(watch, task, ROW_UNSEEN_THREADS, UNATTRIBUTED_NAME);
+	process->children.task = sibling_row(watch, task, ROW_UNSEEN_THREADS, CHILDREN_NAME);
 	process->former.task = sibling_row(watch, task, ROW_FORMER, FORMER_NAME);
 	process->facts = facts;
 	process->read_ns = task->since_ns;
@@ -163,6 +175,11 @@ struct process *process_adopt(struct watch *watch, const struct arrival *arrival
 	if (!watch_takes_all_threads(watch))
 		return process;
 
+	const struct process *parent = id_map_find(followed, facts.parent);
+
+	/* Short children are paid for by their parent, which inherits their debts. */
+	process->overhead.is_over =
+		parent && parent->overhead.is_over && thread_is_newborn(watch, arrival->birth_ns, facts.start_ticks);
 	watch->threads_coming = clock_max(watch->threads_coming, facts.threads);
 	process_adopt_thread(process, watch, arrival);
 	if (facts.threads > 1 || watch->follows_closely)
@@ -174,12 +191,15 @@ struct process *process_adopt(struct watch *watch, const struct arrival *arrival
 	const struct thread *main_thread = process->threads.items[0];
 
 	watch->lost_inherited_counters |= watch->target->kind == TARGET_COMMAND && has_raised_itself(main_thread);
+	look_for_ended_threads(process);
 	/* The baseline of the whole comes after those of its parts. */
 	if (whole_read_facts(watch, arrival->pid, &facts) && facts.start_ticks == task->start_ticks)
 		process->facts = facts;
 	whole_open_tally(process, watch);
 	process->joined_late = !thread_is_newborn(watch, arrival->birth_ns, task->start_ticks);
-	if (!process->joined_late) {
+	if (process->joined_late) {
+		start_reaping_anew(process);
+	} else {
 		task->since_ns = main_thread->sheet.task.since_ns;
 		whole_credit_birth(process, watch);
 	}
@@ -196,6 +216,7 @@ void process_free(struct process *process, struct watch *watch)
 	tally_close(process->tally);
 	sheet_free(&process->sheet);
 	sheet_free(&process->unseen);
+	sheet_free(&process->children);
 	sheet_free(&process->former);
 	free(process->command_line);
 	free(process->cgroup);
@@ -211,7 +232,7 @@ static bool may_have_run(const struct process *process, bool *clock_moved)
 
 	VECTOR_EACH (const struct thread, thread, &process->threads) {
 		if (thread_is_watched(thread)) {
-			needs_clock |= thread_needs_process_clock(thread);
+			needs_clock |= !thread->busy && thread_needs_process_clock(thread);
 			ran = ran || thread_may_have_run(thread, false);
 		}
 	}
@@ -237,6 +258,37 @@ static void recover_from_exec(struct process *process, struct watch *watch, stru
 	rescan(process, watch);
 }
 
+struct unread_cost process_unread_cost(const struct process *process, const struct watch *watch)
+{
+	/* A thread that has just been born or read may have had its few switches all at once. */
+	const uint64_t shortest_judged_ns = 50 * NS_PER_MS;
+	struct unread_cost unread = { 0 };
+
+	VECTOR_EACH (const struct thread, thread, &process->threads) {
+		double cost_ns = attachment_avoidable_cost_ns(thread, watch);
+
+		unread.cost_ns += cost_ns;
+		unread.slows_a_thread |=
+			cost_ns > 0 && cost_ns > budget_counting_limit(&watch->budget) *
+							 (double)clock_max(clock_span(thread->read_ns, clock_now()),
+		                                                           shortest_judged_ns);
+		unread.has_busy_lean_thread |= thread->is_lean && thread->busy;
+	}
+	return unread;
+}
+
+/* Between the readings of the process and of its threads, each of which then acts on the verdict. */
+static void judge_overhead(struct process *process, struct watch *watch)
+{
+	struct overhead *overhead = &process->overhead;
+	struct unread_cost unread = process_unread_cost(process, watch);
+
+	overhead->is_over =
+		unread.slows_a_thread || unread.cost_ns - overhead->credit_ns > budget_slack_ns(&watch->budget);
+	if (overhead->is_over && !whole_needs_tally(process, watch))
+		whole_drop_tally(process, watch);
+}
+
 void process_measure(struct process *process, struct watch *watch)
 {
 	bool clock_moved = false;
@@ -249,6 +301,8 @@ void process_measure(struct process *process, struct watch *watch)
 	}
 	bool ended = !whole_read(process, watch, false) || has_ended(&process->facts);
 
+	if (!ended)
+		judge_overhead(process, watch);
 	VECTOR_EACH (struct thread, thread, &process->threads) {
 		if (thread_is_watched(thread) && (ended || thread_may_have_run(thread, clock_moved))) {
 			thread_measure(thread, watch);
@@ -266,6 +320,8 @@ void process_measure(struct process *process, struct watch *watch)
 	if (watched + !main_thread_watched != process->facts.threads ||
 	    (!main_thread_watched && process->facts.state != 'Z'))
 		rescan(process, watch);
+	look_for_ended_threads(process);
+	overhead_settle(&process->overhead, &watch->budget);
 	refresh_description(process, watch);
 	process->stirred = watched == 0;
 }
@@ -309,6 +365,7 @@ void process_restart(struct process *process, struct watch *watch)
 	if (process->sheet.task.life == ROW_WATCHED && !whole_read(process, watch, true))
 		process_end(process, watch, true);
 	process->ledger = (struct ledger){ 0 };
+	start_reaping_anew(process);
 }
 
 void process_switch(struct process *process, struct watch *watch, const struct event_list *from)
@@ -317,6 +374,7 @@ void process_switch(struct process *process, struct watch *watch, const struct e
 		thread_switch(thread, watch, from);
 	sheet_switch(&process->sheet, from, watch->events);
 	sheet_switch(&process->unseen, from, watch->events);
+	sheet_switch(&process->children, from, watch->events);
 	sheet_switch(&process->former, from, watch->events);
 	ledger_switch(&process->ledger, from, watch->events);
 	whole_switch(process, watch, from);

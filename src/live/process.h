@@ -5,31 +5,54 @@
 #include "src/live/tally.h"
 #include "src/live/thread.h"
 
+/* The accounts that exited_children.h keeps of a process. All amounts run from its birth. */
+struct reaping {
+	struct usage taken; /* Of its reaped children's figures, what has gone into the balance. */
+	struct usage shown; /* Of its own, what its row has shown or was used before it was followed. */
+	double balance[USAGE_ITEM_COUNT]; /* What its reaped children have used and no row has shown yet. */
+	bool is_spoilt; /* The balance includes a child that was outside the target. */
+};
+
 struct process {
 	struct sheet sheet;
-	struct sheet unseen, former; /* The rows of kind ROW_UNSEEN_THREADS and ROW_FORMER, once started. */
+	/* The rows under it that are no threads, once started: its unattributed rest, exited children and former
+	 * threads. */
+	struct sheet unseen, children, former;
 	struct vector threads; /* By rising serial, with those that linger. */
 	struct tally *tally; /* For a named target, where the kernel allows. */
+	bool has_dropped_tally; /* For the budget, or for a suspension. */
+	struct overhead overhead;
 	struct ledger ledger;
+	struct reaping reaping;
 	struct process_facts facts; /* At the last reading, with its CPU time among the usage. */
 	uint64_t read_ns;
+	uint64_t glimpsed_cpu_ns, glimpsed_ns; /* Its CPU clock alone, if that has been read since; and when. */
 	int stat_fd; /* Kept open while it runs; or 0. */
-	uint64_t user_ns; /* When its user was read. */
 	bool read_after_exit; /* That reading came after the last thread's counters had stopped. */
 	char *command_line, *cgroup;
-	uint64_t described_ns; /* When those were read; 0 if they must be read again. */
 	bool is_named; /* By its id: the run lasts as long as it does. */
 	bool joined_late; /* In this interval, and not at its birth. */
 	bool stirred; /* A thread was read or adopted out of turn, so the process must be read too. */
 };
 
-/* With all its threads, or with none if the target is a list of threads. NULL if it is gone. */
-struct process *process_adopt(struct watch *watch, const struct arrival *arrival);
+/* With all its threads, or with none if the target is a list of threads. NULL if it is gone. `followed` has the other
+ * processes by their ids. */
+struct process *process_adopt(struct watch *watch, const struct arrival *arrival, const struct id_map *followed);
 void process_free(struct process *process, struct watch *watch);
 
 /* Follows one more thread, unless it does already. False if that thread is gone. */
 bool process_adopt_thread(struct process *process, struct watch *watch, const struct arrival *arrival);
 void process_rename_thread(struct process *process, struct thread *thread, const char *name);
+
+/* What making threads lean would have saved a process since their last readings. */
+struct unread_cost {
+	double cost_ns;
+	bool slows_a_thread; /* By more than the budget of its wall time, however well the others make up for that. */
+	bool has_busy_lean_thread;
+};
+
+/* No system call. */
+struct unread_cost process_unread_cost(const struct process *process, const struct watch *watch);
 
 /* Reads the process and those of its threads that ran, and notices its end. Costs next to nothing while it idles. */
 void process_measure(struct process *process, struct watch *watch);

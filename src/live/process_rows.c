@@ -5,6 +5,16 @@
 
 #include "src/base/alloc.h"
 #include "src/live/linger.h"
+#include "src/live/whole.h"
+
+/* Returns whether that marks the interval. */
+static bool add_wait_doubt(struct wait_doubt *sum, struct wait_doubt more)
+{
+	sum->interval_ns += more.interval_ns;
+	sum->total_ns += more.total_ns;
+	sum->is_late |= more.is_late;
+	return more.interval_ns > 0 || more.is_late;
+}
 
 size_t process_rows_settle(struct process *process, const struct watch *watch)
 {
@@ -14,13 +24,25 @@ size_t process_rows_settle(struct process *process, const struct watch *watch)
 
 	if (!sheet_is_due(&process->sheet) && !sheet_is_due(&process->unseen))
 		return 0;
+	process->sheet.wait_doubt = (struct wait_doubt){ 0 };
 	VECTOR_EACH (struct thread, thread, &process->threads) {
 		if (!sheet_is_due(&thread->sheet))
 			continue;
+		struct count wait = thread->sheet.figures[SLOT_WAIT].interval;
+		bool is_in_doubt = add_wait_doubt(&process->sheet.wait_doubt, thread->sheet.wait_doubt);
+
 		bytes += sheet_publish(&thread->sheet, watch->events);
+		/* The process's row is marked by its own doubt, which does not stick to its total. */
 		for (size_t slot = 0; slot < process->sheet.slots; slot++)
-			parts[slot] = count_add(parts[slot], thread->sheet.row->figures[slot].interval);
+			parts[slot] = count_add(parts[slot], slot == SLOT_WAIT && is_in_doubt
+			                                             ? wait
+			                                             : thread->sheet.row->figures[slot].interval);
 	}
+	/* Any unattributed CPU time is then only the difference between perf's clock and the scheduler's. */
+	for (size_t slot = SLOT_FIRST_EVENT; slot < process->sheet.slots && whole_is_sum_of_threads(process, watch);
+	     slot++)
+		if (process->ledger.whole[slot].state == VALUE_NONE)
+			ledger_add_whole(&process->ledger, slot, parts[slot]);
 	ledger_settle(&process->ledger, watch->events, parts, &settlement);
 	/* A rest of which nothing is known marks the sums, but is not worth a row of its own. */
 	bool shows_rest =
@@ -68,14 +90,16 @@ static void add_thread(struct process_part *part, struct task *process, const st
 	if (part->threads == 0 || state == 'R' || (state == 'D' && process->state != 'R'))
 		process->state = state;
 	part->threads++;
-	part->threads_counted += (thread->session && thread->sheet.task.refusal != EMFILE) || thread->counted_to_exit;
-	if (thread->sheet.task.refusal)
+	part->threads_counted +=
+		thread->counted_to_exit || ((thread->session || thread->is_lean) && !thread->sheet.task.is_spared &&
+	                                    thread->sheet.task.refusal != EMFILE);
+	if (part->threads == 1 || thread->sheet.task.refusal)
 		process->refusal = thread->sheet.task.refusal;
 }
 
 size_t process_rows_publish(struct process *process, const struct watch *watch)
 {
-	struct sheet *extras[] = { &process->unseen, &process->former };
+	struct sheet *extras[] = { &process->unseen, &process->children, &process->former };
 	size_t bytes = 0;
 
 	if (!sheet_is_due(&process->sheet))
@@ -145,5 +169,6 @@ void process_rows_zero(struct process *process, struct watch *watch, uint64_t no
 	process->joined_late = false;
 	sheet_zero(&process->sheet, now_ns);
 	sheet_forget(&process->unseen);
+	sheet_forget(&process->children);
 	sheet_forget(&process->former);
 }

@@ -114,14 +114,13 @@ void profiling_end(struct watch *watch)
 	watch->samples_threads = false;
 }
 
-void profiling_learn_of_family(struct roster *roster, uint64_t cpu_ns)
+void profiling_learn_of_family(struct roster *roster, uint64_t cpu_ns, bool missed_child)
 {
 	const struct watch *watch = &roster->watch;
 
 	if (watch->samples_threads && !watch->focus.serial)
 		sampler_learn_of_family(watch->sampler,
-		                        watch->sampled_since_ns <= watch->interval_begin_ns ? cpu_ns : 0,
-		                        roster->missed_child);
+		                        watch->sampled_since_ns <= watch->interval_begin_ns ? cpu_ns : 0, missed_child);
 }
 
 void profiling_end_interval(struct roster *roster)

@@ -10,4 +10,4 @@ void profiling_end(struct watch *watch);
 /* After each snapshot. */
 void profiling_end_interval(struct roster *roster);
 /* Tells of the interval's CPU time with all descendants, or 0, and of a child that the roster has missed. */
-void profiling_learn_of_family(struct roster *roster, uint64_t cpu_ns);
+void profiling_learn_of_family(struct roster *roster, uint64_t cpu_ns, bool missed_child);

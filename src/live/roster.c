@@ -5,6 +5,7 @@
 #include "src/live/attachment.h"
 #include "src/live/linger.h"
 #include "src/live/process_rows.h"
+#include "src/live/whole.h"
 
 static bool is_watched(const struct process *process)
 {
@@ -23,6 +24,7 @@ void roster_free(struct roster *roster)
 		drop(roster, process);
 	vector_free(&roster->processes);
 	id_list_free(&roster->exiting);
+	unlisted_free(&roster->unlisted);
 	sheet_free(&roster->former);
 }
 
@@ -54,7 +56,7 @@ bool roster_adopt(struct roster *roster, const struct arrival *arrival)
 
 		if (is_known_zombie(roster, arrival->pid))
 			return true;
-		process = process_adopt(&roster->watch, &main_thread);
+		process = process_adopt(&roster->watch, &main_thread, &roster->by_id);
 		if (!process)
 			return false;
 		vector_push(&roster->processes, process);
@@ -80,6 +82,8 @@ static void hear_news(struct roster *roster, const struct news *news)
 		roster->saw_child |= news->tid == news->pid;
 		roster->missed_child |= news->tid == news->pid && !adopted;
 		roster->watch.threads_seen += !adopted;
+		if (!adopted)
+			roster->watch.missed_task_ns = clock_now();
 	}
 }
 
@@ -95,6 +99,8 @@ bool roster_hear(struct roster *roster, pid_t tid, bool hung_up)
 	for (struct news news; session_next_news(thread->session, &news);) {
 		vector_push(&items, alloc_copy(&news, sizeof news));
 		told_of_birth |= news.kind != NEWS_NAME;
+		thread->unread_births += news.kind == NEWS_BIRTH;
+		thread->has_forked |= news.kind == NEWS_BIRTH && news.tid == news.pid;
 	}
 	thread->has_offspring |= told_of_birth;
 	VECTOR_EACH (const struct news, news, &items)
@@ -169,6 +175,55 @@ void roster_settle(struct roster *roster)
 	roster->fresh_bytes = 0;
 	VECTOR_EACH (struct process, process, &roster->processes)
 		roster->fresh_bytes += process_rows_settle(process, &roster->watch);
+}
+
+double roster_book_overhead(struct roster *roster, uint64_t wall_ns)
+{
+	struct watch *watch = &roster->watch;
+	double all_cost_ns = 0;
+	double all_cpu_ns = 0;
+
+	VECTOR_EACH (struct process, process, &roster->processes) {
+		double cpu_ns = process->sheet.row->figures[SLOT_CPU].interval.number;
+		double cost_ns = process->overhead.cost_ns;
+
+		if (cost_ns > 0)
+			budget_add_cost(&watch->budget, COST_COUNTING, cost_ns,
+			                overhead_slowdown(cost_ns, cpu_ns, wall_ns));
+		all_cost_ns += cost_ns;
+		all_cpu_ns += cpu_ns;
+		process->overhead.cost_ns = 0;
+		whole_review_tally(process, watch);
+	}
+	/* Processes that are each too small to judge count together. */
+	budget_add_cost(&watch->budget, COST_COUNTING, 0, overhead_slowdown(all_cost_ns, all_cpu_ns, wall_ns));
+	return all_cpu_ns;
+}
+
+void roster_suspend(struct roster *roster)
+{
+	struct watch *watch = &roster->watch;
+
+	watch->is_suspended = true;
+	VECTOR_EACH (struct process, process, &roster->processes) {
+		process->stirred = true;
+		process_measure(process, watch);
+		whole_drop_tally(process, watch);
+		VECTOR_EACH (struct thread, thread, &process->threads)
+			attachment_suspend(thread, watch);
+	}
+}
+
+void roster_resume(struct roster *roster)
+{
+	struct watch *watch = &roster->watch;
+
+	roster_measure(roster);
+	watch->is_suspended = false;
+	VECTOR_EACH (struct process, process, &roster->processes)
+		VECTOR_EACH (struct thread, thread, &process->threads)
+			if (thread_is_watched(thread))
+				attachment_resume(thread, watch);
 }
 
 void roster_publish(struct roster *roster, struct snapshot *snapshot)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "src/live/process.h"
+#include "src/live/unlisted.h"
 #include "src/model/snapshot.h"
 
 /* The serials of the rows that are no tasks come first, as those rows do in a snapshot. */
@@ -19,6 +20,8 @@ struct roster {
 	bool saw_child; /* A followed process has had a child. */
 	bool missed_child; /* One has come and gone in this interval before it could be adopted. */
 	struct id_list exiting; /* Processes that are freeing their memory, which no counter sees. */
+	struct unlisted unlisted;
+	uint64_t outsiders_due_ns; /* When to look whether those of them that are outside the target still live. */
 	size_t fresh_bytes;
 };
 
@@ -52,3 +55,9 @@ void roster_switch(struct roster *roster, const struct event_list *from);
 long roster_descriptor_growth(const struct roster *roster, const struct event_list *to);
 /* Drops all that was measured, and returns the moment at which the first interval begins. */
 uint64_t roster_restart(struct roster *roster);
+
+/* After roster_publish(): books what counting has cost in an interval of `wall_ns`. Returns the processes' CPU time. */
+double roster_book_overhead(struct roster *roster, uint64_t wall_ns);
+/* Takes every counter off the tasks, for as long as pfmtop is stopped; and puts them back. */
+void roster_suspend(struct roster *roster);
+void roster_resume(struct roster *roster);

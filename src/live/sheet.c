@@ -55,6 +55,21 @@ static struct count at_rest(struct count total)
 	return (struct count){ .state = countable ? VALUE_EXACT : total.state };
 }
 
+static void mark_wait(struct row *row, struct wait_doubt doubt)
+{
+	struct figure *wait = &row->figures[SLOT_WAIT];
+
+	if (doubt.interval_ns > 0 || doubt.is_late) {
+		wait->interval =
+			count_add(wait->interval, count_unknown(VALUE_NOT_COUNTED, (uint64_t)doubt.interval_ns + 1));
+		wait->interval.is_guess = doubt.is_late;
+	}
+	if (doubt.total_ns > 0) {
+		wait->total = count_add(wait->total, count_unknown(VALUE_NOT_COUNTED, (uint64_t)doubt.total_ns));
+		row->task.unsplit_ns += row->task.kind == ROW_THREAD ? (uint64_t)doubt.total_ns : 0;
+	}
+}
+
 size_t sheet_publish(struct sheet *sheet, const struct event_list *events)
 {
 	struct figure *figures = sheet->figures;
@@ -71,6 +86,9 @@ size_t sheet_publish(struct sheet *sheet, const struct event_list *events)
 	}
 	row_release(sheet->row);
 	sheet->row = row_create(&sheet->task, figures, sheet->slots);
+	mark_wait(sheet->row, sheet->wait_doubt);
+	sheet->row_is_busy |= sheet->wait_doubt.interval_ns > 0 || sheet->wait_doubt.is_late;
+	sheet->wait_doubt = (struct wait_doubt){ .total_ns = sheet->wait_doubt.total_ns };
 	sheet->changed = false;
 	for (size_t slot = 0; slot < sheet->slots; slot++)
 		figures[slot].interval = (struct count){ 0 };

@@ -3,10 +3,20 @@
 
 #include "src/model/snapshot.h"
 
+/*
+ * The kernel books a wait for a CPU only when it ends. These mark the rows that are made while one is under way, or
+ * just after, and leave the figures themselves as they are.
+ */
+struct wait_doubt {
+	float interval_ns, total_ns; /* Time off the CPU that may turn out to have been waiting. */
+	bool is_late; /* The interval's waiting includes an unknown amount from before it. */
+};
+
 struct sheet {
 	struct task task;
 	struct figure *figures; /* NULL until sheet_start(). */
 	size_t slots;
+	struct wait_doubt wait_doubt;
 	struct row *row;
 	bool changed; /* Since that row was made. */
 	bool expired; /* Its task has ended and need not be listed any longer. */

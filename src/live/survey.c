@@ -2,12 +2,16 @@
 
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "src/base/alloc.h"
 #include "src/base/clock.h"
 #include "src/kernel/descriptors.h"
 #include "src/kernel/diagnosis.h"
+#include "src/kernel/sysfs.h"
+#include "src/live/exited_children.h"
 #include "src/live/profiling.h"
+#include "src/live/run_queue.h"
 #include "src/live/triggering.h"
 
 bool survey_open(struct survey *survey, const struct live_setup *setup, int epoll_fd, struct error *err)
@@ -29,10 +33,12 @@ bool survey_open(struct survey *survey, const struct live_setup *setup, int epol
 		.interval_begin_ns = clock_now(),
 		.lockable = lockable_survey(),
 		.descriptor_limit = descriptors_for_counters(),
-		.budget = { .target = target, .limit = target->budget },
+		.budget.target = target,
+		.own_pid = getpid(),
 		.interval_ns = setup->timing.interval_ns,
 	};
 	budget_set_events(&watch->budget, setup->events);
+	sysfs_list_cpus("nohz_full", &watch->tickless_cpus);
 	if (target->kind == TARGET_CPUS) {
 		survey->cpus = cpus_open(watch, err);
 	} else {
@@ -46,6 +52,7 @@ bool survey_open(struct survey *survey, const struct live_setup *setup, int epol
 	survey_restart(survey);
 	if (watch->follows_closely)
 		survey->family = family_open(&survey->roster, command);
+	survey->remainder = remainder_open(target);
 	return true;
 }
 
@@ -55,11 +62,14 @@ void survey_close(struct survey *survey)
 	triggering_end(&survey->roster.watch);
 	cpus_close(survey->cpus);
 	family_close(survey->family);
+	remainder_close(survey->remainder);
 	finder_free(survey->finder);
 	roster_free(&survey->roster);
 	facts_close(survey->roster.watch.facts);
 	budget_free(&survey->roster.watch.budget);
-	vector_free(&survey->roster.watch.stretching);
+	vector_free(&survey->roster.watch.open_windows);
+	id_list_free(&survey->roster.watch.tickless_cpus);
+	id_list_free(&survey->roster.watch.queued);
 	event_list_release(survey->roster.watch.events);
 }
 
@@ -78,32 +88,49 @@ void survey_restart(struct survey *survey)
 
 	if (survey->family)
 		family_restart(survey->family, now_ns);
+	if (survey->remainder)
+		remainder_restart(survey->remainder);
 	if (survey->roster.watch.is_detailed)
 		facts_read_machine(survey->roster.watch.facts);
 	begin_totals(survey, now_ns);
 	survey->own_cpu_ns = clock_read(CLOCK_PROCESS_CPUTIME_ID);
 }
 
-static void publish_tasks(struct survey *survey, struct snapshot *snapshot, const struct usage *reaped)
+/* Returns their CPU time. */
+static double publish_tasks(struct survey *survey, struct snapshot *snapshot, const struct usage *reaped)
 {
 	struct roster *roster = &survey->roster;
-	uint64_t family_ns = survey->family ? family_measure(survey->family) : 0;
+	struct count exited[SLOT_LIMIT] = { 0 };
 
+	if (survey->family)
+		family_measure(survey->family);
+	run_queue_find_woken(roster, &survey->idle_turn);
 	roster_measure(roster);
+	run_queue_resolve(&roster->watch);
 	/* After the reading, so that the time this takes does not shift it. A newborn task comes with its figures. */
 	finder_refresh(survey->finder);
 	finder_dismiss(survey->finder);
+	exited_children_catch_up(roster);
+	if (survey->family)
+		family_stand_in_for_tally(survey->family);
 	roster_settle(roster);
+	exited_children_settle(roster, survey->family ? exited : NULL);
 	if (survey->family) {
-		profiling_learn_of_family(roster, family_ns);
-		family_settle(survey->family);
+		bool missed_child = roster->missed_child;
+
+		profiling_learn_of_family(roster, (uint64_t)family_settle(survey->family, exited), missed_child);
 	}
+	if (survey->remainder)
+		remainder_publish(survey->remainder, roster, snapshot);
 	if (survey->family && reaped)
 		family_complete(survey->family, reaped);
 	if (survey->family)
 		family_publish(survey->family, snapshot);
 	roster_publish(roster, snapshot);
+	double cpu_ns = roster_book_overhead(roster, snapshot->end_ns - snapshot->begin_ns);
+
 	roster_expire(roster, snapshot->end_ns);
+	return cpu_ns;
 }
 
 struct snapshot *survey_snapshot(struct survey *survey, uint64_t now_ns, const struct usage *reaped)
@@ -111,6 +138,7 @@ struct snapshot *survey_snapshot(struct survey *survey, uint64_t now_ns, const s
 	struct watch *watch = &survey->roster.watch;
 	struct snapshot *snapshot = snapshot_create(watch->events);
 	uint64_t own_cpu_ns = clock_read(CLOCK_PROCESS_CPUTIME_ID);
+	double target_cpu_ns = 0;
 
 	snapshot->time = clock_unix_seconds();
 	snapshot->begin_ns = watch->interval_begin_ns;
@@ -123,17 +151,28 @@ struct snapshot *survey_snapshot(struct survey *survey, uint64_t now_ns, const s
 	if (survey->cpus)
 		cpus_publish(survey->cpus, snapshot);
 	else
-		publish_tasks(survey, snapshot, reaped);
+		target_cpu_ns = publish_tasks(survey, snapshot, reaped);
 	if (watch->is_detailed)
 		snapshot->machine = facts_read_machine(watch->facts);
 	watch->interval_begin_ns = now_ns;
 	watch->births = 0;
 	watch->threads_coming = 0;
-	snapshot->cost = budget_end_interval(&watch->budget);
 	profiling_end_interval(&survey->roster);
 	if (watch->prober)
 		prober_end_interval(watch->prober);
+	snapshot->cost = budget_end_interval(&watch->budget, target_cpu_ns);
 	return snapshot;
+}
+
+void survey_suspend(struct survey *survey, bool is_suspended)
+{
+	if (!is_suspended) {
+		roster_resume(&survey->roster);
+		return;
+	}
+	roster_suspend(&survey->roster);
+	if (survey->family)
+		family_suspend(survey->family);
 }
 
 void survey_zero(struct survey *survey)
@@ -143,6 +182,8 @@ void survey_zero(struct survey *survey)
 	roster_zero(&survey->roster, now_ns);
 	if (survey->family)
 		family_zero(survey->family, now_ns);
+	if (survey->remainder)
+		sheet_forget(&survey->remainder->sheet);
 	if (survey->cpus)
 		cpus_zero(survey->cpus, now_ns);
 	begin_totals(survey, now_ns);
@@ -174,6 +215,8 @@ bool survey_switch(struct survey *survey, struct event_list *events, struct erro
 	carry_beginnings(survey, from, events);
 	if (survey->family)
 		family_switch(survey->family, events);
+	if (survey->remainder)
+		sheet_switch(&survey->remainder->sheet, from, events);
 	budget_set_events(&watch->budget, events);
 	watch->events = event_list_retain(events);
 	if (survey->cpus)
@@ -229,13 +272,26 @@ char *survey_next_notice(struct survey *survey)
 		diagnosis_no_locked_memory(&why);
 		return alloc_format("new threads are found by polling, a little later: %s", why.message);
 	}
-	if (is_news(watch->budget.total.spared, &survey->told_of_budget))
-		return alloc_format("counters would slow some threads by over %g%%, so their figures come from /proc "
-		                    "or from short stretches; raise --budget, or give --budget off",
-		                    100 * watch->budget.limit);
+	if (is_news(watch->budget.total.spared && watch->budget.windowed->count, &survey->told_of_budget))
+		return alloc_format("counters would slow some threads by over %g%%, so the events that /proc lacks are "
+		                    "scaled up from short windows there; raise --budget, or give --budget off",
+		                    100 * budget_counting_limit(&watch->budget));
 	char *of_sampler = watch->sampler ? sampler_next_notice(watch->sampler) : NULL;
 
 	return of_sampler ? of_sampler : next_trouble(survey);
+}
+
+char *survey_describe_cost(const struct survey *survey)
+{
+	const double noticeable_share = 0.02;
+	const struct budget *budget = &survey->roster.watch.budget;
+	bool is_capped = budget_allowance(budget, COST_COUNTING, target_is_named(budget->target)) > 0;
+
+	if (budget->total.worst_share < noticeable_share)
+		return NULL;
+	return alloc_format("measuring has slowed the target by an estimated %.0f%%; %s",
+	                    100 * budget->total.worst_share,
+	                    is_capped ? "a lower --budget makes that less" : "--budget 2 would keep that to 2%");
 }
 
 bool survey_is_over(const struct survey *survey)

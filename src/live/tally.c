@@ -115,3 +115,8 @@ size_t tally_size(const struct tally *tally)
 {
 	return tally ? tally->members.count : 0;
 }
+
+unsigned tally_counters(const struct tally *tally)
+{
+	return tally_size(tally) ? session_descriptors(((const struct member *)tally->members.items[0])->session) : 0;
+}

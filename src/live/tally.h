@@ -17,5 +17,7 @@ void tally_read(struct tally *tally, const struct watch *watch, bool all, struct
 void tally_drop_events(struct tally *tally, const struct event_list *from, const struct event_list *to);
 /* How many sessions it has; 0 for NULL. */
 size_t tally_size(const struct tally *tally);
+/* How many counters it puts on each thread; 0 for NULL. */
+unsigned tally_counters(const struct tally *tally);
 /* Gives back the descriptors of a tally whose process has no more to count. It then reads as nothing. */
 void tally_finish(struct tally *tally);

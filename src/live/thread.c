@@ -8,6 +8,7 @@
 #include "src/base/clock.h"
 #include "src/live/attachment.h"
 #include "src/live/thread_figures.h"
+#include "src/live/window.h"
 
 /* Each thread holds memory until its interval ends. Those born beyond this many are left unattributed. */
 enum {
@@ -85,7 +86,8 @@ bool thread_is_newborn(const struct watch *watch, uint64_t birth_ns, uint64_t st
 	       (birth_ns ? birth_ns : usage_birth_ns(start_ticks)) + 2 * USAGE_BIRTH_STEP_NS > watch->interval_begin_ns;
 }
 
-struct thread *thread_adopt(struct watch *watch, const struct arrival *arrival, bool is_first)
+struct thread *thread_adopt(struct watch *watch, struct overhead *overhead, const struct arrival *arrival,
+                            bool is_first)
 {
 	struct session_reading later = { 0 };
 	struct look look = { .present = true };
@@ -110,6 +112,7 @@ struct thread *thread_adopt(struct watch *watch, const struct arrival *arrival, 
 		               .tid = arrival->tid,
 		               .start_ticks = look.status.start_ticks,
 		               .since_ns = newborn ? clock_max(birth_ns, watch->interval_begin_ns) : clock_now() };
+	thread->overhead = overhead;
 	sheet_start(&thread->sheet, watch->events);
 	look_remember(thread, &look);
 	id_map_put(&watch->threads, task->tid, thread);
@@ -158,10 +161,11 @@ bool thread_may_have_run(const struct thread *thread, bool process_ran)
 {
 	struct usage usage = { 0 };
 
-	if (thread->busy)
+	/* A lean thread is also read to end its window, or to get its counters back. */
+	if (thread->busy || (thread->is_lean && (thread->window || clock_now() >= thread->lean_until_ns)))
 		return true;
 	if (!thread_needs_process_clock(thread))
-		return session_was_scheduled(thread->session);
+		return session_unread_timeslices(thread->session) > 0;
 	if (!process_ran)
 		return false;
 	/* A main thread can outlive its session, at exec. */
@@ -238,12 +242,14 @@ static void measure(struct thread *thread, struct watch *watch, bool hung_up)
 		return;
 	}
 	/* If the heir is exiting too, it cannot be told from the main thread. The process's whole has the truth. */
-	if (look.status.exiting && thread->had_siblings && thread->was_counted && !task->is_spared &&
-	    task->refusal != EMFILE && has_jumped(thread, &look))
+	if (look.status.exiting && thread->had_siblings && thread->was_counted && !thread->is_lean &&
+	    !thread->is_suspended && task->refusal != EMFILE && has_jumped(thread, &look))
 		look.usage = (struct usage){ 0 };
 	if (!look.present && thread->read_only_at_birth && !thread->sheet.row)
 		thread_figures_drop_birth_credit(thread, watch->events, &look);
 	thread->read_only_at_birth = false;
+	uint64_t cpu_before_ns = thread->cpu_ns;
+
 	attachment_charge(thread, watch, &look);
 	if (look.present || !thread->counted_to_exit)
 		thread_figures_add(thread, watch, &look, 0);
@@ -255,7 +261,7 @@ static void measure(struct thread *thread, struct watch *watch, bool hung_up)
 		thread->counted_to_exit = true;
 		task->until_ns = thread->read_ns;
 	} else if (!thread->counted_to_exit && !look.status.exiting) {
-		attachment_review(thread, watch);
+		attachment_review(thread, watch, (double)clock_span(cpu_before_ns, thread->cpu_ns), look.wall_ns);
 		keep_files(thread, watch);
 	}
 }
@@ -282,8 +288,7 @@ void thread_restart(struct thread *thread, struct watch *watch)
 	}
 	thread->read_ns = clock_now();
 	thread->blind_ns = 0;
-	thread->busy |= thread->sheet.task.is_spared;
-	attachment_drop_stretch(thread, watch);
+	window_drop(thread, watch);
 }
 
 void thread_switch(struct thread *thread, struct watch *watch, const struct event_list *from)
@@ -292,7 +297,7 @@ void thread_switch(struct thread *thread, struct watch *watch, const struct even
 	struct look look = { .usage = thread->usage };
 
 	sheet_switch(&thread->sheet, from, watch->events);
-	attachment_drop_stretch(thread, watch);
+	window_drop(thread, watch);
 	if (task->life != ROW_WATCHED)
 		return;
 	attachment_switch(thread, watch, from);

@@ -2,19 +2,32 @@
 #pragma once
 
 #include "src/kernel/session.h"
+#include "src/live/overhead.h"
 #include "src/live/sheet.h"
 #include "src/live/watch.h"
+
+/* What a reading has found out about a thread in state R, which does not say whether it has a CPU. */
+struct runnable {
+	bool is_known, is_on_cpu;
+	uint64_t sleeps; /* Since its birth. */
+};
 
 struct thread {
 	struct sheet sheet;
 	struct session *session; /* NULL if refused, and after the thread's exit. */
-	struct stretch *stretch; /* Of a spared thread; or NULL. */
 	unsigned descriptors; /* Of the session. */
-	float toll_share; /* What a session cost it up to the last reading, or would have. */
-	float dearest_share; /* The most of that while it was spared. */
-	uint64_t spared_until_ns;
+	struct overhead *overhead; /* Its process's. */
+	unsigned unread_births; /* That its news has told of since the last reading. */
+	float toll_share; /* Of its CPU time before the last reading, what a whole session took or would have. */
+	bool is_lean; /* See attachment.h. */
+	bool is_suspended; /* It gets its counters back when pfmtop goes on. */
+	unsigned char times_lean;
+	uint64_t lean_until_ns;
+	struct window *window; /* Of a lean thread; or NULL. */
+	float window_credit_ns; /* What windows may still cost it. */
 	struct usage_files files;
 	struct usage usage; /* At the last reading. */
+	struct runnable runnable; /* Likewise. */
 	uint64_t read_ns;
 	uint64_t cpu_ns; /* How far its CPU time has been reported, on the scale of the kernel's accounting. */
 	uint64_t lead_slack_ns; /* How far its session's lead over that figure is below the most it has been. */
@@ -27,6 +40,7 @@ struct thread {
 	bool had_siblings; /* Set on a main thread. */
 	bool was_counted, was_spared, lacks_news;
 	bool has_offspring; /* Its news has told of a birth, or may have lost one. */
+	bool has_forked; /* Its news has told of a new process. */
 	bool was_cut_off; /* An exec removed its counters. For its process to notice and reset. */
 };
 
@@ -43,7 +57,8 @@ bool thread_is_newborn(const struct watch *watch, uint64_t birth_ns, uint64_t st
  * NULL if it is gone or going. `is_first` says that its process has no thread yet. A newborn thread is credited with
  * what the kernel has accounted since its birth.
  */
-struct thread *thread_adopt(struct watch *watch, const struct arrival *arrival, bool is_first);
+struct thread *thread_adopt(struct watch *watch, struct overhead *overhead, const struct arrival *arrival,
+                            bool is_first);
 void thread_free(struct thread *thread, struct watch *watch);
 
 static inline bool thread_is_watched(const struct thread *thread)

@@ -7,7 +7,7 @@ static enum value_state reason_for_no_counter(const struct thread *thread)
 {
 	int refusal = thread->sheet.task.refusal;
 
-	if (refusal == ESRCH || thread->sheet.task.is_spared)
+	if (refusal == ESRCH || thread->is_lean || thread->is_suspended)
 		return VALUE_NOT_COUNTED;
 	return refusal == EACCES || refusal == EPERM ? VALUE_DENIED : VALUE_UNSUPPORTED;
 }
@@ -73,20 +73,34 @@ void thread_figures_drop_birth_credit(struct thread *thread, const struct event_
 			figures[SLOT_FIRST_EVENT + i] = (struct figure){ 0 };
 }
 
-/*
- * CPU time is the scheduler's own figure, so that threads add up to their process. That figure lags by up to a
- * tick while a thread runs and is gone once it exits; the task clock fills in both.
- */
-static struct count measure_cpu(struct thread *thread, const struct look *look)
+static bool got_a_cpu(const struct thread *thread, const struct look *look)
 {
+	return !look->present || look->usage.amounts[USAGE_TIMESLICES] != thread->usage.amounts[USAGE_TIMESLICES];
+}
+
+/* How far the scheduler's figure for a thread can be behind. */
+static uint64_t booking_lag_ns(const struct watch *watch, const struct look *look)
+{
+	if (look->status.state != 'R')
+		return 0;
+	return usage_lag_ns() + (id_list_contains(&watch->tickless_cpus, look->status.processor) ? NS_PER_SECOND : 0);
+}
+
+/*
+ * CPU time is the scheduler's own figure, so that threads add up to their process. That figure lags while a thread runs
+ * and is gone once it exits; the task clock fills in both. So does the wall clock, for a thread that has kept its CPU.
+ */
+static struct count measure_cpu(struct thread *thread, const struct watch *watch, const struct look *look)
+{
+	bool has_kept_cpu = thread->runnable.is_on_cpu && look->runnable.is_on_cpu && !got_a_cpu(thread, look);
 	uint64_t before_ns = thread->cpu_ns;
 	uint64_t booked_ns = look->usage.amounts[USAGE_CPU_NS];
-	uint64_t clocked_ns = before_ns + look->session.clock_ns;
+	uint64_t clocked_ns = before_ns + (has_kept_cpu && !thread->session ? look->wall_ns : look->session.clock_ns);
 	uint64_t blind_ns = thread->blind_ns;
 
 	thread->blind_ns = 0;
 	if (usage_has(&look->usage, USAGE_CPU_NS) && usage_has(&thread->usage, USAGE_CPU_NS)) {
-		uint64_t ceiling_ns = booked_ns + (look->status.state == 'R' ? usage_lag_ns() : 0);
+		uint64_t ceiling_ns = booked_ns + booking_lag_ns(watch, look);
 
 		thread->cpu_ns = clock_max(clock_max(before_ns, booked_ns), clock_min(clocked_ns, ceiling_ns));
 		return count_exact((double)(thread->cpu_ns - before_ns), thread->cpu_ns - before_ns);
@@ -110,44 +124,61 @@ static uint64_t measure_stolen(struct thread *thread, uint64_t clock_ns, uint64_
 	return clock_span(explained_ns, clock_ns);
 }
 
-static bool got_a_cpu(const struct thread *thread, const struct look *look)
+/* The part of a wait under way that is known to lie before the reading. The rest of `off_cpu_ns` may be in doubt. */
+static uint64_t measure_open_wait(struct thread *thread, struct watch *watch, const struct look *look,
+                                  uint64_t off_cpu_ns)
 {
-	return !look->present || look->usage.amounts[USAGE_TIMESLICES] != thread->usage.amounts[USAGE_TIMESLICES];
+	struct wait_doubt *doubt = &thread->sheet.wait_doubt;
+
+	if (!look->runnable.is_known || look->runnable.is_on_cpu)
+		return 0;
+	if (thread->runnable.is_known && thread->runnable.sleeps == look->runnable.sleeps)
+		return off_cpu_ns;
+	/* It has woken at some moment of that time. */
+	if (off_cpu_ns > watch->interval_ns / 100) {
+		doubt->interval_ns = doubt->total_ns = (float)off_cpu_ns;
+		id_list_push(&watch->queued, thread->sheet.task.tid);
+	}
+	return 0;
 }
 
-static struct count measure_wait(struct thread *thread, const struct look *look, uint64_t ran_ns)
+static struct count measure_wait(struct thread *thread, struct watch *watch, const struct look *look, uint64_t ran_ns)
 {
 	struct count wait = usage_between(&thread->usage, &look->usage, USAGE_WAIT_NS, ran_ns);
+	struct wait_doubt *doubt = &thread->sheet.wait_doubt;
 
 	if (!count_is_known(wait))
 		return wait;
-	/* The kernel books a wait when it ends. A thread that stayed runnable without running waited all along. */
-	if (ran_ns == 0 && thread->sheet.task.state == 'R' && look->status.state == 'R') {
-		thread->wait_advance_ns += look->wall_ns;
-		wait.number += (double)look->wall_ns;
-	}
-	uint64_t repaid_ns = clock_min(thread->wait_advance_ns,
-	                               look->usage.amounts[USAGE_WAIT_NS] - thread->usage.amounts[USAGE_WAIT_NS]);
+	/* The kernel books a wait when it ends, also the part that was reported in advance. */
+	uint64_t repaid_ns = clock_min(thread->wait_advance_ns, (uint64_t)wait.number);
+	uint64_t ended_ns = (uint64_t)wait.number - repaid_ns;
 
-	thread->wait_advance_ns = got_a_cpu(thread, look) ? 0 : thread->wait_advance_ns - repaid_ns;
+	thread->wait_advance_ns -= repaid_ns;
+	if (got_a_cpu(thread, look)) {
+		thread->wait_advance_ns = 0;
+		*doubt = (struct wait_doubt){ .is_late = doubt->is_late || doubt->total_ns > doubt->interval_ns };
+	}
+	uint64_t open_ns = measure_open_wait(thread, watch, look, clock_span(ran_ns + ended_ns, look->wall_ns));
+
+	thread->wait_advance_ns += open_ns;
 	/* A wait that began before the totals did is booked whole, but only its end belongs to them. */
 	const struct figure *figures = thread->sheet.figures;
 	double room_ns = (double)clock_span(thread->sheet.task.since_ns, thread->read_ns) -
 	                 figures[SLOT_CPU].total.number - figures[SLOT_WAIT].total.number;
 
-	return count_exact(fmin(wait.number - (double)repaid_ns, fmax(room_ns, 0)), ran_ns);
+	return count_exact(fmin((double)(ended_ns + open_ns), fmax(room_ns, 0)), ran_ns);
 }
 
 void thread_figures_add(struct thread *thread, struct watch *watch, const struct look *look, uint64_t uncounted_ns)
 {
 	const struct event_list *events = watch->events;
-	struct count cpu = measure_cpu(thread, look);
+	struct count cpu = measure_cpu(thread, watch, look);
 	uint64_t ran_ns = clock_max((uint64_t)(cpu.counted_ns + cpu.missed_ns), got_a_cpu(thread, look));
 
 	sheet_add(&thread->sheet, SLOT_CPU, cpu);
 	if (thread->session)
 		watch->stolen_ns += measure_stolen(thread, look->session.clock_ns, (uint64_t)cpu.number);
-	struct count wait = measure_wait(thread, look, ran_ns);
+	struct count wait = measure_wait(thread, watch, look, ran_ns);
 
 	sheet_add(&thread->sheet, SLOT_WAIT, wait);
 	if (!count_is_known(wait))
@@ -168,4 +199,24 @@ void thread_figures_add(struct thread *thread, struct watch *watch, const struct
 	}
 	look_remember(thread, look);
 	thread->busy = ran_ns > 0 || look->session.clock_ns > 0 || look->status.state == 'R' || look->status.exiting;
+}
+
+bool thread_figures_resolve_wait(struct thread *thread, const struct usage *now, char state)
+{
+	const uint64_t *before = thread->usage.amounts;
+	struct wait_doubt *doubt = &thread->sheet.wait_doubt;
+
+	if (doubt->interval_ns == 0)
+		return true;
+	if (state == 'R' && now->amounts[USAGE_TIMESLICES] == before[USAGE_TIMESLICES] &&
+	    now->amounts[USAGE_CPU_NS] == before[USAGE_CPU_NS])
+		return false;
+	uint64_t booked_ns = clock_span(before[USAGE_WAIT_NS], now->amounts[USAGE_WAIT_NS]);
+	uint64_t open_ns = clock_min(clock_span(clock_span(thread->read_ns, clock_now()), booked_ns),
+	                             (uint64_t)doubt->interval_ns);
+
+	thread->wait_advance_ns += open_ns;
+	sheet_add(&thread->sheet, SLOT_WAIT, count_exact((double)open_ns, 0));
+	doubt->interval_ns = doubt->total_ns = 0;
+	return true;
 }

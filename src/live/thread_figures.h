@@ -15,3 +15,8 @@ void thread_figures_credit_birth(struct thread *thread, const struct watch *watc
 void thread_figures_drop_birth_credit(struct thread *thread, const struct event_list *events, const struct look *look);
 /* Adds what happened up to `look`. `uncounted_ns` is CPU time that the session's counters did not see. */
 void thread_figures_add(struct thread *thread, struct watch *watch, const struct look *look, uint64_t uncounted_ns);
+/*
+ * For a thread that was waiting for a CPU at its last reading, and for an unknown time. If a moment later it has got
+ * one, as `now` and `state` tell, adds that wait and returns true.
+ */
+bool thread_figures_resolve_wait(struct thread *thread, const struct usage *now, char state);

@@ -15,6 +15,7 @@ struct watch {
 	const struct target *target;
 	bool follows_closely; /* A named target: new tasks are caught at once, and tallies complete the totals. */
 	bool awaiting_exec; /* The started command is still held. */
+	bool is_suspended; /* pfmtop is about to stop, or has just gone on: no task may have counters. */
 	bool is_detailed, reads_cgroups;
 	struct event_list *events; /* Retained. */
 	struct facts_reader *facts;
@@ -28,7 +29,11 @@ struct watch {
 	uint64_t threads_coming; /* That are about to be adopted. */
 	uint64_t descriptors_wanted; /* By threads that run, and have found none. */
 	struct budget budget;
-	struct vector stretching; /* The spared threads that are being counted. */
+	struct vector open_windows; /* The spared threads that are being counted. */
+	struct id_list queued; /* The threads whose readings have left a wait for a CPU in doubt. */
+	unsigned family_counters; /* That every task of a started command has inherited. */
+	pid_t own_pid;
+	struct id_list tickless_cpus; /* Those of nohz_full, where a running thread's time is booked once a second. */
 
 	struct sampler *sampler; /* Or NULL. */
 	uint64_t sampled_since_ns;
@@ -41,6 +46,7 @@ struct watch {
 	uint64_t
 		stolen_ns; /* That the sessions' clocks counted beyond the threads' CPU time. For the family to take. */
 	unsigned threads_without_news; /* Now. */
+	uint64_t missed_task_ns; /* When an id was last found to have come and gone unseen. */
 	bool lost_inherited_counters; /* To a setuid exec. */
 	bool ran_out_of_descriptors, ran_out_of_locked_memory, was_denied;
 	struct counter_trouble trouble;
@@ -55,12 +61,6 @@ static inline struct count watch_missed_so_far(const struct watch *watch, uint64
 static inline bool watch_takes_all_threads(const struct watch *watch)
 {
 	return watch->target->kind != TARGET_THREADS;
-}
-
-/* Counters that threads inherit cannot be taken from one of them, as a budget may demand. */
-static inline bool watch_inherits(const struct watch *watch)
-{
-	return watch->follows_closely && watch->budget.limit == 0;
 }
 
 /* Whether files may be kept open without taking descriptors that counters could need. */

@@ -5,7 +5,6 @@
 #include "src/kernel/descriptors.h"
 #include "src/kernel/procfs.h"
 
-static const uint64_t user_lifetime_ns = 10 * NS_PER_SECOND;
 /* A gap that cannot be more than this share of a process's CPU time does not make it an estimate. */
 static const double unmarked_teardown_share = 0.01;
 
@@ -28,21 +27,20 @@ void whole_close_file(struct process *process, struct watch *watch)
 	watch->descriptors--;
 }
 
-/* Telling the user too takes another file. A screen of all tasks can do with that now and then. */
+/* Through the stat file that is kept open, unless its user has changed. */
 static bool read_facts_again(struct process *process, struct watch *watch, struct process_facts *facts)
 {
 	pid_t pid = process->sheet.task.pid;
 	uint64_t cpu_ns = 0;
+	uid_t uid = 0;
 
 	*facts = process->facts;
-	if (process->stat_fd && clock_now() - process->user_ns < user_lifetime_ns &&
-	    watch_has_spare_descriptors(watch) && usage_read_process_cpu(pid, &cpu_ns) &&
-	    facts_reread_process(process->stat_fd, facts)) {
+	if (process->stat_fd && procfs_owner(pid, &uid) && uid == facts->uid && watch_has_spare_descriptors(watch) &&
+	    usage_read_process_cpu(pid, &cpu_ns) && facts_reread_process(process->stat_fd, facts)) {
 		usage_set(&facts->usage, USAGE_CPU_NS, cpu_ns);
 		return true;
 	}
 	whole_close_file(process, watch);
-	process->user_ns = clock_now();
 	int fd = watch->is_detailed && watch->target->kind == TARGET_ALL && watch_has_spare_descriptors(watch)
 	                 ? descriptors_keep(procfs_open("%d/stat", pid))
 	                 : -1;
@@ -61,12 +59,52 @@ bool whole_is_tearing_down(const struct process *process)
 	return true;
 }
 
+bool whole_needs_tally(const struct process *process, const struct watch *watch)
+{
+	return watch->budget.in_full->count > 0 && process->overhead.ends_threads;
+}
+
 void whole_open_tally(struct process *process, const struct watch *watch)
 {
+	bool must_wait = watch->is_suspended || (process->overhead.is_over && !whole_needs_tally(process, watch));
+
 	tally_close(process->tally);
-	process->tally = watch_inherits(watch) ? tally_open(process->sheet.task.pid, watch->events,
-	                                                    watch->awaiting_exec ? SESSION_AT_EXEC : 0)
-	                                       : NULL;
+	process->has_dropped_tally = watch->follows_closely && must_wait;
+	process->tally = watch->follows_closely && !must_wait ? tally_open(process->sheet.task.pid, watch->events,
+	                                                                   watch->awaiting_exec ? SESSION_AT_EXEC : 0)
+	                                                      : NULL;
+	process->overhead.tally_counters = tally_counters(process->tally);
+}
+
+void whole_drop_tally(struct process *process, const struct watch *watch)
+{
+	if (!process->tally)
+		return;
+	tally_close(process->tally);
+	process->tally = NULL;
+	process->has_dropped_tally = true;
+	process->overhead.tally_counters = 0;
+	/* A whole that covers only a part of the interval would pass for all of it. */
+	for (size_t i = 0; i < watch->events->count; i++)
+		if (!usage_has(&process->facts.usage, watch->events->events[i].usage))
+			ledger_drop_whole(&process->ledger, SLOT_FIRST_EVENT + i);
+}
+
+void whole_review_tally(struct process *process, const struct watch *watch)
+{
+	if (!process->has_dropped_tally || process->sheet.task.life != ROW_WATCHED)
+		return;
+	VECTOR_EACH (const struct thread, thread, &process->threads)
+		if (thread->is_lean && !whole_needs_tally(process, watch))
+			return;
+	whole_open_tally(process, watch);
+}
+
+bool whole_is_sum_of_threads(const struct process *process, const struct watch *watch)
+{
+	/* Such a process has a lean thread, so new tasks are being polled for. */
+	return process->has_dropped_tally && watch->budget.in_full->count > 0 &&
+	       watch->missed_task_ns < watch->interval_begin_ns;
 }
 
 /* The CPU time of a process that its parent has reaped since the last reading. */
@@ -77,8 +115,17 @@ static struct count last_stretch(struct process *process, const struct watch *wa
 	uint64_t since_ns = clock_max(process->read_ns, watch->interval_begin_ns);
 	uint64_t unread_ns = clock_span(since_ns, clock_now());
 
-	if (!process->tally && !process->read_after_exit)
-		return count_unknown(VALUE_NOT_COUNTED, unread_ns); /* It may have had threads that we never saw. */
+	if (!process->tally && !process->read_after_exit && !whole_is_sum_of_threads(process, watch)) {
+		/* It may have had threads that we never saw. */
+		uint64_t seen_ns =
+			process->glimpsed_ns > process->read_ns
+				? clock_span(process->facts.usage.amounts[USAGE_CPU_NS], process->glimpsed_cpu_ns)
+				: 0;
+		struct count unseen = count_unknown(
+			VALUE_NOT_COUNTED, seen_ns ? clock_span(process->glimpsed_ns, clock_now()) : unread_ns);
+
+		return seen_ns ? count_add(count_exact((double)seen_ns, seen_ns), unseen) : unseen;
+	}
 	/* Counters stop before the memory is freed. If we saw nothing of that, it was brief. */
 	uint64_t teardown_ns = process->read_after_exit ? unread_ns : usage_lag_ns();
 
@@ -112,6 +159,8 @@ bool whole_read(struct process *process, struct watch *watch, bool out_of_turn)
 		ledger_add_whole(&process->ledger, SLOT_CPU,
 		                 present ? count_exact((double)cpu_ns, cpu_ns)
 		                         : last_stretch(process, watch, &tallied));
+	if (present && watch_takes_all_threads(watch))
+		overhead_earn(&process->overhead, &watch->budget, (double)cpu_ns);
 	if (present)
 		process->facts = facts;
 	process->read_ns = clock_now();
@@ -125,6 +174,7 @@ void whole_credit_birth(struct process *process, const struct watch *watch)
 	const struct usage at_birth = { .known = ~0U };
 	const struct usage *usage = &process->facts.usage;
 
+	overhead_earn(&process->overhead, &watch->budget, (double)usage->amounts[USAGE_CPU_NS]);
 	for (size_t slot = 0; slot < process->sheet.slots; slot++) {
 		const struct event *event =
 			slot >= SLOT_FIRST_EVENT ? &watch->events->events[slot - SLOT_FIRST_EVENT] : NULL;
@@ -152,6 +202,7 @@ void whole_switch(struct process *process, const struct watch *watch, const stru
 		               event_list_find(from, watch->events->events[i].id) < 0;
 	if (!needs_tally) {
 		tally_drop_events(process->tally, from, watch->events);
+		process->overhead.tally_counters = tally_counters(process->tally);
 		return;
 	}
 	/* Only threads created afterwards would inherit a new counter, so all of them need a new tally. */

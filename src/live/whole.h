@@ -9,6 +9,14 @@ bool whole_read_facts(const struct watch *watch, pid_t pid, struct process_facts
 bool whole_is_tearing_down(const struct process *process);
 /* Replaces the tally, for a named target. */
 void whole_open_tally(struct process *process, const struct watch *watch);
+/* Whether events in full would lose counts without a tally, so that it stays whatever it costs. */
+bool whole_needs_tally(const struct process *process, const struct watch *watch);
+/* Closes the tally for the time being. Call right after whole_read(). */
+void whole_drop_tally(struct process *process, const struct watch *watch);
+/* Whether a process has dropped its tally, but every thread that it had in this interval is known to have a row. */
+bool whole_is_sum_of_threads(const struct process *process, const struct watch *watch);
+/* Between intervals: brings back a dropped tally if the process needs it, or can afford it again. */
+void whole_review_tally(struct process *process, const struct watch *watch);
 /*
  * Adds to the ledger what the process as a whole used since the last reading. False if it is gone.
  * `out_of_turn` says that threads have been read since the tally was.

@@ -25,6 +25,16 @@ void event_list_release(struct event_list *list)
 		free(list);
 }
 
+struct event_list *event_list_filter(const struct event_list *list, bool (*is_wanted)(const struct event *))
+{
+	struct event_list *wanted = event_list_create();
+
+	for (size_t i = 0; i < list->count; i++)
+		if (is_wanted(&list->events[i]))
+			wanted->events[wanted->count++] = list->events[i];
+	return wanted;
+}
+
 size_t event_list_originals(const struct event_list *list)
 {
 	size_t count = list->count;
@@ -48,7 +58,8 @@ bool event_list_equals(const struct event_list *a, const struct event_list *b)
 
 	for (size_t i = 0; equal && i < a->count; i++)
 		equal = a->events[i].id == b->events[i].id && a->events[i].group == b->events[i].group &&
-		        a->events[i].role == b->events[i].role && strcmp(a->events[i].title, b->events[i].title) == 0;
+		        a->events[i].role == b->events[i].role && a->events[i].is_default == b->events[i].is_default &&
+		        strcmp(a->events[i].title, b->events[i].title) == 0;
 	return equal;
 }
 

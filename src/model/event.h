@@ -61,6 +61,7 @@ struct event {
 	char name[EVENT_NAME_SIZE]; /* As the user typed it. */
 	char title[EVENT_TITLE_SIZE]; /* For its column; empty for the name. */
 	enum event_role role;
+	bool is_default; /* It is there as a part of the default set, and not because the user has named it. */
 	char description[160];
 	bool is_clock; /* Counts nanoseconds, in both modes whatever its scope. */
 	double scale; /* What one count is worth in `unit`; 0 for 1. */
@@ -88,6 +89,8 @@ struct event_list *event_list_create(void);
 struct event_list *event_list_retain(struct event_list *list);
 void event_list_release(struct event_list *list);
 
+/* A new list of the events for which `is_wanted` holds. */
+struct event_list *event_list_filter(const struct event_list *list, bool (*is_wanted)(const struct event *));
 /* How many events there are without the copies, which only metrics read. */
 size_t event_list_originals(const struct event_list *list);
 /* Whether it has any that the kernel does not account by itself. */

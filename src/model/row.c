@@ -10,6 +10,13 @@ size_t row_slots(const struct event_list *events)
 	return SLOT_FIRST_EVENT + events->count;
 }
 
+enum usage_item row_slot_usage(const struct event_list *events, size_t slot)
+{
+	if (slot >= SLOT_FIRST_EVENT)
+		return events->events[slot - SLOT_FIRST_EVENT].usage;
+	return slot == SLOT_CPU ? USAGE_CPU_NS : USAGE_WAIT_NS;
+}
+
 int row_slot_in(const struct event_list *other, const struct event_list *events, size_t slot)
 {
 	if (slot < SLOT_FIRST_EVENT || other == events)

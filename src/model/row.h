@@ -26,6 +26,7 @@ enum {
 };
 
 #define UNATTRIBUTED_NAME "(unattributed)"
+#define CHILDREN_NAME "(exited children)"
 #define FORMER_NAME "(exited earlier)"
 /* How long an exited task is listed beside the living. */
 #define ROW_LINGER_NS UINT64_C(10000000000)
@@ -34,8 +35,8 @@ enum {
 enum row_kind {
 	ROW_PROCESS,
 	ROW_THREAD,
-	ROW_UNSEEN_THREADS, /* What a process used that no thread's session saw. */
-	ROW_UNSEEN_PROCESSES, /* What a named target's descendants used that no process row has. */
+	ROW_UNSEEN_THREADS, /* What a process is charged with that no thread's row has: also its exited children. */
+	ROW_UNSEEN_PROCESSES, /* What the target used that no process's row has. */
 	ROW_FORMER, /* The totals of the exited threads, or processes, that have stopped lingering. */
 	ROW_CPU, /* It stands where a process would. */
 	ROW_ALL_CPUS, /* Their sum. */
@@ -86,6 +87,8 @@ struct row {
 };
 
 size_t row_slots(const struct event_list *events);
+/* The item of the kernel's accounting that has the figure in `slot`, or USAGE_NONE. */
+enum usage_item row_slot_usage(const struct event_list *events, size_t slot);
 /* Where the figure in `slot` of a row for `events` is in a row for `other`, or -1. */
 int row_slot_in(const struct event_list *other, const struct event_list *events, size_t slot);
 

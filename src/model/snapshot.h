@@ -11,11 +11,11 @@ struct machine {
 	int cpus;
 };
 
-/* An estimate of what their counters have cost the threads. */
+/* An estimate of what measuring has cost the target. */
 struct target_cost {
-	double cpu_ns; /* All of them together. */
-	double worst_share; /* Of the wall time of the one that paid most. */
-	unsigned spared; /* Those that have no session, to keep to the budget. */
+	double cpu_ns; /* All its threads together. */
+	double worst_share; /* By which the process that paid most was slowed. Of a run, the mean over its intervals. */
+	unsigned spared; /* The threads that have no session, to keep to the budget. */
 };
 
 struct snapshot {

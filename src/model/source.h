@@ -1,6 +1,8 @@
 /* Where snapshots come from. A front end takes updates and sends commands, all from one thread, and never blocks. */
 #pragma once
 
+#include <semaphore.h>
+
 #include "src/model/calls.h"
 #include "src/model/code.h"
 #include "src/model/profile.h"
@@ -75,6 +77,8 @@ enum command_kind {
 	COMMAND_READ_CODE, /* Of a function of the newest profile. It works after the end too. */
 	COMMAND_TRIGGER, /* In place of the present one; without a request, none. */
 	COMMAND_STOP, /* Measures once more, after waiting up to `ns` for a started command to exit. */
+	COMMAND_SUSPEND, /* These two are for a live source's own suspend(). */
+	COMMAND_RESUME,
 	COMMAND_GO, /* These three are for a replay, which obeys only them, COMMAND_READ_CODE and COMMAND_STOP. */
 	COMMAND_SCAN,
 	COMMAND_END_SCAN,
@@ -101,6 +105,7 @@ struct command {
 	uint32_t symbol;
 	struct trigger *trigger; /* The source takes it over; `events` holds its reference to them. */
 	struct position position;
+	sem_t *done; /* To post once the target is free of all counters. */
 };
 
 /* How much a recording has. It grows while the file is being written. */

@@ -1,6 +1,7 @@
 /* Which tasks or CPUs to watch, as the user put it. */
 #pragma once
 
+#include <stdbool.h>
 #include <sys/types.h>
 
 #include "src/base/vector.h"
@@ -28,3 +29,15 @@ struct target {
 	bool names_budget; /* The user has given `budget`, in place of the default ones. */
 	double budget; /* The most by which pfmtop may slow the target, as a share of its CPU time; 0 for no limit. */
 };
+
+/* Whether the user has pointed at tasks, and not at all that have something in common. */
+static inline bool target_is_named(const struct target *target)
+{
+	return target->kind == TARGET_PROCESSES || target->kind == TARGET_THREADS || target->kind == TARGET_COMMAND;
+}
+
+/* Whether no budget applies, not even to the default events. */
+static inline bool target_counts_all_in_full(const struct target *target)
+{
+	return target->names_budget ? target->budget == 0 : target->follow_exact;
+}

@@ -225,7 +225,7 @@ struct source *recorder_start(struct recorder *recorder, struct source *source)
 			!error_set(&recorder->scribe.database.failure,
 		                   "cannot start the thread that records (%s); raise ulimit -u", strerror(failure));
 	recorder->live = source;
-	recorder->source = (struct source){ source->fd, take_update, send_command, close_source, NULL };
+	recorder->source = (struct source){ source->fd, take_update, send_command, close_source, .extent = NULL };
 	return &recorder->source;
 }
 

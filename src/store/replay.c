@@ -322,7 +322,8 @@ struct source *replay_open(const struct replay_setup *setup, struct error *err)
 	}
 	struct replay *replay = alloc_zeroed(1, sizeof *replay);
 
-	replay->source = (struct source){ fd, take_update, send_command, close_replay, &setup->recording->extent };
+	replay->source =
+		(struct source){ fd, take_update, send_command, close_replay, .extent = &setup->recording->extent };
 	replay->setup = *setup;
 	open_tapes(replay);
 	if (setup->for_screen)

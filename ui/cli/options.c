@@ -232,7 +232,7 @@ const struct option_type option_types[] = {
 	{ 0, "cgroup", "PATH", "the processes in this cgroup and below it", apply_cgroup },
 	{ 'C', "cpu", "all|CPU,...", "these CPUs instead of tasks; needs privilege", apply_cpu },
 	{ 0, "follow", "async|exact", "exact holds a command's new threads until counted", apply_follow },
-	{ 0, "budget", "PERCENT|off", "the most that counting may slow any thread", apply_budget },
+	{ 0, "budget", "PERCENT|off", "the most that pfmtop may slow the target", apply_budget },
 	{ 'e', "event", "EVENT,...", "count these instead of the defaults; may repeat", apply_event },
 	{ 'S', "set", "SET", "count this set of events and metrics", apply_set },
 	{ 'm', "metric", "NAME=EXPR", "add a formula, such as -m 'rate=cs / interval'", apply_metric },
@@ -409,15 +409,12 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
 	if (!parse_options(options, argc, argv, err))
 		return false;
 	enum target_kind kind = options->target.kind;
-	const double usual_budget = 0.02;
 
 	if (options->target.follow_exact && options->target.kind != TARGET_COMMAND)
 		return error_usage(err,
 		                   "--follow exact works only on a started command; add -- COMMAND or leave it out");
 	if (options->target.budget > 0 && kind == TARGET_CPUS)
 		return error_usage(err, "counters on CPUs cost no thread anything at a switch; leave out --budget");
-	if (!options->target.names_budget && (kind == TARGET_ALL || kind == TARGET_USER || kind == TARGET_CGROUP))
-		options->target.budget = usual_budget;
 	if (!options->browses && (options->scope.with_foreign || options->scope.table || options->lists_sets))
 		return error_usage(err, "--all, --pmu and --sets are for the catalog; write pfmtop events before them");
 	if (strlen(options->words) == sizeof options->words - 1)

@@ -129,8 +129,8 @@ void cells_draw_line(struct screen *screen, int y, const struct line *line, bool
 
 /* What the rows that are no tasks or CPUs stand for. */
 static const char *const kinds[] = {
-	[ROW_UNSEEN_THREADS] = "what the process used outside any thread's session, as in very short threads",
-	[ROW_UNSEEN_PROCESSES] = "what descendants used that were too short to catch; see --follow exact",
+	[ROW_UNSEEN_THREADS] = "what no thread's row has: threads, or children, that exited before they were read",
+	[ROW_UNSEEN_PROCESSES] = "what processes used that exited before they were read, and that no row has",
 	[ROW_FORMER] = "the totals of the exited tasks that are no longer listed",
 	[ROW_ALL_CPUS] = NULL,
 };
@@ -147,7 +147,7 @@ static const char *why_unknown(const struct line *line, const struct column *col
 		return task->refusal == EMFILE ? "has no counter: out of descriptors; raise ulimit -Hn"
 		                               : "has no counter on this task; see pfmtop doctor";
 	if (task->is_spared)
-		return "had no counted stretch in this interval; raise --budget";
+		return "was not counted in this interval, to keep to the budget; raise --budget";
 	if (task->offline)
 		return "is not known while the CPU is offline";
 	if (kinds[task->kind])

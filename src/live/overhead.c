@@ -1,0 +1,52 @@
+#include "src/live/overhead.h"
+
+#include <math.h>
+
+#include "src/base/clock.h"
+#include "src/kernel/toll.h"
+
+/* A thread that gets a CPU less often than this finds the counters' data gone from the caches, and pays more. */
+static const double cold_after_ns = 100.0 * NS_PER_US;
+static const double cold_factor = 1.5;
+/* As the CPU time that earns them. */
+static const double most_credit_ns = 100.0 * NS_PER_MS;
+static const double most_debt_ns = 1.0 * NS_PER_SECOND;
+/* A process that uses less of a CPU is judged as if it used this much: a few microseconds are no slowdown. */
+static const double least_judged_share = 0.01;
+
+double overhead_cost_ns(const struct budget *budget, const struct activity *activity, unsigned own, unsigned inherited)
+{
+	bool is_cold = (double)activity->wall_ns > cold_after_ns * activity->timeslices;
+
+	return activity->timeslices * budget_toll_ns(budget, own + inherited) * (is_cold ? cold_factor : 1) +
+	       activity->births * (TOLL_NEWS_NS + TOLL_INHERIT_NS * inherited) +
+	       activity->tracepoint_hits * TOLL_TRACEPOINT_NS * ((own > 0) + (inherited > 0));
+}
+
+void overhead_earn(struct overhead *overhead, const struct budget *budget, double cpu_ns)
+{
+	overhead->credit_ns += budget_counting_limit(budget) * cpu_ns;
+}
+
+void overhead_pay(struct overhead *overhead, double cost_ns)
+{
+	overhead->credit_ns -= cost_ns;
+	overhead->cost_ns += cost_ns;
+}
+
+void overhead_settle(struct overhead *overhead, struct budget *budget)
+{
+	double limit = budget_counting_limit(budget);
+
+	if (overhead->credit_ns < 0 && -overhead->credit_ns <= budget_slack_ns(budget)) {
+		budget->slack_ns += overhead->credit_ns;
+		overhead->credit_ns = 0;
+	}
+	overhead->credit_ns = fmax(fmin(overhead->credit_ns, limit * most_credit_ns), -limit * most_debt_ns);
+}
+
+double overhead_slowdown(double cost_ns, double cpu_ns, uint64_t wall_ns)
+{
+	/* The cost is only an estimate, which must not explain nearly all of the time. */
+	return cost_ns / fmax(fmax(cpu_ns - cost_ns, cpu_ns / 3), least_judged_share * (double)clock_max(wall_ns, 1));
+}

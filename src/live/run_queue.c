@@ -1,0 +1,75 @@
+#include "src/live/run_queue.h"
+
+#include <time.h>
+
+#include "src/kernel/procfs.h"
+#include "src/live/thread_figures.h"
+
+static const uint64_t period_for_a_look_ns = 5 * NS_PER_MS;
+static const uint64_t longest_patience_ns = 5 * NS_PER_MS;
+static const uint64_t retry_ns = 500 * NS_PER_US;
+
+/* Whether the machine has runnable threads that we do not know of, and enough for one of them to be waiting. */
+static bool may_hide_waiters(const struct roster *roster)
+{
+	unsigned others = procfs_count_runnable() - 1;
+	unsigned known = 0;
+
+	VECTOR_EACH (const struct process, process, &roster->processes)
+		for (size_t i = 0; others >= 2 && process->sheet.task.state == 'R' && i < process->threads.count; i++)
+			known += ((const struct thread *)process->threads.items[i])->sheet.task.state == 'R';
+	return others >= 2 && others > known;
+}
+
+void run_queue_find_woken(struct roster *roster, size_t *turn)
+{
+	const struct watch *watch = &roster->watch;
+	size_t last = *turn + (size_t)(watch->interval_ns / period_for_a_look_ns);
+	size_t idle = 0;
+
+	/* The threads of a cgroup that has used up its quota wait without being counted as runnable. */
+	if (!target_is_named(watch->target) && watch->target->kind != TARGET_CGROUP && !may_hide_waiters(roster))
+		return;
+	VECTOR_EACH (struct process, process, &roster->processes) {
+		for (size_t i = 0; i < process->threads.count && idle < last; i++) {
+			struct thread *thread = process->threads.items[i];
+			struct thread_status status;
+
+			if (thread_is_watched(thread) && !thread->busy && idle++ >= *turn &&
+			    !thread_may_have_run(thread, false))
+				thread->busy =
+					usage_read_task(&thread->sheet.task, &status, NULL) && status.state == 'R';
+		}
+	}
+	*turn = idle < last ? 0 : last;
+}
+
+static bool resolve(struct thread *thread)
+{
+	struct thread_status status;
+	struct usage usage = { 0 };
+
+	if (!thread || !usage_read_thread(&thread->sheet.task, &thread->files, &status, &usage))
+		return true;
+	usage_read_more(thread->sheet.task.pid, thread->sheet.task.tid, USAGE_SCHEDULER_BITS, &usage);
+	return thread_figures_resolve_wait(thread, &usage, status.state);
+}
+
+void run_queue_resolve(struct watch *watch)
+{
+	struct id_list *queued = &watch->queued;
+	uint64_t deadline_ns = clock_now() + clock_min(longest_patience_ns, watch->interval_ns / 20);
+
+	/* Sleeping also frees the CPU that they may be waiting for. */
+	for (uint64_t pause_ns = retry_ns; queued->count > 0 && clock_now() < deadline_ns; pause_ns *= 2) {
+		struct timespec pause = clock_to_timespec(clock_min(pause_ns, clock_span(clock_now(), deadline_ns)));
+		size_t kept = 0;
+
+		nanosleep(&pause, NULL);
+		for (size_t i = 0; i < queued->count; i++)
+			if (!resolve(id_map_find(&watch->threads, queued->ids[i])))
+				queued->ids[kept++] = queued->ids[i];
+		queued->count = kept;
+	}
+	queued->count = 0;
+}

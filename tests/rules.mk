@@ -50,7 +50,7 @@ soak: pfmtop workloads
 $(BENCHES) $(DRIVERS): obj/%: obj/%.o obj/libpfmtop.a
 	$(call quiet,LINK) $(CC) -pthread $(CFLAGS) $(LDFLAGS) -o $@ $^ $(OWN_LIBS)
 
-# `make bench ONLY=ping_pong` makes only that comparison.
+# `make bench ONLY=counting` makes only that comparison.
 bench: pfmtop workloads $(BENCHES) $(DRIVERS)
 	@obj/tests/bench/search
 	@$(PYTHON) -B $(srcdir)/tests/bench/compare.py $(ONLY)

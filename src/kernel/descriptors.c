@@ -2,11 +2,13 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 enum {
-	RESERVED = 16
+	RESERVED = 16,
+	FEWEST_FREE = 6,
 };
 
 void descriptors_raise_limit(void)
@@ -17,6 +19,23 @@ void descriptors_raise_limit(void)
 		limit.rlim_cur = limit.rlim_max;
 		setrlimit(RLIMIT_NOFILE, &limit);
 	}
+}
+
+bool descriptors_check_free(struct error *err)
+{
+	int fds[FEWEST_FREE];
+	int opened = 0;
+
+	while (opened < FEWEST_FREE && (fds[opened] = open("/", O_PATH | O_CLOEXEC)) >= 0)
+		opened++;
+	bool has_enough = opened == FEWEST_FREE;
+
+	while (opened > 0)
+		close(fds[--opened]);
+	return has_enough ||
+	       error_set(err,
+	                 "the limit of %ld open files leaves too few to measure anything; raise it with ulimit -n 1024",
+	                 sysconf(_SC_OPEN_MAX));
 }
 
 uint64_t descriptors_for_counters(void)

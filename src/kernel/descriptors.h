@@ -4,8 +4,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "src/base/error.h"
+
 /* Raises our soft limit to the hard one. A started command must be forked before this. */
 void descriptors_raise_limit(void);
+/* False if too few are free even for reading /proc, where a file that does not open would pass for a task that has
+ * gone. */
+bool descriptors_check_free(struct error *err);
 /* How many descriptors counters may use. */
 uint64_t descriptors_for_counters(void);
 /* How many of those are not in use. */

@@ -178,6 +178,9 @@ static void strip(struct thread *thread, struct watch *watch, const struct event
 
 static void restore(struct thread *thread, struct watch *watch)
 {
+	/* An idle process earns nothing to repay its debt with. The wait that the thread has served stands for that. */
+	thread->overhead->credit_ns = fmax(thread->overhead->credit_ns, 0);
+	thread->overhead->is_over = false;
 	set_lean(thread, watch, false);
 	if (thread->session && session_restore(thread->session, watch->events, session_flags(watch))) {
 		take_stock(thread, watch, 0);

@@ -165,10 +165,25 @@ static void take_survey(struct budget *budget)
 	drop_survey(budget);
 }
 
-void budget_refine_toll(struct budget *budget)
+/* That takes pfmtop some 20 ms, so not for an estimate that is small anyway. */
+static bool is_toll_worth_measuring(const struct budget *budget)
+{
+	const double noteworthy_share = 0.002;
+	const double noteworthy_ns = 10.0 * NS_PER_MS;
+	/* In a VM, hardware counters can cost many times the typical toll. */
+	bool may_be_far_off = false;
+
+	for (size_t i = 0; i < budget->events->count; i++)
+		may_be_far_off |= budget->events->events[i].uses_core_counter;
+	return budget->shares[COST_COUNTING] > noteworthy_share &&
+	       (may_be_far_off || budget->total.cpu_ns > noteworthy_ns);
+}
+
+/* Has the toll measured on a thread of its own, once for each list of events, and takes over the result. */
+static void refine_toll(struct budget *budget)
 {
 	take_survey(budget);
-	if (budget->survey || budget->toll_is_current)
+	if (budget->survey || budget->toll_is_current || !is_toll_worth_measuring(budget))
 		return;
 	budget->survey = alloc_copy(&(struct toll_survey){ .events = event_list_retain(budget->events) },
 	                            sizeof *budget->survey);
@@ -179,19 +194,16 @@ void budget_refine_toll(struct budget *budget)
 
 struct target_cost budget_end_interval(struct budget *budget, double target_cpu_ns)
 {
-	const double noteworthy_share = 0.002;
 	struct target_cost cost = budget->interval;
 	struct target_cost *total = &budget->total;
 
-	take_survey(budget);
-	if (budget->shares[COST_COUNTING] > noteworthy_share)
-		budget_refine_toll(budget);
+	total->cpu_ns += cost.cpu_ns;
+	refine_toll(budget);
 	for (enum cost_source source = COST_COUNTING; source < COST_SOURCE_COUNT; source++) {
 		cost.worst_share += budget->shares[source];
 		budget->last_shares[source] = budget->shares[source];
 		budget->shares[source] = 0;
 	}
-	total->cpu_ns += cost.cpu_ns;
 	/* The time that the target would have taken by itself. */
 	double weight_ns = fmax(target_cpu_ns / (1 + cost.worst_share), 1);
 

@@ -58,7 +58,5 @@ double budget_toll_ns(const struct budget *budget, unsigned counters);
  */
 double budget_slack_ns(struct budget *budget);
 
-/* Has the toll measured on a thread of its own, once for each list of events, and takes over the result. */
-void budget_refine_toll(struct budget *budget);
 /* Returns the interval's cost. `target_cpu_ns` is what the whole target used in it. */
 struct target_cost budget_end_interval(struct budget *budget, double target_cpu_ns);

@@ -336,11 +336,15 @@ static bool open_descriptors(struct collector *collector, struct error *err)
 	collector->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 	collector->timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
 	collector->children.fd = signals_open_children();
+	if (!descriptors_check_free(err))
+		return false;
 	if (!listen_to(collector, mailbox_fd(collector->commands), WAKE_COMMANDS, 0, 0) ||
 	    !listen_to(collector, mailbox_fd(analyser_answers(collector->analyser)), WAKE_ANSWERS, 0, 0) ||
 	    !listen_to(collector, collector->timer_fd, WAKE_TIMER, 0, 0) ||
 	    (collector->setup->launch && !listen_to(collector, collector->children.fd, WAKE_CHILDREN, 0, 0)))
-		return error_set(err, "cannot set up the collector (%s); raise ulimit -n", strerror(errno));
+		return error_set(
+			err, "cannot set up the collector (%s); free some memory, or raise fs.epoll.max_user_watches",
+			strerror(errno));
 	/* Without one, the end of a process is noticed at the end of the interval. */
 	for (size_t i = 0; target->kind == TARGET_PROCESSES && i < target->ids.count; i++) {
 		int fd = descriptors_keep(pidfd_for(target->ids.ids[i]));

@@ -37,11 +37,29 @@ static bool adopt(struct finder *finder, pid_t pid, pid_t tid)
 	return roster_adopt(finder->roster, &(struct arrival){ .pid = pid, .tid = tid });
 }
 
-/* `parent` is 0 if it has not been read. All the children of a started command are followed. */
+/* Only a descendant of the target matters, since a followed process may come to reap it. */
 static void note_outsider(struct finder *finder, pid_t pid, pid_t parent)
 {
-	if (finder->target->kind != TARGET_COMMAND && !roster_find(finder->roster, pid))
-		unlisted_add_outsider(&finder->roster->unlisted, pid, parent);
+	struct unlisted *unlisted = &finder->roster->unlisted;
+
+	if (!id_map_find(&unlisted->by_id, pid) &&
+	    (roster_find(finder->roster, parent) || id_map_find(&unlisted->by_id, parent)))
+		unlisted_add(unlisted, &(struct unlisted_process){ .pid = pid, .ancestor = parent });
+}
+
+static void list_outsiders(struct finder *finder)
+{
+	struct id_list pids = { 0 };
+
+	procfs_list_processes(&pids);
+	for (size_t i = 0; i < pids.count; i++) {
+		pid_t pid = pids.ids[i];
+		pid_t parent = 0;
+
+		if (!roster_find(finder->roster, pid) && procfs_lineage(pid, &pid, &parent))
+			note_outsider(finder, pid, parent);
+	}
+	id_list_free(&pids);
 }
 
 /* Whether a process can come to belong to the target later in its life. */
@@ -85,7 +103,7 @@ static bool consider(struct finder *finder, pid_t id, bool first_look)
 	bool child = is_new_child(finder, pid, parent);
 
 	finder->roster->saw_child |= child;
-	if (!child && !selection_matches(finder->target, pid)) {
+	if (!child && !roster_find(finder->roster, pid) && !selection_matches(finder->target, pid)) {
 		note_outsider(finder, pid, parent);
 		return can_join(finder->target);
 	}
@@ -109,8 +127,8 @@ static void sweep(struct finder *finder, bool for_children)
 			continue;
 		if (for_children)
 			consider(finder, pid, false);
-		else if (!selection_matches(finder->target, pid) || !adopt(finder, pid, pid))
-			note_outsider(finder, pid, 0);
+		else if (selection_matches(finder->target, pid))
+			adopt(finder, pid, pid);
 	}
 	id_list_free(&pids);
 }
@@ -153,6 +171,8 @@ void finder_probe(struct finder *finder)
 	if (finder->last_id == 0 || finder->last_id < first - 1 || finder->last_id - first > MOST_IDS_TO_PROBE) {
 		finder->roster->watch.missed_task_ns = now_ns;
 		sweep(finder, finder->roster->watch.follows_closely);
+		if (finder->target->kind == TARGET_USER || finder->target->kind == TARGET_CGROUP)
+			list_outsiders(finder);
 		return;
 	}
 	for (pid_t id = first; id <= finder->last_id; id++) {
@@ -239,8 +259,10 @@ struct finder *finder_start(struct roster *roster, pid_t command, struct error *
 	}
 	if (target->kind == TARGET_CGROUP)
 		adopt_members(finder);
-	if (target->kind != TARGET_THREADS && target->kind != TARGET_COMMAND)
+	else if (needs_sweeps(target))
 		sweep(finder, false);
+	if (target->kind != TARGET_THREADS && target->kind != TARGET_COMMAND)
+		list_outsiders(finder);
 	return finder;
 }
 

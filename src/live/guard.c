@@ -28,7 +28,6 @@ static void check_process(struct process *process, struct watch *watch, double *
 	if (excess_ns > 0 || may_lose_time)
 		excess_ns -= budget_counting_limit(&watch->budget) * unread_cpu_ns(process, watch);
 	if (excess_ns > *slack_ns || unread.slows_a_thread) {
-		budget_refine_toll(&watch->budget);
 		process_measure(process, watch);
 	} else if (excess_ns > 0) {
 		*slack_ns -= excess_ns;

@@ -121,7 +121,8 @@ struct source *live_open(const struct live_setup *setup, struct error *err)
 	if (live->has_thread)
 		*err = live->failure;
 	else
-		error_set(err, "cannot start the collector (%s); raise ulimit -u and ulimit -n", strerror(failure));
+		error_set(err, "cannot start the collector (%s); raise ulimit -%c", strerror(failure),
+		          failure == EMFILE ? 'n' : 'u');
 	close_live(&live->source);
 	return NULL;
 }

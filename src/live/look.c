@@ -16,6 +16,7 @@ static void read_runnable(const struct task *task, struct look *look)
 {
 	uint64_t switches = 0;
 
+	usage_read_more(task->pid, task->tid, USAGE_SCHEDULER_BITS, &look->usage);
 	if (!usage_has(&look->usage, USAGE_TIMESLICES) ||
 	    !usage_read_switches(task->pid, task->tid, &switches, &look->runnable.sleeps))
 		return;

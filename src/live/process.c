@@ -335,8 +335,10 @@ bool process_measure_thread(struct process *process, struct watch *watch, struct
 	take_name(process, thread);
 	recover_from_exec(process, watch, thread);
 	process->stirred = true;
-	if (!whole_is_tearing_down(process))
+	if (!whole_is_tearing_down(process)) {
+		process->overhead.ends_threads |= hung_up;
 		return false;
+	}
 	/* That was the last one: read the process before its parent reaps it. */
 	process_measure(process, watch);
 	if (process->tally && process->read_after_exit)

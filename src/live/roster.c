@@ -84,6 +84,8 @@ static void hear_news(struct roster *roster, const struct news *news)
 		roster->watch.threads_seen += !adopted;
 		if (!adopted)
 			roster->watch.missed_task_ns = clock_now();
+		if (!adopted && process)
+			process->overhead.ends_threads = true;
 	}
 }
 

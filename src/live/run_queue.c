@@ -5,20 +5,46 @@
 #include "src/kernel/procfs.h"
 #include "src/live/thread_figures.h"
 
+enum {
+	FEW_THREADS = 32
+};
+
 static const uint64_t period_for_a_look_ns = 5 * NS_PER_MS;
 static const uint64_t longest_patience_ns = 5 * NS_PER_MS;
 static const uint64_t retry_ns = 500 * NS_PER_US;
 
+static void pause_for(uint64_t ns)
+{
+	struct timespec time = clock_to_timespec(ns);
+
+	nanosleep(&time, NULL);
+}
+
 /* Whether the machine has runnable threads that we do not know of, and enough for one of them to be waiting. */
-static bool may_hide_waiters(const struct roster *roster)
+static bool has_unknown_runnable(unsigned known)
 {
 	unsigned others = procfs_count_runnable() - 1;
-	unsigned known = 0;
 
-	VECTOR_EACH (const struct process, process, &roster->processes)
-		for (size_t i = 0; others >= 2 && process->sheet.task.state == 'R' && i < process->threads.count; i++)
-			known += ((const struct thread *)process->threads.items[i])->sheet.task.state == 'R';
 	return others >= 2 && others > known;
+}
+
+static bool may_hide_waiters(const struct roster *roster)
+{
+	unsigned known = 0;
+	size_t threads = 0;
+
+	VECTOR_EACH (const struct process, process, &roster->processes) {
+		for (size_t i = 0; process->sheet.task.state == 'R' && i < process->threads.count; i++)
+			known += ((const struct thread *)process->threads.items[i])->sheet.task.state == 'R';
+		threads += process->threads.count;
+	}
+	/* The threads of a cgroup that has used up its quota wait without being counted as runnable. */
+	if (threads <= FEW_THREADS || roster->watch.target->kind == TARGET_CGROUP)
+		return true;
+	if (!has_unknown_runnable(known))
+		return false;
+	pause_for(retry_ns); /* Most of them are about to sleep. */
+	return has_unknown_runnable(known);
 }
 
 void run_queue_find_woken(struct roster *roster, size_t *turn)
@@ -27,8 +53,7 @@ void run_queue_find_woken(struct roster *roster, size_t *turn)
 	size_t last = *turn + (size_t)(watch->interval_ns / period_for_a_look_ns);
 	size_t idle = 0;
 
-	/* The threads of a cgroup that has used up its quota wait without being counted as runnable. */
-	if (!target_is_named(watch->target) && watch->target->kind != TARGET_CGROUP && !may_hide_waiters(roster))
+	if (!may_hide_waiters(roster))
 		return;
 	VECTOR_EACH (struct process, process, &roster->processes) {
 		for (size_t i = 0; i < process->threads.count && idle < last; i++) {
@@ -62,10 +87,9 @@ void run_queue_resolve(struct watch *watch)
 
 	/* Sleeping also frees the CPU that they may be waiting for. */
 	for (uint64_t pause_ns = retry_ns; queued->count > 0 && clock_now() < deadline_ns; pause_ns *= 2) {
-		struct timespec pause = clock_to_timespec(clock_min(pause_ns, clock_span(clock_now(), deadline_ns)));
 		size_t kept = 0;
 
-		nanosleep(&pause, NULL);
+		pause_for(clock_min(pause_ns, clock_span(clock_now(), deadline_ns)));
 		for (size_t i = 0; i < queued->count; i++)
 			if (!resolve(id_map_find(&watch->threads, queued->ids[i])))
 				queued->ids[kept++] = queued->ids[i];

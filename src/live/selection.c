@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "src/kernel/cgroup.h"
+#include "src/kernel/descriptors.h"
 #include "src/kernel/diagnosis.h"
 #include "src/kernel/perf.h"
 #include "src/kernel/procfs.h"
@@ -51,6 +52,8 @@ static bool check_cpus(const struct id_list *cpus, struct error *err)
 
 bool selection_check(const struct target *target, struct error *err)
 {
+	if (!descriptors_check_free(err))
+		return false;
 	if (target->kind == TARGET_CPUS)
 		return check_cpus(&target->cpus, err);
 	if (!procfs_is_ours())

@@ -283,15 +283,14 @@ char *survey_next_notice(struct survey *survey)
 
 char *survey_describe_cost(const struct survey *survey)
 {
-	const double noticeable_share = 0.02;
-	const struct budget *budget = &survey->roster.watch.budget;
-	bool is_capped = budget_allowance(budget, COST_COUNTING, target_is_named(budget->target)) > 0;
+	const double noticeable_share = 0.03;
+	const double noticeable_ns = 20.0 * NS_PER_MS;
+	const struct target_cost *cost = &survey->roster.watch.budget.total;
 
-	if (budget->total.worst_share < noticeable_share)
+	if (cost->worst_share < noticeable_share || cost->cpu_ns < noticeable_ns)
 		return NULL;
-	return alloc_format("measuring has slowed the target by an estimated %.0f%%; %s",
-	                    100 * budget->total.worst_share,
-	                    is_capped ? "a lower --budget makes that less" : "--budget 2 would keep that to 2%");
+	return alloc_format("measuring has slowed the target by an estimated %.0f%%; --budget 2 would keep that to 2%%",
+	                    100 * cost->worst_share);
 }
 
 bool survey_is_over(const struct survey *survey)

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "src/base/alloc.h"
-#include "src/kernel/procfs.h"
 
 void unlisted_add(struct unlisted *unlisted, const struct unlisted_process *process)
 {
@@ -11,12 +10,6 @@ void unlisted_add(struct unlisted *unlisted, const struct unlisted_process *proc
 
 	vector_push(&unlisted->processes, copy);
 	id_map_put(&unlisted->by_id, copy->pid, copy);
-}
-
-void unlisted_add_outsider(struct unlisted *unlisted, pid_t pid, pid_t parent)
-{
-	if (!id_map_find(&unlisted->by_id, pid) && (parent || procfs_lineage(pid, &pid, &parent)))
-		unlisted_add(unlisted, &(struct unlisted_process){ .pid = pid, .ancestor = parent });
 }
 
 void unlisted_forget(struct unlisted *unlisted, struct unlisted_process *process)

@@ -25,9 +25,6 @@ struct unlisted {
 
 /* Takes a copy. It replaces any earlier owner of the id in `by_id`. */
 void unlisted_add(struct unlisted *unlisted, const struct unlisted_process *process);
-/* Adds a process that is outside the target, unless it is there already. `parent` is 0 if the caller has not read it.
- */
-void unlisted_add_outsider(struct unlisted *unlisted, pid_t pid, pid_t parent);
 /* Sets its pid to 0. It stays in `processes`, so that a loop over those can go on, until unlisted_sweep(). */
 void unlisted_forget(struct unlisted *unlisted, struct unlisted_process *process);
 void unlisted_sweep(struct unlisted *unlisted);

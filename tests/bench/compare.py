@@ -12,6 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from rig import AS_NOBODY, cpu_ms, on_terminal, resident_mb, running, unpack_peers
+from slowdown import counting, cpu_us_of_a_round
 
 SECONDS = int(os.environ.get("SECONDS_EACH", 5))
 PEERS = os.environ.get("PEERS", "top htop pidstat perf").split()
@@ -138,23 +139,6 @@ def compare_slowdowns(title: str, measure: Callable[[], float], monitors: dict[s
         print(f"  {name:32} {statistics.median(taken):7.3f} us, from {min(taken):.3f} to {max(taken):.3f}", flush=True)
 
 
-def timed_rounds(load: subprocess.Popen, rounds: int) -> Callable[[], float]:
-    def measure() -> float:
-        load.stdin.write(b"%d\n" % rounds)
-        load.stdin.flush()
-        return int(load.stdout.readline()) / 1000 / rounds
-    return measure
-
-
-def ping_pong() -> None:
-    with running("./crowd", "ping-pong") as load:
-        load.stdout.readline()
-        compare_slowdowns("a round of pipe ping-pong", timed_rounds(load, 300_000), {
-            "pfmtop": ["./pfmtop"], "pfmtop --budget off": ["./pfmtop", "--budget", "off"],
-            "pfmtop -p": ["./pfmtop", "-p", load.pid],
-            "perf stat --per-thread": ["perf", "stat", "--per-thread", "-e", EVENTS, "-p", load.pid]}, 5)
-
-
 def calls() -> None:
     with running("./called", "timed") as load:
         load.stdout.readline()
@@ -167,7 +151,7 @@ def calls() -> None:
             monitors["bpftrace, uprobe and uretprobe"] = ["bpftrace", "-p", load.pid, "-e", (
                 f"uprobe:{Path.cwd()}/called:tiny {{ @began[tid] = nsecs; }} "
                 f"uretprobe:{Path.cwd()}/called:tiny {{ @ns = hist(nsecs - @began[tid]); }}")]
-        compare_slowdowns("a call of an empty function", timed_rounds(load, 20_000), monitors, 5)
+        compare_slowdowns("a call of an empty function", cpu_us_of_a_round(load, 20_000), monitors, 5)
 
 
 def redis() -> None:
@@ -186,7 +170,7 @@ def redis() -> None:
             "pfmtop profile -p": ["./pfmtop", "profile", "-p", server.pid]}, 5)
 
 
-PARTS = {part.__name__: part for part in (screens, unprivileged, kernel_memory, profile, recording, replay, ping_pong,
+PARTS = {part.__name__: part for part in (screens, unprivileged, kernel_memory, profile, recording, replay, counting,
                                           calls, redis)}
 
 

@@ -4,7 +4,7 @@ import re
 import subprocess
 from pathlib import Path
 
-from harness import alone, descriptors_of, programs, threads_of, variants, wait_until
+from harness import alone, descriptors_of, programs, threads_of, variants, wait_for_state, wait_until
 from test_screen import Opens
 
 
@@ -18,11 +18,14 @@ def accounts_of(pid, tid):
 
 @variants()
 class Budget(Opens):
-    def ping_pong(self, prefix=()):
+    def crowd(self, *arguments, prefix=()):
         self.need_counters()
-        game = self.spawn([*prefix, *self.as_user, programs() / "crowd", "ping-pong"], stdin=subprocess.PIPE)
-        game.stdout.readline()
-        return game
+        load = self.spawn([*prefix, *self.as_user, programs() / "crowd", *arguments], stdin=subprocess.PIPE)
+        load.stdout.readline()
+        return load
+
+    def ping_pong(self, prefix=()):
+        return self.crowd("ping-pong", prefix=prefix)
 
     @staticmethod
     def play(game, rounds):
@@ -47,8 +50,8 @@ class Budget(Opens):
         self.assertNotIn("cs", total["coverage"])
         self.assertEqual(2, records.one("end")["threads_spared"])
 
-    @alone  # Its stretches must end on time.
-    def test_what_proc_lacks_is_estimated_from_short_stretches(self):
+    @alone  # Its windows must end on time.
+    def test_what_proc_lacks_is_estimated_from_short_windows(self):
         game = self.ping_pong()
         if self.privileged:
             self.mount_tracefs()
@@ -76,15 +79,82 @@ class Budget(Opens):
             self.assertTrue(row["counts"]["cpu-clock"] is None or "cpu-clock" in row["coverage"], row)
             self.assertLess(row["counts"]["cpu-clock"] or 0, row["interval"] * 1e9 * 0.75)
 
-    def test_a_named_target_has_no_budget_but_is_told_the_cost(self):
+    def test_the_default_set_leaves_ping_pong_at_once_and_loses_no_figure(self):
         game = self.ping_pong()
-        monitor = self.monitor("-d", "100ms", "-p", game.pid)
-        self.play(game, 200_000)
+        before = accounts_of(game.pid, game.pid)
+        monitor = self.monitor("-H", "-d", "1h", "-p", game.pid)
+        self.play(game, 100_000)
+        wait_until(lambda: self.counters_of(monitor) == 0)
         game.stdout.readline()
-        end = monitor.stop().one("end")
+        wait_for_state(game.pid, "S")
+        records = monitor.stop()
+        total, after = records.one("thread_total", tid=game.pid), accounts_of(game.pid, game.pid)
+        self.assertEqual((after[0] - before[0], {}), (total["counts"]["page-faults"], total["coverage"]))
+        self.assertWithin(after[1] - before[1], total["counts"]["context-switches"], 0.001)
+        self.assertEqual(2, records.one("end")["threads_spared"])
+
+    def test_many_light_threads_are_judged_by_their_cpu_time(self):
+        inside = self.namespace()
+        load = self.crowd("light", 40, prefix=inside)
+        monitor, pid = self.monitor_inside(inside, "-d", "1h")
+        self.play(load, 400)
+        load.stdout.readline()
+        counters_of_a_thread = 3 if self.privileged else 1
+        wait_until(lambda: descriptors_of(pid, "perf_event") < 10 * counters_of_a_thread)
+        self.assertIn(monitor.stop(pid).one("end")["threads_spared"], (40, 41))
+
+    def test_a_stream_of_tiny_threads_sheds_the_inherited_counters_and_keeps_its_totals(self):
+        load = self.crowd("births", 0)
+        monitor = self.monitor("-d", "1h", "-p", load.pid)
+        self.play(load, 5000)
+        wait_until(lambda: self.counters_of(monitor) == 0)
+        cpu_ns = int(load.stdout.readline())
+        total = monitor.stop().one("process_total")
+        self.assertCpuTime(cpu_ns, total["counts"]["task-clock"], 0.005)
+        self.assertEqual(["context-switches"], list(total["coverage"]))
+
+    def test_named_events_are_counted_in_full_with_one_counter_each(self):
+        game = self.ping_pong()
+        if self.privileged:
+            self.mount_tracefs()
+        event = "syscalls:sys_enter_write" if self.privileged else "faults:u"
+        monitor = self.monitor("-H", "-d", "50ms", "-p", game.pid, "-e", event)
+        self.play(game, 100_000)
+        wait_until(lambda: self.counters_of(monitor) == 2)
+        game.stdout.readline()
+        wait_until(lambda: self.counters_of(monitor) == 8)  # A clock, and the same again for new threads to inherit.
+        self.play(game, 100_000)
+        game.stdout.readline()
+        records = monitor.stop()
+        pong = records.one("thread_total", name="pong")
+        self.assertEqual({}, {**pong["coverage"], **records.one("process_total")["coverage"]})
+        if self.privileged:
+            self.assertEqual(200_000, pong["counts"][event])
+        end = records.one("end")
         self.assertEqual((2, 0), (end["threads_counted"], end["threads_spared"]))
         self.assertTrue(400_000 * 0.1e-6 < end["estimated_target_cpu_s"] < 400_000 * 50e-6, end)
-        self.assertGreater(end["estimated_slowdown_pct"], 0.5)
+        self.assertRegex(records.notices(), rf"slowed the target by an estimated {end['estimated_slowdown_pct']:.0f}%")
+
+    def test_a_text_report_tells_the_cost_only_when_it_matters(self):
+        self.need_counters()
+        game = f"echo 50000 | {programs()}/crowd ping-pong"
+        self.assertRegex(self.run_pfmtop("-b", "-e", "faults", "--", "sh", "-c", game).stderr,
+                         r"slowed the target by an estimated \d+%; --budget 2 would")
+        self.assertNotIn("slowed", self.run_pfmtop("-b", "-e", "faults", "--", self.workload_path, "spin 100").stderr)
+
+    def test_a_process_that_ends_threads_keeps_its_inherited_counters_for_named_events(self):
+        self.need_counters()
+        work = self.workload()
+        work("churn 2")
+        monitor = self.monitor("-d", "50ms", "-p", work.pid, "-e", "faults:u")
+        work("on napper nap 400")
+        faults = work("usage faults")
+        monitor.suspend()
+        work("churn 20")
+        monitor.resume()
+        total = monitor.stop().one("process_total")
+        self.assertGreaterEqual(total["counts"]["faults:u"], work("usage faults") - faults)
+        self.assertEqual({}, total["coverage"])
 
     @alone  # The threads must switch as often as they can.
     def test_the_whole_system_has_one_unless_it_is_off(self):
@@ -163,7 +233,7 @@ class Scale:
     def test_a_thousand_short_threads_a_second_leave_no_backlog(self):
         self.need_counters()
         work = self.workload()
-        monitor = self.monitor("-d", "100ms", "-p", work.pid)
+        monitor = self.monitor("-d", "100ms", "-p", work.pid, "-e", "page-faults,context-switches")
         idle = len(list(Path(f"/proc/{monitor.process.pid}/fd").iterdir()))
         faults = work("usage faults")
         work("blink 3000")

@@ -4,6 +4,7 @@ import re
 from harness import alone, children_of, variants, wait_until
 
 INTERVALS = 30
+LOOKS = 4 * INTERVALS  # At idle threads' states, 200 a second, while the machine has threads that wait for a CPU.
 
 
 @variants(sanitized=False)
@@ -26,7 +27,9 @@ class Cost:
         busy = work("on busy tid")
         work("start busy nap 1000000")
         calls = self.calls_while_idle([], "-p", work.pid)
-        self.assertEqual({str(busy)}, set(re.findall(r'/proc/\d+/task/(\d+)/', calls)))
+        opened = [name for tid, name in re.findall(r'"/proc/\d+/task/(\d+)/(\w+)"', calls) if tid != str(busy)]
+        self.assertLessEqual(set(opened), {"stat"})
+        self.assertLessEqual(len(opened), LOOKS)
         self.assertLess(len(re.findall(r"read\(\d+<anon_inode:\[perf_event", calls)), 20 * INTERVALS)
         self.assertNotIn("getdents", calls)
         self.assertLess(calls.count("timerfd_settime("), 2 * INTERVALS)
@@ -40,4 +43,7 @@ class Cost:
                                for pid in children_of(children_of(shell.pid)[0])))
         calls = self.calls_while_idle(inside)
         self.assertLess(calls.count('"/proc", O_RDONLY'), 3)
-        self.assertLessEqual(len(set(re.findall(r'"/proc/(\d+)/', calls))), 3)  # Only strace and pfmtop run.
+        states = re.findall(r'"/proc/(\d+)/task/\d+/stat"', calls)
+        others = set(re.findall(r'"/proc/(\d+)/(?!task/\d+/stat")', calls))
+        self.assertLessEqual(len(others), 3)  # Only strace and pfmtop run.
+        self.assertLessEqual(len([pid for pid in states if pid not in others]), LOOKS)

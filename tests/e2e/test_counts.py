@@ -2,6 +2,7 @@
 import os
 import random
 import re
+import time
 from pathlib import Path
 
 from harness import alone, paranoid_level, state_of, threads_of, variants, wait_until
@@ -159,7 +160,8 @@ class Counts:
         records = self.run_json("-H", "-d", "1h", *EVENTS, "--", self.workload_path, "on napper nap 200",
                                 "on napper quit", "sleep 20")
         thread = records.one("thread_total", name="napper")
-        self.assertGreaterEqual(thread["counts"]["context-switches"] or 200, 200, thread)
+        if "context-switches" not in thread["coverage"] and thread["counts"]["context-switches"] is not None:
+            self.assertGreaterEqual(thread["counts"]["context-switches"], 200, thread)
         self.assertIsNot(0, thread["counts"]["context-switches"])
         self.assertEqual(thread["wait_ns"] is None, thread["blocked_ns"] is None)
 
@@ -230,6 +232,28 @@ class Counts:
         thread = records.one("thread", tid=sleeper)
         self.assertEqual((0, 0, 100, "S"),
                          tuple(thread[key] for key in ("cpu_pct", "wait_pct", "blocked_pct", "state")))
+
+    def test_a_wait_for_a_cpu_across_the_end_of_an_interval_is_not_blocked_time(self):
+        work = self.workload()
+        starved, waking = (work(f"on {name} do pin; tid") for name in ("starved", "waking"))
+        for command in ("on hog pin", "start hog spin 0", "start starved spin 0"):
+            work(command)
+        for tid in (starved, waking):
+            os.sched_setscheduler(tid, os.SCHED_IDLE, os.sched_param(0))
+        monitor = self.monitor("-H", "-d", "100ms", "-p", work.pid, "-e", "faults")
+        monitor.next_interval()
+        work("start waking spin 0")
+        woke = time.time()
+        for _ in range(4):
+            monitor.next_interval()
+        records = monitor.stop()
+        rows = records.of("thread", tid=starved) + [row for row in records.of("thread", tid=waking)
+                                                    if row["time"] - row["interval"] / 2 > woke]
+        known = [row for row in rows if row["blocked_pct"] is not None and row["interval"] > 0.05]
+        self.assertGreater(len(known), len(rows) / 2)
+        for row in known:
+            stolen_pct = self.stolen_ns() / row["interval"] / 1e7
+            self.assertLess(row["blocked_pct"], (15 if row["time"] - row["interval"] > woke else 55) + stolen_pct, row)
 
     def test_a_sleeping_target_is_reported_every_interval_and_left_undisturbed(self):
         work = self.workload()

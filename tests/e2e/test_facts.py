@@ -4,13 +4,14 @@ import pwd
 from pathlib import Path
 
 from harness import variants
+from test_screen import Opens
 
 
 @variants(user=False)
-class Facts:
+class Facts(Opens):
     def test_refreshing_leaves_no_descriptor_behind(self):
         work = self.workload()
-        monitor = self.monitor("-d", "10ms", "-p", work.pid, "-e", "page-faults")
+        monitor = self.monitor("-d", "10ms", "-p", work.pid, "-e", "page-faults", "--budget", 100)
 
         def descriptors_after(intervals):
             for _ in range(intervals):
@@ -22,6 +23,15 @@ class Facts:
             return count
         before = descriptors_after(2)
         self.assertAlmostEqual(before, descriptors_after(30), delta=3)  # It may be stopped while it reads a file.
+
+    def test_a_rewritten_command_line_shows_at_the_end_of_the_interval(self):
+        work = self.workload()
+        screen = self.open("-p", work.pid, width=140)
+        screen.expect_selected(f"{work.pid} ")
+        screen.keys("c")
+        for title in ("backend: idle", "backend: waiting"):
+            work(f"title {title}")
+            screen.expect(title)
 
     def test_a_process_has_its_effective_user_s_name_or_else_the_number(self):
         self.need_root()

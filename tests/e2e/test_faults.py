@@ -64,6 +64,15 @@ class AnyMoment(Probes, Recordings):
             self.assertEndsWell(self.start(*chance.choice(KINDS), "-n", 2, "-p", work.pid, wrapper=limits))
         self.assertEqual(0, work("touch 1"))
 
+    def test_a_lack_of_descriptors_is_named_as_the_cause(self):
+        work = self.workload()
+        for limit in range(6 + 4 * self.sanitized, 22):
+            done = self.run_pfmtop("-n", 1, "-d", "10ms", "-p", work.pid, wrapper=["prlimit", f"--nofile={limit}"])
+            if done.returncode:
+                self.assertRefused(done, 1, "open files", "ulimit -n")
+            else:
+                self.assertRegex(done.stdout, rf"{work.pid} .* S ")
+
     def test_perf_event_open_is_refused(self):
         work = self.workload()
         for kind in KINDS:

@@ -8,8 +8,9 @@
 
 #include <cmocka.h>
 
-#define assert_count(count, expected_state, expected_number)                                                           \
+#define assert_count(got, expected_state, expected_number)                                                             \
 	do {                                                                                                           \
-		assert_int_equal((count).state, expected_state);                                                       \
-		assert_float_equal((float)(count).number, (float)(expected_number), 0.001F);                           \
+		struct count asserted = got;                                                                           \
+		assert_int_equal(asserted.state, expected_state);                                                      \
+		assert_float_equal((float)asserted.number, (float)(expected_number), 0.001F);                          \
 	} while (0)

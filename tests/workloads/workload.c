@@ -205,9 +205,41 @@ static long children(long count, const char *command)
 		child = fork();
 		if (child == 0)
 			_exit(run(command) < 0);
-		check(child > 0 && waitpid(child, NULL, 0) == child, "fork");
+		check(child > 0 && (waitpid(child, NULL, 0) == child || errno == ECHILD), "fork");
 	}
 	return child;
+}
+
+/* The kernel then reaps them, and keeps no account of what they used. */
+static long ignore_children(long unused, const char *rest)
+{
+	return signal(SIGCHLD, SIG_IGN) == SIG_ERR;
+}
+
+/* A child that runs the command and then waits to be killed. */
+static long start_child(long unused, const char *command)
+{
+	pid_t child = fork();
+
+	check(child >= 0, "fork");
+	if (child == 0)
+		_exit(run(command) < 0 || pause());
+	return child;
+}
+
+static long reap(long child, const char *rest)
+{
+	return waitpid((pid_t)child, NULL, 0);
+}
+
+/* Over the program's own path, as servers do it. */
+static long set_title(long unused, const char *title)
+{
+	size_t room = strlen(self);
+
+	memset(self, ' ', room);
+	memcpy(self, title, strnlen(title, room));
+	return 0;
 }
 
 /* Runs the commands between semicolons. */
@@ -333,6 +365,13 @@ static long usage(long unused, const char *what)
 
 	if (strcmp(what, "cpu") == 0)
 		return cpu_ns(CLOCK_PROCESS_CPUTIME_ID);
+	if (strncmp(what, "children", strlen("children")) == 0) {
+		getrusage(RUSAGE_CHILDREN, &used);
+		return strcmp(what, "children-faults") == 0
+		               ? used.ru_minflt + used.ru_majflt
+		               : (used.ru_utime.tv_sec + used.ru_stime.tv_sec) * 1000000000 +
+		                         (used.ru_utime.tv_usec + used.ru_stime.tv_usec) * 1000;
+	}
 	getrusage(strcmp(what, "switches") == 0 ? RUSAGE_THREAD : RUSAGE_SELF, &used);
 	return strcmp(what, "faults") == 0 ? used.ru_minflt + used.ru_majflt : used.ru_nvcsw + used.ru_nivcsw;
 }
@@ -372,15 +411,37 @@ static const struct {
 	const char *name;
 	long (*run)(long number, const char *rest);
 } commands[] = {
-	{ "touch", touch },       { "hold", hold },        { "spin", spin },
-	{ "loop", loop },         { "nap", nap },          { "poke", poke },
-	{ "call", call },         { "read", read_file },   { "sleep", rest_undisturbed },
-	{ "churn", churn },       { "do", sequence },      { "sleepers", add_sleepers },
-	{ "children", children }, { "start", start },      { "on", on },
-	{ "serve", serve },       { "tid", thread_id },    { "name", rename_thread },
-	{ "pin", pin },           { "usage", usage },      { "print", print },
-	{ "exec", become },       { "exit", end_process }, { "end-thread", end_thread },
-	{ "setuid", set_user },   { "each", on_each },     { "blink", blink },
+	{ "touch", touch },
+	{ "hold", hold },
+	{ "spin", spin },
+	{ "loop", loop },
+	{ "nap", nap },
+	{ "poke", poke },
+	{ "call", call },
+	{ "read", read_file },
+	{ "sleep", rest_undisturbed },
+	{ "churn", churn },
+	{ "do", sequence },
+	{ "sleepers", add_sleepers },
+	{ "children", children },
+	{ "start", start },
+	{ "on", on },
+	{ "serve", serve },
+	{ "tid", thread_id },
+	{ "name", rename_thread },
+	{ "pin", pin },
+	{ "usage", usage },
+	{ "print", print },
+	{ "exec", become },
+	{ "exit", end_process },
+	{ "end-thread", end_thread },
+	{ "setuid", set_user },
+	{ "each", on_each },
+	{ "blink", blink },
+	{ "child", start_child },
+	{ "reap", reap },
+	{ "title", set_title },
+	{ "ignore-children", ignore_children },
 };
 
 static long run(const char *command)

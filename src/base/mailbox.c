@@ -53,10 +53,12 @@ int mailbox_fd(const struct mailbox *mailbox)
 void mailbox_post(struct mailbox *mailbox, void *letter)
 {
 	pthread_mutex_lock(&mailbox->lock);
-	if (mailbox->listener)
+	if (mailbox->listener) {
 		mailbox->listener->hear(mailbox->listener, letter);
-	vector_push(&mailbox->letters, letter);
-	eventfd_write(mailbox->fd, 1);
+	} else {
+		vector_push(&mailbox->letters, letter);
+		eventfd_write(mailbox->fd, 1);
+	}
 	pthread_mutex_unlock(&mailbox->lock);
 }
 

@@ -5,9 +5,9 @@
 
 struct mailbox;
 
-/* It sees each letter before any taker does, in their order, on the thread that posts it. It must not block. */
+/* It takes each letter over instead of the queue, in their order, on the thread that posts it. It must not block. */
 struct listener {
-	void (*hear)(struct listener *listener, const void *letter);
+	void (*hear)(struct listener *listener, void *letter);
 };
 
 /* NULL, with errno set, if no descriptor is left. */

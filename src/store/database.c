@@ -1,6 +1,5 @@
 #include "src/store/database.h"
 
-#include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sqlite3.h>
@@ -14,7 +13,6 @@
 #include "src/base/text.h"
 
 enum {
-	PAGE_BYTES = 4096,
 	CHECKPOINT_PAGES = 256,
 	RESERVE_BYTES = 64 << 10,
 	LONGEST_VALUE = 1 << 20,
@@ -35,15 +33,17 @@ static bool fail_to_write(struct database *database, int cause, const char *othe
 	                 cause ? strerror(cause) : otherwise,
 	                 cause == ENOSPC || cause == EDQUOT ? "free some space, or record on another disk"
 	                 : cause == EFBIG                   ? "raise ulimit -f"
-	                                  : "name a new file in a local folder that you may write to");
+	                 : cause == EMFILE                  ? "raise ulimit -n"
+	                                   : "name a new file in a local folder that you may write to");
 }
 
 bool database_expect(struct database *database, bool condition, const char *what)
 {
 	if (!condition && database_is_sound(database))
-		error_set(&database->failure,
-		          "the recording %s is damaged (%s); copy it again, together with its -wal file if it has one",
-		          database->name, what);
+		error_set(
+			&database->failure, "the recording %s is damaged (%s); copy it again, %s", database->name, what,
+			database->is_lone_copy ? "since it was being written, with: sqlite3 FILE \"VACUUM INTO 'COPY'\""
+					       : "together with its -wal file if it has one");
 	return database_is_sound(database);
 }
 
@@ -51,6 +51,13 @@ static bool refuse_as_foreign(struct database *database, const char *what)
 {
 	return error_set(&database->failure, "%s is %s; name a file that pfmtop --record has written", database->name,
 	                 what);
+}
+
+static bool fail_to_read(struct database *database, int cause, const char *otherwise)
+{
+	return error_set(&database->failure, "cannot read %s (%s); %s", database->name,
+	                 cause == EMFILE ? strerror(cause) : otherwise,
+	                 cause == EMFILE ? "raise ulimit -n" : "copy it to a local folder of your own");
 }
 
 bool database_check(struct database *database, int result)
@@ -70,8 +77,7 @@ bool database_check(struct database *database, int result)
 	if (result == SQLITE_NOTADB)
 		return refuse_as_foreign(database, "not a recording");
 	if (is_the_system_s || result == SQLITE_BUSY || result == SQLITE_READONLY)
-		return error_set(&database->failure, "cannot read %s (%s); copy it to a local folder of your own",
-		                 database->name, message);
+		return fail_to_read(database, is_the_system_s ? cause : 0, message);
 	return database_expect(database, false, message);
 }
 
@@ -118,31 +124,53 @@ static void name_file(struct database *database, const char *path)
 	text_copy_clean(database->name, sizeof database->name, path);
 }
 
-/* Its size, or -1 if it is not there. */
-static off_t size_of_companion(const char *path, const char *suffix)
+static char *companion_path(const char *path, enum companion companion)
 {
-	char *companion = alloc_format("%s%s", path, suffix);
-	struct stat status;
-	off_t size = lstat(companion, &status) == 0 ? status.st_size : -1;
+	return alloc_format("%s%s", path, recording_files_suffixes[companion]);
+}
 
-	free(companion);
-	return size;
+/* Zeroed if it is not there. */
+static struct stat status_of_companion(const struct database *database, enum companion companion)
+{
+	char *path = companion_path(database->path, companion);
+	struct stat status;
+	bool is_there = lstat(path, &status) == 0;
+
+	free(path);
+	return is_there ? status : (struct stat){ 0 };
+}
+
+bool database_has_companion(const struct database *database, enum companion companion)
+{
+	return database->companions[companion] &&
+	       status_of_companion(database, companion).st_ino == database->companions[companion];
+}
+
+/* Whether nothing is lost with it: it is empty, or only the index of a log. */
+static bool is_dispensable(const char *path, enum companion companion, off_t size)
+{
+	int fd = size > 0 && companion == COMPANION_SHM ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+	bool is_index = fd >= 0 && recording_files_is_companion(fd, COMPANION_SHM);
+
+	if (fd >= 0)
+		close(fd);
+	return size == 0 || is_index;
 }
 
 /* SQLite would take over those that a file of this name has left, with their owner and their mode. */
-static bool clear_companions(struct database *database, const char *path)
+static bool clear_companions(struct database *database)
 {
-	static const char *const suffixes[] = { "-wal", "-journal", "-shm" };
+	static const enum companion order[] = { COMPANION_WAL, COMPANION_JOURNAL, COMPANION_SHM };
 
-	for (size_t i = 0; i < COUNT_OF(suffixes) && database_is_sound(database); i++) {
-		char *companion = alloc_format("%s%s", path, suffixes[i]);
-		off_t size = size_of_companion(path, suffixes[i]);
+	for (size_t i = 0; i < COUNT_OF(order) && database_is_sound(database); i++) {
+		char *path = companion_path(database->path, order[i]);
+		struct stat status = status_of_companion(database, order[i]);
 
-		if (size >= 0 && ((size > 0 && strcmp(suffixes[i], "-shm") != 0) || unlink(companion) < 0))
+		if (status.st_ino && (!is_dispensable(path, order[i], status.st_size) || unlink(path) < 0))
 			error_set(&database->failure,
 			          "%s%s is left from an earlier recording; move it with that one, or remove it",
-			          database->name, suffixes[i]);
-		free(companion);
+			          database->name, recording_files_suffixes[order[i]]);
+		free(path);
 	}
 	return database_is_sound(database);
 }
@@ -150,51 +178,101 @@ static bool clear_companions(struct database *database, const char *path)
 /* Left to SQLite, they could be made by an early query of root's, and be closed to us until it hands them over. */
 static void create_companions(struct database *database)
 {
-	static const char *const suffixes[] = { "-wal", "-shm" };
+	for (enum companion i = 0; i < COUNT_OF(database->companions) && database_is_sound(database); i++) {
+		char *path = companion_path(database->path, i);
 
-	for (size_t i = 0; i < COUNT_OF(suffixes) && database_is_sound(database); i++) {
-		char *companion = alloc_format("%s%s", database->path, suffixes[i]);
-		int fd = open(companion, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-
-		if (fd < 0)
+		if (mknod(path, S_IFREG | 0600, 0) < 0)
 			fail_to_write(database, errno, NULL);
-		else
-			close(fd);
-		free(companion);
+		database->companions[i] = status_of_companion(database, i).st_ino;
+		free(path);
+	}
+}
+
+void database_remove_companions(struct database *database)
+{
+	for (enum companion i = 0; i < COUNT_OF(database->companions); i++) {
+		char *path = companion_path(database->path, i);
+
+		if (database_has_companion(database, i))
+			unlink(path);
+		free(path);
 	}
 }
 
 static int note_log_size(void *context, sqlite3 *handle, const char *schema, int pages)
 {
-	((struct database *)context)->wants_checkpoint = pages >= CHECKPOINT_PAGES;
+	struct database *database = context;
+
+	database->keeps_log = true;
+	database->wants_checkpoint = pages >= CHECKPOINT_PAGES;
 	return SQLITE_OK;
 }
+
+static bool connect_for_writing(struct database *database)
+{
+	if (!database_check(database, sqlite3_open_v2(database->path, &database->handle,
+	                                              SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL)))
+		return false;
+	sqlite3_busy_timeout(database->handle, WRITER_PATIENCE_MS);
+	sqlite3_wal_hook(database->handle, note_log_size, database);
+	return true;
+}
+
+#define WRITER_SETTINGS "PRAGMA cache_size = 100; PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY"
 
 bool database_create(struct database *database, const char *path)
 {
 	name_file(database, path);
 	database->is_writing = true;
+	if (recording_files_suffix(path))
+		return error_usage(
+			&database->failure,
+			"SQLite would take %s for a part of another database; give a name that does not end in %s",
+			database->name, recording_files_suffix(path));
 	database->fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	if (database->fd < 0 && errno == EEXIST)
 		return error_set(&database->failure, "%s is there already; remove it, or record in a new file",
 		                 database->name);
 	if (database->fd < 0 || flock(database->fd, LOCK_EX) < 0 || !(database->path = realpath(path, NULL)))
 		return fail_to_write(database, errno, NULL);
-	if (!clear_companions(database, path) ||
-	    !database_check(database, sqlite3_open_v2(database->path, &database->handle,
-	                                              SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL)))
+	if (!clear_companions(database) || !connect_for_writing(database))
 		return false;
-	char *settings = alloc_format("PRAGMA page_size = %d; PRAGMA cache_size = 100; PRAGMA synchronous = NORMAL;"
+	char *settings = alloc_format("PRAGMA page_size = %d;" WRITER_SETTINGS ";"
 	                              "BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT",
-	                              PAGE_BYTES, DATABASE_APPLICATION_ID, DATABASE_FORMAT);
+	                              DATABASE_PAGE_BYTES, RECORDING_APPLICATION_ID, DATABASE_FORMAT);
 
-	sqlite3_busy_timeout(database->handle, WRITER_PATIENCE_MS);
-	sqlite3_wal_hook(database->handle, note_log_size, database);
 	database_run(database, settings);
 	free(settings);
 	create_companions(database);
 	database_run(database, "PRAGMA journal_mode = WAL");
 	return database_is_sound(database);
+}
+
+/* Keeps SQLite from deleting the companions by their old names. */
+static void disconnect_displaced(struct database *database)
+{
+	forget_statements(database);
+	sqlite3_db_config(database->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+	sqlite3_close(database->handle);
+	database->handle = NULL;
+}
+
+void database_reconnect(struct database *database)
+{
+	sqlite3_busy_timeout(database->handle, 0);
+	int result = sqlite3_wal_checkpoint_v2(database->handle, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+
+	sqlite3_busy_timeout(database->handle, WRITER_PATIENCE_MS);
+	if (result == SQLITE_BUSY || !database_check(database, result))
+		return;
+	if (!database_has_companion(database, COMPANION_WAL) || !database_has_companion(database, COMPANION_SHM))
+		database_remove_companions(database);
+	disconnect_displaced(database);
+	database->is_displaced = database->keeps_log = false;
+	if (connect_for_writing(database))
+		database_run(database, WRITER_SETTINGS "; PRAGMA user_version"); /* Reading opens the companions. */
+	for (enum companion i = 0; i < COUNT_OF(database->companions); i++)
+		database->companions[i] = status_of_companion(database, i).st_ino;
 }
 
 void database_begin(struct database *database)
@@ -205,7 +283,8 @@ void database_begin(struct database *database)
 /* Takes the room that the log's pages will need in the file, so that a full disk cannot leave it half updated. */
 static void reserve_room(struct database *database)
 {
-	int64_t needed = (int64_t)database_number(database, "SELECT page_count FROM pragma_page_count", 0) * PAGE_BYTES;
+	int64_t needed =
+		(int64_t)database_number(database, "SELECT page_count FROM pragma_page_count", 0) * DATABASE_PAGE_BYTES;
 
 	if (needed <= database->reserved_bytes)
 		return;
@@ -217,12 +296,15 @@ static void reserve_room(struct database *database)
 
 void database_checkpoint(struct database *database)
 {
+	int logged = 0;
+	int moved = 0;
+
 	if (!database_is_sound(database))
 		return;
-	int result = sqlite3_wal_checkpoint_v2(database->handle, NULL, SQLITE_CHECKPOINT_PASSIVE, NULL, NULL);
+	int result = sqlite3_wal_checkpoint_v2(database->handle, NULL, SQLITE_CHECKPOINT_PASSIVE, &logged, &moved);
 
-	if (result != SQLITE_BUSY)
-		database_check(database, result);
+	if (result != SQLITE_BUSY && database_check(database, result))
+		database->keeps_log = moved < logged;
 	database->wants_checkpoint = false;
 	database->reserved_bytes = 0; /* It has cut the file to its length. */
 }
@@ -231,8 +313,6 @@ void database_commit(struct database *database)
 {
 	reserve_room(database);
 	database_number(database, "COMMIT", 0);
-	if (database->wants_checkpoint)
-		database_checkpoint(database);
 }
 
 static int connect_to(struct database *database, const char *parameters, const char *first_step)
@@ -256,20 +336,35 @@ static int connect_to(struct database *database, const char *parameters, const c
 	sqlite3_db_config(database->handle, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
 	sqlite3_db_config(database->handle, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
 	sqlite3_limit(database->handle, SQLITE_LIMIT_LENGTH, LONGEST_VALUE);
+	/* With this, SQLite opens a file that is shorter than its header says. */
+	sqlite3_db_config(database->handle, SQLITE_DBCONFIG_WRITABLE_SCHEMA, database->is_lone_copy, NULL);
 	sqlite3_busy_timeout(database->handle, READER_PATIENCE_MS);
 	return sqlite3_exec(database->handle, first_step, NULL, NULL, NULL);
 }
 
+#define READER_SETTINGS "PRAGMA cell_size_check = ON; PRAGMA temp_store = MEMORY; PRAGMA application_id"
+
 /* A file that was cut short needs an index of its log beside it. Where none can be made, nobody is writing. */
 static bool connect_for_reading(struct database *database)
 {
-	int result = connect_to(database, "", "PRAGMA cell_size_check = ON; PRAGMA application_id");
+	int result = connect_to(database, "", READER_SETTINGS);
 
-	if (result == SQLITE_CANTOPEN || result == SQLITE_READONLY || result == SQLITE_IOERR)
-		result = connect_to(
-			database, size_of_companion(database->path, "-wal") > 0 ? "?vfs=unix-none" : "?immutable=1",
-			"PRAGMA locking_mode = EXCLUSIVE; PRAGMA cell_size_check = ON; PRAGMA application_id");
+	if ((result == SQLITE_CANTOPEN || result == SQLITE_READONLY || result == SQLITE_IOERR) &&
+	    sqlite3_system_errno(database->handle) != EMFILE)
+		result = connect_to(database,
+		                    status_of_companion(database, COMPANION_WAL).st_size > 0 ? "?vfs=unix-none"
+		                                                                             : "?immutable=1",
+		                    "PRAGMA locking_mode = EXCLUSIVE;" READER_SETTINGS);
 	return database_check(database, result);
+}
+
+bool database_is_unclosed(const struct database *database)
+{
+	const off_t place_of_mode = 18;
+	const char write_ahead_mode = 2;
+	char mode = 0;
+
+	return pread(database->fd, &mode, 1, place_of_mode) == 1 && mode == write_ahead_mode;
 }
 
 static int note_fault(void *context, int count, char **values, char **names)
@@ -292,18 +387,22 @@ bool database_open(struct database *database, const char *path)
 	if (!S_ISREG(status.st_mode) || status.st_size == 0)
 		return refuse_as_foreign(database, S_ISREG(status.st_mode) ? "empty" : "not a regular file");
 	database->fd = open(database->path, O_RDONLY | O_CLOEXEC);
+	if (database->fd < 0)
+		return fail_to_read(database, errno, strerror(errno));
+	database->is_lone_copy = database_is_unclosed(database) && !database_has_writer(database) &&
+	                         status_of_companion(database, COMPANION_WAL).st_size == 0;
 	if (!connect_for_reading(database))
 		return false;
 	double format = database_number(database, "PRAGMA user_version", 0);
 
-	if (database_number(database, "PRAGMA application_id", 0) != DATABASE_APPLICATION_ID)
+	if (database_number(database, "PRAGMA application_id", 0) != RECORDING_APPLICATION_ID)
 		return database_is_sound(database) && refuse_as_foreign(database, "another program's SQLite database");
 	if (format > DATABASE_FORMAT)
 		return error_set(&database->failure,
 		                 "%s has format %.0f, and this pfmtop reads up to %d; replay it with a newer pfmtop",
 		                 database->name, format, DATABASE_FORMAT);
 	if (database_expect(database, format >= 1, "it has no format version") &&
-	    status.st_size <= LARGEST_CHECKED_AT_ONCE)
+	    status.st_size <= LARGEST_CHECKED_AT_ONCE && !database->is_lone_copy)
 		database_check(database,
 		               sqlite3_exec(database->handle, "PRAGMA quick_check(1)", note_fault, database, NULL));
 	return database_is_sound(database);
@@ -316,18 +415,12 @@ bool database_has_writer(const struct database *database)
 
 bool database_is_recording(const char *path)
 {
-	const off_t place_of_id = 68;
 	struct stat status;
-	uint32_t id = 0;
 	int fd = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+	bool is_one = fd >= 0 && recording_files_is_main(fd);
 
-	if (fd < 0)
-		return false;
-	char magic[sizeof "SQLite format 3"] = "";
-	bool is_one = read(fd, magic, sizeof magic - 1) > 0 && strcmp(magic, "SQLite format 3") == 0 &&
-	              pread(fd, &id, sizeof id, place_of_id) > 0 && be32toh(id) == DATABASE_APPLICATION_ID;
-
-	close(fd);
+	if (fd >= 0)
+		close(fd);
 	return is_one;
 }
 
@@ -342,14 +435,20 @@ static void fold_log_in(struct database *database)
 	database->keeps_log = moved < logged;
 	sqlite3_busy_timeout(database->handle, 0);
 	sqlite3_wal_checkpoint_v2(database->handle, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
-	sqlite3_exec(database->handle, "PRAGMA journal_mode = DELETE", NULL, NULL, NULL);
+	if (!database->is_displaced)
+		sqlite3_exec(database->handle, "PRAGMA journal_mode = DELETE", NULL, NULL, NULL);
 }
 
 void database_close(struct database *database)
 {
 	forget_statements(database);
-	if (database->is_writing && database->handle)
+	if (database->is_writing && database->handle && !database->is_overwritten)
 		fold_log_in(database);
+	/* Beside another file of this name, the log would be applied to that one. */
+	if (database->is_lost)
+		database_remove_companions(database);
+	if (database->is_displaced)
+		disconnect_displaced(database);
 	sqlite3_close(database->handle);
 	if (database->fd >= 0) /* Last, because closing any descriptor of a file drops SQLite's locks on it. */
 		close(database->fd);

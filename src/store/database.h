@@ -2,12 +2,13 @@
 #pragma once
 
 #include <stdint.h>
+#include <sys/types.h>
 
 #include "src/base/array.h"
-#include "src/base/error.h"
+#include "src/model/recording_files.h"
 
 enum {
-	DATABASE_APPLICATION_ID = 0x70666d74, /* "pfmt" */
+	DATABASE_PAGE_BYTES = 4096,
 	DATABASE_FORMAT = 1,
 };
 
@@ -28,10 +29,17 @@ struct database {
 
 	int fd; /* Of the same file. A writer holds a lock on it. */
 
+	bool is_lone_copy; /* It was being written, and has come without its log, so its last pages may not agree. */
+
 	/* Only for writing. */
-	bool is_writing, wants_checkpoint;
-	bool keeps_log; /* After closing: a reader has kept a part of it in FILE-wal. */
+	bool is_writing;
+	bool wants_checkpoint; /* The log has grown long. */
+	bool keeps_log; /* Something is committed that only FILE-wal has. */
 	int64_t reserved_bytes;
+	ino_t companions[COMPANION_JOURNAL]; /* The inodes of the two that SQLite has open. */
+	bool is_displaced; /* The names that SQLite has for its files may be those of other files by now. */
+	bool is_lost; /* `path` no longer leads to the recording. */
+	bool is_overwritten; /* Nor does `fd`. */
 };
 
 /* A new file that only its owner may read. The database must not move. Close it even after a failure. */
@@ -44,6 +52,8 @@ void database_close(struct database *database);
 /* By its first bytes. It must not be open in this process. */
 bool database_is_recording(const char *path);
 bool database_has_writer(const struct database *database);
+/* Whether the file is in write-ahead mode, as it is until its writer closes it. */
+bool database_is_unclosed(const struct database *database);
 bool database_is_sound(const struct database *database);
 /* Notes the failure that SQLite's result stands for, if any. */
 bool database_check(struct database *database, int result);
@@ -60,3 +70,10 @@ void database_begin(struct database *database);
 void database_commit(struct database *database);
 /* Moves what is committed from FILE-wal to FILE, as far as readers allow. */
 void database_checkpoint(struct database *database);
+
+/* Removes the companions that SQLite has open, and no others. */
+void database_remove_companions(struct database *database);
+/* Whether the file beside the database with this suffix is the one that SQLite has open. */
+bool database_has_companion(const struct database *database, enum companion companion);
+/* Opens a displaced database anew under `path`, unless a reader holds its log. */
+void database_reconnect(struct database *database);

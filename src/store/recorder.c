@@ -8,10 +8,12 @@
 #include <unistd.h>
 
 #include "src/base/alloc.h"
+#include "src/store/backlog.h"
 #include "src/store/scribe.h"
+#include "src/store/upkeep.h"
 
 enum {
-	BACKLOG_BYTES = 64 << 20
+	MOST_UNWRITTEN_BYTES = 64 << 20
 };
 
 /* At most this much is lost if pfmtop is killed. */
@@ -33,17 +35,19 @@ struct recorder {
 	struct listener listener;
 	struct mailbox *letters;
 	pthread_t thread;
-	bool has_thread, has_told;
-	atomic_size_t backlog;
+	bool has_thread;
+	struct backlog *backlog; /* For the front end. */
+	atomic_size_t unwritten_bytes;
 	atomic_uint_least64_t unnoted, dropped; /* Updates that found no room: since the last notice, and in all. */
 	atomic_bool has_failed; /* From then on the database's failure may be read. */
 	struct scribe scribe;
+	struct upkeep upkeep;
 };
 
 static void post(struct recorder *recorder, struct letter letter)
 {
 	letter.heard_ns = clock_now();
-	recorder->backlog += letter.bytes;
+	recorder->unwritten_bytes += letter.bytes;
 	mailbox_post(recorder->letters, alloc_copy(&letter, sizeof letter));
 }
 
@@ -74,10 +78,8 @@ static void note_gap(struct recorder *recorder)
 	recorder_note(recorder, notice.message);
 }
 
-static void hear(struct listener *listener, const void *posted)
+static void record(struct recorder *recorder, const struct update *update)
 {
-	struct recorder *recorder = (struct recorder *)((char *)listener - offsetof(struct recorder, listener));
-	const struct update *update = posted;
 	enum update_kind kind = update->kind;
 
 	if (kind == UPDATE_INSPECTION || kind == UPDATE_REPLY || kind == UPDATE_SWITCH_REFUSED || kind == UPDATE_END ||
@@ -87,13 +89,28 @@ static void hear(struct listener *listener, const void *posted)
 	bool can_go = update->snapshot || update->calls || (update->profile && update->profile->status.is_running) ||
 	              (update->call_stats && update->call_stats->is_running);
 
-	if (can_go && recorder->backlog > BACKLOG_BYTES) {
+	if (can_go && recorder->unwritten_bytes > MOST_UNWRITTEN_BYTES) {
 		recorder->unnoted++;
 		recorder->dropped++;
 		return;
 	}
 	note_gap(recorder);
 	post(recorder, (struct letter){ source_copy_update(update), .bytes = source_bytes_of_update(update) });
+}
+
+static void hear(struct listener *listener, void *update)
+{
+	struct recorder *recorder = (struct recorder *)((char *)listener - offsetof(struct recorder, listener));
+
+	record(recorder, update);
+	backlog_post(recorder->backlog, update);
+}
+
+static void tell(struct recorder *recorder, enum update_kind kind, const char *message)
+{
+	struct update update = { kind, .message = alloc_string(message) };
+
+	backlog_post(recorder->backlog, alloc_copy(&update, sizeof update));
 }
 
 struct listener *recorder_listener(struct recorder *recorder)
@@ -121,36 +138,68 @@ static bool write_letter(struct recorder *recorder, struct letter *letter)
 		scribe_add_definition(&recorder->scribe, letter->definition);
 	else
 		scribe_add_ending(&recorder->scribe, letter->outcome);
-	recorder->backlog -= letter->bytes;
+	recorder->unwritten_bytes -= letter->bytes;
 	free_letter(letter);
 	return !is_last;
+}
+
+static void keep_up(struct recorder *recorder)
+{
+	struct error notice = { 0 };
+
+	upkeep_run(&recorder->upkeep, &recorder->scribe.database, &notice);
+	if (*notice.message)
+		tell(recorder, UPDATE_NOTICE, notice.message);
+}
+
+/* Closes the file at once, since the screen may go on for long. */
+static void fail(struct recorder *recorder)
+{
+	recorder->has_failed = true;
+	scribe_close(&recorder->scribe);
+	tell(recorder, UPDATE_FAILURE, recorder->scribe.database.failure.message);
+}
+
+/* NULL if none has come by then. */
+static struct letter *await_letter(struct recorder *recorder, uint64_t deadline_ns)
+{
+	struct pollfd wait = { .fd = mailbox_fd(recorder->letters), .events = POLLIN };
+	int timeout_ms = (int)(clock_span(clock_now(), deadline_ns) / NS_PER_MS) + 1;
+
+	return poll(&wait, 1, timeout_ms) > 0 ? mailbox_take(recorder->letters) : NULL;
 }
 
 static void *write_letters(void *argument)
 {
 	struct recorder *recorder = argument;
 	struct database *database = &recorder->scribe.database;
-	struct pollfd wait = { .fd = mailbox_fd(recorder->letters), .events = POLLIN };
-	uint64_t due_ns = 0;
+	uint64_t commit_ns = 0;
 	bool is_in_transaction = false;
 
 	pthread_setname_np(pthread_self(), "pfmtop-record");
-	for (bool goes_on = true; goes_on;) {
-		int timeout_ms = is_in_transaction ? (int)(clock_span(clock_now(), due_ns) / NS_PER_MS) + 1 : -1;
-		struct letter *letter = poll(&wait, 1, timeout_ms) > 0 ? mailbox_take(recorder->letters) : NULL;
+	for (bool goes_on = true; goes_on && database_is_sound(database);) {
+		uint64_t upkeep_ns = recorder->upkeep.due_ns;
+		struct letter *letter =
+			await_letter(recorder, is_in_transaction ? clock_min(commit_ns, upkeep_ns) : upkeep_ns);
 
 		if (letter && !is_in_transaction)
 			database_begin(database);
 		is_in_transaction |= letter != NULL;
 		goes_on = !letter || write_letter(recorder, letter);
-		if (is_in_transaction && (!goes_on || clock_now() >= due_ns)) {
-			due_ns = clock_now() + commit_period_ns;
+		if (is_in_transaction && goes_on && database_is_sound(database) &&
+		    clock_now() < clock_min(commit_ns, upkeep_ns))
+			continue;
+		if (is_in_transaction) {
+			commit_ns = clock_now() + commit_period_ns;
 			database_commit(database);
 			is_in_transaction = false;
 		}
-		recorder->has_failed = !database_is_sound(database);
+		keep_up(recorder);
 	}
-	scribe_close(&recorder->scribe);
+	if (database_is_sound(database))
+		scribe_close(&recorder->scribe);
+	else
+		fail(recorder);
 	return NULL;
 }
 
@@ -159,6 +208,7 @@ static void free_recorder(struct recorder *recorder)
 	for (struct letter *letter; recorder->letters && (letter = mailbox_take(recorder->letters));)
 		free_letter(letter);
 	mailbox_destroy(recorder->letters);
+	backlog_destroy(recorder->backlog);
 	free(recorder);
 }
 
@@ -168,6 +218,8 @@ void recorder_abandon(struct recorder *recorder)
 		return;
 	char *path = recorder->scribe.database.path ? alloc_string(recorder->scribe.database.path) : NULL;
 
+	if (path)
+		database_remove_companions(&recorder->scribe.database);
 	scribe_close(&recorder->scribe);
 	if (path)
 		unlink(path);
@@ -180,7 +232,8 @@ struct recorder *recorder_create(const char *path, const struct run *run, struct
 	struct recorder *recorder = alloc_zeroed(1, sizeof *recorder);
 
 	recorder->listener.hear = hear;
-	if (scribe_open(&recorder->scribe, path, run) && (recorder->letters = mailbox_create()))
+	if (scribe_open(&recorder->scribe, path, run) && (recorder->letters = mailbox_create()) &&
+	    (recorder->backlog = backlog_create()))
 		return recorder;
 	*err = recorder->scribe.database.failure;
 	if (!*err->message)
@@ -191,14 +244,7 @@ struct recorder *recorder_create(const char *path, const struct run *run, struct
 
 static struct update *take_update(struct source *source)
 {
-	struct recorder *recorder = (struct recorder *)source;
-
-	if (!recorder->has_failed || recorder->has_told)
-		return recorder->live->take(recorder->live);
-	struct update update = { UPDATE_FAILURE, .message = alloc_string(recorder->scribe.database.failure.message) };
-
-	recorder->has_told = true;
-	return alloc_copy(&update, sizeof update);
+	return backlog_take(((struct recorder *)source)->backlog);
 }
 
 static void send_command(struct source *source, const struct command *command)
@@ -215,17 +261,26 @@ static void close_source(struct source *source)
 	live->close(live);
 }
 
+static void suspend_source(struct source *source, bool is_suspended)
+{
+	struct source *live = ((struct recorder *)source)->live;
+
+	live->suspend(live, is_suspended);
+}
+
 struct source *recorder_start(struct recorder *recorder, struct source *source)
 {
 	int failure = pthread_create(&recorder->thread, NULL, write_letters, recorder);
 
 	recorder->has_thread = !failure;
-	if (failure)
-		recorder->has_failed =
-			!error_set(&recorder->scribe.database.failure,
-		                   "cannot start the thread that records (%s); raise ulimit -u", strerror(failure));
+	if (failure) {
+		error_set(&recorder->scribe.database.failure,
+		          "cannot start the thread that records (%s); raise ulimit -u", strerror(failure));
+		fail(recorder);
+	}
 	recorder->live = source;
-	recorder->source = (struct source){ source->fd, take_update, send_command, close_source, NULL };
+	recorder->source = (struct source){ backlog_fd(recorder->backlog), take_update, send_command, close_source,
+		                            .suspend = suspend_source };
 	return &recorder->source;
 }
 
@@ -236,9 +291,7 @@ bool recorder_close(struct recorder *recorder, const struct outcome *outcome, st
 
 	note_gap(recorder);
 	post(recorder, (struct letter){ .outcome = alloc_copy(outcome, sizeof *outcome) });
-	if (!recorder->has_thread)
-		scribe_close(&recorder->scribe);
-	else if (pthread_timedjoin_np(recorder->thread, NULL, &deadline) != 0)
+	if (recorder->has_thread && pthread_timedjoin_np(recorder->thread, NULL, &deadline) != 0)
 		return error_set(err,
 		                 "the end of the run is not in %s, as its disk does not answer; record on another one",
 		                 database->name);

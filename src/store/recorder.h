@@ -12,9 +12,9 @@ struct recorder *recorder_create(const char *path, const struct run *run, struct
 /* Removes the file again, for a run that did not begin. Takes NULL. */
 void recorder_abandon(struct recorder *recorder);
 
-/* To be told of each `struct update` that the source posts. */
+/* To be given each `struct update` that the source posts. The source then never sees its reader stall. */
 struct listener *recorder_listener(struct recorder *recorder);
-/* Starts to write. The source that it returns is the same, but also tells of a failure to record. */
+/* Starts to write. The source that it returns delivers the same, and also tells of trouble with the file. */
 struct source *recorder_start(struct recorder *recorder, struct source *source);
 
 /* What the front end knows and the source does not. */

@@ -165,8 +165,15 @@ static uint64_t step_for_screen(struct replay *replay)
 
 static void fail(struct replay *replay)
 {
-	post(replay, (struct update){ UPDATE_FAILURE,
-	                              .message = alloc_string(replay->setup.recording->database.failure.message) });
+	const struct database *database = &replay->setup.recording->database;
+	/* A copy that was taken during a write is sound up to the pages that were being written, so it gets its totals.
+	 */
+	bool is_torn = database->is_lone_copy && !replay->setup.for_screen;
+
+	post(replay,
+	     (struct update){ is_torn ? UPDATE_NOTICE : UPDATE_FAILURE,
+	                      .message = alloc_string(is_torn ? "the totals cover only what comes before the damage"
+	                                                      : database->failure.message) });
 	if (replay->setup.for_screen)
 		post(replay, (struct update){ .kind = UPDATE_PAUSE });
 	else
@@ -275,6 +282,11 @@ static void send_command(struct source *source, const struct command *command)
 	wake_now(replay);
 }
 
+/* A replay has no target, and holds no lock on the file between updates. */
+static void suspend_replay(struct source *source, bool is_suspended)
+{
+}
+
 static void close_replay(struct source *source)
 {
 	struct replay *replay = (struct replay *)source;
@@ -322,7 +334,9 @@ struct source *replay_open(const struct replay_setup *setup, struct error *err)
 	}
 	struct replay *replay = alloc_zeroed(1, sizeof *replay);
 
-	replay->source = (struct source){ fd, take_update, send_command, close_replay, &setup->recording->extent };
+	replay->source = (struct source){
+		fd, take_update, send_command, close_replay, &setup->recording->extent, suspend_replay
+	};
 	replay->setup = *setup;
 	open_tapes(replay);
 	if (setup->for_screen)

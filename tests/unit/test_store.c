@@ -198,7 +198,7 @@ static void a_backlog_is_bounded_and_its_gap_is_told(void **state)
 		struct snapshot *snapshot = next_snapshot(&world, last);
 
 		snapshot->fresh_bytes = 10 << 20;
-		listener->hear(listener, &(struct update){ UPDATE_SNAPSHOT, .snapshot = snapshot });
+		listener->hear(listener, source_copy_update(&(struct update){ UPDATE_SNAPSHOT, .snapshot = snapshot }));
 		snapshot_release(last);
 		last = snapshot;
 	}

@@ -48,7 +48,7 @@ class Files(Recordings):
         shutil.copy(SAMPLE, self.file)
         self.file.chmod(0o666)
         self.assertRefused(self.run_pfmtop("replay", self.file, "-o", "run.db"), 2, "-o names the recording itself")
-        self.assertRefused(self.run_pfmtop("-o", "run.db", "--", "true"), 1, "a recording, which -o would destroy")
+        self.assertRefused(self.run_pfmtop("-o", "run.db", "--", "true"), 1, "run.db is a recording, which")
         self.assertRefused(self.run_pfmtop("run.db"), 2, "write pfmtop replay run.db")
         self.assertEqual(SAMPLE.read_bytes(), self.file.read_bytes())
 

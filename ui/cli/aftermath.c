@@ -34,6 +34,7 @@ int aftermath_wait(struct launch *launch, int signal_fd)
 	if (is_running(launch))
 		tell(launch, "is no longer measured; waiting for it to exit");
 	while (is_running(launch) && poll(waits, COUNT_OF(waits), timeout_ms) != 0) {
+		signals_stop();
 		int signal = signals_take(waits[0].fd);
 
 		signals_take(waits[1].fd);
@@ -50,6 +51,11 @@ int aftermath_status(struct launch *launch, int stop_signal)
 {
 	if (!is_running(launch))
 		return launch->pid ? launch->exit_status : 0;
-	tell(launch, "is still running; end it with kill if you no longer need it");
 	return stop_signal ? STATUS_SIGNAL_BASE + stop_signal : 0;
+}
+
+void aftermath_tell(const struct launch *launch)
+{
+	if (launch->pid && launch->exit_status < 0)
+		tell(launch, "is still running; end it with kill if you no longer need it");
 }

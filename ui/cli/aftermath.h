@@ -5,5 +5,7 @@
 
 /* Waits in the foreground, as any other wrapper would. Gives the signal that cut the wait short, or 0. */
 int aftermath_wait(struct launch *launch, int signal_fd);
-/* The status that pfmtop exits with. Says so if the command is still running. */
+/* The status that pfmtop exits with. */
 int aftermath_status(struct launch *launch, int stop_signal);
+/* Says so if the command was still running then. */
+void aftermath_tell(const struct launch *launch);

@@ -1,9 +1,7 @@
 #include "ui/cli/keeping.h"
 
-#include <sys/stat.h>
-
 #include "src/base/text.h"
-#include "src/store/database.h"
+#include "src/model/recording_files.h"
 
 void keeping_add_plan(struct recorder *recorder, const struct plan *plan, const struct vector *notices,
                       size_t first_new)
@@ -44,18 +42,15 @@ struct recorder *keeping_begin(const struct options *options, const struct setup
 	return recorder;
 }
 
-static bool is_same_file(const char *a, const char *b)
+bool keeping_check_output(const struct options *options, const struct setup *setup, struct error *err)
 {
-	struct stat statuses[2];
+	const char *recording = options->record ? options->record : options->replay;
 
-	return a && b && stat(a, &statuses[0]) == 0 && stat(b, &statuses[1]) == 0 &&
-	       statuses[0].st_dev == statuses[1].st_dev && statuses[0].st_ino == statuses[1].st_ino;
-}
-
-bool keeping_check_output(const struct options *options, struct error *err)
-{
-	if (is_same_file(options->output, options->record ? options->record : options->replay))
-		return error_usage(err, "-o names the recording itself; print to another file");
-	return !options->output || !database_is_recording(options->output) ||
-	       error_set(err, "%s is a recording, which -o would destroy; print to another file", options->output);
+	if (!recording)
+		return true;
+	if (recording_files_include(recording, options->output ? options->output : "/proc/self/fd/1"))
+		return error_usage(err, "%s names the recording itself; print to another file",
+		                   options->output ? "-o" : "standard output");
+	return !setup->config.path || !recording_files_include(recording, setup->config.path) ||
+	       error_usage(err, "the config file is the recording itself; name another with --config");
 }

@@ -94,11 +94,11 @@ static bool conclude(struct monitor *monitor, struct outcome *outcome, int *exit
 	outcome->exit_status = monitor->launch.pid && monitor->launch.exit_status < 0 ? -1 : *exit_status;
 	outcome->own_cpu_ns = clock_read(CLOCK_PROCESS_CPUTIME_ID);
 	monitor->recorder = NULL;
-	if (!recorder)
-		return true;
-	struct error remark;
+	struct error remark = { 0 };
+	bool is_recorded = !recorder || recorder_close(recorder, outcome, &remark);
 
-	if (!recorder_close(recorder, outcome, &remark))
+	aftermath_tell(&monitor->launch); /* Only now, since standard error may be stalled. */
+	if (!is_recorded)
 		return error_set(err, "%s", remark.message);
 	if (*remark.message)
 		fprintf(stderr, "pfmtop: %s\n", remark.message);
@@ -115,6 +115,7 @@ static struct report *open_report(struct monitor *monitor, int fd)
 	                                .fd = fd,
 	                                .destination = fd == STDOUT_FILENO ? "standard output" : options->output,
 	                                .signal_fd = monitor->signal_fd,
+	                                .recording = options->record,
 	                                .origin = &setup->origin,
 	                                .events = setup->view == RUN_CALLS ? setup->trigger.events
 	                                          : setup->first_events    ? setup->first_events
@@ -225,7 +226,8 @@ static bool run(struct monitor *monitor, struct options *options, bool on_screen
 	/* Before the output is opened, so that a refusal leaves every file as it was. */
 	if (options->record && !(monitor->recorder = keeping_begin(options, &monitor->setup, on_screen, err)))
 		return false;
-	return keeping_check_output(options, err) && (on_screen ? run_screen : run_report)(monitor, exit_status, err);
+	return keeping_check_output(options, &monitor->setup, err) &&
+	       (on_screen ? run_screen : run_report)(monitor, exit_status, err);
 }
 
 bool monitor_run(struct options *options, int *exit_status, struct error *err)

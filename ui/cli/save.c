@@ -10,6 +10,7 @@
 
 #include "src/base/alloc.h"
 #include "src/base/text.h"
+#include "src/model/recording_files.h"
 #include "ui/cli/differences.h"
 
 #define SAVED_HEADING                                                                                                  \
@@ -108,8 +109,9 @@ static bool replace_file(const char *path, const char *text, struct error *err)
 	if (replaced &&
 	    (!(exists ? access(path, W_OK) == 0 : make_folders(temporary)) ||
 	     !write_new_file(temporary, text, exists ? &old : NULL) || rename(temporary, real ? real : path) < 0)) {
-		replaced = error_set(err, "cannot save to %s (%s); mend that, or name another file with --config", path,
-		                     strerror(errno));
+		replaced = error_set(err, "cannot save to %s (%s); %s", path, strerror(errno),
+		                     errno == EMFILE ? "raise ulimit -n"
+		                                     : "mend that, or name another file with --config");
 		unlink(temporary);
 	}
 	free(temporary);
@@ -163,7 +165,8 @@ bool save_setup(const char *path, const struct choice *choice, const struct pref
 	if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
 		return error_set(err, "cannot save to %s, which is no plain file; name one with --config", path);
 	/* Read anew: the user may have edited it meanwhile. */
-	bool saved = config_read_text(path, &old, err) && config_parse(&config, old ? old : "", path, err)
+	bool saved = recording_files_spare(path, err) && config_read_text(path, &old, err) &&
+	                             config_parse(&config, old ? old : "", path, err)
 	                     ? save_settings(path, old ? old : "",
 	                                     differences_write(choice, preferences, &config.defaults), err)
 	                     : error_prefix(err, "nothing was saved");

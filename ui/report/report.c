@@ -14,6 +14,7 @@
 struct report {
 	struct report_setup setup;
 	struct page page;
+	struct waiter waiter;
 	struct sink sink;
 	struct event_list *events; /* Retained: those of the page. */
 	struct totals totals;
@@ -63,7 +64,8 @@ struct report *report_open(const struct report_setup *setup)
 		                      setup->lens != NULL,
 		                      setup->trigger ? &report->trigger : NULL };
 	report->series = setup->format->series ? series_create(setup->group_limit) : NULL;
-	sink_open(&report->sink, setup->fd, setup->destination, setup->signal_fd);
+	waiter_open(&report->waiter, setup->signal_fd);
+	sink_open(&report->sink, setup->fd, setup->destination, &report->waiter);
 	if (setup->format->start)
 		setup->format->start(report->sink.text, &report->page);
 	if (setup->lens)
@@ -75,7 +77,7 @@ struct report *report_open(const struct report_setup *setup)
 
 void report_notice(struct report *report, const char *message)
 {
-	if (report->setup.format->notice)
+	if (report->setup.format->notice && !(report->setup.recording && report->sink.has_failed))
 		report->setup.format->notice(report->sink.text, message);
 	else
 		fprintf(stderr, "pfmtop: %s\n", message);
@@ -100,9 +102,13 @@ static void take_snapshot(struct report *report, struct snapshot *snapshot)
 	if (report->setup.all_events)
 		set_events(report, snapshot->events);
 	if (!report->series) {
+		struct error notice = { 0 };
+
 		tell_of_restart(report, snapshot);
-		totals_print_interval(&report->totals, report->sink.text, report->setup.format, &report->page,
-		                      snapshot);
+		totals_print_interval(&report->totals, &report->sink, report->setup.format, &report->page, snapshot,
+		                      &notice);
+		if (*notice.message)
+			report_notice(report, notice.message);
 		return;
 	}
 	series_take(report->series, snapshot, report->events);
@@ -278,6 +284,20 @@ static void print_ending(struct report *report, bool is_replay)
 		                      : "nothing was measured: the run ended during --start-after; wait less");
 }
 
+static void end_output(struct report *report, struct source *source)
+{
+	struct error notice;
+
+	if (!report->setup.recording) {
+		source->send(source, &(struct command){ .kind = COMMAND_STOP });
+	} else if (!report->waiter.is_ending && !signals_end_is_pending()) {
+		error_set(&notice, "the report %s, but the recording in %s goes on; end it with Ctrl-C or kill",
+		          *report->sink.failure.message ? "cannot be written" : "has lost its reader",
+		          report->setup.recording);
+		report_notice(report, notice.message);
+	}
+}
+
 int report_follow(struct report *report, struct source *source, struct outcome *outcome)
 {
 	struct pollfd waits[] = {
@@ -287,15 +307,18 @@ int report_follow(struct report *report, struct source *source, struct outcome *
 	};
 	int stop_signal = 0;
 
+	report->waiter.source = source;
 	for (bool running = true, has_failed = false; running;) {
-		if ((!sink_flush(&report->sink) || report->totals.failure) && !has_failed) {
-			source->send(source, &(struct command){ .kind = COMMAND_STOP });
+		if (!sink_flush(&report->sink) && !has_failed) {
+			end_output(report, source);
 			has_failed = true;
 			waits[2].fd = -1;
 		}
 		poll(waits, COUNT_OF(waits), -1);
-		if (waits[2].revents && !report->sink.failure)
-			report->sink.failure = waits[2].revents & POLLNVAL ? EBADF : EPIPE;
+		if (waits[2].revents)
+			sink_fail(&report->sink, waits[2].revents & POLLNVAL ? EBADF : EPIPE);
+		if (waits[1].revents)
+			waiter_obey_stop(&report->waiter);
 		int signal = waits[1].revents ? signals_take(waits[1].fd) : 0;
 
 		/* Reading a binary may be stuck on a file system that does not answer. */
@@ -305,7 +328,7 @@ int report_follow(struct report *report, struct source *source, struct outcome *
 			source->send(source, &(struct command){ .kind = COMMAND_STOP,
 			                                        .ns = stop_signal ? 0 : INTERRUPT_GRACE_NS });
 			stop_signal = signal;
-			report->sink.impatient = true;
+			report->waiter.is_ending = true;
 		}
 		struct update *update = source->take(source);
 
@@ -316,20 +339,18 @@ int report_follow(struct report *report, struct source *source, struct outcome *
 	}
 	print_ending(report, source->extent != NULL);
 	sink_flush(&report->sink);
+	report->waiter.source = NULL;
 	return stop_signal;
 }
 
 bool report_close(struct report *report, const struct outcome *outcome, int exit_status, struct error *err)
 {
-	bool written = !report->totals.failure ||
-	               error_set(err, "cannot keep the totals of exited tasks in /tmp (%s); free some space there",
-	                         strerror(report->totals.failure));
+	bool written = !*report->refusal.message || error_set(err, "%s", report->refusal.message);
 
-	if (*report->refusal.message)
-		written = error_set(err, "%s", report->refusal.message);
 	if (report->setup.format->end)
 		report->setup.format->end(report->sink.text, outcome, written ? exit_status : err->status);
 	written = sink_close(&report->sink, err) && written;
+	waiter_close(&report->waiter);
 	totals_free(&report->totals);
 	if (report->series)
 		series_free(report->series);

@@ -11,6 +11,8 @@ struct report_setup {
 	int fd;
 	const char *destination; /* For messages. */
 	int signal_fd;
+	const char *recording; /* The file that the run is recorded in, which it goes on for if the output fails; or
+	                          NULL. */
 	const struct origin *origin;
 	struct event_list *events;
 	struct event_list *all_events; /* Then the report follows the events of the snapshots; or NULL. */
@@ -25,8 +27,8 @@ struct report_setup {
 struct report *report_open(const struct report_setup *setup);
 void report_notice(struct report *report, const char *message);
 /*
- * Prints each interval and then the totals. Stops the source when the output fails or a signal arrives, and returns
- * that signal, or 0.
+ * Prints each interval and then the totals. Stops the source when the output fails, unless it is recorded, or when a
+ * signal arrives. Returns that signal, or 0.
  */
 int report_follow(struct report *report, struct source *source, struct outcome *outcome);
 /* Prints the last record. False if anything could not be written, unless the reader just left. */

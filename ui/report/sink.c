@@ -2,63 +2,76 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "src/base/alloc.h"
+#include "src/model/recording_files.h"
 
-enum {
-	LAST_CHANCE_MS = 1000
-};
-
-void sink_open(struct sink *sink, int fd, const char *name, int signal_fd)
+static bool refuse(const char *name, int cause, const char *usual_remedy, struct error *err)
 {
-	*sink = (struct sink){ .fd = fd, .name = name, .signal_fd = signal_fd };
+	return error_set(err, "cannot write to %s (%s); %s", name, strerror(cause),
+	                 cause == ENOSPC || cause == EDQUOT ? "free some space or write elsewhere"
+	                 : cause == EMFILE                  ? "raise ulimit -n"
+	                 : cause == EFBIG                   ? "raise ulimit -f"
+	                                                    : usual_remedy);
+}
+
+static bool refuse_path(const char *path, struct error *err)
+{
+	return refuse(path, errno, "name a file in a folder that you may write to", err);
+}
+
+void sink_fail(struct sink *sink, int cause)
+{
+	if (!sink->has_failed && cause != EPIPE)
+		refuse(sink->name, cause, "write elsewhere", &sink->failure);
+	sink->has_failed = true;
+}
+
+void sink_open(struct sink *sink, int fd, const char *name, const struct waiter *waiter)
+{
+	*sink = (struct sink){ .fd = fd, .name = name, .waiter = waiter };
 	sink->text = alloc_check(open_memstream(&sink->bytes, &sink->size));
 	if (fd != STDOUT_FILENO && fd >= 0 && ftruncate(fd, 0) < 0 &&
 	    errno != EINVAL) /* A device or a pipe has no length. */
-		sink->failure = errno;
+		sink_fail(sink, errno);
 }
 
-static bool wait_for_room(const struct sink *sink)
+bool sink_discards(const struct sink *sink)
 {
-	struct pollfd waits[] = { { .fd = sink->fd, .events = POLLOUT }, { .fd = sink->signal_fd, .events = POLLIN } };
+	struct stat own;
+	struct stat null;
 
-	if (!sink->impatient)
-		poll(waits, COUNT_OF(waits), -1);
-	return waits[0].revents || poll(waits, 1, LAST_CHANCE_MS) != 0;
-}
-
-/* As much as a pipe takes at once, ending with a line so that a started command's output cannot land inside one. */
-static size_t next_piece(const char *bytes, size_t size)
-{
-	if (size <= PIPE_BUF)
-		return size;
-	const char *line_end = memrchr(bytes, '\n', PIPE_BUF);
-
-	return line_end ? (size_t)(line_end - bytes) + 1 : PIPE_BUF;
+	return fstat(sink->fd, &own) == 0 && S_ISCHR(own.st_mode) && stat("/dev/null", &null) == 0 &&
+	       own.st_rdev == null.st_rdev;
 }
 
 /* Beside `path`, under a name that no collector looks for, with the mode that the umask gives. NULL on failure. */
-static FILE *create_draft(const char *path, char **draft)
+static FILE *create_draft(const char *path, char **draft, struct error *err)
 {
 	*draft = alloc_format("%s.%d.tmp", path, getpid());
+	if (!recording_files_spare(path, err) || !recording_files_spare(*draft, err))
+		return NULL;
 	unlink(*draft);
-	return fopen(*draft, "wxe");
+	FILE *file = fopen(*draft, "wxe");
+
+	if (!file)
+		refuse_path(path, err);
+	return file;
 }
 
 static void replace_file(struct sink *sink)
 {
 	char *draft = NULL;
-	FILE *file = create_draft(sink->name, &draft);
+	FILE *file = create_draft(sink->name, &draft, &sink->failure);
 	bool is_written = file && fwrite(sink->bytes, sink->size, 1, file) == 1;
 
-	if (!file || fclose(file) != 0 || !is_written || rename(draft, sink->name) < 0) {
-		sink->failure = errno;
+	sink->has_failed = !file;
+	if (file && (fclose(file) != 0 || !is_written || rename(draft, sink->name) < 0)) {
+		sink_fail(sink, errno);
 		unlink(draft);
 	}
 	free(draft);
@@ -66,24 +79,17 @@ static void replace_file(struct sink *sink)
 
 bool sink_flush(struct sink *sink)
 {
-	fflush(sink->text);
-	if (sink->fd == SINK_REPLACE && sink->size && !sink->failure)
-		replace_file(sink);
-	for (size_t done = 0; sink->fd != SINK_REPLACE && done < sink->size && !sink->failure;) {
-		if (!wait_for_room(sink)) {
-			sink->failure = EPIPE;
-			break;
-		}
-		ssize_t written =
-			write(sink->fd, sink->bytes + done, next_piece(sink->bytes + done, sink->size - done));
+	int cause = 0;
 
-		if (written >= 0)
-			done += (size_t)written;
-		else if (errno != EAGAIN && errno != EINTR)
-			sink->failure = errno;
-	}
+	fflush(sink->text);
+	if (sink->size && !sink->has_failed && sink->fd == SINK_REPLACE)
+		replace_file(sink);
+	else if (!sink->has_failed)
+		cause = waiter_write(sink->waiter, sink->fd, sink->bytes, sink->size);
+	if (cause)
+		sink_fail(sink, cause);
 	rewind(sink->text);
-	return !sink->failure;
+	return !sink->has_failed;
 }
 
 bool sink_close(struct sink *sink, struct error *err)
@@ -91,27 +97,31 @@ bool sink_close(struct sink *sink, struct error *err)
 	sink_flush(sink);
 	fclose(sink->text);
 	free(sink->bytes);
-	if (!sink->failure || sink->failure == EPIPE)
-		return true;
-	bool full = sink->failure == ENOSPC || sink->failure == EDQUOT;
-
-	return error_set(err, "cannot write to %s (%s); %s", sink->name, strerror(sink->failure),
-	                 full ? "free some space or write elsewhere" : "write elsewhere");
+	return !*sink->failure.message || error_set(err, "%s", sink->failure.message);
 }
 
-static int refuse_path(const char *path, struct error *err)
+static int open_standard_output(struct error *err)
 {
-	error_set(err, "cannot write to %s (%s); name a file in a folder that you may write to", path, strerror(errno));
-	return -1;
+	char *path = realpath("/proc/self/fd/1", NULL);
+	bool is_free = !path || eaccess(path, R_OK) < 0 || recording_files_spare(path, err);
+
+	free(path);
+	return is_free ? STDOUT_FILENO : -1;
 }
 
 int sink_open_file(const char *path, struct error *err)
 {
 	if (!path || strcmp(path, "-") == 0)
-		return STDOUT_FILENO;
-	int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666);
+		return open_standard_output(err);
+	bool is_closed_to_us = eaccess(path, W_OK) < 0 && errno != ENOENT;
 
-	return fd < 0 ? refuse_path(path, err) : fd;
+	if (!is_closed_to_us && !recording_files_spare(path, err))
+		return -1;
+	int fd = is_closed_to_us ? -1 : open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666);
+
+	if (fd < 0)
+		refuse_path(path, err);
+	return fd;
 }
 
 int sink_open_replaceable(const char *path, struct error *err)
@@ -126,12 +136,13 @@ int sink_open_replaceable(const char *path, struct error *err)
 	}
 	if (!path || !*path || strcmp(path, "-") == 0 || !S_ISREG(status.st_mode))
 		return sink_open_file(path, err);
-	FILE *trial = create_draft(path, &draft);
-	int fd = trial ? SINK_REPLACE : refuse_path(path, err);
+	FILE *trial = create_draft(path, &draft, err);
+	int fd = trial ? SINK_REPLACE : -1;
 
-	if (trial)
+	if (trial) {
 		fclose(trial);
-	unlink(draft);
+		unlink(draft);
+	}
 	free(draft);
 	return fd;
 }

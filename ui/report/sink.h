@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "src/base/error.h"
+#include "ui/report/waiter.h"
 
 enum {
 	SINK_REPLACE = -2 /* For a descriptor: each flush puts a new file in place of the old. */
@@ -15,20 +15,27 @@ struct sink {
 	size_t size;
 	int fd;
 	const char *name;
-	int signal_fd; /* While this is readable, a stalled reader is given up on. May be -1. */
-	bool impatient; /* Likewise, for good. */
-	int failure; /* The first errno; nothing is written after it. */
+	const struct waiter *waiter;
+	bool has_failed; /* Nothing is written after that. */
+	struct error failure; /* Empty if the reader only left. */
 };
 
 /* Empties a file from sink_open_file(), or with SINK_REPLACE takes `name` for the path. The sink must not move, and
- * does not own `fd`. */
-void sink_open(struct sink *sink, int fd, const char *name, int signal_fd);
+ * does not own `fd`. `waiter` is NULL where no signal is blocked. */
+void sink_open(struct sink *sink, int fd, const char *name, const struct waiter *waiter);
 /* False once writing has failed. */
 bool sink_flush(struct sink *sink);
+/* Notes a failure, by its errno, unless there has been one. */
+void sink_fail(struct sink *sink, int cause);
+/* Whether it is /dev/null. */
+bool sink_discards(const struct sink *sink);
 /* False if writing failed for any reason but that the reader left. */
 bool sink_close(struct sink *sink, struct error *err);
 
-/* Opens `path` for writing but leaves it as it is, or gives standard output for NULL and "-". -1 on failure. */
+/*
+ * Opens `path` for writing but leaves it as it is, or gives standard output for NULL and "-". -1 on failure, and for a
+ * file of a recording.
+ */
 int sink_open_file(const char *path, struct error *err);
 /* The same, but SINK_REPLACE for a regular file or a new one, once a trial has shown that it can be replaced. */
 int sink_open_replaceable(const char *path, struct error *err);

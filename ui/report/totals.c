@@ -1,12 +1,18 @@
 #include "ui/report/totals.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-/* Beyond this many, the totals of ended tasks wait in a temporary file, so that memory stays flat. */
+#include "src/base/alloc.h"
+
 enum {
-	ARCHIVE_LIMIT = 2000
+	/* Beyond this many, the totals of ended tasks wait in a temporary file, so that memory stays flat. */
+	ARCHIVE_LIMIT = 2000,
+	/* A long run must not fill that disk, which may hold a recording. */
+	OVERFLOW_LIMIT_MIB = 64,
 };
 
 static void print_lines(FILE *out, const struct format *format, const struct page *page,
@@ -17,58 +23,120 @@ static void print_lines(FILE *out, const struct format *format, const struct pag
 
 	settings.mode = mode;
 	table_build(&table, snapshot, &settings);
-	if (format->heading && !only_ended)
-		format->heading(out, page, snapshot, mode);
 	for (size_t i = 0; i < table.count; i++)
 		if (!only_ended || table.lines[i].row->task.life == ROW_JUST_ENDED)
 			format->line(out, page, &table.lines[i], mode);
 	table_free(&table);
 }
 
-static void keep_ended(struct totals *totals, const struct format *format, const struct page *page)
+static void print_heading(FILE *out, const struct format *format, const struct page *page,
+                          const struct snapshot *snapshot, enum mode mode)
 {
-	if (archive_size(&totals->archive) < ARCHIVE_LIMIT) {
-		archive_take(&totals->archive, totals->latest, page->has_threads);
-		return;
-	}
-	struct snapshot *merged = archive_merge(&totals->archive, totals->latest);
+	if (format->heading)
+		format->heading(out, page, snapshot, mode);
+}
+
+static FILE *create_overflow(const char *folder)
+{
+	char *name = alloc_format("%s/pfmtop-XXXXXX", folder);
+	int fd = mkostemp(name, O_CLOEXEC);
+
+	if (fd >= 0)
+		unlink(name);
+	free(name);
+	return fd < 0 ? NULL : alloc_check(fdopen(fd, "r"));
+}
+
+/* False, with a notice, if the lines have no room in the temporary file. */
+static bool add_to_overflow(struct totals *totals, const char *lines, size_t size, struct error *notice)
+{
+	static const char *const consequence = "so they are printed between the intervals from now on";
+	const char *chosen = getenv("TMPDIR");
+	const char *folder = chosen && *chosen ? chosen : "/tmp";
+
+	if (totals->overflow_bytes + size > (size_t)OVERFLOW_LIMIT_MIB << 20)
+		return error_set(
+			notice,
+			"the totals of exited tasks exceed %d MiB, %s; print shorter runs to have them all at the end",
+			OVERFLOW_LIMIT_MIB, consequence);
+	if (!totals->overflow)
+		totals->overflow = create_overflow(folder);
+	int cause = totals->overflow ? waiter_write(NULL, fileno(totals->overflow), lines, size) : errno;
+
+	if (cause)
+		return error_set(notice, "the totals of exited tasks cannot wait in %s (%s), %s; %s", folder,
+		                 strerror(cause), consequence,
+		                 cause == EMFILE  ? "raise ulimit -n"
+		                 : cause == EFBIG ? "raise ulimit -f"
+		                                  : "name another folder in TMPDIR");
+	totals->overflow_bytes += size;
+	return true;
+}
+
+/* Prints the temporary file, and drops it. */
+static void print_overflow(struct totals *totals, struct sink *sink)
+{
+	char *line = NULL;
+	size_t size = 0;
 
 	if (!totals->overflow)
-		totals->overflow = tmpfile();
-	if (totals->overflow)
-		print_lines(totals->overflow, format, page, merged, MODE_TOTAL, true);
-	if (!totals->overflow || fflush(totals->overflow) != 0 || ferror(totals->overflow))
-		totals->failure = errno;
+		return;
+	rewind(totals->overflow);
+	for (size_t count = 1; totals->overflow_bytes && getline(&line, &size, totals->overflow) > 0; count++) {
+		totals->overflow_bytes -= strlen(line);
+		fputs(line, sink->text);
+		if (count % ARCHIVE_LIMIT == 0)
+			sink_flush(sink);
+	}
+	if (totals->overflow_bytes)
+		sink_fail(sink, EIO);
+	free(line);
+	fclose(totals->overflow);
+	totals->overflow = NULL;
+}
+
+static void empty_archive(struct totals *totals, struct sink *sink, const struct format *format,
+                          const struct page *page, struct error *notice)
+{
+	struct snapshot *merged = archive_merge(&totals->archive, totals->latest);
+	char *lines = NULL;
+	size_t size = 0;
+	FILE *out = alloc_check(open_memstream(&lines, &size));
+
+	print_lines(out, format, page, merged, MODE_TOTAL, true);
+	fclose(out);
+	totals->prints_early = totals->prints_early || sink->has_failed || sink_discards(sink) ||
+	                       !add_to_overflow(totals, lines, size, notice);
+	if (totals->prints_early) {
+		print_heading(sink->text, format, page, merged, MODE_TOTAL);
+		print_overflow(totals, sink);
+		fputs(lines, sink->text);
+	}
+	free(lines);
 	snapshot_release(merged);
 }
 
-void totals_print_interval(struct totals *totals, FILE *out, const struct format *format, const struct page *page,
-                           struct snapshot *snapshot)
+void totals_print_interval(struct totals *totals, struct sink *sink, const struct format *format,
+                           const struct page *page, struct snapshot *snapshot, struct error *notice)
 {
-	if (totals->latest)
-		keep_ended(totals, format, page);
+	if (archive_size(&totals->archive) >= ARCHIVE_LIMIT)
+		empty_archive(totals, sink, format, page, notice);
+	else if (totals->latest)
+		archive_take(&totals->archive, totals->latest, page->has_threads);
 	snapshot_release(totals->latest);
 	totals->latest = snapshot_retain(snapshot);
-	print_lines(out, format, page, snapshot, MODE_RATE, false);
+	print_heading(sink->text, format, page, snapshot, MODE_RATE);
+	print_lines(sink->text, format, page, snapshot, MODE_RATE, false);
 }
 
 void totals_print(struct totals *totals, struct sink *sink, const struct format *format, const struct page *page)
 {
 	struct snapshot *merged = archive_merge(&totals->archive, totals->latest);
-	char *line = NULL;
-	size_t size = 0;
 
+	print_heading(sink->text, format, page, merged, MODE_TOTAL);
 	print_lines(sink->text, format, page, merged, MODE_TOTAL, false);
 	snapshot_release(merged);
-	if (!totals->overflow)
-		return;
-	rewind(totals->overflow);
-	for (size_t count = 1; getline(&line, &size, totals->overflow) > 0 && strchr(line, '\n'); count++) {
-		fputs(line, sink->text);
-		if (count % ARCHIVE_LIMIT == 0)
-			sink_flush(sink);
-	}
-	free(line);
+	print_overflow(totals, sink);
 }
 
 void totals_free(struct totals *totals)

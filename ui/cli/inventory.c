@@ -18,7 +18,7 @@ bool inventory_print(const struct options *options, struct setup *setup, struct 
 
 	if (fd < 0)
 		return false;
-	sink_open(&sink, fd, fd == STDOUT_FILENO ? "standard output" : options->output, -1);
+	sink_open(&sink, fd, fd == STDOUT_FILENO ? "standard output" : options->output, NULL);
 	struct listing_setup listing = { sink.text,
 		                         options->format,
 		                         &setup->resolver,

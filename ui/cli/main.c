@@ -16,7 +16,7 @@ static bool print_answer(const struct options *options, struct error *err)
 
 	if (fd < 0)
 		return false;
-	sink_open(&sink, fd, fd == STDOUT_FILENO ? "standard output" : options->output, -1);
+	sink_open(&sink, fd, fd == STDOUT_FILENO ? "standard output" : options->output, NULL);
 	if (options->job == JOB_DOCTOR)
 		doctor_print(sink.text, options->format == &json_format);
 	else if (options->job == JOB_HELP)

@@ -150,3 +150,31 @@ class Rewinding(OpensProfile, Probes, Recordings):
         screen.answer("g", "start")
         screen.expect(r"THE PAST.*\n +TID(?!.*(half|minor))")
         screen.quit()
+
+    def test_no_key_acts_on_the_present_while_the_past_is_shown(self):
+        work = self.workload()
+        screen = self.open_threads(work, "-e", "faults", width=160)
+        screen.keys("Right", "Right", "Right", "Right")
+        screen.until(lambda: screen.keys("[") or "THE PAST" in screen.text(), "the past")
+        counters = screen.counters()
+        self.assertNotRegex(screen.text(), "e add event|F9 signal")
+        for key in "p", "t", "F9", "z", "d", "e", "s", "x":
+            screen.keys(key)
+            screen.expect("not sampled at this time" if key == "p" else "this is the past")
+            screen.keys("C-l")
+            screen.expect_gone("not sampled at this time|this is the past")
+        screen.answer("=", "cs")
+        screen.expect("would change the events of the present")
+        screen.expect(r" Tasks \| Profile \| Calls \|(.*\n)+ THE PAST")
+        self.assertEqual(counters, screen.counters())
+
+    def test_clicks_on_rewind_and_peak_do_what_their_keys_do(self):
+        work = self.workload()
+        work.warm_thread("burster")
+        screen = self.open_threads(work, width=200, prefix=["env", "TERM=xterm"])  # Its mouse reaches that far.
+        work("do on burster spin 10; sleep 300; on burster spin 10; sleep 300")
+        screen.click_on("rewind")
+        screen.expect("THE PAST")
+        for rank in 1, 2:
+            screen.click_on("^ peak")
+            screen.expect(f"peak {rank}:")

@@ -83,7 +83,7 @@ const struct action actions[] = {
 	  "Enter",
 	  .label = "sample",
 	  .only_from_profile = true,
-	  .source = ONLY_LIVE },
+	  .source = ONLY_IN_PRESENT },
 	{ { 'p' },
 	  FIGURES,
 	  requests_profile_selection,
@@ -104,7 +104,7 @@ const struct action actions[] = {
 	  "t",
 	  "profile: measure each call of the function",
 	  .label = "each call",
-	  .source = ONLY_LIVE },
+	  .source = ONLY_IN_PRESENT },
 	{ { 'b' },
 	  CALLS,
 	  triggers_next_listing,
@@ -118,7 +118,7 @@ const struct action actions[] = {
 	  "name functions, and measure each of their calls",
 	  "function",
 	  .unlabelled_views = FIGURES,
-	  .source = ONLY_LIVE },
+	  .source = ONLY_IN_PRESENT },
 	{ { 'b' }, PROFILE, adjust_lens, "b", "profile: by function, module, line or thread", .label = "by" },
 	{ { 'i', '\r', '\n', SPECIAL(KEY_ENTER) }, CODE, navigate_choose, "i", .label = "instructions" },
 	{ { 'n' }, CODE, type, "n", "profile: the next hottest line (i: instructions)", .label = "next hottest" },
@@ -138,7 +138,7 @@ const struct action actions[] = {
 	  "next and previous view",
 	  "next view",
 	  .unlabelled_views = FIGURES | MENUS | SAMPLES | CALLS },
-	{ { 'e' }, PROFILE, navigate_to_menu, "e", .label = "event", .source = ONLY_LIVE },
+	{ { 'e' }, PROFILE, navigate_to_menu, "e", .label = "event", .source = ONLY_IN_PRESENT },
 	{ { '/' }, FLAME, prompts_ask_filter, "/", .label = "search" },
 	{ { '/' },
 	  TABLES | PROFILE,
@@ -160,14 +160,14 @@ const struct action actions[] = {
 	  "e",
 	  "add an event: type to search the catalog; Enter",
 	  .label = "add event",
-	  .source = ONLY_LIVE },
+	  .source = ONLY_IN_PRESENT },
 	{ { SPECIAL(KEY_F(2)) },
 	  EVENTS | OPTIONS,
 	  view_events_sample,
 	  "F2",
 	  "in the catalog: sample on the event",
 	  .label = "sample",
-	  .source = ONLY_LIVE },
+	  .source = ONLY_IN_PRESENT },
 	{ { SPECIAL(KEY_RIGHT) },
 	  EVENTS,
 	  navigate_move,
@@ -196,7 +196,7 @@ const struct action actions[] = {
 	  "s",
 	  "switch to another set of events and metrics",
 	  .label = "set",
-	  .source = ONLY_LIVE },
+	  .source = ONLY_IN_PRESENT },
 	{ { '=' }, FIGURES, prompts_ask_metric, "=", "add a formula", .label = "formula" },
 	{ { 'x' },
 	  FIGURES,
@@ -220,34 +220,34 @@ const struct action actions[] = {
 	  "profile: restart sampling that has stopped",
 	  "restart",
 	  .unlabelled_views = SAMPLES & ~PROFILE,
-	  .source = ONLY_LIVE },
+	  .source = ONLY_IN_PRESENT },
 	{ { 'F', 'P' },
 	  PROFILE,
 	  prompts_ask_rate,
 	  "F P",
 	  "profile: change the rate, or the period",
 	  .label = "rate",
-	  .source = ONLY_LIVE },
+	  .source = ONLY_IN_PRESENT },
 	{ { 'o' },
 	  PROFILE,
 	  requests_toggle_kind,
 	  "o",
 	  "profile: where threads wait, or back",
 	  .label = "off-CPU",
-	  .source = ONLY_LIVE },
+	  .source = ONLY_IN_PRESENT },
 	{ { 'D' },
 	  PROFILE,
 	  requests_toggle_kind,
 	  "D",
 	  "profile: which data is touched, or back",
 	  .label = "data",
-	  .source = ONLY_LIVE },
+	  .source = ONLY_IN_PRESENT },
 	{ { 'B' },
 	  PROFILE,
 	  requests_next_policy,
 	  "B",
 	  .help = "profile: drain, restart or stop full buffers",
-	  .source = ONLY_LIVE },
+	  .source = ONLY_IN_PRESENT },
 	{ { 'I' }, PROFILE | FUNCTION, adjust_lens, "I", .help = "profile: count samples for inlined functions" },
 	{ { '<', '>' }, PROFILE, adjust_lens, "< >", .label = "sort" },
 	{ { 'x' },
@@ -255,16 +255,16 @@ const struct action actions[] = {
 	  requests_end,
 	  "x",
 	  .help = "profile: end sampling, and keep the figures",
-	  .source = ONLY_LIVE },
-	{ { 'z' }, PROFILE, .run = requests_zero, .source = ONLY_LIVE },
-	{ { 'z', 'r' }, CALLS, triggers_restart, "z", "calls: begin anew", .label = "anew", .source = ONLY_LIVE },
+	  .source = ONLY_IN_PRESENT },
+	{ { 'z' }, PROFILE, .run = requests_zero, .source = ONLY_IN_PRESENT },
+	{ { 'z', 'r' }, CALLS, triggers_restart, "z", "calls: begin anew", .label = "anew", .source = ONLY_IN_PRESENT },
 	{ { 'x' },
 	  CALLS,
 	  triggers_end,
 	  "x",
 	  "calls: remove the probes, and keep the figures",
 	  .label = "end",
-	  .source = ONLY_LIVE },
+	  .source = ONLY_IN_PRESENT },
 	{ { 'H' }, TASKS, adjust_threads, "H", "show threads under their processes", .label = "threads" },
 	{ { ' ' },
 	  ALL & ~MENUS,
@@ -304,13 +304,13 @@ const struct action actions[] = {
 	  "F9",
 	  "send the process a signal, after confirmation",
 	  .label = "signal",
-	  .source = ONLY_LIVE },
+	  .source = ONLY_IN_PRESENT },
 	{ { 'R' }, TABLES, adjust_order, "R", .help = "reverse the order" },
 	{ { 'i' }, TABLES, adjust_idle, "i", .help = "hide or show the rows that did not run" },
 	{ { 'u' }, TASKS, prompts_ask_user, "u", .help = "show one user's processes" },
 	{ { 'c' }, TASKS, adjust_command_lines, "c", .help = "show command lines or names" },
-	{ { 'd' }, ALL, prompts_ask_interval, "d", .help = "change the interval", .source = ONLY_LIVE },
-	{ { 'z' }, FIGURES, zero_totals, "z", .help = "zero the totals, or the profile", .source = ONLY_LIVE },
+	{ { 'd' }, ALL, prompts_ask_interval, "d", .help = "change the interval", .source = ONLY_IN_PRESENT },
+	{ { 'z' }, FIGURES, zero_totals, "z", .help = "zero the totals, or the profile", .source = ONLY_IN_PRESENT },
 	{ { 'W' }, ALL & ~MENUS, changes_save, "W", .help = "save the set-up in the config file", .source = ONLY_LIVE },
 	{ { CONTROL('L') }, ALL, repaint, "Ctrl-L", .help = "repaint the screen" },
 	{ { '?', SPECIAL(KEY_F(1)) }, ALL & ~MENUS, navigate_help, "? F1", "this help", .label = "help" },
@@ -327,7 +327,12 @@ const struct action actions[] = {
 
 bool actions_suits_source(const struct screen *screen, const struct action *action)
 {
-	return action->source != (state_is_replay(screen) ? ONLY_LIVE : ONLY_IN_REPLAY);
+	return action->source == ON_ANY_SOURCE || (action->source == ONLY_IN_REPLAY) == state_is_replay(screen);
+}
+
+static bool is_barred_by_past(const struct screen *screen, const struct action *action)
+{
+	return action->source == ONLY_IN_PRESENT && state_shows_past(screen);
 }
 
 /* One that suits the source, or else one that would work on the other. */
@@ -348,7 +353,9 @@ void actions_dispatch(struct screen *screen, int key)
 {
 	const struct action *action = action_for(screen, key);
 
-	if (action && actions_suits_source(screen, action))
+	if (action && is_barred_by_past(screen, action))
+		state_refuse_in_past(screen);
+	else if (action && actions_suits_source(screen, action))
 		action->run(screen, key);
 	else if (action && state_is_replay(screen))
 		state_say(screen, "a recording has only what was measured then; that key works in a live run");
@@ -356,7 +363,7 @@ void actions_dispatch(struct screen *screen, int key)
 
 bool actions_is_offered(const struct screen *screen, const struct action *action)
 {
-	return action->label && actions_suits_source(screen, action) &&
+	return action->label && actions_suits_source(screen, action) && !is_barred_by_past(screen, action) &&
 	       !(action->unlabelled_views & 1U << screen->view) && (action->views & 1U << screen->view) &&
 	       action_for(screen, *action->codes)->run == action->run &&
 	       (!action->only_from_profile || screen->picks_sampled);

@@ -8,6 +8,7 @@ struct screen;
 enum action_source {
 	ON_ANY_SOURCE,
 	ONLY_LIVE,
+	ONLY_IN_PRESENT, /* Live, and not while the past is shown: it acts on the tasks, or on how they are measured. */
 	ONLY_IN_REPLAY,
 };
 

@@ -37,7 +37,10 @@ static bool adopt(struct screen *screen, struct choice *choice, const char *done
 	choice_free(choice);
 	if (!plan)
 		state_say(screen, "%s", err->message);
-	if (!plan || (switches && !send_events(screen, plan->events))) {
+	else if (switches && screen->is_rewound)
+		state_say(screen,
+		          "this is the past, and that would change the events of the present; return there first");
+	if (!plan || (switches && (screen->is_rewound || !send_events(screen, plan->events)))) {
 		plan_free(plan);
 		return false;
 	}
@@ -186,6 +189,10 @@ void changes_drop_column(struct screen *screen, int key)
 	if (column->event && state_is_replay(screen)) {
 		state_say(screen,
 		          "the columns follow the recording; choose among its events with pfmtop replay FILE -e");
+		return;
+	}
+	if (column->event && state_shows_past(screen)) {
+		state_refuse_in_past(screen);
 		return;
 	}
 	choice_copy(&choice, &screen->setup.plan->choice);

@@ -106,8 +106,12 @@ int footer_key_at(const struct screen *screen, int x)
 	struct offer offers[MOST_OFFERS];
 	size_t count = list_offers(screen, offers);
 
-	for (const struct offer *offer = offers; offer < offers + count; offer++)
-		if (x >= offer->x && x < offer->x + offer->width) /* "< >" is two keys. */
-			return offer->action->codes[strchr("<[", *offer->action->keys) && x > offer->x];
+	for (const struct offer *offer = offers; offer < offers + count; offer++) {
+		/* Of a pair such as "[ ]", the label stands for the first key. */
+		bool is_on_second_key = offer->key_length == 3 && offer->action->keys[1] == ' ' && x == offer->x + 2;
+
+		if (x >= offer->x && x < offer->x + offer->width)
+			return offer->action->codes[is_on_second_key];
+	}
 	return 0;
 }

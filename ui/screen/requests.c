@@ -30,6 +30,9 @@ static bool send_request(struct screen *screen, struct request request, const ch
 		return error_set(err, "the recording has no such samples at this time; Tab shows those that it has");
 	if (screen->has_ended)
 		return error_set(err, "measuring is over; quit with q and start pfmtop profile");
+	if (screen->is_rewound)
+		return error_set(
+			err, "that was not sampled at this time; Space returns to the present, where p profiles it");
 	if (!sampled_resolve(screen->setup.resolver, name, &request.sampling, &notices, err))
 		return false;
 	if (notices.count)

@@ -11,6 +11,11 @@ bool state_is_replay(const struct screen *screen)
 	return screen->setup.source->extent != NULL;
 }
 
+bool state_shows_past(const struct screen *screen)
+{
+	return screen->is_rewound && !state_is_replay(screen);
+}
+
 struct snapshot *state_present(const struct screen *screen)
 {
 	return screen->held ? screen->held : history_at(&screen->history, 0);
@@ -167,6 +172,12 @@ void state_say(struct screen *screen, const char *format, ...)
 	va_start(arguments, format);
 	vsnprintf(screen->message, sizeof screen->message, format, arguments);
 	va_end(arguments);
+}
+
+void state_refuse_in_past(struct screen *screen)
+{
+	state_say(screen, "this is the past, and that key acts on the present; %sSpace returns there",
+	          screen->view > VIEW_HELP ? "Esc and then " : "");
 }
 
 bool state_send(struct screen *screen, const struct command *command)

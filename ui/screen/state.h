@@ -141,6 +141,8 @@ struct screen {
 };
 
 bool state_is_replay(const struct screen *screen);
+/* Whether a live run is rewound. */
+bool state_shows_past(const struct screen *screen);
 /* The interval that is shown; NULL before the first. */
 struct snapshot *state_present(const struct screen *screen);
 /* The snapshot to show: in the drilled-in views, the last that had their task. NULL before the first. */
@@ -175,6 +177,8 @@ void state_show_calls(struct screen *screen, struct call_stats *stats);
 void state_track_opened(struct screen *screen);
 
 void state_say(struct screen *screen, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* For a key that would act on the present while the past is shown. */
+void state_refuse_in_past(struct screen *screen);
 /* Sends a command, or says that measuring is over. */
 bool state_send(struct screen *screen, const struct command *command);
 /* Moves notices to the screen's. Returns the first that it did not have yet, or NULL. */

@@ -2,38 +2,150 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <pty.h>
+#include <stddef.h>
+#include <stdint.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-static size_t write_all(int fd, const char *bytes, size_t size)
-{
-	size_t done = 0;
+#include "src/base/alloc.h"
+#include "src/base/clock.h"
 
-	for (ssize_t written; done < size && (written = write(fd, bytes + done, size - done)) > 0;)
-		done += (size_t)written;
-	return done;
+enum {
+	PACKET_BYTES = 32 << 10,
+	/* More than the transcript holds, so that it would have dropped whatever is dropped here. */
+	RING_BYTES = 16 << 20,
+	PATIENCE_MS = 5000,
+	COMMAND_FD = STDIN_FILENO,
+	LISTENER_FD = STDERR_FILENO,
+};
+
+/* A packet without bytes answers the listener's request for the rest, and is the last. */
+struct packet {
+	uint64_t dropped_lines; /* Since the packet before. */
+	char bytes[PACKET_BYTES];
+};
+
+/* Output that has not been passed on. The positions count from the command's first byte. */
+struct ring_buffer {
+	char *bytes;
+	uint64_t start, end;
+	uint64_t origin; /* A position that lies at the front of `bytes`. */
+	uint64_t dropped_lines;
+};
+
+/* Where a position is kept, and how many of the next `*size` bytes follow it without a wrap. */
+static char *locate(const struct ring_buffer *ring, uint64_t position, size_t *size)
+{
+	size_t offset = (position - ring->origin) % RING_BYTES;
+
+	*size = clock_min(*size, RING_BYTES - offset);
+	return ring->bytes + offset;
+}
+
+/* False once all writers have gone. */
+static bool fill(struct ring_buffer *ring)
+{
+	size_t size = PACKET_BYTES;
+
+	if (ring->start == ring->end) /* So that only its first pages ever take memory. */
+		ring->origin = ring->end;
+	for (; ring->end + size - ring->start > RING_BYTES; ring->start++)
+		ring->dropped_lines += *locate(ring, ring->start, &(size_t){ 1 }) == '\n';
+	char *room = locate(ring, ring->end, &size);
+	ssize_t length = read(COMMAND_FD, room, size);
+
+	ring->end += length > 0 ? (size_t)length : 0;
+	return length > 0;
+}
+
+/* Sends some of what lies before `limit`. False if the listener took nothing. */
+static bool send_packet(struct ring_buffer *ring, uint64_t limit)
+{
+	size_t size = clock_min(clock_span(ring->start, limit), PACKET_BYTES);
+	const char *bytes = locate(ring, ring->start, &size);
+	struct packet packet;
+
+	packet.dropped_lines = ring->dropped_lines;
+	memcpy(packet.bytes, bytes, size);
+	if (send(LISTENER_FD, &packet, offsetof(struct packet, bytes) + size, MSG_DONTWAIT | MSG_NOSIGNAL) < 0)
+		return false;
+	ring->start += size;
+	ring->dropped_lines = 0;
+	return true;
+}
+
+/* Until the listener has closed its end, or has all the output. */
+static void serve_listener(struct ring_buffer *ring)
+{
+	struct pollfd waits[] = { { .fd = COMMAND_FD, .events = POLLIN }, { .fd = LISTENER_FD } };
+	uint64_t limit = UINT64_MAX; /* Where the output stood when the listener asked for the rest. */
+	bool has_answered = false;
+
+	while (waits[0].fd >= 0 || ring->start < ring->end) {
+		bool has_packet = limit == UINT64_MAX ? ring->start < ring->end : !has_answered;
+
+		waits[1].events = (short)((limit == UINT64_MAX ? POLLIN : 0) | (has_packet ? POLLOUT : 0));
+		poll(waits, COUNT_OF(waits), -1);
+		if (waits[1].revents & (POLLHUP | POLLERR))
+			return;
+		if (waits[0].revents && !fill(ring))
+			waits[0].fd = -1;
+		bool is_last = ring->start >= limit;
+
+		if (waits[1].revents & POLLOUT)
+			has_answered = send_packet(ring, clock_min(limit, ring->end)) && is_last;
+		if (waits[1].revents & POLLIN)
+			limit = ring->end;
+	}
 }
 
 static _Noreturn void pass_on(int from, int listener)
 {
-	char bytes[4096];
+	struct ring_buffer ring = { .bytes = alloc_zeroed(RING_BYTES, 1) };
 
 	setsid();
 	prctl(PR_SET_NAME, "pfmtop-relay");
 	/* It can outlive pfmtop, so it keeps nothing else open, such as a recording with its lock. */
-	from = dup2(from, STDIN_FILENO);
-	listener = dup2(listener, STDERR_FILENO);
+	dup2(from, COMMAND_FD);
+	dup2(listener, LISTENER_FD);
 	closefrom(STDERR_FILENO + 1);
-	for (ssize_t length; (length = read(from, bytes, sizeof bytes)) > 0;) {
-		size_t heard = write_all(listener, bytes, (size_t)length);
+	serve_listener(&ring);
+	while (ring.start < ring.end || fill(&ring)) {
+		size_t size = ring.end - ring.start;
+		const char *bytes = locate(&ring, ring.start, &size);
+		ssize_t written = write(STDOUT_FILENO, bytes, size);
 
-		write_all(STDOUT_FILENO, bytes + heard, (size_t)length - heard);
+		ring.start += written > 0 ? (size_t)written : size;
 	}
 	_exit(0);
+}
+
+bool relay_read(int fd, struct transcript *transcript)
+{
+	struct packet packet;
+	ssize_t length = recv(fd, &packet, sizeof packet, MSG_DONTWAIT);
+
+	/* A relay that ends with our request unread leaves this error before its last packets. */
+	if (length < (ssize_t)offsetof(struct packet, bytes))
+		return length < 0 && (errno == EAGAIN || errno == ECONNRESET);
+	size_t size = (size_t)length - offsetof(struct packet, bytes);
+
+	if (packet.dropped_lines)
+		transcript_skip(transcript, packet.dropped_lines);
+	transcript_add(transcript, packet.bytes, size);
+	return size > 0;
+}
+
+void relay_read_rest(int fd, struct transcript *transcript)
+{
+	send(fd, "", 1, MSG_NOSIGNAL);
+	while (poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, PATIENCE_MS) > 0 && relay_read(fd, transcript))
+		;
 }
 
 bool relay_open(struct relay *relay, struct error *err)
@@ -46,9 +158,9 @@ bool relay_open(struct relay *relay, struct error *err)
 
 	ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
 	if (openpty(&master, &relay->command_fd, NULL, NULL, &size) < 0 || tcgetattr(relay->command_fd, &modes) < 0 ||
-	    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
-		return error_set(err, "cannot make a terminal for the command (%s); mount /dev/pts, or print with -b",
-		                 strerror(errno));
+	    socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+		return error_set(err, "cannot make a terminal for the command (%s); %s", strerror(errno),
+		                 errno == EMFILE ? "raise ulimit -n" : "mount /dev/pts, or print with -b");
 	modes.c_oflag &= ~(tcflag_t)OPOST;
 	tcsetattr(relay->command_fd, TCSANOW, &modes);
 	fcntl(relay->command_fd, F_SETFD, FD_CLOEXEC);
@@ -67,7 +179,6 @@ bool relay_open(struct relay *relay, struct error *err)
 	close(master);
 	close(ends[1]);
 	relay->fd = ends[0];
-	fcntl(relay->fd, F_SETFL, O_NONBLOCK);
 	if (parent > 0)
 		waitpid(parent, &wait_status, 0);
 	return (parent > 0 && wait_status == 0) ||

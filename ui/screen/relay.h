@@ -1,15 +1,21 @@
 /*
  * A terminal of its own for a started command. A small process passes on what the command writes: to us while we
- * listen, and to the real terminal afterwards. So the command's writes never fail because pfmtop quit or was killed.
+ * listen, and to the real terminal afterwards. So the command's writes never fail because pfmtop quit or was killed,
+ * and never wait because pfmtop is stopped: the relay keeps the latest output meanwhile.
  */
 #pragma once
 
 #include "src/base/error.h"
+#include "ui/screen/transcript.h"
 
 struct relay {
 	int command_fd; /* For the command to write to. Close it once the command has it. */
-	int fd; /* For us to read from, without blocking. The relay ends when all writers have gone. */
+	int fd; /* Readable when there is more for relay_read(). The relay ends when all writers have gone. */
 };
 
 /* Call before starting any thread. */
 bool relay_open(struct relay *relay, struct error *err);
+/* Adds some output without blocking. False once nothing more can come. */
+bool relay_read(int fd, struct transcript *transcript);
+/* Adds all the output until now. What follows goes to the real terminal, once `fd` is closed. */
+void relay_read_rest(int fd, struct transcript *transcript);

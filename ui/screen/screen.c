@@ -1,10 +1,8 @@
 #include "ui/screen/screen.h"
 
-#include <errno.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include "src/base/alloc.h"
@@ -16,6 +14,8 @@
 #include "ui/screen/footer.h"
 #include "ui/screen/header.h"
 #include "ui/screen/input.h"
+#include "ui/screen/job.h"
+#include "ui/screen/relay.h"
 #include "ui/screen/requests.h"
 #include "ui/screen/rewind.h"
 #include "ui/screen/summit.h"
@@ -37,6 +37,7 @@ enum {
 	WAIT_SOURCE,
 	WAIT_SIGNALS,
 	WAIT_OUTPUT,
+	WAIT_TERMINAL,
 	WAIT_COUNT
 };
 
@@ -53,7 +54,7 @@ static void follow_selection(struct screen *screen)
 	}
 }
 
-static void draw(struct screen *screen)
+static void prepare(struct screen *screen)
 {
 	triggers_follow_plan(screen);
 	int top = header_height(screen);
@@ -62,6 +63,11 @@ static void draw(struct screen *screen)
 	view_of(screen)->prepare(screen);
 	follow_selection(screen);
 	requests_follow_view(screen);
+}
+
+static void draw(struct screen *screen)
+{
+	prepare(screen);
 	erase();
 	header_draw(screen);
 	if (screen->body.height > 0)
@@ -143,14 +149,13 @@ static void take_update(struct screen *screen, struct update *update, int stop_s
 	}
 }
 
-static void take_signal(struct screen *screen, int signal, int *stop_signal)
+static void take_signal(struct screen *screen, struct terminal *terminal, int signal, int *stop_signal)
 {
 	if (signal == SIGWINCH || signal == SIGCONT) {
-		terminal_resize();
-	} else if (signal == SIGTSTP && screen->setup.target->follow_exact && !screen->has_ended) {
-		state_say(screen, "suspending would stall the traced command; quit with q, which lets it go on");
-	} else if (signal == SIGTSTP) {
-		terminal_suspend();
+		if (terminal->is_taken && signal == SIGWINCH)
+			terminal_resize();
+		else if (terminal->is_taken)
+			job_continue(terminal, screen->setup.source);
 	} else if (signal == SIGINT && screen->setup.command && !screen->has_ended && !*stop_signal) {
 		/* The command is outside the terminal's session, so Ctrl-C has to be passed on. */
 		killpg(screen->setup.command, SIGINT);
@@ -162,41 +167,57 @@ static void take_signal(struct screen *screen, int signal, int *stop_signal)
 	}
 }
 
-/* False once nothing more can come. */
-static bool read_output(struct screen *screen)
+static void take_signals(struct screen *screen, struct terminal *terminal, int *stop_signal)
 {
-	char bytes[65536];
-	ssize_t length = read(screen->setup.output_fd, bytes, sizeof bytes);
-
-	if (length > 0)
-		transcript_add(&screen->transcript, bytes, (size_t)length);
-	return length > 0 || (length < 0 && errno == EAGAIN);
+	if (signals_stop_is_pending() && screen->setup.target->follow_exact && !screen->has_ended) {
+		signals_discard_stop();
+		state_say(screen, "suspending would stall the traced command; quit with q, which lets it go on");
+	} else if (signals_stop_is_pending()) {
+		job_stop(terminal, screen->setup.source);
+	}
+	for (int signal; (signal = signals_take(screen->setup.signal_fd));)
+		take_signal(screen, terminal, signal, stop_signal);
+	if (!terminal->is_taken) {
+		*stop_signal = *stop_signal ? *stop_signal : SIGHUP;
+		screen->wants_to_quit = true;
+	}
 }
 
-static void run(struct screen *screen, int key_fd, int *stop_signal)
+static bool is_ready(int fd, short events)
+{
+	return poll(&(struct pollfd){ .fd = fd, .events = events }, 1, 0) > 0;
+}
+
+static void run(struct screen *screen, struct terminal *terminal, int *stop_signal)
 {
 	struct source *source = screen->setup.source;
 	struct pollfd waits[WAIT_COUNT] = {
-		[WAIT_KEYS] = { .fd = key_fd, .events = POLLIN },
+		[WAIT_KEYS] = { .fd = fileno(terminal->input), .events = POLLIN },
 		[WAIT_SOURCE] = { .fd = source->fd, .events = POLLIN },
 		[WAIT_SIGNALS] = { .fd = screen->setup.signal_fd, .events = POLLIN },
 		[WAIT_OUTPUT] = { .fd = screen->setup.output_fd, .events = POLLIN },
+		[WAIT_TERMINAL] = { .events = POLLOUT },
 	};
 	uint64_t drawn_ns = 0;
 	bool due = true;
 	bool has_new_output = false;
 
 	while (!screen->wants_to_quit) {
-		if (due || (has_new_output && clock_now() - drawn_ns >= OUTPUT_PERIOD_MS * NS_PER_MS)) {
+		due |= has_new_output && clock_now() - drawn_ns >= OUTPUT_PERIOD_MS * NS_PER_MS;
+		/* A terminal that takes no output, as after Ctrl-S, must not keep us from the updates and signals. */
+		if (due && is_ready(STDOUT_FILENO, POLLOUT)) {
 			draw(screen);
 			drawn_ns = clock_now();
-			has_new_output = false;
+			due = has_new_output = false;
+		} else if (due) {
+			prepare(screen);
 		}
-		bool worked =
-			view_of(screen)->work && poll(&waits[WAIT_KEYS], 1, 0) == 0 && view_of(screen)->work(screen);
+		waits[WAIT_TERMINAL].fd = due ? STDOUT_FILENO : -1;
+		bool worked = view_of(screen)->work && !is_ready(waits[WAIT_KEYS].fd, POLLIN) &&
+		              view_of(screen)->work(screen);
 
 		poll(waits, WAIT_COUNT, worked ? 0 : has_new_output ? OUTPUT_PERIOD_MS : -1);
-		due = worked || waits[WAIT_KEYS].revents || waits[WAIT_SOURCE].revents || waits[WAIT_SIGNALS].revents;
+		due |= worked || waits[WAIT_KEYS].revents || waits[WAIT_SOURCE].revents || waits[WAIT_SIGNALS].revents;
 		if (waits[WAIT_KEYS].revents & (POLLHUP | POLLERR | POLLNVAL)) {
 			*stop_signal = SIGHUP;
 			return;
@@ -206,12 +227,12 @@ static void run(struct screen *screen, int key_fd, int *stop_signal)
 			view_of(screen)->prepare(screen); /* The work may have changed its lines. */
 			input_read(screen);
 		}
-		for (int signal; waits[WAIT_SIGNALS].revents && (signal = signals_take(waits[WAIT_SIGNALS].fd));)
-			take_signal(screen, signal, stop_signal);
+		if (waits[WAIT_SIGNALS].revents)
+			take_signals(screen, terminal, stop_signal);
 		for (struct update *update; (update = source->take(source)); source_free_update(update))
 			take_update(screen, update, *stop_signal);
 		has_new_output |= waits[WAIT_OUTPUT].revents != 0;
-		if (waits[WAIT_OUTPUT].revents && !read_output(screen))
+		if (waits[WAIT_OUTPUT].revents && !relay_read(screen->setup.output_fd, &screen->transcript))
 			waits[WAIT_OUTPUT].fd = -1;
 	}
 }
@@ -221,11 +242,9 @@ static void hand_over_output(struct screen *screen)
 {
 	if (screen->setup.output_fd < 0)
 		return;
-	shutdown(screen->setup.output_fd, SHUT_RD);
-	while (read_output(screen))
-		;
-	close(screen->setup.output_fd);
+	relay_read_rest(screen->setup.output_fd, &screen->transcript);
 	transcript_print(&screen->transcript, stdout);
+	close(screen->setup.output_fd);
 }
 
 /* So that the recording has the last interval, and the end. */
@@ -234,8 +253,6 @@ static void await_end(struct screen *screen)
 	struct source *source = screen->setup.source;
 	struct pollfd wait = { .fd = source->fd, .events = POLLIN };
 
-	if (!screen->has_ended)
-		state_send(screen, &(struct command){ .kind = COMMAND_STOP });
 	while (!screen->has_ended && poll(&wait, 1, END_PATIENCE_MS) != 0)
 		for (struct update *update; (update = source->take(source)); source_free_update(update))
 			if (update->kind == UPDATE_END)
@@ -297,12 +314,18 @@ bool screen_run(const struct screen_setup *setup, int *stop_signal, struct outco
 	screen->sought = state_is_replay(screen);
 	open_first_view(screen);
 	state_take_notices(screen, &setup->resolver->notices);
-	bool opened = terminal_open(&terminal, &screen->canvas, err);
+	bool opened =
+		(job_await_foreground(setup->source) ||
+	         error_set(err,
+	                   "the screen never got the terminal; start pfmtop in the foreground, or print with -b")) &&
+		terminal_open(&terminal, &screen->canvas, err);
 
-	if (opened) {
-		run(screen, fileno(terminal.input), stop_signal);
+	if (opened)
+		run(screen, &terminal, stop_signal);
+	/* First, since giving back a terminal that has stalled takes as long as it does. */
+	state_send(screen, &(struct command){ .kind = COMMAND_STOP });
+	if (opened)
 		terminal_close(&terminal);
-	}
 	if (setup->recorder)
 		await_end(screen);
 	*outcome = screen->outcome;

@@ -9,6 +9,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "ui/screen/crash.h"
+
 /* Last, because it defines macros with names such as `lines`. */
 #include <term.h>
 
@@ -22,7 +24,8 @@ static FILE *open_input(struct error *err)
 	FILE *input = isatty(STDIN_FILENO) ? stdin : fopen("/dev/tty", "re");
 
 	if (!input)
-		error_set(err, "cannot read keys from the terminal (%s); print instead with -b", strerror(errno));
+		error_set(err, "cannot read keys from the terminal (%s); %s", strerror(errno),
+		          errno == EMFILE ? "raise ulimit -n" : "print instead with -b");
 	return input;
 }
 
@@ -36,6 +39,8 @@ static bool unusable(struct error *err)
 {
 	const char *name = getenv("TERM");
 
+	if (errno == EMFILE)
+		return error_set(err, "cannot read the terminal's description (%s); raise ulimit -n", strerror(errno));
 	return error_set(err, "the terminal type '%s' cannot show the screen; set TERM (try xterm), or print with -b",
 	                 name ? name : "");
 }
@@ -77,16 +82,22 @@ bool terminal_open(struct terminal *terminal, struct canvas *canvas, struct erro
 {
 	const char *no_colour = getenv("NO_COLOR");
 
-	/* Curses would otherwise take charge of this signal, and drop one that arrives while it draws. */
-	signal(SIGTSTP, ignore_signal);
 	terminal->input = open_input(err);
 	if (!terminal->input)
 		return false;
+	/* Curses would otherwise take charge of this signal, and drop one that arrives while it draws. */
+	sighandler_t on_stop = signal(SIGTSTP, ignore_signal);
+
 	terminal->curses = newterm(NULL, stdout, terminal->input);
+	signal(SIGTSTP, on_stop);
 	if (!terminal->curses) {
 		close_input(terminal->input);
 		return unusable(err);
 	}
+	reset_shell_mode();
+	crash_guard();
+	terminal->is_taken = true;
+	reset_prog_mode();
 	cbreak();
 	noecho();
 	nonl();
@@ -102,7 +113,7 @@ bool terminal_open(struct terminal *terminal, struct canvas *canvas, struct erro
 
 void terminal_close(struct terminal *terminal)
 {
-	endwin();
+	terminal_give_back(terminal, false);
 	delscreen(terminal->curses);
 	close_input(terminal->input);
 }
@@ -116,16 +127,23 @@ void terminal_resize(void)
 	clearok(curscr, true);
 }
 
-void terminal_suspend(void)
+void terminal_give_back(struct terminal *terminal, bool keeps_modes)
 {
-	sigset_t stop;
-
-	sigemptyset(&stop);
-	sigaddset(&stop, SIGTSTP);
+	if (!terminal->is_taken)
+		return;
+	if (keeps_modes)
+		def_shell_mode();
 	endwin();
-	signal(SIGTSTP, SIG_DFL);
-	raise(SIGTSTP);
-	pthread_sigmask(SIG_UNBLOCK, &stop, NULL);
-	pthread_sigmask(SIG_BLOCK, &stop, NULL);
+	crash_unguard();
+	terminal->is_taken = false;
+}
+
+void terminal_take_back(struct terminal *terminal)
+{
+	def_shell_mode();
+	crash_guard();
+	terminal->is_taken = true;
 	terminal_resize();
+	refresh();
+	keypad(stdscr, true); /* Curses would wait with this until a key has been pressed, and misread. */
 }

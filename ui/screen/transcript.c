@@ -85,6 +85,14 @@ void transcript_add(struct transcript *transcript, const char *bytes, size_t siz
 	}
 }
 
+void transcript_skip(struct transcript *transcript, size_t lines)
+{
+	size_t dropped = transcript->dropped + transcript->lines.count + lines;
+
+	transcript_free(transcript);
+	*transcript = (struct transcript){ .dropped = dropped };
+}
+
 void transcript_free(struct transcript *transcript)
 {
 	vector_free_items(&transcript->lines);

@@ -25,6 +25,8 @@ struct transcript {
 };
 
 void transcript_add(struct transcript *transcript, const char *bytes, size_t size);
+/* For lines that follow but will never come. All that it has is older than those, so it goes too. */
+void transcript_skip(struct transcript *transcript, size_t lines);
 void transcript_free(struct transcript *transcript);
 
 /* With the unfinished line, if there is one. The text may still hold anything but ASCII controls. */

@@ -15,14 +15,11 @@
 #include "src/base/array.h"
 #include "src/base/key_map.h"
 #include "src/base/text.h"
+#include "src/kernel/cmdline.h"
 #include "src/kernel/procfs.h"
 
 /* libproc2's own macros for this, such as STAT_VAL, changed their arguments in 4.0.5. */
 #define RESULT(stack, position, type) ((stack)->head[position].result.type)
-
-enum {
-	COMMAND_LINE_SIZE = 4096
-};
 
 struct user {
 	char name[USER_NAME_SIZE];
@@ -34,6 +31,7 @@ struct facts_reader {
 	struct meminfo_info *memory;
 	ARRAY(struct user) users;
 	struct key_map user_places; /* From an id to its position in `users`, from 1. */
+	struct cmdline_reader command_lines;
 };
 
 struct facts_reader *facts_open(void)
@@ -50,6 +48,7 @@ void facts_close(struct facts_reader *reader)
 	procps_stat_unref(&reader->cpus);
 	procps_stat_unref(&reader->each_cpu);
 	procps_meminfo_unref(&reader->memory);
+	cmdline_close(&reader->command_lines);
 	free(reader->users.items);
 	key_map_free(&reader->user_places);
 	free(reader);
@@ -115,25 +114,7 @@ bool facts_reread_process(int stat_fd, struct process_facts *facts)
 
 char *facts_read_command_line(struct facts_reader *reader, pid_t pid)
 {
-	char text[COMMAND_LINE_SIZE];
-	char clean[COMMAND_LINE_SIZE];
-	int fd = procfs_open("%d/cmdline", pid);
-
-	if (fd < 0)
-		return NULL;
-	ssize_t length = read(fd, text, sizeof text - 1);
-
-	close(fd);
-	while (length > 0 && !text[length - 1])
-		length--;
-	if (length <= 0)
-		return NULL;
-	for (ssize_t i = 0; i < length; i++)
-		if (!text[i] || text[i] == '\n')
-			text[i] = ' ';
-	text[length] = '\0';
-	text_copy_clean(clean, sizeof clean, text);
-	return alloc_string(clean);
+	return cmdline_read(&reader->command_lines, pid);
 }
 
 struct machine facts_read_machine(struct facts_reader *reader)
@@ -149,10 +130,12 @@ struct machine facts_read_machine(struct facts_reader *reader)
 
 	if (procps_loadavg(&machine.load, NULL, NULL) < 0)
 		machine.load = NAN;
-	long busy = cpus ? RESULT(cpus, 0, sl_int) + RESULT(cpus, 1, sl_int) + RESULT(cpus, 2, sl_int) : 0;
+	/* Time that a hypervisor stole has passed, but nothing here ran in it. */
+	long busy = cpus ? RESULT(cpus, 0, sl_int) + RESULT(cpus, 1, sl_int) : 0;
+	long all = cpus ? busy + RESULT(cpus, 2, sl_int) + RESULT(cpus, 3, sl_int) : 0;
 
-	if (cpus && busy + RESULT(cpus, 3, sl_int) > 0)
-		machine.busy_share = (double)busy / (double)(busy + RESULT(cpus, 3, sl_int));
+	if (all > 0)
+		machine.busy_share = (double)busy / (double)all;
 	if (memory) {
 		machine.memory_used_bytes = 1024 * (double)RESULT(memory, 0, ul_int);
 		machine.memory_bytes = 1024 * (double)RESULT(memory, 1, ul_int);

@@ -1,9 +1,10 @@
-"""What pfmtop reads about whole processes, with whichever libproc2 it has."""
+"""What pfmtop reads about whole processes and the machine, with whichever libproc2 it has."""
 import os
 import pwd
 from pathlib import Path
 
-from harness import variants
+from harness import Case, variants
+from recordings import query
 
 
 @variants(user=False)
@@ -30,3 +31,28 @@ class Facts:
         pids = {uid: self.workload(prefix=["setpriv", f"--euid={uid}"]).pid for uid in users}
         records = self.run_json("-n", "1", "-d", "10ms", "-p", ",".join(map(str, pids.values())))
         self.assertEqual(users, {uid: records.one("process", pid=pid)["user"] for uid, pid in pids.items()})
+
+
+class Machine(Case):
+    privileged = True
+
+    def test_stolen_time_is_busy_neither_in_the_header_nor_for_a_cpu(self):
+        def tick(n):
+            """A fifth of the time is busy, half is stolen."""
+            ticks = f"{10 * n} 0 {10 * n} {30 * n} 0 0 0 {50 * n} 0 0"
+            lines = [f"cpu{cpu} {ticks}" for cpu in (" ", *range(os.cpu_count()))]
+            with open(self.folder / "stat", "r+") as stat:
+                stat.write("\n".join([*lines, "intr 1", "ctxt 1", "btime 1", "processes 1", ""]))
+        (self.folder / "stat").touch()
+        tick(1000)
+        self.mount("--bind", self.folder / "stat", "/proc/stat")
+        monitor = self.monitor("-C", "0", "-d", "20ms", "-e", "cpu-clock", "--record", "run.db")
+        monitor.next_interval()
+        monitor.suspend()
+        tick(1001)
+        monitor.resume()
+        self.assertWithin(20, monitor.until(lambda record: record.get("cpu_pct"))["cpu_pct"], 0.25)
+        monitor.next_interval()
+        monitor.stop()
+        self.assertEqual([(0.2,)], query(self.folder / "run.db", "SELECT DISTINCT busy_share FROM intervals "
+                                                                 "WHERE busy_share NOT NULL"))

@@ -29,25 +29,32 @@ static char *read_cgroup(const struct task *task)
 	return NULL;
 }
 
-/* Servers rewrite their command lines as they work, and processes are moved between cgroups. */
-static void refresh_description(struct process *process, const struct watch *watch)
+/* Takes over `fresh`, and keeps the old text if that is NULL or the same. Returns whether there was one. */
+static bool update_text(const char **text, char *fresh)
 {
-	pid_t pid = process->sheet.task.pid;
-	/* One that is exiting has no command line left, and is leaving its cgroup. Nor has a kernel thread any memory.
-	 */
+	bool was_read = fresh != NULL;
+
+	if (fresh && (!*text || strcmp(*text, fresh) != 0)) {
+		shared_text_release(*text);
+		*text = shared_text_create(fresh);
+	}
+	free(fresh);
+	return was_read;
+}
+
+/*
+ * Servers rewrite their command lines as they work, and processes are moved between cgroups. False if the command line
+ * could not be read this time.
+ */
+static bool refresh_description(struct process *process, const struct watch *watch)
+{
+	/* A kernel thread has no memory. Nor has one that is exiting, which is leaving its cgroup too. */
 	bool has_memory = process->facts.resident_bytes > 0;
 
-	if (watch->is_detailed && has_memory) {
-		free(process->command_line);
-		process->command_line = facts_read_command_line(watch->facts, pid);
-	}
-	char *cgroup =
-		watch->reads_cgroups && (has_memory || !process->cgroup) ? read_cgroup(&process->sheet.task) : NULL;
-
-	if (cgroup) {
-		free(process->cgroup);
-		process->cgroup = cgroup;
-	}
+	if (watch->reads_cgroups && (has_memory || !process->cgroup))
+		update_text(&process->cgroup, read_cgroup(&process->sheet.task));
+	return !watch->is_detailed || !has_memory ||
+	       update_text(&process->command_line, facts_read_command_line(watch->facts, process->sheet.task.pid));
 }
 
 static void take_name(struct process *process, const struct thread *thread)
@@ -57,7 +64,7 @@ static void take_name(struct process *process, const struct thread *thread)
 	if (task->tid != task->pid || strcmp(process->sheet.task.name, task->name) == 0)
 		return;
 	memcpy(process->sheet.task.name, task->name, sizeof task->name);
-	free(process->command_line);
+	shared_text_release(process->command_line);
 	process->command_line = NULL;
 }
 
@@ -218,8 +225,8 @@ void process_free(struct process *process, struct watch *watch)
 	sheet_free(&process->unseen);
 	sheet_free(&process->children);
 	sheet_free(&process->former);
-	free(process->command_line);
-	free(process->cgroup);
+	shared_text_release(process->command_line);
+	shared_text_release(process->cgroup);
 	free(process);
 }
 
@@ -322,8 +329,7 @@ void process_measure(struct process *process, struct watch *watch)
 		rescan(process, watch);
 	look_for_ended_threads(process);
 	overhead_settle(&process->overhead, &watch->budget);
-	refresh_description(process, watch);
-	process->stirred = watched == 0;
+	process->stirred = !refresh_description(process, watch) || watched == 0;
 }
 
 bool process_measure_thread(struct process *process, struct watch *watch, struct thread *thread, bool hung_up)

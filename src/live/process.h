@@ -29,7 +29,7 @@ struct process {
 	uint64_t glimpsed_cpu_ns, glimpsed_ns; /* Its CPU clock alone, if that has been read since; and when. */
 	int stat_fd; /* Kept open while it runs; or 0. */
 	bool read_after_exit; /* That reading came after the last thread's counters had stopped. */
-	char *command_line, *cgroup;
+	const char *command_line, *cgroup; /* Retained shared texts. */
 	bool is_named; /* By its id: the run lasts as long as it does. */
 	bool joined_late; /* In this interval, and not at its birth. */
 	bool stirred; /* A thread was read or adopted out of turn, so the process must be read too. */

@@ -40,16 +40,16 @@ struct process_part *row_copy_part(const struct process_part *part)
 {
 	struct process_part *copy = alloc_copy(part, sizeof *part);
 
-	copy->command_line = part->command_line ? alloc_string(part->command_line) : NULL;
-	copy->cgroup = part->cgroup ? alloc_string(part->cgroup) : NULL;
+	shared_text_retain(part->command_line);
+	shared_text_retain(part->cgroup);
 	copy->rows = (struct vector){ 0 };
 	return copy;
 }
 
 size_t row_bytes_of_part(const struct process_part *part)
 {
-	return sizeof *part + part->rows.capacity * sizeof(void *) +
-	       (part->command_line ? strlen(part->command_line) : 0) + (part->cgroup ? strlen(part->cgroup) : 0);
+	return sizeof *part + part->rows.capacity * sizeof(void *) + shared_text_bytes(part->command_line) +
+	       shared_text_bytes(part->cgroup);
 }
 
 struct row *row_retain(struct row *row)
@@ -66,8 +66,8 @@ void row_release(struct row *row)
 		VECTOR_EACH (struct row, thread, &row->process->rows)
 			row_release(thread);
 		vector_free(&row->process->rows);
-		free(row->process->command_line);
-		free(row->process->cgroup);
+		shared_text_release(row->process->command_line);
+		shared_text_release(row->process->cgroup);
 		free(row->process);
 	}
 	free(row);

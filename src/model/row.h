@@ -8,6 +8,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "src/base/shared_text.h"
 #include "src/base/vector.h"
 #include "src/model/count.h"
 #include "src/model/event.h"
@@ -72,7 +73,7 @@ struct task {
 struct process_part {
 	uid_t uid;
 	char user[USER_NAME_SIZE];
-	char *command_line, *cgroup; /* Owned; may be NULL. */
+	const char *command_line, *cgroup; /* Retained shared texts; may be NULL. */
 	uint64_t resident_bytes;
 	unsigned threads; /* Living ones. */
 	unsigned threads_counted;

@@ -6,10 +6,6 @@
 #include "src/base/alloc.h"
 #include "src/base/text.h"
 
-enum {
-	LONGEST_TEXT = 4096
-};
-
 /* A task as it stands in the interval that the reader has got to. */
 struct member {
 	struct task task;
@@ -85,8 +81,8 @@ static void dismiss(struct interval_reader *reader, struct member *member)
 	vector_remove_at(siblings, place_of(siblings, member->task.serial));
 	vector_remove_at(&reader->members, place_of(&reader->members, member->task.serial));
 	vector_free(&member->members);
-	free(member->part.command_line);
-	free(member->part.cgroup);
+	shared_text_release(member->part.command_line);
+	shared_text_release(member->part.cgroup);
 	free(member);
 }
 
@@ -116,13 +112,10 @@ static struct member *admit(struct interval_reader *reader, const struct task_ro
 	return member;
 }
 
-static void replace_text(char **text, const char *stored)
+static void replace_text(const char **text, const char *stored)
 {
-	char clean[LONGEST_TEXT];
-
-	text_copy_clean(clean, sizeof clean, stored);
-	free(*text);
-	*text = *clean ? alloc_string(clean) : NULL;
+	shared_text_release(*text);
+	*text = shared_text_create(stored);
 }
 
 /* Admits it if it is new. NULL on failure. */

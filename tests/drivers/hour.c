@@ -94,14 +94,14 @@ static void publish(struct crowd *crowd, size_t process, struct snapshot *snapsh
 	struct sheet *sheet = sheet_of(crowd, process, 0);
 
 	if (sheet_is_due(sheet)) {
-		struct process_part *part = row_copy_part(
-			&(struct process_part){ .user = "server",
-		                                .command_line = "/usr/sbin/crowd --config /etc/crowd/crowd.conf",
-		                                .cgroup = "/system.slice/crowd.service",
-		                                .resident_bytes = (uint64_t)rand_r(&crowd->seed),
-		                                .threads = (unsigned)crowd->threads,
-		                                .threads_counted = (unsigned)crowd->threads });
+		struct process_part *part =
+			row_copy_part(&(struct process_part){ .user = "server",
+		                                              .resident_bytes = (uint64_t)rand_r(&crowd->seed),
+		                                              .threads = (unsigned)crowd->threads,
+		                                              .threads_counted = (unsigned)crowd->threads });
 
+		part->command_line = shared_text_create("/usr/sbin/crowd --config /etc/crowd/crowd.conf");
+		part->cgroup = shared_text_create("/system.slice/crowd.service");
 		for (struct sheet *thread = sheet + 1; thread <= sheet + crowd->threads; thread++) {
 			snapshot->fresh_bytes += sheet_is_due(thread) ? sheet_publish(thread, crowd->events) : 0;
 			vector_push(&part->rows, row_retain(thread->row));

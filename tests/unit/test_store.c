@@ -73,8 +73,8 @@ static void evolve(struct world *world, const struct vector *olds, struct vector
 		vector_push(rows, row);
 		if (row == old || kind != ROW_PROCESS)
 			continue;
-		row->process = row_copy_part(&(struct process_part){ .command_line = roll(world, 9) ? "a b" : NULL,
-		                                                     .threads = roll(world, 2) });
+		row->process = row_copy_part(&(struct process_part){ .threads = roll(world, 2) });
+		row->process->command_line = shared_text_create(roll(world, 9) ? "a b" : "");
 		evolve(world, old ? &old->process->rows : &(struct vector){ 0 }, &row->process->rows, ROW_THREAD,
 		       has_switched);
 	}

@@ -3,7 +3,7 @@ import os
 import signal
 import subprocess
 
-from harness import children_of, state_of, variants, wait_for_state, wait_until
+from harness import Records, children_of, descriptors_of, state_of, variants, wait_for_state, wait_until
 from terminal import Terminal
 
 TAKEN, GIVEN_BACK = "1110", "0001"
@@ -107,6 +107,28 @@ class Jobs:
         screen.expect("workload")
         work.finish()
         screen.expect("^totals")
+
+    def test_a_stopped_pfmtop_has_nothing_on_its_target_and_shows_the_gap(self):
+        screen = self.shell()
+        work = self.workload()
+        tid = work.warm_thread("toucher")
+        pid = self.start(f"-H -d 20ms -e cs,faults:u -p {work.pid} --format json -o report")
+        attached = wait_until(lambda: (self.folder / "report").exists() and "toucher" in
+                              (self.folder / "report").read_text() and descriptors_of(pid, "perf_event"))
+        work("on toucher touch 100")
+        screen.keys("C-z")
+        wait_for_state(pid, "T")
+        self.assertEqual(0, descriptors_of(pid, "perf_event"))
+        work("on toucher do touch 1000; nap 30")
+        screen.type("fg\r")
+        wait_until(lambda: descriptors_of(pid, "perf_event") == attached)
+        work("on toucher touch 20")
+        work.wait_until_idle()
+        screen.keys("C-c")
+        wait_until(lambda: state_of(pid) is None)
+        total = Records.parse((self.folder / "report").read_text()).one("thread_total", tid=tid)
+        self.assertEqual((120, ["faults:u"]), (total["counts"]["faults:u"], list(total["coverage"])))
+        self.assertGreater(total["counts"]["cs"], 30)
 
     def test_the_terminal_is_whole_after_a_signal_that_kills(self):
         self.need_counters()

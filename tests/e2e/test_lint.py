@@ -9,6 +9,7 @@ from harness import BUILD, SOURCE, Case, background
 
 CLANG_VERSION = 14  # Others format differently and bring other checks.
 ANALYZER_NODES = os.environ.get("ANALYZER_NODES", "30000")  # For each function; see doc/testing.md.
+KERNEL_MODULE = SOURCE / "tests/tools/x86-guest-pmu.c"  # It compiles only in the guest kernel's build.
 
 
 def sources(pattern):
@@ -40,8 +41,9 @@ class Lint(Case):
 
     @background
     def test_clang_tidy(self):
+        programs = [path for path in sources("*.c") if path != KERNEL_MODULE]
         with ThreadPoolExecutor(os.cpu_count()) as pool:
-            self.assertClean("".join(pool.map(self.tidy, sources("*.c"))))
+            self.assertClean("".join(pool.map(self.tidy, programs)))
 
     def test_the_analyzer_catches_a_use_after_free_on_one_path(self):
         shutil.copy(SOURCE / ".clang-tidy", self.folder)
@@ -53,8 +55,8 @@ class Lint(Case):
 
     def test_shellcheck(self):
         self.need_program("shellcheck")
-        scripts = ("quickstart", ".ci/run", "tests/tools/pmu-guest", "completions/candidates.sh",
-                   "completions/pfmtop.bash")
+        scripts = ("quickstart", ".ci/run", "tests/tools/pmu-guest", "tests/tools/x86-guest",
+                   "tests/tools/guest-common.sh", "completions/candidates.sh", "completions/pfmtop.bash")
         self.assertClean(complaints("shellcheck", *(SOURCE / script for script in scripts)))
 
     def test_flake8(self):

@@ -1,4 +1,5 @@
-"""Boots the emulated Arm machine, with a cross build of pfmtop in it."""
+"""Boots the emulated machines with pfmtop in them: an Arm one, and x86 ones of several models."""
+import contextlib
 import fcntl
 import filecmp
 import functools
@@ -8,21 +9,32 @@ import shlex
 import shutil
 import subprocess
 
-from harness import BUILD, SOURCE, Case
+from harness import BUILD, EXPECTED_SKIP, SOURCE, Case
 from terminal import Terminal
 
 TOOL = SOURCE / "tests/tools/pmu-guest"
 GUEST = BUILD / "guest"
+X86_TOOL = SOURCE / "tests/tools/x86-guest"
+X86_GUEST = BUILD / "x86-guest"
+X86_PROGRAMS = ("pfmtop", "obj/tests/drivers/encoder",
+                *(f"obj/tests/workloads/{name}" for name in ("workload", "hot", "called", "terminal")))
+TIME_LIMIT = "600"  # Seconds for a boot, which on a busy machine can take ten times its CPU time.
 TURNS = 20_000_000  # Of two instructions each. The guest spends two cycles on an instruction.
 JSON = "./pfmtop --format json"
 
 
+@contextlib.contextmanager
+def locked(folder):
+    """The first worker to come sets a guest up; the others wait, and then find nothing to do."""
+    folder.mkdir(exist_ok=True)
+    with open(folder / "lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
 @functools.cache
 def payload():
-    """The first worker to come builds it; the others wait, and then find nothing to do."""
-    GUEST.mkdir(exist_ok=True)
-    with open(GUEST / "lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with locked(GUEST):
         return build_payload()
 
 
@@ -48,6 +60,44 @@ def as_user(command):
     return f"su user -c {shlex.quote(command)}"
 
 
+def run_commands(case, run, commands, **variables):
+    done = subprocess.run([*run, "\necho '--- next'\n".join(commands)], capture_output=True,
+                          env={**os.environ, **variables})
+    case.assertEqual(0, done.returncode, done.stdout + done.stderr)
+    return done.stdout.decode().split("--- next\n")
+
+
+class X86Case(Case):
+    def boot(self, model, *commands, watchdog=False, cpus=None):
+        """What each command printed. The programs of X86_PROGRAMS are in the current folder, and perf on the path."""
+        release = platform.freedesktop_os_release()
+        if (release.get("ID"), release.get("VERSION_ID"), platform.machine()) != ("debian", "12", "x86_64"):
+            self.skipTest(EXPECTED_SKIP + "the x86 guest is built on Debian 12 for x86-64")
+        self.need_program("qemu-system-x86_64")
+        with locked(X86_GUEST):
+            subprocess.run([X86_TOOL, "setup", X86_GUEST], check=True)
+        folder = self.folder / "payload"
+        folder.mkdir(exist_ok=True)
+        for program in X86_PROGRAMS:
+            shutil.copy(BUILD / program, folder)
+        return run_commands(self, [X86_TOOL, "run", X86_GUEST, model, folder], [*commands, "true"],
+                            X86_GUEST_WATCHDOG=str(int(watchdog)), X86_GUEST_SMP=str(cpus or ""),
+                            X86_GUEST_TIMEOUT=TIME_LIMIT)[:-1]
+
+    def check(self, model, *checks, **options):
+        """
+        Runs many checks in one boot, each as a subtest. A check is a generator that yields once: a list of commands,
+        for which it gets back the list of what they printed.
+        """
+        scripts = [next(check) for check in checks]
+        outputs = iter(self.boot(model, *(command for script in scripts for command in script), **options))
+        for check, script in zip(checks, scripts):
+            own = [next(outputs) for _ in script]
+            with self.subTest(check.__name__), contextlib.suppress(StopIteration):
+                check.send(own)
+                self.fail("a check may yield only once")
+
+
 class GuestCase(Case):
     def boot(self, *commands, cpus=1):
         """What each command printed."""
@@ -55,11 +105,8 @@ class GuestCase(Case):
             self.skipTest("the guest is made from Debian's packages")
         self.need_program("qemu-system-aarch64")
         self.need_program("aarch64-linux-gnu-gcc")
-        script = "\necho '--- next'\n".join(commands)
-        done = subprocess.run([TOOL, "run", GUEST, payload(), script], capture_output=True,
-                              env={**os.environ, "PMU_GUEST_SMP": str(cpus)})
-        self.assertEqual(0, done.returncode, done.stdout + done.stderr)
-        return done.stdout.decode().split("--- next\n")
+        return run_commands(self, [TOOL, "run", GUEST, payload()], commands, PMU_GUEST_SMP=str(cpus),
+                            PMU_GUEST_TIMEOUT=TIME_LIMIT)
 
     def last_screen(self, setup, arguments, *keys, cpus=1):
         """A terminal that shows pfmtop after these keys. The guest's time is virtual, so its pauses are exact."""

@@ -15,7 +15,7 @@ int main(int argc, char **argv)
 	if (argc != 3 || getppid() != 1 || access("/x86-guest", F_OK))
 		errx(2, "only for the init of x86-guest");
 	int fd = open(argv[1], O_RDONLY);
-	off_t size = lseek(fd, 0, SEEK_END);
+	size_t size = (size_t)lseek(fd, 0, SEEK_END);
 	char *file = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE, fd, 0);
 	FILE *kallsyms = fopen("/proc/kallsyms", "r");
 	if (file == MAP_FAILED || !kallsyms || !hcreate(4096))

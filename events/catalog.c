@@ -97,7 +97,7 @@ static void load_presets(struct catalog_table *table)
 	char description[GENERIC_TEXT_SIZE];
 
 	for (const struct preset *preset = presets; preset->name; preset++) {
-		preset_describe(preset, description, sizeof description);
+		preset_describe(preset_find(preset->name), description, sizeof description);
 		add_row(table, preset->name, description);
 	}
 }

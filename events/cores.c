@@ -26,10 +26,7 @@ static bool encode_on(const struct pmu *pmu, const char *terms, struct event_par
 
 	if (!terms_encode(pmu, terms, &own, &ignored))
 		return false;
-	part->code.type = own.code.type;
-	part->code.config = own.code.config;
-	part->code.config1 = own.code.config1;
-	part->code.config2 = own.code.config2;
+	part->code = event_code_with_modifiers(own.code, part->code);
 	return true;
 }
 
@@ -70,12 +67,20 @@ int cores_choose_parts(const struct vector *pmus, const struct encoding *encodin
 		refusal = trial(&event->parts[0], context);
 		event->part_count = refusal == 0;
 	} else {
+		unsigned core = 1;
+
 		VECTOR_EACH (const struct pmu, pmu, pmus) {
-			if (pmu->kind != PMU_CORE || (!on_any_core && pmu != encoding->pmu) ||
-			    event->part_count == EVENT_PART_LIMIT)
+			if (pmu->kind != PMU_CORE)
 				continue;
-			refusal = try_on_core(pmu, encoding, trial, context, &event->parts[event->part_count]);
-			event->part_count += refusal == 0;
+			bool is_wanted = (on_any_core || pmu == encoding->pmu) && event->part_count < EVENT_PART_LIMIT;
+
+			if (is_wanted)
+				refusal = try_on_core(pmu, encoding, trial, context, &event->parts[event->part_count]);
+			if (is_wanted && refusal == 0)
+				event->parts[event->part_count++].core = core;
+			else
+				event->missing_cores |= core;
+			core <<= 1;
 		}
 	}
 	event->misses_some_cores = cores_count_it(encoding) && event->part_count < core_types;

@@ -3,8 +3,8 @@
 
 #include "events/encoding.h"
 
-/* Opens and closes a part's counter. 0, or the errno of the refusal. */
-typedef int cores_trial(const struct event_part *part, const void *context);
+/* Opens and closes a part's counter. 0, or the errno of the refusal. It may adapt the part to its PMU. */
+typedef int cores_trial(struct event_part *part, const void *context);
 
 bool cores_count_it(const struct encoding *encoding);
 /* Gives the event the parts that pass the trial. Returns 0, or the last refusal if none does. */

@@ -9,6 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "events/boxes.h"
+#include "events/errata.h"
 #include "events/generic.h"
 #include "events/native.h"
 #include "events/preset.h"
@@ -54,6 +56,7 @@ static void apply_modifiers(const char *modifiers, struct encoding *encoding)
 	if (strpbrk(modifiers, "gGH")) {
 		encoding->code.exclude_guest = !strpbrk(modifiers, "gG");
 		encoding->code.exclude_host = !strchr(modifiers, 'H');
+		encoding->guest_was_given = true;
 	}
 	encoding->code.exclude_idle = strchr(modifiers, 'I');
 	encoding->code.pinned = strchr(modifiers, 'D');
@@ -78,7 +81,6 @@ static enum spelling encode_generic(const struct vector *pmus, const char *stem,
 		                         "pfmtop events"));
 	if (!generic_parse(preset ? preset->event : stem, &encoding->code))
 		return SPELLING_UNKNOWN;
-	encoding->code.exclude_guest = true;
 	if (preset)
 		preset_describe(preset, encoding->description, sizeof encoding->description);
 	return SPELLING_ENCODED;
@@ -91,7 +93,7 @@ static enum spelling encode_raw(const struct vector *pmus, const char *stem, str
 
 	if (!terms_parse_raw(stem, &config))
 		return SPELLING_UNKNOWN;
-	encoding->code = (struct event_code){ PERF_TYPE_RAW, .config = config, .exclude_guest = true };
+	encoding->code = (struct event_code){ PERF_TYPE_RAW, .config = config };
 	snprintf(encoding->description, sizeof encoding->description, "the CPU's event with the raw code 0x%" PRIx64,
 	         config);
 	snprintf(encoding->core_terms, sizeof encoding->core_terms, "config=0x%" PRIx64, config);
@@ -134,6 +136,26 @@ static const struct pmu *first_core_pmu(const struct vector *pmus)
 	return NULL;
 }
 
+static void name_boxes(const char *pattern, const char *terms, struct encoding *encoding)
+{
+	snprintf(encoding->boxes, sizeof encoding->boxes, "%s", pattern);
+	snprintf(encoding->box_terms, sizeof encoding->box_terms, "%s", terms);
+}
+
+/* By the first of the boxes that knows the terms. */
+static enum spelling encode_by_boxes(const struct vector *pmus, const char *pattern, const char *terms,
+                                     struct encoding *encoding, struct error *err)
+{
+	enum spelling result = SPELLING_UNKNOWN;
+
+	VECTOR_EACH (const struct pmu, pmu, pmus)
+		if (result != SPELLING_ENCODED && strlen(pattern) < PMU_NAME_SIZE && boxes_match(pmu, pattern))
+			result = outcome(terms_encode(pmu, terms, encoding, err));
+	if (result == SPELLING_ENCODED)
+		name_boxes(pattern, terms, encoding);
+	return result;
+}
+
 static bool encode_terms(const struct vector *pmus, const char *pmu_name, const char *terms, struct encoding *encoding,
                          struct error *err)
 {
@@ -144,8 +166,11 @@ static bool encode_terms(const struct vector *pmus, const char *pmu_name, const 
 			return terms_encode(pmu, terms, encoding, err);
 		text_append(names, sizeof names, "%s%s", *names ? ", " : "", pmu->name);
 	}
-	struct event_code generic = { .exclude_guest = true };
+	struct event_code generic = { 0 };
+	enum spelling by_boxes = encode_by_boxes(pmus, pmu_name, terms, encoding, err);
 
+	if (by_boxes != SPELLING_UNKNOWN)
+		return by_boxes == SPELLING_ENCODED;
 	if (generic_parse(pmu_name, &generic)) /* As in cs/name=switches/. */
 		return terms_encode_generic(generic, pmu_name, terms, encoding, err);
 	/* On Arm, and with two types of core, the core PMUs have names of their own. */
@@ -189,7 +214,26 @@ static enum spelling encode_native(const struct vector *pmus, const char *stem, 
 	VECTOR_EACH (const struct pmu, pmu, pmus)
 		if (result == SPELLING_ENCODED && pmu->type == encoding->code.type && pmu->type >= PERF_TYPE_RAW)
 			encoding->pmu = pmu;
+	/* libpfm has a table for each box, and takes the first for a name without one. */
+	if (result == SPELLING_ENCODED && encoding->pmu && encoding->pmu->kind == PMU_CPUS_ONLY && !strstr(stem, "::"))
+		boxes_name_unit(encoding->pmu, encoding->boxes);
 	return result;
+}
+
+static bool encode_on_all_boxes(const struct vector *pmus, const struct pmu *first, const char *stem,
+                                struct encoding *encoding, struct error *err)
+{
+	char units[2][PMU_NAME_SIZE];
+
+	VECTOR_EACH (const struct pmu, pmu, pmus) {
+		if (pmu->kind != PMU_CPUS_ONLY || boxes_are_alike(pmu, first) || !terms_has_event(pmu, stem))
+			continue;
+		boxes_name_unit(first, units[0]);
+		boxes_name_unit(pmu, units[1]);
+		return error_usage(err, "several units have an event '%s'; name one, as in %s/%s/ or %s/%s/", stem,
+		                   units[0], stem, units[1], stem);
+	}
+	return encode_by_boxes(pmus, "*", stem, encoding, err) == SPELLING_ENCODED;
 }
 
 /* An event of a PMU in sysfs, without the PMU's name. */
@@ -199,6 +243,8 @@ static enum spelling encode_bare(const struct vector *pmus, const char *stem, st
 	VECTOR_EACH (const struct pmu, pmu, pmus) {
 		if (!terms_has_event(pmu, stem))
 			continue;
+		if (pmu->kind == PMU_CPUS_ONLY)
+			return outcome(encode_on_all_boxes(pmus, pmu, stem, encoding, err));
 		bool encoded = terms_encode(pmu, stem, encoding, err);
 
 		snprintf(encoding->core_terms, sizeof encoding->core_terms, "%s", pmu->kind == PMU_CORE ? stem : "");
@@ -292,6 +338,8 @@ bool encode_event(const struct vector *pmus, const char *name, struct encoding *
 
 	if (!text_after(name, "PAPI_") && generic_describe(encoding->code, description))
 		stpcpy(encoding->description, description);
+	if (!errata_correct_kernel(name, encoding, err))
+		return false;
 	return encoding->scope ||
 	       error_usage(err, "the event '%s' leaves out both user and kernel mode; add :u or :k", name);
 }

@@ -48,15 +48,37 @@ bool grouping_join(struct event_list *list, const unsigned *ids, size_t count)
 	return true;
 }
 
-static unsigned id_for_copy(const struct event_list *list, struct copier copier, unsigned original)
+static bool is_same_copy(const struct event *a, const struct event *b)
+{
+	return a->copy_of == b->copy_of && a->missing_cores == b->missing_cores && strcmp(a->name, b->name) == 0;
+}
+
+static unsigned id_for_copy(const struct event_list *list, struct copier copier, const struct event *copy)
 {
 	for (size_t i = 0; copier.previous && i < copier.previous->count; i++) {
 		const struct event *old = &copier.previous->events[i];
 
-		if (old->copy_of == original && event_list_find(list, old->id) < 0)
+		if (is_same_copy(old, copy) && event_list_find(list, old->id) < 0)
 			return old->id;
 	}
 	return ++*copier.last_id;
+}
+
+unsigned grouping_add_copy(struct event_list *list, struct copier copier, struct event copy)
+{
+	if (list->count == EVENT_LIMIT)
+		return 0;
+	copy.id = id_for_copy(list, copier, &copy);
+	list->events[list->count++] = copy;
+	return copy.id;
+}
+
+const struct event *grouping_find_copy(const struct event_list *list, const struct event *copy, bool by_group)
+{
+	for (const struct event *other = list->events; other < list->events + list->count; other++)
+		if (is_same_copy(other, copy) && (!by_group || other->group == copy->group))
+			return other;
+	return NULL;
 }
 
 /* The id of what can count an event in `group`, which is 0 for a new one. 0 if there is no room for a copy. */
@@ -66,16 +88,11 @@ static unsigned stand_in(struct event_list *list, struct copier copier, unsigned
 
 	if (!copy.group || copy.group == group)
 		return id;
-	for (const struct event *other = list->events; group && other < list->events + list->count; other++)
-		if (other->copy_of == id && other->group == group)
-			return other->id;
-	if (list->count == EVENT_LIMIT)
-		return 0;
-	copy.id = id_for_copy(list, copier, id);
 	copy.copy_of = id;
 	copy.group = group;
-	list->events[list->count++] = copy;
-	return copy.id;
+	const struct event *listed = group ? grouping_find_copy(list, &copy, true) : NULL;
+
+	return listed ? listed->id : grouping_add_copy(list, copier, copy);
 }
 
 static bool join_in(struct event_list *list, struct copier copier, unsigned *ids, size_t count, unsigned group)

@@ -15,8 +15,13 @@ struct copier {
 	unsigned *last_id;
 };
 
+/* Adds `copy`, whose `copy_of` is set, to the list. Returns its id, or 0 if the list is full. */
+unsigned grouping_add_copy(struct event_list *list, struct copier copier, struct event copy);
+/* The list's copy of the same event on the same types of core, and if `by_group` in the same group; or NULL. */
+const struct event *grouping_find_copy(const struct event_list *list, const struct event *copy, bool by_group);
+
 /*
- * The same, but if the groups that they are in already are too full, it adds copies of those events to another group,
- * and puts the copies' ids in `ids`.
+ * Like grouping_join(), but if the groups that they are in already are too full, it adds copies of those events to
+ * another group, and puts the copies' ids in `ids`.
  */
 bool grouping_join_or_copy(struct event_list *list, struct copier copier, unsigned *ids, size_t count);

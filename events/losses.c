@@ -54,11 +54,28 @@ static void list_name(char names[NAMES_SIZE], const char *name)
 	text_append(names, NAMES_SIZE, "%s%s", *names ? ", " : "", clean);
 }
 
+static void list_names(char names[NAMES_SIZE], const struct loss *loss)
+{
+	VECTOR_EACH (const char, name, &loss->events)
+		list_name(names, name);
+}
+
+void losses_explain_for_single(const struct losses *losses, const char *noun, struct vector *notices)
+{
+	VECTOR_EACH (const struct loss, loss, &losses->items) {
+		char names[NAMES_SIZE] = "";
+
+		list_names(names, loss);
+		vector_push(notices, alloc_format("not counting %s for single %s: %s", names, noun, loss->why.message));
+	}
+}
+
 void losses_explain(const struct losses *losses, const struct resolver *resolver, const struct event_list *counted,
                     struct vector *notices)
 {
 	char narrowed[NAMES_SIZE] = "";
 	char partial[NAMES_SIZE] = "";
+	char unproven[NAMES_SIZE] = "";
 	struct error why = { 0 };
 
 	if (resolver->refusal)
@@ -66,8 +83,7 @@ void losses_explain(const struct losses *losses, const struct resolver *resolver
 	VECTOR_EACH (const struct loss, loss, &losses->items) {
 		char names[NAMES_SIZE] = "";
 
-		VECTOR_EACH (const char, name, &loss->events)
-			list_name(names, name);
+		list_names(names, loss);
 		if (strcmp(loss->why.message, why.message) != 0) /* The resolver has told of that. */
 			vector_push(notices, alloc_format("not %s %s: %s", resolver->recorded ? "showing" : "counting",
 			                                  names, loss->why.message));
@@ -80,6 +96,8 @@ void losses_explain(const struct losses *losses, const struct resolver *resolver
 			list_name(narrowed, event->name);
 		if (event->misses_some_cores && resolver->target->kind != TARGET_CPUS)
 			list_name(partial, event->name);
+		if (event->has_counted && !atomic_load(event->has_counted))
+			list_name(unproven, event->name);
 		if (event->is_clock && event->asked_scope != SCOPE_BOTH)
 			vector_push(
 				notices,
@@ -92,9 +110,16 @@ void losses_explain(const struct losses *losses, const struct resolver *resolver
 		vector_push(notices, alloc_format("counting %s in user mode only: %s", narrowed, why.message));
 	}
 	if (*partial)
-		vector_push(notices, alloc_format("counting %s on only some types of core, so as lower bounds; pin the "
-		                                  "threads to those cores with taskset",
-		                                  partial));
+		vector_push(notices,
+		            alloc_format("counting %s on only some types of core, so as lower bounds for a thread "
+		                         "that also runs on others; pin it to those cores with taskset",
+		                         partial));
+	if (*unproven)
+		vector_push(notices,
+		            alloc_format("not trusting a 0 of %s until it has counted once: it did not in a trial, "
+		                         "so it is rare, or a hypervisor filters it; if it should have counted, "
+		                         "allow it in the hypervisor or use a larger cloud instance",
+		                         unproven));
 }
 
 void losses_summarise(const struct losses *losses, const struct resolver *resolver, const struct event_list *counted,
@@ -114,8 +139,7 @@ void losses_summarise(const struct losses *losses, const struct resolver *resolv
 		if (strcmp(loss->why.message, no_pmu.message) == 0)
 			lacks_pmu = true;
 		else
-			VECTOR_EACH (const char, name, &loss->events)
-				list_name(names, name);
+			list_names(names, loss);
 	}
 	snprintf(line, size, "%s",
 	         resolver->refusal ? "perf counters refused, so only /proc's figures"

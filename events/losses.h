@@ -18,3 +18,5 @@ void losses_explain(const struct losses *losses, const struct resolver *resolver
 /* One short line; empty if nothing is lacking. */
 void losses_summarise(const struct losses *losses, const struct resolver *resolver, const struct event_list *counted,
                       char *line, size_t size);
+/* Adds a notice for each reason why events are left out of single `noun`, which is "calls" or "slices". */
+void losses_explain_for_single(const struct losses *losses, const char *noun, struct vector *notices);

@@ -23,6 +23,26 @@ static bool find_operands(const struct snapshot *snapshot, const unsigned *ids, 
 	return true;
 }
 
+/* Whether it would set counts from some types of core against counts from others, without the formula saying so. */
+static bool mixes_cores(const struct event_list *events, const unsigned *ids, size_t count)
+{
+	const struct event *first = NULL;
+	bool mixes = false;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct event *event = &events->events[event_list_find(events, ids[i])];
+
+		if (event_names_its_cores(event))
+			return false;
+		if (!event->uses_core_counter)
+			continue;
+		first = first ? first : event;
+		mixes |= event->misses_some_cores != first->misses_some_cores ||
+		         event->missing_cores != first->missing_cores;
+	}
+	return mixes;
+}
+
 struct count metric_value(const struct metric *metric, const struct snapshot *snapshot, const struct row *process,
                           const struct row *row, enum period period)
 {
@@ -37,6 +57,8 @@ struct count metric_value(const struct metric *metric, const struct snapshot *sn
 		if (!find_operands(snapshot, ids, count, period, &begin_ns))
 			return count_unknown(VALUE_NOT_COUNTED, 0);
 	}
+	if (mixes_cores(snapshot->events, ids, count))
+		return count_unknown(VALUE_NOT_COUNTED, 0);
 	for (size_t i = 0; i < count; i++)
 		operands[i] = snapshot_event_count(snapshot, row, ids[i], period);
 	uint64_t lived_ns = clock_span(begin_ns, row->task.until_ns ? row->task.until_ns : snapshot->end_ns);

@@ -15,8 +15,8 @@ struct metric {
 };
 
 /*
- * Not known if the snapshot lacks one of the events, or for totals that began at different times. `process` is the
- * row that `row` stands under, or `row` itself.
+ * Not known if the snapshot lacks one of the events, for totals that began at different times, or for counts from
+ * different types of core. `process` is the row that `row` stands under, or `row` itself.
  */
 struct count metric_value(const struct metric *metric, const struct snapshot *snapshot, const struct row *process,
                           const struct row *row, enum period period);

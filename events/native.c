@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "events/errata.h"
 #include "src/base/alloc.h"
 #include "src/base/text.h"
 
@@ -26,13 +27,21 @@ bool native_start(struct error *err)
 
 static int encode(const char *name, int default_levels, struct perf_event_attr *attributes, int *index)
 {
-	pfm_perf_encode_arg_t request = { .attr = attributes, .size = sizeof request };
+	char *full_name = NULL;
+	pfm_perf_encode_arg_t request = { .attr = attributes, .fstr = &full_name, .size = sizeof request };
 
 	/* Without a size, libpfm fills in only the first version of the struct, which ends before config2. */
 	*attributes = (struct perf_event_attr){ .size = sizeof *attributes };
 	int result = pfm_get_os_event_encoding(name, default_levels, PFM_OS_PERF_EVENT, &request);
+	uint64_t config = attributes->config;
+	uint64_t config1 = attributes->config1;
 
+	if (result == PFM_SUCCESS)
+		errata_correct_libpfm(full_name, &config, &config1);
+	attributes->config = config;
+	attributes->config1 = config1;
 	*index = request.idx;
+	free(full_name);
 	return result;
 }
 
@@ -76,6 +85,17 @@ static enum spelling explain_failure(const char *name, int result, struct error 
 	return SPELLING_FAILED;
 }
 
+static bool has_modifier(const char *name, const char *modifier)
+{
+	for (const char *mark = strpbrk(name, ":."); mark; mark = strpbrk(mark + 1, ":.")) {
+		const char *rest = text_after(mark + 1, modifier);
+
+		if (rest && strchr(":.=", *rest)) /* That includes the end of the name. */
+			return true;
+	}
+	return false;
+}
+
 enum spelling native_encode(const char *name, struct encoding *encoding, struct error *err)
 {
 	struct perf_event_attr attributes;
@@ -86,6 +106,9 @@ enum spelling native_encode(const char *name, struct encoding *encoding, struct 
 	encoding->is_misspelt = result == PFM_ERR_ATTR;
 	if (result != PFM_SUCCESS || is_of_foreign_table(name))
 		return explain_failure(name, result, err);
+	/* Unless its modifiers mg and mh say otherwise, libpfm leaves out what a vCPU's thread does in its guest. */
+	bool guest_was_given = has_modifier(name, "mg") || has_modifier(name, "mh");
+
 	/* A scope was given if another default does not change it. */
 	encode(name, PFM_PLM3, &narrow, &index);
 	*encoding = (struct encoding){
@@ -93,11 +116,12 @@ enum spelling native_encode(const char *name, struct encoding *encoding, struct 
 		          .config = attributes.config,
 		          .config1 = attributes.config1,
 		          .config2 = attributes.config2,
-		          .exclude_guest = attributes.exclude_guest,
+		          .exclude_guest = attributes.exclude_guest && guest_was_given,
 		          .exclude_host = attributes.exclude_host,
 		          .precision = attributes.precise_ip },
 		.scope = (attributes.exclude_user ? 0 : SCOPE_USER) | (attributes.exclude_kernel ? 0 : SCOPE_KERNEL),
 		.scope_was_given = narrow.exclude_kernel == attributes.exclude_kernel,
+		.guest_was_given = guest_was_given,
 	};
 	text_copy_clean(encoding->description, sizeof encoding->description, native_event(index).description);
 	return SPELLING_ENCODED;
@@ -105,11 +129,16 @@ enum spelling native_encode(const char *name, struct encoding *encoding, struct 
 
 bool native_register_value(const char *name, uint64_t *value)
 {
-	pfm_pmu_encode_arg_t request = { .size = sizeof request };
+	char *full_name = NULL;
+	uint64_t second_register = 0;
+	pfm_pmu_encode_arg_t request = { .fstr = &full_name, .size = sizeof request };
 	bool encoded = pfm_get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_NONE, &request) == PFM_SUCCESS &&
 	               request.count > 0;
 
 	*value = encoded ? request.codes[0] : 0;
+	if (encoded)
+		errata_correct_libpfm(full_name, value, &second_register);
+	free(full_name);
 	free(request.codes);
 	return encoded;
 }

@@ -7,6 +7,7 @@
 
 #include "events/encode.h"
 #include "events/grouping.h"
+#include "events/hybrid.h"
 #include "events/losses.h"
 #include "src/base/alloc.h"
 #include "src/base/text.h"
@@ -152,7 +153,11 @@ static bool bind_operands(struct planner *planner, const struct set *set, const 
 		err->column = item->origin.indent + operand->column;
 		return go_without(planner, item, operand->name, err);
 	}
-	return true;
+	if (hybrid_check_metric(planner->list, metric, err))
+		return true;
+	planner->list->count = count_before;
+	*metric->name = '\0';
+	return go_without(planner, item, item->name, err);
 }
 
 /* The user wrote the formula for whole counts, so it must show if some have lost their kernel share. */
@@ -224,6 +229,13 @@ static bool is_hardware(const struct event *event, uint64_t config)
 	return event->code.type == PERF_TYPE_HARDWARE && event->code.config == config;
 }
 
+static bool count_the_same_work(const struct event *a, const struct event *b)
+{
+	return a->scope == b->scope && a->code.exclude_guest == b->code.exclude_guest &&
+	       a->code.exclude_host == b->code.exclude_host && a->code.exclude_idle == b->code.exclude_idle &&
+	       a->misses_some_cores == b->misses_some_cores && a->missing_cores == b->missing_cores;
+}
+
 /* IPC is shown whenever both its halves are counted. */
 static void add_ipc(struct planner *planner)
 {
@@ -238,7 +250,7 @@ static void add_ipc(struct planner *planner)
 	for (const struct event *instructions = planner->list->events; instructions < end; instructions++)
 		for (const struct event *cycles = planner->list->events; cycles < end && !*item.formula; cycles++)
 			if (is_hardware(instructions, PERF_COUNT_HW_INSTRUCTIONS) &&
-			    is_hardware(cycles, PERF_COUNT_HW_CPU_CYCLES) && instructions->scope == cycles->scope)
+			    is_hardware(cycles, PERF_COUNT_HW_CPU_CYCLES) && count_the_same_work(instructions, cycles))
 				snprintf(item.formula, sizeof item.formula, "{%s} / {%s}", instructions->name,
 				         cycles->name);
 	if (*item.formula && plan->metrics.count < METRIC_LIMIT && !text_is_listed(&plan->choice.dropped, item.name))
@@ -270,7 +282,7 @@ static void join_braced(struct planner *planner, const struct set *set)
 }
 
 /* Braces come first, and then the metrics in their order. */
-static void form_groups(struct planner *planner)
+static bool form_groups(struct planner *planner, struct error *err)
 {
 	struct plan *plan = planner->plan;
 	struct copier copier = { planner->previous, &planner->resolver->last_id };
@@ -280,6 +292,15 @@ static void form_groups(struct planner *planner)
 		join_braced(planner, plan->choice.set);
 	VECTOR_EACH (struct metric, metric, &plan->metrics) {
 		memcpy(metric->grouped_ids, metric->event_ids, sizeof metric->grouped_ids);
+		if (!hybrid_narrow_metric(planner->list, copier, metric))
+			return error_usage(
+				err, "%s needs copies of its events, which makes more than %d; leave an event out",
+				metric->name, EVENT_LIMIT);
+		if (hybrid_mixes_as_written(planner->list, metric))
+			vector_push(&plan->notices,
+			            alloc_format("%s sets one type of core's counts against those of all types, as its "
+			                         "formula says; for one type's ratio, name its PMU in each event",
+			                         metric->name));
 		if (!grouping_join_or_copy(planner->list, copier, metric->grouped_ids, metric->formula.operand_count))
 			vector_push(
 				&plan->notices,
@@ -287,6 +308,8 @@ static void form_groups(struct planner *planner)
 			                     "use fewer events",
 			                     metric->name));
 	}
+	hybrid_watch_other_cores(planner->list, copier, planner->resolver);
+	return true;
 }
 
 /* A metric's name is a field beside these in CSV, and a column to sort by. */
@@ -333,9 +356,7 @@ static bool fill(struct planner *planner, struct error *err)
 		return error_set(err, "cannot %s the set %s: %s", planner->resolver->recorded ? "show" : "count",
 		                 set->name, losses_first_reason(&planner->losses));
 	add_ipc(planner);
-	if (!planner->resolver->recorded)
-		form_groups(planner);
-	return check_names(planner, err);
+	return (planner->resolver->recorded || form_groups(planner, err)) && check_names(planner, err);
 }
 
 struct plan *plan_make(struct resolver *resolver, const struct choice *choice, const struct plan *previous,

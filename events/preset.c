@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <strings.h>
 
+#include "src/kernel/processor.h"
+
 const struct preset presets[] = {
 	{ "PAPI_TOT_CYC", "total cycles", .event = "cycles" },
 	{ "PAPI_TOT_INS", "instructions completed", .event = "instructions" },
@@ -115,12 +117,32 @@ const struct preset presets[] = {
 	{ 0 },
 };
 
-const struct preset *preset_find(const char *name)
+/* Intel's generic cache events for loads leave out stores, while those of AMD and Arm include them. */
+static const struct preset on_intel[] = {
+	{ "PAPI_L1_DCA", "L1 accesses for data", .formula = "L1-dcache-loads + L1-dcache-stores" },
+	{ "PAPI_L3_DCM", "L3 misses for data", .formula = "LLC-load-misses + LLC-store-misses" },
+	{ "PAPI_L3_DCA", "L3 accesses for data", .formula = "LLC-loads + LLC-stores" },
+	{ "PAPI_L3_TCM", "L3 misses", .event = "cache-misses" },
+	{ "PAPI_L3_TCA", "L3 accesses", .event = "cache-references" },
+	{ "PAPI_L3_TCH", "L3 hits", .formula = "cache-references - cache-misses" },
+	{ "PAPI_TLB_DM", "data TLB misses", .formula = "dTLB-load-misses + dTLB-store-misses" },
+	{ "PAPI_TLB_TL", "all TLB misses", .formula = "dTLB-load-misses + dTLB-store-misses + iTLB-load-misses" },
+	{ 0 },
+};
+
+static const struct preset *find(const struct preset *table, const char *name)
 {
-	for (const struct preset *preset = presets; preset->name; preset++)
+	for (const struct preset *preset = table; preset->name; preset++)
 		if (strcasecmp(preset->name, name) == 0)
 			return preset;
 	return NULL;
+}
+
+const struct preset *preset_find(const char *name)
+{
+	const struct preset *own = find(on_intel, name);
+
+	return own && processor_identify().vendor == VENDOR_INTEL ? own : find(presets, name);
 }
 
 void preset_describe(const struct preset *preset, char *text, size_t size)

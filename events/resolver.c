@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "events/boxes.h"
 #include "events/cores.h"
 #include "events/encode.h"
 #include "events/generic.h"
@@ -13,6 +14,7 @@
 #include "src/base/text.h"
 #include "src/kernel/diagnosis.h"
 #include "src/kernel/perf.h"
+#include "src/kernel/processor.h"
 #include "src/kernel/procfs.h"
 #include "src/kernel/usage.h"
 #include "src/live/selection.h"
@@ -70,6 +72,7 @@ void resolver_free(struct resolver *resolver)
 {
 	catalog_close(&resolver->catalog);
 	vector_free_items(&resolver->pmus);
+	vector_free_items(&resolver->kept);
 	vector_free_items(&resolver->notices);
 }
 
@@ -83,10 +86,17 @@ struct catalog *resolver_catalog(struct resolver *resolver)
 struct trial_setup {
 	const struct target *target;
 	enum event_scope scope;
+	bool guest_was_given;
 };
 
+static int try_at(struct event_part *part, const struct trial_setup *setup, struct perf_place place)
+{
+	return setup->guest_was_given ? perf_try(part->code, setup->scope, place)
+	                              : perf_try_or_exclude_guest(&part->code, setup->scope, place);
+}
+
 /* For a target of CPUs, on one that the part's PMU serves. ENXIO if the target has none. */
-static int try_part(const struct event_part *part, const void *context)
+static int try_part(struct event_part *part, const void *context)
 {
 	const struct trial_setup *setup = context;
 	const struct id_list *named = &setup->target->cpus;
@@ -94,19 +104,19 @@ static int try_part(const struct event_part *part, const void *context)
 	int refusal = ENXIO;
 
 	if (setup->target->kind != TARGET_CPUS)
-		return perf_try(part->code, setup->scope, PERF_SELF);
+		return try_at(part, setup, PERF_SELF);
 	if (*part->pmu)
 		sysfs_list_pmu_cpus(part->pmu, &cpus);
 	else
 		sysfs_list_cpus("online", &cpus);
 	for (size_t i = 0; i < cpus.count && refusal == ENXIO; i++)
 		if (!*part->pmu || named->count == 0 || id_list_contains(named, cpus.ids[i]))
-			refusal = perf_try(part->code, setup->scope, perf_on_cpu(cpus.ids[i]));
+			refusal = try_at(part, setup, perf_on_cpu(cpus.ids[i]));
 	id_list_free(&cpus);
 	return refusal;
 }
 
-static int skip_trial(const struct event_part *part, const void *context)
+static int skip_trial(struct event_part *part, const void *context)
 {
 	return 0;
 }
@@ -117,6 +127,30 @@ static bool explain_refusal(const struct encoding *encoding, const struct event 
 		return error_set(why, "its PMU, %s, counts on none of the CPUs that -C names; use -C all",
 		                 encoding->pmu->name);
 	return diagnosis_no_event(event, refusal, why);
+}
+
+/* A sum without one of its boxes would be wrong, so each must open, unless -C leaves its CPUs out. */
+static bool try_boxes(struct resolver *resolver, const struct encoding *encoding, const struct trial_setup *setup,
+                      struct event *event, struct error *why)
+{
+	struct event_part *boxes = boxes_list(&resolver->pmus, encoding, &event->box_count, why);
+	int refusal = ENXIO;
+
+	if (!boxes)
+		return false;
+	vector_push(&resolver->kept, boxes);
+	for (unsigned i = 0; i < event->box_count && (refusal == 0 || refusal == ENXIO); i++) {
+		int own = try_part(&boxes[i], setup);
+
+		refusal = own == ENXIO ? refusal : own;
+	}
+	event->boxes = boxes;
+	event->parts[0] = boxes[0];
+	event->part_count = 1;
+	if (event->box_count > 1)
+		text_append(event->description, sizeof event->description, ", added up over %u boxes",
+		            event->box_count);
+	return !refusal || explain_refusal(encoding, event, refusal, why);
 }
 
 /* Narrows the event's scope to what may be counted, and tries it. */
@@ -137,7 +171,10 @@ static bool try_perf(struct resolver *resolver, const struct encoding *encoding,
 
 	if (narrow && kernel_only)
 		return diagnosis_no_kernel_mode(why);
-	struct trial_setup setup = { resolver->target, narrow ? SCOPE_USER : event->scope };
+	struct trial_setup setup = { resolver->target, narrow ? SCOPE_USER : event->scope, encoding->guest_was_given };
+
+	if (*encoding->boxes)
+		return narrow ? diagnosis_no_kernel_mode(why) : try_boxes(resolver, encoding, &setup, event, why);
 	/* Closing a tracepoint takes the kernel some 50 ms, and one that opens speaks for the rest. */
 	int refusal =
 		cores_choose_parts(&resolver->pmus, encoding,
@@ -147,8 +184,10 @@ static bool try_perf(struct resolver *resolver, const struct encoding *encoding,
 
 	if (narrow && ((encoding->scope_was_given && refusal != ENOENT) || is_indivisible))
 		return diagnosis_no_kernel_mode(why);
-	if (refusal || (generic && generic->never_rests && !perf_sees_work(event->parts[0].code)))
-		return explain_refusal(encoding, event, refusal ? refusal : ENOENT, why);
+	if (refusal)
+		return explain_refusal(encoding, event, refusal, why);
+	if (generic && generic->never_rests && !perf_sees_work(event->parts[0].code))
+		return diagnosis_stopped_counter(why);
 	resolver->tracepoints_open |= is_tracepoint;
 	event->scope = setup.scope;
 	return true;
@@ -212,6 +251,9 @@ static bool resolve(struct resolver *resolver, const char *name, enum purpose pu
 	}
 	const struct generic_event *generic = generic_find(encoding.code);
 
+	/* A sample from inside a VM has an address that nothing on its host can name. */
+	if (purpose == FOR_SAMPLES && cores_count_it(&encoding) && !encoding.guest_was_given)
+		encoding.code.exclude_guest = true;
 	*event = (struct event){ .is_clock = generic && generic->is_clock,
 		                 .scale = encoding.scale,
 		                 .scope = encoding.scope,
@@ -228,12 +270,23 @@ static bool resolve(struct resolver *resolver, const char *name, enum purpose pu
 	return try_perf(resolver, &encoding, is_kernel_only(event), event, err);
 }
 
+/* A hypervisor leaves the counter of an event that it filters stopped, and reports no error. */
+static bool may_be_filtered(const struct event *event)
+{
+	const struct generic_event *generic = generic_find(event->code);
+
+	return event->via_perf && event->uses_core_counter && !(generic && generic->never_rests) &&
+	       processor_identify().may_be_virtual && !perf_sees_work(event->parts[0].code);
+}
+
 bool resolver_resolve(struct resolver *resolver, const char *name, struct event *event, struct error *err)
 {
 	if (resolver->recorded)
 		return recorded_resolve(resolver->recorded, name, event, err);
 	if (!resolve(resolver, name, FOR_COUNTS, event, err))
 		return false;
+	if (may_be_filtered(event))
+		vector_push(&resolver->kept, event->has_counted = alloc_zeroed(1, sizeof *event->has_counted));
 	event->id = ++resolver->last_id;
 	return true;
 }

@@ -14,6 +14,7 @@ struct resolver {
 	bool tracepoints_open;
 	unsigned last_id;
 	struct vector pmus;
+	struct vector kept; /* Owns what events point to, so they can be counted only while the resolver lives. */
 	struct catalog catalog; /* Use resolver_catalog(). */
 	struct vector notices; /* Owned strings, for the front end to take. */
 	const struct recorded *recorded; /* In a replay, where only resolver_resolve() works; otherwise NULL. */

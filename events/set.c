@@ -4,8 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "events/terms.h"
 #include "src/base/alloc.h"
 #include "src/base/text.h"
+#include "src/kernel/processor.h"
 
 static const struct {
 	const char *file, *text;
@@ -168,18 +170,49 @@ bool set_read_line(struct vector *sets, const char *name, const struct conf_line
 	return read_line(sets, name, false, line, err);
 }
 
-static bool visit_built_in(void *sets, const struct conf_line *line, struct error *err)
-{
-	const char *name = conf_argument(line->section, "set");
+struct built_in_reader {
+	struct vector *sets;
+	struct vector pmus;
+};
 
-	return name ? read_line(sets, name, true, line, err)
-	            : error_usage(err, "this line belongs to no set; put [set NAME] above it");
+/* A condition is "amd", or an event that a core PMU names in sysfs. */
+static bool holds_here(const char *condition, const struct vector *pmus)
+{
+	if (strcmp(condition, "amd") == 0)
+		return processor_identify().vendor == VENDOR_AMD;
+	VECTOR_EACH (const struct pmu, pmu, pmus)
+		if (pmu->kind == PMU_CORE && terms_has_event(pmu, condition))
+			return true;
+	return false;
+}
+
+/* Lines under [set NAME if CONDITION] amend the set on CPUs where the generic events mean something else. */
+static bool visit_built_in(void *context, const struct conf_line *line, struct error *err)
+{
+	struct built_in_reader *reader = context;
+	const char *heading = conf_argument(line->section, "set");
+
+	if (!heading)
+		return error_usage(err, "this line belongs to no set; put [set NAME] above it");
+	const char *condition = strstr(heading, " if ");
+
+	if (condition && !holds_here(condition + strlen(" if "), &reader->pmus))
+		return true;
+	char *name = text_trimmed(heading, strcspn(heading, " "));
+	bool was_read = read_line(reader->sets, name, true, line, err);
+
+	free(name);
+	return was_read;
 }
 
 bool set_add_built_in(struct vector *sets, struct error *err)
 {
-	for (size_t i = 0; i < COUNT_OF(built_in); i++)
-		if (!conf_parse(built_in[i].text, built_in[i].file, visit_built_in, sets, err))
-			return false;
-	return true;
+	struct built_in_reader reader = { .sets = sets };
+	bool added = true;
+
+	sysfs_list_pmus(&reader.pmus);
+	for (size_t i = 0; added && i < COUNT_OF(built_in); i++)
+		added = conf_parse(built_in[i].text, built_in[i].file, visit_built_in, &reader, err);
+	vector_free_items(&reader.pmus);
+	return added;
 }

@@ -176,10 +176,7 @@ static bool apply_terms(const struct pmu *pmu, const char *terms, bool typed, st
 
 bool terms_encode(const struct pmu *pmu, const char *terms, struct encoding *encoding, struct error *err)
 {
-	/* Most other PMUs refuse to leave anything out. */
-	*encoding = (struct encoding){ .code = { .type = pmu->type, .exclude_guest = pmu->kind == PMU_CORE },
-		                       .scope = SCOPE_BOTH,
-		                       .pmu = pmu };
+	*encoding = (struct encoding){ .code = { .type = pmu->type }, .scope = SCOPE_BOTH, .pmu = pmu };
 	snprintf(encoding->description, sizeof encoding->description, "an event of the kernel's %s PMU", pmu->name);
 	return apply_terms(pmu, terms, true, encoding, err);
 }

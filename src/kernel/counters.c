@@ -57,7 +57,14 @@ bool counters_inherit(const struct event *event)
 
 static unsigned parts_to_open(const struct event *event, bool inherited)
 {
-	return (inherited ? counters_inherit(event) : has_own_counter(event)) ? event->part_count : 0;
+	if (!(inherited ? counters_inherit(event) : has_own_counter(event)))
+		return 0;
+	return event->boxes ? event->box_count : event->part_count;
+}
+
+static const struct event_part *part_of(const struct event *event, unsigned part)
+{
+	return event->boxes ? &event->boxes[part] : &event->parts[part];
 }
 
 long counters_growth(const struct event_list *from, const struct event_list *to, bool inherited)
@@ -125,14 +132,15 @@ static int open_missing(struct counters *counters, const struct event_list *even
 
 	for (const struct event *event = events->events; event < events->events + events->count; event++) {
 		for (unsigned i = 0; i < parts_to_open(event, counters->inherit); i++) {
-			const struct event_part *part = &event->parts[i];
+			const struct event_part *part = part_of(event, i);
 
 			if (find(counters, event->id, i) ||
 			    (is_on_cpu(counters) && !sysfs_pmu_serves(part->pmu, counters->place.cpu)))
 				continue;
 			struct perf_event_attr attributes =
 				perf_attributes(part->code, event->is_clock ? CLOCK_SCOPE : event->scope);
-			struct counter alone = { .event_id = event->id, .part = (unsigned char)i, .leader_fd = -1 };
+			struct counter alone = { event->id, i, part->core, .leader_fd = -1,
+				                 .is_pinned = part->code.pinned && event->uses_core_counter };
 			struct counter member = alone;
 
 			member.leader_fd = grouped ? find_leader(counters, events, event, part) : -1;
@@ -141,9 +149,33 @@ static int open_missing(struct counters *counters, const struct event_list *even
 				continue;
 			counters->trouble.refusal = refusal = errno;
 			counters->trouble.refused_event = event->id;
+			counters->lacks_a_box |= event->boxes != NULL;
 		}
 	}
 	return refusal;
+}
+
+static void read_group(struct counters *counters, struct counter *leader)
+{
+	struct {
+		uint64_t members, enabled_ns, running_ns, counts[1 + EVENT_LIMIT];
+	} group = { 0 };
+	size_t member = 0;
+	ssize_t size = leader->is_evicted ? 0 : read(leader->fd, &group, sizeof group);
+
+	leader->is_evicted = size == 0 && leader->is_pinned;
+	if (size <= 0)
+		return;
+	for (struct counter *counter = leader; counter < counters->items + counters->count; counter++) {
+		if (counter->leader_fd != leader->fd)
+			continue;
+		counter->was_read = member < group.members;
+		if (counter->was_read)
+			counter->latest =
+				(struct reading){ group.counts[member++], group.enabled_ns, group.running_ns };
+		else /* The kernel dissolves the groups of a CPU that goes offline. */
+			counter->leader_fd = counter->fd;
+	}
 }
 
 static void start_new(struct counters *counters)
@@ -151,6 +183,10 @@ static void start_new(struct counters *counters)
 	EACH_COUNTER (counter, counters) {
 		if (!counter->is_started && is_leader(counter) && !counters->at_exec)
 			ioctl(counter->fd, PERF_EVENT_IOC_ENABLE, 0);
+		if (!counter->is_started && counter->is_pinned) {
+			read_group(counters, &counters->items[0]);
+			counter->clock_lead_ns = counters->items[0].latest.enabled_ns;
+		}
 		counter->is_started = true;
 	}
 	counters->at_exec = false;
@@ -182,27 +218,6 @@ void counters_close(struct counters *counters)
 	while (counters->count)
 		close(counters->items[--counters->count].fd);
 	free(counters->items);
-}
-
-static void read_group(struct counters *counters, struct counter *leader)
-{
-	struct {
-		uint64_t members, enabled_ns, running_ns, counts[1 + EVENT_LIMIT];
-	} group = { 0 };
-	size_t member = 0;
-
-	if (read(leader->fd, &group, sizeof group) <= 0)
-		return;
-	for (struct counter *counter = leader; counter < counters->items + counters->count; counter++) {
-		if (counter->leader_fd != leader->fd)
-			continue;
-		counter->was_read = member < group.members;
-		if (counter->was_read)
-			counter->latest =
-				(struct reading){ group.counts[member++], group.enabled_ns, group.running_ns };
-		else /* The kernel dissolves the groups of a CPU that goes offline. */
-			counter->leader_fd = counter->fd;
-	}
 }
 
 /* Closes the counters that are leaving. One that has a successor passes on what it has not reported. */
@@ -285,33 +300,106 @@ static void split_starving_groups(struct counters *counters, const struct event_
 	counters->trouble.has_split |= found;
 }
 
-static struct count report(struct counters *counters, const struct event *event, uint64_t clock_ns)
+static struct reading gain_of(const struct counter *counter)
+{
+	return count_between(counter->reported, counter->latest);
+}
+
+/*
+ * For how long a thread's pinned counter has stood still since the last reading. An evicted one cannot be read, but
+ * only until its thread exits; then just its time shows what happened.
+ */
+static uint64_t time_evicted(struct counters *counters, struct counter *counter, uint64_t clock_ns)
+{
+	uint64_t lead_ns = clock_span(counter->latest.enabled_ns, counters->items[0].latest.enabled_ns);
+	uint64_t evicted_ns = clock_span(counter->clock_lead_ns, lead_ns);
+
+	if (!counter->is_pinned || is_on_cpu(counters))
+		return 0;
+	counter->clock_lead_ns += evicted_ns;
+	/* Before Linux 6.2, the times of software and hardware counters drift apart a little at each switch. */
+	return evicted_ns > clock_ns / 100 ? evicted_ns : 0;
+}
+
+/* At most how long the thread has run on these types of core. While it does, one of its groups there is running. */
+static uint64_t time_on_cores(const struct counters *counters, unsigned cores)
+{
+	unsigned watched = 0;
+	uint64_t sum_ns = 0;
+
+	EACH_COUNTER (counter, counters) {
+		if (counter->core & cores && counter->was_read && is_leader(counter)) {
+			watched |= counter->core;
+			sum_ns += gain_of(counter).running_ns;
+		}
+	}
+	return cores && watched == cores ? sum_ns : UINT64_MAX;
+}
+
+static struct count add_up_parts(struct counters *counters, const struct event *event, uint64_t clock_ns)
 {
 	struct counter *held[EVENT_PART_LIMIT];
 	struct reading parts[EVENT_PART_LIMIT];
+	uint64_t evicted_ns = 0;
 	size_t count = 0;
 
 	for (unsigned part = 0; part < event->part_count; part++) {
 		struct counter *counter = find(counters, event->id, part);
 
-		if (!counter || !counter->was_read)
+		if (!counter)
 			continue;
-		held[count] = counter;
-		parts[count++] = count_between(counter->reported, counter->latest);
-		counter->reported = counter->latest;
+		if (counter->was_read) {
+			evicted_ns = clock_max(evicted_ns, time_evicted(counters, counter, clock_ns));
+			held[count] = counter;
+			parts[count++] = gain_of(counter);
+		}
+		if (counter->is_evicted || evicted_ns > clock_ns / 2) {
+			counters->trouble.refused_event = event->id;
+			counters->trouble.refusal = ENOSPC;
+		}
 	}
-	if (count == 0) /* A pinned counter for which there is no room cannot be read. */
+	if (count == 0)
 		return counters_hold(counters, event->id) ? count_unknown(VALUE_NOT_COUNTED, clock_ns)
 		                                          : (struct count){ 0 };
-	bool sees_all_cores = is_on_cpu(counters) || (count == event->part_count && !event->misses_some_cores);
-	struct count sum = count_from_parts(parts, count, sees_all_cores);
+	bool may_scale = is_on_cpu(counters) ||
+	                 (count == event->part_count && !evicted_ns &&
+	                  (!event->misses_some_cores ||
+	                   count_missed_only_turns(parts, count, time_on_cores(counters, event->missing_cores))));
+	struct count sum = count_from_parts(parts, count, may_scale);
 
 	for (size_t i = 0; i < count; i++) {
 		uint64_t starved_us = held[i]->starved_us + (uint64_t)sum.missed_ns / NS_PER_US;
 
 		held[i]->starved_us =
-			sum.counted_ns > 0 || !sees_all_cores ? 0 : (uint32_t)clock_min(starved_us, UINT32_MAX);
+			sum.counted_ns > 0 || !may_scale ? 0 : (uint32_t)clock_min(starved_us, UINT32_MAX);
 	}
+	return evicted_ns ? count_add(sum, count_unknown(VALUE_NOT_COUNTED, evicted_ns)) : sum;
+}
+
+/* Each box is multiplexed, and so scaled, by itself. */
+static struct count add_up_boxes(const struct counters *counters, const struct event *event, uint64_t clock_ns)
+{
+	struct count missing = count_unknown(VALUE_NOT_COUNTED, clock_ns);
+	struct count sum = { 0 };
+
+	EACH_COUNTER (counter, counters) {
+		struct reading gain = gain_of(counter);
+
+		if (counter->event_id == event->id)
+			sum = count_add(sum, counter->was_read ? count_from_parts(&gain, 1, true) : missing);
+	}
+	return counters->lacks_a_box && sum.state != VALUE_NONE ? count_add(sum, missing) : sum;
+}
+
+static struct count report(struct counters *counters, const struct event *event, uint64_t clock_ns)
+{
+	struct count sum =
+		event->boxes ? add_up_boxes(counters, event, clock_ns) : add_up_parts(counters, event, clock_ns);
+
+	if (event->has_counted && sum.number > 0)
+		atomic_store(event->has_counted, true);
+	if (event->has_counted && sum.counted_ns > 0 && !atomic_load(event->has_counted))
+		return count_unknown(VALUE_NOT_COUNTED, (uint64_t)(sum.counted_ns + sum.missed_ns));
 	return event->scale > 0 ? count_scale(sum, event->scale) : sum;
 }
 
@@ -322,11 +410,13 @@ uint64_t counters_read(struct counters *counters, const struct event_list *event
 	EACH_COUNTER (counter, counters)
 		if (is_leader(counter))
 			read_group(counters, counter);
-	uint64_t clock_ns = counters->items[0].latest.count - counters->items[0].reported.count;
+	uint64_t clock_ns = gain_of(&counters->items[0]).count;
 
-	counters->items[0].reported = counters->items[0].latest;
 	for (size_t i = 0; i < events->count; i++)
 		counts[i] = count_add(counts[i], report(counters, &events->events[i], clock_ns));
+	EACH_COUNTER (counter, counters)
+		if (counter->was_read || counter == counters->items)
+			counter->reported = counter->latest;
 	split_starving_groups(counters, events);
 	return clock_ns;
 }

@@ -10,10 +10,13 @@ enum {
 
 struct counter {
 	unsigned event_id;
-	unsigned char part;
+	unsigned part; /* Among the event's parts, or its boxes. */
+	unsigned core; /* As in `struct event_part`. */
 	bool is_started, is_leaving, was_read;
+	bool is_pinned, is_evicted; /* The kernel stops a pinned counter for good when it finds no room for it. */
 	int fd, leader_fd;
 	uint32_t starved_us; /* For how long it has been enabled without a turn on the PMU. */
+	uint64_t clock_lead_ns; /* For a pinned one: how much longer the clock has been enabled, at most. */
 	struct reading reported, latest;
 };
 
@@ -27,6 +30,7 @@ struct counter_trouble {
 struct counters {
 	struct perf_place place;
 	bool at_exec, inherit, inherit_thread, gives_news;
+	bool lacks_a_box; /* One of an uncore event did not open. */
 	/* The clock is first. A group's members follow their leader in the order in which the kernel reports them. */
 	struct counter *items;
 	size_t count;

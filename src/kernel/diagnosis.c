@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "src/kernel/perf.h"
+#include "src/kernel/processor.h"
 #include "src/kernel/procfs.h"
 
 enum {
@@ -117,13 +118,35 @@ bool diagnosis_has_pmu(void)
 {
 	struct event_code cycles = { .type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_CPU_CYCLES };
 
-	return perf_try(cycles, SCOPE_USER, PERF_SELF) == 0 && perf_sees_work(cycles);
+	return perf_try_or_exclude_guest(&cycles, SCOPE_USER, PERF_SELF) == 0 && perf_sees_work(cycles);
 }
 
 bool diagnosis_no_pmu(struct error *why)
 {
 	return error_set(why, "this machine offers no hardware counters (no PMU); in a VM, turn on the "
 	                      "hypervisor's virtual PMU, or use software events such as page-faults");
+}
+
+bool diagnosis_stopped_counter(struct error *why)
+{
+	if (!diagnosis_has_pmu())
+		return diagnosis_no_pmu(why);
+	return error_set(why,
+	                 "its counter opens but never moves, as when a hypervisor filters the event; allow it in the "
+	                 "hypervisor, or use a larger cloud instance");
+}
+
+/* Intel's top-down shares, which have the event number 0 and unit masks from 0x80. */
+static bool needs_slots_as_leader(const struct event *event)
+{
+	return event->uses_core_counter && event->code.type >= PERF_TYPE_RAW &&
+	       (event->code.config & 0xf0ff) == 0x8000 && processor_identify().vendor == VENDOR_INTEL;
+}
+
+static bool has_modifiers(const struct event *event)
+{
+	return event->asked_scope != SCOPE_BOTH || event->code.exclude_host || event->code.exclude_guest ||
+	       event->code.exclude_idle || event->code.pinned;
 }
 
 bool diagnosis_no_event(const struct event *event, int error_number, struct error *why)
@@ -141,14 +164,22 @@ bool diagnosis_no_event(const struct event *event, int error_number, struct erro
 	if (is_breakpoint && error_number == EINVAL)
 		return error_set(why, "this CPU cannot watch memory in that way; give an address that is a multiple of "
 		                      "the length (1, 2, 4 or 8), and w, rw or x");
-	if (error_number == ENOENT || error_number == EOPNOTSUPP)
+	if (error_number == ENOSPC && event->code.pinned)
+		return error_set(why, "it is pinned, and the counters that could count it are taken; leave out :D, so "
+		                      "that it takes turns");
+	if (error_number == EINVAL && needs_slots_as_leader(event))
+		return error_set(why,
+		                 "this top-down event counts only in a group that slots leads, which pfmtop cannot "
+		                 "open; use perf stat for it");
+	/* x86's drivers say EINVAL of a cache event that makes no sense on the CPU. */
+	if (error_number == ENOENT || error_number == EOPNOTSUPP ||
+	    (error_number == EINVAL && event->code.type == PERF_TYPE_HW_CACHE))
 		return error_set(why, "this CPU or kernel has no such counter; choose another event");
 	if (error_number == EBUSY)
 		return error_set(why, "another program has the PMU to itself; stop that program first");
-	return error_set(why,
-	                 "the kernel refuses to count it like this (%s); leave out its modifiers, or choose "
-	                 "another event",
-	                 strerror(error_number));
+	return error_set(why, "the kernel refuses to count it like this (%s); %s", strerror(error_number),
+	                 has_modifiers(event) ? "leave out its modifiers, or choose another event"
+	                                      : "check its code and terms, or choose another event");
 }
 
 bool diagnosis_no_samples(const struct event *event, int error_number, struct error *why)
@@ -158,6 +189,10 @@ bool diagnosis_no_samples(const struct event *event, int error_number, struct er
 		                      "sample fewer threads with a smaller --buffer");
 	if (is_for_age(error_number, why))
 		return false;
+	if (error_number == ENODATA)
+		return error_set(why,
+		                 "this CPU gives its data addresses only beside mem-loads-aux, which pfmtop cannot "
+		                 "open; sample all loads instead, with -e r81d0:p");
 	if (error_number != EINVAL && error_number != EOPNOTSUPP && error_number != ENOENT)
 		return diagnosis_no_session(error_number, why);
 	if (event->code.precision)

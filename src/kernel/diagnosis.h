@@ -16,6 +16,8 @@ bool diagnosis_no_event(const struct event *event, int error_number, struct erro
 bool diagnosis_no_samples(const struct event *event, int error_number, struct error *why);
 /* It refused a breakpoint or a uprobe, or the counters that go with them. */
 bool diagnosis_no_probes(bool are_uprobes, int error_number, struct error *why);
+/* It opens a counter that any work must move, but the counter stays at 0. */
+bool diagnosis_stopped_counter(struct error *why);
 bool diagnosis_no_pmu(struct error *why);
 /* It refused to count on a whole CPU. */
 bool diagnosis_no_cpus(int error_number, struct error *why);

@@ -3,9 +3,11 @@
 #include <errno.h>
 #include <sched.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "src/base/alloc.h"
 #include "src/model/count.h"
 
 struct perf_event_attr perf_attributes(struct event_code code, enum event_scope scope)
@@ -59,6 +61,18 @@ int perf_try(struct event_code code, enum event_scope scope, struct perf_place p
 	return refusal_of(perf_open(&attributes, place, -1));
 }
 
+int perf_try_or_exclude_guest(struct event_code *code, enum event_scope scope, struct perf_place place)
+{
+	struct event_code on_host = *code;
+	int refusal = perf_try(*code, scope, place);
+
+	on_host.exclude_guest = true;
+	if (refusal != EOPNOTSUPP || perf_try(on_host, scope, place) != 0)
+		return refusal;
+	*code = on_host;
+	return 0;
+}
+
 int perf_try_cpu_permission(void)
 {
 	struct perf_event_attr attributes = perf_attributes(perf_task_clock(), SCOPE_BOTH);
@@ -94,20 +108,39 @@ bool perf_group_fits(const struct perf_event_attr *members, size_t count)
 	return fits;
 }
 
+/* Loads, stores and branches that nothing predicts, on one line of each page, so that caches and TLBs overflow soon. */
+static void work_on(volatile unsigned char *memory, size_t bytes)
+{
+	uint32_t random = 1;
+
+	for (size_t turn = 0; turn < 10000; turn++) {
+		random = random * 1664525 + 1013904223;
+		if (random >> 31)
+			memory[(size_t)(random >> 8) * 4096 % bytes]++;
+	}
+}
+
 bool perf_sees_work(struct event_code code)
 {
+	const size_t most_bytes = 16 << 20;
 	struct perf_event_attr attributes = perf_attributes(code, SCOPE_USER);
 	struct reading reading = { 0 };
+	bool sees_work = false;
 
-	attributes.disabled = 0;
+	attributes.disabled = attributes.pinned = attributes.exclude_host = 0;
 	int fd = perf_open(&attributes, PERF_SELF, -1);
 
 	if (fd < 0)
 		return false;
-	for (volatile int turn = 0; turn < 10000; turn++)
-		;
-	bool was_read = read(fd, &reading, sizeof reading) == sizeof reading;
+	void *memory = mmap(NULL, most_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
+	alloc_check(memory == MAP_FAILED ? NULL : memory);
+	for (size_t bytes = 4096; bytes <= most_bytes && !sees_work; bytes *= 16) {
+		work_on(memory, bytes);
+		sees_work = read(fd, &reading, sizeof reading) == sizeof reading &&
+		            (reading.count > 0 || reading.running_ns == 0);
+	}
+	munmap(memory, most_bytes);
 	close(fd);
-	return was_read && (reading.count > 0 || reading.running_ns == 0);
+	return sees_work;
 }

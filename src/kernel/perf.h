@@ -37,9 +37,14 @@ bool perf_is_software(struct event_code code);
 
 /* Opens and closes a counter that never runs. 0, or the errno of the refusal. */
 int perf_try(struct event_code code, enum event_scope scope, struct perf_place place);
-/* The same for the right to count on CPUs, without putting a counter on any. */
+/* The same, but it sets `exclude_guest` in the code if the PMU opens it only so. */
+int perf_try_or_exclude_guest(struct event_code *code, enum event_scope scope, struct perf_place place);
+/* perf_try() for the right to count on CPUs, without putting a counter on any. */
 int perf_try_cpu_permission(void);
 /* Whether the PMU can run these at once, beside what holds a counter for good, such as the NMI watchdog. */
 bool perf_group_fits(const struct perf_event_attr *members, size_t count);
-/* Counts a short loop of our own. False if the counter ran and saw nothing, as some hypervisors' do. */
+/*
+ * Counts work of our own that moves all common events, for up to a few milliseconds. False if the counter ran and saw
+ * nothing, as one that a hypervisor filters does.
+ */
 bool perf_sees_work(struct event_code code);

@@ -23,17 +23,33 @@ struct reading count_between(struct reading before, struct reading after)
 		                 after.running_ns - before.running_ns };
 }
 
-struct count count_from_parts(const struct reading *parts, size_t part_count, bool may_scale)
+static struct reading add_parts(const struct reading *parts, size_t part_count)
 {
-	uint64_t enabled = parts[0].enabled_ns;
-	uint64_t running = 0;
-	double number = 0;
+	struct reading sum = { .enabled_ns = parts[0].enabled_ns };
 
 	for (size_t i = 0; i < part_count; i++) {
-		enabled = parts[i].enabled_ns < enabled ? parts[i].enabled_ns : enabled;
-		running += parts[i].running_ns;
-		number += (double)parts[i].count;
+		sum.enabled_ns = clock_min(sum.enabled_ns, parts[i].enabled_ns);
+		sum.running_ns += parts[i].running_ns;
+		sum.count += parts[i].count;
 	}
+	return sum;
+}
+
+bool count_missed_only_turns(const struct reading *parts, size_t part_count, uint64_t elsewhere_ns)
+{
+	struct reading sum = add_parts(parts, part_count);
+
+	/* A thread that is pinned as it starts has had a moment elsewhere. */
+	return elsewhere_ns <= sum.enabled_ns / 50 &&
+	       sum.running_ns + elsewhere_ns + sum.enabled_ns / 1000 < sum.enabled_ns;
+}
+
+struct count count_from_parts(const struct reading *parts, size_t part_count, bool may_scale)
+{
+	struct reading sum = add_parts(parts, part_count);
+	uint64_t enabled = sum.enabled_ns;
+	uint64_t running = sum.running_ns;
+	double number = (double)sum.count;
 	/* Parts are read one after another, so a thread that moves between them can seem to fall a little short. */
 	uint64_t slack = part_count > 1 ? enabled / 1000 : 0;
 

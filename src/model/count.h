@@ -39,6 +39,11 @@ struct reading count_between(struct reading before, struct reading after);
  * them ran makes it an estimate: scaled up if `may_scale`, and otherwise a lower bound.
  */
 struct count count_from_parts(const struct reading *parts, size_t part_count, bool may_scale);
+/*
+ * For an event that some types of core lack, and a thread that spent at most `elsewhere_ns` on those: whether the time
+ * that its counters missed went to multiplexing, so that it may be scaled up.
+ */
+bool count_missed_only_turns(const struct reading *parts, size_t part_count, uint64_t elsewhere_ns);
 
 /*
  * A sum with an unknown part is an estimate, unless the task did not run during that part. It is scaled up over the

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "src/base/alloc.h"
+#include "src/base/text.h"
 
 struct event_list *event_list_create(void)
 {
@@ -80,6 +81,21 @@ bool event_list_keeps(const struct event_list *from, const struct event_list *to
 bool event_is_narrowed(const struct event *event)
 {
 	return event->scope == SCOPE_USER && event->asked_scope != SCOPE_USER;
+}
+
+bool event_names_its_cores(const struct event *event)
+{
+	return event->misses_some_cores &&
+	       (strstr(event->name, "::") || (strchr(event->name, '/') && !text_after(event->name, "cpu/")));
+}
+
+struct event_code event_code_with_modifiers(struct event_code code, struct event_code modifiers)
+{
+	modifiers.type = code.type;
+	modifiers.config = code.config;
+	modifiers.config1 = code.config1;
+	modifiers.config2 = code.config2;
+	return modifiers;
 }
 
 const char *event_scope_name(enum event_scope scope)

@@ -47,6 +47,7 @@ struct event_code {
 struct event_part {
 	struct event_code code;
 	char pmu[PMU_NAME_SIZE]; /* As in sysfs, if that PMU serves only some of the CPUs; otherwise empty. */
+	unsigned core; /* On a CPU with several types of core, a bit that stands for this PMU's; otherwise 0. */
 };
 
 /* Why an event is in a list. */
@@ -71,11 +72,21 @@ struct event {
 	/* What is opened for it, and added up: one part for each type of core. */
 	struct event_part parts[EVENT_PART_LIMIT];
 	unsigned part_count;
+	/* An uncore event's counters, which run at once and add up, in place of `parts`. The resolver owns them. */
+	const struct event_part *boxes;
+	unsigned box_count;
 	bool uses_core_counter;
-	bool misses_some_cores; /* Time that it did not count may have been on those, so it is never scaled up. */
+	bool misses_some_cores; /* Some type of core lacks it, so a thread's count may be a lower bound. */
+	unsigned missing_cores; /* Those types, as bits of `core`. A recording does not keep them. */
+	/*
+	 * NULL unless a hypervisor may keep its counter stopped. Then a 0 is not known, until the first session that
+	 * sees it count has set this. The resolver owns it.
+	 */
+	atomic_bool *has_counted;
 	enum usage_item usage; /* The same figure in the same scope, for threads without a counter. */
 	unsigned group; /* Hardware events that share a non-zero group are counted at the same times. */
-	unsigned copy_of; /* The id of the event that it counts once more, in another group; or 0. */
+	/* If not 0, it is hidden. It stands in for the event with this id in a metric, or helps to scale that. */
+	unsigned copy_of;
 };
 
 struct event_list {
@@ -101,4 +112,8 @@ bool event_list_keeps(const struct event_list *from, const struct event_list *to
 
 /* Whether it has lost the kernel share that was asked for, for lack of privilege. */
 bool event_is_narrowed(const struct event *event);
+/* Whether it is counted on only some types of core because its name says so, as cpu_core/cycles/ does. */
+bool event_names_its_cores(const struct event *event);
+/* The event that `code` selects, with the filters, pinning and precision of `modifiers`. */
+struct event_code event_code_with_modifiers(struct event_code code, struct event_code modifiers);
 const char *event_scope_name(enum event_scope scope);

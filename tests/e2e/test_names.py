@@ -1,7 +1,8 @@
 """Event names as perf, libpfm4 and PAPI spell them."""
+import platform
 import re
 
-from harness import Records, variants
+from harness import EXPECTED_SKIP, Records, variants
 
 CORE_FORMAT = {"format/event": "config:0-7,32-35", "format/umask": "config:8-15", "format/edge": "config:18",
                "format/ldlat": "config1:0-15"}
@@ -12,10 +13,10 @@ def pmu(name, type_number, files):
 
 
 class Opens:
-    def opened(self, event):
+    def opened(self, event, *options):
         """What pfmtop asks the kernel for, whether or not it has such a counter, but for its own clocks."""
         self.need_program("strace")
-        strace = ["strace", "-v", "-X", "raw", "-e", "trace=perf_event_open", "-o", self.folder / "calls"]
+        strace = ["strace", "-v", "-X", "raw", "-e", "trace=perf_event_open", "-o", self.folder / "calls", *options]
         self.run_pfmtop("-e", event, "--", "true", wrapper=strace, env={**self.env, "ASAN_OPTIONS": "detect_leaks=0"})
         calls = [{key: eval(value) for key, value in re.findall(r"(\w+)=([0-9a-fx<|]+)\b", line)}
                  for line in (self.folder / "calls").read_text().splitlines() if "type=" in line]
@@ -96,7 +97,7 @@ class Names(Opens):
 
     def test_a_preset_that_does_not_map_says_so(self):
         self.assertRefused(self.run_pfmtop("-e", "PAPI_FP_OPS"), 1, "maps to no generic event")
-        self.assertRefused(self.run_pfmtop("-e", "papi_tlb_tl"), 1, "dTLB-load-misses + iTLB-load-misses")
+        self.assertRefused(self.run_pfmtop("-e", "papi_br_prc"), 1, "branches - branch-misses")
 
 
 @variants(user=False)
@@ -125,12 +126,48 @@ class Encodings(Opens):
             "PAPI_TOT_CYC": {"type": 0, "config": 0}, "papi_tot_ins:u": {"config": 1, "exclude_kernel": 1},
             "PAPI_REF_CYC": {"config": 9}, "PAPI_BR_INS": {"config": 4}, "PAPI_BR_MSP": {"type": 0, "config": 5},
             "PAPI_L1_DCM": {"type": 3, "config": 0x10000}, "PAPI_L1_ICM": {"config": 0x10001},
-            "PAPI_L3_TCM": {"config": 0x10002}, "PAPI_TLB_DM": {"config": 0x10003}, "PAPI_TLB_IM": {"config": 0x10004},
+            "PAPI_L3_LDM": {"config": 0x10002}, "PAPI_TLB_IM": {"config": 0x10004},
         }.items():
             with self.subTest(name):
                 call = self.opened(name)[0]
                 self.assertEqual(fields, {key: call.get(key, 0) for key in fields})
         self.assertRefused(self.run_pfmtop("-e", "cpu/umask=256/"), 2, "does not fit")
+
+    def test_a_vcpu_s_work_in_its_guest_is_counted_unless_the_pmu_cannot(self):
+        self.write_pmus(pmu("cpu", 4, CORE_FORMAT))
+        for name, excluded in {"cycles": 0, "r3c": 0, "cpu/event=0x3c/": 0, "cycles/name=c/": 0, "cycles:H": 1,
+                               "perf::cycles": 0, "perf::cycles:mh=1": 1}.items():
+            with self.subTest(name):
+                self.assertEqual(excluded, self.opened(name)[0]["exclude_guest"])
+        self.opened("r3c")
+        lines = [line for line in (self.folder / "calls").read_text().splitlines() if "type=" in line]
+        first = next(number for number, line in enumerate(lines, 1) if "config=0x3c" in line)
+        for name, tries in {"r3c": [0, 1], "r3c:GH": [0]}.items():
+            calls = self.opened(name, "-e", f"inject=perf_event_open:error=EOPNOTSUPP:when={first}")
+            self.assertEqual(tries, [call["exclude_guest"] for call in calls if call["config"] == 0x3c][:2])
+
+    def test_on_arm_the_advice_goes_with_last_level_misses_and_page_walks(self):
+        codes = {"ll_cache_miss_rd": 0x37, "dtlb_walk": 0x34, "itlb_walk": 0x35}
+        events = {**codes, "l1d_cache_refill": 3, "l1d_tlb_refill": 5}
+        self.write_pmus(pmu("armv8_pmuv3_0", 1000, {"cpus": "0", "format/event": "config:0-15", **{
+            f"events/{name}": f"event={code:#06x}" for name, code in events.items()}}))
+        sets = self.run_pfmtop("events", "--sets").stdout
+        advised = re.findall(r"1000 \* (\S+) / instructions\n.*(?:memory sets the pace|huge pages|spread out)", sets)
+        self.assertEqual(["{cpu/ll_cache_miss_rd/}", "LLC-load-misses", "{cpu/dtlb_walk/}", "{cpu/itlb_walk/}"],
+                         advised)
+        self.assertRegex(sets, r"cache-misses / instructions\n +level 1 misses")
+        for name, code in codes.items():
+            self.assertEqual((1000, code), tuple(map(self.opened(f"cpu/{name}/")[0].get, ("type", "config"))))
+
+    def test_libpfm_s_errors_are_corrected_in_tables_that_no_guest_has(self):
+        if platform.machine() != "x86_64":
+            self.skipTest(EXPECTED_SKIP + "libpfm4 has Intel's tables only on x86")
+        for name, code in {"hsw::L2_RQSTS:RFO_HIT": 0xc224, "ivb::MOVE_ELIMINATION:INT_ELIMINATED": 0x158,
+                           "glm::CPU_CLK_UNHALTED:CORE_P": 0x3c, "hsw::UOPS_RETIRED:STALL_CYCLES": 0x18001c2}.items():
+            with self.subTest(name):
+                listing = self.run_pfmtop("events", "--all", name).stdout
+                value = re.search(r"encoding: .*(?:value|config) (\w+)", listing)
+                self.assertEqual(code, int(value[1], 0) & 0xff84ffff)  # Without the bits that enable the counter.
 
     def test_another_cpu_s_event_is_never_opened(self):
         listed = Records.parse(self.run_pfmtop("events", "--all", "--format", "json", "retired").stdout)

@@ -99,6 +99,17 @@ static void wall_time_parts_add_up_to_the_time_lived(void **state)
 	assert_false(count_is_known(split(0, count_exact(300, 300), count_unknown(VALUE_NOT_COUNTED, 300)).blocked));
 }
 
+static void one_type_s_event_is_scaled_only_if_the_thread_stayed_there(void **state)
+{
+	struct reading half = { 50, 100000, 50000 };
+
+	assert_true(count_missed_only_turns(&half, 1, 0));
+	assert_true(count_missed_only_turns(&half, 1, 1000));
+	assert_false(count_missed_only_turns(&half, 1, 10000));
+	assert_false(count_missed_only_turns(&half, 1, UINT64_MAX));
+	assert_false(count_missed_only_turns(&(struct reading){ 99, 100000, 99000 }, 1, 1000));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -110,6 +121,7 @@ int main(void)
 		cmocka_unit_test(time_on_another_type_of_core_is_not_multiplexing),
 		cmocka_unit_test(multiplexing_on_two_types_of_core_scales_the_sum),
 		cmocka_unit_test(an_event_of_one_type_of_core_is_a_lower_bound),
+		cmocka_unit_test(one_type_s_event_is_scaled_only_if_the_thread_stayed_there),
 		cmocka_unit_test(wall_time_parts_add_up_to_the_time_lived),
 	};
 

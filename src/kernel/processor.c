@@ -1,0 +1,31 @@
+#include "src/kernel/processor.h"
+
+#ifdef __x86_64__
+#include <cpuid.h>
+
+/* Not from /proc/cpuinfo, because older kernels interrupt every CPU when that is opened. */
+struct processor processor_identify(void)
+{
+	struct processor processor = { 0 };
+	unsigned eax = 0;
+	unsigned ebx = 0;
+	unsigned ecx = 0;
+	unsigned edx = 0;
+
+	__cpuid(0, eax, ebx, ecx, edx);
+	if (ebx == signature_INTEL_ebx)
+		processor.vendor = VENDOR_INTEL;
+	else if (ebx == signature_AMD_ebx)
+		processor.vendor = VENDOR_AMD;
+	__cpuid(1, eax, ebx, ecx, edx);
+	processor.family = (eax >> 8 & 0xf) + (eax >> 20 & 0xff);
+	processor.model = (eax >> 4 & 0xf) | (eax >> 12 & 0xf0);
+	processor.may_be_virtual = ecx >> 31;
+	return processor;
+}
+#else
+struct processor processor_identify(void)
+{
+	return (struct processor){ .may_be_virtual = true };
+}
+#endif

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "events/losses.h"
 #include "src/base/alloc.h"
 #include "src/base/clock.h"
 #include "src/base/quantity.h"
@@ -87,13 +88,23 @@ static bool add_pace(struct resolver *resolver, const char *every, struct trigge
 	return true;
 }
 
+static const char *why_left_out(const struct event *event)
+{
+	if (!event->uses_core_counter)
+		return "that takes the kernel's mode; run as root or with CAP_PERFMON";
+	if (event->part_count > 1 || event->misses_some_cores)
+		return "on a CPU with several types of core, the probes would be off on all types but one; count "
+		       "hardware events for whole threads instead";
+	return "each needs a counter of its own, and there are too few; name fewer hardware events with -e";
+}
+
 bool triggered_resolve(struct resolver *resolver, const struct event_list *planned, const char *every,
                        struct trigger *trigger, struct vector *notices, struct error *err)
 {
 	struct event_list *list = trigger->events = event_list_create();
 	struct perf_event_attr members[EVENT_LIMIT];
 	size_t member_count = 0;
-	char left_out[512] = "";
+	struct losses left_out = { 0 };
 
 	list->count = event_list_originals(planned);
 	memcpy(list->events, planned->events, list->count * sizeof *list->events);
@@ -109,13 +120,10 @@ bool triggered_resolve(struct resolver *resolver, const struct event_list *plann
 		event->via_perf = use_perf(event, trigger) &&
 		                  (event->id == trigger->paced_id || joins_group(event, members, &member_count));
 		if (!event->via_perf)
-			text_append(left_out, sizeof left_out, "%s%s", *left_out ? ", " : "", event->name);
+			losses_add(&left_out, event->name, why_left_out(event));
 	}
-	if (*left_out && !resolver->refusal)
-		vector_push(
-			notices,
-			alloc_format("not counting %s for single %s, as that takes a counter of its own on every core, "
-		                     "or the kernel's mode; name fewer hardware events with -e, or run as root",
-		                     left_out, trigger_noun(trigger)));
+	if (!resolver->refusal)
+		losses_explain_for_single(&left_out, trigger_noun(trigger), notices);
+	losses_free(&left_out);
 	return true;
 }

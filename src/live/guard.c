@@ -2,10 +2,22 @@
 
 #include <math.h>
 
+enum {
+	FEW_THREADS = 4
+};
+
 static const uint64_t named_period_ns = 20 * NS_PER_MS;
 static const uint64_t other_period_ns = 100 * NS_PER_MS;
-/* Keeps the looks at many threads' pages to about a thousandth of a CPU. */
-static const uint64_t period_for_a_thread_ns = 50 * NS_PER_US;
+/* These keep the looks at threads' pages to about a thousandth of a CPU, and the readings to five times that. */
+static const uint64_t period_for_a_look_ns = 50 * NS_PER_US;
+static const uint64_t period_for_a_reading_ns = 10 * NS_PER_MS;
+
+/* One round over all processes. */
+struct round {
+	struct watch *watch;
+	double slack_ns; /* What the processes so far have left of the budget's slack. */
+	uint64_t period_ns; /* That their cost asks for. */
+};
 
 /* The CPU time that a process has used since its last reading. Its clock is kept, in case no reading follows. */
 static double unread_cpu_ns(struct process *process, const struct watch *watch)
@@ -17,34 +29,32 @@ static double unread_cpu_ns(struct process *process, const struct watch *watch)
 	return (double)clock_span(process->facts.usage.amounts[USAGE_CPU_NS], process->glimpsed_cpu_ns);
 }
 
-/* `*slack_ns` is what the processes before it have left of the budget's slack. */
-static void check_process(struct process *process, struct watch *watch, double *slack_ns)
+static void check_process(struct round *round, struct process *process)
 {
+	struct watch *watch = round->watch;
 	struct unread_cost unread = process_unread_cost(process, watch);
 	double excess_ns = unread.cost_ns - fmax(process->overhead.credit_ns, 0);
-	/* Without inherited counters, a process that is reaped takes the time since its last reading with it. */
-	bool may_lose_time = watch->follows_closely && !process->tally && unread.has_busy_lean_thread;
+	/* Without counters, a process that is reaped takes all that it did since its last reading with it. */
+	bool may_lose_figures = watch->follows_closely && !process->tally && unread.has_spared_thread;
+	double cpu_ns = excess_ns > 0 || may_lose_figures ? unread_cpu_ns(process, watch) : 0;
+	bool is_due = may_lose_figures && cpu_ns > 0 && process->facts.threads <= FEW_THREADS;
 
-	if (excess_ns > 0 || may_lose_time)
-		excess_ns -= budget_counting_limit(&watch->budget) * unread_cpu_ns(process, watch);
-	if (excess_ns > *slack_ns || unread.slows_a_thread) {
+	excess_ns -= budget_counting_limit(&watch->budget) * cpu_ns;
+	if (excess_ns > round->slack_ns || unread.slows_a_thread || is_due)
 		process_measure(process, watch);
-	} else if (excess_ns > 0) {
-		*slack_ns -= excess_ns;
-	}
+	else if (excess_ns > 0)
+		round->slack_ns -= excess_ns;
+	round->period_ns += process->threads.count * period_for_a_look_ns +
+	                    (is_due ? process->facts.threads * period_for_a_reading_ns : 0);
 }
 
 uint64_t guard_check(struct roster *roster)
 {
-	struct watch *watch = &roster->watch;
-	double slack_ns = budget_slack_ns(&watch->budget);
-	uint64_t threads = 0;
+	struct round round = { &roster->watch, .slack_ns = budget_slack_ns(&roster->watch.budget) };
+	uint64_t shortest_ns = target_is_named(roster->watch.target) ? named_period_ns : other_period_ns;
 
-	VECTOR_EACH (struct process, process, &roster->processes) {
+	VECTOR_EACH (struct process, process, &roster->processes)
 		if (process->sheet.task.life == ROW_WATCHED)
-			check_process(process, watch, &slack_ns);
-		threads += process->threads.count;
-	}
-	return clock_now() + clock_max(target_is_named(watch->target) ? named_period_ns : other_period_ns,
-	                               threads * period_for_a_thread_ns);
+			check_process(&round, process);
+	return clock_now() + clock_max(shortest_ns, round.period_ns);
 }

@@ -1,6 +1,7 @@
 /*
  * Finds the processes that counting takes over the budget, without waiting for the end of the interval. It goes by the
  * sessions' mapped pages, so it makes no system call for a process that is well within the budget.
+ * In a named target it also reads the processes that have lost their counters, so that little goes with their exit.
  */
 #pragma once
 

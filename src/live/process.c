@@ -279,7 +279,7 @@ struct unread_cost process_unread_cost(const struct process *process, const stru
 			cost_ns > 0 && cost_ns > budget_counting_limit(&watch->budget) *
 							 (double)clock_max(clock_span(thread->read_ns, clock_now()),
 		                                                           shortest_judged_ns);
-		unread.has_busy_lean_thread |= thread->is_lean && thread->busy;
+		unread.has_spared_thread |= thread->sheet.task.is_spared;
 	}
 	return unread;
 }
@@ -329,7 +329,13 @@ void process_measure(struct process *process, struct watch *watch)
 		rescan(process, watch);
 	look_for_ended_threads(process);
 	overhead_settle(&process->overhead, &watch->budget);
-	process->stirred = !refresh_description(process, watch) || watched == 0;
+	process->stirred = watched == 0;
+}
+
+void process_describe(struct process *process, const struct watch *watch)
+{
+	if (process->sheet.changed && process->sheet.task.life == ROW_WATCHED)
+		process->stirred |= !refresh_description(process, watch);
 }
 
 bool process_measure_thread(struct process *process, struct watch *watch, struct thread *thread, bool hung_up)

@@ -48,7 +48,7 @@ void process_rename_thread(struct process *process, struct thread *thread, const
 struct unread_cost {
 	double cost_ns;
 	bool slows_a_thread; /* By more than the budget of its wall time, however well the others make up for that. */
-	bool has_busy_lean_thread;
+	bool has_spared_thread;
 };
 
 /* No system call. */
@@ -56,6 +56,8 @@ struct unread_cost process_unread_cost(const struct process *process, const stru
 
 /* Reads the process and those of its threads that ran, and notices its end. Costs next to nothing while it idles. */
 void process_measure(struct process *process, struct watch *watch);
+/* Once an interval, after that: reads the command line and the cgroup of a process that has run. */
+void process_describe(struct process *process, const struct watch *watch);
 /* Reads one thread at its exit or exec. True if it was the last, and the process is still freeing its memory. */
 bool process_measure_thread(struct process *process, struct watch *watch, struct thread *thread, bool hung_up);
 void process_end(struct process *process, struct watch *watch, bool exited);

@@ -45,9 +45,10 @@ size_t process_rows_settle(struct process *process, const struct watch *watch)
 			ledger_add_whole(&process->ledger, slot, parts[slot]);
 	ledger_settle(&process->ledger, watch->events, parts, &settlement);
 	/* A rest of which nothing is known marks the sums, but is not worth a row of its own. */
-	bool shows_rest =
-		settlement.has_rest && (process->unseen.figures || count_is_known(settlement.rests[SLOT_CPU]));
+	bool shows_rest = settlement.has_rest && process->unseen.figures;
 
+	for (size_t slot = 0; slot < process->sheet.slots; slot++)
+		shows_rest |= settlement.rests[slot].number > 0;
 	for (size_t slot = 0; slot < process->sheet.slots; slot++) {
 		struct count sum = settlement.sums[slot];
 

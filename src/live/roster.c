@@ -162,6 +162,7 @@ void roster_measure(struct roster *roster)
 {
 	VECTOR_EACH (struct process, process, &roster->processes) {
 		process_measure(process, &roster->watch);
+		process_describe(process, &roster->watch);
 		/* Measuring can use up the readiness of the main thread's session. */
 		if (process->sheet.changed && roster->watch.follows_closely)
 			roster_hear(roster, process->sheet.task.pid, false);

@@ -129,8 +129,8 @@ void cells_draw_line(struct screen *screen, int y, const struct line *line, bool
 
 /* What the rows that are no tasks or CPUs stand for. */
 static const char *const kinds[] = {
-	[ROW_UNSEEN_THREADS] = "what no thread's row has: threads, or children, that exited before they were read",
-	[ROW_UNSEEN_PROCESSES] = "what processes used that exited before they were read, and that no row has",
+	[ROW_UNSEEN_THREADS] = "what threads or children used that exited before they were read",
+	[ROW_UNSEEN_PROCESSES] = "what processes used that exited before they were read",
 	[ROW_FORMER] = "the totals of the exited tasks that are no longer listed",
 	[ROW_ALL_CPUS] = NULL,
 };

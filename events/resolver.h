@@ -14,6 +14,7 @@ struct resolver {
 	bool tracepoints_open;
 	unsigned last_id;
 	struct vector pmus;
+	struct vector kept; /* Owns what events point to, so they can be counted only while the resolver lives. */
 	struct catalog catalog; /* Use resolver_catalog(). */
 	struct vector notices; /* Owned strings, for the front end to take. */
 	const struct recorded *recorded; /* In a replay, where only resolver_resolve() works; otherwise NULL. */
@@ -29,6 +30,8 @@ struct catalog *resolver_catalog(struct resolver *resolver);
  * other error is the reason alone, without the name.
  */
 bool resolver_resolve(struct resolver *resolver, const char *name, struct event *event, struct error *err);
+/* The same for an event of the default set, which /proc must be able to supply when the budget closes its counters. */
+bool resolver_resolve_default(struct resolver *resolver, const char *name, struct event *event, struct error *err);
 /* The same for sampling: /proc is no source, and a clock samples only in its scope. It gets no id. */
 bool resolver_resolve_sampled(struct resolver *resolver, const char *name, struct event *event, struct error *err);
 /* Whether resolver_resolve() would succeed. Quick even for a wrong name. */

@@ -10,10 +10,13 @@ enum {
 
 struct counter {
 	unsigned event_id;
-	unsigned char part;
+	unsigned part; /* Among the event's parts, or its boxes. */
+	unsigned core; /* As in `struct event_part`. */
 	bool is_started, is_leaving, was_read;
+	bool is_pinned, is_evicted; /* The kernel stops a pinned counter for good when it finds no room for it. */
 	int fd, leader_fd;
 	uint32_t starved_us; /* For how long it has been enabled without a turn on the PMU. */
+	uint64_t clock_lead_ns; /* For a pinned one: how much longer the clock has been enabled, at most. */
 	struct reading reported, latest;
 };
 
@@ -27,13 +30,14 @@ struct counter_trouble {
 struct counters {
 	struct perf_place place;
 	bool at_exec, inherit, inherit_thread, gives_news;
+	bool lacks_a_box; /* One of an uncore event did not open. */
 	/* The clock is first. A group's members follow their leader in the order in which the kernel reports them. */
 	struct counter *items;
 	size_t count;
 	struct counter_trouble trouble;
 };
 
-/* The first step. 0, or the errno of the refusal. */
+/* The first step; nothing happens if it is open. 0, or the errno of the refusal. */
 int counters_open_clock(struct counters *counters);
 /* Opens the events, and starts them with the clock. False if descriptors ran out. */
 bool counters_start(struct counters *counters, const struct event_list *events);
@@ -41,6 +45,11 @@ void counters_close(struct counters *counters);
 /* Events that stay go on counting. False if descriptors ran out for some of the new ones. */
 bool counters_switch(struct counters *counters, const struct event_list *from, const struct event_list *to);
 
+/*
+ * Closes the clock, if there is another counter to tell the time by, which makes each context switch cheaper. The rest
+ * go on counting. counters_open_clock() brings it back, and must do so before counters_switch().
+ */
+void counters_drop_clock(struct counters *counters);
 bool counters_hold(const struct counters *counters, unsigned event_id);
 /* Besides the clock. */
 unsigned counters_in_a_session(const struct event_list *events);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "src/base/alloc.h"
+#include "src/base/text.h"
 
 struct event_list *event_list_create(void)
 {
@@ -23,6 +24,16 @@ void event_list_release(struct event_list *list)
 {
 	if (list && atomic_fetch_sub(&list->references, 1) == 1)
 		free(list);
+}
+
+struct event_list *event_list_filter(const struct event_list *list, bool (*is_wanted)(const struct event *))
+{
+	struct event_list *wanted = event_list_create();
+
+	for (size_t i = 0; i < list->count; i++)
+		if (is_wanted(&list->events[i]))
+			wanted->events[wanted->count++] = list->events[i];
+	return wanted;
 }
 
 size_t event_list_originals(const struct event_list *list)
@@ -48,7 +59,8 @@ bool event_list_equals(const struct event_list *a, const struct event_list *b)
 
 	for (size_t i = 0; equal && i < a->count; i++)
 		equal = a->events[i].id == b->events[i].id && a->events[i].group == b->events[i].group &&
-		        a->events[i].role == b->events[i].role && strcmp(a->events[i].title, b->events[i].title) == 0;
+		        a->events[i].role == b->events[i].role && a->events[i].is_default == b->events[i].is_default &&
+		        strcmp(a->events[i].title, b->events[i].title) == 0;
 	return equal;
 }
 
@@ -80,6 +92,21 @@ bool event_list_keeps(const struct event_list *from, const struct event_list *to
 bool event_is_narrowed(const struct event *event)
 {
 	return event->scope == SCOPE_USER && event->asked_scope != SCOPE_USER;
+}
+
+bool event_names_its_cores(const struct event *event)
+{
+	return event->misses_some_cores &&
+	       (strstr(event->name, "::") || (strchr(event->name, '/') && !text_after(event->name, "cpu/")));
+}
+
+struct event_code event_code_with_modifiers(struct event_code code, struct event_code modifiers)
+{
+	modifiers.type = code.type;
+	modifiers.config = code.config;
+	modifiers.config1 = code.config1;
+	modifiers.config2 = code.config2;
+	return modifiers;
 }
 
 const char *event_scope_name(enum event_scope scope)

@@ -120,7 +120,10 @@ static void add_user_frames(struct analysis *analysis, struct known_process *pro
 		walk.wholeness = STACK_WHOLE;
 	if (walk.wholeness == STACK_CUT || walk.is_truncated)
 		extend(path, namer_gap(&analysis->namer, CUT_NAME));
-	profile->judged_stacks += walk.wholeness != STACK_UNJUDGED;
+	/* A task that is exiting has no stack any more, which no way of building it would change. */
+	bool has_no_stack = sample->in_kernel && sample->registers.known && !sample->stack_bytes;
+
+	profile->judged_stacks += walk.wholeness == STACK_WHOLE || (walk.wholeness == STACK_CUT && !has_no_stack);
 	profile->whole_stacks += walk.wholeness == STACK_WHOLE;
 }
 

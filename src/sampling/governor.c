@@ -9,7 +9,6 @@
 
 enum {
 	OWN_WORK_RATIO = 60, /* We wait this many times as long as a review, or the opening of a window, has taken. */
-	SWITCHES_IN_A_SHORT_LIFE = 2,
 	MANY_HEIRS = 16,
 };
 
@@ -135,8 +134,8 @@ static struct spending measure(struct governor *governor, struct subject *subjec
 	struct spending spending = { (double)clock_span(subject->reviewed_ns, now_ns),
 		                     .cpu_ns = take_cpu_ns(governor, subject) };
 	const struct activity *activity = &subject->activity;
-	double birth_ns =
-		2 * (double)common->cpus.count * cost->inherit_ns + SWITCHES_IN_A_SHORT_LIFE * cost->switch_ns;
+	/* A new task inherits two events for each CPU, and gets a CPU at least once before it can be seen to. */
+	double birth_ns = 2 * (double)common->cpus.count * cost->inherit_ns + cost->switch_ns;
 
 	spending.cost_ns =
 		activity->samples * cost->sample_ns + activity->records * cost->record_ns + activity->births * birth_ns;
@@ -308,15 +307,22 @@ static void renew_inherited(struct governor *governor)
 			attachments_renew_inherited(owner, common);
 }
 
-static void review_all(struct governor *governor)
+/* While the CPUs are sampled, they are the only one. */
+static void for_each_subject(struct governor *governor, void (*act)(struct governor *governor, struct subject *subject))
 {
 	struct common *common = governor->common;
 
-	intake_catch_up(common);
 	if (common->method != METHOD_THREADS)
-		review(governor, &common->all_cpus);
-	for (size_t i = 0; common->method == METHOD_THREADS && i < common->subjects.all.count; i++)
-		review(governor, common->subjects.all.items[i]);
+		act(governor, &common->all_cpus);
+	else
+		VECTOR_EACH (struct subject, subject, &common->subjects.all)
+			act(governor, subject);
+}
+
+static void review_all(struct governor *governor)
+{
+	intake_catch_up(governor->common);
+	for_each_subject(governor, review);
 }
 
 static uint64_t due_of(const struct subject *subject)
@@ -420,22 +426,12 @@ static void go_on(struct governor *governor, struct subject *subject)
 
 void governor_stop_all(struct governor *governor)
 {
-	struct common *common = governor->common;
-
-	for (size_t i = 0; common->method == METHOD_THREADS && i < common->subjects.all.count; i++)
-		pause_for_now(governor, common->subjects.all.items[i]);
-	if (common->method != METHOD_THREADS)
-		pause_for_now(governor, &common->all_cpus);
+	for_each_subject(governor, pause_for_now);
 }
 
 void governor_start_all(struct governor *governor)
 {
-	struct common *common = governor->common;
-
-	for (size_t i = 0; common->method == METHOD_THREADS && i < common->subjects.all.count; i++)
-		go_on(governor, common->subjects.all.items[i]);
-	if (common->method != METHOD_THREADS)
-		go_on(governor, &common->all_cpus);
+	for_each_subject(governor, go_on);
 	governor->due_ns = 0;
 }
 

@@ -409,6 +409,8 @@ void sampler_suspend(struct sampler *sampler)
 	read_all(sampler);
 	for (size_t i = 0; common->method != METHOD_THREADS && i < common->cpus.count; i++)
 		member_close(common->cpus.items[i], common);
+	if (common->method == METHOD_THREADS)
+		inherited_drop_rings(common);
 }
 
 void sampler_resume(struct sampler *sampler)

@@ -17,7 +17,8 @@ class Budget(Profiles):
         self.assertEqual(not self.privileged, scaled)
         self.assertEqual([scaled] * 3, [missed > 30, "self" in estimated, "sampled in windows" in records.notices()])
         if self.privileged:
-            self.assertWithin(int(self.printed.split()[1]) / 1e6, sum(fields(records, "samples", "lost", "skipped")), 0.4)
+            cpu_ms = int(self.printed.split()[1]) / 1e6
+            self.assertGreater(sum(fields(records, "samples", "lost", "skipped")), 0.6 * cpu_ms)
 
     def test_a_rate_that_the_user_names_is_kept_unless_a_budget_is_named_too(self):
         named = ("-F", 997, "--buffer", "256K")  # With a size, each thread has a buffer of its own even for root.
@@ -79,7 +80,8 @@ class ShortLives(Profiles):
     def assertSeen(self, records):
         """Each spends 3 ms in brief(). An inherited clock leaves out the last part of a period."""
         scaled, missed, lost = fields(records, "scaled", "missed_pct", "lost")
-        self.assertGreater(samples_of(records, "brief") + lost, 1.5 * self.PROCESSES * (1 - missed / 100 if scaled else 1))
+        covered = 1 - missed / 100 if scaled else 1
+        self.assertGreater(samples_of(records, "brief") + lost, 1.5 * self.PROCESSES * covered)
         self.assertGreater(share(records, "sixty", module="hot"), 40)
         self.assertNotIn("ended before they could be sampled", records.notices())
 

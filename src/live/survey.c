@@ -168,8 +168,10 @@ void survey_suspend(struct survey *survey, bool is_suspended)
 {
 	if (!is_suspended) {
 		roster_resume(&survey->roster);
+		profiling_resume(&survey->roster);
 		return;
 	}
+	profiling_suspend(&survey->roster);
 	roster_suspend(&survey->roster);
 	if (survey->family)
 		family_suspend(survey->family);

@@ -130,6 +130,26 @@ class Jobs:
         self.assertEqual((120, ["faults:u"]), (total["counts"]["faults:u"], list(total["coverage"])))
         self.assertGreater(total["counts"]["cs"], 30)
 
+    def test_a_stopped_profile_has_nothing_on_its_target_and_states_the_gap(self):
+        screen = self.shell()
+        work = self.workload()
+        pid = self.start(f"profile -p {work.pid} -F 997 --format json -o report")
+        wait_until(lambda: (self.folder / "report").exists() and "events" in (self.folder / "report").read_text())
+        attached = descriptors_of(pid, "perf_event")
+        work("spin 100")
+        screen.keys("C-z")
+        wait_for_state(pid, "T")
+        self.assertEqual(0, descriptors_of(pid, "perf_event"))
+        work("spin 300")
+        screen.type("fg\r")
+        wait_until(lambda: descriptors_of(pid, "perf_event") == attached)
+        work("spin 100")
+        screen.keys("C-c")
+        wait_until(lambda: state_of(pid) is None)
+        summary = Records.parse((self.folder / "report").read_text()).one("profile")
+        self.assertAlmostEqual(60, summary["missed_pct"], delta=10)
+        self.assertGreater(summary["samples"] + summary["lost"] + summary["skipped"], 150)
+
     def test_the_terminal_is_whole_after_a_signal_that_kills(self):
         self.need_counters()
         work = self.workload()

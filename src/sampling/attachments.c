@@ -34,10 +34,9 @@ static size_t count_claimants(const struct common *common)
 	return common->threads.count <= setup->busy ? clock_min(claimants, 2 * setup->busy + 2) : claimants;
 }
 
-static void open_rings(struct member *member, struct common *common, size_t claimants, bool with_sideband)
+static void open_rings(struct member *member, struct common *common, size_t claimants)
 {
-	int failure =
-		member->sideband.ring.page || !with_sideband ? 0 : rations_give_sideband(member, common, claimants);
+	int failure = member->sideband.ring.page ? 0 : rations_give_sideband(member, common, claimants);
 
 	failure = failure ? failure : rations_give_buffer(member, common, claimants);
 	if (failure)
@@ -69,9 +68,8 @@ void attachments_open_thread(struct member *member, struct common *common)
 			return;
 		if (should_inherit(member, common))
 			member->cannot_inherit = !inherited_open(member, common);
-		/* A window is too short to be worth a sideband. */
 		if (!attachments_cover(member, common))
-			open_rings(member, common, count_claimants(common), subject->windows.phase == PHASE_FULL);
+			open_rings(member, common, count_claimants(common));
 	}
 	if (!attachments_cover(member, common))
 		return;
@@ -93,7 +91,7 @@ void attachments_open_cpu(struct member *cpu, struct common *common)
 	VECTOR_EACH (const struct member, other, &common->cpus)
 		claimants += !other->tap;
 	if (!cpu->tap && !cpu->has_gone && !common->is_suspended)
-		open_rings(cpu, common, claimants, true);
+		open_rings(cpu, common, claimants);
 }
 
 bool attachments_add_cpus(struct common *common, const struct id_list *cpus)

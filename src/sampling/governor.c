@@ -143,6 +143,7 @@ static struct spending measure(struct governor *governor, struct subject *subjec
 		spending.cost_ns += cost_of_switches_ns(common, subject, spending.cpu_ns);
 	subject->activity = (struct activity){ 0 };
 	subject->reviewed_ns = now_ns;
+	subject->is_idle = spending.cpu_ns == 0;
 	return spending;
 }
 
@@ -327,6 +328,9 @@ static void review_all(struct governor *governor)
 
 static uint64_t due_of(const struct subject *subject)
 {
+	/* Its window can stay open for long, and the reviews of all are enough for it. */
+	if (subject->is_idle && !subject->windows.first_sample_ns)
+		return UINT64_MAX;
 	return subject->reviewed_ns +
 	       clock_min(clock_max(windows_time_left_ns(&subject->windows), shortest_review_period_ns),
 	                 review_period_ns);

@@ -261,7 +261,7 @@ void sampler_add_thread(struct sampler *sampler, const struct newcomer *newcomer
 
 	common->status.places++;
 	member->at_exec = newcomer->at_exec;
-	member->timeslices = is_known; /* All since its birth count. */
+	member->timeslices = is_known && newcomer->is_newborn; /* All since its birth count. */
 	bool is_first = subjects_add(&common->subjects, member, newcomer->is_newborn);
 
 	if (is_first)

@@ -30,6 +30,7 @@ struct subject {
 	uint64_t window; /* The number of the present one; or 0. */
 	uint64_t running_ns; /* Of the taps that have been closed since it began. */
 	struct activity activity; /* Since the last review. */
+	bool is_idle; /* It used no CPU time between the last two. */
 	uint64_t reviewed_ns, reviewed_cpu_ns;
 	double switching_share; /* Of its CPU time, what its context switches cost when they were last counted. */
 	struct spending in_interval;

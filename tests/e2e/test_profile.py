@@ -132,7 +132,8 @@ class Shares(Profiles):
 
     def test_too_few_samples_are_said_to_be(self):
         for arguments, too_few in (("-c 100", True), ("-c 1", False)):
-            records = self.profile("-e", "faults", "--stacks", "none", *arguments.split(), "--", self.hot, "fault", 1200)
+            records = self.profile("-e", "faults", "--stacks", "none", *arguments.split(), "--",
+                                   self.hot, "fault", 1200)
             self.assertEqual(too_few, records.one("profile")["too_few_samples"])
             self.assertEqual(too_few, "too few samples" in records.notices())
 
@@ -195,7 +196,8 @@ class Data(Profiles):
             work.stdout.readline()
             now = time.time()
             monitor.until(lambda record: record["type"] == "profile_recent" and record["time"] > now + 0.2)
-        faults = {row["name"]: row["code"][0]["self"] for row in monitor.stop().of("profile_row", function="write_pages")}
+        rows = monitor.stop().of("profile_row", function="write_pages")
+        faults = {row["name"]: row["code"][0]["self"] for row in rows}
         self.assertEqual(100, faults.pop(f"{self.folder}/mapped"))
         self.assertEqual(300, faults.get("[remapped]", 0) + faults.get("[anon]", 0))
 

@@ -38,7 +38,8 @@ class Manual(Case, Profiles):
         """With stand-ins for what only the reader has, and over in a moment."""
         for pattern, stand_in in ((r"\bPID\b", str(pid)), (r" --duration \S+| -n \d+", ""), (r"\| flamegraph.*", ""),
                                   (r"/var/lib/\S+", "x.prom"), (r"--from \S+", "--from start"),
-                                  (r" --cgroup \S+", ""), (r"churn 1000", "churn 10")):
+                                  (r" --cgroup \S+", ""), (r"churn 1000", "churn 10"),
+                                  (r"--function parse", "--function main -F 10000")):
             command = re.sub(pattern, stand_in, command)
         if re.search(r" -C ", command):  # Counting on CPUs is for the emulated machine.
             return command + " --help"

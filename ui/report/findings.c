@@ -46,7 +46,9 @@ char *findings_refuse_function(const struct profile *profile, const char *name)
 		}
 	}
 	return nearest ? alloc_format("no sample has a function '%s'; the nearest is %s", name, nearest)
-	               : alloc_format("no sample has a function '%s'; give a name as the profile prints it", name);
+	               : alloc_format("no sample has a function '%s'; give a name as the profile prints it, or sample "
+	                              "for longer",
+	                              name);
 }
 
 void findings_make(struct findings *findings, const struct profile *profile, const struct lens *lens, uint32_t function,

@@ -40,10 +40,11 @@ class GuestProfile(GuestCase):
 
     def test_without_a_target_each_cpu_is_sampled(self):
         work = "(sleep 0.3; ./hot sort 300) &"
-        everything, refused, plugged = self.boot(
-            f"{work} {PROFILE} -n 1", as_user("./pfmtop profile -b -C 0; echo $?"),
+        # The clock comes first: the slow interrupts of emulated cycles make the kernel lower its highest sample rate.
+        plugged, everything, refused = self.boot(
             f"echo 0 >{ONLINE}; (sleep 0.3; echo 1 >{ONLINE}; sleep 0.6; ./workload 'pin 1' 'spin 200') & "
-            f"{PROFILE} -e cpu-clock --stacks fp -C all -d 250ms -n 8 --by thread", cpus=2)
+            f"{PROFILE} -e cpu-clock --stacks fp -C all -d 250ms -n 8 --by thread",
+            f"{work} {PROFILE} -n 1", as_user("./pfmtop profile -b -C 0; echo $?"), cpus=2)
         records = Records.parse(everything)
         self.assertEqual(("cycles", 2, 2), fields(records, "event", "cpus", "cpus_sampled"))
         # The emulated CPUs take turns on one clock, so one that waits for the other in the kernel can outdo sixty().

@@ -74,26 +74,34 @@ static bool resolve(struct thread *thread)
 	struct thread_status status;
 	struct usage usage = { 0 };
 
-	if (!thread || !usage_read_thread(&thread->sheet.task, &thread->files, &status, &usage))
+	if (!usage_read_thread(&thread->sheet.task, &thread->files, &status, &usage))
 		return true;
 	usage_read_more(thread->sheet.task.pid, thread->sheet.task.tid, USAGE_SCHEDULER_BITS, &usage);
 	return thread_figures_resolve_wait(thread, &usage, status.state);
 }
 
-void run_queue_resolve(struct watch *watch)
+void run_queue_resolve(struct roster *roster)
 {
-	struct id_list *queued = &watch->queued;
-	uint64_t deadline_ns = clock_now() + clock_min(longest_patience_ns, watch->interval_ns / 20);
+	uint64_t deadline_ns = clock_now() + clock_min(longest_patience_ns, roster->watch.interval_ns / 20);
+	struct vector queued = { 0 };
 
+	VECTOR_EACH (struct process, process, &roster->processes) {
+		for (size_t i = 0; process->sheet.changed && i < process->threads.count; i++) {
+			struct thread *thread = process->threads.items[i];
+
+			if (thread->busy && thread_is_watched(thread) && thread->sheet.wait_doubt.interval_ns > 0)
+				vector_push(&queued, thread);
+		}
+	}
 	/* Sleeping also frees the CPU that they may be waiting for. */
-	for (uint64_t pause_ns = retry_ns; queued->count > 0 && clock_now() < deadline_ns; pause_ns *= 2) {
+	for (uint64_t pause_ns = retry_ns; queued.count > 0 && clock_now() < deadline_ns; pause_ns *= 2) {
 		size_t kept = 0;
 
 		pause_for(clock_min(pause_ns, clock_span(clock_now(), deadline_ns)));
-		for (size_t i = 0; i < queued->count; i++)
-			if (!resolve(id_map_find(&watch->threads, queued->ids[i])))
-				queued->ids[kept++] = queued->ids[i];
-		queued->count = kept;
+		VECTOR_EACH (struct thread, thread, &queued)
+			if (!resolve(thread))
+				queued.items[kept++] = thread;
+		queued.count = kept;
 	}
-	queued->count = 0;
+	vector_free(&queued);
 }

@@ -9,4 +9,4 @@
  */
 void run_queue_find_woken(struct roster *roster, size_t *turn);
 /* After they are read: gives the waits that are in doubt a few milliseconds to end. The others stay marked. */
-void run_queue_resolve(struct watch *watch);
+void run_queue_resolve(struct roster *roster);

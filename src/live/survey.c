@@ -69,7 +69,6 @@ void survey_close(struct survey *survey)
 	budget_free(&survey->roster.watch.budget);
 	vector_free(&survey->roster.watch.open_windows);
 	id_list_free(&survey->roster.watch.tickless_cpus);
-	id_list_free(&survey->roster.watch.queued);
 	event_list_release(survey->roster.watch.events);
 }
 
@@ -106,7 +105,7 @@ static double publish_tasks(struct survey *survey, struct snapshot *snapshot, co
 		family_measure(survey->family);
 	run_queue_find_woken(roster, &survey->idle_turn);
 	roster_measure(roster);
-	run_queue_resolve(&roster->watch);
+	run_queue_resolve(roster);
 	/* After the reading, so that the time this takes does not shift it. A newborn task comes with its figures. */
 	finder_refresh(survey->finder);
 	finder_dismiss(survey->finder);

@@ -125,7 +125,7 @@ static uint64_t measure_stolen(struct thread *thread, uint64_t clock_ns, uint64_
 }
 
 /* The part of a wait under way that is known to lie before the reading. The rest of `off_cpu_ns` may be in doubt. */
-static uint64_t measure_open_wait(struct thread *thread, struct watch *watch, const struct look *look,
+static uint64_t measure_open_wait(struct thread *thread, const struct watch *watch, const struct look *look,
                                   uint64_t off_cpu_ns)
 {
 	struct wait_doubt *doubt = &thread->sheet.wait_doubt;
@@ -135,14 +135,13 @@ static uint64_t measure_open_wait(struct thread *thread, struct watch *watch, co
 	if (thread->runnable.is_known && thread->runnable.sleeps == look->runnable.sleeps)
 		return off_cpu_ns;
 	/* It has woken at some moment of that time. */
-	if (off_cpu_ns > watch->interval_ns / 100) {
+	if (off_cpu_ns > watch->interval_ns / 100)
 		doubt->interval_ns = doubt->total_ns = (float)off_cpu_ns;
-		id_list_push(&watch->queued, thread->sheet.task.tid);
-	}
 	return 0;
 }
 
-static struct count measure_wait(struct thread *thread, struct watch *watch, const struct look *look, uint64_t ran_ns)
+static struct count measure_wait(struct thread *thread, const struct watch *watch, const struct look *look,
+                                 uint64_t ran_ns)
 {
 	struct count wait = usage_between(&thread->usage, &look->usage, USAGE_WAIT_NS, ran_ns);
 	struct wait_doubt *doubt = &thread->sheet.wait_doubt;
@@ -206,8 +205,6 @@ bool thread_figures_resolve_wait(struct thread *thread, const struct usage *now,
 	const uint64_t *before = thread->usage.amounts;
 	struct wait_doubt *doubt = &thread->sheet.wait_doubt;
 
-	if (doubt->interval_ns == 0)
-		return true;
 	if (state == 'R' && now->amounts[USAGE_TIMESLICES] == before[USAGE_TIMESLICES] &&
 	    now->amounts[USAGE_CPU_NS] == before[USAGE_CPU_NS])
 		return false;

@@ -30,7 +30,6 @@ struct watch {
 	uint64_t descriptors_wanted; /* By threads that run, and have found none. */
 	struct budget budget;
 	struct vector open_windows; /* The spared threads that are being counted. */
-	struct id_list queued; /* The threads whose readings have left a wait for a CPU in doubt. */
 	unsigned family_counters; /* That every task of a started command has inherited. */
 	pid_t own_pid;
 	struct id_list tickless_cpus; /* Those of nohz_full, where a running thread's time is booked once a second. */

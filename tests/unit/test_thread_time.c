@@ -57,7 +57,6 @@ static const struct figure *next_row(struct fixture *fixture, struct booked book
 static void end(struct fixture *fixture)
 {
 	sheet_free(&fixture->thread.sheet);
-	id_list_free(&fixture->watch.queued);
 	id_list_free(&fixture->watch.tickless_cpus);
 }
 

@@ -1,0 +1,42 @@
+#include <errno.h>
+
+#include "src/live/process_rows.h"
+#include "tests/unit/unit.h"
+
+static int publish_refusal(struct process *process, const struct watch *watch)
+{
+	process->sheet.changed = true;
+	process_rows_settle(process, watch);
+	process_rows_publish(process, watch);
+	return process->sheet.row->task.refusal;
+}
+
+static void a_process_has_a_refusal_only_while_one_of_its_threads_does(void **state)
+{
+	struct event_list events = { 0 };
+	const struct watch watch = { .events = &events };
+	struct process process = { 0 };
+	struct thread threads[2] = { [1].sheet.task.refusal = EMFILE };
+
+	sheet_start(&process.sheet, &events);
+	for (size_t i = 0; i < 2; i++) {
+		sheet_start(&threads[i].sheet, &events);
+		vector_push(&process.threads, &threads[i]);
+	}
+	assert_int_equal(publish_refusal(&process, &watch), EMFILE);
+	threads[1].sheet.task.refusal = 0;
+	assert_int_equal(publish_refusal(&process, &watch), 0);
+	for (size_t i = 0; i < 2; i++)
+		sheet_free(&threads[i].sheet);
+	sheet_free(&process.sheet);
+	vector_free(&process.threads);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_process_has_a_refusal_only_while_one_of_its_threads_does),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

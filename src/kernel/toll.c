@@ -49,25 +49,25 @@ static uint64_t play(struct game *game)
 	return (clock_read(CLOCK_THREAD_CPUTIME_ID) - begin_ns) / ROUNDS;
 }
 
-static uint64_t compare_games(struct game *game, const struct event_list *events)
+static uint64_t compare_games(struct game *game, const struct toll_subject *subject)
 {
 	uint64_t alone_ns = UINT64_MAX;
 	uint64_t counted_ns = UINT64_MAX;
 
 	for (int trial = 0; trial < TRIALS; trial++) {
 		alone_ns = clock_min(alone_ns, play(game));
-		struct session *ours = session_open(PERF_SELF, events, 0);
-		struct session *theirs = session_open(perf_on_thread(game->partner), events, 0);
+		void *ours = subject->open(subject->argument, 0);
+		void *theirs = subject->open(subject->argument, game->partner);
 
 		if (ours && theirs)
 			counted_ns = clock_min(counted_ns, play(game));
-		session_close(ours);
-		session_close(theirs);
+		subject->close(ours);
+		subject->close(theirs);
 	}
 	return counted_ns == UINT64_MAX ? 0 : clock_span(alone_ns, counted_ns);
 }
 
-uint64_t toll_measure_ns(const struct event_list *events)
+uint64_t toll_measure_subject_ns(const struct toll_subject *subject)
 {
 	struct game game = { 0 };
 	pthread_t partner;
@@ -79,10 +79,25 @@ uint64_t toll_measure_ns(const struct event_list *events)
 	sem_init(&game.back, 0, 0);
 	if (sched_setaffinity(0, sizeof one, &one) < 0 || pthread_create(&partner, NULL, answer, &game) != 0)
 		return 0;
-	uint64_t toll_ns = compare_games(&game, events);
+	uint64_t toll_ns = compare_games(&game, subject);
 
 	game.is_over = true;
 	sem_post(&game.there);
 	pthread_join(partner, NULL);
 	return toll_ns;
+}
+
+static void *open_session(const void *events, pid_t tid)
+{
+	return session_open(perf_on_thread(tid), events, 0);
+}
+
+static void close_session(void *session)
+{
+	session_close(session);
+}
+
+uint64_t toll_measure_ns(const struct event_list *events)
+{
+	return toll_measure_subject_ns(&(struct toll_subject){ open_session, close_session, events });
 }

@@ -45,20 +45,21 @@ bool arming_try(struct arming *arming, struct error *why)
 }
 
 /* 0 or an errno. */
-static int open_by(struct arming *arming, struct strand *strand, enum probe_method method, size_t claimants,
-                   bool at_exec)
+static int open_by(struct arming *arming, struct strand *strand, enum probe_method method,
+                   const struct arming_request *request)
 {
 	const struct sites *sites = &strand->host->sites;
 	size_t page_bytes = (size_t)getpagesize();
-	size_t share = lockable_left(arming->lockable) / 4 * 3 / claimants;
-	struct probes_setup setup = { arming->trigger,
-		                      method,
-		                      sites->places,
-		                      sites->count,
-		                      strand->task->tid,
-		                      arming->trigger->period ? LARGEST_BUFFER_OF_SLICES : LARGEST_BUFFER,
-		                      at_exec };
+	size_t share = lockable_left(arming->lockable) / 4 * 3 / request->claimants;
+	struct probes_setup setup = {
+		arming->trigger,   method,
+		sites->places,     sites->count,
+		strand->task->tid, arming->trigger->period ? LARGEST_BUFFER_OF_SLICES : LARGEST_BUFFER,
+		request->at_exec,  method == PROBE_BREAKPOINT ? request->hit_limit : 0
+	};
 
+	if (request->is_brief && setup.hit_limit)
+		share = clock_min(share, setup.hit_limit * sizeof(struct hit_record));
 	while (setup.buffer_bytes > share && setup.buffer_bytes > page_bytes)
 		setup.buffer_bytes /= 2;
 	/* The user's other programs may hold a part of what seems to be left. */
@@ -72,9 +73,6 @@ static int open_by(struct arming *arming, struct strand *strand, enum probe_meth
 	arming->lockable->for_samples += probes_locked_bytes(strand->probes);
 	arming->uprobes += method == PROBE_UPROBE ? sites->count : 0;
 	strand->method = strand->host->method = method;
-	strand->hits = 0;
-	strand->hits_since_ns = clock_now();
-	strand->weighed_cpu_ns = 0;
 	return 0;
 }
 
@@ -89,15 +87,15 @@ static bool may_use_uprobes(struct arming *arming, const struct sites *sites, st
 	       error_set(why, "at most %d uprobes are opened; measure fewer threads with -t", MOST_UPROBES);
 }
 
-bool arming_open(struct arming *arming, struct strand *strand, size_t claimants, bool at_exec, struct error *why)
+bool arming_open(struct arming *arming, struct strand *strand, const struct arming_request *request, struct error *why)
 {
 	const struct trigger *trigger = arming->trigger;
 	const struct host *host = strand->host;
 	bool takes_breakpoints = trigger->period || (trigger->method != PROBE_UPROBE && host->method != PROBE_UPROBE &&
 	                                             !arming->refusals[PROBE_BREAKPOINT]);
-	int failure = takes_breakpoints ? open_by(arming, strand, trigger->period ? PROBE_AUTO : PROBE_BREAKPOINT,
-	                                          claimants, at_exec)
-	                                : 0;
+	int failure = takes_breakpoints
+	                      ? open_by(arming, strand, trigger->period ? PROBE_AUTO : PROBE_BREAKPOINT, request)
+	                      : 0;
 
 	if (takes_breakpoints && failure != ENOSPC)
 		return !failure || failure == ESRCH || explain(arming, PROBE_BREAKPOINT, failure, why);
@@ -111,15 +109,12 @@ bool arming_open(struct arming *arming, struct strand *strand, size_t claimants,
 		                 trigger->method == PROBE_AUTO ? "the CPU has fewer free, and " : "and ", why->message,
 		                 trigger->function_count > 1 ? "name fewer"
 		                                             : "measure up to another function with --until");
-	failure = open_by(arming, strand, PROBE_UPROBE, claimants, at_exec);
+	failure = open_by(arming, strand, PROBE_UPROBE, request);
 	return !failure || failure == ESRCH || explain(arming, PROBE_UPROBE, failure, why);
 }
 
-void arming_close(struct arming *arming, struct strand *strand, bool abandons)
+void arming_close(struct arming *arming, struct strand *strand)
 {
-	if (!strand->probes)
-		return;
-	host_finish(strand, &arming->spare, abandons);
 	epoll_ctl(arming->epoll_fd, EPOLL_CTL_DEL, probes_fd(strand->probes), NULL);
 	arming->lockable->for_samples -= probes_locked_bytes(strand->probes);
 	arming->uprobes -= strand->method == PROBE_UPROBE ? strand->host->sites.count : 0;
@@ -136,6 +131,20 @@ static void *close_all(void *argument)
 	id_list_free(fds);
 	free(fds);
 	return NULL;
+}
+
+bool arming_is_closing(const struct arming *arming)
+{
+	return arming->has_closer || arming->slow_fds.count;
+}
+
+void arming_finish_closing(struct arming *arming)
+{
+	for (; arming_is_closing(arming); arming_tidy(arming, false)) {
+		if (arming->has_closer)
+			pthread_join(arming->closer, NULL);
+		arming->has_closer = false;
+	}
 }
 
 void arming_tidy(struct arming *arming, bool is_last)

@@ -24,10 +24,22 @@ struct arming {
 	struct ring_spare spare;
 };
 
+struct arming_request {
+	size_t claimants; /* Among how many to share the memory. */
+	uint64_t hit_limit; /* For each breakpoint; or 0. */
+	bool is_brief; /* For one window, which needs no more memory than that many hits take. */
+	bool at_exec;
+};
+
 /* Whether any method that the request allows works on ourselves. */
 bool arming_try(struct arming *arming, struct error *why);
-/* `claimants` is among how many to share the memory. A thread that has gone is no failure, but gets no probes. */
-bool arming_open(struct arming *arming, struct strand *strand, size_t claimants, bool at_exec, struct error *why);
-void arming_close(struct arming *arming, struct strand *strand, bool abandons);
+/* A thread that has gone is no failure, but gets no probes. */
+bool arming_open(struct arming *arming, struct strand *strand, const struct arming_request *request, struct error *why);
+/* After host_finish(). */
+void arming_close(struct arming *arming, struct strand *strand);
+/* Whether some uprobes that have been given up are still open. */
+bool arming_is_closing(const struct arming *arming);
+/* Waits until none is. */
+void arming_finish_closing(struct arming *arming);
 /* Has a thread of its own close the descriptors that are slow to close. The last time, that is left to itself. */
 void arming_tidy(struct arming *arming, bool is_last);

@@ -49,7 +49,7 @@ void book_close_track(struct book *book, struct track *track)
 {
 	struct chapter *chapter = &book->chapters[track->function];
 
-	add_total(&chapter->summary, track, chapter->summary.threads.count < MOST_ENDED_TRACKS);
+	add_total(&chapter->summary, track, track->total.tid && chapter->summary.threads.count < MOST_ENDED_TRACKS);
 	vector_remove(&chapter->tracks, track);
 	distribution_free(&track->wall);
 	free(track);

@@ -32,7 +32,7 @@ struct book {
 void book_free(struct book *book);
 
 struct track *book_open_track(struct book *book, size_t function, const struct task *task);
-/* Keeps its total, and frees it. */
+/* Keeps its total, and frees it. One without a thread's id is only in the total of all. */
 void book_close_track(struct book *book, struct track *track);
 void book_add(struct book *book, struct track *track, const struct call *call);
 

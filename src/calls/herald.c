@@ -6,13 +6,6 @@
 
 #include "src/base/alloc.h"
 
-enum {
-	MOST_WALL_PER_BUSY = 5
-};
-
-static const double noteworthy_share = 0.1;
-static const uint64_t weighed_ns = 400 * NS_PER_MS, shortest_life_ns = 5 * NS_PER_MS;
-
 static void post(const struct herald *herald, struct update update)
 {
 	mailbox_post(herald->book->updates, alloc_copy(&update, sizeof update));
@@ -95,44 +88,6 @@ void herald_note_haste(struct herald *herald)
 	}
 }
 
-/*
- * Its CPU time, so that a thread that works in bursts is judged by those. But one that hardly runs is not much delayed,
- * however little it does besides being probed.
- */
-static uint64_t take_busy_ns(struct strand *strand, uint64_t wall_ns)
-{
-	uint64_t before_ns = strand->weighed_cpu_ns;
-
-	if (strand->hits)
-		strand->weighed_cpu_ns = probes_read_cpu_ns(strand->probes);
-	return strand->weighed_cpu_ns > before_ns
-	               ? clock_min(clock_max(strand->weighed_cpu_ns - before_ns, wall_ns / MOST_WALL_PER_BUSY), wall_ns)
-	               : wall_ns;
-}
-
-void herald_weigh(struct herald *herald, struct strand *strand, bool is_last)
-{
-	uint64_t wall_ns = clock_span(strand->hits_since_ns, clock_now());
-
-	if (!strand->probes || (wall_ns < weighed_ns && !is_last) || herald->book->trigger->period)
-		return;
-	uint64_t busy_ns =
-		take_busy_ns(strand, clock_max(wall_ns, strand->was_weighed ? weighed_ns : shortest_life_ns));
-	double share = (double)clock_min(busy_ns, strand->hits * herald->arming->floors[strand->method].hit_ns) /
-	               (double)busy_ns;
-
-	if (share >= herald->probe_share.number)
-		herald->probe_share = (struct count){ share, .state = VALUE_ESTIMATED, .is_guess = true };
-	if (share > noteworthy_share)
-		herald_say(herald, TOLD_OF_COST,
-		           "the probes take %s of the time of %s (%d); end this, and measure a function that is called "
-		           "less often",
-		           share > 0.5 ? "most" : "over 10%", strand->task->name, strand->task->tid);
-	strand->hits = 0;
-	strand->hits_since_ns = clock_now();
-	strand->was_weighed = true;
-}
-
 static void advise(struct herald *herald, const struct call_stats *stats, size_t function)
 {
 	const struct trigger *trigger = &stats->trigger;
@@ -144,7 +99,8 @@ static void advise(struct herald *herald, const struct call_stats *stats, size_t
 		           "records were lost to a full buffer, so the %s around them count as abandoned; raise ulimit "
 		           "-l, or measure fewer threads with -t",
 		           trigger_noun(trigger));
-	else if (counts->abandoned > 1 + counts->entries / 10 && !*trigger->until && !trigger->period)
+	else if (counts->abandoned > 1 + counts->entries / 10 && !*trigger->until && !trigger->period &&
+	         stats->coverage == 1)
 		herald_say(herald, TOLD_OF_ABANDONED,
 		           "many calls of %s have no return on their own stack, as with exceptions, longjmp or "
 		           "coroutines; measure its caller to include them",
@@ -154,7 +110,7 @@ static void advise(struct herald *herald, const struct call_stats *stats, size_t
 		           "calls of %s nest, so the outer ones include the inner ones with their probes, and sums "
 		           "count those again; measure its caller for the whole",
 		           trigger->functions[function]);
-	if (trigger->period && !stats->is_running && calls->pid && counts->exits == 0)
+	if (trigger->period && !stats->is_running && calls->pid && counts->exits == 0 && stats->coverage == 1)
 		herald_say(herald, TOLD_OF_NO_SLICE,
 		           "no thread used enough for a slice; give --every a smaller amount");
 }
@@ -170,6 +126,7 @@ void herald_publish(struct herald *herald, bool is_running)
 	stats->threads = herald->threads;
 	stats->threads_probed = herald->threads_probed;
 	stats->probe_share = herald->probe_share;
+	stats->coverage = herald->coverage;
 	for (size_t i = 0; i < PROBE_COUNT; i++)
 		stats->floors[i] = herald->arming->floors[i].least;
 	for (size_t i = 0; i < stats->trigger.function_count; i++)

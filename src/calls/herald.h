@@ -8,7 +8,10 @@ enum news_item {
 	TOLD_OF_LOSS,
 	TOLD_OF_COST,
 	TOLD_OF_EVICTION,
-	TOLD_OF_LATENESS,
+	TOLD_OF_LATE_THREADS,
+	TOLD_OF_LATE_PROGRAMS,
+	TOLD_OF_WINDOWS,
+	TOLD_OF_RETIREMENT,
 	TOLD_OF_GO,
 	TOLD_OF_NESTING,
 	TOLD_OF_ABANDONED,
@@ -18,7 +21,7 @@ enum news_item {
 		TOLD_OF_WAITING + FUNCTION_LIMIT, /* Like the one before, the first of one for each function. */
 };
 
-/* Set the first two; the rest starts as zeros. */
+/* Set the first two and the coverage; the rest starts as zeros. */
 struct herald {
 	struct book *book;
 	const struct arming *arming;
@@ -26,6 +29,7 @@ struct herald {
 	bool is_settled[FUNCTION_LIMIT]; /* Its refusal is of a program that has the function. */
 	unsigned threads, threads_probed;
 	struct count probe_share;
+	double coverage;
 };
 
 void herald_say(struct herald *herald, unsigned item, const char *format, ...) __attribute__((format(printf, 3, 4)));
@@ -34,6 +38,4 @@ void herald_note_placement(struct herald *herald, const struct placement *placem
                            const struct error *refusal);
 /* For a placement whose answer comes too late. */
 void herald_note_haste(struct herald *herald);
-/* Takes in a strand's hits since the last time, if that is long enough ago or there will be no more. */
-void herald_weigh(struct herald *herald, struct strand *strand, bool is_last);
 void herald_publish(struct herald *herald, bool is_running);

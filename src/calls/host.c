@@ -141,6 +141,7 @@ static void read_hits(struct strand *strand, struct ring_spare *spare)
 	for (size_t left = strand->probes ? probes_backlog(strand->probes) : 0;
 	     left > 0 && probes_next(strand->probes, spare, &left, &hit, missed);) {
 		strand->hits++;
+		strand->meter.has_new_hits = true;
 		if (hit.follows_gap && !host->sites.of_go)
 			forget_calls(strand, true);
 		if (hit.follows_gap)
@@ -194,6 +195,24 @@ void host_drain(struct strand *strand, struct ring_spare *spare)
 		drain_in_order(strand->host, spare, clock_now());
 }
 
+void host_take_hit(struct strand *strand, const struct hit *hit, const uint64_t missed[PROBE_LIMIT])
+{
+	if (hit->follows_gap) {
+		forget_calls(strand, true);
+		count_missed(strand, missed);
+	}
+	take_hit(strand, hit);
+}
+
+bool host_count_unowned(struct host *host, const uint64_t missed[PROBE_LIMIT])
+{
+	struct strand nobody = { &(struct task){ 0 }, .host = host };
+
+	count_missed(&nobody, missed);
+	host_close_tracks(&nobody);
+	return nobody.hits > 0;
+}
+
 void host_begin_slices(struct strand *strand)
 {
 	pairing_enter(&strand->pairings[0], &(struct passage){ strand->host->book, track_of(strand, 0), PAIR_IN_TURN,
@@ -203,7 +222,7 @@ void host_begin_slices(struct strand *strand)
 void host_note_ages(struct host *host)
 {
 	VECTOR_EACH (struct strand, strand, &host->strands)
-		for (size_t i = 0; strand->probes && i < FUNCTION_LIMIT; i++)
+		for (size_t i = 0; (strand->probes || host->is_inherited) && i < FUNCTION_LIMIT; i++)
 			if (strand->tracks[i])
 				strand->tracks[i]->total.counts.open_ns = 0;
 	for (size_t i = 0; i < host->book->trigger->function_count; i++) {
@@ -221,12 +240,22 @@ static void leave_goroutines(struct strand *strand, bool abandons)
 	bool is_last = true;
 
 	VECTOR_EACH (const struct strand, other, &host->strands)
-		is_last &= other == strand || !other->probes;
+		is_last &= other == strand || (!other->probes && !host->is_inherited);
 	VECTOR_EACH (struct goroutine, goroutine, &host->goroutines)
 		for (size_t i = 0; i < FUNCTION_LIMIT; i++)
 			pairing_disown(&goroutine->pairings[i], host->book, strand->tracks[i], abandons);
 	if (is_last)
 		forget_calls(strand, abandons);
+}
+
+void host_end_calls(struct strand *strand, bool abandons)
+{
+	if (strand->host->sites.of_go)
+		leave_goroutines(strand, abandons);
+	clear_pairings(strand->host, strand->pairings, abandons);
+	for (size_t i = 0; i < FUNCTION_LIMIT; i++)
+		if (strand->tracks[i] && strand->tracks[i]->total.counts.open == 0)
+			strand->tracks[i]->total.counts.open_ns = 0;
 }
 
 void host_finish(struct strand *strand, struct ring_spare *spare, bool abandons)
@@ -243,14 +272,8 @@ void host_finish(struct strand *strand, struct ring_spare *spare, bool abandons)
 	for (size_t site = 0; site < host->sites.count; site++)
 		if (missed[site])
 			forget_calls(strand, true);
-	abandons &= !host->book->trigger->period; /* The last slice of a thread is only unfinished. */
-	if (host->sites.of_go)
-		leave_goroutines(strand, abandons);
-	clear_pairings(host, strand->pairings, abandons);
+	host_end_calls(strand, abandons);
 	count_missed(strand, missed);
-	for (size_t i = 0; i < FUNCTION_LIMIT; i++)
-		if (strand->tracks[i] && strand->tracks[i]->total.counts.open == 0)
-			strand->tracks[i]->total.counts.open_ns = 0;
 }
 
 void host_name_tracks(const struct strand *strand)
@@ -266,4 +289,11 @@ void host_close_tracks(struct strand *strand)
 	for (size_t i = 0; i < FUNCTION_LIMIT; i++)
 		if (strand->tracks[i])
 			book_close_track(strand->host->book, strand->tracks[i]);
+}
+
+void host_free(struct host *host)
+{
+	placement_free_sites(&host->sites);
+	vector_free(&host->strands);
+	free(host->waiting.items);
 }

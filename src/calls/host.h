@@ -2,8 +2,54 @@
 #pragma once
 
 #include "src/base/id_map.h"
+#include "src/calls/coverage.h"
+#include "src/calls/credit.h"
 #include "src/calls/pairing.h"
 #include "src/calls/placement.h"
+#include "src/kernel/usage.h"
+
+/* What meter.c keeps of a thread. */
+struct thread_meter {
+	struct exposure exposure;
+	struct probe_usage usage, charged; /* Of its present probes: the latest, and how much has been charged. */
+	double charged_for_hits_ns;
+	uint32_t sequence; /* As of that reading. Without a new one, new hits or a running thread, it still holds. */
+	bool has_new_hits, was_running;
+	bool is_in_gap;
+	uint64_t gap_cpu_ns; /* How far the gap has been counted, on the scale of the kernel's accounting. */
+	uint64_t cpu_ns; /* The same accounting at the last reading, if its process is measured in part. */
+};
+
+/* What meter.c keeps of a process. */
+struct process_meter {
+	bool is_partial;
+	uint64_t cpu_ns;
+	double gaps_cpu_ns; /* Its CPU time in gaps, less what its known threads have missed. */
+
+	/* Of its threads, since the last reading: */
+	double cost_ns, dearest_ns, threads_cpu_ns;
+	size_t hit_threads;
+
+	/* For uprobes: */
+	struct mode_ticks ticks, unprobed_ticks;
+	double unexplained_ns;
+};
+
+/* What windows.c keeps of a process. */
+struct window {
+	struct credit credit;
+	bool is_paused; /* It is in a gap. */
+	bool uprobes_linger; /* They have been given up, but the kernel has not closed them yet. */
+	uint64_t reviewed_ns, review_ns; /* The last and the next. Both are 0 until it has had probes. */
+	uint64_t opening_ns, earliest_opening_ns; /* How long the last one took us, and the moment for the next. */
+	uint64_t measured_before; /* Calls, when the present window began. */
+	double interval_cpu_ns, interval_cost_ns, total_cpu_ns, total_cost_ns, cost_past_limit_ns;
+
+	/* As of the last review in a window: */
+	double payers; /* The cost, as a multiple of the dearest thread's. */
+	double cost_rate; /* For each unit of wall time. */
+	size_t hit_threads;
+};
 
 /* A thread. */
 struct strand {
@@ -13,8 +59,10 @@ struct strand {
 	enum probe_method method; /* Of those. */
 	struct track *tracks[FUNCTION_LIMIT]; /* Each from its first hit on. */
 	struct pairing pairings[FUNCTION_LIMIT];
-	uint64_t hits, hits_since_ns, weighed_cpu_ns; /* For the probes' share of its time. */
-	bool is_busy, was_probed, was_weighed;
+	uint64_t hits;
+	struct thread_meter meter;
+	bool is_busy, was_probed;
+	bool is_retired; /* It gets no more probes. */
 };
 
 enum host_state {
@@ -23,6 +71,7 @@ enum host_state {
 	HOST_KNOWN,
 };
 
+struct lineage;
 struct waiting_hit;
 
 struct host {
@@ -31,13 +80,20 @@ struct host {
 	struct vector strands;
 	struct sites sites;
 	enum probe_method method;
+	bool is_inherited; /* It is a lineage's, and its threads have no probes of their own. */
+	struct process_meter meter;
+	struct window window;
 
 	/* For the prober: */
+	struct lineage *lineage; /* Whose probes it has inherited; or NULL. */
 	enum host_state state;
 	uint64_t question; /* The serial of the placement that is awaited, or 0. */
 	uint64_t signature; /* Of the maps that the sites are for. */
 	uint64_t check_ns, check_pause_ns;
-	bool is_initial, is_final;
+	bool is_initial, is_final, was_placed;
+	bool has_all; /* Its program itself has all the functions. */
+	bool was_born_unseen; /* It began to run without probes, and without being traced. */
+	bool is_held; /* It waits for the next answer, and has only one thread. */
 	bool is_late; /* It has been running its code for a while when the next answer comes. */
 
 	/* Goroutines change threads, so their hits are put in order first. */
@@ -48,12 +104,20 @@ struct host {
 
 /* Takes what waits in the strand's buffer. */
 void host_drain(struct strand *strand, struct ring_spare *spare);
+/* For a hit of inherited probes. `missed` has, for each site, the thread's hits before it that have no record. */
+void host_take_hit(struct strand *strand, const struct hit *hit, const uint64_t missed[PROBE_LIMIT]);
+/* Counts hits that have no record and whose thread is not known. Returns whether there are any. */
+bool host_count_unowned(struct host *host, const uint64_t missed[PROBE_LIMIT]);
 /* Begins the first slice. */
 void host_begin_slices(struct strand *strand);
 /* Before its probes are closed. The calls under way in it count as abandoned, or else stay open. */
 void host_finish(struct strand *strand, struct ring_spare *spare, bool abandons);
+/* The part of that which inherited probes need too. */
+void host_end_calls(struct strand *strand, bool abandons);
 /* Both bring the tracks' totals up to date. */
 void host_note_ages(struct host *host);
 void host_name_tracks(const struct strand *strand);
 /* After host_finish(). */
 void host_close_tracks(struct strand *strand);
+/* Frees what a host without threads holds. */
+void host_free(struct host *host);

@@ -47,7 +47,8 @@ static bool add_site(struct sites *sites, const struct space *space, const struc
 static void withdraw(struct sites *sites, size_t count, uint8_t bit)
 {
 	while (sites->count > count)
-		close(sites->places[--sites->count].file_fd);
+		if (sites->places[--sites->count].file_fd >= 0)
+			close(sites->places[sites->count].file_fd);
 	for (size_t i = 0; i < count; i++) {
 		sites->roles[i].enters &= (uint8_t)~bit;
 		sites->roles[i].leaves &= (uint8_t)~bit;
@@ -140,6 +141,7 @@ static void run(struct job *job, struct library *library)
 	placement->is_final = placement->sites.are_certain = true;
 	for (size_t i = 0; i < placement->trigger.function_count; i++)
 		place_function(placement, &space, i);
+	placement->sites.mapping = placement_identify(&placement->sites, placement->maps);
 	space_close(&space);
 }
 
@@ -175,6 +177,37 @@ bool placement_has_same_sites(const struct placement *placement, const struct si
 		          found->inodes[i] == sites->inodes[i] &&
 		          memcmp(&found->roles[i], &sites->roles[i], sizeof sites->roles[i]) == 0;
 	return is_same;
+}
+
+uint64_t placement_identify(const struct sites *sites, const char *maps)
+{
+	uint64_t identity = 0;
+
+	/* A line is "START-END MODE OFFSET DEVICE INODE PATH". */
+	for (const char *line = maps, *next; (next = strchr(line, '\n')); line = next + 1) {
+		char *rest = NULL;
+		uint64_t start = strtoull(line, &rest, 16);
+		uint64_t end = strtoull(rest + 1, &rest, 16);
+
+		for (size_t i = 0; i < sites->count && next - rest > (ptrdiff_t)strlen(" r-xp "); i++) {
+			if (sites->places[i].address < start || sites->places[i].address >= end)
+				continue;
+			char *device = NULL;
+			uint64_t offset =
+				strtoull(rest + strlen(" r-xp "), &device, 16) + sites->places[i].address - start;
+			uint64_t inode = strtoull(device + 1 + strcspn(device + 1, " "), NULL, 10);
+
+			identity += (inode * 1099511628211 + offset) * (2 * i + 1);
+		}
+	}
+	return identity;
+}
+
+void placement_copy_sites(struct sites *copy, const struct sites *sites)
+{
+	*copy = *sites;
+	for (size_t i = 0; i < copy->count; i++)
+		copy->places[i].file_fd = -1;
 }
 
 void placement_free_sites(struct sites *sites)

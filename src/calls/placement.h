@@ -14,6 +14,7 @@ struct sites {
 	struct probe_site places[PROBE_LIMIT]; /* Each owns its descriptor. */
 	struct role roles[PROBE_LIMIT];
 	ino_t inodes[PROBE_LIMIT];
+	uint64_t mapping; /* As placement_identify() gave it when they were found. */
 	uint8_t of_go;
 	bool are_certain; /* Safe for a uprobe, which writes to the code. */
 };
@@ -41,4 +42,8 @@ struct placement {
 /* Takes over the maps. */
 struct placement *placement_create(const struct trigger *trigger, pid_t pid, pid_t tid, char *maps);
 bool placement_has_same_sites(const struct placement *placement, const struct sites *sites);
+/* A number that stands for the code which these maps have at the sites' addresses. */
+uint64_t placement_identify(const struct sites *sites, const char *maps);
+/* The copy has no descriptors, so it serves for breakpoints only. */
+void placement_copy_sites(struct sites *copy, const struct sites *sites);
 void placement_free_sites(struct sites *sites);

@@ -6,20 +6,19 @@
 #include <sys/epoll.h>
 
 #include "src/base/alloc.h"
-#include "src/calls/herald.h"
+#include "src/calls/lineage.h"
 #include "src/kernel/diagnosis.h"
 #include "src/kernel/procfs.h"
 
 #define NEVER UINT64_MAX
 
 enum {
-	FEWEST_CLAIMANTS = 3,
 	MOST_ADVISED = 50, /* Placements that look for near names. */
 };
 
 static const uint64_t round_period_ns = 100 * NS_PER_MS;
 static const uint64_t shortest_check_pause_ns = 2 * NS_PER_MS, longest_check_pause_ns = NS_PER_SECOND;
-static const double unbearable_share = 0.5;
+static const uint64_t shortest_review_pause_ns = NS_PER_MS;
 static const uint64_t patience_ns = NS_PER_SECOND;
 
 struct prober {
@@ -27,12 +26,13 @@ struct prober {
 	struct book book;
 	struct arming arming;
 	struct herald herald;
-	struct vector hosts;
+	struct windows windows;
+	struct vector hosts, lineages;
 	struct id_map hosts_by_id, strands_by_id;
-	size_t strand_count, busy_count, initial_left;
+	size_t initial_left;
 	struct prober_setup setup;
 	bool has_begun;
-	uint64_t questions, begin_ns, round_ns, check_ns;
+	uint64_t questions, begin_ns, round_ns, check_ns, review_ns;
 	struct error failure;
 };
 
@@ -47,7 +47,13 @@ struct prober *prober_open(const struct trigger *trigger, const struct prober_se
 	prober->book.trigger = arming->trigger = &prober->trigger;
 	prober->book.updates = setup->updates;
 	prober->book.unix_offset = clock_unix_seconds() - (double)clock_now() / NS_PER_SECOND;
-	prober->herald = (struct herald){ &prober->book, .arming = arming };
+	prober->herald = (struct herald){ &prober->book, arming, .coverage = 1 };
+	prober->windows = (struct windows){ arming,
+		                            &prober->herald,
+		                            { &prober->trigger, .floors = arming->floors },
+		                            setup->is_partial,
+		                            setup->allowance,
+		                            .pool_ns = CREDIT_LIMIT_NS };
 	arming->lockable = setup->lockable;
 	arming->epoll_fd = setup->epoll_fd;
 	arming->wake = setup->wake;
@@ -72,67 +78,34 @@ const struct error *prober_failure(const struct prober *prober)
 	return *prober->failure.message ? &prober->failure : NULL;
 }
 
-static bool arm(struct prober *prober, struct strand *strand, bool at_exec, struct error *why)
+static void tell_of_late_threads(struct prober *prober)
 {
-	size_t claimants =
-		strand->is_busy ? clock_min(prober->strand_count, 2 * prober->busy_count) : prober->strand_count;
-
-	if (strand->probes)
-		return true;
-	if (!arming_open(&prober->arming, strand, clock_max(claimants, FEWEST_CLAIMANTS), at_exec, why))
-		return false;
-	if (strand->probes && prober->trigger.period)
-		host_begin_slices(strand);
-	prober->herald.threads_probed += strand->probes && !strand->was_probed;
-	strand->was_probed |= strand->probes != NULL;
-	return true;
-}
-
-static void tell_of_unarmed(struct prober *prober, const struct error *why)
-{
-	herald_say(&prober->herald, TOLD_OF_THREADS, "some threads are not measured: %s", why->message);
-}
-
-static void tell_of_lateness(struct prober *prober)
-{
-	herald_say(&prober->herald, TOLD_OF_LATENESS,
-	           "new threads, programs and libraries run for a moment before they have probes, so their first %s "
-	           "may be missing; %s",
+	herald_say(&prober->herald, TOLD_OF_LATE_THREADS,
+	           "new threads and processes run for a moment before they have probes, so their first %s may be "
+	           "missing, and all of a short one's; %s",
 	           trigger_noun(&prober->trigger),
-	           prober->setup.is_traced ? "preload the library to see all"
-	                                   : "start the program under pfmtop, with --follow exact");
+	           prober->setup.is_of_command ? "add --follow exact" : "start the program under pfmtop");
 }
 
-/* False if none of its threads can be. Those that run come first, in case memory does not suffice for all. */
-static bool arm_all(struct prober *prober, struct host *host, bool at_exec, struct error *why)
+static void tell_of_late_programs(struct prober *prober)
 {
-	bool has_failed = false;
-	bool has_any = false;
-
-	for (int busy = 1; busy >= 0; busy--) {
-		VECTOR_EACH (struct strand, strand, &host->strands) {
-			has_failed |= strand->is_busy == busy && !arm(prober, strand, at_exec, why);
-			has_any |= strand->probes != NULL;
-		}
-	}
-	if (has_failed && has_any)
-		tell_of_unarmed(prober, why);
-	return has_any || !has_failed;
-}
-
-static void disarm(struct prober *prober, struct strand *strand, bool abandons)
-{
-	host_drain(strand, &prober->arming.spare);
-	herald_weigh(&prober->herald, strand, true);
-	arming_close(&prober->arming, strand, abandons);
+	herald_say(&prober->herald, TOLD_OF_LATE_PROGRAMS,
+	           "programs and libraries that are loaded later run for a moment before they have probes, so their "
+	           "first calls may be missing, and all of a short program's; %s",
+	           prober->setup.is_traced       ? "preload the library to see all"
+	           : prober->setup.is_of_command ? "add --follow exact, or preload the library"
+	                                         : "start the program under pfmtop");
 }
 
 static void forget_sites(struct prober *prober, struct host *host)
 {
-	VECTOR_EACH (struct strand, strand, &host->strands)
-		disarm(prober, strand, true);
+	VECTOR_EACH (struct strand, strand, &host->strands) {
+		windows_disarm(&prober->windows, strand, true);
+		meter_follow_gap(strand, true);
+	}
 	placement_free_sites(&host->sites);
 	host->method = PROBE_AUTO;
+	host->lineage = NULL;
 }
 
 static void check_after(struct prober *prober, struct host *host, uint64_t pause_ns)
@@ -201,6 +174,128 @@ static void check(struct prober *prober, struct host *host)
 	analyser_run(prober->setup.analyser, &placement->job, &prober->failure);
 }
 
+/* For one that has left its code for other code, or is about to. */
+static void doubt(struct prober *prober, struct host *host)
+{
+	host->state = HOST_UNKNOWN;
+	host->question = 0;
+	host->is_final = host->is_held = false;
+	host->is_late = true;
+	check_after(prober, host, 0);
+}
+
+/* A process without probes can call exec or unload a library unnoticed. */
+static bool is_still_mapped(const struct host *host, const struct sites *sites)
+{
+	const struct strand *strand = host->strands.items[host->strands.count - 1];
+	char *maps = sites->count ? procfs_read_maps(host->pid, strand->task->tid) : NULL;
+	bool is_mapped = !maps || !*maps || placement_identify(sites, maps) == sites->mapping;
+
+	free(maps);
+	return is_mapped;
+}
+
+static bool open_window(struct prober *prober, struct host *host, bool at_exec, struct error *why)
+{
+	bool works = windows_open(&prober->windows, host, at_exec, why);
+
+	if (prober->windows.is_suspended)
+		windows_pause(&prober->windows, host);
+	prober->review_ns = clock_min(prober->review_ns, host->window.review_ns);
+	return works;
+}
+
+static void reopen_window(struct prober *prober, struct host *host)
+{
+	struct error why;
+
+	if (!is_still_mapped(host, &host->sites)) {
+		forget_sites(prober, host);
+		doubt(prober, host);
+	} else if (host->sites.count || prober->trigger.period) {
+		open_window(prober, host, false, &why);
+	}
+}
+
+static void drain_lineage(struct prober *prober, struct lineage *lineage, pid_t held_pid)
+{
+	lineage_drain(lineage);
+	for (size_t i = 0; i < lineage->new_programs.count; i++) {
+		pid_t pid = lineage->new_programs.ids[i];
+		struct host *host = id_map_find(&prober->hosts_by_id, pid);
+
+		if (pid == held_pid)
+			continue;
+		tell_of_late_programs(prober);
+		if (host && host->lineage == lineage) {
+			forget_sites(prober, host);
+			doubt(prober, host);
+		}
+	}
+	lineage->new_programs.count = 0;
+}
+
+/* `held_pid` is a process whose exec has not gone unnoticed; or 0. */
+static void drain_lineages(struct prober *prober, pid_t held_pid)
+{
+	VECTOR_EACH (struct lineage, lineage, &prober->lineages)
+		drain_lineage(prober, lineage, held_pid);
+}
+
+/* Its processes get probes of their own, after a short gap. */
+static void end_lineage(struct prober *prober, struct lineage *lineage)
+{
+	struct vector heirs = { 0 };
+
+	drain_lineage(prober, lineage, 0);
+	prober->windows.has_gaps |= lineage->host.strands.count && !prober->windows.is_suspended;
+	VECTOR_EACH (struct host, host, &prober->hosts)
+		if (host->lineage == lineage)
+			vector_push(&heirs, host);
+	vector_remove(&prober->lineages, lineage);
+	lineage_close(lineage, true);
+	VECTOR_EACH (struct host, host, &heirs) {
+		host->lineage = NULL;
+		reopen_window(prober, host);
+	}
+	vector_free(&heirs);
+}
+
+static struct lineage *find_lineage(struct prober *prober, const struct host *host)
+{
+	const struct strand *strand = host->strands.items[host->strands.count - 1];
+
+	VECTOR_EACH (struct lineage, lineage, &prober->lineages)
+		if (!host->is_held && lineage_covers(lineage, host->pid, strand->task->tid))
+			return lineage;
+	return NULL;
+}
+
+/* Gives a process the probes of a placement, in place of any others. False if it cannot have them. */
+static bool place(struct prober *prober, struct host *host, struct placement *placement, struct error *why)
+{
+	struct lineage *lineage = find_lineage(prober, host);
+	bool has_inherited = lineage && placement_has_same_sites(placement, &lineage->host.sites);
+
+	if (!placement_has_same_sites(placement, &host->sites)) {
+		if (host->is_late && placement->sites.count && !has_inherited)
+			(host->was_placed || prober->setup.is_traced ? tell_of_late_programs
+			                                             : tell_of_late_threads)(prober);
+		forget_sites(prober, host);
+		host->sites = placement->sites;
+		placement->sites = (struct sites){ .of_go = host->sites.of_go };
+	}
+	if (lineage && !has_inherited)
+		end_lineage(prober, lineage);
+	host->lineage = has_inherited ? lineage : NULL;
+	if (host->is_held && host->sites.count && host->strands.count == 1 && !prober->windows.is_suspended &&
+	    (host->lineage = lineage_open(&prober->windows, host, &prober->strands_by_id)))
+		vector_push(&prober->lineages, host->lineage);
+	if (host->lineage)
+		host->method = PROBE_BREAKPOINT;
+	return host->lineage || host->sites.count == 0 || open_window(prober, host, false, why);
+}
+
 void prober_take_answer(struct prober *prober, struct job *job)
 {
 	struct placement *placement = (struct placement *)job;
@@ -208,23 +303,22 @@ void prober_take_answer(struct prober *prober, struct job *job)
 		placement->trigger.id == prober->trigger.id ? id_map_find(&prober->hosts_by_id, placement->pid) : NULL;
 	struct error why;
 
+	drain_lineages(prober, 0);
 	if (!host || host->question != placement->serial)
 		return;
-	uint8_t of_go = placement->sites.of_go;
-
-	if (!placement_has_same_sites(placement, &host->sites)) {
-		if (host->is_late && placement->sites.count)
-			tell_of_lateness(prober);
-		forget_sites(prober, host);
-		host->sites = placement->sites;
-		placement->sites = (struct sites){ .of_go = of_go };
+	if (!is_still_mapped(host, &placement->sites)) {
+		doubt(prober, host);
+		return;
 	}
-	bool is_armed = host->sites.count == 0 || arm_all(prober, host, false, &why);
+	bool is_armed = place(prober, host, placement, &why);
 
 	host->question = 0;
-	host->is_late = true;
+	host->is_late = host->was_placed = true;
+	host->is_held = false;
 	host->state = HOST_KNOWN;
-	host->is_final = placement->is_final;
+	host->has_all = placement->is_final;
+	/* Only probes of its own tell at once when it calls exec. */
+	host->is_final = placement->is_final && !host->lineage;
 	if (!is_armed || host->sites.count == 0 || host->method != PROBE_AUTO) /* Otherwise it has gone. */
 		herald_note_placement(&prober->herald, placement, host->method, is_armed ? NULL : &why);
 	pass_initial(prober, host);
@@ -236,23 +330,13 @@ static void arm_slices(struct prober *prober, struct host *host, bool at_exec)
 	struct function_calls *summary = &prober->book.chapters[0].summary;
 	struct error why;
 
-	if (arm_all(prober, host, at_exec, &why))
+	if (open_window(prober, host, at_exec, &why))
 		summary->pid = host->pid;
 	else if (summary->pid)
-		tell_of_unarmed(prober, &why);
+		herald_say(&prober->herald, TOLD_OF_THREADS, "some threads are not measured: %s", why.message);
 	else
 		summary->refusal = why;
 	pass_initial(prober, host);
-}
-
-/* For one that has left its code for other code, or is about to. */
-static void doubt(struct prober *prober, struct host *host)
-{
-	host->state = HOST_UNKNOWN;
-	host->question = 0;
-	host->is_final = false;
-	host->is_late = true;
-	check_after(prober, host, 0);
 }
 
 static void start_host(struct prober *prober, struct host *host)
@@ -261,7 +345,7 @@ static void start_host(struct prober *prober, struct host *host)
 		arm_slices(prober, host, host->state == HOST_LOADING);
 	else if (host->state != HOST_LOADING)
 		check(prober, host);
-	else if (!prober->setup.is_traced)
+	else if (!prober->setup.is_traced && !prober->setup.is_held_at_start)
 		doubt(prober, host);
 	if (prober->trigger.period)
 		host->state = HOST_KNOWN;
@@ -292,46 +376,60 @@ static struct host *add_host(struct prober *prober, pid_t pid, bool at_exec)
 	return host;
 }
 
-void prober_add_thread(struct prober *prober, const struct task *task, bool is_busy, bool at_exec)
+static bool has_inherited(const struct prober *prober, pid_t tid)
 {
-	struct host *host = id_map_find(&prober->hosts_by_id, task->pid);
-	struct strand *strand = alloc_zeroed(1, sizeof *strand);
-	struct error why;
-
-	*strand = (struct strand){ task, host ? host : add_host(prober, task->pid, at_exec),
-		                   .is_busy = is_busy && !prober->has_begun };
-	vector_push(&strand->host->strands, strand);
-	id_map_put(&prober->strands_by_id, task->tid, strand);
-	prober->strand_count++;
-	prober->busy_count += strand->is_busy;
-	prober->herald.threads++;
-	if (host && prober->has_begun && !prober->setup.is_traced && host->sites.count)
-		tell_of_lateness(prober);
-	if (prober->has_begun && !host)
-		start_host(prober, strand->host);
-	else if (host && host->state == HOST_KNOWN && (host->sites.count || prober->trigger.period) &&
-	         !arm(prober, strand, false, &why))
-		tell_of_unarmed(prober, &why);
+	VECTOR_EACH (const struct lineage, lineage, &prober->lineages)
+		if (lineage_has_thread(lineage, tid))
+			return true;
+	return false;
 }
 
-static void remove_strand(struct prober *prober, struct strand *strand, bool abandons)
+void prober_add_thread(struct prober *prober, const struct task *task, bool is_busy, bool at_exec)
+{
+	drain_lineages(prober, 0);
+	struct host *host = id_map_find(&prober->hosts_by_id, task->pid);
+	struct strand *strand = alloc_zeroed(1, sizeof *strand);
+
+	*strand = (struct strand){ task, host ? host : add_host(prober, task->pid, at_exec),
+		                   .is_busy = is_busy && !prober->has_begun,
+		                   .was_probed = has_inherited(prober, task->tid) };
+	vector_push(&strand->host->strands, strand);
+	id_map_put(&prober->strands_by_id, task->tid, strand);
+	prober->windows.strand_count++;
+	prober->windows.busy_count += strand->is_busy;
+	prober->herald.threads += !strand->was_probed;
+	if (host && prober->has_begun && !prober->setup.is_traced && host->sites.count && !host->lineage)
+		tell_of_late_threads(prober);
+	if (prober->has_begun && !host) {
+		strand->host->was_born_unseen = strand->host->is_late && !strand->was_probed && !prober->trigger.period;
+		start_host(prober, strand->host);
+	} else if (host && host->state == HOST_KNOWN && (host->sites.count || prober->trigger.period) &&
+	           !host->lineage) {
+		windows_add_thread(&prober->windows, strand);
+	}
+}
+
+static void remove_strand(struct prober *prober, struct strand *strand, bool has_exited)
 {
 	struct host *host = strand->host;
 
-	disarm(prober, strand, abandons);
+	/* The last slice of a thread is only unfinished. */
+	windows_disarm(&prober->windows, strand, has_exited && !prober->trigger.period);
+	windows_forget_thread(&prober->windows, strand);
 	host_close_tracks(strand);
 	id_map_remove(&prober->strands_by_id, strand->task->tid, strand);
 	vector_remove(&host->strands, strand);
-	prober->strand_count--;
+	prober->windows.strand_count--;
 	free(strand);
 	if (host->strands.count)
 		return;
 	pass_initial(prober, host);
+	if (host->was_born_unseen) /* It may have ended before its last program could be searched. */
+		tell_of_late_threads(prober);
+	windows_forget_process(&prober->windows, host);
 	id_map_remove(&prober->hosts_by_id, host->pid, host);
 	vector_remove(&prober->hosts, host);
-	placement_free_sites(&host->sites);
-	vector_free(&host->strands);
-	free(host->waiting.items);
+	host_free(host);
 	free(host);
 }
 
@@ -339,19 +437,37 @@ void prober_remove_thread(struct prober *prober, const struct task *task, bool h
 {
 	struct strand *strand = id_map_find(&prober->strands_by_id, task->tid);
 
+	drain_lineages(prober, 0);
 	if (strand && strand->task == task)
 		remove_strand(prober, strand, has_exited);
+}
+
+void prober_hear_of_missed_task(struct prober *prober, bool is_process)
+{
+	/* Inherited probes have seen it, and tell of any exec. */
+	if (prober->lineages.count || prober->setup.is_traced || prober->trigger.period)
+		return;
+	(is_process ? tell_of_late_programs : tell_of_late_threads)(prober);
+}
+
+void prober_hear_of_fork(struct prober *prober, pid_t pid)
+{
+	struct host *host = id_map_find(&prober->hosts_by_id, pid);
+
+	if (host)
+		host->was_born_unseen = false;
 }
 
 void prober_hear_of_exec(struct prober *prober, pid_t pid)
 {
 	struct host *host = id_map_find(&prober->hosts_by_id, pid);
 
+	drain_lineages(prober, pid);
 	if (!host)
 		return;
 	forget_sites(prober, host);
 	host->state = HOST_LOADING;
-	host->is_late = false;
+	host->is_late = host->has_all = false;
 	host->question = 0;
 	host->check_ns = NEVER;
 }
@@ -363,7 +479,24 @@ void prober_hear_of_loading(struct prober *prober, pid_t pid)
 	if (!host)
 		return;
 	host->state = HOST_UNKNOWN;
+	host->is_held = !prober->setup.is_traced;
 	check(prober, host);
+}
+
+void prober_hear_of_release(struct prober *prober, pid_t pid)
+{
+	struct host *host = id_map_find(&prober->hosts_by_id, pid);
+
+	tell_of_late_programs(prober);
+	if (host)
+		doubt(prober, host);
+}
+
+bool prober_has_found_in(const struct prober *prober, pid_t pid)
+{
+	const struct host *host = id_map_find(&prober->hosts_by_id, pid);
+
+	return host && host->has_all;
 }
 
 bool prober_is_busy_with(const struct prober *prober, pid_t pid)
@@ -390,17 +523,46 @@ static void drain(struct prober *prober, struct strand *strand)
 	doubt(prober, strand->host);
 }
 
+static void review(struct prober *prober, struct host *host)
+{
+	VECTOR_EACH (struct strand, strand, &host->strands)
+		drain(prober, strand);
+	if (windows_review(&prober->windows, host) == WINDOW_MAY_OPEN && host->state == HOST_KNOWN && !host->lineage)
+		reopen_window(prober, host);
+	if (host->window.review_ns)
+		prober->review_ns = clock_min(prober->review_ns, host->window.review_ns);
+}
+
+static void review_lineages(struct prober *prober)
+{
+	for (size_t i = prober->lineages.count; i-- > 0;) {
+		struct lineage *lineage = prober->lineages.items[i];
+
+		drain_lineage(prober, lineage, 0);
+		if (windows_review(&prober->windows, &lineage->host) == WINDOW_MUST_CLOSE ||
+		    lineage->host.strands.count == 0 || lineage_is_too_large(lineage))
+			end_lineage(prober, lineage);
+	}
+}
+
 void prober_hear(struct prober *prober, pid_t tid, uint32_t epoll_events)
 {
 	struct strand *strand = id_map_find(&prober->strands_by_id, tid);
 
+	if (!tid)
+		review_lineages(prober);
 	if (!strand || !strand->probes)
 		return;
+	struct window *window = &strand->host->window;
+
 	if (!(epoll_events & (EPOLLHUP | EPOLLERR))) {
 		drain(prober, strand);
+		/* Hits are coming fast, so the budget or the limit may be reached before the next round. */
+		window->review_ns = clock_min(window->review_ns, window->reviewed_ns + shortest_review_pause_ns);
+		prober->review_ns = clock_min(prober->review_ns, window->review_ns);
 		return;
 	}
-	disarm(prober, strand, true);
+	windows_disarm(&prober->windows, strand, !prober->trigger.period);
 	if (!(epoll_events & EPOLLHUP)) {
 		tell_of_eviction(prober, strand->task);
 	} else if (tid == strand->host->pid && !prober->trigger.period && strand->host->state != HOST_LOADING) {
@@ -411,25 +573,27 @@ void prober_hear(struct prober *prober, pid_t tid, uint32_t epoll_events)
 
 static void make_round(struct prober *prober)
 {
-	VECTOR_EACH (struct host, host, &prober->hosts) {
-		VECTOR_EACH (struct strand, strand, &host->strands) {
-			drain(prober, strand);
-			herald_weigh(&prober->herald, strand, false);
-		}
-	}
+	review_lineages(prober);
+	prober->review_ns = NEVER;
+	VECTOR_EACH (struct host, host, &prober->hosts)
+		review(prober, host);
 	book_send_calls(&prober->book);
 	prober->round_ns = clock_now() + round_period_ns;
-	if (prober->trigger.gives_way && prober->herald.probe_share.number > unbearable_share)
-		error_set(&prober->failure,
-		          "%s is called so often that the probes took most of a thread's time, so they are gone; "
-		          "measure its caller, or press z to bear that",
-		          prober->trigger.functions[0]);
 }
 
 uint64_t prober_do_chores(struct prober *prober)
 {
 	if (clock_now() >= prober->round_ns)
 		make_round(prober);
+	if (clock_now() >= prober->review_ns) {
+		prober->review_ns = NEVER;
+		VECTOR_EACH (struct host, host, &prober->hosts) {
+			if (host->window.review_ns && clock_now() >= host->window.review_ns)
+				review(prober, host);
+			else if (host->window.review_ns)
+				prober->review_ns = clock_min(prober->review_ns, host->window.review_ns);
+		}
+	}
 	if (clock_now() >= prober->check_ns) {
 		prober->check_ns = NEVER;
 		VECTOR_EACH (struct host, host, &prober->hosts) {
@@ -439,40 +603,79 @@ uint64_t prober_do_chores(struct prober *prober)
 		}
 	}
 	arming_tidy(&prober->arming, false);
-	return clock_min(prober->round_ns, prober->check_ns);
+	return clock_min(clock_min(prober->round_ns, prober->review_ns), prober->check_ns);
 }
 
-static void bring_up_to_date(struct prober *prober)
+/* Returns what the probes have cost since the last time. */
+static struct probe_cost bring_up_to_date(struct prober *prober)
 {
+	struct vector hosts = { 0 };
+
 	make_round(prober);
-	VECTOR_EACH (struct host, host, &prober->hosts) {
+	VECTOR_EACH (struct lineage, lineage, &prober->lineages)
+		vector_push(&hosts, &lineage->host);
+	VECTOR_EACH (struct host, host, &prober->hosts)
+		vector_push(&hosts, host);
+	VECTOR_EACH (struct host, host, &hosts) {
 		host_note_ages(host);
 		VECTOR_EACH (const struct strand, strand, &host->strands) {
 			host_name_tracks(strand);
 			/* Older kernels do not tell of it. */
-			if (strand->probes && strand->hits == 0 && strand->task->state == 'R' &&
+			if (strand->probes && !strand->meter.was_running && strand->task->state == 'R' &&
 			    probes_are_evicted(strand->probes))
 				tell_of_eviction(prober, strand->task);
 		}
 	}
+	struct probe_cost cost = windows_sum_up(&prober->windows, &hosts);
+
+	vector_free(&hosts);
+	return cost;
 }
 
-void prober_end_interval(struct prober *prober)
+struct probe_cost prober_end_interval(struct prober *prober, double allowance)
 {
-	bring_up_to_date(prober);
+	struct probe_cost cost = bring_up_to_date(prober);
+
+	prober->windows.allowance = allowance;
 	for (size_t i = 0; clock_now() > prober->begin_ns + patience_ns && i < prober->trigger.function_count; i++)
 		if (*prober->book.chapters[i].summary.refusal.message && !prober->book.chapters[i].summary.pid)
 			herald_say(&prober->herald, TOLD_OF_WAITING + (unsigned)i,
 			           "still looking for %s in what starts or is loaded: %s", prober->trigger.functions[i],
 			           prober->book.chapters[i].summary.refusal.message);
 	herald_publish(&prober->herald, true);
+	return cost;
+}
+
+void prober_suspend(struct prober *prober)
+{
+	prober->windows.is_suspended = true;
+	while (prober->lineages.count)
+		end_lineage(prober, prober->lineages.items[0]);
+	VECTOR_EACH (struct host, host, &prober->hosts) {
+		review(prober, host);
+		if (host->window.reviewed_ns && (host->sites.count || prober->trigger.period))
+			windows_pause(&prober->windows, host);
+	}
+	arming_finish_closing(&prober->arming);
+}
+
+void prober_resume(struct prober *prober)
+{
+	prober->windows.is_suspended = false;
+	VECTOR_EACH (struct host, host, &prober->hosts)
+		host->window.earliest_opening_ns = host->window.uprobes_linger = 0;
+	make_round(prober);
 }
 
 void prober_close(struct prober *prober)
 {
 	if (!prober)
 		return;
+	prober->windows.is_suspended = true; /* So that no window opens any more. */
 	bring_up_to_date(prober);
+	VECTOR_EACH (struct lineage, lineage, &prober->lineages)
+		lineage_close(lineage, false);
+	vector_free(&prober->lineages);
 	while (prober->hosts.count) {
 		const struct host *host = prober->hosts.items[prober->hosts.count - 1];
 
@@ -480,8 +683,10 @@ void prober_close(struct prober *prober)
 			herald_note_haste(&prober->herald);
 		remove_strand(prober, host->strands.items[host->strands.count - 1], false);
 	}
+	windows_sum_up(&prober->windows, &prober->hosts);
 	herald_publish(&prober->herald, false);
 	arming_tidy(&prober->arming, true);
+	prices_free(&prober->windows.prices);
 	book_free(&prober->book);
 	vector_free(&prober->hosts);
 	event_list_release(prober->trigger.events);

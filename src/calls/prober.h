@@ -2,7 +2,7 @@
 #pragma once
 
 #include "src/analysis/analyser.h"
-#include "src/kernel/lockable.h"
+#include "src/calls/windows.h"
 
 struct prober;
 
@@ -13,6 +13,10 @@ struct prober_setup {
 	int epoll_fd;
 	uint64_t wake; /* The upper half of its epoll data. */
 	bool is_traced; /* New tasks are held, and exec is told of. */
+	bool is_held_at_start; /* The same for a command's start only. Its threads then inherit their probes. */
+	bool is_of_command;
+	bool is_partial; /* Only some threads of a process are measured. */
+	double allowance; /* The share by which probes may slow a process; 0 for no limit. */
 	bool awaits_programs; /* A function that is absent may be in one that starts later, so that is no failure. */
 };
 
@@ -22,23 +26,34 @@ void prober_begin(struct prober *prober);
 /* Sends the last calls and the final statistics. */
 void prober_close(struct prober *prober);
 const struct trigger *prober_trigger(const struct prober *prober);
-/* Why the request cannot be met in the processes that it began with, or why it gives way; or NULL. */
+/* Why the request cannot be met in the processes that it began with; or NULL. */
 const struct error *prober_failure(const struct prober *prober);
 
 /* The task must last until it is removed. `at_exec` is for a started command that is still held. */
 void prober_add_thread(struct prober *prober, const struct task *task, bool is_busy, bool at_exec);
 void prober_remove_thread(struct prober *prober, const struct task *task, bool has_exited);
 
-/* For a traced process: it has called exec; and its libraries are loaded. */
+/* For a traced process: it has been forked; it has called exec; its libraries are loaded; and it is let go before that.
+ */
+void prober_hear_of_fork(struct prober *prober, pid_t pid);
 void prober_hear_of_exec(struct prober *prober, pid_t pid);
 void prober_hear_of_loading(struct prober *prober, pid_t pid);
+void prober_hear_of_release(struct prober *prober, pid_t pid);
+/* Whether all the functions have been found in the process's program itself. */
+bool prober_has_found_in(const struct prober *prober, pid_t pid);
+/* A task has come and gone before it could be added. */
+void prober_hear_of_missed_task(struct prober *prober, bool is_process);
 /* Whether the process would miss calls if it went on now. */
 bool prober_is_busy_with(const struct prober *prober, pid_t pid);
 
-/* Acts on a buffer that epoll has reported. */
+/* Acts on a buffer that epoll has reported. The id is 0 for those of inherited probes. */
 void prober_hear(struct prober *prober, pid_t tid, uint32_t epoll_events);
 /* Acts on a placement that the analyser has done. */
 void prober_take_answer(struct prober *prober, struct job *job);
 /* Returns when to call it again. */
 uint64_t prober_do_chores(struct prober *prober);
-void prober_end_interval(struct prober *prober);
+/* Publishes the statistics, takes the allowance from now on, and returns what the probes have cost in the interval. */
+struct probe_cost prober_end_interval(struct prober *prober, double allowance);
+/* Takes all probes off the target before it returns; and puts them back. The time between counts as missed. */
+void prober_suspend(struct prober *prober);
+void prober_resume(struct prober *prober);

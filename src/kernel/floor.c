@@ -9,10 +9,12 @@
 #include "src/base/alloc.h"
 #include "src/base/clock.h"
 #include "src/kernel/registers.h"
+#include "src/kernel/toll.h"
 
 enum {
 	TURNS = 101,
 	BUFFER_BYTES = 4096,
+	SWITCH_BUFFER_BYTES = 16384,
 };
 
 /* Its first instruction is one that the kernel has to step, as most are, and cannot just emulate. */
@@ -102,4 +104,29 @@ int floor_measure(const struct trigger *trigger, enum probe_method method, struc
 		probes_close(probes, slow_fds);
 	close(fd);
 	return failure;
+}
+
+static void *open_probes(const void *argument, pid_t tid)
+{
+	struct probes_setup setup = *(const struct probes_setup *)argument;
+
+	setup.tid = tid;
+	return probes_open(&setup);
+}
+
+static void close_probes(void *probes)
+{
+	if (probes)
+		probes_close(probes, NULL);
+}
+
+uint64_t floor_measure_switch_ns(const struct trigger *trigger, size_t breakpoints)
+{
+	struct probe_site sites[PROBE_LIMIT];
+	struct probes_setup setup = { trigger, PROBE_BREAKPOINT, sites, breakpoints,
+		                      .buffer_bytes = clock_max(SWITCH_BUFFER_BYTES, (uint64_t)getpagesize()) };
+
+	for (size_t i = 0; i < breakpoints; i++)
+		sites[i].address = (uintptr_t)floor_empty;
+	return toll_measure_subject_ns(&(struct toll_subject){ open_probes, close_probes, &setup });
 }

@@ -11,3 +11,8 @@ struct floor {
 /* It is also the trial of the method. 0 or an errno. `slow_fds` is as for probes_close(). */
 int floor_measure(const struct trigger *trigger, enum probe_method method, struct floor *floor,
                   struct id_list *slow_fds);
+/*
+ * What a trigger's counters and this many breakpoints cost a thread each time that it gets a CPU; 0 on failure. It
+ * takes some 20 ms, and pins the calling thread.
+ */
+uint64_t floor_measure_switch_ns(const struct trigger *trigger, size_t breakpoints);

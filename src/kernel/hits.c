@@ -46,7 +46,9 @@ static bool decode(struct hit_reader *reader, const uint64_t *words, struct hit 
 		missed[site] = clock_span(reader->hits[site] + (site == hit->site), hits);
 		hit->follows_gap |= missed[site] > 0;
 		reader->hits[site] = hits;
+		reader->has_run_out |= reader->limits[site] && hits >= reader->limits[site];
 	}
+	reader->last_cpu_ns = group->enabled_ns;
 	return true;
 }
 
@@ -69,7 +71,7 @@ bool hits_take(struct hit_reader *reader, const struct perf_event_header *record
 		hits_take_mapping(reader, words[2], words[3]);
 	if (record->type == PERF_RECORD_LOST && has_words(record, 3))
 		reader->lost_slices += words[2];
-	return record->type == PERF_RECORD_SAMPLE && !reader->is_void &&
+	return record->type == PERF_RECORD_SAMPLE && !reader->is_void && !reader->has_run_out &&
 	       has_words(record, WORDS_BEFORE_VALUES + reader->member_count + (reader->period ? 0 : REGISTER_WORDS)) &&
 	       decode(reader, words, hit, missed);
 }

@@ -36,13 +36,16 @@ struct hit_reader {
 	unsigned char member_of_amount[AMOUNT_LIMIT], member_of_site[PROBE_LIMIT];
 	uint64_t ids[PROBE_LIMIT];
 	uint64_t addresses[PROBE_LIMIT]; /* Of breakpoints. */
+	uint64_t limits[PROBE_LIMIT]; /* The count of hits at which the kernel disables each; or 0. */
+	bool limit_is_final[PROBE_LIMIT];
 
 	/* As of the last record. */
 	uint64_t hits[PROBE_LIMIT]; /* By site. */
-	uint64_t switches, unscheduled_ns;
+	uint64_t switches, unscheduled_ns, last_cpu_ns;
 	uint64_t lost_slices; /* Since the last hit. */
 	bool has_gap, saw_exec;
 	bool is_void; /* Other code has taken a breakpoint's place, so no more hits are given. */
+	bool has_run_out; /* One site has reached its limit, and hits of the others could be paired wrongly. */
 };
 
 /* Whether the record was a hit. `missed` then gets, for each site, the hits before it that have no record. */

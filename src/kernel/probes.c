@@ -12,10 +12,13 @@
 #include "src/base/alloc.h"
 #include "src/base/clock.h"
 #include "src/kernel/descriptors.h"
-#include "src/kernel/perf.h"
 #include "src/kernel/procfs.h"
 #include "src/kernel/registers.h"
 #include "src/kernel/sysfs.h"
+
+enum {
+	SHORTEST_HIT_BYTES = 96
+};
 
 struct probes {
 	enum probe_method method;
@@ -24,15 +27,17 @@ struct probes {
 	int fds[MOST_MEMBERS]; /* The clock leads. */
 	size_t fd_count;
 	bool has_been_full;
+	bool has_reached_limit; /* As a reading has shown. The record of that hit may have been lost. */
+	bool is_disabled[PROBE_LIMIT];
+	uint32_t first_sequence;
 
 	/* Before Linux 5.13 probes stay through exec, so we must notice it. */
 	bool outlive_exec, may_have_missed_exec;
 	pid_t tid;
-	uint64_t image; /* As image_of() gave it at the opening. */
+	uint64_t image; /* As probes_image_of() gave it at the opening. */
 };
 
-/* Changes with each exec that moves any code. 0 if the thread has gone. */
-static uint64_t image_of(pid_t tid)
+uint64_t probes_image_of(pid_t tid)
 {
 	ElfW(auxv_t) facts[64] = { 0 };
 	uint64_t image = 0;
@@ -43,8 +48,8 @@ static uint64_t image_of(pid_t tid)
 	return image;
 }
 
-static struct perf_event_attr attributes_for(const struct probes_setup *setup, struct event_code code,
-                                             enum event_scope scope, uint64_t period)
+struct perf_event_attr probes_attributes(const struct trigger *trigger, struct event_code code, enum event_scope scope,
+                                         uint64_t period)
 {
 	struct perf_event_attr attributes = perf_attributes(code, scope);
 
@@ -52,15 +57,21 @@ static struct perf_event_attr attributes_for(const struct probes_setup *setup, s
 	attributes.read_format |= PERF_FORMAT_GROUP;
 	attributes.use_clockid = 1;
 	attributes.clockid = CLOCK_MONOTONIC;
-	attributes.remove_on_exec = !setup->trigger->period; /* The addresses mean something else then. */
+	attributes.remove_on_exec = !trigger->period; /* The addresses mean something else then. */
 	attributes.sample_period = period;
 	if (period)
 		attributes.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TIME | PERF_SAMPLE_READ;
-	if (period && !setup->trigger->period) {
+	if (period && !trigger->period) {
 		attributes.sample_type |= PERF_SAMPLE_REGS_USER;
 		attributes.sample_regs_user = REGISTERS_OF_A_HIT;
 	}
 	return attributes;
+}
+
+struct event_code probes_breakpoint_at(uint64_t address)
+{
+	return (struct event_code){ PERF_TYPE_BREAKPOINT, HW_BREAKPOINT_X, .config1 = address,
+		                    .config2 = BREAKPOINT_BYTES };
 }
 
 static bool add_member(struct probes *probes, struct perf_event_attr *attributes, pid_t tid)
@@ -80,7 +91,7 @@ static bool add_member(struct probes *probes, struct perf_event_attr *attributes
 
 static bool add_leader(struct probes *probes, const struct probes_setup *setup)
 {
-	struct perf_event_attr attributes = attributes_for(setup, perf_task_clock(), CLOCK_SCOPE, 0);
+	struct perf_event_attr attributes = probes_attributes(setup->trigger, perf_task_clock(), CLOCK_SCOPE, 0);
 
 	/* A group that took turns on the PMU would miss hits in silence. */
 	attributes.pinned = attributes.disabled = attributes.watermark = 1;
@@ -88,9 +99,12 @@ static bool add_leader(struct probes *probes, const struct probes_setup *setup)
 	attributes.mmap = setup->method == PROBE_BREAKPOINT;
 	attributes.context_switch = setup->trigger->counts_switch_records;
 	attributes.wakeup_watermark = (uint32_t)(setup->buffer_bytes / 4);
+	if (setup->hit_limit) /* In time to raise it. */
+		attributes.wakeup_watermark =
+			(uint32_t)clock_min(attributes.wakeup_watermark, setup->hit_limit * SHORTEST_HIT_BYTES / 2);
 	if (!add_member(probes, &attributes, setup->tid) && errno == EINVAL && attributes.remove_on_exec) {
 		probes->outlive_exec = true;
-		probes->image = image_of(setup->tid);
+		probes->image = probes_image_of(setup->tid);
 		attributes.comm = attributes.comm_exec = 1;
 		add_member(probes, &attributes, setup->tid);
 	}
@@ -107,7 +121,8 @@ static bool add_counters(struct probes *probes, const struct probes_setup *setup
 	for (size_t i = 0; i < trigger->events->count; i++) {
 		const struct event *event = &trigger->events->events[i];
 		uint64_t period = event->id == trigger->paced_id ? trigger->period : 0;
-		struct perf_event_attr attributes = attributes_for(setup, event->parts[0].code, event->scope, period);
+		struct perf_event_attr attributes =
+			probes_attributes(setup->trigger, event->parts[0].code, event->scope, period);
 		unsigned char *member = &probes->reader.member_of_amount[AMOUNT_FIRST_EVENT + i];
 
 		if (!event->via_perf || (event->usage == USAGE_CPU_NS && !period))
@@ -117,7 +132,7 @@ static bool add_counters(struct probes *probes, const struct probes_setup *setup
 			continue;
 		}
 		if (event->is_clock && (!period || perf_try(event->code, SCOPE_BOTH, PERF_SELF) != 0))
-			attributes = attributes_for(setup, event->code, CLOCK_SCOPE, period);
+			attributes = probes_attributes(setup->trigger, event->code, CLOCK_SCOPE, period);
 		*member = (unsigned char)probes->fd_count;
 		if (!add_member(probes, &attributes, setup->tid))
 			return false;
@@ -127,8 +142,7 @@ static bool add_counters(struct probes *probes, const struct probes_setup *setup
 
 static bool add_probe(struct probes *probes, const struct probes_setup *setup, const struct probe_site *site)
 {
-	struct event_code code = { PERF_TYPE_BREAKPOINT, HW_BREAKPOINT_X, .config1 = site->address,
-		                   .config2 = BREAKPOINT_BYTES };
+	struct event_code code = probes_breakpoint_at(site->address);
 	char text[64];
 
 	if (setup->method == PROBE_UPROBE) {
@@ -139,10 +153,13 @@ static bool add_probe(struct probes *probes, const struct probes_setup *setup, c
 		/* The very file that was read, even if it is a container's or has been deleted. */
 		snprintf(text, sizeof text, "/proc/self/fd/%d", site->file_fd);
 	}
-	struct perf_event_attr attributes = attributes_for(setup, code, SCOPE_USER, 1);
+	struct perf_event_attr attributes = probes_attributes(setup->trigger, code, SCOPE_USER, 1);
 
 	probes->reader.addresses[probes->reader.site_count] = site->address;
-	return add_member(probes, &attributes, setup->tid);
+	probes->reader.limits[probes->reader.site_count] = setup->hit_limit;
+	return add_member(probes, &attributes, setup->tid) &&
+	       (!setup->hit_limit ||
+	        ioctl(probes->fds[probes->fd_count - 1], PERF_EVENT_IOC_REFRESH, (int)setup->hit_limit) == 0);
 }
 
 struct probes *probes_open(const struct probes_setup *setup)
@@ -157,6 +174,7 @@ struct probes *probes_open(const struct probes_setup *setup)
 	for (size_t i = 0; works && i < setup->site_count; i++)
 		works = add_probe(probes, setup, &setup->sites[i]);
 	probes->reader.member_count = probes->fd_count;
+	probes->first_sequence = works ? probes_sequence(probes) : 0;
 	if (works && (setup->at_exec || ioctl(probes->fds[0], PERF_EVENT_IOC_ENABLE, 0) == 0))
 		return probes;
 	int failure = errno;
@@ -212,7 +230,7 @@ static void take_present_mappings(struct probes *probes)
 /* The records of an exec, and of the new code, may be among those that found no room. */
 static void look_for_exec(struct probes *probes)
 {
-	uint64_t image = image_of(probes->tid);
+	uint64_t image = probes_image_of(probes->tid);
 
 	probes->may_have_missed_exec = false;
 	if (!image || image == probes->image)
@@ -247,6 +265,8 @@ bool probes_next(struct probes *probes, struct ring_spare *spare, size_t *left, 
 	}
 	if (*left == 0 && probes->may_have_missed_exec)
 		look_for_exec(probes);
+	if (is_hit)
+		hit->amounts[AMOUNT_WALL] = clock_from_perf(hit->amounts[AMOUNT_WALL]);
 	return is_hit;
 }
 
@@ -262,7 +282,8 @@ void probes_read_missed(struct probes *probes, uint64_t missed[PROBE_LIMIT])
 		struct group_reading group = { 0 };
 
 		/* At exit and exec a member may have left its group. */
-		if (probes->reader.is_void || read(probes->fds[member], &group, sizeof group) <= 0)
+		if (probes->reader.is_void || probes->reader.has_run_out ||
+		    read(probes->fds[member], &group, sizeof group) <= 0)
 			group.count = 0;
 		missed[site] =
 			group.count == probes->fd_count || group.count == 1
@@ -285,11 +306,70 @@ bool probes_are_full(const struct probes *probes)
 	return ring_backlog(&probes->ring) + sizeof(struct hit_record) >= probes->ring.data_bytes;
 }
 
-uint64_t probes_read_cpu_ns(const struct probes *probes)
+uint32_t probes_sequence(const struct probes *probes)
 {
-	struct group_reading group;
+	return ring_sequence(&probes->ring);
+}
 
-	return read(probes->fds[0], &group, sizeof group) > 0 ? group.enabled_ns : 0;
+static bool read_group(const struct probes *probes, struct group_reading *group)
+{
+	return read(probes->fds[0], group, sizeof *group) > 0;
+}
+
+void probes_read_usage(struct probes *probes, struct probe_usage *usage)
+{
+	const struct hit_reader *reader = &probes->reader;
+	struct group_reading group = { 0 };
+	uint64_t hits = 0;
+	bool was_read = read_group(probes, &group);
+
+	for (size_t site = 0; site < reader->site_count; site++) {
+		uint64_t count = group.count == probes->fd_count ? group.values[reader->member_of_site[site]]
+		                                                 : reader->hits[site];
+
+		hits += count;
+		probes->has_reached_limit |= reader->limits[site] && count >= reader->limits[site];
+	}
+	if (was_read) {
+		usage->cpu_ns = probes_have_run_out(probes) ? reader->last_cpu_ns : group.enabled_ns;
+		usage->unprobed_cpu_ns = clock_span(usage->cpu_ns, group.enabled_ns);
+	}
+	usage->hits = clock_max(usage->hits, reader->period ? hits / reader->period : hits);
+	/* The kernel steps it before and after each update of the page. */
+	usage->switches = (probes_sequence(probes) - probes->first_sequence) / 2;
+}
+
+void probes_raise_limit(struct probes *probes, uint64_t hits)
+{
+	struct hit_reader *reader = &probes->reader;
+
+	for (size_t site = 0; site < reader->site_count && reader->limits[site] && !reader->has_run_out; site++) {
+		uint64_t left = clock_span(reader->hits[site], reader->limits[site]);
+		size_t member = reader->member_of_site[site];
+		struct group_reading group;
+
+		if (left >= hits - hits / 8 || reader->limit_is_final[site])
+			continue;
+		/* If it had reached the old limit by then, it may have been disabled for a while, and that limit
+		 * stands. */
+		reader->limit_is_final[site] =
+			ioctl(probes->fds[member], PERF_EVENT_IOC_REFRESH, (int)(hits - left)) < 0 ||
+			!read_group(probes, &group) || group.count != probes->fd_count ||
+			group.values[member] >= reader->limits[site];
+		reader->limits[site] += reader->limit_is_final[site] ? 0 : hits - left;
+	}
+}
+
+bool probes_have_run_out(const struct probes *probes)
+{
+	return probes->reader.has_run_out || probes->has_reached_limit;
+}
+
+void probes_disable_site(struct probes *probes, size_t site)
+{
+	if (!probes->is_disabled[site])
+		ioctl(probes->fds[probes->reader.member_of_site[site]], PERF_EVENT_IOC_DISABLE, 0);
+	probes->is_disabled[site] = probes->reader.limit_is_final[site] = true;
 }
 
 bool probes_are_evicted(const struct probes *probes)

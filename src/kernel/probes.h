@@ -6,6 +6,7 @@
 
 #include "src/base/vector.h"
 #include "src/kernel/hits.h"
+#include "src/kernel/perf.h"
 #include "src/kernel/ring.h"
 
 /* The start of an instruction. */
@@ -23,9 +24,24 @@ struct probes_setup {
 	pid_t tid;
 	size_t buffer_bytes;
 	bool at_exec; /* For slices only. */
+	uint64_t hit_limit; /* After this many hits of one breakpoint, the kernel disables it. 0 for no limit. */
+};
+
+/* What has happened in a thread since its probes were opened. */
+struct probe_usage {
+	uint64_t hits, switches;
+	uint64_t cpu_ns; /* While the probes worked. */
+	uint64_t unprobed_cpu_ns; /* Since a breakpoint reached its limit. */
 };
 
 struct probes;
+
+/* An event of a group of probes. With a period, each of its records holds a reading of the whole group. */
+struct perf_event_attr probes_attributes(const struct trigger *trigger, struct event_code code, enum event_scope scope,
+                                         uint64_t period);
+struct event_code probes_breakpoint_at(uint64_t address);
+/* A number that changes with each exec that moves any code, and not with a fork. 0 if the thread has gone. */
+uint64_t probes_image_of(pid_t tid);
 
 /* NULL with errno set: ENOSPC for too few breakpoints, and ENOMEM for a lack of locked memory. */
 struct probes *probes_open(const struct probes_setup *setup);
@@ -51,7 +67,15 @@ void probes_read_missed(struct probes *probes, uint64_t missed[PROBE_LIMIT]);
 bool probes_are_outdated(const struct probes *probes);
 /* Whether hits may be finding no room. */
 bool probes_are_full(const struct probes *probes);
-/* The thread's CPU time since the opening, or 0 if that cannot be read. */
-uint64_t probes_read_cpu_ns(const struct probes *probes);
+/* Changes whenever the thread is given a CPU. Costs no system call. */
+uint32_t probes_sequence(const struct probes *probes);
+/* Brings `usage` up to date, as far as it can still be read. */
+void probes_read_usage(struct probes *probes, struct probe_usage *usage);
+/* For probes that were opened with a limit: lets each breakpoint have about `hits` more. A limit never falls. */
+void probes_raise_limit(struct probes *probes, uint64_t hits);
+/* Whether a breakpoint has reached its limit. No later hit of any site is reported. */
+bool probes_have_run_out(const struct probes *probes);
+/* For good. A breakpoint then costs nothing, but a uprobe still does. */
+void probes_disable_site(struct probes *probes, size_t site);
 /* Whether the group has lost its place on the PMU, for good. */
 bool probes_are_evicted(const struct probes *probes);

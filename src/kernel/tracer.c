@@ -1,12 +1,18 @@
 #include "src/kernel/tracer.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <link.h>
+#include <stdio.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/ptrace.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "src/base/alloc.h"
@@ -17,6 +23,11 @@
 /* No signal has this number, so a task that we leave at such a stop by dying gets none. */
 #define AT_SYSTEM_CALL (SIGTRAP | 0x80)
 
+enum {
+	PROCESS_OPTIONS = PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXEC | PTRACE_O_TRACESYSGOOD,
+	MOST_INTERPRETERS = 5, /* The kernel follows no longer chain of scripts. */
+};
+
 static long trace(int request, pid_t tid, long data)
 {
 	return syscall(SYS_ptrace, request, tid, 0L, data);
@@ -24,19 +35,30 @@ static long trace(int request, pid_t tid, long data)
 
 bool tracer_seize(pid_t pid, struct error *err)
 {
-	long options = PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXEC |
-	               PTRACE_O_TRACESYSGOOD;
-
-	return trace(PTRACE_SEIZE, pid, options) == 0 || diagnosis_no_ptrace(errno, err);
+	return trace(PTRACE_SEIZE, pid, PROCESS_OPTIONS | PTRACE_O_TRACECLONE) == 0 || diagnosis_no_ptrace(errno, err);
 }
 
-/* The linker makes its own tables read-only once it has loaded everything, and before it runs any constructor. */
-static bool has_loaded(pid_t tid)
+bool tracer_seize_processes(pid_t pid)
+{
+	return trace(PTRACE_SEIZE, pid, PROCESS_OPTIONS) == 0 && trace(PTRACE_INTERRUPT, pid, 0) == 0;
+}
+
+static bool read_entry(pid_t tid, struct __ptrace_syscall_info *call)
+{
+	return syscall(SYS_ptrace, PTRACE_GET_SYSCALL_INFO, tid, sizeof *call, call) > 0 &&
+	       call->op == PTRACE_SYSCALL_INFO_ENTRY;
+}
+
+static enum change_kind kind_of_system_call(pid_t tid)
 {
 	struct __ptrace_syscall_info call = { 0 };
 
-	return syscall(SYS_ptrace, PTRACE_GET_SYSCALL_INFO, tid, sizeof call, &call) > 0 &&
-	       call.op == PTRACE_SYSCALL_INFO_ENTRY && call.entry.nr == SYS_mprotect && call.entry.args[2] == PROT_READ;
+	if (!read_entry(tid, &call))
+		return CHANGE_HELD;
+	if (call.entry.nr == SYS_execve || call.entry.nr == SYS_execveat)
+		return CHANGE_BEFORE_EXEC;
+	/* The linker makes its own tables read-only once it has loaded everything, and before any constructor runs. */
+	return call.entry.nr == SYS_mprotect && call.entry.args[2] == PROT_READ ? CHANGE_LOADED : CHANGE_HELD;
 }
 
 bool tracer_next(struct change *change)
@@ -48,22 +70,93 @@ bool tracer_next(struct change *change)
 		return false;
 	*change = (struct change){ .kind = CHANGE_EXIT, .tid = info.si_pid };
 	if (info.si_code == CLD_TRAPPED || info.si_code == CLD_STOPPED)
-		change->kind = info.si_status >> 8 == PTRACE_EVENT_EXEC                      ? CHANGE_EXEC
-		               : info.si_status == AT_SYSTEM_CALL && has_loaded(info.si_pid) ? CHANGE_LOADED
-		                                                                             : CHANGE_HELD;
+		change->kind = info.si_status >> 8 == PTRACE_EVENT_EXEC ? CHANGE_EXEC
+		               : info.si_status == AT_SYSTEM_CALL       ? kind_of_system_call(info.si_pid)
+		                                                        : CHANGE_HELD;
 	return true;
+}
+
+/* The signal that a held task was about to get, or 0. */
+static int signal_of(const struct change *change)
+{
+	int signal = WSTOPSIG(change->wait_status);
+
+	return change->wait_status >> 16 || signal == AT_SYSTEM_CALL ? 0 : signal;
 }
 
 void tracer_resume(const struct change *change, bool steps)
 {
-	int event = change->wait_status >> 16;
-	int signal = WSTOPSIG(change->wait_status);
-
-	if (event == PTRACE_EVENT_STOP && signal != SIGTRAP)
+	if (change->wait_status >> 16 == PTRACE_EVENT_STOP && WSTOPSIG(change->wait_status) != SIGTRAP)
 		trace(PTRACE_LISTEN, change->tid, 0); /* Job control stopped it: it stays so until SIGCONT. */
 	else
-		trace(steps ? PTRACE_SYSCALL : PTRACE_CONT, change->tid,
-		      event || signal == AT_SYSTEM_CALL ? 0 : signal);
+		trace(steps ? PTRACE_SYSCALL : PTRACE_CONT, change->tid, signal_of(change));
+}
+
+void tracer_interrupt(pid_t tid)
+{
+	trace(PTRACE_INTERRUPT, tid, 0);
+}
+
+void tracer_detach(const struct change *change)
+{
+	trace(PTRACE_DETACH, change->tid, signal_of(change));
+}
+
+pid_t tracer_forked(const struct change *change)
+{
+	int event = change->wait_status >> 16;
+	unsigned long child = 0;
+
+	if (event == PTRACE_EVENT_FORK || event == PTRACE_EVENT_VFORK)
+		trace(PTRACE_GETEVENTMSG, change->tid, (long)&child);
+	return (pid_t)child;
+}
+
+/* Reads a string from an open file, and closes that. */
+static bool read_and_close(int fd, uint64_t offset, char text[PATH_MAX])
+{
+	ssize_t length = fd < 0 ? -1 : pread(fd, text, PATH_MAX - 1, (off_t)offset);
+
+	if (fd >= 0)
+		close(fd);
+	text[length > 0 ? length : 0] = '\0';
+	return length > 0;
+}
+
+bool tracer_exec_may_gain(pid_t pid)
+{
+	struct __ptrace_syscall_info call = { 0 };
+	char name[PATH_MAX];
+	char path[PATH_MAX + 64];
+	struct stat process;
+	struct stat file;
+
+	snprintf(path, sizeof path, "/proc/%d", pid);
+	if (!read_entry(pid, &call) || call.entry.nr != SYS_execve || stat(path, &process) < 0 ||
+	    !read_and_close(procfs_open("%d/mem", pid), call.entry.args[0], name))
+		return true;
+	const char *program = name;
+
+	for (int i = 0; i < MOST_INTERPRETERS; i++) {
+		/* Such a name would mean one of our own files. */
+		if (strncmp(program, "/proc/", 6) == 0 || strncmp(program, "/dev/", 5) == 0)
+			return true;
+		snprintf(path, sizeof path, "/proc/%d/%s/%s", pid, *program == '/' ? "root" : "cwd", program);
+		if (stat(path, &file) < 0 || !S_ISREG(file.st_mode))
+			return false;
+		if (((file.st_mode & S_ISUID) && file.st_uid != process.st_uid) ||
+		    ((file.st_mode & S_ISGID) && file.st_gid != process.st_gid) ||
+		    (process.st_uid != 0 && getxattr(path, "security.capability", NULL, 0) > 0))
+			return true;
+		if (!read_and_close(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK), 0, name) ||
+		    strncmp(name, "#!", 2) != 0)
+			return false;
+		char *interpreter = name + 2 + strspn(name + 2, " \t");
+
+		interpreter[strcspn(interpreter, " \t\n")] = '\0';
+		program = interpreter;
+	}
+	return false;
 }
 
 static uint64_t timeval_ns(struct timeval time)

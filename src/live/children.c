@@ -7,15 +7,13 @@
 #include "src/base/signals.h"
 #include "src/kernel/procfs.h"
 #include "src/kernel/tracer.h"
+#include "src/live/startup.h"
 
 enum {
 	/* A task can keep changing state as fast as we answer; the clock must get its turn too. */
 	CHANGES_AT_ONCE = 64,
 	MOST_STEPS = 20000, /* Of a dynamic linker that gives no sign of being done. */
 };
-
-/* Finding the probes' places may be stuck on a file system that does not answer. */
-static const uint64_t longest_hold_ns = 10 * NS_PER_SECOND;
 
 struct loading {
 	pid_t pid;
@@ -46,8 +44,6 @@ static bool follow_loading(struct children *children, struct prober *prober, con
 	                       ? tracer_has_linker(change->tid)
 	                       : is_wanted && loading && change->kind != CHANGE_LOADED && ++loading->steps < MOST_STEPS;
 
-	if (has_begun)
-		prober_hear_of_exec(prober, change->tid);
 	if (goes_on && !loading)
 		vector_push(&children->loading, alloc_copy(&(struct loading){ change->tid, 0 }, sizeof *loading));
 	if (goes_on)
@@ -59,6 +55,20 @@ static bool follow_loading(struct children *children, struct prober *prober, con
 	return false;
 }
 
+static void follow_exactly(struct children *children, struct watch *watch, const struct change *change)
+{
+	const struct thread *thread = id_map_find(&watch->threads, change->tid);
+	struct held held = { *change, thread ? thread->sheet.task.pid : 0, clock_now() + STARTUP_LONGEST_HOLD_NS };
+	bool steps = follow_loading(children, watch->prober, change);
+
+	if (change->kind == CHANGE_EXIT)
+		return;
+	if (watch->prober && prober_is_busy_with(watch->prober, held.pid))
+		vector_push(&children->held, alloc_copy(&held, sizeof held));
+	else
+		tracer_resume(change, steps);
+}
+
 static void follow_change(struct children *children, struct roster *roster, struct launch *launch,
                           struct change *change)
 {
@@ -66,6 +76,9 @@ static void follow_change(struct children *children, struct roster *roster, stru
 	struct prober *prober = roster->watch.prober;
 	pid_t parent = 0;
 
+	/* First, so that the prober does not take the exec for one that has gone unnoticed. */
+	if (change->kind == CHANGE_EXEC && prober && !prober_trigger(prober)->period)
+		prober_hear_of_exec(prober, change->tid);
 	if (change->kind == CHANGE_EXEC || change->kind == CHANGE_EXIT) {
 		roster_measure_task(roster, change->tid);
 	} else if (!id_map_find(&roster->watch.threads, change->tid) &&
@@ -75,21 +88,17 @@ static void follow_change(struct children *children, struct roster *roster, stru
 	}
 	if (!tracer_take(change))
 		return;
-	const struct thread *thread = id_map_find(&roster->watch.threads, change->tid);
-	struct held held = { *change, thread ? thread->sheet.task.pid : 0, clock_now() + longest_hold_ns };
-	bool steps = follow_loading(children, prober, change);
-
 	if (change->kind == CHANGE_EXIT && change->tid == launch->pid) {
 		launch_record_exit(launch, change->wait_status);
 		children->reaped = change->usage;
-	} else if (change->kind != CHANGE_EXIT && prober && prober_is_busy_with(prober, held.pid)) {
-		vector_push(&children->held, alloc_copy(&held, sizeof held));
-	} else if (change->kind != CHANGE_EXIT) {
-		tracer_resume(change, steps);
 	}
+	if (roster->watch.target->follow_exact)
+		follow_exactly(children, &roster->watch, change);
+	else
+		startup_follow(roster->watch.startup, prober, change);
 }
 
-void children_release(struct children *children, const struct prober *prober)
+static void release_held(struct children *children, const struct prober *prober)
 {
 	size_t kept = 0;
 
@@ -104,9 +113,18 @@ void children_release(struct children *children, const struct prober *prober)
 	children->held.count = kept;
 }
 
+void children_release(struct children *children, struct watch *watch)
+{
+	release_held(children, watch->prober);
+	if (watch->startup && !startup_review(watch->startup, watch->prober)) {
+		startup_end(watch->startup, watch->prober);
+		watch->startup = NULL;
+	}
+}
+
 void children_close(struct children *children)
 {
-	children_release(children, NULL);
+	release_held(children, NULL);
 	vector_free(&children->held);
 	vector_free_items(&children->loading);
 	close(children->fd);

@@ -12,6 +12,6 @@ struct children {
 };
 
 void children_follow(struct children *children, struct roster *roster, struct launch *launch);
-/* Lets the tasks go on that no longer wait for their probes. `prober` may be NULL. */
-void children_release(struct children *children, const struct prober *prober);
+/* Lets the tasks go on that no longer wait for their probes. */
+void children_release(struct children *children, struct watch *watch);
 void children_close(struct children *children);

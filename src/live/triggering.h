@@ -7,5 +7,13 @@
 bool triggering_begin(struct roster *roster, const struct trigger *trigger, struct prober_setup setup,
                       struct error *err);
 void triggering_end(struct watch *watch);
+/* Publishes the statistics and books the probes' cost. Call it before the budget's own interval ends. */
+void triggering_end_interval(struct roster *roster);
+/*
+ * For while pfmtop is stopped. When the first returns, the target has no probes and is not held by them; that can take
+ * tenths of a second with uprobes. The time until the second counts as not covered.
+ */
+void triggering_suspend(struct watch *watch);
+void triggering_resume(struct watch *watch);
 /* Takes the analyser's answers. False, with the reason, if the trigger has failed; it has then ended. */
 bool triggering_follow(struct watch *watch, struct analyser *analyser, struct error *err);

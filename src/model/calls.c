@@ -1,5 +1,6 @@
 #include "src/model/calls.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -64,6 +65,26 @@ size_t calls_bytes_of_stats(const struct call_stats *stats)
 		bytes += calls->threads.capacity * sizeof(struct call_total) +
 		         (calls->slowest.calls.capacity + calls->latest.calls.capacity) * sizeof(struct call);
 	return bytes;
+}
+
+double calls_round_coverage(double share)
+{
+	return fmin(fmax(round(1000 * share), 2), 999) / 1000;
+}
+
+double calls_scale(const struct call_stats *stats)
+{
+	/* A thread's own work in a window is its time less an estimated cost, and too uncertain if that is the larger.
+	 */
+	double share = stats->probe_share.number;
+	bool is_certain = count_is_known(stats->probe_share) && share <= stats->coverage * (1 - share);
+
+	return stats->coverage == 1 ? 1 : is_certain && !stats->trigger.limit ? 1 / stats->coverage : 0;
+}
+
+bool calls_are_incomplete(const struct call_stats *stats, const struct call_counts *counts)
+{
+	return stats->coverage < 1 || (stats->trigger.limit && counts->measured >= stats->trigger.limit);
 }
 
 size_t calls_amount_count(const struct trigger *trigger)

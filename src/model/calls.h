@@ -74,7 +74,8 @@ struct call_stats {
 	bool is_running;
 	unsigned threads, threads_probed;
 	struct call floors[PROBE_COUNT]; /* The quickest call of an empty function, by each method that is in use. */
-	struct count probe_share; /* The most that they have taken of any thread's wall time. */
+	struct count probe_share; /* The most that they have taken of any thread's CPU time. */
+	double coverage; /* The share of the calls that came while probes were in place. 1 only if they always were. */
 	uint64_t unlisted; /* Calls that were not sent, because the reader was too far behind. */
 	struct function_calls functions[FUNCTION_LIMIT];
 };
@@ -86,6 +87,16 @@ void calls_release_stats(struct call_stats *stats);
 struct call_stats *calls_copy_stats(const struct call_stats *stats);
 struct call_list *calls_copy_list(const struct call_list *list);
 size_t calls_bytes_of_stats(const struct call_stats *stats);
+
+/* For a coverage that is not whole: to three decimals, from 0.002 to 0.999. */
+double calls_round_coverage(double share);
+/*
+ * What a function's totals must be multiplied by to stand for the gaps too: 1 if there were none, and 0 if that cannot
+ * be told. They are lower bounds then.
+ */
+double calls_scale(const struct call_stats *stats);
+/* Whether calls may have gone uncounted, in gaps or because a thread lost its probes at the limit. */
+bool calls_are_incomplete(const struct call_stats *stats, const struct call_counts *counts);
 
 size_t calls_amount_count(const struct trigger *trigger);
 /* Unknown for an event that could not be counted, and a lower bound for a partial call. */

@@ -27,7 +27,8 @@ struct trigger {
 	char until[NAME_SIZE]; /* Whose entry ends a call, instead of the return; or empty. */
 	uint64_t skip, limit; /* In each thread. A limit of 0 is none. */
 	enum probe_method method;
-	bool gives_way; /* It ends by itself if the probes take most of a thread's time. */
+	bool is_from_key; /* It was begun on the screen, and not by the command line. */
+	bool holds_start; /* A started command waits for its probes after exec. */
 
 	/* For slices, which go by the one "function": how much of which event makes one. Otherwise the period is 0. */
 	uint64_t period;

@@ -2,8 +2,10 @@
  */
 #include <dlfcn.h>
 #include <pthread.h>
+#include <sched.h>
 #include <setjmp.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -277,6 +279,116 @@ static void load(void)
 			work(1);
 }
 
+static atomic_long rounds;
+
+/* Answers each line with the rounds so far and the process's CPU time in nanoseconds. */
+static void report_rounds(void *(*work)(void *), long threads)
+{
+	struct timespec used;
+	pthread_t thread;
+
+	for (long i = 0; i < threads; i++)
+		pthread_create(&thread, NULL, work, (void *)i); /* NOLINT(performance-no-int-to-ptr) */
+	puts("ready");
+	while (fflush(stdout) == 0 && getchar() != EOF) {
+		clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+		printf("%ld %ld\n", (long)rounds, used.tv_sec * 1000000000 + used.tv_nsec);
+	}
+}
+
+/* A round is a call and NUMBER turns of a loop. With SECOND threads, each sleeps for 20 ms after ten rounds. */
+static void *call_in_rounds(void *unused)
+{
+	for (;; rounds += 10) {
+		for (int i = 0; i < 10; i++) {
+			tiny();
+			for (long turn = 0; turn < number; turn++)
+				STAY();
+		}
+		if (second)
+			usleep(20000);
+	}
+	return unused;
+}
+
+static void keep_calling(void)
+{
+	report_rounds(call_in_rounds, second ? second : 1);
+}
+
+static int pipes[2][2];
+
+/* A round is a byte there and back. Every NUMBERth has a call. */
+static void *play(void *side)
+{
+	char byte = 0;
+
+	while (read(pipes[!!side][0], &byte, 1) == 1 && write(pipes[!side][1], &byte, 1) == 1)
+		if (side && ++rounds % number == 0)
+			tiny();
+	return side;
+}
+
+static void ping_pong(void)
+{
+	cpu_set_t one;
+
+	CPU_ZERO(&one);
+	CPU_SET((size_t)sched_getcpu(), &one);
+	if (sched_setaffinity(0, sizeof one, &one) == 0 && pipe(pipes[0]) == 0 && pipe(pipes[1]) == 0 &&
+	    write(pipes[0][1], "", 1) == 1)
+		report_rounds(play, 2);
+}
+
+static void *call_once(void *unused)
+{
+	tiny();
+	return unused;
+}
+
+/* NUMBER threads and as many processes, in turn, whose only work is one call. */
+static void be_brief(void)
+{
+	pthread_t thread;
+
+	for (long i = 0; i < number; i++) {
+		pthread_create(&thread, NULL, call_once, NULL);
+		pthread_join(thread, NULL);
+		if (fork() == 0)
+			_exit(call_once(NULL) != NULL);
+		wait(NULL);
+	}
+}
+
+/* Touches that many pages on each CPU that it may use. */
+KEPT static void wander(char *pages, long count, const cpu_set_t *allowed)
+{
+	cpu_set_t one;
+
+	for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++) {
+		CPU_ZERO(&one);
+		CPU_SET(cpu, &one);
+		if (CPU_ISSET(cpu, allowed) && sched_setaffinity(0, sizeof one, &one) == 0) {
+			touch(pages, count);
+			madvise(pages, (long)MOST_PAGES * PAGE, MADV_DONTNEED);
+		}
+	}
+}
+
+/* Call n touches n pages on each CPU, and more are touched between the calls. */
+static void wander_in_turn(void)
+{
+	char *pages = map_pages();
+	cpu_set_t allowed;
+
+	sched_getaffinity(0, sizeof allowed, &allowed);
+	for (long n = 1; n <= number; n++) {
+		wander(pages, n, &allowed);
+		touch(pages, 7);
+		madvise(pages, (long)MOST_PAGES * PAGE, MADV_DONTNEED);
+	}
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
@@ -297,6 +409,10 @@ int main(int argc, char **argv)
 		{ "serve", serve },
 		{ "load", load },
 		{ "timed", time_calls },
+		{ "rounds", keep_calling },
+		{ "pingpong", ping_pong },
+		{ "brief", be_brief },
+		{ "wander", wander_in_turn },
 	};
 
 	words = argv;

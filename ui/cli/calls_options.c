@@ -87,6 +87,6 @@ bool calls_options_finish(struct options *options, struct error *err)
 	if (kind != TARGET_PROCESSES && kind != TARGET_THREADS && kind != TARGET_COMMAND)
 		return error_usage(
 			err, "probes slow what they watch, so they need a named target; add -p, -t or -- COMMAND");
-	options->target.follow_exact |= kind == TARGET_COMMAND && !options->names_follow;
+	options->calls.trigger.holds_start = kind == TARGET_COMMAND && !options->names_follow;
 	return true;
 }

@@ -88,7 +88,54 @@ static json_t *spread_of(const struct trigger *trigger, const struct spread *spr
 	return record;
 }
 
-static json_t *record_of_total(const struct page *page, size_t function, const struct call_total *total)
+/* Says which of a total's figures lack the calls of the gaps, or those after the limit. */
+static void add_coverage(json_t *record, const struct call_stats *stats, const struct call_counts *counts)
+{
+	const struct event_list *events = stats->trigger.events;
+	json_t *coverage = json_object();
+	json_t *estimated = calls_are_incomplete(stats, counts) ? json_pack("[sss]", "entries", "exits", "past_limit")
+	                                                        : json_array();
+	bool sums_lack = stats->coverage < 1 && !stats->trigger.limit;
+
+	if (sums_lack) {
+		json_array_append_new(estimated, json_string("wall_sum_ns"));
+		json_array_append_new(estimated, json_string("cpu_ns"));
+	}
+	for (size_t i = 0; sums_lack && i < events->count; i++)
+		json_object_set_new(coverage, events->events[i].name, record_real(stats->coverage, 3));
+	json_object_set_new_nocheck(record, "probed_share", record_real(stats->coverage, 3));
+	json_object_set_new_nocheck(record, "coverage", coverage);
+	json_object_set_new_nocheck(record, "estimated", estimated);
+}
+
+static json_t *scaled(const struct call_stats *stats, struct count count)
+{
+	return calls_scale(stats) > 0 ? record_count(count_scale(count, calls_scale(stats)), 0) : json_null();
+}
+
+/* What all threads' calls come to with those of the gaps. */
+static void add_scaled(json_t *record, const struct call_stats *stats, const struct call_total *all)
+{
+	const struct trigger *trigger = &stats->trigger;
+	struct call sum = calls_sum(all);
+	json_t *counts = json_object();
+	bool is_known = calls_scale(stats) > 0 && (stats->coverage < 1 || !calls_are_incomplete(stats, &all->counts));
+
+	for (size_t i = 0; i < trigger->events->count; i++)
+		json_object_set_new(counts, trigger->events->events[i].name,
+		                    scaled(stats, calls_amount(trigger, &sum, AMOUNT_FIRST_EVENT + i)));
+	json_object_set_new_nocheck(record, "scaled_entries",
+	                            is_known ? scaled(stats, count_exact((double)all->counts.entries, 0))
+	                                     : json_null());
+	json_object_set_new_nocheck(record, "scaled_wall_sum_ns",
+	                            scaled(stats, calls_amount(trigger, &sum, AMOUNT_WALL)));
+	json_object_set_new_nocheck(record, "scaled_cpu_ns", scaled(stats, calls_amount(trigger, &sum, AMOUNT_CPU)));
+	json_object_set_new_nocheck(record, "scaled_counts", counts);
+	json_object_set_new_nocheck(record, "probe_cost_pct", record_count(count_scale(stats->probe_share, 100), 1));
+}
+
+static json_t *record_of_total(const struct page *page, const struct call_stats *stats, size_t function,
+                               const struct call_total *total)
 {
 	const struct call_counts *counts = &total->counts;
 	const struct {
@@ -114,6 +161,7 @@ static json_t *record_of_total(const struct page *page, size_t function, const s
 	for (size_t i = 0; i < COUNT_OF(numbers); i++)
 		set_number(record, numbers[i].name, numbers[i].number);
 	add_amounts(record, page, &sum);
+	add_coverage(record, stats, counts);
 	return record;
 }
 
@@ -135,15 +183,16 @@ void call_records_totals(FILE *out, const struct page *page, const struct call_s
 	json_t *spreads = json_object();
 
 	for (size_t i = 0; i < calls->threads.count; i++)
-		write(out, page, record_of_total(page, function, &calls->threads.items[i]));
+		write(out, page, record_of_total(page, stats, function, &calls->threads.items[i]));
 	all.pid = common_pid(calls);
-	json_t *record = record_of_total(page, function, &all);
+	json_t *record = record_of_total(page, stats, function, &all);
 
 	for (size_t i = AMOUNT_CPU; i < calls_amount_count(trigger); i++)
 		json_object_set_new(spreads,
 		                    i == AMOUNT_CPU ? "cpu_ns" : trigger->events->events[i - AMOUNT_FIRST_EVENT].name,
 		                    spread_of(trigger, &calls->spreads[i], i, &all));
 	json_object_set_new(record, "spreads", spreads);
+	add_scaled(record, stats, &all);
 	set_number(record, "unlisted", stats->unlisted);
 	set_number(record, "threads", stats->threads);
 	set_number(record, "threads_probed", stats->threads_probed);

@@ -64,7 +64,8 @@ void call_text_call(FILE *out, const struct page *page, const struct call *call)
 	write_row(out, page, call, page->trigger->function_count > 1 ? page->trigger->functions[call->function] : "");
 }
 
-static void write_spreads(FILE *out, const struct page *page, const struct function_calls *calls)
+static void write_spreads(FILE *out, const struct page *page, const struct call_stats *stats,
+                          const struct function_calls *calls)
 {
 	struct call sum = calls_sum(&calls->all);
 	struct call_columns columns;
@@ -80,13 +81,19 @@ static void write_spreads(FILE *out, const struct page *page, const struct funct
 			call_table_spread(page->trigger, column, calls, cells);
 		sum.is_partial =
 			calls->all.counts.partial || (column > columns.items && calls->all.counts.changed_thread);
-		call_table_cell(page->trigger, column, &sum, cells[4]);
+		if (column->metric)
+			call_table_cell(page->trigger, column, &sum, cells[4]);
+		else
+			number_format_count(
+				cells[4],
+				call_table_over_gaps(stats, calls_amount(page->trigger, &sum, column->amount)),
+				column->unit);
 		fprintf(out, "%10s %10s %10s %10s %12s  %s\n", cells[0], cells[1], cells[2], cells[3], cells[4],
 		        column->title);
 	}
 }
 
-static void write_threads(FILE *out, const struct page *page, const struct function_calls *calls)
+static void write_threads(FILE *out, const struct call_stats *stats, const struct function_calls *calls)
 {
 	fprintf(out, "\n%7s %-15s\n", "TID", "NAME");
 	for (size_t i = 0; i < calls->threads.count && i < THREADS_LISTED; i++) {
@@ -94,7 +101,7 @@ static void write_threads(FILE *out, const struct page *page, const struct funct
 		struct vector phrases = { 0 };
 
 		fprintf(out, "%7d %-15s ", total->tid, total->name);
-		call_table_account(page->trigger, &total->counts, &phrases);
+		call_table_account(stats, &total->counts, &phrases);
 		write_phrases(out, &phrases);
 	}
 	if (calls->threads.count > THREADS_LISTED)
@@ -110,13 +117,13 @@ void call_text_totals(FILE *out, const struct page *page, const struct call_stat
 	fputc('\n', out);
 	call_table_describe(stats, function, &phrases);
 	write_phrases(out, &phrases);
-	call_table_account(page->trigger, &calls->all.counts, &phrases);
+	call_table_account(stats, &calls->all.counts, &phrases);
 	write_phrases(out, &phrases);
 	if (calls->threads.count > 1)
-		write_threads(out, page, calls);
+		write_threads(out, stats, calls);
 	if (calls->all.counts.measured == 0)
 		return;
-	write_spreads(out, page, calls);
+	write_spreads(out, page, stats, calls);
 	for (size_t i = 0; i < calls->slowest.calls.count && i < SLOWEST_LISTED; i++) {
 		call_table_verdict(stats, &calls->slowest.calls.items[i], verdict, sizeof verdict);
 		if (*verdict && i == 0) {

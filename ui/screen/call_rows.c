@@ -137,6 +137,8 @@ static void draw_thread(const struct screen *screen, int y, attr_t style, const 
 			                                           : of->counts.partial   ? VALUE_ESTIMATED
 			                                                                  : VALUE_EXACT };
 
+		if (i < 2)
+			value = call_table_hits(screen->caller.shown, &of->counts, values[i]);
 		number_format_count(cell, value,
 		                    is_time                 ? UNIT_TIME
 		                    : values[i] < 100000000 ? UNIT_INTEGER
@@ -152,7 +154,7 @@ static void explain_thread(const struct screen *screen, const struct call_total 
 	struct vector phrases = { 0 };
 	char text[512] = "";
 
-	call_table_account(&screen->caller.shown->trigger, &total->counts, &phrases);
+	call_table_account(screen->caller.shown, &total->counts, &phrases);
 	VECTOR_EACH (const char, phrase, &phrases)
 		text_append(text, sizeof text, "%s%s", phrase_index ? ", " : "", phrase);
 	vector_free_items(&phrases);

@@ -70,7 +70,7 @@ static bool send_request(struct screen *screen, struct trigger trigger)
 
 static void open_view(struct screen *screen, struct trigger *trigger)
 {
-	trigger->gives_way = true;
+	trigger->is_from_key = true;
 	if (!send_request(screen, *trigger))
 		return;
 	screen->caller.ends_on_leaving = true;
@@ -189,7 +189,6 @@ void triggers_on_names(struct screen *screen, const char *names)
 
 void triggers_restart(struct screen *screen, int key)
 {
-	screen->caller.asked.gives_way &= !*screen->caller.refusal.message;
 	if (screen->caller.asked.id)
 		send_request(screen, screen->caller.asked);
 	else

@@ -33,7 +33,7 @@ static int flow_summary(const struct screen *screen, bool draws)
 		            alloc_format("function %zu of %zu: Left, Right", caller->function + 1, functions));
 	int lines = canvas_flow(&screen->canvas, area, A_BOLD, &phrases);
 
-	call_table_account(&caller->shown->trigger, &caller->shown->functions[caller->function].all.counts, &phrases);
+	call_table_account(caller->shown, &caller->shown->functions[caller->function].all.counts, &phrases);
 	return lines +
 	       canvas_flow(&screen->canvas, (struct area){ area.top + lines, area.height - lines }, A_NORMAL, &phrases);
 }

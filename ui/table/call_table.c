@@ -128,6 +128,38 @@ void call_table_verdict(const struct call_stats *stats, const struct call *call,
 	add_events(&stats->trigger, function, call, text, size);
 }
 
+struct count call_table_hits(const struct call_stats *stats, const struct call_counts *counts, uint64_t hits)
+{
+	return (struct count){ (double)hits,
+		               .state = calls_are_incomplete(stats, counts) ? VALUE_ESTIMATED : VALUE_EXACT };
+}
+
+struct count call_table_over_gaps(const struct call_stats *stats, struct count sum)
+{
+	/* With a limit, the sums are meant to be of some calls only. */
+	if (stats->coverage == 1 || stats->trigger.limit || !count_is_known(sum))
+		return sum;
+	double scale = calls_scale(stats);
+
+	return (struct count){ sum.number * (scale > 0 ? scale : 1), .state = VALUE_ESTIMATED, .is_guess = scale > 0 };
+}
+
+static void describe_gaps(const struct call_stats *stats, const struct function_calls *calls, struct vector *phrases)
+{
+	const struct call_counts *counts = &calls->all.counts;
+	char text[NUMBER_SIZE];
+
+	if (calls_scale(stats) == 0 && stats->coverage < 0.01) {
+		vector_push(phrases, alloc_string("windows cover under 1%"));
+		return;
+	}
+	number_format(text, 100 * stats->coverage, UNIT_PERCENT);
+	vector_push(phrases, alloc_format("windows cover ~%s%%", text));
+	number_format(text, (double)counts->entries * calls_scale(stats), UNIT_COUNT);
+	if (calls_scale(stats) > 0 && !stats->trigger.period)
+		vector_push(phrases, alloc_format("~%s calls in all", text));
+}
+
 void call_table_describe(const struct call_stats *stats, size_t function, struct vector *phrases)
 {
 	const struct function_calls *calls = &stats->functions[function];
@@ -148,34 +180,39 @@ void call_table_describe(const struct call_stats *stats, size_t function, struct
 	number_format_count(text, count_scale(stats->probe_share, 100), UNIT_PERCENT);
 	if (count_is_known(stats->probe_share))
 		vector_push(phrases, alloc_format("probes take up to %s%%", text));
+	if (stats->coverage < 1)
+		describe_gaps(stats, calls, phrases);
 	if (calls->all.counts.measured && calls->all.wall.p50 < 2 * stats->floors[calls->method].amounts[AMOUNT_WALL])
 		vector_push(phrases, alloc_string("the median is mostly floor"));
 }
 
-void call_table_account(const struct trigger *trigger, const struct call_counts *counts, struct vector *phrases)
+void call_table_account(const struct call_stats *stats, const struct call_counts *counts, struct vector *phrases)
 {
+	const struct trigger *trigger = &stats->trigger;
+	const char *at_least = calls_are_incomplete(stats, counts) ? ">" : "";
 	bool of_calls = !trigger->period;
 	char age[NUMBER_SIZE];
 	const struct {
 		const char *name;
 		uint64_t count;
-		bool is_shown;
+		bool is_shown, is_of_all;
 	} parts[] = {
-		{ "entries", counts->entries, of_calls },
-		{ "exits", counts->exits, of_calls },
-		{ "measured", counts->measured, true },
-		{ "skipped", counts->skipped, trigger->skip },
-		{ "past limit", counts->past_limit, trigger->limit },
-		{ "open", counts->open, of_calls },
-		{ "abandoned", counts->abandoned, true },
-		{ "lost", counts->lost, true },
-		{ "tail calls", counts->partial, counts->partial },
-		{ "changed threads", counts->changed_thread, counts->changed_thread },
+		{ "entries", counts->entries, of_calls, true },
+		{ "exits", counts->exits, of_calls, true },
+		{ "measured", counts->measured, true, false },
+		{ "skipped", counts->skipped, trigger->skip, false },
+		{ "past limit", counts->past_limit, trigger->limit, true },
+		{ "open", counts->open, of_calls, false },
+		{ "abandoned", counts->abandoned, true, false },
+		{ "lost", counts->lost, true, false },
+		{ "tail calls", counts->partial, counts->partial, false },
+		{ "changed threads", counts->changed_thread, counts->changed_thread, false },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(parts); i++)
 		if (parts[i].is_shown)
-			vector_push(phrases, alloc_format("%s %" PRIu64, parts[i].name, parts[i].count));
+			vector_push(phrases, alloc_format("%s %s%" PRIu64, parts[i].name,
+			                                  parts[i].is_of_all ? at_least : "", parts[i].count));
 	number_format(age, (double)counts->open_ns, UNIT_TIME);
 	if (of_calls && counts->open && counts->open_ns >= NS_PER_SECOND)
 		vector_push(phrases, alloc_format("one has been open for %s", age));

@@ -30,4 +30,8 @@ void call_table_spread(const struct trigger *trigger, const struct call_column *
 void call_table_verdict(const struct call_stats *stats, const struct call *call, char *text, size_t size);
 /* Add owned phrases: what is probed and how; and what became of the entries. */
 void call_table_describe(const struct call_stats *stats, size_t function, struct vector *phrases);
-void call_table_account(const struct trigger *trigger, const struct call_counts *counts, struct vector *phrases);
+void call_table_account(const struct call_stats *stats, const struct call_counts *counts, struct vector *phrases);
+/* A count of entries or exits, which is a lower bound if some may have gone uncounted. */
+struct count call_table_hits(const struct call_stats *stats, const struct call_counts *counts, uint64_t hits);
+/* A sum over all threads' measured calls, scaled up over the gaps or else marked as a lower bound. */
+struct count call_table_over_gaps(const struct call_stats *stats, struct count sum);

@@ -1,0 +1,216 @@
+#include "src/calls/lineage.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+
+#include "src/base/alloc.h"
+#include "src/base/clock.h"
+#include "src/base/text.h"
+
+enum {
+	MOST_EVENTS = 100000 /* Each takes over a kilobyte. */
+};
+
+/* A strand with a task of its own. */
+struct descendant {
+	struct strand strand;
+	struct task task;
+};
+
+static struct descendant *add_thread(struct lineage *lineage, pid_t pid, pid_t tid, const char *name)
+{
+	struct descendant *thread = alloc_zeroed(1, sizeof *thread);
+	struct strand *known = id_map_find(lineage->known_strands, tid);
+	struct herald *herald = lineage->windows->herald;
+
+	thread->task = (struct task){ .kind = ROW_THREAD, .pid = pid, .tid = tid };
+	text_copy_clean(thread->task.name, sizeof thread->task.name, name ? name : known ? known->task->name : "");
+	thread->strand = (struct strand){ &thread->task, &lineage->host, .method = PROBE_BREAKPOINT };
+	vector_push(&lineage->host.strands, thread);
+	id_map_put(&lineage->strands_by_id, tid, thread);
+	herald->threads += !known;
+	herald->threads_probed += !known || !known->was_probed;
+	if (known)
+		known->was_probed = true;
+	return thread;
+}
+
+/* A thread that lives on with probes of its own goes on counting where it was. */
+static void hand_over(struct lineage *lineage, struct strand *strand)
+{
+	struct strand *known = id_map_find(lineage->known_strands, strand->task->tid);
+
+	for (size_t i = 0; known && known->task->pid == strand->task->pid && i < FUNCTION_LIMIT; i++) {
+		if (!known->tracks[i]) {
+			known->tracks[i] = strand->tracks[i];
+			strand->tracks[i] = NULL;
+		}
+	}
+}
+
+static void remove_thread(struct lineage *lineage, struct strand *strand, bool abandons, bool lives_on)
+{
+	if (!strand)
+		return;
+	host_end_calls(strand, abandons);
+	windows_forget_thread(lineage->windows, strand);
+	host_name_tracks(strand);
+	if (lives_on)
+		hand_over(lineage, strand);
+	host_close_tracks(strand);
+	id_map_remove(&lineage->strands_by_id, strand->task->tid, strand);
+	vector_remove(&lineage->host.strands, strand);
+	free(strand);
+}
+
+static void set_stranger(struct lineage *lineage, pid_t pid, bool is_stranger)
+{
+	pid_t *entry = id_map_find(&lineage->stranger_by_id, pid);
+
+	if (is_stranger && !entry) {
+		entry = alloc_copy(&pid, sizeof pid);
+		id_map_put(&lineage->stranger_by_id, pid, entry);
+		vector_push(&lineage->strangers, entry);
+	} else if (!is_stranger && entry) {
+		id_map_remove(&lineage->stranger_by_id, pid, entry);
+		vector_remove(&lineage->strangers, entry);
+		free(entry);
+	}
+}
+
+/* A thread whose call of exec has gone into effect. */
+static void take_exec(struct lineage *lineage, pid_t pid)
+{
+	for (size_t i = lineage->host.strands.count; i-- > 0;) {
+		struct strand *strand = lineage->host.strands.items[i];
+
+		if (strand->task->pid == pid)
+			remove_thread(lineage, strand, true, strand->task->tid == pid);
+	}
+	set_stranger(lineage, pid, true);
+	id_list_push(&lineage->new_programs, pid);
+}
+
+/* A thread that has had probes of its own before an exec keeps one total. */
+static void take_over(struct strand *strand, struct strand *known)
+{
+	memcpy(strand->tracks, known->tracks, sizeof strand->tracks);
+	memset(known->tracks, 0, sizeof known->tracks);
+}
+
+static void take_news(struct lineage *lineage, const struct inherited_news *news)
+{
+	struct descendant *thread = id_map_find(&lineage->strands_by_id, news->tid);
+	const struct descendant *creator = NULL;
+
+	switch (news->kind) {
+	case INHERITED_RUN:
+	case INHERITED_HIT:
+		/* The record of its birth may have been lost. */
+		if (!thread && news->kind == INHERITED_HIT)
+			thread = add_thread(lineage, news->pid, news->tid, NULL);
+		if (thread)
+			thread->strand.meter.usage = news->usage;
+		if (thread && news->kind == INHERITED_HIT)
+			host_take_hit(&thread->strand, &news->hit, news->missed);
+		break;
+	case INHERITED_BIRTH:
+		remove_thread(lineage, (struct strand *)thread, true, false);
+		creator = id_map_find(&lineage->strands_by_id, news->creator);
+		if (creator)
+			add_thread(lineage, news->pid, news->tid, creator->task.name);
+		if (news->tid == news->pid)
+			set_stranger(lineage, news->pid, !creator);
+		break;
+	case INHERITED_NAME:
+		if (thread)
+			text_copy_clean(thread->task.name, sizeof thread->task.name, news->name);
+		break;
+	case INHERITED_EXEC:
+		take_exec(lineage, news->pid);
+		break;
+	case INHERITED_EXIT:
+		remove_thread(lineage, (struct strand *)thread, true, false);
+		set_stranger(lineage, news->tid, false);
+		break;
+	}
+}
+
+void lineage_drain(struct lineage *lineage)
+{
+	struct inherited_news news;
+
+	inherited_begin_reading(lineage->probes);
+	while (inherited_next(lineage->probes, &lineage->windows->arming->spare, &news))
+		take_news(lineage, &news);
+}
+
+struct lineage *lineage_open(struct windows *windows, const struct host *founder, const struct id_map *known_strands)
+{
+	struct arming *arming = windows->arming;
+	struct strand *first = founder->strands.items[0];
+
+	if (arming->trigger->method == PROBE_UPROBE || arming->refusals[PROBE_BREAKPOINT])
+		return NULL;
+	struct inherited *probes = inherited_open(
+		&(struct probes_setup){ arming->trigger, PROBE_BREAKPOINT, founder->sites.places, founder->sites.count,
+	                                first->task->tid, .buffer_bytes = lockable_left(arming->lockable) / 4 * 3 });
+
+	if (!probes)
+		return NULL;
+	struct lineage *lineage = alloc_zeroed(1, sizeof *lineage);
+
+	lineage->host = (struct host){ founder->pid, founder->book, .method = PROBE_BREAKPOINT, .is_inherited = true,
+		                       .window.reviewed_ns = clock_now() };
+	placement_copy_sites(&lineage->host.sites, &founder->sites);
+	lineage->windows = windows;
+	lineage->known_strands = known_strands;
+	lineage->probes = probes;
+	lineage->image = probes_image_of(first->task->tid);
+	arming->lockable->for_samples += inherited_locked_bytes(probes);
+	/* Edge-triggered, because a ring whose threads have all gone hangs up for ever. */
+	for (size_t cpu = 0; inherited_fd(probes, cpu) >= 0; cpu++)
+		epoll_ctl(arming->epoll_fd, EPOLL_CTL_ADD, inherited_fd(probes, cpu),
+		          &(struct epoll_event){ .events = EPOLLIN | EPOLLET, .data.u64 = arming->wake });
+	take_over(&add_thread(lineage, founder->pid, first->task->tid, NULL)->strand, first);
+	return lineage;
+}
+
+void lineage_close(struct lineage *lineage, bool abandons)
+{
+	struct host *host = &lineage->host;
+	uint64_t missed[PROBE_LIMIT];
+
+	inherited_stop(lineage->probes);
+	lineage_drain(lineage);
+	inherited_read_missed(lineage->probes, missed);
+	abandons |= host_count_unowned(host, missed);
+	while (host->strands.count)
+		remove_thread(lineage, host->strands.items[host->strands.count - 1], abandons, true);
+	windows_forget_process(lineage->windows, host);
+	while (lineage->strangers.count)
+		set_stranger(lineage, *(pid_t *)lineage->strangers.items[0], false);
+	lineage->windows->arming->lockable->for_samples -= inherited_locked_bytes(lineage->probes);
+	inherited_close(lineage->probes);
+	host_free(host);
+	vector_free(&lineage->strangers);
+	id_list_free(&lineage->new_programs);
+	free(lineage);
+}
+
+bool lineage_covers(const struct lineage *lineage, pid_t pid, pid_t tid)
+{
+	/* Records can be lost, or be yet to come; but only without address randomization does exec leave the image. */
+	return !id_map_find(&lineage->stranger_by_id, pid) && probes_image_of(tid) == lineage->image;
+}
+
+bool lineage_has_thread(const struct lineage *lineage, pid_t tid)
+{
+	return id_map_find(&lineage->strands_by_id, tid);
+}
+
+bool lineage_is_too_large(const struct lineage *lineage)
+{
+	return lineage->host.strands.count * inherited_event_count(lineage->probes) > MOST_EVENTS;
+}

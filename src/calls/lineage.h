@@ -1,0 +1,32 @@
+/*
+ * The threads and forked processes that have inherited one process's probes, and so have had them from their first
+ * instruction. They are known from the probes' own records, so even the shortest is measured.
+ */
+#pragma once
+
+#include "src/calls/windows.h"
+#include "src/kernel/inherited.h"
+
+struct lineage {
+	struct host host; /* Has all the threads, whichever process each is of. Their tasks are its own. */
+	struct windows *windows;
+	const struct id_map *known_strands; /* The threads that the prober has been told of, by id. */
+	struct inherited *probes;
+	uint64_t image; /* As probes_image_of() gives it for the program. */
+	struct id_map strands_by_id;
+	struct id_map stranger_by_id; /* The processes that have gone on to other programs, and their children. */
+	struct vector strangers;
+	struct id_list new_programs; /* The processes that have called exec, for the prober to take. */
+};
+
+/* For a process with one thread that is not running. NULL if the kernel cannot do it for this trigger. */
+struct lineage *lineage_open(struct windows *windows, const struct host *founder, const struct id_map *known_strands);
+/* The known threads take over their own totals. The calls under way count as abandoned, or else stay open. */
+void lineage_close(struct lineage *lineage, bool abandons);
+
+void lineage_drain(struct lineage *lineage);
+/* Whether a process has these probes. Drain it first. */
+bool lineage_covers(const struct lineage *lineage, pid_t pid, pid_t tid);
+bool lineage_has_thread(const struct lineage *lineage, pid_t tid);
+/* Whether its threads' copies of the events take too much of the kernel's memory. */
+bool lineage_is_too_large(const struct lineage *lineage);

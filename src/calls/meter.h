@@ -1,0 +1,27 @@
+/* Measures what probes cost each thread and process, and the CPU time that those spend without them. */
+#pragma once
+
+#include "src/calls/host.h"
+#include "src/calls/prices.h"
+
+/* What a process has used since its last reading. */
+struct meter_reading {
+	double cpu_ns; /* Of the threads that pay for the probes, with that cost. */
+	double cost_ns;
+	double dearest_ns; /* The largest part of the cost that one thread has paid. */
+	size_t hit_threads; /* How many had hits. */
+};
+
+/* Before a process's first probes. `is_partial` says that only some of its threads are measured. */
+void meter_begin(struct host *host, bool is_partial);
+/* `uprobes_linger` says that uprobes which have been given up may still be in its code. */
+struct meter_reading meter_read(struct host *host, struct prices *prices, bool uprobes_linger);
+/* Charges a thread for what it has used since the last time. The process's next reading includes that. */
+void meter_charge(struct strand *strand, struct prices *prices);
+
+/* From now on, the thread's CPU time counts as missed; for a newborn one, all of it does. */
+void meter_begin_gap(struct strand *strand, bool is_newborn);
+/* Brings a thread's missed time up to date, if it is in a gap. */
+void meter_follow_gap(struct strand *strand, bool ends);
+/* Adds the time that the process has missed in threads which came and went during gaps. */
+void meter_add_unseen(const struct host *host, struct coverage *coverage);

@@ -1,0 +1,69 @@
+#include "src/calls/prices.h"
+
+#include "src/base/clock.h"
+#include "src/kernel/toll.h"
+
+/* Usual figures in a VM, where they are highest. */
+enum {
+	BREAKPOINT_SWITCH_NS = 1000,
+	INTERRUPT_NS = 5000,
+	SOFTWARE_SAMPLE_NS = 300,
+};
+
+static const double noteworthy_ns = 5e6;
+
+double prices_of_hits(const struct prices *prices, enum probe_method method, uint64_t hits)
+{
+	const struct trigger *trigger = prices->trigger;
+
+	if (!trigger->period)
+		return (double)(hits * prices->floors[method].hit_ns);
+	const struct event *paced = &trigger->events->events[event_list_find(trigger->events, trigger->paced_id)];
+
+	return (double)hits * (paced->is_clock || !perf_is_software(paced->code) ? INTERRUPT_NS : SOFTWARE_SAMPLE_NS);
+}
+
+static uint64_t guess_switch_ns(const struct prices *prices, size_t breakpoints)
+{
+	return toll_guess_ns(prices->trigger->events) + breakpoints * BREAKPOINT_SWITCH_NS;
+}
+
+static void *survey(void *argument)
+{
+	struct prices *prices = argument;
+
+	prices->surveyed_ns = floor_measure_switch_ns(prices->trigger, prices->surveyed_breakpoints);
+	return NULL;
+}
+
+static void follow_survey(struct prices *prices, size_t breakpoints)
+{
+	if (prices->has_surveyor && pthread_tryjoin_np(prices->surveyor, NULL) == 0) {
+		uint64_t guess_ns = guess_switch_ns(prices, prices->surveyed_breakpoints);
+
+		/* A disturbed measurement must not make switches seem free. */
+		prices->switch_ns[prices->surveyed_breakpoints] =
+			prices->surveyed_ns ? clock_max(prices->surveyed_ns, guess_ns / 8) : guess_ns;
+		prices->has_surveyor = false;
+	} else if (!prices->has_surveyor && prices->guessed_ns > noteworthy_ns) {
+		prices->surveyed_breakpoints = breakpoints;
+		prices->has_surveyor = pthread_create(&prices->surveyor, NULL, survey, prices) == 0;
+		prices->guessed_ns = 0;
+	}
+}
+
+double prices_of_switches(struct prices *prices, size_t breakpoints, uint64_t switches)
+{
+	if (switches && !prices->switch_ns[breakpoints]) {
+		prices->guessed_ns += (double)(switches * guess_switch_ns(prices, breakpoints));
+		follow_survey(prices, breakpoints);
+	}
+	return (double)switches * (double)(prices->switch_ns[breakpoints] ? prices->switch_ns[breakpoints]
+	                                                                  : guess_switch_ns(prices, breakpoints));
+}
+
+void prices_free(struct prices *prices)
+{
+	if (prices->has_surveyor)
+		pthread_join(prices->surveyor, NULL);
+}

@@ -1,0 +1,24 @@
+/*
+ * Holds a started command from exec until its libraries are mapped and its probes are in place, and then lets it go.
+ * A launcher such as env or a shell is followed for a second at most, to the program that it starts. No program but a
+ * launcher runs any code of its own while it is traced, and one that may gain privileges is not traced at all.
+ */
+#pragma once
+
+#include "src/base/clock.h"
+#include "src/calls/prober.h"
+#include "src/kernel/tracer.h"
+
+/* Finding the probes' places may be stuck on a file system that does not answer. */
+#define STARTUP_LONGEST_HOLD_NS (10 * NS_PER_SECOND)
+
+struct startup;
+
+/* For a command that has not been released yet. NULL if it cannot be traced. */
+struct startup *startup_begin(pid_t pid);
+/* Acts on a change that has been taken. Without a startup, a task that is still traced is let go. */
+void startup_follow(struct startup *startup, struct prober *prober, const struct change *change);
+/* Lets the processes go on that have their probes. Call it often. False once it is time for startup_end(). */
+bool startup_review(struct startup *startup, struct prober *prober);
+/* Lets every process go. Both may be NULL. */
+void startup_end(struct startup *startup, struct prober *prober);

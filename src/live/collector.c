@@ -265,7 +265,7 @@ static void wait_once(struct collector *collector, uint64_t deadline_ns)
 		take_answers(collector);
 	if (collector->children.are_pending)
 		children_follow(&collector->children, &collector->survey.roster, collector->setup->launch);
-	children_release(&collector->children, collector->survey.roster.watch.prober);
+	children_release(&collector->children, &collector->survey.roster.watch);
 }
 
 static void post_notices(struct collector *collector)

@@ -80,6 +80,8 @@ static void hear_news(struct roster *roster, const struct news *news)
 		roster->saw_child |= news->tid == news->pid;
 		roster->missed_child |= news->tid == news->pid && !adopted;
 		roster->watch.threads_seen += !adopted;
+		if (!adopted && roster->watch.prober)
+			prober_hear_of_missed_task(roster->watch.prober, news->tid == news->pid);
 	}
 }
 

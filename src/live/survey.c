@@ -129,10 +129,9 @@ struct snapshot *survey_snapshot(struct survey *survey, uint64_t now_ns, const s
 	watch->interval_begin_ns = now_ns;
 	watch->births = 0;
 	watch->threads_coming = 0;
+	triggering_end_interval(&survey->roster);
 	snapshot->cost = budget_end_interval(&watch->budget);
 	profiling_end_interval(&survey->roster);
-	if (watch->prober)
-		prober_end_interval(watch->prober);
 	return snapshot;
 }
 

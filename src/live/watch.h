@@ -35,6 +35,7 @@ struct watch {
 	bool samples_threads; /* It is there, and does not go by CPUs. */
 	struct task focus; /* Its request's. */
 	struct prober *prober; /* Or NULL. */
+	struct startup *startup; /* While a started command is traced for its probes; or NULL. */
 
 	uint64_t threads_seen, threads_counted; /* Since the start. */
 	unsigned births; /* Threads adopted at birth in the present interval. */

@@ -135,6 +135,7 @@ bool call_reader_apply(struct call_reader *reader, const struct entry_row *entry
 	stats->threads_probed = step.threads_probed;
 	stats->unlisted = step.unlisted;
 	stats->probe_share = amount_to_count(step.probe_share, 0);
+	stats->coverage = step.probe_share.coverage > 1 ? step.probe_share.coverage / 1000.0 : 1;
 	return true;
 }
 

@@ -1,5 +1,6 @@
 #include "src/store/call_writer.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "src/store/event_lists.h"
@@ -79,13 +80,15 @@ void call_writer_add_stats(struct database *database, uint64_t entry, const stru
 {
 	static const struct function_calls none = { 0 };
 	bool goes_on = last && last->trigger.id == stats->trigger.id;
+	struct amount share = amount_of(stats->probe_share);
 
+	/* The coverage of the calls is kept as that of the probes' share, where 1 stands for all. */
+	share.coverage = stats->coverage < 1 ? (unsigned)lround(1000 * stats->coverage) : 1;
 	if (!goes_on)
 		write_trigger(database, &stats->trigger);
 	relation_write(database, &schema_call_steps,
 	               &(struct call_stats_row){ entry, stats->end_ns, stats->unlisted, stats->is_running,
-	                                         stats->threads, stats->threads_probed,
-	                                         amount_of(stats->probe_share) });
+	                                         stats->threads, stats->threads_probed, share });
 	for (size_t i = 0; i < PROBE_COUNT; i++)
 		if (!goes_on || !is_same_call(&stats->floors[i], &last->floors[i]))
 			relation_write(database, &schema_kept_calls,

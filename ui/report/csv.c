@@ -62,10 +62,11 @@ static const char *const *fields_of(const struct page *page)
 		                                "blocked_ns", NULL };
 	static const char *const of_cpus[] = { "type", "time", "interval", "cpu", "online", "cpu_pct", "cpu_ns", NULL };
 	static const char *const of_calls[] = {
-		"type",     "time",        "function", "pid",        "tid",     "name",       "n",
-		"depth",    "tail_call",   "wall_ns",  "cpu_ns",     "entries", "exits",      "skipped",
-		"measured", "abandoned",   "open",     "past_limit", "lost",    "tail_calls", "changed_thread",
-		"open_ns",  "wall_sum_ns", "min",      "p50",        "p99",     "max",        NULL
+		"type",           "time",        "function", "pid",        "tid",     "name",       "n",
+		"depth",          "tail_call",   "wall_ns",  "cpu_ns",     "entries", "exits",      "skipped",
+		"measured",       "abandoned",   "open",     "past_limit", "lost",    "tail_calls", "changed_thread",
+		"open_ns",        "wall_sum_ns", "min",      "p50",        "p99",     "max",        "probed_share",
+		"scaled_entries", NULL
 	};
 
 	return page->trigger ? of_calls : page->settings->of_cpus ? of_cpus : of_tasks;

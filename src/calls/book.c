@@ -94,12 +94,14 @@ void book_add(struct book *book, struct track *track, const struct call *call)
 	if (!book->unsent)
 		book->unsent = alloc_zeroed(1, sizeof *book->unsent);
 	ARRAY_PUSH(&book->unsent->calls, *call);
-	if (book->unsent->calls.count == CALLS_IN_A_LIST)
+	if (book->unsent->calls.count >= CALLS_IN_A_LIST)
 		book_send_calls(book);
 }
 
 void book_send_calls(struct book *book)
 {
+	if (book->withholds_calls)
+		return;
 	if (book->unsent && mailbox_backlog(book->updates) < UNREAD_UPDATES) {
 		mailbox_post(book->updates, alloc_copy(&(struct update){ UPDATE_CALLS, .calls = book->unsent },
 		                                       sizeof(struct update)));

@@ -26,6 +26,7 @@ struct book {
 	double unix_offset; /* From a moment to Unix seconds. */
 	struct chapter chapters[FUNCTION_LIMIT];
 	struct call_list *unsent;
+	bool withholds_calls; /* Until their functions' places have been published. */
 	uint64_t unlisted;
 };
 

@@ -18,11 +18,48 @@ void herald_say(struct herald *herald, unsigned item, const char *format, ...)
 
 	if (herald->told >> item & 1)
 		return;
-	herald->told |= 1U << item;
+	herald->told |= UINT64_C(1) << item;
 	va_start(arguments, format);
 	vsnprintf(message, sizeof message, format, arguments);
 	va_end(arguments);
 	post(herald, (struct update){ UPDATE_NOTICE, .message = alloc_string(message) });
+}
+
+static void tell_remarks(struct herald *herald, size_t function, const struct placed *placed)
+{
+	for (size_t i = 0; i < COUNT_OF(placed->remarks); i++)
+		if (*placed->remarks[i].message)
+			post(herald, (struct update){ UPDATE_NOTICE,
+			                              .message = alloc_format(
+							      "%s: %s", herald->book->trigger->functions[function],
+							      placed->remarks[i].message) });
+}
+
+static bool has_had_hits(const struct herald *herald, size_t function)
+{
+	const struct chapter *chapter = &herald->book->chapters[function];
+
+	return chapter->tracks.count || chapter->summary.threads.count;
+}
+
+void herald_confirm_places(struct herald *herald)
+{
+	for (size_t i = 0; herald->book->withholds_calls && i < FUNCTION_LIMIT; i++)
+		if (has_had_hits(herald, i))
+			herald_publish(herald, true);
+}
+
+/* Processes can have different functions of one name, and their calls are added up. */
+static void tell_of_namesake(struct herald *herald, const struct placement *placement, size_t function)
+{
+	const struct function_calls *summary = &herald->book->chapters[function].summary;
+	const struct placed *placed = &placement->functions[function];
+
+	if (strcmp(summary->symbol, placed->symbol) != 0 || strcmp(summary->module, placed->module) != 0)
+		herald_say(herald, TOLD_OF_NAMESAKE + (unsigned)function,
+		           "the calls of %s also include those of %s in %s (process %d); write MODULE:NAME to measure "
+		           "only one",
+		           placement->trigger.functions[function], placed->symbol, placed->module, placement->pid);
 }
 
 static void note_first_place(struct herald *herald, const struct placement *placement, size_t function,
@@ -37,12 +74,7 @@ static void note_first_place(struct herald *herald, const struct placement *plac
 	summary->refusal = (struct error){ 0 };
 	memcpy(summary->symbol, placed->symbol, sizeof summary->symbol);
 	memcpy(summary->module, placed->module, sizeof summary->module);
-	for (size_t i = 0; i < COUNT_OF(placed->remarks); i++)
-		if (*placed->remarks[i].message)
-			post(herald,
-			     (struct update){ UPDATE_NOTICE,
-			                      .message = alloc_format("%s: %s", placement->trigger.functions[function],
-			                                              placed->remarks[i].message) });
+	herald->unsaid[function] = *placed;
 	if (placement->sites.of_go >> function & 1)
 		herald_say(herald, TOLD_OF_GO,
 		           "counts are the thread's, so those of a goroutine that waits include other goroutines' "
@@ -50,7 +82,7 @@ static void note_first_place(struct herald *herald, const struct placement *plac
 }
 
 void herald_note_placement(struct herald *herald, const struct placement *placement, enum probe_method method,
-                           const struct error *refusal)
+                           bool is_of_launcher, const struct error *refusal)
 {
 	bool has_news = false;
 
@@ -62,9 +94,13 @@ void herald_note_placement(struct herald *herald, const struct placement *placem
 		bool says_more =
 			why && (!placed->is_absent || !*summary->refusal.message || strstr(why->message, "nearest"));
 
-		if (!why && !summary->pid) {
+		if (!why && (!summary->pid || (herald->is_provisional[i] && !has_had_hits(herald, i)))) {
 			note_first_place(herald, placement, i, method);
-			has_news = true;
+			herald->is_provisional[i] = is_of_launcher && !placed->is_own;
+			herald->book->withholds_calls = true;
+			has_news |= !herald->is_provisional[i];
+		} else if (!why) {
+			tell_of_namesake(herald, placement, i);
 		} else if (says_more && !summary->pid && !(placed->is_absent && herald->is_settled[i])) {
 			summary->refusal = *why;
 			herald->is_settled[i] = !placed->is_absent;
@@ -119,6 +155,11 @@ void herald_publish(struct herald *herald, bool is_running)
 {
 	struct call_stats *stats = calls_retain_stats(alloc_zeroed(1, sizeof *stats));
 
+	for (size_t i = 0; i < FUNCTION_LIMIT; i++) {
+		tell_remarks(herald, i, &herald->unsaid[i]);
+		memset(herald->unsaid[i].remarks, 0, sizeof herald->unsaid[i].remarks);
+		herald->is_provisional[i] = false;
+	}
 	book_send_calls(herald->book);
 	book_summarise(herald->book, stats);
 	stats->end_ns = clock_now();
@@ -132,4 +173,6 @@ void herald_publish(struct herald *herald, bool is_running)
 	for (size_t i = 0; i < stats->trigger.function_count; i++)
 		advise(herald, stats, i);
 	post(herald, (struct update){ UPDATE_CALL_STATS, .call_stats = stats });
+	herald->book->withholds_calls = false;
+	book_send_calls(herald->book);
 }

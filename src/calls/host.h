@@ -36,7 +36,7 @@ struct process_meter {
 };
 
 /* What windows.c keeps of a process. */
-struct window {
+struct probe_window {
 	struct credit credit;
 	bool is_paused; /* It is in a gap. */
 	bool uprobes_linger; /* They have been given up, but the kernel has not closed them yet. */
@@ -82,7 +82,7 @@ struct host {
 	enum probe_method method;
 	bool is_inherited; /* It is a lineage's, and its threads have no probes of their own. */
 	struct process_meter meter;
-	struct window window;
+	struct probe_window window;
 
 	/* For the prober: */
 	struct lineage *lineage; /* Whose probes it has inherited; or NULL. */
@@ -93,6 +93,7 @@ struct host {
 	bool is_initial, is_final, was_placed;
 	bool has_all; /* Its program itself has all the functions. */
 	bool was_born_unseen; /* It began to run without probes, and without being traced. */
+	bool is_launcher;
 	bool is_held; /* It waits for the next answer, and has only one thread. */
 	bool is_late; /* It has been running its code for a while when the next answer comes. */
 

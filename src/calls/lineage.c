@@ -31,8 +31,10 @@ static struct descendant *add_thread(struct lineage *lineage, pid_t pid, pid_t t
 	id_map_put(&lineage->strands_by_id, tid, thread);
 	herald->threads += !known;
 	herald->threads_probed += !known || !known->was_probed;
-	if (known)
+	if (known) {
 		known->was_probed = true;
+		known->host->was_born_unseen = false;
+	}
 	return thread;
 }
 
@@ -131,6 +133,8 @@ static void take_news(struct lineage *lineage, const struct inherited_news *news
 		take_exec(lineage, news->pid);
 		break;
 	case INHERITED_EXIT:
+		if (thread)
+			lineage->exited[lineage->exit_count++ % REMEMBERED_EXITS] = news->tid;
 		remove_thread(lineage, (struct strand *)thread, true, false);
 		set_stranger(lineage, news->tid, false);
 		break;
@@ -207,6 +211,9 @@ bool lineage_covers(const struct lineage *lineage, pid_t pid, pid_t tid)
 
 bool lineage_has_thread(const struct lineage *lineage, pid_t tid)
 {
+	for (size_t i = 0; i < REMEMBERED_EXITS; i++)
+		if (lineage->exited[i] == tid)
+			return true;
 	return id_map_find(&lineage->strands_by_id, tid);
 }
 

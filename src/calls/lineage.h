@@ -7,6 +7,10 @@
 #include "src/calls/windows.h"
 #include "src/kernel/inherited.h"
 
+enum {
+	REMEMBERED_EXITS = 1024
+};
+
 struct lineage {
 	struct host host; /* Has all the threads, whichever process each is of. Their tasks are its own. */
 	struct windows *windows;
@@ -14,6 +18,8 @@ struct lineage {
 	struct inherited *probes;
 	uint64_t image; /* As probes_image_of() gives it for the program. */
 	struct id_map strands_by_id;
+	pid_t exited[REMEMBERED_EXITS]; /* A thread may be found by other means just before its exit. */
+	size_t exit_count;
 	struct id_map stranger_by_id; /* The processes that have gone on to other programs, and their children. */
 	struct vector strangers;
 	struct id_list new_programs; /* The processes that have called exec, for the prober to take. */
@@ -27,6 +33,7 @@ void lineage_close(struct lineage *lineage, bool abandons);
 void lineage_drain(struct lineage *lineage);
 /* Whether a process has these probes. Drain it first. */
 bool lineage_covers(const struct lineage *lineage, pid_t pid, pid_t tid);
+/* Also true for one that has just exited. */
 bool lineage_has_thread(const struct lineage *lineage, pid_t tid);
 /* Whether its threads' copies of the events take too much of the kernel's memory. */
 bool lineage_is_too_large(const struct lineage *lineage);

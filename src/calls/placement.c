@@ -10,7 +10,6 @@
 #include "src/base/text.h"
 #include "src/kernel/descriptors.h"
 #include "src/symbols/exits.h"
-#include "src/symbols/lookup.h"
 
 /* A function as it is found, with its instructions. */
 struct target_code {
@@ -60,7 +59,7 @@ static bool find_code(const struct placement *placement, struct space *space, co
 {
 	struct found *found = &code->found;
 
-	if (!lookup_function(space, text, placement->advises, found, why))
+	if (!lookup_function(space, text, placement->effort, found, why))
 		return false;
 	if (text == placement->trigger.pointer)
 		found->address = found->function.address;
@@ -120,6 +119,8 @@ static void place_function(struct placement *placement, struct space *space, siz
 		placed->exit_count = *trigger->until ? 1 : (unsigned)start.exits.exits.count;
 		placed->remarks[0] = start.found.remark;
 		placed->remarks[1] = start.exits.remark;
+		placed->remarks[2] = *start.found.others.message ? start.found.others : until.found.others;
+		placed->is_own = is_the_program(space, start.found.module);
 	} else {
 		withdraw(&placement->sites, count, bit);
 	}
@@ -139,8 +140,11 @@ static void run(struct job *job, struct library *library)
 	space.program_inode = program.st_ino;
 	space_add_all(&space, placement->maps, clock_unix_seconds());
 	placement->is_final = placement->sites.are_certain = true;
-	for (size_t i = 0; i < placement->trigger.function_count; i++)
+	placement->complete_program = program.st_ino;
+	for (size_t i = 0; i < placement->trigger.function_count; i++) {
 		place_function(placement, &space, i);
+		placement->complete_program = placement->functions[i].is_found ? placement->complete_program : 0;
+	}
 	placement->sites.mapping = placement_identify(&placement->sites, placement->maps);
 	space_close(&space);
 }

@@ -3,6 +3,7 @@
 
 #include "src/analysis/analyser.h"
 #include "src/kernel/probes.h"
+#include "src/symbols/lookup.h"
 
 /* What a hit of one site means. Each has a bit for each function. */
 struct role {
@@ -21,9 +22,10 @@ struct sites {
 
 struct placed {
 	bool is_found, is_absent;
+	bool is_own; /* It is in the program itself. */
 	char symbol[NAME_SIZE], module[NAME_SIZE / 4];
 	unsigned exit_count;
-	struct error refusal, remarks[2];
+	struct error refusal, remarks[3];
 };
 
 struct placement {
@@ -32,10 +34,11 @@ struct placement {
 	pid_t pid, tid;
 	uint64_t serial; /* Of the question. */
 	char *maps;
-	bool advises; /* On functions that are absent. */
+	struct lookup_effort effort;
 
 	struct sites sites;
 	struct placed functions[FUNCTION_LIMIT];
+	ino_t complete_program; /* The process's program, if all were found; or 0. */
 	bool is_final; /* All are in the program itself, so no library that comes or goes can matter. */
 };
 

@@ -32,6 +32,7 @@ struct prober {
 	size_t initial_left;
 	struct prober_setup setup;
 	bool has_begun;
+	ino_t searched_program; /* The first one, but for launchers, in which all the functions were found; or 0. */
 	uint64_t questions, begin_ns, round_ns, check_ns, review_ns;
 	struct error failure;
 };
@@ -170,7 +171,9 @@ static void check(struct prober *prober, struct host *host)
 
 	host->signature = signature;
 	host->question = placement->serial = ++prober->questions;
-	placement->advises = prober->questions <= MOST_ADVISED;
+	placement->effort = (struct lookup_effort){ prober->questions <= MOST_ADVISED && !prober->searched_program &&
+		                                            !(host->is_held && host->is_launcher),
+		                                    prober->searched_program };
 	analyser_run(prober->setup.analyser, &placement->job, &prober->failure);
 }
 
@@ -288,12 +291,18 @@ static bool place(struct prober *prober, struct host *host, struct placement *pl
 	if (lineage && !has_inherited)
 		end_lineage(prober, lineage);
 	host->lineage = has_inherited ? lineage : NULL;
-	if (host->is_held && host->sites.count && host->strands.count == 1 && !prober->windows.is_suspended &&
+	if (host->is_held && !prober->setup.is_traced && host->sites.count && host->strands.count == 1 &&
+	    !prober->windows.is_suspended &&
 	    (host->lineage = lineage_open(&prober->windows, host, &prober->strands_by_id)))
 		vector_push(&prober->lineages, host->lineage);
 	if (host->lineage)
 		host->method = PROBE_BREAKPOINT;
-	return host->lineage || host->sites.count == 0 || open_window(prober, host, false, why);
+	bool works = host->lineage || host->sites.count == 0 || open_window(prober, host, false, why);
+
+	/* While the kernel closes the uprobes of our own trial, it would keep a new thread waiting for its. */
+	if (host->is_held && !prober->setup.is_traced)
+		arming_finish_closing(&prober->arming);
+	return works;
 }
 
 void prober_take_answer(struct prober *prober, struct job *job)
@@ -310,8 +319,11 @@ void prober_take_answer(struct prober *prober, struct job *job)
 		doubt(prober, host);
 		return;
 	}
+	bool is_of_launcher = host->is_held && host->is_launcher;
 	bool is_armed = place(prober, host, placement, &why);
 
+	if (!is_of_launcher && !prober->searched_program)
+		prober->searched_program = placement->complete_program;
 	host->question = 0;
 	host->is_late = host->was_placed = true;
 	host->is_held = false;
@@ -320,7 +332,7 @@ void prober_take_answer(struct prober *prober, struct job *job)
 	/* Only probes of its own tell at once when it calls exec. */
 	host->is_final = placement->is_final && !host->lineage;
 	if (!is_armed || host->sites.count == 0 || host->method != PROBE_AUTO) /* Otherwise it has gone. */
-		herald_note_placement(&prober->herald, placement, host->method, is_armed ? NULL : &why);
+		herald_note_placement(&prober->herald, placement, host->method, is_of_launcher, is_armed ? NULL : &why);
 	pass_initial(prober, host);
 	check_after(prober, host, 0); /* It may have changed meanwhile. */
 }
@@ -472,14 +484,15 @@ void prober_hear_of_exec(struct prober *prober, pid_t pid)
 	host->check_ns = NEVER;
 }
 
-void prober_hear_of_loading(struct prober *prober, pid_t pid)
+void prober_hear_of_loading(struct prober *prober, pid_t pid, bool is_launcher)
 {
 	struct host *host = id_map_find(&prober->hosts_by_id, pid);
 
 	if (!host)
 		return;
 	host->state = HOST_UNKNOWN;
-	host->is_held = !prober->setup.is_traced;
+	host->is_held = true;
+	host->is_launcher = is_launcher;
 	check(prober, host);
 }
 
@@ -553,7 +566,7 @@ void prober_hear(struct prober *prober, pid_t tid, uint32_t epoll_events)
 		review_lineages(prober);
 	if (!strand || !strand->probes)
 		return;
-	struct window *window = &strand->host->window;
+	struct probe_window *window = &strand->host->window;
 
 	if (!(epoll_events & (EPOLLHUP | EPOLLERR))) {
 		drain(prober, strand);
@@ -577,6 +590,7 @@ static void make_round(struct prober *prober)
 	prober->review_ns = NEVER;
 	VECTOR_EACH (struct host, host, &prober->hosts)
 		review(prober, host);
+	herald_confirm_places(&prober->herald);
 	book_send_calls(&prober->book);
 	prober->round_ns = clock_now() + round_period_ns;
 }

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "src/analysis/analyser.h"
-#include "src/calls/windows.h"
+#include "src/kernel/lockable.h"
+#include "src/model/calls.h"
 
 struct prober;
 
@@ -37,7 +38,7 @@ void prober_remove_thread(struct prober *prober, const struct task *task, bool h
  */
 void prober_hear_of_fork(struct prober *prober, pid_t pid);
 void prober_hear_of_exec(struct prober *prober, pid_t pid);
-void prober_hear_of_loading(struct prober *prober, pid_t pid);
+void prober_hear_of_loading(struct prober *prober, pid_t pid, bool is_launcher);
 void prober_hear_of_release(struct prober *prober, pid_t pid);
 /* Whether all the functions have been found in the process's program itself. */
 bool prober_has_found_in(const struct prober *prober, pid_t pid);

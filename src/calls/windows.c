@@ -112,7 +112,7 @@ static struct call_counts count_calls(const struct host *host)
 
 static void end_window(struct windows *windows, struct host *host)
 {
-	struct window *window = &host->window;
+	struct probe_window *window = &host->window;
 	struct call_counts counts = count_calls(host);
 
 	credit_end_window(&window->credit,
@@ -128,7 +128,7 @@ static void end_window(struct windows *windows, struct host *host)
 
 bool windows_open(struct windows *windows, struct host *host, bool at_exec, struct error *why)
 {
-	struct window *window = &host->window;
+	struct probe_window *window = &host->window;
 	uint64_t begin_ns = clock_now();
 	bool has_failed = false;
 	bool has_any = false;
@@ -187,7 +187,7 @@ void windows_disarm(struct windows *windows, struct strand *strand, bool abandon
 
 void windows_pause(struct windows *windows, struct host *host)
 {
-	struct window *window = &host->window;
+	struct probe_window *window = &host->window;
 
 	/* Closing takes a while, and a breakpoint that is disabled costs no hits meanwhile. */
 	VECTOR_EACH (struct strand, strand, &host->strands)
@@ -205,7 +205,7 @@ void windows_pause(struct windows *windows, struct host *host)
 /* Returns what the process has used since the last time. */
 static struct meter_reading charge(struct windows *windows, struct host *host)
 {
-	struct window *window = &host->window;
+	struct probe_window *window = &host->window;
 	uint64_t now_ns = clock_now();
 	double wall_ns = (double)clock_max(now_ns - window->reviewed_ns, 1);
 	struct meter_reading reading = meter_read(host, &windows->prices, window->uprobes_linger);
@@ -306,7 +306,7 @@ static bool is_used_up(const struct windows *windows, const struct host *host)
 
 static void plan_review(const struct windows *windows, struct host *host)
 {
-	struct window *window = &host->window;
+	struct probe_window *window = &host->window;
 	double pause_ns = longest_review_pause_ns;
 
 	if (windows->allowance > 0 && !window->is_paused && window->cost_rate > 0)
@@ -317,7 +317,7 @@ static void plan_review(const struct windows *windows, struct host *host)
 
 enum window_wish windows_review(struct windows *windows, struct host *host)
 {
-	struct window *window = &host->window;
+	struct probe_window *window = &host->window;
 
 	if (!window->reviewed_ns)
 		return WINDOW_STAYS;
@@ -362,20 +362,19 @@ void windows_forget_thread(struct windows *windows, struct strand *strand)
 	coverage_add(&windows->ended, &strand->meter.exposure);
 }
 
-static void end_interval(struct windows *windows, struct window *window)
+static void end_interval(struct windows *windows, struct probe_window *window)
 {
+	double own_ns = fmax(window->interval_cpu_ns - window->interval_cost_ns, shortest_judged_ns);
+
 	windows->interval.cpu_ns += window->interval_cost_ns;
-	windows->interval.worst_share =
-		fmax(windows->interval.worst_share,
-	             window->interval_cost_ns /
-	                     fmax(fmax(window->interval_cpu_ns, window->interval_cost_ns), shortest_judged_ns));
+	windows->interval.worst_share = fmax(windows->interval.worst_share, window->interval_cost_ns / own_ns);
 	window->interval_cpu_ns = window->interval_cost_ns = 0;
 }
 
 /* Only uprobes can cost a process more than they cost any thread that has them. */
 static double share_of_uprobes(const struct host *host)
 {
-	const struct window *window = &host->window;
+	const struct probe_window *window = &host->window;
 
 	return host->method == PROBE_UPROBE
 	               ? fmin(window->total_cost_ns / fmax(window->total_cpu_ns, shortest_judged_ns), 1)

@@ -7,12 +7,6 @@
 #include "src/calls/herald.h"
 #include "src/calls/meter.h"
 
-/* What probes have cost in an interval. */
-struct probe_cost {
-	double cpu_ns;
-	double worst_share; /* Of a process's CPU time. */
-};
-
 /* Set the first six; the rest starts as zeros. */
 struct windows {
 	struct arming *arming;

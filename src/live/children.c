@@ -49,7 +49,7 @@ static bool follow_loading(struct children *children, struct prober *prober, con
 	if (goes_on)
 		return true;
 	if (has_begun || (is_wanted && loading))
-		prober_hear_of_loading(prober, change->tid);
+		prober_hear_of_loading(prober, change->tid, startup_is_launcher(change->tid));
 	vector_remove(&children->loading, loading);
 	free(loading);
 	return false;

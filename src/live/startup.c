@@ -9,7 +9,11 @@
 #include "src/kernel/procfs.h"
 
 enum {
-	MOST_STOPS = 20000, /* Of all processes together. */
+	/* Of all processes together: */
+	MOST_STOPS = 20000,
+	MOST_STOPS_OF_LAUNCHERS = 2000,
+	MOST_PROGRAMS = 16,
+
 	RELEASE_TRIES = 200,
 	RELEASE_PAUSE_US = 500,
 };
@@ -19,8 +23,8 @@ static const char *const launchers[] = { "bash",  "chrt",    "dash",    "env",  
 	                                 "nohup", "numactl", "prlimit", "setarch", "setpriv", "setsid",
 	                                 "sh",    "stdbuf",  "taskset", "time",    "timeout" };
 
-/* Not counting the time for which we hold a process. */
-static const uint64_t longest_start_ns = NS_PER_SECOND;
+/* Only long pauses between stops count as waiting, so that a busy machine does not cut the start short. */
+static const uint64_t shortest_wait_ns = 50 * NS_PER_MS, longest_waiting_ns = 500 * NS_PER_MS;
 
 struct traced {
 	pid_t pid;
@@ -36,8 +40,8 @@ struct traced {
 
 struct startup {
 	struct vector processes; /* Owned. Children come after their parents. */
-	uint64_t deadline_ns;
-	unsigned stops;
+	uint64_t resumed_ns, waited_ns; /* The former is when a process last went on; or 0. */
+	unsigned stops, stops_of_launchers, programs;
 	bool has_arrived; /* At a program that has the functions. */
 };
 
@@ -70,11 +74,10 @@ struct startup *startup_begin(pid_t pid)
 	struct startup *startup = alloc_zeroed(1, sizeof *startup);
 
 	add(startup, pid)->is_first = true;
-	startup->deadline_ns = UINT64_MAX;
 	return startup;
 }
 
-static bool is_launcher(pid_t pid)
+bool startup_is_launcher(pid_t pid)
 {
 	char path[PATH_MAX];
 	bool is_known = procfs_read_link(path, sizeof path, "%d/exe", pid);
@@ -85,12 +88,19 @@ static bool is_launcher(pid_t pid)
 	return false;
 }
 
+static uint64_t present_wait_ns(const struct startup *startup)
+{
+	uint64_t pause_ns = startup->resumed_ns ? clock_span(startup->resumed_ns, clock_now()) : 0;
+
+	return pause_ns < shortest_wait_ns ? 0 : pause_ns;
+}
+
 static void hold(struct traced *process, struct prober *prober, const struct change *change)
 {
 	process->phase = TRACED_HELD;
 	process->stop = *change;
 	process->held_ns = clock_now();
-	prober_hear_of_loading(prober, process->pid);
+	prober_hear_of_loading(prober, process->pid, startup_is_launcher(process->pid));
 }
 
 void startup_follow(struct startup *startup, struct prober *prober, const struct change *change)
@@ -112,9 +122,12 @@ void startup_follow(struct startup *startup, struct prober *prober, const struct
 
 	process = process ? process : add(startup, change->tid);
 	startup->stops++;
+	startup->stops_of_launchers += process->phase == TRACED_LAUNCHING;
+	startup->programs += change->kind == CHANGE_EXEC;
+	startup->waited_ns += present_wait_ns(startup);
+	startup->resumed_ns = clock_now();
 	if (process->phase == TRACED_LAUNCHING)
 		prober_hear_of_fork(prober, process->pid);
-	startup->deadline_ns = clock_min(startup->deadline_ns, clock_now() + longest_start_ns);
 	if (child && !find(startup, child))
 		add(startup, child);
 	if (change->kind == CHANGE_EXEC) {
@@ -144,15 +157,15 @@ bool startup_review(struct startup *startup, struct prober *prober)
 
 		if (process->phase != TRACED_HELD)
 			continue;
+		startup->resumed_ns = clock_now();
 		if (prober_is_busy_with(prober, process->pid)) {
 			if (held_ns > STARTUP_LONGEST_HOLD_NS)
 				return false;
 			holds_any = true;
 			continue;
 		}
-		startup->deadline_ns += held_ns;
 		startup->has_arrived |= prober_has_found_in(prober, process->pid);
-		if (!startup->has_arrived && is_launcher(process->pid)) {
+		if (!startup->has_arrived && startup_is_launcher(process->pid)) {
 			process->phase = TRACED_LAUNCHING;
 			tracer_resume(&process->stop, true);
 		} else {
@@ -160,8 +173,10 @@ bool startup_review(struct startup *startup, struct prober *prober)
 			drop(startup, process);
 		}
 	}
-	return holds_any || (startup->processes.count && !startup->has_arrived && startup->stops < MOST_STOPS &&
-	                     clock_now() < startup->deadline_ns);
+	return holds_any ||
+	       (startup->processes.count && !startup->has_arrived && startup->stops < MOST_STOPS &&
+	        startup->stops_of_launchers < MOST_STOPS_OF_LAUNCHERS && startup->programs <= MOST_PROGRAMS &&
+	        startup->waited_ns + present_wait_ns(startup) < longest_waiting_ns);
 }
 
 /* False if it has not stopped yet. */

@@ -1,7 +1,7 @@
 /*
  * Holds a started command from exec until its libraries are mapped and its probes are in place, and then lets it go.
- * A launcher such as env or a shell is followed for a second at most, to the program that it starts. No program but a
- * launcher runs any code of its own while it is traced, and one that may gain privileges is not traced at all.
+ * A launcher such as env or a shell is followed to the program that it starts, unless it waits or does much else first.
+ * No other program runs code of its own while it is traced, and one that may gain privileges is not traced at all.
  */
 #pragma once
 
@@ -13,6 +13,9 @@
 #define STARTUP_LONGEST_HOLD_NS (10 * NS_PER_SECOND)
 
 struct startup;
+
+/* Whether a process runs one of the usual programs whose job is to start another. */
+bool startup_is_launcher(pid_t pid);
 
 /* For a command that has not been released yet. NULL if it cannot be traced. */
 struct startup *startup_begin(pid_t pid);

@@ -80,6 +80,12 @@ struct call_stats {
 	struct function_calls functions[FUNCTION_LIMIT];
 };
 
+/* What probes have cost in an interval. */
+struct probe_cost {
+	double cpu_ns;
+	double worst_share; /* By which they have slowed a process. */
+};
+
 void calls_free_list(struct call_list *list);
 /* Both take NULL. Retain a new one too. */
 struct call_stats *calls_retain_stats(struct call_stats *stats);

@@ -9,26 +9,35 @@
 #include "src/base/brief.h"
 #include "src/base/text.h"
 #include "src/symbols/demangle.h"
+#include "src/symbols/inlined.h"
 
 enum {
 	MOST_LISTED = 3,
 	LISTED_WIDTH = 70,
+	ROOM_BESIDE_A_LIST = 180,
+	/* Entries of debug information that are read, at some ten million a second, for a refusal and for a remark. */
+	MOST_ENTRIES_TO_REFUSE = 30000000,
+	MOST_ENTRIES_TO_REMARK = 1000000,
 };
 
 struct query {
 	const char *name;
+	struct lookup_effort effort;
 	char word[NAME_SIZE]; /* Its last identifier, which a mangled name has as it is. */
 	struct vector modules; /* The program comes first. */
+	const struct module *program; /* If it is among them. */
 };
 
 struct candidate {
 	struct module *module;
 	struct elf_symbol symbol;
+	int score;
 };
 
+/* Every function that the name may mean, the likeliest first. */
 struct candidates {
-	ARRAY(struct candidate) best;
-	int score;
+	ARRAY(struct candidate) all;
+	size_t best_count; /* How many share the first place. */
 };
 
 static void list_modules(struct space *space, const char *only, size_t length, struct vector *modules)
@@ -94,23 +103,33 @@ static int score_of(const struct query *query, const struct elf_symbol *symbol)
 	return likeness ? 4 * likeness + 2 * !is_clone(symbol->name) + !symbol->is_outdated : 0;
 }
 
-static void consider(struct candidates *candidates, struct candidate candidate, int score)
+static void consider(struct candidates *candidates, struct candidate candidate)
 {
-	if (score == 0 || score < candidates->score)
-		return;
-	if (score > candidates->score)
-		candidates->best.count = 0;
-	candidates->score = score;
-	for (size_t i = 0; i < candidates->best.count; i++)
-		if (candidates->best.items[i].module == candidate.module &&
-		    candidates->best.items[i].symbol.address == candidate.symbol.address)
+	for (struct candidate *known = candidates->all.items;
+	     known && known < candidates->all.items + candidates->all.count; known++) {
+		if (known->module == candidate.module && known->symbol.address == candidate.symbol.address) {
+			*known = candidate.score > known->score ? candidate : *known;
 			return;
-	ARRAY_PUSH(&candidates->best, candidate);
+		}
+	}
+	ARRAY_PUSH(&candidates->all, candidate);
 }
 
-/* As for the dynamic linker, the program's own goes first; and among libraries, those that export it. */
-static void gather(const struct query *query, struct candidates *candidates, bool *has_clones)
+static int compare_candidates(const void *first, const void *second)
 {
+	const struct candidate *a = first;
+	const struct candidate *b = second;
+
+	return a->score != b->score     ? ORDER(b->score, a->score)
+	       : a->module != b->module ? ORDER(a->module->id, b->module->id)
+	                                : ORDER(a->symbol.address, b->symbol.address);
+}
+
+/* The program's own goes first, however little of its name is given; and among libraries, those that export it. */
+static void gather(const struct query *query, struct candidates *candidates)
+{
+	const int of_the_program = 1000;
+
 	VECTOR_EACH (struct module, module, &query->modules) {
 		struct symtab all = { 0 };
 
@@ -119,14 +138,18 @@ static void gather(const struct query *query, struct candidates *candidates, boo
 		     symbol && symbol < all.symbols.items + all.symbols.count; symbol++) {
 			int score = score_of(query, symbol);
 
-			*has_clones |= score && is_clone(symbol->name);
-			consider(candidates, (struct candidate){ module, *symbol },
-			         2 * score + (score && module_index && !symbol->is_local));
+			if (score)
+				consider(candidates, (struct candidate){ module, *symbol,
+				                                         2 * score + (module == query->program
+				                                                              ? of_the_program
+				                                                              : !symbol->is_local) });
 		}
 		symtab_free(&all);
-		if (module_index == 0 && candidates->score >= 2 * 4 * 2)
-			return;
 	}
+	ARRAY_SORT(&candidates->all, compare_candidates);
+	while (candidates->best_count < candidates->all.count &&
+	       candidates->all.items[candidates->best_count].score == candidates->all.items->score)
+		candidates->best_count++;
 }
 
 static uint64_t start_of(const struct module *module)
@@ -138,22 +161,40 @@ static uint64_t start_of(const struct module *module)
 	return start;
 }
 
-static bool refuse_ambiguous(const struct candidates *candidates, struct error *why)
+/* Those from `first` on, with their places, as far as there is room beside a message. */
+static void list_candidates(const struct candidates *candidates, size_t first, char *listed, size_t size)
 {
-	char listed[sizeof why->message] = "";
 	char name[NAME_SIZE];
 	char brief[NAME_SIZE];
 
-	for (size_t i = 0; i < candidates->best.count && i < MOST_LISTED; i++) {
-		const struct candidate *candidate = &candidates->best.items[i];
+	for (size_t i = first; i < candidates->all.count; i++) {
+		const struct candidate *candidate = &candidates->all.items[i];
+		const char *module = basename(candidate->module->path);
 
 		demangle(candidate->symbol.name, name);
 		brief_name(name, LISTED_WIDTH, brief, sizeof brief);
-		text_append(listed, sizeof listed, "%s%s at %s+0x%" PRIx64, i ? ", " : "", brief,
-		            basename(candidate->module->path), candidate->symbol.address - start_of(candidate->module));
+		if (i > first && strlen(listed) + strlen(brief) + strlen(module) + ROOM_BESIDE_A_LIST > size) {
+			text_append(listed, size, ", and %zu more", candidates->all.count - i);
+			return;
+		}
+		text_append(listed, size, "%s%s at %s+0x%" PRIx64, i > first ? ", " : "", brief, module,
+		            candidate->symbol.address - start_of(candidate->module));
 	}
-	return error_set(why, "%zu functions have that name; give one in full or by its place: %s%s",
-	                 candidates->best.count, listed, candidates->best.count > MOST_LISTED ? ", ..." : "");
+}
+
+static bool refuse_ambiguous(const struct candidates *candidates, struct error *why)
+{
+	char listed[sizeof why->message] = "";
+
+	list_candidates(candidates, 0, listed, sizeof listed);
+	return error_set(why, "%zu functions have that name; give one in full or by its place: %s",
+	                 candidates->all.count, listed);
+}
+
+static bool is_inlined_in(const struct query *query, const struct module *module, bool skips_system_headers)
+{
+	return inlined_is_in(module, &(struct inlined_query){ query->name, query->word, skips_system_headers,
+	                                                      .most_entries = MOST_ENTRIES_TO_REFUSE });
 }
 
 static void list_near(const struct query *query, char *listed, size_t size)
@@ -188,7 +229,7 @@ static void list_near(const struct query *query, char *listed, size_t size)
 		text_append(listed, size, "%s%s", i ? ", " : "", nearest[i]);
 }
 
-static bool refuse_absent(const struct query *query, bool advises, struct found *found, struct error *why)
+static bool refuse_absent(const struct query *query, struct found *found, struct error *why)
 {
 	const struct module *program = query->modules.count ? query->modules.items[0] : NULL;
 	char listed[sizeof why->message] = "";
@@ -199,16 +240,24 @@ static bool refuse_absent(const struct query *query, bool advises, struct found 
 	if (!program)
 		return error_set(why,
 		                 "the process has no such module; give one as pfmtop profile --by module prints it");
-	if (advises && lines_has_inlined(program->lines, query->word, 0)) {
-		found->is_absent = false;
-		return error_set(why, "it was inlined wherever it is called; measure its caller, or mark it noinline");
+	VECTOR_EACH (const struct module, module, &query->modules) {
+		if (query->effort.advises && is_inlined_in(query, module, false)) {
+			/* Another program may have a function of its own with the name of one inside a library. */
+			found->is_absent = module != program;
+			return error_set(why,
+			                 "it was inlined wherever %s calls it; measure its caller, or mark it noinline",
+			                 basename(module->path));
+		}
 	}
-	if (advises)
+	if (query->effort.advises)
 		list_near(query, listed, sizeof listed);
 	const char *others = query->modules.count > 1 ? " or its libraries" : "";
+	/* Only debug information could rule that out. */
+	const char *or_inlined = query->effort.advises && program->lines ? "" : ", or was inlined";
 
 	if (*listed)
-		return error_set(why, "it is not in %s%s; the nearest: %s", basename(program->path), others, listed);
+		return error_set(why, "it is not in %s%s%s; the nearest: %s", basename(program->path), others,
+		                 or_inlined, listed);
 	if (!program->lines && !binary_section(&program->binary, ".symtab") && *program->remark.message)
 		return error_set(why, "it is not in %s%s, and %s", basename(program->path), others,
 		                 program->remark.message);
@@ -216,32 +265,59 @@ static bool refuse_absent(const struct query *query, bool advises, struct found 
 	                 basename(program->path), others);
 }
 
-static bool find_by_name(struct query *query, bool advises, struct found *found, struct error *why)
+static void take_best(const struct query *query, const struct candidates *candidates, struct found *found)
+{
+	char listed[sizeof found->others.message] = "";
+
+	found->module = candidates->all.items->module;
+	found->function = candidates->all.items->symbol;
+	found->address = found->function.address;
+	if (found->function.size == 0)
+		module_find_function(found->module, found->address, &found->function);
+	list_candidates(candidates, 1, listed, sizeof listed);
+	if (*listed)
+		error_set(&found->others,
+		          "other functions of that name, or copies of it, are not measured; name them too, by their "
+		          "places: %s",
+		          listed);
+	if (query->effort.advises &&
+	    inlined_is_in(found->module, &(struct inlined_query){ query->name, query->word, false, found->address,
+	                                                          MOST_ENTRIES_TO_REMARK }))
+		error_set(&found->remark, "the compiler has inlined or copied it for some callers, whose calls "
+		                          "are not seen; mark it noipa or noinline to see all");
+}
+
+static bool choose(const struct query *query, const struct candidates *candidates, struct found *found,
+                   struct error *why)
+{
+	const struct module *module = candidates->all.items->module;
+
+	if (query->program && module != query->program &&
+	    query->program->status.st_ino != query->effort.searched_program &&
+	    is_inlined_in(query, query->program, true))
+		return error_set(why,
+		                 "it was inlined wherever %s calls it; measure its caller, or write %.*s:%s for the "
+		                 "library's function of that name",
+		                 basename(query->program->path), (int)strcspn(basename(module->path), "."),
+		                 basename(module->path), query->name);
+	if (candidates->best_count > 1)
+		return refuse_ambiguous(candidates, why);
+	take_best(query, candidates, found);
+	return !found->function.is_chooser || error_set(why, "it only picks one of several versions when it is loaded; "
+	                                                     "measure the one that pfmtop profile shows");
+}
+
+static bool find_by_name(struct query *query, struct found *found, struct error *why)
 {
 	struct candidates candidates = { 0 };
-	bool has_clones = false;
 
 	find_word(query);
-	gather(query, &candidates, &has_clones);
+	gather(query, &candidates);
 	bool is_found =
-		candidates.best.count == 1 || (candidates.best.count ? refuse_ambiguous(&candidates, why)
-	                                                             : refuse_absent(query, advises, found, why));
+		candidates.all.items ? choose(query, &candidates, found, why) : refuse_absent(query, found, why);
 
-	if (is_found && candidates.best.items) {
-		found->module = candidates.best.items->module;
-		found->function = candidates.best.items->symbol;
-		found->address = found->function.address;
-		if (found->function.size == 0)
-			module_find_function(found->module, found->address, &found->function);
-		if ((has_clones && !is_clone(found->function.name)) ||
-		    lines_has_inlined(found->module->lines, query->word, found->address))
-			error_set(&found->remark, "the compiler has inlined or copied it for some callers, whose calls "
-			                          "are not seen; mark it noipa or noinline to see all");
-	}
-	free(candidates.best.items);
-	return is_found &&
-	       (!found->function.is_chooser || error_set(why, "it only picks one of several versions when it is "
-	                                                      "loaded; measure the one that pfmtop profile shows"));
+	free(candidates.all.items);
+	return is_found;
 }
 
 /* A bare address is the process's if code is mapped there, and otherwise the program's, as nm prints it. */
@@ -278,15 +354,19 @@ static const char *after_module(const char *text)
 	                                                                              : text;
 }
 
-bool lookup_function(struct space *space, const char *text, bool advises, struct found *found, struct error *why)
+bool lookup_function(struct space *space, const char *text, struct lookup_effort effort, struct found *found,
+                     struct error *why)
 {
-	struct query query = { .name = after_module(text) };
+	struct query query = { after_module(text), .effort = effort };
 	char separator = (char)(query.name > text ? query.name[-1] : '\0');
 
 	*found = (struct found){ 0 };
 	list_modules(space, text, separator ? (size_t)(query.name - 1 - text) : 0, &query.modules);
+	if (query.modules.count &&
+	    ((const struct module *)query.modules.items[0])->status.st_ino == space->program_inode)
+		query.program = query.modules.items[0];
 	bool is_found = strncasecmp(query.name, "0x", 2) == 0 ? find_by_address(space, &query, separator, found, why)
-	                                                      : find_by_name(&query, advises, found, why);
+	                                                      : find_by_name(&query, found, why);
 
 	if (is_found && *found->function.name)
 		demangle(found->function.name, found->name);

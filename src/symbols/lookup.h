@@ -10,10 +10,18 @@ struct found {
 	char name[NAME_SIZE];
 	bool is_absent; /* Of a failure: another process, or this one later, may have it. */
 	struct error remark; /* Which of its calls will not be seen; or empty. */
+	struct error others; /* Which other functions the name could have meant; or empty. */
 };
 
-/* `text` is NAME, MODULE:NAME, 0xADDRESS, MODULE:0xADDRESS or MODULE+0xOFFSET. Advice on an absent one takes time. */
-bool lookup_function(struct space *space, const char *text, bool advises, struct found *found, struct error *why);
+/* Reading all of a program's debug information takes time, so it is not done again for each of its processes. */
+struct lookup_effort {
+	bool advises; /* On a function that is absent, or inlined for some callers. */
+	ino_t searched_program; /* It is known to have inlined no function of that name; or 0. */
+};
+
+/* `text` is NAME, MODULE:NAME, 0xADDRESS, MODULE:0xADDRESS or MODULE+0xOFFSET. */
+bool lookup_function(struct space *space, const char *text, struct lookup_effort effort, struct found *found,
+                     struct error *why);
 /* Where an address of a module's file is in the process and in the file. False if that is not mapped. */
 bool lookup_place(const struct space *space, const struct module *module, uint64_t address, uint64_t *in_process,
                   uint64_t *in_file);

@@ -1,5 +1,8 @@
 """What the tests of calls share."""
+import os
+import re
 import subprocess
+from pathlib import Path
 
 from harness import programs
 from profiles import Profiles
@@ -15,6 +18,10 @@ class Probes(Profiles):
     @property
     def methods(self):
         return ("breakpoint", "uprobe") if self.privileged else ("breakpoint",)
+
+    def on_command(self, method):
+        """The options with which a command's new threads have this kind of probe from their start."""
+        return ("--probe", method, *(("--follow", "exact") if method == "uprobe" else ()))
 
     def calls(self, *arguments, **options):
         self.need_counters()
@@ -45,6 +52,12 @@ class Probes(Profiles):
         monitor = self.monitor("calls", *arguments, "-p", work.pid, **options)
         monitor.until(lambda record: record["type"] == "probe")
         return monitor
+
+    def code_of(self, work):
+        start, end = re.search(r"^(\w+)-(\w+) r-xp .*/called$", Path(f"/proc/{work.pid}/maps").read_text(),
+                               re.M).groups()
+        with open(f"/proc/{work.pid}/mem", "rb") as memory:
+            return os.pread(memory.fileno(), int(end, 16) - int(start, 16), int(start, 16))
 
     def refusal(self, *arguments, status=1):
         self.need_counters()

@@ -70,6 +70,13 @@ func main() {
     fmt.Println(sums)
 }
 """
+METHODS = KEPT + """template <class T> inline T twice(T value) { return 2 * value; }
+struct Sim { KEPT void sync() { sink++; } KEPT void tick() { sink--; } void pause() { sink ^= 5; }
+    void rest() { sink *= 3; } void ticks() { sink += 9; } };
+extern "C" KEPT void tick() { sink++; }
+int main() { Sim sim; for (int i = 0; i < 3; i++) { sim.sync(); sim.tick(); }
+    sim.pause(); sim.rest(); sim.ticks(); tick(); sink = twice(+sink); }
+"""
 LIBRARY = "volatile long sink; void work(long n) { sink += n; }"
 
 
@@ -113,7 +120,7 @@ class Exits(Probes):
                        env={**self.env, "GOCACHE": str(self.folder / "cache"), "HOME": str(self.folder)})
         for method in self.methods:
             with self.subTest(method):
-                records = self.calls("main.descend", "--probe", method, "--", "./grows")
+                records = self.calls("main.descend", *self.on_command(method), "--", "./grows")
                 self.assertEqual(f"[{' '.join(['6375'] * 8)}]\n", self.printed)
                 again = records.one("call_total", tid=None)["entries"] - 8 * 5 * 51  # Preempted at the breakpoint.
                 self.assertTotal(records, measured=8 * 5 * 51, abandoned=again if method == "breakpoint" else 0)
@@ -206,6 +213,31 @@ class Names(Probes):
         records = self.calls("both", "--", self.compile("both", source, "-O2", "-g"))
         self.assertTotal(records, measured=1)
         self.assertIn("inlined or copied it for some callers", records.notices())
+
+    def test_the_program_s_own_method_goes_first_and_the_others_are_listed(self):
+        program = self.compile("methods", METHODS, "-O2", "-g", compiler="g++", suffix=".cc")
+        for launcher in ((), ("env",)):
+            records = self.calls("sync", "--", *launcher, program)
+            self.assertTotal(records, measured=3)
+            self.assertEqual(("Sim::sync()", "methods"), tuple(map(records.one("probe").get, ("symbol", "module"))))
+            self.assertRegex(records.notices(), r"other functions of that name.*: sync at libc")
+        records = self.calls("tick", "--", program)
+        self.assertTotal(records, measured=1)
+        self.assertRegex(records.notices(), r"other functions of that name.*: Sim::tick\(\) at methods\+0x")
+
+    def test_an_inlined_function_is_neither_absent_nor_a_library_s(self):
+        program = self.compile("methods", METHODS, "-O2", "-g", "-flto", compiler="g++", suffix=".cc")
+        for function in ("twice", "Sim::rest"):
+            self.assertIn("it was inlined wherever methods calls it", self.refusal(function, "--", program))
+        self.assertRegex(self.refusal("pause", "--", program), "it was inlined .* write libc:pause")
+        self.assertIn("it is not in", self.refusal("Other::rest", "--", program))
+        bare = self.compile("bare", METHODS, "-O2", compiler="g++", suffix=".cc")
+        self.assertIn("or was inlined", self.refusal("ticks", "--", bare))
+
+    def test_a_system_header_s_wrapper_is_not_the_program_s_own(self):
+        source = "#include <unistd.h>\nint main(int count) { char byte[9]; return read(0, byte, count) < 0; }"
+        program = self.compile("fortified", source, "-O2", "-g", "-w", "-D_FORTIFY_SOURCE=2")
+        self.assertEqual("libc.so.6", self.calls("read", "--until", "exit", "--", program).one("probe")["module"])
 
     def test_the_current_version_of_a_library_s_function(self):
         source = KEPT + 'int main(void) { return !realpath("/", 0); }'

@@ -1,7 +1,6 @@
 """The counters of single calls: known answers, and the accounting of every entry."""
 import csv
 import io
-import os
 import re
 import subprocess
 from pathlib import Path
@@ -15,7 +14,7 @@ class Answers(Probes):
     def test_k_pages_are_k_faults_in_each_of_a_thousand_calls_on_two_threads(self):
         for method in self.methods:
             with self.subTest(method):
-                records = self.calls("touch", "--probe", method, "--", self.called, "touch", 1000, 2)
+                records = self.calls("touch", *self.on_command(method), "--", self.called, "touch", 1000, 2)
                 self.assertEqual(method, records.one("probe")["method"])
                 self.assertTotal(records, entries=2000, exits=2000, measured=2000)
                 threads = records.of("call_total", name="toucher", entries=1000, exits=1000)
@@ -54,7 +53,9 @@ class Answers(Probes):
 
     def test_skip_and_limit_go_by_thread(self):
         records = self.calls("touch", "--skip", 10, "--limit", 5, "--", self.called, "touch", 100, 2)
-        self.assertTotal(records, entries=200, exits=200, skipped=20, measured=10, past_limit=170)
+        total = records.one("call_total", tid=None)
+        self.assertEqual((20, 10), (total["skipped"], total["measured"]))
+        self.assertIn("past_limit", total["estimated"])  # A thread may have lost its probes before its last call.
         self.assertEqual(sorted(2 * [(n, n) for n in range(11, 16)]),
                          sorted((call["n"], call["counts"]["page-faults"]) for call in records.of("call")))
 
@@ -136,7 +137,7 @@ class Pairing(Probes):
     def test_children_and_new_programs_have_their_own_calls(self):
         for method in self.methods:
             with self.subTest(method):
-                records = self.calls("tiny", "--probe", method, "--", self.called, "multiply", 50)
+                records = self.calls("tiny", "--probe", method, "--follow", "exact", "--", self.called, "multiply", 50)
                 self.assertTotal(records, measured=150, pid=None)
                 self.assertEqual(3, len({total["pid"] for total in records.of("call_total", measured=50)}))
 
@@ -153,7 +154,7 @@ class Pairing(Probes):
     def test_nothing_is_paired_across_a_loss(self):
         work = self.workload()
         work.warm_thread("caller")
-        monitor = self.attach(work, "syscall")
+        monitor = self.attach(work, "syscall", "--budget", "off")
         for calls in (40_001, 40_002):
             monitor.suspend()
             work(f"on caller call {calls}")
@@ -175,12 +176,6 @@ class Pairing(Probes):
 
 @variants(sanitized=False)
 class Harmless(Probes):
-    def code_of(self, work):
-        start, end = re.search(r"^(\w+)-(\w+) r-xp .*/called$", Path(f"/proc/{work.pid}/maps").read_text(),
-                               re.M).groups()
-        with open(f"/proc/{work.pid}/mem", "rb") as memory:
-            return os.pread(memory.fileno(), int(end, 16) - int(start, 16), int(start, 16))
-
     def test_nothing_is_left_behind_when_we_are_killed(self):
         for method in self.methods:
             with self.subTest(method):
@@ -199,7 +194,7 @@ class Harmless(Probes):
         for method in self.methods:
             with self.subTest(method):
                 work = self.running("multiply", 2000)
-                monitor = self.attach(work, "tiny", "--probe", method, "--summary")
+                monitor = self.attach(work, "tiny", "--probe", method, "--summary", "--budget", "off")
                 self.go(work)
                 self.assertEqual(0, work.wait(PATIENCE))
                 self.assertEqual(2000, self.balanced(monitor.wait()).one("call_total", tid=work.pid)["entries"])
@@ -214,7 +209,7 @@ class Harmless(Probes):
     def test_commands_outlive_us_while_they_are_held_or_stepped(self):
         self.need_counters()
         script = f"for i in $(seq 60); do {self.called} repeat 3 || exit; echo >>progress; done; echo >done"
-        monitor = self.monitor("calls", "tiny", "--", "sh", "-c", script)
+        monitor = self.monitor("calls", "tiny", "--follow", "exact", "--", "sh", "-c", script)
         wait_until((self.folder / "progress").exists)
         monitor.process.kill()
         wait_until((self.folder / "done").exists)

@@ -2,7 +2,7 @@
 import os
 import random
 
-from harness import alone, variants
+from harness import variants
 from probing import Probes
 from test_profile_screen import SOME_SAMPLES, OpensProfile
 
@@ -74,14 +74,11 @@ class CallsView(OpensProfile, Probes):
         screen.expect(r"Calls \(on\)")
         screen.quit()
 
-    @alone  # The program must be free to spend its time in the probes.
-    def test_probes_that_take_most_of_the_time_give_way_unless_we_insist(self):
+    def test_a_hot_function_is_measured_in_windows(self):
         screen = self.open("-p", self.spawn([*self.as_user, self.called, "repeat", 10 ** 15]).pid)
         screen.expect_selected(" called ")
         screen.answer("t", "tiny")
-        screen.expect(r"Calls \|(.*\n)+ tiny is called so often")
-        screen.keys("z")
-        screen.expect(r"Calls \(on\)(.*\n)+.*probes take up to ~[5-9]\d|~100")
+        screen.expect(r"Calls \(on\)(.*\n)+.*windows cover .*\n(.*\n)? entries >\d+ +exits >\d+ +measured \d+")
         screen.quit()
 
     def test_an_event_that_is_added_joins_the_calls(self):

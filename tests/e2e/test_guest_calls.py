@@ -23,7 +23,7 @@ class GuestCalls(GuestCase):
             OPEN + as_user(f"{CALLS} touch -e faults -- ./called touch 100 2"),
             f"{CALLS} recurse -e faults --summary -- ./called recurse 300",
             f"{CALLS} leap -e faults --probe uprobe -- ./called leap 20",
-            f"{CALLS} tiny -e faults -- ./called multiply 10"))
+            f"{CALLS} tiny -e faults --follow exact -- ./called multiply 10"))
         self.assertEqual(sorted(2 * [n % 50 for n in range(1, 101)]),
                          sorted(call["counts"]["faults"] for call in touched.of("call")))
         for records, expected in ((deep, (300, 0)), (leapt, (10, 10)), (forked, (30, 0))):

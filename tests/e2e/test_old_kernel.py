@@ -27,7 +27,8 @@ __attribute__((constructor)) static void start(void)
 
 static int is_too_new(const struct perf_event_attr *event)
 {
-    return (BEFORE(6, 0) && event->read_format >> 4) ||
+    return (BEFORE(6, 12) && event->inherit && (event->sample_type & PERF_SAMPLE_READ)) ||
+           (BEFORE(6, 0) && event->read_format >> 4) ||
            (BEFORE(5, 13) && (event->inherit_thread || event->remove_on_exec || event->sigtrap)) ||
            (BEFORE(5, 12) && event->build_id) || (BEFORE(5, 11) && event->sample_type >> 22) ||
            (BEFORE(4, 8) && event->sample_max_stack) || (BEFORE(4, 1) && event->use_clockid);
@@ -143,13 +144,13 @@ class Answers(OldKernel):
         self.assertNotIn("older than", records.notices())
 
     def test_calls_have_their_known_counts_in_a_command_that_calls_exec(self):
-        old = self.linux(5, 10)
+        old, exact = self.linux(5, 10), ("--follow", "exact", "--probe")
         for method in self.methods:
             with self.subTest(method):
-                records = self.calls("touch", "--probe", method, "--", self.called, "touch", 60, 1, wrapper=old)
+                records = self.calls("touch", *exact, method, "--", self.called, "touch", 60, 1, wrapper=old)
                 self.assertEqual([n % 50 for n in range(2, 61)],
                                  [call["counts"]["page-faults"] for call in records.of("call")[1:]])
-                records = self.calls("tiny", "--probe", method, "--", self.called, "exec", 25, wrapper=old)
+                records = self.calls("tiny", *exact, method, "--", self.called, "exec", 25, wrapper=old)
                 self.assertTotal(records, entries=50, exits=50, measured=50)
 
     def test_a_running_program_is_probed_anew_after_exec(self):
@@ -191,7 +192,7 @@ class Losses(OldKernel):
     def test_an_exec_whose_record_was_lost_is_noticed(self):
         work = self.running(program=self.compile("caller", CALLER))
         # So many events fill the buffer with few calls.
-        monitor = self.attach(work, "tiny", "--probe", "breakpoint", "--limit", 2, "-e", MANY_EVENTS,
+        monitor = self.attach(work, "tiny", "--probe", "breakpoint", "--budget", "off", "-e", MANY_EVENTS,
                               wrapper=self.linux(5, 10))
         await_rounds(work, monitor)
         calls = buffer_bytes(monitor.process.pid) // 300  # A call's two records take more than that.

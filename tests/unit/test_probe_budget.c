@@ -1,0 +1,124 @@
+#include <math.h>
+
+#include "src/calls/coverage.h"
+#include "src/calls/credit.h"
+#include "src/model/calls.h"
+#include "tests/unit/unit.h"
+
+static const double ms = 1e6;
+
+/* Runs a process for that many milliseconds, whose probes take `share` of its time. Returns their cost. */
+static double run(struct credit *credit, double *pool_ns, double share, int milliseconds)
+{
+	bool is_open = credit_allows_window(credit, *pool_ns);
+	double total_ns = 0;
+
+	for (int i = 0; i < milliseconds; i++) {
+		double cost_ns = is_open ? share * ms : 0;
+
+		credit_book(credit, pool_ns, 0.1, ms, cost_ns);
+		total_ns += cost_ns;
+		if (is_open && credit_left(credit, *pool_ns) <= 0) {
+			credit_end_window(credit, 10 * ms, 1000, 1);
+			is_open = false;
+		}
+		is_open |= credit_allows_window(credit, *pool_ns);
+	}
+	return total_ns;
+}
+
+static void a_hot_function_costs_a_quarter_second_and_then_its_share(void **state)
+{
+	struct credit credit = { 0 };
+	double pool_ns = CREDIT_LIMIT_NS;
+
+	assert_int_equal(lround(run(&credit, &pool_ns, 1, 250) / ms), 250);
+	assert_in_range(run(&credit, &pool_ns, 1, 100000) / ms, 7000, 9000);
+}
+
+static void cheap_probes_are_never_taken_away(void **state)
+{
+	struct credit credit = { 0 };
+	double pool_ns = CREDIT_LIMIT_NS;
+
+	assert_int_equal(lround(run(&credit, &pool_ns, 0.05, 100000) / ms), 5000);
+}
+
+static void a_quiet_hour_saves_up_no_more_than_a_quarter_second(void **state)
+{
+	struct credit credit = { 0 };
+	double pool_ns = CREDIT_LIMIT_NS;
+
+	credit_book(&credit, &pool_ns, 0.1, 3600e9, 0);
+	assert_int_equal(lround(credit_left(&credit, pool_ns) / ms), 250);
+}
+
+static void short_processes_share_one_quarter_second(void **state)
+{
+	double pool_ns = CREDIT_LIMIT_NS;
+	double total_ns = 0;
+
+	for (int i = 0; i < 5000; i++) {
+		struct credit credit = { .window_ns = pool_ns > 0 ? 0 : 10 * ms };
+
+		total_ns += run(&credit, &pool_ns, 1, 20);
+		credit_close(&credit, &pool_ns);
+	}
+	assert_in_range(total_ns / ms, 7000, 9250);
+}
+
+static void windows_grow_while_they_cut_calls_off(void **state)
+{
+	struct credit credit = { 0 };
+
+	for (int i = 0; i < 3; i++)
+		credit_end_window(&credit, 10 * ms, 2, 1);
+	assert_int_equal(lround(credit.window_ns / ms), 40);
+	for (int i = 0; i < 20; i++)
+		credit_end_window(&credit, 10 * ms, 0, 1);
+	assert_int_equal(lround(credit.window_ns / ms), 250);
+}
+
+static void coverage_goes_by_the_own_work_of_the_threads_that_call(void **state)
+{
+	struct coverage coverage = { 0 };
+
+	coverage_add(&coverage, &(struct exposure){ 1000, 300 * ms, 600 * ms, 100 * ms });
+	coverage_add(&coverage, &(struct exposure){ 0, 5000 * ms, 100 * ms, 0 });
+	assert_float_equal(coverage_share(&coverage), 0.25, 0.0001);
+	assert_float_equal(coverage_cost_share(&coverage), 1.0 / 9, 0.0001);
+}
+
+static void threads_that_never_had_probes_are_taken_to_be_alike(void **state)
+{
+	struct coverage coverage = { 0 };
+
+	coverage_add(&coverage, &(struct exposure){ 10, 2 * ms, 0, 1 * ms });
+	coverage_add(&coverage, &(struct exposure){ .missed_ns = 9 * ms });
+	assert_float_equal(coverage_share(&coverage), 0.1, 0.0001);
+}
+
+static void totals_are_not_scaled_when_windows_were_mostly_probes(void **state)
+{
+	static struct call_stats stats = { .coverage = 0.25, .probe_share = { 0.08, .state = VALUE_ESTIMATED } };
+
+	assert_float_equal(calls_scale(&stats), 4, 0.0001);
+	stats.coverage = 0.05;
+	assert_float_equal(calls_scale(&stats), 0, 0.0001);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_hot_function_costs_a_quarter_second_and_then_its_share),
+		cmocka_unit_test(cheap_probes_are_never_taken_away),
+		cmocka_unit_test(a_quiet_hour_saves_up_no_more_than_a_quarter_second),
+		cmocka_unit_test(short_processes_share_one_quarter_second),
+		cmocka_unit_test(windows_grow_while_they_cut_calls_off),
+		cmocka_unit_test(coverage_goes_by_the_own_work_of_the_threads_that_call),
+		cmocka_unit_test(threads_that_never_had_probes_are_taken_to_be_alike),
+		cmocka_unit_test(totals_are_not_scaled_when_windows_were_mostly_probes),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "src/base/alloc.h"
-#include "src/kernel/hits.h"
+#include "src/kernel/inherited_hits.h"
 #include "src/kernel/ring.h"
 #include "src/kernel/trace.h"
 #include "tests/fuzz/fuzz.h"
@@ -54,6 +54,31 @@ static void check_hit(struct hit_reader *reader, const struct perf_event_header 
 	REQUIRE(record->type == PERF_RECORD_SAMPLE && !reader->is_void && hit.site < reader->site_count);
 	for (size_t site = 0; !reader->period && site < reader->site_count; site++)
 		REQUIRE(missed[site] <= reader->hits[site] && (hit.follows_gap || missed[site] == 0));
+}
+
+static void check_inherited(struct inherited_reader *reader, const struct perf_event_header *record)
+{
+	struct inherited_news news;
+
+	if (inherited_hits_take(reader, record->misc % reader->cpu_count, record, &news) && news.kind == INHERITED_HIT)
+		REQUIRE(news.hit.site < reader->site_count && (news.hit.follows_gap || news.missed[0] == 0));
+}
+
+static struct inherited_reader make_inherited_reader(void)
+{
+	struct inherited_reader reader = { 3,
+		                           AMOUNT_FIRST_EVENT + 1,
+		                           1,
+		                           2,
+		                           true,
+		                           { 0, FROM_CLOCK, 1 },
+		                           .member_of_site = { 2 },
+		                           .cpus = alloc_zeroed(2, sizeof *reader.cpus) };
+
+	ARRAY_PUSH(&reader.cpus[0].sources, (struct sample_source){ 1, SAMPLE_OF_SITE, 0 });
+	ARRAY_PUSH(&reader.cpus[0].sources, (struct sample_source){ 2, SAMPLE_OF_SWITCH, 0 });
+	ARRAY_PUSH(&reader.cpus[1].sources, (struct sample_source){ 1, SAMPLE_OF_AMOUNT, AMOUNT_FIRST_EVENT });
+	return reader;
 }
 
 /* In an allocation of its exact size. */
@@ -116,6 +141,7 @@ void fuzz_one(const uint8_t *data, size_t size)
 		                    .ids = { 1, 2 },
 		                    .member_of_amount = { [AMOUNT_FIRST_EVENT] = SWITCH_RECORDS },
 		                    .addresses = { 0x400, 0x410 } };
+	struct inherited_reader inherited = make_inherited_reader();
 
 	ring.page->data_head = ring.page->data_tail = -fuzz_take(&input, 1) * WORD;
 	while (input.size > 0) {
@@ -125,11 +151,13 @@ void fuzz_one(const uint8_t *data, size_t size)
 		check_ring(&ring, record);
 		check_hit(&slices, record);
 		check_hit(&calls, record);
+		check_inherited(&inherited, record);
 		REQUIRE((trace && trace->kind == TRACE_SAMPLE) == (record->type == PERF_RECORD_SAMPLE));
 		if (trace)
 			check_trace(trace, record->size);
 		free(trace);
 		free(record);
 	}
+	inherited_hits_free(&inherited);
 	free(ring.page);
 }

@@ -81,7 +81,6 @@ static void set_stranger(struct lineage *lineage, pid_t pid, bool is_stranger)
 	}
 }
 
-/* A thread whose call of exec has gone into effect. */
 static void take_exec(struct lineage *lineage, pid_t pid)
 {
 	for (size_t i = lineage->host.strands.count; i-- > 0;) {
@@ -121,7 +120,8 @@ static void take_news(struct lineage *lineage, const struct inherited_news *news
 		remove_thread(lineage, (struct strand *)thread, true, false);
 		creator = id_map_find(&lineage->strands_by_id, news->creator);
 		if (creator)
-			add_thread(lineage, news->pid, news->tid, creator->task.name);
+			meter_add_cost(&add_thread(lineage, news->pid, news->tid, creator->task.name)->strand,
+			               prices_of_inheriting(inherited_event_count(lineage->probes)));
 		if (news->tid == news->pid)
 			set_stranger(lineage, news->pid, !creator);
 		break;
@@ -205,8 +205,11 @@ void lineage_close(struct lineage *lineage, bool abandons)
 
 bool lineage_covers(const struct lineage *lineage, pid_t pid, pid_t tid)
 {
+	uint64_t image = probes_image_of(tid);
+
 	/* Records can be lost, or be yet to come; but only without address randomization does exec leave the image. */
-	return !id_map_find(&lineage->stranger_by_id, pid) && probes_image_of(tid) == lineage->image;
+	return !id_map_find(&lineage->stranger_by_id, pid) &&
+	       (image ? image == lineage->image : lineage_has_thread(lineage, tid));
 }
 
 bool lineage_has_thread(const struct lineage *lineage, pid_t tid)

@@ -43,6 +43,15 @@ void meter_begin(struct host *host, bool is_partial)
 	host->meter.unprobed_ticks = host->meter.ticks;
 }
 
+void meter_add_cost(struct strand *strand, double cost_ns)
+{
+	struct process_meter *of_process = &strand->host->meter;
+
+	strand->meter.exposure.cost_ns += cost_ns;
+	of_process->cost_ns += cost_ns;
+	of_process->dearest_ns = fmax(of_process->dearest_ns, cost_ns);
+}
+
 void meter_charge(struct strand *strand, struct prices *prices)
 {
 	struct thread_meter *meter = &strand->meter;
@@ -59,11 +68,9 @@ void meter_charge(struct strand *strand, struct prices *prices)
 	meter->exposure.hits += clock_span(charged->hits, usage->hits);
 	meter->exposure.probed_ns += (double)usage->cpu_ns - (double)charged->cpu_ns;
 	meter->exposure.missed_ns += (double)usage->unprobed_cpu_ns - (double)charged->unprobed_cpu_ns;
-	meter->exposure.cost_ns += cost_ns;
 	of_process->hit_threads += usage->hits > charged->hits;
 	of_process->threads_cpu_ns += (double)clock_span(charged->cpu_ns, usage->cpu_ns);
-	of_process->cost_ns += cost_ns;
-	of_process->dearest_ns = fmax(of_process->dearest_ns, cost_ns);
+	meter_add_cost(strand, cost_ns);
 	meter->charged_for_hits_ns = fmax(hits_ns, meter->charged_for_hits_ns);
 	meter->charged = *usage;
 }

@@ -18,6 +18,8 @@ void meter_begin(struct host *host, bool is_partial);
 struct meter_reading meter_read(struct host *host, struct prices *prices, bool uprobes_linger);
 /* Charges a thread for what it has used since the last time. The process's next reading includes that. */
 void meter_charge(struct strand *strand, struct prices *prices);
+/* The same for a cost that its usage does not show. */
+void meter_add_cost(struct strand *strand, double cost_ns);
 
 /* From now on, the thread's CPU time counts as missed; for a newborn one, all of it does. */
 void meter_begin_gap(struct strand *strand, bool is_newborn);

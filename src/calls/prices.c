@@ -8,6 +8,7 @@ enum {
 	BREAKPOINT_SWITCH_NS = 1000,
 	INTERRUPT_NS = 5000,
 	SOFTWARE_SAMPLE_NS = 300,
+	INHERITED_EVENT_NS = 2000,
 };
 
 static const double noteworthy_ns = 5e6;
@@ -60,6 +61,11 @@ double prices_of_switches(struct prices *prices, size_t breakpoints, uint64_t sw
 	}
 	return (double)switches * (double)(prices->switch_ns[breakpoints] ? prices->switch_ns[breakpoints]
 	                                                                  : guess_switch_ns(prices, breakpoints));
+}
+
+double prices_of_inheriting(size_t events)
+{
+	return (double)events * INHERITED_EVENT_NS;
 }
 
 void prices_free(struct prices *prices)

@@ -23,4 +23,6 @@ struct prices {
 double prices_of_hits(const struct prices *prices, enum probe_method method, uint64_t hits);
 /* Goes by a guess at first, and has the price measured once it matters. */
 double prices_of_switches(struct prices *prices, size_t breakpoints, uint64_t switches);
+/* For a new thread's copies of this many events, and for their end. */
+double prices_of_inheriting(size_t events);
 void prices_free(struct prices *prices);

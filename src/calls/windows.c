@@ -154,7 +154,7 @@ bool windows_open(struct windows *windows, struct host *host, bool at_exec, stru
 	}
 	window->opening_ns = clock_now() - begin_ns;
 	window->review_ns = begin_ns + (uint64_t)shortest_review_pause_ns;
-	if (has_failed && (has_any || windows->has_gaps))
+	if (has_failed && has_any)
 		tell_of_unarmed(windows, why);
 	return has_any || !has_failed;
 }

@@ -14,7 +14,7 @@ enum {
 	SYMBOL_WIDTH = 48
 };
 
-static const double slow_ratio = 1.5;
+static const double slow_ratio = 1.5, noteworthy_share = 0.001;
 
 void call_table_columns(const struct trigger *trigger, const struct vector *metrics, struct call_columns *columns)
 {
@@ -178,7 +178,7 @@ void call_table_describe(const struct call_stats *stats, size_t function, struct
 	}
 	vector_push(phrases, alloc_format("%u of %u threads", stats->threads_probed, stats->threads));
 	number_format_count(text, count_scale(stats->probe_share, 100), UNIT_PERCENT);
-	if (count_is_known(stats->probe_share))
+	if (count_is_known(stats->probe_share) && stats->probe_share.number >= noteworthy_share)
 		vector_push(phrases, alloc_format("probes take up to %s%%", text));
 	if (stats->coverage < 1)
 		describe_gaps(stats, calls, phrases);

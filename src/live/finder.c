@@ -37,6 +37,31 @@ static bool adopt(struct finder *finder, pid_t pid, pid_t tid)
 	return roster_adopt(finder->roster, &(struct arrival){ .pid = pid, .tid = tid });
 }
 
+/* Only a descendant of the target matters, since a followed process may come to reap it. */
+static void note_outsider(struct finder *finder, pid_t pid, pid_t parent)
+{
+	struct unlisted *unlisted = &finder->roster->unlisted;
+
+	if (!id_map_find(&unlisted->by_id, pid) &&
+	    (roster_find(finder->roster, parent) || id_map_find(&unlisted->by_id, parent)))
+		unlisted_add(unlisted, &(struct unlisted_process){ .pid = pid, .ancestor = parent });
+}
+
+static void list_outsiders(struct finder *finder)
+{
+	struct id_list pids = { 0 };
+
+	procfs_list_processes(&pids);
+	for (size_t i = 0; i < pids.count; i++) {
+		pid_t pid = pids.ids[i];
+		pid_t parent = 0;
+
+		if (!roster_find(finder->roster, pid) && procfs_lineage(pid, &pid, &parent))
+			note_outsider(finder, pid, parent);
+	}
+	id_list_free(&pids);
+}
+
 /* Whether a process can come to belong to the target later in its life. */
 static bool can_join(const struct target *target)
 {
@@ -66,8 +91,10 @@ static bool consider(struct finder *finder, pid_t id, bool first_look)
 
 	if (id_map_find(&finder->roster->watch.threads, id))
 		return false;
-	if (!procfs_lineage(id, &pid, &parent))
+	if (!procfs_lineage(id, &pid, &parent)) {
+		finder->roster->watch.missed_task_ns = clock_now();
 		return first_look;
+	}
 	if (id != pid) {
 		if (roster_find(finder->roster, pid))
 			adopt(finder, pid, id);
@@ -76,8 +103,10 @@ static bool consider(struct finder *finder, pid_t id, bool first_look)
 	bool child = is_new_child(finder, pid, parent);
 
 	finder->roster->saw_child |= child;
-	if (!child && !selection_matches(finder->target, pid))
+	if (!child && !roster_find(finder->roster, pid) && !selection_matches(finder->target, pid)) {
+		note_outsider(finder, pid, parent);
 		return can_join(finder->target);
+	}
 	adopt(finder, pid, pid);
 	return false;
 }
@@ -140,7 +169,10 @@ void finder_probe(struct finder *finder)
 	finder->last_id = procfs_last_id();
 	retry_candidates(finder, now_ns);
 	if (finder->last_id == 0 || finder->last_id < first - 1 || finder->last_id - first > MOST_IDS_TO_PROBE) {
+		finder->roster->watch.missed_task_ns = now_ns;
 		sweep(finder, finder->roster->watch.follows_closely);
+		if (finder->target->kind == TARGET_USER || finder->target->kind == TARGET_CGROUP)
+			list_outsiders(finder);
 		return;
 	}
 	for (pid_t id = first; id <= finder->last_id; id++) {
@@ -162,13 +194,13 @@ void finder_refresh(struct finder *finder)
 {
 	const struct target *target = finder->target;
 
-	if (target->kind == TARGET_CGROUP) {
+	if (target->kind == TARGET_THREADS)
+		return;
+	if (target->kind == TARGET_CGROUP)
 		adopt_members(finder);
-	} else if (target->kind != TARGET_THREADS) {
-		finder_probe(finder);
-		if (needs_sweeps(target) && clock_now() - finder->swept_ns >= sweep_period_ns)
-			sweep(finder, false);
-	}
+	finder_probe(finder);
+	if (needs_sweeps(target) && clock_now() - finder->swept_ns >= sweep_period_ns)
+		sweep(finder, false);
 }
 
 /* A process that is exiting has left its cgroup too, and is better reported as having exited. */
@@ -229,6 +261,8 @@ struct finder *finder_start(struct roster *roster, pid_t command, struct error *
 		adopt_members(finder);
 	else if (needs_sweeps(target))
 		sweep(finder, false);
+	if (target->kind != TARGET_THREADS && target->kind != TARGET_COMMAND)
+		list_outsiders(finder);
 	return finder;
 }
 

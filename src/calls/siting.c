@@ -85,8 +85,39 @@ static void note_unreadable(struct prober *prober, struct host *host, int failur
 	siting_pass_initial(prober, host);
 }
 
+static struct lineage *find_lineage(struct prober *prober, const struct host *host)
+{
+	const struct strand *strand = host->strands.items[host->strands.count - 1];
+
+	VECTOR_EACH (struct lineage, lineage, &prober->lineages)
+		if (!host->is_held && lineage_covers(lineage, host->pid, strand->task->tid))
+			return lineage;
+	return NULL;
+}
+
+/* A process that has inherited probes for all the functions needs no search of its own. */
+static bool has_inherited_all(struct prober *prober, struct host *host)
+{
+	struct lineage *lineage = find_lineage(prober, host);
+
+	if (!lineage || !lineage->host.has_all)
+		return false;
+	if (host->lineage != lineage) {
+		siting_forget(prober, host);
+		placement_copy_sites(&host->sites, &lineage->host.sites);
+	}
+	host->lineage = lineage;
+	host->method = PROBE_BREAKPOINT;
+	host->state = HOST_KNOWN;
+	host->was_placed = true;
+	check_after(prober, host, 2 * host->check_pause_ns);
+	return true;
+}
+
 void siting_check(struct prober *prober, struct host *host)
 {
+	if (has_inherited_all(prober, host))
+		return;
 	const struct strand *strand = host->strands.items[host->strands.count - 1];
 	char *maps = procfs_read_maps(host->pid, strand->task->tid);
 	uint64_t signature = maps && *maps ? signature_of(maps) : 0;
@@ -194,21 +225,12 @@ void siting_end_lineage(struct prober *prober, struct lineage *lineage)
 	vector_free(&heirs);
 }
 
-static struct lineage *find_lineage(struct prober *prober, const struct host *host)
-{
-	const struct strand *strand = host->strands.items[host->strands.count - 1];
-
-	VECTOR_EACH (struct lineage, lineage, &prober->lineages)
-		if (!host->is_held && lineage_covers(lineage, host->pid, strand->task->tid))
-			return lineage;
-	return NULL;
-}
-
 /* Gives a process the probes of a placement, in place of any others. False if it cannot have them. */
 static bool place(struct prober *prober, struct host *host, struct placement *placement, struct error *why)
 {
 	struct lineage *lineage = find_lineage(prober, host);
-	bool has_inherited = lineage && placement_has_same_sites(placement, &lineage->host.sites);
+	/* It can have gained functions from a library. If it seems to have lost some, it is exiting. */
+	bool has_inherited = lineage && placement->sites.count <= lineage->host.sites.count;
 
 	if (!placement_has_same_sites(placement, &host->sites)) {
 		if (host->is_late && placement->sites.count && !has_inherited)
@@ -226,8 +248,10 @@ static bool place(struct prober *prober, struct host *host, struct placement *pl
 	    !prober->windows.is_suspended &&
 	    (host->lineage = lineage_open(&prober->windows, host, &prober->strands_by_id)))
 		vector_push(&prober->lineages, host->lineage);
-	if (host->lineage)
+	if (host->lineage) {
 		host->method = PROBE_BREAKPOINT;
+		host->lineage->host.has_all |= placement->is_final;
+	}
 	bool works = host->lineage || host->sites.count == 0 || siting_open_window(prober, host, false, why);
 
 	/* While the kernel closes the uprobes of our own trial, it would keep a new thread waiting for its. */

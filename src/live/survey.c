@@ -167,8 +167,10 @@ void survey_suspend(struct survey *survey, bool is_suspended)
 {
 	if (!is_suspended) {
 		roster_resume(&survey->roster);
+		triggering_resume(&survey->roster.watch);
 		return;
 	}
+	triggering_suspend(&survey->roster.watch);
 	roster_suspend(&survey->roster);
 	if (survey->family)
 		family_suspend(survey->family);

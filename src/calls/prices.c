@@ -12,13 +12,15 @@ enum {
 };
 
 static const double noteworthy_ns = 5e6;
+/* The floor is measured in a tight loop, and a hit amid other work finds the caches cold. */
+static const double cold_factor = 1.3;
 
 double prices_of_hits(const struct prices *prices, enum probe_method method, uint64_t hits)
 {
 	const struct trigger *trigger = prices->trigger;
 
 	if (!trigger->period)
-		return (double)(hits * prices->floors[method].hit_ns);
+		return cold_factor * (double)(hits * prices->floors[method].hit_ns);
 	const struct event *paced = &trigger->events->events[event_list_find(trigger->events, trigger->paced_id)];
 
 	return (double)hits * (paced->is_clock || !perf_is_software(paced->code) ? INTERRUPT_NS : SOFTWARE_SAMPLE_NS);

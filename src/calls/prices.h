@@ -5,6 +5,9 @@
 
 #include "src/kernel/floor.h"
 
+/* What a thread pays for the interrupts and the cold caches of one opening and closing. */
+#define PRICES_OPENING_NS 15000.0
+
 /* Set the first two; the rest starts as zeros. */
 struct prices {
 	const struct trigger *trigger;

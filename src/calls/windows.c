@@ -179,6 +179,8 @@ void windows_disarm(struct windows *windows, struct strand *strand, bool abandon
 	probes_read_usage(strand->probes, &meter->usage);
 	meter_charge(strand, &windows->prices);
 	windows->has_gaps |= probes_have_run_out(strand->probes);
+	if (meter->usage.cpu_ns)
+		meter_add_cost(strand, PRICES_OPENING_NS);
 	strand->host->window.uprobes_linger |= strand->method == PROBE_UPROBE;
 	meter->usage = meter->charged = (struct probe_usage){ 0 };
 	meter->charged_for_hits_ns = 0;

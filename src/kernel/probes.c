@@ -15,6 +15,7 @@
 #include "src/kernel/procfs.h"
 #include "src/kernel/registers.h"
 #include "src/kernel/sysfs.h"
+#include "src/kernel/usage.h"
 
 enum {
 	SHORTEST_HIT_BYTES = 96
@@ -29,7 +30,7 @@ struct probes {
 	bool has_been_full;
 	bool has_reached_limit; /* As a reading has shown. The record of that hit may have been lost. */
 	bool is_disabled[PROBE_LIMIT];
-	uint32_t first_sequence;
+	uint64_t first_switches;
 
 	/* Before Linux 5.13 probes stay through exec, so we must notice it. */
 	bool outlive_exec, may_have_missed_exec;
@@ -162,6 +163,18 @@ static bool add_probe(struct probes *probes, const struct probes_setup *setup, c
 	        ioctl(probes->fds[probes->fd_count - 1], PERF_EVENT_IOC_REFRESH, (int)setup->hit_limit) == 0);
 }
 
+/* How often the thread has been given a CPU, from some moment on. */
+static uint64_t count_switches(const struct probes *probes)
+{
+	struct usage usage = { 0 };
+
+	/* The leader steps its page's sequence twice each time. The event of slices steps it too, by no fixed amount. */
+	if (!probes->reader.period)
+		return probes_sequence(probes) / 2;
+	usage_read_more(probes->tid, probes->tid, USAGE_BIT(USAGE_TIMESLICES), &usage);
+	return usage.amounts[USAGE_TIMESLICES];
+}
+
 struct probes *probes_open(const struct probes_setup *setup)
 {
 	struct probes *probes = alloc_zeroed(1, sizeof *probes);
@@ -174,7 +187,7 @@ struct probes *probes_open(const struct probes_setup *setup)
 	for (size_t i = 0; works && i < setup->site_count; i++)
 		works = add_probe(probes, setup, &setup->sites[i]);
 	probes->reader.member_count = probes->fd_count;
-	probes->first_sequence = works ? probes_sequence(probes) : 0;
+	probes->first_switches = works ? count_switches(probes) : 0;
 	if (works && (setup->at_exec || ioctl(probes->fds[0], PERF_EVENT_IOC_ENABLE, 0) == 0))
 		return probes;
 	int failure = errno;
@@ -335,8 +348,7 @@ void probes_read_usage(struct probes *probes, struct probe_usage *usage)
 		usage->unprobed_cpu_ns = clock_span(usage->cpu_ns, group.enabled_ns);
 	}
 	usage->hits = clock_max(usage->hits, reader->period ? hits / reader->period : hits);
-	/* The kernel steps it before and after each update of the page. */
-	usage->switches = (probes_sequence(probes) - probes->first_sequence) / 2;
+	usage->switches = clock_max(usage->switches, clock_span(probes->first_switches, count_switches(probes)));
 }
 
 void probes_raise_limit(struct probes *probes, uint64_t hits)

@@ -1,7 +1,8 @@
 """What probes cost a running process under the default budget: pfmtop's estimate beside the measured figure.
 
-Run it in the build folder. The measured share is that of the process's CPU time which did no work, going by the CPU
-time for a round of work just before and after. It starts once the first quarter second of cost has been borne.
+Run it in the build folder. The measured share is that of the process's CPU time which did no work, going by a twin
+without probes. The two take turns on one CPU, so that changes of its speed affect both. "Settled" leaves out the start,
+with the first quarter second of cost.
 """
 import json
 import os
@@ -14,50 +15,52 @@ from pathlib import Path
 from rig import running
 
 CALLED = Path("obj/tests/workloads/called").resolve()
-SETTLING_SECONDS, MEASURED_SECONDS, BASELINE_SECONDS = 1.5, 3.0, 0.7
+SETTLING_SECONDS, MEASURED_SECONDS = 2.5, 5.0
 CALLS = ("calls", "tiny")
 # The title, the workload, and pfmtop's arguments, in which IDLE stands for the id of the thread that makes no call.
 CASES = [("hot function", ("rounds", 0), CALLS),
          ("hot function, uprobes", ("rounds", 0), (*CALLS, "--probe", "uprobe")),
          ("hot in an unwatched thread, uprobes", ("rounds", 0), (*CALLS, "--probe", "uprobe", "-t", "IDLE")),
          ("a call in 50,000 turns of a loop", ("rounds", 50_000), CALLS),
-         ("200 light threads", ("rounds", 20_000, 200), CALLS),
+         ("200 light threads", ("rounds", 5_000, 200), CALLS),
          ("ping-pong, rare calls", ("pingpong", 10_000), CALLS),
          ("ping-pong, slices of 1 ms", ("pingpong", 10_000), ("--every", "task-clock=1ms"))]
 
 
-def progress(load: subprocess.Popen, seconds: float) -> tuple[int, int]:
-    """The rounds, and the CPU time in nanoseconds, of that much time."""
-    def ask() -> list[int]:
-        load.stdin.write(b"\n")
-        load.stdin.flush()
-        return [int(word) for word in load.stdout.readline().split()]
+def progress(load: subprocess.Popen) -> tuple[int, int]:
+    """Its rounds so far, and its CPU time in nanoseconds."""
+    load.stdin.write(b"\n")
+    load.stdin.flush()
+    rounds, cpu_ns = load.stdout.readline().split()
+    return int(rounds), int(cpu_ns)
 
-    before = ask()
-    time.sleep(seconds)
-    after = ask()
-    return after[0] - before[0], after[1] - before[1]
+
+def wasted_percent(before: list[tuple[int, int]], after: list[tuple[int, int]]) -> float:
+    """From the progress of the process and of its twin."""
+    probed_ns, twin_ns = ((late[1] - early[1]) / (late[0] - early[0]) for early, late in zip(before, after))
+    return 100 * (1 - twin_ns / probed_ns)
 
 
 def measure(workload: tuple, arguments: tuple, budget: tuple) -> str:
-    with running(CALLED, *workload) as load:
+    pinned = ("taskset", "-c", max(os.sched_getaffinity(0)), CALLED, *workload)
+    with running(*pinned) as load, running(*pinned) as twin:
         load.stdout.readline()
+        twin.stdout.readline()
         target = () if "IDLE" in arguments else ("-p", load.pid)
         words = [load.pid if word == "IDLE" else word for word in arguments]
-        before = progress(load, BASELINE_SECONDS)
+        marks = [[progress(load), progress(twin)]]
         with running("./pfmtop", *words, *target, *budget, "--summary", "--format", "json") as monitor:
-            first = progress(load, SETTLING_SECONDS)
-            during = progress(load, MEASURED_SECONDS)
+            for seconds in (SETTLING_SECONDS, MEASURED_SECONDS):
+                time.sleep(seconds)
+                marks.append([progress(load), progress(twin)])
             monitor.send_signal(signal.SIGINT)
             records = [json.loads(line) for line in monitor.stdout]
-        after = progress(load, BASELINE_SECONDS)
-    round_ns = (before[1] + after[1]) / (before[0] + after[0])
     total = next(record for record in records if record["type"].endswith("_total") and record["tid"] is None)
-    whole = [first[0] + during[0], first[1] + during[1]]
-    estimated = 100e9 * records[-1]["estimated_target_cpu_s"] / whole[1]
-    calls = whole[0] / (workload[1] if workload[0] == "pingpong" else 1)
+    rounds, cpu_ns = (late - early for early, late in zip(marks[0][0], marks[2][0]))
+    estimated = 100e9 * records[-1]["estimated_target_cpu_s"] / cpu_ns
+    calls = rounds / (workload[1] if workload[0] == "pingpong" else 1)
     scaled = f"{total['scaled_entries'] / calls:.2f}" if total["scaled_entries"] and arguments[0] == "calls" else "-"
-    return (f"{100 * (1 - round_ns * during[0] / during[1]):9.1f} {100 * (1 - round_ns * whole[0] / whole[1]):9.1f} "
+    return (f"{wasted_percent(marks[1], marks[2]):9.1f} {wasted_percent(marks[0], marks[2]):9.1f} "
             f"{estimated:9.1f} {total['probe_cost_pct']:9.1f} {total['probed_share']:9.3f} {scaled:>9}")
 
 

@@ -1,9 +1,11 @@
 """The view of calls, with keys in and text out."""
 import os
 import random
+import re
 
-from harness import variants
+from harness import children_of, descriptors_of, variants
 from probing import Probes
+from terminal import Terminal
 from test_profile_screen import SOME_SAMPLES, OpensProfile
 
 
@@ -80,6 +82,26 @@ class CallsView(OpensProfile, Probes):
         screen.answer("t", "tiny")
         screen.expect(r"Calls \(on\)(.*\n)+.*windows cover .*\n(.*\n)? entries >\d+ +exits >\d+ +measured \d+")
         screen.quit()
+
+    def test_a_command_has_no_probes_while_the_screen_is_suspended(self):
+        self.need_counters()
+        screen = Terminal(self, ["env", "PS1=ready>", "bash", "--norc", "-i"])
+        screen.expect("ready>")
+        screen.type(" ".join([*self.as_user, self.pfmtop, "calls", "tiny", "--", self.called, "repeat", "1000000000000",
+                              "1000"]) + "\r")
+        screen.expect(r"measured [1-9]")
+        pfmtop, = children_of(screen.program_id())
+        self.end_later(children_of(pfmtop)[0])
+        screen.keys("C-z")
+        screen.expect(r"Stopped(.*\n)+ready>")
+        self.assertEqual(0, descriptors_of(pfmtop, "perf_event"))
+        screen.type("fg\r")
+        screen.expect(r"windows cover .*\n(.*\n)? entries >\d+")
+        screen.keys("b")
+        screen.expect(r"LATEST.*\n +\d+")
+        latest = re.search(r"LATEST.*\n +(\d+)", screen.text())[1]
+        screen.expect_gone(rf"LATEST.*\n +{latest} ")
+        screen.keys("C-c")
 
     def test_an_event_that_is_added_joins_the_calls(self):
         screen = self.open("calls", "handle_request", "-p", self.server().pid, width=140, height=30)

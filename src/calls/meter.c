@@ -59,11 +59,13 @@ void meter_charge(struct strand *strand, struct prices *prices)
 	const struct probe_usage *usage = &meter->usage;
 	const struct probe_usage *charged = &meter->charged;
 	size_t breakpoints = strand->method == PROBE_BREAKPOINT ? strand->host->sites.count : 0;
-	/* Hits cannot have taken more time than the thread has had. */
+	/* Neither hits nor switches can have taken more time than the thread has had. */
 	double hits_ns = fmin(prices_of_hits(prices, strand->method, usage->hits),
 	                      (double)(usage->cpu_ns + usage->unprobed_cpu_ns));
-	double cost_ns = fmax(hits_ns - meter->charged_for_hits_ns, 0) +
-	                 prices_of_switches(prices, breakpoints, clock_span(charged->switches, usage->switches));
+	double switches_ns = prices_of_switches(prices, breakpoints, clock_span(charged->switches, usage->switches));
+	double cpu_ns =
+		(double)clock_span(charged->cpu_ns + charged->unprobed_cpu_ns, usage->cpu_ns + usage->unprobed_cpu_ns);
+	double cost_ns = fmax(hits_ns - meter->charged_for_hits_ns, 0) + fmin(switches_ns, cpu_ns);
 
 	meter->exposure.hits += clock_span(charged->hits, usage->hits);
 	meter->exposure.probed_ns += (double)usage->cpu_ns - (double)charged->cpu_ns;

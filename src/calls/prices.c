@@ -39,30 +39,40 @@ static void *survey(void *argument)
 	return NULL;
 }
 
-static void follow_survey(struct prices *prices, size_t breakpoints)
+static void take_survey(struct prices *prices)
 {
-	if (prices->has_surveyor && pthread_tryjoin_np(prices->surveyor, NULL) == 0) {
-		uint64_t guess_ns = guess_switch_ns(prices, prices->surveyed_breakpoints);
+	struct switch_price *price = &prices->switches[prices->surveyed_breakpoints];
+	uint64_t guess_ns = guess_switch_ns(prices, prices->surveyed_breakpoints);
+	/* A disturbed measurement must not make switches seem free. */
+	uint64_t measured_ns = prices->surveyed_ns ? clock_max(prices->surveyed_ns, guess_ns / 8) : guess_ns;
+	size_t at = price->count++;
 
-		/* A disturbed measurement must not make switches seem free. */
-		prices->switch_ns[prices->surveyed_breakpoints] =
-			prices->surveyed_ns ? clock_max(prices->surveyed_ns, guess_ns / 8) : guess_ns;
-		prices->has_surveyor = false;
-	} else if (!prices->has_surveyor && prices->guessed_ns > noteworthy_ns) {
-		prices->surveyed_breakpoints = breakpoints;
-		prices->has_surveyor = pthread_create(&prices->surveyor, NULL, survey, prices) == 0;
-		prices->guessed_ns = 0;
-	}
+	for (; at > 0 && price->measured_ns[at - 1] > measured_ns; at--)
+		price->measured_ns[at] = price->measured_ns[at - 1];
+	price->measured_ns[at] = measured_ns;
+	prices->has_surveyor = false;
 }
 
 double prices_of_switches(struct prices *prices, size_t breakpoints, uint64_t switches)
 {
-	if (switches && !prices->switch_ns[breakpoints]) {
-		prices->guessed_ns += (double)(switches * guess_switch_ns(prices, breakpoints));
-		follow_survey(prices, breakpoints);
+	if (switches == 0)
+		return 0;
+	breakpoints = clock_min(breakpoints, MOST_BREAKPOINTS);
+	struct switch_price *price = &prices->switches[breakpoints];
+
+	if (prices->has_surveyor && pthread_tryjoin_np(prices->surveyor, NULL) == 0)
+		take_survey(prices);
+	double cost_ns = (double)(switches * (price->count ? price->measured_ns[(price->count - 1) / 2]
+	                                                   : guess_switch_ns(prices, breakpoints)));
+
+	price->charged_ns += cost_ns;
+	if (!prices->has_surveyor && price->count < MOST_SURVEYS &&
+	    price->charged_ns > noteworthy_ns * (double)(1 + 4 * price->count)) {
+		prices->surveyed_breakpoints = breakpoints;
+		prices->has_surveyor = pthread_create(&prices->surveyor, NULL, survey, prices) == 0;
+		price->charged_ns = 0;
 	}
-	return (double)switches * (double)(prices->switch_ns[breakpoints] ? prices->switch_ns[breakpoints]
-	                                                                  : guess_switch_ns(prices, breakpoints));
+	return cost_ns;
 }
 
 double prices_of_inheriting(size_t events)

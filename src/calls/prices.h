@@ -6,15 +6,26 @@
 #include "src/kernel/floor.h"
 
 /* What a thread pays for the interrupts and the cold caches of one opening and closing. */
-#define PRICES_OPENING_NS 15000.0
+#define PRICES_OPENING_NS 30000.0
+
+enum {
+	MOST_BREAKPOINTS = 16, /* That any CPU has. */
+	MOST_SURVEYS = 5,
+};
+
+/* Other programs disturb a measurement of it, so the median of several is taken. */
+struct switch_price {
+	uint64_t measured_ns[MOST_SURVEYS]; /* In rising order. */
+	size_t count;
+	double charged_ns; /* Since the last measurement began. */
+};
 
 /* Set the first two; the rest starts as zeros. */
 struct prices {
 	const struct trigger *trigger;
 	const struct floor *floors; /* By method. */
 
-	uint64_t switch_ns[PROBE_LIMIT + 1]; /* By the number of breakpoints; 0 until it has been measured. */
-	double guessed_ns; /* How much has been charged at a guessed price. */
+	struct switch_price switches[MOST_BREAKPOINTS + 1]; /* By the number of breakpoints. */
 
 	/* A thread of its own measures one of those: */
 	pthread_t surveyor;

@@ -168,7 +168,8 @@ static uint64_t count_switches(const struct probes *probes)
 {
 	struct usage usage = { 0 };
 
-	/* The leader steps its page's sequence twice each time. The event of slices steps it too, by no fixed amount. */
+	/* The leader steps its page's sequence twice each time. The event of slices steps it too, by no fixed amount.
+	 */
 	if (!probes->reader.period)
 		return probes_sequence(probes) / 2;
 	usage_read_more(probes->tid, probes->tid, USAGE_BIT(USAGE_TIMESLICES), &usage);

@@ -94,6 +94,7 @@ struct host {
 	bool has_all; /* Its program itself has all the functions. */
 	bool was_born_unseen; /* It began to run without probes, and without being traced. */
 	bool is_launcher;
+	bool is_traced; /* For a command's start. */
 	bool is_held; /* It waits for the next answer, and has only one thread. */
 	bool is_late; /* It has been running its code for a while when the next answer comes. */
 

@@ -43,7 +43,16 @@ static void hand_over(struct lineage *lineage, struct strand *strand)
 {
 	struct strand *known = id_map_find(lineage->known_strands, strand->task->tid);
 
-	for (size_t i = 0; known && known->task->pid == strand->task->pid && i < FUNCTION_LIMIT; i++) {
+	if (!known || known->task->pid != strand->task->pid)
+		return;
+	struct exposure *exposure = &known->meter.exposure;
+
+	meter_charge(strand, &lineage->windows->prices);
+	exposure->hits += strand->meter.exposure.hits;
+	exposure->probed_ns += strand->meter.exposure.probed_ns;
+	exposure->cost_ns += strand->meter.exposure.cost_ns;
+	strand->meter.exposure = (struct exposure){ 0 };
+	for (size_t i = 0; i < FUNCTION_LIMIT; i++) {
 		if (!known->tracks[i]) {
 			known->tracks[i] = strand->tracks[i];
 			strand->tracks[i] = NULL;
@@ -56,10 +65,10 @@ static void remove_thread(struct lineage *lineage, struct strand *strand, bool a
 	if (!strand)
 		return;
 	host_end_calls(strand, abandons);
-	windows_forget_thread(lineage->windows, strand);
 	host_name_tracks(strand);
 	if (lives_on)
 		hand_over(lineage, strand);
+	windows_forget_thread(lineage->windows, strand);
 	host_close_tracks(strand);
 	id_map_remove(&lineage->strands_by_id, strand->task->tid, strand);
 	vector_remove(&lineage->host.strands, strand);

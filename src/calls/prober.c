@@ -181,8 +181,10 @@ void prober_hear_of_fork(struct prober *prober, pid_t pid)
 {
 	struct host *host = id_map_find(&prober->hosts_by_id, pid);
 
-	if (host)
-		host->was_born_unseen = false;
+	if (!host)
+		return;
+	host->was_born_unseen = false;
+	host->is_traced = true;
 }
 
 void prober_hear_of_exec(struct prober *prober, pid_t pid)
@@ -211,12 +213,15 @@ void prober_hear_of_loading(struct prober *prober, pid_t pid, bool is_launcher)
 	siting_check(prober, host);
 }
 
-void prober_hear_of_release(struct prober *prober, pid_t pid)
+void prober_hear_of_release(struct prober *prober, pid_t pid, bool is_early)
 {
 	struct host *host = id_map_find(&prober->hosts_by_id, pid);
 
-	siting_tell_of_late_programs(prober);
 	if (host)
+		host->is_traced = false;
+	if (is_early)
+		siting_tell_of_late_programs(prober);
+	if (is_early && host)
 		siting_doubt(prober, host);
 }
 

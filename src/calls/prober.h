@@ -34,12 +34,13 @@ const struct error *prober_failure(const struct prober *prober);
 void prober_add_thread(struct prober *prober, const struct task *task, bool is_busy, bool at_exec);
 void prober_remove_thread(struct prober *prober, const struct task *task, bool has_exited);
 
-/* For a traced process: it has been forked; it has called exec; its libraries are loaded; and it is let go before that.
+/* For a traced process: it has been forked; it has called exec; and its libraries are loaded.
  */
 void prober_hear_of_fork(struct prober *prober, pid_t pid);
 void prober_hear_of_exec(struct prober *prober, pid_t pid);
 void prober_hear_of_loading(struct prober *prober, pid_t pid, bool is_launcher);
-void prober_hear_of_release(struct prober *prober, pid_t pid);
+/* It is no longer traced. `is_early` says that its next program, or its present one, has no probes yet. */
+void prober_hear_of_release(struct prober *prober, pid_t pid, bool is_early);
 /* Whether all the functions have been found in the process's program itself. */
 bool prober_has_found_in(const struct prober *prober, pid_t pid);
 /* A task has come and gone before it could be added. */

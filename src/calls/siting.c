@@ -190,7 +190,8 @@ void siting_drain_lineage(struct prober *prober, struct lineage *lineage, pid_t 
 		pid_t pid = lineage->new_programs.ids[i];
 		struct host *host = id_map_find(&prober->hosts_by_id, pid);
 
-		if (pid == held_pid)
+		/* A traced process's record of exec comes before its stop. */
+		if (pid == held_pid || (host && host->is_traced))
 			continue;
 		siting_tell_of_late_programs(prober);
 		if (host && host->lineage == lineage) {
@@ -225,6 +226,19 @@ void siting_end_lineage(struct prober *prober, struct lineage *lineage)
 	vector_free(&heirs);
 }
 
+/* Breakpoints that a process has lost by exec keep their slots in it until they are closed. */
+static void free_slots(struct prober *prober, const struct host *host)
+{
+	const struct strand *strand = host->strands.items[host->strands.count - 1];
+
+	for (size_t i = prober->lineages.count; i-- > 0;) {
+		struct lineage *lineage = prober->lineages.items[i];
+
+		if (lineage->host.pid == host->pid && !lineage_covers(lineage, host->pid, strand->task->tid))
+			siting_end_lineage(prober, lineage);
+	}
+}
+
 /* Gives a process the probes of a placement, in place of any others. False if it cannot have them. */
 static bool place(struct prober *prober, struct host *host, struct placement *placement, struct error *why)
 {
@@ -242,6 +256,8 @@ static bool place(struct prober *prober, struct host *host, struct placement *pl
 	}
 	if (lineage && !has_inherited)
 		siting_end_lineage(prober, lineage);
+	if (host->sites.count)
+		free_slots(prober, host);
 	host->lineage = has_inherited ? lineage : NULL;
 	host->window.is_paused &= host->sites.count > 0; /* Without the functions it misses nothing. */
 	if (host->is_held && !prober->setup.is_traced && host->sites.count && host->strands.count == 1 &&

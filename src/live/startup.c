@@ -114,7 +114,7 @@ void startup_follow(struct startup *startup, struct prober *prober, const struct
 	}
 	if (!startup) {
 		if (change->kind == CHANGE_EXEC && prober)
-			prober_hear_of_release(prober, change->tid);
+			prober_hear_of_release(prober, change->tid, true);
 		tracer_detach(change);
 		return;
 	}
@@ -135,7 +135,7 @@ void startup_follow(struct startup *startup, struct prober *prober, const struct
 		process->is_first = false;
 	}
 	if (change->kind == CHANGE_BEFORE_EXEC && tracer_exec_may_gain(process->pid)) {
-		prober_hear_of_release(prober, process->pid);
+		prober_hear_of_release(prober, process->pid, true);
 		tracer_detach(change);
 		drop(startup, process);
 	} else if (process->phase == TRACED_LOADING &&
@@ -169,6 +169,7 @@ bool startup_review(struct startup *startup, struct prober *prober)
 			process->phase = TRACED_LAUNCHING;
 			tracer_resume(&process->stop, true);
 		} else {
+			prober_hear_of_release(prober, process->pid, false);
 			tracer_detach(&process->stop);
 			drop(startup, process);
 		}
@@ -203,8 +204,9 @@ void startup_end(struct startup *startup, struct prober *prober)
 	if (!startup)
 		return;
 	VECTOR_EACH (const struct traced, process, &startup->processes) {
-		if (prober && (process->phase != TRACED_LAUNCHING || process->is_first))
-			prober_hear_of_release(prober, process->pid);
+		if (prober)
+			prober_hear_of_release(prober, process->pid,
+			                       process->phase != TRACED_LAUNCHING || process->is_first);
 		if (process->phase != TRACED_HELD)
 			tracer_interrupt(process->pid);
 	}

@@ -221,6 +221,7 @@ class Names(Probes):
             self.assertTotal(records, measured=3)
             self.assertEqual(("Sim::sync()", "methods"), tuple(map(records.one("probe").get, ("symbol", "module"))))
             self.assertRegex(records.notices(), r"other functions of that name.*: sync at libc")
+            self.assertNotIn("may be missing", records.notices())
         records = self.calls("tick", "--", program)
         self.assertTotal(records, measured=1)
         self.assertRegex(records.notices(), r"other functions of that name.*: Sim::tick\(\) at methods\+0x")

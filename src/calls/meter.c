@@ -59,16 +59,18 @@ void meter_charge(struct strand *strand, struct prices *prices)
 	const struct probe_usage *usage = &meter->usage;
 	const struct probe_usage *charged = &meter->charged;
 	size_t breakpoints = strand->method == PROBE_BREAKPOINT ? strand->host->sites.count : 0;
-	/* Neither hits nor switches can have taken more time than the thread has had. */
+	/* Hits cannot have taken more time than the thread's clock shows. Half of a switch lies outside that clock. */
 	double hits_ns = fmin(prices_of_hits(prices, strand->method, usage->hits),
 	                      (double)(usage->cpu_ns + usage->unprobed_cpu_ns));
 	double switches_ns = prices_of_switches(prices, breakpoints, clock_span(charged->switches, usage->switches));
 	double cpu_ns =
 		(double)clock_span(charged->cpu_ns + charged->unprobed_cpu_ns, usage->cpu_ns + usage->unprobed_cpu_ns);
-	double cost_ns = fmax(hits_ns - meter->charged_for_hits_ns, 0) + fmin(switches_ns, cpu_ns);
+
+	switches_ns = fmin(switches_ns, 1.5 * cpu_ns);
+	double cost_ns = fmax(hits_ns - meter->charged_for_hits_ns, 0) + switches_ns;
 
 	meter->exposure.hits += clock_span(charged->hits, usage->hits);
-	meter->exposure.probed_ns += (double)usage->cpu_ns - (double)charged->cpu_ns;
+	meter->exposure.probed_ns += (double)usage->cpu_ns - (double)charged->cpu_ns + switches_ns / 2;
 	meter->exposure.missed_ns += (double)usage->unprobed_cpu_ns - (double)charged->unprobed_cpu_ns;
 	of_process->hit_threads += usage->hits > charged->hits;
 	of_process->threads_cpu_ns += (double)clock_span(charged->cpu_ns, usage->cpu_ns);

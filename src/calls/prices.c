@@ -12,7 +12,7 @@ enum {
 };
 
 static const double noteworthy_ns = 5e6;
-/* The floor is measured in a tight loop, and a hit amid other work finds the caches cold. */
+/* Prices are measured in tight loops, and a hit or a switch amid other work finds the caches cold. */
 static const double cold_factor = 1.3;
 
 double prices_of_hits(const struct prices *prices, enum probe_method method, uint64_t hits)
@@ -62,8 +62,8 @@ double prices_of_switches(struct prices *prices, size_t breakpoints, uint64_t sw
 
 	if (prices->has_surveyor && pthread_tryjoin_np(prices->surveyor, NULL) == 0)
 		take_survey(prices);
-	double cost_ns = (double)(switches * (price->count ? price->measured_ns[(price->count - 1) / 2]
-	                                                   : guess_switch_ns(prices, breakpoints)));
+	double cost_ns = cold_factor * (double)(switches * (price->count ? price->measured_ns[price->count * 2 / 3]
+	                                                                 : guess_switch_ns(prices, breakpoints)));
 
 	price->charged_ns += cost_ns;
 	if (!prices->has_surveyor && price->count < MOST_SURVEYS &&

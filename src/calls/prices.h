@@ -13,7 +13,7 @@ enum {
 	MOST_SURVEYS = 5,
 };
 
-/* Other programs disturb a measurement of it, so the median of several is taken. */
+/* Other programs disturb a measurement of it, so one of the higher of several is taken. */
 struct switch_price {
 	uint64_t measured_ns[MOST_SURVEYS]; /* In rising order. */
 	size_t count;

@@ -15,7 +15,7 @@ from pathlib import Path
 from rig import running
 
 CALLED = Path("obj/tests/workloads/called").resolve()
-SETTLING_SECONDS, MEASURED_SECONDS = 2.5, 5.0
+SETTLING_SECONDS, MEASURED_SECONDS, TURN_SECONDS = 2.5, 5.0, 0.05
 CALLS = ("calls", "tiny")
 # The title, the workload, and pfmtop's arguments, in which IDLE stands for the id of the thread that makes no call.
 CASES = [("hot function", ("rounds", 0), CALLS),
@@ -35,6 +35,15 @@ def progress(load: subprocess.Popen) -> tuple[int, int]:
     return int(rounds), int(cpu_ns)
 
 
+def take_turns(loads: tuple[subprocess.Popen, ...], seconds: float) -> None:
+    """If they ran side by side, each would be charged for a part of the other's context switches."""
+    for turn in range(round(seconds / TURN_SECONDS)):
+        resting = loads[turn % len(loads)]
+        resting.send_signal(signal.SIGSTOP)
+        time.sleep(TURN_SECONDS)
+        resting.send_signal(signal.SIGCONT)
+
+
 def wasted_percent(before: list[tuple[int, int]], after: list[tuple[int, int]]) -> float:
     """From the progress of the process and of its twin."""
     probed_ns, twin_ns = ((late[1] - early[1]) / (late[0] - early[0]) for early, late in zip(before, after))
@@ -51,7 +60,7 @@ def measure(workload: tuple, arguments: tuple, budget: tuple) -> str:
         marks = [[progress(load), progress(twin)]]
         with running("./pfmtop", *words, *target, *budget, "--summary", "--format", "json") as monitor:
             for seconds in (SETTLING_SECONDS, MEASURED_SECONDS):
-                time.sleep(seconds)
+                take_turns((load, twin), seconds)
                 marks.append([progress(load), progress(twin)])
             monitor.send_signal(signal.SIGINT)
             records = [json.loads(line) for line in monitor.stdout]

@@ -157,8 +157,7 @@ struct snapshot *survey_snapshot(struct survey *survey, uint64_t now_ns, const s
 	watch->births = 0;
 	watch->threads_coming = 0;
 	profiling_end_interval(&survey->roster);
-	if (watch->prober)
-		prober_end_interval(watch->prober);
+	triggering_end_interval(&survey->roster);
 	snapshot->cost = budget_end_interval(&watch->budget, target_cpu_ns);
 	return snapshot;
 }
@@ -167,8 +166,10 @@ void survey_suspend(struct survey *survey, bool is_suspended)
 {
 	if (!is_suspended) {
 		roster_resume(&survey->roster);
+		triggering_resume(&survey->roster.watch);
 		return;
 	}
+	triggering_suspend(&survey->roster.watch);
 	roster_suspend(&survey->roster);
 	if (survey->family)
 		family_suspend(survey->family);

@@ -94,10 +94,15 @@ size_t calls_amount_count(const struct trigger *trigger)
 
 struct count calls_amount(const struct trigger *trigger, const struct call *call, size_t amount)
 {
+	const struct event *event =
+		amount >= AMOUNT_FIRST_EVENT ? &trigger->events->events[amount - AMOUNT_FIRST_EVENT] : NULL;
+
+	if (event && event->has_counted && call->amounts[amount] > 0)
+		atomic_store(event->has_counted, true);
 	if ((amount != AMOUNT_WALL && call->changed_thread) ||
-	    (amount >= AMOUNT_FIRST_EVENT && !trigger->events->events[amount - AMOUNT_FIRST_EVENT].via_perf))
+	    (event && (!event->via_perf || (event->has_counted && !atomic_load(event->has_counted)))))
 		return count_unknown(VALUE_NOT_COUNTED, 0);
-	double scale = amount >= AMOUNT_FIRST_EVENT ? trigger->events->events[amount - AMOUNT_FIRST_EVENT].scale : 0;
+	double scale = event ? event->scale : 0;
 
 	return (struct count){ (double)call->amounts[amount] * (scale > 0 ? scale : 1),
 		               .state = call->is_partial ? VALUE_ESTIMATED : VALUE_EXACT };

@@ -132,8 +132,9 @@ class GuestX86(X86Case):
         """Branches and their misses are filtered. In the last run the misses begin to count, as a rare event would."""
         events = "-e branch-misses,cache-misses -m mpki=1000*branch-misses/instructions"
         later = f"{SPIN}; echo 0 >{FILTERED}; exec ./workload 'name late' 'spin 90'"
-        _, branches, never, late = yield [
+        _, branches, never, calls, late = yield [
             f"echo 0xc4,0xc5 >{FILTERED}", refused("-e branches -- true"), f"{JSON} {events} -- {SPIN}",
+            f"{JSON} calls touch -e branch-misses,instructions -- ./called touch 5 1",
             f'{JSON} -d 20ms {events} -- sh -c "{later}"']
         self.assertRefusal(branches, 1, "cannot count branches: its counter opens but never moves")
         records = Records.parse(never)
@@ -141,6 +142,8 @@ class GuestX86(X86Case):
         self.assertEqual((None, None), (total["counts"]["branch-misses"], total["metrics"]["mpki"]))
         self.assertGreater(total["counts"]["cache-misses"], 0)
         self.assertIn("not trusting a 0 of branch-misses until", records.notices())
+        counts = Records.parse(calls).one("call_total", tid=None)["counts"]
+        self.assertEqual((None, True), (counts["branch-misses"], counts["instructions"] > 0))
         self.assertWithin(10, Records.parse(late).of("process", name="late")[1]["metrics"]["mpki"], 0.01)
 
     def a_profile_of_cycles(self):

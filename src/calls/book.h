@@ -26,13 +26,14 @@ struct book {
 	double unix_offset; /* From a moment to Unix seconds. */
 	struct chapter chapters[FUNCTION_LIMIT];
 	struct call_list *unsent;
+	bool withholds_calls; /* Until their functions' places have been published. */
 	uint64_t unlisted;
 };
 
 void book_free(struct book *book);
 
 struct track *book_open_track(struct book *book, size_t function, const struct task *task);
-/* Keeps its total, and frees it. */
+/* Keeps its total, and frees it. One without a thread's id is only in the total of all. */
 void book_close_track(struct book *book, struct track *track);
 void book_add(struct book *book, struct track *track, const struct call *call);
 

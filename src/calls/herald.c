@@ -6,13 +6,6 @@
 
 #include "src/base/alloc.h"
 
-enum {
-	MOST_WALL_PER_BUSY = 5
-};
-
-static const double noteworthy_share = 0.1;
-static const uint64_t weighed_ns = 400 * NS_PER_MS, shortest_life_ns = 5 * NS_PER_MS;
-
 static void post(const struct herald *herald, struct update update)
 {
 	mailbox_post(herald->book->updates, alloc_copy(&update, sizeof update));
@@ -25,11 +18,48 @@ void herald_say(struct herald *herald, unsigned item, const char *format, ...)
 
 	if (herald->told >> item & 1)
 		return;
-	herald->told |= 1U << item;
+	herald->told |= UINT64_C(1) << item;
 	va_start(arguments, format);
 	vsnprintf(message, sizeof message, format, arguments);
 	va_end(arguments);
 	post(herald, (struct update){ UPDATE_NOTICE, .message = alloc_string(message) });
+}
+
+static void tell_remarks(struct herald *herald, size_t function, const struct placed *placed)
+{
+	for (size_t i = 0; i < COUNT_OF(placed->remarks); i++)
+		if (*placed->remarks[i].message)
+			post(herald, (struct update){ UPDATE_NOTICE,
+			                              .message = alloc_format(
+							      "%s: %s", herald->book->trigger->functions[function],
+							      placed->remarks[i].message) });
+}
+
+static bool has_had_hits(const struct herald *herald, size_t function)
+{
+	const struct chapter *chapter = &herald->book->chapters[function];
+
+	return chapter->tracks.count || chapter->summary.threads.count;
+}
+
+void herald_confirm_places(struct herald *herald)
+{
+	for (size_t i = 0; herald->book->withholds_calls && i < FUNCTION_LIMIT; i++)
+		if (has_had_hits(herald, i))
+			herald_publish(herald, true);
+}
+
+/* Processes can have different functions of one name, and their calls are added up. */
+static void tell_of_namesake(struct herald *herald, const struct placement *placement, size_t function)
+{
+	const struct function_calls *summary = &herald->book->chapters[function].summary;
+	const struct placed *placed = &placement->functions[function];
+
+	if (strcmp(summary->symbol, placed->symbol) != 0 || strcmp(summary->module, placed->module) != 0)
+		herald_say(herald, TOLD_OF_NAMESAKE + (unsigned)function,
+		           "the calls of %s also include those of %s in %s (process %d); write MODULE:NAME to measure "
+		           "only one",
+		           placement->trigger.functions[function], placed->symbol, placed->module, placement->pid);
 }
 
 static void note_first_place(struct herald *herald, const struct placement *placement, size_t function,
@@ -44,12 +74,7 @@ static void note_first_place(struct herald *herald, const struct placement *plac
 	summary->refusal = (struct error){ 0 };
 	memcpy(summary->symbol, placed->symbol, sizeof summary->symbol);
 	memcpy(summary->module, placed->module, sizeof summary->module);
-	for (size_t i = 0; i < COUNT_OF(placed->remarks); i++)
-		if (*placed->remarks[i].message)
-			post(herald,
-			     (struct update){ UPDATE_NOTICE,
-			                      .message = alloc_format("%s: %s", placement->trigger.functions[function],
-			                                              placed->remarks[i].message) });
+	herald->unsaid[function] = *placed;
 	if (placement->sites.of_go >> function & 1)
 		herald_say(herald, TOLD_OF_GO,
 		           "counts are the thread's, so those of a goroutine that waits include other goroutines' "
@@ -57,7 +82,7 @@ static void note_first_place(struct herald *herald, const struct placement *plac
 }
 
 void herald_note_placement(struct herald *herald, const struct placement *placement, enum probe_method method,
-                           const struct error *refusal)
+                           bool is_of_launcher, const struct error *refusal)
 {
 	bool has_news = false;
 
@@ -69,9 +94,13 @@ void herald_note_placement(struct herald *herald, const struct placement *placem
 		bool says_more =
 			why && (!placed->is_absent || !*summary->refusal.message || strstr(why->message, "nearest"));
 
-		if (!why && !summary->pid) {
+		if (!why && (!summary->pid || (herald->is_provisional[i] && !has_had_hits(herald, i)))) {
 			note_first_place(herald, placement, i, method);
-			has_news = true;
+			herald->is_provisional[i] = is_of_launcher && !placed->is_own;
+			herald->book->withholds_calls = true;
+			has_news |= !herald->is_provisional[i];
+		} else if (!why) {
+			tell_of_namesake(herald, placement, i);
 		} else if (says_more && !summary->pid && !(placed->is_absent && herald->is_settled[i])) {
 			summary->refusal = *why;
 			herald->is_settled[i] = !placed->is_absent;
@@ -95,44 +124,6 @@ void herald_note_haste(struct herald *herald)
 	}
 }
 
-/*
- * Its CPU time, so that a thread that works in bursts is judged by those. But one that hardly runs is not much delayed,
- * however little it does besides being probed.
- */
-static uint64_t take_busy_ns(struct strand *strand, uint64_t wall_ns)
-{
-	uint64_t before_ns = strand->weighed_cpu_ns;
-
-	if (strand->hits)
-		strand->weighed_cpu_ns = probes_read_cpu_ns(strand->probes);
-	return strand->weighed_cpu_ns > before_ns
-	               ? clock_min(clock_max(strand->weighed_cpu_ns - before_ns, wall_ns / MOST_WALL_PER_BUSY), wall_ns)
-	               : wall_ns;
-}
-
-void herald_weigh(struct herald *herald, struct strand *strand, bool is_last)
-{
-	uint64_t wall_ns = clock_span(strand->hits_since_ns, clock_now());
-
-	if (!strand->probes || (wall_ns < weighed_ns && !is_last) || herald->book->trigger->period)
-		return;
-	uint64_t busy_ns =
-		take_busy_ns(strand, clock_max(wall_ns, strand->was_weighed ? weighed_ns : shortest_life_ns));
-	double share = (double)clock_min(busy_ns, strand->hits * herald->arming->floors[strand->method].hit_ns) /
-	               (double)busy_ns;
-
-	if (share >= herald->probe_share.number)
-		herald->probe_share = (struct count){ share, .state = VALUE_ESTIMATED, .is_guess = true };
-	if (share > noteworthy_share)
-		herald_say(herald, TOLD_OF_COST,
-		           "the probes take %s of the time of %s (%d); end this, and measure a function that is called "
-		           "less often",
-		           share > 0.5 ? "most" : "over 10%", strand->task->name, strand->task->tid);
-	strand->hits = 0;
-	strand->hits_since_ns = clock_now();
-	strand->was_weighed = true;
-}
-
 static void advise(struct herald *herald, const struct call_stats *stats, size_t function)
 {
 	const struct trigger *trigger = &stats->trigger;
@@ -144,7 +135,8 @@ static void advise(struct herald *herald, const struct call_stats *stats, size_t
 		           "records were lost to a full buffer, so the %s around them count as abandoned; raise ulimit "
 		           "-l, or measure fewer threads with -t",
 		           trigger_noun(trigger));
-	else if (counts->abandoned > 1 + counts->entries / 10 && !*trigger->until && !trigger->period)
+	else if (counts->abandoned > 1 + counts->entries / 10 && !*trigger->until && !trigger->period &&
+	         stats->coverage == 1)
 		herald_say(herald, TOLD_OF_ABANDONED,
 		           "many calls of %s have no return on their own stack, as with exceptions, longjmp or "
 		           "coroutines; measure its caller to include them",
@@ -154,7 +146,7 @@ static void advise(struct herald *herald, const struct call_stats *stats, size_t
 		           "calls of %s nest, so the outer ones include the inner ones with their probes, and sums "
 		           "count those again; measure its caller for the whole",
 		           trigger->functions[function]);
-	if (trigger->period && !stats->is_running && calls->pid && counts->exits == 0)
+	if (trigger->period && !stats->is_running && calls->pid && counts->exits == 0 && stats->coverage == 1)
 		herald_say(herald, TOLD_OF_NO_SLICE,
 		           "no thread used enough for a slice; give --every a smaller amount");
 }
@@ -163,6 +155,11 @@ void herald_publish(struct herald *herald, bool is_running)
 {
 	struct call_stats *stats = calls_retain_stats(alloc_zeroed(1, sizeof *stats));
 
+	for (size_t i = 0; i < FUNCTION_LIMIT; i++) {
+		tell_remarks(herald, i, &herald->unsaid[i]);
+		memset(herald->unsaid[i].remarks, 0, sizeof herald->unsaid[i].remarks);
+		herald->is_provisional[i] = false;
+	}
 	book_send_calls(herald->book);
 	book_summarise(herald->book, stats);
 	stats->end_ns = clock_now();
@@ -170,9 +167,12 @@ void herald_publish(struct herald *herald, bool is_running)
 	stats->threads = herald->threads;
 	stats->threads_probed = herald->threads_probed;
 	stats->probe_share = herald->probe_share;
+	stats->coverage = herald->coverage;
 	for (size_t i = 0; i < PROBE_COUNT; i++)
 		stats->floors[i] = herald->arming->floors[i].least;
 	for (size_t i = 0; i < stats->trigger.function_count; i++)
 		advise(herald, stats, i);
 	post(herald, (struct update){ UPDATE_CALL_STATS, .call_stats = stats });
+	herald->book->withholds_calls = false;
+	book_send_calls(herald->book);
 }

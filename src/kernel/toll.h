@@ -1,7 +1,16 @@
 /* What counters cost the thread that they are on. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "src/model/event.h"
+
+/* Any kind of perf events whose toll is to be measured. */
+struct toll_subject {
+	void *(*open)(const void *argument, pid_t tid); /* On that thread of ours; NULL on failure. */
+	void (*close)(void *opened); /* Takes NULL. */
+	const void *argument;
+};
 
 /* Typical costs in nanoseconds, for software counters in a VM. The budget scales them by toll_measure_ns(). */
 enum {
@@ -21,3 +30,4 @@ uint64_t toll_guess_ns(const struct event_list *events);
  * thread. 0 on failure.
  */
 uint64_t toll_measure_ns(const struct event_list *events);
+uint64_t toll_measure_subject_ns(const struct toll_subject *subject);

@@ -86,6 +86,8 @@ static void hear_news(struct roster *roster, const struct news *news)
 			roster->watch.missed_task_ns = clock_now();
 		if (!adopted && process)
 			process->overhead.ends_threads = true;
+		if (!adopted && roster->watch.prober)
+			prober_hear_of_missed_task(roster->watch.prober, news->tid == news->pid);
 	}
 }
 

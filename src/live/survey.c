@@ -69,7 +69,6 @@ void survey_close(struct survey *survey)
 	budget_free(&survey->roster.watch.budget);
 	vector_free(&survey->roster.watch.open_windows);
 	id_list_free(&survey->roster.watch.tickless_cpus);
-	id_list_free(&survey->roster.watch.queued);
 	event_list_release(survey->roster.watch.events);
 }
 
@@ -106,7 +105,7 @@ static double publish_tasks(struct survey *survey, struct snapshot *snapshot, co
 		family_measure(survey->family);
 	run_queue_find_woken(roster, &survey->idle_turn);
 	roster_measure(roster);
-	run_queue_resolve(&roster->watch);
+	run_queue_resolve(roster);
 	/* After the reading, so that the time this takes does not shift it. A newborn task comes with its figures. */
 	finder_refresh(survey->finder);
 	finder_dismiss(survey->finder);
@@ -158,8 +157,7 @@ struct snapshot *survey_snapshot(struct survey *survey, uint64_t now_ns, const s
 	watch->births = 0;
 	watch->threads_coming = 0;
 	profiling_end_interval(&survey->roster);
-	if (watch->prober)
-		prober_end_interval(watch->prober);
+	triggering_end_interval(&survey->roster);
 	snapshot->cost = budget_end_interval(&watch->budget, target_cpu_ns);
 	return snapshot;
 }
@@ -169,8 +167,10 @@ void survey_suspend(struct survey *survey, bool is_suspended)
 	if (!is_suspended) {
 		roster_resume(&survey->roster);
 		profiling_resume(&survey->roster);
+		triggering_resume(&survey->roster.watch);
 		return;
 	}
+	triggering_suspend(&survey->roster.watch);
 	profiling_suspend(&survey->roster);
 	roster_suspend(&survey->roster);
 	if (survey->family)

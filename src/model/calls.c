@@ -1,5 +1,6 @@
 #include "src/model/calls.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -66,6 +67,26 @@ size_t calls_bytes_of_stats(const struct call_stats *stats)
 	return bytes;
 }
 
+double calls_round_coverage(double share)
+{
+	return fmin(fmax(round(1000 * share), 2), 999) / 1000;
+}
+
+double calls_scale(const struct call_stats *stats)
+{
+	/* A thread's own work in a window is its time less an estimated cost, and too uncertain if that is the larger.
+	 */
+	double share = stats->probe_share.number;
+	bool is_certain = count_is_known(stats->probe_share) && share <= stats->coverage * (1 - share);
+
+	return stats->coverage == 1 ? 1 : is_certain && !stats->trigger.limit ? 1 / stats->coverage : 0;
+}
+
+bool calls_are_incomplete(const struct call_stats *stats, const struct call_counts *counts)
+{
+	return stats->coverage < 1 || (stats->trigger.limit && counts->measured >= stats->trigger.limit);
+}
+
 size_t calls_amount_count(const struct trigger *trigger)
 {
 	return AMOUNT_FIRST_EVENT + trigger->events->count;
@@ -73,10 +94,15 @@ size_t calls_amount_count(const struct trigger *trigger)
 
 struct count calls_amount(const struct trigger *trigger, const struct call *call, size_t amount)
 {
+	const struct event *event =
+		amount >= AMOUNT_FIRST_EVENT ? &trigger->events->events[amount - AMOUNT_FIRST_EVENT] : NULL;
+
+	if (event && event->has_counted && call->amounts[amount] > 0)
+		atomic_store(event->has_counted, true);
 	if ((amount != AMOUNT_WALL && call->changed_thread) ||
-	    (amount >= AMOUNT_FIRST_EVENT && !trigger->events->events[amount - AMOUNT_FIRST_EVENT].via_perf))
+	    (event && (!event->via_perf || (event->has_counted && !atomic_load(event->has_counted)))))
 		return count_unknown(VALUE_NOT_COUNTED, 0);
-	double scale = amount >= AMOUNT_FIRST_EVENT ? trigger->events->events[amount - AMOUNT_FIRST_EVENT].scale : 0;
+	double scale = event ? event->scale : 0;
 
 	return (struct count){ (double)call->amounts[amount] * (scale > 0 ? scale : 1),
 		               .state = call->is_partial ? VALUE_ESTIMATED : VALUE_EXACT };

@@ -3,7 +3,7 @@
 #include <errno.h>
 
 #include "src/kernel/sysfs.h"
-#include "src/sampling/inherited.h"
+#include "src/sampling/inheritance.h"
 #include "src/sampling/intake.h"
 #include "src/sampling/rations.h"
 
@@ -67,7 +67,7 @@ void attachments_open_thread(struct member *member, struct common *common)
 		if (subject->windows.phase == PHASE_PAUSE || subject->waits_until_ns || is_stopped)
 			return;
 		if (should_inherit(member, common))
-			member->cannot_inherit = !inherited_open(member, common);
+			member->cannot_inherit = !inheritance_open(member, common);
 		if (!attachments_cover(member, common))
 			open_rings(member, common, count_claimants(common));
 	}
@@ -122,7 +122,7 @@ void attachments_renew_inherited(struct subject *owner, struct common *common)
 	VECTOR_EACH (struct member, member, &common->threads)
 		if (intake_owner_of(common, member->place.tid) == owner)
 			vector_push(&heirs, member);
-	inherited_close(owner, common);
+	inheritance_close(owner, common);
 	VECTOR_EACH (struct member, member, &heirs) {
 		member->timeslices = 0;
 		attachments_open_thread(member, common);
@@ -153,11 +153,11 @@ bool attachments_move_to_cpus(struct common *common)
 	struct id_list cpus = { 0 };
 	int refusal = common->refusal;
 
-	inherited_drop_rings(common);
+	inheritance_drop_rings(common);
 	common->method = METHOD_TARGET_ON_CPUS;
 	sysfs_list_cpus("present", &cpus);
 	if (!attachments_add_cpus(common, &cpus)) {
-		inherited_drop_rings(common);
+		inheritance_drop_rings(common);
 		common->method = METHOD_THREADS;
 		common->refusal = refusal;
 	}

@@ -50,8 +50,9 @@ void governor_add(struct governor *governor, struct subject *subject, bool is_ne
 	const struct common *common = governor->common;
 	double credit_ns = fmax(target_credit_ns / (double)clock_max(common->subjects.all.count, 1), process_credit_ns);
 
-	subject->windows =
-		(struct windows){ .measures_waits = common->sampling.off_cpu, credit_ns, .first_credit_ns = credit_ns };
+	subject->windows = (struct duty_cycle){ .measures_waits = common->sampling.off_cpu,
+		                                credit_ns,
+		                                .first_credit_ns = credit_ns };
 	subject->reviewed_ns = clock_now();
 	/* The short-lived children in the parent's windows stand for those that are born between them. */
 	if (is_newborn && common->method == METHOD_THREADS && parent_is_in_windows(common, subject->exposure.pid))
@@ -177,7 +178,7 @@ static void scale_window(struct governor *governor, struct subject *subject, boo
 	                                ? (double)(outbox_count_window(&common->outbox, subject->window) *
 	                                           sampling_period(&common->sampling))
 	                                : 1;
-	double unsampled = windows_settle(&subject->windows, seen, goes_by_cpu_time ? sampled_cpu_ns : 0);
+	double unsampled = duty_cycle_settle(&subject->windows, seen, goes_by_cpu_time ? sampled_cpu_ns : 0);
 
 	/* The stops of a full buffer leave gaps that nothing stands for, and so do these pauses. */
 	if (common->sampling.on_full == ON_FULL_DRAIN)
@@ -205,14 +206,14 @@ static void stop(struct governor *governor, struct subject *subject)
 	}
 	if (subject->window)
 		scale_window(governor, subject, goes_by_cpu_time);
-	windows_enter(&subject->windows, PHASE_PAUSE);
+	duty_cycle_enter(&subject->windows, PHASE_PAUSE);
 }
 
 static void start(struct governor *governor, struct subject *subject, enum sampling_phase phase)
 {
 	struct common *common = governor->common;
 
-	windows_enter(&subject->windows, phase);
+	duty_cycle_enter(&subject->windows, phase);
 	subject->running_ns = subject->waits_until_ns = 0;
 	if (phase == PHASE_WINDOW) {
 		subject->window = ++governor->last_window;
@@ -236,7 +237,7 @@ static enum sampling_phase take_stock(struct governor *governor, struct subject 
 	struct spending spending = measure(governor, subject, now_ns);
 
 	book(governor, subject, spending);
-	return windows_review(&subject->windows, governor->allowance, spending, now_ns);
+	return duty_cycle_review(&subject->windows, governor->allowance, spending, now_ns);
 }
 
 static void review(struct governor *governor, struct subject *subject)
@@ -332,7 +333,7 @@ static uint64_t due_of(const struct subject *subject)
 	if (subject->is_idle && !subject->windows.first_sample_ns)
 		return UINT64_MAX;
 	return subject->reviewed_ns +
-	       clock_min(clock_max(windows_time_left_ns(&subject->windows), shortest_review_period_ns),
+	       clock_min(clock_max(duty_cycle_time_left_ns(&subject->windows), shortest_review_period_ns),
 	                 review_period_ns);
 }
 
@@ -417,7 +418,7 @@ static void pause_for_now(struct governor *governor, struct subject *subject)
 	take_stock(governor, subject);
 	stop(governor, subject);
 	if (was_full)
-		windows_enter(&subject->windows, PHASE_FULL);
+		duty_cycle_enter(&subject->windows, PHASE_FULL);
 }
 
 /* No window is to stand for the time that has passed. */

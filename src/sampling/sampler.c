@@ -10,7 +10,7 @@
 #include "src/kernel/procfs.h"
 #include "src/sampling/attachments.h"
 #include "src/sampling/governor.h"
-#include "src/sampling/inherited.h"
+#include "src/sampling/inheritance.h"
 #include "src/sampling/intake.h"
 #include "src/sampling/rations.h"
 
@@ -352,7 +352,7 @@ static void read_all(struct sampler *sampler)
 	status->largest_buffer = status->places_left = status->places_stopped = 0;
 	status->end_ns = clock_max(status->end_ns, make_round(sampler));
 	VECTOR_EACH (const struct subject, subject, &common->subjects.all)
-		inherited_read(subject);
+		inheritance_read(subject);
 	VECTOR_EACH (struct member, member, &common->threads)
 		read_member(common, member);
 	judge_coverage(sampler, read_cpus(common, wall_ns));
@@ -410,7 +410,7 @@ void sampler_suspend(struct sampler *sampler)
 	for (size_t i = 0; common->method != METHOD_THREADS && i < common->cpus.count; i++)
 		member_close(common->cpus.items[i], common);
 	if (common->method == METHOD_THREADS)
-		inherited_drop_rings(common);
+		inheritance_drop_rings(common);
 }
 
 void sampler_resume(struct sampler *sampler)
@@ -536,7 +536,7 @@ void sampler_close(struct sampler *sampler)
 		retire(sampler, member);
 		member_remove(member, common);
 	}
-	inherited_drop_rings(common);
+	inheritance_drop_rings(common);
 	vector_free_items(&common->threads);
 	vector_free_items(&common->cpu_traces);
 	vector_free_items(&common->outbox.traces);

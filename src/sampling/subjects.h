@@ -2,10 +2,10 @@
 #pragma once
 
 #include "src/base/id_map.h"
+#include "src/sampling/duty_cycle.h"
 #include "src/sampling/exposure.h"
 #include "src/sampling/member.h"
 #include "src/sampling/outbox.h"
-#include "src/sampling/windows.h"
 
 /* What has been written for a subject's tasks, and for its children that are not followed. */
 struct activity {
@@ -26,7 +26,7 @@ struct subject {
 	struct id_list inherited_sidebands; /* Descriptors, not ids. */
 	uint64_t inherited_ns; /* When the last of them was opened; 0 if that was before the exec. */
 
-	struct windows windows;
+	struct duty_cycle windows;
 	uint64_t window; /* The number of the present one; or 0. */
 	uint64_t running_ns; /* Of the taps that have been closed since it began. */
 	struct activity activity; /* Since the last review. */

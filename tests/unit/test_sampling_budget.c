@@ -4,14 +4,14 @@
 
 #include "src/analysis/analysis.h"
 #include "src/kernel/period.h"
-#include "src/sampling/windows.h"
+#include "src/sampling/duty_cycle.h"
 #include "tests/unit/unit.h"
 
 static const double allowance = 0.05, step_ns = 2e6;
 
 /* A target that keeps one CPU busy. */
 struct simulation {
-	struct windows windows;
+	struct duty_cycle windows;
 	uint64_t now_ns;
 	double cpu_ns, cost_ns, sampled_ns, scaled_ns;
 };
@@ -19,7 +19,7 @@ struct simulation {
 /* While it is sampled, `cost_rate` of its time goes to that. */
 static void simulate(struct simulation *run, double seconds, double cost_rate)
 {
-	struct windows *windows = &run->windows;
+	struct duty_cycle *windows = &run->windows;
 
 	for (uint64_t end_ns = run->now_ns + (uint64_t)(seconds * 1e9); run->now_ns < end_ns;) {
 		enum sampling_phase from = windows->phase;
@@ -32,14 +32,14 @@ static void simulate(struct simulation *run, double seconds, double cost_rate)
 		run->scaled_ns += from == PHASE_FULL ? step_ns : 0;
 		if (from == PHASE_WINDOW && !windows->first_sample_ns)
 			windows->first_sample_ns = run->now_ns;
-		enum sampling_phase to = windows_review(windows, allowance, spending, run->now_ns);
+		enum sampling_phase to = duty_cycle_review(windows, allowance, spending, run->now_ns);
 		struct spending seen = windows->in_phase;
 
 		if (to == from)
 			continue;
 		if (from == PHASE_WINDOW)
-			run->scaled_ns += seen.cpu_ns * (1 + windows_settle(windows, seen, seen.cpu_ns));
-		windows_enter(windows, to);
+			run->scaled_ns += seen.cpu_ns * (1 + duty_cycle_settle(windows, seen, seen.cpu_ns));
+		duty_cycle_enter(windows, to);
 	}
 }
 
@@ -77,11 +77,11 @@ static void sampling_is_whole_again_once_it_is_cheap(void **state)
 
 static void a_lucky_sample_stands_for_no_more_than_was_used(void **state)
 {
-	struct windows windows = { .missed.cpu_ns = 30e6 };
+	struct duty_cycle windows = { .missed.cpu_ns = 30e6 };
 
-	assert_true(windows_settle(&windows, (struct spending){ .cpu_ns = 1e4 }, 1) == 0);
+	assert_true(duty_cycle_settle(&windows, (struct spending){ .cpu_ns = 1e4 }, 1) == 0);
 	windows.first_sample_ns = 1;
-	assert_true(windows_settle(&windows, (struct spending){ .cpu_ns = 1e4 }, 1e6) == 30);
+	assert_true(duty_cycle_settle(&windows, (struct spending){ .cpu_ns = 1e4 }, 1e6) == 30);
 }
 
 static void a_burst_leaves_hundreds_of_samples_and_a_storm_keeps_to_the_frequency(void **state)

@@ -19,7 +19,7 @@ struct spending {
 	double wall_ns, cpu_ns, cost_ns;
 };
 
-struct windows {
+struct duty_cycle {
 	enum sampling_phase phase;
 	bool measures_waits; /* Then a task that uses no CPU time still needs windows. */
 	double credit_ns, first_credit_ns;
@@ -32,15 +32,15 @@ struct windows {
 };
 
 /* Books what has happened since the last call, and returns the phase that is due. `allowance` is 0 for no limit. */
-enum sampling_phase windows_review(struct windows *windows, double allowance, struct spending spending,
-                                   uint64_t now_ns);
-void windows_enter(struct windows *windows, enum sampling_phase phase);
+enum sampling_phase duty_cycle_review(struct duty_cycle *windows, double allowance, struct spending spending,
+                                      uint64_t now_ns);
+void duty_cycle_enter(struct duty_cycle *windows, enum sampling_phase phase);
 /* How long the credit will last in a window. */
-uint64_t windows_time_left_ns(const struct windows *windows);
+uint64_t duty_cycle_time_left_ns(const struct duty_cycle *windows);
 
 /*
  * At the end of a window that covered `seen`: how many times its samples must be counted again, to stand for the
  * pauses too. That goes by CPU time if `sampled_cpu_ns`, what they stand for by themselves, is above 0, and otherwise
  * by wall time. A window without samples leaves its pauses to the next.
  */
-double windows_settle(struct windows *windows, struct spending seen, double sampled_cpu_ns);
+double duty_cycle_settle(struct duty_cycle *windows, struct spending seen, double sampled_cpu_ns);

@@ -1,4 +1,4 @@
-#include "src/sampling/windows.h"
+#include "src/sampling/duty_cycle.h"
 
 #include <math.h>
 
@@ -20,12 +20,12 @@ static void add(struct spending *sum, struct spending more)
 	sum->cost_ns += more.cost_ns;
 }
 
-static double most_credit_ns(const struct windows *windows, double allowance)
+static double most_credit_ns(const struct duty_cycle *windows, double allowance)
 {
 	return windows->first_credit_ns + allowance * saved_cpu_ns;
 }
 
-static bool may_open(const struct windows *windows, double allowance)
+static bool may_open(const struct duty_cycle *windows, double allowance)
 {
 	double needed_ns = fmin(windows->cost_rate * shortest_window_ns, most_credit_ns(windows, allowance));
 
@@ -34,7 +34,8 @@ static bool may_open(const struct windows *windows, double allowance)
 	        (windows->measures_waits && windows->in_phase.wall_ns >= longest_pause_in_waits_ns));
 }
 
-enum sampling_phase windows_review(struct windows *windows, double allowance, struct spending spending, uint64_t now_ns)
+enum sampling_phase duty_cycle_review(struct duty_cycle *windows, double allowance, struct spending spending,
+                                      uint64_t now_ns)
 {
 	double earned_ns =
 		(windows->phase == PHASE_FULL ? 1 : margin) * allowance * fmax(spending.cpu_ns - spending.cost_ns, 0);
@@ -60,7 +61,7 @@ enum sampling_phase windows_review(struct windows *windows, double allowance, st
 	return in_phase->cost_ns <= allowance * in_phase->cpu_ns ? PHASE_FULL : PHASE_PAUSE;
 }
 
-void windows_enter(struct windows *windows, enum sampling_phase phase)
+void duty_cycle_enter(struct duty_cycle *windows, enum sampling_phase phase)
 {
 	windows->phase = phase;
 	windows->in_phase = (struct spending){ 0 };
@@ -69,12 +70,12 @@ void windows_enter(struct windows *windows, enum sampling_phase phase)
 		windows->missed = windows->seen = (struct spending){ 0 };
 }
 
-uint64_t windows_time_left_ns(const struct windows *windows)
+uint64_t duty_cycle_time_left_ns(const struct duty_cycle *windows)
 {
 	return (uint64_t)fmin(fmax(windows->credit_ns, 0) / fmax(windows->cost_rate, 1e-6), (double)longest_window_ns);
 }
 
-double windows_settle(struct windows *windows, struct spending seen, double sampled_cpu_ns)
+double duty_cycle_settle(struct duty_cycle *windows, struct spending seen, double sampled_cpu_ns)
 {
 	add(&windows->seen, seen);
 	if (!windows->first_sample_ns)

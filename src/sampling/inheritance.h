@@ -7,10 +7,10 @@
 #include "src/sampling/common.h"
 
 /* They replace any buffer that the thread has. False if it cannot have them. */
-bool inherited_open(struct member *member, struct common *common);
+bool inheritance_open(struct member *member, struct common *common);
 /* Takes the events of a subject's threads off all the tasks that have them. */
-void inherited_close(struct subject *owner, struct common *common);
+void inheritance_close(struct subject *owner, struct common *common);
 /* Brings the counts up to date. */
-void inherited_read(const struct subject *owner);
+void inheritance_read(const struct subject *owner);
 /* Closes and frees the members that stand for CPUs. */
-void inherited_drop_rings(struct common *common);
+void inheritance_drop_rings(struct common *common);

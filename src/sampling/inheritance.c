@@ -1,4 +1,4 @@
-#include "src/sampling/inherited.h"
+#include "src/sampling/inheritance.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -22,7 +22,7 @@ static bool is_possible(const struct common *common)
 	       (perf_is_software(sampling->event.code) || sampling->event.uses_core_counter);
 }
 
-void inherited_drop_rings(struct common *common)
+void inheritance_drop_rings(struct common *common)
 {
 	VECTOR_EACH (struct member, cpu, &common->cpus)
 		member_remove(cpu, common);
@@ -47,7 +47,7 @@ static bool open_rings(struct common *common)
 		failure = failure ? failure : rations_give_buffer(cpu, common, cpus.count - i + OTHER_CLAIMANTS);
 	}
 	if (failure && failure != ENODEV)
-		inherited_drop_rings(common);
+		inheritance_drop_rings(common);
 	id_list_free(&cpus);
 	return common->cpus.count > 0;
 }
@@ -99,7 +99,7 @@ static bool attach(const struct member *member, struct common *common)
 	return true;
 }
 
-bool inherited_open(struct member *member, struct common *common)
+bool inheritance_open(struct member *member, struct common *common)
 {
 	struct subject *owner = member->subject;
 	size_t first_tap = owner->inherited_taps.count;
@@ -121,13 +121,13 @@ bool inherited_open(struct member *member, struct common *common)
 	return true;
 }
 
-void inherited_read(const struct subject *owner)
+void inheritance_read(const struct subject *owner)
 {
 	VECTOR_EACH (struct tap, tap, &owner->inherited_taps)
 		tap_read(tap);
 }
 
-void inherited_close(struct subject *owner, struct common *common)
+void inheritance_close(struct subject *owner, struct common *common)
 {
 	if (!owner->inherited_sidebands.count)
 		return;

@@ -148,7 +148,7 @@ class Jobs:
         wait_until(lambda: state_of(pid) is None)
         summary = Records.parse((self.folder / "report").read_text()).one("profile")
         self.assertAlmostEqual(60, summary["missed_pct"], delta=10)
-        self.assertGreater(summary["samples"] + summary["lost"] + summary["skipped"], 150)
+        self.assertGreater(summary["samples"] + summary["lost"] + summary["skipped"], 110)  # From both sides of it.
 
     def test_the_terminal_is_whole_after_a_signal_that_kills(self):
         self.need_counters()

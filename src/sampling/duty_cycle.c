@@ -8,10 +8,10 @@ static const double shortest_window_ns = 5e6;
 /* After its first sample. Until a window ends, its samples cannot be passed on. */
 static const uint64_t longest_window_ns = 150 * NS_PER_MS;
 static const double longest_pause_in_waits_ns = 2e9;
-/* The part of the allowance that is spent on windows, since the cost is only an estimate. */
-static const double margin = 0.75;
-/* The CPU time whose allowance can be saved up, and can be owed. */
-static const double saved_cpu_ns = 0.3e9, owed_cpu_ns = 1.5e9;
+/* The part of the allowance that is spent on windows, since the estimate can be low by half. */
+static const double margin = 0.5;
+/* The CPU time whose allowance can be saved up, and can be owed. A long debt would hide a whole phase of a program. */
+static const double saved_cpu_ns = 0.3e9, owed_cpu_ns = 0.1e9;
 
 static void add(struct spending *sum, struct spending more)
 {

@@ -33,7 +33,7 @@ class Budget(Profiles):
 
     def test_text_marks_what_is_scaled(self):
         self.need_counters()
-        text = self.run_pfmtop("profile", "--buffer", "256K", "--", self.hot, "two-phases", 400).stdout
+        text = self.run_pfmtop("profile", "--buffer", "256K", "--", self.hot, "two-phases", 800).stdout
         self.assertRegex(text, r"scaled from windows that cover ~[\d.]+%")
         self.assertRegex(text, r"\n +~[\d.]+ +[~>][\d.]+ +\d+ +host ")
 

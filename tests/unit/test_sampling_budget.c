@@ -61,7 +61,7 @@ static void a_dear_one_pays_its_allowance_and_its_windows_stand_for_all_of_its_t
 		simulate(&run, 20, rates[i]);
 		double slowdown = run.cost_ns / (run.cpu_ns - run.cost_ns);
 
-		assert_true(slowdown > 0.6 * allowance && slowdown < allowance);
+		assert_true(slowdown > 0.4 * allowance && slowdown < allowance);
 		assert_true(fabs(run.scaled_ns / run.cpu_ns - 1) < 0.02);
 	}
 }

@@ -251,9 +251,6 @@ static bool resolve(struct resolver *resolver, const char *name, enum purpose pu
 	}
 	const struct generic_event *generic = generic_find(encoding.code);
 
-	/* A sample from inside a VM has an address that nothing on its host can name. */
-	if (purpose == FOR_SAMPLES && cores_count_it(&encoding) && !encoding.guest_was_given)
-		encoding.code.exclude_guest = true;
 	*event = (struct event){ .is_clock = generic && generic->is_clock,
 		                 .scale = encoding.scale,
 		                 .scope = encoding.scope,

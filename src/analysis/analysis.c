@@ -62,7 +62,9 @@ static void add_kernel_frames(struct analysis *analysis, const struct sample *sa
 	const struct kallsyms *kallsyms = analysis->namer.kallsyms;
 	bool skips_scheduler = analysis->tree.profile->sampling.off_cpu;
 
-	if (!sample->in_kernel)
+	if (sample->in_guest)
+		extend(path, namer_guest_frame(&analysis->namer));
+	if (!sample->in_kernel || sample->in_guest)
 		return;
 	kallsyms_load(analysis->namer.kallsyms);
 	for (size_t i = 0; i < clock_max(1, clock_min(sample->kernel_depth, DEEPEST_STACK / 2)); i++) {

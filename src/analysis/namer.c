@@ -55,6 +55,14 @@ uint32_t namer_unknown_frame(struct namer *namer)
 	return plain_frame(namer, rest_of(namer, tree_module(namer->tree, unknown)));
 }
 
+uint32_t namer_guest_frame(struct namer *namer)
+{
+	struct module *guest = library_stand_in(namer->library, "[guest]",
+	                                        "this code runs inside a virtual machine; profile it there");
+
+	return plain_frame(namer, rest_of(namer, tree_module(namer->tree, guest)));
+}
+
 static uint32_t add_frames(struct namer *namer, uint32_t module, struct spot spot)
 {
 	struct tree *tree = namer->tree;

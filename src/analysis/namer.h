@@ -24,6 +24,8 @@ uint32_t namer_kernel_frame(struct namer *namer, uint64_t address);
 uint32_t namer_gap(struct namer *namer, const char *name);
 /* For code of which nothing is known. Likewise. */
 uint32_t namer_unknown_frame(struct namer *namer);
+/* For code inside a virtual machine. Likewise. */
+uint32_t namer_guest_frame(struct namer *namer);
 
 /* Names generated code whose runtime has listed it since it was sampled. */
 void namer_catch_up(struct namer *namer, struct known_process *process);

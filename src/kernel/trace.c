@@ -156,8 +156,11 @@ static enum memory_level level_of(union perf_mem_data_src source)
 
 static struct trace *decode_sample(struct reader *reader, uint16_t misc, uint64_t type)
 {
+	unsigned mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	struct sample sample = { .ip = next_word(reader),
-		                 .in_kernel = (misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER };
+		                 .in_kernel = mode != PERF_RECORD_MISC_USER,
+		                 .in_guest =
+		                         mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER };
 	struct halves task = next_halves(reader);
 	uint64_t time_ns = clock_from_perf(next_word(reader));
 

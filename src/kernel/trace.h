@@ -24,6 +24,7 @@ enum trace_kind {
 struct sample {
 	uint64_t ip;
 	bool in_kernel;
+	bool in_guest; /* A vCPU thread was running its VM, so `ip` is the guest's. It counts as in the kernel. */
 	uint64_t period; /* 0 unless it varies. */
 	double unsampled; /* For each of its events, how many more it stands for: those between sampling windows. */
 	uint64_t data_address, latency;

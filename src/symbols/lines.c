@@ -175,23 +175,3 @@ const char *lines_path(const struct site *site, struct names *names)
 	snprintf(path, sizeof path, "%s/%s", site->folder, site->file);
 	return names_add(names, path);
 }
-
-static int stop_at_inlined(Dwarf_Die *die, void *name)
-{
-	const char *its_name = dwarf_func_inline(die) > 0 ? text_of(die, DW_AT_name) : NULL;
-
-	return its_name && strcmp(its_name, name) == 0 ? DWARF_CB_ABORT : DWARF_CB_OK;
-}
-
-bool lines_has_inlined(const struct lines *lines, const char *name, uint64_t address)
-{
-	const struct range *range = lines && address ? ranges_find(&lines->by_address, address) : NULL;
-
-	if (!lines || (address && !range))
-		return false;
-	VECTOR_EACH (struct unit, unit, &lines->units)
-		if ((!range || range->value == unit) &&
-		    dwarf_getfuncs(&unit->die, stop_at_inlined, (void *)name, 0) > 0)
-			return true;
-	return false;
-}

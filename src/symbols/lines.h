@@ -22,5 +22,3 @@ void lines_close(struct lines *lines);
 size_t lines_find(struct lines *lines, uint64_t address, struct site sites[DEEPEST_INLINING]);
 /* The site's whole path, or NULL. */
 const char *lines_path(const struct site *site, struct names *names);
-/* Whether the compiler has inlined a function of this plain name: in the unit that has `address`, or with 0 in any. */
-bool lines_has_inlined(const struct lines *lines, const char *name, uint64_t address);

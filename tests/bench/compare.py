@@ -11,7 +11,9 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from probe_budget import probes
 from rig import AS_NOBODY, cpu_ms, on_terminal, resident_mb, running, unpack_peers
+from sampling import sampling
 from slowdown import counting, cpu_us_of_a_round
 
 SECONDS = int(os.environ.get("SECONDS_EACH", 5))
@@ -171,7 +173,7 @@ def redis() -> None:
 
 
 PARTS = {part.__name__: part for part in (screens, unprivileged, kernel_memory, profile, recording, replay, counting,
-                                          calls, redis)}
+                                          sampling, probes, calls, redis)}
 
 
 def main() -> None:

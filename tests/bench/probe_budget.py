@@ -1,6 +1,6 @@
 """What probes cost a running process under the default budget: pfmtop's estimate beside the measured figure.
 
-Run it in the build folder. The measured share is that of the process's CPU time which did no work, going by a twin
+The measured share is that of the process's CPU time which did no work, going by a twin
 without probes. The two take turns on one CPU, so that changes of its speed affect both. "Settled" leaves out the start,
 with the first quarter second of cost.
 """
@@ -8,13 +8,11 @@ import json
 import os
 import signal
 import subprocess
-import sys
 import time
-from pathlib import Path
 
 from rig import running
 
-CALLED = Path("obj/tests/workloads/called").resolve()
+CALLED = "./called"
 SETTLING_SECONDS, MEASURED_SECONDS, TURN_SECONDS = 2.5, 5.0, 0.05
 CALLS = ("calls", "tiny")
 # The title, the workload, and pfmtop's arguments, in which IDLE stands for the id of the thread that makes no call.
@@ -50,7 +48,7 @@ def wasted_percent(before: list[tuple[int, int]], after: list[tuple[int, int]]) 
     return 100 * (1 - twin_ns / probed_ns)
 
 
-def measure(workload: tuple, arguments: tuple, budget: tuple) -> str:
+def measure(workload: tuple, arguments: tuple) -> str:
     pinned = ("taskset", "-c", max(os.sched_getaffinity(0)), CALLED, *workload)
     with running(*pinned) as load, running(*pinned) as twin:
         load.stdout.readline()
@@ -58,7 +56,7 @@ def measure(workload: tuple, arguments: tuple, budget: tuple) -> str:
         target = () if "IDLE" in arguments else ("-p", load.pid)
         words = [load.pid if word == "IDLE" else word for word in arguments]
         marks = [[progress(load), progress(twin)]]
-        with running("./pfmtop", *words, *target, *budget, "--summary", "--format", "json") as monitor:
+        with running("./pfmtop", *words, *target, "--summary", "--format", "json") as monitor:
             for seconds in (SETTLING_SECONDS, MEASURED_SECONDS):
                 take_turns((load, twin), seconds)
                 marks.append([progress(load), progress(twin)])
@@ -73,13 +71,8 @@ def measure(workload: tuple, arguments: tuple, budget: tuple) -> str:
             f"{estimated:9.1f} {total['probe_cost_pct']:9.1f} {total['probed_share']:9.3f} {scaled:>9}")
 
 
-def main(budget: tuple = ()) -> None:
+def probes() -> None:
     print(f"{'':36} {'measured, % of CPU':>19} {'estimated, %':>19}")
     print(f"{'':36} {'settled':>9} {'in all':>9} {'in all':>9} {'probes':>9} {'coverage':>9} {'scaled/true':>9}")
     for title, workload, arguments in CASES:
-        if (os.geteuid() == 0 or "uprobe" not in arguments) and os.environ.get("ONLY", "") in title:
-            print(f"{title:36} {measure(workload, arguments, budget)}", flush=True)
-
-
-if __name__ == "__main__":
-    main(tuple(sys.argv[1:]))
+        print(f"{title:36} {measure(workload, arguments)}", flush=True)

@@ -121,12 +121,30 @@ static void lengths_in_a_record_never_reach_past_its_end(void **state)
 	free(trace);
 }
 
+static void a_guest_s_address_is_told_from_the_host_s(void **state)
+{
+	static const uint16_t modes[] = { PERF_RECORD_MISC_KERNEL, PERF_RECORD_MISC_GUEST_KERNEL,
+		                          PERF_RECORD_MISC_GUEST_USER };
+
+	for (size_t i = 0; i < sizeof modes / sizeof *modes; i++) {
+		struct {
+			struct perf_event_header header;
+			uint64_t ip, task, time;
+		} record = { { PERF_RECORD_SAMPLE, modes[i], sizeof record }, .ip = 0x1000 };
+		struct trace *trace = trace_decode(&record.header, PERF_SAMPLE_IP | TRACE_IDENTITY);
+
+		assert_int_equal(trace->sample.in_guest, i > 0);
+		free(trace);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(old_and_new_data_sources_give_their_level),
 		cmocka_unit_test(a_variable_has_its_mean_latency_and_its_levels),
 		cmocka_unit_test(lengths_in_a_record_never_reach_past_its_end),
+		cmocka_unit_test(a_guest_s_address_is_told_from_the_host_s),
 	};
 
 	text_init();

@@ -38,7 +38,7 @@ static void try_named_tasks(struct resolver *resolver, const struct target *targ
 		}
 	}
 	for (size_t i = 0; i < ids.count; i++)
-		denied += perf_try(perf_task_clock(), SCOPE_USER, perf_on_thread(ids.ids[i])) == EACCES;
+		denied += perf_try_thread_permission(ids.ids[i]) == EACCES;
 	resolver->reaches_all = denied == 0;
 	if (!resolver->refusal && denied > 0 && denied == ids.count && target->names.count == 0)
 		resolver->refusal = EACCES;

@@ -73,6 +73,17 @@ int perf_try_or_exclude_guest(struct event_code *code, enum event_scope scope, s
 	return 0;
 }
 
+int perf_try_thread_permission(pid_t tid)
+{
+	void *list = NULL;
+	size_t size = 0;
+
+	/* This call makes the same check as perf_event_open, but knows nothing of CAP_PERFMON. */
+	if (syscall(SYS_get_robust_list, tid, &list, &size) == 0)
+		return 0;
+	return perf_try(perf_task_clock(), SCOPE_USER, perf_on_thread(tid));
+}
+
 int perf_try_cpu_permission(void)
 {
 	struct perf_event_attr attributes = perf_attributes(perf_task_clock(), SCOPE_BOTH);

@@ -39,6 +39,9 @@ bool perf_is_software(struct event_code code);
 int perf_try(struct event_code code, enum event_scope scope, struct perf_place place);
 /* The same, but it sets `exclude_guest` in the code if the PMU opens it only so. */
 int perf_try_or_exclude_guest(struct event_code *code, enum event_scope scope, struct perf_place place);
+/* perf_try() for the right to count a thread. Where it can, without giving that one a perf context, which would stay.
+ */
+int perf_try_thread_permission(pid_t tid);
 /* perf_try() for the right to count on CPUs, without putting a counter on any. */
 int perf_try_cpu_permission(void);
 /* Whether the PMU can run these at once, beside what holds a counter for good, such as the NMI watchdog. */

@@ -15,6 +15,11 @@ struct toll_subject {
 /* Typical costs in nanoseconds, for software counters in a VM. The budget scales them by toll_measure_ns(). */
 enum {
 	TOLL_CONTEXT_NS = 630, /* At each context switch, for having any counter. */
+	/*
+	 * At each context switch, for having had one. The kernel keeps a thread's emptied perf context, and visits it
+	 * for as long as any thread of the machine has a counter.
+	 */
+	TOLL_RESIDUE_NS = 220,
 	TOLL_COUNTER_NS = 270, /* At each context switch, for each counter. */
 	TOLL_HARDWARE_NS = 500, /* On top of that, for each one in the PMU. */
 	TOLL_TRACEPOINT_NS = 100, /* At each hit, for each counter. */

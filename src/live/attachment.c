@@ -3,7 +3,9 @@
 #include <errno.h>
 #include <math.h>
 #include <sys/epoll.h>
+#include <unistd.h>
 
+#include "src/kernel/procfs.h"
 #include "src/kernel/toll.h"
 #include "src/live/window.h"
 
@@ -103,17 +105,52 @@ static void set_lean(struct thread *thread, struct watch *watch, bool is_lean)
 	thread->is_lean = is_lean;
 }
 
+static uint64_t calm_ns(const struct thread *thread, const struct watch *watch)
+{
+	return (CALM_INTERVALS * watch->interval_ns) << (thread->times_lean - 1);
+}
+
+/* Whether its life so far shows that a session would cost it too much. */
+static bool has_been_costly(const struct thread *thread, const struct watch *watch)
+{
+	const double fewest_timeslices = 100;
+	const double longest_mean_pause_ns = 200.0 * NS_PER_MS;
+	const struct task *task = &thread->sheet.task;
+	struct usage usage = { 0 };
+
+	usage_read_more(task->pid, task->tid, USAGE_SCHEDULER_BITS, &usage);
+	struct activity life = { (double)usage.amounts[USAGE_TIMESLICES],
+		                 .wall_ns = clock_span(usage_birth_ns(task->start_ticks), clock_now()) };
+
+	return life.timeslices >= fewest_timeslices && (double)life.wall_ns < life.timeslices * longest_mean_pause_ns &&
+	       overhead_cost_ns(&watch->budget, &life, 1 + counters_in_a_session(watch->events), 0) >
+	               budget_counting_limit(&watch->budget) * (double)usage.amounts[USAGE_CPU_NS];
+}
+
+void attachment_screen(struct thread *thread, struct watch *watch, bool is_newborn)
+{
+	const struct budget *budget = &watch->budget;
+	uid_t owner = 0;
+
+	if (budget->in_full->count > 0 || thread->sheet.task.pid == watch->own_pid)
+		return;
+	/* Windows would leave it a residue anyway. */
+	if (is_newborn ? !thread->overhead->is_over : budget->windowed->count > 0 || !has_been_costly(thread, watch))
+		return;
+	/* Another user's thread would get no counters anyway, and its row must give that as the reason. */
+	if (!is_newborn && geteuid() != 0 && procfs_owner(thread->sheet.task.pid, &owner) && owner != geteuid())
+		return;
+	set_lean(thread, watch, true);
+	thread->times_lean = 1;
+	thread->lean_until_ns = is_newborn ? 0 : clock_now() + calm_ns(thread, watch);
+	thread->overhead->is_over = true;
+}
+
 void attachment_open(struct thread *thread, struct watch *watch, bool is_running)
 {
 	struct task *task = &thread->sheet.task;
 
-	thread->is_suspended = watch->is_suspended;
-	/* A new thread of a process in debt must first show that it can afford counters. */
-	if (!thread->sheet.row && !thread->times_lean && thread->overhead->is_over &&
-	    watch->budget.in_full->count == 0) {
-		set_lean(thread, watch, true);
-		thread->times_lean = 1;
-	}
+	thread->is_suspended = watch_bars_counters(watch);
 	if (thread->is_suspended || thread->is_lean) {
 		set_lacks_news(thread, watch, true);
 		return;
@@ -251,8 +288,14 @@ void attachment_charge(struct thread *thread, struct watch *watch, struct look *
 	double window_ns =
 		coverage * overhead_cost_ns(budget, &activity, 1 + counters_in_a_session(budget->windowed), 0);
 	double whole_ns = overhead_cost_ns(budget, &activity, 1 + counters_in_a_session(watch->events), inherited);
+	double residue_ns = thread->was_counted ? overhead_residue_ns(&activity) : 0;
+	bool has_counters = thread->descriptors + inherited > 0;
+	bool has_neighbours =
+		!watch->has_shed_all || watch->prober || (watch->sampler && sampler_is_on_threads(watch->sampler));
 
 	thread->unread_births = 0;
+	thread->overhead->residue_ns += thread->is_lean || thread->overhead->is_over ? residue_ns : 0;
+	overhead_pay(thread->overhead, !has_counters && has_neighbours ? residue_ns : 0);
 	thread->toll_share = (float)(whole_ns / fmax(fmax(cpu_ns, whole_ns), 1));
 	thread->window_credit_ns -= (float)window_ns;
 	if (!watch_takes_all_threads(watch))
@@ -269,7 +312,7 @@ void attachment_review(struct thread *thread, struct watch *watch, double cpu_ns
 	/* Half the limit, so that the threads which keep their counters bring the process out of debt. */
 	bool is_costly = thread->toll_share > budget_counting_limit(&watch->budget) / 2;
 
-	if (watch->is_suspended)
+	if (watch_bars_counters(watch))
 		return;
 	if (is_costly && !thread->is_lean && thread->overhead->is_over && may_become_lean(thread, watch) &&
 	    (thread->session || lacks_counters)) {
@@ -280,8 +323,7 @@ void attachment_review(struct thread *thread, struct watch *watch, double cpu_ns
 		strip(thread, watch, watch->events);
 	}
 	if (is_costly && thread->is_lean)
-		thread->lean_until_ns =
-			clock_now() + ((CALM_INTERVALS * watch->interval_ns) << (thread->times_lean - 1));
+		thread->lean_until_ns = clock_now() + calm_ns(thread, watch);
 	if (thread->is_lean && clock_now() < thread->lean_until_ns) {
 		window_begin(thread, watch, cpu_ns, wall_ns);
 	} else if (thread->is_lean) {

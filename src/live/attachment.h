@@ -6,6 +6,11 @@
 
 #include "src/live/look.h"
 
+/*
+ * Before a thread's first attachment_open(): makes it lean from the start if it could not afford counters, going by its
+ * past or, for a newborn, by its process. Counters that are closed at once still leave a residue of cost.
+ */
+void attachment_screen(struct thread *thread, struct watch *watch, bool is_newborn);
 /* `is_running` is whether it should be among the first to get counters if descriptors are short. */
 void attachment_open(struct thread *thread, struct watch *watch, bool is_running);
 void attachment_close(struct thread *thread, struct watch *watch);
@@ -21,6 +26,6 @@ void attachment_review(struct thread *thread, struct watch *watch, double cpu_ns
 /* Takes the descriptors of a thread that is idle, if others are waiting for some. Returns whether it did. */
 bool attachment_yield(struct thread *thread, struct watch *watch);
 
-/* Right after a reading: takes all counters off the thread while pfmtop is stopped, and puts them back. */
+/* Right after a reading: takes all counters off the thread while watch_bars_counters(), and puts them back. */
 void attachment_suspend(struct thread *thread, struct watch *watch);
 void attachment_resume(struct thread *thread, struct watch *watch);

@@ -16,6 +16,8 @@ static const uint64_t period_for_a_reading_ns = 10 * NS_PER_MS;
 struct round {
 	struct watch *watch;
 	double slack_ns; /* What the processes so far have left of the budget's slack. */
+	size_t threads;
+	double residue_load;
 	uint64_t period_ns; /* That their cost asks for. */
 };
 
@@ -44,8 +46,27 @@ static void check_process(struct round *round, struct process *process)
 		process_measure(process, watch);
 	else if (excess_ns > 0)
 		round->slack_ns -= excess_ns;
+	round->threads += process->threads.count;
+	round->residue_load += process->overhead.residue_load;
 	round->period_ns += process->threads.count * period_for_a_look_ns +
 	                    (is_due ? process->facts.threads * period_for_a_reading_ns : 0);
+}
+
+static void review_shedding(struct roster *roster, const struct round *round)
+{
+	/* That reading a thread without a session takes pfmtop in each interval, at most. */
+	const double polling_ns = 8.0 * NS_PER_US;
+	const uint64_t calm_intervals = 5;
+	struct watch *watch = &roster->watch;
+	bool loses_nothing = watch->budget.in_full->count == 0 && watch->budget.windowed->count == 0;
+	bool pays = 2 * round->residue_load * (double)watch->interval_ns > polling_ns * (double)round->threads;
+
+	if (loses_nothing && pays)
+		watch->shed_until_ns = clock_now() + calm_intervals * watch->interval_ns;
+	bool sheds = loses_nothing && clock_now() < watch->shed_until_ns;
+
+	if (sheds != watch->has_shed_all)
+		roster_bar_counters(roster, &watch->has_shed_all, sheds);
 }
 
 uint64_t guard_check(struct roster *roster)
@@ -56,5 +77,6 @@ uint64_t guard_check(struct roster *roster)
 	VECTOR_EACH (struct process, process, &roster->processes)
 		if (process->sheet.task.life == ROW_WATCHED)
 			check_process(&round, process);
+	review_shedding(roster, &round);
 	return clock_now() + clock_max(shortest_ns, round.period_ns);
 }

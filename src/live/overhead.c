@@ -14,11 +14,20 @@ static const double most_debt_ns = 1.0 * NS_PER_SECOND;
 /* A process that uses less of a CPU is judged as if it used this much: a few microseconds are no slowdown. */
 static const double least_judged_share = 0.01;
 
+static double weighted_timeslices(const struct activity *activity)
+{
+	return activity->timeslices *
+	       ((double)activity->wall_ns > cold_after_ns * activity->timeslices ? cold_factor : 1);
+}
+
+double overhead_residue_ns(const struct activity *activity)
+{
+	return weighted_timeslices(activity) * TOLL_RESIDUE_NS;
+}
+
 double overhead_cost_ns(const struct budget *budget, const struct activity *activity, unsigned own, unsigned inherited)
 {
-	bool is_cold = (double)activity->wall_ns > cold_after_ns * activity->timeslices;
-
-	return activity->timeslices * budget_toll_ns(budget, own + inherited) * (is_cold ? cold_factor : 1) +
+	return weighted_timeslices(activity) * budget_toll_ns(budget, own + inherited) +
 	       activity->births * (TOLL_NEWS_NS + TOLL_INHERIT_NS * inherited) +
 	       activity->tracepoint_hits * TOLL_TRACEPOINT_NS * ((own > 0) + (inherited > 0));
 }
@@ -34,10 +43,13 @@ void overhead_pay(struct overhead *overhead, double cost_ns)
 	overhead->cost_ns += cost_ns;
 }
 
-void overhead_settle(struct overhead *overhead, struct budget *budget)
+void overhead_settle(struct overhead *overhead, struct budget *budget, double cpu_ns, uint64_t wall_ns)
 {
 	double limit = budget_counting_limit(budget);
+	bool residue_matters = overhead_slowdown(overhead->residue_ns, cpu_ns, wall_ns) > limit / 2;
 
+	overhead->residue_load = residue_matters ? overhead->residue_ns / (double)clock_max(wall_ns, 1) : 0;
+	overhead->residue_ns = 0;
 	if (overhead->credit_ns < 0 && -overhead->credit_ns <= budget_slack_ns(budget)) {
 		budget->slack_ns += overhead->credit_ns;
 		overhead->credit_ns = 0;

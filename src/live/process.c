@@ -279,7 +279,7 @@ struct unread_cost process_unread_cost(const struct process *process, const stru
 			cost_ns > 0 && cost_ns > budget_counting_limit(&watch->budget) *
 							 (double)clock_max(clock_span(thread->read_ns, clock_now()),
 		                                                           shortest_judged_ns);
-		unread.has_spared_thread |= thread->sheet.task.is_spared;
+		unread.has_spared_thread |= thread->sheet.task.is_spared || thread->is_suspended;
 	}
 	return unread;
 }
@@ -306,6 +306,8 @@ void process_measure(struct process *process, struct watch *watch)
 		whole_close_file(process, watch);
 		return;
 	}
+	uint64_t cpu_before_ns = process->facts.usage.amounts[USAGE_CPU_NS];
+	uint64_t wall_ns = clock_span(clock_max(process->read_ns, watch->interval_begin_ns), clock_now());
 	bool ended = !whole_read(process, watch, false) || has_ended(&process->facts);
 
 	if (!ended)
@@ -328,7 +330,8 @@ void process_measure(struct process *process, struct watch *watch)
 	    (!main_thread_watched && process->facts.state != 'Z'))
 		rescan(process, watch);
 	look_for_ended_threads(process);
-	overhead_settle(&process->overhead, &watch->budget);
+	overhead_settle(&process->overhead, &watch->budget,
+	                (double)clock_span(cpu_before_ns, process->facts.usage.amounts[USAGE_CPU_NS]), wall_ns);
 	process->stirred = watched == 0;
 }
 

@@ -205,11 +205,12 @@ double roster_book_overhead(struct roster *roster, uint64_t wall_ns)
 	return all_cpu_ns;
 }
 
-void roster_suspend(struct roster *roster)
+void roster_bar_counters(struct roster *roster, bool *reason, bool holds)
 {
 	struct watch *watch = &roster->watch;
 
-	watch->is_suspended = true;
+	/* Each change comes right after a reading, in which no thread may get counters. */
+	*reason = true;
 	VECTOR_EACH (struct process, process, &roster->processes) {
 		process->stirred = true;
 		process_measure(process, watch);
@@ -217,17 +218,10 @@ void roster_suspend(struct roster *roster)
 		VECTOR_EACH (struct thread, thread, &process->threads)
 			attachment_suspend(thread, watch);
 	}
-}
-
-void roster_resume(struct roster *roster)
-{
-	struct watch *watch = &roster->watch;
-
-	roster_measure(roster);
-	watch->is_suspended = false;
+	*reason = holds;
 	VECTOR_EACH (struct process, process, &roster->processes)
 		VECTOR_EACH (struct thread, thread, &process->threads)
-			if (thread_is_watched(thread))
+			if (!watch_bars_counters(watch) && thread_is_watched(thread))
 				attachment_resume(thread, watch);
 }
 

@@ -58,6 +58,8 @@ uint64_t roster_restart(struct roster *roster);
 
 /* After roster_publish(): books what counting has cost in an interval of `wall_ns`. Returns the processes' CPU time. */
 double roster_book_overhead(struct roster *roster, uint64_t wall_ns);
-/* Takes every counter off the tasks, for as long as pfmtop is stopped; and puts them back. */
-void roster_suspend(struct roster *roster);
-void roster_resume(struct roster *roster);
+/*
+ * Sets one of the watch's reasons for watch_bars_counters(), and takes every counter off the tasks or, if no reason
+ * holds any more, puts them back.
+ */
+void roster_bar_counters(struct roster *roster, bool *reason, bool holds);

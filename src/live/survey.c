@@ -165,14 +165,14 @@ struct snapshot *survey_snapshot(struct survey *survey, uint64_t now_ns, const s
 void survey_suspend(struct survey *survey, bool is_suspended)
 {
 	if (!is_suspended) {
-		roster_resume(&survey->roster);
+		roster_bar_counters(&survey->roster, &survey->roster.watch.is_suspended, false);
 		profiling_resume(&survey->roster);
 		triggering_resume(&survey->roster.watch);
 		return;
 	}
 	triggering_suspend(&survey->roster.watch);
 	profiling_suspend(&survey->roster);
-	roster_suspend(&survey->roster);
+	roster_bar_counters(&survey->roster, &survey->roster.watch.is_suspended, true);
 	if (survey->family)
 		family_suspend(survey->family);
 }

@@ -119,6 +119,7 @@ struct thread *thread_adopt(struct watch *watch, struct overhead *overhead, cons
 	watch->threads_seen++;
 	watch->threads_coming -= watch->threads_coming > 0;
 
+	attachment_screen(thread, watch, newborn);
 	attachment_open(thread, watch, newborn || look.status.state == 'R');
 	look_take(thread, watch, newborn, &look);
 	if (newborn && thread->session)

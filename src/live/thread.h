@@ -20,7 +20,7 @@ struct thread {
 	unsigned unread_births; /* That its news has told of since the last reading. */
 	float toll_share; /* Of its CPU time before the last reading, what a whole session took or would have. */
 	bool is_lean; /* See attachment.h. */
-	bool is_suspended; /* It gets its counters back when pfmtop goes on. */
+	bool is_suspended; /* It gets its counters back once the watch allows counters again. */
 	unsigned char times_lean;
 	uint64_t lean_until_ns;
 	struct window *window; /* Of a lean thread; or NULL. */

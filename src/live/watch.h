@@ -16,6 +16,8 @@ struct watch {
 	bool follows_closely; /* A named target: new tasks are caught at once, and tallies complete the totals. */
 	bool awaiting_exec; /* The started command is still held. */
 	bool is_suspended; /* pfmtop is about to stop, or has just gone on: no task may have counters. */
+	bool has_shed_all; /* Likewise, to end the residue that spared threads pay. See guard.h. */
+	uint64_t shed_until_ns;
 	bool is_detailed, reads_cgroups;
 	struct event_list *events; /* Retained. */
 	struct facts_reader *facts;
@@ -61,6 +63,11 @@ static inline struct count watch_missed_so_far(const struct watch *watch, uint64
 static inline bool watch_takes_all_threads(const struct watch *watch)
 {
 	return watch->target->kind != TARGET_THREADS;
+}
+
+static inline bool watch_bars_counters(const struct watch *watch)
+{
+	return watch->is_suspended || watch->has_shed_all;
 }
 
 /* Whether files may be kept open without taking descriptors that counters could need. */

@@ -66,7 +66,8 @@ bool whole_needs_tally(const struct process *process, const struct watch *watch)
 
 void whole_open_tally(struct process *process, const struct watch *watch)
 {
-	bool must_wait = watch->is_suspended || (process->overhead.is_over && !whole_needs_tally(process, watch));
+	bool must_wait =
+		watch_bars_counters(watch) || (process->overhead.is_over && !whole_needs_tally(process, watch));
 
 	tally_close(process->tally);
 	process->has_dropped_tally = watch->follows_closely && must_wait;

@@ -111,6 +111,11 @@ struct sampler *sampler_open(const struct sampling *sampling, const struct sampl
 	return sampler;
 }
 
+bool sampler_is_on_threads(const struct sampler *sampler)
+{
+	return sampler->common.method != METHOD_CPUS;
+}
+
 const struct sampling *sampler_sampling(const struct sampler *sampler)
 {
 	return &sampler->common.sampling;

@@ -44,6 +44,8 @@ struct sampler *sampler_open(const struct sampling *sampling, const struct sampl
 void sampler_close(struct sampler *sampler);
 
 const struct sampling *sampler_sampling(const struct sampler *sampler);
+/* Whether its events are on the target's threads, and not on the CPUs. */
+bool sampler_is_on_threads(const struct sampler *sampler);
 
 void sampler_add_thread(struct sampler *sampler, const struct newcomer *newcomer);
 void sampler_remove_thread(struct sampler *sampler, pid_t tid);

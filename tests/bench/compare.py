@@ -13,8 +13,7 @@ from pathlib import Path
 
 from probe_budget import probes
 from rig import AS_NOBODY, cpu_ms, on_terminal, resident_mb, running, unpack_peers
-from sampling import sampling
-from slowdown import counting, cpu_us_of_a_round
+from slowdown import counting, cpu_ns_of, sampling
 
 SECONDS = int(os.environ.get("SECONDS_EACH", 5))
 PEERS = os.environ.get("PEERS", "top htop pidstat perf").split()
@@ -144,7 +143,7 @@ def compare_slowdowns(title: str, measure: Callable[[], float], monitors: dict[s
 def calls() -> None:
     with running("./called", "timed") as load:
         load.stdout.readline()
-        ours = ["./pfmtop", "calls", "tiny", "--summary", "-p", load.pid, "--probe"]
+        ours = ["./pfmtop", "calls", "tiny", "--summary", "--budget", "off", "-p", load.pid, "--probe"]
         code = subprocess.check_output(["objdump", "-d", "--disassemble=tiny", "called"], text=True)
         offsets = re.search(r"^0*(\w+) <tiny>:", code, re.M)[1], re.search(r"^ *(\w+):.*\tret", code, re.M)[1]
         monitors = {name: command for method in ("breakpoint", "uprobe") for name, command in (
@@ -153,7 +152,7 @@ def calls() -> None:
             monitors["bpftrace, uprobe and uretprobe"] = ["bpftrace", "-p", load.pid, "-e", (
                 f"uprobe:{Path.cwd()}/called:tiny {{ @began[tid] = nsecs; }} "
                 f"uretprobe:{Path.cwd()}/called:tiny {{ @ns = hist(nsecs - @began[tid]); }}")]
-        compare_slowdowns("a call of an empty function", cpu_us_of_a_round(load, 20_000), monitors, 5)
+        compare_slowdowns("a call of an empty function", lambda: cpu_ns_of(load, 20_000) / 20_000_000, monitors, 5)
 
 
 def redis() -> None:

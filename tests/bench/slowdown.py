@@ -1,68 +1,75 @@
-"""How much a monitor slows a load, beside pfmtop's own estimate of that."""
+"""How much a monitor slows a load, beside pfmtop's own estimate of that.
+
+The load and a twin that is not watched take short turns on one CPU, so that changes of its speed affect both alike. Each
+run has fresh ones, because a thread that has had counters keeps a residue of their cost.
+"""
 import json
+import os
 import signal
 import statistics
 import subprocess
 import time
-from collections.abc import Callable
 from pathlib import Path
 
-from rig import running
+from rig import AS_NOBODY, running
 
 EVENTS = "task-clock,page-faults,context-switches,cpu-migrations"
-TURNS = 9
+RUNS, SECONDS = 3, 4
+AS_TWIN = ["setpriv", "--reuid=65533", "--regid=65533", "--clear-groups"]
+# Each load's arguments, and the rounds of one turn.
+LOADS = {"pipe ping-pong": (["ping-pong"], 2000), "200 threads that wake 50 times a second": (["light", 200], 200),
+         "threads that exit at once": (["births", 0], 400), "one busy thread": (["busy"], 10_000)}
 
 
-def cpu_us_of_a_round(load: subprocess.Popen, rounds: int) -> Callable[[], float]:
-    """For a load that answers each number of rounds with their CPU time."""
-    def measure() -> float:
-        load.stdin.write(b"%d\n" % rounds)
-        load.stdin.flush()
-        return int(load.stdout.readline()) / 1000 / rounds
-    return measure
+def cpu_ns_of(load: subprocess.Popen, rounds: int) -> int:
+    load.stdin.write(b"%d\n" % rounds)
+    load.stdin.flush()
+    return int(load.stdout.readline())
 
 
-def measure_under(command: list[object], measure: Callable[[], float]) -> tuple[float, float | None]:
-    """The load's time, from the moment that the monitor has attached, and pfmtop's estimate in percent."""
+def measure(arguments: list[object], rounds: int, command: list[object]) -> tuple[float, float | None]:
+    """The slowdown from the moment that the monitor has attached, and pfmtop's estimate, in percent."""
+    pinned = ["taskset", "-c", max(os.sched_getaffinity(0)), "./crowd", *arguments]
+    report = Path(f"/tmp/pfmtop-bench-{time.monotonic_ns()}.json")
     is_ours = "./pfmtop" in command
-    report = Path("/tmp") / f"pfmtop-bench-{time.monotonic_ns()}.json"
-    with running(*command, *["--format", "json", "-o", report] * is_ours) as monitor:
-        time.sleep(0.3)
-        taken = measure()
-        monitor.send_signal(signal.SIGINT)
-        monitor.wait()
-    if not is_ours:
-        return taken, None
-    end = json.loads(report.read_text().splitlines()[-1])
-    report.unlink()
-    return taken, end["estimated_slowdown_pct"]
+    with running(*AS_NOBODY, *pinned) as load, running(*AS_TWIN, *pinned) as twin:
+        load.stdout.readline()
+        twin.stdout.readline()
+        words = [load.pid if word == "PID" else word for word in command]
+        with running(*words, *["--format", "json", "-o", report] * is_ours) as monitor:
+            time.sleep(0.3)
+            turns, deadline = [], time.monotonic() + SECONDS
+            while time.monotonic() < deadline:
+                turns.append((cpu_ns_of(load, rounds), cpu_ns_of(twin, rounds)))
+            monitor.send_signal(signal.SIGINT)
+            monitor.wait()
+    watched_ns, twin_ns = map(sum, zip(*turns))
+    estimate = json.loads(report.read_text().splitlines()[-1])["estimated_slowdown_pct"] if is_ours else None
+    report.unlink(missing_ok=True)
+    return 100 * (watched_ns / twin_ns - 1), estimate
 
 
-def compare_with_estimates(title: str, measure: Callable[[], float], monitors: dict[str, list[object]]) -> None:
-    """Each turn under a monitor lies between two without, so that a drifting machine does not pass for a slowdown."""
-    turns: dict[str, list[tuple[float, float | None]]] = {name: [] for name in monitors}
-    alone = [measure()]
-    for _ in range(TURNS):
+def compare(loads: list[str], monitors: dict[str, list[object]]) -> None:
+    for title in loads:
+        print(title)
         for name, command in monitors.items():
-            taken, estimate = measure_under(command, measure)
-            alone.append(measure())
-            turns[name].append((100 * (taken / statistics.mean(alone[-2:]) - 1), estimate))
-    print(f"{title}: {statistics.median(alone):.2f} us of CPU time alone")
-    for name, results in turns.items():
-        low, middle, high = statistics.quantiles([slowdown for slowdown, _ in results])
-        estimates = [estimate for _, estimate in results if estimate is not None]
-        print(f"  {name:28} {middle:6.1f}% slower (quartiles {low:.1f} to {high:.1f})",
-              f"estimated {statistics.median(estimates):.1f}%" if estimates else "", flush=True)
+            slowdowns, estimates = zip(*(measure(*LOADS[title], command) for _ in range(RUNS)))
+            print(f"  {name:28} {statistics.median(slowdowns):6.1f}% slower ({min(slowdowns):.1f} to",
+                  f"{max(slowdowns):.1f})", "" if None in estimates else f"estimated {statistics.median(estimates):.1f}%",
+                  flush=True)
 
 
 def counting() -> None:
-    loads = {"a round of pipe ping-pong": (["ping-pong"], 150_000),
-             "a waking of one of 200 light threads": (["light", 200], 10_000),
-             "a thread that exits at once": (["births", 0], 20_000)}
-    for title, (arguments, rounds) in loads.items():
-        with running("./crowd", *arguments) as load:
-            load.stdout.readline()
-            compare_with_estimates(title, cpu_us_of_a_round(load, rounds), {
-                "pfmtop": ["./pfmtop"], "pfmtop -p": ["./pfmtop", "-p", load.pid],
-                "pfmtop -p -e": ["./pfmtop", "-p", load.pid, "-e", EVENTS],
-                "perf stat --per-thread -e": ["perf", "stat", "--per-thread", "-e", EVENTS, "-p", load.pid]})
+    """-u takes the same way as the whole system does, and leaves the twin out."""
+    compare([title for title in LOADS if "busy" not in title], {
+        "pfmtop -u": ["./pfmtop", "-u", "nobody"], "pfmtop -p": ["./pfmtop", "-p", "PID"],
+        "pfmtop -p -e": ["./pfmtop", "-p", "PID", "-e", EVENTS],
+        "perf stat --per-thread -e": ["perf", "stat", "--per-thread", "-e", EVENTS, "-p", "PID"]})
+
+
+def sampling() -> None:
+    """A rate that is named has no budget, so its cost is large enough to test the estimate."""
+    profile = ["./pfmtop", "profile", "-p", "PID"]
+    compare([title for title in LOADS if "exit" not in title], {
+        "profile, as root": profile, "profile --off-cpu, as root": [*profile, "--off-cpu"],
+        "profile, as a user": [*AS_NOBODY, *profile], "profile -F 997, as a user": [*AS_NOBODY, *profile, "-F", 997]})

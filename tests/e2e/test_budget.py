@@ -103,6 +103,29 @@ class Budget(Opens):
         wait_until(lambda: descriptors_of(pid, "perf_event") < 10 * counters_of_a_thread)
         self.assertIn(monitor.stop(pid).one("end")["threads_spared"], (40, 41))
 
+    def test_a_thread_that_is_switching_often_already_gets_no_session(self):
+        game = self.ping_pong()
+        self.play(game, 1000)
+        game.stdout.readline()
+        end = self.run_json("-n", 1, "-d", "10ms", "-p", game.pid).one("end")
+        self.assertEqual((0, 2, 0), (end["threads_counted"], end["threads_spared"], end["estimated_target_cpu_s"]))
+
+    def test_idle_threads_give_up_their_sessions_while_that_costs_a_spared_one(self):
+        game, work = self.ping_pong(), self.workload()
+        work("sleepers 3")
+        monitor = self.monitor("-d", "100ms", "-p", f"{game.pid},{work.pid}")
+        self.play(game, 10 ** 12)
+        wait_until(lambda: self.counters_of(monitor) == 0)
+        faults = work("usage faults")
+        work("touch 500")
+        game.kill()
+        wait_until(lambda: self.counters_of(monitor) >= 4)
+        work("touch 50")
+        faults = work("usage faults") - faults
+        total = monitor.stop().one("process_total", pid=work.pid)
+        self.assertEqual({}, total["coverage"])
+        self.assertAlmostEqual(faults, total["counts"]["page-faults"], delta=5)
+
     def test_a_stream_of_tiny_threads_sheds_the_inherited_counters_and_keeps_its_totals(self):
         load = self.crowd("births", 0)
         monitor = self.monitor("-d", "1h", "-p", load.pid)

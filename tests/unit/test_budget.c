@@ -99,7 +99,7 @@ static void the_slack_covers_small_debts_until_it_is_used_up(void **state)
 	for (size_t i = 0; i < 1000; i++) {
 		overhead_earn(&processes[i], &budget, 1e6);
 		overhead_pay(&processes[i], 120e3);
-		overhead_settle(&processes[i], &budget);
+		overhead_settle(&processes[i], &budget, 1e6, NS_PER_SECOND);
 		in_debt += processes[i].credit_ns < 0;
 	}
 	assert_true(processes[4].credit_ns == 0);

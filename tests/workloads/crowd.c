@@ -4,7 +4,8 @@
  *   crowd ping-pong                       two threads on one CPU, which wake each other in each round
  *   crowd light THREADS                   each thread wakes every 20 ms; a round is one such waking
  *   crowd births MICROSECONDS             each round starts a thread that runs for so long
- * The last three answer each number of rounds with the CPU time that those took, in nanoseconds.
+ *   crowd busy                            one thread; a round is a thousand turns of a loop
+ * The last four answer each number of rounds with the CPU time that those took, in nanoseconds.
  */
 #include <pthread.h>
 #include <sched.h>
@@ -156,6 +157,12 @@ static void give_births(long rounds)
 			exit(3);
 }
 
+static void spin(long rounds)
+{
+	for (volatile long turns = 1000 * rounds; turns > 0; turns--)
+		;
+}
+
 int main(int argc, char **argv)
 {
 	if (argc == 5 && strcmp(argv[1], "idle") == 0)
@@ -166,5 +173,7 @@ int main(int argc, char **argv)
 		lifetime_ns = 1000 * strtol(argv[2], NULL, 10);
 		return serve_rounds(give_births);
 	}
+	if (argc == 2 && strcmp(argv[1], "busy") == 0)
+		return serve_rounds(spin);
 	return argc == 2 && strcmp(argv[1], "ping-pong") == 0 ? play() : 2;
 }

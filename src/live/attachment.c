@@ -243,12 +243,25 @@ static unsigned inherited_counters(const struct thread *thread, const struct wat
 	return thread->overhead->tally_counters + watch->family_counters;
 }
 
-/* Where events are counted in full, a thread that starts short tasks stays as it is: its news tells of them in time. */
-static bool may_become_lean(const struct thread *thread, const struct watch *watch)
+/*
+ * Where events are counted in full, a thread that starts short tasks stays as it is, so that its news tells of them in
+ * time. That is of no use if they follow each other too fast to get sessions.
+ */
+static bool may_become_lean(const struct thread *thread, const struct watch *watch, bool has_rapid_births)
 {
 	bool starts_short_tasks = thread->has_forked || (thread->has_offspring && thread->overhead->ends_threads);
 
-	return thread->sheet.task.pid != watch->own_pid && (watch->budget.in_full->count == 0 || !starts_short_tasks);
+	return thread->sheet.task.pid != watch->own_pid &&
+	       (watch->budget.in_full->count == 0 || !starts_short_tasks || has_rapid_births);
+}
+
+static bool are_births_rapid(const struct activity *activity)
+{
+	const double fewest_births = 50;
+	const double shortest_useful_life_ns = 300.0 * NS_PER_US;
+
+	return activity->births >= fewest_births &&
+	       (double)activity->wall_ns < activity->births * shortest_useful_life_ns;
 }
 
 double attachment_avoidable_cost_ns(const struct thread *thread, const struct watch *watch)
@@ -257,9 +270,11 @@ double attachment_avoidable_cost_ns(const struct thread *thread, const struct wa
 		return 0;
 	struct activity activity = { session_unread_timeslices(thread->session), .births = thread->unread_births };
 
-	if (activity.timeslices + activity.births == 0 || !may_become_lean(thread, watch))
+	if (activity.timeslices + activity.births == 0)
 		return 0;
 	activity.wall_ns = clock_span(thread->read_ns, clock_now());
+	if (!may_become_lean(thread, watch, are_births_rapid(&activity)))
+		return 0;
 	return overhead_cost_ns(&watch->budget, &activity, thread->descriptors, inherited_counters(thread, watch));
 }
 
@@ -294,6 +309,7 @@ void attachment_charge(struct thread *thread, struct watch *watch, struct look *
 		!watch->has_shed_all || watch->prober || (watch->sampler && sampler_is_on_threads(watch->sampler));
 
 	thread->unread_births = 0;
+	thread->has_rapid_births = are_births_rapid(&activity);
 	thread->overhead->residue_ns += thread->is_lean || thread->overhead->is_over ? residue_ns : 0;
 	overhead_pay(thread->overhead, !has_counters && has_neighbours ? residue_ns : 0);
 	thread->toll_share = (float)(whole_ns / fmax(fmax(cpu_ns, whole_ns), 1));
@@ -314,8 +330,8 @@ void attachment_review(struct thread *thread, struct watch *watch, double cpu_ns
 
 	if (watch_bars_counters(watch))
 		return;
-	if (is_costly && !thread->is_lean && thread->overhead->is_over && may_become_lean(thread, watch) &&
-	    (thread->session || lacks_counters)) {
+	if (is_costly && !thread->is_lean && thread->overhead->is_over &&
+	    may_become_lean(thread, watch, thread->has_rapid_births) && (thread->session || lacks_counters)) {
 		if (lacks_counters)
 			close_session(thread, watch);
 		if (thread->times_lean <= MOST_DOUBLINGS)

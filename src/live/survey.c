@@ -291,7 +291,7 @@ char *survey_describe_cost(const struct survey *survey)
 
 	if (cost->worst_share < noticeable_share || cost->cpu_ns < noticeable_ns)
 		return NULL;
-	return alloc_format("measuring has slowed the target by an estimated %.0f%%; --budget 2 would keep that to 2%%",
+	return alloc_format("measuring has slowed the target by an estimated %.0f%%; give --budget 2 to make that less",
 	                    100 * cost->worst_share);
 }
 

@@ -18,6 +18,7 @@ struct thread {
 	unsigned descriptors; /* Of the session. */
 	struct overhead *overhead; /* Its process's. */
 	unsigned unread_births; /* That its news has told of since the last reading. */
+	bool has_rapid_births; /* Before that reading, its new tasks came too fast for sessions. */
 	float toll_share; /* Of its CPU time before the last reading, what a whole session took or would have. */
 	bool is_lean; /* See attachment.h. */
 	bool is_suspended; /* It gets its counters back once the watch allows counters again. */

@@ -10,6 +10,8 @@ static const uint64_t longest_window_ns = 150 * NS_PER_MS;
 static const double longest_pause_in_waits_ns = 2e9;
 /* The part of the allowance that is spent on windows, since the estimate can be low by half. */
 static const double margin = 0.5;
+/* A sample at each context switch costs several times as much in a burst as the estimate says. */
+static const double margin_for_waits = 0.15;
 /* The CPU time whose allowance can be saved up, and can be owed. A long debt would hide a whole phase of a program. */
 static const double saved_cpu_ns = 0.3e9, owed_cpu_ns = 0.1e9;
 
@@ -37,8 +39,8 @@ static bool may_open(const struct duty_cycle *windows, double allowance)
 enum sampling_phase duty_cycle_review(struct duty_cycle *windows, double allowance, struct spending spending,
                                       uint64_t now_ns)
 {
-	double earned_ns =
-		(windows->phase == PHASE_FULL ? 1 : margin) * allowance * fmax(spending.cpu_ns - spending.cost_ns, 0);
+	double spendable = windows->phase == PHASE_FULL ? 1 : windows->measures_waits ? margin_for_waits : margin;
+	double earned_ns = spendable * allowance * fmax(spending.cpu_ns - spending.cost_ns, 0);
 	const struct spending *in_phase = &windows->in_phase;
 
 	add(&windows->in_phase, spending);

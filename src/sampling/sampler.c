@@ -113,7 +113,7 @@ struct sampler *sampler_open(const struct sampling *sampling, const struct sampl
 
 bool sampler_is_on_threads(const struct sampler *sampler)
 {
-	return sampler->common.method != METHOD_CPUS;
+	return sampler->common.method == METHOD_THREADS;
 }
 
 const struct sampling *sampler_sampling(const struct sampler *sampler)

@@ -162,7 +162,7 @@ class Budget(Opens):
         self.need_counters()
         game = f"echo 50000 | {programs()}/crowd ping-pong"
         self.assertRegex(self.run_pfmtop("-b", "-e", "faults", "--", "sh", "-c", game).stderr,
-                         r"slowed the target by an estimated \d+%; --budget 2 would")
+                         r"slowed the target by an estimated \d+%; give --budget 2")
         self.assertNotIn("slowed", self.run_pfmtop("-b", "-e", "faults", "--", self.workload_path, "spin 100").stderr)
 
     def test_a_process_that_ends_threads_keeps_its_inherited_counters_for_named_events(self):

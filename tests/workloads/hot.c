@@ -415,15 +415,6 @@ static void time_rounds(void (*step)(void))
 	fflush(stdout);
 }
 
-/* With ARGUMENT "again", once for each line of input. */
-static void repeat_rounds(void (*step)(void))
-{
-	if (strcmp(argument, "again") != 0)
-		time_rounds(step);
-	while (strcmp(argument, "again") == 0 && getchar() != EOF)
-		time_rounds(step);
-}
-
 static void *answer(void *unused)
 {
 	for (char ball; read(there[0], &ball, 1) == 1 && write(back[1], &ball, 1) == 1;)
@@ -449,7 +440,7 @@ static void ping_pong(void)
 	if (sched_setaffinity(0, sizeof one, &one) < 0 || pipe(there) < 0 || pipe(back) < 0)
 		exit(3);
 	pthread_create(&thread, NULL, answer, NULL);
-	repeat_rounds(serve);
+	time_rounds(serve);
 }
 
 /* Ping-pong, and then as much CPU time in host(). */
@@ -483,18 +474,7 @@ static void light(void)
 		pthread_create(&thread, NULL, doze_for_ever, NULL);
 		usleep(100);
 	}
-	repeat_rounds(doze);
-}
-
-static void spin_a_round(void)
-{
-	ten(1000000);
-	rounds++;
-}
-
-static void busy(void)
-{
-	repeat_rounds(spin_a_round);
+	time_rounds(doze);
 }
 
 /* NUMBER processes, one after another, that each spend 3 ms in brief(). */
@@ -528,8 +508,8 @@ int main(int argc, char **argv)
 		{ "fault", fault },         { "nap", nap },
 		{ "bursts", bursts },       { "remap", remap },
 		{ "ping-pong", ping_pong }, { "two-phases", two_phases },
-		{ "light", light },         { "busy", busy },
-		{ "spawn", spawn },         { "brief", brief },
+		{ "light", light },         { "spawn", spawn },
+		{ "brief", brief },
 	};
 
 	number = argc > 2 ? strtol(argv[2], NULL, 10) : 0;

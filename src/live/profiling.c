@@ -35,7 +35,7 @@ static void list_threads(const struct roster *roster, const struct task *focus, 
 	VECTOR_EACH (const struct process, process, &roster->processes)
 		VECTOR_EACH (struct thread, thread, &process->threads)
 			if (thread_is_watched(thread) && !thread->counted_to_exit &&
-			    thread_role_in(thread, &roster->watch, focus) == THREAD_SAMPLED) {
+			    thread_is_in_focus(thread, &roster->watch, focus)) {
 				/* Those that run come first, in case memory does not suffice for all. */
 				if (thread_is_busy(thread))
 					vector_unshift(threads, thread);

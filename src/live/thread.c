@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "src/base/alloc.h"
 #include "src/base/clock.h"
@@ -31,30 +30,25 @@ static void keep_files(struct thread *thread, struct watch *watch)
 		watch->descriptors += usage_open_files(task->pid, task->tid, &thread->files);
 }
 
-enum thread_role thread_role_in(const struct thread *thread, const struct watch *watch, const struct task *focus)
+bool thread_is_in_focus(const struct thread *thread, const struct watch *watch, const struct task *focus)
 {
 	const struct task *task = &thread->sheet.task;
 
 	if (!focus->serial) /* Unless we are named, our own work on the samples is not to make more of them. */
-		return task->pid != getpid() || watch->target->ids.count ? THREAD_SAMPLED : THREAD_UNCONCERNED;
-	if (task->pid != focus->pid)
-		return THREAD_UNCONCERNED;
-	return focus->kind != ROW_THREAD || task->serial == focus->serial ? THREAD_SAMPLED : THREAD_SIBLING;
+		return task->pid != watch->own_pid || watch->target->ids.count;
+	return task->pid == focus->pid && (focus->kind != ROW_THREAD || task->serial == focus->serial);
 }
 
 void thread_join_sampler(const struct thread *thread, struct watch *watch, bool is_newborn)
 {
-	enum thread_role role =
-		watch->samples_threads ? thread_role_in(thread, watch, &watch->focus) : THREAD_UNCONCERNED;
-
-	if (role != THREAD_UNCONCERNED)
-		sampler_add_thread(watch->sampler, &(struct newcomer){ &thread->sheet.task, role == THREAD_SAMPLED,
-		                                                       is_newborn, watch->awaiting_exec });
+	if (watch->samples_threads && thread_is_in_focus(thread, watch, &watch->focus))
+		sampler_add_thread(watch->sampler,
+		                   &(struct newcomer){ &thread->sheet.task, is_newborn, watch->awaiting_exec });
 }
 
 void thread_join_prober(const struct thread *thread, struct watch *watch)
 {
-	if (watch->prober && thread_role_in(thread, watch, &prober_trigger(watch->prober)->focus) == THREAD_SAMPLED)
+	if (watch->prober && thread_is_in_focus(thread, watch, &prober_trigger(watch->prober)->focus))
 		prober_add_thread(watch->prober, &thread->sheet.task, thread_is_busy(thread), watch->awaiting_exec);
 }
 

@@ -67,13 +67,8 @@ static inline bool thread_is_watched(const struct thread *thread)
 	return thread->sheet.task.life == ROW_WATCHED;
 }
 
-enum thread_role {
-	THREAD_UNCONCERNED,
-	THREAD_SAMPLED,
-	THREAD_SIBLING, /* Of the one that is sampled. */
-};
-
-enum thread_role thread_role_in(const struct thread *thread, const struct watch *watch, const struct task *focus);
+/* Whether a request for samples or calls with this focus concerns the thread. */
+bool thread_is_in_focus(const struct thread *thread, const struct watch *watch, const struct task *focus);
 /* If there is a sampler, and it concerns this thread. */
 void thread_join_sampler(const struct thread *thread, struct watch *watch, bool is_newborn);
 

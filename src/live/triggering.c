@@ -37,7 +37,7 @@ bool triggering_begin(struct roster *roster, const struct trigger *trigger, stru
 			if (!thread_is_watched(thread) || thread->counted_to_exit)
 				continue;
 			thread_join_prober(thread, watch);
-			has_focus |= thread_role_in(thread, watch, &trigger->focus) == THREAD_SAMPLED;
+			has_focus |= thread_is_in_focus(thread, watch, &trigger->focus);
 		}
 	}
 	prober_begin(watch->prober);

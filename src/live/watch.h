@@ -38,7 +38,7 @@ struct watch {
 
 	struct sampler *sampler; /* Or NULL. */
 	uint64_t sampled_since_ns;
-	bool samples_threads; /* It is there, and does not go by CPUs. */
+	bool samples_threads; /* It is there, and its target is tasks and not CPUs. */
 	struct task focus; /* Its request's. */
 	struct prober *prober; /* Or NULL. */
 	struct startup *startup; /* While a started command is traced for its probes; or NULL. */

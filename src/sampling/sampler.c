@@ -13,6 +13,8 @@
 #include "src/sampling/inheritance.h"
 #include "src/sampling/intake.h"
 #include "src/sampling/rations.h"
+#include "src/sampling/shortfalls.h"
+#include "src/sampling/status.h"
 
 enum {
 	ADDITIONS_BETWEEN_ROUNDS = 32,
@@ -29,13 +31,9 @@ struct sampler {
 	struct common common;
 	struct governor governor;
 	uint64_t round_ns, read_ns;
-	uint64_t family_ns; /* CPU time, with that of the tasks that were too short to be added. */
-	/* At the last reading: the CPU time used, how much of it the event has covered, and for how long that was on.
-	 */
-	uint64_t used_ns, running_ns;
-	double covered_ns;
+	struct sampled_time time;
 	bool publishes_next_round; /* So that the user need not wait for the interval to end. */
-	bool told_of_refusal, told_of_copies, told_of_losses, told_of_windows;
+	struct shortfalls_told told;
 };
 
 bool sampler_try(const struct sampling *sampling, const struct sampler_setup *setup, pid_t tid, int cpu,
@@ -256,8 +254,6 @@ void sampler_add_thread(struct sampler *sampler, const struct newcomer *newcomer
 	struct common *common = &sampler->common;
 	const struct task *task = newcomer->task;
 
-	if (!newcomer->is_wanted)
-		return;
 	intake_catch_up(common);
 	/* Then the records have told of its name and its mappings since its birth. */
 	bool is_known = common->method == METHOD_THREADS ? intake_owner_of(common, task->tid) != NULL
@@ -286,86 +282,16 @@ void sampler_add_thread(struct sampler *sampler, const struct newcomer *newcomer
 		make_round(sampler);
 }
 
-static void read_member(struct common *common, struct member *member)
-{
-	struct sampling_status *status = &common->status;
-	size_t bytes = member_buffer_bytes(member);
-	bool is_a_place = member->pid || common->method == METHOD_CPUS;
-
-	status->places_left += is_a_place && !member->has_gone;
-	if (!member->tap) {
-		status->places_stopped += !member->has_gone && member->batch && member->batch >= status->entries;
-		return;
-	}
-	member->ran = tap_read(member->tap);
-	status->places_stopped += tap_is_full(member->tap) && common->sampling.on_full == ON_FULL_STOP;
-	status->smallest_buffer = status->largest_buffer ? clock_min(status->smallest_buffer, bytes) : bytes;
-	status->largest_buffer = clock_max(status->largest_buffer, bytes);
-}
-
-/* Returns for how long the CPUs could have been sampled, all together. */
-static uint64_t read_cpus(struct common *common, uint64_t wall_ns)
-{
-	bool are_on = common->method != METHOD_THREADS && common->all_cpus.windows.phase != PHASE_PAUSE;
-	uint64_t sum_ns = 0;
-
-	VECTOR_EACH (struct member, cpu, &common->cpus) {
-		read_member(common, cpu);
-		sum_ns += cpu->tap || (cpu->was_sampled && common->is_suspended) ? wall_ns : 0;
-		/* A CPU that has been offline leaves its events dead. */
-		if (cpu->tap && are_on && !common->is_suspended && !tap_is_full(cpu->tap) && !tap_is_ticking(cpu->tap))
-			member_close(cpu, common);
-	}
-	return sum_ns;
-}
-
-static void judge_coverage(struct sampler *sampler, uint64_t wall_of_cpus_ns)
-{
-	struct common *common = &sampler->common;
-	const struct sampling *sampling = &common->sampling;
-	struct cpu_time used = exposure_total(&common->subjects.use);
-	double running_ns = (double)(common->status.counts.running_ns - sampler->running_ns);
-
-	used.ns = common->method == METHOD_CPUS ? sampler->used_ns + wall_of_cpus_ns
-	                                        : clock_max(used.ns, sampler->family_ns);
-	if (common->method == METHOD_TARGET_ON_CPUS)
-		running_ns = ((double)used.ns - (double)sampler->used_ns) *
-		             fmin(running_ns / fmax((double)wall_of_cpus_ns, 1), 1);
-	/* A task's clock starts with a whole period, so half a period of each short life goes unsampled. */
-	if (sampling->event.is_clock)
-		running_ns -= (double)(common->inherited_exits * sampling_period(sampling)) / 2;
-	/* The event is off for a part of each context switch, and half of what it adds to that is CPU time then. */
-	running_ns += common->switching_ns / 2;
-	common->inherited_exits = 0;
-	common->switching_ns = 0;
-	sampler->covered_ns += running_ns;
-	sampler->used_ns = used.ns;
-	sampler->running_ns = common->status.counts.running_ns;
-	exposure_judge(used, sampler->covered_ns, sampling, &common->status);
-}
-
 /* Brings the status up to date. */
 static void read_all(struct sampler *sampler)
 {
 	struct common *common = &sampler->common;
-	struct sampling_status *status = &common->status;
 	uint64_t wall_ns = clock_now() - sampler->read_ns;
-	uint64_t sizes[] = { status->smallest_buffer, status->largest_buffer };
 
 	sampler->read_ns += wall_ns;
 	subjects_read(&common->subjects, attachments_have_records, common, &common->outbox);
-	status->largest_buffer = status->places_left = status->places_stopped = 0;
-	status->end_ns = clock_max(status->end_ns, make_round(sampler));
-	VECTOR_EACH (const struct subject, subject, &common->subjects.all)
-		inheritance_read(subject);
-	VECTOR_EACH (struct member, member, &common->threads)
-		read_member(common, member);
-	judge_coverage(sampler, read_cpus(common, wall_ns));
-	if (!status->largest_buffer) {
-		status->smallest_buffer = sizes[0];
-		status->largest_buffer = sizes[1];
-	}
-	status->dropped = common->outbox.dropped;
+	common->status.end_ns = clock_max(common->status.end_ns, make_round(sampler));
+	status_update(common, &sampler->time, wall_ns);
 }
 
 static void publish(struct sampler *sampler)
@@ -444,7 +370,7 @@ void sampler_learn_of_family(struct sampler *sampler, uint64_t cpu_ns, bool miss
 {
 	struct common *common = &sampler->common;
 
-	sampler->family_ns += cpu_ns;
+	sampler->time.family_ns += cpu_ns;
 	/* With rings on the CPUs, a child is sampled whether or not it is found. */
 	common->status.missed_processes |= missed_child && !common->cpus.count;
 }
@@ -551,46 +477,7 @@ void sampler_close(struct sampler *sampler)
 	free(sampler);
 }
 
-static bool may_hide_losses(const struct vector *members)
-{
-	VECTOR_EACH (const struct member, member, members)
-		if (member->tap && tap_may_hide_losses(member->tap))
-			return true;
-	return false;
-}
-
 char *sampler_next_notice(struct sampler *sampler)
 {
-	const struct common *common = &sampler->common;
-	struct error why;
-
-	if (common->refusal && !sampler->told_of_refusal) {
-		sampler->told_of_refusal = true;
-		diagnosis_no_samples(&common->sampling.event, common->refusal, &why);
-		return alloc_format("some %s are not sampled: %s",
-		                    common->method != METHOD_THREADS ? "CPUs" : "threads", why.message);
-	}
-	if (sampler->governor.has_paused && !sampler->told_of_windows) {
-		sampler->told_of_windows = true;
-		return alloc_format("sampling all the time would slow the target by more than its budget, so it is "
-		                    "sampled in windows; %sraise --budget, or give --budget off",
-		                    common->method == METHOD_THREADS && !common->setup.may_open_cpus
-		                            ? "run as root or with CAP_PERFMON to sample on the CPUs instead, "
-		                            : "");
-	}
-	if (!sampler->told_of_losses &&
-	    (common->may_hide_losses || may_hide_losses(&common->threads) || may_hide_losses(&common->cpus))) {
-		sampler->told_of_losses = true;
-		return alloc_string(
-			"more samples may be lost than are shown, because a buffer was full and this kernel tells of "
-			"that only with the next sample; give a larger --buffer, or use Linux 6.0 or later");
-	}
-	if (!common->lacked_copies || sampler->told_of_copies)
-		return NULL;
-	sampler->told_of_copies = true;
-	return alloc_format(
-		"some buffers have no room for copies of the stack, so stacks end where code lacks frame pointers; %s",
-		common->sampling.buffer_bytes ? "give a larger --buffer, which needs 9K for each entry"
-		: common->sampling.entries    ? "ask for fewer --entries"
-					      : "raise ulimit -l, or sample fewer threads");
+	return shortfalls_next_notice(&sampler->told, &sampler->common, sampler->governor.has_paused);
 }

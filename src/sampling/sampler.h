@@ -24,7 +24,6 @@ struct sampler_setup {
 
 struct newcomer {
 	const struct task *task;
-	bool is_wanted; /* Otherwise it is only a sibling of one that is, and is left alone. */
 	bool is_newborn, at_exec;
 };
 

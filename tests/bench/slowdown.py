@@ -1,7 +1,7 @@
 """How much a monitor slows a load, beside pfmtop's own estimate of that.
 
-The load and a twin that is not watched take short turns on one CPU, so that changes of its speed affect both alike. Each
-run has fresh ones, because a thread that has had counters keeps a residue of their cost.
+The load and a twin that is not watched take short turns on one CPU, so that changes of its speed affect both alike.
+Each run has fresh ones, because a thread that has had counters keeps a residue of their cost.
 """
 import json
 import os
@@ -54,9 +54,9 @@ def compare(loads: list[str], monitors: dict[str, list[object]]) -> None:
         print(title)
         for name, command in monitors.items():
             slowdowns, estimates = zip(*(measure(*LOADS[title], command) for _ in range(RUNS)))
+            estimate = "" if None in estimates else f"estimated {statistics.median(estimates):.1f}%"
             print(f"  {name:28} {statistics.median(slowdowns):6.1f}% slower ({min(slowdowns):.1f} to",
-                  f"{max(slowdowns):.1f})", "" if None in estimates else f"estimated {statistics.median(estimates):.1f}%",
-                  flush=True)
+                  f"{max(slowdowns):.1f})", estimate, flush=True)
 
 
 def counting() -> None:

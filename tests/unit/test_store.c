@@ -223,7 +223,7 @@ static void take_minute(struct series_set *set, uint64_t minute, const char *nam
 	struct row *row = row_create(&(struct task){ .serial = minute }, figures, SLOT_FIRST_EVENT);
 
 	snprintf(row->task.name, sizeof row->task.name, "%s", name);
-	row->process = row_copy_part(&(struct process_part){ .resident_bytes = resident_bytes  });
+	row->process = row_copy_part(&(struct process_part){ .resident_bytes = resident_bytes });
 	row->process->cgroup = shared_text_create("/");
 	vector_push(&snapshot->processes, row);
 	snapshot->end_ns = minute * 60 * NS_PER_SECOND;

@@ -1,0 +1,11 @@
+/* Tells the user, once each, of the ways in which a sampler falls short of its request. */
+#pragma once
+
+#include "src/sampling/common.h"
+
+struct shortfalls_told {
+	bool refusal, copies, losses, windows;
+};
+
+/* For the caller to free; NULL if there is nothing new. `has_paused` says that the budget has called for windows. */
+char *shortfalls_next_notice(struct shortfalls_told *told, const struct common *common, bool has_paused);

@@ -185,8 +185,8 @@ struct process *process_adopt(struct watch *watch, const struct arrival *arrival
 	const struct process *parent = id_map_find(followed, facts.parent);
 
 	/* Short children are paid for by their parent, which inherits their debts. */
-	process->overhead.is_over =
-		parent && parent->overhead.is_over && thread_is_newborn(watch, arrival->birth_ns, facts.start_ticks);
+	process->overhead.is_over = watch->budget.in_full->count == 0 && parent && parent->overhead.is_over &&
+	                            thread_is_newborn(watch, arrival->birth_ns, facts.start_ticks);
 	watch->threads_coming = clock_max(watch->threads_coming, facts.threads);
 	process_adopt_thread(process, watch, arrival);
 	if (facts.threads > 1 || watch->follows_closely)
@@ -289,9 +289,11 @@ static void judge_overhead(struct process *process, struct watch *watch)
 {
 	struct overhead *overhead = &process->overhead;
 	struct unread_cost unread = process_unread_cost(process, watch);
+	/* Where events are counted in full, a short process is not to lose its tally for the sake of microseconds. */
+	const double bearable_in_full_ns = 500.0 * NS_PER_US;
+	double bearable_ns = watch->budget.in_full->count > 0 ? bearable_in_full_ns : budget_slack_ns(&watch->budget);
 
-	overhead->is_over =
-		unread.slows_a_thread || unread.cost_ns - overhead->credit_ns > budget_slack_ns(&watch->budget);
+	overhead->is_over = unread.slows_a_thread || unread.cost_ns - overhead->credit_ns > bearable_ns;
 	if (overhead->is_over && !whole_needs_tally(process, watch))
 		whole_drop_tally(process, watch);
 }

@@ -32,7 +32,8 @@ class Cost:
         self.assertLessEqual(len(opened), LOOKS)
         self.assertLess(len(re.findall(r"read\(\d+<anon_inode:\[perf_event", calls)), 20 * INTERVALS)
         self.assertNotIn("getdents", calls)
-        self.assertLess(calls.count("timerfd_settime("), 2 * INTERVALS)
+        # In 20 ms: the interval, a check of the budget, and two polls for the spared thread's children.
+        self.assertLess(calls.count("timerfd_settime("), 5 * INTERVALS)
 
     @alone  # Its intervals must keep their length.
     def test_the_whole_system_is_not_listed_at_each_refresh(self):

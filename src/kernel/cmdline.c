@@ -162,8 +162,16 @@ char *cmdline_read(struct cmdline_reader *reader, pid_t pid)
 	return line;
 }
 
+char *cmdline_read_directly(struct cmdline_reader *reader, pid_t pid)
+{
+	if (!reader->text)
+		reader->text = alloc_resize(NULL, CMDLINE_LIMIT + 1, 1);
+	return is_blocked_on(reader, pid) ? NULL : read_into(reader->text, pid);
+}
+
 void cmdline_close(struct cmdline_reader *reader)
 {
+	free(reader->text);
 	if (reader->worker)
 		retire(reader->worker);
 	VECTOR_EACH (struct cmdline_worker, worker, &reader->blocked)

@@ -14,9 +14,12 @@ enum {
 
 struct cmdline_reader {
 	struct cmdline_worker *worker; /* An idle one, or NULL. */
+	char *text; /* Room for cmdline_read_directly(); or NULL. */
 	struct vector blocked; /* Workers, each waiting for another process. */
 };
 
 /* As clean text with spaces between the arguments, for the caller to free. NULL if it has none, or its lock is held. */
 char *cmdline_read(struct cmdline_reader *reader, pid_t pid);
+/* The same without the worker, which is several times cheaper, for a process that cannot be holding its lock. */
+char *cmdline_read_directly(struct cmdline_reader *reader, pid_t pid);
 void cmdline_close(struct cmdline_reader *reader);

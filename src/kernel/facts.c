@@ -116,9 +116,9 @@ bool facts_reread_process(int stat_fd, struct process_facts *facts)
 	return true;
 }
 
-char *facts_read_command_line(struct facts_reader *reader, pid_t pid)
+char *facts_read_command_line(struct facts_reader *reader, pid_t pid, bool is_asleep)
 {
-	return cmdline_read(&reader->command_lines, pid);
+	return (is_asleep ? cmdline_read_directly : cmdline_read)(&reader->command_lines, pid);
 }
 
 struct machine facts_read_machine(struct facts_reader *reader)

@@ -31,8 +31,8 @@ void facts_close(struct facts_reader *reader);
 bool facts_read_process(struct facts_reader *reader, pid_t pid, struct process_facts *facts);
 /* All but the user, through its open stat file. */
 bool facts_reread_process(int stat_fd, struct process_facts *facts);
-/* For the caller to free; NULL if the process is gone, or holds its memory lock for now: then keep the last one. */
-char *facts_read_command_line(struct facts_reader *reader, pid_t pid);
+/* As cmdline_read() gives it. `is_asleep` says that none of its threads can be holding its memory lock. */
+char *facts_read_command_line(struct facts_reader *reader, pid_t pid, bool is_asleep);
 /* The busy share is that since the previous call. */
 struct machine facts_read_machine(struct facts_reader *reader);
 /* Fills in the CPUs that are online, by their numbers, which are below `count`. */

@@ -299,6 +299,12 @@ void attachment_charge(struct thread *thread, struct watch *watch, struct look *
 		                     thread->unread_births, tracepoint_hits(watch->events, &look->session),
 		                     look->wall_ns };
 	unsigned inherited = inherited_counters(thread, watch);
+
+	/* Without its news, it is taken to go on creating tasks as it did. */
+	if (!thread->lacks_news)
+		thread->births_per_timeslice = (float)(activity.births / fmax(activity.timeslices, 1));
+	else if (inherited > 0)
+		activity.births = thread->births_per_timeslice * activity.timeslices;
 	double cpu_ns = fmax(ran.number, (double)look->session.clock_ns);
 	double window_ns =
 		coverage * overhead_cost_ns(budget, &activity, 1 + counters_in_a_session(budget->windowed), 0);

@@ -26,6 +26,34 @@ static void read_runnable(const struct task *task, struct look *look)
 	look->runnable.is_on_cpu = look->usage.amounts[USAGE_TIMESLICES] > switches;
 }
 
+/*
+ * A sleeping thread has left a CPU as often as it has got one, which saves reading its status file. That is checked now
+ * and then, since some kernels miss timeslices.
+ */
+static void read_usage(struct thread *thread, unsigned wanted, struct look *look)
+{
+	const unsigned char readings_between_checks = 15;
+	const struct task *task = &thread->sheet.task;
+	uint64_t *amounts = look->usage.amounts;
+
+	usage_read_more(task->pid, task->tid, USAGE_SCHEDULER_BITS, &look->usage);
+	bool may_infer = (wanted & USAGE_BIT(USAGE_SWITCHES)) && look->status.state == 'S' &&
+	                 usage_has(&look->usage, USAGE_TIMESLICES);
+	bool infers = may_infer && thread->inferences_left > 0;
+
+	if (infers) {
+		thread->inferences_left--;
+		usage_set(&look->usage, USAGE_SWITCHES, amounts[USAGE_TIMESLICES]);
+	}
+	usage_read_more(task->pid, task->tid, wanted, &look->usage);
+	if (may_infer && !infers && amounts[USAGE_SWITCHES] == amounts[USAGE_TIMESLICES])
+		thread->inferences_left = readings_between_checks;
+	/* One that woke between two files was ahead by that timeslice. */
+	if (amounts[USAGE_SWITCHES] + 1 == thread->usage.amounts[USAGE_SWITCHES] &&
+	    usage_has(&look->usage, USAGE_SWITCHES))
+		amounts[USAGE_SWITCHES]++;
+}
+
 void look_take(struct thread *thread, const struct watch *watch, bool all_usage, struct look *look)
 {
 	struct task *task = &thread->sheet.task;
@@ -41,8 +69,7 @@ void look_take(struct thread *thread, const struct watch *watch, bool all_usage,
 	if (look->present && look->status.state == 'R')
 		read_runnable(task, look);
 	if (look->present)
-		usage_read_more(task->pid, task->tid,
-		                look_wanted_usage(watch->events, all_usage ? NULL : &look->session), &look->usage);
+		read_usage(thread, look_wanted_usage(watch->events, all_usage ? NULL : &look->session), look);
 	else
 		look->usage = (struct usage){ 0 };
 	/* Between two files, another thread's exec can have taken over the id of a main thread that is exiting. */

@@ -42,6 +42,15 @@ static bool update_text(const char **text, char *fresh)
 	return was_read;
 }
 
+/* Only a thread that runs, or waits uninterruptibly, can hold its process's memory lock. */
+static bool is_asleep(const struct process *process)
+{
+	VECTOR_EACH (const struct thread, thread, &process->threads)
+		if (thread->sheet.task.state == 'R' || thread->sheet.task.state == 'D')
+			return false;
+	return process->threads.count >= process->facts.threads;
+}
+
 /*
  * Servers rewrite their command lines as they work, and processes are moved between cgroups. False if the command line
  * could not be read this time.
@@ -54,7 +63,8 @@ static bool refresh_description(struct process *process, const struct watch *wat
 	if (watch->reads_cgroups && (has_memory || !process->cgroup))
 		update_text(&process->cgroup, read_cgroup(&process->sheet.task));
 	return !watch->is_detailed || !has_memory ||
-	       update_text(&process->command_line, facts_read_command_line(watch->facts, process->sheet.task.pid));
+	       update_text(&process->command_line,
+	                   facts_read_command_line(watch->facts, process->sheet.task.pid, is_asleep(process)));
 }
 
 static void take_name(struct process *process, const struct thread *thread)
@@ -312,6 +322,7 @@ void process_measure(struct process *process, struct watch *watch)
 	uint64_t wall_ns = clock_span(clock_max(process->read_ns, watch->interval_begin_ns), clock_now());
 	bool ended = !whole_read(process, watch, false) || has_ended(&process->facts);
 
+	process->has_wait_in_doubt = false;
 	if (!ended)
 		judge_overhead(process, watch);
 	VECTOR_EACH (struct thread, thread, &process->threads) {
@@ -319,6 +330,7 @@ void process_measure(struct process *process, struct watch *watch)
 			thread_measure(thread, watch);
 			take_name(process, thread);
 			recover_from_exec(process, watch, thread);
+			process->has_wait_in_doubt |= thread->sheet.wait_doubt.interval_ns > 0;
 		}
 		watched += thread_is_watched(thread);
 		main_thread_watched |= thread_is_watched(thread) && thread->sheet.task.tid == thread->sheet.task.pid;
@@ -331,7 +343,8 @@ void process_measure(struct process *process, struct watch *watch)
 	if (watched + !main_thread_watched != process->facts.threads ||
 	    (!main_thread_watched && process->facts.state != 'Z'))
 		rescan(process, watch);
-	look_for_ended_threads(process);
+	if (watch->follows_closely)
+		look_for_ended_threads(process);
 	overhead_settle(&process->overhead, &watch->budget,
 	                (double)clock_span(cpu_before_ns, process->facts.usage.amounts[USAGE_CPU_NS]), wall_ns);
 	process->stirred = watched == 0;

@@ -32,6 +32,7 @@ struct process {
 	const char *command_line, *cgroup; /* Retained shared texts. */
 	bool is_named; /* By its id: the run lasts as long as it does. */
 	bool joined_late; /* In this interval, and not at its birth. */
+	bool has_wait_in_doubt; /* One of its threads, at the last reading. */
 	bool stirred; /* A thread was read or adopted out of turn, so the process must be read too. */
 };
 

@@ -86,7 +86,7 @@ void run_queue_resolve(struct roster *roster)
 	struct vector queued = { 0 };
 
 	VECTOR_EACH (struct process, process, &roster->processes) {
-		for (size_t i = 0; process->sheet.changed && i < process->threads.count; i++) {
+		for (size_t i = 0; process->has_wait_in_doubt && i < process->threads.count; i++) {
 			struct thread *thread = process->threads.items[i];
 
 			if (thread->busy && thread_is_watched(thread) && thread->sheet.wait_doubt.interval_ns > 0)

@@ -18,6 +18,7 @@ struct thread {
 	unsigned descriptors; /* Of the session. */
 	struct overhead *overhead; /* Its process's. */
 	unsigned unread_births; /* That its news has told of since the last reading. */
+	float births_per_timeslice; /* At the last reading at which it had news. */
 	bool has_rapid_births; /* Before that reading, its new tasks came too fast for sessions. */
 	float toll_share; /* Of its CPU time before the last reading, what a whole session took or would have. */
 	bool is_lean; /* See attachment.h. */
@@ -29,6 +30,7 @@ struct thread {
 	struct usage_files files;
 	struct usage usage; /* At the last reading. */
 	struct runnable runnable; /* Likewise. */
+	unsigned char inferences_left; /* Readings in which its timeslices may stand for its context switches. */
 	uint64_t read_ns;
 	uint64_t cpu_ns; /* How far its CPU time has been reported, on the scale of the kernel's accounting. */
 	uint64_t lead_slack_ns; /* How far its session's lead over that figure is below the most it has been. */

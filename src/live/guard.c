@@ -7,7 +7,7 @@ enum {
 };
 
 static const uint64_t named_period_ns = 20 * NS_PER_MS;
-static const uint64_t other_period_ns = 200 * NS_PER_MS;
+static const uint64_t other_period_ns = 100 * NS_PER_MS;
 /* These keep the looks at threads' pages to under a thousandth of a CPU, and the readings to five thousandths. */
 static const uint64_t period_for_a_look_ns = 200 * NS_PER_US;
 static const uint64_t period_for_a_reading_ns = 10 * NS_PER_MS;

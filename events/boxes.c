@@ -12,7 +12,7 @@
 #define DIGITS "0123456789"
 
 /* Some drivers number their boxes by address, in hexadecimal. */
-void boxes_name_unit(const struct pmu *pmu, char pattern[PMU_NAME_SIZE])
+void uncore_unit_name(const struct pmu *pmu, char pattern[PMU_NAME_SIZE])
 {
 	memcpy(pattern, pmu->name, PMU_NAME_SIZE);
 	char *suffix = strrchr(pattern, '_');
@@ -21,11 +21,11 @@ void boxes_name_unit(const struct pmu *pmu, char pattern[PMU_NAME_SIZE])
 		*suffix = '\0';
 }
 
-bool boxes_match(const struct pmu *pmu, const char *pattern)
+bool uncore_box_matches(const struct pmu *pmu, const char *pattern)
 {
 	char unit[PMU_NAME_SIZE];
 
-	boxes_name_unit(pmu, unit);
+	uncore_unit_name(pmu, unit);
 	const char *names[] = { pmu->name, unit, text_after(pmu->name, "uncore_"), text_after(unit, "uncore_") };
 
 	for (size_t i = 0; pmu->kind == PMU_CPUS_ONLY && i < COUNT_OF(names); i++)
@@ -34,12 +34,12 @@ bool boxes_match(const struct pmu *pmu, const char *pattern)
 	return false;
 }
 
-bool boxes_are_alike(const struct pmu *a, const struct pmu *b)
+bool uncore_is_same_unit(const struct pmu *a, const struct pmu *b)
 {
 	char units[2][PMU_NAME_SIZE];
 
-	boxes_name_unit(a, units[0]);
-	boxes_name_unit(b, units[1]);
+	uncore_unit_name(a, units[0]);
+	uncore_unit_name(b, units[1]);
 	for (const char *left = units[0], *right = units[1];; left++, right++) {
 		left += strspn(left, DIGITS);
 		right += strspn(right, DIGITS);
@@ -48,8 +48,8 @@ bool boxes_are_alike(const struct pmu *a, const struct pmu *b)
 	}
 }
 
-struct event_part *boxes_list(const struct vector *pmus, const struct encoding *encoding, unsigned *count,
-                              struct error *err)
+struct event_part *uncore_list_boxes(const struct vector *pmus, const struct encoding *encoding, unsigned *count,
+                                     struct error *err)
 {
 	struct event_part *boxes = alloc_zeroed(pmus->count + 1, sizeof *boxes);
 
@@ -58,8 +58,8 @@ struct event_part *boxes_list(const struct vector *pmus, const struct encoding *
 		struct encoding own = *encoding;
 		struct error ignored;
 
-		if (!boxes_match(pmu, encoding->boxes) ||
-		    (*encoding->box_terms && !terms_encode(pmu, encoding->box_terms, &own, &ignored)))
+		if (!uncore_box_matches(pmu, encoding->boxes) ||
+		    (*encoding->box_terms && !pmu_terms_encode(pmu, encoding->box_terms, &own, &ignored)))
 			continue;
 		if (own.scale != encoding->scale || strcmp(own.unit, encoding->unit) != 0) {
 			error_set(err,

@@ -7,12 +7,12 @@
 #include "events/encoding.h"
 
 /* Whether the PMU is a box that `pattern` stands for: uncore_imc, imc, or a wildcard such as uncore_imc_[01]. */
-bool boxes_match(const struct pmu *pmu, const char *pattern);
+bool uncore_box_matches(const struct pmu *pmu, const char *pattern);
 /* The pattern for all boxes of this one's unit. */
-void boxes_name_unit(const struct pmu *pmu, char pattern[PMU_NAME_SIZE]);
+void uncore_unit_name(const struct pmu *pmu, char pattern[PMU_NAME_SIZE]);
 /* Whether their names differ only in numbers. */
-bool boxes_are_alike(const struct pmu *a, const struct pmu *b);
+bool uncore_is_same_unit(const struct pmu *a, const struct pmu *b);
 
 /* A counter for each box in `encoding->boxes` that has the event, in an array to free. NULL if their units differ. */
-struct event_part *boxes_list(const struct vector *pmus, const struct encoding *encoding, unsigned *count,
-                              struct error *err);
+struct event_part *uncore_list_boxes(const struct vector *pmus, const struct encoding *encoding, unsigned *count,
+                                     struct error *err);

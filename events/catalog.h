@@ -3,35 +3,35 @@
 
 #include "events/native.h"
 
-enum table_kind {
-	TABLE_SOFTWARE,
-	TABLE_HARDWARE,
-	TABLE_PRESETS,
-	TABLE_SYSFS,
-	TABLE_NATIVE,
-	TABLE_TRACEPOINTS,
+enum catalog_table_kind {
+	CATALOG_SOFTWARE,
+	CATALOG_HARDWARE,
+	CATALOG_PAPI,
+	CATALOG_SYSFS,
+	CATALOG_LIBPFM,
+	CATALOG_TRACEPOINTS,
 };
 
 /* A bit for each byte in a text, and for each pair of neighbours. If it lacks one of a word's, it lacks the word. */
-struct traces {
+struct bloom_filter {
 	uint64_t bytes, pairs;
 };
 
 /* Kept apart from the rows, so that a search need not fetch most of them from memory. */
-struct catalog_sieve {
-	struct traces name, description;
+struct catalog_filter {
+	struct bloom_filter name, description;
 	bool is_umask;
 };
 
 struct catalog_table {
-	enum table_kind kind;
+	enum catalog_table_kind kind;
 	const char *name, *description;
 	bool is_foreign; /* Another CPU's: it can be browsed, but never opened. */
 	const struct pmu *pmu;
 	int first_event;
-	char *gap; /* Owned: why it cannot be listed; or NULL. */
+	char *load_error; /* Owned: why it cannot be listed; or NULL. */
 	struct vector rows; /* Each event is followed by its unit masks. */
-	struct catalog_sieve *sieves; /* One for each row; NULL until the table is loaded. */
+	struct catalog_filter *filters; /* One for each row; NULL until the table is loaded. */
 };
 
 /* An event, or an event with one of its unit masks. */
@@ -43,8 +43,8 @@ struct catalog_row {
 	const char *name; /* As -e takes it. */
 	const char *short_name; /* Its end, without libpfm's name of the table. */
 	const char *description;
-	int native_index;
-	unsigned short stem_length; /* Of the name, without a unit mask. */
+	int libpfm_index;
+	unsigned short base_length; /* Of the name, without a unit mask. */
 	bool was_tried;
 	char *refusal; /* Owned: the cause and the remedy, if the trial failed. */
 	char text[];
@@ -73,12 +73,12 @@ bool catalog_load_next(struct catalog *catalog, struct catalog_scope scope);
 void catalog_load(struct catalog *catalog, struct catalog_scope scope);
 
 /* Why a loaded table in the scope has nothing to list, with the remedy; or NULL. */
-const char *catalog_gap(const struct catalog *catalog, struct catalog_scope scope);
+const char *catalog_load_error(const struct catalog *catalog, struct catalog_scope scope);
 /* False, with the nearest names, if no table has this one. */
 bool catalog_check_table(const struct catalog *catalog, const char *name, struct error *err);
 
 /* Returns how many unit masks and modifiers the row's event takes. */
-size_t catalog_list_options(const struct catalog_row *row, struct event_option options[NATIVE_OPTION_LIMIT]);
+size_t catalog_list_options(const struct catalog_row *row, struct event_option options[EVENT_OPTION_LIMIT]);
 /* Lowers the letter case, and makes one of - and _, and of : and the dot. */
 void catalog_fold(char *text);
-struct traces catalog_traces(const char *text);
+struct bloom_filter catalog_bloom_filter(const char *text);

@@ -15,16 +15,16 @@ void choice_copy(struct choice *copy, const struct choice *original)
 
 void choice_add_own(struct choice *choice, const struct choice *other)
 {
-	unsigned last_group = item_last_group(&choice->own.events);
+	unsigned last_group = spec_last_group(&choice->own.events);
 
-	VECTOR_EACH (const struct item, event, &other->own.events) {
-		struct item copy = *event;
+	VECTOR_EACH (const struct spec, event, &other->own.events) {
+		struct spec copy = *event;
 
 		copy.group += copy.group ? last_group : 0;
-		item_add_copy(&choice->own.events, &copy);
+		spec_add_copy(&choice->own.events, &copy);
 	}
-	VECTOR_EACH (const struct item, metric, &other->own.metrics)
-		item_add_copy(&choice->own.metrics, metric);
+	VECTOR_EACH (const struct spec, metric, &other->own.metrics)
+		spec_add_copy(&choice->own.metrics, metric);
 }
 
 void choice_free(struct choice *choice)
@@ -35,28 +35,28 @@ void choice_free(struct choice *choice)
 
 bool choice_add_events(struct choice *choice, const char *list, struct error *err)
 {
-	return item_add_events(&choice->own.events, list, &(struct item_origin){ .need = ITEM_REQUIRED }, err);
+	return spec_add_events(&choice->own.events, list, &(struct spec_origin){ .need = SPEC_REQUIRED }, err);
 }
 
 bool choice_add_metric(struct choice *choice, const char *definition, const char *place, struct error *err)
 {
-	struct item_origin origin = { .need = ITEM_REQUIRED };
+	struct spec_origin origin = { .need = SPEC_REQUIRED };
 
 	text_copy_clean(origin.place, sizeof origin.place, place);
-	return item_add_metric(&choice->own.metrics, definition, &origin, err) || item_blame(&origin, err);
+	return spec_add_metric(&choice->own.metrics, definition, &origin, err) || spec_prefix_error(&origin, err);
 }
 
 void choice_use_set(struct choice *choice, const struct set *set)
 {
 	choice->set = set;
-	choice->set_need = ITEM_REQUIRED;
+	choice->set_need = SPEC_REQUIRED;
 	vector_free_items(&choice->dropped);
 }
 
 void choice_drop(struct choice *choice, const char *name)
 {
-	bool was_own = item_remove(&choice->own.events, name) || item_remove(&choice->own.metrics, name);
+	bool was_own = spec_remove(&choice->own.events, name) || spec_remove(&choice->own.metrics, name);
 
-	if ((set_names(choice->set, name) || !was_own) && !text_is_listed(&choice->dropped, name))
+	if ((set_contains(choice->set, name) || !was_own) && !text_is_listed(&choice->dropped, name))
 		vector_push(&choice->dropped, alloc_string(name));
 }

@@ -6,7 +6,7 @@
 /* Zeroed means nothing. */
 struct choice {
 	const struct set *set; /* Or NULL. */
-	enum item_need set_need; /* What it means if nothing in the set can be counted. */
+	enum spec_need set_need; /* What it means if nothing in the set can be counted. */
 	struct vector dropped; /* Owned names. */
 	struct set own;
 };

@@ -7,42 +7,42 @@
 
 #include "src/base/text.h"
 
-struct reader {
+struct inifile_reader {
 	const char *rest, *file;
-	struct conf_line line;
-	conf_visitor *visit;
+	struct inifile_line line;
+	inifile_visitor *visit;
 	void *context;
 	struct error *err;
 	size_t failed_at; /* The line of our own error, or 0. */
 };
 
-size_t conf_line_length(const char *text)
+size_t inifile_line_length(const char *text)
 {
 	size_t length = strcspn(text, "\r\n");
 
 	return length + (text[length] == '\r' && text[length + 1] == '\n' ? 2 : text[length] != '\0');
 }
 
-const char *conf_argument(const char *text, const char *word)
+const char *inifile_argument(const char *text, const char *word)
 {
 	const char *rest = text_after(text, word);
 
 	return rest && *rest && strchr(" \t", *rest) ? rest + strspn(rest, " \t") : NULL;
 }
 
-static void move_to_line(struct reader *reader, size_t number)
+static void move_to_line(struct inifile_reader *reader, size_t number)
 {
 	reader->line.number = number;
 	snprintf(reader->line.origin.place, sizeof reader->line.origin.place, "%.230s:%zu", reader->file, number);
 }
 
-static void fail(struct reader *reader)
+static void fail(struct inifile_reader *reader)
 {
-	item_blame(&reader->line.origin, reader->err);
+	spec_prefix_error(&reader->line.origin, reader->err);
 	reader->failed_at = reader->line.number;
 }
 
-size_t conf_length_before_comment(const char *line)
+size_t inifile_length_before_comment(const char *line)
 {
 	size_t length = 0;
 
@@ -73,15 +73,15 @@ static char *without_spaces(const char *line, size_t length)
 /* Hands inih a line without its indent, which it would take for a continuation, and without cutting it short. */
 static char *next_line(char *buffer, int size, void *stream)
 {
-	struct reader *reader = stream;
+	struct inifile_reader *reader = stream;
 	const char *line = reader->rest;
 
 	if (!*line || reader->failed_at)
 		return NULL;
-	char *text = without_spaces(line, conf_length_before_comment(line));
+	char *text = without_spaces(line, inifile_length_before_comment(line));
 	size_t key_length = strcspn(line, "=:\r\n");
 
-	reader->rest += conf_line_length(line);
+	reader->rest += inifile_line_length(line);
 	move_to_line(reader, reader->line.number + 1);
 	reader->line.origin.indent = line[key_length] ? key_length + 1 + strspn(line + key_length + 1, " \t\"'") : 0;
 	if (snprintf(buffer, (size_t)size, "%s\n", text) >= size - 1) {
@@ -99,7 +99,7 @@ static char *next_line(char *buffer, int size, void *stream)
 
 static int take_setting(void *user, const char *section, const char *key, const char *value)
 {
-	struct reader *reader = user;
+	struct inifile_reader *reader = user;
 	size_t length = strlen(value);
 	bool is_quoted = length > 1 && strchr("\"'", *value) && strchr(value + 1, *value) == value + length - 1;
 	char *heading = text_trimmed(section, strlen(section));
@@ -115,10 +115,11 @@ static int take_setting(void *user, const char *section, const char *key, const 
 	return !reader->failed_at;
 }
 
-bool conf_parse(const char *text, const char *file, conf_visitor *visit, void *context, struct error *err)
+bool inifile_parse(const char *text, const char *file, inifile_visitor *visit, void *context, struct error *err)
 {
 	const char *after_mark = text_after(text, "\xef\xbb\xbf");
-	struct reader reader = { after_mark ? after_mark : text, file, .visit = visit, .context = context, .err = err };
+	struct inifile_reader reader = { after_mark ? after_mark : text, file, .visit = visit, .context = context,
+		                         .err = err };
 	int first_wrong = ini_parse_stream(next_line, &reader, take_setting, &reader);
 
 	if (first_wrong > 0 && (size_t)first_wrong != reader.failed_at) {

@@ -3,21 +3,21 @@
 
 #include "events/item.h"
 
-struct conf_line {
+struct inifile_line {
 	const char *section; /* Empty before the first heading. */
 	const char *key, *value; /* Without the white space or the quotes around them. */
 	size_t number;
-	struct item_origin origin; /* The file and the line, and the value's indent. */
+	struct spec_origin origin; /* The file and the line, and the value's indent. */
 };
 
 /* An error need not name the line. */
-typedef bool conf_visitor(void *context, const struct conf_line *line, struct error *err);
+typedef bool inifile_visitor(void *context, const struct inifile_line *line, struct error *err);
 
 /* Visits each setting. An error names the file and the line. */
-bool conf_parse(const char *text, const char *file, conf_visitor *visit, void *context, struct error *err);
+bool inifile_parse(const char *text, const char *file, inifile_visitor *visit, void *context, struct error *err);
 /* What follows `word` and white space in a key or a heading such as "set cache"; NULL if it starts otherwise. */
-const char *conf_argument(const char *text, const char *word);
+const char *inifile_argument(const char *text, const char *word);
 /* The length of the first line with its end, which is LF, CR LF or CR. */
-size_t conf_line_length(const char *text);
+size_t inifile_line_length(const char *text);
 /* A comment starts with # or ; at the start of a line or after white space. */
-size_t conf_length_before_comment(const char *line);
+size_t inifile_length_before_comment(const char *line);

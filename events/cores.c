@@ -12,7 +12,7 @@ static bool is_generic(struct event_code code)
 	return code.type == PERF_TYPE_HARDWARE || code.type == PERF_TYPE_HW_CACHE;
 }
 
-bool cores_count_it(const struct encoding *encoding)
+bool core_pmus_can_count(const struct encoding *encoding)
 {
 	return is_generic(encoding->code) || encoding->code.type == PERF_TYPE_RAW ||
 	       (encoding->pmu && encoding->pmu->kind == PMU_CORE);
@@ -24,14 +24,14 @@ static bool encode_on(const struct pmu *pmu, const char *terms, struct event_par
 	struct encoding own;
 	struct error ignored;
 
-	if (!terms_encode(pmu, terms, &own, &ignored))
+	if (!pmu_terms_encode(pmu, terms, &own, &ignored))
 		return false;
 	part->code = event_code_with_modifiers(own.code, part->code);
 	return true;
 }
 
-static int try_on_core(const struct pmu *pmu, const struct encoding *encoding, cores_trial *trial, const void *context,
-                       struct event_part *part)
+static int try_on_core(const struct pmu *pmu, const struct encoding *encoding, core_pmus_trial *trial,
+                       const void *context, struct event_part *part)
 {
 	*part = (struct event_part){ .code = encoding->code };
 	memcpy(part->pmu, pmu->name, sizeof part->pmu);
@@ -50,8 +50,8 @@ static int try_on_core(const struct pmu *pmu, const struct encoding *encoding, c
 	return refusal;
 }
 
-int cores_choose_parts(const struct vector *pmus, const struct encoding *encoding, cores_trial *trial,
-                       const void *context, struct event *event)
+int core_pmus_choose_parts(const struct vector *pmus, const struct encoding *encoding, core_pmus_trial *trial,
+                           const void *context, struct event *event)
 {
 	bool on_any_core = *encoding->core_terms || (!encoding->pmu && is_generic(encoding->code));
 	size_t core_types = 0;
@@ -60,7 +60,7 @@ int cores_choose_parts(const struct vector *pmus, const struct encoding *encodin
 	VECTOR_EACH (const struct pmu, pmu, pmus)
 		core_types += pmu->kind == PMU_CORE;
 	event->part_count = 0;
-	if (core_types < 2 || !cores_count_it(encoding) || (!on_any_core && !encoding->pmu)) {
+	if (core_types < 2 || !core_pmus_can_count(encoding) || (!on_any_core && !encoding->pmu)) {
 		event->parts[0] = (struct event_part){ .code = encoding->code };
 		if (encoding->pmu && encoding->pmu->kind == PMU_CPUS_ONLY)
 			memcpy(event->parts[0].pmu, encoding->pmu->name, PMU_NAME_SIZE);
@@ -83,6 +83,6 @@ int cores_choose_parts(const struct vector *pmus, const struct encoding *encodin
 			core <<= 1;
 		}
 	}
-	event->misses_some_cores = cores_count_it(encoding) && event->part_count < core_types;
+	event->misses_some_cores = core_pmus_can_count(encoding) && event->part_count < core_types;
 	return event->part_count ? 0 : refusal;
 }

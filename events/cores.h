@@ -4,9 +4,9 @@
 #include "events/encoding.h"
 
 /* Opens and closes a part's counter. 0, or the errno of the refusal. It may adapt the part to its PMU. */
-typedef int cores_trial(struct event_part *part, const void *context);
+typedef int core_pmus_trial(struct event_part *part, const void *context);
 
-bool cores_count_it(const struct encoding *encoding);
+bool core_pmus_can_count(const struct encoding *encoding);
 /* Gives the event the parts that pass the trial. Returns 0, or the last refusal if none does. */
-int cores_choose_parts(const struct vector *pmus, const struct encoding *encoding, cores_trial *trial,
-                       const void *context, struct event *event);
+int core_pmus_choose_parts(const struct vector *pmus, const struct encoding *encoding, core_pmus_trial *trial,
+                           const void *context, struct event *event);

@@ -23,12 +23,12 @@
 /* Of perf's, only h and H differ by case. Precision, S and W change nothing about a count. */
 #define MODIFIERS "uUkKhHgGIpPSWD"
 
-static enum spelling outcome(bool encoded)
+static enum encode_result outcome(bool encoded)
 {
-	return encoded ? SPELLING_ENCODED : SPELLING_FAILED;
+	return encoded ? ENCODE_DONE : ENCODE_FAILED;
 }
 
-size_t encode_stem_length(const char *name)
+size_t encode_base_length(const char *name)
 {
 	size_t length = strlen(name);
 	/* A breakpoint's :W is its access. */
@@ -67,10 +67,10 @@ static void apply_modifiers(const char *modifiers, struct encoding *encoding)
 		encoding->code.precision = PRECISION_HIGHEST;
 }
 
-static enum spelling encode_generic(const struct vector *pmus, const char *stem, struct encoding *encoding,
-                                    struct error *err)
+static enum encode_result encode_generic(const struct vector *pmus, const char *stem, struct encoding *encoding,
+                                         struct error *err)
 {
-	const struct preset *preset = preset_find(stem);
+	const struct papi_preset *preset = papi_find(stem);
 
 	if (preset && preset->formula)
 		return outcome(error_set(err, "this preset maps to no single generic event; use the formula %s",
@@ -80,34 +80,34 @@ static enum spelling encode_generic(const struct vector *pmus, const char *stem,
 		                         "this preset maps to no generic event; look for one of this CPU's own with "
 		                         "pfmtop events"));
 	if (!generic_parse(preset ? preset->event : stem, &encoding->code))
-		return SPELLING_UNKNOWN;
+		return ENCODE_UNKNOWN;
 	if (preset)
-		preset_describe(preset, encoding->description, sizeof encoding->description);
-	return SPELLING_ENCODED;
+		papi_describe(preset, encoding->description, sizeof encoding->description);
+	return ENCODE_DONE;
 }
 
-static enum spelling encode_raw(const struct vector *pmus, const char *stem, struct encoding *encoding,
-                                struct error *err)
+static enum encode_result encode_raw(const struct vector *pmus, const char *stem, struct encoding *encoding,
+                                     struct error *err)
 {
 	uint64_t config = 0;
 
-	if (!terms_parse_raw(stem, &config))
-		return SPELLING_UNKNOWN;
+	if (!pmu_terms_parse_raw(stem, &config))
+		return ENCODE_UNKNOWN;
 	encoding->code = (struct event_code){ PERF_TYPE_RAW, .config = config };
 	snprintf(encoding->description, sizeof encoding->description, "the CPU's event with the raw code 0x%" PRIx64,
 	         config);
 	snprintf(encoding->core_terms, sizeof encoding->core_terms, "config=0x%" PRIx64, config);
-	return SPELLING_ENCODED;
+	return ENCODE_DONE;
 }
 
-static enum spelling encode_breakpoint(const struct vector *pmus, const char *stem, struct encoding *encoding,
-                                       struct error *err)
+static enum encode_result encode_breakpoint(const struct vector *pmus, const char *stem, struct encoding *encoding,
+                                            struct error *err)
 {
 	const char *text = text_after(stem, "mem:");
 	char *end = NULL;
 
 	if (!text)
-		return SPELLING_UNKNOWN;
+		return ENCODE_UNKNOWN;
 	errno = 0;
 	uint64_t address = strtoull(text, &end, text_after(text, "0x") ? 16 : 10);
 	bool has_address = isdigit((unsigned char)*text) && !errno;
@@ -125,7 +125,7 @@ static enum spelling encode_breakpoint(const struct vector *pmus, const char *st
 	encoding->code = (struct event_code){ PERF_TYPE_BREAKPOINT, type, .config1 = address, .config2 = length };
 	snprintf(encoding->description, sizeof encoding->description,
 	         "accesses (%.3s) to the address 0x%" PRIx64 "; each costs the thread a trap", access, address);
-	return SPELLING_ENCODED;
+	return ENCODE_DONE;
 }
 
 static const struct pmu *first_core_pmu(const struct vector *pmus)
@@ -143,15 +143,15 @@ static void name_boxes(const char *pattern, const char *terms, struct encoding *
 }
 
 /* By the first of the boxes that knows the terms. */
-static enum spelling encode_by_boxes(const struct vector *pmus, const char *pattern, const char *terms,
-                                     struct encoding *encoding, struct error *err)
+static enum encode_result encode_by_boxes(const struct vector *pmus, const char *pattern, const char *terms,
+                                          struct encoding *encoding, struct error *err)
 {
-	enum spelling result = SPELLING_UNKNOWN;
+	enum encode_result result = ENCODE_UNKNOWN;
 
 	VECTOR_EACH (const struct pmu, pmu, pmus)
-		if (result != SPELLING_ENCODED && strlen(pattern) < PMU_NAME_SIZE && boxes_match(pmu, pattern))
-			result = outcome(terms_encode(pmu, terms, encoding, err));
-	if (result == SPELLING_ENCODED)
+		if (result != ENCODE_DONE && strlen(pattern) < PMU_NAME_SIZE && uncore_box_matches(pmu, pattern))
+			result = outcome(pmu_terms_encode(pmu, terms, encoding, err));
+	if (result == ENCODE_DONE)
 		name_boxes(pattern, terms, encoding);
 	return result;
 }
@@ -163,35 +163,35 @@ static bool encode_terms(const struct vector *pmus, const char *pmu_name, const 
 
 	VECTOR_EACH (const struct pmu, pmu, pmus) {
 		if (strcasecmp(pmu->name, pmu_name) == 0)
-			return terms_encode(pmu, terms, encoding, err);
+			return pmu_terms_encode(pmu, terms, encoding, err);
 		text_append(names, sizeof names, "%s%s", *names ? ", " : "", pmu->name);
 	}
 	struct event_code generic = { 0 };
-	enum spelling by_boxes = encode_by_boxes(pmus, pmu_name, terms, encoding, err);
+	enum encode_result by_boxes = encode_by_boxes(pmus, pmu_name, terms, encoding, err);
 
-	if (by_boxes != SPELLING_UNKNOWN)
-		return by_boxes == SPELLING_ENCODED;
+	if (by_boxes != ENCODE_UNKNOWN)
+		return by_boxes == ENCODE_DONE;
 	if (generic_parse(pmu_name, &generic)) /* As in cs/name=switches/. */
-		return terms_encode_generic(generic, pmu_name, terms, encoding, err);
+		return pmu_terms_encode_generic(generic, pmu_name, terms, encoding, err);
 	/* On Arm, and with two types of core, the core PMUs have names of their own. */
 	if (strcasecmp(pmu_name, "cpu") != 0)
 		return error_usage(err, "the kernel has no PMU '%s'; it has %s", pmu_name, names);
 	if (!first_core_pmu(pmus))
 		return diagnosis_no_pmu(err);
-	if (!terms_encode(first_core_pmu(pmus), terms, encoding, err))
+	if (!pmu_terms_encode(first_core_pmu(pmus), terms, encoding, err))
 		return false;
 	snprintf(encoding->core_terms, sizeof encoding->core_terms, "%s", terms);
 	return true;
 }
 
-static enum spelling encode_by_pmu(const struct vector *pmus, const char *stem, struct encoding *encoding,
-                                   struct error *err)
+static enum encode_result encode_by_pmu(const struct vector *pmus, const char *stem, struct encoding *encoding,
+                                        struct error *err)
 {
 	const char *first = strchr(stem, '/');
 	const char *second = first ? strchr(first + 1, '/') : NULL;
 
 	if (!first)
-		return SPELLING_UNKNOWN;
+		return ENCODE_UNKNOWN;
 	if (!second || second[1] || second == first + 1)
 		return outcome(error_usage(err,
 		                           "cannot encode the event '%s'; write it as PMU/TERM=VALUE,.../ or "
@@ -206,17 +206,17 @@ static enum spelling encode_by_pmu(const struct vector *pmus, const char *stem, 
 	return outcome(encoded);
 }
 
-static enum spelling encode_native(const struct vector *pmus, const char *stem, struct encoding *encoding,
-                                   struct error *err)
+static enum encode_result encode_native(const struct vector *pmus, const char *stem, struct encoding *encoding,
+                                        struct error *err)
 {
-	enum spelling result = native_encode(stem, encoding, err);
+	enum encode_result result = libpfm_encode(stem, encoding, err);
 
 	VECTOR_EACH (const struct pmu, pmu, pmus)
-		if (result == SPELLING_ENCODED && pmu->type == encoding->code.type && pmu->type >= PERF_TYPE_RAW)
+		if (result == ENCODE_DONE && pmu->type == encoding->code.type && pmu->type >= PERF_TYPE_RAW)
 			encoding->pmu = pmu;
 	/* libpfm has a table for each box, and takes the first for a name without one. */
-	if (result == SPELLING_ENCODED && encoding->pmu && encoding->pmu->kind == PMU_CPUS_ONLY && !strstr(stem, "::"))
-		boxes_name_unit(encoding->pmu, encoding->boxes);
+	if (result == ENCODE_DONE && encoding->pmu && encoding->pmu->kind == PMU_CPUS_ONLY && !strstr(stem, "::"))
+		uncore_unit_name(encoding->pmu, encoding->boxes);
 	return result;
 }
 
@@ -226,31 +226,31 @@ static bool encode_on_all_boxes(const struct vector *pmus, const struct pmu *fir
 	char units[2][PMU_NAME_SIZE];
 
 	VECTOR_EACH (const struct pmu, pmu, pmus) {
-		if (pmu->kind != PMU_CPUS_ONLY || boxes_are_alike(pmu, first) || !terms_has_event(pmu, stem))
+		if (pmu->kind != PMU_CPUS_ONLY || uncore_is_same_unit(pmu, first) || !pmu_terms_has_event(pmu, stem))
 			continue;
-		boxes_name_unit(first, units[0]);
-		boxes_name_unit(pmu, units[1]);
+		uncore_unit_name(first, units[0]);
+		uncore_unit_name(pmu, units[1]);
 		return error_usage(err, "several units have an event '%s'; name one, as in %s/%s/ or %s/%s/", stem,
 		                   units[0], stem, units[1], stem);
 	}
-	return encode_by_boxes(pmus, "*", stem, encoding, err) == SPELLING_ENCODED;
+	return encode_by_boxes(pmus, "*", stem, encoding, err) == ENCODE_DONE;
 }
 
 /* An event of a PMU in sysfs, without the PMU's name. */
-static enum spelling encode_bare(const struct vector *pmus, const char *stem, struct encoding *encoding,
-                                 struct error *err)
+static enum encode_result encode_bare(const struct vector *pmus, const char *stem, struct encoding *encoding,
+                                      struct error *err)
 {
 	VECTOR_EACH (const struct pmu, pmu, pmus) {
-		if (!terms_has_event(pmu, stem))
+		if (!pmu_terms_has_event(pmu, stem))
 			continue;
 		if (pmu->kind == PMU_CPUS_ONLY)
 			return outcome(encode_on_all_boxes(pmus, pmu, stem, encoding, err));
-		bool encoded = terms_encode(pmu, stem, encoding, err);
+		bool encoded = pmu_terms_encode(pmu, stem, encoding, err);
 
 		snprintf(encoding->core_terms, sizeof encoding->core_terms, "%s", pmu->kind == PMU_CORE ? stem : "");
 		return outcome(encoded);
 	}
-	return SPELLING_UNKNOWN;
+	return ENCODE_UNKNOWN;
 }
 
 /* Without tracefs, only these tell a tracepoint from a wrong name. */
@@ -267,43 +267,43 @@ static bool has_common_system(const char *name)
 	return false;
 }
 
-static enum spelling encode_tracepoint(const struct vector *pmus, const char *stem, struct encoding *encoding,
-                                       struct error *err)
+static enum encode_result encode_tracepoint(const struct vector *pmus, const char *stem, struct encoding *encoding,
+                                            struct error *err)
 {
 	const char *colon = strchr(stem, ':');
 
 	if (!colon || strchr(colon + 1, ':'))
-		return SPELLING_UNKNOWN;
+		return ENCODE_UNKNOWN;
 	if (!tracepoints_check(err)) {
 		encoding->is_misspelt = !has_common_system(stem);
 		if (encoding->is_misspelt)
 			error_usage(err, "unknown event '%s', unless it is a tracepoint: %s", stem, err->message);
-		return SPELLING_FAILED;
+		return ENCODE_FAILED;
 	}
 	if (!tracepoints_find(stem, &encoding->code.config))
-		return SPELLING_UNKNOWN;
+		return ENCODE_UNKNOWN;
 	encoding->code.type = PERF_TYPE_TRACEPOINT;
 	stpcpy(encoding->unit, tracepoints_count_time(stem) ? "ns" : "");
 	tracepoints_describe(stem, encoding->description, sizeof encoding->description);
-	return SPELLING_ENCODED;
+	return ENCODE_DONE;
 }
 
-static enum spelling encode_stem(const struct vector *pmus, const char *name, size_t length, struct encoding *encoding,
-                                 struct error *err)
+static enum encode_result encode_stem(const struct vector *pmus, const char *name, size_t length,
+                                      struct encoding *encoding, struct error *err)
 {
-	static enum spelling (*const spellings[])(const struct vector *, const char *, struct encoding *,
-	                                          struct error *) = {
+	static enum encode_result (*const spellings[])(const struct vector *, const char *, struct encoding *,
+	                                               struct error *) = {
 		encode_breakpoint, encode_by_pmu, encode_generic,    encode_raw,
 		encode_native,     encode_bare,   encode_tracepoint,
 	};
 	char *stem = text_trimmed(name, length);
-	enum spelling result = SPELLING_UNKNOWN;
+	enum encode_result result = ENCODE_UNKNOWN;
 
 	*encoding = (struct encoding){ .scope = SCOPE_BOTH };
-	for (size_t i = 0; i < COUNT_OF(spellings) && result == SPELLING_UNKNOWN; i++)
+	for (size_t i = 0; i < COUNT_OF(spellings) && result == ENCODE_UNKNOWN; i++)
 		result = spellings[i](pmus, stem, encoding, err);
 	free(stem);
-	if (result == SPELLING_ENCODED)
+	if (result == ENCODE_DONE)
 		apply_modifiers(name + length, encoding);
 	return result;
 }
@@ -315,24 +315,24 @@ static bool is_wholly_native(const struct vector *pmus, const char *name, size_t
 	struct error ignored;
 	/* Its :i inverts and its :h is the hypervisor. As capitals they are perf's, but for names in its style. */
 	bool is_ours = !name[length] || (strpbrk(name + length, "IH") && !strstr(name, "::") && !strchr(name, '=')) ||
-	               encode_generic(pmus, stem, encoding, &ignored) != SPELLING_UNKNOWN ||
-	               encode_raw(pmus, stem, encoding, &ignored) != SPELLING_UNKNOWN;
+	               encode_generic(pmus, stem, encoding, &ignored) != ENCODE_UNKNOWN ||
+	               encode_raw(pmus, stem, encoding, &ignored) != ENCODE_UNKNOWN;
 
 	free(stem);
-	return !is_ours && encode_native(pmus, name, encoding, &ignored) == SPELLING_ENCODED;
+	return !is_ours && encode_native(pmus, name, encoding, &ignored) == ENCODE_DONE;
 }
 
 bool encode_event(const struct vector *pmus, const char *name, struct encoding *encoding, struct error *err)
 {
-	size_t length = encode_stem_length(name);
-	enum spelling result = is_wholly_native(pmus, name, length, encoding)
-	                               ? SPELLING_ENCODED
-	                               : encode_stem(pmus, name, length, encoding, err);
+	size_t length = encode_base_length(name);
+	enum encode_result result = is_wholly_native(pmus, name, length, encoding)
+	                                    ? ENCODE_DONE
+	                                    : encode_stem(pmus, name, length, encoding, err);
 
-	encoding->is_misspelt |= result == SPELLING_UNKNOWN;
-	if (result == SPELLING_UNKNOWN)
+	encoding->is_misspelt |= result == ENCODE_UNKNOWN;
+	if (result == ENCODE_UNKNOWN)
 		return error_usage(err, "unknown event '%s'; find one with pfmtop events WORD", name);
-	if (result == SPELLING_FAILED)
+	if (result == ENCODE_FAILED)
 		return false;
 	char description[GENERIC_TEXT_SIZE];
 
@@ -352,7 +352,7 @@ void encode_describe(const struct vector *pmus, const char *name, char *text, si
 	uint64_t value = 0;
 
 	if (!encode_event(pmus, name, &encoding, &err)) {
-		if (native_register_value(name, &value))
+		if (libpfm_register_value(name, &value))
 			snprintf(text, size, "register value 0x%" PRIx64, value);
 		else
 			snprintf(text, size, "%s", err.status == STATUS_USAGE ? err.message : "none");

@@ -9,6 +9,6 @@
  */
 bool encode_event(const struct vector *pmus, const char *name, struct encoding *encoding, struct error *err);
 /* The length of a name without perf's modifiers. */
-size_t encode_stem_length(const char *name);
+size_t encode_base_length(const char *name);
 /* The code in words, also for another CPU's event; or why there is none. */
 void encode_describe(const struct vector *pmus, const char *name, char *text, size_t size);

@@ -21,8 +21,8 @@ struct encoding {
 };
 
 /* How far a way of spelling got with a name. */
-enum spelling {
-	SPELLING_UNKNOWN, /* Another may know it. */
-	SPELLING_ENCODED,
-	SPELLING_FAILED, /* With an error. */
+enum encode_result {
+	ENCODE_UNKNOWN, /* Another may know it. */
+	ENCODE_DONE,
+	ENCODE_FAILED, /* With an error. */
 };

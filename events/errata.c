@@ -92,7 +92,7 @@ void errata_correct_libpfm(const char *full_name, uint64_t *config, uint64_t *co
 	}
 }
 
-static bool is_zen2_or_later(struct processor processor)
+static bool is_zen2_or_later(struct cpu_model processor)
 {
 	bool is_first_zen = processor.model < 0x30 || (processor.model >= 0x50 && processor.model < 0x60);
 
@@ -114,7 +114,7 @@ bool errata_correct_kernel(const char *name, struct encoding *encoding, struct e
 	bool is_back = means(name, *code, "stalled-cycles-backend", PERF_COUNT_HW_STALLED_CYCLES_BACKEND);
 	char definition[64];
 
-	if ((!is_front && !is_back) || !is_zen2_or_later(processor_identify()) ||
+	if ((!is_front && !is_back) || !is_zen2_or_later(cpu_model_identify()) ||
 	    !sysfs_read_pmu_file(definition, sizeof definition, "cpu", "events/stalled-cycles-frontend") ||
 	    !text_after(definition, "event=0x87"))
 		return true;

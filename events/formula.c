@@ -16,21 +16,21 @@ enum {
 	STEP_MAX = '>',
 };
 
-struct parser {
+struct formula_parser {
 	struct formula *formula;
 	const char *text, *at;
 	struct error *err;
 };
 
-static bool parse_sum(struct parser *parser);
+static bool parse_sum(struct formula_parser *parser);
 
-static char peek(struct parser *parser)
+static char peek(struct formula_parser *parser)
 {
 	parser->at += strspn(parser->at, TEXT_SPACE);
 	return *parser->at;
 }
 
-static bool take(struct parser *parser, char c)
+static bool take(struct formula_parser *parser, char c)
 {
 	bool found = peek(parser) == c;
 
@@ -38,13 +38,13 @@ static bool take(struct parser *parser, char c)
 	return found;
 }
 
-static bool point_here(struct parser *parser)
+static bool point_here(struct formula_parser *parser)
 {
 	parser->err->column = (size_t)(parser->at - parser->text) + 1;
 	return false;
 }
 
-static bool expected(struct parser *parser, const char *what)
+static bool expected(struct formula_parser *parser, const char *what)
 {
 	const char *next = parser->at;
 
@@ -59,13 +59,13 @@ static bool expected(struct parser *parser, const char *what)
 }
 
 /* No step is made of less than one character, so there is room. */
-static bool emit(struct parser *parser, char kind, double number)
+static bool emit(struct formula_parser *parser, char kind, double number)
 {
 	parser->formula->steps[parser->formula->step_count++] = (struct formula_step){ kind, number };
 	return true;
 }
 
-static bool emit_operand(struct parser *parser, const char *name, size_t length)
+static bool emit_operand(struct formula_parser *parser, const char *name, size_t length)
 {
 	struct formula *formula = parser->formula;
 	struct formula_operand operand = { .column = (size_t)(parser->at - parser->text) + 1 };
@@ -87,7 +87,7 @@ static bool emit_operand(struct parser *parser, const char *name, size_t length)
 	return emit(parser, STEP_OPERAND, (double)position);
 }
 
-static bool parse_braced(struct parser *parser)
+static bool parse_braced(struct formula_parser *parser)
 {
 	size_t length = strcspn(parser->at, "}");
 	char *name = text_trimmed(parser->at + 1, length - 1);
@@ -99,7 +99,7 @@ static bool parse_braced(struct parser *parser)
 	return is_whole ? parsed && take(parser, '}') : expected(parser, "an event and then '}'");
 }
 
-static bool parse_call(struct parser *parser, char kind)
+static bool parse_call(struct formula_parser *parser, char kind)
 {
 	if (!take(parser, '('))
 		return expected(parser, "'(', as in min(a, b)");
@@ -123,7 +123,7 @@ static bool is_word(const char *text, size_t length, const char *word)
 	return length == strlen(word) && text_after(text, word);
 }
 
-static bool parse_name(struct parser *parser)
+static bool parse_name(struct formula_parser *parser)
 {
 	const char *name = parser->at;
 	size_t length = 0;
@@ -148,7 +148,7 @@ static bool parse_name(struct parser *parser)
 	return parsed;
 }
 
-static bool parse_value(struct parser *parser)
+static bool parse_value(struct formula_parser *parser)
 {
 	if (take(parser, '-'))
 		return parse_value(parser) && emit(parser, STEP_NEGATE, 0);
@@ -174,7 +174,8 @@ static bool parse_value(struct parser *parser)
 	                                           : "a number, an event or '('");
 }
 
-static bool parse_chain(struct parser *parser, const char *operators, bool (*parse_part)(struct parser *))
+static bool parse_chain(struct formula_parser *parser, const char *operators,
+                        bool (*parse_part)(struct formula_parser *))
 {
 	if (!parse_part(parser))
 		return false;
@@ -184,19 +185,19 @@ static bool parse_chain(struct parser *parser, const char *operators, bool (*par
 	return true;
 }
 
-static bool parse_product(struct parser *parser)
+static bool parse_product(struct formula_parser *parser)
 {
 	return parse_chain(parser, "*/", parse_value);
 }
 
-static bool parse_sum(struct parser *parser)
+static bool parse_sum(struct formula_parser *parser)
 {
 	return parse_chain(parser, "+-", parse_product);
 }
 
 bool formula_parse(struct formula *formula, const char *text, struct error *err)
 {
-	struct parser parser = { formula, text, text, err };
+	struct formula_parser parser = { formula, text, text, err };
 
 	formula->operand_count = formula->step_count = 0;
 	if (strlen(text) >= FORMULA_SIZE) {

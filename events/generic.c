@@ -11,16 +11,16 @@
 #define HARDWARE(name) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##name
 
 const struct generic_event generic_events[] = {
-	{ "task-clock", SOFTWARE(TASK_CLOCK), "time on a CPU", .usage = USAGE_CPU_NS, .is_clock = true },
+	{ "task-clock", SOFTWARE(TASK_CLOCK), "time on a CPU", .usage = FIGURE_CPU_NS, .is_clock = true },
 	{ "cpu-clock", SOFTWARE(CPU_CLOCK), "time on a CPU, by perf's own clock; for a CPU, the time that it is online",
 	  .is_clock = true },
-	{ "page-faults", SOFTWARE(PAGE_FAULTS), "page faults, minor and major", "faults", .usage = USAGE_FAULTS },
-	{ "minor-faults", SOFTWARE(PAGE_FAULTS_MIN), "page faults served from memory", .usage = USAGE_MINOR_FAULTS },
+	{ "page-faults", SOFTWARE(PAGE_FAULTS), "page faults, minor and major", "faults", .usage = FIGURE_FAULTS },
+	{ "minor-faults", SOFTWARE(PAGE_FAULTS_MIN), "page faults served from memory", .usage = FIGURE_MINOR_FAULTS },
 	{ "major-faults", SOFTWARE(PAGE_FAULTS_MAJ), "page faults that waited for a disk",
-	  .usage = USAGE_MAJOR_FAULTS },
+	  .usage = FIGURE_MAJOR_FAULTS },
 	{ "context-switches", SOFTWARE(CONTEXT_SWITCHES), "context switches, voluntary or forced", "cs",
-	  .usage = USAGE_SWITCHES, .kernel_only = true },
-	{ "cpu-migrations", SOFTWARE(CPU_MIGRATIONS), "moves to another CPU", "migrations", .usage = USAGE_MIGRATIONS,
+	  .usage = FIGURE_SWITCHES, .kernel_only = true },
+	{ "cpu-migrations", SOFTWARE(CPU_MIGRATIONS), "moves to another CPU", "migrations", .usage = FIGURE_MIGRATIONS,
 	  .kernel_only = true },
 	{ "cgroup-switches", SOFTWARE(CGROUP_SWITCHES), "switches to a task of another cgroup", .kernel_only = true },
 	{ "alignment-faults", SOFTWARE(ALIGNMENT_FAULTS),
@@ -52,13 +52,13 @@ const struct generic_event generic_events[] = {
 };
 
 /* One word of a cache event's name. Its position in its table is its code. */
-struct word {
+struct cache_word {
 	const char *spellings[5]; /* The usual one is first. */
 	const char *meaning;
 	unsigned operations; /* A bit for each that makes sense of a cache. */
 };
 
-static const struct word caches[] = {
+static const struct cache_word caches[] = {
 	{ { "L1-dcache", "l1-data", "l1-d", "l1d" }, "the level 1 data cache", 7 },
 	{ { "L1-icache", "l1-instruction", "l1-i", "l1i" }, "the level 1 instruction cache", 5 },
 	{ { "LLC" }, "the last-level cache", 7 },
@@ -67,12 +67,12 @@ static const struct word caches[] = {
 	{ { "branch", "bpu", "btb", "bpc" }, "the branch predictor", 1 },
 	{ { "node" }, "the memory of the CPU's own NUMA node", 7 },
 };
-static const struct word operations[] = {
+static const struct cache_word operations[] = {
 	{ { "load", "loads", "read" }, .meaning = "reads" },
 	{ { "store", "stores", "write" }, .meaning = "writes" },
 	{ { "prefetch", "prefetches", "speculative-read", "speculative-load" }, .meaning = "prefetches" },
 };
-static const struct word results[] = {
+static const struct cache_word results[] = {
 	{ { "refs", "reference", "ops", "access" }, .meaning = "that go to" },
 	{ { "misses", "miss" }, .meaning = "that miss" },
 };
@@ -86,7 +86,7 @@ const struct generic_event *generic_find(struct event_code code)
 }
 
 /* Moves past one of the words and its hyphen, and returns its position; -1 if none is there. */
-static int take_word(const char **text, const struct word *words, size_t count)
+static int take_word(const char **text, const struct cache_word *words, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
 		for (const char *const *spelling = words[i].spellings; *spelling; spelling++) {
@@ -145,7 +145,7 @@ bool generic_name_cache_event(unsigned number, char name[GENERIC_TEXT_SIZE])
 {
 	bool misses = number % COUNT_OF(results);
 	size_t operation = number / COUNT_OF(results) % COUNT_OF(operations);
-	const struct word *cache = &caches[number / COUNT_OF(results) / COUNT_OF(operations)];
+	const struct cache_word *cache = &caches[number / COUNT_OF(results) / COUNT_OF(operations)];
 
 	snprintf(name, GENERIC_TEXT_SIZE, "%s-%s%s", cache->spellings[0], operations[operation].spellings[!misses],
 	         misses ? "-misses" : "");

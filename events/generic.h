@@ -10,7 +10,7 @@ struct generic_event {
 	const char *description;
 	const char *alias; /* Or NULL. */
 	const char *arm_name; /* What Arm's core PMUs call it in sysfs; or NULL. */
-	enum usage_item usage;
+	enum figure_id usage;
 	bool is_clock;
 	bool kernel_only; /* It happens in kernel mode, so a user-mode counter opens and reads 0 for ever. */
 	bool never_rests; /* A counter that reads 0 for a running thread is a hypervisor's dummy. */

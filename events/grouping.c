@@ -53,7 +53,7 @@ static bool is_same_copy(const struct event *a, const struct event *b)
 	return a->copy_of == b->copy_of && a->missing_cores == b->missing_cores && strcmp(a->name, b->name) == 0;
 }
 
-static unsigned id_for_copy(const struct event_list *list, struct copier copier, const struct event *copy)
+static unsigned id_for_copy(const struct event_list *list, struct copy_ids copier, const struct event *copy)
 {
 	for (size_t i = 0; copier.previous && i < copier.previous->count; i++) {
 		const struct event *old = &copier.previous->events[i];
@@ -64,7 +64,7 @@ static unsigned id_for_copy(const struct event_list *list, struct copier copier,
 	return ++*copier.last_id;
 }
 
-unsigned grouping_add_copy(struct event_list *list, struct copier copier, struct event copy)
+unsigned grouping_add_copy(struct event_list *list, struct copy_ids copier, struct event copy)
 {
 	if (list->count == EVENT_LIMIT)
 		return 0;
@@ -82,7 +82,7 @@ const struct event *grouping_find_copy(const struct event_list *list, const stru
 }
 
 /* The id of what can count an event in `group`, which is 0 for a new one. 0 if there is no room for a copy. */
-static unsigned stand_in(struct event_list *list, struct copier copier, unsigned id, unsigned group)
+static unsigned stand_in(struct event_list *list, struct copy_ids copier, unsigned id, unsigned group)
 {
 	struct event copy = list->events[event_list_find(list, id)];
 
@@ -95,7 +95,7 @@ static unsigned stand_in(struct event_list *list, struct copier copier, unsigned
 	return listed ? listed->id : grouping_add_copy(list, copier, copy);
 }
 
-static bool join_in(struct event_list *list, struct copier copier, unsigned *ids, size_t count, unsigned group)
+static bool join_in(struct event_list *list, struct copy_ids copier, unsigned *ids, size_t count, unsigned group)
 {
 	size_t count_before = list->count;
 	unsigned stand_ins[EVENT_LIMIT];
@@ -111,7 +111,7 @@ static bool join_in(struct event_list *list, struct copier copier, unsigned *ids
 	return false;
 }
 
-bool grouping_join_or_copy(struct event_list *list, struct copier copier, unsigned *ids, size_t count)
+bool grouping_join_or_copy(struct event_list *list, struct copy_ids copier, unsigned *ids, size_t count)
 {
 	if (grouping_join(list, ids, count))
 		return true;

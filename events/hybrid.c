@@ -77,7 +77,7 @@ bool hybrid_mixes_as_written(const struct event_list *list, const struct metric 
 	return named && others && named != others;
 }
 
-bool hybrid_narrow_metric(struct event_list *list, struct copier copier, struct metric *metric)
+bool hybrid_narrow_metric(struct event_list *list, struct copy_ids copier, struct metric *metric)
 {
 	unsigned left_out = cores_to_leave_out(list, metric);
 
@@ -97,7 +97,7 @@ bool hybrid_narrow_metric(struct event_list *list, struct copier copier, struct 
 	return true;
 }
 
-void hybrid_watch_other_cores(struct event_list *list, struct copier copier, struct resolver *resolver)
+void hybrid_watch_other_cores(struct event_list *list, struct copy_ids copier, struct resolver *resolver)
 {
 	const struct event *first = NULL;
 	unsigned counted = 0;

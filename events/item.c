@@ -7,43 +7,43 @@
 #include "src/base/alloc.h"
 #include "src/base/text.h"
 
-struct item *item_find(const struct vector *items, const char *name)
+struct spec *spec_find(const struct vector *items, const char *name)
 {
-	VECTOR_EACH (struct item, item, items)
+	VECTOR_EACH (struct spec, item, items)
 		if (strcmp(item->name, name) == 0)
 			return item;
 	return NULL;
 }
 
-unsigned item_last_group(const struct vector *items)
+unsigned spec_last_group(const struct vector *items)
 {
 	unsigned last = 0;
 
-	VECTOR_EACH (const struct item, item, items)
+	VECTOR_EACH (const struct spec, item, items)
 		last = item->group > last ? item->group : last;
 	return last;
 }
 
-bool item_leads_group(const struct vector *items, const struct item *item)
+bool spec_leads_group(const struct vector *items, const struct spec *item)
 {
-	VECTOR_EACH (const struct item, other, items)
+	VECTOR_EACH (const struct spec, other, items)
 		if (other->group == item->group)
 			return other == item && item->group;
 	return false;
 }
 
-bool item_remove(struct vector *items, const char *name)
+bool spec_remove(struct vector *items, const char *name)
 {
-	struct item *item = item_find(items, name);
+	struct spec *item = spec_find(items, name);
 	bool found = vector_remove(items, item);
 
 	free(item);
 	return found;
 }
 
-void item_add_copy(struct vector *items, const struct item *item)
+void spec_add_copy(struct vector *items, const struct spec *item)
 {
-	struct item *earlier = item_find(items, item->name);
+	struct spec *earlier = spec_find(items, item->name);
 
 	if (earlier)
 		*earlier = *item;
@@ -51,7 +51,7 @@ void item_add_copy(struct vector *items, const struct item *item)
 		vector_push(items, alloc_copy(item, sizeof *item));
 }
 
-bool item_blame(const struct item_origin *origin, struct error *err)
+bool spec_prefix_error(const struct spec_origin *origin, struct error *err)
 {
 	const char *place = origin->place;
 
@@ -61,7 +61,7 @@ bool item_blame(const struct item_origin *origin, struct error *err)
 }
 
 /* Of "NAME" or "NAME as TITLE". False if the name, with `suffix`, does not fit into `size`. */
-static bool name_item(struct item *item, const char *text, size_t length, const char *suffix, size_t size)
+static bool name_item(struct spec *item, const char *text, size_t length, const char *suffix, size_t size)
 {
 	char *whole = text_trimmed(text, length);
 	char *as = strcasestr(whole, " as ");
@@ -87,7 +87,7 @@ static size_t name_length(const char *text)
 	return length + strcspn(text + length, ",{}");
 }
 
-static bool add_event(struct vector *items, struct item item, const char **text, const char *suffix, struct error *err)
+static bool add_event(struct vector *items, struct spec item, const char **text, const char *suffix, struct error *err)
 {
 	size_t length = name_length(*text);
 
@@ -98,20 +98,20 @@ static bool add_event(struct vector *items, struct item item, const char **text,
 		return error_usage(err, "an event name in the list is empty; write a list as a,b and a group as {a,b}");
 	if (items->count > EVENT_LIMIT)
 		return error_usage(err, "too many events; count at most %d at a time", EVENT_LIMIT);
-	const struct item *earlier = item_find(items, item.name);
+	const struct spec *earlier = spec_find(items, item.name);
 	unsigned earlier_group = earlier ? earlier->group : 0;
 
 	/* Groups that share an event become one. */
 	item.group = item.group ? item.group : earlier_group;
-	VECTOR_EACH (struct item, other, items)
+	VECTOR_EACH (struct spec, other, items)
 		other->group = earlier_group && other->group == earlier_group ? item.group : other->group;
-	item_add_copy(items, &item);
+	spec_add_copy(items, &item);
 	*text += length;
 	return true;
 }
 
 /* `*text` is at the opening brace. What follows the closing one are modifiers for each member. */
-static bool add_group(struct vector *items, struct item item, const char **text, struct error *err)
+static bool add_group(struct vector *items, struct spec item, const char **text, struct error *err)
 {
 	const char *end = *text + 1 + strcspn(*text + 1, "{}");
 
@@ -122,7 +122,7 @@ static bool add_group(struct vector *items, struct item item, const char **text,
 	bool added = !*suffix || *suffix == ':' ||
 	             error_usage(err, "'%s' follows a group; write it as {a,b}, or as {a,b}:u", suffix);
 
-	item.group = item_last_group(items) + 1;
+	item.group = spec_last_group(items) + 1;
 	while (added && *text < end) {
 		++*text;
 		added = add_event(items, item, text, suffix, err);
@@ -132,9 +132,9 @@ static bool add_group(struct vector *items, struct item item, const char **text,
 	return added;
 }
 
-bool item_add_events(struct vector *items, const char *list, const struct item_origin *origin, struct error *err)
+bool spec_add_events(struct vector *items, const char *list, const struct spec_origin *origin, struct error *err)
 {
-	struct item item = { .origin = *origin };
+	struct spec item = { .origin = *origin };
 
 	do {
 		list += strspn(list, TEXT_SPACE);
@@ -155,9 +155,9 @@ static bool is_metric_name(const char *name)
 	return *name && strcmp(clean, name) == 0 && !strpbrk(name, " ,:;#{}");
 }
 
-bool item_add_metric(struct vector *items, const char *definition, const struct item_origin *origin, struct error *err)
+bool spec_add_metric(struct vector *items, const char *definition, const struct spec_origin *origin, struct error *err)
 {
-	struct item item = { .origin = *origin };
+	struct spec item = { .origin = *origin };
 	size_t length = strcspn(definition, "={");
 
 	if (definition[length] != '=')
@@ -182,7 +182,7 @@ bool item_add_metric(struct vector *items, const char *definition, const struct 
 	snprintf(item.formula, sizeof item.formula, "%s", text);
 	for (char *c = item.formula; (c = strpbrk(c, "\t\r\n"));)
 		*c = ' ';
-	item_remove(items, item.name); /* So that the newest is always the last. */
-	item_add_copy(items, &item);
+	spec_remove(items, item.name); /* So that the newest is always the last. */
+	spec_add_copy(items, &item);
 	return true;
 }

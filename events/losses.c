@@ -13,16 +13,16 @@ enum {
 	LONGEST_LIST = 32, /* In the short line. */
 };
 
-struct loss {
+struct omission {
 	struct error why;
 	struct vector events; /* Owned names. */
 };
 
-void losses_add(struct losses *losses, const char *event, const char *reason)
+void omissions_add(struct omissions *losses, const char *event, const char *reason)
 {
-	struct loss *found = NULL;
+	struct omission *found = NULL;
 
-	VECTOR_EACH (struct loss, loss, &losses->items)
+	VECTOR_EACH (struct omission, loss, &losses->items)
 		if (strcmp(loss->why.message, reason) == 0)
 			found = loss;
 	if (!found) {
@@ -33,16 +33,16 @@ void losses_add(struct losses *losses, const char *event, const char *reason)
 		vector_push(&found->events, alloc_string(event));
 }
 
-void losses_free(struct losses *losses)
+void omissions_free(struct omissions *losses)
 {
-	VECTOR_EACH (struct loss, loss, &losses->items)
+	VECTOR_EACH (struct omission, loss, &losses->items)
 		vector_free_items(&loss->events);
 	vector_free_items(&losses->items);
 }
 
-const char *losses_first_reason(const struct losses *losses)
+const char *omissions_first_reason(const struct omissions *losses)
 {
-	return losses->items.count ? ((const struct loss *)losses->items.items[0])->why.message
+	return losses->items.count ? ((const struct omission *)losses->items.items[0])->why.message
 	                           : "it names no event; add some to it in the config";
 }
 
@@ -54,15 +54,15 @@ static void list_name(char names[NAMES_SIZE], const char *name)
 	text_append(names, NAMES_SIZE, "%s%s", *names ? ", " : "", clean);
 }
 
-static void list_names(char names[NAMES_SIZE], const struct loss *loss)
+static void list_names(char names[NAMES_SIZE], const struct omission *loss)
 {
 	VECTOR_EACH (const char, name, &loss->events)
 		list_name(names, name);
 }
 
-void losses_explain_for_single(const struct losses *losses, const char *noun, struct vector *notices)
+void omissions_explain_for_single(const struct omissions *losses, const char *noun, struct vector *notices)
 {
-	VECTOR_EACH (const struct loss, loss, &losses->items) {
+	VECTOR_EACH (const struct omission, loss, &losses->items) {
 		char names[NAMES_SIZE] = "";
 
 		list_names(names, loss);
@@ -70,8 +70,8 @@ void losses_explain_for_single(const struct losses *losses, const char *noun, st
 	}
 }
 
-void losses_explain(const struct losses *losses, const struct resolver *resolver, const struct event_list *counted,
-                    struct vector *notices)
+void omissions_explain(const struct omissions *losses, const struct resolver *resolver,
+                       const struct event_list *counted, struct vector *notices)
 {
 	char narrowed[NAMES_SIZE] = "";
 	char partial[NAMES_SIZE] = "";
@@ -80,7 +80,7 @@ void losses_explain(const struct losses *losses, const struct resolver *resolver
 
 	if (resolver->refusal)
 		diagnosis_no_session(resolver->refusal, &why);
-	VECTOR_EACH (const struct loss, loss, &losses->items) {
+	VECTOR_EACH (const struct omission, loss, &losses->items) {
 		char names[NAMES_SIZE] = "";
 
 		list_names(names, loss);
@@ -122,8 +122,8 @@ void losses_explain(const struct losses *losses, const struct resolver *resolver
 		                         unproven));
 }
 
-void losses_summarise(const struct losses *losses, const struct resolver *resolver, const struct event_list *counted,
-                      char *line, size_t size)
+void omissions_summarise(const struct omissions *losses, const struct resolver *resolver,
+                         const struct event_list *counted, char *line, size_t size)
 {
 	char names[NAMES_SIZE] = "";
 	struct error no_pmu;
@@ -135,7 +135,7 @@ void losses_summarise(const struct losses *losses, const struct resolver *resolv
 		return;
 	}
 	diagnosis_no_pmu(&no_pmu);
-	VECTOR_EACH (const struct loss, loss, &losses->items) {
+	VECTOR_EACH (const struct omission, loss, &losses->items) {
 		if (strcmp(loss->why.message, no_pmu.message) == 0)
 			lacks_pmu = true;
 		else

@@ -4,19 +4,19 @@
 #include "events/resolver.h"
 
 /* Zeroed means none. */
-struct losses {
+struct omissions {
 	struct vector items;
 };
 
-void losses_add(struct losses *losses, const char *event, const char *reason);
-void losses_free(struct losses *losses);
-const char *losses_first_reason(const struct losses *losses);
+void omissions_add(struct omissions *losses, const char *event, const char *reason);
+void omissions_free(struct omissions *losses);
+const char *omissions_first_reason(const struct omissions *losses);
 
 /* Adds owned notices, one for each cause. `counted` are the events that remain. */
-void losses_explain(const struct losses *losses, const struct resolver *resolver, const struct event_list *counted,
-                    struct vector *notices);
+void omissions_explain(const struct omissions *losses, const struct resolver *resolver,
+                       const struct event_list *counted, struct vector *notices);
 /* One short line; empty if nothing is lacking. */
-void losses_summarise(const struct losses *losses, const struct resolver *resolver, const struct event_list *counted,
-                      char *line, size_t size);
+void omissions_summarise(const struct omissions *losses, const struct resolver *resolver,
+                         const struct event_list *counted, char *line, size_t size);
 /* Adds a notice for each reason why events are left out of single `noun`, which is "calls" or "slices". */
-void losses_explain_for_single(const struct losses *losses, const char *noun, struct vector *notices);
+void omissions_explain_for_single(const struct omissions *losses, const char *noun, struct vector *notices);

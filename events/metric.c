@@ -13,7 +13,7 @@ static bool find_operands(const struct snapshot *snapshot, const unsigned *ids, 
 
 		if (position < 0)
 			return false;
-		uint64_t since_ns = clock_max(*begin_ns, snapshot->counted_since_ns[position]);
+		uint64_t since_ns = max_u64(*begin_ns, snapshot->counted_since_ns[position]);
 
 		if (period == PERIOD_TOTAL && i > 0 && since_ns != common_ns)
 			return false;
@@ -61,7 +61,7 @@ struct count metric_value(const struct metric *metric, const struct snapshot *sn
 		return count_unknown(VALUE_NOT_COUNTED, 0);
 	for (size_t i = 0; i < count; i++)
 		operands[i] = snapshot_event_count(snapshot, row, ids[i], period);
-	uint64_t lived_ns = clock_span(begin_ns, row->task.until_ns ? row->task.until_ns : snapshot->end_ns);
+	uint64_t lived_ns = delta_u64(begin_ns, row->task.until_ns ? row->task.until_ns : snapshot->end_ns);
 	struct count seconds = count_exact(snapshot_seconds(snapshot), 0);
 
 	if (period == PERIOD_TOTAL)

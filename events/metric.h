@@ -7,7 +7,7 @@
 
 struct metric {
 	char name[METRIC_NAME_SIZE], title[EVENT_TITLE_SIZE];
-	char description[ITEM_HELP_SIZE + FORMULA_SIZE];
+	char description[SPEC_HELP_SIZE + FORMULA_SIZE];
 	char text[FORMULA_SIZE];
 	struct formula formula;
 	unsigned event_ids[EVENT_LIMIT]; /* One for each operand. */

@@ -11,7 +11,7 @@
 #include "src/base/alloc.h"
 #include "src/base/text.h"
 
-bool native_start(struct error *err)
+bool libpfm_start(struct error *err)
 {
 	static const char variable[] = "LIBPFM_ENCODE_INACTIVE"; /* Lets it encode other CPUs' events, for show. */
 	bool was_set = getenv(variable) != NULL;
@@ -67,10 +67,10 @@ static const char *remedy_for(int result)
 	                               : "write it as EVENT[:UMASK][:u][:k]";
 }
 
-static enum spelling explain_failure(const char *name, int result, struct error *err)
+static enum encode_result explain_failure(const char *name, int result, struct error *err)
 {
 	if (result == PFM_ERR_NOTFOUND)
-		return SPELLING_UNKNOWN;
+		return ENCODE_UNKNOWN;
 	if (result == PFM_SUCCESS || (result == PFM_ERR_NOTSUPP && is_of_foreign_table(name)))
 		error_set(err,
 		          "it is in the table of another CPU, and its code would mean something else here; choose an "
@@ -82,7 +82,7 @@ static enum spelling explain_failure(const char *name, int result, struct error 
 	else
 		error_usage(err, "cannot encode the event '%s' (%s); %s", name, pfm_strerror(result),
 		            remedy_for(result));
-	return SPELLING_FAILED;
+	return ENCODE_FAILED;
 }
 
 static bool has_modifier(const char *name, const char *modifier)
@@ -96,7 +96,7 @@ static bool has_modifier(const char *name, const char *modifier)
 	return false;
 }
 
-enum spelling native_encode(const char *name, struct encoding *encoding, struct error *err)
+enum encode_result libpfm_encode(const char *name, struct encoding *encoding, struct error *err)
 {
 	struct perf_event_attr attributes;
 	struct perf_event_attr narrow;
@@ -123,11 +123,11 @@ enum spelling native_encode(const char *name, struct encoding *encoding, struct 
 		.scope_was_given = narrow.exclude_kernel == attributes.exclude_kernel,
 		.guest_was_given = guest_was_given,
 	};
-	text_copy_clean(encoding->description, sizeof encoding->description, native_event(index).description);
-	return SPELLING_ENCODED;
+	text_copy_clean(encoding->description, sizeof encoding->description, libpfm_event(index).description);
+	return ENCODE_DONE;
 }
 
-bool native_register_value(const char *name, uint64_t *value)
+bool libpfm_register_value(const char *name, uint64_t *value)
 {
 	char *full_name = NULL;
 	uint64_t second_register = 0;
@@ -143,43 +143,44 @@ bool native_register_value(const char *name, uint64_t *value)
 	return encoded;
 }
 
-void native_list_tables(struct vector *tables)
+void libpfm_list_tables(struct vector *tables)
 {
 	for (pfm_pmu_t pmu = PFM_PMU_NONE; pmu < PFM_PMU_MAX; pmu++) {
 		pfm_pmu_info_t info = { .size = sizeof info };
 
 		if (pfm_get_pmu_info(pmu, &info) != PFM_SUCCESS || info.type == PFM_PMU_TYPE_OS_GENERIC)
 			continue;
-		struct native_table table = { info.name, info.desc, info.first_event, !info.is_present };
+		struct libpfm_table table = { info.name, info.desc, info.first_event, !info.is_present };
 
 		vector_push(tables, alloc_copy(&table, sizeof table));
 	}
 }
 
-struct native_event native_event(int index)
+struct libpfm_event libpfm_event(int index)
 {
 	pfm_event_info_t info = { .size = sizeof info };
 
 	pfm_get_event_info(index, PFM_OS_NONE, &info);
-	return (struct native_event){ info.name ? info.name : "", info.desc ? info.desc : "",
+	return (struct libpfm_event){ info.name ? info.name : "", info.desc ? info.desc : "",
 		                      pfm_get_event_next(index) };
 }
 
-size_t native_list_options(int index, struct event_option options[NATIVE_OPTION_LIMIT])
+size_t libpfm_list_options(int index, struct event_option options[EVENT_OPTION_LIMIT])
 {
 	pfm_event_info_t event = { .size = sizeof event };
 	size_t count = 0;
 
 	pfm_get_event_info(index, PFM_OS_PERF_EVENT, &event);
-	for (int i = 0; i < event.nattrs && count < NATIVE_OPTION_LIMIT; i++) {
+	for (int i = 0; i < event.nattrs && count < EVENT_OPTION_LIMIT; i++) {
 		pfm_event_attr_info_t info = { .size = sizeof info };
 
 		if (pfm_get_event_attr_info(index, i, PFM_OS_PERF_EVENT, &info) != PFM_SUCCESS)
 			continue;
-		enum option_kind kind = info.type == PFM_ATTR_MOD_BOOL ? OPTION_SWITCH : OPTION_NUMBER;
+		enum event_option_kind kind =
+			info.type == PFM_ATTR_MOD_BOOL ? EVENT_OPTION_BOOLEAN : EVENT_OPTION_NUMBER;
 
 		options[count++] = (struct event_option){ info.name, info.desc ? info.desc : "",
-			                                  info.type == PFM_ATTR_UMASK ? OPTION_UMASK : kind,
+			                                  info.type == PFM_ATTR_UMASK ? EVENT_OPTION_UMASK : kind,
 			                                  info.type == PFM_ATTR_UMASK && info.is_dfl };
 	}
 	return count;

@@ -55,7 +55,7 @@ static void suggest_by_spelling(struct suggestions *best, const struct catalog_t
 	}
 }
 
-bool nearest_names(struct catalog *catalog, const char *name, char *text, size_t size)
+bool suggest_names(struct catalog *catalog, const char *name, char *text, size_t size)
 {
 	const char *colons = strstr(name, "::");
 	char *folded = alloc_string(colons ? colons + 2 : name);
@@ -91,17 +91,17 @@ static const char *foreign_home(const struct catalog *catalog, const char *name)
 	VECTOR_EACH (const struct catalog_table, table, &catalog->tables) {
 		char *full = alloc_format("%s::%s", table->name, name);
 
-		if (table->is_foreign && native_register_value(full, &(uint64_t){ 0 }))
+		if (table->is_foreign && libpfm_register_value(full, &(uint64_t){ 0 }))
 			home = table->name;
 		free(full);
 	}
 	return home;
 }
 
-void nearest_advise(struct catalog *catalog, const char *name, struct error *err)
+void suggest_remedy(struct catalog *catalog, const char *name, struct error *err)
 {
 	const char *remedy = strrchr(err->message, ';');
-	char *stem = text_trimmed(name, encode_stem_length(name));
+	char *stem = text_trimmed(name, encode_base_length(name));
 	const char *home = foreign_home(catalog, stem);
 	char advice[3 * EVENT_NAME_SIZE + 32] = "";
 	char names[3 * EVENT_NAME_SIZE];
@@ -115,7 +115,7 @@ void nearest_advise(struct catalog *catalog, const char *name, struct error *err
 	else if (home)
 		text_append(advice, sizeof advice,
 		            "other CPUs have it, such as %s, so find this one's with pfmtop events", home);
-	else if (nearest_names(catalog, stem, names, sizeof names))
+	else if (suggest_names(catalog, stem, names, sizeof names))
 		text_append(advice, sizeof advice, "did you mean %s?", names);
 	if (*advice && remedy)
 		error_usage(err, "%.*s; %s", (int)(remedy - err->message), err->message, advice);

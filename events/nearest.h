@@ -4,6 +4,6 @@
 #include "events/catalog.h"
 
 /* Writes up to three names from the catalog, as "a, b or c". False if none is close. */
-bool nearest_names(struct catalog *catalog, const char *name, char *text, size_t size);
+bool suggest_names(struct catalog *catalog, const char *name, char *text, size_t size);
 /* Replaces the remedy in the error about a wrong name, if it has a better one. */
-void nearest_advise(struct catalog *catalog, const char *name, struct error *err);
+void suggest_remedy(struct catalog *catalog, const char *name, struct error *err);

@@ -21,7 +21,7 @@ struct planner {
 	const struct event_list *previous;
 	struct plan *plan;
 	struct event_list *list;
-	struct losses losses;
+	struct omissions losses;
 	bool adds_defaults; /* What is being added now was not named by the user. */
 };
 
@@ -76,18 +76,18 @@ static struct event *include(struct planner *planner, const char *name, enum eve
 }
 
 /* Either notes that an item has to go without the event `name`, or turns the reason into the error. */
-static bool go_without(struct planner *planner, const struct item *item, const char *name, struct error *err)
+static bool go_without(struct planner *planner, const struct spec *item, const char *name, struct error *err)
 {
 	bool is_wrong = err->status == STATUS_USAGE;
 
-	if (item->origin.need == ITEM_OPTIONAL || (item->origin.need == ITEM_DEFAULT && !is_wrong)) {
-		losses_add(&planner->losses, name, err->message);
+	if (item->origin.need == SPEC_OPTIONAL || (item->origin.need == SPEC_DEFAULT && !is_wrong)) {
+		omissions_add(&planner->losses, name, err->message);
 		return true;
 	}
 	if (!is_wrong)
 		return error_set(err, "cannot %s %s: %s", planner->resolver->recorded ? "show" : "count", name,
 		                 err->message);
-	return item_blame(&item->origin, err);
+	return spec_prefix_error(&item->origin, err);
 }
 
 static bool is_dropped(const struct planner *planner, const struct set *set, const char *name)
@@ -97,13 +97,13 @@ static bool is_dropped(const struct planner *planner, const struct set *set, con
 
 static bool is_default_set(const struct planner *planner, const struct set *set)
 {
-	return set == planner->plan->choice.set && planner->plan->choice.set_need != ITEM_REQUIRED;
+	return set == planner->plan->choice.set && planner->plan->choice.set_need != SPEC_REQUIRED;
 }
 
 static bool add_events(struct planner *planner, const struct set *set, enum event_role role, struct error *err)
 {
 	planner->adds_defaults = is_default_set(planner, set);
-	VECTOR_EACH (const struct item, item, &set->events) {
+	VECTOR_EACH (const struct spec, item, &set->events) {
 		if (is_dropped(planner, set, item->name))
 			continue;
 		struct event *event = include(planner, item->name, role, err);
@@ -123,7 +123,7 @@ static void advise_on_operand(struct planner *planner, const char *name, struct 
 	struct encoding encoding;
 	struct error ignored;
 
-	if (item_find(&choice->own.metrics, name) || (choice->set && item_find(&choice->set->metrics, name)))
+	if (spec_find(&choice->own.metrics, name) || (choice->set && spec_find(&choice->set->metrics, name)))
 		error_usage(err, "'%s' is a metric, and a formula takes only events; write out its formula", name);
 	else if (strcmp(name, "cpu_ns") == 0 || strcmp(name, "cpu_pct") == 0)
 		error_usage(err, "'%s' is a column, and a formula takes only events; task-clock is CPU time in ns",
@@ -141,7 +141,7 @@ static void advise_on_operand(struct planner *planner, const char *name, struct 
 }
 
 /* Leaves the metric without a name if it has to be left out. */
-static bool bind_operands(struct planner *planner, const struct set *set, const struct item *item,
+static bool bind_operands(struct planner *planner, const struct set *set, const struct spec *item,
                           struct metric *metric, struct error *err)
 {
 	size_t count_before = planner->list->count;
@@ -198,7 +198,7 @@ static void label_scope(struct planner *planner, struct metric *metric, bool is_
 				metric->name));
 }
 
-static bool add_metric(struct planner *planner, const struct set *set, const struct item *item, struct error *err)
+static bool add_metric(struct planner *planner, const struct set *set, const struct spec *item, struct error *err)
 {
 	struct metric *metric = alloc_zeroed(1, sizeof *metric);
 
@@ -216,7 +216,7 @@ static bool add_metric(struct planner *planner, const struct set *set, const str
 		return added;
 	}
 	label_scope(planner, metric,
-	            planner->resolver->recorded && recorded_group(planner->resolver->recorded, metric));
+	            planner->resolver->recorded && replay_plan_group(planner->resolver->recorded, metric));
 	vector_push(&planner->plan->metrics, metric);
 	return planner->plan->metrics.count <= METRIC_LIMIT ||
 	       error_usage(err, "too many metrics; show at most %d at a time", METRIC_LIMIT);
@@ -227,8 +227,8 @@ static bool add_metrics(struct planner *planner, const struct set *set, struct e
 	const struct set *own = &planner->plan->choice.own;
 
 	planner->adds_defaults = is_default_set(planner, set);
-	VECTOR_EACH (const struct item, item, &set->metrics) {
-		bool is_replaced = set != own && item_find(&own->metrics, item->name);
+	VECTOR_EACH (const struct spec, item, &set->metrics) {
+		bool is_replaced = set != own && spec_find(&own->metrics, item->name);
 
 		if (!is_replaced && !is_dropped(planner, set, item->name) && !add_metric(planner, set, item, err))
 			return false;
@@ -252,7 +252,7 @@ static bool count_the_same_work(const struct event *a, const struct event *b)
 static void add_ipc(struct planner *planner)
 {
 	const struct event *end = planner->list->events + planner->list->count;
-	struct item item = { "ipc", "IPC", .help = "instructions per cycle; below 1 suggests stalls" };
+	struct spec item = { "ipc", "IPC", .help = "instructions per cycle; below 1 suggests stalls" };
 	struct plan *plan = planner->plan;
 	struct error ignored;
 
@@ -271,13 +271,13 @@ static void add_ipc(struct planner *planner)
 
 static void join_braced(struct planner *planner, const struct set *set)
 {
-	VECTOR_EACH (const struct item, first, &set->events) {
+	VECTOR_EACH (const struct spec, first, &set->events) {
 		unsigned ids[EVENT_LIMIT];
 		size_t count = 0;
 
-		if (!item_leads_group(&set->events, first))
+		if (!spec_leads_group(&set->events, first))
 			continue;
-		VECTOR_EACH (const struct item, item, &set->events) {
+		VECTOR_EACH (const struct spec, item, &set->events) {
 			const struct event *event = find_event(planner->list, item->name, strcmp);
 
 			if (event && item->group == first->group)
@@ -297,7 +297,7 @@ static void join_braced(struct planner *planner, const struct set *set)
 static bool form_groups(struct planner *planner, struct error *err)
 {
 	struct plan *plan = planner->plan;
-	struct copier copier = { planner->previous, &planner->resolver->last_id };
+	struct copy_ids copier = { planner->previous, &planner->resolver->last_id };
 
 	join_braced(planner, &plan->choice.own);
 	if (plan->choice.set)
@@ -346,11 +346,11 @@ static bool check_names(const struct planner *planner, struct error *err)
 
 static bool has_anything_of(const struct planner *planner, const struct set *set)
 {
-	VECTOR_EACH (const struct item, item, &set->events)
+	VECTOR_EACH (const struct spec, item, &set->events)
 		if (find_event(planner->list, item->name, strcmp))
 			return true;
 	VECTOR_EACH (const struct metric, metric, &planner->plan->metrics)
-		if (item_find(&set->metrics, metric->name))
+		if (spec_find(&set->metrics, metric->name))
 			return true;
 	return false;
 }
@@ -364,9 +364,9 @@ static bool fill(struct planner *planner, struct error *err)
 	    !add_events(planner, &choice->own, EVENT_ASKED_FOR, err) || (set && !add_metrics(planner, set, err)) ||
 	    !add_metrics(planner, &choice->own, err))
 		return false;
-	if (set && choice->set_need == ITEM_REQUIRED && choice->dropped.count == 0 && !has_anything_of(planner, set))
+	if (set && choice->set_need == SPEC_REQUIRED && choice->dropped.count == 0 && !has_anything_of(planner, set))
 		return error_set(err, "cannot %s the set %s: %s", planner->resolver->recorded ? "show" : "count",
-		                 set->name, losses_first_reason(&planner->losses));
+		                 set->name, omissions_first_reason(&planner->losses));
 	planner->adds_defaults = true;
 	add_ipc(planner);
 	return (planner->resolver->recorded || form_groups(planner, err)) && check_names(planner, err);
@@ -383,10 +383,10 @@ struct plan *plan_make(struct resolver *resolver, const struct choice *choice, c
 	bool made = fill(&planner, err);
 
 	if (made) {
-		losses_explain(&planner.losses, resolver, plan->events, &plan->notices);
-		losses_summarise(&planner.losses, resolver, plan->events, plan->limits, sizeof plan->limits);
+		omissions_explain(&planner.losses, resolver, plan->events, &plan->notices);
+		omissions_summarise(&planner.losses, resolver, plan->events, plan->limits, sizeof plan->limits);
 	}
-	losses_free(&planner.losses);
+	omissions_free(&planner.losses);
 	if (!made) {
 		plan_free(plan);
 		return NULL;
@@ -411,7 +411,7 @@ void plan_free(struct plan *plan)
 
 bool plan_try_set(struct resolver *resolver, const struct set *set, struct error *why)
 {
-	struct plan *plan = plan_make(resolver, &(struct choice){ .set = set, .set_need = ITEM_REQUIRED }, NULL, why);
+	struct plan *plan = plan_make(resolver, &(struct choice){ .set = set, .set_need = SPEC_REQUIRED }, NULL, why);
 	bool works = plan != NULL;
 
 	plan_free(plan);

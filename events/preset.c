@@ -5,7 +5,7 @@
 
 #include "src/kernel/processor.h"
 
-const struct preset presets[] = {
+const struct papi_preset papi_presets[] = {
 	{ "PAPI_TOT_CYC", "total cycles", .event = "cycles" },
 	{ "PAPI_TOT_INS", "instructions completed", .event = "instructions" },
 	{ "PAPI_REF_CYC", "cycles of the reference clock", .event = "ref-cycles" },
@@ -118,7 +118,7 @@ const struct preset presets[] = {
 };
 
 /* Intel's generic cache events for loads leave out stores, while those of AMD and Arm include them. */
-static const struct preset on_intel[] = {
+static const struct papi_preset on_intel[] = {
 	{ "PAPI_L1_DCA", "L1 accesses for data", .formula = "L1-dcache-loads + L1-dcache-stores" },
 	{ "PAPI_L3_DCM", "L3 misses for data", .formula = "LLC-load-misses + LLC-store-misses" },
 	{ "PAPI_L3_DCA", "L3 accesses for data", .formula = "LLC-loads + LLC-stores" },
@@ -130,22 +130,22 @@ static const struct preset on_intel[] = {
 	{ 0 },
 };
 
-static const struct preset *find(const struct preset *table, const char *name)
+static const struct papi_preset *find(const struct papi_preset *table, const char *name)
 {
-	for (const struct preset *preset = table; preset->name; preset++)
+	for (const struct papi_preset *preset = table; preset->name; preset++)
 		if (strcasecmp(preset->name, name) == 0)
 			return preset;
 	return NULL;
 }
 
-const struct preset *preset_find(const char *name)
+const struct papi_preset *papi_find(const char *name)
 {
-	const struct preset *own = find(on_intel, name);
+	const struct papi_preset *own = find(on_intel, name);
 
-	return own && processor_identify().vendor == VENDOR_INTEL ? own : find(presets, name);
+	return own && cpu_model_identify().vendor == VENDOR_INTEL ? own : find(papi_presets, name);
 }
 
-void preset_describe(const struct preset *preset, char *text, size_t size)
+void papi_describe(const struct papi_preset *preset, char *text, size_t size)
 {
 	snprintf(text, size, "%s%s%s", preset->meaning, preset->event ? ", counted as " : "",
 	         preset->event ? preset->event : "");

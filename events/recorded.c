@@ -15,7 +15,8 @@ static int likeness(const struct event *event, const char *name)
 	       code.config == event->code.config;
 }
 
-bool recorded_resolve(const struct recorded *recorded, const char *name, struct event *event, struct error *err)
+bool replay_plan_resolve(const struct recorded_events *recorded, const char *name, struct event *event,
+                         struct error *err)
 {
 	char names[400] = "";
 	int best = 0;
@@ -33,40 +34,40 @@ bool recorded_resolve(const struct recorded *recorded, const char *name, struct 
 	return error_set(err, "it is not in the recording; use %s, or record again with it", names);
 }
 
-static const struct definition *find_definition(const struct recorded *recorded, const char *name)
+static const struct metric_definition *find_definition(const struct recorded_events *recorded, const char *name)
 {
-	const struct definition *latest = NULL;
+	const struct metric_definition *latest = NULL;
 
-	VECTOR_EACH (const struct definition, definition, recorded->definitions)
+	VECTOR_EACH (const struct metric_definition, definition, recorded->definitions)
 		latest = strcmp(definition->name, name) == 0 ? definition : latest;
 	return latest;
 }
 
-void recorded_choose(const struct recorded *recorded, size_t other_metrics, struct choice *choice)
+void replay_plan_choose(const struct recorded_events *recorded, size_t other_metrics, struct choice *choice)
 {
 	VECTOR_EACH (const struct event, event, recorded->events) {
-		struct item item = { .origin.need = ITEM_OPTIONAL };
+		struct spec item = { .origin.need = SPEC_OPTIONAL };
 
 		memcpy(item.name, event->name, sizeof item.name);
 		if (event_index < EVENT_LIMIT)
-			item_add_copy(&choice->own.events, &item);
+			spec_add_copy(&choice->own.events, &item);
 	}
-	VECTOR_EACH (const struct definition, definition, recorded->definitions) {
-		struct item item = { .origin.need = ITEM_OPTIONAL };
+	VECTOR_EACH (const struct metric_definition, definition, recorded->definitions) {
+		struct spec item = { .origin.need = SPEC_OPTIONAL };
 
 		text_copy_clean(item.name, METRIC_NAME_SIZE, definition->name);
 		text_copy_clean(item.title, sizeof item.title, definition->title);
 		text_copy_clean(item.help, sizeof item.help, definition->help);
 		text_copy_clean(item.formula, sizeof item.formula, definition->formula);
-		item_add_copy(&choice->own.metrics, &item);
+		spec_add_copy(&choice->own.metrics, &item);
 		if (choice->own.metrics.count + other_metrics > METRIC_LIMIT)
-			item_remove(&choice->own.metrics, ((const struct item *)choice->own.metrics.items[0])->name);
+			spec_remove(&choice->own.metrics, ((const struct spec *)choice->own.metrics.items[0])->name);
 	}
 }
 
-bool recorded_group(const struct recorded *recorded, struct metric *metric)
+bool replay_plan_group(const struct recorded_events *recorded, struct metric *metric)
 {
-	const struct definition *definition = find_definition(recorded, metric->name);
+	const struct metric_definition *definition = find_definition(recorded, metric->name);
 	bool is_the_same = definition && strcmp(definition->formula, metric->text) == 0;
 
 	for (size_t i = 0; i < EVENT_LIMIT; i++)
@@ -74,9 +75,9 @@ bool recorded_group(const struct recorded *recorded, struct metric *metric)
 	return is_the_same;
 }
 
-struct definition recorded_define(const struct metric *metric)
+struct metric_definition metric_to_definition(const struct metric *metric)
 {
-	struct definition definition = { 0 };
+	struct metric_definition definition = { 0 };
 
 	text_copy_clean(definition.name, sizeof definition.name, metric->name);
 	text_copy_clean(definition.title, sizeof definition.title, metric->title);

@@ -5,17 +5,18 @@
 #include "events/metric.h"
 #include "src/model/run.h"
 
-struct recorded {
+struct recorded_events {
 	const struct vector *events;
 	const struct vector *definitions; /* Oldest first. */
 	const char *limits;
 };
 
 /* By its name or, for a generic event, by any of its names. An error is the reason alone. */
-bool recorded_resolve(const struct recorded *recorded, const char *name, struct event *event, struct error *err);
+bool replay_plan_resolve(const struct recorded_events *recorded, const char *name, struct event *event,
+                         struct error *err);
 /* Adds its events, as far as they fit, and its latest metrics, leaving room for this many others. */
-void recorded_choose(const struct recorded *recorded, size_t other_metrics, struct choice *choice);
+void replay_plan_choose(const struct recorded_events *recorded, size_t other_metrics, struct choice *choice);
 /* Lets a metric that the run had too read the same counters as then. False if the run did not have it. */
-bool recorded_group(const struct recorded *recorded, struct metric *metric);
+bool replay_plan_group(const struct recorded_events *recorded, struct metric *metric);
 
-struct definition recorded_define(const struct metric *metric);
+struct metric_definition metric_to_definition(const struct metric *metric);

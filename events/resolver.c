@@ -29,7 +29,7 @@ static void try_named_tasks(struct resolver *resolver, const struct target *targ
 	VECTOR_EACH (const char, name, &target->names) {
 		size_t before = ids.count;
 
-		selection_list_by_name(name, &ids);
+		target_match_list_by_name(name, &ids);
 		if (ids.count == before) {
 			struct error notice;
 
@@ -65,7 +65,7 @@ bool resolver_init(struct resolver *resolver, const struct target *target, struc
 		            alloc_format("no perf counters, only the figures in /proc: %s", why.message));
 	}
 	sysfs_list_pmus(&resolver->pmus);
-	return native_start(err);
+	return libpfm_start(err);
 }
 
 void resolver_free(struct resolver *resolver)
@@ -133,7 +133,7 @@ static bool explain_refusal(const struct encoding *encoding, const struct event 
 static bool try_boxes(struct resolver *resolver, const struct encoding *encoding, const struct trial_setup *setup,
                       struct event *event, struct error *why)
 {
-	struct event_part *boxes = boxes_list(&resolver->pmus, encoding, &event->box_count, why);
+	struct event_part *boxes = uncore_list_boxes(&resolver->pmus, encoding, &event->box_count, why);
 	int refusal = ENXIO;
 
 	if (!boxes)
@@ -176,9 +176,9 @@ static bool try_perf(struct resolver *resolver, const struct encoding *encoding,
 	if (*encoding->boxes)
 		return narrow ? diagnosis_no_kernel_mode(why) : try_boxes(resolver, encoding, &setup, event, why);
 	/* Closing a tracepoint takes the kernel some 50 ms, and one that opens speaks for the rest. */
-	int refusal =
-		cores_choose_parts(&resolver->pmus, encoding,
-	                           is_tracepoint && resolver->tracepoints_open ? skip_trial : try_part, &setup, event);
+	int refusal = core_pmus_choose_parts(&resolver->pmus, encoding,
+	                                     is_tracepoint && resolver->tracepoints_open ? skip_trial : try_part,
+	                                     &setup, event);
 	/* Such a PMU cannot leave out the kernel. */
 	bool is_indivisible = refusal == EINVAL && encoding->pmu && !event->uses_core_counter;
 
@@ -209,28 +209,29 @@ static bool choose_source(struct resolver *resolver, const struct encoding *enco
 	bool kernel_only = is_kernel_only(event);
 	/* The clocks count user and kernel time together, whatever they are told. */
 	bool whole = event->scope == SCOPE_BOTH || event->is_clock || (kernel_only && event->scope == SCOPE_KERNEL);
-	enum usage_item usage = generic && whole && usage_is_available(generic->usage) ? generic->usage : USAGE_NONE;
+	enum figure_id usage =
+		generic && whole && task_acct_is_available(generic->usage) ? generic->usage : FIGURE_NONE;
 	bool on_cpus = resolver->target->kind == TARGET_CPUS;
 
 	if (event->is_clock)
 		event->scope = CLOCK_SCOPE;
 	/* On a CPU, perf's task clock would count idle time too. */
-	event->via_perf = !(on_cpus && usage == USAGE_CPU_NS) && try_perf(resolver, encoding, kernel_only, event, why);
-	if (on_cpus && usage != USAGE_CPU_NS)
-		usage = USAGE_NONE;
+	event->via_perf = !(on_cpus && usage == FIGURE_CPU_NS) && try_perf(resolver, encoding, kernel_only, event, why);
+	if (on_cpus && usage != FIGURE_CPU_NS)
+		usage = FIGURE_NONE;
 	/*
 	 * A user-mode counter outlives its thread, which /proc does not, but it works on our own tasks only. One column
 	 * never mixes the two scopes, so choose for the whole target.
 	 */
 	if (event->via_perf && event->scope == SCOPE_USER && !event->is_clock) {
-		if (usage == USAGE_NONE || resolver->reaches_all)
+		if (usage == FIGURE_NONE || resolver->reaches_all)
 			return true;
 		event->via_perf = false;
 	}
-	event->usage = usage;
+	event->figure = usage;
 	if (!event->via_perf || event->is_clock)
 		event->scope = SCOPE_BOTH;
-	return event->via_perf || usage != USAGE_NONE;
+	return event->via_perf || usage != FIGURE_NONE;
 }
 
 enum purpose {
@@ -246,7 +247,7 @@ static bool resolve(struct resolver *resolver, const char *name, enum purpose pu
 
 	if (!encode_event(&resolver->pmus, name, &encoding, err)) {
 		if (purpose != FOR_A_TRIAL && encoding.is_misspelt)
-			nearest_advise(resolver_catalog(resolver), name, err);
+			suggest_remedy(resolver_catalog(resolver), name, err);
 		return false;
 	}
 	const struct generic_event *generic = generic_find(encoding.code);
@@ -256,7 +257,7 @@ static bool resolve(struct resolver *resolver, const char *name, enum purpose pu
 		                 .scope = encoding.scope,
 		                 .asked_scope = encoding.scope,
 		                 .code = encoding.code,
-		                 .uses_core_counter = cores_count_it(&encoding) };
+		                 .uses_core_counter = core_pmus_can_count(&encoding) };
 	text_copy_clean(event->name, sizeof event->name, name);
 	text_copy_clean(event->title, sizeof event->title, encoding.title);
 	text_copy_clean(event->unit, sizeof event->unit, event->is_clock && !*encoding.unit ? "ns" : encoding.unit);
@@ -273,13 +274,13 @@ static bool may_be_filtered(const struct event *event)
 	const struct generic_event *generic = generic_find(event->code);
 
 	return event->via_perf && event->uses_core_counter && !(generic && generic->never_rests) &&
-	       processor_identify().may_be_virtual && !perf_sees_work(event->parts[0].code);
+	       cpu_model_identify().may_be_virtual && !perf_sees_work(event->parts[0].code);
 }
 
 bool resolver_resolve(struct resolver *resolver, const char *name, struct event *event, struct error *err)
 {
 	if (resolver->recorded)
-		return recorded_resolve(resolver->recorded, name, event, err);
+		return replay_plan_resolve(resolver->recorded, name, event, err);
 	if (!resolve(resolver, name, FOR_COUNTS, event, err))
 		return false;
 	if (may_be_filtered(event))

@@ -17,7 +17,7 @@ struct resolver {
 	struct vector kept; /* Owns what events point to, so they can be counted only while the resolver lives. */
 	struct catalog catalog; /* Use resolver_catalog(). */
 	struct vector notices; /* Owned strings, for the front end to take. */
-	const struct recorded *recorded; /* In a replay, where only resolver_resolve() works; otherwise NULL. */
+	const struct recorded_events *recorded; /* In a replay, where only resolver_resolve() works; otherwise NULL. */
 };
 
 /* Before any other thread starts. Free it even after a failure. */

@@ -15,7 +15,7 @@
 /* The kernel's timer goes no faster, whatever it is told. */
 static const uint64_t shortest_clock_period_ns = 10 * NS_PER_US;
 
-bool sampled_has_addresses(const struct event *event)
+bool sample_plan_has_addresses(const struct event *event)
 {
 	uint64_t config = event->code.config;
 
@@ -35,18 +35,18 @@ static uint64_t term_in(const char *name, const char *term)
 
 static void choose_rate(struct sampling *sampling, struct vector *notices)
 {
-	uint64_t highest = (uint64_t)procfs_setting("perf_event_max_sample_rate", USUAL_FREQUENCY);
+	uint64_t highest = (uint64_t)procfs_setting("perf_event_max_sample_rate", DEFAULT_FREQUENCY);
 
 	if (!sampling->frequency && !sampling->period)
 		sampling->period = term_in(sampling->event.name, "period=");
 	if (!sampling->frequency && !sampling->period)
 		sampling->frequency = term_in(sampling->event.name, "freq=");
 	if (!sampling->frequency && !sampling->period)
-		sampling->frequency = USUAL_FREQUENCY;
-	uint64_t shortest_ns = clock_max(shortest_clock_period_ns, NS_PER_SECOND / highest);
+		sampling->frequency = DEFAULT_FREQUENCY;
+	uint64_t shortest_ns = max_u64(shortest_clock_period_ns, NS_PER_SECOND / highest);
 
 	if (sampling->event.is_clock)
-		highest = clock_min(highest, NS_PER_SECOND / shortest_clock_period_ns);
+		highest = min_u64(highest, NS_PER_SECOND / shortest_clock_period_ns);
 	if (sampling->frequency > highest) {
 		sampling->frequency = highest;
 		vector_push(notices, alloc_format("sampling at %" PRIu64
@@ -105,15 +105,15 @@ static const char *usual_event(struct resolver *resolver, const struct sampling 
 	               : "cpu-clock";
 }
 
-bool sampled_resolve(struct resolver *resolver, const char *name, struct sampling *sampling, struct vector *notices,
-                     struct error *err)
+bool sample_plan_resolve(struct resolver *resolver, const char *name, struct sampling *sampling, struct vector *notices,
+                         struct error *err)
 {
 	if (!name)
 		name = usual_event(resolver, sampling);
 	if (!resolver_resolve_sampled(resolver, name, &sampling->event, err))
 		return err->status != STATUS_USAGE &&
 		       error_prefix(err, "cannot sample %s", sampling->off_cpu ? "waits" : name);
-	if (sampling->with_data && !sampled_has_addresses(&sampling->event))
+	if (sampling->with_data && !sample_plan_has_addresses(&sampling->event))
 		return error_usage(
 			err,
 			"samples of %s have no address of data; use page-faults, or a precise memory event with :p",

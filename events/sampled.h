@@ -8,7 +8,7 @@
  * A NULL name gives the usual event for the kind of request, and without a frequency or a period it gets the usual
  * rate. Adds owned strings to `notices` for what had to be changed.
  */
-bool sampled_resolve(struct resolver *resolver, const char *name, struct sampling *sampling, struct vector *notices,
-                     struct error *err);
+bool sample_plan_resolve(struct resolver *resolver, const char *name, struct sampling *sampling, struct vector *notices,
+                         struct error *err);
 /* Whether its samples can tell the address of the data. */
-bool sampled_has_addresses(const struct event *event);
+bool sample_plan_has_addresses(const struct event *event);

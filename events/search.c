@@ -22,32 +22,32 @@ enum {
 	PLACES = 2 * RANKS + WORST_HANDICAP,
 };
 
-struct word {
+struct search_word {
 	const char *text;
 	size_t length;
-	struct traces traces;
+	struct bloom_filter traces;
 };
 
-struct query {
+struct search_query {
 	char *text; /* Folded, with a NUL after each word. */
 	char phrase[EVENT_NAME_SIZE]; /* The words with hyphens between them, as a name would have them. */
-	struct word words[SEARCH_WORD_LIMIT];
+	struct search_word words[SEARCH_WORD_LIMIT];
 	size_t count;
 };
 
-static void add_word(struct query *query, const char *text)
+static void add_word(struct search_query *query, const char *text)
 {
 	if (!*text || query->count == SEARCH_WORD_LIMIT)
 		return;
 	text_append(query->phrase, sizeof query->phrase, "%s%s", query->count ? "-" : "", text);
-	query->words[query->count++] = (struct word){ text, strlen(text), catalog_traces(text) };
+	query->words[query->count++] = (struct search_word){ text, strlen(text), catalog_bloom_filter(text) };
 }
 
-static void parse_query(struct query *query, const char *words)
+static void parse_query(struct search_query *query, const char *words)
 {
 	char *rest = NULL;
 
-	*query = (struct query){ .text = alloc_string(words) };
+	*query = (struct search_query){ .text = alloc_string(words) };
 	catalog_fold(query->text);
 	for (char *colons; (colons = strstr(query->text, "::"));) /* A table's name is a word of its own. */
 		colons[0] = colons[1] = ' ';
@@ -66,7 +66,7 @@ static const char *after_plural(const char *end)
 }
 
 /* Up to COST_WITHIN_NAME, or 0 if the word is not there. */
-static int cost_in(const char *text, const struct word *word)
+static int cost_in(const char *text, const struct search_word *word)
 {
 	int best = 0;
 
@@ -81,12 +81,12 @@ static int cost_in(const char *text, const struct word *word)
 	return best;
 }
 
-static bool may_contain(struct traces text, const struct word *word)
+static bool may_contain(struct bloom_filter text, const struct search_word *word)
 {
 	return !(word->traces.bytes & ~text.bytes) && !(word->traces.pairs & ~text.pairs);
 }
 
-static int cost_of(const struct catalog_row *row, const struct catalog_sieve *sieve, const struct word *word,
+static int cost_of(const struct catalog_row *row, const struct catalog_filter *sieve, const struct search_word *word,
                    int to_beat)
 {
 	int cost = to_beat > COST_PART_OF_NAME && may_contain(sieve->name, word) ? cost_in(row->folded_name, word) : 0;
@@ -100,7 +100,7 @@ static int cost_of(const struct catalog_row *row, const struct catalog_sieve *si
 	return cost && cost < to_beat ? cost : to_beat;
 }
 
-static bool may_match(const struct catalog_sieve *sieve, const struct query *query, const int *inherited)
+static bool may_match(const struct catalog_filter *sieve, const struct search_query *query, const int *inherited)
 {
 	for (size_t i = 0; i < query->count; i++)
 		if (inherited[i] == COST_NOWHERE && !may_contain(sieve->name, &query->words[i]) &&
@@ -110,8 +110,8 @@ static bool may_match(const struct catalog_sieve *sieve, const struct query *que
 }
 
 /* Each word costs at most what it does in `inherited`. An event hands its own costs on in `own`. */
-static unsigned rank_of(const struct catalog_row *row, const struct catalog_sieve *sieve, const struct query *query,
-                        const int *inherited, int *own)
+static unsigned rank_of(const struct catalog_row *row, const struct catalog_filter *sieve,
+                        const struct search_query *query, const int *inherited, int *own)
 {
 	unsigned rank = 0;
 
@@ -134,16 +134,17 @@ static unsigned rank_of(const struct catalog_row *row, const struct catalog_siev
 static size_t handicap_of(const struct catalog *catalog, const struct catalog_table *table)
 {
 	static const size_t by_kind[] = {
-		[TABLE_PRESETS] = 1, [TABLE_SYSFS] = 1, [TABLE_NATIVE] = 1, [TABLE_TRACEPOINTS] = 2
+		[CATALOG_PAPI] = 1, [CATALOG_SYSFS] = 1, [CATALOG_LIBPFM] = 1, [CATALOG_TRACEPOINTS] = 2
 	};
-	bool needs_pmu = table->kind == TABLE_HARDWARE || table->kind == TABLE_PRESETS || table->kind == TABLE_NATIVE;
+	bool needs_pmu =
+		table->kind == CATALOG_HARDWARE || table->kind == CATALOG_PAPI || table->kind == CATALOG_LIBPFM;
 
 	return table->is_foreign ? WORST_HANDICAP
 	                         : by_kind[table->kind] + (needs_pmu && !catalog->has_core_pmu ? 3 : 0);
 }
 
 /* Adds each row that matches to `places` at twice its rank. */
-static size_t search_table(const struct catalog_table *table, const struct query *query, struct vector *places)
+static size_t search_table(const struct catalog_table *table, const struct search_query *query, struct vector *places)
 {
 	int table_costs[SEARCH_WORD_LIMIT];
 	int event_costs[SEARCH_WORD_LIMIT] = { 0 };
@@ -156,7 +157,7 @@ static size_t search_table(const struct catalog_table *table, const struct query
 		table_costs[i] = text_after(name, query->words[i].text) ? COST_TABLE : COST_NOWHERE;
 	free(name);
 	VECTOR_EACH (struct catalog_row, row, &table->rows) {
-		const struct catalog_sieve *sieve = &table->sieves[row_index];
+		const struct catalog_filter *sieve = &table->filters[row_index];
 
 		if (!sieve->is_umask) {
 			events++;
@@ -176,7 +177,7 @@ static size_t search_table(const struct catalog_table *table, const struct query
 size_t search_catalog(const struct catalog *catalog, struct catalog_scope scope, const char *words, struct vector *rows)
 {
 	struct vector places[PLACES] = { 0 };
-	struct query query;
+	struct search_query query;
 	size_t events = 0;
 
 	parse_query(&query, words);

@@ -41,12 +41,12 @@ void set_describe(const struct set *set, struct vector *lines)
 	char names[EVENT_LIMIT * EVENT_NAME_SIZE] = "events:";
 	char clean[sizeof names];
 
-	VECTOR_EACH (const struct item, event, &set->events)
+	VECTOR_EACH (const struct spec, event, &set->events)
 		text_append(names, sizeof names, "%s %s", event_index ? "," : "", event->name);
 	text_copy_clean(clean, sizeof clean, names);
 	if (set->events.count)
 		vector_push(lines, alloc_string(clean));
-	VECTOR_EACH (const struct item, metric, &set->metrics) {
+	VECTOR_EACH (const struct spec, metric, &set->metrics) {
 		text_copy_clean(clean, sizeof clean, metric->formula);
 		vector_push(lines, alloc_format("%s = %s", metric->name, clean));
 		if (*metric->help)
@@ -54,10 +54,10 @@ void set_describe(const struct set *set, struct vector *lines)
 	}
 }
 
-bool set_names(const struct set *set, const char *name)
+bool set_contains(const struct set *set, const char *name)
 {
 	for (size_t list = 0; set && list < 2; list++)
-		VECTOR_EACH (const struct item, item, list ? &set->metrics : &set->events)
+		VECTOR_EACH (const struct spec, item, list ? &set->metrics : &set->events)
 			if (strcasecmp(item->name, name) == 0)
 				return true;
 	return false;
@@ -68,13 +68,13 @@ bool set_matches(const struct set *set, const char *text)
 	return strcasestr(set->name, text) || strcasestr(set->description, text);
 }
 
-static bool read_metric(struct set *set, const char *name, const char *formula, struct item_origin origin,
+static bool read_metric(struct set *set, const char *name, const char *formula, struct spec_origin origin,
                         struct error *err)
 {
 	char *definition = alloc_format("%s=%s", name, formula);
 
 	origin.indent -= strlen(name) + 1;
-	bool added = item_add_metric(&set->metrics, definition, &origin, err);
+	bool added = spec_add_metric(&set->metrics, definition, &origin, err);
 
 	free(definition);
 	return added;
@@ -82,7 +82,7 @@ static bool read_metric(struct set *set, const char *name, const char *formula, 
 
 static bool read_help(struct set *set, const char *name, const char *help, struct error *err)
 {
-	VECTOR_EACH (struct item, metric, &set->metrics) {
+	VECTOR_EACH (struct spec, metric, &set->metrics) {
 		if (strcasecmp(metric->name, name) == 0) {
 			text_copy_clean(metric->help, sizeof metric->help, help);
 			return true;
@@ -91,18 +91,18 @@ static bool read_help(struct set *set, const char *name, const char *help, struc
 	return error_usage(err, "there is no metric '%s' above this line; put its help after it", name);
 }
 
-bool set_read_item(struct set *set, const struct conf_line *line, enum item_need need, const char *other_keys,
+bool set_read_spec(struct set *set, const struct inifile_line *line, enum spec_need need, const char *other_keys,
                    struct error *err)
 {
-	struct item_origin origin = line->origin;
-	const char *metric = conf_argument(line->key, "metric");
-	const char *help = conf_argument(line->key, "help");
+	struct spec_origin origin = line->origin;
+	const char *metric = inifile_argument(line->key, "metric");
+	const char *help = inifile_argument(line->key, "help");
 
 	origin.need = need;
 	if (strcasecmp(line->key, "events") == 0) {
 		size_t length = strlen(line->value);
 		char *list = text_trimmed(line->value, length - (length > 0 && line->value[length - 1] == ','));
-		bool added = !*list || item_add_events(&set->events, list, &origin, err);
+		bool added = !*list || spec_add_events(&set->events, list, &origin, err);
 
 		free(list);
 		return added;
@@ -138,7 +138,7 @@ const struct set *set_find(const struct vector *sets, const char *name, struct e
 	return NULL;
 }
 
-static bool read_line(struct vector *sets, const char *name, bool is_built_in, const struct conf_line *line,
+static bool read_line(struct vector *sets, const char *name, bool is_built_in, const struct inifile_line *line,
                       struct error *err)
 {
 	char clean[SET_NAME_SIZE];
@@ -160,12 +160,12 @@ static bool read_line(struct vector *sets, const char *name, bool is_built_in, c
 		strcpy(set->name, clean);
 	}
 	if (strcasecmp(line->key, "description") != 0)
-		return set_read_item(set, line, is_built_in ? ITEM_OPTIONAL : ITEM_DEFAULT, "or description", err);
+		return set_read_spec(set, line, is_built_in ? SPEC_OPTIONAL : SPEC_DEFAULT, "or description", err);
 	text_copy_clean(set->description, sizeof set->description, line->value);
 	return true;
 }
 
-bool set_read_line(struct vector *sets, const char *name, const struct conf_line *line, struct error *err)
+bool set_read_line(struct vector *sets, const char *name, const struct inifile_line *line, struct error *err)
 {
 	return read_line(sets, name, false, line, err);
 }
@@ -179,18 +179,18 @@ struct built_in_reader {
 static bool holds_here(const char *condition, const struct vector *pmus)
 {
 	if (strcmp(condition, "amd") == 0)
-		return processor_identify().vendor == VENDOR_AMD;
+		return cpu_model_identify().vendor == VENDOR_AMD;
 	VECTOR_EACH (const struct pmu, pmu, pmus)
-		if (pmu->kind == PMU_CORE && terms_has_event(pmu, condition))
+		if (pmu->kind == PMU_CORE && pmu_terms_has_event(pmu, condition))
 			return true;
 	return false;
 }
 
 /* Lines under [set NAME if CONDITION] amend the set on CPUs where the generic events mean something else. */
-static bool visit_built_in(void *context, const struct conf_line *line, struct error *err)
+static bool visit_built_in(void *context, const struct inifile_line *line, struct error *err)
 {
 	struct built_in_reader *reader = context;
-	const char *heading = conf_argument(line->section, "set");
+	const char *heading = inifile_argument(line->section, "set");
 
 	if (!heading)
 		return error_usage(err, "this line belongs to no set; put [set NAME] above it");
@@ -212,7 +212,7 @@ bool set_add_built_in(struct vector *sets, struct error *err)
 
 	sysfs_list_pmus(&reader.pmus);
 	for (size_t i = 0; added && i < COUNT_OF(built_in); i++)
-		added = conf_parse(built_in[i].text, built_in[i].file, visit_built_in, &reader, err);
+		added = inifile_parse(built_in[i].text, built_in[i].file, visit_built_in, &reader, err);
 	vector_free_items(&reader.pmus);
 	return added;
 }

@@ -27,14 +27,14 @@ static bool read_named(const struct pmu *pmu, const char *folder, const char *na
 	return found;
 }
 
-bool terms_has_event(const struct pmu *pmu, const char *name)
+bool pmu_terms_has_event(const struct pmu *pmu, const char *name)
 {
 	char definition[FILE_SIZE];
 
 	return !strchr(name, '.') && read_named(pmu, "events", name, "", definition);
 }
 
-void terms_list_events(const struct pmu *pmu, struct vector *names)
+void pmu_terms_list_events(const struct pmu *pmu, struct vector *names)
 {
 	struct vector files = { 0 };
 
@@ -45,7 +45,7 @@ void terms_list_events(const struct pmu *pmu, struct vector *names)
 	vector_free_items(&files);
 }
 
-bool terms_parse_raw(const char *name, uint64_t *config)
+bool pmu_terms_parse_raw(const char *name, uint64_t *config)
 {
 	const char *digits = text_after(name, "r0x") ? name + 3 : text_after(name, "r");
 
@@ -143,11 +143,11 @@ static bool apply_term(const struct pmu *pmu, const char *name, const char *valu
 	/* The first two are for sampling. An event's own "?" waits for a term that follows. */
 	if (value && (strcasecmp(name, "period") == 0 || strcasecmp(name, "freq") == 0 || (!typed && *value == '?')))
 		return true;
-	if (!value && typed && terms_has_event(pmu, name))
+	if (!value && typed && pmu_terms_has_event(pmu, name))
 		return apply_event(pmu, name, encoding, err);
 	if (!value && pmu->kind == PMU_CORE && generic_parse(name, &encoding->code))
 		return true;
-	if (!value && terms_parse_raw(name, &encoding->code.config))
+	if (!value && pmu_terms_parse_raw(name, &encoding->code.config))
 		return true;
 	bool is_set = set_term(pmu, name, value ? value : "1", &encoding->code, err);
 
@@ -174,15 +174,15 @@ static bool apply_terms(const struct pmu *pmu, const char *terms, bool typed, st
 	return valid;
 }
 
-bool terms_encode(const struct pmu *pmu, const char *terms, struct encoding *encoding, struct error *err)
+bool pmu_terms_encode(const struct pmu *pmu, const char *terms, struct encoding *encoding, struct error *err)
 {
 	*encoding = (struct encoding){ .code = { .type = pmu->type }, .scope = SCOPE_BOTH, .pmu = pmu };
 	snprintf(encoding->description, sizeof encoding->description, "an event of the kernel's %s PMU", pmu->name);
 	return apply_terms(pmu, terms, true, encoding, err);
 }
 
-bool terms_encode_generic(struct event_code code, const char *name, const char *terms, struct encoding *encoding,
-                          struct error *err)
+bool pmu_terms_encode_generic(struct event_code code, const char *name, const char *terms, struct encoding *encoding,
+                              struct error *err)
 {
 	struct pmu none = { .kind = PMU_OTHER };
 

@@ -8,5 +8,5 @@
  * Gives the trigger a new list, for the caller to release even after a failure. If it has no function, `every` is
  * EVENT=AMOUNT and makes it one of slices. Adds owned strings to `notices`.
  */
-bool triggered_resolve(struct resolver *resolver, const struct event_list *planned, const char *every,
-                       struct trigger *trigger, struct vector *notices, struct error *err);
+bool call_plan_resolve(struct resolver *resolver, const struct event_list *planned, const char *every,
+                       struct call_request *request, struct vector *notices, struct error *err);

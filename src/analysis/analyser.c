@@ -32,7 +32,7 @@ struct errand {
 	struct sampling_status status;
 	struct update update;
 	uint32_t symbol;
-	struct job *job;
+	struct analyser_job *job;
 };
 
 struct analyser {
@@ -44,9 +44,9 @@ struct analyser {
 	atomic_uint publications_due;
 
 	/* The thread's own. */
-	struct library library;
+	struct dso_cache library;
 	struct kallsyms kallsyms;
-	struct analysis *analysis;
+	struct profile_builder *analysis;
 };
 
 static void post(struct analyser *analyser, struct update update)
@@ -56,9 +56,9 @@ static void post(struct analyser *analyser, struct update update)
 
 static void digest(struct analyser *analyser, struct vector *traces)
 {
-	VECTOR_EACH (struct trace, trace, traces) {
+	VECTOR_EACH (struct perf_record, trace, traces) {
 		if (!analyser->is_quitting)
-			analysis_take(analyser->analysis, trace);
+			profile_builder_take(analyser->analysis, trace);
 		analyser->backlog -= trace->bytes;
 		free(trace);
 	}
@@ -71,15 +71,15 @@ static void publish(struct analyser *analyser, const struct sampling_status *sta
 
 	if (!analyser->is_quitting && (!status->is_running || !can_wait))
 		post(analyser,
-		     (struct update){ UPDATE_PROFILE, .profile = analysis_publish(analyser->analysis, status) });
+		     (struct update){ UPDATE_PROFILE, .profile = profile_builder_publish(analyser->analysis, status) });
 }
 
 static void read_code(struct analyser *analyser, const struct errand *errand)
 {
-	struct tree *tree = &analyser->analysis->tree;
+	struct call_tree *tree = &analyser->analysis->tree;
 
 	if (!analyser->is_quitting && tree->profile->sampling.id == errand->sampling.id)
-		post(analyser, (struct update){ UPDATE_CODE, .code = annotation_read(tree, errand->symbol) });
+		post(analyser, (struct update){ UPDATE_CODE, .code = annotate_symbol(tree, errand->symbol) });
 }
 
 /* False after the last. */
@@ -87,9 +87,9 @@ static bool run_errand(struct analyser *analyser, struct errand *errand)
 {
 	switch (errand->kind) {
 	case ERRAND_BEGIN:
-		analysis_close(analyser->analysis);
-		library_make_room(&analyser->library);
-		analyser->analysis = analysis_open(&errand->sampling, &analyser->library, &analyser->kallsyms);
+		profile_builder_close(analyser->analysis);
+		dso_cache_make_room(&analyser->library);
+		analyser->analysis = profile_builder_open(&errand->sampling, &analyser->library, &analyser->kallsyms);
 		break;
 	case ERRAND_FEED:
 		digest(analyser, &errand->traces);
@@ -104,8 +104,8 @@ static bool run_errand(struct analyser *analyser, struct errand *errand)
 		read_code(analyser, errand);
 		break;
 	case ERRAND_JOB:
-		if (!analyser->analysis && library_is_crowded(&analyser->library))
-			library_make_room(&analyser->library);
+		if (!analyser->analysis && dso_cache_is_crowded(&analyser->library))
+			dso_cache_make_room(&analyser->library);
 		if (!analyser->is_quitting)
 			errand->job->run(errand->job, &analyser->library);
 		mailbox_post(analyser->answers, errand->job);
@@ -122,7 +122,7 @@ static void *analyse(void *argument)
 	struct pollfd wait = { .fd = mailbox_fd(analyser->errands), .events = POLLIN };
 
 	pthread_setname_np(pthread_self(), "pfmtop-analyse");
-	analyser->library = library_create();
+	analyser->library = dso_cache_create();
 	for (bool goes_on = true; goes_on;) {
 		struct errand *errand = mailbox_take(analyser->errands);
 
@@ -132,9 +132,9 @@ static void *analyse(void *argument)
 			poll(&wait, 1, -1);
 		free(errand);
 	}
-	analysis_close(analyser->analysis);
+	profile_builder_close(analyser->analysis);
 	kallsyms_free(&analyser->kallsyms);
-	library_free(&analyser->library);
+	dso_cache_free(&analyser->library);
 	return NULL;
 }
 
@@ -166,7 +166,7 @@ bool analyser_destroy(struct analyser *analyser)
 		if (pthread_timedjoin_np(analyser->thread, NULL, &deadline) != 0)
 			return false;
 	}
-	for (struct job *job; (job = mailbox_take(analyser->answers));)
+	for (struct analyser_job *job; (job = mailbox_take(analyser->answers));)
 		job->discard(job);
 	mailbox_destroy(analyser->answers);
 	mailbox_destroy(analyser->errands);
@@ -190,7 +190,7 @@ bool analyser_begin(struct analyser *analyser, const struct sampling *sampling, 
 	return analyser->has_thread;
 }
 
-bool analyser_run(struct analyser *analyser, struct job *job, struct error *err)
+bool analyser_run(struct analyser *analyser, struct analyser_job *job, struct error *err)
 {
 	if (start_thread(analyser, err))
 		send_errand(analyser, &(struct errand){ ERRAND_JOB, .job = job });
@@ -199,7 +199,7 @@ bool analyser_run(struct analyser *analyser, struct job *job, struct error *err)
 	return analyser->has_thread;
 }
 
-struct mailbox *analyser_answers(const struct analyser *analyser)
+struct mailbox *analyser_finished_jobs(const struct analyser *analyser)
 {
 	return analyser->answers;
 }
@@ -208,7 +208,7 @@ void analyser_feed(struct analyser *analyser, struct vector *traces)
 {
 	if (traces->count == 0)
 		return;
-	VECTOR_EACH (const struct trace, trace, traces)
+	VECTOR_EACH (const struct perf_record, trace, traces)
 		analyser->backlog += trace->bytes;
 	send_errand(analyser, &(struct errand){ ERRAND_FEED, .traces = *traces });
 	*traces = (struct vector){ 0 };
@@ -235,7 +235,7 @@ size_t analyser_backlog(struct analyser *analyser)
 	return analyser->backlog;
 }
 
-void analyser_read_code(struct analyser *analyser, unsigned sampling_id, uint32_t symbol)
+void analyser_annotate(struct analyser *analyser, unsigned sampling_id, uint32_t symbol)
 {
 	send_errand(analyser, &(struct errand){ ERRAND_READ_CODE, .sampling.id = sampling_id, .symbol = symbol });
 }

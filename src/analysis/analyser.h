@@ -6,12 +6,12 @@
 #include "src/model/source.h"
 
 struct analyser;
-struct library;
+struct dso_cache;
 
 /* Other work that needs binaries. It is the first member of what it works on. */
-struct job {
-	void (*run)(struct job *job, struct library *library);
-	void (*discard)(struct job *job);
+struct analyser_job {
+	void (*run)(struct analyser_job *job, struct dso_cache *library);
+	void (*discard)(struct analyser_job *job);
 };
 
 /* It posts `struct update`s. The thread starts with the first request. NULL, with errno set, without a descriptor. */
@@ -28,12 +28,12 @@ bool analyser_begin(struct analyser *analyser, const struct sampling *sampling, 
 void analyser_feed(struct analyser *analyser, struct vector *traces);
 void analyser_publish(struct analyser *analyser, const struct sampling_status *status);
 /* Takes over the job, even if it fails. Once done, the job is in the mailbox of answers, for its taker to discard. */
-bool analyser_run(struct analyser *analyser, struct job *job, struct error *err);
-struct mailbox *analyser_answers(const struct analyser *analyser);
+bool analyser_run(struct analyser *analyser, struct analyser_job *job, struct error *err);
+struct mailbox *analyser_finished_jobs(const struct analyser *analyser);
 /* Posts an update once all before it is done. */
 void analyser_forward(struct analyser *analyser, struct update update);
 
 /* The memory of the traces that wait for it. */
 size_t analyser_backlog(struct analyser *analyser);
 /* From any thread, once there has been a profile. */
-void analyser_read_code(struct analyser *analyser, unsigned sampling_id, uint32_t symbol);
+void analyser_annotate(struct analyser *analyser, unsigned sampling_id, uint32_t symbol);

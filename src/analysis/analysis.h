@@ -3,19 +3,20 @@
 
 #include "src/analysis/namer.h"
 
-struct analysis {
-	struct tasks tasks; /* First, so that the tasks are their analysis. */
-	struct tree tree;
-	struct namer namer;
+struct profile_builder {
+	struct task_table tasks; /* First, so that the tasks are their analysis. */
+	struct call_tree tree;
+	struct symbolizer namer;
 	uint32_t not_kept; /* The frame that stands for callers without room. */
 	bool sees_whole_machine;
 };
 
 /* The library and the kernel's symbols serve one analysis after another. */
-struct analysis *analysis_open(const struct sampling *sampling, struct library *library, struct kallsyms *kallsyms);
-void analysis_close(struct analysis *analysis);
+struct profile_builder *profile_builder_open(const struct sampling *sampling, struct dso_cache *library,
+                                             struct kallsyms *kallsyms);
+void profile_builder_close(struct profile_builder *analysis);
 
 /* In the order of their times. */
-void analysis_take(struct analysis *analysis, const struct trace *trace);
+void profile_builder_take(struct profile_builder *analysis, const struct perf_record *trace);
 /* The profile as of the status's end, for the caller to release. */
-struct profile *analysis_publish(struct analysis *analysis, const struct sampling_status *status);
+struct profile *profile_builder_publish(struct profile_builder *analysis, const struct sampling_status *status);

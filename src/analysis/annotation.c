@@ -20,7 +20,8 @@ static uint64_t survey(const struct profile *profile, uint32_t symbol, struct wa
 	for (int inlined = 0; inlined < 2; inlined++) {
 		for (const struct frame *frame = profile->frames.items;
 		     frame < profile->frames.items + profile->frames.count; frame++) {
-			if ((frame->host != 0) == inlined && profile_outermost(profile, frame)->symbol == symbol) {
+			if ((frame->inlined_into != 0) == inlined &&
+			    profile_outermost(profile, frame)->symbol == symbol) {
 				want(wanted, frame->file, frame->line);
 				some_address = frame->address;
 			}
@@ -37,23 +38,23 @@ static uint64_t survey(const struct profile *profile, uint32_t symbol, struct wa
 	return some_address;
 }
 
-static void read_source(const struct module *module, struct wanted_lines *wanted, struct code *code)
+static void read_source(const struct dso *module, struct wanted_lines *wanted, struct annotation *code)
 {
 	for (size_t i = 0; i < code->instructions.count; i++)
 		want(wanted, code->instructions.items[i].file, code->instructions.items[i].line);
-	excerpt_read(wanted, module, code);
+	source_text_read(wanted, module, code);
 }
 
-struct code *annotation_read(struct tree *tree, uint32_t symbol)
+struct annotation *annotate_symbol(struct call_tree *tree, uint32_t symbol)
 {
 	const struct profile *profile = tree->profile;
-	struct module *module = tree->origins.items[profile->symbols.items[symbol].module];
-	struct code *code = code_create(profile, symbol);
+	struct dso *module = tree->origins.items[profile->symbols.items[symbol].module];
+	struct annotation *code = annotation_create(profile, symbol);
 	struct wanted_lines wanted = { 0 };
 	struct symtab starts = { 0 };
 	struct elf_symbol function;
 	uint64_t address = survey(profile, symbol, &wanted, &starts);
-	bool has_code = module && address && module_find_function(module, address, &function);
+	bool has_code = module && address && dso_find_function(module, address, &function);
 
 	if (has_code && disassembly_read(module, &function, &starts, code))
 		read_source(module, &wanted, code);

@@ -4,5 +4,5 @@
 #include "src/analysis/tree.h"
 #include "src/model/code.h"
 
-/* For the caller to pass to code_release(). */
-struct code *annotation_read(struct tree *tree, uint32_t symbol);
+/* For the caller to pass to annotation_release(). */
+struct annotation *annotate_symbol(struct call_tree *tree, uint32_t symbol);

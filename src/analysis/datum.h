@@ -5,14 +5,14 @@
 #include "src/analysis/tree.h"
 
 /* Its symbol. `process` is NULL for a task that has no memory of its own. */
-uint32_t datum_find(struct tree *tree, struct known_process *process, const struct trace *sample);
+uint32_t data_symbols_find(struct call_tree *tree, struct known_process *process, const struct perf_record *sample);
 
 /*
  * The kernel keeps no record of mremap, so an address may no longer hold what the records say. A sample therefore waits
- * to be credited until datum_check() has been given newer maps, or until datum_credit_unchecked().
+ * to be credited until data_symbols_check() has been given newer maps, or until data_symbols_credit_unchecked().
  */
-void datum_credit(struct tree *tree, struct known_process *process, const struct trace *sample, uint32_t stack,
-                  struct weights weights);
-/* Acts on a TRACE_LATER_MAPS. */
-void datum_check(struct tree *tree, struct tasks *tasks, const struct trace *maps);
-void datum_credit_unchecked(struct tree *tree, struct known_process *process);
+void data_symbols_credit(struct call_tree *tree, struct known_process *process, const struct perf_record *sample,
+                         uint32_t stack, struct weights weights);
+/* Acts on a RECORD_MAPS_UPDATE. */
+void data_symbols_check(struct call_tree *tree, struct task_table *tasks, const struct perf_record *maps);
+void data_symbols_credit_unchecked(struct call_tree *tree, struct known_process *process);

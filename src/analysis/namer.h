@@ -9,23 +9,23 @@
 #define UNKNOWN_NAME "[unknown]"
 
 /* Set the pointers; the rest starts as zeros. */
-struct namer {
-	struct tree *tree;
-	struct library *library;
+struct symbolizer {
+	struct call_tree *tree;
+	struct dso_cache *library;
 	struct kallsyms *kallsyms;
 	struct key_map by_address, by_symbol;
 };
 
-void namer_free(struct namer *namer);
+void symbolizer_free(struct symbolizer *namer);
 
-uint32_t namer_user_frame(struct namer *namer, struct known_process *process, uint64_t address);
-uint32_t namer_kernel_frame(struct namer *namer, uint64_t address);
+uint32_t symbolizer_user_frame(struct symbolizer *namer, struct known_process *process, uint64_t address);
+uint32_t symbolizer_kernel_frame(struct symbolizer *namer, uint64_t address);
 /* Stands for callers that are not known, for the reason in its name. Always has room. */
-uint32_t namer_gap(struct namer *namer, const char *name);
+uint32_t symbolizer_gap(struct symbolizer *namer, const char *name);
 /* For code of which nothing is known. Likewise. */
-uint32_t namer_unknown_frame(struct namer *namer);
+uint32_t symbolizer_unknown_frame(struct symbolizer *namer);
 /* For code inside a virtual machine. Likewise. */
-uint32_t namer_guest_frame(struct namer *namer);
+uint32_t symbolizer_guest_frame(struct symbolizer *namer);
 
 /* Names generated code whose runtime has listed it since it was sampled. */
-void namer_catch_up(struct namer *namer, struct known_process *process);
+void symbolizer_catch_up(struct symbolizer *namer, struct known_process *process);

@@ -16,7 +16,7 @@ struct unchecked_sample {
 };
 
 struct known_process {
-	struct space space;
+	struct maps space;
 	struct perf_map perf_map;
 	uint64_t perf_map_due_ns; /* When to look at that again. */
 	struct key_map unnamed; /* From addresses of generated code to frames that still wait for a name. */
@@ -36,22 +36,22 @@ struct known_thread {
 	uint64_t born_ns, exited_ns; /* Or 0. */
 };
 
-struct tasks {
-	struct library *library;
+struct task_table {
+	struct dso_cache *library;
 	/* Is told before a process is forgotten. */
-	void (*on_end)(struct tasks *tasks, struct known_process *process);
+	void (*on_end)(struct task_table *tasks, struct known_process *process);
 	struct id_map processes_by_id, threads_by_id;
 	struct vector processes, threads;
 	uint64_t swept_ns;
 };
 
-void tasks_free(struct tasks *tasks);
+void task_table_free(struct task_table *tasks);
 
 /* Those of a trace. One that is not known yet is looked up in /proc. */
-struct known_process *tasks_process(struct tasks *tasks, const struct trace *trace);
-struct known_thread *tasks_thread(struct tasks *tasks, pid_t pid, pid_t tid);
+struct known_process *task_table_process(struct task_table *tasks, const struct perf_record *trace);
+struct known_thread *task_table_thread(struct task_table *tasks, pid_t pid, pid_t tid);
 
 /* Acts on a trace of a mapping, a name, a birth or an exit. */
-void tasks_follow(struct tasks *tasks, const struct trace *trace);
+void task_table_follow(struct task_table *tasks, const struct perf_record *trace);
 /* Now and then, forgets those that have exited, and the maps of those that have long had no sample. */
-void tasks_sweep(struct tasks *tasks, uint64_t now_ns);
+void task_table_sweep(struct task_table *tasks, uint64_t now_ns);

@@ -5,6 +5,7 @@
 #include "src/analysis/tree.h"
 
 /* For a sample. Once there are many, a young thread with few samples shares a symbol with the others of its name. */
-uint32_t threads_symbol(struct tree *tree, struct tasks *tasks, struct known_thread *thread, uint64_t now_ns);
+uint32_t thread_symbols_symbol(struct call_tree *tree, struct task_table *tasks, struct known_thread *thread,
+                               uint64_t now_ns);
 /* Gives its symbol its present name. Not for each renaming: some servers name a thread for each request. */
-void threads_follow_name(struct tree *tree, struct tasks *tasks, const struct known_thread *thread);
+void thread_symbols_follow_name(struct call_tree *tree, struct task_table *tasks, const struct known_thread *thread);

@@ -17,13 +17,13 @@ enum {
 	RESERVE = 100000, /* Of nodes and of stacks, beyond those limits, for stacks without their callers. */
 };
 
-void tree_open(struct tree *tree, const struct sampling *sampling)
+void call_tree_open(struct call_tree *tree, const struct sampling *sampling)
 {
-	*tree = (struct tree){ .profile = profile_create(sampling) };
+	*tree = (struct call_tree){ .profile = profile_create(sampling) };
 	vector_push(&tree->origins, NULL);
 }
 
-void tree_close(struct tree *tree)
+void call_tree_close(struct call_tree *tree)
 {
 	profile_release(tree->profile);
 	vector_free(&tree->origins);
@@ -36,62 +36,64 @@ void tree_close(struct tree *tree)
 	key_map_free(&tree->thread_pools);
 }
 
-uint64_t tree_key(uint32_t module, uint64_t address)
+uint64_t call_tree_key(uint32_t module, uint64_t address)
 {
 	return (uint64_t)module << 48 | (address & ((UINT64_C(1) << 48) - 1));
 }
 
-static uint32_t add_module(struct tree *tree, uint64_t key, const char *name, struct module *origin)
+static uint32_t add_module(struct call_tree *tree, uint64_t key, const char *name, struct dso *origin)
 {
 	struct profile *profile = tree->profile;
 
 	if (profile->modules.count >= (origin ? MOST_MODULES : MOST_LABELS))
 		return 0;
 	vector_push(&tree->origins, origin);
-	ARRAY_PUSH(&profile->modules,
-	           (struct profile_module){ names_add(profile->names, name), names_add(profile->names, "") });
+	ARRAY_PUSH(&profile->modules, (struct profile_module){ string_pool_intern(profile->names, name),
+	                                                       string_pool_intern(profile->names, "") });
 	return key_map_add(&tree->modules, key, profile->modules.count - 1);
 }
 
-uint32_t tree_module(struct tree *tree, struct module *module)
+uint32_t call_tree_module(struct call_tree *tree, struct dso *module)
 {
 	uint32_t found = key_map_find(&tree->modules, module->id);
 
 	return found ? found : add_module(tree, module->id, basename(module->path), module);
 }
 
-uint32_t tree_label(struct tree *tree, const char *name)
+uint32_t call_tree_label(struct call_tree *tree, const char *name)
 {
-	uint64_t key = key_map_pair(1, names_id(names_add(tree->profile->names, name)));
+	uint64_t key = key_map_pair(1, string_pool_id(string_pool_intern(tree->profile->names, name)));
 	uint32_t found = key_map_find(&tree->modules, key);
 
 	return found ? found : add_module(tree, key, name, NULL);
 }
 
-bool tree_has_room(const struct tree *tree)
+bool call_tree_has_room(const struct call_tree *tree)
 {
 	return tree->profile->symbols.count < MOST_SYMBOLS && tree->profile->frames.count < MOST_FRAMES_KEPT;
 }
 
-uint32_t tree_add_symbol(struct tree *tree, enum symbol_kind kind, const char *name, uint32_t module)
+uint32_t call_tree_add_symbol(struct call_tree *tree, enum symbol_kind kind, const char *name, uint32_t module)
 {
 	struct profile *profile = tree->profile;
 
-	ARRAY_PUSH(&profile->symbols, (struct symbol){ kind, names_add(profile->names, name), module, 0, 0 });
+	ARRAY_PUSH(&profile->symbols, (struct symbol){ kind, string_pool_intern(profile->names, name), module, 0, 0 });
 	return (uint32_t)profile->symbols.count - 1;
 }
 
-uint32_t tree_named_symbol(struct tree *tree, enum symbol_kind kind, const char *name, uint32_t module)
+uint32_t call_tree_named_symbol(struct call_tree *tree, enum symbol_kind kind, const char *name, uint32_t module)
 {
-	uint64_t key = tree_key(module, key_map_pair(kind, names_id(names_add(tree->profile->names, name))));
+	uint64_t key = call_tree_key(
+		module, key_map_pair(kind, string_pool_id(string_pool_intern(tree->profile->names, name))));
 	uint32_t found = key_map_find(&tree->symbols_by_name, key);
 
-	return found ? found : key_map_add(&tree->symbols_by_name, key, tree_add_symbol(tree, kind, name, module));
+	return found ? found : key_map_add(&tree->symbols_by_name, key, call_tree_add_symbol(tree, kind, name, module));
 }
 
-uint32_t tree_symbol_at(struct tree *tree, enum symbol_kind kind, const struct elf_symbol *symbol, uint32_t module)
+uint32_t call_tree_symbol_at(struct call_tree *tree, enum symbol_kind kind, const struct elf_symbol *symbol,
+                             uint32_t module)
 {
-	uint64_t key = tree_key(module, symbol->address);
+	uint64_t key = call_tree_key(module, symbol->address);
 	uint32_t found = key_map_find(&tree->symbols_by_address, key);
 	char name[NAME_SIZE];
 	uint64_t start = 0;
@@ -102,28 +104,28 @@ uint32_t tree_symbol_at(struct tree *tree, enum symbol_kind kind, const struct e
 	if (*symbol->name) {
 		demangle(symbol->name, name);
 	} else {
-		binary_span(&((const struct module *)tree->origins.items[module])->binary, &start, &end);
+		elf_file_span(&((const struct dso *)tree->origins.items[module])->file, &start, &end);
 		snprintf(name, sizeof name, "%.255s+0x%" PRIx64, tree->profile->modules.items[module].name,
 		         symbol->address - start);
 	}
 	return key_map_add(&tree->symbols_by_address, key,
-	                   tree_add_symbol(tree, *symbol->name ? kind : SYMBOL_UNNAMED, name, module));
+	                   call_tree_add_symbol(tree, *symbol->name ? kind : SYMBOL_UNNAMED, name, module));
 }
 
-uint32_t tree_add_frame(struct tree *tree, struct frame frame)
+uint32_t call_tree_add_frame(struct call_tree *tree, struct frame frame)
 {
 	ARRAY_PUSH(&tree->profile->frames, frame);
 	return (uint32_t)tree->profile->frames.count - 1;
 }
 
-static uint32_t enter_path(struct tree *tree, const uint32_t *frames, size_t depth, size_t reserve)
+static uint32_t enter_path(struct call_tree *tree, const uint32_t *frames, size_t depth, size_t reserve)
 {
 	struct profile *profile = tree->profile;
 	bool may_add = profile->nodes.count < MOST_NODES + reserve && profile->stacks.count < MOST_STACKS + reserve;
 	uint32_t node = 0;
 
 	while (depth-- > 0) {
-		struct node wanted = { node, frames[depth] };
+		struct call_node wanted = { node, frames[depth] };
 		uint64_t key = key_map_pair(wanted.parent, wanted.frame);
 
 		node = key_map_find(&tree->nodes, key);
@@ -137,11 +139,11 @@ static uint32_t enter_path(struct tree *tree, const uint32_t *frames, size_t dep
 	return node;
 }
 
-static uint32_t enter_stack(struct tree *tree, struct stack stack, size_t reserve)
+static uint32_t enter_stack(struct call_tree *tree, struct stack stack, size_t reserve)
 {
 	struct profile *profile = tree->profile;
 	bool may_add = profile->stacks.count < MOST_STACKS + reserve;
-	uint64_t context_key = key_map_pair(stack.thread, stack.datum * LEVEL_COUNT + stack.level);
+	uint64_t context_key = key_map_pair(stack.thread, stack.data_symbol * LEVEL_COUNT + stack.level);
 	uint32_t context = key_map_find(&tree->contexts, context_key);
 
 	if (!stack.node || (!context && !may_add))
@@ -156,7 +158,8 @@ static uint32_t enter_stack(struct tree *tree, struct stack stack, size_t reserv
 	return key_map_add(&tree->stacks, key_map_pair(stack.node, context), profile->stacks.count - 1);
 }
 
-uint32_t tree_stack(struct tree *tree, const uint32_t *frames, size_t depth, uint32_t gap, struct stack context)
+uint32_t call_tree_stack(struct call_tree *tree, const uint32_t *frames, size_t depth, uint32_t gap,
+                         struct stack context)
 {
 	context.node = enter_path(tree, frames, depth, 0);
 	uint32_t stack = enter_stack(tree, context, 0);
@@ -169,14 +172,14 @@ uint32_t tree_stack(struct tree *tree, const uint32_t *frames, size_t depth, uin
 	return stack;
 }
 
-uint32_t tree_stack_with_datum(struct tree *tree, uint32_t stack, uint32_t datum)
+uint32_t call_tree_stack_with_datum(struct call_tree *tree, uint32_t stack, uint32_t datum)
 {
 	const struct stack *model = &tree->profile->stacks.items[stack];
 
 	return enter_stack(tree, (struct stack){ model->node, model->thread, datum, .level = model->level }, RESERVE);
 }
 
-void tree_credit(struct tree *tree, uint32_t stack, struct weights weights)
+void call_tree_credit(struct call_tree *tree, uint32_t stack, struct weights weights)
 {
 	struct profile *profile = tree->profile;
 

@@ -4,7 +4,7 @@
 
 #include "src/base/alloc.h"
 
-void *array_room(void *items, size_t count, size_t *capacity, size_t size)
+void *array_reserve(void *items, size_t count, size_t *capacity, size_t size)
 {
 	if (count < *capacity)
 		return items;
@@ -23,7 +23,7 @@ void array_sort(void *items, size_t count, size_t size, int (*compare)(const voi
 		qsort(items, count, size, compare);
 }
 
-size_t array_rank(const void *items, size_t count, size_t size, uint64_t key)
+size_t array_upper_bound(const void *items, size_t count, size_t size, uint64_t key)
 {
 	size_t low = 0;
 

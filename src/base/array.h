@@ -12,7 +12,7 @@
 
 /* The value must not read the array. */
 #define ARRAY_PUSH(array, ...)                                                                                         \
-	((array)->items = array_room((array)->items, (array)->count, &(array)->capacity, sizeof *(array)->items),      \
+	((array)->items = array_reserve((array)->items, (array)->count, &(array)->capacity, sizeof *(array)->items),   \
 	 (array)->items[(array)->count++] = (__VA_ARGS__))
 
 /* Gives the copy of an array items of its own. */
@@ -24,8 +24,8 @@
 /* For comparison functions: -1, 0 or 1. */
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
-void *array_room(void *items, size_t count, size_t *capacity, size_t size) __attribute__((returns_nonnull));
+void *array_reserve(void *items, size_t count, size_t *capacity, size_t size) __attribute__((returns_nonnull));
 void *array_copy(const void *items, size_t count, size_t size);
 void array_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *));
 /* How many items begin at or below `key`. Each starts with a uint64_t, by which they are sorted. */
-size_t array_rank(const void *items, size_t count, size_t size, uint64_t key);
+size_t array_upper_bound(const void *items, size_t count, size_t size, uint64_t key);

@@ -29,7 +29,7 @@ static const char *after_brackets(const char *at)
 }
 
 /* A bracket that follows no name holds one: (anonymous namespace), or Rust's <Type as Trait>. */
-void brief_empty_brackets(const char *name, char *brief, size_t size)
+void function_name_strip_arguments(const char *name, char *brief, size_t size)
 {
 	bool follows_name = false;
 
@@ -62,12 +62,12 @@ static void drop_dotted_scopes(char *brief, int width)
 		memmove(brief, dot, strlen(dot) + 1);
 }
 
-void brief_name(const char *name, int width, char *brief, size_t size)
+void function_name_shorten(const char *name, int width, char *brief, size_t size)
 {
 	snprintf(brief, size, "%s", name);
 	if (text_width(name) <= width)
 		return;
-	brief_empty_brackets(name, brief, size);
+	function_name_strip_arguments(name, brief, size);
 	for (char *scope; text_width(brief) > width && *brief && (scope = strstr(brief + 1, "::"));)
 		memmove(brief, scope, strlen(scope) + 1);
 	if (!strstr(brief, "::"))
@@ -81,13 +81,13 @@ static bool starts_with_name(const char *text, const char *name)
 	return rest && (!*rest || *rest == '(' || strcmp(rest, "<>") == 0 || text_after(rest, "<>("));
 }
 
-int brief_likeness(const char *name, const char *typed)
+int function_name_match_rank(const char *name, const char *typed)
 {
 	char brief[NAME_SIZE];
 
 	if (strcmp(name, typed) == 0)
 		return 3;
-	brief_empty_brackets(name, brief, sizeof brief);
+	function_name_strip_arguments(name, brief, sizeof brief);
 	if (starts_with_name(name, typed) || starts_with_name(brief, typed))
 		return 2;
 	for (const char *scope = brief; (scope = strstr(scope, "::"));)

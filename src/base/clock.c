@@ -72,17 +72,17 @@ uint64_t clock_from_perf(uint64_t timestamp_ns)
 	return timestamp_ns + (uint64_t)namespace_offset_ns;
 }
 
-uint64_t clock_span(uint64_t earlier, uint64_t later)
+uint64_t delta_u64(uint64_t earlier, uint64_t later)
 {
 	return later > earlier ? later - earlier : 0;
 }
 
-uint64_t clock_min(uint64_t a, uint64_t b)
+uint64_t min_u64(uint64_t a, uint64_t b)
 {
 	return a < b ? a : b;
 }
 
-uint64_t clock_max(uint64_t a, uint64_t b)
+uint64_t max_u64(uint64_t a, uint64_t b)
 {
 	return a > b ? a : b;
 }

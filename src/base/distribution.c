@@ -20,13 +20,12 @@ void distribution_add(struct distribution *distribution, uint64_t value)
 
 	if (!distribution->octaves[octave])
 		distribution->octaves[octave] = alloc_zeroed(BUCKETS, sizeof(struct bucket));
-	struct bucket *bucket =
-		&distribution->octaves[octave][(value >> clock_span(BUCKET_BITS + 1, octave)) % BUCKETS];
+	struct bucket *bucket = &distribution->octaves[octave][(value >> delta_u64(BUCKET_BITS + 1, octave)) % BUCKETS];
 
 	*bucket = (struct bucket){ bucket->count + 1, value };
 	distribution->counts[octave]++;
-	distribution->min = distribution->count++ ? clock_min(distribution->min, value) : value;
-	distribution->max = clock_max(distribution->max, value);
+	distribution->min = distribution->count++ ? min_u64(distribution->min, value) : value;
+	distribution->max = max_u64(distribution->max, value);
 }
 
 /* The least value that this many in a hundred do not exceed. */
@@ -44,17 +43,17 @@ static uint64_t percentile(const struct distribution *distribution, uint64_t per
 	return bucket->latest;
 }
 
-struct spread distribution_spread(const struct distribution *distribution)
+struct percentiles distribution_percentiles(const struct distribution *distribution)
 {
 	if (distribution->count == 0)
-		return (struct spread){ 0 };
-	return (struct spread){ distribution->min, percentile(distribution, 50), percentile(distribution, 99),
-		                distribution->max };
+		return (struct percentiles){ 0 };
+	return (struct percentiles){ distribution->min, percentile(distribution, 50), percentile(distribution, 99),
+		                     distribution->max };
 }
 
 void distribution_free(struct distribution *distribution)
 {
-	for (unsigned octave = 0; octave < OCTAVES; octave++)
+	for (unsigned octave = 0; octave < LOG2_BINS; octave++)
 		free(distribution->octaves[octave]);
 	*distribution = (struct distribution){ 0 };
 }

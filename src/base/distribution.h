@@ -4,21 +4,21 @@
 #include <stdint.h>
 
 enum {
-	OCTAVES = 65 /* Octave n has the values of n bits. */
+	LOG2_BINS = 65 /* Octave n has the values of n bits. */
 };
 
 /* Each is a value that was added. The two in the middle are within 0.8% of the true ones, and exact below 256. */
-struct spread {
+struct percentiles {
 	uint64_t min, p50, p99, max;
 };
 
 struct distribution {
 	uint64_t count, min, max;
-	uint64_t counts[OCTAVES];
-	struct bucket *octaves[OCTAVES];
+	uint64_t counts[LOG2_BINS];
+	struct bucket *octaves[LOG2_BINS];
 };
 
 void distribution_add(struct distribution *distribution, uint64_t value);
 /* Zeroed if it is empty. */
-struct spread distribution_spread(const struct distribution *distribution);
+struct percentiles distribution_percentiles(const struct distribution *distribution);
 void distribution_free(struct distribution *distribution);

@@ -11,7 +11,7 @@
 struct mailbox {
 	pthread_mutex_t lock;
 	struct vector letters;
-	struct listener *listener;
+	struct mailbox_listener *listener;
 	int fd;
 };
 
@@ -38,7 +38,7 @@ void mailbox_destroy(struct mailbox *mailbox)
 	free(mailbox);
 }
 
-void mailbox_listen(struct mailbox *mailbox, struct listener *listener)
+void mailbox_listen(struct mailbox *mailbox, struct mailbox_listener *listener)
 {
 	pthread_mutex_lock(&mailbox->lock);
 	mailbox->listener = listener;
@@ -54,7 +54,7 @@ void mailbox_post(struct mailbox *mailbox, void *letter)
 {
 	pthread_mutex_lock(&mailbox->lock);
 	if (mailbox->listener) {
-		mailbox->listener->hear(mailbox->listener, letter);
+		mailbox->listener->receive(mailbox->listener, letter);
 	} else {
 		vector_push(&mailbox->letters, letter);
 		eventfd_write(mailbox->fd, 1);

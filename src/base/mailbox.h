@@ -6,8 +6,8 @@
 struct mailbox;
 
 /* It takes each letter over instead of the queue, in their order, on the thread that posts it. It must not block. */
-struct listener {
-	void (*hear)(struct listener *listener, void *letter);
+struct mailbox_listener {
+	void (*receive)(struct mailbox_listener *listener, void *letter);
 };
 
 /* NULL, with errno set, if no descriptor is left. */
@@ -16,7 +16,7 @@ struct mailbox *mailbox_create(void);
 void mailbox_destroy(struct mailbox *mailbox);
 
 /* In place of the one before. Takes NULL. */
-void mailbox_listen(struct mailbox *mailbox, struct listener *listener);
+void mailbox_listen(struct mailbox *mailbox, struct mailbox_listener *listener);
 /* Readable while anything is queued. */
 int mailbox_fd(const struct mailbox *mailbox);
 void mailbox_post(struct mailbox *mailbox, void *letter);

@@ -8,46 +8,47 @@
 #include "src/base/alloc.h"
 #include "src/base/text.h"
 
-struct name {
+struct pooled_string {
 	UT_hash_handle hh;
 	uint32_t id;
 	char text[];
 };
 
-struct names {
+struct string_pool {
 	atomic_uint references;
-	struct name *table;
+	struct pooled_string *table;
 };
 
-struct names *names_create(void)
+struct string_pool *string_pool_create(void)
 {
-	return names_retain(alloc_zeroed(1, sizeof(struct names)));
+	return string_pool_retain(alloc_zeroed(1, sizeof(struct string_pool)));
 }
 
-struct names *names_retain(struct names *names)
+struct string_pool *string_pool_retain(struct string_pool *names)
 {
 	atomic_fetch_add(&names->references, 1);
 	return names;
 }
 
-void names_release(struct names *names)
+void string_pool_release(struct string_pool *names)
 {
 	if (!names || atomic_fetch_sub(&names->references, 1) > 1)
 		return;
-	struct name *name = names->table;
+	struct pooled_string *name = names->table;
 
 	HASH_CLEAR(hh, names->table);
-	for (struct name *next; name; name = next) {
+	for (struct pooled_string *next; name; name = next) {
 		next = name->hh.next;
 		free(name);
 	}
 	free(names);
 }
 
-const char *names_add(struct names *names, const char *text) /* NOLINT(readability-function-size): uthash's macros */
+const char *string_pool_intern(struct string_pool *names,
+                               const char *text) /* NOLINT(readability-function-size): uthash's macros */
 {
 	char clean[NAME_SIZE];
-	struct name *name = NULL;
+	struct pooled_string *name = NULL;
 
 	text_copy_clean(clean, sizeof clean, text);
 	unsigned length = (unsigned)strlen(clean);
@@ -62,7 +63,7 @@ const char *names_add(struct names *names, const char *text) /* NOLINT(readabili
 	return name->text;
 }
 
-uint32_t names_id(const char *name)
+uint32_t string_pool_id(const char *name)
 {
-	return ((const struct name *)(name - offsetof(struct name, text)))->id;
+	return ((const struct pooled_string *)(name - offsetof(struct pooled_string, text)))->id;
 }

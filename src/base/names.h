@@ -7,13 +7,13 @@ enum {
 	NAME_SIZE = 1024 /* Longer ones are cut. */
 };
 
-struct names;
+struct string_pool;
 
-struct names *names_create(void);
-struct names *names_retain(struct names *names);
-void names_release(struct names *names);
+struct string_pool *string_pool_create(void);
+struct string_pool *string_pool_retain(struct string_pool *names);
+void string_pool_release(struct string_pool *names);
 
 /* Equal texts give the same pointer. */
-const char *names_add(struct names *names, const char *text);
+const char *string_pool_intern(struct string_pool *names, const char *text);
 /* A number from 1 up that only this name has. */
-uint32_t names_id(const char *name);
+uint32_t string_pool_id(const char *name);

@@ -30,7 +30,7 @@ static const char *read_number(const char *text, double *number)
 	return plain ? end + strspn(end, " ") : NULL;
 }
 
-bool quantity_parse_time(const char *text, uint64_t *ns, struct error *err)
+bool parse_duration(const char *text, uint64_t *ns, struct error *err)
 {
 	static const struct {
 		const char *suffix;
@@ -54,14 +54,14 @@ bool quantity_parse_time(const char *text, uint64_t *ns, struct error *err)
 	return error_set_status(err, STATUS_USAGE, "'%s' is not a time; write it like 0.5, 500ms, 10s or 2m", text);
 }
 
-bool quantity_parse_interval(const char *text, uint64_t *ns, struct error *err)
+bool parse_interval(const char *text, uint64_t *ns, struct error *err)
 {
-	return quantity_parse_time(text, ns, err) &&
+	return parse_duration(text, ns, err) &&
 	       ((*ns >= 10 * NS_PER_MS && *ns <= day_ns) ||
 	        error_set_status(err, STATUS_USAGE, "an interval of '%s' is out of range; give 10ms to 24h", text));
 }
 
-bool quantity_parse_count(const char *text, uint64_t *count, struct error *err)
+bool parse_count(const char *text, uint64_t *count, struct error *err)
 {
 	double number = 0;
 	const char *rest = read_number(text, &number);
@@ -73,7 +73,7 @@ bool quantity_parse_count(const char *text, uint64_t *count, struct error *err)
 	return true;
 }
 
-bool quantity_parse_percent(const char *text, double *share, struct error *err)
+bool parse_percent(const char *text, double *share, struct error *err)
 {
 	const char *rest = read_number(text, share);
 
@@ -84,7 +84,7 @@ bool quantity_parse_percent(const char *text, double *share, struct error *err)
 	return true;
 }
 
-bool quantity_parse_frequency(const char *text, uint64_t *hertz, struct error *err)
+bool parse_frequency(const char *text, uint64_t *hertz, struct error *err)
 {
 	double number = 0;
 	const char *suffix = read_number(text, &number);
@@ -99,7 +99,7 @@ bool quantity_parse_frequency(const char *text, uint64_t *hertz, struct error *e
 	return true;
 }
 
-bool quantity_parse_size(const char *text, uint64_t *bytes, struct error *err)
+bool parse_size(const char *text, uint64_t *bytes, struct error *err)
 {
 	static const char *const suffixes[][3] = {
 		{ "", "B", "B" }, { "K", "KB", "KiB" }, { "M", "MB", "MiB" }, { "G", "GB", "GiB" }
@@ -130,7 +130,7 @@ static bool mark_cpu_range(const char *text, bool is_named[MOST_CPUS])
 	return true;
 }
 
-bool quantity_parse_cpus(const char *text, struct id_list *cpus, struct error *err)
+bool parse_cpus(const char *text, struct id_list *cpus, struct error *err)
 {
 	struct vector ranges = { 0 };
 	bool is_named[MOST_CPUS] = { 0 };
@@ -148,7 +148,7 @@ bool quantity_parse_cpus(const char *text, struct id_list *cpus, struct error *e
 	return valid || error_usage(err, "'%s' is not a list of CPUs; write it like all, 3 or 0,2-5", text);
 }
 
-bool quantity_parse_user(const char *text, uid_t *uid, struct error *err)
+bool parse_user(const char *text, uid_t *uid, struct error *err)
 {
 	struct passwd entry;
 	struct passwd *found = NULL;

@@ -8,18 +8,18 @@
 #include "src/base/vector.h"
 
 /* Seconds, or a number with us, ms, s, m or h. */
-bool quantity_parse_time(const char *text, uint64_t *ns, struct error *err);
+bool parse_duration(const char *text, uint64_t *ns, struct error *err);
 /* A time that will do as the measuring interval. */
-bool quantity_parse_interval(const char *text, uint64_t *ns, struct error *err);
+bool parse_interval(const char *text, uint64_t *ns, struct error *err);
 /* A whole number from 1 up, such as 20 or 1e6. */
-bool quantity_parse_count(const char *text, uint64_t *count, struct error *err);
+bool parse_count(const char *text, uint64_t *count, struct error *err);
 /* A count a second, which may end with Hz or kHz. */
-bool quantity_parse_frequency(const char *text, uint64_t *hertz, struct error *err);
+bool parse_frequency(const char *text, uint64_t *hertz, struct error *err);
 /* Above 0 and up to 100, with or without the sign, as a share of 1. */
-bool quantity_parse_percent(const char *text, double *share, struct error *err);
+bool parse_percent(const char *text, double *share, struct error *err);
 /* Bytes, or a number with K, M or G, which step by 1024. */
-bool quantity_parse_size(const char *text, uint64_t *bytes, struct error *err);
+bool parse_size(const char *text, uint64_t *bytes, struct error *err);
 /* Adds to a list, which it leaves sorted and without repeats, the CPUs in one like 0,2-5. */
-bool quantity_parse_cpus(const char *text, struct id_list *cpus, struct error *err);
+bool parse_cpus(const char *text, struct id_list *cpus, struct error *err);
 /* A name or a numeric id. */
-bool quantity_parse_user(const char *text, uid_t *uid, struct error *err);
+bool parse_user(const char *text, uid_t *uid, struct error *err);

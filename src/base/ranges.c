@@ -14,14 +14,14 @@ static int compare(const void *first, const void *second)
 	return a->end <= b->start ? -1 : a->start >= b->end;
 }
 
-static struct range *overlapping(const struct ranges *ranges, const struct range *range)
+static struct range *overlapping(const struct range_map *ranges, const struct range *range)
 {
 	struct range **found = tfind(range, &ranges->root, compare);
 
 	return found ? *found : NULL;
 }
 
-static void insert(struct ranges *ranges, struct range range)
+static void insert(struct range_map *ranges, struct range range)
 {
 	if (range.start >= range.end)
 		return;
@@ -29,7 +29,7 @@ static void insert(struct ranges *ranges, struct range range)
 	ranges->count++;
 }
 
-void ranges_put(struct ranges *ranges, struct range range)
+void range_map_put(struct range_map *ranges, struct range range)
 {
 	for (struct range *old; range.start < range.end && (old = overlapping(ranges, &range)); free(old)) {
 		tdelete(old, &ranges->root, compare);
@@ -40,31 +40,32 @@ void ranges_put(struct ranges *ranges, struct range range)
 	insert(ranges, range);
 }
 
-const struct range *ranges_find(const struct ranges *ranges, uint64_t address)
+const struct range *range_map_find(const struct range_map *ranges, uint64_t address)
 {
 	return overlapping(ranges, &(struct range){ address, address + 1, NULL });
 }
 
-struct walk {
+struct range_visitor {
 	void (*visit)(const struct range *range, void *context);
 	void *context;
 };
 
 static void step(const void *node, VISIT moment, void *argument)
 {
-	const struct walk *walk = argument;
+	const struct range_visitor *walk = argument;
 
 	if (moment == postorder || moment == leaf)
 		walk->visit(*(const struct range *const *)node, walk->context);
 }
 
-void ranges_each(const struct ranges *ranges, void (*visit)(const struct range *range, void *context), void *context)
+void range_map_each(const struct range_map *ranges, void (*visit)(const struct range *range, void *context),
+                    void *context)
 {
-	twalk_r(ranges->root, step, &(struct walk){ visit, context });
+	twalk_r(ranges->root, step, &(struct range_visitor){ visit, context });
 }
 
-void ranges_clear(struct ranges *ranges)
+void range_map_clear(struct range_map *ranges)
 {
 	tdestroy(ranges->root, free);
-	*ranges = (struct ranges){ 0 };
+	*ranges = (struct range_map){ 0 };
 }

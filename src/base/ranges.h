@@ -9,15 +9,16 @@ struct range {
 	void *value; /* Not owned. The pieces of a range that was split share it. */
 };
 
-struct ranges {
+struct range_map {
 	void *root;
 	size_t count;
 };
 
 /* Does nothing with an empty range. */
-void ranges_put(struct ranges *ranges, struct range range);
+void range_map_put(struct range_map *ranges, struct range range);
 /* NULL if none covers the address. Valid until the next change. */
-const struct range *ranges_find(const struct ranges *ranges, uint64_t address);
+const struct range *range_map_find(const struct range_map *ranges, uint64_t address);
 /* In rising order. `visit` must not change these ranges. */
-void ranges_each(const struct ranges *ranges, void (*visit)(const struct range *range, void *context), void *context);
-void ranges_clear(struct ranges *ranges);
+void range_map_each(const struct range_map *ranges, void (*visit)(const struct range *range, void *context),
+                    void *context);
+void range_map_clear(struct range_map *ranges);

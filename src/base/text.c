@@ -154,7 +154,7 @@ void text_append(char *buffer, size_t size, const char *format, ...)
 	va_end(arguments);
 }
 
-int text_choose(const char *word, const char *const *names, int count, struct error *err)
+int parse_choice(const char *word, const char *const *names, int count, struct error *err)
 {
 	char listed[128] = "";
 

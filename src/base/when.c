@@ -20,7 +20,7 @@ static bool parse_as(const char *text, const char *format, struct tm *local)
 	return rest && !*rest;
 }
 
-static double distance(const struct when_frame *frame, double time)
+static double distance(const struct timestamp_context *frame, double time)
 {
 	bool is_inside = time > frame->first - 1 && time <= frame->last;
 
@@ -28,7 +28,7 @@ static double distance(const struct when_frame *frame, double time)
 }
 
 /* On the day that suits the frame best. */
-static bool parse_time_of_day(const char *text, const struct when_frame *frame, double *time)
+static bool parse_time_of_day(const char *text, const struct timestamp_context *frame, double *time)
 {
 	time_t shown = (time_t)frame->shown;
 	struct tm day = { 0 };
@@ -66,21 +66,21 @@ static bool parse_date(const char *text, double *time)
 	return false;
 }
 
-static bool parse_relative(const char *text, const struct when_frame *frame, double *time)
+static bool parse_relative(const char *text, const struct timestamp_context *frame, double *time)
 {
 	bool has_sign = *text == '-' || *text == '+';
 	bool is_back = has_sign ? *text == '-' : frame->counts_back;
 	double origin = has_sign ? frame->shown : frame->counts_back ? frame->last : frame->first;
 	uint64_t ns = 0;
 
-	if (!quantity_parse_time(text + has_sign, &ns, &(struct error){ 0 }))
+	if (!parse_duration(text + has_sign, &ns, &(struct error){ 0 }))
 		return false;
 	*time = origin + (is_back ? -1 : 1) * (double)ns / NS_PER_SECOND +
 	        (frame->is_beginning ? 1 : -1) * jitter_seconds;
 	return true;
 }
 
-bool when_parse(const char *text, const struct when_frame *frame, double *time, struct error *err)
+bool timestamp_parse(const char *text, const struct timestamp_context *frame, double *time, struct error *err)
 {
 	char *end = NULL;
 

@@ -4,7 +4,7 @@
 #include "src/base/error.h"
 
 /* What a typed moment is relative to. */
-struct when_frame {
+struct timestamp_context {
 	double first, shown, last;
 	bool counts_back; /* A bare length of time is one before `last`, and not one after `first`. */
 	bool is_beginning; /* A relative moment means the interval that begins there, and not the one that ends there.
@@ -15,4 +15,4 @@ struct when_frame {
  * Takes 14:02, 14:02:11 or 2026-12-26 14:02:11 in local time; Unix seconds; -1m or +30s from what is shown; 10m;
  * start; or end. The interval that is meant is the first to end at `*time` or later.
  */
-bool when_parse(const char *text, const struct when_frame *frame, double *time, struct error *err);
+bool timestamp_parse(const char *text, const struct timestamp_context *frame, double *time, struct error *err);

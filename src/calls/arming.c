@@ -15,68 +15,69 @@ enum {
 	MOST_UPROBES = 1024, /* The kernel closes them one by one, and we cannot exit until it has. */
 };
 
-static int try_method(struct arming *arming, enum probe_method method)
+static int try_method(struct probe_opener *arming, enum probe_method method)
 {
 	if (!arming->was_tried[method])
 		arming->refusals[method] =
-			floor_measure(arming->trigger, method, &arming->floors[method], &arming->slow_fds);
+			probe_overhead_measure(arming->request, method, &arming->floors[method], &arming->slow_fds);
 	arming->was_tried[method] = true;
 	return arming->refusals[method];
 }
 
-static bool explain(const struct arming *arming, enum probe_method method, int failure, struct error *why)
+static bool explain(const struct probe_opener *arming, enum probe_method method, int failure, struct error *why)
 {
-	const struct trigger *trigger = arming->trigger;
+	const struct call_request *request = arming->request;
 
-	if (trigger->period && failure != ENOMEM)
+	if (request->slice_period && failure != ENOMEM)
 		return diagnosis_no_samples(
-			&trigger->events->events[event_list_find(trigger->events, trigger->paced_id)], failure, why);
+			&request->events->events[event_list_find(request->events, request->slice_event_id)], failure,
+			why);
 	return diagnosis_no_probes(method == PROBE_UPROBE, failure, why);
 }
 
-bool arming_try(struct arming *arming, struct error *why)
+bool probe_opener_try(struct probe_opener *arming, struct error *why)
 {
-	enum probe_method method = arming->trigger->method;
+	enum probe_method method = arming->request->method;
 	enum probe_method first = method == PROBE_AUTO ? PROBE_BREAKPOINT : method;
 
-	return arming->trigger->period || !try_method(arming, first) ||
+	return arming->request->slice_period || !try_method(arming, first) ||
 	       (method == PROBE_AUTO && !try_method(arming, PROBE_UPROBE)) ||
 	       explain(arming, first, arming->refusals[first], why);
 }
 
 /* 0 or an errno. */
-static int open_by(struct arming *arming, struct strand *strand, enum probe_method method,
-                   const struct arming_request *request)
+static int open_by(struct probe_opener *arming, struct probed_thread *strand, enum probe_method method,
+                   const struct probe_options *options)
 {
-	const struct sites *sites = &strand->host->sites;
+	const struct site_set *sites = &strand->host->sites;
 	size_t page_bytes = (size_t)getpagesize();
-	size_t share = lockable_left(arming->lockable) / 4 * 3 / request->claimants;
-	struct probes_setup setup = {
-		arming->trigger,   method,
+	size_t share = locked_memory_left(arming->lockable) / 4 * 3 / options->claimants;
+	struct probe_group_setup setup = {
+		arming->request,   method,
 		sites->places,     sites->count,
-		strand->task->tid, arming->trigger->period ? LARGEST_BUFFER_OF_SLICES : LARGEST_BUFFER,
-		request->at_exec,  method == PROBE_BREAKPOINT ? request->hit_limit : 0
+		strand->task->tid, arming->request->slice_period ? LARGEST_BUFFER_OF_SLICES : LARGEST_BUFFER,
+		options->at_exec,  method == PROBE_BREAKPOINT ? options->hit_limit : 0
 	};
 
-	if (request->is_brief && setup.hit_limit)
-		share = clock_min(share, setup.hit_limit * sizeof(struct hit_record));
+	if (options->is_brief && setup.hit_limit)
+		share = min_u64(share, setup.hit_limit * sizeof(struct probe_record));
 	while (setup.buffer_bytes > share && setup.buffer_bytes > page_bytes)
 		setup.buffer_bytes /= 2;
 	/* The user's other programs may hold a part of what seems to be left. */
-	while (!(strand->probes = probes_open(&setup)) && errno == ENOMEM && setup.buffer_bytes > page_bytes)
+	while (!(strand->probes = probe_group_open(&setup)) && errno == ENOMEM && setup.buffer_bytes > page_bytes)
 		setup.buffer_bytes /= 2;
 	if (!strand->probes) /* ENODEV too is for a thread that is exiting. */
 		return errno == ENODEV ? ESRCH : errno;
 	struct epoll_event interest = { .events = EPOLLIN, .data.u64 = arming->wake | (uint32_t)setup.tid };
 
-	epoll_ctl(arming->epoll_fd, EPOLL_CTL_ADD, probes_fd(strand->probes), &interest);
-	arming->lockable->for_samples += probes_locked_bytes(strand->probes);
+	epoll_ctl(arming->epoll_fd, EPOLL_CTL_ADD, probe_group_fd(strand->probes), &interest);
+	arming->lockable->for_samples += probe_group_locked_bytes(strand->probes);
 	arming->uprobes += method == PROBE_UPROBE ? sites->count : 0;
 	strand->method = strand->host->method = method;
 	return 0;
 }
 
-static bool may_use_uprobes(struct arming *arming, const struct sites *sites, struct error *why)
+static bool may_use_uprobes(struct probe_opener *arming, const struct site_set *sites, struct error *why)
 {
 	if (try_method(arming, PROBE_UPROBE))
 		return explain(arming, PROBE_UPROBE, arming->refusals[PROBE_UPROBE], why);
@@ -87,38 +88,40 @@ static bool may_use_uprobes(struct arming *arming, const struct sites *sites, st
 	       error_set(why, "at most %d uprobes are opened; measure fewer threads with -t", MOST_UPROBES);
 }
 
-bool arming_open(struct arming *arming, struct strand *strand, const struct arming_request *request, struct error *why)
+bool probe_opener_open(struct probe_opener *arming, struct probed_thread *strand, const struct probe_options *options,
+                       struct error *why)
 {
-	const struct trigger *trigger = arming->trigger;
-	const struct host *host = strand->host;
-	bool takes_breakpoints = trigger->period || (trigger->method != PROBE_UPROBE && host->method != PROBE_UPROBE &&
-	                                             !arming->refusals[PROBE_BREAKPOINT]);
+	const struct call_request *request = arming->request;
+	const struct probed_process *host = strand->host;
+	bool takes_breakpoints =
+		request->slice_period || (request->method != PROBE_UPROBE && host->method != PROBE_UPROBE &&
+	                                  !arming->refusals[PROBE_BREAKPOINT]);
 	int failure = takes_breakpoints
-	                      ? open_by(arming, strand, trigger->period ? PROBE_AUTO : PROBE_BREAKPOINT, request)
+	                      ? open_by(arming, strand, request->slice_period ? PROBE_AUTO : PROBE_BREAKPOINT, options)
 	                      : 0;
 
 	if (takes_breakpoints && failure != ENOSPC)
 		return !failure || failure == ESRCH || explain(arming, PROBE_BREAKPOINT, failure, why);
-	if (trigger->method == PROBE_BREAKPOINT)
+	if (request->method == PROBE_BREAKPOINT)
 		error_set(why, "the CPU has fewer free; use --probe uprobe as root");
-	if (trigger->method == PROBE_BREAKPOINT || !may_use_uprobes(arming, &host->sites, why))
+	if (request->method == PROBE_BREAKPOINT || !may_use_uprobes(arming, &host->sites, why))
 		return takes_breakpoints &&
 		       error_set(why, "%s %zu breakpoints, %s%s, or %s",
-		                 trigger->function_count > 1 ? "the functions together take" : "that takes",
+		                 request->function_count > 1 ? "the functions together take" : "that takes",
 		                 host->sites.count,
-		                 trigger->method == PROBE_AUTO ? "the CPU has fewer free, and " : "and ", why->message,
-		                 trigger->function_count > 1 ? "name fewer"
+		                 request->method == PROBE_AUTO ? "the CPU has fewer free, and " : "and ", why->message,
+		                 request->function_count > 1 ? "name fewer"
 		                                             : "measure up to another function with --until");
-	failure = open_by(arming, strand, PROBE_UPROBE, request);
+	failure = open_by(arming, strand, PROBE_UPROBE, options);
 	return !failure || failure == ESRCH || explain(arming, PROBE_UPROBE, failure, why);
 }
 
-void arming_close(struct arming *arming, struct strand *strand)
+void probe_opener_close(struct probe_opener *arming, struct probed_thread *strand)
 {
-	epoll_ctl(arming->epoll_fd, EPOLL_CTL_DEL, probes_fd(strand->probes), NULL);
-	arming->lockable->for_samples -= probes_locked_bytes(strand->probes);
+	epoll_ctl(arming->epoll_fd, EPOLL_CTL_DEL, probe_group_fd(strand->probes), NULL);
+	arming->lockable->for_samples -= probe_group_locked_bytes(strand->probes);
 	arming->uprobes -= strand->method == PROBE_UPROBE ? strand->host->sites.count : 0;
-	probes_close(strand->probes, &arming->slow_fds);
+	probe_group_close(strand->probes, &arming->slow_fds);
 	strand->probes = NULL;
 }
 
@@ -133,21 +136,21 @@ static void *close_all(void *argument)
 	return NULL;
 }
 
-bool arming_is_closing(const struct arming *arming)
+bool probe_opener_is_closing(const struct probe_opener *arming)
 {
 	return arming->has_closer || arming->slow_fds.count;
 }
 
-void arming_finish_closing(struct arming *arming)
+void probe_opener_finish_closing(struct probe_opener *arming)
 {
-	for (; arming_is_closing(arming); arming_tidy(arming, false)) {
+	for (; probe_opener_is_closing(arming); probe_opener_tidy(arming, false)) {
 		if (arming->has_closer)
 			pthread_join(arming->closer, NULL);
 		arming->has_closer = false;
 	}
 }
 
-void arming_tidy(struct arming *arming, bool is_last)
+void probe_opener_tidy(struct probe_opener *arming, bool is_last)
 {
 	if (arming->has_closer &&
 	    (is_last ? pthread_detach(arming->closer) : pthread_tryjoin_np(arming->closer, NULL)) != 0)

@@ -12,9 +12,10 @@ enum {
 	MOST_ENDED_TRACKS = 2000,
 };
 
-void book_free(struct book *book)
+void call_stats_free(struct call_stats_builder *book)
 {
-	for (struct chapter *chapter = book->chapters; chapter < book->chapters + FUNCTION_LIMIT; chapter++) {
+	for (struct function_call_stats *chapter = book->chapters; chapter < book->chapters + FUNCTION_LIMIT;
+	     chapter++) {
 		vector_free(&chapter->tracks);
 		free(chapter->summary.threads.items);
 		free(chapter->summary.slowest.calls.items);
@@ -25,9 +26,10 @@ void book_free(struct book *book)
 	calls_free_list(book->unsent);
 }
 
-struct track *book_open_track(struct book *book, size_t function, const struct task *task)
+struct thread_call_stats *call_stats_add_thread(struct call_stats_builder *book, size_t function,
+                                                const struct task *task)
 {
-	struct track *track = alloc_zeroed(1, sizeof *track);
+	struct thread_call_stats *track = alloc_zeroed(1, sizeof *track);
 
 	track->function = function;
 	track->total = (struct call_total){ task->pid, .tid = task->tid };
@@ -35,19 +37,19 @@ struct track *book_open_track(struct book *book, size_t function, const struct t
 	return track;
 }
 
-static void add_total(struct function_calls *function, const struct track *track, bool is_listed)
+static void add_total(struct function_calls *function, const struct thread_call_stats *track, bool is_listed)
 {
 	struct call_total total = track->total;
 
-	total.wall = distribution_spread(&track->wall);
+	total.wall = distribution_percentiles(&track->wall);
 	calls_add_total(&function->all, &total);
 	if (is_listed)
 		ARRAY_PUSH(&function->threads, total);
 }
 
-void book_close_track(struct book *book, struct track *track)
+void call_stats_end_thread(struct call_stats_builder *book, struct thread_call_stats *track)
 {
-	struct chapter *chapter = &book->chapters[track->function];
+	struct function_call_stats *chapter = &book->chapters[track->function];
 
 	add_total(&chapter->summary, track, track->total.tid && chapter->summary.threads.count < MOST_ENDED_TRACKS);
 	vector_remove(&chapter->tracks, track);
@@ -55,7 +57,7 @@ void book_close_track(struct book *book, struct track *track)
 	free(track);
 }
 
-static void keep(struct chapter *chapter, const struct call *call)
+static void keep(struct function_call_stats *chapter, const struct call *call)
 {
 	struct call_list *slowest = &chapter->summary.slowest;
 
@@ -74,10 +76,10 @@ static void keep(struct chapter *chapter, const struct call *call)
 			chapter->fastest_kept = i;
 }
 
-void book_add(struct book *book, struct track *track, const struct call *call)
+void call_stats_add_call(struct call_stats_builder *book, struct thread_call_stats *track, const struct call *call)
 {
-	struct chapter *chapter = &book->chapters[track->function];
-	size_t amounts = call->changed_thread ? AMOUNT_WALL + 1 : calls_amount_count(book->trigger);
+	struct function_call_stats *chapter = &book->chapters[track->function];
+	size_t amounts = call->changed_thread ? AMOUNT_WALL + 1 : calls_amount_count(book->request);
 
 	track->total.counts.measured++;
 	track->total.counts.partial += call->is_partial;
@@ -89,16 +91,16 @@ void book_add(struct book *book, struct track *track, const struct call *call)
 	}
 	chapter->summary.has_nested |= call->depth > 0;
 	keep(chapter, call);
-	if (!book->trigger->lists || call->amounts[AMOUNT_WALL] < book->trigger->slower_than_ns)
+	if (!book->request->lists_calls || call->amounts[AMOUNT_WALL] < book->request->slower_than_ns)
 		return;
 	if (!book->unsent)
 		book->unsent = alloc_zeroed(1, sizeof *book->unsent);
 	ARRAY_PUSH(&book->unsent->calls, *call);
 	if (book->unsent->calls.count >= CALLS_IN_A_LIST)
-		book_send_calls(book);
+		call_stats_send_calls(book);
 }
 
-void book_send_calls(struct book *book)
+void call_stats_send_calls(struct call_stats_builder *book)
 {
 	if (book->withholds_calls)
 		return;
@@ -142,28 +144,28 @@ static struct call_list copy_sorted(const struct call_list *list, int (*compare)
 	return copy;
 }
 
-static void summarise(const struct chapter *chapter, struct function_calls *function)
+static void summarise(const struct function_call_stats *chapter, struct function_calls *function)
 {
 	*function = chapter->summary;
 	memset(&function->threads, 0, sizeof function->threads);
 	for (size_t i = 0; i < chapter->summary.threads.count; i++)
 		ARRAY_PUSH(&function->threads, chapter->summary.threads.items[i]);
-	VECTOR_EACH (const struct track, track, &chapter->tracks)
+	VECTOR_EACH (const struct thread_call_stats, track, &chapter->tracks)
 		add_total(function, track, true);
 	ARRAY_SORT(&function->threads, compare_threads);
 	for (size_t i = 0; i < AMOUNT_LIMIT; i++)
-		function->spreads[i] = distribution_spread(&chapter->amounts[i]);
-	function->all.wall = function->spreads[AMOUNT_WALL];
-	memcpy(function->wall_octaves, chapter->amounts[AMOUNT_WALL].counts, sizeof function->wall_octaves);
+		function->percentiles[i] = distribution_percentiles(&chapter->amounts[i]);
+	function->all.wall = function->percentiles[AMOUNT_WALL];
+	memcpy(function->wall_histogram, chapter->amounts[AMOUNT_WALL].counts, sizeof function->wall_histogram);
 	function->slowest = copy_sorted(&chapter->summary.slowest, compare_slowness);
 	function->latest = copy_sorted(&chapter->summary.latest, compare_lateness);
 }
 
-void book_summarise(const struct book *book, struct call_stats *stats)
+void call_stats_build(const struct call_stats_builder *book, struct call_stats *stats)
 {
-	stats->trigger = *book->trigger;
-	event_list_retain(stats->trigger.events);
+	stats->request = *book->request;
+	event_list_retain(stats->request.events);
 	stats->unlisted = book->unlisted;
-	for (size_t i = 0; i < book->trigger->function_count; i++)
+	for (size_t i = 0; i < book->request->function_count; i++)
 		summarise(&book->chapters[i], &stats->functions[i]);
 }

@@ -6,7 +6,7 @@
 static const double least_own_share = 0.01;
 static const double shortest_judged_ns = 50e6, shortest_judged_together_ns = 5e6;
 
-void coverage_add(struct coverage *coverage, const struct exposure *thread)
+void call_coverage_add(struct call_coverage *coverage, const struct probed_time *thread)
 {
 	/* A thread makes calls in proportion to its own work, and the probes' time is not that. */
 	double own_ns = fmax(thread->probed_ns - thread->cost_ns, least_own_share * thread->probed_ns);
@@ -25,7 +25,7 @@ void coverage_add(struct coverage *coverage, const struct exposure *thread)
 	}
 }
 
-double coverage_share(const struct coverage *coverage)
+double call_coverage_share(const struct call_coverage *coverage)
 {
 	if (coverage->missed_ns == 0)
 		return 1;
@@ -35,7 +35,7 @@ double coverage_share(const struct coverage *coverage)
 	return coverage->hits / (coverage->expected_hits + coverage->unprobed_ns * coverage->hits / coverage->own_ns);
 }
 
-double coverage_cost_share(const struct coverage *coverage)
+double call_coverage_cost_share(const struct call_coverage *coverage)
 {
 	return fmax(coverage->worst_share,
 	            coverage->brief_cost_ns / fmax(coverage->brief_cpu_ns, shortest_judged_together_ns));

@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 /* One thread's history with probes. The times are CPU time. */
-struct exposure {
+struct probed_time {
 	uint64_t hits;
 	double probed_ns; /* While it had probes, with their cost. */
 	double missed_ns; /* While the budget, or a suspension, kept them away. */
@@ -13,7 +13,7 @@ struct exposure {
 };
 
 /* The sum over threads. Zeroed means none. */
-struct coverage {
+struct call_coverage {
 	double hits, expected_hits; /* The latter with those of the threads' missed time. */
 	double own_ns; /* Probed time without the probes' cost. */
 	double missed_ns;
@@ -22,8 +22,8 @@ struct coverage {
 	double brief_cost_ns, brief_cpu_ns; /* Threads that ran too little to be judged alone are judged together. */
 };
 
-void coverage_add(struct coverage *coverage, const struct exposure *thread);
+void call_coverage_add(struct call_coverage *coverage, const struct probed_time *thread);
 /* The share of the hits that were seen or, if there were none, of the CPU time that was probed. */
-double coverage_share(const struct coverage *coverage);
+double call_coverage_share(const struct call_coverage *coverage);
 /* The largest share of a thread's CPU time that the probes have taken. */
-double coverage_cost_share(const struct coverage *coverage);
+double call_coverage_cost_share(const struct call_coverage *coverage);

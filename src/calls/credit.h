@@ -8,20 +8,20 @@
 #include <stdint.h>
 
 /* What the pool starts with, and the most that it or a process can save up. */
-#define CREDIT_LIMIT_NS 250e6
+#define PROBE_BUDGET_LIMIT_NS 250e6
 
 /* One process's. Zeroed means none. */
-struct credit {
+struct probe_budget {
 	double saved_ns; /* Negative for a debt. */
 	double window_ns; /* What it saves up before it gets probes again; 0 until it has lost them. */
 };
 
 /* Books a period in which the process used `cpu_ns`, of which the probes took `cost_ns`. */
-void credit_book(struct credit *credit, double *pool_ns, double allowance, double cpu_ns, double cost_ns);
+void probe_budget_charge(struct probe_budget *credit, double *pool_ns, double allowance, double cpu_ns, double cost_ns);
 /* What the process may still spend. */
-double credit_left(const struct credit *credit, double pool_ns);
+double probe_budget_left(const struct probe_budget *credit, double pool_ns);
 /* Sizes the next window by how many calls the last one has measured, and how many its end has cut off. */
-void credit_end_window(struct credit *credit, double shortest_ns, uint64_t measured, uint64_t cut_off);
-bool credit_allows_window(const struct credit *credit, double pool_ns);
+void probe_budget_end_window(struct probe_budget *credit, double shortest_ns, uint64_t measured, uint64_t cut_off);
+bool probe_budget_allows_window(const struct probe_budget *credit, double pool_ns);
 /* When a process ends, what it has saved or owes goes to the pool, for the processes to come. */
-void credit_close(const struct credit *credit, double *pool_ns);
+void probe_budget_close(const struct probe_budget *credit, double *pool_ns);

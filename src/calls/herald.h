@@ -23,27 +23,28 @@ enum news_item {
 };
 
 /* Set the first two and the coverage; the rest starts as zeros. */
-struct herald {
-	struct book *book;
-	const struct arming *arming;
+struct call_notices {
+	struct call_stats_builder *book;
+	const struct probe_opener *arming;
 	uint64_t told;
 	bool is_settled[FUNCTION_LIMIT]; /* Its refusal is of a program that has the function. */
 	bool is_provisional[FUNCTION_LIMIT]; /* Its place is in a library of what may be only a launcher. */
-	struct placed unsaid[FUNCTION_LIMIT]; /* For the remarks on those. */
+	struct function_result unsaid[FUNCTION_LIMIT]; /* For the remarks on those. */
 	unsigned threads, threads_probed;
 	struct count probe_share;
 	double coverage;
 };
 
-void herald_say(struct herald *herald, unsigned item, const char *format, ...) __attribute__((format(printf, 3, 4)));
+void call_notices_say(struct call_notices *herald, unsigned item, const char *format, ...)
+	__attribute__((format(printf, 3, 4)));
 /*
  * Notes for each function of a placement where it is probed, or why not. `refusal` is that of the probes, or NULL. A
  * launcher may yet start the program that was meant, so a place in its libraries is told only once it has had a hit.
  */
-void herald_note_placement(struct herald *herald, const struct placement *placement, enum probe_method method,
-                           bool is_of_launcher, const struct error *refusal);
+void call_notices_note_placement(struct call_notices *herald, const struct site_search *placement,
+                                 enum probe_method method, bool is_of_launcher, const struct error *refusal);
 /* Publishes such places that have had a hit. Call it before the book sends calls. */
-void herald_confirm_places(struct herald *herald);
+void call_notices_confirm_places(struct call_notices *herald);
 /* For a placement whose answer comes too late. */
-void herald_note_haste(struct herald *herald);
-void herald_publish(struct herald *herald, bool is_running);
+void call_notices_note_haste(struct call_notices *herald);
+void call_notices_publish(struct call_notices *herald, bool is_running);

@@ -11,32 +11,33 @@ enum {
 };
 
 struct waiting_hit {
-	struct strand *strand;
+	struct probed_thread *strand;
 	uint64_t order;
-	struct hit hit;
+	struct probe_hit hit;
 	bool precedes_gap;
 };
 
 struct goroutine {
 	pid_t id;
 	size_t position;
-	struct pairing pairings[FUNCTION_LIMIT];
+	struct call_pairing pairings[FUNCTION_LIMIT];
 };
 
-static struct track *track_of(struct strand *strand, size_t function)
+static struct thread_call_stats *track_of(struct probed_thread *strand, size_t function)
 {
 	if (!strand->tracks[function])
-		strand->tracks[function] = book_open_track(strand->host->book, function, strand->task);
+		strand->tracks[function] = call_stats_add_thread(strand->host->book, function, strand->task);
 	return strand->tracks[function];
 }
 
-static void clear_pairings(const struct host *host, struct pairing pairings[FUNCTION_LIMIT], bool abandons)
+static void clear_pairings(const struct probed_process *host, struct call_pairing pairings[FUNCTION_LIMIT],
+                           bool abandons)
 {
 	for (size_t i = 0; i < FUNCTION_LIMIT; i++)
-		pairing_clear(&pairings[i], host->book, abandons);
+		call_pairing_clear(&pairings[i], host->book, abandons);
 }
 
-static void drop_goroutine(struct host *host, struct goroutine *goroutine, bool abandons)
+static void drop_goroutine(struct probed_process *host, struct goroutine *goroutine, bool abandons)
 {
 	struct goroutine *last = host->goroutines.items[--host->goroutines.count];
 
@@ -47,9 +48,9 @@ static void drop_goroutine(struct host *host, struct goroutine *goroutine, bool 
 	free(goroutine);
 }
 
-static void forget_calls(struct strand *strand, bool abandons)
+static void forget_calls(struct probed_thread *strand, bool abandons)
 {
-	struct host *host = strand->host;
+	struct probed_process *host = strand->host;
 
 	clear_pairings(host, strand->pairings, abandons);
 	while (host->goroutines.count)
@@ -57,7 +58,7 @@ static void forget_calls(struct strand *strand, bool abandons)
 	vector_free(&host->goroutines);
 }
 
-static struct goroutine *goroutine_of(struct host *host, uint64_t address)
+static struct goroutine *goroutine_of(struct probed_process *host, uint64_t address)
 {
 	pid_t id = (pid_t)(address >> 4 & INT32_MAX); /* They lie in one heap, hundreds of bytes apart. */
 	struct goroutine *goroutine = id_map_find(&host->goroutines_by_id, id);
@@ -73,12 +74,13 @@ static struct goroutine *goroutine_of(struct host *host, uint64_t address)
 	return goroutine;
 }
 
-static void pass(struct strand *strand, const struct hit *hit, size_t function, struct pairing *pairing)
+static void pass(struct probed_thread *strand, const struct probe_hit *hit, size_t function,
+                 struct call_pairing *pairing)
 {
-	const struct host *host = strand->host;
-	const struct trigger *trigger = host->book->trigger;
-	struct role role = trigger->period ? (struct role){ 1, 1, 0 } : host->sites.roles[hit->site];
-	bool takes_turns = trigger->period || *trigger->until;
+	const struct probed_process *host = strand->host;
+	const struct call_request *request = host->book->request;
+	struct site_role role = request->slice_period ? (struct site_role){ 1, 1, 0 } : host->sites.roles[hit->site];
+	bool takes_turns = request->slice_period || *request->until;
 	struct passage passage = { host->book, track_of(strand, function),
 		                   takes_turns                         ? PAIR_IN_TURN
 		                   : host->sites.of_go >> function & 1 ? PAIR_BY_MOVING_STACK
@@ -88,22 +90,22 @@ static void pass(struct strand *strand, const struct hit *hit, size_t function, 
 
 	/* A site with both roles ends one turn and begins the next, or is all of an empty function. */
 	if (leaves && takes_turns)
-		pairing_leave(pairing, &passage, false);
+		call_pairing_leave(pairing, &passage, false);
 	if (role.enters >> function & 1)
-		pairing_enter(pairing, &passage);
+		call_pairing_enter(pairing, &passage);
 	if (leaves && !takes_turns)
-		pairing_leave(pairing, &passage, role.is_partial >> function & 1);
+		call_pairing_leave(pairing, &passage, role.is_partial >> function & 1);
 }
 
-static void take_hit(struct strand *strand, const struct hit *hit)
+static void take_hit(struct probed_thread *strand, const struct probe_hit *hit)
 {
-	struct host *host = strand->host;
-	const struct role *role = &host->sites.roles[hit->site];
-	unsigned functions = host->book->trigger->period ? 1 : role->enters | role->leaves;
+	struct probed_process *host = strand->host;
+	const struct site_role *role = &host->sites.roles[hit->site];
+	unsigned functions = host->book->request->slice_period ? 1 : role->enters | role->leaves;
 	struct goroutine *goroutine = functions & host->sites.of_go ? goroutine_of(host, hit->goroutine) : NULL;
 	size_t open = 0;
 
-	for (size_t i = 0; i < host->book->trigger->function_count; i++) {
+	for (size_t i = 0; i < host->book->request->function_count; i++) {
 		if (functions >> i & 1)
 			pass(strand, hit, i,
 			     goroutine && host->sites.of_go >> i & 1 ? &goroutine->pairings[i] : &strand->pairings[i]);
@@ -113,33 +115,34 @@ static void take_hit(struct strand *strand, const struct hit *hit)
 		drop_goroutine(host, goroutine, false);
 }
 
-static void count_missed(struct strand *strand, const uint64_t missed[PROBE_LIMIT])
+static void count_missed(struct probed_thread *strand, const uint64_t missed[SITE_LIMIT])
 {
-	const struct host *host = strand->host;
+	const struct probed_process *host = strand->host;
 
-	if (host->book->trigger->period)
+	if (host->book->request->slice_period)
 		track_of(strand, 0)->total.counts.lost += *missed;
 	for (size_t site = 0; site < host->sites.count; site++) {
-		struct role role = host->sites.roles[site];
+		struct site_role role = host->sites.roles[site];
 
 		strand->hits += missed[site];
 		for (size_t i = 0; missed[site] && i < FUNCTION_LIMIT; i++)
 			if ((role.enters | role.leaves) >> i & 1)
-				pairing_miss(host->book, track_of(strand, i), (role.enters >> i & 1) * missed[site],
-				             (role.leaves >> i & 1) * missed[site]);
+				call_pairing_miss(host->book, track_of(strand, i),
+				                  (role.enters >> i & 1) * missed[site],
+				                  (role.leaves >> i & 1) * missed[site]);
 	}
 }
 
-static void read_hits(struct strand *strand, struct ring_spare *spare)
+static void read_hits(struct probed_thread *strand, struct ring_scratch *spare)
 {
-	struct host *host = strand->host;
-	uint64_t missed[PROBE_LIMIT];
-	struct hit hit;
-	bool is_full = strand->probes && probes_are_full(strand->probes);
+	struct probed_process *host = strand->host;
+	uint64_t missed[SITE_LIMIT];
+	struct probe_hit hit;
+	bool is_full = strand->probes && probe_group_are_full(strand->probes);
 
 	/* No further than it is filled now: a busy thread must not keep us from the others. */
-	for (size_t left = strand->probes ? probes_backlog(strand->probes) : 0;
-	     left > 0 && probes_next(strand->probes, spare, &left, &hit, missed);) {
+	for (size_t left = strand->probes ? probe_group_backlog(strand->probes) : 0;
+	     left > 0 && probe_group_next(strand->probes, spare, &left, &hit, missed);) {
 		strand->hits++;
 		strand->meter.has_new_hits = true;
 		if (hit.follows_gap && !host->sites.of_go)
@@ -164,11 +167,11 @@ static int compare(const void *first, const void *second)
 	return by_time ? by_time : ORDER(a->order, b->order);
 }
 
-static void drain_in_order(struct host *host, struct ring_spare *spare, uint64_t until_ns)
+static void drain_in_order(struct probed_process *host, struct ring_scratch *spare, uint64_t until_ns)
 {
 	size_t kept = 0;
 
-	VECTOR_EACH (struct strand, strand, &host->strands)
+	VECTOR_EACH (struct probed_thread, strand, &host->strands)
 		read_hits(strand, spare);
 	ARRAY_SORT(&host->waiting, compare);
 	for (size_t i = 0; i < host->waiting.count; i++) {
@@ -187,15 +190,16 @@ static void drain_in_order(struct host *host, struct ring_spare *spare, uint64_t
 	host->waiting.count = kept;
 }
 
-void host_drain(struct strand *strand, struct ring_spare *spare)
+void probed_process_drain(struct probed_thread *strand, struct ring_scratch *spare)
 {
 	if (!strand->host->sites.of_go)
 		read_hits(strand, spare);
-	else if (strand->probes && (probes_backlog(strand->probes) || strand->host->waiting.count))
+	else if (strand->probes && (probe_group_backlog(strand->probes) || strand->host->waiting.count))
 		drain_in_order(strand->host, spare, clock_now());
 }
 
-void host_take_hit(struct strand *strand, const struct hit *hit, const uint64_t missed[PROBE_LIMIT])
+void probed_process_take_hit(struct probed_thread *strand, const struct probe_hit *hit,
+                             const uint64_t missed[SITE_LIMIT])
 {
 	if (hit->follows_gap) {
 		forget_calls(strand, true);
@@ -204,51 +208,52 @@ void host_take_hit(struct strand *strand, const struct hit *hit, const uint64_t 
 	take_hit(strand, hit);
 }
 
-bool host_count_unowned(struct host *host, const uint64_t missed[PROBE_LIMIT])
+bool probed_process_count_unowned(struct probed_process *host, const uint64_t missed[SITE_LIMIT])
 {
-	struct strand nobody = { &(struct task){ 0 }, .host = host };
+	struct probed_thread nobody = { &(struct task){ 0 }, .host = host };
 
 	count_missed(&nobody, missed);
-	host_close_tracks(&nobody);
+	probed_process_close_tracks(&nobody);
 	return nobody.hits > 0;
 }
 
-void host_begin_slices(struct strand *strand)
+void probed_process_begin_slices(struct probed_thread *strand)
 {
-	pairing_enter(&strand->pairings[0], &(struct passage){ strand->host->book, track_of(strand, 0), PAIR_IN_TURN,
-	                                                       &(struct hit){ .amounts = { clock_now() } } });
+	call_pairing_enter(&strand->pairings[0],
+	                   &(struct passage){ strand->host->book, track_of(strand, 0), PAIR_IN_TURN,
+	                                      &(struct probe_hit){ .amounts = { clock_now() } } });
 }
 
-void host_note_ages(struct host *host)
+void probed_process_note_ages(struct probed_process *host)
 {
-	VECTOR_EACH (struct strand, strand, &host->strands)
+	VECTOR_EACH (struct probed_thread, strand, &host->strands)
 		for (size_t i = 0; (strand->probes || host->is_inherited) && i < FUNCTION_LIMIT; i++)
 			if (strand->tracks[i])
 				strand->tracks[i]->total.counts.open_ns = 0;
-	for (size_t i = 0; i < host->book->trigger->function_count; i++) {
-		VECTOR_EACH (const struct strand, strand, &host->strands)
-			pairing_note_age(&strand->pairings[i], host->book);
+	for (size_t i = 0; i < host->book->request->function_count; i++) {
+		VECTOR_EACH (const struct probed_thread, strand, &host->strands)
+			call_pairing_note_age(&strand->pairings[i], host->book);
 		VECTOR_EACH (const struct goroutine, goroutine, &host->goroutines)
-			pairing_note_age(&goroutine->pairings[i], host->book);
+			call_pairing_note_age(&goroutine->pairings[i], host->book);
 	}
 }
 
 /* Goroutines go on for as long as any other thread has probes. */
-static void leave_goroutines(struct strand *strand, bool abandons)
+static void leave_goroutines(struct probed_thread *strand, bool abandons)
 {
-	struct host *host = strand->host;
+	struct probed_process *host = strand->host;
 	bool is_last = true;
 
-	VECTOR_EACH (const struct strand, other, &host->strands)
+	VECTOR_EACH (const struct probed_thread, other, &host->strands)
 		is_last &= other == strand || (!other->probes && !host->is_inherited);
 	VECTOR_EACH (struct goroutine, goroutine, &host->goroutines)
 		for (size_t i = 0; i < FUNCTION_LIMIT; i++)
-			pairing_disown(&goroutine->pairings[i], host->book, strand->tracks[i], abandons);
+			call_pairing_disown(&goroutine->pairings[i], host->book, strand->tracks[i], abandons);
 	if (is_last)
 		forget_calls(strand, abandons);
 }
 
-void host_end_calls(struct strand *strand, bool abandons)
+void probed_process_end_calls(struct probed_thread *strand, bool abandons)
 {
 	if (strand->host->sites.of_go)
 		leave_goroutines(strand, abandons);
@@ -258,42 +263,42 @@ void host_end_calls(struct strand *strand, bool abandons)
 			strand->tracks[i]->total.counts.open_ns = 0;
 }
 
-void host_finish(struct strand *strand, struct ring_spare *spare, bool abandons)
+void probed_process_finish(struct probed_thread *strand, struct ring_scratch *spare, bool abandons)
 {
-	struct host *host = strand->host;
-	uint64_t missed[PROBE_LIMIT] = { 0 };
+	struct probed_process *host = strand->host;
+	uint64_t missed[SITE_LIMIT] = { 0 };
 
-	probes_stop(strand->probes);
+	probe_group_stop(strand->probes);
 	if (host->sites.of_go)
 		drain_in_order(host, spare, UINT64_MAX);
 	else
 		read_hits(strand, spare);
-	probes_read_missed(strand->probes, missed);
+	probe_group_read_missed(strand->probes, missed);
 	for (size_t site = 0; site < host->sites.count; site++)
 		if (missed[site])
 			forget_calls(strand, true);
-	host_end_calls(strand, abandons);
+	probed_process_end_calls(strand, abandons);
 	count_missed(strand, missed);
 }
 
-void host_name_tracks(const struct strand *strand)
+void probed_process_name_tracks(const struct probed_thread *strand)
 {
 	for (size_t i = 0; i < FUNCTION_LIMIT; i++)
 		if (strand->tracks[i])
 			memcpy(strand->tracks[i]->total.name, strand->task->name, TASK_NAME_SIZE);
 }
 
-void host_close_tracks(struct strand *strand)
+void probed_process_close_tracks(struct probed_thread *strand)
 {
-	host_name_tracks(strand);
+	probed_process_name_tracks(strand);
 	for (size_t i = 0; i < FUNCTION_LIMIT; i++)
 		if (strand->tracks[i])
-			book_close_track(strand->host->book, strand->tracks[i]);
+			call_stats_end_thread(strand->host->book, strand->tracks[i]);
 }
 
-void host_free(struct host *host)
+void probed_process_free(struct probed_process *host)
 {
-	placement_free_sites(&host->sites);
+	site_search_free_sites(&host->sites);
 	vector_free(&host->strands);
 	free(host->waiting.items);
 }

@@ -10,7 +10,7 @@
 
 /* What meter.c keeps of a thread. */
 struct thread_meter {
-	struct exposure exposure;
+	struct probed_time exposure;
 	struct probe_usage usage, charged; /* Of its present probes: the latest, and how much has been charged. */
 	double charged_for_hits_ns;
 	uint32_t sequence; /* As of that reading. Without a new one, new hits or a running thread, it still holds. */
@@ -37,7 +37,7 @@ struct process_meter {
 
 /* What windows.c keeps of a process. */
 struct probe_window {
-	struct credit credit;
+	struct probe_budget credit;
 	bool is_paused; /* It is in a gap. */
 	bool uprobes_linger; /* They have been given up, but the kernel has not closed them yet. */
 	uint64_t reviewed_ns, review_ns; /* The last and the next. Both are 0 until it has had probes. */
@@ -52,41 +52,41 @@ struct probe_window {
 };
 
 /* A thread. */
-struct strand {
+struct probed_thread {
 	const struct task *task; /* The roster's, which keeps its name current. */
-	struct host *host;
-	struct probes *probes; /* Or NULL. */
+	struct probed_process *host;
+	struct probe_group *probes; /* Or NULL. */
 	enum probe_method method; /* Of those. */
-	struct track *tracks[FUNCTION_LIMIT]; /* Each from its first hit on. */
-	struct pairing pairings[FUNCTION_LIMIT];
+	struct thread_call_stats *tracks[FUNCTION_LIMIT]; /* Each from its first hit on. */
+	struct call_pairing pairings[FUNCTION_LIMIT];
 	uint64_t hits;
 	struct thread_meter meter;
 	bool is_busy, was_probed;
 	bool is_retired; /* It gets no more probes. */
 };
 
-enum host_state {
-	HOST_LOADING, /* It is traced, and its libraries are not all there yet. */
-	HOST_UNKNOWN, /* Its sites may be those of a program that it has left. */
-	HOST_KNOWN,
+enum probed_process_state {
+	PROBED_PROCESS_LOADING, /* It is traced, and its libraries are not all there yet. */
+	PROBED_PROCESS_UNKNOWN, /* Its sites may be those of a program that it has left. */
+	PROBED_PROCESS_KNOWN,
 };
 
-struct lineage;
+struct probed_tree;
 struct waiting_hit;
 
-struct host {
+struct probed_process {
 	pid_t pid;
-	struct book *book;
+	struct call_stats_builder *book;
 	struct vector strands;
-	struct sites sites;
+	struct site_set sites;
 	enum probe_method method;
 	bool is_inherited; /* It is a lineage's, and its threads have no probes of their own. */
 	struct process_meter meter;
 	struct probe_window window;
 
 	/* For the prober: */
-	struct lineage *lineage; /* Whose probes it has inherited; or NULL. */
-	enum host_state state;
+	struct probed_tree *lineage; /* Whose probes it has inherited; or NULL. */
+	enum probed_process_state state;
 	uint64_t question; /* The serial of the placement that is awaited, or 0. */
 	uint64_t signature; /* Of the maps that the sites are for. */
 	uint64_t check_ns, check_pause_ns;
@@ -105,21 +105,22 @@ struct host {
 };
 
 /* Takes what waits in the strand's buffer. */
-void host_drain(struct strand *strand, struct ring_spare *spare);
+void probed_process_drain(struct probed_thread *strand, struct ring_scratch *spare);
 /* For a hit of inherited probes. `missed` has, for each site, the thread's hits before it that have no record. */
-void host_take_hit(struct strand *strand, const struct hit *hit, const uint64_t missed[PROBE_LIMIT]);
+void probed_process_take_hit(struct probed_thread *strand, const struct probe_hit *hit,
+                             const uint64_t missed[SITE_LIMIT]);
 /* Counts hits that have no record and whose thread is not known. Returns whether there are any. */
-bool host_count_unowned(struct host *host, const uint64_t missed[PROBE_LIMIT]);
+bool probed_process_count_unowned(struct probed_process *host, const uint64_t missed[SITE_LIMIT]);
 /* Begins the first slice. */
-void host_begin_slices(struct strand *strand);
+void probed_process_begin_slices(struct probed_thread *strand);
 /* Before its probes are closed. The calls under way in it count as abandoned, or else stay open. */
-void host_finish(struct strand *strand, struct ring_spare *spare, bool abandons);
+void probed_process_finish(struct probed_thread *strand, struct ring_scratch *spare, bool abandons);
 /* The part of that which inherited probes need too. */
-void host_end_calls(struct strand *strand, bool abandons);
+void probed_process_end_calls(struct probed_thread *strand, bool abandons);
 /* Both bring the tracks' totals up to date. */
-void host_note_ages(struct host *host);
-void host_name_tracks(const struct strand *strand);
-/* After host_finish(). */
-void host_close_tracks(struct strand *strand);
+void probed_process_note_ages(struct probed_process *host);
+void probed_process_name_tracks(const struct probed_thread *strand);
+/* After probed_process_finish(). */
+void probed_process_close_tracks(struct probed_thread *strand);
 /* Frees what a host without threads holds. */
-void host_free(struct host *host);
+void probed_process_free(struct probed_process *host);

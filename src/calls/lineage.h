@@ -11,12 +11,12 @@ enum {
 	REMEMBERED_EXITS = 1024
 };
 
-struct lineage {
-	struct host host; /* Has all the threads, whichever process each is of. Their tasks are its own. */
-	struct windows *windows;
+struct probed_tree {
+	struct probed_process host; /* Has all the threads, whichever process each is of. Their tasks are its own. */
+	struct probe_windows *windows;
 	const struct id_map *known_strands; /* The threads that the prober has been told of, by id. */
-	struct inherited *probes;
-	uint64_t image; /* As probes_image_of() gives it for the program. */
+	struct inherited_probes *probes;
+	uint64_t image; /* As probe_group_image_of() gives it for the program. */
 	struct id_map strands_by_id;
 	pid_t exited[REMEMBERED_EXITS]; /* A thread may be found by other means just before its exit. */
 	size_t exit_count;
@@ -26,14 +26,15 @@ struct lineage {
 };
 
 /* For a process with one thread that is not running. NULL if the kernel cannot do it for this trigger. */
-struct lineage *lineage_open(struct windows *windows, const struct host *founder, const struct id_map *known_strands);
+struct probed_tree *probed_tree_open(struct probe_windows *windows, const struct probed_process *founder,
+                                     const struct id_map *known_strands);
 /* The known threads take over their own totals. The calls under way count as abandoned, or else stay open. */
-void lineage_close(struct lineage *lineage, bool abandons);
+void probed_tree_close(struct probed_tree *lineage, bool abandons);
 
-void lineage_drain(struct lineage *lineage);
+void probed_tree_drain(struct probed_tree *lineage);
 /* Whether a process has these probes. Drain it first. */
-bool lineage_covers(const struct lineage *lineage, pid_t pid, pid_t tid);
+bool probed_tree_covers(const struct probed_tree *lineage, pid_t pid, pid_t tid);
 /* Also true for one that has just exited. */
-bool lineage_has_thread(const struct lineage *lineage, pid_t tid);
+bool probed_tree_has_thread(const struct probed_tree *lineage, pid_t tid);
 /* Whether its threads' copies of the events take too much of the kernel's memory. */
-bool lineage_is_too_large(const struct lineage *lineage);
+bool probed_tree_is_too_large(const struct probed_tree *lineage);

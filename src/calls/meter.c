@@ -7,43 +7,43 @@
 
 static const double tick_ns = 10e6, most_usual_kernel_share = 0.9;
 
-static bool read_thread_cpu(const struct strand *strand, uint64_t *cpu_ns)
+static bool read_thread_cpu(const struct probed_thread *strand, uint64_t *cpu_ns)
 {
-	struct usage usage = { 0 };
+	struct task_acct usage = { 0 };
 
-	usage_read_more(strand->task->pid, strand->task->tid, USAGE_BIT(USAGE_CPU_NS), &usage);
-	*cpu_ns = usage_has(&usage, USAGE_CPU_NS) ? usage.amounts[USAGE_CPU_NS] : *cpu_ns;
-	return usage_has(&usage, USAGE_CPU_NS);
+	task_acct_read_more(strand->task->pid, strand->task->tid, FIGURE_BIT(FIGURE_CPU_NS), &usage);
+	*cpu_ns = task_acct_has(&usage, FIGURE_CPU_NS) ? usage.amounts[FIGURE_CPU_NS] : *cpu_ns;
+	return task_acct_has(&usage, FIGURE_CPU_NS);
 }
 
 /* Since the last time. Breakpoints cost only the threads that have them, so only those earn them. */
-static double take_cpu_ns(struct host *host)
+static double take_cpu_ns(struct probed_process *host)
 {
 	struct process_meter *meter = &host->meter;
 	uint64_t before_ns = meter->cpu_ns;
 	uint64_t threads_ns = 0;
 
-	usage_read_process_cpu(host->pid, &meter->cpu_ns);
+	task_acct_read_process_cpu(host->pid, &meter->cpu_ns);
 	if (!meter->is_partial)
-		return (double)clock_span(before_ns, meter->cpu_ns);
-	VECTOR_EACH (struct strand, strand, &host->strands) {
+		return (double)delta_u64(before_ns, meter->cpu_ns);
+	VECTOR_EACH (struct probed_thread, strand, &host->strands) {
 		uint64_t thread_before_ns = strand->meter.cpu_ns;
 
 		read_thread_cpu(strand, &strand->meter.cpu_ns);
-		threads_ns += clock_span(thread_before_ns, strand->meter.cpu_ns);
+		threads_ns += delta_u64(thread_before_ns, strand->meter.cpu_ns);
 	}
-	return (double)(host->method == PROBE_UPROBE ? clock_span(before_ns, meter->cpu_ns) : threads_ns);
+	return (double)(host->method == PROBE_UPROBE ? delta_u64(before_ns, meter->cpu_ns) : threads_ns);
 }
 
-void meter_begin(struct host *host, bool is_partial)
+void overhead_meter_begin(struct probed_process *host, bool is_partial)
 {
 	host->meter.is_partial = is_partial;
 	take_cpu_ns(host);
-	usage_read_modes(host->pid, 0, &host->meter.ticks);
+	task_acct_read_modes(host->pid, 0, &host->meter.ticks);
 	host->meter.unprobed_ticks = host->meter.ticks;
 }
 
-void meter_add_cost(struct strand *strand, double cost_ns)
+void overhead_meter_add_cost(struct probed_thread *strand, double cost_ns)
 {
 	struct process_meter *of_process = &strand->host->meter;
 
@@ -52,7 +52,7 @@ void meter_add_cost(struct strand *strand, double cost_ns)
 	of_process->dearest_ns = fmax(of_process->dearest_ns, cost_ns);
 }
 
-void meter_charge(struct strand *strand, struct prices *prices)
+void overhead_meter_charge(struct probed_thread *strand, struct prices *prices)
 {
 	struct thread_meter *meter = &strand->meter;
 	struct process_meter *of_process = &strand->host->meter;
@@ -62,19 +62,19 @@ void meter_charge(struct strand *strand, struct prices *prices)
 	/* Hits cannot have taken more time than the thread's clock shows. Half of a switch lies outside that clock. */
 	double hits_ns = fmin(prices_of_hits(prices, strand->method, usage->hits),
 	                      (double)(usage->cpu_ns + usage->unprobed_cpu_ns));
-	double switches_ns = prices_of_switches(prices, breakpoints, clock_span(charged->switches, usage->switches));
+	double switches_ns = prices_of_switches(prices, breakpoints, delta_u64(charged->switches, usage->switches));
 	double cpu_ns =
-		(double)clock_span(charged->cpu_ns + charged->unprobed_cpu_ns, usage->cpu_ns + usage->unprobed_cpu_ns);
+		(double)delta_u64(charged->cpu_ns + charged->unprobed_cpu_ns, usage->cpu_ns + usage->unprobed_cpu_ns);
 
 	switches_ns = fmin(switches_ns, 1.5 * cpu_ns);
 	double cost_ns = fmax(hits_ns - meter->charged_for_hits_ns, 0) + switches_ns;
 
-	meter->exposure.hits += clock_span(charged->hits, usage->hits);
+	meter->exposure.hits += delta_u64(charged->hits, usage->hits);
 	meter->exposure.probed_ns += (double)usage->cpu_ns - (double)charged->cpu_ns + switches_ns / 2;
 	meter->exposure.missed_ns += (double)usage->unprobed_cpu_ns - (double)charged->unprobed_cpu_ns;
 	of_process->hit_threads += usage->hits > charged->hits;
-	of_process->threads_cpu_ns += (double)clock_span(charged->cpu_ns, usage->cpu_ns);
-	meter_add_cost(strand, cost_ns);
+	of_process->threads_cpu_ns += (double)delta_u64(charged->cpu_ns, usage->cpu_ns);
+	overhead_meter_add_cost(strand, cost_ns);
 	meter->charged_for_hits_ns = fmax(hits_ns, meter->charged_for_hits_ns);
 	meter->charged = *usage;
 }
@@ -83,15 +83,15 @@ void meter_charge(struct strand *strand, struct prices *prices)
  * A uprobe traps in every thread of the process, also in those that count no hits. That shows as kernel time beyond
  * the process's usual share of it. Returns what this adds to the cost that is known from the hits.
  */
-static double take_unwatched_cost_ns(struct host *host, bool is_probed, bool has_unwatched, double known_ns)
+static double take_unwatched_cost_ns(struct probed_process *host, bool is_probed, bool has_unwatched, double known_ns)
 {
 	struct process_meter *meter = &host->meter;
 	struct mode_ticks before = meter->ticks;
 	struct mode_ticks *usual = &meter->unprobed_ticks;
 
-	usage_read_modes(host->pid, 0, &meter->ticks);
-	uint64_t user = clock_span(before.user, meter->ticks.user);
-	uint64_t kernel = clock_span(before.kernel, meter->ticks.kernel);
+	task_acct_read_modes(host->pid, 0, &meter->ticks);
+	uint64_t user = delta_u64(before.user, meter->ticks.user);
+	uint64_t kernel = delta_u64(before.kernel, meter->ticks.kernel);
 
 	if (!is_probed) {
 		/* What it has done lately counts most. */
@@ -115,29 +115,30 @@ static double take_unwatched_cost_ns(struct host *host, bool is_probed, bool has
 	return cost_ns;
 }
 
-struct meter_reading meter_read(struct host *host, struct prices *prices, bool uprobes_linger)
+struct overhead_meter_reading overhead_meter_read(struct probed_process *host, struct prices *prices,
+                                                  bool uprobes_linger)
 {
 	struct process_meter *meter = &host->meter;
 	size_t probed = 0;
 
-	VECTOR_EACH (struct strand, strand, &host->strands) {
+	VECTOR_EACH (struct probed_thread, strand, &host->strands) {
 		struct thread_meter *of_thread = &strand->meter;
 
 		probed += strand->probes != NULL;
 		if (strand->probes &&
-		    (of_thread->has_new_hits || of_thread->sequence != probes_sequence(strand->probes) ||
+		    (of_thread->has_new_hits || of_thread->sequence != probe_group_sequence(strand->probes) ||
 		     of_thread->was_running)) {
 			uint64_t before_ns = of_thread->usage.cpu_ns;
 
 			of_thread->has_new_hits = false;
-			of_thread->sequence = probes_sequence(strand->probes);
-			probes_read_usage(strand->probes, &of_thread->usage);
+			of_thread->sequence = probe_group_sequence(strand->probes);
+			probe_group_read_usage(strand->probes, &of_thread->usage);
 			of_thread->was_running = of_thread->usage.cpu_ns != before_ns;
 		}
-		meter_charge(strand, prices);
+		overhead_meter_charge(strand, prices);
 	}
-	struct meter_reading reading = { host->is_inherited ? meter->threads_cpu_ns : take_cpu_ns(host), meter->cost_ns,
-		                         meter->dearest_ns, meter->hit_threads };
+	struct overhead_meter_reading reading = { host->is_inherited ? meter->threads_cpu_ns : take_cpu_ns(host),
+		                                  meter->cost_ns, meter->dearest_ns, meter->hit_threads };
 
 	if (host->method == PROBE_UPROBE) {
 		double unwatched_ns =
@@ -153,25 +154,25 @@ struct meter_reading meter_read(struct host *host, struct prices *prices, bool u
 	return reading;
 }
 
-void meter_begin_gap(struct strand *strand, bool is_newborn)
+void overhead_meter_begin_gap(struct probed_thread *strand, bool is_newborn)
 {
 	if (!strand->meter.is_in_gap)
 		strand->meter.is_in_gap = is_newborn || read_thread_cpu(strand, &strand->meter.gap_cpu_ns);
 }
 
-void meter_follow_gap(struct strand *strand, bool ends)
+void overhead_meter_follow_gap(struct probed_thread *strand, bool ends)
 {
 	struct thread_meter *meter = &strand->meter;
 	uint64_t before_ns = meter->gap_cpu_ns;
 
 	if (meter->is_in_gap && read_thread_cpu(strand, &meter->gap_cpu_ns)) {
-		meter->exposure.missed_ns += (double)clock_span(before_ns, meter->gap_cpu_ns);
-		strand->host->meter.gaps_cpu_ns -= (double)clock_span(before_ns, meter->gap_cpu_ns);
+		meter->exposure.missed_ns += (double)delta_u64(before_ns, meter->gap_cpu_ns);
+		strand->host->meter.gaps_cpu_ns -= (double)delta_u64(before_ns, meter->gap_cpu_ns);
 	}
 	meter->is_in_gap &= !ends;
 }
 
-void meter_add_unseen(const struct host *host, struct coverage *coverage)
+void overhead_meter_add_unseen(const struct probed_process *host, struct call_coverage *coverage)
 {
-	coverage_add(coverage, &(struct exposure){ .missed_ns = fmax(host->meter.gaps_cpu_ns, 0) });
+	call_coverage_add(coverage, &(struct probed_time){ .missed_ns = fmax(host->meter.gaps_cpu_ns, 0) });
 }

@@ -12,24 +12,25 @@ enum {
 
 struct open_call {
 	uint64_t stack_pointer, n;
-	struct track *track; /* NULL for one that is skipped, or past the limit. */
+	struct thread_call_stats *track; /* NULL for one that is skipped, or past the limit. */
 	uint64_t amounts[];
 };
 
-static size_t bytes_of_a_call(const struct book *book)
+static size_t bytes_of_a_call(const struct call_stats_builder *book)
 {
-	return sizeof(struct open_call) + calls_amount_count(book->trigger) * sizeof(uint64_t);
+	return sizeof(struct open_call) + calls_amount_count(book->request) * sizeof(uint64_t);
 }
 
-static struct open_call *call_at(const struct pairing *pairing, const struct book *book, size_t depth)
+static struct open_call *call_at(const struct call_pairing *pairing, const struct call_stats_builder *book,
+                                 size_t depth)
 {
 	return (struct open_call *)(pairing->calls + depth * bytes_of_a_call(book));
 }
 
-static void abandon_from(struct pairing *pairing, const struct book *book, size_t depth)
+static void abandon_from(struct call_pairing *pairing, const struct call_stats_builder *book, size_t depth)
 {
 	while (pairing->count > depth) {
-		struct track *track = call_at(pairing, book, --pairing->count)->track;
+		struct thread_call_stats *track = call_at(pairing, book, --pairing->count)->track;
 
 		if (track) {
 			track->total.counts.open--;
@@ -39,7 +40,7 @@ static void abandon_from(struct pairing *pairing, const struct book *book, size_
 }
 
 /* How many of the open calls are still on the stack, if what lies below `lowest` is not. */
-static size_t count_alive(const struct pairing *pairing, const struct book *book, uint64_t lowest)
+static size_t count_alive(const struct call_pairing *pairing, const struct call_stats_builder *book, uint64_t lowest)
 {
 	size_t alive = pairing->count;
 
@@ -48,15 +49,15 @@ static size_t count_alive(const struct pairing *pairing, const struct book *book
 	return alive;
 }
 
-static bool is_at_limit(const struct trigger *trigger, const struct call_counts *counts)
+static bool is_at_limit(const struct call_request *request, const struct call_counts *counts)
 {
-	return trigger->limit && counts->measured + counts->open >= trigger->limit;
+	return request->limit && counts->measured + counts->open >= request->limit;
 }
 
-void pairing_enter(struct pairing *pairing, const struct passage *passage)
+void call_pairing_enter(struct call_pairing *pairing, const struct passage *passage)
 {
-	const struct book *book = passage->book;
-	const struct hit *hit = passage->hit;
+	const struct call_stats_builder *book = passage->book;
+	const struct probe_hit *hit = passage->hit;
 	struct call_counts *counts = &passage->track->total.counts;
 
 	if (passage->rule == PAIR_IN_TURN || pairing->count == DEEPEST)
@@ -66,11 +67,11 @@ void pairing_enter(struct pairing *pairing, const struct passage *passage)
 	else if (pairing->count && call_at(pairing, book, pairing->count - 1)->stack_pointer == hit->stack_pointer)
 		abandon_from(pairing, book, pairing->count - 1);
 	pairing->left_at = 0;
-	bool is_skipped = ++counts->entries <= book->trigger->skip;
-	bool is_measured = !is_skipped && !is_at_limit(book->trigger, counts);
+	bool is_skipped = ++counts->entries <= book->request->skip;
+	bool is_measured = !is_skipped && !is_at_limit(book->request, counts);
 
 	++*(is_measured ? &counts->open : is_skipped ? &counts->skipped : &counts->past_limit);
-	pairing->calls = array_room(pairing->calls, pairing->count, &pairing->capacity, bytes_of_a_call(book));
+	pairing->calls = array_reserve(pairing->calls, pairing->count, &pairing->capacity, bytes_of_a_call(book));
 	struct open_call *call = call_at(pairing, book, pairing->count++);
 
 	*call = (struct open_call){ hit->stack_pointer, counts->entries, is_measured ? passage->track : NULL };
@@ -78,9 +79,9 @@ void pairing_enter(struct pairing *pairing, const struct passage *passage)
 }
 
 /* Abandons the calls that the exit shows to be over. Returns whether the innermost one left is its own. */
-static bool find_entry(struct pairing *pairing, const struct passage *passage)
+static bool find_entry(struct call_pairing *pairing, const struct passage *passage)
 {
-	const struct book *book = passage->book;
+	const struct call_stats_builder *book = passage->book;
 	uint64_t stack_pointer = passage->hit->stack_pointer;
 	size_t alive = pairing->count;
 
@@ -100,15 +101,15 @@ static bool find_entry(struct pairing *pairing, const struct passage *passage)
 	return alive > 0;
 }
 
-void pairing_leave(struct pairing *pairing, const struct passage *passage, bool is_partial)
+void call_pairing_leave(struct call_pairing *pairing, const struct passage *passage, bool is_partial)
 {
-	struct book *book = passage->book;
+	struct call_stats_builder *book = passage->book;
 
 	passage->track->total.counts.exits++;
 	if (!find_entry(pairing, passage))
 		return;
 	const struct open_call *entry = call_at(pairing, book, --pairing->count);
-	struct track *track = entry->track;
+	struct thread_call_stats *track = entry->track;
 
 	if (!track)
 		return;
@@ -121,25 +122,27 @@ void pairing_leave(struct pairing *pairing, const struct passage *passage, bool 
 		             is_partial,
 		             .changed_thread = track != passage->track };
 
-	for (size_t i = 0; i < (call.changed_thread ? AMOUNT_WALL + 1 : calls_amount_count(book->trigger)); i++)
-		call.amounts[i] = clock_span(entry->amounts[i], passage->hit->amounts[i]);
+	for (size_t i = 0; i < (call.changed_thread ? AMOUNT_WALL + 1 : calls_amount_count(book->request)); i++)
+		call.amounts[i] = delta_u64(entry->amounts[i], passage->hit->amounts[i]);
 	track->total.counts.open--;
-	book_add(book, track, &call);
+	call_stats_add_call(book, track, &call);
 }
 
-void pairing_miss(const struct book *book, struct track *track, uint64_t entries, uint64_t exits)
+void call_pairing_miss(const struct call_stats_builder *book, struct thread_call_stats *track, uint64_t entries,
+                       uint64_t exits)
 {
 	struct call_counts *counts = &track->total.counts;
-	uint64_t skipped = clock_min(entries, clock_span(counts->entries, book->trigger->skip));
+	uint64_t skipped = min_u64(entries, delta_u64(counts->entries, book->request->skip));
 
 	counts->entries += entries;
 	counts->exits += exits;
 	counts->lost += entries + exits;
 	counts->skipped += skipped;
-	*(is_at_limit(book->trigger, counts) ? &counts->past_limit : &counts->abandoned) += entries - skipped;
+	*(is_at_limit(book->request, counts) ? &counts->past_limit : &counts->abandoned) += entries - skipped;
 }
 
-void pairing_disown(struct pairing *pairing, const struct book *book, const struct track *track, bool abandons)
+void call_pairing_disown(struct call_pairing *pairing, const struct call_stats_builder *book,
+                         const struct thread_call_stats *track, bool abandons)
 {
 	for (size_t depth = 0; track && depth < pairing->count; depth++) {
 		struct open_call *call = call_at(pairing, book, depth);
@@ -152,7 +155,7 @@ void pairing_disown(struct pairing *pairing, const struct book *book, const stru
 	}
 }
 
-void pairing_note_age(const struct pairing *pairing, const struct book *book)
+void call_pairing_note_age(const struct call_pairing *pairing, const struct call_stats_builder *book)
 {
 	for (size_t depth = 0; depth < pairing->count; depth++) {
 		const struct open_call *call = call_at(pairing, book, depth);
@@ -160,16 +163,16 @@ void pairing_note_age(const struct pairing *pairing, const struct book *book)
 		if (call->track) {
 			uint64_t *open_ns = &call->track->total.counts.open_ns;
 
-			*open_ns = clock_max(*open_ns, clock_span(call->amounts[AMOUNT_WALL], clock_now()));
+			*open_ns = max_u64(*open_ns, delta_u64(call->amounts[AMOUNT_WALL], clock_now()));
 			return;
 		}
 	}
 }
 
-void pairing_clear(struct pairing *pairing, const struct book *book, bool abandons)
+void call_pairing_clear(struct call_pairing *pairing, const struct call_stats_builder *book, bool abandons)
 {
 	if (abandons)
 		abandon_from(pairing, book, 0);
 	free(pairing->calls);
-	*pairing = (struct pairing){ 0 };
+	*pairing = (struct call_pairing){ 0 };
 }

@@ -13,28 +13,28 @@
 
 /* A function as it is found, with its instructions. */
 struct target_code {
-	struct found found;
-	struct exits exits;
+	struct function_match found;
+	struct function_exits exits;
 };
 
-static bool add_site(struct sites *sites, const struct space *space, const struct module *module, uint64_t address,
-                     struct role role, struct error *why)
+static bool add_site(struct site_set *sites, const struct maps *space, const struct dso *module, uint64_t address,
+                     struct site_role role, struct error *why)
 {
 	struct probe_site place = { 0 };
 	size_t at = 0;
 
-	if (!lookup_place(space, module, address, &place.address, &place.offset))
+	if (!function_lookup_locate(space, module, address, &place.address, &place.offset))
 		return error_set(why, "its code is not mapped as the file has it; restart the program");
 	while (at < sites->count && sites->places[at].address != place.address)
 		at++;
-	if (at == PROBE_LIMIT)
+	if (at == SITE_LIMIT)
 		return error_set(why, "that takes more than %d probes; measure fewer functions, or use --until",
-		                 PROBE_LIMIT);
+		                 SITE_LIMIT);
 	if (at == sites->count) {
-		place.file_fd = descriptors_keep(fcntl(module->binary.fd, F_DUPFD_CLOEXEC, 0));
+		place.file_fd = fd_limit_admit(fcntl(module->file.fd, F_DUPFD_CLOEXEC, 0));
 		sites->places[sites->count] = place;
 		sites->inodes[sites->count] = module->status.st_ino;
-		sites->roles[sites->count++] = (struct role){ 0 };
+		sites->roles[sites->count++] = (struct site_role){ 0 };
 	}
 	sites->roles[at].enters |= role.enters;
 	sites->roles[at].leaves |= role.leaves;
@@ -43,7 +43,7 @@ static bool add_site(struct sites *sites, const struct space *space, const struc
 }
 
 /* Takes a function that has failed out again. `count` is how many sites there were before it. */
-static void withdraw(struct sites *sites, size_t count, uint8_t bit)
+static void withdraw(struct site_set *sites, size_t count, uint8_t bit)
 {
 	while (sites->count > count)
 		if (sites->places[--sites->count].file_fd >= 0)
@@ -54,34 +54,34 @@ static void withdraw(struct sites *sites, size_t count, uint8_t bit)
 	}
 }
 
-static bool find_code(const struct placement *placement, struct space *space, const char *text,
+static bool find_code(const struct site_search *placement, struct maps *space, const char *text,
                       struct target_code *code, struct error *why)
 {
-	struct found *found = &code->found;
+	struct function_match *found = &code->found;
 
-	if (!lookup_function(space, text, placement->effort, found, why))
+	if (!function_lookup_find(space, text, placement->effort, found, why))
 		return false;
-	if (text == placement->trigger.pointer)
+	if (text == placement->request.function_address)
 		found->address = found->function.address;
-	if (*placement->trigger.until)
-		return exits_find_point(found->module, &found->function, found->address, &code->exits, why);
+	if (*placement->request.until)
+		return function_exits_find_point(found->dso, &found->function, found->address, &code->exits, why);
 	if (found->address != found->function.address)
 		return error_set(why, "it lies inside %s; give that, or say where to stop with --until", found->name);
-	return exits_find(found->module, &found->function, &code->exits, why);
+	return function_exits_find(found->dso, &found->function, &code->exits, why);
 }
 
-static bool add_sites(struct sites *sites, const struct space *space, const struct target_code *start,
+static bool add_sites(struct site_set *sites, const struct maps *space, const struct target_code *start,
                       const struct target_code *until, uint8_t bit, struct error *why)
 {
-	const struct exits *exits = &start->exits;
-	bool works = add_site(sites, space, start->found.module, exits->entry, (struct role){ .enters = bit }, why);
+	const struct function_exits *exits = &start->exits;
+	bool works = add_site(sites, space, start->found.dso, exits->entry, (struct site_role){ .enters = bit }, why);
 
 	if (works && until)
-		works = add_site(sites, space, until->found.module, until->exits.entry, (struct role){ .leaves = bit },
-		                 why);
+		works = add_site(sites, space, until->found.dso, until->exits.entry,
+		                 (struct site_role){ .leaves = bit }, why);
 	for (size_t i = 0; works && i < exits->exits.count; i++)
-		works = add_site(sites, space, start->found.module, exits->exits.items[i].address,
-		                 (struct role){ 0, bit, exits->exits.items[i].is_tail_call ? bit : 0 }, why);
+		works = add_site(sites, space, start->found.dso, exits->exits.items[i].address,
+		                 (struct site_role){ 0, bit, exits->exits.items[i].is_tail_call ? bit : 0 }, why);
 	if (works) {
 		sites->are_certain &= exits->are_certain && (!until || until->exits.are_certain);
 		sites->of_go |= exits->is_go ? bit : 0;
@@ -89,15 +89,15 @@ static bool add_sites(struct sites *sites, const struct space *space, const stru
 	return works;
 }
 
-static bool is_the_program(const struct space *space, const struct module *module)
+static bool is_the_program(const struct maps *space, const struct dso *module)
 {
 	return module && module->status.st_ino == space->program_inode;
 }
 
-static void place_function(struct placement *placement, struct space *space, size_t function)
+static void place_function(struct site_search *placement, struct maps *space, size_t function)
 {
-	const struct trigger *trigger = &placement->trigger;
-	struct placed *placed = &placement->functions[function];
+	const struct call_request *request = &placement->request;
+	struct function_result *placed = &placement->functions[function];
 	struct target_code start = { 0 };
 	struct target_code until = { 0 };
 	size_t count = placement->sites.count;
@@ -105,75 +105,76 @@ static void place_function(struct placement *placement, struct space *space, siz
 
 	placed->is_found =
 		find_code(placement, space,
-	                  function == 0 && *trigger->pointer ? trigger->pointer : trigger->functions[function], &start,
-	                  &placed->refusal) &&
-		(!*trigger->until || find_code(placement, space, trigger->until, &until, &placed->refusal) ||
-	         error_prefix(&placed->refusal, "--until %s", trigger->until)) &&
-		add_sites(&placement->sites, space, &start, *trigger->until ? &until : NULL, bit, &placed->refusal);
+	                  function == 0 && *request->function_address ? request->function_address
+	                                                              : request->functions[function],
+	                  &start, &placed->refusal) &&
+		(!*request->until || find_code(placement, space, request->until, &until, &placed->refusal) ||
+	         error_prefix(&placed->refusal, "--until %s", request->until)) &&
+		add_sites(&placement->sites, space, &start, *request->until ? &until : NULL, bit, &placed->refusal);
 	placed->is_absent = start.found.is_absent || until.found.is_absent;
-	placement->is_final &= placed->is_found && is_the_program(space, start.found.module) &&
-	                       (!*trigger->until || is_the_program(space, until.found.module));
+	placement->is_final &= placed->is_found && is_the_program(space, start.found.dso) &&
+	                       (!*request->until || is_the_program(space, until.found.dso));
 	if (placed->is_found) {
 		text_copy_clean(placed->symbol, sizeof placed->symbol, start.found.name);
-		text_copy_clean(placed->module, sizeof placed->module, basename(start.found.module->path));
-		placed->exit_count = *trigger->until ? 1 : (unsigned)start.exits.exits.count;
+		text_copy_clean(placed->module, sizeof placed->module, basename(start.found.dso->path));
+		placed->exit_count = *request->until ? 1 : (unsigned)start.exits.exits.count;
 		placed->remarks[0] = start.found.remark;
 		placed->remarks[1] = start.exits.remark;
 		placed->remarks[2] = *start.found.others.message ? start.found.others : until.found.others;
-		placed->is_own = is_the_program(space, start.found.module);
+		placed->is_own = is_the_program(space, start.found.dso);
 	} else {
 		withdraw(&placement->sites, count, bit);
 	}
 	free(start.exits.exits.items);
 }
 
-static void run(struct job *job, struct library *library)
+static void run(struct analyser_job *job, struct dso_cache *library)
 {
-	struct placement *placement = (struct placement *)job;
-	struct space space;
+	struct site_search *placement = (struct site_search *)job;
+	struct maps space;
 	struct stat program = { 0 };
 	char link[64];
 
 	snprintf(link, sizeof link, "/proc/%d/exe", placement->tid);
 	stat(link, &program);
-	space_open(&space, library, placement->pid, placement->tid);
+	maps_open(&space, library, placement->pid, placement->tid);
 	space.program_inode = program.st_ino;
-	space_add_all(&space, placement->maps, clock_unix_seconds());
+	maps_add_text(&space, placement->maps, clock_unix_seconds());
 	placement->is_final = placement->sites.are_certain = true;
 	placement->complete_program = program.st_ino;
-	for (size_t i = 0; i < placement->trigger.function_count; i++) {
+	for (size_t i = 0; i < placement->request.function_count; i++) {
 		place_function(placement, &space, i);
 		placement->complete_program = placement->functions[i].is_found ? placement->complete_program : 0;
 	}
-	placement->sites.mapping = placement_identify(&placement->sites, placement->maps);
-	space_close(&space);
+	placement->sites.mapping = site_search_identify(&placement->sites, placement->maps);
+	maps_close(&space);
 }
 
-static void discard(struct job *job)
+static void discard(struct analyser_job *job)
 {
-	struct placement *placement = (struct placement *)job;
+	struct site_search *placement = (struct site_search *)job;
 
-	placement_free_sites(&placement->sites);
+	site_search_free_sites(&placement->sites);
 	free(placement->maps);
 	free(placement);
 }
 
-struct placement *placement_create(const struct trigger *trigger, pid_t pid, pid_t tid, char *maps)
+struct site_search *site_search_create(const struct call_request *request, pid_t pid, pid_t tid, char *maps)
 {
-	struct placement *placement = alloc_zeroed(1, sizeof *placement);
+	struct site_search *placement = alloc_zeroed(1, sizeof *placement);
 
-	placement->job = (struct job){ run, discard };
-	placement->trigger = *trigger;
-	placement->trigger.events = NULL;
+	placement->job = (struct analyser_job){ run, discard };
+	placement->request = *request;
+	placement->request.events = NULL;
 	placement->pid = pid;
 	placement->tid = tid;
 	placement->maps = maps;
 	return placement;
 }
 
-bool placement_has_same_sites(const struct placement *placement, const struct sites *sites)
+bool site_search_has_same_sites(const struct site_search *placement, const struct site_set *sites)
 {
-	const struct sites *found = &placement->sites;
+	const struct site_set *found = &placement->sites;
 	bool is_same = found->count == sites->count;
 
 	for (size_t i = 0; is_same && i < sites->count; i++)
@@ -183,7 +184,7 @@ bool placement_has_same_sites(const struct placement *placement, const struct si
 	return is_same;
 }
 
-uint64_t placement_identify(const struct sites *sites, const char *maps)
+uint64_t site_search_identify(const struct site_set *sites, const char *maps)
 {
 	uint64_t identity = 0;
 
@@ -207,15 +208,15 @@ uint64_t placement_identify(const struct sites *sites, const char *maps)
 	return identity;
 }
 
-void placement_copy_sites(struct sites *copy, const struct sites *sites)
+void site_search_copy_sites(struct site_set *copy, const struct site_set *sites)
 {
 	*copy = *sites;
 	for (size_t i = 0; i < copy->count; i++)
 		copy->places[i].file_fd = -1;
 }
 
-void placement_free_sites(struct sites *sites)
+void site_search_free_sites(struct site_set *sites)
 {
 	withdraw(sites, 0, 0);
-	*sites = (struct sites){ 0 };
+	*sites = (struct site_set){ 0 };
 }

@@ -17,25 +17,25 @@ static const double cold_factor = 1.3;
 
 double prices_of_hits(const struct prices *prices, enum probe_method method, uint64_t hits)
 {
-	const struct trigger *trigger = prices->trigger;
+	const struct call_request *request = prices->request;
 
-	if (!trigger->period)
+	if (!request->slice_period)
 		return cold_factor * (double)(hits * prices->floors[method].hit_ns);
-	const struct event *paced = &trigger->events->events[event_list_find(trigger->events, trigger->paced_id)];
+	const struct event *paced = &request->events->events[event_list_find(request->events, request->slice_event_id)];
 
 	return (double)hits * (paced->is_clock || !perf_is_software(paced->code) ? INTERRUPT_NS : SOFTWARE_SAMPLE_NS);
 }
 
 static uint64_t guess_switch_ns(const struct prices *prices, size_t breakpoints)
 {
-	return toll_guess_ns(prices->trigger->events) + breakpoints * BREAKPOINT_SWITCH_NS;
+	return switch_overhead_typical_ns(prices->request->events) + breakpoints * BREAKPOINT_SWITCH_NS;
 }
 
 static void *survey(void *argument)
 {
 	struct prices *prices = argument;
 
-	prices->surveyed_ns = floor_measure_switch_ns(prices->trigger, prices->surveyed_breakpoints);
+	prices->surveyed_ns = probe_overhead_measure_switch_ns(prices->request, prices->surveyed_breakpoints);
 	return NULL;
 }
 
@@ -44,7 +44,7 @@ static void take_survey(struct prices *prices)
 	struct switch_price *price = &prices->switches[prices->surveyed_breakpoints];
 	uint64_t guess_ns = guess_switch_ns(prices, prices->surveyed_breakpoints);
 	/* A disturbed measurement must not make switches seem free. */
-	uint64_t measured_ns = prices->surveyed_ns ? clock_max(prices->surveyed_ns, guess_ns / 8) : guess_ns;
+	uint64_t measured_ns = prices->surveyed_ns ? max_u64(prices->surveyed_ns, guess_ns / 8) : guess_ns;
 	size_t at = price->count++;
 
 	for (; at > 0 && price->measured_ns[at - 1] > measured_ns; at--)
@@ -57,7 +57,7 @@ double prices_of_switches(struct prices *prices, size_t breakpoints, uint64_t sw
 {
 	if (switches == 0)
 		return 0;
-	breakpoints = clock_min(breakpoints, MOST_BREAKPOINTS);
+	breakpoints = min_u64(breakpoints, MOST_BREAKPOINTS);
 	struct switch_price *price = &prices->switches[breakpoints];
 
 	if (prices->has_surveyor && pthread_tryjoin_np(prices->surveyor, NULL) == 0)

@@ -22,8 +22,8 @@ struct switch_price {
 
 /* Set the first two; the rest starts as zeros. */
 struct prices {
-	const struct trigger *trigger;
-	const struct floor *floors; /* By method. */
+	const struct call_request *request;
+	const struct probe_overhead *floors; /* By method. */
 
 	struct switch_price switches[MOST_BREAKPOINTS + 1]; /* By the number of breakpoints. */
 

@@ -17,34 +17,34 @@ static const double shortest_review_pause_ns = 2e6, longest_review_pause_ns = 10
 static const double tolerated_past_limit_ns = 10e6;
 static const double shortest_judged_ns = 10e6, noteworthy_cost_ns = 25e6, noteworthy_share = 0.1;
 
-static const struct trigger *trigger_of(const struct windows *windows)
+static const struct call_request *request_of(const struct probe_windows *windows)
 {
-	return windows->arming->trigger;
+	return windows->arming->request;
 }
 
-static double left_ns(const struct windows *windows, const struct host *host)
+static double left_ns(const struct probe_windows *windows, const struct probed_process *host)
 {
-	return credit_left(&host->window.credit, windows->pool_ns);
+	return probe_budget_left(&host->window.credit, windows->pool_ns);
 }
 
 /*
  * How many hits the kernel is to allow each breakpoint of a thread, in case we do not get to close it in time; or 0.
  * Any thread may be the one that needs the credit, so together they get more than there is.
  */
-static uint64_t hit_limit(const struct windows *windows, const struct host *host)
+static uint64_t hit_limit(const struct probe_windows *windows, const struct probed_process *host)
 {
 	double call_ns = prices_of_hits(&windows->prices, PROBE_BREAKPOINT, 2);
 	double claimants = fmax((double)host->window.hit_threads, sqrt((double)host->strands.count));
 
-	if (windows->allowance == 0 || trigger_of(windows)->period || call_ns == 0)
+	if (windows->allowance == 0 || request_of(windows)->slice_period || call_ns == 0)
 		return 0;
 	return (uint64_t)fmax(left_ns(windows, host) / claimants / call_ns, FEWEST_HITS);
 }
 
 /* The functions of which a thread has had --limit calls. */
-static unsigned finished_functions(const struct windows *windows, const struct strand *strand)
+static unsigned finished_functions(const struct probe_windows *windows, const struct probed_thread *strand)
 {
-	uint64_t limit = trigger_of(windows)->limit;
+	uint64_t limit = request_of(windows)->limit;
 	unsigned finished = 0;
 
 	for (size_t i = 0; limit && i < FUNCTION_LIMIT; i++)
@@ -54,9 +54,9 @@ static unsigned finished_functions(const struct windows *windows, const struct s
 }
 
 /* Disables the probes that a thread no longer needs. Returns whether that is all of them. */
-static bool drop_finished_sites(const struct windows *windows, const struct strand *strand)
+static bool drop_finished_sites(const struct probe_windows *windows, const struct probed_thread *strand)
 {
-	const struct sites *sites = &strand->host->sites;
+	const struct site_set *sites = &strand->host->sites;
 	unsigned finished = finished_functions(windows, strand);
 	bool is_finished = finished != 0;
 
@@ -64,29 +64,29 @@ static bool drop_finished_sites(const struct windows *windows, const struct stra
 		bool is_needed = (sites->roles[site].enters | sites->roles[site].leaves) & ~finished;
 
 		if (!is_needed && strand->probes)
-			probes_disable_site(strand->probes, site);
+			probe_group_disable_site(strand->probes, site);
 		is_finished &= !is_needed;
 	}
 	return is_finished;
 }
 
-static bool arm(struct windows *windows, struct strand *strand, bool at_exec, struct error *why)
+static bool arm(struct probe_windows *windows, struct probed_thread *strand, bool at_exec, struct error *why)
 {
 	size_t claimants =
-		strand->is_busy ? clock_min(windows->strand_count, 2 * windows->busy_count) : windows->strand_count;
+		strand->is_busy ? min_u64(windows->strand_count, 2 * windows->busy_count) : windows->strand_count;
 
 	if (strand->probes || strand->is_retired || drop_finished_sites(windows, strand))
 		return true;
-	meter_follow_gap(strand, true);
-	struct arming_request request = { clock_max(claimants, FEWEST_CLAIMANTS), hit_limit(windows, strand->host),
-		                          strand->host->window.credit.window_ns > 0, at_exec };
+	overhead_meter_follow_gap(strand, true);
+	struct probe_options options = { max_u64(claimants, FEWEST_CLAIMANTS), hit_limit(windows, strand->host),
+		                         strand->host->window.credit.window_ns > 0, at_exec };
 
-	if (!arming_open(windows->arming, strand, &request, why))
+	if (!probe_opener_open(windows->arming, strand, &options, why))
 		return false;
 	if (!strand->probes)
 		return true;
-	if (trigger_of(windows)->period)
-		host_begin_slices(strand);
+	if (request_of(windows)->slice_period)
+		probed_process_begin_slices(strand);
 	drop_finished_sites(windows, strand);
 	windows->last_method = strand->method;
 	windows->herald->threads_probed += !strand->was_probed;
@@ -94,39 +94,40 @@ static bool arm(struct windows *windows, struct strand *strand, bool at_exec, st
 	return true;
 }
 
-static void tell_of_unarmed(struct windows *windows, const struct error *why)
+static void tell_of_unarmed(struct probe_windows *windows, const struct error *why)
 {
-	herald_say(windows->herald, TOLD_OF_THREADS, "some threads are not measured: %s", why->message);
+	call_notices_say(windows->herald, TOLD_OF_THREADS, "some threads are not measured: %s", why->message);
 }
 
-static struct call_counts count_calls(const struct host *host)
+static struct call_counts count_calls(const struct probed_process *host)
 {
 	struct call_total sum = { 0 };
 
-	VECTOR_EACH (const struct strand, strand, &host->strands)
+	VECTOR_EACH (const struct probed_thread, strand, &host->strands)
 		for (size_t i = 0; i < FUNCTION_LIMIT; i++)
 			if (strand->tracks[i])
 				calls_add_total(&sum, &strand->tracks[i]->total);
 	return sum.counts;
 }
 
-static void end_window(struct windows *windows, struct host *host)
+static void end_window(struct probe_windows *windows, struct probed_process *host)
 {
 	struct probe_window *window = &host->window;
 	struct call_counts counts = count_calls(host);
 
-	credit_end_window(&window->credit,
-	                  host->method == PROBE_UPROBE ? shortest_window_of_uprobes_ns : shortest_window_ns,
-	                  clock_span(window->measured_before, counts.measured), counts.open);
+	probe_budget_end_window(&window->credit,
+	                        host->method == PROBE_UPROBE ? shortest_window_of_uprobes_ns : shortest_window_ns,
+	                        delta_u64(window->measured_before, counts.measured), counts.open);
 	windows->has_gaps = true;
-	windows_pause(windows, host);
-	herald_say(windows->herald, TOLD_OF_WINDOWS,
-	           "probes would slow process %d by over %.2g%%, so its %s are measured in short windows, which long "
-	           "ones may not fit; raise --budget, or give --budget off",
-	           host->pid, 100 * windows->allowance, trigger_noun(trigger_of(windows)));
+	probe_windows_pause(windows, host);
+	call_notices_say(
+		windows->herald, TOLD_OF_WINDOWS,
+		"probes would slow process %d by over %.2g%%, so its %s are measured in short windows, which long "
+		"ones may not fit; raise --budget, or give --budget off",
+		host->pid, 100 * windows->allowance, call_request_noun(request_of(windows)));
 }
 
-bool windows_open(struct windows *windows, struct host *host, bool at_exec, struct error *why)
+bool probe_windows_open(struct probe_windows *windows, struct probed_process *host, bool at_exec, struct error *why)
 {
 	struct probe_window *window = &host->window;
 	uint64_t begin_ns = clock_now();
@@ -134,20 +135,20 @@ bool windows_open(struct windows *windows, struct host *host, bool at_exec, stru
 	bool has_any = false;
 
 	if (!window->reviewed_ns) {
-		meter_begin(host, windows->is_partial);
+		overhead_meter_begin(host, windows->is_partial);
 		window->reviewed_ns = begin_ns;
 		if (windows->allowance > 0 && windows->pool_ns <= 0) { /* Other processes have used it up. */
 			host->method = windows->last_method;
 			end_window(windows, host);
 		}
 	}
-	if (window->is_paused && !credit_allows_window(&window->credit, windows->pool_ns))
+	if (window->is_paused && !probe_budget_allows_window(&window->credit, windows->pool_ns))
 		return true;
 	window->is_paused = false;
 	window->measured_before = count_calls(host).measured;
 	/* Those that run come first, in case memory does not suffice for all. */
 	for (int busy = 1; busy >= 0; busy--) {
-		VECTOR_EACH (struct strand, strand, &host->strands) {
+		VECTOR_EACH (struct probed_thread, strand, &host->strands) {
 			has_failed |= strand->is_busy == busy && !arm(windows, strand, at_exec, why);
 			has_any |= strand->probes != NULL;
 		}
@@ -159,60 +160,60 @@ bool windows_open(struct windows *windows, struct host *host, bool at_exec, stru
 	return has_any || !has_failed;
 }
 
-void windows_add_thread(struct windows *windows, struct strand *strand)
+void probe_windows_add_thread(struct probe_windows *windows, struct probed_thread *strand)
 {
 	struct error why;
 
 	if (strand->host->window.is_paused)
-		meter_begin_gap(strand, true);
+		overhead_meter_begin_gap(strand, true);
 	else if (!arm(windows, strand, false, &why))
 		tell_of_unarmed(windows, &why);
 }
 
-void windows_disarm(struct windows *windows, struct strand *strand, bool abandons)
+void probe_windows_disarm(struct probe_windows *windows, struct probed_thread *strand, bool abandons)
 {
 	struct thread_meter *meter = &strand->meter;
 
 	if (!strand->probes)
 		return;
-	host_finish(strand, &windows->arming->spare, abandons);
-	probes_read_usage(strand->probes, &meter->usage);
-	meter_charge(strand, &windows->prices);
-	windows->has_gaps |= probes_have_run_out(strand->probes);
+	probed_process_finish(strand, &windows->arming->spare, abandons);
+	probe_group_read_usage(strand->probes, &meter->usage);
+	overhead_meter_charge(strand, &windows->prices);
+	windows->has_gaps |= probe_group_have_run_out(strand->probes);
 	if (meter->usage.cpu_ns)
-		meter_add_cost(strand, PRICES_OPENING_NS);
+		overhead_meter_add_cost(strand, PRICES_OPENING_NS);
 	strand->host->window.uprobes_linger |= strand->method == PROBE_UPROBE;
 	meter->usage = meter->charged = (struct probe_usage){ 0 };
 	meter->charged_for_hits_ns = 0;
-	arming_close(windows->arming, strand);
+	probe_opener_close(windows->arming, strand);
 }
 
-void windows_pause(struct windows *windows, struct host *host)
+void probe_windows_pause(struct probe_windows *windows, struct probed_process *host)
 {
 	struct probe_window *window = &host->window;
 
 	/* Closing takes a while, and a breakpoint that is disabled costs no hits meanwhile. */
-	VECTOR_EACH (struct strand, strand, &host->strands)
+	VECTOR_EACH (struct probed_thread, strand, &host->strands)
 		if (strand->probes)
-			probes_stop(strand->probes);
-	VECTOR_EACH (struct strand, strand, &host->strands) {
-		windows_disarm(windows, strand, true);
+			probe_group_stop(strand->probes);
+	VECTOR_EACH (struct probed_thread, strand, &host->strands) {
+		probe_windows_disarm(windows, strand, true);
 		if (!strand->is_retired && !drop_finished_sites(windows, strand))
-			meter_begin_gap(strand, false);
+			overhead_meter_begin_gap(strand, false);
 	}
 	window->is_paused = true;
 	window->earliest_opening_ns = clock_now() + PAUSE_PER_OPENING * window->opening_ns;
 }
 
 /* Returns what the process has used since the last time. */
-static struct meter_reading charge(struct windows *windows, struct host *host)
+static struct overhead_meter_reading charge(struct probe_windows *windows, struct probed_process *host)
 {
 	struct probe_window *window = &host->window;
 	uint64_t now_ns = clock_now();
-	double wall_ns = (double)clock_max(now_ns - window->reviewed_ns, 1);
-	struct meter_reading reading = meter_read(host, &windows->prices, window->uprobes_linger);
+	double wall_ns = (double)max_u64(now_ns - window->reviewed_ns, 1);
+	struct overhead_meter_reading reading = overhead_meter_read(host, &windows->prices, window->uprobes_linger);
 
-	window->uprobes_linger &= arming_is_closing(windows->arming);
+	window->uprobes_linger &= probe_opener_is_closing(windows->arming);
 	if (!window->is_paused) {
 		window->payers = reading.dearest_ns > 0 ? reading.cost_ns / reading.dearest_ns : 0;
 		window->hit_threads = reading.hit_threads;
@@ -222,7 +223,8 @@ static struct meter_reading charge(struct windows *windows, struct host *host)
 	double earning_ns = window->payers > 0 ? fmin(reading.cpu_ns, wall_ns * window->payers) : reading.cpu_ns;
 
 	if (windows->allowance > 0)
-		credit_book(&window->credit, &windows->pool_ns, windows->allowance, earning_ns, reading.cost_ns);
+		probe_budget_charge(&window->credit, &windows->pool_ns, windows->allowance, earning_ns,
+		                    reading.cost_ns);
 	window->reviewed_ns = now_ns;
 	window->interval_cpu_ns += reading.cpu_ns;
 	window->interval_cost_ns += reading.cost_ns;
@@ -232,7 +234,7 @@ static struct meter_reading charge(struct windows *windows, struct host *host)
 }
 
 /* What the calls of a thread that were past --limit have cost, up to its last record. */
-static double cost_past_limit_ns(const struct windows *windows, const struct strand *strand)
+static double cost_past_limit_ns(const struct probe_windows *windows, const struct probed_thread *strand)
 {
 	uint64_t calls = 0;
 
@@ -242,35 +244,36 @@ static double cost_past_limit_ns(const struct windows *windows, const struct str
 }
 
 /* A thread goes on paying for uprobes as long as any other has them. So those that have had no call give them up. */
-static void retire_idle_threads(struct windows *windows, struct host *host)
+static void retire_idle_threads(struct probe_windows *windows, struct probed_process *host)
 {
-	VECTOR_EACH (const struct strand, strand, &host->strands)
+	VECTOR_EACH (const struct probed_thread, strand, &host->strands)
 		if (strand->meter.exposure.hits && !strand->is_retired && !drop_finished_sites(windows, strand))
 			return;
-	VECTOR_EACH (struct strand, strand, &host->strands) {
+	VECTOR_EACH (struct probed_thread, strand, &host->strands) {
 		if (strand->probes && !strand->meter.exposure.hits) {
-			herald_say(
+			call_notices_say(
 				windows->herald, TOLD_OF_RETIREMENT,
 				"uprobes would go on slowing the threads that have reached --limit, so those that have "
 				"had no call yet are no longer measured; name such threads with -t");
-			windows_disarm(windows, strand, true);
+			probe_windows_disarm(windows, strand, true);
 			strand->is_retired = true;
 		}
 	}
 }
 
 /* Returns whether threads that have reached --limit still pay a noteworthy cost. */
-static bool apply_limit(struct windows *windows, struct host *host, const struct meter_reading *reading)
+static bool apply_limit(struct probe_windows *windows, struct probed_process *host,
+                        const struct overhead_meter_reading *reading)
 {
 	double past_limit_ns = 0;
 	bool has_finished = false;
 
-	VECTOR_EACH (struct strand, strand, &host->strands) {
+	VECTOR_EACH (struct probed_thread, strand, &host->strands) {
 		past_limit_ns += cost_past_limit_ns(windows, strand);
 		if (drop_finished_sites(windows, strand)) {
 			has_finished = true;
-			windows_disarm(windows, strand, true);
-			meter_follow_gap(strand, true);
+			probe_windows_disarm(windows, strand, true);
+			overhead_meter_follow_gap(strand, true);
 		}
 	}
 	if (has_finished && host->method == PROBE_UPROBE)
@@ -279,34 +282,34 @@ static bool apply_limit(struct windows *windows, struct host *host, const struct
 }
 
 /* Keeps the kernel's limits in step with the credit. */
-static void renew_limits(struct windows *windows, struct host *host)
+static void renew_limits(struct probe_windows *windows, struct probed_process *host)
 {
 	uint64_t hits = hit_limit(windows, host);
 
-	VECTOR_EACH (struct strand, strand, &host->strands) {
-		if (strand->probes && probes_have_run_out(strand->probes)) {
+	VECTOR_EACH (struct probed_thread, strand, &host->strands) {
+		if (strand->probes && probe_group_have_run_out(strand->probes)) {
 			struct error why;
 
-			windows_disarm(windows, strand, true);
-			meter_begin_gap(strand, false);
+			probe_windows_disarm(windows, strand, true);
+			overhead_meter_begin_gap(strand, false);
 			if (!arm(windows, strand, false, &why))
 				tell_of_unarmed(windows, &why);
 		} else if (strand->probes && hits) {
-			probes_raise_limit(strand->probes, hits);
+			probe_group_raise_limit(strand->probes, hits);
 		}
 	}
 }
 
-static bool is_used_up(const struct windows *windows, const struct host *host)
+static bool is_used_up(const struct probe_windows *windows, const struct probed_process *host)
 {
 	bool has_run_out = false;
 
-	VECTOR_EACH (const struct strand, strand, &host->strands)
-		has_run_out |= strand->probes && probes_have_run_out(strand->probes);
+	VECTOR_EACH (const struct probed_thread, strand, &host->strands)
+		has_run_out |= strand->probes && probe_group_have_run_out(strand->probes);
 	return windows->allowance > 0 && left_ns(windows, host) <= (has_run_out ? shortest_window_ns / 2 : 0);
 }
 
-static void plan_review(const struct windows *windows, struct host *host)
+static void plan_review(const struct probe_windows *windows, struct probed_process *host)
 {
 	struct probe_window *window = &host->window;
 	double pause_ns = longest_review_pause_ns;
@@ -317,14 +320,14 @@ static void plan_review(const struct windows *windows, struct host *host)
 	window->review_ns = window->reviewed_ns + (uint64_t)pause_ns;
 }
 
-enum window_wish windows_review(struct windows *windows, struct host *host)
+enum window_wish probe_windows_review(struct probe_windows *windows, struct probed_process *host)
 {
 	struct probe_window *window = &host->window;
 
 	if (!window->reviewed_ns)
 		return WINDOW_STAYS;
-	struct meter_reading reading = charge(windows, host);
-	bool pays_past_limit = trigger_of(windows)->limit && apply_limit(windows, host, &reading);
+	struct overhead_meter_reading reading = charge(windows, host);
+	bool pays_past_limit = request_of(windows)->limit && apply_limit(windows, host, &reading);
 	enum window_wish wish = WINDOW_STAYS;
 
 	if (pays_past_limit && host->method == PROBE_UPROBE)
@@ -337,34 +340,35 @@ enum window_wish windows_review(struct windows *windows, struct host *host)
 		renew_limits(windows, host);
 	else if (!windows->is_suspended && !window->uprobes_linger &&
 	         window->reviewed_ns >= window->earliest_opening_ns &&
-	         credit_allows_window(&window->credit, windows->pool_ns))
+	         probe_budget_allows_window(&window->credit, windows->pool_ns))
 		wish = WINDOW_MAY_OPEN;
 	plan_review(windows, host);
 	return wish;
 }
 
-static void tell_of_cost(struct windows *windows, const struct strand *strand)
+static void tell_of_cost(struct probe_windows *windows, const struct probed_thread *strand)
 {
-	const struct exposure *exposure = &strand->meter.exposure;
+	const struct probed_time *exposure = &strand->meter.exposure;
 
 	if (windows->allowance == 0 &&
 	    exposure->cost_ns > fmax(noteworthy_cost_ns, noteworthy_share * exposure->probed_ns))
-		herald_say(windows->herald, TOLD_OF_COST,
-		           "the probes take %s of the time of %s (%d); give --budget 10, or measure a function that is "
-		           "called less often",
-		           exposure->cost_ns > exposure->probed_ns / 2 ? "most" : "over 10%", strand->task->name,
-		           strand->task->tid);
+		call_notices_say(
+			windows->herald, TOLD_OF_COST,
+			"the probes take %s of the time of %s (%d); give --budget 10, or measure a function that is "
+			"called less often",
+			exposure->cost_ns > exposure->probed_ns / 2 ? "most" : "over 10%", strand->task->name,
+			strand->task->tid);
 }
 
-void windows_forget_thread(struct windows *windows, struct strand *strand)
+void probe_windows_forget_thread(struct probe_windows *windows, struct probed_thread *strand)
 {
-	meter_charge(strand, &windows->prices);
-	meter_follow_gap(strand, true);
+	overhead_meter_charge(strand, &windows->prices);
+	overhead_meter_follow_gap(strand, true);
 	tell_of_cost(windows, strand);
-	coverage_add(&windows->ended, &strand->meter.exposure);
+	call_coverage_add(&windows->ended, &strand->meter.exposure);
 }
 
-static void end_interval(struct windows *windows, struct probe_window *window)
+static void end_interval(struct probe_windows *windows, struct probe_window *window)
 {
 	double own_ns = fmax(window->interval_cpu_ns - window->interval_cost_ns, shortest_judged_ns);
 
@@ -374,7 +378,7 @@ static void end_interval(struct windows *windows, struct probe_window *window)
 }
 
 /* Only uprobes can cost a process more than they cost any thread that has them. */
-static double share_of_uprobes(const struct host *host)
+static double share_of_uprobes(const struct probed_process *host)
 {
 	const struct probe_window *window = &host->window;
 
@@ -383,39 +387,39 @@ static double share_of_uprobes(const struct host *host)
 	               : 0;
 }
 
-void windows_forget_process(struct windows *windows, struct host *host)
+void probe_windows_forget_process(struct probe_windows *windows, struct probed_process *host)
 {
 	if (!host->window.reviewed_ns)
 		return;
 	charge(windows, host);
 	end_interval(windows, &host->window);
-	credit_close(&host->window.credit, &windows->pool_ns);
-	meter_add_unseen(host, &windows->ended);
+	probe_budget_close(&host->window.credit, &windows->pool_ns);
+	overhead_meter_add_unseen(host, &windows->ended);
 	windows->worst_share = fmax(windows->worst_share, share_of_uprobes(host));
 }
 
-struct probe_cost windows_sum_up(struct windows *windows, const struct vector *hosts)
+struct probe_cost probe_windows_sum_up(struct probe_windows *windows, const struct vector *hosts)
 {
-	struct coverage coverage = windows->ended;
+	struct call_coverage coverage = windows->ended;
 	double worst_share = windows->worst_share;
 
-	VECTOR_EACH (struct host, host, hosts) {
-		VECTOR_EACH (struct strand, strand, &host->strands) {
-			meter_follow_gap(strand, false);
+	VECTOR_EACH (struct probed_process, host, hosts) {
+		VECTOR_EACH (struct probed_thread, strand, &host->strands) {
+			overhead_meter_follow_gap(strand, false);
 			tell_of_cost(windows, strand);
-			coverage_add(&coverage, &strand->meter.exposure);
+			call_coverage_add(&coverage, &strand->meter.exposure);
 		}
-		meter_add_unseen(host, &coverage);
+		overhead_meter_add_unseen(host, &coverage);
 		end_interval(windows, &host->window);
 		worst_share = fmax(worst_share, share_of_uprobes(host));
 	}
 	struct probe_cost cost = windows->interval;
-	double share = coverage_share(&coverage);
+	double share = call_coverage_share(&coverage);
 
 	windows->herald->coverage = share < 1 || windows->has_gaps ? calls_round_coverage(share) : 1;
 	if (windows->herald->threads_probed)
-		windows->herald->probe_share = (struct count){ fmax(worst_share, coverage_cost_share(&coverage)),
-			                                       .state = VALUE_ESTIMATED, .is_guess = true };
+		windows->herald->probe_share = (struct count){ fmax(worst_share, call_coverage_cost_share(&coverage)),
+			                                       .state = VALUE_ESTIMATED, .may_be_high = true };
 	windows->interval = (struct probe_cost){ 0 };
 	return cost;
 }

@@ -8,9 +8,9 @@
 #include "src/calls/meter.h"
 
 /* Set the first six; the rest starts as zeros. */
-struct windows {
-	struct arming *arming;
-	struct herald *herald;
+struct probe_windows {
+	struct probe_opener *arming;
+	struct call_notices *herald;
 	struct prices prices;
 	bool is_partial; /* Only some threads of a process are measured. */
 	double allowance; /* The share by which probes may slow a process; 0 for no limit. */
@@ -20,31 +20,31 @@ struct windows {
 	bool is_suspended;
 	bool has_gaps;
 	enum probe_method last_method;
-	struct coverage ended; /* Of the threads that have gone. */
+	struct call_coverage ended; /* Of the threads that have gone. */
 	struct probe_cost interval;
 	double worst_share; /* Of a process's CPU time, over all of the run. */
 };
 
 enum window_wish {
 	WINDOW_STAYS,
-	WINDOW_MAY_OPEN, /* Call windows_open() if its code is still where it was. */
+	WINDOW_MAY_OPEN, /* Call probe_windows_open() if its code is still where it was. */
 	WINDOW_MUST_CLOSE, /* For inherited probes, which their owner has to close. */
 };
 
 /* Gives a process's threads probes, if it can afford them. False if none of its threads can have any. */
-bool windows_open(struct windows *windows, struct host *host, bool at_exec, struct error *why);
+bool probe_windows_open(struct probe_windows *windows, struct probed_process *host, bool at_exec, struct error *why);
 /* For a new thread of a process that has been opened. */
-void windows_add_thread(struct windows *windows, struct strand *strand);
+void probe_windows_add_thread(struct probe_windows *windows, struct probed_thread *strand);
 /* Closes a thread's probes. The calls under way in it count as abandoned, or else stay open. */
-void windows_disarm(struct windows *windows, struct strand *strand, bool abandons);
+void probe_windows_disarm(struct probe_windows *windows, struct probed_thread *strand, bool abandons);
 /* Begins a gap for all its threads. */
-void windows_pause(struct windows *windows, struct host *host);
+void probe_windows_pause(struct probe_windows *windows, struct probed_process *host);
 /* Charges a process for its probes, and takes them away as needed. Drain it first. Sets its `window.review_ns`. */
-enum window_wish windows_review(struct windows *windows, struct host *host);
+enum window_wish probe_windows_review(struct probe_windows *windows, struct probed_process *host);
 
 /* Before a thread or a process is freed. */
-void windows_forget_thread(struct windows *windows, struct strand *strand);
-void windows_forget_process(struct windows *windows, struct host *host);
+void probe_windows_forget_thread(struct probe_windows *windows, struct probed_thread *strand);
+void probe_windows_forget_process(struct probe_windows *windows, struct probed_process *host);
 
 /* Gives the herald the present coverage and cost of these processes, and returns the cost since the last time. */
-struct probe_cost windows_sum_up(struct windows *windows, const struct vector *hosts);
+struct probe_cost probe_windows_sum_up(struct probe_windows *windows, const struct vector *hosts);

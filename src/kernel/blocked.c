@@ -6,7 +6,7 @@
 
 #include "src/kernel/procfs.h"
 
-struct trace *blocked_sample(pid_t pid, pid_t tid, uint64_t time_ns)
+struct perf_record *blocked_stack_sample(pid_t pid, pid_t tid, uint64_t time_ns)
 {
 	unsigned char stack[16384];
 	char call[256];
@@ -30,5 +30,5 @@ struct trace *blocked_sample(pid_t pid, pid_t tid, uint64_t time_ns)
 	sample.stack_bytes = (size_t)length;
 	registers_set(&sample.registers, REGISTER_SP, stack_pointer);
 	registers_set(&sample.registers, REGISTER_PC, sample.ip);
-	return trace_create_sample(pid, tid, time_ns, &sample);
+	return perf_record_create_sample(pid, tid, time_ns, &sample);
 }

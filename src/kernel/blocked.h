@@ -4,4 +4,4 @@
 #include "src/kernel/trace.h"
 
 /* A sample as of `time_ns`; NULL if the thread is running or may not be looked at. It is neither stopped nor woken. */
-struct trace *blocked_sample(pid_t pid, pid_t tid, uint64_t time_ns);
+struct perf_record *blocked_stack_sample(pid_t pid, pid_t tid, uint64_t time_ns);

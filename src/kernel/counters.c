@@ -47,7 +47,7 @@ bool counters_hold(const struct counters *counters, unsigned event_id)
 
 static bool has_own_counter(const struct event *event)
 {
-	return event->via_perf && event->usage != USAGE_CPU_NS;
+	return event->via_perf && event->figure != FIGURE_CPU_NS;
 }
 
 bool counters_inherit(const struct event *event)
@@ -95,9 +95,9 @@ static bool open_counter(struct counters *counters, struct counter counter, stru
 	attributes.inherit = counters->inherit;
 	attributes.inherit_thread = counters->inherit_thread;
 	/* News is stamped on our clock, and the clock's group must agree with it. */
-	attributes.use_clockid = attributes.type == PERF_TYPE_SOFTWARE && counters->gives_news;
+	attributes.use_clockid = attributes.type == PERF_TYPE_SOFTWARE && counters->has_task_events;
 	attributes.clockid = attributes.use_clockid ? CLOCK_MONOTONIC : 0;
-	counter.fd = descriptors_keep(perf_open(&attributes, counters->place, counter.leader_fd));
+	counter.fd = fd_limit_admit(perf_open(&attributes, counters->place, counter.leader_fd));
 	if (counter.fd < 0)
 		return false;
 	counter.leader_fd = counter.leader_fd < 0 ? counter.fd : counter.leader_fd;
@@ -147,8 +147,8 @@ static int open_missing(struct counters *counters, const struct event_list *even
 			if ((member.leader_fd >= 0 && open_counter(counters, member, attributes)) ||
 			    open_counter(counters, alone, attributes) || refusal == EMFILE)
 				continue;
-			counters->trouble.refusal = refusal = errno;
-			counters->trouble.refused_event = event->id;
+			counters->failures.refusal = refusal = errno;
+			counters->failures.refused_event = event->id;
 			counters->lacks_a_box |= event->boxes != NULL;
 		}
 	}
@@ -172,7 +172,7 @@ static void read_group(struct counters *counters, struct counter *leader)
 		counter->was_read = member < group.members;
 		if (counter->was_read)
 			counter->latest =
-				(struct reading){ group.counts[member++], group.enabled_ns, group.running_ns };
+				(struct counter_reading){ group.counts[member++], group.enabled_ns, group.running_ns };
 		else /* The kernel dissolves the groups of a CPU that goes offline. */
 			counter->leader_fd = counter->fd;
 	}
@@ -192,7 +192,7 @@ static void start_new(struct counters *counters)
 	counters->at_exec = false;
 }
 
-static struct reading gain_of(const struct counter *counter)
+static struct counter_reading gain_of(const struct counter *counter)
 {
 	return count_between(counter->reported, counter->latest);
 }
@@ -205,7 +205,7 @@ static bool has_clock(const struct counters *counters)
 /* Any counter of a thread is enabled for just as long as the thread runs. */
 static uint64_t unreported_clock_ns(const struct counters *counters)
 {
-	struct reading unreported = gain_of(&counters->items[0]);
+	struct counter_reading unreported = gain_of(&counters->items[0]);
 
 	return has_clock(counters) ? unreported.count : unreported.enabled_ns;
 }
@@ -218,8 +218,8 @@ int counters_open_clock(struct counters *counters)
 		return 0;
 	if (is_on_cpu(counters))
 		attributes.config = PERF_COUNT_SW_CPU_CLOCK;
-	attributes.task = attributes.comm = attributes.watermark = counters->gives_news;
-	attributes.wakeup_watermark = counters->gives_news;
+	attributes.task = attributes.comm = attributes.watermark = counters->has_task_events;
+	attributes.wakeup_watermark = counters->has_task_events;
 	if (!open_counter(counters, (struct counter){ .event_id = COUNTERS_CLOCK_ID, .leader_fd = -1 }, attributes))
 		return errno;
 	struct counter clock = counters->items[counters->count - 1];
@@ -296,7 +296,7 @@ static bool replace_leaving(struct counters *counters, const struct event_list *
 			read_group(counters, counter);
 	close_leaving(counters);
 	if (refusal == EMFILE || refusal == ENOSPC) { /* The old ones have made room. */
-		counters->trouble.refused_event = 0;
+		counters->failures.refused_event = 0;
 		refusal = open_missing(counters, events, grouped);
 		start_new(counters);
 	}
@@ -305,7 +305,7 @@ static bool replace_leaving(struct counters *counters, const struct event_list *
 
 bool counters_switch(struct counters *counters, const struct event_list *from, const struct event_list *to)
 {
-	counters->trouble.refused_event = 0;
+	counters->failures.refused_event = 0;
 	EACH_COUNTER (counter, counters)
 		counter->is_leaving =
 			counter->event_id != COUNTERS_CLOCK_ID && !event_list_keeps(from, to, counter->event_id);
@@ -337,7 +337,7 @@ static void split_starving_groups(struct counters *counters, const struct event_
 	}
 	if (found)
 		replace_leaving(counters, events, false);
-	counters->trouble.has_split |= found;
+	counters->failures.has_split |= found;
 }
 
 /*
@@ -346,8 +346,8 @@ static void split_starving_groups(struct counters *counters, const struct event_
  */
 static uint64_t time_evicted(struct counters *counters, struct counter *counter, uint64_t clock_ns)
 {
-	uint64_t lead_ns = clock_span(counter->latest.enabled_ns, counters->items[0].latest.enabled_ns);
-	uint64_t evicted_ns = clock_span(counter->clock_lead_ns, lead_ns);
+	uint64_t lead_ns = delta_u64(counter->latest.enabled_ns, counters->items[0].latest.enabled_ns);
+	uint64_t evicted_ns = delta_u64(counter->clock_lead_ns, lead_ns);
 
 	if (!counter->is_pinned || is_on_cpu(counters))
 		return 0;
@@ -374,7 +374,7 @@ static uint64_t time_on_cores(const struct counters *counters, unsigned cores)
 static struct count add_up_parts(struct counters *counters, const struct event *event, uint64_t clock_ns)
 {
 	struct counter *held[EVENT_PART_LIMIT];
-	struct reading parts[EVENT_PART_LIMIT];
+	struct counter_reading parts[EVENT_PART_LIMIT];
 	uint64_t evicted_ns = 0;
 	size_t count = 0;
 
@@ -384,13 +384,13 @@ static struct count add_up_parts(struct counters *counters, const struct event *
 		if (!counter)
 			continue;
 		if (counter->was_read) {
-			evicted_ns = clock_max(evicted_ns, time_evicted(counters, counter, clock_ns));
+			evicted_ns = max_u64(evicted_ns, time_evicted(counters, counter, clock_ns));
 			held[count] = counter;
 			parts[count++] = gain_of(counter);
 		}
 		if (counter->is_evicted || evicted_ns > clock_ns / 2) {
-			counters->trouble.refused_event = event->id;
-			counters->trouble.refusal = ENOSPC;
+			counters->failures.refused_event = event->id;
+			counters->failures.refusal = ENOSPC;
 		}
 	}
 	if (count == 0)
@@ -399,14 +399,13 @@ static struct count add_up_parts(struct counters *counters, const struct event *
 	bool may_scale = is_on_cpu(counters) ||
 	                 (count == event->part_count && !evicted_ns &&
 	                  (!event->misses_some_cores ||
-	                   count_missed_only_turns(parts, count, time_on_cores(counters, event->missing_cores))));
+	                   count_missed_by_multiplexing(parts, count, time_on_cores(counters, event->missing_cores))));
 	struct count sum = count_from_parts(parts, count, may_scale);
 
 	for (size_t i = 0; i < count; i++) {
 		uint64_t starved_us = held[i]->starved_us + (uint64_t)sum.missed_ns / NS_PER_US;
 
-		held[i]->starved_us =
-			sum.counted_ns > 0 || !may_scale ? 0 : (uint32_t)clock_min(starved_us, UINT32_MAX);
+		held[i]->starved_us = sum.counted_ns > 0 || !may_scale ? 0 : (uint32_t)min_u64(starved_us, UINT32_MAX);
 	}
 	return evicted_ns ? count_add(sum, count_unknown(VALUE_NOT_COUNTED, evicted_ns)) : sum;
 }
@@ -418,7 +417,7 @@ static struct count add_up_boxes(const struct counters *counters, const struct e
 	struct count sum = { 0 };
 
 	EACH_COUNTER (counter, counters) {
-		struct reading gain = gain_of(counter);
+		struct counter_reading gain = gain_of(counter);
 
 		if (counter->event_id == event->id)
 			sum = count_add(sum, counter->was_read ? count_from_parts(&gain, 1, true) : missing);

@@ -17,11 +17,11 @@ struct counter {
 	int fd, leader_fd;
 	uint32_t starved_us; /* For how long it has been enabled without a turn on the PMU. */
 	uint64_t clock_lead_ns; /* For a pinned one: how much longer the clock has been enabled, at most. */
-	struct reading reported, latest;
+	struct counter_reading reported, latest;
 };
 
 /* What the user should be told. */
-struct counter_trouble {
+struct counter_failures {
 	unsigned refused_event; /* The last that did not open, or 0. */
 	int refusal;
 	bool has_split; /* A group got no turn, so its members now count by themselves. */
@@ -29,12 +29,12 @@ struct counter_trouble {
 
 struct counters {
 	struct perf_place place;
-	bool at_exec, inherit, inherit_thread, gives_news;
+	bool at_exec, inherit, inherit_thread, has_task_events;
 	bool lacks_a_box; /* One of an uncore event did not open. */
 	/* The clock is first. A group's members follow their leader in the order in which the kernel reports them. */
 	struct counter *items;
 	size_t count;
-	struct counter_trouble trouble;
+	struct counter_failures failures;
 };
 
 /* The first step; nothing happens if it is open. 0, or the errno of the refusal. */

@@ -9,7 +9,7 @@
 #include "src/base/clock.h"
 #include "src/kernel/procfs.h"
 
-bool cpu_use_of_machine(struct cpu_use *use)
+bool cpu_usage_of_machine(struct cpu_usage *use)
 {
 	enum {
 		USER,
@@ -54,7 +54,7 @@ static bool read_number(const char *folder, const char *name, const char *label,
 	return was_read;
 }
 
-bool cpu_use_of_cgroup(const char *folder, struct cpu_use *use)
+bool cpu_usage_of_cgroup(const char *folder, struct cpu_usage *use)
 {
 	uint64_t used = 0;
 
@@ -62,15 +62,15 @@ bool cpu_use_of_cgroup(const char *folder, struct cpu_use *use)
 		used *= NS_PER_US;
 	else if (!read_number(folder, "cpuacct.usage", "", &used))
 		return false;
-	*use = (struct cpu_use){ used, used };
+	*use = (struct cpu_usage){ used, used };
 	return true;
 }
 
-uint64_t cpu_use_between(const struct cpu_use *before, const struct cpu_use *after)
+uint64_t cpu_usage_between(const struct cpu_usage *before, const struct cpu_usage *after)
 {
 	/* Noise can turn the second backwards a little, and a CPU that comes or goes makes it jump. */
 	int64_t not_elsewhere_ns = (int64_t)(after->not_elsewhere_ns - before->not_elsewhere_ns);
 
-	return clock_min(clock_span(before->in_tasks_ns, after->in_tasks_ns),
-	                 not_elsewhere_ns > 0 ? (uint64_t)not_elsewhere_ns : 0);
+	return min_u64(delta_u64(before->in_tasks_ns, after->in_tasks_ns),
+	               not_elsewhere_ns > 0 ? (uint64_t)not_elsewhere_ns : 0);
 }

@@ -5,13 +5,13 @@
 #include <stdint.h>
 
 /* Two running totals. For the machine each can err on the high side, so the one that has grown less is the better. */
-struct cpu_use {
+struct cpu_usage {
 	uint64_t in_tasks_ns; /* As the scheduler's ticks have found. */
 	uint64_t not_elsewhere_ns; /* The CPUs' time less that of idling, interrupts and the hypervisor. */
 };
 
 /* Both leave `use` as it is on failure. */
-bool cpu_use_of_machine(struct cpu_use *use);
-bool cpu_use_of_cgroup(const char *folder, struct cpu_use *use);
+bool cpu_usage_of_machine(struct cpu_usage *use);
+bool cpu_usage_of_cgroup(const char *folder, struct cpu_usage *use);
 
-uint64_t cpu_use_between(const struct cpu_use *before, const struct cpu_use *after);
+uint64_t cpu_usage_between(const struct cpu_usage *before, const struct cpu_usage *after);

@@ -11,7 +11,7 @@ enum {
 	FEWEST_FREE = 6,
 };
 
-void descriptors_raise_limit(void)
+void fd_limit_raise(void)
 {
 	struct rlimit limit;
 
@@ -21,7 +21,7 @@ void descriptors_raise_limit(void)
 	}
 }
 
-bool descriptors_check_free(struct error *err)
+bool fd_limit_check_free(struct error *err)
 {
 	int fds[FEWEST_FREE];
 	int opened = 0;
@@ -38,16 +38,16 @@ bool descriptors_check_free(struct error *err)
 	                 sysconf(_SC_OPEN_MAX));
 }
 
-uint64_t descriptors_for_counters(void)
+uint64_t fd_limit_for_counters(void)
 {
 	long limit = sysconf(_SC_OPEN_MAX);
 
 	return limit > RESERVED ? (uint64_t)(limit - RESERVED) : 0;
 }
 
-uint64_t descriptors_left(void)
+uint64_t fd_limit_left(void)
 {
-	uint64_t left = descriptors_for_counters();
+	uint64_t left = fd_limit_for_counters();
 	DIR *folder = opendir("/proc/self/fd");
 
 	if (!folder)
@@ -58,10 +58,10 @@ uint64_t descriptors_left(void)
 	return left;
 }
 
-int descriptors_keep(int fd)
+int fd_limit_admit(int fd)
 {
 	/* The kernel hands out the lowest free number, so a high one means that all below it are taken. */
-	if (fd < 0 || (uint64_t)fd < descriptors_for_counters())
+	if (fd < 0 || (uint64_t)fd < fd_limit_for_counters())
 		return fd;
 	close(fd);
 	errno = EMFILE;

@@ -140,7 +140,7 @@ bool diagnosis_stopped_counter(struct error *why)
 static bool needs_slots_as_leader(const struct event *event)
 {
 	return event->uses_core_counter && event->code.type >= PERF_TYPE_RAW &&
-	       (event->code.config & 0xf0ff) == 0x8000 && processor_identify().vendor == VENDOR_INTEL;
+	       (event->code.config & 0xf0ff) == 0x8000 && cpu_model_identify().vendor == VENDOR_INTEL;
 }
 
 static bool has_modifiers(const struct event *event)
@@ -241,7 +241,7 @@ bool diagnosis_no_session(int error_number, struct error *why)
 	                 strerror(error_number));
 }
 
-bool diagnosis_no_ptrace(int error_number, struct error *why)
+bool ptrace_explain_refusal(int error_number, struct error *why)
 {
 	int scope = kernel_setting("yama/ptrace_scope");
 	char status[1024];

@@ -26,7 +26,7 @@ struct user {
 };
 
 /* A context is NULL where its file cannot be read. */
-struct facts_reader {
+struct proc_stat_reader {
 	struct stat_info *cpus, *each_cpu;
 	struct meminfo_info *memory;
 	ARRAY(struct user) users;
@@ -34,16 +34,16 @@ struct facts_reader {
 	struct cmdline_reader command_lines;
 };
 
-struct facts_reader *facts_open(void)
+struct proc_stat_reader *proc_stat_open(void)
 {
-	struct facts_reader *reader = alloc_zeroed(1, sizeof *reader);
+	struct proc_stat_reader *reader = alloc_zeroed(1, sizeof *reader);
 
 	procps_stat_new(&reader->cpus);
 	procps_meminfo_new(&reader->memory);
 	return reader;
 }
 
-void facts_close(struct facts_reader *reader)
+void proc_stat_close(struct proc_stat_reader *reader)
 {
 	procps_stat_unref(&reader->cpus);
 	procps_stat_unref(&reader->each_cpu);
@@ -55,7 +55,7 @@ void facts_close(struct facts_reader *reader)
 }
 
 /* Each is looked up once, because that may go over the network. */
-static const char *user_name(struct facts_reader *reader, uid_t uid)
+static const char *user_name(struct proc_stat_reader *reader, uid_t uid)
 {
 	uint32_t place = key_map_find(&reader->user_places, uid);
 
@@ -76,15 +76,15 @@ static const char *user_name(struct facts_reader *reader, uid_t uid)
 }
 
 /* Not through procps_pids_select(), which in libproc2 4.0.6 leaks a descriptor at each call. */
-bool facts_read_process(struct facts_reader *reader, pid_t pid, struct process_facts *facts)
+bool proc_stat_read_process(struct proc_stat_reader *reader, pid_t pid, struct process_stat *facts)
 {
-	struct process_facts fresh = { 0 };
+	struct process_stat fresh = { 0 };
 	int fd = procfs_open("%d/stat", pid);
 
 	if (fd < 0)
 		return false;
 	/* The owner comes first: if the open file still reads after that, the id has not passed to another process. */
-	bool exists = procfs_owner(pid, &fresh.uid) && facts_reread_process(fd, &fresh);
+	bool exists = procfs_owner(pid, &fresh.uid) && proc_stat_reread_process(fd, &fresh);
 
 	close(fd);
 	if (!exists)
@@ -94,7 +94,7 @@ bool facts_read_process(struct facts_reader *reader, pid_t pid, struct process_f
 	return true;
 }
 
-bool facts_reread_process(int stat_fd, struct process_facts *facts)
+bool proc_stat_reread_process(int stat_fd, struct process_stat *facts)
 {
 	uint64_t fields[STAT_RESIDENT_PAGES + 1] = { 0 };
 	char text[1024];
@@ -108,20 +108,20 @@ bool facts_reread_process(int stat_fd, struct process_facts *facts)
 	facts->state = name_end[2];
 	facts->threads = (unsigned)fields[STAT_THREADS];
 	facts->resident_bytes = fields[STAT_RESIDENT_PAGES] * (uint64_t)getpagesize();
-	usage_set_faults(&facts->usage, fields[STAT_MINOR_FAULTS], fields[STAT_MAJOR_FAULTS]);
+	task_acct_set_faults(&facts->usage, fields[STAT_MINOR_FAULTS], fields[STAT_MAJOR_FAULTS]);
 	facts->parent = (pid_t)fields[STAT_PARENT];
-	usage_set_faults(&facts->children, fields[STAT_CHILDREN_MINOR_FAULTS], fields[STAT_CHILDREN_MAJOR_FAULTS]);
-	usage_set(&facts->children, USAGE_CPU_NS,
-	          (fields[STAT_CHILDREN_USER_TIME] + fields[STAT_CHILDREN_KERNEL_TIME]) * USAGE_BIRTH_STEP_NS);
+	task_acct_set_faults(&facts->children, fields[STAT_CHILDREN_MINOR_FAULTS], fields[STAT_CHILDREN_MAJOR_FAULTS]);
+	task_acct_set(&facts->children, FIGURE_CPU_NS,
+	              (fields[STAT_CHILDREN_USER_TIME] + fields[STAT_CHILDREN_KERNEL_TIME]) * PROC_TICK_NS);
 	return true;
 }
 
-char *facts_read_command_line(struct facts_reader *reader, pid_t pid, bool is_asleep)
+char *proc_stat_read_command_line(struct proc_stat_reader *reader, pid_t pid, bool is_asleep)
 {
 	return (is_asleep ? cmdline_read_directly : cmdline_read)(&reader->command_lines, pid);
 }
 
-struct machine facts_read_machine(struct facts_reader *reader)
+struct machine proc_stat_read_machine(struct proc_stat_reader *reader)
 {
 	/* libproc2's own total adds the time of guests, which the user time already includes. */
 	enum stat_item cpu_items[] = { STAT_TIC_SUM_DELTA_USER, STAT_TIC_SUM_DELTA_SYSTEM, STAT_TIC_DELTA_STOLEN,
@@ -147,7 +147,7 @@ struct machine facts_read_machine(struct facts_reader *reader)
 	return machine;
 }
 
-void facts_read_cpus(struct facts_reader *reader, struct cpu_ticks *ticks, size_t count)
+void proc_stat_read_cpus(struct proc_stat_reader *reader, struct cpu_ticks *ticks, size_t count)
 {
 	enum stat_item items[] = { STAT_TIC_ID, STAT_TIC_SUM_USER, STAT_TIC_SUM_SYSTEM, STAT_TIC_SUM_IDLE,
 		                   STAT_TIC_STOLEN };

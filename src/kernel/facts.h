@@ -4,19 +4,19 @@
 #include "src/kernel/usage.h"
 #include "src/model/snapshot.h"
 
-struct facts_reader;
+struct proc_stat_reader;
 
-struct process_facts {
+struct process_stat {
 	uint64_t start_ticks;
 	char state; /* Of its main thread. */
 	unsigned threads; /* Includes a main thread that has exited. */
 	uid_t uid;
 	char user[USER_NAME_SIZE];
 	uint64_t resident_bytes;
-	struct usage usage; /* The faults of all its threads, living and dead. */
+	struct task_acct usage; /* The faults of all its threads, living and dead. */
 	pid_t parent;
 	/* The CPU time, in steps of 10 ms, and the faults of the children that it has waited for, and of theirs. */
-	struct usage children;
+	struct task_acct children;
 };
 
 /* The kernel's ticks on one CPU since it started. */
@@ -24,16 +24,16 @@ struct cpu_ticks {
 	uint64_t busy, all;
 };
 
-struct facts_reader *facts_open(void);
-void facts_close(struct facts_reader *reader);
+struct proc_stat_reader *proc_stat_open(void);
+void proc_stat_close(struct proc_stat_reader *reader);
 
 /* False if the process is gone. */
-bool facts_read_process(struct facts_reader *reader, pid_t pid, struct process_facts *facts);
+bool proc_stat_read_process(struct proc_stat_reader *reader, pid_t pid, struct process_stat *facts);
 /* All but the user, through its open stat file. */
-bool facts_reread_process(int stat_fd, struct process_facts *facts);
+bool proc_stat_reread_process(int stat_fd, struct process_stat *facts);
 /* As cmdline_read() gives it. `is_asleep` says that none of its threads can be holding its memory lock. */
-char *facts_read_command_line(struct facts_reader *reader, pid_t pid, bool is_asleep);
+char *proc_stat_read_command_line(struct proc_stat_reader *reader, pid_t pid, bool is_asleep);
 /* The busy share is that since the previous call. */
-struct machine facts_read_machine(struct facts_reader *reader);
+struct machine proc_stat_read_machine(struct proc_stat_reader *reader);
 /* Fills in the CPUs that are online, by their numbers, which are below `count`. */
-void facts_read_cpus(struct facts_reader *reader, struct cpu_ticks *ticks, size_t count);
+void proc_stat_read_cpus(struct proc_stat_reader *reader, struct cpu_ticks *ticks, size_t count);

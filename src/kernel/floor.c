@@ -45,35 +45,35 @@ static int find_offset(struct dl_phdr_info *program, size_t size, void *argument
 }
 
 /* The last distribution gets the time of the whole turn. */
-static void take_turn(struct probes *probes, size_t amounts, struct ring_spare *spare,
+static void take_turn(struct probe_group *probes, size_t amounts, struct ring_scratch *spare,
                       struct distribution *distributions)
 {
-	uint64_t missed[PROBE_LIMIT];
-	struct hit hits[2];
+	uint64_t missed[SITE_LIMIT];
+	struct probe_hit hits[2];
 	uint64_t begin_ns = clock_now();
 
 	floor_empty();
 	distribution_add(&distributions[AMOUNT_LIMIT], clock_now() - begin_ns);
-	size_t left = probes_backlog(probes);
+	size_t left = probe_group_backlog(probes);
 
-	if (!probes_next(probes, spare, &left, &hits[0], missed) ||
-	    !probes_next(probes, spare, &left, &hits[1], missed))
+	if (!probe_group_next(probes, spare, &left, &hits[0], missed) ||
+	    !probe_group_next(probes, spare, &left, &hits[1], missed))
 		return;
 	for (size_t i = 0; i < amounts; i++)
-		distribution_add(&distributions[i], clock_span(hits[0].amounts[i], hits[1].amounts[i]));
+		distribution_add(&distributions[i], delta_u64(hits[0].amounts[i], hits[1].amounts[i]));
 }
 
 /* False if the probes never fired. */
-static bool measure(struct probes *probes, size_t amounts, struct floor *floor)
+static bool measure(struct probe_group *probes, size_t amounts, struct probe_overhead *floor)
 {
 	struct distribution *distributions = alloc_zeroed(AMOUNT_LIMIT + 1, sizeof *distributions);
-	struct ring_spare *spare = alloc_zeroed(1, sizeof *spare);
+	struct ring_scratch *spare = alloc_zeroed(1, sizeof *spare);
 
 	for (int turn = 0; turn < TURNS; turn++)
 		take_turn(probes, amounts, spare, distributions);
 	bool has_fired = distributions->count > 0;
 
-	floor->hit_ns = distribution_spread(&distributions[AMOUNT_LIMIT]).p50 / 2;
+	floor->hit_ns = distribution_percentiles(&distributions[AMOUNT_LIMIT]).p50 / 2;
 	for (size_t i = 0; i < AMOUNT_LIMIT; i++)
 		floor->least.amounts[i] = distributions[i].min;
 	for (size_t i = 0; i <= AMOUNT_LIMIT; i++)
@@ -83,8 +83,8 @@ static bool measure(struct probes *probes, size_t amounts, struct floor *floor)
 	return has_fired;
 }
 
-int floor_measure(const struct trigger *trigger, enum probe_method method, struct floor *floor,
-                  struct id_list *slow_fds)
+int probe_overhead_measure(const struct call_request *request, enum probe_method method, struct probe_overhead *floor,
+                           struct id_list *slow_fds)
 {
 	if (!BREAKPOINT_BYTES)
 		return EOPNOTSUPP;
@@ -93,40 +93,41 @@ int floor_measure(const struct trigger *trigger, enum probe_method method, struc
 
 	for (size_t i = 0; i < COUNT_OF(sites); i++)
 		dl_iterate_phdr(find_offset, &sites[i]);
-	struct probes *probes =
-		probes_open(&(struct probes_setup){ trigger, method, sites, COUNT_OF(sites),
-	                                            .buffer_bytes = clock_max(BUFFER_BYTES, (uint64_t)getpagesize()) });
+	struct probe_group *probes = probe_group_open(
+		&(struct probe_group_setup){ request, method, sites, COUNT_OF(sites),
+	                                     .buffer_bytes = max_u64(BUFFER_BYTES, (uint64_t)getpagesize()) });
 	int failure = probes ? 0 : errno;
 
-	if (probes && !measure(probes, calls_amount_count(trigger), floor))
-		failure = probes_are_evicted(probes) ? EBUSY : EOPNOTSUPP;
+	if (probes && !measure(probes, calls_amount_count(request), floor))
+		failure = probe_group_are_evicted(probes) ? EBUSY : EOPNOTSUPP;
 	if (probes)
-		probes_close(probes, slow_fds);
+		probe_group_close(probes, slow_fds);
 	close(fd);
 	return failure;
 }
 
 static void *open_probes(const void *argument, pid_t tid)
 {
-	struct probes_setup setup = *(const struct probes_setup *)argument;
+	struct probe_group_setup setup = *(const struct probe_group_setup *)argument;
 
 	setup.tid = tid;
-	return probes_open(&setup);
+	return probe_group_open(&setup);
 }
 
 static void close_probes(void *probes)
 {
 	if (probes)
-		probes_close(probes, NULL);
+		probe_group_close(probes, NULL);
 }
 
-uint64_t floor_measure_switch_ns(const struct trigger *trigger, size_t breakpoints)
+uint64_t probe_overhead_measure_switch_ns(const struct call_request *request, size_t breakpoints)
 {
-	struct probe_site sites[PROBE_LIMIT];
-	struct probes_setup setup = { trigger, PROBE_BREAKPOINT, sites, breakpoints,
-		                      .buffer_bytes = clock_max(SWITCH_BUFFER_BYTES, (uint64_t)getpagesize()) };
+	struct probe_site sites[SITE_LIMIT];
+	struct probe_group_setup setup = { request, PROBE_BREAKPOINT, sites, breakpoints,
+		                           .buffer_bytes = max_u64(SWITCH_BUFFER_BYTES, (uint64_t)getpagesize()) };
 
 	for (size_t i = 0; i < breakpoints; i++)
 		sites[i].address = (uintptr_t)floor_empty;
-	return toll_measure_subject_ns(&(struct toll_subject){ open_probes, close_probes, &setup });
+	return switch_overhead_measure_subject_ns(
+		&(struct switch_overhead_subject){ open_probes, close_probes, &setup });
 }

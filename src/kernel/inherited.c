@@ -32,7 +32,7 @@ struct cpu_group {
 	uint64_t freed_ns; /* When it had room again, on perf's clock. */
 };
 
-struct inherited {
+struct inherited_probes {
 	struct inherited_reader reader;
 	struct cpu_group *groups; /* As many as the reader has CPUs. */
 	bool reads_at_switches; /* Otherwise a thread's counts on a CPU that it has left would be out of date. */
@@ -46,10 +46,10 @@ static struct event_code software_event(uint64_t config)
 }
 
 /* `extra` is what its samples hold beyond their identity. */
-static struct perf_event_attr attributes_for(const struct probes_setup *setup, struct event_code code,
+static struct perf_event_attr attributes_for(const struct probe_group_setup *setup, struct event_code code,
                                              enum event_scope scope, uint64_t period, uint64_t extra)
 {
-	struct perf_event_attr attributes = probes_attributes(setup->trigger, code, scope, period);
+	struct perf_event_attr attributes = probe_group_attributes(setup->request, code, scope, period);
 
 	attributes.inherit = attributes.sample_id_all = 1;
 	attributes.sample_type = IDENTITY | extra;
@@ -59,15 +59,15 @@ static struct perf_event_attr attributes_for(const struct probes_setup *setup, s
 static bool add_member(struct cpu_group *group, struct perf_event_attr attributes, pid_t tid)
 {
 	struct perf_place place = { tid, group->cpu };
-	int fd = descriptors_keep(perf_open(&attributes, place, group->fds.count ? group->fds.ids[0] : -1));
+	int fd = fd_limit_admit(perf_open(&attributes, place, group->fds.count ? group->fds.ids[0] : -1));
 
 	if (fd >= 0)
 		id_list_push(&group->fds, fd);
 	return fd >= 0 && ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, group->ring_fd) == 0;
 }
 
-static bool add_sampled(struct inherited *inherited, size_t cpu, struct perf_event_attr attributes, pid_t tid,
-                        struct sample_source source)
+static bool add_sampled(struct inherited_probes *inherited, size_t cpu, struct perf_event_attr attributes, pid_t tid,
+                        struct hit_source source)
 {
 	struct cpu_group *group = &inherited->groups[cpu];
 
@@ -78,7 +78,7 @@ static bool add_sampled(struct inherited *inherited, size_t cpu, struct perf_eve
 	return true;
 }
 
-static bool add_ring(struct cpu_group *group, const struct probes_setup *setup, size_t bytes)
+static bool add_ring(struct cpu_group *group, const struct probe_group_setup *setup, size_t bytes)
 {
 	struct perf_event_attr attributes =
 		attributes_for(setup, software_event(PERF_COUNT_SW_DUMMY), SCOPE_USER, 0, 0);
@@ -86,16 +86,17 @@ static bool add_ring(struct cpu_group *group, const struct probes_setup *setup, 
 	attributes.remove_on_exec = 0;
 	attributes.task = attributes.comm = attributes.comm_exec = attributes.watermark = 1;
 	attributes.wakeup_watermark = (uint32_t)(bytes / 4);
-	group->ring_fd = descriptors_keep(perf_open(&attributes, (struct perf_place){ setup->tid, group->cpu }, -1));
+	group->ring_fd = fd_limit_admit(perf_open(&attributes, (struct perf_place){ setup->tid, group->cpu }, -1));
 	if (group->ring_fd < 0)
 		return false;
 	errno = ring_map(&group->ring, group->ring_fd, bytes / (size_t)getpagesize()) ? 0 : ENOMEM;
 	return !errno;
 }
 
-static bool add_amount(struct inherited *inherited, size_t cpu, const struct probes_setup *setup, size_t amount)
+static bool add_amount(struct inherited_probes *inherited, size_t cpu, const struct probe_group_setup *setup,
+                       size_t amount)
 {
-	const struct event *event = &setup->trigger->events->events[amount - AMOUNT_FIRST_EVENT];
+	const struct event *event = &setup->request->events->events[amount - AMOUNT_FIRST_EVENT];
 	struct cpu_group *group = &inherited->groups[cpu];
 	unsigned char *source = &inherited->reader.source_of_amount[amount];
 	struct event_code code = event->parts[0].code;
@@ -104,7 +105,7 @@ static bool add_amount(struct inherited *inherited, size_t cpu, const struct pro
 		*source = inherited->reader.source_of_amount[AMOUNT_CPU];
 		return true;
 	}
-	if (event->usage == USAGE_SWITCHES) {
+	if (event->figure == FIGURE_SWITCHES) {
 		*source = SWITCH_RECORDS;
 		return true;
 	}
@@ -114,10 +115,11 @@ static bool add_amount(struct inherited *inherited, size_t cpu, const struct pro
 	errno = EOPNOTSUPP;
 	return code.type == PERF_TYPE_SOFTWARE &&
 	       add_sampled(inherited, cpu, attributes_for(setup, code, event->scope, 1, 0), setup->tid,
-	                   (struct sample_source){ .kind = SAMPLE_OF_AMOUNT, amount });
+	                   (struct hit_source){ .kind = SAMPLE_OF_AMOUNT, amount });
 }
 
-static bool open_group(struct inherited *inherited, size_t cpu, const struct probes_setup *setup, size_t ring_bytes)
+static bool open_group(struct inherited_probes *inherited, size_t cpu, const struct probe_group_setup *setup,
+                       size_t ring_bytes)
 {
 	struct inherited_reader *reader = &inherited->reader;
 	struct cpu_group *group = &inherited->groups[cpu];
@@ -134,20 +136,20 @@ static bool open_group(struct inherited *inherited, size_t cpu, const struct pro
 		works = add_sampled(inherited, cpu,
 		                    attributes_for(setup, software_event(PERF_COUNT_SW_CONTEXT_SWITCHES), SCOPE_BOTH, 1,
 		                                   PERF_SAMPLE_READ),
-		                    setup->tid, (struct sample_source){ .kind = SAMPLE_OF_SWITCH });
+		                    setup->tid, (struct hit_source){ .kind = SAMPLE_OF_SWITCH });
 	for (size_t i = 0; works && i < setup->site_count; i++) {
 		reader->member_of_site[i] = (unsigned char)group->fds.count;
-		works = add_sampled(
-			inherited, cpu,
-			attributes_for(setup, probes_breakpoint_at(setup->sites[i].address), SCOPE_USER, 1, of_a_hit),
-			setup->tid, (struct sample_source){ .kind = SAMPLE_OF_SITE, i });
+		works = add_sampled(inherited, cpu,
+		                    attributes_for(setup, probe_group_breakpoint_at(setup->sites[i].address),
+		                                   SCOPE_USER, 1, of_a_hit),
+		                    setup->tid, (struct hit_source){ .kind = SAMPLE_OF_SITE, i });
 	}
 	reader->member_count = group->fds.count;
 	return works && ioctl(group->fds.ids[0], PERF_EVENT_IOC_ENABLE, 0) == 0;
 }
 
 /* Whether the kernel puts a reading into the samples of an inherited event of this scope. */
-static bool can_read(const struct probes_setup *setup, enum event_scope scope)
+static bool can_read(const struct probe_group_setup *setup, enum event_scope scope)
 {
 	struct perf_event_attr attributes =
 		attributes_for(setup, software_event(PERF_COUNT_SW_DUMMY), scope, 1, PERF_SAMPLE_READ);
@@ -156,15 +158,16 @@ static bool can_read(const struct probes_setup *setup, enum event_scope scope)
 	return fd >= 0 && close(fd) == 0;
 }
 
-static struct inherited *open_on(const struct probes_setup *setup, const struct id_list *cpus, size_t ring_bytes)
+static struct inherited_probes *open_on(const struct probe_group_setup *setup, const struct id_list *cpus,
+                                        size_t ring_bytes)
 {
-	struct inherited *inherited = alloc_zeroed(1, sizeof *inherited);
+	struct inherited_probes *inherited = alloc_zeroed(1, sizeof *inherited);
 	struct inherited_reader *reader = &inherited->reader;
 	bool works = true;
 
 	inherited->reads_at_switches = can_read(setup, SCOPE_BOTH);
 	inherited->groups = alloc_zeroed(cpus->count, sizeof *inherited->groups);
-	*reader = (struct inherited_reader){ .amount_count = calls_amount_count(setup->trigger),
+	*reader = (struct inherited_reader){ .amount_count = calls_amount_count(setup->request),
 		                             .site_count = setup->site_count,
 		                             .has_readings = can_read(setup, SCOPE_USER),
 		                             .cpus = alloc_zeroed(cpus->count, sizeof *reader->cpus) };
@@ -177,14 +180,14 @@ static struct inherited *open_on(const struct probes_setup *setup, const struct 
 		return inherited;
 	int failure = errno;
 
-	inherited_close(inherited);
+	inherited_probes_close(inherited);
 	errno = failure;
 	return NULL;
 }
 
-struct inherited *inherited_open(const struct probes_setup *setup)
+struct inherited_probes *inherited_probes_open(const struct probe_group_setup *setup)
 {
-	struct inherited *inherited = NULL;
+	struct inherited_probes *inherited = NULL;
 	struct id_list cpus = { 0 };
 	size_t ring_bytes = LARGEST_RING;
 
@@ -197,7 +200,7 @@ struct inherited *inherited_open(const struct probes_setup *setup)
 	return inherited;
 }
 
-void inherited_close(struct inherited *inherited)
+void inherited_probes_close(struct inherited_probes *inherited)
 {
 	for (struct cpu_group *group = inherited->groups; group < inherited->groups + inherited->reader.cpu_count;
 	     group++) {
@@ -209,23 +212,23 @@ void inherited_close(struct inherited *inherited)
 		if (group->ring_fd >= 0)
 			close(group->ring_fd);
 	}
-	inherited_hits_free(&inherited->reader);
+	inherited_records_free(&inherited->reader);
 	vector_free(&inherited->waiting);
 	free(inherited->groups);
 	free(inherited);
 }
 
-int inherited_fd(const struct inherited *inherited, size_t cpu)
+int inherited_probes_fd(const struct inherited_probes *inherited, size_t cpu)
 {
 	return cpu < inherited->reader.cpu_count ? inherited->groups[cpu].ring_fd : -1;
 }
 
-size_t inherited_locked_bytes(const struct inherited *inherited)
+size_t inherited_probes_locked_bytes(const struct inherited_probes *inherited)
 {
 	return inherited->reader.cpu_count * ring_locked_bytes(&inherited->groups->ring);
 }
 
-size_t inherited_event_count(const struct inherited *inherited)
+size_t inherited_probes_event_count(const struct inherited_probes *inherited)
 {
 	return inherited->reader.cpu_count * (1 + inherited->reader.member_count);
 }
@@ -234,7 +237,7 @@ size_t inherited_event_count(const struct inherited *inherited)
  * A thread finishes one record before it begins the next. So of the records that were begun before this moment, each
  * comes with all the earlier ones of its thread, on whichever CPU those were written.
  */
-void inherited_begin_reading(struct inherited *inherited)
+void inherited_probes_begin_reading(struct inherited_probes *inherited)
 {
 	inherited->until_ns = clock_now();
 	inherited->waiting.count = 0;
@@ -246,13 +249,13 @@ void inherited_begin_reading(struct inherited *inherited)
 	}
 }
 
-static struct cpu_group *find_earliest(const struct inherited *inherited, struct ring_spare *spare)
+static struct cpu_group *find_earliest(const struct inherited_probes *inherited, struct ring_scratch *spare)
 {
 	struct cpu_group *earliest = NULL;
 
 	VECTOR_EACH (struct cpu_group, group, &inherited->waiting) {
 		if (group->left && !group->next_ns)
-			group->next_ns = clock_from_perf(inherited_hits_time(ring_peek(&group->ring, spare)));
+			group->next_ns = clock_from_perf(inherited_records_time(ring_peek(&group->ring, spare)));
 		if (group->left && group->next_ns <= inherited->until_ns &&
 		    (!earliest || group->next_ns < earliest->next_ns))
 			earliest = group;
@@ -264,11 +267,12 @@ static struct cpu_group *find_earliest(const struct inherited *inherited, struct
  * The kernel tells of a loss only with the next record that fits, and other CPUs' records come between. So a ring
  * that is found full has a loss from its last record until now.
  */
-static void pass_record(struct inherited *inherited, struct cpu_group *group, const struct perf_event_header *record)
+static void pass_record(struct inherited_probes *inherited, struct cpu_group *group,
+                        const struct perf_event_header *record)
 {
 	size_t backlog = ring_backlog(&group->ring);
-	uint64_t time_ns = inherited_hits_time(record);
-	bool is_full = backlog + sizeof(struct hit_record) >= group->ring.data_bytes;
+	uint64_t time_ns = inherited_records_time(record);
+	bool is_full = backlog + sizeof(struct probe_record) >= group->ring.data_bytes;
 
 	if (is_full && !group->before_loss)
 		group->before_loss = backlog;
@@ -276,20 +280,20 @@ static void pass_record(struct inherited *inherited, struct cpu_group *group, co
 	bool precedes_loss = group->before_loss == record->size;
 
 	group->before_loss -= group->before_loss ? record->size : 0;
-	ring_pass(&group->ring, record);
+	ring_consume(&group->ring, record);
 	if (is_full)
-		group->freed_ns = time_ns + clock_span(group->next_ns, clock_now());
+		group->freed_ns = time_ns + delta_u64(group->next_ns, clock_now());
 	group->next_ns = 0;
 	if (precedes_loss)
-		inherited_hits_note_loss(&inherited->reader, (size_t)(group - inherited->groups), group->freed_ns);
+		inherited_records_note_loss(&inherited->reader, (size_t)(group - inherited->groups), group->freed_ns);
 }
 
-bool inherited_next(struct inherited *inherited, struct ring_spare *spare, struct inherited_news *news)
+bool inherited_probes_next(struct inherited_probes *inherited, struct ring_scratch *spare, struct inherited_event *news)
 {
 	for (struct cpu_group *group; (group = find_earliest(inherited, spare));) {
 		const struct perf_event_header *record = ring_peek(&group->ring, spare);
 		bool has_news =
-			inherited_hits_take(&inherited->reader, (size_t)(group - inherited->groups), record, news);
+			inherited_records_take(&inherited->reader, (size_t)(group - inherited->groups), record, news);
 
 		news->hit.amounts[AMOUNT_WALL] = group->next_ns;
 		pass_record(inherited, group, record);
@@ -299,13 +303,13 @@ bool inherited_next(struct inherited *inherited, struct ring_spare *spare, struc
 	return false;
 }
 
-void inherited_stop(struct inherited *inherited)
+void inherited_probes_stop(struct inherited_probes *inherited)
 {
 	for (size_t cpu = 0; cpu < inherited->reader.cpu_count; cpu++)
 		ioctl(inherited->groups[cpu].fds.ids[0], PERF_EVENT_IOC_DISABLE, 0);
 }
 
-void inherited_read_missed(const struct inherited *inherited, uint64_t missed[PROBE_LIMIT])
+void inherited_probes_read_missed(const struct inherited_probes *inherited, uint64_t missed[SITE_LIMIT])
 {
 	const struct inherited_reader *reader = &inherited->reader;
 
@@ -320,6 +324,6 @@ void inherited_read_missed(const struct inherited *inherited, uint64_t missed[PR
 			if (read(inherited->groups[cpu].fds.ids[member], &group, sizeof group) > 0)
 				hits += group.values[group.count == 1 ? 0 : member];
 		}
-		missed[site] = clock_span(reader->hits[site], hits);
+		missed[site] = delta_u64(reader->hits[site], hits);
 	}
 }

@@ -7,24 +7,26 @@
 
 #include "src/kernel/inherited_hits.h"
 
-struct inherited;
+struct inherited_probes;
 
 /*
  * `buffer_bytes` is for all CPUs together. NULL if it cannot be done: that takes Linux 5.13 and, for hardware events
  * and tracepoints, Linux 6.12 and the right to sample the kernel.
  */
-struct inherited *inherited_open(const struct probes_setup *setup);
-void inherited_close(struct inherited *inherited);
+struct inherited_probes *inherited_probes_open(const struct probe_group_setup *setup);
+void inherited_probes_close(struct inherited_probes *inherited);
 /* The descriptor of each CPU's ring, and -1 beyond the last. Readable when a quarter of that is used. */
-int inherited_fd(const struct inherited *inherited, size_t cpu);
-size_t inherited_locked_bytes(const struct inherited *inherited);
+int inherited_probes_fd(const struct inherited_probes *inherited, size_t cpu);
+size_t inherited_probes_locked_bytes(const struct inherited_probes *inherited);
 /* How many events the kernel makes for each new thread. */
-size_t inherited_event_count(const struct inherited *inherited);
+size_t inherited_probes_event_count(const struct inherited_probes *inherited);
 
-/* Takes note of the records that wait now. inherited_next() then gives their news in order, and false at the end. */
-void inherited_begin_reading(struct inherited *inherited);
-bool inherited_next(struct inherited *inherited, struct ring_spare *spare, struct inherited_news *news);
+/* Takes note of the records that wait now. inherited_probes_next() then gives their news in order, and false at the
+ * end. */
+void inherited_probes_begin_reading(struct inherited_probes *inherited);
+bool inherited_probes_next(struct inherited_probes *inherited, struct ring_scratch *spare,
+                           struct inherited_event *news);
 /* No hit is recorded after this. */
-void inherited_stop(struct inherited *inherited);
+void inherited_probes_stop(struct inherited_probes *inherited);
 /* Once stopped and drained: for each site, the hits that have no record and that no thread's news has told of. */
-void inherited_read_missed(const struct inherited *inherited, uint64_t missed[PROBE_LIMIT]);
+void inherited_probes_read_missed(const struct inherited_probes *inherited, uint64_t missed[SITE_LIMIT]);

@@ -10,7 +10,7 @@
 enum {
 	IDENTITY_WORDS = 3, /* The event's id, the thread's ids and the time. */
 	READING_WORDS = offsetof(struct group_reading, values) / sizeof(uint64_t),
-	REGISTER_WORDS = 3, /* The ABI, and the two of REGISTERS_OF_A_HIT. */
+	REGISTER_WORDS = 3, /* The ABI, and the two of PROBE_REGISTERS_MASK. */
 };
 
 struct task_ids {
@@ -37,7 +37,7 @@ static size_t count_words(const struct perf_event_header *record)
 	return record->size / sizeof(uint64_t);
 }
 
-uint64_t inherited_hits_time(const struct perf_event_header *record)
+uint64_t inherited_records_time(const struct perf_event_header *record)
 {
 	const uint64_t *words = (const uint64_t *)record;
 
@@ -46,7 +46,7 @@ uint64_t inherited_hits_time(const struct perf_event_header *record)
 	return words[record->type == PERF_RECORD_SAMPLE ? IDENTITY_WORDS : count_words(record) - 2];
 }
 
-static struct thread_state *thread_of(struct inherited_reader *reader, const struct inherited_news *news)
+static struct thread_state *thread_of(struct inherited_reader *reader, const struct inherited_event *news)
 {
 	struct thread_state *thread = id_map_find(&reader->threads_by_id, news->tid);
 
@@ -73,11 +73,11 @@ static void forget(struct inherited_reader *reader, struct thread_state *thread)
 
 static void advance_clock(struct thread_state *thread, uint64_t time_ns)
 {
-	thread->clock_ns += thread->clock_since_ns ? clock_span(thread->clock_since_ns, time_ns) : 0;
+	thread->clock_ns += thread->clock_since_ns ? delta_u64(thread->clock_since_ns, time_ns) : 0;
 	thread->clock_since_ns = time_ns;
 }
 
-static uint64_t amount_of(const struct inherited_reader *reader, const struct thread_state *thread, size_t amount)
+static uint64_t stored_count_of(const struct inherited_reader *reader, const struct thread_state *thread, size_t amount)
 {
 	return reader->source_of_amount[amount] == FROM_CLOCK       ? thread->clock_ns
 	       : reader->source_of_amount[amount] == SWITCH_RECORDS ? thread->switches
@@ -85,15 +85,16 @@ static uint64_t amount_of(const struct inherited_reader *reader, const struct th
 }
 
 static bool tell_usage(const struct inherited_reader *reader, const struct thread_state *thread,
-                       struct inherited_news *news)
+                       struct inherited_event *news)
 {
-	news->usage = (struct probe_usage){ thread->hits, thread->switches, amount_of(reader, thread, AMOUNT_CPU), 0 };
+	news->usage =
+		(struct probe_usage){ thread->hits, thread->switches, stored_count_of(reader, thread, AMOUNT_CPU), 0 };
 	return true;
 }
 
 /* Adds what the group has counted on this CPU since its last reading. `missed` gets the growth of each site. */
 static void take_reading(const struct inherited_reader *reader, struct thread_state *thread, size_t cpu,
-                         const uint64_t *words, uint64_t missed[PROBE_LIMIT])
+                         const uint64_t *words, uint64_t missed[SITE_LIMIT])
 {
 	const uint64_t *values = words + 1 + IDENTITY_WORDS + READING_WORDS;
 	size_t bytes = reader->member_count * sizeof *values;
@@ -103,24 +104,24 @@ static void take_reading(const struct inherited_reader *reader, struct thread_st
 	struct last_reading *last = thread->readings[cpu];
 
 	/* After a loss, the growth may be from an earlier visit to this CPU. */
-	thread->has_gap |= clock_max(last->time_ns, thread->birth_ns) < reader->cpus[cpu].loss_ns;
+	thread->has_gap |= max_u64(last->time_ns, thread->birth_ns) < reader->cpus[cpu].loss_ns;
 	for (size_t i = AMOUNT_CPU; i < reader->amount_count; i++)
 		if (reader->source_of_amount[i] < reader->member_count)
-			thread->amounts[i] += clock_span(last->values[reader->source_of_amount[i]],
-			                                 values[reader->source_of_amount[i]]);
+			thread->amounts[i] += delta_u64(last->values[reader->source_of_amount[i]],
+			                                values[reader->source_of_amount[i]]);
 	for (size_t site = 0; site < reader->site_count; site++)
 		missed[site] =
-			clock_span(last->values[reader->member_of_site[site]], values[reader->member_of_site[site]]);
+			delta_u64(last->values[reader->member_of_site[site]], values[reader->member_of_site[site]]);
 	last->time_ns = words[IDENTITY_WORDS];
 	memcpy(last->values, values, bytes);
 }
 
 /* Counts the hit of `site`, if there is one, and those that only the reading shows. */
 static void count_hits(struct inherited_reader *reader, struct thread_state *thread, size_t site,
-                       uint64_t missed[PROBE_LIMIT])
+                       uint64_t missed[SITE_LIMIT])
 {
 	for (size_t i = 0; i < reader->site_count; i++) {
-		missed[i] = clock_span(i == site, missed[i]);
+		missed[i] = delta_u64(i == site, missed[i]);
 		thread->has_gap |= missed[i] > 0;
 		thread->hits += missed[i] + (i == site);
 		reader->hits[i] += missed[i] + (i == site);
@@ -128,21 +129,21 @@ static void count_hits(struct inherited_reader *reader, struct thread_state *thr
 }
 
 static void make_hit(const struct inherited_reader *reader, struct thread_state *thread, const uint64_t *registers,
-                     uint64_t time_ns, struct hit *hit)
+                     uint64_t time_ns, struct probe_hit *hit)
 {
 	advance_clock(thread, time_ns);
-	hit->stack_pointer = registers[HIT_STACK_POINTER];
-	hit->goroutine = registers[1 - HIT_STACK_POINTER];
+	hit->stack_pointer = registers[PROBE_SP_INDEX];
+	hit->goroutine = registers[1 - PROBE_SP_INDEX];
 	/* A loss does not say whose records it took. */
 	hit->follows_gap = thread->has_gap || thread->hit_ns < reader->loss_ns;
 	hit->amounts[AMOUNT_WALL] = time_ns;
 	for (size_t i = AMOUNT_CPU; i < reader->amount_count; i++)
-		hit->amounts[i] = amount_of(reader, thread, i);
+		hit->amounts[i] = stored_count_of(reader, thread, i);
 	thread->hit_ns = time_ns;
 	thread->has_gap = false;
 }
 
-static const struct sample_source *find_source(const struct inherited_cpu *cpu, uint64_t id)
+static const struct hit_source *find_source(const struct inherited_cpu *cpu, uint64_t id)
 {
 	for (size_t i = 0; i < cpu->sources.count; i++)
 		if (cpu->sources.items[i].id == id)
@@ -151,10 +152,10 @@ static const struct sample_source *find_source(const struct inherited_cpu *cpu, 
 }
 
 static bool take_sample(struct inherited_reader *reader, size_t cpu, const struct perf_event_header *record,
-                        struct inherited_news *news)
+                        struct inherited_event *news)
 {
 	const uint64_t *words = (const uint64_t *)record;
-	const struct sample_source *source = find_source(&reader->cpus[cpu], words[1]);
+	const struct hit_source *source = find_source(&reader->cpus[cpu], words[1]);
 
 	if (!source)
 		return false;
@@ -173,7 +174,7 @@ static bool take_sample(struct inherited_reader *reader, size_t cpu, const struc
 
 	if (reader->has_readings)
 		take_reading(reader, thread, cpu, words, news->missed);
-	count_hits(reader, thread, is_hit ? source->index : PROBE_LIMIT, news->missed);
+	count_hits(reader, thread, is_hit ? source->index : SITE_LIMIT, news->missed);
 	thread->switches += !is_hit;
 	if (is_hit) {
 		news->kind = INHERITED_HIT;
@@ -184,22 +185,22 @@ static bool take_sample(struct inherited_reader *reader, size_t cpu, const struc
 }
 
 static bool take_switch(struct inherited_reader *reader, const struct perf_event_header *record,
-                        struct inherited_news *news)
+                        struct inherited_event *news)
 {
 	struct thread_state *thread = thread_of(reader, news);
 
 	if (!(record->misc & PERF_RECORD_MISC_SWITCH_OUT)) {
-		thread->clock_since_ns = inherited_hits_time(record);
+		thread->clock_since_ns = inherited_records_time(record);
 		return false;
 	}
-	advance_clock(thread, inherited_hits_time(record));
+	advance_clock(thread, inherited_records_time(record));
 	thread->clock_since_ns = 0;
 	thread->switches++;
 	return tell_usage(reader, thread, news);
 }
 
 static bool take_name(struct inherited_reader *reader, const struct perf_event_header *record,
-                      struct inherited_news *news)
+                      struct inherited_event *news)
 {
 	const struct task_ids *named = (const struct task_ids *)(record + 1);
 	size_t room = record->size - (2 + IDENTITY_WORDS) * sizeof(uint64_t);
@@ -208,7 +209,7 @@ static bool take_name(struct inherited_reader *reader, const struct perf_event_h
 	news->pid = (pid_t)named->pid;
 	news->tid = (pid_t)named->tid;
 	memset(news->name, 0, sizeof news->name);
-	memcpy(news->name, named + 1, clock_min(room, sizeof news->name - 1));
+	memcpy(news->name, named + 1, min_u64(room, sizeof news->name - 1));
 	for (size_t i = reader->threads.count; news->kind == INHERITED_EXEC && i-- > 0;)
 		if (((const struct thread_state *)reader->threads.items[i])->pid == news->pid)
 			forget(reader, reader->threads.items[i]);
@@ -216,7 +217,7 @@ static bool take_name(struct inherited_reader *reader, const struct perf_event_h
 }
 
 static bool take_birth_or_exit(struct inherited_reader *reader, const struct perf_event_header *record,
-                               struct inherited_news *news)
+                               struct inherited_event *news)
 {
 	const struct {
 		uint32_t pid, parent_pid, tid, parent_tid;
@@ -228,12 +229,12 @@ static bool take_birth_or_exit(struct inherited_reader *reader, const struct per
 	news->creator = (pid_t)ids->parent_tid;
 	forget(reader, id_map_find(&reader->threads_by_id, news->tid));
 	if (news->kind == INHERITED_BIRTH)
-		thread_of(reader, news)->birth_ns = inherited_hits_time(record);
+		thread_of(reader, news)->birth_ns = inherited_records_time(record);
 	return true;
 }
 
-bool inherited_hits_take(struct inherited_reader *reader, size_t cpu, const struct perf_event_header *record,
-                         struct inherited_news *news)
+bool inherited_records_take(struct inherited_reader *reader, size_t cpu, const struct perf_event_header *record,
+                            struct inherited_event *news)
 {
 	const uint64_t *words = (const uint64_t *)record;
 	size_t count = count_words(record);
@@ -259,20 +260,20 @@ bool inherited_hits_take(struct inherited_reader *reader, size_t cpu, const stru
 		return count > 2 + IDENTITY_WORDS && take_birth_or_exit(reader, record, news);
 	case PERF_RECORD_LOST:
 	case PERF_RECORD_THROTTLE:
-		inherited_hits_note_loss(reader, cpu, inherited_hits_time(record));
+		inherited_records_note_loss(reader, cpu, inherited_records_time(record));
 		return false;
 	default:
 		return false;
 	}
 }
 
-void inherited_hits_note_loss(struct inherited_reader *reader, size_t cpu, uint64_t until_ns)
+void inherited_records_note_loss(struct inherited_reader *reader, size_t cpu, uint64_t until_ns)
 {
-	reader->cpus[cpu].loss_ns = clock_max(reader->cpus[cpu].loss_ns, until_ns);
-	reader->loss_ns = clock_max(reader->loss_ns, until_ns);
+	reader->cpus[cpu].loss_ns = max_u64(reader->cpus[cpu].loss_ns, until_ns);
+	reader->loss_ns = max_u64(reader->loss_ns, until_ns);
 }
 
-void inherited_hits_free(struct inherited_reader *reader)
+void inherited_records_free(struct inherited_reader *reader)
 {
 	while (reader->threads.count)
 		forget(reader, reader->threads.items[reader->threads.count - 1]);

@@ -15,7 +15,7 @@ enum {
 };
 
 /* What a sample stands for. */
-struct sample_source {
+struct hit_source {
 	uint64_t id;
 	enum {
 		SAMPLE_OF_SITE,
@@ -26,7 +26,7 @@ struct sample_source {
 };
 
 struct inherited_cpu {
-	ARRAY(struct sample_source) sources;
+	ARRAY(struct hit_source) sources;
 	uint64_t loss_ns; /* Until when records of this CPU may have been lost. */
 };
 
@@ -34,18 +34,18 @@ struct inherited_reader {
 	/* How the groups were opened. */
 	size_t member_count, amount_count, site_count, cpu_count;
 	bool has_readings; /* Samples of sites hold a reading of the group. */
-	unsigned char source_of_amount[AMOUNT_LIMIT], member_of_site[PROBE_LIMIT];
+	unsigned char source_of_amount[AMOUNT_LIMIT], member_of_site[SITE_LIMIT];
 	struct inherited_cpu *cpus;
 
 	/* As of the last record. */
 	uint64_t loss_ns; /* The latest of any CPU. */
-	uint64_t hits[PROBE_LIMIT]; /* By site, of all threads, with those that are known to have no record. */
+	uint64_t hits[SITE_LIMIT]; /* By site, of all threads, with those that are known to have no record. */
 	struct id_map threads_by_id;
 	struct vector threads;
 };
 
 /* What one record says of a thread. */
-struct inherited_news {
+struct inherited_event {
 	enum {
 		INHERITED_RUN, /* Only its usage has changed. */
 		INHERITED_HIT,
@@ -58,14 +58,14 @@ struct inherited_news {
 	pid_t creator; /* At a birth. */
 	char name[TASK_NAME_SIZE];
 	struct probe_usage usage; /* For the first two kinds. */
-	struct hit hit;
-	uint64_t missed[PROBE_LIMIT]; /* For each site, the thread's hits before this one that have no record. */
+	struct probe_hit hit;
+	uint64_t missed[SITE_LIMIT]; /* For each site, the thread's hits before this one that have no record. */
 };
 
 /* On perf's clock; 0 for a record that is too short to have one. */
-uint64_t inherited_hits_time(const struct perf_event_header *record);
+uint64_t inherited_records_time(const struct perf_event_header *record);
 /* Give it the records of all CPUs in the order of their times. False if this one says nothing. */
-bool inherited_hits_take(struct inherited_reader *reader, size_t cpu, const struct perf_event_header *record,
-                         struct inherited_news *news);
-void inherited_hits_note_loss(struct inherited_reader *reader, size_t cpu, uint64_t until_ns);
-void inherited_hits_free(struct inherited_reader *reader);
+bool inherited_records_take(struct inherited_reader *reader, size_t cpu, const struct perf_event_header *record,
+                            struct inherited_event *news);
+void inherited_records_note_loss(struct inherited_reader *reader, size_t cpu, uint64_t until_ns);
+void inherited_records_free(struct inherited_reader *reader);

@@ -88,8 +88,8 @@ static void describe_blocking(const struct task *task, struct inspection *inspec
 	} else {
 		struct error why;
 
-		diagnosis_no_ptrace(errno, &why);
-		snprintf(inspection->withheld, sizeof inspection->withheld, "%.255s", why.message);
+		ptrace_explain_refusal(errno, &why);
+		snprintf(inspection->activity_refusal, sizeof inspection->activity_refusal, "%.255s", why.message);
 	}
 	if (number < 0 && procfs_read(text, sizeof text, "%d/task/%d/wchan", task->pid, task->tid) && *text &&
 	    strcmp(text, "0") != 0)
@@ -114,11 +114,11 @@ void inspect_thread(const struct task *task, struct inspection *inspection)
 	struct error why;
 
 	*inspection = (struct inspection){ .task = *task };
-	if (task->refusal) {
-		diagnosis_no_session(task->refusal, &why);
-		memcpy(inspection->no_session, why.message, sizeof inspection->no_session);
+	if (task->open_errno) {
+		diagnosis_no_session(task->open_errno, &why);
+		memcpy(inspection->counter_refusal, why.message, sizeof inspection->counter_refusal);
 	}
-	if (!usage_read_task(task, &status, NULL) || status.exiting)
+	if (!task_acct_read_task(task, &status, NULL) || status.exiting)
 		return;
 	if (status.state == 'R')
 		strcpy(inspection->activity, "running");

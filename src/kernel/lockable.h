@@ -4,14 +4,14 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-struct lockable {
+struct locked_memory {
 	bool is_limited; /* By the kernel. Otherwise the limit is our own, and applies to sample buffers alone. */
 	size_t limit;
 	size_t for_sessions, for_samples; /* In use. */
 };
 
 /* Raises our soft limit to the hard one. A started command must be forked before this. */
-struct lockable lockable_survey(void);
-size_t lockable_left(const struct lockable *lockable);
+struct locked_memory locked_memory_init(void);
+size_t locked_memory_left(const struct locked_memory *lockable);
 /* Sessions can do without a ring, so they leave a part of the memory to the sample buffers. */
-bool lockable_allows_session(const struct lockable *lockable);
+bool locked_memory_allows_session(const struct locked_memory *lockable);

@@ -101,7 +101,7 @@ int perf_try_cpu_permission(void)
 bool perf_group_fits(const struct perf_event_attr *members, size_t count)
 {
 	struct perf_event_attr attributes = members[0];
-	struct reading reading;
+	struct counter_reading reading;
 	int fds[EVENT_LIMIT];
 	size_t opened = 0;
 
@@ -135,7 +135,7 @@ bool perf_sees_work(struct event_code code)
 {
 	const size_t most_bytes = 16 << 20;
 	struct perf_event_attr attributes = perf_attributes(code, SCOPE_USER);
-	struct reading reading = { 0 };
+	struct counter_reading reading = { 0 };
 	bool sees_work = false;
 
 	attributes.disabled = attributes.pinned = attributes.exclude_host = 0;

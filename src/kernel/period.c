@@ -15,23 +15,23 @@ enum {
 
 static const uint64_t halving_ns = 100 * NS_PER_MS;
 
-struct period_control period_start(const struct sampling *sampling, uint64_t now_ns)
+struct sample_period sample_period_start(const struct sampling *sampling, uint64_t now_ns)
 {
 	struct event_code code = sampling->event.code;
 
 	if (!sampling_has_varying_period(sampling) || !(perf_is_software(code) || code.type == PERF_TYPE_BREAKPOINT))
-		return (struct period_control){ 0 };
+		return (struct sample_period){ 0 };
 	bool is_of_faults = code.type == PERF_TYPE_SOFTWARE &&
 	                    (code.config == PERF_COUNT_SW_PAGE_FAULTS || code.config == PERF_COUNT_SW_PAGE_FAULTS_MIN);
 	uint64_t shortest = is_of_faults ? SHORTEST_FOR_FAULTS : 1;
 
-	return (struct period_control){ shortest, shortest, .frequency = (double)sampling->frequency,
-		                        .credit = BURST_SAMPLES, .credited_ns = now_ns };
+	return (struct sample_period){ shortest, shortest, .frequency = (double)sampling->frequency,
+		                       .credit = BURST_SAMPLES, .credited_ns = now_ns };
 }
 
-bool period_adjust(struct period_control *control, uint64_t samples, uint64_t now_ns)
+bool sample_period_adjust(struct sample_period *control, uint64_t samples, uint64_t now_ns)
 {
-	double earned = control->frequency * (double)clock_span(control->credited_ns, now_ns) / NS_PER_SECOND;
+	double earned = control->frequency * (double)delta_u64(control->credited_ns, now_ns) / NS_PER_SECOND;
 	uint64_t period = control->period;
 
 	control->credit = fmin(control->credit + earned - (double)samples, BURST_SAMPLES);
@@ -43,8 +43,8 @@ bool period_adjust(struct period_control *control, uint64_t samples, uint64_t no
 	}
 	control->credit = fmax(control->credit, 0);
 	if (control->credit >= BURST_SAMPLES && 2 * (double)samples < earned)
-		period = clock_max(period >> clock_min(clock_span(control->changed_ns, now_ns) / halving_ns, 32),
-		                   control->shortest);
+		period = max_u64(period >> min_u64(delta_u64(control->changed_ns, now_ns) / halving_ns, 32),
+		                 control->shortest);
 	if (!control->period || period == control->period)
 		return false;
 	control->previous = control->period;
@@ -53,7 +53,7 @@ bool period_adjust(struct period_control *control, uint64_t samples, uint64_t no
 	return true;
 }
 
-uint64_t period_at(const struct period_control *control, uint64_t time_ns)
+uint64_t sample_period_at(const struct sample_period *control, uint64_t time_ns)
 {
 	return time_ns < control->changed_ns ? control->previous : control->period;
 }

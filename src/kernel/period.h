@@ -8,7 +8,7 @@
 #include "src/model/sampling.h"
 
 /* Zeroed means that the period is not ours to choose. */
-struct period_control {
+struct sample_period {
 	uint64_t period, shortest;
 	uint64_t previous, changed_ns; /* Samples from before the last change have the previous period. */
 	double frequency;
@@ -16,8 +16,8 @@ struct period_control {
 	uint64_t credited_ns;
 };
 
-struct period_control period_start(const struct sampling *sampling, uint64_t now_ns);
+struct sample_period sample_period_start(const struct sampling *sampling, uint64_t now_ns);
 /* Takes note of new samples, kept or lost. True if the period has changed. */
-bool period_adjust(struct period_control *control, uint64_t samples, uint64_t now_ns);
+bool sample_period_adjust(struct sample_period *control, uint64_t samples, uint64_t now_ns);
 /* The number of events that a sample of this moment stands for. */
-uint64_t period_at(const struct period_control *control, uint64_t time_ns);
+uint64_t sample_period_at(const struct sample_period *control, uint64_t time_ns);

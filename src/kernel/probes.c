@@ -21,24 +21,24 @@ enum {
 	SHORTEST_HIT_BYTES = 96
 };
 
-struct probes {
+struct probe_group {
 	enum probe_method method;
 	struct ring ring; /* The leader's. */
-	struct hit_reader reader;
+	struct probe_reader reader;
 	int fds[MOST_MEMBERS]; /* The clock leads. */
 	size_t fd_count;
 	bool has_been_full;
 	bool has_reached_limit; /* As a reading has shown. The record of that hit may have been lost. */
-	bool is_disabled[PROBE_LIMIT];
+	bool is_disabled[SITE_LIMIT];
 	uint64_t first_switches;
 
 	/* Before Linux 5.13 probes stay through exec, so we must notice it. */
 	bool outlive_exec, may_have_missed_exec;
 	pid_t tid;
-	uint64_t image; /* As probes_image_of() gave it at the opening. */
+	uint64_t image; /* As probe_group_image_of() gave it at the opening. */
 };
 
-uint64_t probes_image_of(pid_t tid)
+uint64_t probe_group_image_of(pid_t tid)
 {
 	ElfW(auxv_t) facts[64] = { 0 };
 	uint64_t image = 0;
@@ -49,8 +49,8 @@ uint64_t probes_image_of(pid_t tid)
 	return image;
 }
 
-struct perf_event_attr probes_attributes(const struct trigger *trigger, struct event_code code, enum event_scope scope,
-                                         uint64_t period)
+struct perf_event_attr probe_group_attributes(const struct call_request *request, struct event_code code,
+                                              enum event_scope scope, uint64_t period)
 {
 	struct perf_event_attr attributes = perf_attributes(code, scope);
 
@@ -58,27 +58,27 @@ struct perf_event_attr probes_attributes(const struct trigger *trigger, struct e
 	attributes.read_format |= PERF_FORMAT_GROUP;
 	attributes.use_clockid = 1;
 	attributes.clockid = CLOCK_MONOTONIC;
-	attributes.remove_on_exec = !trigger->period; /* The addresses mean something else then. */
+	attributes.remove_on_exec = !request->slice_period; /* The addresses mean something else then. */
 	attributes.sample_period = period;
 	if (period)
 		attributes.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TIME | PERF_SAMPLE_READ;
-	if (period && !trigger->period) {
+	if (period && !request->slice_period) {
 		attributes.sample_type |= PERF_SAMPLE_REGS_USER;
-		attributes.sample_regs_user = REGISTERS_OF_A_HIT;
+		attributes.sample_regs_user = PROBE_REGISTERS_MASK;
 	}
 	return attributes;
 }
 
-struct event_code probes_breakpoint_at(uint64_t address)
+struct event_code probe_group_breakpoint_at(uint64_t address)
 {
 	return (struct event_code){ PERF_TYPE_BREAKPOINT, HW_BREAKPOINT_X, .config1 = address,
 		                    .config2 = BREAKPOINT_BYTES };
 }
 
-static bool add_member(struct probes *probes, struct perf_event_attr *attributes, pid_t tid)
+static bool add_member(struct probe_group *probes, struct perf_event_attr *attributes, pid_t tid)
 {
 	attributes->remove_on_exec &= !probes->outlive_exec;
-	int fd = descriptors_keep(perf_open(attributes, perf_on_thread(tid), probes->fd_count ? probes->fds[0] : -1));
+	int fd = fd_limit_admit(perf_open(attributes, perf_on_thread(tid), probes->fd_count ? probes->fds[0] : -1));
 
 	if (fd < 0)
 		return false;
@@ -90,22 +90,22 @@ static bool add_member(struct probes *probes, struct perf_event_attr *attributes
 	       ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, probes->fds[0]) == 0;
 }
 
-static bool add_leader(struct probes *probes, const struct probes_setup *setup)
+static bool add_leader(struct probe_group *probes, const struct probe_group_setup *setup)
 {
-	struct perf_event_attr attributes = probes_attributes(setup->trigger, perf_task_clock(), CLOCK_SCOPE, 0);
+	struct perf_event_attr attributes = probe_group_attributes(setup->request, perf_task_clock(), CLOCK_SCOPE, 0);
 
 	/* A group that took turns on the PMU would miss hits in silence. */
 	attributes.pinned = attributes.disabled = attributes.watermark = 1;
 	attributes.enable_on_exec = setup->at_exec;
 	attributes.mmap = setup->method == PROBE_BREAKPOINT;
-	attributes.context_switch = setup->trigger->counts_switch_records;
+	attributes.context_switch = setup->request->counts_switch_records;
 	attributes.wakeup_watermark = (uint32_t)(setup->buffer_bytes / 4);
 	if (setup->hit_limit) /* In time to raise it. */
 		attributes.wakeup_watermark =
-			(uint32_t)clock_min(attributes.wakeup_watermark, setup->hit_limit * SHORTEST_HIT_BYTES / 2);
+			(uint32_t)min_u64(attributes.wakeup_watermark, setup->hit_limit * SHORTEST_HIT_BYTES / 2);
 	if (!add_member(probes, &attributes, setup->tid) && errno == EINVAL && attributes.remove_on_exec) {
 		probes->outlive_exec = true;
-		probes->image = probes_image_of(setup->tid);
+		probes->image = probe_group_image_of(setup->tid);
 		attributes.comm = attributes.comm_exec = 1;
 		add_member(probes, &attributes, setup->tid);
 	}
@@ -115,25 +115,25 @@ static bool add_leader(struct probes *probes, const struct probes_setup *setup)
 	return !errno;
 }
 
-static bool add_counters(struct probes *probes, const struct probes_setup *setup)
+static bool add_counters(struct probe_group *probes, const struct probe_group_setup *setup)
 {
-	const struct trigger *trigger = setup->trigger;
+	const struct call_request *request = setup->request;
 
-	for (size_t i = 0; i < trigger->events->count; i++) {
-		const struct event *event = &trigger->events->events[i];
-		uint64_t period = event->id == trigger->paced_id ? trigger->period : 0;
+	for (size_t i = 0; i < request->events->count; i++) {
+		const struct event *event = &request->events->events[i];
+		uint64_t period = event->id == request->slice_event_id ? request->slice_period : 0;
 		struct perf_event_attr attributes =
-			probes_attributes(setup->trigger, event->parts[0].code, event->scope, period);
+			probe_group_attributes(setup->request, event->parts[0].code, event->scope, period);
 		unsigned char *member = &probes->reader.member_of_amount[AMOUNT_FIRST_EVENT + i];
 
-		if (!event->via_perf || (event->usage == USAGE_CPU_NS && !period))
+		if (!event->via_perf || (event->figure == FIGURE_CPU_NS && !period))
 			continue;
-		if (event->usage == USAGE_SWITCHES && trigger->counts_switch_records) {
+		if (event->figure == FIGURE_SWITCHES && request->counts_switch_records) {
 			*member = SWITCH_RECORDS;
 			continue;
 		}
 		if (event->is_clock && (!period || perf_try(event->code, SCOPE_BOTH, PERF_SELF) != 0))
-			attributes = probes_attributes(setup->trigger, event->code, CLOCK_SCOPE, period);
+			attributes = probe_group_attributes(setup->request, event->code, CLOCK_SCOPE, period);
 		*member = (unsigned char)probes->fd_count;
 		if (!add_member(probes, &attributes, setup->tid))
 			return false;
@@ -141,9 +141,9 @@ static bool add_counters(struct probes *probes, const struct probes_setup *setup
 	return true;
 }
 
-static bool add_probe(struct probes *probes, const struct probes_setup *setup, const struct probe_site *site)
+static bool add_probe(struct probe_group *probes, const struct probe_group_setup *setup, const struct probe_site *site)
 {
-	struct event_code code = probes_breakpoint_at(site->address);
+	struct event_code code = probe_group_breakpoint_at(site->address);
 	char text[64];
 
 	if (setup->method == PROBE_UPROBE) {
@@ -154,7 +154,7 @@ static bool add_probe(struct probes *probes, const struct probes_setup *setup, c
 		/* The very file that was read, even if it is a container's or has been deleted. */
 		snprintf(text, sizeof text, "/proc/self/fd/%d", site->file_fd);
 	}
-	struct perf_event_attr attributes = probes_attributes(setup->trigger, code, SCOPE_USER, 1);
+	struct perf_event_attr attributes = probe_group_attributes(setup->request, code, SCOPE_USER, 1);
 
 	probes->reader.addresses[probes->reader.site_count] = site->address;
 	probes->reader.limits[probes->reader.site_count] = setup->hit_limit;
@@ -164,25 +164,25 @@ static bool add_probe(struct probes *probes, const struct probes_setup *setup, c
 }
 
 /* How often the thread has been given a CPU, from some moment on. */
-static uint64_t count_switches(const struct probes *probes)
+static uint64_t count_switches(const struct probe_group *probes)
 {
-	struct usage usage = { 0 };
+	struct task_acct usage = { 0 };
 
 	/* The leader steps its page's sequence twice each time. The event of slices steps it too, by no fixed amount.
 	 */
 	if (!probes->reader.period)
-		return probes_sequence(probes) / 2;
-	usage_read_more(probes->tid, probes->tid, USAGE_BIT(USAGE_TIMESLICES), &usage);
-	return usage.amounts[USAGE_TIMESLICES];
+		return probe_group_sequence(probes) / 2;
+	task_acct_read_more(probes->tid, probes->tid, FIGURE_BIT(FIGURE_TIMESLICES), &usage);
+	return usage.amounts[FIGURE_TIMESLICES];
 }
 
-struct probes *probes_open(const struct probes_setup *setup)
+struct probe_group *probe_group_open(const struct probe_group_setup *setup)
 {
-	struct probes *probes = alloc_zeroed(1, sizeof *probes);
+	struct probe_group *probes = alloc_zeroed(1, sizeof *probes);
 
-	*probes = (struct probes){ setup->method, .tid = setup->tid,
-		                   .reader = { .amount_count = calls_amount_count(setup->trigger),
-		                               .period = setup->trigger->period } };
+	*probes = (struct probe_group){ setup->method, .tid = setup->tid,
+		                        .reader = { .amount_count = calls_amount_count(setup->request),
+		                                    .period = setup->request->slice_period } };
 	bool works = add_leader(probes, setup) && add_counters(probes, setup);
 
 	for (size_t i = 0; works && i < setup->site_count; i++)
@@ -194,12 +194,12 @@ struct probes *probes_open(const struct probes_setup *setup)
 	int failure = errno;
 
 	probes->method = PROBE_AUTO;
-	probes_close(probes, NULL);
+	probe_group_close(probes, NULL);
 	errno = failure;
 	return NULL;
 }
 
-void probes_close(struct probes *probes, struct id_list *slow_fds)
+void probe_group_close(struct probe_group *probes, struct id_list *slow_fds)
 {
 	ring_unmap(&probes->ring);
 	/* The leader last: its members would go on by themselves. */
@@ -212,22 +212,22 @@ void probes_close(struct probes *probes, struct id_list *slow_fds)
 	free(probes);
 }
 
-int probes_fd(const struct probes *probes)
+int probe_group_fd(const struct probe_group *probes)
 {
 	return probes->fds[0];
 }
 
-size_t probes_locked_bytes(const struct probes *probes)
+size_t probe_group_locked_bytes(const struct probe_group *probes)
 {
 	return ring_locked_bytes(&probes->ring);
 }
 
-size_t probes_backlog(const struct probes *probes)
+size_t probe_group_backlog(const struct probe_group *probes)
 {
 	return ring_backlog(&probes->ring);
 }
 
-static void take_present_mappings(struct probes *probes)
+static void take_present_mappings(struct probe_group *probes)
 {
 	char *maps = procfs_read_maps(probes->tid, probes->tid);
 
@@ -236,15 +236,15 @@ static void take_present_mappings(struct probes *probes)
 		uint64_t end = *line ? strtoull(line + 1, &line, 16) : 0;
 
 		if (strlen(line) > strlen(" r-x") && line[3] == 'x')
-			hits_take_mapping(&probes->reader, start, end - start);
+			probe_records_take_mapping(&probes->reader, start, end - start);
 	}
 	free(maps);
 }
 
 /* The records of an exec, and of the new code, may be among those that found no room. */
-static void look_for_exec(struct probes *probes)
+static void look_for_exec(struct probe_group *probes)
 {
-	uint64_t image = probes_image_of(probes->tid);
+	uint64_t image = probe_group_image_of(probes->tid);
 
 	probes->may_have_missed_exec = false;
 	if (!image || image == probes->image)
@@ -254,9 +254,9 @@ static void look_for_exec(struct probes *probes)
 		take_present_mappings(probes);
 }
 
-static void note_losses(struct probes *probes, const struct perf_event_header *record)
+static void note_losses(struct probe_group *probes, const struct perf_event_header *record)
 {
-	bool is_full = probes_are_full(probes);
+	bool is_full = probe_group_are_full(probes);
 
 	probes->has_been_full |= is_full;
 	probes->may_have_missed_exec |= is_full && probes->outlive_exec;
@@ -264,8 +264,8 @@ static void note_losses(struct probes *probes, const struct perf_event_header *r
 		look_for_exec(probes);
 }
 
-bool probes_next(struct probes *probes, struct ring_spare *spare, size_t *left, struct hit *hit,
-                 uint64_t missed[PROBE_LIMIT])
+bool probe_group_next(struct probe_group *probes, struct ring_scratch *spare, size_t *left, struct probe_hit *hit,
+                      uint64_t missed[SITE_LIMIT])
 {
 	bool is_hit = false;
 
@@ -273,9 +273,9 @@ bool probes_next(struct probes *probes, struct ring_spare *spare, size_t *left, 
 		const struct perf_event_header *record = ring_peek(&probes->ring, spare);
 
 		note_losses(probes, record);
-		is_hit = hits_take(&probes->reader, record, hit, missed);
+		is_hit = probe_records_take(&probes->reader, record, hit, missed);
 		*left -= record->size;
-		ring_pass(&probes->ring, record);
+		ring_consume(&probes->ring, record);
 	}
 	if (*left == 0 && probes->may_have_missed_exec)
 		look_for_exec(probes);
@@ -284,12 +284,12 @@ bool probes_next(struct probes *probes, struct ring_spare *spare, size_t *left, 
 	return is_hit;
 }
 
-void probes_stop(struct probes *probes)
+void probe_group_stop(struct probe_group *probes)
 {
 	ioctl(probes->fds[0], PERF_EVENT_IOC_DISABLE, 0);
 }
 
-void probes_read_missed(struct probes *probes, uint64_t missed[PROBE_LIMIT])
+void probe_group_read_missed(struct probe_group *probes, uint64_t missed[SITE_LIMIT])
 {
 	for (size_t site = 0; site < probes->reader.site_count; site++) {
 		size_t member = probes->reader.member_of_site[site];
@@ -301,38 +301,38 @@ void probes_read_missed(struct probes *probes, uint64_t missed[PROBE_LIMIT])
 			group.count = 0;
 		missed[site] =
 			group.count == probes->fd_count || group.count == 1
-				? clock_span(probes->reader.hits[site], group.values[group.count == 1 ? 0 : member])
+				? delta_u64(probes->reader.hits[site], group.values[group.count == 1 ? 0 : member])
 				: 0;
 	}
 	/* The kernel tells of lost slices only with a later record, so the event's count has to. */
 	if (probes->reader.period)
-		*missed = clock_max(probes->reader.lost_slices,
-		                    probes->has_been_full ? *missed / probes->reader.period : 0);
+		*missed = max_u64(probes->reader.lost_slices,
+		                  probes->has_been_full ? *missed / probes->reader.period : 0);
 }
 
-bool probes_are_outdated(const struct probes *probes)
+bool probe_group_are_outdated(const struct probe_group *probes)
 {
 	return probes->reader.is_void || probes->reader.saw_exec;
 }
 
-bool probes_are_full(const struct probes *probes)
+bool probe_group_are_full(const struct probe_group *probes)
 {
-	return ring_backlog(&probes->ring) + sizeof(struct hit_record) >= probes->ring.data_bytes;
+	return ring_backlog(&probes->ring) + sizeof(struct probe_record) >= probes->ring.data_bytes;
 }
 
-uint32_t probes_sequence(const struct probes *probes)
+uint32_t probe_group_sequence(const struct probe_group *probes)
 {
 	return ring_sequence(&probes->ring);
 }
 
-static bool read_group(const struct probes *probes, struct group_reading *group)
+static bool read_group(const struct probe_group *probes, struct group_reading *group)
 {
 	return read(probes->fds[0], group, sizeof *group) > 0;
 }
 
-void probes_read_usage(struct probes *probes, struct probe_usage *usage)
+void probe_group_read_usage(struct probe_group *probes, struct probe_usage *usage)
 {
-	const struct hit_reader *reader = &probes->reader;
+	const struct probe_reader *reader = &probes->reader;
 	struct group_reading group = { 0 };
 	uint64_t hits = 0;
 	bool was_read = read_group(probes, &group);
@@ -345,19 +345,19 @@ void probes_read_usage(struct probes *probes, struct probe_usage *usage)
 		probes->has_reached_limit |= reader->limits[site] && count >= reader->limits[site];
 	}
 	if (was_read) {
-		usage->cpu_ns = probes_have_run_out(probes) ? reader->last_cpu_ns : group.enabled_ns;
-		usage->unprobed_cpu_ns = clock_span(usage->cpu_ns, group.enabled_ns);
+		usage->cpu_ns = probe_group_have_run_out(probes) ? reader->last_cpu_ns : group.enabled_ns;
+		usage->unprobed_cpu_ns = delta_u64(usage->cpu_ns, group.enabled_ns);
 	}
-	usage->hits = clock_max(usage->hits, reader->period ? hits / reader->period : hits);
-	usage->switches = clock_max(usage->switches, clock_span(probes->first_switches, count_switches(probes)));
+	usage->hits = max_u64(usage->hits, reader->period ? hits / reader->period : hits);
+	usage->switches = max_u64(usage->switches, delta_u64(probes->first_switches, count_switches(probes)));
 }
 
-void probes_raise_limit(struct probes *probes, uint64_t hits)
+void probe_group_raise_limit(struct probe_group *probes, uint64_t hits)
 {
-	struct hit_reader *reader = &probes->reader;
+	struct probe_reader *reader = &probes->reader;
 
 	for (size_t site = 0; site < reader->site_count && reader->limits[site] && !reader->has_run_out; site++) {
-		uint64_t left = clock_span(reader->hits[site], reader->limits[site]);
+		uint64_t left = delta_u64(reader->hits[site], reader->limits[site]);
 		size_t member = reader->member_of_site[site];
 		struct group_reading group;
 
@@ -373,19 +373,19 @@ void probes_raise_limit(struct probes *probes, uint64_t hits)
 	}
 }
 
-bool probes_have_run_out(const struct probes *probes)
+bool probe_group_have_run_out(const struct probe_group *probes)
 {
 	return probes->reader.has_run_out || probes->has_reached_limit;
 }
 
-void probes_disable_site(struct probes *probes, size_t site)
+void probe_group_disable_site(struct probe_group *probes, size_t site)
 {
 	if (!probes->is_disabled[site])
 		ioctl(probes->fds[probes->reader.member_of_site[site]], PERF_EVENT_IOC_DISABLE, 0);
 	probes->is_disabled[site] = probes->reader.limit_is_final[site] = true;
 }
 
-bool probes_are_evicted(const struct probes *probes)
+bool probe_group_are_evicted(const struct probe_group *probes)
 {
 	struct group_reading group;
 

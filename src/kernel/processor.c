@@ -4,9 +4,9 @@
 #include <cpuid.h>
 
 /* Not from /proc/cpuinfo, because older kernels interrupt every CPU when that is opened. */
-struct processor processor_identify(void)
+struct cpu_model cpu_model_identify(void)
 {
-	struct processor processor = { 0 };
+	struct cpu_model processor = { 0 };
 	unsigned eax = 0;
 	unsigned ebx = 0;
 	unsigned ecx = 0;
@@ -24,8 +24,8 @@ struct processor processor_identify(void)
 	return processor;
 }
 #else
-struct processor processor_identify(void)
+struct cpu_model cpu_model_identify(void)
 {
-	return (struct processor){ .may_be_virtual = true };
+	return (struct cpu_model){ .may_be_virtual = true };
 }
 #endif

@@ -9,10 +9,10 @@ enum vendor {
 	VENDOR_AMD,
 };
 
-struct processor {
+struct cpu_model {
 	enum vendor vendor;
 	unsigned family, model; /* On x86, as in /proc/cpuinfo. */
 	bool may_be_virtual; /* Only x86 can tell that it is not. */
 };
 
-struct processor processor_identify(void);
+struct cpu_model cpu_model_identify(void);

@@ -21,8 +21,8 @@ enum {
 /* Whether the saved frame pointer and return address are the first things that a call puts on the stack. */
 #define FRAME_RECORD_IS_ON_TOP true
 /* The stack pointer and the register in which Go keeps its goroutine, and which of the two comes first in a sample. */
-#define REGISTERS_OF_A_HIT (UINT64_C(1) << 7 | UINT64_C(1) << 22)
-#define HIT_STACK_POINTER 0
+#define PROBE_REGISTERS_MASK (UINT64_C(1) << 7 | UINT64_C(1) << 22)
+#define PROBE_SP_INDEX 0
 #define BREAKPOINT_BYTES sizeof(long)
 #elif defined(__aarch64__)
 enum {
@@ -39,8 +39,8 @@ enum {
 /* The bits above hold the signature of a return address. */
 #define CODE_ADDRESS_MASK ((UINT64_C(1) << 48) - 1)
 #define FRAME_RECORD_IS_ON_TOP false
-#define REGISTERS_OF_A_HIT (UINT64_C(1) << 28 | UINT64_C(1) << 31)
-#define HIT_STACK_POINTER 1
+#define PROBE_REGISTERS_MASK (UINT64_C(1) << 28 | UINT64_C(1) << 31)
+#define PROBE_SP_INDEX 1
 #define BREAKPOINT_BYTES 4
 #else
 enum {
@@ -56,8 +56,8 @@ enum {
 	}
 #define CODE_ADDRESS_MASK UINT64_MAX
 #define FRAME_RECORD_IS_ON_TOP false
-#define REGISTERS_OF_A_HIT UINT64_C(0)
-#define HIT_STACK_POINTER 0
+#define PROBE_REGISTERS_MASK UINT64_C(0)
+#define PROBE_SP_INDEX 0
 #define BREAKPOINT_BYTES 0
 #endif
 

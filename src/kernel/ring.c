@@ -47,7 +47,7 @@ size_t ring_backlog(const struct ring *ring)
 	return ring->data_bytes ? __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE) - ring->page->data_tail : 0;
 }
 
-const struct perf_event_header *ring_peek(const struct ring *ring, struct ring_spare *spare)
+const struct perf_event_header *ring_peek(const struct ring *ring, struct ring_scratch *spare)
 {
 	if (!ring_backlog(ring))
 		return NULL;
@@ -60,7 +60,7 @@ const struct perf_event_header *ring_peek(const struct ring *ring, struct ring_s
 	return (const void *)spare;
 }
 
-void ring_pass(struct ring *ring, const struct perf_event_header *record)
+void ring_consume(struct ring *ring, const struct perf_event_header *record)
 {
 	__atomic_store_n(&ring->page->data_tail, ring->page->data_tail + record->size, __ATOMIC_RELEASE);
 }
@@ -73,6 +73,6 @@ bool ring_next(struct ring *ring, void *record, size_t size)
 		return false;
 	copy_out(ring, &header, sizeof header);
 	copy_out(ring, record, header.size < size ? header.size : size);
-	ring_pass(ring, &header);
+	ring_consume(ring, &header);
 	return true;
 }

@@ -10,8 +10,8 @@ struct sample_cost {
 	double sample_ns;
 	double record_ns; /* Of a mapping, a name, a birth, an exit or a context switch. */
 	double inherit_ns; /* For each event that a new task inherits. */
-	double sequence_step; /* How far tap_sequence() moves when the thread gets a CPU; 0 if it does not. */
+	double sequence_step; /* How far sample_event_sequence() moves when the thread gets a CPU; 0 if it does not. */
 };
 
 /* Tries the event on the calling thread, which takes about two milliseconds. */
-struct sample_cost sample_cost_measure(const struct sampling *sampling, const struct shape *shape);
+struct sample_cost sample_cost_measure(const struct sampling *sampling, const struct sample_layout *shape);

@@ -22,7 +22,7 @@ static void map_page(struct session *session, unsigned flags)
 	const struct counters *counters = &session->counters;
 
 	if (!counters->inherit && counters->place.cpu < 0 && !(flags & SESSION_UNMAPPED))
-		ring_map(&session->ring, counters->items[0].fd, counters->gives_news ? 1 : 0);
+		ring_map(&session->ring, counters->items[0].fd, counters->has_task_events ? 1 : 0);
 	session->sequence_at_reading = session->ring.page ? ring_sequence(&session->ring) : 0;
 }
 
@@ -35,7 +35,7 @@ struct session *session_open(struct perf_place place, const struct event_list *e
 		                       .at_exec = flags & SESSION_AT_EXEC,
 		                       .inherit = flags & (SESSION_WITH_THREADS | SESSION_WITH_DESCENDANTS),
 		                       .inherit_thread = flags & SESSION_WITH_THREADS,
-		                       .gives_news = flags & SESSION_NEWS };
+		                       .has_task_events = flags & SESSION_TASK_EVENTS };
 	session->has_only_clock = flags & SESSION_ONLY_CLOCK;
 	int failure = counters_open_clock(counters);
 
@@ -57,9 +57,9 @@ void session_close(struct session *session)
 	free(session);
 }
 
-void session_take_trouble(struct session *session, struct counter_trouble *trouble)
+void session_take_failures(struct session *session, struct counter_failures *trouble)
 {
-	struct counter_trouble *own = &session->counters.trouble;
+	struct counter_failures *own = &session->counters.failures;
 
 	/* A thread that has gone is no trouble, and a lack of descriptors has a notice of its own. */
 	if (own->refused_event && own->refusal != ESRCH && own->refusal != EMFILE) {
@@ -67,7 +67,7 @@ void session_take_trouble(struct session *session, struct counter_trouble *troub
 		trouble->refusal = own->refusal;
 	}
 	trouble->has_split |= own->has_split;
-	*own = (struct counter_trouble){ 0 };
+	*own = (struct counter_failures){ 0 };
 }
 
 bool session_is_ticking(struct session *session)
@@ -137,7 +137,7 @@ bool session_has_hung_up(const struct session *session)
 	return poll(&wait, 1, 0) > 0;
 }
 
-bool session_gives_news(const struct session *session)
+bool session_has_task_events(const struct session *session)
 {
 	return session->ring.data_bytes > 0;
 }
@@ -148,7 +148,7 @@ uint32_t session_unread_timeslices(const struct session *session)
 	return session->ring.page ? (ring_sequence(&session->ring) - session->sequence_at_reading + 1) / 2 : 0;
 }
 
-bool session_next_news(struct session *session, struct news *news)
+bool session_next_task_event(struct session *session, struct task_event *news)
 {
 	struct {
 		struct perf_event_header header;
@@ -167,16 +167,16 @@ bool session_next_news(struct session *session, struct news *news)
 	memset(&record, 0, sizeof record);
 	if (!ring_next(&session->ring, &record, sizeof record - 1))
 		return false;
-	*news = (struct news){ .kind = NEWS_OTHER };
+	*news = (struct task_event){ .kind = TASK_EVENT_OTHER };
 	if (record.header.type == PERF_RECORD_FORK) {
-		*news = (struct news){ .kind = NEWS_BIRTH,
-			               .pid = (pid_t)record.fork.pid,
-			               .tid = (pid_t)record.fork.tid,
-			               .birth_ns = clock_from_perf(record.fork.time) };
+		*news = (struct task_event){ .kind = TASK_EVENT_FORK,
+			                     .pid = (pid_t)record.fork.pid,
+			                     .tid = (pid_t)record.fork.tid,
+			                     .birth_ns = clock_from_perf(record.fork.time) };
 	} else if (record.header.type == PERF_RECORD_COMM) {
-		*news = (struct news){ .kind = NEWS_NAME,
-			               .pid = (pid_t)record.comm.pid,
-			               .tid = (pid_t)record.comm.tid };
+		*news = (struct task_event){ .kind = TASK_EVENT_COMM,
+			                     .pid = (pid_t)record.comm.pid,
+			                     .tid = (pid_t)record.comm.tid };
 		text_copy_clean(news->name, sizeof news->name, record.comm.name);
 	}
 	return true;

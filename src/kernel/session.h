@@ -13,7 +13,7 @@ struct session;
 
 enum session_flags {
 	SESSION_AT_EXEC = 1, /* Starts counting when the thread next calls exec. */
-	SESSION_NEWS = 2, /* Reports the tasks that the thread creates, and renamings. */
+	SESSION_TASK_EVENTS = 2, /* Reports the tasks that the thread creates, and renamings. */
 	/* Both count software events and tracepoints only, so that no hardware counter is used twice. */
 	SESSION_WITH_THREADS = 4, /* Also counts the threads created from now on. */
 	SESSION_WITH_DESCENDANTS = 8, /* Also counts the threads and processes created from now on. */
@@ -27,14 +27,14 @@ struct session_reading {
 	struct count counts[EVENT_LIMIT]; /* By position in the list; VALUE_NONE for events that it does not hold. */
 };
 
-enum news_kind {
-	NEWS_BIRTH,
-	NEWS_NAME,
-	NEWS_OTHER,
+enum task_event_kind {
+	TASK_EVENT_FORK,
+	TASK_EVENT_COMM,
+	TASK_EVENT_OTHER,
 };
 
-struct news {
-	enum news_kind kind;
+struct task_event {
+	enum task_event_kind kind;
 	pid_t pid, tid;
 	uint64_t birth_ns;
 	char name[TASK_NAME_SIZE];
@@ -58,7 +58,7 @@ bool session_has_only_clock(const struct session *session);
 unsigned session_descriptors(const struct session *session);
 bool session_holds(const struct session *session, unsigned event_id);
 /* Adds to `trouble` what has gone wrong since the last call. */
-void session_take_trouble(struct session *session, struct counter_trouble *trouble);
+void session_take_failures(struct session *session, struct counter_failures *trouble);
 /* Whether its thread has run since the last reading, or its CPU been online: going offline stops it for good. */
 bool session_is_ticking(struct session *session);
 
@@ -70,8 +70,8 @@ int session_fd(const struct session *session);
 size_t session_locked_bytes(const struct session *session);
 /* Asks that descriptor now. This uses up its readiness, so look for news afterwards. */
 bool session_has_hung_up(const struct session *session);
-bool session_gives_news(const struct session *session);
-bool session_next_news(struct session *session, struct news *news);
+bool session_has_task_events(const struct session *session);
+bool session_next_task_event(struct session *session, struct task_event *news);
 
 /* How often the thread was given a CPU since the last reading, by the mapped page: 0 without one. No system call. */
 uint32_t session_unread_timeslices(const struct session *session);

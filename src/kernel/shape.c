@@ -16,34 +16,36 @@ enum {
 	FEWEST_OF_LARGE_COPIES = 14,
 };
 
-bool shape_wants_copy(const struct sampling *sampling)
+bool sample_layout_wants_user_stack(const struct sampling *sampling)
 {
 	/* Events with a data address come in bursts that no buffer of stack copies could hold. */
 	return REGISTERS_MASK &&
 	       (sampling->stacks == STACKS_DWARF || (sampling->stacks == STACKS_AUTO && !sampling->with_data));
 }
 
-size_t shape_ample_bytes(const struct sampling *sampling)
+size_t sample_layout_ideal_bytes(const struct sampling *sampling)
 {
 	bool is_steady = sampling->event.is_clock && sampling_period(sampling) >= NS_PER_MS / 2;
 
-	return (size_t)KIB * (shape_wants_copy(sampling) ? (is_steady ? 1024 : 4096) : is_steady ? 128 : 1024);
+	return (size_t)KIB * (sample_layout_wants_user_stack(sampling) ? (is_steady ? 1024 : 4096)
+	                      : is_steady                              ? 128
+	                                                               : 1024);
 }
 
-uint64_t shape_sample_type(const struct sampling *sampling, const struct shape *shape)
+uint64_t sample_layout_sample_type(const struct sampling *sampling, const struct sample_layout *shape)
 {
 	/* Asked for the period, a software event with a fixed one would sample every occurrence. */
-	bool kernel_varies_period = sampling_has_varying_period(sampling) && !period_start(sampling, 0).period;
+	bool kernel_varies_period = sampling_has_varying_period(sampling) && !sample_period_start(sampling, 0).period;
 
-	return PERF_SAMPLE_IP | TRACE_IDENTITY | (kernel_varies_period ? PERF_SAMPLE_PERIOD : 0) |
+	return PERF_SAMPLE_IP | RECORD_SAMPLE_ID | (kernel_varies_period ? PERF_SAMPLE_PERIOD : 0) |
 	       (sampling->with_data ? PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT | PERF_SAMPLE_DATA_SRC : 0) |
 	       (shape->depth ? PERF_SAMPLE_CALLCHAIN : 0) | (shape->stack_bytes ? PERF_SAMPLE_STACK_USER : 0) |
 	       (REGISTERS_MASK && (shape->stack_bytes || sampling->with_data) ? PERF_SAMPLE_REGS_USER : 0);
 }
 
-static uint64_t largest_sample(const struct sampling *sampling, const struct shape *shape)
+static uint64_t largest_sample(const struct sampling *sampling, const struct sample_layout *shape)
 {
-	uint64_t type = shape_sample_type(sampling, shape);
+	uint64_t type = sample_layout_sample_type(sampling, shape);
 	/* A word for the header and for each field; a chain also has two markers, and a copy its used length. */
 	uint64_t words = 1 + (uint64_t)__builtin_popcountll(type) + (shape->depth ? shape->depth + 2U : 0) +
 	                 (type & PERF_SAMPLE_REGS_USER ? REGISTER_COUNT : 0) + (shape->stack_bytes > 0);
@@ -62,20 +64,20 @@ static size_t ring_size(uint64_t bytes)
 }
 
 /* From the best to the most frugal; returns how many. */
-static size_t list_candidates(const struct sampling *sampling, struct shape candidates[8])
+static size_t list_candidates(const struct sampling *sampling, struct sample_layout candidates[8])
 {
-	bool is_dwarf = sampling->stacks == STACKS_DWARF && shape_wants_copy(sampling);
+	bool is_dwarf = sampling->stacks == STACKS_DWARF && sample_layout_wants_user_stack(sampling);
 	uint16_t deepest =
-		(uint16_t)clock_min((uint64_t)procfs_setting("perf_event_max_stack", 127), DEEPEST_STACK / 2);
+		(uint16_t)min_u64((uint64_t)procfs_setting("perf_event_max_stack", 127), MAX_STACK_DEPTH / 2);
 	uint16_t depth = is_dwarf && !(sampling->event.scope & SCOPE_KERNEL) ? 0 : deepest;
 	size_t count = 0;
 
-	for (uint32_t kib = 16; shape_wants_copy(sampling) && kib >= (is_dwarf ? 4 : 8); kib /= 2)
-		candidates[count++] = (struct shape){ .stack_bytes = kib * KIB, depth, !is_dwarf };
+	for (uint32_t kib = 16; sample_layout_wants_user_stack(sampling) && kib >= (is_dwarf ? 4 : 8); kib /= 2)
+		candidates[count++] = (struct sample_layout){ .stack_bytes = kib * KIB, depth, !is_dwarf };
 	for (depth = deepest; !is_dwarf && sampling->stacks != STACKS_NONE && depth >= 7; depth /= 4)
-		candidates[count++] = (struct shape){ .depth = depth, true };
+		candidates[count++] = (struct sample_layout){ .depth = depth, true };
 	if (sampling->stacks == STACKS_AUTO || count == 0)
-		candidates[count++] = (struct shape){ 0 };
+		candidates[count++] = (struct sample_layout){ 0 };
 	return count;
 }
 
@@ -94,10 +96,11 @@ static bool refuse(const struct sampling *sampling, uint64_t bytes, uint64_t nee
 		sampling->entries ? ", or ask for fewer --entries" : "", has_stacks ? ", or use --stacks auto" : "");
 }
 
-bool shape_fit(const struct sampling *sampling, size_t most_bytes, struct shape *shape, struct error *err)
+bool sample_layout_fit(const struct sampling *sampling, size_t most_bytes, struct sample_layout *shape,
+                       struct error *err)
 {
 	size_t bytes = sampling->buffer_bytes ? ring_size(sampling->buffer_bytes) : ring_size(most_bytes / 2 + 1);
-	struct shape candidates[8];
+	struct sample_layout candidates[8];
 	size_t count = list_candidates(sampling, candidates);
 	uint64_t needed_bytes = 0;
 
@@ -114,8 +117,8 @@ bool shape_fit(const struct sampling *sampling, size_t most_bytes, struct shape 
 		shape->entries = sampling->entries;
 		/* While a buffer is drained, more samples come. */
 		if (sampling->entries && !sampling->buffer_bytes)
-			shape->buffer_bytes = clock_min(
-				bytes, ring_size(needed_bytes * (sampling->on_full == ON_FULL_DRAIN ? 4 : 1)));
+			shape->buffer_bytes =
+				min_u64(bytes, ring_size(needed_bytes * (sampling->on_full == ON_FULL_DRAIN ? 4 : 1)));
 		if (!sampling->entries && sampling->on_full != ON_FULL_DRAIN)
 			shape->entries = (bytes - SLACK_BYTES) / sample_bytes;
 		return true;

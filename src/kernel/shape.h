@@ -4,7 +4,7 @@
 #include "src/base/error.h"
 #include "src/model/sampling.h"
 
-struct shape {
+struct sample_layout {
 	size_t buffer_bytes; /* A power of two pages. */
 	size_t sample_bytes; /* At most, with a record of losses before it. */
 	uint32_t stack_bytes; /* Copied for unwinding; or 0. */
@@ -17,9 +17,10 @@ struct shape {
  * The best stacks that the request allows in a buffer of at most `most_bytes`, unless the request gives the size.
  * Fails if its entries or its kind of stack do not fit.
  */
-bool shape_fit(const struct sampling *sampling, size_t most_bytes, struct shape *shape, struct error *err);
-uint64_t shape_sample_type(const struct sampling *sampling, const struct shape *shape);
+bool sample_layout_fit(const struct sampling *sampling, size_t most_bytes, struct sample_layout *shape,
+                       struct error *err);
+uint64_t sample_layout_sample_type(const struct sampling *sampling, const struct sample_layout *shape);
 /* The size beyond which a larger buffer gains little. */
-size_t shape_ample_bytes(const struct sampling *sampling);
+size_t sample_layout_ideal_bytes(const struct sampling *sampling);
 /* Whether samples are meant to carry a copy of the stack, where there is room. */
-bool shape_wants_copy(const struct sampling *sampling);
+bool sample_layout_wants_user_stack(const struct sampling *sampling);

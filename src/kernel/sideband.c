@@ -11,7 +11,7 @@ static struct perf_event_attr attributes_for(bool with_data)
 	struct event_code dummy = { .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY };
 	struct perf_event_attr attributes = perf_attributes(dummy, SCOPE_USER);
 
-	attributes.sample_type = TRACE_IDENTITY;
+	attributes.sample_type = RECORD_SAMPLE_ID;
 	attributes.sample_id_all = attributes.use_clockid = attributes.watermark = 1;
 	attributes.clockid = CLOCK_MONOTONIC;
 	/* Not build_id: on some kernels its flag leaks into the records of other profilers. */
@@ -27,7 +27,7 @@ static bool open_with_ring(struct sideband *sideband, struct perf_event_attr att
 	/* Programs map data all the time, and so do all the tasks of a CPU. A wake for each mapping would slow them. */
 	attributes.wakeup_watermark =
 		attributes.mmap_data || place.cpu >= 0 ? (uint32_t)(pages * (size_t)getpagesize() / 4) : 1;
-	sideband->fd = descriptors_keep(perf_open(&attributes, place, -1));
+	sideband->fd = fd_limit_admit(perf_open(&attributes, place, -1));
 	if (sideband->fd >= 0 && !ring_map(&sideband->ring, sideband->fd, pages)) {
 		close(sideband->fd);
 		errno = ENOMEM;
@@ -54,7 +54,7 @@ int sideband_attach(const struct sideband *ring, struct perf_place place, bool w
 
 	attributes.inherit = 1;
 	attributes.inherit_thread = inheritance == INHERIT_THREADS;
-	int fd = descriptors_keep(perf_open(&attributes, place, -1));
+	int fd = fd_limit_admit(perf_open(&attributes, place, -1));
 
 	if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) == 0)
 		return fd;
@@ -70,7 +70,7 @@ void sideband_close(struct sideband *sideband)
 	close(sideband->fd);
 }
 
-bool sideband_drain(struct sideband *sideband, struct ring_spare *spare, struct trace_taker *taker)
+bool sideband_drain(struct sideband *sideband, struct ring_scratch *spare, struct record_sink *taker)
 {
 	enum {
 		LONG_RECORD = 512
@@ -80,13 +80,13 @@ bool sideband_drain(struct sideband *sideband, struct ring_spare *spare, struct 
 	bool is_whole = left == 0 || left + LONG_RECORD < sideband->ring.data_bytes;
 
 	for (const struct perf_event_header *record; left > 0 && (record = ring_peek(&sideband->ring, spare));) {
-		struct trace *trace = trace_decode(record, 0);
+		struct perf_record *trace = perf_record_decode(record, 0);
 
 		if (trace)
 			taker->take(taker, trace);
 		is_whole &= record->type != PERF_RECORD_LOST;
 		left -= record->size;
-		ring_pass(&sideband->ring, record);
+		ring_consume(&sideband->ring, record);
 	}
 	return is_whole;
 }

@@ -96,7 +96,7 @@ bool sysfs_list_pmu_cpus(const char *pmu, struct id_list *cpus)
 
 	return (sysfs_read_pmu_file(text, sizeof text, pmu, "cpus") ||
 	        sysfs_read_pmu_file(text, sizeof text, pmu, "cpumask")) &&
-	       quantity_parse_cpus(text, cpus, &ignored);
+	       parse_cpus(text, cpus, &ignored);
 }
 
 bool sysfs_pmu_serves(const char *pmu, int cpu)
@@ -115,5 +115,5 @@ bool sysfs_list_cpus(const char *state, struct id_list *cpus)
 	struct error ignored;
 
 	snprintf(path, sizeof path, "/sys/devices/system/cpu/%s", state);
-	return read_line(text, sizeof text, path) && quantity_parse_cpus(text, cpus, &ignored);
+	return read_line(text, sizeof text, path) && parse_cpus(text, cpus, &ignored);
 }

@@ -17,13 +17,13 @@ enum {
 	DATA_WATERMARK = 32 << 10, /* Early, so that the maps can be read while the addresses still hold. */
 };
 
-struct tap {
-	struct tap_setup setup;
+struct sample_event {
+	struct sample_event_setup setup;
 	int fds[EVENT_PART_LIMIT]; /* One for each type of core. All write to the first one's ring. */
 	size_t fd_count;
 	struct ring ring;
 	uint64_t sample_type;
-	struct period_control fixed_period; /* Zeroed, for a setup without one. */
+	struct sample_period fixed_period; /* Zeroed, for a setup without one. */
 	bool at_exec;
 	bool reads_losses; /* The kernel has PERF_FORMAT_LOST. */
 	bool is_finished;
@@ -40,7 +40,7 @@ struct tap {
 	bool is_busy;
 };
 
-bool tap_stops_late(const struct sampling *sampling)
+bool sample_event_stops_late(const struct sampling *sampling)
 {
 	struct utsname system = { 0 };
 
@@ -54,15 +54,15 @@ bool tap_stops_late(const struct sampling *sampling)
 	       ((sampling->event.is_clock && may_hang) || sampling->event.part_count > 1);
 }
 
-static bool has_limit(const struct tap *tap)
+static bool has_limit(const struct sample_event *tap)
 {
 	return tap->setup.sampling->on_full != ON_FULL_DRAIN;
 }
 
-static struct perf_event_attr attributes_for(const struct tap *tap, struct event_code code)
+static struct perf_event_attr attributes_for(const struct sample_event *tap, struct event_code code)
 {
 	const struct sampling *sampling = tap->setup.sampling;
-	const struct shape *shape = &tap->setup.shape;
+	const struct sample_layout *shape = &tap->setup.shape;
 	struct perf_event_attr attributes = perf_attributes(code, sampling->event.scope);
 
 	attributes.freq = (tap->sample_type & PERF_SAMPLE_PERIOD) != 0;
@@ -86,14 +86,14 @@ static struct perf_event_attr attributes_for(const struct tap *tap, struct event
 	attributes.watermark = shape->entries == 0;
 	if (attributes.watermark)
 		attributes.wakeup_watermark =
-			(uint32_t)clock_min(shape->buffer_bytes / 4,
-		                            sampling->with_data && !shape->stack_bytes ? DATA_WATERMARK : SIZE_MAX);
+			(uint32_t)min_u64(shape->buffer_bytes / 4,
+		                          sampling->with_data && !shape->stack_bytes ? DATA_WATERMARK : SIZE_MAX);
 	else /* The kernel says nothing at the limit itself. An overshoot would put a count of wakes out of step. */
 		attributes.wakeup_events = tap->setup.stops_late ? 1 : (uint32_t)shape->entries;
 	return attributes;
 }
 
-static int open_part(struct tap *tap, struct event_code code)
+static int open_part(struct sample_event *tap, struct event_code code)
 {
 	struct perf_event_attr attributes = attributes_for(tap, code);
 	bool may_lower = code.precision == PRECISION_HIGHEST;
@@ -108,12 +108,12 @@ static int open_part(struct tap *tap, struct event_code code)
 		if (fd < 0 && errno == EINVAL)
 			fd = perf_open(&attributes, tap->setup.place, -1);
 		if (fd >= 0 || !may_lower || precision == 0)
-			return descriptors_keep(fd);
+			return fd_limit_admit(fd);
 	}
 }
 
 /* 0 or an errno. */
-static int open_parts(struct tap *tap)
+static int open_parts(struct sample_event *tap)
 {
 	const struct event *event = &tap->setup.sampling->event;
 
@@ -125,7 +125,7 @@ static int open_parts(struct tap *tap)
 		if (fd < 0)
 			return errno;
 		tap->fds[tap->fd_count++] = fd;
-		int output_fd = tap_fd(tap->setup.output ? tap->setup.output : tap);
+		int output_fd = sample_event_fd(tap->setup.output ? tap->setup.output : tap);
 
 		if (fd == output_fd && !ring_map(&tap->ring, fd, tap->setup.shape.buffer_bytes / (size_t)getpagesize()))
 			return ENOMEM;
@@ -135,28 +135,28 @@ static int open_parts(struct tap *tap)
 	return tap->fd_count ? 0 : ENODEV;
 }
 
-struct tap *tap_open(const struct tap_setup *setup, bool at_exec)
+struct sample_event *sample_event_open(const struct sample_event_setup *setup, bool at_exec)
 {
-	struct tap *tap = alloc_zeroed(1, sizeof *tap);
+	struct sample_event *tap = alloc_zeroed(1, sizeof *tap);
 
-	*tap = (struct tap){ *setup,
-		             .sample_type = shape_sample_type(setup->sampling, &setup->shape),
-		             .at_exec = at_exec,
-		             .due_ns = setup->phase_ns,
-		             .batch = setup->batch,
-		             .is_busy = true };
+	*tap = (struct sample_event){ *setup,
+		                      .sample_type = sample_layout_sample_type(setup->sampling, &setup->shape),
+		                      .at_exec = at_exec,
+		                      .due_ns = setup->phase_ns,
+		                      .batch = setup->batch,
+		                      .is_busy = true };
 	if (!setup->period)
 		tap->setup.period = &tap->fixed_period;
 	int failure = open_parts(tap);
 
 	if (!failure)
 		return tap;
-	tap_close(tap);
+	sample_event_close(tap);
 	errno = failure;
 	return NULL;
 }
 
-void tap_close(struct tap *tap)
+void sample_event_close(struct sample_event *tap)
 {
 	ring_unmap(&tap->ring);
 	for (size_t i = 0; i < tap->fd_count; i++)
@@ -164,13 +164,13 @@ void tap_close(struct tap *tap)
 	free(tap);
 }
 
-static void tell(const struct tap *tap, unsigned long request, uint64_t argument)
+static void tell(const struct sample_event *tap, unsigned long request, uint64_t argument)
 {
 	for (size_t i = 0; i < tap->fd_count; i++)
 		ioctl(tap->fds[i], request, argument);
 }
 
-void tap_start(struct tap *tap)
+void sample_event_start(struct sample_event *tap)
 {
 	if (has_limit(tap) && !tap->setup.stops_late)
 		tell(tap, PERF_EVENT_IOC_REFRESH, tap->setup.shape.entries - tap->batch);
@@ -182,62 +182,62 @@ void tap_start(struct tap *tap)
 	tap->is_busy = true;
 }
 
-void tap_pause(struct tap *tap)
+void sample_event_pause(struct sample_event *tap)
 {
 	tell(tap, PERF_EVENT_IOC_DISABLE, 0);
 }
 
-void tap_resume(struct tap *tap)
+void sample_event_resume(struct sample_event *tap)
 {
-	if (!tap_is_full(tap))
+	if (!sample_event_is_full(tap))
 		tell(tap, PERF_EVENT_IOC_ENABLE, 0);
 	tap->is_busy = true;
 }
 
-void tap_finish(struct tap *tap)
+void sample_event_finish(struct sample_event *tap)
 {
 	tell(tap, PERF_EVENT_IOC_DISABLE, 0);
 	tap->is_busy = tap->is_finished = true;
 }
 
-int tap_fd(const struct tap *tap)
+int sample_event_fd(const struct sample_event *tap)
 {
 	return tap->fds[0];
 }
 
-const struct shape *tap_shape(const struct tap *tap)
+const struct sample_layout *sample_event_shape(const struct sample_event *tap)
 {
 	return &tap->setup.shape;
 }
 
-bool tap_is_full(const struct tap *tap)
+bool sample_event_is_full(const struct sample_event *tap)
 {
 	return tap->stopped_ns;
 }
 
-size_t tap_backlog(const struct tap *tap)
+size_t sample_event_backlog(const struct sample_event *tap)
 {
 	return ring_backlog(&tap->ring);
 }
 
-uint64_t tap_batch(const struct tap *tap)
+uint64_t sample_event_batch(const struct sample_event *tap)
 {
 	return tap->batch;
 }
 
-uint64_t tap_running_ns(const struct tap *tap)
+uint64_t sample_event_running_ns(const struct sample_event *tap)
 {
 	return tap->running_ns;
 }
 
-static void add_to_batch(struct tap *tap, uint64_t samples)
+static void add_to_batch(struct sample_event *tap, uint64_t samples)
 {
 	uint64_t entries = tap->setup.shape.entries;
 
 	if (has_limit(tap))
-		tap->setup.counts->overshoot += clock_span(clock_max(tap->batch, entries), tap->batch + samples);
+		tap->setup.counts->overshoot += delta_u64(max_u64(tap->batch, entries), tap->batch + samples);
 	tap->batch += samples;
-	if (!has_limit(tap) || tap->batch < entries || tap_is_full(tap))
+	if (!has_limit(tap) || tap->batch < entries || sample_event_is_full(tap))
 		return;
 	/* The kernel stops the event a moment after its last sample, which would undo a restart that came first. */
 	tell(tap, PERF_EVENT_IOC_DISABLE, 0);
@@ -245,23 +245,23 @@ static void add_to_batch(struct tap *tap, uint64_t samples)
 }
 
 /* Records and readings each tell of all the losses so far, and either may be first. */
-static void learn_of_losses(struct tap *tap, uint64_t lost)
+static void learn_of_losses(struct sample_event *tap, uint64_t lost)
 {
-	uint64_t more = clock_span(tap->lost, lost);
+	uint64_t more = delta_u64(tap->lost, lost);
 
 	tap->lost += more;
 	tap->setup.counts->lost += more;
 	add_to_batch(tap, more);
 }
 
-static bool keeps_sample(struct tap *tap, const struct perf_event_header *record, struct trace_taker *taker)
+static bool keeps_sample(struct sample_event *tap, const struct perf_event_header *record, struct record_sink *taker)
 {
 	tap->samples++;
 	if (tap->samples * tap->setup.phase_ns < tap->due_ns)
 		return false;
 	if (tap->setup.phase_ns)
 		tap->due_ns += sampling_period(tap->setup.sampling);
-	bool is_wanted = trace_is_wanted(record, taker);
+	bool is_wanted = perf_record_is_wanted(record, taker);
 
 	tap->wanted += is_wanted;
 	tap->unwanted += !is_wanted;
@@ -269,17 +269,17 @@ static bool keeps_sample(struct tap *tap, const struct perf_event_header *record
 }
 
 /* Returns whether it was a sample. */
-static bool take_record(struct tap *tap, const struct perf_event_header *record, struct trace_taker *taker)
+static bool take_record(struct sample_event *tap, const struct perf_event_header *record, struct record_sink *taker)
 {
 	const uint64_t *words = (const uint64_t *)record + 1;
 	bool is_sample = record->type == PERF_RECORD_SAMPLE;
 	bool is_kept = is_sample ? keeps_sample(tap, record, taker) : record->type == PERF_RECORD_SWITCH;
-	struct trace *trace = is_kept ? trace_decode(record, tap->sample_type) : NULL;
+	struct perf_record *trace = is_kept ? perf_record_decode(record, tap->sample_type) : NULL;
 
 	if (trace && is_sample)
 		trace->sample.chain_limit = tap->setup.shape.depth;
 	if (trace && is_sample && tap->setup.period->period)
-		trace->sample.period = period_at(tap->setup.period, trace->time_ns);
+		trace->sample.period = sample_period_at(tap->setup.period, trace->time_ns);
 	tap->setup.counts->throttled += record->type == PERF_RECORD_THROTTLE;
 	if (record->type == PERF_RECORD_LOST_SAMPLES) /* By the hardware's own sampling, so no reading includes them. */
 		tap->setup.counts->skipped += words[0];
@@ -287,7 +287,7 @@ static bool take_record(struct tap *tap, const struct perf_event_header *record,
 		tap->lost_by_records += words[1];
 		learn_of_losses(tap, tap->lost_by_records);
 		if (tap->setup.sampling->off_cpu)
-			trace = trace_create(TRACE_LOSS, 0, tap->setup.place.tid, tap->last_sample_ns, "");
+			trace = perf_record_create(RECORD_LOST, 0, tap->setup.place.tid, tap->last_sample_ns, "");
 	}
 	if (trace) {
 		tap->last_sample_ns = trace->time_ns;
@@ -296,21 +296,21 @@ static bool take_record(struct tap *tap, const struct perf_event_header *record,
 	return is_sample;
 }
 
-static bool is_overflowing(const struct tap *tap)
+static bool is_overflowing(const struct sample_event *tap)
 {
 	return (!has_limit(tap) || tap->setup.stops_late) &&
 	       ring_backlog(&tap->ring) + tap->setup.shape.sample_bytes >= tap->ring.data_bytes;
 }
 
-static void adjust_period(struct tap *tap, uint64_t samples)
+static void adjust_period(struct sample_event *tap, uint64_t samples)
 {
-	struct period_control *control = tap->setup.period;
+	struct sample_period *control = tap->setup.period;
 
-	if (control->period && !tap->is_finished && period_adjust(control, samples, clock_now()))
+	if (control->period && !tap->is_finished && sample_period_adjust(control, samples, clock_now()))
 		tell(tap, PERF_EVENT_IOC_PERIOD, (uintptr_t)&control->period);
 }
 
-size_t tap_drain(struct tap *tap, struct ring_spare *spare, struct trace_taker *taker)
+size_t sample_event_drain(struct sample_event *tap, struct ring_scratch *spare, struct record_sink *taker)
 {
 	/* No further than it is filled now: a busy thread must not keep us from the others. */
 	size_t left = ring_backlog(&tap->ring);
@@ -324,19 +324,19 @@ size_t tap_drain(struct tap *tap, struct ring_spare *spare, struct trace_taker *
 		samples += take_record(tap, record, taker);
 		left -= record->size;
 		tap->may_have_overflowed |= is_overflowing(tap);
-		ring_pass(&tap->ring, record);
+		ring_consume(&tap->ring, record);
 	}
-	bool was_full = tap_is_full(tap);
+	bool was_full = sample_event_is_full(tap);
 
 	adjust_period(tap, samples + tap->lost - lost);
 	add_to_batch(tap, samples);
-	return samples + (tap_is_full(tap) && !was_full ? tap_drain(tap, spare, taker) : 0);
+	return samples + (sample_event_is_full(tap) && !was_full ? sample_event_drain(tap, spare, taker) : 0);
 }
 
 /* A reading also includes samples that the kernel gave up by itself, as for a timer that fired too late. */
-static void sort_out_losses(struct tap *tap, uint64_t by_reading)
+static void sort_out_losses(struct sample_event *tap, uint64_t by_reading)
 {
-	uint64_t unexplained = clock_span(tap->lost + tap->skipped, by_reading);
+	uint64_t unexplained = delta_u64(tap->lost + tap->skipped, by_reading);
 
 	if (tap->may_have_overflowed || is_overflowing(tap)) {
 		learn_of_losses(tap, tap->lost + unexplained);
@@ -350,7 +350,7 @@ static void sort_out_losses(struct tap *tap, uint64_t by_reading)
 }
 
 /* Whether each period that the event has counted was a sample, kept or lost. */
-static bool count_tells_of_losses(const struct tap *tap)
+static bool count_tells_of_losses(const struct sample_event *tap)
 {
 	const struct sampling *sampling = tap->setup.sampling;
 
@@ -359,28 +359,28 @@ static bool count_tells_of_losses(const struct tap *tap)
 }
 
 /* For a kernel whose readings lack the losses. While the event runs, samples are on their way. */
-static uint64_t losses_by_count(const struct tap *tap, uint64_t count)
+static uint64_t losses_by_count(const struct sample_event *tap, uint64_t count)
 {
 	if (!tap->is_finished || !tap->may_have_overflowed || !count_tells_of_losses(tap))
 		return 0;
-	return clock_span(tap->samples, count / sampling_period(tap->setup.sampling));
+	return delta_u64(tap->samples, count / sampling_period(tap->setup.sampling));
 }
 
-bool tap_may_hide_losses(const struct tap *tap)
+bool sample_event_may_hide_losses(const struct sample_event *tap)
 {
 	return tap->may_have_overflowed && !tap->reads_losses && !count_tells_of_losses(tap);
 }
 
-static void count_stop(struct tap *tap)
+static void count_stop(struct sample_event *tap)
 {
 	uint64_t now_ns = clock_now();
 
-	tap->setup.counts->stopped_ns += clock_span(tap->stopped_ns, now_ns);
+	tap->setup.counts->stopped_ns += delta_u64(tap->stopped_ns, now_ns);
 	tap->stopped_ns = now_ns;
 }
 
 /* Tracepoints and breakpoints leave their page as it is when the thread gets a CPU. */
-static bool page_tells_of_running(const struct tap *tap)
+static bool page_tells_of_running(const struct sample_event *tap)
 {
 	uint32_t type = tap->setup.sampling->event.code.type;
 
@@ -388,25 +388,25 @@ static bool page_tells_of_running(const struct tap *tap)
 	       tap->setup.place.tid != 0;
 }
 
-bool tap_sequence(const struct tap *tap, uint32_t *sequence)
+bool sample_event_sequence(const struct sample_event *tap, uint32_t *sequence)
 {
 	*sequence = tap->ring.page ? ring_sequence(&tap->ring) : 0;
-	return page_tells_of_running(tap) && !tap_is_full(tap);
+	return page_tells_of_running(tap) && !sample_event_is_full(tap);
 }
 
-bool tap_read(struct tap *tap)
+bool sample_event_read(struct sample_event *tap)
 {
 	uint32_t sequence = tap->ring.page ? ring_sequence(&tap->ring) : 0;
 	uint64_t running_ns = 0;
 	uint64_t lost = 0;
 
-	if (tap_is_full(tap))
+	if (sample_event_is_full(tap))
 		count_stop(tap);
 	if (!tap->is_busy && sequence == tap->sequence_at_reading && page_tells_of_running(tap))
 		return false;
 	for (size_t i = 0; i < tap->fd_count; i++) {
 		struct {
-			struct reading reading;
+			struct counter_reading reading;
 			uint64_t lost;
 		} values = { 0 };
 
@@ -416,22 +416,22 @@ bool tap_read(struct tap *tap)
 		}
 	}
 	if (tap->setup.output) {
-		tap->setup.output->lost_by_inherited += clock_span(tap->lost, lost);
-		tap->lost = clock_max(tap->lost, lost);
+		tap->setup.output->lost_by_inherited += delta_u64(tap->lost, lost);
+		tap->lost = max_u64(tap->lost, lost);
 	} else {
 		sort_out_losses(tap, lost + tap->lost_by_inherited);
 	}
 	tap->sequence_at_reading = sequence;
 	tap->is_busy = running_ns > tap->running_ns;
-	tap->setup.counts->running_ns += clock_span(tap->running_ns, running_ns);
-	tap->running_ns = clock_max(tap->running_ns, running_ns);
+	tap->setup.counts->running_ns += delta_u64(tap->running_ns, running_ns);
+	tap->running_ns = max_u64(tap->running_ns, running_ns);
 	return tap->is_busy;
 }
 
-bool tap_is_ticking(const struct tap *tap)
+bool sample_event_is_ticking(const struct sample_event *tap)
 {
 	struct {
-		struct reading reading;
+		struct counter_reading reading;
 		uint64_t lost;
 	} values[2] = { 0 };
 
@@ -441,13 +441,13 @@ bool tap_is_ticking(const struct tap *tap)
 	return values[1].reading.running_ns > values[0].reading.running_ns;
 }
 
-void tap_restart(struct tap *tap)
+void sample_event_restart(struct sample_event *tap)
 {
 	struct buffer_counts *counts = tap->setup.counts;
 
-	counts->smallest_batch = counts->restarts++ ? clock_min(counts->smallest_batch, tap->batch) : tap->batch;
-	counts->largest_batch = clock_max(counts->largest_batch, tap->batch);
+	counts->smallest_batch = counts->restarts++ ? min_u64(counts->smallest_batch, tap->batch) : tap->batch;
+	counts->largest_batch = max_u64(counts->largest_batch, tap->batch);
 	count_stop(tap);
 	tap->batch = tap->stopped_ns = 0;
-	tap_start(tap);
+	sample_event_start(tap);
 }

@@ -20,12 +20,12 @@ struct game {
 	atomic_bool is_over;
 };
 
-uint64_t toll_guess_ns(const struct event_list *events)
+uint64_t switch_overhead_typical_ns(const struct event_list *events)
 {
-	uint64_t toll_ns = TOLL_CONTEXT_NS + TOLL_COUNTER_NS * (1 + (uint64_t)counters_in_a_session(events));
+	uint64_t toll_ns = OVERHEAD_CONTEXT_NS + OVERHEAD_COUNTER_NS * (1 + (uint64_t)counters_in_a_session(events));
 
 	for (size_t i = 0; i < events->count; i++)
-		toll_ns += events->events[i].uses_core_counter ? TOLL_HARDWARE_NS : 0;
+		toll_ns += events->events[i].uses_core_counter ? OVERHEAD_HARDWARE_NS : 0;
 	return toll_ns;
 }
 
@@ -51,25 +51,25 @@ static uint64_t play(struct game *game)
 	return (clock_read(CLOCK_THREAD_CPUTIME_ID) - begin_ns) / ROUNDS;
 }
 
-static uint64_t compare_games(struct game *game, const struct toll_subject *subject)
+static uint64_t compare_games(struct game *game, const struct switch_overhead_subject *subject)
 {
 	uint64_t alone_ns = UINT64_MAX;
 	uint64_t counted_ns = UINT64_MAX;
 
 	for (int trial = 0; trial < TRIALS; trial++) {
-		alone_ns = clock_min(alone_ns, play(game));
+		alone_ns = min_u64(alone_ns, play(game));
 		void *ours = subject->open(subject->argument, 0);
 		void *theirs = subject->open(subject->argument, game->partner);
 
 		if (ours && theirs)
-			counted_ns = clock_min(counted_ns, play(game));
+			counted_ns = min_u64(counted_ns, play(game));
 		subject->close(ours);
 		subject->close(theirs);
 	}
-	return counted_ns == UINT64_MAX ? 0 : clock_span(alone_ns, counted_ns);
+	return counted_ns == UINT64_MAX ? 0 : delta_u64(alone_ns, counted_ns);
 }
 
-uint64_t toll_measure_subject_ns(const struct toll_subject *subject)
+uint64_t switch_overhead_measure_subject_ns(const struct switch_overhead_subject *subject)
 {
 	struct game game = { 0 };
 	pthread_t partner;
@@ -99,7 +99,8 @@ static void close_session(void *session)
 	session_close(session);
 }
 
-uint64_t toll_measure_ns(const struct event_list *events)
+uint64_t switch_overhead_measure_ns(const struct event_list *events)
 {
-	return toll_measure_subject_ns(&(struct toll_subject){ open_session, close_session, events });
+	return switch_overhead_measure_subject_ns(
+		&(struct switch_overhead_subject){ open_session, close_session, events });
 }

@@ -8,19 +8,19 @@
 #include "src/base/alloc.h"
 
 /* Reads a record word by word, and zeros past its end. */
-struct reader {
+struct record_cursor {
 	const uint64_t *next, *end;
 };
 
-static uint64_t next_word(struct reader *reader)
+static uint64_t next_word(struct record_cursor *reader)
 {
 	return reader->next < reader->end ? *reader->next++ : 0;
 }
 
 /* Passes over as many of `*count` words as there are, and returns the first. */
-static const uint64_t *next_words(struct reader *reader, size_t *count)
+static const uint64_t *next_words(struct record_cursor *reader, size_t *count)
 {
-	*count = clock_min(*count, (size_t)(reader->end - reader->next));
+	*count = min_u64(*count, (size_t)(reader->end - reader->next));
 	reader->next += *count;
 	return reader->next - *count;
 }
@@ -29,7 +29,7 @@ struct halves {
 	pid_t first, second;
 };
 
-static struct halves next_halves(struct reader *reader)
+static struct halves next_halves(struct record_cursor *reader)
 {
 	uint64_t word = next_word(reader);
 	struct halves halves;
@@ -38,17 +38,17 @@ static struct halves next_halves(struct reader *reader)
 	return halves;
 }
 
-static struct trace *allocate(enum trace_kind kind, pid_t pid, pid_t tid, uint64_t time_ns, size_t more_bytes)
+static struct perf_record *allocate(enum record_kind kind, pid_t pid, pid_t tid, uint64_t time_ns, size_t more_bytes)
 {
-	struct trace *trace = alloc_check(malloc(sizeof *trace + more_bytes));
+	struct perf_record *trace = alloc_check(malloc(sizeof *trace + more_bytes));
 
-	*trace = (struct trace){ kind, pid, tid, time_ns, .bytes = sizeof *trace + more_bytes };
+	*trace = (struct perf_record){ kind, pid, tid, time_ns, .bytes = sizeof *trace + more_bytes };
 	return trace;
 }
 
-struct trace *trace_create(enum trace_kind kind, pid_t pid, pid_t tid, uint64_t time_ns, const char *text)
+struct perf_record *perf_record_create(enum record_kind kind, pid_t pid, pid_t tid, uint64_t time_ns, const char *text)
 {
-	struct trace *trace = allocate(kind, pid, tid, time_ns, strlen(text) + 1);
+	struct perf_record *trace = allocate(kind, pid, tid, time_ns, strlen(text) + 1);
 
 	strcpy(trace->text, text);
 	return trace;
@@ -63,12 +63,12 @@ static const void *keep(char **room, const void *bytes, size_t size)
 	return kept;
 }
 
-struct trace *trace_create_sample(pid_t pid, pid_t tid, uint64_t time_ns, const struct sample *sample)
+struct perf_record *perf_record_create_sample(pid_t pid, pid_t tid, uint64_t time_ns, const struct sample *sample)
 {
 	size_t kernel_bytes = sample->kernel_depth * sizeof(uint64_t);
 	size_t user_bytes = sample->user_depth * sizeof(uint64_t);
-	struct trace *trace =
-		allocate(TRACE_SAMPLE, pid, tid, time_ns, kernel_bytes + user_bytes + sample->stack_bytes);
+	struct perf_record *trace =
+		allocate(RECORD_SAMPLE, pid, tid, time_ns, kernel_bytes + user_bytes + sample->stack_bytes);
 	char *room = trace->text;
 
 	trace->sample = *sample;
@@ -79,7 +79,7 @@ struct trace *trace_create_sample(pid_t pid, pid_t tid, uint64_t time_ns, const 
 }
 
 /* Only the first stretch of each context counts. */
-static void read_chain(struct reader *reader, struct sample *sample)
+static void read_chain(struct record_cursor *reader, struct sample *sample)
 {
 	size_t length = next_word(reader);
 	const uint64_t *chain = next_words(reader, &length);
@@ -100,7 +100,7 @@ static void read_chain(struct reader *reader, struct sample *sample)
 	}
 }
 
-static void read_registers(struct reader *reader, struct registers *registers)
+static void read_registers(struct record_cursor *reader, struct registers *registers)
 {
 	static const unsigned char first[] = REGISTERS_FIRST;
 	uint64_t abi = next_word(reader);
@@ -111,12 +111,12 @@ static void read_registers(struct reader *reader, struct registers *registers)
 		registers->known = 0;
 }
 
-static void read_stack(struct reader *reader, struct sample *sample)
+static void read_stack(struct record_cursor *reader, struct sample *sample)
 {
 	size_t words = next_word(reader) / sizeof(uint64_t);
 
 	sample->stack = (const void *)next_words(reader, &words);
-	sample->stack_bytes = words ? clock_min(next_word(reader), words * sizeof(uint64_t)) : 0;
+	sample->stack_bytes = words ? min_u64(next_word(reader), words * sizeof(uint64_t)) : 0;
 }
 
 /* Newer PMUs give a level's number, and older ones a flag for it. */
@@ -154,7 +154,7 @@ static enum memory_level level_of(union perf_mem_data_src source)
 	return LEVEL_UNKNOWN;
 }
 
-static struct trace *decode_sample(struct reader *reader, uint16_t misc, uint64_t type)
+static struct perf_record *decode_sample(struct record_cursor *reader, uint16_t misc, uint64_t type)
 {
 	unsigned mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	struct sample sample = { .ip = next_word(reader),
@@ -178,23 +178,24 @@ static struct trace *decode_sample(struct reader *reader, uint16_t misc, uint64_
 		sample.latency = (uint32_t)next_word(reader);
 	if (type & PERF_SAMPLE_DATA_SRC)
 		sample.level = level_of((union perf_mem_data_src){ .val = next_word(reader) });
-	return trace_create_sample(task.first, task.second, time_ns, &sample);
+	return perf_record_create_sample(task.first, task.second, time_ns, &sample);
 }
 
 /* With the text that the rest of the record holds. */
-static struct trace *with_text(enum trace_kind kind, struct halves task, uint64_t time_ns, const struct reader *reader)
+static struct perf_record *with_text(enum record_kind kind, struct halves task, uint64_t time_ns,
+                                     const struct record_cursor *reader)
 {
 	size_t length = strnlen((const char *)reader->next, (size_t)(reader->end - reader->next) * sizeof(uint64_t));
-	struct trace *trace = allocate(kind, task.first, task.second, time_ns, length + 1);
+	struct perf_record *trace = allocate(kind, task.first, task.second, time_ns, length + 1);
 
 	*(char *)mempcpy(trace->text, reader->next, length) = '\0';
 	return trace;
 }
 
-static struct trace *decode_mapping(struct reader *reader, uint64_t time_ns)
+static struct perf_record *decode_mapping(struct record_cursor *reader, uint64_t time_ns)
 {
 	struct halves task = next_halves(reader);
-	struct mapped mapped = { .start = next_word(reader) };
+	struct mmap_info mapped = { .start = next_word(reader) };
 
 	mapped.end = mapped.start + next_word(reader);
 	mapped.offset = next_word(reader);
@@ -207,32 +208,32 @@ static struct trace *decode_mapping(struct reader *reader, uint64_t time_ns)
 
 	mapped.executable = protection & PROT_EXEC;
 	mapped.is_guard = protection == PROT_NONE;
-	struct trace *trace = with_text(TRACE_MAPPING, task, time_ns, reader);
+	struct perf_record *trace = with_text(RECORD_MMAP, task, time_ns, reader);
 
-	trace->mapped = mapped;
+	trace->mmap = mapped;
 	return trace;
 }
 
-static struct trace *decode_task(enum trace_kind kind, struct reader *reader, uint64_t time_ns)
+static struct perf_record *decode_task(enum record_kind kind, struct record_cursor *reader, uint64_t time_ns)
 {
 	struct halves pids = next_halves(reader);
 	struct halves tids = next_halves(reader);
-	struct trace *trace = trace_create(kind, pids.first, tids.first, time_ns, "");
+	struct perf_record *trace = perf_record_create(kind, pids.first, tids.first, time_ns, "");
 
 	trace->parent.pid = pids.second;
 	trace->parent.tid = tids.second;
 	return trace;
 }
 
-static struct reader reader_of(const struct perf_event_header *record)
+static struct record_cursor reader_of(const struct perf_event_header *record)
 {
-	return (struct reader){ (const uint64_t *)record + 1,
-		                (const uint64_t *)record + record->size / sizeof(uint64_t) };
+	return (struct record_cursor){ (const uint64_t *)record + 1,
+		                       (const uint64_t *)record + record->size / sizeof(uint64_t) };
 }
 
-bool trace_is_wanted(const struct perf_event_header *record, struct trace_taker *taker)
+bool perf_record_is_wanted(const struct perf_event_header *record, struct record_sink *taker)
 {
-	struct reader reader = reader_of(record);
+	struct record_cursor reader = reader_of(record);
 
 	next_word(&reader); /* The instruction's address. */
 	struct halves task = next_halves(&reader);
@@ -240,23 +241,23 @@ bool trace_is_wanted(const struct perf_event_header *record, struct trace_taker 
 	return !taker->wants || taker->wants(taker, task.first, task.second, clock_from_perf(next_word(&reader)));
 }
 
-int trace_compare(const void *first, const void *second)
+int perf_record_compare(const void *first, const void *second)
 {
-	const struct trace *a = *(const struct trace *const *)first;
-	const struct trace *b = *(const struct trace *const *)second;
+	const struct perf_record *a = *(const struct perf_record *const *)first;
+	const struct perf_record *b = *(const struct perf_record *const *)second;
 
 	return a->time_ns != b->time_ns ? ORDER(a->time_ns, b->time_ns) : ORDER(a->order, b->order);
 }
 
-struct trace *trace_decode(const struct perf_event_header *record, uint64_t sample_type)
+struct perf_record *perf_record_decode(const struct perf_event_header *record, uint64_t sample_type)
 {
-	struct reader reader = reader_of(record);
+	struct record_cursor reader = reader_of(record);
 
 	if (record->type == PERF_RECORD_SAMPLE)
 		return decode_sample(&reader, record->misc, sample_type);
 	if (reader.end - reader.next < 2)
 		return NULL;
-	struct reader identity = { reader.end - 2, reader.end };
+	struct record_cursor identity = { reader.end - 2, reader.end };
 	struct halves task = next_halves(&identity);
 	uint64_t time_ns = clock_from_perf(next_word(&identity));
 	bool blocks = (record->misc & (PERF_RECORD_MISC_SWITCH_OUT | PERF_RECORD_MISC_SWITCH_OUT_PREEMPT)) ==
@@ -268,14 +269,15 @@ struct trace *trace_decode(const struct perf_event_header *record, uint64_t samp
 		return decode_mapping(&reader, time_ns);
 	case PERF_RECORD_COMM:
 		task = next_halves(&reader);
-		return with_text(record->misc & PERF_RECORD_MISC_COMM_EXEC ? TRACE_EXEC : TRACE_NAME, task, time_ns,
+		return with_text(record->misc & PERF_RECORD_MISC_COMM_EXEC ? RECORD_EXEC : RECORD_COMM, task, time_ns,
 		                 &reader);
 	case PERF_RECORD_FORK:
-		return decode_task(TRACE_BIRTH, &reader, time_ns);
+		return decode_task(RECORD_FORK, &reader, time_ns);
 	case PERF_RECORD_EXIT:
-		return decode_task(TRACE_EXIT, &reader, time_ns);
+		return decode_task(RECORD_EXIT, &reader, time_ns);
 	case PERF_RECORD_SWITCH:
-		return trace_create(blocks ? TRACE_BLOCK : TRACE_RESUME, task.first, task.second, time_ns, "");
+		return perf_record_create(blocks ? RECORD_SWITCH_OUT : RECORD_SWITCH_IN, task.first, task.second,
+		                          time_ns, "");
 	default:
 		return NULL;
 	}

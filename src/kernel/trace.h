@@ -6,19 +6,19 @@
 #include "src/kernel/registers.h"
 #include "src/model/profile.h"
 
-enum trace_kind {
-	TRACE_SAMPLE,
-	TRACE_BLOCK, /* The thread leaves its CPU to wait. */
-	TRACE_RESUME, /* It has one again, or lost it only to another task. */
-	TRACE_LOSS, /* Records of the thread are missing here. */
-	TRACE_MAPPING, /* The text is the path. */
-	TRACE_MAPS, /* The text is that of /proc/PID/maps. */
-	TRACE_LATER_MAPS, /* Likewise, for a process that is known. */
-	TRACE_STALE, /* Mappings may have gone unseen: of this process, or with a pid of 0, of any. */
-	TRACE_NAME, /* The text is the thread's name. */
-	TRACE_EXEC, /* Likewise. */
-	TRACE_BIRTH,
-	TRACE_EXIT,
+enum record_kind {
+	RECORD_SAMPLE,
+	RECORD_SWITCH_OUT, /* The thread leaves its CPU to wait. */
+	RECORD_SWITCH_IN, /* It has one again, or lost it only to another task. */
+	RECORD_LOST, /* Records of the thread are missing here. */
+	RECORD_MMAP, /* The text is the path. */
+	RECORD_MAPS, /* The text is that of /proc/PID/maps. */
+	RECORD_MAPS_UPDATE, /* Likewise, for a process that is known. */
+	RECORD_MAPS_STALE, /* Mappings may have gone unseen: of this process, or with a pid of 0, of any. */
+	RECORD_COMM, /* The text is the thread's name. */
+	RECORD_EXEC, /* Likewise. */
+	RECORD_FORK,
+	RECORD_EXIT,
 };
 
 struct sample {
@@ -37,14 +37,14 @@ struct sample {
 	const unsigned char *stack;
 };
 
-struct mapped {
+struct mmap_info {
 	uint64_t start, end, offset;
 	uint64_t device, inode;
 	bool executable, is_guard;
 };
 
-struct trace {
-	enum trace_kind kind;
+struct perf_record {
+	enum record_kind kind;
 	pid_t pid, tid;
 	uint64_t time_ns;
 	uint64_t order; /* Among those of the same time. For its keeper to set. */
@@ -52,7 +52,7 @@ struct trace {
 	size_t bytes; /* That it takes. */
 	union {
 		struct sample sample;
-		struct mapped mapped;
+		struct mmap_info mmap;
 		struct {
 			pid_t pid, tid;
 		} parent;
@@ -61,21 +61,21 @@ struct trace {
 };
 
 /* Takes over each trace. */
-struct trace_taker {
-	void (*take)(struct trace_taker *taker, struct trace *trace);
+struct record_sink {
+	void (*take)(struct record_sink *taker, struct perf_record *trace);
 	/* Asked before a sample is copied out of its ring. NULL wants them all. */
-	bool (*wants)(struct trace_taker *taker, pid_t pid, pid_t tid, uint64_t time_ns);
+	bool (*wants)(struct record_sink *taker, pid_t pid, pid_t tid, uint64_t time_ns);
 };
 
 /* Every event's records have these, and all but samples end with them. */
-#define TRACE_IDENTITY (PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
+#define RECORD_SAMPLE_ID (PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
 
-struct trace *trace_create(enum trace_kind kind, pid_t pid, pid_t tid, uint64_t time_ns, const char *text);
+struct perf_record *perf_record_create(enum record_kind kind, pid_t pid, pid_t tid, uint64_t time_ns, const char *text);
 /* Copies what the sample points to. */
-struct trace *trace_create_sample(pid_t pid, pid_t tid, uint64_t time_ns, const struct sample *sample);
+struct perf_record *perf_record_create_sample(pid_t pid, pid_t tid, uint64_t time_ns, const struct sample *sample);
 /* Puts that question about a PERF_RECORD_SAMPLE. */
-bool trace_is_wanted(const struct perf_event_header *record, struct trace_taker *taker);
+bool perf_record_is_wanted(const struct perf_event_header *record, struct record_sink *taker);
 /* For sorting pointers to traces: by time, and then by order. */
-int trace_compare(const void *first, const void *second);
+int perf_record_compare(const void *first, const void *second);
 /* NULL for a record of another kind. `sample_type` is that of the event. */
-struct trace *trace_decode(const struct perf_event_header *record, uint64_t sample_type);
+struct perf_record *perf_record_decode(const struct perf_event_header *record, uint64_t sample_type);

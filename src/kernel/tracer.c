@@ -33,12 +33,13 @@ static long trace(int request, pid_t tid, long data)
 	return syscall(SYS_ptrace, request, tid, 0L, data);
 }
 
-bool tracer_seize(pid_t pid, struct error *err)
+bool ptrace_seize(pid_t pid, struct error *err)
 {
-	return trace(PTRACE_SEIZE, pid, PROCESS_OPTIONS | PTRACE_O_TRACECLONE) == 0 || diagnosis_no_ptrace(errno, err);
+	return trace(PTRACE_SEIZE, pid, PROCESS_OPTIONS | PTRACE_O_TRACECLONE) == 0 ||
+	       ptrace_explain_refusal(errno, err);
 }
 
-bool tracer_seize_processes(pid_t pid)
+bool ptrace_seize_processes(pid_t pid)
 {
 	return trace(PTRACE_SEIZE, pid, PROCESS_OPTIONS) == 0 && trace(PTRACE_INTERRUPT, pid, 0) == 0;
 }
@@ -49,42 +50,43 @@ static bool read_entry(pid_t tid, struct __ptrace_syscall_info *call)
 	       call->op == PTRACE_SYSCALL_INFO_ENTRY;
 }
 
-static enum change_kind kind_of_system_call(pid_t tid)
+static enum tracee_event_kind kind_of_system_call(pid_t tid)
 {
 	struct __ptrace_syscall_info call = { 0 };
 
 	if (!read_entry(tid, &call))
-		return CHANGE_HELD;
+		return TRACEE_STOPPED;
 	if (call.entry.nr == SYS_execve || call.entry.nr == SYS_execveat)
-		return CHANGE_BEFORE_EXEC;
+		return TRACEE_BEFORE_EXEC;
 	/* The linker makes its own tables read-only once it has loaded everything, and before any constructor runs. */
-	return call.entry.nr == SYS_mprotect && call.entry.args[2] == PROT_READ ? CHANGE_LOADED : CHANGE_HELD;
+	return call.entry.nr == SYS_mprotect && call.entry.args[2] == PROT_READ ? TRACEE_LIBRARIES_LOADED
+	                                                                        : TRACEE_STOPPED;
 }
 
-bool tracer_next(struct change *change)
+bool ptrace_peek_event(struct tracee_event *change)
 {
 	siginfo_t info = { 0 };
 
 	/* A tracer hears of its tracees' stops without asking for WSTOPPED. */
 	if (waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT | __WALL) < 0 || info.si_pid == 0)
 		return false;
-	*change = (struct change){ .kind = CHANGE_EXIT, .tid = info.si_pid };
+	*change = (struct tracee_event){ .kind = TRACEE_EXITED, .tid = info.si_pid };
 	if (info.si_code == CLD_TRAPPED || info.si_code == CLD_STOPPED)
-		change->kind = info.si_status >> 8 == PTRACE_EVENT_EXEC ? CHANGE_EXEC
+		change->kind = info.si_status >> 8 == PTRACE_EVENT_EXEC ? TRACEE_AFTER_EXEC
 		               : info.si_status == AT_SYSTEM_CALL       ? kind_of_system_call(info.si_pid)
-		                                                        : CHANGE_HELD;
+		                                                        : TRACEE_STOPPED;
 	return true;
 }
 
 /* The signal that a held task was about to get, or 0. */
-static int signal_of(const struct change *change)
+static int signal_of(const struct tracee_event *change)
 {
 	int signal = WSTOPSIG(change->wait_status);
 
 	return change->wait_status >> 16 || signal == AT_SYSTEM_CALL ? 0 : signal;
 }
 
-void tracer_resume(const struct change *change, bool steps)
+void ptrace_resume(const struct tracee_event *change, bool steps)
 {
 	if (change->wait_status >> 16 == PTRACE_EVENT_STOP && WSTOPSIG(change->wait_status) != SIGTRAP)
 		trace(PTRACE_LISTEN, change->tid, 0); /* Job control stopped it: it stays so until SIGCONT. */
@@ -92,17 +94,17 @@ void tracer_resume(const struct change *change, bool steps)
 		trace(steps ? PTRACE_SYSCALL : PTRACE_CONT, change->tid, signal_of(change));
 }
 
-void tracer_interrupt(pid_t tid)
+void ptrace_interrupt(pid_t tid)
 {
 	trace(PTRACE_INTERRUPT, tid, 0);
 }
 
-void tracer_detach(const struct change *change)
+void ptrace_detach(const struct tracee_event *change)
 {
 	trace(PTRACE_DETACH, change->tid, signal_of(change));
 }
 
-pid_t tracer_forked(const struct change *change)
+pid_t ptrace_forked_child(const struct tracee_event *change)
 {
 	int event = change->wait_status >> 16;
 	unsigned long child = 0;
@@ -123,7 +125,7 @@ static bool read_and_close(int fd, uint64_t offset, char text[PATH_MAX])
 	return length > 0;
 }
 
-bool tracer_exec_may_gain(pid_t pid)
+bool ptrace_exec_may_gain_privileges(pid_t pid)
 {
 	struct __ptrace_syscall_info call = { 0 };
 	char name[PATH_MAX];
@@ -164,11 +166,11 @@ static uint64_t timeval_ns(struct timeval time)
 	return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_usec * NS_PER_US;
 }
 
-bool tracer_take(struct change *change)
+bool ptrace_take_event(struct tracee_event *change)
 {
 	struct rusage used;
 
-	if (change->kind != CHANGE_EXIT) {
+	if (change->kind != TRACEE_EXITED) {
 		siginfo_t info = { 0 };
 
 		/* Without WEXITED: a task that was killed meanwhile must come round again as an exit. */
@@ -181,16 +183,16 @@ bool tracer_take(struct change *change)
 		return false;
 	/* The id of a dead main thread comes back to life when another thread calls exec. */
 	if (WIFSTOPPED(change->wait_status)) {
-		tracer_resume(change, false);
+		ptrace_resume(change, false);
 		return false;
 	}
-	usage_set(&change->usage, USAGE_CPU_NS, timeval_ns(used.ru_utime) + timeval_ns(used.ru_stime));
-	usage_set(&change->usage, USAGE_SWITCHES, (uint64_t)(used.ru_nvcsw + used.ru_nivcsw));
-	usage_set_faults(&change->usage, (uint64_t)used.ru_minflt, (uint64_t)used.ru_majflt);
+	task_acct_set(&change->usage, FIGURE_CPU_NS, timeval_ns(used.ru_utime) + timeval_ns(used.ru_stime));
+	task_acct_set(&change->usage, FIGURE_SWITCHES, (uint64_t)(used.ru_nvcsw + used.ru_nivcsw));
+	task_acct_set_faults(&change->usage, (uint64_t)used.ru_minflt, (uint64_t)used.ru_majflt);
 	return true;
 }
 
-bool tracer_has_linker(pid_t pid)
+bool ptrace_has_dynamic_linker(pid_t pid)
 {
 	ElfW(auxv_t) facts[64] = { 0 };
 

@@ -62,7 +62,7 @@ static bool try_process_list(struct error *result)
 
 static bool try_wait_time(struct error *result)
 {
-	return usage_is_available(USAGE_WAIT_NS) ||
+	return task_acct_is_available(FIGURE_WAIT_NS) ||
 	       error_set(result, "there is no /proc/PID/schedstat; use a kernel built with CONFIG_SCHED_INFO");
 }
 
@@ -111,11 +111,11 @@ static bool try_other_users(struct error *result)
 static bool try_news(struct error *result)
 {
 	struct event_list no_events = { 0 };
-	struct session *session = session_open(PERF_SELF, &no_events, SESSION_NEWS);
+	struct session *session = session_open(PERF_SELF, &no_events, SESSION_TASK_EVENTS);
 
 	if (!session)
 		return diagnosis_no_session(errno, result);
-	bool works = session_gives_news(session);
+	bool works = session_has_task_events(session);
 
 	session_close(session);
 	return works || diagnosis_no_locked_memory(result);
@@ -124,18 +124,19 @@ static bool try_news(struct error *result)
 static bool try_samples(struct error *result)
 {
 	struct sampling sampling = { .event = { .scope = SCOPE_USER, .is_clock = true, .part_count = 1 },
-		                     .frequency = USUAL_FREQUENCY };
-	struct tap_setup setup = { &sampling, .place = PERF_SELF, .counts = &(struct buffer_counts){ 0 } };
+		                     .frequency = DEFAULT_FREQUENCY };
+	struct sample_event_setup setup = { &sampling, .place = PERF_SELF, .counts = &(struct buffer_counts){ 0 } };
 
 	sampling.event.code = sampling.event.parts[0].code = perf_task_clock();
-	lockable_survey(); /* Raises the soft limit, as a profile does. */
-	if (!try_counters(result) || !shape_fit(&sampling, shape_ample_bytes(&sampling) / 4, &setup.shape, result))
+	locked_memory_init(); /* Raises the soft limit, as a profile does. */
+	if (!try_counters(result) ||
+	    !sample_layout_fit(&sampling, sample_layout_ideal_bytes(&sampling) / 4, &setup.shape, result))
 		return false;
-	struct tap *tap = tap_open(&setup, false);
+	struct sample_event *tap = sample_event_open(&setup, false);
 
 	if (!tap)
 		return diagnosis_no_samples(&sampling.event, errno, result);
-	tap_close(tap);
+	sample_event_close(tap);
 	return true;
 }
 
@@ -155,8 +156,8 @@ static bool try_probes(enum probe_method method, struct error *result)
 {
 	struct event_list no_events = { 0 };
 	struct id_list slow_fds = { 0 };
-	struct floor floor = { 0 };
-	int refusal = floor_measure(&(struct trigger){ .events = &no_events }, method, &floor, &slow_fds);
+	struct probe_overhead floor = { 0 };
+	int refusal = probe_overhead_measure(&(struct call_request){ .events = &no_events }, method, &floor, &slow_fds);
 
 	for (size_t i = 0; i < slow_fds.count; i++)
 		close(slow_fds.ids[i]);
@@ -193,7 +194,7 @@ static bool read_system_call(pid_t child, struct error *result)
 {
 	char text[256];
 
-	return procfs_read(text, sizeof text, "%d/syscall", child) || diagnosis_no_ptrace(errno, result);
+	return procfs_read(text, sizeof text, "%d/syscall", child) || ptrace_explain_refusal(errno, result);
 }
 
 /* Yama lets anybody look at their own children, so the look goes the other way: the child looks at us. */
@@ -206,19 +207,19 @@ static bool try_blocked_in(struct error *result)
 		_exit(read_system_call(getppid(), result) ? 0 : EACCES);
 	if (child < 0 || waitpid(child, &wait_status, 0) < 0)
 		return error_set(result, "cannot fork for the trial (%s); raise ulimit -u", strerror(errno));
-	return wait_status == 0 || (read_system_call(getpid(), result) && diagnosis_no_ptrace(EACCES, result));
+	return wait_status == 0 || (read_system_call(getpid(), result) && ptrace_explain_refusal(EACCES, result));
 }
 
 static bool try_follow_exact(struct error *result)
 {
-	return with_child(false, tracer_seize, result);
+	return with_child(false, ptrace_seize, result);
 }
 
 static bool try_signals(struct error *result)
 {
 	struct thread_status status = { 0 };
 
-	usage_read_status(getpid(), getpid(), &status, NULL);
+	task_acct_read_status(getpid(), getpid(), &status, NULL);
 	return pidfd_signal(getpid(), status.start_ticks, 0, result);
 }
 
@@ -229,8 +230,8 @@ static bool try_descriptors(struct error *result)
 		ENOUGH_THREADS = 500
 	};
 
-	descriptors_raise_limit();
-	uint64_t threads = descriptors_for_counters() / PER_THREAD;
+	fd_limit_raise();
+	uint64_t threads = fd_limit_for_counters() / PER_THREAD;
 
 	error_set(result, "enough for %" PRIu64 " threads with %d events each", threads, PER_THREAD);
 	return threads >= ENOUGH_THREADS ||
@@ -238,7 +239,7 @@ static bool try_descriptors(struct error *result)
 	                 result->message);
 }
 
-const struct trial trials[] = {
+const struct feature_check feature_checks[] = {
 	{ "kernel", "a supported version of Linux", diagnosis_check_kernel },
 	{ "processes", "every user's processes are listed", try_process_list },
 	{ "wait-time", "time spent waiting for a CPU", try_wait_time },

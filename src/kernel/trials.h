@@ -3,12 +3,12 @@
 
 #include "src/base/error.h"
 
-struct trial {
+struct feature_check {
 	const char *name; /* For scripts. */
-	const char *gives; /* What it is good for. */
+	const char *purpose; /* What it is good for. */
 	/* On failure `result` holds the cause and the remedy; on success it may hold a figure. */
 	bool (*run)(struct error *result);
 };
 
 /* Ends with a NULL name. Run them before starting any thread. */
-extern const struct trial trials[];
+extern const struct feature_check feature_checks[];

@@ -14,32 +14,33 @@ enum {
 	PF_EXITING = 0x4
 };
 
-void usage_set(struct usage *usage, enum usage_item item, uint64_t amount)
+void task_acct_set(struct task_acct *usage, enum figure_id item, uint64_t amount)
 {
 	usage->amounts[item] = amount;
-	usage->known |= USAGE_BIT(item);
+	usage->known |= FIGURE_BIT(item);
 }
 
-void usage_set_faults(struct usage *usage, uint64_t minor, uint64_t major)
+void task_acct_set_faults(struct task_acct *usage, uint64_t minor, uint64_t major)
 {
-	usage_set(usage, USAGE_MINOR_FAULTS, minor);
-	usage_set(usage, USAGE_MAJOR_FAULTS, major);
-	usage_set(usage, USAGE_FAULTS, minor + major);
+	task_acct_set(usage, FIGURE_MINOR_FAULTS, minor);
+	task_acct_set(usage, FIGURE_MAJOR_FAULTS, major);
+	task_acct_set(usage, FIGURE_FAULTS, minor + major);
 }
 
-bool usage_has(const struct usage *usage, enum usage_item item)
+bool task_acct_has(const struct task_acct *usage, enum figure_id item)
 {
-	return item != USAGE_NONE && (usage->known & USAGE_BIT(item));
+	return item != FIGURE_NONE && (usage->known & FIGURE_BIT(item));
 }
 
-struct count usage_between(const struct usage *before, const struct usage *after, enum usage_item item, uint64_t cpu_ns)
+struct count task_acct_between(const struct task_acct *before, const struct task_acct *after, enum figure_id item,
+                               uint64_t cpu_ns)
 {
-	if (!usage_has(before, item) || !usage_has(after, item) || after->amounts[item] < before->amounts[item])
+	if (!task_acct_has(before, item) || !task_acct_has(after, item) || after->amounts[item] < before->amounts[item])
 		return count_unknown(VALUE_NOT_COUNTED, cpu_ns);
 	return count_exact((double)(after->amounts[item] - before->amounts[item]), cpu_ns);
 }
 
-static bool parse_status(char *text, struct thread_status *status, struct usage *usage)
+static bool parse_status(char *text, struct thread_status *status, struct task_acct *usage)
 {
 	uint64_t fields[STAT_PROCESSOR + 1] = { 0 };
 	char *name = strchr(text, '(');
@@ -54,11 +55,11 @@ static bool parse_status(char *text, struct thread_status *status, struct usage 
 	status->processor = (int)fields[STAT_PROCESSOR];
 	status->start_ticks = fields[STAT_START_TIME];
 	if (usage)
-		usage_set_faults(usage, fields[STAT_MINOR_FAULTS], fields[STAT_MAJOR_FAULTS]);
+		task_acct_set_faults(usage, fields[STAT_MINOR_FAULTS], fields[STAT_MAJOR_FAULTS]);
 	return true;
 }
 
-bool usage_read_status(pid_t pid, pid_t tid, struct thread_status *status, struct usage *usage)
+bool task_acct_read_status(pid_t pid, pid_t tid, struct thread_status *status, struct task_acct *usage)
 {
 	char text[1024];
 
@@ -66,20 +67,20 @@ bool usage_read_status(pid_t pid, pid_t tid, struct thread_status *status, struc
 	return procfs_read(text, sizeof text, "%d/task/%d/stat", pid, tid) && parse_status(text, status, usage);
 }
 
-bool usage_read_task(const struct task *task, struct thread_status *status, struct usage *usage)
+bool task_acct_read_task(const struct task *task, struct thread_status *status, struct task_acct *usage)
 {
-	return usage_read_status(task->pid, task->tid ? task->tid : task->pid, status, usage) &&
+	return task_acct_read_status(task->pid, task->tid ? task->tid : task->pid, status, usage) &&
 	       status->start_ticks == task->start_ticks;
 }
 
-static void parse_schedstat(char *next, struct usage *usage)
+static void parse_schedstat(char *next, struct task_acct *usage)
 {
-	usage_set(usage, USAGE_CPU_NS, strtoull(next, &next, 10));
-	usage_set(usage, USAGE_WAIT_NS, strtoull(next, &next, 10));
-	usage_set(usage, USAGE_TIMESLICES, strtoull(next, &next, 10));
+	task_acct_set(usage, FIGURE_CPU_NS, strtoull(next, &next, 10));
+	task_acct_set(usage, FIGURE_WAIT_NS, strtoull(next, &next, 10));
+	task_acct_set(usage, FIGURE_TIMESLICES, strtoull(next, &next, 10));
 }
 
-bool usage_read_switches(pid_t pid, pid_t tid, uint64_t *switches, uint64_t *sleeps)
+bool task_acct_read_switches(pid_t pid, pid_t tid, uint64_t *switches, uint64_t *sleeps)
 {
 	char text[8192];
 	uint64_t preemptions = 0;
@@ -91,51 +92,52 @@ bool usage_read_switches(pid_t pid, pid_t tid, uint64_t *switches, uint64_t *sle
 	return was_read;
 }
 
-void usage_read_more(pid_t pid, pid_t tid, unsigned wanted, struct usage *usage)
+void task_acct_read_more(pid_t pid, pid_t tid, unsigned wanted, struct task_acct *usage)
 {
 	char text[8192];
 	uint64_t number = 0;
 	uint64_t sleeps = 0;
 
 	wanted &= ~usage->known;
-	if ((wanted & USAGE_SCHEDULER_BITS) && procfs_read(text, sizeof text, "%d/task/%d/schedstat", pid, tid))
+	if ((wanted & SCHEDSTAT_FIGURES) && procfs_read(text, sizeof text, "%d/task/%d/schedstat", pid, tid))
 		parse_schedstat(text, usage);
-	if ((wanted & USAGE_BIT(USAGE_MIGRATIONS)) && procfs_read(text, sizeof text, "%d/task/%d/sched", pid, tid)) {
+	if ((wanted & FIGURE_BIT(FIGURE_MIGRATIONS)) && procfs_read(text, sizeof text, "%d/task/%d/sched", pid, tid)) {
 		if (procfs_number(text, "se.nr_migrations", &number))
-			usage_set(usage, USAGE_MIGRATIONS, number);
+			task_acct_set(usage, FIGURE_MIGRATIONS, number);
 		if (procfs_number(text, "nr_switches", &number))
-			usage_set(usage, USAGE_SWITCHES, number);
+			task_acct_set(usage, FIGURE_SWITCHES, number);
 	}
-	if ((wanted & ~usage->known & USAGE_BIT(USAGE_SWITCHES)) && usage_read_switches(pid, tid, &number, &sleeps))
-		usage_set(usage, USAGE_SWITCHES, number);
+	if ((wanted & ~usage->known & FIGURE_BIT(FIGURE_SWITCHES)) &&
+	    task_acct_read_switches(pid, tid, &number, &sleeps))
+		task_acct_set(usage, FIGURE_SWITCHES, number);
 }
 
-unsigned usage_open_files(pid_t pid, pid_t tid, struct usage_files *files)
+unsigned task_acct_open_files(pid_t pid, pid_t tid, struct task_acct_files *files)
 {
 	if (files->stat_fd)
 		return 0;
-	*files = (struct usage_files){ descriptors_keep(procfs_open("%d/task/%d/stat", pid, tid)),
-		                       descriptors_keep(procfs_open("%d/task/%d/schedstat", pid, tid)) };
-	return files->stat_fd > 0 && files->scheduler_fd > 0 ? 2 : 2 - usage_close_files(files);
+	*files = (struct task_acct_files){ fd_limit_admit(procfs_open("%d/task/%d/stat", pid, tid)),
+		                           fd_limit_admit(procfs_open("%d/task/%d/schedstat", pid, tid)) };
+	return files->stat_fd > 0 && files->scheduler_fd > 0 ? 2 : 2 - task_acct_close_files(files);
 }
 
-unsigned usage_close_files(struct usage_files *files)
+unsigned task_acct_close_files(struct task_acct_files *files)
 {
 	if (!files->stat_fd)
 		return 0;
 	close(files->stat_fd);
 	close(files->scheduler_fd);
-	*files = (struct usage_files){ 0 };
+	*files = (struct task_acct_files){ 0 };
 	return 2;
 }
 
-bool usage_read_thread(const struct task *task, const struct usage_files *files, struct thread_status *status,
-                       struct usage *usage)
+bool task_acct_read_thread(const struct task *task, const struct task_acct_files *files, struct thread_status *status,
+                           struct task_acct *usage)
 {
 	char text[1024];
 
 	if (!files->stat_fd || !procfs_reread(files->stat_fd, text, sizeof text))
-		return usage_read_task(task, status, usage);
+		return task_acct_read_task(task, status, usage);
 	if (!parse_status(text, status, usage) || status->start_ticks != task->start_ticks)
 		return false;
 	if (procfs_reread(files->scheduler_fd, text, sizeof text))
@@ -143,17 +145,17 @@ bool usage_read_thread(const struct task *task, const struct usage_files *files,
 	return true;
 }
 
-bool usage_is_available(enum usage_item item)
+bool task_acct_is_available(enum figure_id item)
 {
 	struct thread_status status;
-	struct usage usage = { 0 };
+	struct task_acct usage = { 0 };
 
-	usage_read_status(getpid(), getpid(), &status, &usage);
-	usage_read_more(getpid(), getpid(), USAGE_BIT(item), &usage);
-	return usage_has(&usage, item);
+	task_acct_read_status(getpid(), getpid(), &status, &usage);
+	task_acct_read_more(getpid(), getpid(), FIGURE_BIT(item), &usage);
+	return task_acct_has(&usage, item);
 }
 
-bool usage_read_process_cpu(pid_t pid, uint64_t *cpu_ns)
+bool task_acct_read_process_cpu(pid_t pid, uint64_t *cpu_ns)
 {
 	/* The kernel's encoding of a process's CPU clock; clock_getcpuclockid() would cost a second system call. */
 	clockid_t clock = (clockid_t)((~(unsigned)pid << 3) | 2);
@@ -165,14 +167,14 @@ bool usage_read_process_cpu(pid_t pid, uint64_t *cpu_ns)
 	return true;
 }
 
-uint64_t usage_birth_ns(uint64_t start_ticks)
+uint64_t task_acct_start_ns(uint64_t start_ticks)
 {
 	uint64_t since_boot = start_ticks * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
 
-	return clock_span(clock_span(since_boot, clock_read(CLOCK_BOOTTIME)), clock_now());
+	return delta_u64(delta_u64(since_boot, clock_read(CLOCK_BOOTTIME)), clock_now());
 }
 
-uint64_t usage_lag_ns(void)
+uint64_t task_acct_lag_ns(void)
 {
 	struct timespec tick = { 0 };
 
@@ -180,7 +182,7 @@ uint64_t usage_lag_ns(void)
 	return clock_from_timespec(tick);
 }
 
-bool usage_read_modes(pid_t pid, pid_t tid, struct mode_ticks *ticks)
+bool task_acct_read_modes(pid_t pid, pid_t tid, struct mode_ticks *ticks)
 {
 	uint64_t fields[STAT_KERNEL_TIME + 1] = { 0 };
 	char text[1024];

@@ -6,13 +6,13 @@
 #include "src/model/count.h"
 #include "src/model/row.h"
 
-#define USAGE_BIT(item) (1U << (item))
-#define USAGE_SCHEDULER_BITS (USAGE_BIT(USAGE_CPU_NS) | USAGE_BIT(USAGE_WAIT_NS) | USAGE_BIT(USAGE_TIMESLICES))
+#define FIGURE_BIT(item) (1U << (item))
+#define SCHEDSTAT_FIGURES (FIGURE_BIT(FIGURE_CPU_NS) | FIGURE_BIT(FIGURE_WAIT_NS) | FIGURE_BIT(FIGURE_TIMESLICES))
 
 /* Amounts since the task's birth. */
-struct usage {
-	unsigned known; /* A USAGE_BIT for each item that was read. */
-	uint64_t amounts[USAGE_ITEM_COUNT];
+struct task_acct {
+	unsigned known; /* A FIGURE_BIT for each item that was read. */
+	uint64_t amounts[FIGURE_COUNT];
 };
 
 /* What a task's stat file says besides its faults. */
@@ -25,37 +25,37 @@ struct thread_status {
 };
 
 /* A thread's stat and schedstat, kept open. Zeroed means closed. */
-struct usage_files {
+struct task_acct_files {
 	int stat_fd, scheduler_fd;
 };
 
 /* Both return how many descriptors that has taken or freed. */
-unsigned usage_open_files(pid_t pid, pid_t tid, struct usage_files *files);
-unsigned usage_close_files(struct usage_files *files);
-/* usage_read_task() with the scheduler's figures, through those files if they are open. */
-bool usage_read_thread(const struct task *task, const struct usage_files *files, struct thread_status *status,
-                       struct usage *usage);
+unsigned task_acct_open_files(pid_t pid, pid_t tid, struct task_acct_files *files);
+unsigned task_acct_close_files(struct task_acct_files *files);
+/* task_acct_read_task() with the scheduler's figures, through those files if they are open. */
+bool task_acct_read_thread(const struct task *task, const struct task_acct_files *files, struct thread_status *status,
+                           struct task_acct *usage);
 
-void usage_set(struct usage *usage, enum usage_item item, uint64_t amount);
-void usage_set_faults(struct usage *usage, uint64_t minor, uint64_t major);
-bool usage_has(const struct usage *usage, enum usage_item item);
+void task_acct_set(struct task_acct *usage, enum figure_id item, uint64_t amount);
+void task_acct_set_faults(struct task_acct *usage, uint64_t minor, uint64_t major);
+bool task_acct_has(const struct task_acct *usage, enum figure_id item);
 /* The growth of an item over a stretch of `cpu_ns`; unknown unless both readings have it. */
-struct count usage_between(const struct usage *before, const struct usage *after, enum usage_item item,
-                           uint64_t cpu_ns);
+struct count task_acct_between(const struct task_acct *before, const struct task_acct *after, enum figure_id item,
+                               uint64_t cpu_ns);
 
 /* Reads one thread's status and faults, never its process's. False if it is gone. `usage` may be NULL. */
-bool usage_read_status(pid_t pid, pid_t tid, struct thread_status *status, struct usage *usage);
+bool task_acct_read_status(pid_t pid, pid_t tid, struct thread_status *status, struct task_acct *usage);
 /* The same for a known thread, or a process's main thread. Also false if its id has passed to another. */
-bool usage_read_task(const struct task *task, struct thread_status *status, struct usage *usage);
-/* Adds to `usage` those of the `wanted` bits that this kernel gives; faults come from usage_read_status(). */
-void usage_read_more(pid_t pid, pid_t tid, unsigned wanted, struct usage *usage);
+bool task_acct_read_task(const struct task *task, struct thread_status *status, struct task_acct *usage);
+/* Adds to `usage` those of the `wanted` bits that this kernel gives; faults come from task_acct_read_status(). */
+void task_acct_read_more(pid_t pid, pid_t tid, unsigned wanted, struct task_acct *usage);
 /* How often a thread has left a CPU: at all, and in order to sleep. False if it is gone. */
-bool usage_read_switches(pid_t pid, pid_t tid, uint64_t *switches, uint64_t *sleeps);
+bool task_acct_read_switches(pid_t pid, pid_t tid, uint64_t *switches, uint64_t *sleeps);
 /* Whether this kernel gives an item, by trying it on ourselves. */
-bool usage_is_available(enum usage_item item);
+bool task_acct_is_available(enum figure_id item);
 
 /* The CPU time of a process with all its threads, living and dead. One system call. */
-bool usage_read_process_cpu(pid_t pid, uint64_t *cpu_ns);
+bool task_acct_read_process_cpu(pid_t pid, uint64_t *cpu_ns);
 
 /* CPU time by mode, in steps of 10 ms. The kernel splits it by what its own ticks have met. */
 struct mode_ticks {
@@ -63,11 +63,11 @@ struct mode_ticks {
 };
 
 /* Of one thread, or with a tid of 0 of a whole process. */
-bool usage_read_modes(pid_t pid, pid_t tid, struct mode_ticks *ticks);
+bool task_acct_read_modes(pid_t pid, pid_t tid, struct mode_ticks *ticks);
 
-#define USAGE_BIRTH_STEP_NS UINT64_C(10000000)
+#define PROC_TICK_NS UINT64_C(10000000)
 
 /* The moment of a start time from /proc, which is rounded down to that step. */
-uint64_t usage_birth_ns(uint64_t start_ticks);
+uint64_t task_acct_start_ns(uint64_t start_ticks);
 /* How far the accounting of a running thread can lag: one scheduler tick. */
-uint64_t usage_lag_ns(void);
+uint64_t task_acct_lag_ns(void);

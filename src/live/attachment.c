@@ -16,13 +16,13 @@ enum {
 	MOST_DOUBLINGS = 10,
 };
 
-static void set_lacks_news(struct thread *thread, struct watch *watch, bool lacks)
+static void set_lacks_news(struct thread *thread, struct context *watch, bool lacks)
 {
 	watch->threads_without_news += (unsigned)lacks - (unsigned)thread->lacks_news;
 	thread->lacks_news = lacks;
 }
 
-static void recount(struct thread *thread, struct watch *watch)
+static void recount(struct thread *thread, struct context *watch)
 {
 	unsigned descriptors = thread->session ? session_descriptors(thread->session) : 0;
 
@@ -32,21 +32,21 @@ static void recount(struct thread *thread, struct watch *watch)
 }
 
 /* After its session was opened or moved. `failure` is the errno of that, or 0. */
-static void take_stock(struct thread *thread, struct watch *watch, int failure)
+static void take_stock(struct thread *thread, struct context *watch, int failure)
 {
 	struct task *task = &thread->sheet.task;
 	bool is_short =
 		thread->session && session_has_only_clock(thread->session) && counters_in_a_session(watch->events);
 
-	task->refusal = is_short ? EMFILE : failure;
-	watch->ran_out_of_descriptors |= task->refusal == EMFILE;
+	task->open_errno = is_short ? EMFILE : failure;
+	watch->ran_out_of_descriptors |= task->open_errno == EMFILE;
 	recount(thread, watch);
 	if (thread->session)
-		session_take_trouble(thread->session, &watch->trouble);
+		session_take_failures(thread->session, &watch->trouble);
 }
 
 /* Where descriptors are short, an idle thread gets only the clock that tells when it runs, and in the end nothing. */
-static struct session *open_session(const struct thread *thread, const struct watch *watch, bool is_running,
+static struct session *open_session(const struct thread *thread, const struct context *watch, bool is_running,
                                     unsigned flags)
 {
 	struct perf_place place = perf_on_thread(thread->sheet.task.tid);
@@ -62,18 +62,18 @@ static struct session *open_session(const struct thread *thread, const struct wa
 	                                  : NULL;
 }
 
-static unsigned session_flags(const struct watch *watch)
+static unsigned session_flags(const struct context *watch)
 {
-	return (watch->follows_closely ? SESSION_NEWS : 0) | (watch->awaiting_exec ? SESSION_AT_EXEC : 0) |
-	       (lockable_allows_session(&watch->lockable) ? 0 : SESSION_UNMAPPED);
+	return (watch->follows_closely ? SESSION_TASK_EVENTS : 0) | (watch->awaiting_exec ? SESSION_AT_EXEC : 0) |
+	       (locked_memory_allows_session(&watch->lockable) ? 0 : SESSION_UNMAPPED);
 }
 
 /* After its session has got its page, or has failed to. */
-static void listen_to_session(struct thread *thread, struct watch *watch)
+static void listen_to_session(struct thread *thread, struct context *watch)
 {
 	struct epoll_event interest = { .events = EPOLLIN, .data.u64 = (uint64_t)thread->sheet.task.tid };
 
-	set_lacks_news(thread, watch, !thread->session || !session_gives_news(thread->session));
+	set_lacks_news(thread, watch, !thread->session || !session_has_task_events(thread->session));
 	if (!thread->session)
 		return;
 	watch->lockable.for_sessions += session_locked_bytes(thread->session);
@@ -84,7 +84,7 @@ static void listen_to_session(struct thread *thread, struct watch *watch)
 }
 
 /* Before its session loses its page. */
-static void stop_listening(struct thread *thread, struct watch *watch)
+static void stop_listening(struct thread *thread, struct context *watch)
 {
 	if (!thread->session || session_fd(thread->session) < 0)
 		return;
@@ -92,7 +92,7 @@ static void stop_listening(struct thread *thread, struct watch *watch)
 	watch->lockable.for_sessions -= session_locked_bytes(thread->session);
 }
 
-static void set_lean(struct thread *thread, struct watch *watch, bool is_lean)
+static void set_lean(struct thread *thread, struct context *watch, bool is_lean)
 {
 	const struct budget *budget = &watch->budget;
 	/* To the user it is spared unless all its events are still counted in full. */
@@ -105,29 +105,29 @@ static void set_lean(struct thread *thread, struct watch *watch, bool is_lean)
 	thread->is_lean = is_lean;
 }
 
-static uint64_t calm_ns(const struct thread *thread, const struct watch *watch)
+static uint64_t calm_ns(const struct thread *thread, const struct context *watch)
 {
 	return (CALM_INTERVALS * watch->interval_ns) << (thread->times_lean - 1);
 }
 
 /* Whether its life so far shows that a session would cost it too much. */
-static bool has_been_costly(const struct thread *thread, const struct watch *watch)
+static bool has_been_costly(const struct thread *thread, const struct context *watch)
 {
 	const double fewest_timeslices = 100;
 	const double longest_mean_pause_ns = 200.0 * NS_PER_MS;
 	const struct task *task = &thread->sheet.task;
-	struct usage usage = { 0 };
+	struct task_acct usage = { 0 };
 
-	usage_read_more(task->pid, task->tid, USAGE_SCHEDULER_BITS, &usage);
-	struct activity life = { (double)usage.amounts[USAGE_TIMESLICES],
-		                 .wall_ns = clock_span(usage_birth_ns(task->start_ticks), clock_now()) };
+	task_acct_read_more(task->pid, task->tid, SCHEDSTAT_FIGURES, &usage);
+	struct activity life = { (double)usage.amounts[FIGURE_TIMESLICES],
+		                 .wall_ns = delta_u64(task_acct_start_ns(task->start_ticks), clock_now()) };
 
 	return life.timeslices >= fewest_timeslices && (double)life.wall_ns < life.timeslices * longest_mean_pause_ns &&
 	       overhead_cost_ns(&watch->budget, &life, 1 + counters_in_a_session(watch->events), 0) >
-	               budget_counting_limit(&watch->budget) * (double)usage.amounts[USAGE_CPU_NS];
+	               budget_counting_limit(&watch->budget) * (double)usage.amounts[FIGURE_CPU_NS];
 }
 
-void attachment_screen(struct thread *thread, struct watch *watch, bool is_newborn)
+void counter_policy_screen(struct thread *thread, struct context *watch, bool is_newborn)
 {
 	const struct budget *budget = &watch->budget;
 	uid_t owner = 0;
@@ -146,11 +146,11 @@ void attachment_screen(struct thread *thread, struct watch *watch, bool is_newbo
 	thread->overhead->is_over = true;
 }
 
-void attachment_open(struct thread *thread, struct watch *watch, bool is_running)
+void counter_policy_open(struct thread *thread, struct context *watch, bool is_running)
 {
 	struct task *task = &thread->sheet.task;
 
-	thread->is_suspended = watch_bars_counters(watch);
+	thread->is_suspended = context_bars_counters(watch);
 	if (thread->is_suspended || thread->is_lean) {
 		set_lacks_news(thread, watch, true);
 		return;
@@ -158,26 +158,26 @@ void attachment_open(struct thread *thread, struct watch *watch, bool is_running
 	thread->session = open_session(thread, watch, is_running, session_flags(watch));
 	take_stock(thread, watch, thread->session ? 0 : errno);
 	listen_to_session(thread, watch);
-	if (is_running && task->refusal == EMFILE)
+	if (is_running && task->open_errno == EMFILE)
 		watch->descriptors_wanted += 1 + counters_in_a_session(watch->events);
-	watch->was_denied |= task->refusal == EACCES;
+	watch->was_denied |= task->open_errno == EACCES;
 	if (!thread->session)
 		return;
-	overhead_pay(thread->overhead, is_running && !watch->awaiting_exec ? TOLL_OPEN_NS : 0);
-	watch->threads_counted += !thread->was_counted && !task->refusal;
-	thread->was_counted |= !task->refusal;
+	overhead_pay(thread->overhead, is_running && !watch->awaiting_exec ? OVERHEAD_OPEN_NS : 0);
+	watch->threads_counted += !thread->was_counted && !task->open_errno;
+	thread->was_counted |= !task->open_errno;
 }
 
-static void close_session(struct thread *thread, struct watch *watch)
+static void close_session(struct thread *thread, struct context *watch)
 {
 	stop_listening(thread, watch);
 	session_close(thread->session);
 	thread->session = NULL;
 	recount(thread, watch);
-	window_drop(thread, watch);
+	counting_window_drop(thread, watch);
 }
 
-void attachment_close(struct thread *thread, struct watch *watch)
+void counter_policy_close(struct thread *thread, struct context *watch)
 {
 	close_session(thread, watch);
 	set_lacks_news(thread, watch, false);
@@ -185,16 +185,16 @@ void attachment_close(struct thread *thread, struct watch *watch)
 }
 
 /* /proc takes over from where the session was read last, and polling from the session's news. */
-static void hand_over_to_proc(struct thread *thread, struct watch *watch)
+static void hand_over_to_proc(struct thread *thread, struct context *watch)
 {
 	const struct task *task = &thread->sheet.task;
 
-	usage_read_more(task->pid, task->tid, look_wanted_usage(watch->events, NULL), &thread->usage);
+	task_acct_read_more(task->pid, task->tid, thread_reading_wanted_usage(watch->events, NULL), &thread->usage);
 	set_lacks_news(thread, watch, true);
 }
 
 /* Leaves the thread only the counters that it cannot do without. */
-static void strip(struct thread *thread, struct watch *watch, const struct event_list *from)
+static void strip(struct thread *thread, struct context *watch, const struct event_list *from)
 {
 	const struct budget *budget = &watch->budget;
 	/* /proc lacks only a thread's last moments, and a tally has those for the process's totals. */
@@ -213,7 +213,7 @@ static void strip(struct thread *thread, struct watch *watch, const struct event
 	take_stock(thread, watch, !thread->session ? errno : session_strip(thread->session, from, kept) ? 0 : EMFILE);
 }
 
-static void restore(struct thread *thread, struct watch *watch)
+static void restore(struct thread *thread, struct context *watch)
 {
 	/* An idle process earns nothing to repay its debt with. The wait that the thread has served stands for that. */
 	thread->overhead->credit_ns = fmax(thread->overhead->credit_ns, 0);
@@ -225,12 +225,12 @@ static void restore(struct thread *thread, struct watch *watch)
 	} else {
 		if (thread->session) /* Its page, if it has got one, is not in the books. */
 			watch->lockable.for_sessions += session_locked_bytes(thread->session);
-		attachment_close(thread, watch);
-		attachment_open(thread, watch, thread->busy);
+		counter_policy_close(thread, watch);
+		counter_policy_open(thread, watch, thread->busy);
 	}
 }
 
-void attachment_switch(struct thread *thread, struct watch *watch, const struct event_list *from)
+void counter_policy_switch(struct thread *thread, struct context *watch, const struct event_list *from)
 {
 	if (thread->is_lean)
 		strip(thread, watch, from);
@@ -238,7 +238,7 @@ void attachment_switch(struct thread *thread, struct watch *watch, const struct 
 		take_stock(thread, watch, session_switch(thread->session, from, watch->events) ? 0 : EMFILE);
 }
 
-static unsigned inherited_counters(const struct thread *thread, const struct watch *watch)
+static unsigned inherited_counters(const struct thread *thread, const struct context *watch)
 {
 	return thread->overhead->tally_counters + watch->family_counters;
 }
@@ -247,7 +247,7 @@ static unsigned inherited_counters(const struct thread *thread, const struct wat
  * Where events are counted in full, a thread that starts short tasks stays as it is, so that its news tells of them in
  * time. That is of no use if they follow each other too fast to get sessions.
  */
-static bool may_become_lean(const struct thread *thread, const struct watch *watch, bool has_rapid_births)
+static bool may_become_lean(const struct thread *thread, const struct context *watch, bool has_rapid_births)
 {
 	bool starts_short_tasks = thread->has_forked || (thread->has_offspring && thread->overhead->ends_threads);
 
@@ -264,7 +264,7 @@ static bool are_births_rapid(const struct activity *activity)
 	       (double)activity->wall_ns < activity->births * shortest_useful_life_ns;
 }
 
-double attachment_avoidable_cost_ns(const struct thread *thread, const struct watch *watch)
+double counter_policy_avoidable_cost_ns(const struct thread *thread, const struct context *watch)
 {
 	if (!thread->is_mapped)
 		return 0;
@@ -272,7 +272,7 @@ double attachment_avoidable_cost_ns(const struct thread *thread, const struct wa
 
 	if (activity.timeslices + activity.births == 0)
 		return 0;
-	activity.wall_ns = clock_span(thread->read_ns, clock_now());
+	activity.wall_ns = delta_u64(thread->read_ns, clock_now());
 	if (!may_become_lean(thread, watch, are_births_rapid(&activity)))
 		return 0;
 	return overhead_cost_ns(&watch->budget, &activity, thread->descriptors, inherited_counters(thread, watch));
@@ -289,12 +289,12 @@ static double tracepoint_hits(const struct event_list *events, const struct sess
 	return hits;
 }
 
-void attachment_charge(struct thread *thread, struct watch *watch, struct look *look)
+void counter_policy_charge(struct thread *thread, struct context *watch, struct thread_reading *look)
 {
 	const struct budget *budget = &watch->budget;
-	struct count ran = usage_between(&thread->usage, &look->usage, USAGE_CPU_NS, 0);
-	struct count timeslices = usage_between(&thread->usage, &look->usage, USAGE_TIMESLICES, 0);
-	double coverage = thread->is_lean ? window_take(thread, watch, ran, look) : 0;
+	struct count ran = task_acct_between(&thread->usage, &look->usage, FIGURE_CPU_NS, 0);
+	struct count timeslices = task_acct_between(&thread->usage, &look->usage, FIGURE_TIMESLICES, 0);
+	double coverage = thread->is_lean ? counting_window_take(thread, watch, ran, look) : 0;
 	struct activity activity = { count_is_known(timeslices) ? timeslices.number : look->timeslices,
 		                     thread->unread_births, tracepoint_hits(watch->events, &look->session),
 		                     look->wall_ns };
@@ -320,21 +320,22 @@ void attachment_charge(struct thread *thread, struct watch *watch, struct look *
 	overhead_pay(thread->overhead, !has_counters && has_neighbours ? residue_ns : 0);
 	thread->toll_share = (float)(whole_ns / fmax(fmax(cpu_ns, whole_ns), 1));
 	thread->window_credit_ns -= (float)window_ns;
-	if (!watch_takes_all_threads(watch))
+	if (!context_takes_all_threads(watch))
 		overhead_earn(thread->overhead, budget, cpu_ns);
 	if (thread->sheet.task.pid != watch->own_pid)
 		overhead_pay(thread->overhead,
 		             window_ns + overhead_cost_ns(budget, &activity, thread->descriptors, inherited));
 }
 
-void attachment_review(struct thread *thread, struct watch *watch, double cpu_ns, uint64_t wall_ns)
+void counter_policy_review(struct thread *thread, struct context *watch, double cpu_ns, uint64_t wall_ns)
 {
 	const struct task *task = &thread->sheet.task;
-	bool lacks_counters = task->refusal == EMFILE && (!thread->session || session_has_only_clock(thread->session));
+	bool lacks_counters =
+		task->open_errno == EMFILE && (!thread->session || session_has_only_clock(thread->session));
 	/* Half the limit, so that the threads which keep their counters bring the process out of debt. */
 	bool is_costly = thread->toll_share > budget_counting_limit(&watch->budget) / 2;
 
-	if (watch_bars_counters(watch))
+	if (context_bars_counters(watch))
 		return;
 	if (is_costly && !thread->is_lean && thread->overhead->is_over &&
 	    may_become_lean(thread, watch, thread->has_rapid_births) && (thread->session || lacks_counters)) {
@@ -347,30 +348,30 @@ void attachment_review(struct thread *thread, struct watch *watch, double cpu_ns
 	if (is_costly && thread->is_lean)
 		thread->lean_until_ns = clock_now() + calm_ns(thread, watch);
 	if (thread->is_lean && clock_now() < thread->lean_until_ns) {
-		window_begin(thread, watch, cpu_ns, wall_ns);
+		counting_window_begin(thread, watch, cpu_ns, wall_ns);
 	} else if (thread->is_lean) {
 		restore(thread, watch);
 	} else if (lacks_counters && thread->busy) {
-		attachment_close(thread, watch);
-		attachment_open(thread, watch, true);
+		counter_policy_close(thread, watch);
+		counter_policy_open(thread, watch, true);
 	}
 }
 
-bool attachment_yield(struct thread *thread, struct watch *watch)
+bool counter_policy_yield(struct thread *thread, struct context *watch)
 {
 	if (watch->descriptors_wanted == 0 || !thread->session || thread->busy || thread_may_have_run(thread, true))
 		return false;
 	if (!session_has_only_clock(thread->session) &&
 	    clock_now() < thread->read_ns + CALM_INTERVALS * watch->interval_ns)
 		return false;
-	watch->descriptors_wanted = clock_span(thread->descriptors, watch->descriptors_wanted);
-	attachment_close(thread, watch);
+	watch->descriptors_wanted = delta_u64(thread->descriptors, watch->descriptors_wanted);
+	counter_policy_close(thread, watch);
 	hand_over_to_proc(thread, watch);
-	thread->sheet.task.refusal = EMFILE;
+	thread->sheet.task.open_errno = EMFILE;
 	return true;
 }
 
-void attachment_suspend(struct thread *thread, struct watch *watch)
+void counter_policy_suspend(struct thread *thread, struct context *watch)
 {
 	thread->is_suspended |= thread->session != NULL;
 	if (thread->session)
@@ -378,7 +379,7 @@ void attachment_suspend(struct thread *thread, struct watch *watch)
 	close_session(thread, watch);
 }
 
-void attachment_resume(struct thread *thread, struct watch *watch)
+void counter_policy_resume(struct thread *thread, struct context *watch)
 {
 	if (!thread->is_suspended)
 		return;
@@ -386,5 +387,5 @@ void attachment_resume(struct thread *thread, struct watch *watch)
 	if (thread->is_lean)
 		strip(thread, watch, watch->events);
 	else
-		attachment_open(thread, watch, thread->busy);
+		counter_policy_open(thread, watch, thread->busy);
 }

@@ -7,25 +7,25 @@
 #include "src/live/look.h"
 
 /*
- * Before a thread's first attachment_open(): makes it lean from the start if it could not afford counters, going by its
- * past or, for a newborn, by its process. Counters that are closed at once still leave a residue of cost.
+ * Before a thread's first counter_policy_open(): makes it lean from the start if it could not afford counters, going by
+ * its past or, for a newborn, by its process. Counters that are closed at once still leave a residue of cost.
  */
-void attachment_screen(struct thread *thread, struct watch *watch, bool is_newborn);
+void counter_policy_screen(struct thread *thread, struct context *watch, bool is_newborn);
 /* `is_running` is whether it should be among the first to get counters if descriptors are short. */
-void attachment_open(struct thread *thread, struct watch *watch, bool is_running);
-void attachment_close(struct thread *thread, struct watch *watch);
+void counter_policy_open(struct thread *thread, struct context *watch, bool is_running);
+void counter_policy_close(struct thread *thread, struct context *watch);
 /* Moves its session, if it has one, to the events that `watch` already has. */
-void attachment_switch(struct thread *thread, struct watch *watch, const struct event_list *from);
+void counter_policy_switch(struct thread *thread, struct context *watch, const struct event_list *from);
 
 /* What the thread has paid since its last reading, as far as making it lean would save that. No system call. */
-double attachment_avoidable_cost_ns(const struct thread *thread, const struct watch *watch);
+double counter_policy_avoidable_cost_ns(const struct thread *thread, const struct context *watch);
 /* Before a look is added: books its cost, and gives a spared thread's look what its window has seen. */
-void attachment_charge(struct thread *thread, struct watch *watch, struct look *look);
+void counter_policy_charge(struct thread *thread, struct context *watch, struct thread_reading *look);
 /* After that: makes the thread lean, or gives it the counters that it lacks. `cpu_ns` is what the look has added. */
-void attachment_review(struct thread *thread, struct watch *watch, double cpu_ns, uint64_t wall_ns);
+void counter_policy_review(struct thread *thread, struct context *watch, double cpu_ns, uint64_t wall_ns);
 /* Takes the descriptors of a thread that is idle, if others are waiting for some. Returns whether it did. */
-bool attachment_yield(struct thread *thread, struct watch *watch);
+bool counter_policy_yield(struct thread *thread, struct context *watch);
 
-/* Right after a reading: takes all counters off the thread while watch_bars_counters(), and puts them back. */
-void attachment_suspend(struct thread *thread, struct watch *watch);
-void attachment_resume(struct thread *thread, struct watch *watch);
+/* Right after a reading: takes all counters off the thread while context_bars_counters(), and puts them back. */
+void counter_policy_suspend(struct thread *thread, struct context *watch);
+void counter_policy_resume(struct thread *thread, struct context *watch);

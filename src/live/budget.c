@@ -24,7 +24,7 @@ static void *measure_toll(void *argument)
 {
 	struct toll_survey *survey = argument;
 
-	survey->toll_ns = toll_measure_ns(survey->events);
+	survey->toll_ns = switch_overhead_measure_ns(survey->events);
 	return NULL;
 }
 
@@ -52,7 +52,7 @@ static bool is_named(const struct event *event)
 
 static bool is_beyond_proc(const struct event *event)
 {
-	return event->usage == USAGE_NONE;
+	return event->figure == FIGURE_NONE;
 }
 
 static bool is_default_beyond_proc(const struct event *event)
@@ -77,7 +77,7 @@ void budget_set_events(struct budget *budget, struct event_list *events)
 	if (target_counts_all_in_full(target)) {
 		budget->in_full = event_list_filter(events, is_any);
 		budget->windowed = event_list_filter(events, is_none);
-	} else if (target_is_named(target) && !target->names_budget) {
+	} else if (target_is_named(target) && !target->has_budget) {
 		budget->in_full = event_list_filter(events, is_named);
 		budget->windowed = event_list_filter(events, is_default_beyond_proc);
 	} else {
@@ -85,7 +85,7 @@ void budget_set_events(struct budget *budget, struct event_list *events)
 		budget->windowed = event_list_filter(events, is_beyond_proc);
 	}
 	budget->in_full_beyond_proc = event_list_filter(budget->in_full, is_beyond_proc);
-	budget->toll_ns = (double)toll_guess_ns(events);
+	budget->toll_ns = (double)switch_overhead_typical_ns(events);
 	budget->toll_is_current = false;
 }
 
@@ -102,10 +102,10 @@ double budget_allowance(const struct budget *budget, enum cost_source source, bo
 {
 	const struct target *target = budget->target;
 	/* --budget is divided as the defaults are, but a source has all of it while the costlier ones are off. */
-	double scale = target->names_budget ? target->budget / default_budgets[COST_PROBES] : 1;
-	double allowance = target->names_budget ? target->budget : default_budgets[source];
+	double scale = target->has_budget ? target->budget / default_budgets[COST_PROBES] : 1;
+	double allowance = target->has_budget ? target->budget : default_budgets[source];
 
-	if (target->names_budget ? target->budget == 0 : is_asked_for)
+	if (target->has_budget ? target->budget == 0 : is_asked_for)
 		return 0;
 	for (enum cost_source other = source + 1; other < COST_SOURCE_COUNT; other++)
 		if (budget->last_shares[other] > 0)
@@ -131,12 +131,12 @@ double budget_counting_limit(const struct budget *budget)
 	return allowance > 0 ? allowance : default_budgets[COST_COUNTING];
 }
 
-double budget_toll_ns(const struct budget *budget, unsigned counters)
+double budget_switch_overhead_ns(const struct budget *budget, unsigned counters)
 {
 	unsigned in_a_session = 1 + counters_in_a_session(budget->events);
 
-	return counters ? budget->toll_ns * (TOLL_CONTEXT_NS + TOLL_COUNTER_NS * counters) /
-	                          (TOLL_CONTEXT_NS + TOLL_COUNTER_NS * in_a_session)
+	return counters ? budget->toll_ns * (OVERHEAD_CONTEXT_NS + OVERHEAD_COUNTER_NS * counters) /
+	                          (OVERHEAD_CONTEXT_NS + OVERHEAD_COUNTER_NS * in_a_session)
 	                : 0;
 }
 
@@ -161,7 +161,7 @@ static void take_survey(struct budget *budget)
 		return;
 	/* A disturbed measurement must not make counting seem free. */
 	if (survey->toll_ns && survey->events == budget->events)
-		budget->toll_ns = (double)clock_max(survey->toll_ns, toll_guess_ns(budget->events) / 4);
+		budget->toll_ns = (double)max_u64(survey->toll_ns, switch_overhead_typical_ns(budget->events) / 4);
 	drop_survey(budget);
 }
 
@@ -192,10 +192,10 @@ static void refine_toll(struct budget *budget)
 		drop_survey(budget);
 }
 
-struct target_cost budget_end_interval(struct budget *budget, double target_cpu_ns)
+struct target_overhead budget_end_interval(struct budget *budget, double target_cpu_ns)
 {
-	struct target_cost cost = budget->interval;
-	struct target_cost *total = &budget->total;
+	struct target_overhead cost = budget->interval;
+	struct target_overhead *total = &budget->total;
 
 	total->cpu_ns += cost.cpu_ns;
 	refine_toll(budget);
@@ -209,6 +209,6 @@ struct target_cost budget_end_interval(struct budget *budget, double target_cpu_
 
 	budget->total_cpu_ns += weight_ns;
 	total->worst_share += (cost.worst_share - total->worst_share) * weight_ns / budget->total_cpu_ns;
-	budget->interval = (struct target_cost){ .spared = cost.spared };
+	budget->interval = (struct target_overhead){ .spared = cost.spared };
 	return cost;
 }

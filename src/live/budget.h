@@ -33,7 +33,7 @@ struct budget {
 
 	/* The most that each source has slowed a process, in this interval and in the one before. */
 	double shares[COST_SOURCE_COUNT], last_shares[COST_SOURCE_COUNT];
-	struct target_cost interval, total;
+	struct target_overhead interval, total;
 	double total_cpu_ns; /* The target's, by which the intervals' slowdowns are weighted in the total. */
 };
 
@@ -51,7 +51,7 @@ void budget_add_cost(struct budget *budget, enum cost_source source, double cpu_
 /* The share beyond which counting is made cheaper. Never 0: events in full are then still counted, but more cheaply. */
 double budget_counting_limit(const struct budget *budget);
 /* What this many counters on a thread cost it at each context switch. */
-double budget_toll_ns(const struct budget *budget, unsigned counters);
+double budget_switch_overhead_ns(const struct budget *budget, unsigned counters);
 /*
  * A tiny allowance for the whole target, which processes may take from `slack_ns` beyond their own share. It lets a
  * process that hardly runs keep its counters, although they take a large share of that little time.
@@ -59,4 +59,4 @@ double budget_toll_ns(const struct budget *budget, unsigned counters);
 double budget_slack_ns(struct budget *budget);
 
 /* Returns the interval's cost. `target_cpu_ns` is what the whole target used in it. */
-struct target_cost budget_end_interval(struct budget *budget, double target_cpu_ns);
+struct target_overhead budget_end_interval(struct budget *budget, double target_cpu_ns);

@@ -21,12 +21,12 @@ struct loading {
 };
 
 struct held {
-	struct change change;
+	struct tracee_event change;
 	pid_t pid;
 	uint64_t until_ns;
 };
 
-static struct loading *find_loading(const struct children *children, pid_t pid)
+static struct loading *find_loading(const struct child_monitor *children, pid_t pid)
 {
 	VECTOR_EACH (struct loading, loading, &children->loading)
 		if (loading->pid == pid)
@@ -35,94 +35,94 @@ static struct loading *find_loading(const struct children *children, pid_t pid)
 }
 
 /* After exec, a process goes from system call to system call until its libraries are there. Returns whether it must. */
-static bool follow_loading(struct children *children, struct prober *prober, const struct change *change)
+static bool follow_loading(struct child_monitor *children, struct prober *prober, const struct tracee_event *change)
 {
 	struct loading *loading = find_loading(children, change->tid);
-	bool is_wanted = prober && !prober_trigger(prober)->period && change->kind != CHANGE_EXIT;
-	bool has_begun = is_wanted && change->kind == CHANGE_EXEC;
-	bool goes_on = has_begun
-	                       ? tracer_has_linker(change->tid)
-	                       : is_wanted && loading && change->kind != CHANGE_LOADED && ++loading->steps < MOST_STEPS;
+	bool is_wanted = prober && !prober_request(prober)->slice_period && change->kind != TRACEE_EXITED;
+	bool has_begun = is_wanted && change->kind == TRACEE_AFTER_EXEC;
+	bool goes_on = has_begun ? ptrace_has_dynamic_linker(change->tid)
+	                         : is_wanted && loading && change->kind != TRACEE_LIBRARIES_LOADED &&
+	                                   ++loading->steps < MOST_STEPS;
 
 	if (goes_on && !loading)
 		vector_push(&children->loading, alloc_copy(&(struct loading){ change->tid, 0 }, sizeof *loading));
 	if (goes_on)
 		return true;
 	if (has_begun || (is_wanted && loading))
-		prober_hear_of_loading(prober, change->tid, startup_is_launcher(change->tid));
+		prober_on_libraries_loaded(prober, change->tid, exec_stepper_is_launcher(change->tid));
 	vector_remove(&children->loading, loading);
 	free(loading);
 	return false;
 }
 
-static void follow_exactly(struct children *children, struct watch *watch, const struct change *change)
+static void follow_exactly(struct child_monitor *children, struct context *watch, const struct tracee_event *change)
 {
 	const struct thread *thread = id_map_find(&watch->threads, change->tid);
-	struct held held = { *change, thread ? thread->sheet.task.pid : 0, clock_now() + STARTUP_LONGEST_HOLD_NS };
+	struct held held = { *change, thread ? thread->sheet.task.pid : 0, clock_now() + EXEC_STEPPER_LONGEST_HOLD_NS };
 	bool steps = follow_loading(children, watch->prober, change);
 
-	if (change->kind == CHANGE_EXIT)
+	if (change->kind == TRACEE_EXITED)
 		return;
-	if (watch->prober && prober_is_busy_with(watch->prober, held.pid))
+	if (watch->prober && prober_is_searching(watch->prober, held.pid))
 		vector_push(&children->held, alloc_copy(&held, sizeof held));
 	else
-		tracer_resume(change, steps);
+		ptrace_resume(change, steps);
 }
 
-static void follow_change(struct children *children, struct roster *roster, struct launch *launch,
-                          struct change *change)
+static void follow_change(struct child_monitor *children, struct process_table *roster, struct launch *launch,
+                          struct tracee_event *change)
 {
 	struct arrival arrival = { .tid = change->tid };
 	struct prober *prober = roster->watch.prober;
 	pid_t parent = 0;
 
 	/* First, so that the prober does not take the exec for one that has gone unnoticed. */
-	if (change->kind == CHANGE_EXEC && prober && !prober_trigger(prober)->period)
-		prober_hear_of_exec(prober, change->tid);
-	if (change->kind == CHANGE_EXEC || change->kind == CHANGE_EXIT) {
-		roster_measure_task(roster, change->tid);
+	if (change->kind == TRACEE_AFTER_EXEC && prober && !prober_request(prober)->slice_period)
+		prober_on_exec(prober, change->tid);
+	if (change->kind == TRACEE_AFTER_EXEC || change->kind == TRACEE_EXITED) {
+		process_table_measure_task(roster, change->tid);
 	} else if (!id_map_find(&roster->watch.threads, change->tid) &&
 	           procfs_lineage(change->tid, &arrival.pid, &parent)) {
 		roster->saw_child |= arrival.pid != launch->pid;
-		roster_adopt(roster, &arrival);
+		process_table_adopt(roster, &arrival);
 	}
-	if (!tracer_take(change))
+	if (!ptrace_take_event(change))
 		return;
-	if (change->kind == CHANGE_EXIT && change->tid == launch->pid) {
+	if (change->kind == TRACEE_EXITED && change->tid == launch->pid) {
 		launch_record_exit(launch, change->wait_status);
 		children->reaped = change->usage;
 	}
 	if (roster->watch.target->follow_exact)
 		follow_exactly(children, &roster->watch, change);
 	else
-		startup_follow(roster->watch.startup, prober, change);
+		exec_stepper_follow(roster->watch.startup, prober, change);
 }
 
-static void release_held(struct children *children, const struct prober *prober)
+static void release_held(struct child_monitor *children, const struct prober *prober)
 {
 	size_t kept = 0;
 
 	VECTOR_EACH (struct held, held, &children->held) {
-		if (prober && prober_is_busy_with(prober, held->pid) && clock_now() < held->until_ns) {
+		if (prober && prober_is_searching(prober, held->pid) && clock_now() < held->until_ns) {
 			children->held.items[kept++] = held;
 		} else {
-			tracer_resume(&held->change, false);
+			ptrace_resume(&held->change, false);
 			free(held);
 		}
 	}
 	children->held.count = kept;
 }
 
-void children_release(struct children *children, struct watch *watch)
+void child_monitor_release(struct child_monitor *children, struct context *watch)
 {
 	release_held(children, watch->prober);
-	if (watch->startup && !startup_review(watch->startup, watch->prober)) {
-		startup_end(watch->startup, watch->prober);
+	if (watch->startup && !exec_stepper_review(watch->startup, watch->prober)) {
+		exec_stepper_end(watch->startup, watch->prober);
 		watch->startup = NULL;
 	}
 }
 
-void children_close(struct children *children)
+void child_monitor_close(struct child_monitor *children)
 {
 	release_held(children, NULL);
 	vector_free(&children->held);
@@ -130,14 +130,14 @@ void children_close(struct children *children)
 	close(children->fd);
 }
 
-void children_follow(struct children *children, struct roster *roster, struct launch *launch)
+void child_monitor_follow(struct child_monitor *children, struct process_table *roster, struct launch *launch)
 {
-	struct change change;
+	struct tracee_event change;
 	int changes = 0;
 
 	while (signals_take(children->fd))
 		;
-	for (; changes < CHANGES_AT_ONCE && tracer_next(&change); changes++)
+	for (; changes < CHANGES_AT_ONCE && ptrace_peek_event(&change); changes++)
 		follow_change(children, roster, launch, &change);
 	children->are_pending = changes == CHANGES_AT_ONCE;
 }

@@ -4,14 +4,14 @@
 #include "src/kernel/launch.h"
 #include "src/live/roster.h"
 
-struct children {
+struct child_monitor {
 	int fd; /* Readable when one has changed. */
-	bool are_pending; /* Then call children_follow(). */
-	struct usage reaped; /* Of the command, once it has exited. */
+	bool are_pending; /* Then call child_monitor_follow(). */
+	struct task_acct reaped; /* Of the command, once it has exited. */
 	struct vector loading, held; /* Those that step, and those that wait for their probes. Owned. */
 };
 
-void children_follow(struct children *children, struct roster *roster, struct launch *launch);
+void child_monitor_follow(struct child_monitor *children, struct process_table *roster, struct launch *launch);
 /* Lets the tasks go on that no longer wait for their probes. */
-void children_release(struct children *children, struct watch *watch);
-void children_close(struct children *children);
+void child_monitor_release(struct child_monitor *children, struct context *watch);
+void child_monitor_close(struct child_monitor *children);

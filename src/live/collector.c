@@ -50,9 +50,9 @@ struct collector {
 	const struct live_setup *setup;
 	struct mailbox *commands, *updates;
 	struct analyser *analyser;
-	struct survey survey;
+	struct snapshot_builder survey;
 	struct schedule schedule;
-	struct children children;
+	struct child_monitor children;
 	int epoll_fd, timer_fd;
 	struct id_list pidfds; /* Descriptors, not ids. */
 	bool gate_is_ready, commands_pending, answers_pending;
@@ -62,7 +62,7 @@ struct collector {
 	bool zero_next;
 	struct task inspected;
 	const struct sampling *first_sampling; /* While it waits for measuring to begin. */
-	const struct trigger *first_trigger; /* Likewise. */
+	const struct call_request *first_call_request; /* Likewise. */
 };
 
 static void post(struct collector *collector, struct update update)
@@ -115,45 +115,45 @@ static void request_sampling(struct collector *collector, const struct sampling 
 		                                 .request_id = sampling->id });
 }
 
-static bool begin_trigger(struct collector *collector, const struct trigger *trigger, struct error *err)
+static bool begin_trigger(struct collector *collector, const struct call_request *request, struct error *err)
 {
-	return triggering_begin(
-		&collector->survey.roster, trigger,
-		(struct prober_setup){ collector->analyser, collector->updates, .wake = (uint64_t)WAKE_PROBER << 32 },
-		err);
+	return probing_begin(&collector->survey.roster, request,
+	                     (struct prober_setup){ collector->analyser, collector->updates,
+	                                            .epoll_tag = (uint64_t)WAKE_PROBER << 32 },
+	                     err);
 }
 
 static void refuse_trigger(struct collector *collector, unsigned id, const struct error *err)
 {
 	post(collector,
-	     (struct update){ UPDATE_TRIGGER_REFUSED, .message = alloc_string(err->message), .request_id = id });
+	     (struct update){ UPDATE_CALLS_REFUSED, .message = alloc_string(err->message), .request_id = id });
 }
 
 /* With NULL, only ends the present one. */
-static void request_trigger(struct collector *collector, const struct trigger *trigger)
+static void request_trigger(struct collector *collector, const struct call_request *request)
 {
 	struct error err;
 
-	collector->first_trigger = NULL;
-	triggering_end(&collector->survey.roster.watch);
-	if (trigger && !begin_trigger(collector, trigger, &err))
-		refuse_trigger(collector, trigger->id, &err);
+	collector->first_call_request = NULL;
+	probing_end(&collector->survey.roster.watch);
+	if (request && !begin_trigger(collector, request, &err))
+		refuse_trigger(collector, request->id, &err);
 }
 
 static void take_answers(struct collector *collector)
 {
-	struct watch *watch = &collector->survey.roster.watch;
-	unsigned id = watch->prober ? prober_trigger(watch->prober)->id : 0;
+	struct context *watch = &collector->survey.roster.watch;
+	unsigned id = watch->prober ? prober_request(watch->prober)->id : 0;
 	struct error err;
 
 	collector->answers_pending = false;
-	if (!triggering_follow(watch, collector->analyser, &err))
+	if (!probing_follow(watch, collector->analyser, &err))
 		refuse_trigger(collector, id, &err);
 }
 
 static void obey(struct collector *collector, const struct command *command)
 {
-	struct watch *watch = &collector->survey.roster.watch;
+	struct context *watch = &collector->survey.roster.watch;
 	switch (command->kind) {
 	case COMMAND_SWITCH_EVENTS:
 		event_list_release(collector->next_events);
@@ -187,21 +187,21 @@ static void obey(struct collector *collector, const struct command *command)
 		if (watch->sampler)
 			sampler_restart(watch->sampler);
 		break;
-	case COMMAND_TRIGGER:
-		request_trigger(collector, command->trigger);
+	case COMMAND_MEASURE_CALLS:
+		request_trigger(collector, command->call_request);
 		event_list_release(command->events);
-		free(command->trigger);
+		free(command->call_request);
 		break;
 	case COMMAND_SUSPEND:
-		survey_suspend(&collector->survey, true);
+		snapshot_builder_suspend(&collector->survey, true);
 		sem_post(command->done);
 		break;
 	case COMMAND_RESUME:
-		survey_suspend(&collector->survey, false);
+		snapshot_builder_suspend(&collector->survey, false);
 		break;
 	case COMMAND_STOP:
 		collector->stop_ns =
-			clock_min(collector->stop_ns, clock_now() + (collector->setup->launch ? command->ns : 0));
+			min_u64(collector->stop_ns, clock_now() + (collector->setup->launch ? command->ns : 0));
 		break;
 	default: /* For the analyser, or for a replay. */
 		break;
@@ -214,8 +214,8 @@ static void handle(struct collector *collector, const struct epoll_event *event)
 
 	switch ((enum wake)(event->data.u64 >> 32)) {
 	case WAKE_SESSION:
-		if (roster_hear(&collector->survey.roster, id, event->events & EPOLLHUP))
-			collector->probe_ns = clock_min(collector->probe_ns, clock_now() + after_birth_ns);
+		if (process_table_hear(&collector->survey.roster, id, event->events & EPOLLHUP))
+			collector->probe_ns = min_u64(collector->probe_ns, clock_now() + after_birth_ns);
 		break;
 	case WAKE_COMMANDS:
 		collector->commands_pending = true;
@@ -230,16 +230,16 @@ static void handle(struct collector *collector, const struct epoll_event *event)
 		collector->gate_is_ready = true;
 		break;
 	case WAKE_PIDFD:
-		roster_measure_task(&collector->survey.roster, id);
+		process_table_measure_task(&collector->survey.roster, id);
 		break;
 	case WAKE_SAMPLER:
 		if (collector->survey.roster.watch.sampler)
-			sampler_hear(collector->survey.roster.watch.sampler, (uint32_t)id,
-			             event->events & (EPOLLHUP | EPOLLERR));
+			sampler_handle_ring(collector->survey.roster.watch.sampler, (uint32_t)id,
+			                    event->events & (EPOLLHUP | EPOLLERR));
 		break;
 	case WAKE_PROBER:
 		if (collector->survey.roster.watch.prober)
-			prober_hear(collector->survey.roster.watch.prober, id, event->events);
+			prober_handle_ring(collector->survey.roster.watch.prober, id, event->events);
 		break;
 	case WAKE_ANSWERS:
 		collector->answers_pending = true;
@@ -272,13 +272,13 @@ static void wait_once(struct collector *collector, uint64_t deadline_ns)
 	if (collector->answers_pending || (prober && prober_failure(prober)))
 		take_answers(collector);
 	if (collector->children.are_pending)
-		children_follow(&collector->children, &collector->survey.roster, collector->setup->launch);
-	children_release(&collector->children, &collector->survey.roster.watch);
+		child_monitor_follow(&collector->children, &collector->survey.roster, collector->setup->launch);
+	child_monitor_release(&collector->children, &collector->survey.roster.watch);
 }
 
 static void post_notices(struct collector *collector)
 {
-	for (char *message; (message = survey_next_notice(&collector->survey));)
+	for (char *message; (message = snapshot_builder_next_notice(&collector->survey));)
 		post(collector, (struct update){ .kind = UPDATE_NOTICE, .message = message });
 }
 
@@ -289,9 +289,9 @@ static bool command_has_exited(const struct collector *collector)
 
 static void end_interval(struct collector *collector, uint64_t now_ns)
 {
-	struct survey *survey = &collector->survey;
-	struct snapshot *snapshot =
-		survey_snapshot(survey, now_ns, command_has_exited(collector) ? &collector->children.reaped : NULL);
+	struct snapshot_builder *survey = &collector->survey;
+	struct snapshot *snapshot = snapshot_builder_snapshot(
+		survey, now_ns, command_has_exited(collector) ? &collector->children.reaped : NULL);
 
 	post_notices(collector);
 	post_inspection(collector);
@@ -305,13 +305,13 @@ static void apply_requests(struct collector *collector)
 		return;
 	struct error err;
 
-	if (collector->next_events && !survey_switch(&collector->survey, collector->next_events, &err))
-		post(collector, (struct update){ .kind = UPDATE_SWITCH_REFUSED,
+	if (collector->next_events && !snapshot_builder_switch(&collector->survey, collector->next_events, &err))
+		post(collector, (struct update){ .kind = UPDATE_EVENTS_REFUSED,
 		                                 .message = alloc_string(err.message),
 		                                 .events = event_list_retain(collector->next_events) });
 	event_list_release(collector->next_events);
 	if (collector->zero_next)
-		survey_zero(&collector->survey);
+		snapshot_builder_zero(&collector->survey);
 	collector->next_events = NULL;
 	collector->zero_next = false;
 	schedule_hasten(&collector->schedule);
@@ -323,7 +323,7 @@ static void close_collector(struct collector *collector)
 		close(collector->pidfds.ids[i]);
 	id_list_free(&collector->pidfds);
 	event_list_release(collector->next_events);
-	children_close(&collector->children);
+	child_monitor_close(&collector->children);
 	close(collector->timer_fd);
 	close(collector->epoll_fd);
 	free(collector);
@@ -336,10 +336,10 @@ static bool open_descriptors(struct collector *collector, struct error *err)
 	collector->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 	collector->timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
 	collector->children.fd = signals_open_children();
-	if (!descriptors_check_free(err))
+	if (!fd_limit_check_free(err))
 		return false;
 	if (!listen_to(collector, mailbox_fd(collector->commands), WAKE_COMMANDS, 0, 0) ||
-	    !listen_to(collector, mailbox_fd(analyser_answers(collector->analyser)), WAKE_ANSWERS, 0, 0) ||
+	    !listen_to(collector, mailbox_fd(analyser_finished_jobs(collector->analyser)), WAKE_ANSWERS, 0, 0) ||
 	    !listen_to(collector, collector->timer_fd, WAKE_TIMER, 0, 0) ||
 	    (collector->setup->launch && !listen_to(collector, collector->children.fd, WAKE_CHILDREN, 0, 0)))
 		return error_set(
@@ -347,7 +347,7 @@ static bool open_descriptors(struct collector *collector, struct error *err)
 			strerror(errno));
 	/* Without one, the end of a process is noticed at the end of the interval. */
 	for (size_t i = 0; target->kind == TARGET_PROCESSES && i < target->ids.count; i++) {
-		int fd = descriptors_keep(pidfd_for(target->ids.ids[i]));
+		int fd = fd_limit_admit(pidfd_for(target->ids.ids[i]));
 
 		if (listen_to(collector, fd, WAKE_PIDFD, target->ids.ids[i], EPOLLONESHOT))
 			id_list_push(&collector->pidfds, fd);
@@ -359,7 +359,7 @@ static bool start_command(struct collector *collector, struct error *err)
 {
 	struct launch *launch = collector->setup->launch;
 
-	if (collector->setup->target->follow_exact && !tracer_seize(launch->pid, err))
+	if (collector->setup->target->follow_exact && !ptrace_seize(launch->pid, err))
 		return error_set(err, "--follow exact cannot work: %s", err->message);
 	listen_to(collector, launch->gate_fd, WAKE_GATE, 0, EPOLLONESHOT);
 	launch_release(launch);
@@ -372,13 +372,13 @@ static bool attach(struct collector *collector, struct error *err)
 {
 	const struct live_setup *setup = collector->setup;
 
-	if (!survey_open(&collector->survey, setup, collector->epoll_fd, err))
+	if (!snapshot_builder_open(&collector->survey, setup, collector->epoll_fd, err))
 		return false;
 	if (setup->timing.start_after_ns) {
 		collector->first_sampling = setup->sampling;
-		collector->first_trigger = setup->trigger;
+		collector->first_call_request = setup->call_request;
 	} else if ((setup->sampling && !begin_sampling(collector, setup->sampling, err)) ||
-	           (setup->trigger && !begin_trigger(collector, setup->trigger, err))) {
+	           (setup->call_request && !begin_trigger(collector, setup->call_request, err))) {
 		return false;
 	}
 	collector->survey.roster.watch.awaiting_exec = false;
@@ -404,7 +404,7 @@ struct collector *collector_open(const struct live_setup *setup, struct mailbox 
 	if (open_descriptors(collector, err)) {
 		if (attach(collector, err))
 			return collector;
-		survey_close(&collector->survey);
+		snapshot_builder_close(&collector->survey);
 	}
 	close_collector(collector);
 	return NULL;
@@ -413,29 +413,29 @@ struct collector *collector_open(const struct live_setup *setup, struct mailbox 
 /* Does the small jobs between intervals that are due, and returns when the next one is. */
 static uint64_t do_chores(struct collector *collector)
 {
-	struct survey *survey = &collector->survey;
+	struct snapshot_builder *survey = &collector->survey;
 
 	if (clock_now() >= collector->exits_ns) {
-		roster_follow_exits(&survey->roster);
+		process_table_follow_exits(&survey->roster);
 		collector->exits_ns = NEVER;
 	}
 	if (clock_now() >= collector->probe_ns) {
-		finder_probe(survey->finder);
+		discovery_probe(survey->finder);
 		collector->probe_ns = NEVER;
 	}
 	if (clock_now() >= collector->guard_ns)
-		collector->guard_ns = survey->cpus ? NEVER : guard_check(&survey->roster);
+		collector->guard_ns = survey->cpus ? NEVER : overhead_guard_check(&survey->roster);
 	if (survey->roster.exiting.count > 0)
-		collector->exits_ns = clock_min(collector->exits_ns, clock_now() + exits_period_ns);
-	if (survey->finder && finder_must_poll(survey->finder))
-		collector->probe_ns = clock_min(collector->probe_ns, clock_now() + poll_period_ns);
+		collector->exits_ns = min_u64(collector->exits_ns, clock_now() + exits_period_ns);
+	if (survey->finder && discovery_must_poll(survey->finder))
+		collector->probe_ns = min_u64(collector->probe_ns, clock_now() + poll_period_ns);
 	struct sampler *sampler = survey->roster.watch.sampler;
 	struct prober *prober = survey->roster.watch.prober;
 
-	return clock_min(
-		clock_min(clock_min(collector->probe_ns, collector->exits_ns),
-	                  clock_min(collector->guard_ns, window_end_due(&survey->roster.watch))),
-		clock_min(sampler ? sampler_do_chores(sampler) : NEVER, prober ? prober_do_chores(prober) : NEVER));
+	return min_u64(
+		min_u64(min_u64(collector->probe_ns, collector->exits_ns),
+	                min_u64(collector->guard_ns, counting_window_end_due(&survey->roster.watch))),
+		min_u64(sampler ? sampler_run_timers(sampler) : NEVER, prober ? prober_run_timers(prober) : NEVER));
 }
 
 /* Does what is due. False, with the reason, once the run is over. */
@@ -443,7 +443,7 @@ static bool step(struct collector *collector, enum ending *ending)
 {
 	struct schedule *schedule = &collector->schedule;
 	uint64_t now_ns = clock_now();
-	bool target_ended = command_has_exited(collector) || survey_is_over(&collector->survey);
+	bool target_ended = command_has_exited(collector) || snapshot_builder_is_over(&collector->survey);
 
 	if (target_ended || now_ns >= collector->stop_ns) {
 		*ending = target_ended ? ENDED_BY_TARGET : ENDED_BY_REQUEST;
@@ -452,23 +452,23 @@ static bool step(struct collector *collector, enum ending *ending)
 		return false;
 	}
 	if (now_ns >= collector->start_ns) {
-		survey_restart(&collector->survey);
+		snapshot_builder_restart(&collector->survey);
 		schedule_start(schedule, collector->survey.roster.watch.interval_begin_ns);
 		collector->start_ns = NEVER;
 		if (collector->first_sampling)
 			request_sampling(collector, collector->first_sampling);
-		if (collector->first_trigger)
-			request_trigger(collector, collector->first_trigger);
+		if (collector->first_call_request)
+			request_trigger(collector, collector->first_call_request);
 	} else if (now_ns < schedule->due_ns) {
 		return true;
 	} else if (collector->start_ns != NEVER) { /* Still waiting to begin, but keeping track of the tasks. */
-		snapshot_release(survey_snapshot(&collector->survey, now_ns, NULL));
+		snapshot_release(snapshot_builder_snapshot(&collector->survey, now_ns, NULL));
 		schedule_postpone(schedule, now_ns);
 	} else if (mailbox_backlog(collector->updates) >= BACKLOG_LIMIT && now_ns < schedule->limit_ns) {
 		schedule_postpone(schedule, now_ns);
 	} else {
 		end_interval(collector, now_ns);
-		target_ended = survey_is_over(&collector->survey);
+		target_ended = snapshot_builder_is_over(&collector->survey);
 		*ending = target_ended ? ENDED_BY_TARGET : ENDED_BY_LIMIT;
 		if (!schedule_advance(schedule, now_ns) || target_ended)
 			return false;
@@ -479,7 +479,7 @@ static bool step(struct collector *collector, enum ending *ending)
 
 void collector_run(struct collector *collector)
 {
-	const struct watch *watch = &collector->survey.roster.watch;
+	const struct context *watch = &collector->survey.roster.watch;
 	const struct launch *launch = collector->setup->launch;
 	struct outcome outcome = { 0 };
 
@@ -490,13 +490,12 @@ void collector_run(struct collector *collector)
 	}
 	post_notices(collector);
 	while (step(collector, &outcome.ending)) {
-		uint64_t deadline_ns = clock_min(do_chores(collector), collector->schedule.due_ns);
+		uint64_t deadline_ns = min_u64(do_chores(collector), collector->schedule.due_ns);
 
-		if (!survey_is_over(&collector->survey))
-			wait_once(collector,
-			          clock_min(deadline_ns, clock_min(collector->start_ns, collector->stop_ns)));
+		if (!snapshot_builder_is_over(&collector->survey))
+			wait_once(collector, min_u64(deadline_ns, min_u64(collector->start_ns, collector->stop_ns)));
 	}
-	char *cost = survey_describe_cost(&collector->survey);
+	char *cost = snapshot_builder_describe_cost(&collector->survey);
 
 	if (cost)
 		post(collector, (struct update){ .kind = UPDATE_NOTICE, .message = cost });
@@ -504,7 +503,7 @@ void collector_run(struct collector *collector)
 	outcome.threads = watch->threads_seen;
 	outcome.threads_counted = watch->threads_counted;
 	outcome.cost = watch->budget.total;
-	survey_close(&collector->survey);
+	snapshot_builder_close(&collector->survey);
 	analyser_forward(collector->analyser, (struct update){ .kind = UPDATE_END, .outcome = outcome });
 	close_collector(collector);
 }

@@ -17,20 +17,20 @@ enum {
 };
 
 struct cpu {
-	struct sheet sheet; /* Not started unless the CPU is part of the target. */
+	struct row_builder sheet; /* Not started unless the CPU is part of the target. */
 	struct session *session; /* NULL while it is offline, or if refused. */
 	struct cpu_ticks ticks;
 	uint64_t read_ns;
 };
 
-struct cpus {
-	struct watch *watch;
+struct cpu_engine {
+	struct context *watch;
 	struct cpu *items; /* By number. */
 	size_t count;
-	struct sheet sum; /* For the screen. */
+	struct row_builder sum; /* For the screen. */
 };
 
-static void add_cpu(struct cpus *cpus, int number)
+static void add_cpu(struct cpu_engine *cpus, int number)
 {
 	if ((size_t)number >= cpus->count) {
 		cpus->items = alloc_resize(cpus->items, (size_t)number + 1, sizeof *cpus->items);
@@ -48,11 +48,11 @@ static void add_cpu(struct cpus *cpus, int number)
 		                         .processor = number,
 		                         .offline = true };
 	snprintf(cpu->sheet.task.name, sizeof cpu->sheet.task.name, "CPU %d", number);
-	sheet_start(&cpu->sheet, cpus->watch->events);
+	row_builder_start(&cpu->sheet, cpus->watch->events);
 }
 
 /* CPUs can be plugged in, too. */
-static void add_wanted(struct cpus *cpus)
+static void add_wanted(struct cpu_engine *cpus)
 {
 	const struct id_list *named = &cpus->watch->target->cpus;
 	struct id_list present = { 0 };
@@ -70,16 +70,16 @@ static void close_session(struct cpu *cpu)
 	cpu->session = NULL;
 }
 
-static void open_session(struct cpu *cpu, struct watch *watch)
+static void open_session(struct cpu *cpu, struct context *watch)
 {
 	struct task *task = &cpu->sheet.task;
 
 	cpu->session = session_open(perf_on_cpu(task->processor), watch->events, 0);
 	task->offline = !cpu->session && errno == ENODEV;
-	task->refusal = cpu->session || task->offline ? 0 : errno;
-	watch->ran_out_of_descriptors |= task->refusal == EMFILE;
+	task->open_errno = cpu->session || task->offline ? 0 : errno;
+	watch->ran_out_of_descriptors |= task->open_errno == EMFILE;
 	if (cpu->session)
-		session_take_trouble(cpu->session, &watch->trouble);
+		session_take_failures(cpu->session, &watch->trouble);
 	cpu->read_ns = clock_now();
 }
 
@@ -89,7 +89,7 @@ static struct count busy_time(const struct cpu *cpu, struct cpu_ticks now, uint6
 	if (!cpu->ticks.all || now.all <= cpu->ticks.all)
 		return count_unknown(VALUE_NOT_COUNTED, online_ns);
 	uint64_t all = now.all - cpu->ticks.all;
-	uint64_t busy = clock_min(clock_span(cpu->ticks.busy, now.busy), all);
+	uint64_t busy = min_u64(delta_u64(cpu->ticks.busy, now.busy), all);
 
 	return count_exact((double)online_ns * (double)busy / (double)all, online_ns);
 }
@@ -103,18 +103,18 @@ static bool is_served(const struct event *event, int cpu)
 }
 
 /* False if the CPU's counters have stopped. Time without them is a gap: it may not all have been offline. */
-static bool measure(struct cpu *cpu, struct watch *watch, struct cpu_ticks ticks)
+static bool measure(struct cpu *cpu, struct context *watch, struct cpu_ticks ticks)
 {
 	struct session_reading reading = { 0 };
 	uint64_t now_ns = clock_now();
-	uint64_t wall_ns = clock_span(cpu->read_ns, now_ns);
+	uint64_t wall_ns = delta_u64(cpu->read_ns, now_ns);
 
 	if (cpu->session) {
 		session_read(cpu->session, watch->events, &reading);
-		session_take_trouble(cpu->session, &watch->trouble);
+		session_take_failures(cpu->session, &watch->trouble);
 	}
 	bool ticking = cpu->session && session_is_ticking(cpu->session);
-	struct count gap = count_unknown(VALUE_NOT_COUNTED, clock_max(clock_span(reading.clock_ns, wall_ns), 1));
+	struct count gap = count_unknown(VALUE_NOT_COUNTED, max_u64(delta_u64(reading.clock_ns, wall_ns), 1));
 	bool stayed_offline = cpu->sheet.task.offline && !ticks.all;
 
 	cpu->read_ns = now_ns;
@@ -128,13 +128,13 @@ static bool measure(struct cpu *cpu, struct watch *watch, struct cpu_ticks ticks
 			continue;
 		/* In the first two cases there was nothing to count, so the totals and the sum lack nothing. */
 		if (stayed_offline)
-			sheet_add_to_interval(&cpu->sheet, slot, count_unknown(VALUE_NOT_COUNTED, 0));
+			row_builder_add_to_interval(&cpu->sheet, slot, count_unknown(VALUE_NOT_COUNTED, 0));
 		else if (count.state == VALUE_NONE && !is_served(event, cpu->sheet.task.processor))
-			sheet_add_to_interval(&cpu->sheet, slot, count_unknown(VALUE_UNSUPPORTED, 0));
+			row_builder_add_to_interval(&cpu->sheet, slot, count_unknown(VALUE_UNSUPPORTED, 0));
 		else if (count.state == VALUE_NONE)
-			sheet_add(&cpu->sheet, slot, count_unknown(VALUE_NOT_COUNTED, wall_ns));
+			row_builder_add(&cpu->sheet, slot, count_unknown(VALUE_NOT_COUNTED, wall_ns));
 		else
-			sheet_add(&cpu->sheet, slot, ticking ? count : count_add(count, gap));
+			row_builder_add(&cpu->sheet, slot, ticking ? count : count_add(count, gap));
 	}
 	cpu->ticks = ticks;
 	return ticking;
@@ -148,15 +148,15 @@ static bool serves_a_socket(const struct event_list *events)
 	return false;
 }
 
-static void measure_all(struct cpus *cpus)
+static void measure_all(struct cpu_engine *cpus)
 {
-	struct watch *watch = cpus->watch;
+	struct context *watch = cpus->watch;
 	bool lost_one = false;
 
 	add_wanted(cpus);
 	struct cpu_ticks *ticks = alloc_zeroed(cpus->count + 1, sizeof *ticks);
 
-	facts_read_cpus(watch->facts, ticks, cpus->count);
+	proc_stat_read_cpus(watch->facts, ticks, cpus->count);
 	for (size_t i = 0; i < cpus->count; i++) {
 		struct cpu *cpu = &cpus->items[i];
 
@@ -174,82 +174,83 @@ static void measure_all(struct cpus *cpus)
 	free(ticks);
 }
 
-struct cpus *cpus_open(struct watch *watch, struct error *err)
+struct cpu_engine *cpu_engine_open(struct context *watch, struct error *err)
 {
-	struct cpus *cpus = alloc_zeroed(1, sizeof *cpus);
+	struct cpu_engine *cpus = alloc_zeroed(1, sizeof *cpus);
 
 	cpus->watch = watch;
 	cpus->sum.task = (struct task){ .serial = SERIAL_OF_SUM, .kind = ROW_ALL_CPUS, .name = "all CPUs" };
 	measure_all(cpus);
 	for (const struct cpu *cpu = cpus->items; cpu < cpus->items + cpus->count; cpu++) {
-		if (cpu->sheet.task.refusal) {
-			diagnosis_no_cpus(cpu->sheet.task.refusal, err);
+		if (cpu->sheet.task.open_errno) {
+			diagnosis_no_cpus(cpu->sheet.task.open_errno, err);
 			error_prefix(err, "cannot count on %s", cpu->sheet.task.name);
-			cpus_close(cpus);
+			cpu_engine_close(cpus);
 			return NULL;
 		}
 	}
 	return cpus;
 }
 
-void cpus_close(struct cpus *cpus)
+void cpu_engine_close(struct cpu_engine *cpus)
 {
 	if (!cpus)
 		return;
 	for (struct cpu *cpu = cpus->items; cpu < cpus->items + cpus->count; cpu++) {
 		close_session(cpu);
-		sheet_free(&cpu->sheet);
+		row_builder_free(&cpu->sheet);
 	}
-	sheet_free(&cpus->sum);
+	row_builder_free(&cpus->sum);
 	free(cpus->items);
 	free(cpus);
 }
 
-void cpus_publish(struct cpus *cpus, struct snapshot *snapshot)
+void cpu_engine_publish(struct cpu_engine *cpus, struct snapshot *snapshot)
 {
 	measure_all(cpus);
 	for (const struct cpu *cpu = cpus->items; cpus->watch->is_detailed && cpu < cpus->items + cpus->count; cpu++)
 		for (size_t slot = 0; slot < cpu->sheet.slots; slot++)
-			sheet_add(sheet_started(&cpus->sum, snapshot->events), slot, cpu->sheet.figures[slot].interval);
-	sheet_publish_among_processes(&cpus->sum, snapshot);
+			row_builder_add(row_builder_started(&cpus->sum, snapshot->events), slot,
+			                cpu->sheet.figures[slot].interval);
+	row_builder_publish_among_processes(&cpus->sum, snapshot);
 	for (struct cpu *cpu = cpus->items; cpu < cpus->items + cpus->count; cpu++)
-		sheet_publish_among_processes(&cpu->sheet, snapshot);
+		row_builder_publish_among_processes(&cpu->sheet, snapshot);
 }
 
-void cpus_zero(struct cpus *cpus, uint64_t now_ns)
+void cpu_engine_zero(struct cpu_engine *cpus, uint64_t now_ns)
 {
 	for (struct cpu *cpu = cpus->items; cpu < cpus->items + cpus->count; cpu++) {
-		sheet_zero(&cpu->sheet, now_ns);
+		row_builder_zero(&cpu->sheet, now_ns);
 		for (size_t slot = 0; slot < cpu->sheet.slots; slot++) /* An offline CPU has no true zero. */
 			cpu->sheet.figures[slot].total = (struct count){ 0 };
 	}
-	sheet_forget(&cpus->sum);
+	row_builder_forget(&cpus->sum);
 	cpus->sum.task.since_ns = now_ns;
 }
 
-uint64_t cpus_restart(struct cpus *cpus)
+uint64_t cpu_engine_restart(struct cpu_engine *cpus)
 {
 	uint64_t now_ns = clock_now();
 
 	measure_all(cpus);
-	cpus_zero(cpus, now_ns);
+	cpu_engine_zero(cpus, now_ns);
 	cpus->watch->interval_begin_ns = now_ns;
 	return now_ns;
 }
 
-void cpus_switch(struct cpus *cpus, const struct event_list *from)
+void cpu_engine_switch(struct cpu_engine *cpus, const struct event_list *from)
 {
-	struct watch *watch = cpus->watch;
+	struct context *watch = cpus->watch;
 
 	for (struct cpu *cpu = cpus->items; cpu < cpus->items + cpus->count; cpu++) {
-		sheet_switch(&cpu->sheet, from, watch->events);
+		row_builder_switch(&cpu->sheet, from, watch->events);
 		if (cpu->session)
 			watch->ran_out_of_descriptors |= !session_switch(cpu->session, from, watch->events);
 	}
-	sheet_switch(&cpus->sum, from, watch->events);
+	row_builder_switch(&cpus->sum, from, watch->events);
 }
 
-long cpus_descriptor_growth(const struct cpus *cpus, const struct event_list *to)
+long cpu_engine_descriptor_growth(const struct cpu_engine *cpus, const struct event_list *to)
 {
 	long sessions = 0;
 

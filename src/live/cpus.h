@@ -5,20 +5,20 @@
 #include "src/live/watch.h"
 #include "src/model/snapshot.h"
 
-struct cpus;
+struct cpu_engine;
 
 /* NULL on failure. */
-struct cpus *cpus_open(struct watch *watch, struct error *err);
-void cpus_close(struct cpus *cpus);
+struct cpu_engine *cpu_engine_open(struct context *watch, struct error *err);
+void cpu_engine_close(struct cpu_engine *cpus);
 
 /* Reads them, follows those that have come or gone, and adds their rows. */
-void cpus_publish(struct cpus *cpus, struct snapshot *snapshot);
+void cpu_engine_publish(struct cpu_engine *cpus, struct snapshot *snapshot);
 
 /* Between intervals. */
-void cpus_zero(struct cpus *cpus, uint64_t now_ns);
+void cpu_engine_zero(struct cpu_engine *cpus, uint64_t now_ns);
 /* Drops all that was measured, and returns the moment at which the first interval begins. */
-uint64_t cpus_restart(struct cpus *cpus);
+uint64_t cpu_engine_restart(struct cpu_engine *cpus);
 /* The watch already has the new events. */
-void cpus_switch(struct cpus *cpus, const struct event_list *from);
+void cpu_engine_switch(struct cpu_engine *cpus, const struct event_list *from);
 /* How many more descriptors its sessions would take with other events. */
-long cpus_descriptor_growth(const struct cpus *cpus, const struct event_list *to);
+long cpu_engine_descriptor_growth(const struct cpu_engine *cpus, const struct event_list *to);

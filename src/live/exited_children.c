@@ -12,7 +12,7 @@ enum {
 };
 
 /* The children's user and system time are each rounded down to a step. */
-static const double step_ns = USAGE_BIRTH_STEP_NS;
+static const double step_ns = PROC_TICK_NS;
 static const uint64_t outsiders_period_ns = 5 * NS_PER_SECOND;
 
 static bool has_gone(pid_t pid)
@@ -23,11 +23,11 @@ static bool has_gone(pid_t pid)
 /* No process gets as far as exit without a fault. */
 static bool has_reaped(const struct process *process)
 {
-	return process->facts.children.amounts[USAGE_FAULTS] > process->reaping.taken.amounts[USAGE_FAULTS] ||
-	       process->facts.children.amounts[USAGE_CPU_NS] > process->reaping.taken.amounts[USAGE_CPU_NS];
+	return process->facts.children.amounts[FIGURE_FAULTS] > process->reaping.taken.amounts[FIGURE_FAULTS] ||
+	       process->facts.children.amounts[FIGURE_CPU_NS] > process->reaping.taken.amounts[FIGURE_CPU_NS];
 }
 
-static bool has_any_reaped(const struct roster *roster)
+static bool has_any_reaped(const struct process_table *roster)
 {
 	VECTOR_EACH (const struct process, process, &roster->processes)
 		if (has_reaped(process))
@@ -35,12 +35,12 @@ static bool has_any_reaped(const struct roster *roster)
 	return false;
 }
 
-void exited_children_catch_up(struct roster *roster)
+void exited_children_catch_up(struct process_table *roster)
 {
 	if (!has_any_reaped(roster))
 		return;
 	VECTOR_EACH (struct process, process, &roster->processes) {
-		if (process->sheet.task.life == ROW_WATCHED && has_gone(process->sheet.task.pid)) {
+		if (process->sheet.task.life == ROW_LIVE && has_gone(process->sheet.task.pid)) {
 			process->stirred = true;
 			process_measure(process, &roster->watch);
 		}
@@ -48,7 +48,7 @@ void exited_children_catch_up(struct roster *roster)
 }
 
 /* Also one that has ended in this interval. */
-static struct process *find_followed(const struct roster *roster, pid_t pid)
+static struct process *find_followed(const struct process_table *roster, pid_t pid)
 {
 	struct process *process = id_map_find(&roster->by_id, pid);
 
@@ -56,7 +56,7 @@ static struct process *find_followed(const struct roster *roster, pid_t pid)
 }
 
 /* The followed processes that may reap an orphan are its ancestors, and init. `pid` is the one to start from. */
-static void list_reapers(const struct roster *roster, pid_t pid, struct vector *reapers)
+static void list_reapers(const struct process_table *roster, pid_t pid, struct vector *reapers)
 {
 	bool has_init = false;
 
@@ -77,28 +77,28 @@ static void list_reapers(const struct roster *roster, pid_t pid, struct vector *
 static void take_reading(struct process *process, const struct event_list *events)
 {
 	struct reaping *reaping = &process->reaping;
-	double shown[USAGE_ITEM_COUNT] = { 0 };
+	double shown[FIGURE_COUNT] = { 0 };
 
 	for (size_t i = 0; i < events->count; i++)
-		shown[events->events[i].usage] = process->sheet.figures[SLOT_FIRST_EVENT + i].interval.number;
-	shown[USAGE_CPU_NS] = process->sheet.figures[SLOT_CPU].interval.number;
-	for (enum usage_item item = USAGE_CPU_NS; item < USAGE_ITEM_COUNT; item++) {
+		shown[events->events[i].figure] = process->sheet.figures[SLOT_FIRST_EVENT + i].interval.number;
+	shown[FIGURE_CPU_NS] = process->sheet.figures[SLOT_CPU].interval.number;
+	for (enum figure_id item = FIGURE_CPU_NS; item < FIGURE_COUNT; item++) {
 		reaping->balance[item] +=
-			(double)clock_span(reaping->taken.amounts[item], process->facts.children.amounts[item]);
-		reaping->shown.amounts[item] = clock_max(reaping->shown.amounts[item] + (uint64_t)shown[item],
-		                                         process->facts.usage.amounts[item]);
+			(double)delta_u64(reaping->taken.amounts[item], process->facts.children.amounts[item]);
+		reaping->shown.amounts[item] = max_u64(reaping->shown.amounts[item] + (uint64_t)shown[item],
+		                                       process->facts.usage.amounts[item]);
 	}
 	reaping->taken = process->facts.children;
 }
 
-static void expect_reaping(struct roster *roster, const struct process *process)
+static void expect_reaping(struct process_table *roster, const struct process *process)
 {
 	const struct task *task = &process->sheet.task;
 	struct unlisted_process ended = { task->pid, process->facts.parent, task->start_ticks,
 		                          .was_followed = task->state == STATE_EXITED };
 	struct process *parent = find_followed(roster, process->facts.parent);
 
-	for (enum usage_item item = USAGE_CPU_NS; item < USAGE_ITEM_COUNT; item++) {
+	for (enum figure_id item = FIGURE_CPU_NS; item < FIGURE_COUNT; item++) {
 		uint64_t of_children = process->reaping.taken.amounts[item];
 
 		ended.least.amounts[item] = process->facts.usage.amounts[item] + of_children;
@@ -116,10 +116,10 @@ static bool deduct(const struct vector *reapers, const struct unlisted_process *
 	VECTOR_EACH (struct process, reaper, reapers) {
 		double *balance = reaper->reaping.balance;
 
-		if (balance[USAGE_FAULTS] < (double)reaped->least.amounts[USAGE_FAULTS] ||
-		    balance[USAGE_CPU_NS] + 4 * step_ns < (double)reaped->least.amounts[USAGE_CPU_NS])
+		if (balance[FIGURE_FAULTS] < (double)reaped->least.amounts[FIGURE_FAULTS] ||
+		    balance[FIGURE_CPU_NS] + 4 * step_ns < (double)reaped->least.amounts[FIGURE_CPU_NS])
 			continue;
-		for (enum usage_item item = USAGE_CPU_NS; item < USAGE_ITEM_COUNT; item++)
+		for (enum figure_id item = FIGURE_CPU_NS; item < FIGURE_COUNT; item++)
 			balance[item] -= (double)reaped->shown.amounts[item];
 		return true;
 	}
@@ -132,10 +132,10 @@ static bool was_reaped(const struct unlisted_process *process)
 	struct thread_status status;
 
 	return process->intervals_since_reaped > 0 ||
-	       (process->was_followed ? !usage_read_task(&task, &status, NULL) : has_gone(process->pid));
+	       (process->was_followed ? !task_acct_read_task(&task, &status, NULL) : has_gone(process->pid));
 }
 
-static void settle_reaped(struct roster *roster, struct unlisted_process *reaped)
+static void settle_reaped(struct process_table *roster, struct unlisted_process *reaped)
 {
 	const struct unlisted_process *parent = id_map_find(&roster->unlisted.by_id, reaped->ancestor);
 	bool is_deducted = false;
@@ -154,12 +154,12 @@ static void settle_reaped(struct roster *roster, struct unlisted_process *reaped
 }
 
 /* The nearest ancestor that can still reap anything, or that is not known to have gone. */
-static pid_t living_ancestor(const struct roster *roster, pid_t pid)
+static pid_t living_ancestor(const struct process_table *roster, pid_t pid)
 {
 	for (int depth = 0; depth < MOST_ANCESTORS; depth++) {
 		const struct unlisted_process *unlisted = id_map_find(&roster->unlisted.by_id, pid);
 
-		if (!unlisted || roster_find(roster, pid) ||
+		if (!unlisted || process_table_find(roster, pid) ||
 		    (!unlisted->was_followed && !unlisted->intervals_since_reaped))
 			break;
 		pid = unlisted->ancestor;
@@ -167,13 +167,13 @@ static pid_t living_ancestor(const struct roster *roster, pid_t pid)
 	return pid;
 }
 
-static void settle_unlisted(struct roster *roster, bool checks_outsiders)
+static void settle_unlisted(struct process_table *roster, bool checks_outsiders)
 {
 	struct unlisted *unlisted = &roster->unlisted;
 	bool has_changed = false;
 
 	VECTOR_EACH (struct unlisted_process, process, &unlisted->processes) {
-		if (!process->was_followed && roster_find(roster, process->pid))
+		if (!process->was_followed && process_table_find(roster, process->pid))
 			unlisted_forget(unlisted, process); /* It has joined the target. */
 		else if ((process->was_followed || process->intervals_since_reaped || checks_outsiders) &&
 		         was_reaped(process))
@@ -198,34 +198,34 @@ static void settle_unlisted(struct roster *roster, bool checks_outsiders)
 }
 
 /* Empties the balance into `counts`, by slot. False if it has nothing to show yet. */
-static bool take_balance(struct process *process, const struct watch *watch, struct count *counts)
+static bool take_balance(struct process *process, const struct context *watch, struct count *counts)
 {
 	struct reaping *reaping = &process->reaping;
-	double cpu_ns = reaping->balance[USAGE_CPU_NS];
+	double cpu_ns = reaping->balance[FIGURE_CPU_NS];
 	bool is_spoilt = reaping->is_spoilt;
 
 	reaping->is_spoilt = false;
-	for (enum usage_item item = USAGE_CPU_NS; item < USAGE_ITEM_COUNT; item++)
-		reaping->balance[item] = fmax(reaping->balance[item], item == USAGE_CPU_NS ? -2 * step_ns : 0);
+	for (enum figure_id item = FIGURE_CPU_NS; item < FIGURE_COUNT; item++)
+		reaping->balance[item] = fmax(reaping->balance[item], item == FIGURE_CPU_NS ? -2 * step_ns : 0);
 	if (cpu_ns < step_ns && !is_spoilt)
 		return false;
 	/* More than all CPUs can have done is the whole life of a child that /proc has hidden from us. */
 	is_spoilt |= cpu_ns - 2 * step_ns >
 	             (double)sysconf(_SC_NPROCESSORS_CONF) *
-	                     (double)(clock_span(watch->interval_begin_ns, clock_now()) + watch->interval_ns);
+	                     (double)(delta_u64(watch->interval_begin_ns, clock_now()) + watch->interval_ns);
 	for (size_t slot = 0; !is_spoilt && slot < process->sheet.slots; slot++) {
-		enum usage_item item = row_slot_usage(watch->events, slot);
+		enum figure_id item = row_slot_figure(watch->events, slot);
 
-		counts[slot] = usage_has(&process->facts.children, item)
+		counts[slot] = task_acct_has(&process->facts.children, item)
 		                       ? count_exact(reaping->balance[item], (uint64_t)cpu_ns)
 		                       : count_unknown(VALUE_NOT_COUNTED, (uint64_t)cpu_ns);
 	}
-	for (enum usage_item item = USAGE_CPU_NS; item < USAGE_ITEM_COUNT; item++)
+	for (enum figure_id item = FIGURE_CPU_NS; item < FIGURE_COUNT; item++)
 		reaping->balance[item] = 0;
 	return !is_spoilt;
 }
 
-static void charge(struct process *process, struct watch *watch, struct count *sums)
+static void charge(struct process *process, struct context *watch, struct count *sums)
 {
 	struct count counts[SLOT_LIMIT];
 
@@ -236,18 +236,18 @@ static void charge(struct process *process, struct watch *watch, struct count *s
 		if (sums) {
 			sums[slot] = count_add(sums[slot], counts[slot]);
 		} else {
-			sheet_add(&process->sheet, slot, counts[slot]);
-			sheet_add(sheet_started(&process->children, watch->events), slot, counts[slot]);
+			row_builder_add(&process->sheet, slot, counts[slot]);
+			row_builder_add(row_builder_started(&process->children, watch->events), slot, counts[slot]);
 		}
 	}
 }
 
-void exited_children_settle(struct roster *roster, struct count *sums)
+void exited_children_settle(struct process_table *roster, struct count *sums)
 {
-	struct watch *watch = &roster->watch;
+	struct context *watch = &roster->watch;
 	bool checks_outsiders = has_any_reaped(roster) || clock_now() >= roster->outsiders_due_ns;
 
-	if (!watch_takes_all_threads(watch))
+	if (!context_takes_all_threads(watch))
 		return;
 	if (checks_outsiders)
 		roster->outsiders_due_ns = clock_now() + outsiders_period_ns;

@@ -8,9 +8,9 @@
 #include "src/live/roster.h"
 
 /* After the processes are read and the new ones adopted: ends those that have been reaped meanwhile. */
-void exited_children_catch_up(struct roster *roster);
+void exited_children_catch_up(struct process_table *roster);
 /*
- * Between roster_settle() and roster_publish(). Each parent gets its children's figures in a row under it and in its
- * own sums; or, unless `sums` is NULL, they are all added to that, by slot.
+ * Between process_table_settle() and process_table_publish(). Each parent gets its children's figures in a row under it
+ * and in its own sums; or, unless `sums` is NULL, they are all added to that, by slot.
  */
-void exited_children_settle(struct roster *roster, struct count *sums);
+void exited_children_settle(struct process_table *roster, struct count *sums);

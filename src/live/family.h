@@ -3,28 +3,29 @@
 
 #include "src/live/roster.h"
 
-struct family;
+struct tree_totals;
 
 /*
  * Call while the command is held before exec, with its process in the roster. For running processes `command` is 0:
  * their descendants have no counters in common, so the row has only what their parents have reaped.
  */
-struct family *family_open(struct roster *roster, pid_t command);
-void family_close(struct family *family);
+struct tree_totals *tree_totals_open(struct process_table *roster, pid_t command);
+void tree_totals_close(struct tree_totals *family);
 
 /* Each goes with the roster's step of the same name: measure and publish before it, the others after. */
-void family_measure(struct family *family);
-/* Before roster_settle(): a command without children that has dropped its tally gets the family's counts instead. */
-void family_stand_in_for_tally(struct family *family);
+void tree_totals_measure(struct tree_totals *family);
+/* Before process_table_settle(): a command without children that has dropped its tally gets the family's counts
+ * instead. */
+void tree_totals_stand_in_for_tally(struct tree_totals *family);
 /* `exited` is what exited_children_settle() has summed up. Returns the CPU time of them all in the interval. */
-double family_settle(struct family *family, const struct count *exited);
-void family_publish(struct family *family, struct snapshot *snapshot);
-void family_zero(struct family *family, uint64_t now_ns);
-void family_restart(struct family *family, uint64_t now_ns);
+double tree_totals_settle(struct tree_totals *family, const struct count *exited);
+void tree_totals_publish(struct tree_totals *family, struct snapshot *snapshot);
+void tree_totals_zero(struct tree_totals *family, uint64_t now_ns);
+void tree_totals_restart(struct tree_totals *family, uint64_t now_ns);
 /* Before the roster's. */
-void family_switch(struct family *family, const struct event_list *to);
+void tree_totals_switch(struct tree_totals *family, const struct event_list *to);
 
-/* After the last family_settle(): completes the totals from what the kernel reported on reaping the command. */
-void family_complete(struct family *family, const struct usage *reaped);
+/* After the last tree_totals_settle(): completes the totals from what the kernel reported on reaping the command. */
+void tree_totals_complete(struct tree_totals *family, const struct task_acct *reaped);
 /* Takes its counters off the tasks, before pfmtop stops. */
-void family_suspend(struct family *family);
+void tree_totals_suspend(struct tree_totals *family);

@@ -22,8 +22,8 @@ struct candidate {
 	uint64_t due_ns, delay_ns;
 };
 
-struct finder {
-	struct roster *roster;
+struct discovery {
+	struct process_table *roster;
 	const struct target *target;
 	char *cgroup;
 	struct id_list members; /* Of the cgroup. */
@@ -32,22 +32,22 @@ struct finder {
 	uint64_t started_ns, swept_ns;
 };
 
-static bool adopt(struct finder *finder, pid_t pid, pid_t tid)
+static bool adopt(struct discovery *finder, pid_t pid, pid_t tid)
 {
-	return roster_adopt(finder->roster, &(struct arrival){ .pid = pid, .tid = tid });
+	return process_table_adopt(finder->roster, &(struct arrival){ .pid = pid, .tid = tid });
 }
 
 /* Only a descendant of the target matters, since a followed process may come to reap it. */
-static void note_outsider(struct finder *finder, pid_t pid, pid_t parent)
+static void note_outsider(struct discovery *finder, pid_t pid, pid_t parent)
 {
 	struct unlisted *unlisted = &finder->roster->unlisted;
 
 	if (!id_map_find(&unlisted->by_id, pid) &&
-	    (roster_find(finder->roster, parent) || id_map_find(&unlisted->by_id, parent)))
+	    (process_table_find(finder->roster, parent) || id_map_find(&unlisted->by_id, parent)))
 		unlisted_add(unlisted, &(struct unlisted_process){ .pid = pid, .ancestor = parent });
 }
 
-static void list_outsiders(struct finder *finder)
+static void list_outsiders(struct discovery *finder)
 {
 	struct id_list pids = { 0 };
 
@@ -56,7 +56,7 @@ static void list_outsiders(struct finder *finder)
 		pid_t pid = pids.ids[i];
 		pid_t parent = 0;
 
-		if (!roster_find(finder->roster, pid) && procfs_lineage(pid, &pid, &parent))
+		if (!process_table_find(finder->roster, pid) && procfs_lineage(pid, &pid, &parent))
 			note_outsider(finder, pid, parent);
 	}
 	id_list_free(&pids);
@@ -73,18 +73,18 @@ static bool needs_sweeps(const struct target *target)
 	return target->kind == TARGET_ALL || can_join(target);
 }
 
-static bool is_new_child(const struct finder *finder, pid_t pid, pid_t parent)
+static bool is_new_child(const struct discovery *finder, pid_t pid, pid_t parent)
 {
 	struct thread_status status;
 	bool is_orphan = finder->target->kind == TARGET_COMMAND && parent == getpid();
 
-	return finder->roster->watch.follows_closely && (is_orphan || roster_find(finder->roster, parent)) &&
-	       pid != getpid() && usage_read_status(pid, pid, &status, NULL) &&
-	       usage_birth_ns(status.start_ticks) + USAGE_BIRTH_STEP_NS > finder->started_ns;
+	return finder->roster->watch.follows_closely && (is_orphan || process_table_find(finder->roster, parent)) &&
+	       pid != getpid() && task_acct_read_status(pid, pid, &status, NULL) &&
+	       task_acct_start_ns(status.start_ticks) + PROC_TICK_NS > finder->started_ns;
 }
 
 /* True if the id deserves another look. */
-static bool consider(struct finder *finder, pid_t id, bool first_look)
+static bool consider(struct discovery *finder, pid_t id, bool first_look)
 {
 	pid_t pid = 0;
 	pid_t parent = 0;
@@ -96,14 +96,14 @@ static bool consider(struct finder *finder, pid_t id, bool first_look)
 		return first_look;
 	}
 	if (id != pid) {
-		if (roster_find(finder->roster, pid))
+		if (process_table_find(finder->roster, pid))
 			adopt(finder, pid, id);
 		return false;
 	}
 	bool child = is_new_child(finder, pid, parent);
 
 	finder->roster->saw_child |= child;
-	if (!child && !roster_find(finder->roster, pid) && !selection_matches(finder->target, pid)) {
+	if (!child && !process_table_find(finder->roster, pid) && !target_match_matches(finder->target, pid)) {
 		note_outsider(finder, pid, parent);
 		return can_join(finder->target);
 	}
@@ -111,7 +111,7 @@ static bool consider(struct finder *finder, pid_t id, bool first_look)
 	return false;
 }
 
-static void sweep(struct finder *finder, bool for_children)
+static void sweep(struct discovery *finder, bool for_children)
 {
 	struct id_list pids = { 0 };
 
@@ -123,17 +123,17 @@ static void sweep(struct finder *finder, bool for_children)
 	for (size_t i = 0; i < pids.count; i++) {
 		pid_t pid = pids.ids[i];
 
-		if (roster_find(finder->roster, pid))
+		if (process_table_find(finder->roster, pid))
 			continue;
 		if (for_children)
 			consider(finder, pid, false);
-		else if (selection_matches(finder->target, pid))
+		else if (target_match_matches(finder->target, pid))
 			adopt(finder, pid, pid);
 	}
 	id_list_free(&pids);
 }
 
-static void adopt_members(struct finder *finder)
+static void adopt_members(struct discovery *finder)
 {
 	finder->members.count = 0;
 	cgroup_list_processes(finder->cgroup, &finder->members);
@@ -141,7 +141,7 @@ static void adopt_members(struct finder *finder)
 		adopt(finder, finder->members.ids[i], finder->members.ids[i]);
 }
 
-static void retry_candidates(struct finder *finder, uint64_t now_ns)
+static void retry_candidates(struct discovery *finder, uint64_t now_ns)
 {
 	size_t kept = 0;
 
@@ -161,7 +161,7 @@ static void retry_candidates(struct finder *finder, uint64_t now_ns)
 	finder->candidates.count = kept;
 }
 
-void finder_probe(struct finder *finder)
+void discovery_probe(struct discovery *finder)
 {
 	uint64_t now_ns = clock_now();
 	pid_t first = finder->last_id + 1;
@@ -183,14 +183,14 @@ void finder_probe(struct finder *finder)
 	}
 }
 
-bool finder_must_poll(const struct finder *finder)
+bool discovery_must_poll(const struct discovery *finder)
 {
-	const struct watch *watch = &finder->roster->watch;
+	const struct context *watch = &finder->roster->watch;
 
 	return watch->follows_closely && (finder->target->names.count > 0 || watch->threads_without_news > 0);
 }
 
-void finder_refresh(struct finder *finder)
+void discovery_refresh(struct discovery *finder)
 {
 	const struct target *target = finder->target;
 
@@ -198,39 +198,39 @@ void finder_refresh(struct finder *finder)
 		return;
 	if (target->kind == TARGET_CGROUP)
 		adopt_members(finder);
-	finder_probe(finder);
+	discovery_probe(finder);
 	if (needs_sweeps(target) && clock_now() - finder->swept_ns >= sweep_period_ns)
 		sweep(finder, false);
 }
 
 /* A process that is exiting has left its cgroup too, and is better reported as having exited. */
-static bool has_left(const struct finder *finder, const struct process *process)
+static bool has_left(const struct discovery *finder, const struct process *process)
 {
 	if (finder->target->kind == TARGET_USER)
 		return process->facts.uid != finder->target->uid;
 	struct thread_status status;
 	pid_t pid = process->sheet.task.pid;
 
-	return !id_list_contains(&finder->members, pid) && usage_read_status(pid, pid, &status, NULL) &&
+	return !id_list_contains(&finder->members, pid) && task_acct_read_status(pid, pid, &status, NULL) &&
 	       !status.exiting;
 }
 
-void finder_dismiss(struct finder *finder)
+void discovery_dismiss(struct discovery *finder)
 {
 	if (finder->target->kind != TARGET_USER && finder->target->kind != TARGET_CGROUP)
 		return;
 	VECTOR_EACH (struct process, process, &finder->roster->processes)
-		if (process->sheet.task.life == ROW_WATCHED && has_left(finder, process))
+		if (process->sheet.task.life == ROW_LIVE && has_left(finder, process))
 			process_end(process, &finder->roster->watch, false);
 }
 
-static bool adopt_named(struct finder *finder, pid_t id, struct error *err)
+static bool adopt_named(struct discovery *finder, pid_t id, struct error *err)
 {
 	pid_t pid = id;
 	pid_t parent = 0;
 
 	procfs_lineage(id, &pid, &parent);
-	struct process *process = adopt(finder, pid, id) ? roster_find(finder->roster, pid) : NULL;
+	struct process *process = adopt(finder, pid, id) ? process_table_find(finder->roster, pid) : NULL;
 
 	if (!process)
 		return error_set(err, "task %d has exited; name one that is running", id);
@@ -238,12 +238,12 @@ static bool adopt_named(struct finder *finder, pid_t id, struct error *err)
 	return true;
 }
 
-struct finder *finder_start(struct roster *roster, pid_t command, struct error *err)
+struct discovery *discovery_start(struct process_table *roster, pid_t command, struct error *err)
 {
-	struct finder *finder = alloc_zeroed(1, sizeof *finder);
+	struct discovery *finder = alloc_zeroed(1, sizeof *finder);
 	const struct target *target = roster->watch.target;
 
-	*finder = (struct finder){ .roster = roster, .target = target, .started_ns = clock_now() };
+	*finder = (struct discovery){ .roster = roster, .target = target, .started_ns = clock_now() };
 	finder->last_id = procfs_last_id();
 	bool found = !command || adopt_named(finder, command, err);
 
@@ -254,7 +254,7 @@ struct finder *finder_start(struct roster *roster, pid_t command, struct error *
 		found = finder->cgroup != NULL;
 	}
 	if (!found) {
-		finder_free(finder);
+		discovery_free(finder);
 		return NULL;
 	}
 	if (target->kind == TARGET_CGROUP)
@@ -266,7 +266,7 @@ struct finder *finder_start(struct roster *roster, pid_t command, struct error *
 	return finder;
 }
 
-void finder_free(struct finder *finder)
+void discovery_free(struct discovery *finder)
 {
 	if (!finder)
 		return;

@@ -4,17 +4,17 @@
 #include "src/base/error.h"
 #include "src/live/roster.h"
 
-struct finder;
+struct discovery;
 
 /* Adopts what the target means now. `command` is the started command's id, if any. */
-struct finder *finder_start(struct roster *roster, pid_t command, struct error *err);
-void finder_free(struct finder *finder);
+struct discovery *discovery_start(struct process_table *roster, pid_t command, struct error *err);
+void discovery_free(struct discovery *finder);
 
 /* Looks at the ids that were handed out since the last look. */
-void finder_probe(struct finder *finder);
-/* Whether finder_probe() must be called every few milliseconds, because no session would tell of a birth. */
-bool finder_must_poll(const struct finder *finder);
+void discovery_probe(struct discovery *finder);
+/* Whether discovery_probe() must be called every few milliseconds, because no session would tell of a birth. */
+bool discovery_must_poll(const struct discovery *finder);
 /* Once an interval: probes, and now and then lists everything. */
-void finder_refresh(struct finder *finder);
+void discovery_refresh(struct discovery *finder);
 /* After that: lets go of the processes that have left the target's user or cgroup. */
-void finder_dismiss(struct finder *finder);
+void discovery_dismiss(struct discovery *finder);

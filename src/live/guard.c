@@ -14,7 +14,7 @@ static const uint64_t period_for_a_reading_ns = 10 * NS_PER_MS;
 
 /* One round over all processes. */
 struct round {
-	struct watch *watch;
+	struct context *watch;
 	double slack_ns; /* What the processes so far have left of the budget's slack. */
 	size_t threads;
 	double residue_load;
@@ -22,18 +22,18 @@ struct round {
 };
 
 /* The CPU time that a process has used since its last reading. Its clock is kept, in case no reading follows. */
-static double unread_cpu_ns(struct process *process, const struct watch *watch)
+static double unread_cpu_ns(struct process *process, const struct context *watch)
 {
-	if (!watch_takes_all_threads(watch) ||
-	    !usage_read_process_cpu(process->sheet.task.pid, &process->glimpsed_cpu_ns))
+	if (!context_takes_all_threads(watch) ||
+	    !task_acct_read_process_cpu(process->sheet.task.pid, &process->glimpsed_cpu_ns))
 		return 0;
 	process->glimpsed_ns = clock_now();
-	return (double)clock_span(process->facts.usage.amounts[USAGE_CPU_NS], process->glimpsed_cpu_ns);
+	return (double)delta_u64(process->facts.usage.amounts[FIGURE_CPU_NS], process->glimpsed_cpu_ns);
 }
 
 static void check_process(struct round *round, struct process *process)
 {
-	struct watch *watch = round->watch;
+	struct context *watch = round->watch;
 	struct unread_cost unread = process_unread_cost(process, watch);
 	double excess_ns = unread.cost_ns - fmax(process->overhead.credit_ns, 0);
 	/* Without counters, a process that is reaped takes all that it did since its last reading with it. */
@@ -52,12 +52,12 @@ static void check_process(struct round *round, struct process *process)
 	                    (is_due ? process->facts.threads * period_for_a_reading_ns : 0);
 }
 
-static void review_shedding(struct roster *roster, const struct round *round)
+static void review_shedding(struct process_table *roster, const struct round *round)
 {
 	/* That reading a thread without a session takes pfmtop in each interval, at most. */
 	const double polling_ns = 8.0 * NS_PER_US;
 	const uint64_t calm_intervals = 5;
-	struct watch *watch = &roster->watch;
+	struct context *watch = &roster->watch;
 	bool loses_nothing = watch->budget.in_full->count == 0 && watch->budget.windowed->count == 0;
 	bool pays = 2 * round->residue_load * (double)watch->interval_ns > polling_ns * (double)round->threads;
 
@@ -66,17 +66,17 @@ static void review_shedding(struct roster *roster, const struct round *round)
 	bool sheds = loses_nothing && clock_now() < watch->shed_until_ns;
 
 	if (sheds != watch->has_shed_all)
-		roster_bar_counters(roster, &watch->has_shed_all, sheds);
+		process_table_bar_counters(roster, &watch->has_shed_all, sheds);
 }
 
-uint64_t guard_check(struct roster *roster)
+uint64_t overhead_guard_check(struct process_table *roster)
 {
 	struct round round = { &roster->watch, .slack_ns = budget_slack_ns(&roster->watch.budget) };
 	uint64_t shortest_ns = target_is_named(roster->watch.target) ? named_period_ns : other_period_ns;
 
 	VECTOR_EACH (struct process, process, &roster->processes)
-		if (process->sheet.task.life == ROW_WATCHED)
+		if (process->sheet.task.life == ROW_LIVE)
 			check_process(&round, process);
 	review_shedding(roster, &round);
-	return clock_now() + clock_max(shortest_ns, round.period_ns);
+	return clock_now() + max_u64(shortest_ns, round.period_ns);
 }

@@ -11,4 +11,4 @@
 #include "src/live/roster.h"
 
 /* Reads those processes, which makes their costly threads lean. Returns when to call it again. */
-uint64_t guard_check(struct roster *roster);
+uint64_t overhead_guard_check(struct process_table *roster);

@@ -8,23 +8,23 @@
 static const double smallest_rest_ns = 50.0 * NS_PER_US;
 static const double smallest_rest_share = 0.002;
 
-void ledger_add_whole(struct ledger *ledger, size_t slot, struct count count)
+void residual_add_whole(struct residual *ledger, size_t slot, struct count count)
 {
 	ledger->whole[slot] = count_add(ledger->whole[slot], count);
 }
 
-void ledger_drop_whole(struct ledger *ledger, size_t slot)
+void residual_drop_whole(struct residual *ledger, size_t slot)
 {
 	ledger->whole[slot] = (struct count){ 0 };
 	ledger->balance[slot] = 0;
 }
 
-void ledger_discount(struct ledger *ledger, size_t slot, double amount)
+void residual_discount(struct residual *ledger, size_t slot, double amount)
 {
 	ledger->balance[slot] -= amount;
 }
 
-static bool has_rest(const struct ledger *ledger, const struct event_list *events, double cpu_ns)
+static bool has_rest(const struct residual *ledger, const struct event_list *events, double cpu_ns)
 {
 	for (size_t i = 0; i < events->count; i++)
 		if (!events->events[i].is_clock && ledger->balance[SLOT_FIRST_EVENT + i] >= 1)
@@ -34,8 +34,8 @@ static bool has_rest(const struct ledger *ledger, const struct event_list *event
 	       ledger->balance[SLOT_CPU] > fmax(smallest_rest_ns, smallest_rest_share * cpu_ns);
 }
 
-void ledger_settle(struct ledger *ledger, const struct event_list *events, const struct count *parts,
-                   struct settlement *settlement)
+void residual_settle(struct residual *ledger, const struct event_list *events, const struct count *parts,
+                     struct settlement *settlement)
 {
 	const struct count cpu = ledger->whole[SLOT_CPU];
 	const bool lost = cpu.missed_ns > 0;
@@ -72,11 +72,11 @@ void ledger_settle(struct ledger *ledger, const struct event_list *events, const
 	}
 }
 
-void ledger_switch(struct ledger *ledger, const struct event_list *from, const struct event_list *to)
+void residual_switch(struct residual *ledger, const struct event_list *from, const struct event_list *to)
 {
-	struct ledger old = *ledger;
+	struct residual old = *ledger;
 
-	*ledger = (struct ledger){ 0 };
+	*ledger = (struct residual){ 0 };
 	for (size_t slot = 0; slot < row_slots(to); slot++) {
 		int origin = row_slot_in(from, to, slot);
 

@@ -8,7 +8,7 @@
 
 #include "src/model/row.h"
 
-struct ledger {
+struct residual {
 	struct count whole[SLOT_LIMIT]; /* This interval's; VALUE_NONE for figures that only the parts have. */
 	double balance[SLOT_LIMIT]; /* The whole less the parts, as far as it has not been reported. */
 };
@@ -19,12 +19,12 @@ struct settlement {
 };
 
 /* A gap in the CPU time is a gap in every figure. */
-void ledger_add_whole(struct ledger *ledger, size_t slot, struct count count);
+void residual_add_whole(struct residual *ledger, size_t slot, struct count count);
 /* Leaves a figure to the parts alone, from the start of this interval on. */
-void ledger_drop_whole(struct ledger *ledger, size_t slot);
+void residual_drop_whole(struct residual *ledger, size_t slot);
 /* Takes out of the whole what it has counted, though no task used it. */
-void ledger_discount(struct ledger *ledger, size_t slot, double amount);
+void residual_discount(struct residual *ledger, size_t slot, double amount);
 /* Ends the interval. */
-void ledger_settle(struct ledger *ledger, const struct event_list *events, const struct count *parts,
-                   struct settlement *settlement);
-void ledger_switch(struct ledger *ledger, const struct event_list *from, const struct event_list *to);
+void residual_settle(struct residual *ledger, const struct event_list *events, const struct count *parts,
+                     struct settlement *settlement);
+void residual_switch(struct residual *ledger, const struct event_list *from, const struct event_list *to);

@@ -11,8 +11,8 @@ enum {
 
 static int compare_weight(const void *first, const void *second)
 {
-	double a = (*(struct sheet *const *)first)->figures[SLOT_CPU].total.number;
-	double b = (*(struct sheet *const *)second)->figures[SLOT_CPU].total.number;
+	double a = (*(struct row_builder *const *)first)->figures[SLOT_CPU].total.number;
+	double b = (*(struct row_builder *const *)second)->figures[SLOT_CPU].total.number;
 
 	return (a < b) - (a > b);
 }
@@ -22,14 +22,14 @@ void linger_choose(struct vector *ended, bool is_detailed, uint64_t now_ns)
 	size_t recent = 0;
 
 	for (size_t i = ended->count; i-- > 0;) {
-		struct sheet *sheet = ended->items[i];
+		struct row_builder *sheet = ended->items[i];
 
-		sheet->expired = clock_span(sheet->task.until_ns, now_ns) >= ROW_LINGER_NS || ++recent > MOST_RECENT;
+		sheet->expired = delta_u64(sheet->task.until_ns, now_ns) >= ROW_LINGER_NS || ++recent > MOST_RECENT;
 	}
 	if (is_detailed && ended->count > MOST_HEAVY)
 		qsort(ended->items, ended->count, sizeof *ended->items, compare_weight);
 	for (size_t i = 0; i < ended->count; i++) {
-		struct sheet *sheet = ended->items[i];
+		struct row_builder *sheet = ended->items[i];
 
 		/* One that only left the target has no final figures to show. */
 		sheet->expired =

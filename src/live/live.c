@@ -51,7 +51,7 @@ static void send_command(struct source *source, const struct command *command)
 	struct live *live = (struct live *)source;
 
 	if (command->kind == COMMAND_READ_CODE)
-		analyser_read_code(live->analyser, command->profile->sampling.id, command->symbol);
+		analyser_annotate(live->analyser, command->profile->sampling.id, command->symbol);
 	else
 		mailbox_post(live->commands, alloc_copy(command, sizeof *command));
 }
@@ -77,7 +77,7 @@ static void close_live(struct source *source)
 		pthread_join(live->thread, NULL);
 		for (struct command *command; (command = mailbox_take(live->commands)); free(command)) {
 			event_list_release(command->events);
-			free(command->trigger);
+			free(command->call_request);
 		}
 	}
 	mailbox_destroy(live->commands);
@@ -99,7 +99,7 @@ struct source *live_open(const struct live_setup *setup, struct error *err)
 {
 	struct live *live = alloc_zeroed(1, sizeof *live);
 
-	descriptors_raise_limit();
+	fd_limit_raise();
 	live->setup = *setup;
 	live->commands = mailbox_create();
 	live->updates = mailbox_create();

@@ -18,9 +18,9 @@ struct live_setup {
 	/* A forked command, or NULL. The source releases it and has sole use of it until it is closed. */
 	struct launch *launch;
 	const struct sampling *sampling; /* To begin with; or NULL. Must outlive the source. */
-	const struct trigger *trigger; /* Likewise. */
+	const struct call_request *call_request; /* Likewise. */
 	bool reads_cgroups;
-	struct listener *listener; /* To the updates; or NULL. */
+	struct mailbox_listener *listener; /* To the updates; or NULL. */
 };
 
 /* Returns once counting has begun and the command has started; NULL on failure. SIGCHLD must be blocked. */

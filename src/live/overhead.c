@@ -22,14 +22,14 @@ static double weighted_timeslices(const struct activity *activity)
 
 double overhead_residue_ns(const struct activity *activity)
 {
-	return weighted_timeslices(activity) * TOLL_RESIDUE_NS;
+	return weighted_timeslices(activity) * OVERHEAD_EMPTY_CONTEXT_NS;
 }
 
 double overhead_cost_ns(const struct budget *budget, const struct activity *activity, unsigned own, unsigned inherited)
 {
-	return weighted_timeslices(activity) * budget_toll_ns(budget, own + inherited) +
-	       activity->births * (TOLL_NEWS_NS + TOLL_INHERIT_NS * inherited) +
-	       activity->tracepoint_hits * TOLL_TRACEPOINT_NS * ((own > 0) + (inherited > 0));
+	return weighted_timeslices(activity) * budget_switch_overhead_ns(budget, own + inherited) +
+	       activity->births * (OVERHEAD_TASK_EVENT_NS + OVERHEAD_INHERIT_NS * inherited) +
+	       activity->tracepoint_hits * OVERHEAD_TRACEPOINT_NS * ((own > 0) + (inherited > 0));
 }
 
 void overhead_earn(struct overhead *overhead, const struct budget *budget, double cpu_ns)
@@ -48,7 +48,7 @@ void overhead_settle(struct overhead *overhead, struct budget *budget, double cp
 	double limit = budget_counting_limit(budget);
 	bool residue_matters = overhead_slowdown(overhead->residue_ns, cpu_ns, wall_ns) > limit / 2;
 
-	overhead->residue_load = residue_matters ? overhead->residue_ns / (double)clock_max(wall_ns, 1) : 0;
+	overhead->residue_load = residue_matters ? overhead->residue_ns / (double)max_u64(wall_ns, 1) : 0;
 	overhead->residue_ns = 0;
 	if (overhead->credit_ns < 0 && -overhead->credit_ns <= budget_slack_ns(budget)) {
 		budget->slack_ns += overhead->credit_ns;
@@ -60,5 +60,5 @@ void overhead_settle(struct overhead *overhead, struct budget *budget, double cp
 double overhead_slowdown(double cost_ns, double cpu_ns, uint64_t wall_ns)
 {
 	/* The cost is only an estimate, which must not explain nearly all of the time. */
-	return cost_ns / fmax(fmax(cpu_ns - cost_ns, cpu_ns / 3), least_judged_share * (double)clock_max(wall_ns, 1));
+	return cost_ns / fmax(fmax(cpu_ns - cost_ns, cpu_ns / 3), least_judged_share * (double)max_u64(wall_ns, 1));
 }

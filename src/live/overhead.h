@@ -12,7 +12,7 @@ struct overhead {
 	double residue_ns; /* What its spared threads pay, or would, for having had counters; in the present reading. */
 	double residue_load; /* The same at the last reading, as a share of a CPU; 0 if that is well within the budget.
 	                      */
-	unsigned tally_counters; /* That each of its threads carries besides its own session. */
+	unsigned inherited_counters_counters; /* That each of its threads carries besides its own session. */
 	bool is_over;
 	bool ends_threads; /* One has exited while the process lived on, so the tally sees what no session does. */
 };

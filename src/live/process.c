@@ -11,7 +11,7 @@
 #include "src/live/attachment.h"
 #include "src/live/whole.h"
 
-static bool has_ended(const struct process_facts *facts)
+static bool has_ended(const struct process_stat *facts)
 {
 	return (facts->state == 'Z' || facts->state == STATE_EXITED) && facts->threads <= 1;
 }
@@ -23,7 +23,7 @@ static char *read_cgroup(const struct task *task)
 	struct thread_status status;
 
 	if (!cgroup || strcmp(cgroup, "/") != 0 ||
-	    (usage_read_status(task->pid, task->pid, &status, NULL) && !status.exiting))
+	    (task_acct_read_status(task->pid, task->pid, &status, NULL) && !status.exiting))
 		return cgroup;
 	free(cgroup);
 	return NULL;
@@ -55,7 +55,7 @@ static bool is_asleep(const struct process *process)
  * Servers rewrite their command lines as they work, and processes are moved between cgroups. False if the command line
  * could not be read this time.
  */
-static bool refresh_description(struct process *process, const struct watch *watch)
+static bool refresh_description(struct process *process, const struct context *watch)
 {
 	/* A kernel thread has no memory. Nor has one that is exiting, which is leaving its cgroup too. */
 	bool has_memory = process->facts.resident_bytes > 0;
@@ -64,7 +64,7 @@ static bool refresh_description(struct process *process, const struct watch *wat
 		update_text(&process->cgroup, read_cgroup(&process->sheet.task));
 	return !watch->is_detailed || !has_memory ||
 	       update_text(&process->command_line,
-	                   facts_read_command_line(watch->facts, process->sheet.task.pid, is_asleep(process)));
+	                   proc_stat_read_command_line(watch->facts, process->sheet.task.pid, is_asleep(process)));
 }
 
 static void take_name(struct process *process, const struct thread *thread)
@@ -86,7 +86,7 @@ void process_rename_thread(struct process *process, struct thread *thread, const
 	process->stirred = true;
 }
 
-bool process_adopt_thread(struct process *process, struct watch *watch, const struct arrival *arrival)
+bool process_adopt_thread(struct process *process, struct context *watch, const struct arrival *arrival)
 {
 	struct thread *thread = id_map_find(&watch->threads, arrival->tid);
 
@@ -105,12 +105,12 @@ bool process_adopt_thread(struct process *process, struct watch *watch, const st
 }
 
 /* Brings the threads in line with the kernel's list. */
-static void rescan(struct process *process, struct watch *watch)
+static void rescan(struct process *process, struct context *watch)
 {
 	pid_t pid = process->sheet.task.pid;
 	struct id_list tids = { 0 };
 
-	if (!watch_takes_all_threads(watch) || !procfs_list_threads(pid, &tids))
+	if (!context_takes_all_threads(watch) || !procfs_list_threads(pid, &tids))
 		return;
 	VECTOR_EACH (struct thread, thread, &process->threads)
 		if (thread_is_watched(thread) && !id_list_contains(&tids, thread->sheet.task.tid))
@@ -120,7 +120,7 @@ static void rescan(struct process *process, struct watch *watch)
 	id_list_free(&tids);
 }
 
-static struct task sibling_row(struct watch *watch, const struct task *process, enum row_kind kind, const char *name)
+static struct task sibling_row(struct context *watch, const struct task *process, enum row_kind kind, const char *name)
 {
 	struct task task = { .serial = watch->next_serial++, .kind = kind, .pid = process->pid };
 
@@ -132,7 +132,7 @@ static void read_name(struct task *process)
 {
 	struct thread_status status;
 
-	if (usage_read_status(process->pid, process->pid, &status, NULL))
+	if (task_acct_read_status(process->pid, process->pid, &status, NULL))
 		memcpy(process->name, status.name, sizeof process->name);
 }
 
@@ -142,8 +142,8 @@ static bool has_raised_itself(const struct thread *main_thread)
 	const struct task *task = &main_thread->sheet.task;
 	struct thread_status status;
 
-	return (task->refusal == EACCES || procfs_is_guarded(task->pid)) && usage_read_task(task, &status, NULL) &&
-	       !status.exiting;
+	return (task->open_errno == EACCES || procfs_is_guarded(task->pid)) &&
+	       task_acct_read_task(task, &status, NULL) && !status.exiting;
 }
 
 /* The process's clock is read before its threads' figures, so only exited threads can put it ahead of the living. */
@@ -152,8 +152,8 @@ static void look_for_ended_threads(struct process *process)
 	uint64_t living_ns = 0;
 
 	VECTOR_EACH (const struct thread, thread, &process->threads)
-		living_ns += thread_is_watched(thread) ? thread->usage.amounts[USAGE_CPU_NS] : 0;
-	process->overhead.ends_threads |= process->facts.usage.amounts[USAGE_CPU_NS] > living_ns;
+		living_ns += thread_is_watched(thread) ? thread->usage.amounts[FIGURE_CPU_NS] : 0;
+	process->overhead.ends_threads |= process->facts.usage.amounts[FIGURE_CPU_NS] > living_ns;
 }
 
 /* What it and its children have used so far is not to be shown. */
@@ -162,13 +162,13 @@ static void start_reaping_anew(struct process *process)
 	process->reaping = (struct reaping){ .taken = process->facts.children, .shown = process->facts.usage };
 }
 
-struct process *process_adopt(struct watch *watch, const struct arrival *arrival, const struct id_map *followed)
+struct process *process_adopt(struct context *watch, const struct arrival *arrival, const struct id_map *followed)
 {
-	struct process_facts facts;
+	struct process_stat facts;
 
-	if (!whole_read_facts(watch, arrival->pid, &facts))
+	if (!process_totals_read_facts(watch, arrival->pid, &facts))
 		return NULL;
-	uint64_t birth_ns = arrival->birth_ns ? arrival->birth_ns : usage_birth_ns(facts.start_ticks);
+	uint64_t birth_ns = arrival->birth_ns ? arrival->birth_ns : task_acct_start_ns(facts.start_ticks);
 
 	/* A zombie is worth a row only if it cannot have had one already. */
 	if (has_ended(&facts) && birth_ns < watch->interval_begin_ns)
@@ -181,15 +181,16 @@ struct process *process_adopt(struct watch *watch, const struct arrival *arrival
 		               .pid = arrival->pid,
 		               .start_ticks = facts.start_ticks,
 		               .since_ns = clock_now() };
-	process->unseen.task = sibling_row(watch, task, ROW_UNSEEN_THREADS, UNATTRIBUTED_NAME);
-	process->children.task = sibling_row(watch, task, ROW_UNSEEN_THREADS, CHILDREN_NAME);
-	process->former.task = sibling_row(watch, task, ROW_FORMER, FORMER_NAME);
+	process->unseen.task = sibling_row(watch, task, ROW_UNATTRIBUTED_IN_PROCESS, UNATTRIBUTED_NAME);
+	process->children.task = sibling_row(watch, task, ROW_UNATTRIBUTED_IN_PROCESS, EXITED_CHILDREN_NAME);
+	process->former.task = sibling_row(watch, task, ROW_EXITED_EARLIER, EXITED_EARLIER_NAME);
 	process->facts = facts;
 	process->read_ns = task->since_ns;
-	sheet_start(&process->sheet, watch->events);
-	if (facts.state == 'Z' || !watch_takes_all_threads(watch)) /* Its main thread may get no row to take it from. */
+	row_builder_start(&process->sheet, watch->events);
+	if (facts.state == 'Z' ||
+	    !context_takes_all_threads(watch)) /* Its main thread may get no row to take it from. */
 		read_name(task);
-	if (!watch_takes_all_threads(watch))
+	if (!context_takes_all_threads(watch))
 		return process;
 
 	const struct process *parent = id_map_find(followed, facts.parent);
@@ -197,7 +198,7 @@ struct process *process_adopt(struct watch *watch, const struct arrival *arrival
 	/* Short children are paid for by their parent, which inherits their debts. */
 	process->overhead.is_over = watch->budget.in_full->count == 0 && parent && parent->overhead.is_over &&
 	                            thread_is_newborn(watch, arrival->birth_ns, facts.start_ticks);
-	watch->threads_coming = clock_max(watch->threads_coming, facts.threads);
+	watch->threads_coming = max_u64(watch->threads_coming, facts.threads);
 	process_adopt_thread(process, watch, arrival);
 	if (facts.threads > 1 || watch->follows_closely)
 		rescan(process, watch);
@@ -210,31 +211,31 @@ struct process *process_adopt(struct watch *watch, const struct arrival *arrival
 	watch->lost_inherited_counters |= watch->target->kind == TARGET_COMMAND && has_raised_itself(main_thread);
 	look_for_ended_threads(process);
 	/* The baseline of the whole comes after those of its parts. */
-	if (whole_read_facts(watch, arrival->pid, &facts) && facts.start_ticks == task->start_ticks)
+	if (process_totals_read_facts(watch, arrival->pid, &facts) && facts.start_ticks == task->start_ticks)
 		process->facts = facts;
-	whole_open_tally(process, watch);
+	process_totals_open_tally(process, watch);
 	process->joined_late = !thread_is_newborn(watch, arrival->birth_ns, task->start_ticks);
 	if (process->joined_late) {
 		start_reaping_anew(process);
 	} else {
 		task->since_ns = main_thread->sheet.task.since_ns;
-		whole_credit_birth(process, watch);
+		process_totals_credit_birth(process, watch);
 	}
 	refresh_description(process, watch);
 	return process;
 }
 
-void process_free(struct process *process, struct watch *watch)
+void process_free(struct process *process, struct context *watch)
 {
 	VECTOR_EACH (struct thread, thread, &process->threads)
 		thread_free(thread, watch);
 	vector_free(&process->threads);
-	whole_close_file(process, watch);
-	tally_close(process->tally);
-	sheet_free(&process->sheet);
-	sheet_free(&process->unseen);
-	sheet_free(&process->children);
-	sheet_free(&process->former);
+	process_totals_close_file(process, watch);
+	inherited_counters_close(process->tally);
+	row_builder_free(&process->sheet);
+	row_builder_free(&process->unseen);
+	row_builder_free(&process->children);
+	row_builder_free(&process->former);
 	shared_text_release(process->command_line);
 	shared_text_release(process->cgroup);
 	free(process);
@@ -253,49 +254,49 @@ static bool may_have_run(const struct process *process, bool *clock_moved)
 			ran = ran || thread_may_have_run(thread, false);
 		}
 	}
-	*clock_moved = needs_clock && (!usage_read_process_cpu(process->sheet.task.pid, &cpu_ns) ||
-	                               cpu_ns != process->facts.usage.amounts[USAGE_CPU_NS]);
+	*clock_moved = needs_clock && (!task_acct_read_process_cpu(process->sheet.task.pid, &cpu_ns) ||
+	                               cpu_ns != process->facts.usage.amounts[FIGURE_CPU_NS]);
 	return ran || *clock_moved;
 }
 
-static void recover_from_exec(struct process *process, struct watch *watch, struct thread *thread)
+static void recover_from_exec(struct process *process, struct context *watch, struct thread *thread)
 {
 	if (!thread->was_cut_off)
 		return;
 	thread->was_cut_off = false;
 	if (process->tally) {
 		watch->lost_inherited_counters = true;
-		whole_read(process, watch, true);
-		whole_open_tally(process, watch);
+		process_totals_read(process, watch, true);
+		process_totals_open_tally(process, watch);
 		for (size_t i = 0; i < watch->events->count; i++)
 			if (counters_inherit(&watch->events->events[i]))
-				ledger_add_whole(&process->ledger, SLOT_FIRST_EVENT + i,
-				                 count_unknown(VALUE_NOT_COUNTED, 1));
+				residual_add_whole(&process->ledger, SLOT_FIRST_EVENT + i,
+				                   count_unknown(VALUE_NOT_COUNTED, 1));
 	}
 	rescan(process, watch);
 }
 
-struct unread_cost process_unread_cost(const struct process *process, const struct watch *watch)
+struct unread_cost process_unread_cost(const struct process *process, const struct context *watch)
 {
 	/* A thread that has just been born or read may have had its few switches all at once. */
 	const uint64_t shortest_judged_ns = 50 * NS_PER_MS;
 	struct unread_cost unread = { 0 };
 
 	VECTOR_EACH (const struct thread, thread, &process->threads) {
-		double cost_ns = attachment_avoidable_cost_ns(thread, watch);
+		double cost_ns = counter_policy_avoidable_cost_ns(thread, watch);
 
 		unread.cost_ns += cost_ns;
 		unread.slows_a_thread |=
-			cost_ns > 0 && cost_ns > budget_counting_limit(&watch->budget) *
-							 (double)clock_max(clock_span(thread->read_ns, clock_now()),
-		                                                           shortest_judged_ns);
+			cost_ns > 0 &&
+			cost_ns > budget_counting_limit(&watch->budget) *
+					  (double)max_u64(delta_u64(thread->read_ns, clock_now()), shortest_judged_ns);
 		unread.has_spared_thread |= thread->sheet.task.is_spared || thread->is_suspended;
 	}
 	return unread;
 }
 
 /* Between the readings of the process and of its threads, each of which then acts on the verdict. */
-static void judge_overhead(struct process *process, struct watch *watch)
+static void judge_overhead(struct process *process, struct context *watch)
 {
 	struct overhead *overhead = &process->overhead;
 	struct unread_cost unread = process_unread_cost(process, watch);
@@ -304,23 +305,23 @@ static void judge_overhead(struct process *process, struct watch *watch)
 	double bearable_ns = watch->budget.in_full->count > 0 ? bearable_in_full_ns : budget_slack_ns(&watch->budget);
 
 	overhead->is_over = unread.slows_a_thread || unread.cost_ns - overhead->credit_ns > bearable_ns;
-	if (overhead->is_over && !whole_needs_tally(process, watch))
-		whole_drop_tally(process, watch);
+	if (overhead->is_over && !process_totals_needs_tally(process, watch))
+		process_totals_drop_tally(process, watch);
 }
 
-void process_measure(struct process *process, struct watch *watch)
+void process_measure(struct process *process, struct context *watch)
 {
 	bool clock_moved = false;
 	bool main_thread_watched = false;
 	unsigned watched = 0;
 
-	if (process->sheet.task.life != ROW_WATCHED || !may_have_run(process, &clock_moved)) {
-		whole_close_file(process, watch);
+	if (process->sheet.task.life != ROW_LIVE || !may_have_run(process, &clock_moved)) {
+		process_totals_close_file(process, watch);
 		return;
 	}
-	uint64_t cpu_before_ns = process->facts.usage.amounts[USAGE_CPU_NS];
-	uint64_t wall_ns = clock_span(clock_max(process->read_ns, watch->interval_begin_ns), clock_now());
-	bool ended = !whole_read(process, watch, false) || has_ended(&process->facts);
+	uint64_t cpu_before_ns = process->facts.usage.amounts[FIGURE_CPU_NS];
+	uint64_t wall_ns = delta_u64(max_u64(process->read_ns, watch->interval_begin_ns), clock_now());
+	bool ended = !process_totals_read(process, watch, false) || has_ended(&process->facts);
 
 	process->has_wait_in_doubt = false;
 	if (!ended)
@@ -335,7 +336,7 @@ void process_measure(struct process *process, struct watch *watch)
 		watched += thread_is_watched(thread);
 		main_thread_watched |= thread_is_watched(thread) && thread->sheet.task.tid == thread->sheet.task.pid;
 	}
-	if (ended || (watched == 0 && !watch_takes_all_threads(watch))) {
+	if (ended || (watched == 0 && !context_takes_all_threads(watch))) {
 		process_end(process, watch, true);
 		return;
 	}
@@ -346,17 +347,17 @@ void process_measure(struct process *process, struct watch *watch)
 	if (watch->follows_closely)
 		look_for_ended_threads(process);
 	overhead_settle(&process->overhead, &watch->budget,
-	                (double)clock_span(cpu_before_ns, process->facts.usage.amounts[USAGE_CPU_NS]), wall_ns);
+	                (double)delta_u64(cpu_before_ns, process->facts.usage.amounts[FIGURE_CPU_NS]), wall_ns);
 	process->stirred = watched == 0;
 }
 
-void process_describe(struct process *process, const struct watch *watch)
+void process_describe(struct process *process, const struct context *watch)
 {
-	if (process->sheet.changed && process->sheet.task.life == ROW_WATCHED)
+	if (process->sheet.changed && process->sheet.task.life == ROW_LIVE)
 		process->stirred |= !refresh_description(process, watch);
 }
 
-bool process_measure_thread(struct process *process, struct watch *watch, struct thread *thread, bool hung_up)
+bool process_measure_thread(struct process *process, struct context *watch, struct thread *thread, bool hung_up)
 {
 	if (hung_up)
 		thread_measure_hung_up(thread, watch);
@@ -365,49 +366,49 @@ bool process_measure_thread(struct process *process, struct watch *watch, struct
 	take_name(process, thread);
 	recover_from_exec(process, watch, thread);
 	process->stirred = true;
-	if (!whole_is_tearing_down(process)) {
+	if (!process_totals_is_tearing_down(process)) {
 		process->overhead.ends_threads |= hung_up;
 		return false;
 	}
 	/* That was the last one: read the process before its parent reaps it. */
 	process_measure(process, watch);
 	if (process->tally && process->read_after_exit)
-		tally_finish(process->tally);
-	return process->sheet.task.life == ROW_WATCHED && whole_is_tearing_down(process);
+		inherited_counters_finish(process->tally);
+	return process->sheet.task.life == ROW_LIVE && process_totals_is_tearing_down(process);
 }
 
-void process_end(struct process *process, struct watch *watch, bool exited)
+void process_end(struct process *process, struct context *watch, bool exited)
 {
 	VECTOR_EACH (struct thread, thread, &process->threads)
 		if (thread_is_watched(thread))
 			thread_end(thread, watch, exited);
-	whole_close_file(process, watch);
-	tally_close(process->tally);
+	process_totals_close_file(process, watch);
+	inherited_counters_close(process->tally);
 	process->tally = NULL;
-	sheet_end(&process->sheet, exited, clock_now());
+	row_builder_end(&process->sheet, exited, clock_now());
 }
 
-void process_restart(struct process *process, struct watch *watch)
+void process_restart(struct process *process, struct context *watch)
 {
 	VECTOR_EACH (struct thread, thread, &process->threads) {
 		if (thread_is_watched(thread))
 			thread_restart(thread, watch);
 		process->stirred |= !thread_is_watched(thread);
 	}
-	if (process->sheet.task.life == ROW_WATCHED && !whole_read(process, watch, true))
+	if (process->sheet.task.life == ROW_LIVE && !process_totals_read(process, watch, true))
 		process_end(process, watch, true);
-	process->ledger = (struct ledger){ 0 };
+	process->ledger = (struct residual){ 0 };
 	start_reaping_anew(process);
 }
 
-void process_switch(struct process *process, struct watch *watch, const struct event_list *from)
+void process_switch(struct process *process, struct context *watch, const struct event_list *from)
 {
 	VECTOR_EACH (struct thread, thread, &process->threads)
 		thread_switch(thread, watch, from);
-	sheet_switch(&process->sheet, from, watch->events);
-	sheet_switch(&process->unseen, from, watch->events);
-	sheet_switch(&process->children, from, watch->events);
-	sheet_switch(&process->former, from, watch->events);
-	ledger_switch(&process->ledger, from, watch->events);
-	whole_switch(process, watch, from);
+	row_builder_switch(&process->sheet, from, watch->events);
+	row_builder_switch(&process->unseen, from, watch->events);
+	row_builder_switch(&process->children, from, watch->events);
+	row_builder_switch(&process->former, from, watch->events);
+	residual_switch(&process->ledger, from, watch->events);
+	process_totals_switch(process, watch, from);
 }

@@ -16,22 +16,22 @@ static bool add_wait_doubt(struct wait_doubt *sum, struct wait_doubt more)
 	return more.interval_ns > 0 || more.is_late;
 }
 
-size_t process_rows_settle(struct process *process, const struct watch *watch)
+size_t process_rows_settle(struct process *process, const struct context *watch)
 {
 	struct count parts[SLOT_LIMIT] = { 0 };
 	struct settlement settlement;
 	size_t bytes = 0;
 
-	if (!sheet_is_due(&process->sheet) && !sheet_is_due(&process->unseen))
+	if (!row_builder_is_due(&process->sheet) && !row_builder_is_due(&process->unseen))
 		return 0;
 	process->sheet.wait_doubt = (struct wait_doubt){ 0 };
 	VECTOR_EACH (struct thread, thread, &process->threads) {
-		if (!sheet_is_due(&thread->sheet))
+		if (!row_builder_is_due(&thread->sheet))
 			continue;
 		struct count wait = thread->sheet.figures[SLOT_WAIT].interval;
 		bool is_in_doubt = add_wait_doubt(&process->sheet.wait_doubt, thread->sheet.wait_doubt);
 
-		bytes += sheet_publish(&thread->sheet, watch->events);
+		bytes += row_builder_publish(&thread->sheet, watch->events);
 		/* The process's row is marked by its own doubt, which does not stick to its total. */
 		for (size_t slot = 0; slot < process->sheet.slots; slot++)
 			parts[slot] = count_add(parts[slot], slot == SLOT_WAIT && is_in_doubt
@@ -39,11 +39,11 @@ size_t process_rows_settle(struct process *process, const struct watch *watch)
 			                                             : thread->sheet.row->figures[slot].interval);
 	}
 	/* Any unattributed CPU time is then only the difference between perf's clock and the scheduler's. */
-	for (size_t slot = SLOT_FIRST_EVENT; slot < process->sheet.slots && whole_is_sum_of_threads(process, watch);
-	     slot++)
+	for (size_t slot = SLOT_FIRST_EVENT;
+	     slot < process->sheet.slots && process_totals_is_sum_of_threads(process, watch); slot++)
 		if (process->ledger.whole[slot].state == VALUE_NONE)
-			ledger_add_whole(&process->ledger, slot, parts[slot]);
-	ledger_settle(&process->ledger, watch->events, parts, &settlement);
+			residual_add_whole(&process->ledger, slot, parts[slot]);
+	residual_settle(&process->ledger, watch->events, parts, &settlement);
 	/* A rest of which nothing is known marks the sums, but is not worth a row of its own. */
 	bool shows_rest = settlement.has_rest && process->unseen.figures;
 
@@ -52,35 +52,36 @@ size_t process_rows_settle(struct process *process, const struct watch *watch)
 	for (size_t slot = 0; slot < process->sheet.slots; slot++) {
 		struct count sum = settlement.sums[slot];
 
-		sheet_add_to_interval(&process->sheet, slot, sum);
+		row_builder_add_to_interval(&process->sheet, slot, sum);
 		/* The totals of a process that we joined late begin there; they do not lack its first interval. */
 		if (process->joined_late) {
-			sheet_add_to_interval(&process->sheet, slot,
-			                      watch_missed_so_far(watch, process->sheet.task.since_ns));
+			row_builder_add_to_interval(&process->sheet, slot,
+			                            context_missed_so_far(watch, process->sheet.task.since_ns));
 			sum = sum.state <= VALUE_NOT_COUNTED ? count_exact(sum.number, 0) : count_unknown(sum.state, 0);
 		}
-		sheet_add_to_total(&process->sheet, slot, sum);
+		row_builder_add_to_total(&process->sheet, slot, sum);
 		if (shows_rest)
-			sheet_add(sheet_started(&process->unseen, watch->events), slot, settlement.rests[slot]);
+			row_builder_add(row_builder_started(&process->unseen, watch->events), slot,
+			                settlement.rests[slot]);
 	}
 	process->joined_late = false;
 	return bytes;
 }
 
-void process_rows_complete_total(struct process *process, const struct watch *watch, size_t slot, double number)
+void process_rows_complete_total(struct process *process, const struct context *watch, size_t slot, double number)
 {
 	struct count *total = &process->sheet.figures[slot].total;
 
 	if (total->state == VALUE_EXACT || number < total->number)
 		return;
-	struct count *unseen = &sheet_started(&process->unseen, watch->events)->figures[slot].total;
+	struct count *unseen = &row_builder_started(&process->unseen, watch->events)->figures[slot].total;
 
 	*unseen = count_exact(unseen->number + number - total->number, 0);
 	*total = count_exact(number, 0);
 	process->unseen.changed = true;
 }
 
-static void add_thread(struct process_part *part, struct task *process, const struct thread *thread)
+static void add_thread(struct process_info *part, struct task *process, const struct thread *thread)
 {
 	char state = thread->sheet.task.state;
 
@@ -93,26 +94,26 @@ static void add_thread(struct process_part *part, struct task *process, const st
 	part->threads++;
 	part->threads_counted +=
 		thread->counted_to_exit || ((thread->session || thread->is_lean) && !thread->sheet.task.is_spared &&
-	                                    thread->sheet.task.refusal != EMFILE);
-	if (part->threads == 1 || thread->sheet.task.refusal)
-		process->refusal = thread->sheet.task.refusal;
+	                                    thread->sheet.task.open_errno != EMFILE);
+	if (part->threads == 1 || thread->sheet.task.open_errno)
+		process->open_errno = thread->sheet.task.open_errno;
 }
 
-size_t process_rows_publish(struct process *process, const struct watch *watch)
+size_t process_rows_publish(struct process *process, const struct context *watch)
 {
-	struct sheet *extras[] = { &process->unseen, &process->children, &process->former };
+	struct row_builder *extras[] = { &process->unseen, &process->children, &process->former };
 	size_t bytes = 0;
 
-	if (!sheet_is_due(&process->sheet))
+	if (!row_builder_is_due(&process->sheet))
 		return 0;
-	struct process_part *part = row_copy_part(
-		&(struct process_part){ .command_line = process->command_line, .cgroup = process->cgroup });
+	struct process_info *part = row_copy_process_info(
+		&(struct process_info){ .command_line = process->command_line, .cgroup = process->cgroup });
 
 	for (size_t i = 0; i < COUNT_OF(extras); i++) {
 		extras[i]->task.life = process->sheet.task.life;
 		extras[i]->task.until_ns = process->sheet.task.until_ns;
 		if (extras[i]->figures) {
-			bytes += sheet_publish(extras[i], watch->events);
+			bytes += row_builder_publish(extras[i], watch->events);
 			vector_push(&part->rows, row_retain(extras[i]->row));
 		}
 	}
@@ -121,14 +122,14 @@ size_t process_rows_publish(struct process *process, const struct watch *watch)
 	memcpy(part->user, process->facts.user, sizeof part->user);
 	part->uid = process->facts.uid;
 	part->resident_bytes = process->facts.resident_bytes;
-	bytes += sheet_publish(&process->sheet, watch->events);
+	bytes += row_builder_publish(&process->sheet, watch->events);
 	process->sheet.row->process = part;
 	VECTOR_EACH (const struct thread, thread, &process->threads)
 		process->sheet.row_is_busy |= thread->sheet.row_is_busy;
-	return bytes + row_bytes_of_part(part);
+	return bytes + row_process_info_bytes(part);
 }
 
-void process_rows_expire(struct process *process, struct watch *watch, uint64_t now_ns)
+void process_rows_expire(struct process *process, struct context *watch, uint64_t now_ns)
 {
 	struct vector ended = { 0 };
 	size_t kept = 0;
@@ -148,13 +149,13 @@ void process_rows_expire(struct process *process, struct watch *watch, uint64_t 
 		}
 		/* Reports have had the thread's totals; the screen keeps them so that its rows still add up. */
 		if (watch->is_detailed)
-			sheet_absorb(&process->former, &thread->sheet, watch->events);
+			row_builder_absorb(&process->former, &thread->sheet, watch->events);
 		thread_free(thread, watch);
 	}
 	process->threads.count = kept;
 }
 
-void process_rows_zero(struct process *process, struct watch *watch, uint64_t now_ns)
+void process_rows_zero(struct process *process, struct context *watch, uint64_t now_ns)
 {
 	size_t kept = 0;
 
@@ -163,13 +164,13 @@ void process_rows_zero(struct process *process, struct watch *watch, uint64_t no
 			thread_free(thread, watch);
 			continue;
 		}
-		sheet_zero(&thread->sheet, now_ns);
+		row_builder_zero(&thread->sheet, now_ns);
 		process->threads.items[kept++] = thread;
 	}
 	process->threads.count = kept;
 	process->joined_late = false;
-	sheet_zero(&process->sheet, now_ns);
-	sheet_forget(&process->unseen);
-	sheet_forget(&process->children);
-	sheet_forget(&process->former);
+	row_builder_zero(&process->sheet, now_ns);
+	row_builder_forget(&process->unseen);
+	row_builder_forget(&process->children);
+	row_builder_forget(&process->former);
 }

@@ -30,7 +30,7 @@ static size_t count_busy(const struct vector *threads)
 	return count;
 }
 
-static void list_threads(const struct roster *roster, const struct task *focus, struct vector *threads)
+static void list_threads(const struct process_table *roster, const struct task *focus, struct vector *threads)
 {
 	VECTOR_EACH (const struct process, process, &roster->processes)
 		VECTOR_EACH (struct thread, thread, &process->threads)
@@ -58,25 +58,25 @@ static bool try_request(const struct sampling *sampling, const struct sampler_se
 	return sampler_try(sampling, setup, has_focus && first ? first->sheet.task.tid : 0, -1, err);
 }
 
-static double allowance_for(const struct watch *watch, const struct sampling *sampling)
+static double allowance_for(const struct context *watch, const struct sampling *sampling)
 {
 	enum target_kind kind = watch->target->kind;
 	bool names_target = kind == TARGET_PROCESSES || kind == TARGET_THREADS || kind == TARGET_COMMAND;
 
-	return budget_allowance(&watch->budget, COST_SAMPLING, sampling->is_named && names_target);
+	return budget_allowance(&watch->budget, COST_SAMPLING, sampling->is_explicit && names_target);
 }
 
-static struct sampler_setup describe_target(struct watch *watch, const struct sampling *sampling)
+static struct sampler_setup describe_target(struct context *watch, const struct sampling *sampling)
 {
 	enum target_kind kind = watch->target->kind;
 	bool has_focus = sampling->focus.serial;
 
 	return (struct sampler_setup){
-		.lockable = &watch->lockable,
+		.locked_memory = &watch->lockable,
 		.epoll_fd = watch->epoll_fd,
-		.allowance = allowance_for(watch, sampling),
-		.by_thread = !watch_takes_all_threads(watch) || (has_focus && sampling->focus.kind == ROW_THREAD),
-		.follows_children = !has_focus && watch_takes_all_threads(watch),
+		.budget = allowance_for(watch, sampling),
+		.by_thread = !context_takes_all_threads(watch) || (has_focus && sampling->focus.kind == ROW_THREAD),
+		.follows_children = !has_focus && context_takes_all_threads(watch),
 		.children_may_leave = kind == TARGET_USER || kind == TARGET_CGROUP,
 		.takes_every_task = !has_focus && kind == TARGET_ALL,
 		.holds_new_tasks = watch->target->follow_exact,
@@ -84,17 +84,17 @@ static struct sampler_setup describe_target(struct watch *watch, const struct sa
 	};
 }
 
-static void book_cost(struct watch *watch)
+static void book_cost(struct context *watch)
 {
 	struct sampler_cost cost = watch->sampler ? sampler_take_cost(watch->sampler) : (struct sampler_cost){ 0 };
 
 	budget_add_cost(&watch->budget, COST_SAMPLING, cost.cpu_ns, cost.worst_share);
 }
 
-bool profiling_begin(struct roster *roster, const struct sampling *sampling, struct analyser *analyser, uint64_t wake,
-                     struct error *err)
+bool profiling_begin(struct process_table *roster, const struct sampling *sampling, struct analyser *analyser,
+                     uint64_t wake, struct error *err)
 {
-	struct watch *watch = &roster->watch;
+	struct context *watch = &roster->watch;
 	struct id_list cpus = { 0 };
 	struct vector threads = { 0 };
 
@@ -104,9 +104,9 @@ bool profiling_begin(struct roster *roster, const struct sampling *sampling, str
 	struct sampler_setup setup = describe_target(watch, sampling);
 
 	setup.analyser = analyser;
-	setup.wake = wake;
-	setup.expected = threads.count;
-	setup.busy = count_busy(&threads);
+	setup.epoll_tag = wake;
+	setup.expected_threads = threads.count;
+	setup.busy_threads = count_busy(&threads);
 	bool works = try_request(sampling, &setup, &cpus, &threads, err);
 
 	if (works) {
@@ -117,7 +117,7 @@ bool profiling_begin(struct roster *roster, const struct sampling *sampling, str
 		watch->samples_threads = watch->sampler && cpus.count == 0;
 		VECTOR_EACH (const struct thread, thread, &threads)
 			thread_join_sampler(thread, watch, false);
-		works = watch->sampler && sampler_has_begun(watch->sampler, err);
+		works = watch->sampler && sampler_check_started(watch->sampler, err);
 		if (!works)
 			profiling_end(watch);
 	}
@@ -126,7 +126,7 @@ bool profiling_begin(struct roster *roster, const struct sampling *sampling, str
 	return works;
 }
 
-void profiling_end(struct watch *watch)
+void profiling_end(struct context *watch)
 {
 	book_cost(watch);
 	sampler_close(watch->sampler);
@@ -134,18 +134,18 @@ void profiling_end(struct watch *watch)
 	watch->samples_threads = false;
 }
 
-void profiling_learn_of_family(struct roster *roster, uint64_t cpu_ns, bool missed_child)
+void profiling_learn_of_family(struct process_table *roster, uint64_t cpu_ns, bool missed_child)
 {
-	const struct watch *watch = &roster->watch;
+	const struct context *watch = &roster->watch;
 
 	if (watch->samples_threads && !watch->focus.serial)
-		sampler_learn_of_family(watch->sampler,
-		                        watch->sampled_since_ns <= watch->interval_begin_ns ? cpu_ns : 0, missed_child);
+		sampler_add_tree_time(watch->sampler, watch->sampled_since_ns <= watch->interval_begin_ns ? cpu_ns : 0,
+		                      missed_child);
 }
 
-void profiling_end_interval(struct roster *roster)
+void profiling_end_interval(struct process_table *roster)
 {
-	struct watch *watch = &roster->watch;
+	struct context *watch = &roster->watch;
 
 	if (!watch->sampler)
 		return;
@@ -157,16 +157,16 @@ void profiling_end_interval(struct roster *roster)
 	VECTOR_EACH (const struct process, process, &roster->processes)
 		VECTOR_EACH (const struct thread, thread, &process->threads)
 			if (thread->busy && thread_is_watched(thread))
-				sampler_favour(watch->sampler, thread->sheet.task.tid);
+				sampler_prioritize(watch->sampler, thread->sheet.task.tid);
 }
 
-void profiling_suspend(struct roster *roster)
+void profiling_suspend(struct process_table *roster)
 {
 	if (roster->watch.sampler)
 		sampler_suspend(roster->watch.sampler);
 }
 
-void profiling_resume(struct roster *roster)
+void profiling_resume(struct process_table *roster)
 {
 	if (roster->watch.sampler)
 		sampler_resume(roster->watch.sampler);

@@ -12,9 +12,9 @@
 static const double noise_ns = 30.0 * NS_PER_MS;
 static const double noise_share = 0.05;
 
-static bool read_use(const struct remainder *remainder, struct cpu_use *use)
+static bool read_use(const struct machine_totals *remainder, struct cpu_usage *use)
 {
-	return remainder->cgroup ? cpu_use_of_cgroup(remainder->cgroup, use) : cpu_use_of_machine(use);
+	return remainder->cgroup ? cpu_usage_of_cgroup(remainder->cgroup, use) : cpu_usage_of_machine(use);
 }
 
 /* In a container, /proc/stat has the tasks outside too, but its own cgroup may have just those inside. */
@@ -29,11 +29,11 @@ static char *container_cgroup(void)
 	return folder;
 }
 
-struct remainder *remainder_open(const struct target *target)
+struct machine_totals *machine_totals_open(const struct target *target)
 {
-	struct remainder remainder = { .sheet.task = { .serial = SERIAL_UNSEEN_PROCESSES,
-		                                       .kind = ROW_UNSEEN_PROCESSES,
-		                                       .name = UNATTRIBUTED_NAME } };
+	struct machine_totals remainder = { .sheet.task = { .serial = SERIAL_UNSEEN_PROCESSES,
+		                                            .kind = ROW_UNATTRIBUTED_IN_TARGET,
+		                                            .name = UNATTRIBUTED_NAME } };
 	struct error ignored;
 
 	if (target->kind == TARGET_CGROUP)
@@ -47,29 +47,30 @@ struct remainder *remainder_open(const struct target *target)
 	return NULL;
 }
 
-void remainder_close(struct remainder *remainder)
+void machine_totals_close(struct machine_totals *remainder)
 {
 	if (!remainder)
 		return;
-	sheet_free(&remainder->sheet);
+	row_builder_free(&remainder->sheet);
 	free(remainder->cgroup);
 	free(remainder);
 }
 
-void remainder_restart(struct remainder *remainder)
+void machine_totals_restart(struct machine_totals *remainder)
 {
 	read_use(remainder, &remainder->before);
 	remainder->balance_ns = 0;
-	sheet_forget(&remainder->sheet);
+	row_builder_forget(&remainder->sheet);
 }
 
-void remainder_publish(struct remainder *remainder, const struct roster *roster, struct snapshot *snapshot)
+void machine_totals_publish(struct machine_totals *remainder, const struct process_table *roster,
+                            struct snapshot *snapshot)
 {
-	const struct watch *watch = &roster->watch;
-	struct cpu_use now = remainder->before;
+	const struct context *watch = &roster->watch;
+	struct cpu_usage now = remainder->before;
 
 	read_use(remainder, &now);
-	double used_ns = (double)cpu_use_between(&remainder->before, &now);
+	double used_ns = (double)cpu_usage_between(&remainder->before, &now);
 	double most_noise_ns = noise_ns + noise_share * used_ns;
 
 	remainder->before = now;
@@ -81,13 +82,13 @@ void remainder_publish(struct remainder *remainder, const struct roster *roster,
 		remainder->balance_ns = fmin(remainder->balance_ns, 0);
 	} else if (remainder->balance_ns > most_noise_ns) {
 		uint64_t cpu_ns = (uint64_t)remainder->balance_ns;
-		struct count cpu = { (double)cpu_ns, (float)cpu_ns, 1, .state = VALUE_ESTIMATED, .is_guess = true };
+		struct count cpu = { (double)cpu_ns, (float)cpu_ns, 1, .state = VALUE_ESTIMATED, .may_be_high = true };
 
 		for (size_t slot = 0; slot < row_slots(watch->events); slot++)
-			sheet_add(sheet_started(&remainder->sheet, watch->events), slot,
-			          slot == SLOT_CPU ? cpu : count_unknown(VALUE_NOT_COUNTED, cpu_ns));
+			row_builder_add(row_builder_started(&remainder->sheet, watch->events), slot,
+			                slot == SLOT_CPU ? cpu : count_unknown(VALUE_NOT_COUNTED, cpu_ns));
 		remainder->balance_ns = 0;
 	}
 	remainder->balance_ns = fmax(remainder->balance_ns, -most_noise_ns);
-	sheet_publish_among_processes(&remainder->sheet, snapshot);
+	row_builder_publish_among_processes(&remainder->sheet, snapshot);
 }

@@ -7,17 +7,18 @@
 #include "src/kernel/cpu_use.h"
 #include "src/live/roster.h"
 
-struct remainder {
-	struct sheet sheet;
+struct machine_totals {
+	struct row_builder sheet;
 	char *cgroup; /* Its folder; NULL for the machine. */
-	struct cpu_use before;
+	struct cpu_usage before;
 	double balance_ns; /* Below 0, how far the rows are ahead. */
 };
 
 /* NULL if the kernel keeps no total for just the target's processes. */
-struct remainder *remainder_open(const struct target *target);
-void remainder_close(struct remainder *remainder);
+struct machine_totals *machine_totals_open(const struct target *target);
+void machine_totals_close(struct machine_totals *remainder);
 /* Drops what was measured so far. */
-void remainder_restart(struct remainder *remainder);
-/* Between exited_children_settle() and roster_publish(). */
-void remainder_publish(struct remainder *remainder, const struct roster *roster, struct snapshot *snapshot);
+void machine_totals_restart(struct machine_totals *remainder);
+/* Between exited_children_settle() and process_table_publish(). */
+void machine_totals_publish(struct machine_totals *remainder, const struct process_table *roster,
+                            struct snapshot *snapshot);

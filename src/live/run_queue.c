@@ -28,7 +28,7 @@ static bool has_unknown_runnable(unsigned known)
 	return others >= 2 && others > known;
 }
 
-static bool may_hide_waiters(const struct roster *roster)
+static bool may_hide_waiters(const struct process_table *roster)
 {
 	unsigned known = 0;
 	size_t threads = 0;
@@ -47,9 +47,9 @@ static bool may_hide_waiters(const struct roster *roster)
 	return has_unknown_runnable(known);
 }
 
-void run_queue_find_woken(struct roster *roster, size_t *turn)
+void run_queue_find_woken(struct process_table *roster, size_t *turn)
 {
-	const struct watch *watch = &roster->watch;
+	const struct context *watch = &roster->watch;
 	size_t last = *turn + (size_t)(watch->interval_ns / period_for_a_look_ns);
 	size_t idle = 0;
 
@@ -63,7 +63,7 @@ void run_queue_find_woken(struct roster *roster, size_t *turn)
 			if (thread_is_watched(thread) && !thread->busy && idle++ >= *turn &&
 			    !thread_may_have_run(thread, false))
 				thread->busy =
-					usage_read_task(&thread->sheet.task, &status, NULL) && status.state == 'R';
+					task_acct_read_task(&thread->sheet.task, &status, NULL) && status.state == 'R';
 		}
 	}
 	*turn = idle < last ? 0 : last;
@@ -72,17 +72,17 @@ void run_queue_find_woken(struct roster *roster, size_t *turn)
 static bool resolve(struct thread *thread)
 {
 	struct thread_status status;
-	struct usage usage = { 0 };
+	struct task_acct usage = { 0 };
 
-	if (!usage_read_thread(&thread->sheet.task, &thread->files, &status, &usage))
+	if (!task_acct_read_thread(&thread->sheet.task, &thread->files, &status, &usage))
 		return true;
-	usage_read_more(thread->sheet.task.pid, thread->sheet.task.tid, USAGE_SCHEDULER_BITS, &usage);
+	task_acct_read_more(thread->sheet.task.pid, thread->sheet.task.tid, SCHEDSTAT_FIGURES, &usage);
 	return thread_figures_resolve_wait(thread, &usage, status.state);
 }
 
-void run_queue_resolve(struct roster *roster)
+void run_queue_resolve(struct process_table *roster)
 {
-	uint64_t deadline_ns = clock_now() + clock_min(longest_patience_ns, roster->watch.interval_ns / 20);
+	uint64_t deadline_ns = clock_now() + min_u64(longest_patience_ns, roster->watch.interval_ns / 20);
 	struct vector queued = { 0 };
 
 	VECTOR_EACH (struct process, process, &roster->processes) {
@@ -97,7 +97,7 @@ void run_queue_resolve(struct roster *roster)
 	for (uint64_t pause_ns = retry_ns; queued.count > 0 && clock_now() < deadline_ns; pause_ns *= 2) {
 		size_t kept = 0;
 
-		pause_for(clock_min(pause_ns, clock_span(clock_now(), deadline_ns)));
+		pause_for(min_u64(pause_ns, delta_u64(clock_now(), deadline_ns)));
 		VECTOR_EACH (struct thread, thread, &queued)
 			if (!resolve(thread))
 				queued.items[kept++] = thread;

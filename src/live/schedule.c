@@ -6,7 +6,7 @@ static const uint64_t steady_ns = 200 * NS_PER_MS;
 
 static void set_due(struct schedule *schedule, uint64_t due_ns)
 {
-	schedule->due_ns = clock_min(due_ns, schedule->limit_ns);
+	schedule->due_ns = min_u64(due_ns, schedule->limit_ns);
 }
 
 void schedule_start(struct schedule *schedule, uint64_t now_ns)
@@ -23,7 +23,7 @@ bool schedule_advance(struct schedule *schedule, uint64_t now_ns)
 {
 	uint64_t interval_ns = schedule->timing.interval_ns;
 	/* Keep the beat, but never make up for a stall with a burst of short intervals. */
-	bool stalled = clock_span(schedule->due_ns, now_ns) > interval_ns / 2;
+	bool stalled = delta_u64(schedule->due_ns, now_ns) > interval_ns / 2;
 
 	schedule->begin_ns = now_ns;
 	set_due(schedule, (stalled ? now_ns : schedule->due_ns) + interval_ns);

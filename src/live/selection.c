@@ -50,9 +50,9 @@ static bool check_cpus(const struct id_list *cpus, struct error *err)
 	return valid && (!refusal || diagnosis_no_cpus(refusal, err));
 }
 
-bool selection_check(const struct target *target, struct error *err)
+bool target_match_check(const struct target *target, struct error *err)
 {
-	if (!descriptors_check_free(err))
+	if (!fd_limit_check_free(err))
 		return false;
 	if (target->kind == TARGET_CPUS)
 		return check_cpus(&target->cpus, err);
@@ -78,7 +78,7 @@ static bool is_called(const char *name, const char *wanted)
 	return strcmp(name, wanted) == 0 || strncmp(name, file, KERNEL_NAME_LENGTH) == 0;
 }
 
-bool selection_matches(const struct target *target, pid_t pid)
+bool target_match_matches(const struct target *target, pid_t pid)
 {
 	char name[TASK_NAME_SIZE];
 	uid_t uid = 0;
@@ -92,7 +92,7 @@ bool selection_matches(const struct target *target, pid_t pid)
 	return target->kind == TARGET_ALL;
 }
 
-void selection_list_by_name(const char *name, struct id_list *pids)
+void target_match_list_by_name(const char *name, struct id_list *pids)
 {
 	char actual[TASK_NAME_SIZE];
 	struct id_list all = { 0 };

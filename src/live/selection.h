@@ -5,8 +5,8 @@
 #include "src/model/target.h"
 
 /* Whether the target's ids and its cgroup exist. */
-bool selection_check(const struct target *target, struct error *err);
+bool target_match_check(const struct target *target, struct error *err);
 /* Whether a process belongs to the target by its name or its user. */
-bool selection_matches(const struct target *target, pid_t pid);
+bool target_match_matches(const struct target *target, pid_t pid);
 /* Adds the processes that have this name. */
-void selection_list_by_name(const char *name, struct id_list *pids);
+void target_match_list_by_name(const char *name, struct id_list *pids);

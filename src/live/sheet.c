@@ -4,45 +4,45 @@
 
 #include "src/base/alloc.h"
 
-void sheet_start(struct sheet *sheet, const struct event_list *events)
+void row_builder_start(struct row_builder *sheet, const struct event_list *events)
 {
 	sheet->slots = row_slots(events);
 	sheet->figures = alloc_zeroed(sheet->slots, sizeof *sheet->figures);
 	sheet->changed = true;
 }
 
-struct sheet *sheet_started(struct sheet *sheet, const struct event_list *events)
+struct row_builder *row_builder_started(struct row_builder *sheet, const struct event_list *events)
 {
 	if (!sheet->figures)
-		sheet_start(sheet, events);
+		row_builder_start(sheet, events);
 	return sheet;
 }
 
-void sheet_free(struct sheet *sheet)
+void row_builder_free(struct row_builder *sheet)
 {
 	row_release(sheet->row);
 	free(sheet->figures);
 }
 
-void sheet_add_to_interval(struct sheet *sheet, size_t slot, struct count count)
+void row_builder_add_to_interval(struct row_builder *sheet, size_t slot, struct count count)
 {
 	sheet->figures[slot].interval = count_add(sheet->figures[slot].interval, count);
 	sheet->changed = true;
 }
 
-void sheet_add_to_total(struct sheet *sheet, size_t slot, struct count count)
+void row_builder_add_to_total(struct row_builder *sheet, size_t slot, struct count count)
 {
 	sheet->figures[slot].total = count_add(sheet->figures[slot].total, count);
 	sheet->changed = true;
 }
 
-void sheet_add(struct sheet *sheet, size_t slot, struct count count)
+void row_builder_add(struct row_builder *sheet, size_t slot, struct count count)
 {
-	sheet_add_to_interval(sheet, slot, count);
-	sheet_add_to_total(sheet, slot, count);
+	row_builder_add_to_interval(sheet, slot, count);
+	row_builder_add_to_total(sheet, slot, count);
 }
 
-bool sheet_is_due(const struct sheet *sheet)
+bool row_builder_is_due(const struct row_builder *sheet)
 {
 	return sheet->figures && (sheet->changed || sheet->row_is_busy);
 }
@@ -62,7 +62,7 @@ static void mark_wait(struct row *row, struct wait_doubt doubt)
 	if (doubt.interval_ns > 0 || doubt.is_late) {
 		wait->interval =
 			count_add(wait->interval, count_unknown(VALUE_NOT_COUNTED, (uint64_t)doubt.interval_ns + 1));
-		wait->interval.is_guess = doubt.is_late;
+		wait->interval.may_be_high = doubt.is_late;
 	}
 	if (doubt.total_ns > 0) {
 		wait->total = count_add(wait->total, count_unknown(VALUE_NOT_COUNTED, (uint64_t)doubt.total_ns));
@@ -70,7 +70,7 @@ static void mark_wait(struct row *row, struct wait_doubt doubt)
 	}
 }
 
-size_t sheet_publish(struct sheet *sheet, const struct event_list *events)
+size_t row_builder_publish(struct row_builder *sheet, const struct event_list *events)
 {
 	struct figure *figures = sheet->figures;
 
@@ -78,7 +78,7 @@ size_t sheet_publish(struct sheet *sheet, const struct event_list *events)
 	for (size_t slot = 0; slot < sheet->slots; slot++) {
 		struct count *interval = &figures[slot].interval;
 
-		if (slot >= SLOT_FIRST_EVENT && events->events[slot - SLOT_FIRST_EVENT].usage == USAGE_CPU_NS)
+		if (slot >= SLOT_FIRST_EVENT && events->events[slot - SLOT_FIRST_EVENT].figure == FIGURE_CPU_NS)
 			figures[slot] = figures[SLOT_CPU];
 		if (interval->state == VALUE_NONE)
 			*interval = at_rest(figures[slot].total);
@@ -95,13 +95,13 @@ size_t sheet_publish(struct sheet *sheet, const struct event_list *events)
 	return sizeof *sheet->row + sheet->slots * sizeof *figures;
 }
 
-void sheet_switch(struct sheet *sheet, const struct event_list *from, const struct event_list *to)
+void row_builder_switch(struct row_builder *sheet, const struct event_list *from, const struct event_list *to)
 {
 	struct figure *old = sheet->figures;
 
 	if (!old)
 		return;
-	sheet_start(sheet, to);
+	row_builder_start(sheet, to);
 	for (size_t slot = 0; slot < sheet->slots; slot++) {
 		int origin = row_slot_in(from, to, slot);
 
@@ -111,7 +111,7 @@ void sheet_switch(struct sheet *sheet, const struct event_list *from, const stru
 	free(old);
 }
 
-void sheet_zero(struct sheet *sheet, uint64_t now_ns)
+void row_builder_zero(struct row_builder *sheet, uint64_t now_ns)
 {
 	for (size_t slot = 0; slot < sheet->slots; slot++)
 		sheet->figures[slot] = (struct figure){ .total = at_rest(sheet->figures[slot].total) };
@@ -120,7 +120,7 @@ void sheet_zero(struct sheet *sheet, uint64_t now_ns)
 	sheet->changed = true;
 }
 
-void sheet_end(struct sheet *sheet, bool exited, uint64_t now_ns)
+void row_builder_end(struct row_builder *sheet, bool exited, uint64_t now_ns)
 {
 	sheet->task.life = ROW_JUST_ENDED;
 	if (exited)
@@ -130,23 +130,23 @@ void sheet_end(struct sheet *sheet, bool exited, uint64_t now_ns)
 	sheet->changed = true;
 }
 
-void sheet_absorb(struct sheet *former, const struct sheet *expired, const struct event_list *events)
+void row_builder_absorb(struct row_builder *former, const struct row_builder *expired, const struct event_list *events)
 {
-	sheet_started(former, events);
+	row_builder_started(former, events);
 	for (size_t slot = 0; slot < former->slots; slot++)
-		sheet_add_to_total(former, slot, expired->figures[slot].total);
+		row_builder_add_to_total(former, slot, expired->figures[slot].total);
 }
 
-void sheet_forget(struct sheet *sheet)
+void row_builder_forget(struct row_builder *sheet)
 {
-	sheet_free(sheet);
-	*sheet = (struct sheet){ .task = sheet->task };
+	row_builder_free(sheet);
+	*sheet = (struct row_builder){ .task = sheet->task };
 }
 
-void sheet_publish_among_processes(struct sheet *sheet, struct snapshot *snapshot)
+void row_builder_publish_among_processes(struct row_builder *sheet, struct snapshot *snapshot)
 {
-	if (sheet_is_due(sheet)) {
-		snapshot->fresh_bytes += sheet_publish(sheet, snapshot->events);
+	if (row_builder_is_due(sheet)) {
+		snapshot->fresh_bytes += row_builder_publish(sheet, snapshot->events);
 		sheet->row->process = alloc_zeroed(1, sizeof *sheet->row->process);
 	}
 	if (sheet->figures)

@@ -12,9 +12,9 @@ struct wait_doubt {
 	bool is_late; /* The interval's waiting includes an unknown amount from before it. */
 };
 
-struct sheet {
+struct row_builder {
 	struct task task;
-	struct figure *figures; /* NULL until sheet_start(). */
+	struct figure *figures; /* NULL until row_builder_start(). */
 	size_t slots;
 	struct wait_doubt wait_doubt;
 	struct row *row;
@@ -23,29 +23,30 @@ struct sheet {
 	bool row_is_busy; /* That row has an interval's figures, so it cannot stand for the next interval too. */
 };
 
-void sheet_start(struct sheet *sheet, const struct event_list *events);
+void row_builder_start(struct row_builder *sheet, const struct event_list *events);
 /* Starts a sheet that has a row only once there is something to put in it, and returns it. */
-struct sheet *sheet_started(struct sheet *sheet, const struct event_list *events);
-void sheet_free(struct sheet *sheet);
+struct row_builder *row_builder_started(struct row_builder *sheet, const struct event_list *events);
+void row_builder_free(struct row_builder *sheet);
 
 /* Adds to the interval and to the total. */
-void sheet_add(struct sheet *sheet, size_t slot, struct count count);
-void sheet_add_to_interval(struct sheet *sheet, size_t slot, struct count count);
-void sheet_add_to_total(struct sheet *sheet, size_t slot, struct count count);
+void row_builder_add(struct row_builder *sheet, size_t slot, struct count count);
+void row_builder_add_to_interval(struct row_builder *sheet, size_t slot, struct count count);
+void row_builder_add_to_total(struct row_builder *sheet, size_t slot, struct count count);
 
-bool sheet_is_due(const struct sheet *sheet);
+bool row_builder_is_due(const struct row_builder *sheet);
 /* Makes `row` anew and begins the next interval. Returns the bytes that this took. */
-size_t sheet_publish(struct sheet *sheet, const struct event_list *events);
+size_t row_builder_publish(struct row_builder *sheet, const struct event_list *events);
 
 /* Events that stay keep their totals. */
-void sheet_switch(struct sheet *sheet, const struct event_list *from, const struct event_list *to);
-void sheet_zero(struct sheet *sheet, uint64_t now_ns);
+void row_builder_switch(struct row_builder *sheet, const struct event_list *from, const struct event_list *to);
+void row_builder_zero(struct row_builder *sheet, uint64_t now_ns);
 
 /* Closes the totals. `exited` is false for a task that only left the target. */
-void sheet_end(struct sheet *sheet, bool exited, uint64_t now_ns);
-/* Adds the totals of a task that is no longer listed to a sheet of kind ROW_FORMER, which it starts if need be. */
-void sheet_absorb(struct sheet *former, const struct sheet *expired, const struct event_list *events);
-/* Returns the sheet to what it was before sheet_start(). */
-void sheet_forget(struct sheet *sheet);
+void row_builder_end(struct row_builder *sheet, bool exited, uint64_t now_ns);
+/* Adds the totals of a task that is no longer listed to a sheet of kind ROW_EXITED_EARLIER, which it starts if need be.
+ */
+void row_builder_absorb(struct row_builder *former, const struct row_builder *expired, const struct event_list *events);
+/* Returns the sheet to what it was before row_builder_start(). */
+void row_builder_forget(struct row_builder *sheet);
 /* Adds to the snapshot, once the sheet is started, a row that stands beside the processes but is none. */
-void sheet_publish_among_processes(struct sheet *sheet, struct snapshot *snapshot);
+void row_builder_publish_among_processes(struct row_builder *sheet, struct snapshot *snapshot);

@@ -33,19 +33,19 @@ struct traced {
 		TRACED_LOADING,
 		TRACED_HELD,
 	} phase;
-	struct change stop; /* While it is held. */
+	struct tracee_event stop; /* While it is held. */
 	uint64_t held_ns; /* Since when. */
 	bool is_first; /* It has not called exec yet, and is the command itself. */
 };
 
-struct startup {
+struct exec_stepper {
 	struct vector processes; /* Owned. Children come after their parents. */
 	uint64_t resumed_ns, waited_ns; /* The former is when a process last went on; or 0. */
 	unsigned stops, stops_of_launchers, programs;
 	bool has_arrived; /* At a program that has the functions. */
 };
 
-static struct traced *find(const struct startup *startup, pid_t pid)
+static struct traced *find(const struct exec_stepper *startup, pid_t pid)
 {
 	VECTOR_EACH (struct traced, process, &startup->processes)
 		if (process->pid == pid)
@@ -53,7 +53,7 @@ static struct traced *find(const struct startup *startup, pid_t pid)
 	return NULL;
 }
 
-static struct traced *add(struct startup *startup, pid_t pid)
+static struct traced *add(struct exec_stepper *startup, pid_t pid)
 {
 	struct traced *process = alloc_copy(&(struct traced){ .pid = pid }, sizeof *process);
 
@@ -61,23 +61,23 @@ static struct traced *add(struct startup *startup, pid_t pid)
 	return process;
 }
 
-static void drop(struct startup *startup, struct traced *process)
+static void drop(struct exec_stepper *startup, struct traced *process)
 {
 	vector_remove(&startup->processes, process);
 	free(process);
 }
 
-struct startup *startup_begin(pid_t pid)
+struct exec_stepper *exec_stepper_begin(pid_t pid)
 {
-	if (!tracer_seize_processes(pid))
+	if (!ptrace_seize_processes(pid))
 		return NULL;
-	struct startup *startup = alloc_zeroed(1, sizeof *startup);
+	struct exec_stepper *startup = alloc_zeroed(1, sizeof *startup);
 
 	add(startup, pid)->is_first = true;
 	return startup;
 }
 
-bool startup_is_launcher(pid_t pid)
+bool exec_stepper_is_launcher(pid_t pid)
 {
 	char path[PATH_MAX];
 	bool is_known = procfs_read_link(path, sizeof path, "%d/exe", pid);
@@ -88,89 +88,89 @@ bool startup_is_launcher(pid_t pid)
 	return false;
 }
 
-static uint64_t present_wait_ns(const struct startup *startup)
+static uint64_t present_wait_ns(const struct exec_stepper *startup)
 {
-	uint64_t pause_ns = startup->resumed_ns ? clock_span(startup->resumed_ns, clock_now()) : 0;
+	uint64_t pause_ns = startup->resumed_ns ? delta_u64(startup->resumed_ns, clock_now()) : 0;
 
 	return pause_ns < shortest_wait_ns ? 0 : pause_ns;
 }
 
-static void hold(struct traced *process, struct prober *prober, const struct change *change)
+static void hold(struct traced *process, struct prober *prober, const struct tracee_event *change)
 {
 	process->phase = TRACED_HELD;
 	process->stop = *change;
 	process->held_ns = clock_now();
-	prober_hear_of_loading(prober, process->pid, startup_is_launcher(process->pid));
+	prober_on_libraries_loaded(prober, process->pid, exec_stepper_is_launcher(process->pid));
 }
 
-void startup_follow(struct startup *startup, struct prober *prober, const struct change *change)
+void exec_stepper_follow(struct exec_stepper *startup, struct prober *prober, const struct tracee_event *change)
 {
 	struct traced *process = startup ? find(startup, change->tid) : NULL;
 
-	if (change->kind == CHANGE_EXIT) {
+	if (change->kind == TRACEE_EXITED) {
 		if (process)
 			drop(startup, process);
 		return;
 	}
 	if (!startup) {
-		if (change->kind == CHANGE_EXEC && prober)
-			prober_hear_of_release(prober, change->tid, true);
-		tracer_detach(change);
+		if (change->kind == TRACEE_AFTER_EXEC && prober)
+			prober_on_detach(prober, change->tid, true);
+		ptrace_detach(change);
 		return;
 	}
-	pid_t child = tracer_forked(change);
+	pid_t child = ptrace_forked_child(change);
 
 	process = process ? process : add(startup, change->tid);
 	startup->stops++;
 	startup->stops_of_launchers += process->phase == TRACED_LAUNCHING;
-	startup->programs += change->kind == CHANGE_EXEC;
+	startup->programs += change->kind == TRACEE_AFTER_EXEC;
 	startup->waited_ns += present_wait_ns(startup);
 	startup->resumed_ns = clock_now();
 	if (process->phase == TRACED_LAUNCHING)
-		prober_hear_of_fork(prober, process->pid);
+		prober_on_fork(prober, process->pid);
 	if (child && !find(startup, child))
 		add(startup, child);
-	if (change->kind == CHANGE_EXEC) {
+	if (change->kind == TRACEE_AFTER_EXEC) {
 		process->phase = TRACED_LOADING;
 		process->is_first = false;
 	}
-	if (change->kind == CHANGE_BEFORE_EXEC && tracer_exec_may_gain(process->pid)) {
-		prober_hear_of_release(prober, process->pid, true);
-		tracer_detach(change);
+	if (change->kind == TRACEE_BEFORE_EXEC && ptrace_exec_may_gain_privileges(process->pid)) {
+		prober_on_detach(prober, process->pid, true);
+		ptrace_detach(change);
 		drop(startup, process);
 	} else if (process->phase == TRACED_LOADING &&
-	           (change->kind == CHANGE_LOADED ||
-	            (change->kind == CHANGE_EXEC && !tracer_has_linker(process->pid)))) {
+	           (change->kind == TRACEE_LIBRARIES_LOADED ||
+	            (change->kind == TRACEE_AFTER_EXEC && !ptrace_has_dynamic_linker(process->pid)))) {
 		hold(process, prober, change);
 	} else {
-		tracer_resume(change, true);
+		ptrace_resume(change, true);
 	}
 }
 
-bool startup_review(struct startup *startup, struct prober *prober)
+bool exec_stepper_review(struct exec_stepper *startup, struct prober *prober)
 {
 	bool holds_any = false;
 
 	for (size_t i = startup->processes.count; i-- > 0;) {
 		struct traced *process = startup->processes.items[i];
-		uint64_t held_ns = clock_span(process->held_ns, clock_now());
+		uint64_t held_ns = delta_u64(process->held_ns, clock_now());
 
 		if (process->phase != TRACED_HELD)
 			continue;
 		startup->resumed_ns = clock_now();
-		if (prober_is_busy_with(prober, process->pid)) {
-			if (held_ns > STARTUP_LONGEST_HOLD_NS)
+		if (prober_is_searching(prober, process->pid)) {
+			if (held_ns > EXEC_STEPPER_LONGEST_HOLD_NS)
 				return false;
 			holds_any = true;
 			continue;
 		}
-		startup->has_arrived |= prober_has_found_in(prober, process->pid);
-		if (!startup->has_arrived && startup_is_launcher(process->pid)) {
+		startup->has_arrived |= prober_has_found_all_in(prober, process->pid);
+		if (!startup->has_arrived && exec_stepper_is_launcher(process->pid)) {
 			process->phase = TRACED_LAUNCHING;
-			tracer_resume(&process->stop, true);
+			ptrace_resume(&process->stop, true);
 		} else {
-			prober_hear_of_release(prober, process->pid, false);
-			tracer_detach(&process->stop);
+			prober_on_detach(prober, process->pid, false);
+			ptrace_detach(&process->stop);
 			drop(startup, process);
 		}
 	}
@@ -181,36 +181,36 @@ bool startup_review(struct startup *startup, struct prober *prober)
 }
 
 /* False if it has not stopped yet. */
-static bool let_go(struct startup *startup, const struct traced *process)
+static bool let_go(struct exec_stepper *startup, const struct traced *process)
 {
-	struct change change = process->stop;
+	struct tracee_event change = process->stop;
 	struct thread_status status;
 
 	if (process->phase != TRACED_HELD) {
-		change = (struct change){ CHANGE_HELD, .tid = process->pid };
-		if (!tracer_take(&change))
-			return !usage_read_status(process->pid, process->pid, &status, NULL) || status.exiting;
+		change = (struct tracee_event){ TRACEE_STOPPED, .tid = process->pid };
+		if (!ptrace_take_event(&change))
+			return !task_acct_read_status(process->pid, process->pid, &status, NULL) || status.exiting;
 	}
-	pid_t child = tracer_forked(&change);
+	pid_t child = ptrace_forked_child(&change);
 
 	if (child && !find(startup, child))
 		add(startup, child);
-	tracer_detach(&change);
+	ptrace_detach(&change);
 	return true;
 }
 
-void startup_end(struct startup *startup, struct prober *prober)
+void exec_stepper_end(struct exec_stepper *startup, struct prober *prober)
 {
 	if (!startup)
 		return;
 	VECTOR_EACH (const struct traced, process, &startup->processes) {
 		if (prober)
-			prober_hear_of_release(prober, process->pid,
-			                       process->phase != TRACED_LAUNCHING || process->is_first);
+			prober_on_detach(prober, process->pid, process->phase != TRACED_LAUNCHING || process->is_first);
 		if (process->phase != TRACED_HELD)
-			tracer_interrupt(process->pid);
+			ptrace_interrupt(process->pid);
 	}
-	/* A process that is stuck in the kernel for longer than this is let go when it stops, by startup_follow(). */
+	/* A process that is stuck in the kernel for longer than this is let go when it stops, by exec_stepper_follow().
+	 */
 	for (int tries = 0; startup->processes.count && tries < RELEASE_TRIES; tries++) {
 		for (size_t i = startup->processes.count; i-- > 0;)
 			if (let_go(startup, startup->processes.items[i]))

@@ -10,18 +10,18 @@
 #include "src/kernel/tracer.h"
 
 /* Finding the probes' places may be stuck on a file system that does not answer. */
-#define STARTUP_LONGEST_HOLD_NS (10 * NS_PER_SECOND)
+#define EXEC_STEPPER_LONGEST_HOLD_NS (10 * NS_PER_SECOND)
 
-struct startup;
+struct exec_stepper;
 
 /* Whether a process runs one of the usual programs whose job is to start another. */
-bool startup_is_launcher(pid_t pid);
+bool exec_stepper_is_launcher(pid_t pid);
 
 /* For a command that has not been released yet. NULL if it cannot be traced. */
-struct startup *startup_begin(pid_t pid);
+struct exec_stepper *exec_stepper_begin(pid_t pid);
 /* Acts on a change that has been taken. Without a startup, a task that is still traced is let go. */
-void startup_follow(struct startup *startup, struct prober *prober, const struct change *change);
-/* Lets the processes go on that have their probes. Call it often. False once it is time for startup_end(). */
-bool startup_review(struct startup *startup, struct prober *prober);
+void exec_stepper_follow(struct exec_stepper *startup, struct prober *prober, const struct tracee_event *change);
+/* Lets the processes go on that have their probes. Call it often. False once it is time for exec_stepper_end(). */
+bool exec_stepper_review(struct exec_stepper *startup, struct prober *prober);
 /* Lets every process go. Both may be NULL. */
-void startup_end(struct startup *startup, struct prober *prober);
+void exec_stepper_end(struct exec_stepper *startup, struct prober *prober);

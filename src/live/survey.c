@@ -14,25 +14,26 @@
 #include "src/live/run_queue.h"
 #include "src/live/triggering.h"
 
-bool survey_open(struct survey *survey, const struct live_setup *setup, int epoll_fd, struct error *err)
+bool snapshot_builder_open(struct snapshot_builder *survey, const struct live_setup *setup, int epoll_fd,
+                           struct error *err)
 {
 	const struct target *target = setup->target;
-	struct watch *watch = &survey->roster.watch;
+	struct context *watch = &survey->roster.watch;
 	pid_t command = setup->launch ? setup->launch->pid : 0;
 
-	*watch = (struct watch){
+	*watch = (struct context){
 		.target = target,
 		.follows_closely = target->kind == TARGET_PROCESSES || target->kind == TARGET_COMMAND,
 		.awaiting_exec = command != 0,
 		.is_detailed = setup->is_detailed,
 		.reads_cgroups = setup->reads_cgroups,
 		.events = event_list_retain(setup->events),
-		.facts = facts_open(),
+		.facts = proc_stat_open(),
 		.epoll_fd = epoll_fd,
 		.next_serial = FIRST_TASK_SERIAL,
 		.interval_begin_ns = clock_now(),
-		.lockable = lockable_survey(),
-		.descriptor_limit = descriptors_for_counters(),
+		.lockable = locked_memory_init(),
+		.descriptor_limit = fd_limit_for_counters(),
 		.budget.target = target,
 		.own_pid = getpid(),
 		.interval_ns = setup->timing.interval_ns,
@@ -40,101 +41,103 @@ bool survey_open(struct survey *survey, const struct live_setup *setup, int epol
 	budget_set_events(&watch->budget, setup->events);
 	sysfs_list_cpus("nohz_full", &watch->tickless_cpus);
 	if (target->kind == TARGET_CPUS) {
-		survey->cpus = cpus_open(watch, err);
+		survey->cpus = cpu_engine_open(watch, err);
 	} else {
-		survey->roster.former.task =
-			(struct task){ .serial = SERIAL_FORMER_PROCESSES, .kind = ROW_FORMER, .name = FORMER_NAME };
-		survey->finder = finder_start(&survey->roster, command, err);
+		survey->roster.former.task = (struct task){ .serial = SERIAL_FORMER_PROCESSES,
+			                                    .kind = ROW_EXITED_EARLIER,
+			                                    .name = EXITED_EARLIER_NAME };
+		survey->finder = discovery_start(&survey->roster, command, err);
 	}
 	if (!survey->cpus && !survey->finder)
 		return false;
 	/* Attaching to many threads takes time. Starting afresh gives them all the same beginning. */
-	survey_restart(survey);
+	snapshot_builder_restart(survey);
 	if (watch->follows_closely)
-		survey->family = family_open(&survey->roster, command);
-	survey->remainder = remainder_open(target);
+		survey->family = tree_totals_open(&survey->roster, command);
+	survey->remainder = machine_totals_open(target);
 	return true;
 }
 
-void survey_close(struct survey *survey)
+void snapshot_builder_close(struct snapshot_builder *survey)
 {
 	profiling_end(&survey->roster.watch);
-	triggering_end(&survey->roster.watch);
-	cpus_close(survey->cpus);
-	family_close(survey->family);
-	remainder_close(survey->remainder);
-	finder_free(survey->finder);
-	roster_free(&survey->roster);
-	facts_close(survey->roster.watch.facts);
+	probing_end(&survey->roster.watch);
+	cpu_engine_close(survey->cpus);
+	tree_totals_close(survey->family);
+	machine_totals_close(survey->remainder);
+	discovery_free(survey->finder);
+	process_table_free(&survey->roster);
+	proc_stat_close(survey->roster.watch.facts);
 	budget_free(&survey->roster.watch.budget);
 	vector_free(&survey->roster.watch.open_windows);
 	id_list_free(&survey->roster.watch.tickless_cpus);
 	event_list_release(survey->roster.watch.events);
 }
 
-static void begin_totals(struct survey *survey, uint64_t now_ns)
+static void begin_totals(struct snapshot_builder *survey, uint64_t now_ns)
 {
 	survey->totals_begin_ns = now_ns;
 	for (size_t i = 0; i < EVENT_LIMIT; i++)
 		survey->counted_since_ns[i] = now_ns;
 }
 
-void survey_restart(struct survey *survey)
+void snapshot_builder_restart(struct snapshot_builder *survey)
 {
 	if (survey->finder)
-		finder_refresh(survey->finder);
-	uint64_t now_ns = survey->cpus ? cpus_restart(survey->cpus) : roster_restart(&survey->roster);
+		discovery_refresh(survey->finder);
+	uint64_t now_ns = survey->cpus ? cpu_engine_restart(survey->cpus) : process_table_restart(&survey->roster);
 
 	if (survey->family)
-		family_restart(survey->family, now_ns);
+		tree_totals_restart(survey->family, now_ns);
 	if (survey->remainder)
-		remainder_restart(survey->remainder);
+		machine_totals_restart(survey->remainder);
 	if (survey->roster.watch.is_detailed)
-		facts_read_machine(survey->roster.watch.facts);
+		proc_stat_read_machine(survey->roster.watch.facts);
 	begin_totals(survey, now_ns);
 	survey->own_cpu_ns = clock_read(CLOCK_PROCESS_CPUTIME_ID);
 }
 
 /* Returns their CPU time. */
-static double publish_tasks(struct survey *survey, struct snapshot *snapshot, const struct usage *reaped)
+static double publish_tasks(struct snapshot_builder *survey, struct snapshot *snapshot, const struct task_acct *reaped)
 {
-	struct roster *roster = &survey->roster;
+	struct process_table *roster = &survey->roster;
 	struct count exited[SLOT_LIMIT] = { 0 };
 
 	if (survey->family)
-		family_measure(survey->family);
+		tree_totals_measure(survey->family);
 	run_queue_find_woken(roster, &survey->idle_turn);
-	roster_measure(roster);
+	process_table_measure(roster);
 	run_queue_resolve(roster);
 	/* After the reading, so that the time this takes does not shift it. A newborn task comes with its figures. */
-	finder_refresh(survey->finder);
-	finder_dismiss(survey->finder);
+	discovery_refresh(survey->finder);
+	discovery_dismiss(survey->finder);
 	exited_children_catch_up(roster);
 	if (survey->family)
-		family_stand_in_for_tally(survey->family);
-	roster_settle(roster);
+		tree_totals_stand_in_for_tally(survey->family);
+	process_table_settle(roster);
 	exited_children_settle(roster, survey->family ? exited : NULL);
 	if (survey->family) {
 		bool missed_child = roster->missed_child;
 
-		profiling_learn_of_family(roster, (uint64_t)family_settle(survey->family, exited), missed_child);
+		profiling_learn_of_family(roster, (uint64_t)tree_totals_settle(survey->family, exited), missed_child);
 	}
 	if (survey->remainder)
-		remainder_publish(survey->remainder, roster, snapshot);
+		machine_totals_publish(survey->remainder, roster, snapshot);
 	if (survey->family && reaped)
-		family_complete(survey->family, reaped);
+		tree_totals_complete(survey->family, reaped);
 	if (survey->family)
-		family_publish(survey->family, snapshot);
-	roster_publish(roster, snapshot);
-	double cpu_ns = roster_book_overhead(roster, snapshot->end_ns - snapshot->begin_ns);
+		tree_totals_publish(survey->family, snapshot);
+	process_table_publish(roster, snapshot);
+	double cpu_ns = process_table_book_overhead(roster, snapshot->end_ns - snapshot->begin_ns);
 
-	roster_expire(roster, snapshot->end_ns);
+	process_table_expire(roster, snapshot->end_ns);
 	return cpu_ns;
 }
 
-struct snapshot *survey_snapshot(struct survey *survey, uint64_t now_ns, const struct usage *reaped)
+struct snapshot *snapshot_builder_snapshot(struct snapshot_builder *survey, uint64_t now_ns,
+                                           const struct task_acct *reaped)
 {
-	struct watch *watch = &survey->roster.watch;
+	struct context *watch = &survey->roster.watch;
 	struct snapshot *snapshot = snapshot_create(watch->events);
 	uint64_t own_cpu_ns = clock_read(CLOCK_PROCESS_CPUTIME_ID);
 	double target_cpu_ns = 0;
@@ -148,50 +151,51 @@ struct snapshot *survey_snapshot(struct survey *survey, uint64_t now_ns, const s
 	survey->own_cpu_ns = own_cpu_ns;
 
 	if (survey->cpus)
-		cpus_publish(survey->cpus, snapshot);
+		cpu_engine_publish(survey->cpus, snapshot);
 	else
 		target_cpu_ns = publish_tasks(survey, snapshot, reaped);
 	if (watch->is_detailed)
-		snapshot->machine = facts_read_machine(watch->facts);
+		snapshot->machine = proc_stat_read_machine(watch->facts);
 	watch->interval_begin_ns = now_ns;
 	watch->births = 0;
 	watch->threads_coming = 0;
 	profiling_end_interval(&survey->roster);
-	triggering_end_interval(&survey->roster);
-	snapshot->cost = budget_end_interval(&watch->budget, target_cpu_ns);
+	probing_end_interval(&survey->roster);
+	snapshot->overhead = budget_end_interval(&watch->budget, target_cpu_ns);
 	return snapshot;
 }
 
-void survey_suspend(struct survey *survey, bool is_suspended)
+void snapshot_builder_suspend(struct snapshot_builder *survey, bool is_suspended)
 {
 	if (!is_suspended) {
-		roster_bar_counters(&survey->roster, &survey->roster.watch.is_suspended, false);
+		process_table_bar_counters(&survey->roster, &survey->roster.watch.is_suspended, false);
 		profiling_resume(&survey->roster);
-		triggering_resume(&survey->roster.watch);
+		probing_resume(&survey->roster.watch);
 		return;
 	}
-	triggering_suspend(&survey->roster.watch);
+	probing_suspend(&survey->roster.watch);
 	profiling_suspend(&survey->roster);
-	roster_bar_counters(&survey->roster, &survey->roster.watch.is_suspended, true);
+	process_table_bar_counters(&survey->roster, &survey->roster.watch.is_suspended, true);
 	if (survey->family)
-		family_suspend(survey->family);
+		tree_totals_suspend(survey->family);
 }
 
-void survey_zero(struct survey *survey)
+void snapshot_builder_zero(struct snapshot_builder *survey)
 {
 	uint64_t now_ns = survey->roster.watch.interval_begin_ns;
 
-	roster_zero(&survey->roster, now_ns);
+	process_table_zero(&survey->roster, now_ns);
 	if (survey->family)
-		family_zero(survey->family, now_ns);
+		tree_totals_zero(survey->family, now_ns);
 	if (survey->remainder)
-		sheet_forget(&survey->remainder->sheet);
+		row_builder_forget(&survey->remainder->sheet);
 	if (survey->cpus)
-		cpus_zero(survey->cpus, now_ns);
+		cpu_engine_zero(survey->cpus, now_ns);
 	begin_totals(survey, now_ns);
 }
 
-static void carry_beginnings(struct survey *survey, const struct event_list *from, const struct event_list *to)
+static void carry_beginnings(struct snapshot_builder *survey, const struct event_list *from,
+                             const struct event_list *to)
 {
 	uint64_t old[EVENT_LIMIT];
 
@@ -200,30 +204,30 @@ static void carry_beginnings(struct survey *survey, const struct event_list *fro
 		int origin = event_list_find(from, to->events[i].id);
 
 		survey->counted_since_ns[i] = origin < 0 ? survey->roster.watch.interval_begin_ns : old[origin];
-		if (to->events[i].usage == USAGE_CPU_NS) /* CPU time is measured whether or not it is asked for. */
+		if (to->events[i].figure == FIGURE_CPU_NS) /* CPU time is measured whether or not it is asked for. */
 			survey->counted_since_ns[i] = survey->totals_begin_ns;
 	}
 }
 
-bool survey_switch(struct survey *survey, struct event_list *events, struct error *err)
+bool snapshot_builder_switch(struct snapshot_builder *survey, struct event_list *events, struct error *err)
 {
-	struct watch *watch = &survey->roster.watch;
+	struct context *watch = &survey->roster.watch;
 	struct event_list *from = watch->events;
-	long growth = survey->cpus ? cpus_descriptor_growth(survey->cpus, events)
-	                           : roster_descriptor_growth(&survey->roster, events);
+	long growth = survey->cpus ? cpu_engine_descriptor_growth(survey->cpus, events)
+	                           : process_table_descriptor_growth(&survey->roster, events);
 
-	if (growth > 0 && (uint64_t)growth > descriptors_left())
+	if (growth > 0 && (uint64_t)growth > fd_limit_left())
 		return diagnosis_no_session(EMFILE, err);
 	carry_beginnings(survey, from, events);
 	if (survey->family)
-		family_switch(survey->family, events);
+		tree_totals_switch(survey->family, events);
 	if (survey->remainder)
-		sheet_switch(&survey->remainder->sheet, from, events);
+		row_builder_switch(&survey->remainder->sheet, from, events);
 	budget_set_events(&watch->budget, events);
 	watch->events = event_list_retain(events);
 	if (survey->cpus)
-		cpus_switch(survey->cpus, from);
-	roster_switch(&survey->roster, from);
+		cpu_engine_switch(survey->cpus, from);
+	process_table_switch(&survey->roster, from);
 	event_list_release(from);
 	return true;
 }
@@ -236,10 +240,10 @@ static bool is_news(bool happened, bool *told)
 	return news;
 }
 
-static char *next_trouble(struct survey *survey)
+static char *next_trouble(struct snapshot_builder *survey)
 {
-	const struct watch *watch = &survey->roster.watch;
-	const struct counter_trouble *trouble = &watch->trouble;
+	const struct context *watch = &survey->roster.watch;
+	const struct counter_failures *trouble = &watch->trouble;
 	int position = event_list_find(watch->events, trouble->refused_event);
 	struct error why;
 
@@ -255,9 +259,9 @@ static char *next_trouble(struct survey *survey)
 	return NULL;
 }
 
-char *survey_next_notice(struct survey *survey)
+char *snapshot_builder_next_notice(struct snapshot_builder *survey)
 {
-	const struct watch *watch = &survey->roster.watch;
+	const struct context *watch = &survey->roster.watch;
 	struct error why;
 
 	if (is_news(true, &survey->checked_kernel) && !diagnosis_check_kernel(&why))
@@ -283,11 +287,11 @@ char *survey_next_notice(struct survey *survey)
 	return of_sampler ? of_sampler : next_trouble(survey);
 }
 
-char *survey_describe_cost(const struct survey *survey)
+char *snapshot_builder_describe_cost(const struct snapshot_builder *survey)
 {
 	const double noticeable_share = 0.03;
 	const double noticeable_ns = 20.0 * NS_PER_MS;
-	const struct target_cost *cost = &survey->roster.watch.budget.total;
+	const struct target_overhead *cost = &survey->roster.watch.budget.total;
 
 	if (cost->worst_share < noticeable_share || cost->cpu_ns < noticeable_ns)
 		return NULL;
@@ -295,9 +299,9 @@ char *survey_describe_cost(const struct survey *survey)
 	                    100 * cost->worst_share);
 }
 
-bool survey_is_over(const struct survey *survey)
+bool snapshot_builder_is_over(const struct snapshot_builder *survey)
 {
 	const struct target *target = survey->roster.watch.target;
 
-	return target->ids.count > 0 && target->names.count == 0 && roster_named_have_ended(&survey->roster);
+	return target->ids.count > 0 && target->names.count == 0 && process_table_named_have_ended(&survey->roster);
 }

@@ -7,12 +7,12 @@
 #include "src/live/live.h"
 #include "src/live/remainder.h"
 
-struct survey {
-	struct roster roster;
-	struct finder *finder; /* NULL for a target of CPUs, whose roster stays empty. */
-	struct family *family; /* For a named target. */
-	struct remainder *remainder; /* For the whole machine, or a cgroup. */
-	struct cpus *cpus; /* For a target of CPUs. */
+struct snapshot_builder {
+	struct process_table roster;
+	struct discovery *finder; /* NULL for a target of CPUs, whose roster stays empty. */
+	struct tree_totals *family; /* For a named target. */
+	struct machine_totals *remainder; /* For the whole machine, or a cgroup. */
+	struct cpu_engine *cpus; /* For a target of CPUs. */
 	uint64_t totals_begin_ns, counted_since_ns[EVENT_LIMIT];
 	uint64_t own_cpu_ns;
 	size_t idle_turn; /* For run_queue_find_woken(). */
@@ -25,24 +25,26 @@ struct survey {
  * Attaches to the target, which begins the first interval. Close the survey even if this fails. Reset the watch's
  * `awaiting_exec` before a command is released.
  */
-bool survey_open(struct survey *survey, const struct live_setup *setup, int epoll_fd, struct error *err);
-void survey_close(struct survey *survey);
+bool snapshot_builder_open(struct snapshot_builder *survey, const struct live_setup *setup, int epoll_fd,
+                           struct error *err);
+void snapshot_builder_close(struct snapshot_builder *survey);
 
 /* Drops all that was measured so far. */
-void survey_restart(struct survey *survey);
+void snapshot_builder_restart(struct snapshot_builder *survey);
 /* Ends the interval at `now_ns`. `reaped` is the final accounting of a command that has exited, or NULL. */
-struct snapshot *survey_snapshot(struct survey *survey, uint64_t now_ns, const struct usage *reaped);
+struct snapshot *snapshot_builder_snapshot(struct snapshot_builder *survey, uint64_t now_ns,
+                                           const struct task_acct *reaped);
 
 /* Takes all that costs the target off it before pfmtop stops, or puts it back afterwards. */
-void survey_suspend(struct survey *survey, bool is_suspended);
+void snapshot_builder_suspend(struct snapshot_builder *survey, bool is_suspended);
 
 /* Both right after a snapshot. A switch that fails changes nothing. */
-void survey_zero(struct survey *survey);
-bool survey_switch(struct survey *survey, struct event_list *events, struct error *err);
+void snapshot_builder_zero(struct snapshot_builder *survey);
+bool snapshot_builder_switch(struct snapshot_builder *survey, struct event_list *events, struct error *err);
 
 /* A shortage that the user has not been told of yet, for the caller to free; or NULL. */
-char *survey_next_notice(struct survey *survey);
+char *snapshot_builder_next_notice(struct snapshot_builder *survey);
 /* What the run has cost the target so far, for the caller to free; NULL if that is too little to matter. */
-char *survey_describe_cost(const struct survey *survey);
+char *snapshot_builder_describe_cost(const struct snapshot_builder *survey);
 /* Whether the tasks that were named by id have all ended, with no name to match later ones. */
-bool survey_is_over(const struct survey *survey);
+bool snapshot_builder_is_over(const struct snapshot_builder *survey);

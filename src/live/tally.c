@@ -15,11 +15,12 @@ struct member {
 	struct session *session;
 };
 
-struct tally {
+struct inherited_counters {
 	struct vector members;
 };
 
-static bool cover(struct tally *tally, const struct id_list *tids, const struct event_list *events, unsigned flags)
+static bool cover(struct inherited_counters *tally, const struct id_list *tids, const struct event_list *events,
+                  unsigned flags)
 {
 	for (size_t i = 0; i < tids->count; i++) {
 		struct member member = { tids->ids[i], session_open(perf_on_thread(tids->ids[i]), events,
@@ -45,9 +46,9 @@ static bool has_newcomer(pid_t pid, const struct id_list *known)
 	return found;
 }
 
-struct tally *tally_open(pid_t pid, const struct event_list *events, unsigned flags)
+struct inherited_counters *inherited_counters_open(pid_t pid, const struct event_list *events, unsigned flags)
 {
-	struct tally *tally = alloc_zeroed(1, sizeof *tally);
+	struct inherited_counters *tally = alloc_zeroed(1, sizeof *tally);
 	bool covered = true;
 	bool certain = false;
 
@@ -58,33 +59,33 @@ struct tally *tally_open(pid_t pid, const struct event_list *events, unsigned fl
 	for (int attempt = 0; attempt < ATTEMPTS && covered && !certain; attempt++) {
 		struct id_list tids = { 0 };
 
-		tally_finish(tally);
+		inherited_counters_finish(tally);
 		covered = procfs_list_threads(pid, &tids) && cover(tally, &tids, events, flags);
 		certain = !has_newcomer(pid, &tids);
 		id_list_free(&tids);
 	}
 	if (covered)
 		return tally;
-	tally_close(tally);
+	inherited_counters_close(tally);
 	return NULL;
 }
 
-void tally_finish(struct tally *tally)
+void inherited_counters_finish(struct inherited_counters *tally)
 {
 	VECTOR_EACH (struct member, member, &tally->members)
 		session_close(member->session);
 	vector_free_items(&tally->members);
 }
 
-void tally_close(struct tally *tally)
+void inherited_counters_close(struct inherited_counters *tally)
 {
 	if (tally)
-		tally_finish(tally);
+		inherited_counters_finish(tally);
 	free(tally);
 }
 
 /* A thread that has created no other, as its news would have told, is all that its counters count. */
-static bool may_have_counted(const struct member *member, const struct watch *watch)
+static bool may_have_counted(const struct member *member, const struct context *watch)
 {
 	const struct thread *thread = id_map_find(&watch->threads, member->tid);
 
@@ -92,7 +93,8 @@ static bool may_have_counted(const struct member *member, const struct watch *wa
 	       thread_may_have_run(thread, true);
 }
 
-void tally_read(struct tally *tally, const struct watch *watch, bool all, struct session_reading *reading)
+void inherited_counters_read(struct inherited_counters *tally, const struct context *watch, bool all,
+                             struct session_reading *reading)
 {
 	const struct member *first = tally->members.count ? tally->members.items[0] : NULL;
 
@@ -105,18 +107,21 @@ void tally_read(struct tally *tally, const struct watch *watch, bool all, struct
 			session_read(member->session, watch->events, reading);
 }
 
-void tally_drop_events(struct tally *tally, const struct event_list *from, const struct event_list *to)
+void inherited_counters_drop_events(struct inherited_counters *tally, const struct event_list *from,
+                                    const struct event_list *to)
 {
 	VECTOR_EACH (struct member, member, &tally->members)
 		session_switch(member->session, from, to);
 }
 
-size_t tally_size(const struct tally *tally)
+size_t inherited_counters_size(const struct inherited_counters *tally)
 {
 	return tally ? tally->members.count : 0;
 }
 
-unsigned tally_counters(const struct tally *tally)
+unsigned inherited_counters_counters(const struct inherited_counters *tally)
 {
-	return tally_size(tally) ? session_descriptors(((const struct member *)tally->members.items[0])->session) : 0;
+	return inherited_counters_size(tally)
+	               ? session_descriptors(((const struct member *)tally->members.items[0])->session)
+	               : 0;
 }

@@ -13,7 +13,7 @@ struct runnable {
 };
 
 struct thread {
-	struct sheet sheet;
+	struct row_builder sheet;
 	struct session *session; /* NULL if refused, and after the thread's exit. */
 	unsigned descriptors; /* Of the session. */
 	struct overhead *overhead; /* Its process's. */
@@ -25,10 +25,10 @@ struct thread {
 	bool is_suspended; /* It gets its counters back once the watch allows counters again. */
 	unsigned char times_lean;
 	uint64_t lean_until_ns;
-	struct window *window; /* Of a lean thread; or NULL. */
+	struct range_totals *window; /* Of a lean thread; or NULL. */
 	float window_credit_ns; /* What windows may still cost it. */
-	struct usage_files files;
-	struct usage usage; /* At the last reading. */
+	struct task_acct_files files;
+	struct task_acct usage; /* At the last reading. */
 	struct runnable runnable; /* Likewise. */
 	unsigned char inferences_left; /* Readings in which its timeslices may stand for its context switches. */
 	uint64_t read_ns;
@@ -54,25 +54,25 @@ struct arrival {
 };
 
 /* Whether a task's whole life so far belongs to the present interval. */
-bool thread_is_newborn(const struct watch *watch, uint64_t birth_ns, uint64_t start_ticks);
+bool thread_is_newborn(const struct context *watch, uint64_t birth_ns, uint64_t start_ticks);
 
 /*
  * NULL if it is gone or going. `is_first` says that its process has no thread yet. A newborn thread is credited with
  * what the kernel has accounted since its birth.
  */
-struct thread *thread_adopt(struct watch *watch, struct overhead *overhead, const struct arrival *arrival,
+struct thread *thread_adopt(struct context *watch, struct overhead *overhead, const struct arrival *arrival,
                             bool is_first);
-void thread_free(struct thread *thread, struct watch *watch);
+void thread_free(struct thread *thread, struct context *watch);
 
 static inline bool thread_is_watched(const struct thread *thread)
 {
-	return thread->sheet.task.life == ROW_WATCHED;
+	return thread->sheet.task.life == ROW_LIVE;
 }
 
 /* Whether a request for samples or calls with this focus concerns the thread. */
-bool thread_is_in_focus(const struct thread *thread, const struct watch *watch, const struct task *focus);
+bool thread_is_in_focus(const struct thread *thread, const struct context *watch, const struct task *focus);
 /* If there is a sampler, and it concerns this thread. */
-void thread_join_sampler(const struct thread *thread, struct watch *watch, bool is_newborn);
+void thread_join_sampler(const struct thread *thread, struct context *watch, bool is_newborn);
 
 /* Whether telling if it ran takes its process's CPU clock. */
 bool thread_needs_process_clock(const struct thread *thread);
@@ -80,14 +80,14 @@ bool thread_needs_process_clock(const struct thread *thread);
 bool thread_may_have_run(const struct thread *thread, bool process_ran);
 
 /* Adds what happened since the last reading, and notices an exit. */
-void thread_measure(struct thread *thread, struct watch *watch);
+void thread_measure(struct thread *thread, struct context *watch);
 /* The same, when its session's descriptor has hung up. */
-void thread_measure_hung_up(struct thread *thread, struct watch *watch);
+void thread_measure_hung_up(struct thread *thread, struct context *watch);
 /* Drops what was measured so far, and ends a thread that has gone. */
-void thread_restart(struct thread *thread, struct watch *watch);
+void thread_restart(struct thread *thread, struct context *watch);
 /* `watch` already has the new events. */
-void thread_switch(struct thread *thread, struct watch *watch, const struct event_list *from);
-void thread_end(struct thread *thread, struct watch *watch, bool exited);
-void thread_join_prober(const struct thread *thread, struct watch *watch);
+void thread_switch(struct thread *thread, struct context *watch, const struct event_list *from);
+void thread_end(struct thread *thread, struct context *watch, bool exited);
+void thread_join_prober(const struct thread *thread, struct context *watch);
 /* Whether it has run lately. */
 bool thread_is_busy(const struct thread *thread);

@@ -4,16 +4,16 @@
 #include "src/live/roster.h"
 
 /* In place of the present one. Of the setup, the analyser, the mailbox and the wake must be given. */
-bool triggering_begin(struct roster *roster, const struct trigger *trigger, struct prober_setup setup,
-                      struct error *err);
-void triggering_end(struct watch *watch);
+bool probing_begin(struct process_table *roster, const struct call_request *request, struct prober_setup setup,
+                   struct error *err);
+void probing_end(struct context *watch);
 /* Publishes the statistics and books the probes' cost. Call it before the budget's own interval ends. */
-void triggering_end_interval(struct roster *roster);
+void probing_end_interval(struct process_table *roster);
 /*
  * For while pfmtop is stopped. When the first returns, the target has no probes and is not held by them; that can take
  * tenths of a second with uprobes. The time until the second counts as not covered.
  */
-void triggering_suspend(struct watch *watch);
-void triggering_resume(struct watch *watch);
+void probing_suspend(struct context *watch);
+void probing_resume(struct context *watch);
 /* Takes the analyser's answers. False, with the reason, if the trigger has failed; it has then ended. */
-bool triggering_follow(struct watch *watch, struct analyser *analyser, struct error *err);
+bool probing_follow(struct context *watch, struct analyser *analyser, struct error *err);

@@ -14,7 +14,7 @@ struct unlisted_process {
 	uint64_t start_ticks;
 	bool was_followed; /* Otherwise nothing is known of what it used. */
 	/* With its own reaped children: the least that the kernel has for it, and what rows have shown of it. */
-	struct usage least, shown;
+	struct task_acct least, shown;
 	unsigned intervals_since_reaped;
 };
 

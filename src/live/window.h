@@ -10,13 +10,14 @@
  * Opens a window now if the thread has earned one that is long enough. `cpu_ns` is what it used in the `wall_ns` before
  * its last reading.
  */
-void window_begin(struct thread *thread, struct watch *watch, double cpu_ns, uint64_t wall_ns);
+void counting_window_begin(struct thread *thread, struct context *watch, double cpu_ns, uint64_t wall_ns);
 /* Ends the windows that are due. Returns when the next one is. */
-uint64_t window_end_due(struct watch *watch);
+uint64_t counting_window_end_due(struct context *watch);
 /*
  * Gives a look at a spared thread the scaled counts of its window, or unknown ones if it had none. `ran` is the CPU
  * time since the look before. Returns the share of that which the window covered.
  */
-double window_take(struct thread *thread, struct watch *watch, struct count ran, struct look *look);
+double counting_window_take(struct thread *thread, struct context *watch, struct count ran,
+                            struct thread_reading *look);
 /* Forgets the thread's window, if it has one. */
-void window_drop(struct thread *thread, struct watch *watch);
+void counting_window_drop(struct thread *thread, struct context *watch);

@@ -31,7 +31,7 @@ void calls_release_stats(struct call_stats *stats)
 		free(function->slowest.calls.items);
 		free(function->latest.calls.items);
 	}
-	event_list_release(stats->trigger.events);
+	event_list_release(stats->request.events);
 	free(stats);
 }
 
@@ -40,7 +40,7 @@ struct call_stats *calls_copy_stats(const struct call_stats *stats)
 	struct call_stats *copy = alloc_copy(stats, sizeof *stats);
 
 	atomic_init(&copy->references, 1);
-	event_list_retain(copy->trigger.events);
+	event_list_retain(copy->request.events);
 	for (struct function_calls *calls = copy->functions; calls < copy->functions + FUNCTION_LIMIT; calls++) {
 		ARRAY_UNSHARE(&calls->threads);
 		ARRAY_UNSHARE(&calls->slowest.calls);
@@ -57,7 +57,7 @@ struct call_list *calls_copy_list(const struct call_list *list)
 	return copy;
 }
 
-size_t calls_bytes_of_stats(const struct call_stats *stats)
+size_t calls_stats_bytes(const struct call_stats *stats)
 {
 	size_t bytes = sizeof *stats;
 
@@ -72,30 +72,30 @@ double calls_round_coverage(double share)
 	return fmin(fmax(round(1000 * share), 2), 999) / 1000;
 }
 
-double calls_scale(const struct call_stats *stats)
+double calls_extrapolation_factor(const struct call_stats *stats)
 {
 	/* A thread's own work in a window is its time less an estimated cost, and too uncertain if that is the larger.
 	 */
 	double share = stats->probe_share.number;
 	bool is_certain = count_is_known(stats->probe_share) && share <= stats->coverage * (1 - share);
 
-	return stats->coverage == 1 ? 1 : is_certain && !stats->trigger.limit ? 1 / stats->coverage : 0;
+	return stats->coverage == 1 ? 1 : is_certain && !stats->request.limit ? 1 / stats->coverage : 0;
 }
 
 bool calls_are_incomplete(const struct call_stats *stats, const struct call_counts *counts)
 {
-	return stats->coverage < 1 || (stats->trigger.limit && counts->measured >= stats->trigger.limit);
+	return stats->coverage < 1 || (stats->request.limit && counts->measured >= stats->request.limit);
 }
 
-size_t calls_amount_count(const struct trigger *trigger)
+size_t calls_amount_count(const struct call_request *request)
 {
-	return AMOUNT_FIRST_EVENT + trigger->events->count;
+	return AMOUNT_FIRST_EVENT + request->events->count;
 }
 
-struct count calls_amount(const struct trigger *trigger, const struct call *call, size_t amount)
+struct count calls_amount(const struct call_request *request, const struct call *call, size_t amount)
 {
 	const struct event *event =
-		amount >= AMOUNT_FIRST_EVENT ? &trigger->events->events[amount - AMOUNT_FIRST_EVENT] : NULL;
+		amount >= AMOUNT_FIRST_EVENT ? &request->events->events[amount - AMOUNT_FIRST_EVENT] : NULL;
 
 	if (event && event->has_counted && call->amounts[amount] > 0)
 		atomic_store(event->has_counted, true);
@@ -133,7 +133,7 @@ void calls_add_total(struct call_total *sum, const struct call_total *more)
 		                   a->lost + b->lost,
 		                   a->partial + b->partial,
 		                   a->changed_thread + b->changed_thread,
-		                   clock_max(a->open_ns, b->open_ns) };
+		                   max_u64(a->open_ns, b->open_ns) };
 	for (size_t i = 0; i < AMOUNT_LIMIT; i++)
 		sum->sums[i] += more->sums[i];
 }

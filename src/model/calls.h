@@ -20,7 +20,7 @@ enum {
 
 struct call {
 	double time; /* Of its entry, in Unix seconds. */
-	uint64_t n; /* Which entry in its thread, from 1. */
+	uint64_t ordinal; /* Which entry in its thread, from 1. */
 	pid_t pid, tid;
 	uint32_t depth; /* The calls of the same function that it is inside of. */
 	uint8_t function;
@@ -47,7 +47,7 @@ struct call_total {
 	pid_t pid, tid;
 	char name[TASK_NAME_SIZE];
 	struct call_counts counts;
-	struct spread wall;
+	struct percentiles wall;
 	uint64_t sums[AMOUNT_LIMIT];
 };
 
@@ -62,18 +62,19 @@ struct function_calls {
 
 	struct call_total all;
 	ARRAY(struct call_total) threads; /* Those with a hit. Of very many that have exited, only the first. */
-	struct spread spreads[AMOUNT_LIMIT];
-	uint64_t wall_octaves[OCTAVES];
+	struct percentiles percentiles[AMOUNT_LIMIT];
+	uint64_t wall_histogram[LOG2_BINS];
 	struct call_list slowest, latest; /* Both in falling order. */
 };
 
 struct call_stats {
 	atomic_uint references;
-	struct trigger trigger;
+	struct call_request request;
 	uint64_t end_ns;
 	bool is_running;
 	unsigned threads, threads_probed;
-	struct call floors[PROBE_COUNT]; /* The quickest call of an empty function, by each method that is in use. */
+	struct call
+		floors[PROBE_METHOD_COUNT]; /* The quickest call of an empty function, by each method that is in use. */
 	struct count probe_share; /* The most that they have taken of any thread's CPU time. */
 	double coverage; /* The share of the calls that came while probes were in place. 1 only if they always were. */
 	uint64_t unlisted; /* Calls that were not sent, because the reader was too far behind. */
@@ -92,7 +93,7 @@ struct call_stats *calls_retain_stats(struct call_stats *stats);
 void calls_release_stats(struct call_stats *stats);
 struct call_stats *calls_copy_stats(const struct call_stats *stats);
 struct call_list *calls_copy_list(const struct call_list *list);
-size_t calls_bytes_of_stats(const struct call_stats *stats);
+size_t calls_stats_bytes(const struct call_stats *stats);
 
 /* For a coverage that is not whole: to three decimals, from 0.002 to 0.999. */
 double calls_round_coverage(double share);
@@ -100,13 +101,13 @@ double calls_round_coverage(double share);
  * What a function's totals must be multiplied by to stand for the gaps too: 1 if there were none, and 0 if that cannot
  * be told. They are lower bounds then.
  */
-double calls_scale(const struct call_stats *stats);
+double calls_extrapolation_factor(const struct call_stats *stats);
 /* Whether calls may have gone uncounted, in gaps or because a thread lost its probes at the limit. */
 bool calls_are_incomplete(const struct call_stats *stats, const struct call_counts *counts);
 
-size_t calls_amount_count(const struct trigger *trigger);
+size_t calls_amount_count(const struct call_request *request);
 /* Unknown for an event that could not be counted, and a lower bound for a partial call. */
-struct count calls_amount(const struct trigger *trigger, const struct call *call, size_t amount);
+struct count calls_amount(const struct call_request *request, const struct call *call, size_t amount);
 /* A total's sums in the same form. */
 struct call calls_sum(const struct call_total *total);
 void calls_add_total(struct call_total *sum, const struct call_total *more);

@@ -4,14 +4,14 @@
 
 #include "src/base/alloc.h"
 
-struct code *code_create(const struct profile *profile, uint32_t symbol)
+struct annotation *annotation_create(const struct profile *profile, uint32_t symbol)
 {
-	struct code *code = alloc_zeroed(1, sizeof *code);
+	struct annotation *code = alloc_zeroed(1, sizeof *code);
 
 	code->sampling_id = profile->sampling.id;
 	code->symbol = symbol;
-	code->names = names_retain(profile->names);
-	return code_retain(code);
+	code->names = string_pool_retain(profile->names);
+	return annotation_retain(code);
 }
 
 static int compare_lines(const void *first, const void *second)
@@ -19,12 +19,12 @@ static int compare_lines(const void *first, const void *second)
 	const struct source_line *a = first;
 	const struct source_line *b = second;
 
-	return a->file != b->file ? ORDER(names_id(a->file), names_id(b->file)) : ORDER(a->line, b->line);
+	return a->file != b->file ? ORDER(string_pool_id(a->file), string_pool_id(b->file)) : ORDER(a->line, b->line);
 }
 
-struct code *code_outline(const struct profile *profile, uint32_t symbol, const char *remark)
+struct annotation *annotation_outline(const struct profile *profile, uint32_t symbol, const char *remark)
 {
-	struct code *code = code_create(profile, symbol);
+	struct annotation *code = annotation_create(profile, symbol);
 	size_t kept = 0;
 
 	for (const struct frame *frame = profile->frames.items; frame < profile->frames.items + profile->frames.count;
@@ -40,14 +40,14 @@ struct code *code_outline(const struct profile *profile, uint32_t symbol, const 
 	return code;
 }
 
-struct code *code_retain(struct code *code)
+struct annotation *annotation_retain(struct annotation *code)
 {
 	if (code)
 		atomic_fetch_add(&code->references, 1);
 	return code;
 }
 
-void code_release(struct code *code)
+void annotation_release(struct annotation *code)
 {
 	if (!code || atomic_fetch_sub(&code->references, 1) > 1)
 		return;
@@ -57,6 +57,6 @@ void code_release(struct code *code)
 		free(code->lines.items[i].text);
 	free(code->instructions.items);
 	free(code->lines.items);
-	names_release(code->names);
+	string_pool_release(code->names);
 	free(code);
 }

@@ -17,18 +17,18 @@ struct source_line {
 	char *text; /* NULL if the file cannot be read. */
 };
 
-struct code {
+struct annotation {
 	atomic_uint references;
 	unsigned sampling_id;
 	uint32_t symbol;
-	struct names *names; /* Retained. */
+	struct string_pool *names; /* Retained. */
 	ARRAY(struct instruction) instructions; /* By address. */
 	ARRAY(struct source_line) lines; /* File by file, the function's own first. */
 	struct error remark; /* What is missing, and the remedy; or empty. */
 };
 
-struct code *code_create(const struct profile *profile, uint32_t symbol);
+struct annotation *annotation_create(const struct profile *profile, uint32_t symbol);
 /* Where the binary is out of reach: only the numbers of the lines that the profile has, and why. */
-struct code *code_outline(const struct profile *profile, uint32_t symbol, const char *remark);
-struct code *code_retain(struct code *code);
-void code_release(struct code *code);
+struct annotation *annotation_outline(const struct profile *profile, uint32_t symbol, const char *remark);
+struct annotation *annotation_retain(struct annotation *code);
+void annotation_release(struct annotation *code);

@@ -17,36 +17,36 @@ struct count count_unknown(enum value_state why, uint64_t cpu_ns)
 	return (struct count){ .missed_ns = (float)cpu_ns, .state = why };
 }
 
-struct reading count_between(struct reading before, struct reading after)
+struct counter_reading count_between(struct counter_reading before, struct counter_reading after)
 {
-	return (struct reading){ after.count - before.count, after.enabled_ns - before.enabled_ns,
-		                 after.running_ns - before.running_ns };
+	return (struct counter_reading){ after.count - before.count, after.enabled_ns - before.enabled_ns,
+		                         after.running_ns - before.running_ns };
 }
 
-static struct reading add_parts(const struct reading *parts, size_t part_count)
+static struct counter_reading add_parts(const struct counter_reading *parts, size_t part_count)
 {
-	struct reading sum = { .enabled_ns = parts[0].enabled_ns };
+	struct counter_reading sum = { .enabled_ns = parts[0].enabled_ns };
 
 	for (size_t i = 0; i < part_count; i++) {
-		sum.enabled_ns = clock_min(sum.enabled_ns, parts[i].enabled_ns);
+		sum.enabled_ns = min_u64(sum.enabled_ns, parts[i].enabled_ns);
 		sum.running_ns += parts[i].running_ns;
 		sum.count += parts[i].count;
 	}
 	return sum;
 }
 
-bool count_missed_only_turns(const struct reading *parts, size_t part_count, uint64_t elsewhere_ns)
+bool count_missed_by_multiplexing(const struct counter_reading *parts, size_t part_count, uint64_t elsewhere_ns)
 {
-	struct reading sum = add_parts(parts, part_count);
+	struct counter_reading sum = add_parts(parts, part_count);
 
 	/* A thread that is pinned as it starts has had a moment elsewhere. */
 	return elsewhere_ns <= sum.enabled_ns / 50 &&
 	       sum.running_ns + elsewhere_ns + sum.enabled_ns / 1000 < sum.enabled_ns;
 }
 
-struct count count_from_parts(const struct reading *parts, size_t part_count, bool may_scale)
+struct count count_from_parts(const struct counter_reading *parts, size_t part_count, bool may_scale)
 {
-	struct reading sum = add_parts(parts, part_count);
+	struct counter_reading sum = add_parts(parts, part_count);
 	uint64_t enabled = sum.enabled_ns;
 	uint64_t running = sum.running_ns;
 	double number = (double)sum.count;
@@ -58,14 +58,14 @@ struct count count_from_parts(const struct reading *parts, size_t part_count, bo
 	/* The edge of a turn says too little of a stretch that is many times as long. */
 	if (running == 0 || (may_scale && running < NS_PER_MS && running < enabled / 5))
 		return (struct count){ .missed_ns = (float)enabled,
-			               .turnless_ns = may_scale ? (float)enabled : 0,
+			               .unscheduled_ns = may_scale ? (float)enabled : 0,
 			               .state = VALUE_NOT_COUNTED };
 	/* Scale this stretch only: the share of PMU time varies. */
 	return (struct count){ .number = may_scale ? round(number * (double)enabled / (double)running) : number,
 		               .counted_ns = (float)running,
 		               .missed_ns = (float)(enabled - running),
 		               .state = VALUE_ESTIMATED,
-		               .is_guess = may_scale };
+		               .may_be_high = may_scale };
 }
 
 bool count_is_known(struct count count)
@@ -76,10 +76,10 @@ bool count_is_known(struct count count)
 /* By how much the number is scaled up for the stretches without a turn. */
 static double turnless_factor(struct count count)
 {
-	double with_turns_ns = (double)count.counted_ns + count.missed_ns - count.turnless_ns;
+	double with_turns_ns = (double)count.counted_ns + count.missed_ns - count.unscheduled_ns;
 
-	return count.turnless_ns > 0 && count.counted_ns > 0
-	               ? 1 + count.turnless_ns / fmax(with_turns_ns, count.counted_ns)
+	return count.unscheduled_ns > 0 && count.counted_ns > 0
+	               ? 1 + count.unscheduled_ns / fmax(with_turns_ns, count.counted_ns)
 	               : 1;
 }
 
@@ -90,9 +90,9 @@ struct count count_add(struct count a, struct count b)
 	struct count sum = { .number = a.number / turnless_factor(a) + b.number / turnless_factor(b),
 		             .counted_ns = a.counted_ns + b.counted_ns,
 		             .missed_ns = a.missed_ns + b.missed_ns,
-		             .turnless_ns = a.turnless_ns + b.turnless_ns,
+		             .unscheduled_ns = a.unscheduled_ns + b.unscheduled_ns,
 		             .state = a.state > b.state ? a.state : b.state,
-		             .is_guess = a.is_guess || b.is_guess || a.turnless_ns + b.turnless_ns > 0 };
+		             .may_be_high = a.may_be_high || b.may_be_high || a.unscheduled_ns + b.unscheduled_ns > 0 };
 
 	sum.number *= turnless_factor(sum);
 	if (sum.missed_ns == 0 && (count_is_known(a) || count_is_known(b)))
@@ -117,7 +117,7 @@ struct count count_derive(double number, struct count a, struct count b)
 	struct count result = count_coverage(a) < count_coverage(b) ? a : b;
 
 	result.number = number == 0 ? 0 : number; /* No negative zero. */
-	result.is_guess = result.state == VALUE_ESTIMATED;
+	result.may_be_high = result.state == VALUE_ESTIMATED;
 	return result;
 }
 

@@ -19,13 +19,13 @@ enum value_state {
 struct count {
 	double number;
 	float counted_ns, missed_ns;
-	float turnless_ns; /* Of the missed time, the stretches in which a multiplexed counter had no turn at all. */
+	float unscheduled_ns; /* Of the missed time, the stretches in which a multiplexed counter had no turn at all. */
 	enum value_state state : 8;
-	bool is_guess; /* An estimate that may be too high. Any other is what was seen: a lower bound. */
+	bool may_be_high; /* An estimate that may be too high. Any other is what was seen: a lower bound. */
 };
 
 /* A perf counter's running figures. */
-struct reading {
+struct counter_reading {
 	uint64_t count, enabled_ns, running_ns;
 };
 
@@ -33,17 +33,17 @@ struct count count_exact(double number, uint64_t cpu_ns);
 /* A stretch of `cpu_ns` about which nothing is known, for the reason `why`. */
 struct count count_unknown(enum value_state why, uint64_t cpu_ns);
 /* What happened between two readings. */
-struct reading count_between(struct reading before, struct reading after);
+struct counter_reading count_between(struct counter_reading before, struct counter_reading after);
 /*
  * Adds up one stretch of the counters that take turns at an event, one for each type of core. Time in which none of
  * them ran makes it an estimate: scaled up if `may_scale`, and otherwise a lower bound.
  */
-struct count count_from_parts(const struct reading *parts, size_t part_count, bool may_scale);
+struct count count_from_parts(const struct counter_reading *parts, size_t part_count, bool may_scale);
 /*
  * For an event that some types of core lack, and a thread that spent at most `elsewhere_ns` on those: whether the time
  * that its counters missed went to multiplexing, so that it may be scaled up.
  */
-bool count_missed_only_turns(const struct reading *parts, size_t part_count, uint64_t elsewhere_ns);
+bool count_missed_by_multiplexing(const struct counter_reading *parts, size_t part_count, uint64_t elsewhere_ns);
 
 /*
  * A sum with an unknown part is an estimate, unless the task did not run during that part. It is scaled up over the

@@ -119,7 +119,7 @@ const char *event_scope_name(enum event_scope scope)
 bool event_list_needs_sessions(const struct event_list *events)
 {
 	for (size_t i = 0; i < events->count; i++)
-		if (events->events[i].usage == USAGE_NONE)
+		if (events->events[i].figure == FIGURE_NONE)
 			return true;
 	return false;
 }

@@ -22,17 +22,17 @@ enum event_scope {
 };
 
 /* What the kernel accounts for every task by itself, in user and kernel mode together. */
-enum usage_item {
-	USAGE_NONE,
-	USAGE_CPU_NS,
-	USAGE_WAIT_NS,
-	USAGE_TIMESLICES,
-	USAGE_FAULTS,
-	USAGE_MINOR_FAULTS,
-	USAGE_MAJOR_FAULTS,
-	USAGE_SWITCHES,
-	USAGE_MIGRATIONS,
-	USAGE_ITEM_COUNT,
+enum figure_id {
+	FIGURE_NONE,
+	FIGURE_CPU_NS,
+	FIGURE_WAIT_NS,
+	FIGURE_TIMESLICES,
+	FIGURE_FAULTS,
+	FIGURE_MINOR_FAULTS,
+	FIGURE_MAJOR_FAULTS,
+	FIGURE_SWITCHES,
+	FIGURE_MIGRATIONS,
+	FIGURE_COUNT,
 };
 
 /* The fields of perf_event_attr that say which event is meant. */
@@ -84,7 +84,7 @@ struct event {
 	 * sees it count has set this. The resolver owns it.
 	 */
 	atomic_bool *has_counted;
-	enum usage_item usage; /* The same figure in the same scope, for threads without a counter. */
+	enum figure_id figure; /* The same figure in the same scope, for threads without a counter. */
 	unsigned group; /* Hardware events that share a non-zero group are counted at the same times. */
 	/* If not 0, it is hidden. It stands in for the event with this id in a metric, or helps to scale that. */
 	unsigned copy_of;

@@ -9,7 +9,7 @@ static void drop_oldest_calls(struct history *history)
 {
 	struct call_stats *oldest = vector_shift(&history->call_stats);
 
-	history->bytes -= calls_bytes_of_stats(oldest);
+	history->bytes -= calls_stats_bytes(oldest);
 	calls_release_stats(oldest);
 }
 
@@ -28,10 +28,10 @@ static void keep_to_bounds(struct history *history)
 	while (history->snapshots.count > HISTORY_LENGTH ||
 	       (history->snapshots.count > 1 && history->bytes + history->profiles.bytes > HISTORY_BYTES)) {
 		drop_oldest_snapshot(history);
-		history->has_forgotten = true;
+		history->has_dropped_intervals = true;
 		uint64_t oldest_ns = ((const struct snapshot *)history->snapshots.items[0])->end_ns;
 
-		chronicle_forget_before(&history->profiles, oldest_ns);
+		profile_history_forget_before(&history->profiles, oldest_ns);
 		while (stats->count > 1 && ((const struct call_stats *)stats->items[1])->end_ns <= oldest_ns)
 			drop_oldest_calls(history);
 	}
@@ -46,14 +46,14 @@ void history_push(struct history *history, struct snapshot *snapshot)
 
 void history_push_profile(struct history *history, struct profile *profile)
 {
-	chronicle_add(&history->profiles, profile);
+	profile_history_add(&history->profiles, profile);
 	keep_to_bounds(history);
 }
 
 void history_push_calls(struct history *history, struct call_stats *stats)
 {
 	vector_push(&history->call_stats, calls_retain_stats(stats));
-	history->bytes += calls_bytes_of_stats(stats);
+	history->bytes += calls_stats_bytes(stats);
 	keep_to_bounds(history);
 }
 
@@ -65,7 +65,7 @@ void history_clear(struct history *history)
 		drop_oldest_calls(history);
 	vector_free(&history->snapshots);
 	vector_free(&history->call_stats);
-	chronicle_clear(&history->profiles);
+	profile_history_clear(&history->profiles);
 }
 
 struct snapshot *history_at(const struct history *history, size_t age)
@@ -99,7 +99,7 @@ static uint64_t settled_ns(const struct history *history, const struct snapshot 
 
 struct profile *history_profile(const struct history *history, const struct snapshot *snapshot)
 {
-	return chronicle_profile(&history->profiles, settled_ns(history, snapshot));
+	return profile_history_at(&history->profiles, settled_ns(history, snapshot));
 }
 
 struct call_stats *history_calls(const struct history *history, const struct snapshot *snapshot)
@@ -113,11 +113,11 @@ struct call_stats *history_calls(const struct history *history, const struct sna
 	return NULL;
 }
 
-struct stretch history_stretch(const struct history *history, const struct snapshot *snapshot)
+struct profile_range history_samples(const struct history *history, const struct snapshot *snapshot)
 {
 	const struct snapshot *before = history_at(history, history_age(history, snapshot->begin_ns));
 
-	return chronicle_stretch(&history->profiles,
-	                         before ? snapshot_settled_ns(before, snapshot) : snapshot->begin_ns,
-	                         settled_ns(history, snapshot));
+	return profile_history_range(&history->profiles,
+	                             before ? snapshot_settled_ns(before, snapshot) : snapshot->begin_ns,
+	                             settled_ns(history, snapshot));
 }

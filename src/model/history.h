@@ -13,8 +13,8 @@ enum {
 struct history {
 	struct vector snapshots, call_stats; /* Retained, oldest first. */
 	size_t bytes; /* Of those. */
-	struct chronicle profiles;
-	bool has_forgotten; /* To keep to its bounds. */
+	struct profile_history profiles;
+	bool has_dropped_intervals; /* To keep to its bounds. */
 };
 
 /* Each retains what it is given. */
@@ -32,4 +32,4 @@ size_t history_age(const struct history *history, uint64_t moment_ns);
 struct profile *history_profile(const struct history *history, const struct snapshot *snapshot);
 struct call_stats *history_calls(const struct history *history, const struct snapshot *snapshot);
 /* The samples of that interval. */
-struct stretch history_stretch(const struct history *history, const struct snapshot *snapshot);
+struct profile_range history_samples(const struct history *history, const struct snapshot *snapshot);

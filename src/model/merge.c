@@ -7,12 +7,12 @@
 #define SERIAL_OF_SUM UINT64_MAX
 
 struct merger {
-	struct merge *merge;
+	struct snapshot_merge *merge;
 	size_t slots;
 	uint64_t begin_ns, end_ns;
 };
 
-bool merge_is_possible(const struct snapshot *earlier, const struct snapshot *later)
+bool snapshot_merge_is_possible(const struct snapshot *earlier, const struct snapshot *later)
 {
 	return earlier->events == later->events && earlier->totals_begin_ns == later->totals_begin_ns;
 }
@@ -21,7 +21,7 @@ static void add_to_sum(const struct merger *merger, struct row **sum, const stru
 {
 	if (!*sum) {
 		struct task task = { .serial = SERIAL_OF_SUM,
-			             .kind = row->process ? ROW_UNSEEN_PROCESSES : ROW_UNSEEN_THREADS,
+			             .kind = row->process ? ROW_UNATTRIBUTED_IN_TARGET : ROW_UNATTRIBUTED_IN_PROCESS,
 			             .life = ROW_JUST_ENDED,
 			             .pid = row->process ? 0 : row->task.pid,
 			             .since_ns = merger->begin_ns,
@@ -29,7 +29,7 @@ static void add_to_sum(const struct merger *merger, struct row **sum, const stru
 			             .name = UNATTRIBUTED_NAME };
 
 		*sum = row_create(&task, row->figures, merger->slots);
-		(*sum)->process = row->process ? row_copy_part(&(struct process_part){ 0 }) : NULL;
+		(*sum)->process = row->process ? row_copy_process_info(&(struct process_info){ 0 }) : NULL;
 		return;
 	}
 	for (size_t slot = 0; slot < merger->slots; slot++) {
@@ -56,7 +56,7 @@ static struct row *merge_row(const struct merger *merger, const struct row *earl
 	for (size_t slot = 0; earlier && slot < merger->slots; slot++)
 		row->figures[slot].interval = count_add(earlier->figures[slot].interval, later->figures[slot].interval);
 	if (later->process) {
-		row->process = row_copy_part(later->process);
+		row->process = row_copy_process_info(later->process);
 		merge_rows(merger, earlier ? &earlier->process->rows : &none, &later->process->rows,
 		           &row->process->rows);
 	}
@@ -90,7 +90,7 @@ static void merge_rows(const struct merger *merger, const struct vector *earlier
 	size_t next = 0;
 
 	VECTOR_EACH (struct row, row, later) {
-		if (row_is_bygone(row))
+		if (row_ended_earlier(row))
 			continue;
 		for (; next < earlier->count && olds[next]->task.serial < row->task.serial; next++)
 			vector_push(merged, row_retain(olds[next]));
@@ -108,17 +108,18 @@ static void merge_rows(const struct merger *merger, const struct vector *earlier
 		vector_push(merged, sum);
 }
 
-struct snapshot *merge_snapshots(struct merge *merge, const struct snapshot *earlier, const struct snapshot *later)
+struct snapshot *snapshot_merge_join(struct snapshot_merge *merge, const struct snapshot *earlier,
+                                     const struct snapshot *later)
 {
 	struct merger merger = { merge, row_slots(later->events), earlier->begin_ns, later->end_ns };
 	struct snapshot *merged = snapshot_create(later->events);
 	size_t row_bytes = sizeof(struct row) + merger.slots * sizeof(struct figure);
 
-	snapshot_copy_heading(merged, later);
+	snapshot_copy_header(merged, later);
 	merged->begin_ns = earlier->begin_ns;
 	merged->own_cpu_ns += earlier->own_cpu_ns;
-	merged->cost.cpu_ns += earlier->cost.cpu_ns;
-	merged->cost.worst_share = fmax(earlier->cost.worst_share, later->cost.worst_share);
+	merged->overhead.cpu_ns += earlier->overhead.cpu_ns;
+	merged->overhead.worst_share = fmax(earlier->overhead.worst_share, later->overhead.worst_share);
 	merged->machine.busy_share = (earlier->machine.busy_share * snapshot_seconds(earlier) +
 	                              later->machine.busy_share * snapshot_seconds(later)) /
 	                             snapshot_seconds(merged);
@@ -129,6 +130,6 @@ struct snapshot *merge_snapshots(struct merge *merge, const struct snapshot *ear
 	merge_rows(&merger, &earlier->processes, &later->processes, &merged->processes);
 	VECTOR_EACH (const struct row, process, &merged->processes)
 		merged->fresh_bytes +=
-			(1 + process->process->rows.count) * row_bytes + row_bytes_of_part(process->process);
+			(1 + process->process->rows.count) * row_bytes + row_process_info_bytes(process->process);
 	return merged;
 }

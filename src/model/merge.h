@@ -4,12 +4,13 @@
 #include "src/model/snapshot.h"
 
 /* Carried from one merge to the next while a snapshot keeps growing. */
-struct merge {
+struct snapshot_merge {
 	size_t room; /* For the rows of tasks that end. Once it is used up, those are summed in (unattributed) rows. */
 	size_t summed; /* How many were. */
 };
 
 /* False across a switch of events or a restart of the totals. */
-bool merge_is_possible(const struct snapshot *earlier, const struct snapshot *later);
+bool snapshot_merge_is_possible(const struct snapshot *earlier, const struct snapshot *later);
 /* A new snapshot, with the counts of both and the totals of the later. */
-struct snapshot *merge_snapshots(struct merge *merge, const struct snapshot *earlier, const struct snapshot *later);
+struct snapshot *snapshot_merge_join(struct snapshot_merge *merge, const struct snapshot *earlier,
+                                     const struct snapshot *later);

@@ -29,9 +29,9 @@ static void describe_target(const struct target *target, char *text, size_t size
 		            (const char *)target->names.items[i]);
 }
 
-struct origin origin_here(const struct target *target)
+struct run_header run_header_collect(const struct target *target)
 {
-	struct origin origin = { PACKAGE_VERSION, .time = clock_unix_seconds() };
+	struct run_header origin = { PACKAGE_VERSION, .time = clock_unix_seconds() };
 	struct utsname system = { 0 };
 	char described[sizeof origin.target] = "";
 

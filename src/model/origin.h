@@ -3,11 +3,11 @@
 
 #include "src/model/target.h"
 
-struct origin {
+struct run_header {
 	char version[32]; /* Of pfmtop. */
 	char host[80], kernel[80];
 	double time; /* Unix seconds. */
 	char target[256]; /* In a few words. */
 };
 
-struct origin origin_here(const struct target *target);
+struct run_header run_header_collect(const struct target *target);

@@ -14,13 +14,13 @@ struct profile *profile_create(const struct sampling *sampling)
 	struct profile *profile = alloc_zeroed(1, sizeof *profile);
 
 	profile->sampling = *sampling;
-	profile->names = names_create();
-	const char *empty = names_add(profile->names, "");
+	profile->names = string_pool_create();
+	const char *empty = string_pool_intern(profile->names, "");
 
 	ARRAY_PUSH(&profile->modules, (struct profile_module){ empty, empty });
 	ARRAY_PUSH(&profile->symbols, (struct symbol){ .name = empty });
 	ARRAY_PUSH(&profile->frames, (struct frame){ 0 });
-	ARRAY_PUSH(&profile->nodes, (struct node){ 0 });
+	ARRAY_PUSH(&profile->nodes, (struct call_node){ 0 });
 	ARRAY_PUSH(&profile->stacks, (struct stack){ 0 });
 	return profile_retain(profile);
 }
@@ -30,7 +30,7 @@ struct profile *profile_copy(const struct profile *profile)
 	struct profile *copy = alloc_copy(profile, sizeof *profile);
 
 	atomic_init(&copy->references, 1);
-	names_retain(copy->names);
+	string_pool_retain(copy->names);
 	ARRAY_UNSHARE(&copy->modules);
 	ARRAY_UNSHARE(&copy->symbols);
 	ARRAY_UNSHARE(&copy->frames);
@@ -44,8 +44,8 @@ void profile_copy_progress(struct profile *to, const struct profile *from)
 	to->status = from->status;
 	to->time = from->time;
 	to->samples = from->samples;
-	to->judged_stacks = from->judged_stacks;
-	to->whole_stacks = from->whole_stacks;
+	to->unwound_stacks = from->unwound_stacks;
+	to->complete_stacks = from->complete_stacks;
 	to->shortened_stacks = from->shortened_stacks;
 	to->has_levels = from->has_levels;
 }
@@ -57,7 +57,7 @@ size_t profile_bytes(const struct profile *profile)
 	};
 
 	return sizeof *profile + profile->symbols.count * (sizeof(struct symbol) + USUAL_NAME) +
-	       profile->frames.count * sizeof(struct frame) + profile->nodes.count * sizeof(struct node) +
+	       profile->frames.count * sizeof(struct frame) + profile->nodes.count * sizeof(struct call_node) +
 	       profile->stacks.count * sizeof(struct stack);
 }
 
@@ -72,7 +72,7 @@ void profile_release(struct profile *profile)
 {
 	if (!profile || atomic_fetch_sub(&profile->references, 1) > 1)
 		return;
-	names_release(profile->names);
+	string_pool_release(profile->names);
 	free(profile->modules.items);
 	free(profile->symbols.items);
 	free(profile->frames.items);
@@ -81,16 +81,17 @@ void profile_release(struct profile *profile)
 	free(profile);
 }
 
-size_t profile_unfold(const struct profile *profile, const struct stack *stack, const struct frame *frames[MOST_FRAMES])
+size_t profile_stack_frames(const struct profile *profile, const struct stack *stack,
+                            const struct frame *frames[MAX_STACK_FRAMES])
 {
 	size_t count = 0;
 
 	for (uint32_t node = stack->node; node; node = profile->nodes.items[node].parent) {
 		/* The real calls always have room; the inlined ones give way. */
-		bool has_room = count + DEEPEST_INLINING + DEEPEST_STACK + 1 < MOST_FRAMES;
+		bool has_room = count + MAX_INLINE_DEPTH + MAX_STACK_DEPTH + 1 < MAX_STACK_FRAMES;
 
-		for (uint32_t at = profile->nodes.items[node].frame; at; at = profile->frames.items[at].host)
-			if (has_room || !profile->frames.items[at].host)
+		for (uint32_t at = profile->nodes.items[node].frame; at; at = profile->frames.items[at].inlined_into)
+			if (has_room || !profile->frames.items[at].inlined_into)
 				frames[count++] = &profile->frames.items[at];
 	}
 	return count;
@@ -98,8 +99,8 @@ size_t profile_unfold(const struct profile *profile, const struct stack *stack, 
 
 const struct frame *profile_outermost(const struct profile *profile, const struct frame *frame)
 {
-	while (frame->host)
-		frame = &profile->frames.items[frame->host];
+	while (frame->inlined_into)
+		frame = &profile->frames.items[frame->inlined_into];
 	return frame;
 }
 
@@ -121,34 +122,34 @@ void profile_subtract_weights(struct weights *weights, const struct weights *par
 	weights->latency_samples -= part->latency_samples;
 }
 
-double profile_fading(uint64_t passed_ns)
+double profile_decay_factor(uint64_t passed_ns)
 {
 	return exp2(-(double)passed_ns / RECENT_HALF_LIFE_NS);
 }
 
-void profile_fade(struct profile *profile)
+void profile_decay(struct profile *profile)
 {
-	double left = profile_fading(clock_span(profile->faded_ns, profile->status.end_ns));
+	double left = profile_decay_factor(delta_u64(profile->decayed_ns, profile->status.end_ns));
 	struct stack *end = profile->stacks.items + profile->stacks.count;
 	bool has_news = false;
 
 	for (const struct stack *stack = profile->stacks.items; stack < end && !has_news; stack++)
-		has_news = stack->weights.total != stack->faded_total;
+		has_news = stack->weights.total != stack->decayed_total;
 	if (!has_news)
 		return;
 	for (struct stack *stack = profile->stacks.items; stack < end; stack++) {
-		stack->weights.recent = left * stack->weights.recent + (stack->weights.total - stack->faded_total);
-		stack->faded_total = stack->weights.total;
+		stack->weights.recent = left * stack->weights.recent + (stack->weights.total - stack->decayed_total);
+		stack->decayed_total = stack->weights.total;
 	}
-	profile->faded_ns = profile->status.end_ns;
+	profile->decayed_ns = profile->status.end_ns;
 }
 
-struct gains profile_gains(const struct profile *earlier, const struct profile *profile)
+struct profile_delta profile_delta(const struct profile *earlier, const struct profile *profile)
 {
-	struct gains gains = { 0 };
+	struct profile_delta gains = { 0 };
 
 	for (uint32_t i = 1; i < profile->stacks.count; i++) {
-		struct gain gain = { i, profile->stacks.items[i].weights };
+		struct stack_delta gain = { i, profile->stacks.items[i].weights };
 
 		if (earlier && i < earlier->stacks.count) {
 			profile_subtract_weights(&gain.weights, &earlier->stacks.items[i].weights);
@@ -158,7 +159,7 @@ struct gains profile_gains(const struct profile *earlier, const struct profile *
 			ARRAY_PUSH(&gains.stacks, gain);
 	}
 	if (gains.stacks.count) /* They may be kept for long. */
-		gains.stacks.items = alloc_resize(gains.stacks.items, gains.stacks.count, sizeof(struct gain));
+		gains.stacks.items = alloc_resize(gains.stacks.items, gains.stacks.count, sizeof(struct stack_delta));
 	gains.stacks.capacity = gains.stacks.count;
 	return gains;
 }
@@ -168,10 +169,11 @@ uint64_t profile_lost(const struct profile *profile)
 	return profile->status.counts.lost + profile->status.dropped;
 }
 
-bool profile_has_whole_stacks(const struct profile *profile)
+bool profile_has_complete_stacks(const struct profile *profile)
 {
 	const double nearly_all = 0.97;
 
-	return profile->judged_stacks && (double)profile->whole_stacks >= nearly_all * (double)profile->judged_stacks +
-	                                                                          (double)profile->shortened_stacks;
+	return profile->unwound_stacks &&
+	       (double)profile->complete_stacks >=
+	               nearly_all * (double)profile->unwound_stacks + (double)profile->shortened_stacks;
 }

@@ -10,9 +10,9 @@
 #include "src/model/sampling.h"
 
 enum {
-	DEEPEST_STACK = 512, /* In calls. */
-	DEEPEST_INLINING = 32,
-	MOST_FRAMES = 2048, /* Of one stack, with the inlined ones. */
+	MAX_STACK_DEPTH = 512, /* In calls. */
+	MAX_INLINE_DEPTH = 32,
+	MAX_STACK_FRAMES = 2048, /* Of one stack, with the inlined ones. */
 };
 
 #define RECENT_HALF_LIFE_NS (3 * NS_PER_SECOND)
@@ -23,7 +23,7 @@ enum symbol_kind {
 	SYMBOL_UNNAMED, /* An entry of the unwind table, or all the other code of a module. */
 	SYMBOL_GAP, /* Stands for callers that are not known. */
 	SYMBOL_THREAD,
-	SYMBOL_DATUM,
+	SYMBOL_DATA,
 };
 
 /* Where the hardware found the data. */
@@ -58,14 +58,14 @@ struct symbol {
 
 struct frame {
 	uint32_t symbol;
-	uint32_t host; /* The frame into which it is inlined. */
+	uint32_t inlined_into; /* The frame into which it is inlined. */
 	const char *file; /* Or NULL. */
 	uint32_t line;
 	uint64_t address; /* As in the module's file. A caller's lies inside its call. */
 };
 
 /* A frame and its callers. */
-struct node {
+struct call_node {
 	uint32_t parent, frame;
 };
 
@@ -79,19 +79,19 @@ struct weights {
 
 /* The samples that agree in everything. */
 struct stack {
-	uint32_t node, thread, datum;
+	uint32_t node, thread, data_symbol;
 	enum memory_level level;
 	struct weights weights;
-	double faded_total; /* The part of its total that has gone into `recent`. */
+	double decayed_total; /* The part of its total that has gone into `recent`. */
 };
 
-struct gain {
+struct stack_delta {
 	uint32_t stack;
 	struct weights weights;
 };
 
-struct gains {
-	ARRAY(struct gain) stacks;
+struct profile_delta {
+	ARRAY(struct stack_delta) stacks;
 };
 
 struct profile {
@@ -99,16 +99,16 @@ struct profile {
 	struct sampling sampling;
 	struct sampling_status status;
 	double time; /* Unix seconds. */
-	uint64_t faded_ns; /* The moment for which the recent weights hold. */
+	uint64_t decayed_ns; /* The moment for which the recent weights hold. */
 	uint64_t samples;
-	uint64_t judged_stacks, whole_stacks; /* Only unwinding can tell whether a stack is whole. */
+	uint64_t unwound_stacks, complete_stacks; /* Only unwinding can tell whether a stack is whole. */
 	uint64_t shortened_stacks; /* Those that lost their callers because the tables were full. */
 	bool has_levels; /* The hardware has told where it found some of the data. */
-	struct names *names; /* Retained. */
+	struct string_pool *names; /* Retained. */
 	ARRAY(struct profile_module) modules;
 	ARRAY(struct symbol) symbols;
 	ARRAY(struct frame) frames;
-	ARRAY(struct node) nodes;
+	ARRAY(struct call_node) nodes;
 	ARRAY(struct stack) stacks;
 };
 
@@ -121,20 +121,20 @@ struct profile *profile_retain(struct profile *profile);
 void profile_release(struct profile *profile);
 
 /* A stack's frames from the innermost out, with the inlined ones. Returns how many. */
-size_t profile_unfold(const struct profile *profile, const struct stack *stack,
-                      const struct frame *frames[MOST_FRAMES]);
+size_t profile_stack_frames(const struct profile *profile, const struct stack *stack,
+                            const struct frame *frames[MAX_STACK_FRAMES]);
 /* The frame of the real function in which a frame lies. */
 const struct frame *profile_outermost(const struct profile *profile, const struct frame *frame);
 void profile_add_weights(struct weights *sum, const struct weights *more);
 /* Leaves the recent weight as it is. */
 void profile_subtract_weights(struct weights *weights, const struct weights *part);
 /* What is left of a recent weight of 1 after this time. */
-double profile_fading(uint64_t passed_ns);
+double profile_decay_factor(uint64_t passed_ns);
 /* Brings the recent weights up to the status. Only new samples fade the old, so an idle target keeps its picture. */
-void profile_fade(struct profile *profile);
+void profile_decay(struct profile *profile);
 /* The stacks that have gained since an earlier profile of the request, or with NULL since its start. Free them. */
-struct gains profile_gains(const struct profile *earlier, const struct profile *profile);
+struct profile_delta profile_delta(const struct profile *earlier, const struct profile *profile);
 /* Whether nearly all stacks are known to reach their start. Otherwise a function's total is only a lower bound. */
-bool profile_has_whole_stacks(const struct profile *profile);
+bool profile_has_complete_stacks(const struct profile *profile);
 /* To a full buffer or to our own limits. */
 uint64_t profile_lost(const struct profile *profile);

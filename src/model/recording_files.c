@@ -18,7 +18,7 @@ enum {
 	WAL_INDEX_VERSION = 3007000,
 };
 
-const char *const recording_files_suffixes[COMPANION_COUNT] = { "-wal", "-shm", "-journal" };
+const char *const recording_files_suffixes[SIDECAR_COUNT] = { "-wal", "-shm", "-journal" };
 
 static uint32_t word_at(int fd, off_t offset)
 {
@@ -27,7 +27,7 @@ static uint32_t word_at(int fd, off_t offset)
 	return pread(fd, &word, sizeof word, offset) == sizeof word ? word : 0;
 }
 
-bool recording_files_is_main(int fd)
+bool recording_files_is_database(int fd)
 {
 	char magic[sizeof "SQLite format 3"] = "";
 
@@ -36,20 +36,20 @@ bool recording_files_is_main(int fd)
 }
 
 /* The numbers are those of SQLite's file format. The last bit of a log's gives the byte order of its checksums. */
-bool recording_files_is_companion(int fd, enum companion companion)
+bool recording_files_is_sidecar(int fd, enum sidecar companion)
 {
 	uint32_t word = word_at(fd, 0);
 
-	return companion == COMPANION_WAL   ? (be32toh(word) & ~1U) == 0x377f0682
-	       : companion == COMPANION_SHM ? word == WAL_INDEX_VERSION
-	                                    : be32toh(word) == 0xd9d505f9;
+	return companion == SIDECAR_WAL   ? (be32toh(word) & ~1U) == 0x377f0682
+	       : companion == SIDECAR_SHM ? word == WAL_INDEX_VERSION
+	                                  : be32toh(word) == 0xd9d505f9;
 }
 
 const char *recording_files_suffix(const char *path)
 {
 	const char *dash = strrchr(path, '-');
 
-	for (size_t i = 0; dash && i < COMPANION_COUNT; i++)
+	for (size_t i = 0; dash && i < SIDECAR_COUNT; i++)
 		if (strcmp(dash, recording_files_suffixes[i]) == 0)
 			return dash;
 	return NULL;
@@ -108,11 +108,11 @@ static bool spare(const char *file, const char *path, struct error *err)
 		return errno == ENOENT ||
 		       error_set(err, "cannot tell whether %s is a recording (%s); %s", file, strerror(errno),
 		                 errno == EMFILE ? "raise ulimit -n" : "name another file");
-	bool is_main = recording_files_is_main(fd);
+	bool is_main = recording_files_is_database(fd);
 	bool is_companion = false;
 
-	for (enum companion companion = 0; file == path && companion < COMPANION_COUNT; companion++)
-		is_companion |= recording_files_is_companion(fd, companion);
+	for (enum sidecar companion = 0; file == path && companion < SIDECAR_COUNT; companion++)
+		is_companion |= recording_files_is_sidecar(fd, companion);
 	close(fd);
 	if (is_main && file != path)
 		return error_set(err, "%s belongs to the recording %s; name another file", path, file);
@@ -121,7 +121,7 @@ static bool spare(const char *file, const char *path, struct error *err)
 	                 is_main ? "a recording" : "part of a recording or of another database");
 }
 
-bool recording_files_spare(const char *path, struct error *err)
+bool recording_files_check_overwrite(const char *path, struct error *err)
 {
 	char *database = database_beside(path);
 	bool is_spared = (!database || spare(database, path, err)) && spare(path, path, err);

@@ -8,18 +8,18 @@ enum {
 };
 
 /* Those that SQLite keeps beside a database. */
-enum companion {
-	COMPANION_WAL,
-	COMPANION_SHM,
-	COMPANION_JOURNAL,
-	COMPANION_COUNT,
+enum sidecar {
+	SIDECAR_WAL,
+	SIDECAR_SHM,
+	SIDECAR_JOURNAL,
+	SIDECAR_COUNT,
 };
 
-extern const char *const recording_files_suffixes[COMPANION_COUNT];
+extern const char *const recording_files_suffixes[SIDECAR_COUNT];
 
 /* By the first bytes of an open file. */
-bool recording_files_is_main(int fd);
-bool recording_files_is_companion(int fd, enum companion companion);
+bool recording_files_is_database(int fd);
+bool recording_files_is_sidecar(int fd, enum sidecar companion);
 /* The companion's suffix with which the path ends, or NULL. */
 const char *recording_files_suffix(const char *path);
 
@@ -29,4 +29,4 @@ bool recording_files_include(const char *recording, const char *path);
  * False if writing to the path could destroy a part of any recording. Do not pass one that this process has open:
  * closing a file drops SQLite's locks on it.
  */
-bool recording_files_spare(const char *path, struct error *err);
+bool recording_files_check_overwrite(const char *path, struct error *err);

@@ -10,11 +10,11 @@ size_t row_slots(const struct event_list *events)
 	return SLOT_FIRST_EVENT + events->count;
 }
 
-enum usage_item row_slot_usage(const struct event_list *events, size_t slot)
+enum figure_id row_slot_figure(const struct event_list *events, size_t slot)
 {
 	if (slot >= SLOT_FIRST_EVENT)
-		return events->events[slot - SLOT_FIRST_EVENT].usage;
-	return slot == SLOT_CPU ? USAGE_CPU_NS : USAGE_WAIT_NS;
+		return events->events[slot - SLOT_FIRST_EVENT].figure;
+	return slot == SLOT_CPU ? FIGURE_CPU_NS : FIGURE_WAIT_NS;
 }
 
 int row_slot_in(const struct event_list *other, const struct event_list *events, size_t slot)
@@ -36,9 +36,9 @@ struct row *row_create(const struct task *task, const struct figure *figures, si
 	return row;
 }
 
-struct process_part *row_copy_part(const struct process_part *part)
+struct process_info *row_copy_process_info(const struct process_info *part)
 {
-	struct process_part *copy = alloc_copy(part, sizeof *part);
+	struct process_info *copy = alloc_copy(part, sizeof *part);
 
 	shared_text_retain(part->command_line);
 	shared_text_retain(part->cgroup);
@@ -46,7 +46,7 @@ struct process_part *row_copy_part(const struct process_part *part)
 	return copy;
 }
 
-size_t row_bytes_of_part(const struct process_part *part)
+size_t row_process_info_bytes(const struct process_info *part)
 {
 	return sizeof *part + part->rows.capacity * sizeof(void *) + shared_text_bytes(part->command_line) +
 	       shared_text_bytes(part->cgroup);
@@ -73,9 +73,9 @@ void row_release(struct row *row)
 	free(row);
 }
 
-bool row_is_bygone(const struct row *row)
+bool row_ended_earlier(const struct row *row)
 {
-	return row->task.life == ROW_LINGERING || row->task.kind == ROW_FORMER;
+	return row->task.life == ROW_LINGERING || row->task.kind == ROW_EXITED_EARLIER;
 }
 
 static int compare_serial(const void *key, const void *item)

@@ -27,8 +27,8 @@ enum {
 };
 
 #define UNATTRIBUTED_NAME "(unattributed)"
-#define CHILDREN_NAME "(exited children)"
-#define FORMER_NAME "(exited earlier)"
+#define EXITED_CHILDREN_NAME "(exited children)"
+#define EXITED_EARLIER_NAME "(exited earlier)"
 /* How long an exited task is listed beside the living. */
 #define ROW_LINGER_NS UINT64_C(10000000000)
 #define STATE_EXITED 'X'
@@ -36,15 +36,16 @@ enum {
 enum row_kind {
 	ROW_PROCESS,
 	ROW_THREAD,
-	ROW_UNSEEN_THREADS, /* What a process is charged with that no thread's row has: also its exited children. */
-	ROW_UNSEEN_PROCESSES, /* What the target used that no process's row has. */
-	ROW_FORMER, /* The totals of the exited threads, or processes, that have stopped lingering. */
+	ROW_UNATTRIBUTED_IN_PROCESS, /* What a process is charged with that no thread's row has: also its exited
+	                                children. */
+	ROW_UNATTRIBUTED_IN_TARGET, /* What the target used that no process's row has. */
+	ROW_EXITED_EARLIER, /* The totals of the exited threads, or processes, that have stopped lingering. */
 	ROW_CPU, /* It stands where a process would. */
 	ROW_ALL_CPUS, /* Their sum. */
 };
 
 enum row_life {
-	ROW_WATCHED,
+	ROW_LIVE,
 	ROW_JUST_ENDED, /* It exited or left the target in this interval, so its totals are final. */
 	ROW_LINGERING, /* It exited in an earlier one. */
 };
@@ -66,11 +67,11 @@ struct task {
 	int processor; /* Where a thread last ran, or which CPU this is. */
 	bool offline; /* A CPU, at the end of the interval. */
 	bool is_spared; /* A thread has no session, to keep to the budget. */
-	int refusal; /* The errno that kept a thread from having a session, or 0. */
+	int open_errno; /* The errno that kept a thread from having a session, or 0. */
 };
 
 /* What only a process row has. */
-struct process_part {
+struct process_info {
 	uid_t uid;
 	char user[USER_NAME_SIZE];
 	const char *command_line, *cgroup; /* Retained shared texts; may be NULL. */
@@ -83,26 +84,26 @@ struct process_part {
 struct row {
 	atomic_uint references;
 	struct task task;
-	struct process_part *process; /* Owned; NULL for the kinds that sit under a process. */
+	struct process_info *process; /* Owned; NULL for the kinds that sit under a process. */
 	struct figure figures[];
 };
 
 size_t row_slots(const struct event_list *events);
-/* The item of the kernel's accounting that has the figure in `slot`, or USAGE_NONE. */
-enum usage_item row_slot_usage(const struct event_list *events, size_t slot);
+/* The item of the kernel's accounting that has the figure in `slot`, or FIGURE_NONE. */
+enum figure_id row_slot_figure(const struct event_list *events, size_t slot);
 /* Where the figure in `slot` of a row for `events` is in a row for `other`, or -1. */
 int row_slot_in(const struct event_list *other, const struct event_list *events, size_t slot);
 
 struct row *row_create(const struct task *task, const struct figure *figures, size_t slots);
 /* Without its rows. */
-struct process_part *row_copy_part(const struct process_part *part);
+struct process_info *row_copy_process_info(const struct process_info *part);
 /* Without what its rows take. */
-size_t row_bytes_of_part(const struct process_part *part);
+size_t row_process_info_bytes(const struct process_info *part);
 struct row *row_retain(struct row *row);
 void row_release(struct row *row);
 
 /* Whether it only keeps totals that were final in an earlier interval. */
-bool row_is_bygone(const struct row *row);
+bool row_ended_earlier(const struct row *row);
 
 /* The row with this serial among rows in rising order, or NULL. */
 struct row *row_find(const struct vector *rows, uint64_t serial);

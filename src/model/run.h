@@ -15,8 +15,8 @@ enum run_view {
 /* As people type them. */
 extern const char *const run_view_names[RUN_VIEW_COUNT];
 
-struct run {
-	struct origin origin;
+struct run_info {
+	struct run_header origin;
 	enum target_kind target_kind;
 	enum run_view view; /* The first. */
 	bool on_screen;
@@ -31,7 +31,7 @@ struct run {
 };
 
 /* Of a metric. */
-struct definition {
+struct metric_definition {
 	char name[EVENT_NAME_SIZE], title[EVENT_TITLE_SIZE], help[256], formula[512];
 	uint64_t event_ids[EVENT_LIMIT]; /* That its operands were read from, in the order of their first use. */
 };

@@ -4,7 +4,7 @@
 #include "src/model/row.h"
 
 enum {
-	USUAL_FREQUENCY = 997 /* A prime, so that it keeps step with no timer of the target's. */
+	DEFAULT_FREQUENCY = 997 /* A prime, so that it keeps step with no timer of the target's. */
 };
 
 enum stack_method {
@@ -33,7 +33,7 @@ struct sampling {
 	enum stack_method stacks;
 	enum on_full on_full;
 	uint64_t buffer_bytes, entries; /* 0 leaves the choice to the source. */
-	bool is_named; /* The user has given the event, the frequency or the period. Not recorded. */
+	bool is_explicit; /* The user has given the event, the frequency or the period. Not recorded. */
 	bool with_data; /* Also the address of the data. */
 	bool off_cpu; /* The event is a context switch, and a sample weighs as much as the wait that follows. */
 	struct task focus; /* A process, a thread or a CPU. With a serial of 0, the whole target. */

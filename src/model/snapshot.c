@@ -33,7 +33,7 @@ void snapshot_release(struct snapshot *snapshot)
 	free(snapshot);
 }
 
-void snapshot_copy_heading(struct snapshot *to, const struct snapshot *from)
+void snapshot_copy_header(struct snapshot *to, const struct snapshot *from)
 {
 	to->number = from->number;
 	to->time = from->time;
@@ -45,7 +45,7 @@ void snapshot_copy_heading(struct snapshot *to, const struct snapshot *from)
 	to->threads_counted = from->threads_counted;
 	to->machine = from->machine;
 	to->own_cpu_ns = from->own_cpu_ns;
-	to->cost = from->cost;
+	to->overhead = from->overhead;
 }
 
 struct row *snapshot_find(const struct snapshot *snapshot, struct row_key key)
@@ -62,13 +62,13 @@ double snapshot_seconds(const struct snapshot *snapshot)
 
 double snapshot_totals_time(const struct snapshot *snapshot)
 {
-	return snapshot->time - (double)clock_span(snapshot->totals_begin_ns, snapshot->end_ns) / NS_PER_SECOND;
+	return snapshot->time - (double)delta_u64(snapshot->totals_begin_ns, snapshot->end_ns) / NS_PER_SECOND;
 }
 
 uint64_t snapshot_settled_ns(const struct snapshot *snapshot, const struct snapshot *next)
 {
-	return clock_min(snapshot->end_ns + (snapshot->end_ns - snapshot->begin_ns) / 2,
-	                 next ? next->end_ns - 1 : UINT64_MAX);
+	return min_u64(snapshot->end_ns + (snapshot->end_ns - snapshot->begin_ns) / 2,
+	               next ? next->end_ns - 1 : UINT64_MAX);
 }
 
 struct count snapshot_count(const struct row *row, size_t slot, enum period period)
@@ -86,8 +86,8 @@ struct count snapshot_event_count(const struct snapshot *snapshot, const struct 
 	struct count count = snapshot_count(row, SLOT_FIRST_EVENT + (size_t)position, period);
 	struct count cpu = row->figures[SLOT_CPU].total;
 	uint64_t joined_ns = snapshot->counted_since_ns[position];
-	uint64_t before_ns = clock_span(clock_max(row->task.since_ns, snapshot->totals_begin_ns), joined_ns);
-	double after_ns = (double)clock_span(joined_ns, row->task.until_ns ? row->task.until_ns : snapshot->end_ns);
+	uint64_t before_ns = delta_u64(max_u64(row->task.since_ns, snapshot->totals_begin_ns), joined_ns);
+	double after_ns = (double)delta_u64(joined_ns, row->task.until_ns ? row->task.until_ns : snapshot->end_ns);
 
 	if (period != PERIOD_TOTAL || !before_ns || !count_is_known(count) ||
 	    (cpu.state == VALUE_EXACT && cpu.number == 0))
@@ -96,15 +96,15 @@ struct count snapshot_event_count(const struct snapshot *snapshot, const struct 
 	double counted_ns = after_ns * count_coverage(count);
 
 	return (struct count){ count.number, (float)counted_ns, (float)((double)before_ns + after_ns - counted_ns),
-		               .state = VALUE_ESTIMATED, .is_guess = count.is_guess };
+		               .state = VALUE_ESTIMATED, .may_be_high = count.may_be_high };
 }
 
 static double lived_ns(const struct snapshot *snapshot, const struct task *task, enum period period)
 {
 	bool from_birth = period == PERIOD_TOTAL || task->since_ns > snapshot->begin_ns;
 
-	return (double)clock_span(from_birth ? task->since_ns : snapshot->begin_ns,
-	                          task->until_ns ? task->until_ns : snapshot->end_ns);
+	return (double)delta_u64(from_birth ? task->since_ns : snapshot->begin_ns,
+	                         task->until_ns ? task->until_ns : snapshot->end_ns);
 }
 
 struct time_split snapshot_time_split(const struct snapshot *snapshot, const struct row *row, enum period period)

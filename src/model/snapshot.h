@@ -12,7 +12,7 @@ struct machine {
 };
 
 /* An estimate of what measuring has cost the target. */
-struct target_cost {
+struct target_overhead {
 	double cpu_ns; /* All its threads together. */
 	double worst_share; /* By which the process that paid most was slowed. Of a run, the mean over its intervals. */
 	unsigned spared; /* The threads that have no session, to keep to the budget. */
@@ -30,7 +30,7 @@ struct snapshot {
 	unsigned threads, threads_counted; /* The living threads, and those of them that have a session. */
 	struct machine machine;
 	uint64_t own_cpu_ns; /* What pfmtop itself used in the interval. */
-	struct target_cost cost;
+	struct target_overhead overhead;
 	size_t fresh_bytes; /* The memory that it does not share with the snapshot before it. */
 };
 
@@ -54,7 +54,7 @@ struct snapshot *snapshot_retain(struct snapshot *snapshot);
 void snapshot_release(struct snapshot *snapshot);
 
 /* All but its events and its rows. */
-void snapshot_copy_heading(struct snapshot *to, const struct snapshot *from);
+void snapshot_copy_header(struct snapshot *to, const struct snapshot *from);
 
 /* NULL if the task is not in it. */
 struct row *snapshot_find(const struct snapshot *snapshot, struct row_key key);

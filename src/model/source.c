@@ -12,16 +12,16 @@ struct update *source_copy_update(const struct update *update)
 		               .profile = profile_retain(update->profile),
 		               .call_stats = calls_retain_stats(update->call_stats),
 		               .calls = update->calls ? calls_copy_list(update->calls) : NULL,
-		               .code = code_retain(update->code) };
+		               .code = annotation_retain(update->code) };
 
 	return alloc_copy(&copy, sizeof copy);
 }
 
-size_t source_bytes_of_update(const struct update *update)
+size_t source_update_bytes(const struct update *update)
 {
 	return (update->snapshot ? sizeof *update->snapshot + update->snapshot->fresh_bytes : 0) +
 	       (update->profile ? profile_bytes(update->profile) : 0) +
-	       (update->call_stats ? calls_bytes_of_stats(update->call_stats) : 0) +
+	       (update->call_stats ? calls_stats_bytes(update->call_stats) : 0) +
 	       (update->calls ? update->calls->calls.count * sizeof(struct call) : 0);
 }
 
@@ -32,7 +32,7 @@ void source_free_update(struct update *update)
 	free(update->inspection);
 	event_list_release(update->events);
 	profile_release(update->profile);
-	code_release(update->code);
+	annotation_release(update->code);
 	calls_release_stats(update->call_stats);
 	calls_free_list(update->calls);
 	free(update);

@@ -26,7 +26,7 @@ struct target {
 	const char *cgroup;
 	char **command;
 	bool follow_exact;
-	bool names_budget; /* The user has given `budget`, in place of the default ones. */
+	bool has_budget; /* The user has given `budget`, in place of the default ones. */
 	double budget; /* The most by which pfmtop may slow the target, as a share of its CPU time; 0 for no limit. */
 };
 
@@ -39,5 +39,5 @@ static inline bool target_is_named(const struct target *target)
 /* Whether no budget applies, not even to the default events. */
 static inline bool target_counts_all_in_full(const struct target *target)
 {
-	return target->names_budget ? target->budget == 0 : target->follow_exact;
+	return target->has_budget ? target->budget == 0 : target->follow_exact;
 }

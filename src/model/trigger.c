@@ -5,14 +5,14 @@
 
 #include "src/base/text.h"
 
-const char *const trigger_probe_names[PROBE_COUNT] = { "auto", "breakpoint", "uprobe" };
+const char *const probe_method_names[PROBE_METHOD_COUNT] = { "auto", "breakpoint", "uprobe" };
 
-const char *trigger_noun(const struct trigger *trigger)
+const char *call_request_noun(const struct call_request *request)
 {
-	return trigger->period ? "slices" : "calls";
+	return request->slice_period ? "slices" : "calls";
 }
 
-bool trigger_copy_name(char name[NAME_SIZE], const char *typed, struct error *err)
+bool call_request_copy_name(char name[NAME_SIZE], const char *typed, struct error *err)
 {
 	char *trimmed = text_trimmed(typed, strlen(typed));
 	size_t length = strlen(trimmed);
@@ -26,22 +26,22 @@ bool trigger_copy_name(char name[NAME_SIZE], const char *typed, struct error *er
 	return length > 0 || error_usage(err, "the function's name is empty; give one as pfmtop profile prints it");
 }
 
-static bool add_function(struct trigger *trigger, const char *typed, struct error *err)
+static bool add_function(struct call_request *request, const char *typed, struct error *err)
 {
 	char name[NAME_SIZE];
 
-	if (!trigger_copy_name(name, typed, err))
+	if (!call_request_copy_name(name, typed, err))
 		return false;
-	for (size_t i = 0; i < trigger->function_count; i++)
-		if (strcmp(trigger->functions[i], name) == 0)
+	for (size_t i = 0; i < request->function_count; i++)
+		if (strcmp(request->functions[i], name) == 0)
 			return true;
-	if (trigger->function_count == FUNCTION_LIMIT)
+	if (request->function_count == FUNCTION_LIMIT)
 		return error_usage(err, "at most %d functions are measured at once; leave some out", FUNCTION_LIMIT);
-	memcpy(trigger->functions[trigger->function_count++], name, sizeof name);
+	memcpy(request->functions[request->function_count++], name, sizeof name);
 	return true;
 }
 
-bool trigger_add_functions(struct trigger *trigger, const char *typed, struct error *err)
+bool call_request_add_functions(struct call_request *request, const char *typed, struct error *err)
 {
 	const char *separators = strpbrk(typed, "(</") || strstr(typed, "operator") ? "" : " ,";
 	bool is_added = true;
@@ -50,7 +50,7 @@ bool trigger_add_functions(struct trigger *trigger, const char *typed, struct er
 		typed += strspn(typed, separators);
 		char *name = text_trimmed(typed, strcspn(typed, separators));
 
-		is_added = add_function(trigger, name, err);
+		is_added = add_function(request, name, err);
 		free(name);
 		typed += strcspn(typed, separators);
 	} while (is_added && typed[strspn(typed, separators)]);

@@ -4,20 +4,20 @@
 #include "src/sampling/common.h"
 
 /* Gives a thread what its subject's phase calls for, unless it has that already. */
-void attachments_open_thread(struct member *member, struct common *common);
+void attach_open_thread(struct sample_source *member, struct sampler_state *common);
 /* The same for every thread. */
-void attachments_open_threads(struct common *common);
-void attachments_open_cpu(struct member *cpu, struct common *common);
+void attach_open_threads(struct sampler_state *common);
+void attach_open_cpu(struct sample_source *cpu, struct sampler_state *common);
 /* Adds a member for each CPU, and returns whether any is sampled. */
-bool attachments_add_cpus(struct common *common, const struct id_list *cpus);
+bool attach_add_cpus(struct sampler_state *common, const struct id_list *cpus);
 
 /* Takes all events off the threads of a subject whose phase is PHASE_PAUSE, or while the sampler is suspended. */
-void attachments_close_subject(struct subject *subject, struct common *common);
+void attach_close_subject(struct sampled_process *subject, struct sampler_state *common);
 /* Takes only its inherited events off. The threads that had them get new events. */
-void attachments_renew_inherited(struct subject *owner, struct common *common);
+void attach_renew_inherited(struct sampled_process *owner, struct sampler_state *common);
 /* From METHOD_THREADS, with no events left on threads. False, with nothing changed, if the CPUs refuse. */
-bool attachments_move_to_cpus(struct common *common);
+bool attach_move_to_cpus(struct sampler_state *common);
 
 /* Whether some event samples the thread; and whether one reports its process's mappings. */
-bool attachments_cover(const struct member *member, const struct common *common);
-bool attachments_have_records(const struct member *member, const void *common);
+bool attach_cover(const struct sample_source *member, const struct sampler_state *common);
+bool attach_have_records(const struct sample_source *member, const void *common);

@@ -9,36 +9,36 @@
 #include "src/sampling/sampler.h"
 #include "src/sampling/subjects.h"
 
-enum method {
+enum sampling_method {
 	METHOD_THREADS, /* Each thread has an event, of its own or inherited. */
 	METHOD_TARGET_ON_CPUS, /* Each CPU has one, and only the target's samples are kept. */
 	METHOD_CPUS, /* The CPUs are the target. */
 };
 
-struct common {
-	struct trace_taker intake; /* Of all rings. First, so that it is its `struct common`. */
-	const struct member *draining; /* Whose ring the intake is being given. */
+struct sampler_state {
+	struct record_sink intake; /* Of all rings. First, so that it is its `struct sampler_state`. */
+	const struct sample_source *draining; /* Whose ring the intake is being given. */
 	bool knows_births; /* The sidebands of the CPUs have been drained since that began. */
 
 	struct sampler_setup setup;
 	struct sampling sampling;
 	struct sampling_status status;
 	struct sample_cost cost;
-	enum method method;
+	enum sampling_method method;
 	bool may_use_cpus, is_suspended;
 
 	struct vector threads,
 		cpus; /* Members. With METHOD_THREADS, the CPUs only hold the rings of inherited events. */
 	struct id_map by_serial, by_tid;
 	pid_t last_serial;
-	struct subjects subjects;
+	struct sampled_processes subjects;
 	struct descendants descendants;
-	struct period_control inherited_period;
+	struct sample_period inherited_period;
 
-	struct subject all_cpus; /* Pays for the events on CPUs. */
+	struct sampled_process all_cpus; /* Pays for the events on CPUs. */
 	struct vector cpu_traces; /* From the sidebands of the CPUs, until they are in order. */
-	struct outbox outbox;
-	struct ring_spare spare, sideband_spare;
+	struct ordered_events outbox;
+	struct ring_scratch spare, sideband_spare;
 
 	uint64_t inherited_exits; /* Of tasks that had inherited the event. */
 	double switching_ns; /* What the event has added to context switches since the last reading. */

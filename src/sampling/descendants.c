@@ -38,7 +38,7 @@ void descendants_add(struct descendants *descendants, struct descendant descenda
 	id_map_put(&descendants->by_tid, copy->tid, copy);
 }
 
-void descendants_remove_owned(struct descendants *descendants, const struct subject *owner)
+void descendants_remove_owned(struct descendants *descendants, const struct sampled_process *owner)
 {
 	VECTOR_EACH (struct descendant, descendant, &descendants->all)
 		if (descendant->owner == owner)

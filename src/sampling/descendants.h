@@ -13,7 +13,7 @@
 struct descendant {
 	pid_t tid;
 	pid_t payer; /* Its nearest ancestor that is followed, whose budget bears its cost until it is followed too. */
-	struct subject *owner; /* Whose events it has inherited; NULL while the CPUs are sampled. */
+	struct sampled_process *owner; /* Whose events it has inherited; NULL while the CPUs are sampled. */
 	uint64_t born_ns, exited_ns;
 };
 
@@ -29,6 +29,6 @@ struct descendant *descendants_find(const struct descendants *descendants, pid_t
 /* Replaces any with the same id. */
 void descendants_add(struct descendants *descendants, struct descendant descendant);
 void descendants_remove(struct descendants *descendants, pid_t tid);
-void descendants_remove_owned(struct descendants *descendants, const struct subject *owner);
+void descendants_remove_owned(struct descendants *descendants, const struct sampled_process *owner);
 /* Now and then, forgets those that have gone, and those born before `oldest_ns`. */
 void descendants_sweep(struct descendants *descendants, uint64_t oldest_ns);

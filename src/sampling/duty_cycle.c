@@ -15,7 +15,7 @@ static const double margin_for_waits = 0.15;
 /* The CPU time whose allowance can be saved up, and can be owed. A long debt would hide a whole phase of a program. */
 static const double saved_cpu_ns = 0.3e9, owed_cpu_ns = 0.1e9;
 
-static void add(struct spending *sum, struct spending more)
+static void add(struct sampling_usage *sum, struct sampling_usage more)
 {
 	sum->wall_ns += more.wall_ns;
 	sum->cpu_ns += more.cpu_ns;
@@ -36,12 +36,12 @@ static bool may_open(const struct duty_cycle *windows, double allowance)
 	        (windows->measures_waits && windows->in_phase.wall_ns >= longest_pause_in_waits_ns));
 }
 
-enum sampling_phase duty_cycle_review(struct duty_cycle *windows, double allowance, struct spending spending,
+enum sampling_phase duty_cycle_review(struct duty_cycle *windows, double allowance, struct sampling_usage spending,
                                       uint64_t now_ns)
 {
 	double spendable = windows->phase == PHASE_FULL ? 1 : windows->measures_waits ? margin_for_waits : margin;
 	double earned_ns = spendable * allowance * fmax(spending.cpu_ns - spending.cost_ns, 0);
-	const struct spending *in_phase = &windows->in_phase;
+	const struct sampling_usage *in_phase = &windows->in_phase;
 
 	add(&windows->in_phase, spending);
 	if (windows->phase == PHASE_PAUSE)
@@ -66,10 +66,10 @@ enum sampling_phase duty_cycle_review(struct duty_cycle *windows, double allowan
 void duty_cycle_enter(struct duty_cycle *windows, enum sampling_phase phase)
 {
 	windows->phase = phase;
-	windows->in_phase = (struct spending){ 0 };
+	windows->in_phase = (struct sampling_usage){ 0 };
 	windows->first_sample_ns = 0;
 	if (phase == PHASE_FULL)
-		windows->missed = windows->seen = (struct spending){ 0 };
+		windows->missed = windows->seen = (struct sampling_usage){ 0 };
 }
 
 uint64_t duty_cycle_time_left_ns(const struct duty_cycle *windows)
@@ -77,7 +77,7 @@ uint64_t duty_cycle_time_left_ns(const struct duty_cycle *windows)
 	return (uint64_t)fmin(fmax(windows->credit_ns, 0) / fmax(windows->cost_rate, 1e-6), (double)longest_window_ns);
 }
 
-double duty_cycle_settle(struct duty_cycle *windows, struct spending seen, double sampled_cpu_ns)
+double duty_cycle_settle(struct duty_cycle *windows, struct sampling_usage seen, double sampled_cpu_ns)
 {
 	add(&windows->seen, seen);
 	if (!windows->first_sample_ns)
@@ -86,6 +86,6 @@ double duty_cycle_settle(struct duty_cycle *windows, struct spending seen, doubl
 	double times = sampled_cpu_ns > 0 ? windows->missed.cpu_ns / fmax(windows->seen.cpu_ns, sampled_cpu_ns)
 	                                  : windows->missed.wall_ns / fmax(windows->seen.wall_ns, 1);
 
-	windows->missed = windows->seen = (struct spending){ 0 };
+	windows->missed = windows->seen = (struct sampling_usage){ 0 };
 	return times;
 }

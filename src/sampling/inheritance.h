@@ -7,10 +7,10 @@
 #include "src/sampling/common.h"
 
 /* They replace any buffer that the thread has. False if it cannot have them. */
-bool inheritance_open(struct member *member, struct common *common);
+bool inherit_open(struct sample_source *member, struct sampler_state *common);
 /* Takes the events of a subject's threads off all the tasks that have them. */
-void inheritance_close(struct subject *owner, struct common *common);
+void inherit_close(struct sampled_process *owner, struct sampler_state *common);
 /* Brings the counts up to date. */
-void inheritance_read(const struct subject *owner);
+void inherit_read(const struct sampled_process *owner);
 /* Closes and frees the members that stand for CPUs. */
-void inheritance_drop_rings(struct common *common);
+void inherit_drop_rings(struct sampler_state *common);

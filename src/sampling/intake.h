@@ -6,8 +6,8 @@
 
 #include "src/sampling/common.h"
 
-void intake_open(struct common *common);
+void record_filter_open(struct sampler_state *common);
 /* Drains the sidebands of the CPUs, and acts on their records in the order of time. */
-void intake_catch_up(struct common *common);
+void record_filter_catch_up(struct sampler_state *common);
 /* The subject whose events this living thread has inherited, or passes on; or NULL. */
-struct subject *intake_owner_of(const struct common *common, pid_t tid);
+struct sampled_process *record_filter_owner_of(const struct sampler_state *common, pid_t tid);

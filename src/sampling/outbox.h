@@ -5,7 +5,7 @@
 #include "src/kernel/trace.h"
 
 /* Set the analyser; the rest starts as zeros. */
-struct outbox {
+struct ordered_events {
 	struct analyser *analyser;
 	struct vector traces;
 	size_t bytes, held_bytes; /* The latter stayed at the last sending. */
@@ -14,14 +14,14 @@ struct outbox {
 	bool lost_waits, lost_mappings;
 };
 
-void outbox_add(struct outbox *outbox, struct trace *trace);
+void ordered_events_add(struct ordered_events *outbox, struct perf_record *trace);
 /* For the samples of one sampling window, which must not have been sent yet. */
-uint64_t outbox_count_window(const struct outbox *outbox, uint64_t window);
-void outbox_scale_window(struct outbox *outbox, uint64_t window, double unsampled);
+uint64_t ordered_events_count_window(const struct ordered_events *outbox, uint64_t window);
+void ordered_events_scale_window(struct ordered_events *outbox, uint64_t window, double unsampled);
 
 /* Whether there is enough to be worth waking the analyser. */
-bool outbox_is_due(const struct outbox *outbox);
+bool ordered_events_is_due(const struct ordered_events *outbox);
 /* Whether the analyser is so far behind that samples will soon be dropped. */
-bool outbox_is_congested(const struct outbox *outbox);
+bool ordered_events_is_congested(const struct ordered_events *outbox);
 /* Sends those up to a moment, by which every ring must have been drained. Later ones stay. */
-void outbox_send(struct outbox *outbox, uint64_t until_ns);
+void ordered_events_send(struct ordered_events *outbox, uint64_t until_ns);

@@ -7,9 +7,9 @@
 #include "src/sampling/common.h"
 
 /* The first two give 0 or an errno. `claimants` is how many are expected to ask, with this one. */
-int rations_give_sideband(struct member *member, struct common *common, size_t claimants);
-int rations_give_buffer(struct member *member, struct common *common, size_t claimants);
+int ring_sizing_give_sideband(struct sample_source *member, struct sampler_state *common, size_t claimants);
+int ring_sizing_give_buffer(struct sample_source *member, struct sampler_state *common, size_t claimants);
 /* For a member whose buffer has filled. */
-void rations_grow(struct member *member, struct common *common);
+void ring_sizing_grow(struct sample_source *member, struct sampler_state *common);
 /* If memory is short for busy members, takes some from those that did not run. `for_newcomer` may leave them none. */
-void rations_reclaim(struct common *common, bool for_newcomer);
+void ring_sizing_reclaim(struct sampler_state *common, bool for_newcomer);

@@ -28,27 +28,29 @@ static const uint64_t congested_period_ns = 5 * NS_PER_MS;
 static const double bystanders_allowance = 0.03;
 
 struct sampler {
-	struct common common;
-	struct governor governor;
+	struct sampler_state common;
+	struct sample_budget governor;
 	uint64_t round_ns, read_ns;
 	struct sampled_time time;
 	bool publishes_next_round; /* So that the user need not wait for the interval to end. */
-	struct shortfalls_told told;
+	struct sampler_notices_told told;
 };
 
 bool sampler_try(const struct sampling *sampling, const struct sampler_setup *setup, pid_t tid, int cpu,
                  struct error *err)
 {
-	struct period_control period = period_start(sampling, 0);
-	struct tap_setup trial = { sampling, .place = { tid, cpu }, .counts = &(struct buffer_counts){ 0 }, &period };
+	struct sample_period period = sample_period_start(sampling, 0);
+	struct sample_event_setup trial = { sampling, .place = { tid, cpu }, .counts = &(struct buffer_counts){ 0 },
+		                            &period };
 
-	if (!shape_fit(sampling, lockable_left(setup->lockable) + setup->lockable->for_samples, &trial.shape, err))
+	if (!sample_layout_fit(sampling, locked_memory_left(setup->locked_memory) + setup->locked_memory->for_samples,
+	                       &trial.shape, err))
 		return false;
 	trial.shape.buffer_bytes = 0;
-	struct tap *tap = tap_open(&trial, false);
+	struct sample_event *tap = sample_event_open(&trial, false);
 
 	if (tap)
-		tap_close(tap);
+		sample_event_close(tap);
 	/* Memory and descriptors come free when the present sampler ends. */
 	return tap || errno == ENOMEM || errno == EMFILE || errno == ESRCH ||
 	       diagnosis_no_samples(&sampling->event, errno, err);
@@ -61,7 +63,7 @@ static uint64_t period_of_rounds(const struct sampling *sampling)
 }
 
 /* Other tasks pay for the samples of their CPU too, so those must come at a modest and known rate. */
-static bool may_use_cpus(const struct common *common)
+static bool may_use_cpus(const struct sampler_state *common)
 {
 	const struct sampling *sampling = &common->sampling;
 
@@ -71,41 +73,41 @@ static bool may_use_cpus(const struct common *common)
 }
 
 /* A single thread, or a small target on a large machine, moves there only once it has to. */
-static bool starts_on_cpus(const struct common *common)
+static bool starts_on_cpus(const struct sampler_state *common)
 {
 	return common->may_use_cpus && sampling_measures_time(&common->sampling) && !common->setup.by_thread &&
-	       (long)(CPUS_WORTH_A_THREAD * common->setup.expected) >= sysconf(_SC_NPROCESSORS_ONLN);
+	       (long)(CPUS_WORTH_A_THREAD * common->setup.expected_threads) >= sysconf(_SC_NPROCESSORS_ONLN);
 }
 
 struct sampler *sampler_open(const struct sampling *sampling, const struct sampler_setup *setup,
                              const struct id_list *cpus, struct error *err)
 {
-	struct shape shape = { 0 };
+	struct sample_layout shape = { 0 };
 
 	if (!analyser_begin(setup->analyser, sampling, err))
 		return NULL;
 	struct sampler *sampler = alloc_zeroed(1, sizeof *sampler);
-	struct common *common = &sampler->common;
+	struct sampler_state *common = &sampler->common;
 
-	shape_fit(sampling, shape_ample_bytes(sampling), &shape, &(struct error){ 0 });
+	sample_layout_fit(sampling, sample_layout_ideal_bytes(sampling), &shape, &(struct error){ 0 });
 	common->cost = sample_cost_measure(sampling, &shape);
-	sampler->governor = (struct governor){ common, setup->allowance, .active_ns = clock_now() };
+	sampler->governor = (struct sample_budget){ common, setup->budget, .active_ns = clock_now() };
 	sampler->read_ns = clock_now();
 	sampler->round_ns = sampler->read_ns + period_of_rounds(sampling);
 	sampler->publishes_next_round = true;
 	common->setup = *setup;
 	common->sampling = *sampling;
-	common->subjects = (struct subjects){ setup->by_thread, .with_data = sampling->with_data };
-	common->status = (struct sampling_status){ true, cpus->count > 0, tap_stops_late(sampling),
+	common->subjects = (struct sampled_processes){ setup->by_thread, .with_data = sampling->with_data };
+	common->status = (struct sampling_status){ true, cpus->count > 0, sample_event_stops_late(sampling),
 		                                   .begin_ns = sampler->read_ns, .places = (unsigned)cpus->count };
 	common->outbox.analyser = setup->analyser;
 	common->method = cpus->count ? METHOD_CPUS : METHOD_THREADS;
 	common->may_use_cpus = !cpus->count && may_use_cpus(common);
-	intake_open(common);
-	governor_add(&sampler->governor, &common->all_cpus, false);
-	attachments_add_cpus(common, cpus);
+	record_filter_open(common);
+	sample_budget_add(&sampler->governor, &common->all_cpus, false);
+	attach_add_cpus(common, cpus);
 	if (starts_on_cpus(common))
-		attachments_move_to_cpus(common);
+		attach_move_to_cpus(common);
 	return sampler;
 }
 
@@ -119,99 +121,99 @@ const struct sampling *sampler_sampling(const struct sampler *sampler)
 	return &sampler->common.sampling;
 }
 
-bool sampler_has_begun(const struct sampler *sampler, struct error *err)
+bool sampler_check_started(const struct sampler *sampler, struct error *err)
 {
-	const struct common *common = &sampler->common;
+	const struct sampler_state *common = &sampler->common;
 
 	return common->status.places_sampled || !common->refusal ||
 	       diagnosis_no_samples(&common->sampling.event, common->refusal, err);
 }
 
-static void drain_cpus(struct common *common)
+static void drain_cpus(struct sampler_state *common)
 {
-	intake_catch_up(common);
-	VECTOR_EACH (struct member, cpu, &common->cpus)
-		member_drain_buffer(cpu, common);
+	record_filter_catch_up(common);
+	VECTOR_EACH (struct sample_source, cpu, &common->cpus)
+		sample_source_drain_buffer(cpu, common);
 }
 
-static void retire(struct sampler *sampler, struct member *member)
+static void retire(struct sampler *sampler, struct sample_source *member)
 {
-	struct common *common = &sampler->common;
-	struct subject *subject = member->subject;
+	struct sampler_state *common = &sampler->common;
+	struct sampled_process *subject = member->subject;
 
 	member->has_gone = true;
 	if (subject && subject->members.count == 1) {
 		drain_cpus(common); /* While its samples are still known as the target's. */
-		governor_remove(&sampler->governor, subject);
+		sample_budget_remove(&sampler->governor, subject);
 	}
-	member_close(member, common);
-	subjects_remove(&common->subjects, member);
+	sample_source_close(member, common);
+	sampled_process_remove(&common->subjects, member);
 }
 
 void sampler_remove_thread(struct sampler *sampler, pid_t tid)
 {
-	struct common *common = &sampler->common;
-	struct member *member = id_map_find(&common->by_tid, tid);
+	struct sampler_state *common = &sampler->common;
+	struct sample_source *member = id_map_find(&common->by_tid, tid);
 
 	if (!member)
 		return;
 	retire(sampler, member);
-	member_remove(member, common);
-	outbox_add(&common->outbox, trace_create(TRACE_EXIT, member->pid, tid, clock_now(), ""));
+	sample_source_remove(member, common);
+	ordered_events_add(&common->outbox, perf_record_create(RECORD_EXIT, member->pid, tid, clock_now(), ""));
 }
 
-static bool may_restart(const struct common *common, const struct member *member)
+static bool may_restart(const struct sampler_state *common, const struct sample_source *member)
 {
 	bool is_paused = !member->pid && common->all_cpus.windows.phase == PHASE_PAUSE;
 
-	return member->tap && tap_is_full(member->tap) && common->sampling.on_full == ON_FULL_RESTART && !is_paused &&
-	       !outbox_is_congested(&common->outbox);
+	return member->tap && sample_event_is_full(member->tap) && common->sampling.on_full == ON_FULL_RESTART &&
+	       !is_paused && !ordered_events_is_congested(&common->outbox);
 }
 
-void sampler_hear(struct sampler *sampler, uint32_t ring, bool hung_up)
+void sampler_handle_ring(struct sampler *sampler, uint32_t ring, bool hung_up)
 {
-	struct common *common = &sampler->common;
-	struct member *member = id_map_find(&common->by_serial, (pid_t)(ring / 2));
+	struct sampler_state *common = &sampler->common;
+	struct sample_source *member = id_map_find(&common->by_serial, (pid_t)(ring / 2));
 
 	if (!member)
 		return;
 	if (hung_up) {
 		retire(sampler, member);
 	} else if (ring % 2 && !member->pid) {
-		intake_catch_up(common);
+		record_filter_catch_up(common);
 	} else if (ring % 2) {
-		member_drain_sideband(member, common);
+		sample_source_drain_sideband(member, common);
 	} else if (member->tap) {
 		common->status.counts.notifications++;
-		member_drain_buffer(member, common);
+		sample_source_drain_buffer(member, common);
 		member->was_full = false;
 		/* A wake also comes at each half of the ring, so only the count of samples tells that it is full. */
 		if (may_restart(common, member))
-			tap_restart(member->tap);
-		rations_grow(member, common);
-		subjects_send_later_maps(&common->subjects, &common->outbox);
+			sample_event_restart(member->tap);
+		ring_sizing_grow(member, common);
+		sampled_process_send_later_maps(&common->subjects, &common->outbox);
 	}
 }
 
 /* Returns whether a full buffer still waits to be restarted. */
-static bool drain_members(struct common *common, struct vector *members)
+static bool drain_members(struct sampler_state *common, struct vector *members)
 {
 	bool is_waiting = false;
 	size_t kept = 0;
 
-	VECTOR_EACH (struct member, member, members) {
+	VECTOR_EACH (struct sample_source, member, members) {
 		if (!member->serial) {
 			free(member);
 			continue;
 		}
 		members->items[kept++] = member;
 		if (member->pid)
-			member_drain_sideband(member, common);
-		member_drain_buffer(member, common);
+			sample_source_drain_sideband(member, common);
+		sample_source_drain_buffer(member, common);
 		/* Its notification has come while the analyser was behind, or lost samples have filled its batch. */
 		if (member->was_full && may_restart(common, member))
-			tap_restart(member->tap);
-		member->was_full = member->tap && tap_is_full(member->tap);
+			sample_event_restart(member->tap);
+		member->was_full = member->tap && sample_event_is_full(member->tap);
 		is_waiting |= member->was_full && common->sampling.on_full == ON_FULL_RESTART;
 	}
 	members->count = kept;
@@ -224,74 +226,76 @@ static bool drain_members(struct common *common, struct vector *members)
  */
 static uint64_t make_round(struct sampler *sampler)
 {
-	struct common *common = &sampler->common;
+	struct sampler_state *common = &sampler->common;
 	uint64_t now_ns = clock_now();
 
-	intake_catch_up(common);
+	record_filter_catch_up(common);
 	bool is_waiting = drain_members(common, &common->cpus);
 
 	is_waiting |= drain_members(common, &common->threads);
-	subjects_send_later_maps(&common->subjects, &common->outbox);
-	uint64_t until_ns = clock_min(now_ns, governor_holds_from_ns(&sampler->governor) - 1);
+	sampled_process_send_later_maps(&common->subjects, &common->outbox);
+	uint64_t until_ns = min_u64(now_ns, sample_budget_holds_from_ns(&sampler->governor) - 1);
 
-	outbox_send(&common->outbox, until_ns);
+	ordered_events_send(&common->outbox, until_ns);
 	sampler->round_ns = now_ns + (is_waiting ? congested_period_ns : period_of_rounds(&common->sampling));
 	return until_ns;
 }
 
 /* A thread often names itself first of all: after we have read its name, and before its sideband would tell. */
-static void reread_name(struct common *common, const struct task *task)
+static void reread_name(struct sampler_state *common, const struct task *task)
 {
 	uint64_t now_ns = clock_now();
 	char name[TASK_NAME_SIZE];
 
 	if (procfs_read_name(task->tid, name, sizeof name))
-		outbox_add(&common->outbox, trace_create(TRACE_NAME, task->pid, task->tid, now_ns, name));
+		ordered_events_add(&common->outbox,
+		                   perf_record_create(RECORD_COMM, task->pid, task->tid, now_ns, name));
 }
 
-void sampler_add_thread(struct sampler *sampler, const struct newcomer *newcomer)
+void sampler_add_thread(struct sampler *sampler, const struct sampler_thread *newcomer)
 {
-	struct common *common = &sampler->common;
+	struct sampler_state *common = &sampler->common;
 	const struct task *task = newcomer->task;
 
-	intake_catch_up(common);
+	record_filter_catch_up(common);
 	/* Then the records have told of its name and its mappings since its birth. */
-	bool is_known = common->method == METHOD_THREADS ? intake_owner_of(common, task->tid) != NULL
+	bool is_known = common->method == METHOD_THREADS ? record_filter_owner_of(common, task->tid) != NULL
 	                                                 : descendants_find(&common->descendants, task->tid) != NULL;
-	struct member *member = member_add(common, task->pid, perf_on_thread(task->tid));
+	struct sample_source *member = sample_source_add(common, task->pid, perf_on_thread(task->tid));
 
 	common->status.places++;
 	member->at_exec = newcomer->at_exec;
 	member->timeslices = is_known && newcomer->is_newborn; /* All since its birth count. */
-	bool is_first = subjects_add(&common->subjects, member, newcomer->is_newborn);
+	bool is_first = sampled_process_add(&common->subjects, member, newcomer->is_newborn);
 
 	if (is_first)
-		governor_add(&sampler->governor, member->subject, newcomer->is_newborn && !is_known);
+		sample_budget_add(&sampler->governor, member->subject, newcomer->is_newborn && !is_known);
 	if (!is_known)
-		outbox_add(&common->outbox, trace_create(TRACE_NAME, task->pid, task->tid, clock_now(), task->name));
-	attachments_open_thread(member, common);
+		ordered_events_add(&common->outbox,
+		                   perf_record_create(RECORD_COMM, task->pid, task->tid, clock_now(), task->name));
+	attach_open_thread(member, common);
 	if (is_first && !is_known && !newcomer->at_exec && !member->has_gone)
-		subjects_send_maps(&common->subjects, member, newcomer->is_newborn, &common->outbox);
+		sampled_process_send_maps(&common->subjects, member, newcomer->is_newborn, &common->outbox);
 	if (newcomer->is_newborn && !is_known && !newcomer->at_exec)
 		reread_name(common, task);
 	if (member->has_gone) /* Another user's CPU time is not what we could have sampled. */
 		retire(sampler, member);
-	common->setup.expected -= common->setup.expected > 0;
+	common->setup.expected_threads -= common->setup.expected_threads > 0;
 	/* Adding hundreds takes longer than the first buffers last. */
-	if (common->setup.expected && common->setup.expected % ADDITIONS_BETWEEN_ROUNDS == 0)
+	if (common->setup.expected_threads && common->setup.expected_threads % ADDITIONS_BETWEEN_ROUNDS == 0)
 		make_round(sampler);
 }
 
 /* Brings the status up to date. */
 static void read_all(struct sampler *sampler)
 {
-	struct common *common = &sampler->common;
+	struct sampler_state *common = &sampler->common;
 	uint64_t wall_ns = clock_now() - sampler->read_ns;
 
 	sampler->read_ns += wall_ns;
-	subjects_read(&common->subjects, attachments_have_records, common, &common->outbox);
-	common->status.end_ns = clock_max(common->status.end_ns, make_round(sampler));
-	status_update(common, &sampler->time, wall_ns);
+	sampled_process_read(&common->subjects, attach_have_records, common, &common->outbox);
+	common->status.end_ns = max_u64(common->status.end_ns, make_round(sampler));
+	sampler_status_update(common, &sampler->time, wall_ns);
 }
 
 static void publish(struct sampler *sampler)
@@ -304,20 +308,20 @@ static void publish(struct sampler *sampler)
 static void stop_all(struct sampler *sampler)
 {
 	sampler->common.is_suspended = true;
-	governor_stop_all(&sampler->governor);
+	sample_budget_stop_all(&sampler->governor);
 }
 
 static void start_all(struct sampler *sampler)
 {
-	struct common *common = &sampler->common;
+	struct sampler_state *common = &sampler->common;
 
 	common->is_suspended = false;
 	for (size_t i = 0; common->method != METHOD_THREADS && i < common->cpus.count; i++)
-		attachments_open_cpu(common->cpus.items[i], common);
-	outbox_add(&common->outbox, trace_create(TRACE_STALE, 0, 0, clock_now(), ""));
-	governor_start_all(&sampler->governor);
+		attach_open_cpu(common->cpus.items[i], common);
+	ordered_events_add(&common->outbox, perf_record_create(RECORD_MAPS_STALE, 0, 0, clock_now(), ""));
+	sample_budget_start_all(&sampler->governor);
 	if (common->method != METHOD_THREADS)
-		attachments_open_threads(common);
+		attach_open_threads(common);
 }
 
 static void move_to_cpus(struct sampler *sampler)
@@ -326,22 +330,22 @@ static void move_to_cpus(struct sampler *sampler)
 	stop_all(sampler);
 	read_all(sampler);
 	sampler->common.is_suspended = false;
-	attachments_move_to_cpus(&sampler->common);
+	attach_move_to_cpus(&sampler->common);
 	start_all(sampler);
 }
 
 void sampler_suspend(struct sampler *sampler)
 {
-	struct common *common = &sampler->common;
+	struct sampler_state *common = &sampler->common;
 
 	if (common->is_suspended)
 		return;
 	stop_all(sampler);
 	read_all(sampler);
 	for (size_t i = 0; common->method != METHOD_THREADS && i < common->cpus.count; i++)
-		member_close(common->cpus.items[i], common);
+		sample_source_close(common->cpus.items[i], common);
 	if (common->method == METHOD_THREADS)
-		inheritance_drop_rings(common);
+		inherit_drop_rings(common);
 }
 
 void sampler_resume(struct sampler *sampler)
@@ -352,23 +356,23 @@ void sampler_resume(struct sampler *sampler)
 	start_all(sampler);
 }
 
-uint64_t sampler_do_chores(struct sampler *sampler)
+uint64_t sampler_run_timers(struct sampler *sampler)
 {
-	uint64_t due_ns = governor_do_chores(&sampler->governor);
+	uint64_t due_ns = sample_budget_do_chores(&sampler->governor);
 
 	if (sampler->governor.wants_cpus && !sampler->common.is_suspended)
 		move_to_cpus(sampler);
-	if (clock_now() >= clock_max(sampler->round_ns, sampler->common.status.begin_ns + round_period_ns) &&
+	if (clock_now() >= max_u64(sampler->round_ns, sampler->common.status.begin_ns + round_period_ns) &&
 	    sampler->publishes_next_round)
 		publish(sampler);
-	else if (clock_now() >= sampler->round_ns || outbox_is_due(&sampler->common.outbox))
+	else if (clock_now() >= sampler->round_ns || ordered_events_is_due(&sampler->common.outbox))
 		make_round(sampler);
-	return sampler->common.needs_review ? clock_now() : clock_min(sampler->round_ns, due_ns);
+	return sampler->common.needs_review ? clock_now() : min_u64(sampler->round_ns, due_ns);
 }
 
-void sampler_learn_of_family(struct sampler *sampler, uint64_t cpu_ns, bool missed_child)
+void sampler_add_tree_time(struct sampler *sampler, uint64_t cpu_ns, bool missed_child)
 {
-	struct common *common = &sampler->common;
+	struct sampler_state *common = &sampler->common;
 
 	sampler->time.family_ns += cpu_ns;
 	/* With rings on the CPUs, a child is sampled whether or not it is found. */
@@ -377,21 +381,21 @@ void sampler_learn_of_family(struct sampler *sampler, uint64_t cpu_ns, bool miss
 
 struct sampler_cost sampler_take_cost(struct sampler *sampler)
 {
-	return governor_take_cost(&sampler->governor);
+	return sample_budget_take_cost(&sampler->governor);
 }
 
-static bool is_short_of_memory(const struct common *common, const struct vector *members)
+static bool is_short_of_memory(const struct sampler_state *common, const struct vector *members)
 {
-	VECTOR_EACH (const struct member, member, members)
+	VECTOR_EACH (const struct sample_source, member, members)
 		if (member->ran && member->tap &&
-		    member_buffer_bytes(member) < shape_ample_bytes(&common->sampling) / 4)
+		    sample_source_buffer_bytes(member) < sample_layout_ideal_bytes(&common->sampling) / 4)
 			return true;
 	return false;
 }
 
 void sampler_end_interval(struct sampler *sampler, double allowance, uint64_t interval_ns)
 {
-	struct common *common = &sampler->common;
+	struct sampler_state *common = &sampler->common;
 	bool on_threads = common->method == METHOD_THREADS;
 	bool may_leave = !on_threads && common->setup.children_may_leave;
 
@@ -400,14 +404,14 @@ void sampler_end_interval(struct sampler *sampler, double allowance, uint64_t in
 		return;
 	publish(sampler);
 	descendants_sweep(&common->descendants,
-	                  may_leave ? clock_span(INTERVALS_TO_BE_ADDED * interval_ns, clock_now()) : 0);
+	                  may_leave ? delta_u64(INTERVALS_TO_BE_ADDED * interval_ns, clock_now()) : 0);
 	for (size_t i = 0; !on_threads && i < common->cpus.count; i++)
-		attachments_open_cpu(common->cpus.items[i], common);
+		attach_open_cpu(common->cpus.items[i], common);
 	common->lacks_buffers = false;
-	VECTOR_EACH (const struct member, member, &common->threads)
-		common->lacks_buffers |= !member->has_gone && !attachments_cover(member, common);
+	VECTOR_EACH (const struct sample_source, member, &common->threads)
+		common->lacks_buffers |= !member->has_gone && !attach_cover(member, common);
 	if (is_short_of_memory(common, on_threads ? &common->threads : &common->cpus))
-		rations_reclaim(common, false);
+		ring_sizing_reclaim(common, false);
 }
 
 bool sampler_lacks_buffers(const struct sampler *sampler)
@@ -415,32 +419,32 @@ bool sampler_lacks_buffers(const struct sampler *sampler)
 	return sampler->common.lacks_buffers;
 }
 
-void sampler_favour(struct sampler *sampler, pid_t tid)
+void sampler_prioritize(struct sampler *sampler, pid_t tid)
 {
-	struct common *common = &sampler->common;
-	struct member *member = id_map_find(&common->by_tid, tid);
+	struct sampler_state *common = &sampler->common;
+	struct sample_source *member = id_map_find(&common->by_tid, tid);
 
-	if (!member || member->has_gone || attachments_cover(member, common) ||
+	if (!member || member->has_gone || attach_cover(member, common) ||
 	    member->subject->windows.phase == PHASE_PAUSE)
 		return;
 	member->ran = true;
-	rations_reclaim(common, true);
-	attachments_open_thread(member, common);
+	ring_sizing_reclaim(common, true);
+	attach_open_thread(member, common);
 }
 
-static void restart_members(struct common *common, const struct vector *members)
+static void restart_members(struct sampler_state *common, const struct vector *members)
 {
-	VECTOR_EACH (struct member, member, members) {
+	VECTOR_EACH (struct sample_source, member, members) {
 		bool was_stopped = member->batch && member->batch >= common->status.entries;
 
-		member_drain_buffer(member, common);
-		if (member->tap && tap_is_full(member->tap))
-			tap_restart(member->tap);
+		sample_source_drain_buffer(member, common);
+		if (member->tap && sample_event_is_full(member->tap))
+			sample_event_restart(member->tap);
 		if (!was_stopped)
 			continue;
 		member->batch = 0;
 		common->status.counts.restarts++;
-		attachments_open_thread(member, common);
+		attach_open_thread(member, common);
 	}
 }
 
@@ -455,29 +459,29 @@ void sampler_close(struct sampler *sampler)
 {
 	if (!sampler)
 		return;
-	struct common *common = &sampler->common;
+	struct sampler_state *common = &sampler->common;
 
 	stop_all(sampler);
-	VECTOR_EACH (const struct member, cpu, &common->cpus)
+	VECTOR_EACH (const struct sample_source, cpu, &common->cpus)
 		if (cpu->tap)
-			tap_finish(cpu->tap);
+			sample_event_finish(cpu->tap);
 	common->status.is_running = false;
 	publish(sampler);
-	VECTOR_EACH (struct member, member, &common->threads) {
+	VECTOR_EACH (struct sample_source, member, &common->threads) {
 		retire(sampler, member);
-		member_remove(member, common);
+		sample_source_remove(member, common);
 	}
-	inheritance_drop_rings(common);
+	inherit_drop_rings(common);
 	vector_free_items(&common->threads);
 	vector_free_items(&common->cpu_traces);
 	vector_free_items(&common->outbox.traces);
 	descendants_free(&common->descendants);
-	subjects_free(&common->subjects);
-	governor_free(&sampler->governor);
+	sampled_process_free(&common->subjects);
+	sample_budget_free(&sampler->governor);
 	free(sampler);
 }
 
 char *sampler_next_notice(struct sampler *sampler)
 {
-	return shortfalls_next_notice(&sampler->told, &sampler->common, sampler->governor.has_paused);
+	return sampler_notices_next(&sampler->told, &sampler->common, sampler->governor.has_paused);
 }

@@ -5,13 +5,13 @@
 
 static bool may_hide_losses(const struct vector *members)
 {
-	VECTOR_EACH (const struct member, member, members)
-		if (member->tap && tap_may_hide_losses(member->tap))
+	VECTOR_EACH (const struct sample_source, member, members)
+		if (member->tap && sample_event_may_hide_losses(member->tap))
 			return true;
 	return false;
 }
 
-char *shortfalls_next_notice(struct shortfalls_told *told, const struct common *common, bool has_paused)
+char *sampler_notices_next(struct sampler_notices_told *told, const struct sampler_state *common, bool has_paused)
 {
 	struct error why;
 

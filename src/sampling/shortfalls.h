@@ -3,9 +3,9 @@
 
 #include "src/sampling/common.h"
 
-struct shortfalls_told {
+struct sampler_notices_told {
 	bool refusal, copies, losses, windows;
 };
 
 /* For the caller to free; NULL if there is nothing new. `has_paused` says that the budget has called for windows. */
-char *shortfalls_next_notice(struct shortfalls_told *told, const struct common *common, bool has_paused);
+char *sampler_notices_next(struct sampler_notices_told *told, const struct sampler_state *common, bool has_paused);

@@ -4,10 +4,10 @@
 
 #include "src/sampling/inheritance.h"
 
-static void read_member(struct common *common, struct member *member)
+static void read_member(struct sampler_state *common, struct sample_source *member)
 {
 	struct sampling_status *status = &common->status;
-	size_t bytes = member_buffer_bytes(member);
+	size_t bytes = sample_source_buffer_bytes(member);
 	bool is_a_place = member->pid || common->method == METHOD_CPUS;
 
 	status->places_left += is_a_place && !member->has_gone;
@@ -15,35 +15,36 @@ static void read_member(struct common *common, struct member *member)
 		status->places_stopped += !member->has_gone && member->batch && member->batch >= status->entries;
 		return;
 	}
-	member->ran = tap_read(member->tap);
-	status->places_stopped += tap_is_full(member->tap) && common->sampling.on_full == ON_FULL_STOP;
-	status->smallest_buffer = status->largest_buffer ? clock_min(status->smallest_buffer, bytes) : bytes;
-	status->largest_buffer = clock_max(status->largest_buffer, bytes);
+	member->ran = sample_event_read(member->tap);
+	status->places_stopped += sample_event_is_full(member->tap) && common->sampling.on_full == ON_FULL_STOP;
+	status->smallest_buffer = status->largest_buffer ? min_u64(status->smallest_buffer, bytes) : bytes;
+	status->largest_buffer = max_u64(status->largest_buffer, bytes);
 }
 
 /* Returns for how long the CPUs could have been sampled, all together. */
-static uint64_t read_cpus(struct common *common, uint64_t wall_ns)
+static uint64_t read_cpus(struct sampler_state *common, uint64_t wall_ns)
 {
 	bool are_on = common->method != METHOD_THREADS && common->all_cpus.windows.phase != PHASE_PAUSE;
 	uint64_t sum_ns = 0;
 
-	VECTOR_EACH (struct member, cpu, &common->cpus) {
+	VECTOR_EACH (struct sample_source, cpu, &common->cpus) {
 		read_member(common, cpu);
 		sum_ns += cpu->tap || (cpu->was_sampled && common->is_suspended) ? wall_ns : 0;
 		/* A CPU that has been offline leaves its events dead. */
-		if (cpu->tap && are_on && !common->is_suspended && !tap_is_full(cpu->tap) && !tap_is_ticking(cpu->tap))
-			member_close(cpu, common);
+		if (cpu->tap && are_on && !common->is_suspended && !sample_event_is_full(cpu->tap) &&
+		    !sample_event_is_ticking(cpu->tap))
+			sample_source_close(cpu, common);
 	}
 	return sum_ns;
 }
 
-static void judge_coverage(struct sampled_time *time, struct common *common, uint64_t wall_of_cpus_ns)
+static void judge_coverage(struct sampled_time *time, struct sampler_state *common, uint64_t wall_of_cpus_ns)
 {
 	const struct sampling *sampling = &common->sampling;
-	struct cpu_time used = exposure_total(&common->subjects.use);
+	struct cpu_time used = cpu_time_total(&common->subjects.use);
 	double running_ns = (double)(common->status.counts.running_ns - time->running_ns);
 
-	used.ns = common->method == METHOD_CPUS ? time->used_ns + wall_of_cpus_ns : clock_max(used.ns, time->family_ns);
+	used.ns = common->method == METHOD_CPUS ? time->used_ns + wall_of_cpus_ns : max_u64(used.ns, time->family_ns);
 	if (common->method == METHOD_TARGET_ON_CPUS)
 		running_ns = ((double)used.ns - (double)time->used_ns) *
 		             fmin(running_ns / fmax((double)wall_of_cpus_ns, 1), 1);
@@ -57,18 +58,18 @@ static void judge_coverage(struct sampled_time *time, struct common *common, uin
 	time->covered_ns += running_ns;
 	time->used_ns = used.ns;
 	time->running_ns = common->status.counts.running_ns;
-	exposure_judge(used, time->covered_ns, sampling, &common->status);
+	cpu_time_judge(used, time->covered_ns, sampling, &common->status);
 }
 
-void status_update(struct common *common, struct sampled_time *time, uint64_t wall_ns)
+void sampler_status_update(struct sampler_state *common, struct sampled_time *time, uint64_t wall_ns)
 {
 	struct sampling_status *status = &common->status;
 	uint64_t sizes[] = { status->smallest_buffer, status->largest_buffer };
 
 	status->largest_buffer = status->places_left = status->places_stopped = 0;
-	VECTOR_EACH (const struct subject, subject, &common->subjects.all)
-		inheritance_read(subject);
-	VECTOR_EACH (struct member, member, &common->threads)
+	VECTOR_EACH (const struct sampled_process, subject, &common->subjects.all)
+		inherit_read(subject);
+	VECTOR_EACH (struct sample_source, member, &common->threads)
 		read_member(common, member);
 	judge_coverage(time, common, read_cpus(common, wall_ns));
 	if (!status->largest_buffer) {

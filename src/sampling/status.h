@@ -13,4 +13,4 @@ struct sampled_time {
 };
 
 /* Call after draining the buffers. `wall_ns` has passed since the last update. */
-void status_update(struct common *common, struct sampled_time *time, uint64_t wall_ns);
+void sampler_status_update(struct sampler_state *common, struct sampled_time *time, uint64_t wall_ns);

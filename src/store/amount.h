@@ -16,19 +16,19 @@ enum quality {
 };
 
 /* Zeroed means exactly 0. */
-struct amount {
+struct stored_count {
 	double number; /* NAN if it is not known. */
 	unsigned quality;
 	unsigned coverage; /* In thousandths, for the two kinds of estimate; otherwise 0. */
 };
 
-struct amount amount_of(struct count count);
+struct stored_count stored_count_of(struct count count);
 /* The counted and the missed time are shares of `cpu_ns`. */
-struct count amount_to_count(struct amount amount, double cpu_ns);
-bool amount_is_valid(struct amount amount);
-bool amount_equals(struct amount a, struct amount b);
+struct count stored_count_to_count(struct stored_count amount, double cpu_ns);
+bool stored_count_is_valid(struct stored_count amount);
+bool stored_count_equals(struct stored_count a, struct stored_count b);
 
 /* What a recording leaves out: an interval's count that is as for a task that did not run, */
-struct amount amount_at_rest(struct amount total);
+struct stored_count stored_count_at_rest(struct stored_count total);
 /* and a total that follows from the one before. */
-struct amount amount_next_total(struct amount total, struct amount interval);
+struct stored_count stored_count_next_total(struct stored_count total, struct stored_count interval);

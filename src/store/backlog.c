@@ -8,53 +8,53 @@
 #include "src/base/mailbox.h"
 #include "src/model/merge.h"
 
-struct backlog {
+struct update_queue {
 	pthread_mutex_t lock;
 	struct mailbox *ready; /* Updates that no longer change. */
 	struct vector held; /* Those after them, into which later ones are joined. `ready` is never empty meanwhile. */
 	size_t bytes; /* Of both. */
-	struct merge merge; /* Of the held snapshots. */
-	unsigned trigger_id;
+	struct snapshot_merge merge; /* Of the held snapshots. */
+	unsigned request_id;
 	uint64_t unlisted; /* That trigger's calls that were left out. */
 };
 
-struct backlog *backlog_create(void)
+struct update_queue *update_queue_create(void)
 {
-	struct backlog backlog = { PTHREAD_MUTEX_INITIALIZER, mailbox_create(), .merge.room = BACKLOG_EXITS };
+	struct update_queue backlog = { PTHREAD_MUTEX_INITIALIZER, mailbox_create(), .merge.room = UPDATE_QUEUE_EXITS };
 
 	return backlog.ready ? alloc_copy(&backlog, sizeof backlog) : NULL;
 }
 
-void backlog_destroy(struct backlog *backlog)
+void update_queue_destroy(struct update_queue *backlog)
 {
 	if (!backlog)
 		return;
-	for (struct update *update; (update = backlog_take(backlog));)
+	for (struct update *update; (update = update_queue_take(backlog));)
 		source_free_update(update);
 	mailbox_destroy(backlog->ready);
 	vector_free(&backlog->held);
 	free(backlog);
 }
 
-int backlog_fd(const struct backlog *backlog)
+int update_queue_fd(const struct update_queue *backlog)
 {
 	return mailbox_fd(backlog->ready);
 }
 
-static bool is_full(struct backlog *backlog)
+static bool is_full(struct update_queue *backlog)
 {
 	size_t count = mailbox_backlog(backlog->ready);
 
-	return count >= BACKLOG_UPDATES || (count > 0 && backlog->bytes >= BACKLOG_BYTES);
+	return count >= UPDATE_QUEUE_UPDATES || (count > 0 && backlog->bytes >= UPDATE_QUEUE_BYTES);
 }
 
-static void count_unlisted(struct backlog *backlog, struct update *update)
+static void count_unlisted(struct update_queue *backlog, struct update *update)
 {
 	struct call_stats *stats = update->call_stats;
 
-	if (stats->trigger.id != backlog->trigger_id)
+	if (stats->request.id != backlog->request_id)
 		backlog->unlisted = 0;
-	backlog->trigger_id = stats->trigger.id;
+	backlog->request_id = stats->request.id;
 	if (!backlog->unlisted)
 		return;
 	update->call_stats = calls_copy_stats(stats);
@@ -63,7 +63,7 @@ static void count_unlisted(struct backlog *backlog, struct update *update)
 }
 
 /* Whether the update can stand in for the earlier one of its kind. A snapshot is extended to cover that one. */
-static bool supersede(struct backlog *backlog, struct update *update, const struct update *earlier)
+static bool supersede(struct update_queue *backlog, struct update *update, const struct update *earlier)
 {
 	struct snapshot *later = update->snapshot;
 
@@ -72,15 +72,15 @@ static bool supersede(struct backlog *backlog, struct update *update, const stru
 		       update->profile->sampling.id == earlier->profile->sampling.id;
 	if (update->call_stats)
 		return update->call_stats->is_running &&
-		       update->call_stats->trigger.id == earlier->call_stats->trigger.id;
-	if (!later || !merge_is_possible(earlier->snapshot, later))
+		       update->call_stats->request.id == earlier->call_stats->request.id;
+	if (!later || !snapshot_merge_is_possible(earlier->snapshot, later))
 		return update->kind == UPDATE_INSPECTION;
-	update->snapshot = merge_snapshots(&backlog->merge, earlier->snapshot, later);
+	update->snapshot = snapshot_merge_join(&backlog->merge, earlier->snapshot, later);
 	snapshot_release(later);
 	return true;
 }
 
-static void hold(struct backlog *backlog, struct update *update)
+static void hold(struct update_queue *backlog, struct update *update)
 {
 	size_t place = backlog->held.count;
 
@@ -90,19 +90,19 @@ static void hold(struct backlog *backlog, struct update *update)
 
 	if (earlier && supersede(backlog, update, earlier)) {
 		backlog->held.items[place - 1] = update;
-		backlog->bytes = clock_span(source_bytes_of_update(earlier), backlog->bytes);
+		backlog->bytes = delta_u64(source_update_bytes(earlier), backlog->bytes);
 		source_free_update(earlier);
 	} else {
 		vector_push(&backlog->held, update);
 	}
 }
 
-void backlog_post(struct backlog *backlog, struct update *update)
+void update_queue_post(struct update_queue *backlog, struct update *update)
 {
 	pthread_mutex_lock(&backlog->lock);
 	if (update->call_stats)
 		count_unlisted(backlog, update);
-	if (update->calls && backlog->bytes >= BACKLOG_BYTES) {
+	if (update->calls && backlog->bytes >= UPDATE_QUEUE_BYTES) {
 		backlog->unlisted += update->calls->calls.count;
 		source_free_update(update);
 	} else {
@@ -110,12 +110,12 @@ void backlog_post(struct backlog *backlog, struct update *update)
 			hold(backlog, update);
 		else
 			mailbox_post(backlog->ready, update);
-		backlog->bytes += source_bytes_of_update(update);
+		backlog->bytes += source_update_bytes(update);
 	}
 	pthread_mutex_unlock(&backlog->lock);
 }
 
-static void release_held(struct backlog *backlog)
+static void release_held(struct update_queue *backlog)
 {
 	if (backlog->merge.summed) {
 		struct update notice = {
@@ -131,16 +131,16 @@ static void release_held(struct backlog *backlog)
 	VECTOR_EACH (struct update, update, &backlog->held)
 		mailbox_post(backlog->ready, update);
 	backlog->held.count = 0;
-	backlog->merge = (struct merge){ .room = BACKLOG_EXITS };
+	backlog->merge = (struct snapshot_merge){ .room = UPDATE_QUEUE_EXITS };
 }
 
-struct update *backlog_take(struct backlog *backlog)
+struct update *update_queue_take(struct update_queue *backlog)
 {
 	pthread_mutex_lock(&backlog->lock);
 	struct update *update = mailbox_take(backlog->ready);
 
 	if (update)
-		backlog->bytes = clock_span(source_bytes_of_update(update), backlog->bytes);
+		backlog->bytes = delta_u64(source_update_bytes(update), backlog->bytes);
 	if (mailbox_backlog(backlog->ready) == 0)
 		release_held(backlog);
 	pthread_mutex_unlock(&backlog->lock);

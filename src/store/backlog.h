@@ -9,22 +9,22 @@
 
 enum {
 	/* So many updates, or bytes, wait as they are. */
-	BACKLOG_UPDATES = 64,
-	BACKLOG_BYTES = 48 << 20,
+	UPDATE_QUEUE_UPDATES = 64,
+	UPDATE_QUEUE_BYTES = 48 << 20,
 	/* So many tasks that end within one joined interval keep their own rows. */
-	BACKLOG_EXITS = 20000,
+	UPDATE_QUEUE_EXITS = 20000,
 };
 
-struct backlog;
+struct update_queue;
 
 /* NULL if no descriptor is left. */
-struct backlog *backlog_create(void);
+struct update_queue *update_queue_create(void);
 /* Takes NULL. */
-void backlog_destroy(struct backlog *backlog);
+void update_queue_destroy(struct update_queue *backlog);
 
 /* Readable while an update waits. */
-int backlog_fd(const struct backlog *backlog);
+int update_queue_fd(const struct update_queue *backlog);
 /* Takes the update over. */
-void backlog_post(struct backlog *backlog, struct update *update);
+void update_queue_post(struct update_queue *backlog, struct update *update);
 /* The oldest update, or NULL. */
-struct update *backlog_take(struct backlog *backlog);
+struct update *update_queue_take(struct update_queue *backlog);

@@ -6,40 +6,40 @@
 
 static const char misfit[] = "the calls' tables do not fit together";
 
-bool call_reader_trigger(struct event_lists *lists, unsigned id, struct trigger *trigger)
+bool call_reader_trigger(struct event_reader *lists, unsigned id, struct call_request *request)
 {
 	struct database *database = lists->database;
 	struct trigger_row row = { 0 };
 	size_t count = 0;
-	bool is_there = relation_first(database, relation_select_under(database, &schema_triggers, id), &row);
-	struct query query = relation_select_under(database, &schema_functions, id);
+	bool is_there = sql_table_first(database, sql_table_select_under(database, &schema_triggers, id), &row);
+	struct sql_query query = sql_table_select_under(database, &schema_functions, id);
 
-	for (struct function_row function; relation_next(database, &query, &function); count++)
+	for (struct function_row function; sql_table_next(database, &query, &function); count++)
 		if (database_expect(database, count < FUNCTION_LIMIT, misfit))
-			memcpy(row.trigger.functions[count], function.name, sizeof function.name);
-	database_expect(database, is_there && count > 0 && count == row.trigger.function_count, "a trigger is missing");
-	const struct stored_list *list = event_lists_read(lists, row.list);
+			memcpy(row.request.functions[count], function.name, sizeof function.name);
+	database_expect(database, is_there && count > 0 && count == row.request.function_count, "a trigger is missing");
+	const struct stored_list *list = event_reader_read(lists, row.list);
 
 	if (!list)
 		return false;
-	*trigger = row.trigger;
-	trigger->events = event_list_retain(list->events);
-	trigger->paced_id = event_lists_translate(lists, trigger->paced_id);
+	*request = row.request;
+	request->events = event_list_retain(list->events);
+	request->slice_event_id = event_reader_translate(lists, request->slice_event_id);
 	return true;
 }
 
 static bool is_valid(const struct call_reader *reader, const struct call *call)
 {
 	return database_expect(reader->database,
-	                       call->function < reader->stats->trigger.function_count && relation_is_time(call->time),
+	                       call->function < reader->stats->request.function_count && sql_table_is_time(call->time),
 	                       misfit);
 }
 
 static void read_totals(struct call_reader *reader, uint64_t entry)
 {
-	struct query query = relation_select_under(reader->database, &schema_call_totals, entry);
+	struct sql_query query = sql_table_select_under(reader->database, &schema_call_totals, entry);
 
-	for (struct call_total_row row; relation_next(reader->database, &query, &row);) {
+	for (struct call_total_row row; sql_table_next(reader->database, &query, &row);) {
 		struct function_calls *calls = &reader->stats->functions[row.function % FUNCTION_LIMIT];
 
 		if (!database_expect(reader->database, row.place <= calls->threads.count + 1, misfit))
@@ -52,15 +52,15 @@ static void read_totals(struct call_reader *reader, uint64_t entry)
 
 static void read_shelves(struct call_reader *reader, uint64_t entry)
 {
-	struct query query = relation_select_under(reader->database, &schema_kept_calls, entry);
+	struct sql_query query = sql_table_select_under(reader->database, &schema_kept_calls, entry);
 
-	for (struct call_row row = { 0 }; relation_next(reader->database, &query, &row);) {
+	for (struct call_row row = { 0 }; sql_table_next(reader->database, &query, &row);) {
 		struct function_calls *calls = &reader->stats->functions[row.call.function % FUNCTION_LIMIT];
 		struct call_list *list = row.shelf == SHELF_SLOWEST ? &calls->slowest : &calls->latest;
 
 		if (!is_valid(reader, &row.call) ||
 		    !database_expect(reader->database,
-		                     row.shelf == SHELF_FLOORS ? row.place < PROBE_COUNT
+		                     row.shelf == SHELF_FLOORS ? row.place < PROBE_METHOD_COUNT
 		                                               : row.place <= list->calls.count,
 		                     misfit))
 			continue;
@@ -72,9 +72,9 @@ static void read_shelves(struct call_reader *reader, uint64_t entry)
 
 static void read_functions(struct call_reader *reader, uint64_t entry)
 {
-	struct query query = relation_select_under(reader->database, &schema_call_functions, entry);
+	struct sql_query query = sql_table_select_under(reader->database, &schema_call_functions, entry);
 
-	for (struct call_function_row row = { 0 }; relation_next(reader->database, &query, &row);) {
+	for (struct call_function_row row = { 0 }; sql_table_next(reader->database, &query, &row);) {
 		struct function_calls *calls = &reader->stats->functions[row.function % FUNCTION_LIMIT];
 
 		if (!database_expect(reader->database,
@@ -88,7 +88,7 @@ static void read_functions(struct call_reader *reader, uint64_t entry)
 		row.calls.threads.count = row.thread_count;
 		row.calls.slowest = calls->slowest;
 		row.calls.latest = calls->latest;
-		memcpy(row.calls.spreads, row.spreads, sizeof row.spreads);
+		memcpy(row.calls.percentiles, row.spreads, sizeof row.spreads);
 		*calls = row.calls;
 	}
 }
@@ -99,8 +99,8 @@ static bool adds_up(const struct call_stats *stats)
 	     calls++) {
 		uint64_t measured = 0;
 
-		for (size_t i = 0; i < OCTAVES; i++)
-			measured += calls->wall_octaves[i];
+		for (size_t i = 0; i < LOG2_BINS; i++)
+			measured += calls->wall_histogram[i];
 		if (measured != calls->all.counts.measured)
 			return false;
 	}
@@ -112,21 +112,22 @@ bool call_reader_apply(struct call_reader *reader, const struct entry_row *entry
 	struct database *database = reader->database;
 	struct call_stats_row step = { 0 };
 
-	if (!reader->stats || reader->stats->trigger.id != entry->request) {
+	if (!reader->stats || reader->stats->request.id != entry->request) {
 		call_reader_clear(reader);
 		reader->stats = calls_retain_stats(alloc_zeroed(1, sizeof *reader->stats));
-		if (!call_reader_trigger(reader->lists, entry->request, &reader->stats->trigger))
+		if (!call_reader_trigger(reader->lists, entry->request, &reader->stats->request))
 			return false;
 	}
 	struct call_stats *stats = reader->stats;
-	bool has_step = relation_first(database, relation_select_under(database, &schema_call_steps, entry->id), &step);
+	bool has_step =
+		sql_table_first(database, sql_table_select_under(database, &schema_call_steps, entry->id), &step);
 
 	read_totals(reader, entry->id);
 	read_shelves(reader, entry->id);
 	read_functions(reader, entry->id);
 	if (!database_expect(database,
-	                     relation_take_sum(database) == entry->details && has_step && adds_up(stats) &&
-	                             amount_is_valid(step.probe_share),
+	                     sql_table_take_sum(database) == entry->details && has_step && adds_up(stats) &&
+	                             stored_count_is_valid(step.probe_share),
 	                     "the totals of calls have changed"))
 		return false;
 	stats->end_ns = step.end_ns;
@@ -134,7 +135,7 @@ bool call_reader_apply(struct call_reader *reader, const struct entry_row *entry
 	stats->threads = step.threads;
 	stats->threads_probed = step.threads_probed;
 	stats->unlisted = step.unlisted;
-	stats->probe_share = amount_to_count(step.probe_share, 0);
+	stats->probe_share = stored_count_to_count(step.probe_share, 0);
 	stats->coverage = step.probe_share.coverage > 1 ? step.probe_share.coverage / 1000.0 : 1;
 	return true;
 }
@@ -143,16 +144,16 @@ struct call_list *call_reader_calls(struct call_reader *reader, const struct ent
 {
 	struct database *database = reader->database;
 
-	if (!database_expect(database, reader->stats && reader->stats->trigger.id == entry->request, misfit) ||
+	if (!database_expect(database, reader->stats && reader->stats->request.id == entry->request, misfit) ||
 	    !reader->stats)
 		return NULL;
-	struct query query = relation_select_under(database, &schema_calls, entry->id);
+	struct sql_query query = sql_table_select_under(database, &schema_calls, entry->id);
 	struct call_list *list = alloc_zeroed(1, sizeof *list);
 
-	for (struct call_row row = { 0 }; relation_next(database, &query, &row);)
+	for (struct call_row row = { 0 }; sql_table_next(database, &query, &row);)
 		if (is_valid(reader, &row.call))
 			ARRAY_PUSH(&list->calls, row.call);
-	if (database_expect(database, relation_take_sum(database) == entry->details, "some calls have changed"))
+	if (database_expect(database, sql_table_take_sum(database) == entry->details, "some calls have changed"))
 		return list;
 	calls_free_list(list);
 	return NULL;

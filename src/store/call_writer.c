@@ -5,14 +5,14 @@
 
 #include "src/store/event_lists.h"
 
-static void write_trigger(struct database *database, const struct trigger *trigger)
+static void write_trigger(struct database *database, const struct call_request *request)
 {
-	relation_write(database, &schema_triggers,
-	               &(struct trigger_row){ event_lists_write(database, trigger->events, NULL), *trigger });
-	for (struct function_row row = { .trigger = trigger->id }; row.function < trigger->function_count;
+	sql_table_write(database, &schema_triggers,
+	                &(struct trigger_row){ event_reader_write(database, request->events, NULL), *request });
+	for (struct function_row row = { .request = request->id }; row.function < request->function_count;
 	     row.function++) {
-		memcpy(row.name, trigger->functions[row.function], sizeof row.name);
-		relation_write(database, &schema_functions, &row);
+		memcpy(row.name, request->functions[row.function], sizeof row.name);
+		sql_table_write(database, &schema_functions, &row);
 	}
 }
 
@@ -24,7 +24,7 @@ static bool is_same_total(const struct call_total *a, const struct call_total *b
 
 static bool is_same_call(const struct call *a, const struct call *b)
 {
-	return a->time == b->time && a->tid == b->tid && a->n == b->n &&
+	return a->time == b->time && a->tid == b->tid && a->ordinal == b->ordinal &&
 	       memcmp(a->amounts, b->amounts, sizeof a->amounts) == 0;
 }
 
@@ -34,7 +34,7 @@ static void write_shelf(struct database *database, struct call_row row, const st
 	for (; row.place < list->calls.count; row.place++) {
 		row.call = list->calls.items[row.place];
 		if (row.place >= last->calls.count || !is_same_call(&row.call, &last->calls.items[row.place]))
-			relation_write(database, &schema_kept_calls, &row);
+			sql_table_write(database, &schema_kept_calls, &row);
 	}
 }
 
@@ -51,7 +51,7 @@ static bool write_totals(struct database *database, struct call_total_row row, c
 		    is_same_total(total, row.place ? &last->threads.items[row.place - 1] : &last->all))
 			continue;
 		row.total = *total;
-		relation_write(database, &schema_call_totals, &row);
+		sql_table_write(database, &schema_call_totals, &row);
 		has_news = true;
 	}
 	return has_news;
@@ -69,8 +69,8 @@ static void write_function(struct database *database, uint64_t entry, size_t fun
 		.calls = *calls
 	};
 
-	memcpy(row.spreads, calls->spreads, sizeof row.spreads);
-	relation_write(database, &schema_call_functions, &row);
+	memcpy(row.spreads, calls->percentiles, sizeof row.spreads);
+	sql_table_write(database, &schema_call_functions, &row);
 	write_shelf(database, (struct call_row){ entry, .shelf = SHELF_SLOWEST }, &calls->slowest, &last->slowest);
 	write_shelf(database, (struct call_row){ entry, .shelf = SHELF_LATEST }, &calls->latest, &last->latest);
 }
@@ -79,26 +79,26 @@ void call_writer_add_stats(struct database *database, uint64_t entry, const stru
                            const struct call_stats *last)
 {
 	static const struct function_calls none = { 0 };
-	bool goes_on = last && last->trigger.id == stats->trigger.id;
-	struct amount share = amount_of(stats->probe_share);
+	bool goes_on = last && last->request.id == stats->request.id;
+	struct stored_count share = stored_count_of(stats->probe_share);
 
 	/* The coverage of the calls is kept as that of the probes' share, where 1 stands for all. */
 	share.coverage = stats->coverage < 1 ? (unsigned)lround(1000 * stats->coverage) : 1;
 	if (!goes_on)
-		write_trigger(database, &stats->trigger);
-	relation_write(database, &schema_call_steps,
-	               &(struct call_stats_row){ entry, stats->end_ns, stats->unlisted, stats->is_running,
-	                                         stats->threads, stats->threads_probed, share });
-	for (size_t i = 0; i < PROBE_COUNT; i++)
+		write_trigger(database, &stats->request);
+	sql_table_write(database, &schema_call_steps,
+	                &(struct call_stats_row){ entry, stats->end_ns, stats->unlisted, stats->is_running,
+	                                          stats->threads, stats->threads_probed, share });
+	for (size_t i = 0; i < PROBE_METHOD_COUNT; i++)
 		if (!goes_on || !is_same_call(&stats->floors[i], &last->floors[i]))
-			relation_write(database, &schema_kept_calls,
-			               &(struct call_row){ entry, i, SHELF_FLOORS, stats->floors[i] });
-	for (size_t i = 0; i < stats->trigger.function_count; i++)
+			sql_table_write(database, &schema_kept_calls,
+			                &(struct call_row){ entry, i, SHELF_FLOORS, stats->floors[i] });
+	for (size_t i = 0; i < stats->request.function_count; i++)
 		write_function(database, entry, i, &stats->functions[i], goes_on ? &last->functions[i] : &none);
 }
 
 void call_writer_add_calls(struct database *database, uint64_t entry, const struct call_list *list)
 {
 	for (size_t i = 0; i < list->calls.count; i++)
-		relation_write(database, &schema_calls, &(struct call_row){ entry, i, .call = list->calls.items[i] });
+		sql_table_write(database, &schema_calls, &(struct call_row){ entry, i, .call = list->calls.items[i] });
 }

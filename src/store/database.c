@@ -22,7 +22,7 @@ enum {
 	WRITER_PATIENCE_MS = 600000, /* With somebody's own writes, as of an index. */
 };
 
-bool database_is_sound(const struct database *database)
+bool database_ok(const struct database *database)
 {
 	return !*database->failure.message;
 }
@@ -39,12 +39,12 @@ static bool fail_to_write(struct database *database, int cause, const char *othe
 
 bool database_expect(struct database *database, bool condition, const char *what)
 {
-	if (!condition && database_is_sound(database))
+	if (!condition && database_ok(database))
 		error_set(
 			&database->failure, "the recording %s is damaged (%s); copy it again, %s", database->name, what,
 			database->is_lone_copy ? "since it was being written, with: sqlite3 FILE \"VACUUM INTO 'COPY'\""
 					       : "together with its -wal file if it has one");
-	return database_is_sound(database);
+	return database_ok(database);
 }
 
 static bool refuse_as_foreign(struct database *database, const char *what)
@@ -65,8 +65,8 @@ bool database_check(struct database *database, int result)
 	int cause = result == SQLITE_FULL ? ENOSPC : errno;
 	char message[160];
 
-	if (result == SQLITE_OK || result == SQLITE_ROW || result == SQLITE_DONE || !database_is_sound(database))
-		return database_is_sound(database);
+	if (result == SQLITE_OK || result == SQLITE_ROW || result == SQLITE_DONE || !database_ok(database))
+		return database_ok(database);
 	bool is_the_system_s = result == SQLITE_FULL || result == SQLITE_IOERR || result == SQLITE_CANTOPEN;
 
 	if (result != SQLITE_FULL && sqlite3_system_errno(database->handle))
@@ -83,7 +83,7 @@ bool database_check(struct database *database, int result)
 
 void database_run(struct database *database, const char *sql)
 {
-	if (database_is_sound(database))
+	if (database_ok(database))
 		database_check(database, sqlite3_exec(database->handle, sql, NULL, NULL, NULL));
 }
 
@@ -100,7 +100,7 @@ double database_number(struct database *database, const char *sql, double argume
 {
 	sqlite3_stmt **slot = database_slot(database, NULL, sql);
 
-	if (!database_is_sound(database) ||
+	if (!database_ok(database) ||
 	    (!*slot && !database_check(database, sqlite3_prepare_v2(database->handle, sql, -1, slot, NULL))))
 		return 0;
 	if (sqlite3_bind_parameter_count(*slot))
@@ -124,13 +124,13 @@ static void name_file(struct database *database, const char *path)
 	text_copy_clean(database->name, sizeof database->name, path);
 }
 
-static char *companion_path(const char *path, enum companion companion)
+static char *companion_path(const char *path, enum sidecar companion)
 {
 	return alloc_format("%s%s", path, recording_files_suffixes[companion]);
 }
 
 /* Zeroed if it is not there. */
-static struct stat status_of_companion(const struct database *database, enum companion companion)
+static struct stat status_of_companion(const struct database *database, enum sidecar companion)
 {
 	char *path = companion_path(database->path, companion);
 	struct stat status;
@@ -140,17 +140,17 @@ static struct stat status_of_companion(const struct database *database, enum com
 	return is_there ? status : (struct stat){ 0 };
 }
 
-bool database_has_companion(const struct database *database, enum companion companion)
+bool database_has_sidecar(const struct database *database, enum sidecar companion)
 {
 	return database->companions[companion] &&
 	       status_of_companion(database, companion).st_ino == database->companions[companion];
 }
 
 /* Whether nothing is lost with it: it is empty, or only the index of a log. */
-static bool is_dispensable(const char *path, enum companion companion, off_t size)
+static bool is_dispensable(const char *path, enum sidecar companion, off_t size)
 {
-	int fd = size > 0 && companion == COMPANION_SHM ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
-	bool is_index = fd >= 0 && recording_files_is_companion(fd, COMPANION_SHM);
+	int fd = size > 0 && companion == SIDECAR_SHM ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+	bool is_index = fd >= 0 && recording_files_is_sidecar(fd, SIDECAR_SHM);
 
 	if (fd >= 0)
 		close(fd);
@@ -160,9 +160,9 @@ static bool is_dispensable(const char *path, enum companion companion, off_t siz
 /* SQLite would take over those that a file of this name has left, with their owner and their mode. */
 static bool clear_companions(struct database *database)
 {
-	static const enum companion order[] = { COMPANION_WAL, COMPANION_JOURNAL, COMPANION_SHM };
+	static const enum sidecar order[] = { SIDECAR_WAL, SIDECAR_JOURNAL, SIDECAR_SHM };
 
-	for (size_t i = 0; i < COUNT_OF(order) && database_is_sound(database); i++) {
+	for (size_t i = 0; i < COUNT_OF(order) && database_ok(database); i++) {
 		char *path = companion_path(database->path, order[i]);
 		struct stat status = status_of_companion(database, order[i]);
 
@@ -172,13 +172,13 @@ static bool clear_companions(struct database *database)
 			          database->name, recording_files_suffixes[order[i]]);
 		free(path);
 	}
-	return database_is_sound(database);
+	return database_ok(database);
 }
 
 /* Left to SQLite, they could be made by an early query of root's, and be closed to us until it hands them over. */
 static void create_companions(struct database *database)
 {
-	for (enum companion i = 0; i < COUNT_OF(database->companions) && database_is_sound(database); i++) {
+	for (enum sidecar i = 0; i < COUNT_OF(database->companions) && database_ok(database); i++) {
 		char *path = companion_path(database->path, i);
 
 		if (mknod(path, S_IFREG | 0600, 0) < 0)
@@ -188,12 +188,12 @@ static void create_companions(struct database *database)
 	}
 }
 
-void database_remove_companions(struct database *database)
+void database_remove_sidecars(struct database *database)
 {
-	for (enum companion i = 0; i < COUNT_OF(database->companions); i++) {
+	for (enum sidecar i = 0; i < COUNT_OF(database->companions); i++) {
 		char *path = companion_path(database->path, i);
 
-		if (database_has_companion(database, i))
+		if (database_has_sidecar(database, i))
 			unlink(path);
 		free(path);
 	}
@@ -245,7 +245,7 @@ bool database_create(struct database *database, const char *path)
 	free(settings);
 	create_companions(database);
 	database_run(database, "PRAGMA journal_mode = WAL");
-	return database_is_sound(database);
+	return database_ok(database);
 }
 
 /* Keeps SQLite from deleting the companions by their old names. */
@@ -265,13 +265,13 @@ void database_reconnect(struct database *database)
 	sqlite3_busy_timeout(database->handle, WRITER_PATIENCE_MS);
 	if (result == SQLITE_BUSY || !database_check(database, result))
 		return;
-	if (!database_has_companion(database, COMPANION_WAL) || !database_has_companion(database, COMPANION_SHM))
-		database_remove_companions(database);
+	if (!database_has_sidecar(database, SIDECAR_WAL) || !database_has_sidecar(database, SIDECAR_SHM))
+		database_remove_sidecars(database);
 	disconnect_displaced(database);
 	database->is_displaced = database->keeps_log = false;
 	if (connect_for_writing(database))
 		database_run(database, WRITER_SETTINGS "; PRAGMA user_version"); /* Reading opens the companions. */
-	for (enum companion i = 0; i < COUNT_OF(database->companions); i++)
+	for (enum sidecar i = 0; i < COUNT_OF(database->companions); i++)
 		database->companions[i] = status_of_companion(database, i).st_ino;
 }
 
@@ -299,7 +299,7 @@ void database_checkpoint(struct database *database)
 	int logged = 0;
 	int moved = 0;
 
-	if (!database_is_sound(database))
+	if (!database_ok(database))
 		return;
 	int result = sqlite3_wal_checkpoint_v2(database->handle, NULL, SQLITE_CHECKPOINT_PASSIVE, &logged, &moved);
 
@@ -352,8 +352,8 @@ static bool connect_for_reading(struct database *database)
 	if ((result == SQLITE_CANTOPEN || result == SQLITE_READONLY || result == SQLITE_IOERR) &&
 	    sqlite3_system_errno(database->handle) != EMFILE)
 		result = connect_to(database,
-		                    status_of_companion(database, COMPANION_WAL).st_size > 0 ? "?vfs=unix-none"
-		                                                                             : "?immutable=1",
+		                    status_of_companion(database, SIDECAR_WAL).st_size > 0 ? "?vfs=unix-none"
+		                                                                           : "?immutable=1",
 		                    "PRAGMA locking_mode = EXCLUSIVE;" READER_SETTINGS);
 	return database_check(database, result);
 }
@@ -390,13 +390,13 @@ bool database_open(struct database *database, const char *path)
 	if (database->fd < 0)
 		return fail_to_read(database, errno, strerror(errno));
 	database->is_lone_copy = database_is_unclosed(database) && !database_has_writer(database) &&
-	                         status_of_companion(database, COMPANION_WAL).st_size == 0;
+	                         status_of_companion(database, SIDECAR_WAL).st_size == 0;
 	if (!connect_for_reading(database))
 		return false;
 	double format = database_number(database, "PRAGMA user_version", 0);
 
 	if (database_number(database, "PRAGMA application_id", 0) != RECORDING_APPLICATION_ID)
-		return database_is_sound(database) && refuse_as_foreign(database, "another program's SQLite database");
+		return database_ok(database) && refuse_as_foreign(database, "another program's SQLite database");
 	if (format > DATABASE_FORMAT)
 		return error_set(&database->failure,
 		                 "%s has format %.0f, and this pfmtop reads up to %d; replay it with a newer pfmtop",
@@ -405,7 +405,7 @@ bool database_open(struct database *database, const char *path)
 	    status.st_size <= LARGEST_CHECKED_AT_ONCE && !database->is_lone_copy)
 		database_check(database,
 		               sqlite3_exec(database->handle, "PRAGMA quick_check(1)", note_fault, database, NULL));
-	return database_is_sound(database);
+	return database_ok(database);
 }
 
 bool database_has_writer(const struct database *database)
@@ -417,7 +417,7 @@ bool database_is_recording(const char *path)
 {
 	struct stat status;
 	int fd = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-	bool is_one = fd >= 0 && recording_files_is_main(fd);
+	bool is_one = fd >= 0 && recording_files_is_database(fd);
 
 	if (fd >= 0)
 		close(fd);
@@ -446,7 +446,7 @@ void database_close(struct database *database)
 		fold_log_in(database);
 	/* Beside another file of this name, the log would be applied to that one. */
 	if (database->is_lost)
-		database_remove_companions(database);
+		database_remove_sidecars(database);
 	if (database->is_displaced)
 		disconnect_displaced(database);
 	sqlite3_close(database->handle);

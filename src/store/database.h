@@ -36,7 +36,7 @@ struct database {
 	bool wants_checkpoint; /* The log has grown long. */
 	bool keeps_log; /* Something is committed that only FILE-wal has. */
 	int64_t reserved_bytes;
-	ino_t companions[COMPANION_JOURNAL]; /* The inodes of the two that SQLite has open. */
+	ino_t companions[SIDECAR_JOURNAL]; /* The inodes of the two that SQLite has open. */
 	bool is_displaced; /* The names that SQLite has for its files may be those of other files by now. */
 	bool is_lost; /* `path` no longer leads to the recording. */
 	bool is_overwritten; /* Nor does `fd`. */
@@ -54,7 +54,7 @@ bool database_is_recording(const char *path);
 bool database_has_writer(const struct database *database);
 /* Whether the file is in write-ahead mode, as it is until its writer closes it. */
 bool database_is_unclosed(const struct database *database);
-bool database_is_sound(const struct database *database);
+bool database_ok(const struct database *database);
 /* Notes the failure that SQLite's result stands for, if any. */
 bool database_check(struct database *database, int result);
 /* Notes damage unless the condition holds. */
@@ -72,8 +72,8 @@ void database_commit(struct database *database);
 void database_checkpoint(struct database *database);
 
 /* Removes the companions that SQLite has open, and no others. */
-void database_remove_companions(struct database *database);
+void database_remove_sidecars(struct database *database);
 /* Whether the file beside the database with this suffix is the one that SQLite has open. */
-bool database_has_companion(const struct database *database, enum companion companion);
+bool database_has_sidecar(const struct database *database, enum sidecar companion);
 /* Opens a displaced database anew under `path`, unless a reader holds its log. */
 void database_reconnect(struct database *database);

@@ -10,7 +10,7 @@ enum {
 	MOST_EVENTS = 10000,
 };
 
-uint64_t event_lists_write(struct database *database, const struct event_list *events, const struct snapshot *snapshot)
+uint64_t event_reader_write(struct database *database, const struct event_list *events, const struct snapshot *snapshot)
 {
 	static const struct event own[SLOT_FIRST_EVENT] = {
 		[SLOT_CPU] = { .name = "cpu_ns", .unit = "ns", .scope = SCOPE_BOTH, .asked_scope = SCOPE_BOTH },
@@ -25,12 +25,12 @@ uint64_t event_lists_write(struct database *database, const struct event_list *e
 		if (snapshot)
 			row.counted_since_ns = is_own ? snapshot->totals_begin_ns
 			                              : snapshot->counted_since_ns[row.slot - SLOT_FIRST_EVENT];
-		relation_write(database, &schema_events, &row);
+		sql_table_write(database, &schema_events, &row);
 	}
 	return row.list;
 }
 
-unsigned event_lists_translate(const struct event_lists *lists, uint64_t stored_id)
+unsigned event_reader_translate(const struct event_reader *lists, uint64_t stored_id)
 {
 	unsigned id = stored_id ? key_map_find(&lists->ids, stored_id) : 0;
 
@@ -38,7 +38,7 @@ unsigned event_lists_translate(const struct event_lists *lists, uint64_t stored_
 }
 
 /* A sampled event has no id. */
-static void learn(struct event_lists *lists, const struct event *event)
+static void learn(struct event_reader *lists, const struct event *event)
 {
 	if (!event->id || event->copy_of || key_map_find(&lists->ids, event->id))
 		return;
@@ -53,16 +53,16 @@ static void learn(struct event_lists *lists, const struct event *event)
 		vector_push(&lists->events, alloc_copy(event, sizeof *event));
 }
 
-void event_lists_open(struct event_lists *lists, struct database *database)
+void event_reader_open(struct event_reader *lists, struct database *database)
 {
-	struct query query = relation_select(database, &schema_events, "1 ORDER BY list, slot", 0, 0);
+	struct sql_query query = sql_table_select(database, &schema_events, "1 ORDER BY list, slot", 0, 0);
 
-	*lists = (struct event_lists){ .database = database };
-	for (struct event_row row = { 0 }; relation_next(database, &query, &row);)
+	*lists = (struct event_reader){ .database = database };
+	for (struct event_row row = { 0 }; sql_table_next(database, &query, &row);)
 		learn(lists, &row.event);
 }
 
-static void drop_oldest(struct event_lists *lists)
+static void drop_oldest(struct event_reader *lists)
 {
 	struct stored_list *list = vector_shift(&lists->lists);
 
@@ -70,7 +70,7 @@ static void drop_oldest(struct event_lists *lists)
 	free(list);
 }
 
-void event_lists_close(struct event_lists *lists)
+void event_reader_close(struct event_reader *lists)
 {
 	while (lists->lists.count)
 		drop_oldest(lists);
@@ -79,29 +79,29 @@ void event_lists_close(struct event_lists *lists)
 	key_map_free(&lists->ids);
 }
 
-static void fill(struct event_lists *lists, struct stored_list *list)
+static void fill(struct event_reader *lists, struct stored_list *list)
 {
-	struct query query = relation_select_under(lists->database, &schema_events, list->id);
+	struct sql_query query = sql_table_select_under(lists->database, &schema_events, list->id);
 	size_t slots = 0;
 
-	for (struct event_row row = { 0 }; relation_next(lists->database, &query, &row); slots++) {
+	for (struct event_row row = { 0 }; sql_table_next(lists->database, &query, &row); slots++) {
 		if (slots == SLOT_CPU)
 			list->totals_begin_ns = row.counted_since_ns;
 		if (!database_expect(lists->database, row.slot == slots && slots < SLOT_LIMIT, "an event is missing") ||
 		    slots < SLOT_FIRST_EVENT)
 			continue;
 		learn(lists, &row.event);
-		row.event.id = event_lists_translate(lists, row.event.id);
-		row.event.copy_of = event_lists_translate(lists, row.event.copy_of);
+		row.event.id = event_reader_translate(lists, row.event.id);
+		row.event.copy_of = event_reader_translate(lists, row.event.copy_of);
 		list->counted_since_ns[list->events->count] = row.counted_since_ns;
 		list->events->events[list->events->count++] = row.event;
 	}
 	database_expect(lists->database, slots >= SLOT_FIRST_EVENT, "a list of events is missing");
 }
 
-const struct stored_list *event_lists_read(struct event_lists *lists, uint64_t id)
+const struct stored_list *event_reader_read(struct event_reader *lists, uint64_t id)
 {
-	if (!database_is_sound(lists->database))
+	if (!database_ok(lists->database))
 		return NULL;
 	VECTOR_EACH (const struct stored_list, list, &lists->lists)
 		if (list->id == id)
@@ -112,7 +112,7 @@ const struct stored_list *event_lists_read(struct event_lists *lists, uint64_t i
 		drop_oldest(lists);
 	vector_push(&lists->lists, list);
 	fill(lists, list);
-	if (database_is_sound(lists->database))
+	if (database_ok(lists->database))
 		return list;
 	list->id = UINT64_MAX; /* So that it is not found again. */
 	return NULL;

@@ -7,15 +7,15 @@
 #include "src/base/text.h"
 
 /* A task as it stands in the interval that the reader has got to. */
-struct member {
+struct stored_task {
 	struct task task;
-	struct member *parent; /* Or NULL. */
+	struct stored_task *parent; /* Or NULL. */
 	struct vector members; /* That stand under it, by rising serial. */
-	struct process_part part; /* Without rows. */
+	struct process_info part; /* Without rows. */
 	struct row *row; /* Retained; NULL if it has changed since that was made. */
 	uint64_t counted_slots; /* A bit for each slot that has a count. */
 	struct {
-		struct amount interval, total;
+		struct stored_count interval, total;
 		float counted_ns, missed_ns, turnless_ns; /* Of the interval, if it has a row in `times`. */
 	} figures[];
 };
@@ -25,12 +25,13 @@ bool interval_reader_find(struct database *database, uint64_t number, struct int
 	const struct snapshot *heading = &head->snapshot;
 
 	*head = (struct interval_row){ 0 };
-	return relation_first(database, relation_select(database, &schema_intervals, "id >= ?1 ORDER BY id", number, 0),
-	                      head) &&
+	return sql_table_first(database,
+	                       sql_table_select(database, &schema_intervals, "id >= ?1 ORDER BY id", number, 0),
+	                       head) &&
 	       database_expect(database, head->id == number, "an interval is missing") &&
 	       database_expect(database,
 	                       head->whole >= 1 && head->whole <= number && heading->begin_ns < heading->end_ns &&
-	                               heading->time > 0 && relation_is_time(heading->time),
+	                               heading->time > 0 && sql_table_is_time(heading->time),
 	                       "an interval is out of order");
 }
 
@@ -42,7 +43,7 @@ static size_t place_of(const struct vector *members, uint64_t serial)
 	for (size_t most = members->count; least < most;) {
 		size_t middle = (least + most) / 2;
 
-		if (((const struct member *)members->items[middle])->task.serial < serial)
+		if (((const struct stored_task *)members->items[middle])->task.serial < serial)
 			least = middle + 1;
 		else
 			most = middle;
@@ -50,20 +51,20 @@ static size_t place_of(const struct vector *members, uint64_t serial)
 	return least;
 }
 
-static struct member *find(const struct interval_reader *reader, uint64_t serial)
+static struct stored_task *find(const struct interval_reader *reader, uint64_t serial)
 {
 	size_t place = place_of(&reader->members, serial);
-	struct member *member = place < reader->members.count ? reader->members.items[place] : NULL;
+	struct stored_task *member = place < reader->members.count ? reader->members.items[place] : NULL;
 
 	return member && member->task.serial == serial ? member : NULL;
 }
 
-static struct vector *siblings_of(struct interval_reader *reader, const struct member *member)
+static struct vector *siblings_of(struct interval_reader *reader, const struct stored_task *member)
 {
 	return member->parent ? &member->parent->members : &reader->processes;
 }
 
-static void touch(struct member *member)
+static void touch(struct stored_task *member)
 {
 	for (; member && member->row; member = member->parent) {
 		row_release(member->row);
@@ -71,7 +72,7 @@ static void touch(struct member *member)
 	}
 }
 
-static void dismiss(struct interval_reader *reader, struct member *member)
+static void dismiss(struct interval_reader *reader, struct stored_task *member)
 {
 	struct vector *siblings = siblings_of(reader, member);
 
@@ -92,9 +93,9 @@ static void dismiss_all(struct interval_reader *reader)
 		dismiss(reader, reader->members.items[reader->members.count - 1]);
 }
 
-static struct member *admit(struct interval_reader *reader, const struct task_row *row)
+static struct stored_task *admit(struct interval_reader *reader, const struct task_row *row)
 {
-	struct member *parent = find(reader, row->process);
+	struct stored_task *parent = find(reader, row->process);
 	bool is_under_one = row->process != row->task.serial;
 
 	if (!database_expect(reader->database,
@@ -102,7 +103,8 @@ static struct member *admit(struct interval_reader *reader, const struct task_ro
 	                                  : row->task.kind != ROW_THREAD,
 	                     "a thread has no process"))
 		return NULL;
-	struct member *member = alloc_zeroed(1, sizeof *member + row_slots(reader->events) * sizeof *member->figures);
+	struct stored_task *member =
+		alloc_zeroed(1, sizeof *member + row_slots(reader->events) * sizeof *member->figures);
 
 	member->task = row->task;
 	member->parent = parent;
@@ -119,14 +121,14 @@ static void replace_text(const char **text, const char *stored)
 }
 
 /* Admits it if it is new. NULL on failure. */
-static struct member *read_description(struct interval_reader *reader, struct member *member,
-                                       const struct state_row *state)
+static struct stored_task *read_description(struct interval_reader *reader, struct stored_task *member,
+                                            const struct state_row *state)
 {
-	struct query query = relation_select(reader->database, &schema_tasks,
-	                                     "task = ?1 AND interval <= ?2 ORDER BY interval DESC LIMIT 1", state->task,
-	                                     reader->head.id);
+	struct sql_query query = sql_table_select(reader->database, &schema_tasks,
+	                                          "task = ?1 AND interval <= ?2 ORDER BY interval DESC LIMIT 1",
+	                                          state->task, reader->head.id);
 
-	for (struct task_row row = { 0 }; relation_next(reader->database, &query, &row);) {
+	for (struct task_row row = { 0 }; sql_table_next(reader->database, &query, &row);) {
 		if (!database_expect(reader->database,
 		                     row.task.serial == state->task &&
 		                             (row.interval == state->interval) == state->is_described,
@@ -145,7 +147,7 @@ static struct member *read_description(struct interval_reader *reader, struct me
 
 static void take_state(struct interval_reader *reader, const struct state_row *state)
 {
-	struct member *member = find(reader, state->task);
+	struct stored_task *member = find(reader, state->task);
 
 	if (state->life >= LIFE_GONE) {
 		if (member)
@@ -158,7 +160,7 @@ static void take_state(struct interval_reader *reader, const struct state_row *s
 	member->task.life = state->life;
 	member->task.state = *state->state;
 	member->task.processor = state->processor;
-	member->task.refusal = state->refusal;
+	member->task.open_errno = state->refusal;
 	member->task.offline = state->offline;
 	member->task.is_spared = state->is_spared;
 	member->task.until_ns = state->until_ns;
@@ -168,21 +170,21 @@ static void take_state(struct interval_reader *reader, const struct state_row *s
 	member->part.threads_counted = state->threads_counted;
 }
 
-static void read_figures(struct interval_reader *reader, const struct relation *relation)
+static void read_figures(struct interval_reader *reader, const struct sql_table *relation)
 {
-	struct query query = relation_select_under(reader->database, relation, reader->head.id);
+	struct sql_query query = sql_table_select_under(reader->database, relation, reader->head.id);
 
-	for (struct count_row row; relation_next(reader->database, &query, &row);) {
-		struct member *member = find(reader, row.task);
+	for (struct count_row row; sql_table_next(reader->database, &query, &row);) {
+		struct stored_task *member = find(reader, row.task);
 
-		if (!member || row.slot >= row_slots(reader->events) || !amount_is_valid(row.amount)) {
+		if (!member || row.slot >= row_slots(reader->events) || !stored_count_is_valid(row.amount)) {
 			database_expect(reader->database, false, "a count belongs nowhere");
 			continue;
 		}
-		struct amount *total = &member->figures[row.slot].total;
+		struct stored_count *total = &member->figures[row.slot].total;
 
 		touch(member);
-		*total = relation == &schema_totals ? row.amount : amount_next_total(*total, row.amount);
+		*total = relation == &schema_totals ? row.amount : stored_count_next_total(*total, row.amount);
 		if (relation == &schema_totals)
 			continue;
 		if (!member->counted_slots)
@@ -196,10 +198,10 @@ static void read_figures(struct interval_reader *reader, const struct relation *
 static void read_times(struct interval_reader *reader)
 {
 	const double longest_ns = 1e30;
-	struct query query = relation_select_under(reader->database, &schema_times, reader->head.id);
+	struct sql_query query = sql_table_select_under(reader->database, &schema_times, reader->head.id);
 
-	for (struct times_row row; relation_next(reader->database, &query, &row);) {
-		struct member *member = find(reader, row.task);
+	for (struct times_row row; sql_table_next(reader->database, &query, &row);) {
+		struct stored_task *member = find(reader, row.task);
 
 		if (!member || row.slot >= row_slots(reader->events) ||
 		    !(row.counted_ns >= 0 && row.missed_ns >= 0 && row.turnless_ns >= 0 &&
@@ -215,7 +217,7 @@ static void read_times(struct interval_reader *reader)
 
 static bool begin_anew(struct interval_reader *reader)
 {
-	const struct stored_list *list = event_lists_read(reader->lists, reader->head.list);
+	const struct stored_list *list = event_reader_read(reader->lists, reader->head.list);
 
 	dismiss_all(reader);
 	if (!list)
@@ -231,7 +233,7 @@ static bool advance(struct interval_reader *reader, const struct interval_row *h
 {
 	struct database *database = reader->database;
 
-	VECTOR_EACH (struct member, member, &reader->restless) {
+	VECTOR_EACH (struct stored_task, member, &reader->restless) {
 		touch(member);
 		member->counted_slots = 0;
 	}
@@ -240,33 +242,33 @@ static bool advance(struct interval_reader *reader, const struct interval_row *h
 	if (head->whole == head->id ? !begin_anew(reader)
 	                            : !database_expect(database, reader->events, "an interval is out of order"))
 		return false;
-	struct query query = relation_select_under(database, &schema_states, head->id);
+	struct sql_query query = sql_table_select_under(database, &schema_states, head->id);
 
-	for (struct state_row state; relation_next(database, &query, &state);)
+	for (struct state_row state; sql_table_next(database, &query, &state);)
 		take_state(reader, &state);
 	read_figures(reader, &schema_counts);
 	read_times(reader);
 	read_figures(reader, &schema_totals);
-	return database_expect(database, relation_take_sum(database) == head->details,
+	return database_expect(database, sql_table_take_sum(database) == head->details,
 	                       "an interval's counts have changed");
 }
 
-static struct count interval_of(const struct member *member, size_t slot, double cpu_ns)
+static struct count interval_of(const struct stored_task *member, size_t slot, double cpu_ns)
 {
 	if (!(member->counted_slots >> slot & 1))
-		return amount_to_count(amount_at_rest(member->figures[slot].total), cpu_ns);
-	struct count count = amount_to_count(member->figures[slot].interval,
-	                                     slot == SLOT_CPU ? member->figures[slot].interval.number : cpu_ns);
+		return stored_count_to_count(stored_count_at_rest(member->figures[slot].total), cpu_ns);
+	struct count count = stored_count_to_count(member->figures[slot].interval,
+	                                           slot == SLOT_CPU ? member->figures[slot].interval.number : cpu_ns);
 
 	if (member->figures[slot].counted_ns + member->figures[slot].missed_ns > 0) {
 		count.counted_ns = member->figures[slot].counted_ns;
 		count.missed_ns = member->figures[slot].missed_ns;
-		count.turnless_ns = member->figures[slot].turnless_ns;
+		count.unscheduled_ns = member->figures[slot].turnless_ns;
 	}
 	return count;
 }
 
-static struct row *row_of(struct member *member, struct snapshot *snapshot)
+static struct row *row_of(struct stored_task *member, struct snapshot *snapshot)
 {
 	size_t slots = row_slots(snapshot->events);
 	struct figure figures[SLOT_LIMIT] = { 0 };
@@ -275,16 +277,17 @@ static struct row *row_of(struct member *member, struct snapshot *snapshot)
 		return row_retain(member->row);
 	for (size_t slot = 0; slot < slots; slot++) {
 		figures[slot].interval = interval_of(member, slot, figures[SLOT_CPU].interval.number);
-		figures[slot].total = amount_to_count(member->figures[slot].total, figures[SLOT_CPU].total.number);
+		figures[slot].total =
+			stored_count_to_count(member->figures[slot].total, figures[SLOT_CPU].total.number);
 	}
 	member->row = row_create(&member->task, figures, slots);
 	snapshot->fresh_bytes += sizeof *member->row + slots * sizeof *figures;
 	if (!member->parent) {
-		struct process_part *part = member->row->process = row_copy_part(&member->part);
+		struct process_info *part = member->row->process = row_copy_process_info(&member->part);
 
-		VECTOR_EACH (struct member, thread, &member->members)
+		VECTOR_EACH (struct stored_task, thread, &member->members)
 			vector_push(&part->rows, row_of(thread, snapshot));
-		snapshot->fresh_bytes += row_bytes_of_part(part);
+		snapshot->fresh_bytes += row_process_info_bytes(part);
 	}
 	return row_retain(member->row);
 }
@@ -301,11 +304,11 @@ struct snapshot *interval_reader_read(struct interval_reader *reader, const stru
 		return NULL;
 	struct snapshot *snapshot = snapshot_create(reader->events);
 
-	snapshot_copy_heading(snapshot, &head->snapshot);
+	snapshot_copy_header(snapshot, &head->snapshot);
 	snapshot->number = head->id;
 	snapshot->totals_begin_ns = reader->totals_begin_ns;
 	memcpy(snapshot->counted_since_ns, reader->counted_since_ns, sizeof reader->counted_since_ns);
-	VECTOR_EACH (struct member, process, &reader->processes)
+	VECTOR_EACH (struct stored_task, process, &reader->processes)
 		vector_push(&snapshot->processes, row_of(process, snapshot));
 	snapshot->fresh_bytes += snapshot->processes.capacity * sizeof(void *);
 	return snapshot;

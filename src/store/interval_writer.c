@@ -14,9 +14,9 @@ enum {
 	FEWEST_ROWS_BETWEEN = 20000,
 };
 
-static void write_row(struct interval_writer *writer, const struct relation *relation, const void *row)
+static void write_row(struct interval_writer *writer, const struct sql_table *relation, const void *row)
 {
-	relation_write(writer->database, relation, row);
+	sql_table_write(writer->database, relation, row);
 	writer->rows++;
 }
 
@@ -36,7 +36,7 @@ static bool is_described_alike(const struct row *a, const struct row *b)
 
 static void describe(struct interval_writer *writer, const struct row *row, uint64_t process)
 {
-	const struct process_part *part = row->process;
+	const struct process_info *part = row->process;
 	struct task_row described = { writer->head.id, process, .task = row->task };
 
 	if (part) {
@@ -56,7 +56,7 @@ static void take_state(struct state_row *state, const struct row *row)
 	state->life = row->task.life;
 	*state->state = row->task.state;
 	state->processor = row->task.processor;
-	state->refusal = row->task.refusal;
+	state->refusal = row->task.open_errno;
 	state->offline = row->task.offline;
 	state->is_spared = row->task.is_spared;
 	state->until_ns = row->task.until_ns;
@@ -95,7 +95,7 @@ static void write_count(struct interval_writer *writer, const struct count_row *
 	if (count.state != VALUE_EXACT && count.counted_ns + count.missed_ns > 0)
 		write_row(writer, &schema_times,
 		          &(struct times_row){ row->interval, row->task, row->slot, count.counted_ns, count.missed_ns,
-		                               count.turnless_ns });
+		                               count.unscheduled_ns });
 }
 
 static void write_figures(struct interval_writer *writer, const struct row *row, const struct row *old,
@@ -105,20 +105,20 @@ static void write_figures(struct interval_writer *writer, const struct row *row,
 	bool is_restless = false;
 
 	for (size_t slot = 0; slot < slots; slot++) {
-		struct amount before =
-			old && !is_whole(writer) ? amount_of(old->figures[slot].total) : (struct amount){ 0 };
+		struct stored_count before = old && !is_whole(writer) ? stored_count_of(old->figures[slot].total)
+		                                                      : (struct stored_count){ 0 };
 		struct count_row count = { writer->head.id, row->task.serial, slot,
-			                   amount_of(row->figures[slot].interval) };
+			                   stored_count_of(row->figures[slot].interval) };
 		struct count_row total = { writer->head.id, row->task.serial, slot,
-			                   amount_of(row->figures[slot].total) };
+			                   stored_count_of(row->figures[slot].total) };
 
 		/* That nothing is known of a task that ran must not look like 0 in a query. */
-		if (!amount_equals(count.amount, amount_at_rest(total.amount)) ||
+		if (!stored_count_equals(count.amount, stored_count_at_rest(total.amount)) ||
 		    (has_run && count.amount.quality != QUALITY_EXACT)) {
 			write_count(writer, &count, row->figures[slot].interval);
 			is_restless = true;
 		}
-		if (!amount_equals(total.amount, amount_next_total(before, count.amount)))
+		if (!stored_count_equals(total.amount, stored_count_next_total(before, count.amount)))
 			write_row(writer, &schema_totals, &total);
 	}
 	if (is_restless)
@@ -188,18 +188,18 @@ void interval_writer_add(struct interval_writer *writer, struct snapshot *snapsh
 	head->id++;
 	head->entries = entries;
 	head->metrics = metrics;
-	snapshot_copy_heading(&head->snapshot, snapshot);
+	snapshot_copy_header(&head->snapshot, snapshot);
 	if (has_new_list)
-		head->list = event_lists_write(writer->database, snapshot->events, snapshot);
-	if (has_new_list || writer->rows > clock_max(FEWEST_ROWS_BETWEEN, ROWS_PER_WHOLE_ROW * writer->whole_rows)) {
+		head->list = event_reader_write(writer->database, snapshot->events, snapshot);
+	if (has_new_list || writer->rows > max_u64(FEWEST_ROWS_BETWEEN, ROWS_PER_WHOLE_ROW * writer->whole_rows)) {
 		head->whole = head->id;
 		writer->rows = 0;
 	}
 	write_tasks(writer, snapshot);
 	if (is_whole(writer))
 		writer->whole_rows = writer->rows;
-	head->details = relation_take_sum(writer->database);
-	relation_write(writer->database, &schema_intervals, head);
+	head->details = sql_table_take_sum(writer->database);
+	sql_table_write(writer->database, &schema_intervals, head);
 	snapshot_release(writer->last);
 	writer->last = snapshot_retain(snapshot);
 }

@@ -3,13 +3,13 @@
 #include "src/base/alloc.h"
 #include "src/base/text.h"
 
-bool profile_reader_sampling(struct event_lists *lists, unsigned id, struct sampling *sampling)
+bool profile_reader_sampling(struct event_reader *lists, unsigned id, struct sampling *sampling)
 {
 	struct database *database = lists->database;
 	struct sampling_row row = { 0 };
 	const struct stored_list *list =
-		relation_first(database, relation_select_under(database, &schema_profiles, id), &row)
-			? event_lists_read(lists, row.list)
+		sql_table_first(database, sql_table_select_under(database, &schema_profiles, id), &row)
+			? event_reader_read(lists, row.list)
 			: NULL;
 
 	if (!database_expect(database, list && list->events->count == 1, "a profile is missing") || !list)
@@ -25,8 +25,8 @@ bool profile_reader_sampling(struct event_lists *lists, unsigned id, struct samp
 
 static bool take_module(struct profile *profile, const struct part_row *row)
 {
-	struct profile_module module = { names_add(profile->names, row->module.name),
-		                         names_add(profile->names, row->module.remark) };
+	struct profile_module module = { string_pool_intern(profile->names, row->module.name),
+		                         string_pool_intern(profile->names, row->module.remark) };
 
 	if (!HAS_PLACE(&profile->modules, row->id, module))
 		return false;
@@ -38,7 +38,7 @@ static bool take_symbol(struct profile *profile, const struct part_row *row)
 {
 	struct symbol symbol = row->symbol;
 
-	symbol.name = names_add(profile->names, symbol.name);
+	symbol.name = string_pool_intern(profile->names, symbol.name);
 	if (symbol.module >= profile->modules.count || !HAS_PLACE(&profile->symbols, row->id, symbol))
 		return false;
 	profile->symbols.items[row->id] = symbol;
@@ -50,12 +50,12 @@ static bool take_frame(struct profile *profile, const struct part_row *row)
 	struct frame frame = row->frame;
 	size_t depth = 1;
 
-	if (frame.symbol >= profile->symbols.count || frame.host >= profile->frames.count)
+	if (frame.symbol >= profile->symbols.count || frame.inlined_into >= profile->frames.count)
 		return false;
-	for (uint32_t host = frame.host; host; host = profile->frames.items[host].host)
+	for (uint32_t host = frame.inlined_into; host; host = profile->frames.items[host].inlined_into)
 		depth++;
-	frame.file = *frame.file ? names_add(profile->names, frame.file) : NULL;
-	if (depth > DEEPEST_INLINING || !HAS_PLACE(&profile->frames, row->id, frame))
+	frame.file = *frame.file ? string_pool_intern(profile->names, frame.file) : NULL;
+	if (depth > MAX_INLINE_DEPTH || !HAS_PLACE(&profile->frames, row->id, frame))
 		return false;
 	profile->frames.items[row->id].symbol = frame.symbol;
 	return true;
@@ -69,7 +69,7 @@ static bool take_node(struct profile *profile, const struct part_row *row)
 		return false;
 	for (uint32_t parent = row->node.parent; parent; parent = profile->nodes.items[parent].parent)
 		depth++;
-	return depth <= DEEPEST_STACK + 1 && HAS_PLACE(&profile->nodes, row->id, row->node);
+	return depth <= MAX_STACK_DEPTH + 1 && HAS_PLACE(&profile->nodes, row->id, row->node);
 }
 
 static bool take_stack(struct profile *profile, const struct part_row *row)
@@ -77,7 +77,7 @@ static bool take_stack(struct profile *profile, const struct part_row *row)
 	const struct stack *stack = &row->stack;
 
 	return stack->node && stack->node < profile->nodes.count && stack->thread < profile->symbols.count &&
-	       stack->datum < profile->symbols.count && HAS_PLACE(&profile->stacks, row->id, *stack);
+	       stack->data_symbol < profile->symbols.count && HAS_PLACE(&profile->stacks, row->id, *stack);
 }
 
 static bool take_gain(struct profile *profile, const struct part_row *row)
@@ -97,7 +97,7 @@ static bool take_gain(struct profile *profile, const struct part_row *row)
 static void read_tables(struct profile_reader *reader, uint64_t entry)
 {
 	static const struct {
-		const struct relation *relation;
+		const struct sql_table *relation;
 		bool (*take)(struct profile *profile, const struct part_row *row);
 	} tables[] = {
 		{ &schema_modules, take_module }, { &schema_symbols, take_symbol }, { &schema_frames, take_frame },
@@ -105,9 +105,9 @@ static void read_tables(struct profile_reader *reader, uint64_t entry)
 	};
 
 	for (size_t i = 0; i < COUNT_OF(tables); i++) {
-		struct query query = relation_select_under(reader->database, tables[i].relation, entry);
+		struct sql_query query = sql_table_select_under(reader->database, tables[i].relation, entry);
 
-		for (struct part_row row = { 0 }; relation_next(reader->database, &query, &row);)
+		for (struct part_row row = { 0 }; sql_table_next(reader->database, &query, &row);)
 			database_expect(reader->database, tables[i].take(reader->profile, &row),
 			                "a profile's tables do not fit together");
 	}
@@ -127,19 +127,19 @@ bool profile_reader_apply(struct profile_reader *reader, const struct entry_row 
 		reader->profile = profile_create(&sampling);
 	}
 	bool has_step =
-		relation_first(database, relation_select_under(database, &schema_profile_steps, entry->id), &step);
+		sql_table_first(database, sql_table_select_under(database, &schema_profile_steps, entry->id), &step);
 
 	read_tables(reader, entry->id);
 	if (!database_expect(database,
-	                     relation_take_sum(database) == entry->details && has_step &&
-	                             relation_is_time(step.profile.time) && amount_is_valid(step.unsampleable) &&
-	                             amount_is_valid(step.missed),
+	                     sql_table_take_sum(database) == entry->details && has_step &&
+	                             sql_table_is_time(step.profile.time) && stored_count_is_valid(step.unsampleable) &&
+	                             stored_count_is_valid(step.missed),
 	                     "a profile's samples have changed"))
 		return false;
-	step.profile.status.unsampleable = amount_to_count(step.unsampleable, 0);
-	step.profile.status.missed = amount_to_count(step.missed, 0);
+	step.profile.status.unsampleable = stored_count_to_count(step.unsampleable, 0);
+	step.profile.status.missed = stored_count_to_count(step.missed, 0);
 	profile_copy_progress(reader->profile, &step.profile);
-	profile_fade(reader->profile);
+	profile_decay(reader->profile);
 	return true;
 }
 
@@ -147,7 +147,7 @@ void profile_reader_rewind(struct profile_reader *reader)
 {
 	for (size_t i = 0; reader->profile && i < reader->profile->stacks.count; i++) {
 		reader->profile->stacks.items[i].weights = (struct weights){ 0 };
-		reader->profile->stacks.items[i].faded_total = 0;
+		reader->profile->stacks.items[i].decayed_total = 0;
 	}
 }
 
@@ -164,15 +164,15 @@ static char *clean_copy(const char *text)
 	return alloc_string(clean);
 }
 
-struct code *profile_reader_code(struct database *database, const struct entry_row *entry,
-                                 const struct profile *profile)
+struct annotation *profile_reader_code(struct database *database, const struct entry_row *entry,
+                                       const struct profile *profile)
 {
-	struct query query = relation_select_under(database, &schema_code, entry->id);
-	struct code *code = code_create(profile, entry->symbol);
+	struct sql_query query = sql_table_select_under(database, &schema_code, entry->id);
+	struct annotation *code = annotation_create(profile, entry->symbol);
 
 	error_set(&code->remark, "%s", entry->message);
-	for (struct code_row row; relation_next(database, &query, &row);) {
-		const char *file = *row.file ? names_add(code->names, row.file) : NULL;
+	for (struct code_row row; sql_table_next(database, &query, &row);) {
+		const char *file = *row.file ? string_pool_intern(code->names, row.file) : NULL;
 
 		if (row.is_instruction)
 			ARRAY_PUSH(&code->instructions,
@@ -181,8 +181,8 @@ struct code *profile_reader_code(struct database *database, const struct entry_r
 			ARRAY_PUSH(&code->lines,
 			           (struct source_line){ file, row.line, row.has_text ? clean_copy(row.text) : NULL });
 	}
-	if (database_expect(database, relation_take_sum(database) == entry->details, "a function's code has changed"))
+	if (database_expect(database, sql_table_take_sum(database) == entry->details, "a function's code has changed"))
 		return code;
-	code_release(code);
+	annotation_release(code);
 	return NULL;
 }

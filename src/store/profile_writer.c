@@ -11,8 +11,8 @@ static void write_sampling(struct database *database, const struct sampling *sam
 
 	events->events[events->count++] = sampling->event;
 	events->events->id = 0;
-	relation_write(database, &schema_profiles,
-	               &(struct sampling_row){ event_lists_write(database, events, NULL), *sampling });
+	sql_table_write(database, &schema_profiles,
+	                &(struct sampling_row){ event_reader_write(database, events, NULL), *sampling });
 	event_list_release(events);
 }
 
@@ -28,12 +28,12 @@ static void write_names(struct database *database, struct part_row row, const st
 	for (row.id = 1; row.id < profile->modules.count; row.id++) {
 		row.module = profile->modules.items[row.id];
 		if (row.id >= last->modules.count || row.module.remark != last->modules.items[row.id].remark)
-			relation_write(database, &schema_modules, &row);
+			sql_table_write(database, &schema_modules, &row);
 	}
 	for (row.id = 1; row.id < profile->symbols.count; row.id++) {
 		row.symbol = profile->symbols.items[row.id];
 		if (row.id >= last->symbols.count || !is_same_symbol(&row.symbol, &last->symbols.items[row.id]))
-			relation_write(database, &schema_symbols, &row);
+			sql_table_write(database, &schema_symbols, &row);
 	}
 	for (row.id = 1; row.id < profile->frames.count; row.id++) {
 		const struct frame *frame = &profile->frames.items[row.id];
@@ -42,27 +42,27 @@ static void write_names(struct database *database, struct part_row row, const st
 			continue;
 		row.frame = *frame;
 		row.outermost = (uint32_t)(profile_outermost(profile, frame) - profile->frames.items);
-		relation_write(database, &schema_frames, &row);
+		sql_table_write(database, &schema_frames, &row);
 	}
 }
 
 static void write_stacks(struct database *database, struct part_row row, const struct profile *profile,
                          const struct profile *last)
 {
-	struct gains gains = profile_gains(last, profile);
+	struct profile_delta gains = profile_delta(last, profile);
 
-	for (row.id = (uint32_t)clock_max(1, last->nodes.count); row.id < profile->nodes.count; row.id++) {
+	for (row.id = (uint32_t)max_u64(1, last->nodes.count); row.id < profile->nodes.count; row.id++) {
 		row.node = profile->nodes.items[row.id];
-		relation_write(database, &schema_nodes, &row);
+		sql_table_write(database, &schema_nodes, &row);
 	}
-	for (row.id = (uint32_t)clock_max(1, last->stacks.count); row.id < profile->stacks.count; row.id++) {
+	for (row.id = (uint32_t)max_u64(1, last->stacks.count); row.id < profile->stacks.count; row.id++) {
 		row.stack = profile->stacks.items[row.id];
-		relation_write(database, &schema_stacks, &row);
+		sql_table_write(database, &schema_stacks, &row);
 	}
 	for (size_t i = 0; i < gains.stacks.count; i++) {
 		row.id = gains.stacks.items[i].stack;
 		row.stack.weights = gains.stacks.items[i].weights;
-		relation_write(database, &schema_gains, &row);
+		sql_table_write(database, &schema_gains, &row);
 	}
 	free(gains.stacks.items);
 }
@@ -72,30 +72,30 @@ void profile_writer_add(struct database *database, uint64_t entry, const struct 
 {
 	static const struct profile none = { 0 };
 	struct part_row row = { entry, .profile = profile->sampling.id };
-	struct profile_row step = { entry, .unsampleable = amount_of(profile->status.unsampleable),
-		                    .missed = amount_of(profile->status.missed) };
+	struct profile_row step = { entry, .unsampleable = stored_count_of(profile->status.unsampleable),
+		                    .missed = stored_count_of(profile->status.missed) };
 
 	if (!last || last->sampling.id != profile->sampling.id) {
 		write_sampling(database, &profile->sampling);
 		last = &none;
 	}
 	profile_copy_progress(&step.profile, profile);
-	relation_write(database, &schema_profile_steps, &step);
+	sql_table_write(database, &schema_profile_steps, &step);
 	write_names(database, row, profile, last);
 	write_stacks(database, row, profile, last);
 }
 
-void profile_writer_add_code(struct database *database, uint64_t entry, const struct code *code)
+void profile_writer_add_code(struct database *database, uint64_t entry, const struct annotation *code)
 {
 	uint64_t place = 0;
 
 	for (const struct source_line *at = code->lines.items; place < code->lines.count; at++)
-		relation_write(
+		sql_table_write(
 			database, &schema_code,
 			&(struct code_row){ entry, place++, 0, false, at->text != NULL, at->file, at->text, at->line });
 	for (const struct instruction *at = code->instructions.items;
 	     place < code->lines.count + code->instructions.count; at++)
-		relation_write(
+		sql_table_write(
 			database, &schema_code,
 			&(struct code_row){ entry, place++, at->address, true, true, at->file, at->text, at->line });
 }

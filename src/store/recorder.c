@@ -21,9 +21,9 @@ static const uint64_t commit_period_ns = 500 * NS_PER_MS;
 static const uint64_t patience_ns = 30 * NS_PER_SECOND;
 
 /* One of the three. The outcome is the last. */
-struct letter {
+struct write_job {
 	struct update *update;
-	struct definition *definition;
+	struct metric_definition *definition;
 	struct outcome *outcome;
 	uint64_t heard_ns;
 	size_t bytes;
@@ -32,35 +32,35 @@ struct letter {
 struct recorder {
 	struct source source; /* First, so that a source is its `struct recorder`. */
 	struct source *live;
-	struct listener listener;
+	struct mailbox_listener listener;
 	struct mailbox *letters;
 	pthread_t thread;
 	bool has_thread;
-	struct backlog *backlog; /* For the front end. */
+	struct update_queue *backlog; /* For the front end. */
 	atomic_size_t unwritten_bytes;
 	atomic_uint_least64_t unnoted, dropped; /* Updates that found no room: since the last notice, and in all. */
 	atomic_bool has_failed; /* From then on the database's failure may be read. */
-	struct scribe scribe;
-	struct upkeep upkeep;
+	struct writer scribe;
+	struct db_file upkeep;
 };
 
-static void post(struct recorder *recorder, struct letter letter)
+static void post(struct recorder *recorder, struct write_job letter)
 {
 	letter.heard_ns = clock_now();
 	recorder->unwritten_bytes += letter.bytes;
 	mailbox_post(recorder->letters, alloc_copy(&letter, sizeof letter));
 }
 
-void recorder_note(struct recorder *recorder, const char *notice)
+void recorder_add_notice(struct recorder *recorder, const char *notice)
 {
 	struct update update = { UPDATE_NOTICE, .message = alloc_string(notice) };
 
-	post(recorder, (struct letter){ .update = alloc_copy(&update, sizeof update) });
+	post(recorder, (struct write_job){ .update = alloc_copy(&update, sizeof update) });
 }
 
-void recorder_define(struct recorder *recorder, const struct definition *definition)
+void recorder_add_metric(struct recorder *recorder, const struct metric_definition *definition)
 {
-	post(recorder, (struct letter){ .definition = alloc_copy(definition, sizeof *definition) });
+	post(recorder, (struct write_job){ .definition = alloc_copy(definition, sizeof *definition) });
 }
 
 static void note_gap(struct recorder *recorder)
@@ -75,14 +75,14 @@ static void note_gap(struct recorder *recorder)
 	          " intervals, profiles or batches of calls here, as the disk was too slow; "
 	          "record on a faster one, or measure less",
 	          count);
-	recorder_note(recorder, notice.message);
+	recorder_add_notice(recorder, notice.message);
 }
 
 static void record(struct recorder *recorder, const struct update *update)
 {
 	enum update_kind kind = update->kind;
 
-	if (kind == UPDATE_INSPECTION || kind == UPDATE_REPLY || kind == UPDATE_SWITCH_REFUSED || kind == UPDATE_END ||
+	if (kind == UPDATE_INSPECTION || kind == UPDATE_REPLY || kind == UPDATE_EVENTS_REFUSED || kind == UPDATE_END ||
 	    recorder->has_failed)
 		return;
 	/* The others are few, and later ones rest on them. */
@@ -95,30 +95,30 @@ static void record(struct recorder *recorder, const struct update *update)
 		return;
 	}
 	note_gap(recorder);
-	post(recorder, (struct letter){ source_copy_update(update), .bytes = source_bytes_of_update(update) });
+	post(recorder, (struct write_job){ source_copy_update(update), .bytes = source_update_bytes(update) });
 }
 
-static void hear(struct listener *listener, void *update)
+static void hear(struct mailbox_listener *listener, void *update)
 {
 	struct recorder *recorder = (struct recorder *)((char *)listener - offsetof(struct recorder, listener));
 
 	record(recorder, update);
-	backlog_post(recorder->backlog, update);
+	update_queue_post(recorder->backlog, update);
 }
 
 static void tell(struct recorder *recorder, enum update_kind kind, const char *message)
 {
 	struct update update = { kind, .message = alloc_string(message) };
 
-	backlog_post(recorder->backlog, alloc_copy(&update, sizeof update));
+	update_queue_post(recorder->backlog, alloc_copy(&update, sizeof update));
 }
 
-struct listener *recorder_listener(struct recorder *recorder)
+struct mailbox_listener *recorder_listener(struct recorder *recorder)
 {
 	return &recorder->listener;
 }
 
-static void free_letter(struct letter *letter)
+static void free_letter(struct write_job *letter)
 {
 	if (letter->update)
 		source_free_update(letter->update);
@@ -128,16 +128,16 @@ static void free_letter(struct letter *letter)
 }
 
 /* False after the last. */
-static bool write_letter(struct recorder *recorder, struct letter *letter)
+static bool write_letter(struct recorder *recorder, struct write_job *letter)
 {
 	bool is_last = letter->outcome != NULL;
 
 	if (letter->update)
-		scribe_add_update(&recorder->scribe, letter->update, letter->heard_ns);
+		writer_add_update(&recorder->scribe, letter->update, letter->heard_ns);
 	else if (letter->definition)
-		scribe_add_definition(&recorder->scribe, letter->definition);
+		writer_add_definition(&recorder->scribe, letter->definition);
 	else
-		scribe_add_ending(&recorder->scribe, letter->outcome);
+		writer_add_ending(&recorder->scribe, letter->outcome);
 	recorder->unwritten_bytes -= letter->bytes;
 	free_letter(letter);
 	return !is_last;
@@ -147,7 +147,7 @@ static void keep_up(struct recorder *recorder)
 {
 	struct error notice = { 0 };
 
-	upkeep_run(&recorder->upkeep, &recorder->scribe.database, &notice);
+	db_file_run(&recorder->upkeep, &recorder->scribe.database, &notice);
 	if (*notice.message)
 		tell(recorder, UPDATE_NOTICE, notice.message);
 }
@@ -156,15 +156,15 @@ static void keep_up(struct recorder *recorder)
 static void fail(struct recorder *recorder)
 {
 	recorder->has_failed = true;
-	scribe_close(&recorder->scribe);
+	writer_close(&recorder->scribe);
 	tell(recorder, UPDATE_FAILURE, recorder->scribe.database.failure.message);
 }
 
 /* NULL if none has come by then. */
-static struct letter *await_letter(struct recorder *recorder, uint64_t deadline_ns)
+static struct write_job *await_letter(struct recorder *recorder, uint64_t deadline_ns)
 {
 	struct pollfd wait = { .fd = mailbox_fd(recorder->letters), .events = POLLIN };
-	int timeout_ms = (int)(clock_span(clock_now(), deadline_ns) / NS_PER_MS) + 1;
+	int timeout_ms = (int)(delta_u64(clock_now(), deadline_ns) / NS_PER_MS) + 1;
 
 	return poll(&wait, 1, timeout_ms) > 0 ? mailbox_take(recorder->letters) : NULL;
 }
@@ -177,17 +177,17 @@ static void *write_letters(void *argument)
 	bool is_in_transaction = false;
 
 	pthread_setname_np(pthread_self(), "pfmtop-record");
-	for (bool goes_on = true; goes_on && database_is_sound(database);) {
+	for (bool goes_on = true; goes_on && database_ok(database);) {
 		uint64_t upkeep_ns = recorder->upkeep.due_ns;
-		struct letter *letter =
-			await_letter(recorder, is_in_transaction ? clock_min(commit_ns, upkeep_ns) : upkeep_ns);
+		struct write_job *letter =
+			await_letter(recorder, is_in_transaction ? min_u64(commit_ns, upkeep_ns) : upkeep_ns);
 
 		if (letter && !is_in_transaction)
 			database_begin(database);
 		is_in_transaction |= letter != NULL;
 		goes_on = !letter || write_letter(recorder, letter);
-		if (is_in_transaction && goes_on && database_is_sound(database) &&
-		    clock_now() < clock_min(commit_ns, upkeep_ns))
+		if (is_in_transaction && goes_on && database_ok(database) &&
+		    clock_now() < min_u64(commit_ns, upkeep_ns))
 			continue;
 		if (is_in_transaction) {
 			commit_ns = clock_now() + commit_period_ns;
@@ -196,8 +196,8 @@ static void *write_letters(void *argument)
 		}
 		keep_up(recorder);
 	}
-	if (database_is_sound(database))
-		scribe_close(&recorder->scribe);
+	if (database_ok(database))
+		writer_close(&recorder->scribe);
 	else
 		fail(recorder);
 	return NULL;
@@ -205,10 +205,10 @@ static void *write_letters(void *argument)
 
 static void free_recorder(struct recorder *recorder)
 {
-	for (struct letter *letter; recorder->letters && (letter = mailbox_take(recorder->letters));)
+	for (struct write_job *letter; recorder->letters && (letter = mailbox_take(recorder->letters));)
 		free_letter(letter);
 	mailbox_destroy(recorder->letters);
-	backlog_destroy(recorder->backlog);
+	update_queue_destroy(recorder->backlog);
 	free(recorder);
 }
 
@@ -219,21 +219,21 @@ void recorder_abandon(struct recorder *recorder)
 	char *path = recorder->scribe.database.path ? alloc_string(recorder->scribe.database.path) : NULL;
 
 	if (path)
-		database_remove_companions(&recorder->scribe.database);
-	scribe_close(&recorder->scribe);
+		database_remove_sidecars(&recorder->scribe.database);
+	writer_close(&recorder->scribe);
 	if (path)
 		unlink(path);
 	free(path);
 	free_recorder(recorder);
 }
 
-struct recorder *recorder_create(const char *path, const struct run *run, struct error *err)
+struct recorder *recorder_create(const char *path, const struct run_info *run, struct error *err)
 {
 	struct recorder *recorder = alloc_zeroed(1, sizeof *recorder);
 
-	recorder->listener.hear = hear;
-	if (scribe_open(&recorder->scribe, path, run) && (recorder->letters = mailbox_create()) &&
-	    (recorder->backlog = backlog_create()))
+	recorder->listener.receive = hear;
+	if (writer_open(&recorder->scribe, path, run) && (recorder->letters = mailbox_create()) &&
+	    (recorder->backlog = update_queue_create()))
 		return recorder;
 	*err = recorder->scribe.database.failure;
 	if (!*err->message)
@@ -244,7 +244,7 @@ struct recorder *recorder_create(const char *path, const struct run *run, struct
 
 static struct update *take_update(struct source *source)
 {
-	return backlog_take(((struct recorder *)source)->backlog);
+	return update_queue_take(((struct recorder *)source)->backlog);
 }
 
 static void send_command(struct source *source, const struct command *command)
@@ -279,7 +279,7 @@ struct source *recorder_start(struct recorder *recorder, struct source *source)
 		fail(recorder);
 	}
 	recorder->live = source;
-	recorder->source = (struct source){ backlog_fd(recorder->backlog), take_update, send_command, close_source,
+	recorder->source = (struct source){ update_queue_fd(recorder->backlog), take_update, send_command, close_source,
 		                            .suspend = suspend_source };
 	return &recorder->source;
 }
@@ -290,12 +290,12 @@ bool recorder_close(struct recorder *recorder, const struct outcome *outcome, st
 	const struct database *database = &recorder->scribe.database;
 
 	note_gap(recorder);
-	post(recorder, (struct letter){ .outcome = alloc_copy(outcome, sizeof *outcome) });
+	post(recorder, (struct write_job){ .outcome = alloc_copy(outcome, sizeof *outcome) });
 	if (recorder->has_thread && pthread_timedjoin_np(recorder->thread, NULL, &deadline) != 0)
 		return error_set(err,
 		                 "the end of the run is not in %s, as its disk does not answer; record on another one",
 		                 database->name);
-	bool is_whole = database_is_sound(database) && recorder->dropped == 0;
+	bool is_whole = database_ok(database) && recorder->dropped == 0;
 
 	*err = (struct error){ 0 };
 	if (database->keeps_log)
@@ -303,7 +303,7 @@ bool recorder_close(struct recorder *recorder, const struct outcome *outcome, st
 		          "a query has kept the end of the recording in %s-wal; copy both files, or once it is done "
 		          "run: sqlite3 FILE 'PRAGMA journal_mode = DELETE'",
 		          database->name);
-	if (!database_is_sound(database))
+	if (!database_ok(database))
 		*err = database->failure;
 	else if (!is_whole)
 		error_set(err, "%s has gaps, as its disk was too slow; record on a faster one, or measure less",

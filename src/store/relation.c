@@ -46,7 +46,7 @@ static uint32_t shorten(uint64_t hash)
 	return (uint32_t)hash & INT32_MAX;
 }
 
-uint32_t relation_take_sum(struct database *database)
+uint32_t sql_table_take_sum(struct database *database)
 {
 	uint32_t sum = shorten(database->sum);
 
@@ -54,12 +54,12 @@ uint32_t relation_take_sum(struct database *database)
 	return sum;
 }
 
-bool relation_is_time(double seconds)
+bool sql_table_is_time(double seconds)
 {
 	return seconds >= 0 && seconds < latest_time;
 }
 
-void relation_create(struct database *database, const struct relation *relation)
+void sql_table_create(struct database *database, const struct sql_table *relation)
 {
 	static const char *const types[] = {
 		"INTEGER", "INTEGER", "INTEGER", "NUMERIC", "TEXT", "TEXT", "TEXT", "TEXT"
@@ -67,7 +67,7 @@ void relation_create(struct database *database, const struct relation *relation)
 	sqlite3_str *sql = sqlite3_str_new(NULL);
 
 	sqlite3_str_appendf(sql, "CREATE TABLE %s (", relation->name);
-	for (const struct field *field = relation->fields; field->name; field++)
+	for (const struct sql_column *field = relation->fields; field->name; field++)
 		sqlite3_str_appendf(sql, "%s %s, ", field->name, types[field->type]);
 	sqlite3_str_appendf(sql, "%sPRIMARY KEY (%s))%s", relation->is_sealed ? "checksum INTEGER, " : "",
 	                    relation->key, strchr(relation->key, ',') ? " WITHOUT ROWID" : "");
@@ -80,16 +80,16 @@ void relation_create(struct database *database, const struct relation *relation)
 static const char under_clause[] = "", insertion[] = "INSERT";
 
 /* NULL on failure. */
-static sqlite3_stmt *prepare(struct database *database, const struct relation *relation, const char *clause)
+static sqlite3_stmt *prepare(struct database *database, const struct sql_table *relation, const char *clause)
 {
 	sqlite3_stmt **slot = database_slot(database, relation, clause);
 
-	if (*slot || !database_is_sound(database))
-		return database_is_sound(database) ? *slot : NULL;
+	if (*slot || !database_ok(database))
+		return database_ok(database) ? *slot : NULL;
 	sqlite3_str *sql = sqlite3_str_new(NULL);
 
 	sqlite3_str_appendf(sql, clause == insertion ? "INSERT INTO %s VALUES (" : "SELECT ", relation->name);
-	for (const struct field *field = relation->fields; field->name; field++)
+	for (const struct sql_column *field = relation->fields; field->name; field++)
 		sqlite3_str_appendf(sql, "%s%s", field == relation->fields ? "" : ", ",
 		                    clause == insertion ? "?" : field->name);
 	if (relation->is_sealed)
@@ -108,7 +108,7 @@ static sqlite3_stmt *prepare(struct database *database, const struct relation *r
 	return *slot;
 }
 
-static int64_t integer_at(const struct field *field, const void *at)
+static int64_t integer_at(const struct sql_column *field, const void *at)
 {
 	if (field->size == sizeof(uint8_t))
 		return *(const uint8_t *)at;
@@ -130,7 +130,7 @@ static char *print_list(const uint64_t *numbers, size_t count)
 	return text;
 }
 
-static uint64_t bind_field(sqlite3_stmt *statement, int column, const struct field *field, const void *at,
+static uint64_t bind_field(sqlite3_stmt *statement, int column, const struct sql_column *field, const void *at,
                            uint64_t hash)
 {
 	if (field->type == FIELD_REAL) {
@@ -151,7 +151,7 @@ static uint64_t bind_field(sqlite3_stmt *statement, int column, const struct fie
 	return hash;
 }
 
-void relation_write(struct database *database, const struct relation *relation, const void *row)
+void sql_table_write(struct database *database, const struct sql_table *relation, const void *row)
 {
 	sqlite3_stmt *statement = prepare(database, relation, insertion);
 	uint64_t hash = HASH_START;
@@ -159,7 +159,7 @@ void relation_write(struct database *database, const struct relation *relation, 
 
 	if (!statement)
 		return;
-	for (const struct field *field = relation->fields; field->name; field++)
+	for (const struct sql_column *field = relation->fields; field->name; field++)
 		hash = bind_field(statement, column++, field, (const char *)row + field->offset, hash);
 	if (relation->is_sealed)
 		sqlite3_bind_int64(statement, column, shorten(hash));
@@ -169,23 +169,23 @@ void relation_write(struct database *database, const struct relation *relation, 
 	sqlite3_reset(statement);
 }
 
-struct query relation_select(struct database *database, const struct relation *relation, const char *clause,
-                             uint64_t first, uint64_t second)
+struct sql_query sql_table_select(struct database *database, const struct sql_table *relation, const char *clause,
+                                  uint64_t first, uint64_t second)
 {
-	struct query query = { relation, clause, prepare(database, relation, clause) };
+	struct sql_query query = { relation, clause, prepare(database, relation, clause) };
 
 	for (int i = 1; query.statement && i <= sqlite3_bind_parameter_count(query.statement); i++)
 		sqlite3_bind_int64(query.statement, i, (int64_t)(i == 1 ? first : second));
 	return query;
 }
 
-struct query relation_select_under(struct database *database, const struct relation *relation, uint64_t value)
+struct sql_query sql_table_select_under(struct database *database, const struct sql_table *relation, uint64_t value)
 {
-	return relation_select(database, relation, under_clause, value, 0);
+	return sql_table_select(database, relation, under_clause, value, 0);
 }
 
 /* False if it does not fit. */
-static bool set_integer(const struct field *field, void *at, int64_t value)
+static bool set_integer(const struct sql_column *field, void *at, int64_t value)
 {
 	if (field->size == sizeof(uint8_t))
 		*(uint8_t *)at = (uint8_t)(field->type == FIELD_FLAG ? value != 0 : value);
@@ -208,7 +208,7 @@ static bool parse_list(const char *text, uint64_t *numbers, size_t count)
 	return strcmp(text, "]") == 0;
 }
 
-static bool set_text(const struct field *field, void *at, const char *text)
+static bool set_text(const struct sql_column *field, void *at, const char *text)
 {
 	if (field->type == FIELD_LIST)
 		return parse_list(text, at, field->size / sizeof(uint64_t));
@@ -222,7 +222,7 @@ static bool set_text(const struct field *field, void *at, const char *text)
 	return field->type != FIELD_CHOICE;
 }
 
-static bool take_field(sqlite3_stmt *statement, int column, const struct field *field, void *at, uint64_t *hash)
+static bool take_field(sqlite3_stmt *statement, int column, const struct sql_column *field, void *at, uint64_t *hash)
 {
 	if (field->type == FIELD_REAL) {
 		double number = sqlite3_column_type(statement, column) == SQLITE_NULL
@@ -245,14 +245,14 @@ static bool take_field(sqlite3_stmt *statement, int column, const struct field *
 	return set_text(field, at, text ? text : "");
 }
 
-static bool take_row(struct database *database, const struct query *query, void *row)
+static bool take_row(struct database *database, const struct sql_query *query, void *row)
 {
 	uint64_t hash = HASH_START;
 	bool is_whole = true;
 	int column = 0;
 	char what[64];
 
-	for (const struct field *field = query->relation->fields; field->name; field++)
+	for (const struct sql_column *field = query->relation->fields; field->name; field++)
 		is_whole &= take_field(query->statement, column++, field, (char *)row + field->offset, &hash);
 	if (query->relation->is_sealed)
 		is_whole &= sqlite3_column_int64(query->statement, column) == shorten(hash);
@@ -264,9 +264,9 @@ static bool take_row(struct database *database, const struct query *query, void 
 	return database_expect(database, false, what);
 }
 
-bool relation_next(struct database *database, struct query *query, void *row)
+bool sql_table_next(struct database *database, struct sql_query *query, void *row)
 {
-	int result = query->statement && database_is_sound(database) ? sqlite3_step(query->statement) : SQLITE_DONE;
+	int result = query->statement && database_ok(database) ? sqlite3_step(query->statement) : SQLITE_DONE;
 
 	if (database_check(database, result) && result == SQLITE_ROW && take_row(database, query, row))
 		return true;
@@ -275,9 +275,9 @@ bool relation_next(struct database *database, struct query *query, void *row)
 	return false;
 }
 
-bool relation_first(struct database *database, struct query query, void *row)
+bool sql_table_first(struct database *database, struct sql_query query, void *row)
 {
-	bool found = relation_next(database, &query, row);
+	bool found = sql_table_next(database, &query, row);
 
 	sqlite3_reset(query.statement);
 	return found;

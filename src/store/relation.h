@@ -21,7 +21,7 @@ enum field_type {
 	FIELD_LIST, /* A uint64_t array, as JSON without the zeros at its end. */
 };
 
-struct field {
+struct sql_column {
 	const char *name;
 	enum field_type type;
 	size_t offset, size;
@@ -44,34 +44,34 @@ struct field {
 		name, FIELD_CHOICE, PLACE(member), names, sizeof(names) / sizeof *(names)                              \
 	}
 
-struct relation {
+struct sql_table {
 	const char *name;
 	const char *key; /* Its columns. Rows are read in this order. */
 	bool is_sealed;
-	const struct field *fields; /* Ends with a NULL name. */
+	const struct sql_column *fields; /* Ends with a NULL name. */
 };
 
 /* Which rows to read. */
-struct query {
-	const struct relation *relation;
+struct sql_query {
+	const struct sql_table *relation;
 	const char *clause; /* What follows WHERE, with ?1 and ?2. It must be a constant. */
 	struct sqlite3_stmt *statement;
 };
 
-void relation_create(struct database *database, const struct relation *relation);
-void relation_write(struct database *database, const struct relation *relation, const void *row);
+void sql_table_create(struct database *database, const struct sql_table *relation);
+void sql_table_write(struct database *database, const struct sql_table *relation, const void *row);
 
-struct query relation_select(struct database *database, const struct relation *relation, const char *clause,
-                             uint64_t first, uint64_t second);
+struct sql_query sql_table_select(struct database *database, const struct sql_table *relation, const char *clause,
+                                  uint64_t first, uint64_t second);
 /* Those whose first column has this value. */
-struct query relation_select_under(struct database *database, const struct relation *relation, uint64_t value);
+struct sql_query sql_table_select_under(struct database *database, const struct sql_table *relation, uint64_t value);
 /* False after the last, and on failure. Go on until then. Members without a field stay as they are. */
-bool relation_next(struct database *database, struct query *query, void *row);
+bool sql_table_next(struct database *database, struct sql_query *query, void *row);
 /* The query's first row, which must have no strings. */
-bool relation_first(struct database *database, struct query query, void *row);
+bool sql_table_first(struct database *database, struct sql_query query, void *row);
 
 /* Whether a `time` that was read can be shown as a date. One that was never set is 0. */
-bool relation_is_time(double seconds);
+bool sql_table_is_time(double seconds);
 
 /* The sum of the unsealed rows since the last call. */
-uint32_t relation_take_sum(struct database *database);
+uint32_t sql_table_take_sum(struct database *database);

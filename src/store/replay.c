@@ -23,8 +23,8 @@ static const uint64_t growth_period_ns = 500 * NS_PER_MS;
 struct replay {
 	struct source source; /* First, so that a source is its `struct replay`. */
 	struct replay_setup setup;
-	struct tape tape, scan;
-	struct window window;
+	struct sql_reader tape, scan;
+	struct range_totals window;
 	struct vector updates; /* Those that wait. */
 	bool is_scanning, has_ended;
 	bool is_lost; /* After damage, the tape is not where the screen is. */
@@ -53,31 +53,31 @@ static void wake_now(struct replay *replay)
 	wake_at(replay, 1);
 }
 
-static void read_item(struct replay *replay, enum tape_item item)
+static void read_item(struct replay *replay, enum sql_reader_item item)
 {
-	struct update *update = tape_read(&replay->tape, item);
-	const struct run *run = &replay->setup.recording->run;
+	struct update *update = sql_reader_read(&replay->tape, item);
+	const struct run_info *run = &replay->setup.recording->run;
 
 	if (!update)
 		return;
 	/* Only in a report did a refusal end the run. */
-	if (update->kind == UPDATE_TRIGGER_REFUSED &&
+	if (update->kind == UPDATE_CALLS_REFUSED &&
 	    (replay->setup.for_screen || run->on_screen || run->view != replay->setup.view))
 		update->kind = UPDATE_NOTICE;
-	if (!replay->setup.for_screen && replay->setup.is_part)
-		window_apply(&replay->window, update);
+	if (!replay->setup.for_screen && replay->setup.is_range)
+		range_totals_apply(&replay->window, update);
 	vector_push(&replay->updates, update);
 }
 
 /* Whether the next item belongs to this interval or to one before it. */
-static bool is_within(const struct replay *replay, enum tape_item item, uint64_t ns, uint64_t interval)
+static bool is_within(const struct replay *replay, enum sql_reader_item item, uint64_t ns, uint64_t interval)
 {
-	const struct tape *tape = &replay->tape;
+	const struct sql_reader *tape = &replay->tape;
 
-	if (item == TAPE_END || tape->intervals_read != interval)
-		return item != TAPE_END && tape->intervals_read < interval;
-	return item == TAPE_ENTRY && (interval == replay->setup.recording->extent.intervals ||
-	                              ns <= tape_settled_ns(tape, &tape->intervals.head));
+	if (item == SQL_READER_END || tape->intervals_read != interval)
+		return item != SQL_READER_END && tape->intervals_read < interval;
+	return item == SQL_READER_ENTRY && (interval == replay->setup.recording->extent.intervals ||
+	                                    ns <= sql_reader_settled_ns(tape, &tape->intervals.head));
 }
 
 static void end_report(struct replay *replay)
@@ -90,7 +90,7 @@ static void end_report(struct replay *replay)
 	                               "-wal file beside the original has more"
 	                             : "the recording is still being written; replay it again for more";
 
-	if (!recording->extent.has_end && database_is_sound(&recording->database))
+	if (!recording->extent.has_end && database_ok(&recording->database))
 		post(replay, (struct update){ UPDATE_NOTICE, .message = alloc_string(notice) });
 	post(replay,
 	     (struct update){ UPDATE_END, .outcome = recording->extent.has_end ? recording->ending.outcome : outcome });
@@ -100,11 +100,11 @@ static void end_report(struct replay *replay)
 static void step_for_report(struct replay *replay)
 {
 	uint64_t ns = 0;
-	enum tape_item item = tape_peek(&replay->tape, &ns);
+	enum sql_reader_item item = sql_reader_peek(&replay->tape, &ns);
 
 	if (is_within(replay, item, ns, replay->goal))
 		read_item(replay, item);
-	else if (database_is_sound(&replay->setup.recording->database))
+	else if (database_ok(&replay->setup.recording->database))
 		end_report(replay);
 }
 
@@ -139,26 +139,26 @@ static uint64_t step_for_screen(struct replay *replay)
 {
 	struct recording *recording = replay->setup.recording;
 	uint64_t ns = 0;
-	enum tape_item item = tape_peek(&replay->tape, &ns);
-	uint64_t due_ns =
-		replay->speed > 0
-			? replay->played_ns + (uint64_t)((double)clock_span(replay->tape_ns, ns) / replay->speed)
-			: NEVER;
+	enum sql_reader_item item = sql_reader_peek(&replay->tape, &ns);
+	uint64_t due_ns = replay->speed > 0 ? replay->played_ns +
+	                                              (uint64_t)((double)delta_u64(replay->tape_ns, ns) / replay->speed)
+	                                    : NEVER;
 
-	if (replay->goal ? is_within(replay, item, ns, replay->goal) : item != TAPE_END && due_ns <= clock_now()) {
+	if (replay->goal ? is_within(replay, item, ns, replay->goal)
+	                 : item != SQL_READER_END && due_ns <= clock_now()) {
 		read_item(replay, item);
 		if (replay->tape.intervals_read > recording->extent.intervals)
 			recording_refresh(recording);
 	} else if (replay->goal) {
 		arrive(replay);
-	} else if (item == TAPE_END && replay->speed > 0 && recording->extent.is_finished) {
+	} else if (item == SQL_READER_END && replay->speed > 0 && recording->extent.is_finished) {
 		replay->speed = 0;
 		arrive(replay);
 	} else {
 		recording_refresh(recording);
-		return clock_min(item == TAPE_END ? NEVER : due_ns, recording->extent.is_finished && replay->speed == 0
-		                                                            ? NEVER
-		                                                            : clock_now() + growth_period_ns);
+		return min_u64(item == SQL_READER_END ? NEVER : due_ns,
+		               recording->extent.is_finished && replay->speed == 0 ? NEVER
+		                                                                   : clock_now() + growth_period_ns);
 	}
 	return 0;
 }
@@ -193,7 +193,7 @@ static struct update *take_update(struct source *source)
 	while (replay->updates.count == 0 && !next_ns) {
 		if (replay->has_ended)
 			next_ns = NEVER;
-		else if (!database_is_sound(&replay->setup.recording->database))
+		else if (!database_ok(&replay->setup.recording->database))
 			fail(replay);
 		else if (!replay->setup.for_screen)
 			step_for_report(replay);
@@ -223,15 +223,15 @@ static unsigned kinds_for(const struct replay_setup *setup)
 
 static void open_tapes(struct replay *replay)
 {
-	tape_open(&replay->tape, replay->setup.recording, kinds_for(&replay->setup));
-	tape_open(&replay->scan, replay->setup.recording, 0);
+	sql_reader_open(&replay->tape, replay->setup.recording, kinds_for(&replay->setup));
+	sql_reader_open(&replay->scan, replay->setup.recording, 0);
 }
 
 static void recover(struct replay *replay)
 {
-	tape_close(&replay->tape);
-	tape_close(&replay->scan);
-	recording_forgive(replay->setup.recording);
+	sql_reader_close(&replay->tape);
+	sql_reader_close(&replay->scan);
+	recording_clear_failure(replay->setup.recording);
 	open_tapes(replay);
 	replay->has_ended = false;
 	replay->is_lost = true;
@@ -239,7 +239,7 @@ static void recover(struct replay *replay)
 	replay->speed = 0;
 }
 
-static void go(struct replay *replay, const struct position *position)
+static void go(struct replay *replay, const struct replay_position *position)
 {
 	struct recording *recording = replay->setup.recording;
 	uint64_t here = replay->tape.intervals_read;
@@ -249,13 +249,13 @@ static void go(struct replay *replay, const struct position *position)
 	if (!position->interval && position->time == 0)
 		return;
 	recording_refresh(recording);
-	replay->goal = position->interval ? clock_min(position->interval, recording->extent.intervals)
+	replay->goal = position->interval ? min_u64(position->interval, recording->extent.intervals)
 	                                  : recording_interval_at(recording, position->time);
 	if (!replay->is_lost && replay->goal >= here && replay->goal - here <= LEAD_IN)
 		return;
 	replay->is_lost = false;
 	post(replay, (struct update){ .kind = UPDATE_JUMP });
-	tape_seek(&replay->tape, clock_max(1, clock_span(LEAD_IN, replay->goal)), &replay->updates);
+	sql_reader_seek(&replay->tape, max_u64(1, delta_u64(LEAD_IN, replay->goal)), &replay->updates);
 }
 
 static void send_command(struct source *source, const struct command *command)
@@ -264,14 +264,14 @@ static void send_command(struct source *source, const struct command *command)
 
 	if (replay->has_ended && replay->setup.for_screen)
 		recover(replay);
-	if (command->kind == COMMAND_GO)
+	if (command->kind == COMMAND_SEEK)
 		go(replay, &command->position);
 	if (command->kind == COMMAND_SCAN || command->kind == COMMAND_END_SCAN) {
 		replay->is_scanning = command->kind == COMMAND_SCAN;
 		replay->scan.intervals_read = 0;
 	}
 	if (command->kind == COMMAND_READ_CODE) {
-		struct code *code = tape_code(&replay->tape, command->profile, command->symbol);
+		struct annotation *code = sql_reader_code(&replay->tape, command->profile, command->symbol);
 
 		if (!code)
 			fail(replay);
@@ -294,9 +294,9 @@ static void close_replay(struct source *source)
 	VECTOR_EACH (struct update, update, &replay->updates)
 		source_free_update(update);
 	vector_free(&replay->updates);
-	tape_close(&replay->tape);
-	tape_close(&replay->scan);
-	window_free(&replay->window);
+	sql_reader_close(&replay->tape);
+	sql_reader_close(&replay->scan);
+	range_totals_free(&replay->window);
 	close(source->fd);
 	free(replay);
 }
@@ -307,7 +307,7 @@ static void begin_report(struct replay *replay)
 	struct vector earlier = { 0 };
 
 	replay->goal = setup->last ? setup->last : setup->recording->extent.intervals;
-	tape_seek(&replay->tape, setup->first, &earlier);
+	sql_reader_seek(&replay->tape, setup->first, &earlier);
 	VECTOR_EACH (struct update, update, &earlier) {
 		if (update->profile)
 			replay->window.earlier = profile_retain(update->profile);
@@ -340,7 +340,7 @@ struct source *replay_open(const struct replay_setup *setup, struct error *err)
 	replay->setup = *setup;
 	open_tapes(replay);
 	if (setup->for_screen)
-		go(replay, &(struct position){ .interval = setup->first });
+		go(replay, &(struct replay_position){ .interval = setup->first });
 	else
 		begin_report(replay);
 	wake_now(replay);

@@ -9,7 +9,7 @@ struct replay_setup {
 	bool for_screen;
 	enum run_view view; /* That a report is of. */
 	uint64_t first, last; /* Intervals; the latter only for a report, and 0 for all. */
-	bool is_part; /* A report's totals count from `first`, and not as the run had them. */
+	bool is_range; /* A report's totals count from `first`, and not as the run had them. */
 };
 
 struct source *replay_open(const struct replay_setup *setup, struct error *err);

@@ -4,9 +4,9 @@ static const char *const target_kinds[] = { "all", "processes", "threads", "user
 static const char *const endings[] = { "target", "limit", "request" };
 static const char *const roles[] = { "asked for", "of a set", "for a metric" };
 static const char *const scopes[] = { NULL, "user", "kernel", "user+kernel" };
-static const char *const usages[USAGE_ITEM_COUNT] = { "",          "cpu",          "wait",         "timeslices",
-	                                              "faults",    "minor faults", "major faults", "switches",
-	                                              "migrations" };
+static const char *const usages[FIGURE_COUNT] = { "",          "cpu",          "wait",         "timeslices",
+	                                          "faults",    "minor faults", "major faults", "switches",
+	                                          "migrations" };
 static const char *const row_kinds[] = {
 	"process", "thread", "unattributed threads", "unattributed processes", "exited earlier", "cpu", "all cpus"
 };
@@ -26,14 +26,14 @@ static const char *const shelves[SHELF_COUNT] = { "slowest", "latest", "floors" 
 	FIELD("wall_ns", amounts[AMOUNT_WALL]), FIELD("cpu_ns", amounts[AMOUNT_CPU]), \
 	{ "counts", FIELD_LIST, offsetof(ROW, amounts[AMOUNT_FIRST_EVENT]), EVENT_LIMIT * sizeof(uint64_t), NULL, 0 }
 #define CALL_FIELDS \
-	FIELD("time", call.time), FIELD("pid", call.pid), FIELD("tid", call.tid), FIELD("n", call.n), \
+	FIELD("time", call.time), FIELD("pid", call.pid), FIELD("tid", call.tid), FIELD("n", call.ordinal), \
 	FIELD("depth", call.depth), FIELD("tail_call", call.is_partial), \
 	FIELD("changed_thread", call.changed_thread), AMOUNTS_FIELDS(call.amounts)
 /* NOLINTEND(bugprone-macro-parentheses) */
-#define FIELDS(...) (const struct field[]){ __VA_ARGS__, { 0 } }
+#define FIELDS(...) (const struct sql_column[]){ __VA_ARGS__, { 0 } }
 
 #define ROW struct run_row
-const struct relation schema_run = { "run", "id", true, FIELDS(
+const struct sql_table schema_run = { "run", "id", true, FIELDS(
 	FIELD("id", id), FIELD("version", run.origin.version), FIELD("host", run.origin.host),
 	FIELD("kernel", run.origin.kernel), FIELD("time", run.origin.time), FIELD("target", run.origin.target),
 	CHOICE("target_kind", run.target_kind, target_kinds), CHOICE("first_view", run.view, run_view_names),
@@ -44,7 +44,7 @@ const struct relation schema_run = { "run", "id", true, FIELDS(
 
 #undef ROW
 #define ROW struct ending_row
-const struct relation schema_ending = { "ending", "id", true, FIELDS(
+const struct sql_table schema_ending = { "ending", "id", true, FIELDS(
 	FIELD("id", id), FIELD("intervals", intervals), FIELD("entries", entries),
 	CHOICE("ended_by", outcome.ending, endings), FIELD("exit_status", outcome.exit_status),
 	FIELD("threads", outcome.threads), FIELD("threads_counted", outcome.threads_counted),
@@ -53,20 +53,20 @@ const struct relation schema_ending = { "ending", "id", true, FIELDS(
 
 #undef ROW
 #define ROW struct metric_row
-const struct relation schema_metrics = { "metrics", "id", true, FIELDS(
+const struct sql_table schema_metrics = { "metrics", "id", true, FIELDS(
 	FIELD("id", id), FIELD("name", definition.name), FIELD("title", definition.title),
 	FIELD("help", definition.help), FIELD("formula", definition.formula), FIELD("event_ids", definition.event_ids))
 	};
 
 #undef ROW
 #define ROW struct event_row
-const struct relation schema_events = { "events", "list, slot", true, FIELDS(
+const struct sql_table schema_events = { "events", "list, slot", true, FIELDS(
 	FIELD("list", list), FIELD("slot", slot), FIELD("id", event.id), FIELD("name", event.name),
 	FIELD("title", event.title), FIELD("description", event.description), FIELD("unit", event.unit),
 	FIELD("scale", event.scale), CHOICE("scope", event.scope, scopes),
 	CHOICE("asked_scope", event.asked_scope, scopes), FIELD("via_perf", event.via_perf),
 	FIELD("is_clock", event.is_clock), CHOICE("role", event.role, roles),
-	CHOICE("accounted_as", event.usage, usages), FIELD("type", event.code.type), FIELD("config", event.code.config),
+	CHOICE("accounted_as", event.figure, usages), FIELD("type", event.code.type), FIELD("config", event.code.config),
 	FIELD("config1", event.code.config1), FIELD("config2", event.code.config2),
 	FIELD("uses_core_counter", event.uses_core_counter), FIELD("misses_some_cores", event.misses_some_cores),
 	FIELD("counter_group", event.group), FIELD("copy_of", event.copy_of),
@@ -74,13 +74,13 @@ const struct relation schema_events = { "events", "list, slot", true, FIELDS(
 
 #undef ROW
 #define ROW struct interval_row
-const struct relation schema_intervals = { "intervals", "id", true, FIELDS(
+const struct sql_table schema_intervals = { "intervals", "id", true, FIELDS(
 	FIELD("id", id), FIELD("time", snapshot.time), FIELD("begin_ns", snapshot.begin_ns),
 	FIELD("end_ns", snapshot.end_ns), FIELD("list", list), FIELD("whole", whole), FIELD("entries", entries),
 	FIELD("metrics", metrics),
 	FIELD("threads", snapshot.threads), FIELD("threads_counted", snapshot.threads_counted),
-	FIELD("threads_spared", snapshot.cost.spared), FIELD("own_cpu_ns", snapshot.own_cpu_ns),
-	FIELD("target_cpu_ns", snapshot.cost.cpu_ns), FIELD("worst_slowdown", snapshot.cost.worst_share),
+	FIELD("threads_spared", snapshot.overhead.spared), FIELD("own_cpu_ns", snapshot.own_cpu_ns),
+	FIELD("target_cpu_ns", snapshot.overhead.cpu_ns), FIELD("worst_slowdown", snapshot.overhead.worst_share),
 	FIELD("load", snapshot.machine.load), FIELD("busy_share", snapshot.machine.busy_share),
 	FIELD("memory_used_bytes", snapshot.machine.memory_used_bytes),
 	FIELD("memory_bytes", snapshot.machine.memory_bytes), FIELD("cpus", snapshot.machine.cpus),
@@ -88,7 +88,7 @@ const struct relation schema_intervals = { "intervals", "id", true, FIELDS(
 
 #undef ROW
 #define ROW struct task_row
-const struct relation schema_tasks = { "tasks", "task, interval", true, FIELDS(
+const struct sql_table schema_tasks = { "tasks", "task, interval", true, FIELDS(
 	FIELD("task", task.serial), FIELD("interval", interval), FIELD("process", process),
 	CHOICE("kind", task.kind, row_kinds), FIELD("pid", task.pid), FIELD("tid", task.tid), FIELD("name", task.name),
 	FIELD("start_ticks", task.start_ticks), FIELD("since_ns", task.since_ns), FIELD("uid", uid),
@@ -96,7 +96,7 @@ const struct relation schema_tasks = { "tasks", "task, interval", true, FIELDS(
 
 #undef ROW
 #define ROW struct state_row
-const struct relation schema_states = { "states", "interval, task", false, FIELDS(
+const struct sql_table schema_states = { "states", "interval, task", false, FIELDS(
 	FIELD("interval", interval), FIELD("task", task), FIELD("described", is_described), FIELD("life", life),
 	FIELD("state", state), FIELD("processor", processor), FIELD("offline", offline), FIELD("spared", is_spared),
 	FIELD("refusal", refusal), FIELD("until_ns", until_ns), FIELD("unsplit_ns", unsplit_ns),
@@ -105,27 +105,27 @@ const struct relation schema_states = { "states", "interval, task", false, FIELD
 
 #undef ROW
 #define ROW struct count_row
-const struct relation schema_counts = { "counts", "interval, task, slot", false, FIELDS(
+const struct sql_table schema_counts = { "counts", "interval, task, slot", false, FIELDS(
 	FIELD("interval", interval), FIELD("task", task), FIELD("slot", slot), AMOUNT_FIELDS("count", "", amount)) };
 
-const struct relation schema_totals = { "totals", "interval, task, slot", false, FIELDS(
+const struct sql_table schema_totals = { "totals", "interval, task, slot", false, FIELDS(
 	FIELD("interval", interval), FIELD("task", task), FIELD("slot", slot), AMOUNT_FIELDS("total", "", amount)) };
 
 #undef ROW
 #define ROW struct times_row
-const struct relation schema_times = { "times", "interval, task, slot", false, FIELDS(
+const struct sql_table schema_times = { "times", "interval, task, slot", false, FIELDS(
 	FIELD("interval", interval), FIELD("task", task), FIELD("slot", slot), FIELD("counted_ns", counted_ns),
 	FIELD("missed_ns", missed_ns), FIELD("turnless_ns", turnless_ns)) };
 
 #undef ROW
 #define ROW struct entry_row
-const struct relation schema_entries = { "entries", "id", true, FIELDS(
+const struct sql_table schema_entries = { "entries", "id", true, FIELDS(
 	FIELD("id", id), FIELD("interval", interval), FIELD("ns", ns), CHOICE("kind", kind, entry_kinds),
 	FIELD("request", request), FIELD("symbol", symbol), FIELD("message", message), FIELD("details", details)) };
 
 #undef ROW
 #define ROW struct sampling_row
-const struct relation schema_profiles = { "profiles", "id", true, FIELDS(
+const struct sql_table schema_profiles = { "profiles", "id", true, FIELDS(
 	FIELD("id", sampling.id), FIELD("list", list), FIELD("frequency", sampling.frequency),
 	FIELD("period", sampling.period), CHOICE("stacks", sampling.stacks, sampling_stack_names),
 	CHOICE("on_full", sampling.on_full, sampling_on_full_names), FIELD("buffer_bytes", sampling.buffer_bytes),
@@ -134,9 +134,9 @@ const struct relation schema_profiles = { "profiles", "id", true, FIELDS(
 
 #undef ROW
 #define ROW struct profile_row
-const struct relation schema_profile_steps = { "profile_steps", "entry", false, FIELDS(
+const struct sql_table schema_profile_steps = { "profile_steps", "entry", false, FIELDS(
 	FIELD("entry", entry), FIELD("time", profile.time), FIELD("samples", profile.samples),
-	FIELD("judged_stacks", profile.judged_stacks), FIELD("whole_stacks", profile.whole_stacks),
+	FIELD("judged_stacks", profile.unwound_stacks), FIELD("whole_stacks", profile.complete_stacks),
 	FIELD("shortened_stacks", profile.shortened_stacks), FIELD("has_levels", profile.has_levels),
 	FIELD("running", profile.status.is_running), FIELD("begin_ns", profile.status.begin_ns),
 	FIELD("end_ns", profile.status.end_ns), FIELD("lost", profile.status.counts.lost),
@@ -157,73 +157,73 @@ const struct relation schema_profile_steps = { "profile_steps", "entry", false, 
 
 #undef ROW
 #define ROW struct part_row
-const struct relation schema_modules = { "modules", "entry, id", false, FIELDS(
+const struct sql_table schema_modules = { "modules", "entry, id", false, FIELDS(
 	FIELD("entry", entry), FIELD("id", id), FIELD("profile", profile), FIELD("name", module.name),
 	FIELD("remark", module.remark)) };
 
-const struct relation schema_symbols = { "symbols", "entry, id", false, FIELDS(
+const struct sql_table schema_symbols = { "symbols", "entry, id", false, FIELDS(
 	FIELD("entry", entry), FIELD("id", id), FIELD("profile", profile), CHOICE("kind", symbol.kind, symbol_kinds),
 	FIELD("name", symbol.name), FIELD("module", symbol.module), FIELD("pid", symbol.pid), FIELD("tid", symbol.tid))
 	};
 
-const struct relation schema_frames = { "frames", "entry, id", false, FIELDS(
+const struct sql_table schema_frames = { "frames", "entry, id", false, FIELDS(
 	FIELD("entry", entry), FIELD("id", id), FIELD("profile", profile), FIELD("symbol", frame.symbol),
-	FIELD("host", frame.host), FIELD("outermost", outermost), FIELD("file", frame.file), FIELD("line", frame.line),
+	FIELD("host", frame.inlined_into), FIELD("outermost", outermost), FIELD("file", frame.file), FIELD("line", frame.line),
 	FIELD("address", frame.address)) };
 
-const struct relation schema_nodes = { "nodes", "entry, id", false, FIELDS(
+const struct sql_table schema_nodes = { "nodes", "entry, id", false, FIELDS(
 	FIELD("entry", entry), FIELD("id", id), FIELD("profile", profile), FIELD("parent", node.parent),
 	FIELD("frame", node.frame)) };
 
-const struct relation schema_stacks = { "stacks", "entry, id", false, FIELDS(
+const struct sql_table schema_stacks = { "stacks", "entry, id", false, FIELDS(
 	FIELD("entry", entry), FIELD("id", id), FIELD("profile", profile), FIELD("node", stack.node),
-	FIELD("thread", stack.thread), FIELD("datum", stack.datum), CHOICE("level", stack.level, profile_level_names))
+	FIELD("thread", stack.thread), FIELD("datum", stack.data_symbol), CHOICE("level", stack.level, profile_level_names))
 	};
 
-const struct relation schema_gains = { "gains", "entry, stack", false, FIELDS(
+const struct sql_table schema_gains = { "gains", "entry, stack", false, FIELDS(
 	FIELD("entry", entry), FIELD("stack", id), FIELD("samples", stack.weights.samples),
 	FIELD("weight", stack.weights.total), FIELD("latency", stack.weights.latency),
 	FIELD("latency_samples", stack.weights.latency_samples)) };
 
 #undef ROW
 #define ROW struct code_row
-const struct relation schema_code = { "code", "entry, place", false, FIELDS(
+const struct sql_table schema_code = { "code", "entry, place", false, FIELDS(
 	FIELD("entry", entry), FIELD("place", place), FIELD("instruction", is_instruction), FIELD("address", address),
 	FIELD("file", file), FIELD("line", line), FIELD("has_text", has_text), FIELD("text", text)) };
 
 #undef ROW
 #define ROW struct trigger_row
-const struct relation schema_triggers = { "triggers", "id", true, FIELDS(
-	FIELD("id", trigger.id), FIELD("list", list), FIELD("functions", trigger.function_count),
-	FIELD("until", trigger.until), FIELD("skip", trigger.skip), FIELD("call_limit", trigger.limit),
-	CHOICE("method", trigger.method, trigger_probe_names), FIELD("period", trigger.period),
-	FIELD("paced_event", trigger.paced_id), FIELD("counts_switch_records", trigger.counts_switch_records),
-	FIELD("lists", trigger.lists), FIELD("slower_than_ns", trigger.slower_than_ns), FOCUS_FIELDS(trigger.focus)) };
+const struct sql_table schema_triggers = { "triggers", "id", true, FIELDS(
+	FIELD("id", request.id), FIELD("list", list), FIELD("functions", request.function_count),
+	FIELD("until", request.until), FIELD("skip", request.skip), FIELD("call_limit", request.limit),
+	CHOICE("method", request.method, probe_method_names), FIELD("period", request.slice_period),
+	FIELD("paced_event", request.slice_event_id), FIELD("counts_switch_records", request.counts_switch_records),
+	FIELD("lists", request.lists_calls), FIELD("slower_than_ns", request.slower_than_ns), FOCUS_FIELDS(request.focus)) };
 
 #undef ROW
 #define ROW struct function_row
-const struct relation schema_functions = { "functions", "trigger_id, function", true, FIELDS(
-	FIELD("trigger_id", trigger), FIELD("function", function), FIELD("name", name)) };
+const struct sql_table schema_functions = { "functions", "trigger_id, function", true, FIELDS(
+	FIELD("trigger_id", request), FIELD("function", function), FIELD("name", name)) };
 
 #undef ROW
 #define ROW struct call_stats_row
-const struct relation schema_call_steps = { "call_steps", "entry", false, FIELDS(
+const struct sql_table schema_call_steps = { "call_steps", "entry", false, FIELDS(
 	FIELD("entry", entry), FIELD("end_ns", end_ns), FIELD("running", is_running), FIELD("threads", threads),
 	FIELD("threads_probed", threads_probed), FIELD("unlisted", unlisted),
 	AMOUNT_FIELDS("probe_share", "probe_share_", probe_share)) };
 
 #undef ROW
 #define ROW struct call_function_row
-const struct relation schema_call_functions = { "call_functions", "entry, function", false, FIELDS(
+const struct sql_table schema_call_functions = { "call_functions", "entry, function", false, FIELDS(
 	FIELD("entry", entry), FIELD("function", function), FIELD("pid", calls.pid), FIELD("symbol", calls.symbol),
-	FIELD("module", calls.module), CHOICE("method", calls.method, trigger_probe_names),
+	FIELD("module", calls.module), CHOICE("method", calls.method, probe_method_names),
 	FIELD("exit_probes", calls.exit_count), FIELD("nested", calls.has_nested),
-	FIELD("refusal", calls.refusal.message), FIELD("wall_octaves", calls.wall_octaves), FIELD("spreads", spreads),
+	FIELD("refusal", calls.refusal.message), FIELD("wall_octaves", calls.wall_histogram), FIELD("spreads", spreads),
 	FIELD("threads", thread_count), FIELD("slowest", slowest_count), FIELD("latest", latest_count)) };
 
 #undef ROW
 #define ROW struct call_total_row
-const struct relation schema_call_totals = { "call_totals", "entry, function, place", false, FIELDS(
+const struct sql_table schema_call_totals = { "call_totals", "entry, function, place", false, FIELDS(
 	FIELD("entry", entry), FIELD("function", function), FIELD("place", place), FIELD("pid", total.pid),
 	FIELD("tid", total.tid), FIELD("name", total.name), FIELD("entries", total.counts.entries),
 	FIELD("exits", total.counts.exits), FIELD("skipped", total.counts.skipped),
@@ -236,11 +236,11 @@ const struct relation schema_call_totals = { "call_totals", "entry, function, pl
 
 #undef ROW
 #define ROW struct call_row
-const struct relation schema_kept_calls = { "kept_calls", "entry, function, shelf, place", false, FIELDS(
+const struct sql_table schema_kept_calls = { "kept_calls", "entry, function, shelf, place", false, FIELDS(
 	FIELD("entry", entry), FIELD("function", call.function), CHOICE("shelf", shelf, shelves), FIELD("place", place),
 	CALL_FIELDS) };
 
-const struct relation schema_calls = { "calls", "entry, place", false, FIELDS(
+const struct sql_table schema_calls = { "calls", "entry, place", false, FIELDS(
 	FIELD("entry", entry), FIELD("place", place), FIELD("function", call.function), CALL_FIELDS) };
 /* clang-format on */
 
@@ -283,7 +283,7 @@ static const char views[] =
 	"JOIN functions f ON f.trigger_id = t.id AND f.function = c.function\n"
 	"JOIN events e ON e.list = t.list AND e.slot <> 1";
 
-const struct relation *const schema_relations[SCHEMA_RELATIONS] = {
+const struct sql_table *const schema_tables[SCHEMA_TABLES] = {
 	&schema_run,        &schema_ending,    &schema_metrics,       &schema_events,         &schema_intervals,
 	&schema_tasks,      &schema_states,    &schema_counts,        &schema_times,          &schema_totals,
 	&schema_entries,    &schema_profiles,  &schema_profile_steps, &schema_modules,        &schema_symbols,
@@ -294,7 +294,7 @@ const struct relation *const schema_relations[SCHEMA_RELATIONS] = {
 
 void schema_create(struct database *database)
 {
-	for (size_t i = 0; i < SCHEMA_RELATIONS; i++)
-		relation_create(database, schema_relations[i]);
+	for (size_t i = 0; i < SCHEMA_TABLES; i++)
+		sql_table_create(database, schema_tables[i]);
 	database_run(database, views);
 }

@@ -11,7 +11,7 @@
 
 struct run_row {
 	uint64_t id;
-	struct run run;
+	struct run_info run;
 };
 
 struct ending_row {
@@ -21,7 +21,7 @@ struct ending_row {
 
 struct metric_row {
 	uint64_t id;
-	struct definition definition;
+	struct metric_definition definition;
 };
 
 struct event_row {
@@ -62,7 +62,7 @@ struct state_row {
 
 struct count_row {
 	uint64_t interval, task, slot;
-	struct amount amount;
+	struct stored_count amount;
 };
 
 /* Of a count that is not exact. */
@@ -101,7 +101,7 @@ struct sampling_row {
 struct profile_row {
 	uint64_t entry;
 	struct profile profile; /* Without its tables. */
-	struct amount unsampleable, missed;
+	struct stored_count unsampleable, missed;
 };
 
 /* A position in one of a profile's tables. */
@@ -113,7 +113,7 @@ struct part_row {
 	struct symbol symbol;
 	struct frame frame;
 	uint32_t outermost;
-	struct node node;
+	struct call_node node;
 	struct stack stack;
 };
 
@@ -126,11 +126,11 @@ struct code_row {
 
 struct trigger_row {
 	uint64_t list;
-	struct trigger trigger;
+	struct call_request request;
 };
 
 struct function_row {
-	unsigned trigger;
+	unsigned request;
 	uint64_t function;
 	char name[NAME_SIZE];
 };
@@ -139,7 +139,7 @@ struct call_stats_row {
 	uint64_t entry, end_ns, unlisted;
 	bool is_running;
 	unsigned threads, threads_probed;
-	struct amount probe_share;
+	struct stored_count probe_share;
 };
 
 struct call_function_row {
@@ -168,17 +168,17 @@ struct call_row {
 	struct call call;
 };
 
-extern const struct relation schema_run, schema_ending, schema_metrics, schema_events, schema_entries;
-extern const struct relation schema_intervals, schema_tasks, schema_states, schema_counts, schema_times, schema_totals;
-extern const struct relation schema_profiles, schema_profile_steps, schema_modules, schema_symbols, schema_frames;
-extern const struct relation schema_nodes, schema_stacks, schema_gains, schema_code;
-extern const struct relation schema_triggers, schema_functions, schema_call_steps, schema_call_functions;
-extern const struct relation schema_call_totals, schema_kept_calls, schema_calls;
+extern const struct sql_table schema_run, schema_ending, schema_metrics, schema_events, schema_entries;
+extern const struct sql_table schema_intervals, schema_tasks, schema_states, schema_counts, schema_times, schema_totals;
+extern const struct sql_table schema_profiles, schema_profile_steps, schema_modules, schema_symbols, schema_frames;
+extern const struct sql_table schema_nodes, schema_stacks, schema_gains, schema_code;
+extern const struct sql_table schema_triggers, schema_functions, schema_call_steps, schema_call_functions;
+extern const struct sql_table schema_call_totals, schema_kept_calls, schema_calls;
 
 enum {
-	SCHEMA_RELATIONS = 27
+	SCHEMA_TABLES = 27
 };
 
-extern const struct relation *const schema_relations[SCHEMA_RELATIONS];
+extern const struct sql_table *const schema_tables[SCHEMA_TABLES];
 
 void schema_create(struct database *database);

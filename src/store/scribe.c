@@ -4,22 +4,22 @@
 #include "src/store/call_writer.h"
 #include "src/store/profile_writer.h"
 
-bool scribe_open(struct scribe *scribe, const char *path, const struct run *run)
+bool writer_open(struct writer *scribe, const char *path, const struct run_info *run)
 {
 	struct database *database = &scribe->database;
 
-	*scribe = (struct scribe){ .intervals.database = database };
+	*scribe = (struct writer){ .intervals.database = database };
 	if (!database_create(database, path))
 		return false;
 	database_begin(database);
 	schema_create(database);
-	relation_write(database, &schema_run, &(struct run_row){ 1, *run });
+	sql_table_write(database, &schema_run, &(struct run_row){ 1, *run });
 	database_commit(database);
 	database_checkpoint(database);
-	return database_is_sound(database);
+	return database_ok(database);
 }
 
-void scribe_close(struct scribe *scribe)
+void writer_close(struct writer *scribe)
 {
 	interval_writer_free(&scribe->intervals);
 	profile_release(scribe->profile);
@@ -28,7 +28,7 @@ void scribe_close(struct scribe *scribe)
 }
 
 /* Writes the rows under the entry, and says what it is. False for an update that is not kept. */
-static bool add_details(struct scribe *scribe, const struct update *update, struct entry_row *entry)
+static bool add_details(struct writer *scribe, const struct update *update, struct entry_row *entry)
 {
 	struct database *database = &scribe->database;
 
@@ -41,13 +41,13 @@ static bool add_details(struct scribe *scribe, const struct update *update, stru
 		scribe->profile = profile_retain(update->profile);
 	} else if (update->call_stats) {
 		entry->kind = ENTRY_CALL_STATS;
-		entry->request = update->call_stats->trigger.id;
+		entry->request = update->call_stats->request.id;
 		call_writer_add_stats(database, entry->id, update->call_stats, scribe->call_stats);
 		calls_release_stats(scribe->call_stats);
 		scribe->call_stats = calls_retain_stats(update->call_stats);
 	} else if (update->calls && scribe->call_stats) {
 		entry->kind = ENTRY_CALLS;
-		entry->request = scribe->call_stats->trigger.id;
+		entry->request = scribe->call_stats->request.id;
 		call_writer_add_calls(database, entry->id, update->calls);
 	} else if (update->code) {
 		entry->kind = ENTRY_CODE;
@@ -64,7 +64,7 @@ static bool add_details(struct scribe *scribe, const struct update *update, stru
 	return true;
 }
 
-void scribe_add_update(struct scribe *scribe, const struct update *update, uint64_t heard_ns)
+void writer_add_update(struct writer *scribe, const struct update *update, uint64_t heard_ns)
 {
 	if (update->snapshot) {
 		interval_writer_add(&scribe->intervals, update->snapshot, scribe->entries, scribe->definitions);
@@ -74,19 +74,19 @@ void scribe_add_update(struct scribe *scribe, const struct update *update, uint6
 
 	if (!add_details(scribe, update, &entry))
 		return;
-	entry.details = relation_take_sum(&scribe->database);
-	relation_write(&scribe->database, &schema_entries, &entry);
+	entry.details = sql_table_take_sum(&scribe->database);
+	sql_table_write(&scribe->database, &schema_entries, &entry);
 	scribe->entries++;
 }
 
-void scribe_add_definition(struct scribe *scribe, const struct definition *definition)
+void writer_add_definition(struct writer *scribe, const struct metric_definition *definition)
 {
-	relation_write(&scribe->database, &schema_metrics, &(struct metric_row){ ++scribe->definitions, *definition });
+	sql_table_write(&scribe->database, &schema_metrics, &(struct metric_row){ ++scribe->definitions, *definition });
 }
 
-void scribe_add_ending(struct scribe *scribe, const struct outcome *outcome)
+void writer_add_ending(struct writer *scribe, const struct outcome *outcome)
 {
 	if (!outcome->is_unknown)
-		relation_write(&scribe->database, &schema_ending,
-		               &(struct ending_row){ 1, scribe->intervals.head.id, scribe->entries, *outcome });
+		sql_table_write(&scribe->database, &schema_ending,
+		                &(struct ending_row){ 1, scribe->intervals.head.id, scribe->entries, *outcome });
 }

@@ -3,7 +3,7 @@
 
 #include "src/store/interval_writer.h"
 
-struct scribe {
+struct writer {
 	struct database database;
 	struct interval_writer intervals;
 	struct profile *profile; /* Retained: the latest that was written, or NULL. */
@@ -12,10 +12,10 @@ struct scribe {
 };
 
 /* The scribe must not move. Close it even after a failure, which is the database's. */
-bool scribe_open(struct scribe *scribe, const char *path, const struct run *run);
-void scribe_close(struct scribe *scribe);
+bool writer_open(struct writer *scribe, const char *path, const struct run_info *run);
+void writer_close(struct writer *scribe);
 
 /* These need a transaction. */
-void scribe_add_update(struct scribe *scribe, const struct update *update, uint64_t heard_ns);
-void scribe_add_definition(struct scribe *scribe, const struct definition *definition);
-void scribe_add_ending(struct scribe *scribe, const struct outcome *outcome);
+void writer_add_update(struct writer *scribe, const struct update *update, uint64_t heard_ns);
+void writer_add_definition(struct writer *scribe, const struct metric_definition *definition);
+void writer_add_ending(struct writer *scribe, const struct outcome *outcome);

@@ -2,38 +2,38 @@
 
 #include "src/base/alloc.h"
 
-void tape_open(struct tape *tape, struct recording *recording, unsigned kinds)
+void sql_reader_open(struct sql_reader *tape, struct recording *recording, unsigned kinds)
 {
 	struct database *database = &recording->database;
 
-	*tape = (struct tape){ recording, kinds, .intervals = { database, .lists = &recording->lists },
-		               .profiles = { database, .lists = &recording->lists },
-		               .calls = { database, .lists = &recording->lists } };
+	*tape = (struct sql_reader){ recording, kinds, .intervals = { database, .lists = &recording->lists },
+		                     .profiles = { database, .lists = &recording->lists },
+		                     .calls = { database, .lists = &recording->lists } };
 }
 
-void tape_close(struct tape *tape)
+void sql_reader_close(struct sql_reader *tape)
 {
 	interval_reader_free(&tape->intervals);
 	profile_reader_free(&tape->profiles);
 	call_reader_clear(&tape->calls);
 }
 
-static bool find_interval(struct tape *tape)
+static bool find_interval(struct sql_reader *tape)
 {
 	return tape->head.id == tape->intervals_read + 1 ||
 	       interval_reader_find(&tape->recording->database, tape->intervals_read + 1, &tape->head);
 }
 
-static bool find_entry(struct tape *tape)
+static bool find_entry(struct sql_reader *tape)
 {
 	struct database *database = &tape->recording->database;
 
 	return tape->entry.id == tape->entries_read + 1 ||
-	       relation_first(database, relation_select_under(database, &schema_entries, tape->entries_read + 1),
-	                      &tape->entry);
+	       sql_table_first(database, sql_table_select_under(database, &schema_entries, tape->entries_read + 1),
+	                       &tape->entry);
 }
 
-enum tape_item tape_peek(struct tape *tape, uint64_t *ns)
+enum sql_reader_item sql_reader_peek(struct sql_reader *tape, uint64_t *ns)
 {
 	const struct recording *recording = tape->recording;
 	struct database *database = &tape->recording->database;
@@ -46,8 +46,8 @@ enum tape_item tape_peek(struct tape *tape, uint64_t *ns)
 
 	*ns = has_entry ? tape->entry.ns : tape->head.snapshot.end_ns;
 	if (!database_expect(database, has_entry || !needs_entry, "an entry is missing"))
-		return TAPE_END;
-	return has_entry ? TAPE_ENTRY : has_interval ? TAPE_INTERVAL : TAPE_END;
+		return SQL_READER_END;
+	return has_entry ? SQL_READER_ENTRY : has_interval ? SQL_READER_INTERVAL : SQL_READER_END;
 }
 
 static struct update *boxed(struct update update)
@@ -55,7 +55,7 @@ static struct update *boxed(struct update update)
 	return alloc_copy(&update, sizeof update);
 }
 
-static bool apply(struct tape *tape, const struct entry_row *entry)
+static bool apply(struct sql_reader *tape, const struct entry_row *entry)
 {
 	if (entry->kind == ENTRY_PROFILE)
 		return profile_reader_apply(&tape->profiles, entry);
@@ -63,26 +63,26 @@ static bool apply(struct tape *tape, const struct entry_row *entry)
 }
 
 /* Once it is applied. */
-static struct update *update_for(struct tape *tape, const struct entry_row *entry)
+static struct update *update_for(struct sql_reader *tape, const struct entry_row *entry)
 {
 	if (entry->kind == ENTRY_PROFILE)
 		return boxed((struct update){ UPDATE_PROFILE, .profile = profile_copy(tape->profiles.profile) });
 	if (entry->kind == ENTRY_CALL_STATS)
 		return boxed((struct update){ UPDATE_CALL_STATS, .call_stats = calls_copy_stats(tape->calls.stats) });
 	if (entry->kind != ENTRY_CALLS)
-		return boxed((struct update){ entry->kind == ENTRY_NOTICE ? UPDATE_NOTICE : UPDATE_TRIGGER_REFUSED,
+		return boxed((struct update){ entry->kind == ENTRY_NOTICE ? UPDATE_NOTICE : UPDATE_CALLS_REFUSED,
 		                              .message = alloc_string(entry->message) });
 	struct call_list *calls = call_reader_calls(&tape->calls, entry);
 
 	return calls ? boxed((struct update){ UPDATE_CALLS, .calls = calls }) : NULL;
 }
 
-static bool is_wanted(const struct tape *tape, enum entry_kind kind)
+static bool is_wanted(const struct sql_reader *tape, enum entry_kind kind)
 {
 	return tape->kinds >> kind & 1;
 }
 
-uint64_t tape_settled_ns(const struct tape *tape, const struct interval_row *interval)
+uint64_t sql_reader_settled_ns(const struct sql_reader *tape, const struct interval_row *interval)
 {
 	/* Calls come before the end of their interval. */
 	return is_wanted(tape, ENTRY_CALLS)
@@ -91,9 +91,9 @@ uint64_t tape_settled_ns(const struct tape *tape, const struct interval_row *int
 	                                     tape->head.id == interval->id + 1 ? &tape->head.snapshot : NULL);
 }
 
-struct update *tape_read(struct tape *tape, enum tape_item item)
+struct update *sql_reader_read(struct sql_reader *tape, enum sql_reader_item item)
 {
-	if (item == TAPE_ENTRY) {
+	if (item == SQL_READER_ENTRY) {
 		tape->entries_read++;
 		return is_wanted(tape, tape->entry.kind) && apply(tape, &tape->entry) ? update_for(tape, &tape->entry)
 		                                                                      : NULL;
@@ -108,23 +108,23 @@ struct update *tape_read(struct tape *tape, enum tape_item item)
 	"kind = " kind " AND id <= ?1 AND request = "                                                                  \
 	"(SELECT request FROM entries WHERE kind = " kind " AND id <= ?1 ORDER BY id DESC LIMIT 1) ORDER BY id"
 
-static void catch_up(struct tape *tape, enum entry_kind kind, const char *clause, struct vector *updates)
+static void catch_up(struct sql_reader *tape, enum entry_kind kind, const char *clause, struct vector *updates)
 {
 	struct database *database = &tape->recording->database;
 	struct entry_row entry = { 0 };
 
 	if (!is_wanted(tape, kind))
 		return;
-	struct query query = relation_select(database, &schema_entries, clause, tape->entries_read, 0);
+	struct sql_query query = sql_table_select(database, &schema_entries, clause, tape->entries_read, 0);
 
-	while (relation_next(database, &query, &entry))
+	while (sql_table_next(database, &query, &entry))
 		if (apply(tape, &entry) && kind == ENTRY_NOTICE)
 			vector_push(updates, update_for(tape, &entry));
-	if (entry.id && kind != ENTRY_NOTICE && database_is_sound(database))
+	if (entry.id && kind != ENTRY_NOTICE && database_ok(database))
 		vector_push(updates, update_for(tape, &entry));
 }
 
-void tape_seek(struct tape *tape, uint64_t interval, struct vector *updates)
+void sql_reader_seek(struct sql_reader *tape, uint64_t interval, struct vector *updates)
 {
 	struct database *database = &tape->recording->database;
 	struct interval_row before = { 0 };
@@ -133,11 +133,11 @@ void tape_seek(struct tape *tape, uint64_t interval, struct vector *updates)
 	tape->intervals_read = interval - 1;
 	/* What the interval before it published comes a little after that one's end. */
 	if (interval > 1 && find_interval(tape) && interval_reader_find(database, interval - 1, &before))
-		relation_first(database,
-		               relation_select(database, &schema_entries,
-		                               "interval < ?1 - 1 OR (interval < ?1 AND ns <= ?2) ORDER BY id DESC",
-		                               interval, tape_settled_ns(tape, &before)),
-		               &last);
+		sql_table_first(database,
+		                sql_table_select(database, &schema_entries,
+		                                 "interval < ?1 - 1 OR (interval < ?1 AND ns <= ?2) ORDER BY id DESC",
+		                                 interval, sql_reader_settled_ns(tape, &before)),
+		                &last);
 	tape->entries_read = last.id;
 	profile_reader_rewind(&tape->profiles);
 	call_reader_clear(&tape->calls);
@@ -146,17 +146,18 @@ void tape_seek(struct tape *tape, uint64_t interval, struct vector *updates)
 	catch_up(tape, ENTRY_CALL_STATS, OF_LAST_REQUEST("'call totals'"), updates);
 }
 
-struct code *tape_code(struct tape *tape, const struct profile *profile, uint32_t symbol)
+struct annotation *sql_reader_code(struct sql_reader *tape, const struct profile *profile, uint32_t symbol)
 {
 	struct database *database = &tape->recording->database;
 	struct entry_row entry;
 
-	if (relation_first(database,
-	                   relation_select(database, &schema_entries,
-	                                   "kind = 'code' AND request = ?1 AND symbol = ?2 ORDER BY id DESC",
-	                                   profile->sampling.id, symbol),
-	                   &entry))
+	if (sql_table_first(database,
+	                    sql_table_select(database, &schema_entries,
+	                                     "kind = 'code' AND request = ?1 AND symbol = ?2 ORDER BY id DESC",
+	                                     profile->sampling.id, symbol),
+	                    &entry))
 		return profile_reader_code(database, &entry, profile);
-	return code_outline(profile, symbol,
-	                    "the recording has no text for this function; annotate it during the run to keep that");
+	return annotation_outline(
+		profile, symbol,
+		"the recording has no text for this function; annotate it during the run to keep that");
 }

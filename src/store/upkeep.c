@@ -24,9 +24,9 @@ static void lose(struct database *database, const char *fate)
 }
 
 /* Only SQLite's VACUUM would shorten it without harm, and that lowers the count of pages too. */
-static bool is_overwritten(const struct upkeep *upkeep, struct database *database, off_t bytes)
+static bool is_overwritten(const struct db_file *upkeep, struct database *database, off_t bytes)
 {
-	return !recording_files_is_main(database->fd) || !database_is_unclosed(database) ||
+	return !recording_files_is_database(database->fd) || !database_is_unclosed(database) ||
 	       (bytes < upkeep->bytes &&
 	        (double)bytes < database_number(database, "PRAGMA page_count", 0) * DATABASE_PAGE_BYTES);
 }
@@ -42,10 +42,10 @@ static bool has_left(const char *path, const struct stat *own)
 /* Whether SQLite would apply a log to the file that is not the file's own. */
 static bool has_foreign_log(const struct database *database, const char *path)
 {
-	char *log = alloc_format("%s%s", path, recording_files_suffixes[COMPANION_WAL]);
+	char *log = alloc_format("%s%s", path, recording_files_suffixes[SIDECAR_WAL]);
 	struct stat status;
 	bool is_foreign =
-		lstat(log, &status) == 0 && status.st_size > 0 && status.st_ino != database->companions[COMPANION_WAL];
+		lstat(log, &status) == 0 && status.st_size > 0 && status.st_ino != database->companions[SIDECAR_WAL];
 
 	free(log);
 	return is_foreign;
@@ -53,11 +53,11 @@ static bool has_foreign_log(const struct database *database, const char *path)
 
 static void move_companions(const struct database *database, const char *path)
 {
-	for (enum companion i = 0; i < COUNT_OF(database->companions); i++) {
+	for (enum sidecar i = 0; i < COUNT_OF(database->companions); i++) {
 		char *from = alloc_format("%s%s", database->path, recording_files_suffixes[i]);
 		char *to = alloc_format("%s%s", path, recording_files_suffixes[i]);
 
-		if (database_has_companion(database, i) && rename(from, to) < 0)
+		if (database_has_sidecar(database, i) && rename(from, to) < 0)
 			unlink(from); /* It stays open, and a checkpoint follows. */
 		free(from);
 		free(to);
@@ -86,7 +86,7 @@ static void follow_move(struct database *database, const struct stat *own, struc
 	free(link);
 }
 
-static void check_files(const struct upkeep *upkeep, struct database *database, struct error *notice)
+static void check_files(const struct db_file *upkeep, struct database *database, struct error *notice)
 {
 	struct stat own;
 
@@ -98,13 +98,13 @@ static void check_files(const struct upkeep *upkeep, struct database *database, 
 	else if (has_left(database->path, &own))
 		follow_move(database, &own, notice);
 	else if (access(database->path, F_OK) == 0)
-		database->is_displaced |= !database_has_companion(database, COMPANION_WAL) ||
-		                          !database_has_companion(database, COMPANION_SHM);
-	if (database->is_displaced && database_is_sound(database))
+		database->is_displaced |=
+			!database_has_sidecar(database, SIDECAR_WAL) || !database_has_sidecar(database, SIDECAR_SHM);
+	if (database->is_displaced && database_ok(database))
 		database_reconnect(database);
 }
 
-static void catch_up(struct upkeep *upkeep, struct database *database, struct error *notice)
+static void catch_up(struct db_file *upkeep, struct database *database, struct error *notice)
 {
 	struct stat own;
 
@@ -124,7 +124,7 @@ static void catch_up(struct upkeep *upkeep, struct database *database, struct er
 		database->name);
 }
 
-void upkeep_run(struct upkeep *upkeep, struct database *database, struct error *notice)
+void db_file_run(struct db_file *upkeep, struct database *database, struct error *notice)
 {
 	if (!database->is_lost)
 		check_files(upkeep, database, notice);

@@ -3,8 +3,8 @@
 
 #include "src/store/database.h"
 
-struct upkeep {
-	uint64_t due_ns; /* When upkeep_run() is to be called at the latest. */
+struct db_file {
+	uint64_t due_ns; /* When db_file_run() is to be called at the latest. */
 	uint64_t checkpoint_ns; /* The last attempt. */
 	uint64_t behind_since_ns; /* From when on a query has kept the file from catching up; or 0. */
 	off_t bytes; /* The file's length after the last checkpoint. */
@@ -15,4 +15,4 @@ struct upkeep {
  * Call after each commit, and never within a transaction. A file that is deleted or overwritten fails the database.
  * May fill in a notice for the user.
  */
-void upkeep_run(struct upkeep *upkeep, struct database *database, struct error *notice);
+void db_file_run(struct db_file *upkeep, struct database *database, struct error *notice);

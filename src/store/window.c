@@ -2,7 +2,7 @@
 
 /* The kernel's accounting can complete a total with what no interval had, so the sum of intervals is the last resort.
  */
-static struct count total_since(const struct window *window, const struct snapshot *snapshot, struct row_key key,
+static struct count total_since(const struct range_totals *window, const struct snapshot *snapshot, struct row_key key,
                                 size_t slot, struct count sum)
 {
 	const struct row *row = snapshot_find(snapshot, key);
@@ -21,7 +21,7 @@ static struct count total_since(const struct window *window, const struct snapsh
 	               : sum;
 }
 
-static struct row *recount(const struct window *window, const struct snapshot *snapshot, const struct row *row,
+static struct row *recount(const struct range_totals *window, const struct snapshot *snapshot, const struct row *row,
                            uint64_t process)
 {
 	struct row_key key = { process, row->task.serial };
@@ -44,18 +44,18 @@ static struct row *recount(const struct window *window, const struct snapshot *s
 		copy->task.unsplit_ns = 0;
 	if (!row->process)
 		return copy;
-	copy->process = row_copy_part(row->process);
+	copy->process = row_copy_process_info(row->process);
 	VECTOR_EACH (const struct row, thread, &row->process->rows)
-		if (!row_is_bygone(thread))
+		if (!row_ended_earlier(thread))
 			vector_push(&copy->process->rows, recount(window, snapshot, thread, process));
 	return copy;
 }
 
-static struct snapshot *narrow_snapshot(struct window *window, struct snapshot *whole)
+static struct snapshot *narrow_snapshot(struct range_totals *window, struct snapshot *whole)
 {
 	struct snapshot *snapshot = snapshot_create(whole->events);
 
-	snapshot_copy_heading(snapshot, whole);
+	snapshot_copy_header(snapshot, whole);
 	if (!window->first)
 		window->first = snapshot_retain(whole);
 	snapshot->totals_begin_ns = window->first->begin_ns;
@@ -66,7 +66,7 @@ static struct snapshot *narrow_snapshot(struct window *window, struct snapshot *
 		snapshot->counted_since_ns[i] = origin < 0 ? whole->begin_ns : window->last->counted_since_ns[origin];
 	}
 	VECTOR_EACH (const struct row, process, &whole->processes)
-		if (!row_is_bygone(process))
+		if (!row_ended_earlier(process))
 			vector_push(&snapshot->processes, recount(window, whole, process, process->task.serial));
 	snapshot_release(window->last);
 	window->last = snapshot_retain(snapshot);
@@ -77,7 +77,7 @@ static struct snapshot *narrow_snapshot(struct window *window, struct snapshot *
 static struct count as_estimate(struct count share)
 {
 	return share.state == VALUE_EXACT && share.number > 0
-	               ? (struct count){ share.number, 1, 1, .state = VALUE_ESTIMATED, .is_guess = true }
+	               ? (struct count){ share.number, 1, 1, .state = VALUE_ESTIMATED, .may_be_high = true }
 	               : share;
 }
 
@@ -89,8 +89,8 @@ static void narrow_profile(struct profile *profile, const struct profile *earlie
 	for (size_t i = 0; i < earlier->stacks.count; i++)
 		profile_subtract_weights(&profile->stacks.items[i].weights, &earlier->stacks.items[i].weights);
 	profile->samples -= earlier->samples;
-	profile->judged_stacks -= earlier->judged_stacks;
-	profile->whole_stacks -= earlier->whole_stacks;
+	profile->unwound_stacks -= earlier->unwound_stacks;
+	profile->complete_stacks -= earlier->complete_stacks;
 	profile->shortened_stacks -= earlier->shortened_stacks;
 	profile->status.begin_ns = earlier->status.end_ns;
 	profile->status.dropped -= earlier->status.dropped;
@@ -106,7 +106,7 @@ static void narrow_profile(struct profile *profile, const struct profile *earlie
 	counts->running_ns -= before->running_ns;
 }
 
-void window_apply(struct window *window, struct update *update)
+void range_totals_apply(struct range_totals *window, struct update *update)
 {
 	struct snapshot *whole = update->snapshot;
 
@@ -118,7 +118,7 @@ void window_apply(struct window *window, struct update *update)
 		narrow_profile(update->profile, window->earlier);
 }
 
-void window_free(struct window *window)
+void range_totals_free(struct range_totals *window)
 {
 	snapshot_release(window->last);
 	snapshot_release(window->first);

@@ -3,7 +3,7 @@
 
 #include "src/model/source.h"
 
-struct window {
+struct range_totals {
 	struct snapshot *last; /* Retained: the latest that it has made. */
 	struct snapshot *first; /* Retained: the recording's own, of the first interval. */
 	bool has_restarted; /* The events were switched, or the totals zeroed, since then. */
@@ -11,5 +11,5 @@ struct window {
 };
 
 /* Replaces the update's snapshot or profile. */
-void window_apply(struct window *window, struct update *update);
-void window_free(struct window *window);
+void range_totals_apply(struct range_totals *window, struct update *update);
+void range_totals_free(struct range_totals *window);

@@ -27,7 +27,7 @@ static bool has_modest_tables(Elf *elf)
 	return true;
 }
 
-static bool survey(struct binary *binary)
+static bool survey(struct elf_file *binary)
 {
 	GElf_Phdr segment;
 	bool is_sound = binary->elf && elf_kind(binary->elf) == ELF_K_ELF && has_modest_tables(binary->elf);
@@ -39,7 +39,7 @@ static bool survey(struct binary *binary)
 			is_sound = segment.p_filesz <= LARGEST_TABLE;
 	}
 	if (!is_sound)
-		binary_close(binary);
+		elf_file_close(binary);
 	return is_sound;
 }
 
@@ -55,11 +55,11 @@ static bool has_plain_counts(const void *start)
 	                                            : (narrow.e_shnum || !narrow.e_shoff) && narrow.e_phnum != PN_XNUM;
 }
 
-bool binary_open(struct binary *binary, int fd)
+bool elf_file_open(struct elf_file *binary, int fd)
 {
 	char start[sizeof(Elf64_Ehdr)];
 
-	*binary = (struct binary){ .fd = fd };
+	*binary = (struct elf_file){ .fd = fd };
 	elf_version(EV_CURRENT);
 	if (pread(fd, start, sizeof start, 0) == sizeof start && has_plain_counts(start))
 		binary->elf = elf_begin(fd, ELF_C_READ, NULL);
@@ -68,26 +68,26 @@ bool binary_open(struct binary *binary, int fd)
 	return survey(binary);
 }
 
-bool binary_open_image(struct binary *binary, char *image, size_t size)
+bool elf_file_open_image(struct elf_file *binary, char *image, size_t size)
 {
-	*binary = (struct binary){ .fd = -1, .image = image };
+	*binary = (struct elf_file){ .fd = -1, .image = image };
 	elf_version(EV_CURRENT);
 	if (size >= sizeof(Elf64_Ehdr) && has_plain_counts(image))
 		binary->elf = elf_memory(image, size);
 	return survey(binary);
 }
 
-void binary_close(struct binary *binary)
+void elf_file_close(struct elf_file *binary)
 {
 	if (binary->elf && binary->fd >= 0)
 		close(binary->fd);
 	elf_end(binary->elf);
 	free(binary->image);
 	free(binary->segments.items);
-	*binary = (struct binary){ 0 };
+	*binary = (struct elf_file){ 0 };
 }
 
-const char *binary_section_name(const struct binary *binary, Elf_Scn *section)
+const char *elf_file_section_name(const struct elf_file *binary, Elf_Scn *section)
 {
 	size_t names = 0;
 	GElf_Shdr header;
@@ -99,15 +99,15 @@ const char *binary_section_name(const struct binary *binary, Elf_Scn *section)
 	return name ? name : "";
 }
 
-Elf_Scn *binary_section(const struct binary *binary, const char *name)
+Elf_Scn *binary_section(const struct elf_file *binary, const char *name)
 {
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(binary->elf, section));)
-		if (strcmp(binary_section_name(binary, section), name) == 0)
+		if (strcmp(elf_file_section_name(binary, section), name) == 0)
 			return section;
 	return NULL;
 }
 
-Elf_Data *binary_section_data(const struct binary *binary, const char *name)
+Elf_Data *binary_section_data(const struct elf_file *binary, const char *name)
 {
 	Elf_Scn *section = binary_section(binary, name);
 	GElf_Shdr header;
@@ -117,7 +117,7 @@ Elf_Data *binary_section_data(const struct binary *binary, const char *name)
 	return data && data->d_buf ? data : NULL;
 }
 
-static uint64_t expanded_size(const struct binary *binary, Elf_Scn *section, const GElf_Shdr *header)
+static uint64_t expanded_size(const struct elf_file *binary, Elf_Scn *section, const GElf_Shdr *header)
 {
 	GElf_Chdr compressed;
 	uint64_t big_endian = 0;
@@ -127,24 +127,24 @@ static uint64_t expanded_size(const struct binary *binary, Elf_Scn *section, con
 	if (header->sh_flags & SHF_COMPRESSED)
 		return gelf_getchdr(section, &compressed) ? compressed.ch_size : 0;
 	/* The older way: "ZLIB", then the size. */
-	if (text_after(binary_section_name(binary, section), ".zdebug") &&
+	if (text_after(elf_file_section_name(binary, section), ".zdebug") &&
 	    pread(binary->fd, &big_endian, sizeof big_endian, (off_t)header->sh_offset + 4) > 0)
 		return be64toh(big_endian);
 	return header->sh_size;
 }
 
-uint64_t binary_debug_bytes(const struct binary *binary)
+uint64_t elf_file_debug_bytes(const struct elf_file *binary)
 {
 	uint64_t bytes = 0;
 	GElf_Shdr header;
 
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(binary->elf, section));)
-		if (strstr(binary_section_name(binary, section), "debug_") && gelf_getshdr(section, &header))
-			bytes += clock_min(expanded_size(binary, section, &header), LARGEST_BINARY);
+		if (strstr(elf_file_section_name(binary, section), "debug_") && gelf_getshdr(section, &header))
+			bytes += min_u64(expanded_size(binary, section, &header), LARGEST_BINARY);
 	return bytes;
 }
 
-bool binary_address_of(const struct binary *binary, uint64_t offset, uint64_t *address)
+bool elf_file_address_of(const struct elf_file *binary, uint64_t offset, uint64_t *address)
 {
 	for (size_t i = 0; i < binary->segments.count; i++) {
 		const GElf_Phdr *segment = &binary->segments.items[i];
@@ -157,7 +157,7 @@ bool binary_address_of(const struct binary *binary, uint64_t offset, uint64_t *a
 	return false;
 }
 
-const GElf_Phdr *binary_segment_at(const struct binary *binary, uint64_t address)
+const GElf_Phdr *elf_file_segment_at(const struct elf_file *binary, uint64_t address)
 {
 	for (size_t i = 0; i < binary->segments.count; i++)
 		if (address - binary->segments.items[i].p_vaddr < binary->segments.items[i].p_filesz)
@@ -165,9 +165,9 @@ const GElf_Phdr *binary_segment_at(const struct binary *binary, uint64_t address
 	return NULL;
 }
 
-bool binary_read(const struct binary *binary, uint64_t address, void *bytes, size_t size)
+bool elf_file_read(const struct elf_file *binary, uint64_t address, void *bytes, size_t size)
 {
-	const GElf_Phdr *segment = binary_segment_at(binary, address);
+	const GElf_Phdr *segment = elf_file_segment_at(binary, address);
 	size_t image_size = 0;
 
 	if (!segment || size > segment->p_filesz - (address - segment->p_vaddr))
@@ -177,17 +177,17 @@ bool binary_read(const struct binary *binary, uint64_t address, void *bytes, siz
 	if (!binary->image)
 		return pread(binary->fd, bytes, size, (off_t)offset) == (ssize_t)size;
 	elf_rawfile(binary->elf, &image_size);
-	return size <= clock_span(offset, image_size) && memcpy(bytes, binary->image + offset, size);
+	return size <= delta_u64(offset, image_size) && memcpy(bytes, binary->image + offset, size);
 }
 
-void binary_span(const struct binary *binary, uint64_t *start, uint64_t *end)
+void elf_file_span(const struct elf_file *binary, uint64_t *start, uint64_t *end)
 {
 	*start = binary->segments.count ? UINT64_MAX : 0;
 	*end = 0;
 	for (size_t i = 0; i < binary->segments.count; i++) {
 		const GElf_Phdr *segment = &binary->segments.items[i];
 
-		*start = clock_min(*start, segment->p_vaddr);
-		*end = clock_max(*end, segment->p_vaddr + segment->p_memsz);
+		*start = min_u64(*start, segment->p_vaddr);
+		*end = max_u64(*end, segment->p_vaddr + segment->p_memsz);
 	}
 }

@@ -13,7 +13,7 @@
 #define LARGEST_BINARY (UINT64_C(8) << 30)
 #define LARGEST_TABLE (UINT64_C(256) << 20)
 
-struct binary {
+struct elf_file {
 	Elf *elf;
 	int fd; /* Or -1. */
 	char *image; /* Owned, if it is in memory. */
@@ -21,22 +21,22 @@ struct binary {
 };
 
 /* Both take over what they are given, even if they fail: for a file that is no ELF, or has tables past the limit. */
-bool binary_open(struct binary *binary, int fd);
-bool binary_open_image(struct binary *binary, char *image, size_t size);
-void binary_close(struct binary *binary);
+bool elf_file_open(struct elf_file *binary, int fd);
+bool elf_file_open_image(struct elf_file *binary, char *image, size_t size);
+void elf_file_close(struct elf_file *binary);
 
 /* NULL if there is none, or it has no bytes in the file. */
-Elf_Scn *binary_section(const struct binary *binary, const char *name);
-Elf_Data *binary_section_data(const struct binary *binary, const char *name);
-const char *binary_section_name(const struct binary *binary, Elf_Scn *section);
+Elf_Scn *binary_section(const struct elf_file *binary, const char *name);
+Elf_Data *binary_section_data(const struct elf_file *binary, const char *name);
+const char *elf_file_section_name(const struct elf_file *binary, Elf_Scn *section);
 /* What the debug sections take once they are decompressed. */
-uint64_t binary_debug_bytes(const struct binary *binary);
+uint64_t elf_file_debug_bytes(const struct elf_file *binary);
 
 /* From a place in the file to the address that the file gives it. */
-bool binary_address_of(const struct binary *binary, uint64_t offset, uint64_t *address);
+bool elf_file_address_of(const struct elf_file *binary, uint64_t offset, uint64_t *address);
 /* The segment that has this address in the file's bytes, or NULL. */
-const GElf_Phdr *binary_segment_at(const struct binary *binary, uint64_t address);
+const GElf_Phdr *elf_file_segment_at(const struct elf_file *binary, uint64_t address);
 /* False unless all of it is there. */
-bool binary_read(const struct binary *binary, uint64_t address, void *bytes, size_t size);
+bool elf_file_read(const struct elf_file *binary, uint64_t address, void *bytes, size_t size);
 /* The addresses that it takes in memory, with its zeroed data. */
-void binary_span(const struct binary *binary, uint64_t *start, uint64_t *end);
+void elf_file_span(const struct elf_file *binary, uint64_t *start, uint64_t *end);

@@ -21,7 +21,7 @@ struct proof {
 	uint32_t checksum;
 };
 
-static struct proof proof_of(const struct binary *binary)
+static struct proof proof_of(const struct elf_file *binary)
 {
 	const void *id = NULL;
 	ssize_t length = dwelf_elf_gnu_build_id(binary->elf, &id);
@@ -41,30 +41,30 @@ static uint32_t checksum_of(int fd)
 	return checksum;
 }
 
-static bool try_in(int root_fd, const char *path, const struct proof *proof, struct binary *found)
+static bool try_in(int root_fd, const char *path, const struct proof *proof, struct elf_file *found)
 {
 	struct stat status;
-	int fd = file_open(root_fd, path, LARGEST_BINARY, &status);
+	int fd = safe_file_open(root_fd, path, LARGEST_BINARY, &status);
 
-	if (fd < 0 || !binary_open(found, fd))
+	if (fd < 0 || !elf_file_open(found, fd))
 		return false;
 	struct proof its = proof_of(found);
 
 	if (proof->id_length ? its.id_length == proof->id_length && memcmp(its.id, proof->id, its.id_length) == 0
 	                     : checksum_of(fd) == proof->checksum)
 		return true;
-	binary_close(found);
+	elf_file_close(found);
 	return false;
 }
 
 /* A container's debug files may be installed on the host. */
-static bool try_path(struct home home, const char *path, const struct proof *proof, struct binary *found)
+static bool try_path(struct home home, const char *path, const struct proof *proof, struct elf_file *found)
 {
 	return try_in(home.root_fd, path, proof, found) ||
 	       (home.root_fd != OUR_ROOT && try_in(OUR_ROOT, path, proof, found));
 }
 
-static bool try_build_id(struct home home, const struct proof *proof, struct binary *found)
+static bool try_build_id(struct home home, const struct proof *proof, struct elf_file *found)
 {
 	char path[256] = DEBUG_FOLDER "/.build-id/";
 
@@ -74,7 +74,7 @@ static bool try_build_id(struct home home, const struct proof *proof, struct bin
 	return proof->id_length && try_path(home, path, proof, found);
 }
 
-static bool try_beside(struct home home, const char *name, const struct proof *proof, struct binary *found)
+static bool try_beside(struct home home, const char *name, const struct proof *proof, struct elf_file *found)
 {
 	static const char *const places[][2] = { { "", "" }, { "", ".debug/" }, { DEBUG_FOLDER, "" } };
 	int folder_length = (int)(basename(home.path) - home.path);
@@ -88,7 +88,7 @@ static bool try_beside(struct home home, const char *name, const struct proof *p
 	return false;
 }
 
-bool companion_open_debug(const struct binary *binary, struct home home, struct binary *debug)
+bool debuginfo_open_debug(const struct elf_file *binary, struct home home, struct elf_file *debug)
 {
 	struct proof proof = proof_of(binary);
 
@@ -101,7 +101,7 @@ bool companion_open_debug(const struct binary *binary, struct home home, struct 
 	return link && try_beside(home, link, &proof, debug);
 }
 
-bool companion_open_mini(const struct binary *binary, struct binary *mini)
+bool debuginfo_open_mini(const struct elf_file *binary, struct elf_file *mini)
 {
 	const Elf_Data *packed = binary_section_data(binary, ".gnu_debugdata");
 	uint64_t memory_limit = LARGEST_TABLE;
@@ -115,18 +115,18 @@ bool companion_open_mini(const struct binary *binary, struct binary *mini)
 	if (lzma_stream_buffer_decode(&memory_limit, 0, NULL, packed->d_buf, &used, packed->d_size, image, &size,
 	                              LARGEST_TABLE / 4) != LZMA_OK)
 		size = 0;
-	return binary_open_image(mini, alloc_resize(image, size, 1), size);
+	return elf_file_open_image(mini, alloc_resize(image, size, 1), size);
 }
 
-bool companion_needs_shared(const struct binary *debug)
+bool debuginfo_needs_shared(const struct elf_file *debug)
 {
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(debug->elf, section));)
-		if (strstr(binary_section_name(debug, section), "gnu_debugaltlink"))
+		if (strstr(elf_file_section_name(debug, section), "gnu_debugaltlink"))
 			return true;
 	return false;
 }
 
-bool companion_open_shared(const struct binary *debug, struct home home, struct binary *shared)
+bool debuginfo_open_shared(const struct elf_file *debug, struct home home, struct elf_file *shared)
 {
 	const Elf_Data *link = binary_section_data(debug, ".gnu_debugaltlink");
 	const unsigned char *name_end = link ? memchr(link->d_buf, '\0', link->d_size) : NULL;

@@ -10,9 +10,9 @@ struct home {
 };
 
 /* By build id, or by debug link. */
-bool companion_open_debug(const struct binary *binary, struct home home, struct binary *debug);
+bool debuginfo_open_debug(const struct elf_file *binary, struct home home, struct elf_file *debug);
 /* The compressed table of symbols inside the binary (MiniDebugInfo). */
-bool companion_open_mini(const struct binary *binary, struct binary *mini);
+bool debuginfo_open_mini(const struct elf_file *binary, struct elf_file *mini);
 /* Whether its DWARF refers to a file that it shares with other binaries. */
-bool companion_needs_shared(const struct binary *debug);
-bool companion_open_shared(const struct binary *debug, struct home home, struct binary *shared);
+bool debuginfo_needs_shared(const struct elf_file *debug);
+bool debuginfo_open_shared(const struct elf_file *debug, struct home home, struct elf_file *shared);

@@ -1,13 +1,13 @@
 #include "src/symbols/decoder.h"
 
-int decoder_machine(const struct module *module)
+int decoder_machine(const struct dso *module)
 {
 	GElf_Ehdr header;
 
-	return gelf_getehdr(module->binary.elf, &header) ? header.e_machine : EM_NONE;
+	return gelf_getehdr(module->file.elf, &header) ? header.e_machine : EM_NONE;
 }
 
-bool decoder_open(const struct module *module, csh *decoder)
+bool decoder_open(const struct dso *module, csh *decoder)
 {
 	int machine = decoder_machine(module);
 

@@ -10,6 +10,6 @@ enum {
 };
 
 /* As in ELF. */
-int decoder_machine(const struct module *module);
+int decoder_machine(const struct dso *module);
 /* False unless that is x86 or AArch64. */
-bool decoder_open(const struct module *module, csh *decoder);
+bool decoder_open(const struct dso *module, csh *decoder);

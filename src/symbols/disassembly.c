@@ -9,7 +9,7 @@
 #include "src/symbols/demangle.h"
 
 /* With the name of the function that it calls or jumps to. */
-static char *describe(const struct module *module, const cs_insn *instruction)
+static char *describe(const struct dso *module, const cs_insn *instruction)
 {
 	const char *operand = instruction->op_str + (*instruction->op_str == '#');
 	char *end = NULL;
@@ -25,21 +25,21 @@ static char *describe(const struct module *module, const cs_insn *instruction)
 	return alloc_format("%-7s %s <%s>", instruction->mnemonic, instruction->op_str, clean);
 }
 
-static void add(struct module *module, struct code *code, uint64_t address, char *text)
+static void add(struct dso *module, struct annotation *code, uint64_t address, char *text)
 {
-	struct site sites[DEEPEST_INLINING];
+	struct source_location sites[MAX_INLINE_DEPTH];
 
-	lines_find(module->lines, address, sites);
+	line_table_find(module->lines, address, sites);
 	ARRAY_PUSH(&code->instructions,
-	           (struct instruction){ address, lines_path(sites, code->names), sites->line, text });
+	           (struct instruction){ address, line_table_path(sites, code->names), sites->line, text });
 }
 
 /*
  * After an instruction that capstone does not know, nothing shows where the next one starts. Decoding goes on at the
  * next address that is known to start one.
  */
-static void decode(struct module *module, csh decoder, const uint8_t *bytes, const struct elf_symbol *function,
-                   const struct symtab *starts, struct code *code)
+static void decode(struct dso *module, csh decoder, const uint8_t *bytes, const struct elf_symbol *function,
+                   const struct symtab *starts, struct annotation *code)
 {
 	cs_insn *instruction = alloc_check(cs_malloc(decoder));
 	uint64_t end = function->address + function->size;
@@ -61,8 +61,8 @@ static void decode(struct module *module, csh decoder, const uint8_t *bytes, con
 	cs_free(instruction, 1);
 }
 
-bool disassembly_read(struct module *module, const struct elf_symbol *function, const struct symtab *starts,
-                      struct code *code)
+bool disassembly_read(struct dso *module, const struct elf_symbol *function, const struct symtab *starts,
+                      struct annotation *code)
 {
 	csh decoder = 0;
 
@@ -72,7 +72,7 @@ bool disassembly_read(struct module *module, const struct elf_symbol *function, 
 		return error_set(&code->remark,
 		                 "only x86 and AArch64 can be disassembled; see its hot lines with --by line");
 	uint8_t *bytes = alloc_zeroed(function->size, 1);
-	bool was_read = binary_read(&module->binary, function->address, bytes, function->size);
+	bool was_read = elf_file_read(&module->file, function->address, bytes, function->size);
 
 	if (was_read)
 		decode(module, decoder, bytes, function, starts, code);

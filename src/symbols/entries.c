@@ -22,17 +22,17 @@ static int32_t read_int32(const uint8_t *bytes)
 }
 
 /* Without section headers, the table is found as the program itself finds it. */
-static Elf_Data *locate_by_segment(const struct binary *binary, uint64_t *address)
+static Elf_Data *locate_by_segment(const struct elf_file *binary, uint64_t *address)
 {
 	uint8_t start[POINTER_OFFSET + sizeof(int32_t)];
 	GElf_Phdr header;
 
 	for (int i = 0; gelf_getphdr(binary->elf, i, &header); i++) {
-		if (header.p_type != PT_GNU_EH_FRAME || !binary_read(binary, header.p_vaddr, start, sizeof start) ||
+		if (header.p_type != PT_GNU_EH_FRAME || !elf_file_read(binary, header.p_vaddr, start, sizeof start) ||
 		    start[ENCODING_OFFSET] != USUAL_ENCODING)
 			continue;
 		*address = header.p_vaddr + POINTER_OFFSET + (uint64_t)(int64_t)read_int32(start + POINTER_OFFSET);
-		const GElf_Phdr *segment = binary_segment_at(binary, *address);
+		const GElf_Phdr *segment = elf_file_segment_at(binary, *address);
 		uint64_t skipped = segment ? *address - segment->p_vaddr : 0;
 
 		if (segment && segment->p_filesz - skipped <= LARGEST_TABLE)
@@ -51,7 +51,7 @@ static bool has_usual_encoding(const Dwarf_CIE *common)
 	       common->augmentation_data[common->augmentation_data_size - 1] == USUAL_ENCODING;
 }
 
-void entries_list(const struct binary *binary, struct symtab *table)
+void eh_frame_list(const struct elf_file *binary, struct symtab *table)
 {
 	const unsigned char *identity = (const unsigned char *)elf_getident(binary->elf, NULL);
 	Elf_Data *data = binary_section_data(binary, ".eh_frame");

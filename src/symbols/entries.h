@@ -4,4 +4,4 @@
 #include "src/symbols/symtab.h"
 
 /* Adds them without names, and sorts the table. */
-void entries_list(const struct binary *binary, struct symtab *table);
+void eh_frame_list(const struct elf_file *binary, struct symtab *table);

@@ -19,25 +19,25 @@ enum {
 	NOBODY = 65534,
 };
 
-static int open_source(const char *path, const struct module *module, struct stat *status, struct error *why)
+static int open_source(const char *path, const struct dso *module, struct stat *status, struct error *why)
 {
-	int fd = file_open_for(module_author(module), module->root_fd, path, LARGEST_SOURCE, status);
+	int fd = safe_file_open_for(dso_author(module), module->root_fd, path, LARGEST_SOURCE, status);
 
 	if (fd < 0 && errno == ENOENT && module->root_fd != OUR_ROOT) {
 		/* A container's root is not to choose among our files. */
-		fd = file_open_for(NOBODY, OUR_ROOT, path, LARGEST_SOURCE, status);
+		fd = safe_file_open_for(NOBODY, OUR_ROOT, path, LARGEST_SOURCE, status);
 		error_set(why, "%s is not in its container, so this text is the host's; see that it is the same", path);
 	}
 	if (fd < 0 && errno == EACCES && geteuid() == 0)
 		error_set(why, "%s is not shown, as the program's owner may not read it; make it readable to all",
 		          path);
 	else if (fd < 0)
-		file_explain(path, errno, LARGEST_SOURCE, why);
+		safe_file_explain(path, errno, LARGEST_SOURCE, why);
 	return fd;
 }
 
 /* For the caller to free; NULL, with the reason, if it cannot be read. */
-static char *read_source(const char *path, const struct module *module, struct stat *status, struct error *why)
+static char *read_source(const char *path, const struct dso *module, struct stat *status, struct error *why)
 {
 	if (*path != '/') {
 		error_set(
@@ -77,14 +77,14 @@ static char *tidy_line(const char *line)
 }
 
 /* `wanted` are the lines of one file, in order. */
-static void add_lines(const struct wanted_line *wanted, size_t count, const char *text, struct code *code)
+static void add_lines(const struct wanted_line *wanted, size_t count, const char *text, struct annotation *code)
 {
 	uint64_t context = !text ? 0 : wanted->file_rank == 0 ? OWN_CONTEXT : INLINED_CONTEXT;
 	uint64_t text_line = 1;
 	uint64_t next = 1;
 
 	for (size_t i = 0; i < count; i++) {
-		for (next = clock_max(next, clock_span(context, wanted[i].line)); next <= wanted[i].line + context;
+		for (next = max_u64(next, delta_u64(context, wanted[i].line)); next <= wanted[i].line + context;
 		     next++) {
 			for (; text && text_line < next; text_line++) {
 				const char *line_end = strchr(text, '\n');
@@ -115,15 +115,15 @@ static void rank_files(struct wanted_lines *wanted)
 
 	for (size_t i = 0; i < wanted->lines.count; i++) {
 		struct wanted_line *line = &wanted->lines.items[i];
-		uint32_t rank = key_map_find(&ranks, names_id(line->file));
+		uint32_t rank = key_map_find(&ranks, string_pool_id(line->file));
 
-		line->file_rank = (rank ? rank : key_map_add(&ranks, names_id(line->file), ranks.count + 1)) - 1;
+		line->file_rank = (rank ? rank : key_map_add(&ranks, string_pool_id(line->file), ranks.count + 1)) - 1;
 	}
 	key_map_free(&ranks);
 	ARRAY_SORT(&wanted->lines, compare);
 }
 
-void excerpt_read(struct wanted_lines *wanted, const struct module *module, struct code *code)
+void source_text_read(struct wanted_lines *wanted, const struct dso *module, struct annotation *code)
 {
 	rank_files(wanted);
 	for (size_t first = 0, end = 0; first < wanted->lines.count; first = end) {

@@ -7,7 +7,7 @@
 struct wanted_line {
 	const char *file; /* One of the code's names. */
 	uint32_t line;
-	size_t file_rank; /* Set by excerpt_read(). */
+	size_t file_rank; /* Set by source_text_read(). */
 };
 
 struct wanted_lines {
@@ -18,4 +18,4 @@ struct wanted_lines {
  * Adds to the code those lines with a few around them, file by file in the order in which files first appear. It
  * reorders `wanted`. The code's remark tells if the first file cannot be read, or is newer than the module.
  */
-void excerpt_read(struct wanted_lines *wanted, const struct module *module, struct code *code);
+void source_text_read(struct wanted_lines *wanted, const struct dso *module, struct annotation *code);

@@ -12,7 +12,7 @@ struct operands {
 	size_t depth;
 };
 
-bool expression_load(const struct frame_state *state, uint64_t address, uint64_t *word)
+bool cfi_expression_load(const struct frame_state *state, uint64_t address, uint64_t *word)
 {
 	if (state->stack_bytes < sizeof *word || address - state->stack_start > state->stack_bytes - sizeof *word)
 		return false;
@@ -78,13 +78,13 @@ static bool operate(struct operands *operands, const Dwarf_Op *operation, const 
 	if (atom >= DW_OP_const1u && atom <= DW_OP_consts)
 		return push(operands, operation->number);
 	if (atom == DW_OP_deref)
-		return top && expression_load(state, *top, top);
+		return top && cfi_expression_load(state, *top, top);
 	if (atom == DW_OP_drop)
 		return top && operands->depth--;
 	return atom == DW_OP_stack_value || combine(operands, atom);
 }
 
-struct evaluation expression_evaluate(const Dwarf_Op *operations, size_t count, const struct frame_state *state)
+struct evaluation cfi_expression_evaluate(const Dwarf_Op *operations, size_t count, const struct frame_state *state)
 {
 	struct operands operands;
 

@@ -20,6 +20,6 @@ struct evaluation {
 };
 
 /* False if the word is outside the copy. */
-bool expression_load(const struct frame_state *state, uint64_t address, uint64_t *word);
+bool cfi_expression_load(const struct frame_state *state, uint64_t address, uint64_t *word);
 /* It knows the operations that compilers, linkers and the C library use for unwinding. None of them jumps. */
-struct evaluation expression_evaluate(const Dwarf_Op *operations, size_t count, const struct frame_state *state);
+struct evaluation cfi_expression_evaluate(const Dwarf_Op *operations, size_t count, const struct frame_state *state);

@@ -40,7 +40,7 @@ static int open_with(int flags, int root_fd, const char *path, uint64_t limit, s
 
 	snprintf(link, sizeof link, "/proc/self/fd/%d", path_fd);
 	/* Without O_NONBLOCK, a lease on the file would hold us up. */
-	int fd = failure ? -1 : descriptors_keep(open(link, O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+	int fd = failure ? -1 : fd_limit_admit(open(link, O_RDONLY | O_NONBLOCK | O_CLOEXEC));
 
 	failure = failure ? failure : errno;
 	close(path_fd);
@@ -48,22 +48,22 @@ static int open_with(int flags, int root_fd, const char *path, uint64_t limit, s
 	return fd;
 }
 
-int file_open(int root_fd, const char *path, uint64_t limit, struct stat *status)
+int safe_file_open(int root_fd, const char *path, uint64_t limit, struct stat *status)
 {
 	return open_with(0, root_fd, path, limit, status);
 }
 
-int file_open_unlinked(int root_fd, const char *path, uint64_t limit, struct stat *status)
+int safe_file_open_unlinked(int root_fd, const char *path, uint64_t limit, struct stat *status)
 {
 	return open_with(O_NOFOLLOW, root_fd, path, limit, status);
 }
 
-int file_open_for(uid_t author, int root_fd, const char *path, uint64_t limit, struct stat *status)
+int safe_file_open_for(uid_t author, int root_fd, const char *path, uint64_t limit, struct stat *status)
 {
 	if (author == 0 || geteuid() != 0)
-		return file_open(root_fd, path, limit, status);
+		return safe_file_open(root_fd, path, limit, status);
 	setfsuid(author); /* Of this thread only. */
-	int fd = file_open(root_fd, path, limit, status);
+	int fd = safe_file_open(root_fd, path, limit, status);
 
 	setfsuid(0);
 	/* Root's groups were still ours. */
@@ -82,7 +82,7 @@ static bool is_same_place(const struct statx *a, const struct statx *b)
 	       (!(a->stx_mask & b->stx_mask & STATX_MNT_ID) || a->stx_mnt_id == b->stx_mnt_id);
 }
 
-int file_open_root(pid_t tid)
+int safe_file_open_root(pid_t tid)
 {
 	struct statx ours;
 	struct statx theirs;
@@ -92,16 +92,16 @@ int file_open_root(pid_t tid)
 	if (statx(AT_FDCWD, path, 0, STATX_INO | STATX_MNT_ID, &theirs) < 0 ||
 	    (statx(AT_FDCWD, "/", 0, STATX_INO | STATX_MNT_ID, &ours) == 0 && is_same_place(&ours, &theirs)))
 		return OUR_ROOT;
-	return descriptors_keep(open(path, O_PATH | O_DIRECTORY | O_CLOEXEC));
+	return fd_limit_admit(open(path, O_PATH | O_DIRECTORY | O_CLOEXEC));
 }
 
-void file_close_root(int root_fd)
+void safe_file_close_root(int root_fd)
 {
 	if (root_fd != OUR_ROOT)
 		close(root_fd);
 }
 
-bool file_explain(const char *path, int error_number, uint64_t limit, struct error *why)
+bool safe_file_explain(const char *path, int error_number, uint64_t limit, struct error *why)
 {
 	if (error_number == ENODEV)
 		return error_set(why, "%s is not a regular file; put the real file in its place", path);

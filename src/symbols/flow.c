@@ -28,12 +28,12 @@ static const char *last_word(const char *text)
 }
 
 /* A switch adds an entry of its table to a base, and jumps there; or it jumps through a table without a base. */
-static struct step classify(const cs_insn *instruction, bool is_arm, bool follows_addition)
+static struct flow_step classify(const cs_insn *instruction, bool is_arm, bool follows_addition)
 {
 	const char *verb = last_word(instruction->mnemonic);
 	const char *operand = last_word(instruction->op_str);
 	char *end = NULL;
-	struct step step = { instruction->address, .target = strtoull(operand + (*operand == '#'), &end, 0) };
+	struct flow_step step = { instruction->address, .target = strtoull(operand + (*operand == '#'), &end, 0) };
 	bool is_direct = *operand && !*end;
 
 	step.is_padding = is_among(verb, " nop int3 ");
@@ -58,18 +58,20 @@ static struct step classify(const cs_insn *instruction, bool is_arm, bool follow
 }
 
 /* On AArch64, one that capstone does not know has a known length, and only these two jump. */
-static struct step classify_unknown(uint64_t address, const uint8_t *bytes)
+static struct flow_step classify_unknown(uint64_t address, const uint8_t *bytes)
 {
 	const uint32_t authenticated_return = 0xd65f0bff;
 	const uint32_t which_key = 0x400;
 	uint32_t word = 0;
 
 	memcpy(&word, bytes, sizeof word);
-	return (struct step){ address, .kind = (word & ~which_key) == authenticated_return ? STEP_RETURN : STEP_PLAIN };
+	return (struct flow_step){ address,
+		                   .kind = (word & ~which_key) == authenticated_return ? STEP_RETURN : STEP_PLAIN };
 }
 
 /* Returns the address at which it stopped. */
-static uint64_t decode(struct flow *flow, csh decoder, bool is_arm, const uint8_t *next, const struct elf_symbol *code)
+static uint64_t decode(struct control_flow *flow, csh decoder, bool is_arm, const uint8_t *next,
+                       const struct elf_symbol *code)
 {
 	cs_insn *instruction = alloc_check(cs_malloc(decoder));
 	uint64_t address = code->address;
@@ -95,21 +97,23 @@ static uint64_t decode(struct flow *flow, csh decoder, bool is_arm, const uint8_
 
 static int compare(const void *first, const void *second)
 {
-	return ORDER(((const struct step *)first)->address, ((const struct step *)second)->address);
+	return ORDER(((const struct flow_step *)first)->address, ((const struct flow_step *)second)->address);
 }
 
 /* glibc jumps over a lock prefix while a program has one thread, which leads to the same instruction. */
-static void include_locks(struct flow *flow)
+static void include_locks(struct control_flow *flow)
 {
-	for (struct step *step = flow->steps.items; step < flow->steps.items + flow->steps.count; step++) {
-		const struct step *before = step->kind == STEP_BRANCH ? flow_find(flow, step->target - 1) : NULL;
+	for (struct flow_step *step = flow->steps.items; step < flow->steps.items + flow->steps.count; step++) {
+		const struct flow_step *before =
+			step->kind == STEP_BRANCH ? control_flow_find(flow, step->target - 1) : NULL;
 
 		if (before && before->has_lock)
 			step->target--;
 	}
 }
 
-bool flow_add(struct flow *flow, const struct module *module, const struct elf_symbol *code, struct error *why)
+bool control_flow_add(struct control_flow *flow, const struct dso *module, const struct elf_symbol *code,
+                      struct error *why)
 {
 	int machine = decoder_machine(module);
 	csh decoder = 0;
@@ -120,7 +124,7 @@ bool flow_add(struct flow *flow, const struct module *module, const struct elf_s
 	if (machine == EM_386 || !decoder_open(module, &decoder))
 		return error_set(why, "only 64-bit x86 and Arm code can be probed; use pfmtop profile");
 	uint8_t *bytes = alloc_zeroed(code->size, 1);
-	uint64_t end = binary_read(&module->binary, code->address, bytes, code->size)
+	uint64_t end = elf_file_read(&module->file, code->address, bytes, code->size)
 	                       ? decode(flow, decoder, machine == EM_AARCH64, bytes, code)
 	                       : code->address;
 
@@ -135,9 +139,9 @@ bool flow_add(struct flow *flow, const struct module *module, const struct elf_s
 	                 end);
 }
 
-struct step *flow_find(const struct flow *flow, uint64_t address)
+struct flow_step *control_flow_find(const struct control_flow *flow, uint64_t address)
 {
-	size_t rank = array_rank(flow->steps.items, flow->steps.count, sizeof *flow->steps.items, address);
+	size_t rank = array_upper_bound(flow->steps.items, flow->steps.count, sizeof *flow->steps.items, address);
 
 	return rank && flow->steps.items[rank - 1].address == address ? &flow->steps.items[rank - 1] : NULL;
 }

@@ -15,18 +15,19 @@ enum step_kind {
 	STEP_TRAP,
 };
 
-struct step {
+struct flow_step {
 	uint64_t address, target;
 	enum step_kind kind;
 	bool is_padding, has_lock;
 	bool is_reached; /* For its user to set. */
 };
 
-struct flow {
-	ARRAY(struct step) steps;
+struct control_flow {
+	ARRAY(struct flow_step) steps;
 };
 
 /* Adds all of a function or of a part of one, and keeps the steps sorted. False unless it decodes to its very end. */
-bool flow_add(struct flow *flow, const struct module *module, const struct elf_symbol *code, struct error *why);
+bool control_flow_add(struct control_flow *flow, const struct dso *module, const struct elf_symbol *code,
+                      struct error *why);
 /* NULL unless an instruction starts there. */
-struct step *flow_find(const struct flow *flow, uint64_t address);
+struct flow_step *control_flow_find(const struct control_flow *flow, uint64_t address);

@@ -12,7 +12,7 @@ enum {
 };
 
 struct search {
-	const struct inlined_query *query;
+	const struct inline_search_query *query;
 	size_t entries_left;
 };
 
@@ -23,7 +23,7 @@ static const char *integrated_text(Dwarf_Die *die, unsigned name)
 	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
 }
 
-static bool is_named(const struct inlined_query *query, Dwarf_Die *die)
+static bool is_named(const struct inline_search_query *query, Dwarf_Die *die)
 {
 	const char *name = integrated_text(die, DW_AT_name);
 	char demangled[NAME_SIZE];
@@ -34,14 +34,14 @@ static bool is_named(const struct inlined_query *query, Dwarf_Die *die)
 
 	/* Without that name its scopes are not at hand, so any that were typed are taken to be right. */
 	if (!linkage_name)
-		return brief_likeness(name, query->name) || brief_likeness(name, query->word);
+		return function_name_match_rank(name, query->name) || function_name_match_rank(name, query->word);
 	demangle(linkage_name, demangled);
-	return strcmp(linkage_name, query->name) == 0 || brief_likeness(demangled, query->name) ||
-	       brief_likeness(name, query->name);
+	return strcmp(linkage_name, query->name) == 0 || function_name_match_rank(demangled, query->name) ||
+	       function_name_match_rank(name, query->name);
 }
 
 /* With link-time optimization only the instances tell of it, and a function that has left no code has none. */
-static bool is_wanted(const struct inlined_query *query, Dwarf_Die *die)
+static bool is_wanted(const struct inline_search_query *query, Dwarf_Die *die)
 {
 	int tag = dwarf_tag(die);
 
@@ -69,7 +69,7 @@ static bool search_below(struct search *search, Dwarf_Die *parent, int depth)
 	return false;
 }
 
-bool inlined_is_in(const struct module *module, const struct inlined_query *query)
+bool inline_search_is_in(const struct dso *module, const struct inline_search_query *query)
 {
 	struct search search = { query, query->most_entries };
 	Dwarf_Die unit;

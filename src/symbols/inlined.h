@@ -3,7 +3,7 @@
 
 #include "src/symbols/module.h"
 
-struct inlined_query {
+struct inline_search_query {
 	const char *name; /* As a user types it. */
 	const char *word; /* Its last identifier. */
 	bool skips_system_headers; /* Their inline functions are mostly wrappers of a library's with the same name. */
@@ -11,4 +11,4 @@ struct inlined_query {
 	size_t most_entries; /* Of the debug information, after which the search gives up. */
 };
 
-bool inlined_is_in(const struct module *module, const struct inlined_query *query);
+bool inline_search_is_in(const struct dso *module, const struct inline_search_query *query);

@@ -20,34 +20,34 @@ enum {
 	MOST_MODULES = 4096
 };
 
-struct library library_create(void)
+struct dso_cache dso_cache_create(void)
 {
-	return (struct library){ .dwarf_budget = DWARF_BUDGET };
+	return (struct dso_cache){ .dwarf_budget = DWARF_BUDGET };
 }
 
-void library_free(struct library *library)
+void dso_cache_free(struct dso_cache *library)
 {
-	VECTOR_EACH (struct module, module, &library->modules)
-		module_free(module);
+	VECTOR_EACH (struct dso, module, &library->modules)
+		dso_free(module);
 	vector_free(&library->modules);
 }
 
-void library_make_room(struct library *library)
+void dso_cache_make_room(struct dso_cache *library)
 {
 	if (library->modules.count < MOST_MODULES / 8 && library->dwarf_budget > DWARF_BUDGET / 8 * 7)
 		return;
-	library_free(library);
-	*library = library_create();
+	dso_cache_free(library);
+	*library = dso_cache_create();
 }
 
-bool library_is_crowded(const struct library *library)
+bool dso_cache_is_crowded(const struct dso_cache *library)
 {
 	return library->modules.count >= MOST_MODULES / 2;
 }
 
-static struct module *add_module(struct library *library, const char *path)
+static struct dso *add_module(struct dso_cache *library, const char *path)
 {
-	struct module *module = alloc_zeroed(1, sizeof *module);
+	struct dso *module = alloc_zeroed(1, sizeof *module);
 
 	vector_push(&library->modules, module);
 	module->id = (uint32_t)library->modules.count;
@@ -56,17 +56,17 @@ static struct module *add_module(struct library *library, const char *path)
 	return module;
 }
 
-static struct module *find_fileless(const struct library *library, const char *name)
+static struct dso *find_fileless(const struct dso_cache *library, const char *name)
 {
-	VECTOR_EACH (struct module, module, &library->modules)
+	VECTOR_EACH (struct dso, module, &library->modules)
 		if (!module->status.st_ino && strcmp(module->path, name) == 0)
 			return module;
 	return NULL;
 }
 
-struct module *library_stand_in(struct library *library, const char *name, const char *remark)
+struct dso *dso_cache_placeholder(struct dso_cache *library, const char *name, const char *remark)
 {
-	struct module *module = find_fileless(library, name);
+	struct dso *module = find_fileless(library, name);
 
 	if (!module) {
 		module = add_module(library, name);
@@ -75,16 +75,16 @@ struct module *library_stand_in(struct library *library, const char *name, const
 	return module;
 }
 
-struct module *library_vdso(struct library *library)
+struct dso *dso_cache_vdso(struct dso_cache *library)
 {
 	const Elf64_Ehdr *header = (const void *)getauxval(AT_SYSINFO_EHDR); /* NOLINT(performance-no-int-to-ptr) */
-	struct module *module = library_stand_in(library, VDSO, "");
+	struct dso *module = dso_cache_placeholder(library, VDSO, "");
 
-	if (!module->binary.elf && header && header->e_ident[EI_CLASS] == ELFCLASS64) {
+	if (!module->file.elf && header && header->e_ident[EI_CLASS] == ELFCLASS64) {
 		size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
 
-		binary_open_image(&module->binary, alloc_copy(header, size), size);
-		module_load(module, OUR_ROOT, &library->dwarf_budget);
+		elf_file_open_image(&module->file, alloc_copy(header, size), size);
+		dso_load(module, OUR_ROOT, &library->dwarf_budget);
 		error_set(&module->remark, "it is the kernel's code for clocks, which names only its entry points; "
 		                           "install the kernel's debug package for the rest");
 	}
@@ -96,7 +96,7 @@ static bool is_the_mapped_one(const struct mapped_file *file, const struct stat 
 {
 	double written_at = (double)clock_from_timespec(status->st_mtim) / NS_PER_SECOND;
 
-	return status->st_ino == file->mapped.inode && (!checks_device || status->st_dev == file->mapped.device) &&
+	return status->st_ino == file->mmap.inode && (!checks_device || status->st_dev == file->mmap.device) &&
 	       (written_at <= file->seen_at || written_at > clock_unix_seconds());
 }
 
@@ -106,13 +106,13 @@ static int open_mapped(const struct mapped_file *file, const char *path, struct 
 	char map_link[96];
 	char program_link[32];
 
-	snprintf(map_link, sizeof map_link, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, file->tid, file->mapped.start,
-	         file->mapped.end);
+	snprintf(map_link, sizeof map_link, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, file->tid, file->mmap.start,
+	         file->mmap.end);
 	snprintf(program_link, sizeof program_link, "/proc/%d/exe", file->tid);
 	const char *paths[] = { path, path, map_link, program_link };
 
 	for (size_t i = 0; i < COUNT_OF(paths); i++) {
-		int fd = file_open(i == 0 ? file->root_fd : OUR_ROOT, paths[i], LARGEST_BINARY, status);
+		int fd = safe_file_open(i == 0 ? file->root_fd : OUR_ROOT, paths[i], LARGEST_BINARY, status);
 
 		if (i == 0)
 			*first_failure = fd < 0 ? errno : ENOENT;
@@ -131,17 +131,17 @@ static bool is_same_file(const struct stat *a, const struct stat *b)
 	       clock_from_timespec(a->st_mtim) == clock_from_timespec(b->st_mtim);
 }
 
-static struct module *overflow(struct library *library)
+static struct dso *overflow(struct dso_cache *library)
 {
-	return library_stand_in(library, "[other modules]",
-	                        "too many files have been seen to read them all; sample fewer processes");
+	return dso_cache_placeholder(library, "[other modules]",
+	                             "too many files have been seen to read them all; sample fewer processes");
 }
 
-static struct module *adopt(struct library *library, int fd, const char *path, const struct stat *status)
+static struct dso *adopt(struct dso_cache *library, int fd, const char *path, const struct stat *status)
 {
-	struct module *module = NULL;
+	struct dso *module = NULL;
 
-	VECTOR_EACH (struct module, known, &library->modules)
+	VECTOR_EACH (struct dso, known, &library->modules)
 		if (is_same_file(&known->status, status))
 			module = known;
 	if (module || library->modules.count >= MOST_MODULES) {
@@ -150,13 +150,13 @@ static struct module *adopt(struct library *library, int fd, const char *path, c
 	}
 	module = add_module(library, path);
 	module->status = *status;
-	if (!binary_open(&module->binary, fd))
+	if (!elf_file_open(&module->file, fd))
 		error_set(&module->remark,
 		          "it is no ELF file, is damaged, or has over 256M of symbols; build or install it again");
 	return module;
 }
 
-struct module *library_find(struct library *library, const struct mapped_file *file)
+struct dso *dso_cache_find(struct dso_cache *library, const struct mapped_file *file)
 {
 	size_t length = strlen(file->path);
 	bool is_deleted = length > strlen(DELETED) && strcmp(file->path + length - strlen(DELETED), DELETED) == 0;
@@ -174,6 +174,7 @@ struct module *library_find(struct library *library, const struct mapped_file *f
 		error_set(&why, "it was deleted or replaced after it was loaded; restart the program, or sample as "
 		                "root while it runs");
 	else
-		file_explain(path, failure, LARGEST_BINARY, &why);
-	return library->modules.count < MOST_MODULES ? library_stand_in(library, path, why.message) : overflow(library);
+		safe_file_explain(path, failure, LARGEST_BINARY, &why);
+	return library->modules.count < MOST_MODULES ? dso_cache_placeholder(library, path, why.message)
+	                                             : overflow(library);
 }

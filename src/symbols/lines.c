@@ -13,11 +13,11 @@ enum {
 	MOST_RANGES = 1000000, /* Of one module. Functions that are read later have lines, but nothing inlined. */
 };
 
-struct unit {
+struct compile_unit {
 	Dwarf_Die die;
 	bool was_read;
 	uint64_t discarded_end; /* Below this, the lines of discarded code mix with the real ones. */
-	struct ranges scopes; /* The innermost at each address. */
+	struct range_map scopes; /* The innermost at each address. */
 };
 
 /* An inlined function's instance. */
@@ -26,14 +26,15 @@ struct scope {
 	struct scope *outer;
 };
 
-struct lines {
-	struct ranges by_address;
+struct line_table {
+	struct range_map by_address;
 	struct vector units, scopes; /* Owned. */
 	size_t range_count;
 };
 
 /* Returns whether it has any code. What the linker has discarded stays at address 0. */
-static bool paint(struct lines *lines, struct unit *unit, struct ranges *ranges, Dwarf_Die *die, void *value)
+static bool paint(struct line_table *lines, struct compile_unit *unit, struct range_map *ranges, Dwarf_Die *die,
+                  void *value)
 {
 	struct range range = { .value = value };
 	Dwarf_Addr base = 0;
@@ -42,7 +43,7 @@ static bool paint(struct lines *lines, struct unit *unit, struct ranges *ranges,
 	for (ptrdiff_t at = 0;
 	     lines->range_count < MOST_RANGES && (at = dwarf_ranges(die, at, &base, &range.start, &range.end)) > 0;) {
 		if (range.start > 0)
-			ranges_put(ranges, range);
+			range_map_put(ranges, range);
 		else if (range.end > unit->discarded_end)
 			unit->discarded_end = range.end;
 		has_code |= range.start > 0;
@@ -51,17 +52,17 @@ static bool paint(struct lines *lines, struct unit *unit, struct ranges *ranges,
 	return has_code;
 }
 
-struct lines *lines_open(Dwarf *dwarf)
+struct line_table *line_table_open(Dwarf *dwarf)
 {
-	struct lines *lines = alloc_zeroed(1, sizeof *lines);
-	struct unit unit = { 0 };
+	struct line_table *lines = alloc_zeroed(1, sizeof *lines);
+	struct compile_unit unit = { 0 };
 	uint8_t type = 0;
 
 	/* Asking for a split unit too would make libdw open any file that the binary names. */
 	for (Dwarf_CU *at = NULL; dwarf_get_units(dwarf, at, &at, NULL, &type, &unit.die, NULL) == 0;) {
 		if (type != DW_UT_compile && type != DW_UT_skeleton)
 			continue;
-		struct unit *kept = alloc_copy(&unit, sizeof unit);
+		struct compile_unit *kept = alloc_copy(&unit, sizeof unit);
 
 		vector_push(&lines->units, kept);
 		paint(lines, kept, &lines->by_address, &kept->die, kept);
@@ -69,20 +70,21 @@ struct lines *lines_open(Dwarf *dwarf)
 	return lines;
 }
 
-void lines_close(struct lines *lines)
+void line_table_close(struct line_table *lines)
 {
 	if (!lines)
 		return;
-	VECTOR_EACH (struct unit, unit, &lines->units)
-		ranges_clear(&unit->scopes);
+	VECTOR_EACH (struct compile_unit, unit, &lines->units)
+		range_map_clear(&unit->scopes);
 	vector_free_items(&lines->units);
 	vector_free_items(&lines->scopes);
-	ranges_clear(&lines->by_address);
+	range_map_clear(&lines->by_address);
 	free(lines);
 }
 
 /* Inner scopes come later, and so paint over outer ones. */
-static void read_scopes(struct lines *lines, struct unit *unit, Dwarf_Die *parent, struct scope *outer, int depth)
+static void read_scopes(struct line_table *lines, struct compile_unit *unit, Dwarf_Die *parent, struct scope *outer,
+                        int depth)
 {
 	Dwarf_Die die;
 
@@ -129,10 +131,10 @@ static const char *name_of(Dwarf_Die *die)
 	return linkage_name && *linkage_name == '_' && linkage_name[1] != '_' ? linkage_name : text_of(die, DW_AT_name);
 }
 
-size_t lines_find(struct lines *lines, uint64_t address, struct site sites[DEEPEST_INLINING])
+size_t line_table_find(struct line_table *lines, uint64_t address, struct source_location sites[MAX_INLINE_DEPTH])
 {
-	const struct range *range = lines ? ranges_find(&lines->by_address, address) : NULL;
-	struct site site = { 0 };
+	const struct range *range = lines ? range_map_find(&lines->by_address, address) : NULL;
+	struct source_location site = { 0 };
 	Dwarf_Files *files = NULL;
 	size_t count = 0;
 	int number = 0;
@@ -140,7 +142,7 @@ size_t lines_find(struct lines *lines, uint64_t address, struct site sites[DEEPE
 	*sites = site;
 	if (!range)
 		return 1;
-	struct unit *unit = range->value;
+	struct compile_unit *unit = range->value;
 
 	if (!unit->was_read)
 		read_scopes(lines, unit, &unit->die, NULL, 0);
@@ -149,12 +151,12 @@ size_t lines_find(struct lines *lines, uint64_t address, struct site sites[DEEPE
 
 	dwarf_getsrcfiles(&unit->die, &files, NULL);
 	dwarf_lineno(line, &number);
-	site = (struct site){ NULL, text_of(&unit->die, DW_AT_comp_dir), dwarf_linesrc(line, NULL, NULL),
-		              (uint32_t)number };
-	range = ranges_find(&unit->scopes, address);
+	site = (struct source_location){ NULL, text_of(&unit->die, DW_AT_comp_dir), dwarf_linesrc(line, NULL, NULL),
+		                         (uint32_t)number };
+	range = range_map_find(&unit->scopes, address);
 	for (struct scope *scope = range ? range->value : NULL; scope; scope = scope->outer) {
 		site.inlined = name_of(&scope->die);
-		if (site.inlined && count + 1 < DEEPEST_INLINING)
+		if (site.inlined && count + 1 < MAX_INLINE_DEPTH)
 			sites[count++] = site;
 		site.file = dwarf_filesrc(files, number_of(&scope->die, DW_AT_call_file, UINT64_MAX), NULL, NULL);
 		site.line = (uint32_t)number_of(&scope->die, DW_AT_call_line, 0);
@@ -164,14 +166,14 @@ size_t lines_find(struct lines *lines, uint64_t address, struct site sites[DEEPE
 	return count + 1;
 }
 
-const char *lines_path(const struct site *site, struct names *names)
+const char *line_table_path(const struct source_location *site, struct string_pool *names)
 {
 	char path[NAME_SIZE];
 
 	if (!site->file || !site->line)
 		return NULL;
 	if (*site->file == '/' || !site->folder || *site->folder != '/')
-		return names_add(names, site->file);
+		return string_pool_intern(names, site->file);
 	snprintf(path, sizeof path, "%s/%s", site->folder, site->file);
-	return names_add(names, path);
+	return string_pool_intern(names, path);
 }

@@ -5,20 +5,20 @@
 
 #include "src/model/profile.h"
 
-struct lines;
+struct line_table;
 
 /* Where an address is in the source of one function. The strings are valid as long as the lines. */
-struct site {
+struct source_location {
 	const char *inlined; /* The mangled name; NULL for the real function. */
 	const char *folder, *file; /* A relative file is in the folder. Either may be NULL. */
 	uint32_t line;
 };
 
 /* The DWARF must outlive them. */
-struct lines *lines_open(Dwarf *dwarf);
-void lines_close(struct lines *lines);
+struct line_table *line_table_open(Dwarf *dwarf);
+void line_table_close(struct line_table *lines);
 
 /* From the innermost function out to the real one, which is always there. Returns how many. `lines` may be NULL. */
-size_t lines_find(struct lines *lines, uint64_t address, struct site sites[DEEPEST_INLINING]);
+size_t line_table_find(struct line_table *lines, uint64_t address, struct source_location sites[MAX_INLINE_DEPTH]);
 /* The site's whole path, or NULL. */
-const char *lines_path(const struct site *site, struct names *names);
+const char *line_table_path(const struct source_location *site, struct string_pool *names);

@@ -20,36 +20,36 @@ enum {
 	MOST_ENTRIES_TO_REMARK = 1000000,
 };
 
-struct query {
+struct function_query {
 	const char *name;
-	struct lookup_effort effort;
+	struct function_lookup_effort effort;
 	char word[NAME_SIZE]; /* Its last identifier, which a mangled name has as it is. */
 	struct vector modules; /* The program comes first. */
-	const struct module *program; /* If it is among them. */
+	const struct dso *program; /* If it is among them. */
 };
 
-struct candidate {
-	struct module *module;
+struct function_candidate {
+	struct dso *module;
 	struct elf_symbol symbol;
 	int score;
 };
 
 /* Every function that the name may mean, the likeliest first. */
 struct candidates {
-	ARRAY(struct candidate) all;
+	ARRAY(struct function_candidate) all;
 	size_t best_count; /* How many share the first place. */
 };
 
-static void list_modules(struct space *space, const char *only, size_t length, struct vector *modules)
+static void list_modules(struct maps *space, const char *only, size_t length, struct vector *modules)
 {
 	VECTOR_EACH (struct mapping, mapping, &space->mappings) {
 		const char *name = *only == '/' ? mapping->path : basename(mapping->path);
 
 		/* libc names libc.so.6, but not libcap.so.2. */
-		if (mapping->kind != MAPPING_FILE || !mapping->mapped.executable ||
+		if (mapping->kind != MAPPING_FILE || !mapping->mmap.executable ||
 		    (length && (strncmp(name, only, length) != 0 || !strchr(". ", name[length]))))
 			continue;
-		struct module *module = space_code_spot(space, mapping, mapping->mapped.start).module;
+		struct dso *module = maps_resolve_code(space, mapping, mapping->mmap.start).dso;
 
 		if (module) {
 			vector_remove(modules, module);
@@ -58,11 +58,11 @@ static void list_modules(struct space *space, const char *only, size_t length, s
 	}
 }
 
-static void find_word(struct query *query)
+static void find_word(struct function_query *query)
 {
 	char brief[NAME_SIZE];
 
-	brief_empty_brackets(query->name, brief, sizeof brief);
+	function_name_strip_arguments(query->name, brief, sizeof brief);
 	const char *start = strrchr(brief, ':') ? strrchr(brief, ':') + 1 : brief;
 	int length = 0;
 
@@ -83,7 +83,7 @@ static bool is_clone(const char *mangled)
 }
 
 /* 0 if it is not meant. A copy that the compiler has specialised counts for less than the function itself. */
-static int score_of(const struct query *query, const struct elf_symbol *symbol)
+static int score_of(const struct function_query *query, const struct elf_symbol *symbol)
 {
 	char plain[NAME_SIZE];
 	char name[NAME_SIZE];
@@ -98,14 +98,14 @@ static int score_of(const struct query *query, const struct elf_symbol *symbol)
 	snprintf(plain, sizeof plain, "%.*s", (int)strcspn(symbol->name, is_clone(symbol->name) ? "." : ""),
 	         symbol->name);
 	demangle(plain, name);
-	int likeness = brief_likeness(name, query->name);
+	int likeness = function_name_match_rank(name, query->name);
 
 	return likeness ? 4 * likeness + 2 * !is_clone(symbol->name) + !symbol->is_outdated : 0;
 }
 
-static void consider(struct candidates *candidates, struct candidate candidate)
+static void consider(struct candidates *candidates, struct function_candidate candidate)
 {
-	for (struct candidate *known = candidates->all.items;
+	for (struct function_candidate *known = candidates->all.items;
 	     known && known < candidates->all.items + candidates->all.count; known++) {
 		if (known->module == candidate.module && known->symbol.address == candidate.symbol.address) {
 			*known = candidate.score > known->score ? candidate : *known;
@@ -117,8 +117,8 @@ static void consider(struct candidates *candidates, struct candidate candidate)
 
 static int compare_candidates(const void *first, const void *second)
 {
-	const struct candidate *a = first;
-	const struct candidate *b = second;
+	const struct function_candidate *a = first;
+	const struct function_candidate *b = second;
 
 	return a->score != b->score     ? ORDER(b->score, a->score)
 	       : a->module != b->module ? ORDER(a->module->id, b->module->id)
@@ -126,23 +126,24 @@ static int compare_candidates(const void *first, const void *second)
 }
 
 /* The program's own goes first, however little of its name is given; and among libraries, those that export it. */
-static void gather(const struct query *query, struct candidates *candidates)
+static void gather(const struct function_query *query, struct candidates *candidates)
 {
 	const int of_the_program = 1000;
 
-	VECTOR_EACH (struct module, module, &query->modules) {
+	VECTOR_EACH (struct dso, module, &query->modules) {
 		struct symtab all = { 0 };
 
-		module_list_symbols(module, false, &all);
+		dso_list_symbols(module, false, &all);
 		for (const struct elf_symbol *symbol = all.symbols.items;
 		     symbol && symbol < all.symbols.items + all.symbols.count; symbol++) {
 			int score = score_of(query, symbol);
 
 			if (score)
-				consider(candidates, (struct candidate){ module, *symbol,
-				                                         2 * score + (module == query->program
-				                                                              ? of_the_program
-				                                                              : !symbol->is_local) });
+				consider(candidates,
+				         (struct function_candidate){ module, *symbol,
+				                                      2 * score + (module == query->program
+				                                                           ? of_the_program
+				                                                           : !symbol->is_local) });
 		}
 		symtab_free(&all);
 	}
@@ -152,12 +153,12 @@ static void gather(const struct query *query, struct candidates *candidates)
 		candidates->best_count++;
 }
 
-static uint64_t start_of(const struct module *module)
+static uint64_t start_of(const struct dso *module)
 {
 	uint64_t start = 0;
 	uint64_t end = 0;
 
-	binary_span(&module->binary, &start, &end);
+	elf_file_span(&module->file, &start, &end);
 	return start;
 }
 
@@ -168,11 +169,11 @@ static void list_candidates(const struct candidates *candidates, size_t first, c
 	char brief[NAME_SIZE];
 
 	for (size_t i = first; i < candidates->all.count; i++) {
-		const struct candidate *candidate = &candidates->all.items[i];
+		const struct function_candidate *candidate = &candidates->all.items[i];
 		const char *module = basename(candidate->module->path);
 
 		demangle(candidate->symbol.name, name);
-		brief_name(name, LISTED_WIDTH, brief, sizeof brief);
+		function_name_shorten(name, LISTED_WIDTH, brief, sizeof brief);
 		if (i > first && strlen(listed) + strlen(brief) + strlen(module) + ROOM_BESIDE_A_LIST > size) {
 			text_append(listed, size, ", and %zu more", candidates->all.count - i);
 			return;
@@ -191,13 +192,14 @@ static bool refuse_ambiguous(const struct candidates *candidates, struct error *
 	                 candidates->all.count, listed);
 }
 
-static bool is_inlined_in(const struct query *query, const struct module *module, bool skips_system_headers)
+static bool is_inlined_in(const struct function_query *query, const struct dso *module, bool skips_system_headers)
 {
-	return inlined_is_in(module, &(struct inlined_query){ query->name, query->word, skips_system_headers,
-	                                                      .most_entries = MOST_ENTRIES_TO_REFUSE });
+	return inline_search_is_in(module,
+	                           &(struct inline_search_query){ query->name, query->word, skips_system_headers,
+	                                                          .most_entries = MOST_ENTRIES_TO_REFUSE });
 }
 
-static void list_near(const struct query *query, char *listed, size_t size)
+static void list_near(const struct function_query *query, char *listed, size_t size)
 {
 	char nearest[MOST_LISTED][NAME_SIZE];
 	char name[NAME_SIZE];
@@ -205,10 +207,10 @@ static void list_near(const struct query *query, char *listed, size_t size)
 	size_t least = 1 + strlen(query->word) / 3;
 	size_t count = 0;
 
-	VECTOR_EACH (const struct module, module, &query->modules) {
+	VECTOR_EACH (const struct dso, module, &query->modules) {
 		for (size_t i = 0; *query->word && i < module->functions.symbols.count; i++) {
 			demangle(module->functions.symbols.items[i].name, name);
-			brief_empty_brackets(name, brief, sizeof brief);
+			function_name_strip_arguments(name, brief, sizeof brief);
 			brief[strcspn(brief, "(")] = '\0';
 			size_t distance = strcasestr(brief, query->word)
 			                          ? 1
@@ -220,7 +222,7 @@ static void list_near(const struct query *query, char *listed, size_t size)
 			count = distance < least ? 0 : count;
 			least = distance;
 			if (count < MOST_LISTED)
-				brief_name(name, LISTED_WIDTH, nearest[count++], NAME_SIZE);
+				function_name_shorten(name, LISTED_WIDTH, nearest[count++], NAME_SIZE);
 		}
 		if (count && least <= 1)
 			break;
@@ -229,9 +231,9 @@ static void list_near(const struct query *query, char *listed, size_t size)
 		text_append(listed, size, "%s%s", i ? ", " : "", nearest[i]);
 }
 
-static bool refuse_absent(const struct query *query, struct found *found, struct error *why)
+static bool refuse_absent(const struct function_query *query, struct function_match *found, struct error *why)
 {
-	const struct module *program = query->modules.count ? query->modules.items[0] : NULL;
+	const struct dso *program = query->modules.count ? query->modules.items[0] : NULL;
 	char listed[sizeof why->message] = "";
 
 	found->is_absent = true;
@@ -240,7 +242,7 @@ static bool refuse_absent(const struct query *query, struct found *found, struct
 	if (!program)
 		return error_set(why,
 		                 "the process has no such module; give one as pfmtop profile --by module prints it");
-	VECTOR_EACH (const struct module, module, &query->modules) {
+	VECTOR_EACH (const struct dso, module, &query->modules) {
 		if (query->effort.advises && is_inlined_in(query, module, false)) {
 			/* Another program may have a function of its own with the name of one inside a library. */
 			found->is_absent = module != program;
@@ -258,22 +260,23 @@ static bool refuse_absent(const struct query *query, struct found *found, struct
 	if (*listed)
 		return error_set(why, "it is not in %s%s%s; the nearest: %s", basename(program->path), others,
 		                 or_inlined, listed);
-	if (!program->lines && !binary_section(&program->binary, ".symtab") && *program->remark.message)
+	if (!program->lines && !binary_section(&program->file, ".symtab") && *program->remark.message)
 		return error_set(why, "it is not in %s%s, and %s", basename(program->path), others,
 		                 program->remark.message);
 	return error_set(why, "it is not in %s%s, or was inlined; give a name as pfmtop profile prints it",
 	                 basename(program->path), others);
 }
 
-static void take_best(const struct query *query, const struct candidates *candidates, struct found *found)
+static void take_best(const struct function_query *query, const struct candidates *candidates,
+                      struct function_match *found)
 {
 	char listed[sizeof found->others.message] = "";
 
-	found->module = candidates->all.items->module;
+	found->dso = candidates->all.items->module;
 	found->function = candidates->all.items->symbol;
 	found->address = found->function.address;
 	if (found->function.size == 0)
-		module_find_function(found->module, found->address, &found->function);
+		dso_find_function(found->dso, found->address, &found->function);
 	list_candidates(candidates, 1, listed, sizeof listed);
 	if (*listed)
 		error_set(&found->others,
@@ -281,16 +284,16 @@ static void take_best(const struct query *query, const struct candidates *candid
 		          "places: %s",
 		          listed);
 	if (query->effort.advises &&
-	    inlined_is_in(found->module, &(struct inlined_query){ query->name, query->word, false, found->address,
-	                                                          MOST_ENTRIES_TO_REMARK }))
+	    inline_search_is_in(found->dso, &(struct inline_search_query){ query->name, query->word, false,
+	                                                                   found->address, MOST_ENTRIES_TO_REMARK }))
 		error_set(&found->remark, "the compiler has inlined or copied it for some callers, whose calls "
 		                          "are not seen; mark it noipa or noinline to see all");
 }
 
-static bool choose(const struct query *query, const struct candidates *candidates, struct found *found,
-                   struct error *why)
+static bool choose(const struct function_query *query, const struct candidates *candidates,
+                   struct function_match *found, struct error *why)
 {
-	const struct module *module = candidates->all.items->module;
+	const struct dso *module = candidates->all.items->module;
 
 	if (query->program && module != query->program &&
 	    query->program->status.st_ino != query->effort.searched_program &&
@@ -303,11 +306,11 @@ static bool choose(const struct query *query, const struct candidates *candidate
 	if (candidates->best_count > 1)
 		return refuse_ambiguous(candidates, why);
 	take_best(query, candidates, found);
-	return !found->function.is_chooser || error_set(why, "it only picks one of several versions when it is loaded; "
-	                                                     "measure the one that pfmtop profile shows");
+	return !found->function.is_ifunc || error_set(why, "it only picks one of several versions when it is loaded; "
+	                                                   "measure the one that pfmtop profile shows");
 }
 
-static bool find_by_name(struct query *query, struct found *found, struct error *why)
+static bool find_by_name(struct function_query *query, struct function_match *found, struct error *why)
 {
 	struct candidates candidates = { 0 };
 
@@ -321,24 +324,24 @@ static bool find_by_name(struct query *query, struct found *found, struct error 
 }
 
 /* A bare address is the process's if code is mapped there, and otherwise the program's, as nm prints it. */
-static bool find_by_address(struct space *space, const struct query *query, char separator, struct found *found,
-                            struct error *why)
+static bool find_by_address(struct maps *space, const struct function_query *query, char separator,
+                            struct function_match *found, struct error *why)
 {
 	char *end = NULL;
-	struct spot spot = { query->modules.count ? query->modules.items[0] : NULL, true,
-		             strtoull(query->name, &end, 16) };
-	struct mapping *mapping = separator ? NULL : space_find(space, spot.address);
+	struct dso_address spot = { query->modules.count ? query->modules.items[0] : NULL, true,
+		                    strtoull(query->name, &end, 16) };
+	struct mapping *mapping = separator ? NULL : maps_find(space, spot.address);
 
 	if (*end)
 		return error_set(why, "it is no address; write one like 0x4011d0");
-	if (mapping && mapping->mapped.executable)
-		spot = space_code_spot(space, mapping, spot.address);
-	else if (spot.module && separator == '+')
-		spot.address += start_of(spot.module);
-	found->module = spot.module;
+	if (mapping && mapping->mmap.executable)
+		spot = maps_resolve_code(space, mapping, spot.address);
+	else if (spot.dso && separator == '+')
+		spot.address += start_of(spot.dso);
+	found->dso = spot.dso;
 	found->address = spot.address;
-	found->is_absent = !spot.module || !spot.has_address || !spot.module->status.st_ino ||
-	                   !module_find_function(spot.module, spot.address, &found->function);
+	found->is_absent = !spot.dso || !spot.has_address || !spot.dso->status.st_ino ||
+	                   !dso_find_function(spot.dso, spot.address, &found->function);
 	return !found->is_absent || error_set(why, "no function of a file is known there; take an address from nm, or "
 	                                           "MODULE+0xOFFSET from a profile");
 }
@@ -354,40 +357,39 @@ static const char *after_module(const char *text)
 	                                                                              : text;
 }
 
-bool lookup_function(struct space *space, const char *text, struct lookup_effort effort, struct found *found,
-                     struct error *why)
+bool function_lookup_find(struct maps *space, const char *text, struct function_lookup_effort effort,
+                          struct function_match *found, struct error *why)
 {
-	struct query query = { after_module(text), .effort = effort };
+	struct function_query query = { after_module(text), .effort = effort };
 	char separator = (char)(query.name > text ? query.name[-1] : '\0');
 
-	*found = (struct found){ 0 };
+	*found = (struct function_match){ 0 };
 	list_modules(space, text, separator ? (size_t)(query.name - 1 - text) : 0, &query.modules);
-	if (query.modules.count &&
-	    ((const struct module *)query.modules.items[0])->status.st_ino == space->program_inode)
+	if (query.modules.count && ((const struct dso *)query.modules.items[0])->status.st_ino == space->program_inode)
 		query.program = query.modules.items[0];
 	bool is_found = strncasecmp(query.name, "0x", 2) == 0 ? find_by_address(space, &query, separator, found, why)
 	                                                      : find_by_name(&query, found, why);
 
 	if (is_found && *found->function.name)
 		demangle(found->function.name, found->name);
-	else if (is_found && found->module)
-		snprintf(found->name, sizeof found->name, "%.255s+0x%" PRIx64, basename(found->module->path),
-		         found->function.address - start_of(found->module));
+	else if (is_found && found->dso)
+		snprintf(found->name, sizeof found->name, "%.255s+0x%" PRIx64, basename(found->dso->path),
+		         found->function.address - start_of(found->dso));
 	vector_free(&query.modules);
 	return is_found;
 }
 
-bool lookup_place(const struct space *space, const struct module *module, uint64_t address, uint64_t *in_process,
-                  uint64_t *in_file)
+bool function_lookup_locate(const struct maps *space, const struct dso *module, uint64_t address, uint64_t *in_process,
+                            uint64_t *in_file)
 {
-	const GElf_Phdr *segment = binary_segment_at(&module->binary, address);
+	const GElf_Phdr *segment = elf_file_segment_at(&module->file, address);
 
 	*in_file = segment ? address - segment->p_vaddr + segment->p_offset : 0;
 	VECTOR_EACH (const struct mapping, mapping, &space->mappings) {
-		const struct mapped *mapped = &mapping->mapped;
+		const struct mmap_info *mapped = &mapping->mmap;
 
 		*in_process = *in_file - mapped->offset + mapped->start;
-		if (segment && mapping->module == module && mapped->executable && *in_process >= mapped->start &&
+		if (segment && mapping->dso == module && mapped->executable && *in_process >= mapped->start &&
 		    *in_process < mapped->end)
 			return true;
 	}

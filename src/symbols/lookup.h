@@ -3,8 +3,8 @@
 
 #include "src/symbols/space.h"
 
-struct found {
-	struct module *module;
+struct function_match {
+	struct dso *dso;
 	struct elf_symbol function;
 	uint64_t address; /* In the module's file: the function's start, unless an address inside it was given. */
 	char name[NAME_SIZE];
@@ -14,14 +14,14 @@ struct found {
 };
 
 /* Reading all of a program's debug information takes time, so it is not done again for each of its processes. */
-struct lookup_effort {
+struct function_lookup_effort {
 	bool advises; /* On a function that is absent, or inlined for some callers. */
 	ino_t searched_program; /* It is known to have inlined no function of that name; or 0. */
 };
 
 /* `text` is NAME, MODULE:NAME, 0xADDRESS, MODULE:0xADDRESS or MODULE+0xOFFSET. */
-bool lookup_function(struct space *space, const char *text, struct lookup_effort effort, struct found *found,
-                     struct error *why);
+bool function_lookup_find(struct maps *space, const char *text, struct function_lookup_effort effort,
+                          struct function_match *found, struct error *why);
 /* Where an address of a module's file is in the process and in the file. False if that is not mapped. */
-bool lookup_place(const struct space *space, const struct module *module, uint64_t address, uint64_t *in_process,
-                  uint64_t *in_file);
+bool function_lookup_locate(const struct maps *space, const struct dso *module, uint64_t address, uint64_t *in_process,
+                            uint64_t *in_file);

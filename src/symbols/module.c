@@ -9,50 +9,50 @@
 #include "src/symbols/entries.h"
 #include "src/symbols/file.h"
 
-void module_free(struct module *module)
+void dso_free(struct dso *module)
 {
-	rules_free(&module->rules);
+	cfi_free(&module->rules);
 	dwarf_cfi_end(module->rules.tables[0]);
-	lines_close(module->lines);
+	line_table_close(module->lines);
 	dwarf_end(module->dwarf);
 	dwarf_end(module->shared_dwarf);
 	symtab_free(&module->functions);
 	symtab_free(&module->variables);
 	symtab_free(&module->entries);
-	binary_close(&module->shared);
-	binary_close(&module->mini);
-	binary_close(&module->debug);
-	binary_close(&module->binary);
-	file_close_root(module->root_fd);
+	elf_file_close(&module->shared);
+	elf_file_close(&module->mini);
+	elf_file_close(&module->debug);
+	elf_file_close(&module->file);
+	safe_file_close_root(module->root_fd);
 	free(module->path);
 	free(module);
 }
 
-void module_list_symbols(const struct module *module, bool variables, struct symtab *table)
+void dso_list_symbols(const struct dso *module, bool variables, struct symtab *table)
 {
-	symtab_add(table, &module->binary, variables);
+	symtab_add(table, &module->file, variables);
 	symtab_add(table, &module->debug, variables);
 	symtab_add(table, &module->mini, variables);
 }
 
-static void fill(struct symtab *table, const struct module *module, bool variables)
+static void fill(struct symtab *table, const struct dso *module, bool variables)
 {
-	module_list_symbols(module, variables, table);
+	dso_list_symbols(module, variables, table);
 	symtab_sort(table);
 }
 
-static bool has_dwarf(const struct binary *binary)
+static bool has_dwarf(const struct elf_file *binary)
 {
 	return binary_section(binary, ".debug_info") || binary_section(binary, ".zdebug_info");
 }
 
 /* NULL if it is damaged. libdw would read past a table of strings whose last one has no end. */
-static Dwarf *open_dwarf(const struct binary *binary)
+static Dwarf *open_dwarf(const struct elf_file *binary)
 {
 	Dwarf *dwarf = dwarf_begin_elf(binary->elf, DWARF_C_READ, NULL);
 
 	for (Elf_Scn *section = NULL; dwarf && (section = elf_nextscn(binary->elf, section));) {
-		const char *name = binary_section_name(binary, section);
+		const char *name = elf_file_section_name(binary, section);
 		const Elf_Data *data =
 			strstr(name, "debug_line_str") || (strstr(name, "debug_str") && !strstr(name, "_offsets"))
 				? elf_getdata(section, NULL)
@@ -66,22 +66,22 @@ static Dwarf *open_dwarf(const struct binary *binary)
 	return dwarf;
 }
 
-static bool load_dwarf(struct module *module, const struct binary *binary, struct home home, uint64_t *budget)
+static bool load_dwarf(struct dso *module, const struct elf_file *binary, struct home home, uint64_t *budget)
 {
-	bool needs_shared = companion_needs_shared(binary);
+	bool needs_shared = debuginfo_needs_shared(binary);
 
 	/* Left to itself, libdw would open whatever the link names. */
-	if (needs_shared && !companion_open_shared(binary, home, &module->shared))
+	if (needs_shared && !debuginfo_open_shared(binary, home, &module->shared))
 		return error_set(&module->remark, "its debug information needs a shared (dwz) file that is missing, so "
 		                                  "it has no lines; install all of its debug package");
-	uint64_t bytes = binary_debug_bytes(binary) + binary_debug_bytes(&module->shared);
+	uint64_t bytes = elf_file_debug_bytes(binary) + elf_file_debug_bytes(&module->shared);
 
 	if (bytes > *budget)
 		return error_set(&module->remark,
 		                 "its debug information takes %" PRIu64 "M and only %" PRIu64
 		                 "M are left for that, so it has no lines; build it with -g1",
 		                 bytes >> 20, *budget >> 20);
-	if (needs_shared && !companion_needs_shared(&module->shared))
+	if (needs_shared && !debuginfo_needs_shared(&module->shared))
 		module->shared_dwarf = open_dwarf(&module->shared);
 	if (!needs_shared || module->shared_dwarf)
 		module->dwarf = open_dwarf(binary);
@@ -91,35 +91,35 @@ static bool load_dwarf(struct module *module, const struct binary *binary, struc
 	if (needs_shared)
 		dwarf_setalt(module->dwarf, module->shared_dwarf);
 	*budget -= bytes;
-	module->lines = lines_open(module->dwarf);
+	module->lines = line_table_open(module->dwarf);
 	module->rules.tables[1] = dwarf_getcfi(module->dwarf);
 	return true;
 }
 
 /* libdw loads the table whole, and without section headers the rest of the file with it. */
-static bool has_modest_unwind_table(const struct module *module)
+static bool has_modest_unwind_table(const struct dso *module)
 {
-	return (uint64_t)module->status.st_size <= LARGEST_TABLE || binary_section_data(&module->binary, ".eh_frame");
+	return (uint64_t)module->status.st_size <= LARGEST_TABLE || binary_section_data(&module->file, ".eh_frame");
 }
 
-void module_load(struct module *module, int root_fd, uint64_t *dwarf_budget)
+void dso_load(struct dso *module, int root_fd, uint64_t *dwarf_budget)
 {
 	struct home home = { root_fd, module->path };
 
-	if (module->is_loaded || !module->binary.elf)
+	if (module->is_loaded || !module->file.elf)
 		return;
 	module->is_loaded = true;
-	if (!has_dwarf(&module->binary) && !companion_open_debug(&module->binary, home, &module->debug))
-		companion_open_mini(&module->binary, &module->mini);
+	if (!has_dwarf(&module->file) && !debuginfo_open_debug(&module->file, home, &module->debug))
+		debuginfo_open_mini(&module->file, &module->mini);
 	fill(&module->functions, module, false);
 	if (has_modest_unwind_table(module))
-		module->rules.tables[0] = dwarf_getcfi_elf(module->binary.elf);
-	const struct binary *fullest = module->debug.elf ? &module->debug : &module->binary;
+		module->rules.tables[0] = dwarf_getcfi_elf(module->file.elf);
+	const struct elf_file *fullest = module->debug.elf ? &module->debug : &module->file;
 
 	if (has_dwarf(fullest) || binary_section(fullest, ".debug_frame"))
 		load_dwarf(module, fullest, home, dwarf_budget);
 	if (module->lines && root_fd != OUR_ROOT)
-		module->root_fd = descriptors_keep(fcntl(root_fd, F_DUPFD_CLOEXEC, 0));
+		module->root_fd = fd_limit_admit(fcntl(root_fd, F_DUPFD_CLOEXEC, 0));
 	if (has_dwarf(fullest))
 		return;
 	if (binary_section(fullest, ".symtab") || module->mini.elf)
@@ -130,7 +130,7 @@ void module_load(struct module *module, int root_fd, uint64_t *dwarf_budget)
 		                           "-debuginfo), or do not strip it");
 }
 
-uid_t module_author(const struct module *module)
+uid_t dso_author(const struct dso *module)
 {
 	struct stat debug;
 
@@ -139,7 +139,7 @@ uid_t module_author(const struct module *module)
 	               : module->status.st_uid;
 }
 
-bool module_find_function(struct module *module, uint64_t address, struct elf_symbol *function)
+bool dso_find_function(struct dso *module, uint64_t address, struct elf_symbol *function)
 {
 	const struct elf_symbol *found = symtab_find(&module->functions, address);
 
@@ -147,8 +147,8 @@ bool module_find_function(struct module *module, uint64_t address, struct elf_sy
 		*function = *found;
 		return true;
 	}
-	if (!module->has_entries && module->binary.elf)
-		entries_list(&module->binary, &module->entries);
+	if (!module->has_entries && module->file.elf)
+		eh_frame_list(&module->file, &module->entries);
 	module->has_entries = true;
 	found = symtab_find(&module->entries, address);
 	if (!found)
@@ -161,7 +161,7 @@ bool module_find_function(struct module *module, uint64_t address, struct elf_sy
 	return true;
 }
 
-const struct elf_symbol *module_find_variable(struct module *module, uint64_t address)
+const struct elf_symbol *dso_find_variable(struct dso *module, uint64_t address)
 {
 	if (!module->has_variables)
 		fill(&module->variables, module, true);

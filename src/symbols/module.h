@@ -9,31 +9,31 @@
 #include "src/symbols/rules.h"
 #include "src/symbols/symtab.h"
 
-struct module {
+struct dso {
 	uint32_t id; /* From 1, and below 2^16. */
 	char *path;
 	struct stat status; /* Zeroed without a file. */
 	struct error remark; /* Why it lacks names or lines, and the remedy; or empty. */
-	struct binary binary; /* Closed if it cannot be read. */
+	struct elf_file file; /* Closed if it cannot be read. */
 
 	int root_fd; /* Owned: the root folder of the first process that ran it. */
 	bool is_loaded, has_entries, has_variables;
-	struct binary debug, mini, shared;
+	struct elf_file debug, mini, shared;
 	Dwarf *dwarf, *shared_dwarf;
 	struct symtab functions, variables, entries;
-	struct lines *lines; /* Or NULL. */
-	struct rules rules;
+	struct line_table *lines; /* Or NULL. */
+	struct cfi rules;
 };
 
-void module_free(struct module *module);
+void dso_free(struct dso *module);
 /* Reads its symbols and debug files, once. `*dwarf_budget` is the memory left for DWARF. */
-void module_load(struct module *module, int root_fd, uint64_t *dwarf_budget);
+void dso_load(struct dso *module, int root_fd, uint64_t *dwarf_budget);
 
 /* The user who can have written its debug information. */
-uid_t module_author(const struct module *module);
+uid_t dso_author(const struct dso *module);
 
 /* The function at an address, or the entry of the unwind table with an empty name. False if there is neither. */
-bool module_find_function(struct module *module, uint64_t address, struct elf_symbol *function);
-const struct elf_symbol *module_find_variable(struct module *module, uint64_t address);
+bool dso_find_function(struct dso *module, uint64_t address, struct elf_symbol *function);
+const struct elf_symbol *dso_find_variable(struct dso *module, uint64_t address);
 /* Adds its functions or variables under all of their names, unsorted. */
-void module_list_symbols(const struct module *module, bool variables, struct symtab *table);
+void dso_list_symbols(const struct dso *module, bool variables, struct symtab *table);

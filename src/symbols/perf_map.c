@@ -29,19 +29,19 @@ void perf_map_locate(struct perf_map *map, pid_t pid, pid_t tid, double seen_at)
 
 	*map = (struct perf_map){ pid, pid, geteuid(), .born_at = seen_at };
 	if (!procfs_read(text, sizeof text, "%d/task/%d/status", pid, tid) || !procfs_owner(pid, &map->uid) ||
-	    !usage_read_status(pid, pid, &status, NULL))
+	    !task_acct_read_status(pid, pid, &status, NULL))
 		return;
 	char *ids = (char *)procfs_field(text, "NStgid");
 
 	for (long id; ids && (id = strtol(ids, &ids, 10)) > 0;)
 		map->inner_pid = (pid_t)id;
 	map->born_at = clock_unix_seconds() -
-	               (double)clock_span(usage_birth_ns(status.start_ticks), clock_now()) / NS_PER_SECOND;
+	               (double)delta_u64(task_acct_start_ns(status.start_ticks), clock_now()) / NS_PER_SECOND;
 }
 
 static void forget(struct perf_map *map)
 {
-	ranges_clear(&map->functions);
+	range_map_clear(&map->functions);
 	vector_free_items(&map->names);
 	map->read_bytes = 0;
 	map->last_line_bytes = 0;
@@ -77,7 +77,7 @@ static void add_line(struct perf_map *map, const char *line)
 
 	vector_push(&map->names, name);
 	if (*name)
-		ranges_put(&map->functions, (struct range){ start, start + size, name });
+		range_map_put(&map->functions, (struct range){ start, start + size, name });
 }
 
 /* A line that is still being written waits for the next time. One that is too long is passed over whole. */
@@ -135,10 +135,10 @@ bool perf_map_update(struct perf_map *map, int root_fd)
 
 	snprintf(path, sizeof path, "/tmp/perf-%d.map", map->inner_pid);
 	*map->remark.message = '\0';
-	int fd = file_open_unlinked(root_fd, path, LARGEST_MAP, &status);
+	int fd = safe_file_open_unlinked(root_fd, path, LARGEST_MAP, &status);
 
 	if (fd < 0)
-		return errno != ENOENT && file_explain(path, errno, LARGEST_MAP, &map->remark);
+		return errno != ENOENT && safe_file_explain(path, errno, LARGEST_MAP, &map->remark);
 	bool has_news = false;
 
 	if (is_the_process_own(map, path, &status)) {
@@ -157,7 +157,7 @@ bool perf_map_update(struct perf_map *map, int root_fd)
 
 const char *perf_map_find(const struct perf_map *map, uint64_t address)
 {
-	const struct range *range = ranges_find(&map->functions, address);
+	const struct range *range = range_map_find(&map->functions, address);
 
 	return range ? range->value : NULL;
 }

@@ -15,7 +15,7 @@ struct perf_map {
 	off_t read_bytes;
 	uint64_t checksum; /* Of the last line that was read, which shows whether the file was written anew. */
 	size_t last_line_bytes;
-	struct ranges functions;
+	struct range_map functions;
 	struct vector names; /* Owned. */
 	struct error remark; /* Why a file that is there was not read; or empty. */
 };

@@ -8,7 +8,7 @@ enum {
 	MOST_OPERATIONS = 250000, /* Then the cache starts anew. */
 };
 
-void rules_free(struct rules *rules)
+void cfi_free(struct cfi *rules)
 {
 	key_map_free(&rules->by_address);
 	free(rules->rows.items);
@@ -16,11 +16,10 @@ void rules_free(struct rules *rules)
 	free(rules->operations.items);
 }
 
-static void add_rule(struct rules *rules, struct rule_row *row, unsigned target, const Dwarf_Op *operations,
-                     size_t count)
+static void add_rule(struct cfi *rules, struct cfi_row *row, unsigned target, const Dwarf_Op *operations, size_t count)
 {
-	struct rule rule = { target, (uint32_t)rules->operations.count,
-		             count <= LONGEST_EXPRESSION ? (uint32_t)count : 0 };
+	struct cfi_rule rule = { target, (uint32_t)rules->operations.count,
+		                 count <= LONGEST_EXPRESSION ? (uint32_t)count : 0 };
 
 	for (size_t i = 0; i < rule.operation_count; i++)
 		ARRAY_PUSH(&rules->operations, operations[i]);
@@ -28,7 +27,7 @@ static void add_rule(struct rules *rules, struct rule_row *row, unsigned target,
 	row->rule_count++;
 }
 
-static void read_row(struct rules *rules, Dwarf_Frame *frame, struct rule_row *row)
+static void read_row(struct cfi *rules, Dwarf_Frame *frame, struct cfi_row *row)
 {
 	int return_register = dwarf_frame_info(frame, NULL, NULL, &row->is_signal);
 	Dwarf_Op *operations = NULL;
@@ -55,7 +54,7 @@ static void read_row(struct rules *rules, Dwarf_Frame *frame, struct rule_row *r
 	}
 }
 
-const struct rule_row *rules_find(struct rules *rules, uint64_t address)
+const struct cfi_row *cfi_find(struct cfi *rules, uint64_t address)
 {
 	uint32_t found = key_map_find(&rules->by_address, address);
 
@@ -64,7 +63,7 @@ const struct rule_row *rules_find(struct rules *rules, uint64_t address)
 			key_map_free(&rules->by_address);
 			rules->rows.count = rules->rules.count = rules->operations.count = 0;
 		}
-		struct rule_row row = { .first_rule = (uint32_t)rules->rules.count };
+		struct cfi_row row = { .first_rule = (uint32_t)rules->rules.count };
 		Dwarf_Frame *frame = NULL;
 
 		row.is_from_debug_frame = dwarf_cfi_addrframe(rules->tables[0], address, &frame) != 0;
@@ -78,14 +77,14 @@ const struct rule_row *rules_find(struct rules *rules, uint64_t address)
 	return rules->rows.items[found - 1].rule_count ? &rules->rows.items[found - 1] : NULL;
 }
 
-bool rules_apply(const struct rules *rules, const struct rule_row *row, struct frame_state *state)
+bool cfi_apply(const struct cfi *rules, const struct cfi_row *row, struct frame_state *state)
 {
 	struct registers caller = state->registers;
-	const struct rule *first = &rules->rules.items[row->first_rule];
+	const struct cfi_rule *first = &rules->rules.items[row->first_rule];
 
-	for (const struct rule *rule = first; rule < first + row->rule_count; rule++) {
-		struct evaluation result = expression_evaluate(rules->operations.items + rule->first_operation,
-		                                               rule->operation_count, state);
+	for (const struct cfi_rule *rule = first; rule < first + row->rule_count; rule++) {
+		struct evaluation result = cfi_expression_evaluate(rules->operations.items + rule->first_operation,
+		                                                   rule->operation_count, state);
 
 		if (rule == first && !result.is_known)
 			return false;
@@ -96,7 +95,7 @@ bool rules_apply(const struct rules *rules, const struct rule_row *row, struct f
 			 * copy. */
 			if (result.value < state->stack_start && rule->target != row->return_register)
 				continue;
-			result.is_known = expression_load(state, result.value, &result.value);
+			result.is_known = cfi_expression_load(state, result.value, &result.value);
 		}
 		registers_set(&caller, rule->target, result.value);
 		caller.known &= ~((uint64_t)!result.is_known << rule->target);

@@ -8,12 +8,12 @@
 #include "src/symbols/expression.h"
 
 /* How to find the frame's base address, and one for each register that the function has saved or moved. */
-struct rule {
+struct cfi_rule {
 	unsigned target; /* A register's number. */
 	uint32_t first_operation, operation_count;
 };
 
-struct rule_row {
+struct cfi_row {
 	uint32_t first_rule, rule_count; /* The base address comes first. None if the address is not in the table. */
 	unsigned return_register;
 	bool is_outermost, is_signal;
@@ -22,16 +22,16 @@ struct rule_row {
 };
 
 /* Set the tables; the rest starts as zeros. */
-struct rules {
+struct cfi {
 	Dwarf_CFI *tables[2]; /* Of .eh_frame and .debug_frame. Not owned. Either may be NULL. */
 	struct key_map by_address;
-	ARRAY(struct rule_row) rows;
-	ARRAY(struct rule) rules;
+	ARRAY(struct cfi_row) rows;
+	ARRAY(struct cfi_rule) rules;
 	ARRAY(Dwarf_Op) operations;
 };
 
-void rules_free(struct rules *rules);
+void cfi_free(struct cfi *rules);
 /* NULL if no table covers the address. Valid until the next call. */
-const struct rule_row *rules_find(struct rules *rules, uint64_t address);
+const struct cfi_row *cfi_find(struct cfi *rules, uint64_t address);
 /* Turns the frame's registers into its caller's. False if the caller's program counter cannot be had. */
-bool rules_apply(const struct rules *rules, const struct rule_row *row, struct frame_state *state);
+bool cfi_apply(const struct cfi *rules, const struct cfi_row *row, struct frame_state *state);

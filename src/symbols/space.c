@@ -21,31 +21,31 @@ enum {
 /* Reading the maps takes a lock that the process needs to change them. */
 static const uint64_t reading_pause_ns = NS_PER_SECOND;
 
-void space_open(struct space *space, struct library *library, pid_t pid, pid_t tid)
+void maps_open(struct maps *space, struct dso_cache *library, pid_t pid, pid_t tid)
 {
 	uint64_t fields[STAT_HEAP_START + 1] = { 0 };
 	char text[1024];
 
 	if (procfs_read(text, sizeof text, "%d/task/%d/stat", pid, tid))
 		procfs_parse_stat(text, fields, COUNT_OF(fields));
-	*space = (struct space){ library, pid, tid, file_open_root(tid), .heap_start = fields[STAT_HEAP_START] };
+	*space = (struct maps){ library, pid, tid, safe_file_open_root(tid), .heap_start = fields[STAT_HEAP_START] };
 }
 
-static void forget(struct space *space)
+static void forget(struct maps *space)
 {
-	ranges_clear(&space->ranges);
-	ranges_clear(&space->images);
+	range_map_clear(&space->ranges);
+	range_map_clear(&space->images);
 	vector_free_items(&space->mappings);
 	space->images_are_current = false;
 }
 
-void space_close(struct space *space)
+void maps_close(struct maps *space)
 {
 	forget(space);
-	file_close_root(space->root_fd);
+	safe_file_close_root(space->root_fd);
 }
 
-static struct mapping *place(struct space *space, const struct mapping *model, const char *path, uint64_t start,
+static struct mapping *place(struct maps *space, const struct mapping *model, const char *path, uint64_t start,
                              uint64_t end)
 {
 	struct mapping *mapping = alloc_zeroed(1, sizeof *mapping + strlen(path) + 1);
@@ -53,7 +53,7 @@ static struct mapping *place(struct space *space, const struct mapping *model, c
 	*mapping = *model;
 	strcpy(mapping->path, path);
 	vector_push(&space->mappings, mapping);
-	ranges_put(&space->ranges, (struct range){ start, end, mapping });
+	range_map_put(&space->ranges, (struct range){ start, end, mapping });
 	return mapping;
 }
 
@@ -64,9 +64,9 @@ static void copy_range(const struct range *range, void *space)
 	place(space, mapping, mapping->path, range->start, range->end);
 }
 
-void space_inherit(struct space *space, const struct space *parent)
+void maps_inherit(struct maps *space, const struct maps *parent)
 {
-	ranges_each(&parent->ranges, copy_range, space);
+	range_map_each(&parent->ranges, copy_range, space);
 	space->is_stale = parent->is_stale;
 	space->heap_start = parent->heap_start;
 	space->program_start = parent->program_start;
@@ -76,13 +76,13 @@ void space_inherit(struct space *space, const struct space *parent)
  * The record of the heap's first piece comes before the kernel knows it as the heap. If the process has gone without
  * telling where that starts, its place tells: the kernel puts it within 1G of the program, far from all else.
  */
-static bool starts_heap(const struct space *space, uint64_t address)
+static bool starts_heap(const struct maps *space, uint64_t address)
 {
 	return space->heap_start ? address == space->heap_start
 	                         : space->program_start && address - space->program_start < UINT64_C(2) << 30;
 }
 
-static enum mapping_kind kind_of(const struct space *space, const struct mapped *mapped, const char *path)
+static enum mapping_kind kind_of(const struct maps *space, const struct mmap_info *mapped, const char *path)
 {
 	static const char *const anonymous[] = { "//anon", "[anon", "/dev/zero", "/anon_hugepage", "/SYSV" };
 	bool is_anonymous = !*path;
@@ -101,16 +101,16 @@ static enum mapping_kind kind_of(const struct space *space, const struct mapped 
 	return *path == '/' ? MAPPING_FILE : MAPPING_SPECIAL;
 }
 
-static bool is_same(const struct range *range, const struct mapped *mapped, enum mapping_kind kind)
+static bool is_same(const struct range *range, const struct mmap_info *mapped, enum mapping_kind kind)
 {
 	const struct mapping *old = range->value;
 
-	return range->end >= mapped->end && old->kind == kind && old->mapped.executable == mapped->executable &&
-	       (kind != MAPPING_FILE || (old->mapped.inode == mapped->inode && old->mapped.device == mapped->device &&
-	                                 old->mapped.start - old->mapped.offset == mapped->start - mapped->offset));
+	return range->end >= mapped->end && old->kind == kind && old->mmap.executable == mapped->executable &&
+	       (kind != MAPPING_FILE || (old->mmap.inode == mapped->inode && old->mmap.device == mapped->device &&
+	                                 old->mmap.start - old->mmap.offset == mapped->start - mapped->offset));
 }
 
-void space_add(struct space *space, const struct mapped *mapped, const char *path, double seen_at)
+void maps_add(struct maps *space, const struct mmap_info *mapped, const char *path, double seen_at)
 {
 	if (space->mappings.count >= MOST_MAPPINGS) {
 		forget(space);
@@ -120,12 +120,12 @@ void space_add(struct space *space, const struct mapped *mapped, const char *pat
 	      mapped->end);
 	if (!space->program_start && mapped->executable)
 		space->program_start = mapped->start;
-	space->images_are_current &= !mapped->executable && !ranges_find(&space->images, mapped->start) &&
-	                             !ranges_find(&space->images, mapped->end - 1);
+	space->images_are_current &= !mapped->executable && !range_map_find(&space->images, mapped->start) &&
+	                             !range_map_find(&space->images, mapped->end - 1);
 }
 
 /* As in "7f00-7f80 r-xp 00001000 fe:01 1234   /lib/x.so". */
-static void parse_line(const char *line, struct mapped *mapped, char path[PATH_MAX])
+static void parse_line(const char *line, struct mmap_info *mapped, char path[PATH_MAX])
 {
 	char *at = NULL;
 
@@ -142,29 +142,29 @@ static void parse_line(const char *line, struct mapped *mapped, char path[PATH_M
 	snprintf(path, PATH_MAX, "%.*s", (int)strcspn(at, "\n"), at);
 }
 
-static void add_lines(struct space *space, const char *maps, double seen_at, bool only_holes)
+static void add_lines(struct maps *space, const char *maps, double seen_at, bool only_holes)
 {
 	char path[PATH_MAX];
-	struct mapped mapped;
+	struct mmap_info mapped;
 
 	for (const char *end; (end = strchr(maps, '\n')); maps = end + 1) {
 		parse_line(maps, &mapped, path);
-		const struct range *known = ranges_find(&space->ranges, mapped.start);
+		const struct range *known = range_map_find(&space->ranges, mapped.start);
 
-		if (only_holes ? !known || !ranges_find(&space->ranges, mapped.end - 1)
+		if (only_holes ? !known || !range_map_find(&space->ranges, mapped.end - 1)
 		               : !known || !is_same(known, &mapped, kind_of(space, &mapped, path)))
-			space_add(space, &mapped, path, seen_at);
+			maps_add(space, &mapped, path, seen_at);
 	}
 }
 
-void space_add_all(struct space *space, const char *maps, double seen_at)
+void maps_add_text(struct maps *space, const char *maps, double seen_at)
 {
 	add_lines(space, maps, seen_at, false);
 	space->is_stale = false;
 }
 
 /* The maps are newer than the records at hand, so they replace those only where records are known to be missing. */
-static void read_maps(struct space *space)
+static void read_maps(struct maps *space)
 {
 	if (clock_now() < space->next_reading_ns)
 		return;
@@ -178,63 +178,60 @@ static void read_maps(struct space *space)
 	free(maps);
 }
 
-struct mapping *space_find(struct space *space, uint64_t address)
+struct mapping *maps_find(struct maps *space, uint64_t address)
 {
-	const struct range *range = ranges_find(&space->ranges, address);
+	const struct range *range = range_map_find(&space->ranges, address);
 
 	return range ? range->value : NULL;
 }
 
-struct mapping *space_search(struct space *space, uint64_t address)
+struct mapping *maps_find_or_reload(struct maps *space, uint64_t address)
 {
-	if (space->is_stale || !space_find(space, address))
+	if (space->is_stale || !maps_find(space, address))
 		read_maps(space);
-	return space_find(space, address);
+	return maps_find(space, address);
 }
 
-void space_note_stack(struct space *space, uint64_t stack_pointer, pid_t tid)
+void maps_note_stack(struct maps *space, uint64_t stack_pointer, pid_t tid)
 {
-	const struct range *range = ranges_find(&space->ranges, stack_pointer);
+	const struct range *range = range_map_find(&space->ranges, stack_pointer);
 
 	if (!range)
 		return;
 	struct mapping *mapping = range->value;
-	const struct mapping *below = space_find(space, range->start - 1);
+	const struct mapping *below = maps_find(space, range->start - 1);
 
 	if (mapping->tid)
 		mapping->tid = tid; /* The C library hands the stacks of exited threads to new ones. */
 	else if (below && mapping->kind == MAPPING_ANONYMOUS && below->kind == MAPPING_GUARD)
-		place(space, &(struct mapping){ MAPPING_STACK, mapping->mapped, .tid = tid }, "", range->start,
+		place(space, &(struct mapping){ MAPPING_STACK, mapping->mmap, .tid = tid }, "", range->start,
 		      range->end);
 }
 
-static struct module *module_of(struct space *space, struct mapping *mapping)
+static struct dso *module_of(struct maps *space, struct mapping *mapping)
 {
-	if (!mapping->module && mapping->kind == MAPPING_VDSO)
-		mapping->module = library_vdso(space->library);
-	if (!mapping->module && mapping->kind == MAPPING_SPECIAL)
-		mapping->module = library_stand_in(
-			space->library, strcmp(mapping->path, "[vdso]") == 0 ? "[vdso32]" : mapping->path,
+	if (!mapping->dso && mapping->kind == MAPPING_VDSO)
+		mapping->dso = dso_cache_vdso(space->dso_cache);
+	if (!mapping->dso && mapping->kind == MAPPING_SPECIAL)
+		mapping->dso = dso_cache_placeholder(
+			space->dso_cache, strcmp(mapping->path, "[vdso]") == 0 ? "[vdso32]" : mapping->path,
 			"it is the kernel's code inside the process, which has no names; look at its callers");
-	if (!mapping->module && mapping->kind == MAPPING_FILE)
-		mapping->module = library_find(space->library,
-		                               &(struct mapped_file){ mapping->mapped, mapping->path, mapping->seen_at,
-		                                                      space->tid, space->root_fd });
+	if (!mapping->dso && mapping->kind == MAPPING_FILE)
+		mapping->dso = dso_cache_find(space->dso_cache,
+		                              &(struct mapped_file){ mapping->mmap, mapping->path, mapping->seen_at,
+		                                                     space->tid, space->root_fd });
 	/* Some runtimes keep the code that they generate in a file in memory. */
-	return mapping->module && (mapping->module->binary.elf || !text_after(mapping->path, "/memfd:"))
-	               ? mapping->module
-	               : NULL;
+	return mapping->dso && (mapping->dso->file.elf || !text_after(mapping->path, "/memfd:")) ? mapping->dso : NULL;
 }
 
-struct spot space_code_spot(struct space *space, struct mapping *mapping, uint64_t address)
+struct dso_address maps_resolve_code(struct maps *space, struct mapping *mapping, uint64_t address)
 {
-	struct spot spot = { .module = module_of(space, mapping) };
-	uint64_t offset =
-		address - mapping->mapped.start + (mapping->kind == MAPPING_FILE ? mapping->mapped.offset : 0);
+	struct dso_address spot = { .dso = module_of(space, mapping) };
+	uint64_t offset = address - mapping->mmap.start + (mapping->kind == MAPPING_FILE ? mapping->mmap.offset : 0);
 
-	if (spot.module) {
-		module_load(spot.module, space->root_fd, &space->library->dwarf_budget);
-		spot.has_address = binary_address_of(&spot.module->binary, offset, &spot.address);
+	if (spot.dso) {
+		dso_load(spot.dso, space->root_fd, &space->dso_cache->dwarf_budget);
+		spot.has_address = elf_file_address_of(&spot.dso->file, offset, &spot.address);
 	}
 	return spot;
 }
@@ -242,8 +239,8 @@ struct spot space_code_spot(struct space *space, struct mapping *mapping, uint64
 /* What to add to a binary's addresses to get the process's. A mapping starts at a page, often before its segment. */
 static bool bias_of(const struct mapping *mapping, uint64_t *bias)
 {
-	const struct binary *binary = &mapping->module->binary;
-	const struct mapped *mapped = &mapping->mapped;
+	const struct elf_file *binary = &mapping->dso->file;
+	const struct mmap_info *mapped = &mapping->mmap;
 
 	for (size_t i = 0; i < binary->segments.count; i++) {
 		const GElf_Phdr *segment = &binary->segments.items[i];
@@ -259,39 +256,39 @@ static bool bias_of(const struct mapping *mapping, uint64_t *bias)
 
 static void add_image(const struct range *range, void *argument)
 {
-	struct space *space = argument;
+	struct maps *space = argument;
 	struct mapping *mapping = range->value;
 	struct range image = { .value = mapping };
 	uint64_t bias = 0;
 
-	if (mapping->kind != MAPPING_FILE || !mapping->mapped.executable || !module_of(space, mapping) ||
+	if (mapping->kind != MAPPING_FILE || !mapping->mmap.executable || !module_of(space, mapping) ||
 	    !bias_of(mapping, &bias))
 		return;
-	binary_span(&mapping->module->binary, &image.start, &image.end);
-	ranges_put(&space->images, (struct range){ image.start + bias, image.end + bias, mapping });
+	elf_file_span(&mapping->dso->file, &image.start, &image.end);
+	range_map_put(&space->images, (struct range){ image.start + bias, image.end + bias, mapping });
 }
 
-struct spot space_data_spot(struct space *space, uint64_t address)
+struct dso_address maps_resolve_data(struct maps *space, uint64_t address)
 {
-	const struct mapping *there = space_find(space, address);
+	const struct mapping *there = maps_find(space, address);
 	uint64_t bias = 0;
 
 	if (!space->images_are_current) {
-		ranges_clear(&space->images);
-		ranges_each(&space->ranges, add_image, space);
+		range_map_clear(&space->images);
+		range_map_each(&space->ranges, add_image, space);
 		space->images_are_current = true;
 	}
-	const struct range *image = ranges_find(&space->images, address);
+	const struct range *image = range_map_find(&space->images, address);
 	const struct mapping *code = image ? image->value : NULL;
 
 	if (!code || !bias_of(code, &bias))
-		return (struct spot){ 0 };
+		return (struct dso_address){ 0 };
 	/* Anything else there has taken the place of a library that was closed. */
-	bool is_its_own = there && there->kind == MAPPING_FILE ? there->mapped.inode == code->mapped.inode
-	                                                       : !there || there->mapped.start >= code->mapped.end;
+	bool is_its_own = there && there->kind == MAPPING_FILE ? there->mmap.inode == code->mmap.inode
+	                                                       : !there || there->mmap.start >= code->mmap.end;
 
 	if (!is_its_own)
-		return (struct spot){ 0 };
-	module_load(code->module, space->root_fd, &space->library->dwarf_budget);
-	return (struct spot){ code->module, true, address - bias };
+		return (struct dso_address){ 0 };
+	dso_load(code->dso, space->root_fd, &space->dso_cache->dwarf_budget);
+	return (struct dso_address){ code->dso, true, address - bias };
 }

@@ -23,7 +23,7 @@ static int rank_of(const GElf_Sym *symbol, const char *name)
 		MOST_UNDERSCORES = 7
 	};
 	int binding = GELF_ST_BIND(symbol->st_info);
-	int underscores = (int)clock_min(strspn(name, "_"), MOST_UNDERSCORES);
+	int underscores = (int)min_u64(strspn(name, "_"), MOST_UNDERSCORES);
 
 	return (symbol->st_size > 0) << 6 | (binding != STB_LOCAL) << 5 | (MOST_UNDERSCORES - underscores) << 1 |
 	       (binding == STB_GLOBAL);
@@ -38,7 +38,7 @@ static bool is_outdated(Elf_Data *versions, int position, const char *name)
 	                : strchr(name, '@') && !strstr(name, "@@");
 }
 
-void symtab_add(struct symtab *table, const struct binary *binary, bool variables)
+void symtab_add(struct symtab *table, const struct elf_file *binary, bool variables)
 {
 	GElf_Shdr header;
 	GElf_Sym symbol;
@@ -61,7 +61,7 @@ void symtab_add(struct symtab *table, const struct binary *binary, bool variable
 						   symbol.st_value, symbol.st_size, name, rank_of(&symbol, name),
 						   GELF_ST_BIND(symbol.st_info) == STB_LOCAL,
 						   is_outdated(versions, i, name),
-						   .is_chooser = GELF_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC });
+						   .is_ifunc = GELF_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC });
 		}
 	}
 }
@@ -94,7 +94,7 @@ void symtab_free(struct symtab *table)
 
 static size_t rank_in(const struct symtab *table, uint64_t address)
 {
-	return array_rank(table->symbols.items, table->symbols.count, sizeof *table->symbols.items, address);
+	return array_upper_bound(table->symbols.items, table->symbols.count, sizeof *table->symbols.items, address);
 }
 
 const struct elf_symbol *symtab_find(const struct symtab *table, uint64_t address)

@@ -8,7 +8,7 @@ struct elf_symbol {
 	const char *name; /* Mangled. */
 	int rank; /* Among those of one address. */
 	bool is_local, is_outdated; /* The latter is a version that new programs are not linked to. */
-	bool is_chooser; /* The code only picks the real function when the module is loaded. */
+	bool is_ifunc; /* The code only picks the real function when the module is loaded. */
 };
 
 struct symtab {
@@ -16,7 +16,7 @@ struct symtab {
 };
 
 /* Adds a binary's functions, or its variables. */
-void symtab_add(struct symtab *table, const struct binary *binary, bool variables);
+void symtab_add(struct symtab *table, const struct elf_file *binary, bool variables);
 /* After the last addition. Of several names for one address, the most public stays. */
 void symtab_sort(struct symtab *table);
 void symtab_free(struct symtab *table);

@@ -4,24 +4,24 @@
 
 struct lookup {
 	bool is_code;
-	const struct rules *rules;
-	const struct rule_row *row; /* Or NULL. */
+	const struct cfi *rules;
+	const struct cfi_row *row; /* Or NULL. */
 };
 
-static struct lookup look_up(struct space *space, uint64_t address)
+static struct lookup look_up(struct maps *space, uint64_t address)
 {
-	struct mapping *mapping = space_search(space, address);
+	struct mapping *mapping = maps_find_or_reload(space, address);
 
-	if (!mapping || !mapping->mapped.executable)
+	if (!mapping || !mapping->mmap.executable)
 		return (struct lookup){ 0 };
-	struct spot spot = space_code_spot(space, mapping, address);
+	struct dso_address spot = maps_resolve_code(space, mapping, address);
 
 	if (!spot.has_address)
 		return (struct lookup){ .is_code = true };
-	return (struct lookup){ true, &spot.module->rules, rules_find(&spot.module->rules, spot.address) };
+	return (struct lookup){ true, &spot.dso->rules, cfi_find(&spot.dso->rules, spot.address) };
 }
 
-static bool add(struct walk *walk, uint64_t address)
+static bool add(struct callchain *walk, uint64_t address)
 {
 	if (walk->depth == COUNT_OF(walk->addresses))
 		return false;
@@ -36,8 +36,8 @@ static bool follow_frame_pointer(struct frame_state *state)
 	uint64_t next = 0;
 	uint64_t return_address = 0;
 
-	if (!registers_have(&state->registers, REGISTER_FP) || !expression_load(state, record, &next) ||
-	    !expression_load(state, record + sizeof next, &return_address))
+	if (!registers_have(&state->registers, REGISTER_FP) || !cfi_expression_load(state, record, &next) ||
+	    !cfi_expression_load(state, record + sizeof next, &return_address))
 		return false;
 	state->registers.known = 0;
 	registers_set(&state->registers, REGISTER_FP, next);
@@ -55,15 +55,15 @@ static size_t position_in_chain(const struct sample *sample, const struct frame_
 	for (size_t i = 1; i < sample->user_depth && registers_have(&state->registers, REGISTER_FP); i++) {
 		if (record == state->registers.values[REGISTER_FP])
 			return i;
-		if (!expression_load(state, record, &record))
+		if (!cfi_expression_load(state, record, &record))
 			break;
 	}
 	return 0;
 }
 
 /* Beyond the copy, the chain can be trusted for as long as each function keeps a frame pointer. */
-static void go_on_by_chain(struct space *space, const struct sample *sample, const struct frame_state *state,
-                           struct walk *walk)
+static void go_on_by_chain(struct maps *space, const struct sample *sample, const struct frame_state *state,
+                           struct callchain *walk)
 {
 	struct lookup lookup = look_up(space, walk->addresses[walk->depth - 1]);
 
@@ -93,7 +93,7 @@ static bool step(const struct lookup *lookup, struct frame_state *state)
 	const struct registers before = state->registers;
 	bool by_rules = lookup->row && (registers_have(&before, REGISTER_SP) || !lookup->row->keeps_frame_pointer);
 
-	if (!(by_rules ? rules_apply(lookup->rules, lookup->row, state) : follow_frame_pointer(state)))
+	if (!(by_rules ? cfi_apply(lookup->rules, lookup->row, state) : follow_frame_pointer(state)))
 		return false;
 	/* A frame that gives itself as its caller would go on for ever. */
 	return state->registers.values[REGISTER_PC] != before.values[REGISTER_PC] ||
@@ -101,7 +101,7 @@ static bool step(const struct lookup *lookup, struct frame_state *state)
 	       state->registers.values[REGISTER_FP] != before.values[REGISTER_FP];
 }
 
-static void unwind_copy(struct space *space, const struct sample *sample, struct walk *walk)
+static void unwind_copy(struct maps *space, const struct sample *sample, struct callchain *walk)
 {
 	struct frame_state state = { sample->registers, 0, sample->registers.values[REGISTER_SP], sample->stack,
 		                     sample->stack_bytes };
@@ -130,7 +130,7 @@ static void unwind_copy(struct space *space, const struct sample *sample, struct
 	}
 }
 
-static void follow_chain(struct space *space, const struct sample *sample, struct walk *walk)
+static void follow_chain(struct maps *space, const struct sample *sample, struct callchain *walk)
 {
 	size_t length = 1;
 
@@ -138,11 +138,11 @@ static void follow_chain(struct space *space, const struct sample *sample, struc
 	/* Where the register is no frame pointer, the chain goes on with whatever it points to. */
 	for (; length < sample->user_depth; length++) {
 		uint64_t caller = (sample->user_chain[length] & CODE_ADDRESS_MASK) - 1;
-		const struct mapping *mapping = space_find(space, caller);
+		const struct mapping *mapping = maps_find(space, caller);
 
-		if (!mapping || !mapping->mapped.executable)
+		if (!mapping || !mapping->mmap.executable)
 			break;
-		const struct rule_row *row = look_up(space, walk->addresses[walk->depth - 1]).row;
+		const struct cfi_row *row = look_up(space, walk->addresses[walk->depth - 1]).row;
 
 		/* If the register still holds an outer frame's pointer, the chain passes over this one's caller. */
 		if (row && !row->keeps_frame_pointer && !row->is_from_debug_frame)
@@ -152,7 +152,7 @@ static void follow_chain(struct space *space, const struct sample *sample, struc
 	walk->is_truncated = sample->chain_limit && sample->kernel_depth + length >= sample->chain_limit;
 }
 
-void unwind(struct space *space, const struct sample *sample, struct walk *walk)
+void unwind(struct maps *space, const struct sample *sample, struct callchain *walk)
 {
 	walk->depth = 0;
 	walk->wholeness = STACK_UNJUDGED;

@@ -12,11 +12,11 @@ enum wholeness {
 /* In place of an address: one or more callers are missing here. */
 #define SKIPPED_CALLERS UINT64_MAX
 
-struct walk {
+struct callchain {
 	size_t depth;
-	uint64_t addresses[DEEPEST_STACK]; /* From the innermost out. A caller's lies inside its call. */
+	uint64_t addresses[MAX_STACK_DEPTH]; /* From the innermost out. A caller's lies inside its call. */
 	enum wholeness wholeness;
 	bool is_truncated; /* The frame pointers went on beyond what the kernel follows. */
 };
 
-void unwind(struct space *space, const struct sample *sample, struct walk *walk);
+void unwind(struct maps *space, const struct sample *sample, struct callchain *walk);

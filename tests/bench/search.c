@@ -12,7 +12,7 @@ enum {
 };
 
 /* Types the text a key at a time, and returns the slowest answer. */
-static double type(struct browser *browser, const char *text)
+static double type(struct event_browser *browser, const char *text)
 {
 	char typed[EVENT_NAME_SIZE];
 	uint64_t slowest_ns = 0;
@@ -21,8 +21,8 @@ static double type(struct browser *browser, const char *text)
 		uint64_t start_ns = clock_now();
 
 		snprintf(typed, sizeof typed, "%.*s", length, text);
-		browser_search(browser, typed);
-		slowest_ns = clock_max(slowest_ns, clock_now() - start_ns);
+		event_browser_search(browser, typed);
+		slowest_ns = max_u64(slowest_ns, clock_now() - start_ns);
 	}
 	return (double)slowest_ns / NS_PER_MS;
 }
@@ -36,7 +36,7 @@ int main(void)
 		                             "skl::L2_RQSTS:MISS",
 		                             "syscalls:sys_enter_read",
 		                             "zzzz" };
-	static struct browser browser;
+	static struct event_browser browser;
 	struct target target = { 0 };
 	struct resolver resolver;
 	struct error err;
@@ -48,10 +48,10 @@ int main(void)
 	uint64_t start_ns = clock_now();
 
 	browser.resolver = &resolver;
-	browser_set_scope(&browser, (struct catalog_scope){ .with_foreign = true });
-	while (browser_load_some(&browser))
+	event_browser_set_scope(&browser, (struct catalog_scope){ .with_foreign = true });
+	while (event_browser_load_some(&browser))
 		;
-	browser_search(&browser, "");
+	event_browser_search(&browser, "");
 	resolver_try(&resolver, "sched:sched_switch", &err); /* The screen does this between keys. */
 	printf("catalog: %zu events loaded in %.0f ms\n", browser.events_searched,
 	       (double)(clock_now() - start_ns) / NS_PER_MS);
@@ -61,7 +61,7 @@ int main(void)
 		printf("  slowest key %5.1f ms, %6zu found: %s\n", slowest_ms, browser.rows.count, texts[i]);
 		is_quick = is_quick && slowest_ms <= LIMIT_MS;
 	}
-	browser_free(&browser);
+	event_browser_free(&browser);
 	resolver_free(&resolver);
 	return !is_quick;
 }

@@ -14,7 +14,7 @@ int main(void)
 	char name[EVENT_NAME_SIZE];
 
 	text_init();
-	if (!native_start(&err)) {
+	if (!libpfm_start(&err)) {
 		fprintf(stderr, "encoder: %s\n", err.message);
 		return 1;
 	}

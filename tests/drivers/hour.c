@@ -27,11 +27,11 @@ static const double first_time = 1.8e9;
 struct crowd {
 	size_t processes, threads;
 	struct event_list *events;
-	struct sheet *sheets; /* Each process, followed by its threads. */
+	struct row_builder *sheets; /* Each process, followed by its threads. */
 	unsigned seed;
 };
 
-static struct sheet *sheet_of(const struct crowd *crowd, size_t process, size_t place)
+static struct row_builder *sheet_of(const struct crowd *crowd, size_t process, size_t place)
 {
 	return &crowd->sheets[process * (crowd->threads + 1) + place];
 }
@@ -50,7 +50,7 @@ static void gather(struct crowd *crowd)
 			                 .scope = SCOPE_BOTH,
 			                 .asked_scope = SCOPE_BOTH,
 			                 .via_perf = true,
-			                 .usage = i ? USAGE_NONE : USAGE_CPU_NS };
+			                 .figure = i ? FIGURE_NONE : FIGURE_CPU_NS };
 		strcpy(event->name, names[i]);
 	}
 	crowd->sheets = alloc_zeroed(crowd->processes * (crowd->threads + 1), sizeof *crowd->sheets);
@@ -58,7 +58,7 @@ static void gather(struct crowd *crowd)
 		size_t process = i / (crowd->threads + 1);
 		size_t place = i % (crowd->threads + 1);
 		pid_t pid = (pid_t)(FIRST_PID + process * crowd->threads);
-		struct sheet *sheet = &crowd->sheets[i];
+		struct row_builder *sheet = &crowd->sheets[i];
 
 		sheet->task = (struct task){ i + 1,
 			                     place ? ROW_THREAD : ROW_PROCESS,
@@ -67,16 +67,16 @@ static void gather(struct crowd *crowd)
 			                     .since_ns = NS_PER_SECOND,
 			                     .name = "crowd",
 			                     .state = 'S' };
-		sheet_start(sheet, crowd->events);
+		row_builder_start(sheet, crowd->events);
 		for (size_t slot = 0; slot < sheet->slots; slot++)
-			sheet_add(sheet, slot, count_exact(0, 0));
+			row_builder_add(sheet, slot, count_exact(0, 0));
 	}
 }
 
 static void work(struct crowd *crowd, size_t thread, bool bursts)
 {
 	static const double most[] = { 9e8, 5e6, 0, 3e9, 5e9, 4e6, 9e6, 900, 3000 };
-	struct sheet *own = sheet_of(crowd, thread / crowd->threads, 1 + thread % crowd->threads);
+	struct row_builder *own = sheet_of(crowd, thread / crowd->threads, 1 + thread % crowd->threads);
 
 	own->task.processor = rand_r(&crowd->seed) % 64;
 	for (size_t slot = 0; slot < COUNT_OF(most); slot++) {
@@ -84,29 +84,31 @@ static void work(struct crowd *crowd, size_t thread, bool bursts)
 		                          ? 54321
 		                          : (uint64_t)(most[slot] * rand_r(&crowd->seed) / RAND_MAX);
 
-		sheet_add(own, slot, count_exact((double)number, NS_PER_MS));
-		sheet_add(sheet_of(crowd, thread / crowd->threads, 0), slot, count_exact((double)number, NS_PER_MS));
+		row_builder_add(own, slot, count_exact((double)number, NS_PER_MS));
+		row_builder_add(sheet_of(crowd, thread / crowd->threads, 0), slot,
+		                count_exact((double)number, NS_PER_MS));
 	}
 }
 
 static void publish(struct crowd *crowd, size_t process, struct snapshot *snapshot)
 {
-	struct sheet *sheet = sheet_of(crowd, process, 0);
+	struct row_builder *sheet = sheet_of(crowd, process, 0);
 
-	if (sheet_is_due(sheet)) {
-		struct process_part *part =
-			row_copy_part(&(struct process_part){ .user = "server",
-		                                              .resident_bytes = (uint64_t)rand_r(&crowd->seed),
-		                                              .threads = (unsigned)crowd->threads,
-		                                              .threads_counted = (unsigned)crowd->threads });
+	if (row_builder_is_due(sheet)) {
+		struct process_info *part =
+			row_copy_process_info(&(struct process_info){ .user = "server",
+		                                                      .resident_bytes = (uint64_t)rand_r(&crowd->seed),
+		                                                      .threads = (unsigned)crowd->threads,
+		                                                      .threads_counted = (unsigned)crowd->threads });
 
 		part->command_line = shared_text_create("/usr/sbin/crowd --config /etc/crowd/crowd.conf");
 		part->cgroup = shared_text_create("/system.slice/crowd.service");
-		for (struct sheet *thread = sheet + 1; thread <= sheet + crowd->threads; thread++) {
-			snapshot->fresh_bytes += sheet_is_due(thread) ? sheet_publish(thread, crowd->events) : 0;
+		for (struct row_builder *thread = sheet + 1; thread <= sheet + crowd->threads; thread++) {
+			snapshot->fresh_bytes +=
+				row_builder_is_due(thread) ? row_builder_publish(thread, crowd->events) : 0;
 			vector_push(&part->rows, row_retain(thread->row));
 		}
-		snapshot->fresh_bytes += sheet_publish(sheet, crowd->events) + row_bytes_of_part(part);
+		snapshot->fresh_bytes += row_builder_publish(sheet, crowd->events) + row_process_info_bytes(part);
 		sheet->row->process = part;
 	}
 	vector_push(&snapshot->processes, row_retain(sheet->row));
@@ -133,23 +135,24 @@ static struct snapshot *live_through(struct crowd *crowd, uint64_t interval)
 
 static int record(struct crowd *crowd, const char *path)
 {
-	struct run run = { { PACKAGE_VERSION, "example", "6.1", first_time, "all" }, .interval_ns = NS_PER_SECOND };
-	struct scribe scribe;
+	struct run_info run = { { PACKAGE_VERSION, "example", "6.1", first_time, "all" },
+		                .interval_ns = NS_PER_SECOND };
+	struct writer scribe;
 
-	for (uint64_t interval = scribe_open(&scribe, path, &run) ? 1 : INTERVALS + 1; interval <= INTERVALS;
+	for (uint64_t interval = writer_open(&scribe, path, &run) ? 1 : INTERVALS + 1; interval <= INTERVALS;
 	     interval++) {
 		struct snapshot *snapshot = live_through(crowd, interval);
 
 		database_begin(&scribe.database);
-		scribe_add_update(&scribe, &(struct update){ UPDATE_SNAPSHOT, .snapshot = snapshot }, snapshot->end_ns);
+		writer_add_update(&scribe, &(struct update){ UPDATE_SNAPSHOT, .snapshot = snapshot }, snapshot->end_ns);
 		if (interval == INTERVALS)
-			scribe_add_ending(&scribe, &(struct outcome){ .ending = ENDED_BY_LIMIT });
+			writer_add_ending(&scribe, &(struct outcome){ .ending = ENDED_BY_LIMIT });
 		database_commit(&scribe.database);
 		snapshot_release(snapshot);
 	}
-	scribe_close(&scribe);
+	writer_close(&scribe);
 	fputs(scribe.database.failure.message, stderr);
-	return !database_is_sound(&scribe.database);
+	return !database_ok(&scribe.database);
 }
 
 static int keep(struct crowd *crowd)

@@ -59,7 +59,7 @@ static void await_plan(struct trial *trial)
 
 		if (!update)
 			continue;
-		require(update->kind != UPDATE_END && update->kind != UPDATE_SWITCH_REFUSED,
+		require(update->kind != UPDATE_END && update->kind != UPDATE_EVENTS_REFUSED,
 		        &(struct error){ .message = "cut short" });
 		if (update->snapshot) {
 			const struct row *process = update->snapshot->processes.items[0];

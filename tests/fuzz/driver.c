@@ -64,11 +64,11 @@ static void change(uint64_t *state, struct bytes *bytes, const struct bytes *oth
 	} else if (kind < 4 && at < bytes->size) {
 		bytes->data[at] = marks[pick(state, sizeof marks - 1)];
 	} else if (kind == 4) {
-		length = clock_min(length, bytes->size - at);
+		length = min_u64(length, bytes->size - at);
 		bytes->size -= length;
 		memmove(bytes->data + at, bytes->data + at + length, bytes->size - at);
 	} else {
-		insert(bytes, at, other->data + from, clock_min(length, other->size - from),
+		insert(bytes, at, other->data + from, min_u64(length, other->size - from),
 		       kind == 5 ? 1 + pick(state, MOST_REPEATS) : 1);
 	}
 }
@@ -76,7 +76,7 @@ static void change(uint64_t *state, struct bytes *bytes, const struct bytes *oth
 /* On a copy of the exact size, so that ASan sees a read past its end. */
 static void run(struct bytes bytes)
 {
-	running = (struct bytes){ alloc_copy(bytes.data, clock_max(bytes.size, 1)), bytes.size };
+	running = (struct bytes){ alloc_copy(bytes.data, max_u64(bytes.size, 1)), bytes.size };
 	LLVMFuzzerTestOneInput(running.data, running.size);
 	free(running.data);
 	running = (struct bytes){ 0 };

@@ -38,7 +38,8 @@ static const char *const edges[] = {
 	"0.5",        "9e29",       "-9e29",   "1e308",   "-1e308",  "9e999",      "'[18446744073709551615,1,-1]'",
 };
 
-static void bind_value(sqlite3_stmt *statement, struct input *input, enum value_kind kind, const struct field *field)
+static void bind_value(sqlite3_stmt *statement, struct input *input, enum value_kind kind,
+                       const struct sql_column *field)
 {
 	uint64_t number = fuzz_take(input, kind == KIND_INTEGER || kind == KIND_REAL ? sizeof number : 1);
 	double real = 0;
@@ -61,7 +62,7 @@ static void bind_value(sqlite3_stmt *statement, struct input *input, enum value_
 }
 
 /* For sqlite3_free(). */
-static char *write_sql(enum action action, const struct relation *table, int row, const struct field *field,
+static char *write_sql(enum action action, const struct sql_table *table, int row, const struct sql_column *field,
                        const char *value)
 {
 	sqlite3_str *sql = sqlite3_str_new(NULL);
@@ -70,7 +71,7 @@ static char *write_sql(enum action action, const struct relation *table, int row
 		sqlite3_str_appendf(sql, "DELETE FROM %s", table->name);
 	} else if (action == ACTION_COPY) {
 		sqlite3_str_appendf(sql, "REPLACE INTO %s SELECT ", table->name);
-		for (const struct field *each = table->fields; each->name; each++)
+		for (const struct sql_column *each = table->fields; each->name; each++)
 			sqlite3_str_appendf(sql, "%s%s", each == table->fields ? "" : ", ",
 			                    each == field ? value : each->name);
 		sqlite3_str_appendf(sql, "%s FROM %s", table->is_sealed ? ", 0" : "", table->name);
@@ -88,10 +89,10 @@ static char *write_sql(enum action action, const struct relation *table, int row
 /* Returns a bit for the table. */
 static uint32_t apply_one(sqlite3 *handle, struct input *input)
 {
-	uint64_t position = fuzz_take(input, 1) % SCHEMA_RELATIONS;
-	const struct relation *table = schema_relations[position];
+	uint64_t position = fuzz_take(input, 1) % SCHEMA_TABLES;
+	const struct sql_table *table = schema_tables[position];
 	int row = (int)fuzz_take(input, 1);
-	const struct field *field = table->fields;
+	const struct sql_column *field = table->fields;
 
 	for (uint64_t column = fuzz_take(input, 1); column > 0; column--)
 		field = field[1].name ? field + 1 : table->fields;

@@ -11,7 +11,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 
 	text_init();
 	setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3", true); /* One with hours that are skipped and repeated. */
-	REQUIRE_OF(err.message, native_start(&err));
+	REQUIRE_OF(err.message, libpfm_start(&err));
 	return 0;
 }
 

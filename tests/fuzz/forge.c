@@ -30,10 +30,10 @@ static uint64_t mix_value(uint64_t hash, enum field_type type, sqlite3_value *va
 	return mix(hash, 0);
 }
 
-/* Takes a position in `schema_relations`, and then the columns. */
+/* Takes a position in `schema_tables`, and then the columns. */
 static void hash_row(sqlite3_context *context, int count, sqlite3_value **values)
 {
-	const struct field *fields = schema_relations[sqlite3_value_int(values[0])]->fields;
+	const struct sql_column *fields = schema_tables[sqlite3_value_int(values[0])]->fields;
 	uint64_t hash = UINT64_C(0xcbf29ce484222325);
 
 	for (int i = 1; i < count; i++)
@@ -44,16 +44,16 @@ static void hash_row(sqlite3_context *context, int count, sqlite3_value **values
 static void append_hash(sqlite3_str *sql, int table)
 {
 	sqlite3_str_appendf(sql, "hash_row(%d", table);
-	for (const struct field *field = schema_relations[table]->fields; field->name; field++)
+	for (const struct sql_column *field = schema_tables[table]->fields; field->name; field++)
 		sqlite3_str_appendf(sql, ", %s", field->name);
 	sqlite3_str_appendall(sql, ")");
 }
 
-static void append_details(sqlite3_str *sql, const struct relation *sealer)
+static void append_details(sqlite3_str *sql, const struct sql_table *sealer)
 {
 	sqlite3_str_appendf(sql, "UPDATE %s SET details = %d & (0", sealer->name, INT32_MAX);
-	for (int i = 0; i < SCHEMA_RELATIONS; i++) {
-		const struct relation *table = schema_relations[i];
+	for (int i = 0; i < SCHEMA_TABLES; i++) {
+		const struct sql_table *table = schema_tables[i];
 
 		if (table == sealer || tables_sealer_of(table) != sealer)
 			continue;
@@ -70,12 +70,12 @@ void forge_checksums(sqlite3 *handle, uint32_t changed)
 	sqlite3_str *sql = sqlite3_str_new(handle);
 
 	sqlite3_create_function(handle, "hash_row", -1, SQLITE_UTF8, NULL, hash_row, NULL, NULL);
-	for (int i = 0; i < SCHEMA_RELATIONS; i++) {
-		if (!tables_need_sealing(schema_relations[i], changed))
+	for (int i = 0; i < SCHEMA_TABLES; i++) {
+		if (!tables_need_sealing(schema_tables[i], changed))
 			continue;
-		if (schema_relations[i] == &schema_intervals || schema_relations[i] == &schema_entries)
-			append_details(sql, schema_relations[i]);
-		sqlite3_str_appendf(sql, "UPDATE %s SET checksum = ", schema_relations[i]->name);
+		if (schema_tables[i] == &schema_intervals || schema_tables[i] == &schema_entries)
+			append_details(sql, schema_tables[i]);
+		sqlite3_str_appendf(sql, "UPDATE %s SET checksum = ", schema_tables[i]->name);
 		append_hash(sql, i);
 		sqlite3_str_appendall(sql, ";");
 	}

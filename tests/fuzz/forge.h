@@ -4,5 +4,5 @@
 #include <sqlite3.h>
 #include <stdint.h>
 
-/* `changed` has a bit for each of `schema_relations` that may have changed. */
+/* `changed` has a bit for each of `schema_tables` that may have changed. */
 void forge_checksums(sqlite3 *handle, uint32_t changed);

@@ -7,20 +7,21 @@
 
 static void check_profile(const struct profile *profile)
 {
-	const struct frame *frames[MOST_FRAMES];
-	struct findings findings;
+	const struct frame *frames[MAX_STACK_FRAMES];
+	struct profile_report findings;
 	char *text = NULL;
 	size_t size = 0;
 	FILE *out = alloc_check(open_memstream(&text, &size));
 
 	for (size_t i = 1; i < profile->stacks.count; i++) {
-		size_t depth = profile_unfold(profile, &profile->stacks.items[i], frames);
+		size_t depth = profile_stack_frames(profile, &profile->stacks.items[i], frames);
 
-		REQUIRE(depth >= 1 && depth <= MOST_FRAMES && frames[depth - 1]->symbol < profile->symbols.count);
+		REQUIRE(depth >= 1 && depth <= MAX_STACK_FRAMES && frames[depth - 1]->symbol < profile->symbols.count);
 	}
-	findings_make(&findings, profile, &(struct lens){ 0 }, findings_find_function(profile, "handle_request"), NULL);
-	findings_write_text(out, &findings);
-	findings_free(&findings);
+	profile_report_make(&findings, profile, &(struct profile_query){ 0 },
+	                    profile_report_find_function(profile, "handle_request"), NULL);
+	profile_report_write_text(out, &findings);
+	profile_report_free(&findings);
 	fclose(out);
 	fuzz_require_lines(text, size, false);
 }
@@ -77,7 +78,7 @@ void jumps_make(const char *path, uint64_t jumps)
 
 		for (; follow(source, &last) && jumps; jumps >>= 8)
 			source->send(source,
-			             &(struct command){ COMMAND_GO, .position.interval = 1 + jumps % 256 % 20 });
+			             &(struct command){ COMMAND_SEEK, .position.interval = 1 + jumps % 256 % 20 });
 		source->close(source);
 	} else {
 		fuzz_require_error(&err);

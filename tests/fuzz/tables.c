@@ -2,17 +2,17 @@
 
 #include <string.h>
 
-const struct relation *tables_sealer_of(const struct relation *table)
+const struct sql_table *tables_sealer_of(const struct sql_table *table)
 {
 	return table->is_sealed                            ? table
 	       : strcmp(table->fields->name, "entry") == 0 ? &schema_entries
 	                                                   : &schema_intervals;
 }
 
-bool tables_need_sealing(const struct relation *sealer, uint32_t changed)
+bool tables_need_sealing(const struct sql_table *sealer, uint32_t changed)
 {
-	for (int i = 0; i < SCHEMA_RELATIONS; i++)
-		if (changed >> i & 1 && tables_sealer_of(schema_relations[i]) == sealer)
+	for (int i = 0; i < SCHEMA_TABLES; i++)
+		if (changed >> i & 1 && tables_sealer_of(schema_tables[i]) == sealer)
 			return true;
 	return false;
 }

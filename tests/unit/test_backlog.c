@@ -16,7 +16,7 @@ static struct row *make_row(struct task task, double interval, double total)
 	struct figure figures[SLOT_FIRST_EVENT] = { { count_exact(interval, 1), count_exact(total, 1) } };
 	struct row *row = row_create(&task, figures, COUNT_OF(figures));
 
-	row->process = task.kind == ROW_THREAD ? NULL : row_copy_part(&(struct process_part){ 0 });
+	row->process = task.kind == ROW_THREAD ? NULL : row_copy_process_info(&(struct process_info){ 0 });
 	return row;
 }
 
@@ -32,7 +32,7 @@ static void add_brief(struct vector *rows, enum row_kind kind, uint64_t number, 
 }
 
 /* One process lives throughout. In each interval, `brief` processes and as many of its threads come and go. */
-static void post_interval(struct backlog *backlog, struct event_list *events, uint64_t number, uint64_t brief)
+static void post_interval(struct update_queue *backlog, struct event_list *events, uint64_t number, uint64_t brief)
 {
 	struct snapshot *snapshot = snapshot_create(events);
 	struct row *living = make_row((struct task){ 1, ROW_PROCESS, .pid = 1 }, LIVING_NS, (double)number * LIVING_NS);
@@ -43,8 +43,8 @@ static void post_interval(struct backlog *backlog, struct event_list *events, ui
 	vector_push(&snapshot->processes, living);
 	add_brief(&living->process->rows, ROW_THREAD, number, brief);
 	add_brief(&snapshot->processes, ROW_PROCESS, number, brief);
-	backlog_post(backlog,
-	             alloc_copy(&(struct update){ UPDATE_SNAPSHOT, .snapshot = snapshot }, sizeof(struct update)));
+	update_queue_post(backlog,
+	                  alloc_copy(&(struct update){ UPDATE_SNAPSHOT, .snapshot = snapshot }, sizeof(struct update)));
 }
 
 /* What a report would make of the updates. */
@@ -64,14 +64,14 @@ static void read_ended(struct reader *reader, const struct vector *rows)
 		reader->brief_ns += row->figures[SLOT_CPU].interval.number;
 		reader->brief_total_ns += row->figures[SLOT_CPU].total.number;
 	}
-	reader->largest = clock_max(reader->largest, rows->count);
+	reader->largest = max_u64(reader->largest, rows->count);
 }
 
-static struct reader read_all(struct backlog *backlog)
+static struct reader read_all(struct update_queue *backlog)
 {
 	struct reader reader = { 0 };
 
-	for (struct update *update; (update = backlog_take(backlog)); source_free_update(update)) {
+	for (struct update *update; (update = update_queue_take(backlog)); source_free_update(update)) {
 		const struct snapshot *snapshot = update->snapshot;
 
 		reader.notices += update->kind == UPDATE_NOTICE;
@@ -94,20 +94,20 @@ static struct reader read_all(struct backlog *backlog)
 static struct reader stall(uint64_t intervals, uint64_t brief)
 {
 	struct event_list *events = event_list_create();
-	struct backlog *backlog = backlog_create();
+	struct update_queue *backlog = update_queue_create();
 
 	for (uint64_t number = 1; number <= intervals; number++)
 		post_interval(backlog, events, number, brief);
 	struct reader reader = read_all(backlog);
 
-	assert_int_equal(reader.intervals, BACKLOG_UPDATES + 1);
+	assert_int_equal(reader.intervals, UPDATE_QUEUE_UPDATES + 1);
 	assert_int_equal(reader.end_ns, intervals * NS_PER_SECOND);
 	assert_int_equal(reader.own_cpu_ns, intervals);
 	assert_int_equal(reader.living_ns, intervals * LIVING_NS);
 	assert_int_equal(reader.living_total_ns, intervals * LIVING_NS);
 	assert_int_equal(reader.brief_ns, 2 * intervals * brief * BRIEF_NS);
 	assert_int_equal(reader.brief_total_ns, 2 * intervals * brief * BRIEF_NS);
-	backlog_destroy(backlog);
+	update_queue_destroy(backlog);
 	event_list_release(events);
 	return reader;
 }
@@ -122,21 +122,21 @@ static void a_stalled_reader_gets_one_long_interval_with_every_count_and_exit(vo
 
 static void exits_beyond_the_bound_are_summed_with_a_notice(void **state)
 {
-	struct reader reader = stall(BACKLOG_UPDATES + 60, 500);
+	struct reader reader = stall(UPDATE_QUEUE_UPDATES + 60, 500);
 
-	assert_in_range(reader.largest, BACKLOG_EXITS / 2, BACKLOG_EXITS / 2 + 3 * 500);
+	assert_in_range(reader.largest, UPDATE_QUEUE_EXITS / 2, UPDATE_QUEUE_EXITS / 2 + 3 * 500);
 	assert_int_equal(reader.notices, 1);
 }
 
 static void intervals_are_not_joined_across_a_switch_of_events(void **state)
 {
 	struct event_list *events[] = { event_list_create(), event_list_create() };
-	struct backlog *backlog = backlog_create();
+	struct update_queue *backlog = update_queue_create();
 
 	for (uint64_t number = 1; number <= 200; number++)
 		post_interval(backlog, events[number > 100], number, 0);
-	assert_int_equal(read_all(backlog).intervals, BACKLOG_UPDATES + 2);
-	backlog_destroy(backlog);
+	assert_int_equal(read_all(backlog).intervals, UPDATE_QUEUE_UPDATES + 2);
+	update_queue_destroy(backlog);
 	event_list_release(events[0]);
 	event_list_release(events[1]);
 }
@@ -145,7 +145,7 @@ static void each_call_is_listed_or_counted_as_unlisted(void **state)
 {
 	const size_t lists = 600;
 	const size_t length = 1000;
-	struct backlog *backlog = backlog_create();
+	struct update_queue *backlog = update_queue_create();
 	uint64_t listed = 0;
 	uint64_t unlisted = 0;
 
@@ -156,18 +156,19 @@ static void each_call_is_listed_or_counted_as_unlisted(void **state)
 
 		calls.calls->calls.items = alloc_zeroed(length, sizeof(struct call));
 		calls.calls->calls.count = length;
-		stats.call_stats->trigger.events = event_list_create();
+		stats.call_stats->request.events = event_list_create();
 		stats.call_stats->is_running = i + 1 < lists;
-		backlog_post(backlog, alloc_copy(&calls, sizeof calls));
-		backlog_post(backlog, alloc_copy(&stats, sizeof stats));
+		update_queue_post(backlog, alloc_copy(&calls, sizeof calls));
+		update_queue_post(backlog, alloc_copy(&stats, sizeof stats));
 	}
-	for (struct update *update; (update = backlog_take(backlog)); source_free_update(update)) {
+	for (struct update *update; (update = update_queue_take(backlog)); source_free_update(update)) {
 		listed += update->calls ? update->calls->calls.count : 0;
 		unlisted = update->call_stats ? update->call_stats->unlisted : unlisted;
 	}
-	assert_in_range(listed * sizeof(struct call), BACKLOG_BYTES / 2, BACKLOG_BYTES + length * sizeof(struct call));
+	assert_in_range(listed * sizeof(struct call), UPDATE_QUEUE_BYTES / 2,
+	                UPDATE_QUEUE_BYTES + length * sizeof(struct call));
 	assert_int_equal(listed + unlisted, lists * length);
-	backlog_destroy(backlog);
+	update_queue_destroy(backlog);
 }
 
 int main(void)

@@ -11,8 +11,9 @@ static struct budget open_budget(const struct target *target)
 	struct budget budget = { .target = target };
 
 	for (unsigned i = 0; i < 4; i++)
-		events->events[events->count++] =
-			(struct event){ .id = i + 1, .is_default = i < 2, .usage = i % 2 ? USAGE_NONE : USAGE_FAULTS };
+		events->events[events->count++] = (struct event){ .id = i + 1,
+			                                          .is_default = i < 2,
+			                                          .figure = i % 2 ? FIGURE_NONE : FIGURE_FAULTS };
 	budget_set_events(&budget, events);
 	event_list_release(events);
 	return budget;
@@ -26,9 +27,9 @@ static void only_events_named_for_a_named_target_are_in_full(void **state)
 	} cases[] = {
 		{ { .kind = TARGET_PROCESSES }, 2, 1, 1 },
 		{ { .kind = TARGET_COMMAND, .follow_exact = true }, 4, 2, 0 },
-		{ { .kind = TARGET_COMMAND, .names_budget = true, .budget = 0.1 }, 0, 0, 2 },
+		{ { .kind = TARGET_COMMAND, .has_budget = true, .budget = 0.1 }, 0, 0, 2 },
 		{ { .kind = TARGET_ALL }, 0, 0, 2 },
-		{ { .kind = TARGET_ALL, .names_budget = true }, 4, 2, 0 },
+		{ { .kind = TARGET_ALL, .has_budget = true }, 4, 2, 0 },
 	};
 
 	for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
@@ -67,7 +68,7 @@ static void each_source_gets_what_the_cheaper_ones_leave(void **state)
 
 static void a_given_budget_is_the_sum_of_all_sources(void **state)
 {
-	struct budget budget = open_budget(&(struct target){ .names_budget = true, .budget = 0.2 });
+	struct budget budget = open_budget(&(struct target){ .has_budget = true, .budget = 0.2 });
 	double sum = 0;
 
 	assert_share(budget_allowance(&budget, COST_COUNTING, true), 0.2);

@@ -55,7 +55,7 @@ static void a_result_is_as_weak_as_its_weakest_event(void **state)
 	struct count ratio = evaluate("100 * a / b", count_exact(5, 2), half_seen);
 
 	assert_count(ratio, VALUE_ESTIMATED, 50);
-	assert_true(ratio.is_guess);
+	assert_true(ratio.may_be_high);
 	assert_int_equal(1000 * count_coverage(ratio), 500);
 }
 

@@ -22,7 +22,7 @@ static struct snapshot *push_second(struct history *history, uint64_t second, si
 static struct profile *publish(struct history *history, struct profile *profile, uint64_t second)
 {
 	profile->status.end_ns = second * NS_PER_SECOND + NS_PER_MS;
-	profile_fade(profile);
+	profile_decay(profile);
 	struct profile *copy = profile_copy(profile);
 
 	history_push_profile(history, copy);
@@ -84,14 +84,14 @@ static void an_interval_has_its_own_samples_and_its_own_request(void **state)
 		credit(profiles[second > 3], 1, (double)second);
 		profile_release(publish(&history, profiles[second > 3], second));
 	}
-	struct stretch stretch = history_stretch(&history, history_at(&history, 2));
+	struct profile_range stretch = history_samples(&history, history_at(&history, 2));
 
 	assert_null(history_profile(&history, history_at(&history, 4)));
 	assert_int_equal(stretch.sampling_id, 1);
 	assert_int_equal(stretch.length_ns, NS_PER_SECOND);
-	assert_int_equal(stretch.gains.stacks.count, 1);
-	assert_int_equal(stretch.gains.stacks.items->weights.samples, 3);
-	free(stretch.gains.stacks.items);
+	assert_int_equal(stretch.delta.stacks.count, 1);
+	assert_int_equal(stretch.delta.stacks.items->weights.samples, 3);
+	free(stretch.delta.stacks.items);
 	for (uint64_t second = 6; second <= HISTORY_LENGTH + 10; second++)
 		push_second(&history, second, 0);
 	assert_int_equal(history.snapshots.count, HISTORY_LENGTH);
@@ -116,12 +116,12 @@ static void a_short_interval_lends_no_samples_to_the_one_before(void **state)
 	profile_release(publish(&history, profile, 11));
 	profile_release(profile);
 	profile = history_profile(&history, history_at(&history, 1));
-	struct stretch stretch = history_stretch(&history, history_at(&history, 0));
+	struct profile_range stretch = history_samples(&history, history_at(&history, 0));
 
 	assert_int_equal(profile->samples, 100);
-	assert_int_equal(stretch.gains.stacks.count, 1);
-	assert_int_equal(stretch.gains.stacks.items->weights.samples, 7);
-	free(stretch.gains.stacks.items);
+	assert_int_equal(stretch.delta.stacks.count, 1);
+	assert_int_equal(stretch.delta.stacks.items->weights.samples, 7);
+	free(stretch.delta.stacks.items);
 	profile_release(profile);
 	history_clear(&history);
 }
@@ -141,7 +141,7 @@ static void memory_bounds_the_history(void **state)
 static void moments_as_people_type_them(void **state)
 {
 	const double midnight = 1798243200; /* 2026-12-26, in UTC. */
-	const struct when_frame frame = { midnight - 3600, midnight + 60, .last = midnight + 600 };
+	const struct timestamp_context frame = { midnight - 3600, midnight + 60, .last = midnight + 600 };
 	const struct {
 		const char *text;
 		double seconds;
@@ -163,12 +163,12 @@ static void moments_as_people_type_them(void **state)
 
 	setenv("TZ", "UTC", 1);
 	for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
-		assert_true(when_parse(cases[i].text, &frame, &time, &err));
+		assert_true(timestamp_parse(cases[i].text, &frame, &time, &err));
 		assert_float_equal((float)(time - midnight), (float)cases[i].seconds, 0.01F);
 	}
 	for (size_t i = 0; i < sizeof wrong / sizeof *wrong; i++)
-		assert_false(when_parse(wrong[i], &frame, &time, &err));
-	assert_true(when_parse("1m", &(struct when_frame){ 0, 10, 100, .counts_back = true }, &time, &err));
+		assert_false(timestamp_parse(wrong[i], &frame, &time, &err));
+	assert_true(timestamp_parse("1m", &(struct timestamp_context){ 0, 10, 100, .counts_back = true }, &time, &err));
 	assert_float_equal((float)time, 40, 0.01F);
 }
 

@@ -59,7 +59,7 @@ static void a_click_on_an_entry_gives_the_key_that_it_shows(void **state)
 {
 	struct screen *screen = alloc_zeroed(1, sizeof *screen);
 	struct source source = { 0 };
-	struct extent extent = { 0 };
+	struct recording_extent extent = { 0 };
 	FILE *nothing = fopen("/dev/null", "r+e");
 	SCREEN *curses = newterm("xterm", nothing, nothing);
 

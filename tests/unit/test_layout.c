@@ -7,7 +7,7 @@
 static const struct event_list events = {
 	.count = 7,
 	.events = {
-		{ 1, "task-clock", "CPU", OF_SET, .usage = USAGE_CPU_NS },
+		{ 1, "task-clock", "CPU", OF_SET, .figure = FIGURE_CPU_NS },
 		{ 2, "cycles", "CYCLES", OF_SET, .uses_core_counter = true },
 		{ 3, "instructions", "INSTR", OF_SET, .uses_core_counter = true },
 		{ 4, "cache-misses", "CMISS", OF_SET, .uses_core_counter = true },
@@ -18,7 +18,7 @@ static const struct event_list events = {
 };
 static const struct metric ipc = { "ipc", "IPC", .event_ids = { 3, 2 } };
 
-static void lay_out(struct layout *layout, int screen_width, const char *selected)
+static void lay_out(struct column_layout *layout, int screen_width, const char *selected)
 {
 	struct columns columns;
 	size_t first = 0;
@@ -31,20 +31,20 @@ static void lay_out(struct layout *layout, int screen_width, const char *selecte
 		layout->items[i] = (struct placed_column){ columns.items[i], width, width,
 			                                   .is_sorted = (int)i == columns_find(&columns, "cpu") };
 	}
-	layout_arrange(layout, screen_width);
-	layout_place(layout, screen_width, (size_t)layout_find(layout, selected), &first);
+	column_layout_arrange(layout, screen_width);
+	column_layout_place(layout, screen_width, (size_t)column_layout_find(layout, selected), &first);
 }
 
-static bool is_visible(const struct layout *layout, const char *name)
+static bool is_visible(const struct column_layout *layout, const char *name)
 {
-	return layout->items[layout_find(layout, name)].x >= 0;
+	return layout->items[column_layout_find(layout, name)].x >= 0;
 }
 
 static void hardware_defaults_fit_80_columns(void **state)
 {
 	static const char *const names[] = { "pid",    "name",         "cpu_pct",       "wait_pct",    "ipc",
 		                             "cycles", "cache-misses", "branch-misses", "page-faults", NULL };
-	struct layout layout;
+	struct column_layout layout;
 
 	lay_out(&layout, 80, "cpu_pct");
 	for (const char *const *name = names; *name; name++)
@@ -54,8 +54,8 @@ static void hardware_defaults_fit_80_columns(void **state)
 
 static void every_column_can_be_reached_and_none_overlap(void **state)
 {
-	struct layout all;
-	struct layout layout;
+	struct column_layout all;
+	struct column_layout layout;
 
 	lay_out(&all, 200, "pid");
 	assert_false(all.more_right);

@@ -10,7 +10,7 @@ enum {
 static const struct event_list events = { .count = 2, .events = { { .id = 1 }, { .id = 2 } } };
 
 /* The parts used 100 ms and 5000 cycles; only they can count cycles. */
-static struct settlement settle(struct ledger *ledger, double whole_ms, double whole_faults, double part_faults)
+static struct settlement settle(struct residual *ledger, double whole_ms, double whole_faults, double part_faults)
 {
 	const uint64_t part_ns = (uint64_t)100 * MS;
 	struct count parts[SLOT_LIMIT] = { [SLOT_CPU] = count_exact((double)part_ns, part_ns),
@@ -18,15 +18,15 @@ static struct settlement settle(struct ledger *ledger, double whole_ms, double w
 		                           [CYCLES] = count_exact(5000, part_ns) };
 	struct settlement settlement;
 
-	ledger_add_whole(ledger, SLOT_CPU, count_exact(whole_ms * MS, (uint64_t)whole_ms * MS));
-	ledger_add_whole(ledger, FAULTS, count_exact(whole_faults, (uint64_t)whole_ms * MS));
-	ledger_settle(ledger, &events, parts, &settlement);
+	residual_add_whole(ledger, SLOT_CPU, count_exact(whole_ms * MS, (uint64_t)whole_ms * MS));
+	residual_add_whole(ledger, FAULTS, count_exact(whole_faults, (uint64_t)whole_ms * MS));
+	residual_settle(ledger, &events, parts, &settlement);
 	return settlement;
 }
 
 static void rest_completes_the_sum_and_marks_what_has_no_whole(void **state)
 {
-	struct ledger ledger = { 0 };
+	struct residual ledger = { 0 };
 	struct settlement got = settle(&ledger, 125, 90, 60);
 
 	assert_true(got.has_rest);
@@ -39,7 +39,7 @@ static void rest_completes_the_sum_and_marks_what_has_no_whole(void **state)
 
 static void parts_that_were_read_later_make_no_rest(void **state)
 {
-	struct ledger ledger = { 0 };
+	struct residual ledger = { 0 };
 	struct settlement first = settle(&ledger, 96, 50, 60);
 	struct settlement second = settle(&ledger, 104, 70, 60);
 
@@ -51,7 +51,7 @@ static void parts_that_were_read_later_make_no_rest(void **state)
 
 static void what_only_the_parts_saw_stays_a_lower_bound_beside_a_gap(void **state)
 {
-	struct ledger ledger = { 0 };
+	struct residual ledger = { 0 };
 	struct count sum = settle(&ledger, 0, 0, 60).sums[FAULTS];
 
 	assert_count(count_add(sum, count_unknown(VALUE_NOT_COUNTED, MS)), VALUE_ESTIMATED, 60);
@@ -59,7 +59,7 @@ static void what_only_the_parts_saw_stays_a_lower_bound_beside_a_gap(void **stat
 
 static void tiny_rest_is_kept_until_it_matters(void **state)
 {
-	struct ledger ledger = { 0 };
+	struct residual ledger = { 0 };
 
 	assert_false(settle(&ledger, 100.125, 0, 0).has_rest);
 	struct settlement second = settle(&ledger, 100.125, 0, 0);
@@ -70,11 +70,11 @@ static void tiny_rest_is_kept_until_it_matters(void **state)
 static void tiny_rest_marks_nothing_while_the_whole_is_not_read(void **state)
 {
 	const struct count idle[SLOT_LIMIT] = { [SLOT_CPU] = count_exact(0, 0), [FAULTS] = count_exact(0, 0) };
-	struct ledger ledger = { 0 };
+	struct residual ledger = { 0 };
 	struct settlement unread;
 
 	settle(&ledger, 100.125, 0, 0);
-	ledger_settle(&ledger, &events, idle, &unread);
+	residual_settle(&ledger, &events, idle, &unread);
 	assert_false(unread.has_rest);
 	assert_count(unread.sums[SLOT_CPU], VALUE_EXACT, 0);
 	assert_count(unread.sums[FAULTS], VALUE_EXACT, 0);
@@ -86,10 +86,10 @@ static void tiny_rest_marks_nothing_while_the_whole_is_not_read(void **state)
 static void balance_follows_its_event_through_a_switch(void **state)
 {
 	const struct event_list swapped = { .count = 2, .events = { { .id = 3 }, { .id = 1 } } };
-	struct ledger ledger = { 0 };
+	struct residual ledger = { 0 };
 
 	settle(&ledger, 100, 50, 60);
-	ledger_switch(&ledger, &events, &swapped);
+	residual_switch(&ledger, &events, &swapped);
 	assert_true(ledger.balance[SLOT_FIRST_EVENT] == 0);
 	assert_true(ledger.balance[SLOT_FIRST_EVENT + 1] == -10);
 }

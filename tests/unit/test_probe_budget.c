@@ -8,29 +8,29 @@
 static const double ms = 1e6;
 
 /* Runs a process for that many milliseconds, whose probes take `share` of its time. Returns their cost. */
-static double run(struct credit *credit, double *pool_ns, double share, int milliseconds)
+static double run(struct probe_budget *credit, double *pool_ns, double share, int milliseconds)
 {
-	bool is_open = credit_allows_window(credit, *pool_ns);
+	bool is_open = probe_budget_allows_window(credit, *pool_ns);
 	double total_ns = 0;
 
 	for (int i = 0; i < milliseconds; i++) {
 		double cost_ns = is_open ? share * ms : 0;
 
-		credit_book(credit, pool_ns, 0.1, ms, cost_ns);
+		probe_budget_charge(credit, pool_ns, 0.1, ms, cost_ns);
 		total_ns += cost_ns;
-		if (is_open && credit_left(credit, *pool_ns) <= 0) {
-			credit_end_window(credit, 10 * ms, 1000, 1);
+		if (is_open && probe_budget_left(credit, *pool_ns) <= 0) {
+			probe_budget_end_window(credit, 10 * ms, 1000, 1);
 			is_open = false;
 		}
-		is_open |= credit_allows_window(credit, *pool_ns);
+		is_open |= probe_budget_allows_window(credit, *pool_ns);
 	}
 	return total_ns;
 }
 
 static void a_hot_function_costs_a_quarter_second_and_then_its_share(void **state)
 {
-	struct credit credit = { 0 };
-	double pool_ns = CREDIT_LIMIT_NS;
+	struct probe_budget credit = { 0 };
+	double pool_ns = PROBE_BUDGET_LIMIT_NS;
 
 	assert_int_equal(lround(run(&credit, &pool_ns, 1, 250) / ms), 250);
 	assert_in_range(run(&credit, &pool_ns, 1, 100000) / ms, 7000, 9000);
@@ -38,73 +38,73 @@ static void a_hot_function_costs_a_quarter_second_and_then_its_share(void **stat
 
 static void cheap_probes_are_never_taken_away(void **state)
 {
-	struct credit credit = { 0 };
-	double pool_ns = CREDIT_LIMIT_NS;
+	struct probe_budget credit = { 0 };
+	double pool_ns = PROBE_BUDGET_LIMIT_NS;
 
 	assert_int_equal(lround(run(&credit, &pool_ns, 0.05, 100000) / ms), 5000);
 }
 
 static void a_quiet_hour_saves_up_no_more_than_a_quarter_second(void **state)
 {
-	struct credit credit = { 0 };
-	double pool_ns = CREDIT_LIMIT_NS;
+	struct probe_budget credit = { 0 };
+	double pool_ns = PROBE_BUDGET_LIMIT_NS;
 
-	credit_book(&credit, &pool_ns, 0.1, 3600e9, 0);
-	assert_int_equal(lround(credit_left(&credit, pool_ns) / ms), 250);
+	probe_budget_charge(&credit, &pool_ns, 0.1, 3600e9, 0);
+	assert_int_equal(lround(probe_budget_left(&credit, pool_ns) / ms), 250);
 }
 
 static void short_processes_share_one_quarter_second(void **state)
 {
-	double pool_ns = CREDIT_LIMIT_NS;
+	double pool_ns = PROBE_BUDGET_LIMIT_NS;
 	double total_ns = 0;
 
 	for (int i = 0; i < 5000; i++) {
-		struct credit credit = { .window_ns = pool_ns > 0 ? 0 : 10 * ms };
+		struct probe_budget credit = { .window_ns = pool_ns > 0 ? 0 : 10 * ms };
 
 		total_ns += run(&credit, &pool_ns, 1, 20);
-		credit_close(&credit, &pool_ns);
+		probe_budget_close(&credit, &pool_ns);
 	}
 	assert_in_range(total_ns / ms, 7000, 9250);
 }
 
 static void windows_grow_while_they_cut_calls_off(void **state)
 {
-	struct credit credit = { 0 };
+	struct probe_budget credit = { 0 };
 
 	for (int i = 0; i < 3; i++)
-		credit_end_window(&credit, 10 * ms, 2, 1);
+		probe_budget_end_window(&credit, 10 * ms, 2, 1);
 	assert_int_equal(lround(credit.window_ns / ms), 40);
 	for (int i = 0; i < 20; i++)
-		credit_end_window(&credit, 10 * ms, 0, 1);
+		probe_budget_end_window(&credit, 10 * ms, 0, 1);
 	assert_int_equal(lround(credit.window_ns / ms), 250);
 }
 
 static void coverage_goes_by_the_own_work_of_the_threads_that_call(void **state)
 {
-	struct coverage coverage = { 0 };
+	struct call_coverage coverage = { 0 };
 
-	coverage_add(&coverage, &(struct exposure){ 1000, 300 * ms, 600 * ms, 100 * ms });
-	coverage_add(&coverage, &(struct exposure){ 0, 5000 * ms, 100 * ms, 0 });
-	assert_float_equal(coverage_share(&coverage), 0.25, 0.0001);
-	assert_float_equal(coverage_cost_share(&coverage), 1.0 / 9, 0.0001);
+	call_coverage_add(&coverage, &(struct probed_time){ 1000, 300 * ms, 600 * ms, 100 * ms });
+	call_coverage_add(&coverage, &(struct probed_time){ 0, 5000 * ms, 100 * ms, 0 });
+	assert_float_equal(call_coverage_share(&coverage), 0.25, 0.0001);
+	assert_float_equal(call_coverage_cost_share(&coverage), 1.0 / 9, 0.0001);
 }
 
 static void threads_that_never_had_probes_are_taken_to_be_alike(void **state)
 {
-	struct coverage coverage = { 0 };
+	struct call_coverage coverage = { 0 };
 
-	coverage_add(&coverage, &(struct exposure){ 10, 2 * ms, 0, 1 * ms });
-	coverage_add(&coverage, &(struct exposure){ .missed_ns = 9 * ms });
-	assert_float_equal(coverage_share(&coverage), 0.1, 0.0001);
+	call_coverage_add(&coverage, &(struct probed_time){ 10, 2 * ms, 0, 1 * ms });
+	call_coverage_add(&coverage, &(struct probed_time){ .missed_ns = 9 * ms });
+	assert_float_equal(call_coverage_share(&coverage), 0.1, 0.0001);
 }
 
 static void totals_are_not_scaled_when_windows_were_mostly_probes(void **state)
 {
 	static struct call_stats stats = { .coverage = 0.25, .probe_share = { 0.08, .state = VALUE_ESTIMATED } };
 
-	assert_float_equal(calls_scale(&stats), 4, 0.0001);
+	assert_float_equal(calls_extrapolation_factor(&stats), 4, 0.0001);
 	stats.coverage = 0.05;
-	assert_float_equal(calls_scale(&stats), 0, 0.0001);
+	assert_float_equal(calls_extrapolation_factor(&stats), 0, 0.0001);
 }
 
 int main(void)

@@ -9,13 +9,13 @@
 #include "tests/unit/unit.h"
 #include "ui/table/summary.h"
 
-#define WITH_DATA (PERF_SAMPLE_IP | TRACE_IDENTITY | PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT | PERF_SAMPLE_DATA_SRC)
+#define WITH_DATA (PERF_SAMPLE_IP | RECORD_SAMPLE_ID | PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT | PERF_SAMPLE_DATA_SRC)
 #define HIT(level) (PERF_MEM_S(LVL, HIT) | PERF_MEM_S(LVL, level))
 #define NUMBERED(level) (PERF_MEM_S(LVL, HIT) | PERF_MEM_S(LVLNUM, level))
 
 static char near_table[4096], far_table[4096];
 
-static struct trace *decode_load(const void *address, uint64_t weight, uint64_t source)
+static struct perf_record *decode_load(const void *address, uint64_t weight, uint64_t source)
 {
 	struct {
 		struct perf_event_header header;
@@ -31,7 +31,7 @@ static struct trace *decode_load(const void *address, uint64_t weight, uint64_t 
 		     weight,
 		     source };
 
-	return trace_decode(&record.header, WITH_DATA);
+	return perf_record_decode(&record.header, WITH_DATA);
 }
 
 static void old_and_new_data_sources_give_their_level(void **state)
@@ -58,7 +58,7 @@ static void old_and_new_data_sources_give_their_level(void **state)
 	};
 
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
-		struct trace *trace = decode_load(near_table, UINT64_C(7) << 32 | 42, cases[i].source);
+		struct perf_record *trace = decode_load(near_table, UINT64_C(7) << 32 | 42, cases[i].source);
 
 		assert_int_equal(trace->sample.level, cases[i].level);
 		assert_int_equal(trace->sample.latency, 42);
@@ -66,11 +66,11 @@ static void old_and_new_data_sources_give_their_level(void **state)
 	}
 }
 
-static void take_load(struct analysis *analysis, const void *address, uint64_t weight, uint64_t source)
+static void take_load(struct profile_builder *analysis, const void *address, uint64_t weight, uint64_t source)
 {
-	struct trace *trace = decode_load(address, weight, source);
+	struct perf_record *trace = decode_load(address, weight, source);
 
-	analysis_take(analysis, trace);
+	profile_builder_take(analysis, trace);
 	free(trace);
 }
 
@@ -78,30 +78,31 @@ static void a_variable_has_its_mean_latency_and_its_levels(void **state)
 {
 	static const char *const expected[][2] = { { "far_table", "160 cycles, L3 25%, RAM 75%" },
 		                                   { "near_table", "4 cycles, L1 100%" } };
-	struct library library = library_create();
+	struct dso_cache library = dso_cache_create();
 	struct kallsyms kallsyms = { 0 };
-	struct analysis *analysis = analysis_open(&(struct sampling){ .with_data = true }, &library, &kallsyms);
-	struct lens lens = { .by = BY_DATA };
-	struct hotlist list = { 0 };
+	struct profile_builder *analysis =
+		profile_builder_open(&(struct sampling){ .with_data = true }, &library, &kallsyms);
+	struct profile_query query = { .by = BY_DATA };
+	struct hotspots list = { 0 };
 	char text[256];
 
 	take_load(analysis, near_table + 4095, 4, HIT(L1));
 	take_load(analysis, far_table, 40, HIT(L3));
 	for (size_t i = 0; i < 3; i++)
 		take_load(analysis, far_table + 1000 * i, 200, NUMBERED(RAM));
-	struct profile *profile = analysis_publish(analysis, &(struct sampling_status){ 0 });
+	struct profile *profile = profile_builder_publish(analysis, &(struct sampling_status){ 0 });
 
-	hotlist_build(&list, profile, &lens);
+	hotspots_build(&list, profile, &query);
 	assert_int_equal(list.rows.count, COUNT_OF(expected));
 	for (size_t i = 0; i < COUNT_OF(expected); i++) {
-		summary_of_datum(profile, &lens, &list.rows.items[i], text, sizeof text);
+		profile_summary_datum(profile, &query, &list.rows.items[i], text, sizeof text);
 		assert_string_equal(list.rows.items[i].symbol->name, expected[i][0]);
 		assert_string_equal(text, expected[i][1]);
 	}
-	hotlist_free(&list);
+	hotspots_free(&list);
 	profile_release(profile);
-	analysis_close(analysis);
-	library_free(&library);
+	profile_builder_close(analysis);
+	dso_cache_free(&library);
 }
 
 static void lengths_in_a_record_never_reach_past_its_end(void **state)
@@ -112,8 +113,9 @@ static void lengths_in_a_record_never_reach_past_its_end(void **state)
 	} record = { { PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, sizeof record },
 		     .length = UINT64_MAX,
 		     .chain = { PERF_CONTEXT_USER, 1, 2 } };
-	struct trace *trace = trace_decode(&record.header, PERF_SAMPLE_IP | TRACE_IDENTITY | PERF_SAMPLE_CALLCHAIN |
-	                                                           PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
+	struct perf_record *trace =
+		perf_record_decode(&record.header, PERF_SAMPLE_IP | RECORD_SAMPLE_ID | PERF_SAMPLE_CALLCHAIN |
+	                                                   PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
 
 	assert_int_equal(trace->sample.user_depth, 2);
 	assert_int_equal(trace->sample.stack_bytes, 0);
@@ -131,7 +133,7 @@ static void a_guest_s_address_is_told_from_the_host_s(void **state)
 			struct perf_event_header header;
 			uint64_t ip, task, time;
 		} record = { { PERF_RECORD_SAMPLE, modes[i], sizeof record }, .ip = 0x1000 };
-		struct trace *trace = trace_decode(&record.header, PERF_SAMPLE_IP | TRACE_IDENTITY);
+		struct perf_record *trace = perf_record_decode(&record.header, PERF_SAMPLE_IP | RECORD_SAMPLE_ID);
 
 		assert_int_equal(trace->sample.in_guest, i > 0);
 		free(trace);

@@ -23,7 +23,7 @@ static void simulate(struct simulation *run, double seconds, double cost_rate)
 
 	for (uint64_t end_ns = run->now_ns + (uint64_t)(seconds * 1e9); run->now_ns < end_ns;) {
 		enum sampling_phase from = windows->phase;
-		struct spending spending = { step_ns, step_ns, from == PHASE_PAUSE ? 0 : cost_rate * step_ns };
+		struct sampling_usage spending = { step_ns, step_ns, from == PHASE_PAUSE ? 0 : cost_rate * step_ns };
 
 		run->now_ns += (uint64_t)step_ns;
 		run->cpu_ns += step_ns;
@@ -33,7 +33,7 @@ static void simulate(struct simulation *run, double seconds, double cost_rate)
 		if (from == PHASE_WINDOW && !windows->first_sample_ns)
 			windows->first_sample_ns = run->now_ns;
 		enum sampling_phase to = duty_cycle_review(windows, allowance, spending, run->now_ns);
-		struct spending seen = windows->in_phase;
+		struct sampling_usage seen = windows->in_phase;
 
 		if (to == from)
 			continue;
@@ -79,48 +79,48 @@ static void a_lucky_sample_stands_for_no_more_than_was_used(void **state)
 {
 	struct duty_cycle windows = { .missed.cpu_ns = 30e6 };
 
-	assert_true(duty_cycle_settle(&windows, (struct spending){ .cpu_ns = 1e4 }, 1) == 0);
+	assert_true(duty_cycle_settle(&windows, (struct sampling_usage){ .cpu_ns = 1e4 }, 1) == 0);
 	windows.first_sample_ns = 1;
-	assert_true(duty_cycle_settle(&windows, (struct spending){ .cpu_ns = 1e4 }, 1e6) == 30);
+	assert_true(duty_cycle_settle(&windows, (struct sampling_usage){ .cpu_ns = 1e4 }, 1e6) == 30);
 }
 
 static void a_burst_leaves_hundreds_of_samples_and_a_storm_keeps_to_the_frequency(void **state)
 {
 	struct sampling sampling = { .event.code = { .type = PERF_TYPE_TRACEPOINT }, .frequency = 1000 };
-	struct period_control control = period_start(&sampling, 0);
+	struct sample_period control = sample_period_start(&sampling, 0);
 	uint64_t samples = 0;
 	uint64_t events = 0;
 	uint64_t now_ns = 0;
 
 	/* A million events a second, read in batches of 50 samples. */
-	for (; now_ns < 10 * NS_PER_SECOND; period_adjust(&control, 50, now_ns)) {
+	for (; now_ns < 10 * NS_PER_SECOND; sample_period_adjust(&control, 50, now_ns)) {
 		samples += 50;
 		events += 50 * control.period;
 		now_ns = events * NS_PER_US;
 		assert_true(events < 5000 || samples > 500);
 	}
 	assert_in_range(samples, 5000, 15000);
-	period_adjust(&control, 0, now_ns + 2 * NS_PER_SECOND);
+	sample_period_adjust(&control, 0, now_ns + 2 * NS_PER_SECOND);
 	assert_int_equal(control.period, 1);
 }
 
-static void take(struct analysis *analysis, struct trace *trace)
+static void take(struct profile_builder *analysis, struct perf_record *trace)
 {
-	analysis_take(analysis, trace);
+	profile_builder_take(analysis, trace);
 	free(trace);
 }
 
 /* Each lives for a millisecond. No task has ids this high. */
-static size_t bytes_after_threads(struct analysis *analysis, pid_t first, pid_t count)
+static size_t bytes_after_threads(struct profile_builder *analysis, pid_t first, pid_t count)
 {
 	const pid_t pid = 1 << 23;
 
 	for (pid_t tid = pid + first; tid < pid + first + count; tid++) {
 		uint64_t time_ns = (uint64_t)(tid - pid) * NS_PER_MS;
 
-		take(analysis, trace_create(TRACE_NAME, pid, tid, time_ns, "worker"));
-		take(analysis, trace_create_sample(pid, tid, time_ns, &(struct sample){ .ip = 4096 }));
-		take(analysis, trace_create(TRACE_EXIT, pid, tid, time_ns, ""));
+		take(analysis, perf_record_create(RECORD_COMM, pid, tid, time_ns, "worker"));
+		take(analysis, perf_record_create_sample(pid, tid, time_ns, &(struct sample){ .ip = 4096 }));
+		take(analysis, perf_record_create(RECORD_EXIT, pid, tid, time_ns, ""));
 	}
 	assert_true(analysis->tasks.threads.count < 3000);
 	return profile_bytes(analysis->tree.profile);
@@ -128,33 +128,35 @@ static size_t bytes_after_threads(struct analysis *analysis, pid_t first, pid_t 
 
 static void a_profile_levels_off_under_thread_churn_and_keeps_every_sample(void **state)
 {
-	struct library library = library_create();
-	struct analysis *analysis = analysis_open(&(struct sampling){ .period = 1 }, &library, &(struct kallsyms){ 0 });
+	struct dso_cache library = dso_cache_create();
+	struct profile_builder *analysis =
+		profile_builder_open(&(struct sampling){ .period = 1 }, &library, &(struct kallsyms){ 0 });
 	size_t bytes = bytes_after_threads(analysis, 1, 5000);
 
 	assert_int_equal(bytes_after_threads(analysis, 5001, 20000), bytes);
 	assert_int_equal(analysis->tree.profile->samples, 25000);
-	analysis_close(analysis);
-	library_free(&library);
+	profile_builder_close(analysis);
+	dso_cache_free(&library);
 }
 
 /* Whether a sample of the idle task with these callers is kept. */
 static bool keeps_idle_sample(const uint64_t *chain, size_t depth)
 {
-	struct library library = library_create();
+	struct dso_cache library = dso_cache_create();
 	struct elf_symbol functions[] = { { 0x1000, 0x100, "do_idle\0", .rank = 1 },
 		                          { 0x2000, 0x100, "handle_softirqs\0", .rank = 1 },
 		                          { 0x3000, 0x100, "other\0", .rank = 1 } };
 	struct kallsyms kallsyms = { (char[]){ "" }, .functions.symbols = { functions, 3, 3 } };
-	struct analysis *analysis = analysis_open(&(struct sampling){ .event.is_clock = true }, &library, &kallsyms);
+	struct profile_builder *analysis =
+		profile_builder_open(&(struct sampling){ .event.is_clock = true }, &library, &kallsyms);
 
 	take(analysis,
-	     trace_create_sample(0, 0, 1,
-	                         &(struct sample){ *chain, true, .kernel_depth = depth, .kernel_chain = chain }));
+	     perf_record_create_sample(0, 0, 1,
+	                               &(struct sample){ *chain, true, .kernel_depth = depth, .kernel_chain = chain }));
 	bool is_kept = analysis->tree.profile->samples;
 
-	analysis_close(analysis);
-	library_free(&library);
+	profile_builder_close(analysis);
+	dso_cache_free(&library);
 	return is_kept;
 }
 

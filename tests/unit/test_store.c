@@ -15,7 +15,7 @@ enum {
 	INTERVALS = 600
 };
 
-static const struct run run = { .origin.time = 1 };
+static const struct run_info run = { .origin.time = 1 };
 
 struct world {
 	unsigned seed;
@@ -35,7 +35,7 @@ static struct count any_count(struct world *world)
 		               .missed_ns = (float)roll(world, 1000) + 1,
 		               .state = state };
 
-	count.is_guess = state == VALUE_ESTIMATED && roll(world, 2);
+	count.may_be_high = state == VALUE_ESTIMATED && roll(world, 2);
 	if (count_is_known(count) && roll(world, 3))
 		count.number = roll(world, 1000000) * (roll(world, 9) ? 1 : 1e7 / 3);
 	return count;
@@ -73,7 +73,7 @@ static void evolve(struct world *world, const struct vector *olds, struct vector
 		vector_push(rows, row);
 		if (row == old || kind != ROW_PROCESS)
 			continue;
-		row->process = row_copy_part(&(struct process_part){ .threads = roll(world, 2) });
+		row->process = row_copy_process_info(&(struct process_info){ .threads = roll(world, 2) });
 		row->process->command_line = shared_text_create(roll(world, 9) ? "a b" : "");
 		evolve(world, old ? &old->process->rows : &(struct vector){ 0 }, &row->process->rows, ROW_THREAD,
 		       has_switched);
@@ -106,7 +106,7 @@ static void assert_same_count(struct count a, struct count b)
 	assert_int_equal(a.state, b.state);
 	assert_true(a.number == b.number || !count_is_known(a));
 	assert_true(count_coverage(a) == count_coverage(b));
-	assert_true(a.is_guess == b.is_guess || a.state != VALUE_ESTIMATED);
+	assert_true(a.may_be_high == b.may_be_high || a.state != VALUE_ESTIMATED);
 }
 
 static void assert_same_rows(const struct vector *expected, const struct vector *actual, size_t slots)
@@ -133,12 +133,12 @@ static void assert_same_rows(const struct vector *expected, const struct vector 
 	}
 }
 
-static void assert_next_is(struct tape *tape, const struct snapshot *expected)
+static void assert_next_is(struct sql_reader *tape, const struct snapshot *expected)
 {
 	uint64_t ns = 0;
 
-	assert_int_equal(tape_peek(tape, &ns), TAPE_INTERVAL);
-	struct update *update = tape_read(tape, TAPE_INTERVAL);
+	assert_int_equal(sql_reader_peek(tape, &ns), SQL_READER_INTERVAL);
+	struct update *update = sql_reader_read(tape, SQL_READER_INTERVAL);
 
 	assert_string_equal(tape->recording->database.failure.message, "");
 	assert_int_equal(update->snapshot->end_ns, expected->end_ns);
@@ -152,32 +152,32 @@ static void any_snapshots_come_back_in_order_and_after_jumps(void **state)
 	struct snapshot *snapshots[INTERVALS + 1] = { 0 };
 	struct world world = { .seed = 1 };
 	struct recording recording;
-	struct scribe scribe;
-	struct tape tape;
+	struct writer scribe;
+	struct sql_reader tape;
 	struct error err;
 
-	assert_true(scribe_open(&scribe, *state, &run));
+	assert_true(writer_open(&scribe, *state, &run));
 	database_begin(&scribe.database);
 	for (size_t i = 1; i <= INTERVALS; i++) {
 		snapshots[i] = next_snapshot(&world, snapshots[i - 1]);
-		scribe_add_update(&scribe, &(struct update){ UPDATE_SNAPSHOT, .snapshot = snapshots[i] }, 0);
+		writer_add_update(&scribe, &(struct update){ UPDATE_SNAPSHOT, .snapshot = snapshots[i] }, 0);
 	}
 	database_commit(&scribe.database);
-	scribe_close(&scribe);
+	writer_close(&scribe);
 	assert_true(recording_open(&recording, *state, &err));
 	assert_true(database_number(&recording.database, "SELECT count(DISTINCT whole) - max(list) FROM intervals", 0) >
 	            0);
-	tape_open(&tape, &recording, 0);
+	sql_reader_open(&tape, &recording, 0);
 	for (size_t i = 1; i <= INTERVALS; i++)
 		assert_next_is(&tape, snapshots[i]);
 	for (int jumps = 0; jumps < 20; jumps++) {
 		size_t interval = 1 + roll(&world, INTERVALS - 1);
 
-		tape_seek(&tape, interval, NULL);
+		sql_reader_seek(&tape, interval, NULL);
 		assert_next_is(&tape, snapshots[interval]);
 		assert_next_is(&tape, snapshots[interval + 1]);
 	}
-	tape_close(&tape);
+	sql_reader_close(&tape);
 	recording_close(&recording);
 	for (size_t i = 1; i <= INTERVALS; i++)
 		snapshot_release(snapshots[i]);
@@ -190,7 +190,7 @@ static void a_backlog_is_bounded_and_its_gap_is_told(void **state)
 	struct world world = { .seed = 2 };
 	struct error err;
 	struct recorder *recorder = recorder_create(*state, &run, &err);
-	struct listener *listener = recorder_listener(recorder);
+	struct mailbox_listener *listener = recorder_listener(recorder);
 	struct snapshot *last = NULL;
 	struct recording recording;
 
@@ -198,7 +198,8 @@ static void a_backlog_is_bounded_and_its_gap_is_told(void **state)
 		struct snapshot *snapshot = next_snapshot(&world, last);
 
 		snapshot->fresh_bytes = 10 << 20;
-		listener->hear(listener, source_copy_update(&(struct update){ UPDATE_SNAPSHOT, .snapshot = snapshot }));
+		listener->receive(listener,
+		                  source_copy_update(&(struct update){ UPDATE_SNAPSHOT, .snapshot = snapshot }));
 		snapshot_release(last);
 		last = snapshot;
 	}
@@ -223,11 +224,11 @@ static void take_minute(struct series_set *set, uint64_t minute, const char *nam
 	struct row *row = row_create(&(struct task){ .serial = minute }, figures, SLOT_FIRST_EVENT);
 
 	snprintf(row->task.name, sizeof row->task.name, "%s", name);
-	row->process = row_copy_part(&(struct process_part){ .resident_bytes = resident_bytes });
+	row->process = row_copy_process_info(&(struct process_info){ .resident_bytes = resident_bytes });
 	row->process->cgroup = shared_text_create("/");
 	vector_push(&snapshot->processes, row);
 	snapshot->end_ns = minute * 60 * NS_PER_SECOND;
-	series_take(set, snapshot, events);
+	series_add_snapshot(set, snapshot, events);
 	snapshot_release(snapshot);
 	event_list_release(events);
 }
@@ -239,7 +240,7 @@ static void a_series_gives_way_only_after_a_long_rest(void **state)
 	take_minute(set, 1, "kworker/0:1", 0);
 	take_minute(set, 2, "kworker/1:2-events", 0);
 	take_minute(set, 16, "a/b", 1);
-	const struct group *group = set->groups.items[0];
+	const struct series_group *group = set->groups.items[0];
 
 	assert_string_equal(group->name, "kworker");
 	assert_int_equal(group->sums[SLOT_CPU].number, 2);

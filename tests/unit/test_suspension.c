@@ -33,10 +33,10 @@ static _Noreturn void write_to_stalled_reader(struct witness witness)
 	signal(SIGTTIN, SIG_DFL);
 	signal(SIGTTOU, SIG_DFL);
 	alarm(60);
-	struct waiter waiter = { signals_open(false, &mask), .source = &witness.source };
+	struct blocking_write waiter = { signals_open(false, &mask), .source = &witness.source };
 
 	if (pipe(stalled) == 0 && write(witness.to_test, "w", 1) == 1)
-		waiter_write(&waiter, stalled[1], bytes, sizeof bytes);
+		blocking_write_all(&waiter, stalled[1], bytes, sizeof bytes);
 	_exit(1);
 }
 

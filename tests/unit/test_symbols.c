@@ -15,7 +15,7 @@ static void a_new_range_replaces_exactly_what_it_covers(void **state)
 	};
 	static char values[TURNS];
 	void *expected[SIZE] = { 0 };
-	struct ranges ranges = { 0 };
+	struct range_map ranges = { 0 };
 	uint32_t seed = 1;
 
 	for (size_t turn = 0; turn < TURNS; turn++) {
@@ -23,15 +23,15 @@ static void a_new_range_replaces_exactly_what_it_covers(void **state)
 		uint64_t start = (seed >> 8) % SIZE;
 		uint64_t end = start + (seed >> 20) % 12;
 
-		ranges_put(&ranges, (struct range){ start, end, &values[turn] });
+		range_map_put(&ranges, (struct range){ start, end, &values[turn] });
 		for (uint64_t at = 0; at < SIZE; at++) {
-			const struct range *found = ranges_find(&ranges, at);
+			const struct range *found = range_map_find(&ranges, at);
 
 			expected[at] = at >= start && at < end ? &values[turn] : expected[at];
 			assert_ptr_equal(found ? found->value : NULL, expected[at]);
 		}
 	}
-	ranges_clear(&ranges);
+	range_map_clear(&ranges);
 }
 
 static void a_name_that_doubles_at_each_step_is_cut(void **state)
@@ -70,7 +70,7 @@ static void a_long_name_keeps_its_last_part(void **state)
 	char brief[NAME_SIZE];
 
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
-		brief_name(cases[i].name, cases[i].width, brief, sizeof brief);
+		function_name_shorten(cases[i].name, cases[i].width, brief, sizeof brief);
 		assert_string_equal(brief, cases[i].brief);
 	}
 }

@@ -32,11 +32,11 @@ static void times_are_read_as_people_type_them(void **state)
 	uint64_t ns = 0;
 
 	for (size_t i = 0; i < COUNT_OF(good); i++) {
-		assert_true(quantity_parse_time(good[i].text, &ns, &err));
+		assert_true(parse_duration(good[i].text, &ns, &err));
 		assert_int_equal(ns, good[i].ms * 1000000);
 	}
 	for (size_t i = 0; i < COUNT_OF(bad); i++) {
-		assert_false(quantity_parse_time(bad[i], &ns, &err));
+		assert_false(parse_duration(bad[i], &ns, &err));
 		assert_int_equal(err.status, STATUS_USAGE);
 	}
 }
@@ -62,7 +62,7 @@ static void numbers_have_three_significant_digits(void **state)
 		number_format(text, cases[i].number, cases[i].unit);
 		assert_string_equal(text, cases[i].text);
 	}
-	number_format_count(text, (struct count){ .number = 1.02, .state = VALUE_ESTIMATED, .is_guess = true },
+	number_format_count(text, (struct count){ .number = 1.02, .state = VALUE_ESTIMATED, .may_be_high = true },
 	                    UNIT_RATIO);
 	assert_string_equal(text, "~1.02");
 	number_format_count(text, count_add(count_exact(7, 1), count_unknown(VALUE_DENIED, 1)), UNIT_COUNT);
@@ -83,26 +83,26 @@ static void task_name_cannot_pose_as_a_field(void **state)
 static void output_loses_its_terminal_controls(void **state)
 {
 	const char *output = "\033[1;31mred\033[0m\ta\r\n\033]0;title\a10%\r99%\n\033[broken\nope\bn";
-	struct transcript transcript = { 0 };
+	struct scrollback transcript = { 0 };
 
 	for (; *output; output++) /* A sequence may arrive in pieces. */
-		transcript_add(&transcript, output, 1);
-	assert_int_equal(transcript_length(&transcript), 4);
-	assert_string_equal(transcript_line(&transcript, 0), "red     a");
-	assert_string_equal(transcript_line(&transcript, 1), "99%");
-	assert_string_equal(transcript_line(&transcript, 3), "opn");
-	transcript_free(&transcript);
+		scrollback_add(&transcript, output, 1);
+	assert_int_equal(scrollback_length(&transcript), 4);
+	assert_string_equal(scrollback_line(&transcript, 0), "red     a");
+	assert_string_equal(scrollback_line(&transcript, 1), "99%");
+	assert_string_equal(scrollback_line(&transcript, 3), "opn");
+	scrollback_free(&transcript);
 }
 
 static void output_is_bounded(void **state)
 {
-	struct transcript transcript = { 0 };
+	struct scrollback transcript = { 0 };
 
-	for (int i = 0; i < 5 * TRANSCRIPT_LINES; i++)
-		transcript_add(&transcript, "y\n", 2);
-	assert_in_range(transcript_length(&transcript), TRANSCRIPT_LINES, 2 * TRANSCRIPT_LINES);
-	assert_int_equal(transcript.dropped + transcript_length(&transcript), 5 * TRANSCRIPT_LINES);
-	transcript_free(&transcript);
+	for (int i = 0; i < 5 * SCROLLBACK_LINES; i++)
+		scrollback_add(&transcript, "y\n", 2);
+	assert_in_range(scrollback_length(&transcript), SCROLLBACK_LINES, 2 * SCROLLBACK_LINES);
+	assert_int_equal(transcript.dropped + scrollback_length(&transcript), 5 * SCROLLBACK_LINES);
+	scrollback_free(&transcript);
 }
 
 int main(void)

@@ -10,7 +10,7 @@ enum {
 
 struct fixture {
 	struct event_list events;
-	struct watch watch;
+	struct context watch;
 	struct thread thread;
 };
 
@@ -20,43 +20,44 @@ struct booked {
 	uint64_t cpu_ms, wait_ms, timeslices, sleeps;
 };
 
-static struct look look_at(struct booked booked)
+static struct thread_reading look_at(struct booked booked)
 {
-	struct look look = { .present = true,
-		             .status = { .state = booked.place == 'S' ? 'S' : 'R', .processor = TICKLESS_CPU },
-		             .runnable = { booked.place != 'S', booked.place == 'R', booked.sleeps },
-		             .wall_ns = (uint64_t)INTERVAL_MS * MS };
+	struct thread_reading look = { .present = true,
+		                       .status = { .state = booked.place == 'S' ? 'S' : 'R',
+		                                   .processor = TICKLESS_CPU },
+		                       .runnable = { booked.place != 'S', booked.place == 'R', booked.sleeps },
+		                       .wall_ns = (uint64_t)INTERVAL_MS * MS };
 
-	usage_set(&look.usage, USAGE_CPU_NS, booked.cpu_ms * MS);
-	usage_set(&look.usage, USAGE_WAIT_NS, booked.wait_ms * MS);
-	usage_set(&look.usage, USAGE_TIMESLICES, booked.timeslices);
+	task_acct_set(&look.usage, FIGURE_CPU_NS, booked.cpu_ms * MS);
+	task_acct_set(&look.usage, FIGURE_WAIT_NS, booked.wait_ms * MS);
+	task_acct_set(&look.usage, FIGURE_TIMESLICES, booked.timeslices);
 	return look;
 }
 
 static void begin(struct fixture *fixture, struct booked booked)
 {
-	struct look look = look_at(booked);
+	struct thread_reading look = look_at(booked);
 
-	fixture->watch = (struct watch){ .events = &fixture->events, .interval_ns = look.wall_ns };
+	fixture->watch = (struct context){ .events = &fixture->events, .interval_ns = look.wall_ns };
 	fixture->thread.sheet.task.kind = ROW_THREAD;
-	sheet_start(&fixture->thread.sheet, &fixture->events);
-	look_start_from(&fixture->thread, &look);
+	row_builder_start(&fixture->thread.sheet, &fixture->events);
+	thread_reading_start_from(&fixture->thread, &look);
 	thread_figures_begin(&fixture->thread, &fixture->events, &look);
 }
 
 static const struct figure *next_row(struct fixture *fixture, struct booked booked)
 {
-	struct look look = look_at(booked);
+	struct thread_reading look = look_at(booked);
 
 	fixture->thread.read_ns += look.wall_ns;
 	thread_figures_add(&fixture->thread, &fixture->watch, &look, 0);
-	sheet_publish(&fixture->thread.sheet, &fixture->events);
+	row_builder_publish(&fixture->thread.sheet, &fixture->events);
 	return fixture->thread.sheet.row->figures;
 }
 
 static void end(struct fixture *fixture)
 {
-	sheet_free(&fixture->thread.sheet);
+	row_builder_free(&fixture->thread.sheet);
 	id_list_free(&fixture->watch.tickless_cpus);
 }
 
@@ -102,7 +103,7 @@ static void a_wait_that_began_at_an_unknown_moment_is_marked_until_it_is_booked(
 	assert_count(row[SLOT_WAIT].interval, VALUE_EXACT, 100 * MS);
 	assert_count(row[SLOT_WAIT].total, VALUE_ESTIMATED, 100 * MS);
 	row = next_row(&fixture, (struct booked){ 'S', 10, 150, 2, 2 });
-	assert_true(row[SLOT_WAIT].interval.is_guess);
+	assert_true(row[SLOT_WAIT].interval.may_be_high);
 	assert_count(row[SLOT_WAIT].total, VALUE_EXACT, 150 * MS);
 	end(&fixture);
 }

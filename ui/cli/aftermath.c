@@ -24,7 +24,7 @@ static void tell(const struct launch *launch, const char *state)
 	fprintf(stderr, "pfmtop: %s (%d) %s\n", name, launch->pid, state);
 }
 
-int aftermath_wait(struct launch *launch, int signal_fd)
+int child_exit_wait(struct launch *launch, int signal_fd)
 {
 	struct pollfd waits[] = { { .fd = signal_fd, .events = POLLIN },
 		                  { .fd = signals_open_children(), .events = POLLIN } };
@@ -47,14 +47,14 @@ int aftermath_wait(struct launch *launch, int signal_fd)
 	return stop_signal;
 }
 
-int aftermath_status(struct launch *launch, int stop_signal)
+int child_exit_status(struct launch *launch, int stop_signal)
 {
 	if (!is_running(launch))
 		return launch->pid ? launch->exit_status : 0;
 	return stop_signal ? STATUS_SIGNAL_BASE + stop_signal : 0;
 }
 
-void aftermath_tell(const struct launch *launch)
+void child_exit_tell(const struct launch *launch)
 {
 	if (launch->pid && launch->exit_status < 0)
 		tell(launch, "is still running; end it with kill if you no longer need it");

@@ -4,8 +4,8 @@
 #include "src/kernel/launch.h"
 
 /* Waits in the foreground, as any other wrapper would. Gives the signal that cut the wait short, or 0. */
-int aftermath_wait(struct launch *launch, int signal_fd);
+int child_exit_wait(struct launch *launch, int signal_fd);
 /* The status that pfmtop exits with. */
-int aftermath_status(struct launch *launch, int stop_signal);
+int child_exit_status(struct launch *launch, int stop_signal);
 /* Says so if the command was still running then. */
-void aftermath_tell(const struct launch *launch);
+void child_exit_tell(const struct launch *launch);

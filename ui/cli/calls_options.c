@@ -5,22 +5,22 @@
 #include "src/base/quantity.h"
 #include "src/base/text.h"
 
-static struct trigger *given(struct options *options, const char *option, bool needs_function)
+static struct call_request *given(struct options *options, const char *option, bool needs_function)
 {
 	const char **first = needs_function ? &options->calls.function_option : &options->calls.listing_option;
 
 	*first = *first ? *first : option;
-	return &options->calls.trigger;
+	return &options->calls.request;
 }
 
 bool calls_options_function(struct options *options, const char *argument, struct error *err)
 {
-	return trigger_add_functions(&options->calls.trigger, argument, err);
+	return call_request_add_functions(&options->calls.request, argument, err);
 }
 
 bool calls_options_until(struct options *options, const char *argument, struct error *err)
 {
-	return trigger_copy_name(given(options, "--until", true)->until, argument, err);
+	return call_request_copy_name(given(options, "--until", true)->until, argument, err);
 }
 
 bool calls_options_skip(struct options *options, const char *argument, struct error *err)
@@ -28,17 +28,17 @@ bool calls_options_skip(struct options *options, const char *argument, struct er
 	uint64_t *skip = &given(options, "--skip", false)->skip;
 
 	*skip = 0;
-	return strcmp(argument, "0") == 0 || quantity_parse_count(argument, skip, err);
+	return strcmp(argument, "0") == 0 || parse_count(argument, skip, err);
 }
 
 bool calls_options_limit(struct options *options, const char *argument, struct error *err)
 {
-	return quantity_parse_count(argument, &given(options, "--limit", false)->limit, err);
+	return parse_count(argument, &given(options, "--limit", false)->limit, err);
 }
 
 bool calls_options_slower_than(struct options *options, const char *argument, struct error *err)
 {
-	return quantity_parse_time(argument, &given(options, "--slower-than", false)->slower_than_ns, err);
+	return parse_duration(argument, &given(options, "--slower-than", false)->slower_than_ns, err);
 }
 
 bool calls_options_summary(struct options *options, const char *argument, struct error *err)
@@ -50,7 +50,7 @@ bool calls_options_summary(struct options *options, const char *argument, struct
 
 bool calls_options_probe(struct options *options, const char *argument, struct error *err)
 {
-	int chosen = text_choose(argument, trigger_probe_names, PROBE_COUNT, err);
+	int chosen = parse_choice(argument, probe_method_names, PROBE_METHOD_COUNT, err);
 
 	given(options, "--probe", true)->method = (enum probe_method)chosen;
 	return chosen >= 0;
@@ -81,12 +81,12 @@ bool calls_options_finish(struct options *options, struct error *err)
 		return error_usage(err, "slices belong to threads and not to CPUs; use --every without -C");
 	if (!calls->is_wanted)
 		return true;
-	if (calls->trigger.function_count == 0)
+	if (calls->request.function_count == 0)
 		return error_usage(err,
 		                   "no function is named; write pfmtop calls FUNCTION -p PID, or press t in a profile");
 	if (kind != TARGET_PROCESSES && kind != TARGET_THREADS && kind != TARGET_COMMAND)
 		return error_usage(
 			err, "probes slow what they watch, so they need a named target; add -p, -t or -- COMMAND");
-	options->calls.trigger.holds_start = kind == TARGET_COMMAND && !options->names_follow;
+	options->calls.request.holds_command = kind == TARGET_COMMAND && !options->names_follow;
 	return true;
 }

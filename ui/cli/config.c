@@ -40,7 +40,7 @@ static bool read_flag(bool *flag, const char *value, struct error *err)
 	return error_usage(err, "'%s' is neither yes nor no; write one of those", value);
 }
 
-static bool read_mode(enum mode *mode, const char *value, struct error *err)
+static bool read_mode(enum count_mode *mode, const char *value, struct error *err)
 {
 	for (*mode = 0; *mode < MODE_COUNT; ++*mode)
 		if (strcasecmp(value, config_modes[*mode]) == 0)
@@ -49,8 +49,8 @@ static bool read_mode(enum mode *mode, const char *value, struct error *err)
 }
 
 /* `key` is folded. */
-static bool read_setting(struct config_section *section, const char *key, const struct conf_line *line,
-                         enum item_need need, struct error *err)
+static bool read_setting(struct config_section *section, const char *key, const struct inifile_line *line,
+                         enum spec_need need, struct error *err)
 {
 	struct preferences *preferences = &section->preferences;
 
@@ -58,7 +58,7 @@ static bool read_setting(struct config_section *section, const char *key, const 
 		if (strcmp(key, flag->key) == 0)
 			return read_flag((bool *)((char *)preferences + flag->offset), line->value, err);
 	if (strcmp(key, "interval") == 0)
-		return quantity_parse_interval(line->value, &preferences->interval_ns, err);
+		return parse_interval(line->value, &preferences->interval_ns, err);
 	if (strcmp(key, "mode") == 0)
 		return read_mode(&preferences->mode, line->value, err);
 	if (strcmp(key, "sort") == 0) {
@@ -67,9 +67,9 @@ static bool read_setting(struct config_section *section, const char *key, const 
 		return true;
 	}
 	if (strcmp(key, "without") == 0)
-		return item_add_events(&section->without, line->value, &line->origin, err);
+		return spec_add_events(&section->without, line->value, &line->origin, err);
 	if (strcmp(key, "set") != 0)
-		return set_read_item(&section->choice.own, line, need,
+		return set_read_spec(&section->choice.own, line, need,
 		                     "set, without, interval, sort, reverse, mode, threads, hide-idle or command-lines",
 		                     err);
 	section->names_set = true;
@@ -78,7 +78,7 @@ static bool read_setting(struct config_section *section, const char *key, const 
 	return true;
 }
 
-static bool read_into(struct config_section *section, const struct conf_line *line, enum item_need need,
+static bool read_into(struct config_section *section, const struct inifile_line *line, enum spec_need need,
                       struct error *err)
 {
 	char *key = alloc_string(line->key);
@@ -90,15 +90,15 @@ static bool read_into(struct config_section *section, const struct conf_line *li
 	return valid;
 }
 
-static bool visit_users_own(void *context, const struct conf_line *line, struct error *err)
+static bool visit_users_own(void *context, const struct inifile_line *line, struct error *err)
 {
 	struct config *config = context;
-	const char *set = conf_argument(line->section, "set");
+	const char *set = inifile_argument(line->section, "set");
 
 	if (set)
 		return set_read_line(&config->sets, set, line, err);
 	if (strcasecmp(line->section, "defaults") == 0)
-		return read_into(&config->defaults, line, ITEM_DEFAULT, err);
+		return read_into(&config->defaults, line, SPEC_DEFAULT, err);
 	if (!*line->section)
 		return error_usage(err, "this setting is under no heading; put [defaults] above it");
 	return strcasecmp(line->section, CONFIG_SAVED) == 0 ||
@@ -107,11 +107,11 @@ static bool visit_users_own(void *context, const struct conf_line *line, struct 
 }
 
 /* What was saved on one machine must not keep pfmtop from starting on another. */
-static bool visit_saved(void *context, const struct conf_line *line, struct error *err)
+static bool visit_saved(void *context, const struct inifile_line *line, struct error *err)
 {
 	struct config *config = context;
 
-	return strcasecmp(line->section, CONFIG_SAVED) != 0 || read_into(&config->saved, line, ITEM_OPTIONAL, err);
+	return strcasecmp(line->section, CONFIG_SAVED) != 0 || read_into(&config->saved, line, SPEC_OPTIONAL, err);
 }
 
 static bool use_set(const struct config *config, const char *name, struct config_section *section, struct error *err)
@@ -119,9 +119,9 @@ static bool use_set(const struct config *config, const char *name, struct config
 	const struct set *set = *name ? set_find(&config->sets, name, err) : NULL;
 
 	if (*name && !set)
-		return item_blame(&section->set_origin, err);
+		return spec_prefix_error(&section->set_origin, err);
 	choice_use_set(&section->choice, set);
-	section->choice.set_need = ITEM_DEFAULT;
+	section->choice.set_need = SPEC_DEFAULT;
 	return true;
 }
 
@@ -133,10 +133,10 @@ static bool finish_defaults(struct config *config, struct error *err)
 
 	if (!use_set(config, section->names_set ? section->set_name : usual, section, err))
 		return false;
-	VECTOR_EACH (const struct item, item, &section->without) {
-		if (!set_names(section->choice.set, item->name)) {
+	VECTOR_EACH (const struct spec, item, &section->without) {
+		if (!set_contains(section->choice.set, item->name)) {
 			error_usage(err, "the set has no '%s'; name it as pfmtop events --sets does", item->name);
-			return item_blame(&item->origin, err);
+			return spec_prefix_error(&item->origin, err);
 		}
 		vector_push(&section->choice.dropped, alloc_string(item->name));
 	}
@@ -151,7 +151,7 @@ static void finish_saved(struct config *config)
 	choice_copy(&section->choice, &config->defaults.choice);
 	if (section->names_set)
 		use_set(config, section->set_name, section, &config->remark);
-	VECTOR_EACH (const struct item, item, &section->without)
+	VECTOR_EACH (const struct spec, item, &section->without)
 		choice_drop(&section->choice, item->name);
 	choice_add_own(&section->choice, &added);
 	choice_free(&added);
@@ -160,12 +160,12 @@ static void finish_saved(struct config *config)
 bool config_parse(struct config *config, const char *text, const char *path, struct error *err)
 {
 	config->defaults.preferences.interval_ns = NS_PER_SECOND;
-	if (!set_add_built_in(&config->sets, err) || !conf_parse(text, path, visit_users_own, config, err) ||
+	if (!set_add_built_in(&config->sets, err) || !inifile_parse(text, path, visit_users_own, config, err) ||
 	    !finish_defaults(config, err))
 		return false;
 	config->saved.preferences = config->defaults.preferences;
 	config->saved.sort_origin = config->defaults.sort_origin;
-	if (!conf_parse(text, path, visit_saved, config, err))
+	if (!inifile_parse(text, path, visit_saved, config, err))
 		return false;
 	finish_saved(config);
 	return true;

@@ -18,12 +18,12 @@ extern const char *const config_modes[MODE_COUNT];
 
 struct config_section {
 	struct preferences preferences;
-	struct item_origin sort_origin;
+	struct spec_origin sort_origin;
 	struct choice choice;
 	/* Kept until the whole file has been read, because a set can be defined after its use. */
 	bool names_set;
 	char set_name[SET_NAME_SIZE + 1];
-	struct item_origin set_origin;
+	struct spec_origin set_origin;
 	struct vector without; /* Owned items. */
 };
 

@@ -7,14 +7,14 @@
 #include "src/base/clock.h"
 #include "src/base/text.h"
 
-static void write_name(FILE *out, const struct item *item)
+static void write_name(FILE *out, const struct spec *item)
 {
 	fprintf(out, "%s%s%s", item->name, *item->title ? " as " : "", item->title);
 }
 
-static bool is_new(const struct item *item, const struct vector *known)
+static bool is_new(const struct spec *item, const struct vector *known)
 {
-	const struct item *old = item_find(known, item->name);
+	const struct spec *old = spec_find(known, item->name);
 
 	return !old || strcmp(old->title, item->title) != 0 || strcmp(old->formula, item->formula) != 0 ||
 	       (item->group && old->group != item->group);
@@ -23,11 +23,11 @@ static bool is_new(const struct item *item, const struct vector *known)
 /* A line for each event or group, so that none grows too long. */
 static void write_events(FILE *out, const struct vector *events, const struct vector *known)
 {
-	VECTOR_EACH (const struct item, event, events) {
-		if (!is_new(event, known) || (event->group && !item_leads_group(events, event)))
+	VECTOR_EACH (const struct spec, event, events) {
+		if (!is_new(event, known) || (event->group && !spec_leads_group(events, event)))
 			continue;
 		fputs(event->group ? "events = {" : "events = ", out);
-		VECTOR_EACH (const struct item, member, events) {
+		VECTOR_EACH (const struct spec, member, events) {
 			if (member == event || (event->group && member->group == event->group)) {
 				fputs(member == event ? "" : ", ", out);
 				write_name(out, member);
@@ -39,8 +39,8 @@ static void write_events(FILE *out, const struct vector *events, const struct ve
 
 static void write_removals(FILE *out, const struct choice *choice, const struct vector *had, const struct vector *has)
 {
-	VECTOR_EACH (const struct item, item, had)
-		if (!item_find(has, item->name) && !set_names(choice->set, item->name))
+	VECTOR_EACH (const struct spec, item, had)
+		if (!spec_find(has, item->name) && !set_contains(choice->set, item->name))
 			fprintf(out, "without = %s\n", item->name);
 }
 
@@ -59,7 +59,7 @@ static void write_choice(FILE *out, const struct choice *choice, const struct ch
 	write_removals(out, choice, &base->own.events, &choice->own.events);
 	write_removals(out, choice, &base->own.metrics, &choice->own.metrics);
 	write_events(out, &choice->own.events, &base->own.events);
-	VECTOR_EACH (const struct item, metric, &choice->own.metrics) {
+	VECTOR_EACH (const struct spec, metric, &choice->own.metrics) {
 		if (!is_new(metric, &base->own.metrics))
 			continue;
 		fputs("metric ", out);

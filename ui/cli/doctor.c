@@ -7,7 +7,7 @@
 #include "src/kernel/trials.h"
 #include "ui/report/record.h"
 
-static void print_trial(FILE *out, const struct trial *trial, bool as_json)
+static void print_trial(FILE *out, const struct feature_check *trial, bool as_json)
 {
 	struct error result = { 0 };
 	bool works = trial->run(&result);
@@ -19,11 +19,11 @@ static void print_trial(FILE *out, const struct trial *trial, bool as_json)
 	}
 	if (as_json) {
 		record_print(out, json_pack("{ss ss ss sb ss? ss?}", "type", "capability", "name", trial->name,
-		                            "description", trial->gives, "available", works, "cause",
+		                            "description", trial->purpose, "available", works, "cause",
 		                            works ? NULL : result.message, "remedy", remedy));
 		return;
 	}
-	fprintf(out, "%-3s  %-13s  %s", works ? "yes" : "NO", trial->name, trial->gives);
+	fprintf(out, "%-3s  %-13s  %s", works ? "yes" : "NO", trial->name, trial->purpose);
 	if (works)
 		fprintf(out, "%s%s\n", *result.message ? ": " : "", result.message);
 	else
@@ -38,6 +38,6 @@ void doctor_print(FILE *out, bool as_json)
 	if (!as_json)
 		fprintf(out, "pfmtop %s on Linux %s (%s), as user id %u\n\n", PACKAGE_VERSION, system.release,
 		        system.machine, geteuid());
-	for (const struct trial *trial = trials; trial->name; trial++)
+	for (const struct feature_check *trial = feature_checks; trial->name; trial++)
 		print_trial(out, trial, as_json);
 }

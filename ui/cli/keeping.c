@@ -7,33 +7,33 @@ void keeping_add_plan(struct recorder *recorder, const struct plan *plan, const 
                       size_t first_new)
 {
 	for (size_t i = 0; plan && i < plan->metrics.count; i++) {
-		struct definition definition = recorded_define(plan->metrics.items[i]);
+		struct metric_definition definition = metric_to_definition(plan->metrics.items[i]);
 
-		recorder_define(recorder, &definition);
+		recorder_add_metric(recorder, &definition);
 	}
 	for (size_t i = first_new; i < notices->count; i++)
-		recorder_note(recorder, notices->items[i]);
+		recorder_add_notice(recorder, notices->items[i]);
 }
 
 struct recorder *keeping_begin(const struct options *options, const struct setup *setup, bool on_screen,
                                struct error *err)
 {
-	const struct lens *lens = &setup->lens;
-	struct run run = { setup->origin,
-		           options->target.kind,
-		           setup->view,
-		           on_screen,
-		           setup->preferences.interval_ns,
-		           .threads = setup->preferences.threads,
-		           .hide_idle = setup->settings.hide_idle,
-		           .reversed = setup->settings.reversed,
-		           .recent = lens->recent,
-		           .by_total = lens->by_total,
-		           .credits_inlined = lens->credits_inlined };
+	const struct profile_query *query = &setup->query;
+	struct run_info run = { setup->origin,
+		                options->target.kind,
+		                setup->view,
+		                on_screen,
+		                setup->preferences.interval_ns,
+		                .threads = setup->preferences.threads,
+		                .hide_idle = setup->settings.hide_idle,
+		                .reversed = setup->settings.reversed,
+		                .recent = query->recent,
+		                .by_total = query->by_total,
+		                .credits_inlined = query->credits_inlined };
 
 	text_copy_clean(run.limits, sizeof run.limits, setup->plan ? setup->plan->limits : "");
 	text_copy_clean(run.sort, sizeof run.sort, setup->settings.sort);
-	text_copy_clean(run.by, sizeof run.by, lens_by_names[lens->by]);
+	text_copy_clean(run.by, sizeof run.by, profile_query_grouping_names[query->by]);
 	text_copy_clean(run.function, sizeof run.function, setup->function ? setup->function : "");
 	struct recorder *recorder = recorder_create(options->record, &run, err);
 

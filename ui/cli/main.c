@@ -11,19 +11,19 @@
 
 static bool print_answer(const struct options *options, struct error *err)
 {
-	int fd = sink_open_file(options->job == JOB_DOCTOR ? options->output : NULL, err);
-	struct sink sink;
+	int fd = destination_open_file(options->job == JOB_DOCTOR ? options->output : NULL, err);
+	struct destination sink;
 
 	if (fd < 0)
 		return false;
-	sink_open(&sink, fd, fd == STDOUT_FILENO ? "standard output" : options->output, NULL);
+	destination_open(&sink, fd, fd == STDOUT_FILENO ? "standard output" : options->output, NULL);
 	if (options->job == JOB_DOCTOR)
 		doctor_print(sink.text, options->format == &json_format);
 	else if (options->job == JOB_HELP)
 		help_print(sink.text);
 	else
 		fputs("pfmtop " PACKAGE_VERSION "\n", sink.text);
-	return sink_close(&sink, err);
+	return destination_close(&sink, err);
 }
 
 /* A closed standard descriptor would be handed out again, and our output would go to a counter. */

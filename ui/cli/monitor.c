@@ -45,15 +45,15 @@ static bool catch_signals(struct monitor *monitor, bool for_terminal, struct err
 static struct source *open_live(struct monitor *monitor, bool for_screen, int output_fd, struct error *err)
 {
 	const struct options *options = monitor->options;
-	const struct trigger *trigger = monitor->setup.trigger.id ? &monitor->setup.trigger : NULL;
+	const struct call_request *request = monitor->setup.request.id ? &monitor->setup.request : NULL;
 	struct live_setup setup = { &options->target,
-		                    monitor->setup.plan && (for_screen || !trigger) ? monitor->setup.plan->events
+		                    monitor->setup.plan && (for_screen || !request) ? monitor->setup.plan->events
 		                                                                    : monitor->no_events,
 		                    options->timing,
 		                    for_screen || options->record,
 		                    NULL,
 		                    options->profile.is_wanted ? &monitor->setup.sampling : NULL,
-		                    trigger,
+		                    request,
 		                    options->record || options->format == &prometheus_format,
 		                    monitor->recorder ? recorder_listener(monitor->recorder) : NULL };
 
@@ -88,7 +88,7 @@ static bool conclude(struct monitor *monitor, struct outcome *outcome, int *exit
 {
 	struct recorder *recorder = monitor->recorder;
 
-	*exit_status = aftermath_status(&monitor->launch, monitor->stop_signal);
+	*exit_status = child_exit_status(&monitor->launch, monitor->stop_signal);
 	if (monitor->options->replays)
 		return playback_is_sound(&monitor->playback, err);
 	outcome->exit_status = monitor->launch.pid && monitor->launch.exit_status < 0 ? -1 : *exit_status;
@@ -97,7 +97,7 @@ static bool conclude(struct monitor *monitor, struct outcome *outcome, int *exit
 	struct error remark = { 0 };
 	bool is_recorded = !recorder || recorder_close(recorder, outcome, &remark);
 
-	aftermath_tell(&monitor->launch); /* Only now, since standard error may be stalled. */
+	child_exit_tell(&monitor->launch); /* Only now, since standard error may be stalled. */
 	if (!is_recorded)
 		return error_set(err, "%s", remark.message);
 	if (*remark.message)
@@ -117,16 +117,16 @@ static struct report *open_report(struct monitor *monitor, int fd)
 	                                .signal_fd = monitor->signal_fd,
 	                                .recording = options->record,
 	                                .origin = &setup->origin,
-	                                .events = setup->view == RUN_CALLS ? setup->trigger.events
+	                                .events = setup->view == RUN_CALLS ? setup->request.events
 	                                          : setup->first_events    ? setup->first_events
 	                                                                   : planned,
 	                                .all_events = setup->first_events ? planned : NULL,
-	                                .group_limit = options->groups ? options->groups : USUAL_GROUP_LIMIT,
+	                                .group_limit = options->groups ? options->groups : SERIES_DEFAULT_LIMIT,
 	                                .settings = setup->settings,
-	                                .lens = setup->view == RUN_PROFILE ? &setup->lens : NULL,
+	                                .query = setup->view == RUN_PROFILE ? &setup->query : NULL,
 	                                .sampling = &setup->sampling,
 	                                .function = setup->function,
-	                                .trigger = setup->view == RUN_CALLS ? &setup->trigger : NULL });
+	                                .request = setup->view == RUN_CALLS ? &setup->request : NULL });
 
 	VECTOR_EACH (const char, notice, &setup->resolver.notices)
 		report_notice(report, notice);
@@ -136,7 +136,7 @@ static struct report *open_report(struct monitor *monitor, int fd)
 static bool run_report(struct monitor *monitor, int *exit_status, struct error *err)
 {
 	const struct options *options = monitor->options;
-	int fd = (options->format->series ? sink_open_replaceable : sink_open_file)(options->output, err);
+	int fd = (options->format->series ? destination_open_replaceable : destination_open_file)(options->output, err);
 	struct source *source =
 		fd != -1 && catch_signals(monitor, false, err) ? open_source(monitor, false, -1, err) : NULL;
 
@@ -145,10 +145,10 @@ static bool run_report(struct monitor *monitor, int *exit_status, struct error *
 	struct report *report = open_report(monitor, fd);
 	struct outcome outcome = { .ending = ENDED_BY_REQUEST };
 
-	monitor->stop_signal = report_follow(report, source, &outcome);
+	monitor->stop_signal = report_run(report, source, &outcome);
 	source->close(source);
 	if (outcome.ending == ENDED_BY_LIMIT && !monitor->stop_signal)
-		monitor->stop_signal = aftermath_wait(&monitor->launch, monitor->signal_fd);
+		monitor->stop_signal = child_exit_wait(&monitor->launch, monitor->signal_fd);
 	bool is_recorded = conclude(monitor, &outcome, exit_status, err);
 
 	return report_close(report, &outcome, is_recorded ? outcome.exit_status : err->status, err) && is_recorded;
@@ -166,9 +166,9 @@ static enum first_view first_view_of(const struct monitor *monitor)
 static bool run_screen(struct monitor *monitor, int *exit_status, struct error *err)
 {
 	const struct options *options = monitor->options;
-	struct relay relay = { .command_fd = -1, .fd = -1 };
+	struct output_relay relay = { .command_fd = -1, .fd = -1 };
 
-	if (!catch_signals(monitor, true, err) || (options->target.command && !relay_open(&relay, err)))
+	if (!catch_signals(monitor, true, err) || (options->target.command && !output_relay_open(&relay, err)))
 		return false;
 	struct source *source = open_source(monitor, true, relay.command_fd, err);
 
@@ -185,14 +185,14 @@ static bool run_screen(struct monitor *monitor, int *exit_status, struct error *
 		                      .settings = monitor->setup.settings,
 		                      .preferences = monitor->setup.preferences,
 		                      .config_path = monitor->setup.config.path,
-		                      .save = save_setup,
+		                      .save = config_save,
 		                      .selects_events = monitor->setup.selects_events,
 		                      .recorder = monitor->recorder,
 		                      .record_plan = keeping_add_plan,
 		                      .first_view = first_view_of(monitor),
 		                      .sampling = monitor->setup.sampling,
-		                      .lens = monitor->setup.lens,
-		                      .trigger = monitor->setup.trigger.id ? &monitor->setup.trigger : NULL,
+		                      .query = monitor->setup.query,
+		                      .call_request = monitor->setup.request.id ? &monitor->setup.request : NULL,
 		                      .words = options->words,
 		                      .scope = options->scope,
 		                      .signal_fd = monitor->signal_fd,

@@ -74,7 +74,7 @@ static bool apply_tid(struct options *options, const char *argument, struct erro
 static bool apply_user(struct options *options, const char *argument, struct error *err)
 {
 	options->target.user = argument;
-	return set_target(options, TARGET_USER, err) && quantity_parse_user(argument, &options->target.uid, err);
+	return set_target(options, TARGET_USER, err) && parse_user(argument, &options->target.uid, err);
 }
 
 static bool apply_cgroup(struct options *options, const char *argument, struct error *err)
@@ -87,7 +87,7 @@ static bool apply_cgroup(struct options *options, const char *argument, struct e
 static bool apply_cpu(struct options *options, const char *argument, struct error *err)
 {
 	return set_target(options, TARGET_CPUS, err) &&
-	       (strcasecmp(argument, "all") == 0 || quantity_parse_cpus(argument, &options->target.cpus, err));
+	       (strcasecmp(argument, "all") == 0 || parse_cpus(argument, &options->target.cpus, err));
 }
 
 static bool apply_follow(struct options *options, const char *argument, struct error *err)
@@ -100,24 +100,24 @@ static bool apply_follow(struct options *options, const char *argument, struct e
 
 static bool apply_interval(struct options *options, const char *argument, struct error *err)
 {
-	return quantity_parse_interval(argument, &options->timing.interval_ns, err);
+	return parse_interval(argument, &options->timing.interval_ns, err);
 }
 
 static bool apply_count(struct options *options, const char *argument, struct error *err)
 {
-	return quantity_parse_count(argument, &options->timing.intervals, err);
+	return parse_count(argument, &options->timing.intervals, err);
 }
 
 static bool apply_duration(struct options *options, const char *argument, struct error *err)
 {
-	return quantity_parse_time(argument, &options->timing.duration_ns, err) &&
+	return parse_duration(argument, &options->timing.duration_ns, err) &&
 	       (options->timing.duration_ns >= 10 * NS_PER_MS ||
 	        error_usage(err, "'%s' is too short to measure; give at least 10ms", argument));
 }
 
 static bool apply_start_after(struct options *options, const char *argument, struct error *err)
 {
-	return quantity_parse_time(argument, &options->timing.start_after_ns, err);
+	return parse_duration(argument, &options->timing.start_after_ns, err);
 }
 
 static bool apply_threads(struct options *options, const char *argument, struct error *err)
@@ -153,7 +153,7 @@ static bool apply_set(struct options *options, const char *argument, struct erro
 
 static bool apply_metric(struct options *options, const char *argument, struct error *err)
 {
-	char place[ITEM_PLACE_SIZE];
+	char place[SPEC_PLACE_SIZE];
 
 	snprintf(place, sizeof place, "-m '%.*s%s'", (int)text_fit(argument, 60), argument,
 	         text_width(argument) > 60 ? "..." : "");
@@ -208,9 +208,9 @@ static bool apply_output(struct options *options, const char *argument, struct e
 
 static bool apply_budget(struct options *options, const char *argument, struct error *err)
 {
-	options->target.names_budget = true;
+	options->target.has_budget = true;
 	options->target.budget = 0;
-	return strcasecmp(argument, "off") == 0 || quantity_parse_percent(argument, &options->target.budget, err);
+	return strcasecmp(argument, "off") == 0 || parse_percent(argument, &options->target.budget, err);
 }
 
 static bool apply_help(struct options *options, const char *argument, struct error *err)

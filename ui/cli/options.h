@@ -19,7 +19,7 @@ struct profile_options {
 	const char *first_option; /* Of those that only it takes; or NULL. */
 	char event[EVENT_NAME_SIZE]; /* Empty for the usual one. */
 	struct sampling sampling; /* Still without its event. */
-	struct lens lens;
+	struct profile_query query;
 	const char *function; /* Or NULL. */
 };
 
@@ -28,7 +28,7 @@ struct calls_options {
 	const char *every; /* Or NULL. */
 	const char *function_option,
 		*listing_option; /* The first that only calls take, and that slices take too; or NULL. */
-	struct trigger trigger; /* Still without its events. */
+	struct call_request request; /* Still without its events. */
 	bool is_summary;
 };
 

@@ -13,10 +13,11 @@ static const double jitter_seconds = 0.004;
 static bool choose_first(struct playback *playback, const struct options *options, struct vector *notices,
                          struct error *err)
 {
-	const struct extent *extent = &playback->recording.extent;
-	struct when_frame frame = { extent->first_time,
-		                    options->from && *options->from == '+' ? extent->first_time : extent->last_time,
-		                    extent->last_time, .is_beginning = true };
+	const struct recording_extent *extent = &playback->recording.extent;
+	struct timestamp_context frame = { extent->first_time,
+		                           options->from && *options->from == '+' ? extent->first_time
+		                                                                  : extent->last_time,
+		                           extent->last_time, .is_beginning = true };
 	double time = extent->first_time + (double)options->timing.start_after_ns / NS_PER_SECOND + jitter_seconds;
 	char span[NUMBER_SIZE];
 	char date[NUMBER_SIZE];
@@ -25,10 +26,10 @@ static bool choose_first(struct playback *playback, const struct options *option
 	playback->replay.first = 1;
 	if (!options->from && !options->timing.start_after_ns)
 		return true;
-	playback->replay.is_part = true;
-	if (options->from && !when_parse(options->from, &frame, &time, err))
+	playback->replay.is_range = true;
+	if (options->from && !timestamp_parse(options->from, &frame, &time, err))
 		return error_prefix(err, "--from");
-	number_format_span(span, extent->last_time - extent->first_time);
+	number_format_duration(span, extent->last_time - extent->first_time);
 	number_format_date(date, extent->first_time);
 	number_format_clock(clock, extent->first_time);
 	if (time > extent->last_time)
@@ -43,20 +44,20 @@ static bool choose_first(struct playback *playback, const struct options *option
 static void choose_last(struct playback *playback, const struct timing *timing)
 {
 	struct recording *recording = &playback->recording;
-	const struct extent *extent = &recording->extent;
+	const struct recording_extent *extent = &recording->extent;
 	struct replay_setup *replay = &playback->replay;
 
 	replay->last = timing->intervals ? replay->first + timing->intervals - 1 : extent->intervals;
 	if (timing->duration_ns)
 		replay->last =
-			clock_min(replay->last,
-		                  recording_interval_at(recording, recording_begin_of(recording, replay->first) +
-		                                                           (double)timing->duration_ns / NS_PER_SECOND -
-		                                                           jitter_seconds));
-	replay->last = clock_max(replay->first, clock_min(replay->last, extent->intervals));
+			min_u64(replay->last,
+		                recording_interval_at(recording, recording_interval_begin(recording, replay->first) +
+		                                                         (double)timing->duration_ns / NS_PER_SECOND -
+		                                                         jitter_seconds));
+	replay->last = max_u64(replay->first, min_u64(replay->last, extent->intervals));
 }
 
-static enum run_view choose_view(const struct run *run, const struct options *options)
+static enum run_view choose_view(const struct run_info *run, const struct options *options)
 {
 	if (options->view != RUN_VIEW_COUNT)
 		return options->view;
@@ -67,21 +68,21 @@ static enum run_view choose_view(const struct run *run, const struct options *op
 	return options->format == &prometheus_format || options->threads ? RUN_TASKS : run->view;
 }
 
-static bool choose_lens(const struct run *run, struct options *options, struct setup *setup, struct error *err)
+static bool choose_lens(const struct run_info *run, struct options *options, struct setup *setup, struct error *err)
 {
 	struct profile_options *profile = &options->profile;
-	int by = text_choose(run->by, lens_by_names, BY_COUNT, &(struct error){ 0 });
+	int by = parse_choice(run->by, profile_query_grouping_names, BY_COUNT, &(struct error){ 0 });
 	bool is_as_run = !profile->first_option && !options->sort && options->format != &folded_format;
 
 	profile->is_wanted = setup->view == RUN_PROFILE;
 	if (!profile_options_finish(options, err))
 		return false;
-	setup->lens = profile->lens;
+	setup->query = profile->query;
 	setup->function = profile->function;
 	if (!is_as_run)
 		return true;
-	setup->lens = (struct lens){ by < 0 ? BY_FUNCTION : (enum row_by)by, run->recent, run->by_total,
-		                     .credits_inlined = run->credits_inlined };
+	setup->query = (struct profile_query){ by < 0 ? BY_FUNCTION : (enum profile_grouping)by, run->recent,
+		                               run->by_total, .credits_inlined = run->credits_inlined };
 	setup->function = *run->function ? run->function : NULL;
 	return true;
 }
@@ -113,12 +114,12 @@ static bool find_subject(struct playback *playback, const struct options *option
 
 	if (setup->view == RUN_PROFILE && !recording_sampling(recording, before, &setup->sampling))
 		return refuse_view(playback, "profile", "with pfmtop profile --record", err);
-	if (setup->view == RUN_PROFILE && setup->lens.by == BY_DATA && !setup->sampling.with_data)
+	if (setup->view == RUN_PROFILE && setup->query.by == BY_DATA && !setup->sampling.with_data)
 		return error_set(err, "the samples have no addresses of data; record again with --by data");
-	if (setup->view == RUN_CALLS && !recording_trigger(recording, before, &setup->trigger))
+	if (setup->view == RUN_CALLS && !recording_trigger(recording, before, &setup->request))
 		return refuse_view(playback, "calls", "with pfmtop calls --record", err);
-	setup->trigger.lists &= !options->calls.is_summary;
-	setup->trigger.slower_than_ns = clock_max(setup->trigger.slower_than_ns, options->calls.trigger.slower_than_ns);
+	setup->request.lists_calls &= !options->calls.is_summary;
+	setup->request.slower_than_ns = max_u64(setup->request.slower_than_ns, options->calls.request.slower_than_ns);
 	if (setup->view == RUN_TASKS && !setup->selects_events)
 		setup->first_events = recording_events(recording, playback->replay.first);
 	if (options->format == &csv_format && setup->first_events && recording->lists.events.count > EVENT_LIMIT)
@@ -130,12 +131,12 @@ static bool find_subject(struct playback *playback, const struct options *option
 
 static void take_usual(struct playback *playback, const struct options *options, struct setup *setup)
 {
-	const struct run *run = &playback->recording.run;
+	const struct run_info *run = &playback->recording.run;
 	struct preferences *preferences = &playback->usual.preferences;
 
-	playback->recorded =
-		(struct recorded){ &playback->recording.lists.events, &playback->recording.definitions, run->limits };
-	recorded_choose(&playback->recorded, options->choice.own.metrics.count, &playback->usual.choice);
+	playback->recorded = (struct recorded_events){ &playback->recording.lists.events,
+		                                       &playback->recording.definitions, run->limits };
+	replay_plan_choose(&playback->recorded, options->choice.own.metrics.count, &playback->usual.choice);
 	*preferences = (struct preferences){ run->interval_ns, .reversed = run->reversed, .threads = run->threads,
 		                             .hide_idle = run->hide_idle };
 	text_copy_clean(preferences->sort, sizeof preferences->sort, run->sort);
@@ -148,7 +149,7 @@ static void take_usual(struct playback *playback, const struct options *options,
 bool playback_open(struct playback *playback, struct options *options, struct setup *setup, bool on_screen,
                    struct error *err)
 {
-	const struct run *run = &playback->recording.run;
+	const struct run_info *run = &playback->recording.run;
 
 	*playback = (struct playback){ .replay = { &playback->recording, .for_screen = on_screen } };
 	if (!recording_open(&playback->recording, options->replay, err))

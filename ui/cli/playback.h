@@ -6,7 +6,7 @@
 
 struct playback {
 	struct recording recording;
-	struct recorded recorded;
+	struct recorded_events recorded;
 	struct config_section usual; /* The run's own choices, where a live run has the config's. */
 	struct replay_setup replay;
 };

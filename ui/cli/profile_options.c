@@ -22,17 +22,17 @@ static struct profile_options *given(struct options *options, const char *option
 
 bool profile_options_frequency(struct options *options, const char *argument, struct error *err)
 {
-	return quantity_parse_frequency(argument, &given(options, "-F")->sampling.frequency, err);
+	return parse_frequency(argument, &given(options, "-F")->sampling.frequency, err);
 }
 
 bool profile_options_period(struct options *options, const char *argument, struct error *err)
 {
-	return quantity_parse_count(argument, &given(options, "-c")->sampling.period, err);
+	return parse_count(argument, &given(options, "-c")->sampling.period, err);
 }
 
 bool profile_options_stacks(struct options *options, const char *argument, struct error *err)
 {
-	int chosen = text_choose(argument, sampling_stack_names, STACKS_COUNT, err);
+	int chosen = parse_choice(argument, sampling_stack_names, STACKS_COUNT, err);
 
 	given(options, "--stacks")->sampling.stacks = (enum stack_method)chosen;
 	return chosen >= 0;
@@ -40,9 +40,9 @@ bool profile_options_stacks(struct options *options, const char *argument, struc
 
 bool profile_options_by(struct options *options, const char *argument, struct error *err)
 {
-	int chosen = text_choose(argument, lens_by_names, BY_COUNT, err);
+	int chosen = parse_choice(argument, profile_query_grouping_names, BY_COUNT, err);
 
-	given(options, "--by")->lens.by = (enum row_by)chosen;
+	given(options, "--by")->query.by = (enum profile_grouping)chosen;
 	options->profile.sampling.with_data = chosen == BY_DATA;
 	return chosen >= 0;
 }
@@ -51,14 +51,14 @@ bool profile_options_buffer(struct options *options, const char *argument, struc
 {
 	uint64_t *bytes = &given(options, "--buffer")->sampling.buffer_bytes;
 
-	return quantity_parse_size(argument, bytes, err) &&
+	return parse_size(argument, bytes, err) &&
 	       (*bytes <= LARGEST_BUFFER ||
 	        error_usage(err, "'%s' is too much locked memory for each thread; give at most 256M", argument));
 }
 
 bool profile_options_on_full(struct options *options, const char *argument, struct error *err)
 {
-	int chosen = text_choose(argument, sampling_on_full_names, ON_FULL_COUNT, err);
+	int chosen = parse_choice(argument, sampling_on_full_names, ON_FULL_COUNT, err);
 
 	given(options, "--on-full")->sampling.on_full = (enum on_full)chosen;
 	return chosen >= 0;
@@ -68,7 +68,7 @@ bool profile_options_entries(struct options *options, const char *argument, stru
 {
 	uint64_t *entries = &given(options, "--entries")->sampling.entries;
 
-	return quantity_parse_count(argument, entries, err) &&
+	return parse_count(argument, entries, err) &&
 	       (*entries <= MOST_ENTRIES || error_usage(err, "no buffer holds %s samples; give at most 1e6", argument));
 }
 
@@ -80,13 +80,13 @@ bool profile_options_off_cpu(struct options *options, const char *argument, stru
 
 bool profile_options_recent(struct options *options, const char *argument, struct error *err)
 {
-	given(options, "--recent")->lens.recent = true;
+	given(options, "--recent")->query.recent = true;
 	return true;
 }
 
 bool profile_options_inlined(struct options *options, const char *argument, struct error *err)
 {
-	given(options, "--inlined")->lens.credits_inlined = true;
+	given(options, "--inlined")->query.credits_inlined = true;
 	return true;
 }
 
@@ -105,7 +105,7 @@ static bool take_event(struct options *options, struct error *err)
 		return error_usage(
 			err, "a profile samples one event at a time; give -e one, and switch on the screen with e");
 	if (events->count == 1)
-		strcpy(options->profile.event, ((const struct item *)events->items[0])->name);
+		strcpy(options->profile.event, ((const struct spec *)events->items[0])->name);
 	vector_free_items(events);
 	return true;
 }
@@ -117,9 +117,9 @@ static bool take_order(struct options *options, struct error *err)
 
 	snprintf(order, sizeof order, "%s", options->sort ? options->sort : *orders);
 	order[strcspn(order, "%")] = '\0'; /* As in the column's title. */
-	int chosen = text_choose(order, orders, 2, err);
+	int chosen = parse_choice(order, orders, 2, err);
 
-	options->profile.lens.by_total = chosen == 1;
+	options->profile.query.by_total = chosen == 1;
 	options->sort = NULL;
 	return chosen >= 0 || error_prefix(err, "--sort");
 }
@@ -138,13 +138,13 @@ bool profile_options_finish(struct options *options, struct error *err)
 		                   is_folded ? "--format folded" : profile->first_option);
 	if (!take_event(options, err) || !take_order(options, err))
 		return false;
-	options->profile.sampling.is_named = *profile->event || sampling->frequency || sampling->period;
+	options->profile.sampling.is_explicit = *profile->event || sampling->frequency || sampling->period;
 	if (sampling->frequency && sampling->period)
 		return error_usage(err, "-F and -c both set how often to sample; give one of them");
 	if (sampling->off_cpu && (*profile->event || sampling->frequency || sampling->period || sampling->with_data ||
 	                          sampling->on_full != ON_FULL_DRAIN))
 		return error_usage(err, "--off-cpu measures every wait; leave out -e, -F, -c, --by data and --on-full");
-	if (is_folded && (profile->lens.recent || profile->function))
+	if (is_folded && (profile->query.recent || profile->function))
 		return error_usage(err, "folded stacks are printed whole and once; leave out --recent and --function");
 	return true;
 }

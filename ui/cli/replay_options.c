@@ -25,7 +25,7 @@ bool replay_options_from(struct options *options, const char *argument, struct e
 
 bool replay_options_view(struct options *options, const char *argument, struct error *err)
 {
-	int chosen = text_choose(argument, run_view_names, RUN_VIEW_COUNT, err);
+	int chosen = parse_choice(argument, run_view_names, RUN_VIEW_COUNT, err);
 
 	options->view = (enum run_view)chosen;
 	return chosen >= 0;
@@ -33,7 +33,7 @@ bool replay_options_view(struct options *options, const char *argument, struct e
 
 bool replay_options_groups(struct options *options, const char *argument, struct error *err)
 {
-	return quantity_parse_count(argument, &options->groups, err) &&
+	return parse_count(argument, &options->groups, err) &&
 	       (options->groups <= MOST_GROUPS ||
 	        error_usage(err, "%s groups would swamp Prometheus; give at most %d", argument, MOST_GROUPS));
 }

@@ -44,7 +44,7 @@ static void merge(FILE *out, const char *old, const char *settings)
 	bool is_inside = false;
 	bool is_open_line = false;
 
-	for (const char *line = old; *line; line += conf_line_length(line)) {
+	for (const char *line = old; *line; line += inifile_line_length(line)) {
 		const char *start = line + strspn(line, line == old ? " \t\xef\xbb\xbf" : " \t");
 		bool is_setting = !strchr("[#;\r\n", *start);
 
@@ -54,10 +54,10 @@ static void merge(FILE *out, const char *old, const char *settings)
 		}
 		if (*start == '[')
 			is_inside = is_saved_heading(start);
-		size_t dropped = is_inside && is_setting ? conf_length_before_comment(line) : 0;
+		size_t dropped = is_inside && is_setting ? inifile_length_before_comment(line) : 0;
 
 		if (!dropped || !strchr("\r\n", line[dropped])) {
-			fwrite(line + dropped, 1, conf_line_length(line + dropped), out);
+			fwrite(line + dropped, 1, inifile_line_length(line + dropped), out);
 			is_open_line = !strpbrk(line, "\r\n");
 		}
 	}
@@ -154,7 +154,8 @@ static bool save_settings(const char *path, const char *old, char *settings, str
 	return saved;
 }
 
-bool save_setup(const char *path, const struct choice *choice, const struct preferences *preferences, struct error *err)
+bool config_save(const char *path, const struct choice *choice, const struct preferences *preferences,
+                 struct error *err)
 {
 	struct config config = { 0 };
 	struct stat status;
@@ -165,7 +166,7 @@ bool save_setup(const char *path, const struct choice *choice, const struct pref
 	if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
 		return error_set(err, "cannot save to %s, which is no plain file; name one with --config", path);
 	/* Read anew: the user may have edited it meanwhile. */
-	bool saved = recording_files_spare(path, err) && config_read_text(path, &old, err) &&
+	bool saved = recording_files_check_overwrite(path, err) && config_read_text(path, &old, err) &&
 	                             config_parse(&config, old ? old : "", path, err)
 	                     ? save_settings(path, old ? old : "",
 	                                     differences_write(choice, preferences, &config.defaults), err)

@@ -4,5 +4,5 @@
 #include "ui/cli/config.h"
 
 /* The file is replaced in one step, and only by one that reads back. `path` may be NULL, which fails. */
-bool save_setup(const char *path, const struct choice *choice, const struct preferences *preferences,
-                struct error *err);
+bool config_save(const char *path, const struct choice *choice, const struct preferences *preferences,
+                 struct error *err);

@@ -16,11 +16,11 @@ bool setup_names_events(const struct options *options)
 bool setup_begin(struct setup *setup, const struct options *options, bool on_screen, struct error *err)
 {
 	*setup = (struct setup){ .usual_choice = &setup->config.saved.choice,
-		                 .origin = origin_here(&options->target),
+		                 .origin = run_header_collect(&options->target),
 		                 .view = options->profile.is_wanted                         ? RUN_PROFILE
 		                         : options->calls.is_wanted || options->calls.every ? RUN_CALLS
 		                                                                            : RUN_TASKS,
-		                 .lens = options->profile.lens,
+		                 .query = options->profile.query,
 		                 .function = options->profile.function };
 	if (!config_load(&setup->config, options->config, err))
 		return false;
@@ -31,7 +31,7 @@ bool setup_begin(struct setup *setup, const struct options *options, bool on_scr
 		                 options->config);
 	if (options->replays)
 		return true;
-	if (!selection_check(&options->target, err) || !resolver_init(&setup->resolver, &options->target, err))
+	if (!target_match_check(&options->target, err) || !resolver_init(&setup->resolver, &options->target, err))
 		return false;
 	/* A key pressed on the screen must not hide rows from a script, or change its interval. */
 	setup->section = on_screen ? &setup->config.saved : &setup->config.defaults;
@@ -57,16 +57,16 @@ static bool choose(const struct setup *setup, const struct options *options, str
 
 static bool choose_sort(struct setup *setup, const struct options *options, struct error *err)
 {
-	struct table_settings *settings = &setup->settings;
+	struct task_settings *settings = &setup->settings;
 	const char *wanted = options->sort ? options->sort : setup->preferences.sort;
 	struct columns columns;
 	char names[400] = "";
 
-	table_all_columns(&columns, setup->plan->events, settings);
+	task_list_all_columns(&columns, setup->plan->events, settings);
 	int found = columns_find(&columns, wanted);
 
 	snprintf(settings->sort, sizeof settings->sort, "%s",
-	         found >= 0 ? column_name(&columns.items[found]) : table_usual_sort(settings));
+	         found >= 0 ? column_name(&columns.items[found]) : task_list_default_sort(settings));
 	settings->reversed = setup->preferences.reversed && !options->sort && (found >= 0 || !*wanted);
 	/* The config's column need not be among those that the command line asks for. */
 	if (found >= 0 ||
@@ -100,14 +100,14 @@ bool setup_plan(struct setup *setup, const struct options *options, struct error
 		preferences->interval_ns = options->timing.interval_ns;
 	preferences->threads |= options->threads;
 	preferences->hide_idle |= options->hide_idle;
-	setup->settings = (struct table_settings){ .of_cpus = kind == TARGET_CPUS,
-		                                   .metrics = &setup->plan->metrics,
-		                                   .mode = preferences->mode,
-		                                   .hide_idle = preferences->hide_idle };
+	setup->settings = (struct task_settings){ .of_cpus = kind == TARGET_CPUS,
+		                                  .metrics = &setup->plan->metrics,
+		                                  .mode = preferences->mode,
+		                                  .hide_idle = preferences->hide_idle };
 	if (kind == TARGET_THREADS)
-		setup->settings.listing = LIST_THREADS;
+		setup->settings.nesting = NESTING_THREADS;
 	else if (preferences->threads && kind != TARGET_CPUS)
-		setup->settings.listing = LIST_TREE;
+		setup->settings.nesting = NESTING_TREE;
 	return choose_sort(setup, options, err);
 }
 
@@ -121,22 +121,22 @@ bool setup_sampling(struct setup *setup, const struct options *options, bool on_
 	setup->sampling.id = 1;
 	setup->preferences.interval_ns =
 		options->timing.interval_ns ? options->timing.interval_ns : setup->section->preferences.interval_ns;
-	return sampled_resolve(&setup->resolver, *profile->event ? profile->event : NULL, &setup->sampling,
-	                       &setup->resolver.notices, err);
+	return sample_plan_resolve(&setup->resolver, *profile->event ? profile->event : NULL, &setup->sampling,
+	                           &setup->resolver.notices, err);
 }
 
 bool setup_trigger(struct setup *setup, const struct options *options, bool on_screen, struct error *err)
 {
-	setup->trigger = options->calls.trigger;
-	setup->trigger.id = 1;
-	setup->trigger.lists = (!on_screen || options->record) && !options->calls.is_summary;
-	return triggered_resolve(&setup->resolver, setup->plan->events, options->calls.every, &setup->trigger,
+	setup->request = options->calls.request;
+	setup->request.id = 1;
+	setup->request.lists_calls = (!on_screen || options->record) && !options->calls.is_summary;
+	return call_plan_resolve(&setup->resolver, setup->plan->events, options->calls.every, &setup->request,
 	                         &setup->resolver.notices, err);
 }
 
 void setup_free(struct setup *setup)
 {
-	event_list_release(setup->trigger.events);
+	event_list_release(setup->request.events);
 	event_list_release(setup->first_events);
 	plan_free(setup->plan);
 	resolver_free(&setup->resolver);

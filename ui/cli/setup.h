@@ -9,15 +9,15 @@ struct setup {
 	struct config config;
 	const struct config_section *section; /* Whose preferences apply. */
 	const struct choice *usual_choice; /* Unless the command line names events. */
-	struct origin origin;
+	struct run_header origin;
 	enum run_view view;
-	struct lens lens;
+	struct profile_query query;
 	const char *function; /* Or NULL. */
 	struct resolver resolver;
 	struct plan *plan;
 	struct preferences preferences;
-	struct table_settings settings;
-	struct trigger trigger; /* Its id is 0 if there is none. */
+	struct task_settings settings;
+	struct call_request request; /* Its id is 0 if there is none. */
 	struct sampling sampling; /* Complete only for pfmtop profile. */
 	/* In a replay, either the command line has chosen the events, or a report begins with these, which are
 	 * retained. */

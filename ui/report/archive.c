@@ -18,19 +18,19 @@ static void keep(struct vector *shelf, const struct snapshot *snapshot, const st
 	vector_push(shelf, alloc_copy(&kept, sizeof kept));
 }
 
-void archive_take(struct archive *archive, const struct snapshot *snapshot, bool with_threads)
+void exited_tasks_take(struct exited_tasks *archive, const struct snapshot *snapshot, bool with_threads)
 {
 	VECTOR_EACH (struct row, process, &snapshot->processes) {
 		if (process->task.life == ROW_JUST_ENDED)
 			keep(&archive->processes, snapshot, process, process);
-		else if (with_threads && process->task.life == ROW_WATCHED)
+		else if (with_threads && process->task.life == ROW_LIVE)
 			VECTOR_EACH (struct row, thread, &process->process->rows)
 				if (thread->task.life == ROW_JUST_ENDED)
 					keep(&archive->threads, snapshot, process, thread);
 	}
 }
 
-size_t archive_size(const struct archive *archive)
+size_t exited_tasks_size(const struct exited_tasks *archive)
 {
 	return archive->processes.count + archive->threads.count;
 }
@@ -44,7 +44,7 @@ static void empty_shelf(struct vector *shelf)
 	vector_free_items(shelf);
 }
 
-void archive_free(struct archive *archive)
+void exited_tasks_free(struct exited_tasks *archive)
 {
 	empty_shelf(&archive->processes);
 	empty_shelf(&archive->threads);
@@ -64,7 +64,7 @@ static struct row *converted(struct row *row, const struct event_list *from, con
 
 	if (!row->process)
 		return copy;
-	copy->process = row_copy_part(row->process);
+	copy->process = row_copy_process_info(row->process);
 	VECTOR_EACH (struct row, thread, &row->process->rows)
 		vector_push(&copy->process->rows, converted(thread, from, to));
 	return copy;
@@ -75,14 +75,14 @@ static int compare_serials(const void *first, const void *second)
 	return ORDER((*(struct row *const *)first)->task.serial, (*(struct row *const *)second)->task.serial);
 }
 
-struct snapshot *archive_merge(struct archive *archive, const struct snapshot *latest)
+struct snapshot *exited_tasks_merge(struct exited_tasks *archive, const struct snapshot *latest)
 {
 	struct snapshot *merged = snapshot_create(latest->events);
 	struct vector *processes = &merged->processes;
 
-	snapshot_copy_heading(merged, latest);
+	snapshot_copy_header(merged, latest);
 	VECTOR_EACH (struct row, process, &latest->processes)
-		if (!row_is_bygone(process))
+		if (!row_ended_earlier(process))
 			vector_push(processes, converted(process, latest->events, latest->events));
 	VECTOR_EACH (const struct kept, kept, &archive->processes)
 		vector_push(processes, converted(kept->row, kept->events, latest->events));
@@ -93,6 +93,6 @@ struct snapshot *archive_merge(struct archive *archive, const struct snapshot *l
 		if (process) /* A recording with a gap can lack its end. */
 			vector_push(&process->process->rows, converted(kept->row, kept->events, latest->events));
 	}
-	archive_free(archive);
+	exited_tasks_free(archive);
 	return merged;
 }

@@ -9,20 +9,20 @@ static void set_number(json_t *record, const char *name, uint64_t number)
 	json_object_set_new_nocheck(record, name, json_integer((json_int_t)number));
 }
 
-static json_t *amount_of(const struct trigger *trigger, const struct call *call, size_t amount)
+static json_t *stored_count_of(const struct call_request *request, const struct call *call, size_t amount)
 {
-	bool is_scaled = amount >= AMOUNT_FIRST_EVENT && trigger->events->events[amount - AMOUNT_FIRST_EVENT].scale > 0;
+	bool is_scaled = amount >= AMOUNT_FIRST_EVENT && request->events->events[amount - AMOUNT_FIRST_EVENT].scale > 0;
 
-	return record_count(calls_amount(trigger, call, amount), is_scaled ? 6 : 0);
+	return record_count(calls_amount(request, call, amount), is_scaled ? 6 : 0);
 }
 
-static json_t *counts_of(const struct trigger *trigger, const struct call *call)
+static json_t *counts_of(const struct call_request *request, const struct call *call)
 {
 	json_t *counts = json_object();
 
-	for (size_t i = 0; i < trigger->events->count; i++)
-		json_object_set_new(counts, trigger->events->events[i].name,
-		                    amount_of(trigger, call, AMOUNT_FIRST_EVENT + i));
+	for (size_t i = 0; i < request->events->count; i++)
+		json_object_set_new(counts, request->events->events[i].name,
+		                    stored_count_of(request, call, AMOUNT_FIRST_EVENT + i));
 	return counts;
 }
 
@@ -31,13 +31,13 @@ static void add_amounts(json_t *record, const struct page *page, const struct ca
 	json_t *metrics = json_object();
 
 	VECTOR_EACH (const struct metric, metric, page->settings->metrics) {
-		struct count value = call_table_metric(page->trigger, metric, call);
+		struct count value = call_table_metric(page->request, metric, call);
 
 		json_object_set_new(metrics, metric->name,
 		                    count_is_known(value) ? json_real(value.number) : json_null());
 	}
-	json_object_set_new_nocheck(record, "cpu_ns", amount_of(page->trigger, call, AMOUNT_CPU));
-	json_object_set_new_nocheck(record, "counts", counts_of(page->trigger, call));
+	json_object_set_new_nocheck(record, "cpu_ns", stored_count_of(page->request, call, AMOUNT_CPU));
+	json_object_set_new_nocheck(record, "counts", counts_of(page->request, call));
 	json_object_set_new_nocheck(record, "metrics", metrics);
 }
 
@@ -47,23 +47,22 @@ json_t *call_records_probe(const struct page *page, const struct call_stats *sta
 	const struct call *floor = &stats->floors[calls->method];
 
 	return json_pack("{ss ss ss ss si ss si s{so so so}}", "type", "probe", "function",
-	                 page->trigger->functions[function], "symbol", calls->symbol, "module", calls->module, "pid",
-	                 calls->pid, "method", trigger_probe_names[calls->method], "exit_probes",
-	                 (int)calls->exit_count, "floor", "wall_ns", amount_of(page->trigger, floor, AMOUNT_WALL),
-	                 "cpu_ns", amount_of(page->trigger, floor, AMOUNT_CPU), "counts",
-	                 counts_of(page->trigger, floor));
+	                 page->request->functions[function], "symbol", calls->symbol, "module", calls->module, "pid",
+	                 calls->pid, "method", probe_method_names[calls->method], "exit_probes", (int)calls->exit_count,
+	                 "floor", "wall_ns", stored_count_of(page->request, floor, AMOUNT_WALL), "cpu_ns",
+	                 stored_count_of(page->request, floor, AMOUNT_CPU), "counts", counts_of(page->request, floor));
 }
 
 json_t *call_records_call(const struct page *page, const struct call *call)
 {
-	const struct trigger *trigger = page->trigger;
-	json_t *record = alloc_check(json_pack("{ss so ss* si si}", "type", trigger->period ? "slice" : "call", "time",
-	                                       record_real(call->time, 5), "function",
-	                                       trigger->period ? NULL : trigger->functions[call->function], "pid",
+	const struct call_request *request = page->request;
+	json_t *record = alloc_check(json_pack("{ss so ss* si si}", "type", request->slice_period ? "slice" : "call",
+	                                       "time", record_real(call->time, 5), "function",
+	                                       request->slice_period ? NULL : request->functions[call->function], "pid",
 	                                       call->pid, "tid", call->tid));
 
-	set_number(record, "n", call->n);
-	if (!trigger->period) {
+	set_number(record, "n", call->ordinal);
+	if (!request->slice_period) {
 		set_number(record, "depth", call->depth);
 		json_object_set_new_nocheck(record, "tail_call", json_boolean(call->is_partial));
 	}
@@ -72,7 +71,7 @@ json_t *call_records_call(const struct page *page, const struct call *call)
 	return record;
 }
 
-static json_t *spread_of(const struct trigger *trigger, const struct spread *spread, size_t amount,
+static json_t *spread_of(const struct call_request *request, const struct percentiles *spread, size_t amount,
                          const struct call_total *total)
 {
 	static const char *const names[] = { "min", "p50", "p99", "max" };
@@ -83,7 +82,7 @@ static json_t *spread_of(const struct trigger *trigger, const struct spread *spr
 	for (size_t i = 0; i < COUNT_OF(names); i++) {
 		call.amounts[amount] = values[i];
 		json_object_set_new(record, names[i],
-		                    total->counts.measured ? amount_of(trigger, &call, amount) : json_null());
+		                    total->counts.measured ? stored_count_of(request, &call, amount) : json_null());
 	}
 	return record;
 }
@@ -91,11 +90,11 @@ static json_t *spread_of(const struct trigger *trigger, const struct spread *spr
 /* Says which of a total's figures lack the calls of the gaps, or those after the limit. */
 static void add_coverage(json_t *record, const struct call_stats *stats, const struct call_counts *counts)
 {
-	const struct event_list *events = stats->trigger.events;
+	const struct event_list *events = stats->request.events;
 	json_t *coverage = json_object();
 	json_t *estimated = calls_are_incomplete(stats, counts) ? json_pack("[sss]", "entries", "exits", "past_limit")
 	                                                        : json_array();
-	bool sums_lack = stats->coverage < 1 && !stats->trigger.limit;
+	bool sums_lack = stats->coverage < 1 && !stats->request.limit;
 
 	if (sums_lack) {
 		json_array_append_new(estimated, json_string("wall_sum_ns"));
@@ -110,26 +109,29 @@ static void add_coverage(json_t *record, const struct call_stats *stats, const s
 
 static json_t *scaled(const struct call_stats *stats, struct count count)
 {
-	return calls_scale(stats) > 0 ? record_count(count_scale(count, calls_scale(stats)), 0) : json_null();
+	return calls_extrapolation_factor(stats) > 0
+	               ? record_count(count_scale(count, calls_extrapolation_factor(stats)), 0)
+	               : json_null();
 }
 
 /* What all threads' calls come to with those of the gaps. */
 static void add_scaled(json_t *record, const struct call_stats *stats, const struct call_total *all)
 {
-	const struct trigger *trigger = &stats->trigger;
+	const struct call_request *request = &stats->request;
 	struct call sum = calls_sum(all);
 	json_t *counts = json_object();
-	bool is_known = calls_scale(stats) > 0 && (stats->coverage < 1 || !calls_are_incomplete(stats, &all->counts));
+	bool is_known = calls_extrapolation_factor(stats) > 0 &&
+	                (stats->coverage < 1 || !calls_are_incomplete(stats, &all->counts));
 
-	for (size_t i = 0; i < trigger->events->count; i++)
-		json_object_set_new(counts, trigger->events->events[i].name,
-		                    scaled(stats, calls_amount(trigger, &sum, AMOUNT_FIRST_EVENT + i)));
+	for (size_t i = 0; i < request->events->count; i++)
+		json_object_set_new(counts, request->events->events[i].name,
+		                    scaled(stats, calls_amount(request, &sum, AMOUNT_FIRST_EVENT + i)));
 	json_object_set_new_nocheck(record, "scaled_entries",
 	                            is_known ? scaled(stats, count_exact((double)all->counts.entries, 0))
 	                                     : json_null());
 	json_object_set_new_nocheck(record, "scaled_wall_sum_ns",
-	                            scaled(stats, calls_amount(trigger, &sum, AMOUNT_WALL)));
-	json_object_set_new_nocheck(record, "scaled_cpu_ns", scaled(stats, calls_amount(trigger, &sum, AMOUNT_CPU)));
+	                            scaled(stats, calls_amount(request, &sum, AMOUNT_WALL)));
+	json_object_set_new_nocheck(record, "scaled_cpu_ns", scaled(stats, calls_amount(request, &sum, AMOUNT_CPU)));
 	json_object_set_new_nocheck(record, "scaled_counts", counts);
 	json_object_set_new_nocheck(record, "probe_cost_pct", record_count(count_scale(stats->probe_share, 100), 1));
 }
@@ -151,12 +153,12 @@ static json_t *record_of_total(const struct page *page, const struct call_stats 
 	};
 	struct call sum = calls_sum(total);
 	json_t *record = alloc_check(json_pack("{ss ss* so so so so}", "type",
-	                                       page->trigger->period ? "slice_total" : "call_total", "function",
-	                                       page->trigger->period ? NULL : page->trigger->functions[function], "pid",
-	                                       total->pid ? json_integer(total->pid) : json_null(), "tid",
+	                                       page->request->slice_period ? "slice_total" : "call_total", "function",
+	                                       page->request->slice_period ? NULL : page->request->functions[function],
+	                                       "pid", total->pid ? json_integer(total->pid) : json_null(), "tid",
 	                                       total->tid ? json_integer(total->tid) : json_null(), "name",
 	                                       total->tid ? record_string(total->name) : json_null(), "wall_ns",
-	                                       spread_of(page->trigger, &total->wall, AMOUNT_WALL, total)));
+	                                       spread_of(page->request, &total->wall, AMOUNT_WALL, total)));
 
 	for (size_t i = 0; i < COUNT_OF(numbers); i++)
 		set_number(record, numbers[i].name, numbers[i].number);
@@ -177,7 +179,7 @@ static pid_t common_pid(const struct function_calls *calls)
 void call_records_totals(FILE *out, const struct page *page, const struct call_stats *stats, size_t function,
                          void (*write)(FILE *out, const struct page *page, json_t *record))
 {
-	const struct trigger *trigger = page->trigger;
+	const struct call_request *request = page->request;
 	const struct function_calls *calls = &stats->functions[function];
 	struct call_total all = calls->all;
 	json_t *spreads = json_object();
@@ -187,10 +189,10 @@ void call_records_totals(FILE *out, const struct page *page, const struct call_s
 	all.pid = common_pid(calls);
 	json_t *record = record_of_total(page, stats, function, &all);
 
-	for (size_t i = AMOUNT_CPU; i < calls_amount_count(trigger); i++)
+	for (size_t i = AMOUNT_CPU; i < calls_amount_count(request); i++)
 		json_object_set_new(spreads,
-		                    i == AMOUNT_CPU ? "cpu_ns" : trigger->events->events[i - AMOUNT_FIRST_EVENT].name,
-		                    spread_of(trigger, &calls->spreads[i], i, &all));
+		                    i == AMOUNT_CPU ? "cpu_ns" : request->events->events[i - AMOUNT_FIRST_EVENT].name,
+		                    spread_of(request, &calls->percentiles[i], i, &all));
 	json_object_set_new(record, "spreads", spreads);
 	add_scaled(record, stats, &all);
 	set_number(record, "unlisted", stats->unlisted);

@@ -27,17 +27,17 @@ static void write_row(FILE *out, const struct page *page, const struct call *cal
 	struct call_columns columns;
 	char cell[NUMBER_SIZE];
 
-	call_table_columns(page->trigger, page->settings->metrics, &columns);
+	call_table_columns(page->request, page->settings->metrics, &columns);
 	if (call) {
 		number_format_clock(cell, call->time);
-		fprintf(out, "%s.%06d %7d %8" PRIu64, cell, (int)(fmod(call->time, 1) * 1e6), call->tid, call->n);
+		fprintf(out, "%s.%06d %7d %8" PRIu64, cell, (int)(fmod(call->time, 1) * 1e6), call->tid, call->ordinal);
 	} else {
 		fprintf(out, "%-15s %7s %8s", "TIME", "TID", "N");
 	}
 	for (struct call_column *column = columns.items; column < columns.items + columns.count; column++) {
 		column->unit = column->unit == UNIT_COUNT ? UNIT_INTEGER : column->unit;
 		if (call)
-			call_table_cell(page->trigger, column, call, cell);
+			call_table_cell(page->request, column, call, cell);
 		fprintf(out, " %*s", text_width(column->title) > CELL_WIDTH ? text_width(column->title) : CELL_WIDTH,
 		        call ? cell : column->title);
 	}
@@ -49,19 +49,19 @@ void call_text_probe(FILE *out, const struct page *page, const struct call_stats
 	struct vector phrases = { 0 };
 	bool is_last = true;
 
-	if (!page->trigger->lists)
+	if (!page->request->lists_calls)
 		return;
 	call_table_describe(stats, function, &phrases);
 	write_phrases(out, &phrases);
-	for (size_t i = function + 1; i < page->trigger->function_count; i++)
+	for (size_t i = function + 1; i < page->request->function_count; i++)
 		is_last &= !stats->functions[i].pid;
 	if (is_last)
-		write_row(out, page, NULL, page->trigger->function_count > 1 ? "FUNCTION" : "");
+		write_row(out, page, NULL, page->request->function_count > 1 ? "FUNCTION" : "");
 }
 
 void call_text_call(FILE *out, const struct page *page, const struct call *call)
 {
-	write_row(out, page, call, page->trigger->function_count > 1 ? page->trigger->functions[call->function] : "");
+	write_row(out, page, call, page->request->function_count > 1 ? page->request->functions[call->function] : "");
 }
 
 static void write_spreads(FILE *out, const struct page *page, const struct call_stats *stats,
@@ -71,22 +71,22 @@ static void write_spreads(FILE *out, const struct page *page, const struct call_
 	struct call_columns columns;
 	char cells[5][NUMBER_SIZE];
 
-	call_table_columns(page->trigger, page->settings->metrics, &columns);
+	call_table_columns(page->request, page->settings->metrics, &columns);
 	fprintf(out, "\n%10s %10s %10s %10s %12s\n", "MIN", "P50", "P99", "MAX", "IN ALL");
 	for (struct call_column *column = columns.items; column < columns.items + columns.count; column++) {
 		column->unit = column->unit == UNIT_COUNT ? UNIT_INTEGER : column->unit;
 		for (size_t i = 0; i < 4; i++)
 			strcpy(cells[i], "-");
 		if (!column->metric)
-			call_table_spread(page->trigger, column, calls, cells);
+			call_table_spread(page->request, column, calls, cells);
 		sum.is_partial =
 			calls->all.counts.partial || (column > columns.items && calls->all.counts.changed_thread);
 		if (column->metric)
-			call_table_cell(page->trigger, column, &sum, cells[4]);
+			call_table_cell(page->request, column, &sum, cells[4]);
 		else
 			number_format_count(
 				cells[4],
-				call_table_over_gaps(stats, calls_amount(page->trigger, &sum, column->amount)),
+				call_table_over_gaps(stats, calls_amount(page->request, &sum, column->amount)),
 				column->unit);
 		fprintf(out, "%10s %10s %10s %10s %12s  %s\n", cells[0], cells[1], cells[2], cells[3], cells[4],
 		        column->title);

@@ -69,7 +69,7 @@ static const char *const *fields_of(const struct page *page)
 		"scaled_entries", NULL
 	};
 
-	return page->trigger ? of_calls : page->settings->of_cpus ? of_cpus : of_tasks;
+	return page->request ? of_calls : page->settings->of_cpus ? of_cpus : of_tasks;
 }
 
 enum {
@@ -92,7 +92,7 @@ static void write_header(FILE *out, const struct page *page)
 		return;
 	for (const char *const *field = fields_of(page); *field; field++)
 		fprintf(out, "%s,", *field);
-	table_all_columns(&columns, page->all_events, page->settings);
+	task_list_all_columns(&columns, page->all_events, page->settings);
 	for (size_t i = 0; i < columns.count; i++) {
 		if (!columns.items[i].type->title) {
 			cell_write_text(out, column_name(&columns.items[i]));
@@ -130,7 +130,7 @@ static void write_record(FILE *out, const struct page *page, json_t *record)
 
 	for (const char *const *field = fields_of(page); *field; field++)
 		write_value(out, json_object_get(record, *field));
-	table_all_columns(&columns, page->all_events, page->settings);
+	task_list_all_columns(&columns, page->all_events, page->settings);
 	for (size_t i = 0; i < columns.count; i++) {
 		const struct column *column = &columns.items[i];
 
@@ -143,7 +143,7 @@ static void write_record(FILE *out, const struct page *page, json_t *record)
 	json_decref(record);
 }
 
-static void write_line(FILE *out, const struct page *page, const struct line *line, enum mode mode)
+static void write_line(FILE *out, const struct page *page, const struct task_line *line, enum count_mode mode)
 {
 	write_record(out, page, record_for_line(line, page->all_events, page->settings, mode));
 }
@@ -174,9 +174,9 @@ static void write_profile_record(FILE *out, json_t *record)
 	json_decref(record);
 }
 
-static void write_findings(FILE *out, const struct findings *findings)
+static void write_findings(FILE *out, const struct profile_report *findings)
 {
-	findings_write_records(out, findings, write_profile_record);
+	profile_report_write_records(out, findings, write_profile_record);
 }
 
 const struct format csv_format = { "csv",

@@ -11,27 +11,27 @@ static int likeness_of(const struct profile *profile, const struct symbol *symbo
 {
 	const char *rest = text_after(name, profile->modules.items[symbol->module].name);
 
-	return brief_likeness(symbol->name, rest && rest[0] == ':' && rest[1] != ':' ? rest + 1 : name);
+	return function_name_match_rank(symbol->name, rest && rest[0] == ':' && rest[1] != ':' ? rest + 1 : name);
 }
 
-uint32_t findings_find_function(const struct profile *profile, const char *name)
+uint32_t profile_report_find_function(const struct profile *profile, const char *name)
 {
-	struct hotlist list = { 0 };
+	struct hotspots list = { 0 };
 	uint32_t found = 0;
 	int best = 0;
 
-	hotlist_build(&list, profile, &(struct lens){ .by_total = true });
+	hotspots_build(&list, profile, &(struct profile_query){ .by_total = true });
 	for (size_t i = 0; i < list.rows.count; i++) {
 		int likeness = likeness_of(profile, list.rows.items[i].symbol, name);
 
 		found = likeness > best ? (uint32_t)list.rows.items[i].key : found;
 		best = likeness > best ? likeness : best;
 	}
-	hotlist_free(&list);
+	hotspots_free(&list);
 	return found;
 }
 
-char *findings_refuse_function(const struct profile *profile, const char *name)
+char *profile_report_refuse_function(const struct profile *profile, const char *name)
 {
 	size_t least = 1 + strlen(name) / 3;
 	const char *nearest = NULL;
@@ -51,26 +51,26 @@ char *findings_refuse_function(const struct profile *profile, const char *name)
 	                              name);
 }
 
-void findings_make(struct findings *findings, const struct profile *profile, const struct lens *lens, uint32_t function,
-                   const struct code *code)
+void profile_report_make(struct profile_report *findings, const struct profile *profile,
+                         const struct profile_query *query, uint32_t function, const struct annotation *code)
 {
-	*findings = (struct findings){ profile, *lens, .function = function };
-	hotlist_build(&findings->list, profile, lens);
-	if (lens->by == BY_DATA)
-		hotlist_build_touches(&findings->touches, profile, lens);
+	*findings = (struct profile_report){ profile, *query, .function = function };
+	hotspots_build(&findings->list, profile, query);
+	if (query->by == BY_DATA)
+		hotspots_build_accessors(&findings->touches, profile, query);
 	if (function)
-		hotlist_build_relatives(&findings->relatives, profile, lens, function);
+		hotspots_build_function(&findings->relatives, profile, query, function);
 	if (code) {
-		annotated_build(&findings->lines, profile, lens, code, false);
-		annotated_build(&findings->instructions, profile, lens, code, true);
+		code_listing_build(&findings->lines, profile, query, code, false);
+		code_listing_build(&findings->instructions, profile, query, code, true);
 	}
 }
 
-void findings_free(struct findings *findings)
+void profile_report_free(struct profile_report *findings)
 {
-	hotlist_free(&findings->list);
-	hotlist_free(&findings->touches);
-	hotlist_free_relatives(&findings->relatives);
+	hotspots_free(&findings->list);
+	hotspots_free(&findings->touches);
+	hotspots_free_function(&findings->relatives);
 	free(findings->lines.rows.items);
 	free(findings->instructions.rows.items);
 }

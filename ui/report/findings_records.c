@@ -27,32 +27,32 @@ static json_t *text_or_null(const char *text)
 }
 
 /* Recent weights fade, so they are shares only. */
-static void add_weights(json_t *record, const struct findings *findings, const char *name,
+static void add_weights(json_t *record, const struct profile_report *findings, const char *name,
                         const struct weights *weights)
 {
 	char share_name[16];
 
 	snprintf(share_name, sizeof share_name, "%s_pct", name);
-	if (!findings->lens.recent)
+	if (!findings->query.recent)
 		json_object_set_new(record, name, amount(findings->profile, weights));
 	json_object_set_new(record, share_name,
-	                    record_real(lens_percent(&findings->lens, weights, &findings->list.whole), 3));
+	                    record_real(profile_query_percent(&findings->query, weights, &findings->list.sum), 3));
 }
 
-static json_t *begin_row(const struct profile *profile, const char *type, const struct hot_row *row)
+static json_t *begin_row(const struct profile *profile, const char *type, const struct hotspot *row)
 {
 	bool is_thread = row->symbol && row->symbol->kind == SYMBOL_THREAD;
 	const char *module = profile->modules.items[row->module].name;
 	char name[NAME_SIZE];
 
-	hotlist_name(profile, row, name);
+	hotspots_name(profile, row, name);
 	json_t *record = alloc_check(json_pack("{ss* so so}", "type", type, "name", record_string(name), "module",
 	                                       text_or_null(is_thread ? NULL : module)));
 
 	if (is_thread)
 		json_object_update_new(record, json_pack("{si si so}", "pid", row->symbol->pid, "tid", row->symbol->tid,
 		                                         "process", text_or_null(module)));
-	else if (row->symbol && row->symbol->kind != SYMBOL_DATUM)
+	else if (row->symbol && row->symbol->kind != SYMBOL_DATA)
 		json_object_set_new(record, "inlined", json_boolean(row->symbol->kind == SYMBOL_INLINED));
 	return record;
 }
@@ -63,13 +63,13 @@ static void add_place(json_t *record, const char *function, const char *file, ui
 	                                         text_or_null(file), "line", file ? whole_number(line) : json_null()));
 }
 
-static void add_datum(json_t *record, const struct findings *findings, const struct hot_row *row)
+static void add_datum(json_t *record, const struct profile_report *findings, const struct hotspot *row)
 {
-	const struct hot_row *touches = NULL;
-	size_t count = hotlist_find_touches(&findings->touches, row, &touches);
+	const struct hotspot *touches = NULL;
+	size_t count = hotspots_find_accessors(&findings->touches, row, &touches);
 	double samples[LEVEL_COUNT];
-	json_t *levels =
-		summary_count_levels(findings->profile, &findings->lens, row, samples) ? json_object() : json_null();
+	json_t *levels = profile_summary_count_levels(findings->profile, &findings->query, row, samples) ? json_object()
+	                                                                                                 : json_null();
 	json_t *code = json_array();
 
 	for (size_t i = 0; i < count && i < MOST_TOUCHES; i++) {
@@ -89,17 +89,17 @@ static void add_datum(json_t *record, const struct findings *findings, const str
 	                                                 : json_null()));
 }
 
-static json_t *record_of_row(const struct findings *findings, const struct hot_row *row)
+static json_t *record_of_row(const struct profile_report *findings, const struct hotspot *row)
 {
-	json_t *record = begin_row(findings->profile, findings->lens.recent ? "profile_recent" : "profile_row", row);
+	json_t *record = begin_row(findings->profile, findings->query.recent ? "profile_recent" : "profile_row", row);
 
-	if (findings->lens.recent)
+	if (findings->query.recent)
 		json_object_set_new(record, "time", record_real(findings->profile->time, 3));
 	add_weights(record, findings, "self", &row->self);
 	add_weights(record, findings, "total", &row->total);
-	if (findings->lens.by == BY_LINE)
+	if (findings->query.by == BY_LINE)
 		add_place(record, row->symbol->name, row->file, row->line);
-	if (findings->lens.by == BY_DATA)
+	if (findings->query.by == BY_DATA)
 		add_datum(record, findings, row);
 	return record;
 }
@@ -114,7 +114,7 @@ static json_t *number_or_null(uint64_t number)
 	return number ? whole_number(number) : json_null();
 }
 
-static json_t *list_estimates(const struct findings *findings)
+static json_t *list_estimates(const struct profile_report *findings)
 {
 	const struct sampling_status *status = &findings->profile->status;
 	bool is_scaled = sampling_is_scaled(&findings->profile->sampling, status);
@@ -126,12 +126,12 @@ static json_t *list_estimates(const struct findings *findings)
 		json_array_append_new(estimated, json_string("missed_pct"));
 	if (is_scaled)
 		json_array_append_new(estimated, json_string("self"));
-	if (is_scaled || !lens_knows_totals(&findings->lens, findings->profile))
+	if (is_scaled || !profile_query_knows_totals(&findings->query, findings->profile))
 		json_array_append_new(estimated, json_string("total"));
 	return estimated;
 }
 
-static json_t *record_of_summary(const struct findings *findings)
+static json_t *record_of_summary(const struct profile_report *findings)
 {
 	const struct profile *profile = findings->profile;
 	const struct sampling *sampling = &profile->sampling;
@@ -166,10 +166,10 @@ static json_t *record_of_summary(const struct findings *findings)
 		{ "unsampleable_pct", share_or_null(status->unsampleable) },
 		{ "missed_pct", share_or_null(status->missed) },
 		{ "scaled", json_boolean(sampling_is_scaled(sampling, status)) },
-		{ "too_few_samples", json_boolean(summary_has_too_few(profile)) },
+		{ "too_few_samples", json_boolean(profile_summary_has_too_few(profile)) },
 		{ "whole_stacks_pct",
-		  profile->judged_stacks
-		          ? record_real(100.0 * (double)profile->whole_stacks / (double)profile->judged_stacks, 1)
+		  profile->unwound_stacks
+		          ? record_real(100.0 * (double)profile->complete_stacks / (double)profile->unwound_stacks, 1)
 		          : json_null() },
 		{ "estimated", list_estimates(findings) },
 	};
@@ -180,9 +180,9 @@ static json_t *record_of_summary(const struct findings *findings)
 	return record;
 }
 
-static json_t *record_of_code(const struct findings *findings, const struct annotated_row *row)
+static json_t *record_of_code(const struct profile_report *findings, const struct code_listing_row *row)
 {
-	bool is_line = row->kind == ANNOTATED_LINE;
+	bool is_line = row->kind == CODE_LISTING_LINE;
 	json_t *record = json_pack("{ss so}", "type", is_line ? "profile_line" : "profile_instruction", "text",
 	                           row->text ? record_string(row->text) : json_null());
 
@@ -194,9 +194,9 @@ static json_t *record_of_code(const struct findings *findings, const struct anno
 	return record;
 }
 
-static void write_function(FILE *out, const struct findings *findings, void (*write)(FILE *out, json_t *record))
+static void write_function(FILE *out, const struct profile_report *findings, void (*write)(FILE *out, json_t *record))
 {
-	const struct hotlist *lists[] = { &findings->relatives.callers, &findings->relatives.callees };
+	const struct hotspots *lists[] = { &findings->relatives.callers, &findings->relatives.callees };
 
 	for (size_t side = 0; side < COUNT_OF(lists); side++) {
 		for (size_t i = 0; i < lists[side]->rows.count; i++) {
@@ -210,18 +210,19 @@ static void write_function(FILE *out, const struct findings *findings, void (*wr
 		}
 	}
 	for (size_t i = 0; i < findings->lines.rows.count; i++)
-		if (findings->lines.rows.items[i].kind == ANNOTATED_LINE)
+		if (findings->lines.rows.items[i].kind == CODE_LISTING_LINE)
 			write(out, record_of_code(findings, &findings->lines.rows.items[i]));
 	for (size_t i = 0; i < findings->instructions.rows.count; i++)
-		if (findings->instructions.rows.items[i].kind == ANNOTATED_INSTRUCTION)
+		if (findings->instructions.rows.items[i].kind == CODE_LISTING_INSTRUCTION)
 			write(out, record_of_code(findings, &findings->instructions.rows.items[i]));
 }
 
-void findings_write_records(FILE *out, const struct findings *findings, void (*write)(FILE *out, json_t *record))
+void profile_report_write_records(FILE *out, const struct profile_report *findings,
+                                  void (*write)(FILE *out, json_t *record))
 {
-	for (size_t i = 0; i < findings->list.rows.count && (!findings->lens.recent || i < MOST_RECENT_ROWS); i++)
+	for (size_t i = 0; i < findings->list.rows.count && (!findings->query.recent || i < MOST_RECENT_ROWS); i++)
 		write(out, record_of_row(findings, &findings->list.rows.items[i]));
 	write_function(out, findings, write);
-	if (!findings->lens.recent)
+	if (!findings->query.recent)
 		write(out, record_of_summary(findings));
 }

@@ -11,24 +11,24 @@ struct folded {
 };
 
 /* From the outermost in. Equal names are equal pointers. Returns how many. */
-static size_t list_names(const struct folded *folded, const char *names[MOST_FRAMES + 2])
+static size_t list_names(const struct folded *folded, const char *names[MAX_STACK_FRAMES + 2])
 {
 	const struct symbol *symbols = folded->profile->symbols.items;
-	const struct frame *frames[MOST_FRAMES];
+	const struct frame *frames[MAX_STACK_FRAMES];
 	size_t count = 0;
 
 	names[count++] = symbols[folded->stack->thread].name;
-	for (size_t i = profile_unfold(folded->profile, folded->stack, frames); i-- > 0;)
+	for (size_t i = profile_stack_frames(folded->profile, folded->stack, frames); i-- > 0;)
 		names[count++] = symbols[frames[i]->symbol].name;
-	if (folded->stack->datum)
-		names[count++] = symbols[folded->stack->datum].name;
+	if (folded->stack->data_symbol)
+		names[count++] = symbols[folded->stack->data_symbol].name;
 	return count;
 }
 
 static int compare(const void *first, const void *second)
 {
-	const char *a[MOST_FRAMES + 2];
-	const char *b[MOST_FRAMES + 2];
+	const char *a[MAX_STACK_FRAMES + 2];
+	const char *b[MAX_STACK_FRAMES + 2];
 	size_t lengths[] = { list_names(first, a), list_names(second, b) };
 
 	for (size_t i = 0; i < lengths[0] && i < lengths[1]; i++)
@@ -39,7 +39,7 @@ static int compare(const void *first, const void *second)
 
 static void write_stack(FILE *out, const struct folded *folded, double weight)
 {
-	const char *names[MOST_FRAMES + 2];
+	const char *names[MAX_STACK_FRAMES + 2];
 	size_t count = list_names(folded, names);
 
 	for (size_t i = 0; i < count; i++) {
@@ -50,12 +50,12 @@ static void write_stack(FILE *out, const struct folded *folded, double weight)
 	fprintf(out, "%.0f\n", weight);
 }
 
-static void write_findings(FILE *out, const struct findings *findings)
+static void write_findings(FILE *out, const struct profile_report *findings)
 {
 	ARRAY(struct folded) stacks = { 0 };
 	double weight = 0;
 
-	LENS_EACH_STACK (stack, &findings->lens, findings->profile)
+	PROFILE_QUERY_EACH_STACK (stack, &findings->query, findings->profile)
 		ARRAY_PUSH(&stacks, (struct folded){ findings->profile, stack });
 	ARRAY_SORT(&stacks, compare);
 	for (size_t i = 0; i < stacks.count; i++) {
@@ -66,7 +66,7 @@ static void write_findings(FILE *out, const struct findings *findings)
 		weight = 0;
 	}
 	free(stacks.items);
-	findings_write_summary(stderr, findings->profile, "pfmtop: ");
+	profile_report_write_summary(stderr, findings->profile, "pfmtop: ");
 }
 
 const struct format folded_format = { "folded", .findings = write_findings };

@@ -10,13 +10,13 @@
 
 /* What a report is of. Only in a replay can the events and the trigger change. */
 struct page {
-	const struct origin *origin;
+	const struct run_header *origin;
 	const struct event_list *events;
 	const struct event_list *all_events; /* That it will ever have, as far as a list holds them. */
-	const struct table_settings *settings;
+	const struct task_settings *settings;
 	bool has_threads;
 	bool is_profile; /* It has findings, and no lines. */
-	const struct trigger *trigger; /* Then it has calls, and no lines; or NULL. */
+	const struct call_request *request; /* Then it has calls, and no lines; or NULL. */
 };
 
 /*
@@ -29,11 +29,11 @@ struct format {
 	void (*events)(FILE *out, const struct page *page); /* After the start, and at each change. */
 	void (*notice)(FILE *out, const char *message);
 	/* Before an interval's lines, and with MODE_TOTAL before the totals. */
-	void (*heading)(FILE *out, const struct page *page, const struct snapshot *snapshot, enum mode mode);
-	void (*line)(FILE *out, const struct page *page, const struct line *line, enum mode mode);
+	void (*heading)(FILE *out, const struct page *page, const struct snapshot *snapshot, enum count_mode mode);
+	void (*line)(FILE *out, const struct page *page, const struct task_line *line, enum count_mode mode);
 	/* `exit_status` is -1 while a started command is still running. */
 	void (*end)(FILE *out, const struct outcome *outcome, int exit_status);
-	void (*findings)(FILE *out, const struct findings *findings);
+	void (*findings)(FILE *out, const struct profile_report *findings);
 	/* When a function is first probed; for each call that is listed; and at the end. */
 	void (*probe)(FILE *out, const struct page *page, const struct call_stats *stats, size_t function);
 	void (*call)(FILE *out, const struct page *page, const struct call *call);

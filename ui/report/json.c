@@ -11,7 +11,7 @@ enum {
 
 static void write_start(FILE *out, const struct page *page)
 {
-	const struct origin *origin = page->origin;
+	const struct run_header *origin = page->origin;
 
 	record_print(out, json_pack("{ss si ss ss ss so}", "type", "start", "format", FORMAT_VERSION, "version",
 	                            origin->version, "host", origin->host, "kernel", origin->kernel, "time",
@@ -38,7 +38,7 @@ static void write_notice(FILE *out, const char *message)
 	record_print(out, json_pack("{ss so}", "type", "notice", "message", record_string(message)));
 }
 
-static void write_line(FILE *out, const struct page *page, const struct line *line, enum mode mode)
+static void write_line(FILE *out, const struct page *page, const struct task_line *line, enum count_mode mode)
 {
 	record_print(out, record_for_line(line, page->events, page->settings, mode));
 }
@@ -68,14 +68,14 @@ static void write_end(FILE *out, const struct outcome *outcome, int exit_status)
 	record_print(out, record);
 }
 
-static void write_findings(FILE *out, const struct findings *findings)
+static void write_findings(FILE *out, const struct profile_report *findings)
 {
-	findings_write_records(out, findings, record_print);
+	profile_report_write_records(out, findings, record_print);
 }
 
 static void write_probe(FILE *out, const struct page *page, const struct call_stats *stats, size_t function)
 {
-	if (!page->trigger->period)
+	if (!page->request->slice_period)
 		record_print(out, call_records_probe(page, stats, function));
 }
 

@@ -35,14 +35,14 @@ static void write_csv(FILE *out, const char *const *fields, json_t *record)
 
 static json_t *event_record(const struct catalog_row *row)
 {
-	struct event_option options[NATIVE_OPTION_LIMIT];
+	struct event_option options[EVENT_OPTION_LIMIT];
 	size_t count = catalog_list_options(row, options);
 	json_t *umasks = json_array();
 	json_t *modifiers = json_array();
 	json_t *help = json_object();
 
 	for (size_t i = 0; i < count; i++) {
-		json_array_append_new(options[i].kind == OPTION_UMASK ? umasks : modifiers,
+		json_array_append_new(options[i].kind == EVENT_OPTION_UMASK ? umasks : modifiers,
 		                      json_string(options[i].name));
 		json_object_set_new(help, options[i].name, record_string(options[i].description));
 	}
@@ -61,9 +61,10 @@ static size_t note_reason(struct vector *reasons, char *reason)
 	return reasons->count;
 }
 
-static void write_event_text(const struct listing_setup *setup, const struct catalog_row *row, struct text_table *table)
+static void write_event_text(const struct catalog_report_setup *setup, const struct catalog_row *row,
+                             struct text_table *table)
 {
-	struct event_option options[NATIVE_OPTION_LIMIT];
+	struct event_option options[EVENT_OPTION_LIMIT];
 	size_t count = catalog_list_options(row, options);
 	bool is_the_one = strcasecmp(setup->words, row->name) == 0 || strcasecmp(setup->words, row->short_name) == 0;
 	char text[256] = "yes";
@@ -72,17 +73,17 @@ static void write_event_text(const struct listing_setup *setup, const struct cat
 		snprintf(text, sizeof text, "no (%zu)", note_reason(&table->reasons, row->refusal));
 	fprintf(setup->out, "%-*s %-*s %-7s %s%s%s%s\n", table->name_width, row->name, table->source_width,
 	        row->table->name, text, row->description, row->alias ? "; also " : "", row->alias ? row->alias : "",
-	        !row->event && count && options[0].kind == OPTION_UMASK ? " [has unit masks]" : "");
+	        !row->event && count && options[0].kind == EVENT_OPTION_UMASK ? " [has unit masks]" : "");
 	if (!is_the_one)
 		return;
 	encode_describe(&setup->resolver->pmus, row->name, text, sizeof text);
 	fprintf(setup->out, "    encoding: %s\n", text);
 	for (size_t i = 0; i < count; i++)
-		fprintf(setup->out, "    :%s%s  %s\n", options[i].name, options[i].kind == OPTION_NUMBER ? "=N" : "",
-		        options[i].description);
+		fprintf(setup->out, "    :%s%s  %s\n", options[i].name,
+		        options[i].kind == EVENT_OPTION_NUMBER ? "=N" : "", options[i].description);
 }
 
-static void write_events_text(const struct listing_setup *setup, const struct vector *rows)
+static void write_events_text(const struct catalog_report_setup *setup, const struct vector *rows)
 {
 	struct text_table table = { .name_width = text_width("EVENT"), .source_width = text_width("SOURCE") };
 
@@ -99,13 +100,14 @@ static void write_events_text(const struct listing_setup *setup, const struct ve
 	vector_free(&table.reasons);
 }
 
-static void note_omissions(const struct listing_setup *setup, size_t matches, size_t printed, struct vector *notices)
+static void note_omissions(const struct catalog_report_setup *setup, size_t matches, size_t printed,
+                           struct vector *notices)
 {
 	struct catalog *catalog = resolver_catalog(setup->resolver);
-	const char *gap = catalog_gap(catalog, setup->scope);
+	const char *gap = catalog_load_error(catalog, setup->scope);
 	char names[3 * EVENT_NAME_SIZE];
 
-	if (matches == 0 && !setup->scope.table && nearest_names(catalog, setup->words, names, sizeof names))
+	if (matches == 0 && !setup->scope.table && suggest_names(catalog, setup->words, names, sizeof names))
 		vector_push(notices, alloc_format("no event matches; did you mean %s?", names));
 	else if (matches == 0)
 		vector_push(notices,
@@ -118,7 +120,7 @@ static void note_omissions(const struct listing_setup *setup, size_t matches, si
 		vector_push(notices, alloc_string(gap));
 }
 
-void listing_print_events(const struct listing_setup *setup, struct vector *notices)
+void catalog_report_events(const struct catalog_report_setup *setup, struct vector *notices)
 {
 	static const char *const fields[] = { "type",   "name",   "source",    "description", "available",
 		                              "reason", "umasks", "modifiers", NULL };
@@ -153,9 +155,9 @@ static json_t *set_record(const struct set *set, const char *refusal)
 	json_t *formulas = json_object();
 	json_t *help = json_object();
 
-	VECTOR_EACH (const struct item, event, &set->events)
+	VECTOR_EACH (const struct spec, event, &set->events)
 		json_array_append_new(events, record_string(event->name));
-	VECTOR_EACH (const struct item, metric, &set->metrics) {
+	VECTOR_EACH (const struct spec, metric, &set->metrics) {
 		json_array_append_new(metrics, json_string(metric->name));
 		json_object_set_new(formulas, metric->name, record_string(metric->formula));
 		json_object_set_new(help, metric->name, json_string(metric->help));
@@ -179,7 +181,7 @@ static void write_set_text(FILE *out, const struct set *set, const char *refusal
 	vector_free_items(&lines);
 }
 
-void listing_print_sets(const struct listing_setup *setup, const struct vector *sets)
+void catalog_report_sets(const struct catalog_report_setup *setup, const struct vector *sets)
 {
 	static const char *const fields[] = { "type",   "name",   "description", "available",
 		                              "reason", "events", "metrics",     NULL };

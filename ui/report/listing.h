@@ -4,7 +4,7 @@
 #include "events/plan.h"
 #include "ui/report/format.h"
 
-struct listing_setup {
+struct catalog_report_setup {
 	FILE *out;
 	const struct format *format;
 	struct resolver *resolver;
@@ -14,5 +14,5 @@ struct listing_setup {
 };
 
 /* Adds to `notices` owned strings on what was left out. */
-void listing_print_events(const struct listing_setup *setup, struct vector *notices);
-void listing_print_sets(const struct listing_setup *setup, const struct vector *sets);
+void catalog_report_events(const struct catalog_report_setup *setup, struct vector *notices);
+void catalog_report_sets(const struct catalog_report_setup *setup, const struct vector *sets);

@@ -20,7 +20,7 @@ static void write_label(FILE *out, char before, const char *label, const char *v
 	fputc_unlocked('"', out);
 }
 
-static void write_group(FILE *out, const char *family, const struct group *group)
+static void write_group(FILE *out, const char *family, const struct series_group *group)
 {
 	fprintf(out, "pfmtop_%s", family);
 	write_label(out, '{', group->cgroup ? "name" : "cpu", group->name);
@@ -36,7 +36,7 @@ static void write_value(FILE *out, double value)
 static void write_times(FILE *out, const struct vector *groups, size_t slot, const char *family, const char *help)
 {
 	write_family(out, family, "counter", help);
-	VECTOR_EACH (const struct group, group, groups) {
+	VECTOR_EACH (const struct series_group, group, groups) {
 		if (!group->sums[slot].is_known)
 			continue;
 		write_group(out, family, group);
@@ -47,7 +47,7 @@ static void write_times(FILE *out, const struct vector *groups, size_t slot, con
 static void write_events(FILE *out, const struct series_set *set, const struct vector *groups)
 {
 	write_family(out, "events_total", "counter", "Events, scaled up where a counter was shared.");
-	VECTOR_EACH (const struct group, group, groups) {
+	VECTOR_EACH (const struct series_group, group, groups) {
 		for (size_t i = 0; i < set->events->count; i++) {
 			const struct event *event = &set->events->events[i];
 
@@ -67,7 +67,7 @@ static void write_coverage(FILE *out, const struct series_set *set, const struct
 {
 	write_family(out, "uncounted_seconds_total", "counter",
 	             "The part of the CPU time in which the event was not counted.");
-	VECTOR_EACH (const struct group, group, groups) {
+	VECTOR_EACH (const struct series_group, group, groups) {
 		for (size_t i = 0; i < set->events->count; i++) {
 			write_group(out, "uncounted_seconds_total", group);
 			write_label(out, ',', "event", set->events->events[i].name);
@@ -76,14 +76,14 @@ static void write_coverage(FILE *out, const struct series_set *set, const struct
 	}
 	write_family(out, "incomplete_intervals_total", "counter",
 	             "Intervals of a process in which not even its CPU time was exact, as when it exited unseen.");
-	VECTOR_EACH (const struct group, group, groups) {
+	VECTOR_EACH (const struct series_group, group, groups) {
 		write_group(out, "incomplete_intervals_total", group);
 		write_value(out, (double)group->incomplete);
 	}
 	write_family(out, "coverage_ratio", "gauge",
 	             "The share of all CPU time in the last interval in which the event was counted.");
 	for (size_t i = 0; i < set->events->count; i++) {
-		const struct sum *sum = &set->whole[SLOT_FIRST_EVENT + i];
+		const struct series_sum *sum = &set->whole[SLOT_FIRST_EVENT + i];
 
 		fputs("pfmtop_coverage_ratio", out);
 		write_label(out, '{', "event", set->events->events[i].name);
@@ -98,7 +98,7 @@ static void write_tasks(FILE *out, const struct vector *groups)
 		const char *family = of_threads ? "threads" : "processes";
 
 		write_family(out, family, "gauge", of_threads ? "Living threads." : "Living processes.");
-		VECTOR_EACH (const struct group, group, groups) {
+		VECTOR_EACH (const struct series_group, group, groups) {
 			write_group(out, family, group);
 			write_value(out, of_threads ? group->threads : group->processes);
 		}
@@ -122,11 +122,11 @@ static void write_own(FILE *out, const struct series_set *set, bool of_cpus)
 		return;
 	write_single(out, "estimated_target_cpu_seconds_total", "counter", set->target_cpu_ns / NS_PER_SECOND,
 	             "An estimate of what counting has cost the watched threads.");
-	write_single(out, "estimated_slowdown_ratio", "gauge", latest->cost.worst_share,
+	write_single(out, "estimated_slowdown_ratio", "gauge", latest->overhead.worst_share,
 	             "An estimate of the most that counting slowed any thread in the last interval.");
 	write_single(out, "watched_threads", "gauge", latest->threads, "All living threads of the target.");
 	write_single(out, "counted_threads", "gauge", latest->threads_counted, "Those that have counters.");
-	write_single(out, "spared_threads", "gauge", latest->cost.spared,
+	write_single(out, "spared_threads", "gauge", latest->overhead.spared,
 	             "Those that have none, to keep to the budget.");
 	write_single(out, "groups", "gauge", (double)set->groups.count,
 	             "Pairs of a name and a cgroup that have series.");
@@ -136,14 +136,14 @@ static void write_own(FILE *out, const struct series_set *set, bool of_cpus)
 static void write_series(FILE *out, const struct page *page, const struct series_set *set)
 {
 	struct vector groups = { 0 };
-	struct group other = set->other;
+	struct series_group other = set->other;
 	bool of_cpus = page->settings->of_cpus;
 
 	/* Where nothing has been missed, a sum of nothing is a true 0. */
 	for (size_t slot = 0; slot < SLOT_LIMIT; slot++)
 		other.sums[slot].is_known |=
 			other.processes == 0 && other.sums[slot].uncounted_ns == 0 && other.incomplete == 0;
-	VECTOR_EACH (struct group, group, &set->groups)
+	VECTOR_EACH (struct series_group, group, &set->groups)
 		vector_push(&groups, group);
 	if (!of_cpus)
 		vector_push(&groups, &other);

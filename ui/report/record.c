@@ -41,7 +41,7 @@ json_t *record_count(struct count count, int decimals)
 	return is_integer ? json_integer(llround(count.number)) : record_real(count.number, decimals);
 }
 
-static void add_fields(json_t *record, const struct line *line, unsigned places, enum mode mode)
+static void add_fields(json_t *record, const struct task_line *line, unsigned places, enum count_mode mode)
 {
 	json_t *estimated = json_array();
 	char text[CELL_SIZE];
@@ -66,7 +66,7 @@ static void add_fields(json_t *record, const struct line *line, unsigned places,
 	json_object_set_new(record, "estimated", estimated);
 }
 
-static void add_counts(json_t *record, const struct line *line, const struct event_list *events,
+static void add_counts(json_t *record, const struct task_line *line, const struct event_list *events,
                        const struct vector *metrics, enum period period)
 {
 	json_t *counts = json_object();
@@ -95,7 +95,7 @@ static void add_counts(json_t *record, const struct line *line, const struct eve
 	json_object_set_new(record, "metrics", values);
 }
 
-static void add_task_fields(json_t *record, const struct line *line, enum mode mode)
+static void add_task_fields(json_t *record, const struct task_line *line, enum count_mode mode)
 {
 	const struct task *task = &line->row->task;
 	bool is_thread = line->row != line->process;
@@ -110,8 +110,8 @@ static void add_task_fields(json_t *record, const struct line *line, enum mode m
 		json_object_set_new(record, "threads", json_integer(line->process->process->threads));
 }
 
-json_t *record_for_line(const struct line *line, const struct event_list *events, const struct table_settings *settings,
-                        enum mode mode)
+json_t *record_for_line(const struct task_line *line, const struct event_list *events,
+                        const struct task_settings *settings, enum count_mode mode)
 {
 	const char *kind = settings->of_cpus ? "cpu" : line->row == line->process ? "process" : "thread";
 	json_t *record = alloc_check(json_object());

@@ -7,8 +7,8 @@
 #include "ui/table/table.h"
 
 /* An interval's record, or with MODE_TOTAL that of the totals. The caller owns the reference. */
-json_t *record_for_line(const struct line *line, const struct event_list *events, const struct table_settings *settings,
-                        enum mode mode);
+json_t *record_for_line(const struct task_line *line, const struct event_list *events,
+                        const struct task_settings *settings, enum count_mode mode);
 
 /* A number rounded to `decimals`. */
 json_t *record_real(double number, int decimals);

@@ -14,15 +14,15 @@
 struct report {
 	struct report_setup setup;
 	struct page page;
-	struct waiter waiter;
-	struct sink sink;
+	struct blocking_write waiter;
+	struct destination sink;
 	struct event_list *events; /* Retained: those of the page. */
-	struct totals totals;
+	struct task_report totals;
 	struct series_set *series; /* Or NULL. */
 	struct profile *profile; /* The latest. */
-	struct code *code;
+	struct annotation *code;
 	uint32_t function;
-	struct trigger trigger; /* That of the page. */
+	struct call_request request; /* That of the page. */
 	struct call_stats *call_stats; /* The latest. */
 	struct error refusal; /* That came after the start. */
 };
@@ -54,21 +54,21 @@ struct report *report_open(const struct report_setup *setup)
 
 	report->setup = *setup;
 	report->setup.settings.for_report = true;
-	if (setup->trigger)
-		report->trigger = *setup->trigger;
+	if (setup->request)
+		report->request = *setup->request;
 	report->page = (struct page){ setup->origin,
 		                      setup->events,
 		                      setup->all_events ? setup->all_events : setup->events,
 		                      &report->setup.settings,
-		                      setup->settings.listing != LIST_PROCESSES,
-		                      setup->lens != NULL,
-		                      setup->trigger ? &report->trigger : NULL };
+		                      setup->settings.nesting != NESTING_PROCESSES,
+		                      setup->query != NULL,
+		                      setup->request ? &report->request : NULL };
 	report->series = setup->format->series ? series_create(setup->group_limit) : NULL;
-	waiter_open(&report->waiter, setup->signal_fd);
-	sink_open(&report->sink, setup->fd, setup->destination, &report->waiter);
+	blocking_write_open(&report->waiter, setup->signal_fd);
+	destination_open(&report->sink, setup->fd, setup->destination, &report->waiter);
 	if (setup->format->start)
 		setup->format->start(report->sink.text, &report->page);
-	if (setup->lens)
+	if (setup->query)
 		set_sampled_event(report, setup->sampling);
 	else
 		set_events(report, setup->events);
@@ -105,35 +105,35 @@ static void take_snapshot(struct report *report, struct snapshot *snapshot)
 		struct error notice = { 0 };
 
 		tell_of_restart(report, snapshot);
-		totals_print_interval(&report->totals, &report->sink, report->setup.format, &report->page, snapshot,
-		                      &notice);
+		task_report_print_interval(&report->totals, &report->sink, report->setup.format, &report->page,
+		                           snapshot, &notice);
 		if (*notice.message)
 			report_notice(report, notice.message);
 		return;
 	}
-	series_take(report->series, snapshot, report->events);
-	if (report->setup.fd == SINK_REPLACE)
+	series_add_snapshot(report->series, snapshot, report->events);
+	if (report->setup.fd == DESTINATION_REPLACE)
 		report->setup.format->series(report->sink.text, &report->page, report->series);
 }
 
 static void print_findings(struct report *report, bool recent)
 {
-	struct lens lens = *report->setup.lens;
-	struct findings findings;
+	struct profile_query query = *report->setup.query;
+	struct profile_report findings;
 
-	lens.recent = recent;
-	findings_make(&findings, report->profile, &lens, report->function, report->code);
+	query.recent = recent;
+	profile_report_make(&findings, report->profile, &query, report->function, report->code);
 	report->setup.format->findings(report->sink.text, &findings);
-	findings_free(&findings);
+	profile_report_free(&findings);
 }
 
 static void print_profile(struct report *report, bool is_last)
 {
 	struct vector advice = { 0 };
 
-	summary_advise(report->profile, report->setup.lens->by, &advice);
+	profile_summary_advice(report->profile, report->setup.query->by, &advice);
 	if (report->setup.function && !report->function) {
-		char *refusal = findings_refuse_function(report->profile, report->setup.function);
+		char *refusal = profile_report_refuse_function(report->profile, report->setup.function);
 
 		if (is_last)
 			error_set(&report->refusal, "%s", refusal);
@@ -145,7 +145,7 @@ static void print_profile(struct report *report, bool is_last)
 		vector_push(&advice, alloc_format("%s: %s", report->setup.function, report->code->remark.message));
 	/* Last, so that a long table does not push the advice off the terminal. */
 	print_findings(report, false);
-	sink_flush(&report->sink);
+	destination_flush(&report->sink);
 	VECTOR_EACH (const char, sentence, &advice)
 		report_notice(report, sentence);
 	vector_free_items(&advice);
@@ -157,14 +157,14 @@ static void take_profile(struct report *report, struct profile *profile)
 	const char *function = report->setup.function;
 
 	if (report->profile && report->profile->sampling.id != profile->sampling.id) {
-		report->function = function ? findings_find_function(report->profile, function) : 0;
+		report->function = function ? profile_report_find_function(report->profile, function) : 0;
 		print_profile(report, false);
 		report->function = 0;
 		set_sampled_event(report, &profile->sampling);
 	}
 	profile_release(report->profile);
 	report->profile = profile_retain(profile);
-	if (report->setup.lens->recent && profile->status.is_running)
+	if (report->setup.query->recent && profile->status.is_running)
 		print_findings(report, true);
 }
 
@@ -174,11 +174,11 @@ static bool ask_for_code(struct report *report, struct source *source)
 	const struct profile *profile = report->profile;
 
 	report->function =
-		profile && report->setup.function ? findings_find_function(profile, report->setup.function) : 0;
+		profile && report->setup.function ? profile_report_find_function(profile, report->setup.function) : 0;
 	if (report->function)
-		source->send(source, &(struct command){
-					     COMMAND_READ_CODE, .profile = profile,
-					     .symbol = annotated_host(profile, report->setup.lens, report->function) });
+		source->send(source, &(struct command){ COMMAND_READ_CODE, .profile = profile,
+		                                        .symbol = code_listing_outer_function(
+								profile, report->setup.query, report->function) });
 	return report->function;
 }
 
@@ -187,13 +187,13 @@ static void print_call_totals(struct report *report)
 	const struct call_stats *stats = report->call_stats;
 	struct error unlisted;
 
-	for (size_t i = 0; i < stats->trigger.function_count; i++) {
+	for (size_t i = 0; i < stats->request.function_count; i++) {
 		const struct function_calls *calls = &stats->functions[i];
 
 		if (calls->pid)
 			report->setup.format->call_totals(report->sink.text, &report->page, stats, i);
 		else if (!*report->refusal.message)
-			error_set(&report->refusal, "cannot measure %s: %s", stats->trigger.functions[i],
+			error_set(&report->refusal, "cannot measure %s: %s", stats->request.functions[i],
 			          *calls->refusal.message ? calls->refusal.message
 			                                  : "no process was there for long enough; start it under "
 			                                    "pfmtop, with --follow exact");
@@ -201,13 +201,13 @@ static void print_call_totals(struct report *report)
 	error_set(&unlisted,
 	          "%" PRIu64 " %s are in the totals but not listed, as the output was too slow; use --slower-than or "
 	          "--summary, or -o FILE",
-	          stats->unlisted, trigger_noun(&stats->trigger));
+	          stats->unlisted, call_request_noun(&stats->request));
 	if (stats->unlisted)
 		report_notice(report, unlisted.message);
 }
 
 /* Likewise with triggers. That an earlier one found no function is no reason to fail. */
-static void change_trigger(struct report *report, const struct trigger *trigger)
+static void change_trigger(struct report *report, const struct call_request *request)
 {
 	if (report->call_stats)
 		print_call_totals(report);
@@ -216,18 +216,18 @@ static void change_trigger(struct report *report, const struct trigger *trigger)
 	*report->refusal.message = '\0';
 	calls_release_stats(report->call_stats);
 	report->call_stats = NULL;
-	report->trigger = *trigger;
-	report->trigger.lists = report->setup.trigger->lists;
-	report->trigger.slower_than_ns = report->setup.trigger->slower_than_ns;
-	set_events(report, trigger->events);
+	report->request = *request;
+	report->request.lists_calls = report->setup.request->lists_calls;
+	report->request.slower_than_ns = report->setup.request->slower_than_ns;
+	set_events(report, request->events);
 }
 
 static void take_call_stats(struct report *report, struct call_stats *stats)
 {
 	const struct format *format = report->setup.format;
 
-	if (stats->trigger.id != report->trigger.id)
-		change_trigger(report, &stats->trigger);
+	if (stats->request.id != report->request.id)
+		change_trigger(report, &stats->request);
 	for (size_t i = 0; format->probe && i < FUNCTION_LIMIT; i++)
 		if (stats->functions[i].pid && !(report->call_stats && report->call_stats->functions[i].pid))
 			format->probe(report->sink.text, &report->page, stats, i);
@@ -237,8 +237,8 @@ static void take_call_stats(struct report *report, struct call_stats *stats)
 
 static void print_calls(struct report *report, const struct call_list *list)
 {
-	for (size_t i = 0; report->trigger.lists && i < list->calls.count; i++)
-		if (list->calls.items[i].amounts[AMOUNT_WALL] >= report->trigger.slower_than_ns)
+	for (size_t i = 0; report->request.lists_calls && i < list->calls.count; i++)
+		if (list->calls.items[i].amounts[AMOUNT_WALL] >= report->request.slower_than_ns)
 			report->setup.format->call(report->sink.text, &report->page, &list->calls.items[i]);
 }
 
@@ -247,7 +247,7 @@ static bool take_update(struct report *report, struct source *source, struct upd
 {
 	if (update->kind == UPDATE_NOTICE) {
 		report_notice(report, update->message);
-	} else if (update->kind == UPDATE_SNAPSHOT && !report->setup.lens && !report->setup.trigger) {
+	} else if (update->kind == UPDATE_SNAPSHOT && !report->setup.query && !report->setup.request) {
 		take_snapshot(report, update->snapshot);
 	} else if (update->kind == UPDATE_PROFILE) {
 		take_profile(report, update->profile);
@@ -255,7 +255,7 @@ static bool take_update(struct report *report, struct source *source, struct upd
 		take_call_stats(report, update->call_stats);
 	} else if (update->kind == UPDATE_CALLS) {
 		print_calls(report, update->calls);
-	} else if (update->kind == UPDATE_SAMPLING_REFUSED || update->kind == UPDATE_TRIGGER_REFUSED ||
+	} else if (update->kind == UPDATE_SAMPLING_REFUSED || update->kind == UPDATE_CALLS_REFUSED ||
 	           update->kind == UPDATE_FAILURE) {
 		/* What could not be recorded was measured all the same, and closing the recorder tells of that. */
 		if (update->kind != UPDATE_FAILURE || source->extent)
@@ -281,7 +281,7 @@ static void print_ending(struct report *report, bool is_replay)
 	else if (report->call_stats)
 		print_call_totals(report);
 	else if (report->totals.latest)
-		totals_print(&report->totals, &report->sink, report->setup.format, &report->page);
+		task_report_print(&report->totals, &report->sink, report->setup.format, &report->page);
 	else if (report->series && report->series->latest)
 		report->setup.format->series(report->sink.text, &report->page, report->series);
 	else
@@ -305,7 +305,7 @@ static void end_output(struct report *report, struct source *source)
 	}
 }
 
-int report_follow(struct report *report, struct source *source, struct outcome *outcome)
+int report_run(struct report *report, struct source *source, struct outcome *outcome)
 {
 	struct pollfd waits[] = {
 		{ .fd = source->fd, .events = POLLIN },
@@ -316,20 +316,20 @@ int report_follow(struct report *report, struct source *source, struct outcome *
 
 	report->waiter.source = source;
 	for (bool running = true, has_failed = false; running;) {
-		if (!sink_flush(&report->sink) && !has_failed) {
+		if (!destination_flush(&report->sink) && !has_failed) {
 			end_output(report, source);
 			has_failed = true;
 			waits[2].fd = -1;
 		}
 		poll(waits, COUNT_OF(waits), -1);
 		if (waits[2].revents)
-			sink_fail(&report->sink, waits[2].revents & POLLNVAL ? EBADF : EPIPE);
+			destination_fail(&report->sink, waits[2].revents & POLLNVAL ? EBADF : EPIPE);
 		if (waits[1].revents)
-			waiter_obey_stop(&report->waiter);
+			blocking_write_obey_stop(&report->waiter);
 		int signal = waits[1].revents ? signals_take(waits[1].fd) : 0;
 
 		/* Reading a binary may be stuck on a file system that does not answer. */
-		if (signal && stop_signal && (report->setup.lens || report->setup.trigger))
+		if (signal && stop_signal && (report->setup.query || report->setup.request))
 			break;
 		if (signal) {
 			source->send(source, &(struct command){ .kind = COMMAND_STOP,
@@ -345,7 +345,7 @@ int report_follow(struct report *report, struct source *source, struct outcome *
 		}
 	}
 	print_ending(report, source->extent != NULL);
-	sink_flush(&report->sink);
+	destination_flush(&report->sink);
 	report->waiter.source = NULL;
 	return stop_signal;
 }
@@ -356,14 +356,14 @@ bool report_close(struct report *report, const struct outcome *outcome, int exit
 
 	if (report->setup.format->end)
 		report->setup.format->end(report->sink.text, outcome, written ? exit_status : err->status);
-	written = sink_close(&report->sink, err) && written;
-	waiter_close(&report->waiter);
-	totals_free(&report->totals);
+	written = destination_close(&report->sink, err) && written;
+	blocking_write_close(&report->waiter);
+	task_report_free(&report->totals);
 	if (report->series)
 		series_free(report->series);
 	event_list_release(report->events);
 	profile_release(report->profile);
-	code_release(report->code);
+	annotation_release(report->code);
 	calls_release_stats(report->call_stats);
 	free(report);
 	return written;

@@ -19,7 +19,7 @@ struct series_set *series_create(size_t limit)
 	return alloc_copy(&set, sizeof set);
 }
 
-static void free_group(struct group *group)
+static void free_group(struct series_group *group)
 {
 	free(group->cgroup);
 	free(group);
@@ -27,7 +27,7 @@ static void free_group(struct group *group)
 
 void series_free(struct series_set *set)
 {
-	VECTOR_EACH (struct group, group, &set->groups)
+	VECTOR_EACH (struct series_group, group, &set->groups)
 		free_group(group);
 	vector_free(&set->groups);
 	free(set->other.cgroup);
@@ -60,13 +60,13 @@ static struct label label_of(const struct row *row)
 static int compare_label(const void *key, const void *item)
 {
 	const struct label *label = key;
-	const struct group *group = *(struct group *const *)item;
+	const struct series_group *group = *(struct series_group *const *)item;
 	int order = strverscmp(label->name, group->name);
 
 	return order ? order : strcmp(label->cgroup ? label->cgroup : "", group->cgroup ? group->cgroup : "");
 }
 
-static struct group *find_group(const struct series_set *set, const struct label *label)
+static struct series_group *find_group(const struct series_set *set, const struct label *label)
 {
 	void **found = set->groups.count
 	                       ? bsearch(label, set->groups.items, set->groups.count, sizeof *found, compare_label)
@@ -77,10 +77,10 @@ static struct group *find_group(const struct series_set *set, const struct label
 
 static bool make_room(struct series_set *set, uint64_t now_ns)
 {
-	struct group *stalest = NULL;
+	struct series_group *stalest = NULL;
 
-	VECTOR_EACH (struct group, group, &set->groups)
-		if (clock_span(group->active_ns, now_ns) >= expendable_after_ns &&
+	VECTOR_EACH (struct series_group, group, &set->groups)
+		if (delta_u64(group->active_ns, now_ns) >= expendable_after_ns &&
 		    (!stalest || group->active_ns < stalest->active_ns))
 			stalest = group;
 	if (!stalest)
@@ -96,14 +96,15 @@ static bool has_run(const struct row *row)
 }
 
 /* Idle ones may take half the room, so that most series begin at 0, and the rest is kept for those that run. */
-static struct group *admit(struct series_set *set, const struct row *row, const struct label *label, uint64_t now_ns)
+static struct series_group *admit(struct series_set *set, const struct row *row, const struct label *label,
+                                  uint64_t now_ns)
 {
 	size_t place = 0;
 
 	if (row->task.kind != ROW_CPU && (has_run(row) ? set->groups.count >= set->limit && !make_room(set, now_ns)
 	                                               : set->groups.count >= set->limit / 2))
 		return &set->other;
-	struct group *group = alloc_zeroed(1, sizeof *group);
+	struct series_group *group = alloc_zeroed(1, sizeof *group);
 
 	memcpy(group->name, label->name, sizeof group->name);
 	group->cgroup = label->cgroup ? alloc_string(label->cgroup) : NULL;
@@ -123,14 +124,15 @@ static struct count gain_of(const struct figure *figure, const struct count *tot
 	return is_completed ? count_exact(figure->total.number - total_before->number, 0) : figure->interval;
 }
 
-static void add_sum(struct sum *sum, struct sum more)
+static void add_sum(struct series_sum *sum, struct series_sum more)
 {
 	sum->number += more.number;
 	sum->uncounted_ns += more.uncounted_ns;
 	sum->is_known |= more.is_known;
 }
 
-static void add_row(struct series_set *set, struct group *group, const struct snapshot *snapshot, const struct row *row)
+static void add_row(struct series_set *set, struct series_group *group, const struct snapshot *snapshot,
+                    const struct row *row)
 {
 	static const struct count nothing = { 0 };
 	bool goes_on = !set->latest || set->latest->events == snapshot->events;
@@ -146,15 +148,15 @@ static void add_row(struct series_set *set, struct group *group, const struct sn
 		struct count count = gain_of(figure, !goes_on ? NULL
 		                                     : before ? &before->figures[origin].total
 		                                              : &nothing);
-		struct sum gain = { fmax(count.number, 0),
-			            count.state == VALUE_NONE ? 0 : cpu.number * (1 - count_coverage(count)),
-			            count_is_known(count) };
+		struct series_sum gain = { fmax(count.number, 0),
+			                   count.state == VALUE_NONE ? 0 : cpu.number * (1 - count_coverage(count)),
+			                   count_is_known(count) };
 
 		add_sum(&group->sums[slot], gain);
 		add_sum(&set->whole[slot], gain);
 	}
 	group->incomplete += cpu.state != VALUE_EXACT;
-	group->processes += row->task.kind == ROW_PROCESS && row->task.life == ROW_WATCHED;
+	group->processes += row->task.kind == ROW_PROCESS && row->task.life == ROW_LIVE;
 	group->threads += row->process->threads;
 	if (has_run(row))
 		group->active_ns = snapshot->end_ns;
@@ -163,7 +165,7 @@ static void add_row(struct series_set *set, struct group *group, const struct sn
 static void add_events(struct series_set *set, const struct event_list *events)
 {
 	for (size_t i = 0; i < event_list_originals(events) && set->events->count < EVENT_LIMIT; i++)
-		if (events->events[i].usage != USAGE_CPU_NS && event_list_find(set->events, events->events[i].id) < 0)
+		if (events->events[i].figure != FIGURE_CPU_NS && event_list_find(set->events, events->events[i].id) < 0)
 			set->events->events[set->events->count++] = events->events[i];
 }
 
@@ -176,20 +178,20 @@ static int compare_use(const void *first, const void *second)
 	return order ? order : ORDER(a->task.serial, b->task.serial);
 }
 
-void series_take(struct series_set *set, struct snapshot *snapshot, const struct event_list *events)
+void series_add_snapshot(struct series_set *set, struct snapshot *snapshot, const struct event_list *events)
 {
 	struct vector newcomers = { 0 };
 
 	add_events(set, events);
 	memset(set->whole, 0, sizeof set->whole);
 	set->other.processes = set->other.threads = 0;
-	VECTOR_EACH (struct group, group, &set->groups)
+	VECTOR_EACH (struct series_group, group, &set->groups)
 		group->processes = group->threads = 0;
 	VECTOR_EACH (struct row, row, &snapshot->processes) {
 		struct label label = label_of(row);
-		struct group *group = find_group(set, &label);
+		struct series_group *group = find_group(set, &label);
 
-		if (row_is_bygone(row) || row->task.kind == ROW_ALL_CPUS)
+		if (row_ended_earlier(row) || row->task.kind == ROW_ALL_CPUS)
 			continue;
 		if (group)
 			add_row(set, group, snapshot, row);
@@ -199,13 +201,13 @@ void series_take(struct series_set *set, struct snapshot *snapshot, const struct
 	array_sort(newcomers.items, newcomers.count, sizeof *newcomers.items, compare_use);
 	VECTOR_EACH (const struct row, row, &newcomers) {
 		struct label label = label_of(row);
-		struct group *group = find_group(set, &label);
+		struct series_group *group = find_group(set, &label);
 
 		add_row(set, group ? group : admit(set, row, &label, snapshot->end_ns), snapshot, row);
 	}
 	vector_free(&newcomers);
 	set->own_cpu_ns += (double)snapshot->own_cpu_ns;
-	set->target_cpu_ns += snapshot->cost.cpu_ns;
+	set->target_cpu_ns += snapshot->overhead.cpu_ns;
 	snapshot_release(set->latest);
 	set->latest = snapshot_retain(snapshot);
 }

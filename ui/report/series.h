@@ -4,19 +4,19 @@
 #include "src/model/snapshot.h"
 
 enum {
-	USUAL_GROUP_LIMIT = 200
+	SERIES_DEFAULT_LIMIT = 200
 };
 
-struct sum {
+struct series_sum {
 	double number;
 	double uncounted_ns; /* Of the CPU time that was measured. */
 	bool is_known; /* For some of the time. */
 };
 
-struct group {
+struct series_group {
 	char name[TASK_NAME_SIZE]; /* Or a CPU's number. */
 	char *cgroup; /* Owned. NULL for a CPU. */
-	struct sum sums[SLOT_LIMIT]; /* By the slots of the series' events. */
+	struct series_sum sums[SLOT_LIMIT]; /* By the slots of the series' events. */
 	uint64_t incomplete; /* How often a process had an interval whose CPU time was not exact. */
 	unsigned processes, threads;
 	uint64_t active_ns; /* When it last ran, or else when it came. */
@@ -26,12 +26,12 @@ struct series_set {
 	size_t limit;
 	struct event_list *events; /* Those of the first snapshot, and then as many later ones as fit. */
 	struct vector groups; /* Owned, in order of name and cgroup. */
-	struct group other; /* For all that find no room. */
+	struct series_group other; /* For all that find no room. */
 	struct snapshot *latest; /* Retained; NULL before the first. */
-	struct sum whole[SLOT_LIMIT]; /* Of all rows in that. */
+	struct series_sum whole[SLOT_LIMIT]; /* Of all rows in that. */
 	double own_cpu_ns, target_cpu_ns;
 };
 
 struct series_set *series_create(size_t limit);
-void series_take(struct series_set *set, struct snapshot *snapshot, const struct event_list *events);
+void series_add_snapshot(struct series_set *set, struct snapshot *snapshot, const struct event_list *events);
 void series_free(struct series_set *set);

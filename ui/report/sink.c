@@ -24,23 +24,23 @@ static bool refuse_path(const char *path, struct error *err)
 	return refuse(path, errno, "name a file in a folder that you may write to", err);
 }
 
-void sink_fail(struct sink *sink, int cause)
+void destination_fail(struct destination *sink, int cause)
 {
 	if (!sink->has_failed && cause != EPIPE)
 		refuse(sink->name, cause, "write elsewhere", &sink->failure);
 	sink->has_failed = true;
 }
 
-void sink_open(struct sink *sink, int fd, const char *name, const struct waiter *waiter)
+void destination_open(struct destination *sink, int fd, const char *name, const struct blocking_write *waiter)
 {
-	*sink = (struct sink){ .fd = fd, .name = name, .waiter = waiter };
+	*sink = (struct destination){ .fd = fd, .name = name, .waiter = waiter };
 	sink->text = alloc_check(open_memstream(&sink->bytes, &sink->size));
 	if (fd != STDOUT_FILENO && fd >= 0 && ftruncate(fd, 0) < 0 &&
 	    errno != EINVAL) /* A device or a pipe has no length. */
-		sink_fail(sink, errno);
+		destination_fail(sink, errno);
 }
 
-bool sink_discards(const struct sink *sink)
+bool destination_discards(const struct destination *sink)
 {
 	struct stat own;
 	struct stat null;
@@ -53,7 +53,7 @@ bool sink_discards(const struct sink *sink)
 static FILE *create_draft(const char *path, char **draft, struct error *err)
 {
 	*draft = alloc_format("%s.%d.tmp", path, getpid());
-	if (!recording_files_spare(path, err) || !recording_files_spare(*draft, err))
+	if (!recording_files_check_overwrite(path, err) || !recording_files_check_overwrite(*draft, err))
 		return NULL;
 	unlink(*draft);
 	FILE *file = fopen(*draft, "wxe");
@@ -63,7 +63,7 @@ static FILE *create_draft(const char *path, char **draft, struct error *err)
 	return file;
 }
 
-static void replace_file(struct sink *sink)
+static void replace_file(struct destination *sink)
 {
 	char *draft = NULL;
 	FILE *file = create_draft(sink->name, &draft, &sink->failure);
@@ -71,30 +71,30 @@ static void replace_file(struct sink *sink)
 
 	sink->has_failed = !file;
 	if (file && (fclose(file) != 0 || !is_written || rename(draft, sink->name) < 0)) {
-		sink_fail(sink, errno);
+		destination_fail(sink, errno);
 		unlink(draft);
 	}
 	free(draft);
 }
 
-bool sink_flush(struct sink *sink)
+bool destination_flush(struct destination *sink)
 {
 	int cause = 0;
 
 	fflush(sink->text);
-	if (sink->size && !sink->has_failed && sink->fd == SINK_REPLACE)
+	if (sink->size && !sink->has_failed && sink->fd == DESTINATION_REPLACE)
 		replace_file(sink);
 	else if (!sink->has_failed)
-		cause = waiter_write(sink->waiter, sink->fd, sink->bytes, sink->size);
+		cause = blocking_write_all(sink->waiter, sink->fd, sink->bytes, sink->size);
 	if (cause)
-		sink_fail(sink, cause);
+		destination_fail(sink, cause);
 	rewind(sink->text);
 	return !sink->has_failed;
 }
 
-bool sink_close(struct sink *sink, struct error *err)
+bool destination_close(struct destination *sink, struct error *err)
 {
-	sink_flush(sink);
+	destination_flush(sink);
 	fclose(sink->text);
 	free(sink->bytes);
 	return !*sink->failure.message || error_set(err, "%s", sink->failure.message);
@@ -103,19 +103,19 @@ bool sink_close(struct sink *sink, struct error *err)
 static int open_standard_output(struct error *err)
 {
 	char *path = realpath("/proc/self/fd/1", NULL);
-	bool is_free = !path || eaccess(path, R_OK) < 0 || recording_files_spare(path, err);
+	bool is_free = !path || eaccess(path, R_OK) < 0 || recording_files_check_overwrite(path, err);
 
 	free(path);
 	return is_free ? STDOUT_FILENO : -1;
 }
 
-int sink_open_file(const char *path, struct error *err)
+int destination_open_file(const char *path, struct error *err)
 {
 	if (!path || strcmp(path, "-") == 0)
 		return open_standard_output(err);
 	bool is_closed_to_us = eaccess(path, W_OK) < 0 && errno != ENOENT;
 
-	if (!is_closed_to_us && !recording_files_spare(path, err))
+	if (!is_closed_to_us && !recording_files_check_overwrite(path, err))
 		return -1;
 	int fd = is_closed_to_us ? -1 : open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666);
 
@@ -124,7 +124,7 @@ int sink_open_file(const char *path, struct error *err)
 	return fd;
 }
 
-int sink_open_replaceable(const char *path, struct error *err)
+int destination_open_replaceable(const char *path, struct error *err)
 {
 	struct stat status = { .st_mode = S_IFREG };
 	char *draft = NULL;
@@ -135,9 +135,9 @@ int sink_open_replaceable(const char *path, struct error *err)
 		return -1;
 	}
 	if (!path || !*path || strcmp(path, "-") == 0 || !S_ISREG(status.st_mode))
-		return sink_open_file(path, err);
+		return destination_open_file(path, err);
 	FILE *trial = create_draft(path, &draft, err);
-	int fd = trial ? SINK_REPLACE : -1;
+	int fd = trial ? DESTINATION_REPLACE : -1;
 
 	if (trial) {
 		fclose(trial);

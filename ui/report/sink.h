@@ -6,36 +6,36 @@
 #include "ui/report/waiter.h"
 
 enum {
-	SINK_REPLACE = -2 /* For a descriptor: each flush puts a new file in place of the old. */
+	DESTINATION_REPLACE = -2 /* For a descriptor: each flush puts a new file in place of the old. */
 };
 
-struct sink {
+struct destination {
 	FILE *text; /* Write here. */
 	char *bytes;
 	size_t size;
 	int fd;
 	const char *name;
-	const struct waiter *waiter;
+	const struct blocking_write *waiter;
 	bool has_failed; /* Nothing is written after that. */
 	struct error failure; /* Empty if the reader only left. */
 };
 
-/* Empties a file from sink_open_file(), or with SINK_REPLACE takes `name` for the path. The sink must not move, and
- * does not own `fd`. `waiter` is NULL where no signal is blocked. */
-void sink_open(struct sink *sink, int fd, const char *name, const struct waiter *waiter);
+/* Empties a file from destination_open_file(), or with DESTINATION_REPLACE takes `name` for the path. The sink must not
+ * move, and does not own `fd`. `waiter` is NULL where no signal is blocked. */
+void destination_open(struct destination *sink, int fd, const char *name, const struct blocking_write *waiter);
 /* False once writing has failed. */
-bool sink_flush(struct sink *sink);
+bool destination_flush(struct destination *sink);
 /* Notes a failure, by its errno, unless there has been one. */
-void sink_fail(struct sink *sink, int cause);
+void destination_fail(struct destination *sink, int cause);
 /* Whether it is /dev/null. */
-bool sink_discards(const struct sink *sink);
+bool destination_discards(const struct destination *sink);
 /* False if writing failed for any reason but that the reader left. */
-bool sink_close(struct sink *sink, struct error *err);
+bool destination_close(struct destination *sink, struct error *err);
 
 /*
  * Opens `path` for writing but leaves it as it is, or gives standard output for NULL and "-". -1 on failure, and for a
  * file of a recording.
  */
-int sink_open_file(const char *path, struct error *err);
-/* The same, but SINK_REPLACE for a regular file or a new one, once a trial has shown that it can be replaced. */
-int sink_open_replaceable(const char *path, struct error *err);
+int destination_open_file(const char *path, struct error *err);
+/* The same, but DESTINATION_REPLACE for a regular file or a new one, once a trial has shown that it can be replaced. */
+int destination_open_replaceable(const char *path, struct error *err);

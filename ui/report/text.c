@@ -8,7 +8,7 @@ enum {
 	METRIC_WIDTH = 8,
 };
 
-static void make_columns(struct columns *columns, const struct page *page, enum mode mode)
+static void make_columns(struct columns *columns, const struct page *page, enum count_mode mode)
 {
 	unsigned intervals = IN_TEXT | (page->has_threads ? 0 : IN_TEXT_PROCESSES);
 	unsigned of_tasks =
@@ -18,7 +18,7 @@ static void make_columns(struct columns *columns, const struct page *page, enum 
 }
 
 /* Totals are printed in full, to be compared with other tools'. */
-static enum unit unit_of(const struct column *column, enum mode mode)
+static enum unit unit_of(const struct column *column, enum count_mode mode)
 {
 	enum unit unit = column_unit(column, mode);
 
@@ -27,7 +27,7 @@ static enum unit unit_of(const struct column *column, enum mode mode)
 	return mode == MODE_TOTAL && unit == UNIT_COUNT ? UNIT_INTEGER : unit;
 }
 
-static void write_cell(FILE *out, const struct columns *columns, size_t index, enum mode mode, const char *text)
+static void write_cell(FILE *out, const struct columns *columns, size_t index, enum count_mode mode, const char *text)
 {
 	const struct column *column = &columns->items[index];
 	int width = column_width(column, mode) + (column->type->unit == UNIT_PERCENT);
@@ -43,7 +43,7 @@ static void write_cell(FILE *out, const struct columns *columns, size_t index, e
 	        index + 1 < columns->count ? ' ' : '\n');
 }
 
-static void write_heading(FILE *out, const struct page *page, const struct snapshot *snapshot, enum mode mode)
+static void write_heading(FILE *out, const struct page *page, const struct snapshot *snapshot, enum count_mode mode)
 {
 	char title[COLUMN_TITLE_SIZE];
 	char clock[NUMBER_SIZE];
@@ -63,7 +63,7 @@ static void write_heading(FILE *out, const struct page *page, const struct snaps
 	}
 }
 
-static void write_line(FILE *out, const struct page *page, const struct line *line, enum mode mode)
+static void write_line(FILE *out, const struct page *page, const struct task_line *line, enum count_mode mode)
 {
 	struct columns columns;
 	char cell[CELL_SIZE];
@@ -82,6 +82,6 @@ static void write_line(FILE *out, const struct page *page, const struct line *li
 }
 
 const struct format text_format = {
-	"text",          .heading = write_heading, .line = write_line, .findings = findings_write_text,
+	"text",          .heading = write_heading, .line = write_line, .findings = profile_report_write_text,
 	call_text_probe, call_text_call,           call_text_totals
 };

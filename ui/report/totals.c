@@ -16,21 +16,21 @@ enum {
 };
 
 static void print_lines(FILE *out, const struct format *format, const struct page *page,
-                        const struct snapshot *snapshot, enum mode mode, bool only_ended)
+                        const struct snapshot *snapshot, enum count_mode mode, bool only_ended)
 {
-	struct table_settings settings = *page->settings;
-	struct table table = { 0 };
+	struct task_settings settings = *page->settings;
+	struct task_list table = { 0 };
 
 	settings.mode = mode;
-	table_build(&table, snapshot, &settings);
+	task_list_build(&table, snapshot, &settings);
 	for (size_t i = 0; i < table.count; i++)
 		if (!only_ended || table.lines[i].row->task.life == ROW_JUST_ENDED)
 			format->line(out, page, &table.lines[i], mode);
-	table_free(&table);
+	task_list_free(&table);
 }
 
 static void print_heading(FILE *out, const struct format *format, const struct page *page,
-                          const struct snapshot *snapshot, enum mode mode)
+                          const struct snapshot *snapshot, enum count_mode mode)
 {
 	if (format->heading)
 		format->heading(out, page, snapshot, mode);
@@ -48,7 +48,7 @@ static FILE *create_overflow(const char *folder)
 }
 
 /* False, with a notice, if the lines have no room in the temporary file. */
-static bool add_to_overflow(struct totals *totals, const char *lines, size_t size, struct error *notice)
+static bool add_to_overflow(struct task_report *totals, const char *lines, size_t size, struct error *notice)
 {
 	static const char *const consequence = "so they are printed between the intervals from now on";
 	const char *chosen = getenv("TMPDIR");
@@ -61,7 +61,7 @@ static bool add_to_overflow(struct totals *totals, const char *lines, size_t siz
 			OVERFLOW_LIMIT_MIB, consequence);
 	if (!totals->overflow)
 		totals->overflow = create_overflow(folder);
-	int cause = totals->overflow ? waiter_write(NULL, fileno(totals->overflow), lines, size) : errno;
+	int cause = totals->overflow ? blocking_write_all(NULL, fileno(totals->overflow), lines, size) : errno;
 
 	if (cause)
 		return error_set(notice, "the totals of exited tasks cannot wait in %s (%s), %s; %s", folder,
@@ -74,7 +74,7 @@ static bool add_to_overflow(struct totals *totals, const char *lines, size_t siz
 }
 
 /* Prints the temporary file, and drops it. */
-static void print_overflow(struct totals *totals, struct sink *sink)
+static void print_overflow(struct task_report *totals, struct destination *sink)
 {
 	char *line = NULL;
 	size_t size = 0;
@@ -86,26 +86,26 @@ static void print_overflow(struct totals *totals, struct sink *sink)
 		totals->overflow_bytes -= strlen(line);
 		fputs(line, sink->text);
 		if (count % ARCHIVE_LIMIT == 0)
-			sink_flush(sink);
+			destination_flush(sink);
 	}
 	if (totals->overflow_bytes)
-		sink_fail(sink, EIO);
+		destination_fail(sink, EIO);
 	free(line);
 	fclose(totals->overflow);
 	totals->overflow = NULL;
 }
 
-static void empty_archive(struct totals *totals, struct sink *sink, const struct format *format,
+static void empty_archive(struct task_report *totals, struct destination *sink, const struct format *format,
                           const struct page *page, struct error *notice)
 {
-	struct snapshot *merged = archive_merge(&totals->archive, totals->latest);
+	struct snapshot *merged = exited_tasks_merge(&totals->archive, totals->latest);
 	char *lines = NULL;
 	size_t size = 0;
 	FILE *out = alloc_check(open_memstream(&lines, &size));
 
 	print_lines(out, format, page, merged, MODE_TOTAL, true);
 	fclose(out);
-	totals->prints_early = totals->prints_early || sink->has_failed || sink_discards(sink) ||
+	totals->prints_early = totals->prints_early || sink->has_failed || destination_discards(sink) ||
 	                       !add_to_overflow(totals, lines, size, notice);
 	if (totals->prints_early) {
 		print_heading(sink->text, format, page, merged, MODE_TOTAL);
@@ -116,22 +116,23 @@ static void empty_archive(struct totals *totals, struct sink *sink, const struct
 	snapshot_release(merged);
 }
 
-void totals_print_interval(struct totals *totals, struct sink *sink, const struct format *format,
-                           const struct page *page, struct snapshot *snapshot, struct error *notice)
+void task_report_print_interval(struct task_report *totals, struct destination *sink, const struct format *format,
+                                const struct page *page, struct snapshot *snapshot, struct error *notice)
 {
-	if (archive_size(&totals->archive) >= ARCHIVE_LIMIT)
+	if (exited_tasks_size(&totals->archive) >= ARCHIVE_LIMIT)
 		empty_archive(totals, sink, format, page, notice);
 	else if (totals->latest)
-		archive_take(&totals->archive, totals->latest, page->has_threads);
+		exited_tasks_take(&totals->archive, totals->latest, page->has_threads);
 	snapshot_release(totals->latest);
 	totals->latest = snapshot_retain(snapshot);
 	print_heading(sink->text, format, page, snapshot, MODE_RATE);
 	print_lines(sink->text, format, page, snapshot, MODE_RATE, false);
 }
 
-void totals_print(struct totals *totals, struct sink *sink, const struct format *format, const struct page *page)
+void task_report_print(struct task_report *totals, struct destination *sink, const struct format *format,
+                       const struct page *page)
 {
-	struct snapshot *merged = archive_merge(&totals->archive, totals->latest);
+	struct snapshot *merged = exited_tasks_merge(&totals->archive, totals->latest);
 
 	print_heading(sink->text, format, page, merged, MODE_TOTAL);
 	print_lines(sink->text, format, page, merged, MODE_TOTAL, false);
@@ -139,9 +140,9 @@ void totals_print(struct totals *totals, struct sink *sink, const struct format 
 	print_overflow(totals, sink);
 }
 
-void totals_free(struct totals *totals)
+void task_report_free(struct task_report *totals)
 {
-	archive_free(&totals->archive);
+	exited_tasks_free(&totals->archive);
 	snapshot_release(totals->latest);
 	if (totals->overflow)
 		fclose(totals->overflow);

@@ -14,7 +14,7 @@ enum {
 	LAST_CHANCE_MS = 1000
 };
 
-bool waiter_obey_stop(const struct waiter *waiter)
+bool blocking_write_obey_stop(const struct blocking_write *waiter)
 {
 	struct source *source = waiter->source;
 
@@ -29,22 +29,22 @@ bool waiter_obey_stop(const struct waiter *waiter)
 	return has_stopped;
 }
 
-static bool is_ending(const struct waiter *waiter)
+static bool is_ending(const struct blocking_write *waiter)
 {
 	return waiter->is_ending || signals_end_is_pending();
 }
 
 /* With `stty tostop`, a background job stops when it prints. The kernel leaves that to one that blocks SIGTTOU. */
-static void wait_for_foreground(const struct waiter *waiter, int fd)
+static void wait_for_foreground(const struct blocking_write *waiter, int fd)
 {
 	struct termios modes;
 
 	while (tcgetattr(fd, &modes) == 0 && (modes.c_lflag & TOSTOP) && !is_ending(waiter) &&
-	       signals_stop_if_in_background(fd) && waiter_obey_stop(waiter))
+	       signals_stop_if_in_background(fd) && blocking_write_obey_stop(waiter))
 		;
 }
 
-static bool wait_for_room(const struct waiter *waiter, int fd)
+static bool wait_for_room(const struct blocking_write *waiter, int fd)
 {
 	struct pollfd waits[] = { { .fd = fd, .events = POLLOUT },
 		                  { .fd = waiter ? waiter->signal_fd : -1, .events = POLLIN } };
@@ -54,7 +54,7 @@ static bool wait_for_room(const struct waiter *waiter, int fd)
 			return poll(waits, 1, LAST_CHANCE_MS) != 0;
 		poll(waits, COUNT_OF(waits), -1);
 		if (waiter && waits[1].revents)
-			waiter_obey_stop(waiter);
+			blocking_write_obey_stop(waiter);
 	}
 	return true;
 }
@@ -69,7 +69,7 @@ static size_t next_piece(const char *bytes, size_t size)
 	return line_end ? (size_t)(line_end - bytes) + 1 : PIPE_BUF;
 }
 
-int waiter_write(const struct waiter *waiter, int fd, const char *bytes, size_t size)
+int blocking_write_all(const struct blocking_write *waiter, int fd, const char *bytes, size_t size)
 {
 	if (waiter && size)
 		wait_for_foreground(waiter, fd);
@@ -88,23 +88,23 @@ int waiter_write(const struct waiter *waiter, int fd, const char *bytes, size_t 
 
 static ssize_t write_errors(void *cookie, const char *bytes, size_t size)
 {
-	struct waiter *waiter = cookie;
+	struct blocking_write *waiter = cookie;
 
 	if (!waiter->has_given_up_errors)
-		waiter->has_given_up_errors = waiter_write(waiter, STDERR_FILENO, bytes, size) == EPIPE;
+		waiter->has_given_up_errors = blocking_write_all(waiter, STDERR_FILENO, bytes, size) == EPIPE;
 	return (ssize_t)size;
 }
 
-void waiter_open(struct waiter *waiter, int signal_fd)
+void blocking_write_open(struct blocking_write *waiter, int signal_fd)
 {
-	*waiter = (struct waiter){ signal_fd, .usual_errors = stderr };
+	*waiter = (struct blocking_write){ signal_fd, .usual_errors = stderr };
 	if (fileno(stderr) != STDERR_FILENO)
 		return;
 	stderr = alloc_check(fopencookie(waiter, "w", (cookie_io_functions_t){ .write = write_errors }));
 	setlinebuf(stderr);
 }
 
-void waiter_close(struct waiter *waiter)
+void blocking_write_close(struct blocking_write *waiter)
 {
 	if (stderr != waiter->usual_errors)
 		fclose(stderr);

@@ -5,7 +5,7 @@
 /* In the columns' own order: that on screen changes with the sort column, which always gets a place. */
 void adjust_sort(struct screen *screen, int key)
 {
-	struct table_settings *settings = &screen->setup.settings;
+	struct task_settings *settings = &screen->setup.settings;
 	struct columns columns;
 
 	if (!state_snapshot(screen))
@@ -32,14 +32,14 @@ void adjust_order(struct screen *screen, int key)
 
 void adjust_threads(struct screen *screen, int key)
 {
-	enum listing *listing = &screen->setup.settings.listing;
+	enum task_nesting *listing = &screen->setup.settings.nesting;
 
-	if (*listing == LIST_THREADS)
+	if (*listing == NESTING_THREADS)
 		state_say(screen, "the target is a list of threads; use -p to see whole processes");
 	else
-		*listing = *listing == LIST_TREE ? LIST_PROCESSES : LIST_TREE;
+		*listing = *listing == NESTING_TREE ? NESTING_PROCESSES : NESTING_TREE;
 	/* A thread that is about to be hidden hands the selection to its process. */
-	if (*listing == LIST_PROCESSES)
+	if (*listing == NESTING_PROCESSES)
 		state_cursor(screen)->key.row = state_cursor(screen)->key.process;
 }
 
@@ -62,15 +62,15 @@ void adjust_mode(struct screen *screen, int key)
 
 void adjust_lens(struct screen *screen, int key)
 {
-	struct lens *lens = &screen->profiler.lens;
+	struct profile_query *query = &screen->profiler.query;
 
-	lens->recent ^= key == 'm';
-	lens->credits_inlined ^= key == 'I';
+	query->recent ^= key == 'm';
+	query->credits_inlined ^= key == 'I';
 	if (key == '<' || key == '>')
-		lens->by_total = key == '>';
+		query->by_total = key == '>';
 	if (key == 'b') {
-		lens->by = (lens->by + 1) % (profiler_sampling(&screen->profiler)->with_data ? BY_COUNT : BY_DATA);
-		lens->only_module = 0;
+		query->by = (query->by + 1) % (profiler_sampling(&screen->profiler)->with_data ? BY_COUNT : BY_DATA);
+		query->only_module = 0;
 	}
 	if (key != 'm' && screen->view == VIEW_PROFILE)
 		state_cursor(screen)->pinned = false;
@@ -78,7 +78,7 @@ void adjust_lens(struct screen *screen, int key)
 
 void adjust_foreign(struct screen *screen, int key)
 {
-	browser_set_scope(&screen->browser,
-	                  (struct catalog_scope){ .with_foreign = !screen->browser.scope.with_foreign });
+	event_browser_set_scope(&screen->browser,
+	                        (struct catalog_scope){ .with_foreign = !screen->browser.scope.with_foreign });
 	state_cursor(screen)->line = 0;
 }

@@ -8,13 +8,13 @@
 
 static char *of_replay(const struct screen *screen, const struct snapshot *shown)
 {
-	const struct extent *extent = screen->setup.source->extent;
+	const struct recording_extent *extent = screen->setup.source->extent;
 	bool is_last = shown->number == extent->intervals;
 	char place[NUMBER_SIZE];
 	char length[NUMBER_SIZE];
 
-	number_format_span(place, shown->time - extent->first_time);
-	number_format_span(length, extent->last_time - extent->first_time);
+	number_format_duration(place, shown->time - extent->first_time);
+	number_format_duration(length, extent->last_time - extent->first_time);
 	if (!screen->held)
 		return alloc_format("REPLAY at %gx, %s of %s%s; Space pauses, + - speed", screen->speed, place, length,
 		                    is_last && !extent->is_finished ? ", waiting for more" : "");
@@ -37,8 +37,8 @@ static char *of_time(const struct screen *screen)
 		return of_replay(screen, shown);
 	if (shown && screen->is_rewound) {
 		number_format_clock(clock, shown->time);
-		number_format_span(ago,
-		                   (double)(history_at(&screen->history, 0)->end_ns - shown->end_ns) / NS_PER_SECOND);
+		number_format_duration(ago, (double)(history_at(&screen->history, 0)->end_ns - shown->end_ns) /
+		                                    NS_PER_SECOND);
 		return alloc_format("THE PAST: %s, %s %s; [ ] step, Space returns", clock, ago,
 		                    screen->has_ended ? "before the end" : "ago, while measuring goes on");
 	}
@@ -102,9 +102,9 @@ static char *of_baseline(const struct screen *screen)
 		return alloc_format("this profile was not running at the baseline of %s; v marks another", clock);
 	if (!profiler->contrast)
 		return alloc_format("nothing was sampled in this interval to compare with %s", clock);
-	contrast_name_unit(&profiler->shown->sampling, unit, sizeof unit);
+	profile_diff_name_unit(&profiler->shown->sampling, unit, sizeof unit);
 	return alloc_format("CHANGE in %s %s against the baseline of %s; V drops it",
-	                    profiler->lens.by_total ? "total" : "self", unit, clock);
+	                    profiler->query.by_total ? "total" : "self", unit, clock);
 }
 
 static void add(struct vector *lines, char *line)

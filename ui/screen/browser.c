@@ -14,7 +14,7 @@
 
 static const uint64_t slice_ns = 10 * NS_PER_MS;
 
-static void forget_search(struct browser *browser)
+static void forget_search(struct event_browser *browser)
 {
 	if (browser->typed)
 		free(browser->typed->refusal);
@@ -26,22 +26,22 @@ static void forget_search(struct browser *browser)
 	browser->rows.count = 0;
 }
 
-void browser_free(struct browser *browser)
+void event_browser_free(struct event_browser *browser)
 {
 	forget_search(browser);
 	vector_free(&browser->rows);
 }
 
 /* NULL unless the text is a list of names that are right, whether or not they can be counted. */
-static struct catalog_row *make_typed_row(struct browser *browser, const char *text)
+static struct catalog_row *make_typed_row(struct event_browser *browser, const char *text)
 {
-	static const struct catalog_table table = { TABLE_SOFTWARE, .name = "as typed" };
+	static const struct catalog_table table = { CATALOG_SOFTWARE, .name = "as typed" };
 	struct vector items = { 0 };
 	struct error why;
-	bool is_right = item_add_events(&items, text, &(struct item_origin){ 0 }, &why);
+	bool is_right = spec_add_events(&items, text, &(struct spec_origin){ 0 }, &why);
 	bool opens = true;
 
-	VECTOR_EACH (const struct item, item, &items) {
+	VECTOR_EACH (const struct spec, item, &items) {
 		opens = opens && is_right && resolver_try(browser->resolver, item->name, &why);
 		is_right = is_right && (opens || why.status != STATUS_USAGE);
 	}
@@ -52,7 +52,7 @@ static struct catalog_row *make_typed_row(struct browser *browser, const char *t
 
 	row->table = &table;
 	row->name = row->short_name = strcpy(row->text, text);
-	row->stem_length = (unsigned short)strlen(text);
+	row->base_length = (unsigned short)strlen(text);
 	row->description = "";
 	row->was_tried = true;
 	row->refusal = opens ? NULL : alloc_string(why.message);
@@ -60,15 +60,15 @@ static struct catalog_row *make_typed_row(struct browser *browser, const char *t
 }
 
 /* Words such as "read" and "ref" are raw codes too, but are hardly meant as such. */
-static bool is_covered(const struct browser *browser, const char *text)
+static bool is_covered(const struct event_browser *browser, const char *text)
 {
 	const struct catalog_row *best = browser->rows.count ? browser->rows.items[0] : NULL;
 
-	return !*text || (terms_parse_raw(text, &(uint64_t){ 0 }) && !strpbrk(text, "0123456789")) ||
+	return !*text || (pmu_terms_parse_raw(text, &(uint64_t){ 0 }) && !strpbrk(text, "0123456789")) ||
 	       (best && (strcasecmp(best->name, text) == 0 || strcasecmp(best->short_name, text) == 0));
 }
 
-void browser_search(struct browser *browser, const char *text)
+void event_browser_search(struct event_browser *browser, const char *text)
 {
 	struct catalog *catalog = resolver_catalog(browser->resolver);
 
@@ -88,14 +88,14 @@ void browser_search(struct browser *browser, const char *text)
 	free(trimmed);
 }
 
-void browser_set_scope(struct browser *browser, struct catalog_scope scope)
+void event_browser_set_scope(struct event_browser *browser, struct catalog_scope scope)
 {
 	browser->scope = scope;
 	browser->is_loading = scope.with_foreign;
 	forget_search(browser);
 }
 
-bool browser_load_some(struct browser *browser)
+bool event_browser_load_some(struct event_browser *browser)
 {
 	uint64_t end_ns = clock_now() + slice_ns;
 
@@ -108,40 +108,40 @@ bool browser_load_some(struct browser *browser)
 	return true;
 }
 
-void browser_configure(struct browser *browser, const struct catalog_row *row)
+void event_browser_configure(struct event_browser *browser, const struct catalog_row *row)
 {
 	if (browser->configured == row)
 		return;
 	browser->configured = row;
 	browser->option_count = row == browser->typed ? 0 : catalog_list_options(row, browser->options);
-	const char *umask = row->name + row->stem_length;
+	const char *umask = row->name + row->base_length;
 
 	for (size_t i = 0; i < browser->option_count; i++)
 		strcpy(browser->values[i], *umask && strcmp(umask + 1, browser->options[i].name) == 0 ? "1" : "");
 }
 
-void browser_compose(const struct browser *browser, char name[BROWSER_NAME_SIZE])
+void event_browser_compose(const struct event_browser *browser, char name[EVENT_BROWSER_NAME_SIZE])
 {
 	const struct catalog_row *row = browser->configured;
 
-	snprintf(name, BROWSER_NAME_SIZE, "%.*s", row->stem_length, row->name);
+	snprintf(name, EVENT_BROWSER_NAME_SIZE, "%.*s", row->base_length, row->name);
 	for (size_t i = 0; i < browser->option_count; i++) {
-		bool is_number = browser->options[i].kind == OPTION_NUMBER;
+		bool is_number = browser->options[i].kind == EVENT_OPTION_NUMBER;
 
 		if (*browser->values[i])
-			text_append(name, BROWSER_NAME_SIZE, ":%s%s%s", browser->options[i].name, is_number ? "=" : "",
-			            is_number ? browser->values[i] : "");
+			text_append(name, EVENT_BROWSER_NAME_SIZE, ":%s%s%s", browser->options[i].name,
+			            is_number ? "=" : "", is_number ? browser->values[i] : "");
 	}
 }
 
-void browser_describe(struct browser *browser, struct vector *paragraphs)
+void event_browser_describe(struct event_browser *browser, struct vector *paragraphs)
 {
 	const struct catalog_row *row = browser->configured;
-	char name[BROWSER_NAME_SIZE];
+	char name[EVENT_BROWSER_NAME_SIZE];
 	char encoding[sizeof(struct error)];
 	struct error why;
 
-	browser_compose(browser, name);
+	event_browser_compose(browser, name);
 	encode_describe(&browser->resolver->pmus, name, encoding, sizeof encoding);
 	bool is_list = row == browser->typed && strpbrk(name, ",{") && !strchr(name, '/');
 

@@ -35,7 +35,7 @@ size_t call_rows_count(const struct screen *screen)
 	for (size_t i = 0; i < calls_of(screen)->calls.count; i++)
 		count += screen->caller.listing == LIST_LATEST ||
 		         calls_of(screen)->calls.items[i].amounts[AMOUNT_WALL] >=
-		                 screen->caller.shown->trigger.slower_than_ns;
+		                 screen->caller.shown->request.slower_than_ns;
 	return count;
 }
 
@@ -44,7 +44,7 @@ uint64_t call_rows_key(const struct screen *screen, size_t row)
 	if (screen->caller.listing == LIST_BY_THREAD)
 		return (uint64_t)function_of(screen)->threads.items[row].tid;
 	return key_map_pair((uint32_t)calls_of(screen)->calls.items[row].tid,
-	                    (uint32_t)calls_of(screen)->calls.items[row].n);
+	                    (uint32_t)calls_of(screen)->calls.items[row].ordinal);
 }
 
 static int width_of(const struct call_column *column)
@@ -81,11 +81,11 @@ static void draw_call(const struct screen *screen, int y, attr_t style, const st
 		number_format_clock(text, call->time);
 	if (COLS >= WIDTH_WITH_CLOCK)
 		x = canvas_print(canvas, y, x, style, "%-8s", call ? text : "TIME");
-	x = call ? canvas_print(canvas, y, x, style, "%*" PRIu64 "%*d", ID_WIDTH, call->n, ID_WIDTH, call->tid)
+	x = call ? canvas_print(canvas, y, x, style, "%*" PRIu64 "%*d", ID_WIDTH, call->ordinal, ID_WIDTH, call->tid)
 	         : canvas_print(canvas, y, x, style, "%*s%*s", ID_WIDTH, "N", ID_WIDTH, "TID");
 	for (const struct call_column *column = columns->items; column < columns->items + columns->count; column++) {
 		if (call)
-			call_table_cell(&stats->trigger, column, call, text);
+			call_table_cell(&stats->request, column, call, text);
 		canvas_put_right(canvas, y, x += width_of(column), style, call ? text : column->title);
 	}
 	if (call)
@@ -168,7 +168,7 @@ void call_rows_draw(struct screen *screen, struct area area)
 	size_t count = call_rows_count(screen);
 	struct call_columns columns;
 
-	call_table_columns(&screen->caller.shown->trigger, &screen->setup.plan->metrics, &columns);
+	call_table_columns(&screen->caller.shown->request, &screen->setup.plan->metrics, &columns);
 	fit_columns(&columns, COLS - 3 - (COLS >= WIDTH_WITH_CLOCK ? 3 : 2) * ID_WIDTH - VERDICT_WIDTH);
 	for (int i = 0; i < area.height && cursor->top + (size_t)i <= count; i++) {
 		size_t row = cursor->top + (size_t)i - 1;

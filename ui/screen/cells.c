@@ -15,7 +15,7 @@ static bool is_named(const struct column *column, const char *name)
 
 static bool is_tree(const struct screen *screen)
 {
-	return screen->view == VIEW_TASKS && screen->setup.settings.listing == LIST_TREE;
+	return screen->view == VIEW_TASKS && screen->setup.settings.nesting == NESTING_TREE;
 }
 
 static bool compares(const struct screen *screen)
@@ -23,29 +23,30 @@ static bool compares(const struct screen *screen)
 	return screen->baseline.snapshot && screen->view <= VIEW_THREADS;
 }
 
-static struct change change_in(const struct screen *screen, const struct column *column, const struct line *line)
+static struct task_diff change_in(const struct screen *screen, const struct column *column,
+                                  const struct task_line *line)
 {
-	return change_of(column, line, (struct comparison){ state_snapshot(screen), screen->baseline.snapshot },
-	                 screen->setup.settings.mode);
+	return task_diff_of(column, line, (struct snapshot_pair){ state_snapshot(screen), screen->baseline.snapshot },
+	                    screen->setup.settings.mode);
 }
 
 /* Only the baseline has it. */
-static bool is_gone(const struct screen *screen, const struct line *line)
+static bool is_gone(const struct screen *screen, const struct task_line *line)
 {
 	return line->snapshot != state_snapshot(screen);
 }
 
 /* An exited task's rates are all zero; what it leaves behind is its totals. */
-static enum mode mode_for(const struct screen *screen, const struct line *line)
+static enum count_mode mode_for(const struct screen *screen, const struct task_line *line)
 {
 	return line->row->task.life == ROW_LINGERING && !compares(screen) ? MODE_TOTAL : screen->setup.settings.mode;
 }
 
-void cells_text(const struct screen *screen, const struct column *column, const struct line *line,
+void cells_text(const struct screen *screen, const struct column *column, const struct task_line *line,
                 char text[SHOWN_TEXT_SIZE])
 {
 	const struct row *row = line->row;
-	enum mode mode = mode_for(screen, line);
+	enum count_mode mode = mode_for(screen, line);
 	char cell[CELL_SIZE];
 
 	column_cell(column, line, mode, cell);
@@ -76,7 +77,7 @@ void cells_title(const struct screen *screen, const struct column *column, char 
 		stpcpy(title, "COMMAND");
 }
 
-static void draw_chart(struct screen *screen, const struct placed_column *item, int y, const struct line *line)
+static void draw_chart(struct screen *screen, const struct placed_column *item, int y, const struct task_line *line)
 {
 	struct chart_box box = { y, item->x, item->width, 1 };
 	struct series series;
@@ -88,12 +89,12 @@ static void draw_chart(struct screen *screen, const struct placed_column *item, 
 			chart_time_bar(&screen->canvas, box, snapshot_time_split(line->snapshot, line->row, period));
 		return;
 	}
-	chart_series(&series, &screen->history, state_present(screen), table_key(line), &item->column, item->width);
+	chart_series(&series, &screen->history, state_present(screen), task_list_key(line), &item->column, item->width);
 	canvas_print(&screen->canvas, y, item->x + item->width - series.length, A_NORMAL, "%*s", series.length, "");
 	chart_draw(&screen->canvas, box, &series, fmax(series.peak.number, 100));
 }
 
-void cells_draw_line(struct screen *screen, int y, const struct line *line, bool selected, bool summary)
+void cells_draw_line(struct screen *screen, int y, const struct task_line *line, bool selected, bool summary)
 {
 	const struct canvas *canvas = &screen->canvas;
 	attr_t style = summary                                                          ? A_BOLD
@@ -129,13 +130,13 @@ void cells_draw_line(struct screen *screen, int y, const struct line *line, bool
 
 /* What the rows that are no tasks or CPUs stand for. */
 static const char *const kinds[] = {
-	[ROW_UNSEEN_THREADS] = "what threads or children used that exited before they were read",
-	[ROW_UNSEEN_PROCESSES] = "what processes used that exited before they were read",
-	[ROW_FORMER] = "the totals of the exited tasks that are no longer listed",
+	[ROW_UNATTRIBUTED_IN_PROCESS] = "what threads or children used that exited before they were read",
+	[ROW_UNATTRIBUTED_IN_TARGET] = "what processes used that exited before they were read",
+	[ROW_EXITED_EARLIER] = "the totals of the exited tasks that are no longer listed",
 	[ROW_ALL_CPUS] = NULL,
 };
 
-static const char *why_unknown(const struct line *line, const struct column *column, enum value_state state)
+static const char *why_unknown(const struct task_line *line, const struct column *column, enum value_state state)
 {
 	const struct task *task = &line->row->task;
 
@@ -144,8 +145,8 @@ static const char *why_unknown(const struct line *line, const struct column *col
 	if (state == VALUE_DENIED)
 		return "is not permitted on this task; run as root";
 	if (state == VALUE_UNSUPPORTED)
-		return task->refusal == EMFILE ? "has no counter: out of descriptors; raise ulimit -Hn"
-		                               : "has no counter on this task; see pfmtop doctor";
+		return task->open_errno == EMFILE ? "has no counter: out of descriptors; raise ulimit -Hn"
+		                                  : "has no counter on this task; see pfmtop doctor";
 	if (task->is_spared)
 		return "was not counted in this interval, to keep to the budget; raise --budget";
 	if (task->offline)
@@ -162,10 +163,10 @@ static const char *why_unknown(const struct line *line, const struct column *col
 	                                   : "was not being counted in this interval";
 }
 
-static void explain_cell(const struct screen *screen, const struct line *line, const struct column *column, char *text,
-                         size_t size)
+static void explain_cell(const struct screen *screen, const struct task_line *line, const struct column *column,
+                         char *text, size_t size)
 {
-	enum mode mode = screen->view == VIEW_DETAIL ? MODE_RATE : mode_for(screen, line);
+	enum count_mode mode = screen->view == VIEW_DETAIL ? MODE_RATE : mode_for(screen, line);
 	struct count value = column_is_figure(column) ? column_value(column, line, mode) : count_exact(0, 0);
 	const struct event *event = column->event;
 	char title[COLUMN_TITLE_SIZE];
@@ -173,7 +174,7 @@ static void explain_cell(const struct screen *screen, const struct line *line, c
 	column_title(column, mode, title);
 	if (value.state == VALUE_ESTIMATED)
 		text_append(text, size, "%s is %s: it was counted %.4g%% of the time", title,
-		            value.is_guess ? "an estimate" : "at least this", 100 * count_coverage(value));
+		            value.may_be_high ? "an estimate" : "at least this", 100 * count_coverage(value));
 	else if (value.state != VALUE_EXACT)
 		text_append(text, size, "%s %s", title, why_unknown(line, column, value.state));
 	else if (is_named(column, "name") && line->row->process && line->row->process->command_line)
@@ -185,11 +186,11 @@ static void explain_cell(const struct screen *screen, const struct line *line, c
 		            event->via_perf ? "perf" : "/proc");
 }
 
-static void explain_change(const struct screen *screen, const struct line *line, const struct column *column,
+static void explain_change(const struct screen *screen, const struct task_line *line, const struct column *column,
                            char *text, size_t size)
 {
-	enum mode mode = screen->setup.settings.mode;
-	struct change change = change_in(screen, column, line);
+	enum count_mode mode = screen->setup.settings.mode;
+	struct task_diff change = change_in(screen, column, line);
 	char title[COLUMN_TITLE_SIZE];
 	char shown[NUMBER_SIZE];
 	char baseline[NUMBER_SIZE];
@@ -206,7 +207,7 @@ static void explain_change(const struct screen *screen, const struct line *line,
 
 void cells_explain(const struct screen *screen, char *text, size_t size)
 {
-	const struct line *line = state_line(screen);
+	const struct task_line *line = state_line(screen);
 	const struct column *column = state_column(screen);
 
 	*text = '\0';

@@ -16,15 +16,15 @@ static bool send_events(struct screen *screen, struct event_list *events)
 
 static void show_plan(struct screen *screen, struct plan *plan)
 {
-	struct table_settings *settings = &screen->setup.settings;
+	struct task_settings *settings = &screen->setup.settings;
 	struct columns columns;
 
 	screen->setup.plan = plan;
 	settings->metrics = &plan->metrics;
 	screen->layout.count = 0; /* It points into the plan before. */
-	table_all_columns(&columns, plan->events, settings);
+	task_list_all_columns(&columns, plan->events, settings);
 	if (columns_find(&columns, settings->sort) < 0 && !state_is_replay(screen))
-		stpcpy(settings->sort, table_usual_sort(settings));
+		stpcpy(settings->sort, task_list_default_sort(settings));
 }
 
 /* Frees the choice. `done` is what to say if it works. */
@@ -104,7 +104,7 @@ static bool has_column(const struct screen *screen, const char *name)
 	for (const struct event *event = events->events; event < events->events + events->count; event++)
 		if (strcmp(event->name, name) == 0)
 			return event->role == EVENT_ASKED_FOR ||
-			       (event->role == EVENT_OF_SET && event->usage != USAGE_CPU_NS);
+			       (event->role == EVENT_OF_SET && event->figure != FIGURE_CPU_NS);
 	return false;
 }
 
@@ -119,7 +119,7 @@ bool changes_add_events(struct screen *screen, const char *list)
 
 	if (!choice_add_events(&typed, list, &err))
 		return refuse(screen, &typed, &err);
-	VECTOR_EACH (const struct item, event, &typed.own.events) {
+	VECTOR_EACH (const struct spec, event, &typed.own.events) {
 		text_append(done, sizeof done, "%s %s", event_index ? "," : "", event->name);
 		stpcpy(last, event->name);
 		is_new |= event->group || !has_column(screen, event->name);
@@ -148,7 +148,7 @@ bool changes_add_metric(struct screen *screen, const char *definition, size_t *f
 	bool added = choice_add_metric(&choice, definition, "", &err) || refuse(screen, &choice, &err);
 
 	if (added) {
-		const struct item *item = choice.own.metrics.items[choice.own.metrics.count - 1];
+		const struct spec *item = choice.own.metrics.items[choice.own.metrics.count - 1];
 
 		text_copy_clean(name, sizeof name, item->name);
 		text_append(done, sizeof done, "added %s", name);
@@ -164,7 +164,7 @@ bool changes_use_set(struct screen *screen, const struct set *set)
 {
 	struct choice choice;
 	struct error err;
-	char done[SET_NAME_SIZE + ITEM_HELP_SIZE + 8] = "";
+	char done[SET_NAME_SIZE + SPEC_HELP_SIZE + 8] = "";
 
 	choice_copy(&choice, &screen->setup.plan->choice);
 	choice_use_set(&choice, set);
@@ -210,17 +210,17 @@ void changes_drop_column(struct screen *screen, int key)
 void changes_save(struct screen *screen, int key)
 {
 	const struct screen_setup *setup = &screen->setup;
-	const struct table_settings *settings = &setup->settings;
+	const struct task_settings *settings = &setup->settings;
 	struct preferences preferences = setup->preferences;
 	struct error err;
 
-	stpcpy(preferences.sort, strcmp(settings->sort, table_usual_sort(settings)) == 0 ? "" : settings->sort);
+	stpcpy(preferences.sort, strcmp(settings->sort, task_list_default_sort(settings)) == 0 ? "" : settings->sort);
 	preferences.reversed = settings->reversed;
 	preferences.hide_idle = settings->hide_idle;
 	if (!screen->has_ended) /* The end of a run turns to the totals by itself. */
 		preferences.mode = settings->mode;
-	if (settings->listing != LIST_THREADS && !settings->of_cpus)
-		preferences.threads = settings->listing == LIST_TREE;
+	if (settings->nesting != NESTING_THREADS && !settings->of_cpus)
+		preferences.threads = settings->nesting == NESTING_TREE;
 	if (setup->save(setup->config_path, &setup->plan->choice, &preferences, &err))
 		state_say(screen, "saved the set-up in %s", setup->config_path);
 	else

@@ -30,8 +30,8 @@ void chart_series(struct series *series, const struct history *history, const st
 	for (const struct snapshot *snapshot = last;
 	     snapshot && series->length < length && series->length < LONGEST_SERIES;
 	     snapshot = history_at(history, age++), series->length++) {
-		struct line line = { snapshot, snapshot_find(snapshot, key),
-			             row_find(&snapshot->processes, key.process) };
+		struct task_line line = { snapshot, snapshot_find(snapshot, key),
+			                  row_find(&snapshot->processes, key.process) };
 		struct count *value = &series->values[series->length];
 
 		*value = line.row && line.row->task.life != ROW_LINGERING ? column_value(column, &line, MODE_RATE)

@@ -54,7 +54,7 @@ static bool kills_by_default(int signal)
 	       signal != SIGTTIN && signal != SIGTTOU;
 }
 
-void crash_guard(void)
+void crash_handler_install(void)
 {
 	struct sigaction action = { .sa_handler = restore_and_die, .sa_flags = (int)(SA_RESETHAND | SA_ONSTACK) };
 	struct sigaction old;
@@ -71,7 +71,7 @@ void crash_guard(void)
 			sigaction(signal, &action, NULL);
 }
 
-void crash_unguard(void)
+void crash_handler_disarm(void)
 {
 	guard.is_on = false;
 	fflush(stderr);

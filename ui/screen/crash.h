@@ -2,5 +2,5 @@
 #pragma once
 
 /* Call while the terminal has the shell's modes, which are those that it gets back. Needs curses' description of it. */
-void crash_guard(void);
-void crash_unguard(void);
+void crash_handler_install(void);
+void crash_handler_disarm(void);

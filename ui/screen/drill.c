@@ -8,7 +8,7 @@ static uint32_t position_of(const struct screen *screen, const struct symbol *sy
 	return (uint32_t)(symbol - screen->profiler.shown->symbols.items);
 }
 
-static bool is_code(const struct hot_row *row)
+static bool is_code(const struct hotspot *row)
 {
 	return row->symbol && row->symbol->kind <= SYMBOL_UNNAMED;
 }
@@ -19,7 +19,7 @@ static void open_anew(struct screen *screen, enum view_id view)
 	state_show(screen, view);
 }
 
-static void open_code(struct screen *screen, const struct hot_row *row)
+static void open_code(struct screen *screen, const struct hotspot *row)
 {
 	struct profiler *profiler = &screen->profiler;
 	uint32_t function = position_of(screen, row->symbol);
@@ -27,29 +27,29 @@ static void open_code(struct screen *screen, const struct hot_row *row)
 	profiler->sought_file = row->file;
 	profiler->sought_line = row->line;
 	/* An inlined function's code lies among other code, which may be hotter. */
-	hotlist_build_relatives(&profiler->relatives, profiler->shown, &profiler->lens, function);
+	hotspots_build_function(&profiler->relatives, profiler->shown, &profiler->query, function);
 	if (!row->file && row->symbol->kind == SYMBOL_INLINED && profiler->relatives.lines.rows.count) {
 		profiler->sought_file = profiler->relatives.lines.rows.items->file;
 		profiler->sought_line = profiler->relatives.lines.rows.items->line;
 	}
-	code_release(profiler->code);
+	annotation_release(profiler->code);
 	profiler->code = NULL;
 	profiler->is_folded = false;
-	profiler->code_symbol = annotated_host(profiler->shown, &profiler->lens, function);
+	profiler->code_symbol = code_listing_outer_function(profiler->shown, &profiler->query, function);
 	if (state_is_replay(screen) || profiler->shown->sampling.id == profiler->asked.sampling.id)
 		screen->setup.source->send(screen->setup.source,
 		                           &(struct command){ COMMAND_READ_CODE, .symbol = profiler->code_symbol,
 		                                              .profile = profiler->shown });
 	else
-		profiler->code = code_outline(profiler->shown, profiler->code_symbol,
-		                              "only the latest profile has its source; return to it with Space");
+		profiler->code = annotation_outline(profiler->shown, profiler->code_symbol,
+		                                    "only the latest profile has its source; return to it with Space");
 	screen->code_parent = screen->view;
 	open_anew(screen, VIEW_CODE);
 }
 
 void drill_annotate(struct screen *screen, int key)
 {
-	struct hot_row row = { 0 };
+	struct hotspot row = { 0 };
 
 	if (screen->profiler.shown)
 		row = view_of(screen)->selected_row(screen);
@@ -63,17 +63,17 @@ void drill_annotate(struct screen *screen, int key)
 
 void drill_flame(struct screen *screen, int key)
 {
-	struct hot_row row = screen->profiler.shown ? view_of(screen)->selected_row(screen) : (struct hot_row){ 0 };
+	struct hotspot row = screen->profiler.shown ? view_of(screen)->selected_row(screen) : (struct hotspot){ 0 };
 
 	screen->profiler.function = is_code(&row) ? position_of(screen, row.symbol) : 0;
 	screen->profiler.zoomed = screen->profiler.flame_node = 0;
 	open_anew(screen, VIEW_FLAME);
 }
 
-void drill_open_row(struct screen *screen, const struct hot_row *row)
+void drill_open_row(struct screen *screen, const struct hotspot *row)
 {
 	struct profiler *profiler = &screen->profiler;
-	struct hot_row kept = *row; /* It may lie in a list that is about to be made anew. */
+	struct hotspot kept = *row; /* It may lie in a list that is about to be made anew. */
 
 	if (kept.file) {
 		open_code(screen, &kept);
@@ -84,16 +84,16 @@ void drill_open_row(struct screen *screen, const struct hot_row *row)
 		open_anew(screen, VIEW_FUNCTION);
 		return;
 	}
-	profiler->outer_lens = profiler->lens;
+	profiler->outer_lens = profiler->query;
 	profiler->has_outer_lens = true;
-	profiler->lens.by = BY_FUNCTION;
+	profiler->query.by = BY_FUNCTION;
 	if (!kept.symbol) {
-		profiler->lens.only_module = kept.module;
-	} else if (kept.symbol->kind == SYMBOL_DATUM) {
-		profiler->lens.only_datum = position_of(screen, kept.symbol);
+		profiler->query.only_module = kept.module;
+	} else if (kept.symbol->kind == SYMBOL_DATA) {
+		profiler->query.only_datum = position_of(screen, kept.symbol);
 	} else {
-		profiler->lens.only_pid = kept.symbol->pid;
-		profiler->lens.only_tid = kept.symbol->tid;
+		profiler->query.only_pid = kept.symbol->pid;
+		profiler->query.only_tid = kept.symbol->tid;
 	}
 	open_anew(screen, VIEW_PROFILE);
 }
@@ -110,13 +110,13 @@ void drill_back(struct screen *screen, int key)
 	} else if (screen->view != VIEW_PROFILE) {
 		state_show(screen, screen->view == VIEW_CODE ? screen->code_parent : VIEW_PROFILE);
 	} else if (profiler->has_outer_lens) {
-		profiler->outer_lens.recent = profiler->lens.recent;
-		profiler->lens = profiler->outer_lens;
+		profiler->outer_lens.recent = profiler->query.recent;
+		profiler->query = profiler->outer_lens;
 		profiler->has_outer_lens = false;
 		*cursor = (struct cursor){ 0 };
 	} else {
-		profiler->lens.only_pid = profiler->lens.only_tid = 0;
-		profiler->lens.only_module = profiler->lens.only_datum = 0;
+		profiler->query.only_pid = profiler->query.only_tid = 0;
+		profiler->query.only_module = profiler->query.only_datum = 0;
 		requests_leave(screen);
 	}
 }

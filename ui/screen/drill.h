@@ -9,4 +9,4 @@ void drill_flame(struct screen *screen, int key);
 void drill_back(struct screen *screen, int key);
 
 /* To a function's relatives, to a line in its code, or to the functions of a module, a thread or a datum. */
-void drill_open_row(struct screen *screen, const struct hot_row *row);
+void drill_open_row(struct screen *screen, const struct hotspot *row);

@@ -22,7 +22,7 @@ static void format_known(char text[NUMBER_SIZE], double number, enum unit unit)
 	number_format_count(text, isnan(number) ? count_unknown(VALUE_NOT_COUNTED, 0) : count_exact(number, 0), unit);
 }
 
-static void name_mode(enum mode mode, const struct snapshot *snapshot, char *text, size_t size)
+static void name_mode(enum count_mode mode, const struct snapshot *snapshot, char *text, size_t size)
 {
 	static const char *const modes[] = { "per second", "per interval", "totals" };
 	char clock[NUMBER_SIZE];
@@ -52,7 +52,7 @@ static void draw_title(const struct screen *screen, const struct snapshot *snaps
 		number_format_date(date, snapshot->time);
 	if (screen->setup.plan->choice.set && !state_is_of_profile(screen->view) && screen->view != VIEW_CALLS)
 		text_append(set, sizeof set, "set: %s", screen->setup.plan->choice.set->name);
-	if (state_is_of_profile(screen->view) && screen->profiler.lens.credits_inlined)
+	if (state_is_of_profile(screen->view) && screen->profiler.query.credits_inlined)
 		text_append(set, sizeof set, "inlined apart");
 	int x = canvas_put(canvas, 0, 1, A_BOLD, "pfmtop  ");
 
@@ -61,7 +61,7 @@ static void draw_title(const struct screen *screen, const struct snapshot *snaps
 	             screen->view == VIEW_CALLS                                  ? "since the probes began"
 	             : !state_is_of_profile(screen->view)                        ? mode
 	             : screen->view == VIEW_PROFILE && screen->profiler.contrast ? "this interval"
-	             : screen->profiler.lens.recent                              ? "recent samples"
+	             : screen->profiler.query.recent                             ? "recent samples"
 	                                                                         : "all samples",
 	             set);
 	if (screen->setup.recorder && !*screen->failure.message)
@@ -91,7 +91,7 @@ static void draw_costs(const struct canvas *canvas, const struct snapshot *snaps
 		text_append(text, sizeof text, forms[i][0],
 		            100.0 * (double)snapshot->own_cpu_ns / (double)(snapshot->end_ns - snapshot->begin_ns));
 		if (snapshot->threads)
-			text_append(text, sizeof text, forms[i][1], 100 * snapshot->cost.worst_share);
+			text_append(text, sizeof text, forms[i][1], 100 * snapshot->overhead.worst_share);
 		if (x + text_width(text) < COLS - 1) {
 			canvas_put_right(canvas, 1, COLS - 1, A_NORMAL, text);
 			return;
@@ -128,24 +128,24 @@ static void describe_focus(const struct task *focus, char *text, size_t size)
 /* What is sampled, and the part of it that is shown. */
 static void describe_samples(const struct profiler *profiler, char *text, size_t size)
 {
-	const struct lens *lens = &profiler->lens;
+	const struct profile_query *query = &profiler->query;
 	const struct profile *profile = profiler->shown;
 	const char *task = NULL;
 
 	describe_focus(&profiler_sampling(profiler)->focus, text, size);
-	for (size_t i = 0; profile && lens->only_pid && i < profile->symbols.count; i++) {
+	for (size_t i = 0; profile && query->only_pid && i < profile->symbols.count; i++) {
 		const struct symbol *symbol = &profile->symbols.items[i];
 
-		if (symbol->pid == lens->only_pid && (!lens->only_tid || symbol->tid == lens->only_tid))
-			task = lens->only_tid ? symbol->name : profile->modules.items[symbol->module].name;
+		if (symbol->pid == query->only_pid && (!query->only_tid || symbol->tid == query->only_tid))
+			task = query->only_tid ? symbol->name : profile->modules.items[symbol->module].name;
 	}
-	if (lens->only_pid)
+	if (query->only_pid)
 		text_append(text, size, " > %s (%d)", task ? task : "only",
-		            lens->only_tid ? lens->only_tid : lens->only_pid);
-	if (profile && lens->only_datum)
-		text_append(text, size, " > %s", profile->symbols.items[lens->only_datum].name);
-	if (profile && lens->only_module)
-		text_append(text, size, " > %s", profile->modules.items[lens->only_module].name);
+		            query->only_tid ? query->only_tid : query->only_pid);
+	if (profile && query->only_datum)
+		text_append(text, size, " > %s", profile->symbols.items[query->only_datum].name);
+	if (profile && query->only_module)
+		text_append(text, size, " > %s", profile->modules.items[query->only_module].name);
 }
 
 static void describe_place(const struct screen *screen, char *text, size_t size)
@@ -158,14 +158,14 @@ static void describe_place(const struct screen *screen, char *text, size_t size)
 	if (state_is_of_profile(screen->view))
 		describe_samples(&screen->profiler, text, size);
 	if (screen->view == VIEW_CALLS)
-		describe_focus(screen->caller.shown ? &screen->caller.shown->trigger.focus
+		describe_focus(screen->caller.shown ? &screen->caller.shown->request.focus
 		                                    : &screen->caller.asked.focus,
 		               text, size);
 	if (process && process != row)
 		text_append(text, size, " > %s (%d)", process->task.name, process->task.pid);
 	if (row)
 		text_append(text, size, row->task.tid ? " > %s (%d)" : " > %s", row->task.name, row->task.tid);
-	if (screen->view == VIEW_TASKS && screen->setup.settings.only_one_user)
+	if (screen->view == VIEW_TASKS && screen->setup.settings.filters_by_uid)
 		text_append(text, size, "  user: %s", screen->user_filter);
 	if (*filter && screen->view <= VIEW_CODE)
 		text_append(text, size, "  filter: %s", filter);
@@ -186,7 +186,7 @@ static void tab_title(const struct screen *screen, enum view_id view, char title
 	static const char *const titles[VIEW_COUNT] = {
 		[VIEW_OUTPUT] = "Output", [VIEW_EVENTS] = "Events", [VIEW_HELP] = "Help"
 	};
-	size_t written = screen->transcript.dropped + transcript_length(&screen->transcript);
+	size_t written = screen->transcript.dropped + scrollback_length(&screen->transcript);
 	char lines[NUMBER_SIZE];
 
 	number_format(lines, (double)written, UNIT_COUNT);
@@ -212,8 +212,8 @@ static void draw_counted(const struct screen *screen, const struct snapshot *sna
 		char text[2 * NUMBER_SIZE] = "";
 
 		text_append(text, sizeof text, forms[i], counted, threads);
-		if (!process && snapshot->cost.spared)
-			text_append(text, sizeof text, ", %u spared", snapshot->cost.spared);
+		if (!process && snapshot->overhead.spared)
+			text_append(text, sizeof text, ", %u spared", snapshot->overhead.spared);
 		if (x + text_width(text) < COLS - 2) {
 			canvas_put_right(&screen->canvas, TABS_Y, COLS - 1, A_NORMAL, text);
 			return;

@@ -11,12 +11,12 @@ enum {
 void hottest_prepare(struct screen *screen)
 {
 	struct profiler *profiler = &screen->profiler;
-	struct lens lens = { .recent = profiler->lens.recent,
-		             .credits_inlined = profiler->lens.credits_inlined,
-		             .only_tid = state_line(screen)->row->task.tid };
+	struct profile_query query = { .recent = profiler->query.recent,
+		                       .credits_inlined = profiler->query.credits_inlined,
+		                       .only_tid = state_line(screen)->row->task.tid };
 
-	if (profile_page_must_fold(screen, &lens, 0))
-		hotlist_build(&profiler->list, profiler->shown, &lens);
+	if (profile_page_must_fold(screen, &query, 0))
+		hotspots_build(&profiler->list, profiler->shown, &query);
 }
 
 static const char *why_none(const struct screen *screen)
@@ -44,10 +44,10 @@ static int draw_summary(const struct screen *screen, struct area area, int x)
 	struct vector phrases = { 0 };
 	int y = area.top;
 
-	summary_of_samples(screen->profiler.shown, &phrases);
+	profile_summary_samples(screen->profiler.shown, &phrases);
 	VECTOR_EACH (const char, phrase, &phrases) {
 		/* The count is of all threads, and no stacks are shown here. */
-		if (phrase_index == 1 || (phrase_index + 1 == phrases.count && screen->profiler.shown->judged_stacks))
+		if (phrase_index == 1 || (phrase_index + 1 == phrases.count && screen->profiler.shown->unwound_stacks))
 			continue;
 		if (x + text_width(phrase) + 2 >= COLS) {
 			y++;
@@ -81,7 +81,7 @@ void hottest_draw(struct screen *screen, struct area area)
 	struct caption titles;
 
 	caption_titles(profiler->shown, BY_FUNCTION, &titles);
-	if (profiler->lens.recent)
+	if (profiler->query.recent)
 		*titles.amount = '\0';
 	if (area.top + area.height - y > FEWEST_ROWS)
 		profile_page_draw_caption(screen, y++, A_BOLD, &titles, -1);

@@ -18,7 +18,7 @@ static bool stay_stopped(struct source *source)
 	return is_in_foreground;
 }
 
-bool job_await_foreground(struct source *source)
+bool job_control_await_foreground(struct source *source)
 {
 	return !signals_stop_if_in_background(STDOUT_FILENO) || stay_stopped(source);
 }
@@ -32,13 +32,13 @@ static bool stop(struct terminal *terminal, struct source *source, bool is_in_ba
 	return true;
 }
 
-bool job_stop(struct terminal *terminal, struct source *source)
+bool job_control_stop(struct terminal *terminal, struct source *source)
 {
 	/* A wrapper such as time stops at once, and the shell may then have taken the terminal already. */
 	return stop(terminal, source, signals_stop_if_in_background(STDOUT_FILENO));
 }
 
-bool job_continue(struct terminal *terminal, struct source *source)
+bool job_control_continue(struct terminal *terminal, struct source *source)
 {
 	if (signals_stop_if_in_background(STDOUT_FILENO))
 		return stop(terminal, source, true);

@@ -10,8 +10,8 @@
  */
 
 /* Before the terminal is opened. */
-bool job_await_foreground(struct source *source);
+bool job_control_await_foreground(struct source *source);
 /* For a pending stop signal. */
-bool job_stop(struct terminal *terminal, struct source *source);
+bool job_control_stop(struct terminal *terminal, struct source *source);
 /* After a SIGCONT that followed SIGSTOP, when the shell may have used the terminal or may still have it. */
-bool job_continue(struct terminal *terminal, struct source *source);
+bool job_control_continue(struct terminal *terminal, struct source *source);

@@ -8,7 +8,7 @@ enum {
 	MARGIN = 1
 };
 
-static int span(const struct layout *layout, const struct placed_column *item)
+static int span(const struct column_layout *layout, const struct placed_column *item)
 {
 	return item->width + (item->is_sorted ? 2 : layout->gap);
 }
@@ -23,7 +23,7 @@ static int take(int *room, int wanted)
 }
 
 /* Decides which columns keep their place, and returns the room that is left. */
-static int admit(struct layout *layout, int room, bool *admitted)
+static int admit(struct column_layout *layout, int room, bool *admitted)
 {
 	for (int spare = 0; spare <= HIGHEST_SPARE; spare++) {
 		for (size_t i = 0; i < layout->count; i++) {
@@ -38,9 +38,9 @@ static int admit(struct layout *layout, int room, bool *admitted)
 	return room;
 }
 
-void layout_arrange(struct layout *layout, int screen_width)
+void column_layout_arrange(struct column_layout *layout, int screen_width)
 {
-	struct placed_column *name = &layout->items[LAYOUT_PINNED - 1];
+	struct placed_column *name = &layout->items[COLUMN_LAYOUT_PINNED - 1];
 	struct placed_column overflow[COLUMN_LIMIT];
 	bool admitted[COLUMN_LIMIT] = { false };
 	size_t kept = 0;
@@ -66,19 +66,19 @@ void layout_arrange(struct layout *layout, int screen_width)
 		layout->items[i].width += take(&room, layout->items[i].wanted_width - layout->items[i].width);
 }
 
-static void place_from(struct layout *layout, int screen_width, size_t first)
+static void place_from(struct column_layout *layout, int screen_width, size_t first)
 {
 	int x = MARGIN;
 
-	layout->more_left = first > LAYOUT_PINNED;
+	layout->more_left = first > COLUMN_LAYOUT_PINNED;
 	layout->more_right = false;
 	for (size_t i = 0; i < layout->count; i++) {
 		struct placed_column *item = &layout->items[i];
 
 		item->x = -1;
-		if (i >= LAYOUT_PINNED && i < first)
+		if (i >= COLUMN_LAYOUT_PINNED && i < first)
 			continue;
-		layout->more_right |= i >= LAYOUT_PINNED && x + item->width + item->is_sorted > screen_width;
+		layout->more_right |= i >= COLUMN_LAYOUT_PINNED && x + item->width + item->is_sorted > screen_width;
 		if (!layout->more_right) {
 			item->x = x;
 			x += span(layout, item);
@@ -86,13 +86,13 @@ static void place_from(struct layout *layout, int screen_width, size_t first)
 	}
 }
 
-void layout_place(struct layout *layout, int screen_width, size_t shown, size_t *first)
+void column_layout_place(struct column_layout *layout, int screen_width, size_t shown, size_t *first)
 {
-	size_t wanted = shown > LAYOUT_PINNED ? shown : LAYOUT_PINNED;
+	size_t wanted = shown > COLUMN_LAYOUT_PINNED ? shown : COLUMN_LAYOUT_PINNED;
 
-	*first = *first < LAYOUT_PINNED ? LAYOUT_PINNED : *first > wanted ? wanted : *first;
+	*first = *first < COLUMN_LAYOUT_PINNED ? COLUMN_LAYOUT_PINNED : *first > wanted ? wanted : *first;
 	/* Scroll back when the screen has grown. */
-	for (; *first > LAYOUT_PINNED; --*first) {
+	for (; *first > COLUMN_LAYOUT_PINNED; --*first) {
 		place_from(layout, screen_width, *first - 1);
 		if (layout->more_right)
 			break;
@@ -102,7 +102,7 @@ void layout_place(struct layout *layout, int screen_width, size_t shown, size_t 
 		place_from(layout, screen_width, ++*first);
 }
 
-int layout_find(const struct layout *layout, const char *name)
+int column_layout_find(const struct column_layout *layout, const char *name)
 {
 	for (size_t i = 0; i < layout->count; i++)
 		if (strcmp(column_name(&layout->items[i].column), name) == 0)

@@ -13,10 +13,10 @@ struct placed_column {
 
 /* The id and the name stay in sight; the rest scrolls. */
 enum {
-	LAYOUT_PINNED = 2
+	COLUMN_LAYOUT_PINNED = 2
 };
 
-struct layout {
+struct column_layout {
 	size_t count;
 	struct placed_column items[COLUMN_LIMIT];
 	int gap;
@@ -24,8 +24,8 @@ struct layout {
 };
 
 /* Moves the spare columns that do not fit to the end, and shares out the room that is left. */
-void layout_arrange(struct layout *layout, int screen_width);
+void column_layout_arrange(struct column_layout *layout, int screen_width);
 /* Sets each `x`, scrolling as little as will show column `shown`. `*first` is the first column after the pinned. */
-void layout_place(struct layout *layout, int screen_width, size_t shown, size_t *first);
+void column_layout_place(struct column_layout *layout, int screen_width, size_t shown, size_t *first);
 /* The position of the column with this name, or -1. */
-int layout_find(const struct layout *layout, const char *name);
+int column_layout_find(const struct column_layout *layout, const char *name);

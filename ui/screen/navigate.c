@@ -26,14 +26,14 @@ void navigate_move(struct screen *screen, int key)
 
 void navigate_open(struct screen *screen, int key)
 {
-	const struct line *line = state_line(screen);
+	const struct task_line *line = state_line(screen);
 
 	if (!line)
 		return;
 	enum view_id view = line->row->task.kind == ROW_PROCESS ? VIEW_THREADS : VIEW_DETAIL;
 
 	state_cursor(screen)->pinned = true;
-	screen->opened = table_key(line);
+	screen->opened = task_list_key(line);
 	struct snapshot *sighting = line->snapshot == screen->baseline.snapshot ? screen->baseline.snapshot : NULL;
 
 	if (sighting) { /* The shown interval may lack it. */
@@ -62,7 +62,7 @@ void navigate_back(struct screen *screen, int key)
 	else if (screen->view != state_root_view(screen))
 		state_show(screen, screen->view == VIEW_DETAIL ? screen->detail_parent : VIEW_TASKS);
 	else
-		screen->setup.settings.only_one_user = false;
+		screen->setup.settings.filters_by_uid = false;
 }
 
 void navigate_to_menu(struct screen *screen, int key)
@@ -71,7 +71,7 @@ void navigate_to_menu(struct screen *screen, int key)
 
 	screen->cursors[view] = (struct cursor){ 0 };
 	if (view == VIEW_EVENTS) {
-		browser_set_scope(&screen->browser, (struct catalog_scope){ 0 });
+		event_browser_set_scope(&screen->browser, (struct catalog_scope){ 0 });
 		screen->picks_sampled = state_is_of_profile(screen->view);
 		screen->profiler.candidate = requests_selected_task(screen);
 	}

@@ -15,17 +15,17 @@ enum {
 	SHORTEST_WITH_BUFFERS = 12,
 };
 
-bool profile_page_must_fold(struct screen *screen, const struct lens *lens, uint32_t function)
+bool profile_page_must_fold(struct screen *screen, const struct profile_query *query, uint32_t function)
 {
-	return profiler_must_fold(&screen->profiler, &(struct fold_stamp){ screen->view, *lens, function });
+	return profiler_must_fold(&screen->profiler, &(struct fold_stamp){ screen->view, *query, function });
 }
 
-struct lens profile_page_lens(struct screen *screen)
+struct profile_query profile_page_lens(struct screen *screen)
 {
-	struct lens lens = screen->profiler.lens;
+	struct profile_query query = screen->profiler.query;
 
-	memcpy(lens.filter, state_cursor(screen)->filter, sizeof lens.filter);
-	return lens;
+	memcpy(query.filter, state_cursor(screen)->filter, sizeof query.filter);
+	return query;
 }
 
 /* Draws them from the top of the body if asked, and returns how many lines they take. */
@@ -34,9 +34,9 @@ static int flow_summary(const struct screen *screen, bool draws)
 	const struct profile *profile = screen->profiler.shown;
 	struct vector phrases = { 0 };
 
-	summary_of_samples(profile, &phrases);
+	profile_summary_samples(profile, &phrases);
 	if (screen->body.height >= SHORTEST_WITH_BUFFERS)
-		summary_of_buffers(profile, &phrases);
+		profile_summary_buffers(profile, &phrases);
 	return canvas_flow(&screen->canvas, (struct area){ screen->body.top, draws ? screen->body.height : 0 }, A_BOLD,
 	                   &phrases);
 }
@@ -66,7 +66,7 @@ static void put_cut(const struct screen *screen, int y, int x, int end, attr_t s
 {
 	char brief[sizeof(struct caption)];
 
-	brief_name(text, end - x, brief, sizeof brief);
+	function_name_shorten(text, end - x, brief, sizeof brief);
 	canvas_put_until(&screen->canvas, y, x, end, style, brief);
 	if (text_width(brief) > end - x && end > x)
 		canvas_put(&screen->canvas, y, end - 1, style, screen->canvas.unicode ? "…" : "+");
@@ -93,23 +93,23 @@ void profile_page_draw_caption(const struct screen *screen, int y, attr_t style,
 	put_cut(screen, y, place_x, COLS, style, caption->place);
 }
 
-void profile_page_draw_row(const struct screen *screen, int y, bool is_selected, const struct hotlist *list,
-                           const struct hot_row *row)
+void profile_page_draw_row(const struct screen *screen, int y, bool is_selected, const struct hotspots *list,
+                           const struct hotspot *row)
 {
 	const struct profiler *profiler = &screen->profiler;
-	struct lens lens = profiler->stamp.lens;
+	struct profile_query query = profiler->stamp.query;
 	struct caption caption;
 
-	lens.compares = screen->view == VIEW_PROFILE && profiler->contrast;
-	lens.by_total |= list != &profiler->list && list != &profiler->relatives.itself;
-	caption_row(profiler->shown, &lens, list, &profiler->touches, row, &caption);
-	const struct weights *weights = lens.by_total ? &row->total : &row->self;
+	query.is_diff = screen->view == VIEW_PROFILE && profiler->contrast;
+	query.by_total |= list != &profiler->list && list != &profiler->relatives.function;
+	caption_row(profiler->shown, &query, list, &profiler->touches, row, &caption);
+	const struct weights *weights = query.by_total ? &row->total : &row->self;
 
-	double percent = lens_percent(&lens, weights, &list->whole);
+	double percent = profile_query_percent(&query, weights, &list->sum);
 
-	if (lens.compares) {
-		contrast_caption(&profiler->shown->sampling, weights, &caption);
-		percent = 100 * lens_weight(&lens, weights) / fmax(list->whole.total, list->whole.baseline);
+	if (query.is_diff) {
+		profile_diff_caption(&profiler->shown->sampling, weights, &caption);
+		percent = 100 * profile_query_weight(&query, weights) / fmax(list->sum.total, list->sum.baseline);
 	}
 	profile_page_draw_caption(screen, y, is_selected ? A_REVERSE : A_NORMAL, &caption, percent);
 }
@@ -131,7 +131,7 @@ void profile_page_explain(const struct screen *screen, const char *text)
 	vector_free_items(&lines);
 }
 
-void profile_page_explain_row(const struct screen *screen, const struct hot_row *row)
+void profile_page_explain_row(const struct screen *screen, const struct hotspot *row)
 {
 	const struct profiler *profiler = &screen->profiler;
 	const struct profile_module *module = &profiler->shown->modules.items[row->module];
@@ -140,16 +140,16 @@ void profile_page_explain_row(const struct screen *screen, const struct hot_row 
 	char more[256];
 
 	if (kind == SYMBOL_GAP) {
-		text_append(text, sizeof text, "these stacks " SUMMARY_CUT_STACKS);
-	} else if (kind == SYMBOL_DATUM) {
-		summary_of_datum(profiler->shown, &profiler->lens, row, more, sizeof more);
+		text_append(text, sizeof text, "these stacks " PROFILE_SUMMARY_CUT_STACKS);
+	} else if (kind == SYMBOL_DATA) {
+		profile_summary_datum(profiler->shown, &profiler->query, row, more, sizeof more);
 		text_append(text, sizeof text, "%s%s%s%s%s", row->symbol->name, *module->name ? " in " : "",
 		            module->name, *more ? ": " : "", more);
 	} else if (row->file) {
 		text_append(text, sizeof text, "%s:%u in %s", row->file, row->line, module->name);
-	} else if (*module->remark && (kind == SYMBOL_UNNAMED || profiler->stamp.lens.by == BY_LINE)) {
+	} else if (*module->remark && (kind == SYMBOL_UNNAMED || profiler->stamp.query.by == BY_LINE)) {
 		text_append(text, sizeof text, "%s: %s", module->name, module->remark);
-	} else if (kind == SYMBOL_INLINED && !profiler->lens.credits_inlined) {
+	} else if (kind == SYMBOL_INLINED && !profiler->query.credits_inlined) {
 		text_append(text, sizeof text,
 		            "inlined, so its samples count for the function around it; I counts them here");
 	} else if (row->symbol && text_width(row->symbol->name) > COLS / 3) {

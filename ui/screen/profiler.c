@@ -6,18 +6,18 @@
 
 static void drop_shown(struct profiler *profiler)
 {
-	hotlist_free(&profiler->list);
-	hotlist_free(&profiler->touches);
-	hotlist_free_relatives(&profiler->relatives);
+	hotspots_free(&profiler->list);
+	hotspots_free(&profiler->touches);
+	hotspots_free_function(&profiler->relatives);
 	flame_free(&profiler->flame);
-	code_release(profiler->code);
-	contrast_free(profiler->contrast);
+	annotation_release(profiler->code);
+	profile_diff_free(profiler->contrast);
 	profile_release(profiler->shown);
 	profiler->annotated.rows.count = profiler->boxes.boxes.count = 0;
 	profiler->code = NULL;
 	profiler->contrast = profiler->shown = NULL;
 	profiler->function = profiler->code_symbol = profiler->zoomed = profiler->flame_node = 0;
-	profiler->lens.only_module = profiler->lens.only_datum = 0;
+	profiler->query.only_module = profiler->query.only_datum = 0;
 	profiler->is_folded = profiler->has_outer_lens = false;
 }
 
@@ -48,8 +48,8 @@ bool profiler_show(struct profiler *profiler, struct profile *profile)
 	profile_release(profiler->shown);
 	profiler->shown = profile_retain(profile);
 	profiler->is_folded = false;
-	if (profile && !profile->sampling.with_data && profiler->lens.by == BY_DATA)
-		profiler->lens.by = BY_FUNCTION;
+	if (profile && !profile->sampling.with_data && profiler->query.by == BY_DATA)
+		profiler->query.by = BY_FUNCTION;
 	return goes_on;
 }
 
@@ -62,7 +62,7 @@ bool profiler_must_fold(struct profiler *profiler, const struct fold_stamp *stam
 {
 	bool is_current = profiler->is_folded && profiler->stamp.view == stamp->view &&
 	                  profiler->stamp.function == stamp->function &&
-	                  lens_equals(&profiler->stamp.lens, &stamp->lens);
+	                  profile_query_equals(&profiler->stamp.query, &stamp->query);
 
 	profiler->stamp = *stamp;
 	profiler->is_folded = profiler->shown != NULL;

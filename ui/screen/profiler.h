@@ -21,7 +21,7 @@ struct request {
 /* What the folds were made from. */
 struct fold_stamp {
 	unsigned view;
-	struct lens lens;
+	struct profile_query query;
 	uint32_t function;
 };
 
@@ -34,11 +34,11 @@ struct profiler {
 	struct profile *latest, *shown; /* Retained, or NULL. Only in the past is the latter of another request. */
 	struct profile *contrast; /* What `list` was folded from, if it compares; or NULL. */
 
-	struct lens lens;
-	struct lens outer_lens; /* From before a row was opened to see its functions. */
+	struct profile_query query;
+	struct profile_query outer_lens; /* From before a row was opened to see its functions. */
 	bool has_outer_lens;
 	uint32_t function; /* Of VIEW_FUNCTION. */
-	struct code *code; /* Or NULL. */
+	struct annotation *code; /* Or NULL. */
 	uint32_t code_symbol; /* That was asked for last. */
 	bool with_instructions;
 	const char *sought_file; /* The line at which to open the code; NULL for the hottest. */
@@ -47,11 +47,11 @@ struct profiler {
 
 	bool is_folded;
 	struct fold_stamp stamp;
-	struct hotlist list, touches;
-	struct relatives relatives;
+	struct hotspots list, touches;
+	struct function_hotspots relatives;
 	struct flame flame;
 	struct flame_boxes boxes;
-	struct annotated annotated;
+	struct code_listing annotated;
 };
 
 void profiler_free(struct profiler *profiler);

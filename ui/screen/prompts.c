@@ -36,14 +36,14 @@ void prompts_ask_filter(struct screen *screen, int key)
 
 static void set_user(struct screen *screen, const char *text)
 {
-	struct table_settings *settings = &screen->setup.settings;
+	struct task_settings *settings = &screen->setup.settings;
 	struct error err;
 
-	if (*text && !quantity_parse_user(text, &settings->uid, &err)) {
+	if (*text && !parse_user(text, &settings->uid, &err)) {
 		state_say(screen, "%s", err.message);
 		return;
 	}
-	settings->only_one_user = *text != '\0';
+	settings->filters_by_uid = *text != '\0';
 	text_copy_clean(screen->user_filter, sizeof screen->user_filter, text);
 }
 
@@ -59,7 +59,7 @@ static void set_interval(struct screen *screen, const char *text)
 
 	if (!*text)
 		return;
-	if (!quantity_parse_interval(text, &command.ns, &err))
+	if (!parse_interval(text, &command.ns, &err))
 		state_say(screen, "%s", err.message);
 	else if (state_send(screen, &command))
 		screen->setup.preferences.interval_ns = command.ns;
@@ -83,7 +83,7 @@ static void set_frequency(struct screen *screen, const char *text)
 	uint64_t frequency = 0;
 	struct error err;
 
-	if (quantity_parse_frequency(text, &frequency, &err))
+	if (parse_frequency(text, &frequency, &err))
 		requests_set_rate(screen, frequency, 0);
 	else if (*text)
 		state_say(screen, "%s", err.message);
@@ -94,7 +94,7 @@ static void set_period(struct screen *screen, const char *text)
 	uint64_t period = 0;
 	struct error err;
 
-	if (quantity_parse_count(text, &period, &err))
+	if (parse_count(text, &period, &err))
 		requests_set_rate(screen, 0, period);
 	else if (*text)
 		state_say(screen, "%s", err.message);
@@ -127,7 +127,7 @@ static void add_metric(struct screen *screen, const char *text)
 		return;
 	/* One without a name gets the first of f1, f2... that is free. */
 	for (int n = 1; text[strcspn(text, "={")] != '=' &&
-	                (!*definition || item_find(&screen->setup.plan->choice.own.metrics, definition));
+	                (!*definition || spec_find(&screen->setup.plan->choice.own.metrics, definition));
 	     n++)
 		snprintf(definition, sizeof definition, "f%d", n);
 	text_append(definition, sizeof definition, "%s%s", *definition ? "=" : "", text);
@@ -192,7 +192,7 @@ static void choose_signal(struct screen *screen, const char *text)
 
 void prompts_ask_signal(struct screen *screen, int key)
 {
-	const struct line *line = state_line(screen);
+	const struct task_line *line = state_line(screen);
 	char question[sizeof screen->prompt.question];
 
 	if (!line || line->process->task.kind != ROW_PROCESS || line->process->task.state == STATE_EXITED) {

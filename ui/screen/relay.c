@@ -25,13 +25,13 @@ enum {
 };
 
 /* A packet without bytes answers the listener's request for the rest, and is the last. */
-struct packet {
+struct output_packet {
 	uint64_t dropped_lines; /* Since the packet before. */
 	char bytes[PACKET_BYTES];
 };
 
 /* Output that has not been passed on. The positions count from the command's first byte. */
-struct ring_buffer {
+struct pending_output {
 	char *bytes;
 	uint64_t start, end;
 	uint64_t origin; /* A position that lies at the front of `bytes`. */
@@ -39,16 +39,16 @@ struct ring_buffer {
 };
 
 /* Where a position is kept, and how many of the next `*size` bytes follow it without a wrap. */
-static char *locate(const struct ring_buffer *ring, uint64_t position, size_t *size)
+static char *locate(const struct pending_output *ring, uint64_t position, size_t *size)
 {
 	size_t offset = (position - ring->origin) % RING_BYTES;
 
-	*size = clock_min(*size, RING_BYTES - offset);
+	*size = min_u64(*size, RING_BYTES - offset);
 	return ring->bytes + offset;
 }
 
 /* False once all writers have gone. */
-static bool fill(struct ring_buffer *ring)
+static bool fill(struct pending_output *ring)
 {
 	size_t size = PACKET_BYTES;
 
@@ -64,15 +64,15 @@ static bool fill(struct ring_buffer *ring)
 }
 
 /* Sends some of what lies before `limit`. False if the listener took nothing. */
-static bool send_packet(struct ring_buffer *ring, uint64_t limit)
+static bool send_packet(struct pending_output *ring, uint64_t limit)
 {
-	size_t size = clock_min(clock_span(ring->start, limit), PACKET_BYTES);
+	size_t size = min_u64(delta_u64(ring->start, limit), PACKET_BYTES);
 	const char *bytes = locate(ring, ring->start, &size);
-	struct packet packet;
+	struct output_packet packet;
 
 	packet.dropped_lines = ring->dropped_lines;
 	memcpy(packet.bytes, bytes, size);
-	if (send(LISTENER_FD, &packet, offsetof(struct packet, bytes) + size, MSG_DONTWAIT | MSG_NOSIGNAL) < 0)
+	if (send(LISTENER_FD, &packet, offsetof(struct output_packet, bytes) + size, MSG_DONTWAIT | MSG_NOSIGNAL) < 0)
 		return false;
 	ring->start += size;
 	ring->dropped_lines = 0;
@@ -80,7 +80,7 @@ static bool send_packet(struct ring_buffer *ring, uint64_t limit)
 }
 
 /* Until the listener has closed its end, or has all the output. */
-static void serve_listener(struct ring_buffer *ring)
+static void serve_listener(struct pending_output *ring)
 {
 	struct pollfd waits[] = { { .fd = COMMAND_FD, .events = POLLIN }, { .fd = LISTENER_FD } };
 	uint64_t limit = UINT64_MAX; /* Where the output stood when the listener asked for the rest. */
@@ -98,7 +98,7 @@ static void serve_listener(struct ring_buffer *ring)
 		bool is_last = ring->start >= limit;
 
 		if (waits[1].revents & POLLOUT)
-			has_answered = send_packet(ring, clock_min(limit, ring->end)) && is_last;
+			has_answered = send_packet(ring, min_u64(limit, ring->end)) && is_last;
 		if (waits[1].revents & POLLIN)
 			limit = ring->end;
 	}
@@ -106,7 +106,7 @@ static void serve_listener(struct ring_buffer *ring)
 
 static _Noreturn void pass_on(int from, int listener)
 {
-	struct ring_buffer ring = { .bytes = alloc_zeroed(RING_BYTES, 1) };
+	struct pending_output ring = { .bytes = alloc_zeroed(RING_BYTES, 1) };
 
 	setsid();
 	prctl(PR_SET_NAME, "pfmtop-relay");
@@ -125,30 +125,31 @@ static _Noreturn void pass_on(int from, int listener)
 	_exit(0);
 }
 
-bool relay_read(int fd, struct transcript *transcript)
+bool output_relay_read(int fd, struct scrollback *transcript)
 {
-	struct packet packet;
+	struct output_packet packet;
 	ssize_t length = recv(fd, &packet, sizeof packet, MSG_DONTWAIT);
 
 	/* A relay that ends with our request unread leaves this error before its last packets. */
-	if (length < (ssize_t)offsetof(struct packet, bytes))
+	if (length < (ssize_t)offsetof(struct output_packet, bytes))
 		return length < 0 && (errno == EAGAIN || errno == ECONNRESET);
-	size_t size = (size_t)length - offsetof(struct packet, bytes);
+	size_t size = (size_t)length - offsetof(struct output_packet, bytes);
 
 	if (packet.dropped_lines)
-		transcript_skip(transcript, packet.dropped_lines);
-	transcript_add(transcript, packet.bytes, size);
+		scrollback_skip(transcript, packet.dropped_lines);
+	scrollback_add(transcript, packet.bytes, size);
 	return size > 0;
 }
 
-void relay_read_rest(int fd, struct transcript *transcript)
+void output_relay_read_rest(int fd, struct scrollback *transcript)
 {
 	send(fd, "", 1, MSG_NOSIGNAL);
-	while (poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, PATIENCE_MS) > 0 && relay_read(fd, transcript))
+	while (poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, PATIENCE_MS) > 0 &&
+	       output_relay_read(fd, transcript))
 		;
 }
 
-bool relay_open(struct relay *relay, struct error *err)
+bool output_relay_open(struct output_relay *relay, struct error *err)
 {
 	struct winsize size = { 0 };
 	struct termios modes;

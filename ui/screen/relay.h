@@ -8,14 +8,14 @@
 #include "src/base/error.h"
 #include "ui/screen/transcript.h"
 
-struct relay {
+struct output_relay {
 	int command_fd; /* For the command to write to. Close it once the command has it. */
-	int fd; /* Readable when there is more for relay_read(). The relay ends when all writers have gone. */
+	int fd; /* Readable when there is more for output_relay_read(). The relay ends when all writers have gone. */
 };
 
 /* Call before starting any thread. */
-bool relay_open(struct relay *relay, struct error *err);
+bool output_relay_open(struct output_relay *relay, struct error *err);
 /* Adds some output without blocking. False once nothing more can come. */
-bool relay_read(int fd, struct transcript *transcript);
+bool output_relay_read(int fd, struct scrollback *transcript);
 /* Adds all the output until now. What follows goes to the real terminal, once `fd` is closed. */
-void relay_read_rest(int fd, struct transcript *transcript);
+void output_relay_read_rest(int fd, struct scrollback *transcript);

@@ -14,9 +14,9 @@ static void show_list(struct screen *screen)
 
 static void narrow(struct profiler *profiler, const struct task *task)
 {
-	profiler->lens.only_pid = task ? task->pid : 0;
-	profiler->lens.only_tid = task && task->kind == ROW_THREAD ? task->tid : 0;
-	profiler->lens.only_module = profiler->lens.only_datum = 0;
+	profiler->query.only_pid = task ? task->pid : 0;
+	profiler->query.only_tid = task && task->kind == ROW_THREAD ? task->tid : 0;
+	profiler->query.only_module = profiler->query.only_datum = 0;
 	profiler->has_outer_lens = false;
 }
 
@@ -33,7 +33,7 @@ static bool send_request(struct screen *screen, struct request request, const ch
 	if (screen->is_rewound)
 		return error_set(
 			err, "that was not sampled at this time; Space returns to the present, where p profiles it");
-	if (!sampled_resolve(screen->setup.resolver, name, &request.sampling, &notices, err))
+	if (!sample_plan_resolve(screen->setup.resolver, name, &request.sampling, &notices, err))
 		return false;
 	if (notices.count)
 		state_say(screen, "%s", (const char *)notices.items[0]);
@@ -46,8 +46,8 @@ static bool send_request(struct screen *screen, struct request request, const ch
 		narrow(profiler, NULL);
 	profiler->asked = request;
 	profiler_forget(profiler);
-	if (request.sampling.with_data != (profiler->lens.by == BY_DATA))
-		profiler->lens.by = request.sampling.with_data ? BY_DATA : BY_FUNCTION;
+	if (request.sampling.with_data != (profiler->query.by == BY_DATA))
+		profiler->query.by = request.sampling.with_data ? BY_DATA : BY_FUNCTION;
 	screen->profile_view = VIEW_PROFILE;
 	return true;
 }
@@ -82,14 +82,14 @@ static struct sampling plain_settings(const struct profiler *profiler, const str
 	struct sampling sampling = profiler->asked.sampling;
 
 	sampling.period = 0;
-	sampling.is_named = sampling.with_data = sampling.off_cpu = false;
+	sampling.is_explicit = sampling.with_data = sampling.off_cpu = false;
 	sampling.focus = *focus;
 	return sampling;
 }
 
 struct task requests_selected_task(const struct screen *screen)
 {
-	const struct line *line = state_line(screen);
+	const struct task_line *line = state_line(screen);
 	enum row_kind kind = line ? line->row->task.kind : ROW_ALL_CPUS;
 
 	if (state_is_of_profile(screen->view))
@@ -132,8 +132,8 @@ void requests_sample_event(struct screen *screen, const char *name)
 
 	sampling.with_data = profiler->asked.sampling.with_data && state_is_of_profile(screen->home_view) &&
 	                     resolver_resolve_sampled(screen->setup.resolver, name, &event, &(struct error){ 0 }) &&
-	                     sampled_has_addresses(&event);
-	sampling.is_named = true;
+	                     sample_plan_has_addresses(&event);
+	sampling.is_explicit = true;
 	ask(screen, sampling, name);
 }
 
@@ -143,7 +143,7 @@ void requests_set_rate(struct screen *screen, uint64_t frequency, uint64_t perio
 
 	sampling.frequency = frequency;
 	sampling.period = period;
-	sampling.is_named = true;
+	sampling.is_explicit = true;
 	if (sampling.off_cpu)
 		state_say(screen, "every wait is measured, so there is no rate; o returns to the time on the CPU");
 	else
@@ -189,7 +189,7 @@ void requests_toggle_kind(struct screen *screen, int key)
 	if (sampling.off_cpu)
 		sampling.on_full = ON_FULL_DRAIN;
 	bool keeps_event =
-		sampling.with_data && present_event(&screen->profiler) && sampled_has_addresses(&present->event);
+		sampling.with_data && present_event(&screen->profiler) && sample_plan_has_addresses(&present->event);
 
 	sampling.period = keeps_event ? present->period : 0;
 	ask(screen, sampling, keeps_event ? present->event.name : NULL);
@@ -216,7 +216,7 @@ void requests_leave(struct screen *screen)
 void requests_follow_view(struct screen *screen)
 {
 	struct profiler *profiler = &screen->profiler;
-	const struct line *line = screen->view == VIEW_DETAIL ? state_line(screen) : NULL;
+	const struct task_line *line = screen->view == VIEW_DETAIL ? state_line(screen) : NULL;
 	const struct task *task = line && line->row->task.kind == ROW_THREAD ? &line->row->task : NULL;
 	struct error err = { 0 };
 
@@ -243,8 +243,8 @@ static void take_refusal(struct screen *screen, const struct update *update)
 		state_say(screen, "%s", update->message);
 	profiler->asked = profiler->before;
 	profiler_forget(profiler);
-	if (profiler->lens.by == BY_DATA && !profiler->asked.sampling.with_data)
-		profiler->lens.by = BY_FUNCTION;
+	if (profiler->query.by == BY_DATA && !profiler->asked.sampling.with_data)
+		profiler->query.by = BY_FUNCTION;
 	if (profiler->asked.cause == CAUSE_NONE && state_is_of_profile(screen->view))
 		state_show(screen, screen->task_view);
 }
@@ -273,7 +273,7 @@ void requests_take_update(struct screen *screen, struct update *update)
 		profiler->before.cause = CAUSE_NONE;
 	} else if (update->code && update->code->sampling_id == profiler_sampling(profiler)->id &&
 	           update->code->symbol == profiler->code_symbol) {
-		code_release(profiler->code);
+		annotation_release(profiler->code);
 		profiler->code = update->code;
 		profiler->is_folded = false;
 		update->code = NULL;

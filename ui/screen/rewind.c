@@ -46,12 +46,12 @@ void rewind_resume(struct screen *screen)
 	hold(screen, NULL);
 }
 
-static void send_position(struct screen *screen, struct position position)
+static void send_position(struct screen *screen, struct replay_position position)
 {
-	screen->setup.source->send(screen->setup.source, &(struct command){ COMMAND_GO, .position = position });
+	screen->setup.source->send(screen->setup.source, &(struct command){ COMMAND_SEEK, .position = position });
 }
 
-static void seek(struct screen *screen, struct position position)
+static void seek(struct screen *screen, struct replay_position position)
 {
 	hold(screen, screen->held ? screen->held : history_at(&screen->history, 0));
 	screen->sought = position.interval;
@@ -64,23 +64,23 @@ void rewind_to_interval(struct screen *screen, uint64_t end_ns, uint64_t number)
 	size_t count = history->snapshots.count;
 
 	if (!state_is_replay(screen)) {
-		hold(screen, history_at(history, clock_min(history_age(history, end_ns), count - 1)));
+		hold(screen, history_at(history, min_u64(history_age(history, end_ns), count - 1)));
 		return;
 	}
 	uint64_t newest = count ? history_at(history, 0)->number : 0;
 	uint64_t oldest = newest + 1 - count;
 
 	if (screen->sought || number > newest || number < (oldest > 1 ? oldest + CHART_MARGIN : 1)) {
-		seek(screen, (struct position){ .interval = number });
+		seek(screen, (struct replay_position){ .interval = number });
 		return;
 	}
-	send_position(screen, (struct position){ 0 });
+	send_position(screen, (struct replay_position){ 0 });
 	hold(screen, history_at(history, newest - number));
 }
 
 static void say_of_oldest(struct screen *screen)
 {
-	if (state_is_replay(screen) || !screen->history.has_forgotten)
+	if (state_is_replay(screen) || !screen->history.has_dropped_intervals)
 		state_say(screen, "the %s begins here", state_is_replay(screen) ? "recording" : "run");
 	else
 		state_say(screen, "this is the oldest interval in memory; %s",
@@ -112,13 +112,13 @@ void rewind_step(struct screen *screen, int key)
 	if (age >= (long)history->snapshots.count)
 		say_of_oldest(screen);
 	hold(screen,
-	     age <= 0 && steps > 0 ? NULL : history_at(history, clock_min((size_t)age, history->snapshots.count - 1)));
+	     age <= 0 && steps > 0 ? NULL : history_at(history, min_u64((size_t)age, history->snapshots.count - 1)));
 }
 
 void rewind_to_end(struct screen *screen, int key)
 {
 	if (state_is_replay(screen))
-		seek(screen, (struct position){ .time = INFINITY });
+		seek(screen, (struct replay_position){ .time = INFINITY });
 	else
 		rewind_resume(screen);
 }
@@ -135,7 +135,7 @@ static void to_time_in_history(struct screen *screen, double time)
 
 void rewind_to_time(struct screen *screen, const char *text)
 {
-	const struct extent *extent = screen->setup.source->extent;
+	const struct recording_extent *extent = screen->setup.source->extent;
 	const struct snapshot *newest = history_at(&screen->history, 0);
 	struct error err;
 	double time = 0;
@@ -143,11 +143,11 @@ void rewind_to_time(struct screen *screen, const char *text)
 	if (!*text || !newest)
 		return;
 	const struct snapshot *oldest = screen->history.snapshots.items[0];
-	struct when_frame frame = { extent ? extent->first_time : oldest->time - snapshot_seconds(oldest),
-		                    state_present(screen)->time, extent ? extent->last_time : newest->time,
-		                    .counts_back = !extent };
+	struct timestamp_context frame = { extent ? extent->first_time : oldest->time - snapshot_seconds(oldest),
+		                           state_present(screen)->time, extent ? extent->last_time : newest->time,
+		                           .counts_back = !extent };
 
-	if (!when_parse(text, &frame, &time, &err)) {
+	if (!timestamp_parse(text, &frame, &time, &err)) {
 		state_say(screen, "%s", err.message);
 		return;
 	}
@@ -156,18 +156,18 @@ void rewind_to_time(struct screen *screen, const char *text)
 	else if (time > frame.last)
 		state_say(screen, "%s", extent ? "the recording ends before that" : "that is still to come");
 	if (extent)
-		seek(screen, (struct position){ .time = time });
+		seek(screen, (struct replay_position){ .time = time });
 	else
 		to_time_in_history(screen, time);
 }
 
 static void play(struct screen *screen)
 {
-	const struct extent *extent = screen->setup.source->extent;
+	const struct recording_extent *extent = screen->setup.source->extent;
 	uint64_t from = screen->sought ? screen->sought : state_present(screen)->number;
 
-	send_position(screen, (struct position){ extent->is_finished && from >= extent->intervals ? 1 : from,
-	                                         .speed = screen->speed });
+	send_position(screen, (struct replay_position){ extent->is_finished && from >= extent->intervals ? 1 : from,
+	                                                .speed = screen->speed });
 	screen->sought = 0;
 	rewind_resume(screen);
 }
@@ -181,7 +181,7 @@ void rewind_freeze(struct screen *screen, int key)
 		return;
 	}
 	if (state_is_replay(screen))
-		send_position(screen, (struct position){ 0 });
+		send_position(screen, (struct replay_position){ 0 });
 	hold(screen, screen->held ? NULL : history_at(&screen->history, 0));
 }
 
@@ -191,7 +191,7 @@ void rewind_change_speed(struct screen *screen, int key)
 	if (screen->held)
 		state_say(screen, "Space plays at %gx", screen->speed);
 	else
-		send_position(screen, (struct position){ .speed = screen->speed });
+		send_position(screen, (struct replay_position){ .speed = screen->speed });
 }
 
 void rewind_take_update(struct screen *screen, const struct update *update)

@@ -9,7 +9,7 @@ void rewind_step(struct screen *screen, int key);
 void rewind_to_end(struct screen *screen, int key);
 void rewind_change_speed(struct screen *screen, int key);
 
-/* As when_parse() takes it. */
+/* As timestamp_parse() takes it. */
 void rewind_to_time(struct screen *screen, const char *text);
 /* By a snapshot's end, or in a replay by its number. */
 void rewind_to_interval(struct screen *screen, uint64_t end_ns, uint64_t number);

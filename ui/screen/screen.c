@@ -44,7 +44,7 @@ enum {
 /* Keeps the source looking at the selected thread. */
 static void follow_selection(struct screen *screen)
 {
-	const struct line *line = state_line(screen);
+	const struct task_line *line = state_line(screen);
 	bool wanted = line && line->row->task.kind == ROW_THREAD && !screen->held;
 	struct command command = { .kind = COMMAND_INSPECT, .task = wanted ? line->row->task : (struct task){ 0 } };
 
@@ -116,7 +116,7 @@ static void take_update(struct screen *screen, struct update *update, int stop_s
 	case UPDATE_REPLY:
 		state_say(screen, "%s", update->message);
 		break;
-	case UPDATE_SWITCH_REFUSED:
+	case UPDATE_EVENTS_REFUSED:
 		changes_undo(screen, update);
 		break;
 	case UPDATE_INSPECTION:
@@ -130,7 +130,7 @@ static void take_update(struct screen *screen, struct update *update, int stop_s
 		break;
 	case UPDATE_CALL_STATS:
 	case UPDATE_CALLS:
-	case UPDATE_TRIGGER_REFUSED:
+	case UPDATE_CALLS_REFUSED:
 		triggers_take_update(screen, update);
 		break;
 	case UPDATE_END:
@@ -155,7 +155,7 @@ static void take_signal(struct screen *screen, struct terminal *terminal, int si
 		if (terminal->is_taken && signal == SIGWINCH)
 			terminal_resize();
 		else if (terminal->is_taken)
-			job_continue(terminal, screen->setup.source);
+			job_control_continue(terminal, screen->setup.source);
 	} else if (signal == SIGINT && screen->setup.command && !screen->has_ended && !*stop_signal) {
 		/* The command is outside the terminal's session, so Ctrl-C has to be passed on. */
 		killpg(screen->setup.command, SIGINT);
@@ -173,7 +173,7 @@ static void take_signals(struct screen *screen, struct terminal *terminal, int *
 		signals_discard_stop();
 		state_say(screen, "suspending would stall the traced command; quit with q, which lets it go on");
 	} else if (signals_stop_is_pending()) {
-		job_stop(terminal, screen->setup.source);
+		job_control_stop(terminal, screen->setup.source);
 	}
 	for (int signal; (signal = signals_take(screen->setup.signal_fd));)
 		take_signal(screen, terminal, signal, stop_signal);
@@ -232,7 +232,7 @@ static void run(struct screen *screen, struct terminal *terminal, int *stop_sign
 		for (struct update *update; (update = source->take(source)); source_free_update(update))
 			take_update(screen, update, *stop_signal);
 		has_new_output |= waits[WAIT_OUTPUT].revents != 0;
-		if (waits[WAIT_OUTPUT].revents && !relay_read(screen->setup.output_fd, &screen->transcript))
+		if (waits[WAIT_OUTPUT].revents && !output_relay_read(screen->setup.output_fd, &screen->transcript))
 			waits[WAIT_OUTPUT].fd = -1;
 	}
 }
@@ -242,8 +242,8 @@ static void hand_over_output(struct screen *screen)
 {
 	if (screen->setup.output_fd < 0)
 		return;
-	relay_read_rest(screen->setup.output_fd, &screen->transcript);
-	transcript_print(&screen->transcript, stdout);
+	output_relay_read_rest(screen->setup.output_fd, &screen->transcript);
+	scrollback_print(&screen->transcript, stdout);
 	close(screen->setup.output_fd);
 }
 
@@ -269,13 +269,13 @@ static void free_screen(struct screen *screen)
 	snapshot_release(screen->last_sighting);
 	plan_free(screen->setup.plan);
 	plan_free(screen->fallback);
-	browser_free(&screen->browser);
+	event_browser_free(&screen->browser);
 	profiler_free(&screen->profiler);
 	triggers_free(&screen->caller);
 	vector_free_items(&screen->set_refusals);
 	vector_free_items(&screen->notices);
-	transcript_free(&screen->transcript);
-	table_free(&screen->table);
+	scrollback_free(&screen->transcript);
+	task_list_free(&screen->table);
 	free(screen);
 }
 
@@ -285,17 +285,17 @@ static void open_first_view(struct screen *screen)
 
 	screen->browser.resolver = setup->resolver;
 	if (!state_is_replay(screen))
-		browser_set_scope(&screen->browser, setup->scope);
+		event_browser_set_scope(&screen->browser, setup->scope);
 	state_show(screen, state_root_view(screen));
 	screen->profile_view = VIEW_PROFILE;
-	screen->profiler.lens = setup->lens;
+	screen->profiler.query = setup->query;
 	if (setup->first_view == FIRST_PROFILE) {
 		screen->profiler.asked = (struct request){ setup->sampling, CAUSE_TARGET };
 		screen->profiler.last_id = setup->sampling.id;
 		state_show(screen, VIEW_PROFILE);
 	}
-	if (setup->trigger)
-		triggers_adopt(screen, setup->trigger);
+	if (setup->call_request)
+		triggers_adopt(screen, setup->call_request);
 	if (setup->first_view == FIRST_CALLS)
 		state_show(screen, VIEW_CALLS);
 	if (setup->first_view != FIRST_EVENTS && setup->first_view != FIRST_SETS)
@@ -315,7 +315,7 @@ bool screen_run(const struct screen_setup *setup, int *stop_signal, struct outco
 	open_first_view(screen);
 	state_take_notices(screen, &setup->resolver->notices);
 	bool opened =
-		(job_await_foreground(setup->source) ||
+		(job_control_await_foreground(setup->source) ||
 	         error_set(err,
 	                   "the screen never got the terminal; start pfmtop in the foreground, or print with -b")) &&
 		terminal_open(&terminal, &screen->canvas, err);

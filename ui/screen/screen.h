@@ -17,13 +17,13 @@ enum first_view {
 
 struct screen_setup {
 	struct source *source;
-	const struct origin *origin;
+	const struct run_header *origin;
 	struct resolver *resolver;
 	const struct vector *sets;
 	const struct target *target;
 	struct plan *plan; /* The source's. The screen takes it over, and keeps here the one last asked for. */
 	bool selects_events; /* Only the plan's have columns, whatever a replay brings. */
-	struct table_settings settings;
+	struct task_settings settings;
 	struct preferences preferences; /* Where `settings` has the same thing, that is the one in force. */
 	const char *config_path; /* Or NULL. */
 	bool (*save)(const char *path, const struct choice *choice, const struct preferences *preferences,
@@ -33,8 +33,8 @@ struct screen_setup {
 	                    size_t first_new);
 	enum first_view first_view;
 	struct sampling sampling; /* What the source samples, if it starts with the profile. */
-	struct lens lens;
-	const struct trigger *trigger; /* What the source measures, if it starts with the calls; or NULL. */
+	struct profile_query query;
+	const struct call_request *call_request; /* What the source measures, if it starts with the calls; or NULL. */
 	const char *words; /* To search for there. */
 	struct catalog_scope scope;
 	int signal_fd;

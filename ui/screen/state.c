@@ -33,7 +33,7 @@ struct cursor *state_cursor(struct screen *screen)
 	return &screen->cursors[screen->view];
 }
 
-const struct line *state_line(const struct screen *screen)
+const struct task_line *state_line(const struct screen *screen)
 {
 	size_t line = screen->view == VIEW_DETAIL ? 0 : screen->cursors[screen->view].line;
 
@@ -55,14 +55,14 @@ const struct row *state_opened(const struct screen *screen, bool row)
 	return applies ? snapshot_find(screen->last_sighting, key) : NULL;
 }
 
-struct table_settings state_table_settings(const struct screen *screen)
+struct task_settings state_table_settings(const struct screen *screen)
 {
-	struct table_settings settings = screen->setup.settings;
+	struct task_settings settings = screen->setup.settings;
 
 	memcpy(settings.filter, screen->cursors[screen->view].filter, sizeof settings.filter);
 	settings.baseline = screen->view <= VIEW_THREADS ? screen->baseline.snapshot : NULL;
 	if (screen->view == VIEW_THREADS) {
-		settings.listing = LIST_THREADS;
+		settings.nesting = NESTING_THREADS;
 		settings.only_process = screen->opened.process;
 	}
 	return settings;
@@ -80,8 +80,9 @@ enum view_id state_root_view(const struct screen *screen)
 
 void state_make_columns(const struct screen *screen, const struct snapshot *snapshot, struct columns *columns)
 {
-	const struct table_settings *settings = &screen->setup.settings;
-	unsigned places = screen->view == VIEW_THREADS || settings->listing == LIST_THREADS ? IN_THREADS : IN_PROCESSES;
+	const struct task_settings *settings = &screen->setup.settings;
+	unsigned places =
+		screen->view == VIEW_THREADS || settings->nesting == NESTING_THREADS ? IN_THREADS : IN_PROCESSES;
 
 	if (screen->view == VIEW_DETAIL)
 		places = settings->of_cpus ? IN_CPU_DETAIL : IN_DETAIL;
@@ -147,7 +148,7 @@ void state_show_calls(struct screen *screen, struct call_stats *stats)
 	calls_release_stats(caller->shown);
 	caller->shown = stats;
 	caller->has_moved_on = true;
-	if (caller->function >= (stats ? &stats->trigger : &caller->asked)->function_count)
+	if (caller->function >= (stats ? &stats->request : &caller->asked)->function_count)
 		caller->function = 0;
 }
 

@@ -56,7 +56,7 @@ enum call_listing {
 
 /* The screen's side of a trigger. */
 struct caller {
-	struct trigger asked; /* Its events are not kept. */
+	struct call_request asked; /* Its events are not kept. */
 	bool is_on;
 	bool ends_on_leaving; /* A key began it, and not the command line. */
 	struct event_list *planned; /* Retained: the plan's events that it was made from. */
@@ -70,7 +70,7 @@ struct caller {
 
 struct baseline {
 	struct snapshot *snapshot; /* Retained; NULL if there is none. */
-	struct stretch stretch;
+	struct profile_range stretch;
 };
 
 /* From peak to peak of a column. */
@@ -105,12 +105,12 @@ struct screen {
 	struct tour tour;
 	struct error failure; /* Of the recording; or empty. */
 	struct plan *fallback; /* The plan to return to, until a snapshot shows that a switch has worked. */
-	struct browser browser;
+	struct event_browser browser;
 	struct vector set_refusals; /* Owned, for the sets that have been tried: a string, or NULL for none. */
 	struct vector notices; /* Owned strings. */
 	struct inspection inspection;
 	uint64_t inspected_serial;
-	struct transcript transcript;
+	struct scrollback transcript;
 	struct profiler profiler;
 	struct caller caller;
 	bool has_ended, shows_final_totals;
@@ -129,8 +129,8 @@ struct screen {
 
 	/* As last prepared by the present view. */
 	struct area body;
-	struct table table;
-	struct layout layout;
+	struct task_list table;
+	struct column_layout layout;
 	size_t column;
 
 	struct prompt prompt;
@@ -149,13 +149,13 @@ struct snapshot *state_present(const struct screen *screen);
 const struct snapshot *state_snapshot(const struct screen *screen);
 struct cursor *state_cursor(struct screen *screen);
 /* The selected line and column of a table or of the detail view; NULL if there is none. */
-const struct line *state_line(const struct screen *screen);
+const struct task_line *state_line(const struct screen *screen);
 const struct column *state_column(const struct screen *screen);
 
 /* The opened process, or with `row` the opened row; NULL in the views that have none. */
 const struct row *state_opened(const struct screen *screen, bool row);
 /* Those of the present table. */
-struct table_settings state_table_settings(const struct screen *screen);
+struct task_settings state_table_settings(const struct screen *screen);
 /* The events that have columns when this snapshot is shown. */
 const struct event_list *state_events(const struct screen *screen, const struct snapshot *snapshot);
 

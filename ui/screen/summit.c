@@ -36,7 +36,7 @@ static void send_scan(struct screen *screen, bool is_on)
 static void begin(struct screen *screen, const struct column *column)
 {
 	struct peaks *peaks = &screen->tour.peaks;
-	struct table_settings settings = state_table_settings(screen);
+	struct task_settings settings = state_table_settings(screen);
 
 	peaks_begin(peaks, column, &settings, screen->view == VIEW_DETAIL ? screen->opened.row : 0);
 	if (state_is_replay(screen)) {
@@ -45,8 +45,8 @@ static void begin(struct screen *screen, const struct column *column)
 		return;
 	}
 	VECTOR_EACH (const struct snapshot, snapshot, &screen->history.snapshots)
-		peaks_consider(peaks, snapshot);
-	peaks_rank(peaks);
+		peaks_add_snapshot(peaks, snapshot);
+	peaks_sort(peaks);
 	visit_next(screen);
 }
 
@@ -75,10 +75,10 @@ void summit_forget(struct screen *screen)
 void summit_take_update(struct screen *screen, const struct update *update)
 {
 	if (update->snapshot) {
-		peaks_consider(&screen->tour.peaks, update->snapshot);
+		peaks_add_snapshot(&screen->tour.peaks, update->snapshot);
 		return;
 	}
 	screen->tour.is_scanning = false;
-	peaks_rank(&screen->tour.peaks);
+	peaks_sort(&screen->tour.peaks);
 	visit_next(screen);
 }

@@ -95,7 +95,7 @@ bool terminal_open(struct terminal *terminal, struct canvas *canvas, struct erro
 		return unusable(err);
 	}
 	reset_shell_mode();
-	crash_guard();
+	crash_handler_install();
 	terminal->is_taken = true;
 	reset_prog_mode();
 	cbreak();
@@ -134,14 +134,14 @@ void terminal_give_back(struct terminal *terminal, bool keeps_modes)
 	if (keeps_modes)
 		def_shell_mode();
 	endwin();
-	crash_unguard();
+	crash_handler_disarm();
 	terminal->is_taken = false;
 }
 
 void terminal_take_back(struct terminal *terminal)
 {
 	def_shell_mode();
-	crash_guard();
+	crash_handler_install();
 	terminal->is_taken = true;
 	terminal_resize();
 	refresh();

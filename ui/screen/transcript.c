@@ -12,14 +12,14 @@ enum {
 	DROPPED_AT_ONCE = 1000
 };
 
-static void finish_line(struct transcript *transcript)
+static void finish_line(struct scrollback *transcript)
 {
 	struct vector *lines = &transcript->lines;
 
-	if (lines->count == TRANSCRIPT_LINES + DROPPED_AT_ONCE) {
+	if (lines->count == SCROLLBACK_LINES + DROPPED_AT_ONCE) {
 		for (size_t i = 0; i < DROPPED_AT_ONCE; i++)
 			free(lines->items[i]);
-		lines->count = TRANSCRIPT_LINES;
+		lines->count = SCROLLBACK_LINES;
 		memmove(lines->items, lines->items + DROPPED_AT_ONCE, lines->count * sizeof *lines->items);
 		transcript->dropped += DROPPED_AT_ONCE;
 	}
@@ -28,20 +28,20 @@ static void finish_line(struct transcript *transcript)
 	transcript->open_line[0] = '\0';
 }
 
-static void add_byte(struct transcript *transcript, char byte)
+static void add_byte(struct scrollback *transcript, char byte)
 {
 	bool starts_character = ((unsigned char)byte & 0xc0) != 0x80;
 
 	if (transcript->returned)
 		transcript->length = 0;
 	transcript->returned = false;
-	if (transcript->length >= TRANSCRIPT_LINE_SIZE - (starts_character ? 4 : 1))
+	if (transcript->length >= SCROLLBACK_LINE_SIZE - (starts_character ? 4 : 1))
 		finish_line(transcript);
 	transcript->open_line[transcript->length++] = byte;
 	transcript->open_line[transcript->length] = '\0';
 }
 
-static void add_plain(struct transcript *transcript, unsigned char byte)
+static void add_plain(struct scrollback *transcript, unsigned char byte)
 {
 	if (byte == ESCAPE) {
 		transcript->state = IN_ESCAPE;
@@ -59,7 +59,7 @@ static void add_plain(struct transcript *transcript, unsigned char byte)
 }
 
 /* Escape sequences as ECMA-48 shapes them. */
-static void skip_control(struct transcript *transcript, unsigned char byte)
+static void skip_control(struct scrollback *transcript, unsigned char byte)
 {
 	if (transcript->state == IN_STRING) {
 		if (byte == '\a' || byte == ESCAPE)
@@ -71,7 +71,7 @@ static void skip_control(struct transcript *transcript, unsigned char byte)
 	}
 }
 
-void transcript_add(struct transcript *transcript, const char *bytes, size_t size)
+void scrollback_add(struct scrollback *transcript, const char *bytes, size_t size)
 {
 	for (size_t i = 0; i < size; i++) {
 		if (bytes[i] == '\n') { /* Also ends a sequence, so that a broken one cannot swallow the rest. */
@@ -85,37 +85,37 @@ void transcript_add(struct transcript *transcript, const char *bytes, size_t siz
 	}
 }
 
-void transcript_skip(struct transcript *transcript, size_t lines)
+void scrollback_skip(struct scrollback *transcript, size_t lines)
 {
 	size_t dropped = transcript->dropped + transcript->lines.count + lines;
 
-	transcript_free(transcript);
-	*transcript = (struct transcript){ .dropped = dropped };
+	scrollback_free(transcript);
+	*transcript = (struct scrollback){ .dropped = dropped };
 }
 
-void transcript_free(struct transcript *transcript)
+void scrollback_free(struct scrollback *transcript)
 {
 	vector_free_items(&transcript->lines);
 }
 
-size_t transcript_length(const struct transcript *transcript)
+size_t scrollback_length(const struct scrollback *transcript)
 {
 	return transcript->lines.count + (transcript->length > 0);
 }
 
-const char *transcript_line(const struct transcript *transcript, size_t index)
+const char *scrollback_line(const struct scrollback *transcript, size_t index)
 {
 	return index < transcript->lines.count ? transcript->lines.items[index] : transcript->open_line;
 }
 
-void transcript_print(const struct transcript *transcript, FILE *out)
+void scrollback_print(const struct scrollback *transcript, FILE *out)
 {
-	char clean[TRANSCRIPT_LINE_SIZE];
+	char clean[SCROLLBACK_LINE_SIZE];
 
 	if (transcript->dropped)
 		fprintf(out, "[%zu earlier lines were not kept]\n", transcript->dropped);
-	for (size_t i = 0; i < transcript_length(transcript); i++) {
-		text_copy_clean(clean, sizeof clean, transcript_line(transcript, i));
+	for (size_t i = 0; i < scrollback_length(transcript); i++) {
+		text_copy_clean(clean, sizeof clean, scrollback_line(transcript, i));
 		fprintf(out, "%s\n", clean);
 	}
 	fflush(out);

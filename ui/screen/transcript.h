@@ -6,14 +6,14 @@
 #include "src/base/vector.h"
 
 enum {
-	TRANSCRIPT_LINES = 10000,
-	TRANSCRIPT_LINE_SIZE = 1024,
+	SCROLLBACK_LINES = 10000,
+	SCROLLBACK_LINE_SIZE = 1024,
 };
 
-struct transcript {
+struct scrollback {
 	struct vector lines; /* Finished ones; owned strings. */
 	size_t dropped;
-	char open_line[TRANSCRIPT_LINE_SIZE];
+	char open_line[SCROLLBACK_LINE_SIZE];
 	size_t length;
 	bool returned; /* After a carriage return, the next text replaces the line. */
 	enum {
@@ -24,12 +24,12 @@ struct transcript {
 	} state;
 };
 
-void transcript_add(struct transcript *transcript, const char *bytes, size_t size);
+void scrollback_add(struct scrollback *transcript, const char *bytes, size_t size);
 /* For lines that follow but will never come. All that it has is older than those, so it goes too. */
-void transcript_skip(struct transcript *transcript, size_t lines);
-void transcript_free(struct transcript *transcript);
+void scrollback_skip(struct scrollback *transcript, size_t lines);
+void scrollback_free(struct scrollback *transcript);
 
 /* With the unfinished line, if there is one. The text may still hold anything but ASCII controls. */
-size_t transcript_length(const struct transcript *transcript);
-const char *transcript_line(const struct transcript *transcript, size_t index);
-void transcript_print(const struct transcript *transcript, FILE *out);
+size_t scrollback_length(const struct scrollback *transcript);
+const char *scrollback_line(const struct scrollback *transcript, size_t index);
+void scrollback_print(const struct scrollback *transcript, FILE *out);

@@ -11,7 +11,7 @@ void triggers_next_listing(struct screen *screen, int key);
 
 void triggers_on_names(struct screen *screen, const char *names);
 /* For the trigger that the source began with. */
-void triggers_adopt(struct screen *screen, const struct trigger *trigger);
+void triggers_adopt(struct screen *screen, const struct call_request *request);
 void triggers_leave(struct screen *screen);
 /* Begins anew if the events have changed. Call it before each frame. */
 void triggers_follow_plan(struct screen *screen);

@@ -32,7 +32,7 @@ struct view {
 	/* Does a little of what can wait until no key does. False if there was nothing to do. May be NULL. */
 	bool (*work)(struct screen *screen);
 	/* For the views of a profile. Zeroed if nothing is selected. */
-	struct hot_row (*selected_row)(struct screen *screen);
+	struct hotspot (*selected_row)(struct screen *screen);
 };
 
 extern const struct view table_view, detail_view, output_view, help_view;

@@ -23,7 +23,7 @@ enum {
 static int flow_summary(const struct screen *screen, bool draws)
 {
 	const struct caller *caller = &screen->caller;
-	size_t functions = caller->shown->trigger.function_count;
+	size_t functions = caller->shown->request.function_count;
 	struct vector phrases = { 0 };
 	struct area area = { screen->body.top, draws ? screen->body.height : 0 };
 
@@ -41,10 +41,10 @@ static int flow_summary(const struct screen *screen, bool draws)
 /* With a bar for each doubling, their titles, and a free line. */
 static int fullest_chart(const struct caller *caller)
 {
-	const uint64_t *octaves = caller->shown->functions[caller->function].wall_octaves;
-	int rows = (int)calls_amount_count(&caller->shown->trigger);
+	const uint64_t *octaves = caller->shown->functions[caller->function].wall_histogram;
+	int rows = (int)calls_amount_count(&caller->shown->request);
 
-	for (int first = 0, last = 0; last < OCTAVES; last++) {
+	for (int first = 0, last = 0; last < LOG2_BINS; last++) {
 		first += !octaves[first];
 		rows = octaves[last] && last - first >= rows ? last - first + 1 : rows;
 	}
@@ -103,10 +103,10 @@ static void draw_spreads(const struct screen *screen, struct area area)
 	char cells[4][NUMBER_SIZE] = { "MIN", "P50", "P99", "MAX" };
 	struct call_columns columns;
 
-	call_table_columns(&stats->trigger, &(struct vector){ 0 }, &columns);
+	call_table_columns(&stats->request, &(struct vector){ 0 }, &columns);
 	for (int i = 0; i < area.height && (size_t)i <= columns.count; i++) {
 		if (i > 0) {
-			call_table_spread(&stats->trigger, &columns.items[i - 1],
+			call_table_spread(&stats->request, &columns.items[i - 1],
 			                  &stats->functions[screen->caller.function], cells);
 			canvas_put_until(canvas, area.top + i, 1, 2 + TITLE_WIDTH, A_BOLD, columns.items[i - 1].title);
 		}
@@ -122,19 +122,19 @@ static void draw_histogram(const struct screen *screen, struct area area)
 	const struct function_calls *calls = &screen->caller.shown->functions[screen->caller.function];
 	int width = COLS - HISTOGRAM_X - HISTOGRAM_MARGINS;
 	int first = 0;
-	int last = OCTAVES - 1;
+	int last = LOG2_BINS - 1;
 	char text[NUMBER_SIZE];
 
 	if (width < 4 || area.height < 2 || calls->all.counts.measured == 0)
 		return;
-	while (!calls->wall_octaves[first])
+	while (!calls->wall_histogram[first])
 		first++;
-	while (!calls->wall_octaves[last])
+	while (!calls->wall_histogram[last])
 		last--;
 	int step = (last - first) / (area.height - 1) + 1;
 
 	canvas_print(&screen->canvas, area.top, HISTOGRAM_X, A_BOLD, "%7s %8s",
-	             "WALL >=", screen->caller.shown->trigger.period ? "SLICES" : "CALLS");
+	             "WALL >=", screen->caller.shown->request.slice_period ? "SLICES" : "CALLS");
 	for (int i = 0; i < area.height && (i - 1) * step <= last - first; i++)
 		canvas_put(&screen->canvas, area.top + i, HISTOGRAM_X - 2, A_NORMAL,
 		           screen->canvas.unicode ? "│" : "|");
@@ -142,7 +142,7 @@ static void draw_histogram(const struct screen *screen, struct area area)
 		uint64_t count = 0;
 
 		for (int i = octave; i < octave + step && i <= last; i++)
-			count += calls->wall_octaves[i];
+			count += calls->wall_histogram[i];
 		number_format(text, octave ? ldexp(1, octave - 1) : 0, UNIT_TIME);
 		canvas_put_right(&screen->canvas, y, HISTOGRAM_X + 7, A_NORMAL, text);
 		number_format(text, (double)count, count < 100000000 ? UNIT_INTEGER : UNIT_COUNT);
@@ -158,7 +158,7 @@ static void draw_histogram(const struct screen *screen, struct area area)
 static void draw_excuse(const struct screen *screen)
 {
 	const struct caller *caller = &screen->caller;
-	const struct trigger *trigger = caller->shown ? &caller->shown->trigger : &caller->asked;
+	const struct call_request *request = caller->shown ? &caller->shown->request : &caller->asked;
 	const struct error *refusal = caller->shown ? &caller->shown->functions[caller->function].refusal : NULL;
 	struct vector lines = { 0 };
 	char text[2 * NAME_SIZE] = "";
@@ -168,10 +168,10 @@ static void draw_excuse(const struct screen *screen)
 	else if (*caller->refusal.message)
 		text_append(text, sizeof text, "%s", caller->refusal.message);
 	else if (refusal && *refusal->message)
-		text_append(text, sizeof text, "%s is not measured%s: %s", trigger->functions[caller->function],
+		text_append(text, sizeof text, "%s is not measured%s: %s", request->functions[caller->function],
 		            caller->is_on ? " so far" : "", refusal->message);
 	else if (caller->is_on)
-		text_append(text, sizeof text, "Looking for %s...", trigger->functions[caller->function]);
+		text_append(text, sizeof text, "Looking for %s...", request->functions[caller->function]);
 	else
 		text_append(text, sizeof text,
 		            "No calls are measured. Press t on a function of a profile, or t here to name one.");
@@ -197,7 +197,7 @@ static void move_selection(struct screen *screen, enum motion motion)
 {
 	struct caller *caller = &screen->caller;
 	struct cursor *cursor = state_cursor(screen);
-	size_t functions = (caller->shown ? &caller->shown->trigger : &caller->asked)->function_count;
+	size_t functions = (caller->shown ? &caller->shown->request : &caller->asked)->function_count;
 
 	if ((motion == MOVE_LEFT || motion == MOVE_RIGHT) && functions > 1) {
 		caller->function = (caller->function + (motion == MOVE_RIGHT ? 1 : functions - 1)) % functions;

@@ -18,7 +18,7 @@ enum {
 };
 
 /* The lines of prose above the figures. */
-static void describe(const struct screen *screen, const struct line *line, struct vector *lines)
+static void describe(const struct screen *screen, const struct task_line *line, struct vector *lines)
 {
 	const struct task *task = &line->row->task;
 	const struct inspection *inspection = &screen->inspection;
@@ -38,11 +38,11 @@ static void describe(const struct screen *screen, const struct line *line, struc
 	                                              : "-");
 	if ((screen->is_rewound || state_is_replay(screen)) && task->state != STATE_EXITED)
 		snprintf(text, sizeof text, "then: in state %c; what a thread was blocked in is not kept", task->state);
-	if (inspected && *inspection->withheld)
-		text_append(text, sizeof text, " (system call not shown: %s)", inspection->withheld);
+	if (inspected && *inspection->activity_refusal)
+		text_append(text, sizeof text, " (system call not shown: %s)", inspection->activity_refusal);
 	canvas_wrap(text, COLS - 2, 5, lines);
-	if (inspected && *inspection->no_session) {
-		snprintf(text, sizeof text, "no counters: %s", inspection->no_session);
+	if (inspected && *inspection->counter_refusal) {
+		snprintf(text, sizeof text, "no counters: %s", inspection->counter_refusal);
 		canvas_wrap(text, COLS - 2, 2, lines);
 	}
 }
@@ -94,8 +94,8 @@ static void prepare(struct screen *screen)
 	struct cursor *cursor = state_cursor(screen);
 	struct columns columns;
 
-	table_set_one(&screen->table, (struct line){ snapshot, snapshot_find(snapshot, screen->opened),
-	                                             row_find(&snapshot->processes, screen->opened.process) });
+	task_list_set_one(&screen->table, (struct task_line){ snapshot, snapshot_find(snapshot, screen->opened),
+	                                                      row_find(&snapshot->processes, screen->opened.process) });
 	state_make_columns(screen, snapshot, &columns);
 	screen->layout.count = columns.count;
 	for (size_t i = 0; i < columns.count; i++)
@@ -108,7 +108,7 @@ static void prepare(struct screen *screen)
 	hottest_prepare(screen);
 }
 
-static void draw_time_split(const struct screen *screen, const struct line *line, int y)
+static void draw_time_split(const struct screen *screen, const struct task_line *line, int y)
 {
 	bool total = line->row->task.state == STATE_EXITED || screen->setup.settings.mode == MODE_TOTAL;
 	struct time_split split =
@@ -131,7 +131,7 @@ static void draw_figure(struct screen *screen, const struct geometry *geometry, 
 {
 	const struct canvas *canvas = &screen->canvas;
 	const struct column *column = &screen->layout.items[index].column;
-	const struct line *line = state_line(screen);
+	const struct task_line *line = state_line(screen);
 	int chart_x = 1 + geometry->label_width + 3 * VALUE_WIDTH + 2;
 	int y = top + geometry->chart_height - 1;
 	attr_t style = index == screen->column ? A_REVERSE : A_NORMAL;

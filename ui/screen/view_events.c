@@ -16,10 +16,10 @@ static struct catalog_row *selected_row(struct screen *screen)
 
 static void prepare_events(struct screen *screen)
 {
-	browser_search(&screen->browser, state_cursor(screen)->filter);
+	event_browser_search(&screen->browser, state_cursor(screen)->filter);
 	menu_prepare(screen);
 	if (selected_row(screen))
-		browser_configure(&screen->browser, selected_row(screen));
+		event_browser_configure(&screen->browser, selected_row(screen));
 }
 
 static size_t count_events(struct screen *screen)
@@ -38,7 +38,7 @@ static void event_line(struct screen *screen, size_t index, struct menu_line *li
 
 static void events_heading(struct screen *screen, char *left, char *right, size_t size)
 {
-	const struct browser *browser = &screen->browser;
+	const struct event_browser *browser = &screen->browser;
 	const char *where = browser->scope.table ? browser->scope.table : browser->scope.with_foreign ? "all CPUs" : "";
 	char what[PMU_NAME_SIZE + 8] = "";
 
@@ -50,17 +50,17 @@ static void events_heading(struct screen *screen, char *left, char *right, size_
 		text_append(right, size, "%zu found in %zu events", browser->rows.count, browser->events_searched);
 }
 
-static void describe_options(const struct browser *browser, struct vector *paragraphs)
+static void describe_options(const struct event_browser *browser, struct vector *paragraphs)
 {
 	char modifiers[256] = "";
 	size_t umasks = 0;
 
 	for (const struct event_option *option = browser->options; option < browser->options + browser->option_count;
 	     option++) {
-		umasks += option->kind == OPTION_UMASK;
-		if (option->kind != OPTION_UMASK)
+		umasks += option->kind == EVENT_OPTION_UMASK;
+		if (option->kind != EVENT_OPTION_UMASK)
 			text_append(modifiers, sizeof modifiers, " %s%s", option->name,
-			            option->kind == OPTION_NUMBER ? "=N" : "");
+			            option->kind == EVENT_OPTION_NUMBER ? "=N" : "");
 	}
 	if (umasks)
 		vector_push(paragraphs,
@@ -71,15 +71,15 @@ static void describe_options(const struct browser *browser, struct vector *parag
 
 static void events_pane(struct screen *screen, struct vector *paragraphs)
 {
-	const struct browser *browser = &screen->browser;
+	const struct event_browser *browser = &screen->browser;
 	const struct catalog_row *row = selected_row(screen);
-	const char *gap = catalog_gap(resolver_catalog(browser->resolver), browser->scope);
+	const char *gap = catalog_load_error(resolver_catalog(browser->resolver), browser->scope);
 
 	if (!row) {
 		vector_push(paragraphs,
 		            alloc_string("Nothing matches; try fewer or shorter words. Enter suggests names."));
 	} else {
-		browser_describe(&screen->browser, paragraphs);
+		event_browser_describe(&screen->browser, paragraphs);
 		vector_push(paragraphs, alloc_format("%s%s%s", row->description, row->alias ? "; also called " : "",
 		                                     row->alias ? row->alias : ""));
 		describe_options(browser, paragraphs);
@@ -92,10 +92,10 @@ static void add_selected(struct screen *screen)
 {
 	char *search = screen->cursors[VIEW_EVENTS].filter;
 	const struct catalog_row *row = selected_row(screen);
-	char name[BROWSER_NAME_SIZE];
+	char name[EVENT_BROWSER_NAME_SIZE];
 
 	if (row)
-		browser_compose(&screen->browser, name);
+		event_browser_compose(&screen->browser, name);
 	/* The table's name would only make the column wide. */
 	char *list = row && row->short_name != row->name
 	                     ? alloc_format("%s as %s", name, name + (row->short_name - row->name))
@@ -108,10 +108,10 @@ static void add_selected(struct screen *screen)
 
 void view_events_sample(struct screen *screen, int key)
 {
-	char name[BROWSER_NAME_SIZE];
+	char name[EVENT_BROWSER_NAME_SIZE];
 
 	if (selected_row(screen))
-		browser_compose(&screen->browser, name);
+		event_browser_compose(&screen->browser, name);
 	requests_sample_event(screen, selected_row(screen) ? name : screen->cursors[VIEW_EVENTS].filter);
 }
 
@@ -142,7 +142,7 @@ static bool work_on_events(struct screen *screen)
 		tried |= !row->was_tried;
 		resolver_try_row(screen->browser.resolver, row);
 	}
-	return tried || browser_load_some(&screen->browser);
+	return tried || event_browser_load_some(&screen->browser);
 }
 
 static const struct menu events_menu = {

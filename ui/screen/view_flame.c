@@ -68,13 +68,13 @@ static void prepare(struct screen *screen)
 	struct profiler *profiler = &screen->profiler;
 	struct cursor *cursor = state_cursor(screen);
 
-	if (profile_page_must_fold(screen, &profiler->lens, 0))
-		flame_build(&profiler->flame, profiler->shown, &profiler->lens);
+	if (profile_page_must_fold(screen, &profiler->query, 0))
+		flame_build(&profiler->flame, profiler->shown, &profiler->query);
 	if (!profiler->shown)
 		return;
 	if (profiler->zoomed >= profiler->flame.nodes.count || profiler->flame_node >= profiler->flame.nodes.count)
 		profiler->zoomed = profiler->flame_node = 0;
-	flame_lay_out(&profiler->flame, &profiler->lens, profiler->zoomed, COLS > 2 ? COLS - 2 : 1, &profiler->boxes);
+	flame_lay_out(&profiler->flame, &profiler->query, profiler->zoomed, COLS > 2 ? COLS - 2 : 1, &profiler->boxes);
 	if (!cursor->pinned)
 		select_first(screen);
 	while (!box_of(screen, profiler->flame_node))
@@ -100,7 +100,7 @@ static void draw_box(struct screen *screen, const struct flame_box *box, int y)
 	for (int i = 0; i < box->width; i++)
 		canvas_put(canvas, y, x + i, style, is_match ? "*" : canvas->unicode ? "─" : "-");
 	canvas_put(canvas, y, x, style, box->width > 1 ? "[" : is_match ? "*" : "|");
-	brief_name(box->node ? symbol->name : "all", box->width - 2, name, sizeof name);
+	function_name_shorten(box->node ? symbol->name : "all", box->width - 2, name, sizeof name);
 	/* Green and cyan will do for a line, but are hard to read on white. */
 	canvas_put_until(canvas, y, x + 1, x + box->width - 1, style & ~(attr_t)A_COLOR, name);
 	if (box->width > 1)
@@ -113,7 +113,7 @@ static double matched_weight(struct screen *screen, uint32_t node)
 	double weight = 0;
 
 	if (matches(screen, node))
-		return lens_weight(&screen->profiler.lens, &node_at(screen, node)->total);
+		return profile_query_weight(&screen->profiler.query, &node_at(screen, node)->total);
 	for (uint32_t child = node_at(screen, node)->first_child; child; child = node_at(screen, child)->next_sibling)
 		weight += matched_weight(screen, child);
 	return weight;
@@ -122,7 +122,7 @@ static double matched_weight(struct screen *screen, uint32_t node)
 static void draw_title(struct screen *screen, int y)
 {
 	const struct profiler *profiler = &screen->profiler;
-	double whole = lens_weight(&profiler->lens, &node_at(screen, 0)->total);
+	double whole = profile_query_weight(&profiler->query, &node_at(screen, 0)->total);
 	char title[2 * NAME_SIZE] = "FLAME GRAPH";
 	int hidden = count_levels(screen) - (int)state_cursor(screen)->top - profile_page_area(screen).height;
 
@@ -152,11 +152,12 @@ static void draw(struct screen *screen)
 	}
 	const struct flame_node *node = node_at(screen, profiler->flame_node);
 	const struct symbol *symbol = symbol_of(screen, profiler->flame_node);
-	struct weights own = flame_own(&profiler->flame, profiler->shown, &profiler->lens, profiler->flame_node);
+	struct weights own =
+		flame_self_weights(&profiler->flame, profiler->shown, &profiler->query, profiler->flame_node);
 
 	text_append(text, sizeof text, "%.1f%% in all, %.1f%% itself: %s",
-	            lens_percent(&profiler->lens, &node->total, &node_at(screen, 0)->total),
-	            lens_percent(&profiler->lens, &own, &node_at(screen, 0)->total),
+	            profile_query_percent(&profiler->query, &node->total, &node_at(screen, 0)->total),
+	            profile_query_percent(&profiler->query, &own, &node_at(screen, 0)->total),
 	            profiler->flame_node ? symbol->name : "all samples");
 	if (symbol->module)
 		text_append(text, sizeof text, "%s in %s", symbol->kind == SYMBOL_INLINED ? " (inlined)" : "",
@@ -193,7 +194,7 @@ static void move_selection(struct screen *screen, enum motion motion)
 
 	if (is_far || is_page)
 		motion = motion == MOVE_HOME || motion == MOVE_PAGE_UP ? MOVE_UP : MOVE_DOWN;
-	for (int left = is_far    ? MOST_FRAMES
+	for (int left = is_far    ? MAX_STACK_FRAMES
 	                : is_page ? profile_page_area(screen).height
 	                          : 1;
 	     profiler->shown && left > 0; left--)
@@ -227,11 +228,11 @@ static void zoom(struct screen *screen)
 	state_cursor(screen)->pinned = true;
 }
 
-static struct hot_row selected_row(struct screen *screen)
+static struct hotspot selected_row(struct screen *screen)
 {
 	uint32_t node = screen->profiler.flame_node;
 
-	return (struct hot_row){ .symbol = node ? symbol_of(screen, node) : NULL };
+	return (struct hotspot){ .symbol = node ? symbol_of(screen, node) : NULL };
 }
 
 const struct view flame_view = { prepare, draw, move_selection, click, .choose = zoom, .selected_row = selected_row };

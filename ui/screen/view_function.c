@@ -12,39 +12,39 @@ enum {
 };
 
 /* A line of the view: a row, or without one its section's title. */
-struct entry {
+struct function_line {
 	size_t section;
-	const struct hotlist *list;
-	const struct hot_row *row;
+	const struct hotspots *list;
+	const struct hotspot *row;
 };
 
 /* Fills in the entry at `index` if there is one, and returns how many there are. */
-static size_t find_entry(const struct screen *screen, size_t index, struct entry *entry)
+static size_t find_entry(const struct screen *screen, size_t index, struct function_line *entry)
 {
-	const struct relatives *relatives = &screen->profiler.relatives;
-	const struct hotlist *lists[SECTIONS] = { &relatives->itself, &relatives->lines, &relatives->callers,
-		                                  &relatives->callees };
+	const struct function_hotspots *relatives = &screen->profiler.relatives;
+	const struct hotspots *lists[SECTIONS] = { &relatives->function, &relatives->lines, &relatives->callers,
+		                                   &relatives->callees };
 	size_t count = 0;
 
-	*entry = (struct entry){ 0 };
+	*entry = (struct function_line){ 0 };
 	for (size_t section = 0; section < SECTIONS; section++) {
 		size_t rows = lists[section]->rows.count;
 
 		if (section == LINES_SECTION) /* The rest are a key away, and must not hide the callers. */
-			rows = clock_min(rows, clock_max(FEWEST_LINES, (uint64_t)LINES / 6));
+			rows = min_u64(rows, max_u64(FEWEST_LINES, (uint64_t)LINES / 6));
 		size_t titles = section > 0 && rows > 0;
 
 		if (index >= count && index < count + titles + rows)
-			*entry = (struct entry){ section, lists[section],
-				                 index < count + titles
-				                         ? NULL
-				                         : &lists[section]->rows.items[index - count - titles] };
+			*entry = (struct function_line){
+				section, lists[section],
+				index < count + titles ? NULL : &lists[section]->rows.items[index - count - titles]
+			};
 		count += titles + rows;
 	}
 	return count;
 }
 
-static uint64_t key_of(const struct entry *entry)
+static uint64_t key_of(const struct function_line *entry)
 {
 	return entry->row ? entry->row->key * SECTIONS + entry->section : 0;
 }
@@ -53,10 +53,10 @@ static void prepare(struct screen *screen)
 {
 	struct profiler *profiler = &screen->profiler;
 	struct cursor *cursor = state_cursor(screen);
-	struct entry entry;
+	struct function_line entry;
 
-	if (profile_page_must_fold(screen, &profiler->lens, profiler->function)) {
-		hotlist_build_relatives(&profiler->relatives, profiler->shown, &profiler->lens, profiler->function);
+	if (profile_page_must_fold(screen, &profiler->query, profiler->function)) {
+		hotspots_build_function(&profiler->relatives, profiler->shown, &profiler->query, profiler->function);
 		for (size_t i = 0; cursor->pinned && i < find_entry(screen, i, &entry); i++)
 			if (key_of(&entry) == cursor->profile_key)
 				cursor->line = i;
@@ -70,12 +70,12 @@ static void prepare(struct screen *screen)
 	cursor->profile_key = key_of(&entry);
 }
 
-static struct hot_row selected_row(struct screen *screen)
+static struct hotspot selected_row(struct screen *screen)
 {
-	struct entry entry;
+	struct function_line entry;
 
 	find_entry(screen, state_cursor(screen)->line, &entry);
-	return entry.row ? *entry.row : (struct hot_row){ 0 };
+	return entry.row ? *entry.row : (struct hotspot){ 0 };
 }
 
 static void draw(struct screen *screen)
@@ -84,7 +84,7 @@ static void draw(struct screen *screen)
 	const struct cursor *cursor = state_cursor(screen);
 	struct area area = profile_page_area(screen);
 	struct caption titles;
-	struct entry entry;
+	struct function_line entry;
 
 	if (!profile_page_draw_summary(screen))
 		return;
@@ -108,7 +108,7 @@ static void draw(struct screen *screen)
 static void move_selection(struct screen *screen, enum motion motion)
 {
 	struct cursor *cursor = state_cursor(screen);
-	struct entry entry;
+	struct function_line entry;
 
 	profile_page_move(screen, find_entry(screen, 0, &entry), motion);
 	find_entry(screen, cursor->line, &entry);
@@ -118,12 +118,12 @@ static void move_selection(struct screen *screen, enum motion motion)
 
 static bool click(struct screen *screen, int y, int x)
 {
-	return profile_page_click(screen, find_entry(screen, 0, &(struct entry){ 0 }), y);
+	return profile_page_click(screen, find_entry(screen, 0, &(struct function_line){ 0 }), y);
 }
 
 static void open_selected(struct screen *screen)
 {
-	struct hot_row row = selected_row(screen);
+	struct hotspot row = selected_row(screen);
 
 	if (row.symbol && state_cursor(screen)->line == 0)
 		drill_annotate(screen, 0);

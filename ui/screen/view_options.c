@@ -23,25 +23,25 @@ static void option_line(struct screen *screen, size_t index, struct menu_line *l
 	const char *value = screen->browser.values[index];
 	const char *umask = option->is_default ? "default mask" : "unit mask";
 
-	*line = (struct menu_line){ { line->text, option->kind == OPTION_UMASK ? umask : "modifier", NULL,
+	*line = (struct menu_line){ { line->text, option->kind == EVENT_OPTION_UMASK ? umask : "modifier", NULL,
 		                      option->description },
 		                    .is_dim = false };
 	text_append(line->text, sizeof line->text, "[%c] %s%s%s", *value ? 'x' : ' ', option->name,
-	            option->kind == OPTION_NUMBER ? "=" : "", option->kind == OPTION_NUMBER ? value : "");
+	            option->kind == EVENT_OPTION_NUMBER ? "=" : "", option->kind == EVENT_OPTION_NUMBER ? value : "");
 }
 
 static void options_heading(struct screen *screen, char *left, char *right, size_t size)
 {
 	const struct catalog_row *row = screen->browser.configured;
-	bool is_number = screen->browser.options[state_cursor(screen)->line].kind == OPTION_NUMBER;
+	bool is_number = screen->browser.options[state_cursor(screen)->line].kind == EVENT_OPTION_NUMBER;
 
-	text_append(left, size, "%.*s", row->stem_length, row->name);
+	text_append(left, size, "%.*s", row->base_length, row->name);
 	text_append(right, size, "%s", is_number ? "type its number" : "Space ticks");
 }
 
 static void options_pane(struct screen *screen, struct vector *paragraphs)
 {
-	browser_describe(&screen->browser, paragraphs);
+	event_browser_describe(&screen->browser, paragraphs);
 	vector_push(paragraphs, alloc_string(screen->browser.options[state_cursor(screen)->line].description));
 }
 
@@ -64,8 +64,8 @@ static bool set_option(struct screen *screen, int key)
 	}
 	bool is_digit = key >= '0' && key <= '9';
 
-	return screen->browser.options[line].kind == OPTION_NUMBER && (is_digit || !keys_is_printable(key)) &&
-	       prompts_edit_text(screen, value, BROWSER_VALUE_SIZE, key);
+	return screen->browser.options[line].kind == EVENT_OPTION_NUMBER && (is_digit || !keys_is_printable(key)) &&
+	       prompts_edit_text(screen, value, EVENT_BROWSER_VALUE_SIZE, key);
 }
 
 static bool click_option(struct screen *screen, int y, int x)

@@ -8,7 +8,7 @@ enum {
 
 static size_t last_top(const struct screen *screen)
 {
-	size_t count = transcript_length(&screen->transcript);
+	size_t count = scrollback_length(&screen->transcript);
 
 	return view_scroll(count, count ? count - 1 : 0, count, screen->body.height);
 }
@@ -27,13 +27,13 @@ static void prepare(struct screen *screen)
 static void draw(struct screen *screen)
 {
 	const struct cursor *cursor = state_cursor(screen);
-	size_t count = transcript_length(&screen->transcript);
+	size_t count = scrollback_length(&screen->transcript);
 
 	if (count == 0)
 		canvas_put(&screen->canvas, screen->body.top, 1, A_DIM,
 		           "The command has written nothing to the terminal.");
 	for (int i = 0; i < screen->body.height && cursor->top + (size_t)i < count; i++) {
-		const char *text = transcript_line(&screen->transcript, cursor->top + (size_t)i);
+		const char *text = scrollback_line(&screen->transcript, cursor->top + (size_t)i);
 
 		canvas_put(&screen->canvas, screen->body.top + i, 0, A_NORMAL,
 		           text + text_fit(text, cursor->text_offset));
@@ -47,7 +47,7 @@ static void move_window(struct screen *screen, enum motion motion)
 
 	if (motion == MOVE_LEFT && cursor->text_offset > 0)
 		cursor->text_offset -= TEXT_STEP;
-	else if (motion == MOVE_RIGHT && cursor->text_offset + COLS < TRANSCRIPT_LINE_SIZE)
+	else if (motion == MOVE_RIGHT && cursor->text_offset + COLS < SCROLLBACK_LINE_SIZE)
 		cursor->text_offset += TEXT_STEP;
 	cursor->line = top + screen->transcript.dropped;
 	cursor->pinned = top < last_top(screen);

@@ -65,8 +65,9 @@ static void choose(struct screen *screen)
 
 	if (!table)
 		return;
-	browser_set_scope(&screen->browser,
-	                  (struct catalog_scope){ .table = cursor->line || *cursor->filter ? table->name : NULL });
+	event_browser_set_scope(
+		&screen->browser,
+		(struct catalog_scope){ .table = cursor->line || *cursor->filter ? table->name : NULL });
 	screen->cursors[VIEW_EVENTS].line = 0;
 	state_show(screen, VIEW_EVENTS);
 }

@@ -5,26 +5,26 @@
 #include "ui/screen/profile_page.h"
 #include "ui/table/contrast.h"
 
-static void fold(struct screen *screen, struct lens lens)
+static void fold(struct screen *screen, struct profile_query query)
 {
 	struct profiler *profiler = &screen->profiler;
 
-	contrast_free(profiler->contrast);
+	profile_diff_free(profiler->contrast);
 	profiler->contrast = baseline_contrast(screen);
-	lens.compares = profiler->contrast != NULL;
-	hotlist_build(&profiler->list, lens.compares ? profiler->contrast : profiler->shown, &lens);
-	if (lens.by == BY_DATA)
-		hotlist_build_touches(&profiler->touches, profiler->shown, &lens);
+	query.is_diff = profiler->contrast != NULL;
+	hotspots_build(&profiler->list, query.is_diff ? profiler->contrast : profiler->shown, &query);
+	if (query.by == BY_DATA)
+		hotspots_build_accessors(&profiler->touches, profiler->shown, &query);
 }
 
 static void prepare(struct screen *screen)
 {
-	const struct hotlist *list = &screen->profiler.list;
+	const struct hotspots *list = &screen->profiler.list;
 	struct cursor *cursor = state_cursor(screen);
-	struct lens lens = profile_page_lens(screen);
+	struct profile_query query = profile_page_lens(screen);
 
-	if (profile_page_must_fold(screen, &lens, 0)) {
-		fold(screen, lens);
+	if (profile_page_must_fold(screen, &query, 0)) {
+		fold(screen, query);
 		/* Until the user moves, the selection stays with the top row. */
 		cursor->line = cursor->pinned ? cursor->line : 0;
 		for (size_t i = 0; cursor->pinned && i < list->rows.count; i++)
@@ -36,19 +36,19 @@ static void prepare(struct screen *screen)
 		cursor->profile_key = list->rows.items[cursor->line].key;
 }
 
-static struct hot_row selected_row(struct screen *screen)
+static struct hotspot selected_row(struct screen *screen)
 {
-	const struct hotlist *list = &screen->profiler.list;
+	const struct hotspots *list = &screen->profiler.list;
 
 	state_cursor(screen)->pinned = true;
-	return list->rows.count ? list->rows.items[state_cursor(screen)->line] : (struct hot_row){ 0 };
+	return list->rows.count ? list->rows.items[state_cursor(screen)->line] : (struct hotspot){ 0 };
 }
 
 static const char *why_empty(struct screen *screen)
 {
 	const struct profile *profile = screen->profiler.shown;
 
-	if (screen->profiler.list.whole.samples > 0)
+	if (screen->profiler.list.sum.samples > 0)
 		return "Nothing matches the filter; Esc clears it.";
 	if (screen->profiler.contrast)
 		return "No sample was taken in either interval.";
@@ -60,21 +60,22 @@ static const char *why_empty(struct screen *screen)
 static void draw(struct screen *screen)
 {
 	const struct profiler *profiler = &screen->profiler;
-	const struct hotlist *list = &profiler->list;
+	const struct hotspots *list = &profiler->list;
 	const struct cursor *cursor = state_cursor(screen);
 	struct area area = profile_page_area(screen);
 	struct caption titles;
 
 	if (!profile_page_draw_summary(screen))
 		return;
-	caption_titles(profiler->shown, profiler->lens.by, &titles);
-	if (profiler->lens.recent)
+	caption_titles(profiler->shown, profiler->query.by, &titles);
+	if (profiler->query.recent)
 		*titles.amount = '\0';
 	if (profiler->contrast)
-		contrast_caption(&profiler->shown->sampling, NULL, &titles);
+		profile_diff_caption(&profiler->shown->sampling, NULL, &titles);
 	profile_page_draw_caption(screen, area.top - 1, A_BOLD, &titles, -1);
 	if (!profiler->contrast)
-		canvas_put(&screen->canvas, area.top - 1, SHARE_WIDTH * (1 + profiler->lens.by_total) - 1, A_BOLD, "v");
+		canvas_put(&screen->canvas, area.top - 1, SHARE_WIDTH * (1 + profiler->query.by_total) - 1, A_BOLD,
+		           "v");
 	for (int i = 0; i < area.height && cursor->top + (size_t)i < list->rows.count; i++)
 		profile_page_draw_row(screen, area.top + i, cursor->top + (size_t)i == cursor->line, list,
 		                      &list->rows.items[cursor->top + (size_t)i]);
@@ -92,13 +93,13 @@ static void move_selection(struct screen *screen, enum motion motion)
 static bool click(struct screen *screen, int y, int x)
 {
 	if (y == profile_page_area(screen).top - 1 && x < 2 * SHARE_WIDTH)
-		screen->profiler.lens.by_total = x >= SHARE_WIDTH;
+		screen->profiler.query.by_total = x >= SHARE_WIDTH;
 	return profile_page_click(screen, screen->profiler.list.rows.count, y);
 }
 
 static void open_selected(struct screen *screen)
 {
-	struct hot_row row = selected_row(screen);
+	struct hotspot row = selected_row(screen);
 
 	if (screen->profiler.list.rows.count)
 		drill_open_row(screen, &row);

@@ -19,28 +19,28 @@ static struct area rows_area(const struct screen *screen)
 	return (struct area){ screen->body.top + above, screen->body.height - above };
 }
 
-static struct line process_line(const struct screen *screen)
+static struct task_line process_line(const struct screen *screen)
 {
 	const struct snapshot *snapshot = state_snapshot(screen);
 	const struct row *process = row_find(&snapshot->processes, screen->opened.process);
 
-	return (struct line){ snapshot, process, process };
+	return (struct task_line){ snapshot, process, process };
 }
 
 static void build_lines(struct screen *screen, const struct snapshot *snapshot)
 {
-	struct table_settings settings = state_table_settings(screen);
+	struct task_settings settings = state_table_settings(screen);
 	struct cursor *cursor = state_cursor(screen);
-	struct table *table = &screen->table;
+	struct task_list *table = &screen->table;
 
-	table_build(table, snapshot, &settings);
+	task_list_build(table, snapshot, &settings);
 	/* Until the user moves, the selection stays with the top line. If its task goes, the next one takes over. */
 	cursor->line = cursor->pinned ? view_step(cursor->line, table->count, 0, MOVE_LEFT) : 0;
 	for (size_t i = 0; cursor->pinned && i < table->count; i++)
 		if (table->lines[i].row->task.serial == cursor->key.row)
 			cursor->line = i;
 	if (table->count && !screen->sought) /* It may name a task of the interval that is on its way. */
-		cursor->key = table_key(&table->lines[cursor->line]);
+		cursor->key = task_list_key(&table->lines[cursor->line]);
 	cursor->top = view_scroll(cursor->top, cursor->line, table->count, rows_area(screen).height);
 }
 
@@ -50,7 +50,7 @@ static int widest_cell(struct screen *screen, const struct column *column)
 	char text[SHOWN_TEXT_SIZE] = "";
 
 	if (screen->view == VIEW_THREADS) {
-		struct line summary = process_line(screen);
+		struct task_line summary = process_line(screen);
 
 		if (!column->type->text)
 			cells_text(screen, column, &summary, text);
@@ -81,7 +81,7 @@ static void size_column(struct screen *screen, struct placed_column *item, size_
 	item->wanted_width = item->width;
 	if (column->type->drawing == DRAW_HISTORY) {
 		item->wanted_width = LONGEST_HISTORY;
-	} else if (position == LAYOUT_PINNED - 1 && screen->setup.preferences.command_lines &&
+	} else if (position == COLUMN_LAYOUT_PINNED - 1 && screen->setup.preferences.command_lines &&
 	           screen->view == VIEW_TASKS) {
 		item->width = COLS * 2 / 5;
 		item->wanted_width = COLS;
@@ -93,7 +93,7 @@ static void size_column(struct screen *screen, struct placed_column *item, size_
 static void build_layout(struct screen *screen, const struct snapshot *snapshot)
 {
 	struct cursor *cursor = state_cursor(screen);
-	struct layout *layout = &screen->layout;
+	struct column_layout *layout = &screen->layout;
 	struct columns columns;
 
 	state_make_columns(screen, snapshot, &columns);
@@ -105,11 +105,11 @@ static void build_layout(struct screen *screen, const struct snapshot *snapshot)
 		};
 		size_column(screen, &layout->items[i], i);
 	}
-	layout_arrange(layout, COLS);
-	int selected = layout_find(layout, cursor->column);
+	column_layout_arrange(layout, COLS);
+	int selected = column_layout_find(layout, cursor->column);
 
-	screen->column = (size_t)(selected >= 0 ? selected : layout_find(layout, "cpu_pct"));
-	layout_place(layout, COLS, screen->column, &cursor->first_column);
+	screen->column = (size_t)(selected >= 0 ? selected : column_layout_find(layout, "cpu_pct"));
+	column_layout_place(layout, COLS, screen->column, &cursor->first_column);
 }
 
 static void prepare(struct screen *screen)
@@ -126,7 +126,7 @@ static void prepare(struct screen *screen)
 static void draw_titles(struct screen *screen)
 {
 	const struct canvas *canvas = &screen->canvas;
-	const struct layout *layout = &screen->layout;
+	const struct column_layout *layout = &screen->layout;
 	int y = screen->body.top;
 	char title[COLUMN_TITLE_SIZE];
 
@@ -157,7 +157,7 @@ static const char *why_empty(struct screen *screen)
 {
 	if (!state_snapshot(screen))
 		return screen->has_ended ? "Nothing was measured." : "Measuring...";
-	if (*state_cursor(screen)->filter || screen->setup.settings.only_one_user)
+	if (*state_cursor(screen)->filter || screen->setup.settings.filters_by_uid)
 		return "Nothing matches the filter; Esc clears it.";
 	if (screen->setup.settings.hide_idle)
 		return "Nothing ran; i shows idle rows too.";
@@ -172,7 +172,7 @@ static void draw(struct screen *screen)
 
 	draw_titles(screen);
 	if (screen->view == VIEW_THREADS && rows.height >= 0) {
-		struct line summary = process_line(screen);
+		struct task_line summary = process_line(screen);
 
 		cells_draw_line(screen, rows.top - 1, &summary, false, true);
 	}
@@ -192,7 +192,7 @@ static void select_line(struct screen *screen, size_t line)
 	if (line >= screen->table.count)
 		return;
 	cursor->line = line;
-	cursor->key = table_key(&screen->table.lines[line]);
+	cursor->key = task_list_key(&screen->table.lines[line]);
 	cursor->pinned = true;
 }
 
@@ -210,7 +210,7 @@ static bool scroll_name(struct screen *screen, enum motion motion)
 	int *offset = &state_cursor(screen)->text_offset;
 	char text[SHOWN_TEXT_SIZE];
 
-	if (screen->column != LAYOUT_PINNED - 1 || !state_line(screen))
+	if (screen->column != COLUMN_LAYOUT_PINNED - 1 || !state_line(screen))
 		return false;
 	cells_text(screen, &item->column, state_line(screen), text);
 	if (motion == MOVE_LEFT ? *offset == 0 : *offset + item->width >= text_width(text)) {
@@ -232,7 +232,7 @@ static void move_selection(struct screen *screen, enum motion motion)
 
 static bool click(struct screen *screen, int y, int x)
 {
-	struct table_settings *settings = &screen->setup.settings;
+	struct task_settings *settings = &screen->setup.settings;
 	const struct cursor *cursor = state_cursor(screen);
 	struct area rows = rows_area(screen);
 

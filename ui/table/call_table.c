@@ -16,14 +16,14 @@ enum {
 
 static const double slow_ratio = 1.5, noteworthy_share = 0.001;
 
-void call_table_columns(const struct trigger *trigger, const struct vector *metrics, struct call_columns *columns)
+void call_table_columns(const struct call_request *request, const struct vector *metrics, struct call_columns *columns)
 {
 	struct columns of_tasks;
 
 	columns->count = 0;
 	columns->items[columns->count++] = (struct call_column){ "WALL", UNIT_TIME, .amount = AMOUNT_WALL };
 	columns->items[columns->count++] = (struct call_column){ "CPU", UNIT_TIME, .amount = AMOUNT_CPU };
-	columns_make(&of_tasks, trigger->events, metrics, IN_TEXT);
+	columns_make(&of_tasks, request->events, metrics, IN_TEXT);
 	for (int of_metrics = 0; of_metrics < 2; of_metrics++) {
 		for (const struct column *column = of_tasks.items; column < of_tasks.items + of_tasks.count; column++) {
 			if (of_metrics ? !column->metric : !column->event)
@@ -35,7 +35,7 @@ void call_table_columns(const struct trigger *trigger, const struct vector *metr
 				.metric = column->metric,
 				.spare = column->spare,
 				.amount = column->event ? AMOUNT_FIRST_EVENT +
-				                                  (size_t)(column->event - trigger->events->events)
+				                                  (size_t)(column->event - request->events->events)
 				                        : 0
 			};
 			column_title(column, MODE_TOTAL, added->title);
@@ -43,58 +43,58 @@ void call_table_columns(const struct trigger *trigger, const struct vector *metr
 	}
 }
 
-struct count call_table_metric(const struct trigger *trigger, const struct metric *metric, const struct call *call)
+struct count call_table_metric(const struct call_request *request, const struct metric *metric, const struct call *call)
 {
 	struct count counts[EVENT_LIMIT];
 
-	for (size_t i = 0; i < trigger->events->count; i++)
-		counts[i] = calls_amount(trigger, call, AMOUNT_FIRST_EVENT + i);
-	return metric_of_counts(metric, trigger->events, counts,
-	                        count_scale(calls_amount(trigger, call, AMOUNT_WALL), 1.0 / NS_PER_SECOND));
+	for (size_t i = 0; i < request->events->count; i++)
+		counts[i] = calls_amount(request, call, AMOUNT_FIRST_EVENT + i);
+	return metric_of_counts(metric, request->events, counts,
+	                        count_scale(calls_amount(request, call, AMOUNT_WALL), 1.0 / NS_PER_SECOND));
 }
 
-void call_table_cell(const struct trigger *trigger, const struct call_column *column, const struct call *call,
+void call_table_cell(const struct call_request *request, const struct call_column *column, const struct call *call,
                      char cell[NUMBER_SIZE])
 {
 	number_format_count(cell,
-	                    column->metric ? call_table_metric(trigger, column->metric, call)
-	                                   : calls_amount(trigger, call, column->amount),
+	                    column->metric ? call_table_metric(request, column->metric, call)
+	                                   : calls_amount(request, call, column->amount),
 	                    column->unit);
 }
 
-void call_table_spread(const struct trigger *trigger, const struct call_column *column,
+void call_table_spread(const struct call_request *request, const struct call_column *column,
                        const struct function_calls *function, char cells[4][NUMBER_SIZE])
 {
-	const struct spread *spread = &function->spreads[column->amount];
+	const struct percentiles *spread = &function->percentiles[column->amount];
 	const uint64_t values[] = { spread->min, spread->p50, spread->p99, spread->max };
 	struct call call = calls_sum(&function->all);
 
 	call.is_partial = function->all.counts.partial;
 	for (size_t i = 0; i < COUNT_OF(values); i++) {
 		call.amounts[column->amount] = values[i];
-		call_table_cell(trigger, column, &call, cells[i]);
+		call_table_cell(request, column, &call, cells[i]);
 		if (function->all.counts.measured == 0)
 			strcpy(cells[i], "-");
 	}
 }
 
-static void add_events(const struct trigger *trigger, const struct function_calls *function, const struct call *call,
-                       char *text, size_t size)
+static void add_events(const struct call_request *request, const struct function_calls *function,
+                       const struct call *call, char *text, size_t size)
 {
 	struct call_columns columns;
 	char more[NUMBER_SIZE];
 
-	call_table_columns(trigger, &(struct vector){ 0 }, &columns);
+	call_table_columns(request, &(struct vector){ 0 }, &columns);
 	for (struct call_column *column = columns.items + AMOUNT_FIRST_EVENT; column < columns.items + columns.count;
 	     column++) {
-		uint64_t median = function->spreads[column->amount].p50;
+		uint64_t median = function->percentiles[column->amount].p50;
 		struct call excess = { 0 };
 
-		excess.amounts[column->amount] = clock_span(median, call->amounts[column->amount]);
+		excess.amounts[column->amount] = delta_u64(median, call->amounts[column->amount]);
 		if (column->unit == UNIT_TIME || (double)call->amounts[column->amount] <= slow_ratio * (double)median ||
-		    !count_is_known(calls_amount(trigger, &excess, column->amount)))
+		    !count_is_known(calls_amount(request, &excess, column->amount)))
 			continue;
-		call_table_cell(trigger, column, &excess, more);
+		call_table_cell(request, column, &excess, more);
 		for (char *letter = column->title; *letter; letter++)
 			*letter = (char)tolower((unsigned char)*letter);
 		text_append(text, size, ", +%s %s", more, column->title);
@@ -104,10 +104,10 @@ static void add_events(const struct trigger *trigger, const struct function_call
 void call_table_verdict(const struct call_stats *stats, const struct call *call, char *text, size_t size)
 {
 	const struct function_calls *function = &stats->functions[call->function];
-	uint64_t median_ns = clock_max(function->spreads[AMOUNT_WALL].p50, 1);
-	uint64_t excess_ns = clock_span(median_ns, call->amounts[AMOUNT_WALL]);
+	uint64_t median_ns = max_u64(function->percentiles[AMOUNT_WALL].p50, 1);
+	uint64_t excess_ns = delta_u64(median_ns, call->amounts[AMOUNT_WALL]);
 	uint64_t on_cpu_ns =
-		clock_min(excess_ns, clock_span(function->spreads[AMOUNT_CPU].p50, call->amounts[AMOUNT_CPU]));
+		min_u64(excess_ns, delta_u64(function->percentiles[AMOUNT_CPU].p50, call->amounts[AMOUNT_CPU]));
 	double ratio = (double)call->amounts[AMOUNT_WALL] / (double)median_ns;
 	char off_cpu[NUMBER_SIZE];
 
@@ -119,13 +119,13 @@ void call_table_verdict(const struct call_stats *stats, const struct call *call,
 		text_append(text, size, "it changed threads");
 		return;
 	}
-	number_format(off_cpu, (double)clock_span(call->amounts[AMOUNT_CPU], call->amounts[AMOUNT_WALL]), UNIT_TIME);
+	number_format(off_cpu, (double)delta_u64(call->amounts[AMOUNT_CPU], call->amounts[AMOUNT_WALL]), UNIT_TIME);
 	if (on_cpu_ns > excess_ns / 2)
 		text_append(text, size, on_cpu_ns <= excess_ns / 4 * 3 ? "on CPU, and off CPU for %s" : "on CPU",
 		            off_cpu);
 	else
 		text_append(text, size, "off CPU for %s%s", off_cpu, on_cpu_ns >= excess_ns / 4 ? ", and on CPU" : "");
-	add_events(&stats->trigger, function, call, text, size);
+	add_events(&stats->request, function, call, text, size);
 }
 
 struct count call_table_hits(const struct call_stats *stats, const struct call_counts *counts, uint64_t hits)
@@ -137,11 +137,12 @@ struct count call_table_hits(const struct call_stats *stats, const struct call_c
 struct count call_table_over_gaps(const struct call_stats *stats, struct count sum)
 {
 	/* With a limit, the sums are meant to be of some calls only. */
-	if (stats->coverage == 1 || stats->trigger.limit || !count_is_known(sum))
+	if (stats->coverage == 1 || stats->request.limit || !count_is_known(sum))
 		return sum;
-	double scale = calls_scale(stats);
+	double scale = calls_extrapolation_factor(stats);
 
-	return (struct count){ sum.number * (scale > 0 ? scale : 1), .state = VALUE_ESTIMATED, .is_guess = scale > 0 };
+	return (struct count){ sum.number * (scale > 0 ? scale : 1), .state = VALUE_ESTIMATED,
+		               .may_be_high = scale > 0 };
 }
 
 static void describe_gaps(const struct call_stats *stats, const struct function_calls *calls, struct vector *phrases)
@@ -149,31 +150,32 @@ static void describe_gaps(const struct call_stats *stats, const struct function_
 	const struct call_counts *counts = &calls->all.counts;
 	char text[NUMBER_SIZE];
 
-	if (calls_scale(stats) == 0 && stats->coverage < 0.01) {
+	if (calls_extrapolation_factor(stats) == 0 && stats->coverage < 0.01) {
 		vector_push(phrases, alloc_string("windows cover under 1%"));
 		return;
 	}
 	number_format(text, 100 * stats->coverage, UNIT_PERCENT);
 	vector_push(phrases, alloc_format("windows cover ~%s%%", text));
-	number_format(text, (double)counts->entries * calls_scale(stats), UNIT_COUNT);
-	if (calls_scale(stats) > 0 && !stats->trigger.period)
+	number_format(text, (double)counts->entries * calls_extrapolation_factor(stats), UNIT_COUNT);
+	if (calls_extrapolation_factor(stats) > 0 && !stats->request.slice_period)
 		vector_push(phrases, alloc_format("~%s calls in all", text));
 }
 
 void call_table_describe(const struct call_stats *stats, size_t function, struct vector *phrases)
 {
 	const struct function_calls *calls = &stats->functions[function];
-	const struct trigger *trigger = &stats->trigger;
+	const struct call_request *request = &stats->request;
 	char text[NAME_SIZE];
 
-	brief_name(*calls->symbol ? calls->symbol : trigger->functions[function], SYMBOL_WIDTH, text, sizeof text);
-	vector_push(phrases, alloc_format("%s%s%s%s", trigger->period ? "every " : "", text,
+	function_name_shorten(*calls->symbol ? calls->symbol : request->functions[function], SYMBOL_WIDTH, text,
+	                      sizeof text);
+	vector_push(phrases, alloc_format("%s%s%s%s", request->slice_period ? "every " : "", text,
 	                                  *calls->module ? " in " : "", calls->module));
-	if (*trigger->until)
-		vector_push(phrases, alloc_format("until %s", trigger->until));
-	if (calls->pid && !trigger->period) {
+	if (*request->until)
+		vector_push(phrases, alloc_format("until %s", request->until));
+	if (calls->pid && !request->slice_period) {
 		number_format(text, (double)stats->floors[calls->method].amounts[AMOUNT_WALL], UNIT_TIME);
-		vector_push(phrases, alloc_format("%ss", trigger_probe_names[calls->method]));
+		vector_push(phrases, alloc_format("%ss", probe_method_names[calls->method]));
 		vector_push(phrases, alloc_format("probe floor %s", text));
 	}
 	vector_push(phrases, alloc_format("%u of %u threads", stats->threads_probed, stats->threads));
@@ -188,9 +190,9 @@ void call_table_describe(const struct call_stats *stats, size_t function, struct
 
 void call_table_account(const struct call_stats *stats, const struct call_counts *counts, struct vector *phrases)
 {
-	const struct trigger *trigger = &stats->trigger;
+	const struct call_request *request = &stats->request;
 	const char *at_least = calls_are_incomplete(stats, counts) ? ">" : "";
-	bool of_calls = !trigger->period;
+	bool of_calls = !request->slice_period;
 	char age[NUMBER_SIZE];
 	const struct {
 		const char *name;
@@ -200,8 +202,8 @@ void call_table_account(const struct call_stats *stats, const struct call_counts
 		{ "entries", counts->entries, of_calls, true },
 		{ "exits", counts->exits, of_calls, true },
 		{ "measured", counts->measured, true, false },
-		{ "skipped", counts->skipped, trigger->skip, false },
-		{ "past limit", counts->past_limit, trigger->limit, true },
+		{ "skipped", counts->skipped, request->skip, false },
+		{ "past limit", counts->past_limit, request->limit, true },
 		{ "open", counts->open, of_calls, false },
 		{ "abandoned", counts->abandoned, true, false },
 		{ "lost", counts->lost, true, false },

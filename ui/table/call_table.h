@@ -18,12 +18,13 @@ struct call_columns {
 };
 
 /* Wall time, CPU time, the events, and then the metrics. */
-void call_table_columns(const struct trigger *trigger, const struct vector *metrics, struct call_columns *columns);
-struct count call_table_metric(const struct trigger *trigger, const struct metric *metric, const struct call *call);
-void call_table_cell(const struct trigger *trigger, const struct call_column *column, const struct call *call,
+void call_table_columns(const struct call_request *request, const struct vector *metrics, struct call_columns *columns);
+struct count call_table_metric(const struct call_request *request, const struct metric *metric,
+                               const struct call *call);
+void call_table_cell(const struct call_request *request, const struct call_column *column, const struct call *call,
                      char cell[NUMBER_SIZE]);
 /* The minimum, the median, the 99th percentile and the maximum, for a column that is no metric's. */
-void call_table_spread(const struct trigger *trigger, const struct call_column *column,
+void call_table_spread(const struct call_request *request, const struct call_column *column,
                        const struct function_calls *function, char cells[4][NUMBER_SIZE]);
 
 /* How a call differs from the median one, as in "93x: on CPU, +64 faults". Empty if it is not much slower. */

@@ -10,10 +10,10 @@ struct caption {
 	           32]; /* Its module; a line's function; a thread's process; the code that touched a datum. */
 };
 
-void caption_titles(const struct profile *profile, enum row_by by, struct caption *caption);
+void caption_titles(const struct profile *profile, enum profile_grouping by, struct caption *caption);
 /* `touches` is needed for data only. A recent share has no amount. */
-void caption_row(const struct profile *profile, const struct lens *lens, const struct hotlist *list,
-                 const struct hotlist *touches, const struct hot_row *row, struct caption *caption);
+void caption_row(const struct profile *profile, const struct profile_query *query, const struct hotspots *list,
+                 const struct hotspots *touches, const struct hotspot *row, struct caption *caption);
 /* Empty if there is no sample. */
-void caption_share(const struct lens *lens, const struct weights *part, const struct weights *whole,
+void caption_share(const struct profile_query *query, const struct weights *part, const struct weights *whole,
                    char text[NUMBER_SIZE]);

@@ -2,9 +2,9 @@
 
 /* `other` has the task, if `snapshot` lacks it. */
 static struct count value_in(const struct snapshot *snapshot, const struct snapshot *other, const struct column *column,
-                             struct row_key key, enum mode mode)
+                             struct row_key key, enum count_mode mode)
 {
-	struct line line = { snapshot, snapshot_find(snapshot, key), row_find(&snapshot->processes, key.process) };
+	struct task_line line = { snapshot, snapshot_find(snapshot, key), row_find(&snapshot->processes, key.process) };
 
 	if (line.row)
 		return column_value(column, &line, mode);
@@ -14,14 +14,14 @@ static struct count value_in(const struct snapshot *snapshot, const struct snaps
 	return column->metric || !is_counted || lost_its_totals ? (struct count){ 0 } : count_exact(0, 0);
 }
 
-struct change change_of(const struct column *column, const struct line *line, struct comparison comparison,
-                        enum mode mode)
+struct task_diff task_diff_of(const struct column *column, const struct task_line *line,
+                              struct snapshot_pair comparison, enum count_mode mode)
 {
 	struct row_key key = { line->process->task.serial, line->row->task.serial };
-	struct change change = { value_in(comparison.shown, comparison.baseline, column, key, mode),
-		                 value_in(comparison.baseline, comparison.shown, column, key, mode),
-		                 .is_new = !snapshot_find(comparison.baseline, key),
-		                 .is_gone = !snapshot_find(comparison.shown, key) };
+	struct task_diff change = { value_in(comparison.shown, comparison.baseline, column, key, mode),
+		                    value_in(comparison.baseline, comparison.shown, column, key, mode),
+		                    .is_new = !snapshot_find(comparison.baseline, key),
+		                    .is_gone = !snapshot_find(comparison.shown, key) };
 
 	struct count *earlier =
 		comparison.shown->end_ns < comparison.baseline->end_ns ? &change.shown : &change.baseline;

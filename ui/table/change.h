@@ -3,16 +3,16 @@
 
 #include "ui/table/column.h"
 
-struct comparison {
+struct snapshot_pair {
 	const struct snapshot *shown, *baseline;
 };
 
 /* A task that was not there used nothing. */
-struct change {
+struct task_diff {
 	struct count shown, baseline, difference;
 	bool is_new, is_gone;
 };
 
 /* The line may be of either snapshot. */
-struct change change_of(const struct column *column, const struct line *line, struct comparison comparison,
-                        enum mode mode);
+struct task_diff task_diff_of(const struct column *column, const struct task_line *line,
+                              struct snapshot_pair comparison, enum count_mode mode);

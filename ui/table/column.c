@@ -6,7 +6,7 @@
 #include "src/base/clock.h"
 #include "src/base/text.h"
 
-static enum period period_of(enum mode mode)
+static enum period period_of(enum count_mode mode)
 {
 	return mode == MODE_TOTAL ? PERIOD_TOTAL : PERIOD_INTERVAL;
 }
@@ -16,92 +16,92 @@ static struct count fact(bool applies, double number)
 	return applies ? count_exact(number, 0) : (struct count){ 0 };
 }
 
-static struct count pid_value(const struct column *column, const struct line *line, enum mode mode)
+static struct count pid_value(const struct column *column, const struct task_line *line, enum count_mode mode)
 {
 	return fact(line->row->task.pid, line->row->task.pid);
 }
 
-static struct count tid_value(const struct column *column, const struct line *line, enum mode mode)
+static struct count tid_value(const struct column *column, const struct task_line *line, enum count_mode mode)
 {
 	return fact(line->row->task.tid, line->row->task.tid);
 }
 
-static struct count threads_value(const struct column *column, const struct line *line, enum mode mode)
+static struct count threads_value(const struct column *column, const struct task_line *line, enum count_mode mode)
 {
 	return fact(line->row->task.kind == ROW_PROCESS, line->process->process->threads);
 }
 
-static struct count resident_value(const struct column *column, const struct line *line, enum mode mode)
+static struct count resident_value(const struct column *column, const struct task_line *line, enum count_mode mode)
 {
 	const struct task *task = &line->row->task;
 
-	return fact(task->kind == ROW_PROCESS && task->life == ROW_WATCHED,
+	return fact(task->kind == ROW_PROCESS && task->life == ROW_LIVE,
 	            (double)line->process->process->resident_bytes);
 }
 
-static struct count processor_value(const struct column *column, const struct line *line, enum mode mode)
+static struct count processor_value(const struct column *column, const struct task_line *line, enum count_mode mode)
 {
 	return fact(line->row->task.kind == ROW_THREAD, line->row->task.processor);
 }
 
-static struct count cpu_value(const struct column *column, const struct line *line, enum mode mode)
+static struct count cpu_value(const struct column *column, const struct task_line *line, enum count_mode mode)
 {
 	return fact(line->row->task.kind == ROW_CPU, line->row->task.processor);
 }
 
-static struct time_split split_of(const struct line *line, enum mode mode)
+static struct time_split split_of(const struct task_line *line, enum count_mode mode)
 {
 	return snapshot_time_split(line->snapshot, line->row, period_of(mode));
 }
 
-static struct count share_of_time(struct count ns, const struct line *line, enum mode mode)
+static struct count share_of_time(struct count ns, const struct task_line *line, enum count_mode mode)
 {
 	return mode == MODE_TOTAL ? ns : count_scale(ns, 100 / (snapshot_seconds(line->snapshot) * NS_PER_SECOND));
 }
 
-static struct count running_value(const struct column *column, const struct line *line, enum mode mode)
+static struct count running_value(const struct column *column, const struct task_line *line, enum count_mode mode)
 {
 	return share_of_time(split_of(line, mode).running, line, mode);
 }
 
-static struct count waiting_value(const struct column *column, const struct line *line, enum mode mode)
+static struct count waiting_value(const struct column *column, const struct task_line *line, enum count_mode mode)
 {
 	return share_of_time(split_of(line, mode).waiting, line, mode);
 }
 
-static struct count blocked_value(const struct column *column, const struct line *line, enum mode mode)
+static struct count blocked_value(const struct column *column, const struct task_line *line, enum count_mode mode)
 {
 	return share_of_time(split_of(line, mode).blocked, line, mode);
 }
 
-static struct count metric_column_value(const struct column *column, const struct line *line, enum mode mode)
+static struct count metric_column_value(const struct column *column, const struct task_line *line, enum count_mode mode)
 {
 	return metric_value(column->metric, line->snapshot, line->process, line->row, period_of(mode));
 }
 
-static struct count event_value(const struct column *column, const struct line *line, enum mode mode)
+static struct count event_value(const struct column *column, const struct task_line *line, enum count_mode mode)
 {
 	struct count count = snapshot_event_count(line->snapshot, line->row, column->event->id, period_of(mode));
 
 	return mode == MODE_RATE ? count_scale(count, 1 / snapshot_seconds(line->snapshot)) : count;
 }
 
-static void name_text(const struct line *line, char *text, size_t size)
+static void name_text(const struct task_line *line, char *text, size_t size)
 {
 	snprintf(text, size, "%s", line->row->task.name);
 }
 
-static void user_text(const struct line *line, char *text, size_t size)
+static void user_text(const struct task_line *line, char *text, size_t size)
 {
 	snprintf(text, size, "%s", line->process->process->user);
 }
 
-static void state_text(const struct line *line, char *text, size_t size)
+static void state_text(const struct task_line *line, char *text, size_t size)
 {
 	snprintf(text, size, "%c", line->row->task.state);
 }
 
-static void online_text(const struct line *line, char *text, size_t size)
+static void online_text(const struct task_line *line, char *text, size_t size)
 {
 	const struct task *task = &line->row->task;
 
@@ -169,7 +169,7 @@ static void add_events(struct columns *columns, const struct column_type *type, 
 
 	for (const struct event *event = events->events; event < events->events + event_list_originals(events); event++)
 		/* task-clock is on show already, as CPU%. */
-		if (all || event->role == EVENT_ASKED_FOR || event->usage != USAGE_CPU_NS)
+		if (all || event->role == EVENT_ASKED_FOR || event->figure != FIGURE_CPU_NS)
 			columns->items[columns->count++] =
 				(struct column){ type, event,
 				                 .spare = gives_way(event, metrics) ? SPARE_BESIDE_ITS_METRIC : 0 };
@@ -262,7 +262,7 @@ const char *column_help(const struct column *column)
 	return column->metric ? column->metric->description : column->type->help;
 }
 
-void column_title(const struct column *column, enum mode mode, char title[COLUMN_TITLE_SIZE])
+void column_title(const struct column *column, enum count_mode mode, char title[COLUMN_TITLE_SIZE])
 {
 	const struct column_type *type = column->type;
 	const struct event *event = column->event;
@@ -282,7 +282,7 @@ void column_title(const struct column *column, enum mode mode, char title[COLUMN
 	         mode == MODE_RATE ? "/s" : "");
 }
 
-enum unit column_unit(const struct column *column, enum mode mode)
+enum unit column_unit(const struct column *column, enum count_mode mode)
 {
 	bool is_time = column->event ? strcmp(column->event->unit, "ns") == 0
 	                             : mode == MODE_TOTAL && column->type->total_title;
@@ -292,7 +292,7 @@ enum unit column_unit(const struct column *column, enum mode mode)
 	return is_time ? UNIT_TIME : column->type->unit;
 }
 
-int column_width(const struct column *column, enum mode mode)
+int column_width(const struct column *column, enum count_mode mode)
 {
 	char title[COLUMN_TITLE_SIZE];
 	int width = column_unit(column, mode) == UNIT_TIME ? 7 : column->type->width;
@@ -306,12 +306,12 @@ bool column_is_figure(const struct column *column)
 	return column->event || column->metric || column->type->total_title;
 }
 
-struct count column_value(const struct column *column, const struct line *line, enum mode mode)
+struct count column_value(const struct column *column, const struct task_line *line, enum count_mode mode)
 {
 	return column->type->value(column, line, mode);
 }
 
-void column_cell(const struct column *column, const struct line *line, enum mode mode, char cell[CELL_SIZE])
+void column_cell(const struct column *column, const struct task_line *line, enum count_mode mode, char cell[CELL_SIZE])
 {
 	if (column->type->text) {
 		column->type->text(line, cell, CELL_SIZE);

@@ -5,7 +5,7 @@
 #include "ui/table/number.h"
 
 /* How figures are shown. */
-enum mode {
+enum count_mode {
 	MODE_RATE, /* Per second of wall time. */
 	MODE_INTERVAL,
 	MODE_TOTAL,
@@ -13,7 +13,7 @@ enum mode {
 };
 
 /* One line of the table. */
-struct line {
+struct task_line {
 	const struct snapshot *snapshot;
 	const struct row *row;
 	const struct row *process; /* The row itself, if it is not under a process. */
@@ -55,8 +55,8 @@ struct column_type {
 	bool ascending; /* Its natural order. */
 	enum drawing drawing;
 	/* One of the two. */
-	struct count (*value)(const struct column *column, const struct line *line, enum mode mode);
-	void (*text)(const struct line *line, char *text, size_t size);
+	struct count (*value)(const struct column *column, const struct task_line *line, enum count_mode mode);
+	void (*text)(const struct task_line *line, char *text, size_t size);
 };
 
 struct column {
@@ -88,13 +88,13 @@ int columns_find(const struct columns *columns, const char *name);
 
 const char *column_name(const struct column *column);
 const char *column_help(const struct column *column);
-void column_title(const struct column *column, enum mode mode, char title[COLUMN_TITLE_SIZE]);
+void column_title(const struct column *column, enum count_mode mode, char title[COLUMN_TITLE_SIZE]);
 /* Wide enough for its title and its usual values. */
-int column_width(const struct column *column, enum mode mode);
-enum unit column_unit(const struct column *column, enum mode mode);
+int column_width(const struct column *column, enum count_mode mode);
+enum unit column_unit(const struct column *column, enum count_mode mode);
 
 /* Whether it shows something measured, as opposed to a fact such as an id. */
 bool column_is_figure(const struct column *column);
 /* The line may be from any snapshot, also one with other events. */
-struct count column_value(const struct column *column, const struct line *line, enum mode mode);
-void column_cell(const struct column *column, const struct line *line, enum mode mode, char cell[CELL_SIZE]);
+struct count column_value(const struct column *column, const struct task_line *line, enum count_mode mode);
+void column_cell(const struct column *column, const struct task_line *line, enum count_mode mode, char cell[CELL_SIZE]);

@@ -12,7 +12,7 @@ static bool is_of_time(const struct sampling *sampling)
 }
 
 /* From a weight to a percentage of the wall time, or to events a second. */
-static double rate_factor(const struct sampling *sampling, const struct stretch *stretch)
+static double rate_factor(const struct sampling *sampling, const struct profile_range *stretch)
 {
 	bool weighs_samples = !sampling->off_cpu && !sampling_has_varying_period(sampling);
 
@@ -20,12 +20,12 @@ static double rate_factor(const struct sampling *sampling, const struct stretch 
 	       (double)stretch->length_ns;
 }
 
-static void add_stretch(struct profile *contrast, const struct stretch *stretch, bool is_baseline)
+static void add_stretch(struct profile *contrast, const struct profile_range *stretch, bool is_baseline)
 {
 	double factor = rate_factor(&contrast->sampling, stretch);
 
-	for (size_t i = 0; i < stretch->gains.stacks.count; i++) {
-		const struct gain *gain = &stretch->gains.stacks.items[i];
+	for (size_t i = 0; i < stretch->delta.stacks.count; i++) {
+		const struct stack_delta *gain = &stretch->delta.stacks.items[i];
 		struct weights *weights = &contrast->stacks.items[gain->stack].weights;
 
 		weights->samples++; /* A long wait gains time without a new sample. */
@@ -33,16 +33,16 @@ static void add_stretch(struct profile *contrast, const struct stretch *stretch,
 	}
 }
 
-static bool fits(const struct profile *profile, const struct stretch *stretch)
+static bool fits(const struct profile *profile, const struct profile_range *stretch)
 {
-	for (size_t i = 0; i < stretch->gains.stacks.count; i++)
-		if (stretch->gains.stacks.items[i].stack >= profile->stacks.count)
+	for (size_t i = 0; i < stretch->delta.stacks.count; i++)
+		if (stretch->delta.stacks.items[i].stack >= profile->stacks.count)
 			return false;
 	return stretch->sampling_id == profile->sampling.id;
 }
 
-struct profile *contrast_create(const struct profile *profile, const struct stretch *shown,
-                                const struct stretch *baseline)
+struct profile *profile_diff_create(const struct profile *profile, const struct profile_range *shown,
+                                    const struct profile_range *baseline)
 {
 	if (!fits(profile, shown) || !fits(profile, baseline))
 		return NULL;
@@ -56,14 +56,14 @@ struct profile *contrast_create(const struct profile *profile, const struct stre
 	return contrast;
 }
 
-void contrast_free(struct profile *contrast)
+void profile_diff_free(struct profile *contrast)
 {
 	if (contrast)
 		free(contrast->stacks.items);
 	free(contrast);
 }
 
-void contrast_name_unit(const struct sampling *sampling, char *text, size_t size)
+void profile_diff_name_unit(const struct sampling *sampling, char *text, size_t size)
 {
 	if (is_of_time(sampling))
 		snprintf(text, size, "%s", sampling->off_cpu ? "BLOCK%" : "CPU%");
@@ -71,7 +71,7 @@ void contrast_name_unit(const struct sampling *sampling, char *text, size_t size
 		snprintf(text, size, "%s/s", sampling->event.name);
 }
 
-void contrast_caption(const struct sampling *sampling, const struct weights *weights, struct caption *caption)
+void profile_diff_caption(const struct sampling *sampling, const struct weights *weights, struct caption *caption)
 {
 	enum unit unit = is_of_time(sampling) ? UNIT_PERCENT : UNIT_COUNT;
 
@@ -82,7 +82,7 @@ void contrast_caption(const struct sampling *sampling, const struct weights *wei
 		return;
 	}
 	/* Every wait is measured; anything else is scaled up from samples. */
-	struct count rate = { .state = sampling->off_cpu ? VALUE_EXACT : VALUE_ESTIMATED, .is_guess = true };
+	struct count rate = { .state = sampling->off_cpu ? VALUE_EXACT : VALUE_ESTIMATED, .may_be_high = true };
 
 	rate.number = weights->baseline;
 	number_format_count(caption->self, rate, unit);

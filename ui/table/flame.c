@@ -58,9 +58,9 @@ static void link_nodes(struct flame *flame, const struct profile *profile)
 	free(order.items);
 }
 
-void flame_build(struct flame *flame, const struct profile *profile, const struct lens *lens)
+void flame_build(struct flame *flame, const struct profile *profile, const struct profile_query *query)
 {
-	const struct frame *frames[MOST_FRAMES];
+	const struct frame *frames[MAX_STACK_FRAMES];
 	struct key_map children = { 0 };
 
 	flame->nodes.count = 0;
@@ -70,11 +70,11 @@ void flame_build(struct flame *flame, const struct profile *profile, const struc
 	     stack < profile->stacks.items + profile->stacks.count; stack++) {
 		uint32_t node = 0;
 
-		for (size_t i = profile_unfold(profile, stack, frames); i-- > 0;)
+		for (size_t i = profile_stack_frames(profile, stack, frames); i-- > 0;)
 			node = descend(flame, &children, node, frames[i]->symbol);
-		if (stack->datum)
-			node = descend(flame, &children, node, stack->datum);
-		if (lens_shows(lens, profile, stack)) {
+		if (stack->data_symbol)
+			node = descend(flame, &children, node, stack->data_symbol);
+		if (profile_query_includes(query, profile, stack)) {
 			profile_add_weights(&flame->nodes.items[node].self, &stack->weights);
 			profile_add_weights(&flame->nodes.items[node].total, &stack->weights);
 		}
@@ -83,16 +83,16 @@ void flame_build(struct flame *flame, const struct profile *profile, const struc
 	link_nodes(flame, profile);
 }
 
-struct weights flame_own(const struct flame *flame, const struct profile *profile, const struct lens *lens,
-                         uint32_t node)
+struct weights flame_self_weights(const struct flame *flame, const struct profile *profile,
+                                  const struct profile_query *query, uint32_t node)
 {
 	const struct flame_node *nodes = flame->nodes.items;
 	struct weights own = nodes[node].self;
 
-	for (uint32_t child = nodes[node].first_child; child && !lens->credits_inlined;
+	for (uint32_t child = nodes[node].first_child; child && !query->credits_inlined;
 	     child = nodes[child].next_sibling) {
 		if (profile->symbols.items[nodes[child].symbol].kind == SYMBOL_INLINED) {
-			struct weights inlined = flame_own(flame, profile, lens, child);
+			struct weights inlined = flame_self_weights(flame, profile, query, child);
 
 			profile_add_weights(&own, &inlined);
 		}
@@ -102,7 +102,7 @@ struct weights flame_own(const struct flame *flame, const struct profile *profil
 
 struct scale {
 	const struct flame *flame;
-	const struct lens *lens;
+	const struct profile_query *query;
 	double cells_per_weight;
 };
 
@@ -111,7 +111,7 @@ static void lay_out_children(const struct scale *scale, uint32_t parent, double 
 	const struct flame_node *nodes = scale->flame->nodes.items;
 
 	for (uint32_t child = nodes[parent].first_child; child; child = nodes[child].next_sibling) {
-		double width = lens_weight(scale->lens, &nodes[child].total) * scale->cells_per_weight;
+		double width = profile_query_weight(scale->query, &nodes[child].total) * scale->cells_per_weight;
 
 		if (width >= 1) {
 			ARRAY_PUSH(&boxes->boxes,
@@ -129,13 +129,13 @@ static void lay_out_callers(const struct flame *flame, uint32_t node, int width,
 	ARRAY_PUSH(&boxes->boxes, (struct flame_box){ node, 0, width });
 }
 
-void flame_lay_out(const struct flame *flame, const struct lens *lens, uint32_t zoomed, int width,
+void flame_lay_out(const struct flame *flame, const struct profile_query *query, uint32_t zoomed, int width,
                    struct flame_boxes *boxes)
 {
-	double weight = lens_weight(lens, &flame->nodes.items[zoomed].total);
+	double weight = profile_query_weight(query, &flame->nodes.items[zoomed].total);
 
 	boxes->boxes.count = 0;
 	lay_out_callers(flame, zoomed, width, boxes);
 	if (weight > 1e-300)
-		lay_out_children(&(struct scale){ flame, lens, width / weight }, zoomed, 0, boxes);
+		lay_out_children(&(struct scale){ flame, query, width / weight }, zoomed, 0, boxes);
 }

@@ -25,11 +25,11 @@ struct flame_boxes {
 };
 
 /* A datum comes after the function that touched it. */
-void flame_build(struct flame *flame, const struct profile *profile, const struct lens *lens);
+void flame_build(struct flame *flame, const struct profile *profile, const struct profile_query *query);
 void flame_free(struct flame *flame);
 /* A node's own samples as the list counts them: unless the lens credits those, with what is inlined into it. */
-struct weights flame_own(const struct flame *flame, const struct profile *profile, const struct lens *lens,
-                         uint32_t node);
+struct weights flame_self_weights(const struct flame *flame, const struct profile *profile,
+                                  const struct profile_query *query, uint32_t node);
 /* The zoomed node and its callers take the whole width. Nodes narrower than a cell get no box. */
-void flame_lay_out(const struct flame *flame, const struct lens *lens, uint32_t zoomed, int width,
+void flame_lay_out(const struct flame *flame, const struct profile_query *query, uint32_t zoomed, int width,
                    struct flame_boxes *boxes);

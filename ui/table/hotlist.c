@@ -4,14 +4,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-void hotlist_free(struct hotlist *list)
+void hotspots_free(struct hotspots *list)
 {
 	free(list->rows.items);
 	key_map_free(&list->by_key);
-	*list = (struct hotlist){ 0 };
+	*list = (struct hotspots){ 0 };
 }
 
-static void credit(struct hotlist *list, struct hot_row model, const struct stack *stack, bool is_self)
+static void credit(struct hotspots *list, struct hotspot model, const struct stack *stack, bool is_self)
 {
 	uint32_t found = key_map_find(&list->by_key, model.key);
 
@@ -19,7 +19,7 @@ static void credit(struct hotlist *list, struct hot_row model, const struct stac
 		ARRAY_PUSH(&list->rows, model);
 		found = key_map_add(&list->by_key, model.key, list->rows.count);
 	}
-	struct hot_row *row = &list->rows.items[found - 1];
+	struct hotspot *row = &list->rows.items[found - 1];
 
 	if (is_self)
 		profile_add_weights(&row->self, &stack->weights);
@@ -28,160 +28,164 @@ static void credit(struct hotlist *list, struct hot_row model, const struct stac
 	row->last_stack = stack;
 }
 
-static struct hot_row row_of_symbol(const struct profile *profile, uint32_t symbol)
+static struct hotspot row_of_symbol(const struct profile *profile, uint32_t symbol)
 {
-	return (struct hot_row){ symbol, &profile->symbols.items[symbol],
+	return (struct hotspot){ symbol, &profile->symbols.items[symbol],
 		                 .module = profile->symbols.items[symbol].module };
 }
 
 /* Code without lines has a row for each function. */
-static struct hot_row row_of_frame(const struct profile *profile, const struct frame *frame, enum row_by by)
+static struct hotspot row_of_frame(const struct profile *profile, const struct frame *frame, enum profile_grouping by)
 {
-	struct hot_row row = row_of_symbol(profile, frame->symbol);
+	struct hotspot row = row_of_symbol(profile, frame->symbol);
 
 	if (by == BY_MODULE)
-		return (struct hot_row){ row.module, .module = row.module };
+		return (struct hotspot){ row.module, .module = row.module };
 	if (by == BY_LINE && frame->file) {
 		row.file = frame->file;
 		row.line = frame->line;
-		row.key = key_map_pair(names_id(frame->file), frame->line);
+		row.key = key_map_pair(string_pool_id(frame->file), frame->line);
 	}
 	return row;
 }
 
 /* Which of a stack's frames has the sample as its own. */
-static const struct frame *own_frame(const struct profile *profile, const struct lens *lens,
+static const struct frame *own_frame(const struct profile *profile, const struct profile_query *query,
                                      const struct frame *innermost)
 {
-	return lens->credits_inlined || lens->by == BY_LINE ? innermost : profile_outermost(profile, innermost);
+	return query->credits_inlined || query->by == BY_LINE ? innermost : profile_outermost(profile, innermost);
 }
 
-static void fold(struct hotlist *list, const struct profile *profile, const struct lens *lens,
+static void fold(struct hotspots *list, const struct profile *profile, const struct profile_query *query,
                  const struct stack *stack)
 {
-	const struct frame *frames[MOST_FRAMES];
+	const struct frame *frames[MAX_STACK_FRAMES];
 
-	if (lens->by == BY_THREAD || lens->by == BY_DATA) {
-		credit(list, row_of_symbol(profile, lens->by == BY_DATA ? stack->datum : stack->thread), stack, true);
+	if (query->by == BY_THREAD || query->by == BY_DATA) {
+		credit(list, row_of_symbol(profile, query->by == BY_DATA ? stack->data_symbol : stack->thread), stack,
+		       true);
 		return;
 	}
-	size_t depth = profile_unfold(profile, stack, frames);
-	const struct frame *own = own_frame(profile, lens, frames[0]);
+	size_t depth = profile_stack_frames(profile, stack, frames);
+	const struct frame *own = own_frame(profile, query, frames[0]);
 
-	credit(list, row_of_frame(profile, own, lens->by), stack, true);
+	credit(list, row_of_frame(profile, own, query->by), stack, true);
 	for (size_t i = 0; i < depth; i++)
 		if (profile->symbols.items[frames[i]->symbol].kind != SYMBOL_GAP)
-			credit(list, row_of_frame(profile, frames[i], lens->by), stack, false);
+			credit(list, row_of_frame(profile, frames[i], query->by), stack, false);
 }
 
 static int compare_keys(const void *first, const void *second)
 {
-	return ORDER(((const struct hot_row *)first)->key, ((const struct hot_row *)second)->key);
+	return ORDER(((const struct hotspot *)first)->key, ((const struct hotspot *)second)->key);
 }
 
 static int compare(const void *first, const void *second)
 {
-	const struct hot_row *a = first;
-	const struct hot_row *b = second;
+	const struct hotspot *a = first;
+	const struct hotspot *b = second;
 
 	for (size_t i = 0; i < 2; i++)
-		if (a->heat[i] != b->heat[i])
-			return ORDER(b->heat[i], a->heat[i]);
+		if (a->sort_weights[i] != b->sort_weights[i])
+			return ORDER(b->sort_weights[i], a->sort_weights[i]);
 	return compare_keys(a, b);
 }
 
-static void sort(struct hotlist *list, const struct lens *lens, bool by_total)
+static void sort(struct hotspots *list, const struct profile_query *query, bool by_total)
 {
-	for (struct hot_row *row = list->rows.items; row && row < list->rows.items + list->rows.count; row++) {
-		row->heat[by_total] = lens_weight(lens, &row->self);
-		row->heat[!by_total] = lens_weight(lens, &row->total);
+	for (struct hotspot *row = list->rows.items; row && row < list->rows.items + list->rows.count; row++) {
+		row->sort_weights[by_total] = profile_query_weight(query, &row->self);
+		row->sort_weights[!by_total] = profile_query_weight(query, &row->total);
 	}
 	ARRAY_SORT(&list->rows, compare);
 	key_map_free(&list->by_key);
 }
 
-static bool passes(const struct profile *profile, const struct lens *lens, const struct hot_row *row)
+static bool passes(const struct profile *profile, const struct profile_query *query, const struct hotspot *row)
 {
 	char name[NAME_SIZE];
 
-	if ((lens->only_module && row->module != lens->only_module) ||
-	    (lens->compares && !lens->by_total && row->self.samples == 0))
+	if ((query->only_module && row->module != query->only_module) ||
+	    (query->is_diff && !query->by_total && row->self.samples == 0))
 		return false;
-	if (!*lens->filter)
+	if (!*query->filter)
 		return true;
-	hotlist_name(profile, row, name);
-	return strcasestr(name, lens->filter) || strcasestr(profile->modules.items[row->module].name, lens->filter) ||
-	       (row->symbol && strcasestr(row->symbol->name, lens->filter));
+	hotspots_name(profile, row, name);
+	return strcasestr(name, query->filter) || strcasestr(profile->modules.items[row->module].name, query->filter) ||
+	       (row->symbol && strcasestr(row->symbol->name, query->filter));
 }
 
-void hotlist_build(struct hotlist *list, const struct profile *profile, const struct lens *lens)
+void hotspots_build(struct hotspots *list, const struct profile *profile, const struct profile_query *query)
 {
 	size_t kept = 0;
 
-	hotlist_free(list);
-	LENS_EACH_STACK (stack, lens, profile) {
-		profile_add_weights(&list->whole, &stack->weights);
-		fold(list, profile, lens, stack);
+	hotspots_free(list);
+	PROFILE_QUERY_EACH_STACK (stack, query, profile) {
+		profile_add_weights(&list->sum, &stack->weights);
+		fold(list, profile, query, stack);
 	}
 	for (size_t i = 0; i < list->rows.count; i++)
-		if (passes(profile, lens, &list->rows.items[i]))
+		if (passes(profile, query, &list->rows.items[i]))
 			list->rows.items[kept++] = list->rows.items[i];
 	list->rows.count = kept;
-	sort(list, lens, lens->by_total);
+	sort(list, query, query->by_total);
 }
 
-void hotlist_build_touches(struct hotlist *list, const struct profile *profile, const struct lens *lens)
+void hotspots_build_accessors(struct hotspots *list, const struct profile *profile, const struct profile_query *query)
 {
-	hotlist_free(list);
-	LENS_EACH_STACK (stack, lens, profile) {
+	hotspots_free(list);
+	PROFILE_QUERY_EACH_STACK (stack, query, profile) {
 		const struct frame *innermost = &profile->frames.items[profile->nodes.items[stack->node].frame];
-		struct hot_row row = row_of_symbol(profile, own_frame(profile, lens, innermost)->symbol);
+		struct hotspot row = row_of_symbol(profile, own_frame(profile, query, innermost)->symbol);
 
-		row.key |= key_map_pair(stack->datum, 0);
+		row.key |= key_map_pair(stack->data_symbol, 0);
 		credit(list, row, stack, true);
 	}
-	sort(list, lens, false);
+	sort(list, query, false);
 	for (size_t i = 0; i < list->rows.count; i++)
 		list->rows.items[i].key = key_map_pair((uint32_t)(list->rows.items[i].key >> 32), (uint32_t)i);
 	ARRAY_SORT(&list->rows, compare_keys);
 }
 
-size_t hotlist_find_touches(const struct hotlist *touches, const struct hot_row *datum, const struct hot_row **first)
+size_t hotspots_find_accessors(const struct hotspots *touches, const struct hotspot *datum,
+                               const struct hotspot **first)
 {
 	if (!touches || !touches->rows.count)
 		return 0;
-	size_t start = array_rank(touches->rows.items, touches->rows.count, sizeof **first, (datum->key << 32) - 1);
+	size_t start =
+		array_upper_bound(touches->rows.items, touches->rows.count, sizeof **first, (datum->key << 32) - 1);
 
 	*first = &touches->rows.items[start];
-	return array_rank(touches->rows.items, touches->rows.count, sizeof **first, datum->key << 32 | UINT32_MAX) -
+	return array_upper_bound(touches->rows.items, touches->rows.count, sizeof **first,
+	                         datum->key << 32 | UINT32_MAX) -
 	       start;
 }
 
-static void fold_relatives(struct relatives *relatives, const struct profile *profile, const struct lens *lens,
-                           uint32_t function, const struct stack *stack)
+static void fold_relatives(struct function_hotspots *relatives, const struct profile *profile,
+                           const struct profile_query *query, uint32_t function, const struct stack *stack)
 {
-	const struct frame *frames[MOST_FRAMES];
-	size_t depth = profile_unfold(profile, stack, frames);
-	const struct lens by_function = { .credits_inlined = lens->credits_inlined };
+	const struct frame *frames[MAX_STACK_FRAMES];
+	size_t depth = profile_stack_frames(profile, stack, frames);
+	const struct profile_query by_function = { .credits_inlined = query->credits_inlined };
 	const struct frame *own = own_frame(profile, &by_function, frames[0]);
 	bool is_own = own->symbol == function;
 	bool holds_sample = false; /* In its own code, or in what is inlined into it. */
 
 	for (const struct frame *frame = frames[0]; frame != profile->frames.items;
-	     frame = &profile->frames.items[frame->host])
+	     frame = &profile->frames.items[frame->inlined_into])
 		holds_sample |= frame->symbol == function;
 	if (holds_sample && frames[0]->file)
 		credit(&relatives->lines, row_of_frame(profile, frames[0], BY_LINE), stack, true);
 	for (size_t i = 0; i < depth; i++) {
 		if (frames[i]->symbol != function)
 			continue;
-		credit(&relatives->itself, row_of_symbol(profile, function), stack, is_own);
+		credit(&relatives->function, row_of_symbol(profile, function), stack, is_own);
 		is_own = false;
 		if (frames[i]->file)
 			credit(&relatives->lines, row_of_frame(profile, frames[i], BY_LINE), stack, false);
 		size_t callee = i;
 
-		while (callee > 0 && frames[callee - 1]->host && !lens->credits_inlined)
+		while (callee > 0 && frames[callee - 1]->inlined_into && !query->credits_inlined)
 			callee--;
 		if (i + 1 < depth)
 			credit(&relatives->callers,
@@ -192,29 +196,29 @@ static void fold_relatives(struct relatives *relatives, const struct profile *pr
 	}
 }
 
-void hotlist_build_relatives(struct relatives *relatives, const struct profile *profile, const struct lens *lens,
-                             uint32_t function)
+void hotspots_build_function(struct function_hotspots *relatives, const struct profile *profile,
+                             const struct profile_query *query, uint32_t function)
 {
-	hotlist_free_relatives(relatives);
-	LENS_EACH_STACK (stack, lens, profile) {
-		profile_add_weights(&relatives->itself.whole, &stack->weights);
-		fold_relatives(relatives, profile, lens, function, stack);
+	hotspots_free_function(relatives);
+	PROFILE_QUERY_EACH_STACK (stack, query, profile) {
+		profile_add_weights(&relatives->function.sum, &stack->weights);
+		fold_relatives(relatives, profile, query, function, stack);
 	}
-	relatives->callers.whole = relatives->callees.whole = relatives->lines.whole = relatives->itself.whole;
-	sort(&relatives->callers, lens, true);
-	sort(&relatives->callees, lens, true);
-	sort(&relatives->lines, lens, true);
+	relatives->callers.sum = relatives->callees.sum = relatives->lines.sum = relatives->function.sum;
+	sort(&relatives->callers, query, true);
+	sort(&relatives->callees, query, true);
+	sort(&relatives->lines, query, true);
 }
 
-void hotlist_free_relatives(struct relatives *relatives)
+void hotspots_free_function(struct function_hotspots *relatives)
 {
-	hotlist_free(&relatives->itself);
-	hotlist_free(&relatives->callers);
-	hotlist_free(&relatives->callees);
-	hotlist_free(&relatives->lines);
+	hotspots_free(&relatives->function);
+	hotspots_free(&relatives->callers);
+	hotspots_free(&relatives->callees);
+	hotspots_free(&relatives->lines);
 }
 
-void hotlist_name(const struct profile *profile, const struct hot_row *row, char name[NAME_SIZE])
+void hotspots_name(const struct profile *profile, const struct hotspot *row, char name[NAME_SIZE])
 {
 	if (row->file)
 		snprintf(name, NAME_SIZE, "%.1000s:%u", basename(row->file), row->line);

@@ -4,39 +4,40 @@
 #include "src/base/key_map.h"
 #include "ui/table/lens.h"
 
-struct hot_row {
+struct hotspot {
 	uint64_t key; /* The same in later profiles of the request. */
 	const struct symbol *symbol; /* For a line, its function; NULL for a module. */
 	uint32_t module;
 	const char *file; /* Or NULL. */
 	uint32_t line;
 	struct weights self, total;
-	double heat[2]; /* What the order goes by. */
+	double sort_weights[2]; /* What the order goes by. */
 	const struct stack *last_stack; /* So that recursion counts once. */
 };
 
 /* Zeroed means empty. It is valid as long as its profile. */
-struct hotlist {
-	ARRAY(struct hot_row) rows;
+struct hotspots {
+	ARRAY(struct hotspot) rows;
 	struct key_map by_key;
-	struct weights whole;
+	struct weights sum;
 };
 
-struct relatives {
-	struct hotlist itself, callers, callees, lines;
+struct function_hotspots {
+	struct hotspots function, callers, callees, lines;
 };
 
-void hotlist_build(struct hotlist *list, const struct profile *profile, const struct lens *lens);
-/* A row for each function that touched each datum, for hotlist_find_touches(). */
-void hotlist_build_touches(struct hotlist *list, const struct profile *profile, const struct lens *lens);
+void hotspots_build(struct hotspots *list, const struct profile *profile, const struct profile_query *query);
+/* A row for each function that touched each datum, for hotspots_find_accessors(). */
+void hotspots_build_accessors(struct hotspots *list, const struct profile *profile, const struct profile_query *query);
 /* The functions that touched a row's datum, the busiest first. Returns how many; `touches` may be NULL. */
-size_t hotlist_find_touches(const struct hotlist *touches, const struct hot_row *datum, const struct hot_row **first);
-void hotlist_free(struct hotlist *list);
+size_t hotspots_find_accessors(const struct hotspots *touches, const struct hotspot *datum,
+                               const struct hotspot **first);
+void hotspots_free(struct hotspots *list);
 
 /* The totals are the samples that went through both functions. Inlined ones are passed over unless credited. */
-void hotlist_build_relatives(struct relatives *relatives, const struct profile *profile, const struct lens *lens,
-                             uint32_t function);
-void hotlist_free_relatives(struct relatives *relatives);
+void hotspots_build_function(struct function_hotspots *relatives, const struct profile *profile,
+                             const struct profile_query *query, uint32_t function);
+void hotspots_free_function(struct function_hotspots *relatives);
 
 /* The function, module, FILE:LINE, thread or datum. */
-void hotlist_name(const struct profile *profile, const struct hot_row *row, char name[NAME_SIZE]);
+void hotspots_name(const struct profile *profile, const struct hotspot *row, char name[NAME_SIZE]);

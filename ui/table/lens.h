@@ -4,7 +4,7 @@
 #include "src/model/profile.h"
 #include "ui/table/table.h"
 
-enum row_by {
+enum profile_grouping {
 	BY_FUNCTION,
 	BY_MODULE,
 	BY_LINE,
@@ -14,14 +14,14 @@ enum row_by {
 };
 
 /* As people type them. */
-extern const char *const lens_by_names[BY_COUNT];
+extern const char *const profile_query_grouping_names[BY_COUNT];
 
 /* A field that is 0 leaves nothing out. */
-struct lens {
-	enum row_by by;
+struct profile_query {
+	enum profile_grouping by;
 	bool recent;
 	bool by_total; /* The order. */
-	bool compares; /* The profile is a contrast, and a row weighs as much as it has changed. */
+	bool is_diff; /* The profile is a contrast, and a row weighs as much as it has changed. */
 	bool credits_inlined; /* A sample counts for the inlined function, and not for the real one around it. */
 	pid_t only_pid, only_tid;
 	uint32_t only_datum;
@@ -29,18 +29,21 @@ struct lens {
 	char filter[FILTER_SIZE];
 };
 
-bool lens_shows(const struct lens *lens, const struct profile *profile, const struct stack *stack);
-bool lens_equals(const struct lens *a, const struct lens *b);
+bool profile_query_includes(const struct profile_query *query, const struct profile *profile,
+                            const struct stack *stack);
+bool profile_query_equals(const struct profile_query *a, const struct profile_query *b);
 /* False if the rows' totals are lower bounds, for want of callers. */
-bool lens_knows_totals(const struct lens *lens, const struct profile *profile);
-double lens_weight(const struct lens *lens, const struct weights *weights);
+bool profile_query_knows_totals(const struct profile_query *query, const struct profile *profile);
+double profile_query_weight(const struct profile_query *query, const struct weights *weights);
 /* From 0 to 100. */
-double lens_percent(const struct lens *lens, const struct weights *part, const struct weights *whole);
+double profile_query_percent(const struct profile_query *query, const struct weights *part,
+                             const struct weights *whole);
 
 /* Runs the next statement with each stack that has samples and is not left out. */
-#define LENS_EACH_STACK(stack_, lens, profile)                                                                         \
+#define PROFILE_QUERY_EACH_STACK(stack_, query, profile)                                                               \
 	for (const struct stack *stack_ /* NOLINT(bugprone-macro-parentheses) */ =                                     \
-	             lens_next(lens, profile, (profile)->stacks.items);                                                \
-	     (stack_); (stack_) = lens_next(lens, profile, stack_))
+	             profile_query_next(query, profile, (profile)->stacks.items);                                      \
+	     (stack_); (stack_) = profile_query_next(query, profile, stack_))
 
-const struct stack *lens_next(const struct lens *lens, const struct profile *profile, const struct stack *after);
+const struct stack *profile_query_next(const struct profile_query *query, const struct profile *profile,
+                                       const struct stack *after);

@@ -87,7 +87,7 @@ void number_format_count(char text[NUMBER_SIZE], struct count count, enum unit u
 {
 	size_t mark = count.state == VALUE_ESTIMATED;
 
-	strcpy(text, !mark ? "-" : count.is_guess ? "~" : ">");
+	strcpy(text, !mark ? "-" : count.may_be_high ? "~" : ">");
 	if (count_is_known(count))
 		format(text + mark, NUMBER_SIZE - mark, count.number, unit);
 }
@@ -105,7 +105,7 @@ void number_format_change(char text[NUMBER_SIZE], struct count change, enum unit
 		strcpy(text, "-");
 }
 
-void number_format_span(char text[NUMBER_SIZE], double seconds)
+void number_format_duration(char text[NUMBER_SIZE], double seconds)
 {
 	int whole = (int)round(fmin(fmax(seconds, 0), INT_MAX));
 

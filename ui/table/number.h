@@ -25,7 +25,7 @@ void number_format_count(char text[NUMBER_SIZE], struct count count, enum unit u
 /* The same with a sign, unless it comes out as 0. */
 void number_format_change(char text[NUMBER_SIZE], struct count change, enum unit unit);
 /* A length of time, as 0:07, 12:03 or 1:00:00. */
-void number_format_span(char text[NUMBER_SIZE], double seconds);
+void number_format_duration(char text[NUMBER_SIZE], double seconds);
 /* The local date, as 2026-12-26. */
 void number_format_date(char text[NUMBER_SIZE], double unix_seconds);
 /* The local time of day, as 14:02:11. */

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-void peaks_begin(struct peaks *peaks, const struct column *column, const struct table_settings *settings,
+void peaks_begin(struct peaks *peaks, const struct column *column, const struct task_settings *settings,
                  uint64_t only_row)
 {
 	peaks_free(peaks);
@@ -15,27 +15,28 @@ void peaks_begin(struct peaks *peaks, const struct column *column, const struct 
 	}
 }
 
-static void weigh(const struct peaks *peaks, struct line line, struct peak *best)
+static void weigh(const struct peaks *peaks, struct task_line line, struct peak *best)
 {
 	if (peaks->only_row ? line.row->task.serial != peaks->only_row : line.row->task.kind == ROW_ALL_CPUS)
 		return;
 	struct count value = column_value(&peaks->column, &line, MODE_RATE);
 
 	if (count_is_known(value) && value.number > best->value && line.row->task.life != ROW_LINGERING &&
-	    (peaks->only_row || table_lists(line, &peaks->settings)))
-		*best = (struct peak){ line.snapshot->end_ns, line.snapshot->number, table_key(&line), value.number };
+	    (peaks->only_row || task_list_includes(line, &peaks->settings)))
+		*best = (struct peak){ line.snapshot->end_ns, line.snapshot->number, task_list_key(&line),
+			               value.number };
 }
 
-void peaks_consider(struct peaks *peaks, const struct snapshot *snapshot)
+void peaks_add_snapshot(struct peaks *peaks, const struct snapshot *snapshot)
 {
-	bool of_threads = peaks->settings.listing != LIST_PROCESSES;
+	bool of_threads = peaks->settings.nesting != NESTING_PROCESSES;
 	struct peak best = { 0 };
 
 	VECTOR_EACH (const struct row, process, &snapshot->processes) {
 		if (!of_threads || peaks->only_row)
-			weigh(peaks, (struct line){ snapshot, process, process }, &best);
+			weigh(peaks, (struct task_line){ snapshot, process, process }, &best);
 		for (size_t i = 0; (of_threads || peaks->only_row) && i < process->process->rows.count; i++)
-			weigh(peaks, (struct line){ snapshot, process->process->rows.items[i], process }, &best);
+			weigh(peaks, (struct task_line){ snapshot, process->process->rows.items[i], process }, &best);
 	}
 	if (best.value > 0)
 		ARRAY_PUSH(&peaks->found, best);
@@ -49,7 +50,7 @@ static int compare_heights(const void *first, const void *second)
 	return a->value != b->value ? ORDER(b->value, a->value) : ORDER(b->end_ns, a->end_ns);
 }
 
-void peaks_rank(struct peaks *peaks)
+void peaks_sort(struct peaks *peaks)
 {
 	ARRAY_SORT(&peaks->found, compare_heights);
 }

@@ -13,14 +13,14 @@ struct peak {
 struct peaks {
 	struct column column; /* Its metric must last as long as the search. */
 	struct event event;
-	struct table_settings settings;
+	struct task_settings settings;
 	uint64_t only_row; /* A serial, or 0 for any row that the settings list. */
 	ARRAY(struct peak) found;
 };
 
-void peaks_begin(struct peaks *peaks, const struct column *column, const struct table_settings *settings,
+void peaks_begin(struct peaks *peaks, const struct column *column, const struct task_settings *settings,
                  uint64_t only_row);
-void peaks_consider(struct peaks *peaks, const struct snapshot *snapshot);
+void peaks_add_snapshot(struct peaks *peaks, const struct snapshot *snapshot);
 /* Puts the highest first. */
-void peaks_rank(struct peaks *peaks);
+void peaks_sort(struct peaks *peaks);
 void peaks_free(struct peaks *peaks);

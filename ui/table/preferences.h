@@ -6,6 +6,6 @@
 struct preferences {
 	uint64_t interval_ns;
 	char sort[COLUMN_TITLE_SIZE]; /* Empty for the usual order. */
-	enum mode mode;
+	enum count_mode mode;
 	bool reversed, threads, hide_idle, command_lines;
 };

@@ -45,7 +45,7 @@ static char *describe_event(const struct sampling *sampling)
 	return alloc_format("%s%s every %s", event->name, mark, period);
 }
 
-struct count summary_coverage(const struct profile *profile)
+struct count profile_summary_coverage(const struct profile *profile)
 {
 	struct count coverage = profile->status.missed;
 
@@ -53,7 +53,7 @@ struct count summary_coverage(const struct profile *profile)
 	return coverage;
 }
 
-void summary_of_samples(const struct profile *profile, struct vector *phrases)
+void profile_summary_samples(const struct profile *profile, struct vector *phrases)
 {
 	static const char *const counts[2][2] = { { "%s sample", "%s samples" }, { "%s wait", "%s waits" } };
 	const struct sampling_status *status = &profile->status;
@@ -62,7 +62,7 @@ void summary_of_samples(const struct profile *profile, struct vector *phrases)
 
 	vector_push(phrases, describe_event(&profile->sampling));
 	snprintf(format, sizeof format, "%s%s", counts[profile->sampling.off_cpu][profile->samples != 1],
-	         summary_has_too_few(profile) ? " (too few)" : "");
+	         profile_summary_has_too_few(profile) ? " (too few)" : "");
 	add_number(phrases, format, profile->samples, UNIT_COUNT);
 	add_number(phrases, "%s lost", profile_lost(profile), UNIT_COUNT);
 	add_number(phrases, "%s throttled", status->counts.throttled, UNIT_COUNT);
@@ -74,12 +74,12 @@ void summary_of_samples(const struct profile *profile, struct vector *phrases)
 		add_share(phrases, scope == SCOPE_USER ? "kernel time, not sampled: %s" : "user time, not sampled: %s",
 		          status->unsampleable);
 	if (sampling_is_scaled(&profile->sampling, status))
-		add_share(phrases, "scaled from windows that cover %s", summary_coverage(profile));
+		add_share(phrases, "scaled from windows that cover %s", profile_summary_coverage(profile));
 	else if (count_is_known(status->missed) && status->missed.number >= 0.01)
 		add_share(phrases, "CPU time with sampling off: %s", status->missed);
-	if (profile->judged_stacks)
+	if (profile->unwound_stacks)
 		add_share(phrases, "%s whole stacks",
-		          count_exact((double)profile->whole_stacks / (double)profile->judged_stacks, 0));
+		          count_exact((double)profile->complete_stacks / (double)profile->unwound_stacks, 0));
 }
 
 static char *describe_sizes(const struct sampling_status *status)
@@ -96,7 +96,7 @@ static char *describe_sizes(const struct sampling_status *status)
 	                    sizes[0], sizes[1]);
 }
 
-void summary_of_buffers(const struct profile *profile, struct vector *phrases)
+void profile_summary_buffers(const struct profile *profile, struct vector *phrases)
 {
 	const struct sampling_status *status = &profile->status;
 	enum on_full on_full = profile->sampling.on_full;
@@ -116,11 +116,11 @@ void summary_of_buffers(const struct profile *profile, struct vector *phrases)
 		add_number(phrases, "overshoot %s", status->counts.overshoot, UNIT_COUNT);
 }
 
-static void advise_on_modules(const struct profile *profile, enum row_by by, struct vector *advice)
+static void advise_on_modules(const struct profile *profile, enum profile_grouping by, struct vector *advice)
 {
 	double *wanting = alloc_zeroed(profile->modules.count, sizeof *wanting);
 
-	LENS_EACH_STACK (stack, &(struct lens){ 0 }, profile) {
+	PROFILE_QUERY_EACH_STACK (stack, &(struct profile_query){ 0 }, profile) {
 		const struct frame *frame =
 			profile_outermost(profile, &profile->frames.items[profile->nodes.items[stack->node].frame]);
 		const struct symbol *symbol = &profile->symbols.items[frame->symbol];
@@ -153,8 +153,9 @@ static void advise_on_gaps(const struct profile *profile, struct vector *advice)
 	else if (status->missed_processes)
 		vector_push(advice, alloc_string("some processes ended before they could be sampled; start the program "
 		                                 "under pfmtop with --follow exact"));
-	if (profile->samples >= FEW_SAMPLES && profile->judged_stacks && !profile_has_whole_stacks(profile))
-		vector_push(advice, alloc_string("totals are lower bounds, as some stacks " SUMMARY_CUT_STACKS));
+	if (profile->samples >= FEW_SAMPLES && profile->unwound_stacks && !profile_has_complete_stacks(profile))
+		vector_push(advice,
+		            alloc_string("totals are lower bounds, as some stacks " PROFILE_SUMMARY_CUT_STACKS));
 }
 
 /* Samples of unequal weight tell as much as fewer equal ones. Those of one stack are taken to weigh the same. */
@@ -163,20 +164,20 @@ static double effective_samples(const struct profile *profile)
 	double sum = 0;
 	double squares = 0;
 
-	LENS_EACH_STACK (stack, &(struct lens){ 0 }, profile) {
+	PROFILE_QUERY_EACH_STACK (stack, &(struct profile_query){ 0 }, profile) {
 		sum += stack->weights.total;
 		squares += stack->weights.total * stack->weights.total / stack->weights.samples;
 	}
 	return squares > 0 ? sum * sum / squares : 0;
 }
 
-bool summary_has_too_few(const struct profile *profile)
+bool profile_summary_has_too_few(const struct profile *profile)
 {
 	const struct sampling *sampling = &profile->sampling;
 	bool is_scaled = sampling_is_scaled(sampling, &profile->status);
 	double events = 0;
 
-	LENS_EACH_STACK (stack, &(struct lens){ 0 }, profile)
+	PROFILE_QUERY_EACH_STACK (stack, &(struct profile_query){ 0 }, profile)
 		events += stack->weights.total;
 	/* Where every event is a sample, few of them are still the whole truth. */
 	bool has_all = sampling->off_cpu || sampling->period == 1 ||
@@ -198,7 +199,7 @@ static const char *why_no_samples(const struct profile *profile)
 	return "the event was too rare in what could be sampled; sample for longer or more often";
 }
 
-void summary_advise(const struct profile *profile, enum row_by by, struct vector *advice)
+void profile_summary_advice(const struct profile *profile, enum profile_grouping by, struct vector *advice)
 {
 	const struct sampling_status *status = &profile->status;
 
@@ -222,7 +223,7 @@ void summary_advise(const struct profile *profile, enum row_by by, struct vector
 		vector_push(advice, alloc_string("time in the kernel is not sampled without privilege; run as root or "
 		                                 "with CAP_PERFMON, or set kernel.perf_event_paranoid to 1"));
 	advise_on_gaps(profile, advice);
-	if (summary_has_too_few(profile))
+	if (profile_summary_has_too_few(profile))
 		vector_push(advice,
 		            alloc_format("there are too few samples for the shares to be more than rough; sample for "
 		                         "longer, or %s",
@@ -242,16 +243,16 @@ void summary_advise(const struct profile *profile, enum row_by by, struct vector
 		vector_push(advice, alloc_format("no sample was taken, as %s", why_no_samples(profile)));
 }
 
-bool summary_count_levels(const struct profile *profile, const struct lens *lens, const struct hot_row *row,
-                          double samples[LEVEL_COUNT])
+bool profile_summary_count_levels(const struct profile *profile, const struct profile_query *query,
+                                  const struct hotspot *row, double samples[LEVEL_COUNT])
 {
 	bool has_any = false;
 
 	memset(samples, 0, LEVEL_COUNT * sizeof *samples);
 	if (!profile->has_levels)
 		return false;
-	LENS_EACH_STACK (stack, lens, profile) {
-		if (stack->datum == row->key) {
+	PROFILE_QUERY_EACH_STACK (stack, query, profile) {
+		if (stack->data_symbol == row->key) {
 			samples[stack->level] += stack->weights.samples;
 			has_any |= stack->level != LEVEL_UNKNOWN;
 		}
@@ -259,11 +260,11 @@ bool summary_count_levels(const struct profile *profile, const struct lens *lens
 	return has_any;
 }
 
-void summary_of_datum(const struct profile *profile, const struct lens *lens, const struct hot_row *row, char *text,
-                      size_t size)
+void profile_summary_datum(const struct profile *profile, const struct profile_query *query, const struct hotspot *row,
+                           char *text, size_t size)
 {
 	double samples[LEVEL_COUNT];
-	bool has_levels = summary_count_levels(profile, lens, row, samples);
+	bool has_levels = profile_summary_count_levels(profile, query, row, samples);
 
 	*text = '\0';
 	if (row->self.latency_samples > 0)

@@ -10,13 +10,13 @@
 
 /* A line with what it is sorted by. */
 struct entry {
-	struct line line;
+	struct task_line line;
 	bool has_key;
 	double key, cpu_total;
 };
 
 struct order {
-	const struct table_settings *settings;
+	const struct task_settings *settings;
 	const struct snapshot *snapshot;
 	struct column column;
 };
@@ -75,70 +75,70 @@ static bool matches(const struct row *row, const char *filter)
 	snprintf(id, sizeof id, "%d", row->task.tid ? row->task.tid : row->task.pid);
 	if (strcasestr(row->task.name, filter) || (is_task(row) && strncmp(id, filter, strlen(filter)) == 0))
 		return true;
-	const struct process_part *part = row->process;
+	const struct process_info *part = row->process;
 
 	return part &&
 	       (strcasestr(part->user, filter) || (part->command_line && strcasestr(part->command_line, filter)));
 }
 
-static bool is_worth_showing(const struct line *line, const struct table_settings *settings)
+static bool is_worth_showing(const struct task_line *line, const struct task_settings *settings)
 {
 	const struct row *row = line->row;
-	bool keep_exited = settings->only_process && line->process->task.life != ROW_WATCHED;
+	bool keep_exited = settings->only_process && line->process->task.life != ROW_LIVE;
 	enum period period = settings->mode == MODE_TOTAL ? PERIOD_TOTAL : PERIOD_INTERVAL;
 	struct count cpu = snapshot_count(row, SLOT_CPU, period);
 	bool long_gone = row->task.life == ROW_LINGERING && line->snapshot->end_ns > row->task.until_ns + ROW_LINGER_NS;
 
-	if (settings->for_report && (row_is_bygone(row) || row->task.kind == ROW_ALL_CPUS))
+	if (settings->for_report && (row_ended_earlier(row) || row->task.kind == ROW_ALL_CPUS))
 		return false;
 	/* A process that is looked into keeps its rows, however long ago it exited. */
-	if (period != PERIOD_TOTAL && (row->task.kind == ROW_FORMER || (long_gone && !keep_exited)))
+	if (period != PERIOD_TOTAL && (row->task.kind == ROW_EXITED_EARLIER || (long_gone && !keep_exited)))
 		return false;
 	return !settings->hide_idle || cpu.state != VALUE_EXACT || cpu.number > 0 || row->task.state == 'R';
 }
 
-static bool is_shown(const struct line *line, const struct table_settings *settings)
+static bool is_shown(const struct task_line *line, const struct task_settings *settings)
 {
 	if (is_worth_showing(line, settings))
 		return true;
-	struct line then = { settings->baseline,
-		             settings->baseline ? snapshot_find(settings->baseline, table_key(line)) : NULL,
-		             line->process };
+	struct task_line then = { settings->baseline,
+		                  settings->baseline ? snapshot_find(settings->baseline, task_list_key(line)) : NULL,
+		                  line->process };
 
-	return then.row && !row_is_bygone(then.row) && is_worth_showing(&then, settings);
+	return then.row && !row_ended_earlier(then.row) && is_worth_showing(&then, settings);
 }
 
-static bool is_thread_shown(struct line line, const struct table_settings *settings)
+static bool is_thread_shown(struct task_line line, const struct task_settings *settings)
 {
 	return is_shown(&line, settings) &&
 	       (matches(line.row, settings->filter) ||
-	        (settings->listing == LIST_TREE && matches(line.process, settings->filter)));
+	        (settings->nesting == NESTING_TREE && matches(line.process, settings->filter)));
 }
 
-static bool is_process_shown(struct line line, const struct table_settings *settings)
+static bool is_process_shown(struct task_line line, const struct task_settings *settings)
 {
 	const struct row *process = line.process;
 
 	if (settings->only_process)
 		return process->task.serial == settings->only_process;
-	if ((settings->only_one_user && process->process->uid != settings->uid) || !is_shown(&line, settings))
+	if ((settings->filters_by_uid && process->process->uid != settings->uid) || !is_shown(&line, settings))
 		return false;
-	if (settings->listing == LIST_THREADS || matches(process, settings->filter))
+	if (settings->nesting == NESTING_THREADS || matches(process, settings->filter))
 		return true;
-	if (settings->listing == LIST_TREE)
+	if (settings->nesting == NESTING_TREE)
 		VECTOR_EACH (const struct row, thread, &process->process->rows)
-			if (is_thread_shown((struct line){ line.snapshot, thread, process }, settings))
+			if (is_thread_shown((struct task_line){ line.snapshot, thread, process }, settings))
 				return true;
 	return false;
 }
 
-bool table_lists(struct line line, const struct table_settings *settings)
+bool task_list_includes(struct task_line line, const struct task_settings *settings)
 {
-	return is_process_shown((struct line){ line.snapshot, line.process, line.process }, settings) &&
+	return is_process_shown((struct task_line){ line.snapshot, line.process, line.process }, settings) &&
 	       (line.row == line.process || is_thread_shown(line, settings));
 }
 
-static void push(struct table *table, struct line line)
+static void push(struct task_list *table, struct task_line line)
 {
 	if (table->count == table->capacity) {
 		table->capacity = 2 * table->capacity + 64;
@@ -147,23 +147,23 @@ static void push(struct table *table, struct line line)
 	table->lines[table->count++] = line;
 }
 
-static struct count key_of(const struct line *line, const struct order *order)
+static struct count key_of(const struct task_line *line, const struct order *order)
 {
-	const struct table_settings *settings = order->settings;
+	const struct task_settings *settings = order->settings;
 
 	if (!order->column.type->value)
 		return count_exact(0, 0);
 	if (!settings->baseline || !column_is_figure(&order->column))
 		return column_value(&order->column, line, settings->mode);
-	struct count key = change_of(&order->column, line, (struct comparison){ order->snapshot, settings->baseline },
-	                             settings->mode)
+	struct count key = task_diff_of(&order->column, line,
+	                                (struct snapshot_pair){ order->snapshot, settings->baseline }, settings->mode)
 	                           .difference;
 
 	key.number = fabs(key.number);
 	return key;
 }
 
-static void sort_from(struct table *table, size_t first, struct order *order)
+static void sort_from(struct task_list *table, size_t first, struct order *order)
 {
 	size_t count = table->count - first;
 
@@ -172,7 +172,7 @@ static void sort_from(struct table *table, size_t first, struct order *order)
 	struct entry *entries = alloc_zeroed(count, sizeof *entries);
 
 	for (size_t i = 0; i < count; i++) {
-		const struct line *line = &table->lines[first + i];
+		const struct task_line *line = &table->lines[first + i];
 		struct count key = key_of(line, order);
 
 		entries[i] = (struct entry){ *line, count_is_known(key), key.number,
@@ -184,30 +184,31 @@ static void sort_from(struct table *table, size_t first, struct order *order)
 	free(entries);
 }
 
-void table_all_columns(struct columns *columns, const struct event_list *events, const struct table_settings *settings)
+void task_list_all_columns(struct columns *columns, const struct event_list *events,
+                           const struct task_settings *settings)
 {
 	columns_make(columns, events, settings->metrics, settings->of_cpus ? ANY_OF_CPUS : ANY_OF_TASKS);
 }
 
-const char *table_usual_sort(const struct table_settings *settings)
+const char *task_list_default_sort(const struct task_settings *settings)
 {
 	return settings->of_cpus ? "cpu" : "cpu_pct";
 }
 
 /* Adds a process's threads, or without one the processes. With `except`, only the running ones that it lacks. */
-static void add_rows(struct table *table, const struct snapshot *snapshot, const struct row *process,
-                     const struct table_settings *settings, const struct snapshot *except)
+static void add_rows(struct task_list *table, const struct snapshot *snapshot, const struct row *process,
+                     const struct task_settings *settings, const struct snapshot *except)
 {
 	VECTOR_EACH (const struct row, row, process ? &process->process->rows : &snapshot->processes) {
-		struct line line = { snapshot, row, process ? process : row };
+		struct task_line line = { snapshot, row, process ? process : row };
 
-		if ((!except || (!row_is_bygone(row) && !snapshot_find(except, table_key(&line)))) &&
+		if ((!except || (!row_ended_earlier(row) && !snapshot_find(except, task_list_key(&line)))) &&
 		    (process ? is_thread_shown : is_process_shown)(line, settings))
 			push(table, line);
 	}
 }
 
-static void add_threads(struct table *table, const struct line *process, const struct table_settings *settings)
+static void add_threads(struct task_list *table, const struct task_line *process, const struct task_settings *settings)
 {
 	const struct snapshot *baseline = settings->baseline;
 	const struct row *then = baseline ? row_find(&baseline->processes, process->row->task.serial) : NULL;
@@ -217,12 +218,12 @@ static void add_threads(struct table *table, const struct line *process, const s
 		add_rows(table, baseline, then, settings, process->snapshot);
 }
 
-void table_build(struct table *table, const struct snapshot *snapshot, const struct table_settings *settings)
+void task_list_build(struct task_list *table, const struct snapshot *snapshot, const struct task_settings *settings)
 {
-	struct table processes = { 0 };
+	struct task_list processes = { 0 };
 	struct columns columns;
 
-	table_all_columns(&columns, snapshot->events, settings);
+	task_list_all_columns(&columns, snapshot->events, settings);
 	int sorted_by = columns_find(&columns, settings->sort);
 	struct order order = { settings, snapshot,
 		               columns.items[sorted_by >= 0 ? sorted_by : columns_find(&columns, "cpu_pct")] };
@@ -233,33 +234,33 @@ void table_build(struct table *table, const struct snapshot *snapshot, const str
 	sort_from(&processes, 0, &order);
 	table->count = 0;
 	for (size_t i = 0; i < processes.count; i++) {
-		if (settings->listing != LIST_THREADS)
+		if (settings->nesting != NESTING_THREADS)
 			push(table, processes.lines[i]);
 		size_t first = table->count;
 
-		if (settings->listing != LIST_PROCESSES)
+		if (settings->nesting != NESTING_PROCESSES)
 			add_threads(table, &processes.lines[i], settings);
-		if (settings->listing == LIST_TREE)
+		if (settings->nesting == NESTING_TREE)
 			sort_from(table, first, &order);
 	}
-	if (settings->listing == LIST_THREADS)
+	if (settings->nesting == NESTING_THREADS)
 		sort_from(table, 0, &order);
-	table_free(&processes);
+	task_list_free(&processes);
 }
 
-void table_set_one(struct table *table, struct line line)
+void task_list_set_one(struct task_list *table, struct task_line line)
 {
 	table->count = 0;
 	push(table, line);
 }
 
-void table_free(struct table *table)
+void task_list_free(struct task_list *table)
 {
 	free(table->lines);
-	*table = (struct table){ 0 };
+	*table = (struct task_list){ 0 };
 }
 
-struct row_key table_key(const struct line *line)
+struct row_key task_list_key(const struct task_line *line)
 {
 	return (struct row_key){ line->process->task.serial, line->row->task.serial };
 }

@@ -36,7 +36,7 @@ static void check_error(const struct error *err, const char *text)
 	size_t lines = 0;
 
 	fuzz_require_error(err);
-	for (; *text; text += conf_line_length(text))
+	for (; *text; text += inifile_line_length(text))
 		lines++;
 	REQUIRE_OF(err->message, place && strtoul(place, NULL, 10) >= 1 && strtoul(place, NULL, 10) <= lines);
 }

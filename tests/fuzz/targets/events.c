@@ -56,7 +56,7 @@ static void check_name(const char *name)
 	struct encoding encoding;
 	struct error err;
 
-	REQUIRE_OF(name, encode_stem_length(name) <= strlen(name));
+	REQUIRE_OF(name, encode_base_length(name) <= strlen(name));
 	if (!encode_event(&list, name, &encoding, &err)) {
 		fuzz_require_error(&err);
 		return;
@@ -74,7 +74,7 @@ void fuzz_one(const uint8_t *data, size_t size)
 	struct vector items = { 0 };
 	struct error err;
 
-	if (item_add_events(&items, text, &(struct item_origin){ 0 }, &err)) {
+	if (spec_add_events(&items, text, &(struct spec_origin){ 0 }, &err)) {
 		REQUIRE_OF(text, items.count > 0);
 	} else {
 		fuzz_require_error(&err);
@@ -82,8 +82,8 @@ void fuzz_one(const uint8_t *data, size_t size)
 	}
 	/* The plan refuses the one that is too many, unless it is another name for an earlier one. */
 	REQUIRE_OF(text, items.count <= EVENT_LIMIT + 1);
-	VECTOR_EACH (const struct item, item, &items) {
-		REQUIRE_OF(item->name, *item->name && item_find(&items, item->name) == item);
+	VECTOR_EACH (const struct spec, item, &items) {
+		REQUIRE_OF(item->name, *item->name && spec_find(&items, item->name) == item);
 		fuzz_require_clean(item->title);
 		check_name(item->name);
 	}

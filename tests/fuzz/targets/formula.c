@@ -68,8 +68,8 @@ void fuzz_one(const uint8_t *data, size_t size)
 	struct error err;
 
 	check_formula(strchr(text, '=') ? strchr(text, '=') + 1 : text);
-	if (item_add_metric(&items, text, &(struct item_origin){ 0 }, &err)) {
-		const struct item *item = items.items[0];
+	if (spec_add_metric(&items, text, &(struct spec_origin){ 0 }, &err)) {
+		const struct spec *item = items.items[0];
 
 		fuzz_require_clean(item->name);
 		fuzz_require_clean(item->title);

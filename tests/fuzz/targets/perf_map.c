@@ -86,7 +86,7 @@ void fuzz_one(const uint8_t *data, size_t size)
 	REQUIRE_OF(whole.remark.message, !*whole.remark.message && !*followed.remark.message);
 	REQUIRE(!perf_map_update(&whole, root_fd) && (size_t)whole.read_bytes <= length);
 	REQUIRE(whole.functions.count == followed.functions.count);
-	ranges_each(&whole.functions, check_range, &(struct comparison){ &followed, text, text + length, 0 });
+	range_map_each(&whole.functions, check_range, &(struct comparison){ &followed, text, text + length, 0 });
 	perf_map_free(&whole);
 	perf_map_free(&followed);
 	close(root_fd);

@@ -27,9 +27,9 @@ static void check_numbers(const char *text)
 		bool (*parse)(const char *text, uint64_t *number, struct error *err);
 		uint64_t least, most;
 	} kinds[] = {
-		{ quantity_parse_time, 0, 3650 * DAY_NS }, { quantity_parse_interval, 10 * NS_PER_MS, DAY_NS },
-		{ quantity_parse_count, 1, LARGEST },      { quantity_parse_frequency, 1, LARGEST },
-		{ quantity_parse_size, 1, LARGEST },
+		{ parse_duration, 0, 3650 * DAY_NS }, { parse_interval, 10 * NS_PER_MS, DAY_NS },
+		{ parse_count, 1, LARGEST },          { parse_frequency, 1, LARGEST },
+		{ parse_size, 1, LARGEST },
 	};
 	struct error err;
 	double share = 0;
@@ -40,7 +40,7 @@ static void check_numbers(const char *text)
 		if (is_accepted(kinds[i].parse(text, &number, &err), &err))
 			REQUIRE_OF(text, number >= kinds[i].least && number <= kinds[i].most);
 	}
-	if (is_accepted(quantity_parse_percent(text, &share, &err), &err))
+	if (is_accepted(parse_percent(text, &share, &err), &err))
 		REQUIRE_OF(text, share > 0 && share <= 1);
 }
 
@@ -50,7 +50,7 @@ static void check_cpus(const char *text)
 	struct error err;
 
 	id_list_push(&cpus, 3);
-	if (is_accepted(quantity_parse_cpus(text, &cpus, &err), &err)) {
+	if (is_accepted(parse_cpus(text, &cpus, &err), &err)) {
 		REQUIRE_OF(text, id_list_contains(&cpus, 3) && id_list_contains(&cpus, (pid_t)strtol(text, NULL, 10)));
 		for (size_t i = 0; i < cpus.count; i++)
 			REQUIRE_OF(text, cpus.ids[i] > (i ? cpus.ids[i - 1] : -1) && cpus.ids[i] < 8192);
@@ -64,19 +64,19 @@ static void check_user(const char *text)
 	struct error err;
 	uid_t uid = 0;
 
-	if (*text && strchr("+-0123456789", *text) && is_accepted(quantity_parse_user(text, &uid, &err), &err))
+	if (*text && strchr("+-0123456789", *text) && is_accepted(parse_user(text, &uid, &err), &err))
 		REQUIRE_OF(text, uid != (uid_t)-1 && uid == strtod(text, NULL));
 }
 
 static void check_moment(const char *text, bool counts_back)
 {
 	const double clock_change = 1792890000;
-	struct when_frame frame = { clock_change - 7200, clock_change, clock_change + 100000,
-		                    .counts_back = counts_back };
+	struct timestamp_context frame = { clock_change - 7200, clock_change, clock_change + 100000,
+		                           .counts_back = counts_back };
 	struct error err;
 	double time = NAN;
 
-	if (is_accepted(when_parse(text, &frame, &time, &err), &err))
+	if (is_accepted(timestamp_parse(text, &frame, &time, &err), &err))
 		REQUIRE_OF(text, isfinite(time));
 }
 

@@ -17,24 +17,24 @@ enum {
 	WORD = sizeof(uint64_t),
 };
 
-static void require_within(const struct trace *trace, const void *part, size_t bytes)
+static void require_within(const struct perf_record *trace, const void *part, size_t bytes)
 {
 	REQUIRE((const char *)part >= trace->text && (const char *)part + bytes <= (const char *)trace + trace->bytes);
 }
 
-static void check_chain(const struct trace *trace, const uint64_t *chain, size_t depth)
+static void check_chain(const struct perf_record *trace, const uint64_t *chain, size_t depth)
 {
 	require_within(trace, chain, depth * WORD);
 	for (size_t i = 0; i < depth; i++)
 		REQUIRE(chain[i] < PERF_CONTEXT_MAX);
 }
 
-static void check_trace(const struct trace *trace, size_t record_bytes)
+static void check_trace(const struct perf_record *trace, size_t record_bytes)
 {
 	const struct sample *sample = &trace->sample;
 
 	REQUIRE(trace->bytes <= sizeof *trace + record_bytes);
-	if (trace->kind != TRACE_SAMPLE) {
+	if (trace->kind != RECORD_SAMPLE) {
 		require_within(trace, trace->text, strlen(trace->text) + 1);
 		return;
 	}
@@ -44,12 +44,12 @@ static void check_trace(const struct trace *trace, size_t record_bytes)
 	REQUIRE(sample->level < LEVEL_COUNT);
 }
 
-static void check_hit(struct hit_reader *reader, const struct perf_event_header *record)
+static void check_hit(struct probe_reader *reader, const struct perf_event_header *record)
 {
-	struct hit hit;
-	uint64_t missed[PROBE_LIMIT] = { 0 };
+	struct probe_hit hit;
+	uint64_t missed[SITE_LIMIT] = { 0 };
 
-	if (!hits_take(reader, record, &hit, missed))
+	if (!probe_records_take(reader, record, &hit, missed))
 		return;
 	REQUIRE(record->type == PERF_RECORD_SAMPLE && !reader->is_void && hit.site < reader->site_count);
 	for (size_t site = 0; !reader->period && site < reader->site_count; site++)
@@ -58,9 +58,10 @@ static void check_hit(struct hit_reader *reader, const struct perf_event_header 
 
 static void check_inherited(struct inherited_reader *reader, const struct perf_event_header *record)
 {
-	struct inherited_news news;
+	struct inherited_event news;
 
-	if (inherited_hits_take(reader, record->misc % reader->cpu_count, record, &news) && news.kind == INHERITED_HIT)
+	if (inherited_records_take(reader, record->misc % reader->cpu_count, record, &news) &&
+	    news.kind == INHERITED_HIT)
 		REQUIRE(news.hit.site < reader->site_count && (news.hit.follows_gap || news.missed[0] == 0));
 }
 
@@ -75,9 +76,9 @@ static struct inherited_reader make_inherited_reader(void)
 		                           .member_of_site = { 2 },
 		                           .cpus = alloc_zeroed(2, sizeof *reader.cpus) };
 
-	ARRAY_PUSH(&reader.cpus[0].sources, (struct sample_source){ 1, SAMPLE_OF_SITE, 0 });
-	ARRAY_PUSH(&reader.cpus[0].sources, (struct sample_source){ 2, SAMPLE_OF_SWITCH, 0 });
-	ARRAY_PUSH(&reader.cpus[1].sources, (struct sample_source){ 1, SAMPLE_OF_AMOUNT, AMOUNT_FIRST_EVENT });
+	ARRAY_PUSH(&reader.cpus[0].sources, (struct hit_source){ 1, SAMPLE_OF_SITE, 0 });
+	ARRAY_PUSH(&reader.cpus[0].sources, (struct hit_source){ 2, SAMPLE_OF_SWITCH, 0 });
+	ARRAY_PUSH(&reader.cpus[1].sources, (struct hit_source){ 1, SAMPLE_OF_AMOUNT, AMOUNT_FIRST_EVENT });
 	return reader;
 }
 
@@ -88,7 +89,7 @@ static struct perf_event_header *take_record(struct input *input)
 	struct perf_event_header header;
 
 	memcpy(&header, &first, sizeof header);
-	size_t words = clock_max(1, header.size % RING_BYTES / WORD);
+	size_t words = max_u64(1, header.size % RING_BYTES / WORD);
 	uint64_t *record = alloc_zeroed(words, WORD);
 
 	header.size = (uint16_t)(words * WORD);
@@ -109,17 +110,17 @@ static void put(struct ring *ring, const struct perf_event_header *record)
 /* Both ways of reading give back what went in, wherever it wraps. */
 static void check_ring(struct ring *ring, const struct perf_event_header *record)
 {
-	struct ring_spare spare;
+	struct ring_scratch spare;
 	char start[43];
 
 	put(ring, record);
 	const struct perf_event_header *seen = ring_peek(ring, &spare);
 
 	REQUIRE(seen && memcmp(seen, record, record->size) == 0);
-	ring_pass(ring, seen);
+	ring_consume(ring, seen);
 	put(ring, record);
 	REQUIRE(ring_next(ring, start, sizeof start));
-	REQUIRE(memcmp(start, record, clock_min(sizeof start, record->size)) == 0);
+	REQUIRE(memcmp(start, record, min_u64(sizeof start, record->size)) == 0);
 	REQUIRE(ring_backlog(ring) == 0 && !ring_peek(ring, &spare));
 }
 
@@ -128,36 +129,36 @@ void fuzz_one(const uint8_t *data, size_t size)
 	struct input input = { data, size };
 	uint64_t sample_type = fuzz_take(&input, 4);
 	struct ring ring = { alloc_zeroed(1, (size_t)getpagesize() + RING_BYTES), RING_BYTES };
-	struct hit_reader slices = { 2,
-		                     AMOUNT_FIRST_EVENT + 1,
-		                     1,
-		                     .period = 1000,
-		                     .member_of_site = { 1 },
-		                     .member_of_amount = { [AMOUNT_FIRST_EVENT] = 1 } };
-	struct hit_reader calls = { 3,
-		                    AMOUNT_FIRST_EVENT + 1,
-		                    2,
-		                    .member_of_site = { 1, 2 },
-		                    .ids = { 1, 2 },
-		                    .member_of_amount = { [AMOUNT_FIRST_EVENT] = SWITCH_RECORDS },
-		                    .addresses = { 0x400, 0x410 } };
+	struct probe_reader slices = { 2,
+		                       AMOUNT_FIRST_EVENT + 1,
+		                       1,
+		                       .period = 1000,
+		                       .member_of_site = { 1 },
+		                       .member_of_amount = { [AMOUNT_FIRST_EVENT] = 1 } };
+	struct probe_reader calls = { 3,
+		                      AMOUNT_FIRST_EVENT + 1,
+		                      2,
+		                      .member_of_site = { 1, 2 },
+		                      .ids = { 1, 2 },
+		                      .member_of_amount = { [AMOUNT_FIRST_EVENT] = SWITCH_RECORDS },
+		                      .addresses = { 0x400, 0x410 } };
 	struct inherited_reader inherited = make_inherited_reader();
 
 	ring.page->data_head = ring.page->data_tail = -fuzz_take(&input, 1) * WORD;
 	while (input.size > 0) {
 		struct perf_event_header *record = take_record(&input);
-		struct trace *trace = trace_decode(record, sample_type);
+		struct perf_record *trace = perf_record_decode(record, sample_type);
 
 		check_ring(&ring, record);
 		check_hit(&slices, record);
 		check_hit(&calls, record);
 		check_inherited(&inherited, record);
-		REQUIRE((trace && trace->kind == TRACE_SAMPLE) == (record->type == PERF_RECORD_SAMPLE));
+		REQUIRE((trace && trace->kind == RECORD_SAMPLE) == (record->type == PERF_RECORD_SAMPLE));
 		if (trace)
 			check_trace(trace, record->size);
 		free(trace);
 		free(record);
 	}
-	inherited_hits_free(&inherited);
+	inherited_records_free(&inherited);
 	free(ring.page);
 }

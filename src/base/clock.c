@@ -71,18 +71,3 @@ uint64_t clock_from_perf(uint64_t timestamp_ns)
 	pthread_once(&once, read_namespace_offset);
 	return timestamp_ns + (uint64_t)namespace_offset_ns;
 }
-
-uint64_t delta_u64(uint64_t earlier, uint64_t later)
-{
-	return later > earlier ? later - earlier : 0;
-}
-
-uint64_t min_u64(uint64_t a, uint64_t b)
-{
-	return a < b ? a : b;
-}
-
-uint64_t max_u64(uint64_t a, uint64_t b)
-{
-	return a > b ? a : b;
-}

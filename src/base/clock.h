@@ -21,8 +21,3 @@ double clock_unix_seconds(void);
  * namespace, whose offset the kernel does not apply to records.
  */
 uint64_t clock_from_perf(uint64_t timestamp_ns);
-
-/* later - earlier, or 0 if they are the other way round. */
-uint64_t delta_u64(uint64_t earlier, uint64_t later);
-uint64_t min_u64(uint64_t a, uint64_t b);
-uint64_t max_u64(uint64_t a, uint64_t b);

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "src/base/alloc.h"
-#include "src/base/clock.h"
+#include "src/base/u64.h"
 
 enum {
 	BUCKET_BITS = 7,

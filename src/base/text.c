@@ -153,16 +153,3 @@ void text_append(char *buffer, size_t size, const char *format, ...)
 	vsnprintf(buffer + used, size - used, format, arguments);
 	va_end(arguments);
 }
-
-int parse_choice(const char *word, const char *const *names, int count, struct error *err)
-{
-	char listed[128] = "";
-
-	for (int i = 0; i < count; i++) {
-		if (strcasecmp(word, names[i]) == 0)
-			return i;
-		text_append(listed, sizeof listed, "%s%s", i == 0 ? "" : i + 1 < count ? ", " : " or ", names[i]);
-	}
-	error_usage(err, "'%s' is not among the choices; use %s", word, listed);
-	return -1;
-}

@@ -38,5 +38,3 @@ void text_split_list(const char *list, struct vector *items);
 
 /* Adds to the string in `buffer`, cutting at its size. */
 void text_append(char *buffer, size_t size, const char *format, ...) __attribute__((format(printf, 3, 4)));
-/* A word's position among the names, in any letter case; -1, with the error of a wrong command line, if it is none. */
-int parse_choice(const char *word, const char *const *names, int count, struct error *err);

@@ -1,7 +1,7 @@
 #include "src/calls/prices.h"
 
-#include "src/base/clock.h"
-#include "src/kernel/toll.h"
+#include "src/base/u64.h"
+#include "src/perf/switch_overhead.h"
 
 /* Usual figures in a VM, where they are highest. */
 enum {

@@ -3,7 +3,7 @@
 
 #include <pthread.h>
 
-#include "src/kernel/floor.h"
+#include "src/perf/probes/probe_overhead.h"
 
 /* What a thread pays for the interrupts and the cold caches of one opening and closing. */
 #define PRICES_OPENING_NS 30000.0

@@ -4,7 +4,8 @@
 #include <sys/epoll.h>
 
 #include "src/base/alloc.h"
-#include "src/calls/siting.h"
+#include "src/base/u64.h"
+#include "src/calls/probe_placement.h"
 
 static const uint64_t round_period_ns = 100 * NS_PER_MS;
 static const uint64_t shortest_review_pause_ns = NS_PER_MS;

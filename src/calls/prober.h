@@ -1,9 +1,9 @@
 /* One trigger at work. It belongs to the collector thread, reads no binary, and posts its own updates. */
 #pragma once
 
-#include "src/analysis/analyser.h"
-#include "src/kernel/lockable.h"
 #include "src/model/calls.h"
+#include "src/os/locked_memory.h"
+#include "src/profile/analysis/analyser.h"
 
 struct prober;
 

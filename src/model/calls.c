@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "src/base/alloc.h"
-#include "src/base/clock.h"
+#include "src/base/u64.h"
 
 void calls_free_list(struct call_list *list)
 {

@@ -4,7 +4,7 @@
 #include "src/base/array.h"
 #include "src/base/distribution.h"
 #include "src/base/error.h"
-#include "src/model/trigger.h"
+#include "src/model/call_request.h"
 
 /* A call's amounts: its wall time, its CPU time, then each event of the request in order. */
 enum {

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "src/base/clock.h"
+#include "src/base/u64.h"
 
 struct count count_exact(double number, uint64_t cpu_ns)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "src/model/calls.h"
-#include "src/model/chronicle.h"
+#include "src/model/profile_history.h"
 #include "src/model/snapshot.h"
 
 enum {

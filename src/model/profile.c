@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "src/base/alloc.h"
+#include "src/base/u64.h"
 
 const char *const profile_level_names[LEVEL_COUNT] = {
 	"unknown", "L1", "fill buffer", "L2", "L3", "cache", "RAM", "remote cache", "remote RAM", "device", "miss",

@@ -6,7 +6,7 @@
 
 #include "src/base/array.h"
 #include "src/base/clock.h"
-#include "src/base/names.h"
+#include "src/base/string_pool.h"
 #include "src/model/sampling.h"
 
 enum {

@@ -6,6 +6,7 @@
 
 #include "src/base/alloc.h"
 #include "src/base/clock.h"
+#include "src/base/u64.h"
 
 struct snapshot *snapshot_create(struct event_list *events)
 {

@@ -3,8 +3,8 @@
 
 #include <semaphore.h>
 
+#include "src/model/annotation.h"
 #include "src/model/calls.h"
-#include "src/model/code.h"
 #include "src/model/profile.h"
 #include "src/model/snapshot.h"
 

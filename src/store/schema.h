@@ -4,10 +4,10 @@
  */
 #pragma once
 
-#include "src/model/run.h"
+#include "src/model/run_info.h"
 #include "src/model/source.h"
-#include "src/store/amount.h"
-#include "src/store/relation.h"
+#include "src/store/sql_table.h"
+#include "src/store/stored_count.h"
 
 struct run_row {
 	uint64_t id;

@@ -5,7 +5,7 @@
 
 #include "src/base/alloc.h"
 #include "src/base/text.h"
-#include "src/kernel/procfs.h"
+#include "src/os/procfs.h"
 
 enum {
 	RANK_OF_OTHERS, /* Not functions, but they tell where one ends. */

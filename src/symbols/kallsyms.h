@@ -1,7 +1,7 @@
 /* The kernel's functions, and those of its modules. Zeroed means not read yet. */
 #pragma once
 
-#include "src/symbols/symtab.h"
+#include "src/symbols/elf/symtab.h"
 
 struct kallsyms {
 	char *text; /* Holds the names. */

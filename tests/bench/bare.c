@@ -6,10 +6,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "src/kernel/perf.h"
-#include "src/kernel/procfs.h"
-#include "src/kernel/registers.h"
-#include "src/kernel/sysfs.h"
+#include "src/os/procfs.h"
+#include "src/os/sysfs.h"
+#include "src/perf/perf.h"
+#include "src/perf/registers.h"
 
 int main(int argc, char **argv)
 {

@@ -5,7 +5,8 @@
 #include "src/base/alloc.h"
 #include "src/base/clock.h"
 #include "src/base/text.h"
-#include "ui/screen/browser.h"
+#include "src/base/u64.h"
+#include "ui/screen/state/event_browser.h"
 
 enum {
 	LIMIT_MS = 30

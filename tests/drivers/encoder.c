@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "events/encode.h"
-#include "events/native.h"
+#include "events/parse/encode.h"
+#include "events/parse/libpfm.h"
 #include "src/base/text.h"
 
 int main(void)

@@ -10,9 +10,9 @@
 #include <string.h>
 
 #include "src/base/alloc.h"
-#include "src/live/sheet.h"
+#include "src/collect/row_builder.h"
 #include "src/model/history.h"
-#include "src/store/scribe.h"
+#include "src/store/write/writer.h"
 
 enum {
 	INTERVALS = 3600,

@@ -10,11 +10,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "events/plan.h"
+#include "events/plan/plan.h"
 #include "src/base/clock.h"
 #include "src/base/text.h"
-#include "src/kernel/procfs.h"
-#include "src/live/live.h"
+#include "src/collect/live.h"
+#include "src/os/procfs.h"
 
 struct trial {
 	struct resolver resolver;

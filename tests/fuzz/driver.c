@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "src/base/alloc.h"
-#include "src/base/clock.h"
+#include "src/base/u64.h"
 #include "tests/fuzz/fuzz.h"
 
 enum {

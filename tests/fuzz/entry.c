@@ -1,7 +1,7 @@
 /* What libFuzzer, or driver.c, calls. */
 #include <stdlib.h>
 
-#include "events/native.h"
+#include "events/parse/libpfm.h"
 #include "src/base/text.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -1,9 +1,9 @@
 #include "tests/fuzz/jumps.h"
 
 #include "src/base/alloc.h"
-#include "src/store/replay.h"
+#include "src/store/read/replay.h"
 #include "tests/fuzz/fuzz.h"
-#include "ui/report/findings.h"
+#include "ui/report/profile_report.h"
 
 static void check_profile(const struct profile *profile)
 {

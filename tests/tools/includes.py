@@ -5,27 +5,33 @@ import sys
 from pathlib import Path
 
 MODEL = ["src/base", "src/model"]
-ENGINE = [*MODEL, "src/kernel", "src/live"]
+KERNEL = [*MODEL, "src/os", "src/perf"]
+COLLECT = [*KERNEL, "src/profile", "src/calls", "src/collect"]
+# A layer is a folder with its sub-folders, unless those have a line of their own.
 MAY_INCLUDE = {
     "src/base": [],
     "src/model": ["src/base"],
-    "src/kernel": MODEL,
-    "src/symbols": [*MODEL, "src/kernel"],
-    "src/analysis": [*MODEL, "src/kernel", "src/symbols"],
-    "src/sampling": [*MODEL, "src/kernel", "src/analysis"],
-    "src/calls": [*MODEL, "src/kernel", "src/symbols", "src/analysis"],
-    "src/live": [*MODEL, "src/kernel", "src/analysis", "src/sampling", "src/calls"],
+    "src/os": MODEL,
+    "src/perf": KERNEL,
+    "src/symbols": KERNEL,
+    "src/profile": [*KERNEL, "src/symbols"],
+    "src/calls": [*KERNEL, "src/symbols", "src/profile"],
+    "src/collect": COLLECT,
     "src/store": MODEL,
-    "events": ENGINE,
+    "events": [*KERNEL, "src/collect"],
     "ui/table": [*MODEL, "events"],
     "ui/report": [*MODEL, "events", "ui/table"],
     "ui/screen": [*MODEL, "events", "ui/table"],
-    "ui/cli": [*ENGINE, "src/store", "events", "ui/table", "ui/report", "ui/screen"],
+    "ui/cli": [*KERNEL, "src/collect", "src/store", "events", "ui/table", "ui/report", "ui/screen"],
 }
-LIBRARY_HOMES = {"perfmon/": "events", "libproc2/": "src/kernel", "uthash.h": "src/base", "jansson.h": "ui/report",
-                 "tracefs.h": "src/kernel", "ini.h": "events", "curses.h": "ui/screen", "term.h": "ui/screen",
+LIBRARY_HOMES = {"perfmon/": "events", "libproc2/": "src/os", "uthash.h": "src/base", "jansson.h": "ui/report",
+                 "tracefs.h": "src/os", "ini.h": "events", "curses.h": "ui/screen", "term.h": "ui/screen",
                  "elfutils/": "src/symbols", "gelf.h": "src/symbols", "lzma.h": "src/symbols",
                  "libiberty/": "src/symbols", "capstone.h": "src/symbols", "sqlite3.h": "src/store"}
+
+
+def layer_of(name: str) -> str:
+    return next((str(folder) for folder in Path(name).parents if str(folder) in MAY_INCLUDE), name)
 
 
 def faults(root: Path) -> list[str]:
@@ -33,10 +39,10 @@ def faults(root: Path) -> list[str]:
     headers: dict[str, list[str]] = {}
     for path in sorted(path for top in ("src", "events", "ui") for path in (root / top).rglob("*.[ch]")):
         name, text = str(path.relative_to(root)), path.read_text()
-        folder = str(Path(name).parent)
+        folder = layer_of(name)
         headers[name] = re.findall(r'^#include "(.*\.h)"', text, re.M)
         found += [f"{name} may not include {header}" for header in headers[name]
-                  if str(Path(header).parent) not in [folder, *MAY_INCLUDE[folder]]]
+                  if layer_of(header) not in [folder, *MAY_INCLUDE[folder]]]
         found += [f"{name} may not include <{library}>, which belongs to {home}"
                   for library, home in LIBRARY_HOMES.items() if f"#include <{library}" in text and folder != home]
     try:

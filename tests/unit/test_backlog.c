@@ -3,7 +3,8 @@
 
 #include "src/base/alloc.h"
 #include "src/base/clock.h"
-#include "src/store/backlog.h"
+#include "src/base/u64.h"
+#include "src/store/write/update_queue.h"
 #include "tests/unit/unit.h"
 
 enum {

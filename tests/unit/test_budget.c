@@ -1,5 +1,5 @@
 #include "src/base/clock.h"
-#include "src/live/overhead.h"
+#include "src/collect/sessions/overhead.h"
 #include "tests/unit/unit.h"
 
 #define assert_share(got, expected) assert_float_equal((float)(got), (float)(expected), 1e-5F)

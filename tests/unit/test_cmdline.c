@@ -9,7 +9,7 @@
 
 #include "src/base/alloc.h"
 #include "src/base/text.h"
-#include "src/kernel/cmdline.h"
+#include "src/os/cmdline.h"
 #include "tests/unit/unit.h"
 
 static void end(pid_t pid)

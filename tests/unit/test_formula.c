@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "events/metric.h"
+#include "events/plan/metric.h"
 #include "tests/unit/unit.h"
 #include "ui/table/number.h"
 

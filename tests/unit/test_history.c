@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "src/base/when.h"
+#include "src/base/timestamp.h"
 #include "src/model/history.h"
 #include "tests/unit/unit.h"
 

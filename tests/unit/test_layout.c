@@ -1,6 +1,6 @@
 /* The columns of a machine with a full PMU, which neither the usual test machine nor the guest has. */
 #include "tests/unit/unit.h"
-#include "ui/screen/layout.h"
+#include "ui/screen/widgets/column_layout.h"
 
 #define OF_SET .role = EVENT_OF_SET, .scope = SCOPE_BOTH
 

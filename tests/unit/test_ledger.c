@@ -1,4 +1,4 @@
-#include "src/live/ledger.h"
+#include "src/collect/tasks/residual.h"
 #include "tests/unit/unit.h"
 
 enum {

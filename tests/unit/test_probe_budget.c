@@ -1,7 +1,7 @@
 #include <math.h>
 
-#include "src/calls/coverage.h"
-#include "src/calls/credit.h"
+#include "src/calls/call_coverage.h"
+#include "src/calls/probe_budget.h"
 #include "src/model/calls.h"
 #include "tests/unit/unit.h"
 

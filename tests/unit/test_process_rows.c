@@ -1,6 +1,6 @@
 #include <errno.h>
 
-#include "src/live/process_rows.h"
+#include "src/collect/tasks/process_rows.h"
 #include "tests/unit/unit.h"
 
 static int publish_refusal(struct process *process, const struct context *watch)

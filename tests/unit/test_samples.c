@@ -3,11 +3,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "src/analysis/analysis.h"
 #include "src/base/alloc.h"
 #include "src/base/text.h"
+#include "src/profile/analysis/profile_builder.h"
 #include "tests/unit/unit.h"
-#include "ui/table/summary.h"
+#include "ui/table/profile/profile_summary.h"
 
 #define WITH_DATA (PERF_SAMPLE_IP | RECORD_SAMPLE_ID | PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT | PERF_SAMPLE_DATA_SRC)
 #define HIT(level) (PERF_MEM_S(LVL, HIT) | PERF_MEM_S(LVL, level))

@@ -2,9 +2,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "src/analysis/analysis.h"
-#include "src/kernel/period.h"
-#include "src/sampling/duty_cycle.h"
+#include "src/perf/sample_period.h"
+#include "src/profile/analysis/profile_builder.h"
+#include "src/profile/sampling/duty_cycle.h"
 #include "tests/unit/unit.h"
 
 static const double allowance = 0.05, step_ns = 2e6;

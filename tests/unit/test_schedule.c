@@ -1,5 +1,5 @@
 #include "src/base/clock.h"
-#include "src/live/schedule.h"
+#include "src/collect/schedule.h"
 #include "tests/unit/unit.h"
 
 #define MS(n) ((n)*NS_PER_MS)

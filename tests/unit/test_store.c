@@ -5,9 +5,9 @@
 
 #include "src/base/alloc.h"
 #include "src/base/text.h"
-#include "src/store/recorder.h"
-#include "src/store/scribe.h"
-#include "src/store/tape.h"
+#include "src/store/read/sql_reader.h"
+#include "src/store/write/recorder.h"
+#include "src/store/write/writer.h"
 #include "tests/unit/unit.h"
 #include "ui/report/series.h"
 

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "src/base/signals.h"
-#include "ui/report/waiter.h"
+#include "ui/report/blocking_write.h"
 
 #include "tests/unit/unit.h"
 

@@ -1,10 +1,10 @@
 #include <string.h>
 
 #include "src/base/alloc.h"
-#include "src/base/brief.h"
-#include "src/base/ranges.h"
+#include "src/base/function_name.h"
+#include "src/base/range_map.h"
 #include "src/base/text.h"
-#include "src/symbols/demangle.h"
+#include "src/symbols/runtimes/demangle.h"
 #include "tests/unit/unit.h"
 
 static void a_new_range_replaces_exactly_what_it_covers(void **state)

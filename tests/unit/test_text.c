@@ -1,11 +1,11 @@
 #include <string.h>
 
 #include "src/base/alloc.h"
-#include "src/base/quantity.h"
+#include "src/base/parse.h"
 #include "src/base/text.h"
-#include "src/kernel/procfs.h"
+#include "src/os/procfs.h"
 #include "tests/unit/unit.h"
-#include "ui/screen/transcript.h"
+#include "ui/screen/terminal/scrollback.h"
 #include "ui/table/number.h"
 
 static void cleaning_never_splits_a_character(void **state)

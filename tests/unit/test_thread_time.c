@@ -1,5 +1,5 @@
 /* A thread's running and waiting time, from made-up readings 100 ms apart. */
-#include "src/live/thread_figures.h"
+#include "src/collect/sessions/thread_figures.h"
 #include "tests/unit/unit.h"
 
 enum {

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "src/base/quantity.h"
+#include "src/base/parse.h"
 #include "src/base/text.h"
 
 static struct call_request *given(struct options *options, const char *option, bool needs_function)

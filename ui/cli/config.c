@@ -7,10 +7,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "events/catalog.h"
+#include "events/catalog/catalog.h"
 #include "src/base/alloc.h"
 #include "src/base/clock.h"
-#include "src/base/quantity.h"
+#include "src/base/parse.h"
 #include "src/base/text.h"
 
 enum {

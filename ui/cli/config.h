@@ -1,7 +1,7 @@
 /* The user's config file: their sets, their [defaults], and what W has [saved] on top of those. */
 #pragma once
 
-#include "events/choice.h"
+#include "events/sets/choice.h"
 #include "ui/table/preferences.h"
 
 #define CONFIG_SAVED "saved"

@@ -4,7 +4,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "src/kernel/trials.h"
+#include "src/perf/feature_checks.h"
 #include "ui/report/record.h"
 
 static void print_trial(FILE *out, const struct feature_check *trial, bool as_json)

@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
-#include "ui/report/listing.h"
-#include "ui/report/sink.h"
+#include "ui/report/catalog_report.h"
+#include "ui/report/destination.h"
 
 bool inventory_print(const struct options *options, struct setup *setup, struct error *err)
 {

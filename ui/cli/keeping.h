@@ -1,7 +1,7 @@
 /* The command line's side of recording: what it and the plan know of a run, and which files are safe to write. */
 #pragma once
 
-#include "src/store/recorder.h"
+#include "src/store/write/recorder.h"
 #include "ui/cli/setup.h"
 
 /* Creates the file that --record names. NULL on failure. */

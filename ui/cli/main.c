@@ -7,7 +7,7 @@
 #include "ui/cli/doctor.h"
 #include "ui/cli/help.h"
 #include "ui/cli/monitor.h"
-#include "ui/report/sink.h"
+#include "ui/report/destination.h"
 
 static bool print_answer(const struct options *options, struct error *err)
 {

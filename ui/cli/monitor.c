@@ -6,18 +6,18 @@
 
 #include "src/base/clock.h"
 #include "src/base/signals.h"
-#include "src/live/live.h"
-#include "ui/cli/aftermath.h"
+#include "src/collect/live.h"
+#include "ui/cli/child_exit.h"
+#include "ui/cli/config_save.h"
 #include "ui/cli/inventory.h"
 #include "ui/cli/keeping.h"
 #include "ui/cli/playback.h"
-#include "ui/cli/save.h"
 #include "ui/cli/setup.h"
+#include "ui/report/destination.h"
 #include "ui/report/report.h"
-#include "ui/report/sink.h"
-#include "ui/screen/relay.h"
 #include "ui/screen/screen.h"
-#include "ui/screen/terminal.h"
+#include "ui/screen/terminal/output_relay.h"
+#include "ui/screen/terminal/terminal.h"
 
 /* So that the screen has figures at once. */
 static const uint64_t first_screen_interval_ns = 250 * NS_PER_MS;

@@ -8,7 +8,7 @@
 
 #include "src/base/alloc.h"
 #include "src/base/clock.h"
-#include "src/base/quantity.h"
+#include "src/base/parse.h"
 #include "src/base/text.h"
 #include "src/store/database.h"
 #include "ui/cli/calls_options.h"

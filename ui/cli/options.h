@@ -1,10 +1,10 @@
 /* The command line. One table gives the parser, --help and the man page their options. */
 #pragma once
 
-#include "events/catalog.h"
-#include "events/choice.h"
-#include "src/live/schedule.h"
-#include "src/model/run.h"
+#include "events/catalog/catalog.h"
+#include "events/sets/choice.h"
+#include "src/collect/schedule.h"
+#include "src/model/run_info.h"
 #include "ui/report/format.h"
 
 enum job {

@@ -3,8 +3,10 @@
 #include <string.h>
 
 #include "src/base/alloc.h"
+#include "src/base/parse.h"
 #include "src/base/text.h"
-#include "src/base/when.h"
+#include "src/base/timestamp.h"
+#include "src/base/u64.h"
 #include "ui/cli/profile_options.h"
 
 /* Intervals end a little early or late. */

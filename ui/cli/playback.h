@@ -1,7 +1,7 @@
 /* Sets a replay up: the command line over what the recording says of its run. */
 #pragma once
 
-#include "src/store/replay.h"
+#include "src/store/read/replay.h"
 #include "ui/cli/setup.h"
 
 struct playback {

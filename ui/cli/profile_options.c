@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "src/base/quantity.h"
+#include "src/base/parse.h"
 #include "src/base/text.h"
 
 #define LARGEST_BUFFER (UINT64_C(256) << 20)

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "src/base/quantity.h"
+#include "src/base/parse.h"
 #include "src/base/text.h"
 
 enum {

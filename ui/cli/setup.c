@@ -2,11 +2,11 @@
 
 #include <string.h>
 
-#include "events/sampled.h"
-#include "events/triggered.h"
+#include "events/plan/call_plan.h"
+#include "events/plan/sample_plan.h"
 #include "src/base/alloc.h"
 #include "src/base/text.h"
-#include "src/live/selection.h"
+#include "src/collect/tasks/target_match.h"
 
 bool setup_names_events(const struct options *options)
 {

@@ -1,7 +1,7 @@
 /* What a run is to measure and how it is to be shown: the command line over the config, checked by trials. */
 #pragma once
 
-#include "events/plan.h"
+#include "events/plan/plan.h"
 #include "ui/cli/config.h"
 #include "ui/cli/options.h"
 

@@ -3,9 +3,9 @@
 #include <math.h>
 
 #include "src/base/alloc.h"
-#include "ui/report/findings.h"
+#include "ui/report/profile_report.h"
 #include "ui/report/record.h"
-#include "ui/table/summary.h"
+#include "ui/table/profile/profile_summary.h"
 
 enum {
 	MOST_TOUCHES = 10,

@@ -3,11 +3,12 @@
 #include <string.h>
 
 #include "src/base/alloc.h"
-#include "src/base/brief.h"
+#include "src/base/function_name.h"
 #include "src/base/text.h"
-#include "ui/report/findings.h"
-#include "ui/table/caption.h"
-#include "ui/table/summary.h"
+#include "src/base/u64.h"
+#include "ui/report/profile_report.h"
+#include "ui/table/profile/caption.h"
+#include "ui/table/profile/profile_summary.h"
 
 enum {
 	NAME_WIDTH = 36

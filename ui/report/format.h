@@ -3,9 +3,9 @@
 
 #include <stdio.h>
 
-#include "src/model/origin.h"
+#include "src/model/run_header.h"
 #include "src/model/source.h"
-#include "ui/report/findings.h"
+#include "ui/report/profile_report.h"
 #include "ui/report/series.h"
 
 /* What a report is of. Only in a replay can the events and the trigger change. */

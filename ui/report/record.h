@@ -4,7 +4,7 @@
 #include <jansson.h>
 #include <stdio.h>
 
-#include "ui/table/table.h"
+#include "ui/table/task_list.h"
 
 /* An interval's record, or with MODE_TOTAL that of the totals. The caller owns the reference. */
 json_t *record_for_line(const struct task_line *line, const struct event_list *events,

@@ -8,8 +8,8 @@
 
 #include "src/base/alloc.h"
 #include "src/base/signals.h"
-#include "ui/report/totals.h"
-#include "ui/table/summary.h"
+#include "ui/report/task_report.h"
+#include "ui/table/profile/profile_summary.h"
 
 struct report {
 	struct report_setup setup;

@@ -8,6 +8,7 @@
 #include "src/base/alloc.h"
 #include "src/base/array.h"
 #include "src/base/clock.h"
+#include "src/base/u64.h"
 
 /* Long enough for Prometheus to have seen its last value, and for a rate over it to have run out. */
 static const uint64_t expendable_after_ns = NS_PER_SECOND * 60 * 15;

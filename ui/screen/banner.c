@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "src/base/alloc.h"
-#include "ui/table/contrast.h"
+#include "ui/table/profile/profile_diff.h"
 
 static char *of_replay(const struct screen *screen, const struct snapshot *shown)
 {

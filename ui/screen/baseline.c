@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "ui/table/contrast.h"
+#include "ui/table/profile/profile_diff.h"
 
 /* The newest interval's samples come a moment after it. Until then, those of the one before stand in. */
 static struct profile_range shown_stretch(const struct screen *screen)

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "src/base/text.h"
-#include "ui/screen/chart.h"
-#include "ui/table/change.h"
+#include "ui/screen/widgets/chart.h"
+#include "ui/table/task_diff.h"
 
 static bool is_named(const struct column *column, const char *name)
 {

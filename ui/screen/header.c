@@ -7,7 +7,7 @@
 #include "src/base/clock.h"
 #include "src/base/text.h"
 #include "ui/screen/banner.h"
-#include "ui/screen/chart.h"
+#include "ui/screen/widgets/chart.h"
 
 enum {
 	LINE_SIZE = 512,

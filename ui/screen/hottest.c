@@ -2,7 +2,7 @@
 
 #include "src/base/text.h"
 #include "ui/screen/profile_page.h"
-#include "ui/table/summary.h"
+#include "ui/table/profile/profile_summary.h"
 
 enum {
 	FEWEST_ROWS = 3 /* That are worth more than their titles. */

@@ -4,11 +4,11 @@
 #include <string.h>
 
 #include "src/base/alloc.h"
-#include "src/base/brief.h"
+#include "src/base/function_name.h"
 #include "src/base/text.h"
-#include "ui/screen/chart.h"
-#include "ui/table/contrast.h"
-#include "ui/table/summary.h"
+#include "ui/screen/widgets/chart.h"
+#include "ui/table/profile/profile_diff.h"
+#include "ui/table/profile/profile_summary.h"
 
 enum {
 	AMOUNT_WIDTH = 8,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ui/screen/view.h"
-#include "ui/table/caption.h"
+#include "ui/table/profile/caption.h"
 
 enum {
 	SHARE_WIDTH = 7,

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "ui/table/contrast.h"
+#include "ui/table/profile/profile_diff.h"
 
 static void drop_shown(struct profiler *profiler)
 {

@@ -1,9 +1,9 @@
 /* The screen's side of sampling: what it has asked for, what has come, and what its views have made of that. */
 #pragma once
 
-#include "ui/table/annotated.h"
-#include "ui/table/flame.h"
-#include "ui/table/hotlist.h"
+#include "ui/table/profile/code_listing.h"
+#include "ui/table/profile/flame.h"
+#include "ui/table/profile/hotspots.h"
 
 /* Who asked for the sampling that goes on. It ends when the user leaves the view that it was for. */
 enum sampling_cause {

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "src/base/quantity.h"
+#include "src/base/parse.h"
 #include "src/base/text.h"
 #include "ui/screen/changes.h"
 #include "ui/screen/keys.h"

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "events/sampled.h"
+#include "events/plan/sample_plan.h"
 #include "ui/screen/rewind.h"
 
 static void show_list(struct screen *screen)

@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-#include "src/base/when.h"
+#include "src/base/timestamp.h"
+#include "src/base/u64.h"
 
 enum {
 	LONG_STEP = 10,

@@ -1,11 +1,11 @@
 /* The interactive front end. It owns curses and the terminal for as long as it runs. */
 #pragma once
 
-#include "events/plan.h"
-#include "src/model/origin.h"
+#include "events/plan/plan.h"
+#include "src/model/run_header.h"
 #include "src/model/source.h"
-#include "ui/table/lens.h"
 #include "ui/table/preferences.h"
+#include "ui/table/profile/profile_query.h"
 
 enum first_view {
 	FIRST_TABLE,

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "src/model/history.h"
-#include "ui/screen/browser.h"
-#include "ui/screen/canvas.h"
-#include "ui/screen/layout.h"
 #include "ui/screen/profiler.h"
 #include "ui/screen/screen.h"
-#include "ui/screen/transcript.h"
+#include "ui/screen/state/event_browser.h"
+#include "ui/screen/terminal/scrollback.h"
+#include "ui/screen/widgets/canvas.h"
+#include "ui/screen/widgets/column_layout.h"
 #include "ui/table/peaks.h"
 
 enum view_id {

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "events/triggered.h"
+#include "events/plan/call_plan.h"
 #include "src/base/alloc.h"
 #include "src/base/text.h"
 #include "ui/screen/requests.h"

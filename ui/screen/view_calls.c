@@ -5,9 +5,9 @@
 #include "src/base/alloc.h"
 #include "src/base/text.h"
 #include "ui/screen/call_rows.h"
-#include "ui/screen/chart.h"
 #include "ui/screen/profile_page.h"
 #include "ui/screen/view.h"
+#include "ui/screen/widgets/chart.h"
 #include "ui/table/call_table.h"
 
 enum {

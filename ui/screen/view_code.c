@@ -2,8 +2,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "src/base/brief.h"
+#include "src/base/function_name.h"
 #include "src/base/text.h"
+#include "src/base/u64.h"
 #include "ui/screen/profile_page.h"
 
 enum {

@@ -4,9 +4,9 @@
 
 #include "src/base/clock.h"
 #include "src/base/text.h"
-#include "ui/screen/chart.h"
 #include "ui/screen/hottest.h"
 #include "ui/screen/view.h"
+#include "ui/screen/widgets/chart.h"
 
 enum {
 	TALLEST_CHART = 5,

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "src/base/brief.h"
+#include "src/base/function_name.h"
 #include "src/base/text.h"
 #include "ui/screen/profile_page.h"
 

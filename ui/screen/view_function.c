@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "src/base/alloc.h"
+#include "src/base/u64.h"
 #include "ui/screen/drill.h"
 #include "ui/screen/profile_page.h"
 

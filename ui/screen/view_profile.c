@@ -3,7 +3,7 @@
 #include "ui/screen/baseline.h"
 #include "ui/screen/drill.h"
 #include "ui/screen/profile_page.h"
-#include "ui/table/contrast.h"
+#include "ui/table/profile/profile_diff.h"
 
 static void fold(struct screen *screen, struct profile_query query)
 {

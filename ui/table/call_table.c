@@ -6,9 +6,10 @@
 #include <string.h>
 
 #include "src/base/alloc.h"
-#include "src/base/brief.h"
 #include "src/base/clock.h"
+#include "src/base/function_name.h"
 #include "src/base/text.h"
+#include "src/base/u64.h"
 
 enum {
 	SYMBOL_WIDTH = 48

@@ -1,7 +1,7 @@
 /* The columns of the table of tasks or CPUs, shared by the screen and the reports. */
 #pragma once
 
-#include "events/metric.h"
+#include "events/plan/metric.h"
 #include "ui/table/number.h"
 
 /* How figures are shown. */

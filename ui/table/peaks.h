@@ -2,7 +2,7 @@
 #pragma once
 
 #include "src/base/array.h"
-#include "ui/table/table.h"
+#include "ui/table/task_list.h"
 
 struct peak {
 	uint64_t end_ns, number; /* As in its snapshot. */

@@ -1,7 +1,7 @@
 /* What the config can set, and W saves, besides the events and metrics. */
 #pragma once
 
-#include "ui/table/table.h"
+#include "ui/table/task_list.h"
 
 struct preferences {
 	uint64_t interval_ns;

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "events/encode.h"
-#include "events/item.h"
+#include "events/parse/encode.h"
+#include "events/sets/spec.h"
 #include "src/base/alloc.h"
 #include "src/base/text.h"
 #include "tests/fuzz/fuzz.h"

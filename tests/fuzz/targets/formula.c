@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "events/item.h"
+#include "events/sets/spec.h"
 #include "src/base/alloc.h"
 #include "tests/fuzz/fuzz.h"
 

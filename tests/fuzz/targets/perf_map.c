@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "src/base/alloc.h"
-#include "src/base/names.h"
-#include "src/symbols/perf_map.h"
+#include "src/base/string_pool.h"
+#include "src/symbols/runtimes/perf_map.h"
 #include "tests/fuzz/fuzz.h"
 
 enum {

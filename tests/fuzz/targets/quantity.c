@@ -5,8 +5,8 @@
 
 #include "src/base/alloc.h"
 #include "src/base/clock.h"
-#include "src/base/quantity.h"
-#include "src/base/when.h"
+#include "src/base/parse.h"
+#include "src/base/timestamp.h"
 #include "tests/fuzz/fuzz.h"
 
 #define DAY_NS (NS_PER_SECOND * 24 * 3600)

@@ -7,9 +7,10 @@
 #include <unistd.h>
 
 #include "src/base/alloc.h"
-#include "src/kernel/inherited_hits.h"
-#include "src/kernel/ring.h"
-#include "src/kernel/trace.h"
+#include "src/base/u64.h"
+#include "src/perf/perf_record.h"
+#include "src/perf/probes/inherited_records.h"
+#include "src/perf/ring.h"
 #include "tests/fuzz/fuzz.h"
 
 enum {

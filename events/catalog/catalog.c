@@ -1,0 +1,318 @@
+#include "events/catalog/catalog.h"
+
+#include <linux/perf_event.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "events/parse/generic.h"
+#include "events/parse/papi.h"
+#include "events/parse/pmu_terms.h"
+#include "src/base/alloc.h"
+#include "src/base/text.h"
+#include "src/os/tracepoints.h"
+
+void catalog_fold(char *text)
+{
+	for (; *text; text++) {
+		if (*text >= 'A' && *text <= 'Z')
+			*text += 'a' - 'A';
+		else if (*text == '_' || *text == '.')
+			*text = *text == '_' ? '-' : ':';
+	}
+}
+
+struct bloom_filter catalog_bloom_filter(const char *text)
+{
+	struct bloom_filter traces = { 0 };
+
+	for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
+		traces.bytes |= UINT64_C(1) << (*c < 'a' ? *c % 32 : 32 + *c % 32);
+		traces.pairs |= c[1] ? UINT64_C(1) << (c[0] * 11U + c[1]) % 64 : 0;
+	}
+	return traces;
+}
+
+static void make_sieves(struct catalog_table *table)
+{
+	table->filters = alloc_zeroed(table->rows.count + 1, sizeof *table->filters);
+	VECTOR_EACH (const struct catalog_row, row, &table->rows)
+		table->filters[row_index] =
+			(struct catalog_filter){ catalog_bloom_filter(row->folded_name),
+			                         catalog_bloom_filter(row->folded_description), row->event != NULL };
+}
+
+/* Copies `text` to `*free_space`, which it advances. */
+static char *keep(char **free_space, const char *text)
+{
+	char *copy = *free_space;
+
+	text_copy_clean(copy, strlen(text) + 1, text);
+	*free_space += strlen(copy) + 1;
+	return copy;
+}
+
+static const char *keep_folded(char **free_space, const char *text)
+{
+	char *copy = keep(free_space, text);
+
+	catalog_fold(copy);
+	return copy;
+}
+
+static struct catalog_row *add_row(struct catalog_table *table, const char *name, const char *description)
+{
+	struct catalog_row *row = alloc_zeroed(1, sizeof *row + 2 * (strlen(name) + strlen(description) + 2));
+	char *free_space = row->text;
+
+	row->table = table;
+	row->name = keep(&free_space, name);
+	row->short_name = row->name + (table->kind == CATALOG_LIBPFM ? strlen(table->name) + strlen("::") : 0);
+	row->base_length = (unsigned short)strlen(row->name);
+	row->folded_name = keep_folded(&free_space, row->short_name);
+	row->folded_description = keep_folded(&free_space, description);
+	row->description = keep(&free_space, description);
+	vector_push(&table->rows, row);
+	return row;
+}
+
+static void load_generic(struct catalog_table *table)
+{
+	uint32_t type = table->kind == CATALOG_SOFTWARE ? PERF_TYPE_SOFTWARE : PERF_TYPE_HARDWARE;
+	char name[GENERIC_TEXT_SIZE];
+	char description[GENERIC_TEXT_SIZE];
+	struct event_code code = { 0 };
+
+	for (const struct generic_event *event = generic_events; event->name; event++)
+		if (event->type == type)
+			add_row(table, event->name, event->description)->alias = event->alias;
+	for (unsigned i = 0; table->kind == CATALOG_HARDWARE && i < GENERIC_CACHE_EVENTS; i++)
+		if (generic_name_cache_event(i, name) && generic_parse(name, &code) &&
+		    generic_describe(code, description))
+			add_row(table, name, description);
+}
+
+static void load_presets(struct catalog_table *table)
+{
+	char description[GENERIC_TEXT_SIZE];
+
+	for (const struct papi_preset *preset = papi_presets; preset->name; preset++) {
+		papi_describe(papi_find(preset->name), description, sizeof description);
+		add_row(table, preset->name, description);
+	}
+}
+
+static void load_sysfs(struct catalog_table *table)
+{
+	struct vector events = { 0 };
+	struct encoding encoding;
+	struct error ignored;
+
+	pmu_terms_list_events(table->pmu, &events);
+	VECTOR_EACH (const char, event, &events) {
+		char *name = alloc_format("%s/%s/", table->name, event);
+
+		pmu_terms_encode(table->pmu, event, &encoding, &ignored);
+		add_row(table, name, encoding.description);
+		free(name);
+	}
+	vector_free_items(&events);
+}
+
+static void add_native_event(struct catalog_table *table, int index, struct libpfm_event event)
+{
+	struct event_option options[EVENT_OPTION_LIMIT];
+	size_t count = libpfm_list_options(index, options);
+	char name[512];
+	int stem_length = snprintf(name, sizeof name / 2, "%s::%s", table->name, event.name);
+	uint64_t value = 0;
+
+	/* Some events are nothing without a unit mask. */
+	if (count > 0 && options[0].kind == EVENT_OPTION_UMASK && !libpfm_register_value(name, &value))
+		text_append(name, sizeof name, ":%s", options[0].name);
+	struct catalog_row *row = add_row(table, name, event.description);
+
+	row->libpfm_index = index;
+	row->base_length = (unsigned short)stem_length;
+	for (size_t i = 0; i < count && options[i].kind == EVENT_OPTION_UMASK; i++) {
+		snprintf(name + stem_length, sizeof name / 2, ":%s", options[i].name);
+		struct catalog_row *umask = add_row(table, name, options[i].description);
+
+		umask->event = row;
+		umask->libpfm_index = index;
+		umask->base_length = row->base_length;
+	}
+}
+
+static void load_native(struct catalog_table *table)
+{
+	for (int index = table->first_event; index >= 0;) {
+		struct libpfm_event event = libpfm_event(index);
+
+		add_native_event(table, index, event);
+		index = event.next;
+	}
+}
+
+static void load_tracepoints(struct catalog_table *table)
+{
+	struct vector systems = { 0 };
+	struct vector names = { 0 };
+	char description[GENERIC_TEXT_SIZE];
+	struct error why;
+
+	if (!tracepoints_check(&why))
+		table->load_error = alloc_format("no tracepoints are listed: %s", why.message);
+	tracepoints_list_systems(&systems);
+	VECTOR_EACH (const char, system, &systems)
+		tracepoints_list(system, &names);
+	VECTOR_EACH (const char, name, &names) {
+		tracepoints_describe(name, description, sizeof description);
+		add_row(table, name, description);
+	}
+	vector_free_items(&names);
+	vector_free_items(&systems);
+}
+
+static void add_table(struct catalog *catalog, struct catalog_table table)
+{
+	vector_push(&catalog->tables, alloc_copy(&table, sizeof table));
+}
+
+static void add_native_tables(struct catalog *catalog, const struct vector *tables, bool foreign)
+{
+	VECTOR_EACH (const struct libpfm_table, table, tables)
+		if (table->is_foreign == foreign)
+			add_table(catalog, (struct catalog_table){ CATALOG_LIBPFM, table->name, table->description,
+			                                           foreign, .first_event = table->first_event });
+}
+
+void catalog_open(struct catalog *catalog, const struct vector *pmus)
+{
+	static const struct catalog_table own[] = {
+		{ CATALOG_SOFTWARE, "software", .description = "what the kernel counts by itself, on any machine" },
+		{ CATALOG_HARDWARE, "hardware", .description = "the hardware events that have one name on all CPUs" },
+		{ CATALOG_PAPI, "preset", .description = "PAPI's preset names" },
+		{ CATALOG_TRACEPOINTS, "tracepoint", .description = "places in the kernel's code" },
+	};
+	struct vector native = { 0 };
+
+	*catalog = (struct catalog){ 0 };
+	libpfm_list_tables(&native);
+	add_table(catalog, own[0]);
+	add_table(catalog, own[1]);
+	add_native_tables(catalog, &native, false);
+	VECTOR_EACH (const struct pmu, pmu, pmus) {
+		struct vector events = { 0 };
+
+		catalog->has_core_pmu |= pmu->kind == PMU_CORE;
+		pmu_terms_list_events(pmu, &events);
+		if (events.count)
+			add_table(catalog, (struct catalog_table){ CATALOG_SYSFS, pmu->name,
+			                                           "a PMU that the kernel lists", .pmu = pmu });
+		vector_free_items(&events);
+	}
+	add_table(catalog, own[2]);
+	add_table(catalog, own[3]);
+	add_native_tables(catalog, &native, true);
+	vector_free_items(&native);
+}
+
+void catalog_close(struct catalog *catalog)
+{
+	VECTOR_EACH (struct catalog_table, table, &catalog->tables) {
+		VECTOR_EACH (struct catalog_row, row, &table->rows)
+			free(row->refusal);
+		vector_free_items(&table->rows);
+		free(table->load_error);
+		free(table->filters);
+	}
+	vector_free_items(&catalog->tables);
+}
+
+struct catalog_scope catalog_narrow(const struct catalog *catalog, struct catalog_scope scope, const char *text)
+{
+	VECTOR_EACH (const struct catalog_table, table, &catalog->tables) {
+		const char *rest = text_after(text + strspn(text, TEXT_SPACE), table->name);
+
+		if (rest && text_after(rest, "::"))
+			scope.table = table->name;
+	}
+	return scope;
+}
+
+bool catalog_includes(struct catalog_scope scope, const struct catalog_table *table)
+{
+	if (!scope.table)
+		return scope.with_foreign || !table->is_foreign;
+	/* libpfm has the generic events in one table of this name. */
+	return strcasecmp(scope.table, table->name) == 0 ||
+	       (strcasecmp(scope.table, "perf") == 0 && table->kind <= CATALOG_HARDWARE);
+}
+
+bool catalog_load_next(struct catalog *catalog, struct catalog_scope scope)
+{
+	static void (*const loaders[])(struct catalog_table *) = {
+		[CATALOG_SOFTWARE] = load_generic, [CATALOG_HARDWARE] = load_generic,
+		[CATALOG_PAPI] = load_presets,     [CATALOG_SYSFS] = load_sysfs,
+		[CATALOG_LIBPFM] = load_native,    [CATALOG_TRACEPOINTS] = load_tracepoints,
+	};
+
+	VECTOR_EACH (struct catalog_table, table, &catalog->tables) {
+		if (!table->filters && catalog_includes(scope, table)) {
+			loaders[table->kind](table);
+			make_sieves(table);
+			return true;
+		}
+	}
+	return false;
+}
+
+void catalog_load(struct catalog *catalog, struct catalog_scope scope)
+{
+	while (catalog_load_next(catalog, scope))
+		;
+}
+
+const char *catalog_load_error(const struct catalog *catalog, struct catalog_scope scope)
+{
+	VECTOR_EACH (const struct catalog_table, table, &catalog->tables)
+		if (table->load_error && catalog_includes(scope, table))
+			return table->load_error;
+	return NULL;
+}
+
+bool catalog_check_table(const struct catalog *catalog, const char *name, struct error *err)
+{
+	char own[sizeof err->message / 3] = "";
+	char near[sizeof err->message / 3] = "";
+
+	VECTOR_EACH (const struct catalog_table, table, &catalog->tables) {
+		if (catalog_includes((struct catalog_scope){ .table = name }, table))
+			return true;
+		if (!table->is_foreign)
+			text_append(own, sizeof own, "%s%s", *own ? ", " : "", table->name);
+		else if (*name && strlen(near) < sizeof near / 2 &&
+		         (strcasestr(table->name, name) || strcasestr(table->description, name) ||
+		          text_distance(table->name, name, 1) <= 1))
+			text_append(near, sizeof near, "%s%s", *near ? ", " : ", or another CPU's, such as ",
+			            table->name);
+	}
+	return error_usage(err, "there is no PMU '%.40s'; use one of %s%s", name, own, near);
+}
+
+size_t catalog_list_options(const struct catalog_row *row, struct event_option options[EVENT_OPTION_LIMIT])
+{
+	const struct catalog_table *table = row->table;
+	struct event_code code = { 0 };
+	const struct generic_event *generic = generic_parse(row->name, &code) ? generic_find(code) : NULL;
+
+	if (table->kind == CATALOG_LIBPFM)
+		return libpfm_list_options(row->libpfm_index, options);
+	if (table->kind == CATALOG_TRACEPOINTS || (table->pmu && table->pmu->kind != PMU_CORE) ||
+	    (generic && (generic->is_clock || generic->kernel_only)))
+		return 0;
+	options[0] = (struct event_option){ "u", "count in user mode", EVENT_OPTION_BOOLEAN, false };
+	options[1] = (struct event_option){ "k", "count in kernel mode", EVENT_OPTION_BOOLEAN, false };
+	return 2;
+}

@@ -1,0 +1,195 @@
+#include "events/catalog/search.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/base/alloc.h"
+#include "src/base/text.h"
+
+/* What a word adds to a row's rank, by where it is found. */
+enum {
+	COST_PART_OF_NAME = 1, /* Between hyphens, underscores or colons. */
+	COST_START_OF_PART,
+	COST_WITHIN_NAME,
+	COST_TABLE,
+	COST_DESCRIPTION = 6,
+	COST_NOWHERE = COST_DESCRIPTION + COST_WITHIN_NAME,
+	RANKS = SEARCH_WORD_LIMIT * COST_NOWHERE, /* The first is for the very name; the last for no match. */
+};
+
+enum {
+	WORST_HANDICAP = 6,
+	PLACES = 2 * RANKS + WORST_HANDICAP,
+};
+
+struct search_word {
+	const char *text;
+	size_t length;
+	struct bloom_filter traces;
+};
+
+struct search_query {
+	char *text; /* Folded, with a NUL after each word. */
+	char phrase[EVENT_NAME_SIZE]; /* The words with hyphens between them, as a name would have them. */
+	struct search_word words[SEARCH_WORD_LIMIT];
+	size_t count;
+};
+
+static void add_word(struct search_query *query, const char *text)
+{
+	if (!*text || query->count == SEARCH_WORD_LIMIT)
+		return;
+	text_append(query->phrase, sizeof query->phrase, "%s%s", query->count ? "-" : "", text);
+	query->words[query->count++] = (struct search_word){ text, strlen(text), catalog_bloom_filter(text) };
+}
+
+static void parse_query(struct search_query *query, const char *words)
+{
+	char *rest = NULL;
+
+	*query = (struct search_query){ .text = alloc_string(words) };
+	catalog_fold(query->text);
+	for (char *colons; (colons = strstr(query->text, "::"));) /* A table's name is a word of its own. */
+		colons[0] = colons[1] = ' ';
+	for (char *word = strtok_r(query->text, TEXT_SPACE, &rest); word; word = strtok_r(NULL, TEXT_SPACE, &rest))
+		add_word(query, word);
+}
+
+static bool is_in_word(char c)
+{
+	return (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9');
+}
+
+static const char *after_plural(const char *end)
+{
+	return end + (end[0] == 's' ? 1 : end[0] == 'e' && end[1] == 's' ? 2 : 0);
+}
+
+/* Up to COST_WITHIN_NAME, or 0 if the word is not there. */
+static int cost_in(const char *text, const struct search_word *word)
+{
+	int best = 0;
+
+	for (const char *at = strstr(text, word->text); at; at = strstr(at + 1, word->text)) {
+		if (at > text && is_in_word(at[-1]))
+			best = best ? best : COST_WITHIN_NAME;
+		else if (is_in_word(*after_plural(at + word->length)))
+			best = COST_START_OF_PART;
+		else
+			return COST_PART_OF_NAME;
+	}
+	return best;
+}
+
+static bool may_contain(struct bloom_filter text, const struct search_word *word)
+{
+	return !(word->traces.bytes & ~text.bytes) && !(word->traces.pairs & ~text.pairs);
+}
+
+static int cost_of(const struct catalog_row *row, const struct catalog_filter *sieve, const struct search_word *word,
+                   int to_beat)
+{
+	int cost = to_beat > COST_PART_OF_NAME && may_contain(sieve->name, word) ? cost_in(row->folded_name, word) : 0;
+
+	if (!cost && !sieve->is_umask && row->alias)
+		cost = cost_in(row->alias, word);
+	/* Any description has any single letter. */
+	if (!cost && to_beat > COST_DESCRIPTION && word->length > 1 && may_contain(sieve->description, word) &&
+	    (cost = cost_in(row->folded_description, word)))
+		cost += COST_DESCRIPTION - 1;
+	return cost && cost < to_beat ? cost : to_beat;
+}
+
+static bool may_match(const struct catalog_filter *sieve, const struct search_query *query, const int *inherited)
+{
+	for (size_t i = 0; i < query->count; i++)
+		if (inherited[i] == COST_NOWHERE && !may_contain(sieve->name, &query->words[i]) &&
+		    !may_contain(sieve->description, &query->words[i]))
+			return false;
+	return true;
+}
+
+/* Each word costs at most what it does in `inherited`. An event hands its own costs on in `own`. */
+static unsigned rank_of(const struct catalog_row *row, const struct catalog_filter *sieve,
+                        const struct search_query *query, const int *inherited, int *own)
+{
+	unsigned rank = 0;
+
+	for (size_t i = 0; i < query->count && (own || rank < RANKS); i++) {
+		int cost = cost_of(row, sieve, &query->words[i], inherited[i]);
+
+		rank += cost == COST_NOWHERE ? RANKS : (unsigned)cost;
+		if (own)
+			own[i] = cost;
+	}
+	if (rank >= RANKS || rank != query->count * COST_PART_OF_NAME)
+		return rank < RANKS ? rank : RANKS;
+	if (strcmp(row->folded_name, query->phrase) == 0 || (row->alias && strcmp(row->alias, query->phrase) == 0))
+		return 0;
+	/* Words that stand together as they were typed count as one. */
+	return rank > 1 && strstr(row->folded_name, query->phrase) ? COST_PART_OF_NAME : rank;
+}
+
+/* In half ranks. Generic events go before the obscure, and those that may open here before those that will not. */
+static size_t handicap_of(const struct catalog *catalog, const struct catalog_table *table)
+{
+	static const size_t by_kind[] = {
+		[CATALOG_PAPI] = 1, [CATALOG_SYSFS] = 1, [CATALOG_LIBPFM] = 1, [CATALOG_TRACEPOINTS] = 2
+	};
+	bool needs_pmu =
+		table->kind == CATALOG_HARDWARE || table->kind == CATALOG_PAPI || table->kind == CATALOG_LIBPFM;
+
+	return table->is_foreign ? WORST_HANDICAP
+	                         : by_kind[table->kind] + (needs_pmu && !catalog->has_core_pmu ? 3 : 0);
+}
+
+/* Adds each row that matches to `places` at twice its rank. */
+static size_t search_table(const struct catalog_table *table, const struct search_query *query, struct vector *places)
+{
+	int table_costs[SEARCH_WORD_LIMIT];
+	int event_costs[SEARCH_WORD_LIMIT] = { 0 };
+	unsigned event_rank = 0;
+	size_t events = 0;
+	char *name = alloc_string(table->name);
+
+	catalog_fold(name);
+	for (size_t i = 0; i < query->count; i++)
+		table_costs[i] = text_after(name, query->words[i].text) ? COST_TABLE : COST_NOWHERE;
+	free(name);
+	VECTOR_EACH (struct catalog_row, row, &table->rows) {
+		const struct catalog_filter *sieve = &table->filters[row_index];
+
+		if (!sieve->is_umask) {
+			events++;
+			event_rank = rank_of(row, sieve, query, table_costs, event_costs);
+			if (event_rank < RANKS)
+				vector_push(&places[(size_t)2 * event_rank], row);
+		} else if (event_rank > 0 && may_match(sieve, query, event_costs)) {
+			unsigned rank = rank_of(row, sieve, query, event_costs, NULL);
+
+			if (rank < event_rank && strcmp(row->name, row->event->name) != 0)
+				vector_push(&places[(size_t)2 * rank], row);
+		}
+	}
+	return events;
+}
+
+size_t search_catalog(const struct catalog *catalog, struct catalog_scope scope, const char *words, struct vector *rows)
+{
+	struct vector places[PLACES] = { 0 };
+	struct search_query query;
+	size_t events = 0;
+
+	parse_query(&query, words);
+	VECTOR_EACH (const struct catalog_table, table, &catalog->tables)
+		if (catalog_includes(scope, table))
+			events += search_table(table, &query, places + handicap_of(catalog, table));
+	free(query.text);
+	rows->count = 0;
+	for (size_t place = 0; place < PLACES; place++) {
+		VECTOR_EACH (struct catalog_row, row, &places[place])
+			vector_push(rows, row);
+		vector_free(&places[place]);
+	}
+	return events;
+}

@@ -1,0 +1,123 @@
+#include "events/catalog/suggest.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "events/catalog/search.h"
+#include "events/parse/encode.h"
+#include "events/sets/set.h"
+#include "src/base/alloc.h"
+#include "src/base/text.h"
+
+enum {
+	MOST_SUGGESTIONS = 3
+};
+
+struct suggestions {
+	const char *names[MOST_SUGGESTIONS];
+	size_t distances[MOST_SUGGESTIONS];
+	size_t count;
+};
+
+static void suggest(struct suggestions *best, const char *name, size_t distance)
+{
+	size_t place = best->count;
+
+	for (size_t i = 0; i < best->count; i++)
+		if (strcmp(best->names[i], name) == 0)
+			return;
+	for (; place > 0 && distance < best->distances[place - 1]; place--) {
+		if (place < MOST_SUGGESTIONS) {
+			best->names[place] = best->names[place - 1];
+			best->distances[place] = best->distances[place - 1];
+		}
+	}
+	if (place < MOST_SUGGESTIONS) {
+		best->names[place] = name;
+		best->distances[place] = distance;
+		best->count += best->count < MOST_SUGGESTIONS;
+	}
+}
+
+static void suggest_by_spelling(struct suggestions *best, const struct catalog_table *table, const char *folded)
+{
+	size_t tolerance = 1 + strlen(folded) / 4;
+
+	VECTOR_EACH (const struct catalog_row, row, &table->rows) {
+		size_t distance = text_distance(row->folded_name, folded, tolerance);
+		size_t to_alias = row->alias ? text_distance(row->alias, folded, tolerance) : 0;
+
+		if (distance <= tolerance)
+			suggest(best, table->is_foreign ? row->name : row->short_name, distance);
+		if (row->alias && to_alias <= tolerance)
+			suggest(best, row->alias, to_alias);
+	}
+}
+
+bool suggest_names(struct catalog *catalog, const char *name, char *text, size_t size)
+{
+	const char *colons = strstr(name, "::");
+	char *folded = alloc_string(colons ? colons + 2 : name);
+	struct catalog_scope scope = catalog_narrow(catalog, (struct catalog_scope){ 0 }, name);
+	struct suggestions best = { 0 };
+	struct vector rows = { 0 };
+
+	catalog_fold(folded);
+	catalog_load(catalog, scope);
+	VECTOR_EACH (const struct catalog_table, table, &catalog->tables)
+		if (catalog_includes(scope, table))
+			suggest_by_spelling(&best, table, folded);
+	/* A name can also be cut short, or have its parts in another order. */
+	for (char *c = folded; *c; c++)
+		*c = isalnum((unsigned char)*c) ? *c : ' ';
+	if (best.count == 0 && strlen(folded) > 2 && folded[strspn(folded, " ")])
+		search_catalog(catalog, scope, folded, &rows);
+	VECTOR_EACH (const struct catalog_row, row, &rows)
+		suggest(&best, row->table->is_foreign ? row->name : row->short_name, 0);
+	*text = '\0';
+	for (size_t i = 0; i < best.count; i++)
+		text_append(text, size, "%s%s", i == 0 ? "" : i + 1 < best.count ? ", " : " or ", best.names[i]);
+	vector_free(&rows);
+	free(folded);
+	return best.count > 0;
+}
+
+/* The last of the other CPUs' tables that has this very name; or NULL. */
+static const char *foreign_home(const struct catalog *catalog, const char *name)
+{
+	const char *home = NULL;
+
+	VECTOR_EACH (const struct catalog_table, table, &catalog->tables) {
+		char *full = alloc_format("%s::%s", table->name, name);
+
+		if (table->is_foreign && libpfm_register_value(full, &(uint64_t){ 0 }))
+			home = table->name;
+		free(full);
+	}
+	return home;
+}
+
+void suggest_remedy(struct catalog *catalog, const char *name, struct error *err)
+{
+	const char *remedy = strrchr(err->message, ';');
+	char *stem = text_trimmed(name, encode_base_length(name));
+	const char *home = foreign_home(catalog, stem);
+	char advice[3 * EVENT_NAME_SIZE + 32] = "";
+	char names[3 * EVENT_NAME_SIZE];
+
+	if (strpbrk(name, "*?"))
+		text_append(advice, sizeof advice, "wildcards are not expanded, so name each event");
+	else if (strcasecmp(stem, "duration_time") == 0)
+		text_append(advice, sizeof advice, "for the wall seconds, write interval in a formula");
+	else if (set_is_built_in(stem))
+		text_append(advice, sizeof advice, "that is a set, so choose it with -S or the s key");
+	else if (home)
+		text_append(advice, sizeof advice,
+		            "other CPUs have it, such as %s, so find this one's with pfmtop events", home);
+	else if (suggest_names(catalog, stem, names, sizeof names))
+		text_append(advice, sizeof advice, "did you mean %s?", names);
+	if (*advice && remedy)
+		error_usage(err, "%.*s; %s", (int)(remedy - err->message), err->message, advice);
+	free(stem);
+}

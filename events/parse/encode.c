@@ -1,0 +1,368 @@
+#include "events/parse/encode.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <linux/hw_breakpoint.h>
+#include <linux/perf_event.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "events/parse/errata.h"
+#include "events/parse/generic.h"
+#include "events/parse/libpfm.h"
+#include "events/parse/papi.h"
+#include "events/parse/pmu_terms.h"
+#include "events/parse/uncore.h"
+#include "src/base/alloc.h"
+#include "src/base/text.h"
+#include "src/os/tracepoints.h"
+#include "src/perf/diagnosis.h"
+
+/* Of perf's, only h and H differ by case. Precision, S and W change nothing about a count. */
+#define MODIFIERS "uUkKhHgGIpPSWD"
+
+static enum encode_result outcome(bool encoded)
+{
+	return encoded ? ENCODE_DONE : ENCODE_FAILED;
+}
+
+size_t encode_base_length(const char *name)
+{
+	size_t length = strlen(name);
+	/* A breakpoint's :W is its access. */
+	const char *letters = text_after(name, "mem:") ? "uUkKh" : MODIFIERS;
+
+	for (size_t end = length; end > 0; end--) {
+		if (name[end - 1] == '/')
+			return end;
+		if (name[end - 1] == ':' && end < length)
+			length = end - 1;
+		else if (!strchr(letters, name[end - 1]))
+			break;
+	}
+	return length;
+}
+
+static void apply_modifiers(const char *modifiers, struct encoding *encoding)
+{
+	if (strpbrk(modifiers, "uUkKh")) {
+		encoding->scope = (encoding->scope_was_given ? encoding->scope : 0) |
+		                  (strpbrk(modifiers, "uU") ? SCOPE_USER : 0) |
+		                  (strpbrk(modifiers, "kK") ? SCOPE_KERNEL : 0);
+		encoding->scope_was_given = true;
+	}
+	if (strpbrk(modifiers, "gGH")) {
+		encoding->code.exclude_guest = !strpbrk(modifiers, "gG");
+		encoding->code.exclude_host = !strchr(modifiers, 'H');
+		encoding->guest_was_given = true;
+	}
+	encoding->code.exclude_idle = strchr(modifiers, 'I');
+	encoding->code.pinned = strchr(modifiers, 'D');
+	for (const char *letter = modifiers; *letter; letter++)
+		if (*letter == 'p' && encoding->code.precision < 3)
+			encoding->code.precision++;
+	if (strchr(modifiers, 'P'))
+		encoding->code.precision = PRECISION_HIGHEST;
+}
+
+static enum encode_result encode_generic(const struct vector *pmus, const char *stem, struct encoding *encoding,
+                                         struct error *err)
+{
+	const struct papi_preset *preset = papi_find(stem);
+
+	if (preset && preset->formula)
+		return outcome(error_set(err, "this preset maps to no single generic event; use the formula %s",
+		                         preset->formula));
+	if (preset && !preset->event)
+		return outcome(error_set(err,
+		                         "this preset maps to no generic event; look for one of this CPU's own with "
+		                         "pfmtop events"));
+	if (!generic_parse(preset ? preset->event : stem, &encoding->code))
+		return ENCODE_UNKNOWN;
+	if (preset)
+		papi_describe(preset, encoding->description, sizeof encoding->description);
+	return ENCODE_DONE;
+}
+
+static enum encode_result encode_raw(const struct vector *pmus, const char *stem, struct encoding *encoding,
+                                     struct error *err)
+{
+	uint64_t config = 0;
+
+	if (!pmu_terms_parse_raw(stem, &config))
+		return ENCODE_UNKNOWN;
+	encoding->code = (struct event_code){ PERF_TYPE_RAW, .config = config };
+	snprintf(encoding->description, sizeof encoding->description, "the CPU's event with the raw code 0x%" PRIx64,
+	         config);
+	snprintf(encoding->core_terms, sizeof encoding->core_terms, "config=0x%" PRIx64, config);
+	return ENCODE_DONE;
+}
+
+static enum encode_result encode_breakpoint(const struct vector *pmus, const char *stem, struct encoding *encoding,
+                                            struct error *err)
+{
+	const char *text = text_after(stem, "mem:");
+	char *end = NULL;
+
+	if (!text)
+		return ENCODE_UNKNOWN;
+	errno = 0;
+	uint64_t address = strtoull(text, &end, text_after(text, "0x") ? 16 : 10);
+	bool has_address = isdigit((unsigned char)*text) && !errno;
+	uint64_t length = *end == '/' ? strtoull(end + 1, &end, 10) : 0;
+	const char *access = *end == ':' ? end + 1 : "rw";
+
+	if (!has_address || (*end && *end != ':') || !*access || access[strspn(access, "rwxRWX")])
+		return outcome(error_usage(
+			err, "cannot encode the event '%s'; write it as mem:0xADDRESS[/LENGTH][:w|rw|x]", stem));
+	uint32_t type = (strpbrk(access, "rR") ? HW_BREAKPOINT_R : 0) | (strpbrk(access, "wW") ? HW_BREAKPOINT_W : 0) |
+	                (strpbrk(access, "xX") ? HW_BREAKPOINT_X : 0);
+
+	if (!length)
+		length = type == HW_BREAKPOINT_X ? sizeof(long) : HW_BREAKPOINT_LEN_4;
+	encoding->code = (struct event_code){ PERF_TYPE_BREAKPOINT, type, .config1 = address, .config2 = length };
+	snprintf(encoding->description, sizeof encoding->description,
+	         "accesses (%.3s) to the address 0x%" PRIx64 "; each costs the thread a trap", access, address);
+	return ENCODE_DONE;
+}
+
+static const struct pmu *first_core_pmu(const struct vector *pmus)
+{
+	VECTOR_EACH (const struct pmu, pmu, pmus)
+		if (pmu->kind == PMU_CORE)
+			return pmu;
+	return NULL;
+}
+
+static void name_boxes(const char *pattern, const char *terms, struct encoding *encoding)
+{
+	snprintf(encoding->boxes, sizeof encoding->boxes, "%s", pattern);
+	snprintf(encoding->box_terms, sizeof encoding->box_terms, "%s", terms);
+}
+
+/* By the first of the boxes that knows the terms. */
+static enum encode_result encode_by_boxes(const struct vector *pmus, const char *pattern, const char *terms,
+                                          struct encoding *encoding, struct error *err)
+{
+	enum encode_result result = ENCODE_UNKNOWN;
+
+	VECTOR_EACH (const struct pmu, pmu, pmus)
+		if (result != ENCODE_DONE && strlen(pattern) < PMU_NAME_SIZE && uncore_box_matches(pmu, pattern))
+			result = outcome(pmu_terms_encode(pmu, terms, encoding, err));
+	if (result == ENCODE_DONE)
+		name_boxes(pattern, terms, encoding);
+	return result;
+}
+
+static bool encode_terms(const struct vector *pmus, const char *pmu_name, const char *terms, struct encoding *encoding,
+                         struct error *err)
+{
+	char names[256] = "";
+
+	VECTOR_EACH (const struct pmu, pmu, pmus) {
+		if (strcasecmp(pmu->name, pmu_name) == 0)
+			return pmu_terms_encode(pmu, terms, encoding, err);
+		text_append(names, sizeof names, "%s%s", *names ? ", " : "", pmu->name);
+	}
+	struct event_code generic = { 0 };
+	enum encode_result by_boxes = encode_by_boxes(pmus, pmu_name, terms, encoding, err);
+
+	if (by_boxes != ENCODE_UNKNOWN)
+		return by_boxes == ENCODE_DONE;
+	if (generic_parse(pmu_name, &generic)) /* As in cs/name=switches/. */
+		return pmu_terms_encode_generic(generic, pmu_name, terms, encoding, err);
+	/* On Arm, and with two types of core, the core PMUs have names of their own. */
+	if (strcasecmp(pmu_name, "cpu") != 0)
+		return error_usage(err, "the kernel has no PMU '%s'; it has %s", pmu_name, names);
+	if (!first_core_pmu(pmus))
+		return diagnosis_no_pmu(err);
+	if (!pmu_terms_encode(first_core_pmu(pmus), terms, encoding, err))
+		return false;
+	snprintf(encoding->core_terms, sizeof encoding->core_terms, "%s", terms);
+	return true;
+}
+
+static enum encode_result encode_by_pmu(const struct vector *pmus, const char *stem, struct encoding *encoding,
+                                        struct error *err)
+{
+	const char *first = strchr(stem, '/');
+	const char *second = first ? strchr(first + 1, '/') : NULL;
+
+	if (!first)
+		return ENCODE_UNKNOWN;
+	if (!second || second[1] || second == first + 1)
+		return outcome(error_usage(err,
+		                           "cannot encode the event '%s'; write it as PMU/TERM=VALUE,.../ or "
+		                           "PMU/EVENT/, and then u or k",
+		                           stem));
+	char *pmu_name = text_trimmed(stem, (size_t)(first - stem));
+	char *terms = text_trimmed(first + 1, (size_t)(second - first - 1));
+	bool encoded = encode_terms(pmus, pmu_name, terms, encoding, err);
+
+	free(pmu_name);
+	free(terms);
+	return outcome(encoded);
+}
+
+static enum encode_result encode_native(const struct vector *pmus, const char *stem, struct encoding *encoding,
+                                        struct error *err)
+{
+	enum encode_result result = libpfm_encode(stem, encoding, err);
+
+	VECTOR_EACH (const struct pmu, pmu, pmus)
+		if (result == ENCODE_DONE && pmu->type == encoding->code.type && pmu->type >= PERF_TYPE_RAW)
+			encoding->pmu = pmu;
+	/* libpfm has a table for each box, and takes the first for a name without one. */
+	if (result == ENCODE_DONE && encoding->pmu && encoding->pmu->kind == PMU_CPUS_ONLY && !strstr(stem, "::"))
+		uncore_unit_name(encoding->pmu, encoding->boxes);
+	return result;
+}
+
+static bool encode_on_all_boxes(const struct vector *pmus, const struct pmu *first, const char *stem,
+                                struct encoding *encoding, struct error *err)
+{
+	char units[2][PMU_NAME_SIZE];
+
+	VECTOR_EACH (const struct pmu, pmu, pmus) {
+		if (pmu->kind != PMU_CPUS_ONLY || uncore_is_same_unit(pmu, first) || !pmu_terms_has_event(pmu, stem))
+			continue;
+		uncore_unit_name(first, units[0]);
+		uncore_unit_name(pmu, units[1]);
+		return error_usage(err, "several units have an event '%s'; name one, as in %s/%s/ or %s/%s/", stem,
+		                   units[0], stem, units[1], stem);
+	}
+	return encode_by_boxes(pmus, "*", stem, encoding, err) == ENCODE_DONE;
+}
+
+/* An event of a PMU in sysfs, without the PMU's name. */
+static enum encode_result encode_bare(const struct vector *pmus, const char *stem, struct encoding *encoding,
+                                      struct error *err)
+{
+	VECTOR_EACH (const struct pmu, pmu, pmus) {
+		if (!pmu_terms_has_event(pmu, stem))
+			continue;
+		if (pmu->kind == PMU_CPUS_ONLY)
+			return outcome(encode_on_all_boxes(pmus, pmu, stem, encoding, err));
+		bool encoded = pmu_terms_encode(pmu, stem, encoding, err);
+
+		snprintf(encoding->core_terms, sizeof encoding->core_terms, "%s", pmu->kind == PMU_CORE ? stem : "");
+		return outcome(encoded);
+	}
+	return ENCODE_UNKNOWN;
+}
+
+/* Without tracefs, only these tell a tracepoint from a wrong name. */
+static bool has_common_system(const char *name)
+{
+	static const char *const systems[] = { "sched:", "syscalls:", "raw_syscalls:", "irq:",    "timer:",   "signal:",
+		                               "task:",  "kmem:",     "exceptions:",   "vmscan:", "filemap:", "block:",
+		                               "ext4:",  "xfs:",      "writeback:",    "net:",    "tcp:",     "sock:",
+		                               "power:", "tlb:",      "lock:",         "kvm:",    "io_uring:" };
+
+	for (size_t i = 0; i < COUNT_OF(systems); i++)
+		if (text_after(name, systems[i]))
+			return true;
+	return false;
+}
+
+static enum encode_result encode_tracepoint(const struct vector *pmus, const char *stem, struct encoding *encoding,
+                                            struct error *err)
+{
+	const char *colon = strchr(stem, ':');
+
+	if (!colon || strchr(colon + 1, ':'))
+		return ENCODE_UNKNOWN;
+	if (!tracepoints_check(err)) {
+		encoding->is_misspelt = !has_common_system(stem);
+		if (encoding->is_misspelt)
+			error_usage(err, "unknown event '%s', unless it is a tracepoint: %s", stem, err->message);
+		return ENCODE_FAILED;
+	}
+	if (!tracepoints_find(stem, &encoding->code.config))
+		return ENCODE_UNKNOWN;
+	encoding->code.type = PERF_TYPE_TRACEPOINT;
+	stpcpy(encoding->unit, tracepoints_count_time(stem) ? "ns" : "");
+	tracepoints_describe(stem, encoding->description, sizeof encoding->description);
+	return ENCODE_DONE;
+}
+
+static enum encode_result encode_stem(const struct vector *pmus, const char *name, size_t length,
+                                      struct encoding *encoding, struct error *err)
+{
+	static enum encode_result (*const spellings[])(const struct vector *, const char *, struct encoding *,
+	                                               struct error *) = {
+		encode_breakpoint, encode_by_pmu, encode_generic,    encode_raw,
+		encode_native,     encode_bare,   encode_tracepoint,
+	};
+	char *stem = text_trimmed(name, length);
+	enum encode_result result = ENCODE_UNKNOWN;
+
+	*encoding = (struct encoding){ .scope = SCOPE_BOTH };
+	for (size_t i = 0; i < COUNT_OF(spellings) && result == ENCODE_UNKNOWN; i++)
+		result = spellings[i](pmus, stem, encoding, err);
+	free(stem);
+	if (result == ENCODE_DONE)
+		apply_modifiers(name + length, encoding);
+	return result;
+}
+
+/* libpfm has unit masks and modifiers that look like perf's modifiers, so a name of its own goes to it whole. */
+static bool is_wholly_native(const struct vector *pmus, const char *name, size_t length, struct encoding *encoding)
+{
+	char *stem = text_trimmed(name, length);
+	struct error ignored;
+	/* Its :i inverts and its :h is the hypervisor. As capitals they are perf's, but for names in its style. */
+	bool is_ours = !name[length] || (strpbrk(name + length, "IH") && !strstr(name, "::") && !strchr(name, '=')) ||
+	               encode_generic(pmus, stem, encoding, &ignored) != ENCODE_UNKNOWN ||
+	               encode_raw(pmus, stem, encoding, &ignored) != ENCODE_UNKNOWN;
+
+	free(stem);
+	return !is_ours && encode_native(pmus, name, encoding, &ignored) == ENCODE_DONE;
+}
+
+bool encode_event(const struct vector *pmus, const char *name, struct encoding *encoding, struct error *err)
+{
+	size_t length = encode_base_length(name);
+	enum encode_result result = is_wholly_native(pmus, name, length, encoding)
+	                                    ? ENCODE_DONE
+	                                    : encode_stem(pmus, name, length, encoding, err);
+
+	encoding->is_misspelt |= result == ENCODE_UNKNOWN;
+	if (result == ENCODE_UNKNOWN)
+		return error_usage(err, "unknown event '%s'; find one with pfmtop events WORD", name);
+	if (result == ENCODE_FAILED)
+		return false;
+	char description[GENERIC_TEXT_SIZE];
+
+	if (!text_after(name, "PAPI_") && generic_describe(encoding->code, description))
+		stpcpy(encoding->description, description);
+	if (!errata_correct_kernel(name, encoding, err))
+		return false;
+	return encoding->scope ||
+	       error_usage(err, "the event '%s' leaves out both user and kernel mode; add :u or :k", name);
+}
+
+void encode_describe(const struct vector *pmus, const char *name, char *text, size_t size)
+{
+	struct encoding encoding;
+	struct error err;
+	const struct event_code *code = &encoding.code;
+	uint64_t value = 0;
+
+	if (!encode_event(pmus, name, &encoding, &err)) {
+		if (libpfm_register_value(name, &value))
+			snprintf(text, size, "register value 0x%" PRIx64, value);
+		else
+			snprintf(text, size, "%s", err.status == STATUS_USAGE ? err.message : "none");
+		return;
+	}
+	snprintf(text, size, "type %" PRIu32 ", config 0x%" PRIx64, code->type, code->config);
+	if (code->config1)
+		text_append(text, size, ", config1 0x%" PRIx64, code->config1);
+	if (code->config2)
+		text_append(text, size, ", config2 0x%" PRIx64, code->config2);
+	if (encoding.scope != SCOPE_BOTH)
+		text_append(text, size, ", %s mode only", event_scope_name(encoding.scope));
+}

@@ -1,0 +1,46 @@
+/* libpfm4: its names and its tables. It has no locks, so only the main thread may call this. */
+#pragma once
+
+#include "events/parse/encoding.h"
+
+struct libpfm_table {
+	const char *name, *description;
+	int first_event;
+	bool is_foreign; /* It describes another CPU. */
+};
+
+struct libpfm_event {
+	const char *name, *description;
+	int next; /* The table's next event, or -1. */
+};
+
+enum event_option_kind {
+	EVENT_OPTION_UMASK,
+	EVENT_OPTION_BOOLEAN,
+	EVENT_OPTION_NUMBER,
+};
+
+/* A unit mask or a modifier. */
+struct event_option {
+	const char *name, *description;
+	enum event_option_kind kind;
+	bool is_default;
+};
+
+enum {
+	EVENT_OPTION_LIMIT = 256
+};
+
+/* Before any other thread starts, and before the functions below. */
+bool libpfm_start(struct error *err);
+
+/* Fails for another CPU's event, whose code would mean something else here. */
+enum encode_result libpfm_encode(const char *name, struct encoding *encoding, struct error *err);
+/* What the event would program into its own CPU's register. False if the name is incomplete or wrong. */
+bool libpfm_register_value(const char *name, uint64_t *value);
+
+/* Adds owned `struct libpfm_table`s, without the one of the generic events. All strings live for ever. */
+void libpfm_list_tables(struct vector *tables);
+struct libpfm_event libpfm_event(int index);
+/* Returns how many; the unit masks come first. */
+size_t libpfm_list_options(int index, struct event_option options[EVENT_OPTION_LIMIT]);

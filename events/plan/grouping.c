@@ -1,0 +1,122 @@
+#include "events/plan/grouping.h"
+
+#include <string.h>
+
+#include "src/perf/perf.h"
+
+/* Each type of core has a group of its own. */
+static bool fits_on(const char *pmu, struct event *const *members, size_t count)
+{
+	struct perf_event_attr attributes[EVENT_LIMIT];
+	size_t used = 0;
+
+	for (size_t i = 0; i < count; i++)
+		for (unsigned part = 0; part < members[i]->part_count; part++)
+			if (strcmp(members[i]->parts[part].pmu, pmu) == 0)
+				attributes[used++] = perf_attributes(members[i]->parts[part].code, members[i]->scope);
+	return used < 2 || perf_group_fits(attributes, used);
+}
+
+static bool is_drawn_in(const struct event_list *list, const struct event *event, const unsigned *ids, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		const struct event *named = &list->events[event_list_find(list, ids[i])];
+
+		if (named == event || (named->group && named->group == event->group))
+			return event->uses_core_counter && !event->code.pinned;
+	}
+	return false;
+}
+
+bool grouping_join(struct event_list *list, const unsigned *ids, size_t count)
+{
+	struct event *members[EVENT_LIMIT];
+	size_t member_count = 0;
+
+	for (struct event *event = list->events; event < list->events + list->count; event++)
+		if (is_drawn_in(list, event, ids, count))
+			members[member_count++] = event;
+	if (member_count < 2)
+		return true;
+	for (size_t i = 0; i < member_count; i++)
+		for (unsigned part = 0; part < members[i]->part_count; part++)
+			if ((i == 0 || *members[i]->parts[part].pmu) &&
+			    !fits_on(members[i]->parts[part].pmu, members, member_count))
+				return false;
+	for (size_t i = 0; i < member_count; i++)
+		members[i]->group = members[0]->id;
+	return true;
+}
+
+static bool is_same_copy(const struct event *a, const struct event *b)
+{
+	return a->copy_of == b->copy_of && a->missing_cores == b->missing_cores && strcmp(a->name, b->name) == 0;
+}
+
+static unsigned id_for_copy(const struct event_list *list, struct copy_ids copier, const struct event *copy)
+{
+	for (size_t i = 0; copier.previous && i < copier.previous->count; i++) {
+		const struct event *old = &copier.previous->events[i];
+
+		if (is_same_copy(old, copy) && event_list_find(list, old->id) < 0)
+			return old->id;
+	}
+	return ++*copier.last_id;
+}
+
+unsigned grouping_add_copy(struct event_list *list, struct copy_ids copier, struct event copy)
+{
+	if (list->count == EVENT_LIMIT)
+		return 0;
+	copy.id = id_for_copy(list, copier, &copy);
+	list->events[list->count++] = copy;
+	return copy.id;
+}
+
+const struct event *grouping_find_copy(const struct event_list *list, const struct event *copy, bool by_group)
+{
+	for (const struct event *other = list->events; other < list->events + list->count; other++)
+		if (is_same_copy(other, copy) && (!by_group || other->group == copy->group))
+			return other;
+	return NULL;
+}
+
+/* The id of what can count an event in `group`, which is 0 for a new one. 0 if there is no room for a copy. */
+static unsigned stand_in(struct event_list *list, struct copy_ids copier, unsigned id, unsigned group)
+{
+	struct event copy = list->events[event_list_find(list, id)];
+
+	if (!copy.group || copy.group == group)
+		return id;
+	copy.copy_of = id;
+	copy.group = group;
+	const struct event *listed = group ? grouping_find_copy(list, &copy, true) : NULL;
+
+	return listed ? listed->id : grouping_add_copy(list, copier, copy);
+}
+
+static bool join_in(struct event_list *list, struct copy_ids copier, unsigned *ids, size_t count, unsigned group)
+{
+	size_t count_before = list->count;
+	unsigned stand_ins[EVENT_LIMIT];
+	size_t found = 0;
+
+	while (found < count && (stand_ins[found] = stand_in(list, copier, ids[found], group)))
+		found++;
+	if (found == count && grouping_join(list, stand_ins, count)) {
+		memcpy(ids, stand_ins, count * sizeof *ids);
+		return true;
+	}
+	list->count = count_before;
+	return false;
+}
+
+bool grouping_join_or_copy(struct event_list *list, struct copy_ids copier, unsigned *ids, size_t count)
+{
+	if (grouping_join(list, ids, count))
+		return true;
+	for (size_t i = event_list_originals(list); i < list->count; i++)
+		if (join_in(list, copier, ids, count, list->events[i].group))
+			return true;
+	return join_in(list, copier, ids, count, 0);
+}

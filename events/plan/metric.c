@@ -1,0 +1,100 @@
+#include "events/plan/metric.h"
+
+#include "src/base/clock.h"
+#include "src/base/u64.h"
+
+/* Sets when the totals began. False if the snapshot lacks an event, or if totals began at different times. */
+static bool find_operands(const struct snapshot *snapshot, const unsigned *ids, size_t count, enum period period,
+                          uint64_t *begin_ns)
+{
+	uint64_t common_ns = *begin_ns;
+
+	for (size_t i = 0; i < count; i++) {
+		int position = event_list_find(snapshot->events, ids[i]);
+
+		if (position < 0)
+			return false;
+		uint64_t since_ns = max_u64(*begin_ns, snapshot->counted_since_ns[position]);
+
+		if (period == PERIOD_TOTAL && i > 0 && since_ns != common_ns)
+			return false;
+		common_ns = since_ns;
+	}
+	*begin_ns = common_ns;
+	return true;
+}
+
+/* Whether it would set counts from some types of core against counts from others, without the formula saying so. */
+static bool mixes_cores(const struct event_list *events, const unsigned *ids, size_t count)
+{
+	const struct event *first = NULL;
+	bool mixes = false;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct event *event = &events->events[event_list_find(events, ids[i])];
+
+		if (event_names_its_cores(event))
+			return false;
+		if (!event->uses_core_counter)
+			continue;
+		first = first ? first : event;
+		mixes |= event->misses_some_cores != first->misses_some_cores ||
+		         event->missing_cores != first->missing_cores;
+	}
+	return mixes;
+}
+
+struct count metric_value(const struct metric *metric, const struct snapshot *snapshot, const struct row *process,
+                          const struct row *row, enum period period)
+{
+	struct count operands[EVENT_LIMIT];
+	const unsigned *ids = metric->grouped_ids;
+	size_t count = metric->formula.operand_count;
+	uint64_t begin_ns = row->task.since_ns ? row->task.since_ns : process->task.since_ns;
+
+	/* The originals reach further back than copies that were added later. */
+	if (!find_operands(snapshot, ids, count, period, &begin_ns)) {
+		ids = metric->event_ids;
+		if (!find_operands(snapshot, ids, count, period, &begin_ns))
+			return count_unknown(VALUE_NOT_COUNTED, 0);
+	}
+	if (mixes_cores(snapshot->events, ids, count))
+		return count_unknown(VALUE_NOT_COUNTED, 0);
+	for (size_t i = 0; i < count; i++)
+		operands[i] = snapshot_event_count(snapshot, row, ids[i], period);
+	uint64_t lived_ns = delta_u64(begin_ns, row->task.until_ns ? row->task.until_ns : snapshot->end_ns);
+	struct count seconds = count_exact(snapshot_seconds(snapshot), 0);
+
+	if (period == PERIOD_TOTAL)
+		seconds = begin_ns ? count_exact((double)lived_ns / NS_PER_SECOND, 0) : (struct count){ 0 };
+	return formula_evaluate(&metric->formula, operands, seconds);
+}
+
+struct count metric_of_counts(const struct metric *metric, const struct event_list *events, const struct count *counts,
+                              struct count seconds)
+{
+	struct count operands[EVENT_LIMIT];
+
+	for (size_t i = 0; i < metric->formula.operand_count; i++) {
+		int position = event_list_find(events, metric->event_ids[i]);
+
+		operands[i] = position < 0 ? count_unknown(VALUE_NOT_COUNTED, 0) : counts[position];
+	}
+	return formula_evaluate(&metric->formula, operands, seconds);
+}
+
+bool metric_applies(const struct metric *metric, const struct event_list *events)
+{
+	for (size_t i = 0; i < metric->formula.operand_count; i++)
+		if (event_list_find(events, metric->event_ids[i]) < 0)
+			return false;
+	return true;
+}
+
+bool metric_uses(const struct metric *metric, unsigned event_id)
+{
+	for (size_t i = 0; i < metric->formula.operand_count; i++)
+		if (metric->event_ids[i] == event_id)
+			return true;
+	return false;
+}

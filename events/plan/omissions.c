@@ -1,0 +1,156 @@
+#include "events/plan/omissions.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/base/alloc.h"
+#include "src/base/text.h"
+#include "src/perf/diagnosis.h"
+
+enum {
+	NAMES_SIZE = 512,
+	LONGEST_LIST = 32, /* In the short line. */
+};
+
+struct omission {
+	struct error why;
+	struct vector events; /* Owned names. */
+};
+
+void omissions_add(struct omissions *losses, const char *event, const char *reason)
+{
+	struct omission *found = NULL;
+
+	VECTOR_EACH (struct omission, loss, &losses->items)
+		if (strcmp(loss->why.message, reason) == 0)
+			found = loss;
+	if (!found) {
+		vector_push(&losses->items, found = alloc_zeroed(1, sizeof *found));
+		error_set(&found->why, "%s", reason);
+	}
+	if (!text_is_listed(&found->events, event))
+		vector_push(&found->events, alloc_string(event));
+}
+
+void omissions_free(struct omissions *losses)
+{
+	VECTOR_EACH (struct omission, loss, &losses->items)
+		vector_free_items(&loss->events);
+	vector_free_items(&losses->items);
+}
+
+const char *omissions_first_reason(const struct omissions *losses)
+{
+	return losses->items.count ? ((const struct omission *)losses->items.items[0])->why.message
+	                           : "it names no event; add some to it in the config";
+}
+
+static void list_name(char names[NAMES_SIZE], const char *name)
+{
+	char clean[EVENT_NAME_SIZE];
+
+	text_copy_clean(clean, sizeof clean, name);
+	text_append(names, NAMES_SIZE, "%s%s", *names ? ", " : "", clean);
+}
+
+static void list_names(char names[NAMES_SIZE], const struct omission *loss)
+{
+	VECTOR_EACH (const char, name, &loss->events)
+		list_name(names, name);
+}
+
+void omissions_explain_for_single(const struct omissions *losses, const char *noun, struct vector *notices)
+{
+	VECTOR_EACH (const struct omission, loss, &losses->items) {
+		char names[NAMES_SIZE] = "";
+
+		list_names(names, loss);
+		vector_push(notices, alloc_format("not counting %s for single %s: %s", names, noun, loss->why.message));
+	}
+}
+
+void omissions_explain(const struct omissions *losses, const struct resolver *resolver,
+                       const struct event_list *counted, struct vector *notices)
+{
+	char narrowed[NAMES_SIZE] = "";
+	char partial[NAMES_SIZE] = "";
+	char unproven[NAMES_SIZE] = "";
+	struct error why = { 0 };
+
+	if (resolver->refusal)
+		diagnosis_no_session(resolver->refusal, &why);
+	VECTOR_EACH (const struct omission, loss, &losses->items) {
+		char names[NAMES_SIZE] = "";
+
+		list_names(names, loss);
+		if (strcmp(loss->why.message, why.message) != 0) /* The resolver has told of that. */
+			vector_push(notices, alloc_format("not %s %s: %s", resolver->recorded ? "showing" : "counting",
+			                                  names, loss->why.message));
+	}
+	if (resolver->recorded) /* It has the notices of its run. */
+		return;
+	for (const struct event *event = counted->events; event < counted->events + event_list_originals(counted);
+	     event++) {
+		if (event_is_narrowed(event))
+			list_name(narrowed, event->name);
+		if (event->misses_some_cores && resolver->target->kind != TARGET_CPUS)
+			list_name(partial, event->name);
+		if (event->has_counted && !atomic_load(event->has_counted))
+			list_name(unproven, event->name);
+		if (event->is_clock && event->asked_scope != SCOPE_BOTH)
+			vector_push(
+				notices,
+				alloc_format(
+					"%s counts user and kernel time together: the kernel cannot split its clocks",
+					event->name));
+	}
+	if (*narrowed) {
+		diagnosis_no_kernel_mode(&why);
+		vector_push(notices, alloc_format("counting %s in user mode only: %s", narrowed, why.message));
+	}
+	if (*partial)
+		vector_push(notices,
+		            alloc_format("counting %s on only some types of core, so as lower bounds for a thread "
+		                         "that also runs on others; pin it to those cores with taskset",
+		                         partial));
+	if (*unproven)
+		vector_push(notices,
+		            alloc_format("not trusting a 0 of %s until it has counted once: it did not in a trial, "
+		                         "so it is rare, or a hypervisor filters it; if it should have counted, "
+		                         "allow it in the hypervisor or use a larger cloud instance",
+		                         unproven));
+}
+
+void omissions_summarise(const struct omissions *losses, const struct resolver *resolver,
+                         const struct event_list *counted, char *line, size_t size)
+{
+	char names[NAMES_SIZE] = "";
+	struct error no_pmu;
+	bool lacks_pmu = false;
+	bool narrowed = false;
+
+	if (resolver->recorded) {
+		snprintf(line, size, "%s", resolver->recorded->limits);
+		return;
+	}
+	diagnosis_no_pmu(&no_pmu);
+	VECTOR_EACH (const struct omission, loss, &losses->items) {
+		if (strcmp(loss->why.message, no_pmu.message) == 0)
+			lacks_pmu = true;
+		else
+			list_names(names, loss);
+	}
+	snprintf(line, size, "%s",
+	         resolver->refusal ? "perf counters refused, so only /proc's figures"
+	         : lacks_pmu       ? "no PMU, so no IPC, cycles or misses"
+	                           : "");
+	if (*names && !resolver->refusal)
+		text_append(line, size, "%s%s%s", *line ? "; " : "",
+		            strlen(names) > LONGEST_LIST ? "some events are left out" : "no ",
+		            strlen(names) > LONGEST_LIST ? " (? says why)" : names);
+	for (size_t i = 0; i < counted->count; i++)
+		narrowed |= counted->events[i].scope == SCOPE_USER && !resolver->kernel_mode;
+	if (narrowed)
+		text_append(line, size, "%s:u is user mode only", *line ? "; " : "");
+}

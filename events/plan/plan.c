@@ -1,0 +1,419 @@
+#include "events/plan/plan.h"
+
+#include <linux/perf_event.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "events/parse/encode.h"
+#include "events/plan/grouping.h"
+#include "events/plan/hybrid.h"
+#include "events/plan/omissions.h"
+#include "src/base/alloc.h"
+#include "src/base/text.h"
+
+enum {
+	MOST_BREAKPOINTS = 4 /* A thread's debug registers, on x86-64 and on most Arm cores. */
+};
+
+struct planner {
+	struct resolver *resolver;
+	const struct event_list *previous;
+	struct plan *plan;
+	struct event_list *list;
+	struct omissions losses;
+	bool adds_defaults; /* What is being added now was not named by the user. */
+};
+
+static struct event *find_event(struct event_list *list, const char *name, int (*compare)(const char *, const char *))
+{
+	for (size_t i = 0; i < list->count; i++)
+		if (compare(list->events[i].name, name) == 0)
+			return &list->events[i];
+	return NULL;
+}
+
+static bool has_room(const struct event_list *list, const struct event *event, struct error *err)
+{
+	size_t breakpoints = 0;
+
+	if (list->count == EVENT_LIMIT)
+		return error_usage(err, "too many events; count at most %d at a time", EVENT_LIMIT);
+	for (size_t i = 0; i < list->count; i++)
+		breakpoints += list->events[i].code.type == PERF_TYPE_BREAKPOINT;
+	return event->code.type != PERF_TYPE_BREAKPOINT || breakpoints < MOST_BREAKPOINTS ||
+	       error_set(err, "a thread has only %d debug registers; drop another mem: event", MOST_BREAKPOINTS);
+}
+
+/* The event of this name in the list, which it joins if need be. NULL on failure. */
+static struct event *include(struct planner *planner, const char *name, enum event_role role, struct error *err)
+{
+	struct event_list *list = planner->list;
+	struct event *listed = find_event(list, name, strcmp);
+	struct event event = { 0 };
+
+	if (!listed && role == EVENT_FOR_METRIC)
+		listed = find_event(list, name, strcasecmp);
+	if (listed) {
+		listed->role = role < listed->role ? role : listed->role;
+		listed->is_default &= planner->adds_defaults;
+		return listed;
+	}
+	for (size_t i = 0; planner->previous && i < event_list_originals(planner->previous); i++)
+		if (strcmp(planner->previous->events[i].name, name) == 0)
+			event = planner->previous->events[i];
+	if ((!event.id && !(planner->adds_defaults ? resolver_resolve_default : resolver_resolve)(planner->resolver,
+	                                                                                          name, &event, err)) ||
+	    !has_room(list, &event, err))
+		return NULL;
+	event.role = role;
+	event.is_default = planner->adds_defaults;
+	event.group = 0;
+	if (!strcasestr(name, "name=")) /* Any other title came from the previous choice. */
+		*event.title = '\0';
+	list->events[list->count] = event;
+	return &list->events[list->count++];
+}
+
+/* Either notes that an item has to go without the event `name`, or turns the reason into the error. */
+static bool go_without(struct planner *planner, const struct spec *item, const char *name, struct error *err)
+{
+	bool is_wrong = err->status == STATUS_USAGE;
+
+	if (item->origin.need == SPEC_OPTIONAL || (item->origin.need == SPEC_DEFAULT && !is_wrong)) {
+		omissions_add(&planner->losses, name, err->message);
+		return true;
+	}
+	if (!is_wrong)
+		return error_set(err, "cannot %s %s: %s", planner->resolver->recorded ? "show" : "count", name,
+		                 err->message);
+	return spec_prefix_error(&item->origin, err);
+}
+
+static bool is_dropped(const struct planner *planner, const struct set *set, const char *name)
+{
+	return set != &planner->plan->choice.own && text_is_listed(&planner->plan->choice.dropped, name);
+}
+
+static bool is_default_set(const struct planner *planner, const struct set *set)
+{
+	return set == planner->plan->choice.set && planner->plan->choice.set_need != SPEC_REQUIRED;
+}
+
+static bool add_events(struct planner *planner, const struct set *set, enum event_role role, struct error *err)
+{
+	planner->adds_defaults = is_default_set(planner, set);
+	VECTOR_EACH (const struct spec, item, &set->events) {
+		if (is_dropped(planner, set, item->name))
+			continue;
+		struct event *event = include(planner, item->name, role, err);
+
+		if (!event && !go_without(planner, item, item->name, err))
+			return false;
+		if (event && *item->title)
+			memcpy(event->title, item->title, sizeof event->title);
+	}
+	return true;
+}
+
+/* A wrong name in a formula may be meant as another metric, or as a subtraction. */
+static void advise_on_operand(struct planner *planner, const char *name, struct error *err)
+{
+	const struct choice *choice = &planner->plan->choice;
+	struct encoding encoding;
+	struct error ignored;
+
+	if (spec_find(&choice->own.metrics, name) || (choice->set && spec_find(&choice->set->metrics, name)))
+		error_usage(err, "'%s' is a metric, and a formula takes only events; write out its formula", name);
+	else if (strcmp(name, "cpu_ns") == 0 || strcmp(name, "cpu_pct") == 0)
+		error_usage(err, "'%s' is a column, and a formula takes only events; task-clock is CPU time in ns",
+		            name);
+	for (const char *minus = strchr(name, '-'); minus; minus = strchr(minus + 1, '-')) {
+		char *left = text_trimmed(name, (size_t)(minus - name));
+		const struct vector *pmus = &planner->resolver->pmus;
+
+		if (encode_event(pmus, left, &encoding, &ignored) &&
+		    (strchr("0123456789", minus[1]) || encode_event(pmus, minus + 1, &encoding, &ignored)))
+			error_usage(err, "unknown event '%s'; a minus sign needs spaces around it, as in %s - %s", name,
+			            left, minus + 1);
+		free(left);
+	}
+}
+
+/* Leaves the metric without a name if it has to be left out. */
+static bool bind_operands(struct planner *planner, const struct set *set, const struct spec *item,
+                          struct metric *metric, struct error *err)
+{
+	size_t count_before = planner->list->count;
+
+	for (size_t i = 0; i < metric->formula.operand_count; i++) {
+		const struct formula_operand *operand = &metric->formula.operands[i];
+		bool dropped = is_dropped(planner, set, operand->name);
+		const struct event *event = dropped ? NULL : include(planner, operand->name, EVENT_FOR_METRIC, err);
+
+		if (event) {
+			metric->event_ids[i] = event->id;
+			continue;
+		}
+		planner->list->count = count_before;
+		*metric->name = '\0';
+		if (dropped)
+			return true;
+		if (err->status == STATUS_USAGE && !planner->resolver->recorded)
+			advise_on_operand(planner, operand->name, err);
+		err->column = item->origin.indent + operand->column;
+		return go_without(planner, item, operand->name, err);
+	}
+	if (hybrid_check_metric(planner->list, metric, err))
+		return true;
+	planner->list->count = count_before;
+	*metric->name = '\0';
+	return go_without(planner, item, item->name, err);
+}
+
+/* The user wrote the formula for whole counts, so it must show if some have lost their kernel share. */
+static void label_scope(struct planner *planner, struct metric *metric, bool is_as_recorded)
+{
+	bool narrowed = false;
+	bool whole = false;
+
+	/* The recording has the title and the notice of one that its run had. */
+	if (is_as_recorded && strstr(metric->title, ":u"))
+		return;
+	for (size_t i = 0; i < metric->formula.operand_count; i++) {
+		const struct event *event =
+			&planner->list->events[event_list_find(planner->list, metric->event_ids[i])];
+
+		narrowed |= event_is_narrowed(event);
+		whole |= event->scope == SCOPE_BOTH;
+	}
+	if (narrowed)
+		text_append(metric->title, sizeof metric->title, ":u");
+	if (narrowed && whole && !is_as_recorded)
+		vector_push(
+			&planner->plan->notices,
+			alloc_format(
+				"%s mixes user-mode counts with whole ones, so it misleads for threads that work in "
+				"the kernel; run as root",
+				metric->name));
+}
+
+static bool add_metric(struct planner *planner, const struct set *set, const struct spec *item, struct error *err)
+{
+	struct metric *metric = alloc_zeroed(1, sizeof *metric);
+
+	text_copy_clean(metric->name, sizeof metric->name, item->name);
+	text_copy_clean(metric->title, sizeof metric->title, *item->title ? item->title : item->name);
+	snprintf(metric->description, sizeof metric->description, "%s", *item->help ? item->help : item->formula);
+	memcpy(metric->text, item->formula, sizeof metric->text);
+	for (char *space; (space = strpbrk(metric->text, "\t\r\n"));) /* In a recording it must be clean text. */
+		*space = ' ';
+	bool added =
+		formula_parse(&metric->formula, item->formula, err) && bind_operands(planner, set, item, metric, err);
+
+	if (!added || !*metric->name) {
+		free(metric);
+		return added;
+	}
+	label_scope(planner, metric,
+	            planner->resolver->recorded && replay_plan_group(planner->resolver->recorded, metric));
+	vector_push(&planner->plan->metrics, metric);
+	return planner->plan->metrics.count <= METRIC_LIMIT ||
+	       error_usage(err, "too many metrics; show at most %d at a time", METRIC_LIMIT);
+}
+
+static bool add_metrics(struct planner *planner, const struct set *set, struct error *err)
+{
+	const struct set *own = &planner->plan->choice.own;
+
+	planner->adds_defaults = is_default_set(planner, set);
+	VECTOR_EACH (const struct spec, item, &set->metrics) {
+		bool is_replaced = set != own && spec_find(&own->metrics, item->name);
+
+		if (!is_replaced && !is_dropped(planner, set, item->name) && !add_metric(planner, set, item, err))
+			return false;
+	}
+	return true;
+}
+
+static bool is_hardware(const struct event *event, uint64_t config)
+{
+	return event->code.type == PERF_TYPE_HARDWARE && event->code.config == config;
+}
+
+static bool count_the_same_work(const struct event *a, const struct event *b)
+{
+	return a->scope == b->scope && a->code.exclude_guest == b->code.exclude_guest &&
+	       a->code.exclude_host == b->code.exclude_host && a->code.exclude_idle == b->code.exclude_idle &&
+	       a->misses_some_cores == b->misses_some_cores && a->missing_cores == b->missing_cores;
+}
+
+/* IPC is shown whenever both its halves are counted. */
+static void add_ipc(struct planner *planner)
+{
+	const struct event *end = planner->list->events + planner->list->count;
+	struct spec item = { "ipc", "IPC", .help = "instructions per cycle; below 1 suggests stalls" };
+	struct plan *plan = planner->plan;
+	struct error ignored;
+
+	VECTOR_EACH (const struct metric, metric, &plan->metrics)
+		if (strcasecmp(metric->name, item.name) == 0)
+			return;
+	for (const struct event *instructions = planner->list->events; instructions < end; instructions++)
+		for (const struct event *cycles = planner->list->events; cycles < end && !*item.formula; cycles++)
+			if (is_hardware(instructions, PERF_COUNT_HW_INSTRUCTIONS) &&
+			    is_hardware(cycles, PERF_COUNT_HW_CPU_CYCLES) && count_the_same_work(instructions, cycles))
+				snprintf(item.formula, sizeof item.formula, "{%s} / {%s}", instructions->name,
+				         cycles->name);
+	if (*item.formula && plan->metrics.count < METRIC_LIMIT && !text_is_listed(&plan->choice.dropped, item.name))
+		add_metric(planner, &plan->choice.own, &item, &ignored);
+}
+
+static void join_braced(struct planner *planner, const struct set *set)
+{
+	VECTOR_EACH (const struct spec, first, &set->events) {
+		unsigned ids[EVENT_LIMIT];
+		size_t count = 0;
+
+		if (!spec_leads_group(&set->events, first))
+			continue;
+		VECTOR_EACH (const struct spec, item, &set->events) {
+			const struct event *event = find_event(planner->list, item->name, strcmp);
+
+			if (event && item->group == first->group)
+				ids[count++] = event->id;
+		}
+		if (!grouping_join(planner->list, ids, count))
+			vector_push(
+				&planner->plan->notices,
+				alloc_format(
+					"the group {%s,...} is split, because the PMU cannot count its events at once; "
+					"make it smaller",
+					first->name));
+	}
+}
+
+/* Braces come first, and then the metrics in their order. */
+static bool form_groups(struct planner *planner, struct error *err)
+{
+	struct plan *plan = planner->plan;
+	struct copy_ids copier = { planner->previous, &planner->resolver->last_id };
+
+	join_braced(planner, &plan->choice.own);
+	if (plan->choice.set)
+		join_braced(planner, plan->choice.set);
+	VECTOR_EACH (struct metric, metric, &plan->metrics) {
+		memcpy(metric->grouped_ids, metric->event_ids, sizeof metric->grouped_ids);
+		if (!hybrid_narrow_metric(planner->list, copier, metric))
+			return error_usage(
+				err, "%s needs copies of its events, which makes more than %d; leave an event out",
+				metric->name, EVENT_LIMIT);
+		if (hybrid_mixes_as_written(planner->list, metric))
+			vector_push(&plan->notices,
+			            alloc_format("%s sets one type of core's counts against those of all types, as its "
+			                         "formula says; for one type's ratio, name its PMU in each event",
+			                         metric->name));
+		if (!grouping_join_or_copy(planner->list, copier, metric->grouped_ids, metric->formula.operand_count))
+			vector_push(
+				&plan->notices,
+				alloc_format("the events of %s take turns on the counters, so it is a rough estimate; "
+			                     "use fewer events",
+			                     metric->name));
+	}
+	hybrid_watch_other_cores(planner->list, copier, planner->resolver);
+	return true;
+}
+
+/* A metric's name is a field beside these in CSV, and a column to sort by. */
+static bool check_names(const struct planner *planner, struct error *err)
+{
+	const char *fields =
+		planner->resolver->target->kind == TARGET_CPUS
+			? " type time interval cpu online cpu_pct cpu_ns coverage estimated scope "
+			: " type time interval pid tid name user state threads exited cpu_pct wait_pct "
+			  "blocked_pct cpu_ns wait_ns blocked_ns coverage estimated scope resident processor ";
+
+	VECTOR_EACH (const struct metric, metric, &planner->plan->metrics) {
+		char word[METRIC_NAME_SIZE + 2];
+
+		snprintf(word, sizeof word, " %s ", metric->name);
+		if (strstr(fields, word) || find_event(planner->list, metric->name, strcmp))
+			return error_usage(err, "another column is named '%s' already; give the metric another name",
+			                   metric->name);
+	}
+	return true;
+}
+
+static bool has_anything_of(const struct planner *planner, const struct set *set)
+{
+	VECTOR_EACH (const struct spec, item, &set->events)
+		if (find_event(planner->list, item->name, strcmp))
+			return true;
+	VECTOR_EACH (const struct metric, metric, &planner->plan->metrics)
+		if (spec_find(&set->metrics, metric->name))
+			return true;
+	return false;
+}
+
+static bool fill(struct planner *planner, struct error *err)
+{
+	const struct choice *choice = &planner->plan->choice;
+	const struct set *set = choice->set;
+
+	if ((set && !add_events(planner, set, EVENT_OF_SET, err)) ||
+	    !add_events(planner, &choice->own, EVENT_ASKED_FOR, err) || (set && !add_metrics(planner, set, err)) ||
+	    !add_metrics(planner, &choice->own, err))
+		return false;
+	if (set && choice->set_need == SPEC_REQUIRED && choice->dropped.count == 0 && !has_anything_of(planner, set))
+		return error_set(err, "cannot %s the set %s: %s", planner->resolver->recorded ? "show" : "count",
+		                 set->name, omissions_first_reason(&planner->losses));
+	planner->adds_defaults = true;
+	add_ipc(planner);
+	return (planner->resolver->recorded || form_groups(planner, err)) && check_names(planner, err);
+}
+
+struct plan *plan_make(struct resolver *resolver, const struct choice *choice, const struct plan *previous,
+                       struct error *err)
+{
+	struct plan *plan = alloc_zeroed(1, sizeof *plan);
+	struct planner planner = { resolver, previous ? previous->events : NULL, plan, .list = event_list_create() };
+
+	choice_copy(&plan->choice, choice);
+	plan->events = planner.list;
+	bool made = fill(&planner, err);
+
+	if (made) {
+		omissions_explain(&planner.losses, resolver, plan->events, &plan->notices);
+		omissions_summarise(&planner.losses, resolver, plan->events, plan->limits, sizeof plan->limits);
+	}
+	omissions_free(&planner.losses);
+	if (!made) {
+		plan_free(plan);
+		return NULL;
+	}
+	if (previous && event_list_equals(previous->events, plan->events)) {
+		event_list_release(plan->events);
+		plan->events = event_list_retain(previous->events);
+	}
+	return plan;
+}
+
+void plan_free(struct plan *plan)
+{
+	if (!plan)
+		return;
+	choice_free(&plan->choice);
+	event_list_release(plan->events);
+	vector_free_items(&plan->metrics);
+	vector_free_items(&plan->notices);
+	free(plan);
+}
+
+bool plan_try_set(struct resolver *resolver, const struct set *set, struct error *why)
+{
+	struct plan *plan = plan_make(resolver, &(struct choice){ .set = set, .set_need = SPEC_REQUIRED }, NULL, why);
+	bool works = plan != NULL;
+
+	plan_free(plan);
+	return works;
+}

@@ -1,0 +1,323 @@
+#include "events/plan/resolver.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "events/catalog/suggest.h"
+#include "events/parse/encode.h"
+#include "events/parse/generic.h"
+#include "events/parse/uncore.h"
+#include "events/plan/core_pmus.h"
+#include "src/base/alloc.h"
+#include "src/base/text.h"
+#include "src/collect/tasks/target_match.h"
+#include "src/os/cpu_model.h"
+#include "src/os/procfs.h"
+#include "src/os/task_acct.h"
+#include "src/perf/diagnosis.h"
+#include "src/perf/perf.h"
+
+static void try_named_tasks(struct resolver *resolver, const struct target *target)
+{
+	struct id_list ids = { 0 };
+	size_t denied = 0;
+
+	for (size_t i = 0; i < target->ids.count; i++)
+		id_list_push(&ids, target->ids.ids[i]);
+	VECTOR_EACH (const char, name, &target->names) {
+		size_t before = ids.count;
+
+		target_match_list_by_name(name, &ids);
+		if (ids.count == before) {
+			struct error notice;
+
+			error_set(&notice, "no process is named '%s' yet; waiting for one", name);
+			vector_push(&resolver->notices, alloc_string(notice.message));
+		}
+	}
+	for (size_t i = 0; i < ids.count; i++)
+		denied += perf_try_thread_permission(ids.ids[i]) == EACCES;
+	resolver->reaches_all = denied == 0;
+	if (!resolver->refusal && denied > 0 && denied == ids.count && target->names.count == 0)
+		resolver->refusal = EACCES;
+	id_list_free(&ids);
+}
+
+bool resolver_init(struct resolver *resolver, const struct target *target, struct error *err)
+{
+	struct error why;
+
+	*resolver = (struct resolver){ .target = target,
+		                       .refusal = perf_try(perf_task_clock(), SCOPE_USER, PERF_SELF),
+		                       .kernel_mode = perf_try(perf_task_clock(), SCOPE_BOTH, PERF_SELF) == 0,
+		                       .reaches_all = target->kind == TARGET_COMMAND };
+	if (target->kind == TARGET_PROCESSES || target->kind == TARGET_THREADS) {
+		try_named_tasks(resolver, target);
+	} else if (target->kind != TARGET_COMMAND && target->kind != TARGET_CPUS && procfs_hides_tasks()) {
+		diagnosis_hidden_tasks(&why);
+		vector_push(&resolver->notices, alloc_string(why.message));
+	}
+	if (resolver->refusal) {
+		diagnosis_no_session(resolver->refusal, &why);
+		vector_push(&resolver->notices,
+		            alloc_format("no perf counters, only the figures in /proc: %s", why.message));
+	}
+	sysfs_list_pmus(&resolver->pmus);
+	return libpfm_start(err);
+}
+
+void resolver_free(struct resolver *resolver)
+{
+	catalog_close(&resolver->catalog);
+	vector_free_items(&resolver->pmus);
+	vector_free_items(&resolver->kept);
+	vector_free_items(&resolver->notices);
+}
+
+struct catalog *resolver_catalog(struct resolver *resolver)
+{
+	if (resolver->catalog.tables.count == 0)
+		catalog_open(&resolver->catalog, &resolver->pmus);
+	return &resolver->catalog;
+}
+
+struct trial_setup {
+	const struct target *target;
+	enum event_scope scope;
+	bool guest_was_given;
+};
+
+static int try_at(struct event_part *part, const struct trial_setup *setup, struct perf_place place)
+{
+	return setup->guest_was_given ? perf_try(part->code, setup->scope, place)
+	                              : perf_try_or_exclude_guest(&part->code, setup->scope, place);
+}
+
+/* For a target of CPUs, on one that the part's PMU serves. ENXIO if the target has none. */
+static int try_part(struct event_part *part, const void *context)
+{
+	const struct trial_setup *setup = context;
+	const struct id_list *named = &setup->target->cpus;
+	struct id_list cpus = { 0 };
+	int refusal = ENXIO;
+
+	if (setup->target->kind != TARGET_CPUS)
+		return try_at(part, setup, PERF_SELF);
+	if (*part->pmu)
+		sysfs_list_pmu_cpus(part->pmu, &cpus);
+	else
+		sysfs_list_cpus("online", &cpus);
+	for (size_t i = 0; i < cpus.count && refusal == ENXIO; i++)
+		if (!*part->pmu || named->count == 0 || id_list_contains(named, cpus.ids[i]))
+			refusal = try_at(part, setup, perf_on_cpu(cpus.ids[i]));
+	id_list_free(&cpus);
+	return refusal;
+}
+
+static int skip_trial(struct event_part *part, const void *context)
+{
+	return 0;
+}
+
+static bool explain_refusal(const struct encoding *encoding, const struct event *event, int refusal, struct error *why)
+{
+	if (refusal == ENXIO && encoding->pmu)
+		return error_set(why, "its PMU, %s, counts on none of the CPUs that -C names; use -C all",
+		                 encoding->pmu->name);
+	return diagnosis_no_event(event, refusal, why);
+}
+
+/* A sum without one of its boxes would be wrong, so each must open, unless -C leaves its CPUs out. */
+static bool try_boxes(struct resolver *resolver, const struct encoding *encoding, const struct trial_setup *setup,
+                      struct event *event, struct error *why)
+{
+	struct event_part *boxes = uncore_list_boxes(&resolver->pmus, encoding, &event->box_count, why);
+	int refusal = ENXIO;
+
+	if (!boxes)
+		return false;
+	vector_push(&resolver->kept, boxes);
+	for (unsigned i = 0; i < event->box_count && (refusal == 0 || refusal == ENXIO); i++) {
+		int own = try_part(&boxes[i], setup);
+
+		refusal = own == ENXIO ? refusal : own;
+	}
+	event->boxes = boxes;
+	event->parts[0] = boxes[0];
+	event->part_count = 1;
+	if (event->box_count > 1)
+		text_append(event->description, sizeof event->description, ", added up over %u boxes",
+		            event->box_count);
+	return !refusal || explain_refusal(encoding, event, refusal, why);
+}
+
+/* Narrows the event's scope to what may be counted, and tries it. */
+static bool try_perf(struct resolver *resolver, const struct encoding *encoding, bool kernel_only, struct event *event,
+                     struct error *why)
+{
+	const struct generic_event *generic = generic_find(event->code);
+	bool is_tracepoint = event->code.type == PERF_TYPE_TRACEPOINT;
+
+	if (kernel_only && event->scope == SCOPE_USER)
+		return error_set(why,
+		                 "it happens only in kernel mode, so its user-mode count is always 0; leave out :u");
+	if (encoding->pmu && encoding->pmu->kind == PMU_CPUS_ONLY && resolver->target->kind != TARGET_CPUS)
+		return error_set(why, "it belongs to no thread; count it on CPUs, with -C all");
+	if (resolver->refusal)
+		return diagnosis_no_session(resolver->refusal, why);
+	bool narrow = !resolver->kernel_mode && (event->scope & SCOPE_KERNEL);
+
+	if (narrow && kernel_only)
+		return diagnosis_no_kernel_mode(why);
+	struct trial_setup setup = { resolver->target, narrow ? SCOPE_USER : event->scope, encoding->guest_was_given };
+
+	if (*encoding->boxes)
+		return narrow ? diagnosis_no_kernel_mode(why) : try_boxes(resolver, encoding, &setup, event, why);
+	/* Closing a tracepoint takes the kernel some 50 ms, and one that opens speaks for the rest. */
+	int refusal = core_pmus_choose_parts(&resolver->pmus, encoding,
+	                                     is_tracepoint && resolver->tracepoints_open ? skip_trial : try_part,
+	                                     &setup, event);
+	/* Such a PMU cannot leave out the kernel. */
+	bool is_indivisible = refusal == EINVAL && encoding->pmu && !event->uses_core_counter;
+
+	if (narrow && ((encoding->scope_was_given && refusal != ENOENT) || is_indivisible))
+		return diagnosis_no_kernel_mode(why);
+	if (refusal)
+		return explain_refusal(encoding, event, refusal, why);
+	if (generic && generic->never_rests && !perf_sees_work(event->parts[0].code))
+		return diagnosis_stopped_counter(why);
+	resolver->tracepoints_open |= is_tracepoint;
+	event->scope = setup.scope;
+	return true;
+}
+
+static bool is_kernel_only(const struct event *event)
+{
+	const struct generic_event *generic = generic_find(event->code);
+
+	/* The kernel books each system call's own tracepoints to user mode. */
+	return generic ? generic->kernel_only
+	               : event->code.type == PERF_TYPE_TRACEPOINT && !text_after(event->name, "syscalls:");
+}
+
+static bool choose_source(struct resolver *resolver, const struct encoding *encoding, struct event *event,
+                          struct error *why)
+{
+	const struct generic_event *generic = generic_find(event->code);
+	bool kernel_only = is_kernel_only(event);
+	/* The clocks count user and kernel time together, whatever they are told. */
+	bool whole = event->scope == SCOPE_BOTH || event->is_clock || (kernel_only && event->scope == SCOPE_KERNEL);
+	enum figure_id usage =
+		generic && whole && task_acct_is_available(generic->usage) ? generic->usage : FIGURE_NONE;
+	bool on_cpus = resolver->target->kind == TARGET_CPUS;
+
+	if (event->is_clock)
+		event->scope = CLOCK_SCOPE;
+	/* On a CPU, perf's task clock would count idle time too. */
+	event->via_perf = !(on_cpus && usage == FIGURE_CPU_NS) && try_perf(resolver, encoding, kernel_only, event, why);
+	if (on_cpus && usage != FIGURE_CPU_NS)
+		usage = FIGURE_NONE;
+	/*
+	 * A user-mode counter outlives its thread, which /proc does not, but it works on our own tasks only. One column
+	 * never mixes the two scopes, so choose for the whole target.
+	 */
+	if (event->via_perf && event->scope == SCOPE_USER && !event->is_clock) {
+		if (usage == FIGURE_NONE || resolver->reaches_all)
+			return true;
+		event->via_perf = false;
+	}
+	event->figure = usage;
+	if (!event->via_perf || event->is_clock)
+		event->scope = SCOPE_BOTH;
+	return event->via_perf || usage != FIGURE_NONE;
+}
+
+enum purpose {
+	FOR_A_TRIAL,
+	FOR_COUNTS,
+	FOR_SAMPLES,
+};
+
+static bool resolve(struct resolver *resolver, const char *name, enum purpose purpose, struct event *event,
+                    struct error *err)
+{
+	struct encoding encoding;
+
+	if (!encode_event(&resolver->pmus, name, &encoding, err)) {
+		if (purpose != FOR_A_TRIAL && encoding.is_misspelt)
+			suggest_remedy(resolver_catalog(resolver), name, err);
+		return false;
+	}
+	const struct generic_event *generic = generic_find(encoding.code);
+
+	*event = (struct event){ .is_clock = generic && generic->is_clock,
+		                 .scale = encoding.scale,
+		                 .scope = encoding.scope,
+		                 .asked_scope = encoding.scope,
+		                 .code = encoding.code,
+		                 .uses_core_counter = core_pmus_can_count(&encoding) };
+	text_copy_clean(event->name, sizeof event->name, name);
+	text_copy_clean(event->title, sizeof event->title, encoding.title);
+	text_copy_clean(event->unit, sizeof event->unit, event->is_clock && !*encoding.unit ? "ns" : encoding.unit);
+	text_copy_clean(event->description, sizeof event->description, encoding.description);
+	if (purpose != FOR_SAMPLES)
+		return choose_source(resolver, &encoding, event, err);
+	event->via_perf = true;
+	return try_perf(resolver, &encoding, is_kernel_only(event), event, err);
+}
+
+/* A hypervisor leaves the counter of an event that it filters stopped, and reports no error. */
+static bool may_be_filtered(const struct event *event)
+{
+	const struct generic_event *generic = generic_find(event->code);
+
+	return event->via_perf && event->uses_core_counter && !(generic && generic->never_rests) &&
+	       cpu_model_identify().may_be_virtual && !perf_sees_work(event->parts[0].code);
+}
+
+bool resolver_resolve(struct resolver *resolver, const char *name, struct event *event, struct error *err)
+{
+	if (resolver->recorded)
+		return replay_plan_resolve(resolver->recorded, name, event, err);
+	if (!resolve(resolver, name, FOR_COUNTS, event, err))
+		return false;
+	if (may_be_filtered(event))
+		vector_push(&resolver->kept, event->has_counted = alloc_zeroed(1, sizeof *event->has_counted));
+	event->id = ++resolver->last_id;
+	return true;
+}
+
+bool resolver_resolve_default(struct resolver *resolver, const char *name, struct event *event, struct error *err)
+{
+	bool reaches_all = resolver->reaches_all;
+
+	resolver->reaches_all = reaches_all && target_counts_all_in_full(resolver->target);
+	bool is_resolved = resolver_resolve(resolver, name, event, err);
+
+	resolver->reaches_all = reaches_all;
+	return is_resolved;
+}
+
+bool resolver_resolve_sampled(struct resolver *resolver, const char *name, struct event *event, struct error *err)
+{
+	return resolve(resolver, name, FOR_SAMPLES, event, err);
+}
+
+bool resolver_try(struct resolver *resolver, const char *name, struct error *why)
+{
+	struct event event;
+
+	return resolve(resolver, name, FOR_A_TRIAL, &event, why);
+}
+
+const char *resolver_try_row(struct resolver *resolver, struct catalog_row *row)
+{
+	struct error why;
+
+	if (!row->was_tried && !resolver_try(resolver, row->name, &why))
+		row->refusal = alloc_string(why.message);
+	row->was_tried = true;
+	return row->refusal;
+}

@@ -1,0 +1,128 @@
+#include "events/plan/sample_plan.h"
+
+#include <inttypes.h>
+#include <linux/perf_event.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "src/base/alloc.h"
+#include "src/base/clock.h"
+#include "src/base/u64.h"
+#include "src/os/procfs.h"
+#include "src/perf/perf.h"
+#include "src/perf/ring.h"
+
+/* The kernel's timer goes no faster, whatever it is told. */
+static const uint64_t shortest_clock_period_ns = 10 * NS_PER_US;
+
+bool sample_plan_has_addresses(const struct event *event)
+{
+	uint64_t config = event->code.config;
+
+	if (event->code.type == PERF_TYPE_SOFTWARE)
+		return config == PERF_COUNT_SW_PAGE_FAULTS || config == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
+		       config == PERF_COUNT_SW_PAGE_FAULTS_MAJ;
+	return event->code.type != PERF_TYPE_TRACEPOINT && (event->code.precision || !event->uses_core_counter);
+}
+
+/* As in cpu/event=0x3c,period=1000/ and cycles:freq=99. */
+static uint64_t term_in(const char *name, const char *term)
+{
+	const char *found = strcasestr(name, term);
+
+	return found && found > name && strchr("/,:", found[-1]) ? strtoull(found + strlen(term), NULL, 0) : 0;
+}
+
+static void choose_rate(struct sampling *sampling, struct vector *notices)
+{
+	uint64_t highest = (uint64_t)procfs_setting("perf_event_max_sample_rate", DEFAULT_FREQUENCY);
+
+	if (!sampling->frequency && !sampling->period)
+		sampling->period = term_in(sampling->event.name, "period=");
+	if (!sampling->frequency && !sampling->period)
+		sampling->frequency = term_in(sampling->event.name, "freq=");
+	if (!sampling->frequency && !sampling->period)
+		sampling->frequency = DEFAULT_FREQUENCY;
+	uint64_t shortest_ns = max_u64(shortest_clock_period_ns, NS_PER_SECOND / highest);
+
+	if (sampling->event.is_clock)
+		highest = min_u64(highest, NS_PER_SECOND / shortest_clock_period_ns);
+	if (sampling->frequency > highest) {
+		sampling->frequency = highest;
+		vector_push(notices, alloc_format("sampling at %" PRIu64
+		                                  " Hz, the most that the kernel allows; ask for less, or raise "
+		                                  "kernel.perf_event_max_sample_rate",
+		                                  highest));
+	} else if (sampling->event.is_clock && sampling->period && sampling->period < shortest_ns) {
+		sampling->period = shortest_ns;
+		vector_push(notices, alloc_format("sampling every %" PRIu64
+		                                  " ns, the shortest period that the kernel allows; a clock's "
+		                                  "period is in nanoseconds, so give 1e6 for a millisecond",
+		                                  shortest_ns));
+	}
+}
+
+/* Some PMUs count but have no interrupt, above all in VMs. The kernel either refuses then, or sends no samples. */
+static bool interrupts(const struct event *event)
+{
+	enum {
+		PERIOD = 20000,
+		TURNS = 20 * PERIOD,
+	};
+	bool has_samples = false;
+
+	for (size_t i = 0; i < event->part_count && !has_samples; i++) {
+		struct perf_event_attr attributes = perf_attributes(event->parts[i].code, SCOPE_USER);
+		struct ring ring = { 0 };
+
+		attributes.disabled = 0;
+		attributes.sample_period = PERIOD;
+		int fd = perf_open(&attributes, PERF_SELF, -1);
+
+		if (fd < 0)
+			return false;
+		if (ring_map(&ring, fd, 1))
+			for (volatile int turn = 0; turn < TURNS && !has_samples; turn++)
+				has_samples = ring_backlog(&ring) > 0;
+		ring_unmap(&ring);
+		close(fd);
+	}
+	return has_samples;
+}
+
+static const char *usual_event(struct resolver *resolver, const struct sampling *sampling)
+{
+	struct event event;
+
+	if (sampling->off_cpu)
+		return "context-switches";
+	if (sampling->with_data)
+		return "page-faults";
+	/* Unlike a timer, cycles can be sampled while interrupts are off. A period alone is one in nanoseconds. */
+	return !sampling->period && resolver_resolve_sampled(resolver, "cycles", &event, &(struct error){ 0 }) &&
+	                       !event.misses_some_cores && interrupts(&event)
+	               ? "cycles"
+	               : "cpu-clock";
+}
+
+bool sample_plan_resolve(struct resolver *resolver, const char *name, struct sampling *sampling, struct vector *notices,
+                         struct error *err)
+{
+	if (!name)
+		name = usual_event(resolver, sampling);
+	if (!resolver_resolve_sampled(resolver, name, &sampling->event, err))
+		return err->status != STATUS_USAGE &&
+		       error_prefix(err, "cannot sample %s", sampling->off_cpu ? "waits" : name);
+	if (sampling->with_data && !sample_plan_has_addresses(&sampling->event))
+		return error_usage(
+			err,
+			"samples of %s have no address of data; use page-faults, or a precise memory event with :p",
+			name);
+	if (sampling->off_cpu) {
+		sampling->frequency = 0;
+		sampling->period = 1;
+	}
+	choose_rate(sampling, notices);
+	return true;
+}

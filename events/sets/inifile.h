@@ -1,0 +1,23 @@
+/* The INI text of the sets and of the user's config, however an editor has saved it. */
+#pragma once
+
+#include "events/sets/spec.h"
+
+struct inifile_line {
+	const char *section; /* Empty before the first heading. */
+	const char *key, *value; /* Without the white space or the quotes around them. */
+	size_t number;
+	struct spec_origin origin; /* The file and the line, and the value's indent. */
+};
+
+/* An error need not name the line. */
+typedef bool inifile_visitor(void *context, const struct inifile_line *line, struct error *err);
+
+/* Visits each setting. An error names the file and the line. */
+bool inifile_parse(const char *text, const char *file, inifile_visitor *visit, void *context, struct error *err);
+/* What follows `word` and white space in a key or a heading such as "set cache"; NULL if it starts otherwise. */
+const char *inifile_argument(const char *text, const char *word);
+/* The length of the first line with its end, which is LF, CR LF or CR. */
+size_t inifile_line_length(const char *text);
+/* A comment starts with # or ; at the start of a line or after white space. */
+size_t inifile_length_before_comment(const char *line);

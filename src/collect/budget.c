@@ -1,0 +1,215 @@
+#include "src/collect/budget.h"
+
+#include <math.h>
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "src/base/alloc.h"
+#include "src/base/clock.h"
+#include "src/base/u64.h"
+#include "src/perf/counters.h"
+#include "src/perf/switch_overhead.h"
+
+/* The default for counting alone, for counting with sampling, and for both with probes. */
+static const double default_budgets[COST_SOURCE_COUNT] = { 0.02, 0.05, 0.10 };
+static const double slack_share_of_a_cpu = 0.0001;
+static const double most_slack_ns = 500.0 * NS_PER_US;
+
+struct toll_survey {
+	pthread_t thread;
+	struct event_list *events; /* Retained. */
+	uint64_t toll_ns;
+};
+
+static void *measure_toll(void *argument)
+{
+	struct toll_survey *survey = argument;
+
+	survey->toll_ns = switch_overhead_measure_ns(survey->events);
+	return NULL;
+}
+
+static void drop_survey(struct budget *budget)
+{
+	event_list_release(budget->survey->events);
+	free(budget->survey);
+	budget->survey = NULL;
+}
+
+static bool is_any(const struct event *event)
+{
+	return true;
+}
+
+static bool is_none(const struct event *event)
+{
+	return false;
+}
+
+static bool is_named(const struct event *event)
+{
+	return !event->is_default;
+}
+
+static bool is_beyond_proc(const struct event *event)
+{
+	return event->figure == FIGURE_NONE;
+}
+
+static bool is_default_beyond_proc(const struct event *event)
+{
+	return event->is_default && is_beyond_proc(event);
+}
+
+static void release_events(struct budget *budget)
+{
+	event_list_release(budget->events);
+	event_list_release(budget->in_full);
+	event_list_release(budget->in_full_beyond_proc);
+	event_list_release(budget->windowed);
+}
+
+void budget_set_events(struct budget *budget, struct event_list *events)
+{
+	const struct target *target = budget->target;
+
+	release_events(budget);
+	budget->events = event_list_retain(events);
+	if (target_counts_all_in_full(target)) {
+		budget->in_full = event_list_filter(events, is_any);
+		budget->windowed = event_list_filter(events, is_none);
+	} else if (target_is_named(target) && !target->has_budget) {
+		budget->in_full = event_list_filter(events, is_named);
+		budget->windowed = event_list_filter(events, is_default_beyond_proc);
+	} else {
+		budget->in_full = event_list_filter(events, is_none);
+		budget->windowed = event_list_filter(events, is_beyond_proc);
+	}
+	budget->in_full_beyond_proc = event_list_filter(budget->in_full, is_beyond_proc);
+	budget->toll_ns = (double)switch_overhead_typical_ns(events);
+	budget->toll_is_current = false;
+}
+
+void budget_free(struct budget *budget)
+{
+	if (budget->survey) {
+		pthread_join(budget->survey->thread, NULL);
+		drop_survey(budget);
+	}
+	release_events(budget);
+}
+
+double budget_allowance(const struct budget *budget, enum cost_source source, bool is_asked_for)
+{
+	const struct target *target = budget->target;
+	/* --budget is divided as the defaults are, but a source has all of it while the costlier ones are off. */
+	double scale = target->has_budget ? target->budget / default_budgets[COST_PROBES] : 1;
+	double allowance = target->has_budget ? target->budget : default_budgets[source];
+
+	if (target->has_budget ? target->budget == 0 : is_asked_for)
+		return 0;
+	for (enum cost_source other = source + 1; other < COST_SOURCE_COUNT; other++)
+		if (budget->last_shares[other] > 0)
+			allowance = scale * default_budgets[source];
+	double taken = 0;
+
+	/* What is measured in full can take more than its part, but not from the others. */
+	for (enum cost_source other = COST_COUNTING; other < source; other++)
+		taken = fmin(taken + budget->last_shares[other], scale * default_budgets[other]);
+	return allowance - taken;
+}
+
+void budget_add_cost(struct budget *budget, enum cost_source source, double cpu_ns, double worst_share)
+{
+	budget->interval.cpu_ns += cpu_ns;
+	budget->shares[source] = fmax(budget->shares[source], worst_share);
+}
+
+double budget_counting_limit(const struct budget *budget)
+{
+	double allowance = budget_allowance(budget, COST_COUNTING, false);
+
+	return allowance > 0 ? allowance : default_budgets[COST_COUNTING];
+}
+
+double budget_switch_overhead_ns(const struct budget *budget, unsigned counters)
+{
+	unsigned in_a_session = 1 + counters_in_a_session(budget->events);
+
+	return counters ? budget->toll_ns * (OVERHEAD_CONTEXT_NS + OVERHEAD_COUNTER_NS * counters) /
+	                          (OVERHEAD_CONTEXT_NS + OVERHEAD_COUNTER_NS * in_a_session)
+	                : 0;
+}
+
+double budget_slack_ns(struct budget *budget)
+{
+	uint64_t now_ns = clock_now();
+
+	budget->slack_ns =
+		budget->slack_updated_ns
+			? fmin(budget->slack_ns + slack_share_of_a_cpu * (double)(now_ns - budget->slack_updated_ns),
+	                       most_slack_ns)
+			: most_slack_ns;
+	budget->slack_updated_ns = now_ns;
+	return budget->slack_ns;
+}
+
+static void take_survey(struct budget *budget)
+{
+	const struct toll_survey *survey = budget->survey;
+
+	if (!survey || pthread_tryjoin_np(survey->thread, NULL) != 0)
+		return;
+	/* A disturbed measurement must not make counting seem free. */
+	if (survey->toll_ns && survey->events == budget->events)
+		budget->toll_ns = (double)max_u64(survey->toll_ns, switch_overhead_typical_ns(budget->events) / 4);
+	drop_survey(budget);
+}
+
+/* That takes pfmtop some 20 ms, so not for an estimate that is small anyway. */
+static bool is_toll_worth_measuring(const struct budget *budget)
+{
+	const double noteworthy_share = 0.002;
+	const double noteworthy_ns = 10.0 * NS_PER_MS;
+	/* In a VM, hardware counters can cost many times the typical toll. */
+	bool may_be_far_off = false;
+
+	for (size_t i = 0; i < budget->events->count; i++)
+		may_be_far_off |= budget->events->events[i].uses_core_counter;
+	return budget->shares[COST_COUNTING] > noteworthy_share &&
+	       (may_be_far_off || budget->total.cpu_ns > noteworthy_ns);
+}
+
+/* Has the toll measured on a thread of its own, once for each list of events, and takes over the result. */
+static void refine_toll(struct budget *budget)
+{
+	take_survey(budget);
+	if (budget->survey || budget->toll_is_current || !is_toll_worth_measuring(budget))
+		return;
+	budget->survey = alloc_copy(&(struct toll_survey){ .events = event_list_retain(budget->events) },
+	                            sizeof *budget->survey);
+	budget->toll_is_current = true;
+	if (pthread_create(&budget->survey->thread, NULL, measure_toll, budget->survey) != 0)
+		drop_survey(budget);
+}
+
+struct target_overhead budget_end_interval(struct budget *budget, double target_cpu_ns)
+{
+	struct target_overhead cost = budget->interval;
+	struct target_overhead *total = &budget->total;
+
+	total->cpu_ns += cost.cpu_ns;
+	refine_toll(budget);
+	for (enum cost_source source = COST_COUNTING; source < COST_SOURCE_COUNT; source++) {
+		cost.worst_share += budget->shares[source];
+		budget->last_shares[source] = budget->shares[source];
+		budget->shares[source] = 0;
+	}
+	/* The time that the target would have taken by itself. */
+	double weight_ns = fmax(target_cpu_ns / (1 + cost.worst_share), 1);
+
+	budget->total_cpu_ns += weight_ns;
+	total->worst_share += (cost.worst_share - total->worst_share) * weight_ns / budget->total_cpu_ns;
+	budget->interval = (struct target_overhead){ .spared = cost.spared };
+	return cost;
+}

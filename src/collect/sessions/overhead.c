@@ -1,0 +1,65 @@
+#include "src/collect/sessions/overhead.h"
+
+#include <math.h>
+
+#include "src/base/clock.h"
+#include "src/base/u64.h"
+#include "src/perf/switch_overhead.h"
+
+/* A thread that gets a CPU less often than this finds the counters' data gone from the caches, and pays more. */
+static const double cold_after_ns = 100.0 * NS_PER_US;
+static const double cold_factor = 1.5;
+/* As the CPU time that earns them. */
+static const double most_credit_ns = 100.0 * NS_PER_MS;
+static const double most_debt_ns = 1.0 * NS_PER_SECOND;
+/* A process that uses less of a CPU is judged as if it used this much: a few microseconds are no slowdown. */
+static const double least_judged_share = 0.01;
+
+static double weighted_timeslices(const struct activity *activity)
+{
+	return activity->timeslices *
+	       ((double)activity->wall_ns > cold_after_ns * activity->timeslices ? cold_factor : 1);
+}
+
+double overhead_residue_ns(const struct activity *activity)
+{
+	return weighted_timeslices(activity) * OVERHEAD_EMPTY_CONTEXT_NS;
+}
+
+double overhead_cost_ns(const struct budget *budget, const struct activity *activity, unsigned own, unsigned inherited)
+{
+	return weighted_timeslices(activity) * budget_switch_overhead_ns(budget, own + inherited) +
+	       activity->births * (OVERHEAD_TASK_EVENT_NS + OVERHEAD_INHERIT_NS * inherited) +
+	       activity->tracepoint_hits * OVERHEAD_TRACEPOINT_NS * ((own > 0) + (inherited > 0));
+}
+
+void overhead_earn(struct overhead *overhead, const struct budget *budget, double cpu_ns)
+{
+	overhead->credit_ns += budget_counting_limit(budget) * cpu_ns;
+}
+
+void overhead_pay(struct overhead *overhead, double cost_ns)
+{
+	overhead->credit_ns -= cost_ns;
+	overhead->cost_ns += cost_ns;
+}
+
+void overhead_settle(struct overhead *overhead, struct budget *budget, double cpu_ns, uint64_t wall_ns)
+{
+	double limit = budget_counting_limit(budget);
+	bool residue_matters = overhead_slowdown(overhead->residue_ns, cpu_ns, wall_ns) > limit / 2;
+
+	overhead->residue_load = residue_matters ? overhead->residue_ns / (double)max_u64(wall_ns, 1) : 0;
+	overhead->residue_ns = 0;
+	if (overhead->credit_ns < 0 && -overhead->credit_ns <= budget_slack_ns(budget)) {
+		budget->slack_ns += overhead->credit_ns;
+		overhead->credit_ns = 0;
+	}
+	overhead->credit_ns = fmax(fmin(overhead->credit_ns, limit * most_credit_ns), -limit * most_debt_ns);
+}
+
+double overhead_slowdown(double cost_ns, double cpu_ns, uint64_t wall_ns)
+{
+	/* The cost is only an estimate, which must not explain nearly all of the time. */
+	return cost_ns / fmax(fmax(cpu_ns - cost_ns, cpu_ns / 3), least_judged_share * (double)max_u64(wall_ns, 1));
+}

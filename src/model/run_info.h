@@ -1,0 +1,37 @@
+/* What a recording keeps of a run beside the figures, so that a replay can show them as the run did. */
+#pragma once
+
+#include "src/base/string_pool.h"
+#include "src/model/event.h"
+#include "src/model/run_header.h"
+
+enum run_view {
+	RUN_TASKS,
+	RUN_PROFILE,
+	RUN_CALLS,
+	RUN_VIEW_COUNT,
+};
+
+/* As people type them. */
+extern const char *const run_view_names[RUN_VIEW_COUNT];
+
+struct run_info {
+	struct run_header origin;
+	enum target_kind target_kind;
+	enum run_view view; /* The first. */
+	bool on_screen;
+	uint64_t interval_ns;
+	char limits[256]; /* What the events lacked, in a line; or empty. */
+
+	/* How the table, and the profile, were looked at. */
+	char sort[EVENT_NAME_SIZE + 8];
+	bool threads, hide_idle, reversed;
+	char by[16], function[NAME_SIZE];
+	bool recent, by_total, credits_inlined;
+};
+
+/* Of a metric. */
+struct metric_definition {
+	char name[EVENT_NAME_SIZE], title[EVENT_TITLE_SIZE], help[256], formula[512];
+	uint64_t event_ids[EVENT_LIMIT]; /* That its operands were read from, in the order of their first use. */
+};

@@ -1,0 +1,204 @@
+#include "src/os/ptrace.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <link.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/ptrace.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include "src/base/alloc.h"
+#include "src/base/clock.h"
+#include "src/os/procfs.h"
+#include "src/perf/diagnosis.h"
+
+/* No signal has this number, so a task that we leave at such a stop by dying gets none. */
+#define AT_SYSTEM_CALL (SIGTRAP | 0x80)
+
+enum {
+	PROCESS_OPTIONS = PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXEC | PTRACE_O_TRACESYSGOOD,
+	MOST_INTERPRETERS = 5, /* The kernel follows no longer chain of scripts. */
+};
+
+static long trace(int request, pid_t tid, long data)
+{
+	return syscall(SYS_ptrace, request, tid, 0L, data);
+}
+
+bool ptrace_seize(pid_t pid, struct error *err)
+{
+	return trace(PTRACE_SEIZE, pid, PROCESS_OPTIONS | PTRACE_O_TRACECLONE) == 0 ||
+	       ptrace_explain_refusal(errno, err);
+}
+
+bool ptrace_seize_processes(pid_t pid)
+{
+	return trace(PTRACE_SEIZE, pid, PROCESS_OPTIONS) == 0 && trace(PTRACE_INTERRUPT, pid, 0) == 0;
+}
+
+static bool read_entry(pid_t tid, struct __ptrace_syscall_info *call)
+{
+	return syscall(SYS_ptrace, PTRACE_GET_SYSCALL_INFO, tid, sizeof *call, call) > 0 &&
+	       call->op == PTRACE_SYSCALL_INFO_ENTRY;
+}
+
+static enum tracee_event_kind kind_of_system_call(pid_t tid)
+{
+	struct __ptrace_syscall_info call = { 0 };
+
+	if (!read_entry(tid, &call))
+		return TRACEE_STOPPED;
+	if (call.entry.nr == SYS_execve || call.entry.nr == SYS_execveat)
+		return TRACEE_BEFORE_EXEC;
+	/* The linker makes its own tables read-only once it has loaded everything, and before any constructor runs. */
+	return call.entry.nr == SYS_mprotect && call.entry.args[2] == PROT_READ ? TRACEE_LIBRARIES_LOADED
+	                                                                        : TRACEE_STOPPED;
+}
+
+bool ptrace_peek_event(struct tracee_event *change)
+{
+	siginfo_t info = { 0 };
+
+	/* A tracer hears of its tracees' stops without asking for WSTOPPED. */
+	if (waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT | __WALL) < 0 || info.si_pid == 0)
+		return false;
+	*change = (struct tracee_event){ .kind = TRACEE_EXITED, .tid = info.si_pid };
+	if (info.si_code == CLD_TRAPPED || info.si_code == CLD_STOPPED)
+		change->kind = info.si_status >> 8 == PTRACE_EVENT_EXEC ? TRACEE_AFTER_EXEC
+		               : info.si_status == AT_SYSTEM_CALL       ? kind_of_system_call(info.si_pid)
+		                                                        : TRACEE_STOPPED;
+	return true;
+}
+
+/* The signal that a held task was about to get, or 0. */
+static int signal_of(const struct tracee_event *change)
+{
+	int signal = WSTOPSIG(change->wait_status);
+
+	return change->wait_status >> 16 || signal == AT_SYSTEM_CALL ? 0 : signal;
+}
+
+void ptrace_resume(const struct tracee_event *change, bool steps)
+{
+	if (change->wait_status >> 16 == PTRACE_EVENT_STOP && WSTOPSIG(change->wait_status) != SIGTRAP)
+		trace(PTRACE_LISTEN, change->tid, 0); /* Job control stopped it: it stays so until SIGCONT. */
+	else
+		trace(steps ? PTRACE_SYSCALL : PTRACE_CONT, change->tid, signal_of(change));
+}
+
+void ptrace_interrupt(pid_t tid)
+{
+	trace(PTRACE_INTERRUPT, tid, 0);
+}
+
+void ptrace_detach(const struct tracee_event *change)
+{
+	trace(PTRACE_DETACH, change->tid, signal_of(change));
+}
+
+pid_t ptrace_forked_child(const struct tracee_event *change)
+{
+	int event = change->wait_status >> 16;
+	unsigned long child = 0;
+
+	if (event == PTRACE_EVENT_FORK || event == PTRACE_EVENT_VFORK)
+		trace(PTRACE_GETEVENTMSG, change->tid, (long)&child);
+	return (pid_t)child;
+}
+
+/* Reads a string from an open file, and closes that. */
+static bool read_and_close(int fd, uint64_t offset, char text[PATH_MAX])
+{
+	ssize_t length = fd < 0 ? -1 : pread(fd, text, PATH_MAX - 1, (off_t)offset);
+
+	if (fd >= 0)
+		close(fd);
+	text[length > 0 ? length : 0] = '\0';
+	return length > 0;
+}
+
+bool ptrace_exec_may_gain_privileges(pid_t pid)
+{
+	struct __ptrace_syscall_info call = { 0 };
+	char name[PATH_MAX];
+	char path[PATH_MAX + 64];
+	struct stat process;
+	struct stat file;
+
+	snprintf(path, sizeof path, "/proc/%d", pid);
+	if (!read_entry(pid, &call) || call.entry.nr != SYS_execve || stat(path, &process) < 0 ||
+	    !read_and_close(procfs_open("%d/mem", pid), call.entry.args[0], name))
+		return true;
+	const char *program = name;
+
+	for (int i = 0; i < MOST_INTERPRETERS; i++) {
+		/* Such a name would mean one of our own files. */
+		if (strncmp(program, "/proc/", 6) == 0 || strncmp(program, "/dev/", 5) == 0)
+			return true;
+		snprintf(path, sizeof path, "/proc/%d/%s/%s", pid, *program == '/' ? "root" : "cwd", program);
+		if (stat(path, &file) < 0 || !S_ISREG(file.st_mode))
+			return false;
+		if (((file.st_mode & S_ISUID) && file.st_uid != process.st_uid) ||
+		    ((file.st_mode & S_ISGID) && file.st_gid != process.st_gid) ||
+		    (process.st_uid != 0 && getxattr(path, "security.capability", NULL, 0) > 0))
+			return true;
+		if (!read_and_close(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK), 0, name) ||
+		    strncmp(name, "#!", 2) != 0)
+			return false;
+		char *interpreter = name + 2 + strspn(name + 2, " \t");
+
+		interpreter[strcspn(interpreter, " \t\n")] = '\0';
+		program = interpreter;
+	}
+	return false;
+}
+
+static uint64_t timeval_ns(struct timeval time)
+{
+	return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_usec * NS_PER_US;
+}
+
+bool ptrace_take_event(struct tracee_event *change)
+{
+	struct rusage used;
+
+	if (change->kind != TRACEE_EXITED) {
+		siginfo_t info = { 0 };
+
+		/* Without WEXITED: a task that was killed meanwhile must come round again as an exit. */
+		if (waitid(P_PID, (id_t)change->tid, &info, WSTOPPED | WNOHANG | __WALL) < 0 || info.si_pid == 0)
+			return false;
+		change->wait_status = info.si_status << 8;
+		return true;
+	}
+	if (wait4(change->tid, &change->wait_status, WNOHANG | __WALL, &used) <= 0)
+		return false;
+	/* The id of a dead main thread comes back to life when another thread calls exec. */
+	if (WIFSTOPPED(change->wait_status)) {
+		ptrace_resume(change, false);
+		return false;
+	}
+	task_acct_set(&change->usage, FIGURE_CPU_NS, timeval_ns(used.ru_utime) + timeval_ns(used.ru_stime));
+	task_acct_set(&change->usage, FIGURE_SWITCHES, (uint64_t)(used.ru_nvcsw + used.ru_nivcsw));
+	task_acct_set_faults(&change->usage, (uint64_t)used.ru_minflt, (uint64_t)used.ru_majflt);
+	return true;
+}
+
+bool ptrace_has_dynamic_linker(pid_t pid)
+{
+	ElfW(auxv_t) facts[64] = { 0 };
+
+	procfs_read((char *)facts, sizeof facts, "%d/auxv", pid);
+	for (size_t i = 0; i < COUNT_OF(facts); i++)
+		if (facts[i].a_type == AT_BASE)
+			return facts[i].a_un.a_val != 0;
+	return false;
+}

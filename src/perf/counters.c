@@ -1,0 +1,463 @@
+#include "src/perf/counters.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "src/base/alloc.h"
+#include "src/base/clock.h"
+#include "src/base/u64.h"
+#include "src/os/fd_limit.h"
+#include "src/os/sysfs.h"
+
+/* Twice the slowest tick, at which the kernel gives the next group its turn. */
+static const uint32_t turn_us = 20000;
+
+#define EACH_COUNTER(item, set)                                                                                        \
+	for (struct counter * (item) = (set)->items; (item) < (set)->items + (set)->count; (item)++)
+
+static bool is_leader(const struct counter *counter)
+{
+	return counter->fd == counter->leader_fd;
+}
+
+static bool is_on_cpu(const struct counters *counters)
+{
+	return counters->place.cpu >= 0;
+}
+
+/* Not one that is leaving. */
+static struct counter *find(const struct counters *counters, unsigned event_id, unsigned part)
+{
+	EACH_COUNTER (counter, counters)
+		if (counter->event_id == event_id && counter->part == part && !counter->is_leaving)
+			return counter;
+	return NULL;
+}
+
+bool counters_hold(const struct counters *counters, unsigned event_id)
+{
+	EACH_COUNTER (counter, counters)
+		if (counter->event_id == event_id)
+			return true;
+	return false;
+}
+
+static bool has_own_counter(const struct event *event)
+{
+	return event->via_perf && event->figure != FIGURE_CPU_NS;
+}
+
+bool counters_inherit(const struct event *event)
+{
+	return has_own_counter(event) && perf_is_software(event->code);
+}
+
+static unsigned parts_to_open(const struct event *event, bool inherited)
+{
+	if (!(inherited ? counters_inherit(event) : has_own_counter(event)))
+		return 0;
+	return event->boxes ? event->box_count : event->part_count;
+}
+
+static const struct event_part *part_of(const struct event *event, unsigned part)
+{
+	return event->boxes ? &event->boxes[part] : &event->parts[part];
+}
+
+long counters_growth(const struct event_list *from, const struct event_list *to, bool inherited)
+{
+	long growth = 0;
+
+	for (size_t i = 0; i < to->count; i++)
+		growth += parts_to_open(&to->events[i], inherited);
+	for (size_t i = 0; i < from->count; i++)
+		growth -= parts_to_open(&from->events[i], inherited);
+	return growth;
+}
+
+unsigned counters_in_a_session(const struct event_list *events)
+{
+	unsigned count = 0;
+
+	for (size_t i = 0; i < events->count; i++)
+		count += parts_to_open(&events->events[i], false);
+	return count;
+}
+
+static bool open_counter(struct counters *counters, struct counter counter, struct perf_event_attr attributes)
+{
+	attributes.read_format |= PERF_FORMAT_GROUP;
+	attributes.disabled = counter.leader_fd < 0;
+	attributes.enable_on_exec = counter.leader_fd < 0 && counters->at_exec;
+	attributes.inherit = counters->inherit;
+	attributes.inherit_thread = counters->inherit_thread;
+	/* News is stamped on our clock, and the clock's group must agree with it. */
+	attributes.use_clockid = attributes.type == PERF_TYPE_SOFTWARE && counters->has_task_events;
+	attributes.clockid = attributes.use_clockid ? CLOCK_MONOTONIC : 0;
+	counter.fd = fd_limit_admit(perf_open(&attributes, counters->place, counter.leader_fd));
+	if (counter.fd < 0)
+		return false;
+	counter.leader_fd = counter.leader_fd < 0 ? counter.fd : counter.leader_fd;
+	counters->items = alloc_resize(counters->items, counters->count + 1, sizeof counter);
+	counters->items[counters->count++] = counter;
+	return true;
+}
+
+/* The group that a part can join, or -1. A group that is running takes no more. */
+static int find_leader(const struct counters *counters, const struct event_list *events, const struct event *event,
+                       const struct event_part *part)
+{
+	/* Reading an inherited group fails while a child holds only a part of it. */
+	if (counters->inherit || part->code.pinned)
+		return -1;
+	if (event->code.type == PERF_TYPE_SOFTWARE && !event->group)
+		return counters->items[0].is_started || is_on_cpu(counters) ? -1 : counters->items[0].fd;
+	EACH_COUNTER (counter, counters) {
+		int position = event->group && !counter->is_started ? event_list_find(events, counter->event_id) : -1;
+		const struct event *other = position < 0 ? NULL : &events->events[position];
+
+		if (other && other->group == event->group && strcmp(other->parts[counter->part].pmu, part->pmu) == 0)
+			return counter->leader_fd;
+	}
+	return -1;
+}
+
+/* Leaves them stopped. Returns the last refusal, of which running out of descriptors outweighs the others. */
+static int open_missing(struct counters *counters, const struct event_list *events, bool grouped)
+{
+	int refusal = 0;
+
+	for (const struct event *event = events->events; event < events->events + events->count; event++) {
+		for (unsigned i = 0; i < parts_to_open(event, counters->inherit); i++) {
+			const struct event_part *part = part_of(event, i);
+
+			if (find(counters, event->id, i) ||
+			    (is_on_cpu(counters) && !sysfs_pmu_serves(part->pmu, counters->place.cpu)))
+				continue;
+			struct perf_event_attr attributes =
+				perf_attributes(part->code, event->is_clock ? CLOCK_SCOPE : event->scope);
+			struct counter alone = { event->id, i, part->core, .leader_fd = -1,
+				                 .is_pinned = part->code.pinned && event->uses_core_counter };
+			struct counter member = alone;
+
+			member.leader_fd = grouped ? find_leader(counters, events, event, part) : -1;
+			if ((member.leader_fd >= 0 && open_counter(counters, member, attributes)) ||
+			    open_counter(counters, alone, attributes) || refusal == EMFILE)
+				continue;
+			counters->failures.refusal = refusal = errno;
+			counters->failures.refused_event = event->id;
+			counters->lacks_a_box |= event->boxes != NULL;
+		}
+	}
+	return refusal;
+}
+
+static void read_group(struct counters *counters, struct counter *leader)
+{
+	struct {
+		uint64_t members, enabled_ns, running_ns, counts[1 + EVENT_LIMIT];
+	} group = { 0 };
+	size_t member = 0;
+	ssize_t size = leader->is_evicted ? 0 : read(leader->fd, &group, sizeof group);
+
+	leader->is_evicted = size == 0 && leader->is_pinned;
+	if (size <= 0)
+		return;
+	for (struct counter *counter = leader; counter < counters->items + counters->count; counter++) {
+		if (counter->leader_fd != leader->fd)
+			continue;
+		counter->was_read = member < group.members;
+		if (counter->was_read)
+			counter->latest =
+				(struct counter_reading){ group.counts[member++], group.enabled_ns, group.running_ns };
+		else /* The kernel dissolves the groups of a CPU that goes offline. */
+			counter->leader_fd = counter->fd;
+	}
+}
+
+static void start_new(struct counters *counters)
+{
+	EACH_COUNTER (counter, counters) {
+		if (!counter->is_started && is_leader(counter) && !counters->at_exec)
+			ioctl(counter->fd, PERF_EVENT_IOC_ENABLE, 0);
+		if (!counter->is_started && counter->is_pinned) {
+			read_group(counters, &counters->items[0]);
+			counter->clock_lead_ns = counters->items[0].latest.enabled_ns;
+		}
+		counter->is_started = true;
+	}
+	counters->at_exec = false;
+}
+
+static struct counter_reading gain_of(const struct counter *counter)
+{
+	return count_between(counter->reported, counter->latest);
+}
+
+static bool has_clock(const struct counters *counters)
+{
+	return counters->count > 0 && counters->items[0].event_id == COUNTERS_CLOCK_ID;
+}
+
+/* Any counter of a thread is enabled for just as long as the thread runs. */
+static uint64_t unreported_clock_ns(const struct counters *counters)
+{
+	struct counter_reading unreported = gain_of(&counters->items[0]);
+
+	return has_clock(counters) ? unreported.count : unreported.enabled_ns;
+}
+
+int counters_open_clock(struct counters *counters)
+{
+	struct perf_event_attr attributes = perf_attributes(perf_task_clock(), CLOCK_SCOPE);
+
+	if (has_clock(counters))
+		return 0;
+	if (is_on_cpu(counters))
+		attributes.config = PERF_COUNT_SW_CPU_CLOCK;
+	attributes.task = attributes.comm = attributes.watermark = counters->has_task_events;
+	attributes.wakeup_watermark = counters->has_task_events;
+	if (!open_counter(counters, (struct counter){ .event_id = COUNTERS_CLOCK_ID, .leader_fd = -1 }, attributes))
+		return errno;
+	struct counter clock = counters->items[counters->count - 1];
+
+	memmove(counters->items + 1, counters->items, (counters->count - 1) * sizeof clock);
+	counters->items[0] = clock;
+	return 0;
+}
+
+void counters_drop_clock(struct counters *counters)
+{
+	if (!has_clock(counters) || counters->count < 2)
+		return;
+	EACH_COUNTER (counter, counters)
+		if (counter->is_pinned) /* Only the clock tells when it has been evicted. */
+			return;
+	int clock_fd = counters->items[0].fd;
+
+	close(clock_fd);
+	memmove(counters->items, counters->items + 1, --counters->count * sizeof *counters->items);
+	EACH_COUNTER (counter, counters) /* The kernel lets each member of the clock's group go on by itself. */
+		if (counter->leader_fd == clock_fd)
+			counter->leader_fd = counter->fd;
+}
+
+bool counters_start(struct counters *counters, const struct event_list *events)
+{
+	if (open_missing(counters, events, true) == EMFILE)
+		return false;
+	start_new(counters);
+	return true;
+}
+
+void counters_close(struct counters *counters)
+{
+	while (counters->count)
+		close(counters->items[--counters->count].fd);
+	free(counters->items);
+}
+
+/* Closes the counters that are leaving. One that has a successor passes on what it has not reported. */
+static void close_leaving(struct counters *counters)
+{
+	size_t kept = 0;
+
+	EACH_COUNTER (counter, counters) {
+		struct counter *successor =
+			counter->is_leaving ? find(counters, counter->event_id, counter->part) : NULL;
+
+		/* Unsigned, so a baseline below zero adds to the next reading. */
+		if (successor)
+			successor->reported = count_between(counter->latest, counter->reported);
+	}
+	EACH_COUNTER (counter, counters) {
+		if (counter->is_leaving)
+			close(counter->fd);
+		else
+			counters->items[kept++] = *counter;
+	}
+	counters->count = kept;
+}
+
+/* Opens, swaps, then closes, so that an event which moves to another group misses only microseconds. */
+static bool replace_leaving(struct counters *counters, const struct event_list *events, bool grouped)
+{
+	int refusal = open_missing(counters, events, grouped);
+
+	EACH_COUNTER (counter, counters)
+		if (counter->is_leaving && is_leader(counter))
+			ioctl(counter->fd, PERF_EVENT_IOC_DISABLE, 0);
+	start_new(counters);
+	EACH_COUNTER (counter, counters)
+		if (counter->is_leaving && is_leader(counter))
+			read_group(counters, counter);
+	close_leaving(counters);
+	if (refusal == EMFILE || refusal == ENOSPC) { /* The old ones have made room. */
+		counters->failures.refused_event = 0;
+		refusal = open_missing(counters, events, grouped);
+		start_new(counters);
+	}
+	return refusal != EMFILE;
+}
+
+bool counters_switch(struct counters *counters, const struct event_list *from, const struct event_list *to)
+{
+	counters->failures.refused_event = 0;
+	EACH_COUNTER (counter, counters)
+		counter->is_leaving =
+			counter->event_id != COUNTERS_CLOCK_ID && !event_list_keeps(from, to, counter->event_id);
+	return replace_leaving(counters, to, true);
+}
+
+/* Whether the counter leads others that have waited in vain for longer than all groups' turns take. */
+static bool leads_starving_group(const struct counters *counters, const struct counter *leader)
+{
+	if (!is_leader(leader) || leader->starved_us <= turn_us * counters->count)
+		return false;
+	EACH_COUNTER (counter, counters)
+		if (counter != leader && counter->leader_fd == leader->fd)
+			return true;
+	return false;
+}
+
+/* Another user can take counters for good after a group was found to fit. */
+static void split_starving_groups(struct counters *counters, const struct event_list *events)
+{
+	bool found = false;
+
+	EACH_COUNTER (leader, counters) {
+		if (!leads_starving_group(counters, leader))
+			continue;
+		found = true;
+		EACH_COUNTER (counter, counters)
+			counter->is_leaving |= counter->leader_fd == leader->fd;
+	}
+	if (found)
+		replace_leaving(counters, events, false);
+	counters->failures.has_split |= found;
+}
+
+/*
+ * For how long a thread's pinned counter has stood still since the last reading. An evicted one cannot be read, but
+ * only until its thread exits; then just its time shows what happened.
+ */
+static uint64_t time_evicted(struct counters *counters, struct counter *counter, uint64_t clock_ns)
+{
+	uint64_t lead_ns = delta_u64(counter->latest.enabled_ns, counters->items[0].latest.enabled_ns);
+	uint64_t evicted_ns = delta_u64(counter->clock_lead_ns, lead_ns);
+
+	if (!counter->is_pinned || is_on_cpu(counters))
+		return 0;
+	counter->clock_lead_ns += evicted_ns;
+	/* Before Linux 6.2, the times of software and hardware counters drift apart a little at each switch. */
+	return evicted_ns > clock_ns / 100 ? evicted_ns : 0;
+}
+
+/* At most how long the thread has run on these types of core. While it does, one of its groups there is running. */
+static uint64_t time_on_cores(const struct counters *counters, unsigned cores)
+{
+	unsigned watched = 0;
+	uint64_t sum_ns = 0;
+
+	EACH_COUNTER (counter, counters) {
+		if (counter->core & cores && counter->was_read && is_leader(counter)) {
+			watched |= counter->core;
+			sum_ns += gain_of(counter).running_ns;
+		}
+	}
+	return cores && watched == cores ? sum_ns : UINT64_MAX;
+}
+
+static struct count add_up_parts(struct counters *counters, const struct event *event, uint64_t clock_ns)
+{
+	struct counter *held[EVENT_PART_LIMIT];
+	struct counter_reading parts[EVENT_PART_LIMIT];
+	uint64_t evicted_ns = 0;
+	size_t count = 0;
+
+	for (unsigned part = 0; part < event->part_count; part++) {
+		struct counter *counter = find(counters, event->id, part);
+
+		if (!counter)
+			continue;
+		if (counter->was_read) {
+			evicted_ns = max_u64(evicted_ns, time_evicted(counters, counter, clock_ns));
+			held[count] = counter;
+			parts[count++] = gain_of(counter);
+		}
+		if (counter->is_evicted || evicted_ns > clock_ns / 2) {
+			counters->failures.refused_event = event->id;
+			counters->failures.refusal = ENOSPC;
+		}
+	}
+	if (count == 0)
+		return counters_hold(counters, event->id) ? count_unknown(VALUE_NOT_COUNTED, clock_ns)
+		                                          : (struct count){ 0 };
+	bool may_scale = is_on_cpu(counters) ||
+	                 (count == event->part_count && !evicted_ns &&
+	                  (!event->misses_some_cores ||
+	                   count_missed_by_multiplexing(parts, count, time_on_cores(counters, event->missing_cores))));
+	struct count sum = count_from_parts(parts, count, may_scale);
+
+	for (size_t i = 0; i < count; i++) {
+		uint64_t starved_us = held[i]->starved_us + (uint64_t)sum.missed_ns / NS_PER_US;
+
+		held[i]->starved_us = sum.counted_ns > 0 || !may_scale ? 0 : (uint32_t)min_u64(starved_us, UINT32_MAX);
+	}
+	return evicted_ns ? count_add(sum, count_unknown(VALUE_NOT_COUNTED, evicted_ns)) : sum;
+}
+
+/* Each box is multiplexed, and so scaled, by itself. */
+static struct count add_up_boxes(const struct counters *counters, const struct event *event, uint64_t clock_ns)
+{
+	struct count missing = count_unknown(VALUE_NOT_COUNTED, clock_ns);
+	struct count sum = { 0 };
+
+	EACH_COUNTER (counter, counters) {
+		struct counter_reading gain = gain_of(counter);
+
+		if (counter->event_id == event->id)
+			sum = count_add(sum, counter->was_read ? count_from_parts(&gain, 1, true) : missing);
+	}
+	return counters->lacks_a_box && sum.state != VALUE_NONE ? count_add(sum, missing) : sum;
+}
+
+static struct count report(struct counters *counters, const struct event *event, uint64_t clock_ns)
+{
+	struct count sum =
+		event->boxes ? add_up_boxes(counters, event, clock_ns) : add_up_parts(counters, event, clock_ns);
+
+	if (event->has_counted && sum.number > 0)
+		atomic_store(event->has_counted, true);
+	if (event->has_counted && sum.counted_ns > 0 && !atomic_load(event->has_counted))
+		return count_unknown(VALUE_NOT_COUNTED, (uint64_t)(sum.counted_ns + sum.missed_ns));
+	return event->scale > 0 ? count_scale(sum, event->scale) : sum;
+}
+
+uint64_t counters_read(struct counters *counters, const struct event_list *events, struct count *counts)
+{
+	EACH_COUNTER (counter, counters)
+		counter->was_read = false;
+	EACH_COUNTER (counter, counters)
+		if (is_leader(counter))
+			read_group(counters, counter);
+	uint64_t clock_ns = unreported_clock_ns(counters);
+
+	for (size_t i = 0; i < events->count; i++)
+		counts[i] = count_add(counts[i], report(counters, &events->events[i], clock_ns));
+	EACH_COUNTER (counter, counters)
+		if (counter->was_read || counter == counters->items)
+			counter->reported = counter->latest;
+	split_starving_groups(counters, events);
+	return clock_ns;
+}
+
+bool counters_are_ticking(struct counters *counters)
+{
+	read_group(counters, &counters->items[0]);
+	return unreported_clock_ns(counters) > 0;
+}

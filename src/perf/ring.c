@@ -1,0 +1,78 @@
+#include "src/perf/ring.h"
+
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+bool ring_map(struct ring *ring, int fd, size_t data_pages)
+{
+	size_t page_size = (size_t)getpagesize();
+	void *base = mmap(NULL, (1 + data_pages) * page_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+
+	if (base == MAP_FAILED)
+		return false;
+	*ring = (struct ring){ .page = base, .data_bytes = data_pages * page_size };
+	return true;
+}
+
+size_t ring_locked_bytes(const struct ring *ring)
+{
+	return ring->page ? (size_t)getpagesize() + ring->data_bytes : 0;
+}
+
+void ring_unmap(struct ring *ring)
+{
+	if (ring->page)
+		munmap(ring->page, ring_locked_bytes(ring));
+	*ring = (struct ring){ 0 };
+}
+
+uint32_t ring_sequence(const struct ring *ring)
+{
+	return __atomic_load_n(&ring->page->lock, __ATOMIC_ACQUIRE);
+}
+
+static void copy_out(const struct ring *ring, void *to, size_t size)
+{
+	const char *data = (const char *)ring->page + getpagesize();
+	size_t offset = ring->page->data_tail & (ring->data_bytes - 1);
+	size_t before_end = size < ring->data_bytes - offset ? size : ring->data_bytes - offset;
+
+	memcpy(to, data + offset, before_end);
+	memcpy((char *)to + before_end, data, size - before_end);
+}
+
+size_t ring_backlog(const struct ring *ring)
+{
+	return ring->data_bytes ? __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE) - ring->page->data_tail : 0;
+}
+
+const struct perf_event_header *ring_peek(const struct ring *ring, struct ring_scratch *spare)
+{
+	if (!ring_backlog(ring))
+		return NULL;
+	size_t offset = ring->page->data_tail & (ring->data_bytes - 1);
+	const struct perf_event_header *record = (const void *)((const char *)ring->page + getpagesize() + offset);
+
+	if (offset + record->size <= ring->data_bytes)
+		return record;
+	copy_out(ring, spare, record->size);
+	return (const void *)spare;
+}
+
+void ring_consume(struct ring *ring, const struct perf_event_header *record)
+{
+	__atomic_store_n(&ring->page->data_tail, ring->page->data_tail + record->size, __ATOMIC_RELEASE);
+}
+
+bool ring_next(struct ring *ring, void *record, size_t size)
+{
+	struct perf_event_header header;
+
+	if (!ring_backlog(ring))
+		return false;
+	copy_out(ring, &header, sizeof header);
+	copy_out(ring, record, header.size < size ? header.size : size);
+	ring_consume(ring, &header);
+	return true;
+}

@@ -1,0 +1,130 @@
+#include "src/perf/sample_cost.h"
+
+#include <math.h>
+#include <unistd.h>
+
+#include "src/base/u64.h"
+#include "src/perf/sample_event.h"
+
+enum {
+	/* What varies little between machines. */
+	CONTEXT_NS = 500,
+	RECORD_NS = 700,
+	INHERIT_NS = 2000,
+	PLAIN_SAMPLE_NS = 700,
+	COPIED_BYTES_PER_NS = 10,
+
+	TOGGLES = 15,
+	INTERRUPTS = 9,
+	TOGGLED_PERIOD_NS = 40000, /* Short, since only the next timer of a CPU has to be set in the hardware. */
+	TRIAL_PERIOD_NS = 200000,
+	TRIAL_BUFFER_BYTES = 256 << 10,
+};
+
+static int compare(const void *a, const void *b)
+{
+	return ORDER(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+/* The lower quartile: whatever disturbs a measurement makes it longer. */
+static double typical(uint64_t *values, size_t count)
+{
+	size_t quarter = count / 4;
+
+	array_sort(values, count, sizeof *values, compare);
+	return count ? (double)values[quarter] : 0;
+}
+
+/* Turning an event on and off does to its timer or counter what a context switch does. */
+static void time_switches(struct sample_event *tap, struct sample_cost *cost)
+{
+	uint64_t toggles[TOGGLES];
+	uint64_t calls[TOGGLES];
+	uint32_t before = 0;
+	uint32_t after = 0;
+
+	sample_event_sequence(tap, &before);
+	for (size_t i = 0; i < TOGGLES; i++) {
+		uint64_t begin_ns = clock_now();
+
+		sample_event_resume(tap);
+		sample_event_pause(tap);
+		uint64_t middle_ns = clock_now();
+
+		/* These do nothing but enter the kernel. */
+		sample_event_pause(tap);
+		sample_event_pause(tap);
+		toggles[i] = middle_ns - begin_ns;
+		calls[i] = clock_now() - middle_ns;
+	}
+	cost->switch_ns += fmax(typical(toggles, TOGGLES) - typical(calls, TOGGLES), 0);
+	if (sample_event_sequence(tap, &after))
+		cost->sequence_step = round((double)(after - before) / TOGGLES);
+}
+
+/* An interrupt shows as a gap between two readings of the clock. */
+static void time_samples(struct sample_event *tap, struct sample_cost *cost)
+{
+	volatile char stack[16 << 10] = { 0 }; /* Something to copy. */
+	uint64_t gaps[INTERRUPTS];
+	size_t count = 0;
+
+	sample_event_resume(tap);
+	uint64_t last_ns = clock_now();
+	uint64_t left_ns = (uint64_t)2 * INTERRUPTS * TRIAL_PERIOD_NS;
+
+	for (size_t backlog = sample_event_backlog(tap); left_ns > 0 && count < INTERRUPTS;) {
+		uint64_t now_ns = clock_now();
+
+		if (sample_event_backlog(tap) != backlog) {
+			now_ns = clock_now();
+			backlog = sample_event_backlog(tap);
+			/* A longer one is the turn of another task. */
+			if (now_ns - last_ns < TRIAL_PERIOD_NS / 2)
+				gaps[count++] = now_ns - last_ns + (uint64_t)stack[0];
+		}
+		left_ns = delta_u64(min_u64(now_ns - last_ns, TRIAL_PERIOD_NS / 2), left_ns);
+		last_ns = now_ns;
+	}
+	sample_event_pause(tap);
+	cost->sample_ns = fmax(cost->sample_ns, typical(gaps, count));
+}
+
+static void run_trial(const struct sampling *sampling, const struct sample_layout *shape, uint64_t period,
+                      void (*time)(struct sample_event *tap, struct sample_cost *cost), struct sample_cost *cost)
+{
+	struct sampling trial = *sampling;
+	struct sample_event_setup setup = { &trial, *shape, perf_on_thread(gettid()),
+		                            .counts = &(struct buffer_counts){ 0 } };
+
+	trial.on_full = ON_FULL_DRAIN;
+	trial.frequency = 0;
+	trial.period = period;
+	setup.shape.entries = 0;
+	setup.shape.buffer_bytes = TRIAL_BUFFER_BYTES;
+	struct sample_event *tap = sample_event_open(&setup, false);
+
+	if (!tap) { /* Locked memory is short. A buffer of one page still shows what a switch and an interrupt cost. */
+		setup.shape = (struct sample_layout){ .buffer_bytes = (size_t)getpagesize() };
+		tap = sample_event_open(&setup, false);
+	}
+	if (!tap)
+		return;
+	time(tap, cost);
+	sample_event_close(tap);
+}
+
+struct sample_cost sample_cost_measure(const struct sampling *sampling, const struct sample_layout *shape)
+{
+	struct sample_cost cost = { CONTEXT_NS, CONTEXT_NS,
+		                    PLAIN_SAMPLE_NS + (double)shape->stack_bytes / COPIED_BYTES_PER_NS, RECORD_NS,
+		                    .inherit_ns = INHERIT_NS };
+
+	run_trial(sampling, shape, TOGGLED_PERIOD_NS, time_switches, &cost);
+	/* Our loop may cause no event of another kind. A counter's interrupt costs at least as much as setting it. */
+	if (sampling_measures_time(sampling))
+		run_trial(sampling, shape, TRIAL_PERIOD_NS, time_samples, &cost);
+	else if (sampling->event.uses_core_counter)
+		cost.sample_ns += cost.switch_ns;
+	return cost;
+}

@@ -1,0 +1,17 @@
+/* What sampling costs a task on this machine. A timer or a counter costs many times more in a VM than outside one. */
+#pragma once
+
+#include "src/perf/sample_layout.h"
+
+/* In nanoseconds of the task's CPU time. */
+struct sample_cost {
+	double context_ns; /* Each time that a thread with any perf event gets a CPU. */
+	double switch_ns; /* The same while the sampled event is on. */
+	double sample_ns;
+	double record_ns; /* Of a mapping, a name, a birth, an exit or a context switch. */
+	double inherit_ns; /* For each event that a new task inherits. */
+	double sequence_step; /* How far sample_event_sequence() moves when the thread gets a CPU; 0 if it does not. */
+};
+
+/* Tries the event on the calling thread, which takes about two milliseconds. */
+struct sample_cost sample_cost_measure(const struct sampling *sampling, const struct sample_layout *shape);

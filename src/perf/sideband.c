@@ -1,0 +1,92 @@
+#include "src/perf/sideband.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "src/os/fd_limit.h"
+
+static struct perf_event_attr attributes_for(bool with_data)
+{
+	struct event_code dummy = { .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY };
+	struct perf_event_attr attributes = perf_attributes(dummy, SCOPE_USER);
+
+	attributes.sample_type = RECORD_SAMPLE_ID;
+	attributes.sample_id_all = attributes.use_clockid = attributes.watermark = 1;
+	attributes.clockid = CLOCK_MONOTONIC;
+	/* Not build_id: on some kernels its flag leaks into the records of other profilers. */
+	attributes.mmap = attributes.mmap2 = attributes.comm = attributes.comm_exec = attributes.task = 1;
+	attributes.mmap_data = with_data;
+	attributes.disabled = 0;
+	return attributes;
+}
+
+static bool open_with_ring(struct sideband *sideband, struct perf_event_attr attributes, struct perf_place place,
+                           size_t pages)
+{
+	/* Programs map data all the time, and so do all the tasks of a CPU. A wake for each mapping would slow them. */
+	attributes.wakeup_watermark =
+		attributes.mmap_data || place.cpu >= 0 ? (uint32_t)(pages * (size_t)getpagesize() / 4) : 1;
+	sideband->fd = fd_limit_admit(perf_open(&attributes, place, -1));
+	if (sideband->fd >= 0 && !ring_map(&sideband->ring, sideband->fd, pages)) {
+		close(sideband->fd);
+		errno = ENOMEM;
+	}
+	return sideband->ring.page;
+}
+
+bool sideband_open(struct sideband *sideband, struct perf_place place, bool with_data, size_t pages)
+{
+	return open_with_ring(sideband, attributes_for(with_data), place, pages);
+}
+
+bool sideband_open_ring(struct sideband *sideband, int cpu, size_t pages)
+{
+	struct perf_event_attr attributes = attributes_for(false);
+
+	attributes.disabled = 1;
+	return open_with_ring(sideband, attributes, (struct perf_place){ 0, cpu }, pages);
+}
+
+int sideband_attach(const struct sideband *ring, struct perf_place place, bool with_data, enum inheritance inheritance)
+{
+	struct perf_event_attr attributes = attributes_for(with_data);
+
+	attributes.inherit = 1;
+	attributes.inherit_thread = inheritance == INHERIT_THREADS;
+	int fd = fd_limit_admit(perf_open(&attributes, place, -1));
+
+	if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) == 0)
+		return fd;
+	close(fd);
+	return -1;
+}
+
+void sideband_close(struct sideband *sideband)
+{
+	if (!sideband->ring.page)
+		return;
+	ring_unmap(&sideband->ring);
+	close(sideband->fd);
+}
+
+bool sideband_drain(struct sideband *sideband, struct ring_scratch *spare, struct record_sink *taker)
+{
+	enum {
+		LONG_RECORD = 512
+	};
+	size_t left = ring_backlog(&sideband->ring);
+	/* The kernel tells of a loss only with the next record, which may never come. */
+	bool is_whole = left == 0 || left + LONG_RECORD < sideband->ring.data_bytes;
+
+	for (const struct perf_event_header *record; left > 0 && (record = ring_peek(&sideband->ring, spare));) {
+		struct perf_record *trace = perf_record_decode(record, 0);
+
+		if (trace)
+			taker->take(taker, trace);
+		is_whole &= record->type != PERF_RECORD_LOST;
+		left -= record->size;
+		ring_consume(&sideband->ring, record);
+	}
+	return is_whole;
+}

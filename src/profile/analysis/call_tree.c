@@ -1,0 +1,188 @@
+#include "src/profile/analysis/call_tree.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/symbols/runtimes/demangle.h"
+
+enum {
+	MOST_MODULES = UINT16_MAX,
+	MOST_LABELS = MOST_MODULES / 2, /* So that they leave room for the real ones. */
+	MOST_SYMBOLS = 300000,
+	MOST_FRAMES_KEPT = 500000,
+	MOST_NODES = 1000000,
+	MOST_STACKS = 200000,
+	RESERVE = 100000, /* Of nodes and of stacks, beyond those limits, for stacks without their callers. */
+};
+
+void call_tree_open(struct call_tree *tree, const struct sampling *sampling)
+{
+	*tree = (struct call_tree){ .profile = profile_create(sampling) };
+	vector_push(&tree->origins, NULL);
+}
+
+void call_tree_close(struct call_tree *tree)
+{
+	profile_release(tree->profile);
+	vector_free(&tree->origins);
+	key_map_free(&tree->modules);
+	key_map_free(&tree->symbols_by_name);
+	key_map_free(&tree->symbols_by_address);
+	key_map_free(&tree->nodes);
+	key_map_free(&tree->contexts);
+	key_map_free(&tree->stacks);
+	key_map_free(&tree->thread_pools);
+}
+
+uint64_t call_tree_key(uint32_t module, uint64_t address)
+{
+	return (uint64_t)module << 48 | (address & ((UINT64_C(1) << 48) - 1));
+}
+
+static uint32_t add_module(struct call_tree *tree, uint64_t key, const char *name, struct dso *origin)
+{
+	struct profile *profile = tree->profile;
+
+	if (profile->modules.count >= (origin ? MOST_MODULES : MOST_LABELS))
+		return 0;
+	vector_push(&tree->origins, origin);
+	ARRAY_PUSH(&profile->modules, (struct profile_module){ string_pool_intern(profile->names, name),
+	                                                       string_pool_intern(profile->names, "") });
+	return key_map_add(&tree->modules, key, profile->modules.count - 1);
+}
+
+uint32_t call_tree_module(struct call_tree *tree, struct dso *module)
+{
+	uint32_t found = key_map_find(&tree->modules, module->id);
+
+	return found ? found : add_module(tree, module->id, basename(module->path), module);
+}
+
+uint32_t call_tree_label(struct call_tree *tree, const char *name)
+{
+	uint64_t key = key_map_pair(1, string_pool_id(string_pool_intern(tree->profile->names, name)));
+	uint32_t found = key_map_find(&tree->modules, key);
+
+	return found ? found : add_module(tree, key, name, NULL);
+}
+
+bool call_tree_has_room(const struct call_tree *tree)
+{
+	return tree->profile->symbols.count < MOST_SYMBOLS && tree->profile->frames.count < MOST_FRAMES_KEPT;
+}
+
+uint32_t call_tree_add_symbol(struct call_tree *tree, enum symbol_kind kind, const char *name, uint32_t module)
+{
+	struct profile *profile = tree->profile;
+
+	ARRAY_PUSH(&profile->symbols, (struct symbol){ kind, string_pool_intern(profile->names, name), module, 0, 0 });
+	return (uint32_t)profile->symbols.count - 1;
+}
+
+uint32_t call_tree_named_symbol(struct call_tree *tree, enum symbol_kind kind, const char *name, uint32_t module)
+{
+	uint64_t key = call_tree_key(
+		module, key_map_pair(kind, string_pool_id(string_pool_intern(tree->profile->names, name))));
+	uint32_t found = key_map_find(&tree->symbols_by_name, key);
+
+	return found ? found : key_map_add(&tree->symbols_by_name, key, call_tree_add_symbol(tree, kind, name, module));
+}
+
+uint32_t call_tree_symbol_at(struct call_tree *tree, enum symbol_kind kind, const struct elf_symbol *symbol,
+                             uint32_t module)
+{
+	uint64_t key = call_tree_key(module, symbol->address);
+	uint32_t found = key_map_find(&tree->symbols_by_address, key);
+	char name[NAME_SIZE];
+	uint64_t start = 0;
+	uint64_t end = 0;
+
+	if (found)
+		return found;
+	if (*symbol->name) {
+		demangle(symbol->name, name);
+	} else {
+		elf_file_span(&((const struct dso *)tree->origins.items[module])->file, &start, &end);
+		snprintf(name, sizeof name, "%.255s+0x%" PRIx64, tree->profile->modules.items[module].name,
+		         symbol->address - start);
+	}
+	return key_map_add(&tree->symbols_by_address, key,
+	                   call_tree_add_symbol(tree, *symbol->name ? kind : SYMBOL_UNNAMED, name, module));
+}
+
+uint32_t call_tree_add_frame(struct call_tree *tree, struct frame frame)
+{
+	ARRAY_PUSH(&tree->profile->frames, frame);
+	return (uint32_t)tree->profile->frames.count - 1;
+}
+
+static uint32_t enter_path(struct call_tree *tree, const uint32_t *frames, size_t depth, size_t reserve)
+{
+	struct profile *profile = tree->profile;
+	bool may_add = profile->nodes.count < MOST_NODES + reserve && profile->stacks.count < MOST_STACKS + reserve;
+	uint32_t node = 0;
+
+	while (depth-- > 0) {
+		struct call_node wanted = { node, frames[depth] };
+		uint64_t key = key_map_pair(wanted.parent, wanted.frame);
+
+		node = key_map_find(&tree->nodes, key);
+		if (node)
+			continue;
+		if (!may_add)
+			return 0;
+		ARRAY_PUSH(&profile->nodes, wanted);
+		node = key_map_add(&tree->nodes, key, profile->nodes.count - 1);
+	}
+	return node;
+}
+
+static uint32_t enter_stack(struct call_tree *tree, struct stack stack, size_t reserve)
+{
+	struct profile *profile = tree->profile;
+	bool may_add = profile->stacks.count < MOST_STACKS + reserve;
+	uint64_t context_key = key_map_pair(stack.thread, stack.data_symbol * LEVEL_COUNT + stack.level);
+	uint32_t context = key_map_find(&tree->contexts, context_key);
+
+	if (!stack.node || (!context && !may_add))
+		return 0;
+	if (!context)
+		context = key_map_add(&tree->contexts, context_key, tree->contexts.count + 1);
+	uint32_t found = key_map_find(&tree->stacks, key_map_pair(stack.node, context));
+
+	if (found || !may_add)
+		return found;
+	ARRAY_PUSH(&profile->stacks, stack);
+	return key_map_add(&tree->stacks, key_map_pair(stack.node, context), profile->stacks.count - 1);
+}
+
+uint32_t call_tree_stack(struct call_tree *tree, const uint32_t *frames, size_t depth, uint32_t gap,
+                         struct stack context)
+{
+	context.node = enter_path(tree, frames, depth, 0);
+	uint32_t stack = enter_stack(tree, context, 0);
+
+	if (stack)
+		return stack;
+	context.node = enter_path(tree, (uint32_t[]){ *frames, gap }, depth > 1 ? 2 : 1, RESERVE);
+	stack = enter_stack(tree, context, RESERVE);
+	tree->profile->shortened_stacks += stack && depth > 1;
+	return stack;
+}
+
+uint32_t call_tree_stack_with_datum(struct call_tree *tree, uint32_t stack, uint32_t datum)
+{
+	const struct stack *model = &tree->profile->stacks.items[stack];
+
+	return enter_stack(tree, (struct stack){ model->node, model->thread, datum, .level = model->level }, RESERVE);
+}
+
+void call_tree_credit(struct call_tree *tree, uint32_t stack, struct weights weights)
+{
+	struct profile *profile = tree->profile;
+
+	profile_add_weights(&profile->stacks.items[stack].weights, &weights);
+	profile->samples += (uint64_t)weights.samples;
+}

@@ -1,0 +1,31 @@
+/* From addresses of code to the profile's frames. All give 0 for a new frame once the tree has no room. */
+#pragma once
+
+#include "src/profile/analysis/call_tree.h"
+#include "src/profile/analysis/task_table.h"
+#include "src/symbols/kallsyms.h"
+
+#define KERNEL_NAME "[kernel]"
+#define UNKNOWN_NAME "[unknown]"
+
+/* Set the pointers; the rest starts as zeros. */
+struct symbolizer {
+	struct call_tree *tree;
+	struct dso_cache *library;
+	struct kallsyms *kallsyms;
+	struct key_map by_address, by_symbol;
+};
+
+void symbolizer_free(struct symbolizer *namer);
+
+uint32_t symbolizer_user_frame(struct symbolizer *namer, struct known_process *process, uint64_t address);
+uint32_t symbolizer_kernel_frame(struct symbolizer *namer, uint64_t address);
+/* Stands for callers that are not known, for the reason in its name. Always has room. */
+uint32_t symbolizer_gap(struct symbolizer *namer, const char *name);
+/* For code of which nothing is known. Likewise. */
+uint32_t symbolizer_unknown_frame(struct symbolizer *namer);
+/* For code inside a virtual machine. Likewise. */
+uint32_t symbolizer_guest_frame(struct symbolizer *namer);
+
+/* Names generated code whose runtime has listed it since it was sampled. */
+void symbolizer_catch_up(struct symbolizer *namer, struct known_process *process);

@@ -1,0 +1,51 @@
+/* The state that the parts of one sampler share. */
+#pragma once
+
+#include "src/perf/ring.h"
+#include "src/perf/sample_cost.h"
+#include "src/perf/sample_period.h"
+#include "src/profile/sampling/descendants.h"
+#include "src/profile/sampling/ordered_events.h"
+#include "src/profile/sampling/sampled_process.h"
+#include "src/profile/sampling/sampler.h"
+
+enum sampling_method {
+	METHOD_THREADS, /* Each thread has an event, of its own or inherited. */
+	METHOD_TARGET_ON_CPUS, /* Each CPU has one, and only the target's samples are kept. */
+	METHOD_CPUS, /* The CPUs are the target. */
+};
+
+struct sampler_state {
+	struct record_sink intake; /* Of all rings. First, so that it is its `struct sampler_state`. */
+	const struct sample_source *draining; /* Whose ring the intake is being given. */
+	bool knows_births; /* The sidebands of the CPUs have been drained since that began. */
+
+	struct sampler_setup setup;
+	struct sampling sampling;
+	struct sampling_status status;
+	struct sample_cost cost;
+	enum sampling_method method;
+	bool may_use_cpus, is_suspended;
+
+	struct vector threads,
+		cpus; /* Members. With METHOD_THREADS, the CPUs only hold the rings of inherited events. */
+	struct id_map by_serial, by_tid;
+	pid_t last_serial;
+	struct sampled_processes subjects;
+	struct descendants descendants;
+	struct sample_period inherited_period;
+
+	struct sampled_process all_cpus; /* Pays for the events on CPUs. */
+	struct vector cpu_traces; /* From the sidebands of the CPUs, until they are in order. */
+	struct ordered_events outbox;
+	struct ring_scratch spare, sideband_spare;
+
+	uint64_t inherited_exits; /* Of tasks that had inherited the event. */
+	double switching_ns; /* What the event has added to context switches since the last reading. */
+	bool lost_births; /* It is no longer known which tasks have. */
+	bool needs_review; /* A thread has begun to create tasks. */
+	bool lacks_buffers;
+	int refusal; /* The first errno that kept a living member from being sampled. */
+	bool may_hide_losses; /* A buffer that is closed by now. */
+	bool lacked_copies; /* A busy member's buffer had no room for copies of the stack. */
+};

@@ -1,0 +1,166 @@
+#include "src/store/read/call_reader.h"
+
+#include <string.h>
+
+#include "src/base/alloc.h"
+
+static const char misfit[] = "the calls' tables do not fit together";
+
+bool call_reader_trigger(struct event_reader *lists, unsigned id, struct call_request *request)
+{
+	struct database *database = lists->database;
+	struct trigger_row row = { 0 };
+	size_t count = 0;
+	bool is_there = sql_table_first(database, sql_table_select_under(database, &schema_triggers, id), &row);
+	struct sql_query query = sql_table_select_under(database, &schema_functions, id);
+
+	for (struct function_row function; sql_table_next(database, &query, &function); count++)
+		if (database_expect(database, count < FUNCTION_LIMIT, misfit))
+			memcpy(row.request.functions[count], function.name, sizeof function.name);
+	database_expect(database, is_there && count > 0 && count == row.request.function_count, "a trigger is missing");
+	const struct stored_list *list = event_reader_read(lists, row.list);
+
+	if (!list)
+		return false;
+	*request = row.request;
+	request->events = event_list_retain(list->events);
+	request->slice_event_id = event_reader_translate(lists, request->slice_event_id);
+	return true;
+}
+
+static bool is_valid(const struct call_reader *reader, const struct call *call)
+{
+	return database_expect(reader->database,
+	                       call->function < reader->stats->request.function_count && sql_table_is_time(call->time),
+	                       misfit);
+}
+
+static void read_totals(struct call_reader *reader, uint64_t entry)
+{
+	struct sql_query query = sql_table_select_under(reader->database, &schema_call_totals, entry);
+
+	for (struct call_total_row row; sql_table_next(reader->database, &query, &row);) {
+		struct function_calls *calls = &reader->stats->functions[row.function % FUNCTION_LIMIT];
+
+		if (!database_expect(reader->database, row.place <= calls->threads.count + 1, misfit))
+			continue;
+		if (row.place > calls->threads.count)
+			ARRAY_PUSH(&calls->threads, row.total);
+		*(row.place ? &calls->threads.items[row.place - 1] : &calls->all) = row.total;
+	}
+}
+
+static void read_shelves(struct call_reader *reader, uint64_t entry)
+{
+	struct sql_query query = sql_table_select_under(reader->database, &schema_kept_calls, entry);
+
+	for (struct call_row row = { 0 }; sql_table_next(reader->database, &query, &row);) {
+		struct function_calls *calls = &reader->stats->functions[row.call.function % FUNCTION_LIMIT];
+		struct call_list *list = row.shelf == SHELF_SLOWEST ? &calls->slowest : &calls->latest;
+
+		if (!is_valid(reader, &row.call) ||
+		    !database_expect(reader->database,
+		                     row.shelf == SHELF_FLOORS ? row.place < PROBE_METHOD_COUNT
+		                                               : row.place <= list->calls.count,
+		                     misfit))
+			continue;
+		if (row.shelf != SHELF_FLOORS && row.place == list->calls.count)
+			ARRAY_PUSH(&list->calls, row.call);
+		(row.shelf == SHELF_FLOORS ? reader->stats->floors : list->calls.items)[row.place] = row.call;
+	}
+}
+
+static void read_functions(struct call_reader *reader, uint64_t entry)
+{
+	struct sql_query query = sql_table_select_under(reader->database, &schema_call_functions, entry);
+
+	for (struct call_function_row row = { 0 }; sql_table_next(reader->database, &query, &row);) {
+		struct function_calls *calls = &reader->stats->functions[row.function % FUNCTION_LIMIT];
+
+		if (!database_expect(reader->database,
+		                     row.thread_count <= calls->threads.count &&
+		                             row.slowest_count == calls->slowest.calls.count &&
+		                             row.latest_count == calls->latest.calls.count,
+		                     misfit))
+			continue;
+		row.calls.all = calls->all;
+		row.calls.threads = calls->threads;
+		row.calls.threads.count = row.thread_count;
+		row.calls.slowest = calls->slowest;
+		row.calls.latest = calls->latest;
+		memcpy(row.calls.percentiles, row.spreads, sizeof row.spreads);
+		*calls = row.calls;
+	}
+}
+
+static bool adds_up(const struct call_stats *stats)
+{
+	for (const struct function_calls *calls = stats->functions; calls < stats->functions + FUNCTION_LIMIT;
+	     calls++) {
+		uint64_t measured = 0;
+
+		for (size_t i = 0; i < LOG2_BINS; i++)
+			measured += calls->wall_histogram[i];
+		if (measured != calls->all.counts.measured)
+			return false;
+	}
+	return true;
+}
+
+bool call_reader_apply(struct call_reader *reader, const struct entry_row *entry)
+{
+	struct database *database = reader->database;
+	struct call_stats_row step = { 0 };
+
+	if (!reader->stats || reader->stats->request.id != entry->request) {
+		call_reader_clear(reader);
+		reader->stats = calls_retain_stats(alloc_zeroed(1, sizeof *reader->stats));
+		if (!call_reader_trigger(reader->lists, entry->request, &reader->stats->request))
+			return false;
+	}
+	struct call_stats *stats = reader->stats;
+	bool has_step =
+		sql_table_first(database, sql_table_select_under(database, &schema_call_steps, entry->id), &step);
+
+	read_totals(reader, entry->id);
+	read_shelves(reader, entry->id);
+	read_functions(reader, entry->id);
+	if (!database_expect(database,
+	                     sql_table_take_sum(database) == entry->details && has_step && adds_up(stats) &&
+	                             stored_count_is_valid(step.probe_share),
+	                     "the totals of calls have changed"))
+		return false;
+	stats->end_ns = step.end_ns;
+	stats->is_running = step.is_running;
+	stats->threads = step.threads;
+	stats->threads_probed = step.threads_probed;
+	stats->unlisted = step.unlisted;
+	stats->probe_share = stored_count_to_count(step.probe_share, 0);
+	stats->coverage = step.probe_share.coverage > 1 ? step.probe_share.coverage / 1000.0 : 1;
+	return true;
+}
+
+struct call_list *call_reader_calls(struct call_reader *reader, const struct entry_row *entry)
+{
+	struct database *database = reader->database;
+
+	if (!database_expect(database, reader->stats && reader->stats->request.id == entry->request, misfit) ||
+	    !reader->stats)
+		return NULL;
+	struct sql_query query = sql_table_select_under(database, &schema_calls, entry->id);
+	struct call_list *list = alloc_zeroed(1, sizeof *list);
+
+	for (struct call_row row = { 0 }; sql_table_next(database, &query, &row);)
+		if (is_valid(reader, &row.call))
+			ARRAY_PUSH(&list->calls, row.call);
+	if (database_expect(database, sql_table_take_sum(database) == entry->details, "some calls have changed"))
+		return list;
+	calls_free_list(list);
+	return NULL;
+}
+
+void call_reader_clear(struct call_reader *reader)
+{
+	calls_release_stats(reader->stats);
+	reader->stats = NULL;
+}

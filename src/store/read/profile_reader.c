@@ -1,0 +1,188 @@
+#include "src/store/read/profile_reader.h"
+
+#include "src/base/alloc.h"
+#include "src/base/text.h"
+
+bool profile_reader_sampling(struct event_reader *lists, unsigned id, struct sampling *sampling)
+{
+	struct database *database = lists->database;
+	struct sampling_row row = { 0 };
+	const struct stored_list *list =
+		sql_table_first(database, sql_table_select_under(database, &schema_profiles, id), &row)
+			? event_reader_read(lists, row.list)
+			: NULL;
+
+	if (!database_expect(database, list && list->events->count == 1, "a profile is missing") || !list)
+		return false;
+	*sampling = row.sampling;
+	sampling->event = list->events->events[0];
+	return true;
+}
+
+/* Whether the row's position is in a table of this length, or the next one; then it is there from now on. */
+#define HAS_PLACE(array, id, empty)                                                                                    \
+	((id) == (array)->count ? (ARRAY_PUSH(array, empty), true) : (id) > 0 && (id) < (array)->count)
+
+static bool take_module(struct profile *profile, const struct part_row *row)
+{
+	struct profile_module module = { string_pool_intern(profile->names, row->module.name),
+		                         string_pool_intern(profile->names, row->module.remark) };
+
+	if (!HAS_PLACE(&profile->modules, row->id, module))
+		return false;
+	profile->modules.items[row->id] = module;
+	return true;
+}
+
+static bool take_symbol(struct profile *profile, const struct part_row *row)
+{
+	struct symbol symbol = row->symbol;
+
+	symbol.name = string_pool_intern(profile->names, symbol.name);
+	if (symbol.module >= profile->modules.count || !HAS_PLACE(&profile->symbols, row->id, symbol))
+		return false;
+	profile->symbols.items[row->id] = symbol;
+	return true;
+}
+
+static bool take_frame(struct profile *profile, const struct part_row *row)
+{
+	struct frame frame = row->frame;
+	size_t depth = 1;
+
+	if (frame.symbol >= profile->symbols.count || frame.inlined_into >= profile->frames.count)
+		return false;
+	for (uint32_t host = frame.inlined_into; host; host = profile->frames.items[host].inlined_into)
+		depth++;
+	frame.file = *frame.file ? string_pool_intern(profile->names, frame.file) : NULL;
+	if (depth > MAX_INLINE_DEPTH || !HAS_PLACE(&profile->frames, row->id, frame))
+		return false;
+	profile->frames.items[row->id].symbol = frame.symbol;
+	return true;
+}
+
+static bool take_node(struct profile *profile, const struct part_row *row)
+{
+	size_t depth = 1;
+
+	if (!row->node.frame || row->node.frame >= profile->frames.count || row->node.parent >= profile->nodes.count)
+		return false;
+	for (uint32_t parent = row->node.parent; parent; parent = profile->nodes.items[parent].parent)
+		depth++;
+	return depth <= MAX_STACK_DEPTH + 1 && HAS_PLACE(&profile->nodes, row->id, row->node);
+}
+
+static bool take_stack(struct profile *profile, const struct part_row *row)
+{
+	const struct stack *stack = &row->stack;
+
+	return stack->node && stack->node < profile->nodes.count && stack->thread < profile->symbols.count &&
+	       stack->data_symbol < profile->symbols.count && HAS_PLACE(&profile->stacks, row->id, *stack);
+}
+
+static bool take_gain(struct profile *profile, const struct part_row *row)
+{
+	const double largest = 0x1p64;
+	const struct weights *gain = &row->stack.weights;
+
+	if (!row->id || row->id >= profile->stacks.count ||
+	    !(gain->samples >= 0 && gain->total >= 0 && gain->latency >= 0) ||
+	    !(gain->latency_samples >= 0 &&
+	      gain->samples + gain->total + gain->latency + gain->latency_samples < largest))
+		return false;
+	profile_add_weights(&profile->stacks.items[row->id].weights, gain);
+	return true;
+}
+
+static void read_tables(struct profile_reader *reader, uint64_t entry)
+{
+	static const struct {
+		const struct sql_table *relation;
+		bool (*take)(struct profile *profile, const struct part_row *row);
+	} tables[] = {
+		{ &schema_modules, take_module }, { &schema_symbols, take_symbol }, { &schema_frames, take_frame },
+		{ &schema_nodes, take_node },     { &schema_stacks, take_stack },   { &schema_gains, take_gain },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(tables); i++) {
+		struct sql_query query = sql_table_select_under(reader->database, tables[i].relation, entry);
+
+		for (struct part_row row = { 0 }; sql_table_next(reader->database, &query, &row);)
+			database_expect(reader->database, tables[i].take(reader->profile, &row),
+			                "a profile's tables do not fit together");
+	}
+}
+
+bool profile_reader_apply(struct profile_reader *reader, const struct entry_row *entry)
+{
+	struct database *database = reader->database;
+	struct profile_row step = { 0 };
+
+	if (!reader->profile || reader->profile->sampling.id != entry->request) {
+		struct sampling sampling;
+
+		if (!profile_reader_sampling(reader->lists, entry->request, &sampling))
+			return false;
+		profile_release(reader->profile);
+		reader->profile = profile_create(&sampling);
+	}
+	bool has_step =
+		sql_table_first(database, sql_table_select_under(database, &schema_profile_steps, entry->id), &step);
+
+	read_tables(reader, entry->id);
+	if (!database_expect(database,
+	                     sql_table_take_sum(database) == entry->details && has_step &&
+	                             sql_table_is_time(step.profile.time) && stored_count_is_valid(step.unsampleable) &&
+	                             stored_count_is_valid(step.missed),
+	                     "a profile's samples have changed"))
+		return false;
+	step.profile.status.unsampleable = stored_count_to_count(step.unsampleable, 0);
+	step.profile.status.missed = stored_count_to_count(step.missed, 0);
+	profile_copy_progress(reader->profile, &step.profile);
+	profile_decay(reader->profile);
+	return true;
+}
+
+void profile_reader_rewind(struct profile_reader *reader)
+{
+	for (size_t i = 0; reader->profile && i < reader->profile->stacks.count; i++) {
+		reader->profile->stacks.items[i].weights = (struct weights){ 0 };
+		reader->profile->stacks.items[i].decayed_total = 0;
+	}
+}
+
+void profile_reader_free(struct profile_reader *reader)
+{
+	profile_release(reader->profile);
+}
+
+static char *clean_copy(const char *text)
+{
+	char clean[4 * NAME_SIZE];
+
+	text_copy_clean(clean, sizeof clean, text);
+	return alloc_string(clean);
+}
+
+struct annotation *profile_reader_code(struct database *database, const struct entry_row *entry,
+                                       const struct profile *profile)
+{
+	struct sql_query query = sql_table_select_under(database, &schema_code, entry->id);
+	struct annotation *code = annotation_create(profile, entry->symbol);
+
+	error_set(&code->remark, "%s", entry->message);
+	for (struct code_row row; sql_table_next(database, &query, &row);) {
+		const char *file = *row.file ? string_pool_intern(code->names, row.file) : NULL;
+
+		if (row.is_instruction)
+			ARRAY_PUSH(&code->instructions,
+			           (struct instruction){ row.address, file, row.line, clean_copy(row.text) });
+		else if (database_expect(database, file, "a line has no file"))
+			ARRAY_PUSH(&code->lines,
+			           (struct source_line){ file, row.line, row.has_text ? clean_copy(row.text) : NULL });
+	}
+	if (database_expect(database, sql_table_take_sum(database) == entry->details, "a function's code has changed"))
+		return code;
+	annotation_release(code);
+	return NULL;
+}

@@ -1,0 +1,126 @@
+#include "src/store/read/range_totals.h"
+
+/* The kernel's accounting can complete a total with what no interval had, so the sum of intervals is the last resort.
+ */
+static struct count total_since(const struct range_totals *window, const struct snapshot *snapshot, struct row_key key,
+                                size_t slot, struct count sum)
+{
+	const struct row *row = snapshot_find(snapshot, key);
+	const struct row *first = snapshot_find(window->first, key);
+	struct count total = row->figures[slot].total;
+
+	if (window->has_restarted)
+		return sum;
+	if (!first)
+		return total;
+	const struct figure *then = &first->figures[slot];
+
+	return total.state == VALUE_EXACT && then->total.state == VALUE_EXACT && then->interval.state == VALUE_EXACT
+	               ? count_exact(total.number - then->total.number + then->interval.number,
+	                             (uint64_t)sum.counted_ns)
+	               : sum;
+}
+
+static struct row *recount(const struct range_totals *window, const struct snapshot *snapshot, const struct row *row,
+                           uint64_t process)
+{
+	struct row_key key = { process, row->task.serial };
+	const struct row *last = window->last ? snapshot_find(window->last, key) : NULL;
+	struct row *copy = row_create(&row->task, row->figures, row_slots(snapshot->events));
+	bool was_there = row->task.since_ns < window->first->begin_ns;
+
+	for (size_t slot = 0; slot < row_slots(snapshot->events); slot++) {
+		int origin = last ? row_slot_in(window->last->events, snapshot->events, slot) : -1;
+
+		copy->figures[slot].total =
+			total_since(window, snapshot, key, slot,
+		                    count_add(origin < 0 ? (struct count){ 0 } : last->figures[origin].total,
+		                              row->figures[slot].interval));
+	}
+	if (last || (was_there && row->task.since_ns))
+		copy->task.since_ns = last ? last->task.since_ns : window->first->begin_ns;
+	/* When its time off the CPU could not be split is not kept, only how much of it. */
+	if (row->task.unsplit_ns && was_there && copy->figures[SLOT_WAIT].total.state == VALUE_EXACT)
+		copy->task.unsplit_ns = 0;
+	if (!row->process)
+		return copy;
+	copy->process = row_copy_process_info(row->process);
+	VECTOR_EACH (const struct row, thread, &row->process->rows)
+		if (!row_ended_earlier(thread))
+			vector_push(&copy->process->rows, recount(window, snapshot, thread, process));
+	return copy;
+}
+
+static struct snapshot *narrow_snapshot(struct range_totals *window, struct snapshot *whole)
+{
+	struct snapshot *snapshot = snapshot_create(whole->events);
+
+	snapshot_copy_header(snapshot, whole);
+	if (!window->first)
+		window->first = snapshot_retain(whole);
+	snapshot->totals_begin_ns = window->first->begin_ns;
+	window->has_restarted |= whole->events != window->first->events;
+	for (size_t i = 0; i < whole->events->count; i++) {
+		int origin = window->last ? event_list_find(window->last->events, whole->events->events[i].id) : -1;
+
+		snapshot->counted_since_ns[i] = origin < 0 ? whole->begin_ns : window->last->counted_since_ns[origin];
+	}
+	VECTOR_EACH (const struct row, process, &whole->processes)
+		if (!row_ended_earlier(process))
+			vector_push(&snapshot->processes, recount(window, whole, process, process->task.serial));
+	snapshot_release(window->last);
+	window->last = snapshot_retain(snapshot);
+	return snapshot;
+}
+
+/* A share of the whole profile's time only suggests that of a part. */
+static struct count as_estimate(struct count share)
+{
+	return share.state == VALUE_EXACT && share.number > 0
+	               ? (struct count){ share.number, 1, 1, .state = VALUE_ESTIMATED, .may_be_high = true }
+	               : share;
+}
+
+static void narrow_profile(struct profile *profile, const struct profile *earlier)
+{
+	struct buffer_counts *counts = &profile->status.counts;
+	const struct buffer_counts *before = &earlier->status.counts;
+
+	for (size_t i = 0; i < earlier->stacks.count; i++)
+		profile_subtract_weights(&profile->stacks.items[i].weights, &earlier->stacks.items[i].weights);
+	profile->samples -= earlier->samples;
+	profile->unwound_stacks -= earlier->unwound_stacks;
+	profile->complete_stacks -= earlier->complete_stacks;
+	profile->shortened_stacks -= earlier->shortened_stacks;
+	profile->status.begin_ns = earlier->status.end_ns;
+	profile->status.dropped -= earlier->status.dropped;
+	profile->status.unsampleable = as_estimate(profile->status.unsampleable);
+	profile->status.missed = as_estimate(profile->status.missed);
+	counts->lost -= before->lost;
+	counts->skipped -= before->skipped;
+	counts->throttled -= before->throttled;
+	counts->notifications -= before->notifications;
+	counts->restarts -= before->restarts;
+	counts->overshoot -= before->overshoot;
+	counts->stopped_ns -= before->stopped_ns;
+	counts->running_ns -= before->running_ns;
+}
+
+void range_totals_apply(struct range_totals *window, struct update *update)
+{
+	struct snapshot *whole = update->snapshot;
+
+	if (whole)
+		update->snapshot = narrow_snapshot(window, whole);
+	snapshot_release(whole);
+	/* It is the reader's own copy, which nobody else has seen yet. */
+	if (update->profile && window->earlier && update->profile->names == window->earlier->names)
+		narrow_profile(update->profile, window->earlier);
+}
+
+void range_totals_free(struct range_totals *window)
+{
+	snapshot_release(window->last);
+	snapshot_release(window->first);
+	profile_release(window->earlier);
+}

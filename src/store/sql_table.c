@@ -1,0 +1,284 @@
+#include "src/store/sql_table.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <sqlite3.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/base/alloc.h"
+#include "src/base/text.h"
+
+enum {
+	DIGITS = 21 /* Of a number in a list, with its comma. */
+};
+
+static const double largest_real = 1e30, latest_time = 1e11;
+
+/* 64-bit FNV-1a, a value at a time. */
+#define HASH_START UINT64_C(0xcbf29ce484222325)
+
+static uint64_t mix(uint64_t hash, uint64_t value)
+{
+	hash = (hash ^ value) * UINT64_C(0x100000001b3);
+	return hash ^ hash >> 32;
+}
+
+static uint64_t mix_real(uint64_t hash, double number)
+{
+	uint64_t bits = 0;
+
+	if (!isnan(number) && number != 0)
+		memcpy(&bits, &number, sizeof bits);
+	return mix(hash, isnan(number) ? 1 : bits);
+}
+
+static uint64_t mix_text(uint64_t hash, const char *text)
+{
+	for (; text && *text; text++)
+		hash = mix(hash, (unsigned char)*text);
+	return mix(hash, 0);
+}
+
+static uint32_t shorten(uint64_t hash)
+{
+	return (uint32_t)hash & INT32_MAX;
+}
+
+uint32_t sql_table_take_sum(struct database *database)
+{
+	uint32_t sum = shorten(database->sum);
+
+	database->sum = 0;
+	return sum;
+}
+
+bool sql_table_is_time(double seconds)
+{
+	return seconds >= 0 && seconds < latest_time;
+}
+
+void sql_table_create(struct database *database, const struct sql_table *relation)
+{
+	static const char *const types[] = {
+		"INTEGER", "INTEGER", "INTEGER", "NUMERIC", "TEXT", "TEXT", "TEXT", "TEXT"
+	};
+	sqlite3_str *sql = sqlite3_str_new(NULL);
+
+	sqlite3_str_appendf(sql, "CREATE TABLE %s (", relation->name);
+	for (const struct sql_column *field = relation->fields; field->name; field++)
+		sqlite3_str_appendf(sql, "%s %s, ", field->name, types[field->type]);
+	sqlite3_str_appendf(sql, "%sPRIMARY KEY (%s))%s", relation->is_sealed ? "checksum INTEGER, " : "",
+	                    relation->key, strchr(relation->key, ',') ? " WITHOUT ROWID" : "");
+	char *text = alloc_check(sqlite3_str_finish(sql));
+
+	database_run(database, text);
+	sqlite3_free(text);
+}
+
+static const char under_clause[] = "", insertion[] = "INSERT";
+
+/* NULL on failure. */
+static sqlite3_stmt *prepare(struct database *database, const struct sql_table *relation, const char *clause)
+{
+	sqlite3_stmt **slot = database_slot(database, relation, clause);
+
+	if (*slot || !database_ok(database))
+		return database_ok(database) ? *slot : NULL;
+	sqlite3_str *sql = sqlite3_str_new(NULL);
+
+	sqlite3_str_appendf(sql, clause == insertion ? "INSERT INTO %s VALUES (" : "SELECT ", relation->name);
+	for (const struct sql_column *field = relation->fields; field->name; field++)
+		sqlite3_str_appendf(sql, "%s%s", field == relation->fields ? "" : ", ",
+		                    clause == insertion ? "?" : field->name);
+	if (relation->is_sealed)
+		sqlite3_str_appendall(sql, clause == insertion ? ", ?" : ", checksum");
+	if (clause == insertion)
+		sqlite3_str_appendall(sql, ")");
+	else if (clause == under_clause)
+		sqlite3_str_appendf(sql, " FROM %s WHERE %s = ?1 ORDER BY %s", relation->name, relation->fields->name,
+		                    relation->key);
+	else
+		sqlite3_str_appendf(sql, " FROM %s WHERE %s", relation->name, clause);
+	char *text = alloc_check(sqlite3_str_finish(sql));
+
+	database_check(database, sqlite3_prepare_v3(database->handle, text, -1, SQLITE_PREPARE_PERSISTENT, slot, NULL));
+	sqlite3_free(text);
+	return *slot;
+}
+
+static int64_t integer_at(const struct sql_column *field, const void *at)
+{
+	if (field->size == sizeof(uint8_t))
+		return *(const uint8_t *)at;
+	if (field->size == sizeof(uint64_t))
+		return *(const int64_t *)at;
+	return field->type == FIELD_SIGNED ? *(const int32_t *)at : (int64_t) * (const uint32_t *)at;
+}
+
+static char *print_list(const uint64_t *numbers, size_t count)
+{
+	while (count > 0 && numbers[count - 1] == 0)
+		count--;
+	char *text = alloc_zeroed(count + 1, DIGITS);
+	char *end = stpcpy(text, "[");
+
+	for (size_t i = 0; i < count; i++)
+		end += sprintf(end, i ? ",%" PRIu64 : "%" PRIu64, numbers[i]);
+	*end = ']';
+	return text;
+}
+
+static uint64_t bind_field(sqlite3_stmt *statement, int column, const struct sql_column *field, const void *at,
+                           uint64_t hash)
+{
+	if (field->type == FIELD_REAL) {
+		sqlite3_bind_double(statement, column, *(const double *)at);
+		return mix_real(hash, *(const double *)at);
+	}
+	if (field->type < FIELD_REAL) {
+		sqlite3_bind_int64(statement, column, integer_at(field, at));
+		return mix(hash, (uint64_t)integer_at(field, at));
+	}
+	const char *text = field->type == FIELD_TEXT     ? at
+	                   : field->type == FIELD_STRING ? *(const char *const *)at
+	                   : field->type == FIELD_CHOICE ? field->choices[integer_at(field, at)]
+	                                                 : print_list(at, field->size / sizeof(uint64_t));
+
+	hash = mix_text(hash, text);
+	sqlite3_bind_text(statement, column, text, -1, field->type == FIELD_LIST ? free : SQLITE_STATIC);
+	return hash;
+}
+
+void sql_table_write(struct database *database, const struct sql_table *relation, const void *row)
+{
+	sqlite3_stmt *statement = prepare(database, relation, insertion);
+	uint64_t hash = HASH_START;
+	int column = 1;
+
+	if (!statement)
+		return;
+	for (const struct sql_column *field = relation->fields; field->name; field++)
+		hash = bind_field(statement, column++, field, (const char *)row + field->offset, hash);
+	if (relation->is_sealed)
+		sqlite3_bind_int64(statement, column, shorten(hash));
+	else
+		database->sum += shorten(hash);
+	database_check(database, sqlite3_step(statement));
+	sqlite3_reset(statement);
+}
+
+struct sql_query sql_table_select(struct database *database, const struct sql_table *relation, const char *clause,
+                                  uint64_t first, uint64_t second)
+{
+	struct sql_query query = { relation, clause, prepare(database, relation, clause) };
+
+	for (int i = 1; query.statement && i <= sqlite3_bind_parameter_count(query.statement); i++)
+		sqlite3_bind_int64(query.statement, i, (int64_t)(i == 1 ? first : second));
+	return query;
+}
+
+struct sql_query sql_table_select_under(struct database *database, const struct sql_table *relation, uint64_t value)
+{
+	return sql_table_select(database, relation, under_clause, value, 0);
+}
+
+/* False if it does not fit. */
+static bool set_integer(const struct sql_column *field, void *at, int64_t value)
+{
+	if (field->size == sizeof(uint8_t))
+		*(uint8_t *)at = (uint8_t)(field->type == FIELD_FLAG ? value != 0 : value);
+	else if (field->size == sizeof(uint64_t))
+		*(int64_t *)at = value;
+	else
+		*(uint32_t *)at = (uint32_t)value;
+	return integer_at(field, at) == value;
+}
+
+static bool parse_list(const char *text, uint64_t *numbers, size_t count)
+{
+	char *end = NULL;
+
+	memset(numbers, 0, count * sizeof *numbers);
+	if (*text++ != '[')
+		return false;
+	for (size_t i = 0; i < count && *text && *text != ']'; i++, text = end + (*end == ','))
+		numbers[i] = strtoull(text, &end, 10);
+	return strcmp(text, "]") == 0;
+}
+
+static bool set_text(const struct sql_column *field, void *at, const char *text)
+{
+	if (field->type == FIELD_LIST)
+		return parse_list(text, at, field->size / sizeof(uint64_t));
+	if (field->type == FIELD_STRING)
+		*(const char **)at = text;
+	if (field->type == FIELD_TEXT)
+		text_copy_clean(at, field->size, text);
+	for (size_t i = 0; i < field->choice_count; i++)
+		if (field->choices[i] && strcmp(field->choices[i], text) == 0)
+			return set_integer(field, at, (int64_t)i);
+	return field->type != FIELD_CHOICE;
+}
+
+static bool take_field(sqlite3_stmt *statement, int column, const struct sql_column *field, void *at, uint64_t *hash)
+{
+	if (field->type == FIELD_REAL) {
+		double number = sqlite3_column_type(statement, column) == SQLITE_NULL
+		                        ? NAN
+		                        : sqlite3_column_double(statement, column);
+
+		*(double *)at = number;
+		*hash = mix_real(*hash, number);
+		return isnan(number) || fabs(number) < largest_real;
+	}
+	if (field->type < FIELD_REAL) {
+		int64_t value = sqlite3_column_int64(statement, column);
+
+		*hash = mix(*hash, (uint64_t)value);
+		return set_integer(field, at, value);
+	}
+	const char *text = (const char *)sqlite3_column_text(statement, column);
+
+	*hash = mix_text(*hash, text);
+	return set_text(field, at, text ? text : "");
+}
+
+static bool take_row(struct database *database, const struct sql_query *query, void *row)
+{
+	uint64_t hash = HASH_START;
+	bool is_whole = true;
+	int column = 0;
+	char what[64];
+
+	for (const struct sql_column *field = query->relation->fields; field->name; field++)
+		is_whole &= take_field(query->statement, column++, field, (char *)row + field->offset, &hash);
+	if (query->relation->is_sealed)
+		is_whole &= sqlite3_column_int64(query->statement, column) == shorten(hash);
+	else
+		database->sum += shorten(hash);
+	if (is_whole)
+		return true;
+	snprintf(what, sizeof what, "a row of %s has changed", query->relation->name);
+	return database_expect(database, false, what);
+}
+
+bool sql_table_next(struct database *database, struct sql_query *query, void *row)
+{
+	int result = query->statement && database_ok(database) ? sqlite3_step(query->statement) : SQLITE_DONE;
+
+	if (database_check(database, result) && result == SQLITE_ROW && take_row(database, query, row))
+		return true;
+	sqlite3_reset(query->statement);
+	query->statement = NULL;
+	return false;
+}
+
+bool sql_table_first(struct database *database, struct sql_query query, void *row)
+{
+	bool found = sql_table_next(database, &query, row);
+
+	sqlite3_reset(query.statement);
+	return found;
+}

@@ -1,0 +1,135 @@
+#include "src/store/write/snapshot_merge.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Of the row that sums the tasks without room. No task has it, and it sorts last. */
+#define SERIAL_OF_SUM UINT64_MAX
+
+struct merger {
+	struct snapshot_merge *merge;
+	size_t slots;
+	uint64_t begin_ns, end_ns;
+};
+
+bool snapshot_merge_is_possible(const struct snapshot *earlier, const struct snapshot *later)
+{
+	return earlier->events == later->events && earlier->totals_begin_ns == later->totals_begin_ns;
+}
+
+static void add_to_sum(const struct merger *merger, struct row **sum, const struct row *row)
+{
+	if (!*sum) {
+		struct task task = { .serial = SERIAL_OF_SUM,
+			             .kind = row->process ? ROW_UNATTRIBUTED_IN_TARGET : ROW_UNATTRIBUTED_IN_PROCESS,
+			             .life = ROW_JUST_ENDED,
+			             .pid = row->process ? 0 : row->task.pid,
+			             .since_ns = merger->begin_ns,
+			             .until_ns = merger->end_ns,
+			             .name = UNATTRIBUTED_NAME };
+
+		*sum = row_create(&task, row->figures, merger->slots);
+		(*sum)->process = row->process ? row_copy_process_info(&(struct process_info){ 0 }) : NULL;
+		return;
+	}
+	for (size_t slot = 0; slot < merger->slots; slot++) {
+		struct figure *figure = &(*sum)->figures[slot];
+
+		figure->interval = count_add(figure->interval, row->figures[slot].interval);
+		figure->total = count_add(figure->total, row->figures[slot].total);
+	}
+}
+
+static void merge_rows(const struct merger *merger, const struct vector *earlier, const struct vector *later,
+                       struct vector *merged);
+
+/* `earlier` is NULL for a new task. */
+static struct row *merge_row(const struct merger *merger, const struct row *earlier, struct row *later)
+{
+	static const struct vector none = { 0 };
+	bool is_idle = earlier == later && later->figures[SLOT_CPU].interval.number == 0;
+
+	if (is_idle || (!earlier && !later->process))
+		return row_retain(later);
+	struct row *row = row_create(&later->task, later->figures, merger->slots);
+
+	for (size_t slot = 0; earlier && slot < merger->slots; slot++)
+		row->figures[slot].interval = count_add(earlier->figures[slot].interval, later->figures[slot].interval);
+	if (later->process) {
+		row->process = row_copy_process_info(later->process);
+		merge_rows(merger, earlier ? &earlier->process->rows : &none, &later->process->rows,
+		           &row->process->rows);
+	}
+	return row;
+}
+
+/* Takes over the row. */
+static void place(const struct merger *merger, struct row *row, struct vector *merged, struct row **sum)
+{
+	bool has_ended = row->task.life == ROW_JUST_ENDED;
+
+	if (!has_ended || merger->merge->room) {
+		merger->merge->room -= has_ended;
+		vector_push(merged, row);
+		return;
+	}
+	merger->merge->summed++;
+	add_to_sum(merger, sum, row);
+	row_release(row);
+}
+
+/*
+ * A task that has ended keeps the row of that moment. So the later rows that only linger, or that sum up those which
+ * have stopped lingering, are left out: they would count it twice.
+ */
+static void merge_rows(const struct merger *merger, const struct vector *earlier, const struct vector *later,
+                       struct vector *merged)
+{
+	struct row *const *olds = (struct row *const *)earlier->items;
+	struct row *sum = NULL;
+	size_t next = 0;
+
+	VECTOR_EACH (struct row, row, later) {
+		if (row_ended_earlier(row))
+			continue;
+		for (; next < earlier->count && olds[next]->task.serial < row->task.serial; next++)
+			vector_push(merged, row_retain(olds[next]));
+		bool is_known = next < earlier->count && olds[next]->task.serial == row->task.serial;
+
+		place(merger, merge_row(merger, is_known ? olds[next++] : NULL, row), merged, &sum);
+	}
+	for (; next < earlier->count; next++) {
+		if (olds[next]->task.serial == SERIAL_OF_SUM)
+			add_to_sum(merger, &sum, olds[next]);
+		else
+			vector_push(merged, row_retain(olds[next]));
+	}
+	if (sum)
+		vector_push(merged, sum);
+}
+
+struct snapshot *snapshot_merge_join(struct snapshot_merge *merge, const struct snapshot *earlier,
+                                     const struct snapshot *later)
+{
+	struct merger merger = { merge, row_slots(later->events), earlier->begin_ns, later->end_ns };
+	struct snapshot *merged = snapshot_create(later->events);
+	size_t row_bytes = sizeof(struct row) + merger.slots * sizeof(struct figure);
+
+	snapshot_copy_header(merged, later);
+	merged->begin_ns = earlier->begin_ns;
+	merged->own_cpu_ns += earlier->own_cpu_ns;
+	merged->overhead.cpu_ns += earlier->overhead.cpu_ns;
+	merged->overhead.worst_share = fmax(earlier->overhead.worst_share, later->overhead.worst_share);
+	merged->machine.busy_share = (earlier->machine.busy_share * snapshot_seconds(earlier) +
+	                              later->machine.busy_share * snapshot_seconds(later)) /
+	                             snapshot_seconds(merged);
+	/* An interval too short for a clock tick has no such figure. */
+	if (isnan(merged->machine.busy_share))
+		merged->machine.busy_share =
+			isnan(later->machine.busy_share) ? earlier->machine.busy_share : later->machine.busy_share;
+	merge_rows(&merger, &earlier->processes, &later->processes, &merged->processes);
+	VECTOR_EACH (const struct row, process, &merged->processes)
+		merged->fresh_bytes +=
+			(1 + process->process->rows.count) * row_bytes + row_process_info_bytes(process->process);
+	return merged;
+}

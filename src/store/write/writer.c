@@ -1,0 +1,92 @@
+#include "src/store/write/writer.h"
+
+#include "src/base/text.h"
+#include "src/store/write/call_writer.h"
+#include "src/store/write/profile_writer.h"
+
+bool writer_open(struct writer *scribe, const char *path, const struct run_info *run)
+{
+	struct database *database = &scribe->database;
+
+	*scribe = (struct writer){ .intervals.database = database };
+	if (!database_create(database, path))
+		return false;
+	database_begin(database);
+	schema_create(database);
+	sql_table_write(database, &schema_run, &(struct run_row){ 1, *run });
+	database_commit(database);
+	database_checkpoint(database);
+	return database_ok(database);
+}
+
+void writer_close(struct writer *scribe)
+{
+	interval_writer_free(&scribe->intervals);
+	profile_release(scribe->profile);
+	calls_release_stats(scribe->call_stats);
+	database_close(&scribe->database);
+}
+
+/* Writes the rows under the entry, and says what it is. False for an update that is not kept. */
+static bool add_details(struct writer *scribe, const struct update *update, struct entry_row *entry)
+{
+	struct database *database = &scribe->database;
+
+	if (update->profile) {
+		entry->kind = ENTRY_PROFILE;
+		entry->ns = update->profile->status.end_ns; /* However long the analysis took. */
+		entry->request = update->profile->sampling.id;
+		profile_writer_add(database, entry->id, update->profile, scribe->profile);
+		profile_release(scribe->profile);
+		scribe->profile = profile_retain(update->profile);
+	} else if (update->call_stats) {
+		entry->kind = ENTRY_CALL_STATS;
+		entry->request = update->call_stats->request.id;
+		call_writer_add_stats(database, entry->id, update->call_stats, scribe->call_stats);
+		calls_release_stats(scribe->call_stats);
+		scribe->call_stats = calls_retain_stats(update->call_stats);
+	} else if (update->calls && scribe->call_stats) {
+		entry->kind = ENTRY_CALLS;
+		entry->request = scribe->call_stats->request.id;
+		call_writer_add_calls(database, entry->id, update->calls);
+	} else if (update->code) {
+		entry->kind = ENTRY_CODE;
+		entry->request = update->code->sampling_id;
+		entry->symbol = update->code->symbol;
+		text_copy_clean(entry->message, sizeof entry->message, update->code->remark.message);
+		profile_writer_add_code(database, entry->id, update->code);
+	} else if (update->message) {
+		entry->kind = update->kind == UPDATE_NOTICE ? ENTRY_NOTICE : ENTRY_REFUSAL;
+		text_copy_clean(entry->message, sizeof entry->message, update->message);
+	} else {
+		return false;
+	}
+	return true;
+}
+
+void writer_add_update(struct writer *scribe, const struct update *update, uint64_t heard_ns)
+{
+	if (update->snapshot) {
+		interval_writer_add(&scribe->intervals, update->snapshot, scribe->entries, scribe->definitions);
+		return;
+	}
+	struct entry_row entry = { scribe->entries + 1, scribe->intervals.head.id, .ns = heard_ns };
+
+	if (!add_details(scribe, update, &entry))
+		return;
+	entry.details = sql_table_take_sum(&scribe->database);
+	sql_table_write(&scribe->database, &schema_entries, &entry);
+	scribe->entries++;
+}
+
+void writer_add_definition(struct writer *scribe, const struct metric_definition *definition)
+{
+	sql_table_write(&scribe->database, &schema_metrics, &(struct metric_row){ ++scribe->definitions, *definition });
+}
+
+void writer_add_ending(struct writer *scribe, const struct outcome *outcome)
+{
+	if (!outcome->is_unknown)
+		sql_table_write(&scribe->database, &schema_ending,
+		                &(struct ending_row){ 1, scribe->intervals.head.id, scribe->entries, *outcome });
+}

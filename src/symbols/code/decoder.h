@@ -1,0 +1,15 @@
+/* capstone, set up for a module's machine. */
+#pragma once
+
+#include <capstone.h>
+
+#include "src/symbols/dso.h"
+
+enum {
+	LARGEST_FUNCTION = 1 << 20
+};
+
+/* As in ELF. */
+int decoder_machine(const struct dso *module);
+/* False unless that is x86 or AArch64. */
+bool decoder_open(const struct dso *module, csh *decoder);

@@ -1,0 +1,147 @@
+#include "src/symbols/code/source_text.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "src/base/alloc.h"
+#include "src/base/text.h"
+#include "src/base/u64.h"
+#include "src/symbols/safe_file.h"
+
+#define LARGEST_SOURCE (UINT64_C(32) << 20)
+
+enum {
+	OWN_CONTEXT = 4, /* Lines before and after those that have code. */
+	INLINED_CONTEXT = 1,
+	TAB_WIDTH = 4,
+	LONGEST_LINE = 400,
+	NOBODY = 65534,
+};
+
+static int open_source(const char *path, const struct dso *module, struct stat *status, struct error *why)
+{
+	int fd = safe_file_open_for(dso_author(module), module->root_fd, path, LARGEST_SOURCE, status);
+
+	if (fd < 0 && errno == ENOENT && module->root_fd != OUR_ROOT) {
+		/* A container's root is not to choose among our files. */
+		fd = safe_file_open_for(NOBODY, OUR_ROOT, path, LARGEST_SOURCE, status);
+		error_set(why, "%s is not in its container, so this text is the host's; see that it is the same", path);
+	}
+	if (fd < 0 && errno == EACCES && geteuid() == 0)
+		error_set(why, "%s is not shown, as the program's owner may not read it; make it readable to all",
+		          path);
+	else if (fd < 0)
+		safe_file_explain(path, errno, LARGEST_SOURCE, why);
+	return fd;
+}
+
+/* For the caller to free; NULL, with the reason, if it cannot be read. */
+static char *read_source(const char *path, const struct dso *module, struct stat *status, struct error *why)
+{
+	if (*path != '/') {
+		error_set(
+			why,
+			"the build did not record where %s is; build it from a folder that stays, without a prefix map",
+			path);
+		return NULL;
+	}
+	int fd = open_source(path, module, status, why);
+
+	if (fd < 0)
+		return NULL;
+	char *text = alloc_zeroed((size_t)status->st_size + 1, 1);
+
+	if (read(fd, text, (size_t)status->st_size) < 0)
+		*text = '\0';
+	close(fd);
+	return text;
+}
+
+/* Without a byte order mark, a carriage return or tabs. */
+static char *tidy_line(const char *line)
+{
+	const char *unmarked = text_after(line, "\xef\xbb\xbf");
+	char wide[LONGEST_LINE + TAB_WIDTH];
+	char clean[sizeof wide];
+	size_t length = 0;
+
+	for (line = unmarked ? unmarked : line; !strchr("\r\n", *line) && length < LONGEST_LINE; line++) {
+		do
+			wide[length++] = (char)(*line == '\t' ? ' ' : *line);
+		while (*line == '\t' && length % TAB_WIDTH);
+	}
+	wide[length] = '\0';
+	text_copy_clean(clean, sizeof clean, wide);
+	return alloc_string(clean);
+}
+
+/* `wanted` are the lines of one file, in order. */
+static void add_lines(const struct wanted_line *wanted, size_t count, const char *text, struct annotation *code)
+{
+	uint64_t context = !text ? 0 : wanted->file_rank == 0 ? OWN_CONTEXT : INLINED_CONTEXT;
+	uint64_t text_line = 1;
+	uint64_t next = 1;
+
+	for (size_t i = 0; i < count; i++) {
+		for (next = max_u64(next, delta_u64(context, wanted[i].line)); next <= wanted[i].line + context;
+		     next++) {
+			for (; text && text_line < next; text_line++) {
+				const char *line_end = strchr(text, '\n');
+
+				text = line_end ? line_end + 1 : NULL;
+			}
+			if ((text && *text) || next == wanted[i].line)
+				ARRAY_PUSH(&code->lines,
+				           (struct source_line){ wanted->file, (uint32_t)next,
+				                                 text && *text ? tidy_line(text) : NULL });
+			else if (next > wanted[i].line)
+				break;
+		}
+	}
+}
+
+static int compare(const void *first, const void *second)
+{
+	const struct wanted_line *a = first;
+	const struct wanted_line *b = second;
+
+	return a->file_rank != b->file_rank ? ORDER(a->file_rank, b->file_rank) : ORDER(a->line, b->line);
+}
+
+static void rank_files(struct wanted_lines *wanted)
+{
+	struct key_map ranks = { 0 };
+
+	for (size_t i = 0; i < wanted->lines.count; i++) {
+		struct wanted_line *line = &wanted->lines.items[i];
+		uint32_t rank = key_map_find(&ranks, string_pool_id(line->file));
+
+		line->file_rank = (rank ? rank : key_map_add(&ranks, string_pool_id(line->file), ranks.count + 1)) - 1;
+	}
+	key_map_free(&ranks);
+	ARRAY_SORT(&wanted->lines, compare);
+}
+
+void source_text_read(struct wanted_lines *wanted, const struct dso *module, struct annotation *code)
+{
+	rank_files(wanted);
+	for (size_t first = 0, end = 0; first < wanted->lines.count; first = end) {
+		const struct wanted_line *lines = &wanted->lines.items[first];
+		struct error why = { 0 };
+		struct stat status;
+
+		while (end < wanted->lines.count && wanted->lines.items[end].file == lines->file)
+			end++;
+		char *text = read_source(lines->file, module, &status, &why);
+
+		if (text && status.st_mtime > module->status.st_mtime)
+			error_set(&why, "%s is newer than the program, so its lines may have moved; build it again",
+			          lines->file);
+		if (first == 0)
+			code->remark = why;
+		add_lines(lines, end - first, text, code);
+		free(text);
+	}
+}

@@ -1,0 +1,193 @@
+#include "src/symbols/elf/elf_file.h"
+
+#include <endian.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "src/base/text.h"
+#include "src/base/u64.h"
+
+/* libelf and libdw load these whole, unasked. */
+static bool has_modest_tables(Elf *elf)
+{
+	uint64_t left = LARGEST_TABLE;
+	GElf_Shdr header;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		if (!gelf_getshdr(section, &header))
+			return false;
+		bool is_table = header.sh_type == SHT_STRTAB || header.sh_type == SHT_SYMTAB ||
+		                header.sh_type == SHT_DYNSYM || header.sh_type == SHT_NOTE;
+
+		if (is_table && (header.sh_size > left || (header.sh_flags & SHF_COMPRESSED)))
+			return false;
+		left -= is_table ? header.sh_size : 0;
+	}
+	return true;
+}
+
+static bool survey(struct elf_file *binary)
+{
+	GElf_Phdr segment;
+	bool is_sound = binary->elf && elf_kind(binary->elf) == ELF_K_ELF && has_modest_tables(binary->elf);
+
+	for (int i = 0; is_sound && i < PN_XNUM && gelf_getphdr(binary->elf, i, &segment); i++) {
+		if (segment.p_type == PT_LOAD)
+			ARRAY_PUSH(&binary->segments, segment);
+		else if (segment.p_type == PT_NOTE || segment.p_type == PT_GNU_EH_FRAME)
+			is_sound = segment.p_filesz <= LARGEST_TABLE;
+	}
+	if (!is_sound)
+		elf_file_close(binary);
+	return is_sound;
+}
+
+/* Counts too large for the header are kept elsewhere, and libelf would allocate for millions. */
+static bool has_plain_counts(const void *start)
+{
+	Elf64_Ehdr wide;
+	Elf32_Ehdr narrow;
+
+	memcpy(&wide, start, sizeof wide);
+	memcpy(&narrow, start, sizeof narrow);
+	return wide.e_ident[EI_CLASS] == ELFCLASS64 ? (wide.e_shnum || !wide.e_shoff) && wide.e_phnum != PN_XNUM
+	                                            : (narrow.e_shnum || !narrow.e_shoff) && narrow.e_phnum != PN_XNUM;
+}
+
+bool elf_file_open(struct elf_file *binary, int fd)
+{
+	char start[sizeof(Elf64_Ehdr)];
+
+	*binary = (struct elf_file){ .fd = fd };
+	elf_version(EV_CURRENT);
+	if (pread(fd, start, sizeof start, 0) == sizeof start && has_plain_counts(start))
+		binary->elf = elf_begin(fd, ELF_C_READ, NULL);
+	if (!binary->elf)
+		close(fd);
+	return survey(binary);
+}
+
+bool elf_file_open_image(struct elf_file *binary, char *image, size_t size)
+{
+	*binary = (struct elf_file){ .fd = -1, .image = image };
+	elf_version(EV_CURRENT);
+	if (size >= sizeof(Elf64_Ehdr) && has_plain_counts(image))
+		binary->elf = elf_memory(image, size);
+	return survey(binary);
+}
+
+void elf_file_close(struct elf_file *binary)
+{
+	if (binary->elf && binary->fd >= 0)
+		close(binary->fd);
+	elf_end(binary->elf);
+	free(binary->image);
+	free(binary->segments.items);
+	*binary = (struct elf_file){ 0 };
+}
+
+const char *elf_file_section_name(const struct elf_file *binary, Elf_Scn *section)
+{
+	size_t names = 0;
+	GElf_Shdr header;
+	bool has_bytes = gelf_getshdr(section, &header) && header.sh_type != SHT_NOBITS;
+	const char *name = has_bytes && elf_getshdrstrndx(binary->elf, &names) == 0
+	                           ? elf_strptr(binary->elf, names, header.sh_name)
+	                           : NULL;
+
+	return name ? name : "";
+}
+
+Elf_Scn *binary_section(const struct elf_file *binary, const char *name)
+{
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(binary->elf, section));)
+		if (strcmp(elf_file_section_name(binary, section), name) == 0)
+			return section;
+	return NULL;
+}
+
+Elf_Data *binary_section_data(const struct elf_file *binary, const char *name)
+{
+	Elf_Scn *section = binary_section(binary, name);
+	GElf_Shdr header;
+	Elf_Data *data =
+		gelf_getshdr(section, &header) && header.sh_size <= LARGEST_TABLE ? elf_rawdata(section, NULL) : NULL;
+
+	return data && data->d_buf ? data : NULL;
+}
+
+static uint64_t expanded_size(const struct elf_file *binary, Elf_Scn *section, const GElf_Shdr *header)
+{
+	GElf_Chdr compressed;
+	uint64_t big_endian = 0;
+
+	if (header->sh_size > LARGEST_TABLE)
+		return header->sh_flags & SHF_COMPRESSED ? LARGEST_BINARY : header->sh_size;
+	if (header->sh_flags & SHF_COMPRESSED)
+		return gelf_getchdr(section, &compressed) ? compressed.ch_size : 0;
+	/* The older way: "ZLIB", then the size. */
+	if (text_after(elf_file_section_name(binary, section), ".zdebug") &&
+	    pread(binary->fd, &big_endian, sizeof big_endian, (off_t)header->sh_offset + 4) > 0)
+		return be64toh(big_endian);
+	return header->sh_size;
+}
+
+uint64_t elf_file_debug_bytes(const struct elf_file *binary)
+{
+	uint64_t bytes = 0;
+	GElf_Shdr header;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(binary->elf, section));)
+		if (strstr(elf_file_section_name(binary, section), "debug_") && gelf_getshdr(section, &header))
+			bytes += min_u64(expanded_size(binary, section, &header), LARGEST_BINARY);
+	return bytes;
+}
+
+bool elf_file_address_of(const struct elf_file *binary, uint64_t offset, uint64_t *address)
+{
+	for (size_t i = 0; i < binary->segments.count; i++) {
+		const GElf_Phdr *segment = &binary->segments.items[i];
+
+		if (offset - segment->p_offset < segment->p_filesz) {
+			*address = offset - segment->p_offset + segment->p_vaddr;
+			return true;
+		}
+	}
+	return false;
+}
+
+const GElf_Phdr *elf_file_segment_at(const struct elf_file *binary, uint64_t address)
+{
+	for (size_t i = 0; i < binary->segments.count; i++)
+		if (address - binary->segments.items[i].p_vaddr < binary->segments.items[i].p_filesz)
+			return &binary->segments.items[i];
+	return NULL;
+}
+
+bool elf_file_read(const struct elf_file *binary, uint64_t address, void *bytes, size_t size)
+{
+	const GElf_Phdr *segment = elf_file_segment_at(binary, address);
+	size_t image_size = 0;
+
+	if (!segment || size > segment->p_filesz - (address - segment->p_vaddr))
+		return false;
+	uint64_t offset = address - segment->p_vaddr + segment->p_offset;
+
+	if (!binary->image)
+		return pread(binary->fd, bytes, size, (off_t)offset) == (ssize_t)size;
+	elf_rawfile(binary->elf, &image_size);
+	return size <= delta_u64(offset, image_size) && memcpy(bytes, binary->image + offset, size);
+}
+
+void elf_file_span(const struct elf_file *binary, uint64_t *start, uint64_t *end)
+{
+	*start = binary->segments.count ? UINT64_MAX : 0;
+	*end = 0;
+	for (size_t i = 0; i < binary->segments.count; i++) {
+		const GElf_Phdr *segment = &binary->segments.items[i];
+
+		*start = min_u64(*start, segment->p_vaddr);
+		*end = max_u64(*end, segment->p_vaddr + segment->p_memsz);
+	}
+}

@@ -1,0 +1,179 @@
+#include "src/symbols/elf/line_table.h"
+
+#include <dwarf.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/base/alloc.h"
+#include "src/base/range_map.h"
+
+enum {
+	DEEPEST_NESTING = 256,
+	MOST_RANGES = 1000000, /* Of one module. Functions that are read later have lines, but nothing inlined. */
+};
+
+struct compile_unit {
+	Dwarf_Die die;
+	bool was_read;
+	uint64_t discarded_end; /* Below this, the lines of discarded code mix with the real ones. */
+	struct range_map scopes; /* The innermost at each address. */
+};
+
+/* An inlined function's instance. */
+struct scope {
+	Dwarf_Die die;
+	struct scope *outer;
+};
+
+struct line_table {
+	struct range_map by_address;
+	struct vector units, scopes; /* Owned. */
+	size_t range_count;
+};
+
+/* Returns whether it has any code. What the linker has discarded stays at address 0. */
+static bool paint(struct line_table *lines, struct compile_unit *unit, struct range_map *ranges, Dwarf_Die *die,
+                  void *value)
+{
+	struct range range = { .value = value };
+	Dwarf_Addr base = 0;
+	bool has_code = false;
+
+	for (ptrdiff_t at = 0;
+	     lines->range_count < MOST_RANGES && (at = dwarf_ranges(die, at, &base, &range.start, &range.end)) > 0;) {
+		if (range.start > 0)
+			range_map_put(ranges, range);
+		else if (range.end > unit->discarded_end)
+			unit->discarded_end = range.end;
+		has_code |= range.start > 0;
+		lines->range_count++;
+	}
+	return has_code;
+}
+
+struct line_table *line_table_open(Dwarf *dwarf)
+{
+	struct line_table *lines = alloc_zeroed(1, sizeof *lines);
+	struct compile_unit unit = { 0 };
+	uint8_t type = 0;
+
+	/* Asking for a split unit too would make libdw open any file that the binary names. */
+	for (Dwarf_CU *at = NULL; dwarf_get_units(dwarf, at, &at, NULL, &type, &unit.die, NULL) == 0;) {
+		if (type != DW_UT_compile && type != DW_UT_skeleton)
+			continue;
+		struct compile_unit *kept = alloc_copy(&unit, sizeof unit);
+
+		vector_push(&lines->units, kept);
+		paint(lines, kept, &lines->by_address, &kept->die, kept);
+	}
+	return lines;
+}
+
+void line_table_close(struct line_table *lines)
+{
+	if (!lines)
+		return;
+	VECTOR_EACH (struct compile_unit, unit, &lines->units)
+		range_map_clear(&unit->scopes);
+	vector_free_items(&lines->units);
+	vector_free_items(&lines->scopes);
+	range_map_clear(&lines->by_address);
+	free(lines);
+}
+
+/* Inner scopes come later, and so paint over outer ones. */
+static void read_scopes(struct line_table *lines, struct compile_unit *unit, Dwarf_Die *parent, struct scope *outer,
+                        int depth)
+{
+	Dwarf_Die die;
+
+	if (depth == DEEPEST_NESTING || dwarf_child(parent, &die) != 0)
+		return;
+	do {
+		int tag = dwarf_tag(&die);
+		struct scope *scope = tag == DW_TAG_subprogram ? NULL : outer;
+
+		if (tag == DW_TAG_inlined_subroutine) {
+			scope = alloc_copy(&(struct scope){ die, outer }, sizeof *scope);
+			if (!paint(lines, unit, &unit->scopes, &die, scope)) {
+				free(scope);
+				continue;
+			}
+			vector_push(&lines->scopes, scope);
+		}
+		/* The parts of a discarded function have small addresses, which may be those of real code. */
+		if (tag != DW_TAG_subprogram || paint(lines, unit, &unit->scopes, &die, NULL) ||
+		    !(dwarf_hasattr(&die, DW_AT_low_pc) || dwarf_hasattr(&die, DW_AT_ranges)))
+			read_scopes(lines, unit, &die, scope, depth + 1);
+	} while (dwarf_siblingof(&die, &die) == 0);
+}
+
+static const char *text_of(Dwarf_Die *die, unsigned name)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+static Dwarf_Word number_of(Dwarf_Die *die, unsigned name, Dwarf_Word otherwise)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word number = 0;
+
+	return dwarf_formudata(dwarf_attr(die, name, &attribute), &number) == 0 ? number : otherwise;
+}
+
+static const char *name_of(Dwarf_Die *die)
+{
+	const char *linkage_name = text_of(die, DW_AT_linkage_name);
+
+	return linkage_name && *linkage_name == '_' && linkage_name[1] != '_' ? linkage_name : text_of(die, DW_AT_name);
+}
+
+size_t line_table_find(struct line_table *lines, uint64_t address, struct source_location sites[MAX_INLINE_DEPTH])
+{
+	const struct range *range = lines ? range_map_find(&lines->by_address, address) : NULL;
+	struct source_location site = { 0 };
+	Dwarf_Files *files = NULL;
+	size_t count = 0;
+	int number = 0;
+
+	*sites = site;
+	if (!range)
+		return 1;
+	struct compile_unit *unit = range->value;
+
+	if (!unit->was_read)
+		read_scopes(lines, unit, &unit->die, NULL, 0);
+	unit->was_read = true;
+	Dwarf_Line *line = address < unit->discarded_end ? NULL : dwarf_getsrc_die(&unit->die, address);
+
+	dwarf_getsrcfiles(&unit->die, &files, NULL);
+	dwarf_lineno(line, &number);
+	site = (struct source_location){ NULL, text_of(&unit->die, DW_AT_comp_dir), dwarf_linesrc(line, NULL, NULL),
+		                         (uint32_t)number };
+	range = range_map_find(&unit->scopes, address);
+	for (struct scope *scope = range ? range->value : NULL; scope; scope = scope->outer) {
+		site.inlined = name_of(&scope->die);
+		if (site.inlined && count + 1 < MAX_INLINE_DEPTH)
+			sites[count++] = site;
+		site.file = dwarf_filesrc(files, number_of(&scope->die, DW_AT_call_file, UINT64_MAX), NULL, NULL);
+		site.line = (uint32_t)number_of(&scope->die, DW_AT_call_line, 0);
+	}
+	site.inlined = NULL;
+	sites[count] = site;
+	return count + 1;
+}
+
+const char *line_table_path(const struct source_location *site, struct string_pool *names)
+{
+	char path[NAME_SIZE];
+
+	if (!site->file || !site->line)
+		return NULL;
+	if (*site->file == '/' || !site->folder || *site->folder != '/')
+		return string_pool_intern(names, site->file);
+	snprintf(path, sizeof path, "%s/%s", site->folder, site->file);
+	return string_pool_intern(names, path);
+}

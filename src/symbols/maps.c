@@ -1,0 +1,294 @@
+#include "src/symbols/maps.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#include "src/base/alloc.h"
+#include "src/base/text.h"
+#include "src/os/procfs.h"
+#include "src/symbols/safe_file.h"
+
+enum {
+	MOST_MAPPINGS = 200000, /* With those no longer in use. Then all are read anew. */
+	STAT_HEAP_START = 47,
+};
+
+/* Reading the maps takes a lock that the process needs to change them. */
+static const uint64_t reading_pause_ns = NS_PER_SECOND;
+
+void maps_open(struct maps *space, struct dso_cache *library, pid_t pid, pid_t tid)
+{
+	uint64_t fields[STAT_HEAP_START + 1] = { 0 };
+	char text[1024];
+
+	if (procfs_read(text, sizeof text, "%d/task/%d/stat", pid, tid))
+		procfs_parse_stat(text, fields, COUNT_OF(fields));
+	*space = (struct maps){ library, pid, tid, safe_file_open_root(tid), .heap_start = fields[STAT_HEAP_START] };
+}
+
+static void forget(struct maps *space)
+{
+	range_map_clear(&space->ranges);
+	range_map_clear(&space->images);
+	vector_free_items(&space->mappings);
+	space->images_are_current = false;
+}
+
+void maps_close(struct maps *space)
+{
+	forget(space);
+	safe_file_close_root(space->root_fd);
+}
+
+static struct mapping *place(struct maps *space, const struct mapping *model, const char *path, uint64_t start,
+                             uint64_t end)
+{
+	struct mapping *mapping = alloc_zeroed(1, sizeof *mapping + strlen(path) + 1);
+
+	*mapping = *model;
+	strcpy(mapping->path, path);
+	vector_push(&space->mappings, mapping);
+	range_map_put(&space->ranges, (struct range){ start, end, mapping });
+	return mapping;
+}
+
+static void copy_range(const struct range *range, void *space)
+{
+	const struct mapping *mapping = range->value;
+
+	place(space, mapping, mapping->path, range->start, range->end);
+}
+
+void maps_inherit(struct maps *space, const struct maps *parent)
+{
+	range_map_each(&parent->ranges, copy_range, space);
+	space->is_stale = parent->is_stale;
+	space->heap_start = parent->heap_start;
+	space->program_start = parent->program_start;
+}
+
+/*
+ * The record of the heap's first piece comes before the kernel knows it as the heap. If the process has gone without
+ * telling where that starts, its place tells: the kernel puts it within 1G of the program, far from all else.
+ */
+static bool starts_heap(const struct maps *space, uint64_t address)
+{
+	return space->heap_start ? address == space->heap_start
+	                         : space->program_start && address - space->program_start < UINT64_C(2) << 30;
+}
+
+static enum mapping_kind kind_of(const struct maps *space, const struct mmap_info *mapped, const char *path)
+{
+	static const char *const anonymous[] = { "//anon", "[anon", "/dev/zero", "/anon_hugepage", "/SYSV" };
+	bool is_anonymous = !*path;
+
+	for (size_t i = 0; i < COUNT_OF(anonymous); i++)
+		is_anonymous |= text_after(path, anonymous[i]) != NULL;
+	if (strcmp(path, "[heap]") == 0 || (is_anonymous && starts_heap(space, mapped->start)))
+		return MAPPING_HEAP;
+	if (is_anonymous)
+		return mapped->is_guard ? MAPPING_GUARD : MAPPING_ANONYMOUS;
+	if (strcmp(path, "[stack]") == 0)
+		return MAPPING_STACK;
+	/* A 32-bit program has another vDSO than ours. */
+	if (strcmp(path, "[vdso]") == 0 && mapped->start > UINT32_MAX)
+		return MAPPING_VDSO;
+	return *path == '/' ? MAPPING_FILE : MAPPING_SPECIAL;
+}
+
+static bool is_same(const struct range *range, const struct mmap_info *mapped, enum mapping_kind kind)
+{
+	const struct mapping *old = range->value;
+
+	return range->end >= mapped->end && old->kind == kind && old->mmap.executable == mapped->executable &&
+	       (kind != MAPPING_FILE || (old->mmap.inode == mapped->inode && old->mmap.device == mapped->device &&
+	                                 old->mmap.start - old->mmap.offset == mapped->start - mapped->offset));
+}
+
+void maps_add(struct maps *space, const struct mmap_info *mapped, const char *path, double seen_at)
+{
+	if (space->mappings.count >= MOST_MAPPINGS) {
+		forget(space);
+		space->is_stale = true;
+	}
+	place(space, &(struct mapping){ kind_of(space, mapped, path), *mapped, seen_at, NULL, 0 }, path, mapped->start,
+	      mapped->end);
+	if (!space->program_start && mapped->executable)
+		space->program_start = mapped->start;
+	space->images_are_current &= !mapped->executable && !range_map_find(&space->images, mapped->start) &&
+	                             !range_map_find(&space->images, mapped->end - 1);
+}
+
+/* As in "7f00-7f80 r-xp 00001000 fe:01 1234   /lib/x.so". */
+static void parse_line(const char *line, struct mmap_info *mapped, char path[PATH_MAX])
+{
+	char *at = NULL;
+
+	mapped->start = strtoull(line, &at, 16);
+	mapped->end = strtoull(at + 1, &at, 16);
+	mapped->executable = at[3] == 'x';
+	mapped->is_guard = text_after(at, " ---");
+	mapped->offset = strtoull(at + strlen(" rwxp"), &at, 16);
+	unsigned major = (unsigned)strtoul(at, &at, 16);
+
+	mapped->device = makedev(major, (unsigned)strtoul(at + 1, &at, 16));
+	mapped->inode = strtoull(at, &at, 10);
+	at += strspn(at, " ");
+	snprintf(path, PATH_MAX, "%.*s", (int)strcspn(at, "\n"), at);
+}
+
+static void add_lines(struct maps *space, const char *maps, double seen_at, bool only_holes)
+{
+	char path[PATH_MAX];
+	struct mmap_info mapped;
+
+	for (const char *end; (end = strchr(maps, '\n')); maps = end + 1) {
+		parse_line(maps, &mapped, path);
+		const struct range *known = range_map_find(&space->ranges, mapped.start);
+
+		if (only_holes ? !known || !range_map_find(&space->ranges, mapped.end - 1)
+		               : !known || !is_same(known, &mapped, kind_of(space, &mapped, path)))
+			maps_add(space, &mapped, path, seen_at);
+	}
+}
+
+void maps_add_text(struct maps *space, const char *maps, double seen_at)
+{
+	add_lines(space, maps, seen_at, false);
+	space->is_stale = false;
+}
+
+/* The maps are newer than the records at hand, so they replace those only where records are known to be missing. */
+static void read_maps(struct maps *space)
+{
+	if (clock_now() < space->next_reading_ns)
+		return;
+	char *maps = procfs_read_maps(space->pid, space->tid);
+	bool was_stale = space->is_stale;
+
+	space->is_stale &= !maps || !*maps;
+	space->next_reading_ns = clock_now() + reading_pause_ns;
+	if (maps)
+		add_lines(space, maps, clock_unix_seconds(), !was_stale);
+	free(maps);
+}
+
+struct mapping *maps_find(struct maps *space, uint64_t address)
+{
+	const struct range *range = range_map_find(&space->ranges, address);
+
+	return range ? range->value : NULL;
+}
+
+struct mapping *maps_find_or_reload(struct maps *space, uint64_t address)
+{
+	if (space->is_stale || !maps_find(space, address))
+		read_maps(space);
+	return maps_find(space, address);
+}
+
+void maps_note_stack(struct maps *space, uint64_t stack_pointer, pid_t tid)
+{
+	const struct range *range = range_map_find(&space->ranges, stack_pointer);
+
+	if (!range)
+		return;
+	struct mapping *mapping = range->value;
+	const struct mapping *below = maps_find(space, range->start - 1);
+
+	if (mapping->tid)
+		mapping->tid = tid; /* The C library hands the stacks of exited threads to new ones. */
+	else if (below && mapping->kind == MAPPING_ANONYMOUS && below->kind == MAPPING_GUARD)
+		place(space, &(struct mapping){ MAPPING_STACK, mapping->mmap, .tid = tid }, "", range->start,
+		      range->end);
+}
+
+static struct dso *module_of(struct maps *space, struct mapping *mapping)
+{
+	if (!mapping->dso && mapping->kind == MAPPING_VDSO)
+		mapping->dso = dso_cache_vdso(space->dso_cache);
+	if (!mapping->dso && mapping->kind == MAPPING_SPECIAL)
+		mapping->dso = dso_cache_placeholder(
+			space->dso_cache, strcmp(mapping->path, "[vdso]") == 0 ? "[vdso32]" : mapping->path,
+			"it is the kernel's code inside the process, which has no names; look at its callers");
+	if (!mapping->dso && mapping->kind == MAPPING_FILE)
+		mapping->dso = dso_cache_find(space->dso_cache,
+		                              &(struct mapped_file){ mapping->mmap, mapping->path, mapping->seen_at,
+		                                                     space->tid, space->root_fd });
+	/* Some runtimes keep the code that they generate in a file in memory. */
+	return mapping->dso && (mapping->dso->file.elf || !text_after(mapping->path, "/memfd:")) ? mapping->dso : NULL;
+}
+
+struct dso_address maps_resolve_code(struct maps *space, struct mapping *mapping, uint64_t address)
+{
+	struct dso_address spot = { .dso = module_of(space, mapping) };
+	uint64_t offset = address - mapping->mmap.start + (mapping->kind == MAPPING_FILE ? mapping->mmap.offset : 0);
+
+	if (spot.dso) {
+		dso_load(spot.dso, space->root_fd, &space->dso_cache->dwarf_budget);
+		spot.has_address = elf_file_address_of(&spot.dso->file, offset, &spot.address);
+	}
+	return spot;
+}
+
+/* What to add to a binary's addresses to get the process's. A mapping starts at a page, often before its segment. */
+static bool bias_of(const struct mapping *mapping, uint64_t *bias)
+{
+	const struct elf_file *binary = &mapping->dso->file;
+	const struct mmap_info *mapped = &mapping->mmap;
+
+	for (size_t i = 0; i < binary->segments.count; i++) {
+		const GElf_Phdr *segment = &binary->segments.items[i];
+
+		if ((segment->p_flags & PF_X) && segment->p_offset < mapped->offset + (mapped->end - mapped->start) &&
+		    segment->p_offset + segment->p_filesz > mapped->offset) {
+			*bias = mapped->start - mapped->offset + segment->p_offset - segment->p_vaddr;
+			return true;
+		}
+	}
+	return false;
+}
+
+static void add_image(const struct range *range, void *argument)
+{
+	struct maps *space = argument;
+	struct mapping *mapping = range->value;
+	struct range image = { .value = mapping };
+	uint64_t bias = 0;
+
+	if (mapping->kind != MAPPING_FILE || !mapping->mmap.executable || !module_of(space, mapping) ||
+	    !bias_of(mapping, &bias))
+		return;
+	elf_file_span(&mapping->dso->file, &image.start, &image.end);
+	range_map_put(&space->images, (struct range){ image.start + bias, image.end + bias, mapping });
+}
+
+struct dso_address maps_resolve_data(struct maps *space, uint64_t address)
+{
+	const struct mapping *there = maps_find(space, address);
+	uint64_t bias = 0;
+
+	if (!space->images_are_current) {
+		range_map_clear(&space->images);
+		range_map_each(&space->ranges, add_image, space);
+		space->images_are_current = true;
+	}
+	const struct range *image = range_map_find(&space->images, address);
+	const struct mapping *code = image ? image->value : NULL;
+
+	if (!code || !bias_of(code, &bias))
+		return (struct dso_address){ 0 };
+	/* Anything else there has taken the place of a library that was closed. */
+	bool is_its_own = there && there->kind == MAPPING_FILE ? there->mmap.inode == code->mmap.inode
+	                                                       : !there || there->mmap.start >= code->mmap.end;
+
+	if (!is_its_own)
+		return (struct dso_address){ 0 };
+	dso_load(code->dso, space->root_fd, &space->dso_cache->dwarf_budget);
+	return (struct dso_address){ code->dso, true, address - bias };
+}

@@ -1,0 +1,44 @@
+#include "src/symbols/runtimes/demangle.h"
+
+#include <setjmp.h>
+#include <stdio.h>
+#include <string.h>
+
+#define HAVE_DECL_BASENAME 1 /* Or libiberty declares its own. */
+#ifdef HAVE_LIBIBERTY_FOLDER
+#include <libiberty/demangle.h>
+#else
+#include <demangle.h>
+#endif
+
+#include "src/base/text.h"
+
+struct output {
+	char *name;
+	jmp_buf full;
+};
+
+/* A short name can expand without bound, and only a jump ends the demangler early. */
+static void append(const char *text, size_t length, void *argument)
+{
+	struct output *output = argument;
+
+	text_append(output->name, NAME_SIZE, "%.*s", (int)length, text);
+	if (strlen(output->name) == NAME_SIZE - 1)
+		longjmp(output->full, 1);
+}
+
+void demangle(const char *mangled, char name[NAME_SIZE])
+{
+	struct output output = { .name = name };
+	char plain[NAME_SIZE];
+
+	snprintf(plain, sizeof plain, "%.*s", (int)strcspn(mangled, "@"), mangled);
+	*name = '\0';
+	/* Rust's older names are valid C++ names too. */
+	if (setjmp(output.full) || rust_demangle_callback(plain, 0, append, &output))
+		return;
+	*name = '\0';
+	if (!cplus_demangle_v3_callback(plain, DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP, append, &output))
+		strcpy(name, plain);
+}

@@ -1,0 +1,164 @@
+#include "src/symbols/runtimes/perf_map.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <lzma.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "src/base/clock.h"
+#include "src/base/string_pool.h"
+#include "src/base/text.h"
+#include "src/base/u64.h"
+#include "src/os/procfs.h"
+#include "src/os/task_acct.h"
+#include "src/symbols/safe_file.h"
+
+#define LARGEST_MAP (UINT64_C(128) << 20)
+
+enum {
+	MOST_LINES = 1000000,
+	BLOCK_BYTES = 65536, /* Also the longest line. */
+};
+
+void perf_map_locate(struct perf_map *map, pid_t pid, pid_t tid, double seen_at)
+{
+	struct thread_status status;
+	char text[4096];
+
+	*map = (struct perf_map){ pid, pid, geteuid(), .born_at = seen_at };
+	if (!procfs_read(text, sizeof text, "%d/task/%d/status", pid, tid) || !procfs_owner(pid, &map->uid) ||
+	    !task_acct_read_status(pid, pid, &status, NULL))
+		return;
+	char *ids = (char *)procfs_field(text, "NStgid");
+
+	for (long id; ids && (id = strtol(ids, &ids, 10)) > 0;)
+		map->inner_pid = (pid_t)id;
+	map->born_at = clock_unix_seconds() -
+	               (double)delta_u64(task_acct_start_ns(status.start_ticks), clock_now()) / NS_PER_SECOND;
+}
+
+static void forget(struct perf_map *map)
+{
+	range_map_clear(&map->functions);
+	vector_free_items(&map->names);
+	map->read_bytes = 0;
+	map->last_line_bytes = 0;
+}
+
+void perf_map_free(struct perf_map *map)
+{
+	forget(map);
+}
+
+static bool read_hex(const char **text, uint64_t *number)
+{
+	char *end = NULL;
+
+	*text += strspn(*text, " \t");
+	if (!isxdigit((unsigned char)**text))
+		return false;
+	errno = 0;
+	*number = strtoull(*text, &end, 16);
+	*text = end;
+	return !errno && isblank((unsigned char)*end);
+}
+
+/* START SIZE NAME. Any other line is passed over. */
+static void add_line(struct perf_map *map, const char *line)
+{
+	uint64_t start = 0;
+	uint64_t size = 0;
+
+	if (map->names.count == MOST_LINES || !read_hex(&line, &start) || !read_hex(&line, &size) || size > UINT32_MAX)
+		return;
+	char *name = text_trimmed(line, strnlen(line, NAME_SIZE));
+
+	vector_push(&map->names, name);
+	if (*name)
+		range_map_put(&map->functions, (struct range){ start, start + size, name });
+}
+
+/* A line that is still being written waits for the next time. One that is too long is passed over whole. */
+static bool read_block(struct perf_map *map, int fd)
+{
+	char block[BLOCK_BYTES];
+	ssize_t length = pread(fd, block, sizeof block, map->read_bytes);
+	const char *last_end = length > 0 ? memrchr(block, '\n', (size_t)length) : NULL;
+	bool is_in_long_line = map->read_bytes > 0 && map->last_line_bytes == 0;
+	char *line = block;
+
+	for (char *end; length > 0 && (end = memchr(line, '\n', (size_t)(block + length - line))); line = end + 1) {
+		map->last_line_bytes = (size_t)(end + 1 - line);
+		if (end == last_end)
+			map->checksum = lzma_crc64((const uint8_t *)line, map->last_line_bytes, 0);
+		*end = '\0';
+		if (line > block || !is_in_long_line)
+			add_line(map, line);
+	}
+	if (line == block && length == sizeof block) {
+		line += length;
+		map->last_line_bytes = 0;
+	}
+	map->read_bytes += line - block;
+	return line > block && (uint64_t)map->read_bytes < LARGEST_MAP;
+}
+
+/* Java writes the whole map anew each time. */
+static bool has_only_grown(const struct perf_map *map, int fd, const struct stat *status)
+{
+	uint8_t line[BLOCK_BYTES];
+	ssize_t length = (ssize_t)map->last_line_bytes;
+
+	return status->st_ino == map->inode &&
+	       (length == 0 || (pread(fd, line, map->last_line_bytes, map->read_bytes - length) == length &&
+	                        lzma_crc64(line, map->last_line_bytes, 0) == map->checksum));
+}
+
+static bool is_the_process_own(struct perf_map *map, const char *path, const struct stat *status)
+{
+	const double leeway = 0.05; /* Both times are rounded down, to different steps. */
+
+	if (status->st_uid != map->uid) /* It may have changed its user since. */
+		procfs_owner(map->pid, &map->uid);
+	if (status->st_uid != map->uid && status->st_uid != 0)
+		return error_set(&map->remark, "%s belongs to another user than the process; remove it", path);
+	return (double)clock_from_timespec(status->st_mtim) / NS_PER_SECOND + leeway >= map->born_at ||
+	       error_set(&map->remark, "%s is older than the process; have the runtime write it anew", path);
+}
+
+bool perf_map_update(struct perf_map *map, int root_fd)
+{
+	struct stat status;
+	char path[64];
+
+	snprintf(path, sizeof path, "/tmp/perf-%d.map", map->inner_pid);
+	*map->remark.message = '\0';
+	int fd = safe_file_open_unlinked(root_fd, path, LARGEST_MAP, &status);
+
+	if (fd < 0)
+		return errno != ENOENT && safe_file_explain(path, errno, LARGEST_MAP, &map->remark);
+	bool has_news = false;
+
+	if (is_the_process_own(map, path, &status)) {
+		if (!has_only_grown(map, fd, &status))
+			forget(map);
+		map->inode = status.st_ino;
+		while (map->names.count < MOST_LINES && read_block(map, fd))
+			has_news = true;
+		if (map->names.count == MOST_LINES)
+			error_set(&map->remark, "only the first %d names in %s are read; make it smaller", MOST_LINES,
+			          path);
+	}
+	close(fd);
+	return has_news;
+}
+
+const char *perf_map_find(const struct perf_map *map, uint64_t address)
+{
+	const struct range *range = range_map_find(&map->functions, address);
+
+	return range ? range->value : NULL;
+}

@@ -1,0 +1,98 @@
+#include "ui/report/exited_tasks.h"
+
+#include <stdlib.h>
+
+#include "src/base/alloc.h"
+#include "src/base/array.h"
+
+struct kept {
+	uint64_t process_serial;
+	struct row *row; /* Retained. */
+	struct event_list *events; /* Retained: those that its figures are of. */
+};
+
+static void keep(struct vector *shelf, const struct snapshot *snapshot, const struct row *process, struct row *row)
+{
+	struct kept kept = { process->task.serial, row_retain(row), event_list_retain(snapshot->events) };
+
+	vector_push(shelf, alloc_copy(&kept, sizeof kept));
+}
+
+void exited_tasks_take(struct exited_tasks *archive, const struct snapshot *snapshot, bool with_threads)
+{
+	VECTOR_EACH (struct row, process, &snapshot->processes) {
+		if (process->task.life == ROW_JUST_ENDED)
+			keep(&archive->processes, snapshot, process, process);
+		else if (with_threads && process->task.life == ROW_LIVE)
+			VECTOR_EACH (struct row, thread, &process->process->rows)
+				if (thread->task.life == ROW_JUST_ENDED)
+					keep(&archive->threads, snapshot, process, thread);
+	}
+}
+
+size_t exited_tasks_size(const struct exited_tasks *archive)
+{
+	return archive->processes.count + archive->threads.count;
+}
+
+static void empty_shelf(struct vector *shelf)
+{
+	VECTOR_EACH (struct kept, kept, shelf) {
+		row_release(kept->row);
+		event_list_release(kept->events);
+	}
+	vector_free_items(shelf);
+}
+
+void exited_tasks_free(struct exited_tasks *archive)
+{
+	empty_shelf(&archive->processes);
+	empty_shelf(&archive->threads);
+}
+
+/* A row for other events. A process's is a copy, to which more threads can be added. */
+static struct row *converted(struct row *row, const struct event_list *from, const struct event_list *to)
+{
+	struct figure figures[SLOT_LIMIT] = { 0 };
+
+	if (!row->process && from == to)
+		return row_retain(row);
+	for (size_t slot = 0; slot < row_slots(to); slot++)
+		if (row_slot_in(from, to, slot) >= 0)
+			figures[slot] = row->figures[row_slot_in(from, to, slot)];
+	struct row *copy = row_create(&row->task, figures, row_slots(to));
+
+	if (!row->process)
+		return copy;
+	copy->process = row_copy_process_info(row->process);
+	VECTOR_EACH (struct row, thread, &row->process->rows)
+		vector_push(&copy->process->rows, converted(thread, from, to));
+	return copy;
+}
+
+static int compare_serials(const void *first, const void *second)
+{
+	return ORDER((*(struct row *const *)first)->task.serial, (*(struct row *const *)second)->task.serial);
+}
+
+struct snapshot *exited_tasks_merge(struct exited_tasks *archive, const struct snapshot *latest)
+{
+	struct snapshot *merged = snapshot_create(latest->events);
+	struct vector *processes = &merged->processes;
+
+	snapshot_copy_header(merged, latest);
+	VECTOR_EACH (struct row, process, &latest->processes)
+		if (!row_ended_earlier(process))
+			vector_push(processes, converted(process, latest->events, latest->events));
+	VECTOR_EACH (const struct kept, kept, &archive->processes)
+		vector_push(processes, converted(kept->row, kept->events, latest->events));
+	array_sort(processes->items, processes->count, sizeof *processes->items, compare_serials);
+	VECTOR_EACH (const struct kept, kept, &archive->threads) {
+		struct row *process = row_find(processes, kept->process_serial);
+
+		if (process) /* A recording with a gap can lack its end. */
+			vector_push(&process->process->rows, converted(kept->row, kept->events, latest->events));
+	}
+	exited_tasks_free(archive);
+	return merged;
+}

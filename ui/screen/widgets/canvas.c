@@ -1,0 +1,125 @@
+#include "ui/screen/widgets/canvas.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+#include "src/base/alloc.h"
+#include "src/base/text.h"
+
+enum {
+	LONGEST_LINE = 1024
+};
+
+static attr_t coloured(short colour)
+{
+	init_pair(colour, colour, -1);
+	return (attr_t)COLOR_PAIR(colour);
+}
+
+void canvas_init(struct canvas *canvas, bool unicode, bool colour)
+{
+	*canvas = (struct canvas){ .unicode = unicode };
+	if (!colour || !has_colors() || start_color() == ERR || use_default_colors() == ERR)
+		return;
+	/* These four show on both dark and light backgrounds, but the accent only as long as it is not bold. */
+	canvas->running = coloured(COLOR_GREEN);
+	canvas->waiting = coloured(COLOR_RED);
+	canvas->accent = coloured(COLOR_CYAN);
+	canvas->warning = coloured(COLOR_MAGENTA);
+}
+
+int canvas_put_until(const struct canvas *canvas, int y, int x, int end, attr_t style, const char *text)
+{
+	wchar_t characters[LONGEST_LINE];
+	int length = 0;
+	int next = x;
+
+	while (*text && length < LONGEST_LINE - 2) {
+		wchar_t c = text_next(&text);
+		int width = wcwidth(c);
+
+		if (next + width > end || next + width > COLS)
+			break;
+		next += width;
+		if (canvas->unicode || c <= '~') {
+			/* A combining mark at the start would join whatever is drawn before it. */
+			if (width > 0 || length > 0)
+				characters[length++] = c;
+		} else {
+			for (; width > 0; width--)
+				characters[length++] = L'?';
+		}
+	}
+	wattrset(stdscr, (int)style);
+	if (length > 0)
+		mvaddnwstr(y, x, characters, length);
+	return next;
+}
+
+int canvas_put(const struct canvas *canvas, int y, int x, attr_t style, const char *text)
+{
+	return canvas_put_until(canvas, y, x, COLS, style, text);
+}
+
+int canvas_print(const struct canvas *canvas, int y, int x, attr_t style, const char *format, ...)
+{
+	char text[LONGEST_LINE];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(text, sizeof text, format, arguments);
+	va_end(arguments);
+	return canvas_put(canvas, y, x, style, text);
+}
+
+int canvas_put_right(const struct canvas *canvas, int y, int end, attr_t style, const char *text)
+{
+	int x = end - text_width(text);
+
+	/* A number cut short would read as another number. */
+	if (x >= 0 && end <= COLS)
+		canvas_put(canvas, y, x, style, text);
+	return x;
+}
+
+void canvas_fill(int y, attr_t style)
+{
+	wattrset(stdscr, A_NORMAL);
+	mvhline(y, 0, ' ' | style, COLS);
+}
+
+void canvas_wrap(const char *text, int width, int indent, struct vector *lines)
+{
+	enum {
+		NARROWEST = 8
+	};
+
+	for (int margin = 0; *text; margin = indent < width - NARROWEST ? indent : 0) {
+		size_t length = text_fit(text, width - margin > NARROWEST ? width - margin : NARROWEST);
+		const char *space = text[length] ? memrchr(text, ' ', length + 1) : NULL;
+
+		if (space && space > text)
+			length = (size_t)(space - text);
+		vector_push(lines, alloc_format("%*s%.*s", margin, "", (int)length, text));
+		text += length + strspn(text + length, " ");
+	}
+}
+
+int canvas_flow(const struct canvas *canvas, struct area area, attr_t first_style, struct vector *phrases)
+{
+	const int gap = 3;
+	int lines = 1;
+	int x = 1;
+
+	VECTOR_EACH (const char, phrase, phrases) {
+		if (x > 1 && x + text_width(phrase) >= COLS) {
+			lines++;
+			x = 1;
+		}
+		if (lines <= area.height)
+			canvas_put(canvas, area.top + lines - 1, x, phrase_index ? A_NORMAL : first_style, phrase);
+		x += text_width(phrase) + gap;
+	}
+	vector_free_items(phrases);
+	return lines;
+}

@@ -1,0 +1,35 @@
+/* A profile's stacks merged by function into one tree, and laid out as boxes. */
+#pragma once
+
+#include "ui/table/profile/profile_query.h"
+
+struct flame_node {
+	uint32_t symbol, parent;
+	uint32_t first_child, next_sibling; /* In the order of their names; 0 for none. */
+	int depth;
+	struct weights self, total;
+};
+
+/* Node 0 is the root, and nodes keep their positions in later profiles of the request. Zeroed means not built. */
+struct flame {
+	ARRAY(struct flame_node) nodes;
+};
+
+struct flame_box {
+	uint32_t node;
+	int x, width;
+};
+
+struct flame_boxes {
+	ARRAY(struct flame_box) boxes; /* Parents first, and from left to right at each depth. */
+};
+
+/* A datum comes after the function that touched it. */
+void flame_build(struct flame *flame, const struct profile *profile, const struct profile_query *query);
+void flame_free(struct flame *flame);
+/* A node's own samples as the list counts them: unless the lens credits those, with what is inlined into it. */
+struct weights flame_self_weights(const struct flame *flame, const struct profile *profile,
+                                  const struct profile_query *query, uint32_t node);
+/* The zoomed node and its callers take the whole width. Nodes narrower than a cell get no box. */
+void flame_lay_out(const struct flame *flame, const struct profile_query *query, uint32_t zoomed, int width,
+                   struct flame_boxes *boxes);

@@ -1,0 +1,228 @@
+#include "ui/table/profile/hotspots.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+void hotspots_free(struct hotspots *list)
+{
+	free(list->rows.items);
+	key_map_free(&list->by_key);
+	*list = (struct hotspots){ 0 };
+}
+
+static void credit(struct hotspots *list, struct hotspot model, const struct stack *stack, bool is_self)
+{
+	uint32_t found = key_map_find(&list->by_key, model.key);
+
+	if (!found) {
+		ARRAY_PUSH(&list->rows, model);
+		found = key_map_add(&list->by_key, model.key, list->rows.count);
+	}
+	struct hotspot *row = &list->rows.items[found - 1];
+
+	if (is_self)
+		profile_add_weights(&row->self, &stack->weights);
+	if (row->last_stack != stack)
+		profile_add_weights(&row->total, &stack->weights);
+	row->last_stack = stack;
+}
+
+static struct hotspot row_of_symbol(const struct profile *profile, uint32_t symbol)
+{
+	return (struct hotspot){ symbol, &profile->symbols.items[symbol],
+		                 .module = profile->symbols.items[symbol].module };
+}
+
+/* Code without lines has a row for each function. */
+static struct hotspot row_of_frame(const struct profile *profile, const struct frame *frame, enum profile_grouping by)
+{
+	struct hotspot row = row_of_symbol(profile, frame->symbol);
+
+	if (by == BY_MODULE)
+		return (struct hotspot){ row.module, .module = row.module };
+	if (by == BY_LINE && frame->file) {
+		row.file = frame->file;
+		row.line = frame->line;
+		row.key = key_map_pair(string_pool_id(frame->file), frame->line);
+	}
+	return row;
+}
+
+/* Which of a stack's frames has the sample as its own. */
+static const struct frame *own_frame(const struct profile *profile, const struct profile_query *query,
+                                     const struct frame *innermost)
+{
+	return query->credits_inlined || query->by == BY_LINE ? innermost : profile_outermost(profile, innermost);
+}
+
+static void fold(struct hotspots *list, const struct profile *profile, const struct profile_query *query,
+                 const struct stack *stack)
+{
+	const struct frame *frames[MAX_STACK_FRAMES];
+
+	if (query->by == BY_THREAD || query->by == BY_DATA) {
+		credit(list, row_of_symbol(profile, query->by == BY_DATA ? stack->data_symbol : stack->thread), stack,
+		       true);
+		return;
+	}
+	size_t depth = profile_stack_frames(profile, stack, frames);
+	const struct frame *own = own_frame(profile, query, frames[0]);
+
+	credit(list, row_of_frame(profile, own, query->by), stack, true);
+	for (size_t i = 0; i < depth; i++)
+		if (profile->symbols.items[frames[i]->symbol].kind != SYMBOL_GAP)
+			credit(list, row_of_frame(profile, frames[i], query->by), stack, false);
+}
+
+static int compare_keys(const void *first, const void *second)
+{
+	return ORDER(((const struct hotspot *)first)->key, ((const struct hotspot *)second)->key);
+}
+
+static int compare(const void *first, const void *second)
+{
+	const struct hotspot *a = first;
+	const struct hotspot *b = second;
+
+	for (size_t i = 0; i < 2; i++)
+		if (a->sort_weights[i] != b->sort_weights[i])
+			return ORDER(b->sort_weights[i], a->sort_weights[i]);
+	return compare_keys(a, b);
+}
+
+static void sort(struct hotspots *list, const struct profile_query *query, bool by_total)
+{
+	for (struct hotspot *row = list->rows.items; row && row < list->rows.items + list->rows.count; row++) {
+		row->sort_weights[by_total] = profile_query_weight(query, &row->self);
+		row->sort_weights[!by_total] = profile_query_weight(query, &row->total);
+	}
+	ARRAY_SORT(&list->rows, compare);
+	key_map_free(&list->by_key);
+}
+
+static bool passes(const struct profile *profile, const struct profile_query *query, const struct hotspot *row)
+{
+	char name[NAME_SIZE];
+
+	if ((query->only_module && row->module != query->only_module) ||
+	    (query->is_diff && !query->by_total && row->self.samples == 0))
+		return false;
+	if (!*query->filter)
+		return true;
+	hotspots_name(profile, row, name);
+	return strcasestr(name, query->filter) || strcasestr(profile->modules.items[row->module].name, query->filter) ||
+	       (row->symbol && strcasestr(row->symbol->name, query->filter));
+}
+
+void hotspots_build(struct hotspots *list, const struct profile *profile, const struct profile_query *query)
+{
+	size_t kept = 0;
+
+	hotspots_free(list);
+	PROFILE_QUERY_EACH_STACK (stack, query, profile) {
+		profile_add_weights(&list->sum, &stack->weights);
+		fold(list, profile, query, stack);
+	}
+	for (size_t i = 0; i < list->rows.count; i++)
+		if (passes(profile, query, &list->rows.items[i]))
+			list->rows.items[kept++] = list->rows.items[i];
+	list->rows.count = kept;
+	sort(list, query, query->by_total);
+}
+
+void hotspots_build_accessors(struct hotspots *list, const struct profile *profile, const struct profile_query *query)
+{
+	hotspots_free(list);
+	PROFILE_QUERY_EACH_STACK (stack, query, profile) {
+		const struct frame *innermost = &profile->frames.items[profile->nodes.items[stack->node].frame];
+		struct hotspot row = row_of_symbol(profile, own_frame(profile, query, innermost)->symbol);
+
+		row.key |= key_map_pair(stack->data_symbol, 0);
+		credit(list, row, stack, true);
+	}
+	sort(list, query, false);
+	for (size_t i = 0; i < list->rows.count; i++)
+		list->rows.items[i].key = key_map_pair((uint32_t)(list->rows.items[i].key >> 32), (uint32_t)i);
+	ARRAY_SORT(&list->rows, compare_keys);
+}
+
+size_t hotspots_find_accessors(const struct hotspots *touches, const struct hotspot *datum,
+                               const struct hotspot **first)
+{
+	if (!touches || !touches->rows.count)
+		return 0;
+	size_t start =
+		array_upper_bound(touches->rows.items, touches->rows.count, sizeof **first, (datum->key << 32) - 1);
+
+	*first = &touches->rows.items[start];
+	return array_upper_bound(touches->rows.items, touches->rows.count, sizeof **first,
+	                         datum->key << 32 | UINT32_MAX) -
+	       start;
+}
+
+static void fold_relatives(struct function_hotspots *relatives, const struct profile *profile,
+                           const struct profile_query *query, uint32_t function, const struct stack *stack)
+{
+	const struct frame *frames[MAX_STACK_FRAMES];
+	size_t depth = profile_stack_frames(profile, stack, frames);
+	const struct profile_query by_function = { .credits_inlined = query->credits_inlined };
+	const struct frame *own = own_frame(profile, &by_function, frames[0]);
+	bool is_own = own->symbol == function;
+	bool holds_sample = false; /* In its own code, or in what is inlined into it. */
+
+	for (const struct frame *frame = frames[0]; frame != profile->frames.items;
+	     frame = &profile->frames.items[frame->inlined_into])
+		holds_sample |= frame->symbol == function;
+	if (holds_sample && frames[0]->file)
+		credit(&relatives->lines, row_of_frame(profile, frames[0], BY_LINE), stack, true);
+	for (size_t i = 0; i < depth; i++) {
+		if (frames[i]->symbol != function)
+			continue;
+		credit(&relatives->function, row_of_symbol(profile, function), stack, is_own);
+		is_own = false;
+		if (frames[i]->file)
+			credit(&relatives->lines, row_of_frame(profile, frames[i], BY_LINE), stack, false);
+		size_t callee = i;
+
+		while (callee > 0 && frames[callee - 1]->inlined_into && !query->credits_inlined)
+			callee--;
+		if (i + 1 < depth)
+			credit(&relatives->callers,
+			       row_of_symbol(profile, own_frame(profile, &by_function, frames[i + 1])->symbol), stack,
+			       false);
+		if (callee > 0)
+			credit(&relatives->callees, row_of_symbol(profile, frames[callee - 1]->symbol), stack, false);
+	}
+}
+
+void hotspots_build_function(struct function_hotspots *relatives, const struct profile *profile,
+                             const struct profile_query *query, uint32_t function)
+{
+	hotspots_free_function(relatives);
+	PROFILE_QUERY_EACH_STACK (stack, query, profile) {
+		profile_add_weights(&relatives->function.sum, &stack->weights);
+		fold_relatives(relatives, profile, query, function, stack);
+	}
+	relatives->callers.sum = relatives->callees.sum = relatives->lines.sum = relatives->function.sum;
+	sort(&relatives->callers, query, true);
+	sort(&relatives->callees, query, true);
+	sort(&relatives->lines, query, true);
+}
+
+void hotspots_free_function(struct function_hotspots *relatives)
+{
+	hotspots_free(&relatives->function);
+	hotspots_free(&relatives->callers);
+	hotspots_free(&relatives->callees);
+	hotspots_free(&relatives->lines);
+}
+
+void hotspots_name(const struct profile *profile, const struct hotspot *row, char name[NAME_SIZE])
+{
+	if (row->file)
+		snprintf(name, NAME_SIZE, "%.1000s:%u", basename(row->file), row->line);
+	else
+		snprintf(name, NAME_SIZE, "%s",
+		         row->symbol ? row->symbol->name : profile->modules.items[row->module].name);
+}

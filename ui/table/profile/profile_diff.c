@@ -1,0 +1,93 @@
+#include "ui/table/profile/profile_diff.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/base/alloc.h"
+
+static bool is_of_time(const struct sampling *sampling)
+{
+	return sampling->off_cpu || sampling->event.is_clock;
+}
+
+/* From a weight to a percentage of the wall time, or to events a second. */
+static double rate_factor(const struct sampling *sampling, const struct profile_range *stretch)
+{
+	bool weighs_samples = !sampling->off_cpu && !sampling_has_varying_period(sampling);
+
+	return (weighs_samples ? (double)sampling_period(sampling) : 1) * (is_of_time(sampling) ? 100 : NS_PER_SECOND) /
+	       (double)stretch->length_ns;
+}
+
+static void add_stretch(struct profile *contrast, const struct profile_range *stretch, bool is_baseline)
+{
+	double factor = rate_factor(&contrast->sampling, stretch);
+
+	for (size_t i = 0; i < stretch->delta.stacks.count; i++) {
+		const struct stack_delta *gain = &stretch->delta.stacks.items[i];
+		struct weights *weights = &contrast->stacks.items[gain->stack].weights;
+
+		weights->samples++; /* A long wait gains time without a new sample. */
+		*(is_baseline ? &weights->baseline : &weights->total) += factor * gain->weights.total;
+	}
+}
+
+static bool fits(const struct profile *profile, const struct profile_range *stretch)
+{
+	for (size_t i = 0; i < stretch->delta.stacks.count; i++)
+		if (stretch->delta.stacks.items[i].stack >= profile->stacks.count)
+			return false;
+	return stretch->sampling_id == profile->sampling.id;
+}
+
+struct profile *profile_diff_create(const struct profile *profile, const struct profile_range *shown,
+                                    const struct profile_range *baseline)
+{
+	if (!fits(profile, shown) || !fits(profile, baseline))
+		return NULL;
+	struct profile *contrast = alloc_copy(profile, sizeof *profile);
+
+	contrast->stacks.items = alloc_copy(profile->stacks.items, profile->stacks.count * sizeof(struct stack));
+	for (size_t i = 0; i < contrast->stacks.count; i++)
+		contrast->stacks.items[i].weights = (struct weights){ 0 };
+	add_stretch(contrast, shown, false);
+	add_stretch(contrast, baseline, true);
+	return contrast;
+}
+
+void profile_diff_free(struct profile *contrast)
+{
+	if (contrast)
+		free(contrast->stacks.items);
+	free(contrast);
+}
+
+void profile_diff_name_unit(const struct sampling *sampling, char *text, size_t size)
+{
+	if (is_of_time(sampling))
+		snprintf(text, size, "%s", sampling->off_cpu ? "BLOCK%" : "CPU%");
+	else
+		snprintf(text, size, "%s/s", sampling->event.name);
+}
+
+void profile_diff_caption(const struct sampling *sampling, const struct weights *weights, struct caption *caption)
+{
+	enum unit unit = is_of_time(sampling) ? UNIT_PERCENT : UNIT_COUNT;
+
+	if (!weights) {
+		strcpy(caption->self, "BASE");
+		strcpy(caption->total, "SHOWN");
+		strcpy(caption->amount, "CHANGE");
+		return;
+	}
+	/* Every wait is measured; anything else is scaled up from samples. */
+	struct count rate = { .state = sampling->off_cpu ? VALUE_EXACT : VALUE_ESTIMATED, .may_be_high = true };
+
+	rate.number = weights->baseline;
+	number_format_count(caption->self, rate, unit);
+	rate.number = weights->total;
+	number_format_count(caption->total, rate, unit);
+	rate.number = weights->total - weights->baseline;
+	number_format_change(caption->amount, rate, unit);
+}

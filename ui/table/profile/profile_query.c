@@ -1,0 +1,50 @@
+#include "ui/table/profile/profile_query.h"
+
+#include <math.h>
+#include <string.h>
+
+const char *const profile_query_grouping_names[BY_COUNT] = { "function", "module", "line", "thread", "data" };
+
+bool profile_query_includes(const struct profile_query *query, const struct profile *profile, const struct stack *stack)
+{
+	const struct symbol *thread = &profile->symbols.items[stack->thread];
+
+	return stack->weights.samples > 0 && (!query->only_pid || thread->pid == query->only_pid) &&
+	       (!query->only_tid || thread->tid == query->only_tid) &&
+	       (!query->only_datum || stack->data_symbol == query->only_datum);
+}
+
+const struct stack *profile_query_next(const struct profile_query *query, const struct profile *profile,
+                                       const struct stack *after)
+{
+	while (++after < profile->stacks.items + profile->stacks.count)
+		if (profile_query_includes(query, profile, after))
+			return after;
+	return NULL;
+}
+
+bool profile_query_equals(const struct profile_query *a, const struct profile_query *b)
+{
+	return a->by == b->by && a->recent == b->recent && a->by_total == b->by_total && a->is_diff == b->is_diff &&
+	       a->credits_inlined == b->credits_inlined && a->only_pid == b->only_pid && a->only_tid == b->only_tid &&
+	       a->only_datum == b->only_datum && a->only_module == b->only_module && strcmp(a->filter, b->filter) == 0;
+}
+
+bool profile_query_knows_totals(const struct profile_query *query, const struct profile *profile)
+{
+	return query->by == BY_THREAD || query->by == BY_DATA || profile_has_complete_stacks(profile);
+}
+
+double profile_query_weight(const struct profile_query *query, const struct weights *weights)
+{
+	if (query->is_diff)
+		return fabs(weights->total - weights->baseline);
+	return query->recent ? weights->recent : weights->total;
+}
+
+double profile_query_percent(const struct profile_query *query, const struct weights *part, const struct weights *whole)
+{
+	return profile_query_weight(query, whole) > 0
+	               ? 100 * profile_query_weight(query, part) / profile_query_weight(query, whole)
+	               : 0;
+}

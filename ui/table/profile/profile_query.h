@@ -1,0 +1,49 @@
+/* How a profile is looked at. */
+#pragma once
+
+#include "src/model/profile.h"
+#include "ui/table/task_list.h"
+
+enum profile_grouping {
+	BY_FUNCTION,
+	BY_MODULE,
+	BY_LINE,
+	BY_THREAD,
+	BY_DATA,
+	BY_COUNT,
+};
+
+/* As people type them. */
+extern const char *const profile_query_grouping_names[BY_COUNT];
+
+/* A field that is 0 leaves nothing out. */
+struct profile_query {
+	enum profile_grouping by;
+	bool recent;
+	bool by_total; /* The order. */
+	bool is_diff; /* The profile is a contrast, and a row weighs as much as it has changed. */
+	bool credits_inlined; /* A sample counts for the inlined function, and not for the real one around it. */
+	pid_t only_pid, only_tid;
+	uint32_t only_datum;
+	uint32_t only_module; /* These two leave out rows, not samples. */
+	char filter[FILTER_SIZE];
+};
+
+bool profile_query_includes(const struct profile_query *query, const struct profile *profile,
+                            const struct stack *stack);
+bool profile_query_equals(const struct profile_query *a, const struct profile_query *b);
+/* False if the rows' totals are lower bounds, for want of callers. */
+bool profile_query_knows_totals(const struct profile_query *query, const struct profile *profile);
+double profile_query_weight(const struct profile_query *query, const struct weights *weights);
+/* From 0 to 100. */
+double profile_query_percent(const struct profile_query *query, const struct weights *part,
+                             const struct weights *whole);
+
+/* Runs the next statement with each stack that has samples and is not left out. */
+#define PROFILE_QUERY_EACH_STACK(stack_, query, profile)                                                               \
+	for (const struct stack *stack_ /* NOLINT(bugprone-macro-parentheses) */ =                                     \
+	             profile_query_next(query, profile, (profile)->stacks.items);                                      \
+	     (stack_); (stack_) = profile_query_next(query, profile, stack_))
+
+const struct stack *profile_query_next(const struct profile_query *query, const struct profile *profile,
+                                       const struct stack *after);

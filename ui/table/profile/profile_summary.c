@@ -1,0 +1,276 @@
+#include "ui/table/profile/profile_summary.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/base/alloc.h"
+#include "src/base/text.h"
+
+enum {
+	FEW_SAMPLES = 100
+};
+
+static const double noteworthy_share = 0.05;
+
+static void add_number(struct vector *phrases, const char *format, uint64_t number, enum unit unit)
+{
+	char text[NUMBER_SIZE];
+
+	number_format(text, (double)number, unit);
+	vector_push(phrases, alloc_format(format, text));
+}
+
+static void add_share(struct vector *phrases, const char *format, struct count share)
+{
+	char text[NUMBER_SIZE];
+
+	number_format_count(text, count_scale(share, 100), UNIT_PERCENT);
+	text_append(text, sizeof text, "%s", count_is_known(share) ? "%" : "");
+	vector_push(phrases, alloc_format(format, text));
+}
+
+static char *describe_event(const struct sampling *sampling)
+{
+	const struct event *event = &sampling->event;
+	const char *mark = event_is_narrowed(event) ? ":u" : "";
+	char period[NUMBER_SIZE];
+
+	if (sampling->off_cpu)
+		return alloc_string("time blocked");
+	if (sampling->frequency)
+		return alloc_format("%s%s at %" PRIu64 " Hz", event->name, mark, sampling->frequency);
+	number_format(period, (double)sampling->period, event->is_clock ? UNIT_TIME : UNIT_INTEGER);
+	return alloc_format("%s%s every %s", event->name, mark, period);
+}
+
+struct count profile_summary_coverage(const struct profile *profile)
+{
+	struct count coverage = profile->status.missed;
+
+	coverage.number = count_is_known(coverage) ? 1 - coverage.number : 0;
+	return coverage;
+}
+
+void profile_summary_samples(const struct profile *profile, struct vector *phrases)
+{
+	static const char *const counts[2][2] = { { "%s sample", "%s samples" }, { "%s wait", "%s waits" } };
+	const struct sampling_status *status = &profile->status;
+	enum event_scope scope = profile->sampling.event.scope;
+	char format[32];
+
+	vector_push(phrases, describe_event(&profile->sampling));
+	snprintf(format, sizeof format, "%s%s", counts[profile->sampling.off_cpu][profile->samples != 1],
+	         profile_summary_has_too_few(profile) ? " (too few)" : "");
+	add_number(phrases, format, profile->samples, UNIT_COUNT);
+	add_number(phrases, "%s lost", profile_lost(profile), UNIT_COUNT);
+	add_number(phrases, "%s throttled", status->counts.throttled, UNIT_COUNT);
+	if (sampling_has_varying_period(&profile->sampling))
+		vector_push(phrases, alloc_string("weighted by period"));
+	if (status->counts.skipped)
+		add_number(phrases, "%s skipped by the kernel", status->counts.skipped, UNIT_COUNT);
+	if (scope != SCOPE_BOTH && sampling_measures_time(&profile->sampling))
+		add_share(phrases, scope == SCOPE_USER ? "kernel time, not sampled: %s" : "user time, not sampled: %s",
+		          status->unsampleable);
+	if (sampling_is_scaled(&profile->sampling, status))
+		add_share(phrases, "scaled from windows that cover %s", profile_summary_coverage(profile));
+	else if (count_is_known(status->missed) && status->missed.number >= 0.01)
+		add_share(phrases, "CPU time with sampling off: %s", status->missed);
+	if (profile->unwound_stacks)
+		add_share(phrases, "%s whole stacks",
+		          count_exact((double)profile->complete_stacks / (double)profile->unwound_stacks, 0));
+}
+
+static char *describe_sizes(const struct sampling_status *status)
+{
+	char sizes[2][NUMBER_SIZE];
+
+	for (size_t i = 0; i < 2; i++) {
+		uint64_t kib = (i ? status->largest_buffer : status->smallest_buffer) >> 10;
+
+		snprintf(sizes[i], NUMBER_SIZE, kib < 1024 ? "%" PRIu64 "K" : "%" PRIu64 "M",
+		         kib < 1024 ? kib : kib >> 10);
+	}
+	return alloc_format(status->smallest_buffer == status->largest_buffer ? "buffer %s" : "buffers %s to %s",
+	                    sizes[0], sizes[1]);
+}
+
+void profile_summary_buffers(const struct profile *profile, struct vector *phrases)
+{
+	const struct sampling_status *status = &profile->status;
+	enum on_full on_full = profile->sampling.on_full;
+
+	vector_push(phrases, alloc_format("%u of %u %s", status->places_sampled, status->places,
+	                                  status->per_cpu ? "CPUs" : "threads"));
+	if (status->largest_buffer)
+		vector_push(phrases, describe_sizes(status));
+	vector_push(phrases, alloc_format(status->entries ? "%s at %" PRIu64 : "%s", sampling_on_full_names[on_full],
+	                                  status->entries));
+	add_number(phrases, "%s notifications", status->counts.notifications, UNIT_COUNT);
+	if (on_full == ON_FULL_DRAIN)
+		return;
+	add_number(phrases, "%s restarts", status->counts.restarts, UNIT_COUNT);
+	add_number(phrases, "stopped for %s", status->counts.stopped_ns, UNIT_TIME);
+	if (status->stops_late || status->counts.overshoot)
+		add_number(phrases, "overshoot %s", status->counts.overshoot, UNIT_COUNT);
+}
+
+static void advise_on_modules(const struct profile *profile, enum profile_grouping by, struct vector *advice)
+{
+	double *wanting = alloc_zeroed(profile->modules.count, sizeof *wanting);
+
+	PROFILE_QUERY_EACH_STACK (stack, &(struct profile_query){ 0 }, profile) {
+		const struct frame *frame =
+			profile_outermost(profile, &profile->frames.items[profile->nodes.items[stack->node].frame]);
+		const struct symbol *symbol = &profile->symbols.items[frame->symbol];
+
+		if (symbol->kind == SYMBOL_UNNAMED || (by == BY_LINE && !frame->file))
+			wanting[symbol->module] += stack->weights.samples;
+	}
+	for (size_t i = 1; i < profile->modules.count; i++)
+		if (wanting[i] > noteworthy_share * (double)profile->samples && *profile->modules.items[i].remark)
+			vector_push(advice, alloc_format("%s: %s", profile->modules.items[i].name,
+			                                 profile->modules.items[i].remark));
+	free(wanting);
+}
+
+static void advise_on_gaps(const struct profile *profile, struct vector *advice)
+{
+	const struct sampling_status *status = &profile->status;
+	const struct sampling *sampling = &profile->sampling;
+	bool has_missed = count_is_known(status->missed) && status->missed.number > 2 * noteworthy_share;
+
+	if (sampling->on_full == ON_FULL_DRAIN && !status->per_cpu && has_missed &&
+	    !sampling_is_scaled(sampling, status))
+		vector_push(
+			advice,
+			alloc_format("tasks ran before their first sample could be taken%s; run as root or with "
+		                     "CAP_PERFMON, sample more often, or start the program under pfmtop with --follow "
+		                     "exact%s",
+		                     sampling->event.uses_core_counter ? ", or the event had to share a counter" : "",
+		                     sampling->event.uses_core_counter ? ", or count fewer events" : ""));
+	else if (status->missed_processes)
+		vector_push(advice, alloc_string("some processes ended before they could be sampled; start the program "
+		                                 "under pfmtop with --follow exact"));
+	if (profile->samples >= FEW_SAMPLES && profile->unwound_stacks && !profile_has_complete_stacks(profile))
+		vector_push(advice,
+		            alloc_string("totals are lower bounds, as some stacks " PROFILE_SUMMARY_CUT_STACKS));
+}
+
+/* Samples of unequal weight tell as much as fewer equal ones. Those of one stack are taken to weigh the same. */
+static double effective_samples(const struct profile *profile)
+{
+	double sum = 0;
+	double squares = 0;
+
+	PROFILE_QUERY_EACH_STACK (stack, &(struct profile_query){ 0 }, profile) {
+		sum += stack->weights.total;
+		squares += stack->weights.total * stack->weights.total / stack->weights.samples;
+	}
+	return squares > 0 ? sum * sum / squares : 0;
+}
+
+bool profile_summary_has_too_few(const struct profile *profile)
+{
+	const struct sampling *sampling = &profile->sampling;
+	bool is_scaled = sampling_is_scaled(sampling, &profile->status);
+	double events = 0;
+
+	PROFILE_QUERY_EACH_STACK (stack, &(struct profile_query){ 0 }, profile)
+		events += stack->weights.total;
+	/* Where every event is a sample, few of them are still the whole truth. */
+	bool has_all = sampling->off_cpu || sampling->period == 1 ||
+	               (sampling_has_varying_period(sampling) && events == (double)profile->samples);
+
+	return profile->samples && (is_scaled || !has_all) &&
+	       (sampling->off_cpu ? (double)profile->samples : effective_samples(profile)) < FEW_SAMPLES - 0.5;
+}
+
+static const char *why_no_samples(const struct profile *profile)
+{
+	if (profile->status.missed.number > 0.5)
+		return "sampling was off while the target ran; sample for longer, or as root";
+	if (profile->sampling.off_cpu)
+		return "the target never waited; see where it runs without --off-cpu";
+	if (profile->sampling.event.is_clock && profile->status.unsampleable.number < 0.5)
+		return "the target did too little; sample for longer or more often, or see where it waits with "
+		       "--off-cpu";
+	return "the event was too rare in what could be sampled; sample for longer or more often";
+}
+
+void profile_summary_advice(const struct profile *profile, enum profile_grouping by, struct vector *advice)
+{
+	const struct sampling_status *status = &profile->status;
+
+	if (status->counts.lost)
+		vector_push(advice, alloc_format("%" PRIu64 " samples were lost to a full buffer; sample less often, "
+		                                 "give a larger --buffer, or use --stacks fp",
+		                                 status->counts.lost));
+	if (status->dropped)
+		vector_push(advice, alloc_format("%" PRIu64 " samples were dropped to keep pfmtop's memory bounded; "
+		                                 "sample less often, or use --stacks fp or none",
+		                                 status->dropped));
+	if (status->counts.throttled)
+		vector_push(advice, alloc_string("the kernel throttled the event, so some stretches have no samples; "
+		                                 "sample less often"));
+	if (profile->shortened_stacks)
+		vector_push(advice, alloc_format("%" PRIu64 " samples were kept without their callers, because the "
+		                                 "profile is full; sample for a shorter time",
+		                                 profile->shortened_stacks));
+	if (event_is_narrowed(&profile->sampling.event) && sampling_measures_time(&profile->sampling) &&
+	    status->unsampleable.number > noteworthy_share)
+		vector_push(advice, alloc_string("time in the kernel is not sampled without privilege; run as root or "
+		                                 "with CAP_PERFMON, or set kernel.perf_event_paranoid to 1"));
+	advise_on_gaps(profile, advice);
+	if (profile_summary_has_too_few(profile))
+		vector_push(advice,
+		            alloc_format("there are too few samples for the shares to be more than rough; sample for "
+		                         "longer, or %s",
+		                         sampling_is_scaled(&profile->sampling, status) ? "raise --budget"
+		                         : sampling_measures_time(&profile->sampling)   ? "more often with -F"
+		                                                                        : "every event with -c 1"));
+	if (status->stops_late)
+		vector_push(
+			advice,
+			alloc_string(profile->sampling.event.is_clock
+		                             ? "Linux 6.16 and 6.17 can hang if they stop a clock's full buffer, so "
+		                               "pfmtop stops it a moment later; use another kernel for exact batches"
+		                             : "each type of core counts its own batch, so pfmtop stops a full buffer "
+		                               "a moment later; name one core's PMU for exact batches"));
+	advise_on_modules(profile, by, advice);
+	if (profile->samples == 0)
+		vector_push(advice, alloc_format("no sample was taken, as %s", why_no_samples(profile)));
+}
+
+bool profile_summary_count_levels(const struct profile *profile, const struct profile_query *query,
+                                  const struct hotspot *row, double samples[LEVEL_COUNT])
+{
+	bool has_any = false;
+
+	memset(samples, 0, LEVEL_COUNT * sizeof *samples);
+	if (!profile->has_levels)
+		return false;
+	PROFILE_QUERY_EACH_STACK (stack, query, profile) {
+		if (stack->data_symbol == row->key) {
+			samples[stack->level] += stack->weights.samples;
+			has_any |= stack->level != LEVEL_UNKNOWN;
+		}
+	}
+	return has_any;
+}
+
+void profile_summary_datum(const struct profile *profile, const struct profile_query *query, const struct hotspot *row,
+                           char *text, size_t size)
+{
+	double samples[LEVEL_COUNT];
+	bool has_levels = profile_summary_count_levels(profile, query, row, samples);
+
+	*text = '\0';
+	if (row->self.latency_samples > 0)
+		text_append(text, size, "%.0f cycles", row->self.latency / row->self.latency_samples);
+	for (size_t i = 0; has_levels && i < LEVEL_COUNT; i++)
+		if (samples[i] > 0)
+			text_append(text, size, "%s%s %.0f%%", *text ? ", " : "", profile_level_names[i],
+			            100 * samples[i] / row->self.samples);
+}

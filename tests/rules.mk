@@ -52,7 +52,7 @@ $(BENCHES) $(DRIVERS): obj/%: obj/%.o obj/libpfmtop.a
 
 # `make bench ONLY=counting` makes only that comparison.
 bench: pfmtop workloads $(BENCHES) $(DRIVERS)
-	@obj/tests/bench/search
+	@obj/tests/bench/catalog_search
 	@$(PYTHON) -B $(srcdir)/tests/bench/compare.py $(ONLY)
 
 # With the analyzer at clang's own depth.

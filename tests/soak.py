@@ -9,7 +9,7 @@ from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parent / "bench"))
 
-from rig import on_terminal, resident_mb, running  # noqa: E402
+from bench_helpers import on_terminal, resident_mb, running  # noqa: E402
 
 ESCAPE = b"\x1b"
 # Keys, and what the screen must then show. Each round ends where it began.

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from probe_budget import probes
-from rig import AS_NOBODY, cpu_ms, on_terminal, resident_mb, running, unpack_peers
+from bench_helpers import AS_NOBODY, cpu_ms, on_terminal, resident_mb, running, unpack_peers
 from slowdown import counting, cpu_ns_of, sampling
 
 SECONDS = int(os.environ.get("SECONDS_EACH", 5))
@@ -113,7 +113,7 @@ def recording() -> None:
 
 def replay() -> None:
     for processes, threads in [(1, 1000), (1000, 1)]:
-        subprocess.run(["./hour", "record", "hour.db", str(processes), str(threads)], check=True)
+        subprocess.run(["./synthetic_hour", "record", "hour.db", str(processes), str(threads)], check=True)
         with on_terminal("./pfmtop", "replay", "hour.db") as screen:
             opened = screen.read(10, b"REPLAY") - screen.began
             keys = [(b"G", b"end"), (b"[", b"paused"), (b"g30m\r", b"30:00"), (b"^", b"next highest")]
@@ -147,7 +147,8 @@ def calls() -> None:
         code = subprocess.check_output(["objdump", "-d", "--disassemble=tiny", "called"], text=True)
         offsets = re.search(r"^0*(\w+) <tiny>:", code, re.M)[1], re.search(r"^ *(\w+):.*\tret", code, re.M)[1]
         monitors = {name: command for method in ("breakpoint", "uprobe") for name, command in (
-            (f"bare {method}s", ["./bare", method, load.pid, *offsets]), (f"pfmtop, {method}s", [*ours, method]))}
+            (f"bare {method}s", ["./bare_probes", method, load.pid, *offsets]),
+            (f"pfmtop, {method}s", [*ours, method]))}
         if has("bpftrace"):
             monitors["bpftrace, uprobe and uretprobe"] = ["bpftrace", "-p", load.pid, "-e", (
                 f"uprobe:{Path.cwd()}/called:tiny {{ @began[tid] = nsecs; }} "
@@ -184,7 +185,7 @@ def main() -> None:
                               *sys.argv])
     with tempfile.TemporaryDirectory() as folder:
         os.chmod(folder, 0o755)
-        for program in ("pfmtop", "obj/tests/bench/bare", "obj/tests/drivers/hour",
+        for program in ("pfmtop", "obj/tests/bench/bare_probes", "obj/tests/drivers/synthetic_hour",
                         *(f"obj/tests/workloads/{name}" for name in ("crowd", "hot", "called"))):
             shutil.copy(program, folder)
         os.chdir(folder)

@@ -10,7 +10,7 @@ import signal
 import subprocess
 import time
 
-from rig import running
+from bench_helpers import running
 
 CALLED = "./called"
 SETTLING_SECONDS, MEASURED_SECONDS, TURN_SECONDS = 2.5, 5.0, 0.05

@@ -11,7 +11,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from rig import AS_NOBODY, running
+from bench_helpers import AS_NOBODY, running
 
 EVENTS = "task-clock,page-faults,context-switches,cpu-migrations"
 RUNS, SECONDS = 3, 4

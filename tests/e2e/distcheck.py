@@ -7,7 +7,7 @@ from pathlib import Path
 import releases
 from harness import BUILD, EXPECTED_SKIP
 
-COUNTING_TESTS = "test_counts test_facts test_targets"
+COUNTING_TESTS = "test_counts test_process_info test_targets"
 
 
 class Distribution(releases.ReleaseCase):

@@ -16,7 +16,7 @@ TOOL = SOURCE / "tests/tools/pmu-guest"
 GUEST = BUILD / "guest"
 X86_TOOL = SOURCE / "tests/tools/x86-guest"
 X86_GUEST = BUILD / "x86-guest"
-X86_PROGRAMS = ("pfmtop", "obj/tests/drivers/encoder",
+X86_PROGRAMS = ("pfmtop", "obj/tests/drivers/encode_events",
                 *(f"obj/tests/workloads/{name}" for name in ("workload", "hot", "called", "terminal")))
 TIME_LIMIT = "600"  # Seconds for a boot, which on a busy machine can take ten times its CPU time.
 TURNS = 20_000_000  # Of two instructions each. The guest spends two cycles on an instruction.
@@ -45,11 +45,11 @@ def build_payload():
     build.mkdir(exist_ok=True)
     folder.mkdir(exist_ok=True)
     script = (f'eval "$("$1" env "$2")" && {{ test -e Makefile || "$3" -q --enable-werror --host=aarch64-linux-gnu; }} '
-              f'&& make -s -j{os.cpu_count()} pfmtop workloads obj/tests/drivers/switcher >/dev/null')
+              f'&& make -s -j{os.cpu_count()} pfmtop workloads obj/tests/drivers/switch_events >/dev/null')
     subprocess.run(["bash", "-c", script, "bash", TOOL, GUEST, SOURCE / "configure"], cwd=build, check=True,
                    env={"PATH": os.environ["PATH"]})
     for program in ("pfmtop", "obj/tests/workloads/workload", "obj/tests/workloads/terminal",
-                    "obj/tests/workloads/hot", "obj/tests/workloads/called", "obj/tests/drivers/switcher"):
+                    "obj/tests/workloads/hot", "obj/tests/workloads/called", "obj/tests/drivers/switch_events"):
         copy = folder / os.path.basename(program)
         if not (copy.exists() and filecmp.cmp(build / program, copy)):  # Another worker may be booting from it.
             shutil.copy(build / program, copy)

@@ -44,15 +44,12 @@ def programs():
     folder.chmod(0o755)
     (folder / "sanitized").mkdir()
     (folder / "sanitized").chmod(0o755)
-    for built, copy in [("pfmtop", "pfmtop"), (f"{SANITIZED}/pfmtop", "sanitized/pfmtop"),
-                        ("obj/tests/workloads/workload", "workload"), ("obj/tests/workloads/refuse", "refuse"),
-                        ("obj/tests/workloads/hot", "hot"), ("obj/tests/workloads/called", "called"),
-                        ("obj/tests/workloads/crowd", "crowd"),
-                        ("obj/tests/drivers/switcher", "switcher"), ("obj/tests/drivers/hour", "hour"),
-                        (f"{SANITIZED}/obj/tests/drivers/switcher", "sanitized/switcher"),
-                        (SOURCE / "tests/leaks.supp", "leaks.supp")]:
-        shutil.copy(BUILD / built, folder / copy)
-        (folder / copy).chmod(0o755)
+    for build, copies in ((BUILD, folder), (BUILD / SANITIZED, folder / "sanitized")):
+        for program in (*build.glob("pfmtop"), *build.glob("obj/tests/workloads/*"),
+                        *build.glob("obj/tests/drivers/*")):
+            if not program.suffix:
+                Path(shutil.copy(program, copies)).chmod(0o755)
+    Path(shutil.copy(SOURCE / "tests/leaks.supp", folder)).chmod(0o644)
     return folder
 
 

@@ -3,7 +3,7 @@ import csv
 import io
 
 from harness import PATIENCE, variants, wait_until
-from probing import Probes
+from call_helpers import Probes
 
 WINDOWS = "measured in short windows"
 # In a second of its own time the hot loop makes far more than this, and with probes far fewer.

@@ -4,8 +4,8 @@ import re
 import subprocess
 
 from harness import EXPECTED_SKIP, OWN_NAMESPACE, PATIENCE, children_of, variants, wait_until
-from probing import Probes
-from profiles import tool
+from call_helpers import Probes
+from profile_helpers import tool
 
 KEPT = "#include <stdio.h>\n#include <stdlib.h>\n#define KEPT __attribute__((noipa))\nvolatile long sink;\n"
 COLD = KEPT + """__attribute__((cold)) KEPT void complain(void) { sink++; }

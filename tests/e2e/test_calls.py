@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 from harness import PATIENCE, Records, alone, paranoid_level, variants, wait_until
-from probing import Probes
+from call_helpers import Probes
 
 
 @variants()

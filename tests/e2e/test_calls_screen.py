@@ -4,7 +4,7 @@ import random
 import re
 
 from harness import children_of, descriptors_of, variants
-from probing import Probes
+from call_helpers import Probes
 from terminal import Terminal
 from test_profile_screen import SOME_SAMPLES, OpensProfile
 

@@ -95,7 +95,7 @@ class GuestPmu(GuestCase):
     def test_an_event_keeps_its_count_as_it_moves_from_group_to_group(self):
         choices = "r8:u 'r8:u,cycles:u' '{r8:u,instructions}' 'r8:u;x=cycles / r8:u'"
         output, = self.boot(f"""./workload 'sleep 1000' 'loop {TURNS}' 'sleep 60000' & sleep 0.1
-                                sleep 2 | ./switcher 100 $! {choices}""")
+                                sleep 2 | ./switch_events 100 $! {choices}""")
         seen = json.loads(output.splitlines()[-1])
         self.assertEqual((0, seen["intervals"], True), (seen["descriptors"], seen["total"], seen["exact"]))
         self.assertWithin(2 * TURNS, seen["total"], 0.001)

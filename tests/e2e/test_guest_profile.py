@@ -1,7 +1,7 @@
 """Sampling on real counters, on AArch64, and on whole CPUs, in the emulated machine."""
 from guest import JSON, TURNS, GuestCase, as_user
 from harness import Records
-from profiles import fields, share
+from profile_helpers import fields, share
 
 PROFILE = f"{JSON} profile"
 ONLINE = "/sys/devices/system/cpu/cpu1/online"

@@ -3,7 +3,7 @@ import re
 
 from guest import JSON, X86Case, as_user
 from harness import Records
-from profiles import share
+from profile_helpers import share
 
 SPIN = "./workload 'spin 40'"
 PMUS = "/sys/bus/event_source/devices"
@@ -78,7 +78,7 @@ class GuestX86(X86Case):
     def names_have_perf_s_codes(self, least, *harmless):
         """Each as perf spells it, and as libpfm does, with an underscore for a second dot."""
         listing, encoded = yield [r"perf list --details 2>&1 | grep -E '^  [a-z0-9_.]+ *$|^ +cpu/' | tee /tmp/list",
-                                  r"grep '^  [a-z]' /tmp/list | sed -E 'p; s/\./:/; s/\./_/g' | ./encoder"]
+                                  r"grep '^  [a-z]' /tmp/list | sed -E 'p; s/\./:/; s/\./_/g' | ./encode_events"]
         theirs = perf_codes(listing)
         theirs |= {name.replace(".", ":", 1).replace(".", "_"): code for name, code in theirs.items()}
         # perf 6.1 prints only the low 32 bits of an offcore response.
@@ -226,7 +226,7 @@ class GuestX86(X86Case):
                "echo event=0x87,umask=0x01 >cpu/events/stalled-cycles-backend")
         _, output, code, back, _ = yield with_pmus(
             old, f"{JSON} -S stalls -m 'named=100*{{cpu/stalled-cycles-frontend/}}/cycles' -- {SPIN}",
-            "echo stalled-cycles-frontend | ./encoder", refused("-e cpu/stalled-cycles-backend/ -- true"))
+            "echo stalled-cycles-frontend | ./encode_events", refused("-e cpu/stalled-cycles-backend/ -- true"))
         records = Records.parse(output)
         metrics = records.one("process_total")["metrics"]
         self.assertEqual({"frontend_stall_pct": 20, "named": 20}, {name: round(pct) for name, pct in metrics.items()})

@@ -2,9 +2,9 @@
 import re
 
 from harness import variants, wait_until
-from probing import Probes
-from profiles import HOT_SOURCE, hottest, tool
-from recordings import Recordings, query
+from call_helpers import Probes
+from profile_helpers import HOT_SOURCE, hottest, tool
+from recording_helpers import Recordings, query
 
 
 @variants(user=False, sanitized=False)

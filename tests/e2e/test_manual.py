@@ -4,8 +4,8 @@ import shutil
 import subprocess
 
 from harness import SOURCE, Case
-from profiles import Profiles
-from recordings import examples, query
+from profile_helpers import Profiles
+from recording_helpers import examples, query
 
 PROGRAM = """
 #include <stdlib.h>

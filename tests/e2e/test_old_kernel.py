@@ -3,7 +3,7 @@ import re
 from pathlib import Path
 
 from harness import Records, state_of, threads_of, variants, wait_until
-from probing import Probes
+from call_helpers import Probes
 
 OLD_KERNEL = """#define _GNU_SOURCE
 #include <dlfcn.h>

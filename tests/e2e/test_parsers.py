@@ -4,8 +4,8 @@ import sys
 from pathlib import Path
 
 from harness import BUILD, SOURCE, Case, variants
-from profiles import Profiles, hottest
-from recordings import Recordings, change, query
+from profile_helpers import Profiles, hottest
+from recording_helpers import Recordings, change, query
 
 sys.path.append(str(SOURCE / "tests/fuzz"))
 import seeds  # noqa: E402

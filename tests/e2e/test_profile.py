@@ -7,7 +7,7 @@ import re
 import time
 
 from harness import alone, paranoid_level, variants
-from profiles import HOT_SOURCE, Profiles, hottest, line_of, parse_folded, share, share_through
+from profile_helpers import HOT_SOURCE, Profiles, hottest, line_of, parse_folded, share, share_through
 
 CUT = "[callers not found]"
 DEEP = """#include <stdlib.h>

@@ -2,7 +2,7 @@
 from subprocess import PIPE
 
 from harness import threads_of, variants, wait_until
-from profiles import Profiles, fields, share
+from profile_helpers import Profiles, fields, share
 
 
 def samples_of(records, name):

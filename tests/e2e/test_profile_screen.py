@@ -3,7 +3,7 @@ import os
 import random
 
 from harness import alone, variants
-from profiles import Profiles, line_of
+from profile_helpers import Profiles, line_of
 from test_screen import Opens
 
 FOR_EVER = 600_000

@@ -10,9 +10,9 @@ import subprocess
 import urllib.parse
 import urllib.request
 
-import debs
+import debian_packages
 from harness import BUILD, SOURCE, Case, Records, children_of, descriptors_of, variants, wait_until
-from recordings import examples
+from recording_helpers import examples
 
 UNIT = SOURCE / "examples/pfmtop-prometheus.service"
 
@@ -33,8 +33,8 @@ class Exports:
     def program(self, name):
         if not shutil.which("apt-get"):
             self.skipTest("Prometheus is taken from Debian's packages")
-        path = debs.unpack(BUILD / "prometheus",
-                           ["prometheus", "promtool", "prometheus-node-exporter"]) / "usr/bin" / name
+        path = debian_packages.unpack(BUILD / "prometheus",
+                                      ["prometheus", "promtool", "prometheus-node-exporter"]) / "usr/bin" / name
         if not path.exists():
             self.skipTest(f"apt-get could not download {name}")
         return path

@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 from harness import SOURCE, Case, Records, programs, variants, wait_until
-from recordings import Recordings, change, query
+from recording_helpers import Recordings, change, query
 from terminal import Terminal
 
 SAMPLE = SOURCE / "tests/recordings/format-1.db"
@@ -138,14 +138,14 @@ class Hour(Case, Recordings):
     privileged = False
 
     def test_a_thousand_threads_with_one_in_a_hundred_active_stay_under_20_mb(self):
-        self.assertEqual(0, self.execute([programs() / "hour", "record", self.file, 1000, 1]).returncode)
+        self.assertEqual(0, self.execute([programs() / "synthetic_hour", "record", self.file, 1000, 1]).returncode)
         self.assertLess(self.file.stat().st_size, 20e6)
         self.assertEqual([(2000, 1007)], query(self.file, "SELECT interval, tid FROM figures WHERE kind = 'thread' "
                                                           "AND event = 'page-faults' AND count = 54321"))
 
     def test_the_screen_keeps_over_ten_minutes_of_them_within_its_bound(self):
         for shape in ((1, 1000), (1000, 1)):
-            intervals, heap = map(int, self.execute([programs() / "hour", "keep", *shape]).stdout.split())
+            intervals, heap = map(int, self.execute([programs() / "synthetic_hour", "keep", *shape]).stdout.split())
             self.assertGreater(intervals, 1800)
             self.assertLess(heap, 70 << 20)
 

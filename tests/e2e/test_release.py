@@ -2,7 +2,7 @@
 import re
 
 from harness import SOURCE
-from releases import ReleaseCase
+from release_helpers import ReleaseCase
 
 
 class Release(ReleaseCase):

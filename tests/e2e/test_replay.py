@@ -4,8 +4,8 @@ import random
 import shutil
 
 from harness import AS_NOBODY, IS_ROOT, SOURCE, Case, Records, programs, variants
-from probing import Probes
-from recordings import Recordings, examples, query
+from call_helpers import Probes
+from recording_helpers import Recordings, examples, query
 from test_profile_screen import SOME_SAMPLES, OpensProfile
 
 SAMPLE = SOURCE / "tests/recordings/format-1.db"
@@ -196,7 +196,8 @@ class OnScreen(OpensProfile, Probes, Recordings):
         screen.quit()
 
     def test_play_pause_step_and_jump_in_an_hour(self):
-        self.assertEqual(0, self.execute([*self.as_user, programs() / "hour", "record", self.file, 10, 10]).returncode)
+        done = self.execute([*self.as_user, programs() / "synthetic_hour", "record", self.file, 10, 10])
+        self.assertEqual(0, done.returncode, done.stderr)
         self.env["TZ"] = "UTC"
         screen = self.open_replay("-H", width=140)
         screen.expect(r"example +2027-01-15 08:00:01 (.*\n)+ REPLAY paused, 0:01 of 1:00:00")

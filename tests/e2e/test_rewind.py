@@ -2,8 +2,8 @@
 import re
 
 from harness import variants
-from probing import Probes
-from recordings import Recordings, query
+from call_helpers import Probes
+from recording_helpers import Recordings, query
 from test_profile_screen import OpensProfile
 
 BURST = r"burster .* 777 "

@@ -2,7 +2,7 @@
 import subprocess
 
 from harness import variants, wait_until
-from profiles import Profiles
+from profile_helpers import Profiles
 
 # No test can make a hypervisor steal. This doubles what each group's leader reads, and the tests open only clocks.
 THIEF = r"""#define _GNU_SOURCE

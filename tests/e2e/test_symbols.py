@@ -8,7 +8,7 @@ import struct
 from pathlib import Path
 
 from harness import NOBODY, OWN_NAMESPACE, children_of, programs, variants, wait_until
-from profiles import HOT_SOURCE, Profiles, hottest, line_of, share, share_through, tool
+from profile_helpers import HOT_SOURCE, Profiles, hottest, line_of, share, share_through, tool
 
 LIBRARY = """__attribute__((noipa)) static void NAME(long n) { while (n--) __asm__ volatile(""); }
 void work(long n) { NAME(n); __asm__ volatile(""); }

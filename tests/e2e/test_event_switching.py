@@ -39,7 +39,7 @@ class Switching(Opens):
         work = self.workload()
         work("sleepers 3")
         work.warm_thread("toucher")
-        driver = programs() / ("sanitized/switcher" if self.sanitized else "switcher")
+        driver = programs() / ("sanitized/switch_events" if self.sanitized else "switch_events")
         choices = ["faults,cs", "faults,minor-faults,cpu-clock;x=major-faults / cs", "faults", "faults,mem:0x1000:w"]
         process = self.spawn([*self.as_user, driver, 1000, work.pid, *choices], stdin=subprocess.PIPE,
                              env={**self.env, "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"})

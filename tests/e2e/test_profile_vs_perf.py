@@ -7,7 +7,7 @@ from collections import Counter
 from pathlib import Path
 
 from harness import Records, variants
-from profiles import Profiles, tool
+from profile_helpers import Profiles, tool
 
 SCRIPT = """import re, time
 def fibonacci(n): return n if n < 2 else fibonacci(n - 1) + fibonacci(n - 2)

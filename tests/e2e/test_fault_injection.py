@@ -8,10 +8,10 @@ import subprocess
 import time
 from pathlib import Path
 
-import debs
+import debian_packages
 from harness import BUILD, PATIENCE, Records, programs, state_of, threads_of, variants, wait_until
-from probing import Probes
-from recordings import Recordings
+from call_helpers import Probes
+from recording_helpers import Recordings
 from test_profile_screen import SOME_SAMPLES, OpensProfile
 
 KINDS = (["-H"], ["profile"], ["calls", "touch"], ["--every", "faults=50"])
@@ -146,7 +146,7 @@ class Surroundings(OpensProfile):
 
     def test_a_locale_with_a_decimal_comma_changes_neither_options_nor_output(self):
         self.need_program("apt-get")
-        definitions = debs.unpack(BUILD / "locales", ["locales"]) / "usr/share/i18n"
+        definitions = debian_packages.unpack(BUILD / "locales", ["locales"]) / "usr/share/i18n"
         subprocess.run(["localedef", "-i", "de_DE", "-f", "ISO-8859-1", self.folder / "de_DE"], check=True,
                        env={**self.env, "I18NPATH": definitions})
         self.env.update(LOCPATH=str(self.folder), LC_ALL="de_DE")

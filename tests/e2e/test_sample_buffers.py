@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from harness import alone, children_of, threads_of, variants, wait_until
-from profiles import Profiles, fields, hottest
+from profile_helpers import Profiles, fields, hottest
 
 EVERY_FAULT = ("-e", "faults", "-c", 1)
 OTHER_KERNEL = """#define _GNU_SOURCE

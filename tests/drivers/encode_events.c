@@ -1,4 +1,4 @@
-/* encoder: for each event name on standard input that encodes, prints the name, its config and its config1. */
+/* encode_events: for each event name on standard input that encodes, prints the name, its config and its config1. */
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -15,7 +15,7 @@ int main(void)
 
 	text_init();
 	if (!libpfm_start(&err)) {
-		fprintf(stderr, "encoder: %s\n", err.message);
+		fprintf(stderr, "encode_events: %s\n", err.message);
 		return 1;
 	}
 	sysfs_list_pmus(&pmus);

@@ -7,7 +7,7 @@ import sqlite3
 import subprocess
 
 from harness import PATIENCE, SOURCE, Records, threads_of, variants, wait_until
-from recordings import Recordings, query
+from recording_helpers import Recordings, query
 from terminal import Terminal
 
 SAMPLE = SOURCE / "tests/recordings/format-1.db"

@@ -4,7 +4,7 @@ import pwd
 from pathlib import Path
 
 from harness import Case, variants
-from recordings import query
+from recording_helpers import query
 from test_screen import Opens
 
 

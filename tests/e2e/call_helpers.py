@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 from harness import programs
-from profiles import Profiles
+from profile_helpers import Profiles
 
 OUTCOMES = ("skipped", "measured", "abandoned", "open", "past_limit")
 

@@ -1,8 +1,8 @@
 /*
  * An hour that nobody has to wait for: 3,600 made-up intervals of the default events on a machine with a PMU. In each,
  * another 1% of the threads runs, and thread 7 has a burst of faults in interval 2,000.
- *   hour record FILE PROCESSES THREADS   writes them as a recording
- *   hour keep PROCESSES THREADS          prints how many a history keeps, and the bytes of heap that they take
+ *   synthetic_hour record FILE PROCESSES THREADS   writes them as a recording
+ *   synthetic_hour keep PROCESSES THREADS          prints how many a history keeps, and the heap bytes they take
  */
 #include <malloc.h>
 #include <stdio.h>

@@ -4,7 +4,7 @@ import subprocess
 import time
 
 from harness import EXPECTED_SKIP, NOBODY, children_of, state_of, variants, wait_until
-from probing import Probes
+from call_helpers import Probes
 from test_old_kernel import OldKernel
 
 LATE = "may be missing"

@@ -1,4 +1,4 @@
-/* bare breakpoint|uprobe PID OFFSET...: the kernel's probes on a program, recording a time that nobody reads. */
+/* bare_probes breakpoint|uprobe PID OFFSET...: the kernel's probes alone, recording a time that nobody reads. */
 #include <linux/hw_breakpoint.h>
 #include <stdio.h>
 #include <stdlib.h>

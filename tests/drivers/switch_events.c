@@ -1,5 +1,5 @@
 /*
- * switcher SWITCHES PID CHOICE...: switches a live source from each choice to the next, far faster than keys could.
+ * switch_events SWITCHES PID CHOICE...: switches a live source from each choice to the next, faster than keys can.
  * A choice is "EVENTS" or "EVENTS;NAME=FORMULA", and all begin with the same event. It prints "ready", goes on until
  * it has made that many switches and its input has ended, and prints as JSON what it saw of that event and of itself.
  */
@@ -26,7 +26,7 @@ struct trial {
 static void require(bool worked, const struct error *err)
 {
 	if (!worked) {
-		fprintf(stderr, "switcher: %s\n", err->message);
+		fprintf(stderr, "switch_events: %s\n", err->message);
 		exit(1);
 	}
 }

@@ -17,7 +17,7 @@ from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "e2e"))
 
-import debs  # noqa: E402
+import debian_packages  # noqa: E402
 
 AS_NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 PACKAGES = {"top": "procps", "htop": "htop", "pidstat": "sysstat", "bpftrace": "bpftrace",
@@ -35,7 +35,7 @@ def unpack_peers(folder: Path) -> None:
         return
     plan = subprocess.run(["apt-get", "install", "-s", "--no-install-recommends", *missing], capture_output=True,
                           text=True).stdout
-    debs.unpack(folder, re.findall(r"^Inst (\S+)", plan, re.M))
+    debian_packages.unpack(folder, re.findall(r"^Inst (\S+)", plan, re.M))
 
 
 @contextlib.contextmanager

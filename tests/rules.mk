@@ -9,7 +9,7 @@ RUN_SUITES = $(PYTHON) -B $(srcdir)/tests/run.py
 SANITIZED = obj/sanitized
 SANITIZE = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
-.PHONY: check check-pmu check-threads check-programs bench soak workloads sanitized lint format man
+.PHONY: check check-quick check-pmu check-threads check-programs bench soak workloads sanitized lint format man
 
 obj/libpfmtop.a: $(filter-out obj/ui/cli/main.o,$(OBJECTS))
 	$(call quiet,AR) rm -f $@ && $(AR) rcs $@ $^
@@ -34,6 +34,10 @@ sanitized:
 # `make check ONLY=test_screen` runs the tests whose names contain that.
 check: check-programs workloads sanitized obj/compile_flags.txt
 	$(RUN_SUITES) $(ONLY)
+
+# The unit tests, the cheap static checks and a few runs of the program: those marked @quick. Needs no second build.
+check-quick: pfmtop $(UNITS) workloads
+	$(RUN_SUITES) --quick
 
 check-pmu: check-programs workloads sanitized
 	$(RUN_SUITES) test_guest

@@ -1,4 +1,9 @@
-"""Runs the tests from a build folder, side by side in worker processes: run.py [PART_OF_A_NAME...]."""
+"""
+Runs the tests from a build folder, side by side in worker processes.
+
+    run.py [PART...]   the tests whose names contain a PART, or all
+    run.py --quick     the tests marked @quick, without their sanitized variants
+"""
 import contextlib
 import multiprocessing
 import os
@@ -15,9 +20,10 @@ from pathlib import Path
 FOLDER = Path(__file__).resolve().parent / "e2e"
 sys.path.insert(0, str(FOLDER))
 
-from harness import EXPECTED_SKIP  # noqa: E402
+from harness import EXPECTED_SKIP, Case  # noqa: E402
 
 WORKERS = len(os.sched_getaffinity(0)) + 1  # More would only slow each test: the background keeps the CPUs busy.
+ATTEMPTS = 3  # For a test that fails while the hypervisor steals more time than the test allows for.
 
 
 @dataclass
@@ -33,8 +39,16 @@ def flatten(suite: unittest.TestSuite) -> Iterator[unittest.TestCase]:
 
 def discover() -> dict[str, unittest.TestCase]:
     loader = unittest.TestLoader()
-    loader.testNamePatterns = [f"*{part}*" for part in sys.argv[1:]] or None
-    return {test.id(): test for test in flatten(loader.discover(str(FOLDER)))}
+    only_quick = sys.argv[1:] == ["--quick"]
+    if sys.argv[1:] and not only_quick:
+        loader.testNamePatterns = [f"*{part}*" for part in sys.argv[1:]]
+    tests = flatten(loader.discover(str(FOLDER)))
+    return {test.id(): test for test in tests if not only_quick or is_quick(test)}
+
+
+def is_quick(test: unittest.TestCase) -> bool:
+    """A file that cannot be imported appears as a failing test that is no Case, and must not be left out."""
+    return not isinstance(test, Case) or is_marked(test, "is_quick") and not test.sanitized
 
 
 def is_marked(test: unittest.TestCase, mark: str) -> bool:
@@ -42,10 +56,13 @@ def is_marked(test: unittest.TestCase, mark: str) -> bool:
     return any(getattr(holder, mark, False) for holder in (test, method))
 
 
-def run_test(test: unittest.TestCase) -> Outcome:
+def run_test(test: unittest.TestCase, attempt: int = 1) -> Outcome:
     result = unittest.TestResult()
     unittest.TestSuite([test]).run(result)
     problems = [f"{part}\n{trace}" for part, trace in result.errors + result.failures]
+    if problems and getattr(test, "was_disturbed", False) and attempt < ATTEMPTS:
+        print(f"{test.id()} ... runs again, as the hypervisor stole too much time", flush=True)
+        return run_test(type(test)(test.id().rpartition(".")[2]), attempt + 1)
     reasons = [reason for _, reason in result.skipped]
     if os.environ.get("CI"):
         problems += [f"CI must not skip it: {reason}\n" for reason in reasons if not reason.startswith(EXPECTED_SKIP)]

@@ -1,4 +1,4 @@
-"""What the tests of calls share."""
+"""Helpers for the tests of `pfmtop calls`: running it, and checking that its totals balance."""
 import os
 import re
 import subprocess

@@ -1,4 +1,4 @@
-"""Starts pfmtop and workloads, as root or as an ordinary user, and ends whatever a test leaves running."""
+"""The base of every test: starts pfmtop and workloads, as root or not, and ends whatever a test leaves running."""
 import atexit
 import contextlib
 import functools
@@ -23,6 +23,8 @@ IS_ROOT = os.geteuid() == 0
 NOBODY = 65534
 PATIENCE = 60  # Seconds. Only a failing test waits this long.
 EXPECTED_SKIP = "expected: "
+PROMISED_ERROR = 0.001  # Of a process's total CPU time and faults, according to the README.
+MOST_STOLEN = 0.1  # The largest share of a measured time that a test puts down to the hypervisor.
 OWN_NAMESPACE = ["unshare", "--pid", "--fork", "--mount-proc", "--kill-child"]
 AS_NOBODY = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
 
@@ -63,7 +65,7 @@ def wait_until(condition, describe=lambda: "the condition never held"):
 
 
 def descriptors_of(pid, kind):
-    """How many it holds whose link contains `kind`. One that closes meanwhile is not counted."""
+    """How many descriptors the process holds whose link contains `kind`. One that closes meanwhile is not counted."""
     count = 0
     for link in Path(f"/proc/{pid}/fd").iterdir():
         with contextlib.suppress(FileNotFoundError):
@@ -72,7 +74,7 @@ def descriptors_of(pid, kind):
 
 
 def state_of(pid, tid=None):
-    """As in /proc, or None once it is gone."""
+    """The state letter in /proc, or None once the task is gone."""
     try:
         return Path(f"/proc/{pid}/task/{tid or pid}/stat").read_bytes().rsplit(b")", 1)[1].split()[0].decode()
     except (FileNotFoundError, ProcessLookupError):
@@ -92,7 +94,7 @@ def children_of(pid):
 
 
 class Records(list):
-    """The JSON records of one run."""
+    """The records that one run of pfmtop --format json has printed."""
 
     def of(self, kind, **fields):
         return [r for r in self if r["type"] == kind and all(r.get(k, ...) == v for k, v in fields.items())]
@@ -114,7 +116,7 @@ class Records(list):
 
 
 class Workload:
-    """tests/workloads/workload.c, taking commands."""
+    """A running tests/workloads/workload.c. Call it with a command to get the answer; tell() does not wait."""
 
     def __init__(self, process):
         self.process = process
@@ -198,6 +200,7 @@ class Monitor:
 class Case(unittest.TestCase):
     privileged = IS_ROOT
     sanitized = False
+    was_disturbed = False  # See stolen_ns().
     maxDiff = None
 
     def setUp(self):
@@ -238,7 +241,7 @@ class Case(unittest.TestCase):
             self.skipTest(f"needs a working {name}")
 
     def spawn(self, command, **options):
-        """In a process group of its own, which ends with the test."""
+        """Starts a command in a process group of its own, which ends with the test."""
         options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "env": self.env, **options}
         process = subprocess.Popen([str(word) for word in command], cwd=self.folder, start_new_session=True, **options)
         self.addCleanup(self._end, process)
@@ -252,7 +255,7 @@ class Case(unittest.TestCase):
             pass
 
     def end_later(self, pid):
-        """For a process of the test's that outlives its parent."""
+        """Kills, when the test ends, a process of the test's that outlives its parent."""
         handle = os.pidfd_open(pid)
 
         def end():
@@ -312,24 +315,35 @@ class Case(unittest.TestCase):
         self.mount("--bind", self.folder / "pmus", "/sys/bus/event_source/devices")
 
     def monitor_inside(self, inside, *arguments):
-        """Returns the monitor and its id out here."""
+        """Starts pfmtop in a namespace(). Returns the monitor, and its pid as seen from outside."""
         monitor = Monitor(self.spawn([*inside, *self.as_user, self.pfmtop, "--format", "json", *arguments]))
         return monitor, children_of(monitor.process.pid)[0]
 
     def assertWithin(self, expected, actual, share):
         self.assertAlmostEqual(expected, actual, delta=abs(expected) * share)
 
-    def stolen_ns(self):
-        """Since the test began. perf's clocks count this time, and the scheduler's accounting does not."""
-        return stolen_since_boot_ns() - self._stolen_before_ns
+    def stolen_ns(self, span_ns, most=MOST_STOLEN):
+        """
+        The allowance for time that a hypervisor stole during a measurement of `span_ns`. perf's clocks count stolen
+        time and the scheduler's accounting does not. The kernel only tells how much was stolen from all CPUs together,
+        so the allowance is capped at a share `most` of the span. A test that fails with more stolen is run again.
+        """
+        stolen_ns = stolen_since_boot_ns() - self._stolen_before_ns
+        self.was_disturbed |= stolen_ns > most * span_ns
+        return min(stolen_ns, most * span_ns)
 
-    def assertCpuTime(self, accounted_ns, measured_ns, share):
-        """For a figure that comes, at least in part, from a perf clock."""
+    def assertCpuTime(self, accounted_ns, measured_ns, share, most_stolen=MOST_STOLEN):
+        """Compares the scheduler's CPU time with a figure that comes, at least in part, from a perf clock."""
         self.assertGreaterEqual(measured_ns, accounted_ns * (1 - share))
-        self.assertLessEqual(measured_ns, accounted_ns * (1 + share) + self.stolen_ns())
+        self.assertLessEqual(measured_ns, accounted_ns * (1 + share) + self.stolen_ns(accounted_ns, most_stolen))
+
+    def assertTotalsAddUp(self, cpu_ns, faults, counts):
+        """The README's promise for a process's totals, against the kernel's figures. No stolen time is allowed for."""
+        self.assertWithin(faults, counts["page-faults"], PROMISED_ERROR)
+        self.assertCpuTime(cpu_ns, counts["task-clock"], PROMISED_ERROR, most_stolen=0)
 
     def assertRefused(self, done, status, *words):
-        """One line, with a cause and a remedy, and nothing else."""
+        """pfmtop printed one line, with a cause and a remedy that contain `words`, and nothing else."""
         self.assertEqual((status, ""), (done.returncode, done.stdout or ""), done.stderr)
         self.assertRegex(done.stderr, r"\Apfmtop: [^\n]+; [^\n]+\n\Z")
         for word in words:
@@ -339,6 +353,12 @@ class Case(unittest.TestCase):
 def alone(tests):
     """Marks a test, or a class of them, to run while no other test does."""
     tests.runs_alone = True
+    return tests
+
+
+def quick(tests):
+    """Marks a test, or a class of them, as part of `make check-quick`. Each should take about a second at most."""
+    tests.is_quick = True
     return tests
 
 

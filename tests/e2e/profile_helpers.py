@@ -1,4 +1,4 @@
-"""What the tests of profiles share."""
+"""Helpers for the tests of `pfmtop profile`: running it, compiling targets, and reading shares and folded stacks."""
 import subprocess
 
 from harness import SOURCE, programs

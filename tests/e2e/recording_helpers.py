@@ -1,4 +1,4 @@
-"""What the tests of recordings share."""
+"""Helpers for the tests of recordings: replaying a file, and querying or changing it with SQL."""
 import contextlib
 import re
 import sqlite3

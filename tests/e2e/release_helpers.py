@@ -1,4 +1,4 @@
-"""Building pfmtop as its users do, and trying what they get."""
+"""Helpers for the tests of releases: building and installing pfmtop as its users do, and trying the result."""
 import shutil
 import subprocess
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""What probes may cost a running process: windows, their coverage, and the end of probes at --limit."""
+"""The budget of `pfmtop calls`: probes that are in place only part of the time, and their removal at --limit."""
 import csv
 import io
 

@@ -1,4 +1,4 @@
-"""Finding a function and its exits in what compilers make, and saying why not."""
+"""Where probes go: finding a function's entry and exits in compiled code, and the refusal if they are not found."""
 import platform
 import re
 import subprocess

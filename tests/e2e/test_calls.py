@@ -1,11 +1,11 @@
-"""The counters of single calls: known answers, and the accounting of every entry."""
+"""`pfmtop calls` and --every on programs whose answers are known; every entry must be accounted for."""
 import csv
 import io
 import re
 import subprocess
 from pathlib import Path
 
-from harness import PATIENCE, Records, alone, paranoid_level, variants, wait_until
+from harness import PATIENCE, Records, alone, paranoid_level, quick, variants, wait_until
 from call_helpers import Probes
 
 
@@ -77,6 +77,7 @@ class Answers(Probes):
                     self.assertEqual([n % 50 for n in range(2, measured + 1)],
                                      [call["counts"]["page-faults"] for call in records.of("call")[1:]])
 
+    @quick
     def test_several_functions_at_once(self):
         records = self.calls("tiny,finish", "tiny", "--", self.called, "span", 30)
         self.assertEqual(["tiny", "finish"] * 30, [call["function"] for call in records.of("call")])
@@ -277,7 +278,21 @@ class Slices(Probes):
         self.assertEqual({spinner}, {row["tid"] for row in slices})
         self.assertCpuTime(300e6, sum(row["counts"]["task-clock"] for row in slices), 0.15)
         if self.privileged or paranoid_level() < 2:
-            self.assertAlmostEqual(30, len(slices), delta=30 * 0.15 + self.stolen_ns() / 10e6)
+            self.assertAlmostEqual(30, len(slices), delta=30 * 0.15 + self.stolen_ns(300e6) / 10e6)
+
+
+@variants(user=False, sanitized=False)
+class LostSlices(Probes):
+    def test_slices_that_are_lost_last_are_counted(self):
+        work = self.workload()
+        tid = work.warm_thread("toucher")
+        monitor = self.monitor("--every", "faults=2", "-e", "faults", "--summary", "-t", tid)
+        monitor.suspend()
+        work("on toucher touch 12000")
+        monitor.resume()
+        total = monitor.stop().one("slice_total", tid=None)
+        self.assertEqual(6000, total["measured"] + total["lost"])
+        self.assertGreater(total["lost"], 1000)
 
 
 @variants(root=False)

@@ -1,4 +1,4 @@
-"""The calls of a started command: seen from its first instruction, and without the effects of ptrace."""
+"""`pfmtop calls` on a started command: no call is missed at its start, and ptrace does not disturb it."""
 import os
 import subprocess
 import time

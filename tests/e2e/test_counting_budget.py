@@ -1,10 +1,10 @@
-"""What counting costs the target, the cap on that, and what is left of the figures under it."""
+"""The overhead of counting, the budget that caps it, and the accuracy of the figures under that budget."""
 import random
 import re
 import subprocess
 from pathlib import Path
 
-from harness import alone, descriptors_of, programs, threads_of, variants, wait_for_state, wait_until
+from harness import PROMISED_ERROR, alone, descriptors_of, programs, threads_of, variants, wait_for_state, wait_until
 from test_screen import Opens
 
 
@@ -222,7 +222,8 @@ class Scale:
             for name, amount in zip(("faults", "cs", "task-clock"), expected):
                 if name not in total["coverage"] and total["counts"][name] is not None:
                     self.assertAlmostEqual(amount, total["counts"][name], delta=self.slack(limit, name), msg=total)
-            self.assertIsNotNone(total["counts"]["cs"])
+            self.assertNotIn(None, [total["counts"][name] for name in ("cs", "task-clock")], total)
+            self.assertTrue(total["counts"]["faults"] is not None or "nofile" in limit, total)
             self.assertLessEqual(set(total["coverage"]), {"faults"} if "nofile" in limit else set())
 
     @staticmethod
@@ -266,4 +267,4 @@ class Scale:
         self.assertLessEqual(len(list(Path(f"/proc/{monitor.process.pid}/fd").iterdir())), idle + 4)
         records = monitor.stop()
         self.assertEqual(3001, records.one("end")["threads"])
-        self.assertWithin(faults, records.one("process_total")["counts"]["page-faults"], 0.01)
+        self.assertWithin(faults, records.one("process_total")["counts"]["page-faults"], PROMISED_ERROR)

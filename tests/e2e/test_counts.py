@@ -1,11 +1,12 @@
-"""Figures against workloads whose answers are known, against the kernel's accounting, and against perf."""
+"""Counts and times, compared with workloads whose answers are known, the kernel's accounting, and perf."""
 import os
 import random
 import re
+import signal
 import time
 from pathlib import Path
 
-from harness import alone, paranoid_level, state_of, threads_of, variants, wait_until
+from harness import alone, paranoid_level, quick, state_of, threads_of, variants, wait_for_state, wait_until
 
 EVENTS = ("-e", "page-faults,task-clock,context-switches")
 
@@ -31,6 +32,7 @@ class Counts:
         self.assertEqual(total, threads)
         self.assertEqual(total, sum(r["counts"][event] for r in records.of("process", pid=pid)))
 
+    @quick
     def test_a_thread_that_touches_k_pages_shows_k_faults(self):
         work = self.workload()
         tids = {pages: work.warm_thread(f"t{pages}") for pages in (1, 777, 5000)}
@@ -53,6 +55,7 @@ class Counts:
         self.assertGreater(process["counts"]["task-clock"], 300e6)
         self.assertLess(records.one("thread_total", tid=process["pid"])["counts"]["task-clock"], 100e6)
 
+    @quick
     def test_an_exited_thread_keeps_its_final_counts(self):
         work = self.workload()
         work("on first quit")  # Faults in the code that ends a thread.
@@ -103,15 +106,15 @@ class Counts:
     def test_totals_match_the_kernel_when_threads_live_2_ms(self):
         work = self.workload()
         work("do churn 2; usage cpu; usage faults")
-        monitor = self.monitor("-H", "-d", "200ms", "-p", work.pid, *EVENTS)
         cpu, faults = work("usage cpu"), work("usage faults")
+        work.wait_until_idle()
+        monitor = self.monitor("-H", "-d", "200ms", "-p", work.pid, *EVENTS)
         work("churn 400")
         cpu, faults = work("usage cpu") - cpu, work("usage faults") - faults
         records = monitor.stop()
         total = records.one("process_total")
-        self.assertWithin(faults, total["counts"]["page-faults"], 0.01)
-        self.assertCpuTime(cpu, total["counts"]["task-clock"], 0.01)
-        self.assertCpuTime(cpu, sum(r["cpu_pct"] / 100 * r["interval"] * 1e9 for r in records.of("process")), 0.01)
+        self.assertTotalsAddUp(cpu, faults, total["counts"])
+        self.assertWithin(total["cpu_ns"], sum(r["cpu_pct"] * r["interval"] * 1e7 for r in records.of("process")), 1e-4)
         self.assertNotIn("page-faults", total["coverage"])
         self.assertLess(records.one("thread_total", tid=work.pid)["counts"]["page-faults"], 400)
         for event in ("page-faults", "task-clock"):
@@ -132,12 +135,12 @@ class Counts:
         self.assertEqual((101, 1), (records.one("end")["threads"], records.one("end")["threads_counted"]))
 
     def test_a_started_command_s_totals_match_the_kernel(self):
-        records = self.run_json("-H", *EVENTS, "--", self.workload_path, "churn 400", "print usage cpu",
+        # The kernel's figure includes some 40 faults from before the exec, which must stay well under 0.1%.
+        records = self.run_json("-H", *EVENTS, "--", self.workload_path, "churn 800", "print usage cpu",
                                 "print usage faults", "exit 0")
         cpu, faults = map(int, self.printed.split())
         total = records.one("process_total")
-        self.assertWithin(faults, total["counts"]["page-faults"], 0.01)
-        self.assertCpuTime(cpu, total["counts"]["task-clock"], 0.01)
+        self.assertTotalsAddUp(cpu, faults, total["counts"])
         self.assertRowsAddUp(records, total["pid"], "page-faults")
 
     def test_follow_exact_counts_every_thread_from_its_start(self):
@@ -156,14 +159,31 @@ class Counts:
         records = self.run_json("--follow", "exact", *EVENTS, "--", self.workload_path, "children 300 tid")
         self.assertEqual((301, 301), (records.one("end")["threads"], records.one("end")["threads_counted"]))
 
-    def test_a_short_thread_s_figures_are_right_or_unknown(self):
-        records = self.run_json("-H", "-d", "1h", *EVENTS, "--", self.workload_path, "on napper nap 200",
-                                "on napper quit", "sleep 20")
-        thread = records.one("thread_total", name="napper")
-        if "context-switches" not in thread["coverage"] and thread["counts"]["context-switches"] is not None:
-            self.assertGreaterEqual(thread["counts"]["context-switches"], 200, thread)
-        self.assertIsNot(0, thread["counts"]["context-switches"])
+    def test_an_exited_thread_s_switches_are_right_or_marked_or_unknown(self):
+        work = self.workload()
+        tid = work.warm_thread("napper")
+        before = work("on napper usage switches")
+        monitor = self.monitor("-H", "-d", "1h", "-p", work.pid, *EVENTS)
+        switches = work("on napper do nap 200; usage switches") - before
+        work("on napper quit")
+        wait_until(lambda: state_of(work.pid, tid) is None)
+        records = monitor.stop()
+        thread = records.one("thread_total", tid=tid)
+        counted, is_marked = thread["counts"]["context-switches"], "context-switches" in thread["coverage"]
+        if records.event("context-switches")["via"] == "perf":
+            self.assertFalse(is_marked, thread)
+            self.assertAlmostEqual(switches, counted, delta=5)  # It also wakes and sleeps around its answers.
+        elif counted is not None:  # /proc goes with the thread, but pfmtop may have read it just before.
+            self.assertIn(counted, range(1 if is_marked else switches - 5, switches + 6), thread)
         self.assertEqual(thread["wait_ns"] is None, thread["blocked_ns"] is None)
+
+    def test_a_short_thread_of_a_command_never_shows_too_few_switches_unmarked(self):
+        records = self.run_json("-H", "-d", "1h", *EVENTS, "--", self.workload_path, "on napper nap 200",
+                                "print on napper usage switches", "on napper quit", "sleep 20")
+        thread, switches = records.one("thread_total", name="napper"), int(self.printed)
+        least = 1 if "context-switches" in thread["coverage"] else 200
+        unknown = [None] if records.event("context-switches")["via"] == "proc" else []
+        self.assertIn(thread["counts"]["context-switches"], [*unknown, *range(least, switches + 6)], thread)
 
     @alone  # Its threads must compete only with each other.
     def test_waiting_that_went_with_a_thread_is_not_put_down_as_blocked(self):
@@ -177,7 +197,7 @@ class Counts:
         wait_until(lambda: state_of(work.pid, tid) is None)
         monitor.resume()
         total = monitor.stop().one("thread_total", tid=tid)
-        self.assertLess(total["blocked_ns"], total["cpu_ns"] / 4 + self.stolen_ns())
+        self.assertLess(total["blocked_ns"], total["cpu_ns"] / 4 + self.stolen_ns(total["cpu_ns"]))
 
     def test_freeing_a_large_process_s_memory_is_counted_or_marked(self):
         work = self.workload()
@@ -188,9 +208,11 @@ class Counts:
         _, _, used = os.wait4(work.pid, 0)
         work.process.returncode = 0
         total = monitor.wait().one("process_total")
-        if "task-clock" not in total["coverage"]:
-            self.assertCpuTime((used.ru_utime + used.ru_stime) * 1e9 - before, total["counts"]["task-clock"], 0.03)
-        self.assertEqual([], [event for event in total["coverage"] if event == "page-faults"])
+        cpu, counted = (used.ru_utime + used.ru_stime) * 1e9 - before, total["counts"]["task-clock"]
+        # pfmtop marks the total if more than 1% could be missing. Even then it has all that came before the exit.
+        self.assertGreaterEqual(counted, 300e6 if "task-clock" in total["coverage"] else 0.99 * cpu)
+        self.assertLessEqual(counted, 1.01 * cpu + self.stolen_ns(cpu))
+        self.assertNotIn("page-faults", total["coverage"])
 
     def test_short_child_processes_add_up(self):
         self.need_program("perf")
@@ -198,7 +220,7 @@ class Counts:
         records = self.run_json(*EVENTS, "--", "perf", "stat", "--log-fd", "1", "-x,", "-e", "page-faults", "--",
                                 self.workload_path, "children 200 touch 100")
         ours = sum(r["counts"]["page-faults"] or 0 for r in records.of("process_total") if r["name"] != "perf")
-        self.assertWithin(faults_in(self.printed), ours, 0.01)
+        self.assertWithin(faults_in(self.printed), ours, 0.005)
 
     def test_xz_agrees_with_perf_stat(self):
         self.need_program("perf")
@@ -226,12 +248,34 @@ class Counts:
             thread = records.one("thread", tid=tid)
             self.assertGreater(thread["cpu_pct"], 0)
             self.assertGreater(thread["wait_pct"], 1.5 * thread["cpu_pct"])
-            stolen_pct = self.stolen_ns() / thread["interval"] / 1e7
+            stolen_pct = self.stolen_ns(thread["interval"] * 1e9) / thread["interval"] / 1e7
             self.assertLess(thread["blocked_pct"], thread["wait_pct"] / 3 + stolen_pct)
             self.assertAlmostEqual(100, thread["cpu_pct"] + thread["wait_pct"] + thread["blocked_pct"], delta=0.01)
         thread = records.one("thread", tid=sleeper)
         self.assertEqual((0, 0, 100, "S"),
                          tuple(thread[key] for key in ("cpu_pct", "wait_pct", "blocked_pct", "state")))
+
+    def test_running_and_waiting_are_those_of_the_scheduler(self):
+        work = self.workload()
+        rivals = [work(f"on {name} do pin; tid") for name in "abc"]
+
+        def stop_and_read():
+            """Each rival's CPU time and wait for a CPU. While the process is stopped, both stand still."""
+            work.process.send_signal(signal.SIGSTOP)
+            wait_for_state(work.pid, "T")
+            return [[int(word) for word in Path(f"/proc/{work.pid}/task/{tid}/schedstat").read_text().split()[:2]]
+                    for tid in rivals]
+        before = stop_and_read()
+        monitor = self.monitor("-H", "-d", "100ms", "-p", work.pid, *EVENTS)
+        work.process.send_signal(signal.SIGCONT)
+        work("each spin 100")
+        after = stop_and_read()
+        records = monitor.stop()
+        for tid, (cpu_before, wait_before), (cpu, wait) in zip(rivals, before, after):
+            total = records.one("thread_total", tid=tid)
+            self.assertCpuTime(cpu - cpu_before, total["cpu_ns"], 0.01)
+            self.assertWithin(wait - wait_before, total["wait_ns"], 0.01)
+        self.assertGreater(records.one("process_total")["wait_ns"], 200e6)
 
     def test_a_wait_for_a_cpu_across_the_end_of_an_interval_is_not_blocked_time(self):
         work = self.workload()
@@ -252,7 +296,7 @@ class Counts:
         known = [row for row in rows if row["blocked_pct"] is not None and row["interval"] > 0.05]
         self.assertGreater(len(known), len(rows) / 2)
         for row in known:
-            stolen_pct = self.stolen_ns() / row["interval"] / 1e7
+            stolen_pct = self.stolen_ns(row["interval"] * 1e9, most=0.4) / row["interval"] / 1e7
             self.assertLess(row["blocked_pct"], (15 if row["time"] - row["interval"] > woke else 55) + stolen_pct, row)
 
     def test_a_sleeping_target_is_reported_every_interval_and_left_undisturbed(self):

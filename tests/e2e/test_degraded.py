@@ -1,4 +1,4 @@
-"""With less to work with, pfmtop still works, says what is missing, and shows no false 0."""
+"""Without a PMU, privilege, descriptors or locked memory, pfmtop works, says what is missing and shows no false 0."""
 import os
 import shutil
 
@@ -58,8 +58,7 @@ class Degraded(Doctor):
         self.assertIn("seccomp", records.notices())
         self.assertEqual({("proc", "user+kernel")}, {(e["via"], e["scope"]) for e in records.one("events")["events"]})
         self.assertEqual(1234, records.one("thread_total", tid=tid)["counts"]["page-faults"])
-        self.assertWithin(faults, records.one("process_total")["counts"]["page-faults"], 0.01)
-        self.assertWithin(cpu, records.one("process_total")["counts"]["task-clock"], 0.01)
+        self.assertTotalsAddUp(cpu, faults, records.one("process_total")["counts"])
         self.assertEqual(0, records.one("end")["threads_counted"])
 
     def test_without_counters_a_vanished_thread_s_last_stretch_is_unknown(self):

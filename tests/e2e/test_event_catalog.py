@@ -1,4 +1,4 @@
-"""pfmtop events, printed."""
+"""`pfmtop events`: listing and searching the catalog of events."""
 import csv
 import io
 import platform

@@ -1,4 +1,4 @@
-"""Event names as perf, libpfm4 and PAPI spell them."""
+"""Event names as perf, libpfm4 and PAPI spell them, and the codes that reach the kernel."""
 import platform
 import re
 

@@ -1,14 +1,15 @@
-"""Changing events, formulas and sets while running, and saving the result."""
+"""Changing events, formulas and sets on the screen during a run, and saving them to the config."""
 import json
 import platform
 import subprocess
 
-from harness import EXPECTED_SKIP, children_of, programs, variants
+from harness import EXPECTED_SKIP, children_of, programs, quick, variants
 from test_screen import Opens
 
 
 @variants()
 class Switching(Opens):
+    @quick
     def test_an_event_a_formula_and_another_set_without_a_restart(self):
         work = self.workload()
         work.warm_thread("toucher")

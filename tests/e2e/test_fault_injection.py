@@ -1,4 +1,4 @@
-"""Faults that come at any moment, in every kind of run."""
+"""Things that go wrong around a run: a killed target, low limits, a stopped pfmtop, a hung thread, odd settings."""
 import contextlib
 import ctypes
 import os
@@ -15,23 +15,29 @@ from recording_helpers import Recordings
 from test_profile_screen import SOME_SAMPLES, OpensProfile
 
 KINDS = (["-H"], ["profile"], ["calls", "touch"], ["--every", "faults=50"])
+TARGET_GONE = "has exited|there is no (process|task)|no process was there for long enough"
 REFUSAL = r"pfmtop: [^\n]+; [^\n]+\n\Z"
 
 
 @variants()
 class AnyMoment(Probes, Recordings):
-    def assertEndsWell(self, process):
-        """With a whole report, which its recording repeats; or with a cause and a remedy."""
+    def assertEndsWell(self, process, causes):
+        """
+        The run gave a whole report, which its recording repeats, or was refused for one of `causes`, a pattern.
+        Returns whether it gave a report.
+        """
         output, errors = process.communicate(timeout=PATIENCE)
-        self.assertIn(process.returncode, (0, 1), errors)
         if process.returncode:
+            self.assertEqual(1, process.returncode, errors)
             self.assertRegex(errors, REFUSAL)
-            return
+            self.assertRegex(errors.splitlines()[-1], causes)
+            return False
         records = Records.parse(output)
         self.assertEqual("end", records[-1]["type"])
         self.assertEqual(records, self.replayed())
         for record in records.of("thread"):
             self.assertLessEqual(record["cpu_pct"] or 0, 100, record)
+        return True
 
     def start(self, *arguments, wrapper=()):
         self.need_counters()
@@ -53,7 +59,21 @@ class AnyMoment(Probes, Recordings):
             time.sleep(chance.expovariate(30))
             work.process.kill()
             work.process.wait()
-            self.assertEndsWell(process)
+            self.assertEndsWell(process, TARGET_GONE)
+
+    def test_the_target_is_killed_once_it_is_measured(self):
+        self.need_counters()
+        for kind in KINDS:
+            work = self.workload()
+            work("start a churn 100000")
+            self.file.unlink(missing_ok=True)
+            monitor = self.monitor(*kind, "--record", self.file, "-d", "10ms", "-p", work.pid)
+            self.await_intervals(1)
+            if "calls" in kind:
+                monitor.until(lambda record: record["type"] == "probe")
+            work.process.kill()
+            work.process.wait()
+            self.assertEqual((monitor.wait(), 0), (self.replayed(), monitor.process.returncode))
 
     def test_any_limit_on_descriptors_or_locked_memory(self):
         work = self.workload()
@@ -61,7 +81,11 @@ class AnyMoment(Probes, Recordings):
         chance = random.Random(int(os.environ.get("SEED", 1)))
         for limit in range(5 + 4 * self.sanitized, 36):
             limits = ["prlimit", f"--nofile={limit}", f"--memlock={chance.choice([0, 65536])}"]
-            self.assertEndsWell(self.start(*chance.choice(KINDS), "-n", 2, "-p", work.pid, wrapper=limits))
+            self.assertEndsWell(self.start(*chance.choice(KINDS), "-n", 2, "-p", work.pid, wrapper=limits),
+                                "ulimit -H?[nl]")
+        for kind in KINDS:
+            process = self.start(*kind, "-n", 2, "-p", work.pid, wrapper=["prlimit", "--nofile=200"])
+            self.assertTrue(self.assertEndsWell(process, "ulimit -l") or not self.privileged)
         self.assertEqual(0, work("touch 1"))
 
     def test_a_lack_of_descriptors_is_named_as_the_cause(self):
@@ -77,8 +101,7 @@ class AnyMoment(Probes, Recordings):
         work = self.workload()
         for kind in KINDS:
             process = self.start(*kind, "-n", 2, "-p", work.pid, wrapper=[programs() / "refuse", "perf_event_open"])
-            self.assertEndsWell(process)
-            self.assertEqual(kind != ["-H"], process.returncode)
+            self.assertEqual(kind == ["-H"], self.assertEndsWell(process, "seccomp"))
 
 
 @variants(user=False, sanitized=False)

@@ -1,11 +1,11 @@
-"""The linters and the include rule, each over all the code, tests too."""
+"""Static checks of all the code, tests too: the linters, the include rule and the naming conventions."""
 import os
 import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
-from harness import BUILD, SOURCE, Case, background
+from harness import BUILD, SOURCE, Case, background, quick
 
 CLANG_VERSION = 14  # Others format differently and bring other checks.
 ANALYZER_NODES = os.environ.get("ANALYZER_NODES", "30000")  # For each function; see doc/testing.md.
@@ -31,6 +31,7 @@ class Lint(Case):
         if text:
             self.fail("\n" + text)
 
+    @quick
     def test_clang_format(self):
         self.assertClean(complaints(self.clang_tool("clang-format"), "--dry-run", "--Werror", *sources("*.[ch]")))
 
@@ -59,10 +60,12 @@ class Lint(Case):
                    "tests/tools/guest-common.sh", "completions/candidates.sh", "completions/pfmtop.bash")
         self.assertClean(complaints("shellcheck", *(SOURCE / script for script in scripts)))
 
+    @quick
     def test_flake8(self):
         self.need_program("flake8")
         self.assertClean(complaints("flake8", "--max-line-length=120", *sources("*.py")))
 
+    @quick
     def test_includes_run_one_way(self):
         self.assertClean(complaints(sys.executable, SOURCE / "tests/tools/includes.py", SOURCE))
 

@@ -1,4 +1,4 @@
-"""The parsers: their properties on changed seeds, and their limits in the real program."""
+"""The parsers of outside input: short seeded runs of the fuzz targets, and the size limits in the real program."""
 import shutil
 import sys
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""What pfmtop reads about whole processes and the machine, with whichever libproc2 it has."""
+"""What pfmtop reads from /proc beside the counts: users, command lines, and the machine's CPU use."""
 import os
 import pwd
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Profiles of programs whose answers are known, as printed."""
+"""Printed profiles of programs whose answers are known."""
 import csv
 import io
 import json
@@ -6,8 +6,9 @@ import os
 import re
 import time
 
-from harness import alone, paranoid_level, variants
+from harness import alone, paranoid_level, quick, variants, wait_until
 from profile_helpers import HOT_SOURCE, Profiles, hottest, line_of, parse_folded, share, share_through
+from recording_helpers import Recordings, query
 
 CUT = "[callers not found]"
 DEEP = """#include <stdlib.h>
@@ -68,6 +69,7 @@ class Shares(Profiles):
         self.assertGreater(share_through(self.folded("--", self.hot, "inline", 300),
                                          "main", "host", "between", "innermost"), 90)
 
+    @quick
     def test_stacks_go_through_a_signal_handler(self):
         self.assertGreater(share_through(self.folded("--", self.hot, "signal", 300),
                                          "_start", "main", "interrupted", "on_signal", "host"), 90)
@@ -116,6 +118,7 @@ class Shares(Profiles):
             self.assertAlmostEqual(50, summary["unsampleable_pct"], delta=15)
             self.assertIn("time in the kernel is not sampled without privilege", records.notices())
 
+    @quick
     def test_any_event_is_sampled_at_a_period(self):
         records = self.profile("-e", "faults", "-c", 10, "--stacks", "fp", "--", self.hot, "fault", 5000)
         self.assertAlmostEqual(500, records.one("profile_row", name="write_pages")["self"], delta=1)
@@ -229,6 +232,25 @@ class Waits(Profiles):
             records = self.profile("--off-cpu", "--", self.hot, "nap", 3, wrapper=inside)
             self.assertTrue(80e6 < records.one("profile_row", name="long_nap")["total"] <= int(self.printed.split()[0]))
             self.assertGreater(share(self.profile("--", self.hot, "sort", 100, wrapper=inside), "sixty"), 25)
+
+
+@variants(user=False, sanitized=False)
+class Tracepoints(Profiles, Recordings):
+    def test_a_sampled_tracepoint_is_followed_again_after_an_idle_interval(self):
+        self.mount_tracefs()
+        work = self.workload()
+        tid = work.warm_thread("sleeper")
+        monitor = self.monitor("profile", "-t", tid, "-e", "syscalls:sys_enter_getppid", "-d", "210ms", "--record",
+                               self.file)
+
+        def await_steps(count):
+            wanted = query(self.file, "SELECT count(*) FROM profile_steps")[0][0] + count
+            wait_until(lambda: query(self.file, "SELECT count(*) FROM profile_steps")[0][0] >= wanted)
+        self.await_intervals(1)
+        await_steps(2)
+        work("on sleeper spin 100")  # Under 50 ms of CPU time, the missed share would be unknown.
+        wait_until(lambda: query(self.file, "SELECT max(running_ns) FROM profile_steps WHERE running")[0][0] > 80e6)
+        self.assertLess(monitor.stop().one("profile")["missed_pct"], 20)
 
 
 @variants(root=False)

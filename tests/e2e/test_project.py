@@ -1,9 +1,9 @@
-"""Building, installing, and the documents."""
+"""The project's own files: configure, make install, quickstart, the man page and the documents' links."""
 import re
 import shutil
 import sys
 
-from harness import BUILD, SOURCE, Case
+from harness import BUILD, SOURCE, Case, quick
 
 
 class Project(Case):
@@ -39,6 +39,7 @@ class Project(Case):
         self.assertEqual(1, done.returncode)
         self.assertRegex(done.stderr, r"libpfm-devel(.*\n)*.*run ./quickstart again")
 
+    @quick
     def test_the_man_page_is_current_and_well_formed(self):
         page = SOURCE / "doc/pfmtop.1"
         copy = shutil.copy(page, self.folder)
@@ -49,6 +50,7 @@ class Project(Case):
         self.need_program("groff")
         self.assertEqual("", self.execute(["groff", "-man", "-ww", "-z", page]).stderr)
 
+    @quick
     def test_the_documents_links_lead_somewhere(self):
         pages = [SOURCE / "README.md", *(SOURCE / "doc").glob("*.md")]
         links = [page.parent / link for page in pages for link in re.findall(r"\]\(([^)#]+)", page.read_text())]

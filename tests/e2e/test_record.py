@@ -1,4 +1,4 @@
-"""The file that --record writes: its size, its privacy, and what survives."""
+"""--record: the file's size and permissions, what survives a kill or a full disk, and damaged files."""
 import random
 import shutil
 import signal

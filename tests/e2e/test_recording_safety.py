@@ -1,4 +1,4 @@
-"""A recording against stalled readers, other writers, and what is done to its files."""
+"""No data of a recording is lost when a reader stalls, or its files are copied, moved or named as output."""
 import contextlib
 import fcntl
 import os

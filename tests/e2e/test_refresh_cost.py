@@ -1,4 +1,4 @@
-"""What a refresh costs, in system calls rather than in time."""
+"""What a refresh costs pfmtop, measured in system calls rather than in time."""
 import re
 
 from harness import alone, children_of, variants, wait_until

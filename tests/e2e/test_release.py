@@ -1,4 +1,4 @@
-"""One quick build that stands for several. distcheck.py has the slow ones."""
+"""The release tarball builds with clang, and its metadata agrees. distcheck.py has the slow release tests."""
 import re
 
 from harness import SOURCE

@@ -1,9 +1,9 @@
-"""A replay prints and shows what the run did."""
+"""`pfmtop replay` prints and shows what the run did, and still reads the files of earlier releases."""
 import csv
 import random
 import shutil
 
-from harness import AS_NOBODY, IS_ROOT, SOURCE, Case, Records, programs, variants
+from harness import AS_NOBODY, IS_ROOT, SOURCE, Case, Records, programs, quick, variants
 from call_helpers import Probes
 from recording_helpers import Recordings, examples, query
 from test_profile_screen import SOME_SAMPLES, OpensProfile
@@ -25,6 +25,7 @@ class Reports(Probes, Recordings):
         self.assertEqual(live.stderr, again.stderr)
         return Records.parse(again.stdout) if form == "json" else again.stdout
 
+    @quick
     def test_counts_of_threads_and_children_that_come_and_go(self):
         command = ["--", self.workload_path, "on a touch 300", "churn 100", "children 3 spin 30", "name other",
                    "sleep 120", "exit 7"]
@@ -268,6 +269,7 @@ class Released(Case, Recordings):
         else:
             self.assertEqual(expected, actual)
 
+    @quick
     def test_format_1_opens_whole(self):
         for name, arguments in (("tasks", ["-H"]), ("profile", ["--function", "handle_request"]),
                                 ("calls", ["--view", "calls"])):

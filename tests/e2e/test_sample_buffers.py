@@ -1,4 +1,4 @@
-"""Sample buffers: notification and restart, losses, and locked memory."""
+"""The sample buffers of a profile: the --on-full policies, lost samples, and locked memory."""
 import contextlib
 import ctypes
 import os

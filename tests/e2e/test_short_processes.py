@@ -20,7 +20,8 @@ class ShortProcesses(Opens):
         return inside, work, work("tid")
 
     def assertChildren(self, work, cpu_ns):
-        self.assertAlmostEqual(work("usage children"), cpu_ns, delta=3 * STEP_NS + self.stolen_ns())
+        accounted_ns = work("usage children")
+        self.assertCpuTime(accounted_ns, cpu_ns, 3 * STEP_NS / accounted_ns)
 
     def test_they_are_charged_to_their_parent_in_rows_and_in_a_recording(self):
         inside, work, pid = self.inside()
@@ -53,7 +54,7 @@ class ShortProcesses(Opens):
         series.wait()
         seconds = sum(float(line.split()[-1]) for line in (self.folder / "out").read_text().splitlines()
                       if line.startswith('pfmtop_cpu_seconds_total{name="workload"'))
-        self.assertGreater(seconds * 1e9, work("usage children") - 3 * STEP_NS)
+        self.assertChildren(work, seconds * 1e9)
 
     def test_those_of_a_running_process_are_in_the_unattributed_row(self):
         work = self.workload()

@@ -44,7 +44,7 @@ class HalfStolen(Profiles):
     def test_stolen_time_is_not_put_down_to_unseen_children(self):
         records = self.run_json("-e", "task-clock", "-d", "20ms", "--", self.workload_path, "children 1 tid",
                                 "spin 400", wrapper=self.robbed)
-        self.assertLess(unattributed_ns(records.of("process_total", pid=None)), 50e6 + 2 * self.stolen_ns())
+        self.assertLess(unattributed_ns(records.of("process_total", pid=None)), 50e6 + 2 * self.stolen_ns(400e6))
 
     def test_stolen_time_hides_no_unseen_child(self):
         monitor = self.monitor("-e", "task-clock", "-d", "20ms", "--", "sh", "-c", 'exec "$0" serve >answers',

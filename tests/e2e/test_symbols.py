@@ -1,4 +1,4 @@
-"""Names for addresses: right, or plainly not a name."""
+"""Symbols in profiles: an address gets its right name or a plain placeholder, never a wrong name."""
 import lzma
 import os
 import random
@@ -170,6 +170,16 @@ class DebugFiles(Builds):
 
 @variants(root=False)
 class BadFiles(Builds):
+    def test_functions_after_an_unusable_unwind_entry_keep_their_bounds(self):
+        program = self.compile("built", HOT_SOURCE, "-O2", "-D_GNU_SOURCE", "-pthread", "-ldl")
+        address = int(re.search(r"^(\w+) t sixty$", tool("nm", program), re.M | re.I)[1], 16)
+        tool("strip", program)
+        table = int(re.search(r" \.eh_frame +\w+ +\w+ (\w+)", tool("readelf", "-SW", program))[1], 16)
+        with program.open("r+b") as file:
+            file.seek(table + 8)  # The version of the first entry, which serves only the start-up code.
+            file.write(b"\x09")
+        self.assertEqual(f"built+{address:#x}", hottest(self.profile("--", program, "sort", 100))["name"])
+
     def test_a_fifo_or_a_device_is_never_opened(self):
         program, debug = self.build("-Wl,--build-id=none"), self.folder / "built.debug"
         self.split(program, debug)

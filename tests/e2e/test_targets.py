@@ -1,10 +1,10 @@
-"""Which tasks are watched, as they come and go."""
+"""Which processes and threads each kind of target covers, as they start, exec and exit."""
 import os
 import shutil
 import signal
 from pathlib import Path
 
-from harness import AS_NOBODY, NOBODY, children_of, state_of, variants, wait_for_state, wait_until
+from harness import AS_NOBODY, NOBODY, PROMISED_ERROR, children_of, state_of, variants, wait_for_state, wait_until
 
 EVENTS = ("-e", "page-faults,task-clock")
 
@@ -147,8 +147,8 @@ class Targets:
         faults, cpu = work("usage faults") - faults, work("usage cpu") - cpu
         records = monitor.stop()
         total = records.one("process_total")
-        self.assertWithin(faults, total["counts"]["page-faults"], 0.01)
-        self.assertCpuTime(cpu, total["counts"]["task-clock"], 0.03)
+        self.assertWithin(faults, total["counts"]["page-faults"], 0.003)  # Only /proc has those that exec fills in.
+        self.assertCpuTime(cpu, total["counts"]["task-clock"], 0.01)
         self.assertIn(records.one("thread_total", exited=False)["counts"]["page-faults"], range(20000, 20300))
 
     def test_follow_exact_passes_on_signals_and_stops(self):
@@ -190,10 +190,10 @@ class Targets:
         self.assertEqual("root", records.of("process", pid=1)[0]["user"])
         self.assertEqual(0, records.one("process_total", pid=1)["counts"]["page-faults"])
         total = records.one("process_total", pid=old_pid)["counts"]
-        self.assertWithin(faults, total["page-faults"], 0.01)
-        self.assertCpuTime(cpu, total["task-clock"], 0.01)
+        self.assertTotalsAddUp(cpu, faults, total)
         self.assertGreater(records.one("thread_total", pid=old_pid, tid=None)["counts"]["page-faults"], faults / 2)
-        self.assertWithin(new("usage faults"), records.one("process_total", pid=new_pid)["counts"]["page-faults"], 0.01)
+        self.assertWithin(new("usage faults"), records.one("process_total", pid=new_pid)["counts"]["page-faults"],
+                          PROMISED_ERROR)
 
     def test_one_user_s_processes(self):
         inside = self.namespace()

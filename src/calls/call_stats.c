@@ -81,6 +81,7 @@ void call_stats_add_call(struct call_stats_builder *book, struct thread_call_sta
 	struct function_call_stats *chapter = &book->chapters[track->function];
 	size_t amounts = call->changed_thread ? AMOUNT_WALL + 1 : calls_amount_count(book->request);
 
+	calls_mark_counted_events(book->request, call);
 	track->total.counts.measured++;
 	track->total.counts.partial += call->is_partial;
 	track->total.counts.changed_thread += call->changed_thread;

@@ -92,13 +92,18 @@ size_t calls_amount_count(const struct call_request *request)
 	return AMOUNT_FIRST_EVENT + request->events->count;
 }
 
+void calls_mark_counted_events(const struct call_request *request, const struct call *call)
+{
+	for (size_t i = 0; i < request->events->count; i++)
+		if (request->events->events[i].has_counted && call->amounts[AMOUNT_FIRST_EVENT + i] > 0)
+			atomic_store(request->events->events[i].has_counted, true);
+}
+
 struct count calls_amount(const struct call_request *request, const struct call *call, size_t amount)
 {
 	const struct event *event =
 		amount >= AMOUNT_FIRST_EVENT ? &request->events->events[amount - AMOUNT_FIRST_EVENT] : NULL;
 
-	if (event && event->has_counted && call->amounts[amount] > 0)
-		atomic_store(event->has_counted, true);
 	if ((amount != AMOUNT_WALL && call->changed_thread) ||
 	    (event && (!event->via_perf || (event->has_counted && !atomic_load(event->has_counted)))))
 		return count_unknown(VALUE_NOT_COUNTED, 0);

@@ -106,6 +106,8 @@ double calls_extrapolation_factor(const struct call_stats *stats);
 bool calls_are_incomplete(const struct call_stats *stats, const struct call_counts *counts);
 
 size_t calls_amount_count(const struct call_request *request);
+/* Sets `has_counted` of each event that moved in this call, which shows that no hypervisor filters it. */
+void calls_mark_counted_events(const struct call_request *request, const struct call *call);
 /* Unknown for an event that could not be counted, and a lower bound for a partial call. */
 struct count calls_amount(const struct call_request *request, const struct call *call, size_t amount);
 /* A total's sums in the same form. */

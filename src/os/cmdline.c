@@ -1,10 +1,6 @@
 #include "src/os/cmdline.h"
 
-#include <pthread.h>
-#include <semaphore.h>
-#include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "src/base/alloc.h"
@@ -12,19 +8,11 @@
 #include "src/base/text.h"
 #include "src/os/procfs.h"
 
-enum {
-	MOST_BLOCKED = 8
-};
-
 static const uint64_t patience_ns = 10 * NS_PER_MS;
 
-/* Once it is retired, its thread frees it. */
-struct cmdline_worker {
-	sem_t asked, answered;
-	atomic_bool is_retired;
-	atomic_int tid; /* 0 until it has started. */
+struct cmdline_job {
 	pid_t pid;
-	char *answer;
+	char *buffer, *line;
 };
 
 /* `text` has room for the limit and a zero. */
@@ -58,123 +46,46 @@ static char *read_into(char *text, pid_t pid)
 	return line;
 }
 
-static void *work(void *argument)
+static void run_job(void *data)
 {
-	struct cmdline_worker *worker = argument;
-	char *text = alloc_resize(NULL, CMDLINE_LIMIT + 1, 1); /* Only the pages that are written take memory. */
+	struct cmdline_job *job = data;
 
-	pthread_setname_np(pthread_self(), "pfmtop-cmdline");
-	worker->tid = gettid();
-	for (;;) {
-		while (sem_wait(&worker->asked) < 0)
-			;
-		if (worker->is_retired)
-			break;
-		worker->answer = read_into(text, worker->pid);
-		sem_post(&worker->answered);
-	}
-	free(text);
-	free(worker->answer);
-	free(worker);
-	return NULL;
+	job->line = read_into(job->buffer, job->pid);
 }
 
-static struct cmdline_worker *start_worker(void)
+static void discard_job(void *data)
 {
-	struct cmdline_worker *worker = alloc_zeroed(1, sizeof *worker);
-	pthread_t thread;
+	struct cmdline_job *job = data;
 
-	sem_init(&worker->asked, 0, 0);
-	sem_init(&worker->answered, 0, 0);
-	if (pthread_create(&thread, NULL, work, worker) != 0) {
-		free(worker);
-		return NULL;
-	}
-	pthread_detach(thread);
-	return worker;
+	free(job->buffer);
+	free(job->line);
 }
 
-static void retire(struct cmdline_worker *worker)
+static char *buffer_of(struct cmdline_reader *reader)
 {
-	worker->is_retired = true;
-	sem_post(&worker->asked);
-}
-
-/* Retires the workers that have come free. */
-static bool is_blocked_on(struct cmdline_reader *reader, pid_t pid)
-{
-	bool is_blocked = false;
-
-	for (size_t i = reader->blocked.count; i-- > 0;) {
-		struct cmdline_worker *worker = reader->blocked.items[i];
-
-		if (sem_trywait(&worker->answered) == 0) {
-			vector_remove_at(&reader->blocked, i);
-			retire(worker);
-		} else {
-			is_blocked |= worker->pid == pid;
-		}
-	}
-	return is_blocked;
-}
-
-/* Rather than waiting for a CPU, which is no reason to give up. */
-static bool waits_for_lock(const struct cmdline_worker *worker)
-{
-	char stat[512];
-	const char *name_end =
-		procfs_read(stat, sizeof stat, "self/task/%d/stat", worker->tid) ? strrchr(stat, ')') : NULL;
-
-	return name_end && name_end[2] == 'D';
-}
-
-static bool await_answer(struct cmdline_worker *worker)
-{
-	for (;;) {
-		struct timespec deadline = clock_to_timespec(clock_read(CLOCK_REALTIME) + patience_ns);
-
-		if (sem_timedwait(&worker->answered, &deadline) == 0)
-			return true;
-		if (waits_for_lock(worker))
-			return false;
-	}
+	if (!reader->buffer) /* Only the pages that are written take memory. */
+		reader->buffer = alloc_resize(NULL, CMDLINE_LIMIT + 1, 1);
+	return reader->buffer;
 }
 
 char *cmdline_read(struct cmdline_reader *reader, pid_t pid)
 {
-	if (is_blocked_on(reader, pid) || reader->blocked.count == MOST_BLOCKED)
-		return NULL;
-	struct cmdline_worker *worker = reader->worker ? reader->worker : start_worker();
+	struct cmdline_job job = { pid, .buffer = buffer_of(reader) };
 
-	reader->worker = NULL;
-	if (!worker)
-		return NULL;
-	worker->pid = pid;
-	sem_post(&worker->asked);
-	if (!await_answer(worker)) {
-		vector_push(&reader->blocked, worker);
-		return NULL;
-	}
-	char *line = worker->answer;
-
-	worker->answer = NULL;
-	reader->worker = worker;
-	return line;
+	if (worker_run(&reader->workers,
+	               &(struct worker_job){ pid, patience_ns, run_job, discard_job, &job, sizeof job }))
+		return job.line;
+	reader->buffer = NULL; /* The job has taken it along. */
+	return NULL;
 }
 
 char *cmdline_read_directly(struct cmdline_reader *reader, pid_t pid)
 {
-	if (!reader->text)
-		reader->text = alloc_resize(NULL, CMDLINE_LIMIT + 1, 1);
-	return is_blocked_on(reader, pid) ? NULL : read_into(reader->text, pid);
+	return worker_is_blocked_on(&reader->workers, pid) ? NULL : read_into(buffer_of(reader), pid);
 }
 
 void cmdline_close(struct cmdline_reader *reader)
 {
-	free(reader->text);
-	if (reader->worker)
-		retire(reader->worker);
-	VECTOR_EACH (struct cmdline_worker, worker, &reader->blocked)
-		retire(worker);
-	vector_free(&reader->blocked);
+	free(reader->buffer);
+	worker_close_pool(&reader->workers);
 }

@@ -11,6 +11,7 @@
 #include "src/base/alloc.h"
 #include "src/base/text.h"
 #include "src/os/procfs.h"
+#include "src/os/ptrace.h"
 #include "src/os/task_acct.h"
 #include "src/perf/diagnosis.h"
 

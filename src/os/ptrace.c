@@ -4,9 +4,11 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <link.h>
+#include <linux/seccomp.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -18,7 +20,7 @@
 #include "src/base/alloc.h"
 #include "src/base/clock.h"
 #include "src/os/procfs.h"
-#include "src/perf/diagnosis.h"
+#include "src/os/worker.h"
 
 /* No signal has this number, so a task that we leave at such a stop by dying gets none. */
 #define AT_SYSTEM_CALL (SIGTRAP | 0x80)
@@ -31,6 +33,28 @@ enum {
 static long trace(int request, pid_t tid, long data)
 {
 	return syscall(SYS_ptrace, request, tid, 0L, data);
+}
+
+bool ptrace_explain_refusal(int error_number, struct error *why)
+{
+	int scope = procfs_setting("yama/ptrace_scope", 0);
+	char status[1024];
+	uint64_t tracer = 0;
+
+	if (scope == 3)
+		return error_set(why, "kernel.yama.ptrace_scope is 3, which forbids ptrace; lower it and reboot");
+	if (scope > 0 && geteuid() != 0)
+		return error_set(why, "kernel.yama.ptrace_scope is %d; run as root, or set it to 0 with sysctl", scope);
+	if (error_number == EPERM && procfs_read(status, sizeof status, "self/status") &&
+	    procfs_number(status, "TracerPid", &tracer) && tracer)
+		return error_set(why, "a debugger is already tracing pfmtop and its children; run pfmtop outside it");
+	if (error_number != EACCES && prctl(PR_GET_SECCOMP) == SECCOMP_MODE_FILTER)
+		return error_set(why,
+		                 "a seccomp filter refuses ptrace; allow it (with Docker, add --cap-add SYS_PTRACE)");
+	if (error_number == EACCES || error_number == EPERM)
+		return error_set(why, "this needs ptrace permission on the task; run as root or with CAP_SYS_PTRACE");
+	return error_set(why, "this kernel does not offer it (%s); use a standard Linux kernel",
+	                 strerror(error_number));
 }
 
 bool ptrace_seize(pid_t pid, struct error *err)
@@ -125,17 +149,21 @@ static bool read_and_close(int fd, uint64_t offset, char text[PATH_MAX])
 	return length > 0;
 }
 
-bool ptrace_exec_may_gain_privileges(pid_t pid)
+struct exec_check {
+	pid_t pid;
+	uint64_t path_address; /* The first argument of execve, in the tracee's memory. */
+	bool may_gain;
+};
+
+static bool program_may_gain(pid_t pid, uint64_t path_address)
 {
-	struct __ptrace_syscall_info call = { 0 };
 	char name[PATH_MAX];
 	char path[PATH_MAX + 64];
 	struct stat process;
 	struct stat file;
 
 	snprintf(path, sizeof path, "/proc/%d", pid);
-	if (!read_entry(pid, &call) || call.entry.nr != SYS_execve || stat(path, &process) < 0 ||
-	    !read_and_close(procfs_open("%d/mem", pid), call.entry.args[0], name))
+	if (stat(path, &process) < 0 || !read_and_close(procfs_open("%d/mem", pid), path_address, name))
 		return true;
 	const char *program = name;
 
@@ -159,6 +187,28 @@ bool ptrace_exec_may_gain_privileges(pid_t pid)
 		program = interpreter;
 	}
 	return false;
+}
+
+static void check_exec(void *data)
+{
+	struct exec_check *check = data;
+
+	check->may_gain = program_may_gain(check->pid, check->path_address);
+}
+
+bool ptrace_exec_may_gain_privileges(pid_t pid)
+{
+	struct __ptrace_syscall_info call = { 0 };
+	struct worker_pool workers = { 0 };
+
+	if (!read_entry(pid, &call) || call.entry.nr != SYS_execve)
+		return true;
+	struct exec_check check = { pid, call.entry.args[0], .may_gain = true };
+
+	/* The check reads the tracee's memory and the program's file, and either can block. */
+	worker_run(&workers, &(struct worker_job){ pid, 500 * NS_PER_MS, check_exec, NULL, &check, sizeof check });
+	worker_close_pool(&workers);
+	return check.may_gain;
 }
 
 static uint64_t timeval_ns(struct timeval time)

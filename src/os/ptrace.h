@@ -24,6 +24,9 @@ struct tracee_event {
 	struct task_acct usage; /* After an exit: of the process and the descendants that it waited for. */
 };
 
+/* Sets `why` to the cause and the remedy when ptrace, or a /proc file that needs its permission, is refused. */
+bool ptrace_explain_refusal(int error_number, struct error *why);
+
 bool ptrace_seize(pid_t pid, struct error *err);
 /* The same for a process and the processes that it forks, but not their threads. It stops at once. */
 bool ptrace_seize_processes(pid_t pid);

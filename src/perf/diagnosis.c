@@ -241,28 +241,6 @@ bool diagnosis_no_session(int error_number, struct error *why)
 	                 strerror(error_number));
 }
 
-bool ptrace_explain_refusal(int error_number, struct error *why)
-{
-	int scope = kernel_setting("yama/ptrace_scope");
-	char status[1024];
-	uint64_t tracer = 0;
-
-	if (scope == 3)
-		return error_set(why, "kernel.yama.ptrace_scope is 3, which forbids ptrace; lower it and reboot");
-	if (scope > 0 && geteuid() != 0)
-		return error_set(why, "kernel.yama.ptrace_scope is %d; run as root, or set it to 0 with sysctl", scope);
-	if (error_number == EPERM && procfs_read(status, sizeof status, "self/status") &&
-	    procfs_number(status, "TracerPid", &tracer) && tracer)
-		return error_set(why, "a debugger is already tracing pfmtop and its children; run pfmtop outside it");
-	if (error_number != EACCES && under_seccomp())
-		return error_set(why,
-		                 "a seccomp filter refuses ptrace; allow it (with Docker, add --cap-add SYS_PTRACE)");
-	if (is_refusal(error_number))
-		return error_set(why, "this needs ptrace permission on the task; run as root or with CAP_SYS_PTRACE");
-	return error_set(why, "this kernel does not offer it (%s); use a standard Linux kernel",
-	                 strerror(error_number));
-}
-
 bool diagnosis_no_locked_memory(struct error *why)
 {
 	return error_set(why, "locked memory is used up; raise ulimit -l or kernel.perf_event_mlock_kb");

@@ -23,8 +23,6 @@ bool diagnosis_no_pmu(struct error *why);
 bool diagnosis_no_cpus(int error_number, struct error *why);
 /* It refused a session on another thread. */
 bool diagnosis_no_session(int error_number, struct error *why);
-/* ptrace, or a file in /proc that needs the same permission, was refused. */
-bool ptrace_explain_refusal(int error_number, struct error *why);
 bool diagnosis_no_locked_memory(struct error *why);
 bool diagnosis_hidden_kernel(struct error *why);
 bool diagnosis_hidden_tasks(struct error *why);

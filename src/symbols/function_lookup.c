@@ -257,6 +257,7 @@ static bool refuse_absent(const struct function_query *query, struct function_ma
 	/* Only debug information could rule that out. */
 	const char *or_inlined = query->effort.advises && program->lines ? "" : ", or was inlined";
 
+	found->has_near_names = *listed;
 	if (*listed)
 		return error_set(why, "it is not in %s%s%s; the nearest: %s", basename(program->path), others,
 		                 or_inlined, listed);

@@ -9,6 +9,7 @@ struct function_match {
 	uint64_t address; /* In the module's file: the function's start, unless an address inside it was given. */
 	char name[NAME_SIZE];
 	bool is_absent; /* Of a failure: another process, or this one later, may have it. */
+	bool has_near_names; /* Of such a failure: its message lists similar names that the process has. */
 	struct error remark; /* Which of its calls will not be seen; or empty. */
 	struct error others; /* Which other functions the name could have meant; or empty. */
 };

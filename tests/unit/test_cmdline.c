@@ -76,7 +76,7 @@ static void a_held_memory_lock_holds_up_neither_the_reader_nor_other_processes(v
 	}
 	for (char *line; (line = cmdline_read(&reader, pid)); usleep(1000))
 		free(line);
-	assert_int_equal(reader.blocked.count, 1);
+	assert_int_equal(reader.workers.blocked.count, 1);
 	char *own = cmdline_read(&reader, getpid());
 	char *later = NULL;
 
@@ -85,7 +85,7 @@ static void a_held_memory_lock_holds_up_neither_the_reader_nor_other_processes(v
 	while (!(later = cmdline_read(&reader, pid)))
 		usleep(1000);
 	assert_string_equal(later, own);
-	assert_int_equal(reader.blocked.count, 0);
+	assert_int_equal(reader.workers.blocked.count, 0);
 	end(pid);
 	cmdline_close(&reader);
 	free(later);

@@ -101,6 +101,7 @@ int probe_overhead_measure(const struct call_request *request, enum probe_method
 
 	if (probes && !measure(probes, calls_amount_count(request), floor))
 		failure = probe_group_are_evicted(probes) ? EBUSY : EOPNOTSUPP;
+	calls_mark_counted_events(request, &floor->least);
 	if (probes)
 		probe_group_close(probes, slow_fds);
 	close(fd);

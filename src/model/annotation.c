@@ -6,12 +6,12 @@
 
 struct annotation *annotation_create(const struct profile *profile, uint32_t symbol)
 {
-	struct annotation *code = alloc_zeroed(1, sizeof *code);
+	struct annotation *annotation = alloc_zeroed(1, sizeof *annotation);
 
-	code->sampling_id = profile->sampling.id;
-	code->symbol = symbol;
-	code->names = string_pool_retain(profile->names);
-	return annotation_retain(code);
+	annotation->sampling_id = profile->sampling.id;
+	annotation->symbol = symbol;
+	annotation->names = string_pool_retain(profile->names);
+	return annotation_retain(annotation);
 }
 
 static int compare_lines(const void *first, const void *second)
@@ -24,39 +24,39 @@ static int compare_lines(const void *first, const void *second)
 
 struct annotation *annotation_outline(const struct profile *profile, uint32_t symbol, const char *remark)
 {
-	struct annotation *code = annotation_create(profile, symbol);
+	struct annotation *annotation = annotation_create(profile, symbol);
 	size_t kept = 0;
 
 	for (const struct frame *frame = profile->frames.items; frame < profile->frames.items + profile->frames.count;
 	     frame++)
 		if (frame->file && profile_outermost(profile, frame)->symbol == symbol)
-			ARRAY_PUSH(&code->lines, (struct source_line){ frame->file, frame->line, NULL });
-	ARRAY_SORT(&code->lines, compare_lines);
-	for (size_t i = 0; i < code->lines.count; i++)
-		if (i == 0 || compare_lines(&code->lines.items[i], &code->lines.items[kept - 1]) != 0)
-			code->lines.items[kept++] = code->lines.items[i];
-	code->lines.count = kept;
-	error_set(&code->remark, "%s", remark);
-	return code;
+			ARRAY_PUSH(&annotation->lines, (struct source_line){ frame->file, frame->line, NULL });
+	ARRAY_SORT(&annotation->lines, compare_lines);
+	for (size_t i = 0; i < annotation->lines.count; i++)
+		if (i == 0 || compare_lines(&annotation->lines.items[i], &annotation->lines.items[kept - 1]) != 0)
+			annotation->lines.items[kept++] = annotation->lines.items[i];
+	annotation->lines.count = kept;
+	error_set(&annotation->remark, "%s", remark);
+	return annotation;
 }
 
-struct annotation *annotation_retain(struct annotation *code)
+struct annotation *annotation_retain(struct annotation *annotation)
 {
-	if (code)
-		atomic_fetch_add(&code->references, 1);
-	return code;
+	if (annotation)
+		atomic_fetch_add(&annotation->references, 1);
+	return annotation;
 }
 
-void annotation_release(struct annotation *code)
+void annotation_release(struct annotation *annotation)
 {
-	if (!code || atomic_fetch_sub(&code->references, 1) > 1)
+	if (!annotation || atomic_fetch_sub(&annotation->references, 1) > 1)
 		return;
-	for (size_t i = 0; i < code->instructions.count; i++)
-		free(code->instructions.items[i].text);
-	for (size_t i = 0; i < code->lines.count; i++)
-		free(code->lines.items[i].text);
-	free(code->instructions.items);
-	free(code->lines.items);
-	string_pool_release(code->names);
-	free(code);
+	for (size_t i = 0; i < annotation->instructions.count; i++)
+		free(annotation->instructions.items[i].text);
+	for (size_t i = 0; i < annotation->lines.count; i++)
+		free(annotation->lines.items[i].text);
+	free(annotation->instructions.items);
+	free(annotation->lines.items);
+	string_pool_release(annotation->names);
+	free(annotation);
 }

@@ -30,5 +30,5 @@ struct annotation {
 struct annotation *annotation_create(const struct profile *profile, uint32_t symbol);
 /* Where the binary is out of reach: only the numbers of the lines that the profile has, and why. */
 struct annotation *annotation_outline(const struct profile *profile, uint32_t symbol, const char *remark);
-struct annotation *annotation_retain(struct annotation *code);
-void annotation_release(struct annotation *code);
+struct annotation *annotation_retain(struct annotation *annotation);
+void annotation_release(struct annotation *annotation);

@@ -54,10 +54,10 @@ void profile_copy_progress(struct profile *to, const struct profile *from)
 size_t profile_bytes(const struct profile *profile)
 {
 	enum {
-		USUAL_NAME = 128 /* With its place in the hash table. */
+		TYPICAL_NAME_BYTES = 128 /* With its place in the hash table. */
 	};
 
-	return sizeof *profile + profile->symbols.count * (sizeof(struct symbol) + USUAL_NAME) +
+	return sizeof *profile + profile->symbols.count * (sizeof(struct symbol) + TYPICAL_NAME_BYTES) +
 	       profile->frames.count * sizeof(struct frame) + profile->nodes.count * sizeof(struct call_node) +
 	       profile->stacks.count * sizeof(struct stack);
 }
@@ -132,11 +132,11 @@ void profile_decay(struct profile *profile)
 {
 	double left = profile_decay_factor(delta_u64(profile->decayed_ns, profile->status.end_ns));
 	struct stack *end = profile->stacks.items + profile->stacks.count;
-	bool has_news = false;
+	bool has_new_samples = false;
 
-	for (const struct stack *stack = profile->stacks.items; stack < end && !has_news; stack++)
-		has_news = stack->weights.total != stack->decayed_total;
-	if (!has_news)
+	for (const struct stack *stack = profile->stacks.items; stack < end && !has_new_samples; stack++)
+		has_new_samples = stack->weights.total != stack->decayed_total;
+	if (!has_new_samples)
 		return;
 	for (struct stack *stack = profile->stacks.items; stack < end; stack++) {
 		stack->weights.recent = left * stack->weights.recent + (stack->weights.total - stack->decayed_total);
@@ -147,22 +147,22 @@ void profile_decay(struct profile *profile)
 
 struct profile_delta profile_delta(const struct profile *earlier, const struct profile *profile)
 {
-	struct profile_delta gains = { 0 };
+	struct profile_delta delta = { 0 };
 
 	for (uint32_t i = 1; i < profile->stacks.count; i++) {
-		struct stack_delta gain = { i, profile->stacks.items[i].weights };
+		struct stack_delta change = { i, profile->stacks.items[i].weights };
 
 		if (earlier && i < earlier->stacks.count) {
-			profile_subtract_weights(&gain.weights, &earlier->stacks.items[i].weights);
-			gain.weights.recent = gain.weights.total;
+			profile_subtract_weights(&change.weights, &earlier->stacks.items[i].weights);
+			change.weights.recent = change.weights.total;
 		}
-		if (gain.weights.samples > 0 || gain.weights.total > 0)
-			ARRAY_PUSH(&gains.stacks, gain);
+		if (change.weights.samples > 0 || change.weights.total > 0)
+			ARRAY_PUSH(&delta.stacks, change);
 	}
-	if (gains.stacks.count) /* They may be kept for long. */
-		gains.stacks.items = alloc_resize(gains.stacks.items, gains.stacks.count, sizeof(struct stack_delta));
-	gains.stacks.capacity = gains.stacks.count;
-	return gains;
+	if (delta.stacks.count) /* They may be kept for long. */
+		delta.stacks.items = alloc_resize(delta.stacks.items, delta.stacks.count, sizeof(struct stack_delta));
+	delta.stacks.capacity = delta.stacks.count;
+	return delta;
 }
 
 uint64_t profile_lost(const struct profile *profile)

@@ -17,13 +17,12 @@ struct profile_range {
 	struct profile_delta delta;
 };
 
-void profile_history_add(struct profile_history *chronicle, struct profile *profile);
+void profile_history_add(struct profile_history *history, struct profile *profile);
 /* Keeps what it takes to answer for this moment and all later ones. */
-void profile_history_forget_before(struct profile_history *chronicle, uint64_t moment_ns);
-void profile_history_clear(struct profile_history *chronicle);
+void profile_history_forget_before(struct profile_history *history, uint64_t moment_ns);
+void profile_history_clear(struct profile_history *history);
 
 /* The last profile that was published up to this moment, for the caller to release; or NULL. */
-struct profile *profile_history_at(const struct profile_history *chronicle, uint64_t moment_ns);
+struct profile *profile_history_at(const struct profile_history *history, uint64_t moment_ns);
 /* What the profiles gained that were published between the two moments; of the last request only. */
-struct profile_range profile_history_range(const struct profile_history *chronicle, uint64_t after_ns,
-                                           uint64_t until_ns);
+struct profile_range profile_history_range(const struct profile_history *history, uint64_t after_ns, uint64_t until_ns);

@@ -31,14 +31,14 @@ static void describe_target(const struct target *target, char *text, size_t size
 
 struct run_header run_header_collect(const struct target *target)
 {
-	struct run_header origin = { PACKAGE_VERSION, .time = clock_unix_seconds() };
+	struct run_header header = { PACKAGE_VERSION, .time = clock_unix_seconds() };
 	struct utsname system = { 0 };
-	char described[sizeof origin.target] = "";
+	char described[sizeof header.target] = "";
 
 	uname(&system);
 	describe_target(target, described, sizeof described);
-	text_copy_clean(origin.host, sizeof origin.host, system.nodename);
-	text_copy_clean(origin.kernel, sizeof origin.kernel, system.release);
-	text_copy_clean(origin.target, sizeof origin.target, described);
-	return origin;
+	text_copy_clean(header.host, sizeof header.host, system.nodename);
+	text_copy_clean(header.kernel, sizeof header.kernel, system.release);
+	text_copy_clean(header.target, sizeof header.target, described);
+	return header;
 }

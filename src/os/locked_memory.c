@@ -16,7 +16,7 @@ static size_t choose_own_limit(void)
 	return max_u64(64 << 20, for_a_cpu * (size_t)sysconf(_SC_NPROCESSORS_ONLN));
 }
 
-static bool may_lock_any(void)
+static bool is_exempt(void)
 {
 	char status[4096];
 	const char *capabilities =
@@ -34,19 +34,19 @@ struct locked_memory locked_memory_init(void)
 	getrlimit(RLIMIT_MEMLOCK, &limit);
 	limit.rlim_cur = limit.rlim_max;
 	setrlimit(RLIMIT_MEMLOCK, &limit);
-	if (may_lock_any() || limit.rlim_cur >= own_limit)
+	if (is_exempt() || limit.rlim_cur >= own_limit)
 		return (struct locked_memory){ .limit = own_limit };
-	long allowance = 1024L * procfs_setting("perf_event_mlock_kb", 0) * sysconf(_SC_NPROCESSORS_ONLN);
+	long budget = 1024L * procfs_setting("perf_event_mlock_kb", 0) * sysconf(_SC_NPROCESSORS_ONLN);
 
-	return (struct locked_memory){ true, .limit = min_u64(limit.rlim_cur + (size_t)allowance, own_limit) };
+	return (struct locked_memory){ true, .limit = min_u64(limit.rlim_cur + (size_t)budget, own_limit) };
 }
 
-size_t locked_memory_left(const struct locked_memory *lockable)
+size_t locked_memory_left(const struct locked_memory *memory)
 {
-	return delta_u64(lockable->for_samples + (lockable->is_limited ? lockable->for_sessions : 0), lockable->limit);
+	return delta_u64(memory->for_samples + (memory->is_limited ? memory->for_sessions : 0), memory->limit);
 }
 
-bool locked_memory_allows_session(const struct locked_memory *lockable)
+bool locked_memory_allows_session(const struct locked_memory *memory)
 {
-	return !lockable->is_limited || lockable->for_sessions < lockable->limit / 4 * 3;
+	return !memory->is_limited || memory->for_sessions < memory->limit / 4 * 3;
 }

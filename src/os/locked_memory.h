@@ -12,6 +12,6 @@ struct locked_memory {
 
 /* Raises our soft limit to the hard one. A started command must be forked before this. */
 struct locked_memory locked_memory_init(void);
-size_t locked_memory_left(const struct locked_memory *lockable);
+size_t locked_memory_left(const struct locked_memory *memory);
 /* Sessions can do without a ring, so they leave a part of the memory to the sample buffers. */
-bool locked_memory_allows_session(const struct locked_memory *lockable);
+bool locked_memory_allows_session(const struct locked_memory *memory);

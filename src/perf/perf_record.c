@@ -13,27 +13,27 @@ struct record_cursor {
 	const uint64_t *next, *end;
 };
 
-static uint64_t next_word(struct record_cursor *reader)
+static uint64_t next_word(struct record_cursor *cursor)
 {
-	return reader->next < reader->end ? *reader->next++ : 0;
+	return cursor->next < cursor->end ? *cursor->next++ : 0;
 }
 
 /* Passes over as many of `*count` words as there are, and returns the first. */
-static const uint64_t *next_words(struct record_cursor *reader, size_t *count)
+static const uint64_t *next_words(struct record_cursor *cursor, size_t *count)
 {
-	*count = min_u64(*count, (size_t)(reader->end - reader->next));
-	reader->next += *count;
-	return reader->next - *count;
+	*count = min_u64(*count, (size_t)(cursor->end - cursor->next));
+	cursor->next += *count;
+	return cursor->next - *count;
 }
 
-struct halves {
+struct word_halves {
 	pid_t first, second;
 };
 
-static struct halves next_halves(struct record_cursor *reader)
+static struct word_halves next_halves(struct record_cursor *cursor)
 {
-	uint64_t word = next_word(reader);
-	struct halves halves;
+	uint64_t word = next_word(cursor);
+	struct word_halves halves;
 
 	memcpy(&halves, &word, sizeof halves);
 	return halves;
@@ -41,21 +41,21 @@ static struct halves next_halves(struct record_cursor *reader)
 
 static struct perf_record *allocate(enum record_kind kind, pid_t pid, pid_t tid, uint64_t time_ns, size_t more_bytes)
 {
-	struct perf_record *trace = alloc_check(malloc(sizeof *trace + more_bytes));
+	struct perf_record *record = alloc_check(malloc(sizeof *record + more_bytes));
 
-	*trace = (struct perf_record){ kind, pid, tid, time_ns, .bytes = sizeof *trace + more_bytes };
-	return trace;
+	*record = (struct perf_record){ kind, pid, tid, time_ns, .bytes = sizeof *record + more_bytes };
+	return record;
 }
 
 struct perf_record *perf_record_create(enum record_kind kind, pid_t pid, pid_t tid, uint64_t time_ns, const char *text)
 {
-	struct perf_record *trace = allocate(kind, pid, tid, time_ns, strlen(text) + 1);
+	struct perf_record *record = allocate(kind, pid, tid, time_ns, strlen(text) + 1);
 
-	strcpy(trace->text, text);
-	return trace;
+	strcpy(record->text, text);
+	return record;
 }
 
-static const void *keep(char **room, const void *bytes, size_t size)
+static const void *append_bytes(char **room, const void *bytes, size_t size)
 {
 	char *kept = *room;
 
@@ -68,22 +68,22 @@ struct perf_record *perf_record_create_sample(pid_t pid, pid_t tid, uint64_t tim
 {
 	size_t kernel_bytes = sample->kernel_depth * sizeof(uint64_t);
 	size_t user_bytes = sample->user_depth * sizeof(uint64_t);
-	struct perf_record *trace =
+	struct perf_record *record =
 		allocate(RECORD_SAMPLE, pid, tid, time_ns, kernel_bytes + user_bytes + sample->stack_bytes);
-	char *room = trace->text;
+	char *room = record->text;
 
-	trace->sample = *sample;
-	trace->sample.kernel_chain = keep(&room, sample->kernel_chain, kernel_bytes);
-	trace->sample.user_chain = keep(&room, sample->user_chain, user_bytes);
-	trace->sample.stack = keep(&room, sample->stack, sample->stack_bytes);
-	return trace;
+	record->sample = *sample;
+	record->sample.kernel_chain = append_bytes(&room, sample->kernel_chain, kernel_bytes);
+	record->sample.user_chain = append_bytes(&room, sample->user_chain, user_bytes);
+	record->sample.stack = append_bytes(&room, sample->stack, sample->stack_bytes);
+	return record;
 }
 
 /* Only the first stretch of each context counts. */
-static void read_chain(struct record_cursor *reader, struct sample *sample)
+static void read_chain(struct record_cursor *cursor, struct sample *sample)
 {
-	size_t length = next_word(reader);
-	const uint64_t *chain = next_words(reader, &length);
+	size_t length = next_word(cursor);
+	const uint64_t *chain = next_words(cursor, &length);
 	size_t *depth = NULL;
 
 	for (size_t i = 0; i < length; i++) {
@@ -101,23 +101,23 @@ static void read_chain(struct record_cursor *reader, struct sample *sample)
 	}
 }
 
-static void read_registers(struct record_cursor *reader, struct registers *registers)
+static void read_registers(struct record_cursor *cursor, struct registers *registers)
 {
 	static const unsigned char first[] = REGISTERS_FIRST;
-	uint64_t abi = next_word(reader);
+	uint64_t abi = next_word(cursor);
 
 	for (unsigned i = 0; abi != PERF_SAMPLE_REGS_ABI_NONE && i < REGISTER_COUNT; i++)
-		registers_set(registers, i < sizeof first ? first[i] : i, next_word(reader));
+		registers_set(registers, i < sizeof first ? first[i] : i, next_word(cursor));
 	if (abi != PERF_SAMPLE_REGS_ABI_64) /* A 32-bit program numbers them otherwise. */
 		registers->known = 0;
 }
 
-static void read_stack(struct record_cursor *reader, struct sample *sample)
+static void read_stack(struct record_cursor *cursor, struct sample *sample)
 {
-	size_t words = next_word(reader) / sizeof(uint64_t);
+	size_t words = next_word(cursor) / sizeof(uint64_t);
 
-	sample->stack = (const void *)next_words(reader, &words);
-	sample->stack_bytes = words ? min_u64(next_word(reader), words * sizeof(uint64_t)) : 0;
+	sample->stack = (const void *)next_words(cursor, &words);
+	sample->stack_bytes = words ? min_u64(next_word(cursor), words * sizeof(uint64_t)) : 0;
 }
 
 /* Newer PMUs give a level's number, and older ones a flag for it. */
@@ -155,91 +155,91 @@ static enum memory_level level_of(union perf_mem_data_src source)
 	return LEVEL_UNKNOWN;
 }
 
-static struct perf_record *decode_sample(struct record_cursor *reader, uint16_t misc, uint64_t type)
+static struct perf_record *decode_sample(struct record_cursor *cursor, uint16_t misc, uint64_t type)
 {
 	unsigned mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
-	struct sample sample = { .ip = next_word(reader),
+	struct sample sample = { .ip = next_word(cursor),
 		                 .in_kernel = mode != PERF_RECORD_MISC_USER,
 		                 .in_guest =
 		                         mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER };
-	struct halves task = next_halves(reader);
-	uint64_t time_ns = clock_from_perf(next_word(reader));
+	struct word_halves task = next_halves(cursor);
+	uint64_t time_ns = clock_from_perf(next_word(cursor));
 
 	if (type & PERF_SAMPLE_ADDR)
-		sample.data_address = next_word(reader);
+		sample.data_address = next_word(cursor);
 	if (type & PERF_SAMPLE_PERIOD)
-		sample.period = next_word(reader);
+		sample.period = next_word(cursor);
 	if (type & PERF_SAMPLE_CALLCHAIN)
-		read_chain(reader, &sample);
+		read_chain(cursor, &sample);
 	if (type & PERF_SAMPLE_REGS_USER)
-		read_registers(reader, &sample.registers);
+		read_registers(cursor, &sample.registers);
 	if (type & PERF_SAMPLE_STACK_USER)
-		read_stack(reader, &sample);
+		read_stack(cursor, &sample);
 	if (type & PERF_SAMPLE_WEIGHT) /* The upper half is another latency on some CPUs. */
-		sample.latency = (uint32_t)next_word(reader);
+		sample.latency = (uint32_t)next_word(cursor);
 	if (type & PERF_SAMPLE_DATA_SRC)
-		sample.level = level_of((union perf_mem_data_src){ .val = next_word(reader) });
+		sample.level = level_of((union perf_mem_data_src){ .val = next_word(cursor) });
 	return perf_record_create_sample(task.first, task.second, time_ns, &sample);
 }
 
 /* With the text that the rest of the record holds. */
-static struct perf_record *with_text(enum record_kind kind, struct halves task, uint64_t time_ns,
-                                     const struct record_cursor *reader)
+static struct perf_record *with_text(enum record_kind kind, struct word_halves task, uint64_t time_ns,
+                                     const struct record_cursor *cursor)
 {
-	size_t length = strnlen((const char *)reader->next, (size_t)(reader->end - reader->next) * sizeof(uint64_t));
-	struct perf_record *trace = allocate(kind, task.first, task.second, time_ns, length + 1);
+	size_t length = strnlen((const char *)cursor->next, (size_t)(cursor->end - cursor->next) * sizeof(uint64_t));
+	struct perf_record *record = allocate(kind, task.first, task.second, time_ns, length + 1);
 
-	*(char *)mempcpy(trace->text, reader->next, length) = '\0';
-	return trace;
+	*(char *)mempcpy(record->text, cursor->next, length) = '\0';
+	return record;
 }
 
-static struct perf_record *decode_mapping(struct record_cursor *reader, uint64_t time_ns)
+static struct perf_record *decode_mapping(struct record_cursor *cursor, uint64_t time_ns)
 {
-	struct halves task = next_halves(reader);
-	struct mmap_info mapped = { .start = next_word(reader) };
+	struct word_halves task = next_halves(cursor);
+	struct mmap_info mmap = { .start = next_word(cursor) };
 
-	mapped.end = mapped.start + next_word(reader);
-	mapped.offset = next_word(reader);
-	struct halves device = next_halves(reader);
+	mmap.end = mmap.start + next_word(cursor);
+	mmap.offset = next_word(cursor);
+	struct word_halves device = next_halves(cursor);
 
-	mapped.device = makedev((unsigned)device.first, (unsigned)device.second);
-	mapped.inode = next_word(reader);
-	next_word(reader);
-	int protection = next_halves(reader).first;
+	mmap.device = makedev((unsigned)device.first, (unsigned)device.second);
+	mmap.inode = next_word(cursor);
+	next_word(cursor);
+	int protection = next_halves(cursor).first;
 
-	mapped.executable = protection & PROT_EXEC;
-	mapped.is_guard = protection == PROT_NONE;
-	struct perf_record *trace = with_text(RECORD_MMAP, task, time_ns, reader);
+	mmap.executable = protection & PROT_EXEC;
+	mmap.is_guard = protection == PROT_NONE;
+	struct perf_record *record = with_text(RECORD_MMAP, task, time_ns, cursor);
 
-	trace->mmap = mapped;
-	return trace;
+	record->mmap = mmap;
+	return record;
 }
 
-static struct perf_record *decode_task(enum record_kind kind, struct record_cursor *reader, uint64_t time_ns)
+static struct perf_record *decode_task(enum record_kind kind, struct record_cursor *cursor, uint64_t time_ns)
 {
-	struct halves pids = next_halves(reader);
-	struct halves tids = next_halves(reader);
-	struct perf_record *trace = perf_record_create(kind, pids.first, tids.first, time_ns, "");
+	struct word_halves pids = next_halves(cursor);
+	struct word_halves tids = next_halves(cursor);
+	struct perf_record *record = perf_record_create(kind, pids.first, tids.first, time_ns, "");
 
-	trace->parent.pid = pids.second;
-	trace->parent.tid = tids.second;
-	return trace;
+	record->parent.pid = pids.second;
+	record->parent.tid = tids.second;
+	return record;
 }
 
-static struct record_cursor reader_of(const struct perf_event_header *record)
+static struct record_cursor cursor_of(const struct perf_event_header *raw)
 {
-	return (struct record_cursor){ (const uint64_t *)record + 1,
-		                       (const uint64_t *)record + record->size / sizeof(uint64_t) };
+	return (struct record_cursor){ (const uint64_t *)raw + 1,
+		                       (const uint64_t *)raw + raw->size / sizeof(uint64_t) };
 }
 
-bool perf_record_is_wanted(const struct perf_event_header *record, struct record_sink *taker)
+bool perf_record_is_wanted(const struct perf_event_header *raw, struct record_sink *sink)
 {
-	struct record_cursor reader = reader_of(record);
+	struct record_cursor cursor = cursor_of(raw);
 
-	next_word(&reader); /* The instruction's address. */
-	struct halves task = next_halves(&reader);
+	next_word(&cursor); /* The instruction's address. */
+	struct word_halves task = next_halves(&cursor);
 
-	return !taker->wants || taker->wants(taker, task.first, task.second, clock_from_perf(next_word(&reader)));
+	return !sink->wants || sink->wants(sink, task.first, task.second, clock_from_perf(next_word(&cursor)));
 }
 
 int perf_record_compare(const void *first, const void *second)
@@ -250,32 +250,32 @@ int perf_record_compare(const void *first, const void *second)
 	return a->time_ns != b->time_ns ? ORDER(a->time_ns, b->time_ns) : ORDER(a->order, b->order);
 }
 
-struct perf_record *perf_record_decode(const struct perf_event_header *record, uint64_t sample_type)
+struct perf_record *perf_record_decode(const struct perf_event_header *raw, uint64_t sample_type)
 {
-	struct record_cursor reader = reader_of(record);
+	struct record_cursor cursor = cursor_of(raw);
 
-	if (record->type == PERF_RECORD_SAMPLE)
-		return decode_sample(&reader, record->misc, sample_type);
-	if (reader.end - reader.next < 2)
+	if (raw->type == PERF_RECORD_SAMPLE)
+		return decode_sample(&cursor, raw->misc, sample_type);
+	if (cursor.end - cursor.next < 2)
 		return NULL;
-	struct record_cursor identity = { reader.end - 2, reader.end };
-	struct halves task = next_halves(&identity);
+	struct record_cursor identity = { cursor.end - 2, cursor.end };
+	struct word_halves task = next_halves(&identity);
 	uint64_t time_ns = clock_from_perf(next_word(&identity));
-	bool blocks = (record->misc & (PERF_RECORD_MISC_SWITCH_OUT | PERF_RECORD_MISC_SWITCH_OUT_PREEMPT)) ==
+	bool blocks = (raw->misc & (PERF_RECORD_MISC_SWITCH_OUT | PERF_RECORD_MISC_SWITCH_OUT_PREEMPT)) ==
 	              PERF_RECORD_MISC_SWITCH_OUT;
 
-	reader.end -= 2;
-	switch (record->type) {
+	cursor.end -= 2;
+	switch (raw->type) {
 	case PERF_RECORD_MMAP2:
-		return decode_mapping(&reader, time_ns);
+		return decode_mapping(&cursor, time_ns);
 	case PERF_RECORD_COMM:
-		task = next_halves(&reader);
-		return with_text(record->misc & PERF_RECORD_MISC_COMM_EXEC ? RECORD_EXEC : RECORD_COMM, task, time_ns,
-		                 &reader);
+		task = next_halves(&cursor);
+		return with_text(raw->misc & PERF_RECORD_MISC_COMM_EXEC ? RECORD_EXEC : RECORD_COMM, task, time_ns,
+		                 &cursor);
 	case PERF_RECORD_FORK:
-		return decode_task(RECORD_FORK, &reader, time_ns);
+		return decode_task(RECORD_FORK, &cursor, time_ns);
 	case PERF_RECORD_EXIT:
-		return decode_task(RECORD_EXIT, &reader, time_ns);
+		return decode_task(RECORD_EXIT, &cursor, time_ns);
 	case PERF_RECORD_SWITCH:
 		return perf_record_create(blocks ? RECORD_SWITCH_OUT : RECORD_SWITCH_IN, task.first, task.second,
 		                          time_ns, "");

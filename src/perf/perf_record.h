@@ -26,7 +26,7 @@ struct sample {
 	bool in_kernel;
 	bool in_guest; /* A vCPU thread was running its VM, so `ip` is the guest's. It counts as in the kernel. */
 	uint64_t period; /* 0 unless it varies. */
-	double unsampled; /* For each of its events, how many more it stands for: those between sampling windows. */
+	double extra_weight; /* For each of its events, how many more it stands for: those between sampling windows. */
 	uint64_t data_address, latency;
 	enum memory_level level;
 	struct registers registers;
@@ -62,9 +62,9 @@ struct perf_record {
 
 /* Takes over each trace. */
 struct record_sink {
-	void (*take)(struct record_sink *taker, struct perf_record *trace);
+	void (*take)(struct record_sink *sink, struct perf_record *record);
 	/* Asked before a sample is copied out of its ring. NULL wants them all. */
-	bool (*wants)(struct record_sink *taker, pid_t pid, pid_t tid, uint64_t time_ns);
+	bool (*wants)(struct record_sink *sink, pid_t pid, pid_t tid, uint64_t time_ns);
 };
 
 /* Every event's records have these, and all but samples end with them. */
@@ -74,8 +74,8 @@ struct perf_record *perf_record_create(enum record_kind kind, pid_t pid, pid_t t
 /* Copies what the sample points to. */
 struct perf_record *perf_record_create_sample(pid_t pid, pid_t tid, uint64_t time_ns, const struct sample *sample);
 /* Puts that question about a PERF_RECORD_SAMPLE. */
-bool perf_record_is_wanted(const struct perf_event_header *record, struct record_sink *taker);
+bool perf_record_is_wanted(const struct perf_event_header *raw, struct record_sink *sink);
 /* For sorting pointers to traces: by time, and then by order. */
 int perf_record_compare(const void *first, const void *second);
 /* NULL for a record of another kind. `sample_type` is that of the event. */
-struct perf_record *perf_record_decode(const struct perf_event_header *record, uint64_t sample_type);
+struct perf_record *perf_record_decode(const struct perf_event_header *raw, uint64_t sample_type);

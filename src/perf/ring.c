@@ -47,7 +47,7 @@ size_t ring_backlog(const struct ring *ring)
 	return ring->data_bytes ? __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE) - ring->page->data_tail : 0;
 }
 
-const struct perf_event_header *ring_peek(const struct ring *ring, struct ring_scratch *spare)
+const struct perf_event_header *ring_peek(const struct ring *ring, struct ring_scratch *scratch)
 {
 	if (!ring_backlog(ring))
 		return NULL;
@@ -56,8 +56,8 @@ const struct perf_event_header *ring_peek(const struct ring *ring, struct ring_s
 
 	if (offset + record->size <= ring->data_bytes)
 		return record;
-	copy_out(ring, spare, record->size);
-	return (const void *)spare;
+	copy_out(ring, scratch, record->size);
+	return (const void *)scratch;
 }
 
 void ring_consume(struct ring *ring, const struct perf_event_header *record)

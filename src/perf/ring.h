@@ -25,8 +25,8 @@ uint32_t ring_sequence(const struct ring *ring);
 
 /* How many bytes wait. */
 size_t ring_backlog(const struct ring *ring);
-/* The next record, in place or, where it wraps, in `spare`; NULL once drained. It is valid until ring_consume(). */
-const struct perf_event_header *ring_peek(const struct ring *ring, struct ring_scratch *spare);
+/* The next record, in place or, where it wraps, in `scratch`; NULL once drained. It is valid until ring_consume(). */
+const struct perf_event_header *ring_peek(const struct ring *ring, struct ring_scratch *scratch);
 void ring_consume(struct ring *ring, const struct perf_event_header *record);
 /* Takes the next record, copying at most `size` bytes of it. False once drained. */
 bool ring_next(struct ring *ring, void *record, size_t size);

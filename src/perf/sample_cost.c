@@ -36,49 +36,49 @@ static double typical(uint64_t *values, size_t count)
 }
 
 /* Turning an event on and off does to its timer or counter what a context switch does. */
-static void time_switches(struct sample_event *tap, struct sample_cost *cost)
+static void time_switches(struct sample_event *event, struct sample_cost *cost)
 {
 	uint64_t toggles[TOGGLES];
 	uint64_t calls[TOGGLES];
 	uint32_t before = 0;
 	uint32_t after = 0;
 
-	sample_event_sequence(tap, &before);
+	sample_event_sequence(event, &before);
 	for (size_t i = 0; i < TOGGLES; i++) {
 		uint64_t begin_ns = clock_now();
 
-		sample_event_resume(tap);
-		sample_event_pause(tap);
+		sample_event_resume(event);
+		sample_event_pause(event);
 		uint64_t middle_ns = clock_now();
 
 		/* These do nothing but enter the kernel. */
-		sample_event_pause(tap);
-		sample_event_pause(tap);
+		sample_event_pause(event);
+		sample_event_pause(event);
 		toggles[i] = middle_ns - begin_ns;
 		calls[i] = clock_now() - middle_ns;
 	}
 	cost->switch_ns += fmax(typical(toggles, TOGGLES) - typical(calls, TOGGLES), 0);
-	if (sample_event_sequence(tap, &after))
+	if (sample_event_sequence(event, &after))
 		cost->sequence_step = round((double)(after - before) / TOGGLES);
 }
 
 /* An interrupt shows as a gap between two readings of the clock. */
-static void time_samples(struct sample_event *tap, struct sample_cost *cost)
+static void time_samples(struct sample_event *event, struct sample_cost *cost)
 {
 	volatile char stack[16 << 10] = { 0 }; /* Something to copy. */
 	uint64_t gaps[INTERRUPTS];
 	size_t count = 0;
 
-	sample_event_resume(tap);
+	sample_event_resume(event);
 	uint64_t last_ns = clock_now();
 	uint64_t left_ns = (uint64_t)2 * INTERRUPTS * TRIAL_PERIOD_NS;
 
-	for (size_t backlog = sample_event_backlog(tap); left_ns > 0 && count < INTERRUPTS;) {
+	for (size_t backlog = sample_event_backlog(event); left_ns > 0 && count < INTERRUPTS;) {
 		uint64_t now_ns = clock_now();
 
-		if (sample_event_backlog(tap) != backlog) {
+		if (sample_event_backlog(event) != backlog) {
 			now_ns = clock_now();
-			backlog = sample_event_backlog(tap);
+			backlog = sample_event_backlog(event);
 			/* A longer one is the turn of another task. */
 			if (now_ns - last_ns < TRIAL_PERIOD_NS / 2)
 				gaps[count++] = now_ns - last_ns + (uint64_t)stack[0];
@@ -86,15 +86,15 @@ static void time_samples(struct sample_event *tap, struct sample_cost *cost)
 		left_ns = delta_u64(min_u64(now_ns - last_ns, TRIAL_PERIOD_NS / 2), left_ns);
 		last_ns = now_ns;
 	}
-	sample_event_pause(tap);
+	sample_event_pause(event);
 	cost->sample_ns = fmax(cost->sample_ns, typical(gaps, count));
 }
 
-static void run_trial(const struct sampling *sampling, const struct sample_layout *shape, uint64_t period,
-                      void (*time)(struct sample_event *tap, struct sample_cost *cost), struct sample_cost *cost)
+static void run_trial(const struct sampling *sampling, const struct sample_layout *layout, uint64_t period,
+                      void (*time)(struct sample_event *event, struct sample_cost *cost), struct sample_cost *cost)
 {
 	struct sampling trial = *sampling;
-	struct sample_event_setup setup = { &trial, *shape, perf_on_thread(gettid()),
+	struct sample_event_setup setup = { &trial, *layout, perf_on_thread(gettid()),
 		                            .counts = &(struct buffer_counts){ 0 } };
 
 	trial.on_full = ON_FULL_DRAIN;
@@ -102,28 +102,29 @@ static void run_trial(const struct sampling *sampling, const struct sample_layou
 	trial.period = period;
 	setup.shape.entries = 0;
 	setup.shape.buffer_bytes = TRIAL_BUFFER_BYTES;
-	struct sample_event *tap = sample_event_open(&setup, false);
+	struct sample_event *event = sample_event_open(&setup, false);
 
-	if (!tap) { /* Locked memory is short. A buffer of one page still shows what a switch and an interrupt cost. */
+	if (!event) { /* Locked memory is short. A buffer of one page still shows what a switch and an interrupt cost.
+		       */
 		setup.shape = (struct sample_layout){ .buffer_bytes = (size_t)getpagesize() };
-		tap = sample_event_open(&setup, false);
+		event = sample_event_open(&setup, false);
 	}
-	if (!tap)
+	if (!event)
 		return;
-	time(tap, cost);
-	sample_event_close(tap);
+	time(event, cost);
+	sample_event_close(event);
 }
 
-struct sample_cost sample_cost_measure(const struct sampling *sampling, const struct sample_layout *shape)
+struct sample_cost sample_cost_measure(const struct sampling *sampling, const struct sample_layout *layout)
 {
 	struct sample_cost cost = { CONTEXT_NS, CONTEXT_NS,
-		                    PLAIN_SAMPLE_NS + (double)shape->stack_bytes / COPIED_BYTES_PER_NS, RECORD_NS,
+		                    PLAIN_SAMPLE_NS + (double)layout->stack_bytes / COPIED_BYTES_PER_NS, RECORD_NS,
 		                    .inherit_ns = INHERIT_NS };
 
-	run_trial(sampling, shape, TOGGLED_PERIOD_NS, time_switches, &cost);
+	run_trial(sampling, layout, TOGGLED_PERIOD_NS, time_switches, &cost);
 	/* Our loop may cause no event of another kind. A counter's interrupt costs at least as much as setting it. */
 	if (sampling_measures_time(sampling))
-		run_trial(sampling, shape, TRIAL_PERIOD_NS, time_samples, &cost);
+		run_trial(sampling, layout, TRIAL_PERIOD_NS, time_samples, &cost);
 	else if (sampling->event.uses_core_counter)
 		cost.sample_ns += cost.switch_ns;
 	return cost;

@@ -14,4 +14,4 @@ struct sample_cost {
 };
 
 /* Tries the event on the calling thread, which takes about two milliseconds. */
-struct sample_cost sample_cost_measure(const struct sampling *sampling, const struct sample_layout *shape);
+struct sample_cost sample_cost_measure(const struct sampling *sampling, const struct sample_layout *layout);

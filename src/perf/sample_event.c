@@ -55,381 +55,382 @@ bool sample_event_stops_late(const struct sampling *sampling)
 	       ((sampling->event.is_clock && may_hang) || sampling->event.part_count > 1);
 }
 
-static bool has_limit(const struct sample_event *tap)
+static bool stops_when_full(const struct sample_event *event)
 {
-	return tap->setup.sampling->on_full != ON_FULL_DRAIN;
+	return event->setup.sampling->on_full != ON_FULL_DRAIN;
 }
 
-static struct perf_event_attr attributes_for(const struct sample_event *tap, struct event_code code)
+static struct perf_event_attr attributes_for(const struct sample_event *event, struct event_code code)
 {
-	const struct sampling *sampling = tap->setup.sampling;
-	const struct sample_layout *shape = &tap->setup.shape;
+	const struct sampling *sampling = event->setup.sampling;
+	const struct sample_layout *layout = &event->setup.shape;
 	struct perf_event_attr attributes = perf_attributes(code, sampling->event.scope);
 
-	attributes.freq = (tap->sample_type & PERF_SAMPLE_PERIOD) != 0;
-	attributes.sample_period = attributes.freq             ? sampling->frequency
-	                           : tap->setup.period->period ? tap->setup.period->period
-	                           : tap->setup.phase_ns       ? tap->setup.phase_ns
-	                                                       : sampling_period(sampling);
-	attributes.inherit = tap->setup.inheritance != INHERIT_NONE;
-	attributes.inherit_thread = tap->setup.inheritance == INHERIT_THREADS;
-	attributes.sample_type = tap->sample_type;
+	attributes.freq = (event->sample_type & PERF_SAMPLE_PERIOD) != 0;
+	attributes.sample_period = attributes.freq                ? sampling->frequency
+	                           : event->setup.period->period  ? event->setup.period->period
+	                           : event->setup.first_period_ns ? event->setup.first_period_ns
+	                                                          : sampling_period(sampling);
+	attributes.inherit = event->setup.inheritance != INHERIT_NONE;
+	attributes.inherit_thread = event->setup.inheritance == INHERIT_THREADS;
+	attributes.sample_type = event->sample_type;
 	attributes.use_clockid = 1;
 	attributes.clockid = CLOCK_MONOTONIC;
-	attributes.enable_on_exec = tap->at_exec;
-	attributes.exclude_idle |= sampling->event.is_clock && !tap->setup.keeps_idle;
+	attributes.enable_on_exec = event->at_exec;
+	attributes.exclude_idle |= sampling->event.is_clock && !event->setup.keeps_idle;
 	attributes.context_switch = attributes.sample_id_all = sampling->off_cpu;
-	attributes.sample_max_stack = shape->depth;
+	attributes.sample_max_stack = layout->depth;
 	attributes.exclude_callchain_kernel = attributes.exclude_kernel;
-	attributes.exclude_callchain_user = !shape->has_user_chain;
-	attributes.sample_regs_user = tap->sample_type & PERF_SAMPLE_REGS_USER ? REGISTERS_MASK : 0;
-	attributes.sample_stack_user = shape->stack_bytes;
-	attributes.watermark = shape->entries == 0;
+	attributes.exclude_callchain_user = !layout->has_user_chain;
+	attributes.sample_regs_user = event->sample_type & PERF_SAMPLE_REGS_USER ? REGISTERS_MASK : 0;
+	attributes.sample_stack_user = layout->stack_bytes;
+	attributes.watermark = layout->entries == 0;
 	if (attributes.watermark)
 		attributes.wakeup_watermark =
-			(uint32_t)min_u64(shape->buffer_bytes / 4,
-		                          sampling->with_data && !shape->stack_bytes ? DATA_WATERMARK : SIZE_MAX);
+			(uint32_t)min_u64(layout->buffer_bytes / 4,
+		                          sampling->with_data && !layout->stack_bytes ? DATA_WATERMARK : SIZE_MAX);
 	else /* The kernel says nothing at the limit itself. An overshoot would put a count of wakes out of step. */
-		attributes.wakeup_events = tap->setup.stops_late ? 1 : (uint32_t)shape->entries;
+		attributes.wakeup_events = event->setup.stops_late ? 1 : (uint32_t)layout->entries;
 	return attributes;
 }
 
-static int open_part(struct sample_event *tap, struct event_code code)
+static int open_part(struct sample_event *event, struct event_code code)
 {
-	struct perf_event_attr attributes = attributes_for(tap, code);
+	struct perf_event_attr attributes = attributes_for(event, code);
 	bool may_lower = code.precision == PRECISION_HIGHEST;
 
 	for (unsigned precision = may_lower ? 3 : code.precision;; precision--) {
 		attributes.precise_ip = precision & 3;
 		attributes.read_format |= FORMAT_LOST;
-		int fd = perf_open(&attributes, tap->setup.place, -1);
+		int fd = perf_open(&attributes, event->setup.place, -1);
 
-		tap->reads_losses = fd >= 0;
+		event->reads_losses = fd >= 0;
 		attributes.read_format &= ~(uint64_t)FORMAT_LOST;
 		if (fd < 0 && errno == EINVAL)
-			fd = perf_open(&attributes, tap->setup.place, -1);
+			fd = perf_open(&attributes, event->setup.place, -1);
 		if (fd >= 0 || !may_lower || precision == 0)
 			return fd_limit_admit(fd);
 	}
 }
 
 /* 0 or an errno. */
-static int open_parts(struct sample_event *tap)
+static int open_parts(struct sample_event *event)
 {
-	const struct event *event = &tap->setup.sampling->event;
+	const struct event *sampled = &event->setup.sampling->event;
 
-	for (const struct event_part *part = event->parts; part < event->parts + event->part_count; part++) {
-		if (tap->setup.place.cpu >= 0 && !sysfs_pmu_serves(part->pmu, tap->setup.place.cpu))
+	for (const struct event_part *part = sampled->parts; part < sampled->parts + sampled->part_count; part++) {
+		if (event->setup.place.cpu >= 0 && !sysfs_pmu_serves(part->pmu, event->setup.place.cpu))
 			continue;
-		int fd = open_part(tap, part->code);
+		int fd = open_part(event, part->code);
 
 		if (fd < 0)
 			return errno;
-		tap->fds[tap->fd_count++] = fd;
-		int output_fd = sample_event_fd(tap->setup.output ? tap->setup.output : tap);
+		event->fds[event->fd_count++] = fd;
+		int output_fd = sample_event_fd(event->setup.output ? event->setup.output : event);
 
-		if (fd == output_fd && !ring_map(&tap->ring, fd, tap->setup.shape.buffer_bytes / (size_t)getpagesize()))
+		if (fd == output_fd &&
+		    !ring_map(&event->ring, fd, event->setup.shape.buffer_bytes / (size_t)getpagesize()))
 			return ENOMEM;
 		if (fd != output_fd && ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, output_fd) < 0)
 			return errno;
 	}
-	return tap->fd_count ? 0 : ENODEV;
+	return event->fd_count ? 0 : ENODEV;
 }
 
 struct sample_event *sample_event_open(const struct sample_event_setup *setup, bool at_exec)
 {
-	struct sample_event *tap = alloc_zeroed(1, sizeof *tap);
+	struct sample_event *event = alloc_zeroed(1, sizeof *event);
 
-	*tap = (struct sample_event){ *setup,
-		                      .sample_type = sample_layout_sample_type(setup->sampling, &setup->shape),
-		                      .at_exec = at_exec,
-		                      .due_ns = setup->phase_ns,
-		                      .batch = setup->batch,
-		                      .is_busy = true };
+	*event = (struct sample_event){ *setup,
+		                        .sample_type = sample_layout_sample_type(setup->sampling, &setup->shape),
+		                        .at_exec = at_exec,
+		                        .due_ns = setup->first_period_ns,
+		                        .batch = setup->batch,
+		                        .is_busy = true };
 	if (!setup->period)
-		tap->setup.period = &tap->fixed_period;
-	int failure = open_parts(tap);
+		event->setup.period = &event->fixed_period;
+	int failure = open_parts(event);
 
 	if (!failure)
-		return tap;
-	sample_event_close(tap);
+		return event;
+	sample_event_close(event);
 	errno = failure;
 	return NULL;
 }
 
-void sample_event_close(struct sample_event *tap)
+void sample_event_close(struct sample_event *event)
 {
-	ring_unmap(&tap->ring);
-	for (size_t i = 0; i < tap->fd_count; i++)
-		close(tap->fds[i]);
-	free(tap);
+	ring_unmap(&event->ring);
+	for (size_t i = 0; i < event->fd_count; i++)
+		close(event->fds[i]);
+	free(event);
 }
 
-static void tell(const struct sample_event *tap, unsigned long request, uint64_t argument)
+static void ioctl_all(const struct sample_event *event, unsigned long request, uint64_t argument)
 {
-	for (size_t i = 0; i < tap->fd_count; i++)
-		ioctl(tap->fds[i], request, argument);
+	for (size_t i = 0; i < event->fd_count; i++)
+		ioctl(event->fds[i], request, argument);
 }
 
-void sample_event_start(struct sample_event *tap)
+void sample_event_start(struct sample_event *event)
 {
-	if (has_limit(tap) && !tap->setup.stops_late)
-		tell(tap, PERF_EVENT_IOC_REFRESH, tap->setup.shape.entries - tap->batch);
-	else if (!tap->at_exec)
-		tell(tap, PERF_EVENT_IOC_ENABLE, 0);
-	if (tap->at_exec) /* The limit stays. */
-		tell(tap, PERF_EVENT_IOC_DISABLE, 0);
-	tap->at_exec = false;
-	tap->is_busy = true;
+	if (stops_when_full(event) && !event->setup.stops_late)
+		ioctl_all(event, PERF_EVENT_IOC_REFRESH, event->setup.shape.entries - event->batch);
+	else if (!event->at_exec)
+		ioctl_all(event, PERF_EVENT_IOC_ENABLE, 0);
+	if (event->at_exec) /* The limit stays. */
+		ioctl_all(event, PERF_EVENT_IOC_DISABLE, 0);
+	event->at_exec = false;
+	event->is_busy = true;
 }
 
-void sample_event_pause(struct sample_event *tap)
+void sample_event_pause(struct sample_event *event)
 {
-	tell(tap, PERF_EVENT_IOC_DISABLE, 0);
+	ioctl_all(event, PERF_EVENT_IOC_DISABLE, 0);
 }
 
-void sample_event_resume(struct sample_event *tap)
+void sample_event_resume(struct sample_event *event)
 {
-	if (!sample_event_is_full(tap))
-		tell(tap, PERF_EVENT_IOC_ENABLE, 0);
-	tap->is_busy = true;
+	if (!sample_event_is_full(event))
+		ioctl_all(event, PERF_EVENT_IOC_ENABLE, 0);
+	event->is_busy = true;
 }
 
-void sample_event_finish(struct sample_event *tap)
+void sample_event_finish(struct sample_event *event)
 {
-	tell(tap, PERF_EVENT_IOC_DISABLE, 0);
-	tap->is_busy = tap->is_finished = true;
+	ioctl_all(event, PERF_EVENT_IOC_DISABLE, 0);
+	event->is_busy = event->is_finished = true;
 }
 
-int sample_event_fd(const struct sample_event *tap)
+int sample_event_fd(const struct sample_event *event)
 {
-	return tap->fds[0];
+	return event->fds[0];
 }
 
-const struct sample_layout *sample_event_shape(const struct sample_event *tap)
+const struct sample_layout *sample_event_shape(const struct sample_event *event)
 {
-	return &tap->setup.shape;
+	return &event->setup.shape;
 }
 
-bool sample_event_is_full(const struct sample_event *tap)
+bool sample_event_is_full(const struct sample_event *event)
 {
-	return tap->stopped_ns;
+	return event->stopped_ns;
 }
 
-size_t sample_event_backlog(const struct sample_event *tap)
+size_t sample_event_backlog(const struct sample_event *event)
 {
-	return ring_backlog(&tap->ring);
+	return ring_backlog(&event->ring);
 }
 
-uint64_t sample_event_batch(const struct sample_event *tap)
+uint64_t sample_event_batch(const struct sample_event *event)
 {
-	return tap->batch;
+	return event->batch;
 }
 
-uint64_t sample_event_running_ns(const struct sample_event *tap)
+uint64_t sample_event_running_ns(const struct sample_event *event)
 {
-	return tap->running_ns;
+	return event->running_ns;
 }
 
-static void add_to_batch(struct sample_event *tap, uint64_t samples)
+static void add_to_batch(struct sample_event *event, uint64_t samples)
 {
-	uint64_t entries = tap->setup.shape.entries;
+	uint64_t entries = event->setup.shape.entries;
 
-	if (has_limit(tap))
-		tap->setup.counts->overshoot += delta_u64(max_u64(tap->batch, entries), tap->batch + samples);
-	tap->batch += samples;
-	if (!has_limit(tap) || tap->batch < entries || sample_event_is_full(tap))
+	if (stops_when_full(event))
+		event->setup.counts->overshoot += delta_u64(max_u64(event->batch, entries), event->batch + samples);
+	event->batch += samples;
+	if (!stops_when_full(event) || event->batch < entries || sample_event_is_full(event))
 		return;
 	/* The kernel stops the event a moment after its last sample, which would undo a restart that came first. */
-	tell(tap, PERF_EVENT_IOC_DISABLE, 0);
-	tap->stopped_ns = tap->setup.stops_late || !tap->last_sample_ns ? clock_now() : tap->last_sample_ns;
+	ioctl_all(event, PERF_EVENT_IOC_DISABLE, 0);
+	event->stopped_ns = event->setup.stops_late || !event->last_sample_ns ? clock_now() : event->last_sample_ns;
 }
 
 /* Records and readings each tell of all the losses so far, and either may be first. */
-static void learn_of_losses(struct sample_event *tap, uint64_t lost)
+static void update_lost(struct sample_event *event, uint64_t lost)
 {
-	uint64_t more = delta_u64(tap->lost, lost);
+	uint64_t more = delta_u64(event->lost, lost);
 
-	tap->lost += more;
-	tap->setup.counts->lost += more;
-	add_to_batch(tap, more);
+	event->lost += more;
+	event->setup.counts->lost += more;
+	add_to_batch(event, more);
 }
 
-static bool keeps_sample(struct sample_event *tap, const struct perf_event_header *record, struct record_sink *taker)
+static bool keeps_sample(struct sample_event *event, const struct perf_event_header *raw, struct record_sink *sink)
 {
-	tap->samples++;
-	if (tap->samples * tap->setup.phase_ns < tap->due_ns)
+	event->samples++;
+	if (event->samples * event->setup.first_period_ns < event->due_ns)
 		return false;
-	if (tap->setup.phase_ns)
-		tap->due_ns += sampling_period(tap->setup.sampling);
-	bool is_wanted = perf_record_is_wanted(record, taker);
+	if (event->setup.first_period_ns)
+		event->due_ns += sampling_period(event->setup.sampling);
+	bool is_wanted = perf_record_is_wanted(raw, sink);
 
-	tap->wanted += is_wanted;
-	tap->unwanted += !is_wanted;
+	event->wanted += is_wanted;
+	event->unwanted += !is_wanted;
 	return is_wanted;
 }
 
 /* Returns whether it was a sample. */
-static bool take_record(struct sample_event *tap, const struct perf_event_header *record, struct record_sink *taker)
+static bool handle_record(struct sample_event *event, const struct perf_event_header *raw, struct record_sink *sink)
 {
-	const uint64_t *words = (const uint64_t *)record + 1;
-	bool is_sample = record->type == PERF_RECORD_SAMPLE;
-	bool is_kept = is_sample ? keeps_sample(tap, record, taker) : record->type == PERF_RECORD_SWITCH;
-	struct perf_record *trace = is_kept ? perf_record_decode(record, tap->sample_type) : NULL;
+	const uint64_t *words = (const uint64_t *)raw + 1;
+	bool is_sample = raw->type == PERF_RECORD_SAMPLE;
+	bool is_kept = is_sample ? keeps_sample(event, raw, sink) : raw->type == PERF_RECORD_SWITCH;
+	struct perf_record *record = is_kept ? perf_record_decode(raw, event->sample_type) : NULL;
 
-	if (trace && is_sample)
-		trace->sample.chain_limit = tap->setup.shape.depth;
-	if (trace && is_sample && tap->setup.period->period)
-		trace->sample.period = sample_period_at(tap->setup.period, trace->time_ns);
-	tap->setup.counts->throttled += record->type == PERF_RECORD_THROTTLE;
-	if (record->type == PERF_RECORD_LOST_SAMPLES) /* By the hardware's own sampling, so no reading includes them. */
-		tap->setup.counts->skipped += words[0];
-	if (record->type == PERF_RECORD_LOST) {
-		tap->lost_by_records += words[1];
-		learn_of_losses(tap, tap->lost_by_records);
-		if (tap->setup.sampling->off_cpu)
-			trace = perf_record_create(RECORD_LOST, 0, tap->setup.place.tid, tap->last_sample_ns, "");
+	if (record && is_sample)
+		record->sample.chain_limit = event->setup.shape.depth;
+	if (record && is_sample && event->setup.period->period)
+		record->sample.period = sample_period_at(event->setup.period, record->time_ns);
+	event->setup.counts->throttled += raw->type == PERF_RECORD_THROTTLE;
+	if (raw->type == PERF_RECORD_LOST_SAMPLES) /* By the hardware's own sampling, so no reading includes them. */
+		event->setup.counts->skipped += words[0];
+	if (raw->type == PERF_RECORD_LOST) {
+		event->lost_by_records += words[1];
+		update_lost(event, event->lost_by_records);
+		if (event->setup.sampling->off_cpu)
+			record = perf_record_create(RECORD_LOST, 0, event->setup.place.tid, event->last_sample_ns, "");
 	}
-	if (trace) {
-		tap->last_sample_ns = trace->time_ns;
-		taker->take(taker, trace);
+	if (record) {
+		event->last_sample_ns = record->time_ns;
+		sink->take(sink, record);
 	}
 	return is_sample;
 }
 
-static bool is_overflowing(const struct sample_event *tap)
+static bool is_overflowing(const struct sample_event *event)
 {
-	return (!has_limit(tap) || tap->setup.stops_late) &&
-	       ring_backlog(&tap->ring) + tap->setup.shape.sample_bytes >= tap->ring.data_bytes;
+	return (!stops_when_full(event) || event->setup.stops_late) &&
+	       ring_backlog(&event->ring) + event->setup.shape.sample_bytes >= event->ring.data_bytes;
 }
 
-static void adjust_period(struct sample_event *tap, uint64_t samples)
+static void adjust_period(struct sample_event *event, uint64_t samples)
 {
-	struct sample_period *control = tap->setup.period;
+	struct sample_period *state = event->setup.period;
 
-	if (control->period && !tap->is_finished && sample_period_adjust(control, samples, clock_now()))
-		tell(tap, PERF_EVENT_IOC_PERIOD, (uintptr_t)&control->period);
+	if (state->period && !event->is_finished && sample_period_adjust(state, samples, clock_now()))
+		ioctl_all(event, PERF_EVENT_IOC_PERIOD, (uintptr_t)&state->period);
 }
 
-size_t sample_event_drain(struct sample_event *tap, struct ring_scratch *spare, struct record_sink *taker)
+size_t sample_event_drain(struct sample_event *event, struct ring_scratch *scratch, struct record_sink *sink)
 {
 	/* No further than it is filled now: a busy thread must not keep us from the others. */
-	size_t left = ring_backlog(&tap->ring);
+	size_t left = ring_backlog(&event->ring);
 	size_t samples = 0;
-	uint64_t lost = tap->lost;
+	uint64_t lost = event->lost;
 
-	tap->may_have_overflowed &= left == 0;
+	event->may_have_overflowed &= left == 0;
 	while (left > 0) {
-		const struct perf_event_header *record = ring_peek(&tap->ring, spare);
+		const struct perf_event_header *raw = ring_peek(&event->ring, scratch);
 
-		samples += take_record(tap, record, taker);
-		left -= record->size;
-		tap->may_have_overflowed |= is_overflowing(tap);
-		ring_consume(&tap->ring, record);
+		samples += handle_record(event, raw, sink);
+		left -= raw->size;
+		event->may_have_overflowed |= is_overflowing(event);
+		ring_consume(&event->ring, raw);
 	}
-	bool was_full = sample_event_is_full(tap);
+	bool was_full = sample_event_is_full(event);
 
-	adjust_period(tap, samples + tap->lost - lost);
-	add_to_batch(tap, samples);
-	return samples + (sample_event_is_full(tap) && !was_full ? sample_event_drain(tap, spare, taker) : 0);
+	adjust_period(event, samples + event->lost - lost);
+	add_to_batch(event, samples);
+	return samples + (sample_event_is_full(event) && !was_full ? sample_event_drain(event, scratch, sink) : 0);
 }
 
 /* A reading also includes samples that the kernel gave up by itself, as for a timer that fired too late. */
-static void sort_out_losses(struct sample_event *tap, uint64_t by_reading)
+static void classify_losses(struct sample_event *event, uint64_t by_reading)
 {
-	uint64_t unexplained = delta_u64(tap->lost + tap->skipped, by_reading);
+	uint64_t unexplained = delta_u64(event->lost + event->skipped, by_reading);
 
-	if (tap->may_have_overflowed || is_overflowing(tap)) {
-		learn_of_losses(tap, tap->lost + unexplained);
+	if (event->may_have_overflowed || is_overflowing(event)) {
+		update_lost(event, event->lost + unexplained);
 	} else {
-		tap->skipped += unexplained;
+		event->skipped += unexplained;
 		/* Those of other tasks are of no concern. */
-		tap->setup.counts->skipped +=
-			tap->unwanted ? unexplained * tap->wanted / (tap->wanted + tap->unwanted) : unexplained;
+		event->setup.counts->skipped +=
+			event->unwanted ? unexplained * event->wanted / (event->wanted + event->unwanted) : unexplained;
 	}
-	tap->wanted = tap->unwanted = 0;
+	event->wanted = event->unwanted = 0;
 }
 
 /* Whether each period that the event has counted was a sample, kept or lost. */
-static bool count_tells_of_losses(const struct sample_event *tap)
+static bool count_reveals_losses(const struct sample_event *event)
 {
-	const struct sampling *sampling = tap->setup.sampling;
+	const struct sampling *sampling = event->setup.sampling;
 
 	return sampling->event.code.type == PERF_TYPE_SOFTWARE && !sampling->event.is_clock &&
-	       !sampling_has_varying_period(sampling) && tap->setup.place.tid != 0;
+	       !sampling_has_varying_period(sampling) && event->setup.place.tid != 0;
 }
 
 /* For a kernel whose readings lack the losses. While the event runs, samples are on their way. */
-static uint64_t losses_by_count(const struct sample_event *tap, uint64_t count)
+static uint64_t losses_by_count(const struct sample_event *event, uint64_t count)
 {
-	if (!tap->is_finished || !tap->may_have_overflowed || !count_tells_of_losses(tap))
+	if (!event->is_finished || !event->may_have_overflowed || !count_reveals_losses(event))
 		return 0;
-	return delta_u64(tap->samples, count / sampling_period(tap->setup.sampling));
+	return delta_u64(event->samples, count / sampling_period(event->setup.sampling));
 }
 
-bool sample_event_may_hide_losses(const struct sample_event *tap)
+bool sample_event_may_hide_losses(const struct sample_event *event)
 {
-	return tap->may_have_overflowed && !tap->reads_losses && !count_tells_of_losses(tap);
+	return event->may_have_overflowed && !event->reads_losses && !count_reveals_losses(event);
 }
 
-static void count_stop(struct sample_event *tap)
+static void add_stopped_time(struct sample_event *event)
 {
 	uint64_t now_ns = clock_now();
 
-	tap->setup.counts->stopped_ns += delta_u64(tap->stopped_ns, now_ns);
-	tap->stopped_ns = now_ns;
+	event->setup.counts->stopped_ns += delta_u64(event->stopped_ns, now_ns);
+	event->stopped_ns = now_ns;
 }
 
 /* Tracepoints and breakpoints leave their page as it is when the thread gets a CPU. */
-static bool page_tells_of_running(const struct sample_event *tap)
+static bool page_reveals_switches(const struct sample_event *event)
 {
-	uint32_t type = tap->setup.sampling->event.code.type;
+	uint32_t type = event->setup.sampling->event.code.type;
 
-	return type != PERF_TYPE_TRACEPOINT && type != PERF_TYPE_BREAKPOINT && tap->ring.page &&
-	       tap->setup.place.tid != 0;
+	return type != PERF_TYPE_TRACEPOINT && type != PERF_TYPE_BREAKPOINT && event->ring.page &&
+	       event->setup.place.tid != 0;
 }
 
-bool sample_event_sequence(const struct sample_event *tap, uint32_t *sequence)
+bool sample_event_sequence(const struct sample_event *event, uint32_t *sequence)
 {
-	*sequence = tap->ring.page ? ring_sequence(&tap->ring) : 0;
-	return page_tells_of_running(tap) && !sample_event_is_full(tap);
+	*sequence = event->ring.page ? ring_sequence(&event->ring) : 0;
+	return page_reveals_switches(event) && !sample_event_is_full(event);
 }
 
-bool sample_event_read(struct sample_event *tap)
+bool sample_event_read(struct sample_event *event)
 {
-	uint32_t sequence = tap->ring.page ? ring_sequence(&tap->ring) : 0;
+	uint32_t sequence = event->ring.page ? ring_sequence(&event->ring) : 0;
 	uint64_t running_ns = 0;
 	uint64_t lost = 0;
 
-	if (sample_event_is_full(tap))
-		count_stop(tap);
-	if (!tap->is_busy && sequence == tap->sequence_at_reading && page_tells_of_running(tap))
+	if (sample_event_is_full(event))
+		add_stopped_time(event);
+	if (!event->is_busy && sequence == event->sequence_at_reading && page_reveals_switches(event))
 		return false;
-	for (size_t i = 0; i < tap->fd_count; i++) {
+	for (size_t i = 0; i < event->fd_count; i++) {
 		struct {
 			struct counter_reading reading;
 			uint64_t lost;
 		} values = { 0 };
 
-		if (read(tap->fds[i], &values, sizeof values) > 0) {
+		if (read(event->fds[i], &values, sizeof values) > 0) {
 			running_ns += values.reading.running_ns;
-			lost += tap->reads_losses ? values.lost : losses_by_count(tap, values.reading.count);
+			lost += event->reads_losses ? values.lost : losses_by_count(event, values.reading.count);
 		}
 	}
-	if (tap->setup.output) {
-		tap->setup.output->lost_by_inherited += delta_u64(tap->lost, lost);
-		tap->lost = max_u64(tap->lost, lost);
+	if (event->setup.output) {
+		event->setup.output->lost_by_inherited += delta_u64(event->lost, lost);
+		event->lost = max_u64(event->lost, lost);
 	} else {
-		sort_out_losses(tap, lost + tap->lost_by_inherited);
+		classify_losses(event, lost + event->lost_by_inherited);
 	}
-	tap->sequence_at_reading = sequence;
-	tap->is_busy = running_ns > tap->running_ns;
-	tap->setup.counts->running_ns += delta_u64(tap->running_ns, running_ns);
-	tap->running_ns = max_u64(tap->running_ns, running_ns);
-	return tap->is_busy;
+	event->sequence_at_reading = sequence;
+	event->is_busy = running_ns > event->running_ns;
+	event->setup.counts->running_ns += delta_u64(event->running_ns, running_ns);
+	event->running_ns = max_u64(event->running_ns, running_ns);
+	return event->is_busy;
 }
 
-bool sample_event_is_ticking(const struct sample_event *tap)
+bool sample_event_is_running(const struct sample_event *event)
 {
 	struct {
 		struct counter_reading reading;
@@ -437,18 +438,18 @@ bool sample_event_is_ticking(const struct sample_event *tap)
 	} values[2] = { 0 };
 
 	for (size_t i = 0; i < COUNT_OF(values); i++)
-		if (read(tap->fds[0], &values[i], sizeof values[i]) <= 0)
+		if (read(event->fds[0], &values[i], sizeof values[i]) <= 0)
 			return false;
 	return values[1].reading.running_ns > values[0].reading.running_ns;
 }
 
-void sample_event_restart(struct sample_event *tap)
+void sample_event_restart(struct sample_event *event)
 {
-	struct buffer_counts *counts = tap->setup.counts;
+	struct buffer_counts *counts = event->setup.counts;
 
-	counts->smallest_batch = counts->restarts++ ? min_u64(counts->smallest_batch, tap->batch) : tap->batch;
-	counts->largest_batch = max_u64(counts->largest_batch, tap->batch);
-	count_stop(tap);
-	tap->batch = tap->stopped_ns = 0;
-	sample_event_start(tap);
+	counts->smallest_batch = counts->restarts++ ? min_u64(counts->smallest_batch, event->batch) : event->batch;
+	counts->largest_batch = max_u64(counts->largest_batch, event->batch);
+	add_stopped_time(event);
+	event->batch = event->stopped_ns = 0;
+	sample_event_start(event);
 }

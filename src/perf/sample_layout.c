@@ -13,8 +13,8 @@
 enum {
 	KIB = 1024,
 	SLACK_BYTES = 96, /* For the records of throttling, and the byte that a ring always leaves free. */
-	FEWEST_SAMPLES = 3,
-	FEWEST_OF_LARGE_COPIES = 14,
+	MIN_SAMPLES = 3,
+	MIN_SAMPLES_OF_LARGE_STACKS = 14,
 };
 
 bool sample_layout_wants_user_stack(const struct sampling *sampling)
@@ -33,25 +33,25 @@ size_t sample_layout_ideal_bytes(const struct sampling *sampling)
 	                                                               : 1024);
 }
 
-uint64_t sample_layout_sample_type(const struct sampling *sampling, const struct sample_layout *shape)
+uint64_t sample_layout_sample_type(const struct sampling *sampling, const struct sample_layout *layout)
 {
 	/* Asked for the period, a software event with a fixed one would sample every occurrence. */
 	bool kernel_varies_period = sampling_has_varying_period(sampling) && !sample_period_start(sampling, 0).period;
 
 	return PERF_SAMPLE_IP | RECORD_SAMPLE_ID | (kernel_varies_period ? PERF_SAMPLE_PERIOD : 0) |
 	       (sampling->with_data ? PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT | PERF_SAMPLE_DATA_SRC : 0) |
-	       (shape->depth ? PERF_SAMPLE_CALLCHAIN : 0) | (shape->stack_bytes ? PERF_SAMPLE_STACK_USER : 0) |
-	       (REGISTERS_MASK && (shape->stack_bytes || sampling->with_data) ? PERF_SAMPLE_REGS_USER : 0);
+	       (layout->depth ? PERF_SAMPLE_CALLCHAIN : 0) | (layout->stack_bytes ? PERF_SAMPLE_STACK_USER : 0) |
+	       (REGISTERS_MASK && (layout->stack_bytes || sampling->with_data) ? PERF_SAMPLE_REGS_USER : 0);
 }
 
-static uint64_t largest_sample(const struct sampling *sampling, const struct sample_layout *shape)
+static uint64_t largest_sample(const struct sampling *sampling, const struct sample_layout *layout)
 {
-	uint64_t type = sample_layout_sample_type(sampling, shape);
+	uint64_t type = sample_layout_sample_type(sampling, layout);
 	/* A word for the header and for each field; a chain also has two markers, and a copy its used length. */
-	uint64_t words = 1 + (uint64_t)__builtin_popcountll(type) + (shape->depth ? shape->depth + 2U : 0) +
-	                 (type & PERF_SAMPLE_REGS_USER ? REGISTER_COUNT : 0) + (shape->stack_bytes > 0);
+	uint64_t words = 1 + (uint64_t)__builtin_popcountll(type) + (layout->depth ? layout->depth + 2U : 0) +
+	                 (type & PERF_SAMPLE_REGS_USER ? REGISTER_COUNT : 0) + (layout->stack_bytes > 0);
 
-	return words * sizeof(uint64_t) + shape->stack_bytes;
+	return words * sizeof(uint64_t) + layout->stack_bytes;
 }
 
 /* The smallest size of a ring that is at least this. */
@@ -68,14 +68,14 @@ static size_t ring_size(uint64_t bytes)
 static size_t list_candidates(const struct sampling *sampling, struct sample_layout candidates[8])
 {
 	bool is_dwarf = sampling->stacks == STACKS_DWARF && sample_layout_wants_user_stack(sampling);
-	uint16_t deepest =
+	uint16_t max_depth =
 		(uint16_t)min_u64((uint64_t)procfs_setting("perf_event_max_stack", 127), MAX_STACK_DEPTH / 2);
-	uint16_t depth = is_dwarf && !(sampling->event.scope & SCOPE_KERNEL) ? 0 : deepest;
+	uint16_t depth = is_dwarf && !(sampling->event.scope & SCOPE_KERNEL) ? 0 : max_depth;
 	size_t count = 0;
 
 	for (uint32_t kib = 16; sample_layout_wants_user_stack(sampling) && kib >= (is_dwarf ? 4 : 8); kib /= 2)
 		candidates[count++] = (struct sample_layout){ .stack_bytes = kib * KIB, depth, !is_dwarf };
-	for (depth = deepest; !is_dwarf && sampling->stacks != STACKS_NONE && depth >= 7; depth /= 4)
+	for (depth = max_depth; !is_dwarf && sampling->stacks != STACKS_NONE && depth >= 7; depth /= 4)
 		candidates[count++] = (struct sample_layout){ .depth = depth, true };
 	if (sampling->stacks == STACKS_AUTO || count == 0)
 		candidates[count++] = (struct sample_layout){ 0 };
@@ -97,31 +97,31 @@ static bool refuse(const struct sampling *sampling, uint64_t bytes, uint64_t nee
 		sampling->entries ? ", or ask for fewer --entries" : "", has_stacks ? ", or use --stacks auto" : "");
 }
 
-bool sample_layout_fit(const struct sampling *sampling, size_t most_bytes, struct sample_layout *shape,
+bool sample_layout_fit(const struct sampling *sampling, size_t max_bytes, struct sample_layout *layout,
                        struct error *err)
 {
-	size_t bytes = sampling->buffer_bytes ? ring_size(sampling->buffer_bytes) : ring_size(most_bytes / 2 + 1);
+	size_t bytes = sampling->buffer_bytes ? ring_size(sampling->buffer_bytes) : ring_size(max_bytes / 2 + 1);
 	struct sample_layout candidates[8];
 	size_t count = list_candidates(sampling, candidates);
 	uint64_t needed_bytes = 0;
 
 	for (size_t i = 0; i < count; i++) {
 		uint64_t sample_bytes = largest_sample(sampling, &candidates[i]);
-		uint64_t fewest = candidates[i].stack_bytes > 8 * KIB ? FEWEST_OF_LARGE_COPIES : FEWEST_SAMPLES;
+		uint64_t min_samples = candidates[i].stack_bytes > 8 * KIB ? MIN_SAMPLES_OF_LARGE_STACKS : MIN_SAMPLES;
 
-		needed_bytes = (sampling->entries ? sampling->entries : fewest) * sample_bytes + SLACK_BYTES;
+		needed_bytes = (sampling->entries ? sampling->entries : min_samples) * sample_bytes + SLACK_BYTES;
 		if (needed_bytes > bytes)
 			continue;
-		*shape = candidates[i];
-		shape->buffer_bytes = bytes;
-		shape->sample_bytes = sample_bytes + SLACK_BYTES;
-		shape->entries = sampling->entries;
+		*layout = candidates[i];
+		layout->buffer_bytes = bytes;
+		layout->sample_bytes = sample_bytes + SLACK_BYTES;
+		layout->entries = sampling->entries;
 		/* While a buffer is drained, more samples come. */
 		if (sampling->entries && !sampling->buffer_bytes)
-			shape->buffer_bytes =
+			layout->buffer_bytes =
 				min_u64(bytes, ring_size(needed_bytes * (sampling->on_full == ON_FULL_DRAIN ? 4 : 1)));
 		if (!sampling->entries && sampling->on_full != ON_FULL_DRAIN)
-			shape->entries = (bytes - SLACK_BYTES) / sample_bytes;
+			layout->entries = (bytes - SLACK_BYTES) / sample_bytes;
 		return true;
 	}
 	return refuse(sampling, bytes, needed_bytes, err);

@@ -14,12 +14,12 @@ struct sample_layout {
 };
 
 /*
- * The best stacks that the request allows in a buffer of at most `most_bytes`, unless the request gives the size.
+ * The best stacks that the request allows in a buffer of at most `max_bytes`, unless the request gives the size.
  * Fails if its entries or its kind of stack do not fit.
  */
-bool sample_layout_fit(const struct sampling *sampling, size_t most_bytes, struct sample_layout *shape,
+bool sample_layout_fit(const struct sampling *sampling, size_t max_bytes, struct sample_layout *layout,
                        struct error *err);
-uint64_t sample_layout_sample_type(const struct sampling *sampling, const struct sample_layout *shape);
+uint64_t sample_layout_sample_type(const struct sampling *sampling, const struct sample_layout *layout);
 /* The size beyond which a larger buffer gains little. */
 size_t sample_layout_ideal_bytes(const struct sampling *sampling);
 /* Whether samples are meant to carry a copy of the stack, where there is room. */

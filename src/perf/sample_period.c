@@ -10,8 +10,8 @@
 enum {
 	BURST_SAMPLES = 256, /* That are taken at the shortest period, however fast they come. */
 	SAMPLES_PER_STEP = 96, /* After those, before each doubling. */
-	MOST_STEPS = 3, /* At once. */
-	SHORTEST_FOR_FAULTS = 3, /* Every program starts with a burst of them. */
+	MAX_STEPS = 3, /* At once. */
+	MIN_FAULT_PERIOD = 3, /* Every program starts with a burst of them. */
 };
 
 static const uint64_t halving_ns = 100 * NS_PER_MS;
@@ -24,37 +24,37 @@ struct sample_period sample_period_start(const struct sampling *sampling, uint64
 		return (struct sample_period){ 0 };
 	bool is_of_faults = code.type == PERF_TYPE_SOFTWARE &&
 	                    (code.config == PERF_COUNT_SW_PAGE_FAULTS || code.config == PERF_COUNT_SW_PAGE_FAULTS_MIN);
-	uint64_t shortest = is_of_faults ? SHORTEST_FOR_FAULTS : 1;
+	uint64_t min_period = is_of_faults ? MIN_FAULT_PERIOD : 1;
 
-	return (struct sample_period){ shortest, shortest, .frequency = (double)sampling->frequency,
+	return (struct sample_period){ min_period, min_period, .frequency = (double)sampling->frequency,
 		                       .credit = BURST_SAMPLES, .credited_ns = now_ns };
 }
 
-bool sample_period_adjust(struct sample_period *control, uint64_t samples, uint64_t now_ns)
+bool sample_period_adjust(struct sample_period *state, uint64_t samples, uint64_t now_ns)
 {
-	double earned = control->frequency * (double)delta_u64(control->credited_ns, now_ns) / NS_PER_SECOND;
-	uint64_t period = control->period;
+	double earned = state->frequency * (double)delta_u64(state->credited_ns, now_ns) / NS_PER_SECOND;
+	uint64_t period = state->period;
 
-	control->credit = fmin(control->credit + earned - (double)samples, BURST_SAMPLES);
-	control->credited_ns = now_ns;
+	state->credit = fmin(state->credit + earned - (double)samples, BURST_SAMPLES);
+	state->credited_ns = now_ns;
 	/* Odd periods do not keep step with a loop that has two or four events. */
-	for (int step = 0; step < MOST_STEPS && control->credit < 0; step++) {
+	for (int step = 0; step < MAX_STEPS && state->credit < 0; step++) {
 		period = 2 * period + 1;
-		control->credit += SAMPLES_PER_STEP;
+		state->credit += SAMPLES_PER_STEP;
 	}
-	control->credit = fmax(control->credit, 0);
-	if (control->credit >= BURST_SAMPLES && 2 * (double)samples < earned)
-		period = max_u64(period >> min_u64(delta_u64(control->changed_ns, now_ns) / halving_ns, 32),
-		                 control->shortest);
-	if (!control->period || period == control->period)
+	state->credit = fmax(state->credit, 0);
+	if (state->credit >= BURST_SAMPLES && 2 * (double)samples < earned)
+		period = max_u64(period >> min_u64(delta_u64(state->changed_ns, now_ns) / halving_ns, 32),
+		                 state->min_period);
+	if (!state->period || period == state->period)
 		return false;
-	control->previous = control->period;
-	control->period = period;
-	control->changed_ns = now_ns;
+	state->previous = state->period;
+	state->period = period;
+	state->changed_ns = now_ns;
 	return true;
 }
 
-uint64_t sample_period_at(const struct sample_period *control, uint64_t time_ns)
+uint64_t sample_period_at(const struct sample_period *state, uint64_t time_ns)
 {
-	return time_ns < control->changed_ns ? control->previous : control->period;
+	return time_ns < state->changed_ns ? state->previous : state->period;
 }

@@ -9,7 +9,7 @@
 
 /* Zeroed means that the period is not ours to choose. */
 struct sample_period {
-	uint64_t period, shortest;
+	uint64_t period, min_period;
 	uint64_t previous, changed_ns; /* Samples from before the last change have the previous period. */
 	double frequency;
 	double credit; /* How many more samples may come before the period grows. */
@@ -18,6 +18,6 @@ struct sample_period {
 
 struct sample_period sample_period_start(const struct sampling *sampling, uint64_t now_ns);
 /* Takes note of new samples, kept or lost. True if the period has changed. */
-bool sample_period_adjust(struct sample_period *control, uint64_t samples, uint64_t now_ns);
+bool sample_period_adjust(struct sample_period *state, uint64_t samples, uint64_t now_ns);
 /* The number of events that a sample of this moment stands for. */
-uint64_t sample_period_at(const struct sample_period *control, uint64_t time_ns);
+uint64_t sample_period_at(const struct sample_period *state, uint64_t time_ns);

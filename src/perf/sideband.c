@@ -70,23 +70,23 @@ void sideband_close(struct sideband *sideband)
 	close(sideband->fd);
 }
 
-bool sideband_drain(struct sideband *sideband, struct ring_scratch *spare, struct record_sink *taker)
+bool sideband_drain(struct sideband *sideband, struct ring_scratch *scratch, struct record_sink *sink)
 {
 	enum {
 		LONG_RECORD = 512
 	};
 	size_t left = ring_backlog(&sideband->ring);
 	/* The kernel tells of a loss only with the next record, which may never come. */
-	bool is_whole = left == 0 || left + LONG_RECORD < sideband->ring.data_bytes;
+	bool is_complete = left == 0 || left + LONG_RECORD < sideband->ring.data_bytes;
 
-	for (const struct perf_event_header *record; left > 0 && (record = ring_peek(&sideband->ring, spare));) {
-		struct perf_record *trace = perf_record_decode(record, 0);
+	for (const struct perf_event_header *raw; left > 0 && (raw = ring_peek(&sideband->ring, scratch));) {
+		struct perf_record *record = perf_record_decode(raw, 0);
 
-		if (trace)
-			taker->take(taker, trace);
-		is_whole &= record->type != PERF_RECORD_LOST;
-		left -= record->size;
-		ring_consume(&sideband->ring, record);
+		if (record)
+			sink->take(sink, record);
+		is_complete &= raw->type != PERF_RECORD_LOST;
+		left -= raw->size;
+		ring_consume(&sideband->ring, raw);
 	}
-	return is_whole;
+	return is_complete;
 }

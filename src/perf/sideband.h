@@ -28,4 +28,4 @@ bool sideband_open_ring(struct sideband *sideband, int cpu, size_t pages);
 int sideband_attach(const struct sideband *ring, struct perf_place place, bool with_data, enum inheritance inheritance);
 void sideband_close(struct sideband *sideband);
 /* False if records may have been lost. */
-bool sideband_drain(struct sideband *sideband, struct ring_scratch *spare, struct record_sink *taker);
+bool sideband_drain(struct sideband *sideband, struct ring_scratch *scratch, struct record_sink *sink);

@@ -9,35 +9,35 @@
 #include "src/symbols/safe_file.h"
 #include "src/symbols/unwind/eh_frame.h"
 
-void dso_free(struct dso *module)
+void dso_free(struct dso *dso)
 {
-	cfi_free(&module->rules);
-	dwarf_cfi_end(module->rules.tables[0]);
-	line_table_close(module->lines);
-	dwarf_end(module->dwarf);
-	dwarf_end(module->shared_dwarf);
-	symtab_free(&module->functions);
-	symtab_free(&module->variables);
-	symtab_free(&module->entries);
-	elf_file_close(&module->shared);
-	elf_file_close(&module->mini);
-	elf_file_close(&module->debug);
-	elf_file_close(&module->file);
-	safe_file_close_root(module->root_fd);
-	free(module->path);
-	free(module);
+	cfi_free(&dso->cfi);
+	dwarf_cfi_end(dso->cfi.tables[0]);
+	line_table_close(dso->lines);
+	dwarf_end(dso->dwarf);
+	dwarf_end(dso->shared_dwarf);
+	symtab_free(&dso->functions);
+	symtab_free(&dso->variables);
+	symtab_free(&dso->fdes);
+	elf_file_close(&dso->shared);
+	elf_file_close(&dso->mini);
+	elf_file_close(&dso->debug);
+	elf_file_close(&dso->file);
+	safe_file_close_root(dso->root_fd);
+	free(dso->path);
+	free(dso);
 }
 
-void dso_list_symbols(const struct dso *module, bool variables, struct symtab *table)
+void dso_list_symbols(const struct dso *dso, bool variables, struct symtab *table)
 {
-	symtab_add(table, &module->file, variables);
-	symtab_add(table, &module->debug, variables);
-	symtab_add(table, &module->mini, variables);
+	symtab_add(table, &dso->file, variables);
+	symtab_add(table, &dso->debug, variables);
+	symtab_add(table, &dso->mini, variables);
 }
 
-static void fill(struct symtab *table, const struct dso *module, bool variables)
+static void fill(struct symtab *table, const struct dso *dso, bool variables)
 {
-	dso_list_symbols(module, variables, table);
+	dso_list_symbols(dso, variables, table);
 	symtab_sort(table);
 }
 
@@ -66,94 +66,92 @@ static Dwarf *open_dwarf(const struct elf_file *binary)
 	return dwarf;
 }
 
-static bool load_dwarf(struct dso *module, const struct elf_file *binary, struct home home, uint64_t *budget)
+static bool load_dwarf(struct dso *dso, const struct elf_file *binary, struct dso_path dso_path, uint64_t *budget)
 {
 	bool needs_shared = debuginfo_needs_shared(binary);
 
 	/* Left to itself, libdw would open whatever the link names. */
-	if (needs_shared && !debuginfo_open_shared(binary, home, &module->shared))
-		return error_set(&module->remark, "its debug information needs a shared (dwz) file that is missing, so "
-		                                  "it has no lines; install all of its debug package");
-	uint64_t bytes = elf_file_debug_bytes(binary) + elf_file_debug_bytes(&module->shared);
+	if (needs_shared && !debuginfo_open_shared(binary, dso_path, &dso->shared))
+		return error_set(&dso->remark, "its debug information needs a shared (dwz) file that is missing, so "
+		                               "it has no lines; install all of its debug package");
+	uint64_t bytes = elf_file_debug_bytes(binary) + elf_file_debug_bytes(&dso->shared);
 
 	if (bytes > *budget)
-		return error_set(&module->remark,
+		return error_set(&dso->remark,
 		                 "its debug information takes %" PRIu64 "M and only %" PRIu64
 		                 "M are left for that, so it has no lines; build it with -g1",
 		                 bytes >> 20, *budget >> 20);
-	if (needs_shared && !debuginfo_needs_shared(&module->shared))
-		module->shared_dwarf = open_dwarf(&module->shared);
-	if (!needs_shared || module->shared_dwarf)
-		module->dwarf = open_dwarf(binary);
-	if (!module->dwarf)
-		return error_set(&module->remark, "its debug information is damaged or of an unknown kind, so it has "
-		                                  "no lines; build or install it again");
+	if (needs_shared && !debuginfo_needs_shared(&dso->shared))
+		dso->shared_dwarf = open_dwarf(&dso->shared);
+	if (!needs_shared || dso->shared_dwarf)
+		dso->dwarf = open_dwarf(binary);
+	if (!dso->dwarf)
+		return error_set(&dso->remark, "its debug information is damaged or of an unknown kind, so it has "
+		                               "no lines; build or install it again");
 	if (needs_shared)
-		dwarf_setalt(module->dwarf, module->shared_dwarf);
+		dwarf_setalt(dso->dwarf, dso->shared_dwarf);
 	*budget -= bytes;
-	module->lines = line_table_open(module->dwarf);
-	module->rules.tables[1] = dwarf_getcfi(module->dwarf);
+	dso->lines = line_table_open(dso->dwarf);
+	dso->cfi.tables[1] = dwarf_getcfi(dso->dwarf);
 	return true;
 }
 
 /* libdw loads the table whole, and without section headers the rest of the file with it. */
-static bool has_modest_unwind_table(const struct dso *module)
+static bool eh_frame_is_within_limit(const struct dso *dso)
 {
-	return (uint64_t)module->status.st_size <= LARGEST_TABLE || binary_section_data(&module->file, ".eh_frame");
+	return (uint64_t)dso->status.st_size <= MAX_ELF_TABLE_BYTES || binary_section_data(&dso->file, ".eh_frame");
 }
 
-void dso_load(struct dso *module, int root_fd, uint64_t *dwarf_budget)
+void dso_load(struct dso *dso, int root_fd, uint64_t *dwarf_budget)
 {
-	struct home home = { root_fd, module->path };
+	struct dso_path dso_path = { root_fd, dso->path };
 
-	if (module->is_loaded || !module->file.elf)
+	if (dso->is_loaded || !dso->file.elf)
 		return;
-	module->is_loaded = true;
-	if (!has_dwarf(&module->file) && !debuginfo_open_debug(&module->file, home, &module->debug))
-		debuginfo_open_mini(&module->file, &module->mini);
-	fill(&module->functions, module, false);
-	if (has_modest_unwind_table(module))
-		module->rules.tables[0] = dwarf_getcfi_elf(module->file.elf);
-	const struct elf_file *fullest = module->debug.elf ? &module->debug : &module->file;
+	dso->is_loaded = true;
+	if (!has_dwarf(&dso->file) && !debuginfo_open_debug(&dso->file, dso_path, &dso->debug))
+		debuginfo_open_mini(&dso->file, &dso->mini);
+	fill(&dso->functions, dso, false);
+	if (eh_frame_is_within_limit(dso))
+		dso->cfi.tables[0] = dwarf_getcfi_elf(dso->file.elf);
+	const struct elf_file *fullest = dso->debug.elf ? &dso->debug : &dso->file;
 
 	if (has_dwarf(fullest) || binary_section(fullest, ".debug_frame"))
-		load_dwarf(module, fullest, home, dwarf_budget);
-	if (module->lines && root_fd != OUR_ROOT)
-		module->root_fd = fd_limit_admit(fcntl(root_fd, F_DUPFD_CLOEXEC, 0));
+		load_dwarf(dso, fullest, dso_path, dwarf_budget);
+	if (dso->lines && root_fd != HOST_ROOT)
+		dso->root_fd = fd_limit_admit(fcntl(root_fd, F_DUPFD_CLOEXEC, 0));
 	if (has_dwarf(fullest))
 		return;
-	if (binary_section(fullest, ".symtab") || module->mini.elf)
-		error_set(&module->remark,
-		          "it has no line information; build it with -g, or install its debug package");
+	if (binary_section(fullest, ".symtab") || dso->mini.elf)
+		error_set(&dso->remark, "it has no line information; build it with -g, or install its debug package");
 	else
-		error_set(&module->remark, "it is stripped of its own names; install its debug package (-dbgsym, "
-		                           "-debuginfo), or do not strip it");
+		error_set(&dso->remark, "it is stripped of its own names; install its debug package (-dbgsym, "
+		                        "-debuginfo), or do not strip it");
 }
 
-uid_t dso_author(const struct dso *module)
+uid_t dso_debuginfo_owner(const struct dso *dso)
 {
 	struct stat debug;
 
-	return module->status.st_uid == 0 && module->debug.elf && fstat(module->debug.fd, &debug) == 0
-	               ? debug.st_uid
-	               : module->status.st_uid;
+	return dso->status.st_uid == 0 && dso->debug.elf && fstat(dso->debug.fd, &debug) == 0 ? debug.st_uid
+	                                                                                      : dso->status.st_uid;
 }
 
-bool dso_find_function(struct dso *module, uint64_t address, struct elf_symbol *function)
+bool dso_find_function(struct dso *dso, uint64_t address, struct elf_symbol *function)
 {
-	const struct elf_symbol *found = symtab_find(&module->functions, address);
+	const struct elf_symbol *found = symtab_find(&dso->functions, address);
 
 	if (found) {
 		*function = *found;
 		return true;
 	}
-	if (!module->has_entries && module->file.elf)
-		eh_frame_list(&module->file, &module->entries);
-	module->has_entries = true;
-	found = symtab_find(&module->entries, address);
+	if (!dso->has_fdes && dso->file.elf)
+		eh_frame_list(&dso->file, &dso->fdes);
+	dso->has_fdes = true;
+	found = symtab_find(&dso->fdes, address);
 	if (!found)
 		return false;
-	const struct elf_symbol *label = symtab_at(&module->functions, found->address);
+	const struct elf_symbol *label = symtab_at(&dso->functions, found->address);
 
 	*function = *found;
 	if (label && label->size == 0)
@@ -161,10 +159,10 @@ bool dso_find_function(struct dso *module, uint64_t address, struct elf_symbol *
 	return true;
 }
 
-const struct elf_symbol *dso_find_variable(struct dso *module, uint64_t address)
+const struct elf_symbol *dso_find_variable(struct dso *dso, uint64_t address)
 {
-	if (!module->has_variables)
-		fill(&module->variables, module, true);
-	module->has_variables = true;
-	return symtab_find(&module->variables, address);
+	if (!dso->has_variables)
+		fill(&dso->variables, dso, true);
+	dso->has_variables = true;
+	return symtab_find(&dso->variables, address);
 }

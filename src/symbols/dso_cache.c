@@ -17,7 +17,7 @@
 #define DWARF_BUDGET (UINT64_C(512) << 20)
 
 enum {
-	MOST_MODULES = 4096
+	MAX_DSOS = 4096
 };
 
 struct dso_cache dso_cache_create(void)
@@ -25,74 +25,74 @@ struct dso_cache dso_cache_create(void)
 	return (struct dso_cache){ .dwarf_budget = DWARF_BUDGET };
 }
 
-void dso_cache_free(struct dso_cache *library)
+void dso_cache_free(struct dso_cache *dso_cache)
 {
-	VECTOR_EACH (struct dso, module, &library->modules)
-		dso_free(module);
-	vector_free(&library->modules);
+	VECTOR_EACH (struct dso, dso, &dso_cache->dsos)
+		dso_free(dso);
+	vector_free(&dso_cache->dsos);
 }
 
-void dso_cache_make_room(struct dso_cache *library)
+void dso_cache_trim(struct dso_cache *dso_cache)
 {
-	if (library->modules.count < MOST_MODULES / 8 && library->dwarf_budget > DWARF_BUDGET / 8 * 7)
+	if (dso_cache->dsos.count < MAX_DSOS / 8 && dso_cache->dwarf_budget > DWARF_BUDGET / 8 * 7)
 		return;
-	dso_cache_free(library);
-	*library = dso_cache_create();
+	dso_cache_free(dso_cache);
+	*dso_cache = dso_cache_create();
 }
 
-bool dso_cache_is_crowded(const struct dso_cache *library)
+bool dso_cache_is_crowded(const struct dso_cache *dso_cache)
 {
-	return library->modules.count >= MOST_MODULES / 2;
+	return dso_cache->dsos.count >= MAX_DSOS / 2;
 }
 
-static struct dso *add_module(struct dso_cache *library, const char *path)
+static struct dso *add_dso(struct dso_cache *dso_cache, const char *path)
 {
-	struct dso *module = alloc_zeroed(1, sizeof *module);
+	struct dso *dso = alloc_zeroed(1, sizeof *dso);
 
-	vector_push(&library->modules, module);
-	module->id = (uint32_t)library->modules.count;
-	module->path = alloc_string(path);
-	module->root_fd = OUR_ROOT;
-	return module;
+	vector_push(&dso_cache->dsos, dso);
+	dso->id = (uint32_t)dso_cache->dsos.count;
+	dso->path = alloc_string(path);
+	dso->root_fd = HOST_ROOT;
+	return dso;
 }
 
-static struct dso *find_fileless(const struct dso_cache *library, const char *name)
+static struct dso *find_fileless(const struct dso_cache *dso_cache, const char *name)
 {
-	VECTOR_EACH (struct dso, module, &library->modules)
-		if (!module->status.st_ino && strcmp(module->path, name) == 0)
-			return module;
+	VECTOR_EACH (struct dso, dso, &dso_cache->dsos)
+		if (!dso->status.st_ino && strcmp(dso->path, name) == 0)
+			return dso;
 	return NULL;
 }
 
-struct dso *dso_cache_placeholder(struct dso_cache *library, const char *name, const char *remark)
+struct dso *dso_cache_placeholder(struct dso_cache *dso_cache, const char *name, const char *remark)
 {
-	struct dso *module = find_fileless(library, name);
+	struct dso *dso = find_fileless(dso_cache, name);
 
-	if (!module) {
-		module = add_module(library, name);
-		error_set(&module->remark, "%s", remark);
+	if (!dso) {
+		dso = add_dso(dso_cache, name);
+		error_set(&dso->remark, "%s", remark);
 	}
-	return module;
+	return dso;
 }
 
-struct dso *dso_cache_vdso(struct dso_cache *library)
+struct dso *dso_cache_vdso(struct dso_cache *dso_cache)
 {
 	const Elf64_Ehdr *header = (const void *)getauxval(AT_SYSINFO_EHDR); /* NOLINT(performance-no-int-to-ptr) */
-	struct dso *module = dso_cache_placeholder(library, VDSO, "");
+	struct dso *dso = dso_cache_placeholder(dso_cache, VDSO, "");
 
-	if (!module->file.elf && header && header->e_ident[EI_CLASS] == ELFCLASS64) {
+	if (!dso->file.elf && header && header->e_ident[EI_CLASS] == ELFCLASS64) {
 		size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
 
-		elf_file_open_image(&module->file, alloc_copy(header, size), size);
-		dso_load(module, OUR_ROOT, &library->dwarf_budget);
-		error_set(&module->remark, "it is the kernel's code for clocks, which names only its entry points; "
-		                           "install the kernel's debug package for the rest");
+		elf_file_open_image(&dso->file, alloc_copy(header, size), size);
+		dso_load(dso, HOST_ROOT, &dso_cache->dwarf_budget);
+		error_set(&dso->remark, "it is the kernel's code for clocks, which names only its entry points; "
+		                        "install the kernel's debug package for the rest");
 	}
-	return module;
+	return dso;
 }
 
 /* An id of an inode can be used again, and a file be written over, so it must also be older than the mapping. */
-static bool is_the_mapped_one(const struct mapped_file *file, const struct stat *status, bool checks_device)
+static bool is_mapped_file(const struct mapped_file *file, const struct stat *status, bool checks_device)
 {
 	double written_at = (double)clock_from_timespec(status->st_mtim) / NS_PER_SECOND;
 
@@ -112,12 +112,12 @@ static int open_mapped(const struct mapped_file *file, const char *path, struct 
 	const char *paths[] = { path, path, map_link, program_link };
 
 	for (size_t i = 0; i < COUNT_OF(paths); i++) {
-		int fd = safe_file_open(i == 0 ? file->root_fd : OUR_ROOT, paths[i], LARGEST_BINARY, status);
+		int fd = safe_file_open(i == 0 ? file->root_fd : HOST_ROOT, paths[i], MAX_ELF_BYTES, status);
 
 		if (i == 0)
 			*first_failure = fd < 0 ? errno : ENOENT;
 		/* On overlays and btrfs the device differs from the one in the maps. */
-		if (fd >= 0 && is_the_mapped_one(file, status, i == 1))
+		if (fd >= 0 && is_mapped_file(file, status, i == 1))
 			return fd;
 		if (fd >= 0)
 			close(fd);
@@ -131,32 +131,32 @@ static bool is_same_file(const struct stat *a, const struct stat *b)
 	       clock_from_timespec(a->st_mtim) == clock_from_timespec(b->st_mtim);
 }
 
-static struct dso *overflow(struct dso_cache *library)
+static struct dso *overflow_placeholder(struct dso_cache *dso_cache)
 {
-	return dso_cache_placeholder(library, "[other modules]",
+	return dso_cache_placeholder(dso_cache, "[other modules]",
 	                             "too many files have been seen to read them all; sample fewer processes");
 }
 
-static struct dso *adopt(struct dso_cache *library, int fd, const char *path, const struct stat *status)
+static struct dso *find_or_add(struct dso_cache *dso_cache, int fd, const char *path, const struct stat *status)
 {
-	struct dso *module = NULL;
+	struct dso *dso = NULL;
 
-	VECTOR_EACH (struct dso, known, &library->modules)
+	VECTOR_EACH (struct dso, known, &dso_cache->dsos)
 		if (is_same_file(&known->status, status))
-			module = known;
-	if (module || library->modules.count >= MOST_MODULES) {
+			dso = known;
+	if (dso || dso_cache->dsos.count >= MAX_DSOS) {
 		close(fd);
-		return module ? module : overflow(library);
+		return dso ? dso : overflow_placeholder(dso_cache);
 	}
-	module = add_module(library, path);
-	module->status = *status;
-	if (!elf_file_open(&module->file, fd))
-		error_set(&module->remark,
+	dso = add_dso(dso_cache, path);
+	dso->status = *status;
+	if (!elf_file_open(&dso->file, fd))
+		error_set(&dso->remark,
 		          "it is no ELF file, is damaged, or has over 256M of symbols; build or install it again");
-	return module;
+	return dso;
 }
 
-struct dso *dso_cache_find(struct dso_cache *library, const struct mapped_file *file)
+struct dso *dso_cache_find(struct dso_cache *dso_cache, const struct mapped_file *file)
 {
 	size_t length = strlen(file->path);
 	bool is_deleted = length > strlen(DELETED) && strcmp(file->path + length - strlen(DELETED), DELETED) == 0;
@@ -169,12 +169,12 @@ struct dso *dso_cache_find(struct dso_cache *library, const struct mapped_file *
 	int fd = open_mapped(file, path, &status, &failure);
 
 	if (fd >= 0)
-		return adopt(library, fd, path, &status);
+		return find_or_add(dso_cache, fd, path, &status);
 	if (failure == ENOENT || failure == ENODEV)
 		error_set(&why, "it was deleted or replaced after it was loaded; restart the program, or sample as "
 		                "root while it runs");
 	else
-		safe_file_explain(path, failure, LARGEST_BINARY, &why);
-	return library->modules.count < MOST_MODULES ? dso_cache_placeholder(library, path, why.message)
-	                                             : overflow(library);
+		safe_file_explain(path, failure, MAX_ELF_BYTES, &why);
+	return dso_cache->dsos.count < MAX_DSOS ? dso_cache_placeholder(dso_cache, path, why.message)
+	                                        : overflow_placeholder(dso_cache);
 }

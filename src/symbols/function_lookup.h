@@ -21,8 +21,8 @@ struct function_lookup_effort {
 };
 
 /* `text` is NAME, MODULE:NAME, 0xADDRESS, MODULE:0xADDRESS or MODULE+0xOFFSET. */
-bool function_lookup_find(struct maps *space, const char *text, struct function_lookup_effort effort,
+bool function_lookup_find(struct maps *maps, const char *text, struct function_lookup_effort effort,
                           struct function_match *found, struct error *why);
 /* Where an address of a module's file is in the process and in the file. False if that is not mapped. */
-bool function_lookup_locate(const struct maps *space, const struct dso *module, uint64_t address, uint64_t *in_process,
+bool function_lookup_locate(const struct maps *maps, const struct dso *dso, uint64_t address, uint64_t *in_process,
                             uint64_t *in_file);

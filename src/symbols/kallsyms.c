@@ -9,7 +9,7 @@
 
 enum {
 	RANK_OF_OTHERS, /* Not functions, but they tell where one ends. */
-	LARGEST_FUNCTION = 256 << 10, /* A wider gap lies between modules, where unlisted code may be. */
+	MAX_FUNCTION_BYTES = 256 << 10, /* A wider gap lies between modules, where unlisted code may be. */
 };
 
 /* Labels of sections, such as _etext and __sched_text_start, and the padding before functions. */
@@ -47,7 +47,7 @@ void kallsyms_load(struct kallsyms *kallsyms)
 {
 	if (kallsyms->text)
 		return;
-	char *text = procfs_read_whole(LARGEST_TABLE / 4, "kallsyms");
+	char *text = procfs_read_whole(MAX_ELF_TABLE_BYTES / 4, "kallsyms");
 
 	kallsyms->text = text ? text : alloc_string("");
 	for (char *line = kallsyms->text, *end; (end = strchr(line, '\n')); line = end + 1) {
@@ -58,7 +58,7 @@ void kallsyms_load(struct kallsyms *kallsyms)
 	for (size_t i = 0; i + 1 < kallsyms->functions.symbols.count; i++) {
 		struct elf_symbol *symbol = &kallsyms->functions.symbols.items[i];
 
-		if (symbol->rank != RANK_OF_OTHERS && symbol[1].address - symbol->address <= LARGEST_FUNCTION)
+		if (symbol->rank != RANK_OF_OTHERS && symbol[1].address - symbol->address <= MAX_FUNCTION_BYTES)
 			symbol->size = symbol[1].address - symbol->address;
 	}
 }

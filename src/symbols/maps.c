@@ -14,240 +14,240 @@
 #include "src/symbols/safe_file.h"
 
 enum {
-	MOST_MAPPINGS = 200000, /* With those no longer in use. Then all are read anew. */
+	MAX_MAPPINGS = 200000, /* With those no longer in use. Then all are read anew. */
 	STAT_HEAP_START = 47,
 };
 
 /* Reading the maps takes a lock that the process needs to change them. */
 static const uint64_t reading_pause_ns = NS_PER_SECOND;
 
-void maps_open(struct maps *space, struct dso_cache *library, pid_t pid, pid_t tid)
+void maps_open(struct maps *maps, struct dso_cache *dso_cache, pid_t pid, pid_t tid)
 {
 	uint64_t fields[STAT_HEAP_START + 1] = { 0 };
 	char text[1024];
 
 	if (procfs_read(text, sizeof text, "%d/task/%d/stat", pid, tid))
 		procfs_parse_stat(text, fields, COUNT_OF(fields));
-	*space = (struct maps){ library, pid, tid, safe_file_open_root(tid), .heap_start = fields[STAT_HEAP_START] };
+	*maps = (struct maps){ dso_cache, pid, tid, safe_file_open_root(tid), .heap_start = fields[STAT_HEAP_START] };
 }
 
-static void forget(struct maps *space)
+static void forget(struct maps *maps)
 {
-	range_map_clear(&space->ranges);
-	range_map_clear(&space->images);
-	vector_free_items(&space->mappings);
-	space->images_are_current = false;
+	range_map_clear(&maps->ranges);
+	range_map_clear(&maps->images);
+	vector_free_items(&maps->mappings);
+	maps->images_are_current = false;
 }
 
-void maps_close(struct maps *space)
+void maps_close(struct maps *maps)
 {
-	forget(space);
-	safe_file_close_root(space->root_fd);
+	forget(maps);
+	safe_file_close_root(maps->root_fd);
 }
 
-static struct mapping *place(struct maps *space, const struct mapping *model, const char *path, uint64_t start,
+static struct mapping *place(struct maps *maps, const struct mapping *model, const char *path, uint64_t start,
                              uint64_t end)
 {
 	struct mapping *mapping = alloc_zeroed(1, sizeof *mapping + strlen(path) + 1);
 
 	*mapping = *model;
 	strcpy(mapping->path, path);
-	vector_push(&space->mappings, mapping);
-	range_map_put(&space->ranges, (struct range){ start, end, mapping });
+	vector_push(&maps->mappings, mapping);
+	range_map_put(&maps->ranges, (struct range){ start, end, mapping });
 	return mapping;
 }
 
-static void copy_range(const struct range *range, void *space)
+static void copy_range(const struct range *range, void *maps)
 {
 	const struct mapping *mapping = range->value;
 
-	place(space, mapping, mapping->path, range->start, range->end);
+	place(maps, mapping, mapping->path, range->start, range->end);
 }
 
-void maps_inherit(struct maps *space, const struct maps *parent)
+void maps_inherit(struct maps *maps, const struct maps *parent)
 {
-	range_map_each(&parent->ranges, copy_range, space);
-	space->is_stale = parent->is_stale;
-	space->heap_start = parent->heap_start;
-	space->program_start = parent->program_start;
+	range_map_each(&parent->ranges, copy_range, maps);
+	maps->is_stale = parent->is_stale;
+	maps->heap_start = parent->heap_start;
+	maps->program_start = parent->program_start;
 }
 
 /*
  * The record of the heap's first piece comes before the kernel knows it as the heap. If the process has gone without
  * telling where that starts, its place tells: the kernel puts it within 1G of the program, far from all else.
  */
-static bool starts_heap(const struct maps *space, uint64_t address)
+static bool starts_heap(const struct maps *maps, uint64_t address)
 {
-	return space->heap_start ? address == space->heap_start
-	                         : space->program_start && address - space->program_start < UINT64_C(2) << 30;
+	return maps->heap_start ? address == maps->heap_start
+	                        : maps->program_start && address - maps->program_start < UINT64_C(2) << 30;
 }
 
-static enum mapping_kind kind_of(const struct maps *space, const struct mmap_info *mapped, const char *path)
+static enum mapping_kind kind_of(const struct maps *maps, const struct mmap_info *mmap, const char *path)
 {
 	static const char *const anonymous[] = { "//anon", "[anon", "/dev/zero", "/anon_hugepage", "/SYSV" };
 	bool is_anonymous = !*path;
 
 	for (size_t i = 0; i < COUNT_OF(anonymous); i++)
 		is_anonymous |= text_after(path, anonymous[i]) != NULL;
-	if (strcmp(path, "[heap]") == 0 || (is_anonymous && starts_heap(space, mapped->start)))
+	if (strcmp(path, "[heap]") == 0 || (is_anonymous && starts_heap(maps, mmap->start)))
 		return MAPPING_HEAP;
 	if (is_anonymous)
-		return mapped->is_guard ? MAPPING_GUARD : MAPPING_ANONYMOUS;
+		return mmap->is_guard ? MAPPING_GUARD : MAPPING_ANONYMOUS;
 	if (strcmp(path, "[stack]") == 0)
 		return MAPPING_STACK;
 	/* A 32-bit program has another vDSO than ours. */
-	if (strcmp(path, "[vdso]") == 0 && mapped->start > UINT32_MAX)
+	if (strcmp(path, "[vdso]") == 0 && mmap->start > UINT32_MAX)
 		return MAPPING_VDSO;
 	return *path == '/' ? MAPPING_FILE : MAPPING_SPECIAL;
 }
 
-static bool is_same(const struct range *range, const struct mmap_info *mapped, enum mapping_kind kind)
+static bool is_same(const struct range *range, const struct mmap_info *mmap, enum mapping_kind kind)
 {
 	const struct mapping *old = range->value;
 
-	return range->end >= mapped->end && old->kind == kind && old->mmap.executable == mapped->executable &&
-	       (kind != MAPPING_FILE || (old->mmap.inode == mapped->inode && old->mmap.device == mapped->device &&
-	                                 old->mmap.start - old->mmap.offset == mapped->start - mapped->offset));
+	return range->end >= mmap->end && old->kind == kind && old->mmap.executable == mmap->executable &&
+	       (kind != MAPPING_FILE || (old->mmap.inode == mmap->inode && old->mmap.device == mmap->device &&
+	                                 old->mmap.start - old->mmap.offset == mmap->start - mmap->offset));
 }
 
-void maps_add(struct maps *space, const struct mmap_info *mapped, const char *path, double seen_at)
+void maps_add(struct maps *maps, const struct mmap_info *mmap, const char *path, double seen_at)
 {
-	if (space->mappings.count >= MOST_MAPPINGS) {
-		forget(space);
-		space->is_stale = true;
+	if (maps->mappings.count >= MAX_MAPPINGS) {
+		forget(maps);
+		maps->is_stale = true;
 	}
-	place(space, &(struct mapping){ kind_of(space, mapped, path), *mapped, seen_at, NULL, 0 }, path, mapped->start,
-	      mapped->end);
-	if (!space->program_start && mapped->executable)
-		space->program_start = mapped->start;
-	space->images_are_current &= !mapped->executable && !range_map_find(&space->images, mapped->start) &&
-	                             !range_map_find(&space->images, mapped->end - 1);
+	place(maps, &(struct mapping){ kind_of(maps, mmap, path), *mmap, seen_at, NULL, 0 }, path, mmap->start,
+	      mmap->end);
+	if (!maps->program_start && mmap->executable)
+		maps->program_start = mmap->start;
+	maps->images_are_current &= !mmap->executable && !range_map_find(&maps->images, mmap->start) &&
+	                            !range_map_find(&maps->images, mmap->end - 1);
 }
 
 /* As in "7f00-7f80 r-xp 00001000 fe:01 1234   /lib/x.so". */
-static void parse_line(const char *line, struct mmap_info *mapped, char path[PATH_MAX])
+static void parse_line(const char *line, struct mmap_info *mmap, char path[PATH_MAX])
 {
 	char *at = NULL;
 
-	mapped->start = strtoull(line, &at, 16);
-	mapped->end = strtoull(at + 1, &at, 16);
-	mapped->executable = at[3] == 'x';
-	mapped->is_guard = text_after(at, " ---");
-	mapped->offset = strtoull(at + strlen(" rwxp"), &at, 16);
+	mmap->start = strtoull(line, &at, 16);
+	mmap->end = strtoull(at + 1, &at, 16);
+	mmap->executable = at[3] == 'x';
+	mmap->is_guard = text_after(at, " ---");
+	mmap->offset = strtoull(at + strlen(" rwxp"), &at, 16);
 	unsigned major = (unsigned)strtoul(at, &at, 16);
 
-	mapped->device = makedev(major, (unsigned)strtoul(at + 1, &at, 16));
-	mapped->inode = strtoull(at, &at, 10);
+	mmap->device = makedev(major, (unsigned)strtoul(at + 1, &at, 16));
+	mmap->inode = strtoull(at, &at, 10);
 	at += strspn(at, " ");
 	snprintf(path, PATH_MAX, "%.*s", (int)strcspn(at, "\n"), at);
 }
 
-static void add_lines(struct maps *space, const char *maps, double seen_at, bool only_holes)
+static void add_lines(struct maps *maps, const char *text, double seen_at, bool only_holes)
 {
 	char path[PATH_MAX];
-	struct mmap_info mapped;
+	struct mmap_info mmap;
 
-	for (const char *end; (end = strchr(maps, '\n')); maps = end + 1) {
-		parse_line(maps, &mapped, path);
-		const struct range *known = range_map_find(&space->ranges, mapped.start);
+	for (const char *end; (end = strchr(text, '\n')); text = end + 1) {
+		parse_line(text, &mmap, path);
+		const struct range *known = range_map_find(&maps->ranges, mmap.start);
 
-		if (only_holes ? !known || !range_map_find(&space->ranges, mapped.end - 1)
-		               : !known || !is_same(known, &mapped, kind_of(space, &mapped, path)))
-			maps_add(space, &mapped, path, seen_at);
+		if (only_holes ? !known || !range_map_find(&maps->ranges, mmap.end - 1)
+		               : !known || !is_same(known, &mmap, kind_of(maps, &mmap, path)))
+			maps_add(maps, &mmap, path, seen_at);
 	}
 }
 
-void maps_add_text(struct maps *space, const char *maps, double seen_at)
+void maps_add_text(struct maps *maps, const char *text, double seen_at)
 {
-	add_lines(space, maps, seen_at, false);
-	space->is_stale = false;
+	add_lines(maps, text, seen_at, false);
+	maps->is_stale = false;
 }
 
 /* The maps are newer than the records at hand, so they replace those only where records are known to be missing. */
-static void read_maps(struct maps *space)
+static void read_maps(struct maps *maps)
 {
-	if (clock_now() < space->next_reading_ns)
+	if (clock_now() < maps->next_reading_ns)
 		return;
-	char *maps = procfs_read_maps(space->pid, space->tid);
-	bool was_stale = space->is_stale;
+	char *text = procfs_read_maps(maps->pid, maps->tid);
+	bool was_stale = maps->is_stale;
 
-	space->is_stale &= !maps || !*maps;
-	space->next_reading_ns = clock_now() + reading_pause_ns;
-	if (maps)
-		add_lines(space, maps, clock_unix_seconds(), !was_stale);
-	free(maps);
+	maps->is_stale &= !text || !*text;
+	maps->next_reading_ns = clock_now() + reading_pause_ns;
+	if (text)
+		add_lines(maps, text, clock_unix_seconds(), !was_stale);
+	free(text);
 }
 
-struct mapping *maps_find(struct maps *space, uint64_t address)
+struct mapping *maps_find(struct maps *maps, uint64_t address)
 {
-	const struct range *range = range_map_find(&space->ranges, address);
+	const struct range *range = range_map_find(&maps->ranges, address);
 
 	return range ? range->value : NULL;
 }
 
-struct mapping *maps_find_or_reload(struct maps *space, uint64_t address)
+struct mapping *maps_find_or_reload(struct maps *maps, uint64_t address)
 {
-	if (space->is_stale || !maps_find(space, address))
-		read_maps(space);
-	return maps_find(space, address);
+	if (maps->is_stale || !maps_find(maps, address))
+		read_maps(maps);
+	return maps_find(maps, address);
 }
 
-void maps_note_stack(struct maps *space, uint64_t stack_pointer, pid_t tid)
+void maps_note_stack(struct maps *maps, uint64_t stack_pointer, pid_t tid)
 {
-	const struct range *range = range_map_find(&space->ranges, stack_pointer);
+	const struct range *range = range_map_find(&maps->ranges, stack_pointer);
 
 	if (!range)
 		return;
 	struct mapping *mapping = range->value;
-	const struct mapping *below = maps_find(space, range->start - 1);
+	const struct mapping *below = maps_find(maps, range->start - 1);
 
 	if (mapping->tid)
 		mapping->tid = tid; /* The C library hands the stacks of exited threads to new ones. */
 	else if (below && mapping->kind == MAPPING_ANONYMOUS && below->kind == MAPPING_GUARD)
-		place(space, &(struct mapping){ MAPPING_STACK, mapping->mmap, .tid = tid }, "", range->start,
+		place(maps, &(struct mapping){ MAPPING_STACK, mapping->mmap, .tid = tid }, "", range->start,
 		      range->end);
 }
 
-static struct dso *module_of(struct maps *space, struct mapping *mapping)
+static struct dso *dso_of(struct maps *maps, struct mapping *mapping)
 {
 	if (!mapping->dso && mapping->kind == MAPPING_VDSO)
-		mapping->dso = dso_cache_vdso(space->dso_cache);
+		mapping->dso = dso_cache_vdso(maps->dso_cache);
 	if (!mapping->dso && mapping->kind == MAPPING_SPECIAL)
 		mapping->dso = dso_cache_placeholder(
-			space->dso_cache, strcmp(mapping->path, "[vdso]") == 0 ? "[vdso32]" : mapping->path,
+			maps->dso_cache, strcmp(mapping->path, "[vdso]") == 0 ? "[vdso32]" : mapping->path,
 			"it is the kernel's code inside the process, which has no names; look at its callers");
 	if (!mapping->dso && mapping->kind == MAPPING_FILE)
-		mapping->dso = dso_cache_find(space->dso_cache,
+		mapping->dso = dso_cache_find(maps->dso_cache,
 		                              &(struct mapped_file){ mapping->mmap, mapping->path, mapping->seen_at,
-		                                                     space->tid, space->root_fd });
+		                                                     maps->tid, maps->root_fd });
 	/* Some runtimes keep the code that they generate in a file in memory. */
 	return mapping->dso && (mapping->dso->file.elf || !text_after(mapping->path, "/memfd:")) ? mapping->dso : NULL;
 }
 
-struct dso_address maps_resolve_code(struct maps *space, struct mapping *mapping, uint64_t address)
+struct dso_address maps_resolve_code(struct maps *maps, struct mapping *mapping, uint64_t address)
 {
-	struct dso_address spot = { .dso = module_of(space, mapping) };
+	struct dso_address location = { .dso = dso_of(maps, mapping) };
 	uint64_t offset = address - mapping->mmap.start + (mapping->kind == MAPPING_FILE ? mapping->mmap.offset : 0);
 
-	if (spot.dso) {
-		dso_load(spot.dso, space->root_fd, &space->dso_cache->dwarf_budget);
-		spot.has_address = elf_file_address_of(&spot.dso->file, offset, &spot.address);
+	if (location.dso) {
+		dso_load(location.dso, maps->root_fd, &maps->dso_cache->dwarf_budget);
+		location.has_address = elf_file_address_of(&location.dso->file, offset, &location.address);
 	}
-	return spot;
+	return location;
 }
 
 /* What to add to a binary's addresses to get the process's. A mapping starts at a page, often before its segment. */
 static bool bias_of(const struct mapping *mapping, uint64_t *bias)
 {
 	const struct elf_file *binary = &mapping->dso->file;
-	const struct mmap_info *mapped = &mapping->mmap;
+	const struct mmap_info *mmap = &mapping->mmap;
 
 	for (size_t i = 0; i < binary->segments.count; i++) {
 		const GElf_Phdr *segment = &binary->segments.items[i];
 
-		if ((segment->p_flags & PF_X) && segment->p_offset < mapped->offset + (mapped->end - mapped->start) &&
-		    segment->p_offset + segment->p_filesz > mapped->offset) {
-			*bias = mapped->start - mapped->offset + segment->p_offset - segment->p_vaddr;
+		if ((segment->p_flags & PF_X) && segment->p_offset < mmap->offset + (mmap->end - mmap->start) &&
+		    segment->p_offset + segment->p_filesz > mmap->offset) {
+			*bias = mmap->start - mmap->offset + segment->p_offset - segment->p_vaddr;
 			return true;
 		}
 	}
@@ -256,29 +256,29 @@ static bool bias_of(const struct mapping *mapping, uint64_t *bias)
 
 static void add_image(const struct range *range, void *argument)
 {
-	struct maps *space = argument;
+	struct maps *maps = argument;
 	struct mapping *mapping = range->value;
 	struct range image = { .value = mapping };
 	uint64_t bias = 0;
 
-	if (mapping->kind != MAPPING_FILE || !mapping->mmap.executable || !module_of(space, mapping) ||
+	if (mapping->kind != MAPPING_FILE || !mapping->mmap.executable || !dso_of(maps, mapping) ||
 	    !bias_of(mapping, &bias))
 		return;
 	elf_file_span(&mapping->dso->file, &image.start, &image.end);
-	range_map_put(&space->images, (struct range){ image.start + bias, image.end + bias, mapping });
+	range_map_put(&maps->images, (struct range){ image.start + bias, image.end + bias, mapping });
 }
 
-struct dso_address maps_resolve_data(struct maps *space, uint64_t address)
+struct dso_address maps_resolve_data(struct maps *maps, uint64_t address)
 {
-	const struct mapping *there = maps_find(space, address);
+	const struct mapping *there = maps_find(maps, address);
 	uint64_t bias = 0;
 
-	if (!space->images_are_current) {
-		range_map_clear(&space->images);
-		range_map_each(&space->ranges, add_image, space);
-		space->images_are_current = true;
+	if (!maps->images_are_current) {
+		range_map_clear(&maps->images);
+		range_map_each(&maps->ranges, add_image, maps);
+		maps->images_are_current = true;
 	}
-	const struct range *image = range_map_find(&space->images, address);
+	const struct range *image = range_map_find(&maps->images, address);
 	const struct mapping *code = image ? image->value : NULL;
 
 	if (!code || !bias_of(code, &bias))
@@ -289,6 +289,6 @@ struct dso_address maps_resolve_data(struct maps *space, uint64_t address)
 
 	if (!is_its_own)
 		return (struct dso_address){ 0 };
-	dso_load(code->dso, space->root_fd, &space->dso_cache->dwarf_budget);
+	dso_load(code->dso, maps->root_fd, &maps->dso_cache->dwarf_budget);
 	return (struct dso_address){ code->dso, true, address - bias };
 }

@@ -37,21 +37,21 @@ struct maps {
 	ino_t program_inode; /* For its user to set; or 0. */
 };
 
-void maps_open(struct maps *space, struct dso_cache *library, pid_t pid, pid_t tid);
-void maps_close(struct maps *space);
+void maps_open(struct maps *maps, struct dso_cache *dso_cache, pid_t pid, pid_t tid);
+void maps_close(struct maps *maps);
 /* For a child that was forked. */
-void maps_inherit(struct maps *space, const struct maps *parent);
+void maps_inherit(struct maps *maps, const struct maps *parent);
 
-void maps_add(struct maps *space, const struct mmap_info *mapped, const char *path, double seen_at);
+void maps_add(struct maps *maps, const struct mmap_info *mmap, const char *path, double seen_at);
 /* From the text of /proc/PID/maps. */
-void maps_add_text(struct maps *space, const char *maps, double seen_at);
+void maps_add_text(struct maps *maps, const char *text, double seen_at);
 /* Makes the range that holds a stack pointer that thread's stack, if it has a stack's guard below it. */
-void maps_note_stack(struct maps *space, uint64_t stack_pointer, pid_t tid);
+void maps_note_stack(struct maps *maps, uint64_t stack_pointer, pid_t tid);
 
 /* NULL if nothing is known to be there. Valid until the next change. */
-struct mapping *maps_find(struct maps *space, uint64_t address);
+struct mapping *maps_find(struct maps *maps, uint64_t address);
 /* The same, but before giving up it looks in /proc, now and then. */
-struct mapping *maps_find_or_reload(struct maps *space, uint64_t address);
+struct mapping *maps_find_or_reload(struct maps *maps, uint64_t address);
 
 /* A place in a binary. */
 struct dso_address {
@@ -61,6 +61,6 @@ struct dso_address {
 };
 
 /* For code in a mapping. The module is loaded. */
-struct dso_address maps_resolve_code(struct maps *space, struct mapping *mapping, uint64_t address);
+struct dso_address maps_resolve_code(struct maps *maps, struct mapping *mapping, uint64_t address);
 /* The same for a binary's data, which may lie beyond its file. */
-struct dso_address maps_resolve_data(struct maps *space, uint64_t address);
+struct dso_address maps_resolve_data(struct maps *maps, uint64_t address);

@@ -15,7 +15,7 @@
 #include "src/os/fd_limit.h"
 
 /* 0 or an errno. Reading some of the kernel's "regular" files blocks, or takes what others should get. */
-static int judge(int path_fd, uint64_t limit, struct stat *status)
+static int check_file(int path_fd, uint64_t limit, struct stat *status)
 {
 	struct statfs system;
 
@@ -30,13 +30,13 @@ static int judge(int path_fd, uint64_t limit, struct stat *status)
 static int open_with(int flags, int root_fd, const char *path, uint64_t limit, struct stat *status)
 {
 	struct open_how how = { .flags = (unsigned)(flags | O_PATH | O_CLOEXEC), .resolve = RESOLVE_IN_ROOT };
-	int path_fd = root_fd == OUR_ROOT ? open(path, (int)how.flags)
-	                                  : (int)syscall(SYS_openat2, root_fd, path, &how, sizeof how);
+	int path_fd = root_fd == HOST_ROOT ? open(path, (int)how.flags)
+	                                   : (int)syscall(SYS_openat2, root_fd, path, &how, sizeof how);
 	char link[64];
 
 	if (path_fd < 0)
 		return -1;
-	int failure = judge(path_fd, limit, status);
+	int failure = check_file(path_fd, limit, status);
 
 	snprintf(link, sizeof link, "/proc/self/fd/%d", path_fd);
 	/* Without O_NONBLOCK, a lease on the file would hold us up. */
@@ -58,16 +58,16 @@ int safe_file_open_unlinked(int root_fd, const char *path, uint64_t limit, struc
 	return open_with(O_NOFOLLOW, root_fd, path, limit, status);
 }
 
-int safe_file_open_for(uid_t author, int root_fd, const char *path, uint64_t limit, struct stat *status)
+int safe_file_open_for(uid_t owner, int root_fd, const char *path, uint64_t limit, struct stat *status)
 {
-	if (author == 0 || geteuid() != 0)
+	if (owner == 0 || geteuid() != 0)
 		return safe_file_open(root_fd, path, limit, status);
-	setfsuid(author); /* Of this thread only. */
+	setfsuid(owner); /* Of this thread only. */
 	int fd = safe_file_open(root_fd, path, limit, status);
 
 	setfsuid(0);
 	/* Root's groups were still ours. */
-	if (fd < 0 || status->st_uid == author || (status->st_mode & S_IROTH))
+	if (fd < 0 || status->st_uid == owner || (status->st_mode & S_IROTH))
 		return fd;
 	close(fd);
 	errno = EACCES;
@@ -91,13 +91,13 @@ int safe_file_open_root(pid_t tid)
 	snprintf(path, sizeof path, "/proc/%d/root", tid);
 	if (statx(AT_FDCWD, path, 0, STATX_INO | STATX_MNT_ID, &theirs) < 0 ||
 	    (statx(AT_FDCWD, "/", 0, STATX_INO | STATX_MNT_ID, &ours) == 0 && is_same_place(&ours, &theirs)))
-		return OUR_ROOT;
+		return HOST_ROOT;
 	return fd_limit_admit(open(path, O_PATH | O_DIRECTORY | O_CLOEXEC));
 }
 
 void safe_file_close_root(int root_fd)
 {
-	if (root_fd != OUR_ROOT)
+	if (root_fd != HOST_ROOT)
 		close(root_fd);
 }
 

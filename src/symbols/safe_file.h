@@ -8,7 +8,7 @@
 #include "src/base/error.h"
 
 enum {
-	OUR_ROOT = -1
+	HOST_ROOT = -1
 };
 
 /*
@@ -19,9 +19,9 @@ enum {
 int safe_file_open(int root_fd, const char *path, uint64_t limit, struct stat *status);
 /* The same, but the path must not end in a link. */
 int safe_file_open_unlinked(int root_fd, const char *path, uint64_t limit, struct stat *status);
-/* Like safe_file_open(), for a path that `author` has chosen: it fails with EACCES where that user could not read. */
-int safe_file_open_for(uid_t author, int root_fd, const char *path, uint64_t limit, struct stat *status);
-/* A descriptor of a task's root folder, or OUR_ROOT if that is the same as ours or cannot be had. */
+/* Like safe_file_open(), for a path that `owner` has chosen: it fails with EACCES where that user could not read. */
+int safe_file_open_for(uid_t owner, int root_fd, const char *path, uint64_t limit, struct stat *status);
+/* A descriptor of a task's root folder, or HOST_ROOT if that is the same as ours or cannot be had. */
 int safe_file_open_root(pid_t tid);
 void safe_file_close_root(int root_fd);
 

@@ -22,16 +22,16 @@ static struct perf_record *decode_load(const void *address, uint64_t weight, uin
 		uint64_t ip;
 		pid_t pid, tid;
 		uint64_t time_ns, address, weight, source;
-	} record = { { PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, sizeof record },
-		     (uintptr_t)decode_load,
-		     getpid(),
-		     getpid(),
-		     clock_now(),
-		     (uintptr_t)address,
-		     weight,
-		     source };
+	} raw = { { PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, sizeof raw },
+		  (uintptr_t)decode_load,
+		  getpid(),
+		  getpid(),
+		  clock_now(),
+		  (uintptr_t)address,
+		  weight,
+		  source };
 
-	return perf_record_decode(&record.header, WITH_DATA);
+	return perf_record_decode(&raw.header, WITH_DATA);
 }
 
 static void old_and_new_data_sources_give_their_level(void **state)
@@ -58,39 +58,39 @@ static void old_and_new_data_sources_give_their_level(void **state)
 	};
 
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
-		struct perf_record *trace = decode_load(near_table, UINT64_C(7) << 32 | 42, cases[i].source);
+		struct perf_record *record = decode_load(near_table, UINT64_C(7) << 32 | 42, cases[i].source);
 
-		assert_int_equal(trace->sample.level, cases[i].level);
-		assert_int_equal(trace->sample.latency, 42);
-		free(trace);
+		assert_int_equal(record->sample.level, cases[i].level);
+		assert_int_equal(record->sample.latency, 42);
+		free(record);
 	}
 }
 
-static void take_load(struct profile_builder *analysis, const void *address, uint64_t weight, uint64_t source)
+static void take_load(struct profile_builder *builder, const void *address, uint64_t weight, uint64_t source)
 {
-	struct perf_record *trace = decode_load(address, weight, source);
+	struct perf_record *record = decode_load(address, weight, source);
 
-	profile_builder_take(analysis, trace);
-	free(trace);
+	profile_builder_add(builder, record);
+	free(record);
 }
 
 static void a_variable_has_its_mean_latency_and_its_levels(void **state)
 {
 	static const char *const expected[][2] = { { "far_table", "160 cycles, L3 25%, RAM 75%" },
 		                                   { "near_table", "4 cycles, L1 100%" } };
-	struct dso_cache library = dso_cache_create();
+	struct dso_cache dso_cache = dso_cache_create();
 	struct kallsyms kallsyms = { 0 };
-	struct profile_builder *analysis =
-		profile_builder_open(&(struct sampling){ .with_data = true }, &library, &kallsyms);
+	struct profile_builder *builder =
+		profile_builder_open(&(struct sampling){ .with_data = true }, &dso_cache, &kallsyms);
 	struct profile_query query = { .by = BY_DATA };
 	struct hotspots list = { 0 };
 	char text[256];
 
-	take_load(analysis, near_table + 4095, 4, HIT(L1));
-	take_load(analysis, far_table, 40, HIT(L3));
+	take_load(builder, near_table + 4095, 4, HIT(L1));
+	take_load(builder, far_table, 40, HIT(L3));
 	for (size_t i = 0; i < 3; i++)
-		take_load(analysis, far_table + 1000 * i, 200, NUMBERED(RAM));
-	struct profile *profile = profile_builder_publish(analysis, &(struct sampling_status){ 0 });
+		take_load(builder, far_table + 1000 * i, 200, NUMBERED(RAM));
+	struct profile *profile = profile_builder_publish(builder, &(struct sampling_status){ 0 });
 
 	hotspots_build(&list, profile, &query);
 	assert_int_equal(list.rows.count, COUNT_OF(expected));
@@ -101,8 +101,8 @@ static void a_variable_has_its_mean_latency_and_its_levels(void **state)
 	}
 	hotspots_free(&list);
 	profile_release(profile);
-	profile_builder_close(analysis);
-	dso_cache_free(&library);
+	profile_builder_close(builder);
+	dso_cache_free(&dso_cache);
 }
 
 static void lengths_in_a_record_never_reach_past_its_end(void **state)
@@ -110,17 +110,17 @@ static void lengths_in_a_record_never_reach_past_its_end(void **state)
 	struct {
 		struct perf_event_header header;
 		uint64_t ip, task, time_ns, length, chain[3];
-	} record = { { PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, sizeof record },
-		     .length = UINT64_MAX,
-		     .chain = { PERF_CONTEXT_USER, 1, 2 } };
-	struct perf_record *trace =
-		perf_record_decode(&record.header, PERF_SAMPLE_IP | RECORD_SAMPLE_ID | PERF_SAMPLE_CALLCHAIN |
-	                                                   PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
+	} raw = { { PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, sizeof raw },
+		  .length = UINT64_MAX,
+		  .chain = { PERF_CONTEXT_USER, 1, 2 } };
+	struct perf_record *record =
+		perf_record_decode(&raw.header, PERF_SAMPLE_IP | RECORD_SAMPLE_ID | PERF_SAMPLE_CALLCHAIN |
+	                                                PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
 
-	assert_int_equal(trace->sample.user_depth, 2);
-	assert_int_equal(trace->sample.stack_bytes, 0);
-	assert_int_equal(trace->sample.registers.known, 0);
-	free(trace);
+	assert_int_equal(record->sample.user_depth, 2);
+	assert_int_equal(record->sample.stack_bytes, 0);
+	assert_int_equal(record->sample.registers.known, 0);
+	free(record);
 }
 
 static void a_guest_s_address_is_told_from_the_host_s(void **state)
@@ -132,11 +132,11 @@ static void a_guest_s_address_is_told_from_the_host_s(void **state)
 		struct {
 			struct perf_event_header header;
 			uint64_t ip, task, time;
-		} record = { { PERF_RECORD_SAMPLE, modes[i], sizeof record }, .ip = 0x1000 };
-		struct perf_record *trace = perf_record_decode(&record.header, PERF_SAMPLE_IP | RECORD_SAMPLE_ID);
+		} raw = { { PERF_RECORD_SAMPLE, modes[i], sizeof raw }, .ip = 0x1000 };
+		struct perf_record *record = perf_record_decode(&raw.header, PERF_SAMPLE_IP | RECORD_SAMPLE_ID);
 
-		assert_int_equal(trace->sample.in_guest, i > 0);
-		free(trace);
+		assert_int_equal(record->sample.in_guest, i > 0);
+		free(record);
 	}
 }
 

@@ -7,11 +7,11 @@
 #include "src/profile/sampling/duty_cycle.h"
 #include "tests/unit/unit.h"
 
-static const double allowance = 0.05, step_ns = 2e6;
+static const double budget = 0.05, step_ns = 2e6;
 
 /* A target that keeps one CPU busy. */
 struct simulation {
-	struct duty_cycle windows;
+	struct duty_cycle duty_cycle;
 	uint64_t now_ns;
 	double cpu_ns, cost_ns, sampled_ns, scaled_ns;
 };
@@ -19,27 +19,27 @@ struct simulation {
 /* While it is sampled, `cost_rate` of its time goes to that. */
 static void simulate(struct simulation *run, double seconds, double cost_rate)
 {
-	struct duty_cycle *windows = &run->windows;
+	struct duty_cycle *duty_cycle = &run->duty_cycle;
 
 	for (uint64_t end_ns = run->now_ns + (uint64_t)(seconds * 1e9); run->now_ns < end_ns;) {
-		enum sampling_phase from = windows->phase;
-		struct sampling_usage spending = { step_ns, step_ns, from == PHASE_PAUSE ? 0 : cost_rate * step_ns };
+		enum sampling_phase from = duty_cycle->phase;
+		struct sampling_usage usage = { step_ns, step_ns, from == PHASE_PAUSE ? 0 : cost_rate * step_ns };
 
 		run->now_ns += (uint64_t)step_ns;
 		run->cpu_ns += step_ns;
-		run->cost_ns += spending.cost_ns;
+		run->cost_ns += usage.cost_ns;
 		run->sampled_ns += from == PHASE_PAUSE ? 0 : step_ns;
 		run->scaled_ns += from == PHASE_FULL ? step_ns : 0;
-		if (from == PHASE_WINDOW && !windows->first_sample_ns)
-			windows->first_sample_ns = run->now_ns;
-		enum sampling_phase to = duty_cycle_review(windows, allowance, spending, run->now_ns);
-		struct sampling_usage seen = windows->in_phase;
+		if (from == PHASE_WINDOW && !duty_cycle->first_sample_ns)
+			duty_cycle->first_sample_ns = run->now_ns;
+		enum sampling_phase to = duty_cycle_update(duty_cycle, budget, usage, run->now_ns);
+		struct sampling_usage seen = duty_cycle->in_phase;
 
 		if (to == from)
 			continue;
 		if (from == PHASE_WINDOW)
-			run->scaled_ns += seen.cpu_ns * (1 + duty_cycle_settle(windows, seen, seen.cpu_ns));
-		duty_cycle_enter(windows, to);
+			run->scaled_ns += seen.cpu_ns * (1 + duty_cycle_window_weight(duty_cycle, seen, seen.cpu_ns));
+		duty_cycle_enter(duty_cycle, to);
 	}
 }
 
@@ -56,12 +56,12 @@ static void a_dear_one_pays_its_allowance_and_its_windows_stand_for_all_of_its_t
 	static const double rates[] = { 0.06, 0.3, 0.85 };
 
 	for (size_t i = 0; i < sizeof rates / sizeof *rates; i++) {
-		struct simulation run = { .windows.shortest_pause_ns = 50 * NS_PER_MS };
+		struct simulation run = { .duty_cycle.min_pause_ns = 50 * NS_PER_MS };
 
 		simulate(&run, 20, rates[i]);
 		double slowdown = run.cost_ns / (run.cpu_ns - run.cost_ns);
 
-		assert_true(slowdown > 0.4 * allowance && slowdown < allowance);
+		assert_true(slowdown > 0.4 * budget && slowdown < budget);
 		assert_true(fabs(run.scaled_ns / run.cpu_ns - 1) < 0.02);
 	}
 }
@@ -72,16 +72,16 @@ static void sampling_is_whole_again_once_it_is_cheap(void **state)
 
 	simulate(&run, 5, 0.85);
 	simulate(&run, 1, 0.01);
-	assert_int_equal(run.windows.phase, PHASE_FULL);
+	assert_int_equal(run.duty_cycle.phase, PHASE_FULL);
 }
 
 static void a_lucky_sample_stands_for_no_more_than_was_used(void **state)
 {
-	struct duty_cycle windows = { .missed.cpu_ns = 30e6 };
+	struct duty_cycle duty_cycle = { .missed.cpu_ns = 30e6 };
 
-	assert_true(duty_cycle_settle(&windows, (struct sampling_usage){ .cpu_ns = 1e4 }, 1) == 0);
-	windows.first_sample_ns = 1;
-	assert_true(duty_cycle_settle(&windows, (struct sampling_usage){ .cpu_ns = 1e4 }, 1e6) == 30);
+	assert_true(duty_cycle_window_weight(&duty_cycle, (struct sampling_usage){ .cpu_ns = 1e4 }, 1) == 0);
+	duty_cycle.first_sample_ns = 1;
+	assert_true(duty_cycle_window_weight(&duty_cycle, (struct sampling_usage){ .cpu_ns = 1e4 }, 1e6) == 30);
 }
 
 static void a_burst_leaves_hundreds_of_samples_and_a_storm_keeps_to_the_frequency(void **state)
@@ -104,59 +104,58 @@ static void a_burst_leaves_hundreds_of_samples_and_a_storm_keeps_to_the_frequenc
 	assert_int_equal(control.period, 1);
 }
 
-static void take(struct profile_builder *analysis, struct perf_record *trace)
+static void take(struct profile_builder *builder, struct perf_record *record)
 {
-	profile_builder_take(analysis, trace);
-	free(trace);
+	profile_builder_add(builder, record);
+	free(record);
 }
 
 /* Each lives for a millisecond. No task has ids this high. */
-static size_t bytes_after_threads(struct profile_builder *analysis, pid_t first, pid_t count)
+static size_t bytes_after_threads(struct profile_builder *builder, pid_t first, pid_t count)
 {
 	const pid_t pid = 1 << 23;
 
 	for (pid_t tid = pid + first; tid < pid + first + count; tid++) {
 		uint64_t time_ns = (uint64_t)(tid - pid) * NS_PER_MS;
 
-		take(analysis, perf_record_create(RECORD_COMM, pid, tid, time_ns, "worker"));
-		take(analysis, perf_record_create_sample(pid, tid, time_ns, &(struct sample){ .ip = 4096 }));
-		take(analysis, perf_record_create(RECORD_EXIT, pid, tid, time_ns, ""));
+		take(builder, perf_record_create(RECORD_COMM, pid, tid, time_ns, "worker"));
+		take(builder, perf_record_create_sample(pid, tid, time_ns, &(struct sample){ .ip = 4096 }));
+		take(builder, perf_record_create(RECORD_EXIT, pid, tid, time_ns, ""));
 	}
-	assert_true(analysis->tasks.threads.count < 3000);
-	return profile_bytes(analysis->tree.profile);
+	assert_true(builder->tasks.threads.count < 3000);
+	return profile_bytes(builder->tree.profile);
 }
 
 static void a_profile_levels_off_under_thread_churn_and_keeps_every_sample(void **state)
 {
-	struct dso_cache library = dso_cache_create();
-	struct profile_builder *analysis =
-		profile_builder_open(&(struct sampling){ .period = 1 }, &library, &(struct kallsyms){ 0 });
-	size_t bytes = bytes_after_threads(analysis, 1, 5000);
+	struct dso_cache dso_cache = dso_cache_create();
+	struct profile_builder *builder =
+		profile_builder_open(&(struct sampling){ .period = 1 }, &dso_cache, &(struct kallsyms){ 0 });
+	size_t bytes = bytes_after_threads(builder, 1, 5000);
 
-	assert_int_equal(bytes_after_threads(analysis, 5001, 20000), bytes);
-	assert_int_equal(analysis->tree.profile->samples, 25000);
-	profile_builder_close(analysis);
-	dso_cache_free(&library);
+	assert_int_equal(bytes_after_threads(builder, 5001, 20000), bytes);
+	assert_int_equal(builder->tree.profile->samples, 25000);
+	profile_builder_close(builder);
+	dso_cache_free(&dso_cache);
 }
 
 /* Whether a sample of the idle task with these callers is kept. */
 static bool keeps_idle_sample(const uint64_t *chain, size_t depth)
 {
-	struct dso_cache library = dso_cache_create();
+	struct dso_cache dso_cache = dso_cache_create();
 	struct elf_symbol functions[] = { { 0x1000, 0x100, "do_idle\0", .rank = 1 },
 		                          { 0x2000, 0x100, "handle_softirqs\0", .rank = 1 },
 		                          { 0x3000, 0x100, "other\0", .rank = 1 } };
 	struct kallsyms kallsyms = { (char[]){ "" }, .functions.symbols = { functions, 3, 3 } };
-	struct profile_builder *analysis =
-		profile_builder_open(&(struct sampling){ .event.is_clock = true }, &library, &kallsyms);
+	struct profile_builder *builder =
+		profile_builder_open(&(struct sampling){ .event.is_clock = true }, &dso_cache, &kallsyms);
 
-	take(analysis,
-	     perf_record_create_sample(0, 0, 1,
-	                               &(struct sample){ *chain, true, .kernel_depth = depth, .kernel_chain = chain }));
-	bool is_kept = analysis->tree.profile->samples;
+	take(builder, perf_record_create_sample(
+			      0, 0, 1, &(struct sample){ *chain, true, .kernel_depth = depth, .kernel_chain = chain }));
+	bool is_kept = builder->tree.profile->samples;
 
-	profile_builder_close(analysis);
-	dso_cache_free(&library);
+	profile_builder_close(builder);
+	dso_cache_free(&dso_cache);
 	return is_kept;
 }
 

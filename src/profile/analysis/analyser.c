@@ -13,22 +13,22 @@ enum {
 	UNREAD_UPDATES = 4 /* With this many, the reader is not looking, and gets no more copies of the profile. */
 };
 
-static const uint64_t patience_ns = 2 * NS_PER_SECOND;
+static const uint64_t join_timeout_ns = 2 * NS_PER_SECOND;
 
-enum errand_kind {
-	ERRAND_BEGIN,
-	ERRAND_FEED,
-	ERRAND_PUBLISH,
-	ERRAND_FORWARD,
-	ERRAND_READ_CODE,
-	ERRAND_JOB,
-	ERRAND_QUIT,
+enum analyser_request_kind {
+	REQUEST_BEGIN,
+	REQUEST_RECORDS,
+	REQUEST_PUBLISH,
+	REQUEST_FORWARD,
+	REQUEST_ANNOTATE,
+	REQUEST_JOB,
+	REQUEST_QUIT,
 };
 
-struct errand {
-	enum errand_kind kind;
+struct analyser_request {
+	enum analyser_request_kind kind;
 	struct sampling sampling;
-	struct vector traces;
+	struct vector records;
 	struct sampling_status status;
 	struct update update;
 	uint32_t symbol;
@@ -36,7 +36,7 @@ struct errand {
 };
 
 struct analyser {
-	struct mailbox *errands, *answers, *updates;
+	struct mailbox *requests, *finished_jobs, *updates;
 	pthread_t thread;
 	bool has_thread;
 	atomic_bool is_quitting;
@@ -44,9 +44,9 @@ struct analyser {
 	atomic_uint publications_due;
 
 	/* The thread's own. */
-	struct dso_cache library;
+	struct dso_cache dso_cache;
 	struct kallsyms kallsyms;
-	struct profile_builder *analysis;
+	struct profile_builder *builder;
 };
 
 static void post(struct analyser *analyser, struct update update)
@@ -54,15 +54,15 @@ static void post(struct analyser *analyser, struct update update)
 	mailbox_post(analyser->updates, alloc_copy(&update, sizeof update));
 }
 
-static void digest(struct analyser *analyser, struct vector *traces)
+static void add_records(struct analyser *analyser, struct vector *records)
 {
-	VECTOR_EACH (struct perf_record, trace, traces) {
+	VECTOR_EACH (struct perf_record, record, records) {
 		if (!analyser->is_quitting)
-			profile_builder_take(analyser->analysis, trace);
-		analyser->backlog -= trace->bytes;
-		free(trace);
+			profile_builder_add(analyser->builder, record);
+		analyser->backlog -= record->bytes;
+		free(record);
 	}
-	vector_free(traces);
+	vector_free(records);
 }
 
 static void publish(struct analyser *analyser, const struct sampling_status *status)
@@ -71,46 +71,46 @@ static void publish(struct analyser *analyser, const struct sampling_status *sta
 
 	if (!analyser->is_quitting && (!status->is_running || !can_wait))
 		post(analyser,
-		     (struct update){ UPDATE_PROFILE, .profile = profile_builder_publish(analyser->analysis, status) });
+		     (struct update){ UPDATE_PROFILE, .profile = profile_builder_publish(analyser->builder, status) });
 }
 
-static void read_code(struct analyser *analyser, const struct errand *errand)
+static void annotate(struct analyser *analyser, const struct analyser_request *request)
 {
-	struct call_tree *tree = &analyser->analysis->tree;
+	struct call_tree *tree = &analyser->builder->tree;
 
-	if (!analyser->is_quitting && tree->profile->sampling.id == errand->sampling.id)
-		post(analyser, (struct update){ UPDATE_CODE, .code = annotate_symbol(tree, errand->symbol) });
+	if (!analyser->is_quitting && tree->profile->sampling.id == request->sampling.id)
+		post(analyser, (struct update){ UPDATE_CODE, .code = annotate_symbol(tree, request->symbol) });
 }
 
 /* False after the last. */
-static bool run_errand(struct analyser *analyser, struct errand *errand)
+static bool run_request(struct analyser *analyser, struct analyser_request *request)
 {
-	switch (errand->kind) {
-	case ERRAND_BEGIN:
-		profile_builder_close(analyser->analysis);
-		dso_cache_make_room(&analyser->library);
-		analyser->analysis = profile_builder_open(&errand->sampling, &analyser->library, &analyser->kallsyms);
+	switch (request->kind) {
+	case REQUEST_BEGIN:
+		profile_builder_close(analyser->builder);
+		dso_cache_trim(&analyser->dso_cache);
+		analyser->builder = profile_builder_open(&request->sampling, &analyser->dso_cache, &analyser->kallsyms);
 		break;
-	case ERRAND_FEED:
-		digest(analyser, &errand->traces);
+	case REQUEST_RECORDS:
+		add_records(analyser, &request->records);
 		break;
-	case ERRAND_PUBLISH:
-		publish(analyser, &errand->status);
+	case REQUEST_PUBLISH:
+		publish(analyser, &request->status);
 		break;
-	case ERRAND_FORWARD:
-		post(analyser, errand->update);
+	case REQUEST_FORWARD:
+		post(analyser, request->update);
 		break;
-	case ERRAND_READ_CODE:
-		read_code(analyser, errand);
+	case REQUEST_ANNOTATE:
+		annotate(analyser, request);
 		break;
-	case ERRAND_JOB:
-		if (!analyser->analysis && dso_cache_is_crowded(&analyser->library))
-			dso_cache_make_room(&analyser->library);
+	case REQUEST_JOB:
+		if (!analyser->builder && dso_cache_is_crowded(&analyser->dso_cache))
+			dso_cache_trim(&analyser->dso_cache);
 		if (!analyser->is_quitting)
-			errand->job->run(errand->job, &analyser->library);
-		mailbox_post(analyser->answers, errand->job);
+			request->job->run(request->job, &analyser->dso_cache);
+		mailbox_post(analyser->finished_jobs, request->job);
 		break;
-	case ERRAND_QUIT:
+	case REQUEST_QUIT:
 		return false;
 	}
 	return true;
@@ -119,57 +119,58 @@ static bool run_errand(struct analyser *analyser, struct errand *errand)
 static void *analyse(void *argument)
 {
 	struct analyser *analyser = argument;
-	struct pollfd wait = { .fd = mailbox_fd(analyser->errands), .events = POLLIN };
+	struct pollfd wait = { .fd = mailbox_fd(analyser->requests), .events = POLLIN };
 
 	pthread_setname_np(pthread_self(), "pfmtop-analyse");
-	analyser->library = dso_cache_create();
-	for (bool goes_on = true; goes_on;) {
-		struct errand *errand = mailbox_take(analyser->errands);
+	analyser->dso_cache = dso_cache_create();
+	for (bool is_running = true; is_running;) {
+		struct analyser_request *request = mailbox_take(analyser->requests);
 
-		if (errand)
-			goes_on = run_errand(analyser, errand);
+		if (request)
+			is_running = run_request(analyser, request);
 		else
 			poll(&wait, 1, -1);
-		free(errand);
+		free(request);
 	}
-	profile_builder_close(analyser->analysis);
+	profile_builder_close(analyser->builder);
 	kallsyms_free(&analyser->kallsyms);
-	dso_cache_free(&analyser->library);
+	dso_cache_free(&analyser->dso_cache);
 	return NULL;
 }
 
-static void send_errand(struct analyser *analyser, const struct errand *errand)
+static void send_request(struct analyser *analyser, const struct analyser_request *request)
 {
-	mailbox_post(analyser->errands, alloc_copy(errand, sizeof *errand));
+	mailbox_post(analyser->requests, alloc_copy(request, sizeof *request));
 }
 
 struct analyser *analyser_create(struct mailbox *updates)
 {
-	struct mailbox *errands = mailbox_create();
-	struct mailbox *answers = errands ? mailbox_create() : NULL;
+	struct mailbox *requests = mailbox_create();
+	struct mailbox *finished_jobs = requests ? mailbox_create() : NULL;
 
-	if (answers)
-		return alloc_copy(&(struct analyser){ errands, answers, .updates = updates }, sizeof(struct analyser));
-	mailbox_destroy(errands);
+	if (finished_jobs)
+		return alloc_copy(&(struct analyser){ requests, finished_jobs, .updates = updates },
+		                  sizeof(struct analyser));
+	mailbox_destroy(requests);
 	return NULL;
 }
 
 bool analyser_destroy(struct analyser *analyser)
 {
-	struct timespec deadline = clock_to_timespec(clock_read(CLOCK_REALTIME) + patience_ns);
+	struct timespec deadline = clock_to_timespec(clock_read(CLOCK_REALTIME) + join_timeout_ns);
 
 	if (!analyser)
 		return true;
 	if (analyser->has_thread) {
 		analyser->is_quitting = true;
-		send_errand(analyser, &(struct errand){ .kind = ERRAND_QUIT });
+		send_request(analyser, &(struct analyser_request){ .kind = REQUEST_QUIT });
 		if (pthread_timedjoin_np(analyser->thread, NULL, &deadline) != 0)
 			return false;
 	}
-	for (struct analyser_job *job; (job = mailbox_take(analyser->answers));)
+	for (struct analyser_job *job; (job = mailbox_take(analyser->finished_jobs));)
 		job->discard(job);
-	mailbox_destroy(analyser->answers);
-	mailbox_destroy(analyser->errands);
+	mailbox_destroy(analyser->finished_jobs);
+	mailbox_destroy(analyser->requests);
 	free(analyser);
 	return true;
 }
@@ -186,14 +187,14 @@ static bool start_thread(struct analyser *analyser, struct error *err)
 bool analyser_begin(struct analyser *analyser, const struct sampling *sampling, struct error *err)
 {
 	if (start_thread(analyser, err))
-		send_errand(analyser, &(struct errand){ ERRAND_BEGIN, .sampling = *sampling });
+		send_request(analyser, &(struct analyser_request){ REQUEST_BEGIN, .sampling = *sampling });
 	return analyser->has_thread;
 }
 
 bool analyser_run(struct analyser *analyser, struct analyser_job *job, struct error *err)
 {
 	if (start_thread(analyser, err))
-		send_errand(analyser, &(struct errand){ ERRAND_JOB, .job = job });
+		send_request(analyser, &(struct analyser_request){ REQUEST_JOB, .job = job });
 	else
 		job->discard(job);
 	return analyser->has_thread;
@@ -201,17 +202,17 @@ bool analyser_run(struct analyser *analyser, struct analyser_job *job, struct er
 
 struct mailbox *analyser_finished_jobs(const struct analyser *analyser)
 {
-	return analyser->answers;
+	return analyser->finished_jobs;
 }
 
-void analyser_feed(struct analyser *analyser, struct vector *traces)
+void analyser_feed(struct analyser *analyser, struct vector *records)
 {
-	if (traces->count == 0)
+	if (records->count == 0)
 		return;
-	VECTOR_EACH (const struct perf_record, trace, traces)
-		analyser->backlog += trace->bytes;
-	send_errand(analyser, &(struct errand){ ERRAND_FEED, .traces = *traces });
-	*traces = (struct vector){ 0 };
+	VECTOR_EACH (const struct perf_record, record, records)
+		analyser->backlog += record->bytes;
+	send_request(analyser, &(struct analyser_request){ REQUEST_RECORDS, .records = *records });
+	*records = (struct vector){ 0 };
 }
 
 void analyser_publish(struct analyser *analyser, const struct sampling_status *status)
@@ -219,13 +220,13 @@ void analyser_publish(struct analyser *analyser, const struct sampling_status *s
 	if (status->is_running && analyser->publications_due > UNREAD_UPDATES)
 		return;
 	analyser->publications_due++;
-	send_errand(analyser, &(struct errand){ ERRAND_PUBLISH, .status = *status });
+	send_request(analyser, &(struct analyser_request){ REQUEST_PUBLISH, .status = *status });
 }
 
 void analyser_forward(struct analyser *analyser, struct update update)
 {
 	if (analyser->has_thread)
-		send_errand(analyser, &(struct errand){ ERRAND_FORWARD, .update = update });
+		send_request(analyser, &(struct analyser_request){ REQUEST_FORWARD, .update = update });
 	else
 		post(analyser, update);
 }
@@ -237,5 +238,6 @@ size_t analyser_backlog(struct analyser *analyser)
 
 void analyser_annotate(struct analyser *analyser, unsigned sampling_id, uint32_t symbol)
 {
-	send_errand(analyser, &(struct errand){ ERRAND_READ_CODE, .sampling.id = sampling_id, .symbol = symbol });
+	send_request(analyser,
+	             &(struct analyser_request){ REQUEST_ANNOTATE, .sampling.id = sampling_id, .symbol = symbol });
 }

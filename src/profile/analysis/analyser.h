@@ -10,7 +10,7 @@ struct dso_cache;
 
 /* Other work that needs binaries. It is the first member of what it works on. */
 struct analyser_job {
-	void (*run)(struct analyser_job *job, struct dso_cache *library);
+	void (*run)(struct analyser_job *job, struct dso_cache *dso_cache);
 	void (*discard)(struct analyser_job *job);
 };
 
@@ -25,7 +25,7 @@ bool analyser_destroy(struct analyser *analyser);
 /* One thread makes all of these calls, and they take effect in order. */
 bool analyser_begin(struct analyser *analyser, const struct sampling *sampling, struct error *err);
 /* Takes over the traces, and leaves the vector empty. */
-void analyser_feed(struct analyser *analyser, struct vector *traces);
+void analyser_feed(struct analyser *analyser, struct vector *records);
 void analyser_publish(struct analyser *analyser, const struct sampling_status *status);
 /* Takes over the job, even if it fails. Once done, the job is in the mailbox of answers, for its taker to discard. */
 bool analyser_run(struct analyser *analyser, struct analyser_job *job, struct error *err);

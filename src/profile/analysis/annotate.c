@@ -5,15 +5,15 @@
 #include "src/symbols/code/disassembly.h"
 #include "src/symbols/code/source_text.h"
 
-static void want(struct wanted_lines *wanted, const char *file, uint32_t line)
+static void add_wanted_line(struct wanted_lines *wanted, const char *file, uint32_t line)
 {
 	if (file)
 		ARRAY_PUSH(&wanted->lines, (struct wanted_line){ file, line, 0 });
 }
 
 /* The lines of the function's frames, its own first; and the addresses that are known to start an instruction. */
-static uint64_t survey(const struct profile *profile, uint32_t symbol, struct wanted_lines *wanted,
-                       struct symtab *starts)
+static uint64_t list_sampled_lines(const struct profile *profile, uint32_t symbol, struct wanted_lines *wanted,
+                                   struct symtab *starts)
 {
 	uint64_t some_address = 0;
 
@@ -22,7 +22,7 @@ static uint64_t survey(const struct profile *profile, uint32_t symbol, struct wa
 		     frame < profile->frames.items + profile->frames.count; frame++) {
 			if ((frame->inlined_into != 0) == inlined &&
 			    profile_outermost(profile, frame)->symbol == symbol) {
-				want(wanted, frame->file, frame->line);
+				add_wanted_line(wanted, frame->file, frame->line);
 				some_address = frame->address;
 			}
 		}
@@ -38,32 +38,32 @@ static uint64_t survey(const struct profile *profile, uint32_t symbol, struct wa
 	return some_address;
 }
 
-static void read_source(const struct dso *module, struct wanted_lines *wanted, struct annotation *code)
+static void read_source(const struct dso *dso, struct wanted_lines *wanted, struct annotation *annotation)
 {
-	for (size_t i = 0; i < code->instructions.count; i++)
-		want(wanted, code->instructions.items[i].file, code->instructions.items[i].line);
-	source_text_read(wanted, module, code);
+	for (size_t i = 0; i < annotation->instructions.count; i++)
+		add_wanted_line(wanted, annotation->instructions.items[i].file, annotation->instructions.items[i].line);
+	source_text_read(wanted, dso, annotation);
 }
 
 struct annotation *annotate_symbol(struct call_tree *tree, uint32_t symbol)
 {
 	const struct profile *profile = tree->profile;
-	struct dso *module = tree->origins.items[profile->symbols.items[symbol].module];
-	struct annotation *code = annotation_create(profile, symbol);
+	struct dso *dso = tree->dsos.items[profile->symbols.items[symbol].module];
+	struct annotation *annotation = annotation_create(profile, symbol);
 	struct wanted_lines wanted = { 0 };
 	struct symtab starts = { 0 };
 	struct elf_symbol function;
-	uint64_t address = survey(profile, symbol, &wanted, &starts);
-	bool has_code = module && address && dso_find_function(module, address, &function);
+	uint64_t address = list_sampled_lines(profile, symbol, &wanted, &starts);
+	bool has_code = dso && address && dso_find_function(dso, address, &function);
 
-	if (has_code && disassembly_read(module, &function, &starts, code))
-		read_source(module, &wanted, code);
-	if (code->lines.count == 0 && !*code->remark.message && module)
-		code->remark = module->remark;
-	if (code->lines.count == 0 && !*code->remark.message)
-		error_set(&code->remark, has_code ? "it has no line information; build it with -g"
-		                                  : "it is no single function; choose another row");
+	if (has_code && disassembly_read(dso, &function, &starts, annotation))
+		read_source(dso, &wanted, annotation);
+	if (annotation->lines.count == 0 && !*annotation->remark.message && dso)
+		annotation->remark = dso->remark;
+	if (annotation->lines.count == 0 && !*annotation->remark.message)
+		error_set(&annotation->remark, has_code ? "it has no line information; build it with -g"
+		                                        : "it is no single function; choose another row");
 	symtab_free(&starts);
 	free(wanted.lines.items);
-	return code;
+	return annotation;
 }

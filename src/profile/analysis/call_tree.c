@@ -8,25 +8,25 @@
 #include "src/symbols/runtimes/demangle.h"
 
 enum {
-	MOST_MODULES = UINT16_MAX,
-	MOST_LABELS = MOST_MODULES / 2, /* So that they leave room for the real ones. */
-	MOST_SYMBOLS = 300000,
-	MOST_FRAMES_KEPT = 500000,
-	MOST_NODES = 1000000,
-	MOST_STACKS = 200000,
+	MAX_MODULES = UINT16_MAX,
+	MAX_LABELS = MAX_MODULES / 2, /* So that they leave room for the real ones. */
+	MAX_SYMBOLS = 300000,
+	MAX_FRAMES_KEPT = 500000,
+	MAX_NODES = 1000000,
+	MAX_STACKS = 200000,
 	RESERVE = 100000, /* Of nodes and of stacks, beyond those limits, for stacks without their callers. */
 };
 
 void call_tree_open(struct call_tree *tree, const struct sampling *sampling)
 {
 	*tree = (struct call_tree){ .profile = profile_create(sampling) };
-	vector_push(&tree->origins, NULL);
+	vector_push(&tree->dsos, NULL);
 }
 
 void call_tree_close(struct call_tree *tree)
 {
 	profile_release(tree->profile);
-	vector_free(&tree->origins);
+	vector_free(&tree->dsos);
 	key_map_free(&tree->modules);
 	key_map_free(&tree->symbols_by_name);
 	key_map_free(&tree->symbols_by_address);
@@ -41,23 +41,23 @@ uint64_t call_tree_key(uint32_t module, uint64_t address)
 	return (uint64_t)module << 48 | (address & ((UINT64_C(1) << 48) - 1));
 }
 
-static uint32_t add_module(struct call_tree *tree, uint64_t key, const char *name, struct dso *origin)
+static uint32_t add_module(struct call_tree *tree, uint64_t key, const char *name, struct dso *dso)
 {
 	struct profile *profile = tree->profile;
 
-	if (profile->modules.count >= (origin ? MOST_MODULES : MOST_LABELS))
+	if (profile->modules.count >= (dso ? MAX_MODULES : MAX_LABELS))
 		return 0;
-	vector_push(&tree->origins, origin);
+	vector_push(&tree->dsos, dso);
 	ARRAY_PUSH(&profile->modules, (struct profile_module){ string_pool_intern(profile->names, name),
 	                                                       string_pool_intern(profile->names, "") });
 	return key_map_add(&tree->modules, key, profile->modules.count - 1);
 }
 
-uint32_t call_tree_module(struct call_tree *tree, struct dso *module)
+uint32_t call_tree_module(struct call_tree *tree, struct dso *dso)
 {
-	uint32_t found = key_map_find(&tree->modules, module->id);
+	uint32_t found = key_map_find(&tree->modules, dso->id);
 
-	return found ? found : add_module(tree, module->id, basename(module->path), module);
+	return found ? found : add_module(tree, dso->id, basename(dso->path), dso);
 }
 
 uint32_t call_tree_label(struct call_tree *tree, const char *name)
@@ -70,7 +70,7 @@ uint32_t call_tree_label(struct call_tree *tree, const char *name)
 
 bool call_tree_has_room(const struct call_tree *tree)
 {
-	return tree->profile->symbols.count < MOST_SYMBOLS && tree->profile->frames.count < MOST_FRAMES_KEPT;
+	return tree->profile->symbols.count < MAX_SYMBOLS && tree->profile->frames.count < MAX_FRAMES_KEPT;
 }
 
 uint32_t call_tree_add_symbol(struct call_tree *tree, enum symbol_kind kind, const char *name, uint32_t module)
@@ -104,7 +104,7 @@ uint32_t call_tree_symbol_at(struct call_tree *tree, enum symbol_kind kind, cons
 	if (*symbol->name) {
 		demangle(symbol->name, name);
 	} else {
-		elf_file_span(&((const struct dso *)tree->origins.items[module])->file, &start, &end);
+		elf_file_span(&((const struct dso *)tree->dsos.items[module])->file, &start, &end);
 		snprintf(name, sizeof name, "%.255s+0x%" PRIx64, tree->profile->modules.items[module].name,
 		         symbol->address - start);
 	}
@@ -121,7 +121,7 @@ uint32_t call_tree_add_frame(struct call_tree *tree, struct frame frame)
 static uint32_t enter_path(struct call_tree *tree, const uint32_t *frames, size_t depth, size_t reserve)
 {
 	struct profile *profile = tree->profile;
-	bool may_add = profile->nodes.count < MOST_NODES + reserve && profile->stacks.count < MOST_STACKS + reserve;
+	bool may_add = profile->nodes.count < MAX_NODES + reserve && profile->stacks.count < MAX_STACKS + reserve;
 	uint32_t node = 0;
 
 	while (depth-- > 0) {
@@ -142,7 +142,7 @@ static uint32_t enter_path(struct call_tree *tree, const uint32_t *frames, size_
 static uint32_t enter_stack(struct call_tree *tree, struct stack stack, size_t reserve)
 {
 	struct profile *profile = tree->profile;
-	bool may_add = profile->stacks.count < MOST_STACKS + reserve;
+	bool may_add = profile->stacks.count < MAX_STACKS + reserve;
 	uint64_t context_key = key_map_pair(stack.thread, stack.data_symbol * LEVEL_COUNT + stack.level);
 	uint32_t context = key_map_find(&tree->contexts, context_key);
 
@@ -172,14 +172,15 @@ uint32_t call_tree_stack(struct call_tree *tree, const uint32_t *frames, size_t 
 	return stack;
 }
 
-uint32_t call_tree_stack_with_datum(struct call_tree *tree, uint32_t stack, uint32_t datum)
+uint32_t call_tree_stack_with_data(struct call_tree *tree, uint32_t stack, uint32_t data_symbol)
 {
 	const struct stack *model = &tree->profile->stacks.items[stack];
 
-	return enter_stack(tree, (struct stack){ model->node, model->thread, datum, .level = model->level }, RESERVE);
+	return enter_stack(tree, (struct stack){ model->node, model->thread, data_symbol, .level = model->level },
+	                   RESERVE);
 }
 
-void call_tree_credit(struct call_tree *tree, uint32_t stack, struct weights weights)
+void call_tree_add_weights(struct call_tree *tree, uint32_t stack, struct weights weights)
 {
 	struct profile *profile = tree->profile;
 

@@ -8,7 +8,7 @@
 
 struct call_tree {
 	struct profile *profile;
-	struct vector origins; /* The module, or NULL, that stands behind each of the profile's. */
+	struct vector dsos; /* The module, or NULL, that stands behind each of the profile's. */
 	struct key_map modules, symbols_by_name, symbols_by_address, nodes, contexts, stacks, thread_pools;
 	uint64_t dropped, renames, threads;
 };
@@ -16,7 +16,7 @@ struct call_tree {
 void call_tree_open(struct call_tree *tree, const struct sampling *sampling);
 void call_tree_close(struct call_tree *tree);
 
-uint32_t call_tree_module(struct call_tree *tree, struct dso *module);
+uint32_t call_tree_module(struct call_tree *tree, struct dso *dso);
 /* A module that is only a name. */
 uint32_t call_tree_label(struct call_tree *tree, const char *name);
 
@@ -36,8 +36,8 @@ uint32_t call_tree_add_frame(struct call_tree *tree, struct frame frame);
 uint32_t call_tree_stack(struct call_tree *tree, const uint32_t *frames, size_t depth, uint32_t gap,
                          struct stack context);
 /* The same stack with another datum. 0 if there is no room for it. */
-uint32_t call_tree_stack_with_datum(struct call_tree *tree, uint32_t stack, uint32_t datum);
+uint32_t call_tree_stack_with_data(struct call_tree *tree, uint32_t stack, uint32_t data_symbol);
 
-void call_tree_credit(struct call_tree *tree, uint32_t stack, struct weights weights);
+void call_tree_add_weights(struct call_tree *tree, uint32_t stack, struct weights weights);
 /* The key of an address in a module. A kernel's addresses differ in their lower 48 bits too. */
 uint64_t call_tree_key(uint32_t module, uint64_t address);

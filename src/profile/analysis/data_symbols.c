@@ -7,8 +7,8 @@
 
 enum {
 	BELOW_STACK_POINTER = 4096,
-	LARGEST_FRAME = 8 << 20,
-	MOST_UNCHECKED = 20000,
+	MAX_FRAME_BYTES = 8 << 20,
+	MAX_PENDING = 20000,
 };
 
 static uint32_t named(struct call_tree *tree, const char *name, uint32_t module)
@@ -16,16 +16,16 @@ static uint32_t named(struct call_tree *tree, const char *name, uint32_t module)
 	return call_tree_named_symbol(tree, SYMBOL_DATA, name, module);
 }
 
-static uint32_t in_binary(struct call_tree *tree, struct dso_address spot)
+static uint32_t in_binary(struct call_tree *tree, struct dso_address location)
 {
-	uint32_t module = call_tree_module(tree, spot.dso);
-	const struct elf_symbol *variable = dso_find_variable(spot.dso, spot.address);
-	const GElf_Phdr *segment = elf_file_segment_at(&spot.dso->file, spot.address);
+	uint32_t module = call_tree_module(tree, location.dso);
+	const struct elf_symbol *variable = dso_find_variable(location.dso, location.address);
+	const GElf_Phdr *segment = elf_file_segment_at(&location.dso->file, location.address);
 	char name[NAME_SIZE];
 
 	if (variable && module)
 		return call_tree_symbol_at(tree, SYMBOL_DATA, variable, module);
-	snprintf(name, sizeof name, "[%s %s]", basename(spot.dso->path),
+	snprintf(name, sizeof name, "[%s %s]", basename(location.dso->path),
 	         !segment                  ? "bss"
 	         : segment->p_flags & PF_X ? "code"
 	         : segment->p_flags & PF_W ? "data"
@@ -54,86 +54,88 @@ static uint32_t in_mapping(struct call_tree *tree, const struct mapping *mapping
 	}
 }
 
-static uint32_t find(struct call_tree *tree, struct known_process *process, uint64_t address, uint64_t stack_pointer,
+static uint32_t find(struct call_tree *tree, struct process_entry *process, uint64_t address, uint64_t stack_pointer,
                      pid_t tid)
 {
 	if (!address)
 		return named(tree, "[no address]", 0);
 	if (address >> 55 & 1 || !process)
 		return named(tree, KERNEL_NAME, 0);
-	struct maps *space = &process->space;
+	struct maps *maps = &process->maps;
 
-	maps_note_stack(space, stack_pointer, tid);
+	maps_note_stack(maps, stack_pointer, tid);
 	/* The record of the main stack's growth follows the fault that makes it grow. */
-	if (!maps_find(space, address) && tid == space->pid &&
-	    address + BELOW_STACK_POINTER - stack_pointer < LARGEST_FRAME)
+	if (!maps_find(maps, address) && tid == maps->pid &&
+	    address + BELOW_STACK_POINTER - stack_pointer < MAX_FRAME_BYTES)
 		return named(tree, "[stack]", 0);
-	const struct mapping *mapping = maps_find_or_reload(space, address);
-	struct dso_address spot = maps_resolve_data(space, address);
+	const struct mapping *mapping = maps_find_or_reload(maps, address);
+	struct dso_address location = maps_resolve_data(maps, address);
 
-	return spot.dso ? in_binary(tree, spot) : mapping ? in_mapping(tree, mapping) : named(tree, UNKNOWN_NAME, 0);
+	return location.dso ? in_binary(tree, location)
+	       : mapping    ? in_mapping(tree, mapping)
+	                    : named(tree, UNKNOWN_NAME, 0);
 }
 
-uint32_t data_symbols_find(struct call_tree *tree, struct known_process *process, const struct perf_record *sample)
+uint32_t data_symbols_find(struct call_tree *tree, struct process_entry *process, const struct perf_record *sample)
 {
 	return find(tree, process, sample->sample.data_address, sample->sample.registers.values[REGISTER_SP],
 	            sample->tid);
 }
 
-void data_symbols_credit(struct call_tree *tree, struct known_process *process, const struct perf_record *sample,
-                         uint32_t stack, struct weights weights)
+void data_symbols_defer(struct call_tree *tree, struct process_entry *process, const struct perf_record *sample,
+                        uint32_t stack, struct weights weights)
 {
 	uint64_t address = sample->sample.data_address;
 
 	if (!process) {
-		call_tree_credit(tree, stack, weights);
+		call_tree_add_weights(tree, stack, weights);
 		return;
 	}
-	if (process->unchecked.count == MOST_UNCHECKED)
-		data_symbols_credit_unchecked(tree, process);
-	ARRAY_PUSH(&process->unchecked,
-	           (struct unchecked_sample){ address, sample->sample.registers.values[REGISTER_SP], sample->tid, stack,
-	                                      maps_find(&process->space, address), weights });
+	if (process->pending.count == MAX_PENDING)
+		data_symbols_flush(tree, process);
+	ARRAY_PUSH(&process->pending,
+	           (struct pending_sample){ address, sample->sample.registers.values[REGISTER_SP], sample->tid, stack,
+	                                    maps_find(&process->maps, address), weights });
 }
 
-void data_symbols_credit_unchecked(struct call_tree *tree, struct known_process *process)
+void data_symbols_flush(struct call_tree *tree, struct process_entry *process)
 {
-	for (size_t i = 0; i < process->unchecked.count; i++)
-		call_tree_credit(tree, process->unchecked.items[i].stack, process->unchecked.items[i].weights);
-	process->unchecked.count = 0;
+	for (size_t i = 0; i < process->pending.count; i++)
+		call_tree_add_weights(tree, process->pending.items[i].stack, process->pending.items[i].weights);
+	process->pending.count = 0;
 }
 
 /* For a sample whose address the maps have given to something else, of which there was no record. */
-static void correct(struct call_tree *tree, struct known_process *process, struct unchecked_sample *sample)
+static void correct(struct call_tree *tree, struct process_entry *process, struct pending_sample *sample)
 {
 	uint32_t before = tree->profile->stacks.items[sample->stack].data_symbol;
-	uint32_t datum = find(tree, process, sample->address, sample->stack_pointer, sample->tid);
+	uint32_t data_symbol = find(tree, process, sample->address, sample->stack_pointer, sample->tid);
 
-	if (datum == before || (!sample->mapping && before != named(tree, UNKNOWN_NAME, 0)))
+	if (data_symbol == before || (!sample->mapping && before != named(tree, UNKNOWN_NAME, 0)))
 		return;
 	/* Whether the sample came before or after the move is not known. */
-	uint32_t stack =
-		call_tree_stack_with_datum(tree, sample->stack, sample->mapping ? named(tree, "[remapped]", 0) : datum);
+	uint32_t stack = call_tree_stack_with_data(tree, sample->stack,
+	                                           sample->mapping ? named(tree, "[remapped]", 0) : data_symbol);
 
 	sample->stack = stack ? stack : sample->stack;
 }
 
-void data_symbols_check(struct call_tree *tree, struct task_table *tasks, const struct perf_record *maps)
+void data_symbols_verify(struct call_tree *tree, struct task_table *tasks, const struct perf_record *update)
 {
-	struct known_process *process = task_table_process(tasks, maps);
-	struct unchecked_sample *samples = process->unchecked.items;
+	struct process_entry *process = task_table_process(tasks, update);
+	struct pending_sample *samples = process->pending.items;
 	size_t count = 0;
 
-	for (size_t i = 0; i < process->unchecked.count; i++) {
-		if (maps_find(&process->space, samples[i].address) == samples[i].mapping)
+	for (size_t i = 0; i < process->pending.count; i++) {
+		if (maps_find(&process->maps, samples[i].address) == samples[i].mapping)
 			samples[count++] = samples[i];
 		else /* A record has told of the change, and so of its time. */
-			call_tree_credit(tree, samples[i].stack, samples[i].weights);
+			call_tree_add_weights(tree, samples[i].stack, samples[i].weights);
 	}
-	process->unchecked.count = count;
-	task_table_follow(tasks, maps);
+	process->pending.count = count;
+	task_table_apply(tasks, update);
 	for (size_t i = 0; i < count && call_tree_has_room(tree); i++)
-		if (maps_find(&process->space, samples[i].address) != samples[i].mapping)
+		if (maps_find(&process->maps, samples[i].address) != samples[i].mapping)
 			correct(tree, process, &samples[i]);
-	data_symbols_credit_unchecked(tree, process);
+	data_symbols_flush(tree, process);
 }

@@ -12,82 +12,82 @@
 #include "src/profile/analysis/thread_symbols.h"
 #include "src/symbols/unwind/unwind.h"
 
-#define CUT_NAME "[callers not found]"
+#define NOT_FOUND_NAME "[callers not found]"
 #define NOT_KEPT_NAME "[callers not kept]"
 
-struct path {
+struct frame_path {
 	size_t depth;
 	uint32_t frames[MAX_STACK_DEPTH + 1];
 	bool lacks_room;
 };
 
-static void catch_up(struct task_table *tasks, struct known_process *process)
+static void flush_process(struct task_table *tasks, struct process_entry *process)
 {
-	struct profile_builder *analysis = (struct profile_builder *)tasks;
+	struct profile_builder *builder = (struct profile_builder *)tasks;
 
-	symbolizer_catch_up(&analysis->namer, process);
-	data_symbols_credit_unchecked(&analysis->tree, process);
+	symbolizer_name_jit_frames(&builder->symbolizer, process);
+	data_symbols_flush(&builder->tree, process);
 }
 
-struct profile_builder *profile_builder_open(const struct sampling *sampling, struct dso_cache *library,
+struct profile_builder *profile_builder_open(const struct sampling *sampling, struct dso_cache *dso_cache,
                                              struct kallsyms *kallsyms)
 {
-	struct profile_builder *analysis = alloc_zeroed(1, sizeof *analysis);
+	struct profile_builder *builder = alloc_zeroed(1, sizeof *builder);
 
-	analysis->tasks = (struct task_table){ library, .on_end = catch_up };
-	analysis->namer = (struct symbolizer){ &analysis->tree, library, .kallsyms = kallsyms };
-	analysis->sees_whole_machine = procfs_sees_whole_machine();
-	call_tree_open(&analysis->tree, sampling);
-	analysis->not_kept = symbolizer_gap(&analysis->namer, NOT_KEPT_NAME);
-	return analysis;
+	builder->tasks = (struct task_table){ dso_cache, .on_end = flush_process };
+	builder->symbolizer = (struct symbolizer){ &builder->tree, dso_cache, .kallsyms = kallsyms };
+	builder->sees_whole_machine = procfs_sees_whole_machine();
+	call_tree_open(&builder->tree, sampling);
+	builder->not_kept = symbolizer_gap(&builder->symbolizer, NOT_KEPT_NAME);
+	return builder;
 }
 
-void profile_builder_close(struct profile_builder *analysis)
+void profile_builder_close(struct profile_builder *builder)
 {
-	if (!analysis)
+	if (!builder)
 		return;
-	task_table_free(&analysis->tasks);
-	symbolizer_free(&analysis->namer);
-	call_tree_close(&analysis->tree);
-	free(analysis);
+	task_table_free(&builder->tasks);
+	symbolizer_free(&builder->symbolizer);
+	call_tree_close(&builder->tree);
+	free(builder);
 }
 
-static void extend(struct path *path, uint32_t frame)
+static void extend(struct frame_path *path, uint32_t frame)
 {
 	path->lacks_room |= !frame;
 	if (!path->lacks_room)
 		path->frames[path->depth++] = frame;
 }
 
-static void add_kernel_frames(struct profile_builder *analysis, const struct sample *sample, struct path *path)
+static void add_kernel_frames(struct profile_builder *builder, const struct sample *sample, struct frame_path *path)
 {
-	const struct kallsyms *kallsyms = analysis->namer.kallsyms;
-	bool skips_scheduler = analysis->tree.profile->sampling.off_cpu;
+	const struct kallsyms *kallsyms = builder->symbolizer.kallsyms;
+	bool skips_scheduler = builder->tree.profile->sampling.off_cpu;
 
 	if (sample->in_guest)
-		extend(path, symbolizer_guest_frame(&analysis->namer));
+		extend(path, symbolizer_guest_frame(&builder->symbolizer));
 	if (!sample->in_kernel || sample->in_guest)
 		return;
-	kallsyms_load(analysis->namer.kallsyms);
+	kallsyms_load(builder->symbolizer.kallsyms);
 	for (size_t i = 0; i < max_u64(1, min_u64(sample->kernel_depth, MAX_STACK_DEPTH / 2)); i++) {
 		uint64_t address = i ? sample->kernel_chain[i] - 1 : sample->ip;
 
 		/* Every wait ends there, so the function that asked for it says more. */
 		skips_scheduler &= address >= kallsyms->scheduler_start && address < kallsyms->scheduler_end &&
 		                   i + 1 < sample->kernel_depth;
-		uint32_t frame = skips_scheduler ? 0 : symbolizer_kernel_frame(&analysis->namer, address);
-		const struct profile *profile = analysis->tree.profile;
+		uint32_t frame = skips_scheduler ? 0 : symbolizer_kernel_frame(&builder->symbolizer, address);
+		const struct profile *profile = builder->tree.profile;
 		bool is_unnamed = profile->symbols.items[profile->frames.items[frame].symbol].kind == SYMBOL_UNNAMED;
 
 		if (!skips_scheduler && !(is_unnamed && path->depth && frame == path->frames[path->depth - 1]))
 			extend(path, frame);
 	}
 	if (sample->chain_limit && sample->kernel_depth >= sample->chain_limit)
-		extend(path, symbolizer_gap(&analysis->namer, CUT_NAME));
+		extend(path, symbolizer_gap(&builder->symbolizer, NOT_FOUND_NAME));
 }
 
 /* Go's unwind rules do not mark where a goroutine's stack begins, or the scheduler's. */
-static bool is_a_start_in_go(const struct profile *profile, uint32_t frame)
+static bool is_go_stack_base(const struct profile *profile, uint32_t frame)
 {
 	static const char *const starts[] = { "goexit", "mstart", "mcall", "clone", "rt0_go" };
 	const struct frame *outermost = profile_outermost(profile, &profile->frames.items[frame]);
@@ -102,72 +102,75 @@ static bool is_a_start_in_go(const struct profile *profile, uint32_t frame)
 	return false;
 }
 
-static void add_user_frames(struct profile_builder *analysis, struct known_process *process,
-                            const struct sample *sample, struct path *path)
+static void add_user_frames(struct profile_builder *builder, struct process_entry *process, const struct sample *sample,
+                            struct frame_path *path)
 {
-	struct profile *profile = analysis->tree.profile;
-	struct callchain walk;
+	struct profile *profile = builder->tree.profile;
+	struct callchain callchain;
 
-	unwind(&process->space, sample, &walk);
+	unwind(&process->maps, sample, &callchain);
 	/* Its buffer had no room for a copy of the stack. */
-	if (walk.wholeness == STACK_UNJUDGED && sample_layout_wants_user_stack(&profile->sampling) && walk.depth)
-		walk.wholeness = STACK_CUT;
-	if (path->depth + walk.depth > MAX_STACK_DEPTH) {
-		walk.depth = MAX_STACK_DEPTH - path->depth;
-		walk.wholeness = STACK_CUT;
+	if (callchain.completeness == STACK_UNVERIFIED && sample_layout_wants_user_stack(&profile->sampling) &&
+	    callchain.depth)
+		callchain.completeness = STACK_BROKEN;
+	if (path->depth + callchain.depth > MAX_STACK_DEPTH) {
+		callchain.depth = MAX_STACK_DEPTH - path->depth;
+		callchain.completeness = STACK_BROKEN;
 	}
-	for (size_t i = 0; i < walk.depth; i++)
-		extend(path, walk.addresses[i] == SKIPPED_CALLERS
-		                     ? symbolizer_gap(&analysis->namer, CUT_NAME)
-		                     : symbolizer_user_frame(&analysis->namer, process, walk.addresses[i]));
-	if (walk.wholeness == STACK_CUT && path->depth && is_a_start_in_go(profile, path->frames[path->depth - 1]))
-		walk.wholeness = STACK_WHOLE;
-	if (walk.wholeness == STACK_CUT || walk.is_truncated)
-		extend(path, symbolizer_gap(&analysis->namer, CUT_NAME));
+	for (size_t i = 0; i < callchain.depth; i++)
+		extend(path, callchain.addresses[i] == SKIPPED_CALLERS
+		                     ? symbolizer_gap(&builder->symbolizer, NOT_FOUND_NAME)
+		                     : symbolizer_user_frame(&builder->symbolizer, process, callchain.addresses[i]));
+	if (callchain.completeness == STACK_BROKEN && path->depth &&
+	    is_go_stack_base(profile, path->frames[path->depth - 1]))
+		callchain.completeness = STACK_COMPLETE;
+	if (callchain.completeness == STACK_BROKEN || callchain.is_truncated)
+		extend(path, symbolizer_gap(&builder->symbolizer, NOT_FOUND_NAME));
 	/* A task that is exiting has no stack any more, which no way of building it would change. */
 	bool has_no_stack = sample->in_kernel && sample->registers.known && !sample->stack_bytes;
 
-	profile->unwound_stacks += walk.wholeness == STACK_WHOLE || (walk.wholeness == STACK_CUT && !has_no_stack);
-	profile->complete_stacks += walk.wholeness == STACK_WHOLE;
+	profile->unwound_stacks +=
+		callchain.completeness == STACK_COMPLETE || (callchain.completeness == STACK_BROKEN && !has_no_stack);
+	profile->complete_stacks += callchain.completeness == STACK_COMPLETE;
 }
 
 /* 0 if there is no room for it. */
-static uint32_t stack_of(struct profile_builder *analysis, struct known_thread *thread, const struct perf_record *trace)
+static uint32_t stack_of(struct profile_builder *builder, struct thread_entry *thread, const struct perf_record *record)
 {
-	const struct sample *sample = &trace->sample;
-	struct call_tree *tree = &analysis->tree;
+	const struct sample *sample = &record->sample;
+	struct call_tree *tree = &builder->tree;
 	bool has_user_part = !sample->in_kernel || sample->user_depth || sample->registers.known;
-	struct known_process *process =
-		has_user_part && trace->pid > 0 ? task_table_process(&analysis->tasks, trace) : NULL;
-	struct stack context = { .thread = thread_symbols_symbol(tree, &analysis->tasks, thread, trace->time_ns),
+	struct process_entry *process =
+		has_user_part && record->pid > 0 ? task_table_process(&builder->tasks, record) : NULL;
+	struct stack context = { .thread = thread_symbols_find(tree, &builder->tasks, thread, record->time_ns),
 		                 .level = sample->level };
-	struct path path;
+	struct frame_path path;
 
 	path.depth = path.lacks_room = 0;
-	add_kernel_frames(analysis, sample, &path);
+	add_kernel_frames(builder, sample, &path);
 	if (process)
-		add_user_frames(analysis, process, sample, &path);
+		add_user_frames(builder, process, sample, &path);
 	if (path.depth == 0)
-		extend(&path, symbolizer_unknown_frame(&analysis->namer));
+		extend(&path, symbolizer_unknown_frame(&builder->symbolizer));
 	if (path.depth == 0 || (tree->profile->sampling.with_data && !call_tree_has_room(tree)))
 		return 0;
 	if (tree->profile->sampling.with_data)
-		context.data_symbol = data_symbols_find(tree, process, trace);
+		context.data_symbol = data_symbols_find(tree, process, record);
 	if (path.lacks_room)
-		path.frames[path.depth++] = analysis->not_kept;
+		path.frames[path.depth++] = builder->not_kept;
 	tree->profile->shortened_stacks += path.lacks_room;
-	return call_tree_stack(tree, path.frames, path.depth, analysis->not_kept, context);
+	return call_tree_stack(tree, path.frames, path.depth, builder->not_kept, context);
 }
 
 /* A timer also meets the idle task. Its samples count only while it does the work of an interrupt. */
-static bool is_of_idle_loop(struct profile_builder *analysis, const struct perf_record *trace)
+static bool is_of_idle_loop(struct profile_builder *builder, const struct perf_record *record)
 {
-	const struct sample *sample = &trace->sample;
-	struct kallsyms *kallsyms = analysis->namer.kallsyms;
+	const struct sample *sample = &record->sample;
+	struct kallsyms *kallsyms = builder->symbolizer.kallsyms;
 	bool is_idle = false;
 
-	if (trace->tid != 0 || !sample->kernel_depth || sample->user_depth || sample->registers.known ||
-	    !sampling_measures_time(&analysis->tree.profile->sampling))
+	if (record->tid != 0 || !sample->kernel_depth || sample->user_depth || sample->registers.known ||
+	    !sampling_measures_time(&builder->tree.profile->sampling))
 		return false;
 	kallsyms_load(kallsyms);
 	for (size_t i = 0; i < sample->kernel_depth; i++) {
@@ -178,98 +181,98 @@ static bool is_of_idle_loop(struct profile_builder *analysis, const struct perf_
 		is_idle |= role == ROLE_IDLE;
 	}
 	/* In a PID namespace, the kernel's other threads have that id too. Without names they cannot be told apart. */
-	return is_idle || !kallsyms->functions.symbols.count || analysis->sees_whole_machine;
+	return is_idle || !kallsyms->functions.symbols.count || builder->sees_whole_machine;
 }
 
-static void take_sample(struct profile_builder *analysis, const struct perf_record *trace)
+static void take_sample(struct profile_builder *builder, const struct perf_record *record)
 {
-	if (is_of_idle_loop(analysis, trace))
+	if (is_of_idle_loop(builder, record))
 		return;
-	struct call_tree *tree = &analysis->tree;
-	struct known_thread *thread = task_table_thread(&analysis->tasks, trace->pid, trace->tid);
-	const struct sample *sample = &trace->sample;
-	uint32_t stack = stack_of(analysis, thread, trace);
-	struct weights weights = { 1, (double)max_u64(sample->period, 1) * (1 + sample->unsampled),
+	struct call_tree *tree = &builder->tree;
+	struct thread_entry *thread = task_table_thread(&builder->tasks, record->pid, record->tid);
+	const struct sample *sample = &record->sample;
+	uint32_t stack = stack_of(builder, thread, record);
+	struct weights weights = { 1, (double)max_u64(sample->period, 1) * (1 + sample->extra_weight),
 		                   .latency = (double)sample->latency, .latency_samples = sample->latency > 0 };
 
 	tree->dropped += !stack;
 	tree->profile->has_levels |= sample->level != LEVEL_UNKNOWN;
 	thread->blocked_since_ns = 0;
-	thread->wait_scale = 1 + sample->unsampled;
+	thread->wait_scale = 1 + sample->extra_weight;
 	if (tree->profile->sampling.off_cpu)
 		thread->waiting_stack = stack;
 	else if (stack && tree->profile->sampling.with_data)
-		data_symbols_credit(tree, id_map_find(&analysis->tasks.processes_by_id, trace->pid), trace, stack,
-		                    weights);
+		data_symbols_defer(tree, id_map_find(&builder->tasks.processes_by_id, record->pid), record, stack,
+		                   weights);
 	else if (stack)
-		call_tree_credit(tree, stack, weights);
+		call_tree_add_weights(tree, stack, weights);
 }
 
-static void credit_wait(struct profile_builder *analysis, struct known_thread *thread, uint64_t until_ns)
+static void add_wait_time(struct profile_builder *builder, struct thread_entry *thread, uint64_t until_ns)
 {
 	if (!thread->blocked_since_ns || until_ns <= thread->blocked_since_ns)
 		return;
-	call_tree_credit(
-		&analysis->tree, thread->waiting_stack,
+	call_tree_add_weights(
+		&builder->tree, thread->waiting_stack,
 		(struct weights){ .total = (double)(until_ns - thread->blocked_since_ns) * thread->wait_scale });
 	thread->blocked_since_ns = until_ns;
 }
 
-static void follow_wait(struct profile_builder *analysis, struct known_thread *thread, const struct perf_record *trace)
+static void follow_wait(struct profile_builder *builder, struct thread_entry *thread, const struct perf_record *record)
 {
-	if (trace->kind == RECORD_SWITCH_OUT && thread->waiting_stack) {
-		call_tree_credit(&analysis->tree, thread->waiting_stack, (struct weights){ .samples = 1 });
-		thread->blocked_since_ns = trace->time_ns;
+	if (record->kind == RECORD_SWITCH_OUT && thread->waiting_stack) {
+		call_tree_add_weights(&builder->tree, thread->waiting_stack, (struct weights){ .samples = 1 });
+		thread->blocked_since_ns = record->time_ns;
 		return;
 	}
-	if (trace->kind != RECORD_LOST)
-		credit_wait(analysis, thread, trace->time_ns);
+	if (record->kind != RECORD_LOST)
+		add_wait_time(builder, thread, record->time_ns);
 	thread->blocked_since_ns = thread->waiting_stack = 0;
 }
 
-void profile_builder_take(struct profile_builder *analysis, const struct perf_record *trace)
+void profile_builder_add(struct profile_builder *builder, const struct perf_record *record)
 {
-	enum record_kind kind = trace->kind;
+	enum record_kind kind = record->kind;
 
 	if (kind == RECORD_SAMPLE) {
-		take_sample(analysis, trace);
+		take_sample(builder, record);
 		return;
 	}
 	bool is_of_waits = kind == RECORD_SWITCH_OUT || kind == RECORD_SWITCH_IN || kind == RECORD_LOST;
 
 	if (kind == RECORD_MAPS_UPDATE)
-		data_symbols_check(&analysis->tree, &analysis->tasks, trace);
+		data_symbols_verify(&builder->tree, &builder->tasks, record);
 	else if (!is_of_waits)
-		task_table_follow(&analysis->tasks, trace);
-	struct known_thread *thread = id_map_find(&analysis->tasks.threads_by_id, trace->tid);
+		task_table_apply(&builder->tasks, record);
+	struct thread_entry *thread = id_map_find(&builder->tasks.threads_by_id, record->tid);
 
-	if (kind == RECORD_LOST && !trace->tid) {
-		VECTOR_EACH (struct known_thread, any, &analysis->tasks.threads)
-			follow_wait(analysis, any, trace);
+	if (kind == RECORD_LOST && !record->tid) {
+		VECTOR_EACH (struct thread_entry, any, &builder->tasks.threads)
+			follow_wait(builder, any, record);
 	} else if (thread && (is_of_waits || kind == RECORD_EXIT)) {
-		follow_wait(analysis, thread, trace);
+		follow_wait(builder, thread, record);
 	}
 	if (thread && (kind == RECORD_EXIT || kind == RECORD_EXEC))
-		thread_symbols_follow_name(&analysis->tree, &analysis->tasks, thread);
-	task_table_sweep(&analysis->tasks, trace->time_ns);
+		thread_symbols_rename(&builder->tree, &builder->tasks, thread);
+	task_table_sweep(&builder->tasks, record->time_ns);
 }
 
-struct profile *profile_builder_publish(struct profile_builder *analysis, const struct sampling_status *status)
+struct profile *profile_builder_publish(struct profile_builder *builder, const struct sampling_status *status)
 {
-	struct call_tree *tree = &analysis->tree;
+	struct call_tree *tree = &builder->tree;
 	struct profile *profile = tree->profile;
 
-	VECTOR_EACH (struct known_thread, thread, &analysis->tasks.threads) {
-		credit_wait(analysis, thread, status->end_ns);
-		thread_symbols_follow_name(tree, &analysis->tasks, thread);
+	VECTOR_EACH (struct thread_entry, thread, &builder->tasks.threads) {
+		add_wait_time(builder, thread, status->end_ns);
+		thread_symbols_rename(tree, &builder->tasks, thread);
 	}
-	VECTOR_EACH (struct known_process, process, &analysis->tasks.processes)
-		catch_up(&analysis->tasks, process);
-	task_table_sweep(&analysis->tasks, status->end_ns);
-	VECTOR_EACH (const struct dso, module, &tree->origins)
-		if (module)
-			profile->modules.items[module_index].remark =
-				string_pool_intern(profile->names, module->remark.message);
+	VECTOR_EACH (struct process_entry, process, &builder->tasks.processes)
+		flush_process(&builder->tasks, process);
+	task_table_sweep(&builder->tasks, status->end_ns);
+	VECTOR_EACH (const struct dso, dso, &tree->dsos)
+		if (dso)
+			profile->modules.items[dso_index].remark =
+				string_pool_intern(profile->names, dso->remark.message);
 	profile->status = *status;
 	profile->status.dropped += tree->dropped;
 	profile->time = clock_unix_seconds();

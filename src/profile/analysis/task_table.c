@@ -13,25 +13,25 @@
 /* A task still runs in the kernel after the record of its exit. */
 static const uint64_t after_exit_ns = NS_PER_SECOND;
 static const uint64_t check_period_ns = 10 * NS_PER_SECOND;
-static const uint64_t longest_rest_ns = 300 * NS_PER_SECOND;
+static const uint64_t max_idle_ns = 300 * NS_PER_SECOND;
 
-static void end_process(struct task_table *tasks, struct known_process *process)
+static void end_process(struct task_table *tasks, struct process_entry *process)
 {
 	tasks->on_end(tasks, process);
-	maps_close(&process->space);
+	maps_close(&process->maps);
 	perf_map_free(&process->perf_map);
 	key_map_free(&process->unnamed);
-	free(process->unchecked.items);
+	free(process->pending.items);
 }
 
-static void drop_process(struct task_table *tasks, struct known_process *process)
+static void drop_process(struct task_table *tasks, struct process_entry *process)
 {
-	id_map_remove(&tasks->processes_by_id, process->space.pid, process);
+	id_map_remove(&tasks->processes_by_id, process->maps.pid, process);
 	end_process(tasks, process);
 	free(process);
 }
 
-static void drop_thread(struct task_table *tasks, struct known_thread *thread)
+static void drop_thread(struct task_table *tasks, struct thread_entry *thread)
 {
 	id_map_remove(&tasks->threads_by_id, thread->tid, thread);
 	free(thread);
@@ -39,54 +39,54 @@ static void drop_thread(struct task_table *tasks, struct known_thread *thread)
 
 void task_table_free(struct task_table *tasks)
 {
-	VECTOR_EACH (struct known_process, process, &tasks->processes)
+	VECTOR_EACH (struct process_entry, process, &tasks->processes)
 		drop_process(tasks, process);
-	VECTOR_EACH (struct known_thread, thread, &tasks->threads)
+	VECTOR_EACH (struct thread_entry, thread, &tasks->threads)
 		drop_thread(tasks, thread);
 	vector_free(&tasks->processes);
 	vector_free(&tasks->threads);
 }
 
-static double unix_time_of(const struct perf_record *trace)
+static double unix_time_of(const struct perf_record *record)
 {
-	return clock_unix_seconds() - (double)delta_u64(trace->time_ns, clock_now()) / NS_PER_SECOND;
+	return clock_unix_seconds() - (double)delta_u64(record->time_ns, clock_now()) / NS_PER_SECOND;
 }
 
 /* With no mappings, in place of any earlier owner of the id. */
-static struct known_process *begin_process(struct task_table *tasks, const struct perf_record *trace)
+static struct process_entry *begin_process(struct task_table *tasks, const struct perf_record *record)
 {
-	struct known_process *process = id_map_find(&tasks->processes_by_id, trace->pid);
+	struct process_entry *process = id_map_find(&tasks->processes_by_id, record->pid);
 
 	if (process) {
 		end_process(tasks, process);
 	} else {
 		process = alloc_zeroed(1, sizeof *process);
 		vector_push(&tasks->processes, process);
-		id_map_put(&tasks->processes_by_id, trace->pid, process);
+		id_map_put(&tasks->processes_by_id, record->pid, process);
 	}
-	*process = (struct known_process){ .used_ns = trace->time_ns };
-	maps_open(&process->space, tasks->library, trace->pid, trace->tid);
-	perf_map_locate(&process->perf_map, trace->pid, trace->tid, unix_time_of(trace));
+	*process = (struct process_entry){ .used_ns = record->time_ns };
+	maps_open(&process->maps, tasks->dso_cache, record->pid, record->tid);
+	perf_map_locate(&process->perf_map, record->pid, record->tid, unix_time_of(record));
 	return process;
 }
 
-struct known_process *task_table_process(struct task_table *tasks, const struct perf_record *trace)
+struct process_entry *task_table_process(struct task_table *tasks, const struct perf_record *record)
 {
-	struct known_process *process = id_map_find(&tasks->processes_by_id, trace->pid);
+	struct process_entry *process = id_map_find(&tasks->processes_by_id, record->pid);
 
 	if (!process) {
-		process = begin_process(tasks, trace);
-		process->space.is_stale = true;
+		process = begin_process(tasks, record);
+		process->maps.is_stale = true;
 	}
-	process->used_ns = trace->time_ns;
-	process->space.tid = trace->tid;
+	process->used_ns = record->time_ns;
+	process->maps.tid = record->tid;
 	return process;
 }
 
-static struct known_thread *begin_thread(struct task_table *tasks, pid_t pid, pid_t tid, const char *name)
+static struct thread_entry *begin_thread(struct task_table *tasks, pid_t pid, pid_t tid, const char *name)
 {
-	struct known_thread *thread = id_map_find(&tasks->threads_by_id, tid);
-	struct known_thread fresh = { .pid = pid, .tid = tid };
+	struct thread_entry *thread = id_map_find(&tasks->threads_by_id, tid);
+	struct thread_entry fresh = { .pid = pid, .tid = tid };
 
 	text_copy_clean(fresh.name, sizeof fresh.name, name);
 	if (!thread) {
@@ -98,9 +98,9 @@ static struct known_thread *begin_thread(struct task_table *tasks, pid_t pid, pi
 	return thread;
 }
 
-struct known_thread *task_table_thread(struct task_table *tasks, pid_t pid, pid_t tid)
+struct thread_entry *task_table_thread(struct task_table *tasks, pid_t pid, pid_t tid)
 {
-	struct known_thread *thread = id_map_find(&tasks->threads_by_id, tid);
+	struct thread_entry *thread = id_map_find(&tasks->threads_by_id, tid);
 	struct thread_status status;
 
 	if (thread && thread->pid == pid)
@@ -111,79 +111,79 @@ struct known_thread *task_table_thread(struct task_table *tasks, pid_t pid, pid_
 	bool lives = task_acct_read_status(pid, tid, &status, NULL);
 
 	thread = begin_thread(tasks, pid, tid, lives ? status.name : "(exited)");
-	thread->born_ns = lives ? task_acct_start_ns(status.start_ticks) : clock_now();
+	thread->start_ns = lives ? task_acct_start_ns(status.start_ticks) : clock_now();
 	thread->exited_ns = lives || tid < 0 ? 0 : clock_now();
 	return thread;
 }
 
-static void rename_thread(struct task_table *tasks, const struct perf_record *trace)
+static void rename_thread(struct task_table *tasks, const struct perf_record *record)
 {
-	struct known_thread *thread = id_map_find(&tasks->threads_by_id, trace->tid);
+	struct thread_entry *thread = id_map_find(&tasks->threads_by_id, record->tid);
 
-	if (thread && thread->pid == trace->pid && !thread->exited_ns)
-		text_copy_clean(thread->name, sizeof thread->name, trace->text);
+	if (thread && thread->pid == record->pid && !thread->exited_ns)
+		text_copy_clean(thread->name, sizeof thread->name, record->text);
 	else
-		begin_thread(tasks, trace->pid, trace->tid, trace->text)->born_ns = trace->time_ns;
+		begin_thread(tasks, record->pid, record->tid, record->text)->start_ns = record->time_ns;
 }
 
-static void follow_birth(struct task_table *tasks, const struct perf_record *trace)
+static void apply_fork(struct task_table *tasks, const struct perf_record *record)
 {
-	struct known_process *parent = id_map_find(&tasks->processes_by_id, trace->parent.pid);
-	const char *name = task_table_thread(tasks, trace->parent.pid, trace->parent.tid)->name;
+	struct process_entry *parent = id_map_find(&tasks->processes_by_id, record->parent.pid);
+	const char *name = task_table_thread(tasks, record->parent.pid, record->parent.tid)->name;
 
-	begin_thread(tasks, trace->pid, trace->tid, name)->born_ns = trace->time_ns;
+	begin_thread(tasks, record->pid, record->tid, name)->start_ns = record->time_ns;
 	/* The new thread may map code before it has a sideband. */
-	if (parent && trace->pid == trace->parent.pid)
-		parent->space.is_stale = true;
-	if (trace->pid != trace->tid || trace->pid == trace->parent.pid)
+	if (parent && record->pid == record->parent.pid)
+		parent->maps.is_stale = true;
+	if (record->pid != record->tid || record->pid == record->parent.pid)
 		return;
-	struct known_process *child = begin_process(tasks, trace);
+	struct process_entry *child = begin_process(tasks, record);
 
 	if (parent)
-		maps_inherit(&child->space, &parent->space);
+		maps_inherit(&child->maps, &parent->maps);
 	else
-		child->space.is_stale = true;
+		child->maps.is_stale = true;
 }
 
-static void follow_exit(struct task_table *tasks, const struct perf_record *trace)
+static void apply_exit(struct task_table *tasks, const struct perf_record *record)
 {
-	struct known_thread *thread = id_map_find(&tasks->threads_by_id, trace->tid);
-	struct known_process *process = id_map_find(&tasks->processes_by_id, trace->tid);
+	struct thread_entry *thread = id_map_find(&tasks->threads_by_id, record->tid);
+	struct process_entry *process = id_map_find(&tasks->processes_by_id, record->tid);
 
 	if (thread)
-		thread->exited_ns = trace->time_ns;
+		thread->exited_ns = record->time_ns;
 	if (process)
-		process->exited_ns = trace->time_ns;
+		process->exited_ns = record->time_ns;
 }
 
-static void follow_loss(struct task_table *tasks, pid_t pid)
+static void mark_maps_stale(struct task_table *tasks, pid_t pid)
 {
-	VECTOR_EACH (struct known_process, process, &tasks->processes)
-		process->space.is_stale |= !pid || process->space.pid == pid;
+	VECTOR_EACH (struct process_entry, process, &tasks->processes)
+		process->maps.is_stale |= !pid || process->maps.pid == pid;
 }
 
-void task_table_follow(struct task_table *tasks, const struct perf_record *trace)
+void task_table_apply(struct task_table *tasks, const struct perf_record *record)
 {
-	double seen_at = unix_time_of(trace);
+	double seen_at = unix_time_of(record);
 
-	if (trace->kind == RECORD_MAPS_STALE)
-		follow_loss(tasks, trace->pid);
-	if (trace->pid <= 0 || trace->tid <= 0)
+	if (record->kind == RECORD_MAPS_STALE)
+		mark_maps_stale(tasks, record->pid);
+	if (record->pid <= 0 || record->tid <= 0)
 		return;
-	if (trace->kind == RECORD_EXEC)
-		begin_process(tasks, trace);
-	if (trace->kind == RECORD_EXEC || trace->kind == RECORD_COMM)
-		rename_thread(tasks, trace);
-	else if (trace->kind == RECORD_MMAP)
-		maps_add(&task_table_process(tasks, trace)->space, &trace->mmap, trace->text, seen_at);
-	else if (trace->kind == RECORD_MAPS)
-		maps_add_text(&begin_process(tasks, trace)->space, trace->text, seen_at);
-	else if (trace->kind == RECORD_MAPS_UPDATE)
-		maps_add_text(&task_table_process(tasks, trace)->space, trace->text, seen_at);
-	else if (trace->kind == RECORD_FORK)
-		follow_birth(tasks, trace);
-	else if (trace->kind == RECORD_EXIT)
-		follow_exit(tasks, trace);
+	if (record->kind == RECORD_EXEC)
+		begin_process(tasks, record);
+	if (record->kind == RECORD_EXEC || record->kind == RECORD_COMM)
+		rename_thread(tasks, record);
+	else if (record->kind == RECORD_MMAP)
+		maps_add(&task_table_process(tasks, record)->maps, &record->mmap, record->text, seen_at);
+	else if (record->kind == RECORD_MAPS)
+		maps_add_text(&begin_process(tasks, record)->maps, record->text, seen_at);
+	else if (record->kind == RECORD_MAPS_UPDATE)
+		maps_add_text(&task_table_process(tasks, record)->maps, record->text, seen_at);
+	else if (record->kind == RECORD_FORK)
+		apply_fork(tasks, record);
+	else if (record->kind == RECORD_EXIT)
+		apply_exit(tasks, record);
 }
 
 void task_table_sweep(struct task_table *tasks, uint64_t now_ns)
@@ -195,17 +195,17 @@ void task_table_sweep(struct task_table *tasks, uint64_t now_ns)
 	bool checks_threads = now_ns / check_period_ns != tasks->swept_ns / check_period_ns;
 
 	tasks->swept_ns = now_ns;
-	VECTOR_EACH (struct known_process, process, &tasks->processes) {
+	VECTOR_EACH (struct process_entry, process, &tasks->processes) {
 		/* The main thread may have exited alone. */
 		if (delta_u64(max_u64(process->used_ns, process->exited_ns), now_ns) >
-		    (process->exited_ns ? after_exit_ns : longest_rest_ns))
+		    (process->exited_ns ? after_exit_ns : max_idle_ns))
 			drop_process(tasks, process);
 		else
 			tasks->processes.items[kept++] = process;
 	}
 	tasks->processes.count = kept;
 	kept = 0;
-	VECTOR_EACH (struct known_thread, thread, &tasks->threads) {
+	VECTOR_EACH (struct thread_entry, thread, &tasks->threads) {
 		/* The record of its exit may have been lost. Signal 0 sends nothing. */
 		if (checks_threads && !thread->exited_ns && thread->tid > 0 && kill(thread->tid, 0) < 0 &&
 		    errno == ESRCH)

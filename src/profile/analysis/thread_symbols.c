@@ -3,23 +3,23 @@
 #include <string.h>
 
 enum {
-	MOST_RENAMES = 100000,
-	MOST_THREADS = 1000, /* That have a symbol from their first sample. */
-	MOST_BUSY_THREADS = 5000, /* With those that get one later. */
+	MAX_RENAMES = 100000,
+	MAX_THREADS = 1000, /* That have a symbol from their first sample. */
+	MAX_BUSY_THREADS = 5000, /* With those that get one later. */
 	BUSY_SAMPLES = 100,
-	MOST_POOLS = 1000,
+	MAX_POOLS = 1000,
 };
 
 static const uint64_t long_life_ns = 10 * NS_PER_SECOND;
 
-static const char *process_name(const struct task_table *tasks, const struct known_thread *thread)
+static const char *process_name(const struct task_table *tasks, const struct thread_entry *thread)
 {
-	const struct known_thread *main_thread = id_map_find(&tasks->threads_by_id, thread->pid);
+	const struct thread_entry *main_thread = id_map_find(&tasks->threads_by_id, thread->pid);
 
 	return main_thread && main_thread->pid == thread->pid ? main_thread->name : thread->name;
 }
 
-static void name_thread(struct call_tree *tree, struct task_table *tasks, const struct known_thread *thread)
+static void name_thread(struct call_tree *tree, struct task_table *tasks, const struct thread_entry *thread)
 {
 	uint32_t process = call_tree_label(tree, task_table_thread(tasks, thread->pid, thread->pid)->name);
 
@@ -28,10 +28,10 @@ static void name_thread(struct call_tree *tree, struct task_table *tasks, const 
 		                 thread->pid, thread->tid };
 }
 
-void thread_symbols_follow_name(struct call_tree *tree, struct task_table *tasks, const struct known_thread *thread)
+void thread_symbols_rename(struct call_tree *tree, struct task_table *tasks, const struct thread_entry *thread)
 {
 	if (thread->symbol && strcmp(tree->profile->symbols.items[thread->symbol].name, thread->name) != 0 &&
-	    tree->renames++ < MOST_RENAMES)
+	    tree->renames++ < MAX_RENAMES)
 		name_thread(tree, tasks, thread);
 }
 
@@ -44,7 +44,7 @@ static uint64_t hash(uint64_t sum, const char *text)
 }
 
 /* The short-lived threads of one name in a process, or the short-lived processes of one name. Its tid is 0. */
-static uint32_t pool_of(struct call_tree *tree, const struct task_table *tasks, const struct known_thread *thread)
+static uint32_t pool_of(struct call_tree *tree, const struct task_table *tasks, const struct thread_entry *thread)
 {
 	pid_t pid = thread->tid == thread->pid ? 0 : thread->pid;
 	uint64_t key = hash(hash((uint64_t)pid << 8, thread->name), process_name(tasks, thread));
@@ -52,7 +52,7 @@ static uint32_t pool_of(struct call_tree *tree, const struct task_table *tasks, 
 
 	if (symbol)
 		return symbol;
-	if (tree->thread_pools.count >= MOST_POOLS || !call_tree_has_room(tree))
+	if (tree->thread_pools.count >= MAX_POOLS || !call_tree_has_room(tree))
 		return call_tree_named_symbol(tree, SYMBOL_THREAD, "(other threads)", 0);
 	symbol = call_tree_add_symbol(tree, SYMBOL_THREAD, thread->name,
 	                              call_tree_label(tree, process_name(tasks, thread)));
@@ -60,14 +60,14 @@ static uint32_t pool_of(struct call_tree *tree, const struct task_table *tasks, 
 	return key_map_add(&tree->thread_pools, key, symbol);
 }
 
-uint32_t thread_symbols_symbol(struct call_tree *tree, struct task_table *tasks, struct known_thread *thread,
-                               uint64_t now_ns)
+uint32_t thread_symbols_find(struct call_tree *tree, struct task_table *tasks, struct thread_entry *thread,
+                             uint64_t now_ns)
 {
 	if (thread->symbol)
 		return thread->symbol;
-	bool has_earned_one = ++thread->pooled_samples > BUSY_SAMPLES || now_ns > thread->born_ns + long_life_ns;
+	bool is_notable = ++thread->pooled_samples > BUSY_SAMPLES || now_ns > thread->start_ns + long_life_ns;
 
-	if (tree->threads >= (has_earned_one ? MOST_BUSY_THREADS : MOST_THREADS) || !call_tree_has_room(tree))
+	if (tree->threads >= (is_notable ? MAX_BUSY_THREADS : MAX_THREADS) || !call_tree_has_room(tree))
 		return pool_of(tree, tasks, thread);
 	tree->threads++;
 	thread->symbol = call_tree_add_symbol(tree, SYMBOL_THREAD, "", 0);

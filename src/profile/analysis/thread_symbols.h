@@ -5,7 +5,7 @@
 #include "src/profile/analysis/task_table.h"
 
 /* For a sample. Once there are many, a young thread with few samples shares a symbol with the others of its name. */
-uint32_t thread_symbols_symbol(struct call_tree *tree, struct task_table *tasks, struct known_thread *thread,
-                               uint64_t now_ns);
+uint32_t thread_symbols_find(struct call_tree *tree, struct task_table *tasks, struct thread_entry *thread,
+                             uint64_t now_ns);
 /* Gives its symbol its present name. Not for each renaming: some servers name a thread for each request. */
-void thread_symbols_follow_name(struct call_tree *tree, struct task_table *tasks, const struct known_thread *thread);
+void thread_symbols_rename(struct call_tree *tree, struct task_table *tasks, const struct thread_entry *thread);

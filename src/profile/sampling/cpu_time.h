@@ -26,16 +26,17 @@ struct cpu_time_totals {
 
 /* All of a newborn task's time counts; of another, only what follows. */
 struct cpu_time_meter cpu_time_open(pid_t pid, pid_t tid, bool is_newborn);
-/* Adds to `use` what it has used since the last reading. Returns whether that was anything. */
-bool cpu_time_read(struct cpu_time_meter *exposure, struct cpu_time_totals *use);
-void cpu_time_close(const struct cpu_time_meter *exposure, struct cpu_time_totals *use);
-/* Its CPU time so far, with that of the target's children that it has waited for. Without any, `use` stays as it is. */
-uint64_t cpu_time_so_far_ns(struct cpu_time_meter *exposure, struct cpu_time_totals *use);
+/* Adds to `totals` what it has used since the last reading. Returns whether that was anything. */
+bool cpu_time_read(struct cpu_time_meter *cpu_time, struct cpu_time_totals *totals);
+void cpu_time_close(const struct cpu_time_meter *cpu_time, struct cpu_time_totals *totals);
+/* Its CPU time so far, with that of the target's children that it has waited for. Without any, `totals` stays as it is.
+ */
+uint64_t cpu_time_so_far_ns(struct cpu_time_meter *cpu_time, struct cpu_time_totals *totals);
 /* With the children that were too short to be followed. */
-struct cpu_time cpu_time_total(const struct cpu_time_totals *use);
+struct cpu_time cpu_time_total(const struct cpu_time_totals *totals);
 /* The time for which these CPUs have worked since the boot. The list is sorted. */
 uint64_t cpu_time_of_cpus_ns(const struct id_list *cpus);
 
 /* Fills in the status's shares. The event was on for `covered_ns` of the time used. */
-void cpu_time_judge(struct cpu_time used, double covered_ns, const struct sampling *sampling,
-                    struct sampling_status *status);
+void cpu_time_set_coverage(struct cpu_time used, double covered_ns, const struct sampling *sampling,
+                           struct sampling_status *status);

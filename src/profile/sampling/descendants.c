@@ -54,7 +54,7 @@ void descendants_sweep(struct descendants *descendants, uint64_t oldest_ns)
 		return;
 	descendants->swept_ns = now_ns;
 	VECTOR_EACH (struct descendant, descendant, &descendants->all) {
-		if (descendant->born_ns < oldest_ns ||
+		if (descendant->forked_ns < oldest_ns ||
 		    (descendant->exited_ns && descendant->exited_ns + sweep_period_ns < now_ns))
 			forget(descendants, descendant);
 		if (!descendant->tid) {

@@ -14,7 +14,7 @@ struct descendant {
 	pid_t tid;
 	pid_t payer; /* Its nearest ancestor that is followed, whose budget bears its cost until it is followed too. */
 	struct sampled_process *owner; /* Whose events it has inherited; NULL while the CPUs are sampled. */
-	uint64_t born_ns, exited_ns;
+	uint64_t forked_ns, exited_ns;
 };
 
 struct descendants {

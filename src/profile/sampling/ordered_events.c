@@ -9,88 +9,88 @@ enum {
 	LIMIT = 64 << 20, /* What gives samples their meaning goes last. */
 };
 
-static size_t waiting_bytes(const struct ordered_events *outbox)
+static size_t waiting_bytes(const struct ordered_events *queue)
 {
-	return outbox->bytes + analyser_backlog(outbox->analyser);
+	return queue->bytes + analyser_backlog(queue->analyser);
 }
 
-static void keep(struct ordered_events *outbox, struct perf_record *trace)
+static void keep(struct ordered_events *queue, struct perf_record *record)
 {
-	trace->order = outbox->next_order++;
-	outbox->bytes += trace->bytes;
-	vector_push(&outbox->traces, trace);
+	record->order = queue->next_order++;
+	queue->bytes += record->bytes;
+	vector_push(&queue->records, record);
 }
 
-void ordered_events_add(struct ordered_events *outbox, struct perf_record *trace)
+void ordered_events_add(struct ordered_events *queue, struct perf_record *record)
 {
 	bool is_of_samples =
-		trace->kind == RECORD_SAMPLE || trace->kind == RECORD_SWITCH_OUT || trace->kind == RECORD_SWITCH_IN;
+		record->kind == RECORD_SAMPLE || record->kind == RECORD_SWITCH_OUT || record->kind == RECORD_SWITCH_IN;
 
-	if (waiting_bytes(outbox) < (is_of_samples ? SAMPLES_LIMIT : LIMIT)) {
-		keep(outbox, trace);
+	if (waiting_bytes(queue) < (is_of_samples ? SAMPLES_LIMIT : LIMIT)) {
+		keep(queue, record);
 		return;
 	}
-	if (is_of_samples && !outbox->lost_waits)
-		keep(outbox, perf_record_create(RECORD_LOST, 0, 0, trace->time_ns, ""));
-	outbox->dropped += trace->kind == RECORD_SAMPLE;
-	outbox->lost_waits |= is_of_samples;
-	outbox->lost_mappings |= !is_of_samples;
-	free(trace);
+	if (is_of_samples && !queue->lost_waits)
+		keep(queue, perf_record_create(RECORD_LOST, 0, 0, record->time_ns, ""));
+	queue->dropped += record->kind == RECORD_SAMPLE;
+	queue->lost_waits |= is_of_samples;
+	queue->lost_mappings |= !is_of_samples;
+	free(record);
 }
 
-bool ordered_events_is_due(const struct ordered_events *outbox)
+bool ordered_events_is_due(const struct ordered_events *queue)
 {
-	return outbox->bytes >= outbox->held_bytes + DUE_BYTES;
+	return queue->bytes >= queue->held_bytes + DUE_BYTES;
 }
 
-bool ordered_events_is_congested(const struct ordered_events *outbox)
+bool ordered_events_is_congested(const struct ordered_events *queue)
 {
-	return waiting_bytes(outbox) >= CONGESTED_BYTES;
+	return waiting_bytes(queue) >= CONGESTED_BYTES;
 }
 
-uint64_t ordered_events_count_window(const struct ordered_events *outbox, uint64_t window)
+uint64_t ordered_events_count_window(const struct ordered_events *queue, uint64_t window)
 {
 	uint64_t count = 0;
 
-	VECTOR_EACH (const struct perf_record, trace, &outbox->traces)
-		count += trace->window == window;
+	VECTOR_EACH (const struct perf_record, record, &queue->records)
+		count += record->window == window;
 	return count;
 }
 
-void ordered_events_scale_window(struct ordered_events *outbox, uint64_t window, double unsampled)
+void ordered_events_scale_window(struct ordered_events *queue, uint64_t window, double extra_weight)
 {
-	VECTOR_EACH (struct perf_record, trace, &outbox->traces)
-		if (trace->window == window)
-			trace->sample.unsampled = unsampled;
+	VECTOR_EACH (struct perf_record, record, &queue->records)
+		if (record->window == window)
+			record->sample.extra_weight = extra_weight;
 }
 
-void ordered_events_send(struct ordered_events *outbox, uint64_t until_ns)
+void ordered_events_send(struct ordered_events *queue, uint64_t until_ns)
 {
 	struct vector later = { 0 };
 	size_t ready = 0;
 
-	if (outbox->lost_mappings && waiting_bytes(outbox) < LIMIT) {
-		keep(outbox, perf_record_create(RECORD_MAPS_STALE, 0, 0, until_ns, ""));
-		outbox->lost_mappings = false;
+	if (queue->lost_mappings && waiting_bytes(queue) < LIMIT) {
+		keep(queue, perf_record_create(RECORD_MAPS_STALE, 0, 0, until_ns, ""));
+		queue->lost_mappings = false;
 	}
 	/* A wait that began between two drops may have ended unseen. */
-	if (outbox->lost_waits && waiting_bytes(outbox) < LIMIT) {
-		keep(outbox, perf_record_create(RECORD_LOST, 0, 0, until_ns, ""));
-		outbox->lost_waits = false;
+	if (queue->lost_waits && waiting_bytes(queue) < LIMIT) {
+		keep(queue, perf_record_create(RECORD_LOST, 0, 0, until_ns, ""));
+		queue->lost_waits = false;
 	}
-	ARRAY_SORT(&outbox->traces, perf_record_compare);
-	outbox->bytes = 0;
-	VECTOR_EACH (struct perf_record, trace, &outbox->traces) {
-		if (trace->time_ns <= until_ns) {
+	ARRAY_SORT(&queue->records, perf_record_compare);
+	queue->bytes = 0;
+	VECTOR_EACH (struct perf_record, record, &queue->records) {
+		if (record->time_ns <= until_ns) {
 			ready++;
 		} else {
-			vector_push(&later, trace);
-			outbox->bytes += trace->bytes;
+			vector_push(&later, record);
+			queue->bytes += record->bytes;
 		}
 	}
-	outbox->held_bytes = outbox->bytes;
-	outbox->traces.count = ready;
-	analyser_feed(outbox->analyser, &outbox->traces);
-	vector_free(&outbox->traces);
-	outbox->traces = later;
+	queue->held_bytes = queue->bytes;
+	queue->records.count = ready;
+	analyser_feed(queue->analyser, &queue->records);
+	vector_free(&queue->records);
+	queue->records = later;
 }

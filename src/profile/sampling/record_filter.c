@@ -9,198 +9,200 @@ enum {
 	CHURN_EXITS = 2 /* After so many exits of its threads, a process is taken to have short-lived ones. */
 };
 
-struct sampled_process *record_filter_owner_of(const struct sampler_state *common, pid_t tid)
+struct sampled_process *record_filter_owner_of(const struct sampler_state *state, pid_t tid)
 {
-	const struct descendant *descendant = descendants_find(&common->descendants, tid);
+	const struct descendant *descendant = descendants_find(&state->descendants, tid);
 
 	return descendant && !descendant->exited_ns ? descendant->owner : NULL;
 }
 
 /* While the CPUs are sampled. A task outside our PID namespace has the id 0. */
-static bool is_of_target(const struct sampler_state *common, pid_t pid)
+static bool is_of_target(const struct sampler_state *state, pid_t pid)
 {
-	if (common->setup.takes_every_task)
+	if (state->setup.takes_every_task)
 		return pid > 0 && pid != getpid();
-	return sampled_process_have_process(&common->subjects, pid) || descendants_find(&common->descendants, pid);
+	return sampled_process_has_pid(&state->processes, pid) || descendants_find(&state->descendants, pid);
 }
 
-static bool wants_sample(struct record_sink *taker, pid_t pid, pid_t tid, uint64_t time_ns)
+static bool wants_sample(struct record_sink *sink, pid_t pid, pid_t tid, uint64_t time_ns)
 {
-	struct sampler_state *common = (struct sampler_state *)taker;
+	struct sampler_state *state = (struct sampler_state *)sink;
 
-	if (common->draining->pid)
+	if (state->draining->pid)
 		return true;
 	/* A task's birth is in its parent's ring before its first sample is in any. */
-	if (!common->knows_births)
-		record_filter_catch_up(common);
-	common->knows_births = true;
-	common->all_cpus.activity.samples += common->method != METHOD_THREADS && pid != 0;
-	if (common->method != METHOD_TARGET_ON_CPUS)
+	if (!state->has_drained_forks)
+		record_filter_drain_sidebands(state);
+	state->has_drained_forks = true;
+	state->all_cpus.counts.samples += state->method != METHOD_THREADS && pid != 0;
+	if (state->method != METHOD_TARGET_ON_CPUS)
 		return true;
-	const struct sampled_process *subject = sampled_process_find(&common->subjects, pid, tid);
+	const struct sampled_process *process = sampled_process_find(&state->processes, pid, tid);
 
-	return subject ? time_ns >= subject->since_ns : !common->setup.by_thread && is_of_target(common, pid);
+	return process ? time_ns >= process->since_ns : !state->setup.by_thread && is_of_target(state, pid);
 }
 
 /* Or NULL. */
-static struct sampled_process *payer_of(const struct sampler_state *common, pid_t pid, pid_t tid)
+static struct sampled_process *payer_of(const struct sampler_state *state, pid_t pid, pid_t tid)
 {
-	struct sampled_process *subject = sampled_process_find(&common->subjects, pid, tid);
-	const struct descendant *descendant = subject ? NULL : descendants_find(&common->descendants, tid);
+	struct sampled_process *process = sampled_process_find(&state->processes, pid, tid);
+	const struct descendant *descendant = process ? NULL : descendants_find(&state->descendants, tid);
 
 	if (!descendant)
-		return subject;
-	subject = sampled_process_find(&common->subjects, descendant->payer, descendant->payer);
-	return subject ? subject : descendant->owner;
+		return process;
+	process = sampled_process_find(&state->processes, descendant->payer, descendant->payer);
+	return process ? process : descendant->owner;
 }
 
 /* A thread whose new tasks would be missed is to pass its event on to them. */
-static void note_birth(struct sampler_state *common, const struct perf_record *birth)
+static void note_fork(struct sampler_state *state, const struct perf_record *fork_record)
 {
-	struct sample_source *parent = id_map_find(&common->by_tid, birth->parent.tid);
-	bool is_process = birth->pid != birth->parent.pid;
+	struct sample_source *parent = id_map_find(&state->by_tid, fork_record->parent.tid);
+	bool is_process = fork_record->pid != fork_record->parent.pid;
 
-	if (!parent || !parent->subject || common->setup.by_thread || (is_process && !common->setup.follows_children))
+	if (!parent || !parent->process || state->setup.by_thread || (is_process && !state->setup.follows_children))
 		return;
-	parent->subject->exposure.has_children |= is_process;
-	if (parent->creates_tasks || (!is_process && parent->subject->thread_exits < CHURN_EXITS))
+	parent->process->cpu_time.has_children |= is_process;
+	if (parent->creates_tasks || (!is_process && parent->process->thread_exits < CHURN_EXITS))
 		return;
-	parent->creates_tasks = common->needs_review = true;
+	parent->creates_tasks = state->needs_inheritance = true;
 }
 
-static void take_task_record(struct sampler_state *common, struct perf_record *trace)
+static void take_task_record(struct sampler_state *state, struct perf_record *record)
 {
-	bool is_birth = trace->kind == RECORD_FORK;
-	struct sampled_process *payer = is_birth ? payer_of(common, trace->parent.pid, trace->parent.tid)
-	                                         : payer_of(common, trace->pid, trace->tid);
-	struct sampled_process *subject = sampled_process_find(&common->subjects, trace->pid, trace->tid);
+	bool is_fork = record->kind == RECORD_FORK;
+	struct sampled_process *payer = is_fork ? payer_of(state, record->parent.pid, record->parent.tid)
+	                                        : payer_of(state, record->pid, record->tid);
+	struct sampled_process *process = sampled_process_find(&state->processes, record->pid, record->tid);
 
-	if (is_birth)
-		note_birth(common, trace);
+	if (is_fork)
+		note_fork(state, record);
 	if (payer) {
-		payer->activity.records++;
-		payer->activity.births += is_birth && record_filter_owner_of(common, trace->tid);
+		payer->counts.records++;
+		payer->counts.forks += is_fork && record_filter_owner_of(state, record->tid);
 	}
-	if (subject && trace->kind == RECORD_EXEC)
-		subject->since_ns = min_u64(subject->since_ns, trace->time_ns);
-	if (subject && trace->kind == RECORD_EXIT) {
-		subject->thread_exits++;
-		subject->activity.has_lost_threads = true;
+	if (process && record->kind == RECORD_EXEC)
+		process->since_ns = min_u64(process->since_ns, record->time_ns);
+	if (process && record->kind == RECORD_EXIT) {
+		process->thread_exits++;
+		process->counts.has_lost_threads = true;
 	}
-	ordered_events_add(&common->outbox, trace);
+	ordered_events_add(&state->queue, record);
 }
 
-static void take_sample(struct sampler_state *common, struct perf_record *trace)
+static void take_sample(struct sampler_state *state, struct perf_record *record)
 {
-	struct sampled_process *sampled = common->draining->subject; /* The one whose event it is. */
-	struct sampled_process *subject = sampled_process_find(&common->subjects, trace->pid, trace->tid);
+	struct sampled_process *sampled = state->draining->process; /* The one whose event it is. */
+	struct sampled_process *process = sampled_process_find(&state->processes, record->pid, record->tid);
 
-	if (subject)
-		subject->has_new_samples = true;
-	if (common->method != METHOD_THREADS) {
-		sampled = &common->all_cpus;
+	if (process)
+		process->has_new_samples = true;
+	if (state->method != METHOD_THREADS) {
+		sampled = &state->all_cpus;
 	} else {
-		const struct descendant *descendant = descendants_find(&common->descendants, trace->tid);
-		struct sampled_process *payer = sampled ? sampled : payer_of(common, trace->pid, trace->tid);
+		const struct descendant *descendant = descendants_find(&state->descendants, record->tid);
+		struct sampled_process *payer = sampled ? sampled : payer_of(state, record->pid, record->tid);
 
 		/* The waits of a thread that is followed are paid for with its context switches. */
-		if (payer && !(common->sampling.off_cpu && id_map_find(&common->by_tid, trace->tid)))
-			payer->activity.samples++;
+		if (payer && !(state->sampling.off_cpu && id_map_find(&state->by_tid, record->tid)))
+			payer->counts.samples++;
 		if (!sampled && descendant)
 			sampled = descendant->owner;
 	}
-	trace->window = sampled ? sampled->window : 0;
-	if (trace->window && (!sampled->windows.first_sample_ns || trace->time_ns < sampled->windows.first_sample_ns))
-		sampled->windows.first_sample_ns = trace->time_ns;
-	ordered_events_add(&common->outbox, trace);
+	record->window = sampled ? sampled->window : 0;
+	if (record->window &&
+	    (!sampled->duty_cycle.first_sample_ns || record->time_ns < sampled->duty_cycle.first_sample_ns))
+		sampled->duty_cycle.first_sample_ns = record->time_ns;
+	ordered_events_add(&state->queue, record);
 }
 
-static void take(struct record_sink *taker, struct perf_record *trace)
+static void take(struct record_sink *sink, struct perf_record *record)
 {
-	struct sampler_state *common = (struct sampler_state *)taker;
+	struct sampler_state *state = (struct sampler_state *)sink;
 
-	if (trace->kind == RECORD_SAMPLE) {
-		take_sample(common, trace);
-	} else if (trace->kind == RECORD_SWITCH_OUT || trace->kind == RECORD_SWITCH_IN || trace->kind == RECORD_LOST) {
-		ordered_events_add(&common->outbox, trace);
-	} else if (common->draining->pid) {
-		take_task_record(common, trace);
+	if (record->kind == RECORD_SAMPLE) {
+		take_sample(state, record);
+	} else if (record->kind == RECORD_SWITCH_OUT || record->kind == RECORD_SWITCH_IN ||
+	           record->kind == RECORD_LOST) {
+		ordered_events_add(&state->queue, record);
+	} else if (state->draining->pid) {
+		take_task_record(state, record);
 	} else {
-		trace->order = common->outbox.next_order++;
-		vector_push(&common->cpu_traces, trace);
+		record->order = state->queue.next_order++;
+		vector_push(&state->cpu_records, record);
 	}
 }
 
-void record_filter_open(struct sampler_state *common)
+void record_filter_open(struct sampler_state *state)
 {
-	common->intake = (struct record_sink){ take, wants_sample };
+	state->sink = (struct record_sink){ take, wants_sample };
 }
 
-static void follow_inheritance(struct sampler_state *common, const struct perf_record *trace)
+static void follow_inheritance(struct sampler_state *state, const struct perf_record *record)
 {
-	struct descendant *own = descendants_find(&common->descendants, trace->tid);
+	struct descendant *own = descendants_find(&state->descendants, record->tid);
 
-	common->lost_births |= trace->kind == RECORD_MAPS_STALE;
-	if (own && trace->time_ns >= own->born_ns && (trace->kind == RECORD_EXIT || trace->kind == RECORD_EXEC))
+	state->lost_forks |= record->kind == RECORD_MAPS_STALE;
+	if (own && record->time_ns >= own->forked_ns && (record->kind == RECORD_EXIT || record->kind == RECORD_EXEC))
 		own->exited_ns =
-			trace->kind == RECORD_EXIT ? trace->time_ns : 0; /* Exec takes over the main thread's id. */
-	common->inherited_exits += trace->kind == RECORD_EXIT;
+			record->kind == RECORD_EXIT ? record->time_ns : 0; /* Exec takes over the main thread's id. */
+	state->inherited_exits += record->kind == RECORD_EXIT;
 	const struct descendant *parent =
-		trace->kind == RECORD_FORK ? descendants_find(&common->descendants, trace->parent.tid) : NULL;
+		record->kind == RECORD_FORK ? descendants_find(&state->descendants, record->parent.tid) : NULL;
 
-	if (!parent || trace->time_ns < parent->born_ns ||
-	    (trace->pid != trace->parent.pid && !common->setup.follows_children))
+	if (!parent || record->time_ns < parent->forked_ns ||
+	    (record->pid != record->parent.pid && !state->setup.follows_children))
 		return;
-	struct sample_source *member = id_map_find(&common->by_tid, trace->tid);
-	bool parent_pays = sampled_process_have_process(&common->subjects, trace->parent.pid);
+	struct sample_source *source = id_map_find(&state->by_tid, record->tid);
+	bool parent_pays = sampled_process_has_pid(&state->processes, record->parent.pid);
 
-	descendants_add(&common->descendants,
-	                (struct descendant){ trace->tid, parent_pays ? trace->parent.pid : parent->payer, parent->owner,
-	                                     .born_ns = trace->time_ns });
+	descendants_add(&state->descendants,
+	                (struct descendant){ record->tid, parent_pays ? record->parent.pid : parent->payer,
+	                                     parent->owner, .forked_ns = record->time_ns });
 	/* It was found in /proc before this record was written, and has got an event of its own too. */
-	common->lost_births |= member && member->tap;
+	state->lost_forks |= source && source->event;
 }
 
 /* Returns whether the record is of the target. */
-static bool follow_target(struct sampler_state *common, const struct perf_record *trace)
+static bool follow_target(struct sampler_state *state, const struct perf_record *record)
 {
-	if (trace->kind == RECORD_MAPS_STALE) { /* The command's exec may be among what was lost. */
-		VECTOR_EACH (struct sampled_process, subject, &common->subjects.all)
-			subject->since_ns = min_u64(subject->since_ns, trace->time_ns);
+	if (record->kind == RECORD_MAPS_STALE) { /* The command's exec may be among what was lost. */
+		VECTOR_EACH (struct sampled_process, process, &state->processes.all)
+			process->since_ns = min_u64(process->since_ns, record->time_ns);
 		return true;
 	}
-	if (trace->kind == RECORD_FORK && trace->pid != trace->parent.pid && trace->pid > 0) {
-		descendants_remove(&common->descendants, trace->pid);
-		if (common->setup.follows_children && is_of_target(common, trace->parent.pid))
-			descendants_add(&common->descendants,
-			                (struct descendant){ trace->pid, .born_ns = trace->time_ns });
+	if (record->kind == RECORD_FORK && record->pid != record->parent.pid && record->pid > 0) {
+		descendants_remove(&state->descendants, record->pid);
+		if (state->setup.follows_children && is_of_target(state, record->parent.pid))
+			descendants_add(&state->descendants,
+			                (struct descendant){ record->pid, .forked_ns = record->time_ns });
 	}
-	return is_of_target(common, trace->pid);
+	return is_of_target(state, record->pid);
 }
 
-void record_filter_catch_up(struct sampler_state *common)
+void record_filter_drain_sidebands(struct sampler_state *state)
 {
-	struct vector *traces = &common->cpu_traces;
+	struct vector *records = &state->cpu_records;
 	uint64_t now_ns =
 		clock_now(); /* What is older than this is in its ring by now, but for the last microsecond. */
 	size_t kept = 0;
 
-	VECTOR_EACH (struct sample_source, cpu, &common->cpus)
-		sample_source_drain_sideband(cpu, common);
-	ARRAY_SORT(traces, perf_record_compare);
-	VECTOR_EACH (struct perf_record, trace, traces) {
-		if (trace->time_ns > now_ns) {
-			traces->items[kept++] = trace;
+	VECTOR_EACH (struct sample_source, cpu, &state->cpus)
+		sample_source_drain_sideband(cpu, state);
+	ARRAY_SORT(records, perf_record_compare);
+	VECTOR_EACH (struct perf_record, record, records) {
+		if (record->time_ns > now_ns) {
+			records->items[kept++] = record;
 			continue;
 		}
-		if (common->method == METHOD_THREADS)
-			follow_inheritance(common, trace);
+		if (state->method == METHOD_THREADS)
+			follow_inheritance(state, record);
 		else
-			common->all_cpus.activity.records++;
-		if (common->method != METHOD_TARGET_ON_CPUS || follow_target(common, trace))
-			take_task_record(common, trace);
+			state->all_cpus.counts.records++;
+		if (state->method != METHOD_TARGET_ON_CPUS || follow_target(state, record))
+			take_task_record(state, record);
 		else
-			free(trace);
+			free(record);
 	}
-	traces->count = kept;
+	records->count = kept;
 }

@@ -6,8 +6,8 @@
 
 #include "src/profile/sampling/sampler_state.h"
 
-void record_filter_open(struct sampler_state *common);
+void record_filter_open(struct sampler_state *state);
 /* Drains the sidebands of the CPUs, and acts on their records in the order of time. */
-void record_filter_catch_up(struct sampler_state *common);
+void record_filter_drain_sidebands(struct sampler_state *state);
 /* The subject whose events this living thread has inherited, or passes on; or NULL. */
-struct sampled_process *record_filter_owner_of(const struct sampler_state *common, pid_t tid);
+struct sampled_process *record_filter_owner_of(const struct sampler_state *state, pid_t tid);

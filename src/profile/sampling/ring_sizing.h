@@ -6,10 +6,11 @@
 
 #include "src/profile/sampling/sampler_state.h"
 
-/* The first two give 0 or an errno. `claimants` is how many are expected to ask, with this one. */
-int ring_sizing_give_sideband(struct sample_source *member, struct sampler_state *common, size_t claimants);
-int ring_sizing_give_buffer(struct sample_source *member, struct sampler_state *common, size_t claimants);
+/* The first two give 0 or an errno. `sharers` is how many are expected to ask, with this one. */
+int ring_sizing_give_sideband(struct sample_source *source, struct sampler_state *state, size_t sharers);
+int ring_sizing_give_buffer(struct sample_source *source, struct sampler_state *state, size_t sharers);
 /* For a member whose buffer has filled. */
-void ring_sizing_grow(struct sample_source *member, struct sampler_state *common);
-/* If memory is short for busy members, takes some from those that did not run. `for_newcomer` may leave them none. */
-void ring_sizing_reclaim(struct sampler_state *common, bool for_newcomer);
+void ring_sizing_grow(struct sample_source *source, struct sampler_state *state);
+/* If memory is short for busy members, takes some from those that did not run. `for_unsampled_thread` may leave them
+ * none. */
+void ring_sizing_reclaim(struct sampler_state *state, bool for_unsampled_thread);

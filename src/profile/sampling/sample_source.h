@@ -14,8 +14,8 @@ struct sample_source {
 	bool was_full; /* At the last round. */
 	bool creates_tasks, cannot_inherit;
 	struct sideband sideband;
-	struct sample_event *tap; /* Or NULL. */
-	struct sampled_process *subject;
+	struct sample_event *event; /* Or NULL. */
+	struct sampled_process *process;
 
 	/* What passes from one of its taps to the next. */
 	struct sample_period period;
@@ -29,28 +29,27 @@ struct sample_source {
 };
 
 /* With a pid of 0, a CPU. */
-struct sample_source *sample_source_add(struct sampler_state *common, pid_t pid, struct perf_place place);
+struct sample_source *sample_source_add(struct sampler_state *state, pid_t pid, struct perf_place place);
 /* Closes it. The next round frees it. */
-void sample_source_remove(struct sample_source *member, struct sampler_state *common);
+void sample_source_remove(struct sample_source *source, struct sampler_state *state);
 
 /* Both give 0 or an errno. A new buffer replaces the old one, which stays if that fails. */
-int sample_source_open_sideband(struct sample_source *member, struct sampler_state *common, size_t pages);
-int sample_source_open_buffer(struct sample_source *member, struct sampler_state *common,
-                              const struct sample_layout *shape);
+int sample_source_open_sideband(struct sample_source *source, struct sampler_state *state, size_t pages);
+int sample_source_open_buffer(struct sample_source *source, struct sampler_state *state,
+                              const struct sample_layout *layout);
 /* Takes what is left in its rings, and closes them. */
-void sample_source_close(struct sample_source *member, struct sampler_state *common);
+void sample_source_close(struct sample_source *source, struct sampler_state *state);
 /* In a profile of waits, for a thread that has just got an event: the wait that it is in, which no sample will show. */
-void sample_source_add_present_wait(const struct sample_source *member, struct sampler_state *common,
-                                    uint64_t since_ns);
-void sample_source_note_sampled(struct sample_source *member, struct sampler_state *common);
+void sample_source_add_current_wait(const struct sample_source *source, struct sampler_state *state, uint64_t since_ns);
+void sample_source_note_sampled(struct sample_source *source, struct sampler_state *state);
 
-void sample_source_drain_sideband(struct sample_source *member, struct sampler_state *common);
-void sample_source_drain_buffer(struct sample_source *member, struct sampler_state *common);
+void sample_source_drain_sideband(struct sample_source *source, struct sampler_state *state);
+void sample_source_drain_buffer(struct sample_source *source, struct sampler_state *state);
 /* 0 without one. */
-size_t sample_source_buffer_bytes(const struct sample_source *member);
+size_t sample_source_buffer_bytes(const struct sample_source *source);
 /* Whether its rings only take what inherited events write. */
-bool sample_source_only_holds_rings(const struct sample_source *member, const struct sampler_state *common);
+bool sample_source_only_holds_rings(const struct sample_source *source, const struct sampler_state *state);
 /* After it has got an event. */
-void sample_source_start_timeslices(struct sample_source *member, const struct sampler_state *common);
+void sample_source_start_timeslices(struct sample_source *source, const struct sampler_state *state);
 /* How often the thread has got a CPU since the last call. Where that is read from /proc, adds its CPU time too. */
-double sample_source_take_timeslices(struct sample_source *member, const struct sampler_state *common, double *cpu_ns);
+double sample_source_take_timeslices(struct sample_source *source, const struct sampler_state *state, double *cpu_ns);

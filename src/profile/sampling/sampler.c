@@ -26,15 +26,15 @@ enum {
 static const uint64_t round_period_ns = 200 * NS_PER_MS;
 static const uint64_t congested_period_ns = 5 * NS_PER_MS;
 /* The most that the samples of a CPU may cost the tasks that are not the target's. */
-static const double bystanders_allowance = 0.03;
+static const double max_bystander_overhead = 0.03;
 
 struct sampler {
-	struct sampler_state common;
-	struct sample_budget governor;
+	struct sampler_state state;
+	struct sample_budget budget;
 	uint64_t round_ns, read_ns;
 	struct sampled_time time;
 	bool publishes_next_round; /* So that the user need not wait for the interval to end. */
-	struct sampler_notices_told told;
+	struct sampler_notices_told sent;
 };
 
 bool sampler_try(const struct sampling *sampling, const struct sampler_setup *setup, pid_t tid, int cpu,
@@ -48,12 +48,12 @@ bool sampler_try(const struct sampling *sampling, const struct sampler_setup *se
 	                       &trial.shape, err))
 		return false;
 	trial.shape.buffer_bytes = 0;
-	struct sample_event *tap = sample_event_open(&trial, false);
+	struct sample_event *event = sample_event_open(&trial, false);
 
-	if (tap)
-		sample_event_close(tap);
+	if (event)
+		sample_event_close(event);
 	/* Memory and descriptors come free when the present sampler ends. */
-	return tap || errno == ENOMEM || errno == EMFILE || errno == ESRCH ||
+	return event || errno == ENOMEM || errno == EMFILE || errno == ESRCH ||
 	       diagnosis_no_samples(&sampling->event, errno, err);
 }
 
@@ -64,160 +64,160 @@ static uint64_t period_of_rounds(const struct sampling *sampling)
 }
 
 /* Other tasks pay for the samples of their CPU too, so those must come at a modest and known rate. */
-static bool may_use_cpus(const struct sampler_state *common)
+static bool may_use_cpus(const struct sampler_state *state)
 {
-	const struct sampling *sampling = &common->sampling;
+	const struct sampling *sampling = &state->sampling;
 
-	return common->setup.may_open_cpus && sampling->on_full == ON_FULL_DRAIN && !sampling->entries &&
+	return state->setup.may_open_cpus && sampling->on_full == ON_FULL_DRAIN && !sampling->entries &&
 	       !sampling->buffer_bytes && !sampling->off_cpu && (sampling->frequency || sampling->event.is_clock) &&
-	       common->cost.sample_ns < bystanders_allowance * (double)sampling_period(sampling);
+	       state->cost.sample_ns < max_bystander_overhead * (double)sampling_period(sampling);
 }
 
 /* A single thread, or a small target on a large machine, moves there only once it has to. */
-static bool starts_on_cpus(const struct sampler_state *common)
+static bool starts_on_cpus(const struct sampler_state *state)
 {
-	return common->may_use_cpus && sampling_measures_time(&common->sampling) && !common->setup.by_thread &&
-	       (long)(CPUS_WORTH_A_THREAD * common->setup.expected_threads) >= sysconf(_SC_NPROCESSORS_ONLN);
+	return state->may_use_cpus && sampling_measures_time(&state->sampling) && !state->setup.by_thread &&
+	       (long)(CPUS_WORTH_A_THREAD * state->setup.expected_threads) >= sysconf(_SC_NPROCESSORS_ONLN);
 }
 
 struct sampler *sampler_open(const struct sampling *sampling, const struct sampler_setup *setup,
                              const struct id_list *cpus, struct error *err)
 {
-	struct sample_layout shape = { 0 };
+	struct sample_layout layout = { 0 };
 
 	if (!analyser_begin(setup->analyser, sampling, err))
 		return NULL;
 	struct sampler *sampler = alloc_zeroed(1, sizeof *sampler);
-	struct sampler_state *common = &sampler->common;
+	struct sampler_state *state = &sampler->state;
 
-	sample_layout_fit(sampling, sample_layout_ideal_bytes(sampling), &shape, &(struct error){ 0 });
-	common->cost = sample_cost_measure(sampling, &shape);
-	sampler->governor = (struct sample_budget){ common, setup->budget, .active_ns = clock_now() };
+	sample_layout_fit(sampling, sample_layout_ideal_bytes(sampling), &layout, &(struct error){ 0 });
+	state->cost = sample_cost_measure(sampling, &layout);
+	sampler->budget = (struct sample_budget){ state, setup->budget, .active_ns = clock_now() };
 	sampler->read_ns = clock_now();
 	sampler->round_ns = sampler->read_ns + period_of_rounds(sampling);
 	sampler->publishes_next_round = true;
-	common->setup = *setup;
-	common->sampling = *sampling;
-	common->subjects = (struct sampled_processes){ setup->by_thread, .with_data = sampling->with_data };
-	common->status = (struct sampling_status){ true, cpus->count > 0, sample_event_stops_late(sampling),
-		                                   .begin_ns = sampler->read_ns, .places = (unsigned)cpus->count };
-	common->outbox.analyser = setup->analyser;
-	common->method = cpus->count ? METHOD_CPUS : METHOD_THREADS;
-	common->may_use_cpus = !cpus->count && may_use_cpus(common);
-	record_filter_open(common);
-	sample_budget_add(&sampler->governor, &common->all_cpus, false);
-	attach_add_cpus(common, cpus);
-	if (starts_on_cpus(common))
-		attach_move_to_cpus(common);
+	state->setup = *setup;
+	state->sampling = *sampling;
+	state->processes = (struct sampled_processes){ setup->by_thread, .with_data = sampling->with_data };
+	state->status = (struct sampling_status){ true, cpus->count > 0, sample_event_stops_late(sampling),
+		                                  .begin_ns = sampler->read_ns, .places = (unsigned)cpus->count };
+	state->queue.analyser = setup->analyser;
+	state->method = cpus->count ? METHOD_CPUS : METHOD_THREADS;
+	state->may_use_cpus = !cpus->count && may_use_cpus(state);
+	record_filter_open(state);
+	sample_budget_add(&sampler->budget, &state->all_cpus, false);
+	attach_add_cpus(state, cpus);
+	if (starts_on_cpus(state))
+		attach_move_to_cpus(state);
 	return sampler;
 }
 
 bool sampler_is_on_threads(const struct sampler *sampler)
 {
-	return sampler->common.method == METHOD_THREADS;
+	return sampler->state.method == METHOD_THREADS;
 }
 
 const struct sampling *sampler_sampling(const struct sampler *sampler)
 {
-	return &sampler->common.sampling;
+	return &sampler->state.sampling;
 }
 
 bool sampler_check_started(const struct sampler *sampler, struct error *err)
 {
-	const struct sampler_state *common = &sampler->common;
+	const struct sampler_state *state = &sampler->state;
 
-	return common->status.places_sampled || !common->refusal ||
-	       diagnosis_no_samples(&common->sampling.event, common->refusal, err);
+	return state->status.places_sampled || !state->open_errno ||
+	       diagnosis_no_samples(&state->sampling.event, state->open_errno, err);
 }
 
-static void drain_cpus(struct sampler_state *common)
+static void drain_cpus(struct sampler_state *state)
 {
-	record_filter_catch_up(common);
-	VECTOR_EACH (struct sample_source, cpu, &common->cpus)
-		sample_source_drain_buffer(cpu, common);
+	record_filter_drain_sidebands(state);
+	VECTOR_EACH (struct sample_source, cpu, &state->cpus)
+		sample_source_drain_buffer(cpu, state);
 }
 
-static void retire(struct sampler *sampler, struct sample_source *member)
+static void detach(struct sampler *sampler, struct sample_source *source)
 {
-	struct sampler_state *common = &sampler->common;
-	struct sampled_process *subject = member->subject;
+	struct sampler_state *state = &sampler->state;
+	struct sampled_process *process = source->process;
 
-	member->has_gone = true;
-	if (subject && subject->members.count == 1) {
-		drain_cpus(common); /* While its samples are still known as the target's. */
-		sample_budget_remove(&sampler->governor, subject);
+	source->has_gone = true;
+	if (process && process->sources.count == 1) {
+		drain_cpus(state); /* While its samples are still known as the target's. */
+		sample_budget_remove(&sampler->budget, process);
 	}
-	sample_source_close(member, common);
-	sampled_process_remove(&common->subjects, member);
+	sample_source_close(source, state);
+	sampled_process_remove(&state->processes, source);
 }
 
 void sampler_remove_thread(struct sampler *sampler, pid_t tid)
 {
-	struct sampler_state *common = &sampler->common;
-	struct sample_source *member = id_map_find(&common->by_tid, tid);
+	struct sampler_state *state = &sampler->state;
+	struct sample_source *source = id_map_find(&state->by_tid, tid);
 
-	if (!member)
+	if (!source)
 		return;
-	retire(sampler, member);
-	sample_source_remove(member, common);
-	ordered_events_add(&common->outbox, perf_record_create(RECORD_EXIT, member->pid, tid, clock_now(), ""));
+	detach(sampler, source);
+	sample_source_remove(source, state);
+	ordered_events_add(&state->queue, perf_record_create(RECORD_EXIT, source->pid, tid, clock_now(), ""));
 }
 
-static bool may_restart(const struct sampler_state *common, const struct sample_source *member)
+static bool may_restart(const struct sampler_state *state, const struct sample_source *source)
 {
-	bool is_paused = !member->pid && common->all_cpus.windows.phase == PHASE_PAUSE;
+	bool is_paused = !source->pid && state->all_cpus.duty_cycle.phase == PHASE_PAUSE;
 
-	return member->tap && sample_event_is_full(member->tap) && common->sampling.on_full == ON_FULL_RESTART &&
-	       !is_paused && !ordered_events_is_congested(&common->outbox);
+	return source->event && sample_event_is_full(source->event) && state->sampling.on_full == ON_FULL_RESTART &&
+	       !is_paused && !ordered_events_is_congested(&state->queue);
 }
 
 void sampler_handle_ring(struct sampler *sampler, uint32_t ring, bool hung_up)
 {
-	struct sampler_state *common = &sampler->common;
-	struct sample_source *member = id_map_find(&common->by_serial, (pid_t)(ring / 2));
+	struct sampler_state *state = &sampler->state;
+	struct sample_source *source = id_map_find(&state->by_serial, (pid_t)(ring / 2));
 
-	if (!member)
+	if (!source)
 		return;
 	if (hung_up) {
-		retire(sampler, member);
-	} else if (ring % 2 && !member->pid) {
-		record_filter_catch_up(common);
+		detach(sampler, source);
+	} else if (ring % 2 && !source->pid) {
+		record_filter_drain_sidebands(state);
 	} else if (ring % 2) {
-		sample_source_drain_sideband(member, common);
-	} else if (member->tap) {
-		common->status.counts.notifications++;
-		sample_source_drain_buffer(member, common);
-		member->was_full = false;
+		sample_source_drain_sideband(source, state);
+	} else if (source->event) {
+		state->status.counts.notifications++;
+		sample_source_drain_buffer(source, state);
+		source->was_full = false;
 		/* A wake also comes at each half of the ring, so only the count of samples tells that it is full. */
-		if (may_restart(common, member))
-			sample_event_restart(member->tap);
-		ring_sizing_grow(member, common);
-		sampled_process_send_later_maps(&common->subjects, &common->outbox);
+		if (may_restart(state, source))
+			sample_event_restart(source->event);
+		ring_sizing_grow(source, state);
+		sampled_process_update_maps(&state->processes, &state->queue);
 	}
 }
 
 /* Returns whether a full buffer still waits to be restarted. */
-static bool drain_members(struct sampler_state *common, struct vector *members)
+static bool drain_sources(struct sampler_state *state, struct vector *sources)
 {
 	bool is_waiting = false;
 	size_t kept = 0;
 
-	VECTOR_EACH (struct sample_source, member, members) {
-		if (!member->serial) {
-			free(member);
+	VECTOR_EACH (struct sample_source, source, sources) {
+		if (!source->serial) {
+			free(source);
 			continue;
 		}
-		members->items[kept++] = member;
-		if (member->pid)
-			sample_source_drain_sideband(member, common);
-		sample_source_drain_buffer(member, common);
+		sources->items[kept++] = source;
+		if (source->pid)
+			sample_source_drain_sideband(source, state);
+		sample_source_drain_buffer(source, state);
 		/* Its notification has come while the analyser was behind, or lost samples have filled its batch. */
-		if (member->was_full && may_restart(common, member))
-			sample_event_restart(member->tap);
-		member->was_full = member->tap && sample_event_is_full(member->tap);
-		is_waiting |= member->was_full && common->sampling.on_full == ON_FULL_RESTART;
+		if (source->was_full && may_restart(state, source))
+			sample_event_restart(source->event);
+		source->was_full = source->event && sample_event_is_full(source->event);
+		is_waiting |= source->was_full && state->sampling.on_full == ON_FULL_RESTART;
 	}
-	members->count = kept;
+	sources->count = kept;
 	return is_waiting;
 }
 
@@ -225,133 +225,132 @@ static bool drain_members(struct sampler_state *common, struct vector *members)
  * Drains every ring, so that each sample reaches the analyser after the mappings that it needs. Returns the moment up
  * to which all has been sent.
  */
-static uint64_t make_round(struct sampler *sampler)
+static uint64_t run_round(struct sampler *sampler)
 {
-	struct sampler_state *common = &sampler->common;
+	struct sampler_state *state = &sampler->state;
 	uint64_t now_ns = clock_now();
 
-	record_filter_catch_up(common);
-	bool is_waiting = drain_members(common, &common->cpus);
+	record_filter_drain_sidebands(state);
+	bool is_waiting = drain_sources(state, &state->cpus);
 
-	is_waiting |= drain_members(common, &common->threads);
-	sampled_process_send_later_maps(&common->subjects, &common->outbox);
-	uint64_t until_ns = min_u64(now_ns, sample_budget_holds_from_ns(&sampler->governor) - 1);
+	is_waiting |= drain_sources(state, &state->threads);
+	sampled_process_update_maps(&state->processes, &state->queue);
+	uint64_t until_ns = min_u64(now_ns, sample_budget_holds_from_ns(&sampler->budget) - 1);
 
-	ordered_events_send(&common->outbox, until_ns);
-	sampler->round_ns = now_ns + (is_waiting ? congested_period_ns : period_of_rounds(&common->sampling));
+	ordered_events_send(&state->queue, until_ns);
+	sampler->round_ns = now_ns + (is_waiting ? congested_period_ns : period_of_rounds(&state->sampling));
 	return until_ns;
 }
 
 /* A thread often names itself first of all: after we have read its name, and before its sideband would tell. */
-static void reread_name(struct sampler_state *common, const struct task *task)
+static void reread_name(struct sampler_state *state, const struct task *task)
 {
 	uint64_t now_ns = clock_now();
 	char name[TASK_NAME_SIZE];
 
 	if (procfs_read_name(task->tid, name, sizeof name))
-		ordered_events_add(&common->outbox,
-		                   perf_record_create(RECORD_COMM, task->pid, task->tid, now_ns, name));
+		ordered_events_add(&state->queue, perf_record_create(RECORD_COMM, task->pid, task->tid, now_ns, name));
 }
 
-void sampler_add_thread(struct sampler *sampler, const struct sampler_thread *newcomer)
+void sampler_add_thread(struct sampler *sampler, const struct sampler_thread *thread)
 {
-	struct sampler_state *common = &sampler->common;
-	const struct task *task = newcomer->task;
+	struct sampler_state *state = &sampler->state;
+	const struct task *task = thread->task;
 
-	record_filter_catch_up(common);
+	record_filter_drain_sidebands(state);
 	/* Then the records have told of its name and its mappings since its birth. */
-	bool is_known = common->method == METHOD_THREADS ? record_filter_owner_of(common, task->tid) != NULL
-	                                                 : descendants_find(&common->descendants, task->tid) != NULL;
-	struct sample_source *member = sample_source_add(common, task->pid, perf_on_thread(task->tid));
+	bool is_known = state->method == METHOD_THREADS ? record_filter_owner_of(state, task->tid) != NULL
+	                                                : descendants_find(&state->descendants, task->tid) != NULL;
+	struct sample_source *source = sample_source_add(state, task->pid, perf_on_thread(task->tid));
 
-	common->status.places++;
-	member->at_exec = newcomer->at_exec;
-	member->timeslices = is_known && newcomer->is_newborn; /* All since its birth count. */
-	bool is_first = sampled_process_add(&common->subjects, member, newcomer->is_newborn);
+	state->status.places++;
+	source->at_exec = thread->at_exec;
+	source->timeslices = is_known && thread->is_newborn; /* All since its birth count. */
+	bool is_first = sampled_process_add(&state->processes, source, thread->is_newborn);
 
 	if (is_first)
-		sample_budget_add(&sampler->governor, member->subject, newcomer->is_newborn && !is_known);
+		sample_budget_add(&sampler->budget, source->process, thread->is_newborn && !is_known);
 	if (!is_known)
-		ordered_events_add(&common->outbox,
+		ordered_events_add(&state->queue,
 		                   perf_record_create(RECORD_COMM, task->pid, task->tid, clock_now(), task->name));
-	attach_open_thread(member, common);
-	if (is_first && !is_known && !newcomer->at_exec && !member->has_gone)
-		sampled_process_send_maps(&common->subjects, member, newcomer->is_newborn, &common->outbox);
-	if (newcomer->is_newborn && !is_known && !newcomer->at_exec)
-		reread_name(common, task);
-	if (member->has_gone) /* Another user's CPU time is not what we could have sampled. */
-		retire(sampler, member);
-	common->setup.expected_threads -= common->setup.expected_threads > 0;
+	attach_open_thread(source, state);
+	if (is_first && !is_known && !thread->at_exec && !source->has_gone)
+		sampled_process_send_maps(&state->processes, source, thread->is_newborn, &state->queue);
+	if (thread->is_newborn && !is_known && !thread->at_exec)
+		reread_name(state, task);
+	if (source->has_gone) /* Another user's CPU time is not what we could have sampled. */
+		detach(sampler, source);
+	state->setup.expected_threads -= state->setup.expected_threads > 0;
 	/* Adding hundreds takes longer than the first buffers last. */
-	if (common->setup.expected_threads && common->setup.expected_threads % ADDITIONS_BETWEEN_ROUNDS == 0)
-		make_round(sampler);
+	if (state->setup.expected_threads && state->setup.expected_threads % ADDITIONS_BETWEEN_ROUNDS == 0)
+		run_round(sampler);
 }
 
 /* Brings the status up to date. */
 static void read_all(struct sampler *sampler)
 {
-	struct sampler_state *common = &sampler->common;
+	struct sampler_state *state = &sampler->state;
 	uint64_t wall_ns = clock_now() - sampler->read_ns;
 
 	sampler->read_ns += wall_ns;
-	sampled_process_read(&common->subjects, attach_have_records, common, &common->outbox);
-	common->status.end_ns = max_u64(common->status.end_ns, make_round(sampler));
-	sampler_status_update(common, &sampler->time, wall_ns);
+	sampled_process_read(&state->processes, attach_has_sideband, state, &state->queue);
+	state->status.end_ns = max_u64(state->status.end_ns, run_round(sampler));
+	sampler_status_update(state, &sampler->time, wall_ns);
 }
 
 static void publish(struct sampler *sampler)
 {
 	read_all(sampler);
-	analyser_publish(sampler->common.setup.analyser, &sampler->common.status);
+	analyser_publish(sampler->state.setup.analyser, &sampler->state.status);
 	sampler->publishes_next_round = false;
 }
 
 static void stop_all(struct sampler *sampler)
 {
-	sampler->common.is_suspended = true;
-	sample_budget_stop_all(&sampler->governor);
+	sampler->state.is_suspended = true;
+	sample_budget_stop_all(&sampler->budget);
 }
 
 static void start_all(struct sampler *sampler)
 {
-	struct sampler_state *common = &sampler->common;
+	struct sampler_state *state = &sampler->state;
 
-	common->is_suspended = false;
-	for (size_t i = 0; common->method != METHOD_THREADS && i < common->cpus.count; i++)
-		attach_open_cpu(common->cpus.items[i], common);
-	ordered_events_add(&common->outbox, perf_record_create(RECORD_MAPS_STALE, 0, 0, clock_now(), ""));
-	sample_budget_start_all(&sampler->governor);
-	if (common->method != METHOD_THREADS)
-		attach_open_threads(common);
+	state->is_suspended = false;
+	for (size_t i = 0; state->method != METHOD_THREADS && i < state->cpus.count; i++)
+		attach_open_cpu(state->cpus.items[i], state);
+	ordered_events_add(&state->queue, perf_record_create(RECORD_MAPS_STALE, 0, 0, clock_now(), ""));
+	sample_budget_start_all(&sampler->budget);
+	if (state->method != METHOD_THREADS)
+		attach_open_threads(state);
 }
 
 static void move_to_cpus(struct sampler *sampler)
 {
-	sampler->governor.wants_cpus = false;
+	sampler->budget.wants_cpus = false;
 	stop_all(sampler);
 	read_all(sampler);
-	sampler->common.is_suspended = false;
-	attach_move_to_cpus(&sampler->common);
+	sampler->state.is_suspended = false;
+	attach_move_to_cpus(&sampler->state);
 	start_all(sampler);
 }
 
 void sampler_suspend(struct sampler *sampler)
 {
-	struct sampler_state *common = &sampler->common;
+	struct sampler_state *state = &sampler->state;
 
-	if (common->is_suspended)
+	if (state->is_suspended)
 		return;
 	stop_all(sampler);
 	read_all(sampler);
-	for (size_t i = 0; common->method != METHOD_THREADS && i < common->cpus.count; i++)
-		sample_source_close(common->cpus.items[i], common);
-	if (common->method == METHOD_THREADS)
-		inherit_drop_rings(common);
+	for (size_t i = 0; state->method != METHOD_THREADS && i < state->cpus.count; i++)
+		sample_source_close(state->cpus.items[i], state);
+	if (state->method == METHOD_THREADS)
+		inherit_drop_rings(state);
 }
 
 void sampler_resume(struct sampler *sampler)
 {
-	if (!sampler->common.is_suspended)
+	if (!sampler->state.is_suspended)
 		return;
 	read_all(sampler);
 	start_all(sampler);
@@ -359,100 +358,100 @@ void sampler_resume(struct sampler *sampler)
 
 uint64_t sampler_run_timers(struct sampler *sampler)
 {
-	uint64_t due_ns = sample_budget_do_chores(&sampler->governor);
+	uint64_t due_ns = sample_budget_run_timers(&sampler->budget);
 
-	if (sampler->governor.wants_cpus && !sampler->common.is_suspended)
+	if (sampler->budget.wants_cpus && !sampler->state.is_suspended)
 		move_to_cpus(sampler);
-	if (clock_now() >= max_u64(sampler->round_ns, sampler->common.status.begin_ns + round_period_ns) &&
+	if (clock_now() >= max_u64(sampler->round_ns, sampler->state.status.begin_ns + round_period_ns) &&
 	    sampler->publishes_next_round)
 		publish(sampler);
-	else if (clock_now() >= sampler->round_ns || ordered_events_is_due(&sampler->common.outbox))
-		make_round(sampler);
-	return sampler->common.needs_review ? clock_now() : min_u64(sampler->round_ns, due_ns);
+	else if (clock_now() >= sampler->round_ns || ordered_events_is_due(&sampler->state.queue))
+		run_round(sampler);
+	return sampler->state.needs_inheritance ? clock_now() : min_u64(sampler->round_ns, due_ns);
 }
 
 void sampler_add_tree_time(struct sampler *sampler, uint64_t cpu_ns, bool missed_child)
 {
-	struct sampler_state *common = &sampler->common;
+	struct sampler_state *state = &sampler->state;
 
-	sampler->time.family_ns += cpu_ns;
+	sampler->time.tree_ns += cpu_ns;
 	/* With rings on the CPUs, a child is sampled whether or not it is found. */
-	common->status.missed_processes |= missed_child && !common->cpus.count;
+	state->status.missed_processes |= missed_child && !state->cpus.count;
 }
 
 struct sampler_cost sampler_take_cost(struct sampler *sampler)
 {
-	return sample_budget_take_cost(&sampler->governor);
+	return sample_budget_take_cost(&sampler->budget);
 }
 
-static bool is_short_of_memory(const struct sampler_state *common, const struct vector *members)
+static bool is_short_of_memory(const struct sampler_state *state, const struct vector *sources)
 {
-	VECTOR_EACH (const struct sample_source, member, members)
-		if (member->ran && member->tap &&
-		    sample_source_buffer_bytes(member) < sample_layout_ideal_bytes(&common->sampling) / 4)
+	VECTOR_EACH (const struct sample_source, source, sources)
+		if (source->ran && source->event &&
+		    sample_source_buffer_bytes(source) < sample_layout_ideal_bytes(&state->sampling) / 4)
 			return true;
 	return false;
 }
 
-void sampler_end_interval(struct sampler *sampler, double allowance, uint64_t interval_ns)
+void sampler_end_interval(struct sampler *sampler, double limit, uint64_t interval_ns)
 {
-	struct sampler_state *common = &sampler->common;
-	bool on_threads = common->method == METHOD_THREADS;
-	bool may_leave = !on_threads && common->setup.children_may_leave;
+	struct sampler_state *state = &sampler->state;
+	bool on_threads = state->method == METHOD_THREADS;
+	bool may_leave = !on_threads && state->setup.children_may_leave;
 
-	sampler->governor.allowance = allowance;
+	sampler->budget.limit = limit;
 	if (clock_now() - sampler->read_ns < round_period_ns)
 		return;
 	publish(sampler);
-	descendants_sweep(&common->descendants,
+	descendants_sweep(&state->descendants,
 	                  may_leave ? delta_u64(INTERVALS_TO_BE_ADDED * interval_ns, clock_now()) : 0);
-	for (size_t i = 0; !on_threads && i < common->cpus.count; i++)
-		attach_open_cpu(common->cpus.items[i], common);
-	common->lacks_buffers = false;
-	VECTOR_EACH (const struct sample_source, member, &common->threads)
-		common->lacks_buffers |= !member->has_gone && !attach_cover(member, common);
-	if (is_short_of_memory(common, on_threads ? &common->threads : &common->cpus))
-		ring_sizing_reclaim(common, false);
+	for (size_t i = 0; !on_threads && i < state->cpus.count; i++)
+		attach_open_cpu(state->cpus.items[i], state);
+	state->lacks_buffers = false;
+	VECTOR_EACH (const struct sample_source, source, &state->threads)
+		state->lacks_buffers |= !source->has_gone && !attach_is_sampled(source, state);
+	if (is_short_of_memory(state, on_threads ? &state->threads : &state->cpus))
+		ring_sizing_reclaim(state, false);
 }
 
 bool sampler_lacks_buffers(const struct sampler *sampler)
 {
-	return sampler->common.lacks_buffers;
+	return sampler->state.lacks_buffers;
 }
 
 void sampler_prioritize(struct sampler *sampler, pid_t tid)
 {
-	struct sampler_state *common = &sampler->common;
-	struct sample_source *member = id_map_find(&common->by_tid, tid);
+	struct sampler_state *state = &sampler->state;
+	struct sample_source *source = id_map_find(&state->by_tid, tid);
 
-	if (!member || member->has_gone || attach_cover(member, common) ||
-	    member->subject->windows.phase == PHASE_PAUSE)
+	if (!source || source->has_gone || attach_is_sampled(source, state) ||
+	    source->process->duty_cycle.phase == PHASE_PAUSE)
 		return;
-	member->ran = true;
-	ring_sizing_reclaim(common, true);
-	attach_open_thread(member, common);
+	source->ran = true;
+	ring_sizing_reclaim(state, true);
+	attach_open_thread(source, state);
 }
 
-static void restart_members(struct sampler_state *common, const struct vector *members)
+static void restart_sources(struct sampler_state *state, const struct vector *sources)
 {
-	VECTOR_EACH (struct sample_source, member, members) {
-		bool was_stopped = member->batch && member->batch >= common->status.entries;
+	VECTOR_EACH (struct sample_source, source, sources) {
+		bool was_stopped = source->batch && source->batch >= state->status.entries;
 
-		sample_source_drain_buffer(member, common);
-		if (member->tap && sample_event_is_full(member->tap))
-			sample_event_restart(member->tap);
+		sample_source_drain_buffer(source, state);
+		if (source->event && sample_event_is_full(source->event))
+			sample_event_restart(source->event);
 		if (!was_stopped)
 			continue;
-		member->batch = 0;
-		common->status.counts.restarts++;
-		attach_open_thread(member, common);
+		source->batch = 0;
+		state->status.counts.restarts++;
+		attach_open_thread(source, state);
 	}
 }
 
 void sampler_restart(struct sampler *sampler)
 {
-	restart_members(&sampler->common, &sampler->common.threads);
-	restart_members(&sampler->common, &sampler->common.cpus);
+	restart_sources(&sampler->state, &sampler->state.threads);
+	restart_sources(&sampler->state, &sampler->state.cpus);
 	sampler->publishes_next_round = true;
 }
 
@@ -460,29 +459,29 @@ void sampler_close(struct sampler *sampler)
 {
 	if (!sampler)
 		return;
-	struct sampler_state *common = &sampler->common;
+	struct sampler_state *state = &sampler->state;
 
 	stop_all(sampler);
-	VECTOR_EACH (const struct sample_source, cpu, &common->cpus)
-		if (cpu->tap)
-			sample_event_finish(cpu->tap);
-	common->status.is_running = false;
+	VECTOR_EACH (const struct sample_source, cpu, &state->cpus)
+		if (cpu->event)
+			sample_event_finish(cpu->event);
+	state->status.is_running = false;
 	publish(sampler);
-	VECTOR_EACH (struct sample_source, member, &common->threads) {
-		retire(sampler, member);
-		sample_source_remove(member, common);
+	VECTOR_EACH (struct sample_source, source, &state->threads) {
+		detach(sampler, source);
+		sample_source_remove(source, state);
 	}
-	inherit_drop_rings(common);
-	vector_free_items(&common->threads);
-	vector_free_items(&common->cpu_traces);
-	vector_free_items(&common->outbox.traces);
-	descendants_free(&common->descendants);
-	sampled_process_free(&common->subjects);
-	sample_budget_free(&sampler->governor);
+	inherit_drop_rings(state);
+	vector_free_items(&state->threads);
+	vector_free_items(&state->cpu_records);
+	vector_free_items(&state->queue.records);
+	descendants_free(&state->descendants);
+	sampled_process_free(&state->processes);
+	sample_budget_free(&sampler->budget);
 	free(sampler);
 }
 
 char *sampler_next_notice(struct sampler *sampler)
 {
-	return sampler_notices_next(&sampler->told, &sampler->common, sampler->governor.has_paused);
+	return sampler_notices_next(&sampler->sent, &sampler->state, sampler->budget.has_paused);
 }

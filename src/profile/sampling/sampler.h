@@ -46,7 +46,7 @@ const struct sampling *sampler_sampling(const struct sampler *sampler);
 /* Whether its events are on the target's threads, and not on the CPUs. */
 bool sampler_is_on_threads(const struct sampler *sampler);
 
-void sampler_add_thread(struct sampler *sampler, const struct sampler_thread *newcomer);
+void sampler_add_thread(struct sampler *sampler, const struct sampler_thread *thread);
 void sampler_remove_thread(struct sampler *sampler, pid_t tid);
 /* After the first additions: false if there was something to sample and none of it could be. */
 bool sampler_check_started(const struct sampler *sampler, struct error *err);
@@ -59,8 +59,8 @@ uint64_t sampler_run_timers(struct sampler *sampler);
 void sampler_add_tree_time(struct sampler *sampler, uint64_t cpu_ns, bool missed_child);
 /* The cost since the last call. */
 struct sampler_cost sampler_take_cost(struct sampler *sampler);
-/* Once an interval: reads the counts and has the profile published. `allowance` replaces that of the setup. */
-void sampler_end_interval(struct sampler *sampler, double allowance, uint64_t interval_ns);
+/* Once an interval: reads the counts and has the profile published. `limit` replaces that of the setup. */
+void sampler_end_interval(struct sampler *sampler, double limit, uint64_t interval_ns);
 /* Whether some thread has no buffer. Tell it then of the threads that have run, after the end of the interval. */
 bool sampler_lacks_buffers(const struct sampler *sampler);
 void sampler_prioritize(struct sampler *sampler, pid_t tid);

@@ -3,45 +3,45 @@
 #include "src/base/alloc.h"
 #include "src/perf/diagnosis.h"
 
-static bool may_hide_losses(const struct vector *members)
+static bool may_hide_losses(const struct vector *sources)
 {
-	VECTOR_EACH (const struct sample_source, member, members)
-		if (member->tap && sample_event_may_hide_losses(member->tap))
+	VECTOR_EACH (const struct sample_source, source, sources)
+		if (source->event && sample_event_may_hide_losses(source->event))
 			return true;
 	return false;
 }
 
-char *sampler_notices_next(struct sampler_notices_told *told, const struct sampler_state *common, bool has_paused)
+char *sampler_notices_next(struct sampler_notices_told *sent, const struct sampler_state *state, bool has_paused)
 {
 	struct error why;
 
-	if (common->refusal && !told->refusal) {
-		told->refusal = true;
-		diagnosis_no_samples(&common->sampling.event, common->refusal, &why);
-		return alloc_format("some %s are not sampled: %s",
-		                    common->method != METHOD_THREADS ? "CPUs" : "threads", why.message);
+	if (state->open_errno && !sent->open_errno) {
+		sent->open_errno = true;
+		diagnosis_no_samples(&state->sampling.event, state->open_errno, &why);
+		return alloc_format("some %s are not sampled: %s", state->method != METHOD_THREADS ? "CPUs" : "threads",
+		                    why.message);
 	}
-	if (has_paused && !told->windows) {
-		told->windows = true;
+	if (has_paused && !sent->duty_cycle) {
+		sent->duty_cycle = true;
 		return alloc_format("sampling all the time would slow the target by more than its budget, so it is "
 		                    "sampled in windows; %sraise --budget, or give --budget off",
-		                    common->method == METHOD_THREADS && !common->setup.may_open_cpus
+		                    state->method == METHOD_THREADS && !state->setup.may_open_cpus
 		                            ? "run as root or with CAP_PERFMON to sample on the CPUs instead, "
 		                            : "");
 	}
-	if (!told->losses &&
-	    (common->may_hide_losses || may_hide_losses(&common->threads) || may_hide_losses(&common->cpus))) {
-		told->losses = true;
+	if (!sent->losses &&
+	    (state->may_hide_losses || may_hide_losses(&state->threads) || may_hide_losses(&state->cpus))) {
+		sent->losses = true;
 		return alloc_string(
 			"more samples may be lost than are shown, because a buffer was full and this kernel tells of "
 			"that only with the next sample; give a larger --buffer, or use Linux 6.0 or later");
 	}
-	if (!common->lacked_copies || told->copies)
+	if (!state->lacked_user_stacks || sent->user_stacks)
 		return NULL;
-	told->copies = true;
+	sent->user_stacks = true;
 	return alloc_format(
 		"some buffers have no room for copies of the stack, so stacks end where code lacks frame pointers; %s",
-		common->sampling.buffer_bytes ? "give a larger --buffer, which needs 9K for each entry"
-		: common->sampling.entries    ? "ask for fewer --entries"
-					      : "raise ulimit -l, or sample fewer threads");
+		state->sampling.buffer_bytes ? "give a larger --buffer, which needs 9K for each entry"
+		: state->sampling.entries    ? "ask for fewer --entries"
+					     : "raise ulimit -l, or sample fewer threads");
 }

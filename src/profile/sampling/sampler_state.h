@@ -16,9 +16,9 @@ enum sampling_method {
 };
 
 struct sampler_state {
-	struct record_sink intake; /* Of all rings. First, so that it is its `struct sampler_state`. */
+	struct record_sink sink; /* Of all rings. First, so that it is its `struct sampler_state`. */
 	const struct sample_source *draining; /* Whose ring the intake is being given. */
-	bool knows_births; /* The sidebands of the CPUs have been drained since that began. */
+	bool has_drained_forks; /* The sidebands of the CPUs have been drained since that began. */
 
 	struct sampler_setup setup;
 	struct sampling sampling;
@@ -31,21 +31,21 @@ struct sampler_state {
 		cpus; /* Members. With METHOD_THREADS, the CPUs only hold the rings of inherited events. */
 	struct id_map by_serial, by_tid;
 	pid_t last_serial;
-	struct sampled_processes subjects;
+	struct sampled_processes processes;
 	struct descendants descendants;
 	struct sample_period inherited_period;
 
 	struct sampled_process all_cpus; /* Pays for the events on CPUs. */
-	struct vector cpu_traces; /* From the sidebands of the CPUs, until they are in order. */
-	struct ordered_events outbox;
-	struct ring_scratch spare, sideband_spare;
+	struct vector cpu_records; /* From the sidebands of the CPUs, until they are in order. */
+	struct ordered_events queue;
+	struct ring_scratch scratch, sideband_scratch;
 
 	uint64_t inherited_exits; /* Of tasks that had inherited the event. */
 	double switching_ns; /* What the event has added to context switches since the last reading. */
-	bool lost_births; /* It is no longer known which tasks have. */
-	bool needs_review; /* A thread has begun to create tasks. */
+	bool lost_forks; /* It is no longer known which tasks have. */
+	bool needs_inheritance; /* A thread has begun to create tasks. */
 	bool lacks_buffers;
-	int refusal; /* The first errno that kept a living member from being sampled. */
+	int open_errno; /* The first errno that kept a living member from being sampled. */
 	bool may_hide_losses; /* A buffer that is closed by now. */
-	bool lacked_copies; /* A busy member's buffer had no room for copies of the stack. */
+	bool lacked_user_stacks; /* A busy member's buffer had no room for copies of the stack. */
 };

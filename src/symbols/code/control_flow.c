@@ -112,19 +112,19 @@ static void include_locks(struct control_flow *flow)
 	}
 }
 
-bool control_flow_add(struct control_flow *flow, const struct dso *module, const struct elf_symbol *code,
+bool control_flow_add(struct control_flow *flow, const struct dso *dso, const struct elf_symbol *code,
                       struct error *why)
 {
-	int machine = decoder_machine(module);
+	int machine = decoder_machine(dso);
 	csh decoder = 0;
 
-	if (code->size == 0 || code->size > LARGEST_FUNCTION)
+	if (code->size == 0 || code->size > MAX_FUNCTION_BYTES)
 		return error_set(why, "%s; measure its caller",
 		                 code->size ? "it has more than 1M of code" : "nothing tells where it ends");
-	if (machine == EM_386 || !decoder_open(module, &decoder))
+	if (machine == EM_386 || !decoder_open(dso, &decoder))
 		return error_set(why, "only 64-bit x86 and Arm code can be probed; use pfmtop profile");
 	uint8_t *bytes = alloc_zeroed(code->size, 1);
-	uint64_t end = elf_file_read(&module->file, code->address, bytes, code->size)
+	uint64_t end = elf_file_read(&dso->file, code->address, bytes, code->size)
 	                       ? decode(flow, decoder, machine == EM_AARCH64, bytes, code)
 	                       : code->address;
 

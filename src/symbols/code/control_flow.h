@@ -27,7 +27,7 @@ struct control_flow {
 };
 
 /* Adds all of a function or of a part of one, and keeps the steps sorted. False unless it decodes to its very end. */
-bool control_flow_add(struct control_flow *flow, const struct dso *module, const struct elf_symbol *code,
+bool control_flow_add(struct control_flow *flow, const struct dso *dso, const struct elf_symbol *code,
                       struct error *why);
 /* NULL unless an instruction starts there. */
 struct flow_step *control_flow_find(const struct control_flow *flow, uint64_t address);

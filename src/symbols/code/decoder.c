@@ -1,15 +1,15 @@
 #include "src/symbols/code/decoder.h"
 
-int decoder_machine(const struct dso *module)
+int decoder_machine(const struct dso *dso)
 {
 	GElf_Ehdr header;
 
-	return gelf_getehdr(module->file.elf, &header) ? header.e_machine : EM_NONE;
+	return gelf_getehdr(dso->file.elf, &header) ? header.e_machine : EM_NONE;
 }
 
-bool decoder_open(const struct dso *module, csh *decoder)
+bool decoder_open(const struct dso *dso, csh *decoder)
 {
-	int machine = decoder_machine(module);
+	int machine = decoder_machine(dso);
 
 	if (machine == EM_AARCH64)
 		return cs_open(CS_ARCH_ARM64, CS_MODE_ARM, decoder) == CS_ERR_OK;

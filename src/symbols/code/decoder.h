@@ -6,10 +6,10 @@
 #include "src/symbols/dso.h"
 
 enum {
-	LARGEST_FUNCTION = 1 << 20
+	MAX_FUNCTION_BYTES = 1 << 20
 };
 
 /* As in ELF. */
-int decoder_machine(const struct dso *module);
+int decoder_machine(const struct dso *dso);
 /* False unless that is x86 or AArch64. */
-bool decoder_open(const struct dso *module, csh *decoder);
+bool decoder_open(const struct dso *dso, csh *decoder);

@@ -9,19 +9,19 @@
 #include "src/symbols/runtimes/demangle.h"
 
 enum {
-	MOST_PARTS = 16,
-	LONGEST_STACK_CHECK = 8, /* In instructions. */
+	MAX_PARTS = 16,
+	MAX_STACK_CHECK = 8, /* In instructions. */
 };
 
 /* A function with the pieces that the compiler has moved out of it. */
-struct body {
-	struct dso *module;
-	struct elf_symbol parts[MOST_PARTS];
+struct function_body {
+	struct dso *dso;
+	struct elf_symbol parts[MAX_PARTS];
 	size_t part_count;
 	struct control_flow flow;
 };
 
-static bool holds(const struct body *body, uint64_t address)
+static bool holds(const struct function_body *body, uint64_t address)
 {
 	for (size_t i = 0; i < body->part_count; i++)
 		if (address - body->parts[i].address < body->parts[i].size)
@@ -29,15 +29,15 @@ static bool holds(const struct body *body, uint64_t address)
 	return false;
 }
 
-static bool add_part(struct body *body, const struct elf_symbol *part, struct error *why)
+static bool add_part(struct function_body *body, const struct elf_symbol *part, struct error *why)
 {
-	if (body->part_count == MOST_PARTS)
-		return error_set(why, "its code is in more than %d pieces; measure its caller", MOST_PARTS);
+	if (body->part_count == MAX_PARTS)
+		return error_set(why, "its code is in more than %d pieces; measure its caller", MAX_PARTS);
 	body->parts[body->part_count++] = *part;
-	return control_flow_add(&body->flow, body->module, part, why);
+	return control_flow_add(&body->flow, body->dso, part, why);
 }
 
-static bool is_named_as_part(const struct body *body, const char *name, const char *suffix)
+static bool is_named_as_part(const struct function_body *body, const char *name, const char *suffix)
 {
 	const char *rest = *body->parts->name ? text_after(name, body->parts->name) : NULL;
 
@@ -45,17 +45,17 @@ static bool is_named_as_part(const struct body *body, const char *name, const ch
 }
 
 /* Whether the unwind rules say that the function has something on the stack there, as it cannot at a tail call. */
-static bool has_frame(struct dso *module, uint64_t address)
+static bool has_frame(struct dso *dso, uint64_t address)
 {
 	const uint64_t top[2] = { 1, 1 };
 	const uint64_t start = 4096;
-	const struct cfi_row *row = cfi_find(&module->rules, address);
-	struct frame_state state = { .stack_start = start, .stack = (const void *)top, .stack_bytes = sizeof top };
+	const struct cfi_row *row = cfi_find(&dso->cfi, address);
+	struct unwind_frame state = { .stack_start = start, .stack = (const void *)top, .stack_bytes = sizeof top };
 
 	for (unsigned i = 0; i < REGISTER_COUNT; i++)
 		registers_set(&state.registers, i, i == REGISTER_SP ? start : 2 * start);
 	return row &&
-	       (!cfi_apply(&module->rules, row, &state) || state.base != start + FRAME_RECORD_IS_ON_TOP * sizeof *top);
+	       (!cfi_apply(&dso->cfi, row, &state) || state.base != start + FRAME_RECORD_IS_ON_TOP * sizeof *top);
 }
 
 static bool is_direct(const struct flow_step *step)
@@ -64,16 +64,16 @@ static bool is_direct(const struct flow_step *step)
 }
 
 /* Were it another function after all, its returns would still be where the call ends. */
-static bool leads_to_part(const struct body *body, const struct flow_step *jump, const struct elf_symbol *code)
+static bool leads_to_part(const struct function_body *body, const struct flow_step *jump, const struct elf_symbol *code)
 {
-	return is_named_as_part(body, code->name, ".part") || has_frame(body->module, jump->address) ||
+	return is_named_as_part(body, code->name, ".part") || has_frame(body->dso, jump->address) ||
 	       (jump->kind == STEP_BRANCH && !*code->name && jump->target == code->address);
 }
 
 /* A part that nothing names or jumps to is missed. Calls that return from there count as abandoned. */
-static bool gather_parts(struct body *body, struct error *why)
+static bool gather_parts(struct function_body *body, struct error *why)
 {
-	const struct symtab *functions = &body->module->functions;
+	const struct symtab *functions = &body->dso->functions;
 	struct elf_symbol other;
 
 	for (size_t i = 0; i < functions->symbols.count; i++)
@@ -84,7 +84,7 @@ static bool gather_parts(struct body *body, struct error *why)
 		struct flow_step step = body->flow.steps.items[i];
 
 		if (!is_direct(&step) || holds(body, step.target) ||
-		    !dso_find_function(body->module, step.target, &other) || !leads_to_part(body, &step, &other))
+		    !dso_find_function(body->dso, step.target, &other) || !leads_to_part(body, &step, &other))
 			continue;
 		if (!add_part(body, &other, why))
 			return false;
@@ -94,20 +94,20 @@ static bool gather_parts(struct body *body, struct error *why)
 }
 
 /* Marks what direct jumps lead to. Returns whether the rest is code too, for a switch or for an exception. */
-static bool mark_reached(struct body *body)
+static bool mark_reached(struct function_body *body)
 {
-	bool has_handlers = binary_section(&body->module->file, ".gcc_except_table") ||
-	                    binary_section(&body->module->file, ".go.buildinfo");
+	bool has_handlers = binary_section(&body->dso->file, ".gcc_except_table") ||
+	                    binary_section(&body->dso->file, ".go.buildinfo");
 	const struct flow_step *end = body->flow.steps.items + body->flow.steps.count;
 	struct vector starts = { 0 };
-	bool has_hidden_ways = false;
+	bool has_indirect_paths = false;
 
 	vector_push(&starts, control_flow_find(&body->flow, body->parts->address));
 	VECTOR_EACH (struct flow_step, step, &starts) {
 		for (; step && step < end && !step->is_reached; step++) {
 			step->is_reached = true;
-			has_hidden_ways |= step->kind == STEP_TABLE || (step->kind == STEP_CALL && has_handlers) ||
-			                   (step->kind == STEP_INDIRECT && has_frame(body->module, step->address));
+			has_indirect_paths |= step->kind == STEP_TABLE || (step->kind == STEP_CALL && has_handlers) ||
+			                      (step->kind == STEP_INDIRECT && has_frame(body->dso, step->address));
 			if (is_direct(step))
 				vector_push(&starts, control_flow_find(&body->flow, step->target));
 			if (step->kind >= STEP_JUMP)
@@ -115,11 +115,11 @@ static bool mark_reached(struct body *body)
 		}
 	}
 	vector_free(&starts);
-	return has_hidden_ways && cfi_find(&body->module->rules, body->parts->address); /* Compilers give those. */
+	return has_indirect_paths && cfi_find(&body->dso->cfi, body->parts->address); /* Compilers give those. */
 }
 
 /* Then no jump of it is a switch's. */
-static bool is_all_reached(const struct body *body)
+static bool is_all_reached(const struct function_body *body)
 {
 	for (size_t i = 0; i < body->flow.steps.count; i++)
 		if (!body->flow.steps.items[i].is_reached && !body->flow.steps.items[i].is_padding)
@@ -128,13 +128,13 @@ static bool is_all_reached(const struct body *body)
 }
 
 /* Go checks its stack first, and starts over once that has grown. Returns what follows the check. */
-static uint64_t pass_stack_check(const struct body *body)
+static uint64_t pass_stack_check(const struct function_body *body)
 {
 	const struct flow_step *first = control_flow_find(&body->flow, body->parts->address);
 	const struct flow_step *end = body->flow.steps.items + body->flow.steps.count;
 	uint64_t entry = first->address;
 
-	for (const struct flow_step *step = first; step + 1 < end && step < first + LONGEST_STACK_CHECK; step++) {
+	for (const struct flow_step *step = first; step + 1 < end && step < first + MAX_STACK_CHECK; step++) {
 		const struct flow_step *at =
 			step->kind == STEP_BRANCH ? control_flow_find(&body->flow, step->target) : NULL;
 		int calls = 0;
@@ -147,7 +147,7 @@ static uint64_t pass_stack_check(const struct body *body)
 	return entry;
 }
 
-static bool find_entry(const struct body *body, struct function_exits *exits, struct error *why)
+static bool find_entry(const struct function_body *body, struct function_exits *exits, struct error *why)
 {
 	exits->entry = exits->is_go ? pass_stack_check(body) : body->parts->address;
 	for (const struct flow_step *step = body->flow.steps.items;
@@ -165,16 +165,16 @@ static bool find_entry(const struct body *body, struct function_exits *exits, st
 	return true;
 }
 
-static void name_callee(struct dso *module, const struct flow_step *step, char name[NAME_SIZE])
+static void name_callee(struct dso *dso, const struct flow_step *step, char name[NAME_SIZE])
 {
-	const struct elf_symbol *callee = is_direct(step) ? symtab_at(&module->functions, step->target) : NULL;
+	const struct elf_symbol *callee = is_direct(step) ? symtab_at(&dso->functions, step->target) : NULL;
 
 	demangle(callee ? callee->name : "another function", name);
 }
 
-static bool list_exits(struct body *body, struct function_exits *exits, struct error *why)
+static bool list_exits(struct function_body *body, struct function_exits *exits, struct error *why)
 {
-	bool has_hidden_ways = mark_reached(body);
+	bool has_indirect_paths = mark_reached(body);
 	bool has_no_switch = is_all_reached(body);
 	char callee[NAME_SIZE];
 
@@ -183,10 +183,10 @@ static bool list_exits(struct body *body, struct function_exits *exits, struct e
 		bool leaves = is_direct(step)
 		                      ? !holds(body, step->target)
 		                      : (step->kind == STEP_INDIRECT || (step->kind == STEP_TABLE && has_no_switch)) &&
-		                                !has_frame(body->module, step->address);
+		                                !has_frame(body->dso, step->address);
 
 		if (leaves)
-			name_callee(body->module, step, callee);
+			name_callee(body->dso, step, callee);
 		if (leaves && step->kind != STEP_BRANCH && step->address == exits->entry)
 			return error_set(why, "it only jumps to %s; measure that", callee);
 		if (leaves && step->kind == STEP_BRANCH) /* A probe there would also fire when it is not taken. */
@@ -202,25 +202,25 @@ static bool list_exits(struct body *body, struct function_exits *exits, struct e
 		if (step->kind != STEP_RETURN && (!leaves || step->kind == STEP_BRANCH))
 			continue;
 		ARRAY_PUSH(&exits->exits, (struct function_exit){ step->address, leaves });
-		exits->are_certain &= step->is_reached || has_hidden_ways;
+		exits->are_certain &= step->is_reached || has_indirect_paths;
 	}
 	return exits->exits.count || error_set(why, "it never returns; name where to stop with --until");
 }
 
-static struct function_exits begin(const struct dso *module, const struct elf_symbol *function)
+static struct function_exits begin(const struct dso *dso, const struct elf_symbol *function)
 {
 	/* The C functions of a Go program have no package. */
-	return (struct function_exits){ .is_go = binary_section(&module->file, ".go.buildinfo") &&
-		                                 strchr(function->name, '.'),
-		                        .are_certain = true };
+	return (struct function_exits){
+		.is_go = binary_section(&dso->file, ".go.buildinfo") && strchr(function->name, '.'), .are_certain = true
+	};
 }
 
-bool function_exits_find(struct dso *module, const struct elf_symbol *function, struct function_exits *exits,
+bool function_exits_find(struct dso *dso, const struct elf_symbol *function, struct function_exits *exits,
                          struct error *why)
 {
-	struct body body = { .module = module };
+	struct function_body body = { .dso = dso };
 
-	*exits = begin(module, function);
+	*exits = begin(dso, function);
 	bool works = add_part(&body, function, why) && gather_parts(&body, why) && find_entry(&body, exits, why) &&
 	             list_exits(&body, exits, why);
 
@@ -228,14 +228,14 @@ bool function_exits_find(struct dso *module, const struct elf_symbol *function, 
 	return works;
 }
 
-bool function_exits_find_point(struct dso *module, const struct elf_symbol *function, uint64_t address,
+bool function_exits_find_point(struct dso *dso, const struct elf_symbol *function, uint64_t address,
                                struct function_exits *exits, struct error *why)
 {
-	struct body body = { .module = module };
+	struct function_body body = { .dso = dso };
 	bool is_decoded = add_part(&body, function, why);
 	bool works = true;
 
-	*exits = begin(module, function);
+	*exits = begin(dso, function);
 	exits->entry = address;
 	if (address == function->address) {
 		works = !is_decoded || find_entry(&body, exits, why);

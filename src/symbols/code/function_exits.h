@@ -16,8 +16,8 @@ struct function_exits {
 	struct error remark; /* What the calls will lack; or empty. */
 };
 
-bool function_exits_find(struct dso *module, const struct elf_symbol *function, struct function_exits *exits,
+bool function_exits_find(struct dso *dso, const struct elf_symbol *function, struct function_exits *exits,
                          struct error *why);
 /* Only `entry`, for a function's start or for an instruction inside it. */
-bool function_exits_find_point(struct dso *module, const struct elf_symbol *function, uint64_t address,
+bool function_exits_find_point(struct dso *dso, const struct elf_symbol *function, uint64_t address,
                                struct function_exits *exits, struct error *why);

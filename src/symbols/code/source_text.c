@@ -10,35 +10,35 @@
 #include "src/base/u64.h"
 #include "src/symbols/safe_file.h"
 
-#define LARGEST_SOURCE (UINT64_C(32) << 20)
+#define MAX_SOURCE_BYTES (UINT64_C(32) << 20)
 
 enum {
 	OWN_CONTEXT = 4, /* Lines before and after those that have code. */
 	INLINED_CONTEXT = 1,
 	TAB_WIDTH = 4,
-	LONGEST_LINE = 400,
+	MAX_LINE_BYTES = 400,
 	NOBODY = 65534,
 };
 
-static int open_source(const char *path, const struct dso *module, struct stat *status, struct error *why)
+static int open_source(const char *path, const struct dso *dso, struct stat *status, struct error *why)
 {
-	int fd = safe_file_open_for(dso_author(module), module->root_fd, path, LARGEST_SOURCE, status);
+	int fd = safe_file_open_for(dso_debuginfo_owner(dso), dso->root_fd, path, MAX_SOURCE_BYTES, status);
 
-	if (fd < 0 && errno == ENOENT && module->root_fd != OUR_ROOT) {
+	if (fd < 0 && errno == ENOENT && dso->root_fd != HOST_ROOT) {
 		/* A container's root is not to choose among our files. */
-		fd = safe_file_open_for(NOBODY, OUR_ROOT, path, LARGEST_SOURCE, status);
+		fd = safe_file_open_for(NOBODY, HOST_ROOT, path, MAX_SOURCE_BYTES, status);
 		error_set(why, "%s is not in its container, so this text is the host's; see that it is the same", path);
 	}
 	if (fd < 0 && errno == EACCES && geteuid() == 0)
 		error_set(why, "%s is not shown, as the program's owner may not read it; make it readable to all",
 		          path);
 	else if (fd < 0)
-		safe_file_explain(path, errno, LARGEST_SOURCE, why);
+		safe_file_explain(path, errno, MAX_SOURCE_BYTES, why);
 	return fd;
 }
 
 /* For the caller to free; NULL, with the reason, if it cannot be read. */
-static char *read_source(const char *path, const struct dso *module, struct stat *status, struct error *why)
+static char *read_source(const char *path, const struct dso *dso, struct stat *status, struct error *why)
 {
 	if (*path != '/') {
 		error_set(
@@ -47,7 +47,7 @@ static char *read_source(const char *path, const struct dso *module, struct stat
 			path);
 		return NULL;
 	}
-	int fd = open_source(path, module, status, why);
+	int fd = open_source(path, dso, status, why);
 
 	if (fd < 0)
 		return NULL;
@@ -60,14 +60,14 @@ static char *read_source(const char *path, const struct dso *module, struct stat
 }
 
 /* Without a byte order mark, a carriage return or tabs. */
-static char *tidy_line(const char *line)
+static char *clean_line(const char *line)
 {
 	const char *unmarked = text_after(line, "\xef\xbb\xbf");
-	char wide[LONGEST_LINE + TAB_WIDTH];
+	char wide[MAX_LINE_BYTES + TAB_WIDTH];
 	char clean[sizeof wide];
 	size_t length = 0;
 
-	for (line = unmarked ? unmarked : line; !strchr("\r\n", *line) && length < LONGEST_LINE; line++) {
+	for (line = unmarked ? unmarked : line; !strchr("\r\n", *line) && length < MAX_LINE_BYTES; line++) {
 		do
 			wide[length++] = (char)(*line == '\t' ? ' ' : *line);
 		while (*line == '\t' && length % TAB_WIDTH);
@@ -78,7 +78,7 @@ static char *tidy_line(const char *line)
 }
 
 /* `wanted` are the lines of one file, in order. */
-static void add_lines(const struct wanted_line *wanted, size_t count, const char *text, struct annotation *code)
+static void add_lines(const struct wanted_line *wanted, size_t count, const char *text, struct annotation *annotation)
 {
 	uint64_t context = !text ? 0 : wanted->file_rank == 0 ? OWN_CONTEXT : INLINED_CONTEXT;
 	uint64_t text_line = 1;
@@ -93,9 +93,9 @@ static void add_lines(const struct wanted_line *wanted, size_t count, const char
 				text = line_end ? line_end + 1 : NULL;
 			}
 			if ((text && *text) || next == wanted[i].line)
-				ARRAY_PUSH(&code->lines,
+				ARRAY_PUSH(&annotation->lines,
 				           (struct source_line){ wanted->file, (uint32_t)next,
-				                                 text && *text ? tidy_line(text) : NULL });
+				                                 text && *text ? clean_line(text) : NULL });
 			else if (next > wanted[i].line)
 				break;
 		}
@@ -124,7 +124,7 @@ static void rank_files(struct wanted_lines *wanted)
 	ARRAY_SORT(&wanted->lines, compare);
 }
 
-void source_text_read(struct wanted_lines *wanted, const struct dso *module, struct annotation *code)
+void source_text_read(struct wanted_lines *wanted, const struct dso *dso, struct annotation *annotation)
 {
 	rank_files(wanted);
 	for (size_t first = 0, end = 0; first < wanted->lines.count; first = end) {
@@ -134,14 +134,14 @@ void source_text_read(struct wanted_lines *wanted, const struct dso *module, str
 
 		while (end < wanted->lines.count && wanted->lines.items[end].file == lines->file)
 			end++;
-		char *text = read_source(lines->file, module, &status, &why);
+		char *text = read_source(lines->file, dso, &status, &why);
 
-		if (text && status.st_mtime > module->status.st_mtime)
+		if (text && status.st_mtime > dso->status.st_mtime)
 			error_set(&why, "%s is newer than the program, so its lines may have moved; build it again",
 			          lines->file);
 		if (first == 0)
-			code->remark = why;
-		add_lines(lines, end - first, text, code);
+			annotation->remark = why;
+		add_lines(lines, end - first, text, annotation);
 		free(text);
 	}
 }

@@ -18,4 +18,4 @@ struct wanted_lines {
  * Adds to the code those lines with a few around them, file by file in the order in which files first appear. It
  * reorders `wanted`. The code's remark tells if the first file cannot be read, or is newer than the module.
  */
-void source_text_read(struct wanted_lines *wanted, const struct dso *module, struct annotation *code);
+void source_text_read(struct wanted_lines *wanted, const struct dso *dso, struct annotation *annotation);

@@ -15,18 +15,18 @@
 #define DEBUG_FOLDER "/usr/lib/debug"
 
 /* What the right file has: this build id, or without one this checksum. */
-struct proof {
+struct file_identity {
 	const unsigned char *id;
 	size_t id_length;
 	uint32_t checksum;
 };
 
-static struct proof proof_of(const struct elf_file *binary)
+static struct file_identity identity_of(const struct elf_file *binary)
 {
 	const void *id = NULL;
 	ssize_t length = dwelf_elf_gnu_build_id(binary->elf, &id);
 
-	return (struct proof){ id, length > 0 ? (size_t)length : 0, 0 };
+	return (struct file_identity){ id, length > 0 ? (size_t)length : 0, 0 };
 }
 
 static uint32_t checksum_of(int fd)
@@ -35,85 +35,90 @@ static uint32_t checksum_of(int fd)
 	uint32_t checksum = 0;
 	ssize_t length = 0;
 
-	for (uint64_t at = 0; at < LARGEST_BINARY && (length = pread(fd, block, sizeof block, (off_t)at)) > 0;
+	for (uint64_t at = 0; at < MAX_ELF_BYTES && (length = pread(fd, block, sizeof block, (off_t)at)) > 0;
 	     at += (uint64_t)length)
 		checksum = lzma_crc32(block, (size_t)length, checksum);
 	return checksum;
 }
 
-static bool try_in(int root_fd, const char *path, const struct proof *proof, struct elf_file *found)
+static bool try_in(int root_fd, const char *path, const struct file_identity *identity, struct elf_file *found)
 {
 	struct stat status;
-	int fd = safe_file_open(root_fd, path, LARGEST_BINARY, &status);
+	int fd = safe_file_open(root_fd, path, MAX_ELF_BYTES, &status);
 
 	if (fd < 0 || !elf_file_open(found, fd))
 		return false;
-	struct proof its = proof_of(found);
+	struct file_identity its = identity_of(found);
 
-	if (proof->id_length ? its.id_length == proof->id_length && memcmp(its.id, proof->id, its.id_length) == 0
-	                     : checksum_of(fd) == proof->checksum)
+	if (identity->id_length
+	            ? its.id_length == identity->id_length && memcmp(its.id, identity->id, its.id_length) == 0
+	            : checksum_of(fd) == identity->checksum)
 		return true;
 	elf_file_close(found);
 	return false;
 }
 
 /* A container's debug files may be installed on the host. */
-static bool try_path(struct home home, const char *path, const struct proof *proof, struct elf_file *found)
+static bool try_path(struct dso_path dso_path, const char *path, const struct file_identity *identity,
+                     struct elf_file *found)
 {
-	return try_in(home.root_fd, path, proof, found) ||
-	       (home.root_fd != OUR_ROOT && try_in(OUR_ROOT, path, proof, found));
+	return try_in(dso_path.root_fd, path, identity, found) ||
+	       (dso_path.root_fd != HOST_ROOT && try_in(HOST_ROOT, path, identity, found));
 }
 
-static bool try_build_id(struct home home, const struct proof *proof, struct elf_file *found)
+static bool try_build_id(struct dso_path dso_path, const struct file_identity *identity, struct elf_file *found)
 {
 	char path[256] = DEBUG_FOLDER "/.build-id/";
 
-	for (size_t i = 0; i < proof->id_length && i < sizeof path; i++)
-		text_append(path, sizeof path, "%s%02x", i == 1 ? "/" : "", proof->id[i]);
+	for (size_t i = 0; i < identity->id_length && i < sizeof path; i++)
+		text_append(path, sizeof path, "%s%02x", i == 1 ? "/" : "", identity->id[i]);
 	text_append(path, sizeof path, ".debug");
-	return proof->id_length && try_path(home, path, proof, found);
+	return identity->id_length && try_path(dso_path, path, identity, found);
 }
 
-static bool try_beside(struct home home, const char *name, const struct proof *proof, struct elf_file *found)
+static bool try_beside(struct dso_path dso_path, const char *name, const struct file_identity *identity,
+                       struct elf_file *found)
 {
 	static const char *const places[][2] = { { "", "" }, { "", ".debug/" }, { DEBUG_FOLDER, "" } };
-	int folder_length = (int)(basename(home.path) - home.path);
+	int folder_length = (int)(basename(dso_path.path) - dso_path.path);
 	char path[PATH_MAX];
 
 	for (size_t i = 0; i < COUNT_OF(places); i++) {
-		snprintf(path, sizeof path, "%s%.*s%s%s", places[i][0], folder_length, home.path, places[i][1], name);
-		if (strcmp(path, home.path) != 0 && try_path(home, path, proof, found))
+		snprintf(path, sizeof path, "%s%.*s%s%s", places[i][0], folder_length, dso_path.path, places[i][1],
+		         name);
+		if (strcmp(path, dso_path.path) != 0 && try_path(dso_path, path, identity, found))
 			return true;
 	}
 	return false;
 }
 
-bool debuginfo_open_debug(const struct elf_file *binary, struct home home, struct elf_file *debug)
+bool debuginfo_open_debug(const struct elf_file *binary, struct dso_path dso_path, struct elf_file *debug)
 {
-	struct proof proof = proof_of(binary);
+	struct file_identity identity = identity_of(binary);
 
-	if (try_build_id(home, &proof, debug))
+	if (try_build_id(dso_path, &identity, debug))
 		return true;
 	const char *link = binary_section_data(binary, ".gnu_debuglink")
-	                           ? dwelf_elf_gnu_debuglink(binary->elf, &proof.checksum)
+	                           ? dwelf_elf_gnu_debuglink(binary->elf, &identity.checksum)
 	                           : NULL;
 
-	return link && try_beside(home, link, &proof, debug);
+	return link && try_beside(dso_path, link, &identity, debug);
 }
 
 bool debuginfo_open_mini(const struct elf_file *binary, struct elf_file *mini)
 {
 	const Elf_Data *packed = binary_section_data(binary, ".gnu_debugdata");
-	uint64_t memory_limit = LARGEST_TABLE;
+	uint64_t memory_limit = MAX_ELF_TABLE_BYTES;
 	size_t used = 0;
 	size_t size = 0;
 
 	if (!packed)
 		return false;
-	uint8_t *image = alloc_check(malloc(LARGEST_TABLE / 4)); /* Only the pages that are written take memory. */
+	uint8_t *image =
+		alloc_check(malloc(MAX_ELF_TABLE_BYTES / 4)); /* Only the pages that are written take memory. */
 
 	if (lzma_stream_buffer_decode(&memory_limit, 0, NULL, packed->d_buf, &used, packed->d_size, image, &size,
-	                              LARGEST_TABLE / 4) != LZMA_OK)
+	                              MAX_ELF_TABLE_BYTES / 4) != LZMA_OK)
 		size = 0;
 	return elf_file_open_image(mini, alloc_resize(image, size, 1), size);
 }
@@ -126,7 +131,7 @@ bool debuginfo_needs_shared(const struct elf_file *debug)
 	return false;
 }
 
-bool debuginfo_open_shared(const struct elf_file *debug, struct home home, struct elf_file *shared)
+bool debuginfo_open_shared(const struct elf_file *debug, struct dso_path dso_path, struct elf_file *shared)
 {
 	const Elf_Data *link = binary_section_data(debug, ".gnu_debugaltlink");
 	const unsigned char *name_end = link ? memchr(link->d_buf, '\0', link->d_size) : NULL;
@@ -134,9 +139,9 @@ bool debuginfo_open_shared(const struct elf_file *debug, struct home home, struc
 	if (!name_end)
 		return false;
 	const char *name = link->d_buf;
-	struct proof proof = { name_end + 1, link->d_size - strlen(name) - 1, 0 };
+	struct file_identity identity = { name_end + 1, link->d_size - strlen(name) - 1, 0 };
 
-	return proof.id_length &&
-	       (try_build_id(home, &proof, shared) ||
-	        (*name == '/' ? try_path(home, name, &proof, shared) : try_beside(home, name, &proof, shared)));
+	return identity.id_length && (try_build_id(dso_path, &identity, shared) ||
+	                              (*name == '/' ? try_path(dso_path, name, &identity, shared)
+	                                            : try_beside(dso_path, name, &identity, shared)));
 }

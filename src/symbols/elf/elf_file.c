@@ -9,9 +9,9 @@
 #include "src/base/u64.h"
 
 /* libelf and libdw load these whole, unasked. */
-static bool has_modest_tables(Elf *elf)
+static bool tables_are_within_limit(Elf *elf)
 {
-	uint64_t left = LARGEST_TABLE;
+	uint64_t left = MAX_ELF_TABLE_BYTES;
 	GElf_Shdr header;
 
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
@@ -27,16 +27,16 @@ static bool has_modest_tables(Elf *elf)
 	return true;
 }
 
-static bool survey(struct elf_file *binary)
+static bool read_segments(struct elf_file *binary)
 {
 	GElf_Phdr segment;
-	bool is_sound = binary->elf && elf_kind(binary->elf) == ELF_K_ELF && has_modest_tables(binary->elf);
+	bool is_sound = binary->elf && elf_kind(binary->elf) == ELF_K_ELF && tables_are_within_limit(binary->elf);
 
 	for (int i = 0; is_sound && i < PN_XNUM && gelf_getphdr(binary->elf, i, &segment); i++) {
 		if (segment.p_type == PT_LOAD)
 			ARRAY_PUSH(&binary->segments, segment);
 		else if (segment.p_type == PT_NOTE || segment.p_type == PT_GNU_EH_FRAME)
-			is_sound = segment.p_filesz <= LARGEST_TABLE;
+			is_sound = segment.p_filesz <= MAX_ELF_TABLE_BYTES;
 	}
 	if (!is_sound)
 		elf_file_close(binary);
@@ -44,7 +44,7 @@ static bool survey(struct elf_file *binary)
 }
 
 /* Counts too large for the header are kept elsewhere, and libelf would allocate for millions. */
-static bool has_plain_counts(const void *start)
+static bool has_no_extended_counts(const void *start)
 {
 	Elf64_Ehdr wide;
 	Elf32_Ehdr narrow;
@@ -61,20 +61,20 @@ bool elf_file_open(struct elf_file *binary, int fd)
 
 	*binary = (struct elf_file){ .fd = fd };
 	elf_version(EV_CURRENT);
-	if (pread(fd, start, sizeof start, 0) == sizeof start && has_plain_counts(start))
+	if (pread(fd, start, sizeof start, 0) == sizeof start && has_no_extended_counts(start))
 		binary->elf = elf_begin(fd, ELF_C_READ, NULL);
 	if (!binary->elf)
 		close(fd);
-	return survey(binary);
+	return read_segments(binary);
 }
 
 bool elf_file_open_image(struct elf_file *binary, char *image, size_t size)
 {
 	*binary = (struct elf_file){ .fd = -1, .image = image };
 	elf_version(EV_CURRENT);
-	if (size >= sizeof(Elf64_Ehdr) && has_plain_counts(image))
+	if (size >= sizeof(Elf64_Ehdr) && has_no_extended_counts(image))
 		binary->elf = elf_memory(image, size);
-	return survey(binary);
+	return read_segments(binary);
 }
 
 void elf_file_close(struct elf_file *binary)
@@ -111,8 +111,9 @@ Elf_Data *binary_section_data(const struct elf_file *binary, const char *name)
 {
 	Elf_Scn *section = binary_section(binary, name);
 	GElf_Shdr header;
-	Elf_Data *data =
-		gelf_getshdr(section, &header) && header.sh_size <= LARGEST_TABLE ? elf_rawdata(section, NULL) : NULL;
+	Elf_Data *data = gelf_getshdr(section, &header) && header.sh_size <= MAX_ELF_TABLE_BYTES
+	                         ? elf_rawdata(section, NULL)
+	                         : NULL;
 
 	return data && data->d_buf ? data : NULL;
 }
@@ -122,8 +123,8 @@ static uint64_t expanded_size(const struct elf_file *binary, Elf_Scn *section, c
 	GElf_Chdr compressed;
 	uint64_t big_endian = 0;
 
-	if (header->sh_size > LARGEST_TABLE)
-		return header->sh_flags & SHF_COMPRESSED ? LARGEST_BINARY : header->sh_size;
+	if (header->sh_size > MAX_ELF_TABLE_BYTES)
+		return header->sh_flags & SHF_COMPRESSED ? MAX_ELF_BYTES : header->sh_size;
 	if (header->sh_flags & SHF_COMPRESSED)
 		return gelf_getchdr(section, &compressed) ? compressed.ch_size : 0;
 	/* The older way: "ZLIB", then the size. */
@@ -140,7 +141,7 @@ uint64_t elf_file_debug_bytes(const struct elf_file *binary)
 
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(binary->elf, section));)
 		if (strstr(elf_file_section_name(binary, section), "debug_") && gelf_getshdr(section, &header))
-			bytes += min_u64(expanded_size(binary, section, &header), LARGEST_BINARY);
+			bytes += min_u64(expanded_size(binary, section, &header), MAX_ELF_BYTES);
 	return bytes;
 }
 

@@ -10,8 +10,8 @@
 
 #include "src/base/array.h"
 
-#define LARGEST_BINARY (UINT64_C(8) << 30)
-#define LARGEST_TABLE (UINT64_C(256) << 20)
+#define MAX_ELF_BYTES (UINT64_C(8) << 30)
+#define MAX_ELF_TABLE_BYTES (UINT64_C(256) << 20)
 
 struct elf_file {
 	Elf *elf;

@@ -8,7 +8,7 @@
 #include "src/symbols/runtimes/demangle.h"
 
 enum {
-	DEEPEST_NESTING = 256
+	MAX_NESTING = 256
 };
 
 struct search {
@@ -57,7 +57,7 @@ static bool search_below(struct search *search, Dwarf_Die *parent, int depth)
 {
 	Dwarf_Die die;
 
-	if (depth == DEEPEST_NESTING || dwarf_child(parent, &die) != 0)
+	if (depth == MAX_NESTING || dwarf_child(parent, &die) != 0)
 		return false;
 	do {
 		if (search->entries_left == 0)
@@ -69,20 +69,20 @@ static bool search_below(struct search *search, Dwarf_Die *parent, int depth)
 	return false;
 }
 
-bool inline_search_is_in(const struct dso *module, const struct inline_search_query *query)
+bool inline_search_is_in(const struct dso *dso, const struct inline_search_query *query)
 {
-	struct search search = { query, query->most_entries };
+	struct search search = { query, query->max_entries };
 	Dwarf_Die unit;
 	uint8_t type = 0;
 
-	if (!module->lines)
+	if (!dso->lines)
 		return false;
-	if (query->first_address && dwarf_addrdie(module->dwarf, query->first_address, &unit) &&
+	if (query->first_address && dwarf_addrdie(dso->dwarf, query->first_address, &unit) &&
 	    search_below(&search, &unit, 0))
 		return true;
 	/* Asking for a split unit too would make libdw open any file that the binary names. */
 	for (Dwarf_CU *at = NULL;
-	     search.entries_left && dwarf_get_units(module->dwarf, at, &at, NULL, &type, &unit, NULL) == 0;)
+	     search.entries_left && dwarf_get_units(dso->dwarf, at, &at, NULL, &type, &unit, NULL) == 0;)
 		if (type == DW_UT_compile && search_below(&search, &unit, 0))
 			return true;
 	return false;

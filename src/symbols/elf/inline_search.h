@@ -8,7 +8,7 @@ struct inline_search_query {
 	const char *word; /* Its last identifier. */
 	bool skips_system_headers; /* Their inline functions are mostly wrappers of a library's with the same name. */
 	uint64_t first_address; /* The unit that holds this is searched first; or 0. */
-	size_t most_entries; /* Of the debug information, after which the search gives up. */
+	size_t max_entries; /* Of the debug information, after which the search gives up. */
 };
 
-bool inline_search_is_in(const struct dso *module, const struct inline_search_query *query);
+bool inline_search_is_in(const struct dso *dso, const struct inline_search_query *query);

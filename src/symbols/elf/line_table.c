@@ -9,8 +9,8 @@
 #include "src/base/range_map.h"
 
 enum {
-	DEEPEST_NESTING = 256,
-	MOST_RANGES = 1000000, /* Of one module. Functions that are read later have lines, but nothing inlined. */
+	MAX_NESTING = 256,
+	MAX_RANGES = 1000000, /* Of one module. Functions that are read later have lines, but nothing inlined. */
 };
 
 struct compile_unit {
@@ -21,9 +21,9 @@ struct compile_unit {
 };
 
 /* An inlined function's instance. */
-struct scope {
+struct inline_scope {
 	Dwarf_Die die;
-	struct scope *outer;
+	struct inline_scope *outer;
 };
 
 struct line_table {
@@ -33,15 +33,15 @@ struct line_table {
 };
 
 /* Returns whether it has any code. What the linker has discarded stays at address 0. */
-static bool paint(struct line_table *lines, struct compile_unit *unit, struct range_map *ranges, Dwarf_Die *die,
-                  void *value)
+static bool put_ranges(struct line_table *lines, struct compile_unit *unit, struct range_map *ranges, Dwarf_Die *die,
+                       void *value)
 {
 	struct range range = { .value = value };
 	Dwarf_Addr base = 0;
 	bool has_code = false;
 
 	for (ptrdiff_t at = 0;
-	     lines->range_count < MOST_RANGES && (at = dwarf_ranges(die, at, &base, &range.start, &range.end)) > 0;) {
+	     lines->range_count < MAX_RANGES && (at = dwarf_ranges(die, at, &base, &range.start, &range.end)) > 0;) {
 		if (range.start > 0)
 			range_map_put(ranges, range);
 		else if (range.end > unit->discarded_end)
@@ -65,7 +65,7 @@ struct line_table *line_table_open(Dwarf *dwarf)
 		struct compile_unit *kept = alloc_copy(&unit, sizeof unit);
 
 		vector_push(&lines->units, kept);
-		paint(lines, kept, &lines->by_address, &kept->die, kept);
+		put_ranges(lines, kept, &lines->by_address, &kept->die, kept);
 	}
 	return lines;
 }
@@ -83,27 +83,27 @@ void line_table_close(struct line_table *lines)
 }
 
 /* Inner scopes come later, and so paint over outer ones. */
-static void read_scopes(struct line_table *lines, struct compile_unit *unit, Dwarf_Die *parent, struct scope *outer,
-                        int depth)
+static void read_scopes(struct line_table *lines, struct compile_unit *unit, Dwarf_Die *parent,
+                        struct inline_scope *outer, int depth)
 {
 	Dwarf_Die die;
 
-	if (depth == DEEPEST_NESTING || dwarf_child(parent, &die) != 0)
+	if (depth == MAX_NESTING || dwarf_child(parent, &die) != 0)
 		return;
 	do {
 		int tag = dwarf_tag(&die);
-		struct scope *scope = tag == DW_TAG_subprogram ? NULL : outer;
+		struct inline_scope *scope = tag == DW_TAG_subprogram ? NULL : outer;
 
 		if (tag == DW_TAG_inlined_subroutine) {
-			scope = alloc_copy(&(struct scope){ die, outer }, sizeof *scope);
-			if (!paint(lines, unit, &unit->scopes, &die, scope)) {
+			scope = alloc_copy(&(struct inline_scope){ die, outer }, sizeof *scope);
+			if (!put_ranges(lines, unit, &unit->scopes, &die, scope)) {
 				free(scope);
 				continue;
 			}
 			vector_push(&lines->scopes, scope);
 		}
 		/* The parts of a discarded function have small addresses, which may be those of real code. */
-		if (tag != DW_TAG_subprogram || paint(lines, unit, &unit->scopes, &die, NULL) ||
+		if (tag != DW_TAG_subprogram || put_ranges(lines, unit, &unit->scopes, &die, NULL) ||
 		    !(dwarf_hasattr(&die, DW_AT_low_pc) || dwarf_hasattr(&die, DW_AT_ranges)))
 			read_scopes(lines, unit, &die, scope, depth + 1);
 	} while (dwarf_siblingof(&die, &die) == 0);
@@ -131,15 +131,15 @@ static const char *name_of(Dwarf_Die *die)
 	return linkage_name && *linkage_name == '_' && linkage_name[1] != '_' ? linkage_name : text_of(die, DW_AT_name);
 }
 
-size_t line_table_find(struct line_table *lines, uint64_t address, struct source_location sites[MAX_INLINE_DEPTH])
+size_t line_table_find(struct line_table *lines, uint64_t address, struct source_location locations[MAX_INLINE_DEPTH])
 {
 	const struct range *range = lines ? range_map_find(&lines->by_address, address) : NULL;
-	struct source_location site = { 0 };
+	struct source_location location = { 0 };
 	Dwarf_Files *files = NULL;
 	size_t count = 0;
 	int number = 0;
 
-	*sites = site;
+	*locations = location;
 	if (!range)
 		return 1;
 	struct compile_unit *unit = range->value;
@@ -151,29 +151,29 @@ size_t line_table_find(struct line_table *lines, uint64_t address, struct source
 
 	dwarf_getsrcfiles(&unit->die, &files, NULL);
 	dwarf_lineno(line, &number);
-	site = (struct source_location){ NULL, text_of(&unit->die, DW_AT_comp_dir), dwarf_linesrc(line, NULL, NULL),
-		                         (uint32_t)number };
+	location = (struct source_location){ NULL, text_of(&unit->die, DW_AT_comp_dir), dwarf_linesrc(line, NULL, NULL),
+		                             (uint32_t)number };
 	range = range_map_find(&unit->scopes, address);
-	for (struct scope *scope = range ? range->value : NULL; scope; scope = scope->outer) {
-		site.inlined = name_of(&scope->die);
-		if (site.inlined && count + 1 < MAX_INLINE_DEPTH)
-			sites[count++] = site;
-		site.file = dwarf_filesrc(files, number_of(&scope->die, DW_AT_call_file, UINT64_MAX), NULL, NULL);
-		site.line = (uint32_t)number_of(&scope->die, DW_AT_call_line, 0);
+	for (struct inline_scope *scope = range ? range->value : NULL; scope; scope = scope->outer) {
+		location.inlined = name_of(&scope->die);
+		if (location.inlined && count + 1 < MAX_INLINE_DEPTH)
+			locations[count++] = location;
+		location.file = dwarf_filesrc(files, number_of(&scope->die, DW_AT_call_file, UINT64_MAX), NULL, NULL);
+		location.line = (uint32_t)number_of(&scope->die, DW_AT_call_line, 0);
 	}
-	site.inlined = NULL;
-	sites[count] = site;
+	location.inlined = NULL;
+	locations[count] = location;
 	return count + 1;
 }
 
-const char *line_table_path(const struct source_location *site, struct string_pool *names)
+const char *line_table_path(const struct source_location *location, struct string_pool *names)
 {
 	char path[NAME_SIZE];
 
-	if (!site->file || !site->line)
+	if (!location->file || !location->line)
 		return NULL;
-	if (*site->file == '/' || !site->folder || *site->folder != '/')
-		return string_pool_intern(names, site->file);
-	snprintf(path, sizeof path, "%s/%s", site->folder, site->file);
+	if (*location->file == '/' || !location->folder || *location->folder != '/')
+		return string_pool_intern(names, location->file);
+	snprintf(path, sizeof path, "%s/%s", location->folder, location->file);
 	return string_pool_intern(names, path);
 }

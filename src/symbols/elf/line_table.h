@@ -19,6 +19,6 @@ struct line_table *line_table_open(Dwarf *dwarf);
 void line_table_close(struct line_table *lines);
 
 /* From the innermost function out to the real one, which is always there. Returns how many. `lines` may be NULL. */
-size_t line_table_find(struct line_table *lines, uint64_t address, struct source_location sites[MAX_INLINE_DEPTH]);
+size_t line_table_find(struct line_table *lines, uint64_t address, struct source_location locations[MAX_INLINE_DEPTH]);
 /* The site's whole path, or NULL. */
-const char *line_table_path(const struct source_location *site, struct string_pool *names);
+const char *line_table_path(const struct source_location *location, struct string_pool *names);

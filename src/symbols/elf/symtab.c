@@ -20,16 +20,16 @@ static bool is_wanted(const GElf_Sym *symbol, const char *name, bool variables)
 static int rank_of(const GElf_Sym *symbol, const char *name)
 {
 	enum {
-		MOST_UNDERSCORES = 7
+		MAX_UNDERSCORES = 7
 	};
 	int binding = GELF_ST_BIND(symbol->st_info);
-	int underscores = (int)min_u64(strspn(name, "_"), MOST_UNDERSCORES);
+	int underscores = (int)min_u64(strspn(name, "_"), MAX_UNDERSCORES);
 
-	return (symbol->st_size > 0) << 6 | (binding != STB_LOCAL) << 5 | (MOST_UNDERSCORES - underscores) << 1 |
+	return (symbol->st_size > 0) << 6 | (binding != STB_LOCAL) << 5 | (MAX_UNDERSCORES - underscores) << 1 |
 	       (binding == STB_GLOBAL);
 }
 
-static bool is_outdated(Elf_Data *versions, int position, const char *name)
+static bool is_old_version(Elf_Data *versions, int position, const char *name)
 {
 	const GElf_Versym hidden = 0x8000;
 	GElf_Versym version = 0;
@@ -51,8 +51,8 @@ void symtab_add(struct symtab *table, const struct elf_file *binary, bool variab
 		                             ? elf_getdata(binary_section(binary, ".gnu.version"), NULL)
 		                             : NULL;
 
-		for (int i = 0; table->symbols.count < LARGEST_TABLE / sizeof symbol && gelf_getsym(data, i, &symbol);
-		     i++) {
+		for (int i = 0;
+		     table->symbols.count < MAX_ELF_TABLE_BYTES / sizeof symbol && gelf_getsym(data, i, &symbol); i++) {
 			const char *name = elf_strptr(binary->elf, header.sh_link, symbol.st_name);
 
 			if (is_wanted(&symbol, name, variables))
@@ -60,7 +60,7 @@ void symtab_add(struct symtab *table, const struct elf_file *binary, bool variab
 				           (struct elf_symbol){
 						   symbol.st_value, symbol.st_size, name, rank_of(&symbol, name),
 						   GELF_ST_BIND(symbol.st_info) == STB_LOCAL,
-						   is_outdated(versions, i, name),
+						   is_old_version(versions, i, name),
 						   .is_ifunc = GELF_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC });
 		}
 	}
@@ -100,11 +100,11 @@ static size_t rank_in(const struct symtab *table, uint64_t address)
 const struct elf_symbol *symtab_find(const struct symtab *table, uint64_t address)
 {
 	enum {
-		MOST_LABELS = 32 /* That may lie inside a function. */
+		MAX_LABELS = 32 /* That may lie inside a function. */
 	};
 	size_t rank = rank_in(table, address);
 
-	for (size_t i = rank; i > 0 && rank - i < MOST_LABELS; i--)
+	for (size_t i = rank; i > 0 && rank - i < MAX_LABELS; i--)
 		if (address - table->symbols.items[i - 1].address < table->symbols.items[i - 1].size)
 			return &table->symbols.items[i - 1];
 	return NULL;

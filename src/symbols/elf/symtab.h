@@ -7,7 +7,7 @@ struct elf_symbol {
 	uint64_t address, size;
 	const char *name; /* Mangled. */
 	int rank; /* Among those of one address. */
-	bool is_local, is_outdated; /* The latter is a version that new programs are not linked to. */
+	bool is_local, is_old_version; /* The latter is a version that new programs are not linked to. */
 	bool is_ifunc; /* The code only picks the real function when the module is loaded. */
 };
 

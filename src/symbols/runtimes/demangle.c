@@ -13,7 +13,7 @@
 
 #include "src/base/text.h"
 
-struct output {
+struct demangle_buffer {
 	char *name;
 	jmp_buf full;
 };
@@ -21,7 +21,7 @@ struct output {
 /* A short name can expand without bound, and only a jump ends the demangler early. */
 static void append(const char *text, size_t length, void *argument)
 {
-	struct output *output = argument;
+	struct demangle_buffer *output = argument;
 
 	text_append(output->name, NAME_SIZE, "%.*s", (int)length, text);
 	if (strlen(output->name) == NAME_SIZE - 1)
@@ -30,7 +30,7 @@ static void append(const char *text, size_t length, void *argument)
 
 void demangle(const char *mangled, char name[NAME_SIZE])
 {
-	struct output output = { .name = name };
+	struct demangle_buffer output = { .name = name };
 	char plain[NAME_SIZE];
 
 	snprintf(plain, sizeof plain, "%.*s", (int)strcspn(mangled, "@"), mangled);

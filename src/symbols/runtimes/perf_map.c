@@ -16,10 +16,10 @@
 #include "src/os/task_acct.h"
 #include "src/symbols/safe_file.h"
 
-#define LARGEST_MAP (UINT64_C(128) << 20)
+#define MAX_MAP_BYTES (UINT64_C(128) << 20)
 
 enum {
-	MOST_LINES = 1000000,
+	MAX_LINES = 1000000,
 	BLOCK_BYTES = 65536, /* Also the longest line. */
 };
 
@@ -72,7 +72,7 @@ static void add_line(struct perf_map *map, const char *line)
 	uint64_t start = 0;
 	uint64_t size = 0;
 
-	if (map->names.count == MOST_LINES || !read_hex(&line, &start) || !read_hex(&line, &size) || size > UINT32_MAX)
+	if (map->names.count == MAX_LINES || !read_hex(&line, &start) || !read_hex(&line, &size) || size > UINT32_MAX)
 		return;
 	char *name = text_trimmed(line, strnlen(line, NAME_SIZE));
 
@@ -103,7 +103,7 @@ static bool read_block(struct perf_map *map, int fd)
 		map->last_line_bytes = 0;
 	}
 	map->read_bytes += line - block;
-	return line > block && (uint64_t)map->read_bytes < LARGEST_MAP;
+	return line > block && (uint64_t)map->read_bytes < MAX_MAP_BYTES;
 }
 
 /* Java writes the whole map anew each time. */
@@ -117,7 +117,7 @@ static bool has_only_grown(const struct perf_map *map, int fd, const struct stat
 	                        lzma_crc64(line, map->last_line_bytes, 0) == map->checksum));
 }
 
-static bool is_the_process_own(struct perf_map *map, const char *path, const struct stat *status)
+static bool belongs_to_process(struct perf_map *map, const char *path, const struct stat *status)
 {
 	const double leeway = 0.05; /* Both times are rounded down, to different steps. */
 
@@ -136,24 +136,24 @@ bool perf_map_update(struct perf_map *map, int root_fd)
 
 	snprintf(path, sizeof path, "/tmp/perf-%d.map", map->inner_pid);
 	*map->remark.message = '\0';
-	int fd = safe_file_open_unlinked(root_fd, path, LARGEST_MAP, &status);
+	int fd = safe_file_open_unlinked(root_fd, path, MAX_MAP_BYTES, &status);
 
 	if (fd < 0)
-		return errno != ENOENT && safe_file_explain(path, errno, LARGEST_MAP, &map->remark);
-	bool has_news = false;
+		return errno != ENOENT && safe_file_explain(path, errno, MAX_MAP_BYTES, &map->remark);
+	bool has_new_names = false;
 
-	if (is_the_process_own(map, path, &status)) {
+	if (belongs_to_process(map, path, &status)) {
 		if (!has_only_grown(map, fd, &status))
 			forget(map);
 		map->inode = status.st_ino;
-		while (map->names.count < MOST_LINES && read_block(map, fd))
-			has_news = true;
-		if (map->names.count == MOST_LINES)
-			error_set(&map->remark, "only the first %d names in %s are read; make it smaller", MOST_LINES,
+		while (map->names.count < MAX_LINES && read_block(map, fd))
+			has_new_names = true;
+		if (map->names.count == MAX_LINES)
+			error_set(&map->remark, "only the first %d names in %s are read; make it smaller", MAX_LINES,
 			          path);
 	}
 	close(fd);
-	return has_news;
+	return has_new_names;
 }
 
 const char *perf_map_find(const struct perf_map *map, uint64_t address)

@@ -4,30 +4,30 @@
 #include <stdlib.h>
 
 enum {
-	LONGEST_EXPRESSION = 32,
-	MOST_OPERATIONS = 250000, /* Then the cache starts anew. */
+	MAX_EXPRESSION_LENGTH = 32,
+	MAX_OPERATIONS = 250000, /* Then the cache starts anew. */
 };
 
-void cfi_free(struct cfi *rules)
+void cfi_free(struct cfi *cfi)
 {
-	key_map_free(&rules->by_address);
-	free(rules->rows.items);
-	free(rules->rules.items);
-	free(rules->operations.items);
+	key_map_free(&cfi->by_address);
+	free(cfi->rows.items);
+	free(cfi->rules.items);
+	free(cfi->operations.items);
 }
 
-static void add_rule(struct cfi *rules, struct cfi_row *row, unsigned target, const Dwarf_Op *operations, size_t count)
+static void add_rule(struct cfi *cfi, struct cfi_row *row, unsigned target, const Dwarf_Op *operations, size_t count)
 {
-	struct cfi_rule rule = { target, (uint32_t)rules->operations.count,
-		                 count <= LONGEST_EXPRESSION ? (uint32_t)count : 0 };
+	struct cfi_rule rule = { target, (uint32_t)cfi->operations.count,
+		                 count <= MAX_EXPRESSION_LENGTH ? (uint32_t)count : 0 };
 
 	for (size_t i = 0; i < rule.operation_count; i++)
-		ARRAY_PUSH(&rules->operations, operations[i]);
-	ARRAY_PUSH(&rules->rules, rule);
+		ARRAY_PUSH(&cfi->operations, operations[i]);
+	ARRAY_PUSH(&cfi->rules, rule);
 	row->rule_count++;
 }
 
-static void read_row(struct cfi *rules, Dwarf_Frame *frame, struct cfi_row *row)
+static void read_row(struct cfi *cfi, Dwarf_Frame *frame, struct cfi_row *row)
 {
 	int return_register = dwarf_frame_info(frame, NULL, NULL, &row->is_signal);
 	Dwarf_Op *operations = NULL;
@@ -38,7 +38,7 @@ static void read_row(struct cfi *rules, Dwarf_Frame *frame, struct cfi_row *row)
 		return;
 	row->return_register = (unsigned)return_register;
 	row->keeps_frame_pointer = count == 1 && operations->atom == DW_OP_bregx && operations->number == REGISTER_FP;
-	add_rule(rules, row, REGISTER_SP, operations, count);
+	add_rule(cfi, row, REGISTER_SP, operations, count);
 	for (int number = 0; number < REGISTER_COUNT; number++) {
 		Dwarf_Op room[3];
 
@@ -46,7 +46,7 @@ static void read_row(struct cfi *rules, Dwarf_Frame *frame, struct cfi_row *row)
 			continue;
 		/* Any other register without a rule keeps its value: libdw calls some that do so undefined. */
 		if (count > 0)
-			add_rule(rules, row, (unsigned)number, operations, count);
+			add_rule(cfi, row, (unsigned)number, operations, count);
 		else if (number == return_register)
 			row->is_outermost = operations != NULL;
 		/* Where calls use a link register, a function that saves the frame pointer also sets it. */
@@ -54,37 +54,37 @@ static void read_row(struct cfi *rules, Dwarf_Frame *frame, struct cfi_row *row)
 	}
 }
 
-const struct cfi_row *cfi_find(struct cfi *rules, uint64_t address)
+const struct cfi_row *cfi_find(struct cfi *cfi, uint64_t address)
 {
-	uint32_t found = key_map_find(&rules->by_address, address);
+	uint32_t found = key_map_find(&cfi->by_address, address);
 
 	if (!found) {
-		if (rules->operations.count + rules->rows.count > MOST_OPERATIONS) {
-			key_map_free(&rules->by_address);
-			rules->rows.count = rules->rules.count = rules->operations.count = 0;
+		if (cfi->operations.count + cfi->rows.count > MAX_OPERATIONS) {
+			key_map_free(&cfi->by_address);
+			cfi->rows.count = cfi->rules.count = cfi->operations.count = 0;
 		}
-		struct cfi_row row = { .first_rule = (uint32_t)rules->rules.count };
+		struct cfi_row row = { .first_rule = (uint32_t)cfi->rules.count };
 		Dwarf_Frame *frame = NULL;
 
-		row.is_from_debug_frame = dwarf_cfi_addrframe(rules->tables[0], address, &frame) != 0;
-		if (!row.is_from_debug_frame || dwarf_cfi_addrframe(rules->tables[1], address, &frame) == 0) {
-			read_row(rules, frame, &row);
+		row.is_from_debug_frame = dwarf_cfi_addrframe(cfi->tables[0], address, &frame) != 0;
+		if (!row.is_from_debug_frame || dwarf_cfi_addrframe(cfi->tables[1], address, &frame) == 0) {
+			read_row(cfi, frame, &row);
 			free(frame);
 		}
-		ARRAY_PUSH(&rules->rows, row);
-		found = key_map_add(&rules->by_address, address, rules->rows.count);
+		ARRAY_PUSH(&cfi->rows, row);
+		found = key_map_add(&cfi->by_address, address, cfi->rows.count);
 	}
-	return rules->rows.items[found - 1].rule_count ? &rules->rows.items[found - 1] : NULL;
+	return cfi->rows.items[found - 1].rule_count ? &cfi->rows.items[found - 1] : NULL;
 }
 
-bool cfi_apply(const struct cfi *rules, const struct cfi_row *row, struct frame_state *state)
+bool cfi_apply(const struct cfi *cfi, const struct cfi_row *row, struct unwind_frame *state)
 {
 	struct registers caller = state->registers;
-	const struct cfi_rule *first = &rules->rules.items[row->first_rule];
+	const struct cfi_rule *first = &cfi->rules.items[row->first_rule];
 
 	for (const struct cfi_rule *rule = first; rule < first + row->rule_count; rule++) {
-		struct evaluation result = cfi_expression_evaluate(rules->operations.items + rule->first_operation,
-		                                                   rule->operation_count, state);
+		struct cfi_value result = cfi_expression_evaluate(cfi->operations.items + rule->first_operation,
+		                                                  rule->operation_count, state);
 
 		if (rule == first && !result.is_known)
 			return false;
@@ -95,7 +95,7 @@ bool cfi_apply(const struct cfi *rules, const struct cfi_row *row, struct frame_
 			 * copy. */
 			if (result.value < state->stack_start && rule->target != row->return_register)
 				continue;
-			result.is_known = cfi_expression_load(state, result.value, &result.value);
+			result.is_known = cfi_load_word(state, result.value, &result.value);
 		}
 		registers_set(&caller, rule->target, result.value);
 		caller.known &= ~((uint64_t)!result.is_known << rule->target);

@@ -30,8 +30,8 @@ struct cfi {
 	ARRAY(Dwarf_Op) operations;
 };
 
-void cfi_free(struct cfi *rules);
+void cfi_free(struct cfi *cfi);
 /* NULL if no table covers the address. Valid until the next call. */
-const struct cfi_row *cfi_find(struct cfi *rules, uint64_t address);
+const struct cfi_row *cfi_find(struct cfi *cfi, uint64_t address);
 /* Turns the frame's registers into its caller's. False if the caller's program counter cannot be had. */
-bool cfi_apply(const struct cfi *rules, const struct cfi_row *row, struct frame_state *state);
+bool cfi_apply(const struct cfi *cfi, const struct cfi_row *row, struct unwind_frame *state);

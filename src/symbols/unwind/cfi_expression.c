@@ -7,12 +7,12 @@ enum {
 	STACK_DEPTH = 8
 };
 
-struct operands {
+struct cfi_operands {
 	uint64_t stack[STACK_DEPTH];
 	size_t depth;
 };
 
-bool cfi_expression_load(const struct frame_state *state, uint64_t address, uint64_t *word)
+bool cfi_load_word(const struct unwind_frame *state, uint64_t address, uint64_t *word)
 {
 	if (state->stack_bytes < sizeof *word || address - state->stack_start > state->stack_bytes - sizeof *word)
 		return false;
@@ -20,7 +20,7 @@ bool cfi_expression_load(const struct frame_state *state, uint64_t address, uint
 	return true;
 }
 
-static bool push(struct operands *operands, uint64_t value)
+static bool push(struct cfi_operands *operands, uint64_t value)
 {
 	if (operands->depth == STACK_DEPTH)
 		return false;
@@ -28,13 +28,13 @@ static bool push(struct operands *operands, uint64_t value)
 	return true;
 }
 
-static bool push_register(struct operands *operands, const struct registers *registers, uint64_t number,
+static bool push_register(struct cfi_operands *operands, const struct registers *registers, uint64_t number,
                           uint64_t offset)
 {
 	return registers_have(registers, number) && push(operands, registers->values[number] + offset);
 }
 
-static bool combine(struct operands *operands, uint8_t atom)
+static bool combine(struct cfi_operands *operands, uint8_t atom)
 {
 	if (operands->depth < 2)
 		return false;
@@ -59,7 +59,7 @@ static bool combine(struct operands *operands, uint8_t atom)
 	}
 }
 
-static bool operate(struct operands *operands, const Dwarf_Op *operation, const struct frame_state *state)
+static bool operate(struct cfi_operands *operands, const Dwarf_Op *operation, const struct unwind_frame *state)
 {
 	uint64_t *top = operands->depth ? &operands->stack[operands->depth - 1] : NULL;
 	uint8_t atom = operation->atom;
@@ -78,27 +78,27 @@ static bool operate(struct operands *operands, const Dwarf_Op *operation, const 
 	if (atom >= DW_OP_const1u && atom <= DW_OP_consts)
 		return push(operands, operation->number);
 	if (atom == DW_OP_deref)
-		return top && cfi_expression_load(state, *top, top);
+		return top && cfi_load_word(state, *top, top);
 	if (atom == DW_OP_drop)
 		return top && operands->depth--;
 	return atom == DW_OP_stack_value || combine(operands, atom);
 }
 
-struct evaluation cfi_expression_evaluate(const Dwarf_Op *operations, size_t count, const struct frame_state *state)
+struct cfi_value cfi_expression_evaluate(const Dwarf_Op *operations, size_t count, const struct unwind_frame *state)
 {
-	struct operands operands;
+	struct cfi_operands operands;
 
 	/* Nearly every rule says that a register is saved at some distance from the frame's base. */
 	if (count == 2 && operations[0].atom == DW_OP_call_frame_cfa && operations[1].atom == DW_OP_plus_uconst)
-		return (struct evaluation){ true, true, state->base + operations[1].number };
+		return (struct cfi_value){ true, true, state->base + operations[1].number };
 	operands.depth = 0;
 	for (size_t i = 0; i < count; i++)
 		if (!operate(&operands, &operations[i], state))
-			return (struct evaluation){ 0 };
+			return (struct cfi_value){ 0 };
 	if (operands.depth == 0)
-		return (struct evaluation){ 0 };
+		return (struct cfi_value){ 0 };
 	uint8_t last = operations[count - 1].atom;
 
-	return (struct evaluation){ true, last != DW_OP_stack_value && last != DW_OP_regx,
-		                    operands.stack[operands.depth - 1] };
+	return (struct cfi_value){ true, last != DW_OP_stack_value && last != DW_OP_regx,
+		                   operands.stack[operands.depth - 1] };
 }

@@ -5,7 +5,7 @@
 
 #include "src/perf/registers.h"
 
-struct frame_state {
+struct unwind_frame {
 	struct registers registers;
 	uint64_t base; /* The stack pointer before the call that made this frame. */
 	uint64_t stack_start;
@@ -13,13 +13,13 @@ struct frame_state {
 	size_t stack_bytes;
 };
 
-struct evaluation {
+struct cfi_value {
 	bool is_known;
 	bool is_address; /* Of where the value is saved. */
 	uint64_t value;
 };
 
 /* False if the word is outside the copy. */
-bool cfi_expression_load(const struct frame_state *state, uint64_t address, uint64_t *word);
+bool cfi_load_word(const struct unwind_frame *state, uint64_t address, uint64_t *word);
 /* It knows the operations that compilers, linkers and the C library use for unwinding. None of them jumps. */
-struct evaluation cfi_expression_evaluate(const Dwarf_Op *operations, size_t count, const struct frame_state *state);
+struct cfi_value cfi_expression_evaluate(const Dwarf_Op *operations, size_t count, const struct unwind_frame *state);

@@ -35,7 +35,7 @@ static Elf_Data *locate_by_segment(const struct elf_file *binary, uint64_t *addr
 		const GElf_Phdr *segment = elf_file_segment_at(binary, *address);
 		uint64_t skipped = segment ? *address - segment->p_vaddr : 0;
 
-		if (segment && segment->p_filesz - skipped <= LARGEST_TABLE)
+		if (segment && segment->p_filesz - skipped <= MAX_ELF_TABLE_BYTES)
 			return elf_getdata_rawchunk(binary->elf, (int64_t)(segment->p_offset + skipped),
 			                            segment->p_filesz - skipped, ELF_T_BYTE);
 	}
@@ -43,12 +43,12 @@ static Elf_Data *locate_by_segment(const struct elf_file *binary, uint64_t *addr
 }
 
 /* The letter R of the augmentation, whose data comes last, gives the encoding. */
-static bool has_usual_encoding(const Dwarf_CIE *common)
+static bool has_usual_encoding(const Dwarf_CIE *cie)
 {
-	const char *letter = strchr(common->augmentation, 'R');
+	const char *letter = strchr(cie->augmentation, 'R');
 
-	return letter && !strpbrk(letter, "PL") && common->augmentation_data_size > 0 &&
-	       common->augmentation_data[common->augmentation_data_size - 1] == USUAL_ENCODING;
+	return letter && !strpbrk(letter, "PL") && cie->augmentation_data_size > 0 &&
+	       cie->augmentation_data[cie->augmentation_data_size - 1] == USUAL_ENCODING;
 }
 
 void eh_frame_list(const struct elf_file *binary, struct symtab *table)

@@ -3,10 +3,10 @@
 
 #include "src/symbols/maps.h"
 
-enum wholeness {
-	STACK_UNJUDGED, /* Frame pointers alone cannot tell. */
-	STACK_WHOLE,
-	STACK_CUT,
+enum stack_completeness {
+	STACK_UNVERIFIED, /* Frame pointers alone cannot tell. */
+	STACK_COMPLETE,
+	STACK_BROKEN,
 };
 
 /* In place of an address: one or more callers are missing here. */
@@ -15,8 +15,8 @@ enum wholeness {
 struct callchain {
 	size_t depth;
 	uint64_t addresses[MAX_STACK_DEPTH]; /* From the innermost out. A caller's lies inside its call. */
-	enum wholeness wholeness;
+	enum stack_completeness completeness;
 	bool is_truncated; /* The frame pointers went on beyond what the kernel follows. */
 };
 
-void unwind(struct maps *space, const struct sample *sample, struct callchain *walk);
+void unwind(struct maps *maps, const struct sample *sample, struct callchain *callchain);

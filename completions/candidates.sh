@@ -13,12 +13,18 @@ command -v "$program" >/dev/null || program=pfmtop
 help=$("$program" --help) || exit
 tab=$(printf '\t')
 
-# The entries under a heading of the help, each as its term, a tab and its description.
-section() {
-	printf '%s\n' "$help" | sed -n "/^$1:\$/,/^\$/ { s/^  //; s/   */$tab/p; }"
+# Reads a help text. Prints the entries under the headings that start with $1, each as its term, a tab and its
+# description on one line.
+entries() {
+	awk -v kind="$1" '
+		/^        / { sub(/^ +/, " "); entry = entry $0; next }
+		{ if (is_wanted && entry != "") print entry; entry = "" }
+		/^[^ ]/ { is_wanted = index($0, kind) == 1 }
+		/^  / { entry = substr($0, 3); sub(/   */, "\t", entry) }'
 }
 
-# Sets `option` to the long name of -x or --name, and `argument` and `meaning` to what the help says of it.
+# Sets `option` to the long name of -x or --name, and `argument` and `meaning` to what the help says of it. The
+# command's own entry comes first, where another command has one of the same name.
 look_up() {
 	while IFS=$tab read -r term meaning; do
 		case " $term " in " $1, "* | *" $1 "*) ;; *) continue ;; esac
@@ -28,7 +34,8 @@ look_up() {
 		argument=${argument# }
 		return
 	done <<-END
-		$options
+		$own_options
+		$all_options
 	END
 	option='' argument=''
 }
@@ -50,22 +57,22 @@ read_options() {
 }
 
 list_options() {
-	printf '%s\n' "$options" | awk -F '\t' '{
+	printf '%s\n' "${own_options:-$all_options}" | awk -F '\t' '{
 		count = split($1, words, /,? /)
 		for (i = 1; i <= count; i++)
-			if (words[i] ~ /^-/)
+			if (words[i] ~ /^-/ && !seen[words[i]]++)
 				print words[i] "\t" $2
 	}'
 }
 
 list_commands() {
-	section Usage | sed -n "s/^pfmtop \([a-z][a-z-]*\)[^$tab]*/\1/p"
+	printf '%s\n' "$help" | entries Usage | sed -n "s/^pfmtop \([a-z][a-z-]*\)[^$tab]*/\1/p"
 }
 
-# The lower-case words of an argument like all|CPU, and a description that starts like "topic: a, b (remark) or c".
+# The lower-case words of an argument like all|CPU, and the list in a description like "what for: a, b (remark) or c".
 list_choices() {
 	printf '%s\n' "${argument%,...}" | tr '|' '\n' | grep '^[a-z]'
-	printf '%s\n' "$meaning" | sed -E 's/^[a-z]+: //; s/ \([^)]*\)//g' |
+	printf '%s\n' "$meaning" | sed -E 's/^[^:]*: //; s/ \([^)]*\)//g' |
 		sed -En 's/^([a-z0-9-]+(, [a-z0-9-]+)+) or ([a-z0-9-]+).*/\1, \3/p' | tr -s ', ' '\n'
 }
 
@@ -129,11 +136,10 @@ list_events() {
 	}' --config /dev/null "$@"
 }
 
-# They depend on the view and the machine, and the refusal of a wrong one names them.
+# The columns depend on the config and the machine, and pfmtop names them when it refuses a wrong one.
 list_columns() {
-	case $command in profile) set -- profile ;; *) set -- ;; esac
-	"$program" "$@" ${config:+--config "$config"} -b -p $$ --duration 10ms --sort '?' 2>&1 >/dev/null |
-		sed -n '/--sort/ { s/.*; use //; s/^one of //; s/ or /, /; p; }' | tr -s ', ' '\n'
+	"$program" ${config:+--config "$config"} -b -p $$ --duration 10ms --sort '?' 2>&1 >/dev/null |
+		sed -n '/--sort/ { s/.*; use one of //; p; }' | tr -s ', ' '\n'
 }
 
 list_values() {
@@ -152,15 +158,22 @@ list_values() {
 	esac
 }
 
-options=$(section Options)
-command='' operand='' option='' config=''
+all_options=$(printf '%s\n' "$help" | entries Options)
+own_options='' command='' operand='' option='' config=''
 while [ $# -gt 1 ]; do
 	if [ -n "$option" ]; then
 		value=$1
 	else
 		case $1 in
 		-?*) read_options "$1" ;;
-		*) if [ -z "$command" ]; then command=$1; else operand=$1; fi ;;
+		*)
+			if [ -n "$command" ]; then
+				operand=$1
+			else
+				command=$1
+				own_options=$("$program" "$command" --help | entries Options)
+			fi
+			;;
 		esac
 	fi
 	if [ -n "$option" ] && [ -n "$value" ]; then

@@ -104,17 +104,26 @@ class Candidates(Case):
         return dict(line.partition("\t")[::2] for line in lines[2:])
 
     def test_every_row_of_the_table_of_options_is_offered(self):
-        rows = re.findall(r"^\t\{ (?:0|'(.)'), \"([a-z-]+)\"", (SOURCE / "ui/cli/options.c").read_text(), re.M)
+        tables = "".join(path.read_text() for path in (SOURCE / "ui/cli").glob("*.c"))
+        rows = re.findall(r"^\t\{ (?:0|'(.)'), \"([a-z-]+)\"", tables, re.M)
         self.assertGreater(len(rows), 40)
         self.assertEqual({f"--{name}" for _, name in rows} | {f"-{letter}" for letter, _ in rows if letter},
                          set(self.offered("-")))
         self.assertLessEqual({"profile", "calls", "replay", "events", "doctor"}, set(self.offered("")))
 
+    def test_after_a_command_only_its_options_are_offered(self):
+        self.assertEqual({"--format", "-o", "--output", "-h", "--help", "-V", "--version"},
+                         set(self.offered("doctor", "-")))
+        offered = self.offered("-b", "profile", "-")
+        self.assertEqual({"--stacks", "--pid"}, set(offered) & {"--stacks", "--pid", "--from", "--until", "--threads"})
+        self.assertRegex(offered["--period"], "^take a sample .* nanoseconds$")  # It takes two lines in the help.
+
     def test_the_choices_are_those_that_pfmtop_names_when_it_refuses_one(self):
-        for option in ("--follow", "--format", "--view", "--stacks", "--by", "--on-full", "--probe"):
-            remedy = self.run_pfmtop(option, "?").stderr.split("; use ")[1]
+        for *command, option in map(str.split, ("--follow", "--format", "replay --view", "profile --stacks",
+                                                "profile --by", "profile --on-full", "calls --probe")):
+            remedy = self.run_pfmtop(*command, option, "?").stderr.split("; use ")[1]
             named = set(re.findall(r"[a-z]+", remedy.replace("for a profile", ""))) - {"or"}
-            self.assertEqual(named, set(self.offered(option, "")), option)
+            self.assertEqual(named, set(self.offered(*command, option, "")), option)
         self.assertEqual(["off"], list(self.offered("--budget", "")))
         self.assertEqual(["all", "0"], list(self.offered("-C", ""))[:2])
         self.assertEqual(["self", "total"], list(self.offered("profile", "--sort", "")))

@@ -4,6 +4,7 @@ import io
 
 from guest import JSON, TURNS, GuestCase
 from harness import Records
+from test_manual import commands, counts_on_cpus
 
 ONLINE = "/sys/devices/system/cpu/cpu1/online"
 
@@ -31,6 +32,14 @@ class GuestCpus(GuestCase):
                          (row["type"], row["cpu"], row["online"], float(row["x"])))
         self.assertRegex(refusals[0], r"no CPU 7; .*\n1\n")
         self.assertRegex(refusals[1], r"forbids counting on whole CPUs; .*\n1\n")
+
+    def test_the_manual_s_commands_for_cpus_count(self):
+        on_cpus = list(filter(counts_on_cpus, commands()))
+        outputs = self.boot(*(command.replace("pfmtop", f"{JSON} -n 1", 1) for command in on_cpus), cpus=2)
+        for command, output in zip(on_cpus, outputs, strict=True):
+            with self.subTest(command):
+                totals = Records.parse(output).of("cpu_total")
+                self.assertTrue(totals and all(total["counts"] for total in totals), output)
 
     def test_a_cpu_goes_offline_and_comes_back(self):
         plug = "; ".join(f"sleep {seconds}; echo {state} >{ONLINE}" for seconds, state in

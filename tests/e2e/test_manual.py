@@ -1,9 +1,10 @@
-"""The commands in the documents run."""
+"""The commands in the documents and in the help run."""
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
-from harness import SOURCE, Case
+from harness import AS_NOBODY, SOURCE, Case, paranoid_level
 from profile_helpers import Profiles
 from recording_helpers import examples, query
 
@@ -33,16 +34,27 @@ def commands():
     return list(dict.fromkeys(command.replace("./quickstart", "pfmtop") for command in found))
 
 
+def counts_on_cpus(command):
+    return " -C " in command
+
+
 class Manual(Case, Profiles):
+    def examples_of_the_help(self):
+        whole = self.run_pfmtop("--help").stdout
+        names = re.findall(r"^  pfmtop (\w+)", whole, re.M)
+        helps = [whole, *(self.run_pfmtop(name, "--help").stdout for name in names)]
+        found = [re.findall(r"^    (pfmtop .*)", text, re.M) for text in helps]
+        self.assertTrue(len(found) > 5 and all(found), found)
+        return sum(found, [])
+
     def shortened(self, command, pid):
         """With stand-ins for what only the reader has, and over in a moment."""
+        own_cgroup = Path("/proc/self/cgroup").read_text().splitlines()[-1].split(":", 2)[2]
         for pattern, stand_in in ((r"\bPID\b", str(pid)), (r" --duration \S+| -n \d+", ""), (r"\| flamegraph.*", ""),
                                   (r"/var/lib/\S+", "x.prom"), (r"--from \S+", "--from start"),
-                                  (r" --cgroup \S+", ""), (r"churn 1000", "churn 10"),
+                                  (r"--cgroup \S+", f"--cgroup {own_cgroup}"), (r"churn 1000", "churn 10"),
                                   (r"--function parse", "--function main -F 10000")):
             command = re.sub(pattern, stand_in, command)
-        if re.search(r" -C ", command):  # Counting on CPUs is for the emulated machine.
-            return command + " --help"
         is_endless = not re.search(r" -- |pfmtop (replay|events|doctor)", command)
         return command.replace("pfmtop", "pfmtop --duration 150ms", is_endless)
 
@@ -55,7 +67,9 @@ class Manual(Case, Profiles):
         self.env["PATH"] = f"{self.pfmtop.rpartition('/')[0]}:{self.env['PATH']}"
         pid = self.execute([*inside, "sh", "-c", "until pidof nginx; do sleep 0.01; done"]).stdout.strip()
         self.assertGreater(len(commands()), 60)
-        for command in commands():
+        for command in dict.fromkeys([*commands(), *self.examples_of_the_help()]):
+            if counts_on_cpus(command):
+                continue
             with self.subTest(command):
                 subprocess.run("rm -f run.db FILE.xz; echo text >FILE", shell=True, cwd=self.folder, check=True)
                 if "pfmtop replay" in command:
@@ -63,6 +77,19 @@ class Manual(Case, Profiles):
                 done = self.execute([*inside, "sh", "-c", self.shortened(command, pid)])
                 if done.returncode:
                     self.assertRegex(f"{done.returncode} {done.stderr}", r"(?s)\A1 .*(no PMU|msr/tsc).*\n\Z")
+
+    def test_a_command_that_counts_on_cpus_lacks_only_privilege(self):
+        """test_guest_cpus.py runs these with privilege, in the emulated machine."""
+        self.need_root()
+        if paranoid_level() < 1:
+            self.skipTest("kernel.perf_event_paranoid lets anyone count on CPUs")
+        self.env["PATH"] = f"{self.pfmtop.rpartition('/')[0]}:{self.env['PATH']}"
+        on_cpus = list(filter(counts_on_cpus, commands()))
+        self.assertTrue(on_cpus)
+        for command in on_cpus:
+            with self.subTest(command):
+                done = self.execute([*AS_NOBODY, "sh", "-c", self.shortened(command, 1)])
+                self.assertRefused(done, 1, "forbids counting on whole CPUs")
 
     def test_the_guide_s_query(self):
         self.run_json("--record", "run.db", "--", self.workload_path, "spin 200")

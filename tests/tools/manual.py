@@ -1,4 +1,4 @@
-"""pfmtop --help | manual.py PAGE: rewrites the man page's lists of options and keys."""
+"""pfmtop --help | manual.py PAGE: rewrites the man page's lists of commands, options and keys."""
 import re
 import sys
 from pathlib import Path
@@ -8,12 +8,20 @@ def roff(text: str) -> str:
     return "\\&" + text.replace("\\", "\\e").replace("-", "\\-")
 
 
+def sections(help_text: str, kind: str) -> list[tuple[str, list[list[str]]]]:
+    """Each heading that starts with `kind`, with its entries as pairs of a term and a description."""
+    unwrapped = re.sub(r"\n {8,}", " ", help_text)
+    return [(heading, [re.split(r" {2,}", line.strip(), maxsplit=1) for line in body.splitlines()])
+            for heading, body in re.findall(rf"^({kind}.*):\n((?:  .*\n)+)", unwrapped, re.M)]
+
+
 def updated(page: str, help_text: str) -> str:
-    for title in ("Options", "Keys"):
-        lines = help_text.split(f"\n{title}:\n")[1].split("\n\n")[0].splitlines()
-        entries = (re.split(r" {2,}", line.strip()) for line in lines)
-        body = "".join(f".TP\n.B {roff(term)}\n{roff(meaning)}\n" for term, meaning in entries)
-        begin, end = f'.\\" {title}, written by make man\n', f'.\\" End of {title}\n'
+    for kind in ("Usage", "Options", "Keys"):
+        body = ""
+        for heading, entries in sections(help_text, kind):
+            body += f".SS {heading}\n" * (heading != kind)
+            body += "".join(f".TP\n.B {roff(term)}\n{roff(meaning)}\n" for term, meaning in entries)
+        begin, end = f'.\\" {kind}, written by make man\n', f'.\\" End of {kind}\n'
         page = page[:page.index(begin)] + begin + body + page[page.index(end):]
     return page
 

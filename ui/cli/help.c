@@ -1,42 +1,126 @@
 #include "ui/cli/help.h"
 
-#include "ui/cli/options.h"
+#include <string.h>
+
+#include "src/base/alloc.h"
+#include "src/base/text.h"
 #include "ui/screen/actions.h"
 
 enum {
-	TERM_WIDTH = 24
+	LINE_WIDTH = 80,
+	TERM_WIDTH = 24,
+	TEXT_COLUMN = 2 + TERM_WIDTH + 2,
 };
 
-static void print_entry(FILE *out, const char *term, const char *help)
+static void print_entry(FILE *out, const char *term, const char *text)
 {
-	fprintf(out, "  %-*s  %s\n", TERM_WIDTH, term, help);
+	fprintf(out, "  %-*s  ", TERM_WIDTH, term);
+	while (strlen(text) > LINE_WIDTH - TEXT_COLUMN) {
+		const char *space = memrchr(text, ' ', LINE_WIDTH - TEXT_COLUMN + 1);
+
+		if (!space)
+			break;
+		fprintf(out, "%.*s\n%*s", (int)(space - text), text, TEXT_COLUMN, "");
+		text = space + 1;
+	}
+	fprintf(out, "%s\n", text);
 }
 
-void help_print(FILE *out)
+static const char *title_of(const struct subcommand *command)
 {
-	char term[64];
+	return *command->name ? command->name : "pfmtop itself";
+}
 
-	fputs("pfmtop: top for performance counters\n\n"
-	      "Usage:\n",
-	      out);
-	print_entry(out, "pfmtop [OPTION...]", "watch all tasks, or those that the options name");
-	print_entry(out, "pfmtop ... -- COMMAND", "start a command and follow it and its descendants");
-	print_entry(out, "pfmtop profile ...", "sample them, and show where the samples fall");
-	print_entry(out, "pfmtop calls FUNCTION...", "measure each call of these functions");
-	print_entry(out, "pfmtop replay FILE", "show, or print, what --record has kept");
-	print_entry(out, "pfmtop events [WORD...]", "find events by their names and descriptions");
-	print_entry(out, "pfmtop doctor", "say what works here, and how to mend what does not");
-	fputs("\nOptions:\n", out);
-	for (const struct option_type *type = option_types; type->name; type++) {
+static void print_commands(FILE *out)
+{
+	char term[LINE_WIDTH];
+
+	fputs("pfmtop: top for performance counters\n\nUsage:\n", out);
+	print_entry(out, "pfmtop [OPTION...]", cmd_top.summary);
+	print_entry(out, "pfmtop ... -- COMMAND", "start a command, and follow it and its descendants");
+	for (const struct subcommand *const *command = subcommands; *command; command++) {
+		const char *operands = (*command)->operands;
+
+		snprintf(term, sizeof term, "pfmtop %s%s%s", (*command)->name, operands ? " " : "",
+		         operands ? operands : "");
+		if (*command != &cmd_top)
+			print_entry(out, term, (*command)->summary);
+	}
+}
+
+static void print_usage(FILE *out, const struct subcommand *command)
+{
+	fprintf(out, "pfmtop %s: %s\n\nUsage:\n  pfmtop %s %s%s[OPTION...]%s\n", command->name, command->summary,
+	        command->name, command->operands ? command->operands : "", command->operands ? " " : "",
+	        command->kinds & FOR_LIVE ? " [-- COMMAND]" : "");
+}
+
+/* In the whole help, the heading over an option names the commands that it is for. */
+static void name_heading(char heading[LINE_WIDTH], const struct subcommand *help_of, const struct given_option *option)
+{
+	struct vector takers = { 0 };
+
+	if (help_of != &cmd_top) {
+		snprintf(heading, LINE_WIDTH, "Options%s%s", option->owner ? " of " : "",
+		         option->owner ? option->owner->name : "");
+		return;
+	}
+	for (const struct subcommand *const *command = subcommands; *command; command++)
+		if (option->owner ? option->owner == *command : subcommand_lists_option(*command, option))
+			vector_push(&takers, (char *)title_of(*command));
+	snprintf(heading, LINE_WIDTH, "Options of %s", subcommands[takers.count] ? "" : "every command");
+	for (size_t i = 0; subcommands[takers.count] && i < takers.count; i++)
+		text_append(heading, LINE_WIDTH, "%s%s",
+		            i == 0                 ? ""
+		            : i + 1 < takers.count ? ", "
+		                                   : " and ",
+		            (char *)takers.items[i]);
+	vector_free(&takers);
+}
+
+static void print_options(FILE *out, const struct subcommand *command)
+{
+	struct given_option option;
+	char previous[LINE_WIDTH] = "";
+
+	for (size_t i = 0; subcommand_option_at(i, &option); i++) {
+		const struct option_type *type = option.type;
 		char letter[] = { '-', type->letter, ',', ' ', '\0' };
+		char heading[LINE_WIDTH];
+		char term[LINE_WIDTH];
 
+		if (command != &cmd_top && !subcommand_lists_option(command, &option))
+			continue;
+		name_heading(heading, command, &option);
+		if (strcmp(heading, previous) != 0)
+			fprintf(out, "\n%s:\n", strcpy(previous, heading));
 		snprintf(term, sizeof term, "%s--%s%s%s", type->letter ? letter : "", type->name,
 		         type->argument ? " " : "", type->argument ? type->argument : "");
 		print_entry(out, term, type->help);
 	}
-	fputs("\nKeys:\n", out);
+}
+
+static void print_keys(FILE *out, const struct subcommand *command)
+{
+	if (!(command->kinds & FOR_SCREEN))
+		return;
+	fputs("\nKeys on the screen:\n", out);
 	for (const struct action *action = actions; action->run; action++)
 		if (action->help)
 			print_entry(out, action->keys, action->help);
-	fputs("\nA TIME is like 0.5 (seconds), 500ms, 10s or 2m. See also: man pfmtop\n", out);
+}
+
+void help_print(FILE *out, const struct subcommand *command)
+{
+	if (command == &cmd_top)
+		print_commands(out);
+	else
+		print_usage(out, command);
+	fputs("\nExamples:\n", out);
+	for (size_t i = 0; i < COUNT_OF(command->examples) && command->examples[i].task; i++)
+		fprintf(out, "  %s:\n    %s\n", command->examples[i].task, command->examples[i].line);
+	print_options(out, command);
+	print_keys(out, command);
+	fprintf(out, "\n%sSee also: man pfmtop\n",
+	        command->kinds & (FOR_LIVE | FOR_REPLAY) ? "A TIME is like 0.5 (seconds), 500ms, 10s or 2m. " : "");
 }

@@ -1,6 +1,11 @@
-/* The text of --help, from which the man page's reference sections are made too. */
+/*
+ * The text of --help. The man page (tests/tools/manual.py) and the shells' completions (completions/candidates.sh) are
+ * made from it, and rely on its form: headings that end with a colon, and under them indented entries, each a term,
+ * two or more spaces and a description that may wrap.
+ */
 #pragma once
 
-#include <stdio.h>
+#include "ui/cli/subcommand.h"
 
-void help_print(FILE *out);
+/* A command's own help. That of pfmtop itself covers all the commands. */
+void help_print(FILE *out, const struct subcommand *command);

@@ -1,32 +1,28 @@
+/* The entry point, and the one place that prints an error and ends the program. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "src/base/text.h"
-#include "ui/cli/doctor.h"
+#include "ui/cli/command_line.h"
 #include "ui/cli/help.h"
-#include "ui/cli/monitor.h"
-#include "ui/report/destination.h"
+#include "ui/cli/subcommand.h"
 
-static bool print_answer(const struct options *options, struct error *err)
+static bool print_help_or_version(const struct options *options, struct error *err)
 {
-	int fd = destination_open_file(options->job == JOB_DOCTOR ? options->output : NULL, err);
-	struct destination sink;
+	struct destination output;
 
-	if (fd < 0)
+	if (!subcommand_open_output(&output, NULL, err))
 		return false;
-	destination_open(&sink, fd, fd == STDOUT_FILENO ? "standard output" : options->output, NULL);
-	if (options->job == JOB_DOCTOR)
-		doctor_print(sink.text, options->format == &json_format);
-	else if (options->job == JOB_HELP)
-		help_print(sink.text);
+	if (options->wants_help)
+		help_print(output.text, options->command);
 	else
-		fputs("pfmtop " PACKAGE_VERSION "\n", sink.text);
-	return destination_close(&sink, err);
+		fputs("pfmtop " PACKAGE_VERSION "\n", output.text);
+	return destination_close(&output, err);
 }
 
-/* A closed standard descriptor would be handed out again, and our output would go to a counter. */
+/* A closed standard descriptor would be handed out again, and pfmtop's output could go to a perf event. */
 static void hold_standard_descriptors(void)
 {
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
@@ -42,8 +38,9 @@ int main(int argc, char **argv)
 
 	hold_standard_descriptors();
 	text_init();
-	if (!options_parse(&options, argc, argv, &err) ||
-	    !(options.job == JOB_MONITOR ? monitor_run(&options, &exit_status, &err) : print_answer(&options, &err))) {
+	if (!command_line_parse(&options, argc, argv, &err) ||
+	    !(options.wants_help || options.wants_version ? print_help_or_version(&options, &err)
+	                                                  : subcommand_run(&options, &exit_status, &err))) {
 		fprintf(stderr, "pfmtop: %s\n", err.message);
 		exit_status = err.status;
 	}

@@ -6,26 +6,24 @@
 
 #include "src/base/clock.h"
 #include "src/base/signals.h"
+#include "src/base/text.h"
 #include "src/collect/live.h"
+#include "src/model/recording_files.h"
+#include "src/store/write/recorder.h"
 #include "ui/cli/child_exit.h"
 #include "ui/cli/config_save.h"
-#include "ui/cli/inventory.h"
-#include "ui/cli/keeping.h"
-#include "ui/cli/playback.h"
-#include "ui/cli/setup.h"
 #include "ui/report/destination.h"
 #include "ui/report/report.h"
 #include "ui/screen/screen.h"
 #include "ui/screen/terminal/output_relay.h"
 #include "ui/screen/terminal/terminal.h"
 
-/* So that the screen has figures at once. */
+/* The screen's first interval is short, so that it has figures at once. */
 static const uint64_t first_screen_interval_ns = 250 * NS_PER_MS;
 
 struct monitor {
 	const struct options *options;
-	struct setup setup;
-	struct playback playback;
+	struct setup *setup;
 	struct recorder *recorder; /* Or NULL. */
 	struct event_list *no_events; /* For a report of a profile or of calls, which counts nothing by intervals. */
 	int signal_fd;
@@ -34,30 +32,87 @@ struct monitor {
 	int stop_signal;
 };
 
-static bool catch_signals(struct monitor *monitor, bool for_terminal, struct error *err)
+/* Tells the recorder of a plan, which may be NULL: its metrics, and the notices from `first_new` on. */
+static void record_plan(struct recorder *recorder, const struct plan *plan, const struct vector *notices,
+                        size_t first_new)
 {
-	monitor->signal_fd = signals_open(for_terminal, &monitor->original_mask);
+	for (size_t i = 0; plan && i < plan->metrics.count; i++) {
+		struct metric_definition definition = metric_to_definition(plan->metrics.items[i]);
+
+		recorder_add_metric(recorder, &definition);
+	}
+	for (size_t i = first_new; i < notices->count; i++)
+		recorder_add_notice(recorder, notices->items[i]);
+}
+
+/* Creates the file that --record names, and notes in it how the run is shown, for a replay to do the same. */
+static struct recorder *create_recorder(const struct setup *setup, struct error *err)
+{
+	const struct options *options = setup->options;
+	const struct profile_query *query = &options->query;
+	struct run_info run = { setup->header,
+		                options->target.kind,
+		                options->view,
+		                setup->on_screen,
+		                setup->preferences.interval_ns,
+		                .threads = setup->preferences.threads,
+		                .hide_idle = setup->settings.hide_idle,
+		                .reversed = setup->settings.reversed,
+		                .recent = query->recent,
+		                .by_total = query->by_total,
+		                .credits_inlined = query->credits_inlined };
+
+	text_copy_clean(run.limits, sizeof run.limits, setup->plan ? setup->plan->limits : "");
+	text_copy_clean(run.sort, sizeof run.sort, setup->settings.sort);
+	text_copy_clean(run.by, sizeof run.by, profile_query_grouping_names[query->by]);
+	text_copy_clean(run.function, sizeof run.function, options->function ? options->function : "");
+	struct recorder *recorder = recorder_create(options->record, &run, err);
+
+	if (recorder)
+		record_plan(recorder, setup->plan, &setup->resolver.notices, 0);
+	return recorder;
+}
+
+/* Refuses an output or a config file that is one of the files of the run's own recording. */
+static bool protect_recording(const struct setup *setup, struct error *err)
+{
+	const struct options *options = setup->options;
+	const char *recording = options->record ? options->record : setup->replay_path;
+
+	if (!recording)
+		return true;
+	if (recording_files_include(recording, options->output ? options->output : "/proc/self/fd/1"))
+		return error_usage(err, "%s names the recording itself; print to another file",
+		                   options->output ? "-o" : "standard output");
+	return !setup->config.path || !recording_files_include(recording, setup->config.path) ||
+	       error_usage(err, "the config file is the recording itself; name another with --config");
+}
+
+static bool catch_signals(struct monitor *monitor, struct error *err)
+{
+	monitor->signal_fd = signals_open(monitor->setup->on_screen, &monitor->original_mask);
 	return monitor->signal_fd >= 0 ||
 	       error_set(err, "cannot watch for signals (%s); raise ulimit -n", strerror(errno));
 }
 
 /* `output_fd` is for a started command, as in `struct launch_setup`. */
-static struct source *open_live(struct monitor *monitor, bool for_screen, int output_fd, struct error *err)
+static struct source *open_live(struct monitor *monitor, int output_fd, struct error *err)
 {
 	const struct options *options = monitor->options;
-	const struct call_request *request = monitor->setup.request.id ? &monitor->setup.request : NULL;
+	bool for_screen = monitor->setup->on_screen;
+	const struct call_request *request = monitor->setup->call_request.id ? &monitor->setup->call_request : NULL;
 	struct live_setup setup = { &options->target,
-		                    monitor->setup.plan && (for_screen || !request) ? monitor->setup.plan->events
-		                                                                    : monitor->no_events,
+		                    monitor->setup->plan && (for_screen || !request) ? monitor->setup->plan->events
+		                                                                     : monitor->no_events,
 		                    options->timing,
 		                    for_screen || options->record,
 		                    NULL,
-		                    options->profile.is_wanted ? &monitor->setup.sampling : NULL,
+		                    options->view == RUN_PROFILE ? &monitor->setup->sampling : NULL,
 		                    request,
 		                    options->record || options->format == &prometheus_format,
 		                    monitor->recorder ? recorder_listener(monitor->recorder) : NULL };
 
-	setup.timing.interval_ns = monitor->setup.preferences.interval_ns;
+	setup.timing.interval_ns = monitor->setup->preferences.interval_ns;
 	if (for_screen && !options->timing.intervals)
 		setup.timing.first_interval_ns = first_screen_interval_ns;
 	if (options->target.command) {
@@ -74,11 +129,11 @@ static struct source *open_live(struct monitor *monitor, bool for_screen, int ou
 	return source;
 }
 
-static struct source *open_source(struct monitor *monitor, bool for_screen, int output_fd, struct error *err)
+static struct source *open_source(struct monitor *monitor, int output_fd, struct error *err)
 {
-	if (monitor->options->replays)
-		return replay_open(&monitor->playback.replay, err);
-	struct source *source = open_live(monitor, for_screen, output_fd, err);
+	if (monitor->setup->replay)
+		return replay_open(monitor->setup->replay, err);
+	struct source *source = open_live(monitor, output_fd, err);
 
 	return source && monitor->recorder ? recorder_start(monitor->recorder, source) : source;
 }
@@ -89,8 +144,8 @@ static bool conclude(struct monitor *monitor, struct outcome *outcome, int *exit
 	struct recorder *recorder = monitor->recorder;
 
 	*exit_status = child_exit_status(&monitor->launch, monitor->stop_signal);
-	if (monitor->options->replays)
-		return playback_is_sound(&monitor->playback, err);
+	if (monitor->setup->replay)
+		return setup_check_replay(monitor->setup, err);
 	outcome->exit_status = monitor->launch.pid && monitor->launch.exit_status < 0 ? -1 : *exit_status;
 	outcome->own_cpu_ns = clock_read(CLOCK_PROCESS_CPUTIME_ID);
 	monitor->recorder = NULL;
@@ -108,7 +163,7 @@ static bool conclude(struct monitor *monitor, struct outcome *outcome, int *exit
 static struct report *open_report(struct monitor *monitor, int fd)
 {
 	const struct options *options = monitor->options;
-	const struct setup *setup = &monitor->setup;
+	const struct setup *setup = monitor->setup;
 	struct event_list *planned = setup->plan ? setup->plan->events : NULL;
 	struct report *report = report_open(
 		&(struct report_setup){ .format = options->format,
@@ -116,17 +171,17 @@ static struct report *open_report(struct monitor *monitor, int fd)
 	                                .destination = fd == STDOUT_FILENO ? "standard output" : options->output,
 	                                .signal_fd = monitor->signal_fd,
 	                                .recording = options->record,
-	                                .origin = &setup->origin,
-	                                .events = setup->view == RUN_CALLS ? setup->request.events
-	                                          : setup->first_events    ? setup->first_events
-	                                                                   : planned,
+	                                .origin = &setup->header,
+	                                .events = options->view == RUN_CALLS ? setup->call_request.events
+	                                          : setup->first_events      ? setup->first_events
+	                                                                     : planned,
 	                                .all_events = setup->first_events ? planned : NULL,
 	                                .group_limit = options->groups ? options->groups : SERIES_DEFAULT_LIMIT,
 	                                .settings = setup->settings,
-	                                .query = setup->view == RUN_PROFILE ? &setup->query : NULL,
+	                                .query = options->view == RUN_PROFILE ? &options->query : NULL,
 	                                .sampling = &setup->sampling,
-	                                .function = setup->function,
-	                                .request = setup->view == RUN_CALLS ? &setup->request : NULL });
+	                                .function = options->function,
+	                                .request = options->view == RUN_CALLS ? &setup->call_request : NULL });
 
 	VECTOR_EACH (const char, notice, &setup->resolver.notices)
 		report_notice(report, notice);
@@ -137,8 +192,7 @@ static bool run_report(struct monitor *monitor, int *exit_status, struct error *
 {
 	const struct options *options = monitor->options;
 	int fd = (options->format->series ? destination_open_replaceable : destination_open_file)(options->output, err);
-	struct source *source =
-		fd != -1 && catch_signals(monitor, false, err) ? open_source(monitor, false, -1, err) : NULL;
+	struct source *source = fd != -1 && catch_signals(monitor, err) ? open_source(monitor, -1, err) : NULL;
 
 	if (!source)
 		return false;
@@ -154,52 +208,46 @@ static bool run_report(struct monitor *monitor, int *exit_status, struct error *
 	return report_close(report, &outcome, is_recorded ? outcome.exit_status : err->status, err) && is_recorded;
 }
 
-static enum first_view first_view_of(const struct monitor *monitor)
-{
-	if (monitor->options->browses)
-		return monitor->options->lists_sets ? FIRST_SETS : FIRST_EVENTS;
-	return monitor->setup.view == RUN_PROFILE ? FIRST_PROFILE
-	       : monitor->setup.view == RUN_CALLS ? FIRST_CALLS
-	                                          : FIRST_TABLE;
-}
-
 static bool run_screen(struct monitor *monitor, int *exit_status, struct error *err)
 {
 	const struct options *options = monitor->options;
 	struct output_relay relay = { .command_fd = -1, .fd = -1 };
 
-	if (!catch_signals(monitor, true, err) || (options->target.command && !output_relay_open(&relay, err)))
+	if (!catch_signals(monitor, err) || (options->target.command && !output_relay_open(&relay, err)))
 		return false;
-	struct source *source = open_source(monitor, true, relay.command_fd, err);
+	struct source *source = open_source(monitor, relay.command_fd, err);
 
 	if (relay.command_fd >= 0)
 		close(relay.command_fd);
 	if (!source)
 		return false;
 	struct screen_setup setup = { .source = source,
-		                      .origin = &monitor->setup.origin,
-		                      .resolver = &monitor->setup.resolver,
-		                      .sets = &monitor->setup.config.sets,
+		                      .origin = &monitor->setup->header,
+		                      .resolver = &monitor->setup->resolver,
+		                      .sets = &monitor->setup->config.sets,
 		                      .target = &options->target,
-		                      .plan = monitor->setup.plan,
-		                      .settings = monitor->setup.settings,
-		                      .preferences = monitor->setup.preferences,
-		                      .config_path = monitor->setup.config.path,
+		                      .plan = monitor->setup->plan,
+		                      .settings = monitor->setup->settings,
+		                      .preferences = monitor->setup->preferences,
+		                      .config_path = monitor->setup->config.path,
 		                      .save = config_save,
-		                      .selects_events = monitor->setup.selects_events,
+		                      .selects_events = monitor->setup->replay && setup_names_events(monitor->setup),
 		                      .recorder = monitor->recorder,
-		                      .record_plan = keeping_add_plan,
-		                      .first_view = first_view_of(monitor),
-		                      .sampling = monitor->setup.sampling,
-		                      .query = monitor->setup.query,
-		                      .call_request = monitor->setup.request.id ? &monitor->setup.request : NULL,
-		                      .words = options->words,
-		                      .scope = options->scope,
+		                      .record_plan = record_plan,
+		                      .first_view = options->view == RUN_PROFILE ? FIRST_PROFILE
+		                                    : options->view == RUN_CALLS ? FIRST_CALLS
+		                                                                 : monitor->setup->first_view,
+		                      .sampling = monitor->setup->sampling,
+		                      .query = options->query,
+		                      .call_request =
+		                              monitor->setup->call_request.id ? &monitor->setup->call_request : NULL,
+		                      .words = monitor->setup->search_words ? monitor->setup->search_words : "",
+		                      .scope = monitor->setup->search_scope,
 		                      .signal_fd = monitor->signal_fd,
 		                      .output_fd = relay.fd,
 		                      .command = monitor->launch.pid };
 
-	monitor->setup.plan = NULL;
+	monitor->setup->plan = NULL;
 	struct outcome outcome = { .ending = ENDED_BY_REQUEST };
 	bool shown = screen_run(&setup, &monitor->stop_signal, &outcome, err);
 
@@ -207,40 +255,20 @@ static bool run_screen(struct monitor *monitor, int *exit_status, struct error *
 	return conclude(monitor, &outcome, exit_status, err) && shown;
 }
 
-static bool set_up_live(struct setup *setup, const struct options *options, bool on_screen, struct error *err)
+bool monitor_run(struct setup *setup, int *exit_status, struct error *err)
 {
-	return (setup->view != RUN_PROFILE || setup_sampling(setup, options, on_screen, err)) &&
-	       ((setup->view == RUN_PROFILE && !on_screen) || setup_plan(setup, options, err)) &&
-	       (setup->view != RUN_CALLS || setup_trigger(setup, options, on_screen, err));
-}
+	struct monitor monitor = { setup->options, .setup = setup };
 
-static bool run(struct monitor *monitor, struct options *options, bool on_screen, int *exit_status, struct error *err)
-{
-	if (options->browses && !on_screen)
-		return inventory_print(options, &monitor->setup, err);
-	if (options->replays ? !playback_open(&monitor->playback, options, &monitor->setup, on_screen, err)
-	                     : !set_up_live(&monitor->setup, options, on_screen, err))
+	if (setup->on_screen && !terminal_check(err))
 		return false;
-	if (on_screen && !terminal_check(err))
+	/* The recording is created before the output is opened, so that a refusal leaves every file as it was. */
+	if (setup->options->record && !(monitor.recorder = create_recorder(setup, err)))
 		return false;
-	/* Before the output is opened, so that a refusal leaves every file as it was. */
-	if (options->record && !(monitor->recorder = keeping_begin(options, &monitor->setup, on_screen, err)))
-		return false;
-	return keeping_check_output(options, &monitor->setup, err) &&
-	       (on_screen ? run_screen : run_report)(monitor, exit_status, err);
-}
-
-bool monitor_run(struct options *options, int *exit_status, struct error *err)
-{
-	struct monitor monitor = { .options = options, .no_events = event_list_create() };
-	bool on_screen = !options->batch && isatty(STDOUT_FILENO);
-	bool succeeded = setup_begin(&monitor.setup, options, on_screen, err) &&
-	                 run(&monitor, options, on_screen, exit_status, err);
+	monitor.no_events = event_list_create();
+	bool succeeded = protect_recording(setup, err) &&
+	                 (setup->on_screen ? run_screen : run_report)(&monitor, exit_status, err);
 
 	recorder_abandon(monitor.recorder);
 	event_list_release(monitor.no_events);
-	setup_free(&monitor.setup);
-	if (monitor.playback.replay.recording)
-		playback_close(&monitor.playback);
 	return succeeded;
 }

@@ -1,7 +1,10 @@
-/* The main job: checks everything that was asked for, then joins the live source to the screen or to a report. */
+/*
+ * Carries a run out: joins its source, which is live or a replay, to the screen or to a report. It also starts the
+ * command that follows --, and the recorder of --record. Main thread only.
+ */
 #pragma once
 
-#include "ui/cli/options.h"
+#include "ui/cli/setup.h"
 
-/* Sets the exit status. False, with `err`, if there is a message to print. */
-bool monitor_run(struct options *options, int *exit_status, struct error *err);
+/* Returns when the run has ended, and sets the exit status. False, with `err`, if there is a message to print. */
+bool monitor_run(struct setup *setup, int *exit_status, struct error *err);

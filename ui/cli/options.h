@@ -1,69 +1,104 @@
-/* The command line. One table gives the parser, --help and the man page their options. */
+/*
+ * What the command line asks for, and the rows that describe its options. The parser, --help, the man page and the
+ * shells' completions all follow from the rows. Those that several commands share are in options.c, and a command's own
+ * are in its cmd_*.c.
+ */
 #pragma once
 
-#include "events/catalog/catalog.h"
+#include <stddef.h>
+
 #include "events/sets/choice.h"
 #include "src/collect/schedule.h"
 #include "src/model/run_info.h"
 #include "ui/report/format.h"
 
-enum job {
-	JOB_MONITOR,
-	JOB_DOCTOR,
-	JOB_HELP,
-	JOB_VERSION,
-};
+struct subcommand;
 
-struct profile_options {
-	bool is_wanted; /* pfmtop profile */
-	const char *first_option; /* Of those that only it takes; or NULL. */
-	char event[EVENT_NAME_SIZE]; /* Empty for the usual one. */
-	struct sampling sampling; /* Still without its event. */
-	struct profile_query query;
-	const char *function; /* Or NULL. */
-};
-
-struct calls_options {
-	bool is_wanted; /* pfmtop calls */
-	const char *every; /* Or NULL. */
-	const char *function_option,
-		*listing_option; /* The first that only calls take, and that slices take too; or NULL. */
-	struct call_request request; /* Still without its events. */
-	bool is_summary;
-};
-
+/* Its strings point into argv, and are NULL for an option that was not given. */
 struct options {
-	enum job job;
+	const struct subcommand *command;
+	void *own; /* The command's own options: a struct that only its file knows. Owned. */
+	struct vector given; /* An owned `struct given_option` for each option, in the order of the command line. */
+	bool wants_help, wants_version;
+	enum run_view view; /* What is shown first. RUN_VIEW_COUNT leaves that to the recording of a replay. */
+
 	struct target target;
-	struct timing timing; /* Its interval is 0 unless given. */
+	struct timing timing; /* Its interval is 0 without -d. */
 	struct choice choice; /* From -e and -m. */
-	const char *set, *sort, *config; /* Or NULL. */
-	bool threads, hide_idle, batch, names_follow;
-	bool browses, lists_sets; /* pfmtop events, and what follows here. */
-	char words[EVENT_NAME_SIZE];
-	struct catalog_scope scope;
-	struct profile_options profile;
-	struct calls_options calls;
+	const char *set, *sort, *config, *output, *record;
+	bool threads, hide_idle, batch;
 	const struct format *format;
-	const char *output;
-	uint64_t groups; /* Or 0. */
-	bool replays;
-	const char *record, *replay, *from; /* Or NULL. */
-	enum run_view view; /* RUN_VIEW_COUNT unless given. */
-	uint64_t given; /* A bit for each of the option types. */
+	uint64_t groups; /* 0 without --groups. */
+
+	/* The options of pfmtop profile and pfmtop calls are here because a replay and --every take some of them. */
+	struct sampling sampling; /* Without its event, which is in `sampled_event`. */
+	char sampled_event[EVENT_NAME_SIZE]; /* Empty for the default. */
+	struct profile_query query;
+	const char *function;
+	struct call_request call_request; /* Without its events. */
+	const char *every;
+	bool summary;
+};
+
+/* Kinds of command, as bits. An option's row names the kinds that take it, and a command the kinds that it is of. */
+enum subcommand_kind {
+	FOR_LIVE = 1 << 0, /* It measures a target while that runs. */
+	FOR_REPLAY = 1 << 1, /* It reads a recording. */
+	FOR_COUNTS = 1 << 2, /* It shows counts of events, and metrics. */
+	FOR_TASKS = 1 << 3, /* It shows the table of tasks or CPUs. */
+	FOR_PROFILE = 1 << 4, /* It shows a profile. */
+	FOR_SLICES = 1 << 5, /* It takes --every. */
+	FOR_SCREEN = 1 << 6, /* It opens the screen unless it is told to print. */
+	FOR_ALL = 1 << 7, /* Every command is of this kind, without saying so. */
 };
 
 struct option_type {
 	char letter; /* Or 0. */
-	const char *name;
-	const char *argument; /* Or NULL. */
+	const char *name; /* Two commands may each have a row of one name, if both or neither take an argument. */
+	const char *argument; /* Its name in the help, or NULL for a flag. */
+	unsigned commands; /* The kinds of command that take it, besides the command in whose file the row is. */
 	const char *help;
+	/* Acts on the option, after any field has been set. Its error need not name the option. May be NULL. */
 	bool (*apply)(struct options *options, const char *argument, struct error *err);
+	bool names_itself; /* Its errors name the option already. */
+	/* The field that gets the option's value. Fill these with the macros below. */
+	enum {
+		FIELD_NONE,
+		FIELD_OF_OPTIONS,
+		FIELD_OF_OWN,
+	} field;
+	size_t offset;
+	bool (*parse)(const char *argument, uint64_t *number, struct error *err);
 };
 
-/* Ends with a NULL name. */
-extern const struct option_type option_types[];
+/* `type` is `struct options` or the command's own struct. A member of the wrong type does not compile. */
+/* clang-format off */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define OPTION_FIELD(type, member, member_type) \
+	.field = _Generic((type *)0, struct options *: FIELD_OF_OPTIONS, default: FIELD_OF_OWN), \
+	.offset = _Generic(((type *)0)->member, member_type: offsetof(type, member))
+/* NOLINTEND(bugprone-macro-parentheses) */
+/* clang-format on */
+#define OPTION_FLAG(type, member) OPTION_FIELD(type, member, bool)
+#define OPTION_TEXT(type, member) OPTION_FIELD(type, member, const char *)
+#define OPTION_NUMBER(type, member, parser) OPTION_FIELD(type, member, uint64_t), .parse = (parser)
 
-/* The options point into `argv`. Free them even after a failure. */
-bool options_parse(struct options *options, int argc, char **argv, struct error *err);
+struct given_option {
+	const struct option_type *type;
+	const struct subcommand *owner; /* The command in whose file the row is; NULL for a shared option. */
+	const char *argument;
+	char spelling[32]; /* As it was typed: -F or --frequency. */
+};
+
+/* The options that belong to no single command. Ends with a NULL name. */
+extern const struct option_type options_shared[];
+
+/* Fails if the command line has named another target already. */
+bool options_set_target(struct options *options, enum target_kind kind, struct error *err);
+/* Whether the option with this long name was given. */
+bool options_has(const struct options *options, const char *name);
+/* The first option given whose row is in this command's file, as it was typed; or NULL. */
+const char *options_first_of(const struct options *options, const struct subcommand *owner);
+/* Checks that the shared options go together. Call it after the command's own check, which settles the view. */
+bool options_check(const struct options *options, struct error *err);
 void options_free(struct options *options);

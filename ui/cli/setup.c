@@ -3,60 +3,73 @@
 #include <string.h>
 
 #include "events/plan/call_plan.h"
-#include "events/plan/sample_plan.h"
 #include "src/base/alloc.h"
 #include "src/base/text.h"
 #include "src/collect/tasks/target_match.h"
 
-bool setup_names_events(const struct options *options)
+bool setup_names_events(const struct setup *setup)
 {
-	return options->set || options->choice.own.events.count > 0;
+	return setup->options->set || setup->options->choice.own.events.count > 0;
 }
 
-bool setup_begin(struct setup *setup, const struct options *options, bool on_screen, struct error *err)
+bool setup_load_config(struct setup *setup, struct error *err)
 {
-	*setup = (struct setup){ .usual_choice = &setup->config.saved.choice,
-		                 .origin = run_header_collect(&options->target),
-		                 .view = options->profile.is_wanted                         ? RUN_PROFILE
-		                         : options->calls.is_wanted || options->calls.every ? RUN_CALLS
-		                                                                            : RUN_TASKS,
-		                 .query = options->profile.query,
-		                 .function = options->profile.function };
-	if (!config_load(&setup->config, options->config, err))
-		return false;
-	bool lacks_named_file = options->config && setup->config.is_missing;
+	const char *path = setup->options->config;
 
-	if (lacks_named_file && !on_screen)
-		return error_set(err, "there is no config file %s; check the path, or leave out --config",
-		                 options->config);
-	if (options->replays)
-		return true;
-	if (!target_match_check(&options->target, err) || !resolver_init(&setup->resolver, &options->target, err))
+	/* The screen can create the file, with the W key. */
+	return config_load(&setup->config, path, err) &&
+	       (!path || !setup->config.is_missing || setup->on_screen ||
+	        error_set(err, "there is no config file %s; check the path, or leave out --config", path));
+}
+
+void setup_use_section(struct setup *setup, const struct config_section *section)
+{
+	const struct options *options = setup->options;
+	struct preferences *preferences = &setup->preferences;
+
+	setup->section = section;
+	*preferences = section->preferences;
+	if (options->timing.interval_ns)
+		preferences->interval_ns = options->timing.interval_ns;
+	preferences->threads |= options->threads;
+	preferences->hide_idle |= options->hide_idle;
+}
+
+bool setup_begin_live(struct setup *setup, struct error *err)
+{
+	const struct options *options = setup->options;
+
+	setup->header = run_header_collect(&options->target);
+	if (!setup_load_config(setup, err) || !target_match_check(&options->target, err) ||
+	    !resolver_init(&setup->resolver, &options->target, err))
 		return false;
-	/* A key pressed on the screen must not hide rows from a script, or change its interval. */
-	setup->section = on_screen ? &setup->config.saved : &setup->config.defaults;
-	if (*setup->config.remark.message && !setup_names_events(options))
+	/* What the W key has saved must not hide rows from a script, or change its interval. */
+	setup_use_section(setup, setup->on_screen ? &setup->config.saved : &setup->config.defaults);
+	setup->default_choice = &setup->config.saved.choice;
+	if (*setup->config.remark.message && !setup_names_events(setup))
 		vector_push(&setup->resolver.notices, alloc_string(setup->config.remark.message));
-	if (lacks_named_file)
+	if (options->config && setup->config.is_missing)
 		vector_push(&setup->resolver.notices,
 		            alloc_format("there is no config file %s yet; W creates it", options->config));
-	return !options->scope.table ||
-	       catalog_check_table(resolver_catalog(&setup->resolver), options->scope.table, err);
+	return true;
 }
 
-static bool choose(const struct setup *setup, const struct options *options, struct choice *choice, struct error *err)
+static bool choose_events(const struct setup *setup, struct choice *choice, struct error *err)
 {
+	const struct options *options = setup->options;
+
 	*choice = (struct choice){ 0 };
-	if (!setup_names_events(options))
-		choice_copy(choice, setup->usual_choice);
+	if (!setup_names_events(setup))
+		choice_copy(choice, setup->default_choice);
 	choice_add_own(choice, &options->choice);
 	if (options->set)
 		choice_use_set(choice, set_find(&setup->config.sets, options->set, err));
 	return !options->set || choice->set || error_prefix(err, "-S");
 }
 
-static bool choose_sort(struct setup *setup, const struct options *options, struct error *err)
+static bool choose_sort(struct setup *setup, struct error *err)
 {
+	const struct options *options = setup->options;
 	struct task_settings *settings = &setup->settings;
 	const char *wanted = options->sort ? options->sort : setup->preferences.sort;
 	struct columns columns;
@@ -68,9 +81,9 @@ static bool choose_sort(struct setup *setup, const struct options *options, stru
 	snprintf(settings->sort, sizeof settings->sort, "%s",
 	         found >= 0 ? column_name(&columns.items[found]) : task_list_default_sort(settings));
 	settings->reversed = setup->preferences.reversed && !options->sort && (found >= 0 || !*wanted);
-	/* The config's column need not be among those that the command line asks for. */
+	/* The config's sort column may well be missing if the command line has chosen other columns. */
 	if (found >= 0 ||
-	    (!options->sort && (!*wanted || setup_names_events(options) || settings->of_cpus || options->replays)))
+	    (!options->sort && (!*wanted || setup_names_events(setup) || settings->of_cpus || setup->replay)))
 		return true;
 	for (size_t i = 0; i < columns.count; i++)
 		if (columns.items[i].type->drawing == DRAW_VALUE)
@@ -82,24 +95,19 @@ static bool choose_sort(struct setup *setup, const struct options *options, stru
 	return !options->sort;
 }
 
-bool setup_plan(struct setup *setup, const struct options *options, struct error *err)
+bool setup_plan(struct setup *setup, struct error *err)
 {
-	struct preferences *preferences = &setup->preferences;
-	enum target_kind kind = options->target.kind;
+	const struct preferences *preferences = &setup->preferences;
+	enum target_kind kind = setup->options->target.kind;
 	struct choice choice;
 
-	if (choose(setup, options, &choice, err))
+	if (choose_events(setup, &choice, err))
 		setup->plan = plan_make(&setup->resolver, &choice, NULL, err);
 	choice_free(&choice);
 	if (!setup->plan)
 		return false;
 	for (char *notice; (notice = vector_shift(&setup->plan->notices));)
 		vector_push(&setup->resolver.notices, notice);
-	*preferences = setup->section->preferences;
-	if (options->timing.interval_ns)
-		preferences->interval_ns = options->timing.interval_ns;
-	preferences->threads |= options->threads;
-	preferences->hide_idle |= options->hide_idle;
 	setup->settings = (struct task_settings){ .of_cpus = kind == TARGET_CPUS,
 		                                  .metrics = &setup->plan->metrics,
 		                                  .mode = preferences->mode,
@@ -108,35 +116,35 @@ bool setup_plan(struct setup *setup, const struct options *options, struct error
 		setup->settings.nesting = NESTING_THREADS;
 	else if (preferences->threads && kind != TARGET_CPUS)
 		setup->settings.nesting = NESTING_TREE;
-	return choose_sort(setup, options, err);
+	return choose_sort(setup, err);
 }
 
-bool setup_sampling(struct setup *setup, const struct options *options, bool on_screen, struct error *err)
+bool setup_calls(struct setup *setup, struct error *err)
 {
-	const struct profile_options *profile = &options->profile;
+	const struct options *options = setup->options;
+	struct call_request *request = &setup->call_request;
 
-	if (!on_screen && (options->set || options->choice.own.metrics.count))
-		return error_usage(err, "a printed profile has no counts; leave out -S and -m");
-	setup->sampling = profile->sampling;
-	setup->sampling.id = 1;
-	setup->preferences.interval_ns =
-		options->timing.interval_ns ? options->timing.interval_ns : setup->section->preferences.interval_ns;
-	return sample_plan_resolve(&setup->resolver, *profile->event ? profile->event : NULL, &setup->sampling,
-	                           &setup->resolver.notices, err);
-}
-
-bool setup_trigger(struct setup *setup, const struct options *options, bool on_screen, struct error *err)
-{
-	setup->request = options->calls.request;
-	setup->request.id = 1;
-	setup->request.lists_calls = (!on_screen || options->record) && !options->calls.is_summary;
-	return call_plan_resolve(&setup->resolver, setup->plan->events, options->calls.every, &setup->request,
+	*request = options->call_request;
+	request->id = 1;
+	request->lists_calls = (!setup->on_screen || options->record) && !options->summary;
+	return call_plan_resolve(&setup->resolver, setup->plan->events, options->every, request,
 	                         &setup->resolver.notices, err);
+}
+
+bool setup_check_replay(const struct setup *setup, struct error *err)
+{
+	const struct recording *recording = setup->replay->recording;
+	const struct error *failure =
+		*recording->first_failure.message ? &recording->first_failure : &recording->database.failure;
+
+	if (*failure->message)
+		*err = *failure;
+	return !*failure->message;
 }
 
 void setup_free(struct setup *setup)
 {
-	event_list_release(setup->request.events);
+	event_list_release(setup->call_request.events);
 	event_list_release(setup->first_events);
 	plan_free(setup->plan);
 	resolver_free(&setup->resolver);

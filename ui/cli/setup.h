@@ -1,38 +1,51 @@
-/* What a run is to measure and how it is to be shown: the command line over the config, checked by trials. */
+/*
+ * What a run will measure and how it will be shown: the command line laid over the config, or over a recording, and
+ * checked against this machine. A command fills it in with the steps below and hands it to monitor_run().
+ */
 #pragma once
 
 #include "events/plan/plan.h"
+#include "src/store/read/replay.h"
 #include "ui/cli/config.h"
 #include "ui/cli/options.h"
+#include "ui/screen/screen.h"
 
 struct setup {
+	struct options *options;
+	bool on_screen; /* Otherwise a report is printed. */
 	struct config config;
-	const struct config_section *section; /* Whose preferences apply. */
-	const struct choice *usual_choice; /* Unless the command line names events. */
-	struct run_header origin;
-	enum run_view view;
-	struct profile_query query;
-	const char *function; /* Or NULL. */
-	struct resolver resolver;
-	struct plan *plan;
+	const struct config_section *section; /* The preferences that the command line overrides. */
+	const struct choice *default_choice; /* The events, unless the command line names some. */
 	struct preferences preferences;
 	struct task_settings settings;
-	struct call_request request; /* Its id is 0 if there is none. */
-	struct sampling sampling; /* Complete only for pfmtop profile. */
-	/* In a replay, either the command line has chosen the events, or a report begins with these, which are
-	 * retained. */
-	bool selects_events;
-	struct event_list *first_events;
+	struct run_header header;
+	struct resolver resolver; /* It also collects the notices of all the steps. */
+	struct plan *plan; /* NULL for a printed profile, which counts nothing. */
+	struct sampling sampling; /* Filled in only if the run starts with a profile. */
+	struct call_request call_request; /* Its id is 0 unless the run starts with calls or slices. */
+
+	enum first_view first_view; /* Applies unless `options->view` names the profile or the calls. */
+	const char *search_words; /* For the catalog's view. */
+	struct catalog_scope search_scope;
+
+	struct replay_setup *replay; /* NULL for a live run. */
+	const char *replay_path;
+	struct event_list *first_events; /* Retained: what a replayed report begins with, unless -e or -S chooses. */
 };
 
-bool setup_names_events(const struct options *options);
+/* Whether -e or -S replaces the default events. */
+bool setup_names_events(const struct setup *setup);
 
-/* As far as the config and, for a live run, the resolver. Free the setup even after a failure. */
-bool setup_begin(struct setup *setup, const struct options *options, bool on_screen, struct error *err);
-/* The rest. All notices end up with the resolver. */
-bool setup_plan(struct setup *setup, const struct options *options, struct error *err);
-/* For pfmtop profile. */
-bool setup_sampling(struct setup *setup, const struct options *options, bool on_screen, struct error *err);
-/* After the plan, if the options ask for calls or slices. */
-bool setup_trigger(struct setup *setup, const struct options *options, bool on_screen, struct error *err);
+bool setup_load_config(struct setup *setup, struct error *err);
+/* Lays the command line's preferences over those of the section. */
+void setup_use_section(struct setup *setup, const struct config_section *section);
+/* The first step of a live run: loads the config, checks that the target exists, and starts the resolver. */
+bool setup_begin_live(struct setup *setup, struct error *err);
+/* Plans the events to count, and sets the table of tasks up. */
+bool setup_plan(struct setup *setup, struct error *err);
+/* After setup_plan(): completes the request for calls, or for the slices of --every. */
+bool setup_calls(struct setup *setup, struct error *err);
+/* False, with the error, once a replay has met damage in its recording. */
+bool setup_check_replay(const struct setup *setup, struct error *err);
+/* Also after a step has failed. */
 void setup_free(struct setup *setup);

@@ -10,7 +10,8 @@
 #include "src/base/alloc.h"
 #include "tests/fuzz/edits.h"
 #include "tests/fuzz/jumps.h"
-#include "ui/cli/monitor.h"
+#include "ui/cli/command_line.h"
+#include "ui/cli/subcommand.h"
 
 /* seeds.py has their positions. */
 static const char *const reports[] = {
@@ -36,14 +37,14 @@ static const char *const parts[] = {
 };
 
 /* Takes back the descriptors and the signals that a run leaves to the end of its process. */
-static bool run_monitor(struct options *options, struct error *err)
+static bool run_command(struct options *options, struct error *err)
 {
 	int first_fd = dup(STDERR_FILENO);
 	int status = 0;
 	sigset_t mask;
 
 	sigprocmask(SIG_BLOCK, NULL, &mask);
-	bool succeeded = monitor_run(options, &status, err);
+	bool succeeded = subcommand_run(options, &status, err);
 
 	sigprocmask(SIG_SETMASK, &mask, NULL);
 	closefrom(first_fd);
@@ -62,10 +63,10 @@ static bool print_report(const char *report, const char *part, struct error *err
 
 	for (char *rest = command; (words[count] = strtok_r(rest, " ", &rest));)
 		count++;
-	REQUIRE_OF(err->message, options_parse(&options, count, words, err));
+	REQUIRE_OF(err->message, command_line_parse(&options, count, words, err));
 	fuzz_write_file("report", "w", "", 0);
 	stderr = alloc_check(open_memstream(&text, &size));
-	bool printed = run_monitor(&options, err);
+	bool printed = run_command(&options, err);
 
 	fclose(stderr);
 	stderr = usual_errors;

@@ -1,0 +1,173 @@
+/* pfmtop profile: samples one event, and shows the functions, lines and stacks in which the samples fall. */
+#include <stdio.h>
+#include <string.h>
+
+#include "events/plan/sample_plan.h"
+#include "src/base/parse.h"
+#include "ui/cli/monitor.h"
+#include "ui/cli/subcommand.h"
+
+enum {
+	MAX_BUFFER_BYTES = 256 << 20,
+	MAX_ENTRIES = 1000000,
+};
+
+static bool apply_event(struct options *options, const char *argument, struct error *err)
+{
+	return choice_add_events(&options->choice, argument, err);
+}
+
+static bool apply_stacks(struct options *options, const char *argument, struct error *err)
+{
+	int chosen = parse_choice(argument, sampling_stack_names, STACKS_COUNT, err);
+
+	options->sampling.stacks = (enum stack_method)chosen;
+	return chosen >= 0;
+}
+
+static bool apply_by(struct options *options, const char *argument, struct error *err)
+{
+	int chosen = parse_choice(argument, profile_query_grouping_names, BY_COUNT, err);
+
+	options->query.by = (enum profile_grouping)chosen;
+	options->sampling.with_data = chosen == BY_DATA;
+	return chosen >= 0;
+}
+
+static bool check_buffer(struct options *options, const char *argument, struct error *err)
+{
+	return options->sampling.buffer_bytes <= MAX_BUFFER_BYTES ||
+	       error_usage(err, "'%s' is too much locked memory for each thread; give at most 256M", argument);
+}
+
+static bool apply_on_full(struct options *options, const char *argument, struct error *err)
+{
+	int chosen = parse_choice(argument, sampling_on_full_names, ON_FULL_COUNT, err);
+
+	options->sampling.on_full = (enum on_full)chosen;
+	return chosen >= 0;
+}
+
+static bool check_entries(struct options *options, const char *argument, struct error *err)
+{
+	return options->sampling.entries <= MAX_ENTRIES ||
+	       error_usage(err, "no buffer holds %s samples; give at most 1e6", argument);
+}
+
+static bool apply_function(struct options *options, const char *argument, struct error *err)
+{
+	options->function = argument;
+	options->batch = true;
+	return *argument || error_usage(err, "the name is empty; give one as the profile prints it");
+}
+
+static const struct option_type profile_options[] = {
+	{ 'e', "event", "EVENT", 0, "sample this event instead of cycles or the clock", .apply = apply_event },
+	{ 'F', "frequency", "HZ", 0, "take this many samples a second; 997 by default",
+	  OPTION_NUMBER(struct options, sampling.frequency, parse_frequency) },
+	{ 'c', "period", "N", 0, "take a sample every N events, or for a clock every N nanoseconds",
+	  OPTION_NUMBER(struct options, sampling.period, parse_count) },
+	{ 0, "off-cpu", NULL, 0, "show where threads wait; needs privilege",
+	  OPTION_FLAG(struct options, sampling.off_cpu) },
+	{ 0, "stacks", "HOW", 0, "unwind the stacks by: auto, none, fp (frame pointers) or dwarf",
+	  .apply = apply_stacks },
+	{ 0, "buffer", "SIZE", 0, "give each thread a buffer of this size, such as 64K", check_buffer,
+	  OPTION_NUMBER(struct options, sampling.buffer_bytes, parse_size) },
+	{ 0, "entries", "N", 0, "treat a buffer as full after N samples", check_entries,
+	  OPTION_NUMBER(struct options, sampling.entries, parse_count) },
+	{ 0, "on-full", "POLICY", 0, "do this with a full buffer: drain, restart or stop", .apply = apply_on_full },
+	{ 0, "by", "ROW", FOR_PROFILE, "show a row for each: function, module, line, thread or data (address)",
+	  .apply = apply_by },
+	{ 0, "sort", "self|total", 0, "sort by the samples in a function itself, or by those in it and its callees",
+	  OPTION_TEXT(struct options, sort) },
+	{ 0, "recent", NULL, FOR_PROFILE, "show only the last seconds' samples, at each interval",
+	  OPTION_FLAG(struct options, query.recent) },
+	{ 0, "inlined", NULL, FOR_PROFILE, "give inlined functions rows of their own",
+	  OPTION_FLAG(struct options, query.credits_inlined) },
+	{ 0, "function", "NAME", FOR_PROFILE, "print this function's callers, callees and code too",
+	  .apply = apply_function },
+	{ 0 },
+};
+
+static bool refuse_word(struct options *options, const char *word, struct error *err)
+{
+	return error_usage(err, "'%s' is no target; profile a running program with -p %s, or start it with -- %s", word,
+	                   word, word);
+}
+
+/* In a profile -e names the event to sample, so take it out of the events to count. */
+static bool take_event(struct options *options, struct error *err)
+{
+	struct vector *events = &options->choice.own.events;
+
+	if (events->count > 1)
+		return error_usage(
+			err, "a profile samples one event at a time; give -e one, and switch on the screen with e");
+	if (events->count == 1)
+		strcpy(options->sampled_event, ((const struct spec *)events->items[0])->name);
+	vector_free_items(events);
+	return true;
+}
+
+/* In a profile --sort orders the profile's rows, and leaves the table of tasks alone. */
+static bool take_order(struct options *options, struct error *err)
+{
+	static const char *const orders[] = { "self", "total" };
+	char order[64];
+
+	snprintf(order, sizeof order, "%s", options->sort ? options->sort : *orders);
+	order[strcspn(order, "%")] = '\0'; /* The columns' titles end with that sign. */
+	int chosen = parse_choice(order, orders, 2, err);
+
+	options->query.by_total = chosen == 1;
+	options->sort = NULL;
+	return chosen >= 0 || error_prefix(err, "--sort");
+}
+
+/* A replay calls this too, once it knows that it will show a profile. */
+static bool check_profile(struct options *options, struct error *err)
+{
+	struct sampling *sampling = &options->sampling;
+
+	options->view = RUN_PROFILE;
+	if (!take_event(options, err) || !take_order(options, err))
+		return false;
+	sampling->is_explicit = *options->sampled_event || sampling->frequency || sampling->period;
+	if (sampling->frequency && sampling->period)
+		return error_usage(err, "-F and -c both set how often to sample; give one of them");
+	if (sampling->off_cpu && (sampling->is_explicit || sampling->with_data || sampling->on_full != ON_FULL_DRAIN))
+		return error_usage(err, "--off-cpu measures every wait; leave out -e, -F, -c, --by data and --on-full");
+	if (options->format == &folded_format && (options->query.recent || options->function))
+		return error_usage(err, "folded stacks are printed whole and once; leave out --recent and --function");
+	return true;
+}
+
+static bool run_profile(struct setup *setup, int *exit_status, struct error *err)
+{
+	const struct options *options = setup->options;
+
+	if (!setup_begin_live(setup, err))
+		return false;
+	if (!setup->on_screen && (options->set || options->choice.own.metrics.count))
+		return error_usage(err, "a printed profile has no counts; leave out -S and -m");
+	setup->sampling = options->sampling;
+	setup->sampling.id = 1;
+	/* The screen counts events too, for the table of tasks that lies under the profile. */
+	return sample_plan_resolve(&setup->resolver, *options->sampled_event ? options->sampled_event : NULL,
+	                           &setup->sampling, &setup->resolver.notices, err) &&
+	       (!setup->on_screen || setup_plan(setup, err)) && monitor_run(setup, exit_status, err);
+}
+
+const struct subcommand cmd_profile = {
+	.name = "profile",
+	.summary = "show the functions and lines where the time goes",
+	.examples = { { "See where a running process spends its time", "pfmtop profile -p PID" },
+	              { "Print the lines of a command that cause page faults",
+	                "pfmtop profile -b -e page-faults --by line -- ./program" } },
+	.kinds = FOR_LIVE | FOR_PROFILE | FOR_SCREEN,
+	.accepts_all_shared = true,
+	.options = profile_options,
+	.take_word = refuse_word,
+	.check = check_profile,
+	.run = run_profile,
+};

@@ -1,0 +1,262 @@
+/* pfmtop replay: shows or prints a recording as its run did, except where the command line says otherwise. */
+#include <string.h>
+
+#include "src/base/alloc.h"
+#include "src/base/parse.h"
+#include "src/base/text.h"
+#include "src/base/timestamp.h"
+#include "src/base/u64.h"
+#include "ui/cli/monitor.h"
+#include "ui/cli/subcommand.h"
+
+/* Intervals end a little early or late, so a time that is meant as an interval's end is given this much play. */
+static const double jitter_seconds = 0.004;
+
+struct replay_options {
+	const char *path, *from;
+};
+
+/* What the setup of a replay points to. */
+struct playback {
+	struct recording recording;
+	struct recorded_events recorded;
+	struct config_section defaults; /* The recorded run's choices, which take the place of the config's. */
+	struct replay_setup replay;
+};
+
+static bool apply_view(struct options *options, const char *argument, struct error *err)
+{
+	int chosen = parse_choice(argument, run_view_names, RUN_VIEW_COUNT, err);
+
+	options->view = (enum run_view)chosen;
+	return chosen >= 0;
+}
+
+static const struct option_type replay_options[] = {
+	{ 0, "from", "WHEN", 0,
+	  "begin at a moment such as 14:02:11, 10m (after the start), -1m (before the end) or end",
+	  OPTION_TEXT(struct replay_options, from) },
+	{ 0, "view", "VIEW", 0, "open this view: tasks, profile or calls", .apply = apply_view },
+	{ 0 },
+};
+
+static bool take_path(struct options *options, const char *word, struct error *err)
+{
+	struct replay_options *own = options->own;
+
+	if (own->path)
+		return error_usage(
+			err, "'%s' follows the recording; replay one file, and choose with --view what to show", word);
+	own->path = word;
+	return true;
+}
+
+static void explain_refusal(const struct given_option *option, struct error *err)
+{
+	if ((option->owner ? option->owner->kinds : option->type->commands) & FOR_LIVE)
+		error_usage(err,
+		            "--%s says how to measure, and a recording has its own target and settings; leave it out "
+		            "of a replay, "
+		            "and filter with / on the screen",
+		            option->type->name);
+}
+
+static bool check_replay(struct options *options, struct error *err)
+{
+	const struct replay_options *own = options->own;
+
+	if (!options_has(options, "view"))
+		options->view = RUN_VIEW_COUNT;
+	if (!own->path)
+		return error_usage(err, "no recording is named; write pfmtop replay FILE");
+	if (options->target.command)
+		return error_usage(err, "a recording has its own target; leave out -- and what follows it");
+	return !own->from || !options->timing.start_after_ns ||
+	       error_usage(err, "--from and --start-after both say where to begin; give one of them");
+}
+
+static bool choose_first_interval(struct playback *playback, const struct options *options, struct vector *notices,
+                                  struct error *err)
+{
+	const char *from = ((const struct replay_options *)options->own)->from;
+	const struct recording_extent *extent = &playback->recording.extent;
+	struct timestamp_context context = { extent->first_time,
+		                             from && *from == '+' ? extent->first_time : extent->last_time,
+		                             extent->last_time, .is_beginning = true };
+	double time = extent->first_time + (double)options->timing.start_after_ns / NS_PER_SECOND + jitter_seconds;
+	char span[NUMBER_SIZE];
+	char date[NUMBER_SIZE];
+	char clock[NUMBER_SIZE];
+
+	playback->replay.first = 1;
+	if (!from && !options->timing.start_after_ns)
+		return true;
+	playback->replay.is_range = true;
+	if (from && !timestamp_parse(from, &context, &time, err))
+		return error_prefix(err, "--from");
+	number_format_duration(span, extent->last_time - extent->first_time);
+	number_format_date(date, extent->first_time);
+	number_format_clock(clock, extent->first_time);
+	if (time > extent->last_time)
+		return error_set(err, "the recording begins at %s %s and lasts %s; give an earlier moment", date, clock,
+		                 span);
+	if (time < extent->first_time - 1)
+		vector_push(notices, alloc_format("the recording begins only at %s %s; check --from", date, clock));
+	playback->replay.first = recording_interval_at(&playback->recording, time);
+	return true;
+}
+
+static void choose_last_interval(struct playback *playback, const struct timing *timing)
+{
+	struct recording *recording = &playback->recording;
+	const struct recording_extent *extent = &recording->extent;
+	struct replay_setup *replay = &playback->replay;
+
+	replay->last = timing->intervals ? replay->first + timing->intervals - 1 : extent->intervals;
+	if (timing->duration_ns)
+		replay->last =
+			min_u64(replay->last,
+		                recording_interval_at(recording, recording_interval_begin(recording, replay->first) +
+		                                                         (double)timing->duration_ns / NS_PER_SECOND -
+		                                                         jitter_seconds));
+	replay->last = max_u64(replay->first, min_u64(replay->last, extent->intervals));
+}
+
+/* Without --view, an option that only one view takes chooses that view. */
+static enum run_view choose_view(const struct run_info *run, const struct options *options)
+{
+	if (options->view != RUN_VIEW_COUNT)
+		return options->view;
+	if (options_first_of(options, &cmd_profile) || options->format == &folded_format)
+		return RUN_PROFILE;
+	if (options_first_of(options, &cmd_calls))
+		return RUN_CALLS;
+	return options->format == &prometheus_format || options->threads ? RUN_TASKS : run->view;
+}
+
+/* A profile is shown as the run showed it, unless the command line has any option for it. */
+static bool choose_query(const struct run_info *run, struct options *options, struct error *err)
+{
+	const char *option =
+		options->format == &folded_format ? "--format folded" : options_first_of(options, &cmd_profile);
+
+	if (option && options->view != RUN_PROFILE)
+		return error_usage(err, "%s is for a profile; give --view profile", option);
+	if (option || options->sort)
+		return options->view != RUN_PROFILE || cmd_profile.check(options, err);
+	int by = parse_choice(run->by, profile_query_grouping_names, BY_COUNT, &(struct error){ 0 });
+
+	options->query = (struct profile_query){ by < 0 ? BY_FUNCTION : (enum profile_grouping)by, run->recent,
+		                                 run->by_total, .credits_inlined = run->credits_inlined };
+	options->function = *run->function ? run->function : NULL;
+	return true;
+}
+
+static bool refuse_view(const struct setup *setup, const char *view, struct error *err)
+{
+	return setup_check_replay(setup, err) &&
+	       error_set(err, "%s has no %s%s; record with pfmtop %s --record, or give --view tasks",
+	                 setup->replay->recording->database.name, view,
+	                 setup->replay->first > 1 ? " from there on" : "", view);
+}
+
+/* Finds the sampling, the call request or the events that a report begins with. */
+static bool prepare_report(struct playback *playback, struct setup *setup, struct error *err)
+{
+	const struct options *options = setup->options;
+	struct recording *recording = &playback->recording;
+	uint64_t before = playback->replay.first - 1;
+
+	if (options->view == RUN_PROFILE && !recording_sampling(recording, before, &setup->sampling))
+		return refuse_view(setup, "profile", err);
+	if (options->view == RUN_PROFILE && options->query.by == BY_DATA && !setup->sampling.with_data)
+		return error_set(err, "the samples have no addresses of data; record again with --by data");
+	if (options->view == RUN_CALLS && !recording_trigger(recording, before, &setup->call_request))
+		return refuse_view(setup, "calls", err);
+	setup->call_request.lists_calls &= !options->summary;
+	setup->call_request.slower_than_ns =
+		max_u64(setup->call_request.slower_than_ns, options->call_request.slower_than_ns);
+	if (options->view == RUN_TASKS && !setup_names_events(setup))
+		setup->first_events = recording_events(recording, playback->replay.first);
+	if (options->format == &csv_format && setup->first_events && recording->lists.events.count > EVENT_LIMIT)
+		vector_push(&setup->resolver.notices,
+		            alloc_format("CSV has columns for only the first %d events; choose others with -e",
+		                         EVENT_LIMIT));
+	return setup_check_replay(setup, err);
+}
+
+/* The recording stands in for the config and for the machine. */
+static void use_recorded_run(struct playback *playback, struct setup *setup)
+{
+	struct options *options = setup->options;
+	const struct run_info *run = &playback->recording.run;
+	struct preferences *preferences = &playback->defaults.preferences;
+
+	playback->recorded = (struct recorded_events){ &playback->recording.lists.events,
+		                                       &playback->recording.definitions, run->limits };
+	replay_plan_choose(&playback->recorded, options->choice.own.metrics.count, &playback->defaults.choice);
+	*preferences = (struct preferences){ run->interval_ns, .reversed = run->reversed, .threads = run->threads,
+		                             .hide_idle = run->hide_idle };
+	text_copy_clean(preferences->sort, sizeof preferences->sort, run->sort);
+	options->target.kind = run->target_kind;
+	setup_use_section(setup, &playback->defaults);
+	setup->default_choice = &playback->defaults.choice;
+	setup->resolver = (struct resolver){ &options->target, .kernel_mode = true, .recorded = &playback->recorded };
+	setup->header = run->origin;
+}
+
+static bool set_up_replay(struct playback *playback, struct setup *setup, struct error *err)
+{
+	struct options *options = setup->options;
+	const struct run_info *run = &playback->recording.run;
+
+	use_recorded_run(playback, setup);
+	if (!choose_first_interval(playback, options, &setup->resolver.notices, err))
+		return false;
+	choose_last_interval(playback, &options->timing);
+	playback->replay.view = options->view = choose_view(run, options);
+	/* The screen opens a profile or calls at the last interval, since only there are they complete. */
+	if (setup->on_screen && options->view != RUN_TASKS && !playback->replay.is_range)
+		playback->replay.first = playback->replay.last;
+	if (setup_names_events(setup) && options->view != RUN_TASKS)
+		return error_usage(err,
+		                   "-e and -S choose among the counts of tasks; leave them out, or give --view tasks");
+	if (setup->on_screen && (options->timing.intervals || options->timing.duration_ns))
+		return error_usage(err, "-n and --duration choose a part to print; add -b, or leave them out");
+	return choose_query(run, options, err) && setup_plan(setup, err) &&
+	       (setup->on_screen || prepare_report(playback, setup, err));
+}
+
+static bool run_replay(struct setup *setup, int *exit_status, struct error *err)
+{
+	const struct replay_options *own = setup->options->own;
+	struct playback playback = { .replay = { &playback.recording, .for_screen = setup->on_screen } };
+
+	if (!setup_load_config(setup, err))
+		return false;
+	setup->replay = &playback.replay;
+	setup->replay_path = own->path;
+	bool succeeded = recording_open(&playback.recording, own->path, err) && set_up_replay(&playback, setup, err) &&
+	                 monitor_run(setup, exit_status, err);
+
+	setup->replay = NULL;
+	choice_free(&playback.defaults.choice);
+	recording_close(&playback.recording);
+	return succeeded;
+}
+
+const struct subcommand cmd_replay = {
+	.name = "replay",
+	.operands = "FILE",
+	.summary = "show or print what --record has saved",
+	.examples = { { "Browse a recording", "pfmtop replay run.db" },
+	              { "Print the stacks of half a minute of a recorded profile",
+	                "pfmtop replay run.db --from 14:02 --duration 30s --format folded" } },
+	.kinds = FOR_REPLAY | FOR_COUNTS | FOR_TASKS | FOR_PROFILE | FOR_SCREEN,
+	.options = replay_options,
+	.own_size = sizeof(struct replay_options),
+	.take_word = take_path,
+	.explain_refusal = explain_refusal,
+	.check = check_replay,
+	.run = run_replay,
+};

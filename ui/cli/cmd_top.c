@@ -1,0 +1,74 @@
+/* pfmtop without a command: the table of tasks or CPUs, or with --every a row for each slice of a thread's work. */
+#include <string.h>
+
+#include "src/base/alloc.h"
+#include "src/store/database.h"
+#include "ui/cli/monitor.h"
+#include "ui/cli/subcommand.h"
+
+static bool apply_every(struct options *options, const char *argument, struct error *err)
+{
+	if (options->every)
+		return error_usage(err, "slices go by one event; give --every once");
+	options->every = argument;
+	return true;
+}
+
+static const struct option_type top_options[] = {
+	{ 0, "every", "EVENT=N", 0,
+	  "show a row each time a thread has used N of the event; takes --skip, --limit, --slower-than and --summary "
+	  "as calls does",
+	  .apply = apply_every },
+	{ 0 },
+};
+
+/* A word that names no command is always a mistake, so guess what was meant. */
+static bool refuse_word(struct options *options, const char *word, struct error *err)
+{
+	static const char *const commands_of_other_tools[][2] = {
+		{ "help", "pfmtop --help lists the commands and options" },
+		{ "list", "pfmtop events lists the events" },
+		{ "record", "write a recording with --record FILE, and read it with pfmtop replay FILE" },
+		{ "report", "write a recording with --record FILE, and read it with pfmtop replay FILE" },
+		{ "stat", "pfmtop -b -- COMMAND prints a command's counts" },
+		{ "version", "pfmtop --version prints it" },
+	};
+
+	if (database_is_recording(word))
+		return error_usage(err, "%s is a recording; write pfmtop replay %s", word, word);
+	for (size_t i = 0; i < COUNT_OF(commands_of_other_tools); i++)
+		if (strcmp(word, commands_of_other_tools[i][0]) == 0)
+			return error_usage(err, "unknown command '%s'; %s", word, commands_of_other_tools[i][1]);
+	return error_usage(err, "unknown command '%s'; watch a running program with -p %s, or start it with -- %s",
+	                   word, word, word);
+}
+
+static bool check_top(struct options *options, struct error *err)
+{
+	const char *calls_option = options_first_of(options, &cmd_calls);
+
+	options->view = options->every ? RUN_CALLS : RUN_TASKS;
+	if (calls_option && !options->every)
+		return error_usage(err, "%s is for single calls; write pfmtop calls FUNCTION before it", calls_option);
+	return !options->every || options->target.kind != TARGET_CPUS ||
+	       error_usage(err, "slices belong to threads and not to CPUs; use --every without -C");
+}
+
+static bool run_top(struct setup *setup, int *exit_status, struct error *err)
+{
+	return setup_begin_live(setup, err) && setup_plan(setup, err) &&
+	       (!setup->options->every || setup_calls(setup, err)) && monitor_run(setup, exit_status, err);
+}
+
+const struct subcommand cmd_top = {
+	.name = "",
+	.summary = "watch all tasks, or those that the options name",
+	.examples = { { "Watch every process of one name", "pfmtop -p nginx" },
+	              { "Print a command's page faults and CPU time for each thread",
+	                "pfmtop -b -H -e page-faults,task-clock -- xz -T2 -k FILE" } },
+	.kinds = FOR_LIVE | FOR_COUNTS | FOR_TASKS | FOR_SLICES | FOR_SCREEN,
+	.options = top_options,
+	.take_word = refuse_word,
+	.check = check_top,
+	.run = run_top,
+};

@@ -1,0 +1,192 @@
+#include "ui/cli/command_line.h"
+
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/base/alloc.h"
+#include "src/base/text.h"
+#include "ui/cli/subcommand.h"
+
+/* getopt_long() returns an option's letter, or this plus its position for subcommand_option_at(). */
+enum {
+	FIRST_LONG_CODE = 256
+};
+
+static bool find_by_code(int code, struct given_option *option)
+{
+	for (size_t i = 0; code && subcommand_option_at(i, option); i++)
+		if (code == option->type->letter || code == FIRST_LONG_CODE + (int)i)
+			return true;
+	return false;
+}
+
+/* Adds an option to those given. `code` is what getopt_long() has returned for `word`. */
+static bool collect_option(struct options *options, int code, const char *word, struct error *err)
+{
+	struct given_option option;
+	bool is_known = find_by_code(code == ':' || code == '?' ? optopt : code, &option);
+	bool is_long = strncmp(word, "--", 2) == 0;
+	char letter[] = { '-', (char)(is_known ? option.type->letter : optopt), '\0' };
+	const char *typed = is_long ? word : letter;
+	int length = (int)strcspn(typed, "=");
+
+	if (!is_known && is_long && format_find(word + 2))
+		return error_usage(err, "unknown option %s; write --format %s", word, word + 2);
+	/* Abbreviations are refused, because one would stop working as soon as a similar option is added. */
+	if (!is_known || (is_long && (size_t)length != 2 + strlen(option.type->name)))
+		return error_usage(err, "unknown option %.*s; see pfmtop --help", length, typed);
+	if (code == ':')
+		return error_usage(err, "%s lacks its argument; write %s %s", typed, typed, option.type->argument);
+	if (code == '?')
+		return error_usage(err, "--%s takes no argument; leave it out", option.type->name);
+	option.argument = optarg;
+	snprintf(option.spelling, sizeof option.spelling, "%.*s", length, typed);
+	vector_push(&options->given, alloc_copy(&option, sizeof option));
+	return true;
+}
+
+static void choose_command(struct options *options, const struct subcommand *command)
+{
+	options->command = command;
+	free(options->own);
+	options->own = command->own_size ? alloc_zeroed(1, command->own_size) : NULL;
+}
+
+/* The first word that is no option may name a command. Any other is the command's to take. */
+static bool take_word(struct options *options, const char *word, struct error *err)
+{
+	const struct subcommand *command = options->command;
+
+	for (const struct subcommand *const *named = subcommands; command == &cmd_top && *word && *named; named++) {
+		if (strcmp((*named)->name, word) == 0) {
+			choose_command(options, *named);
+			return true;
+		}
+	}
+	return command->take_word
+	               ? command->take_word(options, word, err)
+	               : error_usage(err, "'%s' follows %s, which takes no word; leave it out", word, command->name);
+}
+
+/* Finds the command and its words, and collects the options, which cannot be applied until the command is known. */
+static bool read_words(struct options *options, int argc, char **argv, struct error *err)
+{
+	struct given_option option;
+	char letters[256] = "+:";
+	size_t count = 0;
+	bool valid = true;
+
+	while (subcommand_option_at(count, &option))
+		count++;
+	struct option *long_options = alloc_zeroed(count + 1, sizeof *long_options);
+
+	for (size_t i = 0; subcommand_option_at(i, &option); i++) {
+		const struct option_type *type = option.type;
+
+		long_options[i] = (struct option){ type->name, type->argument != NULL, NULL, FIRST_LONG_CODE + (int)i };
+		if (type->letter)
+			text_append(letters, sizeof letters, "%c%s", type->letter, type->argument ? ":" : "");
+	}
+	optind = 0;
+	for (int next = 1; valid && next < argc && !options->target.command; next = optind) {
+		const char *word = argv[next];
+		int code = getopt_long(argc, argv, letters, long_options, NULL);
+
+		if (code != -1) {
+			valid = collect_option(options, code, word, err);
+		} else if (strcmp(word, "--") == 0) {
+			options->target.command = argv + optind;
+			valid = optind < argc || error_usage(err, "no command follows --; write pfmtop -- COMMAND");
+		} else {
+			valid = take_word(options, word, err);
+			optind++;
+		}
+	}
+	free(long_options);
+	return valid;
+}
+
+/* Points `given` at the command's row of that name, preferring one of its own. False if it takes none. */
+static bool bind_to_command(struct given_option *given, const struct subcommand *command)
+{
+	struct given_option row;
+	bool is_taken = false;
+
+	for (size_t i = 0; subcommand_option_at(i, &row); i++) {
+		bool takes = subcommand_lists_option(command, &row) || (!row.owner && command->accepts_all_shared);
+
+		if (takes && strcmp(row.type->name, given->type->name) == 0 && (!is_taken || row.owner == command)) {
+			given->type = row.type;
+			given->owner = row.owner;
+			is_taken = true;
+		}
+	}
+	return is_taken;
+}
+
+static bool refuse_option(const struct given_option *given, const struct subcommand *command, struct error *err)
+{
+	const struct subcommand *owner = given->owner;
+	bool needs_operands = owner && owner->operands && *owner->operands != '[';
+
+	if (owner && command == &cmd_top)
+		error_usage(err, "%s belongs to another command; write pfmtop %s%s%s before it", given->spelling,
+		            owner->name, needs_operands ? " " : "", needs_operands ? owner->operands : "");
+	else if (owner)
+		error_usage(err, "%s is an option of pfmtop %s, not of pfmtop %s; leave it out", given->spelling,
+		            *owner->name ? owner->name : "itself", command->name);
+	else
+		error_usage(err, "this command does not take %s; leave it out", given->spelling);
+	if (command->explain_refusal)
+		command->explain_refusal(given, err);
+	return false;
+}
+
+static bool set_field(struct options *options, const struct given_option *given, struct error *err)
+{
+	const struct option_type *type = given->type;
+	void *field = (char *)(type->field == FIELD_OF_OWN ? options->own : options) + type->offset;
+
+	if (type->parse)
+		return type->parse(given->argument, field, err);
+	if (type->argument)
+		*(const char **)field = given->argument;
+	else
+		*(bool *)field = true;
+	return true;
+}
+
+static bool apply_option(struct options *options, const struct given_option *given, struct error *err)
+{
+	const struct option_type *type = given->type;
+
+	if ((type->field == FIELD_NONE || set_field(options, given, err)) &&
+	    (!type->apply || type->apply(options, given->argument, err)))
+		return true;
+	return !type->names_itself && error_usage(err, "%s: %s", given->spelling, err->message);
+}
+
+bool command_line_parse(struct options *options, int argc, char **argv, struct error *err)
+{
+	*options = (struct options){ .format = &text_format };
+	choose_command(options, &cmd_top);
+	if (!read_words(options, argc, argv, err))
+		return false;
+	const struct subcommand *command = options->command;
+
+	/* A command line that asks for help may be unfinished, so its options need not go together. */
+	VECTOR_EACH (struct given_option, given, &options->given) {
+		bool is_taken = bind_to_command(given, command);
+
+		if (!is_taken && !options_has(options, "help"))
+			return refuse_option(given, command, err);
+		if (is_taken && !apply_option(options, given, err))
+			return false;
+	}
+	if (options->target.command && !options_set_target(options, TARGET_COMMAND, err))
+		return false;
+	return options->wants_help ||
+	       ((!command->check || command->check(options, err)) && options_check(options, err));
+}

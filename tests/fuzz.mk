@@ -1,22 +1,22 @@
 # The targets in tests/fuzz: under a seeded driver for `make check`, and under libFuzzer for `make fuzz`.
 FUZZ_NAMES := $(basename $(notdir $(call sources_in,tests/fuzz/targets/*.c)))
 FUZZ_DRIVEN := $(FUZZ_NAMES:%=obj/tests/fuzz/targets/%)
-FUZZ_SHARED := $(addprefix obj/tests/fuzz/,edits.o forge.o fuzz.o jumps.o tables.o) obj/libpfmtop.a
+FUZZ_SHARED := $(addprefix obj/tests/fuzz/,checksums.o fuzz.o recording_edits.o replay_seeks.o tables.o) obj/libpfmtop.a
 FUZZ_LINK = $(call quiet,LINK) $(CC) -pthread $(CFLAGS) $(LDFLAGS) $(FUZZ_LDFLAGS) -o $@ $^ $(OWN_LIBS)
 FUZZ_CC = clang
 SECONDS = 120
 
 .PHONY: fuzz
 
-check-programs: $(FUZZ_DRIVEN) obj/tests/fuzz/reseal
+check-programs: $(FUZZ_DRIVEN) obj/tests/fuzz/fix_checksums
 
-$(FUZZ_DRIVEN): %: %.o obj/tests/fuzz/driver.o obj/tests/fuzz/entry.o $(FUZZ_SHARED)
+$(FUZZ_DRIVEN): %: %.o obj/tests/fuzz/seeded_driver.o obj/tests/fuzz/libfuzzer_entry.o $(FUZZ_SHARED)
 	$(FUZZ_LINK)
 
-$(FUZZ_DRIVEN:=-fuzzer): %-fuzzer: %.o obj/tests/fuzz/entry.o $(FUZZ_SHARED)
+$(FUZZ_DRIVEN:=-fuzzer): %-fuzzer: %.o obj/tests/fuzz/libfuzzer_entry.o $(FUZZ_SHARED)
 	$(FUZZ_LINK) -fsanitize=fuzzer
 
-obj/tests/fuzz/reseal: obj/tests/fuzz/reseal.o $(FUZZ_SHARED)
+obj/tests/fuzz/fix_checksums: obj/tests/fuzz/fix_checksums.o $(FUZZ_SHARED)
 	$(FUZZ_LINK)
 
 obj/tests/fuzz/targets/events obj/tests/fuzz/targets/events-fuzzer: \

@@ -13,7 +13,7 @@
 #include "src/base/alloc.h"
 
 enum {
-	MOST_LINKS = 40,
+	MAX_LINKS = 40,
 	APPLICATION_ID_OFFSET = 68,
 	WAL_INDEX_VERSION = 3007000,
 };
@@ -36,13 +36,13 @@ bool recording_files_is_database(int fd)
 }
 
 /* The numbers are those of SQLite's file format. The last bit of a log's gives the byte order of its checksums. */
-bool recording_files_is_sidecar(int fd, enum sidecar companion)
+bool recording_files_is_sidecar(int fd, enum sidecar sidecar)
 {
 	uint32_t word = word_at(fd, 0);
 
-	return companion == SIDECAR_WAL   ? (be32toh(word) & ~1U) == 0x377f0682
-	       : companion == SIDECAR_SHM ? word == WAL_INDEX_VERSION
-	                                  : be32toh(word) == 0xd9d505f9;
+	return sidecar == SIDECAR_WAL   ? (be32toh(word) & ~1U) == 0x377f0682
+	       : sidecar == SIDECAR_SHM ? word == WAL_INDEX_VERSION
+	                                : be32toh(word) == 0xd9d505f9;
 }
 
 const char *recording_files_suffix(const char *path)
@@ -65,7 +65,7 @@ static char *database_beside(const char *path)
 	char target[PATH_MAX];
 
 	for (int links = 0; !recording_files_suffix(name); links++) {
-		ssize_t length = links < MOST_LINKS ? readlink(name, target, sizeof target) : -1;
+		ssize_t length = links < MAX_LINKS ? readlink(name, target, sizeof target) : -1;
 		int folder_length = length > 0 && *target != '/' ? (int)(basename(name) - name) : 0;
 		char *next = length > 0 ? alloc_format("%.*s%.*s", folder_length, name, (int)length, target) : NULL;
 
@@ -96,7 +96,7 @@ bool recording_files_include(const char *recording, const char *path)
 }
 
 /* `file` is `path` itself, or the database beside it. */
-static bool spare(const char *file, const char *path, struct error *err)
+static bool check_file(const char *file, const char *path, struct error *err)
 {
 	struct stat status;
 
@@ -108,24 +108,24 @@ static bool spare(const char *file, const char *path, struct error *err)
 		return errno == ENOENT ||
 		       error_set(err, "cannot tell whether %s is a recording (%s); %s", file, strerror(errno),
 		                 errno == EMFILE ? "raise ulimit -n" : "name another file");
-	bool is_main = recording_files_is_database(fd);
-	bool is_companion = false;
+	bool is_database = recording_files_is_database(fd);
+	bool is_sidecar = false;
 
-	for (enum sidecar companion = 0; file == path && companion < SIDECAR_COUNT; companion++)
-		is_companion |= recording_files_is_sidecar(fd, companion);
+	for (enum sidecar sidecar = 0; file == path && sidecar < SIDECAR_COUNT; sidecar++)
+		is_sidecar |= recording_files_is_sidecar(fd, sidecar);
 	close(fd);
-	if (is_main && file != path)
+	if (is_database && file != path)
 		return error_set(err, "%s belongs to the recording %s; name another file", path, file);
-	return (!is_main && !is_companion) ||
+	return (!is_database && !is_sidecar) ||
 	       error_set(err, "%s is %s, which writing there would destroy; name another file", path,
-	                 is_main ? "a recording" : "part of a recording or of another database");
+	                 is_database ? "a recording" : "part of a recording or of another database");
 }
 
 bool recording_files_check_overwrite(const char *path, struct error *err)
 {
 	char *database = database_beside(path);
-	bool is_spared = (!database || spare(database, path, err)) && spare(path, path, err);
+	bool is_safe = (!database || check_file(database, path, err)) && check_file(path, path, err);
 
 	free(database);
-	return is_spared;
+	return is_safe;
 }

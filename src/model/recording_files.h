@@ -19,7 +19,7 @@ extern const char *const recording_files_suffixes[SIDECAR_COUNT];
 
 /* By the first bytes of an open file. */
 bool recording_files_is_database(int fd);
-bool recording_files_is_sidecar(int fd, enum sidecar companion);
+bool recording_files_is_sidecar(int fd, enum sidecar sidecar);
 /* The companion's suffix with which the path ends, or NULL. */
 const char *recording_files_suffix(const char *path);
 

@@ -40,10 +40,10 @@ static bool fail_to_write(struct database *database, int cause, const char *othe
 bool database_expect(struct database *database, bool condition, const char *what)
 {
 	if (!condition && database_ok(database))
-		error_set(
-			&database->failure, "the recording %s is damaged (%s); copy it again, %s", database->name, what,
-			database->is_lone_copy ? "since it was being written, with: sqlite3 FILE \"VACUUM INTO 'COPY'\""
-					       : "together with its -wal file if it has one");
+		error_set(&database->failure, "the recording %s is damaged (%s); copy it again, %s", database->name,
+		          what,
+		          database->lacks_log ? "since it was being written, with: sqlite3 FILE \"VACUUM INTO 'COPY'\""
+		                              : "together with its -wal file if it has one");
 	return database_ok(database);
 }
 
@@ -124,15 +124,15 @@ static void name_file(struct database *database, const char *path)
 	text_copy_clean(database->name, sizeof database->name, path);
 }
 
-static char *companion_path(const char *path, enum sidecar companion)
+static char *companion_path(const char *path, enum sidecar sidecar)
 {
-	return alloc_format("%s%s", path, recording_files_suffixes[companion]);
+	return alloc_format("%s%s", path, recording_files_suffixes[sidecar]);
 }
 
 /* Zeroed if it is not there. */
-static struct stat status_of_companion(const struct database *database, enum sidecar companion)
+static struct stat status_of_companion(const struct database *database, enum sidecar sidecar)
 {
-	char *path = companion_path(database->path, companion);
+	char *path = companion_path(database->path, sidecar);
 	struct stat status;
 	bool is_there = lstat(path, &status) == 0;
 
@@ -140,16 +140,16 @@ static struct stat status_of_companion(const struct database *database, enum sid
 	return is_there ? status : (struct stat){ 0 };
 }
 
-bool database_has_sidecar(const struct database *database, enum sidecar companion)
+bool database_has_sidecar(const struct database *database, enum sidecar sidecar)
 {
-	return database->companions[companion] &&
-	       status_of_companion(database, companion).st_ino == database->companions[companion];
+	return database->sidecar_inodes[sidecar] &&
+	       status_of_companion(database, sidecar).st_ino == database->sidecar_inodes[sidecar];
 }
 
 /* Whether nothing is lost with it: it is empty, or only the index of a log. */
-static bool is_dispensable(const char *path, enum sidecar companion, off_t size)
+static bool is_dispensable(const char *path, enum sidecar sidecar, off_t size)
 {
-	int fd = size > 0 && companion == SIDECAR_SHM ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+	int fd = size > 0 && sidecar == SIDECAR_SHM ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
 	bool is_index = fd >= 0 && recording_files_is_sidecar(fd, SIDECAR_SHM);
 
 	if (fd >= 0)
@@ -178,19 +178,19 @@ static bool clear_companions(struct database *database)
 /* Left to SQLite, they could be made by an early query of root's, and be closed to us until it hands them over. */
 static void create_companions(struct database *database)
 {
-	for (enum sidecar i = 0; i < COUNT_OF(database->companions) && database_ok(database); i++) {
+	for (enum sidecar i = 0; i < COUNT_OF(database->sidecar_inodes) && database_ok(database); i++) {
 		char *path = companion_path(database->path, i);
 
 		if (mknod(path, S_IFREG | 0600, 0) < 0)
 			fail_to_write(database, errno, NULL);
-		database->companions[i] = status_of_companion(database, i).st_ino;
+		database->sidecar_inodes[i] = status_of_companion(database, i).st_ino;
 		free(path);
 	}
 }
 
 void database_remove_sidecars(struct database *database)
 {
-	for (enum sidecar i = 0; i < COUNT_OF(database->companions); i++) {
+	for (enum sidecar i = 0; i < COUNT_OF(database->sidecar_inodes); i++) {
 		char *path = companion_path(database->path, i);
 
 		if (database_has_sidecar(database, i))
@@ -239,7 +239,7 @@ bool database_create(struct database *database, const char *path)
 		return false;
 	char *settings = alloc_format("PRAGMA page_size = %d;" WRITER_SETTINGS ";"
 	                              "BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT",
-	                              DATABASE_PAGE_BYTES, RECORDING_APPLICATION_ID, DATABASE_FORMAT);
+	                              DATABASE_PAGE_BYTES, RECORDING_APPLICATION_ID, SCHEMA_FORMAT);
 
 	database_run(database, settings);
 	free(settings);
@@ -271,8 +271,8 @@ void database_reconnect(struct database *database)
 	database->is_displaced = database->keeps_log = false;
 	if (connect_for_writing(database))
 		database_run(database, WRITER_SETTINGS "; PRAGMA user_version"); /* Reading opens the companions. */
-	for (enum sidecar i = 0; i < COUNT_OF(database->companions); i++)
-		database->companions[i] = status_of_companion(database, i).st_ino;
+	for (enum sidecar i = 0; i < COUNT_OF(database->sidecar_inodes); i++)
+		database->sidecar_inodes[i] = status_of_companion(database, i).st_ino;
 }
 
 void database_begin(struct database *database)
@@ -337,7 +337,7 @@ static int connect_to(struct database *database, const char *parameters, const c
 	sqlite3_db_config(database->handle, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
 	sqlite3_limit(database->handle, SQLITE_LIMIT_LENGTH, LONGEST_VALUE);
 	/* With this, SQLite opens a file that is shorter than its header says. */
-	sqlite3_db_config(database->handle, SQLITE_DBCONFIG_WRITABLE_SCHEMA, database->is_lone_copy, NULL);
+	sqlite3_db_config(database->handle, SQLITE_DBCONFIG_WRITABLE_SCHEMA, database->lacks_log, NULL);
 	sqlite3_busy_timeout(database->handle, READER_PATIENCE_MS);
 	return sqlite3_exec(database->handle, first_step, NULL, NULL, NULL);
 }
@@ -389,20 +389,20 @@ bool database_open(struct database *database, const char *path)
 	database->fd = open(database->path, O_RDONLY | O_CLOEXEC);
 	if (database->fd < 0)
 		return fail_to_read(database, errno, strerror(errno));
-	database->is_lone_copy = database_is_unclosed(database) && !database_has_writer(database) &&
-	                         status_of_companion(database, SIDECAR_WAL).st_size == 0;
+	database->lacks_log = database_is_unclosed(database) && !database_has_writer(database) &&
+	                      status_of_companion(database, SIDECAR_WAL).st_size == 0;
 	if (!connect_for_reading(database))
 		return false;
 	double format = database_number(database, "PRAGMA user_version", 0);
 
 	if (database_number(database, "PRAGMA application_id", 0) != RECORDING_APPLICATION_ID)
 		return database_ok(database) && refuse_as_foreign(database, "another program's SQLite database");
-	if (format > DATABASE_FORMAT)
+	if (format > SCHEMA_FORMAT)
 		return error_set(&database->failure,
 		                 "%s has format %.0f, and this pfmtop reads up to %d; replay it with a newer pfmtop",
-		                 database->name, format, DATABASE_FORMAT);
+		                 database->name, format, SCHEMA_FORMAT);
 	if (database_expect(database, format >= 1, "it has no format version") &&
-	    status.st_size <= LARGEST_CHECKED_AT_ONCE && !database->is_lone_copy)
+	    status.st_size <= LARGEST_CHECKED_AT_ONCE && !database->lacks_log)
 		database_check(database,
 		               sqlite3_exec(database->handle, "PRAGMA quick_check(1)", note_fault, database, NULL));
 	return database_ok(database);

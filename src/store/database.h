@@ -9,7 +9,7 @@
 
 enum {
 	DATABASE_PAGE_BYTES = 4096,
-	DATABASE_FORMAT = 1,
+	SCHEMA_FORMAT = 1,
 };
 
 struct sqlite3_stmt;
@@ -29,14 +29,14 @@ struct database {
 
 	int fd; /* Of the same file. A writer holds a lock on it. */
 
-	bool is_lone_copy; /* It was being written, and has come without its log, so its last pages may not agree. */
+	bool lacks_log; /* It was being written, and has come without its log, so its last pages may not agree. */
 
 	/* Only for writing. */
 	bool is_writing;
 	bool wants_checkpoint; /* The log has grown long. */
 	bool keeps_log; /* Something is committed that only FILE-wal has. */
 	int64_t reserved_bytes;
-	ino_t companions[SIDECAR_JOURNAL]; /* The inodes of the two that SQLite has open. */
+	ino_t sidecar_inodes[SIDECAR_JOURNAL]; /* The inodes of the two that SQLite has open. */
 	bool is_displaced; /* The names that SQLite has for its files may be those of other files by now. */
 	bool is_lost; /* `path` no longer leads to the recording. */
 	bool is_overwritten; /* Nor does `fd`. */
@@ -74,6 +74,6 @@ void database_checkpoint(struct database *database);
 /* Removes the companions that SQLite has open, and no others. */
 void database_remove_sidecars(struct database *database);
 /* Whether the file beside the database with this suffix is the one that SQLite has open. */
-bool database_has_sidecar(const struct database *database, enum sidecar companion);
+bool database_has_sidecar(const struct database *database, enum sidecar sidecar);
 /* Opens a displaced database anew under `path`, unless a reader holds its log. */
 void database_reconnect(struct database *database);

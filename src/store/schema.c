@@ -4,244 +4,244 @@ static const char *const target_kinds[] = { "all", "processes", "threads", "user
 static const char *const endings[] = { "target", "limit", "request" };
 static const char *const roles[] = { "asked for", "of a set", "for a metric" };
 static const char *const scopes[] = { NULL, "user", "kernel", "user+kernel" };
-static const char *const usages[FIGURE_COUNT] = { "",          "cpu",          "wait",         "timeslices",
-	                                          "faults",    "minor faults", "major faults", "switches",
-	                                          "migrations" };
+static const char *const figure_names[FIGURE_COUNT] = { "",          "cpu",          "wait",         "timeslices",
+	                                                "faults",    "minor faults", "major faults", "switches",
+	                                                "migrations" };
 static const char *const row_kinds[] = {
 	"process", "thread", "unattributed threads", "unattributed processes", "exited earlier", "cpu", "all cpus"
 };
 static const char *const entry_kinds[ENTRY_KIND_COUNT] = { "notice", "refusal",     "profile",
 	                                                   "code",   "call totals", "calls" };
 static const char *const symbol_kinds[] = { "function", "inlined", "unnamed", "gap", "thread", "datum" };
-static const char *const shelves[SHELF_COUNT] = { "slowest", "latest", "floors" };
+static const char *const kept_lists[KEPT_LIST_COUNT] = { "slowest", "latest", "floors" };
 
 /* clang-format off */
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are members. */
-#define FOCUS_FIELDS(task) \
-	FIELD("focus", task.serial), CHOICE("focus_kind", task.kind, row_kinds), FIELD("focus_pid", task.pid), \
-	FIELD("focus_tid", task.tid), FIELD("focus_name", task.name)
-#define AMOUNT_FIELDS(name, prefix, amount) \
-	FIELD(name, amount.number), FIELD(prefix "quality", amount.quality), FIELD(prefix "coverage", amount.coverage)
-#define AMOUNTS_FIELDS(amounts) \
-	FIELD("wall_ns", amounts[AMOUNT_WALL]), FIELD("cpu_ns", amounts[AMOUNT_CPU]), \
-	{ "counts", FIELD_LIST, offsetof(ROW, amounts[AMOUNT_FIRST_EVENT]), EVENT_LIMIT * sizeof(uint64_t), NULL, 0 }
-#define CALL_FIELDS \
-	FIELD("time", call.time), FIELD("pid", call.pid), FIELD("tid", call.tid), FIELD("n", call.ordinal), \
-	FIELD("depth", call.depth), FIELD("tail_call", call.is_partial), \
-	FIELD("changed_thread", call.changed_thread), AMOUNTS_FIELDS(call.amounts)
+#define FOCUS_COLUMNS(task) \
+	COLUMN("focus", task.serial), ENUM_COLUMN("focus_kind", task.kind, row_kinds), COLUMN("focus_pid", task.pid), \
+	COLUMN("focus_tid", task.tid), COLUMN("focus_name", task.name)
+#define COUNT_COLUMNS(name, prefix, value) \
+	COLUMN(name, value.number), COLUMN(prefix "quality", value.quality), COLUMN(prefix "coverage", value.coverage)
+#define AMOUNT_COLUMNS(amounts) \
+	COLUMN("wall_ns", amounts[AMOUNT_WALL]), COLUMN("cpu_ns", amounts[AMOUNT_CPU]), \
+	{ "counts", SQL_LIST, offsetof(ROW, amounts[AMOUNT_FIRST_EVENT]), EVENT_LIMIT * sizeof(uint64_t), NULL, 0 }
+#define CALL_COLUMNS \
+	COLUMN("time", call.time), COLUMN("pid", call.pid), COLUMN("tid", call.tid), COLUMN("n", call.ordinal), \
+	COLUMN("depth", call.depth), COLUMN("tail_call", call.is_partial), \
+	COLUMN("changed_thread", call.changed_thread), AMOUNT_COLUMNS(call.amounts)
 /* NOLINTEND(bugprone-macro-parentheses) */
-#define FIELDS(...) (const struct sql_column[]){ __VA_ARGS__, { 0 } }
+#define COLUMNS(...) (const struct sql_column[]){ __VA_ARGS__, { 0 } }
 
 #define ROW struct run_row
-const struct sql_table schema_run = { "run", "id", true, FIELDS(
-	FIELD("id", id), FIELD("version", run.origin.version), FIELD("host", run.origin.host),
-	FIELD("kernel", run.origin.kernel), FIELD("time", run.origin.time), FIELD("target", run.origin.target),
-	CHOICE("target_kind", run.target_kind, target_kinds), CHOICE("first_view", run.view, run_view_names),
-	FIELD("on_screen", run.on_screen), FIELD("interval_ns", run.interval_ns), FIELD("limits", run.limits),
-	FIELD("sort", run.sort), FIELD("threads", run.threads), FIELD("hide_idle", run.hide_idle),
-	FIELD("reversed", run.reversed), FIELD("profile_by", run.by), FIELD("profile_function", run.function),
-	FIELD("recent", run.recent), FIELD("by_total", run.by_total), FIELD("inlined", run.credits_inlined)) };
+const struct sql_table schema_run = { "run", "id", true, COLUMNS(
+	COLUMN("id", id), COLUMN("version", run.origin.version), COLUMN("host", run.origin.host),
+	COLUMN("kernel", run.origin.kernel), COLUMN("time", run.origin.time), COLUMN("target", run.origin.target),
+	ENUM_COLUMN("target_kind", run.target_kind, target_kinds), ENUM_COLUMN("first_view", run.view, run_view_names),
+	COLUMN("on_screen", run.on_screen), COLUMN("interval_ns", run.interval_ns), COLUMN("limits", run.limits),
+	COLUMN("sort", run.sort), COLUMN("threads", run.threads), COLUMN("hide_idle", run.hide_idle),
+	COLUMN("reversed", run.reversed), COLUMN("profile_by", run.by), COLUMN("profile_function", run.function),
+	COLUMN("recent", run.recent), COLUMN("by_total", run.by_total), COLUMN("inlined", run.credits_inlined)) };
 
 #undef ROW
 #define ROW struct ending_row
-const struct sql_table schema_ending = { "ending", "id", true, FIELDS(
-	FIELD("id", id), FIELD("intervals", intervals), FIELD("entries", entries),
-	CHOICE("ended_by", outcome.ending, endings), FIELD("exit_status", outcome.exit_status),
-	FIELD("threads", outcome.threads), FIELD("threads_counted", outcome.threads_counted),
-	FIELD("threads_spared", outcome.cost.spared), FIELD("own_cpu_ns", outcome.own_cpu_ns),
-	FIELD("target_cpu_ns", outcome.cost.cpu_ns), FIELD("worst_slowdown", outcome.cost.worst_share)) };
+const struct sql_table schema_ending = { "ending", "id", true, COLUMNS(
+	COLUMN("id", id), COLUMN("intervals", intervals), COLUMN("entries", entries),
+	ENUM_COLUMN("ended_by", outcome.ending, endings), COLUMN("exit_status", outcome.exit_status),
+	COLUMN("threads", outcome.threads), COLUMN("threads_counted", outcome.threads_counted),
+	COLUMN("threads_spared", outcome.cost.spared), COLUMN("own_cpu_ns", outcome.own_cpu_ns),
+	COLUMN("target_cpu_ns", outcome.cost.cpu_ns), COLUMN("worst_slowdown", outcome.cost.worst_share)) };
 
 #undef ROW
 #define ROW struct metric_row
-const struct sql_table schema_metrics = { "metrics", "id", true, FIELDS(
-	FIELD("id", id), FIELD("name", definition.name), FIELD("title", definition.title),
-	FIELD("help", definition.help), FIELD("formula", definition.formula), FIELD("event_ids", definition.event_ids))
+const struct sql_table schema_metrics = { "metrics", "id", true, COLUMNS(
+	COLUMN("id", id), COLUMN("name", definition.name), COLUMN("title", definition.title),
+	COLUMN("help", definition.help), COLUMN("formula", definition.formula), COLUMN("event_ids", definition.event_ids))
 	};
 
 #undef ROW
 #define ROW struct event_row
-const struct sql_table schema_events = { "events", "list, slot", true, FIELDS(
-	FIELD("list", list), FIELD("slot", slot), FIELD("id", event.id), FIELD("name", event.name),
-	FIELD("title", event.title), FIELD("description", event.description), FIELD("unit", event.unit),
-	FIELD("scale", event.scale), CHOICE("scope", event.scope, scopes),
-	CHOICE("asked_scope", event.asked_scope, scopes), FIELD("via_perf", event.via_perf),
-	FIELD("is_clock", event.is_clock), CHOICE("role", event.role, roles),
-	CHOICE("accounted_as", event.figure, usages), FIELD("type", event.code.type), FIELD("config", event.code.config),
-	FIELD("config1", event.code.config1), FIELD("config2", event.code.config2),
-	FIELD("uses_core_counter", event.uses_core_counter), FIELD("misses_some_cores", event.misses_some_cores),
-	FIELD("counter_group", event.group), FIELD("copy_of", event.copy_of),
-	FIELD("counted_since_ns", counted_since_ns)) };
+const struct sql_table schema_events = { "events", "list, slot", true, COLUMNS(
+	COLUMN("list", list), COLUMN("slot", slot), COLUMN("id", event.id), COLUMN("name", event.name),
+	COLUMN("title", event.title), COLUMN("description", event.description), COLUMN("unit", event.unit),
+	COLUMN("scale", event.scale), ENUM_COLUMN("scope", event.scope, scopes),
+	ENUM_COLUMN("asked_scope", event.asked_scope, scopes), COLUMN("via_perf", event.via_perf),
+	COLUMN("is_clock", event.is_clock), ENUM_COLUMN("role", event.role, roles),
+	ENUM_COLUMN("accounted_as", event.figure, figure_names), COLUMN("type", event.code.type), COLUMN("config", event.code.config),
+	COLUMN("config1", event.code.config1), COLUMN("config2", event.code.config2),
+	COLUMN("uses_core_counter", event.uses_core_counter), COLUMN("misses_some_cores", event.misses_some_cores),
+	COLUMN("counter_group", event.group), COLUMN("copy_of", event.copy_of),
+	COLUMN("counted_since_ns", counted_since_ns)) };
 
 #undef ROW
 #define ROW struct interval_row
-const struct sql_table schema_intervals = { "intervals", "id", true, FIELDS(
-	FIELD("id", id), FIELD("time", snapshot.time), FIELD("begin_ns", snapshot.begin_ns),
-	FIELD("end_ns", snapshot.end_ns), FIELD("list", list), FIELD("whole", whole), FIELD("entries", entries),
-	FIELD("metrics", metrics),
-	FIELD("threads", snapshot.threads), FIELD("threads_counted", snapshot.threads_counted),
-	FIELD("threads_spared", snapshot.overhead.spared), FIELD("own_cpu_ns", snapshot.own_cpu_ns),
-	FIELD("target_cpu_ns", snapshot.overhead.cpu_ns), FIELD("worst_slowdown", snapshot.overhead.worst_share),
-	FIELD("load", snapshot.machine.load), FIELD("busy_share", snapshot.machine.busy_share),
-	FIELD("memory_used_bytes", snapshot.machine.memory_used_bytes),
-	FIELD("memory_bytes", snapshot.machine.memory_bytes), FIELD("cpus", snapshot.machine.cpus),
-	FIELD("details", details)) };
+const struct sql_table schema_intervals = { "intervals", "id", true, COLUMNS(
+	COLUMN("id", id), COLUMN("time", snapshot.time), COLUMN("begin_ns", snapshot.begin_ns),
+	COLUMN("end_ns", snapshot.end_ns), COLUMN("list", list), COLUMN("whole", keyframe), COLUMN("entries", entries),
+	COLUMN("metrics", metrics),
+	COLUMN("threads", snapshot.threads), COLUMN("threads_counted", snapshot.threads_counted),
+	COLUMN("threads_spared", snapshot.overhead.spared), COLUMN("own_cpu_ns", snapshot.own_cpu_ns),
+	COLUMN("target_cpu_ns", snapshot.overhead.cpu_ns), COLUMN("worst_slowdown", snapshot.overhead.worst_share),
+	COLUMN("load", snapshot.machine.load), COLUMN("busy_share", snapshot.machine.busy_share),
+	COLUMN("memory_used_bytes", snapshot.machine.memory_used_bytes),
+	COLUMN("memory_bytes", snapshot.machine.memory_bytes), COLUMN("cpus", snapshot.machine.cpus),
+	COLUMN("details", details_checksum)) };
 
 #undef ROW
 #define ROW struct task_row
-const struct sql_table schema_tasks = { "tasks", "task, interval", true, FIELDS(
-	FIELD("task", task.serial), FIELD("interval", interval), FIELD("process", process),
-	CHOICE("kind", task.kind, row_kinds), FIELD("pid", task.pid), FIELD("tid", task.tid), FIELD("name", task.name),
-	FIELD("start_ticks", task.start_ticks), FIELD("since_ns", task.since_ns), FIELD("uid", uid),
-	FIELD("user", user), FIELD("command_line", command_line), FIELD("cgroup", cgroup)) };
+const struct sql_table schema_tasks = { "tasks", "task, interval", true, COLUMNS(
+	COLUMN("task", task.serial), COLUMN("interval", interval), COLUMN("process", process),
+	ENUM_COLUMN("kind", task.kind, row_kinds), COLUMN("pid", task.pid), COLUMN("tid", task.tid), COLUMN("name", task.name),
+	COLUMN("start_ticks", task.start_ticks), COLUMN("since_ns", task.since_ns), COLUMN("uid", uid),
+	COLUMN("user", user), COLUMN("command_line", command_line), COLUMN("cgroup", cgroup)) };
 
 #undef ROW
 #define ROW struct state_row
-const struct sql_table schema_states = { "states", "interval, task", false, FIELDS(
-	FIELD("interval", interval), FIELD("task", task), FIELD("described", is_described), FIELD("life", life),
-	FIELD("state", state), FIELD("processor", processor), FIELD("offline", offline), FIELD("spared", is_spared),
-	FIELD("refusal", refusal), FIELD("until_ns", until_ns), FIELD("unsplit_ns", unsplit_ns),
-	FIELD("threads", threads), FIELD("threads_counted", threads_counted), FIELD("resident_bytes", resident_bytes))
+const struct sql_table schema_states = { "states", "interval, task", false, COLUMNS(
+	COLUMN("interval", interval), COLUMN("task", task), COLUMN("described", is_described), COLUMN("life", life),
+	COLUMN("state", state), COLUMN("processor", processor), COLUMN("offline", offline), COLUMN("spared", is_spared),
+	COLUMN("refusal", refusal), COLUMN("until_ns", until_ns), COLUMN("unsplit_ns", unsplit_ns),
+	COLUMN("threads", threads), COLUMN("threads_counted", threads_counted), COLUMN("resident_bytes", resident_bytes))
 	};
 
 #undef ROW
 #define ROW struct count_row
-const struct sql_table schema_counts = { "counts", "interval, task, slot", false, FIELDS(
-	FIELD("interval", interval), FIELD("task", task), FIELD("slot", slot), AMOUNT_FIELDS("count", "", amount)) };
+const struct sql_table schema_counts = { "counts", "interval, task, slot", false, COLUMNS(
+	COLUMN("interval", interval), COLUMN("task", task), COLUMN("slot", slot), COUNT_COLUMNS("count", "", value)) };
 
-const struct sql_table schema_totals = { "totals", "interval, task, slot", false, FIELDS(
-	FIELD("interval", interval), FIELD("task", task), FIELD("slot", slot), AMOUNT_FIELDS("total", "", amount)) };
+const struct sql_table schema_totals = { "totals", "interval, task, slot", false, COLUMNS(
+	COLUMN("interval", interval), COLUMN("task", task), COLUMN("slot", slot), COUNT_COLUMNS("total", "", value)) };
 
 #undef ROW
 #define ROW struct times_row
-const struct sql_table schema_times = { "times", "interval, task, slot", false, FIELDS(
-	FIELD("interval", interval), FIELD("task", task), FIELD("slot", slot), FIELD("counted_ns", counted_ns),
-	FIELD("missed_ns", missed_ns), FIELD("turnless_ns", turnless_ns)) };
+const struct sql_table schema_times = { "times", "interval, task, slot", false, COLUMNS(
+	COLUMN("interval", interval), COLUMN("task", task), COLUMN("slot", slot), COLUMN("counted_ns", counted_ns),
+	COLUMN("missed_ns", missed_ns), COLUMN("turnless_ns", unscheduled_ns)) };
 
 #undef ROW
 #define ROW struct entry_row
-const struct sql_table schema_entries = { "entries", "id", true, FIELDS(
-	FIELD("id", id), FIELD("interval", interval), FIELD("ns", ns), CHOICE("kind", kind, entry_kinds),
-	FIELD("request", request), FIELD("symbol", symbol), FIELD("message", message), FIELD("details", details)) };
+const struct sql_table schema_entries = { "entries", "id", true, COLUMNS(
+	COLUMN("id", id), COLUMN("interval", interval), COLUMN("ns", ns), ENUM_COLUMN("kind", kind, entry_kinds),
+	COLUMN("request", request), COLUMN("symbol", symbol), COLUMN("message", message), COLUMN("details", details_checksum)) };
 
 #undef ROW
 #define ROW struct sampling_row
-const struct sql_table schema_profiles = { "profiles", "id", true, FIELDS(
-	FIELD("id", sampling.id), FIELD("list", list), FIELD("frequency", sampling.frequency),
-	FIELD("period", sampling.period), CHOICE("stacks", sampling.stacks, sampling_stack_names),
-	CHOICE("on_full", sampling.on_full, sampling_on_full_names), FIELD("buffer_bytes", sampling.buffer_bytes),
-	FIELD("entries", sampling.entries), FIELD("with_data", sampling.with_data), FIELD("off_cpu", sampling.off_cpu),
-	FOCUS_FIELDS(sampling.focus)) };
+const struct sql_table schema_profiles = { "profiles", "id", true, COLUMNS(
+	COLUMN("id", sampling.id), COLUMN("list", list), COLUMN("frequency", sampling.frequency),
+	COLUMN("period", sampling.period), ENUM_COLUMN("stacks", sampling.stacks, sampling_stack_names),
+	ENUM_COLUMN("on_full", sampling.on_full, sampling_on_full_names), COLUMN("buffer_bytes", sampling.buffer_bytes),
+	COLUMN("entries", sampling.entries), COLUMN("with_data", sampling.with_data), COLUMN("off_cpu", sampling.off_cpu),
+	FOCUS_COLUMNS(sampling.focus)) };
 
 #undef ROW
 #define ROW struct profile_row
-const struct sql_table schema_profile_steps = { "profile_steps", "entry", false, FIELDS(
-	FIELD("entry", entry), FIELD("time", profile.time), FIELD("samples", profile.samples),
-	FIELD("judged_stacks", profile.unwound_stacks), FIELD("whole_stacks", profile.complete_stacks),
-	FIELD("shortened_stacks", profile.shortened_stacks), FIELD("has_levels", profile.has_levels),
-	FIELD("running", profile.status.is_running), FIELD("begin_ns", profile.status.begin_ns),
-	FIELD("end_ns", profile.status.end_ns), FIELD("lost", profile.status.counts.lost),
-	FIELD("dropped", profile.status.dropped), FIELD("skipped", profile.status.counts.skipped),
-	FIELD("throttled", profile.status.counts.throttled),
-	FIELD("notifications", profile.status.counts.notifications), FIELD("restarts", profile.status.counts.restarts),
-	FIELD("overshoot", profile.status.counts.overshoot),
-	FIELD("smallest_batch", profile.status.counts.smallest_batch),
-	FIELD("largest_batch", profile.status.counts.largest_batch),
-	FIELD("stopped_ns", profile.status.counts.stopped_ns), FIELD("running_ns", profile.status.counts.running_ns),
-	FIELD("per_cpu", profile.status.per_cpu), FIELD("stops_late", profile.status.stops_late),
-	FIELD("missed_processes", profile.status.missed_processes),
-	FIELD("smallest_buffer", profile.status.smallest_buffer),
-	FIELD("largest_buffer", profile.status.largest_buffer), FIELD("entries", profile.status.entries),
-	FIELD("places", profile.status.places), FIELD("places_sampled", profile.status.places_sampled),
-	FIELD("places_left", profile.status.places_left), FIELD("places_stopped", profile.status.places_stopped),
-	AMOUNT_FIELDS("unsampleable", "unsampleable_", unsampleable), AMOUNT_FIELDS("missed", "missed_", missed)) };
+const struct sql_table schema_profile_steps = { "profile_steps", "entry", false, COLUMNS(
+	COLUMN("entry", entry), COLUMN("time", profile.time), COLUMN("samples", profile.samples),
+	COLUMN("judged_stacks", profile.unwound_stacks), COLUMN("whole_stacks", profile.complete_stacks),
+	COLUMN("shortened_stacks", profile.shortened_stacks), COLUMN("has_levels", profile.has_levels),
+	COLUMN("running", profile.status.is_running), COLUMN("begin_ns", profile.status.begin_ns),
+	COLUMN("end_ns", profile.status.end_ns), COLUMN("lost", profile.status.counts.lost),
+	COLUMN("dropped", profile.status.dropped), COLUMN("skipped", profile.status.counts.skipped),
+	COLUMN("throttled", profile.status.counts.throttled),
+	COLUMN("notifications", profile.status.counts.notifications), COLUMN("restarts", profile.status.counts.restarts),
+	COLUMN("overshoot", profile.status.counts.overshoot),
+	COLUMN("smallest_batch", profile.status.counts.smallest_batch),
+	COLUMN("largest_batch", profile.status.counts.largest_batch),
+	COLUMN("stopped_ns", profile.status.counts.stopped_ns), COLUMN("running_ns", profile.status.counts.running_ns),
+	COLUMN("per_cpu", profile.status.per_cpu), COLUMN("stops_late", profile.status.stops_late),
+	COLUMN("missed_processes", profile.status.missed_processes),
+	COLUMN("smallest_buffer", profile.status.smallest_buffer),
+	COLUMN("largest_buffer", profile.status.largest_buffer), COLUMN("entries", profile.status.entries),
+	COLUMN("places", profile.status.places), COLUMN("places_sampled", profile.status.places_sampled),
+	COLUMN("places_left", profile.status.places_left), COLUMN("places_stopped", profile.status.places_stopped),
+	COUNT_COLUMNS("unsampleable", "unsampleable_", unsampleable), COUNT_COLUMNS("missed", "missed_", missed)) };
 
 #undef ROW
-#define ROW struct part_row
-const struct sql_table schema_modules = { "modules", "entry, id", false, FIELDS(
-	FIELD("entry", entry), FIELD("id", id), FIELD("profile", profile), FIELD("name", module.name),
-	FIELD("remark", module.remark)) };
+#define ROW struct profile_item_row
+const struct sql_table schema_modules = { "modules", "entry, id", false, COLUMNS(
+	COLUMN("entry", entry), COLUMN("id", id), COLUMN("profile", profile), COLUMN("name", module.name),
+	COLUMN("remark", module.remark)) };
 
-const struct sql_table schema_symbols = { "symbols", "entry, id", false, FIELDS(
-	FIELD("entry", entry), FIELD("id", id), FIELD("profile", profile), CHOICE("kind", symbol.kind, symbol_kinds),
-	FIELD("name", symbol.name), FIELD("module", symbol.module), FIELD("pid", symbol.pid), FIELD("tid", symbol.tid))
+const struct sql_table schema_symbols = { "symbols", "entry, id", false, COLUMNS(
+	COLUMN("entry", entry), COLUMN("id", id), COLUMN("profile", profile), ENUM_COLUMN("kind", symbol.kind, symbol_kinds),
+	COLUMN("name", symbol.name), COLUMN("module", symbol.module), COLUMN("pid", symbol.pid), COLUMN("tid", symbol.tid))
 	};
 
-const struct sql_table schema_frames = { "frames", "entry, id", false, FIELDS(
-	FIELD("entry", entry), FIELD("id", id), FIELD("profile", profile), FIELD("symbol", frame.symbol),
-	FIELD("host", frame.inlined_into), FIELD("outermost", outermost), FIELD("file", frame.file), FIELD("line", frame.line),
-	FIELD("address", frame.address)) };
+const struct sql_table schema_frames = { "frames", "entry, id", false, COLUMNS(
+	COLUMN("entry", entry), COLUMN("id", id), COLUMN("profile", profile), COLUMN("symbol", frame.symbol),
+	COLUMN("host", frame.inlined_into), COLUMN("outermost", outermost), COLUMN("file", frame.file), COLUMN("line", frame.line),
+	COLUMN("address", frame.address)) };
 
-const struct sql_table schema_nodes = { "nodes", "entry, id", false, FIELDS(
-	FIELD("entry", entry), FIELD("id", id), FIELD("profile", profile), FIELD("parent", node.parent),
-	FIELD("frame", node.frame)) };
+const struct sql_table schema_nodes = { "nodes", "entry, id", false, COLUMNS(
+	COLUMN("entry", entry), COLUMN("id", id), COLUMN("profile", profile), COLUMN("parent", node.parent),
+	COLUMN("frame", node.frame)) };
 
-const struct sql_table schema_stacks = { "stacks", "entry, id", false, FIELDS(
-	FIELD("entry", entry), FIELD("id", id), FIELD("profile", profile), FIELD("node", stack.node),
-	FIELD("thread", stack.thread), FIELD("datum", stack.data_symbol), CHOICE("level", stack.level, profile_level_names))
+const struct sql_table schema_stacks = { "stacks", "entry, id", false, COLUMNS(
+	COLUMN("entry", entry), COLUMN("id", id), COLUMN("profile", profile), COLUMN("node", stack.node),
+	COLUMN("thread", stack.thread), COLUMN("datum", stack.data_symbol), ENUM_COLUMN("level", stack.level, profile_level_names))
 	};
 
-const struct sql_table schema_gains = { "gains", "entry, stack", false, FIELDS(
-	FIELD("entry", entry), FIELD("stack", id), FIELD("samples", stack.weights.samples),
-	FIELD("weight", stack.weights.total), FIELD("latency", stack.weights.latency),
-	FIELD("latency_samples", stack.weights.latency_samples)) };
+const struct sql_table schema_gains = { "gains", "entry, stack", false, COLUMNS(
+	COLUMN("entry", entry), COLUMN("stack", id), COLUMN("samples", stack.weights.samples),
+	COLUMN("weight", stack.weights.total), COLUMN("latency", stack.weights.latency),
+	COLUMN("latency_samples", stack.weights.latency_samples)) };
 
 #undef ROW
 #define ROW struct code_row
-const struct sql_table schema_code = { "code", "entry, place", false, FIELDS(
-	FIELD("entry", entry), FIELD("place", place), FIELD("instruction", is_instruction), FIELD("address", address),
-	FIELD("file", file), FIELD("line", line), FIELD("has_text", has_text), FIELD("text", text)) };
+const struct sql_table schema_code = { "code", "entry, place", false, COLUMNS(
+	COLUMN("entry", entry), COLUMN("place", place), COLUMN("instruction", is_instruction), COLUMN("address", address),
+	COLUMN("file", file), COLUMN("line", line), COLUMN("has_text", has_text), COLUMN("text", text)) };
 
 #undef ROW
-#define ROW struct trigger_row
-const struct sql_table schema_triggers = { "triggers", "id", true, FIELDS(
-	FIELD("id", request.id), FIELD("list", list), FIELD("functions", request.function_count),
-	FIELD("until", request.until), FIELD("skip", request.skip), FIELD("call_limit", request.limit),
-	CHOICE("method", request.method, probe_method_names), FIELD("period", request.slice_period),
-	FIELD("paced_event", request.slice_event_id), FIELD("counts_switch_records", request.counts_switch_records),
-	FIELD("lists", request.lists_calls), FIELD("slower_than_ns", request.slower_than_ns), FOCUS_FIELDS(request.focus)) };
+#define ROW struct call_request_row
+const struct sql_table schema_triggers = { "triggers", "id", true, COLUMNS(
+	COLUMN("id", request.id), COLUMN("list", list), COLUMN("functions", request.function_count),
+	COLUMN("until", request.until), COLUMN("skip", request.skip), COLUMN("call_limit", request.limit),
+	ENUM_COLUMN("method", request.method, probe_method_names), COLUMN("period", request.slice_period),
+	COLUMN("paced_event", request.slice_event_id), COLUMN("counts_switch_records", request.counts_switch_records),
+	COLUMN("lists", request.lists_calls), COLUMN("slower_than_ns", request.slower_than_ns), FOCUS_COLUMNS(request.focus)) };
 
 #undef ROW
 #define ROW struct function_row
-const struct sql_table schema_functions = { "functions", "trigger_id, function", true, FIELDS(
-	FIELD("trigger_id", request), FIELD("function", function), FIELD("name", name)) };
+const struct sql_table schema_functions = { "functions", "trigger_id, function", true, COLUMNS(
+	COLUMN("trigger_id", request), COLUMN("function", function), COLUMN("name", name)) };
 
 #undef ROW
 #define ROW struct call_stats_row
-const struct sql_table schema_call_steps = { "call_steps", "entry", false, FIELDS(
-	FIELD("entry", entry), FIELD("end_ns", end_ns), FIELD("running", is_running), FIELD("threads", threads),
-	FIELD("threads_probed", threads_probed), FIELD("unlisted", unlisted),
-	AMOUNT_FIELDS("probe_share", "probe_share_", probe_share)) };
+const struct sql_table schema_call_steps = { "call_steps", "entry", false, COLUMNS(
+	COLUMN("entry", entry), COLUMN("end_ns", end_ns), COLUMN("running", is_running), COLUMN("threads", threads),
+	COLUMN("threads_probed", threads_probed), COLUMN("unlisted", unlisted),
+	COUNT_COLUMNS("probe_share", "probe_share_", probe_share)) };
 
 #undef ROW
 #define ROW struct call_function_row
-const struct sql_table schema_call_functions = { "call_functions", "entry, function", false, FIELDS(
-	FIELD("entry", entry), FIELD("function", function), FIELD("pid", calls.pid), FIELD("symbol", calls.symbol),
-	FIELD("module", calls.module), CHOICE("method", calls.method, probe_method_names),
-	FIELD("exit_probes", calls.exit_count), FIELD("nested", calls.has_nested),
-	FIELD("refusal", calls.refusal.message), FIELD("wall_octaves", calls.wall_histogram), FIELD("spreads", spreads),
-	FIELD("threads", thread_count), FIELD("slowest", slowest_count), FIELD("latest", latest_count)) };
+const struct sql_table schema_call_functions = { "call_functions", "entry, function", false, COLUMNS(
+	COLUMN("entry", entry), COLUMN("function", function), COLUMN("pid", calls.pid), COLUMN("symbol", calls.symbol),
+	COLUMN("module", calls.module), ENUM_COLUMN("method", calls.method, probe_method_names),
+	COLUMN("exit_probes", calls.exit_count), COLUMN("nested", calls.has_nested),
+	COLUMN("refusal", calls.refusal.message), COLUMN("wall_octaves", calls.wall_histogram), COLUMN("spreads", spreads),
+	COLUMN("threads", thread_count), COLUMN("slowest", slowest_count), COLUMN("latest", latest_count)) };
 
 #undef ROW
 #define ROW struct call_total_row
-const struct sql_table schema_call_totals = { "call_totals", "entry, function, place", false, FIELDS(
-	FIELD("entry", entry), FIELD("function", function), FIELD("place", place), FIELD("pid", total.pid),
-	FIELD("tid", total.tid), FIELD("name", total.name), FIELD("entries", total.counts.entries),
-	FIELD("exits", total.counts.exits), FIELD("skipped", total.counts.skipped),
-	FIELD("measured", total.counts.measured), FIELD("abandoned", total.counts.abandoned),
-	FIELD("open", total.counts.open), FIELD("open_ns", total.counts.open_ns),
-	FIELD("past_limit", total.counts.past_limit), FIELD("lost", total.counts.lost),
-	FIELD("tail_calls", total.counts.partial), FIELD("changed_thread", total.counts.changed_thread),
-	FIELD("min_ns", total.wall.min), FIELD("p50_ns", total.wall.p50), FIELD("p99_ns", total.wall.p99),
-	FIELD("max_ns", total.wall.max), AMOUNTS_FIELDS(total.sums)) };
+const struct sql_table schema_call_totals = { "call_totals", "entry, function, place", false, COLUMNS(
+	COLUMN("entry", entry), COLUMN("function", function), COLUMN("place", place), COLUMN("pid", total.pid),
+	COLUMN("tid", total.tid), COLUMN("name", total.name), COLUMN("entries", total.counts.entries),
+	COLUMN("exits", total.counts.exits), COLUMN("skipped", total.counts.skipped),
+	COLUMN("measured", total.counts.measured), COLUMN("abandoned", total.counts.abandoned),
+	COLUMN("open", total.counts.open), COLUMN("open_ns", total.counts.open_ns),
+	COLUMN("past_limit", total.counts.past_limit), COLUMN("lost", total.counts.lost),
+	COLUMN("tail_calls", total.counts.partial), COLUMN("changed_thread", total.counts.changed_thread),
+	COLUMN("min_ns", total.wall.min), COLUMN("p50_ns", total.wall.p50), COLUMN("p99_ns", total.wall.p99),
+	COLUMN("max_ns", total.wall.max), AMOUNT_COLUMNS(total.sums)) };
 
 #undef ROW
 #define ROW struct call_row
-const struct sql_table schema_kept_calls = { "kept_calls", "entry, function, shelf, place", false, FIELDS(
-	FIELD("entry", entry), FIELD("function", call.function), CHOICE("shelf", shelf, shelves), FIELD("place", place),
-	CALL_FIELDS) };
+const struct sql_table schema_kept_calls = { "kept_calls", "entry, function, shelf, place", false, COLUMNS(
+	COLUMN("entry", entry), COLUMN("function", call.function), ENUM_COLUMN("shelf", kept_in, kept_lists), COLUMN("place", place),
+	CALL_COLUMNS) };
 
-const struct sql_table schema_calls = { "calls", "entry, place", false, FIELDS(
-	FIELD("entry", entry), FIELD("place", place), FIELD("function", call.function), CALL_FIELDS) };
+const struct sql_table schema_calls = { "calls", "entry, place", false, COLUMNS(
+	COLUMN("entry", entry), COLUMN("place", place), COLUMN("function", call.function), CALL_COLUMNS) };
 /* clang-format on */
 
 /* For people's own queries. pfmtop reads none of them. */

@@ -31,9 +31,9 @@ struct event_row {
 
 struct interval_row {
 	uint64_t id, list;
-	uint64_t whole; /* The latest interval, up to this one, that has every task. */
+	uint64_t keyframe; /* The latest interval, up to this one, that has every task. */
 	uint64_t entries, metrics; /* How many came before it. */
-	uint32_t details;
+	uint32_t details_checksum;
 	struct snapshot snapshot; /* Without rows and events. */
 };
 
@@ -62,13 +62,13 @@ struct state_row {
 
 struct count_row {
 	uint64_t interval, task, slot;
-	struct stored_count amount;
+	struct stored_count value;
 };
 
 /* Of a count that is not exact. */
 struct times_row {
 	uint64_t interval, task, slot;
-	double counted_ns, missed_ns, turnless_ns;
+	double counted_ns, missed_ns, unscheduled_ns;
 };
 
 enum entry_kind {
@@ -90,7 +90,7 @@ struct entry_row {
 	unsigned request; /* The profile or the trigger. */
 	uint32_t symbol; /* Of code. */
 	char message[2 * NAME_SIZE];
-	uint32_t details;
+	uint32_t details_checksum;
 };
 
 struct sampling_row {
@@ -105,7 +105,7 @@ struct profile_row {
 };
 
 /* A position in one of a profile's tables. */
-struct part_row {
+struct profile_item_row {
 	uint64_t entry;
 	uint32_t id;
 	unsigned profile;
@@ -124,7 +124,7 @@ struct code_row {
 	uint32_t line;
 };
 
-struct trigger_row {
+struct call_request_row {
 	uint64_t list;
 	struct call_request request;
 };
@@ -155,16 +155,16 @@ struct call_total_row {
 	struct call_total total;
 };
 
-enum call_shelf {
-	SHELF_SLOWEST,
-	SHELF_LATEST,
-	SHELF_FLOORS,
-	SHELF_COUNT,
+enum kept_list {
+	KEPT_SLOWEST,
+	KEPT_LATEST,
+	KEPT_FLOORS,
+	KEPT_LIST_COUNT,
 };
 
 struct call_row {
 	uint64_t entry, place;
-	enum call_shelf shelf;
+	enum kept_list kept_in;
 	struct call call;
 };
 

@@ -41,14 +41,14 @@ static uint64_t mix_text(uint64_t hash, const char *text)
 	return mix(hash, 0);
 }
 
-static uint32_t shorten(uint64_t hash)
+static uint32_t to_checksum(uint64_t hash)
 {
 	return (uint32_t)hash & INT32_MAX;
 }
 
-uint32_t sql_table_take_sum(struct database *database)
+uint32_t sql_table_take_checksum(struct database *database)
 {
-	uint32_t sum = shorten(database->sum);
+	uint32_t sum = to_checksum(database->sum);
 
 	database->sum = 0;
 	return sum;
@@ -59,48 +59,48 @@ bool sql_table_is_time(double seconds)
 	return seconds >= 0 && seconds < latest_time;
 }
 
-void sql_table_create(struct database *database, const struct sql_table *relation)
+void sql_table_create(struct database *database, const struct sql_table *table)
 {
 	static const char *const types[] = {
 		"INTEGER", "INTEGER", "INTEGER", "NUMERIC", "TEXT", "TEXT", "TEXT", "TEXT"
 	};
 	sqlite3_str *sql = sqlite3_str_new(NULL);
 
-	sqlite3_str_appendf(sql, "CREATE TABLE %s (", relation->name);
-	for (const struct sql_column *field = relation->fields; field->name; field++)
-		sqlite3_str_appendf(sql, "%s %s, ", field->name, types[field->type]);
-	sqlite3_str_appendf(sql, "%sPRIMARY KEY (%s))%s", relation->is_sealed ? "checksum INTEGER, " : "",
-	                    relation->key, strchr(relation->key, ',') ? " WITHOUT ROWID" : "");
+	sqlite3_str_appendf(sql, "CREATE TABLE %s (", table->name);
+	for (const struct sql_column *column = table->columns; column->name; column++)
+		sqlite3_str_appendf(sql, "%s %s, ", column->name, types[column->type]);
+	sqlite3_str_appendf(sql, "%sPRIMARY KEY (%s))%s", table->has_checksum ? "checksum INTEGER, " : "", table->key,
+	                    strchr(table->key, ',') ? " WITHOUT ROWID" : "");
 	char *text = alloc_check(sqlite3_str_finish(sql));
 
 	database_run(database, text);
 	sqlite3_free(text);
 }
 
-static const char under_clause[] = "", insertion[] = "INSERT";
+static const char key_clause[] = "", insert_clause[] = "INSERT";
 
 /* NULL on failure. */
-static sqlite3_stmt *prepare(struct database *database, const struct sql_table *relation, const char *clause)
+static sqlite3_stmt *prepare(struct database *database, const struct sql_table *table, const char *clause)
 {
-	sqlite3_stmt **slot = database_slot(database, relation, clause);
+	sqlite3_stmt **slot = database_slot(database, table, clause);
 
 	if (*slot || !database_ok(database))
 		return database_ok(database) ? *slot : NULL;
 	sqlite3_str *sql = sqlite3_str_new(NULL);
 
-	sqlite3_str_appendf(sql, clause == insertion ? "INSERT INTO %s VALUES (" : "SELECT ", relation->name);
-	for (const struct sql_column *field = relation->fields; field->name; field++)
-		sqlite3_str_appendf(sql, "%s%s", field == relation->fields ? "" : ", ",
-		                    clause == insertion ? "?" : field->name);
-	if (relation->is_sealed)
-		sqlite3_str_appendall(sql, clause == insertion ? ", ?" : ", checksum");
-	if (clause == insertion)
+	sqlite3_str_appendf(sql, clause == insert_clause ? "INSERT INTO %s VALUES (" : "SELECT ", table->name);
+	for (const struct sql_column *column = table->columns; column->name; column++)
+		sqlite3_str_appendf(sql, "%s%s", column == table->columns ? "" : ", ",
+		                    clause == insert_clause ? "?" : column->name);
+	if (table->has_checksum)
+		sqlite3_str_appendall(sql, clause == insert_clause ? ", ?" : ", checksum");
+	if (clause == insert_clause)
 		sqlite3_str_appendall(sql, ")");
-	else if (clause == under_clause)
-		sqlite3_str_appendf(sql, " FROM %s WHERE %s = ?1 ORDER BY %s", relation->name, relation->fields->name,
-		                    relation->key);
+	else if (clause == key_clause)
+		sqlite3_str_appendf(sql, " FROM %s WHERE %s = ?1 ORDER BY %s", table->name, table->columns->name,
+		                    table->key);
 	else
-		sqlite3_str_appendf(sql, " FROM %s WHERE %s", relation->name, clause);
+		sqlite3_str_appendf(sql, " FROM %s WHERE %s", table->name, clause);
 	char *text = alloc_check(sqlite3_str_finish(sql));
 
 	database_check(database, sqlite3_prepare_v3(database->handle, text, -1, SQLITE_PREPARE_PERSISTENT, slot, NULL));
@@ -108,13 +108,13 @@ static sqlite3_stmt *prepare(struct database *database, const struct sql_table *
 	return *slot;
 }
 
-static int64_t integer_at(const struct sql_column *field, const void *at)
+static int64_t integer_at(const struct sql_column *column, const void *at)
 {
-	if (field->size == sizeof(uint8_t))
+	if (column->size == sizeof(uint8_t))
 		return *(const uint8_t *)at;
-	if (field->size == sizeof(uint64_t))
+	if (column->size == sizeof(uint64_t))
 		return *(const int64_t *)at;
-	return field->type == FIELD_SIGNED ? *(const int32_t *)at : (int64_t) * (const uint32_t *)at;
+	return column->type == SQL_SIGNED ? *(const int32_t *)at : (int64_t) * (const uint32_t *)at;
 }
 
 static char *print_list(const uint64_t *numbers, size_t count)
@@ -130,70 +130,70 @@ static char *print_list(const uint64_t *numbers, size_t count)
 	return text;
 }
 
-static uint64_t bind_field(sqlite3_stmt *statement, int column, const struct sql_column *field, const void *at,
-                           uint64_t hash)
+static uint64_t bind_column(sqlite3_stmt *statement, int index, const struct sql_column *column, const void *at,
+                            uint64_t hash)
 {
-	if (field->type == FIELD_REAL) {
-		sqlite3_bind_double(statement, column, *(const double *)at);
+	if (column->type == SQL_REAL) {
+		sqlite3_bind_double(statement, index, *(const double *)at);
 		return mix_real(hash, *(const double *)at);
 	}
-	if (field->type < FIELD_REAL) {
-		sqlite3_bind_int64(statement, column, integer_at(field, at));
-		return mix(hash, (uint64_t)integer_at(field, at));
+	if (column->type < SQL_REAL) {
+		sqlite3_bind_int64(statement, index, integer_at(column, at));
+		return mix(hash, (uint64_t)integer_at(column, at));
 	}
-	const char *text = field->type == FIELD_TEXT     ? at
-	                   : field->type == FIELD_STRING ? *(const char *const *)at
-	                   : field->type == FIELD_CHOICE ? field->choices[integer_at(field, at)]
-	                                                 : print_list(at, field->size / sizeof(uint64_t));
+	const char *text = column->type == SQL_TEXT     ? at
+	                   : column->type == SQL_STRING ? *(const char *const *)at
+	                   : column->type == SQL_ENUM   ? column->choices[integer_at(column, at)]
+	                                                : print_list(at, column->size / sizeof(uint64_t));
 
 	hash = mix_text(hash, text);
-	sqlite3_bind_text(statement, column, text, -1, field->type == FIELD_LIST ? free : SQLITE_STATIC);
+	sqlite3_bind_text(statement, index, text, -1, column->type == SQL_LIST ? free : SQLITE_STATIC);
 	return hash;
 }
 
-void sql_table_write(struct database *database, const struct sql_table *relation, const void *row)
+void sql_table_write(struct database *database, const struct sql_table *table, const void *row)
 {
-	sqlite3_stmt *statement = prepare(database, relation, insertion);
+	sqlite3_stmt *statement = prepare(database, table, insert_clause);
 	uint64_t hash = HASH_START;
-	int column = 1;
+	int index = 1;
 
 	if (!statement)
 		return;
-	for (const struct sql_column *field = relation->fields; field->name; field++)
-		hash = bind_field(statement, column++, field, (const char *)row + field->offset, hash);
-	if (relation->is_sealed)
-		sqlite3_bind_int64(statement, column, shorten(hash));
+	for (const struct sql_column *column = table->columns; column->name; column++)
+		hash = bind_column(statement, index++, column, (const char *)row + column->offset, hash);
+	if (table->has_checksum)
+		sqlite3_bind_int64(statement, index, to_checksum(hash));
 	else
-		database->sum += shorten(hash);
+		database->sum += to_checksum(hash);
 	database_check(database, sqlite3_step(statement));
 	sqlite3_reset(statement);
 }
 
-struct sql_query sql_table_select(struct database *database, const struct sql_table *relation, const char *clause,
+struct sql_query sql_table_select(struct database *database, const struct sql_table *table, const char *clause,
                                   uint64_t first, uint64_t second)
 {
-	struct sql_query query = { relation, clause, prepare(database, relation, clause) };
+	struct sql_query query = { table, clause, prepare(database, table, clause) };
 
 	for (int i = 1; query.statement && i <= sqlite3_bind_parameter_count(query.statement); i++)
 		sqlite3_bind_int64(query.statement, i, (int64_t)(i == 1 ? first : second));
 	return query;
 }
 
-struct sql_query sql_table_select_under(struct database *database, const struct sql_table *relation, uint64_t value)
+struct sql_query sql_table_select_key(struct database *database, const struct sql_table *table, uint64_t value)
 {
-	return sql_table_select(database, relation, under_clause, value, 0);
+	return sql_table_select(database, table, key_clause, value, 0);
 }
 
 /* False if it does not fit. */
-static bool set_integer(const struct sql_column *field, void *at, int64_t value)
+static bool set_integer(const struct sql_column *column, void *at, int64_t value)
 {
-	if (field->size == sizeof(uint8_t))
-		*(uint8_t *)at = (uint8_t)(field->type == FIELD_FLAG ? value != 0 : value);
-	else if (field->size == sizeof(uint64_t))
+	if (column->size == sizeof(uint8_t))
+		*(uint8_t *)at = (uint8_t)(column->type == SQL_BOOL ? value != 0 : value);
+	else if (column->size == sizeof(uint64_t))
 		*(int64_t *)at = value;
 	else
 		*(uint32_t *)at = (uint32_t)value;
-	return integer_at(field, at) == value;
+	return integer_at(column, at) == value;
 }
 
 static bool parse_list(const char *text, uint64_t *numbers, size_t count)
@@ -208,59 +208,59 @@ static bool parse_list(const char *text, uint64_t *numbers, size_t count)
 	return strcmp(text, "]") == 0;
 }
 
-static bool set_text(const struct sql_column *field, void *at, const char *text)
+static bool set_text(const struct sql_column *column, void *at, const char *text)
 {
-	if (field->type == FIELD_LIST)
-		return parse_list(text, at, field->size / sizeof(uint64_t));
-	if (field->type == FIELD_STRING)
+	if (column->type == SQL_LIST)
+		return parse_list(text, at, column->size / sizeof(uint64_t));
+	if (column->type == SQL_STRING)
 		*(const char **)at = text;
-	if (field->type == FIELD_TEXT)
-		text_copy_clean(at, field->size, text);
-	for (size_t i = 0; i < field->choice_count; i++)
-		if (field->choices[i] && strcmp(field->choices[i], text) == 0)
-			return set_integer(field, at, (int64_t)i);
-	return field->type != FIELD_CHOICE;
+	if (column->type == SQL_TEXT)
+		text_copy_clean(at, column->size, text);
+	for (size_t i = 0; i < column->choice_count; i++)
+		if (column->choices[i] && strcmp(column->choices[i], text) == 0)
+			return set_integer(column, at, (int64_t)i);
+	return column->type != SQL_ENUM;
 }
 
-static bool take_field(sqlite3_stmt *statement, int column, const struct sql_column *field, void *at, uint64_t *hash)
+static bool read_column(sqlite3_stmt *statement, int index, const struct sql_column *column, void *at, uint64_t *hash)
 {
-	if (field->type == FIELD_REAL) {
-		double number = sqlite3_column_type(statement, column) == SQLITE_NULL
+	if (column->type == SQL_REAL) {
+		double number = sqlite3_column_type(statement, index) == SQLITE_NULL
 		                        ? NAN
-		                        : sqlite3_column_double(statement, column);
+		                        : sqlite3_column_double(statement, index);
 
 		*(double *)at = number;
 		*hash = mix_real(*hash, number);
 		return isnan(number) || fabs(number) < largest_real;
 	}
-	if (field->type < FIELD_REAL) {
-		int64_t value = sqlite3_column_int64(statement, column);
+	if (column->type < SQL_REAL) {
+		int64_t value = sqlite3_column_int64(statement, index);
 
 		*hash = mix(*hash, (uint64_t)value);
-		return set_integer(field, at, value);
+		return set_integer(column, at, value);
 	}
-	const char *text = (const char *)sqlite3_column_text(statement, column);
+	const char *text = (const char *)sqlite3_column_text(statement, index);
 
 	*hash = mix_text(*hash, text);
-	return set_text(field, at, text ? text : "");
+	return set_text(column, at, text ? text : "");
 }
 
-static bool take_row(struct database *database, const struct sql_query *query, void *row)
+static bool read_row(struct database *database, const struct sql_query *query, void *row)
 {
 	uint64_t hash = HASH_START;
-	bool is_whole = true;
-	int column = 0;
+	bool is_intact = true;
+	int index = 0;
 	char what[64];
 
-	for (const struct sql_column *field = query->relation->fields; field->name; field++)
-		is_whole &= take_field(query->statement, column++, field, (char *)row + field->offset, &hash);
-	if (query->relation->is_sealed)
-		is_whole &= sqlite3_column_int64(query->statement, column) == shorten(hash);
+	for (const struct sql_column *column = query->table->columns; column->name; column++)
+		is_intact &= read_column(query->statement, index++, column, (char *)row + column->offset, &hash);
+	if (query->table->has_checksum)
+		is_intact &= sqlite3_column_int64(query->statement, index) == to_checksum(hash);
 	else
-		database->sum += shorten(hash);
-	if (is_whole)
+		database->sum += to_checksum(hash);
+	if (is_intact)
 		return true;
-	snprintf(what, sizeof what, "a row of %s has changed", query->relation->name);
+	snprintf(what, sizeof what, "a row of %s has changed", query->table->name);
 	return database_expect(database, false, what);
 }
 
@@ -268,7 +268,7 @@ bool sql_table_next(struct database *database, struct sql_query *query, void *ro
 {
 	int result = query->statement && database_ok(database) ? sqlite3_step(query->statement) : SQLITE_DONE;
 
-	if (database_check(database, result) && result == SQLITE_ROW && take_row(database, query, row))
+	if (database_check(database, result) && result == SQLITE_ROW && read_row(database, query, row))
 		return true;
 	sqlite3_reset(query->statement);
 	query->statement = NULL;

@@ -24,11 +24,11 @@ struct stored_count {
 
 struct stored_count stored_count_of(struct count count);
 /* The counted and the missed time are shares of `cpu_ns`. */
-struct count stored_count_to_count(struct stored_count amount, double cpu_ns);
-bool stored_count_is_valid(struct stored_count amount);
+struct count stored_count_to_count(struct stored_count stored, double cpu_ns);
+bool stored_count_is_valid(struct stored_count stored);
 bool stored_count_equals(struct stored_count a, struct stored_count b);
 
 /* What a recording leaves out: an interval's count that is as for a task that did not run, */
-struct stored_count stored_count_at_rest(struct stored_count total);
+struct stored_count stored_count_when_idle(struct stored_count total);
 /* and a total that follows from the one before. */
 struct stored_count stored_count_next_total(struct stored_count total, struct stored_count interval);

@@ -137,22 +137,22 @@ static int record(struct crowd *crowd, const char *path)
 {
 	struct run_info run = { { PACKAGE_VERSION, "example", "6.1", first_time, "all" },
 		                .interval_ns = NS_PER_SECOND };
-	struct writer scribe;
+	struct writer writer;
 
-	for (uint64_t interval = writer_open(&scribe, path, &run) ? 1 : INTERVALS + 1; interval <= INTERVALS;
+	for (uint64_t interval = writer_open(&writer, path, &run) ? 1 : INTERVALS + 1; interval <= INTERVALS;
 	     interval++) {
 		struct snapshot *snapshot = live_through(crowd, interval);
 
-		database_begin(&scribe.database);
-		writer_add_update(&scribe, &(struct update){ UPDATE_SNAPSHOT, .snapshot = snapshot }, snapshot->end_ns);
+		database_begin(&writer.database);
+		writer_add_update(&writer, &(struct update){ UPDATE_SNAPSHOT, .snapshot = snapshot }, snapshot->end_ns);
 		if (interval == INTERVALS)
-			writer_add_ending(&scribe, &(struct outcome){ .ending = ENDED_BY_LIMIT });
-		database_commit(&scribe.database);
+			writer_add_ending(&writer, &(struct outcome){ .ending = ENDED_BY_LIMIT });
+		database_commit(&writer.database);
 		snapshot_release(snapshot);
 	}
-	writer_close(&scribe);
-	fputs(scribe.database.failure.message, stderr);
-	return !database_ok(&scribe.database);
+	writer_close(&writer);
+	fputs(writer.database.failure.message, stderr);
+	return !database_ok(&writer.database);
 }
 
 static int keep(struct crowd *crowd)

@@ -119,7 +119,7 @@ class RecordingLimits(Recordings):
         shutil.copyfile(seeds.SAMPLE, self.file)
         self.file.chmod(0o644)
         change(self.file, f"PRAGMA synchronous = OFF; {sql}")
-        self.assertEqual(0, self.execute([BUILD / "obj/tests/fuzz/reseal", self.file]).returncode)
+        self.assertEqual(0, self.execute([BUILD / "obj/tests/fuzz/fix_checksums", self.file]).returncode)
 
     def refuse(self, view, sql, cause):
         self.forge(sql)

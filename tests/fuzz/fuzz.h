@@ -1,6 +1,6 @@
 /*
- * What the fuzz targets share. Each is linked with libFuzzer or with driver.c, and runs in a folder that seeds.py has
- * prepared, where it may write.
+ * What the fuzz targets share. Each is linked with libFuzzer or with seeded_driver.c, and runs in a folder that
+ * seeds.py has prepared, where it may write.
  */
 #pragma once
 

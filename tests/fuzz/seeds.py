@@ -74,7 +74,7 @@ def records():
 
 
 class Editor:
-    """Writes the inputs that targets/replay.c and edits.c read."""
+    """Writes the inputs that targets/replay.c and recording_edits.c read."""
     SET, SET_ALL, COPY, DELETE = range(4)
     TASKS, PROFILE, CALLS, REPORT_COUNT = 0, 2, 4, 16  # In JSON; the next of each is in text.
 

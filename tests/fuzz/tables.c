@@ -4,9 +4,9 @@
 
 const struct sql_table *tables_sealer_of(const struct sql_table *table)
 {
-	return table->is_sealed                            ? table
-	       : strcmp(table->fields->name, "entry") == 0 ? &schema_entries
-	                                                   : &schema_intervals;
+	return table->has_checksum                          ? table
+	       : strcmp(table->columns->name, "entry") == 0 ? &schema_entries
+	                                                    : &schema_intervals;
 }
 
 bool tables_need_sealing(const struct sql_table *sealer, uint32_t changed)

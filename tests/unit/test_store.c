@@ -152,18 +152,18 @@ static void any_snapshots_come_back_in_order_and_after_jumps(void **state)
 	struct snapshot *snapshots[INTERVALS + 1] = { 0 };
 	struct world world = { .seed = 1 };
 	struct recording recording;
-	struct writer scribe;
+	struct writer writer;
 	struct sql_reader tape;
 	struct error err;
 
-	assert_true(writer_open(&scribe, *state, &run));
-	database_begin(&scribe.database);
+	assert_true(writer_open(&writer, *state, &run));
+	database_begin(&writer.database);
 	for (size_t i = 1; i <= INTERVALS; i++) {
 		snapshots[i] = next_snapshot(&world, snapshots[i - 1]);
-		writer_add_update(&scribe, &(struct update){ UPDATE_SNAPSHOT, .snapshot = snapshots[i] }, 0);
+		writer_add_update(&writer, &(struct update){ UPDATE_SNAPSHOT, .snapshot = snapshots[i] }, 0);
 	}
-	database_commit(&scribe.database);
-	writer_close(&scribe);
+	database_commit(&writer.database);
+	writer_close(&writer);
 	assert_true(recording_open(&recording, *state, &err));
 	assert_true(database_number(&recording.database, "SELECT count(DISTINCT whole) - max(list) FROM intervals", 0) >
 	            0);

@@ -4,27 +4,27 @@
 
 #include "src/base/alloc.h"
 
-static const char misfit[] = "the calls' tables do not fit together";
+static const char inconsistent[] = "the calls' tables do not fit together";
 
-bool call_reader_trigger(struct event_reader *lists, unsigned id, struct call_request *request)
+bool call_reader_request(struct event_reader *event_reader, unsigned id, struct call_request *request)
 {
-	struct database *database = lists->database;
-	struct trigger_row row = { 0 };
+	struct database *database = event_reader->database;
+	struct call_request_row row = { 0 };
 	size_t count = 0;
-	bool is_there = sql_table_first(database, sql_table_select_under(database, &schema_triggers, id), &row);
-	struct sql_query query = sql_table_select_under(database, &schema_functions, id);
+	bool is_there = sql_table_first(database, sql_table_select_key(database, &schema_triggers, id), &row);
+	struct sql_query query = sql_table_select_key(database, &schema_functions, id);
 
 	for (struct function_row function; sql_table_next(database, &query, &function); count++)
-		if (database_expect(database, count < FUNCTION_LIMIT, misfit))
+		if (database_expect(database, count < FUNCTION_LIMIT, inconsistent))
 			memcpy(row.request.functions[count], function.name, sizeof function.name);
 	database_expect(database, is_there && count > 0 && count == row.request.function_count, "a trigger is missing");
-	const struct stored_list *list = event_reader_read(lists, row.list);
+	const struct stored_list *list = event_reader_read(event_reader, row.list);
 
 	if (!list)
 		return false;
 	*request = row.request;
 	request->events = event_list_retain(list->events);
-	request->slice_event_id = event_reader_translate(lists, request->slice_event_id);
+	request->slice_event_id = event_reader_translate(event_reader, request->slice_event_id);
 	return true;
 }
 
@@ -32,17 +32,17 @@ static bool is_valid(const struct call_reader *reader, const struct call *call)
 {
 	return database_expect(reader->database,
 	                       call->function < reader->stats->request.function_count && sql_table_is_time(call->time),
-	                       misfit);
+	                       inconsistent);
 }
 
 static void read_totals(struct call_reader *reader, uint64_t entry)
 {
-	struct sql_query query = sql_table_select_under(reader->database, &schema_call_totals, entry);
+	struct sql_query query = sql_table_select_key(reader->database, &schema_call_totals, entry);
 
 	for (struct call_total_row row; sql_table_next(reader->database, &query, &row);) {
 		struct function_calls *calls = &reader->stats->functions[row.function % FUNCTION_LIMIT];
 
-		if (!database_expect(reader->database, row.place <= calls->threads.count + 1, misfit))
+		if (!database_expect(reader->database, row.place <= calls->threads.count + 1, inconsistent))
 			continue;
 		if (row.place > calls->threads.count)
 			ARRAY_PUSH(&calls->threads, row.total);
@@ -50,29 +50,29 @@ static void read_totals(struct call_reader *reader, uint64_t entry)
 	}
 }
 
-static void read_shelves(struct call_reader *reader, uint64_t entry)
+static void read_kept_calls(struct call_reader *reader, uint64_t entry)
 {
-	struct sql_query query = sql_table_select_under(reader->database, &schema_kept_calls, entry);
+	struct sql_query query = sql_table_select_key(reader->database, &schema_kept_calls, entry);
 
 	for (struct call_row row = { 0 }; sql_table_next(reader->database, &query, &row);) {
 		struct function_calls *calls = &reader->stats->functions[row.call.function % FUNCTION_LIMIT];
-		struct call_list *list = row.shelf == SHELF_SLOWEST ? &calls->slowest : &calls->latest;
+		struct call_list *list = row.kept_in == KEPT_SLOWEST ? &calls->slowest : &calls->latest;
 
 		if (!is_valid(reader, &row.call) ||
 		    !database_expect(reader->database,
-		                     row.shelf == SHELF_FLOORS ? row.place < PROBE_METHOD_COUNT
-		                                               : row.place <= list->calls.count,
-		                     misfit))
+		                     row.kept_in == KEPT_FLOORS ? row.place < PROBE_METHOD_COUNT
+		                                                : row.place <= list->calls.count,
+		                     inconsistent))
 			continue;
-		if (row.shelf != SHELF_FLOORS && row.place == list->calls.count)
+		if (row.kept_in != KEPT_FLOORS && row.place == list->calls.count)
 			ARRAY_PUSH(&list->calls, row.call);
-		(row.shelf == SHELF_FLOORS ? reader->stats->floors : list->calls.items)[row.place] = row.call;
+		(row.kept_in == KEPT_FLOORS ? reader->stats->floors : list->calls.items)[row.place] = row.call;
 	}
 }
 
 static void read_functions(struct call_reader *reader, uint64_t entry)
 {
-	struct sql_query query = sql_table_select_under(reader->database, &schema_call_functions, entry);
+	struct sql_query query = sql_table_select_key(reader->database, &schema_call_functions, entry);
 
 	for (struct call_function_row row = { 0 }; sql_table_next(reader->database, &query, &row);) {
 		struct function_calls *calls = &reader->stats->functions[row.function % FUNCTION_LIMIT];
@@ -81,7 +81,7 @@ static void read_functions(struct call_reader *reader, uint64_t entry)
 		                     row.thread_count <= calls->threads.count &&
 		                             row.slowest_count == calls->slowest.calls.count &&
 		                             row.latest_count == calls->latest.calls.count,
-		                     misfit))
+		                     inconsistent))
 			continue;
 		row.calls.all = calls->all;
 		row.calls.threads = calls->threads;
@@ -115,19 +115,18 @@ bool call_reader_apply(struct call_reader *reader, const struct entry_row *entry
 	if (!reader->stats || reader->stats->request.id != entry->request) {
 		call_reader_clear(reader);
 		reader->stats = calls_retain_stats(alloc_zeroed(1, sizeof *reader->stats));
-		if (!call_reader_trigger(reader->lists, entry->request, &reader->stats->request))
+		if (!call_reader_request(reader->event_reader, entry->request, &reader->stats->request))
 			return false;
 	}
 	struct call_stats *stats = reader->stats;
-	bool has_step =
-		sql_table_first(database, sql_table_select_under(database, &schema_call_steps, entry->id), &step);
+	bool has_step = sql_table_first(database, sql_table_select_key(database, &schema_call_steps, entry->id), &step);
 
 	read_totals(reader, entry->id);
-	read_shelves(reader, entry->id);
+	read_kept_calls(reader, entry->id);
 	read_functions(reader, entry->id);
 	if (!database_expect(database,
-	                     sql_table_take_sum(database) == entry->details && has_step && adds_up(stats) &&
-	                             stored_count_is_valid(step.probe_share),
+	                     sql_table_take_checksum(database) == entry->details_checksum && has_step &&
+	                             adds_up(stats) && stored_count_is_valid(step.probe_share),
 	                     "the totals of calls have changed"))
 		return false;
 	stats->end_ns = step.end_ns;
@@ -144,16 +143,17 @@ struct call_list *call_reader_calls(struct call_reader *reader, const struct ent
 {
 	struct database *database = reader->database;
 
-	if (!database_expect(database, reader->stats && reader->stats->request.id == entry->request, misfit) ||
+	if (!database_expect(database, reader->stats && reader->stats->request.id == entry->request, inconsistent) ||
 	    !reader->stats)
 		return NULL;
-	struct sql_query query = sql_table_select_under(database, &schema_calls, entry->id);
+	struct sql_query query = sql_table_select_key(database, &schema_calls, entry->id);
 	struct call_list *list = alloc_zeroed(1, sizeof *list);
 
 	for (struct call_row row = { 0 }; sql_table_next(database, &query, &row);)
 		if (is_valid(reader, &row.call))
 			ARRAY_PUSH(&list->calls, row.call);
-	if (database_expect(database, sql_table_take_sum(database) == entry->details, "some calls have changed"))
+	if (database_expect(database, sql_table_take_checksum(database) == entry->details_checksum,
+	                    "some calls have changed"))
 		return list;
 	calls_free_list(list);
 	return NULL;

@@ -5,12 +5,12 @@
 
 struct call_reader {
 	struct database *database;
-	struct event_reader *lists;
+	struct event_reader *event_reader;
 	struct call_stats *stats; /* As far as they have been read; or NULL. */
 };
 
 /* The caller releases its events. */
-bool call_reader_trigger(struct event_reader *lists, unsigned id, struct call_request *request);
+bool call_reader_request(struct event_reader *event_reader, unsigned id, struct call_request *request);
 /* Each entry of a trigger must come after the one before it. */
 bool call_reader_apply(struct call_reader *reader, const struct entry_row *entry);
 /* Of the present trigger. NULL on failure. */

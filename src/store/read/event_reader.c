@@ -81,7 +81,7 @@ void event_reader_close(struct event_reader *lists)
 
 static void fill(struct event_reader *lists, struct stored_list *list)
 {
-	struct sql_query query = sql_table_select_under(lists->database, &schema_events, list->id);
+	struct sql_query query = sql_table_select_key(lists->database, &schema_events, list->id);
 	size_t slots = 0;
 
 	for (struct event_row row = { 0 }; sql_table_next(lists->database, &query, &row); slots++) {

@@ -16,7 +16,7 @@ struct stored_task {
 	uint64_t counted_slots; /* A bit for each slot that has a count. */
 	struct {
 		struct stored_count interval, total;
-		float counted_ns, missed_ns, turnless_ns; /* Of the interval, if it has a row in `times`. */
+		float counted_ns, missed_ns, unscheduled_ns; /* Of the interval, if it has a row in `times`. */
 	} figures[];
 };
 
@@ -30,7 +30,7 @@ bool interval_reader_find(struct database *database, uint64_t number, struct int
 	                       head) &&
 	       database_expect(database, head->id == number, "an interval is missing") &&
 	       database_expect(database,
-	                       head->whole >= 1 && head->whole <= number && heading->begin_ns < heading->end_ns &&
+	                       head->keyframe >= 1 && head->keyframe <= number && heading->begin_ns < heading->end_ns &&
 	                               heading->time > 0 && sql_table_is_time(heading->time),
 	                       "an interval is out of order");
 }
@@ -170,27 +170,27 @@ static void take_state(struct interval_reader *reader, const struct state_row *s
 	member->part.threads_counted = state->threads_counted;
 }
 
-static void read_figures(struct interval_reader *reader, const struct sql_table *relation)
+static void read_figures(struct interval_reader *reader, const struct sql_table *table)
 {
-	struct sql_query query = sql_table_select_under(reader->database, relation, reader->head.id);
+	struct sql_query query = sql_table_select_key(reader->database, table, reader->head.id);
 
 	for (struct count_row row; sql_table_next(reader->database, &query, &row);) {
 		struct stored_task *member = find(reader, row.task);
 
-		if (!member || row.slot >= row_slots(reader->events) || !stored_count_is_valid(row.amount)) {
+		if (!member || row.slot >= row_slots(reader->events) || !stored_count_is_valid(row.value)) {
 			database_expect(reader->database, false, "a count belongs nowhere");
 			continue;
 		}
 		struct stored_count *total = &member->figures[row.slot].total;
 
 		touch(member);
-		*total = relation == &schema_totals ? row.amount : stored_count_next_total(*total, row.amount);
-		if (relation == &schema_totals)
+		*total = table == &schema_totals ? row.value : stored_count_next_total(*total, row.value);
+		if (table == &schema_totals)
 			continue;
 		if (!member->counted_slots)
 			vector_push(&reader->restless, member);
 		member->counted_slots |= UINT64_C(1) << row.slot;
-		member->figures[row.slot].interval = row.amount;
+		member->figures[row.slot].interval = row.value;
 		member->figures[row.slot].counted_ns = member->figures[row.slot].missed_ns = 0;
 	}
 }
@@ -198,26 +198,26 @@ static void read_figures(struct interval_reader *reader, const struct sql_table 
 static void read_times(struct interval_reader *reader)
 {
 	const double longest_ns = 1e30;
-	struct sql_query query = sql_table_select_under(reader->database, &schema_times, reader->head.id);
+	struct sql_query query = sql_table_select_key(reader->database, &schema_times, reader->head.id);
 
 	for (struct times_row row; sql_table_next(reader->database, &query, &row);) {
 		struct stored_task *member = find(reader, row.task);
 
 		if (!member || row.slot >= row_slots(reader->events) ||
-		    !(row.counted_ns >= 0 && row.missed_ns >= 0 && row.turnless_ns >= 0 &&
-		      row.counted_ns + row.missed_ns + row.turnless_ns < longest_ns)) {
+		    !(row.counted_ns >= 0 && row.missed_ns >= 0 && row.unscheduled_ns >= 0 &&
+		      row.counted_ns + row.missed_ns + row.unscheduled_ns < longest_ns)) {
 			database_expect(reader->database, false, "a count belongs nowhere");
 			continue;
 		}
 		member->figures[row.slot].counted_ns = (float)row.counted_ns;
 		member->figures[row.slot].missed_ns = (float)row.missed_ns;
-		member->figures[row.slot].turnless_ns = (float)row.turnless_ns;
+		member->figures[row.slot].unscheduled_ns = (float)row.unscheduled_ns;
 	}
 }
 
 static bool begin_anew(struct interval_reader *reader)
 {
-	const struct stored_list *list = event_reader_read(reader->lists, reader->head.list);
+	const struct stored_list *list = event_reader_read(reader->event_reader, reader->head.list);
 
 	dismiss_all(reader);
 	if (!list)
@@ -239,31 +239,31 @@ static bool advance(struct interval_reader *reader, const struct interval_row *h
 	}
 	reader->restless.count = 0;
 	reader->head = *head;
-	if (head->whole == head->id ? !begin_anew(reader)
-	                            : !database_expect(database, reader->events, "an interval is out of order"))
+	if (head->keyframe == head->id ? !begin_anew(reader)
+	                               : !database_expect(database, reader->events, "an interval is out of order"))
 		return false;
-	struct sql_query query = sql_table_select_under(database, &schema_states, head->id);
+	struct sql_query query = sql_table_select_key(database, &schema_states, head->id);
 
 	for (struct state_row state; sql_table_next(database, &query, &state);)
 		take_state(reader, &state);
 	read_figures(reader, &schema_counts);
 	read_times(reader);
 	read_figures(reader, &schema_totals);
-	return database_expect(database, sql_table_take_sum(database) == head->details,
+	return database_expect(database, sql_table_take_checksum(database) == head->details_checksum,
 	                       "an interval's counts have changed");
 }
 
 static struct count interval_of(const struct stored_task *member, size_t slot, double cpu_ns)
 {
 	if (!(member->counted_slots >> slot & 1))
-		return stored_count_to_count(stored_count_at_rest(member->figures[slot].total), cpu_ns);
+		return stored_count_to_count(stored_count_when_idle(member->figures[slot].total), cpu_ns);
 	struct count count = stored_count_to_count(member->figures[slot].interval,
 	                                           slot == SLOT_CPU ? member->figures[slot].interval.number : cpu_ns);
 
 	if (member->figures[slot].counted_ns + member->figures[slot].missed_ns > 0) {
 		count.counted_ns = member->figures[slot].counted_ns;
 		count.missed_ns = member->figures[slot].missed_ns;
-		count.unscheduled_ns = member->figures[slot].turnless_ns;
+		count.unscheduled_ns = member->figures[slot].unscheduled_ns;
 	}
 	return count;
 }
@@ -294,10 +294,10 @@ static struct row *row_of(struct stored_task *member, struct snapshot *snapshot)
 
 struct snapshot *interval_reader_read(struct interval_reader *reader, const struct interval_row *head)
 {
-	bool goes_on = reader->head.id >= head->whole && reader->head.id < head->id;
+	bool continues = reader->head.id >= head->keyframe && reader->head.id < head->id;
 	struct interval_row earlier;
 
-	for (uint64_t number = goes_on ? reader->head.id + 1 : head->whole; number < head->id; number++)
+	for (uint64_t number = continues ? reader->head.id + 1 : head->keyframe; number < head->id; number++)
 		if (!interval_reader_find(reader->database, number, &earlier) || !advance(reader, &earlier))
 			return NULL;
 	if (!advance(reader, head))

@@ -5,7 +5,7 @@
 
 struct interval_reader {
 	struct database *database;
-	struct event_reader *lists;
+	struct event_reader *event_reader;
 	struct interval_row head; /* Of the interval that it has got to. */
 	struct event_list *events; /* Retained. */
 	uint64_t totals_begin_ns, counted_since_ns[EVENT_LIMIT];

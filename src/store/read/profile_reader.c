@@ -3,13 +3,13 @@
 #include "src/base/alloc.h"
 #include "src/base/text.h"
 
-bool profile_reader_sampling(struct event_reader *lists, unsigned id, struct sampling *sampling)
+bool profile_reader_sampling(struct event_reader *event_reader, unsigned id, struct sampling *sampling)
 {
-	struct database *database = lists->database;
+	struct database *database = event_reader->database;
 	struct sampling_row row = { 0 };
 	const struct stored_list *list =
-		sql_table_first(database, sql_table_select_under(database, &schema_profiles, id), &row)
-			? event_reader_read(lists, row.list)
+		sql_table_first(database, sql_table_select_key(database, &schema_profiles, id), &row)
+			? event_reader_read(event_reader, row.list)
 			: NULL;
 
 	if (!database_expect(database, list && list->events->count == 1, "a profile is missing") || !list)
@@ -23,7 +23,7 @@ bool profile_reader_sampling(struct event_reader *lists, unsigned id, struct sam
 #define HAS_PLACE(array, id, empty)                                                                                    \
 	((id) == (array)->count ? (ARRAY_PUSH(array, empty), true) : (id) > 0 && (id) < (array)->count)
 
-static bool take_module(struct profile *profile, const struct part_row *row)
+static bool take_module(struct profile *profile, const struct profile_item_row *row)
 {
 	struct profile_module module = { string_pool_intern(profile->names, row->module.name),
 		                         string_pool_intern(profile->names, row->module.remark) };
@@ -34,7 +34,7 @@ static bool take_module(struct profile *profile, const struct part_row *row)
 	return true;
 }
 
-static bool take_symbol(struct profile *profile, const struct part_row *row)
+static bool take_symbol(struct profile *profile, const struct profile_item_row *row)
 {
 	struct symbol symbol = row->symbol;
 
@@ -45,7 +45,7 @@ static bool take_symbol(struct profile *profile, const struct part_row *row)
 	return true;
 }
 
-static bool take_frame(struct profile *profile, const struct part_row *row)
+static bool take_frame(struct profile *profile, const struct profile_item_row *row)
 {
 	struct frame frame = row->frame;
 	size_t depth = 1;
@@ -61,7 +61,7 @@ static bool take_frame(struct profile *profile, const struct part_row *row)
 	return true;
 }
 
-static bool take_node(struct profile *profile, const struct part_row *row)
+static bool take_node(struct profile *profile, const struct profile_item_row *row)
 {
 	size_t depth = 1;
 
@@ -72,7 +72,7 @@ static bool take_node(struct profile *profile, const struct part_row *row)
 	return depth <= MAX_STACK_DEPTH + 1 && HAS_PLACE(&profile->nodes, row->id, row->node);
 }
 
-static bool take_stack(struct profile *profile, const struct part_row *row)
+static bool take_stack(struct profile *profile, const struct profile_item_row *row)
 {
 	const struct stack *stack = &row->stack;
 
@@ -80,7 +80,7 @@ static bool take_stack(struct profile *profile, const struct part_row *row)
 	       stack->data_symbol < profile->symbols.count && HAS_PLACE(&profile->stacks, row->id, *stack);
 }
 
-static bool take_gain(struct profile *profile, const struct part_row *row)
+static bool take_gain(struct profile *profile, const struct profile_item_row *row)
 {
 	const double largest = 0x1p64;
 	const struct weights *gain = &row->stack.weights;
@@ -97,17 +97,17 @@ static bool take_gain(struct profile *profile, const struct part_row *row)
 static void read_tables(struct profile_reader *reader, uint64_t entry)
 {
 	static const struct {
-		const struct sql_table *relation;
-		bool (*take)(struct profile *profile, const struct part_row *row);
+		const struct sql_table *table;
+		bool (*take)(struct profile *profile, const struct profile_item_row *row);
 	} tables[] = {
 		{ &schema_modules, take_module }, { &schema_symbols, take_symbol }, { &schema_frames, take_frame },
 		{ &schema_nodes, take_node },     { &schema_stacks, take_stack },   { &schema_gains, take_gain },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(tables); i++) {
-		struct sql_query query = sql_table_select_under(reader->database, tables[i].relation, entry);
+		struct sql_query query = sql_table_select_key(reader->database, tables[i].table, entry);
 
-		for (struct part_row row = { 0 }; sql_table_next(reader->database, &query, &row);)
+		for (struct profile_item_row row = { 0 }; sql_table_next(reader->database, &query, &row);)
 			database_expect(reader->database, tables[i].take(reader->profile, &row),
 			                "a profile's tables do not fit together");
 	}
@@ -121,17 +121,17 @@ bool profile_reader_apply(struct profile_reader *reader, const struct entry_row 
 	if (!reader->profile || reader->profile->sampling.id != entry->request) {
 		struct sampling sampling;
 
-		if (!profile_reader_sampling(reader->lists, entry->request, &sampling))
+		if (!profile_reader_sampling(reader->event_reader, entry->request, &sampling))
 			return false;
 		profile_release(reader->profile);
 		reader->profile = profile_create(&sampling);
 	}
 	bool has_step =
-		sql_table_first(database, sql_table_select_under(database, &schema_profile_steps, entry->id), &step);
+		sql_table_first(database, sql_table_select_key(database, &schema_profile_steps, entry->id), &step);
 
 	read_tables(reader, entry->id);
 	if (!database_expect(database,
-	                     sql_table_take_sum(database) == entry->details && has_step &&
+	                     sql_table_take_checksum(database) == entry->details_checksum && has_step &&
 	                             sql_table_is_time(step.profile.time) && stored_count_is_valid(step.unsampleable) &&
 	                             stored_count_is_valid(step.missed),
 	                     "a profile's samples have changed"))
@@ -164,10 +164,10 @@ static char *clean_copy(const char *text)
 	return alloc_string(clean);
 }
 
-struct annotation *profile_reader_code(struct database *database, const struct entry_row *entry,
-                                       const struct profile *profile)
+struct annotation *profile_reader_annotation(struct database *database, const struct entry_row *entry,
+                                             const struct profile *profile)
 {
-	struct sql_query query = sql_table_select_under(database, &schema_code, entry->id);
+	struct sql_query query = sql_table_select_key(database, &schema_code, entry->id);
 	struct annotation *code = annotation_create(profile, entry->symbol);
 
 	error_set(&code->remark, "%s", entry->message);
@@ -181,7 +181,8 @@ struct annotation *profile_reader_code(struct database *database, const struct e
 			ARRAY_PUSH(&code->lines,
 			           (struct source_line){ file, row.line, row.has_text ? clean_copy(row.text) : NULL });
 	}
-	if (database_expect(database, sql_table_take_sum(database) == entry->details, "a function's code has changed"))
+	if (database_expect(database, sql_table_take_checksum(database) == entry->details_checksum,
+	                    "a function's code has changed"))
 		return code;
 	annotation_release(code);
 	return NULL;

@@ -2,14 +2,14 @@
 
 /* The kernel's accounting can complete a total with what no interval had, so the sum of intervals is the last resort.
  */
-static struct count total_since(const struct range_totals *window, const struct snapshot *snapshot, struct row_key key,
+static struct count total_since(const struct range_totals *range, const struct snapshot *snapshot, struct row_key key,
                                 size_t slot, struct count sum)
 {
 	const struct row *row = snapshot_find(snapshot, key);
-	const struct row *first = snapshot_find(window->first, key);
+	const struct row *first = snapshot_find(range->first, key);
 	struct count total = row->figures[slot].total;
 
-	if (window->has_restarted)
+	if (range->has_restarted)
 		return sum;
 	if (!first)
 		return total;
@@ -21,24 +21,24 @@ static struct count total_since(const struct range_totals *window, const struct 
 	               : sum;
 }
 
-static struct row *recount(const struct range_totals *window, const struct snapshot *snapshot, const struct row *row,
-                           uint64_t process)
+static struct row *rebase_row(const struct range_totals *range, const struct snapshot *snapshot, const struct row *row,
+                              uint64_t process)
 {
 	struct row_key key = { process, row->task.serial };
-	const struct row *last = window->last ? snapshot_find(window->last, key) : NULL;
+	const struct row *last = range->last ? snapshot_find(range->last, key) : NULL;
 	struct row *copy = row_create(&row->task, row->figures, row_slots(snapshot->events));
-	bool was_there = row->task.since_ns < window->first->begin_ns;
+	bool was_there = row->task.since_ns < range->first->begin_ns;
 
 	for (size_t slot = 0; slot < row_slots(snapshot->events); slot++) {
-		int origin = last ? row_slot_in(window->last->events, snapshot->events, slot) : -1;
+		int origin = last ? row_slot_in(range->last->events, snapshot->events, slot) : -1;
 
 		copy->figures[slot].total =
-			total_since(window, snapshot, key, slot,
+			total_since(range, snapshot, key, slot,
 		                    count_add(origin < 0 ? (struct count){ 0 } : last->figures[origin].total,
 		                              row->figures[slot].interval));
 	}
 	if (last || (was_there && row->task.since_ns))
-		copy->task.since_ns = last ? last->task.since_ns : window->first->begin_ns;
+		copy->task.since_ns = last ? last->task.since_ns : range->first->begin_ns;
 	/* When its time off the CPU could not be split is not kept, only how much of it. */
 	if (row->task.unsplit_ns && was_there && copy->figures[SLOT_WAIT].total.state == VALUE_EXACT)
 		copy->task.unsplit_ns = 0;
@@ -47,29 +47,29 @@ static struct row *recount(const struct range_totals *window, const struct snaps
 	copy->process = row_copy_process_info(row->process);
 	VECTOR_EACH (const struct row, thread, &row->process->rows)
 		if (!row_ended_earlier(thread))
-			vector_push(&copy->process->rows, recount(window, snapshot, thread, process));
+			vector_push(&copy->process->rows, rebase_row(range, snapshot, thread, process));
 	return copy;
 }
 
-static struct snapshot *narrow_snapshot(struct range_totals *window, struct snapshot *whole)
+static struct snapshot *rebase_snapshot(struct range_totals *range, struct snapshot *original)
 {
-	struct snapshot *snapshot = snapshot_create(whole->events);
+	struct snapshot *snapshot = snapshot_create(original->events);
 
-	snapshot_copy_header(snapshot, whole);
-	if (!window->first)
-		window->first = snapshot_retain(whole);
-	snapshot->totals_begin_ns = window->first->begin_ns;
-	window->has_restarted |= whole->events != window->first->events;
-	for (size_t i = 0; i < whole->events->count; i++) {
-		int origin = window->last ? event_list_find(window->last->events, whole->events->events[i].id) : -1;
+	snapshot_copy_header(snapshot, original);
+	if (!range->first)
+		range->first = snapshot_retain(original);
+	snapshot->totals_begin_ns = range->first->begin_ns;
+	range->has_restarted |= original->events != range->first->events;
+	for (size_t i = 0; i < original->events->count; i++) {
+		int origin = range->last ? event_list_find(range->last->events, original->events->events[i].id) : -1;
 
-		snapshot->counted_since_ns[i] = origin < 0 ? whole->begin_ns : window->last->counted_since_ns[origin];
+		snapshot->counted_since_ns[i] = origin < 0 ? original->begin_ns : range->last->counted_since_ns[origin];
 	}
-	VECTOR_EACH (const struct row, process, &whole->processes)
+	VECTOR_EACH (const struct row, process, &original->processes)
 		if (!row_ended_earlier(process))
-			vector_push(&snapshot->processes, recount(window, whole, process, process->task.serial));
-	snapshot_release(window->last);
-	window->last = snapshot_retain(snapshot);
+			vector_push(&snapshot->processes, rebase_row(range, original, process, process->task.serial));
+	snapshot_release(range->last);
+	range->last = snapshot_retain(snapshot);
 	return snapshot;
 }
 
@@ -81,7 +81,7 @@ static struct count as_estimate(struct count share)
 	               : share;
 }
 
-static void narrow_profile(struct profile *profile, const struct profile *earlier)
+static void rebase_profile(struct profile *profile, const struct profile *earlier)
 {
 	struct buffer_counts *counts = &profile->status.counts;
 	const struct buffer_counts *before = &earlier->status.counts;
@@ -106,21 +106,21 @@ static void narrow_profile(struct profile *profile, const struct profile *earlie
 	counts->running_ns -= before->running_ns;
 }
 
-void range_totals_apply(struct range_totals *window, struct update *update)
+void range_totals_apply(struct range_totals *range, struct update *update)
 {
-	struct snapshot *whole = update->snapshot;
+	struct snapshot *original = update->snapshot;
 
-	if (whole)
-		update->snapshot = narrow_snapshot(window, whole);
-	snapshot_release(whole);
+	if (original)
+		update->snapshot = rebase_snapshot(range, original);
+	snapshot_release(original);
 	/* It is the reader's own copy, which nobody else has seen yet. */
-	if (update->profile && window->earlier && update->profile->names == window->earlier->names)
-		narrow_profile(update->profile, window->earlier);
+	if (update->profile && range->earlier && update->profile->names == range->earlier->names)
+		rebase_profile(update->profile, range->earlier);
 }
 
-void range_totals_free(struct range_totals *window)
+void range_totals_free(struct range_totals *range)
 {
-	snapshot_release(window->last);
-	snapshot_release(window->first);
-	profile_release(window->earlier);
+	snapshot_release(range->last);
+	snapshot_release(range->first);
+	profile_release(range->earlier);
 }

@@ -11,5 +11,5 @@ struct range_totals {
 };
 
 /* Replaces the update's snapshot or profile. */
-void range_totals_apply(struct range_totals *window, struct update *update);
-void range_totals_free(struct range_totals *window);
+void range_totals_apply(struct range_totals *range, struct update *update);
+void range_totals_free(struct range_totals *range);

@@ -26,7 +26,7 @@ void recording_refresh(struct recording *recording)
 	bool has_writer = database_has_writer(database);
 
 	extent->has_end =
-		sql_table_first(database, sql_table_select_under(database, &schema_ending, 1), &recording->ending);
+		sql_table_first(database, sql_table_select_key(database, &schema_ending, 1), &recording->ending);
 	extent->is_finished = extent->has_end || !has_writer;
 	/* Nothing can change any more, so one lock will do for all that is read. */
 	if (extent->is_finished)
@@ -68,7 +68,7 @@ bool recording_open(struct recording *recording, const char *path, struct error 
 
 	*recording = (struct recording){ 0 };
 	if (database_open(database, path)) {
-		bool has_run = sql_table_first(database, sql_table_select_under(database, &schema_run, 1), &row);
+		bool has_run = sql_table_first(database, sql_table_select_key(database, &schema_run, 1), &row);
 
 		database_expect(database, has_run && row.run.origin.time > 0 && sql_table_is_time(row.run.origin.time),
 		                "it does not say what was run");
@@ -92,7 +92,7 @@ void recording_clear_failure(struct recording *recording)
 	if (!*recording->first_failure.message)
 		recording->first_failure = recording->database.failure;
 	recording->database.failure = (struct error){ 0 };
-	sql_table_take_sum(&recording->database);
+	sql_table_take_checksum(&recording->database);
 }
 
 void recording_close(struct recording *recording)
@@ -143,5 +143,5 @@ bool recording_trigger(struct recording *recording, uint64_t interval, struct ca
 		"SELECT request FROM entries WHERE kind = 'call totals' AND interval >= ?1 ORDER BY id LIMIT 1",
 		(double)interval));
 
-	return id && call_reader_trigger(&recording->lists, id, request);
+	return id && call_reader_request(&recording->lists, id, request);
 }

@@ -169,7 +169,7 @@ static void fail(struct replay *replay)
 	const struct database *database = &replay->setup.recording->database;
 	/* A copy that was taken during a write is sound up to the pages that were being written, so it gets its totals.
 	 */
-	bool is_torn = database->is_lone_copy && !replay->setup.for_screen;
+	bool is_torn = database->lacks_log && !replay->setup.for_screen;
 
 	post(replay,
 	     (struct update){ is_torn ? UPDATE_NOTICE : UPDATE_FAILURE,

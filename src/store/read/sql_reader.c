@@ -6,9 +6,9 @@ void sql_reader_open(struct sql_reader *tape, struct recording *recording, unsig
 {
 	struct database *database = &recording->database;
 
-	*tape = (struct sql_reader){ recording, kinds, .intervals = { database, .lists = &recording->lists },
-		                     .profiles = { database, .lists = &recording->lists },
-		                     .calls = { database, .lists = &recording->lists } };
+	*tape = (struct sql_reader){ recording, kinds, .intervals = { database, .event_reader = &recording->lists },
+		                     .profiles = { database, .event_reader = &recording->lists },
+		                     .calls = { database, .event_reader = &recording->lists } };
 }
 
 void sql_reader_close(struct sql_reader *tape)
@@ -29,7 +29,7 @@ static bool find_entry(struct sql_reader *tape)
 	struct database *database = &tape->recording->database;
 
 	return tape->entry.id == tape->entries_read + 1 ||
-	       sql_table_first(database, sql_table_select_under(database, &schema_entries, tape->entries_read + 1),
+	       sql_table_first(database, sql_table_select_key(database, &schema_entries, tape->entries_read + 1),
 	                       &tape->entry);
 }
 
@@ -156,7 +156,7 @@ struct annotation *sql_reader_code(struct sql_reader *tape, const struct profile
 	                                     "kind = 'code' AND request = ?1 AND symbol = ?2 ORDER BY id DESC",
 	                                     profile->sampling.id, symbol),
 	                    &entry))
-		return profile_reader_code(database, &entry, profile);
+		return profile_reader_annotation(database, &entry, profile);
 	return annotation_outline(
 		profile, symbol,
 		"the recording has no text for this function; annotate it during the run to keep that");

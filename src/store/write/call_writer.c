@@ -5,10 +5,10 @@
 
 #include "src/store/read/event_reader.h"
 
-static void write_trigger(struct database *database, const struct call_request *request)
+static void write_request(struct database *database, const struct call_request *request)
 {
 	sql_table_write(database, &schema_triggers,
-	                &(struct trigger_row){ event_reader_write(database, request->events, NULL), *request });
+	                &(struct call_request_row){ event_reader_write(database, request->events, NULL), *request });
 	for (struct function_row row = { .request = request->id }; row.function < request->function_count;
 	     row.function++) {
 		memcpy(row.name, request->functions[row.function], sizeof row.name);
@@ -28,8 +28,8 @@ static bool is_same_call(const struct call *a, const struct call *b)
 	       memcmp(a->amounts, b->amounts, sizeof a->amounts) == 0;
 }
 
-static void write_shelf(struct database *database, struct call_row row, const struct call_list *list,
-                        const struct call_list *last)
+static void write_kept_calls(struct database *database, struct call_row row, const struct call_list *list,
+                             const struct call_list *last)
 {
 	for (; row.place < list->calls.count; row.place++) {
 		row.call = list->calls.items[row.place];
@@ -42,7 +42,7 @@ static void write_shelf(struct database *database, struct call_row row, const st
 static bool write_totals(struct database *database, struct call_total_row row, const struct function_calls *calls,
                          const struct function_calls *last)
 {
-	bool has_news = false;
+	bool has_changed = false;
 
 	for (; row.place <= calls->threads.count; row.place++) {
 		const struct call_total *total = row.place ? &calls->threads.items[row.place - 1] : &calls->all;
@@ -52,9 +52,9 @@ static bool write_totals(struct database *database, struct call_total_row row, c
 			continue;
 		row.total = *total;
 		sql_table_write(database, &schema_call_totals, &row);
-		has_news = true;
+		has_changed = true;
 	}
-	return has_news;
+	return has_changed;
 }
 
 static void write_function(struct database *database, uint64_t entry, size_t function,
@@ -71,30 +71,31 @@ static void write_function(struct database *database, uint64_t entry, size_t fun
 
 	memcpy(row.spreads, calls->percentiles, sizeof row.spreads);
 	sql_table_write(database, &schema_call_functions, &row);
-	write_shelf(database, (struct call_row){ entry, .shelf = SHELF_SLOWEST }, &calls->slowest, &last->slowest);
-	write_shelf(database, (struct call_row){ entry, .shelf = SHELF_LATEST }, &calls->latest, &last->latest);
+	write_kept_calls(database, (struct call_row){ entry, .kept_in = KEPT_SLOWEST }, &calls->slowest,
+	                 &last->slowest);
+	write_kept_calls(database, (struct call_row){ entry, .kept_in = KEPT_LATEST }, &calls->latest, &last->latest);
 }
 
 void call_writer_add_stats(struct database *database, uint64_t entry, const struct call_stats *stats,
                            const struct call_stats *last)
 {
 	static const struct function_calls none = { 0 };
-	bool goes_on = last && last->request.id == stats->request.id;
+	bool continues = last && last->request.id == stats->request.id;
 	struct stored_count share = stored_count_of(stats->probe_share);
 
 	/* The coverage of the calls is kept as that of the probes' share, where 1 stands for all. */
 	share.coverage = stats->coverage < 1 ? (unsigned)lround(1000 * stats->coverage) : 1;
-	if (!goes_on)
-		write_trigger(database, &stats->request);
+	if (!continues)
+		write_request(database, &stats->request);
 	sql_table_write(database, &schema_call_steps,
 	                &(struct call_stats_row){ entry, stats->end_ns, stats->unlisted, stats->is_running,
 	                                          stats->threads, stats->threads_probed, share });
 	for (size_t i = 0; i < PROBE_METHOD_COUNT; i++)
-		if (!goes_on || !is_same_call(&stats->floors[i], &last->floors[i]))
+		if (!continues || !is_same_call(&stats->floors[i], &last->floors[i]))
 			sql_table_write(database, &schema_kept_calls,
-			                &(struct call_row){ entry, i, SHELF_FLOORS, stats->floors[i] });
+			                &(struct call_row){ entry, i, KEPT_FLOORS, stats->floors[i] });
 	for (size_t i = 0; i < stats->request.function_count; i++)
-		write_function(database, entry, i, &stats->functions[i], goes_on ? &last->functions[i] : &none);
+		write_function(database, entry, i, &stats->functions[i], continues ? &last->functions[i] : &none);
 }
 
 void call_writer_add_calls(struct database *database, uint64_t entry, const struct call_list *list)

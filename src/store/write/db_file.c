@@ -24,10 +24,10 @@ static void lose(struct database *database, const char *fate)
 }
 
 /* Only SQLite's VACUUM would shorten it without harm, and that lowers the count of pages too. */
-static bool is_overwritten(const struct db_file *upkeep, struct database *database, off_t bytes)
+static bool is_overwritten(const struct db_file *file, struct database *database, off_t bytes)
 {
 	return !recording_files_is_database(database->fd) || !database_is_unclosed(database) ||
-	       (bytes < upkeep->bytes &&
+	       (bytes < file->bytes &&
 	        (double)bytes < database_number(database, "PRAGMA page_count", 0) * DATABASE_PAGE_BYTES);
 }
 
@@ -44,8 +44,8 @@ static bool has_foreign_log(const struct database *database, const char *path)
 {
 	char *log = alloc_format("%s%s", path, recording_files_suffixes[SIDECAR_WAL]);
 	struct stat status;
-	bool is_foreign =
-		lstat(log, &status) == 0 && status.st_size > 0 && status.st_ino != database->companions[SIDECAR_WAL];
+	bool is_foreign = lstat(log, &status) == 0 && status.st_size > 0 &&
+	                  status.st_ino != database->sidecar_inodes[SIDECAR_WAL];
 
 	free(log);
 	return is_foreign;
@@ -53,7 +53,7 @@ static bool has_foreign_log(const struct database *database, const char *path)
 
 static void move_companions(const struct database *database, const char *path)
 {
-	for (enum sidecar i = 0; i < COUNT_OF(database->companions); i++) {
+	for (enum sidecar i = 0; i < COUNT_OF(database->sidecar_inodes); i++) {
 		char *from = alloc_format("%s%s", database->path, recording_files_suffixes[i]);
 		char *to = alloc_format("%s%s", path, recording_files_suffixes[i]);
 
@@ -86,13 +86,13 @@ static void follow_move(struct database *database, const struct stat *own, struc
 	free(link);
 }
 
-static void check_files(const struct db_file *upkeep, struct database *database, struct error *notice)
+static void check_files(const struct db_file *file, struct database *database, struct error *notice)
 {
 	struct stat own;
 
 	if (fstat(database->fd, &own) < 0)
 		return;
-	database->is_overwritten = is_overwritten(upkeep, database, own.st_size);
+	database->is_overwritten = is_overwritten(file, database, own.st_size);
 	if (database->is_overwritten)
 		lose(database, "overwritten");
 	else if (has_left(database->path, &own))
@@ -104,19 +104,19 @@ static void check_files(const struct db_file *upkeep, struct database *database,
 		database_reconnect(database);
 }
 
-static void catch_up(struct db_file *upkeep, struct database *database, struct error *notice)
+static void catch_up(struct db_file *file, struct database *database, struct error *notice)
 {
 	struct stat own;
 
-	upkeep->checkpoint_ns = clock_now();
+	file->checkpoint_ns = clock_now();
 	database_checkpoint(database);
-	upkeep->bytes = fstat(database->fd, &own) == 0 ? own.st_size : 0;
-	if (!database->keeps_log || !upkeep->behind_since_ns)
-		upkeep->behind_since_ns = database->keeps_log ? upkeep->checkpoint_ns : 0;
-	if (!upkeep->behind_since_ns || upkeep->checkpoint_ns - upkeep->behind_since_ns < longest_lag_ns ||
-	    upkeep->has_told_of_query || *notice->message)
+	file->bytes = fstat(database->fd, &own) == 0 ? own.st_size : 0;
+	if (!database->keeps_log || !file->behind_since_ns)
+		file->behind_since_ns = database->keeps_log ? file->checkpoint_ns : 0;
+	if (!file->behind_since_ns || file->checkpoint_ns - file->behind_since_ns < longest_lag_ns ||
+	    file->has_told_of_query || *notice->message)
 		return;
-	upkeep->has_told_of_query = true;
+	file->has_told_of_query = true;
 	error_set(
 		notice,
 		"while a query is open, SQLite keeps the newer part of the recording in %s-wal; end the query, or copy "
@@ -124,13 +124,12 @@ static void catch_up(struct db_file *upkeep, struct database *database, struct e
 		database->name);
 }
 
-void db_file_run(struct db_file *upkeep, struct database *database, struct error *notice)
+void db_file_run(struct db_file *file, struct database *database, struct error *notice)
 {
 	if (!database->is_lost)
-		check_files(upkeep, database, notice);
+		check_files(file, database, notice);
 	if (database->wants_checkpoint ||
-	    (database->keeps_log && clock_now() >= upkeep->checkpoint_ns + checkpoint_period_ns))
-		catch_up(upkeep, database, notice);
-	upkeep->due_ns =
-		database->keeps_log ? upkeep->checkpoint_ns + checkpoint_period_ns : clock_now() + idle_period_ns;
+	    (database->keeps_log && clock_now() >= file->checkpoint_ns + checkpoint_period_ns))
+		catch_up(file, database, notice);
+	file->due_ns = database->keeps_log ? file->checkpoint_ns + checkpoint_period_ns : clock_now() + idle_period_ns;
 }

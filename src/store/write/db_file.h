@@ -15,4 +15,4 @@ struct db_file {
  * Call after each commit, and never within a transaction. A file that is deleted or overwritten fails the database.
  * May fill in a notice for the user.
  */
-void db_file_run(struct db_file *upkeep, struct database *database, struct error *notice);
+void db_file_run(struct db_file *file, struct database *database, struct error *notice);

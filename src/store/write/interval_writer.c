@@ -15,9 +15,9 @@ enum {
 	FEWEST_ROWS_BETWEEN = 20000,
 };
 
-static void write_row(struct interval_writer *writer, const struct sql_table *relation, const void *row)
+static void write_row(struct interval_writer *writer, const struct sql_table *table, const void *row)
 {
-	sql_table_write(writer->database, relation, row);
+	sql_table_write(writer->database, table, row);
 	writer->rows++;
 }
 
@@ -71,7 +71,7 @@ static void take_state(struct state_row *state, const struct row *row)
 
 static bool is_whole(const struct interval_writer *writer)
 {
-	return writer->head.whole == writer->head.id;
+	return writer->head.keyframe == writer->head.id;
 }
 
 static void write_state(struct interval_writer *writer, const struct row *row, const struct row *old, uint64_t process)
@@ -114,12 +114,12 @@ static void write_figures(struct interval_writer *writer, const struct row *row,
 			                   stored_count_of(row->figures[slot].total) };
 
 		/* That nothing is known of a task that ran must not look like 0 in a query. */
-		if (!stored_count_equals(count.amount, stored_count_at_rest(total.amount)) ||
-		    (has_run && count.amount.quality != QUALITY_EXACT)) {
+		if (!stored_count_equals(count.value, stored_count_when_idle(total.value)) ||
+		    (has_run && count.value.quality != QUALITY_EXACT)) {
 			write_count(writer, &count, row->figures[slot].interval);
 			is_restless = true;
 		}
-		if (!stored_count_equals(total.amount, stored_count_next_total(before, count.amount)))
+		if (!stored_count_equals(total.value, stored_count_next_total(before, count.value)))
 			write_row(writer, &schema_totals, &total);
 	}
 	if (is_restless)
@@ -193,13 +193,13 @@ void interval_writer_add(struct interval_writer *writer, struct snapshot *snapsh
 	if (has_new_list)
 		head->list = event_reader_write(writer->database, snapshot->events, snapshot);
 	if (has_new_list || writer->rows > max_u64(FEWEST_ROWS_BETWEEN, ROWS_PER_WHOLE_ROW * writer->whole_rows)) {
-		head->whole = head->id;
+		head->keyframe = head->id;
 		writer->rows = 0;
 	}
 	write_tasks(writer, snapshot);
 	if (is_whole(writer))
 		writer->whole_rows = writer->rows;
-	head->details = sql_table_take_sum(writer->database);
+	head->details_checksum = sql_table_take_checksum(writer->database);
 	sql_table_write(writer->database, &schema_intervals, head);
 	snapshot_release(writer->last);
 	writer->last = snapshot_retain(snapshot);

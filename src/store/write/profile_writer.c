@@ -23,7 +23,7 @@ static bool is_same_symbol(const struct symbol *a, const struct symbol *b)
 }
 
 /* A module's remark, a thread's name and a frame's symbol can come late. */
-static void write_names(struct database *database, struct part_row row, const struct profile *profile,
+static void write_names(struct database *database, struct profile_item_row row, const struct profile *profile,
                         const struct profile *last)
 {
 	for (row.id = 1; row.id < profile->modules.count; row.id++) {
@@ -47,7 +47,7 @@ static void write_names(struct database *database, struct part_row row, const st
 	}
 }
 
-static void write_stacks(struct database *database, struct part_row row, const struct profile *profile,
+static void write_stacks(struct database *database, struct profile_item_row row, const struct profile *profile,
                          const struct profile *last)
 {
 	struct profile_delta gains = profile_delta(last, profile);
@@ -72,7 +72,7 @@ void profile_writer_add(struct database *database, uint64_t entry, const struct 
                         const struct profile *last)
 {
 	static const struct profile none = { 0 };
-	struct part_row row = { entry, .profile = profile->sampling.id };
+	struct profile_item_row row = { entry, .profile = profile->sampling.id };
 	struct profile_row step = { entry, .unsampleable = stored_count_of(profile->status.unsampleable),
 		                    .missed = stored_count_of(profile->status.missed) };
 
@@ -86,7 +86,7 @@ void profile_writer_add(struct database *database, uint64_t entry, const struct 
 	write_stacks(database, row, profile, last);
 }
 
-void profile_writer_add_code(struct database *database, uint64_t entry, const struct annotation *code)
+void profile_writer_add_annotation(struct database *database, uint64_t entry, const struct annotation *code)
 {
 	uint64_t place = 0;
 

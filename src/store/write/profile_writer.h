@@ -6,4 +6,4 @@
 /* As what has changed since `last`, the profile that was written before it; that may be NULL. */
 void profile_writer_add(struct database *database, uint64_t entry, const struct profile *profile,
                         const struct profile *last);
-void profile_writer_add_code(struct database *database, uint64_t entry, const struct annotation *code);
+void profile_writer_add_annotation(struct database *database, uint64_t entry, const struct annotation *code);

@@ -14,19 +14,19 @@
 #include "src/store/write/writer.h"
 
 enum {
-	MOST_UNWRITTEN_BYTES = 64 << 20
+	MAX_UNWRITTEN_BYTES = 64 << 20
 };
 
 /* At most this much is lost if pfmtop is killed. */
 static const uint64_t commit_period_ns = 500 * NS_PER_MS;
-static const uint64_t patience_ns = 30 * NS_PER_SECOND;
+static const uint64_t close_timeout_ns = 30 * NS_PER_SECOND;
 
 /* One of the three. The outcome is the last. */
 struct write_job {
 	struct update *update;
 	struct metric_definition *definition;
 	struct outcome *outcome;
-	uint64_t heard_ns;
+	uint64_t received_ns;
 	size_t bytes;
 };
 
@@ -34,39 +34,39 @@ struct recorder {
 	struct source source; /* First, so that a source is its `struct recorder`. */
 	struct source *live;
 	struct mailbox_listener listener;
-	struct mailbox *letters;
+	struct mailbox *jobs;
 	pthread_t thread;
 	bool has_thread;
-	struct update_queue *backlog; /* For the front end. */
+	struct update_queue *queue; /* For the front end. */
 	atomic_size_t unwritten_bytes;
-	atomic_uint_least64_t unnoted, dropped; /* Updates that found no room: since the last notice, and in all. */
+	atomic_uint_least64_t unreported, dropped; /* Updates that found no room: since the last notice, and in all. */
 	atomic_bool has_failed; /* From then on the database's failure may be read. */
-	struct writer scribe;
-	struct db_file upkeep;
+	struct writer writer;
+	struct db_file file;
 };
 
-static void post(struct recorder *recorder, struct write_job letter)
+static void post_job(struct recorder *recorder, struct write_job job)
 {
-	letter.heard_ns = clock_now();
-	recorder->unwritten_bytes += letter.bytes;
-	mailbox_post(recorder->letters, alloc_copy(&letter, sizeof letter));
+	job.received_ns = clock_now();
+	recorder->unwritten_bytes += job.bytes;
+	mailbox_post(recorder->jobs, alloc_copy(&job, sizeof job));
 }
 
 void recorder_add_notice(struct recorder *recorder, const char *notice)
 {
 	struct update update = { UPDATE_NOTICE, .message = alloc_string(notice) };
 
-	post(recorder, (struct write_job){ .update = alloc_copy(&update, sizeof update) });
+	post_job(recorder, (struct write_job){ .update = alloc_copy(&update, sizeof update) });
 }
 
 void recorder_add_metric(struct recorder *recorder, const struct metric_definition *definition)
 {
-	post(recorder, (struct write_job){ .definition = alloc_copy(definition, sizeof *definition) });
+	post_job(recorder, (struct write_job){ .definition = alloc_copy(definition, sizeof *definition) });
 }
 
-static void note_gap(struct recorder *recorder)
+static void record_gap(struct recorder *recorder)
 {
-	uint64_t count = atomic_exchange(&recorder->unnoted, 0);
+	uint64_t count = atomic_exchange(&recorder->unreported, 0);
 	struct error notice;
 
 	if (count == 0)
@@ -87,31 +87,31 @@ static void record(struct recorder *recorder, const struct update *update)
 	    recorder->has_failed)
 		return;
 	/* The others are few, and later ones rest on them. */
-	bool can_go = update->snapshot || update->calls || (update->profile && update->profile->status.is_running) ||
-	              (update->call_stats && update->call_stats->is_running);
+	bool may_drop = update->snapshot || update->calls || (update->profile && update->profile->status.is_running) ||
+	                (update->call_stats && update->call_stats->is_running);
 
-	if (can_go && recorder->unwritten_bytes > MOST_UNWRITTEN_BYTES) {
-		recorder->unnoted++;
+	if (may_drop && recorder->unwritten_bytes > MAX_UNWRITTEN_BYTES) {
+		recorder->unreported++;
 		recorder->dropped++;
 		return;
 	}
-	note_gap(recorder);
-	post(recorder, (struct write_job){ source_copy_update(update), .bytes = source_update_bytes(update) });
+	record_gap(recorder);
+	post_job(recorder, (struct write_job){ source_copy_update(update), .bytes = source_update_bytes(update) });
 }
 
-static void hear(struct mailbox_listener *listener, void *update)
+static void receive_update(struct mailbox_listener *listener, void *update)
 {
 	struct recorder *recorder = (struct recorder *)((char *)listener - offsetof(struct recorder, listener));
 
 	record(recorder, update);
-	update_queue_post(recorder->backlog, update);
+	update_queue_post(recorder->queue, update);
 }
 
-static void tell(struct recorder *recorder, enum update_kind kind, const char *message)
+static void notify_front_end(struct recorder *recorder, enum update_kind kind, const char *message)
 {
 	struct update update = { kind, .message = alloc_string(message) };
 
-	update_queue_post(recorder->backlog, alloc_copy(&update, sizeof update));
+	update_queue_post(recorder->queue, alloc_copy(&update, sizeof update));
 }
 
 struct mailbox_listener *recorder_listener(struct recorder *recorder)
@@ -119,86 +119,86 @@ struct mailbox_listener *recorder_listener(struct recorder *recorder)
 	return &recorder->listener;
 }
 
-static void free_letter(struct write_job *letter)
+static void free_job(struct write_job *job)
 {
-	if (letter->update)
-		source_free_update(letter->update);
-	free(letter->definition);
-	free(letter->outcome);
-	free(letter);
+	if (job->update)
+		source_free_update(job->update);
+	free(job->definition);
+	free(job->outcome);
+	free(job);
 }
 
 /* False after the last. */
-static bool write_letter(struct recorder *recorder, struct write_job *letter)
+static bool run_job(struct recorder *recorder, struct write_job *job)
 {
-	bool is_last = letter->outcome != NULL;
+	bool is_last = job->outcome != NULL;
 
-	if (letter->update)
-		writer_add_update(&recorder->scribe, letter->update, letter->heard_ns);
-	else if (letter->definition)
-		writer_add_definition(&recorder->scribe, letter->definition);
+	if (job->update)
+		writer_add_update(&recorder->writer, job->update, job->received_ns);
+	else if (job->definition)
+		writer_add_metric(&recorder->writer, job->definition);
 	else
-		writer_add_ending(&recorder->scribe, letter->outcome);
-	recorder->unwritten_bytes -= letter->bytes;
-	free_letter(letter);
+		writer_add_ending(&recorder->writer, job->outcome);
+	recorder->unwritten_bytes -= job->bytes;
+	free_job(job);
 	return !is_last;
 }
 
-static void keep_up(struct recorder *recorder)
+static void maintain_file(struct recorder *recorder)
 {
 	struct error notice = { 0 };
 
-	db_file_run(&recorder->upkeep, &recorder->scribe.database, &notice);
+	db_file_run(&recorder->file, &recorder->writer.database, &notice);
 	if (*notice.message)
-		tell(recorder, UPDATE_NOTICE, notice.message);
+		notify_front_end(recorder, UPDATE_NOTICE, notice.message);
 }
 
 /* Closes the file at once, since the screen may go on for long. */
 static void fail(struct recorder *recorder)
 {
 	recorder->has_failed = true;
-	writer_close(&recorder->scribe);
-	tell(recorder, UPDATE_FAILURE, recorder->scribe.database.failure.message);
+	writer_close(&recorder->writer);
+	notify_front_end(recorder, UPDATE_FAILURE, recorder->writer.database.failure.message);
 }
 
 /* NULL if none has come by then. */
-static struct write_job *await_letter(struct recorder *recorder, uint64_t deadline_ns)
+static struct write_job *await_job(struct recorder *recorder, uint64_t deadline_ns)
 {
-	struct pollfd wait = { .fd = mailbox_fd(recorder->letters), .events = POLLIN };
+	struct pollfd wait = { .fd = mailbox_fd(recorder->jobs), .events = POLLIN };
 	int timeout_ms = (int)(delta_u64(clock_now(), deadline_ns) / NS_PER_MS) + 1;
 
-	return poll(&wait, 1, timeout_ms) > 0 ? mailbox_take(recorder->letters) : NULL;
+	return poll(&wait, 1, timeout_ms) > 0 ? mailbox_take(recorder->jobs) : NULL;
 }
 
-static void *write_letters(void *argument)
+static void *run_jobs(void *argument)
 {
 	struct recorder *recorder = argument;
-	struct database *database = &recorder->scribe.database;
+	struct database *database = &recorder->writer.database;
 	uint64_t commit_ns = 0;
 	bool is_in_transaction = false;
 
 	pthread_setname_np(pthread_self(), "pfmtop-record");
-	for (bool goes_on = true; goes_on && database_ok(database);) {
-		uint64_t upkeep_ns = recorder->upkeep.due_ns;
-		struct write_job *letter =
-			await_letter(recorder, is_in_transaction ? min_u64(commit_ns, upkeep_ns) : upkeep_ns);
+	for (bool continues = true; continues && database_ok(database);) {
+		uint64_t maintenance_ns = recorder->file.due_ns;
+		struct write_job *job =
+			await_job(recorder, is_in_transaction ? min_u64(commit_ns, maintenance_ns) : maintenance_ns);
 
-		if (letter && !is_in_transaction)
+		if (job && !is_in_transaction)
 			database_begin(database);
-		is_in_transaction |= letter != NULL;
-		goes_on = !letter || write_letter(recorder, letter);
-		if (is_in_transaction && goes_on && database_ok(database) &&
-		    clock_now() < min_u64(commit_ns, upkeep_ns))
+		is_in_transaction |= job != NULL;
+		continues = !job || run_job(recorder, job);
+		if (is_in_transaction && continues && database_ok(database) &&
+		    clock_now() < min_u64(commit_ns, maintenance_ns))
 			continue;
 		if (is_in_transaction) {
 			commit_ns = clock_now() + commit_period_ns;
 			database_commit(database);
 			is_in_transaction = false;
 		}
-		keep_up(recorder);
+		maintain_file(recorder);
 	}
 	if (database_ok(database))
-		writer_close(&recorder->scribe);
+		writer_close(&recorder->writer);
 	else
 		fail(recorder);
 	return NULL;
@@ -206,10 +206,10 @@ static void *write_letters(void *argument)
 
 static void free_recorder(struct recorder *recorder)
 {
-	for (struct write_job *letter; recorder->letters && (letter = mailbox_take(recorder->letters));)
-		free_letter(letter);
-	mailbox_destroy(recorder->letters);
-	update_queue_destroy(recorder->backlog);
+	for (struct write_job *job; recorder->jobs && (job = mailbox_take(recorder->jobs));)
+		free_job(job);
+	mailbox_destroy(recorder->jobs);
+	update_queue_destroy(recorder->queue);
 	free(recorder);
 }
 
@@ -217,11 +217,11 @@ void recorder_abandon(struct recorder *recorder)
 {
 	if (!recorder)
 		return;
-	char *path = recorder->scribe.database.path ? alloc_string(recorder->scribe.database.path) : NULL;
+	char *path = recorder->writer.database.path ? alloc_string(recorder->writer.database.path) : NULL;
 
 	if (path)
-		database_remove_sidecars(&recorder->scribe.database);
-	writer_close(&recorder->scribe);
+		database_remove_sidecars(&recorder->writer.database);
+	writer_close(&recorder->writer);
 	if (path)
 		unlink(path);
 	free(path);
@@ -232,11 +232,11 @@ struct recorder *recorder_create(const char *path, const struct run_info *run, s
 {
 	struct recorder *recorder = alloc_zeroed(1, sizeof *recorder);
 
-	recorder->listener.receive = hear;
-	if (writer_open(&recorder->scribe, path, run) && (recorder->letters = mailbox_create()) &&
-	    (recorder->backlog = update_queue_create()))
+	recorder->listener.receive = receive_update;
+	if (writer_open(&recorder->writer, path, run) && (recorder->jobs = mailbox_create()) &&
+	    (recorder->queue = update_queue_create()))
 		return recorder;
-	*err = recorder->scribe.database.failure;
+	*err = recorder->writer.database.failure;
 	if (!*err->message)
 		error_set(err, "no descriptor is left for recording; raise ulimit -n");
 	recorder_abandon(recorder);
@@ -245,7 +245,7 @@ struct recorder *recorder_create(const char *path, const struct run_info *run, s
 
 static struct update *take_update(struct source *source)
 {
-	return update_queue_take(((struct recorder *)source)->backlog);
+	return update_queue_take(((struct recorder *)source)->queue);
 }
 
 static void send_command(struct source *source, const struct command *command)
@@ -271,32 +271,32 @@ static void suspend_source(struct source *source, bool is_suspended)
 
 struct source *recorder_start(struct recorder *recorder, struct source *source)
 {
-	int failure = pthread_create(&recorder->thread, NULL, write_letters, recorder);
+	int failure = pthread_create(&recorder->thread, NULL, run_jobs, recorder);
 
 	recorder->has_thread = !failure;
 	if (failure) {
-		error_set(&recorder->scribe.database.failure,
+		error_set(&recorder->writer.database.failure,
 		          "cannot start the thread that records (%s); raise ulimit -u", strerror(failure));
 		fail(recorder);
 	}
 	recorder->live = source;
-	recorder->source = (struct source){ update_queue_fd(recorder->backlog), take_update, send_command, close_source,
+	recorder->source = (struct source){ update_queue_fd(recorder->queue), take_update, send_command, close_source,
 		                            .suspend = suspend_source };
 	return &recorder->source;
 }
 
 bool recorder_close(struct recorder *recorder, const struct outcome *outcome, struct error *err)
 {
-	struct timespec deadline = clock_to_timespec(clock_read(CLOCK_REALTIME) + patience_ns);
-	const struct database *database = &recorder->scribe.database;
+	struct timespec deadline = clock_to_timespec(clock_read(CLOCK_REALTIME) + close_timeout_ns);
+	const struct database *database = &recorder->writer.database;
 
-	note_gap(recorder);
-	post(recorder, (struct write_job){ .outcome = alloc_copy(outcome, sizeof *outcome) });
+	record_gap(recorder);
+	post_job(recorder, (struct write_job){ .outcome = alloc_copy(outcome, sizeof *outcome) });
 	if (recorder->has_thread && pthread_timedjoin_np(recorder->thread, NULL, &deadline) != 0)
 		return error_set(err,
 		                 "the end of the run is not in %s, as its disk does not answer; record on another one",
 		                 database->name);
-	bool is_whole = database_ok(database) && recorder->dropped == 0;
+	bool is_complete = database_ok(database) && recorder->dropped == 0;
 
 	*err = (struct error){ 0 };
 	if (database->keeps_log)
@@ -306,9 +306,9 @@ bool recorder_close(struct recorder *recorder, const struct outcome *outcome, st
 		          database->name);
 	if (!database_ok(database))
 		*err = database->failure;
-	else if (!is_whole)
+	else if (!is_complete)
 		error_set(err, "%s has gaps, as its disk was too slow; record on a faster one, or measure less",
 		          database->name);
 	free_recorder(recorder);
-	return is_whole;
+	return is_complete;
 }

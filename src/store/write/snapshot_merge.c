@@ -6,7 +6,7 @@
 /* Of the row that sums the tasks without room. No task has it, and it sorts last. */
 #define SERIAL_OF_SUM UINT64_MAX
 
-struct merger {
+struct merge_pass {
 	struct snapshot_merge *merge;
 	size_t slots;
 	uint64_t begin_ns, end_ns;
@@ -17,22 +17,22 @@ bool snapshot_merge_is_possible(const struct snapshot *earlier, const struct sna
 	return earlier->events == later->events && earlier->totals_begin_ns == later->totals_begin_ns;
 }
 
-static void add_to_sum(const struct merger *merger, struct row **sum, const struct row *row)
+static void add_to_sum(const struct merge_pass *pass, struct row **sum, const struct row *row)
 {
 	if (!*sum) {
 		struct task task = { .serial = SERIAL_OF_SUM,
 			             .kind = row->process ? ROW_UNATTRIBUTED_IN_TARGET : ROW_UNATTRIBUTED_IN_PROCESS,
 			             .life = ROW_JUST_ENDED,
 			             .pid = row->process ? 0 : row->task.pid,
-			             .since_ns = merger->begin_ns,
-			             .until_ns = merger->end_ns,
+			             .since_ns = pass->begin_ns,
+			             .until_ns = pass->end_ns,
 			             .name = UNATTRIBUTED_NAME };
 
-		*sum = row_create(&task, row->figures, merger->slots);
+		*sum = row_create(&task, row->figures, pass->slots);
 		(*sum)->process = row->process ? row_copy_process_info(&(struct process_info){ 0 }) : NULL;
 		return;
 	}
-	for (size_t slot = 0; slot < merger->slots; slot++) {
+	for (size_t slot = 0; slot < pass->slots; slot++) {
 		struct figure *figure = &(*sum)->figures[slot];
 
 		figure->interval = count_add(figure->interval, row->figures[slot].interval);
@@ -40,41 +40,40 @@ static void add_to_sum(const struct merger *merger, struct row **sum, const stru
 	}
 }
 
-static void merge_rows(const struct merger *merger, const struct vector *earlier, const struct vector *later,
+static void merge_rows(const struct merge_pass *pass, const struct vector *earlier, const struct vector *later,
                        struct vector *merged);
 
 /* `earlier` is NULL for a new task. */
-static struct row *merge_row(const struct merger *merger, const struct row *earlier, struct row *later)
+static struct row *merge_row(const struct merge_pass *pass, const struct row *earlier, struct row *later)
 {
 	static const struct vector none = { 0 };
 	bool is_idle = earlier == later && later->figures[SLOT_CPU].interval.number == 0;
 
 	if (is_idle || (!earlier && !later->process))
 		return row_retain(later);
-	struct row *row = row_create(&later->task, later->figures, merger->slots);
+	struct row *row = row_create(&later->task, later->figures, pass->slots);
 
-	for (size_t slot = 0; earlier && slot < merger->slots; slot++)
+	for (size_t slot = 0; earlier && slot < pass->slots; slot++)
 		row->figures[slot].interval = count_add(earlier->figures[slot].interval, later->figures[slot].interval);
 	if (later->process) {
 		row->process = row_copy_process_info(later->process);
-		merge_rows(merger, earlier ? &earlier->process->rows : &none, &later->process->rows,
-		           &row->process->rows);
+		merge_rows(pass, earlier ? &earlier->process->rows : &none, &later->process->rows, &row->process->rows);
 	}
 	return row;
 }
 
 /* Takes over the row. */
-static void place(const struct merger *merger, struct row *row, struct vector *merged, struct row **sum)
+static void add_merged_row(const struct merge_pass *pass, struct row *row, struct vector *merged, struct row **sum)
 {
 	bool has_ended = row->task.life == ROW_JUST_ENDED;
 
-	if (!has_ended || merger->merge->room) {
-		merger->merge->room -= has_ended;
+	if (!has_ended || pass->merge->room) {
+		pass->merge->room -= has_ended;
 		vector_push(merged, row);
 		return;
 	}
-	merger->merge->summed++;
-	add_to_sum(merger, sum, row);
+	pass->merge->summed++;
+	add_to_sum(pass, sum, row);
 	row_release(row);
 }
 
@@ -82,27 +81,27 @@ static void place(const struct merger *merger, struct row *row, struct vector *m
  * A task that has ended keeps the row of that moment. So the later rows that only linger, or that sum up those which
  * have stopped lingering, are left out: they would count it twice.
  */
-static void merge_rows(const struct merger *merger, const struct vector *earlier, const struct vector *later,
+static void merge_rows(const struct merge_pass *pass, const struct vector *earlier, const struct vector *later,
                        struct vector *merged)
 {
-	struct row *const *olds = (struct row *const *)earlier->items;
+	struct row *const *earlier_rows = (struct row *const *)earlier->items;
 	struct row *sum = NULL;
 	size_t next = 0;
 
 	VECTOR_EACH (struct row, row, later) {
 		if (row_ended_earlier(row))
 			continue;
-		for (; next < earlier->count && olds[next]->task.serial < row->task.serial; next++)
-			vector_push(merged, row_retain(olds[next]));
-		bool is_known = next < earlier->count && olds[next]->task.serial == row->task.serial;
+		for (; next < earlier->count && earlier_rows[next]->task.serial < row->task.serial; next++)
+			vector_push(merged, row_retain(earlier_rows[next]));
+		bool is_known = next < earlier->count && earlier_rows[next]->task.serial == row->task.serial;
 
-		place(merger, merge_row(merger, is_known ? olds[next++] : NULL, row), merged, &sum);
+		add_merged_row(pass, merge_row(pass, is_known ? earlier_rows[next++] : NULL, row), merged, &sum);
 	}
 	for (; next < earlier->count; next++) {
-		if (olds[next]->task.serial == SERIAL_OF_SUM)
-			add_to_sum(merger, &sum, olds[next]);
+		if (earlier_rows[next]->task.serial == SERIAL_OF_SUM)
+			add_to_sum(pass, &sum, earlier_rows[next]);
 		else
-			vector_push(merged, row_retain(olds[next]));
+			vector_push(merged, row_retain(earlier_rows[next]));
 	}
 	if (sum)
 		vector_push(merged, sum);
@@ -111,9 +110,9 @@ static void merge_rows(const struct merger *merger, const struct vector *earlier
 struct snapshot *snapshot_merge_join(struct snapshot_merge *merge, const struct snapshot *earlier,
                                      const struct snapshot *later)
 {
-	struct merger merger = { merge, row_slots(later->events), earlier->begin_ns, later->end_ns };
+	struct merge_pass pass = { merge, row_slots(later->events), earlier->begin_ns, later->end_ns };
 	struct snapshot *merged = snapshot_create(later->events);
-	size_t row_bytes = sizeof(struct row) + merger.slots * sizeof(struct figure);
+	size_t row_bytes = sizeof(struct row) + pass.slots * sizeof(struct figure);
 
 	snapshot_copy_header(merged, later);
 	merged->begin_ns = earlier->begin_ns;
@@ -127,7 +126,7 @@ struct snapshot *snapshot_merge_join(struct snapshot_merge *merge, const struct 
 	if (isnan(merged->machine.busy_share))
 		merged->machine.busy_share =
 			isnan(later->machine.busy_share) ? earlier->machine.busy_share : later->machine.busy_share;
-	merge_rows(&merger, &earlier->processes, &later->processes, &merged->processes);
+	merge_rows(&pass, &earlier->processes, &later->processes, &merged->processes);
 	VECTOR_EACH (const struct row, process, &merged->processes)
 		merged->fresh_bytes +=
 			(1 + process->process->rows.count) * row_bytes + row_process_info_bytes(process->process);

@@ -11,7 +11,8 @@
 struct update_queue {
 	pthread_mutex_t lock;
 	struct mailbox *ready; /* Updates that no longer change. */
-	struct vector held; /* Those after them, into which later ones are joined. `ready` is never empty meanwhile. */
+	struct vector
+		overflow; /* Those after them, into which later ones are joined. `ready` is never empty meanwhile. */
 	size_t bytes; /* Of both. */
 	struct snapshot_merge merge; /* Of the held snapshots. */
 	unsigned request_id;
@@ -20,50 +21,50 @@ struct update_queue {
 
 struct update_queue *update_queue_create(void)
 {
-	struct update_queue backlog = { PTHREAD_MUTEX_INITIALIZER, mailbox_create(), .merge.room = UPDATE_QUEUE_EXITS };
+	struct update_queue queue = { PTHREAD_MUTEX_INITIALIZER, mailbox_create(), .merge.room = UPDATE_QUEUE_EXITS };
 
-	return backlog.ready ? alloc_copy(&backlog, sizeof backlog) : NULL;
+	return queue.ready ? alloc_copy(&queue, sizeof queue) : NULL;
 }
 
-void update_queue_destroy(struct update_queue *backlog)
+void update_queue_destroy(struct update_queue *queue)
 {
-	if (!backlog)
+	if (!queue)
 		return;
-	for (struct update *update; (update = update_queue_take(backlog));)
+	for (struct update *update; (update = update_queue_take(queue));)
 		source_free_update(update);
-	mailbox_destroy(backlog->ready);
-	vector_free(&backlog->held);
-	free(backlog);
+	mailbox_destroy(queue->ready);
+	vector_free(&queue->overflow);
+	free(queue);
 }
 
-int update_queue_fd(const struct update_queue *backlog)
+int update_queue_fd(const struct update_queue *queue)
 {
-	return mailbox_fd(backlog->ready);
+	return mailbox_fd(queue->ready);
 }
 
-static bool is_full(struct update_queue *backlog)
+static bool is_full(struct update_queue *queue)
 {
-	size_t count = mailbox_backlog(backlog->ready);
+	size_t count = mailbox_backlog(queue->ready);
 
-	return count >= UPDATE_QUEUE_UPDATES || (count > 0 && backlog->bytes >= UPDATE_QUEUE_BYTES);
+	return count >= UPDATE_QUEUE_UPDATES || (count > 0 && queue->bytes >= UPDATE_QUEUE_BYTES);
 }
 
-static void count_unlisted(struct update_queue *backlog, struct update *update)
+static void count_unlisted(struct update_queue *queue, struct update *update)
 {
 	struct call_stats *stats = update->call_stats;
 
-	if (stats->request.id != backlog->request_id)
-		backlog->unlisted = 0;
-	backlog->request_id = stats->request.id;
-	if (!backlog->unlisted)
+	if (stats->request.id != queue->request_id)
+		queue->unlisted = 0;
+	queue->request_id = stats->request.id;
+	if (!queue->unlisted)
 		return;
 	update->call_stats = calls_copy_stats(stats);
-	update->call_stats->unlisted += backlog->unlisted;
+	update->call_stats->unlisted += queue->unlisted;
 	calls_release_stats(stats);
 }
 
 /* Whether the update can stand in for the earlier one of its kind. A snapshot is extended to cover that one. */
-static bool supersede(struct update_queue *backlog, struct update *update, const struct update *earlier)
+static bool supersede(struct update_queue *queue, struct update *update, const struct update *earlier)
 {
 	struct snapshot *later = update->snapshot;
 
@@ -75,74 +76,74 @@ static bool supersede(struct update_queue *backlog, struct update *update, const
 		       update->call_stats->request.id == earlier->call_stats->request.id;
 	if (!later || !snapshot_merge_is_possible(earlier->snapshot, later))
 		return update->kind == UPDATE_INSPECTION;
-	update->snapshot = snapshot_merge_join(&backlog->merge, earlier->snapshot, later);
+	update->snapshot = snapshot_merge_join(&queue->merge, earlier->snapshot, later);
 	snapshot_release(later);
 	return true;
 }
 
-static void hold(struct update_queue *backlog, struct update *update)
+static void add_to_overflow(struct update_queue *queue, struct update *update)
 {
-	size_t place = backlog->held.count;
+	size_t place = queue->overflow.count;
 
-	while (place > 0 && ((struct update *)backlog->held.items[place - 1])->kind != update->kind)
+	while (place > 0 && ((struct update *)queue->overflow.items[place - 1])->kind != update->kind)
 		place--;
-	struct update *earlier = place ? backlog->held.items[place - 1] : NULL;
+	struct update *earlier = place ? queue->overflow.items[place - 1] : NULL;
 
-	if (earlier && supersede(backlog, update, earlier)) {
-		backlog->held.items[place - 1] = update;
-		backlog->bytes = delta_u64(source_update_bytes(earlier), backlog->bytes);
+	if (earlier && supersede(queue, update, earlier)) {
+		queue->overflow.items[place - 1] = update;
+		queue->bytes = delta_u64(source_update_bytes(earlier), queue->bytes);
 		source_free_update(earlier);
 	} else {
-		vector_push(&backlog->held, update);
+		vector_push(&queue->overflow, update);
 	}
 }
 
-void update_queue_post(struct update_queue *backlog, struct update *update)
+void update_queue_post(struct update_queue *queue, struct update *update)
 {
-	pthread_mutex_lock(&backlog->lock);
+	pthread_mutex_lock(&queue->lock);
 	if (update->call_stats)
-		count_unlisted(backlog, update);
-	if (update->calls && backlog->bytes >= UPDATE_QUEUE_BYTES) {
-		backlog->unlisted += update->calls->calls.count;
+		count_unlisted(queue, update);
+	if (update->calls && queue->bytes >= UPDATE_QUEUE_BYTES) {
+		queue->unlisted += update->calls->calls.count;
 		source_free_update(update);
 	} else {
-		if (backlog->held.count || is_full(backlog))
-			hold(backlog, update);
+		if (queue->overflow.count || is_full(queue))
+			add_to_overflow(queue, update);
 		else
-			mailbox_post(backlog->ready, update);
-		backlog->bytes += source_update_bytes(update);
+			mailbox_post(queue->ready, update);
+		queue->bytes += source_update_bytes(update);
 	}
-	pthread_mutex_unlock(&backlog->lock);
+	pthread_mutex_unlock(&queue->lock);
 }
 
-static void release_held(struct update_queue *backlog)
+static void flush_overflow(struct update_queue *queue)
 {
-	if (backlog->merge.summed) {
+	if (queue->merge.summed) {
 		struct update notice = {
 			UPDATE_NOTICE,
 			.message = alloc_format(
 				"the output stalled for so long that %zu exited tasks are summed as " UNATTRIBUTED_NAME
 				"; pfmtop replay shows each of them",
-				backlog->merge.summed)
+				queue->merge.summed)
 		};
 
-		mailbox_post(backlog->ready, alloc_copy(&notice, sizeof notice));
+		mailbox_post(queue->ready, alloc_copy(&notice, sizeof notice));
 	}
-	VECTOR_EACH (struct update, update, &backlog->held)
-		mailbox_post(backlog->ready, update);
-	backlog->held.count = 0;
-	backlog->merge = (struct snapshot_merge){ .room = UPDATE_QUEUE_EXITS };
+	VECTOR_EACH (struct update, update, &queue->overflow)
+		mailbox_post(queue->ready, update);
+	queue->overflow.count = 0;
+	queue->merge = (struct snapshot_merge){ .room = UPDATE_QUEUE_EXITS };
 }
 
-struct update *update_queue_take(struct update_queue *backlog)
+struct update *update_queue_take(struct update_queue *queue)
 {
-	pthread_mutex_lock(&backlog->lock);
-	struct update *update = mailbox_take(backlog->ready);
+	pthread_mutex_lock(&queue->lock);
+	struct update *update = mailbox_take(queue->ready);
 
 	if (update)
-		backlog->bytes = delta_u64(source_update_bytes(update), backlog->bytes);
-	if (mailbox_backlog(backlog->ready) == 0)
-		release_held(backlog);
-	pthread_mutex_unlock(&backlog->lock);
+		queue->bytes = delta_u64(source_update_bytes(update), queue->bytes);
+	if (mailbox_backlog(queue->ready) == 0)
+		flush_overflow(queue);
+	pthread_mutex_unlock(&queue->lock);
 	return update;
 }

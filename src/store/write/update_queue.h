@@ -20,11 +20,11 @@ struct update_queue;
 /* NULL if no descriptor is left. */
 struct update_queue *update_queue_create(void);
 /* Takes NULL. */
-void update_queue_destroy(struct update_queue *backlog);
+void update_queue_destroy(struct update_queue *queue);
 
 /* Readable while an update waits. */
-int update_queue_fd(const struct update_queue *backlog);
+int update_queue_fd(const struct update_queue *queue);
 /* Takes the update over. */
-void update_queue_post(struct update_queue *backlog, struct update *update);
+void update_queue_post(struct update_queue *queue, struct update *update);
 /* The oldest update, or NULL. */
-struct update *update_queue_take(struct update_queue *backlog);
+struct update *update_queue_take(struct update_queue *queue);

@@ -4,11 +4,11 @@
 #include "src/store/write/call_writer.h"
 #include "src/store/write/profile_writer.h"
 
-bool writer_open(struct writer *scribe, const char *path, const struct run_info *run)
+bool writer_open(struct writer *writer, const char *path, const struct run_info *run)
 {
-	struct database *database = &scribe->database;
+	struct database *database = &writer->database;
 
-	*scribe = (struct writer){ .intervals.database = database };
+	*writer = (struct writer){ .intervals.database = database };
 	if (!database_create(database, path))
 		return false;
 	database_begin(database);
@@ -19,42 +19,42 @@ bool writer_open(struct writer *scribe, const char *path, const struct run_info 
 	return database_ok(database);
 }
 
-void writer_close(struct writer *scribe)
+void writer_close(struct writer *writer)
 {
-	interval_writer_free(&scribe->intervals);
-	profile_release(scribe->profile);
-	calls_release_stats(scribe->call_stats);
-	database_close(&scribe->database);
+	interval_writer_free(&writer->intervals);
+	profile_release(writer->profile);
+	calls_release_stats(writer->call_stats);
+	database_close(&writer->database);
 }
 
 /* Writes the rows under the entry, and says what it is. False for an update that is not kept. */
-static bool add_details(struct writer *scribe, const struct update *update, struct entry_row *entry)
+static bool add_details(struct writer *writer, const struct update *update, struct entry_row *entry)
 {
-	struct database *database = &scribe->database;
+	struct database *database = &writer->database;
 
 	if (update->profile) {
 		entry->kind = ENTRY_PROFILE;
 		entry->ns = update->profile->status.end_ns; /* However long the analysis took. */
 		entry->request = update->profile->sampling.id;
-		profile_writer_add(database, entry->id, update->profile, scribe->profile);
-		profile_release(scribe->profile);
-		scribe->profile = profile_retain(update->profile);
+		profile_writer_add(database, entry->id, update->profile, writer->profile);
+		profile_release(writer->profile);
+		writer->profile = profile_retain(update->profile);
 	} else if (update->call_stats) {
 		entry->kind = ENTRY_CALL_STATS;
 		entry->request = update->call_stats->request.id;
-		call_writer_add_stats(database, entry->id, update->call_stats, scribe->call_stats);
-		calls_release_stats(scribe->call_stats);
-		scribe->call_stats = calls_retain_stats(update->call_stats);
-	} else if (update->calls && scribe->call_stats) {
+		call_writer_add_stats(database, entry->id, update->call_stats, writer->call_stats);
+		calls_release_stats(writer->call_stats);
+		writer->call_stats = calls_retain_stats(update->call_stats);
+	} else if (update->calls && writer->call_stats) {
 		entry->kind = ENTRY_CALLS;
-		entry->request = scribe->call_stats->request.id;
+		entry->request = writer->call_stats->request.id;
 		call_writer_add_calls(database, entry->id, update->calls);
 	} else if (update->code) {
 		entry->kind = ENTRY_CODE;
 		entry->request = update->code->sampling_id;
 		entry->symbol = update->code->symbol;
 		text_copy_clean(entry->message, sizeof entry->message, update->code->remark.message);
-		profile_writer_add_code(database, entry->id, update->code);
+		profile_writer_add_annotation(database, entry->id, update->code);
 	} else if (update->message) {
 		entry->kind = update->kind == UPDATE_NOTICE ? ENTRY_NOTICE : ENTRY_REFUSAL;
 		text_copy_clean(entry->message, sizeof entry->message, update->message);
@@ -64,29 +64,29 @@ static bool add_details(struct writer *scribe, const struct update *update, stru
 	return true;
 }
 
-void writer_add_update(struct writer *scribe, const struct update *update, uint64_t heard_ns)
+void writer_add_update(struct writer *writer, const struct update *update, uint64_t received_ns)
 {
 	if (update->snapshot) {
-		interval_writer_add(&scribe->intervals, update->snapshot, scribe->entries, scribe->definitions);
+		interval_writer_add(&writer->intervals, update->snapshot, writer->entries, writer->definitions);
 		return;
 	}
-	struct entry_row entry = { scribe->entries + 1, scribe->intervals.head.id, .ns = heard_ns };
+	struct entry_row entry = { writer->entries + 1, writer->intervals.head.id, .ns = received_ns };
 
-	if (!add_details(scribe, update, &entry))
+	if (!add_details(writer, update, &entry))
 		return;
-	entry.details = sql_table_take_sum(&scribe->database);
-	sql_table_write(&scribe->database, &schema_entries, &entry);
-	scribe->entries++;
+	entry.details_checksum = sql_table_take_checksum(&writer->database);
+	sql_table_write(&writer->database, &schema_entries, &entry);
+	writer->entries++;
 }
 
-void writer_add_definition(struct writer *scribe, const struct metric_definition *definition)
+void writer_add_metric(struct writer *writer, const struct metric_definition *definition)
 {
-	sql_table_write(&scribe->database, &schema_metrics, &(struct metric_row){ ++scribe->definitions, *definition });
+	sql_table_write(&writer->database, &schema_metrics, &(struct metric_row){ ++writer->definitions, *definition });
 }
 
-void writer_add_ending(struct writer *scribe, const struct outcome *outcome)
+void writer_add_ending(struct writer *writer, const struct outcome *outcome)
 {
 	if (!outcome->is_unknown)
-		sql_table_write(&scribe->database, &schema_ending,
-		                &(struct ending_row){ 1, scribe->intervals.head.id, scribe->entries, *outcome });
+		sql_table_write(&writer->database, &schema_ending,
+		                &(struct ending_row){ 1, writer->intervals.head.id, writer->entries, *outcome });
 }

@@ -12,10 +12,10 @@ struct writer {
 };
 
 /* The scribe must not move. Close it even after a failure, which is the database's. */
-bool writer_open(struct writer *scribe, const char *path, const struct run_info *run);
-void writer_close(struct writer *scribe);
+bool writer_open(struct writer *writer, const char *path, const struct run_info *run);
+void writer_close(struct writer *writer);
 
 /* These need a transaction. */
-void writer_add_update(struct writer *scribe, const struct update *update, uint64_t heard_ns);
-void writer_add_definition(struct writer *scribe, const struct metric_definition *definition);
-void writer_add_ending(struct writer *scribe, const struct outcome *outcome);
+void writer_add_update(struct writer *writer, const struct update *update, uint64_t received_ns);
+void writer_add_metric(struct writer *writer, const struct metric_definition *definition);
+void writer_add_ending(struct writer *writer, const struct outcome *outcome);

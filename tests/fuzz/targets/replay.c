@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "src/base/alloc.h"
-#include "tests/fuzz/edits.h"
-#include "tests/fuzz/jumps.h"
+#include "tests/fuzz/recording_edits.h"
+#include "tests/fuzz/replay_seeks.h"
 #include "ui/cli/command_line.h"
 #include "ui/cli/subcommand.h"
 
@@ -87,11 +87,11 @@ void fuzz_one(const uint8_t *data, size_t size)
 	bool is_edited = input.size > 0;
 	struct error err;
 
-	edits_apply("sample.db", &input, "edited.db");
+	recording_edits_apply("sample.db", &input, "edited.db");
 	if (!print_report(report, part, &err)) {
 		fuzz_require_error(&err);
 		REQUIRE_OF(err.message, is_edited || !strstr(err.message, "damaged"));
 	}
 	if (jumps)
-		jumps_make("edited.db", jumps);
+		replay_seeks_run("edited.db", jumps);
 }

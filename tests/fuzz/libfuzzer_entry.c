@@ -1,4 +1,4 @@
-/* What libFuzzer, or driver.c, calls. */
+/* What libFuzzer, or seeded_driver.c, calls. */
 #include <stdlib.h>
 
 #include "events/parse/libpfm.h"

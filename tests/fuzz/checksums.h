@@ -5,4 +5,4 @@
 #include <stdint.h>
 
 /* `changed` has a bit for each of `schema_tables` that may have changed. */
-void forge_checksums(sqlite3 *handle, uint32_t changed);
+void checksums_fix(sqlite3 *handle, uint32_t changed);

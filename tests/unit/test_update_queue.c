@@ -33,7 +33,7 @@ static void add_brief(struct vector *rows, enum row_kind kind, uint64_t number, 
 }
 
 /* One process lives throughout. In each interval, `brief` processes and as many of its threads come and go. */
-static void post_interval(struct update_queue *backlog, struct event_list *events, uint64_t number, uint64_t brief)
+static void post_interval(struct update_queue *queue, struct event_list *events, uint64_t number, uint64_t brief)
 {
 	struct snapshot *snapshot = snapshot_create(events);
 	struct row *living = make_row((struct task){ 1, ROW_PROCESS, .pid = 1 }, LIVING_NS, (double)number * LIVING_NS);
@@ -44,7 +44,7 @@ static void post_interval(struct update_queue *backlog, struct event_list *event
 	vector_push(&snapshot->processes, living);
 	add_brief(&living->process->rows, ROW_THREAD, number, brief);
 	add_brief(&snapshot->processes, ROW_PROCESS, number, brief);
-	update_queue_post(backlog,
+	update_queue_post(queue,
 	                  alloc_copy(&(struct update){ UPDATE_SNAPSHOT, .snapshot = snapshot }, sizeof(struct update)));
 }
 
@@ -68,11 +68,11 @@ static void read_ended(struct reader *reader, const struct vector *rows)
 	reader->largest = max_u64(reader->largest, rows->count);
 }
 
-static struct reader read_all(struct update_queue *backlog)
+static struct reader read_all(struct update_queue *queue)
 {
 	struct reader reader = { 0 };
 
-	for (struct update *update; (update = update_queue_take(backlog)); source_free_update(update)) {
+	for (struct update *update; (update = update_queue_take(queue)); source_free_update(update)) {
 		const struct snapshot *snapshot = update->snapshot;
 
 		reader.notices += update->kind == UPDATE_NOTICE;
@@ -95,11 +95,11 @@ static struct reader read_all(struct update_queue *backlog)
 static struct reader stall(uint64_t intervals, uint64_t brief)
 {
 	struct event_list *events = event_list_create();
-	struct update_queue *backlog = update_queue_create();
+	struct update_queue *queue = update_queue_create();
 
 	for (uint64_t number = 1; number <= intervals; number++)
-		post_interval(backlog, events, number, brief);
-	struct reader reader = read_all(backlog);
+		post_interval(queue, events, number, brief);
+	struct reader reader = read_all(queue);
 
 	assert_int_equal(reader.intervals, UPDATE_QUEUE_UPDATES + 1);
 	assert_int_equal(reader.end_ns, intervals * NS_PER_SECOND);
@@ -108,7 +108,7 @@ static struct reader stall(uint64_t intervals, uint64_t brief)
 	assert_int_equal(reader.living_total_ns, intervals * LIVING_NS);
 	assert_int_equal(reader.brief_ns, 2 * intervals * brief * BRIEF_NS);
 	assert_int_equal(reader.brief_total_ns, 2 * intervals * brief * BRIEF_NS);
-	update_queue_destroy(backlog);
+	update_queue_destroy(queue);
 	event_list_release(events);
 	return reader;
 }
@@ -132,12 +132,12 @@ static void exits_beyond_the_bound_are_summed_with_a_notice(void **state)
 static void intervals_are_not_joined_across_a_switch_of_events(void **state)
 {
 	struct event_list *events[] = { event_list_create(), event_list_create() };
-	struct update_queue *backlog = update_queue_create();
+	struct update_queue *queue = update_queue_create();
 
 	for (uint64_t number = 1; number <= 200; number++)
-		post_interval(backlog, events[number > 100], number, 0);
-	assert_int_equal(read_all(backlog).intervals, UPDATE_QUEUE_UPDATES + 2);
-	update_queue_destroy(backlog);
+		post_interval(queue, events[number > 100], number, 0);
+	assert_int_equal(read_all(queue).intervals, UPDATE_QUEUE_UPDATES + 2);
+	update_queue_destroy(queue);
 	event_list_release(events[0]);
 	event_list_release(events[1]);
 }
@@ -146,7 +146,7 @@ static void each_call_is_listed_or_counted_as_unlisted(void **state)
 {
 	const size_t lists = 600;
 	const size_t length = 1000;
-	struct update_queue *backlog = update_queue_create();
+	struct update_queue *queue = update_queue_create();
 	uint64_t listed = 0;
 	uint64_t unlisted = 0;
 
@@ -159,17 +159,17 @@ static void each_call_is_listed_or_counted_as_unlisted(void **state)
 		calls.calls->calls.count = length;
 		stats.call_stats->request.events = event_list_create();
 		stats.call_stats->is_running = i + 1 < lists;
-		update_queue_post(backlog, alloc_copy(&calls, sizeof calls));
-		update_queue_post(backlog, alloc_copy(&stats, sizeof stats));
+		update_queue_post(queue, alloc_copy(&calls, sizeof calls));
+		update_queue_post(queue, alloc_copy(&stats, sizeof stats));
 	}
-	for (struct update *update; (update = update_queue_take(backlog)); source_free_update(update)) {
+	for (struct update *update; (update = update_queue_take(queue)); source_free_update(update)) {
 		listed += update->calls ? update->calls->calls.count : 0;
 		unlisted = update->call_stats ? update->call_stats->unlisted : unlisted;
 	}
 	assert_in_range(listed * sizeof(struct call), UPDATE_QUEUE_BYTES / 2,
 	                UPDATE_QUEUE_BYTES + length * sizeof(struct call));
 	assert_int_equal(listed + unlisted, lists * length);
-	update_queue_destroy(backlog);
+	update_queue_destroy(queue);
 }
 
 int main(void)

@@ -7,4 +7,4 @@
 #include "tests/fuzz/fuzz.h"
 
 /* Writes an edited copy, with checksums that fit. */
-void edits_apply(const char *original, struct input *input, const char *copy);
+void recording_edits_apply(const char *original, struct input *input, const char *copy);

@@ -1,5 +1,5 @@
-/* reseal FILE: makes the checksums of a recording fit its rows. */
-#include "tests/fuzz/forge.h"
+/* fix_checksums FILE: makes the checksums of a recording fit its rows. */
+#include "tests/fuzz/checksums.h"
 #include "tests/fuzz/fuzz.h"
 
 int main(int argc, char **argv)
@@ -9,6 +9,6 @@ int main(int argc, char **argv)
 	REQUIRE_OF("name a recording",
 	           argc == 2 && sqlite3_open_v2(argv[1], &handle, SQLITE_OPEN_READWRITE, NULL) == SQLITE_OK);
 	sqlite3_exec(handle, "PRAGMA synchronous = OFF", NULL, NULL, NULL);
-	forge_checksums(handle, UINT32_MAX);
+	checksums_fix(handle, UINT32_MAX);
 	return sqlite3_close(handle);
 }

@@ -1,4 +1,4 @@
-#include "tests/fuzz/jumps.h"
+#include "tests/fuzz/replay_seeks.h"
 
 #include "src/base/alloc.h"
 #include "src/store/read/replay.h"
@@ -67,7 +67,7 @@ static bool follow(struct source *source, uint64_t *last)
 	return is_sound;
 }
 
-void jumps_make(const char *path, uint64_t jumps)
+void replay_seeks_run(const char *path, uint64_t jumps)
 {
 	struct recording recording;
 	struct error err;

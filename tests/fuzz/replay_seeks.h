@@ -4,4 +4,4 @@
 #include <stdint.h>
 
 /* Each byte of `jumps`, from the lowest up, stands for an interval. */
-void jumps_make(const char *path, uint64_t jumps);
+void replay_seeks_run(const char *path, uint64_t jumps);

@@ -1,10 +1,10 @@
-#include "tests/fuzz/edits.h"
+#include "tests/fuzz/recording_edits.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "src/base/alloc.h"
-#include "tests/fuzz/forge.h"
+#include "tests/fuzz/checksums.h"
 #include "tests/fuzz/tables.h"
 
 enum {
@@ -39,7 +39,7 @@ static const char *const edges[] = {
 };
 
 static void bind_value(sqlite3_stmt *statement, struct input *input, enum value_kind kind,
-                       const struct sql_column *field)
+                       const struct sql_column *column)
 {
 	uint64_t number = fuzz_take(input, kind == KIND_INTEGER || kind == KIND_REAL ? sizeof number : 1);
 	double real = 0;
@@ -52,8 +52,8 @@ static void bind_value(sqlite3_stmt *statement, struct input *input, enum value_
 		for (size_t i = 0; i < length; i++)
 			text[i] = i < number ? (uint8_t)fuzz_take(input, 1) : text[i - number];
 		sqlite3_bind_text(statement, 1, (char *)text, (int)length, free);
-	} else if (kind == KIND_CHOICE && field->choice_count) {
-		sqlite3_bind_text(statement, 1, field->choices[number % field->choice_count], -1, SQLITE_STATIC);
+	} else if (kind == KIND_CHOICE && column->choice_count) {
+		sqlite3_bind_text(statement, 1, column->choices[number % column->choice_count], -1, SQLITE_STATIC);
 	} else if (kind == KIND_REAL) {
 		sqlite3_bind_double(statement, 1, real);
 	} else {
@@ -62,7 +62,7 @@ static void bind_value(sqlite3_stmt *statement, struct input *input, enum value_
 }
 
 /* For sqlite3_free(). */
-static char *write_sql(enum action action, const struct sql_table *table, int row, const struct sql_column *field,
+static char *write_sql(enum action action, const struct sql_table *table, int row, const struct sql_column *column,
                        const char *value)
 {
 	sqlite3_str *sql = sqlite3_str_new(NULL);
@@ -71,12 +71,12 @@ static char *write_sql(enum action action, const struct sql_table *table, int ro
 		sqlite3_str_appendf(sql, "DELETE FROM %s", table->name);
 	} else if (action == ACTION_COPY) {
 		sqlite3_str_appendf(sql, "REPLACE INTO %s SELECT ", table->name);
-		for (const struct sql_column *each = table->fields; each->name; each++)
-			sqlite3_str_appendf(sql, "%s%s", each == table->fields ? "" : ", ",
-			                    each == field ? value : each->name);
-		sqlite3_str_appendf(sql, "%s FROM %s", table->is_sealed ? ", 0" : "", table->name);
+		for (const struct sql_column *each = table->columns; each->name; each++)
+			sqlite3_str_appendf(sql, "%s%s", each == table->columns ? "" : ", ",
+			                    each == column ? value : each->name);
+		sqlite3_str_appendf(sql, "%s FROM %s", table->has_checksum ? ", 0" : "", table->name);
 	} else {
-		sqlite3_str_appendf(sql, "UPDATE OR REPLACE %s SET %s = %s", table->name, field->name, value);
+		sqlite3_str_appendf(sql, "UPDATE OR REPLACE %s SET %s = %s", table->name, column->name, value);
 	}
 	if (action != ACTION_SET_ALL)
 		sqlite3_str_appendf(sql,
@@ -89,29 +89,29 @@ static char *write_sql(enum action action, const struct sql_table *table, int ro
 /* Returns a bit for the table. */
 static uint32_t apply_one(sqlite3 *handle, struct input *input)
 {
-	uint64_t position = fuzz_take(input, 1) % SCHEMA_TABLES;
-	const struct sql_table *table = schema_tables[position];
+	uint64_t table_index = fuzz_take(input, 1) % SCHEMA_TABLES;
+	const struct sql_table *table = schema_tables[table_index];
 	int row = (int)fuzz_take(input, 1);
-	const struct sql_column *field = table->fields;
+	const struct sql_column *column = table->columns;
 
-	for (uint64_t column = fuzz_take(input, 1); column > 0; column--)
-		field = field[1].name ? field + 1 : table->fields;
+	for (uint64_t position = fuzz_take(input, 1); position > 0; position--)
+		column = column[1].name ? column + 1 : table->columns;
 	enum action action = fuzz_take(input, 1) % ACTION_COUNT;
 	enum value_kind kind = fuzz_take(input, 1) % KIND_COUNT;
-	char *sql = write_sql(action, table, row, field,
+	char *sql = write_sql(action, table, row, column,
 	                      kind == KIND_EDGE ? edges[fuzz_take(input, 1) % COUNT_OF(edges)] : "?1");
 	sqlite3_stmt *statement = NULL;
 
 	REQUIRE_OF(sql, sqlite3_prepare_v2(handle, sql, -1, &statement, NULL) == SQLITE_OK);
 	if (kind != KIND_EDGE)
-		bind_value(statement, input, kind, field);
+		bind_value(statement, input, kind, column);
 	sqlite3_step(statement); /* A key refuses some values, and then nothing changes. */
 	sqlite3_finalize(statement);
 	sqlite3_free(sql);
-	return 1U << position;
+	return 1U << table_index;
 }
 
-void edits_apply(const char *original, struct input *input, const char *copy)
+void recording_edits_apply(const char *original, struct input *input, const char *copy)
 {
 	size_t size = 0;
 	void *bytes = fuzz_read_file(original, &size);
@@ -126,7 +126,7 @@ void edits_apply(const char *original, struct input *input, const char *copy)
 	free(bytes);
 	for (int i = 0; i < MOST_EDITS && input->size > 0; i++)
 		changed |= apply_one(handle, input);
-	forge_checksums(handle, changed);
+	checksums_fix(handle, changed);
 	bytes = alloc_check(sqlite3_serialize(handle, "main", &length, SQLITE_SERIALIZE_NOCOPY));
 	fuzz_write_file(copy, "w", bytes, (size_t)length);
 	sqlite3_close(handle);

@@ -1,4 +1,4 @@
-#include "tests/fuzz/forge.h"
+#include "tests/fuzz/checksums.h"
 
 #include <string.h>
 
@@ -13,11 +13,11 @@ static uint64_t mix(uint64_t hash, uint64_t value)
 	return hash ^ hash >> 32;
 }
 
-static uint64_t mix_value(uint64_t hash, enum field_type type, sqlite3_value *value)
+static uint64_t mix_value(uint64_t hash, enum sql_type type, sqlite3_value *value)
 {
-	if (type < FIELD_REAL)
+	if (type < SQL_REAL)
 		return mix(hash, (uint64_t)sqlite3_value_int64(value));
-	if (type == FIELD_REAL) {
+	if (type == SQL_REAL) {
 		uint64_t bits = sqlite3_value_type(value) == SQLITE_NULL;
 		double number = sqlite3_value_double(value);
 
@@ -33,19 +33,19 @@ static uint64_t mix_value(uint64_t hash, enum field_type type, sqlite3_value *va
 /* Takes a position in `schema_tables`, and then the columns. */
 static void hash_row(sqlite3_context *context, int count, sqlite3_value **values)
 {
-	const struct sql_column *fields = schema_tables[sqlite3_value_int(values[0])]->fields;
+	const struct sql_column *columns = schema_tables[sqlite3_value_int(values[0])]->columns;
 	uint64_t hash = UINT64_C(0xcbf29ce484222325);
 
 	for (int i = 1; i < count; i++)
-		hash = mix_value(hash, fields[i - 1].type, values[i]);
+		hash = mix_value(hash, columns[i - 1].type, values[i]);
 	sqlite3_result_int(context, (int)(hash & INT32_MAX));
 }
 
 static void append_hash(sqlite3_str *sql, int table)
 {
 	sqlite3_str_appendf(sql, "hash_row(%d", table);
-	for (const struct sql_column *field = schema_tables[table]->fields; field->name; field++)
-		sqlite3_str_appendf(sql, ", %s", field->name);
+	for (const struct sql_column *column = schema_tables[table]->columns; column->name; column++)
+		sqlite3_str_appendf(sql, ", %s", column->name);
 	sqlite3_str_appendall(sql, ")");
 }
 
@@ -59,13 +59,13 @@ static void append_details(sqlite3_str *sql, const struct sql_table *sealer)
 			continue;
 		sqlite3_str_appendall(sql, " + (SELECT coalesce(sum(");
 		append_hash(sql, i);
-		sqlite3_str_appendf(sql, "), 0) FROM %s WHERE %s = %s.id)", table->name, table->fields->name,
+		sqlite3_str_appendf(sql, "), 0) FROM %s WHERE %s = %s.id)", table->name, table->columns->name,
 		                    sealer->name);
 	}
 	sqlite3_str_appendall(sql, ");");
 }
 
-void forge_checksums(sqlite3 *handle, uint32_t changed)
+void checksums_fix(sqlite3 *handle, uint32_t changed)
 {
 	sqlite3_str *sql = sqlite3_str_new(handle);
 

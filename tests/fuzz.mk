@@ -1,7 +1,7 @@
 # The targets in tests/fuzz: under a seeded driver for `make check`, and under libFuzzer for `make fuzz`.
 FUZZ_NAMES := $(basename $(notdir $(call sources_in,tests/fuzz/targets/*.c)))
 FUZZ_DRIVEN := $(FUZZ_NAMES:%=obj/tests/fuzz/targets/%)
-FUZZ_SHARED := $(addprefix obj/tests/fuzz/,checksums.o fuzz.o recording_edits.o replay_seeks.o tables.o) obj/libpfmtop.a
+FUZZ_SHARED := $(addprefix obj/tests/fuzz/,checksums.o fuzz.o recording_edits.o replay_seeks.o) obj/libpfmtop.a
 FUZZ_LINK = $(call quiet,LINK) $(CC) -pthread $(CFLAGS) $(LDFLAGS) $(FUZZ_LDFLAGS) -o $@ $^ $(OWN_LIBS)
 FUZZ_CC = clang
 SECONDS = 120

@@ -7,7 +7,6 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "src/base/alloc.h"
@@ -35,7 +34,7 @@ bool recording_files_is_database(int fd)
 	       be32toh(word_at(fd, APPLICATION_ID_OFFSET)) == RECORDING_APPLICATION_ID;
 }
 
-/* The numbers are those of SQLite's file format. The last bit of a log's gives the byte order of its checksums. */
+/* SQLite's magic numbers. The last bit of a log's number gives the byte order of its checksums. */
 bool recording_files_is_sidecar(int fd, enum sidecar sidecar)
 {
 	uint32_t word = word_at(fd, 0);
@@ -55,9 +54,24 @@ const char *recording_files_suffix(const char *path)
 	return NULL;
 }
 
+char *recording_files_sidecar_path(const char *database, enum sidecar sidecar)
+{
+	return alloc_format("%s%s", database, recording_files_suffixes[sidecar]);
+}
+
+struct stat recording_files_stat_sidecar(const char *database, enum sidecar sidecar)
+{
+	char *path = recording_files_sidecar_path(database, sidecar);
+	struct stat status;
+	bool exists = lstat(path, &status) == 0;
+
+	free(path);
+	return exists ? status : (struct stat){ 0 };
+}
+
 /*
- * The database that SQLite would take the path for a companion of, for the caller to free; or NULL. Links are followed
- * by hand, since writing through one that leads nowhere yet would create the companion.
+ * If the path has the name of a sidecar, the path of its database, for the caller to free; otherwise NULL. Links are
+ * followed one by one, since writing through a dangling link would create the sidecar.
  */
 static char *database_beside(const char *path)
 {
@@ -95,7 +109,7 @@ bool recording_files_include(const char *recording, const char *path)
 	return is_included;
 }
 
-/* `file` is `path` itself, or the database beside it. */
+/* Fails if `file` is part of a recording. It is `path` itself, or the database that `path` would be a sidecar of. */
 static bool check_file(const char *file, const char *path, struct error *err)
 {
 	struct stat status;

@@ -1,5 +1,10 @@
-/* Tells the files of a recording from all others, so that nothing is written over one. */
+/*
+ * Recognises the files of a recording, so that no report or config is ever written over one. A recording is an SQLite
+ * database and up to three sidecars, which SQLite keeps beside it: FILE-wal, FILE-shm and FILE-journal.
+ */
 #pragma once
+
+#include <sys/stat.h>
 
 #include "src/base/error.h"
 
@@ -7,26 +12,29 @@ enum {
 	RECORDING_APPLICATION_ID = 0x70666d74, /* "pfmt", in SQLite's header. */
 };
 
-/* Those that SQLite keeps beside a database. */
 enum sidecar {
-	SIDECAR_WAL,
-	SIDECAR_SHM,
-	SIDECAR_JOURNAL,
+	SIDECAR_WAL, /* The write-ahead log. */
+	SIDECAR_SHM, /* The log's index. */
+	SIDECAR_JOURNAL, /* The rollback journal. */
 	SIDECAR_COUNT,
 };
 
 extern const char *const recording_files_suffixes[SIDECAR_COUNT];
 
-/* By the first bytes of an open file. */
+/* Both judge an open file by its first bytes. */
 bool recording_files_is_database(int fd);
 bool recording_files_is_sidecar(int fd, enum sidecar sidecar);
-/* The companion's suffix with which the path ends, or NULL. */
+/* The sidecar suffix that the path ends in, or NULL. */
 const char *recording_files_suffix(const char *path);
+/* The path of a database's sidecar, for the caller to free. */
+char *recording_files_sidecar_path(const char *database, enum sidecar sidecar);
+/* What lstat() says of a database's sidecar; all zero if there is none. */
+struct stat recording_files_stat_sidecar(const char *database, enum sidecar sidecar);
 
-/* Whether the path, or where its links lead, is this recording or the name of one of its companions. Opens nothing. */
+/* Whether `path`, or where its links lead, is this recording or has the name of one of its sidecars. Opens nothing. */
 bool recording_files_include(const char *recording, const char *path);
 /*
- * False if writing to the path could destroy a part of any recording. Do not pass one that this process has open:
- * closing a file drops SQLite's locks on it.
+ * Fails if writing to the path could destroy a part of any recording. Do not pass a recording that this process has
+ * open: closing a file drops SQLite's locks on it.
  */
 bool recording_files_check_overwrite(const char *path, struct error *err);

@@ -1,79 +1,61 @@
-/* The SQLite file of a recording. The first failure stays, and nothing is read or written after it. */
+/*
+ * The SQLite connection to a recording, as both its writer and its reader use it. One thread at a time may use it.
+ *
+ * Errors are sticky: the first one is kept in `failure`, and every later read or write does nothing. A caller can
+ * therefore run many statements and check database_ok() once.
+ */
 #pragma once
 
 #include <stdint.h>
-#include <sys/types.h>
 
 #include "src/base/array.h"
 #include "src/model/recording_files.h"
 
-enum {
-	DATABASE_PAGE_BYTES = 4096,
-	SCHEMA_FORMAT = 1,
-};
-
 struct sqlite3_stmt;
 
-struct prepared {
-	const void *owner, *purpose;
+struct cached_statement {
+	const void *table, *clause; /* The cache's key: the addresses of the constants that the SQL was made from. */
 	struct sqlite3_stmt *statement;
 };
 
 struct database {
 	struct sqlite3 *handle;
-	char name[256]; /* For messages. */
-	char *path;
-	struct error failure; /* Or empty. */
-	uint32_t sum; /* Of the rows that have gone by; see relation.h. */
-	ARRAY(struct prepared) statements;
-
-	int fd; /* Of the same file. A writer holds a lock on it. */
-
-	bool lacks_log; /* It was being written, and has come without its log, so its last pages may not agree. */
-
-	/* Only for writing. */
+	int fd; /* A second descriptor of the file. The writer holds flock() on it for as long as it lives. */
+	char name[256]; /* The path as the user gave it, for messages. */
+	char *path; /* The absolute path. */
+	unsigned format; /* The file's format number. */
 	bool is_writing;
-	bool wants_checkpoint; /* The log has grown long. */
-	bool keeps_log; /* Something is committed that only FILE-wal has. */
-	int64_t reserved_bytes;
-	ino_t sidecar_inodes[SIDECAR_JOURNAL]; /* The inodes of the two that SQLite has open. */
-	bool is_displaced; /* The names that SQLite has for its files may be those of other files by now. */
-	bool is_lost; /* `path` no longer leads to the recording. */
-	bool is_overwritten; /* Nor does `fd`. */
+	bool lacks_log; /* It was copied while being written, without its -wal file, so its last pages may be torn. */
+	struct error failure; /* Empty while all is well. */
+	uint32_t checksum; /* The sum over the detail rows that were read or written lately; see sql_table.h. */
+	ARRAY(struct cached_statement) statements;
 };
 
-/* A new file that only its owner may read. The database must not move. Close it even after a failure. */
-bool database_create(struct database *database, const char *path);
-/* Never changes the file. Likewise. */
-bool database_open(struct database *database, const char *path);
-/* A file that was written is left whole in itself, unless it has a reader. */
+/* Opens nothing yet. From here on the database must not move, and must be closed. */
+void database_init(struct database *database, const char *path, bool is_writing);
+/* Closes only the SQLite connection. */
+void database_disconnect(struct database *database);
 void database_close(struct database *database);
 
-/* By its first bytes. It must not be open in this process. */
-bool database_is_recording(const char *path);
-bool database_has_writer(const struct database *database);
-/* Whether the file is in write-ahead mode, as it is until its writer closes it. */
-bool database_is_unclosed(const struct database *database);
 bool database_ok(const struct database *database);
-/* Notes the failure that SQLite's result stands for, if any. */
+/* Records the failure that an SQLite result code stands for, if any. Returns database_ok(). */
 bool database_check(struct database *database, int result);
-/* Notes damage unless the condition holds. */
+/* Records that the file is damaged, in the way that `what` says, unless the condition holds. Likewise. */
 bool database_expect(struct database *database, bool condition, const char *what);
+/* Records a failure to read or write, with a remedy. `cause` is an errno, or 0 to give `reason`. Returns false. */
+bool database_fail(struct database *database, int cause, const char *reason);
+/* Records that the file is `what` instead of a recording. Returns false. */
+bool database_refuse(struct database *database, const char *what);
 
 void database_run(struct database *database, const char *sql);
-/* The first column of the first row, or 0. The text must be a constant; ?1 is `argument`. */
+/* The first column of the first row, or 0. `sql` must be a string constant; its ?1 is `argument`. */
 double database_number(struct database *database, const char *sql, double argument);
-/* Where a statement is kept from use to use; NULL at first. */
-struct sqlite3_stmt **database_slot(struct database *database, const void *owner, const void *purpose);
+/* The cache's place for a prepared statement, which holds NULL at first. Valid until the next call. */
+struct sqlite3_stmt **database_cached(struct database *database, const void *table, const void *clause);
 
-void database_begin(struct database *database);
-void database_commit(struct database *database);
-/* Moves what is committed from FILE-wal to FILE, as far as readers allow. */
-void database_checkpoint(struct database *database);
-
-/* Removes the companions that SQLite has open, and no others. */
-void database_remove_sidecars(struct database *database);
-/* Whether the file beside the database with this suffix is the one that SQLite has open. */
-bool database_has_sidecar(const struct database *database, enum sidecar sidecar);
-/* Opens a displaced database anew under `path`, unless a reader holds its log. */
-void database_reconnect(struct database *database);
+/* Whether a pfmtop is still recording in the file. */
+bool database_has_writer(const struct database *database);
+/* Whether the file is in write-ahead mode, as it is until its writer closes it. */
+bool database_is_in_wal_mode(const struct database *database);
+/* Judges a file by its first bytes. It must not be open in this process. */
+bool database_is_recording(const char *path);

@@ -1,5 +1,6 @@
 #include "src/store/schema.h"
 
+/* The stored names of enums' values, in the enums' order. */
 static const char *const target_kinds[] = { "all", "processes", "threads", "user", "cgroup", "command", "cpus" };
 static const char *const endings[] = { "target", "limit", "request" };
 static const char *const roles[] = { "asked for", "of a set", "for a metric" };
@@ -15,6 +16,8 @@ static const char *const entry_kinds[ENTRY_KIND_COUNT] = { "notice", "refusal", 
 static const char *const symbol_kinds[] = { "function", "inlined", "unnamed", "gap", "thread", "datum" };
 static const char *const kept_lists[KEPT_LIST_COUNT] = { "slowest", "latest", "floors" };
 
+_Static_assert(ROW_LINGERING + 1 == LIFE_GONE, "the numbers of enum row_life are part of the format");
+
 /* clang-format off */
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are members. */
 #define FOCUS_COLUMNS(task) \
@@ -24,13 +27,13 @@ static const char *const kept_lists[KEPT_LIST_COUNT] = { "slowest", "latest", "f
 	COLUMN(name, value.number), COLUMN(prefix "quality", value.quality), COLUMN(prefix "coverage", value.coverage)
 #define AMOUNT_COLUMNS(amounts) \
 	COLUMN("wall_ns", amounts[AMOUNT_WALL]), COLUMN("cpu_ns", amounts[AMOUNT_CPU]), \
-	{ "counts", SQL_LIST, offsetof(ROW, amounts[AMOUNT_FIRST_EVENT]), EVENT_LIMIT * sizeof(uint64_t), NULL, 0 }
+	{ "counts", SQL_LIST, offsetof(ROW, amounts[AMOUNT_FIRST_EVENT]), EVENT_LIMIT * sizeof(uint64_t), \
+	  .choices = NULL }
 #define CALL_COLUMNS \
 	COLUMN("time", call.time), COLUMN("pid", call.pid), COLUMN("tid", call.tid), COLUMN("n", call.ordinal), \
 	COLUMN("depth", call.depth), COLUMN("tail_call", call.is_partial), \
 	COLUMN("changed_thread", call.changed_thread), AMOUNT_COLUMNS(call.amounts)
 /* NOLINTEND(bugprone-macro-parentheses) */
-#define COLUMNS(...) (const struct sql_column[]){ __VA_ARGS__, { 0 } }
 
 #define ROW struct run_row
 const struct sql_table schema_run = { "run", "id", true, COLUMNS(
@@ -55,8 +58,8 @@ const struct sql_table schema_ending = { "ending", "id", true, COLUMNS(
 #define ROW struct metric_row
 const struct sql_table schema_metrics = { "metrics", "id", true, COLUMNS(
 	COLUMN("id", id), COLUMN("name", definition.name), COLUMN("title", definition.title),
-	COLUMN("help", definition.help), COLUMN("formula", definition.formula), COLUMN("event_ids", definition.event_ids))
-	};
+	COLUMN("help", definition.help), COLUMN("formula", definition.formula),
+	COLUMN("event_ids", definition.event_ids)) };
 
 #undef ROW
 #define ROW struct event_row
@@ -66,22 +69,22 @@ const struct sql_table schema_events = { "events", "list, slot", true, COLUMNS(
 	COLUMN("scale", event.scale), ENUM_COLUMN("scope", event.scope, scopes),
 	ENUM_COLUMN("asked_scope", event.asked_scope, scopes), COLUMN("via_perf", event.via_perf),
 	COLUMN("is_clock", event.is_clock), ENUM_COLUMN("role", event.role, roles),
-	ENUM_COLUMN("accounted_as", event.figure, figure_names), COLUMN("type", event.code.type), COLUMN("config", event.code.config),
-	COLUMN("config1", event.code.config1), COLUMN("config2", event.code.config2),
-	COLUMN("uses_core_counter", event.uses_core_counter), COLUMN("misses_some_cores", event.misses_some_cores),
-	COLUMN("counter_group", event.group), COLUMN("copy_of", event.copy_of),
-	COLUMN("counted_since_ns", counted_since_ns)) };
+	ENUM_COLUMN("accounted_as", event.figure, figure_names), COLUMN("type", event.code.type),
+	COLUMN("config", event.code.config), COLUMN("config1", event.code.config1),
+	COLUMN("config2", event.code.config2), COLUMN("uses_core_counter", event.uses_core_counter),
+	COLUMN("misses_some_cores", event.misses_some_cores), COLUMN("counter_group", event.group),
+	COLUMN("copy_of", event.copy_of), COLUMN("counted_since_ns", counted_since_ns)) };
 
 #undef ROW
 #define ROW struct interval_row
 const struct sql_table schema_intervals = { "intervals", "id", true, COLUMNS(
 	COLUMN("id", id), COLUMN("time", snapshot.time), COLUMN("begin_ns", snapshot.begin_ns),
 	COLUMN("end_ns", snapshot.end_ns), COLUMN("list", list), COLUMN("whole", keyframe), COLUMN("entries", entries),
-	COLUMN("metrics", metrics),
-	COLUMN("threads", snapshot.threads), COLUMN("threads_counted", snapshot.threads_counted),
-	COLUMN("threads_spared", snapshot.overhead.spared), COLUMN("own_cpu_ns", snapshot.own_cpu_ns),
-	COLUMN("target_cpu_ns", snapshot.overhead.cpu_ns), COLUMN("worst_slowdown", snapshot.overhead.worst_share),
-	COLUMN("load", snapshot.machine.load), COLUMN("busy_share", snapshot.machine.busy_share),
+	COLUMN("metrics", metrics), COLUMN("threads", snapshot.threads),
+	COLUMN("threads_counted", snapshot.threads_counted), COLUMN("threads_spared", snapshot.overhead.spared),
+	COLUMN("own_cpu_ns", snapshot.own_cpu_ns), COLUMN("target_cpu_ns", snapshot.overhead.cpu_ns),
+	COLUMN("worst_slowdown", snapshot.overhead.worst_share), COLUMN("load", snapshot.machine.load),
+	COLUMN("busy_share", snapshot.machine.busy_share),
 	COLUMN("memory_used_bytes", snapshot.machine.memory_used_bytes),
 	COLUMN("memory_bytes", snapshot.machine.memory_bytes), COLUMN("cpus", snapshot.machine.cpus),
 	COLUMN("details", details_checksum)) };
@@ -90,18 +93,17 @@ const struct sql_table schema_intervals = { "intervals", "id", true, COLUMNS(
 #define ROW struct task_row
 const struct sql_table schema_tasks = { "tasks", "task, interval", true, COLUMNS(
 	COLUMN("task", task.serial), COLUMN("interval", interval), COLUMN("process", process),
-	ENUM_COLUMN("kind", task.kind, row_kinds), COLUMN("pid", task.pid), COLUMN("tid", task.tid), COLUMN("name", task.name),
-	COLUMN("start_ticks", task.start_ticks), COLUMN("since_ns", task.since_ns), COLUMN("uid", uid),
-	COLUMN("user", user), COLUMN("command_line", command_line), COLUMN("cgroup", cgroup)) };
+	ENUM_COLUMN("kind", task.kind, row_kinds), COLUMN("pid", task.pid), COLUMN("tid", task.tid),
+	COLUMN("name", task.name), COLUMN("start_ticks", task.start_ticks), COLUMN("since_ns", task.since_ns),
+	COLUMN("uid", info.uid), COLUMN("user", user), COLUMN("command_line", command_line),
+	COLUMN("cgroup", cgroup)) };
 
-#undef ROW
-#define ROW struct state_row
 const struct sql_table schema_states = { "states", "interval, task", false, COLUMNS(
-	COLUMN("interval", interval), COLUMN("task", task), COLUMN("described", is_described), COLUMN("life", life),
-	COLUMN("state", state), COLUMN("processor", processor), COLUMN("offline", offline), COLUMN("spared", is_spared),
-	COLUMN("refusal", refusal), COLUMN("until_ns", until_ns), COLUMN("unsplit_ns", unsplit_ns),
-	COLUMN("threads", threads), COLUMN("threads_counted", threads_counted), COLUMN("resident_bytes", resident_bytes))
-	};
+	COLUMN("interval", interval), COLUMN("task", task.serial), COLUMN("described", is_described),
+	COLUMN("life", life), COLUMN("state", state), COLUMN("processor", task.processor),
+	COLUMN("offline", task.offline), COLUMN("spared", task.is_spared), COLUMN("refusal", task.open_errno),
+	COLUMN("until_ns", task.until_ns), COLUMN("unsplit_ns", task.unsplit_ns), COLUMN("threads", info.threads),
+	COLUMN("threads_counted", info.threads_counted), COLUMN("resident_bytes", info.resident_bytes)) };
 
 #undef ROW
 #define ROW struct count_row
@@ -111,8 +113,6 @@ const struct sql_table schema_counts = { "counts", "interval, task, slot", false
 const struct sql_table schema_totals = { "totals", "interval, task, slot", false, COLUMNS(
 	COLUMN("interval", interval), COLUMN("task", task), COLUMN("slot", slot), COUNT_COLUMNS("total", "", value)) };
 
-#undef ROW
-#define ROW struct times_row
 const struct sql_table schema_times = { "times", "interval, task, slot", false, COLUMNS(
 	COLUMN("interval", interval), COLUMN("task", task), COLUMN("slot", slot), COLUMN("counted_ns", counted_ns),
 	COLUMN("missed_ns", missed_ns), COLUMN("turnless_ns", unscheduled_ns)) };
@@ -121,7 +121,8 @@ const struct sql_table schema_times = { "times", "interval, task, slot", false, 
 #define ROW struct entry_row
 const struct sql_table schema_entries = { "entries", "id", true, COLUMNS(
 	COLUMN("id", id), COLUMN("interval", interval), COLUMN("ns", ns), ENUM_COLUMN("kind", kind, entry_kinds),
-	COLUMN("request", request), COLUMN("symbol", symbol), COLUMN("message", message), COLUMN("details", details_checksum)) };
+	COLUMN("request", request), COLUMN("symbol", symbol), COLUMN("message", message),
+	COLUMN("details", details_checksum)) };
 
 #undef ROW
 #define ROW struct sampling_row
@@ -129,8 +130,8 @@ const struct sql_table schema_profiles = { "profiles", "id", true, COLUMNS(
 	COLUMN("id", sampling.id), COLUMN("list", list), COLUMN("frequency", sampling.frequency),
 	COLUMN("period", sampling.period), ENUM_COLUMN("stacks", sampling.stacks, sampling_stack_names),
 	ENUM_COLUMN("on_full", sampling.on_full, sampling_on_full_names), COLUMN("buffer_bytes", sampling.buffer_bytes),
-	COLUMN("entries", sampling.entries), COLUMN("with_data", sampling.with_data), COLUMN("off_cpu", sampling.off_cpu),
-	FOCUS_COLUMNS(sampling.focus)) };
+	COLUMN("entries", sampling.entries), COLUMN("with_data", sampling.with_data),
+	COLUMN("off_cpu", sampling.off_cpu), FOCUS_COLUMNS(sampling.focus)) };
 
 #undef ROW
 #define ROW struct profile_row
@@ -142,8 +143,8 @@ const struct sql_table schema_profile_steps = { "profile_steps", "entry", false,
 	COLUMN("end_ns", profile.status.end_ns), COLUMN("lost", profile.status.counts.lost),
 	COLUMN("dropped", profile.status.dropped), COLUMN("skipped", profile.status.counts.skipped),
 	COLUMN("throttled", profile.status.counts.throttled),
-	COLUMN("notifications", profile.status.counts.notifications), COLUMN("restarts", profile.status.counts.restarts),
-	COLUMN("overshoot", profile.status.counts.overshoot),
+	COLUMN("notifications", profile.status.counts.notifications),
+	COLUMN("restarts", profile.status.counts.restarts), COLUMN("overshoot", profile.status.counts.overshoot),
 	COLUMN("smallest_batch", profile.status.counts.smallest_batch),
 	COLUMN("largest_batch", profile.status.counts.largest_batch),
 	COLUMN("stopped_ns", profile.status.counts.stopped_ns), COLUMN("running_ns", profile.status.counts.running_ns),
@@ -162,14 +163,14 @@ const struct sql_table schema_modules = { "modules", "entry, id", false, COLUMNS
 	COLUMN("remark", module.remark)) };
 
 const struct sql_table schema_symbols = { "symbols", "entry, id", false, COLUMNS(
-	COLUMN("entry", entry), COLUMN("id", id), COLUMN("profile", profile), ENUM_COLUMN("kind", symbol.kind, symbol_kinds),
-	COLUMN("name", symbol.name), COLUMN("module", symbol.module), COLUMN("pid", symbol.pid), COLUMN("tid", symbol.tid))
-	};
+	COLUMN("entry", entry), COLUMN("id", id), COLUMN("profile", profile),
+	ENUM_COLUMN("kind", symbol.kind, symbol_kinds), COLUMN("name", symbol.name), COLUMN("module", symbol.module),
+	COLUMN("pid", symbol.pid), COLUMN("tid", symbol.tid)) };
 
 const struct sql_table schema_frames = { "frames", "entry, id", false, COLUMNS(
 	COLUMN("entry", entry), COLUMN("id", id), COLUMN("profile", profile), COLUMN("symbol", frame.symbol),
-	COLUMN("host", frame.inlined_into), COLUMN("outermost", outermost), COLUMN("file", frame.file), COLUMN("line", frame.line),
-	COLUMN("address", frame.address)) };
+	COLUMN("host", frame.inlined_into), COLUMN("outermost", outermost), COLUMN("file", frame.file),
+	COLUMN("line", frame.line), COLUMN("address", frame.address)) };
 
 const struct sql_table schema_nodes = { "nodes", "entry, id", false, COLUMNS(
 	COLUMN("entry", entry), COLUMN("id", id), COLUMN("profile", profile), COLUMN("parent", node.parent),
@@ -177,8 +178,8 @@ const struct sql_table schema_nodes = { "nodes", "entry, id", false, COLUMNS(
 
 const struct sql_table schema_stacks = { "stacks", "entry, id", false, COLUMNS(
 	COLUMN("entry", entry), COLUMN("id", id), COLUMN("profile", profile), COLUMN("node", stack.node),
-	COLUMN("thread", stack.thread), COLUMN("datum", stack.data_symbol), ENUM_COLUMN("level", stack.level, profile_level_names))
-	};
+	COLUMN("thread", stack.thread), COLUMN("datum", stack.data_symbol),
+	ENUM_COLUMN("level", stack.level, profile_level_names)) };
 
 const struct sql_table schema_gains = { "gains", "entry, stack", false, COLUMNS(
 	COLUMN("entry", entry), COLUMN("stack", id), COLUMN("samples", stack.weights.samples),
@@ -188,8 +189,9 @@ const struct sql_table schema_gains = { "gains", "entry, stack", false, COLUMNS(
 #undef ROW
 #define ROW struct code_row
 const struct sql_table schema_code = { "code", "entry, place", false, COLUMNS(
-	COLUMN("entry", entry), COLUMN("place", place), COLUMN("instruction", is_instruction), COLUMN("address", address),
-	COLUMN("file", file), COLUMN("line", line), COLUMN("has_text", has_text), COLUMN("text", text)) };
+	COLUMN("entry", entry), COLUMN("place", place), COLUMN("instruction", is_instruction),
+	COLUMN("address", address), COLUMN("file", file), COLUMN("line", line), COLUMN("has_text", has_text),
+	COLUMN("text", text)) };
 
 #undef ROW
 #define ROW struct call_request_row
@@ -198,7 +200,8 @@ const struct sql_table schema_triggers = { "triggers", "id", true, COLUMNS(
 	COLUMN("until", request.until), COLUMN("skip", request.skip), COLUMN("call_limit", request.limit),
 	ENUM_COLUMN("method", request.method, probe_method_names), COLUMN("period", request.slice_period),
 	COLUMN("paced_event", request.slice_event_id), COLUMN("counts_switch_records", request.counts_switch_records),
-	COLUMN("lists", request.lists_calls), COLUMN("slower_than_ns", request.slower_than_ns), FOCUS_COLUMNS(request.focus)) };
+	COLUMN("lists", request.lists_calls), COLUMN("slower_than_ns", request.slower_than_ns),
+	FOCUS_COLUMNS(request.focus)) };
 
 #undef ROW
 #define ROW struct function_row
@@ -218,8 +221,9 @@ const struct sql_table schema_call_functions = { "call_functions", "entry, funct
 	COLUMN("entry", entry), COLUMN("function", function), COLUMN("pid", calls.pid), COLUMN("symbol", calls.symbol),
 	COLUMN("module", calls.module), ENUM_COLUMN("method", calls.method, probe_method_names),
 	COLUMN("exit_probes", calls.exit_count), COLUMN("nested", calls.has_nested),
-	COLUMN("refusal", calls.refusal.message), COLUMN("wall_octaves", calls.wall_histogram), COLUMN("spreads", spreads),
-	COLUMN("threads", thread_count), COLUMN("slowest", slowest_count), COLUMN("latest", latest_count)) };
+	COLUMN("refusal", calls.refusal.message), COLUMN("wall_octaves", calls.wall_histogram),
+	COLUMN("spreads", spreads), COLUMN("threads", thread_count), COLUMN("slowest", slowest_count),
+	COLUMN("latest", latest_count)) };
 
 #undef ROW
 #define ROW struct call_total_row
@@ -237,14 +241,14 @@ const struct sql_table schema_call_totals = { "call_totals", "entry, function, p
 #undef ROW
 #define ROW struct call_row
 const struct sql_table schema_kept_calls = { "kept_calls", "entry, function, shelf, place", false, COLUMNS(
-	COLUMN("entry", entry), COLUMN("function", call.function), ENUM_COLUMN("shelf", kept_in, kept_lists), COLUMN("place", place),
-	CALL_COLUMNS) };
+	COLUMN("entry", entry), COLUMN("function", call.function), ENUM_COLUMN("shelf", kept_in, kept_lists),
+	COLUMN("place", place), CALL_COLUMNS) };
 
 const struct sql_table schema_calls = { "calls", "entry, place", false, COLUMNS(
 	COLUMN("entry", entry), COLUMN("place", place), COLUMN("function", call.function), CALL_COLUMNS) };
 /* clang-format on */
 
-/* For people's own queries. pfmtop reads none of them. */
+/* The views are for users' own queries. pfmtop reads none of them. */
 static const char views[] =
 	"CREATE VIEW figures AS SELECT i.id AS interval, i.time, (i.end_ns - i.begin_ns) / 1e9 AS seconds, t.kind,\n"
 	" nullif(t.pid, 0) AS pid, nullif(t.tid, 0) AS tid, t.name, p.name AS process, p.user, p.cgroup, c.task,\n"

@@ -1,6 +1,12 @@
 /*
- * Format 1 of a recording, as doc/recording.md describes it: its tables, and the structs that their rows are read
- * into. Files in this format must open in every later release, so a change here needs a new format.
+ * The tables of a recording, as doc/recording-format.md describes them, and the structs that hold their rows.
+ *
+ * A run is two sequences: `intervals`, one for each snapshot, and `entries`, for all that happens between them. Each
+ * has detail rows in other tables, which hold only what has changed. A profile's or the call totals' entry is a step.
+ *
+ * Every released format must stay readable. To add a table, a column or an enum's value: raise SCHEMA_FORMAT, give each
+ * new table and column `.since` that number, and add a row to `readers` in read/recording.c. To change what is there,
+ * write a new reader.
  */
 #pragma once
 
@@ -8,6 +14,11 @@
 #include "src/model/source.h"
 #include "src/store/sql_table.h"
 #include "src/store/stored_count.h"
+
+enum {
+	SCHEMA_FORMAT = 1, /* The format that is written. */
+	SCHEMA_TABLES = 27,
+};
 
 struct run_row {
 	uint64_t id;
@@ -32,42 +43,31 @@ struct event_row {
 struct interval_row {
 	uint64_t id, list;
 	uint64_t keyframe; /* The latest interval, up to this one, that has every task. */
-	uint64_t entries, metrics; /* How many came before it. */
+	uint64_t entries, metrics; /* How many of each came before it. */
 	uint32_t details_checksum;
 	struct snapshot snapshot; /* Without rows and events. */
 };
 
+/* The stored `life` of a task is an `enum row_life`, or this once the task is no longer listed. */
+enum {
+	LIFE_GONE = 3
+};
+
+/* Of `tasks`, which has a task's names, and of `states`, which has what changes more often. */
 struct task_row {
 	uint64_t interval, process;
 	struct task task;
-	uid_t uid;
-	const char *user, *command_line, *cgroup;
-};
-
-/* As it is stored; a task's life, and then that it is no longer listed. */
-enum {
-	LIFE_GONE = ROW_LINGERING + 1
-};
-
-struct state_row {
-	uint64_t interval, task;
-	bool is_described; /* This interval has a row for it in `tasks`. */
+	struct process_info info; /* Without its rows. */
+	const char *user, *command_line, *cgroup; /* NULL for a thread. */
+	bool is_described; /* This interval has a row for the task in `tasks`. */
 	unsigned life;
 	char state[2];
-	int processor, refusal;
-	bool offline, is_spared;
-	uint64_t until_ns, unsplit_ns, resident_bytes;
-	unsigned threads, threads_counted;
 };
 
+/* Of `counts` and `totals`, and of `times`, which has the CPU time behind a count that is not exact. */
 struct count_row {
 	uint64_t interval, task, slot;
 	struct stored_count value;
-};
-
-/* Of a count that is not exact. */
-struct times_row {
-	uint64_t interval, task, slot;
 	double counted_ns, missed_ns, unscheduled_ns;
 };
 
@@ -81,14 +81,13 @@ enum entry_kind {
 	ENTRY_KIND_COUNT,
 };
 
-/* Whatever happens between intervals. */
 struct entry_row {
 	uint64_t id;
-	uint64_t interval; /* How many came before it. */
+	uint64_t interval; /* How many intervals came before it. */
 	uint64_t ns;
 	enum entry_kind kind;
-	unsigned request; /* The profile or the trigger. */
-	uint32_t symbol; /* Of code. */
+	unsigned request; /* The id of the profile or of the call request. */
+	uint32_t symbol; /* The function, for ENTRY_CODE. */
 	char message[2 * NAME_SIZE];
 	uint32_t details_checksum;
 };
@@ -104,7 +103,7 @@ struct profile_row {
 	struct stored_count unsampleable, missed;
 };
 
-/* A position in one of a profile's tables. */
+/* Of `modules`, `symbols`, `frames`, `nodes`, `stacks` and `gains`. The id is a position in the profile's array. */
 struct profile_item_row {
 	uint64_t entry;
 	uint32_t id;
@@ -151,10 +150,11 @@ struct call_function_row {
 
 struct call_total_row {
 	uint64_t entry, function;
-	uint64_t place; /* Among the threads, from 1; 0 for all. */
+	uint64_t place; /* The thread's position, from 1; 0 for the sum over all threads. */
 	struct call_total total;
 };
 
+/* The lists of single calls that the totals keep. */
 enum kept_list {
 	KEPT_SLOWEST,
 	KEPT_LATEST,
@@ -174,11 +174,7 @@ extern const struct sql_table schema_profiles, schema_profile_steps, schema_modu
 extern const struct sql_table schema_nodes, schema_stacks, schema_gains, schema_code;
 extern const struct sql_table schema_triggers, schema_functions, schema_call_steps, schema_call_functions;
 extern const struct sql_table schema_call_totals, schema_kept_calls, schema_calls;
-
-enum {
-	SCHEMA_TABLES = 27
-};
-
 extern const struct sql_table *const schema_tables[SCHEMA_TABLES];
 
+/* Creates the tables and the views. */
 void schema_create(struct database *database);

@@ -11,12 +11,12 @@
 #include "src/base/text.h"
 
 enum {
-	DIGITS = 21 /* Of a number in a list, with its comma. */
+	DIGITS = 21 /* The most that a number in a list takes, with its comma. */
 };
 
 static const double largest_real = 1e30, latest_time = 1e11;
 
-/* 64-bit FNV-1a, a value at a time. */
+/* 64-bit FNV-1a, a value at a time. It is part of the format. */
 #define HASH_START UINT64_C(0xcbf29ce484222325)
 
 static uint64_t mix(uint64_t hash, uint64_t value)
@@ -48,15 +48,21 @@ static uint32_t to_checksum(uint64_t hash)
 
 uint32_t sql_table_take_checksum(struct database *database)
 {
-	uint32_t sum = to_checksum(database->sum);
+	uint32_t sum = to_checksum(database->checksum);
 
-	database->sum = 0;
+	database->checksum = 0;
 	return sum;
 }
 
 bool sql_table_is_time(double seconds)
 {
 	return seconds >= 0 && seconds < latest_time;
+}
+
+/* Whether the list of columns goes on to this one in the file's format. */
+static bool has_column(const struct database *database, const struct sql_column *column)
+{
+	return column->name && column->since <= database->format;
 }
 
 void sql_table_create(struct database *database, const struct sql_table *table)
@@ -67,7 +73,7 @@ void sql_table_create(struct database *database, const struct sql_table *table)
 	sqlite3_str *sql = sqlite3_str_new(NULL);
 
 	sqlite3_str_appendf(sql, "CREATE TABLE %s (", table->name);
-	for (const struct sql_column *column = table->columns; column->name; column++)
+	for (const struct sql_column *column = table->columns; has_column(database, column); column++)
 		sqlite3_str_appendf(sql, "%s %s, ", column->name, types[column->type]);
 	sqlite3_str_appendf(sql, "%sPRIMARY KEY (%s))%s", table->has_checksum ? "checksum INTEGER, " : "", table->key,
 	                    strchr(table->key, ',') ? " WITHOUT ROWID" : "");
@@ -77,19 +83,20 @@ void sql_table_create(struct database *database, const struct sql_table *table)
 	sqlite3_free(text);
 }
 
+/* Stand-ins for a clause, which are told by their addresses. */
 static const char key_clause[] = "", insert_clause[] = "INSERT";
 
-/* NULL on failure. */
+/* The cached statement for a clause. NULL on failure, and if the file's format lacks the table. */
 static sqlite3_stmt *prepare(struct database *database, const struct sql_table *table, const char *clause)
 {
-	sqlite3_stmt **slot = database_slot(database, table, clause);
+	sqlite3_stmt **cached = database_cached(database, table, clause);
 
-	if (*slot || !database_ok(database))
-		return database_ok(database) ? *slot : NULL;
+	if (*cached || !database_ok(database) || table->since > database->format)
+		return database_ok(database) ? *cached : NULL;
 	sqlite3_str *sql = sqlite3_str_new(NULL);
 
 	sqlite3_str_appendf(sql, clause == insert_clause ? "INSERT INTO %s VALUES (" : "SELECT ", table->name);
-	for (const struct sql_column *column = table->columns; column->name; column++)
+	for (const struct sql_column *column = table->columns; has_column(database, column); column++)
 		sqlite3_str_appendf(sql, "%s%s", column == table->columns ? "" : ", ",
 		                    clause == insert_clause ? "?" : column->name);
 	if (table->has_checksum)
@@ -103,9 +110,10 @@ static sqlite3_stmt *prepare(struct database *database, const struct sql_table *
 		sqlite3_str_appendf(sql, " FROM %s WHERE %s", table->name, clause);
 	char *text = alloc_check(sqlite3_str_finish(sql));
 
-	database_check(database, sqlite3_prepare_v3(database->handle, text, -1, SQLITE_PREPARE_PERSISTENT, slot, NULL));
+	database_check(database,
+	               sqlite3_prepare_v3(database->handle, text, -1, SQLITE_PREPARE_PERSISTENT, cached, NULL));
 	sqlite3_free(text);
-	return *slot;
+	return *cached;
 }
 
 static int64_t integer_at(const struct sql_column *column, const void *at)
@@ -159,12 +167,12 @@ void sql_table_write(struct database *database, const struct sql_table *table, c
 
 	if (!statement)
 		return;
-	for (const struct sql_column *column = table->columns; column->name; column++)
+	for (const struct sql_column *column = table->columns; has_column(database, column); column++)
 		hash = bind_column(statement, index++, column, (const char *)row + column->offset, hash);
 	if (table->has_checksum)
 		sqlite3_bind_int64(statement, index, to_checksum(hash));
 	else
-		database->sum += to_checksum(hash);
+		database->checksum += to_checksum(hash);
 	database_check(database, sqlite3_step(statement));
 	sqlite3_reset(statement);
 }
@@ -172,7 +180,7 @@ void sql_table_write(struct database *database, const struct sql_table *table, c
 struct sql_query sql_table_select(struct database *database, const struct sql_table *table, const char *clause,
                                   uint64_t first, uint64_t second)
 {
-	struct sql_query query = { table, clause, prepare(database, table, clause) };
+	struct sql_query query = { database, table, prepare(database, table, clause) };
 
 	for (int i = 1; query.statement && i <= sqlite3_bind_parameter_count(query.statement); i++)
 		sqlite3_bind_int64(query.statement, i, (int64_t)(i == 1 ? first : second));
@@ -184,7 +192,7 @@ struct sql_query sql_table_select_key(struct database *database, const struct sq
 	return sql_table_select(database, table, key_clause, value, 0);
 }
 
-/* False if it does not fit. */
+/* False if the value does not fit into the member. */
 static bool set_integer(const struct sql_column *column, void *at, int64_t value)
 {
 	if (column->size == sizeof(uint8_t))
@@ -245,40 +253,71 @@ static bool read_column(sqlite3_stmt *statement, int index, const struct sql_col
 	return set_text(column, at, text ? text : "");
 }
 
-static bool read_row(struct database *database, const struct sql_query *query, void *row)
+static bool read_row(const struct sql_query *query, void *row)
 {
+	struct database *database = query->database;
 	uint64_t hash = HASH_START;
 	bool is_intact = true;
 	int index = 0;
 	char what[64];
 
-	for (const struct sql_column *column = query->table->columns; column->name; column++)
+	for (const struct sql_column *column = query->table->columns; has_column(database, column); column++)
 		is_intact &= read_column(query->statement, index++, column, (char *)row + column->offset, &hash);
 	if (query->table->has_checksum)
 		is_intact &= sqlite3_column_int64(query->statement, index) == to_checksum(hash);
 	else
-		database->sum += to_checksum(hash);
+		database->checksum += to_checksum(hash);
 	if (is_intact)
 		return true;
 	snprintf(what, sizeof what, "a row of %s has changed", query->table->name);
 	return database_expect(database, false, what);
 }
 
-bool sql_table_next(struct database *database, struct sql_query *query, void *row)
+bool sql_table_next(struct sql_query *query, void *row)
 {
+	struct database *database = query->database;
 	int result = query->statement && database_ok(database) ? sqlite3_step(query->statement) : SQLITE_DONE;
 
-	if (database_check(database, result) && result == SQLITE_ROW && read_row(database, query, row))
+	if (database_check(database, result) && result == SQLITE_ROW && read_row(query, row))
 		return true;
 	sqlite3_reset(query->statement);
 	query->statement = NULL;
 	return false;
 }
 
-bool sql_table_first(struct database *database, struct sql_query query, void *row)
+bool sql_table_first(struct sql_query query, void *row)
 {
-	bool found = sql_table_next(database, &query, row);
+	bool found = sql_table_next(&query, row);
 
 	sqlite3_reset(query.statement);
 	return found;
+}
+
+bool sql_table_find(struct database *database, const struct sql_table *table, uint64_t value, void *row)
+{
+	return sql_table_first(sql_table_select_key(database, table, value), row);
+}
+
+static bool members_equal(const struct sql_column *column, const void *a, const void *b)
+{
+	if (column->type != SQL_STRING)
+		return (column->type == SQL_TEXT ? strcmp(a, b) : memcmp(a, b, column->size)) == 0;
+	const char *first = *(const char *const *)a;
+	const char *second = *(const char *const *)b;
+
+	return first == second || (first && second && strcmp(first, second) == 0);
+}
+
+bool sql_table_rows_equal(const struct sql_table *table, const void *a, const void *b)
+{
+	for (const struct sql_column *column = table->columns; column->name; column++)
+		if (!members_equal(column, (const char *)a + column->offset, (const char *)b + column->offset))
+			return false;
+	return true;
+}
+
+void sql_table_copy_row(const struct sql_table *table, void *to, const void *from)
+{
+	for (const struct sql_column *column = table->columns; column->name; column++)
+		memcpy((char *)to + column->offset, (const char *)from + column->offset, column->size);
 }

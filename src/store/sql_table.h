@@ -1,8 +1,12 @@
 /*
- * Tables whose rows are structs. One description of a table creates it, writes to it and reads from it.
+ * SQL tables whose rows are C structs. One list of columns creates a table, writes its rows and reads them back.
  *
- * SQLite does not notice a changed value, so every row is under a checksum. A sealed row has its own. Any other adds
- * to the database's sum, which the sealed row of its interval or entry keeps.
+ * SQLite does not notice a changed value, so a checksum covers every row. A table either has a checksum column, or
+ * holds detail rows. The checksums of detail rows add up in the database, and the row of their interval or entry keeps
+ * that sum.
+ *
+ * A table or a column may name the format that introduced it. In an older file such a table has no rows, and such a
+ * column leaves its member as it is: a reader sets that member to "unknown" before it reads.
  */
 #pragma once
 
@@ -14,64 +18,80 @@ enum sql_type {
 	SQL_BOOL,
 	SQL_SIGNED,
 	SQL_UNSIGNED,
-	SQL_REAL, /* NAN is NULL. One that is read is below 1e30, so that sums and products stay finite. */
-	SQL_TEXT, /* A char array, which is cleaned when read. */
-	SQL_STRING, /* A pointer. When read it is never NULL, is not clean, and lasts until the next row. */
-	SQL_ENUM, /* An enum, by the names of its values. */
-	SQL_LIST, /* A uint64_t array, as JSON without the zeros at its end. */
+	SQL_REAL, /* NAN is stored as NULL. A value that is read is below 1e30, so that sums and products stay finite.
+	           */
+	SQL_TEXT, /* A char array. Reading removes what could steer a terminal. */
+	SQL_STRING, /* A pointer. Once read, it is never NULL, is not cleaned, and is valid until the next row. */
+	SQL_ENUM, /* Stored as the name of its value. */
+	SQL_LIST, /* A uint64_t array, stored as JSON without its trailing zeros. */
 };
 
 struct sql_column {
 	const char *name;
 	enum sql_type type;
-	size_t offset, size;
-	const char *const *choices;
+	size_t offset, size; /* Of its member in the row's struct. */
+	const char *const *choices; /* The names of an enum's values. */
 	size_t choice_count;
+	unsigned since; /* The format that added it, or 0. Later columns come last. */
 };
 
-/* These describe members of the struct that ROW names at that place. */
+/* These describe a member of the struct that the macro ROW names at that place. They may end in `.since = FORMAT`. */
+#define COLUMN(name, member, ...)                                                                                      \
+	{                                                                                                              \
+		name, TYPE_OF(member), PLACE(member), .choices = NULL, __VA_ARGS__                                     \
+	}
+#define ENUM_COLUMN(name, member, names, ...)                                                                          \
+	{                                                                                                              \
+		name, SQL_ENUM, PLACE(member), names, .choice_count = sizeof(names) / sizeof *(names), __VA_ARGS__     \
+	}
+#define COLUMNS(...)                                                                                                   \
+	.columns = (const struct sql_column[])                                                                         \
+	{                                                                                                              \
+		__VA_ARGS__,                                                                                           \
+		{                                                                                                      \
+			0                                                                                              \
+		}                                                                                                      \
+	}
 #define MEMBER(member) (((ROW *)0)->member)
 #define PLACE(member) offsetof(ROW, member), sizeof(__typeof__(MEMBER(member)))
 #define TYPE_OF(member)                                                                                                \
-	_Generic(MEMBER(member), bool: SQL_BOOL, int: SQL_SIGNED, double: SQL_REAL, char *: SQL_TEXT,          \
+	_Generic(MEMBER(member), bool: SQL_BOOL, int: SQL_SIGNED, double: SQL_REAL, char *: SQL_TEXT,                  \
 	         const char *: SQL_STRING, uint64_t *: SQL_LIST, default: SQL_UNSIGNED)
-#define COLUMN(name, member)                                                                                           \
-	{                                                                                                              \
-		name, TYPE_OF(member), PLACE(member), NULL, 0                                                          \
-	}
-#define ENUM_COLUMN(name, member, names)                                                                               \
-	{                                                                                                              \
-		name, SQL_ENUM, PLACE(member), names, sizeof(names) / sizeof *(names)                                  \
-	}
 
 struct sql_table {
 	const char *name;
-	const char *key; /* Its columns. Rows are read in this order. */
-	bool has_checksum;
+	const char *key; /* The columns of the primary key. */
+	bool has_checksum; /* Otherwise it holds detail rows. */
 	const struct sql_column *columns; /* Ends with a NULL name. */
+	unsigned since; /* The format that added it, or 0. */
 };
 
-/* Which rows to read. */
 struct sql_query {
+	struct database *database;
 	const struct sql_table *table;
-	const char *clause; /* What follows WHERE, with ?1 and ?2. It must be a constant. */
-	struct sqlite3_stmt *statement;
+	struct sqlite3_stmt *statement; /* NULL once there are no more rows. */
 };
 
 void sql_table_create(struct database *database, const struct sql_table *table);
 void sql_table_write(struct database *database, const struct sql_table *table, const void *row);
 
+/* `clause` is what follows WHERE, and must be a string constant. Its ?1 and ?2 are `first` and `second`. */
 struct sql_query sql_table_select(struct database *database, const struct sql_table *table, const char *clause,
                                   uint64_t first, uint64_t second);
-/* Those whose first column has this value. */
+/* Selects the rows whose first column has this value, in the order of the key. */
 struct sql_query sql_table_select_key(struct database *database, const struct sql_table *table, uint64_t value);
-/* False after the last, and on failure. Go on until then. Members without a field stay as they are. */
-bool sql_table_next(struct database *database, struct sql_query *query, void *row);
-/* The query's first row, which must have no strings. */
-bool sql_table_first(struct database *database, struct sql_query query, void *row);
-
-/* Whether a `time` that was read can be shown as a date. One that was never set is 0. */
-bool sql_table_is_time(double seconds);
-
-/* The sum of the unsealed rows since the last call. */
+/* Reads the next row. False after the last, and on failure; call it until then. Other members stay as they are. */
+bool sql_table_next(struct sql_query *query, void *row);
+/* Reads only the first row of a query. The table must have no SQL_STRING. */
+bool sql_table_first(struct sql_query query, void *row);
+/* The same for sql_table_select_key(). */
+bool sql_table_find(struct database *database, const struct sql_table *table, uint64_t value, void *row);
+/* The sum of the checksums of the detail rows that were read or written since the last call. */
 uint32_t sql_table_take_checksum(struct database *database);
+
+/* These compare, and copy, the members of a row that are columns of the table. */
+bool sql_table_rows_equal(const struct sql_table *table, const void *a, const void *b);
+void sql_table_copy_row(const struct sql_table *table, void *to, const void *from);
+
+/* Whether Unix seconds that were read can be shown as a date. A time that was never set is 0, and passes. */
+bool sql_table_is_time(double seconds);

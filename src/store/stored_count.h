@@ -1,9 +1,9 @@
-/* A count as a recording has it: all that is shown of it, and no more. */
+/* A `struct count` as a recording stores it: the number, and as much of its accuracy as is ever shown. */
 #pragma once
 
 #include "src/model/count.h"
 
-/* These numbers are in the files. */
+/* These numbers are part of the format. */
 enum quality {
 	QUALITY_EXACT,
 	QUALITY_LOWER_BOUND,
@@ -23,12 +23,13 @@ struct stored_count {
 };
 
 struct stored_count stored_count_of(struct count count);
-/* The counted and the missed time are shares of `cpu_ns`. */
+/* Splits `cpu_ns` into the count's counted and missed time, by the coverage. */
 struct count stored_count_to_count(struct stored_count stored, double cpu_ns);
+/* For one that was read from a file. */
 bool stored_count_is_valid(struct stored_count stored);
 bool stored_count_equals(struct stored_count a, struct stored_count b);
 
-/* What a recording leaves out: an interval's count that is as for a task that did not run, */
+/* An interval's count if `counts` has no row for it: exactly 0, unless the task's total cannot be known. */
 struct stored_count stored_count_when_idle(struct stored_count total);
-/* and a total that follows from the one before. */
+/* A total if `totals` has no row for it: the total before, plus the interval's count. */
 struct stored_count stored_count_next_total(struct stored_count total, struct stored_count interval);

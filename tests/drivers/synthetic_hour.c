@@ -143,16 +143,16 @@ static int record(struct crowd *crowd, const char *path)
 	     interval++) {
 		struct snapshot *snapshot = live_through(crowd, interval);
 
-		database_begin(&writer.database);
+		db_file_begin(&writer.file);
 		writer_add_update(&writer, &(struct update){ UPDATE_SNAPSHOT, .snapshot = snapshot }, snapshot->end_ns);
 		if (interval == INTERVALS)
 			writer_add_ending(&writer, &(struct outcome){ .ending = ENDED_BY_LIMIT });
-		database_commit(&writer.database);
+		db_file_commit(&writer.file);
 		snapshot_release(snapshot);
 	}
 	writer_close(&writer);
-	fputs(writer.database.failure.message, stderr);
-	return !database_ok(&writer.database);
+	fputs(writer.file.database.failure.message, stderr);
+	return !database_ok(&writer.file.database);
 }
 
 static int keep(struct crowd *crowd)

@@ -4,9 +4,8 @@
 
 #include "src/store/schema.h"
 #include "tests/fuzz/fuzz.h"
-#include "tests/fuzz/tables.h"
 
-/* The hash is part of format 1, so this copy cannot fall behind the one in relation.c. */
+/* The hash is part of format 1, so this copy cannot fall behind the one in sql_table.c. */
 static uint64_t mix(uint64_t hash, uint64_t value)
 {
 	hash = (hash ^ value) * UINT64_C(0x100000001b3);
@@ -41,6 +40,22 @@ static void hash_row(sqlite3_context *context, int count, sqlite3_value **values
 	sqlite3_result_int(context, (int)(hash & INT32_MAX));
 }
 
+/* The table that keeps this one's checksums: itself, or the one whose `details` has their sum. */
+static const struct sql_table *keeper_of(const struct sql_table *table)
+{
+	return table->has_checksum                          ? table
+	       : strcmp(table->columns->name, "entry") == 0 ? &schema_entries
+	                                                    : &schema_intervals;
+}
+
+static bool keeps_changed(const struct sql_table *keeper, uint64_t changed)
+{
+	for (int i = 0; i < SCHEMA_TABLES; i++)
+		if (changed >> i & 1 && keeper_of(schema_tables[i]) == keeper)
+			return true;
+	return false;
+}
+
 static void append_hash(sqlite3_str *sql, int table)
 {
 	sqlite3_str_appendf(sql, "hash_row(%d", table);
@@ -49,29 +64,29 @@ static void append_hash(sqlite3_str *sql, int table)
 	sqlite3_str_appendall(sql, ")");
 }
 
-static void append_details(sqlite3_str *sql, const struct sql_table *sealer)
+static void append_details(sqlite3_str *sql, const struct sql_table *keeper)
 {
-	sqlite3_str_appendf(sql, "UPDATE %s SET details = %d & (0", sealer->name, INT32_MAX);
+	sqlite3_str_appendf(sql, "UPDATE %s SET details = %d & (0", keeper->name, INT32_MAX);
 	for (int i = 0; i < SCHEMA_TABLES; i++) {
 		const struct sql_table *table = schema_tables[i];
 
-		if (table == sealer || tables_sealer_of(table) != sealer)
+		if (table == keeper || keeper_of(table) != keeper)
 			continue;
 		sqlite3_str_appendall(sql, " + (SELECT coalesce(sum(");
 		append_hash(sql, i);
 		sqlite3_str_appendf(sql, "), 0) FROM %s WHERE %s = %s.id)", table->name, table->columns->name,
-		                    sealer->name);
+		                    keeper->name);
 	}
 	sqlite3_str_appendall(sql, ");");
 }
 
-void checksums_fix(sqlite3 *handle, uint32_t changed)
+void checksums_fix(sqlite3 *handle, uint64_t changed)
 {
 	sqlite3_str *sql = sqlite3_str_new(handle);
 
 	sqlite3_create_function(handle, "hash_row", -1, SQLITE_UTF8, NULL, hash_row, NULL, NULL);
 	for (int i = 0; i < SCHEMA_TABLES; i++) {
-		if (!tables_need_sealing(schema_tables[i], changed))
+		if (!keeps_changed(schema_tables[i], changed))
 			continue;
 		if (schema_tables[i] == &schema_intervals || schema_tables[i] == &schema_entries)
 			append_details(sql, schema_tables[i]);

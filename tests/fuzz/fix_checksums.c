@@ -9,6 +9,6 @@ int main(int argc, char **argv)
 	REQUIRE_OF("name a recording",
 	           argc == 2 && sqlite3_open_v2(argv[1], &handle, SQLITE_OPEN_READWRITE, NULL) == SQLITE_OK);
 	sqlite3_exec(handle, "PRAGMA synchronous = OFF", NULL, NULL, NULL);
-	checksums_fix(handle, UINT32_MAX);
+	checksums_fix(handle, UINT64_MAX);
 	return sqlite3_close(handle);
 }

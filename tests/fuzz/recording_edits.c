@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "src/base/alloc.h"
+#include "src/store/schema.h"
 #include "tests/fuzz/checksums.h"
-#include "tests/fuzz/tables.h"
 
 enum {
 	MOST_EDITS = 12,
@@ -87,7 +87,7 @@ static char *write_sql(enum action action, const struct sql_table *table, int ro
 }
 
 /* Returns a bit for the table. */
-static uint32_t apply_one(sqlite3 *handle, struct input *input)
+static uint64_t apply_one(sqlite3 *handle, struct input *input)
 {
 	uint64_t table_index = fuzz_take(input, 1) % SCHEMA_TABLES;
 	const struct sql_table *table = schema_tables[table_index];
@@ -108,7 +108,7 @@ static uint32_t apply_one(sqlite3 *handle, struct input *input)
 	sqlite3_step(statement); /* A key refuses some values, and then nothing changes. */
 	sqlite3_finalize(statement);
 	sqlite3_free(sql);
-	return 1U << table_index;
+	return UINT64_C(1) << table_index;
 }
 
 void recording_edits_apply(const char *original, struct input *input, const char *copy)
@@ -117,7 +117,7 @@ void recording_edits_apply(const char *original, struct input *input, const char
 	void *bytes = fuzz_read_file(original, &size);
 	sqlite3 *handle = NULL;
 	sqlite3_int64 length = (sqlite3_int64)size;
-	uint32_t changed = 0;
+	uint64_t changed = 0;
 
 	REQUIRE(sqlite3_open(":memory:", &handle) == SQLITE_OK);
 	REQUIRE(sqlite3_deserialize(handle, "main", memcpy(alloc_check(sqlite3_malloc64(size)), bytes, size), length,

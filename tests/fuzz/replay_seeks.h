@@ -1,4 +1,4 @@
-/* Goes to and fro in a recording, as the screen does, and checks what comes of it. */
+/* Seeks back and forth in a recording, as the screen does, and checks the updates that come. */
 #pragma once
 
 #include <stdint.h>

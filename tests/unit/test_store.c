@@ -1,3 +1,6 @@
+/* Writing a recording and reading it back, without a target. */
+#include <math.h>
+#include <sqlite3.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -5,7 +8,7 @@
 
 #include "src/base/alloc.h"
 #include "src/base/text.h"
-#include "src/store/read/sql_reader.h"
+#include "src/store/read/recording.h"
 #include "src/store/write/recorder.h"
 #include "src/store/write/writer.h"
 #include "tests/unit/unit.h"
@@ -133,14 +136,15 @@ static void assert_same_rows(const struct vector *expected, const struct vector 
 	}
 }
 
-static void assert_next_is(struct sql_reader *tape, const struct snapshot *expected)
+static void assert_next_is(struct recording *recording, struct reader_cursor *cursor, const struct snapshot *expected)
 {
-	uint64_t ns = 0;
+	struct reader_item item;
 
-	assert_int_equal(sql_reader_peek(tape, &ns), SQL_READER_INTERVAL);
-	struct update *update = sql_reader_read(tape, SQL_READER_INTERVAL);
+	assert_true(recording->reader->peek(cursor, &item));
+	assert_int_equal(item.ns, expected->end_ns);
+	struct update *update = recording->reader->read(cursor);
 
-	assert_string_equal(tape->recording->database.failure.message, "");
+	assert_string_equal(recording->database.failure.message, "");
 	assert_int_equal(update->snapshot->end_ns, expected->end_ns);
 	assert_true(event_list_equals(update->snapshot->events, expected->events));
 	assert_same_rows(&expected->processes, &update->snapshot->processes, row_slots(expected->events));
@@ -153,31 +157,31 @@ static void any_snapshots_come_back_in_order_and_after_jumps(void **state)
 	struct world world = { .seed = 1 };
 	struct recording recording;
 	struct writer writer;
-	struct sql_reader tape;
 	struct error err;
 
 	assert_true(writer_open(&writer, *state, &run));
-	database_begin(&writer.database);
+	db_file_begin(&writer.file);
 	for (size_t i = 1; i <= INTERVALS; i++) {
 		snapshots[i] = next_snapshot(&world, snapshots[i - 1]);
 		writer_add_update(&writer, &(struct update){ UPDATE_SNAPSHOT, .snapshot = snapshots[i] }, 0);
 	}
-	database_commit(&writer.database);
+	db_file_commit(&writer.file);
 	writer_close(&writer);
 	assert_true(recording_open(&recording, *state, &err));
 	assert_true(database_number(&recording.database, "SELECT count(DISTINCT whole) - max(list) FROM intervals", 0) >
 	            0);
-	sql_reader_open(&tape, &recording, 0);
+	struct reader_cursor *cursor = recording.reader->open_cursor(&recording, 0);
+
 	for (size_t i = 1; i <= INTERVALS; i++)
-		assert_next_is(&tape, snapshots[i]);
+		assert_next_is(&recording, cursor, snapshots[i]);
 	for (int jumps = 0; jumps < 20; jumps++) {
 		size_t interval = 1 + roll(&world, INTERVALS - 1);
 
-		sql_reader_seek(&tape, interval, NULL);
-		assert_next_is(&tape, snapshots[interval]);
-		assert_next_is(&tape, snapshots[interval + 1]);
+		recording.reader->seek(cursor, interval, NULL);
+		assert_next_is(&recording, cursor, snapshots[interval]);
+		assert_next_is(&recording, cursor, snapshots[interval + 1]);
 	}
-	sql_reader_close(&tape);
+	recording.reader->close_cursor(cursor);
 	recording_close(&recording);
 	for (size_t i = 1; i <= INTERVALS; i++)
 		snapshot_release(snapshots[i]);
@@ -185,7 +189,7 @@ static void any_snapshots_come_back_in_order_and_after_jumps(void **state)
 }
 
 /* The recorder's thread starts only after the updates have come, as if the disk had stood still. */
-static void a_backlog_is_bounded_and_its_gap_is_told(void **state)
+static void unwritten_updates_are_bounded_and_the_gap_is_recorded(void **state)
 {
 	struct world world = { .seed = 2 };
 	struct error err;
@@ -252,6 +256,113 @@ static void a_series_gives_way_only_after_a_long_rest(void **state)
 	series_free(set);
 }
 
+/* Records two steps of a call request whose one event never gives a call anything but 0. */
+static void record_calls(const char *path, bool counts_in_between)
+{
+	struct world world = { .seed = 3 };
+	struct snapshot *snapshot = next_snapshot(&world, NULL);
+	struct call_stats *stats = calls_retain_stats(alloc_zeroed(1, sizeof *stats));
+	struct call_list calls = { 0 };
+	atomic_bool has_counted = false;
+	struct writer writer;
+
+	stats->request = (struct call_request){ 1, { "f" }, 1, .events = event_list_create() };
+	stats->request.events->events[stats->request.events->count++] = (struct event){ 1,
+		                                                                        "cycles",
+		                                                                        .scope = SCOPE_USER,
+		                                                                        .asked_scope = SCOPE_USER,
+		                                                                        .via_perf = true,
+		                                                                        .has_counted = &has_counted };
+	ARRAY_PUSH(&calls.calls, (struct call){ .time = 1 });
+	assert_true(writer_open(&writer, path, &run));
+	db_file_begin(&writer.file);
+	writer_add_update(&writer, &(struct update){ UPDATE_CALL_STATS, .call_stats = stats }, 0);
+	has_counted = counts_in_between;
+	writer_add_update(&writer, &(struct update){ UPDATE_CALLS, .calls = &calls }, 0);
+	writer_add_update(&writer, &(struct update){ UPDATE_SNAPSHOT, .snapshot = snapshot }, 0);
+	db_file_commit(&writer.file);
+	writer_close(&writer);
+	free(calls.calls.items);
+	calls_release_stats(stats);
+	snapshot_release(snapshot);
+	event_list_release(world.events);
+}
+
+/* Checks the replay, and the SQL view too. */
+static void assert_call_has(const char *path, enum value_state state, int known_rows)
+{
+	struct recording recording;
+	struct call_request request;
+	struct error err;
+
+	assert_true(recording_open(&recording, path, &err));
+	assert_true(recording.reader->call_request(&recording, 0, &request));
+	assert_int_equal(calls_amount(&request, &(struct call){ 0 }, AMOUNT_FIRST_EVENT).state, state);
+	event_list_release(request.events);
+	sqlite3_db_config(recording.database.handle, SQLITE_DBCONFIG_ENABLE_VIEW, 1, NULL);
+	sqlite3_db_config(recording.database.handle, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 1, NULL);
+	assert_int_equal(
+		database_number(&recording.database, "SELECT count(count) FROM call_figures WHERE event = 'cycles'", 0),
+		known_rows);
+	assert_true(database_ok(&recording.database));
+	recording_close(&recording);
+}
+
+static void an_event_that_never_counted_is_unknown_for_a_call(void **state)
+{
+	record_calls(*state, false);
+	assert_call_has(*state, VALUE_NOT_COUNTED, 0);
+}
+
+static void an_event_that_began_to_count_late_has_true_zeros(void **state)
+{
+	record_calls(*state, true);
+	assert_call_has(*state, VALUE_EXACT, 1);
+}
+
+struct sample_row {
+	uint64_t id;
+	double added;
+};
+
+/* clang-format off */
+#define ROW struct sample_row
+static const struct sql_table before = { "grown", "id", true, COLUMNS(COLUMN("id", id)) };
+static const struct sql_table grown = { "grown", "id", true, COLUMNS(
+	COLUMN("id", id), COLUMN("added", added, .since = 2)) };
+static const struct sql_table added = { "added", "id", true, COLUMNS(COLUMN("id", id)), .since = 2 };
+/* clang-format on */
+
+static void a_later_table_or_column_is_absent_from_an_older_file(void **state)
+{
+	struct sample_row row = { 0, NAN };
+	struct db_file file;
+
+	assert_true(db_file_create(&file, *state, 1));
+	sql_table_create(&file.database, &before);
+	sql_table_write(&file.database, &before, &(struct sample_row){ .id = 7 });
+	assert_true(sql_table_find(&file.database, &grown, 7, &row));
+	assert_true(row.id == 7 && isnan(row.added));
+	assert_false(sql_table_find(&file.database, &added, 7, &row));
+	assert_true(database_ok(&file.database));
+	db_file_close(&file);
+}
+
+static void a_later_column_is_read_and_checked_in_its_own_format(void **state)
+{
+	struct sample_row row = { 0, NAN };
+	struct db_file file;
+
+	assert_true(db_file_create(&file, *state, 2));
+	sql_table_create(&file.database, &grown);
+	sql_table_write(&file.database, &grown, &(struct sample_row){ 7, 0.5 });
+	assert_true(sql_table_find(&file.database, &grown, 7, &row) && row.added == 0.5);
+	database_run(&file.database, "UPDATE grown SET added = 1");
+	assert_false(sql_table_find(&file.database, &grown, 7, &row));
+	assert_false(database_ok(&file.database));
+	db_file_close(&file);
+}
+
 static int name_file(void **state)
 {
 	*state = alloc_format("test-store-%d.db", getpid());
@@ -270,7 +381,16 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test_setup_teardown(any_snapshots_come_back_in_order_and_after_jumps, name_file,
 		                                remove_file),
-		cmocka_unit_test_setup_teardown(a_backlog_is_bounded_and_its_gap_is_told, name_file, remove_file),
+		cmocka_unit_test_setup_teardown(unwritten_updates_are_bounded_and_the_gap_is_recorded, name_file,
+		                                remove_file),
+		cmocka_unit_test_setup_teardown(an_event_that_never_counted_is_unknown_for_a_call, name_file,
+		                                remove_file),
+		cmocka_unit_test_setup_teardown(an_event_that_began_to_count_late_has_true_zeros, name_file,
+		                                remove_file),
+		cmocka_unit_test_setup_teardown(a_later_table_or_column_is_absent_from_an_older_file, name_file,
+		                                remove_file),
+		cmocka_unit_test_setup_teardown(a_later_column_is_read_and_checked_in_its_own_format, name_file,
+		                                remove_file),
 		cmocka_unit_test(a_series_gives_way_only_after_a_long_rest),
 	};
 

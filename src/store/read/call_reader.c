@@ -11,13 +11,14 @@ bool call_reader_request(struct event_reader *event_reader, unsigned id, struct 
 	struct database *database = event_reader->database;
 	struct call_request_row row = { 0 };
 	size_t count = 0;
-	bool is_there = sql_table_first(database, sql_table_select_key(database, &schema_triggers, id), &row);
+	bool is_there = sql_table_find(database, &schema_triggers, id, &row);
 	struct sql_query query = sql_table_select_key(database, &schema_functions, id);
 
-	for (struct function_row function; sql_table_next(database, &query, &function); count++)
+	for (struct function_row function; sql_table_next(&query, &function); count++)
 		if (database_expect(database, count < FUNCTION_LIMIT, inconsistent))
 			memcpy(row.request.functions[count], function.name, sizeof function.name);
-	database_expect(database, is_there && count > 0 && count == row.request.function_count, "a trigger is missing");
+	database_expect(database, is_there && count > 0 && count == row.request.function_count,
+	                "a call request is missing");
 	const struct stored_list *list = event_reader_read(event_reader, row.list);
 
 	if (!list)
@@ -39,7 +40,7 @@ static void read_totals(struct call_reader *reader, uint64_t entry)
 {
 	struct sql_query query = sql_table_select_key(reader->database, &schema_call_totals, entry);
 
-	for (struct call_total_row row; sql_table_next(reader->database, &query, &row);) {
+	for (struct call_total_row row; sql_table_next(&query, &row);) {
 		struct function_calls *calls = &reader->stats->functions[row.function % FUNCTION_LIMIT];
 
 		if (!database_expect(reader->database, row.place <= calls->threads.count + 1, inconsistent))
@@ -54,7 +55,7 @@ static void read_kept_calls(struct call_reader *reader, uint64_t entry)
 {
 	struct sql_query query = sql_table_select_key(reader->database, &schema_kept_calls, entry);
 
-	for (struct call_row row = { 0 }; sql_table_next(reader->database, &query, &row);) {
+	for (struct call_row row = { 0 }; sql_table_next(&query, &row);) {
 		struct function_calls *calls = &reader->stats->functions[row.call.function % FUNCTION_LIMIT];
 		struct call_list *list = row.kept_in == KEPT_SLOWEST ? &calls->slowest : &calls->latest;
 
@@ -74,7 +75,7 @@ static void read_functions(struct call_reader *reader, uint64_t entry)
 {
 	struct sql_query query = sql_table_select_key(reader->database, &schema_call_functions, entry);
 
-	for (struct call_function_row row = { 0 }; sql_table_next(reader->database, &query, &row);) {
+	for (struct call_function_row row = { 0 }; sql_table_next(&query, &row);) {
 		struct function_calls *calls = &reader->stats->functions[row.function % FUNCTION_LIMIT];
 
 		if (!database_expect(reader->database,
@@ -93,6 +94,7 @@ static void read_functions(struct call_reader *reader, uint64_t entry)
 	}
 }
 
+/* Whether each function's histogram has as many calls as were measured. */
 static bool adds_up(const struct call_stats *stats)
 {
 	for (const struct function_calls *calls = stats->functions; calls < stats->functions + FUNCTION_LIMIT;
@@ -119,7 +121,7 @@ bool call_reader_apply(struct call_reader *reader, const struct entry_row *entry
 			return false;
 	}
 	struct call_stats *stats = reader->stats;
-	bool has_step = sql_table_first(database, sql_table_select_key(database, &schema_call_steps, entry->id), &step);
+	bool has_step = sql_table_find(database, &schema_call_steps, entry->id, &step);
 
 	read_totals(reader, entry->id);
 	read_kept_calls(reader, entry->id);
@@ -135,6 +137,7 @@ bool call_reader_apply(struct call_reader *reader, const struct entry_row *entry
 	stats->threads_probed = step.threads_probed;
 	stats->unlisted = step.unlisted;
 	stats->probe_share = stored_count_to_count(step.probe_share, 0);
+	/* The format has the calls' coverage in the place of the probe share's coverage, with 1 for "all calls". */
 	stats->coverage = step.probe_share.coverage > 1 ? step.probe_share.coverage / 1000.0 : 1;
 	return true;
 }
@@ -149,7 +152,7 @@ struct call_list *call_reader_calls(struct call_reader *reader, const struct ent
 	struct sql_query query = sql_table_select_key(database, &schema_calls, entry->id);
 	struct call_list *list = alloc_zeroed(1, sizeof *list);
 
-	for (struct call_row row = { 0 }; sql_table_next(database, &query, &row);)
+	for (struct call_row row = { 0 }; sql_table_next(&query, &row);)
 		if (is_valid(reader, &row.call))
 			ARRAY_PUSH(&list->calls, row.call);
 	if (database_expect(database, sql_table_take_checksum(database) == entry->details_checksum,

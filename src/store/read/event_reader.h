@@ -1,29 +1,28 @@
-/* The lists of events in a recording. */
+/*
+ * Reads the event lists of a recording, and caches the latest few. An event that was dropped and added again during
+ * the run has several ids in the file. Here it gets one, so that a formula holds for the whole replay.
+ */
 #pragma once
 
 #include "src/base/key_map.h"
 #include "src/store/schema.h"
 
-/* `snapshot` tells when the totals began, and may be NULL. Returns the list's id. */
-uint64_t event_reader_write(struct database *database, const struct event_list *events,
-                            const struct snapshot *snapshot);
-
 struct stored_list {
 	uint64_t id;
 	struct event_list *events; /* Retained. */
-	uint64_t totals_begin_ns, counted_since_ns[EVENT_LIMIT];
+	uint64_t totals_begin_ns, counted_since_ns[EVENT_LIMIT]; /* As in a snapshot. */
 };
 
-/* A reader's. An event that was dropped and added again has one id here, so that one formula serves throughout. */
 struct event_reader {
 	struct database *database;
-	struct vector lists; /* Owned; the latest that were read. */
-	struct vector events; /* Owned: each event that was counted, once. */
-	struct key_map ids; /* From those in the file. */
+	struct vector cache; /* Owned lists, oldest first. */
+	struct vector *events; /* The caller's. Each counted event is added to it once, as a copy to be freed. */
+	struct key_map ids; /* From the ids in the file to those in the replay. */
 };
 
-void event_reader_open(struct event_reader *lists, struct database *database);
-void event_reader_close(struct event_reader *lists);
-/* It lasts until the next call. NULL on failure. */
-const struct stored_list *event_reader_read(struct event_reader *lists, uint64_t id);
-unsigned event_reader_translate(const struct event_reader *lists, uint64_t stored_id);
+void event_reader_open(struct event_reader *reader, struct database *database, struct vector *events);
+void event_reader_close(struct event_reader *reader);
+/* The list is valid until the next call. NULL on failure. */
+const struct stored_list *event_reader_read(struct event_reader *reader, uint64_t id);
+/* The replay's id for an event's id in the file. */
+unsigned event_reader_translate(const struct event_reader *reader, uint64_t stored_id);

@@ -6,112 +6,109 @@
 #include "src/base/alloc.h"
 #include "src/base/text.h"
 
-/* A task as it stands in the interval that the reader has got to. */
+/* A task as it stands in the current interval. */
 struct stored_task {
-	struct task task;
-	struct stored_task *parent; /* Or NULL. */
-	struct vector members; /* That stand under it, by rising serial. */
-	struct process_info part; /* Without rows. */
-	struct row *row; /* Retained; NULL if it has changed since that was made. */
-	uint64_t counted_slots; /* A bit for each slot that has a count. */
+	struct task_row columns; /* Its `info` retains the shared texts. */
+	struct stored_task *parent; /* A thread's process; otherwise NULL. */
+	struct vector children; /* By rising serial. */
+	struct row *row; /* Retained, and shared by snapshots until the task changes; then NULL. */
+	uint64_t counted_slots; /* A bit for each slot that has a row in `counts`. */
 	struct {
 		struct stored_count interval, total;
 		float counted_ns, missed_ns, unscheduled_ns; /* Of the interval, if it has a row in `times`. */
-	} figures[];
+	} slots[];
 };
 
-bool interval_reader_find(struct database *database, uint64_t number, struct interval_row *head)
+bool interval_reader_find(struct database *database, uint64_t number, struct interval_row *interval)
 {
-	const struct snapshot *heading = &head->snapshot;
+	const struct snapshot *header = &interval->snapshot;
 
-	*head = (struct interval_row){ 0 };
-	return sql_table_first(database,
-	                       sql_table_select(database, &schema_intervals, "id >= ?1 ORDER BY id", number, 0),
-	                       head) &&
-	       database_expect(database, head->id == number, "an interval is missing") &&
+	*interval = (struct interval_row){ 0 };
+	return sql_table_first(sql_table_select(database, &schema_intervals, "id >= ?1 ORDER BY id", number, 0),
+	                       interval) &&
+	       database_expect(database, interval->id == number, "an interval is missing") &&
 	       database_expect(database,
-	                       head->keyframe >= 1 && head->keyframe <= number && heading->begin_ns < heading->end_ns &&
-	                               heading->time > 0 && sql_table_is_time(heading->time),
+	                       interval->keyframe >= 1 && interval->keyframe <= number &&
+	                               header->begin_ns < header->end_ns && header->time > 0 &&
+	                               sql_table_is_time(header->time),
 	                       "an interval is out of order");
 }
 
-/* Where a member with this serial is, or belongs. */
-static size_t place_of(const struct vector *members, uint64_t serial)
+/* Where the task with this serial is, or belongs. */
+static size_t position_of(const struct vector *tasks, uint64_t serial)
 {
-	size_t least = 0;
+	size_t low = 0;
 
-	for (size_t most = members->count; least < most;) {
-		size_t middle = (least + most) / 2;
+	for (size_t high = tasks->count; low < high;) {
+		size_t middle = (low + high) / 2;
 
-		if (((const struct stored_task *)members->items[middle])->task.serial < serial)
-			least = middle + 1;
+		if (((const struct stored_task *)tasks->items[middle])->columns.task.serial < serial)
+			low = middle + 1;
 		else
-			most = middle;
+			high = middle;
 	}
-	return least;
+	return low;
 }
 
-static struct stored_task *find(const struct interval_reader *reader, uint64_t serial)
+static struct stored_task *find_task(const struct interval_reader *reader, uint64_t serial)
 {
-	size_t place = place_of(&reader->members, serial);
-	struct stored_task *member = place < reader->members.count ? reader->members.items[place] : NULL;
+	size_t position = position_of(&reader->tasks, serial);
+	struct stored_task *task = position < reader->tasks.count ? reader->tasks.items[position] : NULL;
 
-	return member && member->task.serial == serial ? member : NULL;
+	return task && task->columns.task.serial == serial ? task : NULL;
 }
 
-static struct vector *siblings_of(struct interval_reader *reader, const struct stored_task *member)
+static void mark_changed(struct stored_task *task)
 {
-	return member->parent ? &member->parent->members : &reader->processes;
-}
-
-static void touch(struct stored_task *member)
-{
-	for (; member && member->row; member = member->parent) {
-		row_release(member->row);
-		member->row = NULL;
+	for (; task && task->row; task = task->parent) {
+		row_release(task->row);
+		task->row = NULL;
 	}
 }
 
-static void dismiss(struct interval_reader *reader, struct stored_task *member)
+static void remove_task(struct interval_reader *reader, struct stored_task *task)
 {
-	struct vector *siblings = siblings_of(reader, member);
+	struct vector *siblings = task->parent ? &task->parent->children : &reader->processes;
 
-	touch(member);
-	while (member->members.count)
-		dismiss(reader, member->members.items[member->members.count - 1]);
-	vector_remove_at(siblings, place_of(siblings, member->task.serial));
-	vector_remove_at(&reader->members, place_of(&reader->members, member->task.serial));
-	vector_free(&member->members);
-	shared_text_release(member->part.command_line);
-	shared_text_release(member->part.cgroup);
-	free(member);
+	mark_changed(task);
+	while (task->children.count)
+		remove_task(reader, task->children.items[task->children.count - 1]);
+	vector_remove_at(siblings, position_of(siblings, task->columns.task.serial));
+	vector_remove_at(&reader->tasks, position_of(&reader->tasks, task->columns.task.serial));
+	vector_free(&task->children);
+	shared_text_release(task->columns.info.command_line);
+	shared_text_release(task->columns.info.cgroup);
+	free(task);
 }
 
-static void dismiss_all(struct interval_reader *reader)
+static void clear(struct interval_reader *reader)
 {
-	while (reader->members.count)
-		dismiss(reader, reader->members.items[reader->members.count - 1]);
+	while (reader->tasks.count)
+		remove_task(reader, reader->tasks.items[reader->tasks.count - 1]);
+	event_list_release(reader->list.events);
+	reader->list.events = NULL;
 }
 
-static struct stored_task *admit(struct interval_reader *reader, const struct task_row *row)
+/* NULL on failure. */
+static struct stored_task *add_task(struct interval_reader *reader, const struct task_row *row)
 {
-	struct stored_task *parent = find(reader, row->process);
-	bool is_under_one = row->process != row->task.serial;
+	struct stored_task *parent = find_task(reader, row->process);
+	struct vector *siblings = parent ? &parent->children : &reader->processes;
 
 	if (!database_expect(reader->database,
-	                     is_under_one ? parent && !parent->parent && row->task.kind != ROW_PROCESS
-	                                  : row->task.kind != ROW_THREAD,
+	                     row->process != row->task.serial
+	                             ? parent && !parent->parent && row->task.kind != ROW_PROCESS
+	                             : row->task.kind != ROW_THREAD,
 	                     "a thread has no process"))
 		return NULL;
-	struct stored_task *member =
-		alloc_zeroed(1, sizeof *member + row_slots(reader->events) * sizeof *member->figures);
+	struct stored_task *task = alloc_zeroed(1, sizeof *task + row_slots(reader->list.events) * sizeof *task->slots);
 
-	member->task = row->task;
-	member->parent = parent;
-	touch(parent);
-	vector_insert(&reader->members, place_of(&reader->members, row->task.serial), member);
-	vector_insert(siblings_of(reader, member), place_of(siblings_of(reader, member), row->task.serial), member);
-	return member;
+	task->columns.task = row->task;
+	task->parent = parent;
+	mark_changed(parent);
+	vector_insert(&reader->tasks, position_of(&reader->tasks, row->task.serial), task);
+	vector_insert(siblings, position_of(siblings, row->task.serial), task);
+	return task;
 }
 
 static void replace_text(const char **text, const char *stored)
@@ -120,194 +117,183 @@ static void replace_text(const char **text, const char *stored)
 	*text = shared_text_create(stored);
 }
 
-/* Admits it if it is new. NULL on failure. */
-static struct stored_task *read_description(struct interval_reader *reader, struct stored_task *member,
-                                            const struct state_row *state)
+/* Reads the task's latest row in `tasks`, and adds the task if `task` is NULL. Returns it, or NULL on failure. */
+static struct stored_task *read_names(struct interval_reader *reader, struct stored_task *task,
+                                      const struct task_row *state)
 {
 	struct sql_query query = sql_table_select(reader->database, &schema_tasks,
 	                                          "task = ?1 AND interval <= ?2 ORDER BY interval DESC LIMIT 1",
-	                                          state->task, reader->head.id);
+	                                          state->task.serial, reader->current.id);
 
-	for (struct task_row row = { 0 }; sql_table_next(reader->database, &query, &row);) {
+	for (struct task_row row = { 0 }; sql_table_next(&query, &row);) {
 		if (!database_expect(reader->database,
-		                     row.task.serial == state->task &&
+		                     row.task.serial == state->task.serial &&
 		                             (row.interval == state->interval) == state->is_described,
 		                     "a task is missing") ||
-		    !(member = member ? member : admit(reader, &row)))
+		    !(task = task ? task : add_task(reader, &row)))
 			continue;
-		row.task.kind = member->task.kind;
-		member->task = row.task;
-		member->part.uid = row.uid;
-		text_copy_clean(member->part.user, sizeof member->part.user, row.user);
-		replace_text(&member->part.command_line, row.command_line);
-		replace_text(&member->part.cgroup, row.cgroup);
+		struct process_info *info = &task->columns.info;
+
+		row.task.kind = task->columns.task.kind; /* add_task() has checked only this one. */
+		sql_table_copy_row(&schema_tasks, &task->columns, &row);
+		text_copy_clean(info->user, sizeof info->user, row.user);
+		replace_text(&info->command_line, row.command_line);
+		replace_text(&info->cgroup, row.cgroup);
 	}
-	return database_expect(reader->database, member, "a task is missing") ? member : NULL;
+	return database_expect(reader->database, task, "a task is missing") ? task : NULL;
 }
 
-static void take_state(struct interval_reader *reader, const struct state_row *state)
+static void read_states(struct interval_reader *reader)
 {
-	struct stored_task *member = find(reader, state->task);
+	struct sql_query query = sql_table_select_key(reader->database, &schema_states, reader->current.id);
 
-	if (state->life >= LIFE_GONE) {
-		if (member)
-			dismiss(reader, member);
-		return;
-	}
-	if ((!member || state->is_described) && !(member = read_description(reader, member, state)))
-		return;
-	touch(member);
-	member->task.life = state->life;
-	member->task.state = *state->state;
-	member->task.processor = state->processor;
-	member->task.open_errno = state->refusal;
-	member->task.offline = state->offline;
-	member->task.is_spared = state->is_spared;
-	member->task.until_ns = state->until_ns;
-	member->task.unsplit_ns = state->unsplit_ns;
-	member->part.resident_bytes = state->resident_bytes;
-	member->part.threads = state->threads;
-	member->part.threads_counted = state->threads_counted;
-}
+	for (struct task_row state = { 0 }; sql_table_next(&query, &state);) {
+		struct stored_task *task = find_task(reader, state.task.serial);
 
-static void read_figures(struct interval_reader *reader, const struct sql_table *table)
-{
-	struct sql_query query = sql_table_select_key(reader->database, table, reader->head.id);
-
-	for (struct count_row row; sql_table_next(reader->database, &query, &row);) {
-		struct stored_task *member = find(reader, row.task);
-
-		if (!member || row.slot >= row_slots(reader->events) || !stored_count_is_valid(row.value)) {
-			database_expect(reader->database, false, "a count belongs nowhere");
-			continue;
+		if (state.life >= LIFE_GONE) {
+			if (task)
+				remove_task(reader, task);
+		} else if ((task && !state.is_described) || (task = read_names(reader, task, &state))) {
+			mark_changed(task);
+			sql_table_copy_row(&schema_states, &task->columns, &state);
+			task->columns.task.life = state.life;
+			task->columns.task.state = *state.state;
 		}
-		struct stored_count *total = &member->figures[row.slot].total;
-
-		touch(member);
-		*total = table == &schema_totals ? row.value : stored_count_next_total(*total, row.value);
-		if (table == &schema_totals)
-			continue;
-		if (!member->counted_slots)
-			vector_push(&reader->restless, member);
-		member->counted_slots |= UINT64_C(1) << row.slot;
-		member->figures[row.slot].interval = row.value;
-		member->figures[row.slot].counted_ns = member->figures[row.slot].missed_ns = 0;
 	}
 }
 
-static void read_times(struct interval_reader *reader)
+/* The task that a row of counts, times or totals is about. NULL, with a failure, if the row is not valid. */
+static struct stored_task *owner_of(struct interval_reader *reader, const struct count_row *row, bool has_valid_values)
 {
-	const double longest_ns = 1e30;
-	struct sql_query query = sql_table_select_key(reader->database, &schema_times, reader->head.id);
+	struct stored_task *task = find_task(reader, row->task);
+	bool is_valid = task && row->slot < row_slots(reader->list.events) && has_valid_values;
 
-	for (struct times_row row; sql_table_next(reader->database, &query, &row);) {
-		struct stored_task *member = find(reader, row.task);
+	mark_changed(task);
+	database_expect(reader->database, is_valid, "a count belongs nowhere");
+	return is_valid ? task : NULL;
+}
 
-		if (!member || row.slot >= row_slots(reader->events) ||
-		    !(row.counted_ns >= 0 && row.missed_ns >= 0 && row.unscheduled_ns >= 0 &&
-		      row.counted_ns + row.missed_ns + row.unscheduled_ns < longest_ns)) {
-			database_expect(reader->database, false, "a count belongs nowhere");
+static bool has_valid_times(const struct count_row *row)
+{
+	const double max_ns = 1e30;
+
+	return row->counted_ns >= 0 && row->missed_ns >= 0 && row->unscheduled_ns >= 0 &&
+	       row->counted_ns + row->missed_ns + row->unscheduled_ns < max_ns;
+}
+
+static void read_counts(struct interval_reader *reader)
+{
+	struct sql_query query = sql_table_select_key(reader->database, &schema_counts, reader->current.id);
+	struct stored_task *task = NULL;
+	struct count_row row;
+
+	while (sql_table_next(&query, &row)) {
+		if (!(task = owner_of(reader, &row, stored_count_is_valid(row.value))))
 			continue;
-		}
-		member->figures[row.slot].counted_ns = (float)row.counted_ns;
-		member->figures[row.slot].missed_ns = (float)row.missed_ns;
-		member->figures[row.slot].unscheduled_ns = (float)row.unscheduled_ns;
+		if (!task->counted_slots)
+			vector_push(&reader->active, task);
+		task->counted_slots |= UINT64_C(1) << row.slot;
+		task->slots[row.slot].interval = row.value;
+		task->slots[row.slot].total = stored_count_next_total(task->slots[row.slot].total, row.value);
+		task->slots[row.slot].counted_ns = task->slots[row.slot].missed_ns = 0;
 	}
+	query = sql_table_select_key(reader->database, &schema_times, reader->current.id);
+	while (sql_table_next(&query, &row)) {
+		if (!(task = owner_of(reader, &row, has_valid_times(&row))))
+			continue;
+		task->slots[row.slot].counted_ns = (float)row.counted_ns;
+		task->slots[row.slot].missed_ns = (float)row.missed_ns;
+		task->slots[row.slot].unscheduled_ns = (float)row.unscheduled_ns;
+	}
+	query = sql_table_select_key(reader->database, &schema_totals, reader->current.id);
+	while (sql_table_next(&query, &row))
+		if ((task = owner_of(reader, &row, stored_count_is_valid(row.value))))
+			task->slots[row.slot].total = row.value;
 }
 
-static bool begin_anew(struct interval_reader *reader)
-{
-	const struct stored_list *list = event_reader_read(reader->event_reader, reader->head.list);
-
-	dismiss_all(reader);
-	if (!list)
-		return false;
-	event_list_release(reader->events);
-	reader->events = event_list_retain(list->events);
-	reader->totals_begin_ns = list->totals_begin_ns;
-	memcpy(reader->counted_since_ns, list->counted_since_ns, sizeof list->counted_since_ns);
-	return true;
-}
-
-static bool advance(struct interval_reader *reader, const struct interval_row *head)
+/* Makes the interval the current one. It is a keyframe, or follows the current one. */
+static bool advance(struct interval_reader *reader, const struct interval_row *interval)
 {
 	struct database *database = reader->database;
 
-	VECTOR_EACH (struct stored_task, member, &reader->restless) {
-		touch(member);
-		member->counted_slots = 0;
+	VECTOR_EACH (struct stored_task, task, &reader->active) {
+		mark_changed(task);
+		task->counted_slots = 0;
 	}
-	reader->restless.count = 0;
-	reader->head = *head;
-	if (head->keyframe == head->id ? !begin_anew(reader)
-	                               : !database_expect(database, reader->events, "an interval is out of order"))
-		return false;
-	struct sql_query query = sql_table_select_key(database, &schema_states, head->id);
+	reader->active.count = 0;
+	reader->current = *interval;
+	if (interval->keyframe == interval->id) {
+		const struct stored_list *list = event_reader_read(reader->event_reader, interval->list);
 
-	for (struct state_row state; sql_table_next(database, &query, &state);)
-		take_state(reader, &state);
-	read_figures(reader, &schema_counts);
-	read_times(reader);
-	read_figures(reader, &schema_totals);
-	return database_expect(database, sql_table_take_checksum(database) == head->details_checksum,
+		clear(reader);
+		if (!list)
+			return false;
+		reader->list = *list;
+		event_list_retain(list->events);
+	}
+	if (!database_expect(database, reader->list.events, "an interval is out of order"))
+		return false;
+	read_states(reader);
+	read_counts(reader);
+	return database_expect(database, sql_table_take_checksum(database) == interval->details_checksum,
 	                       "an interval's counts have changed");
 }
 
-static struct count interval_of(const struct stored_task *member, size_t slot, double cpu_ns)
+static struct count interval_count(const struct stored_task *task, size_t slot, double cpu_ns)
 {
-	if (!(member->counted_slots >> slot & 1))
-		return stored_count_to_count(stored_count_when_idle(member->figures[slot].total), cpu_ns);
-	struct count count = stored_count_to_count(member->figures[slot].interval,
-	                                           slot == SLOT_CPU ? member->figures[slot].interval.number : cpu_ns);
+	if (!(task->counted_slots >> slot & 1))
+		return stored_count_to_count(stored_count_when_idle(task->slots[slot].total), cpu_ns);
+	struct count count = stored_count_to_count(task->slots[slot].interval,
+	                                           slot == SLOT_CPU ? task->slots[slot].interval.number : cpu_ns);
 
-	if (member->figures[slot].counted_ns + member->figures[slot].missed_ns > 0) {
-		count.counted_ns = member->figures[slot].counted_ns;
-		count.missed_ns = member->figures[slot].missed_ns;
-		count.unscheduled_ns = member->figures[slot].unscheduled_ns;
+	if (task->slots[slot].counted_ns + task->slots[slot].missed_ns > 0) {
+		count.counted_ns = task->slots[slot].counted_ns;
+		count.missed_ns = task->slots[slot].missed_ns;
+		count.unscheduled_ns = task->slots[slot].unscheduled_ns;
 	}
 	return count;
 }
 
-static struct row *row_of(struct stored_task *member, struct snapshot *snapshot)
+/* The task's row, retained. One that has to be built adds to the snapshot's fresh bytes. */
+static struct row *row_of(struct stored_task *task, struct snapshot *snapshot)
 {
 	size_t slots = row_slots(snapshot->events);
 	struct figure figures[SLOT_LIMIT] = { 0 };
 
-	if (member->row)
-		return row_retain(member->row);
+	if (task->row)
+		return row_retain(task->row);
 	for (size_t slot = 0; slot < slots; slot++) {
-		figures[slot].interval = interval_of(member, slot, figures[SLOT_CPU].interval.number);
-		figures[slot].total =
-			stored_count_to_count(member->figures[slot].total, figures[SLOT_CPU].total.number);
+		figures[slot].interval = interval_count(task, slot, figures[SLOT_CPU].interval.number);
+		figures[slot].total = stored_count_to_count(task->slots[slot].total, figures[SLOT_CPU].total.number);
 	}
-	member->row = row_create(&member->task, figures, slots);
-	snapshot->fresh_bytes += sizeof *member->row + slots * sizeof *figures;
-	if (!member->parent) {
-		struct process_info *part = member->row->process = row_copy_process_info(&member->part);
+	task->row = row_create(&task->columns.task, figures, slots);
+	snapshot->fresh_bytes += sizeof *task->row + slots * sizeof *figures;
+	if (!task->parent) {
+		struct process_info *info = task->row->process = row_copy_process_info(&task->columns.info);
 
-		VECTOR_EACH (struct stored_task, thread, &member->members)
-			vector_push(&part->rows, row_of(thread, snapshot));
-		snapshot->fresh_bytes += row_process_info_bytes(part);
+		VECTOR_EACH (struct stored_task, thread, &task->children)
+			vector_push(&info->rows, row_of(thread, snapshot));
+		snapshot->fresh_bytes += row_process_info_bytes(info);
 	}
-	return row_retain(member->row);
+	return row_retain(task->row);
 }
 
-struct snapshot *interval_reader_read(struct interval_reader *reader, const struct interval_row *head)
+struct snapshot *interval_reader_read(struct interval_reader *reader, const struct interval_row *interval)
 {
-	bool continues = reader->head.id >= head->keyframe && reader->head.id < head->id;
+	bool continues = reader->current.id >= interval->keyframe && reader->current.id < interval->id;
 	struct interval_row earlier;
 
-	for (uint64_t number = continues ? reader->head.id + 1 : head->keyframe; number < head->id; number++)
+	for (uint64_t number = continues ? reader->current.id + 1 : interval->keyframe; number < interval->id; number++)
 		if (!interval_reader_find(reader->database, number, &earlier) || !advance(reader, &earlier))
 			return NULL;
-	if (!advance(reader, head))
+	if (!advance(reader, interval))
 		return NULL;
-	struct snapshot *snapshot = snapshot_create(reader->events);
+	struct snapshot *snapshot = snapshot_create(reader->list.events);
 
-	snapshot_copy_header(snapshot, &head->snapshot);
-	snapshot->number = head->id;
-	snapshot->totals_begin_ns = reader->totals_begin_ns;
-	memcpy(snapshot->counted_since_ns, reader->counted_since_ns, sizeof reader->counted_since_ns);
+	snapshot_copy_header(snapshot, &interval->snapshot);
+	snapshot->number = interval->id;
+	snapshot->totals_begin_ns = reader->list.totals_begin_ns;
+	memcpy(snapshot->counted_since_ns, reader->list.counted_since_ns, sizeof snapshot->counted_since_ns);
 	VECTOR_EACH (struct stored_task, process, &reader->processes)
 		vector_push(&snapshot->processes, row_of(process, snapshot));
 	snapshot->fresh_bytes += snapshot->processes.capacity * sizeof(void *);
@@ -316,9 +302,8 @@ struct snapshot *interval_reader_read(struct interval_reader *reader, const stru
 
 void interval_reader_free(struct interval_reader *reader)
 {
-	dismiss_all(reader);
-	vector_free(&reader->members);
+	clear(reader);
+	vector_free(&reader->tasks);
 	vector_free(&reader->processes);
-	vector_free(&reader->restless);
-	event_list_release(reader->events);
+	vector_free(&reader->active);
 }

@@ -1,20 +1,24 @@
-/* Makes snapshots of a recording's intervals. Zeroed but for the first two members means before the first. */
+/*
+ * Rebuilds snapshots from the intervals of a recording. The file holds each interval as its changes from the one
+ * before, so the reader keeps the state of every task, and after a seek starts from the latest keyframe.
+ */
 #pragma once
 
 #include "src/store/read/event_reader.h"
 
+/* Set the first two members, and zero the rest. */
 struct interval_reader {
 	struct database *database;
 	struct event_reader *event_reader;
-	struct interval_row head; /* Of the interval that it has got to. */
-	struct event_list *events; /* Retained. */
-	uint64_t totals_begin_ns, counted_since_ns[EVENT_LIMIT];
-	struct vector members, processes; /* All tasks, which it owns; those that stand under none. By rising serial. */
-	struct vector restless; /* Those that have counts in this interval. */
+	struct interval_row current; /* The interval that was read last. */
+	struct stored_list list; /* A copy of its event list, which retains the events. */
+	struct vector tasks; /* Owned: every task in it, by rising serial. */
+	struct vector processes; /* The tasks that have no parent, likewise. */
+	struct vector active; /* The tasks that have counts in it. */
 };
 
-/* False if there is no such interval, or on failure. */
-bool interval_reader_find(struct database *database, uint64_t number, struct interval_row *head);
-/* Any interval; the next is the quickest. NULL on failure. */
-struct snapshot *interval_reader_read(struct interval_reader *reader, const struct interval_row *head);
+/* Reads only the row in `intervals`. False if there is no such interval, and on failure. */
+bool interval_reader_find(struct database *database, uint64_t number, struct interval_row *interval);
+/* Reads any interval; the one after the current is the quickest. NULL on failure. */
+struct snapshot *interval_reader_read(struct interval_reader *reader, const struct interval_row *interval);
 void interval_reader_free(struct interval_reader *reader);

@@ -8,9 +8,7 @@ bool profile_reader_sampling(struct event_reader *event_reader, unsigned id, str
 	struct database *database = event_reader->database;
 	struct sampling_row row = { 0 };
 	const struct stored_list *list =
-		sql_table_first(database, sql_table_select_key(database, &schema_profiles, id), &row)
-			? event_reader_read(event_reader, row.list)
-			: NULL;
+		sql_table_find(database, &schema_profiles, id, &row) ? event_reader_read(event_reader, row.list) : NULL;
 
 	if (!database_expect(database, list && list->events->count == 1, "a profile is missing") || !list)
 		return false;
@@ -19,16 +17,17 @@ bool profile_reader_sampling(struct event_reader *event_reader, unsigned id, str
 	return true;
 }
 
-/* Whether the row's position is in a table of this length, or the next one; then it is there from now on. */
-#define HAS_PLACE(array, id, empty)                                                                                    \
-	((id) == (array)->count ? (ARRAY_PUSH(array, empty), true) : (id) > 0 && (id) < (array)->count)
+/* Whether `id` is a position in the array, other than 0. If it is the next free one, `item` is appended first. */
+#define ENSURE_POSITION(array, id, item)                                                                               \
+	((id) == (array)->count ? (ARRAY_PUSH(array, item), true) : (id) > 0 && (id) < (array)->count)
 
+/* Each of these adds a row to the profile, or updates it there. False if the row refers to what does not exist. */
 static bool take_module(struct profile *profile, const struct profile_item_row *row)
 {
 	struct profile_module module = { string_pool_intern(profile->names, row->module.name),
 		                         string_pool_intern(profile->names, row->module.remark) };
 
-	if (!HAS_PLACE(&profile->modules, row->id, module))
+	if (!ENSURE_POSITION(&profile->modules, row->id, module))
 		return false;
 	profile->modules.items[row->id] = module;
 	return true;
@@ -39,7 +38,7 @@ static bool take_symbol(struct profile *profile, const struct profile_item_row *
 	struct symbol symbol = row->symbol;
 
 	symbol.name = string_pool_intern(profile->names, symbol.name);
-	if (symbol.module >= profile->modules.count || !HAS_PLACE(&profile->symbols, row->id, symbol))
+	if (symbol.module >= profile->modules.count || !ENSURE_POSITION(&profile->symbols, row->id, symbol))
 		return false;
 	profile->symbols.items[row->id] = symbol;
 	return true;
@@ -55,7 +54,7 @@ static bool take_frame(struct profile *profile, const struct profile_item_row *r
 	for (uint32_t host = frame.inlined_into; host; host = profile->frames.items[host].inlined_into)
 		depth++;
 	frame.file = *frame.file ? string_pool_intern(profile->names, frame.file) : NULL;
-	if (depth > MAX_INLINE_DEPTH || !HAS_PLACE(&profile->frames, row->id, frame))
+	if (depth > MAX_INLINE_DEPTH || !ENSURE_POSITION(&profile->frames, row->id, frame))
 		return false;
 	profile->frames.items[row->id].symbol = frame.symbol;
 	return true;
@@ -69,7 +68,7 @@ static bool take_node(struct profile *profile, const struct profile_item_row *ro
 		return false;
 	for (uint32_t parent = row->node.parent; parent; parent = profile->nodes.items[parent].parent)
 		depth++;
-	return depth <= MAX_STACK_DEPTH + 1 && HAS_PLACE(&profile->nodes, row->id, row->node);
+	return depth <= MAX_STACK_DEPTH + 1 && ENSURE_POSITION(&profile->nodes, row->id, row->node);
 }
 
 static bool take_stack(struct profile *profile, const struct profile_item_row *row)
@@ -77,7 +76,7 @@ static bool take_stack(struct profile *profile, const struct profile_item_row *r
 	const struct stack *stack = &row->stack;
 
 	return stack->node && stack->node < profile->nodes.count && stack->thread < profile->symbols.count &&
-	       stack->data_symbol < profile->symbols.count && HAS_PLACE(&profile->stacks, row->id, *stack);
+	       stack->data_symbol < profile->symbols.count && ENSURE_POSITION(&profile->stacks, row->id, *stack);
 }
 
 static bool take_gain(struct profile *profile, const struct profile_item_row *row)
@@ -107,7 +106,7 @@ static void read_tables(struct profile_reader *reader, uint64_t entry)
 	for (size_t i = 0; i < COUNT_OF(tables); i++) {
 		struct sql_query query = sql_table_select_key(reader->database, tables[i].table, entry);
 
-		for (struct profile_item_row row = { 0 }; sql_table_next(reader->database, &query, &row);)
+		for (struct profile_item_row row = { 0 }; sql_table_next(&query, &row);)
 			database_expect(reader->database, tables[i].take(reader->profile, &row),
 			                "a profile's tables do not fit together");
 	}
@@ -126,8 +125,7 @@ bool profile_reader_apply(struct profile_reader *reader, const struct entry_row 
 		profile_release(reader->profile);
 		reader->profile = profile_create(&sampling);
 	}
-	bool has_step =
-		sql_table_first(database, sql_table_select_key(database, &schema_profile_steps, entry->id), &step);
+	bool has_step = sql_table_find(database, &schema_profile_steps, entry->id, &step);
 
 	read_tables(reader, entry->id);
 	if (!database_expect(database,
@@ -151,11 +149,6 @@ void profile_reader_rewind(struct profile_reader *reader)
 	}
 }
 
-void profile_reader_free(struct profile_reader *reader)
-{
-	profile_release(reader->profile);
-}
-
 static char *clean_copy(const char *text)
 {
 	char clean[4 * NAME_SIZE];
@@ -164,14 +157,22 @@ static char *clean_copy(const char *text)
 	return alloc_string(clean);
 }
 
-struct annotation *profile_reader_annotation(struct database *database, const struct entry_row *entry,
-                                             const struct profile *profile)
+struct annotation *profile_reader_annotation(struct database *database, const struct profile *profile, uint32_t symbol)
 {
-	struct sql_query query = sql_table_select_key(database, &schema_code, entry->id);
-	struct annotation *code = annotation_create(profile, entry->symbol);
+	struct entry_row entry;
 
-	error_set(&code->remark, "%s", entry->message);
-	for (struct code_row row; sql_table_next(database, &query, &row);) {
+	if (!sql_table_first(sql_table_select(database, &schema_entries,
+	                                      "kind = 'code' AND request = ?1 AND symbol = ?2 ORDER BY id DESC",
+	                                      profile->sampling.id, symbol),
+	                     &entry))
+		return annotation_outline(profile, symbol,
+		                          "the recording has no text for this function; "
+		                          "annotate it during the run to keep that");
+	struct sql_query query = sql_table_select_key(database, &schema_code, entry.id);
+	struct annotation *code = annotation_create(profile, symbol);
+
+	error_set(&code->remark, "%s", entry.message);
+	for (struct code_row row; sql_table_next(&query, &row);) {
 		const char *file = *row.file ? string_pool_intern(code->names, row.file) : NULL;
 
 		if (row.is_instruction)
@@ -181,7 +182,7 @@ struct annotation *profile_reader_annotation(struct database *database, const st
 			ARRAY_PUSH(&code->lines,
 			           (struct source_line){ file, row.line, row.has_text ? clean_copy(row.text) : NULL });
 	}
-	if (database_expect(database, sql_table_take_checksum(database) == entry->details_checksum,
+	if (database_expect(database, sql_table_take_checksum(database) == entry.details_checksum,
 	                    "a function's code has changed"))
 		return code;
 	annotation_release(code);

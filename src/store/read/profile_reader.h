@@ -1,8 +1,9 @@
-/* Builds a recording's profiles up again, entry by entry. Zeroed but for the first two members means none yet. */
+/* Reads the entries about profiles: the profile, which the file holds as its changes, and annotated code. */
 #pragma once
 
 #include "src/store/read/event_reader.h"
 
+/* Set the first two members, and zero the rest. Release `profile` at the end. */
 struct profile_reader {
 	struct database *database;
 	struct event_reader *event_reader;
@@ -10,12 +11,10 @@ struct profile_reader {
 };
 
 bool profile_reader_sampling(struct event_reader *event_reader, unsigned id, struct sampling *sampling);
-/* Each entry of a request must come after the one before it. */
+/* Brings `profile` up to an entry. A request's entries must be applied in order, from its first. */
 bool profile_reader_apply(struct profile_reader *reader, const struct entry_row *entry);
-/* Goes back to before the request's first entry, but keeps its tables, so that positions in them stay valid. */
+/* Goes back to before the request's first entry. The profile keeps its tables, so that positions in them stay valid. */
 void profile_reader_rewind(struct profile_reader *reader);
-void profile_reader_free(struct profile_reader *reader);
 
-/* That of the entry, with its files among the profile's names. NULL on failure. */
-struct annotation *profile_reader_annotation(struct database *database, const struct entry_row *entry,
-                                             const struct profile *profile);
+/* The code that the run last read for a function; or else the lines that the profile has. NULL on failure. */
+struct annotation *profile_reader_annotation(struct database *database, const struct profile *profile, uint32_t symbol);

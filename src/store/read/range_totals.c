@@ -1,6 +1,8 @@
 #include "src/store/read/range_totals.h"
 
-/* The kernel's accounting can complete a total with what no interval had, so the sum of intervals is the last resort.
+/*
+ * A total since the range began. It is the difference of two totals where those are exact, since the kernel's final
+ * accounting can add to a total what no interval had. Otherwise it is `sum`, that of the range's intervals.
  */
 static struct count total_since(const struct range_totals *range, const struct snapshot *snapshot, struct row_key key,
                                 size_t slot, struct count sum)
@@ -39,7 +41,7 @@ static struct row *rebase_row(const struct range_totals *range, const struct sna
 	}
 	if (last || (was_there && row->task.since_ns))
 		copy->task.since_ns = last ? last->task.since_ns : range->first->begin_ns;
-	/* When its time off the CPU could not be split is not kept, only how much of it. */
+	/* The file has how much time off the CPU is unsplit, but not when. An exact wait shows that none is here. */
 	if (row->task.unsplit_ns && was_there && copy->figures[SLOT_WAIT].total.state == VALUE_EXACT)
 		copy->task.unsplit_ns = 0;
 	if (!row->process)
@@ -73,7 +75,7 @@ static struct snapshot *rebase_snapshot(struct range_totals *range, struct snaps
 	return snapshot;
 }
 
-/* A share of the whole profile's time only suggests that of a part. */
+/* A share that was measured over the whole profile is only an estimate for a part of it. */
 static struct count as_estimate(struct count share)
 {
 	return share.state == VALUE_EXACT && share.number > 0
@@ -113,7 +115,7 @@ void range_totals_apply(struct range_totals *range, struct update *update)
 	if (original)
 		update->snapshot = rebase_snapshot(range, original);
 	snapshot_release(original);
-	/* It is the reader's own copy, which nobody else has seen yet. */
+	/* The profile is a fresh copy from the reader, so nobody else holds it yet. */
 	if (update->profile && range->earlier && update->profile->names == range->earlier->names)
 		rebase_profile(update->profile, range->earlier);
 }

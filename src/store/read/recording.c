@@ -1,81 +1,124 @@
 #include "src/store/read/recording.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <sqlite3.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
 #include "src/base/alloc.h"
-#include "src/base/u64.h"
-#include "src/store/read/call_reader.h"
-#include "src/store/read/interval_reader.h"
-#include "src/store/read/profile_reader.h"
+#include "src/store/read/sql_reader.h"
+#include "src/store/schema.h"
 
-double recording_interval_begin(struct recording *recording, uint64_t interval)
+/* The reader of each format that was ever released. One that only adds tables and columns needs no new reader. */
+static const struct reader_ops *const readers[] = {
+	[1] = &sql_reader,
+};
+
+_Static_assert(COUNT_OF(readers) == SCHEMA_FORMAT + 1, "the format that is written must be the newest that is read");
+
+enum {
+	MAX_VALUE_BYTES = 1 << 20,
+	MAX_CHECKED_BYTES = 64 << 20, /* A larger file is checked only where it is read. */
+	READ_TIMEOUT_MS = 2000,
+};
+
+#define SETTINGS "PRAGMA cell_size_check = ON; PRAGMA temp_store = MEMORY; PRAGMA application_id"
+
+/* `parameters` are those of an SQLite URI. Returns SQLite's result. */
+static int try_to_connect(struct database *database, const char *parameters, const char *first_sql)
 {
-	struct interval_row head;
+	sqlite3_str *uri = sqlite3_str_new(NULL);
 
-	return interval_reader_find(&recording->database, interval, &head)
-	               ? head.snapshot.time - snapshot_seconds(&head.snapshot)
-	               : 0;
+	sqlite3_str_appendall(uri, "file:");
+	for (const char *c = database->path; *c; c++)
+		sqlite3_str_appendf(uri, "%%%02x", (unsigned char)*c);
+	sqlite3_str_appendall(uri, parameters);
+	char *text = alloc_check(sqlite3_str_finish(uri));
+
+	database_disconnect(database);
+	int result = sqlite3_open_v2(text, &database->handle,
+	                             SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL);
+
+	sqlite3_free(text);
+	if (result != SQLITE_OK)
+		return result;
+	/* The file may be anybody's, so none of its views or functions may run. */
+	sqlite3_db_config(database->handle, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+	sqlite3_db_config(database->handle, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
+	sqlite3_limit(database->handle, SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES);
+	/* With this setting, SQLite opens a file that is shorter than its header says. */
+	sqlite3_db_config(database->handle, SQLITE_DBCONFIG_WRITABLE_SCHEMA, database->lacks_log, NULL);
+	sqlite3_busy_timeout(database->handle, READ_TIMEOUT_MS);
+	return sqlite3_exec(database->handle, first_sql, NULL, NULL, NULL);
 }
 
-void recording_refresh(struct recording *recording)
+static bool connect_to_file(struct database *database)
 {
-	struct database *database = &recording->database;
-	struct recording_extent *extent = &recording->extent;
-	struct interval_row head;
-
-	if (extent->is_finished)
-		return;
 	bool has_writer = database_has_writer(database);
+	bool has_log = recording_files_stat_sidecar(database->path, SIDECAR_WAL).st_size > 0;
 
-	extent->has_end =
-		sql_table_first(database, sql_table_select_key(database, &schema_ending, 1), &recording->ending);
-	extent->is_finished = extent->has_end || !has_writer;
-	/* Nothing can change any more, so one lock will do for all that is read. */
-	if (extent->is_finished)
-		database_run(database, "BEGIN");
-	double intervals = database_number(database, "SELECT max(id) FROM intervals", 0);
+	database->lacks_log = database_is_in_wal_mode(database) && !has_writer && !has_log;
+	int result = try_to_connect(database, "", SETTINGS);
 
-	if (!database_expect(database,
-	                     intervals >= 0 && intervals < 0x1p53 &&
-	                             (!extent->has_end || intervals == (double)recording->ending.intervals),
-	                     "intervals are missing"))
-		return;
-	extent->intervals = (uint64_t)intervals;
-	extent->first_time = recording_interval_begin(recording, 1);
-	if (extent->intervals && interval_reader_find(database, extent->intervals, &head))
-		extent->last_time = head.snapshot.time;
+	/* A file in write-ahead mode needs a -shm file. Where none can be created, nobody is writing either. */
+	if ((result == SQLITE_CANTOPEN || result == SQLITE_READONLY || result == SQLITE_IOERR) &&
+	    sqlite3_system_errno(database->handle) != EMFILE)
+		result = try_to_connect(database, has_log ? "?vfs=unix-none" : "?immutable=1",
+		                        "PRAGMA locking_mode = EXCLUSIVE;" SETTINGS);
+	return database_check(database, result);
 }
 
-static void read_definitions(struct recording *recording)
+static int take_quick_check(void *database, int count, char **values, char **names)
 {
-	struct sql_query query = sql_table_select(&recording->database, &schema_metrics, "1 ORDER BY id", 0, 0);
-	struct interval_row last;
+	database_expect(database, strcmp(values[0], "ok") == 0, "its pages do not fit together");
+	return 0;
+}
 
-	for (struct metric_row row; sql_table_next(&recording->database, &query, &row);) {
-		for (size_t i = 0; i < EVENT_LIMIT; i++)
-			row.definition.event_ids[i] =
-				event_reader_translate(&recording->lists, row.definition.event_ids[i]);
-		vector_push(&recording->definitions, alloc_copy(&row.definition, sizeof row.definition));
-	}
-	if (recording->extent.intervals &&
-	    interval_reader_find(&recording->database, recording->extent.intervals, &last))
-		database_expect(&recording->database, recording->definitions.count >= last.metrics,
-		                "a formula is missing");
+/* Checks that the file is a recording in a known format, and sets the database's `format`. */
+static bool open_database(struct database *database, const char *path)
+{
+	struct stat status;
+
+	database_init(database, path, false);
+	if (stat(path, &status) < 0 || eaccess(path, R_OK) < 0 ||
+	    (S_ISREG(status.st_mode) && !(database->path = realpath(path, NULL))))
+		return error_set(&database->failure, "cannot read %s (%s); %s", database->name, strerror(errno),
+		                 errno == EACCES
+		                         ? "a recording is private to its owner, who can hand it over with chown"
+		                         : "check the path");
+	if (!S_ISREG(status.st_mode) || status.st_size == 0)
+		return database_refuse(database, S_ISREG(status.st_mode) ? "empty" : "not a regular file");
+	database->fd = open(database->path, O_RDONLY | O_CLOEXEC);
+	if (database->fd < 0)
+		return database_fail(database, errno, NULL);
+	if (!connect_to_file(database))
+		return false;
+	double format = database_number(database, "PRAGMA user_version", 0);
+
+	if (database_number(database, "PRAGMA application_id", 0) != RECORDING_APPLICATION_ID)
+		return database_ok(database) && database_refuse(database, "another program's SQLite database");
+	if (format > SCHEMA_FORMAT)
+		return error_set(&database->failure,
+		                 "%s has format %.0f, and this pfmtop reads up to %d; replay it with a newer pfmtop",
+		                 database->name, format, SCHEMA_FORMAT);
+	if (!database_expect(database, format >= 1, "it has no format version"))
+		return false;
+	database->format = (unsigned)format;
+	return status.st_size > MAX_CHECKED_BYTES || database->lacks_log ||
+	       database_check(database, sqlite3_exec(database->handle, "PRAGMA quick_check(1)", take_quick_check,
+	                                             database, NULL));
 }
 
 bool recording_open(struct recording *recording, const char *path, struct error *err)
 {
 	struct database *database = &recording->database;
-	struct run_row row = { 0 };
 
 	*recording = (struct recording){ 0 };
-	if (database_open(database, path)) {
-		bool has_run = sql_table_first(database, sql_table_select_key(database, &schema_run, 1), &row);
-
-		database_expect(database, has_run && row.run.origin.time > 0 && sql_table_is_time(row.run.origin.time),
-		                "it does not say what was run");
-		recording->run = row.run;
-		recording_refresh(recording);
-		event_reader_open(&recording->lists, database);
-		read_definitions(recording);
+	if (open_database(database, path)) {
+		recording->reader = readers[database->format];
+		recording->reader->open(recording);
 	}
 	*err = database->failure;
 	if (!database_ok(database) || recording->extent.intervals)
@@ -92,56 +135,14 @@ void recording_clear_failure(struct recording *recording)
 	if (!*recording->first_failure.message)
 		recording->first_failure = recording->database.failure;
 	recording->database.failure = (struct error){ 0 };
-	sql_table_take_checksum(&recording->database);
+	recording->database.checksum = 0;
 }
 
 void recording_close(struct recording *recording)
 {
+	if (recording->reader)
+		recording->reader->close(recording);
 	vector_free_items(&recording->definitions);
-	event_reader_close(&recording->lists);
+	vector_free_items(&recording->events);
 	database_close(&recording->database);
-}
-
-static uint64_t whole_number(double number)
-{
-	return number > 0 && number < 0x1p32 ? (uint64_t)number : 0;
-}
-
-uint64_t recording_interval_at(struct recording *recording, double time)
-{
-	uint64_t found = whole_number(database_number(
-		&recording->database, "SELECT id FROM intervals WHERE time >= ?1 ORDER BY id LIMIT 1", time));
-
-	return found ? min_u64(found, recording->extent.intervals) : recording->extent.intervals;
-}
-
-struct event_list *recording_events(struct recording *recording, uint64_t interval)
-{
-	struct interval_row head;
-	bool is_there = interval_reader_find(&recording->database, interval, &head);
-	const struct stored_list *list = database_expect(&recording->database, is_there, "an interval is missing")
-	                                         ? event_reader_read(&recording->lists, head.list)
-	                                         : NULL;
-
-	return list ? event_list_retain(list->events) : NULL;
-}
-
-bool recording_sampling(struct recording *recording, uint64_t interval, struct sampling *sampling)
-{
-	unsigned id = (unsigned)whole_number(database_number(
-		&recording->database,
-		"SELECT request FROM entries WHERE kind = 'profile' AND interval >= ?1 ORDER BY id LIMIT 1",
-		(double)interval));
-
-	return id && profile_reader_sampling(&recording->lists, id, sampling);
-}
-
-bool recording_trigger(struct recording *recording, uint64_t interval, struct call_request *request)
-{
-	unsigned id = (unsigned)whole_number(database_number(
-		&recording->database,
-		"SELECT request FROM entries WHERE kind = 'call totals' AND interval >= ?1 ORDER BY id LIMIT 1",
-		(double)interval));
-
-	return id && call_reader_request(&recording->lists, id, request);
 }

@@ -9,30 +9,32 @@
 #include "src/base/alloc.h"
 #include "src/base/u64.h"
 #include "src/store/read/range_totals.h"
-#include "src/store/read/sql_reader.h"
 
 #define NEVER UINT64_MAX
 
 enum {
-	LEAD_IN = 120 /* The intervals that come before the one that is jumped to, for the charts. */
+	LEAD_IN = 120 /* A seek also delivers this many earlier intervals, for the charts. */
 };
 
-/* After reading for this long it lets the screen draw and take keys. */
-static const uint64_t turn_ns = 50 * NS_PER_MS;
-static const uint64_t growth_period_ns = 500 * NS_PER_MS;
+/* After reading for this long, the replay lets the screen draw and take keys. */
+static const uint64_t time_slice_ns = 50 * NS_PER_MS;
+static const uint64_t refresh_period_ns = 500 * NS_PER_MS;
 
 struct replay {
-	struct source source; /* First, so that a source is its `struct replay`. */
+	struct source source; /* First, so that one pointer is both. */
 	struct replay_setup setup;
-	struct sql_reader tape, scan;
-	struct range_totals window;
-	struct vector updates; /* Those that wait. */
-	bool is_scanning, has_ended;
-	bool is_lost; /* After damage, the tape is not where the screen is. */
-	uint64_t goal; /* The interval to get to without delay; or 0. */
+	struct recording *recording;
+	const struct reader_ops *reader;
+	struct reader_cursor *cursor;
+	struct reader_cursor *scan; /* A second cursor, while the screen scans all snapshots; otherwise NULL. */
+	struct range_totals range;
+	struct vector updates; /* Those that wait to be taken. */
+	bool has_ended;
+	bool needs_seek; /* After damage, the cursor is not where the screen is. */
+	uint64_t goal; /* The interval to read up to without delay; or 0. */
 	double speed;
-	uint64_t tape_ns, played_ns; /* A moment of the recording, and when it was played. */
-	uint64_t turn_end_ns, armed_ns;
+	uint64_t recorded_ns, played_ns; /* A moment of the recording, and when it was played. */
+	uint64_t slice_end_ns, armed_ns;
 };
 
 static void post(struct replay *replay, struct update update)
@@ -40,6 +42,7 @@ static void post(struct replay *replay, struct update update)
 	vector_push(&replay->updates, alloc_copy(&update, sizeof update));
 }
 
+/* Sets the timer. A time of 1 is long past, so it fires at once. */
 static void wake_at(struct replay *replay, uint64_t ns)
 {
 	struct itimerspec setting = { .it_value = clock_to_timespec(ns == NEVER ? 0 : ns) };
@@ -54,36 +57,25 @@ static void wake_now(struct replay *replay)
 	wake_at(replay, 1);
 }
 
-static void read_item(struct replay *replay, enum sql_reader_item item)
+static void read_item(struct replay *replay)
 {
-	struct update *update = sql_reader_read(&replay->tape, item);
-	const struct run_info *run = &replay->setup.recording->run;
+	struct update *update = replay->reader->read(replay->cursor);
+	const struct run_info *run = &replay->recording->run;
 
 	if (!update)
 		return;
-	/* Only in a report did a refusal end the run. */
+	/* A refused call request ended the run only if that was a report of calls. Otherwise it is a notice. */
 	if (update->kind == UPDATE_CALLS_REFUSED &&
 	    (replay->setup.for_screen || run->on_screen || run->view != replay->setup.view))
 		update->kind = UPDATE_NOTICE;
 	if (!replay->setup.for_screen && replay->setup.is_range)
-		range_totals_apply(&replay->window, update);
+		range_totals_apply(&replay->range, update);
 	vector_push(&replay->updates, update);
-}
-
-/* Whether the next item belongs to this interval or to one before it. */
-static bool is_within(const struct replay *replay, enum sql_reader_item item, uint64_t ns, uint64_t interval)
-{
-	const struct sql_reader *tape = &replay->tape;
-
-	if (item == SQL_READER_END || tape->intervals_read != interval)
-		return item != SQL_READER_END && tape->intervals_read < interval;
-	return item == SQL_READER_ENTRY && (interval == replay->setup.recording->extent.intervals ||
-	                                    ns <= sql_reader_settled_ns(tape, &tape->intervals.head));
 }
 
 static void end_report(struct replay *replay)
 {
-	const struct recording *recording = replay->setup.recording;
+	const struct recording *recording = replay->recording;
 	struct outcome outcome = { ENDED_BY_REQUEST, -1, .is_unknown = true };
 
 	const char *notice = recording->extent.is_finished
@@ -94,36 +86,42 @@ static void end_report(struct replay *replay)
 	if (!recording->extent.has_end && database_ok(&recording->database))
 		post(replay, (struct update){ UPDATE_NOTICE, .message = alloc_string(notice) });
 	post(replay,
-	     (struct update){ UPDATE_END, .outcome = recording->extent.has_end ? recording->ending.outcome : outcome });
+	     (struct update){ UPDATE_END, .outcome = recording->extent.has_end ? recording->outcome : outcome });
 	replay->has_ended = true;
 }
 
 static void step_for_report(struct replay *replay)
 {
-	uint64_t ns = 0;
-	enum sql_reader_item item = sql_reader_peek(&replay->tape, &ns);
+	struct reader_item item;
 
-	if (is_within(replay, item, ns, replay->goal))
-		read_item(replay, item);
-	else if (database_ok(&replay->setup.recording->database))
+	if (replay->reader->peek(replay->cursor, &item) && item.interval <= replay->goal)
+		read_item(replay);
+	else if (database_ok(&replay->recording->database))
 		end_report(replay);
+}
+
+static void end_scan(struct replay *replay)
+{
+	if (replay->scan)
+		replay->reader->close_cursor(replay->scan);
+	replay->scan = NULL;
 }
 
 static void step_in_scan(struct replay *replay)
 {
-	struct interval_row head;
-	struct snapshot *snapshot =
-		interval_reader_find(replay->scan.intervals.database, ++replay->scan.intervals_read, &head)
-			? interval_reader_read(&replay->scan.intervals, &head)
-			: NULL;
+	struct reader_item item;
+	struct update *update = replay->reader->peek(replay->scan, &item) ? replay->reader->read(replay->scan) : NULL;
 
-	replay->is_scanning = snapshot != NULL;
-	post(replay, (struct update){ UPDATE_SCANNED, .snapshot = snapshot });
+	post(replay, (struct update){ UPDATE_SCANNED, .snapshot = update ? update->snapshot : NULL });
+	if (!update)
+		end_scan(replay);
+	free(update);
 }
 
+/* Ties the recording's clock to ours, at the present interval. */
 static void set_pace(struct replay *replay)
 {
-	replay->tape_ns = replay->tape.intervals.head.snapshot.end_ns;
+	replay->recorded_ns = replay->cursor->end_ns;
 	replay->played_ns = clock_now();
 }
 
@@ -135,40 +133,39 @@ static void arrive(struct replay *replay)
 		post(replay, (struct update){ .kind = UPDATE_PAUSE });
 }
 
-/* Returns when there is more to do. */
+/* Returns the time at which there is more to do: 0 for at once, or NEVER. */
 static uint64_t step_for_screen(struct replay *replay)
 {
-	struct recording *recording = replay->setup.recording;
-	uint64_t ns = 0;
-	enum sql_reader_item item = sql_reader_peek(&replay->tape, &ns);
-	uint64_t due_ns = replay->speed > 0 ? replay->played_ns +
-	                                              (uint64_t)((double)delta_u64(replay->tape_ns, ns) / replay->speed)
-	                                    : NEVER;
+	struct recording *recording = replay->recording;
+	struct reader_item item;
+	bool has_item = replay->reader->peek(replay->cursor, &item);
+	uint64_t due_ns = replay->speed > 0
+	                          ? replay->played_ns +
+	                                    (uint64_t)((double)delta_u64(replay->recorded_ns, item.ns) / replay->speed)
+	                          : NEVER;
 
-	if (replay->goal ? is_within(replay, item, ns, replay->goal)
-	                 : item != SQL_READER_END && due_ns <= clock_now()) {
-		read_item(replay, item);
-		if (replay->tape.intervals_read > recording->extent.intervals)
-			recording_refresh(recording);
+	if (has_item && (replay->goal ? item.interval <= replay->goal : due_ns <= clock_now())) {
+		read_item(replay);
+		if (replay->cursor->intervals_read > recording->extent.intervals)
+			replay->reader->refresh(recording);
 	} else if (replay->goal) {
 		arrive(replay);
-	} else if (item == SQL_READER_END && replay->speed > 0 && recording->extent.is_finished) {
+	} else if (!has_item && replay->speed > 0 && recording->extent.is_finished) {
 		replay->speed = 0;
 		arrive(replay);
 	} else {
-		recording_refresh(recording);
-		return min_u64(item == SQL_READER_END ? NEVER : due_ns,
-		               recording->extent.is_finished && replay->speed == 0 ? NEVER
-		                                                                   : clock_now() + growth_period_ns);
+		replay->reader->refresh(recording);
+		return min_u64(!has_item ? NEVER : due_ns, recording->extent.is_finished && replay->speed == 0
+		                                                   ? NEVER
+		                                                   : clock_now() + refresh_period_ns);
 	}
 	return 0;
 }
 
 static void fail(struct replay *replay)
 {
-	const struct database *database = &replay->setup.recording->database;
-	/* A copy that was taken during a write is sound up to the pages that were being written, so it gets its totals.
-	 */
+	const struct database *database = &replay->recording->database;
+	/* A copy that was taken during a write is sound up to the torn pages, so its report gets its totals. */
 	bool is_torn = database->lacks_log && !replay->setup.for_screen;
 
 	post(replay,
@@ -179,9 +176,9 @@ static void fail(struct replay *replay)
 		post(replay, (struct update){ .kind = UPDATE_PAUSE });
 	else
 		end_report(replay);
-	if (replay->is_scanning)
+	if (replay->scan)
 		post(replay, (struct update){ .kind = UPDATE_SCANNED });
-	replay->is_scanning = false;
+	end_scan(replay);
 	replay->has_ended = true;
 }
 
@@ -190,73 +187,68 @@ static struct update *take_update(struct source *source)
 	struct replay *replay = (struct replay *)source;
 	uint64_t next_ns = 0;
 
-	replay->turn_end_ns = replay->turn_end_ns ? replay->turn_end_ns : clock_now() + turn_ns;
+	replay->slice_end_ns = replay->slice_end_ns ? replay->slice_end_ns : clock_now() + time_slice_ns;
 	while (replay->updates.count == 0 && !next_ns) {
 		if (replay->has_ended)
 			next_ns = NEVER;
-		else if (!database_ok(&replay->setup.recording->database))
+		else if (!database_ok(&replay->recording->database))
 			fail(replay);
 		else if (!replay->setup.for_screen)
 			step_for_report(replay);
-		else if (!replay->goal && clock_now() >= replay->turn_end_ns)
+		else if (!replay->goal && clock_now() >= replay->slice_end_ns)
 			next_ns = 1;
-		else if (replay->is_scanning && !replay->goal)
+		else if (replay->scan && !replay->goal)
 			step_in_scan(replay);
 		else
 			next_ns = step_for_screen(replay);
 	}
 	if (next_ns)
-		replay->turn_end_ns = 0;
+		replay->slice_end_ns = 0;
 	wake_at(replay, next_ns ? next_ns : 1);
 	return vector_shift(&replay->updates);
 }
 
+/* The kinds of update that are wanted beside snapshots, as bits. */
 static unsigned kinds_for(const struct replay_setup *setup)
 {
-	unsigned messages = 1 << ENTRY_NOTICE | 1 << ENTRY_REFUSAL;
+	unsigned messages = 1 << UPDATE_NOTICE | 1 << UPDATE_CALLS_REFUSED;
 
 	if (setup->for_screen)
-		return messages | 1 << ENTRY_PROFILE | 1 << ENTRY_CALL_STATS;
+		return messages | 1 << UPDATE_PROFILE | 1 << UPDATE_CALL_STATS;
 	if (setup->view == RUN_CALLS)
-		return messages | 1 << ENTRY_CALL_STATS | 1 << ENTRY_CALLS;
-	return setup->view == RUN_PROFILE ? messages | 1 << ENTRY_PROFILE : messages;
+		return messages | 1 << UPDATE_CALL_STATS | 1 << UPDATE_CALLS;
+	return setup->view == RUN_PROFILE ? messages | 1 << UPDATE_PROFILE : messages;
 }
 
-static void open_tapes(struct replay *replay)
-{
-	sql_reader_open(&replay->tape, replay->setup.recording, kinds_for(&replay->setup));
-	sql_reader_open(&replay->scan, replay->setup.recording, 0);
-}
-
+/* After a failure, lets the screen go to another part of the recording. */
 static void recover(struct replay *replay)
 {
-	sql_reader_close(&replay->tape);
-	sql_reader_close(&replay->scan);
-	recording_clear_failure(replay->setup.recording);
-	open_tapes(replay);
+	replay->reader->close_cursor(replay->cursor);
+	recording_clear_failure(replay->recording);
+	replay->cursor = replay->reader->open_cursor(replay->recording, kinds_for(&replay->setup));
 	replay->has_ended = false;
-	replay->is_lost = true;
+	replay->needs_seek = true;
 	replay->goal = 0;
 	replay->speed = 0;
 }
 
-static void go(struct replay *replay, const struct replay_position *position)
+static void seek(struct replay *replay, const struct replay_position *position)
 {
-	struct recording *recording = replay->setup.recording;
-	uint64_t here = replay->tape.intervals_read;
+	struct recording *recording = replay->recording;
+	uint64_t here = replay->cursor->intervals_read;
 
 	replay->speed = position->speed;
 	set_pace(replay);
 	if (!position->interval && position->time == 0)
 		return;
-	recording_refresh(recording);
+	replay->reader->refresh(recording);
 	replay->goal = position->interval ? min_u64(position->interval, recording->extent.intervals)
-	                                  : recording_interval_at(recording, position->time);
-	if (!replay->is_lost && replay->goal >= here && replay->goal - here <= LEAD_IN)
+	                                  : replay->reader->interval_at(recording, position->time);
+	if (!replay->needs_seek && replay->goal >= here && replay->goal - here <= LEAD_IN)
 		return;
-	replay->is_lost = false;
+	replay->needs_seek = false;
 	post(replay, (struct update){ .kind = UPDATE_JUMP });
-	sql_reader_seek(&replay->tape, max_u64(1, delta_u64(LEAD_IN, replay->goal)), &replay->updates);
+	replay->reader->seek(replay->cursor, max_u64(1, delta_u64(LEAD_IN, replay->goal)), &replay->updates);
 }
 
 static void send_command(struct source *source, const struct command *command)
@@ -266,13 +258,14 @@ static void send_command(struct source *source, const struct command *command)
 	if (replay->has_ended && replay->setup.for_screen)
 		recover(replay);
 	if (command->kind == COMMAND_SEEK)
-		go(replay, &command->position);
-	if (command->kind == COMMAND_SCAN || command->kind == COMMAND_END_SCAN) {
-		replay->is_scanning = command->kind == COMMAND_SCAN;
-		replay->scan.intervals_read = 0;
-	}
+		seek(replay, &command->position);
+	if (command->kind == COMMAND_SCAN || command->kind == COMMAND_END_SCAN)
+		end_scan(replay);
+	if (command->kind == COMMAND_SCAN)
+		replay->scan = replay->reader->open_cursor(replay->recording, 0);
 	if (command->kind == COMMAND_READ_CODE) {
-		struct annotation *code = sql_reader_code(&replay->tape, command->profile, command->symbol);
+		struct annotation *code =
+			replay->reader->annotation(replay->recording, command->profile, command->symbol);
 
 		if (!code)
 			fail(replay);
@@ -295,9 +288,9 @@ static void close_replay(struct source *source)
 	VECTOR_EACH (struct update, update, &replay->updates)
 		source_free_update(update);
 	vector_free(&replay->updates);
-	sql_reader_close(&replay->tape);
-	sql_reader_close(&replay->scan);
-	range_totals_free(&replay->window);
+	replay->reader->close_cursor(replay->cursor);
+	end_scan(replay);
+	range_totals_free(&replay->range);
 	close(source->fd);
 	free(replay);
 }
@@ -306,19 +299,21 @@ static void begin_report(struct replay *replay)
 {
 	const struct replay_setup *setup = &replay->setup;
 	struct vector earlier = { 0 };
+	bool are_probes_running = false;
 
 	replay->goal = setup->last ? setup->last : setup->recording->extent.intervals;
-	sql_reader_seek(&replay->tape, setup->first, &earlier);
+	replay->reader->seek(replay->cursor, setup->first, &earlier);
 	VECTOR_EACH (struct update, update, &earlier) {
+		are_probes_running |= update->call_stats && update->call_stats->is_running;
 		if (update->profile)
-			replay->window.earlier = profile_retain(update->profile);
+			replay->range.earlier = profile_retain(update->profile);
 		if (update->profile || (update->call_stats && !update->call_stats->is_running))
 			source_free_update(update);
 		else
 			vector_push(&replay->updates, update);
 	}
 	vector_free(&earlier);
-	if (replay->tape.calls.stats && replay->tape.calls.stats->is_running)
+	if (are_probes_running)
 		post(replay,
 		     (struct update){ UPDATE_NOTICE,
 		                      .message = alloc_string("the totals of calls count from when the probes began; "
@@ -339,9 +334,11 @@ struct source *replay_open(const struct replay_setup *setup, struct error *err)
 		fd, take_update, send_command, close_replay, &setup->recording->extent, suspend_replay
 	};
 	replay->setup = *setup;
-	open_tapes(replay);
+	replay->recording = setup->recording;
+	replay->reader = setup->recording->reader;
+	replay->cursor = replay->reader->open_cursor(replay->recording, kinds_for(&replay->setup));
 	if (setup->for_screen)
-		go(replay, &(struct replay_position){ .interval = setup->first });
+		seek(replay, &(struct replay_position){ .interval = setup->first });
 	else
 		begin_report(replay);
 	wake_now(replay);

@@ -1,15 +1,17 @@
-/* The source that reads a recording. It has no thread: it reads as its updates are taken. */
+/*
+ * The source that plays a recording back, for the screen or for a report. It has no thread: it reads the file as its
+ * updates are taken, and its descriptor is a timer that fires when the next one is due. Main thread only.
+ */
 #pragma once
 
 #include "src/store/read/recording.h"
 
 struct replay_setup {
 	struct recording *recording; /* Must outlive the source. */
-	/* Then it goes to the first interval and pauses there. Otherwise it runs through at once, and ends. */
-	bool for_screen;
-	enum run_view view; /* That a report is of. */
-	uint64_t first, last; /* Intervals; the latter only for a report, and 0 for all. */
-	bool is_range; /* A report's totals count from `first`, and not as the run had them. */
+	bool for_screen; /* It seeks to `first` and pauses. For a report it runs from `first` to `last`, and ends. */
+	enum run_view view; /* What a report shows. */
+	uint64_t first, last; /* Interval numbers. A `last` of 0 is the end of the recording. */
+	bool is_range; /* A report's totals count from `first`, and not as they did in the run. */
 };
 
 struct source *replay_open(const struct replay_setup *setup, struct error *err);

@@ -1,163 +1,320 @@
 #include "src/store/read/sql_reader.h"
 
-#include "src/base/alloc.h"
+#include <stdlib.h>
 
-void sql_reader_open(struct sql_reader *tape, struct recording *recording, unsigned kinds)
+#include "src/base/alloc.h"
+#include "src/base/u64.h"
+#include "src/store/read/call_reader.h"
+#include "src/store/read/interval_reader.h"
+#include "src/store/read/profile_reader.h"
+#include "src/store/read/recording.h"
+
+/* A recording's `reader_state`. */
+struct sql_recording {
+	struct event_reader events;
+	uint64_t entries; /* How many the file must have, once it has an end. */
+};
+
+struct sql_cursor {
+	struct reader_cursor base; /* First, so that one pointer is both. */
+	struct recording *recording;
+	struct database *database;
+	unsigned kinds;
+	struct interval_reader intervals;
+	struct profile_reader profiles;
+	struct call_reader calls;
+	uint64_t entries_read;
+	struct interval_row next_interval; /* These two are valid if their ids follow those that were read. */
+	struct entry_row next_entry;
+	bool is_at_entry; /* Which of the two peek() has found to come first. */
+};
+
+static const enum update_kind update_kinds[ENTRY_KIND_COUNT] = {
+	[ENTRY_NOTICE] = UPDATE_NOTICE, [ENTRY_REFUSAL] = UPDATE_CALLS_REFUSED, [ENTRY_PROFILE] = UPDATE_PROFILE,
+	[ENTRY_CODE] = UPDATE_CODE,     [ENTRY_CALL_STATS] = UPDATE_CALL_STATS, [ENTRY_CALLS] = UPDATE_CALLS,
+};
+
+static struct sql_recording *state_of(const struct recording *recording)
+{
+	return recording->reader_state;
+}
+
+static double interval_begin(struct recording *recording, uint64_t interval)
+{
+	struct interval_row row;
+
+	return interval_reader_find(&recording->database, interval, &row)
+	               ? row.snapshot.time - snapshot_seconds(&row.snapshot)
+	               : 0;
+}
+
+static void refresh(struct recording *recording)
 {
 	struct database *database = &recording->database;
+	struct recording_extent *extent = &recording->extent;
+	struct ending_row ending = { 0 };
+	struct interval_row last;
 
-	*tape = (struct sql_reader){ recording, kinds, .intervals = { database, .event_reader = &recording->lists },
-		                     .profiles = { database, .event_reader = &recording->lists },
-		                     .calls = { database, .event_reader = &recording->lists } };
+	if (extent->is_finished)
+		return;
+	bool has_writer = database_has_writer(database);
+
+	extent->has_end = sql_table_find(database, &schema_ending, 1, &ending);
+	extent->is_finished = extent->has_end || !has_writer;
+	recording->outcome = ending.outcome;
+	state_of(recording)->entries = extent->has_end ? ending.entries : 0;
+	if (extent->is_finished) /* Nothing can change any more, so one lock will do for all that is read. */
+		database_run(database, "BEGIN");
+	double intervals = database_number(database, "SELECT max(id) FROM intervals", 0);
+
+	if (!database_expect(database,
+	                     intervals >= 0 && intervals < 0x1p53 &&
+	                             (!extent->has_end || intervals == (double)ending.intervals),
+	                     "intervals are missing"))
+		return;
+	extent->intervals = (uint64_t)intervals;
+	extent->first_time = interval_begin(recording, 1);
+	if (extent->intervals && interval_reader_find(database, extent->intervals, &last))
+		extent->last_time = last.snapshot.time;
 }
 
-void sql_reader_close(struct sql_reader *tape)
+static void read_metrics(struct recording *recording)
 {
-	interval_reader_free(&tape->intervals);
-	profile_reader_free(&tape->profiles);
-	call_reader_clear(&tape->calls);
+	struct database *database = &recording->database;
+	struct sql_query query = sql_table_select(database, &schema_metrics, "1 ORDER BY id", 0, 0);
+	struct interval_row last;
+
+	for (struct metric_row row; sql_table_next(&query, &row);) {
+		for (uint64_t *id = row.definition.event_ids; id < row.definition.event_ids + EVENT_LIMIT; id++)
+			*id = event_reader_translate(&state_of(recording)->events, *id);
+		vector_push(&recording->definitions, alloc_copy(&row.definition, sizeof row.definition));
+	}
+	if (recording->extent.intervals && interval_reader_find(database, recording->extent.intervals, &last))
+		database_expect(database, recording->definitions.count >= last.metrics, "a formula is missing");
 }
 
-static bool find_interval(struct sql_reader *tape)
+static void open_recording(struct recording *recording)
 {
-	return tape->head.id == tape->intervals_read + 1 ||
-	       interval_reader_find(&tape->recording->database, tape->intervals_read + 1, &tape->head);
+	struct database *database = &recording->database;
+	struct run_row row = { 0 };
+	bool has_run = sql_table_find(database, &schema_run, 1, &row);
+
+	database_expect(database, has_run && row.run.origin.time > 0 && sql_table_is_time(row.run.origin.time),
+	                "it does not say what was run");
+	recording->run = row.run;
+	recording->reader_state = alloc_zeroed(1, sizeof(struct sql_recording));
+	refresh(recording);
+	event_reader_open(&state_of(recording)->events, database, &recording->events);
+	read_metrics(recording);
 }
 
-static bool find_entry(struct sql_reader *tape)
+static void close_recording(struct recording *recording)
 {
-	struct database *database = &tape->recording->database;
-
-	return tape->entry.id == tape->entries_read + 1 ||
-	       sql_table_first(database, sql_table_select_key(database, &schema_entries, tape->entries_read + 1),
-	                       &tape->entry);
+	event_reader_close(&state_of(recording)->events);
+	free(recording->reader_state);
 }
 
-enum sql_reader_item sql_reader_peek(struct sql_reader *tape, uint64_t *ns)
+/* The id that a query finds; 0 if there is none, or it is out of range. */
+static unsigned select_id(struct recording *recording, const char *sql, double argument)
 {
-	const struct recording *recording = tape->recording;
-	struct database *database = &tape->recording->database;
-	bool has_interval = find_interval(tape);
-	bool needs_entry = has_interval ? tape->head.entries > tape->entries_read
-	                                : recording->extent.has_end && recording->ending.entries > tape->entries_read;
-	/* A writer may have added an interval and an entry after it, since the look for the interval. */
-	bool has_entry =
-		(needs_entry || !has_interval) && find_entry(tape) && tape->entry.interval <= tape->intervals_read;
+	double id = database_number(&recording->database, sql, argument);
 
-	*ns = has_entry ? tape->entry.ns : tape->head.snapshot.end_ns;
-	if (!database_expect(database, has_entry || !needs_entry, "an entry is missing"))
-		return SQL_READER_END;
-	return has_entry ? SQL_READER_ENTRY : has_interval ? SQL_READER_INTERVAL : SQL_READER_END;
+	return id > 0 && id < 0x1p32 ? (unsigned)id : 0;
 }
 
-static struct update *boxed(struct update update)
+static uint64_t interval_at(struct recording *recording, double time)
 {
+	unsigned id = select_id(recording, "SELECT id FROM intervals WHERE time >= ?1 ORDER BY id LIMIT 1", time);
+
+	return id ? min_u64(id, recording->extent.intervals) : recording->extent.intervals;
+}
+
+static struct event_list *read_events(struct recording *recording, uint64_t interval)
+{
+	struct interval_row row;
+	bool exists = interval_reader_find(&recording->database, interval, &row);
+	const struct stored_list *list = database_expect(&recording->database, exists, "an interval is missing")
+	                                         ? event_reader_read(&state_of(recording)->events, row.list)
+	                                         : NULL;
+
+	return list ? event_list_retain(list->events) : NULL;
+}
+
+#define FIRST_REQUEST(kind) "SELECT request FROM entries WHERE kind = '" kind "' AND interval >= ?1 ORDER BY id LIMIT 1"
+
+static bool read_sampling(struct recording *recording, uint64_t interval, struct sampling *sampling)
+{
+	unsigned id = select_id(recording, FIRST_REQUEST("profile"), (double)interval);
+
+	return id && profile_reader_sampling(&state_of(recording)->events, id, sampling);
+}
+
+static bool read_call_request(struct recording *recording, uint64_t interval, struct call_request *request)
+{
+	unsigned id = select_id(recording, FIRST_REQUEST("call totals"), (double)interval);
+
+	return id && call_reader_request(&state_of(recording)->events, id, request);
+}
+
+static struct annotation *read_annotation(struct recording *recording, const struct profile *profile, uint32_t symbol)
+{
+	return profile_reader_annotation(&recording->database, profile, symbol);
+}
+
+static struct reader_cursor *open_cursor(struct recording *recording, unsigned kinds)
+{
+	struct event_reader *events = &state_of(recording)->events;
+	struct database *database = &recording->database;
+	struct sql_cursor cursor = { .recording = recording,
+		                     database,
+		                     kinds,
+		                     { database, .event_reader = events },
+		                     { database, .event_reader = events },
+		                     { database, .event_reader = events } };
+
+	return alloc_copy(&cursor, sizeof cursor);
+}
+
+static void close_cursor(struct reader_cursor *base)
+{
+	struct sql_cursor *cursor = (struct sql_cursor *)base;
+
+	interval_reader_free(&cursor->intervals);
+	profile_release(cursor->profiles.profile);
+	calls_release_stats(cursor->calls.stats);
+	free(cursor);
+}
+
+static bool is_wanted(const struct sql_cursor *cursor, enum entry_kind kind)
+{
+	return cursor->kinds >> update_kinds[kind] & 1;
+}
+
+static bool find_next_interval(struct sql_cursor *cursor)
+{
+	return cursor->next_interval.id == cursor->base.intervals_read + 1 ||
+	       interval_reader_find(cursor->database, cursor->base.intervals_read + 1, &cursor->next_interval);
+}
+
+static bool find_next_entry(struct sql_cursor *cursor)
+{
+	return cursor->next_entry.id == cursor->entries_read + 1 ||
+	       sql_table_find(cursor->database, &schema_entries, cursor->entries_read + 1, &cursor->next_entry);
+}
+
+/* Until when the entries after an interval still belong to it. Call find_next_interval() first. */
+static uint64_t settled_ns(const struct sql_cursor *cursor, const struct interval_row *interval)
+{
+	if (is_wanted(cursor, ENTRY_CALLS)) /* Single calls come before the end of their interval. */
+		return 0;
+	return snapshot_settled_ns(&interval->snapshot, cursor->next_interval.id == interval->id + 1
+	                                                        ? &cursor->next_interval.snapshot
+	                                                        : NULL);
+}
+
+static bool peek(struct reader_cursor *base, struct reader_item *item)
+{
+	struct sql_cursor *cursor = (struct sql_cursor *)base;
+	bool has_interval = find_next_interval(cursor);
+	uint64_t entries_before = has_interval ? cursor->next_interval.entries : state_of(cursor->recording)->entries;
+	bool needs_entry = cursor->kinds && entries_before > cursor->entries_read;
+
+	/* Since the search for the interval, a writer may have added it, and an entry after it. */
+	cursor->is_at_entry = (needs_entry || (cursor->kinds && !has_interval)) && find_next_entry(cursor) &&
+	                      cursor->next_entry.interval <= base->intervals_read;
+	*item = (struct reader_item){ cursor->is_at_entry ? cursor->next_entry.ns
+		                                          : cursor->next_interval.snapshot.end_ns,
+		                      base->intervals_read + 1 };
+	if (cursor->is_at_entry && (base->intervals_read == cursor->recording->extent.intervals ||
+	                            item->ns <= settled_ns(cursor, &cursor->intervals.current)))
+		item->interval--;
+	return database_expect(cursor->database, cursor->is_at_entry || !needs_entry, "an entry is missing") &&
+	       (cursor->is_at_entry || has_interval);
+}
+
+/* Adds the entry to the profile or the call totals that it is a step of, if any. False on failure. */
+static bool apply_entry(struct sql_cursor *cursor, const struct entry_row *entry)
+{
+	if (entry->kind == ENTRY_PROFILE)
+		return profile_reader_apply(&cursor->profiles, entry);
+	return entry->kind != ENTRY_CALL_STATS || call_reader_apply(&cursor->calls, entry);
+}
+
+/* For an entry that is applied. NULL on failure. */
+static struct update *make_update(struct sql_cursor *cursor, const struct entry_row *entry)
+{
+	struct update update = { .kind = update_kinds[entry->kind] };
+
+	if (entry->kind == ENTRY_PROFILE)
+		update.profile = profile_copy(cursor->profiles.profile);
+	else if (entry->kind == ENTRY_CALL_STATS)
+		update.call_stats = calls_copy_stats(cursor->calls.stats);
+	else if (entry->kind != ENTRY_CALLS)
+		update.message = alloc_string(entry->message);
+	else if (!(update.calls = call_reader_calls(&cursor->calls, entry)))
+		return NULL;
 	return alloc_copy(&update, sizeof update);
 }
 
-static bool apply(struct sql_reader *tape, const struct entry_row *entry)
+static struct update *read_item(struct reader_cursor *base)
 {
-	if (entry->kind == ENTRY_PROFILE)
-		return profile_reader_apply(&tape->profiles, entry);
-	return entry->kind != ENTRY_CALL_STATS || call_reader_apply(&tape->calls, entry);
-}
+	struct sql_cursor *cursor = (struct sql_cursor *)base;
+	const struct entry_row *entry = &cursor->next_entry;
 
-/* Once it is applied. */
-static struct update *update_for(struct sql_reader *tape, const struct entry_row *entry)
-{
-	if (entry->kind == ENTRY_PROFILE)
-		return boxed((struct update){ UPDATE_PROFILE, .profile = profile_copy(tape->profiles.profile) });
-	if (entry->kind == ENTRY_CALL_STATS)
-		return boxed((struct update){ UPDATE_CALL_STATS, .call_stats = calls_copy_stats(tape->calls.stats) });
-	if (entry->kind != ENTRY_CALLS)
-		return boxed((struct update){ entry->kind == ENTRY_NOTICE ? UPDATE_NOTICE : UPDATE_CALLS_REFUSED,
-		                              .message = alloc_string(entry->message) });
-	struct call_list *calls = call_reader_calls(&tape->calls, entry);
-
-	return calls ? boxed((struct update){ UPDATE_CALLS, .calls = calls }) : NULL;
-}
-
-static bool is_wanted(const struct sql_reader *tape, enum entry_kind kind)
-{
-	return tape->kinds >> kind & 1;
-}
-
-uint64_t sql_reader_settled_ns(const struct sql_reader *tape, const struct interval_row *interval)
-{
-	/* Calls come before the end of their interval. */
-	return is_wanted(tape, ENTRY_CALLS)
-	               ? 0
-	               : snapshot_settled_ns(&interval->snapshot,
-	                                     tape->head.id == interval->id + 1 ? &tape->head.snapshot : NULL);
-}
-
-struct update *sql_reader_read(struct sql_reader *tape, enum sql_reader_item item)
-{
-	if (item == SQL_READER_ENTRY) {
-		tape->entries_read++;
-		return is_wanted(tape, tape->entry.kind) && apply(tape, &tape->entry) ? update_for(tape, &tape->entry)
-		                                                                      : NULL;
+	if (cursor->is_at_entry) {
+		cursor->entries_read++;
+		return is_wanted(cursor, entry->kind) && apply_entry(cursor, entry) ? make_update(cursor, entry) : NULL;
 	}
-	struct snapshot *snapshot = interval_reader_read(&tape->intervals, &tape->head);
+	struct update update = { UPDATE_SNAPSHOT,
+		                 .snapshot = interval_reader_read(&cursor->intervals, &cursor->next_interval) };
 
-	tape->intervals_read++;
-	return snapshot ? boxed((struct update){ UPDATE_SNAPSHOT, .snapshot = snapshot }) : NULL;
+	base->intervals_read++;
+	base->end_ns = cursor->next_interval.snapshot.end_ns;
+	return update.snapshot ? alloc_copy(&update, sizeof update) : NULL;
+}
+
+/* Applies the entries before the cursor that `clause` selects. Each notice makes an update; of others, the last. */
+static void catch_up(struct sql_cursor *cursor, enum entry_kind kind, const char *clause, struct vector *updates)
+{
+	struct entry_row entry = { 0 };
+
+	if (!is_wanted(cursor, kind))
+		return;
+	struct sql_query query = sql_table_select(cursor->database, &schema_entries, clause, cursor->entries_read, 0);
+
+	while (sql_table_next(&query, &entry))
+		if (apply_entry(cursor, &entry) && kind == ENTRY_NOTICE)
+			vector_push(updates, make_update(cursor, &entry));
+	if (entry.id && kind != ENTRY_NOTICE && database_ok(cursor->database))
+		vector_push(updates, make_update(cursor, &entry));
 }
 
 #define OF_LAST_REQUEST(kind)                                                                                          \
-	"kind = " kind " AND id <= ?1 AND request = "                                                                  \
-	"(SELECT request FROM entries WHERE kind = " kind " AND id <= ?1 ORDER BY id DESC LIMIT 1) ORDER BY id"
+	"kind = '" kind "' AND id <= ?1 AND request = "                                                                \
+	"(SELECT request FROM entries WHERE kind = '" kind "' AND id <= ?1 ORDER BY id DESC LIMIT 1) ORDER BY id"
 
-static void catch_up(struct sql_reader *tape, enum entry_kind kind, const char *clause, struct vector *updates)
+static void seek(struct reader_cursor *base, uint64_t interval, struct vector *updates)
 {
-	struct database *database = &tape->recording->database;
-	struct entry_row entry = { 0 };
-
-	if (!is_wanted(tape, kind))
-		return;
-	struct sql_query query = sql_table_select(database, &schema_entries, clause, tape->entries_read, 0);
-
-	while (sql_table_next(database, &query, &entry))
-		if (apply(tape, &entry) && kind == ENTRY_NOTICE)
-			vector_push(updates, update_for(tape, &entry));
-	if (entry.id && kind != ENTRY_NOTICE && database_ok(database))
-		vector_push(updates, update_for(tape, &entry));
-}
-
-void sql_reader_seek(struct sql_reader *tape, uint64_t interval, struct vector *updates)
-{
-	struct database *database = &tape->recording->database;
+	struct sql_cursor *cursor = (struct sql_cursor *)base;
 	struct interval_row before = { 0 };
 	struct entry_row last = { 0 };
 
-	tape->intervals_read = interval - 1;
-	/* What the interval before it published comes a little after that one's end. */
-	if (interval > 1 && find_interval(tape) && interval_reader_find(database, interval - 1, &before))
-		sql_table_first(database,
-		                sql_table_select(database, &schema_entries,
+	base->intervals_read = interval - 1;
+	/* The profile and the call totals of the interval before come a little after that interval's end. */
+	if (interval > 1 && find_next_interval(cursor) && interval_reader_find(cursor->database, interval - 1, &before))
+		sql_table_first(sql_table_select(cursor->database, &schema_entries,
 		                                 "interval < ?1 - 1 OR (interval < ?1 AND ns <= ?2) ORDER BY id DESC",
-		                                 interval, sql_reader_settled_ns(tape, &before)),
+		                                 interval, settled_ns(cursor, &before)),
 		                &last);
-	tape->entries_read = last.id;
-	profile_reader_rewind(&tape->profiles);
-	call_reader_clear(&tape->calls);
-	catch_up(tape, ENTRY_NOTICE, "kind = 'notice' AND id <= ?1 ORDER BY id", updates);
-	catch_up(tape, ENTRY_PROFILE, OF_LAST_REQUEST("'profile'"), updates);
-	catch_up(tape, ENTRY_CALL_STATS, OF_LAST_REQUEST("'call totals'"), updates);
+	cursor->entries_read = last.id;
+	profile_reader_rewind(&cursor->profiles);
+	call_reader_clear(&cursor->calls);
+	catch_up(cursor, ENTRY_NOTICE, "kind = 'notice' AND id <= ?1 ORDER BY id", updates);
+	catch_up(cursor, ENTRY_PROFILE, OF_LAST_REQUEST("profile"), updates);
+	catch_up(cursor, ENTRY_CALL_STATS, OF_LAST_REQUEST("call totals"), updates);
 }
 
-struct annotation *sql_reader_code(struct sql_reader *tape, const struct profile *profile, uint32_t symbol)
-{
-	struct database *database = &tape->recording->database;
-	struct entry_row entry;
-
-	if (sql_table_first(database,
-	                    sql_table_select(database, &schema_entries,
-	                                     "kind = 'code' AND request = ?1 AND symbol = ?2 ORDER BY id DESC",
-	                                     profile->sampling.id, symbol),
-	                    &entry))
-		return profile_reader_annotation(database, &entry, profile);
-	return annotation_outline(
-		profile, symbol,
-		"the recording has no text for this function; annotate it during the run to keep that");
-}
+const struct reader_ops sql_reader = {
+	open_recording,    close_recording, refresh,     interval_at,  interval_begin, read_events, read_sampling,
+	read_call_request, read_annotation, open_cursor, close_cursor, peek,           read_item,   seek
+};

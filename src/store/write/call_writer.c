@@ -3,12 +3,15 @@
 #include <math.h>
 #include <string.h>
 
-#include "src/store/read/event_reader.h"
+#include "src/store/write/event_writer.h"
 
-static void write_request(struct database *database, const struct call_request *request)
+static void write_request(struct call_writer *writer, const struct call_request *request)
 {
-	sql_table_write(database, &schema_triggers,
-	                &(struct call_request_row){ event_reader_write(database, request->events, NULL), *request });
+	struct database *database = writer->database;
+
+	writer->list = event_writer_add(database, request->events, NULL);
+	writer->uncounted = 0;
+	sql_table_write(database, &schema_triggers, &(struct call_request_row){ writer->list, *request });
 	for (struct function_row row = { .request = request->id }; row.function < request->function_count;
 	     row.function++) {
 		memcpy(row.name, request->functions[row.function], sizeof row.name);
@@ -38,7 +41,7 @@ static void write_kept_calls(struct database *database, struct call_row row, con
 	}
 }
 
-/* Returns whether there were any. */
+/* Writes the totals that have changed, of all threads together and of each. Returns whether there were any. */
 static bool write_totals(struct database *database, struct call_total_row row, const struct function_calls *calls,
                          const struct function_calls *last)
 {
@@ -76,30 +79,52 @@ static void write_function(struct database *database, uint64_t entry, size_t fun
 	write_kept_calls(database, (struct call_row){ entry, .kept_in = KEPT_LATEST }, &calls->latest, &last->latest);
 }
 
-void call_writer_add_stats(struct database *database, uint64_t entry, const struct call_stats *stats,
-                           const struct call_stats *last)
+/*
+ * A hypervisor may keep a counter stopped, and then its 0 is not a count. Until such an event has counted something,
+ * it is stored as having no counter, so that a replay and the SQL view show it as unknown.
+ */
+static void mark_uncounted_events(struct call_writer *writer, const struct event_list *events)
+{
+	uint64_t uncounted = 0;
+
+	for (size_t i = 0; i < events->count; i++)
+		if (events->events[i].has_counted && !atomic_load(events->events[i].has_counted))
+			uncounted |= UINT64_C(1) << i;
+	if (uncounted != writer->uncounted)
+		event_writer_replace(writer->database, writer->list, events, uncounted);
+	writer->uncounted = uncounted;
+}
+
+void call_writer_add_stats(struct call_writer *writer, uint64_t entry, struct call_stats *stats)
 {
 	static const struct function_calls none = { 0 };
-	bool continues = last && last->request.id == stats->request.id;
+	struct database *database = writer->database;
+	const struct call_stats *last =
+		writer->last && writer->last->request.id == stats->request.id ? writer->last : NULL;
 	struct stored_count share = stored_count_of(stats->probe_share);
 
-	/* The coverage of the calls is kept as that of the probes' share, where 1 stands for all. */
+	/* The format has the calls' coverage in the place of the probe share's coverage, with 1 for "all calls". */
 	share.coverage = stats->coverage < 1 ? (unsigned)lround(1000 * stats->coverage) : 1;
-	if (!continues)
-		write_request(database, &stats->request);
+	if (!last)
+		write_request(writer, &stats->request);
+	mark_uncounted_events(writer, stats->request.events);
 	sql_table_write(database, &schema_call_steps,
 	                &(struct call_stats_row){ entry, stats->end_ns, stats->unlisted, stats->is_running,
 	                                          stats->threads, stats->threads_probed, share });
 	for (size_t i = 0; i < PROBE_METHOD_COUNT; i++)
-		if (!continues || !is_same_call(&stats->floors[i], &last->floors[i]))
+		if (!last || !is_same_call(&stats->floors[i], &last->floors[i]))
 			sql_table_write(database, &schema_kept_calls,
 			                &(struct call_row){ entry, i, KEPT_FLOORS, stats->floors[i] });
 	for (size_t i = 0; i < stats->request.function_count; i++)
-		write_function(database, entry, i, &stats->functions[i], continues ? &last->functions[i] : &none);
+		write_function(database, entry, i, &stats->functions[i], last ? &last->functions[i] : &none);
+	calls_release_stats(writer->last);
+	writer->last = calls_retain_stats(stats);
 }
 
-void call_writer_add_calls(struct database *database, uint64_t entry, const struct call_list *list)
+void call_writer_add_calls(struct call_writer *writer, uint64_t entry, const struct call_list *list)
 {
+	mark_uncounted_events(writer, writer->last->request.events);
 	for (size_t i = 0; i < list->calls.count; i++)
-		sql_table_write(database, &schema_calls, &(struct call_row){ entry, i, .call = list->calls.items[i] });
+		sql_table_write(writer->database, &schema_calls,
+		                &(struct call_row){ entry, i, .call = list->calls.items[i] });
 }

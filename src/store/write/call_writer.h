@@ -1,9 +1,16 @@
-/* Writes the rows under an entry of calls, or of their statistics. */
+/* Writes the detail rows of the entries about calls: batches of single calls, and the totals as their changes. */
 #pragma once
 
 #include "src/store/schema.h"
 
-/* As what has changed since `last`, the statistics that were written before them; that may be NULL. */
-void call_writer_add_stats(struct database *database, uint64_t entry, const struct call_stats *stats,
-                           const struct call_stats *last);
-void call_writer_add_calls(struct database *database, uint64_t entry, const struct call_list *list);
+/* Set the database, and zero the rest. Release `last` at the end. */
+struct call_writer {
+	struct database *database;
+	struct call_stats *last; /* Retained: the totals that were written last; or NULL. */
+	uint64_t list; /* The id of their request's event list. */
+	uint64_t uncounted; /* A bit for each event that the list stores as having no counter. */
+};
+
+void call_writer_add_stats(struct call_writer *writer, uint64_t entry, struct call_stats *stats);
+/* The calls belong to the request of the last totals, which must exist. */
+void call_writer_add_calls(struct call_writer *writer, uint64_t entry, const struct call_list *list);

@@ -1,18 +1,41 @@
-/* Keeps the named file of a recording up to date by itself, and follows what others do to it. Zeroed at first. */
+/*
+ * The file that a recording is written to: its creation, transactions and checkpoints. It is in SQLite's write-ahead
+ * mode, and the log is moved into the file about once a second, so that the file alone is nearly up to date. The module
+ * also notices when others move, delete or overwrite the file or its sidecars. One thread at a time may use it.
+ */
 #pragma once
 
 #include "src/store/database.h"
 
 struct db_file {
-	uint64_t due_ns; /* When db_file_run() is to be called at the latest. */
-	uint64_t checkpoint_ns; /* The last attempt. */
-	uint64_t behind_since_ns; /* From when on a query has kept the file from catching up; or 0. */
+	struct database database;
+	ino_t sidecar_inodes[SIDECAR_JOURNAL]; /* Of the -wal and -shm files that SQLite has open. */
+	bool is_displaced; /* The names that SQLite has for its files may belong to other files by now. */
+	bool is_lost; /* The database's `path` no longer leads to the recording. */
+	bool is_overwritten; /* Nor does its `fd`. */
+
+	bool log_is_ahead; /* Something is committed that only the -wal file has. */
+	bool log_is_long; /* So that a checkpoint should not wait for its usual time. */
+	uint64_t checkpoint_ns; /* When one was last tried. */
+	uint64_t blocked_since_ns; /* Since when an open query has kept checkpoints from finishing; or 0. */
+	bool has_warned_of_query;
 	off_t bytes; /* The file's length after the last checkpoint. */
-	bool has_told_of_query;
+	off_t reserved_bytes; /* The disk space that is allocated to it. */
 };
 
+/* Creates a file that only its owner may read. `file` must not move. Close it even after a failure. */
+bool db_file_create(struct db_file *file, const char *path, unsigned format);
+/* Leaves the file complete without its sidecars, unless a query is open on it. */
+void db_file_close(struct db_file *file);
+/* Deletes the file and its sidecars. It must still be closed. */
+void db_file_delete(struct db_file *file);
+
+void db_file_begin(struct db_file *file);
+void db_file_commit(struct db_file *file);
+/* Moves what is committed from the log into the file, as far as open queries allow. */
+void db_file_checkpoint(struct db_file *file);
 /*
- * Call after each commit, and never within a transaction. A file that is deleted or overwritten fails the database.
- * May fill in a notice for the user.
+ * Follows a move of the file, fails the database if the file is gone, and makes a checkpoint if one is due. May fill in
+ * a notice for the user. Call it after each commit and by the time that it returns, but never within a transaction.
  */
-void db_file_run(struct db_file *file, struct database *database, struct error *notice);
+uint64_t db_file_maintain(struct db_file *file, struct error *notice);

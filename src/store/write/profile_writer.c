@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "src/base/u64.h"
-#include "src/store/read/event_reader.h"
+#include "src/store/write/event_writer.h"
 
 static void write_sampling(struct database *database, const struct sampling *sampling)
 {
@@ -13,7 +13,7 @@ static void write_sampling(struct database *database, const struct sampling *sam
 	events->events[events->count++] = sampling->event;
 	events->events->id = 0;
 	sql_table_write(database, &schema_profiles,
-	                &(struct sampling_row){ event_reader_write(database, events, NULL), *sampling });
+	                &(struct sampling_row){ event_writer_add(database, events, NULL), *sampling });
 	event_list_release(events);
 }
 
@@ -22,7 +22,7 @@ static bool is_same_symbol(const struct symbol *a, const struct symbol *b)
 	return a->name == b->name && a->module == b->module && a->pid == b->pid && a->tid == b->tid;
 }
 
-/* A module's remark, a thread's name and a frame's symbol can come late. */
+/* Writes the modules, symbols and frames that are new or changed: a remark, a name or a symbol can come late. */
 static void write_names(struct database *database, struct profile_item_row row, const struct profile *profile,
                         const struct profile *last)
 {

@@ -1,9 +1,9 @@
-/* Writes the rows under an entry of a profile, or of code. */
+/* Writes the detail rows of the entries about profiles: a profile as its changes, or a function's annotated code. */
 #pragma once
 
 #include "src/store/schema.h"
 
-/* As what has changed since `last`, the profile that was written before it; that may be NULL. */
+/* `last` is the profile that was written before this one, or NULL. */
 void profile_writer_add(struct database *database, uint64_t entry, const struct profile *profile,
                         const struct profile *last);
 void profile_writer_add_annotation(struct database *database, uint64_t entry, const struct annotation *code);

@@ -5,11 +5,9 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "src/base/alloc.h"
 #include "src/base/u64.h"
-#include "src/store/write/db_file.h"
 #include "src/store/write/update_queue.h"
 #include "src/store/write/writer.h"
 
@@ -17,11 +15,11 @@ enum {
 	MAX_UNWRITTEN_BYTES = 64 << 20
 };
 
-/* At most this much is lost if pfmtop is killed. */
+/* At most this much of the run is lost if pfmtop is killed. */
 static const uint64_t commit_period_ns = 500 * NS_PER_MS;
 static const uint64_t close_timeout_ns = 30 * NS_PER_SECOND;
 
-/* One of the three. The outcome is the last. */
+/* Something for the recorder's thread to write: one of the three. The outcome is the last job. */
 struct write_job {
 	struct update *update;
 	struct metric_definition *definition;
@@ -31,7 +29,7 @@ struct write_job {
 };
 
 struct recorder {
-	struct source source; /* First, so that a source is its `struct recorder`. */
+	struct source source; /* First, so that one pointer is both. */
 	struct source *live;
 	struct mailbox_listener listener;
 	struct mailbox *jobs;
@@ -39,10 +37,10 @@ struct recorder {
 	bool has_thread;
 	struct update_queue *queue; /* For the front end. */
 	atomic_size_t unwritten_bytes;
-	atomic_uint_least64_t unreported, dropped; /* Updates that found no room: since the last notice, and in all. */
-	atomic_bool has_failed; /* From then on the database's failure may be read. */
+	atomic_uint_least64_t unreported,
+		dropped; /* Updates dropped for a slow disk: since the last notice, and in all. */
+	atomic_bool has_failed; /* The file is closed, and its failure no longer changes. */
 	struct writer writer;
-	struct db_file file;
 };
 
 static void post_job(struct recorder *recorder, struct write_job job)
@@ -86,7 +84,7 @@ static void record(struct recorder *recorder, const struct update *update)
 	if (kind == UPDATE_INSPECTION || kind == UPDATE_REPLY || kind == UPDATE_EVENTS_REFUSED || kind == UPDATE_END ||
 	    recorder->has_failed)
 		return;
-	/* The others are few, and later ones rest on them. */
+	/* The other updates are few, and the meaning of later ones depends on them. */
 	bool may_drop = update->snapshot || update->calls || (update->profile && update->profile->status.is_running) ||
 	                (update->call_stats && update->call_stats->is_running);
 
@@ -128,7 +126,7 @@ static void free_job(struct write_job *job)
 	free(job);
 }
 
-/* False after the last. */
+/* Frees the job. False if it was the last. */
 static bool run_job(struct recorder *recorder, struct write_job *job)
 {
 	bool is_last = job->outcome != NULL;
@@ -144,24 +142,26 @@ static bool run_job(struct recorder *recorder, struct write_job *job)
 	return !is_last;
 }
 
-static void maintain_file(struct recorder *recorder)
+/* Returns when it is due again. */
+static uint64_t maintain_file(struct recorder *recorder)
 {
 	struct error notice = { 0 };
+	uint64_t due_ns = db_file_maintain(&recorder->writer.file, &notice);
 
-	db_file_run(&recorder->file, &recorder->writer.database, &notice);
 	if (*notice.message)
 		notify_front_end(recorder, UPDATE_NOTICE, notice.message);
+	return due_ns;
 }
 
-/* Closes the file at once, since the screen may go on for long. */
+/* Closes the file at once, since the screen may stay open for a long time. */
 static void fail(struct recorder *recorder)
 {
 	recorder->has_failed = true;
 	writer_close(&recorder->writer);
-	notify_front_end(recorder, UPDATE_FAILURE, recorder->writer.database.failure.message);
+	notify_front_end(recorder, UPDATE_FAILURE, recorder->writer.file.database.failure.message);
 }
 
-/* NULL if none has come by then. */
+/* NULL if no job has come by the deadline. */
 static struct write_job *await_job(struct recorder *recorder, uint64_t deadline_ns)
 {
 	struct pollfd wait = { .fd = mailbox_fd(recorder->jobs), .events = POLLIN };
@@ -173,29 +173,29 @@ static struct write_job *await_job(struct recorder *recorder, uint64_t deadline_
 static void *run_jobs(void *argument)
 {
 	struct recorder *recorder = argument;
-	struct database *database = &recorder->writer.database;
+	struct database *database = &recorder->writer.file.database;
 	uint64_t commit_ns = 0;
+	uint64_t maintenance_ns = 0;
 	bool is_in_transaction = false;
 
 	pthread_setname_np(pthread_self(), "pfmtop-record");
-	for (bool continues = true; continues && database_ok(database);) {
-		uint64_t maintenance_ns = recorder->file.due_ns;
+	for (bool is_running = true; is_running && database_ok(database);) {
 		struct write_job *job =
 			await_job(recorder, is_in_transaction ? min_u64(commit_ns, maintenance_ns) : maintenance_ns);
 
 		if (job && !is_in_transaction)
-			database_begin(database);
+			db_file_begin(&recorder->writer.file);
 		is_in_transaction |= job != NULL;
-		continues = !job || run_job(recorder, job);
-		if (is_in_transaction && continues && database_ok(database) &&
+		is_running = !job || run_job(recorder, job);
+		if (is_in_transaction && is_running && database_ok(database) &&
 		    clock_now() < min_u64(commit_ns, maintenance_ns))
 			continue;
 		if (is_in_transaction) {
 			commit_ns = clock_now() + commit_period_ns;
-			database_commit(database);
+			db_file_commit(&recorder->writer.file);
 			is_in_transaction = false;
 		}
-		maintain_file(recorder);
+		maintenance_ns = maintain_file(recorder);
 	}
 	if (database_ok(database))
 		writer_close(&recorder->writer);
@@ -217,14 +217,8 @@ void recorder_abandon(struct recorder *recorder)
 {
 	if (!recorder)
 		return;
-	char *path = recorder->writer.database.path ? alloc_string(recorder->writer.database.path) : NULL;
-
-	if (path)
-		database_remove_sidecars(&recorder->writer.database);
+	db_file_delete(&recorder->writer.file);
 	writer_close(&recorder->writer);
-	if (path)
-		unlink(path);
-	free(path);
 	free_recorder(recorder);
 }
 
@@ -236,7 +230,7 @@ struct recorder *recorder_create(const char *path, const struct run_info *run, s
 	if (writer_open(&recorder->writer, path, run) && (recorder->jobs = mailbox_create()) &&
 	    (recorder->queue = update_queue_create()))
 		return recorder;
-	*err = recorder->writer.database.failure;
+	*err = recorder->writer.file.database.failure;
 	if (!*err->message)
 		error_set(err, "no descriptor is left for recording; raise ulimit -n");
 	recorder_abandon(recorder);
@@ -275,7 +269,7 @@ struct source *recorder_start(struct recorder *recorder, struct source *source)
 
 	recorder->has_thread = !failure;
 	if (failure) {
-		error_set(&recorder->writer.database.failure,
+		error_set(&recorder->writer.file.database.failure,
 		          "cannot start the thread that records (%s); raise ulimit -u", strerror(failure));
 		fail(recorder);
 	}
@@ -288,7 +282,7 @@ struct source *recorder_start(struct recorder *recorder, struct source *source)
 bool recorder_close(struct recorder *recorder, const struct outcome *outcome, struct error *err)
 {
 	struct timespec deadline = clock_to_timespec(clock_read(CLOCK_REALTIME) + close_timeout_ns);
-	const struct database *database = &recorder->writer.database;
+	const struct database *database = &recorder->writer.file.database;
 
 	record_gap(recorder);
 	post_job(recorder, (struct write_job){ .outcome = alloc_copy(outcome, sizeof *outcome) });
@@ -299,7 +293,7 @@ bool recorder_close(struct recorder *recorder, const struct outcome *outcome, st
 	bool is_complete = database_ok(database) && recorder->dropped == 0;
 
 	*err = (struct error){ 0 };
-	if (database->keeps_log)
+	if (recorder->writer.file.log_is_ahead)
 		error_set(err,
 		          "a query has kept the end of the recording in %s-wal; copy both files, or once it is done "
 		          "run: sqlite3 FILE 'PRAGMA journal_mode = DELETE'",

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-/* Of the row that sums the tasks without room. No task has it, and it sorts last. */
+/* For the row that sums the tasks without room. No task has it, and it sorts last. */
 #define SERIAL_OF_SUM UINT64_MAX
 
 struct merge_pass {
@@ -62,7 +62,7 @@ static struct row *merge_row(const struct merge_pass *pass, const struct row *ea
 	return row;
 }
 
-/* Takes over the row. */
+/* Puts the row into `merged`, or adds it to `sum` and releases it. */
 static void add_merged_row(const struct merge_pass *pass, struct row *row, struct vector *merged, struct row **sum)
 {
 	bool has_ended = row->task.life == ROW_JUST_ENDED;
@@ -78,8 +78,8 @@ static void add_merged_row(const struct merge_pass *pass, struct row *row, struc
 }
 
 /*
- * A task that has ended keeps the row of that moment. So the later rows that only linger, or that sum up those which
- * have stopped lingering, are left out: they would count it twice.
+ * An exited task keeps its row from the interval in which it exited. Later rows that only repeat its totals, alone or
+ * in the (exited earlier) row, are left out: they would count it twice.
  */
 static void merge_rows(const struct merge_pass *pass, const struct vector *earlier, const struct vector *later,
                        struct vector *merged)

@@ -1,12 +1,12 @@
-/* Joins two intervals that follow each other into one longer interval. */
+/* Joins the snapshots of two consecutive intervals into one of a longer interval, for a front end that has stalled. */
 #pragma once
 
 #include "src/model/snapshot.h"
 
 /* Carried from one merge to the next while a snapshot keeps growing. */
 struct snapshot_merge {
-	size_t room; /* For the rows of tasks that end. Once it is used up, those are summed in (unattributed) rows. */
-	size_t summed; /* How many were. */
+	size_t room; /* How many more exited tasks may keep their rows. Any others go to (unattributed) rows. */
+	size_t summed; /* How many went there. */
 };
 
 /* False across a switch of events or a restart of the totals. */

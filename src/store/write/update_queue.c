@@ -10,13 +10,12 @@
 
 struct update_queue {
 	pthread_mutex_t lock;
-	struct mailbox *ready; /* Updates that no longer change. */
-	struct vector
-		overflow; /* Those after them, into which later ones are joined. `ready` is never empty meanwhile. */
-	size_t bytes; /* Of both. */
-	struct snapshot_merge merge; /* Of the held snapshots. */
+	struct mailbox *ready; /* Updates that no longer change. Never empty while `overflow` has any. */
+	struct vector overflow; /* Those that came while it was full, into which later ones are joined. */
+	size_t bytes; /* Of the updates in both. */
+	struct snapshot_merge merge; /* Of the snapshots in `overflow`. */
 	unsigned request_id;
-	uint64_t unlisted; /* That trigger's calls that were left out. */
+	uint64_t unlisted; /* The calls of that request that were left out. */
 };
 
 struct update_queue *update_queue_create(void)

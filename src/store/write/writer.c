@@ -1,21 +1,20 @@
 #include "src/store/write/writer.h"
 
 #include "src/base/text.h"
-#include "src/store/write/call_writer.h"
 #include "src/store/write/profile_writer.h"
 
 bool writer_open(struct writer *writer, const char *path, const struct run_info *run)
 {
-	struct database *database = &writer->database;
+	struct database *database = &writer->file.database;
 
-	*writer = (struct writer){ .intervals.database = database };
-	if (!database_create(database, path))
+	*writer = (struct writer){ .intervals.database = database, .calls.database = database };
+	if (!db_file_create(&writer->file, path, SCHEMA_FORMAT))
 		return false;
-	database_begin(database);
+	db_file_begin(&writer->file);
 	schema_create(database);
 	sql_table_write(database, &schema_run, &(struct run_row){ 1, *run });
-	database_commit(database);
-	database_checkpoint(database);
+	db_file_commit(&writer->file);
+	db_file_checkpoint(&writer->file);
 	return database_ok(database);
 }
 
@@ -23,18 +22,18 @@ void writer_close(struct writer *writer)
 {
 	interval_writer_free(&writer->intervals);
 	profile_release(writer->profile);
-	calls_release_stats(writer->call_stats);
-	database_close(&writer->database);
+	calls_release_stats(writer->calls.last);
+	db_file_close(&writer->file);
 }
 
-/* Writes the rows under the entry, and says what it is. False for an update that is not kept. */
+/* Writes an entry's detail rows, and fills in the entry. False for a kind of update that is not recorded. */
 static bool add_details(struct writer *writer, const struct update *update, struct entry_row *entry)
 {
-	struct database *database = &writer->database;
+	struct database *database = &writer->file.database;
 
 	if (update->profile) {
 		entry->kind = ENTRY_PROFILE;
-		entry->ns = update->profile->status.end_ns; /* However long the analysis took. */
+		entry->ns = update->profile->status.end_ns; /* Not when it came, which depends on the analysis. */
 		entry->request = update->profile->sampling.id;
 		profile_writer_add(database, entry->id, update->profile, writer->profile);
 		profile_release(writer->profile);
@@ -42,13 +41,11 @@ static bool add_details(struct writer *writer, const struct update *update, stru
 	} else if (update->call_stats) {
 		entry->kind = ENTRY_CALL_STATS;
 		entry->request = update->call_stats->request.id;
-		call_writer_add_stats(database, entry->id, update->call_stats, writer->call_stats);
-		calls_release_stats(writer->call_stats);
-		writer->call_stats = calls_retain_stats(update->call_stats);
-	} else if (update->calls && writer->call_stats) {
+		call_writer_add_stats(&writer->calls, entry->id, update->call_stats);
+	} else if (update->calls && writer->calls.last) {
 		entry->kind = ENTRY_CALLS;
-		entry->request = writer->call_stats->request.id;
-		call_writer_add_calls(database, entry->id, update->calls);
+		entry->request = writer->calls.last->request.id;
+		call_writer_add_calls(&writer->calls, entry->id, update->calls);
 	} else if (update->code) {
 		entry->kind = ENTRY_CODE;
 		entry->request = update->code->sampling_id;
@@ -67,26 +64,27 @@ static bool add_details(struct writer *writer, const struct update *update, stru
 void writer_add_update(struct writer *writer, const struct update *update, uint64_t received_ns)
 {
 	if (update->snapshot) {
-		interval_writer_add(&writer->intervals, update->snapshot, writer->entries, writer->definitions);
+		interval_writer_add(&writer->intervals, update->snapshot, writer->entries, writer->metrics);
 		return;
 	}
-	struct entry_row entry = { writer->entries + 1, writer->intervals.head.id, .ns = received_ns };
+	struct entry_row entry = { writer->entries + 1, writer->intervals.current.id, .ns = received_ns };
 
 	if (!add_details(writer, update, &entry))
 		return;
-	entry.details_checksum = sql_table_take_checksum(&writer->database);
-	sql_table_write(&writer->database, &schema_entries, &entry);
+	entry.details_checksum = sql_table_take_checksum(&writer->file.database);
+	sql_table_write(&writer->file.database, &schema_entries, &entry);
 	writer->entries++;
 }
 
 void writer_add_metric(struct writer *writer, const struct metric_definition *definition)
 {
-	sql_table_write(&writer->database, &schema_metrics, &(struct metric_row){ ++writer->definitions, *definition });
+	sql_table_write(&writer->file.database, &schema_metrics,
+	                &(struct metric_row){ ++writer->metrics, *definition });
 }
 
 void writer_add_ending(struct writer *writer, const struct outcome *outcome)
 {
 	if (!outcome->is_unknown)
-		sql_table_write(&writer->database, &schema_ending,
-		                &(struct ending_row){ 1, writer->intervals.head.id, writer->entries, *outcome });
+		sql_table_write(&writer->file.database, &schema_ending,
+		                &(struct ending_row){ 1, writer->intervals.current.id, writer->entries, *outcome });
 }

@@ -1,21 +1,26 @@
-/* Puts what happens in a run into its recording, in order. */
+/*
+ * Writes the updates of a run into a recording, in order and in the newest format. It blocks on the disk, so the
+ * recorder runs it on a thread of its own. Failures are kept in the file's database.
+ */
 #pragma once
 
+#include "src/store/write/call_writer.h"
+#include "src/store/write/db_file.h"
 #include "src/store/write/interval_writer.h"
 
 struct writer {
-	struct database database;
+	struct db_file file;
 	struct interval_writer intervals;
-	struct profile *profile; /* Retained: the latest that was written, or NULL. */
-	struct call_stats *call_stats; /* Likewise. */
-	uint64_t entries, definitions;
+	struct call_writer calls;
+	struct profile *profile; /* Retained: the one that was written last; or NULL. */
+	uint64_t entries, metrics; /* How many were written. */
 };
 
-/* The scribe must not move. Close it even after a failure, which is the database's. */
+/* Creates the file and its tables. The writer must not move. Close it even after a failure. */
 bool writer_open(struct writer *writer, const char *path, const struct run_info *run);
 void writer_close(struct writer *writer);
 
-/* These need a transaction. */
+/* Call these between db_file_begin() and db_file_commit(). */
 void writer_add_update(struct writer *writer, const struct update *update, uint64_t received_ns);
 void writer_add_metric(struct writer *writer, const struct metric_definition *definition);
 void writer_add_ending(struct writer *writer, const struct outcome *outcome);

@@ -1,4 +1,7 @@
-/* The latest intervals with their profiles and calls, within a bound on their number and memory. Zeroed means empty. */
+/*
+ * The latest snapshots, with the profiles and call statistics of their time, for the screen to chart and to rewind to.
+ * The oldest are dropped to keep within a number of intervals and an amount of memory. Zeroed means empty.
+ */
 #pragma once
 
 #include "src/model/calls.h"
@@ -12,9 +15,9 @@ enum {
 
 struct history {
 	struct vector snapshots, call_stats; /* Retained, oldest first. */
-	size_t bytes; /* Of those. */
+	size_t bytes; /* What the snapshots and the call statistics take. */
 	struct profile_history profiles;
-	bool has_dropped_intervals; /* To keep to its bounds. */
+	bool has_dropped_intervals;
 };
 
 /* Each retains what it is given. */
@@ -28,8 +31,8 @@ struct snapshot *history_at(const struct history *history, size_t age);
 /* How many intervals have ended after this moment. */
 size_t history_age(const struct history *history, uint64_t moment_ns);
 
-/* As they stood at the end of a snapshot's interval, for the caller to release; or NULL. */
+/* The profile and the call statistics at the end of a snapshot's interval, for the caller to release; or NULL. */
 struct profile *history_profile(const struct history *history, const struct snapshot *snapshot);
 struct call_stats *history_calls(const struct history *history, const struct snapshot *snapshot);
-/* The samples of that interval. */
+/* The samples that were taken during a snapshot's interval. The caller frees their stacks. */
 struct profile_range history_samples(const struct history *history, const struct snapshot *snapshot);

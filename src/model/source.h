@@ -1,4 +1,8 @@
-/* Where snapshots come from. A front end takes updates and sends commands, all from one thread, and never blocks. */
+/*
+ * The interface between a front end, which is the screen or a report, and whatever supplies its data: the live
+ * collector, a recorder wrapped around that, or the replay of a recording. The front end takes updates and sends
+ * commands, all from one thread, and neither blocks.
+ */
 #pragma once
 
 #include <semaphore.h>
@@ -11,87 +15,108 @@
 /* What a thread is doing at this moment. */
 struct inspection {
 	struct task task;
-	char activity[320]; /* Such as "blocked in read on fd 3 (/etc/hosts)"; empty once it is gone. */
+	char activity[320]; /* Such as "blocked in read on fd 3 (/etc/hosts)"; empty once the thread is gone. */
 	char activity_refusal[256]; /* Why `activity` says less than it might, and the remedy; or empty. */
-	char affinity[128];
-	char counter_refusal[512]; /* Why it has no counters, and the remedy; or empty. */
+	char affinity[128]; /* The CPUs that it may run on. */
+	char counter_refusal[512]; /* Why the thread has no counters, and the remedy; or empty. */
 };
 
 enum ending {
-	ENDED_BY_TARGET, /* It exited. */
-	ENDED_BY_LIMIT, /* Of intervals or of time. */
+	ENDED_BY_TARGET, /* The target exited. */
+	ENDED_BY_LIMIT, /* The number of intervals, or the duration, that the user asked for has passed. */
 	ENDED_BY_REQUEST,
 };
 
+/* How a run ended. */
 struct outcome {
 	enum ending ending;
 	int exit_status; /* Of a started command that has exited; otherwise -1. */
-	uint64_t threads, threads_counted; /* All that were seen, and those that had a session. */
+	uint64_t threads, threads_counted; /* All the threads that were seen, and those that had counters. */
 	struct target_overhead cost; /* Over the whole run. */
-	uint64_t own_cpu_ns; /* What pfmtop used; filled in last. */
-	bool is_unknown; /* A recording has no end, so nothing here is known. */
+	uint64_t own_cpu_ns; /* The CPU time that pfmtop itself used; filled in last. */
+	bool is_unknown; /* The recording was cut short before its end, so the other fields mean nothing. */
 };
 
 enum update_kind {
 	UPDATE_SNAPSHOT,
-	UPDATE_NOTICE, /* Something is degraded. */
-	UPDATE_REPLY, /* How a command went. */
-	UPDATE_EVENTS_REFUSED, /* The events go on as they were. */
+	UPDATE_NOTICE, /* `message` says what does not work here, and the remedy. */
+	UPDATE_REPLY, /* `message` says how a command went. */
+	UPDATE_EVENTS_REFUSED, /* COMMAND_SWITCH_EVENTS failed, and the old events are still counted. */
 	UPDATE_INSPECTION,
-	UPDATE_PROFILE, /* With each snapshot while sampling goes on, and when it ends. */
-	UPDATE_SAMPLING_REFUSED, /* Sampling goes on as it was. */
-	UPDATE_CODE,
-	UPDATE_CALL_STATS, /* When a function is first probed, with each snapshot, and when the trigger ends. */
-	UPDATE_CALLS, /* Single ones, if the trigger lists them. */
-	UPDATE_CALLS_REFUSED, /* It has ended. */
-	UPDATE_END, /* Nothing measured follows. */
+	UPDATE_PROFILE, /* Comes with each snapshot while sampling goes on, and when sampling ends. */
+	UPDATE_SAMPLING_REFUSED, /* COMMAND_SAMPLE failed, and earlier sampling goes on. */
+	UPDATE_CODE, /* The answer to COMMAND_READ_CODE. */
+	UPDATE_CALL_STATS, /* Comes when a function is first probed, with each snapshot, and when the probes go. */
+	UPDATE_CALLS, /* Single calls, if the call request asks for them to be listed. */
+	UPDATE_CALLS_REFUSED, /* The call request failed, and no calls are measured any more. */
+	UPDATE_END, /* The run is over. No measurements follow. */
 	UPDATE_FAILURE, /* The recording cannot be written, or read, any further. */
-	UPDATE_JUMP, /* What follows in a replay does not go on from what came before. */
-	UPDATE_PAUSE, /* A replay has got to where it was sent, or to its end. */
-	UPDATE_SCANNED, /* Each snapshot of a recording, and then one update without any. */
+	UPDATE_JUMP, /* A replay has skipped: the next snapshot does not follow on from the last. */
+	UPDATE_PAUSE, /* A replay has stopped at the interval that it was sent to, or at its end. */
+	UPDATE_SCANNED, /* After COMMAND_SCAN: one for each snapshot of the recording, and a last one without any. */
 };
 
+/* It owns what it points to. The fields that its kind does not use are zero. */
 struct update {
 	enum update_kind kind;
 	struct snapshot *snapshot;
 	char *message;
 	struct inspection *inspection;
-	struct event_list *events; /* Those of a refused switch. */
+	struct event_list *events; /* The events that were refused. */
 	struct profile *profile;
-	unsigned request_id; /* Of a refused sampling or trigger. */
+	unsigned request_id; /* The id of the sampling or call request that was refused. */
 	struct call_stats *call_stats;
 	struct call_list *calls;
 	struct annotation *code;
 	struct outcome outcome;
 };
 
+/* What a source can do. Each bit stands for the commands that are listed under its name below. */
+enum source_ability {
+	SOURCE_CAN_COUNT = 1 << 0, /* It measures a running target, so its newest snapshot is the present. */
+	SOURCE_CAN_SAMPLE = 1 << 1,
+	SOURCE_CAN_PROBE = 1 << 2,
+	SOURCE_CAN_INSPECT = 1 << 3,
+	SOURCE_CAN_SIGNAL = 1 << 4,
+	SOURCE_CAN_SEEK = 1 << 5, /* It plays a recording, and has an `extent`. */
+};
+
 enum command_kind {
-	COMMAND_SWITCH_EVENTS, /* Takes effect at the end of the interval, which it brings forward. */
-	COMMAND_ZERO_TOTALS, /* Likewise. */
+	/* Any source */
+	COMMAND_READ_CODE, /* Asks for a function's source lines and instructions. It works after UPDATE_END too. */
+	COMMAND_STOP, /* Waits up to `ns` for a started command to exit, measures once more, and ends the run. */
+	/* SOURCE_CAN_COUNT. The first two end the present interval at once, and take effect from the next. */
+	COMMAND_SWITCH_EVENTS,
+	COMMAND_ZERO_TOTALS,
 	COMMAND_SET_INTERVAL,
-	COMMAND_INSPECT, /* Now and with each snapshot, until another task is named. A tid of 0 names none. */
-	COMMAND_SIGNAL,
+	/* SOURCE_CAN_SAMPLE */
 	COMMAND_SAMPLE, /* Begins a new profile in place of the present one. */
 	COMMAND_END_SAMPLING,
-	COMMAND_RESTART_SAMPLING, /* Of the buffers that stopped when they were full. */
-	COMMAND_READ_CODE, /* Of a function of the newest profile. It works after the end too. */
-	COMMAND_MEASURE_CALLS, /* In place of the present one; without a request, none. */
-	COMMAND_STOP, /* Measures once more, after waiting up to `ns` for a started command to exit. */
-	COMMAND_SUSPEND, /* These two are for a live source's own suspend(). */
-	COMMAND_RESUME,
-	COMMAND_SEEK, /* These three are for a replay, which obeys only them, COMMAND_READ_CODE and COMMAND_STOP. */
-	COMMAND_SCAN,
+	COMMAND_RESTART_SAMPLING, /* Restarts the sample buffers that stopped when they were full. */
+	/* SOURCE_CAN_PROBE */
+	COMMAND_MEASURE_CALLS, /* Replaces the present call request. Without a request, removes the probes. */
+	/* SOURCE_CAN_INSPECT */
+	COMMAND_INSPECT, /* Inspects `task` now and with each snapshot, until another is named. A tid of 0 names none.
+	                  */
+	/* SOURCE_CAN_SIGNAL */
+	COMMAND_SIGNAL,
+	/* SOURCE_CAN_SEEK */
+	COMMAND_SEEK,
+	COMMAND_SCAN, /* Sends every snapshot of the recording, without moving the position. */
 	COMMAND_END_SCAN,
+	/* Not for front ends: the live source's suspend() sends these to its own thread. */
+	COMMAND_SUSPEND,
+	COMMAND_RESUME,
 };
 
-/* Where a replay is to go: to an interval, to the first that ends at a time or later, or with neither nowhere. */
+/* Where a replay is to go: to an interval, or to the first that ends at `time` or later. With neither it stays. */
 struct replay_position {
-	uint64_t interval;
-	double time;
-	double speed; /* At which it plays on from there; 0 pauses. */
+	uint64_t interval; /* Its number, from 1. */
+	double time; /* Unix seconds. */
+	double speed; /* At which the replay plays on from there; 0 pauses. */
 };
 
-/* Ctrl-C reaches a started command too, and its last figures and its status are worth this wait. */
+/* Ctrl-C reaches a started command too, and its last figures and its exit status are worth this wait. */
 #define INTERRUPT_GRACE_NS UINT64_C(1000000000)
 
 struct command {
@@ -101,19 +126,19 @@ struct command {
 	struct task task;
 	int signal;
 	struct sampling sampling;
-	const struct profile *profile; /* To read the code of its symbol. It need only last for the call. */
-	uint32_t symbol;
-	struct call_request *call_request; /* The source takes it over; `events` holds its reference to them. */
+	const struct profile *profile; /* For COMMAND_READ_CODE; live, the newest. It need only outlast send(). */
+	uint32_t symbol; /* The function's position in that profile. */
+	struct call_request *call_request; /* The source frees it. `events` is the reference to its events. */
 	struct replay_position position;
-	sem_t *done; /* To post once the target is free of all counters. */
+	sem_t *done; /* For COMMAND_SUSPEND: posted once the target is free of all counters. */
 };
 
-/* How much a recording has. It grows while the file is being written. */
+/* The span of time that a recording covers. It grows while the file is being written. */
 struct recording_extent {
 	double first_time, last_time; /* The beginning of its first interval, and the end of its last. */
 	uint64_t intervals;
 	bool is_finished; /* Nobody writes to it any more. */
-	bool has_end;
+	bool has_end; /* The run ended in order, and its outcome is recorded. */
 };
 
 struct source {
@@ -122,16 +147,17 @@ struct source {
 	struct update *(*take)(struct source *source);
 	void (*send)(struct source *source, const struct command *command);
 	void (*close)(struct source *source);
-	const struct recording_extent *extent; /* Of a replay; otherwise NULL. */
+	const struct recording_extent *extent; /* NULL without SOURCE_CAN_SEEK. */
 	/*
-	 * Before pfmtop stops, takes everything that costs the target off it; afterwards, puts it back. Returns once
-	 * that is done. The two alternate, and may also come after UPDATE_END.
+	 * Call with true before pfmtop is stopped as a job, to remove all that costs the target, and with false
+	 * afterwards, to put it back. Blocks until that is done. It may also be called after UPDATE_END.
 	 */
 	void (*suspend)(struct source *source, bool is_suspended);
+	unsigned abilities; /* Bits of enum source_ability. */
 };
 
-/* Of one that has something measured, or a message. */
+/* Copies the measurements and the message, and nothing else. */
 struct update *source_copy_update(const struct update *update);
-/* Roughly the memory that it keeps. */
+/* Roughly how much memory the update keeps in use. */
 size_t source_update_bytes(const struct update *update);
 void source_free_update(struct update *update);

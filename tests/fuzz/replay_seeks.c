@@ -4,11 +4,11 @@
 #include "src/store/read/replay.h"
 #include "tests/fuzz/fuzz.h"
 #include "ui/report/profile_report.h"
+#include "ui/table/profile/hotspots.h"
 
 static void check_profile(const struct profile *profile)
 {
 	const struct frame *frames[MAX_STACK_FRAMES];
-	struct profile_report findings;
 	char *text = NULL;
 	size_t size = 0;
 	FILE *out = alloc_check(open_memstream(&text, &size));
@@ -18,10 +18,9 @@ static void check_profile(const struct profile *profile)
 
 		REQUIRE(depth >= 1 && depth <= MAX_STACK_FRAMES && frames[depth - 1]->symbol < profile->symbols.count);
 	}
-	profile_report_make(&findings, profile, &(struct profile_query){ 0 },
-	                    profile_report_find_function(profile, "handle_request"), NULL);
-	profile_report_write_text(out, &findings);
-	profile_report_free(&findings);
+	profile_report_print(&(struct printer){ format_find("text"), .out = out }, profile,
+	                     &(struct profile_query){ 0 },
+	                     hotspots_find_function(profile, "handle_request", &(struct error){ 0 }), NULL);
 	fclose(out);
 	fuzz_require_lines(text, size, false);
 }

@@ -12,7 +12,6 @@
 #include "src/store/write/recorder.h"
 #include "src/store/write/writer.h"
 #include "tests/unit/unit.h"
-#include "ui/report/series.h"
 
 enum {
 	INTERVALS = 600
@@ -220,42 +219,6 @@ static void unwritten_updates_are_bounded_and_the_gap_is_recorded(void **state)
 	event_list_release(world.events);
 }
 
-static void take_minute(struct series_set *set, uint64_t minute, const char *name, uint64_t resident_bytes)
-{
-	struct event_list *events = event_list_create();
-	struct snapshot *snapshot = snapshot_create(events);
-	struct figure figures[SLOT_FIRST_EVENT] = { { .interval = count_exact(1, 1) } };
-	struct row *row = row_create(&(struct task){ .serial = minute }, figures, SLOT_FIRST_EVENT);
-
-	snprintf(row->task.name, sizeof row->task.name, "%s", name);
-	row->process = row_copy_process_info(&(struct process_info){ .resident_bytes = resident_bytes });
-	row->process->cgroup = shared_text_create("/");
-	vector_push(&snapshot->processes, row);
-	snapshot->end_ns = minute * 60 * NS_PER_SECOND;
-	series_add_snapshot(set, snapshot, events);
-	snapshot_release(snapshot);
-	event_list_release(events);
-}
-
-static void a_series_gives_way_only_after_a_long_rest(void **state)
-{
-	struct series_set *set = series_create(1);
-
-	take_minute(set, 1, "kworker/0:1", 0);
-	take_minute(set, 2, "kworker/1:2-events", 0);
-	take_minute(set, 16, "a/b", 1);
-	const struct series_group *group = set->groups.items[0];
-
-	assert_string_equal(group->name, "kworker");
-	assert_int_equal(group->sums[SLOT_CPU].number, 2);
-	take_minute(set, 17, "a/b", 1);
-	group = set->groups.items[0];
-	assert_string_equal(group->name, "a/b");
-	assert_int_equal(group->sums[SLOT_CPU].number, 1);
-	assert_int_equal(set->other.sums[SLOT_CPU].number, 1);
-	series_free(set);
-}
-
 /* Records two steps of a call request whose one event never gives a call anything but 0. */
 static void record_calls(const char *path, bool counts_in_between)
 {
@@ -391,7 +354,6 @@ int main(void)
 		                                remove_file),
 		cmocka_unit_test_setup_teardown(a_later_column_is_read_and_checked_in_its_own_format, name_file,
 		                                remove_file),
-		cmocka_unit_test(a_series_gives_way_only_after_a_long_rest),
 	};
 
 	text_init();

@@ -3,11 +3,27 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "src/base/alloc.h"
 #include "src/perf/feature_checks.h"
 #include "ui/cli/subcommand.h"
-#include "ui/report/record.h"
+#include "ui/report/printer.h"
 
-static void print_check(FILE *out, const struct feature_check *check, bool as_json)
+struct check_result {
+	struct feature_check check;
+	bool works;
+	const char *cause, *remedy; /* NULL if it works. */
+};
+
+static const struct column_spec result_specs[] = {
+	{ "type", .constant = "capability" },
+	{ "name", COLUMN_MEMBER(struct check_result, check.name) },
+	{ "description", COLUMN_MEMBER(struct check_result, check.purpose) },
+	{ "available", COLUMN_MEMBER(struct check_result, works) },
+	{ "cause", COLUMN_MEMBER(struct check_result, cause) },
+	{ "remedy", COLUMN_MEMBER(struct check_result, remedy) },
+};
+
+static void print_check(struct printer *printer, const struct feature_check *check)
 {
 	struct error result = { 0 };
 	bool works = check->run(&result);
@@ -17,40 +33,40 @@ static void print_check(FILE *out, const struct feature_check *check, bool as_js
 		*remedy = '\0';
 		remedy += strlen("; ");
 	}
-	if (as_json) {
-		record_print(out, json_pack("{ss ss ss sb ss? ss?}", "type", "capability", "name", check->name,
-		                            "description", check->purpose, "available", works, "cause",
-		                            works ? NULL : result.message, "remedy", remedy));
-		return;
+	printer_record(printer, &(struct table){ result_specs, .count = COUNT_OF(result_specs) },
+	               &(struct check_result){ *check, works, works ? NULL : result.message, remedy });
+	printer_text(printer, "%-3s  %-13s  %s%s%s", works ? "yes" : "NO", check->name, check->purpose,
+	             works && *result.message ? ": " : "", works ? result.message : "");
+	if (!works) {
+		printer_text(printer, "     cause:  %s", result.message);
+		printer_text(printer, "     remedy: %s", remedy ? remedy : "");
 	}
-	fprintf(out, "%-3s  %-13s  %s", works ? "yes" : "NO", check->name, check->purpose);
-	if (works)
-		fprintf(out, "%s%s\n", *result.message ? ": " : "", result.message);
-	else
-		fprintf(out, "\n     cause:  %s\n     remedy: %s\n", result.message, remedy ? remedy : "");
 }
 
 static bool check_doctor(struct options *options, struct error *err)
 {
-	if (options->target.kind != TARGET_ALL || options->format == &csv_format)
+	if (options->target.kind != TARGET_ALL || options->format->audience == AUDIENCE_CSV)
 		return error_usage(err, "doctor takes no target and prints text or json; run pfmtop doctor");
 	return !options->record || error_usage(err, "doctor measures nothing; leave out --record");
 }
 
 static bool run_doctor(struct setup *setup, int *exit_status, struct error *err)
 {
-	bool as_json = setup->options->format == &json_format;
 	struct utsname system = { 0 };
 	struct destination output;
 
 	if (!subcommand_open_output(&output, setup->options->output, err))
 		return false;
+	struct printer printer = { setup->options->format, .out = output.text };
+
 	uname(&system);
-	if (!as_json)
-		fprintf(output.text, "pfmtop %s on Linux %s (%s), as user id %u\n\n", PACKAGE_VERSION, system.release,
-		        system.machine, geteuid());
+	printer_start(&printer, NULL, 0);
+	printer_text(&printer, "pfmtop %s on Linux %s (%s), as user id %u", PACKAGE_VERSION, system.release,
+	             system.machine, geteuid());
+	printer_blank_line(&printer);
 	for (const struct feature_check *check = feature_checks; check->name; check++)
-		print_check(output.text, check, as_json);
+		print_check(&printer, check);
+	printer_finish(&printer);
 	return destination_close(&output, err);
 }
 

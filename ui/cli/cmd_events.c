@@ -45,8 +45,8 @@ static bool print_catalog(struct setup *setup, const struct events_options *own,
 	if (!subcommand_open_output(&output, options->output, err))
 		return false;
 	struct catalog_scope scope = catalog_narrow(resolver_catalog(&setup->resolver), own->scope, own->words);
-	struct catalog_report_setup report = { output.text, options->format, &setup->resolver,
-		                               own->words,  scope,           own->scope.with_foreign };
+	struct catalog_report_setup report = { &(struct printer){ options->format, .out = output.text },
+		                               &setup->resolver, own->words, scope, own->scope.with_foreign };
 
 	if (own->lists_sets)
 		catalog_report_sets(&report, &setup->config.sets);

@@ -137,8 +137,9 @@ static bool check_profile(struct options *options, struct error *err)
 		return error_usage(err, "-F and -c both set how often to sample; give one of them");
 	if (sampling->off_cpu && (sampling->is_explicit || sampling->with_data || sampling->on_full != ON_FULL_DRAIN))
 		return error_usage(err, "--off-cpu measures every wait; leave out -e, -F, -c, --by data and --on-full");
-	if (options->format == &folded_format && (options->query.recent || options->function))
-		return error_usage(err, "folded stacks are printed whole and once; leave out --recent and --function");
+	if (format_is_only_for_profiles(options->format) && (options->query.recent || options->function))
+		return error_usage(err, "%s stacks are printed whole and once; leave out --recent and --function",
+		                   options->format->name);
 	return true;
 }
 

@@ -127,19 +127,21 @@ static enum run_view choose_view(const struct run_info *run, const struct option
 {
 	if (options->view != RUN_VIEW_COUNT)
 		return options->view;
-	if (options_first_of(options, &cmd_profile) || options->format == &folded_format)
+	if (options_first_of(options, &cmd_profile) || format_is_only_for_profiles(options->format))
 		return RUN_PROFILE;
 	if (options_first_of(options, &cmd_calls))
 		return RUN_CALLS;
-	return options->format == &prometheus_format || options->threads ? RUN_TASKS : run->view;
+	return options->format->series || options->threads ? RUN_TASKS : run->view;
 }
 
 /* A profile is shown as the run showed it, unless the command line has any option for it. */
 static bool choose_query(const struct run_info *run, struct options *options, struct error *err)
 {
+	char format[64];
 	const char *option =
-		options->format == &folded_format ? "--format folded" : options_first_of(options, &cmd_profile);
+		format_is_only_for_profiles(options->format) ? format : options_first_of(options, &cmd_profile);
 
+	snprintf(format, sizeof format, "--format %s", options->format->name);
 	if (option && options->view != RUN_PROFILE)
 		return error_usage(err, "%s is for a profile; give --view profile", option);
 	if (option || options->sort)
@@ -178,7 +180,8 @@ static bool prepare_report(struct playback *playback, struct setup *setup, struc
 		max_u64(setup->call_request.slower_than_ns, options->call_request.slower_than_ns);
 	if (options->view == RUN_TASKS && !setup_names_events(setup))
 		setup->first_events = recording_events(recording, playback->replay.first);
-	if (options->format == &csv_format && setup->first_events && recording->lists.events.count > EVENT_LIMIT)
+	if (options->format->audience == AUDIENCE_CSV && setup->first_events &&
+	    recording->lists.events.count > EVENT_LIMIT)
 		vector_push(&setup->resolver.notices,
 		            alloc_format("CSV has columns for only the first %d events; choose others with -e",
 		                         EVENT_LIMIT));

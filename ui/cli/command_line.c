@@ -170,7 +170,7 @@ static bool apply_option(struct options *options, const struct given_option *giv
 
 bool command_line_parse(struct options *options, int argc, char **argv, struct error *err)
 {
-	*options = (struct options){ .format = &text_format };
+	*options = (struct options){ .format = format_list[0] };
 	choose_command(options, &cmd_top);
 	if (!read_words(options, argc, argv, err))
 		return false;

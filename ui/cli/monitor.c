@@ -109,7 +109,7 @@ static struct source *open_live(struct monitor *monitor, int output_fd, struct e
 		                    NULL,
 		                    options->view == RUN_PROFILE ? &monitor->setup->sampling : NULL,
 		                    request,
-		                    options->record || options->format == &prometheus_format,
+		                    options->record || options->format->series,
 		                    monitor->recorder ? recorder_listener(monitor->recorder) : NULL };
 
 	setup.timing.interval_ns = monitor->setup->preferences.interval_ns;
@@ -176,7 +176,7 @@ static struct report *open_report(struct monitor *monitor, int fd)
 	                                          : setup->first_events      ? setup->first_events
 	                                                                     : planned,
 	                                .all_events = setup->first_events ? planned : NULL,
-	                                .group_limit = options->groups ? options->groups : SERIES_DEFAULT_LIMIT,
+	                                .group_limit = options->groups,
 	                                .settings = setup->settings,
 	                                .query = options->view == RUN_PROFILE ? &options->query : NULL,
 	                                .sampling = &setup->sampling,

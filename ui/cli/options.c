@@ -133,11 +133,12 @@ static bool check_config(struct options *options, const char *argument, struct e
 
 static bool apply_format(struct options *options, const char *argument, struct error *err)
 {
+	char names[256];
+
 	options->batch = true;
 	options->format = format_find(argument);
-	return options->format ||
-	       error_usage(err, "there is no format '%s'; use text, csv or json, folded for a profile, or prometheus",
-	                   argument);
+	format_names(names, sizeof names, true, true);
+	return options->format || error_usage(err, "there is no format '%s'; use %s", argument, names);
 }
 
 static bool apply_output(struct options *options, const char *argument, struct error *err)
@@ -237,9 +238,10 @@ static bool check_format(const struct options *options, struct error *err)
 	static const char *const not_for_series[] = { "metric", "threads", "hide-idle", "sort" };
 	unsigned kinds = options->command->kinds;
 
-	if (options->format == &folded_format && !(kinds & FOR_PROFILE))
-		return error_usage(err, "--format folded is for sampling; write pfmtop profile before it");
-	if (options->format != &prometheus_format)
+	if (format_is_only_for_profiles(options->format) && !(kinds & FOR_PROFILE))
+		return error_usage(err, "--format %s is for sampling; write pfmtop profile before it",
+		                   options->format->name);
+	if (!options->format->series)
 		return !options->groups || error_usage(err, "--groups is for Prometheus; add --format prometheus");
 	if (!(kinds & FOR_TASKS) || (options->view != RUN_TASKS && options->view != RUN_VIEW_COUNT))
 		return error_usage(err,

@@ -9,6 +9,7 @@
 
 #include "events/sets/choice.h"
 #include "src/collect/schedule.h"
+#include "src/model/call_request.h"
 #include "src/model/run_info.h"
 #include "ui/report/format.h"
 

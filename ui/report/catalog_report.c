@@ -8,103 +8,150 @@
 #include "events/parse/encode.h"
 #include "src/base/alloc.h"
 #include "src/base/text.h"
-#include "ui/report/cell.h"
-#include "ui/report/record.h"
 
 enum {
-	WIDEST_NAME = 60 /* Longer ones stick out. */
+	WIDEST_NAME = 60 /* Longer names stick out of their column. */
 };
 
-struct text_table {
-	int name_width, source_width;
-	struct vector reasons; /* Of the footnotes. */
+static const struct catalog_row *event_of(const void *row)
+{
+	return row;
+}
+
+static struct cell read_source(const struct table_column *column, const void *row)
+{
+	return cell_text(event_of(row)->table->name);
+}
+
+static struct cell read_available(const struct table_column *column, const void *row)
+{
+	return cell_flag(!event_of(row)->refusal);
+}
+
+/* The number of the footnote with this reason, from 1; or 0. */
+static size_t find_footnote(const struct vector *footnotes, const char *reason)
+{
+	VECTOR_EACH (const char, footnote, footnotes)
+		if (strcmp(footnote, reason) == 0)
+			return footnote_index + 1;
+	return 0;
+}
+
+/* The table's context is the vector of footnotes. */
+static struct cell read_here(const struct table_column *column, const void *row)
+{
+	const char *reason = event_of(row)->refusal;
+
+	return reason ? cell_format("no (%zu)", find_footnote(column->options.context, reason)) : cell_text("yes");
+}
+
+static struct cell read_remarks(const struct table_column *column, const void *row)
+{
+	const struct catalog_row *event = row;
+	struct event_option options[EVENT_OPTION_LIMIT];
+	bool has_umasks =
+		!event->event && catalog_list_options(event, options) && options[0].kind == EVENT_OPTION_UMASK;
+
+	return cell_format("%s%s%s%s", event->description, event->alias ? "; also " : "",
+	                   event->alias ? event->alias : "", has_umasks ? " [has unit masks]" : "");
+}
+
+static struct cell list_options(const struct catalog_row *event, bool umasks)
+{
+	struct event_option options[EVENT_OPTION_LIMIT];
+	struct cell list = { .kind = CELL_LIST };
+
+	for (size_t i = 0, count = catalog_list_options(event, options); i < count; i++)
+		if ((options[i].kind == EVENT_OPTION_UMASK) == umasks)
+			cell_add(&list, NULL, cell_text(options[i].name));
+	return list;
+}
+
+static struct cell read_umasks(const struct table_column *column, const void *row)
+{
+	return list_options(row, true);
+}
+
+static struct cell read_modifiers(const struct table_column *column, const void *row)
+{
+	return list_options(row, false);
+}
+
+static struct cell read_option_help(const struct table_column *column, const void *row)
+{
+	struct event_option options[EVENT_OPTION_LIMIT];
+	struct cell object = { .kind = CELL_OBJECT };
+
+	for (size_t i = 0, count = catalog_list_options(row, options); i < count; i++)
+		cell_add(&object, options[i].name, cell_text(options[i].description));
+	return object;
+}
+
+static const struct column_spec event_specs[] = {
+	{ "type", .constant = "event" },
+	{ "name", "EVENT", COLUMN_MEMBER(struct catalog_row, name), .unit = UNIT_TEXT },
+	{ "source", "SOURCE", read_source, .unit = UNIT_TEXT },
+	{ NULL, "HERE", read_here, .unit = UNIT_TEXT, .width = 7 },
+	{ NULL, "DESCRIPTION", read_remarks, .unit = UNIT_TEXT },
+	{ "description", COLUMN_MEMBER(struct catalog_row, description) },
+	{ "available", .read = read_available },
+	{ "reason", COLUMN_MEMBER(struct catalog_row, refusal) },
+	{ "umasks", .read = read_umasks },
+	{ "modifiers", .read = read_modifiers },
+	{ "help", .read = read_option_help, .audiences = AUDIENCE_JSON },
 };
 
-/* With a NULL record, the header. Drops the reference. */
-static void write_csv(FILE *out, const char *const *fields, json_t *record)
-{
-	for (; *fields; fields++) {
-		if (record)
-			cell_write(out, json_object_get(record, *fields));
-		else
-			fputs(*fields, out);
-		fputc(fields[1] ? ',' : '\n', out);
-	}
-	json_decref(record);
-}
-
-static json_t *event_record(const struct catalog_row *row)
+/* For the event whose very name was searched for. */
+static void print_details(const struct catalog_report_setup *setup, const struct catalog_row *event)
 {
 	struct event_option options[EVENT_OPTION_LIMIT];
-	size_t count = catalog_list_options(row, options);
-	json_t *umasks = json_array();
-	json_t *modifiers = json_array();
-	json_t *help = json_object();
+	char encoding[256];
 
-	for (size_t i = 0; i < count; i++) {
-		json_array_append_new(options[i].kind == EVENT_OPTION_UMASK ? umasks : modifiers,
-		                      json_string(options[i].name));
-		json_object_set_new(help, options[i].name, record_string(options[i].description));
+	encode_describe(&setup->resolver->pmus, event->name, encoding, sizeof encoding);
+	printer_text(setup->printer, "    encoding: %s", encoding);
+	for (size_t i = 0, count = catalog_list_options(event, options); i < count; i++)
+		printer_text(setup->printer, "    :%s%s  %s", options[i].name,
+		             options[i].kind == EVENT_OPTION_NUMBER ? "=N" : "", options[i].description);
+}
+
+static void print_events(const struct catalog_report_setup *setup, const struct vector *events)
+{
+	struct printer *printer = setup->printer;
+	struct vector footnotes = { 0 };
+	struct table_columns columns;
+
+	table_columns_make(&columns, &(struct table){ event_specs, .count = COUNT_OF(event_specs) },
+	                   (struct table_options){ printer->format->audience, .context = &footnotes });
+	struct table_column *name = &columns.items[table_columns_find(&columns, "name")];
+	struct table_column *source = &columns.items[table_columns_find(&columns, "source")];
+
+	VECTOR_EACH (const struct catalog_row, event, events) {
+		name->width = (int)fmin(fmax(name->width, text_width(event->name)), WIDEST_NAME);
+		source->width = (int)fmax(source->width, text_width(event->table->name));
+		if (event->refusal && !find_footnote(&footnotes, event->refusal))
+			vector_push(&footnotes, event->refusal);
 	}
-	return json_pack("{ss ss ss ss sb ss? so so so}", "type", "event", "name", row->name, "source",
-	                 row->table->name, "description", row->description, "available", !row->refusal, "reason",
-	                 row->refusal, "umasks", umasks, "modifiers", modifiers, "help", help);
-}
-
-/* The number of its footnote. */
-static size_t note_reason(struct vector *reasons, char *reason)
-{
-	VECTOR_EACH (const char, noted, reasons)
-		if (strcmp(noted, reason) == 0)
-			return noted_index + 1;
-	vector_push(reasons, reason);
-	return reasons->count;
-}
-
-static void write_event_text(const struct catalog_report_setup *setup, const struct catalog_row *row,
-                             struct text_table *table)
-{
-	struct event_option options[EVENT_OPTION_LIMIT];
-	size_t count = catalog_list_options(row, options);
-	bool is_the_one = strcasecmp(setup->words, row->name) == 0 || strcasecmp(setup->words, row->short_name) == 0;
-	char text[256] = "yes";
-
-	if (row->refusal)
-		snprintf(text, sizeof text, "no (%zu)", note_reason(&table->reasons, row->refusal));
-	fprintf(setup->out, "%-*s %-*s %-7s %s%s%s%s\n", table->name_width, row->name, table->source_width,
-	        row->table->name, text, row->description, row->alias ? "; also " : "", row->alias ? row->alias : "",
-	        !row->event && count && options[0].kind == EVENT_OPTION_UMASK ? " [has unit masks]" : "");
-	if (!is_the_one)
-		return;
-	encode_describe(&setup->resolver->pmus, row->name, text, sizeof text);
-	fprintf(setup->out, "    encoding: %s\n", text);
-	for (size_t i = 0; i < count; i++)
-		fprintf(setup->out, "    :%s%s  %s\n", options[i].name,
-		        options[i].kind == EVENT_OPTION_NUMBER ? "=N" : "", options[i].description);
-}
-
-static void write_events_text(const struct catalog_report_setup *setup, const struct vector *rows)
-{
-	struct text_table table = { .name_width = text_width("EVENT"), .source_width = text_width("SOURCE") };
-
-	VECTOR_EACH (const struct catalog_row, row, rows) {
-		table.name_width = (int)fmin(fmax(table.name_width, text_width(row->name)), WIDEST_NAME);
-		table.source_width = (int)fmax(table.source_width, text_width(row->table->name));
+	printer_start(printer, &columns, 1);
+	if (events->count)
+		printer_titles(printer, &columns);
+	VECTOR_EACH (const struct catalog_row, event, events) {
+		printer_row(printer, &columns, event);
+		if (strcasecmp(setup->words, event->name) == 0 || strcasecmp(setup->words, event->short_name) == 0)
+			print_details(setup, event);
 	}
-	fprintf(setup->out, "%-*s %-*s %-7s %s\n", table.name_width, "EVENT", table.source_width, "SOURCE", "HERE",
-	        "DESCRIPTION");
-	VECTOR_EACH (const struct catalog_row, row, rows)
-		write_event_text(setup, row, &table);
-	VECTOR_EACH (const char, reason, &table.reasons)
-		fprintf(setup->out, "%s(%zu) %s\n", reason_index ? "" : "\n", reason_index + 1, reason);
-	vector_free(&table.reasons);
+	if (footnotes.count)
+		printer_blank_line(printer);
+	VECTOR_EACH (const char, reason, &footnotes)
+		printer_text(printer, "(%zu) %s", reason_index + 1, reason);
+	printer_finish(printer);
+	vector_free(&footnotes);
 }
 
 static void note_omissions(const struct catalog_report_setup *setup, size_t matches, size_t printed,
                            struct vector *notices)
 {
 	struct catalog *catalog = resolver_catalog(setup->resolver);
-	const char *gap = catalog_load_error(catalog, setup->scope);
+	const char *load_error = catalog_load_error(catalog, setup->scope);
 	char names[3 * EVENT_NAME_SIZE];
 
 	if (matches == 0 && !setup->scope.table && suggest_names(catalog, setup->words, names, sizeof names))
@@ -116,90 +163,106 @@ static void note_omissions(const struct catalog_report_setup *setup, size_t matc
 	if (printed < matches)
 		vector_push(notices, alloc_format("%zu %s cannot be counted here; --all lists them with the reasons",
 		                                  matches - printed, printed ? "more" : "match, but"));
-	if (gap && (matches == 0 || !*setup->words))
-		vector_push(notices, alloc_string(gap));
+	if (load_error && (matches == 0 || !*setup->words))
+		vector_push(notices, alloc_string(load_error));
 }
 
 void catalog_report_events(const struct catalog_report_setup *setup, struct vector *notices)
 {
-	static const char *const fields[] = { "type",   "name",   "source",    "description", "available",
-		                              "reason", "umasks", "modifiers", NULL };
 	struct catalog *catalog = resolver_catalog(setup->resolver);
 	struct vector matches = { 0 };
-	struct vector rows = { 0 };
+	struct vector events = { 0 };
 
 	catalog_load(catalog, setup->scope);
 	search_catalog(catalog, setup->scope, setup->words, &matches);
-	VECTOR_EACH (struct catalog_row, row, &matches)
-		if (!resolver_try_row(setup->resolver, row) || setup->with_unavailable || row->table->is_foreign)
-			vector_push(&rows, row);
-	if (setup->format == &text_format && rows.count)
-		write_events_text(setup, &rows);
-	if (setup->format == &csv_format)
-		write_csv(setup->out, fields, NULL);
-	VECTOR_EACH (const struct catalog_row, row, &rows) {
-		if (setup->format == &json_format)
-			record_print(setup->out, event_record(row));
-		else if (setup->format == &csv_format)
-			write_csv(setup->out, fields, event_record(row));
-	}
-	note_omissions(setup, matches.count, rows.count, notices);
-	vector_free(&rows);
+	VECTOR_EACH (struct catalog_row, event, &matches)
+		if (!resolver_try_row(setup->resolver, event) || setup->with_unavailable || event->table->is_foreign)
+			vector_push(&events, event);
+	print_events(setup, &events);
+	note_omissions(setup, matches.count, events.count, notices);
+	vector_free(&events);
 	vector_free(&matches);
 }
 
-static json_t *set_record(const struct set *set, const char *refusal)
-{
-	json_t *events = json_array();
-	json_t *metrics = json_array();
-	json_t *formulas = json_object();
-	json_t *help = json_object();
+struct tried_set {
+	struct set set;
+	bool is_available;
+	struct error refusal;
+};
 
-	VECTOR_EACH (const struct spec, event, &set->events)
-		json_array_append_new(events, record_string(event->name));
-	VECTOR_EACH (const struct spec, metric, &set->metrics) {
-		json_array_append_new(metrics, json_string(metric->name));
-		json_object_set_new(formulas, metric->name, record_string(metric->formula));
-		json_object_set_new(help, metric->name, json_string(metric->help));
-	}
-	return json_pack("{ss ss ss sb ss? so so so so}", "type", "set", "name", set->name, "description",
-	                 set->description, "available", !refusal, "reason", refusal, "events", events, "metrics",
-	                 metrics, "formulas", formulas, "help", help);
+/* The names in the vector of `struct spec` at the column's offset. */
+static struct cell read_names(const struct table_column *column, const void *row)
+{
+	struct cell list = { .kind = CELL_LIST };
+
+	VECTOR_EACH (const struct spec, spec, (const struct vector *)((const char *)row + column->spec->offset))
+		cell_add(&list, NULL, cell_text(spec->name));
+	return list;
 }
 
-static void write_set_text(FILE *out, const struct set *set, const char *refusal)
+static struct cell describe_metrics(const struct tried_set *tried, bool as_formulas)
+{
+	struct cell object = { .kind = CELL_OBJECT };
+
+	VECTOR_EACH (const struct spec, metric, &tried->set.metrics)
+		cell_add(&object, metric->name, cell_text(as_formulas ? metric->formula : metric->help));
+	return object;
+}
+
+static struct cell read_formulas(const struct table_column *column, const void *row)
+{
+	return describe_metrics(row, true);
+}
+
+static struct cell read_metric_help(const struct table_column *column, const void *row)
+{
+	return describe_metrics(row, false);
+}
+
+static const struct column_spec set_specs[] = {
+	{ "type", .constant = "set" },
+	{ "name", COLUMN_MEMBER(struct tried_set, set.name) },
+	{ "description", COLUMN_MEMBER(struct tried_set, set.description) },
+	{ "available", COLUMN_MEMBER(struct tried_set, is_available) },
+	{ "reason", COLUMN_MEMBER(struct tried_set, refusal.message), .zero_is_null = true },
+	{ "events", .read = read_names, .offset = offsetof(struct tried_set, set.events) },
+	{ "metrics", .read = read_names, .offset = offsetof(struct tried_set, set.metrics) },
+	{ "formulas", .read = read_formulas, .audiences = AUDIENCE_JSON },
+	{ "help", .read = read_metric_help, .audiences = AUDIENCE_JSON },
+};
+
+static void describe_set(struct printer *printer, const struct tried_set *tried)
 {
 	struct vector lines = { 0 };
 
-	set_describe(set, &lines);
-	fprintf(out, "%s: %s\n", set->name, set->description);
-	if (refusal)
-		fprintf(out, "  not here: %s\n", refusal);
+	printer_text(printer, "%s: %s", tried->set.name, tried->set.description);
+	if (!tried->is_available)
+		printer_text(printer, "  not here: %s", tried->refusal.message);
+	set_describe(&tried->set, &lines);
 	VECTOR_EACH (const char, line, &lines)
-		fprintf(out, "  %s\n", line);
-	fputc('\n', out);
+		printer_text(printer, "  %s", line);
+	printer_blank_line(printer);
 	vector_free_items(&lines);
 }
 
 void catalog_report_sets(const struct catalog_report_setup *setup, const struct vector *sets)
 {
-	static const char *const fields[] = { "type",   "name",   "description", "available",
-		                              "reason", "events", "metrics",     NULL };
+	struct table_columns columns;
 
-	if (setup->format == &csv_format)
-		write_csv(setup->out, fields, NULL);
+	table_columns_make(&columns, &(struct table){ set_specs, .count = COUNT_OF(set_specs) },
+	                   (struct table_options){ .audience = setup->printer->format->audience });
+	printer_start(setup->printer, &columns, 1);
 	VECTOR_EACH (const struct set, set, sets) {
+		struct tried_set tried = { .set = *set };
 		struct error why;
 
 		if (!set_matches(set, setup->words))
 			continue;
-		const char *refusal = plan_try_set(setup->resolver, set, &why) ? NULL : why.message;
-
-		if (setup->format == &json_format)
-			record_print(setup->out, set_record(set, refusal));
-		else if (setup->format == &csv_format)
-			write_csv(setup->out, fields, set_record(set, refusal));
-		else
-			write_set_text(setup->out, set, refusal);
+		tried.is_available = plan_try_set(setup->resolver, set, &why);
+		if (!tried.is_available)
+			tried.refusal = why;
+		printer_row(setup->printer, &columns, &tried);
+		describe_set(setup->printer, &tried);
 	}
+	printer_finish(setup->printer);
 }

@@ -1,48 +1,48 @@
-/* The formats of a report. Each is told what happened, in order, and writes what it makes of it. */
+/*
+ * The formats of a report. A format knows nothing of tasks, profiles or calls: it is given lines of prose and the rows
+ * of described tables (ui/table/table.h), in the order in which they happen. To add one, write a file in formats/ and
+ * list it in format.c; --help, the completions and the refusal of an unknown format follow from that list.
+ */
 #pragma once
 
 #include <stdio.h>
 
-#include "src/model/run_header.h"
-#include "src/model/source.h"
-#include "ui/report/profile_report.h"
-#include "ui/report/series.h"
+#include "ui/table/profile/profile_query.h"
+#include "ui/table/table.h"
 
-/* What a report is of. Only in a replay can the events and the trigger change. */
-struct page {
-	const struct run_header *origin;
-	const struct event_list *events;
-	const struct event_list *all_events; /* That it will ever have, as far as a list holds them. */
-	const struct task_settings *settings;
-	bool has_threads;
-	bool is_profile; /* It has findings, and no lines. */
-	const struct call_request *request; /* Then it has calls, and no lines; or NULL. */
+struct series_set;
+
+/* A format in use. */
+struct printer {
+	const struct format *format;
+	FILE *out; /* It may change between calls. */
+	void *state; /* The format's own, from start() to finish(). */
 };
 
-/*
- * A format has `series`, or else `line`, `findings`, `call` and `call_totals` for what it can print. Without `notice`,
- * notices go to standard error.
- */
+/* Any operation may be NULL. A format with `row` can print every report, and the other two only their own kind. */
 struct format {
 	const char *name;
-	void (*start)(FILE *out, const struct page *page);
-	void (*events)(FILE *out, const struct page *page); /* After the start, and at each change. */
-	void (*notice)(FILE *out, const char *message);
-	/* Before an interval's lines, and with MODE_TOTAL before the totals. */
-	void (*heading)(FILE *out, const struct page *page, const struct snapshot *snapshot, enum count_mode mode);
-	void (*line)(FILE *out, const struct page *page, const struct task_line *line, enum count_mode mode);
-	/* `exit_status` is -1 while a started command is still running. */
-	void (*end)(FILE *out, const struct outcome *outcome, int exit_status);
-	void (*findings)(FILE *out, const struct profile_report *findings);
-	/* When a function is first probed; for each call that is listed; and at the end. */
-	void (*probe)(FILE *out, const struct page *page, const struct call_stats *stats, size_t function);
-	void (*call)(FILE *out, const struct page *page, const struct call *call);
-	void (*call_totals)(FILE *out, const struct page *page, const struct call_stats *stats, size_t function);
-	/* Everything so far: in place of the file at each interval, or else once at the end. */
-	void (*series)(FILE *out, const struct page *page, const struct series_set *set);
+	enum audience audience; /* Whose columns it gets. */
+
+	/* Comes first, with the columns of each table that a format for programs will be given. */
+	void (*start)(struct printer *printer, const struct table_columns *tables, size_t count);
+	/* A line of prose for people, without control characters. An empty one separates the parts of a report. */
+	void (*text)(struct printer *printer, const char *line);
+	/* Begins a table, whose rows follow. */
+	void (*titles)(struct printer *printer, const struct table_columns *columns);
+	void (*row)(struct printer *printer, const struct table_columns *columns, const void *row);
+	/* The stacks of a finished profile, after its tables. */
+	void (*profile)(struct printer *printer, const struct profile *profile, const struct profile_query *query);
+	/* All sums so far. They replace a named file at each interval; anything else gets them once, at the end. */
+	void (*series)(struct printer *printer, const struct series_set *set);
+	void (*finish)(struct printer *printer);
 };
 
-extern const struct format text_format, csv_format, json_format, folded_format, prometheus_format;
+/* The default comes first, and NULL last. */
+extern const struct format *const format_list[];
 
+/* Writes "text, csv, json, folded or prometheus", with those that can print only a profile or only series if asked. */
+void format_names(char *text, size_t size, bool with_profiles, bool with_series);
 /* In any letter case; NULL if there is none. */
 const struct format *format_find(const char *name);
+bool format_is_only_for_profiles(const struct format *format);

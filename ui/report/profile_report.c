@@ -1,76 +1,247 @@
 #include "ui/report/profile_report.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "src/base/alloc.h"
-#include "src/base/function_name.h"
-#include "src/base/text.h"
+#include "src/base/u64.h"
+#include "ui/report/report_kind.h"
+#include "ui/table/profile/profile_columns.h"
+#include "ui/table/profile/profile_summary.h"
 
-static int likeness_of(const struct profile *profile, const struct symbol *symbol, const char *name)
+enum {
+	RECENT_ROWS = 20
+};
+
+static const double smallest_percent = 0.1, smallest_caller_percent = 5;
+
+struct profile_report {
+	struct profile *profile; /* Retained: the latest; or NULL. */
+	struct annotation *code; /* Retained: that of the function that --function names; or NULL. */
+};
+
+static void print_summary(struct printer *printer, const struct profile *profile, const char *prefix)
 {
-	const char *rest = text_after(name, profile->modules.items[symbol->module].name);
+	struct vector phrases = { 0 };
+	char duration[NUMBER_SIZE];
 
-	return function_name_match_rank(symbol->name, rest && rest[0] == ':' && rest[1] != ':' ? rest + 1 : name);
+	profile_summary_samples(profile, &phrases);
+	printer_phrases(printer, prefix, &phrases);
+	number_format(duration, (double)delta_u64(profile->status.begin_ns, profile->status.end_ns), UNIT_TIME);
+	vector_push(&phrases, alloc_format("for %s", duration));
+	profile_summary_buffers(profile, &phrases);
+	printer_phrases(printer, prefix, &phrases);
 }
 
-uint32_t profile_report_find_function(const struct profile *profile, const char *name)
+static bool is_worth_reading(const struct profile_context *context, const struct hotspot *row)
 {
-	struct hotspots list = { 0 };
-	uint32_t found = 0;
-	int best = 0;
+	const struct profile_query *query = &context->query;
 
-	hotspots_build(&list, profile, &(struct profile_query){ .by_total = true });
-	for (size_t i = 0; i < list.rows.count; i++) {
-		int likeness = likeness_of(profile, list.rows.items[i].symbol, name);
-
-		found = likeness > best ? (uint32_t)list.rows.items[i].key : found;
-		best = likeness > best ? likeness : best;
-	}
-	hotspots_free(&list);
-	return found;
+	if (context->function && query->by == BY_FUNCTION)
+		return row->key == context->function;
+	return profile_query_percent(query, &row->self, &context->sum) >= smallest_percent ||
+	       profile_query_percent(query, &row->total, &context->sum) >=
+	               (query->by_total ? smallest_percent : smallest_caller_percent);
 }
 
-char *profile_report_refuse_function(const struct profile *profile, const char *name)
+static void print_hotspots(struct printer *printer, const struct profile_context *context, const struct hotspots *list)
 {
-	size_t least = 1 + strlen(name) / 3;
-	const char *nearest = NULL;
+	struct table_columns columns;
+	size_t printed = 0;
 
-	for (const struct symbol *symbol = profile->symbols.items + 1;
-	     symbol < profile->symbols.items + profile->symbols.count; symbol++) {
-		size_t distance = strcasestr(symbol->name, name) ? 1 : text_distance(symbol->name, name, least);
-
-		if (symbol->kind <= SYMBOL_UNNAMED && distance < least + !nearest) {
-			least = distance;
-			nearest = symbol->name;
+	profile_columns_make(&columns, PROFILE_HOTSPOTS, printer->format->audience, context);
+	printer_titles(printer, &columns);
+	for (size_t i = 0; i < list->rows.count && (!context->query.recent || printed < RECENT_ROWS); i++) {
+		if (!printer_is_for_people(printer) || is_worth_reading(context, &list->rows.items[i])) {
+			printer_row(printer, &columns, &list->rows.items[i]);
+			printed++;
 		}
 	}
-	return nearest ? alloc_format("no sample has a function '%s'; the nearest is %s", name, nearest)
-	               : alloc_format("no sample has a function '%s'; give a name as the profile prints it, or sample "
-	                              "for longer",
-	                              name);
+	if (printed < list->rows.count && !context->query.recent && !context->function)
+		printer_text(printer, "and %zu smaller, which --format csv lists", list->rows.count - printed);
 }
 
-void profile_report_make(struct profile_report *findings, const struct profile *profile,
-                         const struct profile_query *query, uint32_t function, const struct annotation *code)
+static void print_call_graph(struct printer *printer, const struct profile_context *context, enum profile_table table,
+                             const struct hotspots *list)
 {
-	*findings = (struct profile_report){ profile, *query, .function = function };
-	hotspots_build(&findings->list, profile, query);
-	if (query->by == BY_DATA)
-		hotspots_build_accessors(&findings->touches, profile, query);
-	if (function)
-		hotspots_build_function(&findings->relatives, profile, query, function);
+	struct table_columns columns;
+
+	if (list->rows.count == 0)
+		return;
+	profile_columns_make(&columns, table, printer->format->audience, context);
+	printer_blank_line(printer);
+	printer_text(printer, "%s of %s", table == PROFILE_CALLERS ? "callers" : "callees",
+	             context->profile->symbols.items[context->function].name);
+	printer_titles(printer, &columns);
+	for (size_t i = 0; i < list->rows.count; i++)
+		printer_row(printer, &columns, &list->rows.items[i]);
+}
+
+/* People also get the names of files, the gaps, and the source lines among the instructions. */
+static void print_code(struct printer *printer, const struct profile_context *context, enum profile_table table,
+                       const struct annotation *code)
+{
+	enum code_listing_kind kind = table == PROFILE_SOURCE ? CODE_LISTING_LINE : CODE_LISTING_INSTRUCTION;
+	struct code_listing listing = { 0 };
+	struct table_columns columns;
+
+	code_listing_build(&listing, context->profile, &context->query, code, table == PROFILE_INSTRUCTIONS);
+	profile_columns_make(&columns, table, printer->format->audience, context);
+	if (listing.rows.count) {
+		printer_blank_line(printer);
+		printer_titles(printer, &columns);
+	}
+	for (size_t i = 0; i < listing.rows.count; i++)
+		if (printer_is_for_people(printer) || listing.rows.items[i].kind == kind)
+			printer_row(printer, &columns, &listing.rows.items[i]);
+	free(listing.rows.items);
+}
+
+static void print_function(struct printer *printer, const struct profile_context *context,
+                           const struct annotation *code)
+{
+	struct function_hotspots lists = { 0 };
+
+	hotspots_build_function(&lists, context->profile, &context->query, context->function);
+	print_call_graph(printer, context, PROFILE_CALLERS, &lists.callers);
+	print_call_graph(printer, context, PROFILE_CALLEES, &lists.callees);
+	hotspots_free_function(&lists);
 	if (code) {
-		code_listing_build(&findings->lines, profile, query, code, false);
-		code_listing_build(&findings->instructions, profile, query, code, true);
+		print_code(printer, context, PROFILE_SOURCE, code);
+		print_code(printer, context, PROFILE_INSTRUCTIONS, code);
 	}
 }
 
-void profile_report_free(struct profile_report *findings)
+void profile_report_print(struct printer *printer, const struct profile *profile, const struct profile_query *query,
+                          uint32_t function, const struct annotation *code)
 {
-	hotspots_free(&findings->list);
-	hotspots_free(&findings->touches);
-	hotspots_free_function(&findings->relatives);
-	free(findings->lines.rows.items);
-	free(findings->instructions.rows.items);
+	struct hotspots list = { 0 };
+	struct hotspots accessors = { 0 };
+	struct table_columns columns;
+	char clock[NUMBER_SIZE];
+
+	hotspots_build(&list, profile, query);
+	if (query->by == BY_DATA)
+		hotspots_build_accessors(&accessors, profile, query);
+	struct profile_context context = { profile, *query, list.sum, &accessors, function };
+
+	number_format_clock(clock, profile->time);
+	printer_blank_line(printer);
+	if (query->recent)
+		printer_text(printer, "%s  recent samples", clock);
+	print_summary(printer, profile, "");
+	print_hotspots(printer, &context, &list);
+	if (function)
+		print_function(printer, &context, code);
+	profile_columns_make(&columns, PROFILE_SAMPLING, printer->format->audience, &context);
+	if (!query->recent)
+		printer_row(printer, &columns, profile);
+	if (!query->recent && printer->format->profile)
+		printer->format->profile(printer, profile, query);
+	/* A format that has only stacks has no place to say what was sampled and what was lost. */
+	if (format_is_only_for_profiles(printer->format))
+		print_summary(&(struct printer){ format_list[0], .out = stderr }, profile, "pfmtop: ");
+	hotspots_free(&list);
+	hotspots_free(&accessors);
 }
+
+static void set_sampled_event(struct report *report, const struct sampling *sampling)
+{
+	struct event_list *events = event_list_create();
+
+	events->events[events->count++] = sampling->event;
+	report_set_events(report, events);
+	event_list_release(events);
+}
+
+static void open_report(struct report *report)
+{
+	struct table_columns tables[PROFILE_TABLE_COUNT];
+	size_t count = printer_is_for_people(&report->printer) ? 0 : PROFILE_TABLE_COUNT;
+
+	for (size_t i = 0; i < count; i++)
+		profile_columns_make(&tables[i], (enum profile_table)i, report->setup.format->audience, NULL);
+	report_start(report, tables, count);
+	set_sampled_event(report, report->setup.sampling);
+}
+
+/* Only the last profile of a recording makes the report fail for lack of the function. */
+static void print_final(struct report *report, bool is_last)
+{
+	const struct profile_report *state = report->state;
+	const char *function = report->setup.function;
+	struct profile_query query = *report->setup.query;
+	struct vector advice = { 0 };
+	struct error missing;
+	uint32_t symbol = function ? hotspots_find_function(state->profile, function, &missing) : 0;
+
+	if (function && !symbol && is_last)
+		report->refusal = missing;
+	else if (function && !symbol)
+		report_notice(report, missing.message);
+	query.recent = false;
+	profile_report_print(&report->printer, state->profile, &query, symbol, state->code);
+	/* The advice comes after the tables, so that they do not push it off the terminal. */
+	destination_flush(&report->destination);
+	profile_summary_advice(state->profile, query.by, &advice);
+	VECTOR_EACH (const char, sentence, &advice)
+		report_notice(report, sentence);
+	vector_free_items(&advice);
+	if (state->code && *state->code->remark.message)
+		report_noticef(report, "%s: %s", function, state->code->remark.message);
+}
+
+static void take_profile(struct report *report, struct profile *profile)
+{
+	struct profile_report *state = report->state;
+
+	/* A recording can have one profile after another. */
+	if (state->profile && state->profile->sampling.id != profile->sampling.id) {
+		print_final(report, false);
+		set_sampled_event(report, &profile->sampling);
+	}
+	profile_release(state->profile);
+	state->profile = profile_retain(profile);
+	if (report->setup.query->recent && profile->status.is_running)
+		profile_report_print(&report->printer, profile, report->setup.query, 0, NULL);
+}
+
+static bool take_update(struct report *report, struct update *update, struct source *source)
+{
+	struct profile_report *state = report->state;
+
+	if (update->kind == UPDATE_PROFILE) {
+		take_profile(report, update->profile);
+	} else if (update->kind == UPDATE_CODE) {
+		state->code = update->code;
+		update->code = NULL;
+	} else if (update->kind == UPDATE_END && state->profile && report->setup.function) {
+		uint32_t symbol = hotspots_find_function(state->profile, report->setup.function, &(struct error){ 0 });
+
+		if (symbol)
+			source->send(source, &(struct command){ COMMAND_READ_CODE, .profile = state->profile,
+			                                        .symbol = code_listing_outer_function(
+									state->profile, report->setup.query, symbol) });
+		return symbol;
+	}
+	return false;
+}
+
+static bool finish(struct report *report)
+{
+	const struct profile_report *state = report->state;
+
+	if (state->profile)
+		print_final(report, true);
+	return state->profile;
+}
+
+static void close_report(struct report *report)
+{
+	struct profile_report *state = report->state;
+
+	profile_release(state->profile);
+	annotation_release(state->code);
+}
+
+const struct report_kind profile_report = { sizeof(struct profile_report), open_report, take_update, finish,
+	                                    close_report };

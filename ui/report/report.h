@@ -1,35 +1,42 @@
-/* Prints what a source delivers. */
+/*
+ * A report: prints the updates of a source, live or replayed, until it ends. It runs on the main thread in place of the
+ * screen. Notices go to standard error, unless the format has a record for them.
+ */
 #pragma once
 
-#include "src/base/error.h"
+#include "src/model/run_header.h"
+#include "src/model/source.h"
 #include "ui/report/format.h"
+#include "ui/table/task_list.h"
 
 struct report;
 
+/* What its pointers lead to must last until report_close(). */
 struct report_setup {
 	const struct format *format;
-	int fd;
-	const char *destination; /* For messages. */
+	int fd; /* From destination_open_file() or destination_open_replaceable(). */
+	const char *destination; /* Its name, for messages. */
 	int signal_fd;
-	const char *recording; /* The file that the run is recorded in, which it goes on for if the output fails; or
-	                          NULL. */
+	const char
+		*recording; /* The file that the run is recorded in, for which it outlives a failed output; or NULL. */
 	const struct run_header *origin;
 	struct event_list *events;
-	struct event_list *all_events; /* Then the report follows the events of the snapshots; or NULL. */
-	size_t group_limit;
+	/* In a replay whose events may change, all that it will have, as far as one list holds them; otherwise NULL. */
+	struct event_list *all_events;
+	size_t group_limit; /* The most groups that get series of their own; 0 for the default. */
 	struct task_settings settings;
-	const struct profile_query *query; /* For a report of a profile, which prints no counts; otherwise NULL. */
-	const struct sampling *sampling; /* Which it begins with. */
-	const char *function; /* To print in full there; or NULL. */
+	const struct profile_query *query; /* For a report of a profile; otherwise NULL. */
+	const struct sampling *sampling; /* Of its first profile. */
+	const char *function; /* Whose callers, callees and code to print as well; or NULL. */
 	const struct call_request *request; /* For a report of calls or slices; otherwise NULL. */
 };
 
 struct report *report_open(const struct report_setup *setup);
 void report_notice(struct report *report, const char *message);
 /*
- * Prints each interval and then the totals. Stops the source when the output fails, unless it is recorded, or when a
- * signal arrives. Returns that signal, or 0.
+ * Prints each update and then the totals. Stops the source when a signal arrives, and when the output fails unless the
+ * run is recorded. Returns that signal, or 0.
  */
 int report_run(struct report *report, struct source *source, struct outcome *outcome);
-/* Prints the last record. False if anything could not be written, unless the reader just left. */
+/* Prints the last record. False if the request was refused or the output failed, but not if its reader only left. */
 bool report_close(struct report *report, const struct outcome *outcome, int exit_status, struct error *err);

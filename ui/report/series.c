@@ -1,7 +1,6 @@
 #include "ui/report/series.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,20 +8,27 @@
 #include "src/base/array.h"
 #include "src/base/clock.h"
 #include "src/base/u64.h"
+#include "ui/report/report_kind.h"
 
-/* Long enough for Prometheus to have seen its last value, and for a rate over it to have run out. */
+enum {
+	DEFAULT_GROUP_LIMIT = 200
+};
+
+/*
+ * A group that has been idle this long may give its place to another. By then Prometheus has scraped its last value,
+ * and a rate over it has fallen to 0.
+ */
 static const uint64_t expendable_after_ns = NS_PER_SECOND * 60 * 15;
 
-struct series_set *series_create(size_t limit)
+void series_init(struct series_set *set, size_t limit, bool of_cpus)
 {
-	struct series_set set = { limit, event_list_create(), .other = { "other", .cgroup = alloc_string("other") } };
-
-	return alloc_copy(&set, sizeof set);
+	*set = (struct series_set){ limit, of_cpus, of_cpus ? &task_grouping_by_cpu : &task_grouping_by_name_and_cgroup,
+		                    event_list_create(), .other.key = { "other", "other" } };
 }
 
 static void free_group(struct series_group *group)
 {
-	free(group->cgroup);
+	free((char *)group->key.detail);
 	free(group);
 }
 
@@ -31,46 +37,19 @@ void series_free(struct series_set *set)
 	VECTOR_EACH (struct series_group, group, &set->groups)
 		free_group(group);
 	vector_free(&set->groups);
-	free(set->other.cgroup);
 	event_list_release(set->events);
 	snapshot_release(set->latest);
-	free(set);
 }
 
-struct label {
-	char name[TASK_NAME_SIZE];
-	const char *cgroup;
-};
-
-static struct label label_of(const struct row *row)
+static int compare_with_group(const void *key, const void *item)
 {
-	struct label label = { .cgroup = row->process->cgroup ? row->process->cgroup : "unknown" };
-
-	if (row->task.kind == ROW_CPU) {
-		snprintf(label.name, sizeof label.name, "%d", row->task.processor);
-		label.cgroup = NULL;
-		return label;
-	}
-	memcpy(label.name, row->task.name, sizeof label.name);
-	/* The kernel's own threads are named for their CPU and their present job, as in kworker/3:1-events. */
-	if (row->process->resident_bytes == 0 && strcmp(label.cgroup, "/") == 0 && label.name[0] != '/')
-		label.name[strcspn(label.name, "/")] = '\0';
-	return label;
+	return task_grouping_compare(key, &(*(struct series_group *const *)item)->key);
 }
 
-static int compare_label(const void *key, const void *item)
-{
-	const struct label *label = key;
-	const struct series_group *group = *(struct series_group *const *)item;
-	int order = strverscmp(label->name, group->name);
-
-	return order ? order : strcmp(label->cgroup ? label->cgroup : "", group->cgroup ? group->cgroup : "");
-}
-
-static struct series_group *find_group(const struct series_set *set, const struct label *label)
+static struct series_group *find_group(const struct series_set *set, const struct group_key *key)
 {
 	void **found = set->groups.count
-	                       ? bsearch(label, set->groups.items, set->groups.count, sizeof *found, compare_label)
+	                       ? bsearch(key, set->groups.items, set->groups.count, sizeof *found, compare_with_group)
 	                       : NULL;
 
 	return found ? *found : NULL;
@@ -96,8 +75,8 @@ static bool has_run(const struct row *row)
 	return row->figures[SLOT_CPU].interval.number > 0;
 }
 
-/* Idle ones may take half the room, so that most series begin at 0, and the rest is kept for those that run. */
-static struct series_group *admit(struct series_set *set, const struct row *row, const struct label *label,
+/* Idle groups may take half the room, so that most series begin at 0. The rest is kept for groups that run. */
+static struct series_group *admit(struct series_set *set, const struct row *row, const struct group_key *key,
                                   uint64_t now_ns)
 {
 	size_t place = 0;
@@ -107,16 +86,16 @@ static struct series_group *admit(struct series_set *set, const struct row *row,
 		return &set->other;
 	struct series_group *group = alloc_zeroed(1, sizeof *group);
 
-	memcpy(group->name, label->name, sizeof group->name);
-	group->cgroup = label->cgroup ? alloc_string(label->cgroup) : NULL;
+	group->key = *key;
+	group->key.detail = key->detail ? alloc_string(key->detail) : NULL;
 	group->active_ns = now_ns;
-	while (place < set->groups.count && compare_label(label, &set->groups.items[place]) > 0)
+	while (place < set->groups.count && compare_with_group(key, &set->groups.items[place]) > 0)
 		place++;
 	vector_insert(&set->groups, place, group);
 	return group;
 }
 
-/* At the end, the kernel's accounting can complete a total with what no interval had. */
+/* What a figure adds to a sum. At a task's exit, the kernel's accounting can raise its total beyond the intervals'. */
 static struct count gain_of(const struct figure *figure, const struct count *total_before)
 {
 	bool is_completed = total_before && figure->total.state == VALUE_EXACT &&
@@ -136,7 +115,7 @@ static void add_row(struct series_set *set, struct series_group *group, const st
                     const struct row *row)
 {
 	static const struct count nothing = { 0 };
-	bool goes_on = !set->latest || set->latest->events == snapshot->events;
+	bool has_same_events = !set->latest || set->latest->events == snapshot->events;
 	const struct row *before = set->latest ? row_find(&set->latest->processes, row->task.serial) : NULL;
 	struct count cpu = row->figures[SLOT_CPU].interval;
 
@@ -146,15 +125,15 @@ static void add_row(struct series_set *set, struct series_group *group, const st
 		if (origin < 0)
 			continue;
 		const struct figure *figure = &row->figures[origin];
-		struct count count = gain_of(figure, !goes_on ? NULL
-		                                     : before ? &before->figures[origin].total
-		                                              : &nothing);
+		struct count count = gain_of(figure, !has_same_events ? NULL
+		                                     : before         ? &before->figures[origin].total
+		                                                      : &nothing);
 		struct series_sum gain = { fmax(count.number, 0),
 			                   count.state == VALUE_NONE ? 0 : cpu.number * (1 - count_coverage(count)),
 			                   count_is_known(count) };
 
 		add_sum(&group->sums[slot], gain);
-		add_sum(&set->whole[slot], gain);
+		add_sum(&set->latest_sums[slot], gain);
 	}
 	group->incomplete += cpu.state != VALUE_EXACT;
 	group->processes += row->task.kind == ROW_PROCESS && row->task.life == ROW_LIVE;
@@ -170,7 +149,7 @@ static void add_events(struct series_set *set, const struct event_list *events)
 			set->events->events[set->events->count++] = events->events[i];
 }
 
-static int compare_use(const void *first, const void *second)
+static int compare_cpu_use(const void *first, const void *second)
 {
 	const struct row *a = *(const struct row *const *)first;
 	const struct row *b = *(const struct row *const *)second;
@@ -184,13 +163,13 @@ void series_add_snapshot(struct series_set *set, struct snapshot *snapshot, cons
 	struct vector newcomers = { 0 };
 
 	add_events(set, events);
-	memset(set->whole, 0, sizeof set->whole);
+	memset(set->latest_sums, 0, sizeof set->latest_sums);
 	set->other.processes = set->other.threads = 0;
 	VECTOR_EACH (struct series_group, group, &set->groups)
 		group->processes = group->threads = 0;
 	VECTOR_EACH (struct row, row, &snapshot->processes) {
-		struct label label = label_of(row);
-		struct series_group *group = find_group(set, &label);
+		struct group_key key = set->grouping->key_of(row);
+		struct series_group *group = find_group(set, &key);
 
 		if (row_ended_earlier(row) || row->task.kind == ROW_ALL_CPUS)
 			continue;
@@ -199,12 +178,12 @@ void series_add_snapshot(struct series_set *set, struct snapshot *snapshot, cons
 		else
 			vector_push(&newcomers, row);
 	}
-	array_sort(newcomers.items, newcomers.count, sizeof *newcomers.items, compare_use);
+	array_sort(newcomers.items, newcomers.count, sizeof *newcomers.items, compare_cpu_use);
 	VECTOR_EACH (const struct row, row, &newcomers) {
-		struct label label = label_of(row);
-		struct series_group *group = find_group(set, &label);
+		struct group_key key = set->grouping->key_of(row);
+		struct series_group *group = find_group(set, &key);
 
-		add_row(set, group ? group : admit(set, row, &label, snapshot->end_ns), snapshot, row);
+		add_row(set, group ? group : admit(set, row, &key, snapshot->end_ns), snapshot, row);
 	}
 	vector_free(&newcomers);
 	set->own_cpu_ns += (double)snapshot->own_cpu_ns;
@@ -212,3 +191,38 @@ void series_add_snapshot(struct series_set *set, struct snapshot *snapshot, cons
 	snapshot_release(set->latest);
 	set->latest = snapshot_retain(snapshot);
 }
+
+static void open_report(struct report *report)
+{
+	series_init(report->state, report->setup.group_limit ? report->setup.group_limit : DEFAULT_GROUP_LIMIT,
+	            report->setup.settings.of_cpus);
+	report_start(report, NULL, 0);
+}
+
+static bool print_series(struct report *report)
+{
+	const struct series_set *set = report->state;
+
+	if (set->latest)
+		report->setup.format->series(&report->printer, set);
+	return set->latest;
+}
+
+static bool take_update(struct report *report, struct update *update, struct source *source)
+{
+	if (update->kind != UPDATE_SNAPSHOT)
+		return false;
+	series_add_snapshot(report->state, update->snapshot,
+	                    report->setup.all_events ? update->snapshot->events : report->setup.events);
+	if (report->setup.fd == DESTINATION_REPLACE)
+		print_series(report);
+	return false;
+}
+
+static void close_report(struct report *report)
+{
+	series_free(report->state);
+}
+
+const struct report_kind series_report = { sizeof(struct series_set), open_report, take_update, print_series,
+	                                   close_report };

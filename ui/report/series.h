@@ -1,37 +1,39 @@
-/* Sums that only rise, over the processes of one name and cgroup, for a bounded number of such groups. */
+/*
+ * The counters behind Prometheus' series: sums that only rise, for each group of processes or each CPU. The number of
+ * groups is bounded, and the processes that find no room are summed as "other".
+ */
 #pragma once
 
 #include "src/model/snapshot.h"
-
-enum {
-	SERIES_DEFAULT_LIMIT = 200
-};
+#include "ui/table/task_grouping.h"
 
 struct series_sum {
 	double number;
-	double uncounted_ns; /* Of the CPU time that was measured. */
-	bool is_known; /* For some of the time. */
+	double uncounted_ns; /* The part of the measured CPU time in which the figure was not counted. */
+	bool is_known; /* It was counted for some of the time. */
 };
 
 struct series_group {
-	char name[TASK_NAME_SIZE]; /* Or a CPU's number. */
-	char *cgroup; /* Owned. NULL for a CPU. */
-	struct series_sum sums[SLOT_LIMIT]; /* By the slots of the series' events. */
-	uint64_t incomplete; /* How often a process had an interval whose CPU time was not exact. */
-	unsigned processes, threads;
-	uint64_t active_ns; /* When it last ran, or else when it came. */
+	struct group_key key; /* Its detail is a copy that the group owns. */
+	struct series_sum sums[SLOT_LIMIT]; /* By the slots of the set's events. */
+	uint64_t incomplete; /* How often one of its processes had an interval whose CPU time was not exact. */
+	unsigned processes, threads; /* Those that lived at the end of the latest interval. */
+	uint64_t active_ns; /* When it last ran, or else when it was added. */
 };
 
 struct series_set {
 	size_t limit;
+	bool of_cpus;
+	const struct task_grouping *grouping;
 	struct event_list *events; /* Those of the first snapshot, and then as many later ones as fit. */
-	struct vector groups; /* Owned, in order of name and cgroup. */
-	struct series_group other; /* For all that find no room. */
+	struct vector groups; /* Owned, in the order of their keys. */
+	struct series_group other;
 	struct snapshot *latest; /* Retained; NULL before the first. */
-	struct series_sum whole[SLOT_LIMIT]; /* Of all rows in that. */
-	double own_cpu_ns, target_cpu_ns;
+	struct series_sum latest_sums[SLOT_LIMIT]; /* Of all rows in the latest interval. */
+	double own_cpu_ns, target_cpu_ns; /* What pfmtop has used, and an estimate of the overhead on the target. */
 };
 
-struct series_set *series_create(size_t limit);
+void series_init(struct series_set *set, size_t limit, bool of_cpus);
+/* `events` are those to export; the snapshot may have more. */
 void series_add_snapshot(struct series_set *set, struct snapshot *snapshot, const struct event_list *events);
 void series_free(struct series_set *set);

@@ -1,5 +1,4 @@
-#include "ui/report/task_report.h"
-
+/* The report of tasks or CPUs: a table for each interval, and at the end one with the totals of every task seen. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -7,36 +6,88 @@
 #include <unistd.h>
 
 #include "src/base/alloc.h"
+#include "ui/report/exited_tasks.h"
+#include "ui/report/report_kind.h"
 
 enum {
-	/* Beyond this many, the totals of ended tasks wait in a temporary file, so that memory stays flat. */
-	ARCHIVE_LIMIT = 2000,
-	/* A long run must not fill that disk, which may hold a recording. */
-	OVERFLOW_LIMIT_MIB = 64,
+	/* Beyond this many exited tasks, their printed totals wait in a temporary file, so that memory stays flat. */
+	EXITED_LIMIT = 2000,
+	/* A long run must not fill that file's disk, which may also hold a recording. */
+	SPILL_LIMIT_MIB = 64,
 };
 
-static void print_lines(FILE *out, const struct format *format, const struct page *page,
-                        const struct snapshot *snapshot, enum count_mode mode, bool only_ended)
-{
-	struct task_settings settings = *page->settings;
-	struct task_list table = { 0 };
+struct task_report {
+	struct snapshot *latest; /* Retained; or NULL. */
+	struct exited_tasks exited;
+	FILE *spill; /* The temporary file; or NULL. */
+	size_t spill_bytes; /* How many were written to it in full. */
+	bool prints_early; /* The file cannot be used, so those totals are printed between the intervals. */
+};
 
-	settings.mode = mode;
-	task_list_build(&table, snapshot, &settings);
-	for (size_t i = 0; i < table.count; i++)
-		if (!only_ended || table.lines[i].row->task.life == ROW_JUST_ENDED)
-			format->line(out, page, &table.lines[i], mode);
-	task_list_free(&table);
+static void make_columns(struct table_columns *columns, const struct report *report, bool of_totals)
+{
+	const struct report_setup *setup = &report->setup;
+	enum audience audience = setup->format->audience;
+	bool is_for_people = printer_is_for_people(&report->printer);
+	bool has_threads = setup->settings.nesting != NESTING_PROCESSES;
+	/* A line of text has no room for both the columns of threads and those of processes. */
+	unsigned variant = (of_totals ? TASKS_PRINTED_TOTALS : TASKS_PRINTED_INTERVALS) |
+	                   (has_threads || !is_for_people ? TASKS_PRINTED_THREADS : 0) |
+	                   (of_totals || (has_threads && is_for_people) ? 0 : TASKS_PRINTED_PROCESSES);
+
+	table_columns_make(columns, &task_columns,
+	                   (struct table_options){ audience, setup->settings.of_cpus ? CPUS_PRINTED : variant,
+	                                           of_totals       ? MODE_TOTAL
+	                                           : is_for_people ? MODE_RATE
+	                                                           : MODE_INTERVAL,
+	                                           /* CSV's one header must do for the whole replay. */
+	                                           audience == AUDIENCE_CSV && setup->all_events ? setup->all_events
+	                                           : report->events                              ? report->events
+	                                                                                         : setup->events,
+	                                           .metrics = setup->settings.metrics });
 }
 
-static void print_heading(FILE *out, const struct format *format, const struct page *page,
-                          const struct snapshot *snapshot, enum count_mode mode)
+static void open_report(struct report *report)
 {
-	if (format->heading)
-		format->heading(out, page, snapshot, mode);
+	struct table_columns tables[2];
+
+	make_columns(&tables[0], report, false);
+	make_columns(&tables[1], report, true);
+	report_start(report, tables, COUNT_OF(tables));
+	report_set_events(report, report->setup.events);
 }
 
-static FILE *create_overflow(const char *folder)
+static void print_heading(struct report *report, const struct snapshot *snapshot, bool of_totals)
+{
+	struct table_columns columns;
+	char clock[NUMBER_SIZE];
+	char length[NUMBER_SIZE];
+
+	number_format_clock(clock, snapshot->time);
+	number_format(length, (double)(snapshot->end_ns - snapshot->begin_ns), UNIT_TIME);
+	printer_blank_line(&report->printer);
+	printer_text(&report->printer, of_totals ? "totals" : "%s  interval %s", clock, length);
+	make_columns(&columns, report, of_totals);
+	printer_titles(&report->printer, &columns);
+}
+
+static void print_rows(struct report *report, const struct snapshot *snapshot, bool of_totals, bool only_exited)
+{
+	struct task_settings settings = report->setup.settings;
+	struct table_columns columns;
+	struct task_list list = { 0 };
+
+	settings.for_report = true;
+	settings.mode = of_totals ? MODE_TOTAL : MODE_RATE;
+	task_list_build(&list, snapshot, &settings);
+	make_columns(&columns, report, of_totals);
+	for (size_t i = 0; i < list.count; i++)
+		if (!only_exited || list.lines[i].row->task.life == ROW_JUST_ENDED)
+			printer_row(&report->printer, &columns, &list.lines[i]);
+	task_list_free(&list);
+}
+
+static FILE *create_spill(const char *folder)
 {
 	char *name = alloc_format("%s/pfmtop-XXXXXX", folder);
 	int fd = mkostemp(name, O_CLOEXEC);
@@ -47,21 +98,21 @@ static FILE *create_overflow(const char *folder)
 	return fd < 0 ? NULL : alloc_check(fdopen(fd, "r"));
 }
 
-/* False, with a notice, if the lines have no room in the temporary file. */
-static bool add_to_overflow(struct task_report *totals, const char *lines, size_t size, struct error *notice)
+/* False, with a notice, if the temporary file cannot take the printed rows. */
+static bool add_to_spill(struct task_report *state, const char *rows, size_t size, struct error *notice)
 {
 	static const char *const consequence = "so they are printed between the intervals from now on";
 	const char *chosen = getenv("TMPDIR");
 	const char *folder = chosen && *chosen ? chosen : "/tmp";
 
-	if (totals->overflow_bytes + size > (size_t)OVERFLOW_LIMIT_MIB << 20)
+	if (state->spill_bytes + size > (size_t)SPILL_LIMIT_MIB << 20)
 		return error_set(
 			notice,
 			"the totals of exited tasks exceed %d MiB, %s; print shorter runs to have them all at the end",
-			OVERFLOW_LIMIT_MIB, consequence);
-	if (!totals->overflow)
-		totals->overflow = create_overflow(folder);
-	int cause = totals->overflow ? blocking_write_all(NULL, fileno(totals->overflow), lines, size) : errno;
+			SPILL_LIMIT_MIB, consequence);
+	if (!state->spill)
+		state->spill = create_spill(folder);
+	int cause = state->spill ? blocking_write_all(NULL, fileno(state->spill), rows, size) : errno;
 
 	if (cause)
 		return error_set(notice, "the totals of exited tasks cannot wait in %s (%s), %s; %s", folder,
@@ -69,81 +120,110 @@ static bool add_to_overflow(struct task_report *totals, const char *lines, size_
 		                 cause == EMFILE  ? "raise ulimit -n"
 		                 : cause == EFBIG ? "raise ulimit -f"
 		                                  : "name another folder in TMPDIR");
-	totals->overflow_bytes += size;
+	state->spill_bytes += size;
 	return true;
 }
 
-/* Prints the temporary file, and drops it. */
-static void print_overflow(struct task_report *totals, struct destination *sink)
+/* Copies the temporary file to the output, and closes it. */
+static void print_spill(struct task_report *state, struct destination *destination)
 {
 	char *line = NULL;
 	size_t size = 0;
 
-	if (!totals->overflow)
+	if (!state->spill)
 		return;
-	rewind(totals->overflow);
-	for (size_t count = 1; totals->overflow_bytes && getline(&line, &size, totals->overflow) > 0; count++) {
-		totals->overflow_bytes -= strlen(line);
-		fputs(line, sink->text);
-		if (count % ARCHIVE_LIMIT == 0)
-			destination_flush(sink);
+	rewind(state->spill);
+	for (size_t count = 1; state->spill_bytes && getline(&line, &size, state->spill) > 0; count++) {
+		state->spill_bytes -= strlen(line);
+		fputs(line, destination->text);
+		if (count % EXITED_LIMIT == 0)
+			destination_flush(destination);
 	}
-	if (totals->overflow_bytes)
-		destination_fail(sink, EIO);
+	if (state->spill_bytes)
+		destination_fail(destination, EIO);
 	free(line);
-	fclose(totals->overflow);
-	totals->overflow = NULL;
+	fclose(state->spill);
+	state->spill = NULL;
 }
 
-static void empty_archive(struct task_report *totals, struct destination *sink, const struct format *format,
-                          const struct page *page, struct error *notice)
+static void spill_exited_tasks(struct report *report, struct error *notice)
 {
-	struct snapshot *merged = exited_tasks_merge(&totals->archive, totals->latest);
-	char *lines = NULL;
+	struct task_report *state = report->state;
+	struct destination *destination = &report->destination;
+	struct snapshot *merged = exited_tasks_merge(&state->exited, state->latest);
+	char *rows = NULL;
 	size_t size = 0;
-	FILE *out = alloc_check(open_memstream(&lines, &size));
 
-	print_lines(out, format, page, merged, MODE_TOTAL, true);
-	fclose(out);
-	totals->prints_early = totals->prints_early || sink->has_failed || destination_discards(sink) ||
-	                       !add_to_overflow(totals, lines, size, notice);
-	if (totals->prints_early) {
-		print_heading(sink->text, format, page, merged, MODE_TOTAL);
-		print_overflow(totals, sink);
-		fputs(lines, sink->text);
+	report->printer.out = alloc_check(open_memstream(&rows, &size));
+	print_rows(report, merged, true, true);
+	fclose(report->printer.out);
+	report->printer.out = destination->text;
+	state->prints_early = state->prints_early || destination->has_failed || destination_discards(destination) ||
+	                      !add_to_spill(state, rows, size, notice);
+	if (state->prints_early) {
+		print_heading(report, merged, true);
+		print_spill(state, destination);
+		fputs(rows, destination->text);
 	}
-	free(lines);
+	free(rows);
 	snapshot_release(merged);
 }
 
-void task_report_print_interval(struct task_report *totals, struct destination *sink, const struct format *format,
-                                const struct page *page, struct snapshot *snapshot, struct error *notice)
+static bool take_update(struct report *report, struct update *update, struct source *source)
 {
-	if (exited_tasks_size(&totals->archive) >= ARCHIVE_LIMIT)
-		empty_archive(totals, sink, format, page, notice);
-	else if (totals->latest)
-		exited_tasks_take(&totals->archive, totals->latest, page->has_threads);
-	snapshot_release(totals->latest);
-	totals->latest = snapshot_retain(snapshot);
-	print_heading(sink->text, format, page, snapshot, MODE_RATE);
-	print_lines(sink->text, format, page, snapshot, MODE_RATE, false);
+	struct task_report *state = report->state;
+	struct snapshot *snapshot = update->snapshot;
+	struct error notice = { 0 };
+	char clock[NUMBER_SIZE];
+
+	if (update->kind != UPDATE_SNAPSHOT)
+		return false;
+	if (report->setup.all_events)
+		report_set_events(report, snapshot->events);
+	if (state->latest && state->latest->totals_begin_ns != snapshot->totals_begin_ns) {
+		number_format_clock(clock, snapshot_totals_time(snapshot));
+		report_noticef(report,
+		               "the totals were restarted at %s, and cover only what follows; --from start adds up the "
+		               "whole run",
+		               clock);
+	}
+	if (exited_tasks_size(&state->exited) >= EXITED_LIMIT)
+		spill_exited_tasks(report, &notice);
+	else if (state->latest)
+		exited_tasks_take(&state->exited, state->latest, report->setup.settings.nesting != NESTING_PROCESSES);
+	snapshot_release(state->latest);
+	state->latest = snapshot_retain(snapshot);
+	print_heading(report, snapshot, false);
+	print_rows(report, snapshot, false, false);
+	if (*notice.message)
+		report_notice(report, notice.message);
+	return false;
 }
 
-void task_report_print(struct task_report *totals, struct destination *sink, const struct format *format,
-                       const struct page *page)
+static bool print_totals(struct report *report)
 {
-	struct snapshot *merged = exited_tasks_merge(&totals->archive, totals->latest);
+	struct task_report *state = report->state;
 
-	print_heading(sink->text, format, page, merged, MODE_TOTAL);
-	print_lines(sink->text, format, page, merged, MODE_TOTAL, false);
+	if (!state->latest)
+		return false;
+	struct snapshot *merged = exited_tasks_merge(&state->exited, state->latest);
+
+	print_heading(report, merged, true);
+	print_rows(report, merged, true, false);
 	snapshot_release(merged);
-	print_overflow(totals, sink);
+	print_spill(state, &report->destination);
+	return true;
 }
 
-void task_report_free(struct task_report *totals)
+static void close_report(struct report *report)
 {
-	exited_tasks_free(&totals->archive);
-	snapshot_release(totals->latest);
-	if (totals->overflow)
-		fclose(totals->overflow);
+	struct task_report *state = report->state;
+
+	exited_tasks_free(&state->exited);
+	snapshot_release(state->latest);
+	if (state->spill)
+		fclose(state->spill);
 }
+
+const struct report_kind task_report = { sizeof(struct task_report), open_report, take_update, print_totals,
+	                                 close_report };

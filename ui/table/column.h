@@ -1,23 +1,7 @@
 /* The columns of the table of tasks or CPUs, shared by the screen and the reports. */
 #pragma once
 
-#include "events/plan/metric.h"
-#include "ui/table/number.h"
-
-/* How figures are shown. */
-enum count_mode {
-	MODE_RATE, /* Per second of wall time. */
-	MODE_INTERVAL,
-	MODE_TOTAL,
-	MODE_COUNT,
-};
-
-/* One line of the table. */
-struct task_line {
-	const struct snapshot *snapshot;
-	const struct row *row;
-	const struct row *process; /* The row itself, if it is not under a process. */
-};
+#include "ui/table/task_columns.h"
 
 /* Where a column is shown. */
 enum {
@@ -33,12 +17,6 @@ enum {
 	IN_CPU_DETAIL = 256,
 	IN_CPU_TEXT = 512,
 	ANY_OF_CPUS = IN_CPUS | IN_CPU_DETAIL | IN_CPU_TEXT,
-};
-
-enum drawing {
-	DRAW_VALUE,
-	DRAW_TIME_BAR,
-	DRAW_HISTORY,
 };
 
 struct column;
@@ -67,8 +45,6 @@ struct column {
 };
 
 enum {
-	COLUMN_LIMIT = 16 + METRIC_LIMIT + EVENT_LIMIT,
-	COLUMN_TITLE_SIZE = EVENT_NAME_SIZE + 8,
 	CELL_SIZE = 80,
 };
 

@@ -6,6 +6,15 @@
 #include <string.h>
 #include <time.h>
 
+static const double smallest_share = 0.05;
+
+enum unit number_unit_of(const struct event *event)
+{
+	if (event->scale > 0) /* As for joules, where a count is a fraction of the unit. */
+		return UNIT_RATIO;
+	return strcmp(event->unit, "ns") == 0 ? UNIT_TIME : strcmp(event->unit, "bytes") == 0 ? UNIT_BYTES : UNIT_COUNT;
+}
+
 static void three_digits(char *text, size_t size, double number, const char *suffix)
 {
 	int decimals = number < 9.995 ? 2 : number < 99.95 ? 1 : 0;
@@ -13,7 +22,7 @@ static void three_digits(char *text, size_t size, double number, const char *suf
 	snprintf(text, size, "%.*f%s", decimals, number, suffix);
 }
 
-/* `suffixes` ends with NULL. */
+/* Divides by `step` for each suffix that it passes. `suffixes` ends with NULL. */
 static void scaled(char *text, size_t size, double number, double step, const char *const *suffixes)
 {
 	for (; number >= 999.5 && suffixes[1]; suffixes++)
@@ -36,7 +45,7 @@ static void format_time(char *text, size_t size, double ns)
 		three_digits(text, size, minutes / 60, "h");
 }
 
-/* A formula can give any number at all. */
+/* A metric's formula can give any number at all. */
 static void format_ratio(char *text, size_t size, double number, const char *const *suffixes)
 {
 	size_t sign = number < 0;
@@ -60,7 +69,14 @@ static void format(char *text, size_t size, double number, enum unit unit)
 	static const char *const counts[] = { "", "k", "M", "G", "T", "P", "E", NULL };
 	static const char *const bytes[] = { "B", "K", "M", "G", "T", "P", NULL };
 
-	if (unit == UNIT_PERCENT)
+	if (unit == UNIT_BYTES && number < 0) { /* A resident size can shrink. */
+		*text++ = '-';
+		size--;
+		number = -number;
+	}
+	if (unit == UNIT_SHARE && number < smallest_share)
+		snprintf(text, size, "<0.1");
+	else if (unit == UNIT_PERCENT || unit == UNIT_SHARE)
 		snprintf(text, size, number < 99.95 ? "%.1f" : "%.0f", number);
 	else if (unit == UNIT_RATIO)
 		format_ratio(text, size, number, counts);
@@ -68,7 +84,7 @@ static void format(char *text, size_t size, double number, enum unit unit)
 		snprintf(text, size, "%.3fms", number / 1e6);
 	else if (unit == UNIT_INTEGER || number == 0 || (unit == UNIT_COUNT && is_nearly_whole(number)))
 		snprintf(text, size, "%.0f", number);
-	else if (unit == UNIT_COUNT && number < 0.005) /* Rare, but not nothing. */
+	else if (unit == UNIT_COUNT && number < 0.005) /* A rare event must not read as none. */
 		snprintf(text, size, "<0.01");
 	else if (unit == UNIT_TIME)
 		format_time(text, size, number);
@@ -85,7 +101,7 @@ void number_format(char text[NUMBER_SIZE], double number, enum unit unit)
 
 void number_format_count(char text[NUMBER_SIZE], struct count count, enum unit unit)
 {
-	size_t mark = count.state == VALUE_ESTIMATED;
+	size_t mark = count.state == VALUE_ESTIMATED && !(unit == UNIT_SHARE && count.number < smallest_share);
 
 	strcpy(text, !mark ? "-" : count.may_be_high ? "~" : ">");
 	if (count_is_known(count))

@@ -1,9 +1,8 @@
-/* Numbers as people read them. */
+/* Numbers, lengths of time and dates as people read them, on the screen and in text reports. */
 #pragma once
 
-#include <stddef.h>
-
 #include "src/model/count.h"
+#include "src/model/event.h"
 
 enum {
 	NUMBER_SIZE = 32
@@ -13,18 +12,23 @@ enum unit {
 	UNIT_INTEGER, /* Every digit. */
 	UNIT_COUNT, /* Three significant digits, with k, M, G... */
 	UNIT_PERCENT,
-	UNIT_RATIO,
-	UNIT_TIME, /* From nanoseconds. */
-	UNIT_MILLISECONDS, /* From nanoseconds, to the microsecond. */
+	UNIT_SHARE, /* A percentage that is known to be above 0, so a tiny one reads "<0.1". */
+	UNIT_RATIO, /* Three significant digits of any number, however small or negative. */
+	UNIT_TIME, /* Given in nanoseconds. */
+	UNIT_MILLISECONDS, /* Given in nanoseconds, and shown to the microsecond. */
 	UNIT_BYTES,
+	UNIT_TEXT, /* No number: a column of text, which is aligned to the left. */
 };
 
+/* How the counts of an event are shown, by the unit that it has. */
+enum unit number_unit_of(const struct event *event);
+
 void number_format(char text[NUMBER_SIZE], double number, enum unit unit);
-/* "-" if it is not known, with "~" in front if it is a guess, and with ">" if it is a lower bound. */
+/* "-" if the count is unknown. An estimate begins with "~" if it may be too high, and with ">" if it is a lower bound. */
 void number_format_count(char text[NUMBER_SIZE], struct count count, enum unit unit);
-/* The same with a sign, unless it comes out as 0. */
+/* A difference: with its sign, unless it rounds to 0, and with "~" if it is an estimate. */
 void number_format_change(char text[NUMBER_SIZE], struct count change, enum unit unit);
-/* A length of time, as 0:07, 12:03 or 1:00:00. */
+/* As 0:07, 12:03 or 1:00:00. */
 void number_format_duration(char text[NUMBER_SIZE], double seconds);
 /* The local date, as 2026-12-26. */
 void number_format_date(char text[NUMBER_SIZE], double unix_seconds);

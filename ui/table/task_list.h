@@ -3,10 +3,6 @@
 
 #include "ui/table/column.h"
 
-enum {
-	FILTER_SIZE = 256
-};
-
 enum task_nesting {
 	NESTING_PROCESSES,
 	NESTING_TREE, /* Each process followed by its threads. */

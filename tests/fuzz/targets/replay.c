@@ -72,7 +72,7 @@ static bool print_report(const char *report, const char *part, struct error *err
 	stderr = usual_errors;
 	fuzz_require_lines(text, size, false);
 	text = fuzz_read_file("report", &size);
-	fuzz_require_lines(text, size, options.format == &json_format);
+	fuzz_require_lines(text, size, options.format->audience == AUDIENCE_JSON);
 	options_free(&options);
 	free(command);
 	return printed;

@@ -1,187 +1,151 @@
-/* CSV: the JSON records of tasks, of CPUs, of a profile or of calls, flattened under one header. */
+/*
+ * CSV: the rows of all a report's tables under one header, which is the union of their fields. Each metric and each
+ * event has a column of its own after the plain fields, and the qualifiers come last.
+ */
+#include <stdlib.h>
 #include <string.h>
 
+#include "src/base/alloc.h"
 #include "src/base/text.h"
-#include "ui/report/call_records.h"
-#include "ui/report/cell.h"
 #include "ui/report/format.h"
-#include "ui/report/record.h"
-
-static const char *const profile_fields[] = { "type",
-	                                      "time",
-	                                      "name",
-	                                      "module",
-	                                      "self",
-	                                      "total",
-	                                      "self_pct",
-	                                      "total_pct",
-	                                      "inlined",
-	                                      "pid",
-	                                      "tid",
-	                                      "process",
-	                                      "function",
-	                                      "file",
-	                                      "line",
-	                                      "address",
-	                                      "text",
-	                                      "latency",
-	                                      "event",
-	                                      "scope",
-	                                      "frequency",
-	                                      "period",
-	                                      "off_cpu",
-	                                      "samples",
-	                                      "lost",
-	                                      "dropped",
-	                                      "skipped",
-	                                      "throttled",
-	                                      "notifications",
-	                                      "restarts",
-	                                      "stopped_ns",
-	                                      "on_full",
-	                                      "buffer_bytes",
-	                                      "entries",
-	                                      "smallest_batch",
-	                                      "largest_batch",
-	                                      "overshoot",
-	                                      "threads",
-	                                      "threads_sampled",
-	                                      "cpus",
-	                                      "cpus_sampled",
-	                                      "unsampleable_pct",
-	                                      "missed_pct",
-	                                      "whole_stacks_pct",
-	                                      "estimated",
-	                                      NULL };
-
-static const char *const *fields_of(const struct page *page)
-{
-	static const char *const of_tasks[] = { "type",       "time",     "interval",    "pid",     "tid",
-		                                "name",       "user",     "state",       "threads", "exited",
-		                                "cpu_pct",    "wait_pct", "blocked_pct", "cpu_ns",  "wait_ns",
-		                                "blocked_ns", NULL };
-	static const char *const of_cpus[] = { "type", "time", "interval", "cpu", "online", "cpu_pct", "cpu_ns", NULL };
-	static const char *const of_calls[] = {
-		"type",           "time",        "function", "pid",        "tid",     "name",       "n",
-		"depth",          "tail_call",   "wall_ns",  "cpu_ns",     "entries", "exits",      "skipped",
-		"measured",       "abandoned",   "open",     "past_limit", "lost",    "tail_calls", "changed_thread",
-		"open_ns",        "wall_sum_ns", "min",      "p50",        "p99",     "max",        "probed_share",
-		"scaled_entries", NULL
-	};
-
-	return page->request ? of_calls : page->settings->of_cpus ? of_cpus : of_tasks;
-}
+#include "ui/report/formats/json.h"
 
 enum {
-	LIST_SIZE = EVENT_LIMIT * (EVENT_NAME_SIZE + 16)
+	RANK_QUALIFIER = REPEAT_PER_EVENT + 1,
+	JOINED_SIZE = 1 << 16, /* Holds the unit masks of any event. */
 };
 
-static void write_value(FILE *out, const json_t *value)
+struct csv_field {
+	const char *name;
+	char *member; /* Owned: the name of an event or a metric in the object `name`; or NULL. */
+};
+
+struct csv_header {
+	ARRAY(struct csv_field) fields;
+};
+
+static void print_text(FILE *out, const char *text)
 {
-	cell_write(out, value);
-	fputc(',', out);
+	bool is_quoted = strpbrk(text, ",\";") != NULL;
+	const char *first = text + strspn(text, " ");
+
+	fputs(is_quoted ? "\"" : "", out);
+	if (*first && strchr("=+-@", *first)) /* A spreadsheet would run it as a formula. */
+		fputc('\'', out);
+	for (; *text; text++) {
+		if (*text == '"')
+			fputc('"', out);
+		fputc(*text, out);
+	}
+	fputs(is_quoted ? "\"" : "", out);
 }
 
-static void write_header(FILE *out, const struct page *page)
+/* A list is its items with spaces between them, and an object likewise its members as NAME=VALUE. */
+static void print_cell(FILE *out, const struct cell *cell)
 {
-	struct columns columns;
+	char joined[JOINED_SIZE];
+	char clean[JOINED_SIZE];
 
-	for (const char *const *field = profile_fields; page->is_profile && *field; field++)
-		fprintf(out, "%s%c", *field, field[1] ? ',' : '\n');
-	if (page->is_profile)
+	if (count_is_known(cell->count) && cell->kind != CELL_NULL) {
+		json_print_cell(out, cell);
 		return;
-	for (const char *const *field = fields_of(page); *field; field++)
-		fprintf(out, "%s,", *field);
-	task_list_all_columns(&columns, page->all_events, page->settings);
-	for (size_t i = 0; i < columns.count; i++) {
-		if (!columns.items[i].type->title) {
-			cell_write_text(out, column_name(&columns.items[i]));
-			fputc(',', out);
-		}
 	}
-	fputs("coverage,estimated,scope\n", out);
-}
+	*joined = '\0';
+	for (size_t i = 0; i < cell->parts.count; i++) {
+		const struct cell *part = &cell->parts.items[i];
 
-static void write_qualifiers(FILE *out, const struct event_list *events, json_t *record)
-{
-	char coverage[LIST_SIZE] = "";
-	char scope[LIST_SIZE] = "";
-
-	for (const struct event *event = events->events; event < events->events + event_list_originals(events);
-	     event++) {
-		const json_t *share = json_object_get(json_object_get(record, "coverage"), event->name);
-
-		if (share)
-			text_append(coverage, sizeof coverage, "%s%s=%g", *coverage ? " " : "", event->name,
-			            json_real_value(share));
-		if (event->scope != SCOPE_BOTH)
-			text_append(scope, sizeof scope, "%s%s=%s", *scope ? " " : "", event->name,
-			            event_scope_name(event->scope));
+		text_append(joined, sizeof joined, "%s%s%s", i ? " " : "", part->name ? part->name : "",
+		            part->name ? "=" : "");
+		if (part->text)
+			text_append(joined, sizeof joined, "%s", part->text);
+		else if (count_is_known(part->count))
+			text_append(joined, sizeof joined, "%g", part->count.number);
 	}
-	cell_write_text(out, coverage);
-	fputc(',', out);
-	write_value(out, json_object_get(record, "estimated"));
-	cell_write_text(out, scope);
+	text_copy_clean(clean, sizeof clean, cell->text ? cell->text : joined);
+	print_text(out, clean);
 }
 
-static void write_record(FILE *out, const struct page *page, json_t *record)
+/* The position of the first field with this name, or the number of fields if there is none. */
+static size_t find_field(const struct csv_header *header, const char *name)
 {
-	struct columns columns;
+	size_t at = 0;
 
-	for (const char *const *field = fields_of(page); *field; field++)
-		write_value(out, json_object_get(record, *field));
-	task_list_all_columns(&columns, page->all_events, page->settings);
-	for (size_t i = 0; i < columns.count; i++) {
-		const struct column *column = &columns.items[i];
+	while (at < header->fields.count && (!name || strcmp(header->fields.items[at].name, name) != 0))
+		at++;
+	return at;
+}
 
-		if (!column->type->title)
-			write_value(out, json_object_get(json_object_get(record, column->event ? "counts" : "metrics"),
-			                                 column_name(column)));
+static void add_field(struct csv_header *header, const struct table_column *column, const char *member)
+{
+	size_t at = find_field(header, column->spec->csv_before);
+	struct csv_field field = { column->name, member ? alloc_string(member) : NULL };
+
+	ARRAY_PUSH(&header->fields, field);
+	memmove(&header->fields.items[at + 1], &header->fields.items[at],
+	        (header->fields.count - 1 - at) * sizeof field);
+	header->fields.items[at] = field;
+}
+
+static void add_column(struct csv_header *header, const struct table_column *column, int rank)
+{
+	const struct table_options *options = &column->options;
+
+	if (rank != (column->spec->is_qualifier ? RANK_QUALIFIER : (int)column->spec->repeat) ||
+	    find_field(header, column->name) < header->fields.count)
+		return;
+	if (rank == REPEAT_PER_METRIC) {
+		VECTOR_EACH (const struct metric, metric, options->metrics)
+			add_field(header, column, metric->name);
+	} else if (rank == REPEAT_PER_EVENT) {
+		for (size_t i = 0; i < event_list_originals(options->events); i++)
+			add_field(header, column, options->events->events[i].name);
+	} else {
+		add_field(header, column, NULL);
 	}
-	write_qualifiers(out, page->all_events, record);
-	fputc('\n', out);
-	json_decref(record);
 }
 
-static void write_line(FILE *out, const struct page *page, const struct task_line *line, enum count_mode mode)
+static void start(struct printer *printer, const struct table_columns *tables, size_t count)
 {
-	write_record(out, page, record_for_line(line, page->all_events, page->settings, mode));
-}
+	struct csv_header *header = printer->state = alloc_zeroed(1, sizeof *header);
 
-static void write_call(FILE *out, const struct page *page, const struct call *call)
-{
-	write_record(out, page, call_records_call(page, call));
-}
+	for (int rank = 0; rank <= RANK_QUALIFIER; rank++)
+		for (const struct table_columns *table = tables; table < tables + count; table++)
+			for (size_t i = 0; i < table->count; i++)
+				add_column(header, &table->items[i], rank);
+	for (size_t i = 0; i < header->fields.count; i++) {
+		const struct csv_field *field = &header->fields.items[i];
 
-static void write_call_total(FILE *out, const struct page *page, json_t *record)
-{
-	json_object_update(record, json_object_get(record, "wall_ns"));
-	json_object_del(record, "wall_ns");
-	write_record(out, page, record);
-}
-
-static void write_call_totals(FILE *out, const struct page *page, const struct call_stats *stats, size_t function)
-{
-	call_records_totals(out, page, stats, function, write_call_total);
-}
-
-static void write_profile_record(FILE *out, json_t *record)
-{
-	for (const char *const *field = profile_fields; *field; field++) {
-		cell_write(out, json_object_get(record, *field));
-		fputc(field[1] ? ',' : '\n', out);
+		print_text(printer->out, field->member ? field->member : field->name);
+		fputc(i + 1 < header->fields.count ? ',' : '\n', printer->out);
 	}
-	json_decref(record);
 }
 
-static void write_findings(FILE *out, const struct profile_report *findings)
+static void print_row(struct printer *printer, const struct table_columns *columns, const void *row)
 {
-	profile_report_write_records(out, findings, write_profile_record);
+	const struct csv_header *header = printer->state;
+	struct cell record = table_read_record(columns, row);
+
+	for (size_t i = 0; i < header->fields.count; i++) {
+		const struct csv_field *field = &header->fields.items[i];
+		const struct cell *cell = cell_find(&record, field->name);
+
+		if (field->member)
+			cell = cell_find(cell, field->member);
+		if (cell)
+			print_cell(printer->out, cell);
+		fputc(i + 1 < header->fields.count ? ',' : '\n', printer->out);
+	}
+	cell_free(&record);
 }
 
-const struct format csv_format = { "csv",
-	                           .start = write_header,
-	                           .line = write_line,
-	                           .findings = write_findings,
-	                           .call = write_call,
-	                           .call_totals = write_call_totals };
+static void finish(struct printer *printer)
+{
+	struct csv_header *header = printer->state;
+
+	for (size_t i = 0; i < header->fields.count; i++)
+		free(header->fields.items[i].member);
+	free(header->fields.items);
+	free(header);
+}
+
+const struct format csv_format = { "csv", AUDIENCE_CSV, start, .row = print_row, .finish = finish };

@@ -5,13 +5,13 @@
 #include "src/base/alloc.h"
 #include "ui/report/format.h"
 
-struct folded {
+struct folded_stack {
 	const struct profile *profile;
 	const struct stack *stack;
 };
 
-/* From the outermost in. Equal names are equal pointers. Returns how many. */
-static size_t list_names(const struct folded *folded, const char *names[MAX_STACK_FRAMES + 2])
+/* A stack's thread, frames from the outermost in, and datum. Equal names are equal pointers. Returns how many. */
+static size_t list_names(const struct folded_stack *folded, const char *names[MAX_STACK_FRAMES + 2])
 {
 	const struct symbol *symbols = folded->profile->symbols.items;
 	const struct frame *frames[MAX_STACK_FRAMES];
@@ -37,7 +37,7 @@ static int compare(const void *first, const void *second)
 	return ORDER(lengths[0], lengths[1]);
 }
 
-static void write_stack(FILE *out, const struct folded *folded, double weight)
+static void write_stack(FILE *out, const struct folded_stack *folded, double weight)
 {
 	const char *names[MAX_STACK_FRAMES + 2];
 	size_t count = list_names(folded, names);
@@ -50,23 +50,22 @@ static void write_stack(FILE *out, const struct folded *folded, double weight)
 	fprintf(out, "%.0f\n", weight);
 }
 
-static void write_findings(FILE *out, const struct profile_report *findings)
+static void write_profile(struct printer *printer, const struct profile *profile, const struct profile_query *query)
 {
-	ARRAY(struct folded) stacks = { 0 };
+	ARRAY(struct folded_stack) stacks = { 0 };
 	double weight = 0;
 
-	PROFILE_QUERY_EACH_STACK (stack, &findings->query, findings->profile)
-		ARRAY_PUSH(&stacks, (struct folded){ findings->profile, stack });
+	PROFILE_QUERY_EACH_STACK (stack, query, profile)
+		ARRAY_PUSH(&stacks, (struct folded_stack){ profile, stack });
 	ARRAY_SORT(&stacks, compare);
 	for (size_t i = 0; i < stacks.count; i++) {
 		weight += stacks.items[i].stack->weights.total;
 		if (i + 1 < stacks.count && compare(&stacks.items[i], &stacks.items[i + 1]) == 0)
 			continue;
-		write_stack(out, &stacks.items[i], weight);
+		write_stack(printer->out, &stacks.items[i], weight);
 		weight = 0;
 	}
 	free(stacks.items);
-	profile_report_write_summary(stderr, findings->profile, "pfmtop: ");
 }
 
-const struct format folded_format = { "folded", .findings = write_findings };
+const struct format folded_format = { "folded", .profile = write_profile };

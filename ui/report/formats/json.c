@@ -1,98 +1,67 @@
-/* JSON Lines: one object a line. */
+#include "ui/report/formats/json.h"
+
+#include <jansson.h>
+#include <math.h>
+
 #include "src/base/alloc.h"
-#include "src/base/clock.h"
-#include "ui/report/call_records.h"
+#include "src/base/text.h"
 #include "ui/report/format.h"
-#include "ui/report/record.h"
 
-enum {
-	FORMAT_VERSION = 1
-};
-
-static void write_start(FILE *out, const struct page *page)
+static json_t *encode_number(double number, int decimals)
 {
-	const struct run_header *origin = page->origin;
+	double scale = pow(10, decimals);
 
-	record_print(out, json_pack("{ss si ss ss ss so}", "type", "start", "format", FORMAT_VERSION, "version",
-	                            origin->version, "host", origin->host, "kernel", origin->kernel, "time",
-	                            record_real(origin->time, 3)));
+	if (decimals == 0 && fabs(number) < 0x1p63)
+		return json_integer(llround(number));
+	return json_real(decimals == DECIMALS_ALL ? number : round(number * scale) / scale);
 }
 
-static void write_events(FILE *out, const struct page *page)
+static json_t *encode_text(const char *text)
 {
-	json_t *events = json_array();
+	char clean[CELL_TEXT_SIZE];
 
-	for (size_t i = 0; i < event_list_originals(page->events); i++) {
-		const struct event *event = &page->events->events[i];
+	text_copy_clean(clean, sizeof clean, text);
+	return json_string(clean);
+}
 
-		json_array_append_new(events, json_pack("{ss ss ss ss}", "name", event->name, "unit",
-		                                        *event->unit ? event->unit : "count", "scope",
-		                                        event_scope_name(event->scope), "via",
-		                                        event->via_perf ? "perf" : "proc"));
+static json_t *encode(const struct cell *cell)
+{
+	if (cell->kind == CELL_TEXT)
+		return encode_text(cell->text);
+	if (cell->kind == CELL_FLAG)
+		return json_boolean(cell->count.number != 0);
+	if (cell->kind == CELL_NUMBER && count_is_known(cell->count) && isfinite(cell->count.number))
+		return encode_number(cell->count.number, cell->decimals);
+	if (cell->kind != CELL_LIST && cell->kind != CELL_OBJECT)
+		return json_null();
+	json_t *parent = alloc_check(cell->kind == CELL_LIST ? json_array() : json_object());
+
+	for (size_t i = 0; i < cell->parts.count; i++) {
+		const struct cell *part = &cell->parts.items[i];
+
+		if (cell->kind == CELL_LIST)
+			json_array_append_new(parent, encode(part));
+		else
+			json_object_set_new(parent, part->name, encode(part));
 	}
-	record_print(out, json_pack("{ss so}", "type", "events", "events", events));
+	return parent;
 }
 
-static void write_notice(FILE *out, const char *message)
+void json_print_cell(FILE *out, const struct cell *cell)
 {
-	record_print(out, json_pack("{ss so}", "type", "notice", "message", record_string(message)));
+	json_t *value = encode(cell);
+
+	json_dumpf(value, out, JSON_ENCODE_ANY | JSON_COMPACT | JSON_REAL_PRECISION(15));
+	json_decref(value);
 }
 
-static void write_line(FILE *out, const struct page *page, const struct task_line *line, enum count_mode mode)
+static void print_row(struct printer *printer, const struct table_columns *columns, const void *row)
 {
-	record_print(out, record_for_line(line, page->events, page->settings, mode));
+	struct cell record = table_read_record(columns, row);
+
+	json_print_cell(printer->out, &record);
+	fputc('\n', printer->out);
+	cell_free(&record);
 }
 
-static void write_end(FILE *out, const struct outcome *outcome, int exit_status)
-{
-	const struct {
-		const char *name;
-		double number;
-		int decimals;
-	} fields[] = {
-		{ "threads", (double)outcome->threads, 0 },
-		{ "threads_counted", (double)outcome->threads_counted, 0 },
-		{ "threads_spared", outcome->cost.spared, 0 },
-		{ "self_cpu_s", (double)outcome->own_cpu_ns / NS_PER_SECOND, 6 },
-		{ "estimated_target_cpu_s", outcome->cost.cpu_ns / NS_PER_SECOND, 6 },
-		{ "estimated_slowdown_pct", 100 * outcome->cost.worst_share, 3 },
-	};
-	json_t *record = json_pack("{ss}", "type", "end");
-
-	for (size_t i = 0; i < COUNT_OF(fields); i++)
-		json_object_set_new(record, fields[i].name,
-		                    outcome->is_unknown
-		                            ? json_null()
-		                            : record_count(count_exact(fields[i].number, 0), fields[i].decimals));
-	json_object_set_new(record, "exit_status", exit_status < 0 ? json_null() : json_integer(exit_status));
-	record_print(out, record);
-}
-
-static void write_findings(FILE *out, const struct profile_report *findings)
-{
-	profile_report_write_records(out, findings, record_print);
-}
-
-static void write_probe(FILE *out, const struct page *page, const struct call_stats *stats, size_t function)
-{
-	if (!page->request->slice_period)
-		record_print(out, call_records_probe(page, stats, function));
-}
-
-static void write_call_record(FILE *out, const struct page *page, json_t *record)
-{
-	record_print(out, record);
-}
-
-static void write_call(FILE *out, const struct page *page, const struct call *call)
-{
-	record_print(out, call_records_call(page, call));
-}
-
-static void write_call_totals(FILE *out, const struct page *page, const struct call_stats *stats, size_t function)
-{
-	call_records_totals(out, page, stats, function, write_call_record);
-}
-
-const struct format json_format = { "json",    write_start,    write_events, write_notice, .line = write_line,
-	                            write_end, write_findings, write_probe,  write_call,   write_call_totals };
+const struct format json_format = { "json", AUDIENCE_JSON, .row = print_row };

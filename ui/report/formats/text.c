@@ -1,87 +1,55 @@
-/* Plain text: a table for each interval, and one of exact totals. */
+/* Plain text: prose, and tables in aligned columns. */
 #include "src/base/text.h"
-#include "ui/report/call_text.h"
 #include "ui/report/format.h"
 
-enum {
-	TOTAL_WIDTH = 14,
-	METRIC_WIDTH = 8,
-};
-
-static void make_columns(struct columns *columns, const struct page *page, enum count_mode mode)
+static void print_text(struct printer *printer, const char *line)
 {
-	unsigned intervals = IN_TEXT | (page->has_threads ? 0 : IN_TEXT_PROCESSES);
-	unsigned of_tasks =
-		(mode == MODE_TOTAL ? IN_TEXT_TOTALS : intervals) | (page->has_threads ? IN_TEXT_THREADS : 0);
-
-	columns_make(columns, page->events, page->settings->metrics, page->settings->of_cpus ? IN_CPU_TEXT : of_tasks);
+	fprintf(printer->out, "%s\n", line);
 }
 
-/* Totals are printed in full, to be compared with other tools'. */
-static enum unit unit_of(const struct column *column, enum count_mode mode)
+/* A text that is wider than its column pushes the rest of the line to the right. */
+static void print_cell(FILE *out, const struct table_column *column, const char *text, bool is_first, bool is_last)
 {
-	enum unit unit = column_unit(column, mode);
+	int gap = is_first ? 0 : 1 + column->spec->indent;
+	int padding = column->width > text_width(text) ? column->width - text_width(text) : 0;
+	bool is_left = column->unit == UNIT_TEXT;
 
-	if (mode == MODE_TOTAL && unit == UNIT_TIME)
-		return UNIT_MILLISECONDS;
-	return mode == MODE_TOTAL && unit == UNIT_COUNT ? UNIT_INTEGER : unit;
+	fprintf(out, "%*s%s%*s", gap + (is_left ? 0 : padding), "", text, is_left && !is_last ? padding : 0, "");
 }
 
-static void write_cell(FILE *out, const struct columns *columns, size_t index, enum count_mode mode, const char *text)
+/* The line ends with the last title, and there is none for a table without titles. */
+static void print_titles(struct printer *printer, const struct table_columns *columns)
 {
-	const struct column *column = &columns->items[index];
-	int width = column_width(column, mode) + (column->type->unit == UNIT_PERCENT);
+	size_t count = columns->count;
 
-	if (unit_of(column, mode) != column_unit(column, mode) && width < TOTAL_WIDTH)
-		width = TOTAL_WIDTH;
-	if (column->metric && width < METRIC_WIDTH)
-		width = METRIC_WIDTH;
-	int padding = width > text_width(text) ? width - text_width(text) : 0;
-	bool left = column->type->text != NULL;
-
-	fprintf(out, "%*s%s%*s%c", left ? 0 : padding, "", text, left ? padding : 0, "",
-	        index + 1 < columns->count ? ' ' : '\n');
+	while (count && !*columns->items[count - 1].title)
+		count--;
+	for (size_t i = 0; i < count; i++)
+		print_cell(printer->out, &columns->items[i], columns->items[i].title, i == 0, i + 1 == columns->count);
+	fputs(count ? "\n" : "", printer->out);
 }
 
-static void write_heading(FILE *out, const struct page *page, const struct snapshot *snapshot, enum count_mode mode)
+static void print_row(struct printer *printer, const struct table_columns *columns, const void *row)
 {
-	char title[COLUMN_TITLE_SIZE];
-	char clock[NUMBER_SIZE];
-	char length[NUMBER_SIZE];
-	struct columns columns;
+	size_t count = columns->count;
+	char text[CELL_TEXT_SIZE];
 
-	number_format_clock(clock, snapshot->time);
-	number_format(length, (double)(snapshot->end_ns - snapshot->begin_ns), UNIT_TIME);
-	if (mode == MODE_TOTAL)
-		fputs("\ntotals\n", out);
-	else
-		fprintf(out, "\n%s  interval %s\n", clock, length);
-	make_columns(&columns, page, mode);
-	for (size_t i = 0; i < columns.count; i++) {
-		column_title(&columns.items[i], mode, title);
-		write_cell(out, &columns, i, mode, title);
+	if (columns->items[count - 1].spec->is_optional) {
+		cell_to_text(table_read(&columns->items[count - 1], row), text, sizeof text);
+		count -= !*text;
 	}
-}
+	for (size_t i = 0; i < count; i++) {
+		const struct table_column *column = &columns->items[i];
+		struct cell cell = table_read(column, row);
 
-static void write_line(FILE *out, const struct page *page, const struct task_line *line, enum count_mode mode)
-{
-	struct columns columns;
-	char cell[CELL_SIZE];
-
-	make_columns(&columns, page, mode);
-	for (size_t i = 0; i < columns.count; i++) {
-		const struct column *column = &columns.items[i];
-
-		if (column->type->text)
-			column_cell(column, line, mode, cell);
-		else
-			number_format_count(cell, column_value(column, line, mode), unit_of(column, mode));
-		/* No cell is blank, so that awk finds the same fields on every line. */
-		write_cell(out, &columns, i, mode, *cell ? cell : "-");
+		/* A cell without a value is not left blank, so that awk finds the same fields on every line. */
+		if (cell.kind == CELL_ABSENT || cell.kind == CELL_NULL)
+			cell = cell_text(column->spec->blank ? column->spec->blank : "-");
+		cell_to_text(cell, text, sizeof text);
+		print_cell(printer->out, column, text, i == 0, i + 1 == count);
 	}
+	fputc('\n', printer->out);
 }
 
-const struct format text_format = {
-	"text",          .heading = write_heading, .line = write_line, .findings = profile_report_write_text,
-	call_text_probe, call_text_call,           call_text_totals
-};
+const struct format text_format = { "text", AUDIENCE_TEXT, .text = print_text, .titles = print_titles,
+	                            .row = print_row };

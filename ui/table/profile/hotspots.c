@@ -4,6 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "src/base/function_name.h"
+#include "src/base/text.h"
+
 void hotspots_free(struct hotspots *list)
 {
 	free(list->rows.items);
@@ -225,4 +228,53 @@ void hotspots_name(const struct profile *profile, const struct hotspot *row, cha
 	else
 		snprintf(name, NAME_SIZE, "%s",
 		         row->symbol ? row->symbol->name : profile->modules.items[row->module].name);
+}
+
+/* The typed name may begin with the module's and a colon. */
+static int match_rank(const struct profile *profile, const struct symbol *symbol, const char *typed)
+{
+	const char *rest = text_after(typed, profile->modules.items[symbol->module].name);
+
+	return function_name_match_rank(symbol->name, rest && rest[0] == ':' && rest[1] != ':' ? rest + 1 : typed);
+}
+
+static void refuse_function(const struct profile *profile, const char *typed, struct error *err)
+{
+	size_t least = 1 + strlen(typed) / 3;
+	const char *nearest = NULL;
+
+	for (const struct symbol *symbol = profile->symbols.items + 1;
+	     symbol < profile->symbols.items + profile->symbols.count; symbol++) {
+		size_t distance = strcasestr(symbol->name, typed) ? 1 : text_distance(symbol->name, typed, least);
+
+		if (symbol->kind <= SYMBOL_UNNAMED && distance < least + !nearest) {
+			least = distance;
+			nearest = symbol->name;
+		}
+	}
+	if (nearest)
+		error_set(err, "no sample has a function '%s'; the nearest is %s", typed, nearest);
+	else
+		error_set(err,
+		          "no sample has a function '%s'; give a name as the profile prints it, or sample for longer",
+		          typed);
+}
+
+uint32_t hotspots_find_function(const struct profile *profile, const char *typed, struct error *err)
+{
+	struct hotspots list = { 0 };
+	uint32_t found = 0;
+	int best = 0;
+
+	hotspots_build(&list, profile, &(struct profile_query){ .by_total = true });
+	for (size_t i = 0; i < list.rows.count; i++) {
+		int rank = match_rank(profile, list.rows.items[i].symbol, typed);
+
+		found = rank > best ? (uint32_t)list.rows.items[i].key : found;
+		best = rank > best ? rank : best;
+	}
+	hotspots_free(&list);
+	if (!found)
+		refuse_function(profile, typed, err);
+	return found;
 }

@@ -41,3 +41,8 @@ void hotspots_free_function(struct function_hotspots *relatives);
 
 /* The function, module, FILE:LINE, thread or datum. */
 void hotspots_name(const struct profile *profile, const struct hotspot *row, char name[NAME_SIZE]);
+/*
+ * The symbol of the busiest function with this name, which may lack its scopes, template arguments and parameters, or
+ * follow "MODULE:". If there is none, 0 and an error that suggests the nearest name.
+ */
+uint32_t hotspots_find_function(const struct profile *profile, const char *typed, struct error *err);

@@ -6,7 +6,7 @@
 
 #include "src/base/alloc.h"
 
-static bool is_of_time(const struct sampling *sampling)
+bool profile_diff_is_of_time(const struct sampling *sampling)
 {
 	return sampling->off_cpu || sampling->event.is_clock;
 }
@@ -16,7 +16,7 @@ static double rate_factor(const struct sampling *sampling, const struct profile_
 {
 	bool weighs_samples = !sampling->off_cpu && !sampling_has_varying_period(sampling);
 
-	return (weighs_samples ? (double)sampling_period(sampling) : 1) * (is_of_time(sampling) ? 100 : NS_PER_SECOND) /
+	return (weighs_samples ? (double)sampling_period(sampling) : 1) * (profile_diff_is_of_time(sampling) ? 100 : NS_PER_SECOND) /
 	       (double)stretch->length_ns;
 }
 
@@ -65,7 +65,7 @@ void profile_diff_free(struct profile *contrast)
 
 void profile_diff_name_unit(const struct sampling *sampling, char *text, size_t size)
 {
-	if (is_of_time(sampling))
+	if (profile_diff_is_of_time(sampling))
 		snprintf(text, size, "%s", sampling->off_cpu ? "BLOCK%" : "CPU%");
 	else
 		snprintf(text, size, "%s/s", sampling->event.name);
@@ -73,7 +73,7 @@ void profile_diff_name_unit(const struct sampling *sampling, char *text, size_t 
 
 void profile_diff_caption(const struct sampling *sampling, const struct weights *weights, struct caption *caption)
 {
-	enum unit unit = is_of_time(sampling) ? UNIT_PERCENT : UNIT_COUNT;
+	enum unit unit = profile_diff_is_of_time(sampling) ? UNIT_PERCENT : UNIT_COUNT;
 
 	if (!weights) {
 		strcpy(caption->self, "BASE");

@@ -12,6 +12,8 @@ struct profile *profile_diff_create(const struct profile *profile, const struct 
                                     const struct profile_range *baseline);
 void profile_diff_free(struct profile *contrast);
 
+/* Whether the rates are percentages of the wall time; otherwise they are events a second. */
+bool profile_diff_is_of_time(const struct sampling *sampling);
 /* What the rates are of, such as "CPU%" or "page-faults/s". */
 void profile_diff_name_unit(const struct sampling *sampling, char *text, size_t size);
 /* Puts the rates in place of a caption's shares. With NULL, their titles. */

@@ -1,0 +1,236 @@
+/* The report of `pfmtop calls` and of --every: each call or slice as it ends, and then each function's totals. */
+#include <inttypes.h>
+
+#include "src/base/alloc.h"
+#include "ui/report/report_kind.h"
+#include "ui/table/call_columns.h"
+#include "ui/table/call_summary.h"
+
+enum {
+	SLOWEST_LISTED = 5,
+	THREADS_LISTED = 20,
+};
+
+struct call_report {
+	struct call_request request; /* The present one. A recording can have one after another. */
+	struct call_stats *stats; /* Retained: the latest of that request; or NULL. */
+	struct call_context context;
+};
+
+static void make_columns(struct table_columns *columns, struct report *report, enum call_table table)
+{
+	struct call_report *state = report->state;
+
+	call_columns_make(columns, table, report->setup.format->audience, &state->context);
+}
+
+static void set_request(struct report *report, const struct call_request *request)
+{
+	struct call_report *state = report->state;
+	const struct report_setup *setup = &report->setup;
+
+	state->request = *request;
+	state->request.lists_calls = setup->request->lists_calls;
+	state->request.slower_than_ns = setup->request->slower_than_ns;
+	/* CSV's header has the events of the first request. */
+	state->context =
+		(struct call_context){ &state->request,
+		                       setup->format->audience == AUDIENCE_CSV ? setup->events : request->events,
+		                       .metrics = setup->settings.metrics };
+}
+
+static void open_report(struct report *report)
+{
+	struct call_report *state = report->state;
+	struct table_columns tables[2];
+
+	state->context =
+		(struct call_context){ .events = report->setup.events, .metrics = report->setup.settings.metrics };
+	make_columns(&tables[0], report, CALLS_LISTED);
+	make_columns(&tables[1], report, CALLS_FUNCTION_TOTAL);
+	set_request(report, report->setup.request);
+	report_start(report, tables, COUNT_OF(tables));
+	report_set_events(report, report->setup.events);
+}
+
+static void print_thread_totals(struct report *report, const struct function_calls *calls, size_t limit)
+{
+	struct table_columns columns;
+
+	make_columns(&columns, report, CALLS_THREAD_TOTALS);
+	printer_blank_line(&report->printer);
+	printer_titles(&report->printer, &columns);
+	for (size_t i = 0; i < calls->threads.count && i < limit; i++)
+		printer_row(&report->printer, &columns, &calls->threads.items[i]);
+	if (calls->threads.count > limit)
+		printer_text(&report->printer, "and %zu more, which --format csv lists", calls->threads.count - limit);
+}
+
+static void print_percentiles(struct report *report)
+{
+	struct table_columns columns;
+	struct table_columns figures;
+
+	make_columns(&columns, report, CALLS_PERCENTILES);
+	make_columns(&figures, report, CALLS_FIGURES);
+	printer_blank_line(&report->printer);
+	printer_titles(&report->printer, &columns);
+	for (size_t i = 0; i < figures.count; i++)
+		printer_row(&report->printer, &columns, &figures.items[i]);
+}
+
+static void print_slowest(struct report *report, const struct call_stats *stats, const struct call_list *slowest)
+{
+	struct table_columns columns;
+	char comparison[CALL_COMPARISON_SIZE];
+
+	make_columns(&columns, report, CALLS_COMPARED);
+	for (size_t i = 0; i < slowest->calls.count && i < SLOWEST_LISTED; i++) {
+		call_summary_compare(stats, &slowest->calls.items[i], 0, comparison);
+		if (!*comparison)
+			return;
+		if (i == 0) {
+			printer_blank_line(&report->printer);
+			printer_titles(&report->printer, &columns);
+		}
+		printer_row(&report->printer, &columns, &slowest->calls.items[i]);
+	}
+}
+
+static void print_summary(struct report *report, const struct call_stats *stats, size_t function)
+{
+	const struct function_calls *calls = &stats->functions[function];
+	struct vector phrases = { 0 };
+
+	printer_blank_line(&report->printer);
+	call_summary_probes(stats, function, &phrases);
+	printer_phrases(&report->printer, "", &phrases);
+	call_summary_counts(stats, &calls->all.counts, &phrases);
+	printer_phrases(&report->printer, "", &phrases);
+	if (calls->threads.count > 1)
+		print_thread_totals(report, calls, THREADS_LISTED);
+	if (calls->all.counts.measured) {
+		print_percentiles(report);
+		print_slowest(report, stats, &calls->slowest);
+	}
+}
+
+/* The total of each thread, and then that of all threads, which has a pid if they are of one process. */
+static void print_records(struct report *report, const struct function_calls *calls)
+{
+	struct call_total all = calls->all;
+	struct table_columns columns;
+
+	all.pid = calls->threads.count ? calls->threads.items->pid : calls->pid;
+	for (size_t i = 1; i < calls->threads.count; i++)
+		all.pid = calls->threads.items[i].pid == all.pid ? all.pid : 0;
+	print_thread_totals(report, calls, SIZE_MAX);
+	make_columns(&columns, report, CALLS_FUNCTION_TOTAL);
+	printer_row(&report->printer, &columns, &all);
+}
+
+static bool print_totals(struct report *report)
+{
+	struct call_report *state = report->state;
+	const struct call_stats *stats = state->stats;
+
+	for (size_t i = 0; stats && i < stats->request.function_count; i++) {
+		const struct function_calls *calls = &stats->functions[i];
+
+		state->context.function = i;
+		if (calls->pid && printer_is_for_people(&report->printer))
+			print_summary(report, stats, i);
+		else if (calls->pid)
+			print_records(report, calls);
+		else if (!*report->refusal.message)
+			error_set(&report->refusal, "cannot measure %s: %s", stats->request.functions[i],
+			          *calls->refusal.message ? calls->refusal.message
+			                                  : "no process was there for long enough; start it under "
+			                                    "pfmtop, with --follow exact");
+	}
+	if (stats && stats->unlisted)
+		report_noticef(report,
+		               "%" PRIu64 " %s are in the totals but not listed, as the output was too slow; use "
+		               "--slower-than or --summary, or -o FILE",
+		               stats->unlisted, call_request_noun(&stats->request));
+	return stats;
+}
+
+/* That an earlier request of a recording found no function is no reason for the replay to fail. */
+static void change_request(struct report *report, const struct call_request *request)
+{
+	struct call_report *state = report->state;
+
+	print_totals(report);
+	if (*report->refusal.message)
+		report_notice(report, report->refusal.message);
+	*report->refusal.message = '\0';
+	calls_release_stats(state->stats);
+	state->stats = NULL;
+	set_request(report, request);
+	report_set_events(report, request->events);
+}
+
+/* Announces a function that has just got its probes. The titles of the list follow the last such function. */
+static void print_probe(struct report *report, const struct call_stats *stats, size_t function)
+{
+	struct call_report *state = report->state;
+	struct table_columns columns;
+	struct vector phrases = { 0 };
+
+	state->context.function = function;
+	make_columns(&columns, report, CALLS_PROBE);
+	if (!state->request.slice_period)
+		printer_row(&report->printer, &columns, &stats->functions[function]);
+	if (!state->request.lists_calls)
+		return;
+	call_summary_probes(stats, function, &phrases);
+	printer_phrases(&report->printer, "", &phrases);
+	for (size_t i = function + 1; i < state->request.function_count; i++)
+		if (stats->functions[i].pid)
+			return;
+	make_columns(&columns, report, CALLS_LISTED);
+	printer_titles(&report->printer, &columns);
+}
+
+static void take_stats(struct report *report, struct call_stats *stats)
+{
+	struct call_report *state = report->state;
+
+	if (stats->request.id != state->request.id)
+		change_request(report, &stats->request);
+	state->context.stats = stats;
+	for (size_t i = 0; i < FUNCTION_LIMIT; i++)
+		if (stats->functions[i].pid && !(state->stats && state->stats->functions[i].pid))
+			print_probe(report, stats, i);
+	calls_release_stats(state->stats);
+	state->stats = calls_retain_stats(stats);
+}
+
+static void print_calls(struct report *report, const struct call_list *list)
+{
+	struct call_report *state = report->state;
+	struct table_columns columns;
+
+	make_columns(&columns, report, CALLS_LISTED);
+	for (size_t i = 0; state->request.lists_calls && i < list->calls.count; i++)
+		if (list->calls.items[i].amounts[AMOUNT_WALL] >= state->request.slower_than_ns)
+			printer_row(&report->printer, &columns, &list->calls.items[i]);
+}
+
+static bool take_update(struct report *report, struct update *update, struct source *source)
+{
+	if (update->kind == UPDATE_CALL_STATS)
+		take_stats(report, update->call_stats);
+	else if (update->kind == UPDATE_CALLS)
+		print_calls(report, update->calls);
+	return false;
+}
+
+static void close_report(struct report *report)
+{
+	calls_release_stats(((struct call_report *)report->state)->stats);
+}
+
+const struct report_kind call_report = { sizeof(struct call_report), open_report, take_update, print_totals,
+	                                 close_report };

@@ -1,0 +1,21 @@
+/* What a report calls to print. Each function does nothing if the format has no use for that kind of output. */
+#pragma once
+
+#include "ui/report/format.h"
+
+/* Whether the format shows prose, and selections of rows that suit a reader, as opposed to every record. */
+bool printer_is_for_people(const struct printer *printer);
+
+void printer_start(struct printer *printer, const struct table_columns *tables, size_t count);
+void printer_finish(struct printer *printer);
+
+/* One line, without its newline. */
+void printer_text(struct printer *printer, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void printer_blank_line(struct printer *printer);
+/* Prints the phrases on one line after `prefix`, and frees them. */
+void printer_phrases(struct printer *printer, const char *prefix, struct vector *phrases);
+
+void printer_titles(struct printer *printer, const struct table_columns *columns);
+void printer_row(struct printer *printer, const struct table_columns *columns, const void *row);
+/* A row of a table that needs no options. False if the format's audience has no columns in it. */
+bool printer_record(struct printer *printer, const struct table *table, const void *row);

@@ -1,0 +1,36 @@
+/* What report.c shares with the kinds of report. Each kind is one file, which turns updates into prose and tables. */
+#pragma once
+
+#include "ui/report/destination.h"
+#include "ui/report/printer.h"
+#include "ui/report/report.h"
+
+struct report {
+	struct report_setup setup;
+	const struct report_kind *kind;
+	void *state; /* The kind's own: `state_size` bytes, zeroed at first. */
+	struct printer printer;
+	struct blocking_write blocking;
+	struct destination destination;
+	struct event_list *events; /* Retained: those that the last `events` record named. */
+	struct error refusal; /* Why the report fails after it has begun; or empty. */
+};
+
+struct report_kind {
+	size_t state_size;
+	/* Calls report_start(). */
+	void (*open)(struct report *report);
+	/* Gets every update. True if it has asked the source for something that comes after UPDATE_END. */
+	bool (*update)(struct report *report, struct update *update, struct source *source);
+	/* Prints the totals. False if nothing was measured. */
+	bool (*finish)(struct report *report);
+	void (*close)(struct report *report);
+};
+
+extern const struct report_kind task_report, series_report, profile_report, call_report;
+
+/* Begins the output, given the columns of each table that a format for programs will get. */
+void report_start(struct report *report, const struct table_columns *tables, size_t count);
+/* Retains the list, and prints an `events` record if it differs from the last. */
+void report_set_events(struct report *report, struct event_list *events);
+void report_noticef(struct report *report, const char *format, ...) __attribute__((format(printf, 2, 3)));

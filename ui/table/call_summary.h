@@ -1,0 +1,19 @@
+/* What is said in words about measured calls, the same on the screen and in a text report. */
+#pragma once
+
+#include "src/model/calls.h"
+
+enum {
+	CALL_COMPARISON_SIZE = 512
+};
+
+/* Both add phrases, which the caller frees: what is probed and at what overhead; and what became of the entries. */
+void call_summary_probes(const struct call_stats *stats, size_t function, struct vector *phrases);
+void call_summary_counts(const struct call_stats *stats, const struct call_counts *counts, struct vector *phrases);
+
+/*
+ * How a call differs from the median call, as in "93x: on CPU, +64 faults"; empty if it is not much slower. After the
+ * first clause, only as many are added as fit in `width` terminal cells.
+ */
+void call_summary_compare(const struct call_stats *stats, const struct call *call, int width,
+                          char text[CALL_COMPARISON_SIZE]);

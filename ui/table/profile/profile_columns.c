@@ -1,0 +1,544 @@
+#include "ui/table/profile/profile_columns.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "src/base/alloc.h"
+#include "src/base/function_name.h"
+#include "src/base/text.h"
+#include "ui/table/profile/profile_diff.h"
+#include "ui/table/profile/profile_summary.h"
+
+enum {
+	NAME_WIDTH = 36,
+	ACCESSORS_SHOWN = 3,
+	ACCESSORS_RECORDED = 10,
+};
+
+/* The variants: a bit for each `enum profile_table`, and bits for the query and the sampling. */
+enum {
+	HOTSPOTS = 1 << PROFILE_HOTSPOTS,
+	CALLERS = 1 << PROFILE_CALLERS,
+	CALLEES = 1 << PROFILE_CALLEES,
+	SOURCE = 1 << PROFILE_SOURCE,
+	INSTRUCTIONS = 1 << PROFILE_INSTRUCTIONS,
+	ACCESSORS = 1 << PROFILE_TABLE_COUNT, /* The functions that touched a datum, within its record. */
+	RECENT = ACCESSORS << 1, /* Recent weights decay, so they are given only as percentages. */
+	DIFF = RECENT << 1,
+	OF_LINES = DIFF << 1,
+	OF_DATA = OF_LINES << 1,
+	PER_CPU = OF_DATA << 1,
+	CALL_GRAPH = CALLERS | CALLEES,
+};
+
+static const struct table hotspot_table;
+
+static const struct profile_context *context_of(const struct table_column *column)
+{
+	return column->options.context;
+}
+
+static const struct profile *profile_of(const struct table_column *column)
+{
+	return context_of(column)->profile;
+}
+
+static bool is_scaled(const struct profile *profile)
+{
+	return sampling_is_scaled(&profile->sampling, &profile->status);
+}
+
+static const struct symbol *symbol_of(const void *row)
+{
+	return ((const struct hotspot *)row)->symbol;
+}
+
+static bool is_kind(const void *row, enum symbol_kind kind)
+{
+	return symbol_of(row) && symbol_of(row)->kind == kind;
+}
+
+static const char *module_of(const struct table_column *column, const void *row)
+{
+	return profile_of(column)->modules.items[((const struct hotspot *)row)->module].name;
+}
+
+/* The `self` or `total` of a hot spot or a line of code, by the column's offset. */
+static const struct weights *weights_at(const struct table_column *column, const void *row)
+{
+	return (const struct weights *)((const char *)row + column->spec->offset);
+}
+
+static struct cell read_weight(const struct table_column *column, const void *row)
+{
+	const struct weights *weights = weights_at(column, row);
+
+	return cell_number(profile_of(column)->sampling.off_cpu ? weights->total : weights->samples);
+}
+
+static struct cell read_percent(const struct table_column *column, const void *row)
+{
+	const struct profile_context *context = context_of(column);
+	const struct weights *weights = weights_at(column, row);
+
+	return cell_or_null(weights->samples > 0 || (column->options.audience & AUDIENCE_PROGRAMS),
+	                    cell_number(profile_query_percent(&context->query, weights, &context->sum)));
+}
+
+static struct cell estimated_if(bool is_estimate, struct cell cell)
+{
+	if (is_estimate) {
+		cell.count.state = VALUE_ESTIMATED;
+		cell.count.may_be_high = true;
+	}
+	return cell;
+}
+
+static struct cell read_self_percent(const struct table_column *column, const void *row)
+{
+	return estimated_if(is_scaled(profile_of(column)), read_percent(column, row));
+}
+
+/* Where stacks are cut short, a caller misses some of its samples, so its total is a lower bound. */
+static struct cell read_total_percent(const struct table_column *column, const void *row)
+{
+	const struct profile_context *context = context_of(column);
+	const struct profile_query *query = &context->query;
+	struct cell cell = read_self_percent(column, row);
+
+	if (!profile_query_knows_totals(query, context->profile) &&
+	    profile_query_weight(query, weights_at(column, row)) < profile_query_weight(query, &context->sum))
+		cell.count = (struct count){ cell.count.number, .state = VALUE_ESTIMATED };
+	return cell;
+}
+
+static const struct weights *sorted_weights(const struct table_column *column, const struct hotspot *row)
+{
+	return context_of(column)->query.by_total ? &row->total : &row->self;
+}
+
+static struct cell read_samples(const struct table_column *column, const void *row)
+{
+	const struct profile *profile = profile_of(column);
+	const struct weights *waits = &((const struct hotspot *)row)->total;
+	double samples = sorted_weights(column, row)->samples;
+
+	if (profile->sampling.off_cpu)
+		return cell_or_null(waits->samples > 0, estimated_if(is_scaled(profile), cell_number(waits->total)));
+	return cell_or_null(samples > 0, cell_number(samples));
+}
+
+static bool adapt_samples(struct table_column *column)
+{
+	if (profile_of(column)->sampling.off_cpu) {
+		strcpy(column->title, "BLOCKED");
+		column->unit = UNIT_TIME;
+	}
+	return true;
+}
+
+/* In a comparison the weights are rates. Every wait is measured, but any other rate is scaled up from samples. */
+static struct cell rate_cell(const struct table_column *column, double rate)
+{
+	struct cell cell = estimated_if(!profile_of(column)->sampling.off_cpu, cell_number(rate));
+
+	cell.unit = profile_diff_is_of_time(&profile_of(column)->sampling) ? UNIT_PERCENT : UNIT_COUNT;
+	return cell;
+}
+
+static struct cell read_baseline_rate(const struct table_column *column, const void *row)
+{
+	return rate_cell(column, sorted_weights(column, row)->baseline);
+}
+
+static struct cell read_shown_rate(const struct table_column *column, const void *row)
+{
+	return rate_cell(column, sorted_weights(column, row)->total);
+}
+
+static struct cell read_rate_change(const struct table_column *column, const void *row)
+{
+	struct cell cell =
+		rate_cell(column, sorted_weights(column, row)->total - sorted_weights(column, row)->baseline);
+
+	cell.is_change = true;
+	return cell;
+}
+
+static struct cell read_bar(const struct table_column *column, const void *row)
+{
+	const struct profile_context *context = context_of(column);
+	const struct weights *weights = sorted_weights(column, row);
+
+	if (!context->query.is_diff)
+		return cell_number(profile_query_percent(&context->query, weights, &context->sum));
+	return cell_number(100 * profile_query_weight(&context->query, weights) /
+	                   fmax(context->sum.total, context->sum.baseline));
+}
+
+static struct cell read_name(const struct table_column *column, const void *row)
+{
+	char name[NAME_SIZE];
+
+	hotspots_name(profile_of(column), row, name);
+	return cell_format("%s", name);
+}
+
+/* Short-lived threads of one name can share a row. */
+static bool is_thread_pool(const struct symbol *thread)
+{
+	return !thread->tid && *thread->name != '(';
+}
+
+/* The name for people, who also get a thread's id and learn that a function is inlined. */
+static struct cell read_label(const struct table_column *column, const void *row)
+{
+	char name[NAME_SIZE + 32];
+	char shortened[sizeof name];
+
+	hotspots_name(profile_of(column), row, name);
+	if (is_kind(row, SYMBOL_THREAD))
+		text_append(name, sizeof name, is_thread_pool(symbol_of(row)) ? " (several)" : " (%d)",
+		            symbol_of(row)->tid);
+	else if (is_kind(row, SYMBOL_INLINED) && !((const struct hotspot *)row)->file)
+		text_append(name, sizeof name, " (inlined)");
+	if (column->options.audience == AUDIENCE_SCREEN)
+		return cell_format("%s", name);
+	function_name_shorten(name, 2 * NAME_WIDTH, shortened, sizeof shortened);
+	return cell_format("%s", shortened);
+}
+
+static struct cell describe_accessors(const struct table_column *column, const struct hotspot *datum)
+{
+	const struct profile_context *context = context_of(column);
+	const struct hotspot *accessors = NULL;
+	size_t count = hotspots_find_accessors(context->accessors, datum, &accessors);
+	char names[NAME_SIZE + 32] = "";
+	char levels[256] = "";
+
+	for (size_t i = 0; i < count && i < ACCESSORS_SHOWN; i++)
+		text_append(names, sizeof names, "%s%s", i ? ", " : "", accessors[i].symbol->name);
+	if (column->options.audience == AUDIENCE_TEXT) /* The screen has this in its explanation of the selected row. */
+		profile_summary_datum(context->profile, &context->query, datum, levels, sizeof levels);
+	return cell_format("%s%s%s", names, *levels ? "; " : "", levels);
+}
+
+/* Where the row is: a function's module, a line's function, a thread's process, or the code that touched a datum. */
+static struct cell read_place(const struct table_column *column, const void *row)
+{
+	const struct hotspot *hotspot = row;
+	const struct symbol *symbol = hotspot->symbol;
+
+	if (is_kind(row, SYMBOL_DATA))
+		return describe_accessors(column, hotspot);
+	if (is_kind(row, SYMBOL_THREAD) && (symbol->pid || !is_thread_pool(symbol)))
+		return cell_format("%s (%d)", module_of(column, row), symbol->pid);
+	if (hotspot->file)
+		return cell_format("%s%s", symbol->name, is_kind(row, SYMBOL_INLINED) ? " (inlined)" : "");
+	return cell_text(module_of(column, row));
+}
+
+static bool title_by_grouping(struct table_column *column)
+{
+	static const char *const titles[BY_COUNT][2] = {
+		[BY_FUNCTION] = { "FUNCTION", "MODULE" }, [BY_MODULE] = { "MODULE", "" },
+		[BY_LINE] = { "LINE", "FUNCTION" },       [BY_THREAD] = { "THREAD", "PROCESS" },
+		[BY_DATA] = { "DATA", "TOUCHED BY" },
+	};
+
+	strcpy(column->title, titles[context_of(column)->query.by][column->spec->read == read_place]);
+	return *column->title;
+}
+
+static struct cell read_module(const struct table_column *column, const void *row)
+{
+	return cell_or_null(!is_kind(row, SYMBOL_THREAD) && *module_of(column, row), cell_text(module_of(column, row)));
+}
+
+static struct cell read_inlined(const struct table_column *column, const void *row)
+{
+	return cell_if(symbol_of(row) && !is_kind(row, SYMBOL_THREAD) && !is_kind(row, SYMBOL_DATA),
+	               cell_flag(is_kind(row, SYMBOL_INLINED)));
+}
+
+static struct cell read_pid(const struct table_column *column, const void *row)
+{
+	return is_kind(row, SYMBOL_THREAD) ? cell_number(symbol_of(row)->pid) : (struct cell){ 0 };
+}
+
+static struct cell read_tid(const struct table_column *column, const void *row)
+{
+	return is_kind(row, SYMBOL_THREAD) ? cell_number(symbol_of(row)->tid) : (struct cell){ 0 };
+}
+
+/* A thread's "module" has the name of its process. */
+static struct cell read_process(const struct table_column *column, const void *row)
+{
+	return cell_if(is_kind(row, SYMBOL_THREAD),
+	               cell_or_null(*module_of(column, row), cell_text(module_of(column, row))));
+}
+
+static struct cell read_time(const struct table_column *column, const void *row)
+{
+	return cell_number(profile_of(column)->time);
+}
+
+static struct cell read_chosen_function(const struct table_column *column, const void *row)
+{
+	return cell_text(profile_of(column)->symbols.items[context_of(column)->function].name);
+}
+
+static struct cell read_line_function(const struct table_column *column, const void *row)
+{
+	return cell_text(symbol_of(row)->name);
+}
+
+static struct cell read_line(const struct table_column *column, const void *row)
+{
+	return cell_or_null(((const struct hotspot *)row)->file, cell_number(((const struct hotspot *)row)->line));
+}
+
+static struct cell read_top_accessor(const struct table_column *column, const void *row)
+{
+	const struct hotspot *first = NULL;
+
+	return cell_text(hotspots_find_accessors(context_of(column)->accessors, row, &first) ? first->symbol->name
+	                                                                                     : NULL);
+}
+
+static struct cell read_accessors(const struct table_column *column, const void *row)
+{
+	const struct hotspot *accessors = NULL;
+	size_t count = hotspots_find_accessors(context_of(column)->accessors, row, &accessors);
+	struct table_options options = column->options;
+	struct cell list = { .kind = CELL_LIST };
+
+	options.variant = ACCESSORS | (options.variant & RECENT);
+	for (size_t i = 0; i < count && i < ACCESSORS_RECORDED; i++)
+		cell_add(&list, NULL, table_read_nested(&hotspot_table, options, &accessors[i]));
+	return list;
+}
+
+static struct cell read_levels(const struct table_column *column, const void *row)
+{
+	double samples[LEVEL_COUNT];
+	bool is_known = profile_summary_count_levels(profile_of(column), &context_of(column)->query, row, samples);
+	struct cell levels = { .kind = CELL_OBJECT };
+
+	for (size_t i = 0; i < LEVEL_COUNT; i++)
+		cell_add(&levels, profile_level_names[i], cell_if(samples[i] > 0, cell_number(samples[i])));
+	return cell_or_null(is_known, levels);
+}
+
+static struct cell read_latency(const struct table_column *column, const void *row)
+{
+	const struct weights *self = &((const struct hotspot *)row)->self;
+
+	return self->latency_samples > 0 ? cell_number(self->latency / self->latency_samples) : cell_text(NULL);
+}
+
+#define PERCENT_OF(row_type, weights)                                                                                  \
+	.offset = offsetof(row_type, weights), .unit = UNIT_SHARE, .decimals = 3, .width = 6
+
+static const struct column_spec hotspot_specs[] = {
+	{ "type", .constant = "profile_row", .variants = HOTSPOTS, .unless = RECENT },
+	{ "type", .constant = "profile_recent", .variants = RECENT, .unless = ACCESSORS },
+	{ "type", .constant = "profile_caller", .variants = CALLERS },
+	{ "type", .constant = "profile_callee", .variants = CALLEES },
+	{ "name", .read = read_name },
+	{ "module", .read = read_module },
+	{ "inlined", .read = read_inlined },
+	{ "pid", .read = read_pid },
+	{ "tid", .read = read_tid },
+	{ "process", .read = read_process },
+	{ "time", .read = read_time, .decimals = 3, .variants = RECENT, .unless = ACCESSORS, .csv_before = "name" },
+	{ "function", .read = read_chosen_function, .variants = CALL_GRAPH },
+	{ "self", .read = read_weight, .offset = offsetof(struct hotspot, self), .unless = RECENT | CALL_GRAPH,
+	  .csv_before = "inlined" },
+	{ "self_pct", "SELF%", read_self_percent, PERCENT_OF(struct hotspot, self), .unless = DIFF | CALL_GRAPH,
+	  .blank = "0.0", .csv_before = "inlined" },
+	{ "total", .read = read_weight, .offset = offsetof(struct hotspot, total), .unless = RECENT | ACCESSORS,
+	  .csv_before = "self_pct" },
+	{ "total_pct", "TOTAL%", read_total_percent, PERCENT_OF(struct hotspot, total), .variants = HOTSPOTS,
+	  .unless = DIFF, .blank = "0.0", .csv_before = "inlined" },
+	{ NULL, "SAMPLES", read_samples, .unit = UNIT_COUNT, .variants = HOTSPOTS, .unless = RECENT | DIFF,
+	  .adapt = adapt_samples, .width = 7, .text_width = 8, .blank = "0", .drop_order = 1 },
+	{ NULL, "BASE", read_baseline_rate, .variants = DIFF, .width = 6 },
+	{ NULL, "SHOWN", read_shown_rate, .variants = DIFF, .width = 6 },
+	{ NULL, "CHANGE", read_rate_change, .variants = DIFF, .width = 7 },
+	{ .read = read_bar, .audiences = AUDIENCE_SCREEN, .width = 8, .drop_order = 3, .drawing = DRAW_BAR },
+	{ NULL, "", read_label, .unit = UNIT_TEXT, .variants = HOTSPOTS, .adapt = title_by_grouping,
+	  .width = NAME_WIDTH, .indent = 1 },
+	{ NULL, "", read_place, .unit = UNIT_TEXT, .variants = HOTSPOTS, .adapt = title_by_grouping, .indent = 1,
+	  .is_optional = true, .drop_order = 2 },
+	/* Callers and callees are printed without titles, and their percentage stands under TOTAL%. */
+	{ "total_pct", "", read_total_percent, PERCENT_OF(struct hotspot, total), .variants = CALL_GRAPH,
+	  .text_width = 13, .blank = "" },
+	{ NULL, "", read_label, .unit = UNIT_TEXT, .variants = CALL_GRAPH, .indent = 1 },
+	{ NULL, "", read_place, .unit = UNIT_TEXT, .variants = CALL_GRAPH, .indent = 1 },
+	{ "function", .read = read_line_function, .variants = OF_LINES },
+	{ "file", COLUMN_MEMBER(struct hotspot, file), .zero_is_null = true, .variants = OF_LINES },
+	{ "line", .read = read_line, .variants = OF_LINES },
+	{ "function", .read = read_top_accessor, .zero_is_null = true, .variants = OF_DATA },
+	{ "code", .read = read_accessors, .audiences = AUDIENCE_JSON, .variants = OF_DATA },
+	{ "levels", .read = read_levels, .audiences = AUDIENCE_JSON, .variants = OF_DATA },
+	{ "latency", .read = read_latency, .decimals = 1, .variants = OF_DATA },
+};
+
+static const struct table hotspot_table = { hotspot_specs, .count = COUNT_OF(hotspot_specs) };
+
+static struct cell read_address(const struct table_column *column, const void *row)
+{
+	return cell_format("0x%" PRIx64, ((const struct code_listing_row *)row)->address);
+}
+
+static struct cell read_code_line(const struct table_column *column, const void *row)
+{
+	const struct code_listing_row *code = row;
+
+	return cell_or_null(code->file, cell_number(code->line));
+}
+
+static struct cell read_code(const struct table_column *column, const void *row)
+{
+	const struct code_listing_row *code = row;
+
+	if (code->kind == CODE_LISTING_INSTRUCTION)
+		return cell_format("%12" PRIx64 "  %s", code->address, code->text);
+	if (code->kind == CODE_LISTING_LINE)
+		return cell_format("%5u  %s", code->line, code->text ? code->text : basename(code->file));
+	return cell_text(code->file ? code->file : "  ...");
+}
+
+static const struct column_spec code_specs[] = {
+	{ "type", .constant = "profile_line", .variants = SOURCE },
+	{ "type", .constant = "profile_instruction", .variants = INSTRUCTIONS },
+	{ "text", COLUMN_MEMBER(struct code_listing_row, text), .csv_before = "latency" },
+	{ "address", .read = read_address, .variants = INSTRUCTIONS, .csv_before = "text" },
+	{ "function", .read = read_chosen_function },
+	{ "file", COLUMN_MEMBER(struct code_listing_row, file), .zero_is_null = true },
+	{ "line", .read = read_code_line },
+	{ "self", .read = read_weight, .offset = offsetof(struct code_listing_row, self) },
+	{ "self_pct", "SELF%", read_percent, PERCENT_OF(struct code_listing_row, self), .blank = "" },
+	{ "total", .read = read_weight, .offset = offsetof(struct code_listing_row, total) },
+	{ "total_pct", "TOTAL%", read_percent, PERCENT_OF(struct code_listing_row, total), .blank = "" },
+	{ NULL, "SOURCE", read_code, .unit = UNIT_TEXT, .variants = SOURCE, .indent = 1 },
+	{ NULL, "INSTRUCTIONS", read_code, .unit = UNIT_TEXT, .variants = INSTRUCTIONS, .indent = 1 },
+};
+
+static struct cell read_scope(const struct table_column *column, const void *row)
+{
+	return cell_text(event_scope_name(profile_of(column)->sampling.event.scope));
+}
+
+static struct cell read_lost(const struct table_column *column, const void *row)
+{
+	return cell_number((double)profile_lost(row));
+}
+
+static struct cell read_on_full(const struct table_column *column, const void *row)
+{
+	return cell_text(sampling_on_full_names[profile_of(column)->sampling.on_full]);
+}
+
+static struct cell read_time_share(const struct table_column *column, const void *row)
+{
+	return cell_count(count_scale(*(const struct count *)((const char *)row + column->spec->offset), 100));
+}
+
+static struct cell read_scaled(const struct table_column *column, const void *row)
+{
+	return cell_flag(is_scaled(row));
+}
+
+static struct cell read_too_few(const struct table_column *column, const void *row)
+{
+	return cell_flag(profile_summary_has_too_few(row));
+}
+
+static struct cell read_complete_stacks(const struct table_column *column, const void *row)
+{
+	const struct profile *profile = row;
+
+	if (!profile->unwound_stacks)
+		return cell_text(NULL);
+	return cell_number(100.0 * (double)profile->complete_stacks / (double)profile->unwound_stacks);
+}
+
+/* Besides its own estimates, this record names those in the rows of the profile. */
+static struct cell read_estimates(const struct table_column *column, const void *row)
+{
+	const struct profile *profile = row;
+	bool knows_totals = profile_query_knows_totals(&context_of(column)->query, profile);
+	struct cell names = { .kind = CELL_LIST };
+
+	cell_add(&names, NULL,
+	         cell_if(profile->status.unsampleable.state == VALUE_ESTIMATED, cell_text("unsampleable_pct")));
+	cell_add(&names, NULL, cell_if(profile->status.missed.state == VALUE_ESTIMATED, cell_text("missed_pct")));
+	cell_add(&names, NULL, cell_if(is_scaled(profile), cell_text("self")));
+	cell_add(&names, NULL, cell_if(is_scaled(profile) || !knows_totals, cell_text("total")));
+	return names;
+}
+
+#define MEMBER(member) COLUMN_MEMBER(struct profile, member)
+
+static const struct column_spec sampling_specs[] = {
+	{ "type", .constant = "profile" },
+	{ "event", MEMBER(sampling.event.name) },
+	{ "scope", .read = read_scope },
+	{ "frequency", MEMBER(sampling.frequency), .zero_is_null = true },
+	{ "period", MEMBER(sampling.period), .zero_is_null = true },
+	{ "off_cpu", MEMBER(sampling.off_cpu) },
+	{ "samples", MEMBER(samples) },
+	{ "lost", .read = read_lost },
+	{ "dropped", MEMBER(status.dropped) },
+	{ "skipped", MEMBER(status.counts.skipped) },
+	{ "throttled", MEMBER(status.counts.throttled) },
+	{ "notifications", MEMBER(status.counts.notifications) },
+	{ "restarts", MEMBER(status.counts.restarts) },
+	{ "stopped_ns", MEMBER(status.counts.stopped_ns) },
+	{ "on_full", .read = read_on_full },
+	{ "buffer_bytes", MEMBER(status.largest_buffer), .zero_is_null = true },
+	{ "entries", MEMBER(status.entries), .zero_is_null = true },
+	{ "smallest_batch", MEMBER(status.counts.smallest_batch), .zero_is_null = true },
+	{ "largest_batch", MEMBER(status.counts.largest_batch), .zero_is_null = true },
+	{ "overshoot", MEMBER(status.counts.overshoot) },
+	{ "threads", MEMBER(status.places), .unless = PER_CPU },
+	{ "threads_sampled", MEMBER(status.places_sampled), .unless = PER_CPU },
+	{ "cpus", MEMBER(status.places), .variants = PER_CPU },
+	{ "cpus_sampled", MEMBER(status.places_sampled), .variants = PER_CPU },
+	{ "unsampleable_pct", .read = read_time_share, .offset = offsetof(struct profile, status.unsampleable),
+	  .decimals = 1 },
+	{ "missed_pct", .read = read_time_share, .offset = offsetof(struct profile, status.missed), .decimals = 1 },
+	{ "scaled", .read = read_scaled, .audiences = AUDIENCE_JSON },
+	{ "too_few_samples", .read = read_too_few, .audiences = AUDIENCE_JSON },
+	{ "whole_stacks_pct", .read = read_complete_stacks, .decimals = 1 },
+	{ "estimated", .read = read_estimates },
+};
+
+static unsigned variant_of(enum profile_table table, const struct profile_context *context)
+{
+	const struct profile_query *query = &context->query;
+	unsigned of_query = (query->recent ? RECENT : 0) | (query->is_diff ? DIFF : 0) |
+	                    (query->by == BY_LINE ? OF_LINES : 0) | (query->by == BY_DATA ? OF_DATA : 0);
+
+	return 1U << table | (table == PROFILE_HOTSPOTS ? of_query : 0) |
+	       (context->profile->status.per_cpu ? PER_CPU : 0);
+}
+
+void profile_columns_make(struct table_columns *columns, enum profile_table table, enum audience audience,
+                          const struct profile_context *context)
+{
+	static const struct table code_table = { code_specs, .count = COUNT_OF(code_specs) };
+	static const struct table sampling_table = { sampling_specs, .count = COUNT_OF(sampling_specs) };
+	static const struct table *const tables[PROFILE_TABLE_COUNT] = {
+		[PROFILE_HOTSPOTS] = &hotspot_table,  [PROFILE_CALLERS] = &hotspot_table,
+		[PROFILE_CALLEES] = &hotspot_table,   [PROFILE_SOURCE] = &code_table,
+		[PROFILE_INSTRUCTIONS] = &code_table, [PROFILE_SAMPLING] = &sampling_table,
+	};
+
+	table_columns_make(
+		columns, tables[table],
+		(struct table_options){ audience, context ? variant_of(table, context) : 0, .context = context });
+}

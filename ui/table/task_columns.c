@@ -1,0 +1,248 @@
+#include "ui/table/task_columns.h"
+
+#include "src/base/alloc.h"
+#include "src/base/clock.h"
+
+enum {
+	FULL_TOTAL_WIDTH = 14
+};
+
+static const struct task_line *line_of(const void *row)
+{
+	return row;
+}
+
+static const struct task *task_of(const void *row)
+{
+	return &line_of(row)->row->task;
+}
+
+static const struct process_info *process_of(const void *row)
+{
+	return line_of(row)->process->process;
+}
+
+static bool is_under_process(const void *row)
+{
+	return line_of(row)->row != line_of(row)->process;
+}
+
+static bool is_for_programs(const struct table_column *column)
+{
+	return column->options.audience & AUDIENCE_PROGRAMS;
+}
+
+static bool is_total(const struct table_column *column)
+{
+	return column->options.mode == MODE_TOTAL;
+}
+
+static enum period period_of(const struct table_column *column)
+{
+	return is_total(column) ? PERIOD_TOTAL : PERIOD_INTERVAL;
+}
+
+static struct cell read_type(const struct table_column *column, const void *row)
+{
+	const char *kind = column->options.variant & CPUS_ANY ? "cpu" : is_under_process(row) ? "thread" : "process";
+
+	return cell_format("%s%s", kind, is_total(column) ? "_total" : "");
+}
+
+static struct cell read_time(const struct table_column *column, const void *row)
+{
+	return cell_if(!is_total(column), cell_number(line_of(row)->snapshot->time));
+}
+
+static struct cell read_interval(const struct table_column *column, const void *row)
+{
+	return cell_if(!is_total(column), cell_number(snapshot_seconds(line_of(row)->snapshot)));
+}
+
+static struct cell read_pid(const struct table_column *column, const void *row)
+{
+	return cell_or_null(task_of(row)->pid, cell_number(task_of(row)->pid));
+}
+
+static struct cell read_tid(const struct table_column *column, const void *row)
+{
+	return cell_if(is_under_process(row), cell_or_null(task_of(row)->tid, cell_number(task_of(row)->tid)));
+}
+
+static struct cell read_no_tid(const struct table_column *column, const void *row)
+{
+	return cell_if(!is_under_process(row), cell_text(NULL));
+}
+
+static struct cell read_cpu_number(const struct table_column *column, const void *row)
+{
+	return cell_or_null(task_of(row)->kind == ROW_CPU, cell_number(task_of(row)->processor));
+}
+
+static struct cell read_last_cpu(const struct table_column *column, const void *row)
+{
+	return cell_or_null(task_of(row)->kind == ROW_THREAD, cell_number(task_of(row)->processor));
+}
+
+static struct cell read_cpu_state(const struct table_column *column, const void *row)
+{
+	const struct task *task = task_of(row);
+
+	return cell_text(task->kind != ROW_CPU ? task->name : task->offline ? "offline" : "online");
+}
+
+static struct cell read_online(const struct table_column *column, const void *row)
+{
+	return cell_flag(!task_of(row)->offline);
+}
+
+/* A task can give itself an empty name, which programs get as it is. */
+static struct cell text_of_task(const struct table_column *column, const void *row, const char *text)
+{
+	return cell_or_null(*text || (task_of(row)->state && column->options.audience != AUDIENCE_TEXT),
+	                    cell_text(text));
+}
+
+static struct cell read_name(const struct table_column *column, const void *row)
+{
+	return text_of_task(column, row, task_of(row)->name);
+}
+
+static struct cell read_user(const struct table_column *column, const void *row)
+{
+	return text_of_task(column, row, process_of(row)->user);
+}
+
+static struct cell read_state(const struct table_column *column, const void *row)
+{
+	return cell_or_null(task_of(row)->state, cell_format("%c", task_of(row)->state));
+}
+
+static struct cell read_exited(const struct table_column *column, const void *row)
+{
+	return cell_flag(task_of(row)->state == STATE_EXITED || !task_of(row)->state);
+}
+
+static struct cell read_threads(const struct table_column *column, const void *row)
+{
+	return cell_or_null(task_of(row)->kind == ROW_PROCESS || (is_for_programs(column) && is_under_process(row)),
+	                    cell_number(process_of(row)->threads));
+}
+
+static struct cell read_resident(const struct table_column *column, const void *row)
+{
+	return cell_or_null(task_of(row)->kind == ROW_PROCESS && task_of(row)->life == ROW_LIVE,
+	                    cell_number((double)process_of(row)->resident_bytes));
+}
+
+/* The part of a `struct time_split` at the column's offset: as a percentage of the interval, or as a total. */
+static struct cell read_time_share(const struct table_column *column, const void *row)
+{
+	const struct task_line *line = row;
+	struct time_split split = snapshot_time_split(line->snapshot, line->row, period_of(column));
+	struct count ns = *(const struct count *)((const char *)&split + column->spec->offset);
+
+	return cell_count(is_total(column) ? ns
+	                                   : count_scale(ns, 100 / (snapshot_seconds(line->snapshot) * NS_PER_SECOND)));
+}
+
+static struct cell read_blocked(const struct table_column *column, const void *row)
+{
+	return cell_if(is_under_process(row) || !is_for_programs(column), read_time_share(column, row));
+}
+
+static struct cell read_metric(const struct table_column *column, const void *row)
+{
+	const struct task_line *line = row;
+
+	return cell_count(metric_value(column->metric, line->snapshot, line->process, line->row, period_of(column)));
+}
+
+static struct cell read_event(const struct table_column *column, const void *row)
+{
+	const struct task_line *line = row;
+	struct count count = snapshot_event_count(line->snapshot, line->row, column->event->id, period_of(column));
+
+	return cell_count(column->options.mode == MODE_RATE ? count_scale(count, 1 / snapshot_seconds(line->snapshot))
+	                                                    : count);
+}
+
+static struct cell read_coverage(const struct table_column *column, const void *row)
+{
+	struct count count = read_event(column, row).count;
+
+	return cell_if(count.state == VALUE_ESTIMATED, cell_number(count_coverage(count)));
+}
+
+/* A text report has its totals to the last digit, so that they can be compared with other tools'. */
+static bool print_totals_in_full(struct table_column *column)
+{
+	if (column->options.audience == AUDIENCE_TEXT && is_total(column) && column->unit != UNIT_RATIO) {
+		column->unit = column->unit == UNIT_TIME ? UNIT_MILLISECONDS : UNIT_INTEGER;
+		column->width = FULL_TOTAL_WIDTH;
+	}
+	return true;
+}
+
+enum {
+	PRINTED = TASKS_PRINTED_INTERVALS | TASKS_PRINTED_TOTALS,
+	LISTED = TASKS_PROCESSES | TASKS_THREADS,
+};
+
+#define TIME_SHARE(part)                                                                                               \
+	.offset = offsetof(struct time_split, part), .unit = UNIT_PERCENT, .decimals = 3, .adapt = print_totals_in_full
+
+static const struct column_spec specs[] = {
+	{ "type", .read = read_type },
+	{ "time", .read = read_time, .decimals = 3 },
+	{ "interval", .read = read_interval, .decimals = 6 },
+	{ "pid", "PID", read_pid, .help = "process id", .ascending = true, .variants = TASKS_PROCESSES | PRINTED,
+	  .width = 5, .text_width = 7 },
+	{ "tid", "TID", read_tid, .help = "thread id", .ascending = true,
+	  .variants = TASKS_THREADS | TASKS_PRINTED_THREADS, .width = 5, .text_width = 7 },
+	{ "cpu", "NO", read_cpu_number, .help = "the CPU's number", .ascending = true,
+	  .variants = CPUS_LISTED | CPUS_PRINTED, .width = 5, .text_width = 4 },
+	{ NULL, "STATE", read_cpu_state, .unit = UNIT_TEXT, .help = "online or offline", .ascending = true,
+	  .variants = CPUS_LISTED | CPUS_PRINTED, .width = 8 },
+	{ "name", "NAME", read_name, .unit = UNIT_TEXT, .help = "the task's name", .ascending = true,
+	  .variants = LISTED | PRINTED, .width = 15 },
+	{ "user", "USER", read_user, .unit = UNIT_TEXT, .help = "effective user", .ascending = true,
+	  .variants = TASKS_PROCESSES | TASKS_PRINTED_PROCESSES, .width = 8, .drop_order = 2 },
+	{ "state", "S", read_state, .unit = UNIT_TEXT,
+	  .help = "R runnable, S sleeping, D waiting for I/O, I idle, T or t stopped, X exited", .ascending = true,
+	  .variants = LISTED | TASKS_PRINTED_INTERVALS, .width = 1, .drop_order = 3 },
+	{ "threads", "THR", read_threads, .help = "living threads",
+	  .variants = TASKS_PROCESSES | TASKS_PRINTED_PROCESSES, .width = 4, .drop_order = 4 },
+	{ "resident", "RES", read_resident, .unit = UNIT_BYTES, .help = "resident memory when the process last ran",
+	  .variants = TASKS_PROCESSES, .width = 5, .drop_order = 7 },
+	{ "processor", "ON", read_last_cpu, .help = "the CPU on which the thread last ran", .ascending = true,
+	  .variants = TASKS_THREADS, .width = 3, .drop_order = 7 },
+	{ "cpu_pct", "CPU%", read_time_share, TIME_SHARE(running), .total_name = "cpu_ns", .total_title = "CPU",
+	  .help = "time running on a CPU; 100% is one CPU", .width = 5, .text_width = 6 },
+	{ "wait_pct", "WAIT%", read_time_share, TIME_SHARE(waiting), .total_name = "wait_ns", .total_title = "WAIT",
+	  .help = "time runnable but waiting for a CPU", .variants = TASKS_ANY, .width = 5, .text_width = 6 },
+	{ "blocked_pct", "BLOCK%", read_blocked, TIME_SHARE(blocked), .total_name = "blocked_ns",
+	  .total_title = "BLOCKED", .help = "time sleeping, waiting for I/O or a lock, or stopped",
+	  .variants = TASKS_THREADS | TASKS_DETAIL | TASKS_PRINTED_THREADS, .text_width = 7, .drop_order = 8 },
+	{ NULL, "RUN/WAIT/SLEEP", read_time_share, TIME_SHARE(running),
+	  .help = "wall time: running, waiting for a CPU, blocked", .variants = TASKS_THREADS, .drop_order = 1,
+	  .drawing = DRAW_TIME_BAR },
+	{ "estimated", .lists_estimates = true, .is_qualifier = true },
+	{ "tid", .read = read_no_tid, .variants = TASKS_PRINTED_TOTALS },
+	{ "exited", .read = read_exited, .variants = TASKS_PRINTED_TOTALS, .csv_before = "cpu_pct" },
+	{ "online", .read = read_online, .variants = CPUS_PRINTED, .csv_before = "cpu_pct" },
+	{ NULL, "", read_metric, .unit = UNIT_RATIO, .repeat = REPEAT_PER_METRIC, .width = 5, .text_width = 8 },
+	{ "counts", "", read_event, .unit = UNIT_COUNT, .repeat = REPEAT_PER_EVENT, .adapt = print_totals_in_full,
+	  .width = 6 },
+	{ "coverage", .read = read_coverage, .decimals = DECIMALS_ALL, .repeat = REPEAT_PER_EVENT,
+	  .csv_before = "estimated", .is_qualifier = true },
+	/* A metric is not rounded, since its formula may have any scale. */
+	{ "metrics", .read = read_metric, .decimals = DECIMALS_ALL, .repeat = REPEAT_PER_METRIC },
+	{ "scope", .read = table_read_scope, .repeat = REPEAT_PER_EVENT, .audiences = AUDIENCE_CSV,
+	  .is_qualifier = true },
+	{ NULL, "HISTORY", read_time_share, TIME_SHARE(running),
+	  .help = "CPU use in the latest intervals, the newest on the right", .variants = LISTED | CPUS_LISTED,
+	  .width = 8, .drop_order = 5, .drawing = DRAW_HISTORY },
+};
+
+const struct table task_columns = { specs, .count = COUNT_OF(specs) };

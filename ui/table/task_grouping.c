@@ -1,0 +1,34 @@
+#include "ui/table/task_grouping.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static struct group_key name_and_cgroup_of(const struct row *row)
+{
+	struct group_key key = { .detail = row->process->cgroup ? row->process->cgroup : "unknown" };
+
+	memcpy(key.name, row->task.name, sizeof key.name);
+	/* Kernel threads are named for their CPU and their present job, as in kworker/3:1-events. They make one group.
+	 */
+	if (row->process->resident_bytes == 0 && strcmp(key.detail, "/") == 0 && key.name[0] != '/')
+		key.name[strcspn(key.name, "/")] = '\0';
+	return key;
+}
+
+static struct group_key cpu_of(const struct row *row)
+{
+	struct group_key key = { 0 };
+
+	snprintf(key.name, sizeof key.name, "%d", row->task.processor);
+	return key;
+}
+
+const struct task_grouping task_grouping_by_name_and_cgroup = { "name", "cgroup", name_and_cgroup_of };
+const struct task_grouping task_grouping_by_cpu = { "cpu", NULL, cpu_of };
+
+int task_grouping_compare(const struct group_key *a, const struct group_key *b)
+{
+	int order = strverscmp(a->name, b->name);
+
+	return order ? order : strcmp(a->detail ? a->detail : "", b->detail ? b->detail : "");
+}

@@ -24,16 +24,16 @@ void catalog_fold(char *text)
 
 struct bloom_filter catalog_bloom_filter(const char *text)
 {
-	struct bloom_filter traces = { 0 };
+	struct bloom_filter bloom = { 0 };
 
 	for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
-		traces.bytes |= UINT64_C(1) << (*c < 'a' ? *c % 32 : 32 + *c % 32);
-		traces.pairs |= c[1] ? UINT64_C(1) << (c[0] * 11U + c[1]) % 64 : 0;
+		bloom.bytes |= UINT64_C(1) << (*c < 'a' ? *c % 32 : 32 + *c % 32);
+		bloom.pairs |= c[1] ? UINT64_C(1) << (c[0] * 11U + c[1]) % 64 : 0;
 	}
-	return traces;
+	return bloom;
 }
 
-static void make_sieves(struct catalog_table *table)
+static void make_filters(struct catalog_table *table)
 {
 	table->filters = alloc_zeroed(table->rows.count + 1, sizeof *table->filters);
 	VECTOR_EACH (const struct catalog_row, row, &table->rows)
@@ -92,7 +92,7 @@ static void load_generic(struct catalog_table *table)
 			add_row(table, name, description);
 }
 
-static void load_presets(struct catalog_table *table)
+static void load_papi(struct catalog_table *table)
 {
 	char description[GENERIC_TEXT_SIZE];
 
@@ -119,12 +119,12 @@ static void load_sysfs(struct catalog_table *table)
 	vector_free_items(&events);
 }
 
-static void add_native_event(struct catalog_table *table, int index, struct libpfm_event event)
+static void add_libpfm_event(struct catalog_table *table, int index, struct libpfm_event event)
 {
 	struct event_option options[EVENT_OPTION_LIMIT];
 	size_t count = libpfm_list_options(index, options);
 	char name[512];
-	int stem_length = snprintf(name, sizeof name / 2, "%s::%s", table->name, event.name);
+	int base_length = snprintf(name, sizeof name / 2, "%s::%s", table->name, event.name);
 	uint64_t value = 0;
 
 	/* Some events are nothing without a unit mask. */
@@ -133,9 +133,9 @@ static void add_native_event(struct catalog_table *table, int index, struct libp
 	struct catalog_row *row = add_row(table, name, event.description);
 
 	row->libpfm_index = index;
-	row->base_length = (unsigned short)stem_length;
+	row->base_length = (unsigned short)base_length;
 	for (size_t i = 0; i < count && options[i].kind == EVENT_OPTION_UMASK; i++) {
-		snprintf(name + stem_length, sizeof name / 2, ":%s", options[i].name);
+		snprintf(name + base_length, sizeof name / 2, ":%s", options[i].name);
 		struct catalog_row *umask = add_row(table, name, options[i].description);
 
 		umask->event = row;
@@ -144,12 +144,12 @@ static void add_native_event(struct catalog_table *table, int index, struct libp
 	}
 }
 
-static void load_native(struct catalog_table *table)
+static void load_libpfm(struct catalog_table *table)
 {
 	for (int index = table->first_event; index >= 0;) {
 		struct libpfm_event event = libpfm_event(index);
 
-		add_native_event(table, index, event);
+		add_libpfm_event(table, index, event);
 		index = event.next;
 	}
 }
@@ -179,7 +179,7 @@ static void add_table(struct catalog *catalog, struct catalog_table table)
 	vector_push(&catalog->tables, alloc_copy(&table, sizeof table));
 }
 
-static void add_native_tables(struct catalog *catalog, const struct vector *tables, bool foreign)
+static void add_libpfm_tables(struct catalog *catalog, const struct vector *tables, bool foreign)
 {
 	VECTOR_EACH (const struct libpfm_table, table, tables)
 		if (table->is_foreign == foreign)
@@ -195,13 +195,13 @@ void catalog_open(struct catalog *catalog, const struct vector *pmus)
 		{ CATALOG_PAPI, "preset", .description = "PAPI's preset names" },
 		{ CATALOG_TRACEPOINTS, "tracepoint", .description = "places in the kernel's code" },
 	};
-	struct vector native = { 0 };
+	struct vector libpfm_tables = { 0 };
 
 	*catalog = (struct catalog){ 0 };
-	libpfm_list_tables(&native);
+	libpfm_list_tables(&libpfm_tables);
 	add_table(catalog, own[0]);
 	add_table(catalog, own[1]);
-	add_native_tables(catalog, &native, false);
+	add_libpfm_tables(catalog, &libpfm_tables, false);
 	VECTOR_EACH (const struct pmu, pmu, pmus) {
 		struct vector events = { 0 };
 
@@ -214,8 +214,8 @@ void catalog_open(struct catalog *catalog, const struct vector *pmus)
 	}
 	add_table(catalog, own[2]);
 	add_table(catalog, own[3]);
-	add_native_tables(catalog, &native, true);
-	vector_free_items(&native);
+	add_libpfm_tables(catalog, &libpfm_tables, true);
+	vector_free_items(&libpfm_tables);
 }
 
 void catalog_close(struct catalog *catalog)
@@ -254,14 +254,14 @@ bool catalog_load_next(struct catalog *catalog, struct catalog_scope scope)
 {
 	static void (*const loaders[])(struct catalog_table *) = {
 		[CATALOG_SOFTWARE] = load_generic, [CATALOG_HARDWARE] = load_generic,
-		[CATALOG_PAPI] = load_presets,     [CATALOG_SYSFS] = load_sysfs,
-		[CATALOG_LIBPFM] = load_native,    [CATALOG_TRACEPOINTS] = load_tracepoints,
+		[CATALOG_PAPI] = load_papi,        [CATALOG_SYSFS] = load_sysfs,
+		[CATALOG_LIBPFM] = load_libpfm,    [CATALOG_TRACEPOINTS] = load_tracepoints,
 	};
 
 	VECTOR_EACH (struct catalog_table, table, &catalog->tables) {
 		if (!table->filters && catalog_includes(scope, table)) {
 			loaders[table->kind](table);
-			make_sieves(table);
+			make_filters(table);
 			return true;
 		}
 	}

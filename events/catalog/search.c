@@ -18,14 +18,14 @@ enum {
 };
 
 enum {
-	WORST_HANDICAP = 6,
-	PLACES = 2 * RANKS + WORST_HANDICAP,
+	MAX_PENALTY = 6,
+	PLACES = 2 * RANKS + MAX_PENALTY,
 };
 
 struct search_word {
 	const char *text;
 	size_t length;
-	struct bloom_filter traces;
+	struct bloom_filter bloom;
 };
 
 struct search_query {
@@ -83,40 +83,40 @@ static int cost_in(const char *text, const struct search_word *word)
 
 static bool may_contain(struct bloom_filter text, const struct search_word *word)
 {
-	return !(word->traces.bytes & ~text.bytes) && !(word->traces.pairs & ~text.pairs);
+	return !(word->bloom.bytes & ~text.bytes) && !(word->bloom.pairs & ~text.pairs);
 }
 
-static int cost_of(const struct catalog_row *row, const struct catalog_filter *sieve, const struct search_word *word,
+static int cost_of(const struct catalog_row *row, const struct catalog_filter *filter, const struct search_word *word,
                    int to_beat)
 {
-	int cost = to_beat > COST_PART_OF_NAME && may_contain(sieve->name, word) ? cost_in(row->folded_name, word) : 0;
+	int cost = to_beat > COST_PART_OF_NAME && may_contain(filter->name, word) ? cost_in(row->folded_name, word) : 0;
 
-	if (!cost && !sieve->is_umask && row->alias)
+	if (!cost && !filter->is_umask && row->alias)
 		cost = cost_in(row->alias, word);
 	/* Any description has any single letter. */
-	if (!cost && to_beat > COST_DESCRIPTION && word->length > 1 && may_contain(sieve->description, word) &&
+	if (!cost && to_beat > COST_DESCRIPTION && word->length > 1 && may_contain(filter->description, word) &&
 	    (cost = cost_in(row->folded_description, word)))
 		cost += COST_DESCRIPTION - 1;
 	return cost && cost < to_beat ? cost : to_beat;
 }
 
-static bool may_match(const struct catalog_filter *sieve, const struct search_query *query, const int *inherited)
+static bool may_match(const struct catalog_filter *filter, const struct search_query *query, const int *inherited)
 {
 	for (size_t i = 0; i < query->count; i++)
-		if (inherited[i] == COST_NOWHERE && !may_contain(sieve->name, &query->words[i]) &&
-		    !may_contain(sieve->description, &query->words[i]))
+		if (inherited[i] == COST_NOWHERE && !may_contain(filter->name, &query->words[i]) &&
+		    !may_contain(filter->description, &query->words[i]))
 			return false;
 	return true;
 }
 
 /* Each word costs at most what it does in `inherited`. An event hands its own costs on in `own`. */
-static unsigned rank_of(const struct catalog_row *row, const struct catalog_filter *sieve,
+static unsigned rank_of(const struct catalog_row *row, const struct catalog_filter *filter,
                         const struct search_query *query, const int *inherited, int *own)
 {
 	unsigned rank = 0;
 
 	for (size_t i = 0; i < query->count && (own || rank < RANKS); i++) {
-		int cost = cost_of(row, sieve, &query->words[i], inherited[i]);
+		int cost = cost_of(row, filter, &query->words[i], inherited[i]);
 
 		rank += cost == COST_NOWHERE ? RANKS : (unsigned)cost;
 		if (own)
@@ -131,7 +131,7 @@ static unsigned rank_of(const struct catalog_row *row, const struct catalog_filt
 }
 
 /* In half ranks. Generic events go before the obscure, and those that may open here before those that will not. */
-static size_t handicap_of(const struct catalog *catalog, const struct catalog_table *table)
+static size_t table_penalty(const struct catalog *catalog, const struct catalog_table *table)
 {
 	static const size_t by_kind[] = {
 		[CATALOG_PAPI] = 1, [CATALOG_SYSFS] = 1, [CATALOG_LIBPFM] = 1, [CATALOG_TRACEPOINTS] = 2
@@ -139,8 +139,7 @@ static size_t handicap_of(const struct catalog *catalog, const struct catalog_ta
 	bool needs_pmu =
 		table->kind == CATALOG_HARDWARE || table->kind == CATALOG_PAPI || table->kind == CATALOG_LIBPFM;
 
-	return table->is_foreign ? WORST_HANDICAP
-	                         : by_kind[table->kind] + (needs_pmu && !catalog->has_core_pmu ? 3 : 0);
+	return table->is_foreign ? MAX_PENALTY : by_kind[table->kind] + (needs_pmu && !catalog->has_core_pmu ? 3 : 0);
 }
 
 /* Adds each row that matches to `places` at twice its rank. */
@@ -157,15 +156,15 @@ static size_t search_table(const struct catalog_table *table, const struct searc
 		table_costs[i] = text_after(name, query->words[i].text) ? COST_TABLE : COST_NOWHERE;
 	free(name);
 	VECTOR_EACH (struct catalog_row, row, &table->rows) {
-		const struct catalog_filter *sieve = &table->filters[row_index];
+		const struct catalog_filter *filter = &table->filters[row_index];
 
-		if (!sieve->is_umask) {
+		if (!filter->is_umask) {
 			events++;
-			event_rank = rank_of(row, sieve, query, table_costs, event_costs);
+			event_rank = rank_of(row, filter, query, table_costs, event_costs);
 			if (event_rank < RANKS)
 				vector_push(&places[(size_t)2 * event_rank], row);
-		} else if (event_rank > 0 && may_match(sieve, query, event_costs)) {
-			unsigned rank = rank_of(row, sieve, query, event_costs, NULL);
+		} else if (event_rank > 0 && may_match(filter, query, event_costs)) {
+			unsigned rank = rank_of(row, filter, query, event_costs, NULL);
 
 			if (rank < event_rank && strcmp(row->name, row->event->name) != 0)
 				vector_push(&places[(size_t)2 * rank], row);
@@ -183,7 +182,7 @@ size_t search_catalog(const struct catalog *catalog, struct catalog_scope scope,
 	parse_query(&query, words);
 	VECTOR_EACH (const struct catalog_table, table, &catalog->tables)
 		if (catalog_includes(scope, table))
-			events += search_table(table, &query, places + handicap_of(catalog, table));
+			events += search_table(table, &query, places + table_penalty(catalog, table));
 	free(query.text);
 	rows->count = 0;
 	for (size_t place = 0; place < PLACES; place++) {

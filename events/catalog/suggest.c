@@ -11,12 +11,12 @@
 #include "src/base/text.h"
 
 enum {
-	MOST_SUGGESTIONS = 3
+	MAX_SUGGESTIONS = 3
 };
 
 struct suggestions {
-	const char *names[MOST_SUGGESTIONS];
-	size_t distances[MOST_SUGGESTIONS];
+	const char *names[MAX_SUGGESTIONS];
+	size_t distances[MAX_SUGGESTIONS];
 	size_t count;
 };
 
@@ -28,15 +28,15 @@ static void suggest(struct suggestions *best, const char *name, size_t distance)
 		if (strcmp(best->names[i], name) == 0)
 			return;
 	for (; place > 0 && distance < best->distances[place - 1]; place--) {
-		if (place < MOST_SUGGESTIONS) {
+		if (place < MAX_SUGGESTIONS) {
 			best->names[place] = best->names[place - 1];
 			best->distances[place] = best->distances[place - 1];
 		}
 	}
-	if (place < MOST_SUGGESTIONS) {
+	if (place < MAX_SUGGESTIONS) {
 		best->names[place] = name;
 		best->distances[place] = distance;
-		best->count += best->count < MOST_SUGGESTIONS;
+		best->count += best->count < MAX_SUGGESTIONS;
 	}
 }
 
@@ -84,40 +84,40 @@ bool suggest_names(struct catalog *catalog, const char *name, char *text, size_t
 }
 
 /* The last of the other CPUs' tables that has this very name; or NULL. */
-static const char *foreign_home(const struct catalog *catalog, const char *name)
+static const char *find_foreign_table(const struct catalog *catalog, const char *name)
 {
-	const char *home = NULL;
+	const char *foreign_table = NULL;
 
 	VECTOR_EACH (const struct catalog_table, table, &catalog->tables) {
 		char *full = alloc_format("%s::%s", table->name, name);
 
 		if (table->is_foreign && libpfm_register_value(full, &(uint64_t){ 0 }))
-			home = table->name;
+			foreign_table = table->name;
 		free(full);
 	}
-	return home;
+	return foreign_table;
 }
 
 void suggest_remedy(struct catalog *catalog, const char *name, struct error *err)
 {
 	const char *remedy = strrchr(err->message, ';');
-	char *stem = text_trimmed(name, encode_base_length(name));
-	const char *home = foreign_home(catalog, stem);
+	char *base = text_trimmed(name, encode_base_length(name));
+	const char *foreign_table = find_foreign_table(catalog, base);
 	char advice[3 * EVENT_NAME_SIZE + 32] = "";
 	char names[3 * EVENT_NAME_SIZE];
 
 	if (strpbrk(name, "*?"))
 		text_append(advice, sizeof advice, "wildcards are not expanded, so name each event");
-	else if (strcasecmp(stem, "duration_time") == 0)
+	else if (strcasecmp(base, "duration_time") == 0)
 		text_append(advice, sizeof advice, "for the wall seconds, write interval in a formula");
-	else if (set_is_built_in(stem))
+	else if (set_is_built_in(base))
 		text_append(advice, sizeof advice, "that is a set, so choose it with -S or the s key");
-	else if (home)
+	else if (foreign_table)
 		text_append(advice, sizeof advice,
-		            "other CPUs have it, such as %s, so find this one's with pfmtop events", home);
-	else if (suggest_names(catalog, stem, names, sizeof names))
+		            "other CPUs have it, such as %s, so find this one's with pfmtop events", foreign_table);
+	else if (suggest_names(catalog, base, names, sizeof names))
 		text_append(advice, sizeof advice, "did you mean %s?", names);
 	if (*advice && remedy)
 		error_usage(err, "%.*s; %s", (int)(remedy - err->message), err->message, advice);
-	free(stem);
+	free(base);
 }

@@ -23,7 +23,7 @@
 /* Of perf's, only h and H differ by case. Precision, S and W change nothing about a count. */
 #define MODIFIERS "uUkKhHgGIpPSWD"
 
-static enum encode_result outcome(bool encoded)
+static enum encode_result to_result(bool encoded)
 {
 	return encoded ? ENCODE_DONE : ENCODE_FAILED;
 }
@@ -67,31 +67,31 @@ static void apply_modifiers(const char *modifiers, struct encoding *encoding)
 		encoding->code.precision = PRECISION_HIGHEST;
 }
 
-static enum encode_result encode_generic(const struct vector *pmus, const char *stem, struct encoding *encoding,
+static enum encode_result encode_generic(const struct vector *pmus, const char *base, struct encoding *encoding,
                                          struct error *err)
 {
-	const struct papi_preset *preset = papi_find(stem);
+	const struct papi_preset *preset = papi_find(base);
 
 	if (preset && preset->formula)
-		return outcome(error_set(err, "this preset maps to no single generic event; use the formula %s",
-		                         preset->formula));
+		return to_result(error_set(err, "this preset maps to no single generic event; use the formula %s",
+		                           preset->formula));
 	if (preset && !preset->event)
-		return outcome(error_set(err,
-		                         "this preset maps to no generic event; look for one of this CPU's own with "
-		                         "pfmtop events"));
-	if (!generic_parse(preset ? preset->event : stem, &encoding->code))
+		return to_result(error_set(err,
+		                           "this preset maps to no generic event; look for one of this CPU's own with "
+		                           "pfmtop events"));
+	if (!generic_parse(preset ? preset->event : base, &encoding->code))
 		return ENCODE_UNKNOWN;
 	if (preset)
 		papi_describe(preset, encoding->description, sizeof encoding->description);
 	return ENCODE_DONE;
 }
 
-static enum encode_result encode_raw(const struct vector *pmus, const char *stem, struct encoding *encoding,
+static enum encode_result encode_raw(const struct vector *pmus, const char *base, struct encoding *encoding,
                                      struct error *err)
 {
 	uint64_t config = 0;
 
-	if (!pmu_terms_parse_raw(stem, &config))
+	if (!pmu_terms_parse_raw(base, &config))
 		return ENCODE_UNKNOWN;
 	encoding->code = (struct event_code){ PERF_TYPE_RAW, .config = config };
 	snprintf(encoding->description, sizeof encoding->description, "the CPU's event with the raw code 0x%" PRIx64,
@@ -100,10 +100,10 @@ static enum encode_result encode_raw(const struct vector *pmus, const char *stem
 	return ENCODE_DONE;
 }
 
-static enum encode_result encode_breakpoint(const struct vector *pmus, const char *stem, struct encoding *encoding,
+static enum encode_result encode_breakpoint(const struct vector *pmus, const char *base, struct encoding *encoding,
                                             struct error *err)
 {
-	const char *text = text_after(stem, "mem:");
+	const char *text = text_after(base, "mem:");
 	char *end = NULL;
 
 	if (!text)
@@ -115,8 +115,8 @@ static enum encode_result encode_breakpoint(const struct vector *pmus, const cha
 	const char *access = *end == ':' ? end + 1 : "rw";
 
 	if (!has_address || (*end && *end != ':') || !*access || access[strspn(access, "rwxRWX")])
-		return outcome(error_usage(
-			err, "cannot encode the event '%s'; write it as mem:0xADDRESS[/LENGTH][:w|rw|x]", stem));
+		return to_result(error_usage(
+			err, "cannot encode the event '%s'; write it as mem:0xADDRESS[/LENGTH][:w|rw|x]", base));
 	uint32_t type = (strpbrk(access, "rR") ? HW_BREAKPOINT_R : 0) | (strpbrk(access, "wW") ? HW_BREAKPOINT_W : 0) |
 	                (strpbrk(access, "xX") ? HW_BREAKPOINT_X : 0);
 
@@ -150,7 +150,7 @@ static enum encode_result encode_by_boxes(const struct vector *pmus, const char 
 
 	VECTOR_EACH (const struct pmu, pmu, pmus)
 		if (result != ENCODE_DONE && strlen(pattern) < PMU_NAME_SIZE && uncore_box_matches(pmu, pattern))
-			result = outcome(pmu_terms_encode(pmu, terms, encoding, err));
+			result = to_result(pmu_terms_encode(pmu, terms, encoding, err));
 	if (result == ENCODE_DONE)
 		name_boxes(pattern, terms, encoding);
 	return result;
@@ -184,71 +184,71 @@ static bool encode_terms(const struct vector *pmus, const char *pmu_name, const 
 	return true;
 }
 
-static enum encode_result encode_by_pmu(const struct vector *pmus, const char *stem, struct encoding *encoding,
+static enum encode_result encode_by_pmu(const struct vector *pmus, const char *base, struct encoding *encoding,
                                         struct error *err)
 {
-	const char *first = strchr(stem, '/');
+	const char *first = strchr(base, '/');
 	const char *second = first ? strchr(first + 1, '/') : NULL;
 
 	if (!first)
 		return ENCODE_UNKNOWN;
 	if (!second || second[1] || second == first + 1)
-		return outcome(error_usage(err,
-		                           "cannot encode the event '%s'; write it as PMU/TERM=VALUE,.../ or "
-		                           "PMU/EVENT/, and then u or k",
-		                           stem));
-	char *pmu_name = text_trimmed(stem, (size_t)(first - stem));
+		return to_result(error_usage(err,
+		                             "cannot encode the event '%s'; write it as PMU/TERM=VALUE,.../ or "
+		                             "PMU/EVENT/, and then u or k",
+		                             base));
+	char *pmu_name = text_trimmed(base, (size_t)(first - base));
 	char *terms = text_trimmed(first + 1, (size_t)(second - first - 1));
 	bool encoded = encode_terms(pmus, pmu_name, terms, encoding, err);
 
 	free(pmu_name);
 	free(terms);
-	return outcome(encoded);
+	return to_result(encoded);
 }
 
-static enum encode_result encode_native(const struct vector *pmus, const char *stem, struct encoding *encoding,
-                                        struct error *err)
+static enum encode_result encode_by_libpfm(const struct vector *pmus, const char *base, struct encoding *encoding,
+                                           struct error *err)
 {
-	enum encode_result result = libpfm_encode(stem, encoding, err);
+	enum encode_result result = libpfm_encode(base, encoding, err);
 
 	VECTOR_EACH (const struct pmu, pmu, pmus)
 		if (result == ENCODE_DONE && pmu->type == encoding->code.type && pmu->type >= PERF_TYPE_RAW)
 			encoding->pmu = pmu;
 	/* libpfm has a table for each box, and takes the first for a name without one. */
-	if (result == ENCODE_DONE && encoding->pmu && encoding->pmu->kind == PMU_CPUS_ONLY && !strstr(stem, "::"))
+	if (result == ENCODE_DONE && encoding->pmu && encoding->pmu->kind == PMU_CPUS_ONLY && !strstr(base, "::"))
 		uncore_unit_name(encoding->pmu, encoding->boxes);
 	return result;
 }
 
-static bool encode_on_all_boxes(const struct vector *pmus, const struct pmu *first, const char *stem,
+static bool encode_on_all_boxes(const struct vector *pmus, const struct pmu *first, const char *base,
                                 struct encoding *encoding, struct error *err)
 {
 	char units[2][PMU_NAME_SIZE];
 
 	VECTOR_EACH (const struct pmu, pmu, pmus) {
-		if (pmu->kind != PMU_CPUS_ONLY || uncore_is_same_unit(pmu, first) || !pmu_terms_has_event(pmu, stem))
+		if (pmu->kind != PMU_CPUS_ONLY || uncore_is_same_unit(pmu, first) || !pmu_terms_has_event(pmu, base))
 			continue;
 		uncore_unit_name(first, units[0]);
 		uncore_unit_name(pmu, units[1]);
-		return error_usage(err, "several units have an event '%s'; name one, as in %s/%s/ or %s/%s/", stem,
-		                   units[0], stem, units[1], stem);
+		return error_usage(err, "several units have an event '%s'; name one, as in %s/%s/ or %s/%s/", base,
+		                   units[0], base, units[1], base);
 	}
-	return encode_by_boxes(pmus, "*", stem, encoding, err) == ENCODE_DONE;
+	return encode_by_boxes(pmus, "*", base, encoding, err) == ENCODE_DONE;
 }
 
 /* An event of a PMU in sysfs, without the PMU's name. */
-static enum encode_result encode_bare(const struct vector *pmus, const char *stem, struct encoding *encoding,
+static enum encode_result encode_bare(const struct vector *pmus, const char *base, struct encoding *encoding,
                                       struct error *err)
 {
 	VECTOR_EACH (const struct pmu, pmu, pmus) {
-		if (!pmu_terms_has_event(pmu, stem))
+		if (!pmu_terms_has_event(pmu, base))
 			continue;
 		if (pmu->kind == PMU_CPUS_ONLY)
-			return outcome(encode_on_all_boxes(pmus, pmu, stem, encoding, err));
-		bool encoded = pmu_terms_encode(pmu, stem, encoding, err);
+			return to_result(encode_on_all_boxes(pmus, pmu, base, encoding, err));
+		bool encoded = pmu_terms_encode(pmu, base, encoding, err);
 
-		snprintf(encoding->core_terms, sizeof encoding->core_terms, "%s", pmu->kind == PMU_CORE ? stem : "");
-		return outcome(encoded);
+		snprintf(encoding->core_terms, sizeof encoding->core_terms, "%s", pmu->kind == PMU_CORE ? base : "");
+		return to_result(encoded);
 	}
 	return ENCODE_UNKNOWN;
 }
@@ -267,67 +267,69 @@ static bool has_common_system(const char *name)
 	return false;
 }
 
-static enum encode_result encode_tracepoint(const struct vector *pmus, const char *stem, struct encoding *encoding,
+static enum encode_result encode_tracepoint(const struct vector *pmus, const char *base, struct encoding *encoding,
                                             struct error *err)
 {
-	const char *colon = strchr(stem, ':');
+	const char *colon = strchr(base, ':');
 
 	if (!colon || strchr(colon + 1, ':'))
 		return ENCODE_UNKNOWN;
 	if (!tracepoints_check(err)) {
-		encoding->is_misspelt = !has_common_system(stem);
+		encoding->is_misspelt = !has_common_system(base);
 		if (encoding->is_misspelt)
-			error_usage(err, "unknown event '%s', unless it is a tracepoint: %s", stem, err->message);
+			error_usage(err, "unknown event '%s', unless it is a tracepoint: %s", base, err->message);
 		return ENCODE_FAILED;
 	}
-	if (!tracepoints_find(stem, &encoding->code.config))
+	if (!tracepoints_find(base, &encoding->code.config))
 		return ENCODE_UNKNOWN;
 	encoding->code.type = PERF_TYPE_TRACEPOINT;
-	stpcpy(encoding->unit, tracepoints_count_time(stem) ? "ns" : "");
-	tracepoints_describe(stem, encoding->description, sizeof encoding->description);
+	stpcpy(encoding->unit, tracepoints_count_time(base) ? "ns" : "");
+	tracepoints_describe(base, encoding->description, sizeof encoding->description);
 	return ENCODE_DONE;
 }
 
-static enum encode_result encode_stem(const struct vector *pmus, const char *name, size_t length,
+static enum encode_result encode_base(const struct vector *pmus, const char *name, size_t length,
                                       struct encoding *encoding, struct error *err)
 {
 	static enum encode_result (*const spellings[])(const struct vector *, const char *, struct encoding *,
 	                                               struct error *) = {
 		encode_breakpoint, encode_by_pmu, encode_generic,    encode_raw,
-		encode_native,     encode_bare,   encode_tracepoint,
+		encode_by_libpfm,  encode_bare,   encode_tracepoint,
 	};
-	char *stem = text_trimmed(name, length);
+	char *base = text_trimmed(name, length);
 	enum encode_result result = ENCODE_UNKNOWN;
 
 	*encoding = (struct encoding){ .scope = SCOPE_BOTH };
 	for (size_t i = 0; i < COUNT_OF(spellings) && result == ENCODE_UNKNOWN; i++)
-		result = spellings[i](pmus, stem, encoding, err);
-	free(stem);
+		result = spellings[i](pmus, base, encoding, err);
+	free(base);
 	if (result == ENCODE_DONE)
 		apply_modifiers(name + length, encoding);
 	return result;
 }
 
 /* libpfm has unit masks and modifiers that look like perf's modifiers, so a name of its own goes to it whole. */
-static bool is_wholly_native(const struct vector *pmus, const char *name, size_t length, struct encoding *encoding)
+static bool encode_whole_by_libpfm(const struct vector *pmus, const char *name, size_t length,
+                                   struct encoding *encoding)
 {
-	char *stem = text_trimmed(name, length);
+	char *base = text_trimmed(name, length);
 	struct error ignored;
 	/* Its :i inverts and its :h is the hypervisor. As capitals they are perf's, but for names in its style. */
-	bool is_ours = !name[length] || (strpbrk(name + length, "IH") && !strstr(name, "::") && !strchr(name, '=')) ||
-	               encode_generic(pmus, stem, encoding, &ignored) != ENCODE_UNKNOWN ||
-	               encode_raw(pmus, stem, encoding, &ignored) != ENCODE_UNKNOWN;
+	bool is_perf_syntax = !name[length] ||
+	                      (strpbrk(name + length, "IH") && !strstr(name, "::") && !strchr(name, '=')) ||
+	                      encode_generic(pmus, base, encoding, &ignored) != ENCODE_UNKNOWN ||
+	                      encode_raw(pmus, base, encoding, &ignored) != ENCODE_UNKNOWN;
 
-	free(stem);
-	return !is_ours && encode_native(pmus, name, encoding, &ignored) == ENCODE_DONE;
+	free(base);
+	return !is_perf_syntax && encode_by_libpfm(pmus, name, encoding, &ignored) == ENCODE_DONE;
 }
 
 bool encode_event(const struct vector *pmus, const char *name, struct encoding *encoding, struct error *err)
 {
 	size_t length = encode_base_length(name);
-	enum encode_result result = is_wholly_native(pmus, name, length, encoding)
+	enum encode_result result = encode_whole_by_libpfm(pmus, name, length, encoding)
 	                                    ? ENCODE_DONE
-	                                    : encode_stem(pmus, name, length, encoding, err);
+	                                    : encode_base(pmus, name, length, encoding, err);
 
 	encoding->is_misspelt |= result == ENCODE_UNKNOWN;
 	if (result == ENCODE_UNKNOWN)

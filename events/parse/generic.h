@@ -13,7 +13,7 @@ struct generic_event {
 	enum figure_id usage;
 	bool is_clock;
 	bool kernel_only; /* It happens in kernel mode, so a user-mode counter opens and reads 0 for ever. */
-	bool never_rests; /* A counter that reads 0 for a running thread is a hypervisor's dummy. */
+	bool always_advances; /* A counter that reads 0 for a running thread is a hypervisor's dummy. */
 };
 
 enum {

@@ -67,7 +67,7 @@ static uint64_t *field_named(struct event_code *code, const char *name, size_t l
 }
 
 /* A format such as config:0-7,32-35 spreads a value over those bits, from its lowest up. False if it is too big. */
-static bool spread(uint64_t *field, const char *bits, uint64_t value)
+static bool set_bits(uint64_t *field, const char *bits, uint64_t value)
 {
 	for (char *end = NULL; *bits; bits = end + (*end != '\0')) {
 		unsigned long first = strtoul(bits, &end, 10);
@@ -112,7 +112,7 @@ static bool set_term(const struct pmu *pmu, const char *name, const char *text, 
 		                   name);
 	if (!field || !format[length])
 		return error_set(err, "the term %s sets %s, which pfmtop does not know; leave it out", name, format);
-	return spread(field, format + length + 1, value) ||
+	return set_bits(field, format + length + 1, value) ||
 	       error_usage(err, "%s=%s does not fit the bits %s; give a smaller number", name, text, format);
 }
 

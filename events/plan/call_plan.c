@@ -15,7 +15,7 @@
 static const uint64_t shortest_slice_ns = 100 * NS_PER_US;
 
 /* /proc is no source for a call. Returns false if nothing else is. */
-static bool use_perf(struct event *event, struct call_request *request)
+static bool make_countable(struct event *event, struct call_request *request)
 {
 	bool is_of_faults = event->figure == FIGURE_FAULTS || event->figure == FIGURE_MINOR_FAULTS ||
 	                    event->figure == FIGURE_MAJOR_FAULTS;
@@ -55,31 +55,33 @@ static bool parse_period(const struct event *event, const char *amount, uint64_t
 		       "a clock's slices take 0.1ms or more, and a bare number is nanoseconds; give a time like 10ms");
 }
 
-static bool add_pace(struct resolver *resolver, const char *every, struct call_request *request, struct error *err)
+static bool add_slice_event(struct resolver *resolver, const char *every, struct call_request *request,
+                            struct error *err)
 {
 	struct event_list *list = request->events;
 	const char *equals = strrchr(every, '=');
-	struct event paced;
+	struct event slice_event;
 	size_t at = 0;
 
 	if (!equals || equals == every || strchr(equals, '/'))
 		return error_usage(err, "'%s' is not EVENT=AMOUNT; write one like task-clock=10ms or instructions=1e9",
 		                   every);
 	char *name = text_trimmed(every, (size_t)(equals - every));
-	bool works = resolver_resolve(resolver, name, &paced, err) &&
-	             parse_period(&paced, equals + 1 + strspn(equals + 1, " "), &request->slice_period, err);
+	bool works = resolver_resolve(resolver, name, &slice_event, err) &&
+	             parse_period(&slice_event, equals + 1 + strspn(equals + 1, " "), &request->slice_period, err);
 
 	free(name);
 	if (!works)
 		return false;
-	if (!use_perf(&paced, request) || (paced.figure == FIGURE_SWITCHES && request->counts_switch_records))
+	if (!make_countable(&slice_event, request) ||
+	    (slice_event.figure == FIGURE_SWITCHES && request->counts_switch_records))
 		return resolver->refusal ? diagnosis_no_session(resolver->refusal, err) : diagnosis_no_kernel_mode(err);
-	while (at < list->count && strcmp(list->events[at].name, paced.name) != 0)
+	while (at < list->count && strcmp(list->events[at].name, slice_event.name) != 0)
 		at++;
 	if (at == EVENT_LIMIT)
 		return error_usage(err, "that makes more than %d events; leave one out", EVENT_LIMIT);
 	if (at == list->count)
-		list->events[list->count++] = paced;
+		list->events[list->count++] = slice_event;
 	list->events[at].role = list->events[at].figure == FIGURE_CPU_NS ? EVENT_OF_SET : EVENT_ASKED_FOR;
 	request->slice_event_id = list->events[at].id;
 	request->function_count = 1;
@@ -108,7 +110,7 @@ bool call_plan_resolve(struct resolver *resolver, const struct event_list *plann
 	list->count = event_list_originals(planned);
 	memcpy(list->events, planned->events, list->count * sizeof *list->events);
 	request->counts_switch_records = false;
-	if (every && !add_pace(resolver, every, request, err))
+	if (every && !add_slice_event(resolver, every, request, err))
 		return error_prefix(err, "--every");
 	if (every &&
 	    !joins_group(&list->events[event_list_find(list, request->slice_event_id)], members, &member_count))
@@ -117,7 +119,7 @@ bool call_plan_resolve(struct resolver *resolver, const struct event_list *plann
 		vector_push(notices, alloc_string("without privilege a slice can end only in user mode, so some are "
 		                                  "longer; run as root or with CAP_PERFMON"));
 	for (struct event *event = list->events; event < list->events + list->count; event++) {
-		event->via_perf = use_perf(event, request) &&
+		event->via_perf = make_countable(event, request) &&
 		                  (event->id == request->slice_event_id || joins_group(event, members, &member_count));
 		if (!event->via_perf)
 			omissions_add(&left_out, event->name, why_left_out(event));

@@ -17,7 +17,8 @@ static bool fits_on(const char *pmu, struct event *const *members, size_t count)
 	return used < 2 || perf_group_fits(attributes, used);
 }
 
-static bool is_drawn_in(const struct event_list *list, const struct event *event, const unsigned *ids, size_t count)
+static bool belongs_to_joined_group(const struct event_list *list, const struct event *event, const unsigned *ids,
+                                    size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
 		const struct event *named = &list->events[event_list_find(list, ids[i])];
@@ -34,7 +35,7 @@ bool grouping_join(struct event_list *list, const unsigned *ids, size_t count)
 	size_t member_count = 0;
 
 	for (struct event *event = list->events; event < list->events + list->count; event++)
-		if (is_drawn_in(list, event, ids, count))
+		if (belongs_to_joined_group(list, event, ids, count))
 			members[member_count++] = event;
 	if (member_count < 2)
 		return true;
@@ -53,22 +54,22 @@ static bool is_same_copy(const struct event *a, const struct event *b)
 	return a->copy_of == b->copy_of && a->missing_cores == b->missing_cores && strcmp(a->name, b->name) == 0;
 }
 
-static unsigned id_for_copy(const struct event_list *list, struct copy_ids copier, const struct event *copy)
+static unsigned id_for_copy(const struct event_list *list, struct copy_id_source id_source, const struct event *copy)
 {
-	for (size_t i = 0; copier.previous && i < copier.previous->count; i++) {
-		const struct event *old = &copier.previous->events[i];
+	for (size_t i = 0; id_source.previous && i < id_source.previous->count; i++) {
+		const struct event *old = &id_source.previous->events[i];
 
 		if (is_same_copy(old, copy) && event_list_find(list, old->id) < 0)
 			return old->id;
 	}
-	return ++*copier.last_id;
+	return ++*id_source.last_id;
 }
 
-unsigned grouping_add_copy(struct event_list *list, struct copy_ids copier, struct event copy)
+unsigned grouping_add_copy(struct event_list *list, struct copy_id_source id_source, struct event copy)
 {
 	if (list->count == EVENT_LIMIT)
 		return 0;
-	copy.id = id_for_copy(list, copier, &copy);
+	copy.id = id_for_copy(list, id_source, &copy);
 	list->events[list->count++] = copy;
 	return copy.id;
 }
@@ -82,7 +83,7 @@ const struct event *grouping_find_copy(const struct event_list *list, const stru
 }
 
 /* The id of what can count an event in `group`, which is 0 for a new one. 0 if there is no room for a copy. */
-static unsigned stand_in(struct event_list *list, struct copy_ids copier, unsigned id, unsigned group)
+static unsigned event_for_group(struct event_list *list, struct copy_id_source id_source, unsigned id, unsigned group)
 {
 	struct event copy = list->events[event_list_find(list, id)];
 
@@ -92,31 +93,32 @@ static unsigned stand_in(struct event_list *list, struct copy_ids copier, unsign
 	copy.group = group;
 	const struct event *listed = group ? grouping_find_copy(list, &copy, true) : NULL;
 
-	return listed ? listed->id : grouping_add_copy(list, copier, copy);
+	return listed ? listed->id : grouping_add_copy(list, id_source, copy);
 }
 
-static bool join_in(struct event_list *list, struct copy_ids copier, unsigned *ids, size_t count, unsigned group)
+static bool join_with_copies(struct event_list *list, struct copy_id_source id_source, unsigned *ids, size_t count,
+                             unsigned group)
 {
 	size_t count_before = list->count;
-	unsigned stand_ins[EVENT_LIMIT];
+	unsigned member_ids[EVENT_LIMIT];
 	size_t found = 0;
 
-	while (found < count && (stand_ins[found] = stand_in(list, copier, ids[found], group)))
+	while (found < count && (member_ids[found] = event_for_group(list, id_source, ids[found], group)))
 		found++;
-	if (found == count && grouping_join(list, stand_ins, count)) {
-		memcpy(ids, stand_ins, count * sizeof *ids);
+	if (found == count && grouping_join(list, member_ids, count)) {
+		memcpy(ids, member_ids, count * sizeof *ids);
 		return true;
 	}
 	list->count = count_before;
 	return false;
 }
 
-bool grouping_join_or_copy(struct event_list *list, struct copy_ids copier, unsigned *ids, size_t count)
+bool grouping_join_or_copy(struct event_list *list, struct copy_id_source id_source, unsigned *ids, size_t count)
 {
 	if (grouping_join(list, ids, count))
 		return true;
 	for (size_t i = event_list_originals(list); i < list->count; i++)
-		if (join_in(list, copier, ids, count, list->events[i].group))
+		if (join_with_copies(list, id_source, ids, count, list->events[i].group))
 			return true;
-	return join_in(list, copier, ids, count, 0);
+	return join_with_copies(list, id_source, ids, count, 0);
 }

@@ -77,7 +77,7 @@ bool hybrid_mixes_as_written(const struct event_list *list, const struct metric 
 	return named && others && named != others;
 }
 
-bool hybrid_narrow_metric(struct event_list *list, struct copy_ids copier, struct metric *metric)
+bool hybrid_narrow_metric(struct event_list *list, struct copy_id_source id_source, struct metric *metric)
 {
 	unsigned left_out = cores_to_leave_out(list, metric);
 
@@ -91,17 +91,17 @@ bool hybrid_narrow_metric(struct event_list *list, struct copy_ids copier, struc
 		copy.group = 0;
 		const struct event *listed = grouping_find_copy(list, &copy, false);
 
-		if (!(metric->grouped_ids[i] = listed ? listed->id : grouping_add_copy(list, copier, copy)))
+		if (!(metric->grouped_ids[i] = listed ? listed->id : grouping_add_copy(list, id_source, copy)))
 			return false;
 	}
 	return true;
 }
 
-void hybrid_watch_other_cores(struct event_list *list, struct copy_ids copier, struct resolver *resolver)
+void hybrid_add_reference_counters(struct event_list *list, struct copy_id_source id_source, struct resolver *resolver)
 {
 	const struct event *first = NULL;
 	unsigned counted = 0;
-	struct event witness;
+	struct event reference;
 	struct error ignored;
 
 	for (const struct event *event = list->events; event < list->events + list->count; event++) {
@@ -110,11 +110,11 @@ void hybrid_watch_other_cores(struct event_list *list, struct copy_ids copier, s
 	}
 	/* Instructions have a fixed counter on Intel, which the NMI watchdog leaves free. */
 	if (!first || !(first->missing_cores & ~counted) || resolver->target->kind == TARGET_CPUS ||
-	    !resolver_resolve(resolver, "instructions:u", &witness, &ignored))
+	    !resolver_resolve(resolver, "instructions:u", &reference, &ignored))
 		return;
-	leave_out(&witness, counted);
-	witness.copy_of = first->id;
-	witness.role = EVENT_FOR_METRIC;
-	if (witness.part_count)
-		grouping_add_copy(list, copier, witness);
+	leave_out(&reference, counted);
+	reference.copy_of = first->id;
+	reference.role = EVENT_FOR_METRIC;
+	if (reference.part_count)
+		grouping_add_copy(list, id_source, reference);
 }

@@ -13,9 +13,9 @@ bool hybrid_mixes_as_written(const struct event_list *list, const struct metric 
  * Makes the metric's `grouped_ids` those of events that count on the same types of core, adding copies that leave the
  * other types out. False if the list has no room for one.
  */
-bool hybrid_narrow_metric(struct event_list *list, struct copy_ids copier, struct metric *metric);
+bool hybrid_narrow_metric(struct event_list *list, struct copy_id_source id_source, struct metric *metric);
 /*
  * Adds a hidden counter on each type of core that one event lacks and no other has. By its running time, a session
  * tells a thread that ran on such a core from one whose counter only had to wait for its turn.
  */
-void hybrid_watch_other_cores(struct event_list *list, struct copy_ids copier, struct resolver *resolver);
+void hybrid_add_reference_counters(struct event_list *list, struct copy_id_source id_source, struct resolver *resolver);

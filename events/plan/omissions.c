@@ -18,32 +18,32 @@ struct omission {
 	struct vector events; /* Owned names. */
 };
 
-void omissions_add(struct omissions *losses, const char *event, const char *reason)
+void omissions_add(struct omissions *omissions, const char *event, const char *reason)
 {
 	struct omission *found = NULL;
 
-	VECTOR_EACH (struct omission, loss, &losses->items)
-		if (strcmp(loss->why.message, reason) == 0)
-			found = loss;
+	VECTOR_EACH (struct omission, omission, &omissions->items)
+		if (strcmp(omission->why.message, reason) == 0)
+			found = omission;
 	if (!found) {
-		vector_push(&losses->items, found = alloc_zeroed(1, sizeof *found));
+		vector_push(&omissions->items, found = alloc_zeroed(1, sizeof *found));
 		error_set(&found->why, "%s", reason);
 	}
 	if (!text_is_listed(&found->events, event))
 		vector_push(&found->events, alloc_string(event));
 }
 
-void omissions_free(struct omissions *losses)
+void omissions_free(struct omissions *omissions)
 {
-	VECTOR_EACH (struct omission, loss, &losses->items)
-		vector_free_items(&loss->events);
-	vector_free_items(&losses->items);
+	VECTOR_EACH (struct omission, omission, &omissions->items)
+		vector_free_items(&omission->events);
+	vector_free_items(&omissions->items);
 }
 
-const char *omissions_first_reason(const struct omissions *losses)
+const char *omissions_first_reason(const struct omissions *omissions)
 {
-	return losses->items.count ? ((const struct omission *)losses->items.items[0])->why.message
-	                           : "it names no event; add some to it in the config";
+	return omissions->items.count ? ((const struct omission *)omissions->items.items[0])->why.message
+	                              : "it names no event; add some to it in the config";
 }
 
 static void list_name(char names[NAMES_SIZE], const char *name)
@@ -54,23 +54,24 @@ static void list_name(char names[NAMES_SIZE], const char *name)
 	text_append(names, NAMES_SIZE, "%s%s", *names ? ", " : "", clean);
 }
 
-static void list_names(char names[NAMES_SIZE], const struct omission *loss)
+static void list_names(char names[NAMES_SIZE], const struct omission *omission)
 {
-	VECTOR_EACH (const char, name, &loss->events)
+	VECTOR_EACH (const char, name, &omission->events)
 		list_name(names, name);
 }
 
-void omissions_explain_for_single(const struct omissions *losses, const char *noun, struct vector *notices)
+void omissions_explain_for_single(const struct omissions *omissions, const char *noun, struct vector *notices)
 {
-	VECTOR_EACH (const struct omission, loss, &losses->items) {
+	VECTOR_EACH (const struct omission, omission, &omissions->items) {
 		char names[NAMES_SIZE] = "";
 
-		list_names(names, loss);
-		vector_push(notices, alloc_format("not counting %s for single %s: %s", names, noun, loss->why.message));
+		list_names(names, omission);
+		vector_push(notices,
+		            alloc_format("not counting %s for single %s: %s", names, noun, omission->why.message));
 	}
 }
 
-void omissions_explain(const struct omissions *losses, const struct resolver *resolver,
+void omissions_explain(const struct omissions *omissions, const struct resolver *resolver,
                        const struct event_list *counted, struct vector *notices)
 {
 	char narrowed[NAMES_SIZE] = "";
@@ -80,13 +81,13 @@ void omissions_explain(const struct omissions *losses, const struct resolver *re
 
 	if (resolver->refusal)
 		diagnosis_no_session(resolver->refusal, &why);
-	VECTOR_EACH (const struct omission, loss, &losses->items) {
+	VECTOR_EACH (const struct omission, omission, &omissions->items) {
 		char names[NAMES_SIZE] = "";
 
-		list_names(names, loss);
-		if (strcmp(loss->why.message, why.message) != 0) /* The resolver has told of that. */
+		list_names(names, omission);
+		if (strcmp(omission->why.message, why.message) != 0) /* The resolver has told of that. */
 			vector_push(notices, alloc_format("not %s %s: %s", resolver->recorded ? "showing" : "counting",
-			                                  names, loss->why.message));
+			                                  names, omission->why.message));
 	}
 	if (resolver->recorded) /* It has the notices of its run. */
 		return;
@@ -122,7 +123,7 @@ void omissions_explain(const struct omissions *losses, const struct resolver *re
 		                         unproven));
 }
 
-void omissions_summarise(const struct omissions *losses, const struct resolver *resolver,
+void omissions_summarise(const struct omissions *omissions, const struct resolver *resolver,
                          const struct event_list *counted, char *line, size_t size)
 {
 	char names[NAMES_SIZE] = "";
@@ -135,11 +136,11 @@ void omissions_summarise(const struct omissions *losses, const struct resolver *
 		return;
 	}
 	diagnosis_no_pmu(&no_pmu);
-	VECTOR_EACH (const struct omission, loss, &losses->items) {
-		if (strcmp(loss->why.message, no_pmu.message) == 0)
+	VECTOR_EACH (const struct omission, omission, &omissions->items) {
+		if (strcmp(omission->why.message, no_pmu.message) == 0)
 			lacks_pmu = true;
 		else
-			list_names(names, loss);
+			list_names(names, omission);
 	}
 	snprintf(line, size, "%s",
 	         resolver->refusal ? "perf counters refused, so only /proc's figures"

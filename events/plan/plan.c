@@ -13,7 +13,7 @@
 #include "src/base/text.h"
 
 enum {
-	MOST_BREAKPOINTS = 4 /* A thread's debug registers, on x86-64 and on most Arm cores. */
+	MAX_BREAKPOINTS = 4 /* A thread's debug registers, on x86-64 and on most Arm cores. */
 };
 
 struct planner {
@@ -21,7 +21,7 @@ struct planner {
 	const struct event_list *previous;
 	struct plan *plan;
 	struct event_list *list;
-	struct omissions losses;
+	struct omissions omissions;
 	bool adds_defaults; /* What is being added now was not named by the user. */
 };
 
@@ -41,12 +41,13 @@ static bool has_room(const struct event_list *list, const struct event *event, s
 		return error_usage(err, "too many events; count at most %d at a time", EVENT_LIMIT);
 	for (size_t i = 0; i < list->count; i++)
 		breakpoints += list->events[i].code.type == PERF_TYPE_BREAKPOINT;
-	return event->code.type != PERF_TYPE_BREAKPOINT || breakpoints < MOST_BREAKPOINTS ||
-	       error_set(err, "a thread has only %d debug registers; drop another mem: event", MOST_BREAKPOINTS);
+	return event->code.type != PERF_TYPE_BREAKPOINT || breakpoints < MAX_BREAKPOINTS ||
+	       error_set(err, "a thread has only %d debug registers; drop another mem: event", MAX_BREAKPOINTS);
 }
 
 /* The event of this name in the list, which it joins if need be. NULL on failure. */
-static struct event *include(struct planner *planner, const char *name, enum event_role role, struct error *err)
+static struct event *find_or_add_event(struct planner *planner, const char *name, enum event_role role,
+                                       struct error *err)
 {
 	struct event_list *list = planner->list;
 	struct event *listed = find_event(list, name, strcmp);
@@ -76,18 +77,18 @@ static struct event *include(struct planner *planner, const char *name, enum eve
 }
 
 /* Either notes that an item has to go without the event `name`, or turns the reason into the error. */
-static bool go_without(struct planner *planner, const struct spec *item, const char *name, struct error *err)
+static bool omit_or_fail(struct planner *planner, const struct spec *spec, const char *name, struct error *err)
 {
 	bool is_wrong = err->status == STATUS_USAGE;
 
-	if (item->origin.need == SPEC_OPTIONAL || (item->origin.need == SPEC_DEFAULT && !is_wrong)) {
-		omissions_add(&planner->losses, name, err->message);
+	if (spec->origin.need == SPEC_OPTIONAL || (spec->origin.need == SPEC_DEFAULT && !is_wrong)) {
+		omissions_add(&planner->omissions, name, err->message);
 		return true;
 	}
 	if (!is_wrong)
 		return error_set(err, "cannot %s %s: %s", planner->resolver->recorded ? "show" : "count", name,
 		                 err->message);
-	return spec_prefix_error(&item->origin, err);
+	return spec_prefix_error(&spec->origin, err);
 }
 
 static bool is_dropped(const struct planner *planner, const struct set *set, const char *name)
@@ -103,21 +104,21 @@ static bool is_default_set(const struct planner *planner, const struct set *set)
 static bool add_events(struct planner *planner, const struct set *set, enum event_role role, struct error *err)
 {
 	planner->adds_defaults = is_default_set(planner, set);
-	VECTOR_EACH (const struct spec, item, &set->events) {
-		if (is_dropped(planner, set, item->name))
+	VECTOR_EACH (const struct spec, spec, &set->events) {
+		if (is_dropped(planner, set, spec->name))
 			continue;
-		struct event *event = include(planner, item->name, role, err);
+		struct event *event = find_or_add_event(planner, spec->name, role, err);
 
-		if (!event && !go_without(planner, item, item->name, err))
+		if (!event && !omit_or_fail(planner, spec, spec->name, err))
 			return false;
-		if (event && *item->title)
-			memcpy(event->title, item->title, sizeof event->title);
+		if (event && *spec->title)
+			memcpy(event->title, spec->title, sizeof event->title);
 	}
 	return true;
 }
 
 /* A wrong name in a formula may be meant as another metric, or as a subtraction. */
-static void advise_on_operand(struct planner *planner, const char *name, struct error *err)
+static void suggest_for_operand(struct planner *planner, const char *name, struct error *err)
 {
 	const struct choice *choice = &planner->plan->choice;
 	struct encoding encoding;
@@ -141,7 +142,7 @@ static void advise_on_operand(struct planner *planner, const char *name, struct 
 }
 
 /* Leaves the metric without a name if it has to be left out. */
-static bool bind_operands(struct planner *planner, const struct set *set, const struct spec *item,
+static bool bind_operands(struct planner *planner, const struct set *set, const struct spec *spec,
                           struct metric *metric, struct error *err)
 {
 	size_t count_before = planner->list->count;
@@ -149,7 +150,8 @@ static bool bind_operands(struct planner *planner, const struct set *set, const 
 	for (size_t i = 0; i < metric->formula.operand_count; i++) {
 		const struct formula_operand *operand = &metric->formula.operands[i];
 		bool dropped = is_dropped(planner, set, operand->name);
-		const struct event *event = dropped ? NULL : include(planner, operand->name, EVENT_FOR_METRIC, err);
+		const struct event *event =
+			dropped ? NULL : find_or_add_event(planner, operand->name, EVENT_FOR_METRIC, err);
 
 		if (event) {
 			metric->event_ids[i] = event->id;
@@ -160,15 +162,15 @@ static bool bind_operands(struct planner *planner, const struct set *set, const 
 		if (dropped)
 			return true;
 		if (err->status == STATUS_USAGE && !planner->resolver->recorded)
-			advise_on_operand(planner, operand->name, err);
-		err->column = item->origin.indent + operand->column;
-		return go_without(planner, item, operand->name, err);
+			suggest_for_operand(planner, operand->name, err);
+		err->column = spec->origin.indent + operand->column;
+		return omit_or_fail(planner, spec, operand->name, err);
 	}
 	if (hybrid_check_metric(planner->list, metric, err))
 		return true;
 	planner->list->count = count_before;
 	*metric->name = '\0';
-	return go_without(planner, item, item->name, err);
+	return omit_or_fail(planner, spec, spec->name, err);
 }
 
 /* The user wrote the formula for whole counts, so it must show if some have lost their kernel share. */
@@ -198,18 +200,18 @@ static void label_scope(struct planner *planner, struct metric *metric, bool is_
 				metric->name));
 }
 
-static bool add_metric(struct planner *planner, const struct set *set, const struct spec *item, struct error *err)
+static bool add_metric(struct planner *planner, const struct set *set, const struct spec *spec, struct error *err)
 {
 	struct metric *metric = alloc_zeroed(1, sizeof *metric);
 
-	text_copy_clean(metric->name, sizeof metric->name, item->name);
-	text_copy_clean(metric->title, sizeof metric->title, *item->title ? item->title : item->name);
-	snprintf(metric->description, sizeof metric->description, "%s", *item->help ? item->help : item->formula);
-	memcpy(metric->text, item->formula, sizeof metric->text);
+	text_copy_clean(metric->name, sizeof metric->name, spec->name);
+	text_copy_clean(metric->title, sizeof metric->title, *spec->title ? spec->title : spec->name);
+	snprintf(metric->description, sizeof metric->description, "%s", *spec->help ? spec->help : spec->formula);
+	memcpy(metric->text, spec->formula, sizeof metric->text);
 	for (char *space; (space = strpbrk(metric->text, "\t\r\n"));) /* In a recording it must be clean text. */
 		*space = ' ';
 	bool added =
-		formula_parse(&metric->formula, item->formula, err) && bind_operands(planner, set, item, metric, err);
+		formula_parse(&metric->formula, spec->formula, err) && bind_operands(planner, set, spec, metric, err);
 
 	if (!added || !*metric->name) {
 		free(metric);
@@ -227,10 +229,10 @@ static bool add_metrics(struct planner *planner, const struct set *set, struct e
 	const struct set *own = &planner->plan->choice.own;
 
 	planner->adds_defaults = is_default_set(planner, set);
-	VECTOR_EACH (const struct spec, item, &set->metrics) {
-		bool is_replaced = set != own && spec_find(&own->metrics, item->name);
+	VECTOR_EACH (const struct spec, spec, &set->metrics) {
+		bool is_replaced = set != own && spec_find(&own->metrics, spec->name);
 
-		if (!is_replaced && !is_dropped(planner, set, item->name) && !add_metric(planner, set, item, err))
+		if (!is_replaced && !is_dropped(planner, set, spec->name) && !add_metric(planner, set, spec, err))
 			return false;
 	}
 	return true;
@@ -252,21 +254,21 @@ static bool count_the_same_work(const struct event *a, const struct event *b)
 static void add_ipc(struct planner *planner)
 {
 	const struct event *end = planner->list->events + planner->list->count;
-	struct spec item = { "ipc", "IPC", .help = "instructions per cycle; below 1 suggests stalls" };
+	struct spec spec = { "ipc", "IPC", .help = "instructions per cycle; below 1 suggests stalls" };
 	struct plan *plan = planner->plan;
 	struct error ignored;
 
 	VECTOR_EACH (const struct metric, metric, &plan->metrics)
-		if (strcasecmp(metric->name, item.name) == 0)
+		if (strcasecmp(metric->name, spec.name) == 0)
 			return;
 	for (const struct event *instructions = planner->list->events; instructions < end; instructions++)
-		for (const struct event *cycles = planner->list->events; cycles < end && !*item.formula; cycles++)
+		for (const struct event *cycles = planner->list->events; cycles < end && !*spec.formula; cycles++)
 			if (is_hardware(instructions, PERF_COUNT_HW_INSTRUCTIONS) &&
 			    is_hardware(cycles, PERF_COUNT_HW_CPU_CYCLES) && count_the_same_work(instructions, cycles))
-				snprintf(item.formula, sizeof item.formula, "{%s} / {%s}", instructions->name,
+				snprintf(spec.formula, sizeof spec.formula, "{%s} / {%s}", instructions->name,
 				         cycles->name);
-	if (*item.formula && plan->metrics.count < METRIC_LIMIT && !text_is_listed(&plan->choice.dropped, item.name))
-		add_metric(planner, &plan->choice.own, &item, &ignored);
+	if (*spec.formula && plan->metrics.count < METRIC_LIMIT && !text_is_listed(&plan->choice.dropped, spec.name))
+		add_metric(planner, &plan->choice.own, &spec, &ignored);
 }
 
 static void join_braced(struct planner *planner, const struct set *set)
@@ -277,10 +279,10 @@ static void join_braced(struct planner *planner, const struct set *set)
 
 		if (!spec_leads_group(&set->events, first))
 			continue;
-		VECTOR_EACH (const struct spec, item, &set->events) {
-			const struct event *event = find_event(planner->list, item->name, strcmp);
+		VECTOR_EACH (const struct spec, spec, &set->events) {
+			const struct event *event = find_event(planner->list, spec->name, strcmp);
 
-			if (event && item->group == first->group)
+			if (event && spec->group == first->group)
 				ids[count++] = event->id;
 		}
 		if (!grouping_join(planner->list, ids, count))
@@ -297,14 +299,14 @@ static void join_braced(struct planner *planner, const struct set *set)
 static bool form_groups(struct planner *planner, struct error *err)
 {
 	struct plan *plan = planner->plan;
-	struct copy_ids copier = { planner->previous, &planner->resolver->last_id };
+	struct copy_id_source id_source = { planner->previous, &planner->resolver->last_id };
 
 	join_braced(planner, &plan->choice.own);
 	if (plan->choice.set)
 		join_braced(planner, plan->choice.set);
 	VECTOR_EACH (struct metric, metric, &plan->metrics) {
 		memcpy(metric->grouped_ids, metric->event_ids, sizeof metric->grouped_ids);
-		if (!hybrid_narrow_metric(planner->list, copier, metric))
+		if (!hybrid_narrow_metric(planner->list, id_source, metric))
 			return error_usage(
 				err, "%s needs copies of its events, which makes more than %d; leave an event out",
 				metric->name, EVENT_LIMIT);
@@ -313,14 +315,15 @@ static bool form_groups(struct planner *planner, struct error *err)
 			            alloc_format("%s sets one type of core's counts against those of all types, as its "
 			                         "formula says; for one type's ratio, name its PMU in each event",
 			                         metric->name));
-		if (!grouping_join_or_copy(planner->list, copier, metric->grouped_ids, metric->formula.operand_count))
+		if (!grouping_join_or_copy(planner->list, id_source, metric->grouped_ids,
+		                           metric->formula.operand_count))
 			vector_push(
 				&plan->notices,
 				alloc_format("the events of %s take turns on the counters, so it is a rough estimate; "
 			                     "use fewer events",
 			                     metric->name));
 	}
-	hybrid_watch_other_cores(planner->list, copier, planner->resolver);
+	hybrid_add_reference_counters(planner->list, id_source, planner->resolver);
 	return true;
 }
 
@@ -346,8 +349,8 @@ static bool check_names(const struct planner *planner, struct error *err)
 
 static bool has_anything_of(const struct planner *planner, const struct set *set)
 {
-	VECTOR_EACH (const struct spec, item, &set->events)
-		if (find_event(planner->list, item->name, strcmp))
+	VECTOR_EACH (const struct spec, spec, &set->events)
+		if (find_event(planner->list, spec->name, strcmp))
 			return true;
 	VECTOR_EACH (const struct metric, metric, &planner->plan->metrics)
 		if (spec_find(&set->metrics, metric->name))
@@ -355,7 +358,7 @@ static bool has_anything_of(const struct planner *planner, const struct set *set
 	return false;
 }
 
-static bool fill(struct planner *planner, struct error *err)
+static bool fill_plan(struct planner *planner, struct error *err)
 {
 	const struct choice *choice = &planner->plan->choice;
 	const struct set *set = choice->set;
@@ -366,7 +369,7 @@ static bool fill(struct planner *planner, struct error *err)
 		return false;
 	if (set && choice->set_need == SPEC_REQUIRED && choice->dropped.count == 0 && !has_anything_of(planner, set))
 		return error_set(err, "cannot %s the set %s: %s", planner->resolver->recorded ? "show" : "count",
-		                 set->name, omissions_first_reason(&planner->losses));
+		                 set->name, omissions_first_reason(&planner->omissions));
 	planner->adds_defaults = true;
 	add_ipc(planner);
 	return (planner->resolver->recorded || form_groups(planner, err)) && check_names(planner, err);
@@ -380,13 +383,13 @@ struct plan *plan_make(struct resolver *resolver, const struct choice *choice, c
 
 	choice_copy(&plan->choice, choice);
 	plan->events = planner.list;
-	bool made = fill(&planner, err);
+	bool made = fill_plan(&planner, err);
 
 	if (made) {
-		omissions_explain(&planner.losses, resolver, plan->events, &plan->notices);
-		omissions_summarise(&planner.losses, resolver, plan->events, plan->limits, sizeof plan->limits);
+		omissions_explain(&planner.omissions, resolver, plan->events, &plan->notices);
+		omissions_summarise(&planner.omissions, resolver, plan->events, plan->limits, sizeof plan->limits);
 	}
-	omissions_free(&planner.losses);
+	omissions_free(&planner.omissions);
 	if (!made) {
 		plan_free(plan);
 		return NULL;

@@ -5,7 +5,7 @@
 #include "events/parse/generic.h"
 #include "src/base/text.h"
 
-static int likeness(const struct event *event, const char *name)
+static int name_match_rank(const struct event *event, const char *name)
 {
 	struct event_code code = { 0 };
 
@@ -23,8 +23,8 @@ bool replay_plan_resolve(const struct recorded_events *recorded, const char *nam
 
 	VECTOR_EACH (const struct event, known, recorded->events) {
 		text_append(names, sizeof names, "%s%s", *names ? ", " : "", known->name);
-		if (likeness(known, name) > best) {
-			best = likeness(known, name);
+		if (name_match_rank(known, name) > best) {
+			best = name_match_rank(known, name);
 			*event = *known;
 			text_copy_clean(event->name, sizeof event->name, name);
 		}
@@ -46,20 +46,20 @@ static const struct metric_definition *find_definition(const struct recorded_eve
 void replay_plan_choose(const struct recorded_events *recorded, size_t other_metrics, struct choice *choice)
 {
 	VECTOR_EACH (const struct event, event, recorded->events) {
-		struct spec item = { .origin.need = SPEC_OPTIONAL };
+		struct spec spec = { .origin.need = SPEC_OPTIONAL };
 
-		memcpy(item.name, event->name, sizeof item.name);
+		memcpy(spec.name, event->name, sizeof spec.name);
 		if (event_index < EVENT_LIMIT)
-			spec_add_copy(&choice->own.events, &item);
+			spec_add_copy(&choice->own.events, &spec);
 	}
 	VECTOR_EACH (const struct metric_definition, definition, recorded->definitions) {
-		struct spec item = { .origin.need = SPEC_OPTIONAL };
+		struct spec spec = { .origin.need = SPEC_OPTIONAL };
 
-		text_copy_clean(item.name, METRIC_NAME_SIZE, definition->name);
-		text_copy_clean(item.title, sizeof item.title, definition->title);
-		text_copy_clean(item.help, sizeof item.help, definition->help);
-		text_copy_clean(item.formula, sizeof item.formula, definition->formula);
-		spec_add_copy(&choice->own.metrics, &item);
+		text_copy_clean(spec.name, METRIC_NAME_SIZE, definition->name);
+		text_copy_clean(spec.title, sizeof spec.title, definition->title);
+		text_copy_clean(spec.help, sizeof spec.help, definition->help);
+		text_copy_clean(spec.formula, sizeof spec.formula, definition->formula);
+		spec_add_copy(&choice->own.metrics, &spec);
 		if (choice->own.metrics.count + other_metrics > METRIC_LIMIT)
 			spec_remove(&choice->own.metrics, ((const struct spec *)choice->own.metrics.items[0])->name);
 	}

@@ -39,7 +39,7 @@ static void try_named_tasks(struct resolver *resolver, const struct target *targ
 	}
 	for (size_t i = 0; i < ids.count; i++)
 		denied += perf_try_thread_permission(ids.ids[i]) == EACCES;
-	resolver->reaches_all = denied == 0;
+	resolver->may_count_all = denied == 0;
 	if (!resolver->refusal && denied > 0 && denied == ids.count && target->names.count == 0)
 		resolver->refusal = EACCES;
 	id_list_free(&ids);
@@ -52,7 +52,7 @@ bool resolver_init(struct resolver *resolver, const struct target *target, struc
 	*resolver = (struct resolver){ .target = target,
 		                       .refusal = perf_try(perf_task_clock(), SCOPE_USER, PERF_SELF),
 		                       .kernel_mode = perf_try(perf_task_clock(), SCOPE_BOTH, PERF_SELF) == 0,
-		                       .reaches_all = target->kind == TARGET_COMMAND };
+		                       .may_count_all = target->kind == TARGET_COMMAND };
 	if (target->kind == TARGET_PROCESSES || target->kind == TARGET_THREADS) {
 		try_named_tasks(resolver, target);
 	} else if (target->kind != TARGET_COMMAND && target->kind != TARGET_CPUS && procfs_hides_tasks()) {
@@ -186,7 +186,7 @@ static bool try_perf(struct resolver *resolver, const struct encoding *encoding,
 		return diagnosis_no_kernel_mode(why);
 	if (refusal)
 		return explain_refusal(encoding, event, refusal, why);
-	if (generic && generic->never_rests && !perf_sees_work(event->parts[0].code))
+	if (generic && generic->always_advances && !perf_sees_work(event->parts[0].code))
 		return diagnosis_stopped_counter(why);
 	resolver->tracepoints_open |= is_tracepoint;
 	event->scope = setup.scope;
@@ -224,7 +224,7 @@ static bool choose_source(struct resolver *resolver, const struct encoding *enco
 	 * never mixes the two scopes, so choose for the whole target.
 	 */
 	if (event->via_perf && event->scope == SCOPE_USER && !event->is_clock) {
-		if (usage == FIGURE_NONE || resolver->reaches_all)
+		if (usage == FIGURE_NONE || resolver->may_count_all)
 			return true;
 		event->via_perf = false;
 	}
@@ -273,7 +273,7 @@ static bool may_be_filtered(const struct event *event)
 {
 	const struct generic_event *generic = generic_find(event->code);
 
-	return event->via_perf && event->uses_core_counter && !(generic && generic->never_rests) &&
+	return event->via_perf && event->uses_core_counter && !(generic && generic->always_advances) &&
 	       cpu_model_identify().may_be_virtual && !perf_sees_work(event->parts[0].code);
 }
 
@@ -291,12 +291,12 @@ bool resolver_resolve(struct resolver *resolver, const char *name, struct event 
 
 bool resolver_resolve_default(struct resolver *resolver, const char *name, struct event *event, struct error *err)
 {
-	bool reaches_all = resolver->reaches_all;
+	bool may_count_all = resolver->may_count_all;
 
-	resolver->reaches_all = reaches_all && target_counts_all_in_full(resolver->target);
+	resolver->may_count_all = may_count_all && target_counts_all_in_full(resolver->target);
 	bool is_resolved = resolver_resolve(resolver, name, event, err);
 
-	resolver->reaches_all = reaches_all;
+	resolver->may_count_all = may_count_all;
 	return is_resolved;
 }
 

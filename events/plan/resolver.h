@@ -10,7 +10,7 @@ struct resolver {
 	const struct target *target;
 	int refusal; /* Why no thread of the target can have a session, or 0. */
 	bool kernel_mode; /* Counters may include it. */
-	bool reaches_all; /* The target is named, and all of it can have sessions. */
+	bool may_count_all; /* The target is named, and all of it can have sessions. */
 	bool tracepoints_open;
 	unsigned last_id;
 	struct vector pmus;

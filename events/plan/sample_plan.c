@@ -64,7 +64,7 @@ static void choose_rate(struct sampling *sampling, struct vector *notices)
 }
 
 /* Some PMUs count but have no interrupt, above all in VMs. The kernel either refuses then, or sends no samples. */
-static bool interrupts(const struct event *event)
+static bool delivers_samples(const struct event *event)
 {
 	enum {
 		PERIOD = 20000,
@@ -91,7 +91,7 @@ static bool interrupts(const struct event *event)
 	return has_samples;
 }
 
-static const char *usual_event(struct resolver *resolver, const struct sampling *sampling)
+static const char *default_event(struct resolver *resolver, const struct sampling *sampling)
 {
 	struct event event;
 
@@ -101,7 +101,7 @@ static const char *usual_event(struct resolver *resolver, const struct sampling 
 		return "page-faults";
 	/* Unlike a timer, cycles can be sampled while interrupts are off. A period alone is one in nanoseconds. */
 	return !sampling->period && resolver_resolve_sampled(resolver, "cycles", &event, &(struct error){ 0 }) &&
-	                       !event.misses_some_cores && interrupts(&event)
+	                       !event.misses_some_cores && delivers_samples(&event)
 	               ? "cycles"
 	               : "cpu-clock";
 }
@@ -110,7 +110,7 @@ bool sample_plan_resolve(struct resolver *resolver, const char *name, struct sam
                          struct error *err)
 {
 	if (!name)
-		name = usual_event(resolver, sampling);
+		name = default_event(resolver, sampling);
 	if (!resolver_resolve_sampled(resolver, name, &sampling->event, err))
 		return err->status != STATUS_USAGE &&
 		       error_prefix(err, "cannot sample %s", sampling->off_cpu ? "waits" : name);

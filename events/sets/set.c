@@ -57,8 +57,8 @@ void set_describe(const struct set *set, struct vector *lines)
 bool set_contains(const struct set *set, const char *name)
 {
 	for (size_t list = 0; set && list < 2; list++)
-		VECTOR_EACH (const struct spec, item, list ? &set->metrics : &set->events)
-			if (strcasecmp(item->name, name) == 0)
+		VECTOR_EACH (const struct spec, spec, list ? &set->metrics : &set->events)
+			if (strcasecmp(spec->name, name) == 0)
 				return true;
 	return false;
 }
@@ -176,7 +176,7 @@ struct built_in_reader {
 };
 
 /* A condition is "amd", or an event that a core PMU names in sysfs. */
-static bool holds_here(const char *condition, const struct vector *pmus)
+static bool condition_holds(const char *condition, const struct vector *pmus)
 {
 	if (strcmp(condition, "amd") == 0)
 		return cpu_model_identify().vendor == VENDOR_AMD;
@@ -196,7 +196,7 @@ static bool visit_built_in(void *context, const struct inifile_line *line, struc
 		return error_usage(err, "this line belongs to no set; put [set NAME] above it");
 	const char *condition = strstr(heading, " if ");
 
-	if (condition && !holds_here(condition + strlen(" if "), &reader->pmus))
+	if (condition && !condition_holds(condition + strlen(" if "), &reader->pmus))
 		return true;
 	char *name = text_trimmed(heading, strcspn(heading, " "));
 	bool was_read = read_line(reader->sets, name, true, line, err);

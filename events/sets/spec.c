@@ -7,48 +7,48 @@
 #include "src/base/alloc.h"
 #include "src/base/text.h"
 
-struct spec *spec_find(const struct vector *items, const char *name)
+struct spec *spec_find(const struct vector *specs, const char *name)
 {
-	VECTOR_EACH (struct spec, item, items)
-		if (strcmp(item->name, name) == 0)
-			return item;
+	VECTOR_EACH (struct spec, spec, specs)
+		if (strcmp(spec->name, name) == 0)
+			return spec;
 	return NULL;
 }
 
-unsigned spec_last_group(const struct vector *items)
+unsigned spec_last_group(const struct vector *specs)
 {
 	unsigned last = 0;
 
-	VECTOR_EACH (const struct spec, item, items)
-		last = item->group > last ? item->group : last;
+	VECTOR_EACH (const struct spec, spec, specs)
+		last = spec->group > last ? spec->group : last;
 	return last;
 }
 
-bool spec_leads_group(const struct vector *items, const struct spec *item)
+bool spec_leads_group(const struct vector *specs, const struct spec *spec)
 {
-	VECTOR_EACH (const struct spec, other, items)
-		if (other->group == item->group)
-			return other == item && item->group;
+	VECTOR_EACH (const struct spec, other, specs)
+		if (other->group == spec->group)
+			return other == spec && spec->group;
 	return false;
 }
 
-bool spec_remove(struct vector *items, const char *name)
+bool spec_remove(struct vector *specs, const char *name)
 {
-	struct spec *item = spec_find(items, name);
-	bool found = vector_remove(items, item);
+	struct spec *spec = spec_find(specs, name);
+	bool found = vector_remove(specs, spec);
 
-	free(item);
+	free(spec);
 	return found;
 }
 
-void spec_add_copy(struct vector *items, const struct spec *item)
+void spec_add_copy(struct vector *specs, const struct spec *spec)
 {
-	struct spec *earlier = spec_find(items, item->name);
+	struct spec *earlier = spec_find(specs, spec->name);
 
 	if (earlier)
-		*earlier = *item;
+		*earlier = *spec;
 	else
-		vector_push(items, alloc_copy(item, sizeof *item));
+		vector_push(specs, alloc_copy(spec, sizeof *spec));
 }
 
 bool spec_prefix_error(const struct spec_origin *origin, struct error *err)
@@ -61,7 +61,7 @@ bool spec_prefix_error(const struct spec_origin *origin, struct error *err)
 }
 
 /* Of "NAME" or "NAME as TITLE". False if the name, with `suffix`, does not fit into `size`. */
-static bool name_item(struct spec *item, const char *text, size_t length, const char *suffix, size_t size)
+static bool read_name_and_title(struct spec *spec, const char *text, size_t length, const char *suffix, size_t size)
 {
 	char *whole = text_trimmed(text, length);
 	char *as = strcasestr(whole, " as ");
@@ -69,8 +69,8 @@ static bool name_item(struct spec *item, const char *text, size_t length, const 
 	bool fits = strlen(name) + strlen(suffix) < size;
 
 	if (as)
-		text_copy_clean(item->title, sizeof item->title, as + strlen(" as") + strspn(as + strlen(" as"), " "));
-	snprintf(item->name, sizeof item->name, "%s%s", name, *name ? suffix : "");
+		text_copy_clean(spec->title, sizeof spec->title, as + strlen(" as") + strspn(as + strlen(" as"), " "));
+	snprintf(spec->name, sizeof spec->name, "%s%s", name, *name ? suffix : "");
 	free(name);
 	free(whole);
 	return fits;
@@ -87,31 +87,31 @@ static size_t name_length(const char *text)
 	return length + strcspn(text + length, ",{}");
 }
 
-static bool add_event(struct vector *items, struct spec item, const char **text, const char *suffix, struct error *err)
+static bool add_event(struct vector *specs, struct spec spec, const char **text, const char *suffix, struct error *err)
 {
 	size_t length = name_length(*text);
 
-	if (!name_item(&item, *text, length, suffix, EVENT_NAME_SIZE))
-		return error_usage(err, "the event name '%.20s...' is too long; use at most %d characters", item.name,
+	if (!read_name_and_title(&spec, *text, length, suffix, EVENT_NAME_SIZE))
+		return error_usage(err, "the event name '%.20s...' is too long; use at most %d characters", spec.name,
 		                   EVENT_NAME_SIZE - 1);
-	if (!*item.name)
+	if (!*spec.name)
 		return error_usage(err, "an event name in the list is empty; write a list as a,b and a group as {a,b}");
-	if (items->count > EVENT_LIMIT)
+	if (specs->count > EVENT_LIMIT)
 		return error_usage(err, "too many events; count at most %d at a time", EVENT_LIMIT);
-	const struct spec *earlier = spec_find(items, item.name);
+	const struct spec *earlier = spec_find(specs, spec.name);
 	unsigned earlier_group = earlier ? earlier->group : 0;
 
 	/* Groups that share an event become one. */
-	item.group = item.group ? item.group : earlier_group;
-	VECTOR_EACH (struct spec, other, items)
-		other->group = earlier_group && other->group == earlier_group ? item.group : other->group;
-	spec_add_copy(items, &item);
+	spec.group = spec.group ? spec.group : earlier_group;
+	VECTOR_EACH (struct spec, other, specs)
+		other->group = earlier_group && other->group == earlier_group ? spec.group : other->group;
+	spec_add_copy(specs, &spec);
 	*text += length;
 	return true;
 }
 
 /* `*text` is at the opening brace. What follows the closing one are modifiers for each member. */
-static bool add_group(struct vector *items, struct spec item, const char **text, struct error *err)
+static bool add_group(struct vector *specs, struct spec spec, const char **text, struct error *err)
 {
 	const char *end = *text + 1 + strcspn(*text + 1, "{}");
 
@@ -122,23 +122,23 @@ static bool add_group(struct vector *items, struct spec item, const char **text,
 	bool added = !*suffix || *suffix == ':' ||
 	             error_usage(err, "'%s' follows a group; write it as {a,b}, or as {a,b}:u", suffix);
 
-	item.group = spec_last_group(items) + 1;
+	spec.group = spec_last_group(specs) + 1;
 	while (added && *text < end) {
 		++*text;
-		added = add_event(items, item, text, suffix, err);
+		added = add_event(specs, spec, text, suffix, err);
 	}
 	free(suffix);
 	*text = end + 1 + suffix_length;
 	return added;
 }
 
-bool spec_add_events(struct vector *items, const char *list, const struct spec_origin *origin, struct error *err)
+bool spec_add_events(struct vector *specs, const char *list, const struct spec_origin *origin, struct error *err)
 {
-	struct spec item = { .origin = *origin };
+	struct spec spec = { .origin = *origin };
 
 	do {
 		list += strspn(list, TEXT_SPACE);
-		if (!(*list == '{' ? add_group(items, item, &list, err) : add_event(items, item, &list, "", err)))
+		if (!(*list == '{' ? add_group(specs, spec, &list, err) : add_event(specs, spec, &list, "", err)))
 			return false;
 		if (*list && *list != ',')
 			return error_usage(err, "'%c' is out of place in the list; write a group as {a,b}", *list);
@@ -155,34 +155,34 @@ static bool is_metric_name(const char *name)
 	return *name && strcmp(clean, name) == 0 && !strpbrk(name, " ,:;#{}");
 }
 
-bool spec_add_metric(struct vector *items, const char *definition, const struct spec_origin *origin, struct error *err)
+bool spec_add_metric(struct vector *specs, const char *definition, const struct spec_origin *origin, struct error *err)
 {
-	struct spec item = { .origin = *origin };
+	struct spec spec = { .origin = *origin };
 	size_t length = strcspn(definition, "={");
 
 	if (definition[length] != '=')
 		return error_usage(err, "the formula has no name; write it as NAME=FORMULA");
-	if (!name_item(&item, definition, length, "", METRIC_NAME_SIZE) || !is_metric_name(item.name))
+	if (!read_name_and_title(&spec, definition, length, "", METRIC_NAME_SIZE) || !is_metric_name(spec.name))
 		return error_usage(err,
 		                   "'%.*s' will not do as a metric's name; use 1 to %d characters, and no space, "
 		                   "comma, colon, semicolon, # or brace",
-		                   METRIC_NAME_SIZE, item.name, METRIC_NAME_SIZE - 1);
+		                   METRIC_NAME_SIZE, spec.name, METRIC_NAME_SIZE - 1);
 	const char *text = definition + length + 1 + strspn(definition + length + 1, TEXT_SPACE);
 	struct formula *formula = alloc_zeroed(1, sizeof *formula);
 	bool parsed = formula_parse(formula, text, err);
 
 	free(formula);
-	item.origin.indent += (size_t)(text - definition);
+	spec.origin.indent += (size_t)(text - definition);
 	if (!parsed) {
-		err->column += item.origin.indent;
+		err->column += spec.origin.indent;
 		return false;
 	}
-	if (items->count > METRIC_LIMIT)
+	if (specs->count > METRIC_LIMIT)
 		return error_usage(err, "too many metrics; show at most %d at a time", METRIC_LIMIT);
-	snprintf(item.formula, sizeof item.formula, "%s", text);
-	for (char *c = item.formula; (c = strpbrk(c, "\t\r\n"));)
+	snprintf(spec.formula, sizeof spec.formula, "%s", text);
+	for (char *c = spec.formula; (c = strpbrk(c, "\t\r\n"));)
 		*c = ' ';
-	spec_remove(items, item.name); /* So that the newest is always the last. */
-	spec_add_copy(items, &item);
+	spec_remove(specs, spec.name); /* So that the newest is always the last. */
+	spec_add_copy(specs, &spec);
 	return true;
 }

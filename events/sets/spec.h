@@ -34,17 +34,17 @@ struct spec {
 };
 
 /* All add owned items, which replace those of the same name. An error does not name the place or the column. */
-bool spec_add_events(struct vector *items, const char *list, const struct spec_origin *origin, struct error *err);
+bool spec_add_events(struct vector *specs, const char *list, const struct spec_origin *origin, struct error *err);
 /* Of the form NAME=FORMULA. */
-bool spec_add_metric(struct vector *items, const char *definition, const struct spec_origin *origin, struct error *err);
-void spec_add_copy(struct vector *items, const struct spec *item);
+bool spec_add_metric(struct vector *specs, const char *definition, const struct spec_origin *origin, struct error *err);
+void spec_add_copy(struct vector *specs, const struct spec *spec);
 
 /* NULL if there is none. */
-struct spec *spec_find(const struct vector *items, const char *name);
-unsigned spec_last_group(const struct vector *items);
+struct spec *spec_find(const struct vector *specs, const char *name);
+unsigned spec_last_group(const struct vector *specs);
 /* Whether it is the first of a group. */
-bool spec_leads_group(const struct vector *items, const struct spec *item);
+bool spec_leads_group(const struct vector *specs, const struct spec *spec);
 /* False if there is none. */
-bool spec_remove(struct vector *items, const char *name);
+bool spec_remove(struct vector *specs, const char *name);
 /* Puts the place before an error, with the error's column unless that is 0. Returns false. */
 bool spec_prefix_error(const struct spec_origin *origin, struct error *err);

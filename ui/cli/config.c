@@ -90,7 +90,7 @@ static bool read_into(struct config_section *section, const struct inifile_line 
 	return valid;
 }
 
-static bool visit_users_own(void *context, const struct inifile_line *line, struct error *err)
+static bool visit_handwritten(void *context, const struct inifile_line *line, struct error *err)
 {
 	struct config *config = context;
 	const char *set = inifile_argument(line->section, "set");
@@ -133,12 +133,12 @@ static bool finish_defaults(struct config *config, struct error *err)
 
 	if (!use_set(config, section->names_set ? section->set_name : usual, section, err))
 		return false;
-	VECTOR_EACH (const struct spec, item, &section->without) {
-		if (!set_contains(section->choice.set, item->name)) {
-			error_usage(err, "the set has no '%s'; name it as pfmtop events --sets does", item->name);
-			return spec_prefix_error(&item->origin, err);
+	VECTOR_EACH (const struct spec, spec, &section->without) {
+		if (!set_contains(section->choice.set, spec->name)) {
+			error_usage(err, "the set has no '%s'; name it as pfmtop events --sets does", spec->name);
+			return spec_prefix_error(&spec->origin, err);
 		}
-		vector_push(&section->choice.dropped, alloc_string(item->name));
+		vector_push(&section->choice.dropped, alloc_string(spec->name));
 	}
 	return true;
 }
@@ -151,8 +151,8 @@ static void finish_saved(struct config *config)
 	choice_copy(&section->choice, &config->defaults.choice);
 	if (section->names_set)
 		use_set(config, section->set_name, section, &config->remark);
-	VECTOR_EACH (const struct spec, item, &section->without)
-		choice_drop(&section->choice, item->name);
+	VECTOR_EACH (const struct spec, spec, &section->without)
+		choice_drop(&section->choice, spec->name);
 	choice_add_own(&section->choice, &added);
 	choice_free(&added);
 }
@@ -160,7 +160,7 @@ static void finish_saved(struct config *config)
 bool config_parse(struct config *config, const char *text, const char *path, struct error *err)
 {
 	config->defaults.preferences.interval_ns = NS_PER_SECOND;
-	if (!set_add_built_in(&config->sets, err) || !inifile_parse(text, path, visit_users_own, config, err) ||
+	if (!set_add_built_in(&config->sets, err) || !inifile_parse(text, path, visit_handwritten, config, err) ||
 	    !finish_defaults(config, err))
 		return false;
 	config->saved.preferences = config->defaults.preferences;
@@ -194,21 +194,21 @@ bool config_read_text(const char *path, char **text, struct error *err)
 	       error_usage(err, "%s has zero bytes in it, as UTF-16 has; save it as UTF-8", path);
 }
 
-static char *usual_path(void)
+static char *default_path(void)
 {
 	const char *folder = getenv("XDG_CONFIG_HOME");
-	const char *home = getenv("HOME");
+	const char *foreign_table = getenv("HOME");
 
 	if (folder && *folder == '/')
 		return alloc_format("%s/pfmtop/config.ini", folder);
-	return home && *home ? alloc_format("%s/.config/pfmtop/config.ini", home) : NULL;
+	return foreign_table && *foreign_table ? alloc_format("%s/.config/pfmtop/config.ini", foreign_table) : NULL;
 }
 
 bool config_load(struct config *config, const char *path, struct error *err)
 {
 	char *text = NULL;
 
-	*config = (struct config){ .path = path ? alloc_string(path) : usual_path() };
+	*config = (struct config){ .path = path ? alloc_string(path) : default_path() };
 	bool loaded = (!config->path || config_read_text(config->path, &text, err)) &&
 	              config_parse(config, text ? text : "", config->path, err);
 

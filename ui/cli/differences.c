@@ -7,17 +7,17 @@
 #include "src/base/clock.h"
 #include "src/base/text.h"
 
-static void write_name(FILE *out, const struct spec *item)
+static void write_name(FILE *out, const struct spec *spec)
 {
-	fprintf(out, "%s%s%s", item->name, *item->title ? " as " : "", item->title);
+	fprintf(out, "%s%s%s", spec->name, *spec->title ? " as " : "", spec->title);
 }
 
-static bool is_new(const struct spec *item, const struct vector *known)
+static bool is_new(const struct spec *spec, const struct vector *known)
 {
-	const struct spec *old = spec_find(known, item->name);
+	const struct spec *old = spec_find(known, spec->name);
 
-	return !old || strcmp(old->title, item->title) != 0 || strcmp(old->formula, item->formula) != 0 ||
-	       (item->group && old->group != item->group);
+	return !old || strcmp(old->title, spec->title) != 0 || strcmp(old->formula, spec->formula) != 0 ||
+	       (spec->group && old->group != spec->group);
 }
 
 /* A line for each event or group, so that none grows too long. */
@@ -39,9 +39,9 @@ static void write_events(FILE *out, const struct vector *events, const struct ve
 
 static void write_removals(FILE *out, const struct choice *choice, const struct vector *had, const struct vector *has)
 {
-	VECTOR_EACH (const struct spec, item, had)
-		if (!spec_find(has, item->name) && !set_contains(choice->set, item->name))
-			fprintf(out, "without = %s\n", item->name);
+	VECTOR_EACH (const struct spec, spec, had)
+		if (!spec_find(has, spec->name) && !set_contains(choice->set, spec->name))
+			fprintf(out, "without = %s\n", spec->name);
 }
 
 static void write_choice(FILE *out, const struct choice *choice, const struct choice *base)

@@ -127,7 +127,7 @@ static void add_libpfm_event(struct catalog_table *table, int index, struct libp
 	int base_length = snprintf(name, sizeof name / 2, "%s::%s", table->name, event.name);
 	uint64_t value = 0;
 
-	/* Some events are nothing without a unit mask. */
+	/* Some events do not encode without a unit mask, so list them with their first. */
 	if (count > 0 && options[0].kind == EVENT_OPTION_UMASK && !libpfm_register_value(name, &value))
 		text_append(name, sizeof name, ":%s", options[0].name);
 	struct catalog_row *row = add_row(table, name, event.description);
@@ -245,7 +245,7 @@ bool catalog_includes(struct catalog_scope scope, const struct catalog_table *ta
 {
 	if (!scope.table)
 		return scope.with_foreign || !table->is_foreign;
-	/* libpfm has the generic events in one table of this name. */
+	/* "perf" is libpfm4's name for its table of the generic events. */
 	return strcasecmp(scope.table, table->name) == 0 ||
 	       (strcasecmp(scope.table, "perf") == 0 && table->kind <= CATALOG_HARDWARE);
 }

@@ -1,4 +1,7 @@
-/* Every event that has a name, on this machine or in libpfm4's tables of other CPUs. Main thread only. */
+/*
+ * The catalog of named events: those of this machine, and those in libpfm4's tables for other CPUs. Each source of
+ * names is a table, which is loaded when it is first needed. The resolver owns the catalog. Main thread only.
+ */
 #pragma once
 
 #include "events/parse/libpfm.h"
@@ -12,12 +15,14 @@ enum catalog_table_kind {
 	CATALOG_TRACEPOINTS,
 };
 
-/* A bit for each byte in a text, and for each pair of neighbours. If it lacks one of a word's, it lacks the word. */
+/*
+ * A bit for each byte and each pair of bytes in a text. A text that lacks a bit of a word's cannot contain that word.
+ */
 struct bloom_filter {
 	uint64_t bytes, pairs;
 };
 
-/* Kept apart from the rows, so that a search need not fetch most of them from memory. */
+/* A row's Bloom filters, kept apart from the row so that a search need not fetch most rows from memory. */
 struct catalog_filter {
 	struct bloom_filter name, description;
 	bool is_umask;
@@ -26,10 +31,10 @@ struct catalog_filter {
 struct catalog_table {
 	enum catalog_table_kind kind;
 	const char *name, *description;
-	bool is_foreign; /* Another CPU's: it can be browsed, but never opened. */
+	bool is_foreign; /* It describes another CPU, so its events can be browsed but never opened. */
 	const struct pmu *pmu;
 	int first_event;
-	char *load_error; /* Owned: why it cannot be listed; or NULL. */
+	char *load_error; /* Owned: why the table has no rows, with the remedy; or NULL. */
 	struct vector rows; /* Each event is followed by its unit masks. */
 	struct catalog_filter *filters; /* One for each row; NULL until the table is loaded. */
 };
@@ -41,7 +46,7 @@ struct catalog_row {
 	const char *alias; /* Or NULL. */
 	const struct catalog_table *table;
 	const char *name; /* As -e takes it. */
-	const char *short_name; /* Its end, without libpfm's name of the table. */
+	const char *short_name; /* The same without libpfm4's TABLE:: prefix. */
 	const char *description;
 	int libpfm_index;
 	unsigned short base_length; /* Of the name, without a unit mask. */
@@ -50,10 +55,10 @@ struct catalog_row {
 	char text[];
 };
 
-/* Which tables are meant. */
+/* The tables that a search or a listing covers. */
 struct catalog_scope {
 	bool with_foreign;
-	const char *table; /* Only those of this name; or NULL. */
+	const char *table; /* Only the tables of this name; or NULL. */
 };
 
 struct catalog {
@@ -65,20 +70,20 @@ struct catalog {
 void catalog_open(struct catalog *catalog, const struct vector *pmus);
 void catalog_close(struct catalog *catalog);
 
-/* The scope, or the one table that a name such as skl::X begins with. */
+/* Narrows the scope to one table if the text begins with that table's name, as skl::INST does. */
 struct catalog_scope catalog_narrow(const struct catalog *catalog, struct catalog_scope scope, const char *text);
 bool catalog_includes(struct catalog_scope scope, const struct catalog_table *table);
 /* Loads one more table, which takes up to some tens of milliseconds. False if all are loaded. */
 bool catalog_load_next(struct catalog *catalog, struct catalog_scope scope);
 void catalog_load(struct catalog *catalog, struct catalog_scope scope);
 
-/* Why a loaded table in the scope has nothing to list, with the remedy; or NULL. */
+/* The `load_error` of a table in the scope; or NULL. */
 const char *catalog_load_error(const struct catalog *catalog, struct catalog_scope scope);
-/* False, with the nearest names, if no table has this one. */
+/* False, with an error that lists the likely names, if no table has this name. */
 bool catalog_check_table(const struct catalog *catalog, const char *name, struct error *err);
 
 /* Returns how many unit masks and modifiers the row's event takes. */
 size_t catalog_list_options(const struct catalog_row *row, struct event_option options[EVENT_OPTION_LIMIT]);
-/* Lowers the letter case, and makes one of - and _, and of : and the dot. */
+/* Folds text for comparison: to lower case, _ to - and the dot to a colon. */
 void catalog_fold(char *text);
 struct bloom_filter catalog_bloom_filter(const char *text);

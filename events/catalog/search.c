@@ -6,7 +6,7 @@
 #include "src/base/alloc.h"
 #include "src/base/text.h"
 
-/* What a word adds to a row's rank, by where it is found. */
+/* A row's rank is the sum of a cost for each word, which depends on where the word is found. Lower is better. */
 enum {
 	COST_PART_OF_NAME = 1, /* Between hyphens, underscores or colons. */
 	COST_START_OF_PART,
@@ -14,7 +14,7 @@ enum {
 	COST_TABLE,
 	COST_DESCRIPTION = 6,
 	COST_NOWHERE = COST_DESCRIPTION + COST_WITHIN_NAME,
-	RANKS = SEARCH_WORD_LIMIT * COST_NOWHERE, /* The first is for the very name; the last for no match. */
+	RANKS = SEARCH_WORD_LIMIT * COST_NOWHERE, /* Rank 0 is for an exact name, and RANKS means no match. */
 };
 
 enum {
@@ -65,7 +65,7 @@ static const char *after_plural(const char *end)
 	return end + (end[0] == 's' ? 1 : end[0] == 'e' && end[1] == 's' ? 2 : 0);
 }
 
-/* Up to COST_WITHIN_NAME, or 0 if the word is not there. */
+/* The cost of the word's best place in the text, at most COST_WITHIN_NAME; or 0 if the word is not there. */
 static int cost_in(const char *text, const struct search_word *word)
 {
 	int best = 0;
@@ -93,7 +93,7 @@ static int cost_of(const struct catalog_row *row, const struct catalog_filter *f
 
 	if (!cost && !filter->is_umask && row->alias)
 		cost = cost_in(row->alias, word);
-	/* Any description has any single letter. */
+	/* A single letter is not looked for in descriptions, since nearly all would match. */
 	if (!cost && to_beat > COST_DESCRIPTION && word->length > 1 && may_contain(filter->description, word) &&
 	    (cost = cost_in(row->folded_description, word)))
 		cost += COST_DESCRIPTION - 1;
@@ -109,7 +109,10 @@ static bool may_match(const struct catalog_filter *filter, const struct search_q
 	return true;
 }
 
-/* Each word costs at most what it does in `inherited`. An event hands its own costs on in `own`. */
+/*
+ * A word costs at most what it costs in `inherited`, which is from the row's table or, for a unit mask, from its event.
+ * For an event, `own` receives the costs that its unit masks inherit.
+ */
 static unsigned rank_of(const struct catalog_row *row, const struct catalog_filter *filter,
                         const struct search_query *query, const int *inherited, int *own)
 {
@@ -130,7 +133,7 @@ static unsigned rank_of(const struct catalog_row *row, const struct catalog_filt
 	return rank > 1 && strstr(row->folded_name, query->phrase) ? COST_PART_OF_NAME : rank;
 }
 
-/* In half ranks. Generic events go before the obscure, and those that may open here before those that will not. */
+/* A penalty in half ranks, which puts generic events before obscure ones, and events that may open here first. */
 static size_t table_penalty(const struct catalog *catalog, const struct catalog_table *table)
 {
 	static const size_t by_kind[] = {
@@ -142,7 +145,7 @@ static size_t table_penalty(const struct catalog *catalog, const struct catalog_
 	return table->is_foreign ? MAX_PENALTY : by_kind[table->kind] + (needs_pmu && !catalog->has_core_pmu ? 3 : 0);
 }
 
-/* Adds each row that matches to `places` at twice its rank. */
+/* Adds each matching row to the bucket in `places` at twice its rank. Returns how many events the table has. */
 static size_t search_table(const struct catalog_table *table, const struct search_query *query, struct vector *places)
 {
 	int table_costs[SEARCH_WORD_LIMIT];

@@ -1,4 +1,4 @@
-/* Finds events by the words in their names and descriptions. */
+/* Searches the catalog for words in the events' names and descriptions, and ranks what it finds. */
 #pragma once
 
 #include "events/catalog/catalog.h"

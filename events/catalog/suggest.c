@@ -83,7 +83,7 @@ bool suggest_names(struct catalog *catalog, const char *name, char *text, size_t
 	return best.count > 0;
 }
 
-/* The last of the other CPUs' tables that has this very name; or NULL. */
+/* The name of the last table of another CPU that has exactly this event; or NULL. */
 static const char *find_foreign_table(const struct catalog *catalog, const char *name)
 {
 	const char *foreign_table = NULL;

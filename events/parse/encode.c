@@ -20,7 +20,7 @@
 #include "src/os/tracepoints.h"
 #include "src/perf/diagnosis.h"
 
-/* Of perf's, only h and H differ by case. Precision, S and W change nothing about a count. */
+/* perf's modifiers. Only h and H differ by letter case. S, W and the precision change nothing about a count. */
 #define MODIFIERS "uUkKhHgGIpPSWD"
 
 static enum encode_result to_result(bool encoded)
@@ -31,7 +31,7 @@ static enum encode_result to_result(bool encoded)
 size_t encode_base_length(const char *name)
 {
 	size_t length = strlen(name);
-	/* A breakpoint's :W is its access. */
+	/* After a breakpoint, :W is the kind of access and not a modifier. */
 	const char *letters = text_after(name, "mem:") ? "uUkKh" : MODIFIERS;
 
 	for (size_t end = length; end > 0; end--) {
@@ -142,7 +142,7 @@ static void name_boxes(const char *pattern, const char *terms, struct encoding *
 	snprintf(encoding->box_terms, sizeof encoding->box_terms, "%s", terms);
 }
 
-/* By the first of the boxes that knows the terms. */
+/* Encodes with the first uncore box that matches the pattern and knows the terms. */
 static enum encode_result encode_by_boxes(const struct vector *pmus, const char *pattern, const char *terms,
                                           struct encoding *encoding, struct error *err)
 {
@@ -173,7 +173,7 @@ static bool encode_terms(const struct vector *pmus, const char *pmu_name, const 
 		return by_boxes == ENCODE_DONE;
 	if (generic_parse(pmu_name, &generic)) /* As in cs/name=switches/. */
 		return pmu_terms_encode_generic(generic, pmu_name, terms, encoding, err);
-	/* On Arm, and with two types of core, the core PMUs have names of their own. */
+	/* On Arm and on hybrid CPUs the core PMUs have other names, but "cpu" should still work there. */
 	if (strcasecmp(pmu_name, "cpu") != 0)
 		return error_usage(err, "the kernel has no PMU '%s'; it has %s", pmu_name, names);
 	if (!first_core_pmu(pmus))
@@ -214,7 +214,7 @@ static enum encode_result encode_by_libpfm(const struct vector *pmus, const char
 	VECTOR_EACH (const struct pmu, pmu, pmus)
 		if (result == ENCODE_DONE && pmu->type == encoding->code.type && pmu->type >= PERF_TYPE_RAW)
 			encoding->pmu = pmu;
-	/* libpfm has a table for each box, and takes the first for a name without one. */
+	/* libpfm4 has a table for each uncore box and picks the first, but a name without a table means all boxes. */
 	if (result == ENCODE_DONE && encoding->pmu && encoding->pmu->kind == PMU_CPUS_ONLY && !strstr(base, "::"))
 		uncore_unit_name(encoding->pmu, encoding->boxes);
 	return result;
@@ -236,7 +236,7 @@ static bool encode_on_all_boxes(const struct vector *pmus, const struct pmu *fir
 	return encode_by_boxes(pmus, "*", base, encoding, err) == ENCODE_DONE;
 }
 
-/* An event of a PMU in sysfs, without the PMU's name. */
+/* Encodes an event that a PMU lists in sysfs, written without the PMU's name. */
 static enum encode_result encode_bare(const struct vector *pmus, const char *base, struct encoding *encoding,
                                       struct error *err)
 {
@@ -253,7 +253,7 @@ static enum encode_result encode_bare(const struct vector *pmus, const char *bas
 	return ENCODE_UNKNOWN;
 }
 
-/* Without tracefs, only these tell a tracepoint from a wrong name. */
+/* Without tracefs, a well-known subsystem is all that tells a tracepoint from a misspelt name. */
 static bool has_common_system(const char *name)
 {
 	static const char *const systems[] = { "sched:", "syscalls:", "raw_syscalls:", "irq:",    "timer:",   "signal:",
@@ -308,13 +308,13 @@ static enum encode_result encode_base(const struct vector *pmus, const char *nam
 	return result;
 }
 
-/* libpfm has unit masks and modifiers that look like perf's modifiers, so a name of its own goes to it whole. */
+/* Some of libpfm4's unit masks and modifiers look like perf's modifiers, so libpfm4 first gets the whole name. */
 static bool encode_whole_by_libpfm(const struct vector *pmus, const char *name, size_t length,
                                    struct encoding *encoding)
 {
 	char *base = text_trimmed(name, length);
 	struct error ignored;
-	/* Its :i inverts and its :h is the hypervisor. As capitals they are perf's, but for names in its style. */
+	/* libpfm4 has :i and :h too. As capitals they are taken for perf's, unless the name has :: or = in it. */
 	bool is_perf_syntax = !name[length] ||
 	                      (strpbrk(name + length, "IH") && !strstr(name, "::") && !strchr(name, '=')) ||
 	                      encode_generic(pmus, base, encoding, &ignored) != ENCODE_UNKNOWN ||

@@ -1,14 +1,17 @@
-/* An event's name as perf, libpfm4 or PAPI spell it, in any letter case. Main thread only. */
+/*
+ * Turns an event's name, as perf, libpfm4 or PAPI spell it and in any letter case, into the fields of perf_event_attr.
+ * It opens no counter. Main thread only, because libpfm4 has no locks.
+ */
 #pragma once
 
 #include "events/parse/encoding.h"
 
 /*
- * `pmus` is from sysfs_list_pmus(). An error with the status of a wrong command line stands by itself; any other says
- * why the event, which it calls "it", is not to be had here.
+ * `pmus` is from sysfs_list_pmus(). An error with STATUS_USAGE is a whole message about a wrong name. Any other error
+ * says why this machine lacks the event, which it calls "it", so the caller must add the name.
  */
 bool encode_event(const struct vector *pmus, const char *name, struct encoding *encoding, struct error *err);
 /* The length of a name without perf's modifiers. */
 size_t encode_base_length(const char *name);
-/* The code in words, also for another CPU's event; or why there is none. */
+/* Writes the event's type and config in words, also for another CPU's event; or else why it has none. */
 void encode_describe(const struct vector *pmus, const char *name, char *text, size_t size);

@@ -1,4 +1,7 @@
-/* What an event's name stands for. That a name encodes does not mean that this machine can count it. */
+/*
+ * The result of parsing an event's name, which all the parsers in this folder fill in. A name that encodes may still be
+ * one that this machine cannot count.
+ */
 #pragma once
 
 #include "src/base/error.h"
@@ -13,16 +16,16 @@ struct encoding {
 	char title[EVENT_TITLE_SIZE]; /* From perf's name= term. */
 	double scale;
 	char unit[24];
-	const struct pmu *pmu; /* The one that it is bound to, if sysfs lists that. */
-	char core_terms[EVENT_NAME_SIZE]; /* If not empty, each core PMU has its own code for these. */
-	/* If not empty, the uncore boxes that all count it (see boxes.h), and terms by which each has its own code. */
+	const struct pmu *pmu; /* The PMU that the name selects, if sysfs lists it; or NULL. */
+	char core_terms[EVENT_NAME_SIZE]; /* If not empty, terms that each core PMU encodes in its own way. */
+	/* If not empty, the uncore boxes that count the event (see uncore.h), and the terms that each box encodes. */
 	char boxes[PMU_NAME_SIZE], box_terms[EVENT_NAME_SIZE];
-	bool is_misspelt; /* After a failure: another name would be the remedy. */
+	bool is_misspelt; /* After a failure: it is worth suggesting other names. */
 };
 
-/* How far a way of spelling got with a name. */
+/* What one syntax, such as perf's or libpfm4's, has made of a name. */
 enum encode_result {
-	ENCODE_UNKNOWN, /* Another may know it. */
+	ENCODE_UNKNOWN, /* The name is not in this syntax, so try the next. */
 	ENCODE_DONE,
-	ENCODE_FAILED, /* With an error. */
+	ENCODE_FAILED, /* The name is in this syntax, but the error says what is wrong. */
 };

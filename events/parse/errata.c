@@ -21,7 +21,7 @@ static const uint64_t invert = 0x800000;
  * lists, and tests/e2e/test_guest_x86.py compares every name that both know.
  */
 static const struct erratum {
-	const char *tables; /* Between spaces. */
+	const char *tables; /* The names of libpfm4's tables, each between spaces. */
 	const char *name; /* After libpfm4 has expanded an alias. */
 	uint32_t wrong, right;
 	uint32_t right_config1;
@@ -106,7 +106,7 @@ static bool means(const char *name, struct event_code code, const char *generic_
 	                                       : code.type == PERF_TYPE_RAW && strcasestr(name, generic_name);
 }
 
-/* Before Linux 6.8, both stall events are the first Zen's event 0x87 on every Zen, though the later ones lack it. */
+/* Before Linux 6.8, the kernel maps both stall events to the first Zen's event 0x87, which later Zens lack. */
 bool errata_correct_kernel(const char *name, struct encoding *encoding, struct error *err)
 {
 	struct event_code *code = &encoding->code;

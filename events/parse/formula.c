@@ -58,7 +58,7 @@ static bool expected(struct formula_parser *parser, const char *what)
 	return point_here(parser);
 }
 
-/* No step is made of less than one character, so there is room. */
+/* `steps` cannot overflow, because each step takes at least one character of the text. */
 static bool emit(struct formula_parser *parser, char kind, double number)
 {
 	parser->formula->steps[parser->formula->step_count++] = (struct formula_step){ kind, number };

@@ -1,4 +1,4 @@
-/* Arithmetic on counts: + - * / ( ), numbers, min, max, events, and `interval` for the wall seconds. */
+/* Parses and evaluates a metric's formula: + - * / ( ), numbers, min, max, events, and `interval` for wall seconds. */
 #pragma once
 
 #include "src/base/error.h"
@@ -15,7 +15,7 @@ struct formula_operand {
 };
 
 struct formula_step {
-	char kind; /* An operator's own character, or one of those in formula.c. */
+	char kind; /* The operator's character, or one of the STEP_ constants in formula.c. */
 	double number; /* A constant, or an operand's position. */
 };
 
@@ -26,7 +26,7 @@ struct formula {
 	size_t step_count;
 };
 
-/* An error has its column set, and has the status of a wrong command line. */
+/* An error has STATUS_USAGE, and the column at which the text goes wrong. */
 bool formula_parse(struct formula *formula, const char *text, struct error *err);
-/* Unknown if anything in it is, or if it divides by zero. An estimate if anything in it is. */
+/* The result is unknown if an operand is, or on division by zero. It is an estimate if an operand is. */
 struct count formula_evaluate(const struct formula *formula, const struct count *operands, struct count seconds);

@@ -51,11 +51,11 @@ const struct generic_event generic_events[] = {
 	{ 0 },
 };
 
-/* One word of a cache event's name. Its position in its table is its code. */
+/* One word of a cache event's name. The word's position in its table is its part of the event's config. */
 struct cache_word {
 	const char *spellings[5]; /* The usual one is first. */
 	const char *meaning;
-	unsigned operations; /* A bit for each that makes sense of a cache. */
+	unsigned operations; /* For a cache: a bit for each operation that it has. */
 };
 
 static const struct cache_word caches[] = {

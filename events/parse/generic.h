@@ -1,4 +1,4 @@
-/* The events that the kernel names the same on every CPU, as perf spells them. */
+/* perf's generic events: the software, hardware and cache events that have the same name and code on every CPU. */
 #pragma once
 
 #include "src/model/event.h"
@@ -12,8 +12,9 @@ struct generic_event {
 	const char *arm_name; /* What Arm's core PMUs call it in sysfs; or NULL. */
 	enum figure_id usage;
 	bool is_clock;
-	bool kernel_only; /* It happens in kernel mode, so a user-mode counter opens and reads 0 for ever. */
-	bool always_advances; /* A counter that reads 0 for a running thread is a hypervisor's dummy. */
+	bool kernel_only; /* It happens in kernel mode, so a user-mode counter opens but always reads 0. */
+	/* It advances whenever a thread runs, so a counter that stays at 0 is a hypervisor's dummy. */
+	bool always_advances;
 };
 
 enum {
@@ -21,14 +22,16 @@ enum {
 	GENERIC_TEXT_SIZE = 128,
 };
 
-/* All but the cache events. Ends with a NULL name. */
+/* The generic events except the cache events, whose names are put together from words. Ends with a NULL name. */
 extern const struct generic_event generic_events[];
 
-/* NULL for any other event. */
+/* The row of generic_events with this code, or NULL. */
 const struct generic_event *generic_find(struct event_code code);
-/* Of a name without modifiers, in any letter case. */
+/* Finds the code of a generic event's name, which has no modifiers and may be in any letter case. */
 bool generic_parse(const char *name, struct event_code *code);
-/* False if it is no generic event. */
+/* False if the code is not that of a generic event. */
 bool generic_describe(struct event_code code, char text[GENERIC_TEXT_SIZE]);
-/* The usual name of the cache event with this number. False for the like of stores to the instruction cache. */
+/*
+ * Names the cache event with this number. False for one that makes no sense, such as stores to the instruction cache.
+ */
 bool generic_name_cache_event(unsigned number, char name[GENERIC_TEXT_SIZE]);

@@ -13,7 +13,8 @@
 
 bool libpfm_start(struct error *err)
 {
-	static const char variable[] = "LIBPFM_ENCODE_INACTIVE"; /* Lets it encode other CPUs' events, for show. */
+	/* Lets libpfm4 encode other CPUs' events, for the catalog. */
+	static const char variable[] = "LIBPFM_ENCODE_INACTIVE";
 	bool was_set = getenv(variable) != NULL;
 
 	setenv(variable, "1", false);
@@ -90,7 +91,7 @@ static bool has_modifier(const char *name, const char *modifier)
 	for (const char *mark = strpbrk(name, ":."); mark; mark = strpbrk(mark + 1, ":.")) {
 		const char *rest = text_after(mark + 1, modifier);
 
-		if (rest && strchr(":.=", *rest)) /* That includes the end of the name. */
+		if (rest && strchr(":.=", *rest)) /* strchr() also matches the end of the name. */
 			return true;
 	}
 	return false;
@@ -109,7 +110,7 @@ enum encode_result libpfm_encode(const char *name, struct encoding *encoding, st
 	/* Unless its modifiers mg and mh say otherwise, libpfm leaves out what a vCPU's thread does in its guest. */
 	bool guest_was_given = has_modifier(name, "mg") || has_modifier(name, "mh");
 
-	/* A scope was given if another default does not change it. */
+	/* The name gives a scope if encoding it with another default scope changes nothing. */
 	encode(name, PFM_PLM3, &narrow, &index);
 	*encoding = (struct encoding){
 		.code = { .type = attributes.type,

@@ -1,4 +1,7 @@
-/* libpfm4: its names and its tables. It has no locks, so only the main thread may call this. */
+/*
+ * The only way into libpfm4: it encodes the names of CPU-specific events, and lists its tables of them. The library has
+ * no locks, so only the main thread may call these functions.
+ */
 #pragma once
 
 #include "events/parse/encoding.h"
@@ -31,7 +34,7 @@ enum {
 	EVENT_OPTION_LIMIT = 256
 };
 
-/* Before any other thread starts, and before the functions below. */
+/* Call it before any other thread starts, and before the functions below. */
 bool libpfm_start(struct error *err);
 
 /* Fails for another CPU's event, whose code would mean something else here. */
@@ -39,8 +42,8 @@ enum encode_result libpfm_encode(const char *name, struct encoding *encoding, st
 /* What the event would program into its own CPU's register. False if the name is incomplete or wrong. */
 bool libpfm_register_value(const char *name, uint64_t *value);
 
-/* Adds owned `struct libpfm_table`s, without the one of the generic events. All strings live for ever. */
+/* Adds an owned `struct libpfm_table` for each table but that of the generic events. libpfm4's strings never expire. */
 void libpfm_list_tables(struct vector *tables);
 struct libpfm_event libpfm_event(int index);
-/* Returns how many; the unit masks come first. */
+/* Lists an event's unit masks and then its modifiers, and returns how many there are. */
 size_t libpfm_list_options(int index, struct event_option options[EVENT_OPTION_LIMIT]);

@@ -13,7 +13,7 @@ enum {
 	FILE_SIZE = 256
 };
 
-/* Reads the file of this name, in any letter case. */
+/* Reads the PMU's sysfs file `folder`/`name` + `suffix`, matching the name in any letter case. */
 static bool read_named(const struct pmu *pmu, const char *folder, const char *name, const char *suffix, char *text)
 {
 	struct vector files = { 0 };
@@ -40,7 +40,7 @@ void pmu_terms_list_events(const struct pmu *pmu, struct vector *names)
 
 	sysfs_list_pmu_files(pmu->name, "events", &files);
 	VECTOR_EACH (const char, file, &files)
-		if (!strchr(file, '.')) /* The others hold an event's scale and unit. */
+		if (!strchr(file, '.')) /* Files with a dot hold an event's scale or unit. */
 			vector_push(names, alloc_string(file));
 	vector_free_items(&files);
 }
@@ -66,7 +66,7 @@ static uint64_t *field_named(struct event_code *code, const char *name, size_t l
 	return NULL;
 }
 
-/* A format such as config:0-7,32-35 spreads a value over those bits, from its lowest up. False if it is too big. */
+/* Spreads a value over the bits of a format such as 0-7,32-35, from its lowest bit up. False if it does not fit. */
 static bool set_bits(uint64_t *field, const char *bits, uint64_t value)
 {
 	for (char *end = NULL; *bits; bits = end + (*end != '\0')) {
@@ -140,7 +140,7 @@ static bool apply_term(const struct pmu *pmu, const char *name, const char *valu
 		text_copy_clean(encoding->title, sizeof encoding->title, value);
 		return true;
 	}
-	/* The first two are for sampling. An event's own "?" waits for a term that follows. */
+	/* period and freq are read by sample_plan.c. A "?" in sysfs stands for a term that the user gives. */
 	if (value && (strcasecmp(name, "period") == 0 || strcasecmp(name, "freq") == 0 || (!typed && *value == '?')))
 		return true;
 	if (!value && typed && pmu_terms_has_event(pmu, name))

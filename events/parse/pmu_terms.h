@@ -1,4 +1,4 @@
-/* perf's way of naming an event by a PMU's terms in sysfs, as in cpu/event=0x3c,umask=0/ and msr/tsc/. */
+/* perf's PMU/TERMS/ syntax, as in cpu/event=0x3c,umask=0/ and msr/tsc/. The terms and events come from sysfs. */
 #pragma once
 
 #include "events/parse/encoding.h"
@@ -8,8 +8,8 @@ bool pmu_terms_encode(const struct pmu *pmu, const char *terms, struct encoding 
 /* Adds the events that a PMU names, as owned strings. */
 void pmu_terms_list_events(const struct pmu *pmu, struct vector *names);
 bool pmu_terms_has_event(const struct pmu *pmu, const char *name);
-/* The same for a generic event, which takes only the terms that all events have. */
+/* pmu_terms_encode() for a generic event, as in cs/name=switches/. It takes only the terms that all events have. */
 bool pmu_terms_encode_generic(struct event_code code, const char *name, const char *terms, struct encoding *encoding,
                               struct error *err);
-/* Of a raw code such as r01c2. */
+/* Parses a raw code such as r01c2. */
 bool pmu_terms_parse_raw(const char *name, uint64_t *config);

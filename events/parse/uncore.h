@@ -8,11 +8,14 @@
 
 /* Whether the PMU is a box that `pattern` stands for: uncore_imc, imc, or a wildcard such as uncore_imc_[01]. */
 bool uncore_box_matches(const struct pmu *pmu, const char *pattern);
-/* The pattern for all boxes of this one's unit. */
+/* Writes the name of the box's unit, which as a pattern matches all of that unit's boxes. */
 void uncore_unit_name(const struct pmu *pmu, char pattern[PMU_NAME_SIZE]);
-/* Whether their names differ only in numbers. */
+/* Whether two boxes' names differ only in numbers. */
 bool uncore_is_same_unit(const struct pmu *a, const struct pmu *b);
 
-/* A counter for each box in `encoding->boxes` that has the event, in an array to free. NULL if their units differ. */
+/*
+ * An array, for the caller to free, with a counter for each box of `encoding->boxes` that has the event. NULL if the
+ * boxes count it in different units of measure.
+ */
 struct event_part *uncore_list_boxes(const struct vector *pmus, const struct encoding *encoding, unsigned *count,
                                      struct error *err);

@@ -14,7 +14,10 @@
 
 static const uint64_t shortest_slice_ns = 100 * NS_PER_US;
 
-/* /proc is no source for a call. Returns false if nothing else is. */
+/*
+ * /proc cannot be read at each call, so an event that was planned to come from there needs another source: a user-mode
+ * counter for page faults, or perf's switch records for context switches. False if it has none.
+ */
 static bool make_countable(struct event *event, struct call_request *request)
 {
 	bool is_of_faults = event->figure == FIGURE_FAULTS || event->figure == FIGURE_MINOR_FAULTS ||
@@ -32,7 +35,10 @@ static bool make_countable(struct event *event, struct call_request *request)
 	return event->via_perf;
 }
 
-/* The event of a hybrid CPU is off while the thread is on another type of core, and the probes would be off with it. */
+/*
+ * Adds a hardware event to the probes' group, if the PMU can always count it there. That rules out a hybrid CPU, where
+ * a group is off while the thread runs on another type of core, and the probes would be off with it.
+ */
 static bool joins_group(const struct event *event, struct perf_event_attr *members, size_t *count)
 {
 	if (!event->uses_core_counter)
@@ -67,7 +73,7 @@ static bool add_slice_event(struct resolver *resolver, const char *every, struct
 		return error_usage(err, "'%s' is not EVENT=AMOUNT; write one like task-clock=10ms or instructions=1e9",
 		                   every);
 	char *name = text_trimmed(every, (size_t)(equals - every));
-	bool works = resolver_resolve(resolver, name, &slice_event, err) &&
+	bool works = resolver_resolve(resolver, name, RESOLVE_COUNTED, &slice_event, err) &&
 	             parse_period(&slice_event, equals + 1 + strspn(equals + 1, " "), &request->slice_period, err);
 
 	free(name);
@@ -105,17 +111,18 @@ bool call_plan_resolve(struct resolver *resolver, const struct event_list *plann
 	struct event_list *list = request->events = event_list_create();
 	struct perf_event_attr members[EVENT_LIMIT];
 	size_t member_count = 0;
-	struct omissions left_out = { 0 };
+	struct vector left_out = { 0 };
 
 	list->count = event_list_originals(planned);
 	memcpy(list->events, planned->events, list->count * sizeof *list->events);
 	request->counts_switch_records = false;
 	if (every && !add_slice_event(resolver, every, request, err))
 		return error_prefix(err, "--every");
-	if (every &&
-	    !joins_group(&list->events[event_list_find(list, request->slice_event_id)], members, &member_count))
+	const struct event *slice_event = every ? &list->events[event_list_find(list, request->slice_event_id)] : NULL;
+
+	if (slice_event && !joins_group(slice_event, members, &member_count))
 		return error_set(err, "--every: that event cannot keep a counter on every core; use task-clock");
-	if (every && !resolver->kernel_mode && list->events[event_list_find(list, request->slice_event_id)].is_clock)
+	if (slice_event && slice_event->is_clock && !resolver->kernel_mode)
 		vector_push(notices, alloc_string("without privilege a slice can end only in user mode, so some are "
 		                                  "longer; run as root or with CAP_PERFMON"));
 	for (struct event *event = list->events; event < list->events + list->count; event++) {
@@ -126,6 +133,6 @@ bool call_plan_resolve(struct resolver *resolver, const struct event_list *plann
 	}
 	if (!resolver->refusal)
 		omissions_explain_for_single(&left_out, call_request_noun(request), notices);
-	omissions_free(&left_out);
+	vector_free_items(&left_out);
 	return true;
 }

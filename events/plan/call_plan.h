@@ -1,12 +1,15 @@
-/* The events of a trigger: those of a plan, as far as one group can count them all the time. */
+/*
+ * Chooses the events to count for single calls or slices. They must share one perf group with the probes, so of a
+ * plan's events it keeps those that the group can count all the time. Main thread only.
+ */
 #pragma once
 
 #include "events/plan/resolver.h"
 #include "src/model/call_request.h"
 
 /*
- * Gives the trigger a new list, for the caller to release even after a failure. If it has no function, `every` is
- * EVENT=AMOUNT and makes it one of slices. Adds owned strings to `notices`.
+ * Gives the request a new event list, which the caller must release even after a failure. `every` is NULL, or the
+ * EVENT=AMOUNT of --every, which makes it a request for slices. Adds owned strings to `notices`.
  */
 bool call_plan_resolve(struct resolver *resolver, const struct event_list *planned, const char *every,
                        struct call_request *request, struct vector *notices, struct error *err);

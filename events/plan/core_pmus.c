@@ -18,7 +18,7 @@ bool core_pmus_can_count(const struct encoding *encoding)
 	       (encoding->pmu && encoding->pmu->kind == PMU_CORE);
 }
 
-/* Replaces the part's code, but not its modifiers. */
+/* Replaces the part's code by this PMU's code for the terms, and keeps its modifiers. */
 static bool encode_on(const struct pmu *pmu, const char *terms, struct event_part *part)
 {
 	struct encoding own;

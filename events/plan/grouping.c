@@ -4,7 +4,7 @@
 
 #include "src/perf/perf.h"
 
-/* Each type of core has a group of its own. */
+/* Whether one PMU can count its parts of the members at once. On a hybrid CPU each PMU has a group of its own. */
 static bool fits_on(const char *pmu, struct event *const *members, size_t count)
 {
 	struct perf_event_attr attributes[EVENT_LIMIT];
@@ -82,7 +82,7 @@ const struct event *grouping_find_copy(const struct event_list *list, const stru
 	return NULL;
 }
 
-/* The id of what can count an event in `group`, which is 0 for a new one. 0 if there is no room for a copy. */
+/* The id of the event, or of a copy of it, that can join `group` (0 for a new group). 0 if a copy does not fit. */
 static unsigned event_for_group(struct event_list *list, struct copy_id_source id_source, unsigned id, unsigned group)
 {
 	struct event copy = list->events[event_list_find(list, id)];

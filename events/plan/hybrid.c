@@ -1,19 +1,14 @@
 #include "events/plan/hybrid.h"
 
-static const struct event *operand(const struct event_list *list, const struct metric *metric, size_t i)
-{
-	return &list->events[event_list_find(list, metric->event_ids[i])];
-}
-
-/* The types of core that lack any of its events. None for a formula that chooses its cores itself. */
+/* The types of core that lack any of the metric's events. None if the formula names a core PMU itself. */
 static unsigned cores_to_leave_out(const struct event_list *list, const struct metric *metric)
 {
 	unsigned cores = 0;
 
 	for (size_t i = 0; i < metric->formula.operand_count; i++) {
-		if (event_names_its_cores(operand(list, metric, i)))
+		if (event_names_its_cores(metric_operand(metric, list, i)))
 			return 0;
-		cores |= operand(list, metric, i)->missing_cores;
+		cores |= metric_operand(metric, list, i)->missing_cores;
 	}
 	return cores;
 }
@@ -45,9 +40,9 @@ bool hybrid_check_metric(const struct event_list *list, const struct metric *met
 	unsigned known = 0;
 
 	for (size_t i = 0; i < metric->formula.operand_count; i++)
-		known |= cores_of(operand(list, metric, i));
+		known |= cores_of(metric_operand(metric, list, i));
 	for (size_t i = 0; i < metric->formula.operand_count; i++) {
-		const struct event *event = operand(list, metric, i);
+		const struct event *event = metric_operand(metric, list, i);
 
 		if (known && event->misses_some_cores && !cores_of(event) && !event_names_its_cores(event))
 			return error_set(why,
@@ -70,7 +65,7 @@ bool hybrid_mixes_as_written(const struct event_list *list, const struct metric 
 	unsigned others = 0;
 
 	for (size_t i = 0; i < metric->formula.operand_count; i++) {
-		const struct event *event = operand(list, metric, i);
+		const struct event *event = metric_operand(metric, list, i);
 
 		*(event_names_its_cores(event) ? &named : &others) |= cores_of(event);
 	}
@@ -82,7 +77,7 @@ bool hybrid_narrow_metric(struct event_list *list, struct copy_id_source id_sour
 	unsigned left_out = cores_to_leave_out(list, metric);
 
 	for (size_t i = 0; i < metric->formula.operand_count; i++) {
-		struct event copy = *operand(list, metric, i);
+		struct event copy = *metric_operand(metric, list, i);
 
 		if (!(cores_of(&copy) & left_out))
 			continue;
@@ -110,7 +105,7 @@ void hybrid_add_reference_counters(struct event_list *list, struct copy_id_sourc
 	}
 	/* Instructions have a fixed counter on Intel, which the NMI watchdog leaves free. */
 	if (!first || !(first->missing_cores & ~counted) || resolver->target->kind == TARGET_CPUS ||
-	    !resolver_resolve(resolver, "instructions:u", &reference, &ignored))
+	    !resolver_resolve(resolver, "instructions:u", RESOLVE_COUNTED, &reference, &ignored))
 		return;
 	leave_out(&reference, counted);
 	reference.copy_of = first->id;

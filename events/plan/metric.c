@@ -3,7 +3,7 @@
 #include "src/base/clock.h"
 #include "src/base/u64.h"
 
-/* Sets when the totals began. False if the snapshot lacks an event, or if totals began at different times. */
+/* Finds when the operands' totals began. False if the snapshot lacks an operand, or if their totals began apart. */
 static bool find_operands(const struct snapshot *snapshot, const unsigned *ids, size_t count, enum period period,
                           uint64_t *begin_ns)
 {
@@ -24,7 +24,7 @@ static bool find_operands(const struct snapshot *snapshot, const unsigned *ids, 
 	return true;
 }
 
-/* Whether it would set counts from some types of core against counts from others, without the formula saying so. */
+/* Whether the events count on different types of core, although no name among them asks for that. */
 static bool mixes_cores(const struct event_list *events, const unsigned *ids, size_t count)
 {
 	const struct event *first = NULL;
@@ -52,7 +52,7 @@ struct count metric_value(const struct metric *metric, const struct snapshot *sn
 	size_t count = metric->formula.operand_count;
 	uint64_t begin_ns = row->task.since_ns ? row->task.since_ns : process->task.since_ns;
 
-	/* The originals reach further back than copies that were added later. */
+	/* Fall back on the original events, whose counts reach further back than those of copies added later. */
 	if (!find_operands(snapshot, ids, count, period, &begin_ns)) {
 		ids = metric->event_ids;
 		if (!find_operands(snapshot, ids, count, period, &begin_ns))
@@ -81,6 +81,11 @@ struct count metric_of_counts(const struct metric *metric, const struct event_li
 		operands[i] = position < 0 ? count_unknown(VALUE_NOT_COUNTED, 0) : counts[position];
 	}
 	return formula_evaluate(&metric->formula, operands, seconds);
+}
+
+const struct event *metric_operand(const struct metric *metric, const struct event_list *events, size_t position)
+{
+	return &events->events[event_list_find(events, metric->event_ids[position])];
 }
 
 bool metric_applies(const struct metric *metric, const struct event_list *events)

@@ -1,4 +1,7 @@
-/* Figures derived from a row's counts. They are computed when read, so a process's comes from its summed counts. */
+/*
+ * A metric is a named formula over events, such as IPC. Its value is computed when it is read, so a process's value
+ * comes from the summed counts of its threads. The plan owns its metrics.
+ */
 #pragma once
 
 #include "events/parse/formula.h"
@@ -15,14 +18,16 @@ struct metric {
 };
 
 /*
- * Not known if the snapshot lacks one of the events, for totals that began at different times, or for counts from
- * different types of core. `process` is the row that `row` stands under, or `row` itself.
+ * The value is unknown if the snapshot lacks one of the events, for totals that began at different times, and for
+ * counts from different types of core. `process` is the process of a thread's row, or `row` itself.
  */
 struct count metric_value(const struct metric *metric, const struct snapshot *snapshot, const struct row *process,
                           const struct row *row, enum period period);
-/* Of one stretch, with a count for each event of the list. */
+/* The value for one call or slice. `counts` has an entry for each event of the list. */
 struct count metric_of_counts(const struct metric *metric, const struct event_list *events, const struct count *counts,
                               struct count seconds);
-/* Whether the list has all its events. */
+/* The event of the operand at this position of the formula. The list must have it. */
+const struct event *metric_operand(const struct metric *metric, const struct event_list *events, size_t position);
+/* Whether the list has all the events that the metric needs. */
 bool metric_applies(const struct metric *metric, const struct event_list *events);
 bool metric_uses(const struct metric *metric, unsigned event_id);

@@ -10,68 +10,57 @@
 
 enum {
 	NAMES_SIZE = 512,
-	LONGEST_LIST = 32, /* In the short line. */
+	LONGEST_LIST = 32, /* A longer list of names does not fit the line in the screen's header. */
 };
 
 struct omission {
 	struct error why;
-	struct vector events; /* Owned names. */
+	char names[NAMES_SIZE];
 };
 
-void omissions_add(struct omissions *omissions, const char *event, const char *reason)
+/* Adds to a list like "a, b", unless the name is in it already. */
+static void list_name(char names[NAMES_SIZE], const char *name)
+{
+	char clean[NAMES_SIZE];
+
+	text_copy_clean(clean, sizeof clean, name);
+	char *list = alloc_format(", %s, ", names);
+	char *entry = alloc_format(", %s, ", clean);
+
+	if (!strcasestr(list, entry))
+		text_append(names, NAMES_SIZE, "%s%s", *names ? ", " : "", clean);
+	free(entry);
+	free(list);
+}
+
+void omissions_add(struct vector *omissions, const char *event, const char *reason)
 {
 	struct omission *found = NULL;
 
-	VECTOR_EACH (struct omission, omission, &omissions->items)
+	VECTOR_EACH (struct omission, omission, omissions)
 		if (strcmp(omission->why.message, reason) == 0)
 			found = omission;
 	if (!found) {
-		vector_push(&omissions->items, found = alloc_zeroed(1, sizeof *found));
+		vector_push(omissions, found = alloc_zeroed(1, sizeof *found));
 		error_set(&found->why, "%s", reason);
 	}
-	if (!text_is_listed(&found->events, event))
-		vector_push(&found->events, alloc_string(event));
+	list_name(found->names, event);
 }
 
-void omissions_free(struct omissions *omissions)
+const char *omissions_first_reason(const struct vector *omissions)
 {
-	VECTOR_EACH (struct omission, omission, &omissions->items)
-		vector_free_items(&omission->events);
-	vector_free_items(&omissions->items);
+	return omissions->count ? ((const struct omission *)omissions->items[0])->why.message
+	                        : "it names no event; add some to it in the config";
 }
 
-const char *omissions_first_reason(const struct omissions *omissions)
+void omissions_explain_for_single(const struct vector *omissions, const char *noun, struct vector *notices)
 {
-	return omissions->items.count ? ((const struct omission *)omissions->items.items[0])->why.message
-	                              : "it names no event; add some to it in the config";
+	VECTOR_EACH (const struct omission, omission, omissions)
+		vector_push(notices, alloc_format("not counting %s for single %s: %s", omission->names, noun,
+		                                  omission->why.message));
 }
 
-static void list_name(char names[NAMES_SIZE], const char *name)
-{
-	char clean[EVENT_NAME_SIZE];
-
-	text_copy_clean(clean, sizeof clean, name);
-	text_append(names, NAMES_SIZE, "%s%s", *names ? ", " : "", clean);
-}
-
-static void list_names(char names[NAMES_SIZE], const struct omission *omission)
-{
-	VECTOR_EACH (const char, name, &omission->events)
-		list_name(names, name);
-}
-
-void omissions_explain_for_single(const struct omissions *omissions, const char *noun, struct vector *notices)
-{
-	VECTOR_EACH (const struct omission, omission, &omissions->items) {
-		char names[NAMES_SIZE] = "";
-
-		list_names(names, omission);
-		vector_push(notices,
-		            alloc_format("not counting %s for single %s: %s", names, noun, omission->why.message));
-	}
-}
-
-void omissions_explain(const struct omissions *omissions, const struct resolver *resolver,
+void omissions_explain(const struct vector *omissions, const struct resolver *resolver,
                        const struct event_list *counted, struct vector *notices)
 {
 	char narrowed[NAMES_SIZE] = "";
@@ -81,15 +70,11 @@ void omissions_explain(const struct omissions *omissions, const struct resolver 
 
 	if (resolver->refusal)
 		diagnosis_no_session(resolver->refusal, &why);
-	VECTOR_EACH (const struct omission, omission, &omissions->items) {
-		char names[NAMES_SIZE] = "";
-
-		list_names(names, omission);
-		if (strcmp(omission->why.message, why.message) != 0) /* The resolver has told of that. */
+	VECTOR_EACH (const struct omission, omission, omissions)
+		if (strcmp(omission->why.message, why.message) != 0) /* The resolver's own notice covers that cause. */
 			vector_push(notices, alloc_format("not %s %s: %s", resolver->recorded ? "showing" : "counting",
-			                                  names, omission->why.message));
-	}
-	if (resolver->recorded) /* It has the notices of its run. */
+			                                  omission->names, omission->why.message));
+	if (resolver->recorded) /* The recording holds the other notices, from its own run. */
 		return;
 	for (const struct event *event = counted->events; event < counted->events + event_list_originals(counted);
 	     event++) {
@@ -123,7 +108,7 @@ void omissions_explain(const struct omissions *omissions, const struct resolver 
 		                         unproven));
 }
 
-void omissions_summarise(const struct omissions *omissions, const struct resolver *resolver,
+void omissions_summarise(const struct vector *omissions, const struct resolver *resolver,
                          const struct event_list *counted, char *line, size_t size)
 {
 	char names[NAMES_SIZE] = "";
@@ -136,11 +121,11 @@ void omissions_summarise(const struct omissions *omissions, const struct resolve
 		return;
 	}
 	diagnosis_no_pmu(&no_pmu);
-	VECTOR_EACH (const struct omission, omission, &omissions->items) {
+	VECTOR_EACH (const struct omission, omission, omissions) {
 		if (strcmp(omission->why.message, no_pmu.message) == 0)
 			lacks_pmu = true;
 		else
-			list_names(names, omission);
+			list_name(names, omission->names);
 	}
 	snprintf(line, size, "%s",
 	         resolver->refusal ? "perf counters refused, so only /proc's figures"

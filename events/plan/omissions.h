@@ -1,22 +1,20 @@
-/* Tells the user what a plan lacks here: events that cannot be counted, and those that are counted only in part. */
+/*
+ * Tells the user what a plan lacks on this machine: the events that cannot be counted, and those that are counted only
+ * in part. `omissions` is a vector that owns its entries; free it with vector_free_items().
+ */
 #pragma once
 
 #include "events/plan/resolver.h"
 
-/* Zeroed means none. */
-struct omissions {
-	struct vector items;
-};
+/* Events that are left out for the same reason share one entry, and so one notice. */
+void omissions_add(struct vector *omissions, const char *event, const char *reason);
+const char *omissions_first_reason(const struct vector *omissions);
 
-void omissions_add(struct omissions *omissions, const char *event, const char *reason);
-void omissions_free(struct omissions *omissions);
-const char *omissions_first_reason(const struct omissions *omissions);
-
-/* Adds owned notices, one for each cause. `counted` are the events that remain. */
-void omissions_explain(const struct omissions *omissions, const struct resolver *resolver,
+/* Adds an owned notice for each cause. `counted` are the events that remain in the plan. */
+void omissions_explain(const struct vector *omissions, const struct resolver *resolver,
                        const struct event_list *counted, struct vector *notices);
-/* One short line; empty if nothing is lacking. */
-void omissions_summarise(const struct omissions *omissions, const struct resolver *resolver,
+/* The same as one short line for the screen's header; empty if nothing is lacking. */
+void omissions_summarise(const struct vector *omissions, const struct resolver *resolver,
                          const struct event_list *counted, char *line, size_t size);
-/* Adds a notice for each reason why events are left out of single `noun`, which is "calls" or "slices". */
-void omissions_explain_for_single(const struct omissions *omissions, const char *noun, struct vector *notices);
+/* Adds an owned notice for each reason why events are not counted for single `noun`: "calls" or "slices". */
+void omissions_explain_for_single(const struct vector *omissions, const char *noun, struct vector *notices);

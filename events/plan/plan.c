@@ -21,8 +21,8 @@ struct planner {
 	const struct event_list *previous;
 	struct plan *plan;
 	struct event_list *list;
-	struct omissions omissions;
-	bool adds_defaults; /* What is being added now was not named by the user. */
+	struct vector omissions;
+	bool adds_defaults; /* The events being added now were not named by the user. */
 };
 
 static struct event *find_event(struct event_list *list, const char *name, int (*compare)(const char *, const char *))
@@ -45,7 +45,7 @@ static bool has_room(const struct event_list *list, const struct event *event, s
 	       error_set(err, "a thread has only %d debug registers; drop another mem: event", MAX_BREAKPOINTS);
 }
 
-/* The event of this name in the list, which it joins if need be. NULL on failure. */
+/* The list's event of this name, which is resolved and added if it is not there yet. NULL on failure. */
 static struct event *find_or_add_event(struct planner *planner, const char *name, enum event_role role,
                                        struct error *err)
 {
@@ -63,20 +63,21 @@ static struct event *find_or_add_event(struct planner *planner, const char *name
 	for (size_t i = 0; planner->previous && i < event_list_originals(planner->previous); i++)
 		if (strcmp(planner->previous->events[i].name, name) == 0)
 			event = planner->previous->events[i];
-	if ((!event.id && !(planner->adds_defaults ? resolver_resolve_default : resolver_resolve)(planner->resolver,
-	                                                                                          name, &event, err)) ||
+	enum resolve_purpose purpose = planner->adds_defaults ? RESOLVE_DEFAULT : RESOLVE_COUNTED;
+
+	if ((!event.id && !resolver_resolve(planner->resolver, name, purpose, &event, err)) ||
 	    !has_room(list, &event, err))
 		return NULL;
 	event.role = role;
 	event.is_default = planner->adds_defaults;
 	event.group = 0;
-	if (!strcasestr(name, "name=")) /* Any other title came from the previous choice. */
+	if (!strcasestr(name, "name=")) /* Only perf's name= term gives a title here; others are stale. */
 		*event.title = '\0';
 	list->events[list->count] = event;
 	return &list->events[list->count++];
 }
 
-/* Either notes that an item has to go without the event `name`, or turns the reason into the error. */
+/* The event `name` cannot be counted, for the reason in `err`. Notes that if the spec is optional, and fails if not. */
 static bool omit_or_fail(struct planner *planner, const struct spec *spec, const char *name, struct error *err)
 {
 	bool is_wrong = err->status == STATUS_USAGE;
@@ -141,7 +142,7 @@ static void suggest_for_operand(struct planner *planner, const char *name, struc
 	}
 }
 
-/* Leaves the metric without a name if it has to be left out. */
+/* Adds the formula's events to the list. If the metric has to be left out, its name is emptied. */
 static bool bind_operands(struct planner *planner, const struct set *set, const struct spec *spec,
                           struct metric *metric, struct error *err)
 {
@@ -173,18 +174,17 @@ static bool bind_operands(struct planner *planner, const struct set *set, const 
 	return omit_or_fail(planner, spec, spec->name, err);
 }
 
-/* The user wrote the formula for whole counts, so it must show if some have lost their kernel share. */
+/* A formula is written for whole counts, so its title gets :u if an operand has been narrowed to user mode. */
 static void label_scope(struct planner *planner, struct metric *metric, bool is_as_recorded)
 {
 	bool narrowed = false;
 	bool whole = false;
 
-	/* The recording has the title and the notice of one that its run had. */
+	/* For a metric of the recorded run, the recording has that title and the notice already. */
 	if (is_as_recorded && strstr(metric->title, ":u"))
 		return;
 	for (size_t i = 0; i < metric->formula.operand_count; i++) {
-		const struct event *event =
-			&planner->list->events[event_list_find(planner->list, metric->event_ids[i])];
+		const struct event *event = metric_operand(metric, planner->list, i);
 
 		narrowed |= event_is_narrowed(event);
 		whole |= event->scope == SCOPE_BOTH;
@@ -208,8 +208,6 @@ static bool add_metric(struct planner *planner, const struct set *set, const str
 	text_copy_clean(metric->title, sizeof metric->title, *spec->title ? spec->title : spec->name);
 	snprintf(metric->description, sizeof metric->description, "%s", *spec->help ? spec->help : spec->formula);
 	memcpy(metric->text, spec->formula, sizeof metric->text);
-	for (char *space; (space = strpbrk(metric->text, "\t\r\n"));) /* In a recording it must be clean text. */
-		*space = ' ';
 	bool added =
 		formula_parse(&metric->formula, spec->formula, err) && bind_operands(planner, set, spec, metric, err);
 
@@ -250,7 +248,7 @@ static bool count_the_same_work(const struct event *a, const struct event *b)
 	       a->misses_some_cores == b->misses_some_cores && a->missing_cores == b->missing_cores;
 }
 
-/* IPC is shown whenever both its halves are counted. */
+/* IPC is shown whenever instructions and cycles are both counted. */
 static void add_ipc(struct planner *planner)
 {
 	const struct event *end = planner->list->events + planner->list->count;
@@ -295,7 +293,7 @@ static void join_braced(struct planner *planner, const struct set *set)
 	}
 }
 
-/* Braces come first, and then the metrics in their order. */
+/* Groups in braces get the counters first, and then the metrics do, in their order. */
 static bool form_groups(struct planner *planner, struct error *err)
 {
 	struct plan *plan = planner->plan;
@@ -327,7 +325,7 @@ static bool form_groups(struct planner *planner, struct error *err)
 	return true;
 }
 
-/* A metric's name is a field beside these in CSV, and a column to sort by. */
+/* A metric's name becomes a field in CSV and a column to sort by, so it must differ from the fixed fields. */
 static bool check_names(const struct planner *planner, struct error *err)
 {
 	const char *fields =
@@ -389,7 +387,7 @@ struct plan *plan_make(struct resolver *resolver, const struct choice *choice, c
 		omissions_explain(&planner.omissions, resolver, plan->events, &plan->notices);
 		omissions_summarise(&planner.omissions, resolver, plan->events, plan->limits, sizeof plan->limits);
 	}
-	omissions_free(&planner.omissions);
+	vector_free_items(&planner.omissions);
 	if (!made) {
 		plan_free(plan);
 		return NULL;

@@ -1,4 +1,4 @@
-/* What a recording has counted, which stands in for the machine when names are resolved in a replay. */
+/* Planning in a replay, where the events and metrics of the recording take the place of what the machine can count. */
 #pragma once
 
 #include "events/plan/metric.h"
@@ -11,12 +11,14 @@ struct recorded_events {
 	const char *limits;
 };
 
-/* By its name or, for a generic event, by any of its names. An error is the reason alone. */
+/* Finds a recorded event by its name or, for a generic event, by any of its names. An error is the reason alone. */
 bool replay_plan_resolve(const struct recorded_events *recorded, const char *name, struct event *event,
                          struct error *err);
-/* Adds its events, as far as they fit, and its latest metrics, leaving room for this many others. */
+/*
+ * Adds to the choice the recorded events that fit, and the latest recorded metrics, leaving room for `other_metrics`.
+ */
 void replay_plan_choose(const struct recorded_events *recorded, size_t other_metrics, struct choice *choice);
-/* Lets a metric that the run had too read the same counters as then. False if the run did not have it. */
+/* Sets `grouped_ids`, so that a metric reads the same counters as in the recorded run. False if the run lacked it. */
 bool replay_plan_group(const struct recorded_events *recorded, struct metric *metric);
 
 struct metric_definition metric_to_definition(const struct metric *metric);

@@ -95,7 +95,7 @@ static int try_at(struct event_part *part, const struct trial_setup *setup, stru
 	                              : perf_try_or_exclude_guest(&part->code, setup->scope, place);
 }
 
-/* For a target of CPUs, on one that the part's PMU serves. ENXIO if the target has none. */
+/* Tries a counter on pfmtop itself or, with -C, on a CPU that its PMU serves. ENXIO if -C names no such CPU. */
 static int try_part(struct event_part *part, const void *context)
 {
 	const struct trial_setup *setup = context;
@@ -129,7 +129,7 @@ static bool explain_refusal(const struct encoding *encoding, const struct event 
 	return diagnosis_no_event(event, refusal, why);
 }
 
-/* A sum without one of its boxes would be wrong, so each must open, unless -C leaves its CPUs out. */
+/* A sum that lacks an uncore box would be wrong, so each box must open, unless -C leaves its CPUs out. */
 static bool try_boxes(struct resolver *resolver, const struct encoding *encoding, const struct trial_setup *setup,
                       struct event *event, struct error *why)
 {
@@ -153,11 +153,20 @@ static bool try_boxes(struct resolver *resolver, const struct encoding *encoding
 	return !refusal || explain_refusal(encoding, event, refusal, why);
 }
 
-/* Narrows the event's scope to what may be counted, and tries it. */
-static bool try_perf(struct resolver *resolver, const struct encoding *encoding, bool kernel_only, struct event *event,
-                     struct error *why)
+static bool is_kernel_only(const struct event *event)
 {
 	const struct generic_event *generic = generic_find(event->code);
+
+	/* The kernel books each system call's own tracepoints to user mode. */
+	return generic ? generic->kernel_only
+	               : event->code.type == PERF_TYPE_TRACEPOINT && !text_after(event->name, "syscalls:");
+}
+
+/* Opens the event's counters as a trial. If kernel mode is forbidden, it narrows the event to user mode. */
+static bool try_perf(struct resolver *resolver, const struct encoding *encoding, struct event *event, struct error *why)
+{
+	const struct generic_event *generic = generic_find(event->code);
+	bool kernel_only = is_kernel_only(event);
 	bool is_tracepoint = event->code.type == PERF_TYPE_TRACEPOINT;
 
 	if (kernel_only && event->scope == SCOPE_USER)
@@ -175,11 +184,11 @@ static bool try_perf(struct resolver *resolver, const struct encoding *encoding,
 
 	if (*encoding->boxes)
 		return narrow ? diagnosis_no_kernel_mode(why) : try_boxes(resolver, encoding, &setup, event, why);
-	/* Closing a tracepoint takes the kernel some 50 ms, and one that opens speaks for the rest. */
+	/* Closing a tracepoint takes the kernel some 50 ms, so once one has opened the others are not tried. */
 	int refusal = core_pmus_choose_parts(&resolver->pmus, encoding,
 	                                     is_tracepoint && resolver->tracepoints_open ? skip_trial : try_part,
 	                                     &setup, event);
-	/* Such a PMU cannot leave out the kernel. */
+	/* A PMU outside the core, such as msr, refuses to leave kernel mode out. */
 	bool is_indivisible = refusal == EINVAL && encoding->pmu && !event->uses_core_counter;
 
 	if (narrow && ((encoding->scope_was_given && refusal != ENOENT) || is_indivisible))
@@ -193,60 +202,56 @@ static bool try_perf(struct resolver *resolver, const struct encoding *encoding,
 	return true;
 }
 
-static bool is_kernel_only(const struct event *event)
-{
-	const struct generic_event *generic = generic_find(event->code);
-
-	/* The kernel books each system call's own tracepoints to user mode. */
-	return generic ? generic->kernel_only
-	               : event->code.type == PERF_TYPE_TRACEPOINT && !text_after(event->name, "syscalls:");
-}
-
-static bool choose_source(struct resolver *resolver, const struct encoding *encoding, struct event *event,
-                          struct error *why)
+static bool choose_source(struct resolver *resolver, const struct encoding *encoding, enum resolve_purpose purpose,
+                          struct event *event, struct error *why)
 {
 	const struct generic_event *generic = generic_find(event->code);
 	bool kernel_only = is_kernel_only(event);
 	/* The clocks count user and kernel time together, whatever they are told. */
 	bool whole = event->scope == SCOPE_BOTH || event->is_clock || (kernel_only && event->scope == SCOPE_KERNEL);
-	enum figure_id usage =
+	enum figure_id figure =
 		generic && whole && task_acct_is_available(generic->usage) ? generic->usage : FIGURE_NONE;
 	bool on_cpus = resolver->target->kind == TARGET_CPUS;
 
 	if (event->is_clock)
 		event->scope = CLOCK_SCOPE;
 	/* On a CPU, perf's task clock would count idle time too. */
-	event->via_perf = !(on_cpus && usage == FIGURE_CPU_NS) && try_perf(resolver, encoding, kernel_only, event, why);
-	if (on_cpus && usage != FIGURE_CPU_NS)
-		usage = FIGURE_NONE;
+	event->via_perf = !(on_cpus && figure == FIGURE_CPU_NS) && try_perf(resolver, encoding, event, why);
+	if (on_cpus && figure != FIGURE_CPU_NS)
+		figure = FIGURE_NONE;
 	/*
-	 * A user-mode counter outlives its thread, which /proc does not, but it works on our own tasks only. One column
-	 * never mixes the two scopes, so choose for the whole target.
+	 * Choose between a user-mode counter and /proc. The counter can still be read after its thread has exited, but
+	 * it opens only on the user's own tasks. One column never mixes the two scopes, so the choice holds for the
+	 * whole target.
 	 */
 	if (event->via_perf && event->scope == SCOPE_USER && !event->is_clock) {
-		if (usage == FIGURE_NONE || resolver->may_count_all)
+		if (figure == FIGURE_NONE || (resolver->may_count_all && (purpose != RESOLVE_DEFAULT ||
+		                                                          target_counts_all_in_full(resolver->target))))
 			return true;
 		event->via_perf = false;
 	}
-	event->figure = usage;
+	event->figure = figure;
 	if (!event->via_perf || event->is_clock)
 		event->scope = SCOPE_BOTH;
-	return event->via_perf || usage != FIGURE_NONE;
+	return event->via_perf || figure != FIGURE_NONE;
 }
 
-enum purpose {
-	FOR_A_TRIAL,
-	FOR_COUNTS,
-	FOR_SAMPLES,
-};
+/* A hypervisor leaves the counter of an event that it filters stopped, and reports no error. */
+static bool may_be_filtered(const struct event *event, const struct generic_event *generic)
+{
+	return event->via_perf && event->uses_core_counter && !(generic && generic->always_advances) &&
+	       cpu_model_identify().may_be_virtual && !perf_sees_work(event->parts[0].code);
+}
 
-static bool resolve(struct resolver *resolver, const char *name, enum purpose purpose, struct event *event,
-                    struct error *err)
+bool resolver_resolve(struct resolver *resolver, const char *name, enum resolve_purpose purpose, struct event *event,
+                      struct error *err)
 {
 	struct encoding encoding;
 
+	if (resolver->recorded)
+		return replay_plan_resolve(resolver->recorded, name, event, err);
 	if (!encode_event(&resolver->pmus, name, &encoding, err)) {
-		if (purpose != FOR_A_TRIAL && encoding.is_misspelt)
+		if (purpose != RESOLVE_TRIAL && encoding.is_misspelt)
 			suggest_remedy(resolver_catalog(resolver), name, err);
 		return false;
 	}
@@ -262,54 +267,21 @@ static bool resolve(struct resolver *resolver, const char *name, enum purpose pu
 	text_copy_clean(event->title, sizeof event->title, encoding.title);
 	text_copy_clean(event->unit, sizeof event->unit, event->is_clock && !*encoding.unit ? "ns" : encoding.unit);
 	text_copy_clean(event->description, sizeof event->description, encoding.description);
-	if (purpose != FOR_SAMPLES)
-		return choose_source(resolver, &encoding, event, err);
-	event->via_perf = true;
-	return try_perf(resolver, &encoding, is_kernel_only(event), event, err);
-}
-
-/* A hypervisor leaves the counter of an event that it filters stopped, and reports no error. */
-static bool may_be_filtered(const struct event *event)
-{
-	const struct generic_event *generic = generic_find(event->code);
-
-	return event->via_perf && event->uses_core_counter && !(generic && generic->always_advances) &&
-	       cpu_model_identify().may_be_virtual && !perf_sees_work(event->parts[0].code);
-}
-
-bool resolver_resolve(struct resolver *resolver, const char *name, struct event *event, struct error *err)
-{
-	if (resolver->recorded)
-		return replay_plan_resolve(resolver->recorded, name, event, err);
-	if (!resolve(resolver, name, FOR_COUNTS, event, err))
+	if (purpose == RESOLVE_SAMPLED) {
+		event->via_perf = true;
+		return try_perf(resolver, &encoding, event, err);
+	}
+	if (!choose_source(resolver, &encoding, purpose, event, err))
 		return false;
-	if (may_be_filtered(event))
+	if (purpose != RESOLVE_TRIAL && may_be_filtered(event, generic))
 		vector_push(&resolver->kept, event->has_counted = alloc_zeroed(1, sizeof *event->has_counted));
-	event->id = ++resolver->last_id;
+	event->id = purpose == RESOLVE_TRIAL ? 0 : ++resolver->last_id;
 	return true;
-}
-
-bool resolver_resolve_default(struct resolver *resolver, const char *name, struct event *event, struct error *err)
-{
-	bool may_count_all = resolver->may_count_all;
-
-	resolver->may_count_all = may_count_all && target_counts_all_in_full(resolver->target);
-	bool is_resolved = resolver_resolve(resolver, name, event, err);
-
-	resolver->may_count_all = may_count_all;
-	return is_resolved;
-}
-
-bool resolver_resolve_sampled(struct resolver *resolver, const char *name, struct event *event, struct error *err)
-{
-	return resolve(resolver, name, FOR_SAMPLES, event, err);
 }
 
 bool resolver_try(struct resolver *resolver, const char *name, struct error *why)
 {
-	struct event event;
-
-	return resolve(resolver, name, FOR_A_TRIAL, &event, why);
+	return resolver_resolve(resolver, name, RESOLVE_TRIAL, &(struct event){ 0 }, why);
 }
 
 const char *resolver_try_row(struct resolver *resolver, struct catalog_row *row)

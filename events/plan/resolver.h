@@ -1,40 +1,47 @@
-/* Turns a name into an event that this user can really count on this target, or says why not. Main thread only. */
+/*
+ * Turns an event's name into a `struct event` that this user can really count on this target, or says why not. It finds
+ * that out by opening and closing trial counters. A run has one resolver, which only the main thread may use.
+ */
 #pragma once
 
 #include "events/catalog/catalog.h"
 #include "events/plan/replay_plan.h"
 #include "src/model/target.h"
 
-/* What trials have shown of the target. */
+/* The first fields say what trial counters have shown about the target. */
 struct resolver {
 	const struct target *target;
-	int refusal; /* Why no thread of the target can have a session, or 0. */
-	bool kernel_mode; /* Counters may include it. */
-	bool may_count_all; /* The target is named, and all of it can have sessions. */
+	int refusal; /* The errno with which all of the target's threads refuse counters, or 0. */
+	bool kernel_mode; /* Counters may count in kernel mode too. */
+	bool may_count_all; /* The target is a command or named tasks, and counters open on all of them. */
 	bool tracepoints_open;
 	unsigned last_id;
 	struct vector pmus;
-	struct vector kept; /* Owns what events point to, so they can be counted only while the resolver lives. */
+	struct vector kept; /* Owns memory that events point to, so the resolver must outlive their counters. */
 	struct catalog catalog; /* Use resolver_catalog(). */
 	struct vector notices; /* Owned strings, for the front end to take. */
-	const struct recorded_events *recorded; /* In a replay, where only resolver_resolve() works; otherwise NULL. */
+	const struct recorded_events *recorded; /* In a replay, what names are looked up in; otherwise NULL. */
 };
 
-/* Before any other thread starts. Free it even after a failure. */
+enum resolve_purpose {
+	RESOLVE_COUNTED,
+	RESOLVE_DEFAULT, /* For the default set, which /proc must be able to supply when the budget closes counters. */
+	RESOLVE_SAMPLED, /* /proc is no source, a clock keeps to its scope, and the event gets no id. */
+	RESOLVE_TRIAL, /* See resolver_try(). */
+};
+
+/* Call it before any other thread starts. Free the resolver even after a failure. */
 bool resolver_init(struct resolver *resolver, const struct target *target, struct error *err);
 void resolver_free(struct resolver *resolver);
 struct catalog *resolver_catalog(struct resolver *resolver);
 
 /*
- * Gives the event a new id. A wrong name has the status of a wrong command line, and gets the nearest right ones. Any
- * other error is the reason alone, without the name.
+ * Fills the event in, with a new id. A wrong name gives an error with STATUS_USAGE, which suggests the nearest right
+ * ones. Any other error is the reason alone, without the name.
  */
-bool resolver_resolve(struct resolver *resolver, const char *name, struct event *event, struct error *err);
-/* The same for an event of the default set, which /proc must be able to supply when the budget closes its counters. */
-bool resolver_resolve_default(struct resolver *resolver, const char *name, struct event *event, struct error *err);
-/* The same for sampling: /proc is no source, and a clock samples only in its scope. It gets no id. */
-bool resolver_resolve_sampled(struct resolver *resolver, const char *name, struct event *event, struct error *err);
-/* Whether resolver_resolve() would succeed. Quick even for a wrong name. */
+bool resolver_resolve(struct resolver *resolver, const char *name, enum resolve_purpose purpose, struct event *event,
+                      struct error *err);
+/* Whether the event could be counted. It suggests no other names, so it is quick even for a wrong one. */
 bool resolver_try(struct resolver *resolver, const char *name, struct error *why);
 /* Tries a row of the catalog, unless that has been done. Returns why it cannot be counted, or NULL. */
 const char *resolver_try_row(struct resolver *resolver, struct catalog_row *row);

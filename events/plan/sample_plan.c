@@ -13,7 +13,7 @@
 #include "src/perf/perf.h"
 #include "src/perf/ring.h"
 
-/* The kernel's timer goes no faster, whatever it is told. */
+/* The kernel's sampling timer never fires faster than this, whatever period it is given. */
 static const uint64_t shortest_clock_period_ns = 10 * NS_PER_US;
 
 bool sample_plan_has_addresses(const struct event *event)
@@ -26,7 +26,7 @@ bool sample_plan_has_addresses(const struct event *event)
 	return event->code.type != PERF_TYPE_TRACEPOINT && (event->code.precision || !event->uses_core_counter);
 }
 
-/* As in cpu/event=0x3c,period=1000/ and cycles:freq=99. */
+/* The value of a term in an event's name, as in cpu/event=0x3c,period=1000/ and cycles:freq=99; or 0. */
 static uint64_t term_in(const char *name, const char *term)
 {
 	const char *found = strcasestr(name, term);
@@ -99,8 +99,11 @@ static const char *default_event(struct resolver *resolver, const struct samplin
 		return "context-switches";
 	if (sampling->with_data)
 		return "page-faults";
-	/* Unlike a timer, cycles can be sampled while interrupts are off. A period alone is one in nanoseconds. */
-	return !sampling->period && resolver_resolve_sampled(resolver, "cycles", &event, &(struct error){ 0 }) &&
+	/*
+	 * Prefer cycles, which unlike a timer can be sampled while interrupts are off. But -c alone means nanoseconds.
+	 */
+	return !sampling->period &&
+	                       resolver_resolve(resolver, "cycles", RESOLVE_SAMPLED, &event, &(struct error){ 0 }) &&
 	                       !event.misses_some_cores && delivers_samples(&event)
 	               ? "cycles"
 	               : "cpu-clock";
@@ -111,7 +114,7 @@ bool sample_plan_resolve(struct resolver *resolver, const char *name, struct sam
 {
 	if (!name)
 		name = default_event(resolver, sampling);
-	if (!resolver_resolve_sampled(resolver, name, &sampling->event, err))
+	if (!resolver_resolve(resolver, name, RESOLVE_SAMPLED, &sampling->event, err))
 		return err->status != STATUS_USAGE &&
 		       error_prefix(err, "cannot sample %s", sampling->off_cpu ? "waits" : name);
 	if (sampling->with_data && !sample_plan_has_addresses(&sampling->event))

@@ -1,24 +1,28 @@
-/* What the user wants to see: a set, less what they have dropped from it, and their own events and metrics. */
+/*
+ * The events and metrics that the user wants to see, still as text: a set, less the names dropped from it, plus the
+ * user's own additions. Options, the config and keys all edit a choice, and plan_make() works it out.
+ */
 #pragma once
 
 #include "events/sets/set.h"
 
-/* Zeroed means nothing. */
+/* A zeroed choice is empty. */
 struct choice {
 	const struct set *set; /* Or NULL. */
-	enum spec_need set_need; /* What it means if nothing in the set can be counted. */
+	/* SPEC_REQUIRED if the user named the set, which makes it an error if none of it counts. */
+	enum spec_need set_need;
 	struct vector dropped; /* Owned names. */
 	struct set own;
 };
 
 void choice_copy(struct choice *copy, const struct choice *original);
-/* Adds copies of the other's own events and metrics. */
+/* Adds copies of the events and metrics in `other->own`. */
 void choice_add_own(struct choice *choice, const struct choice *other);
 void choice_free(struct choice *choice);
 
-/* Each as typed by the user, so an error if it cannot be counted. `place` is for messages, and may be empty. */
+/* Add what the user has typed, so that it is an error if it cannot be counted. `place` is for messages, or empty. */
 bool choice_add_events(struct choice *choice, const char *list, struct error *err);
 bool choice_add_metric(struct choice *choice, const char *definition, const char *place, struct error *err);
 void choice_use_set(struct choice *choice, const struct set *set);
-/* An event or a metric. */
+/* Drops an event or a metric, whether it is the set's or the user's own. */
 void choice_drop(struct choice *choice, const char *name);

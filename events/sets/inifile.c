@@ -13,7 +13,7 @@ struct inifile_reader {
 	inifile_visitor *visit;
 	void *context;
 	struct error *err;
-	size_t failed_at; /* The line of our own error, or 0. */
+	size_t failed_at; /* The line of an error that pfmtop, not inih, has found; or 0. */
 };
 
 size_t inifile_line_length(const char *text)
@@ -52,7 +52,7 @@ size_t inifile_length_before_comment(const char *line)
 	return length;
 }
 
-/* Trims it, and makes plain spaces of the no-break spaces that text copied from a web page has. */
+/* Trims a line, and turns the no-break spaces of text copied from a web page into plain spaces. */
 static char *without_spaces(const char *line, size_t length)
 {
 	char *copy = text_trimmed(line, length);
@@ -70,7 +70,7 @@ static char *without_spaces(const char *line, size_t length)
 	return trimmed;
 }
 
-/* Hands inih a line without its indent, which it would take for a continuation, and without cutting it short. */
+/* Gives inih the next line. inih would take an indent for a continuation, and would cut a long line silently. */
 static char *next_line(char *buffer, int size, void *stream)
 {
 	struct inifile_reader *reader = stream;

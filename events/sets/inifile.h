@@ -1,4 +1,7 @@
-/* The INI text of the sets and of the user's config, however an editor has saved it. */
+/*
+ * Reads the INI text of the built-in sets and of the user's config, with inih. It accepts what editors save: a byte
+ * order mark, any line ends, indents, quotes and no-break spaces.
+ */
 #pragma once
 
 #include "events/sets/spec.h"
@@ -10,14 +13,14 @@ struct inifile_line {
 	struct spec_origin origin; /* The file and the line, and the value's indent. */
 };
 
-/* An error need not name the line. */
+/* The visitor's error need not name the line. */
 typedef bool inifile_visitor(void *context, const struct inifile_line *line, struct error *err);
 
-/* Visits each setting. An error names the file and the line. */
+/* Calls `visit` for each setting. An error names the file and the line. */
 bool inifile_parse(const char *text, const char *file, inifile_visitor *visit, void *context, struct error *err);
 /* What follows `word` and white space in a key or a heading such as "set cache"; NULL if it starts otherwise. */
 const char *inifile_argument(const char *text, const char *word);
-/* The length of the first line with its end, which is LF, CR LF or CR. */
+/* The length of the first line, including its LF, CR LF or CR. */
 size_t inifile_line_length(const char *text);
 /* A comment starts with # or ; at the start of a line or after white space. */
 size_t inifile_length_before_comment(const char *line);

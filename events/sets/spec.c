@@ -60,7 +60,7 @@ bool spec_prefix_error(const struct spec_origin *origin, struct error *err)
 	return *place && error_prefix(err, "%s", place);
 }
 
-/* Of "NAME" or "NAME as TITLE". False if the name, with `suffix`, does not fit into `size`. */
+/* Reads "NAME" or "NAME as TITLE". False if the name, with `suffix` added, does not fit into `size`. */
 static bool read_name_and_title(struct spec *spec, const char *text, size_t length, const char *suffix, size_t size)
 {
 	char *whole = text_trimmed(text, length);
@@ -76,7 +76,10 @@ static bool read_name_and_title(struct spec *spec, const char *text, size_t leng
 	return fits;
 }
 
-/* Up to the next comma or brace. Commas between a PMU's slashes belong to the name; a breakpoint has one slash. */
+/*
+ * An event's name runs up to the next comma or brace, except for commas between a PMU's two slashes. A breakpoint's one
+ * slash starts no such pair.
+ */
 static size_t name_length(const char *text)
 {
 	bool is_breakpoint = text_after(text + strspn(text, TEXT_SPACE), "mem:");
@@ -151,7 +154,7 @@ static bool is_metric_name(const char *name)
 	char clean[METRIC_NAME_SIZE];
 
 	text_copy_clean(clean, sizeof clean, name);
-	/* These would end the name in a list or in the config. */
+	/* These characters would end the name in a list or in the config. */
 	return *name && strcmp(clean, name) == 0 && !strpbrk(name, " ,:;#{}");
 }
 
@@ -182,7 +185,7 @@ bool spec_add_metric(struct vector *specs, const char *definition, const struct 
 	snprintf(spec.formula, sizeof spec.formula, "%s", text);
 	for (char *c = spec.formula; (c = strpbrk(c, "\t\r\n"));)
 		*c = ' ';
-	spec_remove(specs, spec.name); /* So that the newest is always the last. */
+	spec_remove(specs, spec.name); /* The newest metric must always be the last. */
 	spec_add_copy(specs, &spec);
 	return true;
 }

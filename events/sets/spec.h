@@ -1,4 +1,7 @@
-/* An event or a metric that somebody has asked for, as text: checked for its form, but not yet tried. */
+/*
+ * A spec is one event or metric as the user wrote it, after -e or -m or in a set. Its syntax has been checked, but its
+ * event names have not been looked up. Specs are kept in vectors that own them.
+ */
 #pragma once
 
 #include "events/parse/formula.h"
@@ -11,7 +14,7 @@ enum {
 	SPEC_PLACE_SIZE = 256,
 };
 
-/* What it means if an item cannot be had. */
+/* What the user gets if a spec cannot be counted. */
 enum spec_need {
 	SPEC_REQUIRED, /* An error. */
 	SPEC_DEFAULT, /* A notice, but an error for a wrong name. */
@@ -21,30 +24,30 @@ enum spec_need {
 struct spec_origin {
 	enum spec_need need;
 	char place[SPEC_PLACE_SIZE]; /* For messages, as in "config.ini:12"; may be empty. */
-	size_t indent; /* The columns before the text there. */
+	size_t indent; /* How many columns of that line come before the spec's text. */
 };
 
 struct spec {
 	char name[EVENT_NAME_SIZE];
 	char title[EVENT_TITLE_SIZE]; /* From "NAME as TITLE"; or empty. */
-	unsigned group; /* The same, and not 0, for the events within one pair of braces. */
+	unsigned group; /* Events within one pair of braces share a number; 0 for the others. */
 	char formula[FORMULA_SIZE]; /* Empty for an event. */
 	char help[SPEC_HELP_SIZE];
 	struct spec_origin origin;
 };
 
-/* All add owned items, which replace those of the same name. An error does not name the place or the column. */
+/* Parses a list like a,{b,c}:u. A new spec replaces one of the same name. Errors do not name the place. */
 bool spec_add_events(struct vector *specs, const char *list, const struct spec_origin *origin, struct error *err);
-/* Of the form NAME=FORMULA. */
+/* The same for one NAME=FORMULA. */
 bool spec_add_metric(struct vector *specs, const char *definition, const struct spec_origin *origin, struct error *err);
 void spec_add_copy(struct vector *specs, const struct spec *spec);
 
-/* NULL if there is none. */
+/* NULL if no spec has this name. */
 struct spec *spec_find(const struct vector *specs, const char *name);
 unsigned spec_last_group(const struct vector *specs);
-/* Whether it is the first of a group. */
+/* Whether the spec is the first of a group in braces. */
 bool spec_leads_group(const struct vector *specs, const struct spec *spec);
-/* False if there is none. */
+/* False if no spec has this name. */
 bool spec_remove(struct vector *specs, const char *name);
-/* Puts the place before an error, with the error's column unless that is 0. Returns false. */
+/* Puts the spec's place before an error's message, and the error's column unless that is 0. Returns false. */
 bool spec_prefix_error(const struct spec_origin *origin, struct error *err);

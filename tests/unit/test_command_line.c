@@ -104,6 +104,8 @@ static void another_command_s_option_is_refused_with_its_owner(void **state)
 static void a_replay_takes_options_for_showing_but_none_for_measuring(void **state)
 {
 	accept_line("replay a -n 2 -H -e cs --by line --inlined --slower-than 1ms --from end");
+	assert_int_equal(options.view, RUN_PROFILE);
+	accept_line("replay a -n 2");
 	assert_int_equal(options.view, RUN_VIEW_COUNT);
 	refuse_line("replay a -d 1", "--interval says how to measure");
 	refuse_line("replay a -c 1", "--period says how to measure");
@@ -132,6 +134,8 @@ static void a_format_must_suit_the_command(void **state)
 	refuse_line("--format prometheus --every cs=1", "Prometheus gets only");
 	refuse_line("events --format prometheus", "Prometheus gets only");
 	refuse_line("replay a --format prometheus --view calls", "Prometheus gets only");
+	refuse_line("replay a --format prometheus --by line", "Prometheus gets only");
+	refuse_line("replay a --format prometheus --summary", "Prometheus gets only");
 	refuse_line("doctor --format csv", "text or json");
 }
 

@@ -38,7 +38,7 @@ int child_exit_wait(struct launch *launch, int signal_fd)
 		int signal = signals_take(waits[0].fd);
 
 		signals_take(waits[1].fd);
-		if (signal) { /* If it came from the terminal, the command has had it too. */
+		if (signal) { /* A signal from the terminal has reached the command too, so give it a moment. */
 			stop_signal = signal;
 			timeout_ms = INTERRUPT_GRACE_NS / NS_PER_MS;
 		}

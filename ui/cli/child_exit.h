@@ -1,11 +1,14 @@
-/* What becomes of a started command once it is no longer measured. A launch whose pid is 0 has no command. */
+/*
+ * Waits for the command that pfmtop has started, once it is no longer measured, and gives pfmtop's exit status. A
+ * launch whose pid is 0 means that no command was started.
+ */
 #pragma once
 
 #include "src/os/launch.h"
 
-/* Waits in the foreground, as any other wrapper would. Gives the signal that cut the wait short, or 0. */
+/* Waits for the command to exit, as time(1) would. Returns the signal that cut the wait short, or 0. */
 int child_exit_wait(struct launch *launch, int signal_fd);
 /* The status that pfmtop exits with. */
 int child_exit_status(struct launch *launch, int stop_signal);
-/* Says so if the command was still running then. */
+/* Prints a line if the command was still running at child_exit_status(). */
 void child_exit_tell(const struct launch *launch);

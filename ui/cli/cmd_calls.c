@@ -21,20 +21,6 @@ static bool parse_count_or_zero(const char *text, uint64_t *count, struct error 
 	return strcmp(text, "0") == 0 || parse_count(text, count, err);
 }
 
-static bool apply_summary(struct options *options, const char *argument, struct error *err)
-{
-	options->summary = options->batch = true;
-	return true;
-}
-
-static bool apply_probe(struct options *options, const char *argument, struct error *err)
-{
-	int chosen = parse_choice(argument, probe_method_names, PROBE_METHOD_COUNT, err);
-
-	options->call_request.method = (enum probe_method)chosen;
-	return chosen >= 0;
-}
-
 static const struct option_type calls_options[] = {
 	{ 0, "until", "FUNCTION", 0, "end each call at this function's entry instead of at its own return",
 	  .apply = apply_until },
@@ -44,8 +30,10 @@ static const struct option_type calls_options[] = {
 	  OPTION_NUMBER(struct options, call_request.limit, parse_count) },
 	{ 0, "slower-than", "TIME", FOR_SLICES | FOR_REPLAY, "list only the calls that take at least this long",
 	  OPTION_NUMBER(struct options, call_request.slower_than_ns, parse_duration) },
-	{ 0, "summary", NULL, FOR_SLICES | FOR_REPLAY, "print only the totals of the calls", .apply = apply_summary },
-	{ 0, "probe", "HOW", 0, "catch the calls by: auto, breakpoint or uprobe", .apply = apply_probe },
+	{ 0, "summary", NULL, FOR_SLICES | FOR_REPLAY, "print only the totals of the calls", .prints = true,
+	  OPTION_FLAG(struct options, summary) },
+	{ 0, "probe", "HOW", 0, "catch the calls by: auto, breakpoint or uprobe",
+	  OPTION_CHOICE(struct options, call_request.method, probe_method_names) },
 	{ 0 },
 };
 

@@ -17,35 +17,10 @@ static bool apply_event(struct options *options, const char *argument, struct er
 	return choice_add_events(&options->choice, argument, err);
 }
 
-static bool apply_stacks(struct options *options, const char *argument, struct error *err)
-{
-	int chosen = parse_choice(argument, sampling_stack_names, STACKS_COUNT, err);
-
-	options->sampling.stacks = (enum stack_method)chosen;
-	return chosen >= 0;
-}
-
-static bool apply_by(struct options *options, const char *argument, struct error *err)
-{
-	int chosen = parse_choice(argument, profile_query_grouping_names, BY_COUNT, err);
-
-	options->query.by = (enum profile_grouping)chosen;
-	options->sampling.with_data = chosen == BY_DATA;
-	return chosen >= 0;
-}
-
 static bool check_buffer(struct options *options, const char *argument, struct error *err)
 {
 	return options->sampling.buffer_bytes <= MAX_BUFFER_BYTES ||
 	       error_usage(err, "'%s' is too much locked memory for each thread; give at most 256M", argument);
-}
-
-static bool apply_on_full(struct options *options, const char *argument, struct error *err)
-{
-	int chosen = parse_choice(argument, sampling_on_full_names, ON_FULL_COUNT, err);
-
-	options->sampling.on_full = (enum on_full)chosen;
-	return chosen >= 0;
 }
 
 static bool check_entries(struct options *options, const char *argument, struct error *err)
@@ -54,10 +29,8 @@ static bool check_entries(struct options *options, const char *argument, struct 
 	       error_usage(err, "no buffer holds %s samples; give at most 1e6", argument);
 }
 
-static bool apply_function(struct options *options, const char *argument, struct error *err)
+static bool check_function(struct options *options, const char *argument, struct error *err)
 {
-	options->function = argument;
-	options->batch = true;
 	return *argument || error_usage(err, "the name is empty; give one as the profile prints it");
 }
 
@@ -70,22 +43,23 @@ static const struct option_type profile_options[] = {
 	{ 0, "off-cpu", NULL, 0, "show where threads wait; needs privilege",
 	  OPTION_FLAG(struct options, sampling.off_cpu) },
 	{ 0, "stacks", "HOW", 0, "unwind the stacks by: auto, none, fp (frame pointers) or dwarf",
-	  .apply = apply_stacks },
+	  OPTION_CHOICE(struct options, sampling.stacks, sampling_stack_names) },
 	{ 0, "buffer", "SIZE", 0, "give each thread a buffer of this size, such as 64K", check_buffer,
 	  OPTION_NUMBER(struct options, sampling.buffer_bytes, parse_size) },
 	{ 0, "entries", "N", 0, "treat a buffer as full after N samples", check_entries,
 	  OPTION_NUMBER(struct options, sampling.entries, parse_count) },
-	{ 0, "on-full", "POLICY", 0, "do this with a full buffer: drain, restart or stop", .apply = apply_on_full },
+	{ 0, "on-full", "POLICY", 0, "do this with a full buffer: drain, restart or stop",
+	  OPTION_CHOICE(struct options, sampling.on_full, sampling_on_full_names) },
 	{ 0, "by", "ROW", FOR_PROFILE, "show a row for each: function, module, line, thread or data (address)",
-	  .apply = apply_by },
+	  OPTION_CHOICE(struct options, query.by, profile_query_grouping_names) },
 	{ 0, "sort", "self|total", 0, "sort by the samples in a function itself, or by those in it and its callees",
 	  OPTION_TEXT(struct options, sort) },
 	{ 0, "recent", NULL, FOR_PROFILE, "show only the last seconds' samples, at each interval",
 	  OPTION_FLAG(struct options, query.recent) },
 	{ 0, "inlined", NULL, FOR_PROFILE, "give inlined functions rows of their own",
 	  OPTION_FLAG(struct options, query.credits_inlined) },
-	{ 0, "function", "NAME", FOR_PROFILE, "print this function's callers, callees and code too",
-	  .apply = apply_function },
+	{ 0, "function", "NAME", FOR_PROFILE, "print this function's callers, callees and code too", check_function,
+	  .prints = true, OPTION_TEXT(struct options, function) },
 	{ 0 },
 };
 
@@ -132,6 +106,7 @@ static bool check_profile(struct options *options, struct error *err)
 	options->view = RUN_PROFILE;
 	if (!take_event(options, err) || !take_order(options, err))
 		return false;
+	sampling->with_data = options->query.by == BY_DATA;
 	sampling->is_explicit = *options->sampled_event || sampling->frequency || sampling->period;
 	if (sampling->frequency && sampling->period)
 		return error_usage(err, "-F and -c both set how often to sample; give one of them");

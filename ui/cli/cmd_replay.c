@@ -24,19 +24,12 @@ struct playback {
 	struct replay_setup replay;
 };
 
-static bool apply_view(struct options *options, const char *argument, struct error *err)
-{
-	int chosen = parse_choice(argument, run_view_names, RUN_VIEW_COUNT, err);
-
-	options->view = (enum run_view)chosen;
-	return chosen >= 0;
-}
-
 static const struct option_type replay_options[] = {
 	{ 0, "from", "WHEN", 0,
 	  "begin at a moment such as 14:02:11, 10m (after the start), -1m (before the end) or end",
 	  OPTION_TEXT(struct replay_options, from) },
-	{ 0, "view", "VIEW", 0, "open this view: tasks, profile or calls", .apply = apply_view },
+	{ 0, "view", "VIEW", 0, "open this view: tasks, profile or calls",
+	  OPTION_CHOICE(struct options, view, run_view_names) },
 	{ 0 },
 };
 
@@ -61,12 +54,22 @@ static void explain_refusal(const struct given_option *option, struct error *err
 		            option->type->name);
 }
 
+/* An option that only one view takes chooses that view. RUN_VIEW_COUNT if there is none. */
+static enum run_view implied_view(const struct options *options)
+{
+	if (options_first_of(options, &cmd_profile) || format_is_only_for_profiles(options->format))
+		return RUN_PROFILE;
+	if (options_first_of(options, &cmd_calls))
+		return RUN_CALLS;
+	return options->format->series || options->threads ? RUN_TASKS : RUN_VIEW_COUNT;
+}
+
 static bool check_replay(struct options *options, struct error *err)
 {
 	const struct replay_options *own = options->own;
 
 	if (!options_has(options, "view"))
-		options->view = RUN_VIEW_COUNT;
+		options->view = implied_view(options);
 	if (!own->path)
 		return error_usage(err, "no recording is named; write pfmtop replay FILE");
 	if (options->target.command)
@@ -102,7 +105,7 @@ static bool choose_first_interval(struct playback *playback, const struct option
 		                 span);
 	if (time < extent->first_time - 1)
 		vector_push(notices, alloc_format("the recording begins only at %s %s; check --from", date, clock));
-	playback->replay.first = recording_interval_at(&playback->recording, time);
+	playback->replay.first = playback->recording.reader->interval_at(&playback->recording, time);
 	return true;
 }
 
@@ -114,24 +117,12 @@ static void choose_last_interval(struct playback *playback, const struct timing 
 
 	replay->last = timing->intervals ? replay->first + timing->intervals - 1 : extent->intervals;
 	if (timing->duration_ns)
-		replay->last =
-			min_u64(replay->last,
-		                recording_interval_at(recording, recording_interval_begin(recording, replay->first) +
-		                                                         (double)timing->duration_ns / NS_PER_SECOND -
-		                                                         jitter_seconds));
+		replay->last = min_u64(replay->last,
+		                       recording->reader->interval_at(
+					       recording, recording->reader->interval_begin(recording, replay->first) +
+								  (double)timing->duration_ns / NS_PER_SECOND -
+								  jitter_seconds));
 	replay->last = max_u64(replay->first, min_u64(replay->last, extent->intervals));
-}
-
-/* Without --view, an option that only one view takes chooses that view. */
-static enum run_view choose_view(const struct run_info *run, const struct options *options)
-{
-	if (options->view != RUN_VIEW_COUNT)
-		return options->view;
-	if (options_first_of(options, &cmd_profile) || format_is_only_for_profiles(options->format))
-		return RUN_PROFILE;
-	if (options_first_of(options, &cmd_calls))
-		return RUN_CALLS;
-	return options->format->series || options->threads ? RUN_TASKS : run->view;
 }
 
 /* A profile is shown as the run showed it, unless the command line has any option for it. */
@@ -169,19 +160,18 @@ static bool prepare_report(struct playback *playback, struct setup *setup, struc
 	struct recording *recording = &playback->recording;
 	uint64_t before = playback->replay.first - 1;
 
-	if (options->view == RUN_PROFILE && !recording_sampling(recording, before, &setup->sampling))
+	if (options->view == RUN_PROFILE && !recording->reader->sampling(recording, before, &setup->sampling))
 		return refuse_view(setup, "profile", err);
 	if (options->view == RUN_PROFILE && options->query.by == BY_DATA && !setup->sampling.with_data)
 		return error_set(err, "the samples have no addresses of data; record again with --by data");
-	if (options->view == RUN_CALLS && !recording_trigger(recording, before, &setup->call_request))
+	if (options->view == RUN_CALLS && !recording->reader->call_request(recording, before, &setup->call_request))
 		return refuse_view(setup, "calls", err);
 	setup->call_request.lists_calls &= !options->summary;
 	setup->call_request.slower_than_ns =
 		max_u64(setup->call_request.slower_than_ns, options->call_request.slower_than_ns);
 	if (options->view == RUN_TASKS && !setup_names_events(setup))
-		setup->first_events = recording_events(recording, playback->replay.first);
-	if (options->format->audience == AUDIENCE_CSV && setup->first_events &&
-	    recording->lists.events.count > EVENT_LIMIT)
+		setup->first_events = recording->reader->events(recording, playback->replay.first);
+	if (options->format->audience == AUDIENCE_CSV && setup->first_events && recording->events.count > EVENT_LIMIT)
 		vector_push(&setup->resolver.notices,
 		            alloc_format("CSV has columns for only the first %d events; choose others with -e",
 		                         EVENT_LIMIT));
@@ -195,8 +185,8 @@ static void use_recorded_run(struct playback *playback, struct setup *setup)
 	const struct run_info *run = &playback->recording.run;
 	struct preferences *preferences = &playback->defaults.preferences;
 
-	playback->recorded = (struct recorded_events){ &playback->recording.lists.events,
-		                                       &playback->recording.definitions, run->limits };
+	playback->recorded =
+		(struct recorded_events){ &playback->recording.events, &playback->recording.definitions, run->limits };
 	replay_plan_choose(&playback->recorded, options->choice.own.metrics.count, &playback->defaults.choice);
 	*preferences = (struct preferences){ run->interval_ns, .reversed = run->reversed, .threads = run->threads,
 		                             .hide_idle = run->hide_idle };
@@ -217,7 +207,7 @@ static bool set_up_replay(struct playback *playback, struct setup *setup, struct
 	if (!choose_first_interval(playback, options, &setup->resolver.notices, err))
 		return false;
 	choose_last_interval(playback, &options->timing);
-	playback->replay.view = options->view = choose_view(run, options);
+	playback->replay.view = options->view = options->view == RUN_VIEW_COUNT ? run->view : options->view;
 	/* The screen opens a profile or calls at the last interval, since only there are they complete. */
 	if (setup->on_screen && options->view != RUN_TASKS && !playback->replay.is_range)
 		playback->replay.first = playback->replay.last;

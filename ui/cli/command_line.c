@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "src/base/alloc.h"
+#include "src/base/parse.h"
 #include "src/base/text.h"
 #include "ui/cli/subcommand.h"
 
@@ -151,6 +152,8 @@ static bool set_field(struct options *options, const struct given_option *given,
 
 	if (type->parse)
 		return type->parse(given->argument, field, err);
+	if (type->choices)
+		return (*(int *)field = parse_choice(given->argument, type->choices, type->choice_count, err)) >= 0;
 	if (type->argument)
 		*(const char **)field = given->argument;
 	else
@@ -162,6 +165,7 @@ static bool apply_option(struct options *options, const struct given_option *giv
 {
 	const struct option_type *type = given->type;
 
+	options->batch |= type->prints;
 	if ((type->field == FIELD_NONE || set_field(options, given, err)) &&
 	    (!type->apply || type->apply(options, given->argument, err)))
 		return true;

@@ -40,15 +40,7 @@ static bool read_flag(bool *flag, const char *value, struct error *err)
 	return error_usage(err, "'%s' is neither yes nor no; write one of those", value);
 }
 
-static bool read_mode(enum count_mode *mode, const char *value, struct error *err)
-{
-	for (*mode = 0; *mode < MODE_COUNT; ++*mode)
-		if (strcasecmp(value, config_modes[*mode]) == 0)
-			return true;
-	return error_usage(err, "there is no mode '%s'; use rates, counts or totals", value);
-}
-
-/* `key` is folded. */
+/* `key` has been through catalog_fold(). */
 static bool read_setting(struct config_section *section, const char *key, const struct inifile_line *line,
                          enum spec_need need, struct error *err)
 {
@@ -59,8 +51,12 @@ static bool read_setting(struct config_section *section, const char *key, const 
 			return read_flag((bool *)((char *)preferences + flag->offset), line->value, err);
 	if (strcmp(key, "interval") == 0)
 		return parse_interval(line->value, &preferences->interval_ns, err);
-	if (strcmp(key, "mode") == 0)
-		return read_mode(&preferences->mode, line->value, err);
+	if (strcmp(key, "mode") == 0) {
+		int mode = parse_choice(line->value, config_modes, MODE_COUNT, err);
+
+		preferences->mode = (enum count_mode)mode;
+		return mode >= 0;
+	}
 	if (strcmp(key, "sort") == 0) {
 		text_copy_clean(preferences->sort, sizeof preferences->sort, line->value);
 		section->sort_origin = line->origin;
@@ -174,7 +170,7 @@ bool config_parse(struct config *config, const char *text, const char *path, str
 bool config_read_text(const char *path, char **text, struct error *err)
 {
 	*text = NULL;
-	/* Also where the folder is closed to us, as root's is to a program that has changed its user. */
+	/* A folder that may not be searched also counts as no file, as root's does after a change of user. */
 	if (access(path, F_OK) < 0)
 		return true;
 	FILE *file = fopen(path, "re");

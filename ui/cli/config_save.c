@@ -9,12 +9,105 @@
 #include <unistd.h>
 
 #include "src/base/alloc.h"
+#include "src/base/clock.h"
 #include "src/base/text.h"
 #include "src/model/recording_files.h"
-#include "ui/cli/differences.h"
 
 #define SAVED_HEADING                                                                                                  \
 	"[" CONFIG_SAVED "]\n# The W key rewrites the settings under this heading. They are changes to [defaults].\n"
+
+static void write_name(FILE *out, const struct spec *spec)
+{
+	fprintf(out, "%s%s%s", spec->name, *spec->title ? " as " : "", spec->title);
+}
+
+static bool is_new(const struct spec *spec, const struct vector *known)
+{
+	const struct spec *old = spec_find(known, spec->name);
+
+	return !old || strcmp(old->title, spec->title) != 0 || strcmp(old->formula, spec->formula) != 0 ||
+	       (spec->group && old->group != spec->group);
+}
+
+/* Writes a line for each event or group, so that no line grows too long. */
+static void write_events(FILE *out, const struct vector *events, const struct vector *known)
+{
+	VECTOR_EACH (const struct spec, event, events) {
+		if (!is_new(event, known) || (event->group && !spec_leads_group(events, event)))
+			continue;
+		fputs(event->group ? "events = {" : "events = ", out);
+		VECTOR_EACH (const struct spec, member, events) {
+			if (member == event || (event->group && member->group == event->group)) {
+				fputs(member == event ? "" : ", ", out);
+				write_name(out, member);
+			}
+		}
+		fputs(event->group ? "}\n" : "\n", out);
+	}
+}
+
+static void write_removals(FILE *out, const struct choice *choice, const struct vector *had, const struct vector *has)
+{
+	VECTOR_EACH (const struct spec, spec, had)
+		if (!spec_find(has, spec->name) && !set_contains(choice->set, spec->name))
+			fprintf(out, "without = %s\n", spec->name);
+}
+
+static void write_choice(FILE *out, const struct choice *choice, const struct choice *base)
+{
+	const char *set_name = choice->set ? choice->set->name : "";
+	bool starts_anew = strcmp(set_name, base->set ? base->set->name : "") != 0;
+
+	VECTOR_EACH (const char, name, &base->dropped)
+		starts_anew |= !text_is_listed(&choice->dropped, name);
+	if (starts_anew)
+		fprintf(out, "set =%s%s\n", *set_name ? " " : "", set_name);
+	VECTOR_EACH (const char, name, &choice->dropped)
+		if (starts_anew || !text_is_listed(&base->dropped, name))
+			fprintf(out, "without = %s\n", name);
+	write_removals(out, choice, &base->own.events, &choice->own.events);
+	write_removals(out, choice, &base->own.metrics, &choice->own.metrics);
+	write_events(out, &choice->own.events, &base->own.events);
+	VECTOR_EACH (const struct spec, metric, &choice->own.metrics) {
+		if (!is_new(metric, &base->own.metrics))
+			continue;
+		fputs("metric ", out);
+		write_name(out, metric);
+		fprintf(out, " = %s\n", metric->formula);
+		if (*metric->help)
+			fprintf(out, "help %s = %s\n", metric->name, metric->help);
+	}
+}
+
+static void write_preferences(FILE *out, const struct preferences *preferences, const struct config_section *base)
+{
+	if (preferences->interval_ns != base->preferences.interval_ns)
+		fprintf(out, "interval = %.15gs\n", (double)preferences->interval_ns / NS_PER_SECOND);
+	if (strcmp(preferences->sort, base->preferences.sort) != 0)
+		fprintf(out, "sort = %s\n", preferences->sort);
+	if (preferences->mode != base->preferences.mode)
+		fprintf(out, "mode = %s\n", config_modes[preferences->mode]);
+	for (const struct config_flag *flag = config_flags; flag->key; flag++) {
+		bool value = *(const bool *)((const char *)preferences + flag->offset);
+
+		if (value != *(const bool *)((const char *)&base->preferences + flag->offset))
+			fprintf(out, "%s = %s\n", flag->key, value ? "yes" : "no");
+	}
+}
+
+/* The settings that turn `base` into this choice and these preferences, as text for the caller to free. */
+static char *format_changes(const struct choice *choice, const struct preferences *preferences,
+                            const struct config_section *base)
+{
+	char *text = NULL;
+	size_t size = 0;
+	FILE *out = alloc_check(open_memstream(&text, &size));
+
+	write_choice(out, choice, &base->choice);
+	write_preferences(out, preferences, base);
+	fclose(out);
+	return text;
+}
 
 /* Writes `text` with the line ends that the file has already. */
 static void write_lines(FILE *out, const char *text, const char *line_end)
@@ -81,7 +174,7 @@ static bool make_folders(char *path)
 	return made;
 }
 
-/* `old` is the file that it replaces, or NULL. */
+/* Writes a temporary file with the mode and owner of `old`, the file that it will replace, which may be NULL. */
 static bool write_new_file(char *pattern, const char *text, const struct stat *old)
 {
 	int fd = mkostemp(pattern, O_CLOEXEC);
@@ -98,7 +191,7 @@ static bool write_new_file(char *pattern, const char *text, const struct stat *o
 
 static bool replace_file(const char *path, const char *text, struct error *err)
 {
-	char *real = realpath(path, NULL); /* A link stays a link. */
+	char *real = realpath(path, NULL); /* Replace a symbolic link's target, not the link. */
 	char *temporary = alloc_format("%s.XXXXXX", real ? real : path);
 	struct stat old;
 	bool exists = lstat(real ? real : path, &old) == 0;
@@ -124,7 +217,7 @@ static bool reads_back(const char *text, const char *settings)
 	struct config config = { 0 };
 	struct error ignored;
 	char *again = config_parse(&config, text, "", &ignored)
-	                      ? differences_write(&config.saved.choice, &config.saved.preferences, &config.defaults)
+	                      ? format_changes(&config.saved.choice, &config.saved.preferences, &config.defaults)
 	                      : NULL;
 	bool is_same = again && strcmp(again, settings) == 0;
 
@@ -133,8 +226,7 @@ static bool reads_back(const char *text, const char *settings)
 	return is_same;
 }
 
-/* Takes over `settings`. */
-static bool save_settings(const char *path, const char *old, char *settings, struct error *err)
+static bool save_settings(const char *path, const char *old, const char *settings, struct error *err)
 {
 	char *text = NULL;
 	size_t size = 0;
@@ -150,7 +242,6 @@ static bool save_settings(const char *path, const char *old, char *settings, str
 	                            "groups below 160 characters and : ; # out of titles, or restore its set");
 
 	free(text);
-	free(settings);
 	return saved;
 }
 
@@ -160,18 +251,20 @@ bool config_save(const char *path, const struct choice *choice, const struct pre
 	struct config config = { 0 };
 	struct stat status;
 	char *old = NULL;
+	char *settings = NULL;
 
 	if (!path)
 		return error_set(err, "there is no home folder to save in; set HOME, or name a file with --config");
 	if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
 		return error_set(err, "cannot save to %s, which is no plain file; name one with --config", path);
-	/* Read anew: the user may have edited it meanwhile. */
-	bool saved = recording_files_check_overwrite(path, err) && config_read_text(path, &old, err) &&
-	                             config_parse(&config, old ? old : "", path, err)
-	                     ? save_settings(path, old ? old : "",
-	                                     differences_write(choice, preferences, &config.defaults), err)
-	                     : error_prefix(err, "nothing was saved");
+	/* Read the file again, because the user may have edited it since the start. */
+	if (recording_files_check_overwrite(path, err) && config_read_text(path, &old, err) &&
+	    config_parse(&config, old ? old : "", path, err))
+		settings = format_changes(choice, preferences, &config.defaults);
+	bool saved =
+		settings ? save_settings(path, old ? old : "", settings, err) : error_prefix(err, "nothing was saved");
 
+	free(settings);
 	config_free(&config);
 	free(old);
 	return saved;

@@ -95,7 +95,7 @@ static bool catch_signals(struct monitor *monitor, struct error *err)
 	       error_set(err, "cannot watch for signals (%s); raise ulimit -n", strerror(errno));
 }
 
-/* `output_fd` is for a started command, as in `struct launch_setup`. */
+/* Forks the command, if there is one, and starts measuring. The command writes to `output_fd` unless that is -1. */
 static struct source *open_live(struct monitor *monitor, int output_fd, struct error *err)
 {
 	const struct options *options = monitor->options;
@@ -152,7 +152,7 @@ static bool conclude(struct monitor *monitor, struct outcome *outcome, int *exit
 	struct error remark = { 0 };
 	bool is_recorded = !recorder || recorder_close(recorder, outcome, &remark);
 
-	child_exit_tell(&monitor->launch); /* Only now, since standard error may be stalled. */
+	child_exit_tell(&monitor->launch); /* Only after the recording is closed, since stderr may block. */
 	if (!is_recorded)
 		return error_set(err, "%s", remark.message);
 	if (*remark.message)

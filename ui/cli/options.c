@@ -135,16 +135,9 @@ static bool apply_format(struct options *options, const char *argument, struct e
 {
 	char names[256];
 
-	options->batch = true;
 	options->format = format_find(argument);
 	format_names(names, sizeof names, true, true);
 	return options->format || error_usage(err, "there is no format '%s'; use %s", argument, names);
-}
-
-static bool apply_output(struct options *options, const char *argument, struct error *err)
-{
-	options->batch = true;
-	return true;
 }
 
 static bool apply_budget(struct options *options, const char *argument, struct error *err)
@@ -209,8 +202,9 @@ const struct option_type options_shared[] = {
 	{ 0, "config", "FILE", FOR_SCREEN, "read this instead of ~/.config/pfmtop/config.ini", check_config,
 	  OPTION_TEXT(struct options, config) },
 
-	{ 0, "format", "FORMAT", FOR_ALL, "print as: text, csv, json, folded or prometheus", .apply = apply_format },
-	{ 'o', "output", "FILE", FOR_ALL, "print to this file", apply_output, OPTION_TEXT(struct options, output) },
+	{ 0, "format", "FORMAT", FOR_ALL, "print as: text, csv, json, folded or prometheus", apply_format,
+	  .prints = true },
+	{ 'o', "output", "FILE", FOR_ALL, "print to this file", .prints = true, OPTION_TEXT(struct options, output) },
 	{ 'h', "help", NULL, FOR_ALL, "show the help; after a command, only that command's",
 	  OPTION_FLAG(struct options, wants_help) },
 	{ 'V', "version", NULL, FOR_ALL, "show pfmtop's version", OPTION_FLAG(struct options, wants_version) },

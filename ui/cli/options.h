@@ -8,6 +8,7 @@
 #include <stddef.h>
 
 #include "events/sets/choice.h"
+#include "src/base/alloc.h"
 #include "src/collect/schedule.h"
 #include "src/model/call_request.h"
 #include "src/model/run_info.h"
@@ -61,6 +62,7 @@ struct option_type {
 	const char *help;
 	/* Acts on the option, after any field has been set. Its error need not name the option. May be NULL. */
 	bool (*apply)(struct options *options, const char *argument, struct error *err);
+	bool prints; /* It implies --batch. */
 	bool names_itself; /* Its errors name the option already. */
 	/* The field that gets the option's value. Fill these with the macros below. */
 	enum {
@@ -70,6 +72,8 @@ struct option_type {
 	} field;
 	size_t offset;
 	bool (*parse)(const char *argument, uint64_t *number, struct error *err);
+	const char *const *choices;
+	int choice_count;
 };
 
 /* `type` is `struct options` or the command's own struct. A member of the wrong type does not compile. */
@@ -83,6 +87,9 @@ struct option_type {
 #define OPTION_FLAG(type, member) OPTION_FIELD(type, member, bool)
 #define OPTION_TEXT(type, member) OPTION_FIELD(type, member, const char *)
 #define OPTION_NUMBER(type, member, parser) OPTION_FIELD(type, member, uint64_t), .parse = (parser)
+/* For an enum, with an array of the names of its values. */
+#define OPTION_CHOICE(type, member, names)                                                                             \
+	OPTION_FIELD(type, member, unsigned), .choices = (names), .choice_count = COUNT_OF(names)
 
 struct given_option {
 	const struct option_type *type;

@@ -130,9 +130,10 @@ void requests_sample_event(struct screen *screen, const char *name)
 	struct sampling sampling = plain_settings(profiler, &profiler->candidate);
 	struct event event;
 
-	sampling.with_data = profiler->asked.sampling.with_data && state_is_of_profile(screen->home_view) &&
-	                     resolver_resolve_sampled(screen->setup.resolver, name, &event, &(struct error){ 0 }) &&
-	                     sample_plan_has_addresses(&event);
+	sampling.with_data =
+		profiler->asked.sampling.with_data && state_is_of_profile(screen->home_view) &&
+		resolver_resolve(screen->setup.resolver, name, RESOLVE_SAMPLED, &event, &(struct error){ 0 }) &&
+		sample_plan_has_addresses(&event);
 	sampling.is_explicit = true;
 	ask(screen, sampling, name);
 }

@@ -43,6 +43,11 @@ static void print_check(struct printer *printer, const struct feature_check *che
 	}
 }
 
+static const struct option_type doctor_options[] = {
+	{ 0, "format", "text|json", 0, "print for people, or for programs", .apply = options_set_format },
+	{ 0 },
+};
+
 static bool check_doctor(struct options *options, struct error *err)
 {
 	if (options->target.kind != TARGET_ALL || options->format->audience == AUDIENCE_CSV)
@@ -76,6 +81,7 @@ const struct subcommand cmd_doctor = {
 	.examples = { { "Find out why a counter is missing", "pfmtop doctor" },
 	              { "Give the same answers to a script", "pfmtop doctor --format json" } },
 	.accepts_all_shared = true,
+	.options = doctor_options,
 	.check = check_doctor,
 	.run = run_doctor,
 };

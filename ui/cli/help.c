@@ -88,6 +88,7 @@ static void print_options(FILE *out, const struct subcommand *command)
 		char letter[] = { '-', type->letter, ',', ' ', '\0' };
 		char heading[LINE_WIDTH];
 		char term[LINE_WIDTH];
+		char text[4 * LINE_WIDTH];
 
 		if (command != &cmd_top && !subcommand_lists_option(command, &option))
 			continue;
@@ -96,7 +97,12 @@ static void print_options(FILE *out, const struct subcommand *command)
 			fprintf(out, "\n%s:\n", strcpy(previous, heading));
 		snprintf(term, sizeof term, "%s--%s%s%s", type->letter ? letter : "", type->name,
 		         type->argument ? " " : "", type->argument ? type->argument : "");
-		print_entry(out, term, type->help);
+		size_t length = (size_t)snprintf(text, sizeof text, "%s", type->help);
+
+		if (type->list_choices)
+			type->list_choices(text + length, sizeof text - length,
+			                   command == &cmd_top ? ~0U : command->kinds);
+		print_entry(out, term, text);
 	}
 }
 

@@ -131,13 +131,18 @@ static bool check_config(struct options *options, const char *argument, struct e
 	return *argument || error_usage(err, "the path is empty; name a file, or /dev/null for none");
 }
 
-static bool apply_format(struct options *options, const char *argument, struct error *err)
+bool options_set_format(struct options *options, const char *argument, struct error *err)
 {
 	char names[256];
 
 	options->format = format_find(argument);
 	format_names(names, sizeof names, true, true);
 	return options->format || error_usage(err, "there is no format '%s'; use %s", argument, names);
+}
+
+static void list_formats(char *text, size_t size, unsigned kinds)
+{
+	format_names(text, size, kinds & FOR_PROFILE, kinds & FOR_TASKS);
 }
 
 static bool apply_budget(struct options *options, const char *argument, struct error *err)
@@ -199,11 +204,11 @@ const struct option_type options_shared[] = {
 	  OPTION_NUMBER(struct options, groups, parse_count) },
 
 	{ 'b', "batch", NULL, FOR_SCREEN, "print instead of opening the screen", OPTION_FLAG(struct options, batch) },
+	{ 0, "format", "FORMAT", FOR_SCREEN, "print as: ", options_set_format, .prints = true,
+	  .list_choices = list_formats },
 	{ 0, "config", "FILE", FOR_SCREEN, "read this instead of ~/.config/pfmtop/config.ini", check_config,
 	  OPTION_TEXT(struct options, config) },
 
-	{ 0, "format", "FORMAT", FOR_ALL, "print as: text, csv, json, folded or prometheus", apply_format,
-	  .prints = true },
 	{ 'o', "output", "FILE", FOR_ALL, "print to this file", .prints = true, OPTION_TEXT(struct options, output) },
 	{ 'h', "help", NULL, FOR_ALL, "show the help; after a command, only that command's",
 	  OPTION_FLAG(struct options, wants_help) },

@@ -62,6 +62,8 @@ struct option_type {
 	const char *help;
 	/* Acts on the option, after any field has been set. Its error need not name the option. May be NULL. */
 	bool (*apply)(struct options *options, const char *argument, struct error *err);
+	/* Writes the end of the help, where that depends on the kinds of the command. May be NULL. */
+	void (*list_choices)(char *text, size_t size, unsigned kinds);
 	bool prints; /* It implies --batch. */
 	bool names_itself; /* Its errors name the option already. */
 	/* The field that gets the option's value. Fill these with the macros below. */
@@ -103,6 +105,7 @@ extern const struct option_type options_shared[];
 
 /* Fails if the command line has named another target already. */
 bool options_set_target(struct options *options, enum target_kind kind, struct error *err);
+bool options_set_format(struct options *options, const char *argument, struct error *err);
 /* Whether the option with this long name was given. */
 bool options_has(const struct options *options, const char *name);
 /* The first option given whose row is in this command's file, as it was typed; or NULL. */

@@ -6,7 +6,7 @@ WRONG = [
     ("--dur=1", "unknown option --dur"), ("--batch=1", "takes no argument"), ("xz", "-p xz"),
     ("-d abc", "not a time"), ("-d 0,5", "not a time"), ("-d -1", "not a time"), ("-d nan", "not a time"),
     ("-d 1ms", "10ms"), ("-d 1e99", "too long"), ("-n 0", "not a count"), ("-n 1.5", "not a count"),
-    ("--duration 0", "too short"), ("--start-after soon", "not a time"), ("--format xml", "text, csv or json"),
+    ("--duration 0", "too short"), ("--start-after soon", "not a time"), ("--format xml", "use text, csv, json"),
     ("--follow closely", "async or exact"), ("--sort nothing", "cpu_pct"), ("-e nonsense", "unknown event 'nonsense'"),
     ("-e faults,,cs", "empty"), ("-e faults:nonsense", "cannot encode"), ("-e " + "x" * 5000, "too long"),
     ("--json", "write --format json"), ("help", "pfmtop --help"), ("stat", "-b -- COMMAND"),

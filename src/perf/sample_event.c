@@ -207,7 +207,7 @@ int sample_event_fd(const struct sample_event *event)
 	return event->fds[0];
 }
 
-const struct sample_layout *sample_event_shape(const struct sample_event *event)
+const struct sample_layout *sample_event_layout(const struct sample_event *event)
 {
 	return &event->setup.shape;
 }

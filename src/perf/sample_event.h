@@ -44,7 +44,7 @@ void sample_event_close(struct sample_event *event);
 
 /* Readable once for each notification; hangs up when the thread has gone. */
 int sample_event_fd(const struct sample_event *event);
-const struct sample_layout *sample_event_shape(const struct sample_event *event);
+const struct sample_layout *sample_event_layout(const struct sample_event *event);
 
 /* How many bytes wait in the buffer. */
 size_t sample_event_backlog(const struct sample_event *event);

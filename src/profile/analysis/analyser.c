@@ -205,14 +205,12 @@ struct mailbox *analyser_finished_jobs(const struct analyser *analyser)
 	return analyser->finished_jobs;
 }
 
-void analyser_feed(struct analyser *analyser, struct vector *records)
+void analyser_feed(struct analyser *analyser, struct vector records)
 {
-	if (records->count == 0)
-		return;
-	VECTOR_EACH (const struct perf_record, record, records)
+	VECTOR_EACH (const struct perf_record, record, &records)
 		analyser->backlog += record->bytes;
-	send_request(analyser, &(struct analyser_request){ REQUEST_RECORDS, .records = *records });
-	*records = (struct vector){ 0 };
+	if (records.count)
+		send_request(analyser, &(struct analyser_request){ REQUEST_RECORDS, .records = records });
 }
 
 void analyser_publish(struct analyser *analyser, const struct sampling_status *status)
@@ -231,9 +229,9 @@ void analyser_forward(struct analyser *analyser, struct update update)
 		post(analyser, update);
 }
 
-size_t analyser_backlog(struct analyser *analyser)
+const atomic_size_t *analyser_backlog(const struct analyser *analyser)
 {
-	return analyser->backlog;
+	return &analyser->backlog;
 }
 
 void analyser_annotate(struct analyser *analyser, unsigned sampling_id, uint32_t symbol)

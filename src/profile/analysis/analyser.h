@@ -25,7 +25,7 @@ bool analyser_destroy(struct analyser *analyser);
 /* One thread makes all of these calls, and they take effect in order. */
 bool analyser_begin(struct analyser *analyser, const struct sampling *sampling, struct error *err);
 /* Takes over the traces, and leaves the vector empty. */
-void analyser_feed(struct analyser *analyser, struct vector *records);
+void analyser_feed(struct analyser *analyser, struct vector records);
 void analyser_publish(struct analyser *analyser, const struct sampling_status *status);
 /* Takes over the job, even if it fails. Once done, the job is in the mailbox of answers, for its taker to discard. */
 bool analyser_run(struct analyser *analyser, struct analyser_job *job, struct error *err);
@@ -34,6 +34,6 @@ struct mailbox *analyser_finished_jobs(const struct analyser *analyser);
 void analyser_forward(struct analyser *analyser, struct update update);
 
 /* The memory of the traces that wait for it. */
-size_t analyser_backlog(struct analyser *analyser);
+const atomic_size_t *analyser_backlog(const struct analyser *analyser);
 /* From any thread, once there has been a profile. */
 void analyser_annotate(struct analyser *analyser, unsigned sampling_id, uint32_t symbol);

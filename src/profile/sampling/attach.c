@@ -1,30 +1,23 @@
 #include "src/profile/sampling/attach.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 #include "src/base/u64.h"
+#include "src/os/fd_limit.h"
 #include "src/os/sysfs.h"
-#include "src/profile/sampling/inherit.h"
 #include "src/profile/sampling/record_filter.h"
 #include "src/profile/sampling/ring_sizing.h"
+#include "src/profile/sampling/synthesize.h"
 
 enum {
-	LATER_SHARERS = 6 /* Threads that are born later come in crowds. */
+	LATER_SHARERS = 6, /* Threads that are born later come in crowds. */
+	OTHER_SHARERS = 4, /* The threads with buffers of their own need memory too. */
 };
 
 bool attach_is_sampled(const struct sample_source *source, const struct sampler_state *state)
 {
 	return state->method != METHOD_THREADS || source->event || record_filter_owner_of(state, source->place.tid);
-}
-
-bool attach_has_sideband(const struct sample_source *source, const void *context)
-{
-	const struct sampler_state *state = context;
-
-	/* A thread's siblings make mappings too. */
-	return state->method != METHOD_THREADS ||
-	       (!state->setup.by_thread &&
-	        (source->sideband.ring.page || record_filter_owner_of(state, source->place.tid)));
 }
 
 static size_t count_sharers(const struct sampler_state *state)
@@ -39,9 +32,8 @@ static size_t count_sharers(const struct sampler_state *state)
 
 static void open_rings(struct sample_source *source, struct sampler_state *state, size_t sharers)
 {
-	int failure = source->sideband.ring.page ? 0 : ring_sizing_give_sideband(source, state, sharers);
+	int failure = sample_source_open(source, state, sharers);
 
-	failure = failure ? failure : ring_sizing_give_buffer(source, state, sharers);
 	if (failure)
 		sample_source_close(source, state);
 	/* Asking again is of use only for what was short, and for a CPU that was offline. */
@@ -49,6 +41,130 @@ static void open_rings(struct sample_source *source, struct sampler_state *state
 	state->lacks_buffers |= failure && !source->has_gone;
 	if (!state->open_errno && failure != ESRCH && failure != ENODEV)
 		state->open_errno = failure;
+}
+
+static bool can_inherit(const struct sampler_state *state)
+{
+	const struct sampling *sampling = &state->sampling;
+
+	/* The user's sizes are those of a thread's buffer. An inherited uprobe would make the target's forks fail. */
+	return ring_sizing_is_automatic(sampling) &&
+	       (perf_is_software(sampling->event.code) || sampling->event.uses_core_counter);
+}
+
+void attach_remove_cpus(struct sampler_state *state)
+{
+	VECTOR_EACH (struct sample_source, cpu, &state->cpus)
+		sample_source_remove(cpu, state);
+	record_filter_drain_sidebands(state);
+	vector_free_items(&state->cpus);
+}
+
+static bool open_cpu_rings(struct sampler_state *state)
+{
+	struct id_list cpus = { 0 };
+	int failure = 0;
+
+	if (state->cpus.count)
+		return true;
+	sysfs_list_cpus("present", &cpus);
+	state->inherited_period = sample_period_start(&state->sampling, clock_now());
+	for (size_t i = 0; i < cpus.count && (!failure || failure == ENODEV); i++) {
+		struct sample_source *cpu = sample_source_add(state, 0, perf_on_cpu(cpus.ids[i]));
+
+		/* ENODEV is for a type of core that lacks the event. */
+		failure = sample_source_open(cpu, state, cpus.count - i + OTHER_SHARERS);
+	}
+	if (failure && failure != ENODEV)
+		attach_remove_cpus(state);
+	id_list_free(&cpus);
+	return state->cpus.count > 0;
+}
+
+static void close_inherited_from(struct sampled_process *owner, size_t first_event, size_t first_sideband)
+{
+	while (owner->inherited_events.count > first_event) {
+		struct sample_event *event = owner->inherited_events.items[--owner->inherited_events.count];
+
+		sample_event_finish(event);
+		sample_event_read(event);
+		sample_event_close(event);
+	}
+	while (owner->inherited_sidebands.count > first_sideband)
+		close(owner->inherited_sidebands.ids[--owner->inherited_sidebands.count]);
+}
+
+/* The sidebands come first, so that no task inherits a sampled event without a record of its birth. */
+static bool add_inherited_events(const struct sample_source *source, struct sampler_state *state)
+{
+	enum inheritance inheritance = state->setup.follows_children ? INHERIT_ALL : INHERIT_THREADS;
+	struct sampled_process *owner = source->process;
+
+	VECTOR_EACH (const struct sample_source, cpu, &state->cpus) {
+		struct perf_place place = { source->place.tid, cpu->place.cpu };
+		int fd = sideband_attach(&cpu->sideband, place, state->sampling.with_data, inheritance);
+
+		if (fd < 0)
+			return false;
+		id_list_push(&owner->inherited_sidebands, fd);
+	}
+	VECTOR_EACH (const struct sample_source, cpu, &state->cpus) {
+		if (!cpu->event)
+			continue;
+		struct sample_event_setup setup = { &state->sampling,
+			                            *sample_event_layout(cpu->event),
+			                            { source->place.tid, cpu->place.cpu },
+			                            .counts = &state->status.counts,
+			                            &state->inherited_period,
+			                            .inheritance = inheritance,
+			                            cpu->event };
+		struct sample_event *event = sample_event_open(&setup, source->at_exec);
+
+		if (!event)
+			return false;
+		vector_push(&owner->inherited_events, event);
+		sample_event_start(event);
+	}
+	return true;
+}
+
+/* Gives a thread inheritable events in place of its own event. False if it cannot have them. */
+static bool open_inherited(struct sample_source *source, struct sampler_state *state)
+{
+	struct sampled_process *owner = source->process;
+	size_t first_event = owner->inherited_events.count;
+	size_t first_sideband = owner->inherited_sidebands.count;
+	uint64_t begin_ns = clock_now();
+
+	/* Counters need descriptors too. */
+	if (!can_inherit(state) || !open_cpu_rings(state) || 8 * state->cpus.count > fd_limit_left())
+		return false;
+	if (!add_inherited_events(source, state)) {
+		close_inherited_from(owner, first_event, first_sideband);
+		return false;
+	}
+	descendants_add(&state->descendants,
+	                (struct descendant){ source->place.tid, source->pid, owner, .forked_ns = begin_ns });
+	owner->inherited_ns = source->at_exec ? 0 : clock_now();
+	sample_source_close(source, state);
+	synthesize_current_wait(state, source, clock_now());
+	return true;
+}
+
+/* Closes the inheritable events of a process's threads, which takes the copies off all their descendants. */
+static void close_inherited(struct sampled_process *owner, struct sampler_state *state)
+{
+	if (!owner->inherited_sidebands.count)
+		return;
+	close_inherited_from(owner, 0, 0);
+	vector_free(&owner->inherited_events);
+	id_list_free(&owner->inherited_sidebands);
+	record_filter_drain_cpus(state);
+	VECTOR_EACH (const struct descendant, descendant, &state->descendants.all)
+		if (descendant->owner == owner &&
+		    state->sampling.off_cpu) /* Nothing will tell when its present wait ends. */
+			ordered_events_mark(&state->queue, RECORD_SWITCH_IN, 0, descendant->tid);
+	descendants_remove_owned(&state->descendants, owner);
 }
 
 /* A command's first children would be gone before we learnt that it has any. */
@@ -62,15 +178,15 @@ static bool should_inherit(const struct sample_source *source, const struct samp
 void attach_open_thread(struct sample_source *source, struct sampler_state *state)
 {
 	const struct sampled_process *process = source->process;
-	bool is_stopped = source->batch && source->batch >= state->status.entries;
 
 	if (source->has_gone || state->is_suspended)
 		return;
 	if (state->method == METHOD_THREADS && !record_filter_owner_of(state, source->place.tid)) {
-		if (process->duty_cycle.phase == PHASE_PAUSE || process->delayed_until_ns || is_stopped)
+		if (process->duty_cycle.phase == PHASE_PAUSE || process->delayed_until_ns ||
+		    sample_source_is_stopped(source, state))
 			return;
 		if (should_inherit(source, state))
-			source->cannot_inherit = !inherit_open(source, state);
+			source->cannot_inherit = !open_inherited(source, state);
 		if (!attach_is_sampled(source, state))
 			open_rings(source, state, count_sharers(state));
 	}
@@ -110,13 +226,6 @@ bool attach_add_cpus(struct sampler_state *state, const struct id_list *cpus)
 	return has_any;
 }
 
-/* Mappings go unseen while a process has no sideband. */
-static void mark_stale(const struct sampled_process *process, struct sampler_state *state)
-{
-	ordered_events_add(&state->queue,
-	                   perf_record_create(RECORD_MAPS_STALE, process->cpu_time.pid, 0, clock_now(), ""));
-}
-
 void attach_renew_inherited(struct sampled_process *owner, struct sampler_state *state)
 {
 	struct vector inheritors = { 0 };
@@ -126,12 +235,12 @@ void attach_renew_inherited(struct sampled_process *owner, struct sampler_state 
 	VECTOR_EACH (struct sample_source, source, &state->threads)
 		if (record_filter_owner_of(state, source->place.tid) == owner)
 			vector_push(&inheritors, source);
-	inherit_close(owner, state);
+	close_inherited(owner, state);
 	VECTOR_EACH (struct sample_source, source, &inheritors) {
 		source->timeslices = 0;
 		attach_open_thread(source, state);
 		if (source->process && source->place.tid == source->pid)
-			mark_stale(source->process, state);
+			ordered_events_mark(&state->queue, RECORD_MAPS_STALE, source->pid, 0);
 	}
 	vector_free(&inheritors);
 }
@@ -157,11 +266,11 @@ bool attach_move_to_cpus(struct sampler_state *state)
 	struct id_list cpus = { 0 };
 	int open_errno = state->open_errno;
 
-	inherit_drop_rings(state);
+	attach_remove_cpus(state);
 	state->method = METHOD_TARGET_ON_CPUS;
 	sysfs_list_cpus("present", &cpus);
 	if (!attach_add_cpus(state, &cpus)) {
-		inherit_drop_rings(state);
+		attach_remove_cpus(state);
 		state->method = METHOD_THREADS;
 		state->open_errno = open_errno;
 	}

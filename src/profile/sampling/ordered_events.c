@@ -11,7 +11,7 @@ enum {
 
 static size_t waiting_bytes(const struct ordered_events *queue)
 {
-	return queue->bytes + analyser_backlog(queue->analyser);
+	return queue->bytes + *queue->backlog;
 }
 
 static void keep(struct ordered_events *queue, struct perf_record *record)
@@ -36,6 +36,11 @@ void ordered_events_add(struct ordered_events *queue, struct perf_record *record
 	queue->lost_waits |= is_of_samples;
 	queue->lost_mappings |= !is_of_samples;
 	free(record);
+}
+
+void ordered_events_mark(struct ordered_events *queue, enum record_kind kind, pid_t pid, pid_t tid)
+{
+	ordered_events_add(queue, perf_record_create(kind, pid, tid, clock_now(), ""));
 }
 
 bool ordered_events_is_due(const struct ordered_events *queue)
@@ -64,10 +69,10 @@ void ordered_events_scale_window(struct ordered_events *queue, uint64_t window, 
 			record->sample.extra_weight = extra_weight;
 }
 
-void ordered_events_send(struct ordered_events *queue, uint64_t until_ns)
+struct vector ordered_events_flush(struct ordered_events *queue, uint64_t until_ns)
 {
-	struct vector later = { 0 };
-	size_t ready = 0;
+	struct vector ready = { 0 };
+	size_t kept = 0;
 
 	if (queue->lost_mappings && waiting_bytes(queue) < LIMIT) {
 		keep(queue, perf_record_create(RECORD_MAPS_STALE, 0, 0, until_ns, ""));
@@ -82,15 +87,13 @@ void ordered_events_send(struct ordered_events *queue, uint64_t until_ns)
 	queue->bytes = 0;
 	VECTOR_EACH (struct perf_record, record, &queue->records) {
 		if (record->time_ns <= until_ns) {
-			ready++;
+			vector_push(&ready, record);
 		} else {
-			vector_push(&later, record);
+			queue->records.items[kept++] = record;
 			queue->bytes += record->bytes;
 		}
 	}
 	queue->held_bytes = queue->bytes;
-	queue->records.count = ready;
-	analyser_feed(queue->analyser, &queue->records);
-	vector_free(&queue->records);
-	queue->records = later;
+	queue->records.count = kept;
+	return ready;
 }

@@ -1,27 +1,38 @@
-/* Traces on their way to the analyser: put in order, and bounded in memory. */
+/*
+ * The queue between the rings and the analyser thread, as in perf's ordered_events. Records arrive ring by ring and
+ * leave sorted by time. The queue bounds the memory of all records that are not analysed yet: at the limit it drops
+ * samples first, and tells the analyser of each gap. It belongs to the collector thread.
+ */
 #pragma once
 
+#include "src/base/vector.h"
 #include "src/perf/perf_record.h"
-#include "src/profile/analysis/analyser.h"
 
-/* Set the analyser; the rest starts as zeros. */
+/* Set `backlog`; the rest starts as zeros. */
 struct ordered_events {
-	struct analyser *analyser;
+	const atomic_size_t *backlog; /* The bytes of records that were flushed, and that the analyser still holds. */
 	struct vector records;
-	size_t bytes, held_bytes; /* The latter stayed at the last sending. */
+	size_t bytes;
+	size_t held_bytes; /* The part of `bytes` that the last flush left in the queue. */
 	uint64_t next_order;
-	uint64_t dropped; /* Samples. */
-	bool lost_waits, lost_mappings;
+	uint64_t dropped; /* Samples that found the queue full. */
+	bool lost_waits,
+		lost_mappings; /* Samples or switches, or sideband records, were dropped since the last flush. */
 };
 
+/* Takes over the record, and frees it if the queue is full. */
 void ordered_events_add(struct ordered_events *queue, struct perf_record *record);
-/* For the samples of one sampling window, which must not have been sent yet. */
+/* Adds a record that has only a kind, a task and the present time. */
+void ordered_events_mark(struct ordered_events *queue, enum record_kind kind, pid_t pid, pid_t tid);
+/* Count the queued samples of one sampling window, and set their `extra_weight`. */
 uint64_t ordered_events_count_window(const struct ordered_events *queue, uint64_t window);
 void ordered_events_scale_window(struct ordered_events *queue, uint64_t window, double extra_weight);
-
-/* Whether there is enough to be worth waking the analyser. */
+/* Whether enough has been queued since the last flush to be worth waking the analyser. */
 bool ordered_events_is_due(const struct ordered_events *queue);
 /* Whether the analyser is so far behind that samples will soon be dropped. */
 bool ordered_events_is_congested(const struct ordered_events *queue);
-/* Sends those up to a moment, by which every ring must have been drained. Later ones stay. */
-void ordered_events_send(struct ordered_events *queue, uint64_t until_ns);
+/*
+ * Removes the records up to `until_ns` and returns them in order, for the caller to free. Every ring must have been
+ * drained since that moment.
+ */
+struct vector ordered_events_flush(struct ordered_events *queue, uint64_t until_ns);

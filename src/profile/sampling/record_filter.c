@@ -62,7 +62,7 @@ static void note_fork(struct sampler_state *state, const struct perf_record *for
 
 	if (!parent || !parent->process || state->setup.by_thread || (is_process && !state->setup.follows_children))
 		return;
-	parent->process->cpu_time.has_children |= is_process;
+	parent->process->has_children |= is_process;
 	if (parent->creates_tasks || (!is_process && parent->process->thread_exits < CHURN_EXITS))
 		return;
 	parent->creates_tasks = state->needs_inheritance = true;
@@ -205,4 +205,11 @@ void record_filter_drain_sidebands(struct sampler_state *state)
 			free(record);
 	}
 	records->count = kept;
+}
+
+void record_filter_drain_cpus(struct sampler_state *state)
+{
+	record_filter_drain_sidebands(state);
+	VECTOR_EACH (struct sample_source, cpu, &state->cpus)
+		sample_source_drain_buffer(cpu, state);
 }

@@ -9,5 +9,7 @@
 void record_filter_open(struct sampler_state *state);
 /* Drains the sidebands of the CPUs, and acts on their records in the order of time. */
 void record_filter_drain_sidebands(struct sampler_state *state);
+/* The same, and then drains the sample rings of the CPUs. */
+void record_filter_drain_cpus(struct sampler_state *state);
 /* The subject whose events this living thread has inherited, or passes on; or NULL. */
 struct sampled_process *record_filter_owner_of(const struct sampler_state *state, pid_t tid);

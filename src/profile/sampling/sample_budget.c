@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "src/base/u64.h"
 #include "src/os/procfs.h"
@@ -24,9 +25,10 @@ static const double min_reported_pause_share = 0.01;
 /* A task born this soon after its parent got its events may have been copied before that. */
 static const uint64_t fork_duration_ns = 20 * NS_PER_MS;
 
-void sample_budget_free(struct sample_budget *budget)
+/* The CPU time of the collector thread, with that of the jobs that it has given to workers. */
+static uint64_t own_cpu_ns(const struct sample_budget *budget)
 {
-	vector_free(&budget->in_window);
+	return clock_read(CLOCK_THREAD_CPUTIME_ID) + budget->state->workers.cpu_ns;
 }
 
 static bool is_all_cpus(const struct sample_budget *budget, const struct sampled_process *process)
@@ -42,8 +44,7 @@ static bool parent_is_in_windows(const struct sampler_state *state, pid_t pid)
 		return false;
 	const struct sampled_process *parent = sampled_process_find(&state->processes, parent_pid, parent_pid);
 
-	return parent && parent->cpu_time.has_children &&
-	       (parent->duty_cycle.phase == PHASE_PAUSE || parent->delayed_until_ns);
+	return parent && parent->has_children && (parent->duty_cycle.phase == PHASE_PAUSE || parent->delayed_until_ns);
 }
 
 void sample_budget_add(struct sample_budget *budget, struct sampled_process *process, bool is_newborn)
@@ -55,30 +56,46 @@ void sample_budget_add(struct sample_budget *budget, struct sampled_process *pro
 		(struct duty_cycle){ .off_cpu = state->sampling.off_cpu, credit_ns, .initial_credit_ns = credit_ns };
 	process->reviewed_ns = clock_now();
 	/* The short-lived children in the parent's windows stand for those that are born between them. */
-	if (is_newborn && state->method == METHOD_THREADS && parent_is_in_windows(state, process->cpu_time.pid))
+	if (is_newborn && state->method == METHOD_THREADS && parent_is_in_windows(state, process->pid))
 		process->delayed_until_ns = clock_now() + min_pause_ns;
 }
 
+/* For how long the sampled CPUs have been busy since boot, from their lines in /proc/stat. */
 static uint64_t busy_time_of_cpus_ns(const struct sampler_state *state)
 {
+	enum {
+		COLUMN_IDLE = 3,
+		COLUMN_IO_WAIT,
+		COLUMN_STOLEN = 7,
+		MAX_STAT_BYTES = 1 << 20,
+	};
+	char *text = procfs_read_whole(MAX_STAT_BYTES, "stat");
 	struct id_list cpus = { 0 };
+	uint64_t ticks = 0;
 
 	VECTOR_EACH (const struct sample_source, cpu, &state->cpus)
 		id_list_push(&cpus, cpu->place.cpu);
 	id_list_sort(&cpus);
-	uint64_t busy_ns = cpu_time_of_cpus_ns(&cpus);
+	for (char *at = text; at && (at = strstr(at, "\ncpu"));) {
+		bool is_listed = id_list_contains(&cpus, (pid_t)strtol(at + strlen("\ncpu"), &at, 10));
 
+		for (int column = 0; is_listed && column < COLUMN_STOLEN; column++) {
+			uint64_t value = strtoull(at, &at, 10);
+
+			ticks += column == COLUMN_IDLE || column == COLUMN_IO_WAIT ? 0 : value;
+		}
+	}
 	id_list_free(&cpus);
-	return busy_ns;
+	free(text);
+	return ticks * PROC_TICK_NS;
 }
 
 static double take_cpu_ns(const struct sample_budget *budget, struct sampled_process *process)
 {
 	struct sampler_state *state = budget->state;
 	uint64_t before_ns = process->reviewed_cpu_ns;
-	uint64_t now_ns = is_all_cpus(budget, process)
-	                          ? busy_time_of_cpus_ns(state)
-	                          : cpu_time_so_far_ns(&process->cpu_time, &state->processes.totals);
+	uint64_t now_ns = is_all_cpus(budget, process) ? busy_time_of_cpus_ns(state)
+	                                               : sampled_process_cpu_ns(&state->processes, process);
 	double used_ns = (double)delta_u64(before_ns, now_ns);
 
 	process->reviewed_cpu_ns = max_u64(before_ns, now_ns);
@@ -193,7 +210,7 @@ static void stop(struct sample_budget *budget, struct sampled_process *process)
 	struct sampler_state *state = budget->state;
 	/* The CPU time of children is known too late, and waits take none. */
 	bool scales_by_cpu_time = !is_all_cpus(budget, process) && !process->inherited_events.count &&
-	                          !process->cpu_time.has_children && !state->sampling.off_cpu;
+	                          !process->has_children && !state->sampling.off_cpu;
 
 	process->duty_cycle.phase = PHASE_PAUSE;
 	if (!is_all_cpus(budget, process))
@@ -221,8 +238,7 @@ static void start(struct sample_budget *budget, struct sampled_process *process,
 		vector_push(&budget->in_window, process);
 	}
 	if (!is_all_cpus(budget, process))
-		ordered_events_add(&state->queue,
-		                   perf_record_create(RECORD_MAPS_STALE, process->cpu_time.pid, 0, clock_now(), ""));
+		ordered_events_mark(&state->queue, RECORD_MAPS_STALE, process->pid, 0);
 	VECTOR_EACH (struct sample_source, source, &process->sources)
 		attach_open_thread(source, state);
 	for (size_t i = 0; is_all_cpus(budget, process) && i < state->cpus.count; i++) {
@@ -252,13 +268,13 @@ static void review(struct sample_budget *budget, struct sampled_process *process
 	budget->wants_cpus |= to == PHASE_PAUSE && budget->state->may_use_cpus;
 	if (to == from || budget->wants_cpus)
 		return;
-	uint64_t begin_ns = clock_read(CLOCK_THREAD_CPUTIME_ID);
+	uint64_t begin_ns = own_cpu_ns(budget);
 
 	if (from != PHASE_PAUSE)
 		stop(budget, process);
 	if (to != PHASE_PAUSE)
 		start(budget, process, to);
-	uint64_t taken_ns = clock_read(CLOCK_THREAD_CPUTIME_ID) - begin_ns;
+	uint64_t taken_ns = own_cpu_ns(budget) - begin_ns;
 
 	budget->open_close_ns += taken_ns;
 	/* Opening takes about as long as closing. Pauses of varying length keep no step with the target. */
@@ -372,11 +388,11 @@ uint64_t sample_budget_run_timers(struct sample_budget *budget)
 	}
 	state->needs_inheritance = false;
 	if (budget->due_ns <= clock_now()) {
-		uint64_t begin_ns = clock_read(CLOCK_THREAD_CPUTIME_ID);
+		uint64_t begin_ns = own_cpu_ns(budget);
 
 		budget->open_close_ns = 0;
 		review_all(budget);
-		uint64_t taken_ns = delta_u64(begin_ns + budget->open_close_ns, clock_read(CLOCK_THREAD_CPUTIME_ID));
+		uint64_t taken_ns = delta_u64(begin_ns + budget->open_close_ns, own_cpu_ns(budget));
 
 		budget->due_ns = clock_now() + max_u64(review_period_of(budget), OWN_WORK_RATIO * taken_ns);
 	}
@@ -405,7 +421,7 @@ void sample_budget_remove(struct sample_budget *budget, struct sampled_process *
 	process->counts.has_lost_threads = true;
 	charge(budget, process);
 	budget->worst_share = fmax(budget->worst_share, share_of(process->in_interval));
-	const struct descendant *descendant = descendants_find(&state->descendants, process->cpu_time.pid);
+	const struct descendant *descendant = descendants_find(&state->descendants, process->pid);
 	struct sampled_process *payer =
 		descendant ? sampled_process_find(&state->processes, descendant->payer, descendant->payer) : NULL;
 

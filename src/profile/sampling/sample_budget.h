@@ -22,8 +22,6 @@ struct sample_budget {
 	double cpu_ns, paused_cpu_ns; /* Since the start. */
 };
 
-void sample_budget_free(struct sample_budget *budget);
-
 /* For a new subject, before its first thread gets an event. */
 void sample_budget_add(struct sample_budget *budget, struct sampled_process *process, bool is_newborn);
 /* Once a subject's last thread has gone. Takes off the events that its descendants have inherited. */

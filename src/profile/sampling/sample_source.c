@@ -7,8 +7,9 @@
 
 #include "src/base/alloc.h"
 #include "src/base/u64.h"
-#include "src/profile/blocked_stack.h"
+#include "src/profile/sampling/ring_sizing.h"
 #include "src/profile/sampling/sampler_state.h"
+#include "src/profile/sampling/synthesize.h"
 
 enum {
 	LAST_SERIAL = INT32_MAX / 2,
@@ -43,7 +44,8 @@ void sample_source_remove(struct sample_source *source, struct sampler_state *st
 	source->serial = 0;
 }
 
-bool sample_source_only_holds_rings(const struct sample_source *source, const struct sampler_state *state)
+/* Whether this is a CPU whose rings only take what inherited events write. */
+static bool only_holds_rings(const struct sample_source *source, const struct sampler_state *state)
 {
 	return !source->pid && state->method == METHOD_THREADS;
 }
@@ -58,9 +60,12 @@ static void add_to_epoll(const struct sample_source *source, const struct sample
 	epoll_ctl(state->setup.epoll_fd, EPOLL_CTL_ADD, fd, &interest);
 }
 
-int sample_source_open_sideband(struct sample_source *source, struct sampler_state *state, size_t pages)
+static int open_sideband(struct sample_source *source, struct sampler_state *state, size_t sharers)
 {
-	if (!(sample_source_only_holds_rings(source, state)
+	size_t pages = ring_sizing_sideband_pages(locked_memory_left(state->setup.locked_memory), sharers,
+	                                          state->sampling.with_data || source->place.cpu >= 0);
+
+	if (!(only_holds_rings(source, state)
 	              ? sideband_open_ring(&source->sideband, source->place.cpu, pages)
 	              : sideband_open(&source->sideband, source->place, state->sampling.with_data, pages)))
 		return errno;
@@ -71,7 +76,7 @@ int sample_source_open_sideband(struct sample_source *source, struct sampler_sta
 
 size_t sample_source_buffer_bytes(const struct sample_source *source)
 {
-	return source->event ? sample_event_shape(source->event)->buffer_bytes : 0;
+	return source->event ? sample_event_layout(source->event)->buffer_bytes : 0;
 }
 
 void sample_source_drain_sideband(struct sample_source *source, struct sampler_state *state)
@@ -109,19 +114,6 @@ static void close_buffer(struct sample_source *source, struct sampler_state *sta
 	source->event = NULL;
 }
 
-void sample_source_add_current_wait(const struct sample_source *source, struct sampler_state *state, uint64_t since_ns)
-{
-	bool may_wait = state->sampling.off_cpu && source->pid && !source->at_exec;
-	struct perf_record *sample = may_wait ? blocked_stack_sample(source->pid, source->place.tid, since_ns) : NULL;
-
-	if (!sample)
-		return;
-	state->draining = source;
-	state->sink.take(&state->sink, sample);
-	ordered_events_add(&state->queue,
-	                   perf_record_create(RECORD_SWITCH_OUT, source->pid, source->place.tid, since_ns, ""));
-}
-
 /*
  * A clock's first sample comes after a whole period of the thread's CPU time, which a light thread does not use within
  * a window. Starting at a random point of the period gives it a fair chance.
@@ -144,11 +136,11 @@ void sample_source_note_sampled(struct sample_source *source, struct sampler_sta
 	source->at_exec = false;
 }
 
-int sample_source_open_buffer(struct sample_source *source, struct sampler_state *state,
-                              const struct sample_layout *layout)
+/* Returns 0 or an errno. The new ring replaces any old one, which stays if opening fails. */
+static int open_event(struct sample_source *source, struct sampler_state *state, const struct sample_layout *layout)
 {
 	struct sampling_status *status = &state->status;
-	bool only_holds = sample_source_only_holds_rings(source, state);
+	bool only_holds = only_holds_rings(source, state);
 	struct sample_event_setup setup = { &state->sampling,
 		                            *layout,
 		                            { only_holds ? 0 : source->place.tid, source->place.cpu },
@@ -173,7 +165,7 @@ int sample_source_open_buffer(struct sample_source *source, struct sampler_state
 		sample_event_start(event);
 	close_buffer(source, state);
 	if (is_first)
-		sample_source_add_current_wait(source, state, start_ns);
+		synthesize_current_wait(state, source, start_ns);
 	add_to_epoll(source, state, sample_event_fd(event), false);
 	state->setup.locked_memory->for_samples += layout->buffer_bytes + (size_t)getpagesize();
 	status->entries = layout->entries;
@@ -186,14 +178,80 @@ int sample_source_open_buffer(struct sample_source *source, struct sampler_state
 	return 0;
 }
 
+static int open_event_within(struct sample_source *source, struct sampler_state *state, size_t max_bytes)
+{
+	const struct locked_memory *memory = state->setup.locked_memory;
+	struct sample_layout layout;
+
+	/* pfmtop's own limit, unlike the kernel's, gives way to a size that the user has asked for. */
+	if (!sample_layout_fit(&state->sampling, max_bytes, &layout, &(struct error){ 0 }) ||
+	    (!memory->is_limited && !state->sampling.buffer_bytes && layout.buffer_bytes > locked_memory_left(memory)))
+		return ENOMEM;
+	return open_event(source, state, &layout);
+}
+
+int sample_source_open(struct sample_source *source, struct sampler_state *state, size_t sharers)
+{
+	const struct sampling *sampling = &state->sampling;
+	int failure = source->sideband.ring.page ? 0 : open_sideband(source, state, sharers);
+
+	if (failure)
+		return failure;
+	size_t left = locked_memory_left(state->setup.locked_memory);
+	size_t bytes = ring_sizing_first_bytes(sampling, left, sharers, !only_holds_rings(source, state));
+
+	failure = open_event_within(source, state, bytes);
+	/* The user's other programs may hold a part of the locked memory that seems to be free. */
+	while (failure == ENOMEM && !sampling->buffer_bytes && bytes >= 2 * (size_t)getpagesize())
+		failure = open_event_within(source, state, bytes /= 2);
+	/* The entries or stacks that the user asks for may need more than a fair share. */
+	for (struct sample_layout layout; failure == ENOMEM && !sampling->buffer_bytes && bytes < left; bytes *= 2)
+		if (sample_layout_fit(sampling, bytes, &layout, &(struct error){ 0 }))
+			return open_event_within(source, state, bytes);
+	return failure;
+}
+
+void sample_source_grow(struct sample_source *source, struct sampler_state *state)
+{
+	size_t bytes = ring_sizing_grown_bytes(&state->sampling, locked_memory_left(state->setup.locked_memory),
+	                                       sample_source_buffer_bytes(source));
+
+	if (bytes && !only_holds_rings(source, state))
+		open_event_within(source, state, bytes);
+	state->lacked_user_stacks |=
+		sample_layout_wants_user_stack(&state->sampling) && !sample_event_layout(source->event)->stack_bytes;
+}
+
+void sample_source_reclaim(struct sampler_state *state, bool for_unsampled_thread)
+{
+	const struct vector *sources = state->method == METHOD_THREADS ? &state->threads : &state->cpus;
+	const struct locked_memory *memory = state->setup.locked_memory;
+	/* An off-CPU profile measures the very wait of an idle thread, and a thread that has stopped must stay so. */
+	bool may_close = for_unsampled_thread && !state->sampling.off_cpu && state->sampling.on_full != ON_FULL_STOP;
+
+	VECTOR_EACH (struct sample_source, source, sources) {
+		size_t bytes = ring_sizing_shrunk_bytes(&state->sampling, sample_source_buffer_bytes(source));
+
+		if (bytes && !source->ran && ring_sizing_is_short(locked_memory_left(memory), for_unsampled_thread))
+			open_event_within(source, state, bytes);
+	}
+	VECTOR_EACH (struct sample_source, source, sources)
+		if (may_close && !source->ran && ring_sizing_is_short(locked_memory_left(memory), true))
+			sample_source_close(source, state);
+}
+
+bool sample_source_is_stopped(const struct sample_source *source, const struct sampler_state *state)
+{
+	return source->batch && source->batch >= state->status.entries;
+}
+
 void sample_source_close(struct sample_source *source, struct sampler_state *state)
 {
 	if (source->event)
 		sample_event_finish(source->event);
 	/* Nothing will tell when its present wait ends. */
 	if (source->event && source->pid && state->sampling.off_cpu)
-		ordered_events_add(&state->queue, perf_record_create(RECORD_SWITCH_IN, source->pid, source->place.tid,
-		                                                     clock_now(), ""));
+		ordered_events_mark(&state->queue, RECORD_SWITCH_IN, source->pid, source->place.tid);
 	close_buffer(source, state);
 	source->timeslices = 0;
 	if (!source->sideband.ring.page)

@@ -1,4 +1,8 @@
-/* One thread or CPU of a sampler, with the rings that it has at the moment. */
+/*
+ * One thread or CPU that a sampler covers, with the sampling event and the sideband that it has at the moment. A source
+ * outlives its events: the budget closes them between sampling windows, and a ring is resized by replacing its event.
+ * The sampler owns the sources, on the collector thread.
+ */
 #pragma once
 
 #include "src/perf/sample_event.h"
@@ -6,50 +10,57 @@
 struct sampler_state;
 
 struct sample_source {
-	pid_t serial; /* A ring's epoll datum is the setup's plus twice this, plus 1 for the sideband. */
+	/* The epoll data of its rings is `epoll_tag` plus twice this, plus 1 for the sideband. 0 once it is removed. */
+	pid_t serial;
 	pid_t pid; /* 0 for a CPU. */
 	struct perf_place place;
-	bool at_exec, was_sampled, has_gone;
+	bool at_exec; /* The thread is a started command, whose events are enabled by its exec. */
+	bool was_sampled;
+	bool has_gone; /* The thread has exited, or has refused an event for good. */
 	bool ran; /* In the last interval, or since. */
-	bool was_full; /* At the last round. */
+	bool was_full; /* Its ring had a full batch at the last round. */
 	bool creates_tasks, cannot_inherit;
 	struct sideband sideband;
 	struct sample_event *event; /* Or NULL. */
-	struct sampled_process *process;
+	struct sampled_process *process; /* NULL for a CPU, and for a thread that is detached. */
 
-	/* What passes from one of its taps to the next. */
+	/* State that passes from one of its events to the next. */
 	struct sample_period period;
-	uint64_t batch; /* With ON_FULL_STOP. */
-	uint64_t running_ns; /* Of the last one. */
+	uint64_t batch; /* With ON_FULL_STOP: the samples taken since the last restart. */
+	uint64_t running_ns; /* For how long the last event was on. */
 
-	/* For counting how often it gets a CPU. */
+	/* For counting how often the thread gets a CPU: by the ring's sequence number, or else from /proc. */
 	uint32_t sequence;
-	uint64_t timeslices; /* One more than at the last reading of /proc; 0 if there has been none. */
-	uint64_t cpu_ns; /* At that reading. */
+	uint64_t timeslices; /* One more than the count at the last reading of /proc; 0 if there has been none. */
+	uint64_t cpu_ns; /* The thread's CPU time at that reading. */
 };
 
-/* With a pid of 0, a CPU. */
+/* Adds a thread, or with a pid of 0 a CPU, as yet without events. */
 struct sample_source *sample_source_add(struct sampler_state *state, pid_t pid, struct perf_place place);
-/* Closes it. The next round frees it. */
+/* Closes the source and takes it out of the indexes. The next round frees it. */
 void sample_source_remove(struct sample_source *source, struct sampler_state *state);
 
-/* Both give 0 or an errno. A new buffer replaces the old one, which stays if that fails. */
-int sample_source_open_sideband(struct sample_source *source, struct sampler_state *state, size_t pages);
-int sample_source_open_buffer(struct sample_source *source, struct sampler_state *state,
-                              const struct sample_layout *layout);
-/* Takes what is left in its rings, and closes them. */
+/* Opens the sideband and the sampling event. `sharers` is as in ring_sizing.h. Returns 0 or an errno. */
+int sample_source_open(struct sample_source *source, struct sampler_state *state, size_t sharers);
+/* Drains and closes both rings. */
 void sample_source_close(struct sample_source *source, struct sampler_state *state);
-/* In a profile of waits, for a thread that has just got an event: the wait that it is in, which no sample will show. */
-void sample_source_add_current_wait(const struct sample_source *source, struct sampler_state *state, uint64_t since_ns);
+/* Gives a larger ring, if memory allows, to a source whose ring has reached its watermark. */
+void sample_source_grow(struct sample_source *source, struct sampler_state *state);
+/* If locked memory is short, shrinks the rings of idle sources. With `for_unsampled_thread` it may also close them. */
+void sample_source_reclaim(struct sampler_state *state, bool for_unsampled_thread);
+/* Counts the source in the status as sampled, once. */
 void sample_source_note_sampled(struct sample_source *source, struct sampler_state *state);
 
+/* Both pass the ring's records to the record filter. */
 void sample_source_drain_sideband(struct sample_source *source, struct sampler_state *state);
 void sample_source_drain_buffer(struct sample_source *source, struct sampler_state *state);
-/* 0 without one. */
+/* The size of the sample ring; 0 without one. */
 size_t sample_source_buffer_bytes(const struct sample_source *source);
-/* Whether its rings only take what inherited events write. */
-bool sample_source_only_holds_rings(const struct sample_source *source, const struct sampler_state *state);
-/* After it has got an event. */
+/* With ON_FULL_STOP: whether the thread's event was closed with a full batch, so that it must wait for a restart. */
+bool sample_source_is_stopped(const struct sample_source *source, const struct sampler_state *state);
+
+/* Starts counting how often the thread gets a CPU. Call it once an event samples the thread. */
 void sample_source_start_timeslices(struct sample_source *source, const struct sampler_state *state);
-/* How often the thread has got a CPU since the last call. Where that is read from /proc, adds its CPU time too. */
+/* How often the thread has got a CPU since the last call. If that is read from /proc, adds its CPU time to `*cpu_ns`.
+ */
 double sample_source_take_timeslices(struct sample_source *source, const struct sampler_state *state, double *cpu_ns);

@@ -3,39 +3,82 @@
 #include <stdlib.h>
 
 #include "src/base/alloc.h"
+#include "src/base/u64.h"
 #include "src/os/procfs.h"
 
-enum {
-	MAX_EAGER_MAPS = 256, /* The maps of any more that already run are read when they have a sample. */
-	PAUSE_FOR_MAPS = 50, /* Times as long as reading them took, which can hold up a change to them. */
-};
+/* Adds to `sum` the growth from `from` to `to`. */
+static void add_growth(struct cpu_time *sum, struct cpu_time from, struct cpu_time to)
+{
+	sum->ns += delta_u64(from.ns, to.ns);
+	sum->ticks.user += delta_u64(from.ticks.user, to.ticks.user);
+	sum->ticks.kernel += delta_u64(from.ticks.kernel, to.ticks.kernel);
+}
+
+static uint64_t read_own_ns(const struct sampled_process *process)
+{
+	struct task_acct acct = { 0 };
+
+	if (process->tid)
+		task_acct_read_more(process->pid, process->tid, SCHEDSTAT_FIGURES, &acct);
+	else
+		task_acct_read_process_cpu(process->pid, &acct.amounts[FIGURE_CPU_NS]);
+	return acct.amounts[FIGURE_CPU_NS];
+}
+
+/* Leaves `own` and `children` as they are if the task has gone. */
+static void read_ticks(const struct sampled_process *process, struct mode_ticks *own, struct cpu_time *children)
+{
+	uint64_t fields[STAT_CHILDREN_KERNEL_TIME + 1] = { 0 };
+	char text[1024];
+
+	if (process->tid) {
+		task_acct_read_modes(process->pid, process->tid, own);
+	} else if (procfs_read(text, sizeof text, "%d/stat", process->pid) &&
+	           procfs_parse_stat(text, fields, COUNT_OF(fields))) {
+		*own = (struct mode_ticks){ fields[STAT_USER_TIME], fields[STAT_KERNEL_TIME] };
+		children->ticks =
+			(struct mode_ticks){ fields[STAT_CHILDREN_USER_TIME], fields[STAT_CHILDREN_KERNEL_TIME] };
+		children->ns = (children->ticks.user + children->ticks.kernel) * PROC_TICK_NS;
+	}
+}
+
+bool sampled_process_read_time(struct sampled_processes *processes, struct sampled_process *process)
+{
+	struct cpu_time own = { read_own_ns(process), process->own_time.ticks };
+	struct cpu_time children = process->children_time;
+
+	if (own.ns <= process->own_time.ns)
+		return false;
+	read_ticks(process, &own.ticks, &children);
+	add_growth(&processes->own_time, process->own_time, own);
+	if (process->has_children) {
+		add_growth(&processes->children_time, process->children_time, children);
+		process->counted_children_ns += delta_u64(process->children_time.ns, children.ns);
+	}
+	process->own_time = own;
+	process->children_time = children;
+	return true;
+}
+
+uint64_t sampled_process_cpu_ns(struct sampled_processes *processes, struct sampled_process *process)
+{
+	if (!process->has_children)
+		return read_own_ns(process);
+	sampled_process_read_time(processes, process);
+	return process->own_time.ns + process->counted_children_ns;
+}
+
+struct cpu_time sampled_process_total_time(const struct sampled_processes *processes)
+{
+	struct cpu_time total = processes->own_time;
+
+	add_growth(&total, processes->removed_time, processes->children_time);
+	return total;
+}
 
 static pid_t id_of(const struct sampled_process *process)
 {
-	return process->cpu_time.tid ? process->cpu_time.tid : process->cpu_time.pid;
-}
-
-void sampled_process_free(struct sampled_processes *processes)
-{
-	vector_free(&processes->all);
-}
-
-static void send_maps(const struct sample_source *source, enum record_kind kind, struct ordered_events *queue)
-{
-	uint64_t now_ns = clock_now();
-	char *maps = procfs_read_maps(source->pid, source->place.tid);
-
-	if (maps && *maps)
-		ordered_events_add(queue, perf_record_create(kind, source->pid, source->place.tid, now_ns, maps));
-	free(maps);
-}
-
-void sampled_process_send_maps(const struct sampled_processes *processes, const struct sample_source *source,
-                               bool is_newborn, struct ordered_events *queue)
-{
-	/* A short-lived process would be gone by the time that the analyser came to look. */
-	if (is_newborn || processes->all.count <= MAX_EAGER_MAPS)
-		send_maps(source, RECORD_MAPS, queue);
+	return process->tid ? process->tid : process->pid;
 }
 
 struct sampled_process *sampled_process_find(const struct sampled_processes *processes, pid_t pid, pid_t tid)
@@ -48,7 +91,7 @@ bool sampled_process_has_pid(const struct sampled_processes *processes, pid_t pi
 	if (!processes->by_thread)
 		return id_map_find(&processes->by_id, pid);
 	VECTOR_EACH (const struct sampled_process, process, &processes->all)
-		if (process->cpu_time.pid == pid)
+		if (process->pid == pid)
 			return true;
 	return false;
 }
@@ -60,11 +103,12 @@ bool sampled_process_add(struct sampled_processes *processes, struct sample_sour
 
 	if (is_new) {
 		process = alloc_zeroed(1, sizeof *process);
-		process->cpu_time =
-			cpu_time_open(source->pid, processes->by_thread ? source->place.tid : 0, is_newborn);
+		process->pid = source->pid;
+		process->tid = processes->by_thread ? source->place.tid : 0;
+		if (!is_newborn) /* The time that it has used so far goes into no total. */
+			sampled_process_read_time(&(struct sampled_processes){ 0 }, process);
 		process->since_ns = source->at_exec ? UINT64_MAX : 0;
-		process->reviewed_ns = clock_now();
-		process->reviewed_cpu_ns = process->cpu_time.last.ns;
+		process->reviewed_cpu_ns = process->own_time.ns;
 		vector_push(&processes->all, process);
 		id_map_put(&processes->by_id, id_of(process), process);
 	}
@@ -82,43 +126,13 @@ void sampled_process_remove(struct sampled_processes *processes, struct sample_s
 	source->process = NULL;
 	vector_remove(&process->sources, source);
 	if (process->sources.count == 0 || source->place.tid == id_of(process))
-		cpu_time_read(&process->cpu_time, &processes->totals);
+		sampled_process_read_time(processes, process);
 	if (process->sources.count > 0)
 		return;
-	cpu_time_close(&process->cpu_time, &processes->totals);
+	add_growth(&processes->removed_time, (struct cpu_time){ 0 }, process->own_time);
+	add_growth(&processes->removed_time, (struct cpu_time){ 0 }, process->children_time);
 	id_map_remove(&processes->by_id, id_of(process), process);
 	vector_remove(&processes->all, process);
 	vector_free(&process->sources);
 	free(process);
-}
-
-void sampled_process_update_maps(struct sampled_processes *processes, struct ordered_events *queue)
-{
-	if (!processes->with_data || clock_now() < processes->maps_due_ns)
-		return;
-	uint64_t begin_ns = clock_read(CLOCK_THREAD_CPUTIME_ID);
-
-	VECTOR_EACH (struct sampled_process, process, &processes->all) {
-		if (process->has_new_samples)
-			send_maps(process->sources.items[0], RECORD_MAPS_UPDATE, queue);
-		process->has_new_samples = false;
-	}
-	processes->maps_due_ns = clock_now() + PAUSE_FOR_MAPS * (clock_read(CLOCK_THREAD_CPUTIME_ID) - begin_ns);
-}
-
-void sampled_process_read(struct sampled_processes *processes,
-                          bool (*has_records)(const struct sample_source *source, const void *context),
-                          const void *context, struct ordered_events *queue)
-{
-	VECTOR_EACH (struct sampled_process, process, &processes->all) {
-		bool is_stale = false;
-
-		if (!cpu_time_read(&process->cpu_time, &processes->totals) && !process->cpu_time.has_children)
-			continue;
-		VECTOR_EACH (const struct sample_source, source, &process->sources)
-			is_stale |= !has_records(source, context);
-		if (is_stale)
-			ordered_events_add(queue, perf_record_create(RECORD_MAPS_STALE, process->cpu_time.pid, 0,
-			                                             clock_now(), ""));
-	}
 }

@@ -1,67 +1,78 @@
-/* The processes, or single threads, that a sampler's threads belong to. Each has a budget of its own. */
+/*
+ * The processes that a sampler's threads belong to, and the CPU time that they use. Each process has an overhead budget
+ * of its own. If the user chose single threads, each of those counts as a process here. They belong to the collector
+ * thread, and live as long as they have a source.
+ */
 #pragma once
 
 #include "src/base/id_map.h"
-#include "src/profile/sampling/cpu_time.h"
+#include "src/base/vector.h"
+#include "src/os/task_acct.h"
 #include "src/profile/sampling/duty_cycle.h"
-#include "src/profile/sampling/ordered_events.h"
 #include "src/profile/sampling/sample_source.h"
 
-/* What has been written for a subject's tasks, and for its children that are not followed. */
+struct cpu_time {
+	uint64_t ns;
+	struct mode_ticks ticks;
+};
+
+/* The records that the kernel has written for a process, and for its descendants that have no source yet. */
 struct record_counts {
-	double samples, records, forks;
-	bool has_lost_threads; /* Whose last context switches can no longer be counted. */
+	double samples, records, forks; /* `records` are sideband records; `forks` are those that inherited events. */
+	bool has_lost_threads; /* A thread has exited, so its last context switches can no longer be counted. */
 };
 
 struct sampled_process {
-	struct cpu_time_meter cpu_time;
+	pid_t pid, tid; /* The tid is 0 for a whole process. */
 	struct vector sources;
-	uint64_t since_ns; /* Its samples count from then; a started command's from its exec. */
-	uint64_t delayed_until_ns; /* While its parent's windows stand for it; or 0. */
+	uint64_t since_ns; /* On the CPUs, earlier samples are dropped: a started command counts from its exec. */
+	uint64_t delayed_until_ns; /* Until then it has no events, as its parent's windows stand for it; or 0. */
 	unsigned thread_exits;
-	bool has_new_samples; /* Since its maps were last sent. */
+	bool has_new_samples; /* Since its maps were last read. */
+
+	/* CPU time at the last reading: its own, and that of the children that it has waited for. */
+	struct cpu_time own_time, children_time;
+	bool has_children; /* It has been seen to start a process that belongs to the target. */
+	uint64_t counted_children_ns; /* The growth of `children_time` since `has_children` was set. */
 
 	/* The events that its threads pass on to the tasks that they create. */
 	struct vector inherited_events;
-	struct id_list inherited_sidebands; /* Descriptors, not ids. */
+	struct id_list inherited_sidebands; /* File descriptors, not ids. */
 	uint64_t inherited_ns; /* When the last of them was opened; 0 if that was before the exec. */
 
+	/* The state of its budget; see sample_budget.h. */
 	struct duty_cycle duty_cycle;
-	uint64_t window; /* The number of the present one; or 0. */
-	uint64_t running_ns; /* Of the taps that have been closed since it began. */
+	uint64_t window; /* The number of its open sampling window; or 0. */
+	uint64_t running_ns; /* The running time of the events that were closed since that window began. */
 	struct record_counts counts; /* Since the last review. */
-	bool is_idle; /* It used no CPU time between the last two. */
+	bool is_idle; /* It used no CPU time between the last two reviews. */
 	uint64_t reviewed_ns, reviewed_cpu_ns;
-	double switching_share; /* Of its CPU time, what its context switches cost when they were last counted. */
+	double switching_share; /* The overhead of its context switches at the last review, as a share of its CPU time.
+	                         */
 	struct sampling_usage in_interval;
 };
 
-/* Set the flags; the rest starts as zeros. */
+/* Set `by_thread`; the rest starts as zeros. Free `all` once it is empty. */
 struct sampled_processes {
-	bool by_thread; /* As in the sampler's setup. */
-	bool with_data;
+	bool by_thread; /* As in struct sampler_setup. */
 	struct id_map by_id;
 	struct vector all;
-	struct cpu_time_totals totals;
-	uint64_t maps_due_ns;
+	/* Sums since sampling began. A sampled child is in `own_time`, and after its exit in both the others too. */
+	struct cpu_time own_time, children_time, removed_time;
 };
 
-void sampled_process_free(struct sampled_processes *processes);
-
-/* That of a thread; or NULL. */
+/* The process of a thread; or NULL. */
 struct sampled_process *sampled_process_find(const struct sampled_processes *processes, pid_t pid, pid_t tid);
-/* Whether any is this process, or a thread of it. */
+/* Whether this process, or any thread of it, is sampled. */
 bool sampled_process_has_pid(const struct sampled_processes *processes, pid_t pid);
-/* Gives the member its subject. Returns whether that is a new one. */
+/* Joins a thread to its process, and returns whether that is new. Of a newborn process, all CPU time counts. */
 bool sampled_process_add(struct sampled_processes *processes, struct sample_source *source, bool is_newborn);
-/* Frees a subject with its last member. */
+/* Takes a thread out of its process, and frees the process with its last thread. */
 void sampled_process_remove(struct sampled_processes *processes, struct sample_source *source);
-/* After the member's sideband has been opened, so that no mapping falls between that and the maps. */
-void sampled_process_send_maps(const struct sampled_processes *processes, const struct sample_source *source,
-                               bool is_newborn, struct ordered_events *queue);
-/* For samples of data: sends the maps of those with new samples, unless that has been done very lately. */
-void sampled_process_update_maps(struct sampled_processes *processes, struct ordered_events *queue);
-/* Brings `totals` up to date. Reports the processes that ran and may have mappings without a record. */
-void sampled_process_read(struct sampled_processes *processes,
-                          bool (*has_records)(const struct sample_source *source, const void *context),
-                          const void *context, struct ordered_events *queue);
+
+/* Adds to the sums what the process has used since the last reading. Returns whether it has run. */
+bool sampled_process_read_time(struct sampled_processes *processes, struct sampled_process *process);
+/* The process's CPU time so far, with that of the target's children that it has waited for. */
+uint64_t sampled_process_cpu_ns(struct sampled_processes *processes, struct sampled_process *process);
+/* The CPU time of all processes up to their last readings, with children that were too short to get a source. */
+struct cpu_time sampled_process_total_time(const struct sampled_processes *processes);

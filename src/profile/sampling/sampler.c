@@ -1,21 +1,18 @@
 #include "src/profile/sampling/sampler.h"
 
 #include <errno.h>
-#include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "src/base/alloc.h"
 #include "src/base/u64.h"
-#include "src/os/procfs.h"
 #include "src/perf/diagnosis.h"
 #include "src/profile/sampling/attach.h"
-#include "src/profile/sampling/inherit.h"
 #include "src/profile/sampling/record_filter.h"
 #include "src/profile/sampling/ring_sizing.h"
 #include "src/profile/sampling/sample_budget.h"
-#include "src/profile/sampling/sampler_notices.h"
 #include "src/profile/sampling/sampler_status.h"
+#include "src/profile/sampling/synthesize.h"
 
 enum {
 	ADDITIONS_BETWEEN_ROUNDS = 32,
@@ -34,7 +31,7 @@ struct sampler {
 	uint64_t round_ns, read_ns;
 	struct sampled_time time;
 	bool publishes_next_round; /* So that the user need not wait for the interval to end. */
-	struct sampler_notices_told sent;
+	struct notices_sent sent;
 };
 
 bool sampler_try(const struct sampling *sampling, const struct sampler_setup *setup, pid_t tid, int cpu,
@@ -68,8 +65,8 @@ static bool may_use_cpus(const struct sampler_state *state)
 {
 	const struct sampling *sampling = &state->sampling;
 
-	return state->setup.may_open_cpus && sampling->on_full == ON_FULL_DRAIN && !sampling->entries &&
-	       !sampling->buffer_bytes && !sampling->off_cpu && (sampling->frequency || sampling->event.is_clock) &&
+	return state->setup.may_open_cpus && ring_sizing_is_automatic(sampling) && !sampling->off_cpu &&
+	       (sampling->frequency || sampling->event.is_clock) &&
 	       state->cost.sample_ns < max_bystander_overhead * (double)sampling_period(sampling);
 }
 
@@ -98,10 +95,10 @@ struct sampler *sampler_open(const struct sampling *sampling, const struct sampl
 	sampler->publishes_next_round = true;
 	state->setup = *setup;
 	state->sampling = *sampling;
-	state->processes = (struct sampled_processes){ setup->by_thread, .with_data = sampling->with_data };
+	state->processes.by_thread = setup->by_thread;
 	state->status = (struct sampling_status){ true, cpus->count > 0, sample_event_stops_late(sampling),
 		                                  .begin_ns = sampler->read_ns, .places = (unsigned)cpus->count };
-	state->queue.analyser = setup->analyser;
+	state->queue.backlog = analyser_backlog(setup->analyser);
 	state->method = cpus->count ? METHOD_CPUS : METHOD_THREADS;
 	state->may_use_cpus = !cpus->count && may_use_cpus(state);
 	record_filter_open(state);
@@ -130,13 +127,6 @@ bool sampler_check_started(const struct sampler *sampler, struct error *err)
 	       diagnosis_no_samples(&state->sampling.event, state->open_errno, err);
 }
 
-static void drain_cpus(struct sampler_state *state)
-{
-	record_filter_drain_sidebands(state);
-	VECTOR_EACH (struct sample_source, cpu, &state->cpus)
-		sample_source_drain_buffer(cpu, state);
-}
-
 static void detach(struct sampler *sampler, struct sample_source *source)
 {
 	struct sampler_state *state = &sampler->state;
@@ -144,7 +134,7 @@ static void detach(struct sampler *sampler, struct sample_source *source)
 
 	source->has_gone = true;
 	if (process && process->sources.count == 1) {
-		drain_cpus(state); /* While its samples are still known as the target's. */
+		record_filter_drain_cpus(state); /* While its samples are still known as the target's. */
 		sample_budget_remove(&sampler->budget, process);
 	}
 	sample_source_close(source, state);
@@ -160,7 +150,7 @@ void sampler_remove_thread(struct sampler *sampler, pid_t tid)
 		return;
 	detach(sampler, source);
 	sample_source_remove(source, state);
-	ordered_events_add(&state->queue, perf_record_create(RECORD_EXIT, source->pid, tid, clock_now(), ""));
+	ordered_events_mark(&state->queue, RECORD_EXIT, source->pid, tid);
 }
 
 static bool may_restart(const struct sampler_state *state, const struct sample_source *source)
@@ -191,8 +181,8 @@ void sampler_handle_ring(struct sampler *sampler, uint32_t ring, bool hung_up)
 		/* A wake also comes at each half of the ring, so only the count of samples tells that it is full. */
 		if (may_restart(state, source))
 			sample_event_restart(source->event);
-		ring_sizing_grow(source, state);
-		sampled_process_update_maps(&state->processes, &state->queue);
+		sample_source_grow(source, state);
+		synthesize_maps_updates(state);
 	}
 }
 
@@ -234,22 +224,12 @@ static uint64_t run_round(struct sampler *sampler)
 	bool is_waiting = drain_sources(state, &state->cpus);
 
 	is_waiting |= drain_sources(state, &state->threads);
-	sampled_process_update_maps(&state->processes, &state->queue);
+	synthesize_maps_updates(state);
 	uint64_t until_ns = min_u64(now_ns, sample_budget_holds_from_ns(&sampler->budget) - 1);
 
-	ordered_events_send(&state->queue, until_ns);
+	analyser_feed(state->setup.analyser, ordered_events_flush(&state->queue, until_ns));
 	sampler->round_ns = now_ns + (is_waiting ? congested_period_ns : period_of_rounds(&state->sampling));
 	return until_ns;
-}
-
-/* A thread often names itself first of all: after we have read its name, and before its sideband would tell. */
-static void reread_name(struct sampler_state *state, const struct task *task)
-{
-	uint64_t now_ns = clock_now();
-	char name[TASK_NAME_SIZE];
-
-	if (procfs_read_name(task->tid, name, sizeof name))
-		ordered_events_add(&state->queue, perf_record_create(RECORD_COMM, task->pid, task->tid, now_ns, name));
 }
 
 void sampler_add_thread(struct sampler *sampler, const struct sampler_thread *thread)
@@ -275,15 +255,27 @@ void sampler_add_thread(struct sampler *sampler, const struct sampler_thread *th
 		                   perf_record_create(RECORD_COMM, task->pid, task->tid, clock_now(), task->name));
 	attach_open_thread(source, state);
 	if (is_first && !is_known && !thread->at_exec && !source->has_gone)
-		sampled_process_send_maps(&state->processes, source, thread->is_newborn, &state->queue);
+		synthesize_maps(state, source, thread->is_newborn);
+	/* A new thread often names itself first of all: after discovery read its name, and before it had a sideband. */
 	if (thread->is_newborn && !is_known && !thread->at_exec)
-		reread_name(state, task);
+		synthesize_name(state, task);
 	if (source->has_gone) /* Another user's CPU time is not what we could have sampled. */
 		detach(sampler, source);
 	state->setup.expected_threads -= state->setup.expected_threads > 0;
 	/* Adding hundreds takes longer than the first buffers last. */
 	if (state->setup.expected_threads && state->setup.expected_threads % ADDITIONS_BETWEEN_ROUNDS == 0)
 		run_round(sampler);
+}
+
+/* Whether every mapping that the process makes is reported by some sideband. */
+static bool has_all_sidebands(const struct sampler_state *state, const struct sampled_process *process)
+{
+	if (state->method != METHOD_THREADS)
+		return true;
+	VECTOR_EACH (const struct sample_source, source, &process->sources)
+		if (!source->sideband.ring.page && !record_filter_owner_of(state, source->place.tid))
+			return false;
+	return !state->setup.by_thread; /* The threads that were not chosen make mappings too. */
 }
 
 /* Brings the status up to date. */
@@ -293,7 +285,10 @@ static void read_all(struct sampler *sampler)
 	uint64_t wall_ns = clock_now() - sampler->read_ns;
 
 	sampler->read_ns += wall_ns;
-	sampled_process_read(&state->processes, attach_has_sideband, state, &state->queue);
+	VECTOR_EACH (struct sampled_process, process, &state->processes.all)
+		if ((sampled_process_read_time(&state->processes, process) || process->has_children) &&
+		    !has_all_sidebands(state, process))
+			ordered_events_mark(&state->queue, RECORD_MAPS_STALE, process->pid, 0);
 	state->status.end_ns = max_u64(state->status.end_ns, run_round(sampler));
 	sampler_status_update(state, &sampler->time, wall_ns);
 }
@@ -318,7 +313,7 @@ static void start_all(struct sampler *sampler)
 	state->is_suspended = false;
 	for (size_t i = 0; state->method != METHOD_THREADS && i < state->cpus.count; i++)
 		attach_open_cpu(state->cpus.items[i], state);
-	ordered_events_add(&state->queue, perf_record_create(RECORD_MAPS_STALE, 0, 0, clock_now(), ""));
+	ordered_events_mark(&state->queue, RECORD_MAPS_STALE, 0, 0);
 	sample_budget_start_all(&sampler->budget);
 	if (state->method != METHOD_THREADS)
 		attach_open_threads(state);
@@ -345,7 +340,7 @@ void sampler_suspend(struct sampler *sampler)
 	for (size_t i = 0; state->method != METHOD_THREADS && i < state->cpus.count; i++)
 		sample_source_close(state->cpus.items[i], state);
 	if (state->method == METHOD_THREADS)
-		inherit_drop_rings(state);
+		attach_remove_cpus(state);
 }
 
 void sampler_resume(struct sampler *sampler)
@@ -411,7 +406,7 @@ void sampler_end_interval(struct sampler *sampler, double limit, uint64_t interv
 	VECTOR_EACH (const struct sample_source, source, &state->threads)
 		state->lacks_buffers |= !source->has_gone && !attach_is_sampled(source, state);
 	if (is_short_of_memory(state, on_threads ? &state->threads : &state->cpus))
-		ring_sizing_reclaim(state, false);
+		sample_source_reclaim(state, false);
 }
 
 bool sampler_lacks_buffers(const struct sampler *sampler)
@@ -428,14 +423,14 @@ void sampler_prioritize(struct sampler *sampler, pid_t tid)
 	    source->process->duty_cycle.phase == PHASE_PAUSE)
 		return;
 	source->ran = true;
-	ring_sizing_reclaim(state, true);
+	sample_source_reclaim(state, true);
 	attach_open_thread(source, state);
 }
 
 static void restart_sources(struct sampler_state *state, const struct vector *sources)
 {
 	VECTOR_EACH (struct sample_source, source, sources) {
-		bool was_stopped = source->batch && source->batch >= state->status.entries;
+		bool was_stopped = sample_source_is_stopped(source, state);
 
 		sample_source_drain_buffer(source, state);
 		if (source->event && sample_event_is_full(source->event))
@@ -471,17 +466,18 @@ void sampler_close(struct sampler *sampler)
 		detach(sampler, source);
 		sample_source_remove(source, state);
 	}
-	inherit_drop_rings(state);
+	attach_remove_cpus(state);
 	vector_free_items(&state->threads);
 	vector_free_items(&state->cpu_records);
 	vector_free_items(&state->queue.records);
 	descendants_free(&state->descendants);
-	sampled_process_free(&state->processes);
-	sample_budget_free(&sampler->budget);
+	vector_free(&state->processes.all);
+	worker_close_pool(&state->workers);
+	vector_free(&sampler->budget.in_window);
 	free(sampler);
 }
 
 char *sampler_next_notice(struct sampler *sampler)
 {
-	return sampler_notices_next(&sampler->sent, &sampler->state, sampler->budget.has_paused);
+	return sampler_status_next_notice(&sampler->sent, &sampler->state, sampler->budget.has_paused);
 }

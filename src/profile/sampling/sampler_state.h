@@ -1,6 +1,7 @@
 /* The state that the parts of one sampler share. */
 #pragma once
 
+#include "src/os/worker.h"
 #include "src/perf/ring.h"
 #include "src/perf/sample_cost.h"
 #include "src/perf/sample_period.h"
@@ -38,6 +39,8 @@ struct sampler_state {
 	struct sampled_process all_cpus; /* Pays for the events on CPUs. */
 	struct vector cpu_records; /* From the sidebands of the CPUs, until they are in order. */
 	struct ordered_events queue;
+	struct worker_pool workers;
+	uint64_t maps_due_ns; /* When synthesize_maps_updates() may read again. */
 	struct ring_scratch scratch, sideband_scratch;
 
 	uint64_t inherited_exits; /* Of tasks that had inherited the event. */

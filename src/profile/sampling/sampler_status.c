@@ -2,8 +2,14 @@
 
 #include <math.h>
 
+#include "src/base/alloc.h"
 #include "src/base/u64.h"
-#include "src/profile/sampling/inherit.h"
+#include "src/perf/diagnosis.h"
+
+enum {
+	MIN_TICKS = 5, /* With less CPU time, the share that was missed is unknown. */
+	MIN_TICKS_TO_SPLIT = 20, /* With less, the split between user and kernel mode is unknown. */
+};
 
 static void read_source(struct sampler_state *state, struct sample_source *source)
 {
@@ -13,7 +19,7 @@ static void read_source(struct sampler_state *state, struct sample_source *sourc
 
 	status->places_left += is_a_place && !source->has_gone;
 	if (!source->event) {
-		status->places_stopped += !source->has_gone && source->batch && source->batch >= status->entries;
+		status->places_stopped += !source->has_gone && sample_source_is_stopped(source, state);
 		return;
 	}
 	source->ran = sample_event_read(source->event);
@@ -39,10 +45,33 @@ static uint64_t read_cpus(struct sampler_state *state, uint64_t wall_ns)
 	return sum_ns;
 }
 
+static struct count estimate(double part, uint64_t whole, uint64_t least)
+{
+	if (whole < least)
+		return count_unknown(VALUE_NOT_COUNTED, 0);
+	return (struct count){ .number = part / (double)whole, .state = VALUE_ESTIMATED, .may_be_high = true };
+}
+
+/* Fills in the shares of `used` that the samples could not see. The event was on for `covered_ns` of it. */
+static void set_unseen_shares(struct cpu_time used, double covered_ns, const struct sampling *sampling,
+                              struct sampling_status *status)
+{
+	enum event_scope scope = sampling->event.scope;
+
+	status->missed = estimate(fmax((double)used.ns - fmax(covered_ns, 0), 0), used.ns, MIN_TICKS * PROC_TICK_NS);
+	if (scope == SCOPE_BOTH || sampling->off_cpu)
+		status->unsampleable = count_exact(0, 0);
+	else if (sampling_measures_time(sampling))
+		status->unsampleable = estimate((double)(scope == SCOPE_USER ? used.ticks.kernel : used.ticks.user),
+		                                used.ticks.user + used.ticks.kernel, MIN_TICKS_TO_SPLIT);
+	else /* The time in the other mode says nothing of how many such events it had. */
+		status->unsampleable = count_unknown(VALUE_NOT_COUNTED, 0);
+}
+
 static void update_coverage(struct sampled_time *time, struct sampler_state *state, uint64_t wall_of_cpus_ns)
 {
 	const struct sampling *sampling = &state->sampling;
-	struct cpu_time used = cpu_time_total(&state->processes.totals);
+	struct cpu_time used = sampled_process_total_time(&state->processes);
 	double running_ns = (double)(state->status.counts.running_ns - time->running_ns);
 
 	used.ns = state->method == METHOD_CPUS ? time->used_ns + wall_of_cpus_ns : max_u64(used.ns, time->tree_ns);
@@ -59,7 +88,7 @@ static void update_coverage(struct sampled_time *time, struct sampler_state *sta
 	time->covered_ns += running_ns;
 	time->used_ns = used.ns;
 	time->running_ns = state->status.counts.running_ns;
-	cpu_time_set_coverage(used, time->covered_ns, sampling, &state->status);
+	set_unseen_shares(used, time->covered_ns, sampling, &state->status);
 }
 
 void sampler_status_update(struct sampler_state *state, struct sampled_time *time, uint64_t wall_ns)
@@ -69,7 +98,8 @@ void sampler_status_update(struct sampler_state *state, struct sampled_time *tim
 
 	status->largest_buffer = status->places_left = status->places_stopped = 0;
 	VECTOR_EACH (const struct sampled_process, process, &state->processes.all)
-		inherit_read(process);
+		VECTOR_EACH (struct sample_event, event, &process->inherited_events)
+			sample_event_read(event);
 	VECTOR_EACH (struct sample_source, source, &state->threads)
 		read_source(state, source);
 	update_coverage(time, state, read_cpus(state, wall_ns));
@@ -78,4 +108,47 @@ void sampler_status_update(struct sampler_state *state, struct sampled_time *tim
 		status->largest_buffer = sizes[1];
 	}
 	status->dropped = state->queue.dropped;
+}
+
+static bool may_hide_losses(const struct vector *sources)
+{
+	VECTOR_EACH (const struct sample_source, source, sources)
+		if (source->event && sample_event_may_hide_losses(source->event))
+			return true;
+	return false;
+}
+
+char *sampler_status_next_notice(struct notices_sent *sent, const struct sampler_state *state, bool has_paused)
+{
+	struct error why;
+
+	if (state->open_errno && !sent->open_failure) {
+		sent->open_failure = true;
+		diagnosis_no_samples(&state->sampling.event, state->open_errno, &why);
+		return alloc_format("some %s are not sampled: %s", state->method != METHOD_THREADS ? "CPUs" : "threads",
+		                    why.message);
+	}
+	if (has_paused && !sent->windows) {
+		sent->windows = true;
+		return alloc_format("sampling all the time would slow the target by more than its budget, so it is "
+		                    "sampled in windows; %sraise --budget, or give --budget off",
+		                    state->method == METHOD_THREADS && !state->setup.may_open_cpus
+		                            ? "run as root or with CAP_PERFMON to sample on the CPUs instead, "
+		                            : "");
+	}
+	if (!sent->losses &&
+	    (state->may_hide_losses || may_hide_losses(&state->threads) || may_hide_losses(&state->cpus))) {
+		sent->losses = true;
+		return alloc_string(
+			"more samples may be lost than are shown, because a buffer was full and this kernel tells of "
+			"that only with the next sample; give a larger --buffer, or use Linux 6.0 or later");
+	}
+	if (!state->lacked_user_stacks || sent->user_stacks)
+		return NULL;
+	sent->user_stacks = true;
+	return alloc_format(
+		"some buffers have no room for copies of the stack, so stacks end where code lacks frame pointers; %s",
+		state->sampling.buffer_bytes ? "give a larger --buffer, which needs 9K for each entry"
+		: state->sampling.entries    ? "ask for fewer --entries"
+					     : "raise ulimit -l, or sample fewer threads");
 }

@@ -1,16 +1,26 @@
-/* Brings a sampler's status up to date: its buffers, its losses, and how much of the CPU time it has covered. */
+/*
+ * Tells how sampling is going: fills in the `struct sampling_status` that each profile carries (ring sizes, losses, and
+ * the share of CPU time that was covered), and words a notice for each way in which sampling falls short of the
+ * request. Runs on the collector thread.
+ */
 #pragma once
 
 #include "src/profile/sampling/sampler_state.h"
 
-/* Since sampling began, as of the last update. Zeroed means none. */
+/* Sums since sampling began, as of the last update. Starts as zeros. */
 struct sampled_time {
-	uint64_t tree_ns; /* CPU time, with that of the tasks that were too short to be added. The sampler adds to it.
-	                   */
+	uint64_t tree_ns; /* The sum of what sampler_add_tree_time() was given. */
 	uint64_t used_ns; /* The target's CPU time. */
-	double covered_ns; /* How much of that the event has covered. */
+	double covered_ns; /* How much of that time the event has covered. */
 	uint64_t running_ns; /* For how long the event was on. */
 };
 
-/* Call after draining the buffers. `wall_ns` has passed since the last update. */
+/* Each notice is given once. Starts as zeros. */
+struct notices_sent {
+	bool open_failure, windows, losses, user_stacks;
+};
+
+/* Reads every event and updates `state->status`. Drain the rings first. `wall_ns` has passed since the last update. */
 void sampler_status_update(struct sampler_state *state, struct sampled_time *time, uint64_t wall_ns);
+/* A new notice, for the caller to free; or NULL. `has_paused` says that the budget has called for sampling windows. */
+char *sampler_status_next_notice(struct notices_sent *sent, const struct sampler_state *state, bool has_paused);

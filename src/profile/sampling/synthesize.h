@@ -1,0 +1,23 @@
+/*
+ * Makes records from /proc for what the kernel's own cannot tell, because it happened before the events were opened or
+ * leaves no record: mappings, names, and the stack of a thread that is blocked already. perf calls these synthesized
+ * events. They go into the sampler's queue.
+ *
+ * Called on the collector thread. Reading maps or a stack takes the target's mmap lock, so a worker thread does that,
+ * and the record is left out if the worker blocks. The analyser reads missing maps by itself when it needs them.
+ */
+#pragma once
+
+#include "src/profile/sampling/sampler_state.h"
+
+/* The maps of the thread's process. Open its sideband first, so that no mapping falls between the two. */
+void synthesize_maps(struct sampler_state *state, const struct sample_source *source, bool is_newborn);
+/* When data addresses are sampled: the maps of each process with new samples, unless they were read very lately. */
+void synthesize_maps_updates(struct sampler_state *state);
+/* The thread's present name. */
+void synthesize_name(struct sampler_state *state, const struct task *task);
+/*
+ * In an off-CPU profile, for a thread that has just got an event: a sample of the wait that it is in, counted from
+ * `since_ns`. The thread is neither stopped nor woken.
+ */
+void synthesize_current_wait(struct sampler_state *state, const struct sample_source *source, uint64_t since_ns);

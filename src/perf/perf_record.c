@@ -103,7 +103,7 @@ static void read_chain(struct record_cursor *cursor, struct sample *sample)
 
 static void read_registers(struct record_cursor *cursor, struct registers *registers)
 {
-	static const unsigned char first[] = REGISTERS_FIRST;
+	static const unsigned char first[] = { REGISTERS_FIRST };
 	uint64_t abi = next_word(cursor);
 
 	for (unsigned i = 0; abi != PERF_SAMPLE_REGS_ABI_NONE && i < REGISTER_COUNT; i++)

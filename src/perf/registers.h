@@ -13,10 +13,7 @@ enum {
 };
 /* Those that a sample holds, and the DWARF numbers of perf's first ones. The rest are in order. */
 #define REGISTERS_MASK UINT64_C(0xff01ff)
-#define REGISTERS_FIRST                                                                                                \
-	{                                                                                                              \
-		0, 3, 2, 1, 4, 5, 6, 7, 16, 8, 9, 10, 11, 12, 13, 14, 15                                               \
-	}
+#define REGISTERS_FIRST 0, 3, 2, 1, 4, 5, 6, 7, 16, 8, 9, 10, 11, 12, 13, 14, 15
 #define CODE_ADDRESS_MASK UINT64_MAX
 /* Whether the saved frame pointer and return address are the first things that a call puts on the stack. */
 #define FRAME_RECORD_IS_ON_TOP true
@@ -32,10 +29,7 @@ enum {
 	REGISTER_COUNT,
 };
 #define REGISTERS_MASK ((UINT64_C(1) << REGISTER_COUNT) - 1)
-#define REGISTERS_FIRST                                                                                                \
-	{                                                                                                              \
-		0                                                                                                      \
-	}
+#define REGISTERS_FIRST 0
 /* The bits above hold the signature of a return address. */
 #define CODE_ADDRESS_MASK ((UINT64_C(1) << 48) - 1)
 #define FRAME_RECORD_IS_ON_TOP false
@@ -50,10 +44,7 @@ enum {
 	REGISTER_COUNT,
 };
 #define REGISTERS_MASK UINT64_C(0)
-#define REGISTERS_FIRST                                                                                                \
-	{                                                                                                              \
-		0                                                                                                      \
-	}
+#define REGISTERS_FIRST 0
 #define CODE_ADDRESS_MASK UINT64_MAX
 #define FRAME_RECORD_IS_ON_TOP false
 #define PROBE_REGISTERS_MASK UINT64_C(0)

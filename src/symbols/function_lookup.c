@@ -8,7 +8,6 @@
 
 #include "src/base/function_name.h"
 #include "src/base/text.h"
-#include "src/symbols/elf/inline_search.h"
 #include "src/symbols/runtimes/demangle.h"
 
 enum {
@@ -193,8 +192,8 @@ static bool refuse_ambiguous(const struct function_candidates *candidates, struc
 
 static bool is_inlined_in(const struct function_query *query, const struct dso *dso, bool skips_system_headers)
 {
-	return inline_search_is_in(dso, &(struct inline_search_query){ query->name, query->word, skips_system_headers,
-	                                                               .max_entries = MAX_ENTRIES_TO_REFUSE });
+	return line_table_has_inlined(dso->lines, (struct inline_query){ query->name, query->word, skips_system_headers,
+	                                                                 .max_entries = MAX_ENTRIES_TO_REFUSE });
 }
 
 static void list_near(const struct function_query *query, char *listed, size_t size)
@@ -283,8 +282,8 @@ static void take_best(const struct function_query *query, const struct function_
 		          "places: %s",
 		          listed);
 	if (query->effort.advises &&
-	    inline_search_is_in(found->dso, &(struct inline_search_query){ query->name, query->word, false,
-	                                                                   found->address, MAX_ENTRIES_TO_REMARK }))
+	    line_table_has_inlined(found->dso->lines, (struct inline_query){ query->name, query->word, false,
+	                                                                     found->address, MAX_ENTRIES_TO_REMARK }))
 		error_set(&found->remark, "the compiler has inlined or copied it for some callers, whose calls "
 		                          "are not seen; mark it noipa or noinline to see all");
 }

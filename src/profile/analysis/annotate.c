@@ -56,7 +56,7 @@ struct annotation *annotate_symbol(struct call_tree *tree, uint32_t symbol)
 	uint64_t address = list_sampled_lines(profile, symbol, &wanted, &starts);
 	bool has_code = dso && address && dso_find_function(dso, address, &function);
 
-	if (has_code && disassembly_read(dso, &function, &starts, annotation))
+	if (has_code && disassembly_annotate(dso, &function, &starts, annotation))
 		read_source(dso, &wanted, annotation);
 	if (annotation->lines.count == 0 && !*annotation->remark.message && dso)
 		annotation->remark = dso->remark;

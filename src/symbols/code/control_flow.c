@@ -4,9 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "src/base/alloc.h"
 #include "src/base/text.h"
-#include "src/symbols/code/decoder.h"
+#include "src/symbols/code/disassembly.h"
 
 enum {
 	LOCK_PREFIX = 0xf0
@@ -69,30 +68,30 @@ static struct flow_step classify_unknown(uint64_t address, const uint8_t *bytes)
 		                   .kind = (word & ~which_key) == authenticated_return ? STEP_RETURN : STEP_PLAIN };
 }
 
-/* Returns the address at which it stopped. */
-static uint64_t decode(struct control_flow *flow, csh decoder, bool is_arm, const uint8_t *next,
-                       const struct elf_symbol *code)
+/* Adds a step for each instruction. Returns the address at which decoding stopped. */
+static uint64_t decode(struct control_flow *flow, struct disassembly *code)
 {
-	cs_insn *instruction = alloc_check(cs_malloc(decoder));
-	uint64_t address = code->address;
+	const struct elf_symbol *function = &code->function;
+	bool is_arm = code->machine == EM_AARCH64;
 	bool follows_addition = false;
+	size_t offset = 0;
 
-	for (size_t left = code->size; left > 0;) {
-		if (cs_disasm_iter(decoder, &next, &left, &address, instruction)) {
+	while (code->bytes && offset < function->size) {
+		const cs_insn *instruction = disassembly_at(code, function->address + offset);
+
+		if (instruction) {
 			ARRAY_PUSH(&flow->steps, classify(instruction, is_arm, follows_addition));
 			follows_addition =
 				strcmp(instruction->mnemonic, "add") == 0 && !strstr(instruction->op_str, "sp");
-		} else if (is_arm && left >= 4) {
-			ARRAY_PUSH(&flow->steps, classify_unknown(address, next));
-			address += 4;
-			next += 4;
-			left -= 4;
+			offset += instruction->size;
+		} else if (is_arm && function->size - offset >= 4) {
+			ARRAY_PUSH(&flow->steps, classify_unknown(function->address + offset, code->bytes + offset));
+			offset += 4;
 		} else {
 			break;
 		}
 	}
-	cs_free(instruction, 1);
-	return address;
+	return function->address + offset;
 }
 
 static int compare(const void *first, const void *second)
@@ -115,21 +114,19 @@ static void include_locks(struct control_flow *flow)
 bool control_flow_add(struct control_flow *flow, const struct dso *dso, const struct elf_symbol *code,
                       struct error *why)
 {
-	int machine = decoder_machine(dso);
-	csh decoder = 0;
+	struct disassembly disassembly;
 
 	if (code->size == 0 || code->size > MAX_FUNCTION_BYTES)
 		return error_set(why, "%s; measure its caller",
 		                 code->size ? "it has more than 1M of code" : "nothing tells where it ends");
-	if (machine == EM_386 || !decoder_open(dso, &decoder))
-		return error_set(why, "only 64-bit x86 and Arm code can be probed; use pfmtop profile");
-	uint8_t *bytes = alloc_zeroed(code->size, 1);
-	uint64_t end = elf_file_read(&dso->file, code->address, bytes, code->size)
-	                       ? decode(flow, decoder, machine == EM_AARCH64, bytes, code)
-	                       : code->address;
+	bool is_open = disassembly_open(&disassembly, dso, code);
+	bool is_supported = is_open && disassembly.machine != EM_386;
+	uint64_t end = is_supported ? decode(flow, &disassembly) : 0;
 
-	free(bytes);
-	cs_close(&decoder);
+	if (is_open)
+		disassembly_close(&disassembly);
+	if (!is_supported)
+		return error_set(why, "only 64-bit x86 and Arm code can be probed; use pfmtop profile");
 	ARRAY_SORT(&flow->steps, compare);
 	include_locks(flow);
 	return end == code->address + code->size ||

@@ -5,8 +5,44 @@
 
 #include "src/base/alloc.h"
 #include "src/base/text.h"
-#include "src/symbols/code/decoder.h"
 #include "src/symbols/runtimes/demangle.h"
+
+bool disassembly_open(struct disassembly *disassembly, const struct dso *dso, const struct elf_symbol *function)
+{
+	GElf_Ehdr header;
+	int machine = gelf_getehdr(dso->file.elf, &header) ? header.e_machine : EM_NONE;
+	cs_mode mode = machine == EM_AARCH64 ? CS_MODE_ARM : machine == EM_386 ? CS_MODE_32 : CS_MODE_64;
+
+	*disassembly = (struct disassembly){ machine, .function = *function };
+	if ((machine != EM_AARCH64 && machine != EM_X86_64 && machine != EM_386) ||
+	    cs_open(machine == EM_AARCH64 ? CS_ARCH_ARM64 : CS_ARCH_X86, mode, &disassembly->capstone) != CS_ERR_OK)
+		return false;
+	disassembly->instruction = alloc_check(cs_malloc(disassembly->capstone));
+	disassembly->bytes = alloc_zeroed(function->size, 1);
+	if (!elf_file_read(&dso->file, function->address, disassembly->bytes, function->size)) {
+		free(disassembly->bytes);
+		disassembly->bytes = NULL;
+	}
+	return true;
+}
+
+void disassembly_close(struct disassembly *disassembly)
+{
+	free(disassembly->bytes);
+	cs_free(disassembly->instruction, 1);
+	cs_close(&disassembly->capstone);
+}
+
+const cs_insn *disassembly_at(struct disassembly *disassembly, uint64_t address)
+{
+	size_t offset = address - disassembly->function.address;
+	const uint8_t *next = disassembly->bytes + offset;
+	size_t left = disassembly->function.size - offset;
+
+	return cs_disasm_iter(disassembly->capstone, &next, &left, &address, disassembly->instruction)
+	               ? disassembly->instruction
+	               : NULL;
+}
 
 /* With the name of the function that it calls or jumps to. */
 static char *describe(const struct dso *dso, const cs_insn *instruction)
@@ -35,50 +71,30 @@ static void add(struct dso *dso, struct annotation *annotation, uint64_t address
 		(struct instruction){ address, line_table_path(locations, annotation->names), locations->line, text });
 }
 
-/*
- * After an instruction that capstone does not know, nothing shows where the next one starts. Decoding goes on at the
- * next address that is known to start one.
- */
-static void decode(struct dso *dso, csh decoder, const uint8_t *bytes, const struct elf_symbol *function,
-                   const struct symtab *starts, struct annotation *annotation)
+bool disassembly_annotate(struct dso *dso, const struct elf_symbol *function, const struct symtab *starts,
+                          struct annotation *annotation)
 {
-	cs_insn *instruction = alloc_check(cs_malloc(decoder));
 	uint64_t end = function->address + function->size;
-	bool has_fixed_length = decoder_machine(dso) == EM_AARCH64;
-
-	for (uint64_t address = function->address; address < end;) {
-		const uint8_t *next = bytes + (address - function->address);
-		size_t left = end - address;
-
-		if (cs_disasm_iter(decoder, &next, &left, &address, instruction)) {
-			add(dso, annotation, instruction->address, describe(dso, instruction));
-			continue;
-		}
-		add(dso, annotation, address, alloc_string("(not decoded)"));
-		do
-			address++;
-		while (address < end && (has_fixed_length ? address % 4 != 0 : !symtab_at(starts, address)));
-	}
-	cs_free(instruction, 1);
-}
-
-bool disassembly_read(struct dso *dso, const struct elf_symbol *function, const struct symtab *starts,
-                      struct annotation *annotation)
-{
-	csh decoder = 0;
+	struct disassembly code;
 
 	if (function->size > MAX_FUNCTION_BYTES)
 		return error_set(&annotation->remark, "it has more than 1M of code; see its hot lines with --by line");
-	if (!decoder_open(dso, &decoder))
+	if (!disassembly_open(&code, dso, function))
 		return error_set(&annotation->remark,
 		                 "only x86 and AArch64 can be disassembled; see its hot lines with --by line");
-	uint8_t *bytes = alloc_zeroed(function->size, 1);
-	bool was_read = elf_file_read(&dso->file, function->address, bytes, function->size);
+	bool was_read = code.bytes;
 
-	if (was_read)
-		decode(dso, decoder, bytes, function, starts, annotation);
-	free(bytes);
-	cs_close(&decoder);
+	for (uint64_t address = function->address; was_read && address < end;) {
+		const cs_insn *instruction = disassembly_at(&code, address);
+
+		add(dso, annotation, address, instruction ? describe(dso, instruction) : alloc_string("(not decoded)"));
+		address += instruction ? instruction->size : 1;
+		/* On x86 nothing shows where an unknown instruction ends, so decoding resumes at a sampled address. */
+		while (!instruction && address < end &&
+		       (code.machine == EM_AARCH64 ? address % 4 != 0 : !symtab_at(starts, address)))
+			address++;
+	}
+	disassembly_close(&code);
 	return was_read ||
 	       error_set(&annotation->remark, "%s has been cut short; build or install it again", dso->path);
 }

@@ -6,7 +6,10 @@
 #include <string.h>
 
 #include "src/base/alloc.h"
+#include "src/base/function_name.h"
 #include "src/base/range_map.h"
+#include "src/base/text.h"
+#include "src/symbols/runtimes/demangle.h"
 
 enum {
 	MAX_NESTING = 256,
@@ -176,4 +179,65 @@ const char *line_table_path(const struct source_location *location, struct strin
 		return string_pool_intern(names, location->file);
 	snprintf(path, sizeof path, "%s/%s", location->folder, location->file);
 	return string_pool_intern(names, path);
+}
+
+static bool is_named(const struct inline_query *query, Dwarf_Die *die)
+{
+	const char *name = text_of(die, DW_AT_name);
+	char demangled[NAME_SIZE];
+
+	if (!name || !strstr(name, query->word))
+		return false;
+	const char *linkage_name = text_of(die, DW_AT_linkage_name);
+
+	/* Without that name its scopes are not at hand, so any that were typed are taken to be right. */
+	if (!linkage_name)
+		return function_name_match_rank(name, query->name) || function_name_match_rank(name, query->word);
+	demangle(linkage_name, demangled);
+	return strcmp(linkage_name, query->name) == 0 || function_name_match_rank(demangled, query->name) ||
+	       function_name_match_rank(name, query->name);
+}
+
+/* With link-time optimization only the instances tell of it, and a function that has left no code has none. */
+static bool is_wanted(const struct inline_query *query, Dwarf_Die *die)
+{
+	int tag = dwarf_tag(die);
+
+	if ((tag != DW_TAG_inlined_subroutine && (tag != DW_TAG_subprogram || dwarf_func_inline(die) <= 0)) ||
+	    !is_named(query, die))
+		return false;
+	const char *file = query->skips_system_headers ? dwarf_decl_file(die) : NULL;
+
+	return !file || !text_after(file, "/usr/") || !strstr(file, "/include/");
+}
+
+static bool search_below(struct inline_query *query, Dwarf_Die *parent, int depth)
+{
+	Dwarf_Die die;
+
+	if (depth == MAX_NESTING || dwarf_child(parent, &die) != 0)
+		return false;
+	do {
+		if (query->max_entries == 0)
+			return false;
+		query->max_entries--;
+		if (is_wanted(query, &die) || search_below(query, &die, depth + 1))
+			return true;
+	} while (dwarf_siblingof(&die, &die) == 0);
+	return false;
+}
+
+bool line_table_has_inlined(const struct line_table *lines, struct inline_query query)
+{
+	if (!lines)
+		return false;
+	const struct range *range = range_map_find(&lines->by_address, query.first_address);
+	struct compile_unit *first = range ? range->value : NULL;
+
+	if (first && search_below(&query, &first->die, 0))
+		return true;
+	VECTOR_EACH (struct compile_unit, unit, &lines->units)
+		if (unit != first && search_below(&query, &unit->die, 0))
+			return true;
+	return false;
 }

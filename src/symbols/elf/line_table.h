@@ -22,3 +22,14 @@ void line_table_close(struct line_table *lines);
 size_t line_table_find(struct line_table *lines, uint64_t address, struct source_location locations[MAX_INLINE_DEPTH]);
 /* The site's whole path, or NULL. */
 const char *line_table_path(const struct source_location *location, struct string_pool *names);
+
+struct inline_query {
+	const char *name; /* The function's name, as the user typed it. */
+	const char *word; /* The last identifier in that name. */
+	bool skips_system_headers; /* Their inline functions mostly wrap a library function of the same name. */
+	uint64_t first_address; /* The compilation unit that holds this address is searched first; or 0. */
+	size_t max_entries; /* The search gives up after so many DWARF entries. */
+};
+
+/* Whether a function of that name was inlined anywhere. `lines` may be NULL. */
+bool line_table_has_inlined(const struct line_table *lines, struct inline_query query);

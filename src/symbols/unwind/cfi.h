@@ -5,7 +5,7 @@
 
 #include "src/base/array.h"
 #include "src/base/key_map.h"
-#include "src/symbols/unwind/cfi_expression.h"
+#include "src/perf/registers.h"
 
 /* How to find the frame's base address, and one for each register that the function has saved or moved. */
 struct cfi_rule {
@@ -29,6 +29,18 @@ struct cfi {
 	ARRAY(struct cfi_rule) rules;
 	ARRAY(Dwarf_Op) operations;
 };
+
+/* One frame of a stack that is being unwound, with the sample's copy of the stack. */
+struct unwind_frame {
+	struct registers registers;
+	uint64_t base; /* The canonical frame address (CFA): the stack pointer before the call that made the frame. */
+	uint64_t stack_start; /* The target's address of the first byte of the copy. */
+	const unsigned char *stack;
+	size_t stack_bytes;
+};
+
+/* Reads a word of the target's stack. False if it lies outside the copy. */
+bool cfi_load_word(const struct unwind_frame *state, uint64_t address, uint64_t *word);
 
 void cfi_free(struct cfi *cfi);
 /* NULL if no table covers the address. Valid until the next call. */

@@ -394,7 +394,8 @@ uint64_t sample_budget_run_timers(struct sample_budget *budget)
 		review_all(budget);
 		uint64_t taken_ns = delta_u64(begin_ns + budget->open_close_ns, own_cpu_ns(budget));
 
-		budget->due_ns = clock_now() + max_u64(review_period_of(budget), OWN_WORK_RATIO * taken_ns);
+		budget->due_ns = max_u64(sampler_state_next_timer_ns(clock_now(), review_period_of(budget)),
+		                         clock_now() + OWN_WORK_RATIO * taken_ns);
 	}
 	uint64_t due_ns = budget->due_ns;
 

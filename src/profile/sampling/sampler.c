@@ -228,7 +228,8 @@ static uint64_t run_round(struct sampler *sampler)
 	uint64_t until_ns = min_u64(now_ns, sample_budget_holds_from_ns(&sampler->budget) - 1);
 
 	analyser_feed(state->setup.analyser, ordered_events_flush(&state->queue, until_ns));
-	sampler->round_ns = now_ns + (is_waiting ? congested_period_ns : period_of_rounds(&state->sampling));
+	sampler->round_ns = sampler_state_next_timer_ns(now_ns, is_waiting ? congested_period_ns
+	                                                                   : period_of_rounds(&state->sampling));
 	return until_ns;
 }
 

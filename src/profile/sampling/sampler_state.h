@@ -52,3 +52,14 @@ struct sampler_state {
 	bool may_hide_losses; /* A buffer that is closed by now. */
 	bool lacked_user_stacks; /* A busy member's buffer had no room for copies of the stack. */
 };
+
+/*
+ * When a timer of this period is next due. Slow timers fall on multiples of 100 ms, as the collector's others do, so
+ * that one wake-up serves them all: waking costs more than their work does.
+ */
+static inline uint64_t sampler_state_next_timer_ns(uint64_t now_ns, uint64_t period_ns)
+{
+	const uint64_t step_ns = 100 * NS_PER_MS;
+
+	return now_ns + period_ns - (period_ns >= step_ns ? now_ns % step_ns : 0);
+}

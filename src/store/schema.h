@@ -138,7 +138,7 @@ struct call_stats_row {
 	uint64_t entry, end_ns, unlisted;
 	bool is_running;
 	unsigned threads, threads_probed;
-	struct stored_count probe_share;
+	struct stored_count probe_share; /* Its `coverage` is that of the calls, with 1 standing for all of them. */
 };
 
 struct call_function_row {

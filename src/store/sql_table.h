@@ -10,8 +10,7 @@
  */
 #pragma once
 
-#include <stddef.h>
-
+#include "src/base/alloc.h"
 #include "src/store/database.h"
 
 enum sql_type {
@@ -36,22 +35,12 @@ struct sql_column {
 };
 
 /* These describe a member of the struct that the macro ROW names at that place. They may end in `.since = FORMAT`. */
-#define COLUMN(name, member, ...)                                                                                      \
-	{                                                                                                              \
-		name, TYPE_OF(member), PLACE(member), .choices = NULL, __VA_ARGS__                                     \
-	}
-#define ENUM_COLUMN(name, member, names, ...)                                                                          \
-	{                                                                                                              \
-		name, SQL_ENUM, PLACE(member), names, .choice_count = sizeof(names) / sizeof *(names), __VA_ARGS__     \
-	}
-#define COLUMNS(...)                                                                                                   \
-	.columns = (const struct sql_column[])                                                                         \
-	{                                                                                                              \
-		__VA_ARGS__,                                                                                           \
-		{                                                                                                      \
-			0                                                                                              \
-		}                                                                                                      \
-	}
+/* clang-format off */
+#define COLUMN(name, member, ...) { name, TYPE_OF(member), PLACE(member), .choices = NULL, __VA_ARGS__ }
+#define ENUM_COLUMN(name, member, names, ...) \
+	{ name, SQL_ENUM, PLACE(member), names, .choice_count = COUNT_OF(names), __VA_ARGS__ }
+#define COLUMNS(...) .columns = (const struct sql_column[]){ __VA_ARGS__, { 0 } }
+/* clang-format on */
 #define MEMBER(member) (((ROW *)0)->member)
 #define PLACE(member) offsetof(ROW, member), sizeof(__typeof__(MEMBER(member)))
 #define TYPE_OF(member)                                                                                                \

@@ -146,7 +146,7 @@ static int record(struct crowd *crowd, const char *path)
 		db_file_begin(&writer.file);
 		writer_add_update(&writer, &(struct update){ UPDATE_SNAPSHOT, .snapshot = snapshot }, snapshot->end_ns);
 		if (interval == INTERVALS)
-			writer_add_ending(&writer, &(struct outcome){ .ending = ENDED_BY_LIMIT });
+			writer_add_update(&writer, &(struct update){ UPDATE_END, .outcome.ending = ENDED_BY_LIMIT }, 0);
 		db_file_commit(&writer.file);
 		snapshot_release(snapshot);
 	}

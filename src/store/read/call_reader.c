@@ -137,7 +137,6 @@ bool call_reader_apply(struct call_reader *reader, const struct entry_row *entry
 	stats->threads_probed = step.threads_probed;
 	stats->unlisted = step.unlisted;
 	stats->probe_share = stored_count_to_count(step.probe_share, 0);
-	/* The format has the calls' coverage in the place of the probe share's coverage, with 1 for "all calls". */
 	stats->coverage = step.probe_share.coverage > 1 ? step.probe_share.coverage / 1000.0 : 1;
 	return true;
 }

@@ -52,3 +52,5 @@ struct reader_ops {
 	/* Moves to where an interval began. Appends the notices until then, and the profile and call totals of then. */
 	void (*seek)(struct reader_cursor *cursor, uint64_t interval, struct vector *updates);
 };
+
+extern const struct reader_ops sql_reader;

@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "src/base/alloc.h"
-#include "src/store/read/sql_reader.h"
 #include "src/store/schema.h"
 
 /* The reader of each format that was ever released. One that only adds tables and columns needs no new reader. */
@@ -115,7 +114,7 @@ bool recording_open(struct recording *recording, const char *path, struct error 
 {
 	struct database *database = &recording->database;
 
-	*recording = (struct recording){ 0 };
+	*recording = (struct recording){ .outcome = { ENDED_BY_REQUEST, -1, .is_unknown = true } };
 	if (open_database(database, path)) {
 		recording->reader = readers[database->format];
 		recording->reader->open(recording);

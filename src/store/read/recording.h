@@ -15,7 +15,7 @@ struct recording {
 	void *reader_state;
 	struct run_info run;
 	struct recording_extent extent;
-	struct outcome outcome; /* How the run ended, if the extent has an end. */
+	struct outcome outcome; /* How the run ended; unknown until the extent has an end. */
 	union {
 		struct vector events; /* Owned: each `struct event` that was ever counted, once. */
 		struct {

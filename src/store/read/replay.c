@@ -10,6 +10,7 @@
 #include "src/base/u64.h"
 #include "src/store/read/range_totals.h"
 
+#define AT_ONCE 1 /* A time that is long past. To timerfd, 0 would mean never. */
 #define NEVER UINT64_MAX
 
 enum {
@@ -42,7 +43,6 @@ static void post(struct replay *replay, struct update update)
 	vector_push(&replay->updates, alloc_copy(&update, sizeof update));
 }
 
-/* Sets the timer. A time of 1 is long past, so it fires at once. */
 static void wake_at(struct replay *replay, uint64_t ns)
 {
 	struct itimerspec setting = { .it_value = clock_to_timespec(ns == NEVER ? 0 : ns) };
@@ -50,11 +50,6 @@ static void wake_at(struct replay *replay, uint64_t ns)
 	if (ns != replay->armed_ns)
 		timerfd_settime(replay->source.fd, TFD_TIMER_ABSTIME, &setting, NULL);
 	replay->armed_ns = ns;
-}
-
-static void wake_now(struct replay *replay)
-{
-	wake_at(replay, 1);
 }
 
 static void read_item(struct replay *replay)
@@ -76,8 +71,6 @@ static void read_item(struct replay *replay)
 static void end_report(struct replay *replay)
 {
 	const struct recording *recording = replay->recording;
-	struct outcome outcome = { ENDED_BY_REQUEST, -1, .is_unknown = true };
-
 	const char *notice = recording->extent.is_finished
 	                             ? "the recording was cut short, as by a kill or a full disk; if it is a copy, a "
 	                               "-wal file beside the original has more"
@@ -85,8 +78,7 @@ static void end_report(struct replay *replay)
 
 	if (!recording->extent.has_end && database_ok(&recording->database))
 		post(replay, (struct update){ UPDATE_NOTICE, .message = alloc_string(notice) });
-	post(replay,
-	     (struct update){ UPDATE_END, .outcome = recording->extent.has_end ? recording->outcome : outcome });
+	post(replay, (struct update){ UPDATE_END, .outcome = recording->outcome });
 	replay->has_ended = true;
 }
 
@@ -133,16 +125,15 @@ static void arrive(struct replay *replay)
 		post(replay, (struct update){ .kind = UPDATE_PAUSE });
 }
 
-/* Returns the time at which there is more to do: 0 for at once, or NEVER. */
+/* Returns the time at which there is more to do: 0 to go straight on, or NEVER. */
 static uint64_t step_for_screen(struct replay *replay)
 {
 	struct recording *recording = replay->recording;
-	struct reader_item item;
+	struct reader_item item = { 0 };
 	bool has_item = replay->reader->peek(replay->cursor, &item);
-	uint64_t due_ns = replay->speed > 0
-	                          ? replay->played_ns +
-	                                    (uint64_t)((double)delta_u64(replay->recorded_ns, item.ns) / replay->speed)
-	                          : NEVER;
+	double ahead_ns = (double)delta_u64(replay->recorded_ns, item.ns);
+	uint64_t due_ns =
+		has_item && replay->speed > 0 ? replay->played_ns + (uint64_t)(ahead_ns / replay->speed) : NEVER;
 
 	if (has_item && (replay->goal ? item.interval <= replay->goal : due_ns <= clock_now())) {
 		read_item(replay);
@@ -155,9 +146,9 @@ static uint64_t step_for_screen(struct replay *replay)
 		arrive(replay);
 	} else {
 		replay->reader->refresh(recording);
-		return min_u64(!has_item ? NEVER : due_ns, recording->extent.is_finished && replay->speed == 0
-		                                                   ? NEVER
-		                                                   : clock_now() + refresh_period_ns);
+		return recording->extent.is_finished && replay->speed == 0
+		               ? NEVER
+		               : min_u64(due_ns, clock_now() + refresh_period_ns);
 	}
 	return 0;
 }
@@ -196,7 +187,7 @@ static struct update *take_update(struct source *source)
 		else if (!replay->setup.for_screen)
 			step_for_report(replay);
 		else if (!replay->goal && clock_now() >= replay->slice_end_ns)
-			next_ns = 1;
+			next_ns = AT_ONCE;
 		else if (replay->scan && !replay->goal)
 			step_in_scan(replay);
 		else
@@ -204,7 +195,7 @@ static struct update *take_update(struct source *source)
 	}
 	if (next_ns)
 		replay->slice_end_ns = 0;
-	wake_at(replay, next_ns ? next_ns : 1);
+	wake_at(replay, next_ns ? next_ns : AT_ONCE);
 	return vector_shift(&replay->updates);
 }
 
@@ -273,7 +264,7 @@ static void send_command(struct source *source, const struct command *command)
 	}
 	if (command->kind == COMMAND_STOP && !replay->has_ended && !replay->setup.for_screen)
 		end_report(replay);
-	wake_now(replay);
+	wake_at(replay, AT_ONCE);
 }
 
 /* A replay has no target, and holds no lock on the file between updates. */
@@ -341,6 +332,6 @@ struct source *replay_open(const struct replay_setup *setup, struct error *err)
 		seek(replay, &(struct replay_position){ .interval = setup->first });
 	else
 		begin_report(replay);
-	wake_now(replay);
+	wake_at(replay, AT_ONCE);
 	return &replay->source;
 }

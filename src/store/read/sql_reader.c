@@ -1,5 +1,7 @@
-#include "src/store/read/sql_reader.h"
-
+/*
+ * The reader of the tables in schema.h. It merges the two sequences of a recording, the intervals and the entries
+ * between them, and leaves their detail rows to interval_reader, profile_reader and call_reader.
+ */
 #include <stdlib.h>
 
 #include "src/base/alloc.h"
@@ -61,8 +63,10 @@ static void refresh(struct recording *recording)
 
 	extent->has_end = sql_table_find(database, &schema_ending, 1, &ending);
 	extent->is_finished = extent->has_end || !has_writer;
-	recording->outcome = ending.outcome;
-	state_of(recording)->entries = extent->has_end ? ending.entries : 0;
+	if (extent->has_end) {
+		recording->outcome = ending.outcome;
+		state_of(recording)->entries = ending.entries;
+	}
 	if (extent->is_finished) /* Nothing can change any more, so one lock will do for all that is read. */
 		database_run(database, "BEGIN");
 	double intervals = database_number(database, "SELECT max(id) FROM intervals", 0);

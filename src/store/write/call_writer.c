@@ -103,7 +103,6 @@ void call_writer_add_stats(struct call_writer *writer, uint64_t entry, struct ca
 		writer->last && writer->last->request.id == stats->request.id ? writer->last : NULL;
 	struct stored_count share = stored_count_of(stats->probe_share);
 
-	/* The format has the calls' coverage in the place of the probe share's coverage, with 1 for "all calls". */
 	share.coverage = stats->coverage < 1 ? (unsigned)lround(1000 * stats->coverage) : 1;
 	if (!last)
 		write_request(writer, &stats->request);

@@ -19,11 +19,10 @@ enum {
 static const uint64_t commit_period_ns = 500 * NS_PER_MS;
 static const uint64_t close_timeout_ns = 30 * NS_PER_SECOND;
 
-/* Something for the recorder's thread to write: one of the three. The outcome is the last job. */
+/* Something for the recorder's thread to write: an update or a metric. UPDATE_END is the last job. */
 struct write_job {
 	struct update *update;
 	struct metric_definition *definition;
-	struct outcome *outcome;
 	uint64_t received_ns;
 	size_t bytes;
 };
@@ -37,8 +36,7 @@ struct recorder {
 	bool has_thread;
 	struct update_queue *queue; /* For the front end. */
 	atomic_size_t unwritten_bytes;
-	atomic_uint_least64_t unreported,
-		dropped; /* Updates dropped for a slow disk: since the last notice, and in all. */
+	atomic_uint_least64_t dropped, unreported; /* Updates lost to a slow disk: all, and since the last notice. */
 	atomic_bool has_failed; /* The file is closed, and its failure no longer changes. */
 	struct writer writer;
 };
@@ -50,11 +48,14 @@ static void post_job(struct recorder *recorder, struct write_job job)
 	mailbox_post(recorder->jobs, alloc_copy(&job, sizeof job));
 }
 
+static struct update *new_message(enum update_kind kind, const char *message)
+{
+	return alloc_copy(&(struct update){ kind, .message = alloc_string(message) }, sizeof(struct update));
+}
+
 void recorder_add_notice(struct recorder *recorder, const char *notice)
 {
-	struct update update = { UPDATE_NOTICE, .message = alloc_string(notice) };
-
-	post_job(recorder, (struct write_job){ .update = alloc_copy(&update, sizeof update) });
+	post_job(recorder, (struct write_job){ .update = new_message(UPDATE_NOTICE, notice) });
 }
 
 void recorder_add_metric(struct recorder *recorder, const struct metric_definition *definition)
@@ -105,13 +106,6 @@ static void receive_update(struct mailbox_listener *listener, void *update)
 	update_queue_post(recorder->queue, update);
 }
 
-static void notify_front_end(struct recorder *recorder, enum update_kind kind, const char *message)
-{
-	struct update update = { kind, .message = alloc_string(message) };
-
-	update_queue_post(recorder->queue, alloc_copy(&update, sizeof update));
-}
-
 struct mailbox_listener *recorder_listener(struct recorder *recorder)
 {
 	return &recorder->listener;
@@ -122,21 +116,18 @@ static void free_job(struct write_job *job)
 	if (job->update)
 		source_free_update(job->update);
 	free(job->definition);
-	free(job->outcome);
 	free(job);
 }
 
 /* Frees the job. False if it was the last. */
 static bool run_job(struct recorder *recorder, struct write_job *job)
 {
-	bool is_last = job->outcome != NULL;
+	bool is_last = job->update && job->update->kind == UPDATE_END;
 
 	if (job->update)
 		writer_add_update(&recorder->writer, job->update, job->received_ns);
-	else if (job->definition)
-		writer_add_metric(&recorder->writer, job->definition);
 	else
-		writer_add_ending(&recorder->writer, job->outcome);
+		writer_add_metric(&recorder->writer, job->definition);
 	recorder->unwritten_bytes -= job->bytes;
 	free_job(job);
 	return !is_last;
@@ -149,7 +140,7 @@ static uint64_t maintain_file(struct recorder *recorder)
 	uint64_t due_ns = db_file_maintain(&recorder->writer.file, &notice);
 
 	if (*notice.message)
-		notify_front_end(recorder, UPDATE_NOTICE, notice.message);
+		update_queue_post(recorder->queue, new_message(UPDATE_NOTICE, notice.message));
 	return due_ns;
 }
 
@@ -158,7 +149,7 @@ static void fail(struct recorder *recorder)
 {
 	recorder->has_failed = true;
 	writer_close(&recorder->writer);
-	notify_front_end(recorder, UPDATE_FAILURE, recorder->writer.file.database.failure.message);
+	update_queue_post(recorder->queue, new_message(UPDATE_FAILURE, recorder->writer.file.database.failure.message));
 }
 
 /* NULL if no job has come by the deadline. */
@@ -283,9 +274,10 @@ bool recorder_close(struct recorder *recorder, const struct outcome *outcome, st
 {
 	struct timespec deadline = clock_to_timespec(clock_read(CLOCK_REALTIME) + close_timeout_ns);
 	const struct database *database = &recorder->writer.file.database;
+	struct update end = { UPDATE_END, .outcome = *outcome };
 
 	record_gap(recorder);
-	post_job(recorder, (struct write_job){ .outcome = alloc_copy(outcome, sizeof *outcome) });
+	post_job(recorder, (struct write_job){ .update = alloc_copy(&end, sizeof end) });
 	if (recorder->has_thread && pthread_timedjoin_np(recorder->thread, NULL, &deadline) != 0)
 		return error_set(err,
 		                 "the end of the run is not in %s, as its disk does not answer; record on another one",

@@ -63,6 +63,10 @@ static bool add_details(struct writer *writer, const struct update *update, stru
 
 void writer_add_update(struct writer *writer, const struct update *update, uint64_t received_ns)
 {
+	if (update->kind == UPDATE_END && !update->outcome.is_unknown)
+		sql_table_write(
+			&writer->file.database, &schema_ending,
+			&(struct ending_row){ 1, writer->intervals.current.id, writer->entries, update->outcome });
 	if (update->snapshot) {
 		interval_writer_add(&writer->intervals, update->snapshot, writer->entries, writer->metrics);
 		return;
@@ -80,11 +84,4 @@ void writer_add_metric(struct writer *writer, const struct metric_definition *de
 {
 	sql_table_write(&writer->file.database, &schema_metrics,
 	                &(struct metric_row){ ++writer->metrics, *definition });
-}
-
-void writer_add_ending(struct writer *writer, const struct outcome *outcome)
-{
-	if (!outcome->is_unknown)
-		sql_table_write(&writer->file.database, &schema_ending,
-		                &(struct ending_row){ 1, writer->intervals.current.id, writer->entries, *outcome });
 }

@@ -20,7 +20,6 @@ struct writer {
 bool writer_open(struct writer *writer, const char *path, const struct run_info *run);
 void writer_close(struct writer *writer);
 
-/* Call these between db_file_begin() and db_file_commit(). */
+/* Call these between db_file_begin() and db_file_commit(). UPDATE_END marks the recording as complete. */
 void writer_add_update(struct writer *writer, const struct update *update, uint64_t received_ns);
 void writer_add_metric(struct writer *writer, const struct metric_definition *definition);
-void writer_add_ending(struct writer *writer, const struct outcome *outcome);

@@ -16,12 +16,7 @@ struct recording {
 	struct run_info run;
 	struct recording_extent extent;
 	struct outcome outcome; /* How the run ended; unknown until the extent has an end. */
-	union {
-		struct vector events; /* Owned: each `struct event` that was ever counted, once. */
-		struct {
-			struct vector events;
-		} lists;
-	};
+	struct vector events; /* Owned: each `struct event` that was ever counted, once. */
 	struct vector definitions; /* Owned: each `struct metric_definition`, oldest first. */
 };
 
@@ -30,9 +25,3 @@ bool recording_open(struct recording *recording, const char *path, struct error 
 void recording_close(struct recording *recording);
 /* Lets reading go on after damage, since other parts of the file may be sound. Cursors must be opened again. */
 void recording_clear_failure(struct recording *recording);
-
-#define recording_interval_at(recording, ...) (recording)->reader->interval_at(recording, __VA_ARGS__)
-#define recording_interval_begin(recording, ...) (recording)->reader->interval_begin(recording, __VA_ARGS__)
-#define recording_events(recording, ...) (recording)->reader->events(recording, __VA_ARGS__)
-#define recording_sampling(recording, ...) (recording)->reader->sampling(recording, __VA_ARGS__)
-#define recording_trigger(recording, ...) (recording)->reader->call_request(recording, __VA_ARGS__)

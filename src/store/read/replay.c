@@ -8,7 +8,7 @@
 
 #include "src/base/alloc.h"
 #include "src/base/u64.h"
-#include "src/store/read/range_totals.h"
+#include "src/store/read/replay_range.h"
 
 #define AT_ONCE 1 /* A time that is long past. To timerfd, 0 would mean never. */
 #define NEVER UINT64_MAX
@@ -28,7 +28,7 @@ struct replay {
 	const struct reader_ops *reader;
 	struct reader_cursor *cursor;
 	struct reader_cursor *scan; /* A second cursor, while the screen scans all snapshots; otherwise NULL. */
-	struct range_totals range;
+	struct replay_range range;
 	struct vector updates; /* Those that wait to be taken. */
 	bool has_ended;
 	bool needs_seek; /* After damage, the cursor is not where the screen is. */
@@ -64,7 +64,7 @@ static void read_item(struct replay *replay)
 	    (replay->setup.for_screen || run->on_screen || run->view != replay->setup.view))
 		update->kind = UPDATE_NOTICE;
 	if (!replay->setup.for_screen && replay->setup.is_range)
-		range_totals_apply(&replay->range, update);
+		replay_range_apply(&replay->range, update);
 	vector_push(&replay->updates, update);
 }
 
@@ -281,7 +281,7 @@ static void close_replay(struct source *source)
 	vector_free(&replay->updates);
 	replay->reader->close_cursor(replay->cursor);
 	end_scan(replay);
-	range_totals_free(&replay->range);
+	replay_range_free(&replay->range);
 	close(source->fd);
 	free(replay);
 }

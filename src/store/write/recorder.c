@@ -265,8 +265,10 @@ struct source *recorder_start(struct recorder *recorder, struct source *source)
 		fail(recorder);
 	}
 	recorder->live = source;
-	recorder->source = (struct source){ update_queue_fd(recorder->queue), take_update, send_command, close_source,
-		                            .suspend = suspend_source };
+	recorder->source = (struct source){
+		update_queue_fd(recorder->queue), take_update, send_command, close_source, .suspend = suspend_source,
+		.abilities = source->abilities
+	};
 	return &recorder->source;
 }
 

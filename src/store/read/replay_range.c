@@ -1,10 +1,10 @@
-#include "src/store/read/range_totals.h"
+#include "src/store/read/replay_range.h"
 
 /*
  * A total since the range began. It is the difference of two totals where those are exact, since the kernel's final
  * accounting can add to a total what no interval had. Otherwise it is `sum`, that of the range's intervals.
  */
-static struct count total_since(const struct range_totals *range, const struct snapshot *snapshot, struct row_key key,
+static struct count total_since(const struct replay_range *range, const struct snapshot *snapshot, struct row_key key,
                                 size_t slot, struct count sum)
 {
 	const struct row *row = snapshot_find(snapshot, key);
@@ -23,7 +23,7 @@ static struct count total_since(const struct range_totals *range, const struct s
 	               : sum;
 }
 
-static struct row *rebase_row(const struct range_totals *range, const struct snapshot *snapshot, const struct row *row,
+static struct row *rebase_row(const struct replay_range *range, const struct snapshot *snapshot, const struct row *row,
                               uint64_t process)
 {
 	struct row_key key = { process, row->task.serial };
@@ -53,7 +53,7 @@ static struct row *rebase_row(const struct range_totals *range, const struct sna
 	return copy;
 }
 
-static struct snapshot *rebase_snapshot(struct range_totals *range, struct snapshot *original)
+static struct snapshot *rebase_snapshot(struct replay_range *range, struct snapshot *original)
 {
 	struct snapshot *snapshot = snapshot_create(original->events);
 
@@ -108,7 +108,7 @@ static void rebase_profile(struct profile *profile, const struct profile *earlie
 	counts->running_ns -= before->running_ns;
 }
 
-void range_totals_apply(struct range_totals *range, struct update *update)
+void replay_range_apply(struct replay_range *range, struct update *update)
 {
 	struct snapshot *original = update->snapshot;
 
@@ -120,7 +120,7 @@ void range_totals_apply(struct range_totals *range, struct update *update)
 		rebase_profile(update->profile, range->earlier);
 }
 
-void range_totals_free(struct range_totals *range)
+void replay_range_free(struct replay_range *range)
 {
 	snapshot_release(range->last);
 	snapshot_release(range->first);

@@ -7,7 +7,7 @@
 #include "src/model/source.h"
 
 /* Zeroed at first. All its pointers are retained, and may be NULL. */
-struct range_totals {
+struct replay_range {
 	struct snapshot *first; /* The range's first snapshot, as it was recorded. */
 	struct snapshot *last; /* The latest rewritten one. */
 	bool has_restarted; /* Since the first, the events were switched or the totals zeroed. */
@@ -15,5 +15,5 @@ struct range_totals {
 };
 
 /* Replaces the update's snapshot, or changes its profile in place. */
-void range_totals_apply(struct range_totals *range, struct update *update);
-void range_totals_free(struct range_totals *range);
+void replay_range_apply(struct replay_range *range, struct update *update);
+void replay_range_free(struct replay_range *range);

@@ -14,9 +14,9 @@ enum {
 	LAST_CHANCE_MS = 1000
 };
 
-bool blocking_write_obey_stop(const struct blocking_write *waiter)
+bool blocking_write_obey_stop(const struct blocking_write *blocking)
 {
-	struct source *source = waiter->source;
+	struct source *source = blocking->source;
 
 	if (!signals_stop_is_pending())
 		return false;
@@ -29,37 +29,37 @@ bool blocking_write_obey_stop(const struct blocking_write *waiter)
 	return has_stopped;
 }
 
-static bool is_ending(const struct blocking_write *waiter)
+static bool is_ending(const struct blocking_write *blocking)
 {
-	return waiter->is_ending || signals_end_is_pending();
+	return blocking->is_ending || signals_end_is_pending();
 }
 
-/* With `stty tostop`, a background job stops when it prints. The kernel leaves that to one that blocks SIGTTOU. */
-static void wait_for_foreground(const struct blocking_write *waiter, int fd)
+/* With `stty tostop`, a background job stops when it prints. One that blocks SIGTTOU must stop by itself. */
+static void wait_for_foreground(const struct blocking_write *blocking, int fd)
 {
 	struct termios modes;
 
-	while (tcgetattr(fd, &modes) == 0 && (modes.c_lflag & TOSTOP) && !is_ending(waiter) &&
-	       signals_stop_if_in_background(fd) && blocking_write_obey_stop(waiter))
+	while (tcgetattr(fd, &modes) == 0 && (modes.c_lflag & TOSTOP) && !is_ending(blocking) &&
+	       signals_stop_if_in_background(fd) && blocking_write_obey_stop(blocking))
 		;
 }
 
-static bool wait_for_room(const struct blocking_write *waiter, int fd)
+static bool wait_for_room(const struct blocking_write *blocking, int fd)
 {
 	struct pollfd waits[] = { { .fd = fd, .events = POLLOUT },
-		                  { .fd = waiter ? waiter->signal_fd : -1, .events = POLLIN } };
+		                  { .fd = blocking ? blocking->signal_fd : -1, .events = POLLIN } };
 
 	while (!waits[0].revents) {
-		if (waiter && (waiter->is_ending || (waits[1].revents && signals_end_is_pending())))
+		if (blocking && (blocking->is_ending || (waits[1].revents && signals_end_is_pending())))
 			return poll(waits, 1, LAST_CHANCE_MS) != 0;
 		poll(waits, COUNT_OF(waits), -1);
-		if (waiter && waits[1].revents)
-			blocking_write_obey_stop(waiter);
+		if (blocking && waits[1].revents)
+			blocking_write_obey_stop(blocking);
 	}
 	return true;
 }
 
-/* As much as a pipe takes at once, ending with a line so that a started command's output cannot land inside one. */
+/* How many bytes a pipe takes atomically, up to the end of a line, so that a command's output cannot split a line. */
 static size_t next_piece(const char *bytes, size_t size)
 {
 	if (size <= PIPE_BUF)
@@ -69,12 +69,12 @@ static size_t next_piece(const char *bytes, size_t size)
 	return line_end ? (size_t)(line_end - bytes) + 1 : PIPE_BUF;
 }
 
-int blocking_write_all(const struct blocking_write *waiter, int fd, const char *bytes, size_t size)
+int blocking_write_all(const struct blocking_write *blocking, int fd, const char *bytes, size_t size)
 {
-	if (waiter && size)
-		wait_for_foreground(waiter, fd);
+	if (blocking && size)
+		wait_for_foreground(blocking, fd);
 	for (size_t done = 0; done < size;) {
-		if (!wait_for_room(waiter, fd))
+		if (!wait_for_room(blocking, fd))
 			return EPIPE;
 		ssize_t written = write(fd, bytes + done, next_piece(bytes + done, size - done));
 
@@ -86,27 +86,27 @@ int blocking_write_all(const struct blocking_write *waiter, int fd, const char *
 	return 0;
 }
 
-static ssize_t write_errors(void *cookie, const char *bytes, size_t size)
+static ssize_t write_stderr(void *cookie, const char *bytes, size_t size)
 {
-	struct blocking_write *waiter = cookie;
+	struct blocking_write *blocking = cookie;
 
-	if (!waiter->has_given_up_errors)
-		waiter->has_given_up_errors = blocking_write_all(waiter, STDERR_FILENO, bytes, size) == EPIPE;
+	if (!blocking->has_given_up_stderr)
+		blocking->has_given_up_stderr = blocking_write_all(blocking, STDERR_FILENO, bytes, size) == EPIPE;
 	return (ssize_t)size;
 }
 
-void blocking_write_open(struct blocking_write *waiter, int signal_fd)
+void blocking_write_open(struct blocking_write *blocking, int signal_fd)
 {
-	*waiter = (struct blocking_write){ signal_fd, .usual_errors = stderr };
+	*blocking = (struct blocking_write){ signal_fd, .real_stderr = stderr };
 	if (fileno(stderr) != STDERR_FILENO)
 		return;
-	stderr = alloc_check(fopencookie(waiter, "w", (cookie_io_functions_t){ .write = write_errors }));
+	stderr = alloc_check(fopencookie(blocking, "w", (cookie_io_functions_t){ .write = write_stderr }));
 	setlinebuf(stderr);
 }
 
-void blocking_write_close(struct blocking_write *waiter)
+void blocking_write_close(struct blocking_write *blocking)
 {
-	if (stderr != waiter->usual_errors)
+	if (stderr != blocking->real_stderr)
 		fclose(stderr);
-	stderr = waiter->usual_errors;
+	stderr = blocking->real_stderr;
 }

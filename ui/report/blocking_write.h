@@ -1,4 +1,7 @@
-/* A report's waits for its readers, during which a signal still ends or suspends the run. */
+/*
+ * Writing that may have to wait for a slow reader. pfmtop blocks its signals and reads them from a signalfd, so a plain
+ * write() to a full pipe would ignore Ctrl-C and Ctrl-Z. These waits watch that descriptor too. Main thread only.
+ */
 #pragma once
 
 #include <stdio.h>
@@ -8,17 +11,17 @@
 
 struct blocking_write {
 	int signal_fd;
-	bool is_ending; /* A signal has asked for that, so a stalled reader is given up on. */
-	struct source *source; /* To be suspended with pfmtop; NULL once it is closed. */
-	FILE *usual_errors; /* While blocking_write_open() has replaced `stderr`. */
-	bool has_given_up_errors;
+	bool is_ending; /* A signal has asked pfmtop to end, so a stalled reader is given up on. */
+	struct source *source; /* It is suspended whenever pfmtop stops; NULL once it is closed. */
+	FILE *real_stderr; /* The stream that blocking_write_open() has replaced. */
+	bool has_given_up_stderr;
 };
 
-/* Until blocking_write_close(), what is printed to `stderr` waits in the same way. The waiter must not move. */
-void blocking_write_open(struct blocking_write *waiter, int signal_fd);
-void blocking_write_close(struct blocking_write *waiter);
+/* Until blocking_write_close(), what is printed to `stderr` waits in the same way. The struct must not move. */
+void blocking_write_open(struct blocking_write *blocking, int signal_fd);
+void blocking_write_close(struct blocking_write *blocking);
 
 /* If a stop signal is pending, suspends the source and stops. Returns whether pfmtop stopped. */
-bool blocking_write_obey_stop(const struct blocking_write *waiter);
-/* Writes all the bytes and returns 0, or else an errno: EPIPE for a reader that was given up on. Takes NULL. */
-int blocking_write_all(const struct blocking_write *waiter, int fd, const char *bytes, size_t size);
+bool blocking_write_obey_stop(const struct blocking_write *blocking);
+/* Returns 0, or an errno: EPIPE for a reader that was given up on. With a NULL `blocking`, no signal is watched. */
+int blocking_write_all(const struct blocking_write *blocking, int fd, const char *bytes, size_t size);

@@ -1,4 +1,7 @@
-/* Where a report goes. Text gathers in memory and leaves in whole lines; a stalled reader cannot block a signal. */
+/*
+ * The file or pipe that a report goes to. Text is gathered in memory and written out in whole lines by
+ * destination_flush(), so that a stalled reader cannot keep pfmtop from seeing a signal.
+ */
 #pragma once
 
 #include <stdio.h>
@@ -6,35 +9,37 @@
 #include "ui/report/blocking_write.h"
 
 enum {
-	DESTINATION_REPLACE = -2 /* For a descriptor: each flush puts a new file in place of the old. */
+	DESTINATION_REPLACE = -2 /* In place of a descriptor: each flush renames a new file over the old. */
 };
 
 struct destination {
-	FILE *text; /* Write here. */
+	FILE *text; /* What a report prints to: a memory stream over `bytes`. */
 	char *bytes;
 	size_t size;
 	int fd;
 	const char *name;
-	const struct blocking_write *waiter;
+	const struct blocking_write *blocking;
 	bool has_failed; /* Nothing is written after that. */
-	struct error failure; /* Empty if the reader only left. */
+	struct error failure; /* Empty if the reader only closed its pipe. */
 };
 
-/* Empties a file from destination_open_file(), or with DESTINATION_REPLACE takes `name` for the path. The sink must not
- * move, and does not own `fd`. `waiter` is NULL where no signal is blocked. */
-void destination_open(struct destination *sink, int fd, const char *name, const struct blocking_write *waiter);
+/*
+ * Truncates a file from destination_open_file(); with DESTINATION_REPLACE, `name` is the path. The struct must not
+ * move, and does not own `fd`. `blocking` may be NULL where no signal is blocked.
+ */
+void destination_open(struct destination *destination, int fd, const char *name, const struct blocking_write *blocking);
 /* False once writing has failed. */
-bool destination_flush(struct destination *sink);
-/* Notes a failure, by its errno, unless there has been one. */
-void destination_fail(struct destination *sink, int cause);
-/* Whether it is /dev/null. */
-bool destination_discards(const struct destination *sink);
-/* False if writing failed for any reason but that the reader left. */
-bool destination_close(struct destination *sink, struct error *err);
+bool destination_flush(struct destination *destination);
+/* Notes a failure by its errno, unless one is noted already. */
+void destination_fail(struct destination *destination, int cause);
+/* Whether the destination is /dev/null. */
+bool destination_discards(const struct destination *destination);
+/* Flushes. False if writing has failed, except for a reader that closed its pipe. */
+bool destination_close(struct destination *destination, struct error *err);
 
 /*
- * Opens `path` for writing but leaves it as it is, or gives standard output for NULL and "-". -1 on failure, and for a
- * file of a recording.
+ * Opens `path` for writing without truncating it, or gives standard output for NULL and "-". Returns -1 on failure,
+ * and refuses a file that belongs to a recording.
  */
 int destination_open_file(const char *path, struct error *err);
 /* The same, but DESTINATION_REPLACE for a regular file or a new one, once a trial has shown that it can be replaced. */

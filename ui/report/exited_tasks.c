@@ -5,52 +5,52 @@
 #include "src/base/alloc.h"
 #include "src/base/array.h"
 
-struct kept {
+struct kept_row {
 	uint64_t process_serial;
 	struct row *row; /* Retained. */
-	struct event_list *events; /* Retained: those that its figures are of. */
+	struct event_list *events; /* Retained: the events of its figures. */
 };
 
-static void keep(struct vector *shelf, const struct snapshot *snapshot, const struct row *process, struct row *row)
+static void keep(struct vector *rows, const struct snapshot *snapshot, const struct row *process, struct row *row)
 {
-	struct kept kept = { process->task.serial, row_retain(row), event_list_retain(snapshot->events) };
+	struct kept_row kept = { process->task.serial, row_retain(row), event_list_retain(snapshot->events) };
 
-	vector_push(shelf, alloc_copy(&kept, sizeof kept));
+	vector_push(rows, alloc_copy(&kept, sizeof kept));
 }
 
-void exited_tasks_take(struct exited_tasks *archive, const struct snapshot *snapshot, bool with_threads)
+void exited_tasks_take(struct exited_tasks *exited, const struct snapshot *snapshot, bool with_threads)
 {
 	VECTOR_EACH (struct row, process, &snapshot->processes) {
 		if (process->task.life == ROW_JUST_ENDED)
-			keep(&archive->processes, snapshot, process, process);
+			keep(&exited->processes, snapshot, process, process);
 		else if (with_threads && process->task.life == ROW_LIVE)
 			VECTOR_EACH (struct row, thread, &process->process->rows)
 				if (thread->task.life == ROW_JUST_ENDED)
-					keep(&archive->threads, snapshot, process, thread);
+					keep(&exited->threads, snapshot, process, thread);
 	}
 }
 
-size_t exited_tasks_size(const struct exited_tasks *archive)
+size_t exited_tasks_size(const struct exited_tasks *exited)
 {
-	return archive->processes.count + archive->threads.count;
+	return exited->processes.count + exited->threads.count;
 }
 
-static void empty_shelf(struct vector *shelf)
+static void free_kept_rows(struct vector *rows)
 {
-	VECTOR_EACH (struct kept, kept, shelf) {
+	VECTOR_EACH (struct kept_row, kept, rows) {
 		row_release(kept->row);
 		event_list_release(kept->events);
 	}
-	vector_free_items(shelf);
+	vector_free_items(rows);
 }
 
-void exited_tasks_free(struct exited_tasks *archive)
+void exited_tasks_free(struct exited_tasks *exited)
 {
-	empty_shelf(&archive->processes);
-	empty_shelf(&archive->threads);
+	free_kept_rows(&exited->processes);
+	free_kept_rows(&exited->threads);
 }
 
-/* A row for other events. A process's is a copy, to which more threads can be added. */
+/* The row with its figures arranged for another event list. A process is always copied, so that it can gain threads. */
 static struct row *converted(struct row *row, const struct event_list *from, const struct event_list *to)
 {
 	struct figure figures[SLOT_LIMIT] = { 0 };
@@ -75,7 +75,7 @@ static int compare_serials(const void *first, const void *second)
 	return ORDER((*(struct row *const *)first)->task.serial, (*(struct row *const *)second)->task.serial);
 }
 
-struct snapshot *exited_tasks_merge(struct exited_tasks *archive, const struct snapshot *latest)
+struct snapshot *exited_tasks_merge(struct exited_tasks *exited, const struct snapshot *latest)
 {
 	struct snapshot *merged = snapshot_create(latest->events);
 	struct vector *processes = &merged->processes;
@@ -84,15 +84,15 @@ struct snapshot *exited_tasks_merge(struct exited_tasks *archive, const struct s
 	VECTOR_EACH (struct row, process, &latest->processes)
 		if (!row_ended_earlier(process))
 			vector_push(processes, converted(process, latest->events, latest->events));
-	VECTOR_EACH (const struct kept, kept, &archive->processes)
+	VECTOR_EACH (const struct kept_row, kept, &exited->processes)
 		vector_push(processes, converted(kept->row, kept->events, latest->events));
 	array_sort(processes->items, processes->count, sizeof *processes->items, compare_serials);
-	VECTOR_EACH (const struct kept, kept, &archive->threads) {
+	VECTOR_EACH (const struct kept_row, kept, &exited->threads) {
 		struct row *process = row_find(processes, kept->process_serial);
 
-		if (process) /* A recording with a gap can lack its end. */
+		if (process) /* A recording with a gap can lack the process's exit. */
 			vector_push(&process->process->rows, converted(kept->row, kept->events, latest->events));
 	}
-	exited_tasks_free(archive);
+	exited_tasks_free(exited);
 	return merged;
 }

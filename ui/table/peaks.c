@@ -9,7 +9,7 @@ void peaks_begin(struct peaks *peaks, const struct column *column, const struct 
 	*peaks = (struct peaks){ *column, .settings = *settings, .only_row = only_row };
 	peaks->settings.mode = MODE_RATE;
 	peaks->settings.baseline = NULL;
-	if (column->event) { /* It lies in a snapshot, which may go. */
+	if (column->event) {
 		peaks->event = *column->event;
 		peaks->column.event = &peaks->event;
 	}

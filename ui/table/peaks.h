@@ -1,21 +1,21 @@
-/* Finds the intervals in which a column was highest. Zeroed means that nothing is being looked for. */
+/* Finds the intervals in which a column of the task table was highest. Zeroed means that no search has begun. */
 #pragma once
 
 #include "src/base/array.h"
 #include "ui/table/task_list.h"
 
 struct peak {
-	uint64_t end_ns, number; /* As in its snapshot. */
+	uint64_t end_ns, number; /* Of its snapshot. */
 	struct row_key key;
 	double value;
 };
 
 struct peaks {
 	struct column column; /* Its metric must last as long as the search. */
-	struct event event;
+	struct event event; /* A copy of the column's event, whose snapshot may be released. */
 	struct task_settings settings;
-	uint64_t only_row; /* A serial, or 0 for any row that the settings list. */
-	ARRAY(struct peak) found;
+	uint64_t only_row; /* A task's serial, or 0 for any row that the settings list. */
+	ARRAY(struct peak) found; /* The highest row of each interval. */
 };
 
 void peaks_begin(struct peaks *peaks, const struct column *column, const struct task_settings *settings,

@@ -1,6 +1,6 @@
 #include "ui/table/task_diff.h"
 
-/* `other` has the task, if `snapshot` lacks it. */
+/* The task's figure in `snapshot`. If that lacks the task, `other` has it. */
 static struct count value_in(const struct snapshot *snapshot, const struct snapshot *other, const struct column *column,
                              struct row_key key, enum count_mode mode)
 {
@@ -14,21 +14,21 @@ static struct count value_in(const struct snapshot *snapshot, const struct snaps
 	return column->metric || !is_counted || lost_its_totals ? (struct count){ 0 } : count_exact(0, 0);
 }
 
-struct task_diff task_diff_of(const struct column *column, const struct task_line *line,
-                              struct snapshot_pair comparison, enum count_mode mode)
+struct task_diff task_diff_of(const struct column *column, const struct task_line *line, struct snapshot_pair snapshots,
+                              enum count_mode mode)
 {
 	struct row_key key = { line->process->task.serial, line->row->task.serial };
-	struct task_diff change = { value_in(comparison.shown, comparison.baseline, column, key, mode),
-		                    value_in(comparison.baseline, comparison.shown, column, key, mode),
-		                    .is_new = !snapshot_find(comparison.baseline, key),
-		                    .is_gone = !snapshot_find(comparison.shown, key) };
+	struct task_diff diff = { value_in(snapshots.shown, snapshots.baseline, column, key, mode),
+		                  value_in(snapshots.baseline, snapshots.shown, column, key, mode),
+		                  .is_new = !snapshot_find(snapshots.baseline, key),
+		                  .is_gone = !snapshot_find(snapshots.shown, key) };
 
-	struct count *earlier =
-		comparison.shown->end_ns < comparison.baseline->end_ns ? &change.shown : &change.baseline;
+	struct count *earlier = snapshots.shown->end_ns < snapshots.baseline->end_ns ? &diff.shown : &diff.baseline;
 
-	/* A later total has only what was counted since. */
+	/* If the earlier total was not counted, the later one has only what was counted since: an estimate of the
+	 * change. */
 	if (mode == MODE_TOTAL && earlier->state == VALUE_NOT_COUNTED && !column->metric)
 		earlier->state = VALUE_ESTIMATED;
-	change.difference = count_derive(change.shown.number - change.baseline.number, change.shown, change.baseline);
-	return change;
+	diff.difference = count_derive(diff.shown.number - diff.baseline.number, diff.shown, diff.baseline);
+	return diff;
 }

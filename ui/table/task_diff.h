@@ -1,4 +1,4 @@
-/* How a figure of a task differs from what it was in the interval that is the baseline. */
+/* How a figure of a task differs between the interval that is shown and the one that the user made the baseline. */
 #pragma once
 
 #include "ui/table/column.h"
@@ -7,12 +7,12 @@ struct snapshot_pair {
 	const struct snapshot *shown, *baseline;
 };
 
-/* A task that was not there used nothing. */
+/* A task that one of the snapshots lacks counts as 0 there. */
 struct task_diff {
 	struct count shown, baseline, difference;
 	bool is_new, is_gone;
 };
 
 /* The line may be of either snapshot. */
-struct task_diff task_diff_of(const struct column *column, const struct task_line *line,
-                              struct snapshot_pair comparison, enum count_mode mode);
+struct task_diff task_diff_of(const struct column *column, const struct task_line *line, struct snapshot_pair snapshots,
+                              enum count_mode mode);

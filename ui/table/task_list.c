@@ -9,13 +9,13 @@
 #include "ui/table/task_diff.h"
 
 /* A line with what it is sorted by. */
-struct entry {
+struct sort_entry {
 	struct task_line line;
 	bool has_key;
 	double key, cpu_total;
 };
 
-struct order {
+struct sort_order {
 	const struct task_settings *settings;
 	const struct snapshot *snapshot;
 	struct column column;
@@ -26,7 +26,7 @@ static bool is_task(const struct row *row)
 	return row->task.kind == ROW_PROCESS || row->task.kind == ROW_THREAD;
 }
 
-/* A sum goes first, and the other rows that are no tasks or CPUs last. */
+/* Whatever the sort column, the sum of the CPUs comes first, and rows such as "(unattributed)" come last. */
 static int tier_of(const struct row *row)
 {
 	return row->task.kind == ROW_ALL_CPUS ? 0 : is_task(row) || row->task.kind == ROW_CPU ? 1 : 2;
@@ -37,7 +37,7 @@ static int compare_numbers(double a, double b)
 	return (a > b) - (a < b);
 }
 
-static int compare_keys(const struct column_type *type, const struct entry *a, const struct entry *b)
+static int compare_keys(const struct column_type *type, const struct sort_entry *a, const struct sort_entry *b)
 {
 	char texts[2][CELL_SIZE];
 
@@ -51,9 +51,9 @@ static int compare_keys(const struct column_type *type, const struct entry *a, c
 /* Within its tier the unknown goes last, whichever way the order runs. */
 static int compare_entries(const void *first, const void *second, void *context)
 {
-	const struct entry *a = first;
-	const struct entry *b = second;
-	const struct order *order = context;
+	const struct sort_entry *a = first;
+	const struct sort_entry *b = second;
+	const struct sort_order *order = context;
 	int result = tier_of(a->line.row) - tier_of(b->line.row);
 
 	if (!result)
@@ -75,10 +75,10 @@ static bool matches(const struct row *row, const char *filter)
 	snprintf(id, sizeof id, "%d", row->task.tid ? row->task.tid : row->task.pid);
 	if (strcasestr(row->task.name, filter) || (is_task(row) && strncmp(id, filter, strlen(filter)) == 0))
 		return true;
-	const struct process_info *part = row->process;
+	const struct process_info *process = row->process;
 
-	return part &&
-	       (strcasestr(part->user, filter) || (part->command_line && strcasestr(part->command_line, filter)));
+	return process && (strcasestr(process->user, filter) ||
+	                   (process->command_line && strcasestr(process->command_line, filter)));
 }
 
 static bool is_worth_showing(const struct task_line *line, const struct task_settings *settings)
@@ -91,7 +91,7 @@ static bool is_worth_showing(const struct task_line *line, const struct task_set
 
 	if (settings->for_report && (row_ended_earlier(row) || row->task.kind == ROW_ALL_CPUS))
 		return false;
-	/* A process that is looked into keeps its rows, however long ago it exited. */
+	/* A process whose threads are being shown keeps its rows, however long ago it exited. */
 	if (period != PERIOD_TOTAL && (row->task.kind == ROW_EXITED_EARLIER || (long_gone && !keep_exited)))
 		return false;
 	return !settings->hide_idle || cpu.state != VALUE_EXACT || cpu.number > 0 || row->task.state == 'R';
@@ -138,16 +138,16 @@ bool task_list_includes(struct task_line line, const struct task_settings *setti
 	       (line.row == line.process || is_thread_shown(line, settings));
 }
 
-static void push(struct task_list *table, struct task_line line)
+static void push(struct task_list *list, struct task_line line)
 {
-	if (table->count == table->capacity) {
-		table->capacity = 2 * table->capacity + 64;
-		table->lines = alloc_resize(table->lines, table->capacity, sizeof line);
+	if (list->count == list->capacity) {
+		list->capacity = 2 * list->capacity + 64;
+		list->lines = alloc_resize(list->lines, list->capacity, sizeof line);
 	}
-	table->lines[table->count++] = line;
+	list->lines[list->count++] = line;
 }
 
-static struct count key_of(const struct task_line *line, const struct order *order)
+static struct count key_of(const struct task_line *line, const struct sort_order *order)
 {
 	const struct task_settings *settings = order->settings;
 
@@ -163,24 +163,24 @@ static struct count key_of(const struct task_line *line, const struct order *ord
 	return key;
 }
 
-static void sort_from(struct task_list *table, size_t first, struct order *order)
+static void sort_from(struct task_list *list, size_t first, struct sort_order *order)
 {
-	size_t count = table->count - first;
+	size_t count = list->count - first;
 
 	if (count < 2)
 		return;
-	struct entry *entries = alloc_zeroed(count, sizeof *entries);
+	struct sort_entry *entries = alloc_zeroed(count, sizeof *entries);
 
 	for (size_t i = 0; i < count; i++) {
-		const struct task_line *line = &table->lines[first + i];
+		const struct task_line *line = &list->lines[first + i];
 		struct count key = key_of(line, order);
 
-		entries[i] = (struct entry){ *line, count_is_known(key), key.number,
-			                     snapshot_count(line->row, SLOT_CPU, PERIOD_TOTAL).number };
+		entries[i] = (struct sort_entry){ *line, count_is_known(key), key.number,
+			                          snapshot_count(line->row, SLOT_CPU, PERIOD_TOTAL).number };
 	}
 	qsort_r(entries, count, sizeof *entries, compare_entries, order);
 	for (size_t i = 0; i < count; i++)
-		table->lines[first + i] = entries[i].line;
+		list->lines[first + i] = entries[i].line;
 	free(entries);
 }
 
@@ -195,8 +195,8 @@ const char *task_list_default_sort(const struct task_settings *settings)
 	return settings->of_cpus ? "cpu" : "cpu_pct";
 }
 
-/* Adds a process's threads, or without one the processes. With `except`, only the running ones that it lacks. */
-static void add_rows(struct task_list *table, const struct snapshot *snapshot, const struct row *process,
+/* Adds the threads of `process`, or with NULL the processes. With `except`, only the live tasks that it lacks. */
+static void add_rows(struct task_list *list, const struct snapshot *snapshot, const struct row *process,
                      const struct task_settings *settings, const struct snapshot *except)
 {
 	VECTOR_EACH (const struct row, row, process ? &process->process->rows : &snapshot->processes) {
@@ -204,60 +204,60 @@ static void add_rows(struct task_list *table, const struct snapshot *snapshot, c
 
 		if ((!except || (!row_ended_earlier(row) && !snapshot_find(except, task_list_key(&line)))) &&
 		    (process ? is_thread_shown : is_process_shown)(line, settings))
-			push(table, line);
+			push(list, line);
 	}
 }
 
-static void add_threads(struct task_list *table, const struct task_line *process, const struct task_settings *settings)
+static void add_threads(struct task_list *list, const struct task_line *process, const struct task_settings *settings)
 {
 	const struct snapshot *baseline = settings->baseline;
 	const struct row *then = baseline ? row_find(&baseline->processes, process->row->task.serial) : NULL;
 
-	add_rows(table, process->snapshot, process->row, settings, NULL);
+	add_rows(list, process->snapshot, process->row, settings, NULL);
 	if (then)
-		add_rows(table, baseline, then, settings, process->snapshot);
+		add_rows(list, baseline, then, settings, process->snapshot);
 }
 
-void task_list_build(struct task_list *table, const struct snapshot *snapshot, const struct task_settings *settings)
+void task_list_build(struct task_list *list, const struct snapshot *snapshot, const struct task_settings *settings)
 {
 	struct task_list processes = { 0 };
 	struct columns columns;
 
 	task_list_all_columns(&columns, snapshot->events, settings);
 	int sorted_by = columns_find(&columns, settings->sort);
-	struct order order = { settings, snapshot,
-		               columns.items[sorted_by >= 0 ? sorted_by : columns_find(&columns, "cpu_pct")] };
+	struct sort_order order = { settings, snapshot,
+		                    columns.items[sorted_by >= 0 ? sorted_by : columns_find(&columns, "cpu_pct")] };
 
 	add_rows(&processes, snapshot, NULL, settings, NULL);
 	if (settings->baseline)
 		add_rows(&processes, settings->baseline, NULL, settings, snapshot);
 	sort_from(&processes, 0, &order);
-	table->count = 0;
+	list->count = 0;
 	for (size_t i = 0; i < processes.count; i++) {
 		if (settings->nesting != NESTING_THREADS)
-			push(table, processes.lines[i]);
-		size_t first = table->count;
+			push(list, processes.lines[i]);
+		size_t first = list->count;
 
 		if (settings->nesting != NESTING_PROCESSES)
-			add_threads(table, &processes.lines[i], settings);
+			add_threads(list, &processes.lines[i], settings);
 		if (settings->nesting == NESTING_TREE)
-			sort_from(table, first, &order);
+			sort_from(list, first, &order);
 	}
 	if (settings->nesting == NESTING_THREADS)
-		sort_from(table, 0, &order);
+		sort_from(list, 0, &order);
 	task_list_free(&processes);
 }
 
-void task_list_set_one(struct task_list *table, struct task_line line)
+void task_list_set_one(struct task_list *list, struct task_line line)
 {
-	table->count = 0;
-	push(table, line);
+	list->count = 0;
+	push(list, line);
 }
 
-void task_list_free(struct task_list *table)
+void task_list_free(struct task_list *list)
 {
-	free(table->lines);
-	*table = (struct task_list){ 0 };
+	free(list->lines);
+	*list = (struct task_list){ 0 };
 }
 
 struct row_key task_list_key(const struct task_line *line)

@@ -6,103 +6,102 @@
 #include "src/base/key_map.h"
 #include "src/base/text.h"
 
-/* For each line or each instruction of the code. */
+/* The samples of one line or one instruction. */
 struct inherited_counters {
 	struct weights self, total;
 	const struct stack *last_stack;
 };
 
-struct annotator {
+struct listing_builder {
 	const struct annotation *code;
 	bool with_instructions;
-	struct key_map lines; /* To their positions plus 1. */
-	struct inherited_counters *tallies;
+	struct key_map lines; /* From a file and a line number to the index in `code->lines` plus 1. */
+	struct inherited_counters *weights;
 };
 
-/* Its position plus 1, or 0. */
-static size_t find_line(const struct annotator *annotator, const char *file, uint32_t line)
+/* The line's index plus 1, or 0 if the annotation lacks it. */
+static size_t find_line(const struct listing_builder *builder, const char *file, uint32_t line)
 {
-	return file ? key_map_find(&annotator->lines, key_map_pair(string_pool_id(file), line)) : 0;
+	return file ? key_map_find(&builder->lines, key_map_pair(string_pool_id(file), line)) : 0;
 }
 
-static void count_stack(struct annotator *annotator, const struct profile *profile, const struct stack *stack)
+static void count_stack(struct listing_builder *builder, const struct profile *profile, const struct stack *stack)
 {
-	const struct annotation *code = annotator->code;
+	const struct annotation *code = builder->code;
 	const struct frame *frames[MAX_STACK_FRAMES];
 	size_t depth = profile_stack_frames(profile, stack, frames);
 
 	for (size_t i = 0; i < depth; i++) {
 		if (profile_outermost(profile, frames[i])->symbol != code->symbol)
 			continue;
-		struct inherited_counters *tally =
-			&annotator->tallies[annotator->with_instructions
-		                                    ? array_upper_bound(
-							      code->instructions.items, code->instructions.count,
-							      sizeof *code->instructions.items, frames[i]->address)
-		                                    : find_line(annotator, frames[i]->file, frames[i]->line)];
+		struct inherited_counters *weights =
+			&builder->weights[builder->with_instructions
+		                                  ? array_upper_bound(
+							    code->instructions.items, code->instructions.count,
+							    sizeof *code->instructions.items, frames[i]->address)
+		                                  : find_line(builder, frames[i]->file, frames[i]->line)];
 
 		if (i == 0)
-			profile_add_weights(&tally->self, &stack->weights);
-		if (tally->last_stack != stack)
-			profile_add_weights(&tally->total, &stack->weights);
-		tally->last_stack = stack;
+			profile_add_weights(&weights->self, &stack->weights);
+		if (weights->last_stack != stack)
+			profile_add_weights(&weights->total, &stack->weights);
+		weights->last_stack = stack;
 	}
 }
 
-static void list_lines(const struct annotator *annotator, struct code_listing *annotated)
+static void list_lines(const struct listing_builder *builder, struct code_listing *listing)
 {
-	for (size_t i = 0; i < annotator->code->lines.count; i++) {
-		const struct source_line *line = &annotator->code->lines.items[i];
-		const struct inherited_counters *tally = &annotator->tallies[i + 1];
+	for (size_t i = 0; i < builder->code->lines.count; i++) {
+		const struct source_line *line = &builder->code->lines.items[i];
+		const struct inherited_counters *weights = &builder->weights[i + 1];
 
 		if (i == 0 || line->file != line[-1].file)
-			ARRAY_PUSH(&annotated->rows,
-			           (struct code_listing_row){ CODE_LISTING_FILE, .file = line->file });
+			ARRAY_PUSH(&listing->rows, (struct code_listing_row){ CODE_LISTING_FILE, .file = line->file });
 		else if (line->line != line[-1].line + 1 && line->text)
-			ARRAY_PUSH(&annotated->rows, (struct code_listing_row){ .kind = CODE_LISTING_GAP });
-		ARRAY_PUSH(&annotated->rows, (struct code_listing_row){ CODE_LISTING_LINE, line->file, line->line, 0,
-		                                                        line->text, tally->self, tally->total });
+			ARRAY_PUSH(&listing->rows, (struct code_listing_row){ .kind = CODE_LISTING_GAP });
+		ARRAY_PUSH(&listing->rows, (struct code_listing_row){ CODE_LISTING_LINE, line->file, line->line, 0,
+		                                                      line->text, weights->self, weights->total });
 	}
 }
 
-static void list_instructions(const struct annotator *annotator, struct code_listing *annotated)
+static void list_instructions(const struct listing_builder *builder, struct code_listing *listing)
 {
-	const struct annotation *code = annotator->code;
+	const struct annotation *code = builder->code;
 
 	for (size_t i = 0; i < code->instructions.count; i++) {
 		const struct instruction *at = &code->instructions.items[i];
-		const struct inherited_counters *tally = &annotator->tallies[i + 1];
-		size_t line = find_line(annotator, at->file, at->line);
+		const struct inherited_counters *weights = &builder->weights[i + 1];
+		size_t line = find_line(builder, at->file, at->line);
 
 		if (line && (i == 0 || at->file != at[-1].file || at->line != at[-1].line))
-			ARRAY_PUSH(&annotated->rows,
+			ARRAY_PUSH(&listing->rows,
 			           (struct code_listing_row){ CODE_LISTING_LINE, at->file, at->line,
 			                                      .text = code->lines.items[line - 1].text });
-		ARRAY_PUSH(&annotated->rows,
+		ARRAY_PUSH(&listing->rows,
 		           (struct code_listing_row){ CODE_LISTING_INSTRUCTION, at->file, at->line, at->address,
-		                                      at->text, tally->self, tally->total });
+		                                      at->text, weights->self, weights->total });
 	}
 }
 
-void code_listing_build(struct code_listing *annotated, const struct profile *profile,
-                        const struct profile_query *query, const struct annotation *code, bool with_instructions)
+void code_listing_build(struct code_listing *listing, const struct profile *profile, const struct profile_query *query,
+                        const struct annotation *code, bool with_instructions)
 {
-	struct annotator annotator = { code, with_instructions,
-		                       .tallies = alloc_zeroed(1 + code->lines.count + code->instructions.count,
-		                                               sizeof(struct inherited_counters)) };
+	struct listing_builder builder = { code, with_instructions,
+		                           .weights = alloc_zeroed(1 + code->lines.count + code->instructions.count,
+		                                                   sizeof(struct inherited_counters)) };
 
 	for (size_t i = 0; i < code->lines.count; i++)
-		key_map_add(&annotator.lines,
+		key_map_add(&builder.lines,
 		            key_map_pair(string_pool_id(code->lines.items[i].file), code->lines.items[i].line), i + 1);
-	annotated->rows.count = 0;
-	annotated->sum = (struct weights){ 0 };
+	listing->rows.count = 0;
+	listing->sum = (struct weights){ 0 };
 	PROFILE_QUERY_EACH_STACK (stack, query, profile) {
-		profile_add_weights(&annotated->sum, &stack->weights);
-		count_stack(&annotator, profile, stack);
+		profile_add_weights(&listing->sum, &stack->weights);
+		count_stack(&builder, profile, stack);
 	}
-	(with_instructions ? list_instructions : list_lines)(&annotator, annotated);
-	key_map_free(&annotator.lines);
-	free(annotator.tallies);
+	(with_instructions ? list_instructions : list_lines)(&builder, listing);
+	key_map_free(&builder.lines);
+	free(builder.weights);
 }
 
 static bool is_of_a_library(const char *file)
@@ -111,14 +110,14 @@ static bool is_of_a_library(const char *file)
 	       (text_after(file, "/usr/include/") || text_after(file, "/usr/lib/") || text_after(file, "/rustc/"));
 }
 
-size_t code_listing_hottest(const struct code_listing *annotated, const struct profile_query *query, const char *file,
+size_t code_listing_hottest(const struct code_listing *listing, const struct profile_query *query, const char *file,
                             uint32_t line)
 {
 	double best[2] = { -1, -1 };
 	size_t hottest = 0;
 
-	for (size_t i = 0; i < annotated->rows.count; i++) {
-		const struct code_listing_row *row = &annotated->rows.items[i];
+	for (size_t i = 0; i < listing->rows.count; i++) {
+		const struct code_listing_row *row = &listing->rows.items[i];
 		double self = profile_query_weight(query, &row->self);
 		double total = profile_query_weight(query, &row->total);
 
@@ -129,18 +128,18 @@ size_t code_listing_hottest(const struct code_listing *annotated, const struct p
 			hottest = i;
 		}
 	}
-	return file && best[0] < 0 ? code_listing_hottest(annotated, query, NULL, 0) : hottest;
+	return file && best[0] < 0 ? code_listing_hottest(listing, query, NULL, 0) : hottest;
 }
 
-size_t code_listing_hottest_user_line(const struct code_listing *annotated, const struct profile_query *query)
+size_t code_listing_hottest_user_line(const struct code_listing *listing, const struct profile_query *query)
 {
-	const struct code_listing_row *rows = annotated->rows.items;
-	size_t hottest = code_listing_hottest(annotated, query, NULL, 0);
+	const struct code_listing_row *rows = listing->rows.items;
+	size_t hottest = code_listing_hottest(listing, query, NULL, 0);
 	double best = 0;
 
-	if (annotated->rows.count == 0 || !is_of_a_library(rows[hottest].file))
+	if (listing->rows.count == 0 || !is_of_a_library(rows[hottest].file))
 		return hottest;
-	for (size_t i = 0; i < annotated->rows.count; i++) {
+	for (size_t i = 0; i < listing->rows.count; i++) {
 		if (rows[i].kind == CODE_LISTING_LINE && !is_of_a_library(rows[i].file) &&
 		    profile_query_weight(query, &rows[i].total) > best) {
 			best = profile_query_weight(query, &rows[i].total);
@@ -159,12 +158,12 @@ uint32_t code_listing_outer_function(const struct profile *profile, const struct
 
 	PROFILE_QUERY_EACH_STACK (stack, query, profile) {
 		for (size_t i = profile_stack_frames(profile, stack, frames); i-- > 0;) {
-			uint32_t host =
+			uint32_t outer =
 				frames[i]->symbol == function ? profile_outermost(profile, frames[i])->symbol : 0;
 
-			weights[host] += stack->weights.total;
-			if (host && weights[host] > weights[hottest])
-				hottest = host;
+			weights[outer] += stack->weights.total;
+			if (outer && weights[outer] > weights[hottest])
+				hottest = outer;
 		}
 	}
 	free(weights);

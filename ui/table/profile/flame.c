@@ -37,7 +37,7 @@ static int compare_backwards(const void *first, const void *second)
 	return a->name != b->name ? strcmp(b->name, a->name) : ORDER(b->node, a->node);
 }
 
-/* A child always comes after its parent. */
+/* Sums the totals up the tree and orders the siblings. It relies on a child having a higher index than its parent. */
 static void link_nodes(struct flame *flame, const struct profile *profile)
 {
 	struct flame_node *nodes = flame->nodes.items;
@@ -65,7 +65,7 @@ void flame_build(struct flame *flame, const struct profile *profile, const struc
 
 	flame->nodes.count = 0;
 	ARRAY_PUSH(&flame->nodes, (struct flame_node){ 0 });
-	/* Also the stacks that are left out, so that the nodes keep their positions. */
+	/* The stacks that the query leaves out get nodes too, so that the indices do not depend on it. */
 	for (const struct stack *stack = profile->stacks.items + 1;
 	     stack < profile->stacks.items + profile->stacks.count; stack++) {
 		uint32_t node = 0;
@@ -100,13 +100,13 @@ struct weights flame_self_weights(const struct flame *flame, const struct profil
 	return own;
 }
 
-struct scale {
+struct flame_scale {
 	const struct flame *flame;
 	const struct profile_query *query;
 	double cells_per_weight;
 };
 
-static void lay_out_children(const struct scale *scale, uint32_t parent, double x, struct flame_boxes *boxes)
+static void lay_out_children(const struct flame_scale *scale, uint32_t parent, double x, struct flame_boxes *boxes)
 {
 	const struct flame_node *nodes = scale->flame->nodes.items;
 
@@ -137,5 +137,5 @@ void flame_lay_out(const struct flame *flame, const struct profile_query *query,
 	boxes->boxes.count = 0;
 	lay_out_callers(flame, zoomed, width, boxes);
 	if (weight > 1e-300)
-		lay_out_children(&(struct scale){ flame, query, width / weight }, zoomed, 0, boxes);
+		lay_out_children(&(struct flame_scale){ flame, query, width / weight }, zoomed, 0, boxes);
 }

@@ -1,4 +1,4 @@
-/* A profile's stacks merged by function into one tree, and laid out as boxes. */
+/* A flame graph: a profile's stacks merged by function into one tree, and laid out as boxes of a given width. */
 #pragma once
 
 #include "ui/table/profile/profile_query.h"
@@ -10,7 +10,7 @@ struct flame_node {
 	struct weights self, total;
 };
 
-/* Node 0 is the root, and nodes keep their positions in later profiles of the request. Zeroed means not built. */
+/* Node 0 is the root. A node keeps its index in later profiles of the same sampling. Zeroed means not built. */
 struct flame {
 	ARRAY(struct flame_node) nodes;
 };
@@ -24,10 +24,10 @@ struct flame_boxes {
 	ARRAY(struct flame_box) boxes; /* Parents first, and from left to right at each depth. */
 };
 
-/* A datum comes after the function that touched it. */
+/* In a profile of data addresses, each datum is a child of the function that touched it. */
 void flame_build(struct flame *flame, const struct profile *profile, const struct profile_query *query);
 void flame_free(struct flame *flame);
-/* A node's own samples as the list counts them: unless the lens credits those, with what is inlined into it. */
+/* A node's self weight as in the list of hot spots: with its inlined functions', unless the query credits those. */
 struct weights flame_self_weights(const struct flame *flame, const struct profile *profile,
                                   const struct profile_query *query, uint32_t node);
 /* The zoomed node and its callers take the whole width. Nodes narrower than a cell get no box. */

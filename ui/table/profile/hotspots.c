@@ -14,6 +14,7 @@ void hotspots_free(struct hotspots *list)
 	*list = (struct hotspots){ 0 };
 }
 
+/* Adds a stack to the row with the key of `model`, which is created if need be. */
 static void credit(struct hotspots *list, struct hotspot model, const struct stack *stack, bool is_self)
 {
 	uint32_t found = key_map_find(&list->by_key, model.key);
@@ -37,7 +38,7 @@ static struct hotspot row_of_symbol(const struct profile *profile, uint32_t symb
 		                 .module = profile->symbols.items[symbol].module };
 }
 
-/* Code without lines has a row for each function. */
+/* With BY_LINE, code without line information gets a row for each function. */
 static struct hotspot row_of_frame(const struct profile *profile, const struct frame *frame, enum profile_grouping by)
 {
 	struct hotspot row = row_of_symbol(profile, frame->symbol);
@@ -52,7 +53,7 @@ static struct hotspot row_of_frame(const struct profile *profile, const struct f
 	return row;
 }
 
-/* Which of a stack's frames has the sample as its own. */
+/* The frame whose self weight a sample goes to. */
 static const struct frame *own_frame(const struct profile *profile, const struct profile_query *query,
                                      const struct frame *innermost)
 {
@@ -104,7 +105,7 @@ static void sort(struct hotspots *list, const struct profile_query *query, bool 
 	key_map_free(&list->by_key);
 }
 
-static bool passes(const struct profile *profile, const struct profile_query *query, const struct hotspot *row)
+static bool matches_query(const struct profile *profile, const struct profile_query *query, const struct hotspot *row)
 {
 	char name[NAME_SIZE];
 
@@ -128,7 +129,7 @@ void hotspots_build(struct hotspots *list, const struct profile *profile, const 
 		fold(list, profile, query, stack);
 	}
 	for (size_t i = 0; i < list->rows.count; i++)
-		if (passes(profile, query, &list->rows.items[i]))
+		if (matches_query(profile, query, &list->rows.items[i]))
 			list->rows.items[kept++] = list->rows.items[i];
 	list->rows.count = kept;
 	sort(list, query, query->by_total);
@@ -145,80 +146,82 @@ void hotspots_build_accessors(struct hotspots *list, const struct profile *profi
 		credit(list, row, stack, true);
 	}
 	sort(list, query, false);
+	/* Each key becomes the datum and the rank, so that the rows of a datum stand together with the busiest first.
+	 */
 	for (size_t i = 0; i < list->rows.count; i++)
 		list->rows.items[i].key = key_map_pair((uint32_t)(list->rows.items[i].key >> 32), (uint32_t)i);
 	ARRAY_SORT(&list->rows, compare_keys);
 }
 
-size_t hotspots_find_accessors(const struct hotspots *touches, const struct hotspot *datum,
+size_t hotspots_find_accessors(const struct hotspots *accessors, const struct hotspot *datum,
                                const struct hotspot **first)
 {
-	if (!touches || !touches->rows.count)
+	if (!accessors || !accessors->rows.count)
 		return 0;
 	size_t start =
-		array_upper_bound(touches->rows.items, touches->rows.count, sizeof **first, (datum->key << 32) - 1);
+		array_upper_bound(accessors->rows.items, accessors->rows.count, sizeof **first, (datum->key << 32) - 1);
 
-	*first = &touches->rows.items[start];
-	return array_upper_bound(touches->rows.items, touches->rows.count, sizeof **first,
+	*first = &accessors->rows.items[start];
+	return array_upper_bound(accessors->rows.items, accessors->rows.count, sizeof **first,
 	                         datum->key << 32 | UINT32_MAX) -
 	       start;
 }
 
-static void fold_relatives(struct function_hotspots *relatives, const struct profile *profile,
-                           const struct profile_query *query, uint32_t function, const struct stack *stack)
+static void fold_function(struct function_hotspots *lists, const struct profile *profile,
+                          const struct profile_query *query, uint32_t function, const struct stack *stack)
 {
 	const struct frame *frames[MAX_STACK_FRAMES];
 	size_t depth = profile_stack_frames(profile, stack, frames);
 	const struct profile_query by_function = { .credits_inlined = query->credits_inlined };
 	const struct frame *own = own_frame(profile, &by_function, frames[0]);
 	bool is_own = own->symbol == function;
-	bool holds_sample = false; /* In its own code, or in what is inlined into it. */
+	bool holds_sample = false; /* The sample is in the function, or in code that is inlined into it. */
 
 	for (const struct frame *frame = frames[0]; frame != profile->frames.items;
 	     frame = &profile->frames.items[frame->inlined_into])
 		holds_sample |= frame->symbol == function;
 	if (holds_sample && frames[0]->file)
-		credit(&relatives->lines, row_of_frame(profile, frames[0], BY_LINE), stack, true);
+		credit(&lists->lines, row_of_frame(profile, frames[0], BY_LINE), stack, true);
 	for (size_t i = 0; i < depth; i++) {
 		if (frames[i]->symbol != function)
 			continue;
-		credit(&relatives->function, row_of_symbol(profile, function), stack, is_own);
+		credit(&lists->function, row_of_symbol(profile, function), stack, is_own);
 		is_own = false;
 		if (frames[i]->file)
-			credit(&relatives->lines, row_of_frame(profile, frames[i], BY_LINE), stack, false);
+			credit(&lists->lines, row_of_frame(profile, frames[i], BY_LINE), stack, false);
 		size_t callee = i;
 
 		while (callee > 0 && frames[callee - 1]->inlined_into && !query->credits_inlined)
 			callee--;
 		if (i + 1 < depth)
-			credit(&relatives->callers,
+			credit(&lists->callers,
 			       row_of_symbol(profile, own_frame(profile, &by_function, frames[i + 1])->symbol), stack,
 			       false);
 		if (callee > 0)
-			credit(&relatives->callees, row_of_symbol(profile, frames[callee - 1]->symbol), stack, false);
+			credit(&lists->callees, row_of_symbol(profile, frames[callee - 1]->symbol), stack, false);
 	}
 }
 
-void hotspots_build_function(struct function_hotspots *relatives, const struct profile *profile,
+void hotspots_build_function(struct function_hotspots *lists, const struct profile *profile,
                              const struct profile_query *query, uint32_t function)
 {
-	hotspots_free_function(relatives);
+	hotspots_free_function(lists);
 	PROFILE_QUERY_EACH_STACK (stack, query, profile) {
-		profile_add_weights(&relatives->function.sum, &stack->weights);
-		fold_relatives(relatives, profile, query, function, stack);
+		profile_add_weights(&lists->function.sum, &stack->weights);
+		fold_function(lists, profile, query, function, stack);
 	}
-	relatives->callers.sum = relatives->callees.sum = relatives->lines.sum = relatives->function.sum;
-	sort(&relatives->callers, query, true);
-	sort(&relatives->callees, query, true);
-	sort(&relatives->lines, query, true);
+	lists->callers.sum = lists->callees.sum = lists->lines.sum = lists->function.sum;
+	sort(&lists->callers, query, true);
+	sort(&lists->callees, query, true);
+	sort(&lists->lines, query, true);
 }
 
-void hotspots_free_function(struct function_hotspots *relatives)
+void hotspots_free_function(struct function_hotspots *lists)
 {
-	hotspots_free(&relatives->function);
-	hotspots_free(&relatives->callers);
-	hotspots_free(&relatives->callees);
-	hotspots_free(&relatives->lines);
+	hotspots_free(&lists->function);
+	hotspots_free(&lists->callers);
+	hotspots_free(&lists->callees);
+	hotspots_free(&lists->lines);
 }
 
 void hotspots_name(const struct profile *profile, const struct hotspot *row, char name[NAME_SIZE])

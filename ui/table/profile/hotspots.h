@@ -1,27 +1,31 @@
-/* A profile's stacks, folded into rows and sorted with the hottest first. */
+/*
+ * The rows of a profile, as in `perf report`: its stacks summed by function, module, line, thread or datum, and sorted
+ * with the hottest first. A row's self weight is of the samples taken in it, and its total includes what it called.
+ */
 #pragma once
 
 #include "src/base/key_map.h"
 #include "ui/table/profile/profile_query.h"
 
 struct hotspot {
-	uint64_t key; /* The same in later profiles of the request. */
+	uint64_t key; /* Identifies the row, also in later profiles of the same sampling. */
 	const struct symbol *symbol; /* For a line, its function; NULL for a module. */
 	uint32_t module;
-	const char *file; /* Or NULL. */
+	const char *file; /* NULL unless the row is a line. */
 	uint32_t line;
 	struct weights self, total;
-	double sort_weights[2]; /* What the order goes by. */
-	const struct stack *last_stack; /* So that recursion counts once. */
+	double sort_weights[2]; /* The first and the second sort key. */
+	const struct stack *last_stack; /* The last one added to the total, so that recursion counts once. */
 };
 
-/* Zeroed means empty. It is valid as long as its profile. */
+/* Zeroed means empty. Valid as long as its profile. */
 struct hotspots {
 	ARRAY(struct hotspot) rows;
 	struct key_map by_key;
-	struct weights sum;
+	struct weights sum; /* Of all samples that the query includes, whether or not they have a row. */
 };
 
+/* One function's own row, and those of its callers, its callees and its lines. */
 struct function_hotspots {
 	struct hotspots function, callers, callees, lines;
 };
@@ -29,17 +33,20 @@ struct function_hotspots {
 void hotspots_build(struct hotspots *list, const struct profile *profile, const struct profile_query *query);
 /* A row for each function that touched each datum, for hotspots_find_accessors(). */
 void hotspots_build_accessors(struct hotspots *list, const struct profile *profile, const struct profile_query *query);
-/* The functions that touched a row's datum, the busiest first. Returns how many; `touches` may be NULL. */
-size_t hotspots_find_accessors(const struct hotspots *touches, const struct hotspot *datum,
+/* Finds the functions that touched a datum, the busiest first, and returns how many. `accessors` may be NULL. */
+size_t hotspots_find_accessors(const struct hotspots *accessors, const struct hotspot *datum,
                                const struct hotspot **first);
 void hotspots_free(struct hotspots *list);
 
-/* The totals are the samples that went through both functions. Inlined ones are passed over unless credited. */
-void hotspots_build_function(struct function_hotspots *relatives, const struct profile *profile,
+/*
+ * A caller's or callee's total is of the stacks that have both functions. Inlined functions are passed over, unless the
+ * query credits them.
+ */
+void hotspots_build_function(struct function_hotspots *lists, const struct profile *profile,
                              const struct profile_query *query, uint32_t function);
-void hotspots_free_function(struct function_hotspots *relatives);
+void hotspots_free_function(struct function_hotspots *lists);
 
-/* The function, module, FILE:LINE, thread or datum. */
+/* The name of the row's function, module, thread or datum, or its FILE:LINE. */
 void hotspots_name(const struct profile *profile, const struct hotspot *row, char name[NAME_SIZE]);
 /*
  * The symbol of the busiest function with this name, which may lack its scopes, template arguments and parameters, or

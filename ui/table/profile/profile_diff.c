@@ -11,34 +11,34 @@ bool profile_diff_is_of_time(const struct sampling *sampling)
 	return sampling->off_cpu || sampling->event.is_clock;
 }
 
-/* From a weight to a percentage of the wall time, or to events a second. */
-static double rate_factor(const struct sampling *sampling, const struct profile_range *stretch)
+/* What turns a weight into a percentage of the wall time, or into events a second. */
+static double rate_factor(const struct sampling *sampling, const struct profile_range *range)
 {
 	bool weighs_samples = !sampling->off_cpu && !sampling_has_varying_period(sampling);
 
-	return (weighs_samples ? (double)sampling_period(sampling) : 1) * (profile_diff_is_of_time(sampling) ? 100 : NS_PER_SECOND) /
-	       (double)stretch->length_ns;
+	return (weighs_samples ? (double)sampling_period(sampling) : 1) *
+	       (profile_diff_is_of_time(sampling) ? 100 : NS_PER_SECOND) / (double)range->length_ns;
 }
 
-static void add_stretch(struct profile *contrast, const struct profile_range *stretch, bool is_baseline)
+static void add_range(struct profile *diff, const struct profile_range *range, bool is_baseline)
 {
-	double factor = rate_factor(&contrast->sampling, stretch);
+	double factor = rate_factor(&diff->sampling, range);
 
-	for (size_t i = 0; i < stretch->delta.stacks.count; i++) {
-		const struct stack_delta *gain = &stretch->delta.stacks.items[i];
-		struct weights *weights = &contrast->stacks.items[gain->stack].weights;
+	for (size_t i = 0; i < range->delta.stacks.count; i++) {
+		const struct stack_delta *delta = &range->delta.stacks.items[i];
+		struct weights *weights = &diff->stacks.items[delta->stack].weights;
 
 		weights->samples++; /* A long wait gains time without a new sample. */
-		*(is_baseline ? &weights->baseline : &weights->total) += factor * gain->weights.total;
+		*(is_baseline ? &weights->baseline : &weights->total) += factor * delta->weights.total;
 	}
 }
 
-static bool fits(const struct profile *profile, const struct profile_range *stretch)
+static bool fits(const struct profile *profile, const struct profile_range *range)
 {
-	for (size_t i = 0; i < stretch->delta.stacks.count; i++)
-		if (stretch->delta.stacks.items[i].stack >= profile->stacks.count)
+	for (size_t i = 0; i < range->delta.stacks.count; i++)
+		if (range->delta.stacks.items[i].stack >= profile->stacks.count)
 			return false;
-	return stretch->sampling_id == profile->sampling.id;
+	return range->sampling_id == profile->sampling.id;
 }
 
 struct profile *profile_diff_create(const struct profile *profile, const struct profile_range *shown,
@@ -46,21 +46,21 @@ struct profile *profile_diff_create(const struct profile *profile, const struct 
 {
 	if (!fits(profile, shown) || !fits(profile, baseline))
 		return NULL;
-	struct profile *contrast = alloc_copy(profile, sizeof *profile);
+	struct profile *diff = alloc_copy(profile, sizeof *profile);
 
-	contrast->stacks.items = alloc_copy(profile->stacks.items, profile->stacks.count * sizeof(struct stack));
-	for (size_t i = 0; i < contrast->stacks.count; i++)
-		contrast->stacks.items[i].weights = (struct weights){ 0 };
-	add_stretch(contrast, shown, false);
-	add_stretch(contrast, baseline, true);
-	return contrast;
+	diff->stacks.items = alloc_copy(profile->stacks.items, profile->stacks.count * sizeof(struct stack));
+	for (size_t i = 0; i < diff->stacks.count; i++)
+		diff->stacks.items[i].weights = (struct weights){ 0 };
+	add_range(diff, shown, false);
+	add_range(diff, baseline, true);
+	return diff;
 }
 
-void profile_diff_free(struct profile *contrast)
+void profile_diff_free(struct profile *diff)
 {
-	if (contrast)
-		free(contrast->stacks.items);
-	free(contrast);
+	if (diff)
+		free(diff->stacks.items);
+	free(diff);
 }
 
 void profile_diff_name_unit(const struct sampling *sampling, char *text, size_t size)

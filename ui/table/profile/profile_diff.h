@@ -1,16 +1,16 @@
-/* The samples of two stretches of one profile, side by side as rates. */
+/* Compares two ranges of time within one profile. Their weights become rates, since the ranges differ in length. */
 #pragma once
 
 #include "src/model/profile_history.h"
 #include "ui/table/profile/caption.h"
 
 /*
- * A profile to fold with a lens that compares. It borrows the tables of `profile`, and has only its stacks for itself.
- * NULL unless both stretches are of its request.
+ * A profile for a query with `is_diff`, whose `total` weights are the shown rates and whose `baseline` weights are the
+ * others. It owns its stacks and borrows the other tables of `profile`. NULL unless both ranges are of its sampling.
  */
 struct profile *profile_diff_create(const struct profile *profile, const struct profile_range *shown,
                                     const struct profile_range *baseline);
-void profile_diff_free(struct profile *contrast);
+void profile_diff_free(struct profile *diff);
 
 /* Whether the rates are percentages of the wall time; otherwise they are events a second. */
 bool profile_diff_is_of_time(const struct sampling *sampling);

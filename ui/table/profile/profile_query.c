@@ -42,9 +42,9 @@ double profile_query_weight(const struct profile_query *query, const struct weig
 	return query->recent ? weights->recent : weights->total;
 }
 
-double profile_query_percent(const struct profile_query *query, const struct weights *part, const struct weights *whole)
+double profile_query_percent(const struct profile_query *query, const struct weights *part, const struct weights *sum)
 {
-	return profile_query_weight(query, whole) > 0
-	               ? 100 * profile_query_weight(query, part) / profile_query_weight(query, whole)
+	return profile_query_weight(query, sum) > 0
+	               ? 100 * profile_query_weight(query, part) / profile_query_weight(query, sum)
 	               : 0;
 }

@@ -1,8 +1,8 @@
-/* How a profile is looked at. */
+/* How a profile is to be shown: what its rows are, which samples count, and which of their weights orders them. */
 #pragma once
 
 #include "src/model/profile.h"
-#include "ui/table/task_list.h"
+#include "ui/table/table.h"
 
 enum profile_grouping {
 	BY_FUNCTION,
@@ -13,33 +13,33 @@ enum profile_grouping {
 	BY_COUNT,
 };
 
-/* As people type them. */
+/* The values of --by. */
 extern const char *const profile_query_grouping_names[BY_COUNT];
 
-/* A field that is 0 leaves nothing out. */
+/* A filter that is 0 or empty leaves nothing out. */
 struct profile_query {
 	enum profile_grouping by;
-	bool recent;
-	bool by_total; /* The order. */
-	bool is_diff; /* The profile is a contrast, and a row weighs as much as it has changed. */
-	bool credits_inlined; /* A sample counts for the inlined function, and not for the real one around it. */
+	bool recent; /* Use the weights that decay with time. */
+	bool by_total; /* Sort by the total weight, and not by the self weight. */
+	bool is_diff; /* The profile is from profile_diff_create(), and a row weighs as much as it has changed. */
+	bool credits_inlined; /* A sample counts for the inlined function, and not for the one that it is inlined into.
+	                       */
 	pid_t only_pid, only_tid;
 	uint32_t only_datum;
-	uint32_t only_module; /* These two leave out rows, not samples. */
+	uint32_t only_module; /* This and `filter` hide rows, but leave the percentages as they are. */
 	char filter[FILTER_SIZE];
 };
 
 bool profile_query_includes(const struct profile_query *query, const struct profile *profile,
                             const struct stack *stack);
 bool profile_query_equals(const struct profile_query *a, const struct profile_query *b);
-/* False if the rows' totals are lower bounds, for want of callers. */
+/* False if the rows' totals are only lower bounds, because stacks lack callers. */
 bool profile_query_knows_totals(const struct profile_query *query, const struct profile *profile);
 double profile_query_weight(const struct profile_query *query, const struct weights *weights);
 /* From 0 to 100. */
-double profile_query_percent(const struct profile_query *query, const struct weights *part,
-                             const struct weights *whole);
+double profile_query_percent(const struct profile_query *query, const struct weights *part, const struct weights *sum);
 
-/* Runs the next statement with each stack that has samples and is not left out. */
+/* Runs the next statement with each stack that has samples and that the query includes. */
 #define PROFILE_QUERY_EACH_STACK(stack_, query, profile)                                                               \
 	for (const struct stack *stack_ /* NOLINT(bugprone-macro-parentheses) */ =                                     \
 	             profile_query_next(query, profile, (profile)->stacks.items);                                      \

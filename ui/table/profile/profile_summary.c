@@ -118,7 +118,7 @@ void profile_summary_buffers(const struct profile *profile, struct vector *phras
 
 static void advise_on_modules(const struct profile *profile, enum profile_grouping by, struct vector *advice)
 {
-	double *wanting = alloc_zeroed(profile->modules.count, sizeof *wanting);
+	double *unnamed_samples = alloc_zeroed(profile->modules.count, sizeof *unnamed_samples);
 
 	PROFILE_QUERY_EACH_STACK (stack, &(struct profile_query){ 0 }, profile) {
 		const struct frame *frame =
@@ -126,13 +126,14 @@ static void advise_on_modules(const struct profile *profile, enum profile_groupi
 		const struct symbol *symbol = &profile->symbols.items[frame->symbol];
 
 		if (symbol->kind == SYMBOL_UNNAMED || (by == BY_LINE && !frame->file))
-			wanting[symbol->module] += stack->weights.samples;
+			unnamed_samples[symbol->module] += stack->weights.samples;
 	}
 	for (size_t i = 1; i < profile->modules.count; i++)
-		if (wanting[i] > noteworthy_share * (double)profile->samples && *profile->modules.items[i].remark)
+		if (unnamed_samples[i] > noteworthy_share * (double)profile->samples &&
+		    *profile->modules.items[i].remark)
 			vector_push(advice, alloc_format("%s: %s", profile->modules.items[i].name,
 			                                 profile->modules.items[i].remark));
-	free(wanting);
+	free(unnamed_samples);
 }
 
 static void advise_on_gaps(const struct profile *profile, struct vector *advice)
@@ -158,7 +159,7 @@ static void advise_on_gaps(const struct profile *profile, struct vector *advice)
 		            alloc_string("totals are lower bounds, as some stacks " PROFILE_SUMMARY_CUT_STACKS));
 }
 
-/* Samples of unequal weight tell as much as fewer equal ones. Those of one stack are taken to weigh the same. */
+/* Kish's effective sample size, for samples of unequal weight. Those of one stack are taken to weigh the same. */
 static double effective_samples(const struct profile *profile)
 {
 	double sum = 0;
@@ -179,7 +180,7 @@ bool profile_summary_has_too_few(const struct profile *profile)
 
 	PROFILE_QUERY_EACH_STACK (stack, &(struct profile_query){ 0 }, profile)
 		events += stack->weights.total;
-	/* Where every event is a sample, few of them are still the whole truth. */
+	/* Where every event is a sample, even a few samples are exact. */
 	bool has_all = sampling->off_cpu || sampling->period == 1 ||
 	               (sampling_has_varying_period(sampling) && events == (double)profile->samples);
 

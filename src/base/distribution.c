@@ -16,14 +16,14 @@ struct bucket {
 
 void distribution_add(struct distribution *distribution, uint64_t value)
 {
-	unsigned octave = value ? 64 - (unsigned)__builtin_clzll(value) : 0;
+	unsigned bin = value ? 64 - (unsigned)__builtin_clzll(value) : 0;
 
-	if (!distribution->octaves[octave])
-		distribution->octaves[octave] = alloc_zeroed(BUCKETS, sizeof(struct bucket));
-	struct bucket *bucket = &distribution->octaves[octave][(value >> delta_u64(BUCKET_BITS + 1, octave)) % BUCKETS];
+	if (!distribution->buckets[bin])
+		distribution->buckets[bin] = alloc_zeroed(BUCKETS, sizeof(struct bucket));
+	struct bucket *bucket = &distribution->buckets[bin][(value >> delta_u64(BUCKET_BITS + 1, bin)) % BUCKETS];
 
 	*bucket = (struct bucket){ bucket->count + 1, value };
-	distribution->counts[octave]++;
+	distribution->counts[bin]++;
 	distribution->min = distribution->count++ ? min_u64(distribution->min, value) : value;
 	distribution->max = max_u64(distribution->max, value);
 }
@@ -32,11 +32,11 @@ void distribution_add(struct distribution *distribution, uint64_t value)
 static uint64_t percentile(const struct distribution *distribution, uint64_t percent)
 {
 	uint64_t rank = (distribution->count * percent + 99) / 100;
-	unsigned octave = 0;
+	unsigned bin = 0;
 
-	for (; rank > distribution->counts[octave]; octave++)
-		rank -= distribution->counts[octave];
-	const struct bucket *bucket = distribution->octaves[octave];
+	for (; rank > distribution->counts[bin]; bin++)
+		rank -= distribution->counts[bin];
+	const struct bucket *bucket = distribution->buckets[bin];
 
 	for (; rank > bucket->count; bucket++)
 		rank -= bucket->count;
@@ -53,7 +53,7 @@ struct percentiles distribution_percentiles(const struct distribution *distribut
 
 void distribution_free(struct distribution *distribution)
 {
-	for (unsigned octave = 0; octave < LOG2_BINS; octave++)
-		free(distribution->octaves[octave]);
+	for (unsigned bin = 0; bin < LOG2_BINS; bin++)
+		free(distribution->buckets[bin]);
 	*distribution = (struct distribution){ 0 };
 }

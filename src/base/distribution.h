@@ -15,7 +15,7 @@ struct percentiles {
 struct distribution {
 	uint64_t count, min, max;
 	uint64_t counts[LOG2_BINS];
-	struct bucket *octaves[LOG2_BINS];
+	struct bucket *buckets[LOG2_BINS];
 };
 
 void distribution_add(struct distribution *distribution, uint64_t value);

@@ -29,49 +29,49 @@ static const char *after_brackets(const char *at)
 }
 
 /* A bracket that follows no name holds one: (anonymous namespace), or Rust's <Type as Trait>. */
-void function_name_strip_arguments(const char *name, char *brief, size_t size)
+void function_name_strip_arguments(const char *name, char *shortened, size_t size)
 {
 	bool follows_name = false;
 
-	*brief = '\0';
+	*shortened = '\0';
 	for (const char *at = name; *at;) {
 		size_t signs = operator_length(at);
 		const char *end = follows_name && strchr("<(", *at) ? after_brackets(at) : NULL;
 
 		if (end)
-			text_append(brief, size, "%s", *at == '<' ? "<>" : "()");
+			text_append(shortened, size, "%s", *at == '<' ? "<>" : "()");
 		else
-			text_append(brief, size, "%.*s", signs ? (int)signs : 1, at);
+			text_append(shortened, size, "%.*s", signs ? (int)signs : 1, at);
 		follows_name = end || signs || !strchr(" :<(", *at);
 		at = end ? end : at + (signs ? signs : 1);
 	}
 }
 
 /* Java's names are as in "int[] java.util.Map.keys()". */
-static void drop_dotted_scopes(char *brief, int width)
+static void drop_dotted_scopes(char *shortened, int width)
 {
-	char *arguments = strstr(brief, "()");
-	char *name = arguments ? memrchr(brief, ' ', (size_t)(arguments - brief)) : NULL;
+	char *arguments = strstr(shortened, "()");
+	char *name = arguments ? memrchr(shortened, ' ', (size_t)(arguments - shortened)) : NULL;
 
-	if (name && memchr(name, '.', (size_t)(arguments - name)) && text_width(brief) > width)
-		memmove(brief, name + 1, strlen(name + 1) + 1);
-	if (!strstr(brief, "()"))
+	if (name && memchr(name, '.', (size_t)(arguments - name)) && text_width(shortened) > width)
+		memmove(shortened, name + 1, strlen(name + 1) + 1);
+	if (!strstr(shortened, "()"))
 		return;
-	for (char *dot;
-	     text_width(brief) > width && (dot = strchr(brief + 1, '.')) && !memchr(brief, ' ', (size_t)(dot - brief));)
-		memmove(brief, dot, strlen(dot) + 1);
+	for (char *dot; text_width(shortened) > width && (dot = strchr(shortened + 1, '.')) &&
+	                !memchr(shortened, ' ', (size_t)(dot - shortened));)
+		memmove(shortened, dot, strlen(dot) + 1);
 }
 
-void function_name_shorten(const char *name, int width, char *brief, size_t size)
+void function_name_shorten(const char *name, int width, char *shortened, size_t size)
 {
-	snprintf(brief, size, "%s", name);
+	snprintf(shortened, size, "%s", name);
 	if (text_width(name) <= width)
 		return;
-	function_name_strip_arguments(name, brief, size);
-	for (char *scope; text_width(brief) > width && *brief && (scope = strstr(brief + 1, "::"));)
-		memmove(brief, scope, strlen(scope) + 1);
-	if (!strstr(brief, "::"))
-		drop_dotted_scopes(brief, width);
+	function_name_strip_arguments(name, shortened, size);
+	for (char *scope; text_width(shortened) > width && *shortened && (scope = strstr(shortened + 1, "::"));)
+		memmove(shortened, scope, strlen(scope) + 1);
+	if (!strstr(shortened, "::"))
+		drop_dotted_scopes(shortened, width);
 }
 
 static bool starts_with_name(const char *text, const char *name)
@@ -83,14 +83,14 @@ static bool starts_with_name(const char *text, const char *name)
 
 int function_name_match_rank(const char *name, const char *typed)
 {
-	char brief[NAME_SIZE];
+	char shortened[NAME_SIZE];
 
 	if (strcmp(name, typed) == 0)
 		return 3;
-	function_name_strip_arguments(name, brief, sizeof brief);
-	if (starts_with_name(name, typed) || starts_with_name(brief, typed))
+	function_name_strip_arguments(name, shortened, sizeof shortened);
+	if (starts_with_name(name, typed) || starts_with_name(shortened, typed))
 		return 2;
-	for (const char *scope = brief; (scope = strstr(scope, "::"));)
+	for (const char *scope = shortened; (scope = strstr(scope, "::"));)
 		if (starts_with_name(scope += 2, typed))
 			return 1;
 	return 0;

@@ -10,7 +10,7 @@
 
 struct mailbox {
 	pthread_mutex_t lock;
-	struct vector letters;
+	struct vector messages;
 	struct mailbox_listener *listener;
 	int fd;
 };
@@ -33,7 +33,7 @@ void mailbox_destroy(struct mailbox *mailbox)
 	if (!mailbox)
 		return;
 	pthread_mutex_destroy(&mailbox->lock);
-	vector_free(&mailbox->letters);
+	vector_free(&mailbox->messages);
 	close(mailbox->fd);
 	free(mailbox);
 }
@@ -50,13 +50,13 @@ int mailbox_fd(const struct mailbox *mailbox)
 	return mailbox->fd;
 }
 
-void mailbox_post(struct mailbox *mailbox, void *letter)
+void mailbox_post(struct mailbox *mailbox, void *message)
 {
 	pthread_mutex_lock(&mailbox->lock);
 	if (mailbox->listener) {
-		mailbox->listener->receive(mailbox->listener, letter);
+		mailbox->listener->receive(mailbox->listener, message);
 	} else {
-		vector_push(&mailbox->letters, letter);
+		vector_push(&mailbox->messages, message);
 		eventfd_write(mailbox->fd, 1);
 	}
 	pthread_mutex_unlock(&mailbox->lock);
@@ -67,18 +67,18 @@ void *mailbox_take(struct mailbox *mailbox)
 	eventfd_t one = 0;
 
 	pthread_mutex_lock(&mailbox->lock);
-	void *letter = vector_shift(&mailbox->letters);
+	void *message = vector_shift(&mailbox->messages);
 
-	if (letter)
+	if (message)
 		eventfd_read(mailbox->fd, &one);
 	pthread_mutex_unlock(&mailbox->lock);
-	return letter;
+	return message;
 }
 
 size_t mailbox_backlog(struct mailbox *mailbox)
 {
 	pthread_mutex_lock(&mailbox->lock);
-	size_t count = mailbox->letters.count;
+	size_t count = mailbox->messages.count;
 
 	pthread_mutex_unlock(&mailbox->lock);
 	return count;

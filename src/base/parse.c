@@ -12,7 +12,7 @@
 #include "src/base/text.h"
 
 enum {
-	MOST_CPUS = 8192 /* That Linux can be built for. */
+	MAX_CPUS = 8192 /* That Linux can be built for. */
 };
 
 static const uint64_t day_ns = NS_PER_SECOND * 60 * 60 * 24;
@@ -118,13 +118,13 @@ bool parse_size(const char *text, uint64_t *bytes, struct error *err)
 	return error_usage(err, "'%s' is not a size; write it like 4096, 64K or 1M", text);
 }
 
-static bool mark_cpu_range(const char *text, bool is_named[MOST_CPUS])
+static bool mark_cpu_range(const char *text, bool is_named[MAX_CPUS])
 {
 	char *end = NULL;
 	long first = strtol(text, &end, 10);
 	long last = end > text && end[0] == '-' && end[1] ? strtol(end + 1, &end, 10) : first;
 
-	if (end == text || *end || first < 0 || last < first || last >= MOST_CPUS)
+	if (end == text || *end || first < 0 || last < first || last >= MAX_CPUS)
 		return false;
 	memset(is_named + first, true, (size_t)(last - first + 1));
 	return true;
@@ -133,7 +133,7 @@ static bool mark_cpu_range(const char *text, bool is_named[MOST_CPUS])
 bool parse_cpus(const char *text, struct id_list *cpus, struct error *err)
 {
 	struct vector ranges = { 0 };
-	bool is_named[MOST_CPUS] = { 0 };
+	bool is_named[MAX_CPUS] = { 0 };
 	bool valid = true;
 	size_t sorted = cpus->count;
 
@@ -141,7 +141,7 @@ bool parse_cpus(const char *text, struct id_list *cpus, struct error *err)
 	VECTOR_EACH (const char, range, &ranges)
 		valid = valid && mark_cpu_range(range, is_named);
 	vector_free_items(&ranges);
-	for (const bool *mark = is_named; (mark = memchr(mark, true, (size_t)(is_named + MOST_CPUS - mark))); mark++)
+	for (const bool *mark = is_named; (mark = memchr(mark, true, (size_t)(is_named + MAX_CPUS - mark))); mark++)
 		if (!id_list_contains(&(struct id_list){ cpus->ids, sorted, 0 }, (pid_t)(mark - is_named)))
 			id_list_push(cpus, (pid_t)(mark - is_named));
 	id_list_sort(cpus);

@@ -14,35 +14,35 @@ static int compare(const void *first, const void *second)
 	return a->end <= b->start ? -1 : a->start >= b->end;
 }
 
-static struct range *overlapping(const struct range_map *ranges, const struct range *range)
+static struct range *overlapping(const struct range_map *map, const struct range *range)
 {
-	struct range **found = tfind(range, &ranges->root, compare);
+	struct range **found = tfind(range, &map->root, compare);
 
 	return found ? *found : NULL;
 }
 
-static void insert(struct range_map *ranges, struct range range)
+static void insert(struct range_map *map, struct range range)
 {
 	if (range.start >= range.end)
 		return;
-	alloc_check(tsearch(alloc_copy(&range, sizeof range), &ranges->root, compare));
-	ranges->count++;
+	alloc_check(tsearch(alloc_copy(&range, sizeof range), &map->root, compare));
+	map->count++;
 }
 
-void range_map_put(struct range_map *ranges, struct range range)
+void range_map_put(struct range_map *map, struct range range)
 {
-	for (struct range *old; range.start < range.end && (old = overlapping(ranges, &range)); free(old)) {
-		tdelete(old, &ranges->root, compare);
-		ranges->count--;
-		insert(ranges, (struct range){ old->start, range.start, old->value });
-		insert(ranges, (struct range){ range.end, old->end, old->value });
+	for (struct range *old; range.start < range.end && (old = overlapping(map, &range)); free(old)) {
+		tdelete(old, &map->root, compare);
+		map->count--;
+		insert(map, (struct range){ old->start, range.start, old->value });
+		insert(map, (struct range){ range.end, old->end, old->value });
 	}
-	insert(ranges, range);
+	insert(map, range);
 }
 
-const struct range *range_map_find(const struct range_map *ranges, uint64_t address)
+const struct range *range_map_find(const struct range_map *map, uint64_t address)
 {
-	return overlapping(ranges, &(struct range){ address, address + 1, NULL });
+	return overlapping(map, &(struct range){ address, address + 1, NULL });
 }
 
 struct range_visitor {
@@ -58,14 +58,13 @@ static void step(const void *node, VISIT moment, void *argument)
 		walk->visit(*(const struct range *const *)node, walk->context);
 }
 
-void range_map_each(const struct range_map *ranges, void (*visit)(const struct range *range, void *context),
-                    void *context)
+void range_map_each(const struct range_map *map, void (*visit)(const struct range *range, void *context), void *context)
 {
-	twalk_r(ranges->root, step, &(struct range_visitor){ visit, context });
+	twalk_r(map->root, step, &(struct range_visitor){ visit, context });
 }
 
-void range_map_clear(struct range_map *ranges)
+void range_map_clear(struct range_map *map)
 {
-	tdestroy(ranges->root, free);
-	*ranges = (struct range_map){ 0 };
+	tdestroy(map->root, free);
+	*map = (struct range_map){ 0 };
 }

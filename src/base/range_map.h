@@ -15,10 +15,10 @@ struct range_map {
 };
 
 /* Does nothing with an empty range. */
-void range_map_put(struct range_map *ranges, struct range range);
+void range_map_put(struct range_map *map, struct range range);
 /* NULL if none covers the address. Valid until the next change. */
-const struct range *range_map_find(const struct range_map *ranges, uint64_t address);
+const struct range *range_map_find(const struct range_map *map, uint64_t address);
 /* In rising order. `visit` must not change these ranges. */
-void range_map_each(const struct range_map *ranges, void (*visit)(const struct range *range, void *context),
+void range_map_each(const struct range_map *map, void (*visit)(const struct range *range, void *context),
                     void *context);
-void range_map_clear(struct range_map *ranges);
+void range_map_clear(struct range_map *map);

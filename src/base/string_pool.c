@@ -24,46 +24,46 @@ struct string_pool *string_pool_create(void)
 	return string_pool_retain(alloc_zeroed(1, sizeof(struct string_pool)));
 }
 
-struct string_pool *string_pool_retain(struct string_pool *names)
+struct string_pool *string_pool_retain(struct string_pool *pool)
 {
-	atomic_fetch_add(&names->references, 1);
-	return names;
+	atomic_fetch_add(&pool->references, 1);
+	return pool;
 }
 
-void string_pool_release(struct string_pool *names)
+void string_pool_release(struct string_pool *pool)
 {
-	if (!names || atomic_fetch_sub(&names->references, 1) > 1)
+	if (!pool || atomic_fetch_sub(&pool->references, 1) > 1)
 		return;
-	struct pooled_string *name = names->table;
+	struct pooled_string *string = pool->table;
 
-	HASH_CLEAR(hh, names->table);
-	for (struct pooled_string *next; name; name = next) {
-		next = name->hh.next;
-		free(name);
+	HASH_CLEAR(hh, pool->table);
+	for (struct pooled_string *next; string; string = next) {
+		next = string->hh.next;
+		free(string);
 	}
-	free(names);
+	free(pool);
 }
 
-const char *string_pool_intern(struct string_pool *names,
+const char *string_pool_intern(struct string_pool *pool,
                                const char *text) /* NOLINT(readability-function-size): uthash's macros */
 {
 	char clean[NAME_SIZE];
-	struct pooled_string *name = NULL;
+	struct pooled_string *string = NULL;
 
 	text_copy_clean(clean, sizeof clean, text);
 	unsigned length = (unsigned)strlen(clean);
 
-	HASH_FIND(hh, names->table, clean, length, name);
-	if (name)
-		return name->text;
-	name = alloc_zeroed(1, sizeof *name + length + 1);
-	name->id = HASH_COUNT(names->table) + 1;
-	memcpy(name->text, clean, length);
-	HASH_ADD_KEYPTR(hh, names->table, name->text, length, name);
-	return name->text;
+	HASH_FIND(hh, pool->table, clean, length, string);
+	if (string)
+		return string->text;
+	string = alloc_zeroed(1, sizeof *string + length + 1);
+	string->id = HASH_COUNT(pool->table) + 1;
+	memcpy(string->text, clean, length);
+	HASH_ADD_KEYPTR(hh, pool->table, string->text, length, string);
+	return string->text;
 }
 
-uint32_t string_pool_id(const char *name)
+uint32_t string_pool_id(const char *string)
 {
-	return ((const struct pooled_string *)(name - offsetof(struct pooled_string, text)))->id;
+	return ((const struct pooled_string *)(string - offsetof(struct pooled_string, text)))->id;
 }

@@ -10,10 +10,10 @@ enum {
 struct string_pool;
 
 struct string_pool *string_pool_create(void);
-struct string_pool *string_pool_retain(struct string_pool *names);
-void string_pool_release(struct string_pool *names);
+struct string_pool *string_pool_retain(struct string_pool *pool);
+void string_pool_release(struct string_pool *pool);
 
 /* Equal texts give the same pointer. */
-const char *string_pool_intern(struct string_pool *names, const char *text);
+const char *string_pool_intern(struct string_pool *pool, const char *text);
 /* A number from 1 up that only this name has. */
-uint32_t string_pool_id(const char *name);
+uint32_t string_pool_id(const char *string);

@@ -180,7 +180,7 @@ void probe_windows_disarm(struct probe_windows *windows, struct probed_thread *s
 	probed_process_finish(strand, &windows->arming->spare, abandons);
 	probe_group_read_usage(strand->probes, &meter->usage);
 	overhead_meter_charge(strand, &windows->prices);
-	windows->has_gaps |= probe_group_have_run_out(strand->probes);
+	windows->has_gaps |= probe_group_has_reached_limit(strand->probes);
 	if (meter->usage.cpu_ns)
 		overhead_meter_add_cost(strand, PRICES_OPENING_NS);
 	strand->host->window.uprobes_linger |= strand->method == PROBE_UPROBE;
@@ -288,7 +288,7 @@ static void renew_limits(struct probe_windows *windows, struct probed_process *h
 	uint64_t hits = hit_limit(windows, host);
 
 	VECTOR_EACH (struct probed_thread, strand, &host->strands) {
-		if (strand->probes && probe_group_have_run_out(strand->probes)) {
+		if (strand->probes && probe_group_has_reached_limit(strand->probes)) {
 			struct error why;
 
 			probe_windows_disarm(windows, strand, true);
@@ -306,7 +306,7 @@ static bool is_used_up(const struct probe_windows *windows, const struct probed_
 	bool has_run_out = false;
 
 	VECTOR_EACH (const struct probed_thread, strand, &host->strands)
-		has_run_out |= strand->probes && probe_group_have_run_out(strand->probes);
+		has_run_out |= strand->probes && probe_group_has_reached_limit(strand->probes);
 	return windows->allowance > 0 && left_ns(windows, host) <= (has_run_out ? shortest_window_ns / 2 : 0);
 }
 

@@ -138,16 +138,16 @@ static void read_hits(struct probed_thread *strand, struct ring_scratch *spare)
 	struct probed_process *host = strand->host;
 	uint64_t missed[SITE_LIMIT];
 	struct probe_hit hit;
-	bool is_full = strand->probes && probe_group_are_full(strand->probes);
+	bool is_full = strand->probes && probe_group_is_full(strand->probes);
 
 	/* No further than it is filled now: a busy thread must not keep us from the others. */
 	for (size_t left = strand->probes ? probe_group_backlog(strand->probes) : 0;
-	     left > 0 && probe_group_next(strand->probes, spare, &left, &hit, missed);) {
+	     left > 0 && probe_group_next_hit(strand->probes, spare, &left, &hit, missed);) {
 		strand->hits++;
 		strand->meter.has_new_hits = true;
-		if (hit.follows_gap && !host->sites.of_go)
+		if (hit.follows_loss && !host->sites.of_go)
 			forget_calls(strand, true);
-		if (hit.follows_gap)
+		if (hit.follows_loss)
 			count_missed(strand, missed);
 		uint64_t order = strand->hits;
 
@@ -181,7 +181,7 @@ static void drain_in_order(struct probed_process *host, struct ring_scratch *spa
 			host->waiting.items[kept++] = *waiting;
 			continue;
 		}
-		if (waiting->hit.follows_gap)
+		if (waiting->hit.follows_loss)
 			forget_calls(waiting->strand, true);
 		take_hit(waiting->strand, &waiting->hit);
 		if (waiting->precedes_gap)
@@ -201,7 +201,7 @@ void probed_process_drain(struct probed_thread *strand, struct ring_scratch *spa
 void probed_process_take_hit(struct probed_thread *strand, const struct probe_hit *hit,
                              const uint64_t missed[SITE_LIMIT])
 {
-	if (hit->follows_gap) {
+	if (hit->follows_loss) {
 		forget_calls(strand, true);
 		count_missed(strand, missed);
 	}

@@ -155,7 +155,7 @@ void probed_tree_drain(struct probed_tree *lineage)
 	struct inherited_event news;
 
 	inherited_probes_begin_reading(lineage->probes);
-	while (inherited_probes_next(lineage->probes, &lineage->windows->arming->spare, &news))
+	while (inherited_probes_next_event(lineage->probes, &lineage->windows->arming->spare, &news))
 		take_news(lineage, &news);
 }
 
@@ -181,7 +181,7 @@ struct probed_tree *probed_tree_open(struct probe_windows *windows, const struct
 	lineage->windows = windows;
 	lineage->known_strands = known_strands;
 	lineage->probes = probes;
-	lineage->image = probe_group_image_of(first->task->tid);
+	lineage->image = probe_group_exec_id(first->task->tid);
 	arming->lockable->for_samples += inherited_probes_locked_bytes(probes);
 	/* Edge-triggered, because a ring whose threads have all gone hangs up for ever. */
 	for (size_t cpu = 0; inherited_probes_fd(probes, cpu) >= 0; cpu++)
@@ -215,7 +215,7 @@ void probed_tree_close(struct probed_tree *lineage, bool abandons)
 
 bool probed_tree_covers(const struct probed_tree *lineage, pid_t pid, pid_t tid)
 {
-	uint64_t image = probe_group_image_of(tid);
+	uint64_t image = probe_group_exec_id(tid);
 
 	/* Records can be lost, or be yet to come; but only without address randomization does exec leave the image. */
 	return !id_map_find(&lineage->stranger_by_id, pid) &&

@@ -16,7 +16,7 @@ struct probed_tree {
 	struct probe_windows *windows;
 	const struct id_map *known_strands; /* The threads that the prober has been told of, by id. */
 	struct inherited_probes *probes;
-	uint64_t image; /* As probe_group_image_of() gives it for the program. */
+	uint64_t image; /* As probe_group_exec_id() gives it for the program. */
 	struct id_map strands_by_id;
 	pid_t exited[REMEMBERED_EXITS]; /* A thread may be found by other means just before its exit. */
 	size_t exit_count;

@@ -253,7 +253,7 @@ static void tell_of_eviction(struct prober *prober, const struct task *task)
 static void drain(struct prober *prober, struct probed_thread *strand)
 {
 	probed_process_drain(strand, &prober->arming.spare);
-	if (!strand->probes || !probe_group_are_outdated(strand->probes))
+	if (!strand->probes || !probe_group_is_outdated(strand->probes))
 		return;
 	probe_placement_forget(prober, strand->host);
 	probe_placement_doubt(prober, strand->host);
@@ -361,7 +361,7 @@ static struct probe_cost bring_up_to_date(struct prober *prober)
 			probed_process_name_tracks(strand);
 			/* Older kernels do not tell of it. */
 			if (strand->probes && !strand->meter.was_running && strand->task->state == 'R' &&
-			    probe_group_are_evicted(strand->probes))
+			    probe_group_is_evicted(strand->probes))
 				tell_of_eviction(prober, strand->task);
 		}
 	}

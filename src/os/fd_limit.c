@@ -8,7 +8,7 @@
 
 enum {
 	RESERVED = 16,
-	FEWEST_FREE = 6,
+	MIN_FREE = 6,
 };
 
 void fd_limit_raise(void)
@@ -23,12 +23,12 @@ void fd_limit_raise(void)
 
 bool fd_limit_check_free(struct error *err)
 {
-	int fds[FEWEST_FREE];
+	int fds[MIN_FREE];
 	int opened = 0;
 
-	while (opened < FEWEST_FREE && (fds[opened] = open("/", O_PATH | O_CLOEXEC)) >= 0)
+	while (opened < MIN_FREE && (fds[opened] = open("/", O_PATH | O_CLOEXEC)) >= 0)
 		opened++;
-	bool has_enough = opened == FEWEST_FREE;
+	bool has_enough = opened == MIN_FREE;
 
 	while (opened > 0)
 		close(fds[--opened]);

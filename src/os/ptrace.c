@@ -27,10 +27,10 @@
 
 enum {
 	PROCESS_OPTIONS = PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXEC | PTRACE_O_TRACESYSGOOD,
-	MOST_INTERPRETERS = 5, /* The kernel follows no longer chain of scripts. */
+	MAX_INTERPRETERS = 5, /* The kernel follows no longer chain of scripts. */
 };
 
-static long trace(int request, pid_t tid, long data)
+static long call_ptrace(int request, pid_t tid, long data)
 {
 	return syscall(SYS_ptrace, request, tid, 0L, data);
 }
@@ -59,16 +59,16 @@ bool ptrace_explain_refusal(int error_number, struct error *why)
 
 bool ptrace_seize(pid_t pid, struct error *err)
 {
-	return trace(PTRACE_SEIZE, pid, PROCESS_OPTIONS | PTRACE_O_TRACECLONE) == 0 ||
+	return call_ptrace(PTRACE_SEIZE, pid, PROCESS_OPTIONS | PTRACE_O_TRACECLONE) == 0 ||
 	       ptrace_explain_refusal(errno, err);
 }
 
 bool ptrace_seize_processes(pid_t pid)
 {
-	return trace(PTRACE_SEIZE, pid, PROCESS_OPTIONS) == 0 && trace(PTRACE_INTERRUPT, pid, 0) == 0;
+	return call_ptrace(PTRACE_SEIZE, pid, PROCESS_OPTIONS) == 0 && call_ptrace(PTRACE_INTERRUPT, pid, 0) == 0;
 }
 
-static bool read_entry(pid_t tid, struct __ptrace_syscall_info *call)
+static bool read_syscall_entry(pid_t tid, struct __ptrace_syscall_info *call)
 {
 	return syscall(SYS_ptrace, PTRACE_GET_SYSCALL_INFO, tid, sizeof *call, call) > 0 &&
 	       call->op == PTRACE_SYSCALL_INFO_ENTRY;
@@ -78,7 +78,7 @@ static enum tracee_event_kind kind_of_system_call(pid_t tid)
 {
 	struct __ptrace_syscall_info call = { 0 };
 
-	if (!read_entry(tid, &call))
+	if (!read_syscall_entry(tid, &call))
 		return TRACEE_STOPPED;
 	if (call.entry.nr == SYS_execve || call.entry.nr == SYS_execveat)
 		return TRACEE_BEFORE_EXEC;
@@ -87,54 +87,54 @@ static enum tracee_event_kind kind_of_system_call(pid_t tid)
 	                                                                        : TRACEE_STOPPED;
 }
 
-bool ptrace_peek_event(struct tracee_event *change)
+bool ptrace_peek_event(struct tracee_event *event)
 {
 	siginfo_t info = { 0 };
 
 	/* A tracer hears of its tracees' stops without asking for WSTOPPED. */
 	if (waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT | __WALL) < 0 || info.si_pid == 0)
 		return false;
-	*change = (struct tracee_event){ .kind = TRACEE_EXITED, .tid = info.si_pid };
+	*event = (struct tracee_event){ .kind = TRACEE_EXITED, .tid = info.si_pid };
 	if (info.si_code == CLD_TRAPPED || info.si_code == CLD_STOPPED)
-		change->kind = info.si_status >> 8 == PTRACE_EVENT_EXEC ? TRACEE_AFTER_EXEC
-		               : info.si_status == AT_SYSTEM_CALL       ? kind_of_system_call(info.si_pid)
-		                                                        : TRACEE_STOPPED;
+		event->kind = info.si_status >> 8 == PTRACE_EVENT_EXEC ? TRACEE_AFTER_EXEC
+		              : info.si_status == AT_SYSTEM_CALL       ? kind_of_system_call(info.si_pid)
+		                                                       : TRACEE_STOPPED;
 	return true;
 }
 
 /* The signal that a held task was about to get, or 0. */
-static int signal_of(const struct tracee_event *change)
+static int signal_of(const struct tracee_event *event)
 {
-	int signal = WSTOPSIG(change->wait_status);
+	int signal = WSTOPSIG(event->wait_status);
 
-	return change->wait_status >> 16 || signal == AT_SYSTEM_CALL ? 0 : signal;
+	return event->wait_status >> 16 || signal == AT_SYSTEM_CALL ? 0 : signal;
 }
 
-void ptrace_resume(const struct tracee_event *change, bool steps)
+void ptrace_resume(const struct tracee_event *event, bool steps)
 {
-	if (change->wait_status >> 16 == PTRACE_EVENT_STOP && WSTOPSIG(change->wait_status) != SIGTRAP)
-		trace(PTRACE_LISTEN, change->tid, 0); /* Job control stopped it: it stays so until SIGCONT. */
+	if (event->wait_status >> 16 == PTRACE_EVENT_STOP && WSTOPSIG(event->wait_status) != SIGTRAP)
+		call_ptrace(PTRACE_LISTEN, event->tid, 0); /* Job control stopped it: it stays so until SIGCONT. */
 	else
-		trace(steps ? PTRACE_SYSCALL : PTRACE_CONT, change->tid, signal_of(change));
+		call_ptrace(steps ? PTRACE_SYSCALL : PTRACE_CONT, event->tid, signal_of(event));
 }
 
 void ptrace_interrupt(pid_t tid)
 {
-	trace(PTRACE_INTERRUPT, tid, 0);
+	call_ptrace(PTRACE_INTERRUPT, tid, 0);
 }
 
-void ptrace_detach(const struct tracee_event *change)
+void ptrace_detach(const struct tracee_event *event)
 {
-	trace(PTRACE_DETACH, change->tid, signal_of(change));
+	call_ptrace(PTRACE_DETACH, event->tid, signal_of(event));
 }
 
-pid_t ptrace_forked_child(const struct tracee_event *change)
+pid_t ptrace_forked_child(const struct tracee_event *event)
 {
-	int event = change->wait_status >> 16;
+	int ptrace_event = event->wait_status >> 16;
 	unsigned long child = 0;
 
-	if (event == PTRACE_EVENT_FORK || event == PTRACE_EVENT_VFORK)
-		trace(PTRACE_GETEVENTMSG, change->tid, (long)&child);
+	if (ptrace_event == PTRACE_EVENT_FORK || ptrace_event == PTRACE_EVENT_VFORK)
+		call_ptrace(PTRACE_GETEVENTMSG, event->tid, (long)&child);
 	return (pid_t)child;
 }
 
@@ -167,7 +167,7 @@ static bool program_may_gain(pid_t pid, uint64_t path_address)
 		return true;
 	const char *program = name;
 
-	for (int i = 0; i < MOST_INTERPRETERS; i++) {
+	for (int i = 0; i < MAX_INTERPRETERS; i++) {
 		/* Such a name would mean one of our own files. */
 		if (strncmp(program, "/proc/", 6) == 0 || strncmp(program, "/dev/", 5) == 0)
 			return true;
@@ -201,7 +201,7 @@ bool ptrace_exec_may_gain_privileges(pid_t pid)
 	struct __ptrace_syscall_info call = { 0 };
 	struct worker_pool workers = { 0 };
 
-	if (!read_entry(pid, &call) || call.entry.nr != SYS_execve)
+	if (!read_syscall_entry(pid, &call) || call.entry.nr != SYS_execve)
 		return true;
 	struct exec_check check = { pid, call.entry.args[0], .may_gain = true };
 
@@ -216,29 +216,29 @@ static uint64_t timeval_ns(struct timeval time)
 	return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_usec * NS_PER_US;
 }
 
-bool ptrace_take_event(struct tracee_event *change)
+bool ptrace_take_event(struct tracee_event *event)
 {
 	struct rusage used;
 
-	if (change->kind != TRACEE_EXITED) {
+	if (event->kind != TRACEE_EXITED) {
 		siginfo_t info = { 0 };
 
 		/* Without WEXITED: a task that was killed meanwhile must come round again as an exit. */
-		if (waitid(P_PID, (id_t)change->tid, &info, WSTOPPED | WNOHANG | __WALL) < 0 || info.si_pid == 0)
+		if (waitid(P_PID, (id_t)event->tid, &info, WSTOPPED | WNOHANG | __WALL) < 0 || info.si_pid == 0)
 			return false;
-		change->wait_status = info.si_status << 8;
+		event->wait_status = info.si_status << 8;
 		return true;
 	}
-	if (wait4(change->tid, &change->wait_status, WNOHANG | __WALL, &used) <= 0)
+	if (wait4(event->tid, &event->wait_status, WNOHANG | __WALL, &used) <= 0)
 		return false;
 	/* The id of a dead main thread comes back to life when another thread calls exec. */
-	if (WIFSTOPPED(change->wait_status)) {
-		ptrace_resume(change, false);
+	if (WIFSTOPPED(event->wait_status)) {
+		ptrace_resume(event, false);
 		return false;
 	}
-	task_acct_set(&change->usage, FIGURE_CPU_NS, timeval_ns(used.ru_utime) + timeval_ns(used.ru_stime));
-	task_acct_set(&change->usage, FIGURE_SWITCHES, (uint64_t)(used.ru_nvcsw + used.ru_nivcsw));
-	task_acct_set_faults(&change->usage, (uint64_t)used.ru_minflt, (uint64_t)used.ru_majflt);
+	task_acct_set(&event->usage, FIGURE_CPU_NS, timeval_ns(used.ru_utime) + timeval_ns(used.ru_stime));
+	task_acct_set(&event->usage, FIGURE_SWITCHES, (uint64_t)(used.ru_nvcsw + used.ru_nivcsw));
+	task_acct_set_faults(&event->usage, (uint64_t)used.ru_minflt, (uint64_t)used.ru_majflt);
 	return true;
 }
 

@@ -31,17 +31,17 @@ bool ptrace_seize(pid_t pid, struct error *err);
 /* The same for a process and the processes that it forks, but not their threads. It stops at once. */
 bool ptrace_seize_processes(pid_t pid);
 /* The next change, without blocking. It stays the next until it is taken. */
-bool ptrace_peek_event(struct tracee_event *change);
+bool ptrace_peek_event(struct tracee_event *event);
 /* Reaps a task that has exited; any other waits for ptrace_resume(). False if it has changed again meanwhile. */
-bool ptrace_take_event(struct tracee_event *change);
+bool ptrace_take_event(struct tracee_event *event);
 /* Lets it go on as it would have untraced. If it `steps`, it is also held at its next system call. */
-void ptrace_resume(const struct tracee_event *change, bool steps);
+void ptrace_resume(const struct tracee_event *event, bool steps);
 /* Makes a task stop. That can interrupt a system call such as epoll_wait. */
 void ptrace_interrupt(pid_t tid);
 /* Lets a held task go on as it would have untraced, and traces it no longer. */
-void ptrace_detach(const struct tracee_event *change);
+void ptrace_detach(const struct tracee_event *event);
 /* The process that a held task has just forked, or 0. */
-pid_t ptrace_forked_child(const struct tracee_event *change);
+pid_t ptrace_forked_child(const struct tracee_event *event);
 /* At TRACEE_BEFORE_EXEC: whether the new program may gain privileges, which it would be denied while traced. */
 bool ptrace_exec_may_gain_privileges(pid_t pid);
 /* Whether a process that has just called exec has a dynamic linker to run first. */

@@ -56,7 +56,7 @@ bool diagnosis_check_kernel(struct error *why)
 }
 
 /* These are how a kernel refuses attributes that are newer than itself. */
-static bool is_for_age(int error_number, struct error *why)
+static bool is_kernel_too_old(int error_number, struct error *why)
 {
 	return (error_number == EINVAL || error_number == E2BIG) && !diagnosis_check_kernel(why);
 }
@@ -67,7 +67,7 @@ bool diagnosis_no_perf(int error_number, struct error *why)
 
 	if (error_number == EMFILE)
 		return out_of_descriptors(why);
-	if (is_for_age(error_number, why))
+	if (is_kernel_too_old(error_number, why))
 		return false;
 	if (error_number == ENOSYS && paranoid == NO_SETTING)
 		return error_set(why, "this kernel has no perf events; use one built with CONFIG_PERF_EVENTS");
@@ -187,7 +187,7 @@ bool diagnosis_no_samples(const struct event *event, int error_number, struct er
 	if (error_number == ENOMEM)
 		return error_set(why, "locked memory is used up; raise ulimit -l or kernel.perf_event_mlock_kb, or "
 		                      "sample fewer threads with a smaller --buffer");
-	if (is_for_age(error_number, why))
+	if (is_kernel_too_old(error_number, why))
 		return false;
 	if (error_number == ENODATA)
 		return error_set(why,
@@ -214,7 +214,7 @@ bool diagnosis_no_probes(bool are_uprobes, int error_number, struct error *why)
 		return error_set(why, "other programs hold the CPU's counters; name fewer hardware events with -e");
 	if (are_uprobes && error_number == ENOENT)
 		return error_set(why, "this kernel has no uprobes; use one built with CONFIG_UPROBE_EVENTS");
-	if (is_for_age(error_number, why))
+	if (is_kernel_too_old(error_number, why))
 		return false;
 	return error_set(why, "the kernel refuses a %s there (%s); try --probe %s",
 	                 are_uprobes ? "uprobe" : "breakpoint", strerror(error_number),
@@ -235,7 +235,7 @@ bool diagnosis_no_session(int error_number, struct error *why)
 	if (error_number == ESRCH)
 		return error_set(why, "the thread ended before its counters were open; start the program under pfmtop "
 		                      "with --follow exact");
-	if (is_for_age(error_number, why))
+	if (is_kernel_too_old(error_number, why))
 		return false;
 	return error_set(why, "the kernel cannot attach counters (%s); watch fewer threads or events",
 	                 strerror(error_number));

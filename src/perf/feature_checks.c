@@ -21,10 +21,10 @@
 #include "src/perf/sample_event.h"
 #include "src/perf/session.h"
 
-typedef bool trial_on_child(pid_t child, struct error *result);
+typedef bool check_on_child(pid_t child, struct error *result);
 
 /* The kernel guards an undumpable process as it guards another user's, so no stranger has to be touched. */
-static bool with_child(bool like_a_stranger, trial_on_child *trial, struct error *result)
+static bool with_child(bool is_undumpable, check_on_child *check, struct error *result)
 {
 	int ready[2];
 	char nothing = 0;
@@ -35,14 +35,14 @@ static bool with_child(bool like_a_stranger, trial_on_child *trial, struct error
 
 	if (child == 0) {
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
-		prctl(PR_SET_DUMPABLE, !like_a_stranger);
+		prctl(PR_SET_DUMPABLE, !is_undumpable);
 		close(ready[1]);
 		for (;;)
 			pause();
 	}
 	close(ready[1]);
 	bool works = child > 0 && read(ready[0], &nothing, 1) == 0
-	                     ? trial(child, result)
+	                     ? check(child, result)
 	                     : error_set(result, "cannot fork for the trial (%s); raise ulimit -u", strerror(errno));
 
 	close(ready[0]);
@@ -108,7 +108,7 @@ static bool try_other_users(struct error *result)
 	return with_child(true, count_child, result);
 }
 
-static bool try_news(struct error *result)
+static bool try_task_events(struct error *result)
 {
 	struct event_list no_events = { 0 };
 	struct session *session = session_open(PERF_SELF, &no_events, SESSION_TASK_EVENTS);
@@ -176,7 +176,7 @@ static bool try_uprobes(struct error *result)
 	return try_probes(PROBE_UPROBE, result);
 }
 
-static bool try_tally(struct error *result)
+static bool try_thread_inheritance(struct error *result)
 {
 	struct event_list no_events = { 0 };
 
@@ -254,8 +254,8 @@ const struct feature_check feature_checks[] = {
 	{ "off-cpu", "profiles of where threads wait (--off-cpu)", try_kernel_mode },
 	{ "breakpoints", "single calls of a function with a few exits", try_breakpoints },
 	{ "uprobes", "single calls of any function, or of many", try_uprobes },
-	{ "new-threads", "a named target's new threads are seen at once", try_news },
-	{ "short-threads", "user-mode totals include threads too short to catch", try_tally },
+	{ "new-threads", "a named target's new threads are seen at once", try_task_events },
+	{ "short-threads", "user-mode totals include threads too short to catch", try_thread_inheritance },
 	{ "blocked-in", "the system call in which a thread is blocked", try_blocked_in },
 	{ "follow-exact", "--follow exact", try_follow_exact },
 	{ "signals", "sending a signal by pidfd", try_signals },

@@ -12,9 +12,9 @@
 #include "src/os/sysfs.h"
 
 enum {
-	IDENTITY = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
-	LARGEST_RING = 4 << 20,
-	SMALLEST_RING = 64 << 10,
+	SAMPLE_ID = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
+	MAX_RING_BYTES = 4 << 20,
+	MIN_RING_BYTES = 64 << 10,
 };
 
 /* The events of one CPU. */
@@ -53,7 +53,7 @@ static struct perf_event_attr attributes_for(const struct probe_group_setup *set
 	struct perf_event_attr attributes = probe_group_attributes(setup->request, code, scope, period);
 
 	attributes.inherit = attributes.sample_id_all = 1;
-	attributes.sample_type = IDENTITY | extra;
+	attributes.sample_type = SAMPLE_ID | extra;
 	return attributes;
 }
 
@@ -75,7 +75,7 @@ static bool add_sampled(struct inherited_probes *inherited, size_t cpu, struct p
 	if (!add_member(group, attributes, tid) ||
 	    ioctl(group->fds.ids[group->fds.count - 1], PERF_EVENT_IOC_ID, &source.id) < 0)
 		return false;
-	ARRAY_PUSH(&inherited->reader.cpus[cpu].sources, source);
+	ARRAY_PUSH(&inherited->reader.cpus[cpu].meanings, source);
 	return true;
 }
 
@@ -125,28 +125,28 @@ static bool open_group(struct inherited_probes *inherited, size_t cpu, const str
 	struct inherited_reader *reader = &inherited->reader;
 	struct cpu_group *group = &inherited->groups[cpu];
 	struct perf_event_attr leader = attributes_for(setup, perf_task_clock(), CLOCK_SCOPE, 0, 0);
-	uint64_t of_a_hit = PERF_SAMPLE_REGS_USER | (reader->has_readings ? PERF_SAMPLE_READ : 0);
+	uint64_t hit_fields = PERF_SAMPLE_REGS_USER | (reader->has_readings ? PERF_SAMPLE_READ : 0);
 
 	leader.pinned = leader.disabled = 1;
 	leader.context_switch = !inherited->reads_at_switches;
-	bool works = add_ring(group, setup, ring_bytes) && add_member(group, leader, setup->tid);
+	bool ok = add_ring(group, setup, ring_bytes) && add_member(group, leader, setup->tid);
 
-	for (size_t i = AMOUNT_FIRST_EVENT; works && i < reader->amount_count; i++)
-		works = add_amount(inherited, cpu, setup, i);
-	if (works && inherited->reads_at_switches)
-		works = add_sampled(inherited, cpu,
-		                    attributes_for(setup, software_event(PERF_COUNT_SW_CONTEXT_SWITCHES), SCOPE_BOTH, 1,
-		                                   PERF_SAMPLE_READ),
-		                    setup->tid, (struct hit_source){ .kind = SAMPLE_OF_SWITCH });
-	for (size_t i = 0; works && i < setup->site_count; i++) {
+	for (size_t i = AMOUNT_FIRST_EVENT; ok && i < reader->amount_count; i++)
+		ok = add_amount(inherited, cpu, setup, i);
+	if (ok && inherited->reads_at_switches)
+		ok = add_sampled(inherited, cpu,
+		                 attributes_for(setup, software_event(PERF_COUNT_SW_CONTEXT_SWITCHES), SCOPE_BOTH, 1,
+		                                PERF_SAMPLE_READ),
+		                 setup->tid, (struct hit_source){ .kind = SAMPLE_OF_SWITCH });
+	for (size_t i = 0; ok && i < setup->site_count; i++) {
 		reader->member_of_site[i] = (unsigned char)group->fds.count;
-		works = add_sampled(inherited, cpu,
-		                    attributes_for(setup, probe_group_breakpoint_at(setup->sites[i].address),
-		                                   SCOPE_USER, 1, of_a_hit),
-		                    setup->tid, (struct hit_source){ .kind = SAMPLE_OF_SITE, i });
+		ok = add_sampled(inherited, cpu,
+		                 attributes_for(setup, probe_group_breakpoint_code(setup->sites[i].address), SCOPE_USER,
+		                                1, hit_fields),
+		                 setup->tid, (struct hit_source){ .kind = SAMPLE_OF_SITE, i });
 	}
 	reader->member_count = group->fds.count;
-	return works && ioctl(group->fds.ids[0], PERF_EVENT_IOC_ENABLE, 0) == 0;
+	return ok && ioctl(group->fds.ids[0], PERF_EVENT_IOC_ENABLE, 0) == 0;
 }
 
 /* Whether the kernel puts a reading into the samples of an inherited event of this scope. */
@@ -164,7 +164,7 @@ static struct inherited_probes *open_on(const struct probe_group_setup *setup, c
 {
 	struct inherited_probes *inherited = alloc_zeroed(1, sizeof *inherited);
 	struct inherited_reader *reader = &inherited->reader;
-	bool works = true;
+	bool ok = true;
 
 	inherited->reads_at_switches = can_read(setup, SCOPE_BOTH);
 	inherited->groups = alloc_zeroed(cpus->count, sizeof *inherited->groups);
@@ -173,11 +173,11 @@ static struct inherited_probes *open_on(const struct probe_group_setup *setup, c
 		                             .has_readings = can_read(setup, SCOPE_USER),
 		                             .cpus = alloc_zeroed(cpus->count, sizeof *reader->cpus) };
 	reader->source_of_amount[AMOUNT_CPU] = inherited->reads_at_switches ? 0 : FROM_CLOCK;
-	while (works && reader->cpu_count < cpus->count) {
+	while (ok && reader->cpu_count < cpus->count) {
 		inherited->groups[reader->cpu_count].cpu = cpus->ids[reader->cpu_count];
-		works = open_group(inherited, reader->cpu_count++, setup, ring_bytes);
+		ok = open_group(inherited, reader->cpu_count++, setup, ring_bytes);
 	}
-	if (works)
+	if (ok)
 		return inherited;
 	int failure = errno;
 
@@ -190,11 +190,11 @@ struct inherited_probes *inherited_probes_open(const struct probe_group_setup *s
 {
 	struct inherited_probes *inherited = NULL;
 	struct id_list cpus = { 0 };
-	size_t ring_bytes = LARGEST_RING;
+	size_t ring_bytes = MAX_RING_BYTES;
 
 	errno = sysfs_list_cpus("present", &cpus) && cpus.count ? ENOMEM : ENOENT;
 	/* The user's other programs may hold a part of the memory that seems to be left. */
-	for (; !inherited && errno == ENOMEM && ring_bytes >= SMALLEST_RING; ring_bytes /= 2)
+	for (; !inherited && errno == ENOMEM && ring_bytes >= MIN_RING_BYTES; ring_bytes /= 2)
 		if (ring_bytes * cpus.count <= setup->buffer_bytes)
 			inherited = open_on(setup, &cpus, ring_bytes);
 	id_list_free(&cpus);
@@ -250,13 +250,13 @@ void inherited_probes_begin_reading(struct inherited_probes *inherited)
 	}
 }
 
-static struct cpu_group *find_earliest(const struct inherited_probes *inherited, struct ring_scratch *spare)
+static struct cpu_group *find_earliest(const struct inherited_probes *inherited, struct ring_scratch *scratch)
 {
 	struct cpu_group *earliest = NULL;
 
 	VECTOR_EACH (struct cpu_group, group, &inherited->waiting) {
 		if (group->left && !group->next_ns)
-			group->next_ns = clock_from_perf(inherited_records_time(ring_peek(&group->ring, spare)));
+			group->next_ns = clock_from_perf(inherited_records_time(ring_peek(&group->ring, scratch)));
 		if (group->left && group->next_ns <= inherited->until_ns &&
 		    (!earliest || group->next_ns < earliest->next_ns))
 			earliest = group;
@@ -268,8 +268,8 @@ static struct cpu_group *find_earliest(const struct inherited_probes *inherited,
  * The kernel tells of a loss only with the next record that fits, and other CPUs' records come between. So a ring
  * that is found full has a loss from its last record until now.
  */
-static void pass_record(struct inherited_probes *inherited, struct cpu_group *group,
-                        const struct perf_event_header *record)
+static void consume_record(struct inherited_probes *inherited, struct cpu_group *group,
+                           const struct perf_event_header *record)
 {
 	size_t backlog = ring_backlog(&group->ring);
 	uint64_t time_ns = inherited_records_time(record);
@@ -289,16 +289,17 @@ static void pass_record(struct inherited_probes *inherited, struct cpu_group *gr
 		inherited_records_note_loss(&inherited->reader, (size_t)(group - inherited->groups), group->freed_ns);
 }
 
-bool inherited_probes_next(struct inherited_probes *inherited, struct ring_scratch *spare, struct inherited_event *news)
+bool inherited_probes_next_event(struct inherited_probes *inherited, struct ring_scratch *scratch,
+                                 struct inherited_event *event)
 {
-	for (struct cpu_group *group; (group = find_earliest(inherited, spare));) {
-		const struct perf_event_header *record = ring_peek(&group->ring, spare);
-		bool has_news =
-			inherited_records_take(&inherited->reader, (size_t)(group - inherited->groups), record, news);
+	for (struct cpu_group *group; (group = find_earliest(inherited, scratch));) {
+		const struct perf_event_header *record = ring_peek(&group->ring, scratch);
+		bool has_event =
+			inherited_records_take(&inherited->reader, (size_t)(group - inherited->groups), record, event);
 
-		news->hit.amounts[AMOUNT_WALL] = group->next_ns;
-		pass_record(inherited, group, record);
-		if (has_news)
+		event->hit.amounts[AMOUNT_WALL] = group->next_ns;
+		consume_record(inherited, group, record);
+		if (has_event)
 			return true;
 	}
 	return false;

@@ -21,11 +21,11 @@ size_t inherited_probes_locked_bytes(const struct inherited_probes *inherited);
 /* How many events the kernel makes for each new thread. */
 size_t inherited_probes_event_count(const struct inherited_probes *inherited);
 
-/* Takes note of the records that wait now. inherited_probes_next() then gives their news in order, and false at the
- * end. */
+/* Takes note of the records that wait now. inherited_probes_next_event() then gives their news in order, and false at
+ * the end. */
 void inherited_probes_begin_reading(struct inherited_probes *inherited);
-bool inherited_probes_next(struct inherited_probes *inherited, struct ring_scratch *spare,
-                           struct inherited_event *news);
+bool inherited_probes_next_event(struct inherited_probes *inherited, struct ring_scratch *scratch,
+                                 struct inherited_event *event);
 /* No hit is recorded after this. */
 void inherited_probes_stop(struct inherited_probes *inherited);
 /* Once stopped and drained: for each site, the hits that have no record and that no thread's news has told of. */

@@ -26,7 +26,7 @@ struct hit_source {
 };
 
 struct inherited_cpu {
-	ARRAY(struct hit_source) sources;
+	ARRAY(struct hit_source) meanings;
 	uint64_t loss_ns; /* Until when records of this CPU may have been lost. */
 };
 
@@ -47,15 +47,15 @@ struct inherited_reader {
 /* What one record says of a thread. */
 struct inherited_event {
 	enum {
-		INHERITED_RUN, /* Only its usage has changed. */
+		INHERITED_USAGE, /* Only its usage has changed. */
 		INHERITED_HIT,
-		INHERITED_BIRTH,
-		INHERITED_NAME,
+		INHERITED_FORK,
+		INHERITED_COMM,
 		INHERITED_EXEC, /* Its process has a new program, and no probes any more. */
 		INHERITED_EXIT,
 	} kind;
 	pid_t pid, tid;
-	pid_t creator; /* At a birth. */
+	pid_t parent_tid; /* At a birth. */
 	char name[TASK_NAME_SIZE];
 	struct probe_usage usage; /* For the first two kinds. */
 	struct probe_hit hit;
@@ -66,6 +66,6 @@ struct inherited_event {
 uint64_t inherited_records_time(const struct perf_event_header *record);
 /* Give it the records of all CPUs in the order of their times. False if this one says nothing. */
 bool inherited_records_take(struct inherited_reader *reader, size_t cpu, const struct perf_event_header *record,
-                            struct inherited_event *news);
+                            struct inherited_event *event);
 void inherited_records_note_loss(struct inherited_reader *reader, size_t cpu, uint64_t until_ns);
 void inherited_records_free(struct inherited_reader *reader);

@@ -19,35 +19,35 @@
 #include "src/perf/registers.h"
 
 enum {
-	SHORTEST_HIT_BYTES = 96
+	MIN_HIT_BYTES = 96
 };
 
 struct probe_group {
 	enum probe_method method;
 	struct ring ring; /* The leader's. */
 	struct probe_reader reader;
-	int fds[MOST_MEMBERS]; /* The clock leads. */
+	int fds[MAX_GROUP_MEMBERS]; /* The clock leads. */
 	size_t fd_count;
 	bool has_been_full;
-	bool has_reached_limit; /* As a reading has shown. The record of that hit may have been lost. */
+	bool reading_showed_limit; /* As a reading has shown. The record of that hit may have been lost. */
 	bool is_disabled[SITE_LIMIT];
 	uint64_t first_switches;
 
 	/* Before Linux 5.13 probes stay through exec, so we must notice it. */
 	bool outlive_exec, may_have_missed_exec;
 	pid_t tid;
-	uint64_t image; /* As probe_group_image_of() gave it at the opening. */
+	uint64_t exec_id; /* As probe_group_exec_id() gave it at the opening. */
 };
 
-uint64_t probe_group_image_of(pid_t tid)
+uint64_t probe_group_exec_id(pid_t tid)
 {
 	ElfW(auxv_t) facts[64] = { 0 };
-	uint64_t image = 0;
+	uint64_t exec_id = 0;
 
 	procfs_read((char *)facts, sizeof facts, "%d/auxv", tid);
 	for (size_t i = 0; i < COUNT_OF(facts) && facts[i].a_type != AT_NULL; i++)
-		image = image * 1099511628211 + facts[i].a_un.a_val;
-	return image;
+		exec_id = exec_id * 1099511628211 + facts[i].a_un.a_val;
+	return exec_id;
 }
 
 struct perf_event_attr probe_group_attributes(const struct call_request *request, struct event_code code,
@@ -70,28 +70,28 @@ struct perf_event_attr probe_group_attributes(const struct call_request *request
 	return attributes;
 }
 
-struct event_code probe_group_breakpoint_at(uint64_t address)
+struct event_code probe_group_breakpoint_code(uint64_t address)
 {
 	return (struct event_code){ PERF_TYPE_BREAKPOINT, HW_BREAKPOINT_X, .config1 = address,
 		                    .config2 = BREAKPOINT_BYTES };
 }
 
-static bool add_member(struct probe_group *probes, struct perf_event_attr *attributes, pid_t tid)
+static bool add_member(struct probe_group *group, struct perf_event_attr *attributes, pid_t tid)
 {
-	attributes->remove_on_exec &= !probes->outlive_exec;
-	int fd = fd_limit_admit(perf_open(attributes, perf_on_thread(tid), probes->fd_count ? probes->fds[0] : -1));
+	attributes->remove_on_exec &= !group->outlive_exec;
+	int fd = fd_limit_admit(perf_open(attributes, perf_on_thread(tid), group->fd_count ? group->fds[0] : -1));
 
 	if (fd < 0)
 		return false;
-	probes->fds[probes->fd_count++] = fd;
+	group->fds[group->fd_count++] = fd;
 	if (!attributes->sample_period)
 		return true;
-	probes->reader.member_of_site[probes->reader.site_count] = (unsigned char)(probes->fd_count - 1);
-	return ioctl(fd, PERF_EVENT_IOC_ID, &probes->reader.ids[probes->reader.site_count++]) == 0 &&
-	       ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, probes->fds[0]) == 0;
+	group->reader.member_of_site[group->reader.site_count] = (unsigned char)(group->fd_count - 1);
+	return ioctl(fd, PERF_EVENT_IOC_ID, &group->reader.ids[group->reader.site_count++]) == 0 &&
+	       ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, group->fds[0]) == 0;
 }
 
-static bool add_leader(struct probe_group *probes, const struct probe_group_setup *setup)
+static bool add_leader(struct probe_group *group, const struct probe_group_setup *setup)
 {
 	struct perf_event_attr attributes = probe_group_attributes(setup->request, perf_task_clock(), CLOCK_SCOPE, 0);
 
@@ -103,20 +103,20 @@ static bool add_leader(struct probe_group *probes, const struct probe_group_setu
 	attributes.wakeup_watermark = (uint32_t)(setup->buffer_bytes / 4);
 	if (setup->hit_limit) /* In time to raise it. */
 		attributes.wakeup_watermark =
-			(uint32_t)min_u64(attributes.wakeup_watermark, setup->hit_limit * SHORTEST_HIT_BYTES / 2);
-	if (!add_member(probes, &attributes, setup->tid) && errno == EINVAL && attributes.remove_on_exec) {
-		probes->outlive_exec = true;
-		probes->image = probe_group_image_of(setup->tid);
+			(uint32_t)min_u64(attributes.wakeup_watermark, setup->hit_limit * MIN_HIT_BYTES / 2);
+	if (!add_member(group, &attributes, setup->tid) && errno == EINVAL && attributes.remove_on_exec) {
+		group->outlive_exec = true;
+		group->exec_id = probe_group_exec_id(setup->tid);
 		attributes.comm = attributes.comm_exec = 1;
-		add_member(probes, &attributes, setup->tid);
+		add_member(group, &attributes, setup->tid);
 	}
-	if (probes->fd_count == 0)
+	if (group->fd_count == 0)
 		return false;
-	errno = ring_map(&probes->ring, probes->fds[0], setup->buffer_bytes / (size_t)getpagesize()) ? 0 : ENOMEM;
+	errno = ring_map(&group->ring, group->fds[0], setup->buffer_bytes / (size_t)getpagesize()) ? 0 : ENOMEM;
 	return !errno;
 }
 
-static bool add_counters(struct probe_group *probes, const struct probe_group_setup *setup)
+static bool add_counters(struct probe_group *group, const struct probe_group_setup *setup)
 {
 	const struct call_request *request = setup->request;
 
@@ -125,7 +125,7 @@ static bool add_counters(struct probe_group *probes, const struct probe_group_se
 		uint64_t period = event->id == request->slice_event_id ? request->slice_period : 0;
 		struct perf_event_attr attributes =
 			probe_group_attributes(setup->request, event->parts[0].code, event->scope, period);
-		unsigned char *member = &probes->reader.member_of_amount[AMOUNT_FIRST_EVENT + i];
+		unsigned char *member = &group->reader.member_of_amount[AMOUNT_FIRST_EVENT + i];
 
 		if (!event->via_perf || (event->figure == FIGURE_CPU_NS && !period))
 			continue;
@@ -135,16 +135,16 @@ static bool add_counters(struct probe_group *probes, const struct probe_group_se
 		}
 		if (event->is_clock && (!period || perf_try(event->code, SCOPE_BOTH, PERF_SELF) != 0))
 			attributes = probe_group_attributes(setup->request, event->code, CLOCK_SCOPE, period);
-		*member = (unsigned char)probes->fd_count;
-		if (!add_member(probes, &attributes, setup->tid))
+		*member = (unsigned char)group->fd_count;
+		if (!add_member(group, &attributes, setup->tid))
 			return false;
 	}
 	return true;
 }
 
-static bool add_probe(struct probe_group *probes, const struct probe_group_setup *setup, const struct probe_site *site)
+static bool add_probe(struct probe_group *group, const struct probe_group_setup *setup, const struct probe_site *site)
 {
-	struct event_code code = probe_group_breakpoint_at(site->address);
+	struct event_code code = probe_group_breakpoint_code(site->address);
 	char text[64];
 
 	if (setup->method == PROBE_UPROBE) {
@@ -157,238 +157,237 @@ static bool add_probe(struct probe_group *probes, const struct probe_group_setup
 	}
 	struct perf_event_attr attributes = probe_group_attributes(setup->request, code, SCOPE_USER, 1);
 
-	probes->reader.addresses[probes->reader.site_count] = site->address;
-	probes->reader.limits[probes->reader.site_count] = setup->hit_limit;
-	return add_member(probes, &attributes, setup->tid) &&
+	group->reader.addresses[group->reader.site_count] = site->address;
+	group->reader.limits[group->reader.site_count] = setup->hit_limit;
+	return add_member(group, &attributes, setup->tid) &&
 	       (!setup->hit_limit ||
-	        ioctl(probes->fds[probes->fd_count - 1], PERF_EVENT_IOC_REFRESH, (int)setup->hit_limit) == 0);
+	        ioctl(group->fds[group->fd_count - 1], PERF_EVENT_IOC_REFRESH, (int)setup->hit_limit) == 0);
 }
 
 /* How often the thread has been given a CPU, from some moment on. */
-static uint64_t count_switches(const struct probe_group *probes)
+static uint64_t count_switches(const struct probe_group *group)
 {
 	struct task_acct usage = { 0 };
 
 	/* The leader steps its page's sequence twice each time. The event of slices steps it too, by no fixed amount.
 	 */
-	if (!probes->reader.period)
-		return probe_group_sequence(probes) / 2;
-	task_acct_read_more(probes->tid, probes->tid, FIGURE_BIT(FIGURE_TIMESLICES), &usage);
+	if (!group->reader.slice_period)
+		return probe_group_sequence(group) / 2;
+	task_acct_read_more(group->tid, group->tid, FIGURE_BIT(FIGURE_TIMESLICES), &usage);
 	return usage.amounts[FIGURE_TIMESLICES];
 }
 
 struct probe_group *probe_group_open(const struct probe_group_setup *setup)
 {
-	struct probe_group *probes = alloc_zeroed(1, sizeof *probes);
+	struct probe_group *group = alloc_zeroed(1, sizeof *group);
 
-	*probes = (struct probe_group){ setup->method, .tid = setup->tid,
-		                        .reader = { .amount_count = calls_amount_count(setup->request),
-		                                    .period = setup->request->slice_period } };
-	bool works = add_leader(probes, setup) && add_counters(probes, setup);
+	*group = (struct probe_group){ setup->method, .tid = setup->tid,
+		                       .reader = { .amount_count = calls_amount_count(setup->request),
+		                                   .slice_period = setup->request->slice_period } };
+	bool ok = add_leader(group, setup) && add_counters(group, setup);
 
-	for (size_t i = 0; works && i < setup->site_count; i++)
-		works = add_probe(probes, setup, &setup->sites[i]);
-	probes->reader.member_count = probes->fd_count;
-	probes->first_switches = works ? count_switches(probes) : 0;
-	if (works && (setup->at_exec || ioctl(probes->fds[0], PERF_EVENT_IOC_ENABLE, 0) == 0))
-		return probes;
+	for (size_t i = 0; ok && i < setup->site_count; i++)
+		ok = add_probe(group, setup, &setup->sites[i]);
+	group->reader.member_count = group->fd_count;
+	group->first_switches = ok ? count_switches(group) : 0;
+	if (ok && (setup->at_exec || ioctl(group->fds[0], PERF_EVENT_IOC_ENABLE, 0) == 0))
+		return group;
 	int failure = errno;
 
-	probes->method = PROBE_AUTO;
-	probe_group_close(probes, NULL);
+	group->method = PROBE_AUTO;
+	probe_group_close(group, NULL);
 	errno = failure;
 	return NULL;
 }
 
-void probe_group_close(struct probe_group *probes, struct id_list *slow_fds)
+void probe_group_close(struct probe_group *group, struct id_list *slow_fds)
 {
-	ring_unmap(&probes->ring);
+	ring_unmap(&group->ring);
 	/* The leader last: its members would go on by themselves. */
-	while (probes->fd_count-- > 0) {
-		if (probes->method == PROBE_UPROBE)
-			id_list_push(slow_fds, probes->fds[probes->fd_count]);
+	while (group->fd_count-- > 0) {
+		if (group->method == PROBE_UPROBE)
+			id_list_push(slow_fds, group->fds[group->fd_count]);
 		else
-			close(probes->fds[probes->fd_count]);
+			close(group->fds[group->fd_count]);
 	}
-	free(probes);
+	free(group);
 }
 
-int probe_group_fd(const struct probe_group *probes)
+int probe_group_fd(const struct probe_group *group)
 {
-	return probes->fds[0];
+	return group->fds[0];
 }
 
-size_t probe_group_locked_bytes(const struct probe_group *probes)
+size_t probe_group_locked_bytes(const struct probe_group *group)
 {
-	return ring_locked_bytes(&probes->ring);
+	return ring_locked_bytes(&group->ring);
 }
 
-size_t probe_group_backlog(const struct probe_group *probes)
+size_t probe_group_backlog(const struct probe_group *group)
 {
-	return ring_backlog(&probes->ring);
+	return ring_backlog(&group->ring);
 }
 
-static void take_present_mappings(struct probe_group *probes)
+static void check_current_maps(struct probe_group *group)
 {
-	char *maps = procfs_read_maps(probes->tid, probes->tid);
+	char *maps = procfs_read_maps(group->tid, group->tid);
 
 	for (char *rest = maps, *line; (line = strsep(&rest, "\n"));) {
 		uint64_t start = strtoull(line, &line, 16);
 		uint64_t end = *line ? strtoull(line + 1, &line, 16) : 0;
 
 		if (strlen(line) > strlen(" r-x") && line[3] == 'x')
-			probe_records_take_mapping(&probes->reader, start, end - start);
+			probe_records_take_mapping(&group->reader, start, end - start);
 	}
 	free(maps);
 }
 
 /* The records of an exec, and of the new code, may be among those that found no room. */
-static void look_for_exec(struct probe_group *probes)
+static void check_for_exec(struct probe_group *group)
 {
-	uint64_t image = probe_group_image_of(probes->tid);
+	uint64_t exec_id = probe_group_exec_id(group->tid);
 
-	probes->may_have_missed_exec = false;
-	if (!image || image == probes->image)
+	group->may_have_missed_exec = false;
+	if (!exec_id || exec_id == group->exec_id)
 		return;
-	probes->reader.saw_exec = true;
-	if (probes->method == PROBE_BREAKPOINT)
-		take_present_mappings(probes);
+	group->reader.saw_exec = true;
+	if (group->method == PROBE_BREAKPOINT)
+		check_current_maps(group);
 }
 
-static void note_losses(struct probe_group *probes, const struct perf_event_header *record)
+static void note_losses(struct probe_group *group, const struct perf_event_header *record)
 {
-	bool is_full = probe_group_are_full(probes);
+	bool is_full = probe_group_is_full(group);
 
-	probes->has_been_full |= is_full;
-	probes->may_have_missed_exec |= is_full && probes->outlive_exec;
-	if (record->type == PERF_RECORD_LOST && probes->outlive_exec)
-		look_for_exec(probes);
+	group->has_been_full |= is_full;
+	group->may_have_missed_exec |= is_full && group->outlive_exec;
+	if (record->type == PERF_RECORD_LOST && group->outlive_exec)
+		check_for_exec(group);
 }
 
-bool probe_group_next(struct probe_group *probes, struct ring_scratch *spare, size_t *left, struct probe_hit *hit,
-                      uint64_t missed[SITE_LIMIT])
+bool probe_group_next_hit(struct probe_group *group, struct ring_scratch *scratch, size_t *left, struct probe_hit *hit,
+                          uint64_t missed[SITE_LIMIT])
 {
 	bool is_hit = false;
 
 	while (!is_hit && *left > 0) {
-		const struct perf_event_header *record = ring_peek(&probes->ring, spare);
+		const struct perf_event_header *record = ring_peek(&group->ring, scratch);
 
-		note_losses(probes, record);
-		is_hit = probe_records_take(&probes->reader, record, hit, missed);
+		note_losses(group, record);
+		is_hit = probe_records_take(&group->reader, record, hit, missed);
 		*left -= record->size;
-		ring_consume(&probes->ring, record);
+		ring_consume(&group->ring, record);
 	}
-	if (*left == 0 && probes->may_have_missed_exec)
-		look_for_exec(probes);
+	if (*left == 0 && group->may_have_missed_exec)
+		check_for_exec(group);
 	if (is_hit)
 		hit->amounts[AMOUNT_WALL] = clock_from_perf(hit->amounts[AMOUNT_WALL]);
 	return is_hit;
 }
 
-void probe_group_stop(struct probe_group *probes)
+void probe_group_stop(struct probe_group *group)
 {
-	ioctl(probes->fds[0], PERF_EVENT_IOC_DISABLE, 0);
+	ioctl(group->fds[0], PERF_EVENT_IOC_DISABLE, 0);
 }
 
-void probe_group_read_missed(struct probe_group *probes, uint64_t missed[SITE_LIMIT])
+void probe_group_read_missed(struct probe_group *group, uint64_t missed[SITE_LIMIT])
 {
-	for (size_t site = 0; site < probes->reader.site_count; site++) {
-		size_t member = probes->reader.member_of_site[site];
-		struct group_reading group = { 0 };
+	for (size_t site = 0; site < group->reader.site_count; site++) {
+		size_t member = group->reader.member_of_site[site];
+		struct group_reading reading = { 0 };
 
 		/* At exit and exec a member may have left its group. */
-		if (probes->reader.is_void || probes->reader.has_run_out ||
-		    read(probes->fds[member], &group, sizeof group) <= 0)
-			group.count = 0;
+		if (group->reader.code_was_replaced || group->reader.has_reached_limit ||
+		    read(group->fds[member], &reading, sizeof reading) <= 0)
+			reading.count = 0;
 		missed[site] =
-			group.count == probes->fd_count || group.count == 1
-				? delta_u64(probes->reader.hits[site], group.values[group.count == 1 ? 0 : member])
+			reading.count == group->fd_count || reading.count == 1
+				? delta_u64(group->reader.hits[site], reading.values[reading.count == 1 ? 0 : member])
 				: 0;
 	}
 	/* The kernel tells of lost slices only with a later record, so the event's count has to. */
-	if (probes->reader.period)
-		*missed = max_u64(probes->reader.lost_slices,
-		                  probes->has_been_full ? *missed / probes->reader.period : 0);
+	if (group->reader.slice_period)
+		*missed = max_u64(group->reader.lost_slices, group->has_been_full ? *missed / group->reader.slice_period : 0);
 }
 
-bool probe_group_are_outdated(const struct probe_group *probes)
+bool probe_group_is_outdated(const struct probe_group *group)
 {
-	return probes->reader.is_void || probes->reader.saw_exec;
+	return group->reader.code_was_replaced || group->reader.saw_exec;
 }
 
-bool probe_group_are_full(const struct probe_group *probes)
+bool probe_group_is_full(const struct probe_group *group)
 {
-	return ring_backlog(&probes->ring) + sizeof(struct probe_record) >= probes->ring.data_bytes;
+	return ring_backlog(&group->ring) + sizeof(struct probe_record) >= group->ring.data_bytes;
 }
 
-uint32_t probe_group_sequence(const struct probe_group *probes)
+uint32_t probe_group_sequence(const struct probe_group *group)
 {
-	return ring_sequence(&probes->ring);
+	return ring_sequence(&group->ring);
 }
 
-static bool read_group(const struct probe_group *probes, struct group_reading *group)
+static bool read_group(const struct probe_group *group, struct group_reading *reading)
 {
-	return read(probes->fds[0], group, sizeof *group) > 0;
+	return read(group->fds[0], reading, sizeof *reading) > 0;
 }
 
-void probe_group_read_usage(struct probe_group *probes, struct probe_usage *usage)
+void probe_group_read_usage(struct probe_group *group, struct probe_usage *usage)
 {
-	const struct probe_reader *reader = &probes->reader;
-	struct group_reading group = { 0 };
+	const struct probe_reader *reader = &group->reader;
+	struct group_reading reading = { 0 };
 	uint64_t hits = 0;
-	bool was_read = read_group(probes, &group);
+	bool was_read = read_group(group, &reading);
 
 	for (size_t site = 0; site < reader->site_count; site++) {
-		uint64_t count = group.count == probes->fd_count ? group.values[reader->member_of_site[site]]
-		                                                 : reader->hits[site];
+		uint64_t count = reading.count == group->fd_count ? reading.values[reader->member_of_site[site]]
+		                                                  : reader->hits[site];
 
 		hits += count;
-		probes->has_reached_limit |= reader->limits[site] && count >= reader->limits[site];
+		group->reading_showed_limit |= reader->limits[site] && count >= reader->limits[site];
 	}
 	if (was_read) {
-		usage->cpu_ns = probe_group_have_run_out(probes) ? reader->last_cpu_ns : group.enabled_ns;
-		usage->unprobed_cpu_ns = delta_u64(usage->cpu_ns, group.enabled_ns);
+		usage->cpu_ns = probe_group_has_reached_limit(group) ? reader->last_cpu_ns : reading.enabled_ns;
+		usage->unprobed_cpu_ns = delta_u64(usage->cpu_ns, reading.enabled_ns);
 	}
-	usage->hits = max_u64(usage->hits, reader->period ? hits / reader->period : hits);
-	usage->switches = max_u64(usage->switches, delta_u64(probes->first_switches, count_switches(probes)));
+	usage->hits = max_u64(usage->hits, reader->slice_period ? hits / reader->slice_period : hits);
+	usage->switches = max_u64(usage->switches, delta_u64(group->first_switches, count_switches(group)));
 }
 
-void probe_group_raise_limit(struct probe_group *probes, uint64_t hits)
+void probe_group_raise_limit(struct probe_group *group, uint64_t hits)
 {
-	struct probe_reader *reader = &probes->reader;
+	struct probe_reader *reader = &group->reader;
 
-	for (size_t site = 0; site < reader->site_count && reader->limits[site] && !reader->has_run_out; site++) {
+	for (size_t site = 0; site < reader->site_count && reader->limits[site] && !reader->has_reached_limit; site++) {
 		uint64_t left = delta_u64(reader->hits[site], reader->limits[site]);
 		size_t member = reader->member_of_site[site];
-		struct group_reading group;
+		struct group_reading reading;
 
 		if (left >= hits - hits / 8 || reader->limit_is_final[site])
 			continue;
 		/* If it had reached the old limit by then, it may have been disabled for a while, and that limit
 		 * stands. */
 		reader->limit_is_final[site] =
-			ioctl(probes->fds[member], PERF_EVENT_IOC_REFRESH, (int)(hits - left)) < 0 ||
-			!read_group(probes, &group) || group.count != probes->fd_count ||
-			group.values[member] >= reader->limits[site];
+			ioctl(group->fds[member], PERF_EVENT_IOC_REFRESH, (int)(hits - left)) < 0 ||
+			!read_group(group, &reading) || reading.count != group->fd_count ||
+			reading.values[member] >= reader->limits[site];
 		reader->limits[site] += reader->limit_is_final[site] ? 0 : hits - left;
 	}
 }
 
-bool probe_group_have_run_out(const struct probe_group *probes)
+bool probe_group_has_reached_limit(const struct probe_group *group)
 {
-	return probes->reader.has_run_out || probes->has_reached_limit;
+	return group->reader.has_reached_limit || group->reading_showed_limit;
 }
 
-void probe_group_disable_site(struct probe_group *probes, size_t site)
+void probe_group_disable_site(struct probe_group *group, size_t site)
 {
-	if (!probes->is_disabled[site])
-		ioctl(probes->fds[probes->reader.member_of_site[site]], PERF_EVENT_IOC_DISABLE, 0);
-	probes->is_disabled[site] = probes->reader.limit_is_final[site] = true;
+	if (!group->is_disabled[site])
+		ioctl(group->fds[group->reader.member_of_site[site]], PERF_EVENT_IOC_DISABLE, 0);
+	group->is_disabled[site] = group->reader.limit_is_final[site] = true;
 }
 
-bool probe_group_are_evicted(const struct probe_group *probes)
+bool probe_group_is_evicted(const struct probe_group *group)
 {
-	struct group_reading group;
+	struct group_reading reading;
 
-	return read(probes->fds[0], &group, sizeof group) == 0;
+	return read(group->fds[0], &reading, sizeof reading) == 0;
 }

@@ -46,7 +46,7 @@ static int find_offset(struct dl_phdr_info *program, size_t size, void *argument
 }
 
 /* The last distribution gets the time of the whole turn. */
-static void take_turn(struct probe_group *probes, size_t amounts, struct ring_scratch *spare,
+static void take_turn(struct probe_group *probes, size_t amounts, struct ring_scratch *scratch,
                       struct distribution *distributions)
 {
 	uint64_t missed[SITE_LIMIT];
@@ -57,8 +57,8 @@ static void take_turn(struct probe_group *probes, size_t amounts, struct ring_sc
 	distribution_add(&distributions[AMOUNT_LIMIT], clock_now() - begin_ns);
 	size_t left = probe_group_backlog(probes);
 
-	if (!probe_group_next(probes, spare, &left, &hits[0], missed) ||
-	    !probe_group_next(probes, spare, &left, &hits[1], missed))
+	if (!probe_group_next_hit(probes, scratch, &left, &hits[0], missed) ||
+	    !probe_group_next_hit(probes, scratch, &left, &hits[1], missed))
 		return;
 	for (size_t i = 0; i < amounts; i++)
 		distribution_add(&distributions[i], delta_u64(hits[0].amounts[i], hits[1].amounts[i]));
@@ -68,10 +68,10 @@ static void take_turn(struct probe_group *probes, size_t amounts, struct ring_sc
 static bool measure(struct probe_group *probes, size_t amounts, struct probe_overhead *floor)
 {
 	struct distribution *distributions = alloc_zeroed(AMOUNT_LIMIT + 1, sizeof *distributions);
-	struct ring_scratch *spare = alloc_zeroed(1, sizeof *spare);
+	struct ring_scratch *scratch = alloc_zeroed(1, sizeof *scratch);
 
 	for (int turn = 0; turn < TURNS; turn++)
-		take_turn(probes, amounts, spare, distributions);
+		take_turn(probes, amounts, scratch, distributions);
 	bool has_fired = distributions->count > 0;
 
 	floor->hit_ns = distribution_percentiles(&distributions[AMOUNT_LIMIT]).p50 / 2;
@@ -80,7 +80,7 @@ static bool measure(struct probe_group *probes, size_t amounts, struct probe_ove
 	for (size_t i = 0; i <= AMOUNT_LIMIT; i++)
 		distribution_free(&distributions[i]);
 	free(distributions);
-	free(spare);
+	free(scratch);
 	return has_fired;
 }
 
@@ -100,7 +100,7 @@ int probe_overhead_measure(const struct call_request *request, enum probe_method
 	int failure = probes ? 0 : errno;
 
 	if (probes && !measure(probes, calls_amount_count(request), floor))
-		failure = probe_group_are_evicted(probes) ? EBUSY : EOPNOTSUPP;
+		failure = probe_group_is_evicted(probes) ? EBUSY : EOPNOTSUPP;
 	calls_mark_counted_events(request, &floor->least);
 	if (probes)
 		probe_group_close(probes, slow_fds);

@@ -23,15 +23,15 @@ static bool decode(struct probe_reader *reader, const uint64_t *words, struct pr
 		return false;
 	for (hit->site = 0; hit->site + 1 < reader->site_count && reader->ids[hit->site] != record->id;)
 		hit->site++;
-	hit->follows_gap = reader->has_gap || group->enabled_ns - group->running_ns > reader->unscheduled_ns;
+	hit->follows_loss = reader->has_loss || group->enabled_ns - group->running_ns > reader->unscheduled_ns;
 	reader->unscheduled_ns = max_u64(reader->unscheduled_ns, group->enabled_ns - group->running_ns);
-	reader->has_gap = false;
+	reader->has_loss = false;
 	hit->amounts[AMOUNT_WALL] = record->time_ns;
 	for (size_t i = AMOUNT_CPU; i < reader->amount_count; i++)
 		hit->amounts[i] = reader->member_of_amount[i] == SWITCH_RECORDS
 		                          ? reader->switches
 		                          : group->values[reader->member_of_amount[i]];
-	if (reader->period) {
+	if (reader->slice_period) {
 		*missed = reader->lost_slices;
 		reader->lost_slices = 0;
 		reader->hits[0] = group->values[reader->member_of_site[0]];
@@ -45,9 +45,9 @@ static bool decode(struct probe_reader *reader, const uint64_t *words, struct pr
 		uint64_t hits = group->values[reader->member_of_site[site]];
 
 		missed[site] = delta_u64(reader->hits[site] + (site == hit->site), hits);
-		hit->follows_gap |= missed[site] > 0;
+		hit->follows_loss |= missed[site] > 0;
 		reader->hits[site] = hits;
-		reader->has_run_out |= reader->limits[site] && hits >= reader->limits[site];
+		reader->has_reached_limit |= reader->limits[site] && hits >= reader->limits[site];
 	}
 	reader->last_cpu_ns = group->enabled_ns;
 	return true;
@@ -56,7 +56,7 @@ static bool decode(struct probe_reader *reader, const uint64_t *words, struct pr
 void probe_records_take_mapping(struct probe_reader *reader, uint64_t start, uint64_t length)
 {
 	for (size_t site = 0; site < reader->site_count; site++)
-		reader->is_void |= reader->addresses[site] - start < length;
+		reader->code_was_replaced |= reader->addresses[site] - start < length;
 }
 
 bool probe_records_take(struct probe_reader *reader, const struct perf_event_header *record, struct probe_hit *hit,
@@ -65,14 +65,15 @@ bool probe_records_take(struct probe_reader *reader, const struct perf_event_hea
 	const uint64_t *words = (const uint64_t *)record;
 	bool is_exec = record->type == PERF_RECORD_COMM && (record->misc & PERF_RECORD_MISC_COMM_EXEC);
 
-	reader->has_gap |= record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_THROTTLE || is_exec;
+	reader->has_loss |= record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_THROTTLE || is_exec;
 	reader->switches += record->type == PERF_RECORD_SWITCH && (record->misc & PERF_RECORD_MISC_SWITCH_OUT);
 	reader->saw_exec |= is_exec;
 	if (record->type == PERF_RECORD_MMAP && has_words(record, 4))
 		probe_records_take_mapping(reader, words[2], words[3]);
 	if (record->type == PERF_RECORD_LOST && has_words(record, 3))
 		reader->lost_slices += words[2];
-	return record->type == PERF_RECORD_SAMPLE && !reader->is_void && !reader->has_run_out &&
-	       has_words(record, WORDS_BEFORE_VALUES + reader->member_count + (reader->period ? 0 : REGISTER_WORDS)) &&
+	return record->type == PERF_RECORD_SAMPLE && !reader->code_was_replaced && !reader->has_reached_limit &&
+	       has_words(record,
+	                 WORDS_BEFORE_VALUES + reader->member_count + (reader->slice_period ? 0 : REGISTER_WORDS)) &&
 	       decode(reader, words, hit, missed);
 }

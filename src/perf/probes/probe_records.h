@@ -7,20 +7,20 @@
 
 enum {
 	SITE_LIMIT = 64,
-	MOST_MEMBERS = 1 + EVENT_LIMIT + SITE_LIMIT,
-	SWITCH_RECORDS = MOST_MEMBERS, /* In place of a member. */
+	MAX_GROUP_MEMBERS = 1 + EVENT_LIMIT + SITE_LIMIT,
+	SWITCH_RECORDS = MAX_GROUP_MEMBERS, /* In place of a member. */
 };
 
 struct probe_hit {
 	size_t site;
 	uint64_t stack_pointer, goroutine; /* The latter is the register in which Go keeps it. */
 	uint64_t amounts[AMOUNT_LIMIT]; /* The wall time is a moment, and the others run from the opening. */
-	bool follows_gap; /* Something went unrecorded since the hit before. */
+	bool follows_loss; /* Something went unrecorded since the hit before. */
 };
 
 struct group_reading {
 	uint64_t count, enabled_ns, running_ns;
-	uint64_t values[MOST_MEMBERS];
+	uint64_t values[MAX_GROUP_MEMBERS];
 };
 
 struct probe_record {
@@ -32,7 +32,7 @@ struct probe_record {
 struct probe_reader {
 	/* How the group was opened. */
 	size_t member_count, amount_count, site_count;
-	uint64_t period; /* Of slices, which have one site; or 0. */
+	uint64_t slice_period; /* Of slices, which have one site; or 0. */
 	unsigned char member_of_amount[AMOUNT_LIMIT], member_of_site[SITE_LIMIT];
 	uint64_t ids[SITE_LIMIT];
 	uint64_t addresses[SITE_LIMIT]; /* Of breakpoints. */
@@ -43,9 +43,9 @@ struct probe_reader {
 	uint64_t hits[SITE_LIMIT]; /* By site. */
 	uint64_t switches, unscheduled_ns, last_cpu_ns;
 	uint64_t lost_slices; /* Since the last hit. */
-	bool has_gap, saw_exec;
-	bool is_void; /* Other code has taken a breakpoint's place, so no more hits are given. */
-	bool has_run_out; /* One site has reached its limit, and hits of the others could be paired wrongly. */
+	bool has_loss, saw_exec;
+	bool code_was_replaced; /* Other code has taken a breakpoint's place, so no more hits are given. */
+	bool has_reached_limit; /* One site has reached its limit, and hits of the others could be paired wrongly. */
 };
 
 /* Whether the record was a hit. `missed` then gets, for each site, the hits before it that have no record. */

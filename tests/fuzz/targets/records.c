@@ -52,18 +52,18 @@ static void check_hit(struct probe_reader *reader, const struct perf_event_heade
 
 	if (!probe_records_take(reader, record, &hit, missed))
 		return;
-	REQUIRE(record->type == PERF_RECORD_SAMPLE && !reader->is_void && hit.site < reader->site_count);
-	for (size_t site = 0; !reader->period && site < reader->site_count; site++)
-		REQUIRE(missed[site] <= reader->hits[site] && (hit.follows_gap || missed[site] == 0));
+	REQUIRE(record->type == PERF_RECORD_SAMPLE && !reader->code_was_replaced && hit.site < reader->site_count);
+	for (size_t site = 0; !reader->slice_period && site < reader->site_count; site++)
+		REQUIRE(missed[site] <= reader->hits[site] && (hit.follows_loss || missed[site] == 0));
 }
 
 static void check_inherited(struct inherited_reader *reader, const struct perf_event_header *record)
 {
-	struct inherited_event news;
+	struct inherited_event event;
 
-	if (inherited_records_take(reader, record->misc % reader->cpu_count, record, &news) &&
-	    news.kind == INHERITED_HIT)
-		REQUIRE(news.hit.site < reader->site_count && (news.hit.follows_gap || news.missed[0] == 0));
+	if (inherited_records_take(reader, record->misc % reader->cpu_count, record, &event) &&
+	    event.kind == INHERITED_HIT)
+		REQUIRE(event.hit.site < reader->site_count && (event.hit.follows_loss || event.missed[0] == 0));
 }
 
 static struct inherited_reader make_inherited_reader(void)
@@ -77,9 +77,9 @@ static struct inherited_reader make_inherited_reader(void)
 		                           .member_of_site = { 2 },
 		                           .cpus = alloc_zeroed(2, sizeof *reader.cpus) };
 
-	ARRAY_PUSH(&reader.cpus[0].sources, (struct hit_source){ 1, SAMPLE_OF_SITE, 0 });
-	ARRAY_PUSH(&reader.cpus[0].sources, (struct hit_source){ 2, SAMPLE_OF_SWITCH, 0 });
-	ARRAY_PUSH(&reader.cpus[1].sources, (struct hit_source){ 1, SAMPLE_OF_AMOUNT, AMOUNT_FIRST_EVENT });
+	ARRAY_PUSH(&reader.cpus[0].meanings, (struct hit_source){ 1, SAMPLE_OF_SITE, 0 });
+	ARRAY_PUSH(&reader.cpus[0].meanings, (struct hit_source){ 2, SAMPLE_OF_SWITCH, 0 });
+	ARRAY_PUSH(&reader.cpus[1].meanings, (struct hit_source){ 1, SAMPLE_OF_AMOUNT, AMOUNT_FIRST_EVENT });
 	return reader;
 }
 
@@ -133,7 +133,7 @@ void fuzz_one(const uint8_t *data, size_t size)
 	struct probe_reader slices = { 2,
 		                       AMOUNT_FIRST_EVENT + 1,
 		                       1,
-		                       .period = 1000,
+		                       .slice_period = 1000,
 		                       .member_of_site = { 1 },
 		                       .member_of_amount = { [AMOUNT_FIRST_EVENT] = 1 } };
 	struct probe_reader calls = { 3,

@@ -48,3 +48,29 @@ void id_map_remove(struct id_map *map, pid_t id, const void *item)
 		free(entry);
 	}
 }
+
+void id_map_clear(struct id_map *map)
+{
+	while (map->entries)
+		id_map_remove(map, map->entries->id, map->entries->item);
+}
+
+void *id_map_oldest(const struct id_map *map)
+{
+	return map->entries ? map->entries->item : NULL;
+}
+
+size_t id_map_count(const struct id_map *map)
+{
+	return HASH_COUNT(map->entries);
+}
+
+void *id_map_advance(struct id_map *rest)
+{
+	const struct id_map_entry *entry = rest->entries;
+
+	if (!entry)
+		return NULL;
+	rest->entries = entry->hh.next;
+	return entry->item;
+}

@@ -18,3 +18,9 @@ static inline uint64_t delta_u64(uint64_t before, uint64_t after)
 {
 	return after > before ? after - before : 0;
 }
+
+/* Adds a value to a running hash, for telling whether something has changed. An attacker could make collisions. */
+static inline uint64_t hash_u64(uint64_t hash, uint64_t value)
+{
+	return hash * UINT64_C(1099511628211) + value;
+}

@@ -2,14 +2,14 @@
 
 #include <math.h>
 
-/* The cost is an estimate, so what remains of a thread's time beside it cannot be known more finely. */
-static const double least_own_share = 0.01;
-static const double shortest_judged_ns = 50e6, shortest_judged_together_ns = 5e6;
+/* The cost is an estimate, so a thread's own time is taken to be at least this share of its probed time. */
+static const double min_own_share = 0.01;
+static const double min_judged_ns = 50e6, min_judged_together_ns = 5e6;
 
 void call_coverage_add(struct call_coverage *coverage, const struct probed_time *thread)
 {
 	/* A thread makes calls in proportion to its own work, and the probes' time is not that. */
-	double own_ns = fmax(thread->probed_ns - thread->cost_ns, least_own_share * thread->probed_ns);
+	double own_ns = fmax(thread->probed_ns - thread->cost_ns, min_own_share * thread->probed_ns);
 	double cpu_ns = fmax(thread->probed_ns + thread->missed_ns, thread->cost_ns);
 
 	coverage->hits += (double)thread->hits;
@@ -17,7 +17,7 @@ void call_coverage_add(struct call_coverage *coverage, const struct probed_time 
 	coverage->own_ns += own_ns;
 	coverage->missed_ns += thread->missed_ns;
 	coverage->unprobed_ns += own_ns > 0 ? 0 : thread->missed_ns;
-	if (cpu_ns >= shortest_judged_ns) {
+	if (cpu_ns >= min_judged_ns) {
 		coverage->worst_share = fmax(coverage->worst_share, thread->cost_ns / cpu_ns);
 	} else {
 		coverage->brief_cost_ns += thread->cost_ns;
@@ -38,5 +38,5 @@ double call_coverage_share(const struct call_coverage *coverage)
 double call_coverage_cost_share(const struct call_coverage *coverage)
 {
 	return fmax(coverage->worst_share,
-	            coverage->brief_cost_ns / fmax(coverage->brief_cpu_ns, shortest_judged_together_ns));
+	            coverage->brief_cost_ns / fmax(coverage->brief_cpu_ns, min_judged_together_ns));
 }

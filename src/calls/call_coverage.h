@@ -1,24 +1,27 @@
-/* What share of the calls the probes have seen, and what share of the time they have taken. Pure arithmetic. */
+/*
+ * Estimates what share of all calls the probes have seen, when they were in place only part of the time, and what share
+ * of a thread's CPU time they have taken. Pure arithmetic.
+ */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
-/* One thread's history with probes. The times are CPU time. */
+/* How one thread's CPU time divides into time with and without probes. */
 struct probed_time {
 	uint64_t hits;
-	double probed_ns; /* While it had probes, with their cost. */
-	double missed_ns; /* While the budget, or a suspension, kept them away. */
+	double probed_ns; /* While it had probes, including their cost. */
+	double missed_ns; /* In gaps, when the budget or a suspension kept the probes away. */
 	double cost_ns;
 };
 
 /* The sum over threads. Zeroed means none. */
 struct call_coverage {
-	double hits, expected_hits; /* The latter with those of the threads' missed time. */
+	double hits, expected_hits; /* The latter includes an estimate for the missed time. */
 	double own_ns; /* Probed time without the probes' cost. */
 	double missed_ns;
-	double unprobed_ns; /* The part of that in threads which never had probes. */
-	double worst_share; /* Of the cost in a thread's CPU time. */
+	double unprobed_ns; /* The part of the missed time that is of threads which never had probes. */
+	double worst_share; /* The largest share of a thread's CPU time that was the probes' cost. */
 	double brief_cost_ns, brief_cpu_ns; /* Threads that ran too little to be judged alone are judged together. */
 };
 

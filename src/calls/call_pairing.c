@@ -7,47 +7,45 @@
 #include "src/base/u64.h"
 
 enum {
-	DEEPEST = 1 << 20, /* Twice what a stack of 8M can hold. */
-	GO_STACK_ALIGNMENT = 2048,
+	MAX_DEPTH = 1 << 20, /* Twice as many frames as a stack of 8 MiB can hold. */
+	GO_STACK_ALIGNMENT = 2048, /* Go moves a stack by a multiple of this. */
 };
 
 struct open_call {
-	uint64_t stack_pointer, n;
-	struct thread_call_stats *track; /* NULL for one that is skipped, or past the limit. */
-	uint64_t amounts[];
+	uint64_t stack_pointer, ordinal;
+	struct thread_call_stats *thread; /* NULL for a call that is not measured, as with --skip or --limit. */
+	uint64_t amounts[]; /* At its entry. */
 };
 
-static size_t bytes_of_a_call(const struct call_stats_builder *book)
+static struct open_call *call_at(const struct call_pairing *pairing, size_t depth)
 {
-	return sizeof(struct open_call) + calls_amount_count(book->request) * sizeof(uint64_t);
+	return (struct open_call *)(pairing->calls + depth * pairing->call_bytes);
 }
 
-static struct open_call *call_at(const struct call_pairing *pairing, const struct call_stats_builder *book,
-                                 size_t depth)
+static bool innermost_is_at(const struct call_pairing *pairing, uint64_t stack_pointer)
 {
-	return (struct open_call *)(pairing->calls + depth * bytes_of_a_call(book));
+	return pairing->count && call_at(pairing, pairing->count - 1)->stack_pointer == stack_pointer;
 }
 
-static void abandon_from(struct call_pairing *pairing, const struct call_stats_builder *book, size_t depth)
+static void abandon(struct open_call *call)
 {
-	while (pairing->count > depth) {
-		struct thread_call_stats *track = call_at(pairing, book, --pairing->count)->track;
-
-		if (track) {
-			track->total.counts.open--;
-			track->total.counts.abandoned++;
-		}
+	if (call->thread) {
+		call->thread->total.counts.open--;
+		call->thread->total.counts.abandoned++;
 	}
 }
 
-/* How many of the open calls are still on the stack, if what lies below `lowest` is not. */
-static size_t count_alive(const struct call_pairing *pairing, const struct call_stats_builder *book, uint64_t lowest)
+static void abandon_from(struct call_pairing *pairing, size_t depth)
 {
-	size_t alive = pairing->count;
+	while (pairing->count > depth)
+		abandon(call_at(pairing, --pairing->count));
+}
 
-	while (alive > 0 && call_at(pairing, book, alive - 1)->stack_pointer < lowest)
-		alive--;
-	return alive;
+/* Stacks grow downwards, so a call whose frame lies below the stack pointer has been unwound. */
+static void abandon_below(struct call_pairing *pairing, uint64_t stack_pointer)
+{
+	while (pairing->count && call_at(pairing, pairing->count - 1)->stack_pointer < stack_pointer)
+		abandon(call_at(pairing, --pairing->count));
 }
 
 static bool is_at_limit(const struct call_request *request, const struct call_counts *counts)
@@ -55,114 +53,100 @@ static bool is_at_limit(const struct call_request *request, const struct call_co
 	return request->limit && counts->measured + counts->open >= request->limit;
 }
 
-void call_pairing_enter(struct call_pairing *pairing, const struct passage *passage)
+void call_pairing_enter(struct call_pairing *pairing, struct thread_call_stats *thread, enum pairing_rule rule,
+                        const struct probe_hit *hit)
 {
-	const struct call_stats_builder *book = passage->book;
-	const struct probe_hit *hit = passage->hit;
-	struct call_counts *counts = &passage->track->total.counts;
+	const struct call_request *request = thread->builder->request;
+	struct call_counts *counts = &thread->total.counts;
 
-	if (passage->rule == PAIR_IN_TURN || pairing->count == DEEPEST)
-		abandon_from(pairing, book, 0);
-	else if (passage->rule == PAIR_BY_STACK)
-		abandon_from(pairing, book, count_alive(pairing, book, hit->stack_pointer + 1));
-	else if (pairing->count && call_at(pairing, book, pairing->count - 1)->stack_pointer == hit->stack_pointer)
-		abandon_from(pairing, book, pairing->count - 1);
-	pairing->left_at = 0;
-	bool is_skipped = ++counts->entries <= book->request->skip;
-	bool is_measured = !is_skipped && !is_at_limit(book->request, counts);
+	if (rule == PAIR_IN_TURN || pairing->count == MAX_DEPTH)
+		abandon_from(pairing, 0);
+	else if (rule == PAIR_BY_STACK)
+		abandon_below(pairing, hit->stack_pointer + 1);
+	else if (innermost_is_at(pairing, hit->stack_pointer))
+		abandon_from(pairing, pairing->count - 1);
+	pairing->last_exit = 0;
+	bool is_skipped = ++counts->entries <= request->skip;
+	bool is_measured = !is_skipped && !is_at_limit(request, counts);
 
 	++*(is_measured ? &counts->open : is_skipped ? &counts->skipped : &counts->past_limit);
-	pairing->calls = array_reserve(pairing->calls, pairing->count, &pairing->capacity, bytes_of_a_call(book));
-	struct open_call *call = call_at(pairing, book, pairing->count++);
+	pairing->call_bytes = sizeof(struct open_call) + calls_amount_count(request) * sizeof(uint64_t);
+	pairing->calls = array_reserve(pairing->calls, pairing->count, &pairing->capacity, pairing->call_bytes);
+	struct open_call *call = call_at(pairing, pairing->count++);
 
-	*call = (struct open_call){ hit->stack_pointer, counts->entries, is_measured ? passage->track : NULL };
-	memcpy(call->amounts, hit->amounts, bytes_of_a_call(book) - sizeof *call);
+	*call = (struct open_call){ hit->stack_pointer, counts->entries, is_measured ? thread : NULL };
+	memcpy(call->amounts, hit->amounts, pairing->call_bytes - sizeof *call);
 }
 
-/* Abandons the calls that the exit shows to be over. Returns whether the innermost one left is its own. */
-static bool find_entry(struct call_pairing *pairing, const struct passage *passage)
+/* Abandons the calls that an exit shows to be unwound. Returns whether the exit ends the innermost of the others. */
+static bool match_exit(struct call_pairing *pairing, enum pairing_rule rule, uint64_t stack_pointer)
 {
-	const struct call_stats_builder *book = passage->book;
-	uint64_t stack_pointer = passage->hit->stack_pointer;
-	size_t alive = pairing->count;
+	size_t depth = pairing->count;
 
-	if (passage->rule == PAIR_BY_STACK) {
-		abandon_from(pairing, book, count_alive(pairing, book, stack_pointer));
-		return pairing->count && call_at(pairing, book, pairing->count - 1)->stack_pointer == stack_pointer;
+	if (rule == PAIR_IN_TURN)
+		return depth > 0;
+	if (rule == PAIR_BY_STACK) {
+		abandon_below(pairing, stack_pointer);
+		return innermost_is_at(pairing, stack_pointer);
 	}
 	/* Go can preempt a goroutine at a breakpoint, which then fires again. */
-	if (passage->rule == PAIR_BY_MOVING_STACK && stack_pointer == pairing->left_at)
+	if (stack_pointer == pairing->last_exit)
 		return false;
-	pairing->left_at = stack_pointer;
-	while (passage->rule == PAIR_BY_MOVING_STACK && alive > 0 &&
-	       (call_at(pairing, book, alive - 1)->stack_pointer - stack_pointer) % GO_STACK_ALIGNMENT)
-		alive--;
-	if (alive > 0)
-		abandon_from(pairing, book, alive);
-	return alive > 0;
+	pairing->last_exit = stack_pointer;
+	while (depth > 0 && (call_at(pairing, depth - 1)->stack_pointer - stack_pointer) % GO_STACK_ALIGNMENT)
+		depth--;
+	if (depth > 0)
+		abandon_from(pairing, depth);
+	return depth > 0;
 }
 
-void call_pairing_leave(struct call_pairing *pairing, const struct passage *passage, bool is_partial)
+void call_pairing_exit(struct call_pairing *pairing, struct thread_call_stats *thread, enum pairing_rule rule,
+                       const struct probe_hit *hit, bool is_tail_call)
 {
-	struct call_stats_builder *book = passage->book;
+	const struct call_stats_builder *builder = thread->builder;
 
-	passage->track->total.counts.exits++;
-	if (!find_entry(pairing, passage))
+	thread->total.counts.exits++;
+	if (!match_exit(pairing, rule, hit->stack_pointer))
 		return;
-	const struct open_call *entry = call_at(pairing, book, --pairing->count);
-	struct thread_call_stats *track = entry->track;
+	const struct open_call *entry = call_at(pairing, --pairing->count);
 
-	if (!track)
+	if (!entry->thread)
 		return;
-	struct call call = { book->unix_offset + (double)entry->amounts[AMOUNT_WALL] / NS_PER_SECOND,
-		             entry->n,
-		             track->total.pid,
-		             track->total.tid,
-		             (uint32_t)pairing->count,
-		             (uint8_t)track->function,
-		             is_partial,
-		             .changed_thread = track != passage->track };
+	struct call call = { .time = builder->unix_offset + (double)entry->amounts[AMOUNT_WALL] / NS_PER_SECOND,
+		             .ordinal = entry->ordinal,
+		             .pid = entry->thread->total.pid,
+		             .tid = entry->thread->total.tid,
+		             .depth = (uint32_t)pairing->count,
+		             .function = (uint8_t)thread->function,
+		             .is_partial = is_tail_call,
+		             .changed_thread = entry->thread != thread };
 
-	for (size_t i = 0; i < (call.changed_thread ? AMOUNT_WALL + 1 : calls_amount_count(book->request)); i++)
-		call.amounts[i] = delta_u64(entry->amounts[i], passage->hit->amounts[i]);
-	track->total.counts.open--;
-	call_stats_add_call(book, track, &call);
+	for (size_t i = 0; i < (call.changed_thread ? AMOUNT_WALL + 1 : calls_amount_count(builder->request)); i++)
+		call.amounts[i] = delta_u64(entry->amounts[i], hit->amounts[i]);
+	entry->thread->total.counts.open--;
+	call_stats_add_call(entry->thread, &call);
 }
 
-void call_pairing_miss(const struct call_stats_builder *book, struct thread_call_stats *track, uint64_t entries,
-                       uint64_t exits)
+void call_pairing_count_lost(struct thread_call_stats *thread, uint64_t entries, uint64_t exits)
 {
-	struct call_counts *counts = &track->total.counts;
-	uint64_t skipped = min_u64(entries, delta_u64(counts->entries, book->request->skip));
+	const struct call_request *request = thread->builder->request;
+	struct call_counts *counts = &thread->total.counts;
+	uint64_t skipped = min_u64(entries, delta_u64(counts->entries, request->skip));
 
 	counts->entries += entries;
 	counts->exits += exits;
 	counts->lost += entries + exits;
 	counts->skipped += skipped;
-	*(is_at_limit(book->request, counts) ? &counts->past_limit : &counts->abandoned) += entries - skipped;
+	*(is_at_limit(request, counts) ? &counts->past_limit : &counts->abandoned) += entries - skipped;
 }
 
-void call_pairing_disown(struct call_pairing *pairing, const struct call_stats_builder *book,
-                         const struct thread_call_stats *track, bool abandons)
-{
-	for (size_t depth = 0; track && depth < pairing->count; depth++) {
-		struct open_call *call = call_at(pairing, book, depth);
-
-		if (call->track != track)
-			continue;
-		call->track->total.counts.open -= abandons;
-		call->track->total.counts.abandoned += abandons;
-		call->track = NULL;
-	}
-}
-
-void call_pairing_note_age(const struct call_pairing *pairing, const struct call_stats_builder *book)
+void call_pairing_note_age(const struct call_pairing *pairing)
 {
 	for (size_t depth = 0; depth < pairing->count; depth++) {
-		const struct open_call *call = call_at(pairing, book, depth);
+		const struct open_call *call = call_at(pairing, depth);
 
-		if (call->track) {
-			uint64_t *open_ns = &call->track->total.counts.open_ns;
+		if (call->thread) {
+			uint64_t *open_ns = &call->thread->total.counts.open_ns;
 
 			*open_ns = max_u64(*open_ns, delta_u64(call->amounts[AMOUNT_WALL], clock_now()));
 			return;
@@ -170,10 +154,23 @@ void call_pairing_note_age(const struct call_pairing *pairing, const struct call
 	}
 }
 
-void call_pairing_clear(struct call_pairing *pairing, const struct call_stats_builder *book, bool abandons)
+void call_pairing_drop_thread(struct call_pairing *pairing, const struct thread_call_stats *thread, bool abandons)
+{
+	for (size_t depth = 0; depth < pairing->count; depth++) {
+		struct open_call *call = call_at(pairing, depth);
+
+		if (call->thread != thread)
+			continue;
+		if (abandons)
+			abandon(call);
+		call->thread = NULL;
+	}
+}
+
+void call_pairing_clear(struct call_pairing *pairing, bool abandons)
 {
 	if (abandons)
-		abandon_from(pairing, book, 0);
+		abandon_from(pairing, 0);
 	free(pairing->calls);
 	*pairing = (struct call_pairing){ 0 };
 }

@@ -1,38 +1,35 @@
-/* Which exit belongs to which entry. */
+/*
+ * Pairs the hits at a function's entry with those at its exits, and so makes calls. It keeps a shadow stack of the open
+ * calls. A call whose exit is never seen, as after longjmp or an exception, is counted as abandoned.
+ */
 #pragma once
 
 #include "src/calls/call_stats.h"
-#include "src/perf/probes/probe_group.h"
+#include "src/perf/probes/probe_records.h"
 
-enum call_pairing_rule {
+enum pairing_rule {
 	PAIR_BY_STACK, /* A call ends with the stack pointer that it began with. */
-	PAIR_BY_MOVING_STACK, /* The same, but the stack may have been moved, as a goroutine's is. */
-	PAIR_IN_TURN, /* An exit ends the latest entry, and calls do not nest. */
+	PAIR_BY_MOVING_STACK, /* Likewise, but the stack may have been moved meanwhile, as a goroutine's is. */
+	PAIR_IN_TURN, /* An exit ends the latest entry, and calls do not nest. For --until and for slices. */
 };
 
-/* The calls of one function that are under way on one stack. Zeroed means none. */
+/* The open calls of one function on one stack. Zeroed means none. */
 struct call_pairing {
 	unsigned char *calls;
-	size_t count, capacity;
-	uint64_t left_at; /* The stack pointer of the last hit, if that was an exit. */
+	size_t count, capacity, call_bytes;
+	uint64_t last_exit; /* The stack pointer of the last hit, if that was an exit; or 0. */
 };
 
-struct passage {
-	struct call_stats_builder *book;
-	struct thread_call_stats *track; /* Of the thread that had the hit. */
-	enum call_pairing_rule rule;
-	const struct probe_hit *hit;
-};
-
-void call_pairing_enter(struct call_pairing *pairing, const struct passage *passage);
-void call_pairing_leave(struct call_pairing *pairing, const struct passage *passage, bool is_partial);
-/* Accounts for hits that have no record. Abandon what is open first. */
-void call_pairing_miss(const struct call_stats_builder *book, struct thread_call_stats *track, uint64_t entries,
-                       uint64_t exits);
-/* The same as call_pairing_clear() for one track's calls, but they keep their places. */
-void call_pairing_disown(struct call_pairing *pairing, const struct call_stats_builder *book,
-                         const struct thread_call_stats *track, bool abandons);
-/* Tells the track of the outermost measured call for how long that has been under way. */
-void call_pairing_note_age(const struct call_pairing *pairing, const struct call_stats_builder *book);
-/* Forgets all that is under way, which counts as abandoned or stays counted as open. */
-void call_pairing_clear(struct call_pairing *pairing, const struct call_stats_builder *book, bool abandons);
+/* In both, `thread` is the thread that had the hit. */
+void call_pairing_enter(struct call_pairing *pairing, struct thread_call_stats *thread, enum pairing_rule rule,
+                        const struct probe_hit *hit);
+void call_pairing_exit(struct call_pairing *pairing, struct thread_call_stats *thread, enum pairing_rule rule,
+                       const struct probe_hit *hit, bool is_tail_call);
+/* Counts hits whose records were lost. Abandon the thread's open calls first. */
+void call_pairing_count_lost(struct thread_call_stats *thread, uint64_t entries, uint64_t exits);
+/* Raises `open_ns` of the thread that made the outermost measured call to that call's age. */
+void call_pairing_note_age(const struct call_pairing *pairing);
+/* Stops measuring the calls that one thread has entered, but keeps them on the stack for their exits to match. */
+void call_pairing_drop_thread(struct call_pairing *pairing, const struct thread_call_stats *thread, bool abandons);
+/* Forgets all open calls. They are counted as abandoned, or else stay counted as open. */
+void call_pairing_clear(struct call_pairing *pairing, bool abandons);

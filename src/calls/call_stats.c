@@ -4,129 +4,132 @@
 #include <string.h>
 
 #include "src/base/alloc.h"
+#include "src/base/clock.h"
 #include "src/model/source.h"
 
 enum {
-	CALLS_IN_A_LIST = 1024,
-	UNREAD_UPDATES = 160, /* About 50M of calls. */
-	MOST_ENDED_TRACKS = 2000,
+	CALLS_PER_UPDATE = 1024,
+	MAX_UNREAD_UPDATES = 160, /* About 50 MB of calls. */
+	MAX_ENDED_THREADS = 2000, /* Later ones are only in the total of all threads. */
 };
 
-void call_stats_free(struct call_stats_builder *book)
+void call_stats_free(struct call_stats_builder *builder)
 {
-	for (struct function_call_stats *chapter = book->chapters; chapter < book->chapters + FUNCTION_LIMIT;
-	     chapter++) {
-		vector_free(&chapter->tracks);
-		free(chapter->summary.threads.items);
-		free(chapter->summary.slowest.calls.items);
-		free(chapter->summary.latest.calls.items);
-		for (size_t i = 0; i < AMOUNT_LIMIT; i++)
-			distribution_free(&chapter->amounts[i]);
+	for (size_t i = 0; i < FUNCTION_LIMIT; i++) {
+		vector_free(&builder->functions[i].threads);
+		calls_free_function(&builder->functions[i].summary);
+		for (size_t amount = 0; amount < AMOUNT_LIMIT; amount++)
+			distribution_free(&builder->functions[i].amounts[amount]);
 	}
-	calls_free_list(book->unsent);
+	calls_free_list(builder->unsent);
 }
 
-struct thread_call_stats *call_stats_add_thread(struct call_stats_builder *book, size_t function,
+struct thread_call_stats *call_stats_add_thread(struct call_stats_builder *builder, size_t function,
                                                 const struct task *task)
 {
-	struct thread_call_stats *track = alloc_zeroed(1, sizeof *track);
+	struct thread_call_stats *thread = alloc_zeroed(1, sizeof *thread);
 
-	track->function = function;
-	track->total = (struct call_total){ task->pid, .tid = task->tid };
-	vector_push(&book->chapters[function].tracks, track);
-	return track;
+	*thread = (struct thread_call_stats){ builder, function, .total = { task->pid, .tid = task->tid } };
+	vector_push(&builder->functions[function].threads, thread);
+	return thread;
 }
 
-static void add_total(struct function_calls *function, const struct thread_call_stats *track, bool is_listed)
+static void add_total(struct function_calls *summary, const struct thread_call_stats *thread, bool is_listed)
 {
-	struct call_total total = track->total;
+	struct call_total total = thread->total;
 
-	total.wall = distribution_percentiles(&track->wall);
-	calls_add_total(&function->all, &total);
+	total.wall = distribution_percentiles(&thread->wall);
+	calls_add_total(&summary->all, &total);
 	if (is_listed)
-		ARRAY_PUSH(&function->threads, total);
+		ARRAY_PUSH(&summary->threads, total);
 }
 
-void call_stats_end_thread(struct call_stats_builder *book, struct thread_call_stats *track)
+void call_stats_end_thread(struct thread_call_stats *thread)
 {
-	struct function_call_stats *chapter = &book->chapters[track->function];
+	struct function_call_stats *function = &thread->builder->functions[thread->function];
 
-	add_total(&chapter->summary, track, track->total.tid && chapter->summary.threads.count < MOST_ENDED_TRACKS);
-	vector_remove(&chapter->tracks, track);
-	distribution_free(&track->wall);
-	free(track);
+	add_total(&function->summary, thread, thread->total.tid && function->summary.threads.count < MAX_ENDED_THREADS);
+	vector_remove(&function->threads, thread);
+	distribution_free(&thread->wall);
+	free(thread);
 }
 
-static void keep(struct function_call_stats *chapter, const struct call *call)
+/* Puts a call among the latest and, if it is one of them, the slowest. */
+static void keep_call(struct function_call_stats *function, const struct call *call)
 {
-	struct call_list *slowest = &chapter->summary.slowest;
+	struct call_list *slowest = &function->summary.slowest;
 
 	if (slowest->calls.count < CALLS_KEPT) {
 		ARRAY_PUSH(&slowest->calls, *call);
-		ARRAY_PUSH(&chapter->summary.latest.calls, *call);
+		ARRAY_PUSH(&function->summary.latest.calls, *call);
 	} else {
-		chapter->summary.latest.calls.items[chapter->next_latest++ % CALLS_KEPT] = *call;
-		if (call->amounts[AMOUNT_WALL] <= slowest->calls.items[chapter->fastest_kept].amounts[AMOUNT_WALL])
+		function->summary.latest.calls.items[function->next_latest++ % CALLS_KEPT] = *call;
+		if (call->amounts[AMOUNT_WALL] <= slowest->calls.items[function->fastest_kept].amounts[AMOUNT_WALL])
 			return;
-		slowest->calls.items[chapter->fastest_kept] = *call;
+		slowest->calls.items[function->fastest_kept] = *call;
 	}
 	for (size_t i = 0; i < slowest->calls.count; i++)
 		if (slowest->calls.items[i].amounts[AMOUNT_WALL] <
-		    slowest->calls.items[chapter->fastest_kept].amounts[AMOUNT_WALL])
-			chapter->fastest_kept = i;
+		    slowest->calls.items[function->fastest_kept].amounts[AMOUNT_WALL])
+			function->fastest_kept = i;
 }
 
-void call_stats_add_call(struct call_stats_builder *book, struct thread_call_stats *track, const struct call *call)
+void call_stats_add_call(struct thread_call_stats *thread, const struct call *call)
 {
-	struct function_call_stats *chapter = &book->chapters[track->function];
-	size_t amounts = call->changed_thread ? AMOUNT_WALL + 1 : calls_amount_count(book->request);
+	struct call_stats_builder *builder = thread->builder;
+	struct function_call_stats *function = &builder->functions[thread->function];
+	size_t amounts = call->changed_thread ? AMOUNT_WALL + 1 : calls_amount_count(builder->request);
 
-	calls_mark_counted_events(book->request, call);
-	track->total.counts.measured++;
-	track->total.counts.partial += call->is_partial;
-	track->total.counts.changed_thread += call->changed_thread;
-	distribution_add(&track->wall, call->amounts[AMOUNT_WALL]);
+	calls_mark_counted_events(builder->request, call);
+	thread->total.counts.measured++;
+	thread->total.counts.partial += call->is_partial;
+	thread->total.counts.changed_thread += call->changed_thread;
+	distribution_add(&thread->wall, call->amounts[AMOUNT_WALL]);
 	for (size_t i = 0; i < amounts; i++) {
-		track->total.sums[i] += call->amounts[i];
-		distribution_add(&chapter->amounts[i], call->amounts[i]);
+		thread->total.sums[i] += call->amounts[i];
+		distribution_add(&function->amounts[i], call->amounts[i]);
 	}
-	chapter->summary.has_nested |= call->depth > 0;
-	keep(chapter, call);
-	if (!book->request->lists_calls || call->amounts[AMOUNT_WALL] < book->request->slower_than_ns)
+	function->summary.has_nested |= call->depth > 0;
+	keep_call(function, call);
+	if (!builder->request->lists_calls || call->amounts[AMOUNT_WALL] < builder->request->slower_than_ns)
 		return;
-	if (!book->unsent)
-		book->unsent = alloc_zeroed(1, sizeof *book->unsent);
-	ARRAY_PUSH(&book->unsent->calls, *call);
-	if (book->unsent->calls.count >= CALLS_IN_A_LIST)
-		call_stats_send_calls(book);
+	if (!builder->unsent)
+		builder->unsent = alloc_zeroed(1, sizeof *builder->unsent);
+	ARRAY_PUSH(&builder->unsent->calls, *call);
+	if (builder->unsent->calls.count >= CALLS_PER_UPDATE)
+		call_stats_send_calls(builder);
 }
 
-void call_stats_send_calls(struct call_stats_builder *book)
+static void post(const struct call_stats_builder *builder, struct update update)
 {
-	if (book->withholds_calls)
-		return;
-	if (book->unsent && mailbox_backlog(book->updates) < UNREAD_UPDATES) {
-		mailbox_post(book->updates, alloc_copy(&(struct update){ UPDATE_CALLS, .calls = book->unsent },
-		                                       sizeof(struct update)));
-	} else if (book->unsent) {
-		book->unlisted += book->unsent->calls.count;
-		calls_free_list(book->unsent);
-	}
-	book->unsent = NULL;
+	mailbox_post(builder->updates, alloc_copy(&update, sizeof update));
 }
 
-static int compare_slowness(const void *first, const void *second)
+void call_stats_send_calls(struct call_stats_builder *builder)
+{
+	if (builder->withholds_calls || !builder->unsent)
+		return;
+	if (mailbox_backlog(builder->updates) < MAX_UNREAD_UPDATES) {
+		post(builder, (struct update){ UPDATE_CALLS, .calls = builder->unsent });
+	} else {
+		builder->unlisted += builder->unsent->calls.count;
+		calls_free_list(builder->unsent);
+	}
+	builder->unsent = NULL;
+}
+
+static int slowest_first(const void *first, const void *second)
 {
 	return ORDER(((const struct call *)second)->amounts[AMOUNT_WALL],
 	             ((const struct call *)first)->amounts[AMOUNT_WALL]);
 }
 
-static int compare_lateness(const void *first, const void *second)
+static int latest_first(const void *first, const void *second)
 {
 	return ORDER(((const struct call *)second)->time, ((const struct call *)first)->time);
 }
 
-static int compare_threads(const void *first, const void *second)
+static int most_entries_first(const void *first, const void *second)
 {
 	const struct call_total *a = first;
 	const struct call_total *b = second;
@@ -135,38 +138,41 @@ static int compare_threads(const void *first, const void *second)
 	                                              : ORDER(a->tid, b->tid);
 }
 
-static struct call_list copy_sorted(const struct call_list *list, int (*compare)(const void *, const void *))
+static void summarise(const struct function_call_stats *function, struct function_calls *summary)
 {
-	struct call_list copy = { 0 };
-
-	for (size_t i = 0; i < list->calls.count; i++)
-		ARRAY_PUSH(&copy.calls, list->calls.items[i]);
-	ARRAY_SORT(&copy.calls, compare);
-	return copy;
-}
-
-static void summarise(const struct function_call_stats *chapter, struct function_calls *function)
-{
-	*function = chapter->summary;
-	memset(&function->threads, 0, sizeof function->threads);
-	for (size_t i = 0; i < chapter->summary.threads.count; i++)
-		ARRAY_PUSH(&function->threads, chapter->summary.threads.items[i]);
-	VECTOR_EACH (const struct thread_call_stats, track, &chapter->tracks)
-		add_total(function, track, true);
-	ARRAY_SORT(&function->threads, compare_threads);
+	calls_copy_function(summary, &function->summary);
+	VECTOR_EACH (const struct thread_call_stats, thread, &function->threads)
+		add_total(summary, thread, true);
 	for (size_t i = 0; i < AMOUNT_LIMIT; i++)
-		function->percentiles[i] = distribution_percentiles(&chapter->amounts[i]);
-	function->all.wall = function->percentiles[AMOUNT_WALL];
-	memcpy(function->wall_histogram, chapter->amounts[AMOUNT_WALL].counts, sizeof function->wall_histogram);
-	function->slowest = copy_sorted(&chapter->summary.slowest, compare_slowness);
-	function->latest = copy_sorted(&chapter->summary.latest, compare_lateness);
+		summary->percentiles[i] = distribution_percentiles(&function->amounts[i]);
+	summary->all.wall = summary->percentiles[AMOUNT_WALL];
+	memcpy(summary->wall_histogram, function->amounts[AMOUNT_WALL].counts, sizeof summary->wall_histogram);
+	ARRAY_SORT(&summary->threads, most_entries_first);
+	ARRAY_SORT(&summary->slowest.calls, slowest_first);
+	ARRAY_SORT(&summary->latest.calls, latest_first);
 }
 
-void call_stats_build(const struct call_stats_builder *book, struct call_stats *stats)
+struct call_stats *call_stats_build(const struct call_stats_builder *builder, bool is_running)
 {
-	stats->request = *book->request;
+	struct call_stats *stats = calls_retain_stats(alloc_zeroed(1, sizeof *stats));
+
+	stats->request = *builder->request;
 	event_list_retain(stats->request.events);
-	stats->unlisted = book->unlisted;
-	for (size_t i = 0; i < book->request->function_count; i++)
-		summarise(&book->chapters[i], &stats->functions[i]);
+	stats->end_ns = clock_now();
+	stats->is_running = is_running;
+	stats->threads = builder->threads;
+	stats->threads_probed = builder->threads_probed;
+	stats->probe_share = builder->probe_share;
+	stats->coverage = builder->coverage;
+	stats->unlisted = builder->unlisted;
+	for (size_t i = 0; i < builder->request->function_count; i++)
+		summarise(&builder->functions[i], &stats->functions[i]);
+	return stats;
+}
+
+void call_stats_post(struct call_stats_builder *builder, struct call_stats *stats)
+{
+	post(builder, (struct update){ UPDATE_CALL_STATS, .call_stats = stats });
+	builder->withholds_calls = false;
+	call_stats_send_calls(builder);
 }

@@ -1,44 +1,54 @@
-/* The running statistics of a trigger's calls, in bounded memory. */
+/*
+ * Accumulates the statistics of a call request's calls in bounded memory, and posts them and the lists of single calls
+ * to the front end. Collector thread only.
+ */
 #pragma once
 
 #include "src/base/mailbox.h"
 #include "src/model/calls.h"
 
-/* One function in one thread. */
+/* The calls of one function in one thread. */
 struct thread_call_stats {
+	struct call_stats_builder *builder;
 	size_t function;
 	struct call_total total;
 	struct distribution wall;
 };
 
 struct function_call_stats {
-	struct function_calls summary; /* Its totals are those of the ended tracks only. */
-	struct vector tracks; /* Those that go on. Owned. */
+	struct function_calls summary; /* Its totals include only the threads that have ended. */
+	struct vector threads; /* The `struct thread_call_stats` of the others. Owned. */
 	struct distribution amounts[AMOUNT_LIMIT];
-	size_t fastest_kept; /* Among the slowest. */
-	size_t next_latest;
+	size_t fastest_kept; /* The position of the call among the slowest that the next slower one replaces. */
+	size_t next_latest; /* The latest calls are a ring, and this counts its writes. */
 };
 
-/* Set the trigger and the mailbox; the rest starts as zeros. */
+/* Set the first four; the rest starts as zeros. */
 struct call_stats_builder {
 	const struct call_request *request;
 	struct mailbox *updates;
-	double unix_offset; /* From a moment to Unix seconds. */
-	struct function_call_stats chapters[FUNCTION_LIMIT];
+	double unix_offset; /* Turns seconds of the monotonic clock into Unix seconds. */
+	double coverage; /* This and the next three go into `struct call_stats` as they are. */
+	struct count probe_share;
+	unsigned threads, threads_probed;
+
+	struct function_call_stats functions[FUNCTION_LIMIT];
 	struct call_list *unsent;
-	bool withholds_calls; /* Until their functions' places have been published. */
+	bool withholds_calls; /* Until the next statistics are posted, which tell where a function is probed. */
 	uint64_t unlisted;
 };
 
-void call_stats_free(struct call_stats_builder *book);
+void call_stats_free(struct call_stats_builder *builder);
 
-struct thread_call_stats *call_stats_add_thread(struct call_stats_builder *book, size_t function,
+struct thread_call_stats *call_stats_add_thread(struct call_stats_builder *builder, size_t function,
                                                 const struct task *task);
-/* Keeps its total, and frees it. One without a thread's id is only in the total of all. */
-void call_stats_end_thread(struct call_stats_builder *book, struct thread_call_stats *track);
-void call_stats_add_call(struct call_stats_builder *book, struct thread_call_stats *track, const struct call *call);
+/* Keeps the thread's total, and frees `thread`. A total with a tid of 0 goes only into the total of all threads. */
+void call_stats_end_thread(struct thread_call_stats *thread);
+void call_stats_add_call(struct thread_call_stats *thread, const struct call *call);
 
-/* Posts the calls that are listed and still wait. */
-void call_stats_send_calls(struct call_stats_builder *book);
-/* Fills in the request and the functions. */
-void call_stats_build(const struct call_stats_builder *book, struct call_stats *stats);
+/* Posts the single calls that wait. If the front end is too far behind, it drops them and counts them as unlisted. */
+void call_stats_send_calls(struct call_stats_builder *builder);
+/* The statistics so far, with one reference. The caller adds the floors. */
+struct call_stats *call_stats_build(const struct call_stats_builder *builder, bool is_running);
+/* Takes over the reference and posts the statistics, and after them the calls that were withheld. */
+void call_stats_post(struct call_stats_builder *builder, struct call_stats *stats);

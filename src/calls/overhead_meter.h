@@ -1,30 +1,31 @@
-/* Measures what probes cost each thread and process, and the CPU time that those spend without them. */
+/*
+ * Estimates what probes have cost each thread and process, from its hits and context switches, and measures the CPU
+ * time that it spends in gaps, when it has no probes.
+ */
 #pragma once
 
-#include "src/calls/prices.h"
 #include "src/calls/probed_process.h"
+#include "src/perf/probes/probe_overhead.h"
 
-/* What a process has used since its last reading. */
+/* What a process has used since its previous reading. */
 struct overhead_meter_reading {
-	double cpu_ns; /* Of the threads that pay for the probes, with that cost. */
+	double cpu_ns; /* Of the threads that pay for the probes, including that cost. */
 	double cost_ns;
-	double dearest_ns; /* The largest part of the cost that one thread has paid. */
-	size_t hit_threads; /* How many had hits. */
+	double max_thread_cost_ns; /* The largest part of the cost that one thread has paid. */
+	size_t hit_threads; /* How many threads had hits. */
 };
 
-/* Before a process's first probes. `is_partial` says that only some of its threads are measured. */
-void overhead_meter_begin(struct probed_process *host, bool is_partial);
-/* `uprobes_linger` says that uprobes which have been given up may still be in its code. */
-struct overhead_meter_reading overhead_meter_read(struct probed_process *host, struct prices *prices,
-                                                  bool uprobes_linger);
-/* Charges a thread for what it has used since the last time. The process's next reading includes that. */
-void overhead_meter_charge(struct probed_thread *strand, struct prices *prices);
-/* The same for a cost that its usage does not show. */
-void overhead_meter_add_cost(struct probed_thread *strand, double cost_ns);
+/* Call before a process's first probes. */
+void overhead_meter_begin(struct probed_process *process, bool measures_some_threads);
+struct overhead_meter_reading overhead_meter_read(struct probed_process *process, struct probe_overhead *overhead);
+/* Charges a thread for its hits and switches since it was last charged. The process's next reading includes that. */
+void overhead_meter_charge(struct probed_thread *thread, struct probe_overhead *overhead);
+/* Charges a thread a cost that its hits and switches do not show. */
+void overhead_meter_add_cost(struct probed_thread *thread, double cost_ns);
 
-/* From now on, the thread's CPU time counts as missed; for a newborn one, all of it does. */
-void overhead_meter_begin_gap(struct probed_thread *strand, bool is_newborn);
-/* Brings a thread's missed time up to date, if it is in a gap. */
-void overhead_meter_follow_gap(struct probed_thread *strand, bool ends);
-/* Adds the time that the process has missed in threads which came and went during gaps. */
-void overhead_meter_add_unseen(const struct probed_process *host, struct call_coverage *coverage);
+/* From now on the thread's CPU time counts as missed. For a new thread, its time so far does too. */
+void overhead_meter_begin_gap(struct probed_thread *thread, bool is_new);
+/* If the thread is in a gap, brings its missed time up to date, and ends the gap if asked to. */
+void overhead_meter_count_gap(struct probed_thread *thread, bool ends_gap);
+/* Adds the CPU time that the process has missed in threads which came and went during gaps. */
+void overhead_meter_add_unseen(const struct probed_process *process, struct call_coverage *coverage);

@@ -6,310 +6,350 @@
 
 #include "src/base/clock.h"
 #include "src/base/u64.h"
-#include "src/os/procfs.h"
+#include "src/calls/overhead_meter.h"
 #include "src/perf/diagnosis.h"
 
 enum {
-	MOST_ADVISED = 50, /* Placements that look for near names. */
+	MAX_ADVISING_SEARCHES = 50, /* Only this many look for similar names, which is slow. */
 };
 
-static const uint64_t shortest_check_pause_ns = 2 * NS_PER_MS, longest_check_pause_ns = NS_PER_SECOND;
+static const uint64_t min_check_pause_ns = 2 * NS_PER_MS, max_check_pause_ns = NS_PER_SECOND;
+/* How long to wait for a process's mmap lock: when probes depend on the answer, and for a routine check. */
+static const uint64_t urgent_patience_ns = 200 * NS_PER_MS, routine_patience_ns = 10 * NS_PER_MS;
 
-void probe_placement_tell_of_late_threads(struct prober *prober)
+void probe_placement_warn_late(struct prober *prober, bool is_program)
 {
-	call_notices_say(&prober->herald, TOLD_OF_LATE_THREADS,
-	                 "new threads and processes run for a moment before they have probes, so their first %s may be "
-	                 "missing, and all of a short one's; %s",
-	                 call_request_noun(&prober->request),
-	                 prober->setup.is_command ? "add --follow exact" : "start the program under pfmtop");
+	if (is_program)
+		call_notices_post_once(&prober->notices, CALL_NOTICE_LATE_PROGRAMS,
+		                       "programs and libraries that are loaded later run for a moment before they have "
+		                       "probes, so their first calls may be missing, and all of a short program's; %s",
+		                       prober->setup.follows_exactly ? "preload the library to see all"
+		                       : prober->setup.is_command    ? "add --follow exact, or preload the library"
+		                                                     : "start the program under pfmtop");
+	else
+		call_notices_post_once(&prober->notices, CALL_NOTICE_LATE_THREADS,
+		                       "new threads and processes run for a moment before they have probes, so their "
+		                       "first %s may be missing, and all of a short one's; %s",
+		                       call_request_noun(&prober->request),
+		                       prober->setup.is_command ? "add --follow exact"
+		                                                : "start the program under pfmtop");
 }
 
-void probe_placement_tell_of_late_programs(struct prober *prober)
+/* The thread through which to look at a process in /proc: the main one may have exited. */
+static pid_t newest_tid(const struct probed_process *process)
 {
-	call_notices_say(
-		&prober->herald, TOLD_OF_LATE_PROGRAMS,
-		"programs and libraries that are loaded later run for a moment before they have probes, so their "
-		"first calls may be missing, and all of a short program's; %s",
-		prober->setup.follows_exactly ? "preload the library to see all"
-		: prober->setup.is_command    ? "add --follow exact, or preload the library"
-					      : "start the program under pfmtop");
+	return ((const struct probed_thread *)process->threads.items[process->threads.count - 1])->task->tid;
 }
 
-void probe_placement_forget(struct prober *prober, struct probed_process *host)
+/* NULL with errno set, to EWOULDBLOCK if the process keeps its mmap lock. */
+static char *read_maps(struct prober *prober, const struct probed_process *process, bool is_urgent)
 {
-	VECTOR_EACH (struct probed_thread, strand, &host->strands) {
-		probe_windows_disarm(&prober->windows, strand, true);
-		overhead_meter_follow_gap(strand, true);
+	char *maps = worker_read_maps(&prober->context.workers, process->pid, newest_tid(process),
+	                              is_urgent ? urgent_patience_ns : routine_patience_ns);
+
+	if (!maps && errno == EWOULDBLOCK && is_urgent) {
+		call_notices_post_once(&prober->notices, CALL_NOTICE_LOCKED_MAPS,
+		                       "process %d keeps its memory map locked, so its calls are missed until it lets "
+		                       "go; if that lasts, check the file systems that it has mapped",
+		                       process->pid);
+		errno = EWOULDBLOCK;
 	}
-	site_search_free_sites(&host->sites);
-	host->method = PROBE_AUTO;
-	host->lineage = NULL;
+	return maps;
 }
 
-static void check_after(struct prober *prober, struct probed_process *host, uint64_t pause_ns)
+static void schedule_check(struct prober *prober, struct probed_process *process, uint64_t pause_ns)
 {
-	host->check_pause_ns = min_u64(max_u64(pause_ns, shortest_check_pause_ns), longest_check_pause_ns);
-	host->check_ns = clock_now() + host->check_pause_ns;
-	prober->check_ns = min_u64(prober->check_ns, host->check_ns);
+	struct placement_state *placement = &process->placement;
+
+	placement->check_pause_ns = min_u64(max_u64(pause_ns, min_check_pause_ns), max_check_pause_ns);
+	placement->next_check_ns = clock_now() + placement->check_pause_ns;
+	prober->next_check_ns = min_u64(prober->next_check_ns, placement->next_check_ns);
 }
 
-void probe_placement_pass_initial(struct prober *prober, struct probed_process *host)
+void probe_placement_invalidate(struct prober *prober, struct probed_process *process)
 {
-	bool was_last = host->is_initial && --prober->initial_left == 0;
+	process->placement.phase = PLACEMENT_STALE;
+	process->placement.search_id = 0;
+	process->placement.needs_no_checks = process->placement.is_held = false;
+	process->placement.is_late = true;
+	schedule_check(prober, process, 0);
+}
 
-	host->is_initial = false;
+void probe_placement_clear(struct prober *prober, struct probed_process *process)
+{
+	VECTOR_EACH (struct probed_thread, thread, &process->threads) {
+		probe_windows_close_thread(&prober->windows, thread, true);
+		overhead_meter_count_gap(thread, true);
+	}
+	site_search_free_sites(&process->sites);
+	process->method = PROBE_AUTO;
+	process->tree = NULL;
+}
+
+void probe_placement_finish_initial(struct prober *prober, struct probed_process *process)
+{
+	bool was_last = process->placement.is_initial && --prober->initial_left == 0;
+
+	process->placement.is_initial = false;
 	for (size_t i = prober->request.function_count; was_last && !prober->setup.awaits_programs && i-- > 0;) {
-		const struct function_calls *function = &prober->book.chapters[i].summary;
+		const struct error *refusal = function_status_refusal(&prober->functions, i);
 
-		if (!function->pid && *function->refusal.message)
+		if (refusal)
 			error_set(&prober->failure, "cannot measure %s: %s", prober->request.functions[i],
-			          function->refusal.message);
+			          refusal->message);
 	}
 }
 
-/* Of the files that it has mapped as code, and where. */
-static uint64_t signature_of(const char *maps)
+/* A hash of the files that are mapped as code, and of where they are. Never 0. */
+static uint64_t hash_code_mappings(const char *maps)
 {
-	uint64_t signature = 1;
+	uint64_t hash = 1;
 
 	for (const char *end; (end = strchr(maps, '\n')); maps = end + 1)
 		if (memmem(maps, (size_t)(end - maps), "xp ", 3) && memchr(maps, '/', (size_t)(end - maps)))
 			for (; maps < end; maps++)
-				signature = signature * 1099511628211 + (unsigned char)*maps;
-	return signature;
+				hash = hash_u64(hash, (unsigned char)*maps);
+	return hash;
 }
 
-static void note_unreadable(struct prober *prober, struct probed_process *host, int failure)
+static struct probed_tree *find_tree(struct prober *prober, const struct probed_process *process)
 {
-	for (size_t i = 0; (failure == EACCES || failure == EPERM) && i < prober->request.function_count; i++)
-		if (!prober->book.chapters[i].summary.pid)
-			diagnosis_no_session(failure, &prober->book.chapters[i].summary.refusal);
-	probe_placement_pass_initial(prober, host);
-}
-
-static struct probed_tree *find_lineage(struct prober *prober, const struct probed_process *host)
-{
-	const struct probed_thread *strand = host->strands.items[host->strands.count - 1];
-
-	VECTOR_EACH (struct probed_tree, lineage, &prober->lineages)
-		if (!host->is_held && probed_tree_covers(lineage, host->pid, strand->task->tid))
-			return lineage;
+	VECTOR_EACH (struct probed_tree, tree, &prober->trees)
+		if (!process->placement.is_held && probed_tree_covers(tree, process->pid, newest_tid(process)))
+			return tree;
 	return NULL;
 }
 
-/* A process that has inherited probes for all the functions needs no search of its own. */
-static bool has_inherited_all(struct prober *prober, struct probed_process *host)
+/* A process that has inherited the probes of all functions needs no search of its own. Returns whether it has. */
+static bool join_complete_tree(struct prober *prober, struct probed_process *process)
 {
-	struct probed_tree *lineage = find_lineage(prober, host);
+	struct probed_tree *tree = find_tree(prober, process);
 
-	if (!lineage || !lineage->host.has_all)
+	if (!tree || !tree->process.placement.is_all_in_executable)
 		return false;
-	if (host->lineage != lineage) {
-		probe_placement_forget(prober, host);
-		site_search_copy_sites(&host->sites, &lineage->host.sites);
+	if (process->tree != tree) {
+		probe_placement_clear(prober, process);
+		site_search_copy_sites(&process->sites, &tree->process.sites);
 	}
-	host->lineage = lineage;
-	host->method = PROBE_BREAKPOINT;
-	host->state = PROBED_PROCESS_KNOWN;
-	host->was_placed = true;
-	check_after(prober, host, 2 * host->check_pause_ns);
+	process->tree = tree;
+	process->method = PROBE_BREAKPOINT;
+	process->placement.phase = PLACEMENT_CURRENT;
+	process->placement.was_searched = true;
+	schedule_check(prober, process, 2 * process->placement.check_pause_ns);
 	return true;
 }
 
-void probe_placement_check(struct prober *prober, struct probed_process *host)
+static void start_search(struct prober *prober, struct probed_process *process, char *maps)
 {
-	if (has_inherited_all(prober, host))
-		return;
-	const struct probed_thread *strand = host->strands.items[host->strands.count - 1];
-	char *maps = procfs_read_maps(host->pid, strand->task->tid);
-	uint64_t signature = maps && *maps ? signature_of(maps) : 0;
+	struct placement_state *placement = &process->placement;
+	struct site_search *search = site_search_create(&prober->request, process->pid, newest_tid(process), maps);
 
-	host->check_ns = NEVER;
-	if (!signature)
-		note_unreadable(prober, host, maps ? 0 : errno);
-	if (!signature || (signature == host->signature && host->state == PROBED_PROCESS_KNOWN)) {
-		if (!host->is_final)
-			check_after(prober, host, 2 * host->check_pause_ns);
-		free(maps);
+	placement->search_id = search->id = ++prober->search_count;
+	search->effort.searched_program = prober->searched_program;
+	search->effort.advises = prober->search_count <= MAX_ADVISING_SEARCHES && !prober->searched_program &&
+	                         !(placement->is_held && placement->is_launcher);
+	analyser_run(prober->setup.analyser, &search->job, &prober->failure);
+}
+
+void probe_placement_check(struct prober *prober, struct probed_process *process)
+{
+	struct placement_state *placement = &process->placement;
+	struct error why;
+
+	if (join_complete_tree(prober, process))
+		return;
+	char *maps = read_maps(prober, process, placement->phase != PLACEMENT_CURRENT);
+	int error_number = maps ? 0 : errno;
+	uint64_t code_hash = maps && *maps ? hash_code_mappings(maps) : 0;
+
+	placement->next_check_ns = NEVER;
+	if (code_hash && (code_hash != placement->code_hash || placement->phase != PLACEMENT_CURRENT)) {
+		placement->code_hash = code_hash;
+		start_search(prober, process, maps);
 		return;
 	}
-	struct site_search *placement = site_search_create(&prober->request, host->pid, strand->task->tid, maps);
-
-	host->signature = signature;
-	host->question = placement->serial = ++prober->questions;
-	placement->effort =
-		(struct function_lookup_effort){ prober->questions <= MOST_ADVISED && !prober->searched_program &&
-		                                         !(host->is_held && host->is_launcher),
-		                                 prober->searched_program };
-	analyser_run(prober->setup.analyser, &placement->job, &prober->failure);
+	free(maps);
+	if (error_number == EACCES || error_number == EPERM) {
+		diagnosis_no_session(error_number, &why);
+		function_status_refuse(&prober->functions, &why, true);
+	}
+	if (error_number == EWOULDBLOCK) /* No search is under way, so ptrace lets a held process go. */
+		placement->is_held = false;
+	else if (!code_hash)
+		probe_placement_finish_initial(prober, process);
+	if (!placement->needs_no_checks || error_number == EWOULDBLOCK)
+		schedule_check(prober, process, 2 * placement->check_pause_ns);
 }
 
-void probe_placement_doubt(struct prober *prober, struct probed_process *host)
-{
-	host->state = PROBED_PROCESS_UNKNOWN;
-	host->question = 0;
-	host->is_final = host->is_held = false;
-	host->is_late = true;
-	check_after(prober, host, 0);
-}
+enum site_check {
+	SITES_MAPPED, /* Or the process has gone. */
+	SITES_UNMAPPED,
+	SITES_UNKNOWN, /* The process keeps its mmap lock. */
+};
 
 /* A process without probes can call exec or unload a library unnoticed. */
-static bool is_still_mapped(const struct probed_process *host, const struct site_set *sites)
+static enum site_check check_sites(struct prober *prober, const struct probed_process *process,
+                                   const struct site_set *set)
 {
-	const struct probed_thread *strand = host->strands.items[host->strands.count - 1];
-	char *maps = sites->count ? procfs_read_maps(host->pid, strand->task->tid) : NULL;
-	bool is_mapped = !maps || !*maps || site_search_identify(sites, maps) == sites->mapping;
+	if (set->count == 0)
+		return SITES_MAPPED;
+	char *maps = read_maps(prober, process, true);
+
+	if (!maps)
+		return errno == EWOULDBLOCK ? SITES_UNKNOWN : SITES_MAPPED;
+	bool is_mapped = !*maps || site_search_is_still_mapped(set, maps);
 
 	free(maps);
-	return is_mapped;
+	return is_mapped ? SITES_MAPPED : SITES_UNMAPPED;
 }
 
-bool probe_placement_open_window(struct prober *prober, struct probed_process *host, bool at_exec, struct error *why)
+bool probe_placement_open_window(struct prober *prober, struct probed_process *process, bool at_exec, struct error *why)
 {
-	bool works = probe_windows_open(&prober->windows, host, at_exec, why);
+	bool ok = probe_windows_open(&prober->windows, process, at_exec, why);
 
 	if (prober->windows.is_suspended)
-		probe_windows_pause(&prober->windows, host);
-	prober->review_ns = min_u64(prober->review_ns, host->window.review_ns);
-	return works;
+		probe_windows_begin_gap(&prober->windows, process);
+	prober->next_review_ns = min_u64(prober->next_review_ns, process->window.next_review_ns);
+	return ok;
 }
 
-void probe_placement_reopen_window(struct prober *prober, struct probed_process *host)
+void probe_placement_reopen_window(struct prober *prober, struct probed_process *process)
 {
+	enum site_check check = check_sites(prober, process, &process->sites);
 	struct error why;
 
-	if (!is_still_mapped(host, &host->sites)) {
-		probe_placement_forget(prober, host);
-		probe_placement_doubt(prober, host);
-	} else if ((host->sites.count || prober->request.slice_period) &&
-	           !probe_placement_open_window(prober, host, false, &why)) {
-		call_notices_say(&prober->herald, TOLD_OF_THREADS, "some threads are not measured: %s", why.message);
+	if (check == SITES_UNKNOWN && process->window.is_in_gap) /* The next review tries again. */
+		return;
+	if (check != SITES_MAPPED) {
+		probe_placement_clear(prober, process);
+		probe_placement_invalidate(prober, process);
+	} else if ((process->sites.count || prober->request.slice_period) &&
+	           !probe_placement_open_window(prober, process, false, &why)) {
+		call_notices_unprobed_threads(&prober->notices, &why);
 	}
 }
 
-void probe_placement_drain_lineage(struct prober *prober, struct probed_tree *lineage, pid_t held_pid)
+static void drain_tree(struct prober *prober, struct probed_tree *tree, pid_t stopped_pid)
 {
-	probed_tree_drain(lineage);
-	for (size_t i = 0; i < lineage->new_programs.count; i++) {
-		pid_t pid = lineage->new_programs.ids[i];
-		struct probed_process *host = id_map_find(&prober->hosts_by_id, pid);
+	probed_tree_drain(tree);
+	for (size_t i = 0; i < tree->new_execs.count; i++) {
+		pid_t pid = tree->new_execs.ids[i];
+		struct probed_process *process = id_map_find(&prober->processes, pid);
 
-		/* A traced process's record of exec comes before its stop. */
-		if (pid == held_pid || (host && host->is_traced))
+		/* A process under ptrace misses no calls: its stop comes after the record of its exec. */
+		if (pid == stopped_pid || (process && process->placement.is_traced))
 			continue;
-		probe_placement_tell_of_late_programs(prober);
-		if (host && host->lineage == lineage) {
-			probe_placement_forget(prober, host);
-			probe_placement_doubt(prober, host);
+		probe_placement_warn_late(prober, true);
+		if (process && process->tree == tree) {
+			probe_placement_clear(prober, process);
+			probe_placement_invalidate(prober, process);
 		}
 	}
-	lineage->new_programs.count = 0;
+	tree->new_execs.count = 0;
 }
 
-void probe_placement_drain_lineages(struct prober *prober, pid_t held_pid)
+void probe_placement_drain_trees(struct prober *prober, pid_t stopped_pid)
 {
-	VECTOR_EACH (struct probed_tree, lineage, &prober->lineages)
-		probe_placement_drain_lineage(prober, lineage, held_pid);
+	VECTOR_EACH (struct probed_tree, tree, &prober->trees)
+		drain_tree(prober, tree, stopped_pid);
 }
 
-void probe_placement_end_lineage(struct prober *prober, struct probed_tree *lineage)
+void probe_placement_end_tree(struct prober *prober, struct probed_tree *tree)
 {
-	struct vector heirs = { 0 };
+	struct vector members = { 0 };
 
-	probe_placement_drain_lineage(prober, lineage, 0);
-	prober->windows.has_gaps |= lineage->host.strands.count && !prober->windows.is_suspended;
-	VECTOR_EACH (struct probed_process, host, &prober->hosts)
-		if (host->lineage == lineage)
-			vector_push(&heirs, host);
-	vector_remove(&prober->lineages, lineage);
-	probed_tree_close(lineage, true);
-	VECTOR_EACH (struct probed_process, host, &heirs) {
-		host->lineage = NULL;
-		probe_placement_reopen_window(prober, host);
+	drain_tree(prober, tree, 0);
+	prober->windows.has_had_gaps |= tree->process.threads.count && !prober->windows.is_suspended;
+	ID_MAP_EACH (struct probed_process, process, &prober->processes)
+		if (process->tree == tree)
+			vector_push(&members, process);
+	vector_remove(&prober->trees, tree);
+	probed_tree_close(tree, true);
+	VECTOR_EACH (struct probed_process, process, &members) {
+		process->tree = NULL;
+		probe_placement_reopen_window(prober, process);
 	}
-	vector_free(&heirs);
+	vector_free(&members);
 }
 
-/* Breakpoints that a process has lost by exec keep their slots in it until they are closed. */
-static void free_slots(struct prober *prober, const struct probed_process *host)
+/* Breakpoints that a tree's root has lost by exec keep their debug registers in it until they are closed. */
+static void free_debug_registers(struct prober *prober, const struct probed_process *process)
 {
-	const struct probed_thread *strand = host->strands.items[host->strands.count - 1];
+	for (size_t i = prober->trees.count; i-- > 0;) {
+		struct probed_tree *tree = prober->trees.items[i];
 
-	for (size_t i = prober->lineages.count; i-- > 0;) {
-		struct probed_tree *lineage = prober->lineages.items[i];
-
-		if (lineage->host.pid == host->pid && !probed_tree_covers(lineage, host->pid, strand->task->tid))
-			probe_placement_end_lineage(prober, lineage);
+		if (tree->process.pid == process->pid && !probed_tree_covers(tree, process->pid, newest_tid(process)))
+			probe_placement_end_tree(prober, tree);
 	}
 }
 
-/* Gives a process the probes of a placement, in place of any others. False if it cannot have them. */
-static bool place(struct prober *prober, struct probed_process *host, struct site_search *placement, struct error *why)
+/* Gives a process the probes that a search has found, in place of any others. False if it cannot have them. */
+static bool place_probes(struct prober *prober, struct probed_process *process, struct site_search *search,
+                         struct error *why)
 {
-	struct probed_tree *lineage = find_lineage(prober, host);
+	const struct placement_state *placement = &process->placement;
+	struct probed_tree *tree = find_tree(prober, process);
 	/* It can have gained functions from a library. If it seems to have lost some, it is exiting. */
-	bool has_inherited = lineage && placement->sites.count <= lineage->host.sites.count;
+	bool has_inherited = tree && search->sites.count <= tree->process.sites.count;
+	bool is_at_start = placement->is_held && !prober->setup.follows_exactly;
 
-	if (!site_search_has_same_sites(placement, &host->sites)) {
-		if (host->is_late && placement->sites.count && !has_inherited)
-			(host->was_placed || prober->setup.follows_exactly
-			         ? probe_placement_tell_of_late_programs
-			         : probe_placement_tell_of_late_threads)(prober);
-		probe_placement_forget(prober, host);
-		host->sites = placement->sites;
-		placement->sites = (struct site_set){ .of_go = host->sites.of_go };
+	if (!site_search_same_sites(&search->sites, &process->sites)) {
+		if (placement->is_late && search->sites.count && !has_inherited)
+			probe_placement_warn_late(prober, placement->was_searched || prober->setup.follows_exactly);
+		probe_placement_clear(prober, process);
+		process->sites = search->sites;
+		search->sites = (struct site_set){ 0 };
 	}
-	if (lineage && !has_inherited)
-		probe_placement_end_lineage(prober, lineage);
-	if (host->sites.count)
-		free_slots(prober, host);
-	host->lineage = has_inherited ? lineage : NULL;
-	host->window.is_paused &= host->sites.count > 0; /* Without the functions it misses nothing. */
-	if (host->is_held && !prober->setup.follows_exactly && host->sites.count && host->strands.count == 1 &&
-	    !prober->windows.is_suspended &&
-	    (host->lineage = probed_tree_open(&prober->windows, host, &prober->strands_by_id)))
-		vector_push(&prober->lineages, host->lineage);
-	if (host->lineage) {
-		host->method = PROBE_BREAKPOINT;
-		host->lineage->host.has_all |= placement->is_final;
+	if (tree && !has_inherited)
+		probe_placement_end_tree(prober, tree);
+	if (process->sites.count)
+		free_debug_registers(prober, process);
+	process->tree = has_inherited ? tree : NULL;
+	process->window.is_in_gap &= process->sites.count > 0; /* Without the functions it misses nothing. */
+	if (is_at_start && process->sites.count && process->threads.count == 1 && !prober->windows.is_suspended &&
+	    (process->tree = probed_tree_open(&prober->windows, process, &prober->threads)))
+		vector_push(&prober->trees, process->tree);
+	if (process->tree) {
+		process->method = PROBE_BREAKPOINT;
+		process->tree->process.placement.is_all_in_executable |= search->is_all_in_executable;
 	}
-	bool works = host->lineage || host->sites.count == 0 || probe_placement_open_window(prober, host, false, why);
+	bool ok =
+		process->tree || process->sites.count == 0 || probe_placement_open_window(prober, process, false, why);
 
-	/* While the kernel closes the uprobes of our own trial, it would keep a new thread waiting for its. */
-	if (host->is_held && !prober->setup.follows_exactly)
-		probe_opener_finish_closing(&prober->arming);
-	return works;
+	/* While the kernel closes the uprobes of pfmtop's trial on itself, a new thread's would be slow to open. */
+	if (is_at_start)
+		uprobe_finish_closing(&prober->context.closer);
+	return ok;
 }
 
-void prober_take_search_result(struct prober *prober, struct analyser_job *job)
+bool probe_placement_take_result(struct prober *prober, struct site_search *search)
 {
-	struct site_search *placement = (struct site_search *)job;
-	struct probed_process *host =
-		placement->request.id == prober->request.id ? id_map_find(&prober->hosts_by_id, placement->pid) : NULL;
+	struct probed_process *process = id_map_find(&prober->processes, search->pid);
 	struct error why;
 
-	probe_placement_drain_lineages(prober, 0);
-	if (!host || host->question != placement->serial)
-		return;
-	if (!is_still_mapped(host, &placement->sites)) {
-		probe_placement_doubt(prober, host);
-		return;
+	probe_placement_drain_trees(prober, 0);
+	if (search->request.id != prober->request.id || !process || process->placement.search_id != search->id)
+		return false;
+	if (check_sites(prober, process, &search->sites) != SITES_MAPPED) {
+		probe_placement_invalidate(prober, process);
+		return false;
 	}
-	bool is_of_launcher = host->is_held && host->is_launcher;
-	bool is_armed = place(prober, host, placement, &why);
+	struct placement_state *placement = &process->placement;
+	bool is_launcher = placement->is_held && placement->is_launcher;
+	bool is_placed = place_probes(prober, process, search, &why);
+	bool has_gone = is_placed && process->sites.count && process->method == PROBE_AUTO;
+	bool has_news = !has_gone && function_status_take_search(&prober->functions, search, process->method,
+	                                                         is_launcher, is_placed ? NULL : &why);
 
-	if (!is_of_launcher && !prober->searched_program)
-		prober->searched_program = placement->complete_program;
-	host->question = 0;
-	host->is_late = host->was_placed = true;
-	host->is_held = false;
-	host->state = PROBED_PROCESS_KNOWN;
-	host->has_all = placement->is_final;
-	/* Only probes of its own tell at once when it calls exec. */
-	host->is_final = placement->is_final && !host->lineage;
-	if (!is_armed || host->sites.count == 0 || host->method != PROBE_AUTO) /* Otherwise it has gone. */
-		call_notices_note_placement(&prober->herald, placement, host->method, is_of_launcher,
-		                            is_armed ? NULL : &why);
-	probe_placement_pass_initial(prober, host);
-	check_after(prober, host, 0); /* It may have changed meanwhile. */
+	if (!is_launcher && !prober->searched_program)
+		prober->searched_program = search->complete_program;
+	placement->phase = PLACEMENT_CURRENT;
+	placement->search_id = 0;
+	placement->is_late = placement->was_searched = true;
+	placement->is_held = false;
+	placement->is_all_in_executable = search->is_all_in_executable;
+	placement->needs_no_checks = search->is_all_in_executable && !process->tree;
+	probe_placement_finish_initial(prober, process);
+	schedule_check(prober, process, 0); /* Its code may have changed during the search. */
+	return has_news;
 }

@@ -1,46 +1,35 @@
-/* The part of a prober that keeps each process's probes where its code is. It is for prober.c alone. */
+/*
+ * Keeps each process's probes where its code is. It checks /proc/PID/maps at growing intervals, starts a site search
+ * when the code has changed, and gives the process probes of its own or inherited ones. A part of the prober.
+ */
 #pragma once
 
-#include "src/calls/probed_tree.h"
-#include "src/calls/prober.h"
+#include "src/calls/prober_state.h"
 
-#define NEVER UINT64_MAX
+/* Starts a site search, unless the process has the same code as at the last check. */
+void probe_placement_check(struct prober *prober, struct probed_process *process);
+/* Opens the probes that a search has found. Returns whether the statistics should be posted. */
+bool probe_placement_take_result(struct prober *prober, struct site_search *search);
+/* For a process that has changed its code, or is about to: drops any search under way, and checks it again soon. */
+void probe_placement_invalidate(struct prober *prober, struct probed_process *process);
+/* Closes a process's probes and forgets its sites. */
+void probe_placement_clear(struct prober *prober, struct probed_process *process);
+/*
+ * Notes that a process has been searched or has gone. Once that holds for all that the request began with, a function
+ * that none of them has fails the request, unless the prober awaits programs.
+ */
+void probe_placement_finish_initial(struct prober *prober, struct probed_process *process);
 
-struct prober {
-	struct call_request request;
-	struct call_stats_builder book;
-	struct probe_opener arming;
-	struct call_notices herald;
-	struct probe_windows windows;
-	struct vector hosts, lineages;
-	struct id_map hosts_by_id, strands_by_id;
-	size_t initial_left;
-	struct prober_setup setup;
-	bool has_begun;
-	ino_t searched_program; /* The first one, but for launchers, in which all the functions were found; or 0. */
-	uint64_t questions, begin_ns, round_ns, check_ns, review_ns;
-	struct error failure;
-};
+/* Gives a process probes of its own at its sites. False if none of its threads can have any. */
+bool probe_placement_open_window(struct prober *prober, struct probed_process *process, bool at_exec,
+                                 struct error *why);
+/* The same after a gap, in which the process may have changed its code unnoticed. */
+void probe_placement_reopen_window(struct prober *prober, struct probed_process *process);
 
-/* Asks where a process's probes go, unless it has the same code as at the last time. */
-void probe_placement_check(struct prober *prober, struct probed_process *host);
-/* For a process that has left its code for other code, or is about to. */
-void probe_placement_doubt(struct prober *prober, struct probed_process *host);
-/* Closes a process's probes and forgets where they were. */
-void probe_placement_forget(struct prober *prober, struct probed_process *host);
-/* Once all the processes that the prober began with are known, each function must be in one of them. */
-void probe_placement_pass_initial(struct prober *prober, struct probed_process *host);
+/* Drains every tree, and acts on the execs in it. `stopped_pid` is a process that ptrace has stopped at exec; or 0. */
+void probe_placement_drain_trees(struct prober *prober, pid_t stopped_pid);
+/* Closes a tree's inherited probes. Its processes get probes of their own, after a short gap. */
+void probe_placement_end_tree(struct prober *prober, struct probed_tree *tree);
 
-/* Gives a process probes of its own at its sites. The second is for after a gap, in which its code may have changed. */
-bool probe_placement_open_window(struct prober *prober, struct probed_process *host, bool at_exec, struct error *why);
-void probe_placement_reopen_window(struct prober *prober, struct probed_process *host);
-
-/* `held_pid` is a process whose exec has not gone unnoticed; or 0. */
-void probe_placement_drain_lineage(struct prober *prober, struct probed_tree *lineage, pid_t held_pid);
-void probe_placement_drain_lineages(struct prober *prober, pid_t held_pid);
-/* Its processes get probes of their own, after a short gap. */
-void probe_placement_end_lineage(struct prober *prober, struct probed_tree *lineage);
-
-/* Both say once that first calls may be missing. */
-void probe_placement_tell_of_late_threads(struct prober *prober);
-void probe_placement_tell_of_late_programs(struct prober *prober);
+/* Tells the user that the first calls of new threads, or else of programs that are loaded later, may be missing. */
+void probe_placement_warn_late(struct prober *prober, bool is_program);

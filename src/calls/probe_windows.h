@@ -1,50 +1,52 @@
 /*
- * When threads have probes. A process has them all the time while that is within its budget, and otherwise in windows
- * with gaps between them. A thread loses them for good once it has had --limit calls.
+ * Decides when threads have probes. A process has them all the time while that is within its budget, and otherwise in
+ * probe windows with gaps between them. A thread loses them for good once it has had --limit calls.
  */
 #pragma once
 
 #include "src/calls/call_notices.h"
-#include "src/calls/overhead_meter.h"
+#include "src/calls/probe_opener.h"
 
 /* Set the first six; the rest starts as zeros. */
 struct probe_windows {
-	struct probe_opener *arming;
-	struct call_notices *herald;
-	struct prices prices;
-	bool is_partial; /* Only some threads of a process are measured. */
-	double allowance; /* The share by which probes may slow a process; 0 for no limit. */
-	double pool_ns; /* Of credit. */
+	struct probe_opener *opener;
+	struct call_stats_builder *stats;
+	struct call_notices *notices;
+	bool measures_some_threads;
+	double budget; /* The share by which probes may slow a process; 0 for no limit. */
+	double pool_ns; /* The credit that all processes share. */
 
-	size_t strand_count, busy_count; /* The threads that share the memory, and those that ran at the start. */
+	size_t thread_count,
+		busy_count; /* The threads that share the locked memory, and those that ran at the start. */
 	bool is_suspended;
-	bool has_gaps;
+	bool has_had_gaps;
 	enum probe_method last_method;
 	struct call_coverage ended; /* Of the threads that have gone. */
 	struct probe_cost interval;
-	double worst_share; /* Of a process's CPU time, over all of the run. */
+	double worst_uprobe_share; /* The most that uprobes have taken of the CPU time of a process that has gone. */
 };
 
-enum window_wish {
+enum window_action {
 	WINDOW_STAYS,
-	WINDOW_MAY_OPEN, /* Call probe_windows_open() if its code is still where it was. */
-	WINDOW_MUST_CLOSE, /* For inherited probes, which their owner has to close. */
+	WINDOW_MAY_OPEN, /* Call probe_windows_open() if the process's code is still at its sites. */
+	WINDOW_MUST_CLOSE, /* For a probed_tree, whose inherited probes its owner has to close. */
 };
 
-/* Gives a process's threads probes, if it can afford them. False if none of its threads can have any. */
-bool probe_windows_open(struct probe_windows *windows, struct probed_process *host, bool at_exec, struct error *why);
-/* For a new thread of a process that has been opened. */
-void probe_windows_add_thread(struct probe_windows *windows, struct probed_thread *strand);
-/* Closes a thread's probes. The calls under way in it count as abandoned, or else stay open. */
-void probe_windows_disarm(struct probe_windows *windows, struct probed_thread *strand, bool abandons);
-/* Begins a gap for all its threads. */
-void probe_windows_pause(struct probe_windows *windows, struct probed_process *host);
-/* Charges a process for its probes, and takes them away as needed. Drain it first. Sets its `window.review_ns`. */
-enum window_wish probe_windows_review(struct probe_windows *windows, struct probed_process *host);
+/* Gives a process's threads probes, if it has the credit. False if none of its threads can have any. */
+bool probe_windows_open(struct probe_windows *windows, struct probed_process *process, bool at_exec, struct error *why);
+/* For a new thread of a process that probe_windows_open() has been called for. */
+void probe_windows_add_thread(struct probe_windows *windows, struct probed_thread *thread);
+/* Closes a thread's probes, if it has any. Its open calls are counted as abandoned, or else stay open. */
+void probe_windows_close_thread(struct probe_windows *windows, struct probed_thread *thread, bool abandons);
+/* Closes the probes of all of a process's threads. */
+void probe_windows_begin_gap(struct probe_windows *windows, struct probed_process *process);
+/* Charges a process for its probes, closes them if need be, and sets its `next_review_ns`. Drain its threads first. */
+enum window_action probe_windows_review(struct probe_windows *windows, struct probed_process *process);
 
-/* Before a thread or a process is freed. */
-void probe_windows_forget_thread(struct probe_windows *windows, struct probed_thread *strand);
-void probe_windows_forget_process(struct probe_windows *windows, struct probed_process *host);
+/* These two book what a thread or a process has paid and missed, before it is freed. */
+void probe_windows_end_thread(struct probe_windows *windows, struct probed_thread *thread);
+void probe_windows_end_process(struct probe_windows *windows, struct probed_process *process);
 
-/* Gives the herald the present coverage and cost of these processes, and returns the cost since the last time. */
-struct probe_cost probe_windows_sum_up(struct probe_windows *windows, const struct vector *hosts);
+/* Updates the statistics' coverage and probe share, given the living processes. Returns the cost since the last time.
+ */
+struct probe_cost probe_windows_sum_up(struct probe_windows *windows, const struct vector *processes);

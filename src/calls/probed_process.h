@@ -1,4 +1,7 @@
-/* One process of a trigger with its threads: from their hits to entries and exits. */
+/*
+ * A process and its threads as the prober knows them, and the way from a thread's hits to the entries and exits that
+ * call_pairing takes. The prober or a probed_tree owns them; the modules that are named below each keep a part.
+ */
 #pragma once
 
 #include "src/base/id_map.h"
@@ -8,119 +11,122 @@
 #include "src/calls/site_search.h"
 #include "src/os/task_acct.h"
 
-/* What meter.c keeps of a thread. */
+/* overhead_meter's part of a thread. */
 struct thread_meter {
-	struct probed_time exposure;
-	struct probe_usage usage, charged; /* Of its present probes: the latest, and how much has been charged. */
+	struct probed_time time;
+	struct probe_usage usage, charged; /* Of its present probes: the last reading, and how much of it is charged. */
 	double charged_for_hits_ns;
-	uint32_t sequence; /* As of that reading. Without a new one, new hits or a running thread, it still holds. */
+	uint32_t sequence; /* probe_group_sequence() at that reading. */
 	bool has_new_hits, was_running;
 	bool is_in_gap;
-	uint64_t gap_cpu_ns; /* How far the gap has been counted, on the scale of the kernel's accounting. */
-	uint64_t cpu_ns; /* The same accounting at the last reading, if its process is measured in part. */
+	uint64_t gap_cpu_ns; /* Its CPU time in /proc, up to which the gap has been counted. */
+	uint64_t cpu_ns; /* Its CPU time in /proc at the last reading, if only some threads are measured. */
 };
 
-/* What meter.c keeps of a process. */
+/* overhead_meter's part of a process. */
 struct process_meter {
-	bool is_partial;
-	uint64_t cpu_ns;
-	double gaps_cpu_ns; /* Its CPU time in gaps, less what its known threads have missed. */
+	bool measures_some_threads;
+	uint64_t cpu_ns; /* At the last reading. */
+	double gaps_cpu_ns; /* Its CPU time in gaps, less the part of its known threads. */
 
-	/* Of its threads, since the last reading: */
-	double cost_ns, dearest_ns, threads_cpu_ns;
+	/* What its threads have been charged since the last reading: */
+	double cost_ns, max_thread_cost_ns, threads_cpu_ns;
 	size_t hit_threads;
 
-	/* For uprobes: */
+	/* For the cost of uprobes in threads that count no hits: */
 	struct mode_ticks ticks, unprobed_ticks;
 	double unexplained_ns;
 };
 
-/* What windows.c keeps of a process. */
+/* probe_windows' part of a process. A review charges it for its probes, and opens or closes them. */
 struct probe_window {
-	struct probe_budget credit;
-	bool is_paused; /* It is in a gap. */
-	bool uprobes_linger; /* They have been given up, but the kernel has not closed them yet. */
-	uint64_t reviewed_ns, review_ns; /* The last and the next. Both are 0 until it has had probes. */
-	uint64_t opening_ns, earliest_opening_ns; /* How long the last one took us, and the moment for the next. */
-	uint64_t measured_before; /* Calls, when the present window began. */
+	struct probe_budget budget;
+	bool is_in_gap;
+	bool uprobes_linger; /* They are queued for closing, and still trap. */
+	uint64_t last_review_ns, next_review_ns; /* Both 0 until it has had probes. */
+	uint64_t opening_ns; /* How long pfmtop took to open the last window. */
+	uint64_t earliest_opening_ns;
+	uint64_t measured_before; /* The number of measured calls when the present window opened. */
 	double interval_cpu_ns, interval_cost_ns, total_cpu_ns, total_cost_ns, cost_past_limit_ns;
 
-	/* As of the last review in a window: */
-	double payers; /* The cost, as a multiple of the dearest thread's. */
-	double cost_rate; /* For each unit of wall time. */
+	/* As of the last review inside a window: */
+	double paying_threads; /* The process's cost, divided by that of the thread that paid most. */
+	double cost_rate; /* The cost for each unit of wall time. */
 	size_t hit_threads;
 };
 
-/* A thread. */
+/* probe_placement's part of a process. */
+struct placement_state {
+	enum {
+		PLACEMENT_LOADING, /* The process is under ptrace, and its libraries are not all mapped yet. */
+		PLACEMENT_STALE, /* Its sites, if any, may be those of code that it no longer has. */
+		PLACEMENT_CURRENT,
+	} phase;
+	uint64_t search_id; /* Of the search whose result is awaited; or 0. */
+	uint64_t code_hash; /* Of the executable mappings that the last search was given. */
+	uint64_t next_check_ns, check_pause_ns;
+	bool is_initial; /* It was there when the request began, and has not been searched yet. */
+	bool was_searched;
+	bool is_all_in_executable; /* Its executable itself has all the functions. */
+	bool needs_no_checks; /* Besides, it has probes of its own, which hang up when it calls exec. */
+	bool is_traced; /* It is under ptrace for the start of a command. */
+	bool is_held; /* ptrace holds it until the next search is done. */
+	bool is_launcher; /* Its program is one like env or sh, whose job is to start another. */
+	bool is_late; /* It will have run its code without probes by the time that the next search is done. */
+	bool began_unprobed; /* It started to run with neither probes nor ptrace. */
+};
+
 struct probed_thread {
-	const struct task *task; /* The roster's, which keeps its name current. */
-	struct probed_process *host;
+	const struct task *task; /* The owner of the task keeps its name current. */
+	struct probed_process *process;
 	struct probe_group *probes; /* Or NULL. */
-	enum probe_method method; /* Of those. */
-	struct thread_call_stats *tracks[FUNCTION_LIMIT]; /* Each from its first hit on. */
+	enum probe_method method; /* Of those probes. */
+	struct thread_call_stats *stats[FUNCTION_LIMIT]; /* Each is NULL until the function's first hit. */
 	struct call_pairing pairings[FUNCTION_LIMIT];
 	uint64_t hits;
 	struct thread_meter meter;
-	bool is_busy, was_probed;
+	bool is_busy; /* It was running when the request began, and so gets a larger ring. */
+	bool was_probed;
 	bool is_retired; /* It gets no more probes. */
 };
 
-enum probed_process_state {
-	PROBED_PROCESS_LOADING, /* It is traced, and its libraries are not all there yet. */
-	PROBED_PROCESS_UNKNOWN, /* Its sites may be those of a program that it has left. */
-	PROBED_PROCESS_KNOWN,
-};
-
-struct probed_tree;
-struct waiting_hit;
-
 struct probed_process {
 	pid_t pid;
-	struct call_stats_builder *book;
-	struct vector strands;
+	struct call_stats_builder *stats;
+	struct vector threads;
 	struct site_set sites;
-	enum probe_method method;
-	bool is_inherited; /* It is a lineage's, and its threads have no probes of their own. */
+	enum probe_method method; /* PROBE_AUTO until it has had probes. */
+	struct probed_tree *tree; /* Whose probes it has inherited; or NULL. */
+	bool is_tree; /* It stands for a whole probed_tree, and its threads have no probes of their own. */
 	struct process_meter meter;
 	struct probe_window window;
+	struct placement_state placement;
 
-	/* For the prober: */
-	struct probed_tree *lineage; /* Whose probes it has inherited; or NULL. */
-	enum probed_process_state state;
-	uint64_t question; /* The serial of the placement that is awaited, or 0. */
-	uint64_t signature; /* Of the maps that the sites are for. */
-	uint64_t check_ns, check_pause_ns;
-	bool is_initial, is_final, was_placed;
-	bool has_all; /* Its program itself has all the functions. */
-	bool was_born_unseen; /* It began to run without probes, and without being traced. */
-	bool is_launcher;
-	bool is_traced; /* For a command's start. */
-	bool is_held; /* It waits for the next answer, and has only one thread. */
-	bool is_late; /* It has been running its code for a while when the next answer comes. */
-
-	/* Goroutines change threads, so their hits are put in order first. */
+	/* Goroutines change threads, so the hits of a Go program's threads are put in time order before they are
+	 * paired. */
 	ARRAY(struct waiting_hit) waiting;
-	struct id_map goroutines_by_id;
-	struct vector goroutines;
+	struct id_map goroutines; /* Those with an open call. */
 };
 
-/* Takes what waits in the strand's buffer. */
-void probed_process_drain(struct probed_thread *strand, struct ring_scratch *spare);
-/* For a hit of inherited probes. `missed` has, for each site, the thread's hits before it that have no record. */
-void probed_process_take_hit(struct probed_thread *strand, const struct probe_hit *hit,
+/* Pairs the hits that wait in a thread's ring. */
+void probed_process_drain_thread(struct probed_thread *thread);
+/* Pairs one hit of inherited probes. `missed` has, for each site, the thread's hits before it that have no record. */
+void probed_process_take_hit(struct probed_thread *thread, const struct probe_hit *hit,
                              const uint64_t missed[SITE_LIMIT]);
 /* Counts hits that have no record and whose thread is not known. Returns whether there are any. */
-bool probed_process_count_unowned(struct probed_process *host, const uint64_t missed[SITE_LIMIT]);
-/* Begins the first slice. */
-void probed_process_begin_slices(struct probed_thread *strand);
-/* Before its probes are closed. The calls under way in it count as abandoned, or else stay open. */
-void probed_process_finish(struct probed_thread *strand, struct ring_scratch *spare, bool abandons);
-/* The part of that which inherited probes need too. */
-void probed_process_end_calls(struct probed_thread *strand, bool abandons);
-/* Both bring the tracks' totals up to date. */
-void probed_process_note_ages(struct probed_process *host);
-void probed_process_name_tracks(const struct probed_thread *strand);
-/* After probed_process_finish(). */
-void probed_process_close_tracks(struct probed_thread *strand);
-/* Frees what a host without threads holds. */
-void probed_process_free(struct probed_process *host);
+bool probed_process_count_unowned_hits(struct probed_process *process, const uint64_t missed[SITE_LIMIT]);
+void probed_process_begin_first_slice(struct probed_thread *thread);
+
+/* Ends a thread's open calls. They are counted as abandoned, or else stay counted as open. */
+void probed_process_end_calls(struct probed_thread *thread, bool abandons);
+/* Before a thread's probes are closed: stops them, pairs their last hits, and ends the open calls. */
+void probed_process_stop_thread(struct probed_thread *thread, bool abandons);
+
+/* Updates the age of the oldest open call in each thread's statistics. */
+void probed_process_note_ages(struct probed_process *process);
+/* Copies a thread's present name into its statistics. */
+void probed_process_note_name(const struct probed_thread *thread);
+/* Ends a thread's statistics and frees it. Its calls must have been ended. */
+void probed_process_remove_thread(struct probed_thread *thread);
+/* Frees what a process without threads holds. */
+void probed_process_free(struct probed_process *process);

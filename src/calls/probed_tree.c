@@ -7,230 +7,215 @@
 #include "src/base/alloc.h"
 #include "src/base/clock.h"
 #include "src/base/text.h"
+#include "src/calls/overhead_meter.h"
 
 enum {
-	MOST_EVENTS = 100000 /* Each takes over a kilobyte. */
+	MAX_PERF_EVENTS = 100000 /* Each takes over a kilobyte of the kernel's memory. */
 };
 
-/* A strand with a task of its own. */
+/* The process table may never see the thread, so it has a task of its own. */
 struct tree_thread {
-	struct probed_thread strand;
+	struct probed_thread thread;
 	struct task task;
 };
 
-static struct tree_thread *add_thread(struct probed_tree *lineage, pid_t pid, pid_t tid, const char *name)
+static struct tree_thread *add_thread(struct probed_tree *tree, pid_t pid, pid_t tid, const char *name)
 {
-	struct tree_thread *thread = alloc_zeroed(1, sizeof *thread);
-	struct probed_thread *known = id_map_find(lineage->known_strands, tid);
-	struct call_notices *herald = lineage->windows->herald;
+	struct tree_thread *added = alloc_zeroed(1, sizeof *added);
+	struct probed_thread *known = id_map_find(tree->known_threads, tid);
 
-	thread->task = (struct task){ .kind = ROW_THREAD, .pid = pid, .tid = tid };
-	text_copy_clean(thread->task.name, sizeof thread->task.name, name ? name : known ? known->task->name : "");
-	thread->strand = (struct probed_thread){ &thread->task, &lineage->host, .method = PROBE_BREAKPOINT };
-	vector_push(&lineage->host.strands, thread);
-	id_map_put(&lineage->strands_by_id, tid, thread);
-	herald->threads += !known;
-	herald->threads_probed += !known || !known->was_probed;
+	added->task = (struct task){ .kind = ROW_THREAD, .pid = pid, .tid = tid };
+	text_copy_clean(added->task.name, sizeof added->task.name, name ? name : known ? known->task->name : "");
+	added->thread = (struct probed_thread){ &added->task, &tree->process, .method = PROBE_BREAKPOINT };
+	vector_push(&tree->process.threads, added);
+	id_map_put(&tree->threads, tid, added);
+	tree->process.stats->threads += !known;
+	tree->process.stats->threads_probed += !known || !known->was_probed;
 	if (known) {
 		known->was_probed = true;
-		known->host->was_born_unseen = false;
+		known->process->placement.began_unprobed = false;
 	}
-	return thread;
+	return added;
 }
 
-/* A thread that lives on with probes of its own goes on counting where it was. */
-static void hand_over(struct probed_tree *lineage, struct probed_thread *strand)
+/* A thread that lives on outside the tree goes on with the same statistics. */
+static void hand_over(struct probed_tree *tree, struct probed_thread *thread)
 {
-	struct probed_thread *known = id_map_find(lineage->known_strands, strand->task->tid);
+	struct probed_thread *known = id_map_find(tree->known_threads, thread->task->tid);
 
-	if (!known || known->task->pid != strand->task->pid)
+	if (!known || known->task->pid != thread->task->pid)
 		return;
-	struct probed_time *exposure = &known->meter.exposure;
-
-	overhead_meter_charge(strand, &lineage->windows->prices);
-	exposure->hits += strand->meter.exposure.hits;
-	exposure->probed_ns += strand->meter.exposure.probed_ns;
-	exposure->cost_ns += strand->meter.exposure.cost_ns;
-	strand->meter.exposure = (struct probed_time){ 0 };
+	overhead_meter_charge(thread, tree->windows->opener->overhead);
+	known->meter.time.hits += thread->meter.time.hits;
+	known->meter.time.probed_ns += thread->meter.time.probed_ns;
+	known->meter.time.cost_ns += thread->meter.time.cost_ns;
+	thread->meter.time = (struct probed_time){ 0 };
+	probed_process_note_name(thread);
 	for (size_t i = 0; i < FUNCTION_LIMIT; i++) {
-		if (!known->tracks[i]) {
-			known->tracks[i] = strand->tracks[i];
-			strand->tracks[i] = NULL;
+		if (!known->stats[i]) {
+			known->stats[i] = thread->stats[i];
+			thread->stats[i] = NULL;
 		}
 	}
 }
 
-static void remove_thread(struct probed_tree *lineage, struct probed_thread *strand, bool abandons, bool lives_on)
+static void remove_thread(struct probed_tree *tree, struct probed_thread *thread, bool abandons, bool lives_on)
 {
-	if (!strand)
+	if (!thread)
 		return;
-	probed_process_end_calls(strand, abandons);
-	probed_process_name_tracks(strand);
+	probed_process_end_calls(thread, abandons);
 	if (lives_on)
-		hand_over(lineage, strand);
-	probe_windows_forget_thread(lineage->windows, strand);
-	probed_process_close_tracks(strand);
-	id_map_remove(&lineage->strands_by_id, strand->task->tid, strand);
-	vector_remove(&lineage->host.strands, strand);
-	free(strand);
+		hand_over(tree, thread);
+	probe_windows_end_thread(tree->windows, thread);
+	id_map_remove(&tree->threads, thread->task->tid, thread);
+	probed_process_remove_thread(thread);
 }
 
-static void set_stranger(struct probed_tree *lineage, pid_t pid, bool is_stranger)
+static void set_departed(struct probed_tree *tree, pid_t pid, bool has_departed)
 {
-	pid_t *entry = id_map_find(&lineage->stranger_by_id, pid);
+	if (has_departed)
+		id_map_put(&tree->departed, pid, tree);
+	else
+		id_map_remove(&tree->departed, pid, tree);
+}
 
-	if (is_stranger && !entry) {
-		entry = alloc_copy(&pid, sizeof pid);
-		id_map_put(&lineage->stranger_by_id, pid, entry);
-		vector_push(&lineage->strangers, entry);
-	} else if (!is_stranger && entry) {
-		id_map_remove(&lineage->stranger_by_id, pid, entry);
-		vector_remove(&lineage->strangers, entry);
-		free(entry);
+static void take_exec(struct probed_tree *tree, pid_t pid)
+{
+	for (size_t i = tree->process.threads.count; i-- > 0;) {
+		struct probed_thread *thread = tree->process.threads.items[i];
+
+		if (thread->task->pid == pid)
+			remove_thread(tree, thread, true, thread->task->tid == pid);
 	}
+	set_departed(tree, pid, true);
+	id_list_push(&tree->new_execs, pid);
 }
 
-static void take_exec(struct probed_tree *lineage, pid_t pid)
+static void take_event(struct probed_tree *tree, const struct inherited_event *event)
 {
-	for (size_t i = lineage->host.strands.count; i-- > 0;) {
-		struct probed_thread *strand = lineage->host.strands.items[i];
+	struct tree_thread *subject = id_map_find(&tree->threads, event->tid);
+	const struct tree_thread *parent = NULL;
 
-		if (strand->task->pid == pid)
-			remove_thread(lineage, strand, true, strand->task->tid == pid);
-	}
-	set_stranger(lineage, pid, true);
-	id_list_push(&lineage->new_programs, pid);
-}
-
-/* A thread that has had probes of its own before an exec keeps one total. */
-static void take_over(struct probed_thread *strand, struct probed_thread *known)
-{
-	memcpy(strand->tracks, known->tracks, sizeof strand->tracks);
-	memset(known->tracks, 0, sizeof known->tracks);
-}
-
-static void take_news(struct probed_tree *lineage, const struct inherited_event *news)
-{
-	struct tree_thread *thread = id_map_find(&lineage->strands_by_id, news->tid);
-	const struct tree_thread *creator = NULL;
-
-	switch (news->kind) {
-	case INHERITED_RUN:
+	switch (event->kind) {
+	case INHERITED_USAGE:
+		if (subject)
+			subject->thread.meter.usage = event->usage;
+		break;
 	case INHERITED_HIT:
-		/* The record of its birth may have been lost. */
-		if (!thread && news->kind == INHERITED_HIT)
-			thread = add_thread(lineage, news->pid, news->tid, NULL);
-		if (thread)
-			thread->strand.meter.usage = news->usage;
-		if (thread && news->kind == INHERITED_HIT)
-			probed_process_take_hit(&thread->strand, &news->hit, news->missed);
+		if (!subject) /* The record of its fork was lost. */
+			subject = add_thread(tree, event->pid, event->tid, NULL);
+		subject->thread.meter.usage = event->usage;
+		probed_process_take_hit(&subject->thread, &event->hit, event->missed);
 		break;
-	case INHERITED_BIRTH:
-		remove_thread(lineage, (struct probed_thread *)thread, true, false);
-		creator = id_map_find(&lineage->strands_by_id, news->creator);
-		if (creator)
-			overhead_meter_add_cost(&add_thread(lineage, news->pid, news->tid, creator->task.name)->strand,
-			                        prices_of_inheriting(inherited_probes_event_count(lineage->probes)));
-		if (news->tid == news->pid)
-			set_stranger(lineage, news->pid, !creator);
+	case INHERITED_FORK:
+		remove_thread(tree, (struct probed_thread *)subject, true, false);
+		parent = id_map_find(&tree->threads, event->parent_tid);
+		if (parent)
+			overhead_meter_add_cost(&add_thread(tree, event->pid, event->tid, parent->task.name)->thread,
+			                        PROBE_INHERITED_EVENT_NS *
+			                                (double)inherited_probes_event_count(tree->probes));
+		if (event->tid == event->pid)
+			set_departed(tree, event->pid, !parent);
 		break;
-	case INHERITED_NAME:
-		if (thread)
-			text_copy_clean(thread->task.name, sizeof thread->task.name, news->name);
+	case INHERITED_COMM:
+		if (subject)
+			text_copy_clean(subject->task.name, sizeof subject->task.name, event->name);
 		break;
 	case INHERITED_EXEC:
-		take_exec(lineage, news->pid);
+		take_exec(tree, event->pid);
 		break;
 	case INHERITED_EXIT:
-		if (thread)
-			lineage->exited[lineage->exit_count++ % REMEMBERED_EXITS] = news->tid;
-		remove_thread(lineage, (struct probed_thread *)thread, true, false);
-		set_stranger(lineage, news->tid, false);
+		if (subject)
+			tree->exited[tree->exit_count++ % REMEMBERED_EXITS] = event->tid;
+		remove_thread(tree, (struct probed_thread *)subject, true, false);
+		set_departed(tree, event->tid, false);
 		break;
 	}
 }
 
-void probed_tree_drain(struct probed_tree *lineage)
+void probed_tree_drain(struct probed_tree *tree)
 {
-	struct inherited_event news;
+	struct inherited_event event;
 
-	inherited_probes_begin_reading(lineage->probes);
-	while (inherited_probes_next_event(lineage->probes, &lineage->windows->arming->spare, &news))
-		take_news(lineage, &news);
+	inherited_probes_begin_reading(tree->probes);
+	while (inherited_probes_next_event(tree->probes, &event))
+		take_event(tree, &event);
 }
 
-struct probed_tree *probed_tree_open(struct probe_windows *windows, const struct probed_process *founder,
-                                     const struct id_map *known_strands)
+struct probed_tree *probed_tree_open(struct probe_windows *windows, const struct probed_process *root,
+                                     const struct id_map *known_threads)
 {
-	struct probe_opener *arming = windows->arming;
-	struct probed_thread *first = founder->strands.items[0];
-
-	if (arming->request->method == PROBE_UPROBE || arming->refusals[PROBE_BREAKPOINT])
-		return NULL;
-	struct inherited_probes *probes = inherited_probes_open(&(struct probe_group_setup){
-		arming->request, PROBE_BREAKPOINT, founder->sites.places, founder->sites.count, first->task->tid,
-		.buffer_bytes = locked_memory_left(arming->lockable) / 4 * 3 });
+	struct probe_opener *opener = windows->opener;
+	struct probed_thread *first = root->threads.items[0];
+	struct probe_group_setup setup = {
+		opener->context,   opener->request,
+		PROBE_BREAKPOINT,  root->sites.sites,
+		root->sites.count, root->pid,
+		first->task->tid,  .buffer_bytes = locked_memory_left(opener->locked_memory) / 4 * 3
+	};
+	struct inherited_probes *probes =
+		probe_opener_may_use_breakpoints(opener) ? inherited_probes_open(&setup) : NULL;
 
 	if (!probes)
 		return NULL;
-	struct probed_tree *lineage = alloc_zeroed(1, sizeof *lineage);
+	struct probed_tree *tree = alloc_zeroed(1, sizeof *tree);
 
-	lineage->host = (struct probed_process){ founder->pid, founder->book, .method = PROBE_BREAKPOINT,
-		                                 .is_inherited = true, .window.reviewed_ns = clock_now() };
-	site_search_copy_sites(&lineage->host.sites, &founder->sites);
-	lineage->windows = windows;
-	lineage->known_strands = known_strands;
-	lineage->probes = probes;
-	lineage->image = probe_group_exec_id(first->task->tid);
-	arming->lockable->for_samples += inherited_probes_locked_bytes(probes);
+	tree->process = (struct probed_process){ root->pid, root->stats, .method = PROBE_BREAKPOINT, .is_tree = true,
+		                                 .window.last_review_ns = clock_now() };
+	site_search_copy_sites(&tree->process.sites, &root->sites);
+	tree->windows = windows;
+	tree->known_threads = known_threads;
+	tree->probes = probes;
+	tree->exec_id = probe_group_exec_id(first->task->tid);
+	opener->locked_memory->for_samples += inherited_probes_locked_bytes(probes);
 	/* Edge-triggered, because a ring whose threads have all gone hangs up for ever. */
 	for (size_t cpu = 0; inherited_probes_fd(probes, cpu) >= 0; cpu++)
-		epoll_ctl(arming->epoll_fd, EPOLL_CTL_ADD, inherited_probes_fd(probes, cpu),
-		          &(struct epoll_event){ .events = EPOLLIN | EPOLLET, .data.u64 = arming->wake });
-	take_over(&add_thread(lineage, founder->pid, first->task->tid, NULL)->strand, first);
-	return lineage;
+		epoll_ctl(opener->epoll_fd, EPOLL_CTL_ADD, inherited_probes_fd(probes, cpu),
+		          &(struct epoll_event){ .events = EPOLLIN | EPOLLET, .data.u64 = opener->epoll_tag });
+	/* The thread may have had probes of its own before an exec, and keeps one total. */
+	memcpy(add_thread(tree, root->pid, first->task->tid, NULL)->thread.stats, first->stats, sizeof first->stats);
+	memset(first->stats, 0, sizeof first->stats);
+	return tree;
 }
 
-void probed_tree_close(struct probed_tree *lineage, bool abandons)
+void probed_tree_close(struct probed_tree *tree, bool abandons)
 {
-	struct probed_process *host = &lineage->host;
+	struct probed_process *process = &tree->process;
 	uint64_t missed[SITE_LIMIT];
 
-	inherited_probes_stop(lineage->probes);
-	probed_tree_drain(lineage);
-	inherited_probes_read_missed(lineage->probes, missed);
-	abandons |= probed_process_count_unowned(host, missed);
-	while (host->strands.count)
-		remove_thread(lineage, host->strands.items[host->strands.count - 1], abandons, true);
-	probe_windows_forget_process(lineage->windows, host);
-	while (lineage->strangers.count)
-		set_stranger(lineage, *(pid_t *)lineage->strangers.items[0], false);
-	lineage->windows->arming->lockable->for_samples -= inherited_probes_locked_bytes(lineage->probes);
-	inherited_probes_close(lineage->probes);
-	probed_process_free(host);
-	vector_free(&lineage->strangers);
-	id_list_free(&lineage->new_programs);
-	free(lineage);
+	inherited_probes_stop(tree->probes);
+	probed_tree_drain(tree);
+	inherited_probes_read_missed(tree->probes, missed);
+	abandons |= probed_process_count_unowned_hits(process, missed);
+	while (process->threads.count)
+		remove_thread(tree, process->threads.items[process->threads.count - 1], abandons, true);
+	probe_windows_end_process(tree->windows, process);
+	tree->windows->opener->locked_memory->for_samples -= inherited_probes_locked_bytes(tree->probes);
+	inherited_probes_close(tree->probes);
+	probed_process_free(process);
+	id_map_clear(&tree->departed);
+	id_list_free(&tree->new_execs);
+	free(tree);
 }
 
-bool probed_tree_covers(const struct probed_tree *lineage, pid_t pid, pid_t tid)
+bool probed_tree_covers(const struct probed_tree *tree, pid_t pid, pid_t tid)
 {
-	uint64_t image = probe_group_exec_id(tid);
+	uint64_t exec_id = probe_group_exec_id(tid);
 
-	/* Records can be lost, or be yet to come; but only without address randomization does exec leave the image. */
-	return !id_map_find(&lineage->stranger_by_id, pid) &&
-	       (image ? image == lineage->image : probed_tree_has_thread(lineage, tid));
+	/* An exec's record can be lost or yet to come, and without address randomization an exec can keep the id. */
+	return !id_map_find(&tree->departed, pid) &&
+	       (exec_id ? exec_id == tree->exec_id : probed_tree_has_thread(tree, tid));
 }
 
-bool probed_tree_has_thread(const struct probed_tree *lineage, pid_t tid)
+bool probed_tree_has_thread(const struct probed_tree *tree, pid_t tid)
 {
 	for (size_t i = 0; i < REMEMBERED_EXITS; i++)
-		if (lineage->exited[i] == tid)
+		if (tree->exited[i] == tid)
 			return true;
-	return id_map_find(&lineage->strands_by_id, tid);
+	return id_map_find(&tree->threads, tid);
 }
 
-bool probed_tree_is_too_large(const struct probed_tree *lineage)
+bool probed_tree_is_too_large(const struct probed_tree *tree)
 {
-	return lineage->host.strands.count * inherited_probes_event_count(lineage->probes) > MOST_EVENTS;
+	return tree->process.threads.count * inherited_probes_event_count(tree->probes) > MAX_PERF_EVENTS;
 }

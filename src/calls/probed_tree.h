@@ -1,6 +1,6 @@
 /*
- * The threads and forked processes that have inherited one process's probes, and so have had them from their first
- * instruction. They are known from the probes' own records, so even the shortest is measured.
+ * The threads and forked processes that have inherited one process's breakpoints, and so have had probes from their
+ * first instruction. They are known from the probes' own records, so even the shortest is measured. The prober owns it.
  */
 #pragma once
 
@@ -12,29 +12,29 @@ enum {
 };
 
 struct probed_tree {
-	struct probed_process host; /* Has all the threads, whichever process each is of. Their tasks are its own. */
+	struct probed_process process; /* Has all the tree's threads, whichever process each belongs to. */
 	struct probe_windows *windows;
-	const struct id_map *known_strands; /* The threads that the prober has been told of, by id. */
+	const struct id_map *known_threads; /* The prober's own `struct probed_thread`s, by tid. */
 	struct inherited_probes *probes;
-	uint64_t image; /* As probe_group_exec_id() gives it for the program. */
-	struct id_map strands_by_id;
-	pid_t exited[REMEMBERED_EXITS]; /* A thread may be found by other means just before its exit. */
+	uint64_t exec_id; /* probe_group_exec_id() of the program. */
+	struct id_map threads; /* Those of `process`, by tid. */
+	pid_t exited[REMEMBERED_EXITS]; /* Discovery may report a thread whose exit has already been read here. */
 	size_t exit_count;
-	struct id_map stranger_by_id; /* The processes that have gone on to other programs, and their children. */
-	struct vector strangers;
-	struct id_list new_programs; /* The processes that have called exec, for the prober to take. */
+	struct id_map departed; /* The set of processes that have called exec, and of their children. */
+	struct id_list new_execs; /* The processes that have called exec since the prober last emptied this list. */
 };
 
-/* For a process with one thread that is not running. NULL if the kernel cannot do it for this trigger. */
-struct probed_tree *probed_tree_open(struct probe_windows *windows, const struct probed_process *founder,
-                                     const struct id_map *known_strands);
-/* The known threads take over their own totals. The calls under way count as abandoned, or else stay open. */
-void probed_tree_close(struct probed_tree *lineage, bool abandons);
+/* `root` must have one thread, which is stopped. NULL if the kernel cannot pass on this request's probes. */
+struct probed_tree *probed_tree_open(struct probe_windows *windows, const struct probed_process *root,
+                                     const struct id_map *known_threads);
+/* The prober's own threads take over their statistics. Open calls are counted as abandoned, or else stay open. */
+void probed_tree_close(struct probed_tree *tree, bool abandons);
 
-void probed_tree_drain(struct probed_tree *lineage);
-/* Whether a process has these probes. Drain it first. */
-bool probed_tree_covers(const struct probed_tree *lineage, pid_t pid, pid_t tid);
-/* Also true for one that has just exited. */
-bool probed_tree_has_thread(const struct probed_tree *lineage, pid_t tid);
-/* Whether its threads' copies of the events take too much of the kernel's memory. */
-bool probed_tree_is_too_large(const struct probed_tree *lineage);
+/* Takes the hits, forks, execs and exits that wait in the rings. */
+void probed_tree_drain(struct probed_tree *tree);
+/* Whether a process has the tree's probes. `tid` is any of its threads. Drain the tree first. */
+bool probed_tree_covers(const struct probed_tree *tree, pid_t pid, pid_t tid);
+/* Also true for a thread that has just exited. */
+bool probed_tree_has_thread(const struct probed_tree *tree, pid_t tid);
+/* Whether the threads' copies of the perf events take too much of the kernel's memory. */
+bool probed_tree_is_too_large(const struct probed_tree *tree);

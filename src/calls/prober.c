@@ -4,43 +4,52 @@
 #include <sys/epoll.h>
 
 #include "src/base/alloc.h"
+#include "src/base/clock.h"
 #include "src/base/u64.h"
 #include "src/calls/probe_placement.h"
 
+/* A round drains every ring and reviews every process. */
 static const uint64_t round_period_ns = 100 * NS_PER_MS;
-static const uint64_t shortest_review_pause_ns = NS_PER_MS;
-static const uint64_t patience_ns = NS_PER_SECOND;
+static const uint64_t min_review_pause_ns = NS_PER_MS;
+/* After this long, the user is told of a function that has not been found yet. */
+static const uint64_t still_looking_ns = NS_PER_SECOND;
+
+static void free_prober(struct prober *prober)
+{
+	uprobe_detach_closer(&prober->context.closer);
+	worker_close_pool(&prober->context.workers);
+	probe_overhead_free(&prober->overhead);
+	call_stats_free(&prober->stats);
+	vector_free(&prober->trees);
+	event_list_release(prober->request.events);
+	free(prober);
+}
 
 struct prober *prober_open(const struct call_request *request, const struct prober_setup *setup, struct error *err)
 {
 	struct prober *prober = alloc_zeroed(1, sizeof *prober);
-	struct probe_opener *arming = &prober->arming;
 
+	event_list_retain(request->events);
 	prober->request = *request;
 	prober->setup = *setup;
 	prober->begin_ns = clock_now();
-	prober->book.request = arming->request = &prober->request;
-	prober->book.updates = setup->updates;
-	prober->book.unix_offset = clock_unix_seconds() - (double)clock_now() / NS_PER_SECOND;
-	prober->herald = (struct call_notices){ &prober->book, arming, .coverage = 1 };
-	prober->windows = (struct probe_windows){ arming,
-		                                  &prober->herald,
-		                                  { &prober->request, .floors = arming->floors },
-		                                  setup->measures_some_threads,
-		                                  setup->budget,
-		                                  .pool_ns = PROBE_BUDGET_LIMIT_NS };
-	arming->lockable = setup->locked_memory;
-	arming->epoll_fd = setup->epoll_fd;
-	arming->wake = setup->epoll_tag;
-	bool works = probe_opener_try(arming, err);
-
-	probe_opener_tidy(arming, !works);
-	if (works) {
-		event_list_retain(request->events);
-		return prober;
+	prober->overhead = (struct probe_overhead){ &prober->context, .request = &prober->request };
+	prober->opener = (struct probe_opener){ &prober->request,     &prober->context, &prober->overhead,
+		                                setup->locked_memory, setup->epoll_fd,  .epoll_tag = setup->epoll_tag };
+	prober->stats = (struct call_stats_builder){ &prober->request, setup->updates,
+		                                     clock_unix_seconds() - (double)clock_now() / NS_PER_SECOND,
+		                                     .coverage = 1 };
+	prober->notices.updates = setup->updates;
+	prober->functions = (struct function_status){ &prober->stats, .notices = &prober->notices };
+	prober->windows = (struct probe_windows){ &prober->opener,  &prober->stats,
+		                                  &prober->notices, setup->measures_some_threads,
+		                                  setup->budget,    .pool_ns = PROBE_BUDGET_LIMIT_NS };
+	if (!probe_opener_try(&prober->opener, err)) {
+		free_prober(prober);
+		return NULL;
 	}
-	free(prober);
-	return NULL;
+	uprobe_start_closing(&prober->context.closer);
+	return prober;
 }
 
 const struct call_request *prober_request(const struct prober *prober)
@@ -53,358 +62,396 @@ const struct error *prober_failure(const struct prober *prober)
 	return *prober->failure.message ? &prober->failure : NULL;
 }
 
-static void arm_slices(struct prober *prober, struct probed_process *host, bool at_exec)
+static void post_stats(struct prober *prober, bool is_running)
 {
-	struct function_calls *summary = &prober->book.chapters[0].summary;
-	struct error why;
+	function_status_commit(&prober->functions);
+	call_stats_send_calls(&prober->stats);
+	struct call_stats *stats = call_stats_build(&prober->stats, is_running);
 
-	if (probe_placement_open_window(prober, host, at_exec, &why))
-		summary->pid = host->pid;
-	else if (summary->pid)
-		call_notices_say(&prober->herald, TOLD_OF_THREADS, "some threads are not measured: %s", why.message);
-	else
-		summary->refusal = why;
-	probe_placement_pass_initial(prober, host);
+	for (size_t i = 0; i < PROBE_METHOD_COUNT; i++)
+		stats->floors[i] = prober->overhead.methods[i].floor;
+	call_notices_check_stats(&prober->notices, stats);
+	call_stats_post(&prober->stats, stats);
 }
 
-static void start_host(struct prober *prober, struct probed_process *host)
+/* Slices need no sites, so they begin at once. */
+static void start_slices(struct prober *prober, struct probed_process *process)
+{
+	struct function_calls *summary = &prober->stats.functions[0].summary;
+	struct error why;
+
+	if (probe_placement_open_window(prober, process, process->placement.phase == PLACEMENT_LOADING, &why))
+		summary->pid = process->pid;
+	else if (summary->pid)
+		call_notices_unprobed_threads(&prober->notices, &why);
+	else
+		summary->refusal = why;
+	process->placement.phase = PLACEMENT_CURRENT;
+	probe_placement_finish_initial(prober, process);
+}
+
+static void start_process(struct prober *prober, struct probed_process *process)
 {
 	if (prober->request.slice_period)
-		arm_slices(prober, host, host->state == PROBED_PROCESS_LOADING);
-	else if (host->state != PROBED_PROCESS_LOADING)
-		probe_placement_check(prober, host);
+		start_slices(prober, process);
+	else if (process->placement.phase != PLACEMENT_LOADING)
+		probe_placement_check(prober, process);
 	else if (!prober->setup.follows_exactly && !prober->setup.holds_command)
-		probe_placement_doubt(prober, host);
-	if (prober->request.slice_period)
-		host->state = PROBED_PROCESS_KNOWN;
+		probe_placement_invalidate(prober, process);
 }
 
 void prober_begin(struct prober *prober)
 {
 	prober->has_begun = true;
-	VECTOR_EACH (struct probed_process, host, &prober->hosts)
-		start_host(prober, host);
+	ID_MAP_EACH (struct probed_process, process, &prober->processes)
+		start_process(prober, process);
 	if (prober->request.slice_period && !prober_failure(prober))
-		call_notices_publish(&prober->herald, true);
+		post_stats(prober, true);
 }
 
-static struct probed_process *add_host(struct prober *prober, pid_t pid, bool at_exec)
+static struct probed_process *add_process(struct prober *prober, pid_t pid, bool at_exec)
 {
-	struct probed_process *host = alloc_zeroed(1, sizeof *host);
+	struct probed_process *process = alloc_zeroed(1, sizeof *process);
 
-	*host = (struct probed_process){ pid,
-		                         &prober->book,
-		                         .state = at_exec ? PROBED_PROCESS_LOADING : PROBED_PROCESS_UNKNOWN,
-		                         .check_ns = NEVER,
-		                         .is_initial = !prober->has_begun,
-		                         .is_late = prober->has_begun && !prober->setup.follows_exactly };
-	prober->initial_left += host->is_initial;
-	vector_push(&prober->hosts, host);
-	id_map_put(&prober->hosts_by_id, pid, host);
-	return host;
+	process->pid = pid;
+	process->stats = &prober->stats;
+	process->placement = (struct placement_state){ .phase = at_exec ? PLACEMENT_LOADING : PLACEMENT_STALE,
+		                                       .next_check_ns = NEVER,
+		                                       .is_initial = !prober->has_begun,
+		                                       .is_late = prober->has_begun && !prober->setup.follows_exactly };
+	prober->initial_left += process->placement.is_initial;
+	id_map_put(&prober->processes, pid, process);
+	return process;
 }
 
-static bool has_inherited(const struct prober *prober, pid_t tid)
+static bool has_inherited_probes(const struct prober *prober, pid_t tid)
 {
-	VECTOR_EACH (const struct probed_tree, lineage, &prober->lineages)
-		if (probed_tree_has_thread(lineage, tid))
+	VECTOR_EACH (const struct probed_tree, tree, &prober->trees)
+		if (probed_tree_has_thread(tree, tid))
 			return true;
 	return false;
 }
 
 void prober_add_thread(struct prober *prober, const struct task *task, bool is_busy, bool at_exec)
 {
-	probe_placement_drain_lineages(prober, 0);
-	struct probed_process *host = id_map_find(&prober->hosts_by_id, task->pid);
-	struct probed_thread *strand = alloc_zeroed(1, sizeof *strand);
+	probe_placement_drain_trees(prober, 0);
+	struct probed_process *known = id_map_find(&prober->processes, task->pid);
+	struct probed_process *process = known ? known : add_process(prober, task->pid, at_exec);
+	struct probed_thread *thread = alloc_zeroed(1, sizeof *thread);
 
-	*strand = (struct probed_thread){ task, host ? host : add_host(prober, task->pid, at_exec),
-		                          .is_busy = is_busy && !prober->has_begun,
-		                          .was_probed = has_inherited(prober, task->tid) };
-	vector_push(&strand->host->strands, strand);
-	id_map_put(&prober->strands_by_id, task->tid, strand);
-	prober->windows.strand_count++;
-	prober->windows.busy_count += strand->is_busy;
-	prober->herald.threads += !strand->was_probed;
-	if (host && prober->has_begun && !prober->setup.follows_exactly && host->sites.count && !host->lineage)
-		probe_placement_tell_of_late_threads(prober);
-	if (prober->has_begun && !host) {
-		strand->host->was_born_unseen =
-			strand->host->is_late && !strand->was_probed && !prober->request.slice_period;
-		start_host(prober, strand->host);
-	} else if (host && host->state == PROBED_PROCESS_KNOWN && (host->sites.count || prober->request.slice_period) &&
-	           !host->lineage) {
-		probe_windows_add_thread(&prober->windows, strand);
+	*thread = (struct probed_thread){ task, process, .is_busy = is_busy && !prober->has_begun,
+		                          .was_probed = has_inherited_probes(prober, task->tid) };
+	vector_push(&process->threads, thread);
+	id_map_put(&prober->threads, task->tid, thread);
+	prober->windows.thread_count++;
+	prober->windows.busy_count += thread->is_busy;
+	prober->stats.threads += !thread->was_probed;
+	if (!prober->has_begun || process->tree)
+		return;
+	if (!known) {
+		process->placement.began_unprobed =
+			process->placement.is_late && !thread->was_probed && !prober->request.slice_period;
+		start_process(prober, process);
+		return;
 	}
+	if (!prober->setup.follows_exactly && process->sites.count)
+		probe_placement_warn_late(prober, false);
+	if (process->placement.phase == PLACEMENT_CURRENT && (process->sites.count || prober->request.slice_period))
+		probe_windows_add_thread(&prober->windows, thread);
 }
 
-static void remove_strand(struct prober *prober, struct probed_thread *strand, bool has_exited)
+/* A process is removed with its last thread. */
+static void remove_thread(struct prober *prober, struct probed_thread *thread, bool has_exited)
 {
-	struct probed_process *host = strand->host;
+	struct probed_process *process = thread->process;
 
-	/* The last slice of a thread is only unfinished. */
-	probe_windows_disarm(&prober->windows, strand, has_exited && !prober->request.slice_period);
-	probe_windows_forget_thread(&prober->windows, strand);
-	probed_process_close_tracks(strand);
-	id_map_remove(&prober->strands_by_id, strand->task->tid, strand);
-	vector_remove(&host->strands, strand);
-	prober->windows.strand_count--;
-	free(strand);
-	if (host->strands.count)
+	/* A thread's last slice is not abandoned, only unfinished. */
+	probe_windows_close_thread(&prober->windows, thread, has_exited && !prober->request.slice_period);
+	probe_windows_end_thread(&prober->windows, thread);
+	id_map_remove(&prober->threads, thread->task->tid, thread);
+	probed_process_remove_thread(thread);
+	prober->windows.thread_count--;
+	if (process->threads.count)
 		return;
-	probe_placement_pass_initial(prober, host);
-	if (host->was_born_unseen) /* It may have ended before its last program could be searched. */
-		probe_placement_tell_of_late_threads(prober);
-	probe_windows_forget_process(&prober->windows, host);
-	id_map_remove(&prober->hosts_by_id, host->pid, host);
-	vector_remove(&prober->hosts, host);
-	probed_process_free(host);
-	free(host);
+	probe_placement_finish_initial(prober, process);
+	if (process->placement.began_unprobed) /* It may have ended before its last program could be searched. */
+		probe_placement_warn_late(prober, false);
+	probe_windows_end_process(&prober->windows, process);
+	id_map_remove(&prober->processes, process->pid, process);
+	probed_process_free(process);
+	free(process);
 }
 
 void prober_remove_thread(struct prober *prober, const struct task *task, bool has_exited)
 {
-	struct probed_thread *strand = id_map_find(&prober->strands_by_id, task->tid);
+	struct probed_thread *thread = id_map_find(&prober->threads, task->tid);
 
-	probe_placement_drain_lineages(prober, 0);
-	if (strand && strand->task == task)
-		remove_strand(prober, strand, has_exited);
+	probe_placement_drain_trees(prober, 0);
+	if (thread && thread->task == task)
+		remove_thread(prober, thread, has_exited);
 }
 
 void prober_on_missed_task(struct prober *prober, bool is_process)
 {
-	/* Inherited probes have seen it, and tell of any exec. */
-	if (prober->lineages.count || prober->setup.follows_exactly || prober->request.slice_period)
-		return;
-	(is_process ? probe_placement_tell_of_late_programs : probe_placement_tell_of_late_threads)(prober);
+	/* Inherited probes have measured the task, and have reported any exec of it. */
+	if (!prober->trees.count && !prober->setup.follows_exactly && !prober->request.slice_period)
+		probe_placement_warn_late(prober, is_process);
 }
 
 void prober_on_fork(struct prober *prober, pid_t pid)
 {
-	struct probed_process *host = id_map_find(&prober->hosts_by_id, pid);
+	struct probed_process *process = id_map_find(&prober->processes, pid);
 
-	if (!host)
+	if (!process)
 		return;
-	host->was_born_unseen = false;
-	host->is_traced = true;
+	process->placement.began_unprobed = false;
+	process->placement.is_traced = true;
 }
 
 void prober_on_exec(struct prober *prober, pid_t pid)
 {
-	struct probed_process *host = id_map_find(&prober->hosts_by_id, pid);
+	struct probed_process *process = id_map_find(&prober->processes, pid);
 
-	probe_placement_drain_lineages(prober, pid);
-	if (!host)
+	probe_placement_drain_trees(prober, pid);
+	if (!process)
 		return;
-	probe_placement_forget(prober, host);
-	host->state = PROBED_PROCESS_LOADING;
-	host->is_late = host->has_all = false;
-	host->question = 0;
-	host->check_ns = NEVER;
+	probe_placement_clear(prober, process);
+	process->placement.phase = PLACEMENT_LOADING;
+	process->placement.is_late = process->placement.is_all_in_executable = false;
+	process->placement.search_id = 0;
+	process->placement.next_check_ns = NEVER;
 }
 
 void prober_on_libraries_loaded(struct prober *prober, pid_t pid, bool is_launcher)
 {
-	struct probed_process *host = id_map_find(&prober->hosts_by_id, pid);
+	struct probed_process *process = id_map_find(&prober->processes, pid);
 
-	if (!host)
+	if (!process)
 		return;
-	host->state = PROBED_PROCESS_UNKNOWN;
-	host->is_held = true;
-	host->is_launcher = is_launcher;
-	probe_placement_check(prober, host);
+	process->placement.phase = PLACEMENT_STALE;
+	process->placement.is_held = true;
+	process->placement.is_launcher = is_launcher;
+	probe_placement_check(prober, process);
 }
 
 void prober_on_detach(struct prober *prober, pid_t pid, bool is_early)
 {
-	struct probed_process *host = id_map_find(&prober->hosts_by_id, pid);
+	struct probed_process *process = id_map_find(&prober->processes, pid);
 
-	if (host)
-		host->is_traced = false;
+	if (process)
+		process->placement.is_traced = false;
 	if (is_early)
-		probe_placement_tell_of_late_programs(prober);
-	if (is_early && host)
-		probe_placement_doubt(prober, host);
+		probe_placement_warn_late(prober, true);
+	if (is_early && process)
+		probe_placement_invalidate(prober, process);
 }
 
 bool prober_has_found_all_in(const struct prober *prober, pid_t pid)
 {
-	const struct probed_process *host = id_map_find(&prober->hosts_by_id, pid);
+	const struct probed_process *process = id_map_find(&prober->processes, pid);
 
-	return host && host->has_all;
+	return process && process->placement.is_all_in_executable;
 }
 
 bool prober_is_searching(const struct prober *prober, pid_t pid)
 {
-	const struct probed_process *host = id_map_find(&prober->hosts_by_id, pid);
+	const struct probed_process *process = id_map_find(&prober->processes, pid);
 
-	return host && host->question && host->state == PROBED_PROCESS_UNKNOWN;
+	return process && process->placement.search_id && process->placement.phase == PLACEMENT_STALE;
 }
 
-static void tell_of_eviction(struct prober *prober, const struct task *task)
+void prober_take_search_result(struct prober *prober, struct analyser_job *job)
 {
-	call_notices_say(
-		&prober->herald, TOLD_OF_EVICTION,
-		"other programs hold the CPU's counters, so %s (%d) is no longer measured; name fewer hardware "
-		"events with -e",
-		task->name, task->tid);
+	if (probe_placement_take_result(prober, (struct site_search *)job))
+		post_stats(prober, true);
 }
 
-static void drain(struct prober *prober, struct probed_thread *strand)
+static void warn_evicted(struct prober *prober, const struct task *task)
 {
-	probed_process_drain(strand, &prober->arming.spare);
-	if (!strand->probes || !probe_group_is_outdated(strand->probes))
+	call_notices_post_once(&prober->notices, CALL_NOTICE_EVICTED,
+	                       "other programs hold the CPU's counters, so %s (%d) is no longer measured; name fewer "
+	                       "hardware events with -e",
+	                       task->name, task->tid);
+}
+
+static void drain_thread(struct prober *prober, struct probed_thread *thread)
+{
+	probed_process_drain_thread(thread);
+	if (!thread->probes || !probe_group_is_outdated(thread->probes))
 		return;
-	probe_placement_forget(prober, strand->host);
-	probe_placement_doubt(prober, strand->host);
+	probe_placement_clear(prober, thread->process);
+	probe_placement_invalidate(prober, thread->process);
 }
 
-static void review(struct prober *prober, struct probed_process *host)
+static void review_process(struct prober *prober, struct probed_process *process)
 {
-	VECTOR_EACH (struct probed_thread, strand, &host->strands)
-		drain(prober, strand);
-	if (probe_windows_review(&prober->windows, host) == WINDOW_MAY_OPEN && host->state == PROBED_PROCESS_KNOWN &&
-	    !host->lineage)
-		probe_placement_reopen_window(prober, host);
-	if (host->window.review_ns)
-		prober->review_ns = min_u64(prober->review_ns, host->window.review_ns);
+	VECTOR_EACH (struct probed_thread, thread, &process->threads)
+		drain_thread(prober, thread);
+	if (probe_windows_review(&prober->windows, process) == WINDOW_MAY_OPEN &&
+	    process->placement.phase == PLACEMENT_CURRENT && !process->tree)
+		probe_placement_reopen_window(prober, process);
 }
 
-static void review_lineages(struct prober *prober)
+static void review_trees(struct prober *prober)
 {
-	for (size_t i = prober->lineages.count; i-- > 0;) {
-		struct probed_tree *lineage = prober->lineages.items[i];
+	probe_placement_drain_trees(prober, 0);
+	for (size_t i = prober->trees.count; i-- > 0;) {
+		struct probed_tree *tree = prober->trees.items[i];
 
-		probe_placement_drain_lineage(prober, lineage, 0);
-		if (probe_windows_review(&prober->windows, &lineage->host) == WINDOW_MUST_CLOSE ||
-		    lineage->host.strands.count == 0 || probed_tree_is_too_large(lineage))
-			probe_placement_end_lineage(prober, lineage);
+		if (probe_windows_review(&prober->windows, &tree->process) == WINDOW_MUST_CLOSE ||
+		    tree->process.threads.count == 0 || probed_tree_is_too_large(tree))
+			probe_placement_end_tree(prober, tree);
+	}
+}
+
+/* Reviews all processes, or those that are due. */
+static void review_processes(struct prober *prober, bool reviews_all)
+{
+	prober->next_review_ns = NEVER;
+	ID_MAP_EACH (struct probed_process, process, &prober->processes) {
+		const uint64_t *next_ns = &process->window.next_review_ns;
+
+		if (reviews_all || (*next_ns && clock_now() >= *next_ns))
+			review_process(prober, process);
+		if (*next_ns)
+			prober->next_review_ns = min_u64(prober->next_review_ns, *next_ns);
 	}
 }
 
 void prober_handle_ring(struct prober *prober, pid_t tid, uint32_t epoll_events)
 {
-	struct probed_thread *strand = id_map_find(&prober->strands_by_id, tid);
+	struct probed_thread *thread = id_map_find(&prober->threads, tid);
 
 	if (!tid)
-		review_lineages(prober);
-	if (!strand || !strand->probes)
+		review_trees(prober);
+	if (!thread || !thread->probes)
 		return;
-	struct probe_window *window = &strand->host->window;
+	struct probed_process *process = thread->process;
+	struct probe_window *window = &process->window;
 
 	if (!(epoll_events & (EPOLLHUP | EPOLLERR))) {
-		drain(prober, strand);
-		/* Hits are coming fast, so the budget or the limit may be reached before the next round. */
-		window->review_ns = min_u64(window->review_ns, window->reviewed_ns + shortest_review_pause_ns);
-		prober->review_ns = min_u64(prober->review_ns, window->review_ns);
+		drain_thread(prober, thread);
+		/* Hits are coming fast, so the budget or --limit may be reached before the next round. */
+		window->next_review_ns = min_u64(window->next_review_ns, window->last_review_ns + min_review_pause_ns);
+		prober->next_review_ns = min_u64(prober->next_review_ns, window->next_review_ns);
 		return;
 	}
-	probe_windows_disarm(&prober->windows, strand, !prober->request.slice_period);
+	probe_windows_close_thread(&prober->windows, thread, !prober->request.slice_period);
 	if (!(epoll_events & EPOLLHUP)) {
-		tell_of_eviction(prober, strand->task);
-	} else if (tid == strand->host->pid && !prober->request.slice_period &&
-	           strand->host->state != PROBED_PROCESS_LOADING) {
-		/* Whichever thread calls exec, the main one's probes end. */
-		probe_placement_doubt(prober, strand->host);
+		warn_evicted(prober, thread->task);
+	} else if (tid == process->pid && !prober->request.slice_period &&
+	           process->placement.phase != PLACEMENT_LOADING) {
+		/* Whichever thread calls exec, the main thread's probes hang up. */
+		probe_placement_invalidate(prober, process);
 	}
 }
 
-static void make_round(struct prober *prober)
+static void run_round(struct prober *prober)
 {
-	review_lineages(prober);
-	prober->review_ns = NEVER;
-	VECTOR_EACH (struct probed_process, host, &prober->hosts)
-		review(prober, host);
-	call_notices_confirm_places(&prober->herald);
-	call_stats_send_calls(&prober->book);
-	prober->round_ns = clock_now() + round_period_ns;
+	review_trees(prober);
+	review_processes(prober, true);
+	if (function_status_has_news(&prober->functions))
+		post_stats(prober, true);
+	call_stats_send_calls(&prober->stats);
+	prober->next_round_ns = clock_now() + round_period_ns;
 }
 
 uint64_t prober_run_timers(struct prober *prober)
 {
-	if (clock_now() >= prober->round_ns)
-		make_round(prober);
-	if (clock_now() >= prober->review_ns) {
-		prober->review_ns = NEVER;
-		VECTOR_EACH (struct probed_process, host, &prober->hosts) {
-			if (host->window.review_ns && clock_now() >= host->window.review_ns)
-				review(prober, host);
-			else if (host->window.review_ns)
-				prober->review_ns = min_u64(prober->review_ns, host->window.review_ns);
+	if (clock_now() >= prober->next_round_ns)
+		run_round(prober);
+	if (clock_now() >= prober->next_review_ns)
+		review_processes(prober, false);
+	if (clock_now() >= prober->next_check_ns) {
+		prober->next_check_ns = NEVER;
+		ID_MAP_EACH (struct probed_process, process, &prober->processes) {
+			if (clock_now() >= process->placement.next_check_ns)
+				probe_placement_check(prober, process);
+			prober->next_check_ns = min_u64(prober->next_check_ns, process->placement.next_check_ns);
 		}
 	}
-	if (clock_now() >= prober->check_ns) {
-		prober->check_ns = NEVER;
-		VECTOR_EACH (struct probed_process, host, &prober->hosts) {
-			if (clock_now() >= host->check_ns)
-				probe_placement_check(prober, host);
-			prober->check_ns = min_u64(prober->check_ns, host->check_ns);
-		}
-	}
-	probe_opener_tidy(&prober->arming, false);
-	return min_u64(min_u64(prober->round_ns, prober->review_ns), prober->check_ns);
+	uprobe_start_closing(&prober->context.closer);
+	return min_u64(min_u64(prober->next_round_ns, prober->next_review_ns), prober->next_check_ns);
 }
 
-/* Returns what the probes have cost since the last time. */
-static struct probe_cost bring_up_to_date(struct prober *prober)
+/* Brings the statistics up to date, and returns what the probes have cost since the last time. */
+static struct probe_cost update_stats(struct prober *prober)
 {
-	struct vector hosts = { 0 };
+	struct vector processes = { 0 };
 
-	make_round(prober);
-	VECTOR_EACH (struct probed_tree, lineage, &prober->lineages)
-		vector_push(&hosts, &lineage->host);
-	VECTOR_EACH (struct probed_process, host, &prober->hosts)
-		vector_push(&hosts, host);
-	VECTOR_EACH (struct probed_process, host, &hosts) {
-		probed_process_note_ages(host);
-		VECTOR_EACH (const struct probed_thread, strand, &host->strands) {
-			probed_process_name_tracks(strand);
-			/* Older kernels do not tell of it. */
-			if (strand->probes && !strand->meter.was_running && strand->task->state == 'R' &&
-			    probe_group_is_evicted(strand->probes))
-				tell_of_eviction(prober, strand->task);
+	run_round(prober);
+	VECTOR_EACH (struct probed_tree, tree, &prober->trees)
+		vector_push(&processes, &tree->process);
+	ID_MAP_EACH (struct probed_process, process, &prober->processes)
+		vector_push(&processes, process);
+	VECTOR_EACH (struct probed_process, process, &processes) {
+		probed_process_note_ages(process);
+		VECTOR_EACH (const struct probed_thread, thread, &process->threads) {
+			probed_process_note_name(thread);
+			/* Older kernels do not report an eviction through epoll. */
+			if (thread->probes && !thread->meter.was_running && thread->task->state == 'R' &&
+			    probe_group_is_evicted(thread->probes))
+				warn_evicted(prober, thread->task);
 		}
 	}
-	struct probe_cost cost = probe_windows_sum_up(&prober->windows, &hosts);
+	struct probe_cost cost = probe_windows_sum_up(&prober->windows, &processes);
 
-	vector_free(&hosts);
+	vector_free(&processes);
 	return cost;
 }
 
-struct probe_cost prober_end_interval(struct prober *prober, double allowance)
+struct probe_cost prober_end_interval(struct prober *prober, double budget)
 {
-	struct probe_cost cost = bring_up_to_date(prober);
+	struct probe_cost cost = update_stats(prober);
 
-	prober->windows.allowance = allowance;
-	for (size_t i = 0; clock_now() > prober->begin_ns + patience_ns && i < prober->request.function_count; i++)
-		if (*prober->book.chapters[i].summary.refusal.message && !prober->book.chapters[i].summary.pid)
-			call_notices_say(&prober->herald, TOLD_OF_WAITING + (unsigned)i,
-			                 "still looking for %s in what starts or is loaded: %s",
-			                 prober->request.functions[i],
-			                 prober->book.chapters[i].summary.refusal.message);
-	call_notices_publish(&prober->herald, true);
+	prober->windows.budget = budget;
+	for (size_t i = 0; clock_now() > prober->begin_ns + still_looking_ns && i < prober->request.function_count;
+	     i++) {
+		const struct error *refusal = function_status_refusal(&prober->functions, i);
+
+		if (refusal)
+			call_notices_post_once(&prober->notices, CALL_NOTICE_STILL_LOOKING + i,
+			                       "still looking for %s in what starts or is loaded: %s",
+			                       prober->request.functions[i], refusal->message);
+	}
+	post_stats(prober, true);
 	return cost;
 }
 
 void prober_suspend(struct prober *prober)
 {
 	prober->windows.is_suspended = true;
-	while (prober->lineages.count)
-		probe_placement_end_lineage(prober, prober->lineages.items[0]);
-	VECTOR_EACH (struct probed_process, host, &prober->hosts) {
-		review(prober, host);
-		if (host->window.reviewed_ns && (host->sites.count || prober->request.slice_period))
-			probe_windows_pause(&prober->windows, host);
+	while (prober->trees.count)
+		probe_placement_end_tree(prober, prober->trees.items[0]);
+	ID_MAP_EACH (struct probed_process, process, &prober->processes) {
+		review_process(prober, process);
+		if (process->window.last_review_ns && (process->sites.count || prober->request.slice_period))
+			probe_windows_begin_gap(&prober->windows, process);
 	}
-	probe_opener_finish_closing(&prober->arming);
+	uprobe_finish_closing(&prober->context.closer);
 }
 
 void prober_resume(struct prober *prober)
 {
 	prober->windows.is_suspended = false;
-	VECTOR_EACH (struct probed_process, host, &prober->hosts)
-		host->window.earliest_opening_ns = host->window.uprobes_linger = 0;
-	make_round(prober);
+	ID_MAP_EACH (struct probed_process, process, &prober->processes)
+		process->window.earliest_opening_ns = process->window.uprobes_linger = 0;
+	run_round(prober);
+}
+
+/* Gives the reason for functions that the end of the run has kept from being found in this process. */
+static void explain_unsearched(struct prober *prober, const struct probed_process *process)
+{
+	struct error why;
+
+	if (process->placement.search_id)
+		error_set(&why, "the run ended while its symbols were being read; measure for longer");
+	else if (worker_is_blocked_on(&prober->context.workers, process->pid))
+		error_set(&why, "process %d kept its memory map locked; check the file systems that it has mapped",
+		          process->pid);
+	else
+		return;
+	function_status_refuse(&prober->functions, &why, false);
 }
 
 void prober_close(struct prober *prober)
@@ -412,23 +459,15 @@ void prober_close(struct prober *prober)
 	if (!prober)
 		return;
 	prober->windows.is_suspended = true; /* So that no window opens any more. */
-	bring_up_to_date(prober);
-	VECTOR_EACH (struct probed_tree, lineage, &prober->lineages)
-		probed_tree_close(lineage, false);
-	vector_free(&prober->lineages);
-	while (prober->hosts.count) {
-		const struct probed_process *host = prober->hosts.items[prober->hosts.count - 1];
-
-		if (host->question)
-			call_notices_note_haste(&prober->herald);
-		remove_strand(prober, host->strands.items[host->strands.count - 1], false);
+	update_stats(prober);
+	VECTOR_EACH (struct probed_tree, tree, &prober->trees)
+		probed_tree_close(tree, false);
+	ID_MAP_EACH (struct probed_process, process, &prober->processes) {
+		explain_unsearched(prober, process);
+		for (size_t i = process->threads.count; i-- > 0;)
+			remove_thread(prober, process->threads.items[i], false);
 	}
-	probe_windows_sum_up(&prober->windows, &prober->hosts);
-	call_notices_publish(&prober->herald, false);
-	probe_opener_tidy(&prober->arming, true);
-	prices_free(&prober->windows.prices);
-	call_stats_free(&prober->book);
-	vector_free(&prober->hosts);
-	event_list_release(prober->request.events);
-	free(prober);
+	probe_windows_sum_up(&prober->windows, &(struct vector){ 0 });
+	post_stats(prober, false);
+	free_prober(prober);
 }

@@ -1,4 +1,10 @@
-/* One trigger at work. It belongs to the collector thread, reads no binary, and posts its own updates. */
+/*
+ * Carries out one call request: it places probes in the threads that it is told of, pairs their hits into calls, keeps
+ * the overhead within the budget, and posts the statistics as updates. This is the interface of src/calls.
+ *
+ * It belongs to the collector thread. Binaries are read on the analyser thread, and what can block on a target or a
+ * file system runs on a worker.
+ */
 #pragma once
 
 #include "src/model/calls.h"
@@ -12,50 +18,49 @@ struct prober_setup {
 	struct mailbox *updates;
 	struct locked_memory *locked_memory;
 	int epoll_fd;
-	uint64_t epoll_tag; /* The upper half of its epoll data. */
-	bool follows_exactly; /* New tasks are held, and exec is told of. */
-	bool holds_command; /* The same for a command's start only. Its threads then inherit their probes. */
-	bool is_command;
-	bool measures_some_threads; /* Only some threads of a process are measured. */
+	uint64_t epoll_tag; /* The upper half of the epoll data of the prober's rings. */
+	bool follows_exactly; /* ptrace holds every new task, and reports every exec. */
+	bool holds_command; /* ptrace does so only while the command starts. Its threads then inherit their probes. */
+	bool is_command; /* pfmtop has started the target. */
+	bool measures_some_threads; /* As opposed to whole processes. */
 	double budget; /* The share by which probes may slow a process; 0 for no limit. */
-	bool awaits_programs; /* A function that is absent may be in one that starts later, so that is no failure. */
+	bool awaits_programs; /* An absent function may be in a program that starts later, so it is no failure. */
 };
 
-/* NULL if no kind of probe works here. Add the threads that are there, then call prober_begin(). */
+/* NULL if no kind of probe works here. Add the threads that exist, and then call prober_begin(). */
 struct prober *prober_open(const struct call_request *request, const struct prober_setup *setup, struct error *err);
 void prober_begin(struct prober *prober);
-/* Sends the last calls and the final statistics. */
+/* Posts the last calls and the final statistics. Takes NULL. */
 void prober_close(struct prober *prober);
 const struct call_request *prober_request(const struct prober *prober);
 /* Why the request cannot be met in the processes that it began with; or NULL. */
 const struct error *prober_failure(const struct prober *prober);
 
-/* The task must last until it is removed. `at_exec` is for a started command that is still held. */
+/* The task must last until it is removed. `at_exec` is for a started command that has not called exec yet. */
 void prober_add_thread(struct prober *prober, const struct task *task, bool is_busy, bool at_exec);
 void prober_remove_thread(struct prober *prober, const struct task *task, bool has_exited);
+/* A task has come and gone before it could be added. */
+void prober_on_missed_task(struct prober *prober, bool is_process);
 
-/* For a traced process: it has been forked; it has called exec; and its libraries are loaded.
- */
+/* What ptrace reports of a process: it has been forked; it has called exec; its libraries are mapped. */
 void prober_on_fork(struct prober *prober, pid_t pid);
 void prober_on_exec(struct prober *prober, pid_t pid);
 void prober_on_libraries_loaded(struct prober *prober, pid_t pid, bool is_launcher);
-/* It is no longer traced. `is_early` says that its next program, or its present one, has no probes yet. */
+/* ptrace has let the process go. `is_early` says that its present or its next program has no probes yet. */
 void prober_on_detach(struct prober *prober, pid_t pid, bool is_early);
-/* Whether all the functions have been found in the process's program itself. */
-bool prober_has_found_all_in(const struct prober *prober, pid_t pid);
-/* A task has come and gone before it could be added. */
-void prober_on_missed_task(struct prober *prober, bool is_process);
-/* Whether the process would miss calls if it went on now. */
+/* Whether the process's sites are being searched for, so that it would miss calls if it went on now. */
 bool prober_is_searching(const struct prober *prober, pid_t pid);
+/* Whether all the functions have been found in the process's executable itself. */
+bool prober_has_found_all_in(const struct prober *prober, pid_t pid);
 
-/* Acts on a buffer that epoll has reported. The id is 0 for those of inherited probes. */
+/* Acts on a ring that epoll has reported. `tid` is the lower half of its epoll data, and 0 for inherited probes. */
 void prober_handle_ring(struct prober *prober, pid_t tid, uint32_t epoll_events);
-/* Acts on a placement that the analyser has done. */
+/* Acts on a site search that the analyser has finished. The caller discards the job. */
 void prober_take_search_result(struct prober *prober, struct analyser_job *job);
-/* Returns when to call it again. */
+/* Does the work that is due, and returns when to call it again. */
 uint64_t prober_run_timers(struct prober *prober);
-/* Publishes the statistics, takes the allowance from now on, and returns what the probes have cost in the interval. */
-struct probe_cost prober_end_interval(struct prober *prober, double allowance);
-/* Takes all probes off the target before it returns; and puts them back. The time between counts as missed. */
+/* Posts the statistics, sets the budget from now on, and returns what the probes have cost in the interval. */
+struct probe_cost prober_end_interval(struct prober *prober, double budget);
+/* The first returns once all probes are off the target, and the second puts them back. The time between is a gap. */
 void prober_suspend(struct prober *prober);
 void prober_resume(struct prober *prober);

@@ -7,186 +7,142 @@
 #include <unistd.h>
 
 #include "src/base/alloc.h"
+#include "src/base/clock.h"
 #include "src/base/text.h"
+#include "src/base/u64.h"
 #include "src/os/fd_limit.h"
 #include "src/symbols/code/function_exits.h"
 
-/* A function as it is found, with its instructions. */
-struct target_code {
-	struct function_match found;
+struct function_code {
+	struct function_match match;
 	struct function_exits exits;
 };
 
-static bool add_site(struct site_set *sites, const struct maps *space, const struct dso *module, uint64_t address,
+/* The collector closes this descriptor. With O_PATH, that does not wait for the file system to flush. */
+static int open_path_of(int fd)
+{
+	char link[64];
+
+	snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
+	return fd_limit_admit(open(link, O_PATH | O_CLOEXEC));
+}
+
+static bool add_site(struct site_set *set, const struct maps *maps, const struct dso *dso, uint64_t address,
                      struct site_role role, struct error *why)
 {
-	struct probe_site place = { 0 };
+	struct probe_site site = { 0 };
 	size_t at = 0;
 
-	if (!function_lookup_locate(space, module, address, &place.address, &place.offset))
+	if (!function_lookup_locate(maps, dso, address, &site.address, &site.offset))
 		return error_set(why, "its code is not mapped as the file has it; restart the program");
-	while (at < sites->count && sites->places[at].address != place.address)
+	while (at < set->count && set->sites[at].address != site.address)
 		at++;
 	if (at == SITE_LIMIT)
 		return error_set(why, "that takes more than %d probes; measure fewer functions, or use --until",
 		                 SITE_LIMIT);
-	if (at == sites->count) {
-		place.file_fd = fd_limit_admit(fcntl(module->file.fd, F_DUPFD_CLOEXEC, 0));
-		sites->places[sites->count] = place;
-		sites->inodes[sites->count] = module->status.st_ino;
-		sites->roles[sites->count++] = (struct site_role){ 0 };
+	if (at == set->count) {
+		site.file_fd = open_path_of(dso->file.fd);
+		set->sites[at] = site;
+		set->inodes[at] = dso->status.st_ino;
+		set->roles[set->count++] = (struct site_role){ 0 };
 	}
-	sites->roles[at].enters |= role.enters;
-	sites->roles[at].leaves |= role.leaves;
-	sites->roles[at].is_partial |= role.is_partial;
+	set->roles[at].enters |= role.enters;
+	set->roles[at].exits |= role.exits;
+	set->roles[at].is_tail_call |= role.is_tail_call;
 	return true;
 }
 
-/* Takes a function that has failed out again. `count` is how many sites there were before it. */
-static void withdraw(struct site_set *sites, size_t count, uint8_t bit)
+/* Takes the function with this bit out again. `count` is how many sites there were before it was added. */
+static void remove_sites(struct site_set *set, size_t count, uint8_t bit)
 {
-	while (sites->count > count)
-		if (sites->places[--sites->count].file_fd >= 0)
-			close(sites->places[sites->count].file_fd);
+	while (set->count > count)
+		if (set->sites[--set->count].file_fd >= 0)
+			close(set->sites[set->count].file_fd);
 	for (size_t i = 0; i < count; i++) {
-		sites->roles[i].enters &= (uint8_t)~bit;
-		sites->roles[i].leaves &= (uint8_t)~bit;
+		set->roles[i].enters &= (uint8_t)~bit;
+		set->roles[i].exits &= (uint8_t)~bit;
 	}
 }
 
-static bool find_code(const struct site_search *placement, struct maps *space, const char *text,
-                      struct target_code *code, struct error *why)
+static bool find_code(const struct site_search *search, struct maps *maps, const char *name, struct function_code *code,
+                      struct error *why)
 {
-	struct function_match *found = &code->found;
+	struct function_match *match = &code->match;
 
-	if (!function_lookup_find(space, text, placement->effort, found, why))
+	if (!function_lookup_find(maps, name, search->effort, match, why))
 		return false;
-	if (text == placement->request.function_address)
-		found->address = found->function.address;
-	if (*placement->request.until)
-		return function_exits_find_point(found->dso, &found->function, found->address, &code->exits, why);
-	if (found->address != found->function.address)
-		return error_set(why, "it lies inside %s; give that, or say where to stop with --until", found->name);
-	return function_exits_find(found->dso, &found->function, &code->exits, why);
+	if (name == search->request.function_address)
+		match->address = match->function.address;
+	if (*search->request.until)
+		return function_exits_find_point(match->dso, &match->function, match->address, &code->exits, why);
+	if (match->address != match->function.address)
+		return error_set(why, "it lies inside %s; give that, or say where to stop with --until", match->name);
+	return function_exits_find(match->dso, &match->function, &code->exits, why);
 }
 
-static bool add_sites(struct site_set *sites, const struct maps *space, const struct target_code *start,
-                      const struct target_code *until, uint8_t bit, struct error *why)
+/* `until` is the code whose entry ends a call, or NULL. */
+static bool add_sites(struct site_set *set, const struct maps *maps, const struct function_code *start,
+                      const struct function_code *until, uint8_t bit, struct error *why)
 {
 	const struct function_exits *exits = &start->exits;
-	bool works = add_site(sites, space, start->found.dso, exits->entry, (struct site_role){ .enters = bit }, why);
+	bool ok = add_site(set, maps, start->match.dso, exits->entry, (struct site_role){ .enters = bit }, why);
 
-	if (works && until)
-		works = add_site(sites, space, until->found.dso, until->exits.entry,
-		                 (struct site_role){ .leaves = bit }, why);
-	for (size_t i = 0; works && i < exits->exits.count; i++)
-		works = add_site(sites, space, start->found.dso, exits->exits.items[i].address,
-		                 (struct site_role){ 0, bit, exits->exits.items[i].is_tail_call ? bit : 0 }, why);
-	if (works) {
-		sites->are_certain &= exits->are_certain && (!until || until->exits.are_certain);
-		sites->of_go |= exits->is_go ? bit : 0;
+	if (ok && until)
+		ok = add_site(set, maps, until->match.dso, until->exits.entry, (struct site_role){ .exits = bit }, why);
+	for (size_t i = 0; ok && i < exits->exits.count; i++)
+		ok = add_site(set, maps, start->match.dso, exits->exits.items[i].address,
+		              (struct site_role){ 0, bit, exits->exits.items[i].is_tail_call ? bit : 0 }, why);
+	if (ok) {
+		set->are_certain &= exits->are_certain && (!until || until->exits.are_certain);
+		set->go_functions |= exits->is_go ? bit : 0;
 	}
-	return works;
+	return ok;
 }
 
-static bool is_the_program(const struct maps *space, const struct dso *module)
+static bool is_executable(const struct maps *maps, const struct dso *dso)
 {
-	return module && module->status.st_ino == space->program_inode;
+	return dso && dso->status.st_ino == maps->program_inode;
 }
 
-static void place_function(struct site_search *placement, struct maps *space, size_t function)
+static void search_function(struct site_search *search, struct maps *maps, size_t function)
 {
-	const struct call_request *request = &placement->request;
-	struct function_result *placed = &placement->functions[function];
-	struct target_code start = { 0 };
-	struct target_code until = { 0 };
-	size_t count = placement->sites.count;
+	const struct call_request *request = &search->request;
+	const char *name =
+		function == 0 && *request->function_address ? request->function_address : request->functions[function];
+	struct function_result *result = &search->functions[function];
+	struct function_code start = { 0 };
+	struct function_code until = { 0 };
+	size_t count = search->sites.count;
 	uint8_t bit = (uint8_t)(1 << function);
 
-	placed->is_found =
-		find_code(placement, space,
-	                  function == 0 && *request->function_address ? request->function_address
-	                                                              : request->functions[function],
-	                  &start, &placed->refusal) &&
-		(!*request->until || find_code(placement, space, request->until, &until, &placed->refusal) ||
-	         error_prefix(&placed->refusal, "--until %s", request->until)) &&
-		add_sites(&placement->sites, space, &start, *request->until ? &until : NULL, bit, &placed->refusal);
-	placed->is_absent = start.found.is_absent || until.found.is_absent;
-	placement->is_final &= placed->is_found && is_the_program(space, start.found.dso) &&
-	                       (!*request->until || is_the_program(space, until.found.dso));
-	if (placed->is_found) {
-		text_copy_clean(placed->symbol, sizeof placed->symbol, start.found.name);
-		text_copy_clean(placed->module, sizeof placed->module, basename(start.found.dso->path));
-		placed->exit_count = *request->until ? 1 : (unsigned)start.exits.exits.count;
-		placed->remarks[0] = start.found.remark;
-		placed->remarks[1] = start.exits.remark;
-		placed->remarks[2] = *start.found.others.message ? start.found.others : until.found.others;
-		placed->is_own = is_the_program(space, start.found.dso);
+	result->is_found =
+		find_code(search, maps, name, &start, &result->refusal) &&
+		(!*request->until || find_code(search, maps, request->until, &until, &result->refusal) ||
+	         error_prefix(&result->refusal, "--until %s", request->until)) &&
+		add_sites(&search->sites, maps, &start, *request->until ? &until : NULL, bit, &result->refusal);
+	result->is_absent = start.match.is_absent || until.match.is_absent;
+	result->has_near_names = start.match.has_near_names || until.match.has_near_names;
+	if (result->is_found) {
+		text_copy_clean(result->symbol, sizeof result->symbol, start.match.name);
+		text_copy_clean(result->module, sizeof result->module, basename(start.match.dso->path));
+		result->exit_count = *request->until ? 1 : (unsigned)start.exits.exits.count;
+		result->remarks[0] = start.match.remark;
+		result->remarks[1] = start.exits.remark;
+		result->remarks[2] = *start.match.others.message ? start.match.others : until.match.others;
+		result->is_in_executable = is_executable(maps, start.match.dso);
+		result->is_go = start.exits.is_go;
 	} else {
-		withdraw(&placement->sites, count, bit);
+		remove_sites(&search->sites, count, bit);
+		search->complete_program = 0;
 	}
+	search->is_all_in_executable &=
+		result->is_in_executable && (!*request->until || is_executable(maps, until.match.dso));
 	free(start.exits.exits.items);
 }
 
-static void run(struct analyser_job *job, struct dso_cache *library)
+static uint64_t hash_mappings(const struct site_set *set, const char *maps)
 {
-	struct site_search *placement = (struct site_search *)job;
-	struct maps space;
-	struct stat program = { 0 };
-	char link[64];
-
-	snprintf(link, sizeof link, "/proc/%d/exe", placement->tid);
-	stat(link, &program);
-	maps_open(&space, library, placement->pid, placement->tid);
-	space.program_inode = program.st_ino;
-	maps_add_text(&space, placement->maps, clock_unix_seconds());
-	placement->is_final = placement->sites.are_certain = true;
-	placement->complete_program = program.st_ino;
-	for (size_t i = 0; i < placement->request.function_count; i++) {
-		place_function(placement, &space, i);
-		placement->complete_program = placement->functions[i].is_found ? placement->complete_program : 0;
-	}
-	placement->sites.mapping = site_search_identify(&placement->sites, placement->maps);
-	maps_close(&space);
-}
-
-static void discard(struct analyser_job *job)
-{
-	struct site_search *placement = (struct site_search *)job;
-
-	site_search_free_sites(&placement->sites);
-	free(placement->maps);
-	free(placement);
-}
-
-struct site_search *site_search_create(const struct call_request *request, pid_t pid, pid_t tid, char *maps)
-{
-	struct site_search *placement = alloc_zeroed(1, sizeof *placement);
-
-	placement->job = (struct analyser_job){ run, discard };
-	placement->request = *request;
-	placement->request.events = NULL;
-	placement->pid = pid;
-	placement->tid = tid;
-	placement->maps = maps;
-	return placement;
-}
-
-bool site_search_has_same_sites(const struct site_search *placement, const struct site_set *sites)
-{
-	const struct site_set *found = &placement->sites;
-	bool is_same = found->count == sites->count;
-
-	for (size_t i = 0; is_same && i < sites->count; i++)
-		is_same = found->places[i].address == sites->places[i].address &&
-		          found->inodes[i] == sites->inodes[i] &&
-		          memcmp(&found->roles[i], &sites->roles[i], sizeof sites->roles[i]) == 0;
-	return is_same;
-}
-
-uint64_t site_search_identify(const struct site_set *sites, const char *maps)
-{
-	uint64_t identity = 0;
+	uint64_t hash = 0;
 
 	/* A line is "START-END MODE OFFSET DEVICE INODE PATH". */
 	for (const char *line = maps, *next; (next = strchr(line, '\n')); line = next + 1) {
@@ -194,29 +150,85 @@ uint64_t site_search_identify(const struct site_set *sites, const char *maps)
 		uint64_t start = strtoull(line, &rest, 16);
 		uint64_t end = strtoull(rest + 1, &rest, 16);
 
-		for (size_t i = 0; i < sites->count && next - rest > (ptrdiff_t)strlen(" r-xp "); i++) {
-			if (sites->places[i].address < start || sites->places[i].address >= end)
+		for (size_t i = 0; i < set->count && next - rest > (ptrdiff_t)strlen(" r-xp "); i++) {
+			if (set->sites[i].address < start || set->sites[i].address >= end)
 				continue;
 			char *device = NULL;
 			uint64_t offset =
-				strtoull(rest + strlen(" r-xp "), &device, 16) + sites->places[i].address - start;
+				strtoull(rest + strlen(" r-xp "), &device, 16) + set->sites[i].address - start;
 			uint64_t inode = strtoull(device + 1 + strcspn(device + 1, " "), NULL, 10);
 
-			identity += (inode * 1099511628211 + offset) * (2 * i + 1);
+			hash += hash_u64(inode, offset) * (2 * i + 1);
 		}
 	}
-	return identity;
+	return hash;
 }
 
-void site_search_copy_sites(struct site_set *copy, const struct site_set *sites)
+static void run(struct analyser_job *job, struct dso_cache *dso_cache)
 {
-	*copy = *sites;
+	struct site_search *search = (struct site_search *)job;
+	struct maps maps;
+	struct stat executable = { 0 };
+	char link[64];
+
+	snprintf(link, sizeof link, "/proc/%d/exe", search->tid);
+	stat(link, &executable);
+	maps_open(&maps, dso_cache, search->pid, search->tid);
+	maps.program_inode = search->complete_program = executable.st_ino;
+	maps_add_text(&maps, search->maps, clock_unix_seconds());
+	search->is_all_in_executable = search->sites.are_certain = true;
+	for (size_t i = 0; i < search->request.function_count; i++)
+		search_function(search, &maps, i);
+	search->sites.mapping_hash = hash_mappings(&search->sites, search->maps);
+	maps_close(&maps);
+}
+
+static void discard(struct analyser_job *job)
+{
+	struct site_search *search = (struct site_search *)job;
+
+	site_search_free_sites(&search->sites);
+	free(search->maps);
+	free(search);
+}
+
+struct site_search *site_search_create(const struct call_request *request, pid_t pid, pid_t tid, char *maps)
+{
+	struct site_search *search = alloc_zeroed(1, sizeof *search);
+
+	search->job = (struct analyser_job){ run, discard };
+	search->request = *request;
+	search->request.events = NULL;
+	search->pid = pid;
+	search->tid = tid;
+	search->maps = maps;
+	return search;
+}
+
+bool site_search_same_sites(const struct site_set *a, const struct site_set *b)
+{
+	bool is_same = a->count == b->count;
+
+	for (size_t i = 0; is_same && i < a->count; i++)
+		is_same = a->sites[i].address == b->sites[i].address && a->inodes[i] == b->inodes[i] &&
+		          memcmp(&a->roles[i], &b->roles[i], sizeof a->roles[i]) == 0;
+	return is_same;
+}
+
+bool site_search_is_still_mapped(const struct site_set *set, const char *maps)
+{
+	return hash_mappings(set, maps) == set->mapping_hash;
+}
+
+void site_search_copy_sites(struct site_set *copy, const struct site_set *set)
+{
+	*copy = *set;
 	for (size_t i = 0; i < copy->count; i++)
-		copy->places[i].file_fd = -1;
+		copy->sites[i].file_fd = -1;
 }
 
-void site_search_free_sites(struct site_set *sites)
+void site_search_free_sites(struct site_set *set)
 {
-	withdraw(sites, 0, 0);
-	*sites = (struct site_set){ 0 };
+	remove_sites(set, 0, 0);
+	*set = (struct site_set){ 0 };
 }

@@ -1,52 +1,65 @@
-/* Where a trigger's probes go in one process. The analyser's thread works that out, as a job. */
+/*
+ * Finds the probe sites of a call request in one process: each function's entry and all its exits. That reads and
+ * disassembles binaries, so the collector creates the search as a job, and the analyser thread runs it.
+ */
 #pragma once
 
 #include "src/perf/probes/probe_group.h"
 #include "src/profile/analysis/analyser.h"
 #include "src/symbols/function_lookup.h"
 
-/* What a hit of one site means. Each has a bit for each function. */
+/* What a hit at one site means. Each member has a bit for each function of the request. */
 struct site_role {
-	uint8_t enters, leaves, is_partial;
+	uint8_t enters, exits, is_tail_call;
 };
 
+/* All the probe sites of one process. Zeroed means none. */
 struct site_set {
 	size_t count;
-	struct probe_site places[SITE_LIMIT]; /* Each owns its descriptor. */
+	struct probe_site sites[SITE_LIMIT]; /* Each owns its descriptor. */
 	struct site_role roles[SITE_LIMIT];
 	ino_t inodes[SITE_LIMIT];
-	uint64_t mapping; /* As site_search_identify() gave it when they were found. */
-	uint8_t of_go;
-	bool are_certain; /* Safe for a uprobe, which writes to the code. */
+	uint64_t mapping_hash; /* Of the files and offsets that were mapped at the sites when they were found. */
+	uint8_t go_functions; /* A bit for each function that is written in Go. */
+	bool are_certain; /* Every site is known to be code. A uprobe needs that, because it overwrites the byte. */
+};
+
+enum {
+	REMARK_COUNT = 3
 };
 
 struct function_result {
-	bool is_found, is_absent;
-	bool is_own; /* It is in the program itself. */
+	bool is_found;
+	bool is_absent; /* The process lacks it, as opposed to having it in a form that cannot be probed. */
+	bool has_near_names; /* It is absent, and the refusal lists similar names. */
+	bool is_in_executable, is_go;
 	char symbol[NAME_SIZE], module[NAME_SIZE / 4];
 	unsigned exit_count;
-	struct error refusal, remarks[3];
+	struct error refusal,
+		remarks[REMARK_COUNT]; /* The remarks, which may be empty, say what its calls will lack. */
 };
 
 struct site_search {
 	struct analyser_job job;
 	struct call_request request; /* Without its events. */
 	pid_t pid, tid;
-	uint64_t serial; /* Of the question. */
-	char *maps;
+	uint64_t id;
+	char *maps; /* The text of /proc/PID/maps. */
 	struct function_lookup_effort effort;
 
+	/* The results: */
 	struct site_set sites;
 	struct function_result functions[FUNCTION_LIMIT];
-	ino_t complete_program; /* The process's program, if all were found; or 0. */
-	bool is_final; /* All are in the program itself, so no library that comes or goes can matter. */
+	ino_t complete_program; /* The inode of the process's executable, if all functions were found; or 0. */
+	bool is_all_in_executable; /* So no library that is loaded or unloaded can matter. */
 };
 
 /* Takes over the maps. */
 struct site_search *site_search_create(const struct call_request *request, pid_t pid, pid_t tid, char *maps);
-bool site_search_has_same_sites(const struct site_search *placement, const struct site_set *sites);
-/* A number that stands for the code which these maps have at the sites' addresses. */
-uint64_t site_search_identify(const struct site_set *sites, const char *maps);
+
+bool site_search_same_sites(const struct site_set *a, const struct site_set *b);
+/* Whether the text of /proc/PID/maps has the same code at the sites as when they were found. */
+bool site_search_is_still_mapped(const struct site_set *set, const char *maps);
 /* The copy has no descriptors, so it serves for breakpoints only. */
-void site_search_copy_sites(struct site_set *copy, const struct site_set *sites);
-void site_search_free_sites(struct site_set *sites);
+void site_search_copy_sites(struct site_set *copy, const struct site_set *set);
+void site_search_free_sites(struct site_set *set);

@@ -12,6 +12,11 @@ const char *call_request_noun(const struct call_request *request)
 	return request->slice_period ? "slices" : "calls";
 }
 
+const struct event *call_request_slice_event(const struct call_request *request)
+{
+	return &request->events->events[event_list_find(request->events, request->slice_event_id)];
+}
+
 bool call_request_copy_name(char name[NAME_SIZE], const char *typed, struct error *err)
 {
 	char *trimmed = text_trimmed(typed, strlen(typed));

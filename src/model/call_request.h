@@ -1,4 +1,7 @@
-/* A request to measure single calls of functions, or slices of each thread's own time. */
+/*
+ * A call request: which functions the user wants to measure call by call, and how. With --every it asks instead for
+ * slices, which divide each thread's run by the count of an event. It is a plain value that may be copied.
+ */
 #pragma once
 
 #include "src/base/error.h"
@@ -16,34 +19,41 @@ enum probe_method {
 	PROBE_METHOD_COUNT,
 };
 
-/* As people type them. */
+/* As --probe takes them. */
 extern const char *const probe_method_names[PROBE_METHOD_COUNT];
 
 struct call_request {
 	unsigned id; /* Rises with each request. */
 	char functions[FUNCTION_LIMIT][NAME_SIZE]; /* As typed: NAME, MODULE:NAME, 0xADDRESS or MODULE+0xOFFSET. */
 	size_t function_count;
-	char function_address[NAME_SIZE]; /* MODULE:0xADDRESS of any instruction of the first, which then is only a
-	                                     label. */
-	char until[NAME_SIZE]; /* Whose entry ends a call, instead of the return; or empty. */
-	uint64_t skip, limit; /* In each thread. A limit of 0 is none. */
+	/* If not empty: MODULE:0xADDRESS of any instruction of the first function, whose name then is only a label. */
+	char function_address[NAME_SIZE];
+	char until[NAME_SIZE]; /* The function whose entry ends a call, instead of the return; or empty. */
+	uint64_t skip, limit; /* Calls in each thread. A limit of 0 is none. */
 	enum probe_method method;
-	bool is_interactive; /* It was begun on the screen, and not by the command line. */
-	bool holds_command; /* A started command waits for its probes after exec. */
+	bool is_interactive; /* It was made with a key on the screen, and not on the command line. */
+	bool holds_command; /* A started command is held after exec until it has its probes. */
 
-	/* For slices, which go by the one "function": how much of which event makes one. Otherwise the period is 0. */
+	/*
+	 * A slice ends each time that this event has counted this much; the period is 0 for calls. The one "function"
+	 * of slices is only a label.
+	 */
 	uint64_t slice_period;
 	unsigned slice_event_id;
 
-	struct event_list *events; /* Retained by whoever keeps the request. Those without via_perf stay unknown. */
-	bool counts_switch_records; /* Context switches are told by those, which need no privilege. */
-	bool lists_calls; /* Every call of at least `slower_than_ns` is sent. */
+	struct event_list *events; /* Whoever keeps the request retains them. Those without via_perf stay unknown. */
+	/* Context switches are counted from PERF_RECORD_SWITCH, which needs no privilege. */
+	bool counts_switch_records;
+	bool lists_calls; /* Every single call of at least `slower_than_ns` is posted. */
 	uint64_t slower_than_ns;
-	struct task focus; /* A process or a thread. With a serial of 0, the whole target. */
+	struct task focus; /* The process or thread to measure. With a serial of 0, the whole target. */
 };
 
 /* "calls" or "slices". */
 const char *call_request_noun(const struct call_request *request);
-/* Both fail as a wrong command line does. The latter takes one function as typed, or a list of plain names. */
+/* The event that ends a slice. Only for a request of slices. */
+const struct event *call_request_slice_event(const struct call_request *request);
+/* Copies a function's name as the user typed it. Fails with a usage error. */
 bool call_request_copy_name(char name[NAME_SIZE], const char *typed, struct error *err);
+/* Adds one function as typed, or several plain names between spaces or commas. Fails with a usage error. */
 bool call_request_add_functions(struct call_request *request, const char *typed, struct error *err);

@@ -14,6 +14,21 @@ void calls_free_list(struct call_list *list)
 	free(list);
 }
 
+void calls_copy_function(struct function_calls *copy, const struct function_calls *calls)
+{
+	*copy = *calls;
+	ARRAY_UNSHARE(&copy->threads);
+	ARRAY_UNSHARE(&copy->slowest.calls);
+	ARRAY_UNSHARE(&copy->latest.calls);
+}
+
+void calls_free_function(struct function_calls *calls)
+{
+	free(calls->threads.items);
+	free(calls->slowest.calls.items);
+	free(calls->latest.calls.items);
+}
+
 struct call_stats *calls_retain_stats(struct call_stats *stats)
 {
 	if (stats)
@@ -25,12 +40,8 @@ void calls_release_stats(struct call_stats *stats)
 {
 	if (!stats || atomic_fetch_sub(&stats->references, 1) > 1)
 		return;
-	for (struct function_calls *function = stats->functions; function < stats->functions + FUNCTION_LIMIT;
-	     function++) {
-		free(function->threads.items);
-		free(function->slowest.calls.items);
-		free(function->latest.calls.items);
-	}
+	for (size_t i = 0; i < FUNCTION_LIMIT; i++)
+		calls_free_function(&stats->functions[i]);
 	event_list_release(stats->request.events);
 	free(stats);
 }
@@ -41,11 +52,8 @@ struct call_stats *calls_copy_stats(const struct call_stats *stats)
 
 	atomic_init(&copy->references, 1);
 	event_list_retain(copy->request.events);
-	for (struct function_calls *calls = copy->functions; calls < copy->functions + FUNCTION_LIMIT; calls++) {
-		ARRAY_UNSHARE(&calls->threads);
-		ARRAY_UNSHARE(&calls->slowest.calls);
-		ARRAY_UNSHARE(&calls->latest.calls);
-	}
+	for (size_t i = 0; i < FUNCTION_LIMIT; i++)
+		calls_copy_function(&copy->functions[i], &stats->functions[i]);
 	return copy;
 }
 
@@ -74,7 +82,9 @@ double calls_round_coverage(double share)
 
 double calls_extrapolation_factor(const struct call_stats *stats)
 {
-	/* A thread's own work in a window is its time less an estimated cost, and too uncertain if that is the larger.
+	/*
+	 * A thread's own work in a window is its CPU time less the probes' estimated cost. That is too uncertain if the
+	 * cost is the larger part.
 	 */
 	double share = stats->probe_share.number;
 	bool is_certain = count_is_known(stats->probe_share) && share <= stats->coverage * (1 - share);

@@ -1,4 +1,7 @@
-/* What a trigger has measured: single calls, and their statistics so far. Immutable once shared. */
+/*
+ * The results of a call request: single calls, and their statistics so far. The collector or a replay makes them, and
+ * once they are posted as an update they do not change, so any thread may read them.
+ */
 #pragma once
 
 #include "src/base/array.h"
@@ -6,7 +9,7 @@
 #include "src/base/error.h"
 #include "src/model/call_request.h"
 
-/* A call's amounts: its wall time, its CPU time, then each event of the request in order. */
+/* What is measured of each call: its wall time, its CPU time, and then each event of the request in order. */
 enum {
 	AMOUNT_WALL,
 	AMOUNT_CPU,
@@ -15,17 +18,18 @@ enum {
 };
 
 enum {
-	CALLS_KEPT = 100 /* Of the slowest, and of the latest. */
+	CALLS_KEPT = 100 /* This many of the slowest calls are kept, and as many of the latest. */
 };
 
+/* One call, from the function's entry to its return; or one slice. */
 struct call {
 	double time; /* Of its entry, in Unix seconds. */
-	uint64_t ordinal; /* Which entry in its thread, from 1. */
+	uint64_t ordinal; /* Which entry of the function in its thread this was, from 1. */
 	pid_t pid, tid;
-	uint32_t depth; /* The calls of the same function that it is inside of. */
-	uint8_t function;
+	uint32_t depth; /* How many calls of the same function it is nested in. */
+	uint8_t function; /* An index into the request's functions. */
 	bool is_partial; /* It left by a tail call, and the amounts end there. */
-	bool changed_thread; /* So that only the wall time is known. */
+	bool changed_thread; /* A goroutine's call ended on another thread, so only its wall time is known. */
 	uint64_t amounts[AMOUNT_LIMIT];
 };
 
@@ -33,16 +37,19 @@ struct call_list {
 	ARRAY(struct call) calls;
 };
 
-/* entries = skipped + measured + abandoned + open + past_limit. */
+/*
+ * What became of the entries into a function: entries = skipped + measured + abandoned + open + past_limit. An
+ * abandoned call's exit was not seen; an open one is still under way.
+ */
 struct call_counts {
 	uint64_t entries, skipped, measured, abandoned, open, past_limit;
 	uint64_t exits;
-	uint64_t lost; /* Entries and exits whose records found no room. They are among the others. */
-	uint64_t partial, changed_thread; /* Among the measured. */
-	uint64_t open_ns; /* The age of the oldest that is open. */
+	uint64_t lost; /* Entries and exits whose records were lost. The other counts include them. */
+	uint64_t partial, changed_thread; /* How many of the measured calls are so. */
+	uint64_t open_ns; /* The age of the oldest open call. */
 };
 
-/* Of one thread, or with a tid of 0 of all. */
+/* The totals of one function in one thread or, with a tid of 0, in all threads. */
 struct call_total {
 	pid_t pid, tid;
 	char name[TASK_NAME_SIZE];
@@ -52,7 +59,7 @@ struct call_total {
 };
 
 struct function_calls {
-	/* Where it was first probed. The pid is 0 until then. */
+	/* Where the function was first probed. The pid is 0 until then. */
 	pid_t pid;
 	char symbol[NAME_SIZE], module[NAME_SIZE / 4];
 	enum probe_method method;
@@ -61,10 +68,10 @@ struct function_calls {
 	struct error refusal; /* Why it is probed nowhere yet; or empty. */
 
 	struct call_total all;
-	ARRAY(struct call_total) threads; /* Those with a hit. Of very many that have exited, only the first. */
+	ARRAY(struct call_total) threads; /* Those with a hit. Of very many exited threads, only the first. */
 	struct percentiles percentiles[AMOUNT_LIMIT];
 	uint64_t wall_histogram[LOG2_BINS];
-	struct call_list slowest, latest; /* Both in falling order. */
+	struct call_list slowest, latest; /* The slowest first, and the latest first. */
 };
 
 struct call_stats {
@@ -73,43 +80,46 @@ struct call_stats {
 	uint64_t end_ns;
 	bool is_running;
 	unsigned threads, threads_probed;
-	struct call
-		floors[PROBE_METHOD_COUNT]; /* The quickest call of an empty function, by each method that is in use. */
-	struct count probe_share; /* The most that they have taken of any thread's CPU time. */
+	/* What each method in use adds to a call: the quickest call of an empty function. */
+	struct call floors[PROBE_METHOD_COUNT];
+	struct count probe_share; /* The most that the probes have taken of any thread's CPU time. */
 	double coverage; /* The share of the calls that came while probes were in place. 1 only if they always were. */
-	uint64_t unlisted; /* Calls that were not sent, because the reader was too far behind. */
+	uint64_t unlisted; /* Single calls that were not posted, because the front end was too far behind. */
 	struct function_calls functions[FUNCTION_LIMIT];
 };
 
 /* What probes have cost in an interval. */
 struct probe_cost {
 	double cpu_ns;
-	double worst_share; /* By which they have slowed a process. */
+	double worst_share; /* The most by which they have slowed a process. */
 };
 
 void calls_free_list(struct call_list *list);
-/* Both take NULL. Retain a new one too. */
+/* The copy gets arrays of its own, which calls_free_function() frees. */
+void calls_copy_function(struct function_calls *copy, const struct function_calls *calls);
+void calls_free_function(struct function_calls *calls);
+/* Both take NULL. New statistics have no reference, so retain those too. */
 struct call_stats *calls_retain_stats(struct call_stats *stats);
 void calls_release_stats(struct call_stats *stats);
 struct call_stats *calls_copy_stats(const struct call_stats *stats);
 struct call_list *calls_copy_list(const struct call_list *list);
 size_t calls_stats_bytes(const struct call_stats *stats);
 
-/* For a coverage that is not whole: to three decimals, from 0.002 to 0.999. */
+/* Rounds a coverage below 1 as recordings keep it: to three decimals, from 0.002 to 0.999. */
 double calls_round_coverage(double share);
 /*
- * What a function's totals must be multiplied by to stand for the gaps too: 1 if there were none, and 0 if that cannot
- * be told. They are lower bounds then.
+ * What a function's totals must be multiplied by to include the gaps between probe windows: 1 if there were none. 0 if
+ * that cannot be estimated; the totals are then lower bounds.
  */
 double calls_extrapolation_factor(const struct call_stats *stats);
-/* Whether calls may have gone uncounted, in gaps or because a thread lost its probes at the limit. */
+/* Whether calls may have gone uncounted, in gaps or because a thread lost its probes at --limit. */
 bool calls_are_incomplete(const struct call_stats *stats, const struct call_counts *counts);
 
 size_t calls_amount_count(const struct call_request *request);
 /* Sets `has_counted` of each event that moved in this call, which shows that no hypervisor filters it. */
 void calls_mark_counted_events(const struct call_request *request, const struct call *call);
-/* Unknown for an event that could not be counted, and a lower bound for a partial call. */
+/* One amount of a call. Unknown for an event that could not be counted, and a lower bound for a partial call. */
 struct count calls_amount(const struct call_request *request, const struct call *call, size_t amount);
-/* A total's sums in the same form. */
+/* A total's sums in the form of one call, for calls_amount(). */
 struct call calls_sum(const struct call_total *total);
 void calls_add_total(struct call_total *sum, const struct call_total *more);

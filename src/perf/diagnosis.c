@@ -55,7 +55,7 @@ bool diagnosis_check_kernel(struct error *why)
 	                 OLDEST_MAJOR, OLDEST_MINOR);
 }
 
-/* These are how a kernel refuses attributes that are newer than itself. */
+/* A kernel refuses attributes that are newer than itself with EINVAL or E2BIG. */
 static bool is_kernel_too_old(int error_number, struct error *why)
 {
 	return (error_number == EINVAL || error_number == E2BIG) && !diagnosis_check_kernel(why);
@@ -212,6 +212,10 @@ bool diagnosis_no_probes(bool are_uprobes, int error_number, struct error *why)
 		return error_set(why, "locked memory is used up; raise ulimit -l, or measure fewer threads with -t");
 	if (error_number == EBUSY)
 		return error_set(why, "other programs hold the CPU's counters; name fewer hardware events with -e");
+	if (are_uprobes && error_number == EWOULDBLOCK)
+		return error_set(why,
+		                 "the kernel cannot set a uprobe while a process that maps the file holds its memory "
+		                 "lock, or its file system does not answer; use --probe breakpoint");
 	if (are_uprobes && error_number == ENOENT)
 		return error_set(why, "this kernel has no uprobes; use one built with CONFIG_UPROBE_EVENTS");
 	if (is_kernel_too_old(error_number, why))

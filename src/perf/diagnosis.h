@@ -1,4 +1,7 @@
-/* Why the kernel refused something that we tried. Each fills `why` with the cause and the remedy, and returns false. */
+/*
+ * Explains why the kernel refused something that pfmtop tried, by looking at the errno, the sysctls and seccomp. Unless
+ * its comment says otherwise, each function sets `why` to the cause and the remedy, and returns false.
+ */
 #pragma once
 
 #include <sys/types.h>
@@ -6,29 +9,29 @@
 #include "src/base/error.h"
 #include "src/model/event.h"
 
-/* perf_event_open refused even a user-mode clock on ourselves. */
+/* perf_event_open refused even a user-mode clock on pfmtop itself. */
 bool diagnosis_no_perf(int error_number, struct error *why);
-/* It counts our user mode but not our kernel mode. */
+/* The kernel lets pfmtop count user mode but not kernel mode. */
 bool diagnosis_no_kernel_mode(struct error *why);
-/* It refused one event in a scope that we may count. */
+/* The kernel refused one event, in a mode that pfmtop may count. */
 bool diagnosis_no_event(const struct event *event, int error_number, struct error *why);
-/* It counts the event, but refused a buffer of samples of it. ENOMEM stands for a lack of locked memory. */
+/* The kernel counts the event, but refused to sample it. ENOMEM stands for a lack of locked memory. */
 bool diagnosis_no_samples(const struct event *event, int error_number, struct error *why);
-/* It refused a breakpoint or a uprobe, or the counters that go with them. */
+/* The kernel refused a breakpoint or a uprobe, or the counters in its group. */
 bool diagnosis_no_probes(bool are_uprobes, int error_number, struct error *why);
-/* It opens a counter that any work must move, but the counter stays at 0. */
+/* A counter that any work must move has opened, but stays at 0. */
 bool diagnosis_stopped_counter(struct error *why);
 bool diagnosis_no_pmu(struct error *why);
-/* It refused to count on a whole CPU. */
+/* The kernel refused to count on a whole CPU. */
 bool diagnosis_no_cpus(int error_number, struct error *why);
-/* It refused a session on another thread. */
+/* The kernel refused counters on another process's thread. */
 bool diagnosis_no_session(int error_number, struct error *why);
 bool diagnosis_no_locked_memory(struct error *why);
 bool diagnosis_hidden_kernel(struct error *why);
 bool diagnosis_hidden_tasks(struct error *why);
 bool diagnosis_foreign_proc(struct error *why);
 
-/* False, with `why`, if the kernel is older than we support. It may still do, since vendors add newer features. */
+/* True unless the kernel is older than pfmtop supports. An older one may still work, since vendors add features. */
 bool diagnosis_check_kernel(struct error *why);
 /* Whether the kernel has a driver for the CPU's counters. */
 bool diagnosis_has_pmu(void);

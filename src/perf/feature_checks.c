@@ -23,7 +23,10 @@
 
 typedef bool check_on_child(pid_t child, struct error *result);
 
-/* The kernel guards an undumpable process as it guards another user's, so no stranger has to be touched. */
+/*
+ * Runs a check on a child. The kernel guards an undumpable child as it does another user's process, so no stranger's
+ * process has to be touched.
+ */
 static bool with_child(bool is_undumpable, check_on_child *check, struct error *result)
 {
 	int ready[2];
@@ -155,14 +158,13 @@ static bool try_kernel_names(struct error *result)
 static bool try_probes(enum probe_method method, struct error *result)
 {
 	struct event_list no_events = { 0 };
-	struct id_list slow_fds = { 0 };
-	struct probe_overhead floor = { 0 };
-	int refusal = probe_overhead_measure(&(struct call_request){ .events = &no_events }, method, &floor, &slow_fds);
+	struct probe_context context = { 0 };
+	struct probe_overhead overhead = { &context, .request = &(struct call_request){ .events = &no_events } };
+	int refusal = probe_overhead_try(&overhead, method);
 
-	for (size_t i = 0; i < slow_fds.count; i++)
-		close(slow_fds.ids[i]);
-	id_list_free(&slow_fds);
-	error_set(result, "a call costs about %.0f us", 2.0 * (double)floor.hit_ns / NS_PER_US);
+	uprobe_finish_closing(&context.closer);
+	worker_close_pool(&context.workers);
+	error_set(result, "a call costs about %.0f us", 2.0 * (double)overhead.methods[method].hit_ns / NS_PER_US);
 	return !refusal || diagnosis_no_probes(method == PROBE_UPROBE, refusal, result);
 }
 
@@ -197,7 +199,7 @@ static bool read_system_call(pid_t child, struct error *result)
 	return procfs_read(text, sizeof text, "%d/syscall", child) || ptrace_explain_refusal(errno, result);
 }
 
-/* Yama lets anybody look at their own children, so the look goes the other way: the child looks at us. */
+/* Yama lets anybody inspect their own children, so here the child inspects its parent. */
 static bool try_blocked_in(struct error *result)
 {
 	int wait_status = 0;

@@ -1,14 +1,17 @@
-/* What works on this machine for this user, found by trying it on ourselves and on a child of our own. */
+/*
+ * The checks of pfmtop doctor. Each finds out whether one feature works on this machine for this user, by trying it on
+ * pfmtop itself or on a child process.
+ */
 #pragma once
 
 #include "src/base/error.h"
 
 struct feature_check {
-	const char *name; /* For scripts. */
-	const char *purpose; /* What it is good for. */
+	const char *name; /* Stable, for scripts. */
+	const char *purpose; /* What the feature gives the user. */
 	/* On failure `result` holds the cause and the remedy; on success it may hold a figure. */
 	bool (*run)(struct error *result);
 };
 
-/* Ends with a NULL name. Run them before starting any thread. */
+/* Ends with a NULL name. Some checks fork, so run them before the collector starts. */
 extern const struct feature_check feature_checks[];

@@ -8,49 +8,49 @@
 static const double ms = 1e6;
 
 /* Runs a process for that many milliseconds, whose probes take `share` of its time. Returns their cost. */
-static double run(struct probe_budget *credit, double *pool_ns, double share, int milliseconds)
+static double run(struct probe_budget *budget, double *pool_ns, double share, int milliseconds)
 {
-	bool is_open = probe_budget_allows_window(credit, *pool_ns);
+	bool is_open = probe_budget_allows_window(budget, *pool_ns);
 	double total_ns = 0;
 
 	for (int i = 0; i < milliseconds; i++) {
 		double cost_ns = is_open ? share * ms : 0;
 
-		probe_budget_charge(credit, pool_ns, 0.1, ms, cost_ns);
+		probe_budget_charge(budget, pool_ns, 0.1, ms, cost_ns);
 		total_ns += cost_ns;
-		if (is_open && probe_budget_left(credit, *pool_ns) <= 0) {
-			probe_budget_end_window(credit, 10 * ms, 1000, 1);
+		if (is_open && probe_budget_left(budget, *pool_ns) <= 0) {
+			probe_budget_end_window(budget, 10 * ms, 1000, 1);
 			is_open = false;
 		}
-		is_open |= probe_budget_allows_window(credit, *pool_ns);
+		is_open |= probe_budget_allows_window(budget, *pool_ns);
 	}
 	return total_ns;
 }
 
 static void a_hot_function_costs_a_quarter_second_and_then_its_share(void **state)
 {
-	struct probe_budget credit = { 0 };
+	struct probe_budget budget = { 0 };
 	double pool_ns = PROBE_BUDGET_LIMIT_NS;
 
-	assert_int_equal(lround(run(&credit, &pool_ns, 1, 250) / ms), 250);
-	assert_in_range(run(&credit, &pool_ns, 1, 100000) / ms, 7000, 9000);
+	assert_int_equal(lround(run(&budget, &pool_ns, 1, 250) / ms), 250);
+	assert_in_range(run(&budget, &pool_ns, 1, 100000) / ms, 7000, 9000);
 }
 
 static void cheap_probes_are_never_taken_away(void **state)
 {
-	struct probe_budget credit = { 0 };
+	struct probe_budget budget = { 0 };
 	double pool_ns = PROBE_BUDGET_LIMIT_NS;
 
-	assert_int_equal(lround(run(&credit, &pool_ns, 0.05, 100000) / ms), 5000);
+	assert_int_equal(lround(run(&budget, &pool_ns, 0.05, 100000) / ms), 5000);
 }
 
 static void a_quiet_hour_saves_up_no_more_than_a_quarter_second(void **state)
 {
-	struct probe_budget credit = { 0 };
+	struct probe_budget budget = { 0 };
 	double pool_ns = PROBE_BUDGET_LIMIT_NS;
 
-	probe_budget_charge(&credit, &pool_ns, 0.1, 3600e9, 0);
-	assert_int_equal(lround(probe_budget_left(&credit, pool_ns) / ms), 250);
+	probe_budget_charge(&budget, &pool_ns, 0.1, 3600e9, 0);
+	assert_int_equal(lround(probe_budget_left(&budget, pool_ns) / ms), 250);
 }
 
 static void short_processes_share_one_quarter_second(void **state)
@@ -59,24 +59,24 @@ static void short_processes_share_one_quarter_second(void **state)
 	double total_ns = 0;
 
 	for (int i = 0; i < 5000; i++) {
-		struct probe_budget credit = { .window_ns = pool_ns > 0 ? 0 : 10 * ms };
+		struct probe_budget budget = { .window_ns = pool_ns > 0 ? 0 : 10 * ms };
 
-		total_ns += run(&credit, &pool_ns, 1, 20);
-		probe_budget_close(&credit, &pool_ns);
+		total_ns += run(&budget, &pool_ns, 1, 20);
+		probe_budget_close(&budget, &pool_ns);
 	}
 	assert_in_range(total_ns / ms, 7000, 9250);
 }
 
 static void windows_grow_while_they_cut_calls_off(void **state)
 {
-	struct probe_budget credit = { 0 };
+	struct probe_budget budget = { 0 };
 
 	for (int i = 0; i < 3; i++)
-		probe_budget_end_window(&credit, 10 * ms, 2, 1);
-	assert_int_equal(lround(credit.window_ns / ms), 40);
+		probe_budget_end_window(&budget, 10 * ms, 2, 1);
+	assert_int_equal(lround(budget.window_ns / ms), 40);
 	for (int i = 0; i < 20; i++)
-		probe_budget_end_window(&credit, 10 * ms, 0, 1);
-	assert_int_equal(lround(credit.window_ns / ms), 250);
+		probe_budget_end_window(&budget, 10 * ms, 0, 1);
+	assert_int_equal(lround(budget.window_ns / ms), 250);
 }
 
 static void coverage_goes_by_the_own_work_of_the_threads_that_call(void **state)

@@ -17,28 +17,32 @@ enum {
 	MIN_RING_BYTES = 64 << 10,
 };
 
-/* The events of one CPU. */
+/* The perf events on one CPU. */
 struct cpu_group {
 	int cpu;
-	int ring_fd; /* Outlasts exec, and so tells of it. */
+	int ring_fd; /* A dummy event that outlasts exec, and so can report it. */
 	struct ring ring;
-	struct id_list fds; /* The clock leads. */
+	struct id_list fds; /* The leader, a task clock, comes first. */
 
 	/* While reading: */
-	size_t left;
+	size_t left; /* The bytes of records that belong to the present reading. */
 	uint64_t next_ns; /* The time of the next record, if it has been looked at; or 0. */
 
 	/* Once the ring has been found full: */
 	size_t before_loss; /* The bytes of records that are older than the loss. */
-	uint64_t freed_ns; /* When it had room again, on perf's clock. */
+	uint64_t freed_ns; /* When the ring had room again, on perf's clock. */
 };
 
 struct inherited_probes {
+	struct ring_scratch *scratch;
 	struct inherited_reader reader;
 	struct cpu_group *groups; /* As many as the reader has CPUs. */
-	bool reads_at_switches; /* Otherwise a thread's counts on a CPU that it has left would be out of date. */
-	uint64_t until_ns; /* Of the present reading. */
-	struct vector waiting; /* The groups that have records for it. */
+	/*
+	 * Each context switch records a reading. Otherwise a thread's counts on a CPU that it has left would be stale.
+	 */
+	bool reads_at_switches;
+	uint64_t until_ns; /* The time up to which the present reading goes. */
+	struct vector waiting; /* The groups that have records for that reading. */
 };
 
 static struct event_code software_event(uint64_t config)
@@ -46,7 +50,7 @@ static struct event_code software_event(uint64_t config)
 	return (struct event_code){ .type = PERF_TYPE_SOFTWARE, .config = config };
 }
 
-/* `extra` is what its samples hold beyond their identity. */
+/* `extra` is the PERF_SAMPLE_ bits that the event's samples need besides SAMPLE_ID. */
 static struct perf_event_attr attributes_for(const struct probe_group_setup *setup, struct event_code code,
                                              enum event_scope scope, uint64_t period, uint64_t extra)
 {
@@ -166,6 +170,7 @@ static struct inherited_probes *open_on(const struct probe_group_setup *setup, c
 	struct inherited_reader *reader = &inherited->reader;
 	bool ok = true;
 
+	inherited->scratch = &setup->context->scratch;
 	inherited->reads_at_switches = can_read(setup, SCOPE_BOTH);
 	inherited->groups = alloc_zeroed(cpus->count, sizeof *inherited->groups);
 	*reader = (struct inherited_reader){ .amount_count = calls_amount_count(setup->request),
@@ -205,7 +210,7 @@ void inherited_probes_close(struct inherited_probes *inherited)
 {
 	for (struct cpu_group *group = inherited->groups; group < inherited->groups + inherited->reader.cpu_count;
 	     group++) {
-		/* The leader last: its members would go on by themselves. */
+		/* The leader is closed last: without it, the members would go on as groups of their own. */
 		while (group->fds.count)
 			close(group->fds.ids[--group->fds.count]);
 		id_list_free(&group->fds);
@@ -250,13 +255,14 @@ void inherited_probes_begin_reading(struct inherited_probes *inherited)
 	}
 }
 
-static struct cpu_group *find_earliest(const struct inherited_probes *inherited, struct ring_scratch *scratch)
+static struct cpu_group *find_earliest(const struct inherited_probes *inherited)
 {
 	struct cpu_group *earliest = NULL;
 
 	VECTOR_EACH (struct cpu_group, group, &inherited->waiting) {
 		if (group->left && !group->next_ns)
-			group->next_ns = clock_from_perf(inherited_records_time(ring_peek(&group->ring, scratch)));
+			group->next_ns =
+				clock_from_perf(inherited_records_time(ring_peek(&group->ring, inherited->scratch)));
 		if (group->left && group->next_ns <= inherited->until_ns &&
 		    (!earliest || group->next_ns < earliest->next_ns))
 			earliest = group;
@@ -265,8 +271,8 @@ static struct cpu_group *find_earliest(const struct inherited_probes *inherited,
 }
 
 /*
- * The kernel tells of a loss only with the next record that fits, and other CPUs' records come between. So a ring
- * that is found full has a loss from its last record until now.
+ * The kernel reports a loss only with the next record that fits, and other CPUs' records come in between. So a ring
+ * that is found full is taken to have lost records from its last one until now.
  */
 static void consume_record(struct inherited_probes *inherited, struct cpu_group *group,
                            const struct perf_event_header *record)
@@ -289,11 +295,10 @@ static void consume_record(struct inherited_probes *inherited, struct cpu_group 
 		inherited_records_note_loss(&inherited->reader, (size_t)(group - inherited->groups), group->freed_ns);
 }
 
-bool inherited_probes_next_event(struct inherited_probes *inherited, struct ring_scratch *scratch,
-                                 struct inherited_event *event)
+bool inherited_probes_next_event(struct inherited_probes *inherited, struct inherited_event *event)
 {
-	for (struct cpu_group *group; (group = find_earliest(inherited, scratch));) {
-		const struct perf_event_header *record = ring_peek(&group->ring, scratch);
+	for (struct cpu_group *group; (group = find_earliest(inherited));) {
+		const struct perf_event_header *record = ring_peek(&group->ring, inherited->scratch);
 		bool has_event =
 			inherited_records_take(&inherited->reader, (size_t)(group - inherited->groups), record, event);
 

@@ -10,23 +10,21 @@
 struct inherited_probes;
 
 /*
- * `buffer_bytes` is for all CPUs together. NULL if it cannot be done: that takes Linux 5.13 and, for hardware events
- * and tracepoints, Linux 6.12 and the right to sample the kernel.
+ * The setup's `buffer_bytes` is for the rings of all CPUs together. NULL if the kernel cannot do it: that takes Linux
+ * 5.13 and, for hardware events and tracepoints, Linux 6.12 and the right to sample the kernel.
  */
 struct inherited_probes *inherited_probes_open(const struct probe_group_setup *setup);
 void inherited_probes_close(struct inherited_probes *inherited);
-/* The descriptor of each CPU's ring, and -1 beyond the last. Readable when a quarter of that is used. */
+/* The descriptor of a CPU's ring, or -1 beyond the last CPU. Readable when a quarter of the ring is used. */
 int inherited_probes_fd(const struct inherited_probes *inherited, size_t cpu);
 size_t inherited_probes_locked_bytes(const struct inherited_probes *inherited);
-/* How many events the kernel makes for each new thread. */
+/* How many perf events the kernel makes for each new thread. */
 size_t inherited_probes_event_count(const struct inherited_probes *inherited);
 
-/* Takes note of the records that wait now. inherited_probes_next_event() then gives their news in order, and false at
- * the end. */
+/* Notes which records wait now. inherited_probes_next_event() then gives those in time order, and false at the end. */
 void inherited_probes_begin_reading(struct inherited_probes *inherited);
-bool inherited_probes_next_event(struct inherited_probes *inherited, struct ring_scratch *scratch,
-                                 struct inherited_event *event);
-/* No hit is recorded after this. */
+bool inherited_probes_next_event(struct inherited_probes *inherited, struct inherited_event *event);
+/* Disables the probes, so that no more hits are recorded. */
 void inherited_probes_stop(struct inherited_probes *inherited);
-/* Once stopped and drained: for each site, the hits that have no record and that no thread's news has told of. */
+/* Once stopped and drained: for each site, the hits that have no record and that no event has reported as missed. */
 void inherited_probes_read_missed(const struct inherited_probes *inherited, uint64_t missed[SITE_LIMIT]);

@@ -25,9 +25,9 @@ struct last_reading {
 
 struct thread_state {
 	pid_t pid, tid;
-	uint64_t amounts[AMOUNT_LIMIT]; /* Those that come from members or from records of their own. */
+	uint64_t amounts[AMOUNT_LIMIT]; /* Only those that come from a group member or FROM_RECORDS. */
 	uint64_t clock_ns, clock_since_ns, switches, hits;
-	uint64_t fork_ns, hit_ns; /* The former may be 0 for unknown. The latter is of its last hit. */
+	uint64_t fork_ns, hit_ns; /* The time of its fork, or 0 if unknown; and of its last hit. */
 	bool has_loss;
 	struct last_reading *readings[]; /* By CPU; or NULL. */
 };
@@ -48,15 +48,14 @@ uint64_t inherited_records_time(const struct perf_event_header *record)
 
 static struct thread_state *thread_of(struct inherited_reader *reader, const struct inherited_event *event)
 {
-	struct thread_state *thread = id_map_find(&reader->threads_by_id, event->tid);
+	struct thread_state *thread = id_map_find(&reader->threads, event->tid);
 
 	if (thread)
 		return thread;
 	thread = alloc_zeroed(1, sizeof *thread + reader->cpu_count * sizeof(void *));
 	thread->pid = event->pid;
 	thread->tid = event->tid;
-	id_map_put(&reader->threads_by_id, thread->tid, thread);
-	vector_push(&reader->threads, thread);
+	id_map_put(&reader->threads, thread->tid, thread);
 	return thread;
 }
 
@@ -64,8 +63,7 @@ static void forget(struct inherited_reader *reader, struct thread_state *thread)
 {
 	if (!thread)
 		return;
-	id_map_remove(&reader->threads_by_id, thread->tid, thread);
-	vector_remove(&reader->threads, thread);
+	id_map_remove(&reader->threads, thread->tid, thread);
 	for (size_t cpu = 0; cpu < reader->cpu_count; cpu++)
 		free(thread->readings[cpu]);
 	free(thread);
@@ -134,7 +132,7 @@ static void make_hit(const struct inherited_reader *reader, struct thread_state 
 	advance_clock(thread, time_ns);
 	hit->stack_pointer = registers[PROBE_SP_INDEX];
 	hit->goroutine = registers[1 - PROBE_SP_INDEX];
-	/* A loss does not say whose records it took. */
+	/* The kernel does not say whose records were lost. */
 	hit->follows_loss = thread->has_loss || thread->hit_ns < reader->loss_ns;
 	hit->amounts[AMOUNT_WALL] = time_ns;
 	for (size_t i = AMOUNT_CPU; i < reader->amount_count; i++)
@@ -166,7 +164,7 @@ static bool take_sample(struct inherited_reader *reader, size_t cpu, const struc
 	bool is_hit = meaning->kind == SAMPLE_OF_SITE;
 	size_t end = 1 + SAMPLE_ID_WORDS + (reader->has_readings ? READING_WORDS + reader->member_count : 0);
 
-	/* A group that is being taken apart has fewer members. */
+	/* A group that the kernel is taking apart, at exit or exec, has fewer members. */
 	if (count_words(record) < end + (is_hit ? REGISTER_WORDS : 0) ||
 	    (reader->has_readings && words[1 + SAMPLE_ID_WORDS] != reader->member_count))
 		return false;
@@ -210,9 +208,11 @@ static bool take_comm(struct inherited_reader *reader, const struct perf_event_h
 	event->tid = (pid_t)named->tid;
 	memset(event->name, 0, sizeof event->name);
 	memcpy(event->name, named + 1, min_u64(room, sizeof event->name - 1));
-	for (size_t i = reader->threads.count; event->kind == INHERITED_EXEC && i-- > 0;)
-		if (((const struct thread_state *)reader->threads.items[i])->pid == event->pid)
-			forget(reader, reader->threads.items[i]);
+	if (event->kind != INHERITED_EXEC)
+		return true;
+	ID_MAP_EACH (struct thread_state, thread, &reader->threads)
+		if (thread->pid == event->pid)
+			forget(reader, thread);
 	return true;
 }
 
@@ -227,7 +227,7 @@ static bool take_fork_or_exit(struct inherited_reader *reader, const struct perf
 	event->pid = (pid_t)ids->pid;
 	event->tid = (pid_t)ids->tid;
 	event->parent_tid = (pid_t)ids->parent_tid;
-	forget(reader, id_map_find(&reader->threads_by_id, event->tid));
+	forget(reader, id_map_find(&reader->threads, event->tid));
 	if (event->kind == INHERITED_FORK)
 		thread_of(reader, event)->fork_ns = inherited_records_time(record);
 	return true;
@@ -275,9 +275,8 @@ void inherited_records_note_loss(struct inherited_reader *reader, size_t cpu, ui
 
 void inherited_records_free(struct inherited_reader *reader)
 {
-	while (reader->threads.count)
-		forget(reader, reader->threads.items[reader->threads.count - 1]);
-	vector_free(&reader->threads);
+	ID_MAP_EACH (struct thread_state, thread, &reader->threads)
+		forget(reader, thread);
 	for (size_t cpu = 0; cpu < reader->cpu_count; cpu++)
 		free(reader->cpus[cpu].meanings.items);
 	free(reader->cpus);

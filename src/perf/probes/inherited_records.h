@@ -1,25 +1,25 @@
 /*
- * Reads the records of inherited probes. Those have a group of events and a ring on each CPU, so a thread's amounts
- * must be put together from all the CPUs that it has run on. Pure: it asks the kernel nothing.
+ * Decodes the perf records of inherited probes into hits, forks and exits. Inherited probes have a group of events and
+ * a ring on each CPU, so a thread's amounts must be added up over all the CPUs that it has run on. Makes no system
+ * call.
  */
 #pragma once
 
 #include "src/base/id_map.h"
-#include "src/base/vector.h"
 #include "src/perf/probes/probe_group.h"
 
-/* Where an amount of a hit comes from, if not from the member of the group with that number. */
+/* Where an amount of a hit comes from, if not from the group member with that index. */
 enum {
-	FROM_CLOCK = SWITCH_RECORDS + 1, /* The times of the thread's switch records. */
-	FROM_RECORDS, /* One for each occurrence of its event. */
+	FROM_CLOCK = SWITCH_RECORDS + 1, /* From the timestamps of the thread's PERF_RECORD_SWITCH records. */
+	FROM_RECORDS, /* From counting samples: there is one for each occurrence of the event. */
 };
 
-/* What a sample stands for. */
+/* What the samples with one perf id stand for. */
 struct hit_source {
 	uint64_t id;
 	enum {
 		SAMPLE_OF_SITE,
-		SAMPLE_OF_AMOUNT, /* One that comes FROM_RECORDS. */
+		SAMPLE_OF_AMOUNT, /* One occurrence of an event whose amount comes FROM_RECORDS. */
 		SAMPLE_OF_SWITCH, /* A reading of the group as the thread leaves the CPU. */
 	} kind;
 	size_t index; /* Of the site or of the amount. */
@@ -38,16 +38,15 @@ struct inherited_reader {
 	struct inherited_cpu *cpus;
 
 	/* As of the last record. */
-	uint64_t loss_ns; /* The latest of any CPU. */
+	uint64_t loss_ns; /* The latest loss of any CPU. */
 	uint64_t hits[SITE_LIMIT]; /* By site, of all threads, with those that are known to have no record. */
-	struct id_map threads_by_id;
-	struct vector threads;
+	struct id_map threads;
 };
 
 /* What one record says of a thread. */
 struct inherited_event {
 	enum {
-		INHERITED_USAGE, /* Only its usage has changed. */
+		INHERITED_USAGE, /* Only the thread's usage has changed. */
 		INHERITED_HIT,
 		INHERITED_FORK,
 		INHERITED_COMM,
@@ -55,17 +54,18 @@ struct inherited_event {
 		INHERITED_EXIT,
 	} kind;
 	pid_t pid, tid;
-	pid_t parent_tid; /* At a birth. */
+	pid_t parent_tid; /* For a fork. */
 	char name[TASK_NAME_SIZE];
-	struct probe_usage usage; /* For the first two kinds. */
+	struct probe_usage usage; /* For INHERITED_USAGE and INHERITED_HIT. */
 	struct probe_hit hit;
 	uint64_t missed[SITE_LIMIT]; /* For each site, the thread's hits before this one that have no record. */
 };
 
-/* On perf's clock; 0 for a record that is too short to have one. */
+/* A record's timestamp, on perf's clock; 0 for a record that is too short to have one. */
 uint64_t inherited_records_time(const struct perf_event_header *record);
-/* Give it the records of all CPUs in the order of their times. False if this one says nothing. */
+/* Takes the records of all CPUs in time order. False if this record makes no event. */
 bool inherited_records_take(struct inherited_reader *reader, size_t cpu, const struct perf_event_header *record,
                             struct inherited_event *event);
+/* Tells the reader that records of a CPU may have been lost up to a time. */
 void inherited_records_note_loss(struct inherited_reader *reader, size_t cpu, uint64_t until_ns);
 void inherited_records_free(struct inherited_reader *reader);

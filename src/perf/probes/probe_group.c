@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <link.h>
 #include <linux/hw_breakpoint.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -14,7 +13,6 @@
 #include "src/base/u64.h"
 #include "src/os/fd_limit.h"
 #include "src/os/procfs.h"
-#include "src/os/sysfs.h"
 #include "src/os/task_acct.h"
 #include "src/perf/registers.h"
 
@@ -22,31 +20,34 @@ enum {
 	MIN_HIT_BYTES = 96
 };
 
+static const uint64_t maps_patience_ns = 100 * NS_PER_MS;
+
 struct probe_group {
+	struct probe_context *context;
 	enum probe_method method;
-	struct ring ring; /* The leader's. */
+	struct ring ring; /* The leader's, to which all members write. */
 	struct probe_reader reader;
-	int fds[MAX_GROUP_MEMBERS]; /* The clock leads. */
+	int fds[MAX_GROUP_MEMBERS]; /* The leader, a task clock, comes first. */
 	size_t fd_count;
 	bool has_been_full;
-	bool reading_showed_limit; /* As a reading has shown. The record of that hit may have been lost. */
+	bool reading_showed_limit; /* A breakpoint has reached its limit, perhaps with a lost record. */
 	bool is_disabled[SITE_LIMIT];
 	uint64_t first_switches;
 
-	/* Before Linux 5.13 probes stay through exec, so we must notice it. */
+	/* Before Linux 5.13 probes stay through exec, so the group has to notice an exec itself. */
 	bool outlive_exec, may_have_missed_exec;
-	pid_t tid;
-	uint64_t exec_id; /* As probe_group_exec_id() gave it at the opening. */
+	pid_t pid, tid;
+	uint64_t exec_id; /* At the opening. */
 };
 
 uint64_t probe_group_exec_id(pid_t tid)
 {
-	ElfW(auxv_t) facts[64] = { 0 };
+	ElfW(auxv_t) auxv[64] = { 0 };
 	uint64_t exec_id = 0;
 
-	procfs_read((char *)facts, sizeof facts, "%d/auxv", tid);
-	for (size_t i = 0; i < COUNT_OF(facts) && facts[i].a_type != AT_NULL; i++)
-		exec_id = exec_id * 1099511628211 + facts[i].a_un.a_val;
+	procfs_read((char *)auxv, sizeof auxv, "%d/auxv", tid);
+	for (size_t i = 0; i < COUNT_OF(auxv) && auxv[i].a_type != AT_NULL; i++)
+		exec_id = hash_u64(exec_id, auxv[i].a_un.a_val);
 	return exec_id;
 }
 
@@ -59,7 +60,7 @@ struct perf_event_attr probe_group_attributes(const struct call_request *request
 	attributes.read_format |= PERF_FORMAT_GROUP;
 	attributes.use_clockid = 1;
 	attributes.clockid = CLOCK_MONOTONIC;
-	attributes.remove_on_exec = !request->slice_period; /* The addresses mean something else then. */
+	attributes.remove_on_exec = !request->slice_period; /* Other code is at the addresses then. */
 	attributes.sample_period = period;
 	if (period)
 		attributes.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TIME | PERF_SAMPLE_READ;
@@ -76,10 +77,17 @@ struct event_code probe_group_breakpoint_code(uint64_t address)
 		                    .config2 = BREAKPOINT_BYTES };
 }
 
-static bool add_member(struct probe_group *group, struct perf_event_attr *attributes, pid_t tid)
+/* `uprobe` is NULL for any other kind of member. */
+static bool add_member(struct probe_group *group, struct perf_event_attr *attributes, const struct probe_site *uprobe)
 {
+	int leader_fd = group->fd_count ? group->fds[0] : -1;
+
 	attributes->remove_on_exec &= !group->outlive_exec;
-	int fd = fd_limit_admit(perf_open(attributes, perf_on_thread(tid), group->fd_count ? group->fds[0] : -1));
+	int fd = fd_limit_admit(
+		uprobe ? uprobe_open(&group->context->workers, attributes,
+	                             (struct uprobe_target){ group->pid, group->tid, uprobe->file_fd, uprobe->offset },
+	                             leader_fd)
+		       : perf_open(attributes, perf_on_thread(group->tid), leader_fd));
 
 	if (fd < 0)
 		return false;
@@ -95,20 +103,20 @@ static bool add_leader(struct probe_group *group, const struct probe_group_setup
 {
 	struct perf_event_attr attributes = probe_group_attributes(setup->request, perf_task_clock(), CLOCK_SCOPE, 0);
 
-	/* A group that took turns on the PMU would miss hits in silence. */
+	/* Pinned, because a multiplexed group would miss hits without telling. */
 	attributes.pinned = attributes.disabled = attributes.watermark = 1;
 	attributes.enable_on_exec = setup->at_exec;
 	attributes.mmap = setup->method == PROBE_BREAKPOINT;
 	attributes.context_switch = setup->request->counts_switch_records;
 	attributes.wakeup_watermark = (uint32_t)(setup->buffer_bytes / 4);
-	if (setup->hit_limit) /* In time to raise it. */
+	if (setup->hit_limit) /* Wake the reader in time to raise the limit. */
 		attributes.wakeup_watermark =
 			(uint32_t)min_u64(attributes.wakeup_watermark, setup->hit_limit * MIN_HIT_BYTES / 2);
-	if (!add_member(group, &attributes, setup->tid) && errno == EINVAL && attributes.remove_on_exec) {
+	if (!add_member(group, &attributes, NULL) && errno == EINVAL && attributes.remove_on_exec) {
 		group->outlive_exec = true;
 		group->exec_id = probe_group_exec_id(setup->tid);
 		attributes.comm = attributes.comm_exec = 1;
-		add_member(group, &attributes, setup->tid);
+		add_member(group, &attributes, NULL);
 	}
 	if (group->fd_count == 0)
 		return false;
@@ -136,7 +144,7 @@ static bool add_counters(struct probe_group *group, const struct probe_group_set
 		if (event->is_clock && (!period || perf_try(event->code, SCOPE_BOTH, PERF_SELF) != 0))
 			attributes = probe_group_attributes(setup->request, event->code, CLOCK_SCOPE, period);
 		*member = (unsigned char)group->fd_count;
-		if (!add_member(group, &attributes, setup->tid))
+		if (!add_member(group, &attributes, NULL))
 			return false;
 	}
 	return true;
@@ -144,22 +152,14 @@ static bool add_counters(struct probe_group *group, const struct probe_group_set
 
 static bool add_probe(struct probe_group *group, const struct probe_group_setup *setup, const struct probe_site *site)
 {
-	struct event_code code = probe_group_breakpoint_code(site->address);
-	char text[64];
-
-	if (setup->method == PROBE_UPROBE) {
-		if (!sysfs_read_pmu_file(text, sizeof text, "uprobe", "type"))
-			return false;
-		code = (struct event_code){ (uint32_t)strtoul(text, NULL, 10), .config1 = (uintptr_t)text,
-			                    .config2 = site->offset };
-		/* The very file that was read, even if it is a container's or has been deleted. */
-		snprintf(text, sizeof text, "/proc/self/fd/%d", site->file_fd);
-	}
-	struct perf_event_attr attributes = probe_group_attributes(setup->request, code, SCOPE_USER, 1);
+	bool is_uprobe = setup->method == PROBE_UPROBE;
+	struct perf_event_attr attributes = probe_group_attributes(
+		setup->request, is_uprobe ? (struct event_code){ 0 } : probe_group_breakpoint_code(site->address),
+		SCOPE_USER, 1);
 
 	group->reader.addresses[group->reader.site_count] = site->address;
 	group->reader.limits[group->reader.site_count] = setup->hit_limit;
-	return add_member(group, &attributes, setup->tid) &&
+	return add_member(group, &attributes, is_uprobe ? site : NULL) &&
 	       (!setup->hit_limit ||
 	        ioctl(group->fds[group->fd_count - 1], PERF_EVENT_IOC_REFRESH, (int)setup->hit_limit) == 0);
 }
@@ -169,7 +169,9 @@ static uint64_t count_switches(const struct probe_group *group)
 {
 	struct task_acct usage = { 0 };
 
-	/* The leader steps its page's sequence twice each time. The event of slices steps it too, by no fixed amount.
+	/*
+	 * Each switch adds 2 to the sequence of the leader's page. The event that ends slices adds to it too, by no
+	 * fixed amount, so slices have to ask /proc.
 	 */
 	if (!group->reader.slice_period)
 		return probe_group_sequence(group) / 2;
@@ -181,7 +183,7 @@ struct probe_group *probe_group_open(const struct probe_group_setup *setup)
 {
 	struct probe_group *group = alloc_zeroed(1, sizeof *group);
 
-	*group = (struct probe_group){ setup->method, .tid = setup->tid,
+	*group = (struct probe_group){ setup->context, setup->method, .pid = setup->pid, .tid = setup->tid,
 		                       .reader = { .amount_count = calls_amount_count(setup->request),
 		                                   .slice_period = setup->request->slice_period } };
 	bool ok = add_leader(group, setup) && add_counters(group, setup);
@@ -194,19 +196,18 @@ struct probe_group *probe_group_open(const struct probe_group_setup *setup)
 		return group;
 	int failure = errno;
 
-	group->method = PROBE_AUTO;
-	probe_group_close(group, NULL);
+	probe_group_close(group);
 	errno = failure;
 	return NULL;
 }
 
-void probe_group_close(struct probe_group *group, struct id_list *slow_fds)
+void probe_group_close(struct probe_group *group)
 {
 	ring_unmap(&group->ring);
-	/* The leader last: its members would go on by themselves. */
+	/* The leader is closed last: without it, the members would go on as groups of their own. */
 	while (group->fd_count-- > 0) {
 		if (group->method == PROBE_UPROBE)
-			id_list_push(slow_fds, group->fds[group->fd_count]);
+			id_list_push(&group->context->closer.queued_fds, group->fds[group->fd_count]);
 		else
 			close(group->fds[group->fd_count]);
 	}
@@ -230,8 +231,10 @@ size_t probe_group_backlog(const struct probe_group *group)
 
 static void check_current_maps(struct probe_group *group)
 {
-	char *maps = procfs_read_maps(group->tid, group->tid);
+	char *maps = worker_read_maps(&group->context->workers, group->pid, group->tid, maps_patience_ns);
 
+	/* Without the maps, no hit can be trusted. */
+	group->reader.code_was_replaced |= !maps && errno == EWOULDBLOCK;
 	for (char *rest = maps, *line; (line = strsep(&rest, "\n"));) {
 		uint64_t start = strtoull(line, &line, 16);
 		uint64_t end = *line ? strtoull(line + 1, &line, 16) : 0;
@@ -242,7 +245,7 @@ static void check_current_maps(struct probe_group *group)
 	free(maps);
 }
 
-/* The records of an exec, and of the new code, may be among those that found no room. */
+/* The records of an exec, and of the code that it mapped, may be among the lost ones. */
 static void check_for_exec(struct probe_group *group)
 {
 	uint64_t exec_id = probe_group_exec_id(group->tid);
@@ -265,13 +268,12 @@ static void note_losses(struct probe_group *group, const struct perf_event_heade
 		check_for_exec(group);
 }
 
-bool probe_group_next_hit(struct probe_group *group, struct ring_scratch *scratch, size_t *left, struct probe_hit *hit,
-                          uint64_t missed[SITE_LIMIT])
+bool probe_group_next_hit(struct probe_group *group, size_t *left, struct probe_hit *hit, uint64_t missed[SITE_LIMIT])
 {
 	bool is_hit = false;
 
 	while (!is_hit && *left > 0) {
-		const struct perf_event_header *record = ring_peek(&group->ring, scratch);
+		const struct perf_event_header *record = ring_peek(&group->ring, &group->context->scratch);
 
 		note_losses(group, record);
 		is_hit = probe_records_take(&group->reader, record, hit, missed);
@@ -305,9 +307,10 @@ void probe_group_read_missed(struct probe_group *group, uint64_t missed[SITE_LIM
 				? delta_u64(group->reader.hits[site], reading.values[reading.count == 1 ? 0 : member])
 				: 0;
 	}
-	/* The kernel tells of lost slices only with a later record, so the event's count has to. */
+	/* The kernel reports lost slices only with a later record, so the event's count has to show them. */
 	if (group->reader.slice_period)
-		*missed = max_u64(group->reader.lost_slices, group->has_been_full ? *missed / group->reader.slice_period : 0);
+		*missed = max_u64(group->reader.lost_slices,
+		                  group->has_been_full ? *missed / group->reader.slice_period : 0);
 }
 
 bool probe_group_is_outdated(const struct probe_group *group)
@@ -363,8 +366,10 @@ void probe_group_raise_limit(struct probe_group *group, uint64_t hits)
 
 		if (left >= hits - hits / 8 || reader->limit_is_final[site])
 			continue;
-		/* If it had reached the old limit by then, it may have been disabled for a while, and that limit
-		 * stands. */
+		/*
+		 * A breakpoint that had reached the old limit by the time of the refresh may have been disabled for a
+		 * while, so the old limit stands.
+		 */
 		reader->limit_is_final[site] =
 			ioctl(group->fds[member], PERF_EVENT_IOC_REFRESH, (int)(hits - left)) < 0 ||
 			!read_group(group, &reading) || reading.count != group->fd_count ||

@@ -13,26 +13,40 @@
 #include "src/perf/switch_overhead.h"
 
 enum {
-	TURNS = 101,
+	TRIAL_CALLS = 101,
 	BUFFER_BYTES = 4096,
 	SWITCH_BUFFER_BYTES = 16384,
 };
 
-/* Its first instruction is one that the kernel has to step, as most are, and cannot just emulate. */
+/* Typical costs in a VM, where they are highest. */
+enum {
+	BREAKPOINT_SWITCH_NS = 1000,
+	INTERRUPT_NS = 5000,
+	SOFTWARE_SAMPLE_NS = 300,
+};
+
+/* Switches are measured once they have been charged this much. */
+static const double noteworthy_ns = 5e6;
+/* Costs are measured in tight loops, whereas a hit or a switch amid other work finds the caches cold. */
+static const double cold_factor = 1.3;
+
+/*
+ * The empty function. Like most, it begins with an instruction that the kernel has to single-step and cannot emulate.
+ */
 #ifdef __x86_64__
 #define EMPTY_BODY "test %eax, %eax\n"
 #else
 #define EMPTY_BODY "mov x9, x9\n"
 #endif
 #if defined(__x86_64__) || defined(__aarch64__)
-__asm__(".pushsection .text\n.balign 16\nfloor_empty:\n" EMPTY_BODY "floor_return:\nret\n.popsection");
+__asm__(".pushsection .text\n.balign 16\nprobed_entry:\n" EMPTY_BODY "probed_return:\nret\n.popsection");
 #else
-__asm__(".pushsection .text\nfloor_empty:\nfloor_return:\n.popsection");
+__asm__(".pushsection .text\nprobed_entry:\nprobed_return:\n.popsection");
 #endif
-void floor_empty(void) __attribute__((visibility("hidden")));
-void floor_return(void) __attribute__((visibility("hidden")));
+void probed_entry(void) __attribute__((visibility("hidden")));
+void probed_return(void) __attribute__((visibility("hidden")));
 
-/* The program comes first. */
+/* A dl_iterate_phdr() callback that sets a site's file offset. It stops at the first object, which is the program. */
 static int find_offset(struct dl_phdr_info *program, size_t size, void *argument)
 {
 	struct probe_site *site = argument;
@@ -45,70 +59,79 @@ static int find_offset(struct dl_phdr_info *program, size_t size, void *argument
 	return 1;
 }
 
-/* The last distribution gets the time of the whole turn. */
-static void take_turn(struct probe_group *probes, size_t amounts, struct ring_scratch *scratch,
-                      struct distribution *distributions)
+/* Adds one call's amounts to `distributions`, and the time that it took with its probes to the one after those. */
+static void call_once(struct probe_group *group, size_t amounts, struct distribution *distributions)
 {
 	uint64_t missed[SITE_LIMIT];
 	struct probe_hit hits[2];
 	uint64_t begin_ns = clock_now();
 
-	floor_empty();
+	probed_entry();
 	distribution_add(&distributions[AMOUNT_LIMIT], clock_now() - begin_ns);
-	size_t left = probe_group_backlog(probes);
+	size_t left = probe_group_backlog(group);
 
-	if (!probe_group_next_hit(probes, scratch, &left, &hits[0], missed) ||
-	    !probe_group_next_hit(probes, scratch, &left, &hits[1], missed))
+	if (!probe_group_next_hit(group, &left, &hits[0], missed) ||
+	    !probe_group_next_hit(group, &left, &hits[1], missed))
 		return;
 	for (size_t i = 0; i < amounts; i++)
 		distribution_add(&distributions[i], delta_u64(hits[0].amounts[i], hits[1].amounts[i]));
 }
 
-/* False if the probes never fired. */
-static bool measure(struct probe_group *probes, size_t amounts, struct probe_overhead *floor)
+static void measure_hits(struct probe_group *group, const struct call_request *request, struct method_overhead *method)
 {
 	struct distribution *distributions = alloc_zeroed(AMOUNT_LIMIT + 1, sizeof *distributions);
-	struct ring_scratch *scratch = alloc_zeroed(1, sizeof *scratch);
 
-	for (int turn = 0; turn < TURNS; turn++)
-		take_turn(probes, amounts, scratch, distributions);
-	bool has_fired = distributions->count > 0;
-
-	floor->hit_ns = distribution_percentiles(&distributions[AMOUNT_LIMIT]).p50 / 2;
+	for (int i = 0; i < TRIAL_CALLS; i++)
+		call_once(group, calls_amount_count(request), distributions);
+	if (distributions->count == 0) /* The probes never fired. */
+		method->error_number = probe_group_is_evicted(group) ? EBUSY : EOPNOTSUPP;
+	method->hit_ns = distribution_percentiles(&distributions[AMOUNT_LIMIT]).p50 / 2;
 	for (size_t i = 0; i < AMOUNT_LIMIT; i++)
-		floor->least.amounts[i] = distributions[i].min;
+		method->floor.amounts[i] = distributions[i].min;
+	calls_mark_counted_events(request, &method->floor);
 	for (size_t i = 0; i <= AMOUNT_LIMIT; i++)
 		distribution_free(&distributions[i]);
 	free(distributions);
-	free(scratch);
-	return has_fired;
 }
 
-int probe_overhead_measure(const struct call_request *request, enum probe_method method, struct probe_overhead *floor,
-                           struct id_list *slow_fds)
+int probe_overhead_try(struct probe_overhead *overhead, enum probe_method method)
 {
+	struct method_overhead *result = &overhead->methods[method];
+
+	if (result->was_tried)
+		return result->error_number;
+	result->was_tried = true;
 	if (!BREAKPOINT_BYTES)
-		return EOPNOTSUPP;
+		return result->error_number = EOPNOTSUPP;
 	int fd = open("/proc/self/exe", O_PATH | O_CLOEXEC);
-	struct probe_site sites[] = { { (uintptr_t)floor_empty, 0, fd }, { (uintptr_t)floor_return, 0, fd } };
+	struct probe_site sites[] = { { (uintptr_t)probed_entry, 0, fd }, { (uintptr_t)probed_return, 0, fd } };
 
 	for (size_t i = 0; i < COUNT_OF(sites); i++)
 		dl_iterate_phdr(find_offset, &sites[i]);
-	struct probe_group *probes = probe_group_open(
-		&(struct probe_group_setup){ request, method, sites, COUNT_OF(sites),
+	struct probe_group *group = probe_group_open(
+		&(struct probe_group_setup){ overhead->context, overhead->request, method, sites, COUNT_OF(sites),
 	                                     .buffer_bytes = max_u64(BUFFER_BYTES, (uint64_t)getpagesize()) });
-	int failure = probes ? 0 : errno;
 
-	if (probes && !measure(probes, calls_amount_count(request), floor))
-		failure = probe_group_is_evicted(probes) ? EBUSY : EOPNOTSUPP;
-	calls_mark_counted_events(request, &floor->least);
-	if (probes)
-		probe_group_close(probes, slow_fds);
+	if (group) {
+		measure_hits(group, overhead->request, result);
+		probe_group_close(group);
+	} else {
+		result->error_number = errno;
+	}
 	close(fd);
-	return failure;
+	return result->error_number;
 }
 
-static void *open_probes(const void *argument, pid_t tid)
+double probe_overhead_of_hits(const struct probe_overhead *overhead, enum probe_method method, uint64_t hits)
+{
+	if (!overhead->request->slice_period)
+		return cold_factor * (double)(hits * overhead->methods[method].hit_ns);
+	const struct event *event = call_request_slice_event(overhead->request);
+
+	return (double)hits * (event->is_clock || !perf_is_software(event->code) ? INTERRUPT_NS : SOFTWARE_SAMPLE_NS);
+}
+
+static void *open_on_thread(const void *argument, pid_t tid)
 {
 	struct probe_group_setup setup = *(const struct probe_group_setup *)argument;
 
@@ -116,20 +139,76 @@ static void *open_probes(const void *argument, pid_t tid)
 	return probe_group_open(&setup);
 }
 
-static void close_probes(void *probes)
+static void close_on_thread(void *group)
 {
-	if (probes)
-		probe_group_close(probes, NULL);
+	if (group)
+		probe_group_close(group);
 }
 
-uint64_t probe_overhead_measure_switch_ns(const struct call_request *request, size_t breakpoints)
+/* Runs on the background thread, which it pins. Its breakpoints are never hit or read, so they need no context. */
+static void *measure_switch(void *argument)
 {
-	struct probe_site sites[SITE_LIMIT];
-	struct probe_group_setup setup = { request, PROBE_BREAKPOINT, sites, breakpoints,
+	struct probe_overhead *overhead = argument;
+	struct probe_site sites[MAX_BREAKPOINTS];
+	struct probe_group_setup setup = { NULL,
+		                           overhead->request,
+		                           PROBE_BREAKPOINT,
+		                           sites,
+		                           overhead->thread_breakpoints,
 		                           .buffer_bytes = max_u64(SWITCH_BUFFER_BYTES, (uint64_t)getpagesize()) };
 
-	for (size_t i = 0; i < breakpoints; i++)
-		sites[i].address = (uintptr_t)floor_empty;
-	return switch_overhead_measure_subject_ns(
-		&(struct switch_overhead_subject){ open_probes, close_probes, &setup });
+	for (size_t i = 0; i < MAX_BREAKPOINTS; i++)
+		sites[i].address = (uintptr_t)probed_entry;
+	overhead->thread_result_ns = switch_overhead_measure_subject_ns(
+		&(struct switch_overhead_subject){ open_on_thread, close_on_thread, &setup });
+	return NULL;
+}
+
+static uint64_t typical_switch_ns(const struct probe_overhead *overhead, size_t breakpoints)
+{
+	return switch_overhead_typical_ns(overhead->request->events) + breakpoints * BREAKPOINT_SWITCH_NS;
+}
+
+static void take_switch_measurement(struct probe_overhead *overhead)
+{
+	struct switch_cost *cost = &overhead->switches[overhead->thread_breakpoints];
+	uint64_t typical_ns = typical_switch_ns(overhead, overhead->thread_breakpoints);
+	/* A failed or disturbed measurement must not make switches seem free. */
+	uint64_t measured_ns =
+		overhead->thread_result_ns ? max_u64(overhead->thread_result_ns, typical_ns / 8) : typical_ns;
+	size_t at = cost->count++;
+
+	for (; at > 0 && cost->measured_ns[at - 1] > measured_ns; at--)
+		cost->measured_ns[at] = cost->measured_ns[at - 1];
+	cost->measured_ns[at] = measured_ns;
+	overhead->has_thread = false;
+}
+
+double probe_overhead_of_switches(struct probe_overhead *overhead, size_t breakpoints, uint64_t switches)
+{
+	if (switches == 0)
+		return 0;
+	breakpoints = min_u64(breakpoints, MAX_BREAKPOINTS);
+	struct switch_cost *cost = &overhead->switches[breakpoints];
+
+	if (overhead->has_thread && pthread_tryjoin_np(overhead->thread, NULL) == 0)
+		take_switch_measurement(overhead);
+	uint64_t each_ns =
+		cost->count ? cost->measured_ns[cost->count * 2 / 3] : typical_switch_ns(overhead, breakpoints);
+	double total_ns = cold_factor * (double)(switches * each_ns);
+
+	cost->charged_ns += total_ns;
+	if (!overhead->has_thread && cost->count < MAX_SWITCH_MEASUREMENTS &&
+	    cost->charged_ns > noteworthy_ns * (double)(1 + 4 * cost->count)) {
+		overhead->thread_breakpoints = breakpoints;
+		overhead->has_thread = pthread_create(&overhead->thread, NULL, measure_switch, overhead) == 0;
+		cost->charged_ns = 0;
+	}
+	return total_ns;
+}
+
+void probe_overhead_free(struct probe_overhead *overhead)
+{
+	if (overhead->has_thread)
+		pthread_join(overhead->thread, NULL);
 }

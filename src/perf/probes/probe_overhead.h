@@ -1,18 +1,53 @@
-/* What the probes themselves cost, measured on an empty function of our own. */
+/*
+ * What a call request's probes cost a thread at each hit and at each context switch. pfmtop measures that by probing an
+ * empty function of its own, which also shows whether a method of probing works here. Belongs to one thread.
+ */
 #pragma once
 
 #include "src/perf/probes/probe_group.h"
 
-struct probe_overhead {
-	struct call least; /* The least that they add to a call's amounts. */
-	uint64_t hit_ns; /* What one hit takes from the thread in all. */
+/* What a thread pays in interrupts and cold caches when its probes are opened and closed once. */
+#define PROBE_OPENING_NS 30000.0
+/* What a new thread pays for its copy of one inherited perf event, and for the end of that copy. */
+#define PROBE_INHERITED_EVENT_NS 2000.0
+
+enum {
+	MAX_BREAKPOINTS = 16, /* No CPU has more. */
+	MAX_SWITCH_MEASUREMENTS = 5,
 };
 
-/* It is also the trial of the method. 0 or an errno. `slow_fds` is as for probe_group_close(). */
-int probe_overhead_measure(const struct call_request *request, enum probe_method method, struct probe_overhead *floor,
-                           struct id_list *slow_fds);
-/*
- * What a trigger's counters and this many breakpoints cost a thread each time that it gets a CPU; 0 on failure. It
- * takes some 20 ms, and pins the calling thread.
- */
-uint64_t probe_overhead_measure_switch_ns(const struct call_request *request, size_t breakpoints);
+struct method_overhead {
+	bool was_tried;
+	int error_number; /* Why the method does not work; or 0. */
+	struct call floor; /* The least that its probes add to a call's amounts. */
+	uint64_t hit_ns; /* All the time that one hit takes from the thread. */
+};
+
+/* The cost of a context switch. Other programs disturb its measurement, so one of the higher of several is used. */
+struct switch_cost {
+	uint64_t measured_ns[MAX_SWITCH_MEASUREMENTS]; /* In rising order. */
+	size_t count;
+	double charged_ns; /* Since the last measurement began. */
+};
+
+/* Set the context and the request; the rest starts as zeros. */
+struct probe_overhead {
+	struct probe_context *context;
+	const struct call_request *request;
+	struct method_overhead methods[PROBE_METHOD_COUNT];
+	struct switch_cost switches[MAX_BREAKPOINTS + 1]; /* By the number of breakpoints. */
+
+	/* The measurement of a switch that a background thread is making: */
+	pthread_t thread;
+	bool has_thread;
+	size_t thread_breakpoints;
+	uint64_t thread_result_ns;
+};
+
+/* Measures a method, if that has not been done yet. Returns 0, or the errno with which the kernel refuses it. */
+int probe_overhead_try(struct probe_overhead *overhead, enum probe_method method);
+double probe_overhead_of_hits(const struct probe_overhead *overhead, enum probe_method method, uint64_t hits);
+/* Uses a typical cost at first, and starts a measurement once the switches add up to a cost that matters. */
+double probe_overhead_of_switches(struct probe_overhead *overhead, size_t breakpoints, uint64_t switches);
+/* Waits for a measurement that is under way, which takes some 20 ms. */
+void probe_overhead_free(struct probe_overhead *overhead);

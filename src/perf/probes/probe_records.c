@@ -19,7 +19,7 @@ static bool decode(struct probe_reader *reader, const uint64_t *words, struct pr
 	const struct probe_record *record = (const struct probe_record *)words;
 	const struct group_reading *group = &record->group;
 
-	if (group->count != reader->member_count) /* The group is being taken apart. */
+	if (group->count != reader->member_count) /* The kernel is taking the group apart, at exit or exec. */
 		return false;
 	for (hit->site = 0; hit->site + 1 < reader->site_count && reader->ids[hit->site] != record->id;)
 		hit->site++;

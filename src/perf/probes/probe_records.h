@@ -1,4 +1,4 @@
-/* Reads the records that a group of probes writes. Pure: it asks the kernel nothing. */
+/* Decodes the perf records of one thread's probe group into hits, and detects lost ones. Makes no system call. */
 #pragma once
 
 #include <linux/perf_event.h>
@@ -8,21 +8,25 @@
 enum {
 	SITE_LIMIT = 64,
 	MAX_GROUP_MEMBERS = 1 + EVENT_LIMIT + SITE_LIMIT,
-	SWITCH_RECORDS = MAX_GROUP_MEMBERS, /* In place of a member. */
+	/* In place of a member's index: the amount is the number of PERF_RECORD_SWITCH records. */
+	SWITCH_RECORDS = MAX_GROUP_MEMBERS,
 };
 
+/* A thread has run into a probe. */
 struct probe_hit {
 	size_t site;
-	uint64_t stack_pointer, goroutine; /* The latter is the register in which Go keeps it. */
-	uint64_t amounts[AMOUNT_LIMIT]; /* The wall time is a moment, and the others run from the opening. */
-	bool follows_loss; /* Something went unrecorded since the hit before. */
+	uint64_t stack_pointer, goroutine; /* The latter is the register in which Go keeps the current goroutine. */
+	uint64_t amounts[AMOUNT_LIMIT]; /* The wall time is a timestamp; the others count from the group's opening. */
+	bool follows_loss; /* Something went unrecorded since the thread's previous hit. */
 };
 
+/* What read() gives for PERF_FORMAT_GROUP. */
 struct group_reading {
 	uint64_t count, enabled_ns, running_ns;
 	uint64_t values[MAX_GROUP_MEMBERS];
 };
 
+/* The PERF_RECORD_SAMPLE of a hit. */
 struct probe_record {
 	struct perf_event_header header;
 	uint64_t id, time_ns;
@@ -30,26 +34,26 @@ struct probe_record {
 };
 
 struct probe_reader {
-	/* How the group was opened. */
+	/* How the group was opened: */
 	size_t member_count, amount_count, site_count;
-	uint64_t slice_period; /* Of slices, which have one site; or 0. */
+	uint64_t slice_period; /* Or 0. Slices have one site. */
 	unsigned char member_of_amount[AMOUNT_LIMIT], member_of_site[SITE_LIMIT];
-	uint64_t ids[SITE_LIMIT];
-	uint64_t addresses[SITE_LIMIT]; /* Of breakpoints. */
-	uint64_t limits[SITE_LIMIT]; /* The count of hits at which the kernel disables each; or 0. */
-	bool limit_is_final[SITE_LIMIT];
+	uint64_t ids[SITE_LIMIT]; /* The perf id of each site's event. */
+	uint64_t addresses[SITE_LIMIT];
+	uint64_t limits[SITE_LIMIT]; /* The number of hits at which the kernel disables each breakpoint; or 0. */
+	bool limit_is_final[SITE_LIMIT]; /* That limit can no longer be raised. */
 
-	/* As of the last record. */
-	uint64_t hits[SITE_LIMIT]; /* By site. */
+	/* As of the last record: */
+	uint64_t hits[SITE_LIMIT];
 	uint64_t switches, unscheduled_ns, last_cpu_ns;
 	uint64_t lost_slices; /* Since the last hit. */
 	bool has_loss, saw_exec;
-	bool code_was_replaced; /* Other code has taken a breakpoint's place, so no more hits are given. */
-	bool has_reached_limit; /* One site has reached its limit, and hits of the others could be paired wrongly. */
+	bool code_was_replaced; /* Other code is mapped at a breakpoint's address, so no more hits are given. */
+	bool has_reached_limit; /* One site is disabled, so hits of the others could be paired wrongly. */
 };
 
 /* Whether the record was a hit. `missed` then gets, for each site, the hits before it that have no record. */
 bool probe_records_take(struct probe_reader *reader, const struct perf_event_header *record, struct probe_hit *hit,
                         uint64_t missed[SITE_LIMIT]);
-/* For code that was mapped, if no record tells of it. */
+/* Tells the reader of newly mapped code whose PERF_RECORD_MMAP may have been lost. */
 void probe_records_take_mapping(struct probe_reader *reader, uint64_t start, uint64_t length);

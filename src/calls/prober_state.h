@@ -1,0 +1,29 @@
+/* The inside of a prober, which prober.c and probe_placement.c share. No other file includes it. */
+#pragma once
+
+#include "src/calls/function_status.h"
+#include "src/calls/probed_tree.h"
+#include "src/calls/prober.h"
+
+#define NEVER UINT64_MAX
+
+struct prober {
+	struct call_request request;
+	struct prober_setup setup;
+	struct probe_context context;
+	struct probe_overhead overhead;
+	struct probe_opener opener;
+	struct probe_windows windows;
+	struct call_stats_builder stats;
+	struct call_notices notices;
+	struct function_status functions;
+
+	struct id_map processes, threads; /* By pid and by tid. Owned. */
+	struct vector trees; /* Owned. */
+	bool has_begun;
+	size_t initial_left; /* The processes that the request began with, and that have not been searched yet. */
+	uint64_t search_count;
+	ino_t searched_program; /* The first executable, launchers aside, in which all functions were found; or 0. */
+	uint64_t begin_ns, next_round_ns, next_check_ns, next_review_ns;
+	struct error failure;
+};

@@ -99,9 +99,9 @@ static bool is_asleep(const struct worker *worker)
 static bool await_result(struct worker *worker)
 {
 	do {
-		struct timespec deadline = clock_to_timespec(clock_read(CLOCK_REALTIME) + worker->job.patience_ns);
+		struct timespec deadline = clock_to_timespec(clock_now() + worker->job.patience_ns);
 
-		if (sem_timedwait(&worker->is_done, &deadline) == 0)
+		if (sem_clockwait(&worker->is_done, CLOCK_MONOTONIC, &deadline) == 0)
 			return true;
 	} while (errno == EINTR || !is_asleep(worker));
 	return sem_trywait(&worker->is_done) == 0; /* It also sleeps once it has finished. */

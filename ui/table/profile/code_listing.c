@@ -7,7 +7,7 @@
 #include "src/base/text.h"
 
 /* The samples of one line or one instruction. */
-struct inherited_counters {
+struct code_weights {
 	struct weights self, total;
 	const struct stack *last_stack;
 };
@@ -16,7 +16,7 @@ struct listing_builder {
 	const struct annotation *code;
 	bool with_instructions;
 	struct key_map lines; /* From a file and a line number to the index in `code->lines` plus 1. */
-	struct inherited_counters *weights;
+	struct code_weights *weights;
 };
 
 /* The line's index plus 1, or 0 if the annotation lacks it. */
@@ -34,7 +34,7 @@ static void count_stack(struct listing_builder *builder, const struct profile *p
 	for (size_t i = 0; i < depth; i++) {
 		if (profile_outermost(profile, frames[i])->symbol != code->symbol)
 			continue;
-		struct inherited_counters *weights =
+		struct code_weights *weights =
 			&builder->weights[builder->with_instructions
 		                                  ? array_upper_bound(
 							    code->instructions.items, code->instructions.count,
@@ -53,7 +53,7 @@ static void list_lines(const struct listing_builder *builder, struct code_listin
 {
 	for (size_t i = 0; i < builder->code->lines.count; i++) {
 		const struct source_line *line = &builder->code->lines.items[i];
-		const struct inherited_counters *weights = &builder->weights[i + 1];
+		const struct code_weights *weights = &builder->weights[i + 1];
 
 		if (i == 0 || line->file != line[-1].file)
 			ARRAY_PUSH(&listing->rows, (struct code_listing_row){ CODE_LISTING_FILE, .file = line->file });
@@ -70,7 +70,7 @@ static void list_instructions(const struct listing_builder *builder, struct code
 
 	for (size_t i = 0; i < code->instructions.count; i++) {
 		const struct instruction *at = &code->instructions.items[i];
-		const struct inherited_counters *weights = &builder->weights[i + 1];
+		const struct code_weights *weights = &builder->weights[i + 1];
 		size_t line = find_line(builder, at->file, at->line);
 
 		if (line && (i == 0 || at->file != at[-1].file || at->line != at[-1].line))
@@ -88,7 +88,7 @@ void code_listing_build(struct code_listing *listing, const struct profile *prof
 {
 	struct listing_builder builder = { code, with_instructions,
 		                           .weights = alloc_zeroed(1 + code->lines.count + code->instructions.count,
-		                                                   sizeof(struct inherited_counters)) };
+		                                                   sizeof(struct code_weights)) };
 
 	for (size_t i = 0; i < code->lines.count; i++)
 		key_map_add(&builder.lines,

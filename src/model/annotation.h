@@ -1,4 +1,7 @@
-/* The instructions and the source of one function of a profile. Immutable once shared. */
+/*
+ * The disassembly and the source text of one function of a profile, as the annotation view shows them. The analyser
+ * thread builds it; once shared it is immutable, and any thread may hold a reference.
+ */
 #pragma once
 
 #include "src/base/error.h"
@@ -6,7 +9,7 @@
 
 struct instruction {
 	uint64_t address;
-	const char *file; /* As the profile's frames have it; or NULL. */
+	const char *file; /* One of the profile's names, so it can be compared by pointer; or NULL. */
 	uint32_t line;
 	char *text;
 };
@@ -14,21 +17,24 @@ struct instruction {
 struct source_line {
 	const char *file;
 	uint32_t line;
-	char *text; /* NULL if the file cannot be read. */
+	char *text; /* NULL if the source file cannot be read. */
 };
 
 struct annotation {
 	atomic_uint references;
 	unsigned sampling_id;
 	uint32_t symbol;
-	struct string_pool *names; /* Retained. */
-	ARRAY(struct instruction) instructions; /* By address. */
-	ARRAY(struct source_line) lines; /* File by file, the function's own first. */
+	struct string_pool *names; /* A reference to the profile's names. */
+	ARRAY(struct instruction) instructions; /* Sorted by address. */
+	ARRAY(struct source_line) lines; /* Grouped by file, with the function's own file first. */
 	struct error remark; /* What is missing, and the remedy; or empty. */
 };
 
 struct annotation *annotation_create(const struct profile *profile, uint32_t symbol);
-/* Where the binary is out of reach: only the numbers of the lines that the profile has, and why. */
+/*
+ * For when the binary is out of reach, as in a replay: an annotation with only the line numbers that the profile has
+ * for the symbol. `remark` says why there is no more.
+ */
 struct annotation *annotation_outline(const struct profile *profile, uint32_t symbol, const char *remark);
 struct annotation *annotation_retain(struct annotation *annotation);
 void annotation_release(struct annotation *annotation);

@@ -54,7 +54,7 @@ void profile_copy_progress(struct profile *to, const struct profile *from)
 size_t profile_bytes(const struct profile *profile)
 {
 	enum {
-		TYPICAL_NAME_BYTES = 128 /* With its place in the hash table. */
+		TYPICAL_NAME_BYTES = 128 /* With the name's entry in the hash table. */
 	};
 
 	return sizeof *profile + profile->symbols.count * (sizeof(struct symbol) + TYPICAL_NAME_BYTES) +
@@ -88,7 +88,7 @@ size_t profile_stack_frames(const struct profile *profile, const struct stack *s
 	size_t count = 0;
 
 	for (uint32_t node = stack->node; node; node = profile->nodes.items[node].parent) {
-		/* The real calls always have room; the inlined ones give way. */
+		/* Inlined frames are left out once the array would have no room for all the real calls. */
 		bool has_room = count + MAX_INLINE_DEPTH + MAX_STACK_DEPTH + 1 < MAX_STACK_FRAMES;
 
 		for (uint32_t at = profile->nodes.items[node].frame; at; at = profile->frames.items[at].inlined_into)
@@ -159,7 +159,7 @@ struct profile_delta profile_delta(const struct profile *earlier, const struct p
 		if (change.weights.samples > 0 || change.weights.total > 0)
 			ARRAY_PUSH(&delta.stacks, change);
 	}
-	if (delta.stacks.count) /* They may be kept for long. */
+	if (delta.stacks.count) /* The history keeps deltas for long, so give back the spare capacity. */
 		delta.stacks.items = alloc_resize(delta.stacks.items, delta.stacks.count, sizeof(struct stack_delta));
 	delta.stacks.capacity = delta.stacks.count;
 	return delta;

@@ -1,6 +1,10 @@
 /*
- * Where the samples have fallen so far. Immutable once shared; any thread may hold a reference. Its tables refer to
- * each other by position, and position 0 of each stands for none. Later profiles of one request keep the positions.
+ * A profile: the weight of each distinct call stack that has been sampled so far, with the symbols, frames and call
+ * tree that the stacks refer to. The analyser thread publishes a copy at each interval. Once shared, a profile is
+ * immutable, and any thread may hold a reference.
+ *
+ * The tables refer to each other by index, and index 0 of each stands for none. They only grow, so an index means the
+ * same in every later profile of the same sampling request.
  */
 #pragma once
 
@@ -10,9 +14,9 @@
 #include "src/model/sampling.h"
 
 enum {
-	MAX_STACK_DEPTH = 512, /* In calls. */
+	MAX_STACK_DEPTH = 512, /* In real calls, without inlined ones. */
 	MAX_INLINE_DEPTH = 32,
-	MAX_STACK_FRAMES = 2048, /* Of one stack, with the inlined ones. */
+	MAX_STACK_FRAMES = 2048, /* The frames of one stack, with the inlined ones. */
 };
 
 #define RECENT_HALF_LIFE_NS (3 * NS_PER_SECOND)
@@ -20,13 +24,13 @@ enum {
 enum symbol_kind {
 	SYMBOL_FUNCTION,
 	SYMBOL_INLINED,
-	SYMBOL_UNNAMED, /* An entry of the unwind table, or all the other code of a module. */
+	SYMBOL_UNNAMED, /* Code without a name: one entry of the unwind table, or all the rest of a module. */
 	SYMBOL_GAP, /* Stands for callers that are not known. */
 	SYMBOL_THREAD,
 	SYMBOL_DATA,
 };
 
-/* Where the hardware found the data. */
+/* Where in the memory hierarchy the hardware found the data of a sampled access. */
 enum memory_level {
 	LEVEL_UNKNOWN,
 	LEVEL_L1,
@@ -38,7 +42,7 @@ enum memory_level {
 	LEVEL_REMOTE_CACHE,
 	LEVEL_REMOTE_RAM,
 	LEVEL_DEVICE,
-	LEVEL_MISS, /* In a cache; where it came from is not told. */
+	LEVEL_MISS, /* A cache miss for which the hardware does not tell where the data came from. */
 	LEVEL_COUNT,
 };
 
@@ -46,43 +50,44 @@ extern const char *const profile_level_names[LEVEL_COUNT];
 
 struct profile_module {
 	const char *name;
-	const char *remark; /* Why it lacks names or lines, and the remedy; or empty. */
+	const char *remark; /* Why the module lacks names or lines, and the remedy; or empty. */
 };
 
 struct symbol {
 	enum symbol_kind kind;
 	const char *name;
-	uint32_t module; /* For a thread, a module with its process's name. */
-	pid_t pid, tid; /* Of a thread. */
+	uint32_t module; /* For a thread, a pseudo-module with the name of its process. */
+	pid_t pid, tid; /* Only for SYMBOL_THREAD. */
 };
 
 struct frame {
 	uint32_t symbol;
-	uint32_t inlined_into; /* The frame into which it is inlined. */
-	const char *file; /* Or NULL. */
+	uint32_t inlined_into; /* The frame into which this one is inlined; 0 for a real function. */
+	const char *file; /* The source file; or NULL. */
 	uint32_t line;
-	uint64_t address; /* As in the module's file. A caller's lies inside its call. */
+	/* A virtual address of the module's file. That of a caller lies inside its call instruction. */
+	uint64_t address;
 };
 
-/* A frame and its callers. */
+/* A node of the call tree: a frame, and as its parent the chain of that frame's callers. */
 struct call_node {
 	uint32_t parent, frame;
 };
 
 struct weights {
 	double samples;
-	double total; /* Samples; events where their period varies; nanoseconds off the CPU. */
-	double recent; /* The same, fading by half in RECENT_HALF_LIFE_NS. */
-	double latency, latency_samples; /* In cycles, summed over the samples that have one. */
-	double baseline; /* Where two stretches of time are compared, the other one's total. */
+	double total; /* In samples; in events if the period varies; in nanoseconds in an off-CPU profile. */
+	double recent; /* Like `total`, but older weight decays by half in each RECENT_HALF_LIFE_NS. */
+	double latency, latency_samples; /* The sum of access latencies in cycles, and how many samples had one. */
+	double baseline; /* When two ranges of time are compared, the `total` of the other range. */
 };
 
-/* The samples that agree in everything. */
+/* All the samples that have the same call stack, thread, data symbol and memory level. */
 struct stack {
 	uint32_t node, thread, data_symbol;
 	enum memory_level level;
 	struct weights weights;
-	double decayed_total; /* The part of its total that has gone into `recent`. */
+	double decayed_total; /* The part of the total weight that has been added to `recent`. */
 };
 
 struct stack_delta {
@@ -98,13 +103,14 @@ struct profile {
 	atomic_uint references;
 	struct sampling sampling;
 	struct sampling_status status;
-	double time; /* Unix seconds. */
-	uint64_t decayed_ns; /* The moment for which the recent weights hold. */
+	double time; /* When the profile was published, in Unix seconds. */
+	uint64_t decayed_ns; /* The moment up to which the recent weights have been decayed. */
 	uint64_t samples;
-	uint64_t unwound_stacks, complete_stacks; /* Only unwinding can tell whether a stack is whole. */
-	uint64_t shortened_stacks; /* Those that lost their callers because the tables were full. */
-	bool has_levels; /* The hardware has told where it found some of the data. */
-	struct string_pool *names; /* Retained. */
+	/* The stacks that DWARF unwinding could check, and those of them that reached their outermost frame. */
+	uint64_t unwound_stacks, complete_stacks;
+	uint64_t shortened_stacks; /* The stacks that lost their callers because the tables were full. */
+	bool has_levels; /* The hardware has reported the memory level of some sample. */
+	struct string_pool *names; /* A reference to the pool that holds every string of the tables. */
 	ARRAY(struct profile_module) modules;
 	ARRAY(struct symbol) symbols;
 	ARRAY(struct frame) frames;
@@ -112,29 +118,36 @@ struct profile {
 	ARRAY(struct stack) stacks;
 };
 
+/* Both return a profile with one reference. */
 struct profile *profile_create(const struct sampling *sampling);
 struct profile *profile_copy(const struct profile *profile);
-/* The status, and the figures beside the tables. */
+/* Copies the status, the time and the sample counts, but no table. */
 void profile_copy_progress(struct profile *to, const struct profile *from);
 size_t profile_bytes(const struct profile *profile);
 struct profile *profile_retain(struct profile *profile);
 void profile_release(struct profile *profile);
 
-/* A stack's frames from the innermost out, with the inlined ones. Returns how many. */
+/* Lists a stack's frames from the innermost out, with the inlined ones. Returns how many there are. */
 size_t profile_stack_frames(const struct profile *profile, const struct stack *stack,
                             const struct frame *frames[MAX_STACK_FRAMES]);
-/* The frame of the real function in which a frame lies. */
+/* The frame of the real function into which `frame` is inlined, or `frame` itself. */
 const struct frame *profile_outermost(const struct profile *profile, const struct frame *frame);
 void profile_add_weights(struct weights *sum, const struct weights *more);
-/* Leaves the recent weight as it is. */
+/* Subtracts every weight but `recent` and `baseline`. */
 void profile_subtract_weights(struct weights *weights, const struct weights *part);
 /* What is left of a recent weight of 1 after this time. */
 double profile_decay_factor(uint64_t passed_ns);
-/* Brings the recent weights up to the status. Only new samples fade the old, so an idle target keeps its picture. */
+/*
+ * Decays the recent weights up to the status's end, and adds the new weight. Without new samples nothing decays, so an
+ * idle target keeps its picture.
+ */
 void profile_decay(struct profile *profile);
-/* The stacks that have gained since an earlier profile of the request, or with NULL since its start. Free them. */
+/*
+ * What each stack has gained since an earlier profile of the same request, or with NULL since its start. The caller
+ * frees the items.
+ */
 struct profile_delta profile_delta(const struct profile *earlier, const struct profile *profile);
-/* Whether nearly all stacks are known to reach their start. Otherwise a function's total is only a lower bound. */
+/* Whether nearly all stacks are known to be complete. If not, a function's total weight is only a lower bound. */
 bool profile_has_complete_stacks(const struct profile *profile);
-/* To a full buffer or to our own limits. */
+/* The samples that were lost to a full ring, or dropped at pfmtop's own memory limits. */
 uint64_t profile_lost(const struct profile *profile);

@@ -5,10 +5,11 @@
 #include "src/base/alloc.h"
 #include "src/base/u64.h"
 
+/* One published profile, as its difference from the one before. */
 struct history_step {
 	unsigned sampling_id;
 	uint64_t begin_ns;
-	struct profile progress; /* Without tables. */
+	struct profile progress; /* Only what profile_copy_progress() copies; it has no tables. */
 	struct profile_delta delta;
 };
 
@@ -78,6 +79,7 @@ static const struct history_step *last_step(const struct profile_history *histor
 	return NULL;
 }
 
+/* Turns a copy of the latest profile into that of an earlier step, by taking the later deltas off it. */
 static void rewind_profile(struct profile *profile, const struct profile_history *history,
                            const struct history_step *then)
 {

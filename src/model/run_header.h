@@ -1,13 +1,16 @@
-/* Where and when a run began, and on what. A replay has that of the run that was recorded. */
+/*
+ * What identifies a run in the header of a report or a recording: the version of pfmtop, the machine, the start time
+ * and the target. A plain value. A replay has the header of the run that was recorded.
+ */
 #pragma once
 
 #include "src/model/target.h"
 
 struct run_header {
-	char version[32]; /* Of pfmtop. */
+	char version[32]; /* The version of pfmtop. */
 	char host[80], kernel[80];
-	double time; /* Unix seconds. */
-	char target[256]; /* In a few words. */
+	double time; /* When the run began, in Unix seconds. */
+	char target[256]; /* The target in a few words, such as "-p 1234". */
 };
 
 struct run_header run_header_collect(const struct target *target);

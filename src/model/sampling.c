@@ -20,7 +20,7 @@ uint64_t sampling_period(const struct sampling *sampling)
 bool sampling_measures_time(const struct sampling *sampling)
 {
 	struct event_code code = sampling->event.code;
-	uint32_t generic = (uint32_t)code.config; /* The upper half can name a type of core. */
+	uint32_t generic = (uint32_t)code.config; /* The upper half of the config can select a type of core. */
 
 	return sampling->event.is_clock ||
 	       (code.type == PERF_TYPE_HARDWARE &&
@@ -29,6 +29,6 @@ bool sampling_measures_time(const struct sampling *sampling)
 
 bool sampling_is_scaled(const struct sampling *sampling, const struct sampling_status *status)
 {
-	/* Nothing else stops a buffer that is drained. */
+	/* With ON_FULL_DRAIN, only the budget stops an event. */
 	return sampling->on_full == ON_FULL_DRAIN && status->counts.stopped_ns > 0;
 }

@@ -1,13 +1,17 @@
-/* What is to be sampled and how, and how that is going. */
+/*
+ * A sampling request (the event, its rate, the kind of stacks, and what to do with a full ring), and the status that
+ * tells how sampling is going. Both are plain values, and each profile has a copy of them.
+ */
 #pragma once
 
 #include "src/model/row.h"
 
 enum {
-	DEFAULT_FREQUENCY = 997 /* A prime, so that it keeps step with no timer of the target's. */
+	DEFAULT_FREQUENCY = 997 /* A prime, so that sampling does not keep step with a timer of the target. */
 };
 
 enum stack_method {
+	/* DWARF unwinding where the rings have room for it, and otherwise frame pointers. */
 	STACKS_AUTO,
 	STACKS_NONE,
 	STACKS_FP,
@@ -16,60 +20,66 @@ enum stack_method {
 };
 
 enum on_full {
+	/* Drain the ring while sampling goes on; stop at a full batch and restart at once; or stop until asked. */
 	ON_FULL_DRAIN,
 	ON_FULL_RESTART,
 	ON_FULL_STOP,
 	ON_FULL_COUNT,
 };
 
-/* As people type them. */
+/* The values of --stacks and --on-full. */
 extern const char *const sampling_stack_names[STACKS_COUNT];
 extern const char *const sampling_on_full_names[ON_FULL_COUNT];
 
 struct sampling {
-	unsigned id; /* Rises with each request. */
+	unsigned id; /* Rises with each request of a run. */
 	struct event event;
 	uint64_t frequency, period; /* One of them is 0. */
 	enum stack_method stacks;
 	enum on_full on_full;
-	uint64_t buffer_bytes, entries; /* 0 leaves the choice to the source. */
-	bool is_explicit; /* The user has given the event, the frequency or the period. Not recorded. */
-	bool with_data; /* Also the address of the data. */
+	/* The size of each ring, and the samples in a batch. 0 leaves the choice to pfmtop. */
+	uint64_t buffer_bytes, entries;
+	/* The user has given the event, the frequency or the period. It is not stored in recordings. */
+	bool is_explicit;
+	bool with_data; /* Each sample also has the address of the data that was accessed. */
 	bool off_cpu; /* The event is a context switch, and a sample weighs as much as the wait that follows. */
-	struct task focus; /* A process, a thread or a CPU. With a serial of 0, the whole target. */
+	struct task focus; /* Sample only this process, thread or CPU. With a serial of 0, the whole target. */
 };
 
 /* Whether the period varies to keep to the frequency, so that samples differ in weight. */
 bool sampling_has_varying_period(const struct sampling *sampling);
-/* The events, or nanoseconds, between samples otherwise. */
+/* For a fixed period: the events between two samples, or for a clock the nanoseconds. */
 uint64_t sampling_period(const struct sampling *sampling);
 
 /* Whether the event comes steadily while a CPU works, so that shares of samples are shares of CPU time. */
 bool sampling_measures_time(const struct sampling *sampling);
 
-/* Summed over all buffers, since sampling began. */
+/* What has happened to the rings, summed over all of them since sampling began. */
 struct buffer_counts {
-	uint64_t lost; /* To a full buffer. */
-	uint64_t skipped; /* Samples that the kernel did not take, although there was room. */
-	uint64_t throttled; /* How often the kernel paused the event for coming too fast. */
+	uint64_t lost; /* Samples that found the ring full. */
+	uint64_t skipped; /* Samples that the kernel did not take, although the ring had room. */
+	uint64_t throttled; /* How often the kernel throttled the event for too high a rate. */
 	uint64_t notifications, restarts;
 	uint64_t overshoot; /* Samples beyond a full batch. */
-	uint64_t smallest_batch, largest_batch; /* Among those that were restarted. */
-	uint64_t stopped_ns; /* After a full batch, or between sampling windows. */
+	uint64_t smallest_batch, largest_batch; /* In samples, among the batches that ended in a restart. */
+	uint64_t stopped_ns; /* Time with the event off: after a full batch, or between sampling windows. */
 	uint64_t running_ns; /* CPU time during which the event was on. */
 };
 
 struct sampling_status {
 	bool is_running, per_cpu;
-	bool stops_late; /* A full buffer is stopped by us and not by the kernel. */
-	bool missed_processes; /* Some have ended before they had a buffer. */
+	bool stops_late; /* After a full batch pfmtop stops the event, because the kernel cannot. */
+	bool missed_processes; /* Some processes ended before they had an event. */
 	uint64_t begin_ns, end_ns;
 	struct buffer_counts counts;
-	uint64_t dropped; /* Samples that we had no memory for. */
+	uint64_t dropped; /* Samples that pfmtop had no memory for. */
 	uint64_t smallest_buffer, largest_buffer, entries;
-	unsigned places, places_sampled; /* Threads, or CPUs. */
-	unsigned places_left, places_stopped; /* Those that live, and those that wait for a restart. */
-	/* Shares of the CPU time: in the mode that the event leaves out, and with the event off. */
+	unsigned places, places_sampled; /* How many threads or CPUs were to be sampled, and how many were. */
+	unsigned places_left, places_stopped; /* How many of them still live, and how many wait for a restart. */
+	/*
+	 * Shares of the target's CPU time: in the mode (user or kernel) that the event excludes, and with the event
+	 * off.
+	 */
 	struct count unsampleable, missed;
 };
 

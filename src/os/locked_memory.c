@@ -8,7 +8,7 @@
 #include "src/base/u64.h"
 #include "src/os/procfs.h"
 
-/* Each CPU may need a buffer with room for copies of the stack, and a sideband. */
+/* pfmtop's own limit. Each CPU may need a sideband, and a ring with room for copies of the user stack. */
 static size_t choose_own_limit(void)
 {
 	size_t for_a_cpu = max_u64(1 << 20, 16 * (size_t)getpagesize());
@@ -16,6 +16,7 @@ static size_t choose_own_limit(void)
 	return max_u64(64 << 20, for_a_cpu * (size_t)sysconf(_SC_NPROCESSORS_ONLN));
 }
 
+/* Whether the kernel lets this process map perf rings of any size. */
 static bool is_exempt(void)
 {
 	char status[4096];

@@ -1,17 +1,21 @@
-/* The locked memory that rings may take, in bytes. The kernel has the last word: the user's other programs share it. */
+/*
+ * Accounts for the locked memory that perf rings take, in bytes. The limit is RLIMIT_MEMLOCK plus
+ * kernel.perf_event_mlock_kb for each CPU. The user's other programs share that, so mapping a ring can fail although
+ * memory seems to be left. The account belongs to the collector thread.
+ */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 
 struct locked_memory {
-	bool is_limited; /* By the kernel. Otherwise the limit is our own, and applies to sample buffers alone. */
+	bool is_limited; /* The kernel sets the limit. If not, it is pfmtop's own, and applies only to sampling. */
 	size_t limit;
-	size_t for_sessions, for_samples; /* In use. */
+	size_t for_sessions, for_samples; /* What the rings of counting and of sampling have in use. */
 };
 
-/* Raises our soft limit to the hard one. A started command must be forked before this. */
+/* Works out the limit, after raising the soft RLIMIT_MEMLOCK to the hard one. Fork a started command before this. */
 struct locked_memory locked_memory_init(void);
 size_t locked_memory_left(const struct locked_memory *memory);
-/* Sessions can do without a ring, so they leave a part of the memory to the sample buffers. */
+/* Whether another counting session may map a ring. It can do without, so a part of the memory is kept for sampling. */
 bool locked_memory_allows_session(const struct locked_memory *memory);

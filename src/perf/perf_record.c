@@ -8,7 +8,7 @@
 #include "src/base/alloc.h"
 #include "src/base/u64.h"
 
-/* Reads a record word by word, and zeros past its end. */
+/* Reads a raw record word by word. Past the record's end, it gives zeros. */
 struct record_cursor {
 	const uint64_t *next, *end;
 };
@@ -18,7 +18,7 @@ static uint64_t next_word(struct record_cursor *cursor)
 	return cursor->next < cursor->end ? *cursor->next++ : 0;
 }
 
-/* Passes over as many of `*count` words as there are, and returns the first. */
+/* Skips up to `*count` words, sets `*count` to how many there were, and returns the first. */
 static const uint64_t *next_words(struct record_cursor *cursor, size_t *count)
 {
 	*count = min_u64(*count, (size_t)(cursor->end - cursor->next));
@@ -79,7 +79,7 @@ struct perf_record *perf_record_create_sample(pid_t pid, pid_t tid, uint64_t tim
 	return record;
 }
 
-/* Only the first stretch of each context counts. */
+/* Splits a PERF_SAMPLE_CALLCHAIN at its context markers. Only the first kernel part and the first user part count. */
 static void read_chain(struct record_cursor *cursor, struct sample *sample)
 {
 	size_t length = next_word(cursor);
@@ -108,7 +108,7 @@ static void read_registers(struct record_cursor *cursor, struct registers *regis
 
 	for (unsigned i = 0; abi != PERF_SAMPLE_REGS_ABI_NONE && i < REGISTER_COUNT; i++)
 		registers_set(registers, i < sizeof first ? first[i] : i, next_word(cursor));
-	if (abi != PERF_SAMPLE_REGS_ABI_64) /* A 32-bit program numbers them otherwise. */
+	if (abi != PERF_SAMPLE_REGS_ABI_64) /* A 32-bit program numbers its registers differently. */
 		registers->known = 0;
 }
 
@@ -120,7 +120,7 @@ static void read_stack(struct record_cursor *cursor, struct sample *sample)
 	sample->stack_bytes = words ? min_u64(next_word(cursor), words * sizeof(uint64_t)) : 0;
 }
 
-/* Newer PMUs give a level's number, and older ones a flag for it. */
+/* Newer PMUs give the memory level as a number, and older ones as a flag. The number is tried first. */
 static enum memory_level level_of(union perf_mem_data_src source)
 {
 	static const struct {
@@ -175,14 +175,14 @@ static struct perf_record *decode_sample(struct record_cursor *cursor, uint16_t 
 		read_registers(cursor, &sample.registers);
 	if (type & PERF_SAMPLE_STACK_USER)
 		read_stack(cursor, &sample);
-	if (type & PERF_SAMPLE_WEIGHT) /* The upper half is another latency on some CPUs. */
+	if (type & PERF_SAMPLE_WEIGHT) /* On some CPUs the upper half of the weight is a second latency. */
 		sample.latency = (uint32_t)next_word(cursor);
 	if (type & PERF_SAMPLE_DATA_SRC)
 		sample.level = level_of((union perf_mem_data_src){ .val = next_word(cursor) });
 	return perf_record_create_sample(task.first, task.second, time_ns, &sample);
 }
 
-/* With the text that the rest of the record holds. */
+/* Creates a record whose text is the rest of the raw record. */
 static struct perf_record *with_text(enum record_kind kind, struct word_halves task, uint64_t time_ns,
                                      const struct record_cursor *cursor)
 {
@@ -236,7 +236,7 @@ bool perf_record_is_wanted(const struct perf_event_header *raw, struct record_si
 {
 	struct record_cursor cursor = cursor_of(raw);
 
-	next_word(&cursor); /* The instruction's address. */
+	next_word(&cursor); /* Skips the instruction pointer. */
 	struct word_halves task = next_halves(&cursor);
 
 	return !sink->wants || sink->wants(sink, task.first, task.second, clock_from_perf(next_word(&cursor)));

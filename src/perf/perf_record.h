@@ -1,4 +1,8 @@
-/* The kernel's records of samples and of what gives them meaning, decoded. Each is one allocation. */
+/*
+ * The records that sampling works with, decoded from the raw ones in a perf ring: samples, context switches, and the
+ * sideband records (mmap, comm, fork, exit). pfmtop also makes some of its own. A record is a single allocation, which
+ * its owner passes to free(). The collector thread creates records and hands them to the analyser thread.
+ */
 #pragma once
 
 #include <linux/perf_event.h>
@@ -8,15 +12,15 @@
 
 enum record_kind {
 	RECORD_SAMPLE,
-	RECORD_SWITCH_OUT, /* The thread leaves its CPU to wait. */
-	RECORD_SWITCH_IN, /* It has one again, or lost it only to another task. */
-	RECORD_LOST, /* Records of the thread are missing here. */
-	RECORD_MMAP, /* The text is the path. */
-	RECORD_MAPS, /* The text is that of /proc/PID/maps. */
-	RECORD_MAPS_UPDATE, /* Likewise, for a process that is known. */
+	RECORD_SWITCH_OUT, /* The thread leaves its CPU in order to wait. */
+	RECORD_SWITCH_IN, /* The thread is not waiting: it has got a CPU again, or was only preempted. */
+	RECORD_LOST, /* Samples or switches are missing here: of this thread, or with a tid of 0, of any. */
+	RECORD_MMAP, /* The text is the mapped file's path. */
+	RECORD_MAPS, /* The text is that of /proc/PID/maps, and replaces all that is known of the process. */
+	RECORD_MAPS_UPDATE, /* The text is that of /proc/PID/maps, and is merged into what is known. */
 	RECORD_MAPS_STALE, /* Mappings may have gone unseen: of this process, or with a pid of 0, of any. */
-	RECORD_COMM, /* The text is the thread's name. */
-	RECORD_EXEC, /* Likewise. */
+	RECORD_COMM, /* The text is the thread's new name. */
+	RECORD_EXEC, /* The text is the new program's name. */
 	RECORD_FORK,
 	RECORD_EXIT,
 };
@@ -25,12 +29,13 @@ struct sample {
 	uint64_t ip;
 	bool in_kernel;
 	bool in_guest; /* A vCPU thread was running its VM, so `ip` is the guest's. It counts as in the kernel. */
-	uint64_t period; /* 0 unless it varies. */
-	double extra_weight; /* For each of its events, how many more it stands for: those between sampling windows. */
+	uint64_t period; /* The events since the sample before; 0 if the period is fixed. */
+	/* The sample counts 1 + this many times, to stand for the pauses between sampling windows. */
+	double extra_weight;
 	uint64_t data_address, latency;
 	enum memory_level level;
 	struct registers registers;
-	/* The kernel's frames, the user's by their frame pointers, and a copy of the stack from its pointer up. */
+	/* The sizes of the kernel's call chain, the user's frame-pointer chain, and the copy of the user stack. */
 	size_t kernel_depth, user_depth, stack_bytes;
 	uint16_t chain_limit; /* The most frames that the two chains may have together; 0 if that is not known. */
 	const uint64_t *kernel_chain, *user_chain;
@@ -40,6 +45,7 @@ struct sample {
 struct mmap_info {
 	uint64_t start, end, offset;
 	uint64_t device, inode;
+	/* `is_guard` means PROT_NONE, as below a thread's stack. */
 	bool executable, is_guard;
 };
 
@@ -47,9 +53,9 @@ struct perf_record {
 	enum record_kind kind;
 	pid_t pid, tid;
 	uint64_t time_ns;
-	uint64_t order; /* Among those of the same time. For its keeper to set. */
-	uint64_t window; /* Of a sample: the sampling window that has yet to scale it; or 0. Likewise. */
-	size_t bytes; /* That it takes. */
+	uint64_t order; /* The order of arrival, which breaks ties in time. The sampler sets it. */
+	uint64_t window; /* For a sample: the number of the sampling window that it was taken in; or 0. */
+	size_t bytes; /* The size of the allocation. */
 	union {
 		struct sample sample;
 		struct mmap_info mmap;
@@ -60,22 +66,22 @@ struct perf_record {
 	_Alignas(uint64_t) char text[];
 };
 
-/* Takes over each trace. */
+/* Where a ring's records go. `take` becomes the owner of each record. */
 struct record_sink {
 	void (*take)(struct record_sink *sink, struct perf_record *record);
-	/* Asked before a sample is copied out of its ring. NULL wants them all. */
+	/* Is asked before a sample is copied out of its ring. If NULL, all samples are wanted. */
 	bool (*wants)(struct record_sink *sink, pid_t pid, pid_t tid, uint64_t time_ns);
 };
 
-/* Every event's records have these, and all but samples end with them. */
+/* The sample_type bits that every event has. Records other than samples end with these fields (sample_id_all). */
 #define RECORD_SAMPLE_ID (PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
 
 struct perf_record *perf_record_create(enum record_kind kind, pid_t pid, pid_t tid, uint64_t time_ns, const char *text);
-/* Copies what the sample points to. */
+/* Copies the sample, with the chains and the stack that it points to. */
 struct perf_record *perf_record_create_sample(pid_t pid, pid_t tid, uint64_t time_ns, const struct sample *sample);
-/* Puts that question about a PERF_RECORD_SAMPLE. */
+/* Asks the sink whether it wants a raw PERF_RECORD_SAMPLE. */
 bool perf_record_is_wanted(const struct perf_event_header *raw, struct record_sink *sink);
-/* For sorting pointers to traces: by time, and then by order. */
+/* Compares pointers to records for qsort(): by time, and then by order of arrival. */
 int perf_record_compare(const void *first, const void *second);
-/* NULL for a record of another kind. `sample_type` is that of the event. */
+/* Decodes a raw record of an event with this `sample_type`. NULL for a type of record that sampling does not use. */
 struct perf_record *perf_record_decode(const struct perf_event_header *raw, uint64_t sample_type);

@@ -1,4 +1,7 @@
-/* A thread's registers in user mode, by their DWARF numbers. */
+/*
+ * A thread's user-mode registers, indexed by their DWARF numbers, and what differs between architectures in sampling
+ * and probing them. On an architecture other than x86-64 and AArch64, no registers are sampled.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -11,13 +14,19 @@ enum {
 	REGISTER_PC = 16,
 	REGISTER_COUNT,
 };
-/* Those that a sample holds, and the DWARF numbers of perf's first ones. The rest are in order. */
+/*
+ * The value of sample_regs_user, and the DWARF numbers of the first registers in a sample. Any later register has the
+ * same number in both orders.
+ */
 #define REGISTERS_MASK UINT64_C(0xff01ff)
 #define REGISTERS_FIRST 0, 3, 2, 1, 4, 5, 6, 7, 16, 8, 9, 10, 11, 12, 13, 14, 15
 #define CODE_ADDRESS_MASK UINT64_MAX
 /* Whether the saved frame pointer and return address are the first things that a call puts on the stack. */
 #define FRAME_RECORD_IS_ON_TOP true
-/* The stack pointer and the register in which Go keeps its goroutine, and which of the two comes first in a sample. */
+/*
+ * The registers in a probe's record: the stack pointer, and the one in which Go keeps its goroutine. PROBE_SP_INDEX
+ * says which of the two is the stack pointer.
+ */
 #define PROBE_REGISTERS_MASK (UINT64_C(1) << 7 | UINT64_C(1) << 22)
 #define PROBE_SP_INDEX 0
 #define BREAKPOINT_BYTES sizeof(long)
@@ -30,7 +39,7 @@ enum {
 };
 #define REGISTERS_MASK ((UINT64_C(1) << REGISTER_COUNT) - 1)
 #define REGISTERS_FIRST 0
-/* The bits above hold the signature of a return address. */
+/* The bits above these hold the pointer authentication code of a return address. */
 #define CODE_ADDRESS_MASK ((UINT64_C(1) << 48) - 1)
 #define FRAME_RECORD_IS_ON_TOP false
 #define PROBE_REGISTERS_MASK (UINT64_C(1) << 28 | UINT64_C(1) << 31)
@@ -53,7 +62,7 @@ enum {
 #endif
 
 struct registers {
-	uint64_t known; /* A bit for each. */
+	uint64_t known; /* A bit for each register whose value is known. */
 	uint64_t values[REGISTER_COUNT];
 };
 

@@ -1,4 +1,7 @@
-/* The pages that the kernel shares for one perf event. Zeroed means not mapped. One thread may touch it. */
+/*
+ * The mmap ring buffer of a perf event: the control page, and the data pages that the kernel writes records to. Only
+ * one thread may touch a ring. Zeroed means not mapped.
+ */
 #pragma once
 
 #include <linux/perf_event.h>
@@ -11,22 +14,23 @@ struct ring {
 	size_t data_bytes;
 };
 
+/* Room for the largest record, for one that wraps around the end of a ring. */
 struct ring_scratch {
 	uint64_t words[(UINT16_MAX + 1) / sizeof(uint64_t)];
 };
 
-/* `data_pages` is 0 or a power of two. Fails, with errno set, when locked memory has run out. */
+/* `data_pages` is 0, for the control page alone, or a power of two. Fails, with errno set, without locked memory. */
 bool ring_map(struct ring *ring, int fd, size_t data_pages);
 void ring_unmap(struct ring *ring);
 size_t ring_locked_bytes(const struct ring *ring);
 
-/* Changes whenever the event's thread is given a CPU. Costs no system call. */
+/* The control page's sequence lock, which changes whenever the event's thread gets a CPU. Costs no system call. */
 uint32_t ring_sequence(const struct ring *ring);
 
-/* How many bytes wait. */
+/* How many bytes of records are unread. */
 size_t ring_backlog(const struct ring *ring);
 /* The next record, in place or, where it wraps, in `scratch`; NULL once drained. It is valid until ring_consume(). */
 const struct perf_event_header *ring_peek(const struct ring *ring, struct ring_scratch *scratch);
 void ring_consume(struct ring *ring, const struct perf_event_header *record);
-/* Takes the next record, copying at most `size` bytes of it. False once drained. */
+/* Consumes the next record, and copies at most `size` bytes of it. False once the ring is drained. */
 bool ring_next(struct ring *ring, void *record, size_t size);

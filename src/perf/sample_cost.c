@@ -7,7 +7,7 @@
 #include "src/perf/sample_event.h"
 
 enum {
-	/* What varies little between machines. */
+	/* Costs that vary little between machines, and so are not measured. */
 	CONTEXT_NS = 500,
 	RECORD_NS = 700,
 	INHERIT_NS = 2000,
@@ -16,7 +16,7 @@ enum {
 
 	TOGGLES = 15,
 	INTERRUPTS = 9,
-	TOGGLED_PERIOD_NS = 40000, /* Short, since only the next timer of a CPU has to be set in the hardware. */
+	TOGGLED_PERIOD_NS = 40000, /* Short, because the hardware is programmed only for the earliest timer of a CPU. */
 	TRIAL_PERIOD_NS = 200000,
 	TRIAL_BUFFER_BYTES = 256 << 10,
 };
@@ -26,7 +26,7 @@ static int compare(const void *a, const void *b)
 	return ORDER(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
-/* The lower quartile: whatever disturbs a measurement makes it longer. */
+/* The lower quartile, because whatever disturbs a measurement makes it longer. */
 static double typical(uint64_t *values, size_t count)
 {
 	size_t quarter = count / 4;
@@ -35,7 +35,7 @@ static double typical(uint64_t *values, size_t count)
 	return count ? (double)values[quarter] : 0;
 }
 
-/* Turning an event on and off does to its timer or counter what a context switch does. */
+/* Measures the cost of a context switch. Enabling and disabling an event does the same to its timer or counter. */
 static void time_switches(struct sample_event *event, struct sample_cost *cost)
 {
 	uint64_t toggles[TOGGLES];
@@ -51,7 +51,7 @@ static void time_switches(struct sample_event *event, struct sample_cost *cost)
 		sample_event_pause(event);
 		uint64_t middle_ns = clock_now();
 
-		/* These do nothing but enter the kernel. */
+		/* The event is already off, so these two calls measure the bare cost of the system calls. */
 		sample_event_pause(event);
 		sample_event_pause(event);
 		toggles[i] = middle_ns - begin_ns;
@@ -62,10 +62,10 @@ static void time_switches(struct sample_event *event, struct sample_cost *cost)
 		cost->sequence_step = round((double)(after - before) / TOGGLES);
 }
 
-/* An interrupt shows as a gap between two readings of the clock. */
+/* Measures the cost of a sample. Its interrupt shows as a gap between two readings of the clock. */
 static void time_samples(struct sample_event *event, struct sample_cost *cost)
 {
-	volatile char stack[16 << 10] = { 0 }; /* Something to copy. */
+	volatile char stack[16 << 10] = { 0 }; /* Gives the kernel a stack to copy. */
 	uint64_t gaps[INTERRUPTS];
 	size_t count = 0;
 
@@ -79,7 +79,7 @@ static void time_samples(struct sample_event *event, struct sample_cost *cost)
 		if (sample_event_backlog(event) != backlog) {
 			now_ns = clock_now();
 			backlog = sample_event_backlog(event);
-			/* A longer one is the turn of another task. */
+			/* A longer gap is the time slice of another task. */
 			if (now_ns - last_ns < TRIAL_PERIOD_NS / 2)
 				gaps[count++] = now_ns - last_ns + (uint64_t)stack[0];
 		}
@@ -104,8 +104,7 @@ static void run_trial(const struct sampling *sampling, const struct sample_layou
 	setup.shape.buffer_bytes = TRIAL_BUFFER_BYTES;
 	struct sample_event *event = sample_event_open(&setup, false);
 
-	if (!event) { /* Locked memory is short. A buffer of one page still shows what a switch and an interrupt cost.
-		       */
+	if (!event) { /* Locked memory is short. A ring of one page still shows what a switch and an interrupt cost. */
 		setup.shape = (struct sample_layout){ .buffer_bytes = (size_t)getpagesize() };
 		event = sample_event_open(&setup, false);
 	}
@@ -122,7 +121,10 @@ struct sample_cost sample_cost_measure(const struct sampling *sampling, const st
 		                    .inherit_ns = INHERIT_NS };
 
 	run_trial(sampling, layout, TOGGLED_PERIOD_NS, time_switches, &cost);
-	/* Our loop may cause no event of another kind. A counter's interrupt costs at least as much as setting it. */
+	/*
+	 * Only a clock or cycles are sure to fire in the timing loop. For another hardware event, the interrupt costs
+	 * at least as much as programming the counter does.
+	 */
 	if (sampling_measures_time(sampling))
 		run_trial(sampling, layout, TRIAL_PERIOD_NS, time_samples, &cost);
 	else if (sampling->event.uses_core_counter)

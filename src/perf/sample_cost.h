@@ -1,14 +1,17 @@
-/* What sampling costs a task on this machine. A timer or a counter costs many times more in a VM than outside one. */
+/*
+ * Measures the overhead that a sampling event puts on a task on this machine, for the sampling budget. It cannot be
+ * assumed: programming a timer or a counter costs many times more in a VM than outside one.
+ */
 #pragma once
 
 #include "src/perf/sample_layout.h"
 
-/* In nanoseconds of the task's CPU time. */
+/* Each cost is in nanoseconds of the task's CPU time. */
 struct sample_cost {
 	double context_ns; /* Each time that a thread with any perf event gets a CPU. */
-	double switch_ns; /* The same while the sampled event is on. */
+	double switch_ns; /* Each time that a thread gets a CPU while the sampling event is on. */
 	double sample_ns;
-	double record_ns; /* Of a mapping, a name, a birth, an exit or a context switch. */
+	double record_ns; /* For each sideband record, and each record of a context switch. */
 	double inherit_ns; /* For each event that a new task inherits. */
 	double sequence_step; /* How far sample_event_sequence() moves when the thread gets a CPU; 0 if it does not. */
 };

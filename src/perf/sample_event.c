@@ -14,29 +14,31 @@
 #include "src/os/sysfs.h"
 
 enum {
-	FORMAT_LOST = 1 << 4, /* PERF_FORMAT_LOST, of Linux 6.0. */
-	DATA_WATERMARK = 32 << 10, /* Early, so that the maps can be read while the addresses still hold. */
+	FORMAT_LOST = 1 << 4, /* PERF_FORMAT_LOST, which older headers than those of Linux 6.0 lack. */
+	/* Wakes the reader early, so that it can read the maps while data addresses still hold. */
+	DATA_WATERMARK = 32 << 10,
 };
 
 struct sample_event {
 	struct sample_event_setup setup;
-	int fds[EVENT_PART_LIMIT]; /* One for each type of core. All write to the first one's ring. */
+	int fds[EVENT_PART_LIMIT]; /* One for each type of core. All write to the ring of the first. */
 	size_t fd_count;
 	struct ring ring;
 	uint64_t sample_type;
-	struct sample_period fixed_period; /* Zeroed, for a setup without one. */
+	struct sample_period fixed_period; /* Stays zeroed; used if the setup has no `period`. */
 	bool at_exec;
 	bool reads_losses; /* The kernel has PERF_FORMAT_LOST. */
 	bool is_finished;
 	uint64_t samples;
-	uint64_t wanted, unwanted; /* Samples since the last reading. */
-	uint64_t due_ns; /* With a phase: the CPU time at which the next sample is to be kept. */
-	uint64_t batch; /* Samples taken or lost since the last start. */
+	/* The samples since the last reading that the sink wanted, and those that it did not. */
+	uint64_t wanted, unwanted;
+	uint64_t due_ns; /* With `first_period_ns`: the CPU time from which the next sample is kept. */
+	uint64_t batch; /* Samples taken or lost since the last start or restart. */
 	uint64_t last_sample_ns;
-	uint64_t stopped_ns; /* Up to when its stop has been counted; 0 while it runs. */
+	uint64_t stopped_ns; /* After a full batch: the moment up to which the stop has been counted. Otherwise 0. */
 	uint64_t lost, lost_by_records, skipped, running_ns;
-	uint64_t lost_by_inherited; /* The sum of the readings of those that write to its buffer. */
-	bool may_have_overflowed; /* With no record since, which would have told of it. */
+	uint64_t lost_by_inherited; /* The losses that the inherited events which write to this ring have reported. */
+	bool may_have_overflowed; /* The ring was nearly full, and no record has come since to report a loss. */
 	uint32_t sequence_at_reading;
 	bool is_busy;
 };
@@ -46,11 +48,11 @@ bool sample_event_stops_late(const struct sampling *sampling)
 	struct utsname system = { 0 };
 
 	uname(&system);
-	/* On these kernels, a clock that reaches its limit can hang the machine. */
+	/* On Linux 6.16 and 6.17, a clock event that reaches its PERF_EVENT_IOC_REFRESH limit can hang the machine. */
 	bool may_hang = text_after(system.release, "6.16.") || text_after(system.release, "6.17.") ||
 	                text_after(system.release, "6.16-") || text_after(system.release, "6.17-");
 
-	/* Each type of core has a limit of its own. */
+	/* On a hybrid CPU the kernel would apply the limit to each type of core separately. */
 	return sampling->on_full != ON_FULL_DRAIN &&
 	       ((sampling->event.is_clock && may_hang) || sampling->event.part_count > 1);
 }
@@ -85,11 +87,15 @@ static struct perf_event_attr attributes_for(const struct sample_event *event, s
 	attributes.sample_regs_user = event->sample_type & PERF_SAMPLE_REGS_USER ? REGISTERS_MASK : 0;
 	attributes.sample_stack_user = layout->stack_bytes;
 	attributes.watermark = layout->entries == 0;
+	/*
+	 * The kernel does not wake us at the limit of a batch, so wake-ups are counted in samples too. Where pfmtop
+	 * stops the event, overshoot would put that count out of step, so each sample wakes it.
+	 */
 	if (attributes.watermark)
 		attributes.wakeup_watermark =
 			(uint32_t)min_u64(layout->buffer_bytes / 4,
 		                          sampling->with_data && !layout->stack_bytes ? DATA_WATERMARK : SIZE_MAX);
-	else /* The kernel says nothing at the limit itself. An overshoot would put a count of wakes out of step. */
+	else
 		attributes.wakeup_events = event->setup.stops_late ? 1 : (uint32_t)layout->entries;
 	return attributes;
 }
@@ -113,7 +119,7 @@ static int open_part(struct sample_event *event, struct event_code code)
 	}
 }
 
-/* 0 or an errno. */
+/* Opens the event on each type of core, and maps the ring. Returns 0 or an errno. */
 static int open_parts(struct sample_event *event)
 {
 	const struct event *sampled = &event->setup.sampling->event;
@@ -178,7 +184,7 @@ void sample_event_start(struct sample_event *event)
 		ioctl_all(event, PERF_EVENT_IOC_REFRESH, event->setup.shape.entries - event->batch);
 	else if (!event->at_exec)
 		ioctl_all(event, PERF_EVENT_IOC_ENABLE, 0);
-	if (event->at_exec) /* The limit stays. */
+	if (event->at_exec) /* The event waits for the exec; the refresh limit stays set. */
 		ioctl_all(event, PERF_EVENT_IOC_DISABLE, 0);
 	event->at_exec = false;
 	event->is_busy = true;
@@ -246,7 +252,7 @@ static void add_to_batch(struct sample_event *event, uint64_t samples)
 	event->stopped_ns = event->setup.stops_late || !event->last_sample_ns ? clock_now() : event->last_sample_ns;
 }
 
-/* Records and readings each tell of all the losses so far, and either may be first. */
+/* Takes a new total of lost samples. Both PERF_RECORD_LOST and read() report that, and either may be first. */
 static void update_lost(struct sample_event *event, uint64_t lost)
 {
 	uint64_t more = delta_u64(event->lost, lost);
@@ -256,6 +262,7 @@ static void update_lost(struct sample_event *event, uint64_t lost)
 	add_to_batch(event, more);
 }
 
+/* Whether to keep a sample. With `first_period_ns` the timer runs fast, and most of its samples are left out. */
 static bool keeps_sample(struct sample_event *event, const struct perf_event_header *raw, struct record_sink *sink)
 {
 	event->samples++;
@@ -270,7 +277,7 @@ static bool keeps_sample(struct sample_event *event, const struct perf_event_hea
 	return is_wanted;
 }
 
-/* Returns whether it was a sample. */
+/* Counts a raw record, and passes it to the sink if it is wanted. Returns whether it was a sample. */
 static bool handle_record(struct sample_event *event, const struct perf_event_header *raw, struct record_sink *sink)
 {
 	const uint64_t *words = (const uint64_t *)raw + 1;
@@ -283,7 +290,8 @@ static bool handle_record(struct sample_event *event, const struct perf_event_he
 	if (record && is_sample && event->setup.period->period)
 		record->sample.period = sample_period_at(event->setup.period, record->time_ns);
 	event->setup.counts->throttled += raw->type == PERF_RECORD_THROTTLE;
-	if (raw->type == PERF_RECORD_LOST_SAMPLES) /* By the hardware's own sampling, so no reading includes them. */
+	/* The hardware's own sampling lost these, so read() does not report them. */
+	if (raw->type == PERF_RECORD_LOST_SAMPLES)
 		event->setup.counts->skipped += words[0];
 	if (raw->type == PERF_RECORD_LOST) {
 		event->lost_by_records += words[1];
@@ -314,7 +322,7 @@ static void adjust_period(struct sample_event *event, uint64_t samples)
 
 size_t sample_event_drain(struct sample_event *event, struct ring_scratch *scratch, struct record_sink *sink)
 {
-	/* No further than it is filled now: a busy thread must not keep us from the others. */
+	/* Drain only what is there now, so that a busy thread cannot keep the collector from the other rings. */
 	size_t left = ring_backlog(&event->ring);
 	size_t samples = 0;
 	uint64_t lost = event->lost;
@@ -335,7 +343,10 @@ size_t sample_event_drain(struct sample_event *event, struct ring_scratch *scrat
 	return samples + (sample_event_is_full(event) && !was_full ? sample_event_drain(event, scratch, sink) : 0);
 }
 
-/* A reading also includes samples that the kernel gave up by itself, as for a timer that fired too late. */
+/*
+ * Tells lost samples from skipped ones. What read() reports as lost also includes samples that the kernel gave up by
+ * itself, as for a timer that fired too late.
+ */
 static void classify_losses(struct sample_event *event, uint64_t by_reading)
 {
 	uint64_t unexplained = delta_u64(event->lost + event->skipped, by_reading);
@@ -344,14 +355,14 @@ static void classify_losses(struct sample_event *event, uint64_t by_reading)
 		update_lost(event, event->lost + unexplained);
 	} else {
 		event->skipped += unexplained;
-		/* Those of other tasks are of no concern. */
+		/* On a CPU, only the target's share of the skipped samples counts. */
 		event->setup.counts->skipped +=
 			event->unwanted ? unexplained * event->wanted / (event->wanted + event->unwanted) : unexplained;
 	}
 	event->wanted = event->unwanted = 0;
 }
 
-/* Whether each period that the event has counted was a sample, kept or lost. */
+/* Whether each period of the event's count was a sample, so that the count less the samples gives the losses. */
 static bool count_reveals_losses(const struct sample_event *event)
 {
 	const struct sampling *sampling = event->setup.sampling;
@@ -360,7 +371,7 @@ static bool count_reveals_losses(const struct sample_event *event)
 	       !sampling_has_varying_period(sampling) && event->setup.place.tid != 0;
 }
 
-/* For a kernel whose readings lack the losses. While the event runs, samples are on their way. */
+/* The losses on a kernel without PERF_FORMAT_LOST. Known only at the end: before that, samples are on their way. */
 static uint64_t losses_by_count(const struct sample_event *event, uint64_t count)
 {
 	if (!event->is_finished || !event->may_have_overflowed || !count_reveals_losses(event))
@@ -381,7 +392,7 @@ static void add_stopped_time(struct sample_event *event)
 	event->stopped_ns = now_ns;
 }
 
-/* Tracepoints and breakpoints leave their page as it is when the thread gets a CPU. */
+/* Whether the ring's sequence number moves when the thread gets a CPU. For tracepoints and breakpoints it does not. */
 static bool page_reveals_switches(const struct sample_event *event)
 {
 	uint32_t type = event->setup.sampling->event.code.type;

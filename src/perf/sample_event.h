@@ -1,4 +1,8 @@
-/* A sampled event on one thread or CPU, with its buffer. One thread may touch it. */
+/*
+ * A sampling perf event on one thread or CPU, with its ring buffer. It decodes the ring's records, and counts the
+ * samples that were lost, skipped or throttled. With --on-full restart or stop, it samples in batches: it stops when it
+ * has `entries` samples, and is then called full. Only the thread that opened it may touch it.
+ */
 #pragma once
 
 #include "src/perf/perf.h"
@@ -14,57 +18,72 @@ struct sample_event_setup {
 	const struct sampling *sampling;
 	struct sample_layout shape;
 	struct perf_place place;
-	bool stops_late; /* As sample_event_stops_late() says. */
-	struct buffer_counts *counts; /* To add to. */
-	/* Or NULL. It outlives the tap. The copies of an inherited event keep the period that they start with. */
+	bool stops_late; /* The result of sample_event_stops_late(). */
+	struct buffer_counts *counts; /* The event adds to these. */
+	/*
+	 * Adapts the period, and must outlive the event; or NULL. Inherited copies keep the period that they start
+	 * with.
+	 */
 	struct sample_period *period;
 	/*
-	 * For a clock: the CPU time until its first sample, or 0 for a whole period. The timer goes on at that pace,
-	 * and the samples that come too early are left out.
+	 * For a clock: the CPU time until its first sample, or 0 for a whole period. The timer keeps that short period,
+	 * and the samples that come before the requested period is over are left out.
 	 */
 	uint64_t first_period_ns;
-	uint64_t batch; /* The samples that count towards its first batch already. */
-	bool keeps_idle; /* A clock also samples the idle task, in which the kernel does work for interrupts. */
+	uint64_t batch; /* Samples of an earlier event that count towards the first batch. */
+	bool keeps_idle; /* A clock also samples the idle task, in which the kernel handles interrupts. */
 	enum inheritance inheritance;
-	struct sample_event *output; /* For an inherited event: the tap of that CPU whose buffer it writes to. */
+	struct sample_event *output; /* For an inheritable event: the event of that CPU whose ring it writes to. */
 };
 
-/* Whether a full batch cannot be left to the kernel to stop, so that it is stopped when we see it. */
+/* Whether the kernel cannot be left to stop the event after a batch, so that pfmtop stops it on seeing the batch. */
 bool sample_event_stops_late(const struct sampling *sampling);
 
-/* Not yet sampling. NULL with errno set, which is ENOMEM when locked memory has run out. */
+/*
+ * Opens the event disabled; with `at_exec`, the task's exec enables it once it is started. NULL with errno set, to
+ * ENOMEM when locked memory has run out.
+ */
 struct sample_event *sample_event_open(const struct sample_event_setup *setup, bool at_exec);
 void sample_event_start(struct sample_event *event);
-/* Both leave a full one as it is. */
+/* Disable and enable the event. One that is full stays stopped. */
 void sample_event_pause(struct sample_event *event);
 void sample_event_resume(struct sample_event *event);
-/* Stops it for good. Drain and read it afterwards. */
+/* Stops the event for good. Drain and read it afterwards. */
 void sample_event_finish(struct sample_event *event);
 void sample_event_close(struct sample_event *event);
 
-/* Readable once for each notification; hangs up when the thread has gone. */
+/* For epoll: it is readable once for each wake-up, and hangs up when the thread has exited. */
 int sample_event_fd(const struct sample_event *event);
 const struct sample_layout *sample_event_layout(const struct sample_event *event);
 
-/* How many bytes wait in the buffer. */
+/* How many bytes of the ring are unread. */
 size_t sample_event_backlog(const struct sample_event *event);
-/* Takes what is in the buffer now, and returns how many samples that was, wanted or not. */
+/* Passes the records that are in the ring now to the sink. Returns how many were samples, wanted or not. */
 size_t sample_event_drain(struct sample_event *event, struct ring_scratch *scratch, struct record_sink *sink);
-/* Brings the counts up to date: losses, and the time that it ran or was stopped. Returns whether it has run since. */
+/*
+ * Adds the losses, and the time running or stopped, to the setup's counts. Returns whether the event has run since the
+ * last reading.
+ */
 bool sample_event_read(struct sample_event *event);
-/* The CPU time during which it was on, up to the last reading. */
+/* The CPU time during which the event was on, up to the last reading. */
 uint64_t sample_event_running_ns(const struct sample_event *event);
-/* Rises by a fixed step each time that its thread gets a CPU; for some events, and for a full tap, it does not. */
+/*
+ * Gives a number that rises by a fixed step each time that the thread gets a CPU. False if it does not do so: for some
+ * kinds of event, and while the event is full.
+ */
 bool sample_event_sequence(const struct sample_event *event, uint32_t *sequence);
-/* Whether it has been full, and the kernel will tell what that lost only with another record, as before Linux 6.0. */
+/*
+ * Whether the ring may have lost samples that are not counted. Before Linux 6.0 the kernel reports a loss only with the
+ * next record.
+ */
 bool sample_event_may_hide_losses(const struct sample_event *event);
 
-/* Right after reading that of a CPU: false if the CPU has been offline, which stops its events for good. */
+/* For an enabled event on a CPU: false if the CPU has been offline, which stops its events for good. */
 bool sample_event_is_running(const struct sample_event *event);
 
-/* Whether it has taken a whole batch and stopped. */
+/* Whether the event has taken a whole batch and stopped. */
 bool sample_event_is_full(const struct sample_event *event);
-/* Its samples since the last start. */
+/* The samples in the present batch. */
 uint64_t sample_event_batch(const struct sample_event *event);
-/* Only for a full one. */
+/* Begins the next batch. The event must be full. */
 void sample_event_restart(struct sample_event *event);

@@ -12,14 +12,14 @@
 
 enum {
 	KIB = 1024,
-	SLACK_BYTES = 96, /* For the records of throttling, and the byte that a ring always leaves free. */
+	SLACK_BYTES = 96, /* Room for throttling records, and for the byte that a ring always leaves free. */
 	MIN_SAMPLES = 3,
 	MIN_SAMPLES_OF_LARGE_STACKS = 14,
 };
 
 bool sample_layout_wants_user_stack(const struct sampling *sampling)
 {
-	/* Events with a data address come in bursts that no buffer of stack copies could hold. */
+	/* Events with a data address come in bursts that no ring of stack copies could hold. */
 	return REGISTERS_MASK &&
 	       (sampling->stacks == STACKS_DWARF || (sampling->stacks == STACKS_AUTO && !sampling->with_data));
 }
@@ -35,7 +35,7 @@ size_t sample_layout_ideal_bytes(const struct sampling *sampling)
 
 uint64_t sample_layout_sample_type(const struct sampling *sampling, const struct sample_layout *layout)
 {
-	/* Asked for the period, a software event with a fixed one would sample every occurrence. */
+	/* With PERF_SAMPLE_PERIOD, a software event with a fixed period would sample every occurrence. */
 	bool kernel_varies_period = sampling_has_varying_period(sampling) && !sample_period_start(sampling, 0).period;
 
 	return PERF_SAMPLE_IP | RECORD_SAMPLE_ID | (kernel_varies_period ? PERF_SAMPLE_PERIOD : 0) |
@@ -47,14 +47,17 @@ uint64_t sample_layout_sample_type(const struct sampling *sampling, const struct
 static uint64_t largest_sample(const struct sampling *sampling, const struct sample_layout *layout)
 {
 	uint64_t type = sample_layout_sample_type(sampling, layout);
-	/* A word for the header and for each field; a chain also has two markers, and a copy its used length. */
+	/*
+	 * A word for the header and for each field. A call chain also has two context markers, and a stack its used
+	 * size.
+	 */
 	uint64_t words = 1 + (uint64_t)__builtin_popcountll(type) + (layout->depth ? layout->depth + 2U : 0) +
 	                 (type & PERF_SAMPLE_REGS_USER ? REGISTER_COUNT : 0) + (layout->stack_bytes > 0);
 
 	return words * sizeof(uint64_t) + layout->stack_bytes;
 }
 
-/* The smallest size of a ring that is at least this. */
+/* The smallest valid size of a ring that holds this many bytes. */
 static size_t ring_size(uint64_t bytes)
 {
 	size_t size = (size_t)getpagesize();
@@ -64,7 +67,7 @@ static size_t ring_size(uint64_t bytes)
 	return size;
 }
 
-/* From the best to the most frugal; returns how many. */
+/* Lists the layouts that the request allows, from the fullest stacks to the smallest samples. Returns how many. */
 static size_t list_candidates(const struct sampling *sampling, struct sample_layout candidates[8])
 {
 	bool is_dwarf = sampling->stacks == STACKS_DWARF && sample_layout_wants_user_stack(sampling);
@@ -116,7 +119,7 @@ bool sample_layout_fit(const struct sampling *sampling, size_t max_bytes, struct
 		layout->buffer_bytes = bytes;
 		layout->sample_bytes = sample_bytes + SLACK_BYTES;
 		layout->entries = sampling->entries;
-		/* While a buffer is drained, more samples come. */
+		/* A ring that is drained gets room for four batches, since more samples come while it is being read. */
 		if (sampling->entries && !sampling->buffer_bytes)
 			layout->buffer_bytes =
 				min_u64(bytes, ring_size(needed_bytes * (sampling->on_full == ON_FULL_DRAIN ? 4 : 1)));

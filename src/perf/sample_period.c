@@ -8,10 +8,10 @@
 #include "src/perf/perf.h"
 
 enum {
-	BURST_SAMPLES = 256, /* That are taken at the shortest period, however fast they come. */
-	SAMPLES_PER_STEP = 96, /* After those, before each doubling. */
-	MAX_STEPS = 3, /* At once. */
-	MIN_FAULT_PERIOD = 3, /* Every program starts with a burst of them. */
+	BURST_SAMPLES = 256, /* So many samples are taken at the shortest period, however fast they come. */
+	SAMPLES_PER_STEP = 96, /* After the burst, the period doubles each time that so many more have come. */
+	MAX_STEPS = 3, /* The most doublings in one adjustment. */
+	MIN_FAULT_PERIOD = 3, /* The shortest period for page faults: every program starts with a burst of them. */
 };
 
 static const uint64_t halving_ns = 100 * NS_PER_MS;

@@ -14,7 +14,7 @@ static struct perf_event_attr attributes_for(bool with_data)
 	attributes.sample_type = RECORD_SAMPLE_ID;
 	attributes.sample_id_all = attributes.use_clockid = attributes.watermark = 1;
 	attributes.clockid = CLOCK_MONOTONIC;
-	/* Not build_id: on some kernels its flag leaks into the records of other profilers. */
+	/* build_id is not set: on some kernels its flag leaks into the records of other profilers. */
 	attributes.mmap = attributes.mmap2 = attributes.comm = attributes.comm_exec = attributes.task = 1;
 	attributes.mmap_data = with_data;
 	attributes.disabled = 0;
@@ -24,7 +24,9 @@ static struct perf_event_attr attributes_for(bool with_data)
 static bool open_with_ring(struct sideband *sideband, struct perf_event_attr attributes, struct perf_place place,
                            size_t pages)
 {
-	/* Programs map data all the time, and so do all the tasks of a CPU. A wake for each mapping would slow them. */
+	/*
+	 * Data mappings, and the mappings of a whole CPU, come so often that a wake-up for each would slow the tasks.
+	 */
 	attributes.wakeup_watermark =
 		attributes.mmap_data || place.cpu >= 0 ? (uint32_t)(pages * (size_t)getpagesize() / 4) : 1;
 	sideband->fd = fd_limit_admit(perf_open(&attributes, place, -1));
@@ -76,7 +78,9 @@ bool sideband_drain(struct sideband *sideband, struct ring_scratch *scratch, str
 		LONG_RECORD = 512
 	};
 	size_t left = ring_backlog(&sideband->ring);
-	/* The kernel tells of a loss only with the next record, which may never come. */
+	/*
+	 * A nearly full ring counts as a loss: the kernel reports one only with the next record, which may never come.
+	 */
 	bool is_complete = left == 0 || left + LONG_RECORD < sideband->ring.data_bytes;
 
 	for (const struct perf_event_header *raw; left > 0 && (raw = ring_peek(&sideband->ring, scratch));) {

@@ -1,6 +1,7 @@
 /*
- * What gives samples their meaning: new mappings, names, births and exits, on one thread or CPU. It has a ring of its
- * own, so that it goes on while sampling is stopped and takes no room from a batch. Zeroed means closed.
+ * A dummy perf event that reports the mmap, comm, fork and exit records of one thread or CPU, which are needed to give
+ * samples their names. It has a ring of its own, so that it goes on while sampling is stopped, and takes no room from a
+ * batch of samples. It belongs to the collector thread. Zeroed means closed.
  */
 #pragma once
 
@@ -20,12 +21,12 @@ struct sideband {
 	struct ring ring;
 };
 
-/* `with_data` also reports mappings that hold no code. Fails with errno set. */
+/* With `with_data`, mappings that hold no code are reported too. Fails with errno set. */
 bool sideband_open(struct sideband *sideband, struct perf_place place, bool with_data, size_t pages);
-/* A ring for one CPU, to which only the events of sideband_attach() write. */
+/* Opens only a ring for one CPU, to which the events of sideband_attach() write. */
 bool sideband_open_ring(struct sideband *sideband, int cpu, size_t pages);
-/* An inherited event for a thread on that ring's CPU. Its descriptor, or -1. */
+/* Opens an inheritable sideband event for a thread on that ring's CPU. Returns its descriptor, or -1. */
 int sideband_attach(const struct sideband *ring, struct perf_place place, bool with_data, enum inheritance inheritance);
 void sideband_close(struct sideband *sideband);
-/* False if records may have been lost. */
+/* Passes the ring's records to the sink. False if some may have been lost. */
 bool sideband_drain(struct sideband *sideband, struct ring_scratch *scratch, struct record_sink *sink);

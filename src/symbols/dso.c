@@ -43,10 +43,10 @@ static void fill(struct symtab *table, const struct dso *dso, bool variables)
 
 static bool has_dwarf(const struct elf_file *binary)
 {
-	return binary_section(binary, ".debug_info") || binary_section(binary, ".zdebug_info");
+	return elf_file_section(binary, ".debug_info") || elf_file_section(binary, ".zdebug_info");
 }
 
-/* NULL if it is damaged. libdw would read past a table of strings whose last one has no end. */
+/* NULL if the DWARF is damaged. libdw would read past the end of a string table whose last string has no NUL. */
 static Dwarf *open_dwarf(const struct elf_file *binary)
 {
 	Dwarf *dwarf = dwarf_begin_elf(binary->elf, DWARF_C_READ, NULL);
@@ -70,7 +70,7 @@ static bool load_dwarf(struct dso *dso, const struct elf_file *binary, struct ds
 {
 	bool needs_shared = debuginfo_needs_shared(binary);
 
-	/* Left to itself, libdw would open whatever the link names. */
+	/* Open the dwz file here: left to itself, libdw would open whatever .gnu_debugaltlink names. */
 	if (needs_shared && !debuginfo_open_shared(binary, dso_path, &dso->shared))
 		return error_set(&dso->remark, "its debug information needs a shared (dwz) file that is missing, so "
 		                               "it has no lines; install all of its debug package");
@@ -96,10 +96,10 @@ static bool load_dwarf(struct dso *dso, const struct elf_file *binary, struct ds
 	return true;
 }
 
-/* libdw loads the table whole, and without section headers the rest of the file with it. */
+/* libdw loads .eh_frame whole, and without section headers the rest of the file with it. */
 static bool eh_frame_is_within_limit(const struct dso *dso)
 {
-	return (uint64_t)dso->status.st_size <= MAX_ELF_TABLE_BYTES || binary_section_data(&dso->file, ".eh_frame");
+	return (uint64_t)dso->status.st_size <= MAX_ELF_TABLE_BYTES || elf_file_section_data(&dso->file, ".eh_frame");
 }
 
 void dso_load(struct dso *dso, int root_fd, uint64_t *dwarf_budget)
@@ -116,13 +116,13 @@ void dso_load(struct dso *dso, int root_fd, uint64_t *dwarf_budget)
 		dso->cfi.tables[0] = dwarf_getcfi_elf(dso->file.elf);
 	const struct elf_file *fullest = dso->debug.elf ? &dso->debug : &dso->file;
 
-	if (has_dwarf(fullest) || binary_section(fullest, ".debug_frame"))
+	if (has_dwarf(fullest) || elf_file_section(fullest, ".debug_frame"))
 		load_dwarf(dso, fullest, dso_path, dwarf_budget);
 	if (dso->lines && root_fd != HOST_ROOT)
 		dso->root_fd = fd_limit_admit(fcntl(root_fd, F_DUPFD_CLOEXEC, 0));
 	if (has_dwarf(fullest))
 		return;
-	if (binary_section(fullest, ".symtab") || dso->mini.elf)
+	if (elf_file_section(fullest, ".symtab") || dso->mini.elf)
 		error_set(&dso->remark, "it has no line information; build it with -g, or install its debug package");
 	else
 		error_set(&dso->remark, "it is stripped of its own names; install its debug package (-dbgsym, "

@@ -1,4 +1,8 @@
-/* One binary with all that is known of it. Like everything in this folder, it belongs to one thread. */
+/*
+ * A dso, in perf's sense: one executable or shared library, with its symbols, its separate debug files, its line table
+ * and its unwind rules. Users see it as a "module". The dso cache owns it. Like everything in src/symbols, it belongs
+ * to the analyser thread.
+ */
 #pragma once
 
 #include <sys/stat.h>
@@ -10,30 +14,36 @@
 #include "src/symbols/unwind/cfi.h"
 
 struct dso {
-	uint32_t id; /* From 1, and below 2^16. */
+	uint32_t id; /* Counts from 1, and stays below 2^16. */
 	char *path;
-	struct stat status; /* Zeroed without a file. */
-	struct error remark; /* Why it lacks names or lines, and the remedy; or empty. */
-	struct elf_file file; /* Closed if it cannot be read. */
+	struct stat status; /* Zeroed if the dso has no file. */
+	struct error remark; /* Why the dso lacks names or lines, and the remedy; or empty. */
+	struct elf_file file; /* Closed if the file cannot be read. */
 
-	int root_fd; /* Owned: the root folder of the first process that ran it. */
+	int root_fd; /* The root directory of the first process that ran it, for finding its source. Owned. */
 	bool is_loaded, has_fdes, has_variables;
+	/* The separate debug file, the MiniDebugInfo, and the dwz file. Each is closed if there is none. */
 	struct elf_file debug, mini, shared;
 	Dwarf *dwarf, *shared_dwarf;
 	struct symtab functions, variables, fdes;
-	struct line_table *lines; /* Or NULL. */
+	struct line_table *lines; /* NULL without DWARF. */
 	struct cfi cfi;
 };
 
 void dso_free(struct dso *dso);
-/* Reads its symbols and debug files, once. `*dwarf_budget` is the memory left for DWARF. */
+/*
+ * Reads the dso's symbols and debug files, once. `*dwarf_budget` is the memory that is left for DWARF, and is reduced.
+ */
 void dso_load(struct dso *dso, int root_fd, uint64_t *dwarf_budget);
 
-/* The user who can have written its debug information. */
+/* The user who can have written the dso's debug information. */
 uid_t dso_debuginfo_owner(const struct dso *dso);
 
-/* The function at an address, or the entry of the unwind table with an empty name. False if there is neither. */
+/*
+ * Finds the function at an address: a symbol, or else an entry of .eh_frame, whose name is empty unless a label gives
+ * one. False if there is neither.
+ */
 bool dso_find_function(struct dso *dso, uint64_t address, struct elf_symbol *function);
 const struct elf_symbol *dso_find_variable(struct dso *dso, uint64_t address);
-/* Adds its functions or variables under all of their names, unsorted. */
+/* Adds the dso's functions or variables to a table, under all of their names, unsorted. */
 void dso_list_symbols(const struct dso *dso, bool variables, struct symtab *table);

@@ -91,7 +91,7 @@ struct dso *dso_cache_vdso(struct dso_cache *dso_cache)
 	return dso;
 }
 
-/* An id of an inode can be used again, and a file be written over, so it must also be older than the mapping. */
+/* An inode number can be used again, and a file can be overwritten, so the file must also be older than the mapping. */
 static bool is_mapped_file(const struct mapped_file *file, const struct stat *status, bool checks_device)
 {
 	double written_at = (double)clock_from_timespec(status->st_mtim) / NS_PER_SECOND;
@@ -100,7 +100,10 @@ static bool is_mapped_file(const struct mapped_file *file, const struct stat *st
 	       (written_at <= file->seen_at || written_at > clock_unix_seconds());
 }
 
-/* By its path, in the process's root and in ours; then through the links that reach even a deleted file. */
+/*
+ * Opens the file of a mapping: by its path in the process's root and then in ours, and then through the links in /proc,
+ * which reach even a deleted file.
+ */
 static int open_mapped(const struct mapped_file *file, const char *path, struct stat *status, int *first_failure)
 {
 	char map_link[96];
@@ -116,7 +119,10 @@ static int open_mapped(const struct mapped_file *file, const char *path, struct 
 
 		if (i == 0)
 			*first_failure = fd < 0 ? errno : ENOENT;
-		/* On overlays and btrfs the device differs from the one in the maps. */
+		/*
+		 * On overlayfs and btrfs, stat() gives another device than the maps do, so that is checked only in our
+		 * root.
+		 */
 		if (fd >= 0 && is_mapped_file(file, status, i == 1))
 			return fd;
 		if (fd >= 0)

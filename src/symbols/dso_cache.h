@@ -1,4 +1,7 @@
-/* The modules of all processes. A file is read once, however many map it. Start with dso_cache_create(). */
+/*
+ * Owns the dsos of all processes, so that a file is read once however many processes map it. It bounds their number and
+ * the memory of their DWARF. It belongs to the analyser thread, and lasts from one sampling request to the next.
+ */
 #pragma once
 
 #include "src/perf/perf_record.h"
@@ -8,26 +11,26 @@
 struct mapped_file {
 	struct mmap_info mmap;
 	const char *path;
-	double seen_at; /* Unix seconds. */
-	pid_t tid; /* Of a thread of that process. */
+	double seen_at; /* When the mapping was seen, in Unix seconds. */
+	pid_t tid; /* Any thread of that process. */
 	int root_fd;
 };
 
 struct dso_cache {
-	struct vector dsos; /* Owned; a module's id is its position plus 1. */
+	struct vector dsos; /* Owned. A dso's id is its index plus 1. */
 	uint64_t dwarf_budget;
 };
 
 struct dso_cache dso_cache_create(void);
 void dso_cache_free(struct dso_cache *dso_cache);
-/* Empties it unless most of its room is left. Call it while nothing refers to a module. */
+/* Empties the cache unless most of its room is left. Call it only while nothing refers to a dso. */
 void dso_cache_trim(struct dso_cache *dso_cache);
-/* Whether it holds half the modules that it can. */
+/* Whether the cache holds half as many dsos as it can. */
 bool dso_cache_is_crowded(const struct dso_cache *dso_cache);
 
-/* Never NULL: if the very file that was mapped cannot be had, a module that only has a name and a remark. */
+/* The dso of a mapped file. If the very file that was mapped cannot be opened, a placeholder that says why. */
 struct dso *dso_cache_find(struct dso_cache *dso_cache, const struct mapped_file *file);
-/* The kernel's code in every process. Ours is the same as any other 64-bit program's. */
+/* The vDSO. pfmtop reads its own, which is the same as that of any other 64-bit program. */
 struct dso *dso_cache_vdso(struct dso_cache *dso_cache);
-/* A module without a file, by its name. */
+/* A dso that has only a name and a remark, and no file. There is one for each name. */
 struct dso *dso_cache_placeholder(struct dso_cache *dso_cache, const char *name, const char *remark);

@@ -14,7 +14,9 @@ enum {
 	MAX_LISTED = 3,
 	LISTED_WIDTH = 70,
 	ROOM_BESIDE_A_LIST = 180,
-	/* Entries of debug information that are read, at some ten million a second, for a refusal and for a remark. */
+	/*
+	 * How many DWARF entries are searched, at some ten million a second, to explain a refusal and to add a remark.
+	 */
 	MAX_ENTRIES_TO_REFUSE = 30000000,
 	MAX_ENTRIES_TO_REMARK = 1000000,
 };
@@ -22,9 +24,9 @@ enum {
 struct function_query {
 	const char *name;
 	struct function_lookup_effort effort;
-	char word[NAME_SIZE]; /* Its last identifier, which a mangled name has as it is. */
-	struct vector dsos; /* The program comes first. */
-	const struct dso *program; /* If it is among them. */
+	char word[NAME_SIZE]; /* The name's last identifier, which a mangled name contains unchanged. */
+	struct vector dsos; /* The dsos to search, with the main program first. */
+	const struct dso *program; /* The main program, if it is among them; or NULL. */
 };
 
 struct function_candidate {
@@ -36,7 +38,7 @@ struct function_candidate {
 /* Every function that the name may mean, the likeliest first. */
 struct function_candidates {
 	ARRAY(struct function_candidate) all;
-	size_t best_count; /* How many share the first place. */
+	size_t best_count; /* How many candidates share the highest score. */
 };
 
 static void list_dsos(struct maps *maps, const char *only, size_t length, struct vector *dsos)
@@ -44,7 +46,7 @@ static void list_dsos(struct maps *maps, const char *only, size_t length, struct
 	VECTOR_EACH (struct mapping, mapping, &maps->mappings) {
 		const char *name = *only == '/' ? mapping->path : basename(mapping->path);
 
-		/* libc names libc.so.6, but not libcap.so.2. */
+		/* The module "libc" means libc.so.6, but not libcap.so.2. */
 		if (mapping->kind != MAPPING_FILE || !mapping->mmap.executable ||
 		    (length && (strncmp(name, only, length) != 0 || !strchr(". ", name[length]))))
 			continue;
@@ -81,7 +83,10 @@ static bool is_clone(const char *mangled)
 	       strstr(mangled, ".llvm.");
 }
 
-/* 0 if it is not meant. A copy that the compiler has specialised counts for less than the function itself. */
+/*
+ * How well a symbol matches the name; 0 if not at all. A clone that the compiler has specialised scores less than the
+ * function itself.
+ */
 static int score_of(const struct function_query *query, const struct elf_symbol *symbol)
 {
 	char plain[NAME_SIZE];
@@ -124,7 +129,10 @@ static int compare_candidates(const void *first, const void *second)
 	                            : ORDER(a->symbol.address, b->symbol.address);
 }
 
-/* The program's own goes first, however little of its name is given; and among libraries, those that export it. */
+/*
+ * Lists and ranks the matching functions. Those of the main program go first, however little of their name is given;
+ * among libraries, exported functions go before local ones.
+ */
 static void gather(const struct function_query *query, struct function_candidates *candidates)
 {
 	const int of_the_program = 1000;
@@ -160,7 +168,7 @@ static uint64_t start_of(const struct dso *dso)
 	return start;
 }
 
-/* Those from `first` on, with their places, as far as there is room beside a message. */
+/* Lists the candidates from `first` on, with their addresses, as far as they fit into an error message. */
 static void list_candidates(const struct function_candidates *candidates, size_t first, char *listed, size_t size)
 {
 	char name[NAME_SIZE];
@@ -241,7 +249,7 @@ static bool refuse_absent(const struct function_query *query, struct function_ma
 		                 "the process has no such module; give one as pfmtop profile --by module prints it");
 	VECTOR_EACH (const struct dso, dso, &query->dsos) {
 		if (query->effort.advises && is_inlined_in(query, dso, false)) {
-			/* Another program may have a function of its own with the name of one inside a library. */
+			/* A name that is inlined in a library may still be a function of another program. */
 			found->is_absent = dso != program;
 			return error_set(why,
 			                 "it was inlined wherever %s calls it; measure its caller, or mark it noinline",
@@ -251,14 +259,14 @@ static bool refuse_absent(const struct function_query *query, struct function_ma
 	if (query->effort.advises)
 		list_near(query, listed, sizeof listed);
 	const char *others = query->dsos.count > 1 ? " or its libraries" : "";
-	/* Only debug information could rule that out. */
+	/* Only a search of the debug information can rule out that the function was inlined. */
 	const char *or_inlined = query->effort.advises && program->lines ? "" : ", or was inlined";
 
 	found->has_near_names = *listed;
 	if (*listed)
 		return error_set(why, "it is not in %s%s%s; the nearest: %s", basename(program->path), others,
 		                 or_inlined, listed);
-	if (!program->lines && !binary_section(&program->file, ".symtab") && *program->remark.message)
+	if (!program->lines && !elf_file_section(&program->file, ".symtab") && *program->remark.message)
 		return error_set(why, "it is not in %s%s, and %s", basename(program->path), others,
 		                 program->remark.message);
 	return error_set(why, "it is not in %s%s, or was inlined; give a name as pfmtop profile prints it",
@@ -321,7 +329,10 @@ static bool find_by_name(struct function_query *query, struct function_match *fo
 	return is_found;
 }
 
-/* A bare address is the process's if code is mapped there, and otherwise the program's, as nm prints it. */
+/*
+ * An address without a module is one of the process if code is mapped there, and otherwise one of the program's file,
+ * as nm prints it.
+ */
 static bool find_by_address(struct maps *maps, const struct function_query *query, char separator,
                             struct function_match *found, struct error *why)
 {
@@ -344,7 +355,7 @@ static bool find_by_address(struct maps *maps, const struct function_query *quer
 	                                           "MODULE+0xOFFSET from a profile");
 }
 
-/* What follows the module, or the text itself. */
+/* The part of the text after "MODULE:" or "MODULE+", or all of it. */
 static const char *after_module(const char *text)
 {
 	const char *colon = strchr(text, ':');

@@ -1,4 +1,7 @@
-/* From a function as a user names it to its code in a process. */
+/*
+ * Finds the function that a user has named for probing, among the dsos of one process. If there is none, or several,
+ * the error says why and suggests names. Runs on the analyser thread.
+ */
 #pragma once
 
 #include "src/symbols/maps.h"
@@ -6,23 +9,29 @@
 struct function_match {
 	struct dso *dso;
 	struct elf_symbol function;
-	uint64_t address; /* In the module's file: the function's start, unless an address inside it was given. */
+	/* In the dso's file: the function's start, unless an address inside the function was given. */
+	uint64_t address;
 	char name[NAME_SIZE];
-	bool is_absent; /* Of a failure: another process, or this one later, may have it. */
-	bool has_near_names; /* Of such a failure: its message lists similar names that the process has. */
-	struct error remark; /* Which of its calls will not be seen; or empty. */
+	bool is_absent; /* After a failure: another process, or this one later, may have the function. */
+	bool has_near_names; /* After such a failure: the message lists similar names that the process has. */
+	struct error remark; /* Which of the function's calls will not be seen; or empty. */
 	struct error others; /* Which other functions the name could have meant; or empty. */
 };
 
-/* Reading all of a program's debug information takes time, so it is not done again for each of its processes. */
+/* Searching all of a program's debug information takes time, so it is not done again for each of its processes. */
 struct function_lookup_effort {
-	bool advises; /* On a function that is absent, or inlined for some callers. */
-	ino_t searched_program; /* It is known to have inlined no function of that name; or 0. */
+	/* Search it to explain why a function is absent, or to remark that it is inlined for some callers. */
+	bool advises;
+	/* The inode of a program that is known to have inlined no function of that name; or 0. */
+	ino_t searched_program;
 };
 
 /* `text` is NAME, MODULE:NAME, 0xADDRESS, MODULE:0xADDRESS or MODULE+0xOFFSET. */
 bool function_lookup_find(struct maps *maps, const char *text, struct function_lookup_effort effort,
                           struct function_match *found, struct error *why);
-/* Where an address of a module's file is in the process and in the file. False if that is not mapped. */
+/*
+ * Translates a virtual address of a dso to the address in the process and the offset in the file. False if it is not
+ * mapped.
+ */
 bool function_lookup_locate(const struct maps *maps, const struct dso *dso, uint64_t address, uint64_t *in_process,
                             uint64_t *in_file);

@@ -8,11 +8,11 @@
 #include "src/os/procfs.h"
 
 enum {
-	RANK_OF_OTHERS, /* Not functions, but they tell where one ends. */
-	MAX_FUNCTION_BYTES = 256 << 10, /* A wider gap lies between modules, where unlisted code may be. */
+	RANK_OF_OTHERS, /* Symbols that are not functions. They still show where the function before them ends. */
+	MAX_FUNCTION_BYTES = 256 << 10, /* A wider gap lies between kernel modules, where unlisted code may be. */
 };
 
-/* Labels of sections, such as _etext and __sched_text_start, and the padding before functions. */
+/* Whether a symbol only labels a section, as _etext and __sched_text_start do, or the padding before a function. */
 static bool is_label(const char *name)
 {
 	return *name == '_' && (strstr(name, "text_start") || strstr(name, "text_end") || text_after(name, "__pfx_") ||
@@ -20,7 +20,10 @@ static bool is_label(const char *name)
 	                        strcmp(name, "_etext") == 0 || strstr(name, "inittext"));
 }
 
-/* Leaves after the name's end either its module or the next line, which starts with a digit. */
+/*
+ * Parses a line in place. The name's NUL is then followed by its [module], or by the next line, which starts with a
+ * digit.
+ */
 static void add_line(struct kallsyms *kallsyms, char *line)
 {
 	char *rest = NULL;

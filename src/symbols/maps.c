@@ -14,11 +14,11 @@
 #include "src/symbols/safe_file.h"
 
 enum {
-	MAX_MAPPINGS = 200000, /* With those no longer in use. Then all are read anew. */
+	MAX_MAPPINGS = 200000, /* This includes replaced mappings. At the limit, all are dropped and read anew. */
 	STAT_HEAP_START = 47,
 };
 
-/* Reading the maps takes a lock that the process needs to change them. */
+/* The least time between two readings of /proc/PID/maps, which takes the mmap lock that the process needs too. */
 static const uint64_t reading_pause_ns = NS_PER_SECOND;
 
 void maps_open(struct maps *maps, struct dso_cache *dso_cache, pid_t pid, pid_t tid)
@@ -73,8 +73,8 @@ void maps_inherit(struct maps *maps, const struct maps *parent)
 }
 
 /*
- * The record of the heap's first piece comes before the kernel knows it as the heap. If the process has gone without
- * telling where that starts, its place tells: the kernel puts it within 1G of the program, far from all else.
+ * The mmap record of the heap's first piece does not yet call it the heap. If the process has gone before its stat file
+ * gave the heap's start, the address tells: the kernel puts the heap within 1G of the program, far from all else.
  */
 static bool starts_heap(const struct maps *maps, uint64_t address)
 {
@@ -95,7 +95,7 @@ static enum mapping_kind kind_of(const struct maps *maps, const struct mmap_info
 		return mmap->is_guard ? MAPPING_GUARD : MAPPING_ANONYMOUS;
 	if (strcmp(path, "[stack]") == 0)
 		return MAPPING_STACK;
-	/* A 32-bit program has another vDSO than ours. */
+	/* A 32-bit program has a different vDSO from ours. */
 	if (strcmp(path, "[vdso]") == 0 && mmap->start > UINT32_MAX)
 		return MAPPING_VDSO;
 	return *path == '/' ? MAPPING_FILE : MAPPING_SPECIAL;
@@ -124,7 +124,7 @@ void maps_add(struct maps *maps, const struct mmap_info *mmap, const char *path,
 	                            !range_map_find(&maps->images, mmap->end - 1);
 }
 
-/* As in "7f00-7f80 r-xp 00001000 fe:01 1234   /lib/x.so". */
+/* Parses a line such as "7f00-7f80 r-xp 00001000 fe:01 1234 /lib/x.so". */
 static void parse_line(const char *line, struct mmap_info *mmap, char path[PATH_MAX])
 {
 	char *at = NULL;
@@ -163,7 +163,10 @@ void maps_add_text(struct maps *maps, const char *text, double seen_at)
 	maps->is_stale = false;
 }
 
-/* The maps are newer than the records at hand, so they replace those only where records are known to be missing. */
+/*
+ * Reads /proc/PID/maps. That is newer than the record being analysed, so it only fills holes, unless records are known
+ * to be missing.
+ */
 static void read_maps(struct maps *maps)
 {
 	if (clock_now() < maps->next_reading_ns)
@@ -220,7 +223,7 @@ static struct dso *dso_of(struct maps *maps, struct mapping *mapping)
 		mapping->dso = dso_cache_find(maps->dso_cache,
 		                              &(struct mapped_file){ mapping->mmap, mapping->path, mapping->seen_at,
 		                                                     maps->tid, maps->root_fd });
-	/* Some runtimes keep the code that they generate in a file in memory. */
+	/* Some runtimes keep their JIT code in a memfd, which is no dso. */
 	return mapping->dso && (mapping->dso->file.elf || !text_after(mapping->path, "/memfd:")) ? mapping->dso : NULL;
 }
 
@@ -236,7 +239,10 @@ struct dso_address maps_resolve_code(struct maps *maps, struct mapping *mapping,
 	return location;
 }
 
-/* What to add to a binary's addresses to get the process's. A mapping starts at a page, often before its segment. */
+/*
+ * The load bias: what to add to the addresses of a dso to get those of the process. A mapping starts at a page
+ * boundary, often before its segment.
+ */
 static bool bias_of(const struct mapping *mapping, uint64_t *bias)
 {
 	const struct elf_file *binary = &mapping->dso->file;
@@ -283,7 +289,7 @@ struct dso_address maps_resolve_data(struct maps *maps, uint64_t address)
 
 	if (!code || !bias_of(code, &bias))
 		return (struct dso_address){ 0 };
-	/* Anything else there has taken the place of a library that was closed. */
+	/* Any other mapping there has taken the place of a library that was unloaded. */
 	bool is_its_own = there && there->kind == MAPPING_FILE ? there->mmap.inode == code->mmap.inode
 	                                                       : !there || there->mmap.start >= code->mmap.end;
 

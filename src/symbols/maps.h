@@ -1,4 +1,8 @@
-/* One process's address space, as it is after the records so far. The kernel does not report what is unmapped. */
+/*
+ * The memory mappings of one process, built from mmap records and /proc/PID/maps, and the translation of its addresses
+ * to dsos. The kernel does not report munmap(), so a mapping stays until another replaces it. The maps belong to the
+ * analyser thread.
+ */
 #pragma once
 
 #include "src/base/range_map.h"
@@ -11,56 +15,56 @@ enum mapping_kind {
 	MAPPING_HEAP,
 	MAPPING_STACK,
 	MAPPING_VDSO,
-	MAPPING_SPECIAL, /* Any other that the kernel names in brackets. */
+	MAPPING_SPECIAL, /* Any other mapping that the kernel names in brackets. */
 };
 
 struct mapping {
 	enum mapping_kind kind;
 	struct mmap_info mmap;
-	double seen_at; /* Unix seconds. */
-	struct dso *dso; /* Once it is looked for. */
-	pid_t tid; /* Whose stack it is, or 0 for the main thread's. */
+	double seen_at; /* When the mapping was seen, in Unix seconds. */
+	struct dso *dso; /* NULL until it is first needed. */
+	pid_t tid; /* For a stack: its thread, or 0 for the main thread. */
 	char path[];
 };
 
 struct maps {
 	struct dso_cache *dso_cache;
-	pid_t pid, tid; /* The latter of a thread that was last seen alive. */
+	pid_t pid, tid; /* The tid is that of the thread that was last seen alive, through which /proc is read. */
 	int root_fd;
-	struct range_map ranges; /* Of mappings. */
-	struct vector mappings; /* Owned; some are no longer in use. */
-	struct range_map images; /* All that each binary takes, as its mapping of code. */
+	struct range_map ranges; /* The mapping at each address. */
+	struct vector mappings; /* Owns every mapping, including those that have been replaced. */
+	struct range_map images; /* Maps the whole span of each dso, with its data and bss, to its code mapping. */
 	bool images_are_current;
-	bool is_stale; /* Mappings may have gone unseen. */
+	bool is_stale; /* Mappings may have gone unseen, so /proc must be read again. */
 	uint64_t next_reading_ns;
-	uint64_t heap_start, program_start; /* Or 0. */
-	ino_t program_inode; /* For its user to set; or 0. */
+	uint64_t heap_start, program_start; /* 0 while unknown. */
+	ino_t program_inode; /* The inode of the main program, for the caller to set; or 0. */
 };
 
 void maps_open(struct maps *maps, struct dso_cache *dso_cache, pid_t pid, pid_t tid);
 void maps_close(struct maps *maps);
-/* For a child that was forked. */
+/* Copies the parent's mappings to a child that was forked. */
 void maps_inherit(struct maps *maps, const struct maps *parent);
 
 void maps_add(struct maps *maps, const struct mmap_info *mmap, const char *path, double seen_at);
-/* From the text of /proc/PID/maps. */
+/* Adds the mappings in the text of /proc/PID/maps. */
 void maps_add_text(struct maps *maps, const char *text, double seen_at);
-/* Makes the range that holds a stack pointer that thread's stack, if it has a stack's guard below it. */
+/* Marks the anonymous mapping that holds a stack pointer as that thread's stack, if it has a guard page below it. */
 void maps_note_stack(struct maps *maps, uint64_t stack_pointer, pid_t tid);
 
-/* NULL if nothing is known to be there. Valid until the next change. */
+/* The mapping at an address, valid until the maps next change; NULL if none is known. */
 struct mapping *maps_find(struct maps *maps, uint64_t address);
-/* The same, but before giving up it looks in /proc, now and then. */
+/* The same, but if the address is unknown or the maps are stale, it reads /proc again, at most once a second. */
 struct mapping *maps_find_or_reload(struct maps *maps, uint64_t address);
 
-/* A place in a binary. */
+/* An address of a process, translated to a dso. */
 struct dso_address {
-	struct dso *dso; /* NULL for memory that is no file's. */
+	struct dso *dso; /* NULL for memory that belongs to no file. */
 	bool has_address;
-	uint64_t address; /* As in its file. */
+	uint64_t address; /* A virtual address of the dso's file. */
 };
 
-/* For code in a mapping. The module is loaded. */
+/* Translates an address of code inside `mapping`, and loads the dso. */
 struct dso_address maps_resolve_code(struct maps *maps, struct mapping *mapping, uint64_t address);
-/* The same for a binary's data, which may lie beyond its file. */
+/* Translates an address of a dso's data, which may lie in its bss, beyond the mapping of the file. */
 struct dso_address maps_resolve_data(struct maps *maps, uint64_t address);

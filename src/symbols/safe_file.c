@@ -14,7 +14,7 @@
 
 #include "src/os/fd_limit.h"
 
-/* 0 or an errno. Reading some of the kernel's "regular" files blocks, or takes what others should get. */
+/* Returns 0 or an errno. Reading some of the kernel's "regular" files blocks, or consumes what others should get. */
 static int check_file(int path_fd, uint64_t limit, struct stat *status)
 {
 	struct statfs system;
@@ -39,7 +39,7 @@ static int open_with(int flags, int root_fd, const char *path, uint64_t limit, s
 	int failure = check_file(path_fd, limit, status);
 
 	snprintf(link, sizeof link, "/proc/self/fd/%d", path_fd);
-	/* Without O_NONBLOCK, a lease on the file would hold us up. */
+	/* Without O_NONBLOCK, a lease on the file would block the open. */
 	int fd = failure ? -1 : fd_limit_admit(open(link, O_RDONLY | O_NONBLOCK | O_CLOEXEC));
 
 	failure = failure ? failure : errno;
@@ -62,11 +62,11 @@ int safe_file_open_for(uid_t owner, int root_fd, const char *path, uint64_t limi
 {
 	if (owner == 0 || geteuid() != 0)
 		return safe_file_open(root_fd, path, limit, status);
-	setfsuid(owner); /* Of this thread only. */
+	setfsuid(owner); /* This changes only the calling thread. */
 	int fd = safe_file_open(root_fd, path, limit, status);
 
 	setfsuid(0);
-	/* Root's groups were still ours. */
+	/* The open was made with root's groups, so the group's permissions do not count. */
 	if (fd < 0 || status->st_uid == owner || (status->st_mode & S_IROTH))
 		return fd;
 	close(fd);
@@ -74,7 +74,10 @@ int safe_file_open_for(uid_t owner, int root_fd, const char *path, uint64_t limi
 	return -1;
 }
 
-/* A mount's id comes only from Linux 5.8 on, and the roots of two file systems often have the same inode. */
+/*
+ * Whether two directories are the same. The mount id comes only from Linux 5.8 on, and the roots of two file systems
+ * often have the same inode number, so the device is compared too.
+ */
 static bool is_same_place(const struct statx *a, const struct statx *b)
 {
 	return a->stx_ino == b->stx_ino && a->stx_dev_major == b->stx_dev_major &&

@@ -10,7 +10,8 @@
 #include "src/profile/analysis/profile_builder.h"
 
 enum {
-	UNREAD_UPDATES = 4 /* With this many, the reader is not looking, and gets no more copies of the profile. */
+	/* With more unread updates, the front end is stalled, and gets no more copies of the profile. */
+	UNREAD_UPDATES = 4
 };
 
 static const uint64_t join_timeout_ns = 2 * NS_PER_SECOND;
@@ -43,7 +44,7 @@ struct analyser {
 	atomic_size_t backlog;
 	atomic_uint publications_due;
 
-	/* The thread's own. */
+	/* Only the analyser thread touches these. */
 	struct dso_cache dso_cache;
 	struct kallsyms kallsyms;
 	struct profile_builder *builder;
@@ -82,7 +83,7 @@ static void annotate(struct analyser *analyser, const struct analyser_request *r
 		post(analyser, (struct update){ UPDATE_CODE, .code = annotate_symbol(tree, request->symbol) });
 }
 
-/* False after the last. */
+/* Returns false for REQUEST_QUIT. */
 static bool run_request(struct analyser *analyser, struct analyser_request *request)
 {
 	switch (request->kind) {

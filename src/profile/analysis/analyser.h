@@ -1,4 +1,8 @@
-/* The thread that unwinds and names samples, and the only one that reads binaries. No call here waits for it. */
+/*
+ * The analyser thread, which unwinds and symbolizes samples and publishes profiles. It is the only thread that reads
+ * the target's binaries, so a slow file system holds up nothing else. The functions here queue a request for it, and
+ * none but analyser_destroy() waits. It lives as long as the live source.
+ */
 #pragma once
 
 #include "src/base/mailbox.h"
@@ -8,32 +12,38 @@
 struct analyser;
 struct dso_cache;
 
-/* Other work that needs binaries. It is the first member of what it works on. */
+/* Other work that needs binaries, such as finding where to put probes. Embed it as the first member of its data. */
 struct analyser_job {
 	void (*run)(struct analyser_job *job, struct dso_cache *dso_cache);
 	void (*discard)(struct analyser_job *job);
 };
 
-/* It posts `struct update`s. The thread starts with the first request. NULL, with errno set, without a descriptor. */
+/*
+ * The analyser posts `struct update`s to `updates`. Its thread starts with the first request. NULL, with errno set, if
+ * no descriptor is left.
+ */
 struct analyser *analyser_create(struct mailbox *updates);
 /*
- * Gives up what is not done. False if the thread is stuck, as on a file system that does not answer: it is then left
- * to itself, and the mailbox of updates must stay.
+ * Drops the requests that are not done. False if the thread is stuck, as on a file system that does not answer: it is
+ * then abandoned, and the mailbox of updates must not be freed.
  */
 bool analyser_destroy(struct analyser *analyser);
 
-/* One thread makes all of these calls, and they take effect in order. */
+/* Begins a new profile. Only the collector thread may make this call and the next five; they take effect in order. */
 bool analyser_begin(struct analyser *analyser, const struct sampling *sampling, struct error *err);
-/* Takes over the traces, and leaves the vector empty. */
+/* Takes over the vector and its records, which must be in the order of time. */
 void analyser_feed(struct analyser *analyser, struct vector records);
+/* Asks for an UPDATE_PROFILE. Any but the last of a request is skipped if the analyser or its reader is behind. */
 void analyser_publish(struct analyser *analyser, const struct sampling_status *status);
-/* Takes over the job, even if it fails. Once done, the job is in the mailbox of answers, for its taker to discard. */
+/*
+ * Takes over the job, even on failure. When it is done, it goes to analyser_finished_jobs(), whose reader discards it.
+ */
 bool analyser_run(struct analyser *analyser, struct analyser_job *job, struct error *err);
 struct mailbox *analyser_finished_jobs(const struct analyser *analyser);
-/* Posts an update once all before it is done. */
+/* Posts an update once all earlier requests are done. */
 void analyser_forward(struct analyser *analyser, struct update update);
 
-/* The memory of the traces that wait for it. */
+/* The bytes of the records that wait to be analysed. */
 const atomic_size_t *analyser_backlog(const struct analyser *analyser);
-/* From any thread, once there has been a profile. */
+/* Asks for an UPDATE_CODE with a symbol's annotation. Any thread may call it, once there has been a profile. */
 void analyser_annotate(struct analyser *analyser, unsigned sampling_id, uint32_t symbol);

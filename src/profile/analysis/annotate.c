@@ -11,7 +11,10 @@ static void add_wanted_line(struct wanted_lines *wanted, const char *file, uint3
 		ARRAY_PUSH(&wanted->lines, (struct wanted_line){ file, line, 0 });
 }
 
-/* The lines of the function's frames, its own first; and the addresses that are known to start an instruction. */
+/*
+ * Lists the source lines of the function's frames, its own before the inlined ones, and in `starts` the sampled
+ * addresses, which are known to start an instruction. Returns some address inside the function, or 0.
+ */
 static uint64_t list_sampled_lines(const struct profile *profile, uint32_t symbol, struct wanted_lines *wanted,
                                    struct symtab *starts)
 {

@@ -1,8 +1,8 @@
-/* Reads the code of one function of a profile. */
+/* Builds the annotation of one function of a profile: its disassembly and its source. Runs on the analyser thread. */
 #pragma once
 
 #include "src/model/annotation.h"
 #include "src/profile/analysis/call_tree.h"
 
-/* For the caller to pass to annotation_release(). */
+/* The caller releases the result. If anything is missing from it, its remark says why. */
 struct annotation *annotate_symbol(struct call_tree *tree, uint32_t symbol);

@@ -9,12 +9,13 @@
 
 enum {
 	MAX_MODULES = UINT16_MAX,
-	MAX_LABELS = MAX_MODULES / 2, /* So that they leave room for the real ones. */
+	MAX_LABELS = MAX_MODULES / 2, /* Labels get only half of the table, to leave room for real modules. */
 	MAX_SYMBOLS = 300000,
 	MAX_FRAMES_KEPT = 500000,
 	MAX_NODES = 1000000,
 	MAX_STACKS = 200000,
-	RESERVE = 100000, /* Of nodes and of stacks, beyond those limits, for stacks without their callers. */
+	/* Further nodes and stacks beyond those limits, only for stacks that have lost their callers. */
+	RESERVE = 100000,
 };
 
 void call_tree_open(struct call_tree *tree, const struct sampling *sampling)

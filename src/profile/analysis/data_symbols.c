@@ -64,7 +64,7 @@ static uint32_t find(struct call_tree *tree, struct process_entry *process, uint
 	struct maps *maps = &process->maps;
 
 	maps_note_stack(maps, stack_pointer, tid);
-	/* The record of the main stack's growth follows the fault that makes it grow. */
+	/* The mmap record for the growth of the main stack comes only after the page fault that makes it grow. */
 	if (!maps_find(maps, address) && tid == maps->pid &&
 	    address + BELOW_STACK_POINTER - stack_pointer < MAX_FRAME_BYTES)
 		return named(tree, "[stack]", 0);
@@ -105,7 +105,7 @@ void data_symbols_flush(struct call_tree *tree, struct process_entry *process)
 	process->pending.count = 0;
 }
 
-/* For a sample whose address the maps have given to something else, of which there was no record. */
+/* Moves a sample to another data symbol, because newer maps show a change at its address that had no record. */
 static void correct(struct call_tree *tree, struct process_entry *process, struct pending_sample *sample)
 {
 	uint32_t before = tree->profile->stacks.items[sample->stack].data_symbol;
@@ -113,7 +113,7 @@ static void correct(struct call_tree *tree, struct process_entry *process, struc
 
 	if (data_symbol == before || (!sample->mapping && before != named(tree, UNKNOWN_NAME, 0)))
 		return;
-	/* Whether the sample came before or after the move is not known. */
+	/* If the address was mapped before, it is not known whether the sample came before or after the change. */
 	uint32_t stack = call_tree_stack_with_data(tree, sample->stack,
 	                                           sample->mapping ? named(tree, "[remapped]", 0) : data_symbol);
 
@@ -129,7 +129,7 @@ void data_symbols_verify(struct call_tree *tree, struct task_table *tasks, const
 	for (size_t i = 0; i < process->pending.count; i++) {
 		if (maps_find(&process->maps, samples[i].address) == samples[i].mapping)
 			samples[count++] = samples[i];
-		else /* A record has told of the change, and so of its time. */
+		else /* An mmap record has reported the change, after this sample, so the sample's symbol is right. */
 			call_tree_add_weights(tree, samples[i].stack, samples[i].weights);
 	}
 	process->pending.count = count;

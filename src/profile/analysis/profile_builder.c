@@ -15,6 +15,7 @@
 #define NOT_FOUND_NAME "[callers not found]"
 #define NOT_KEPT_NAME "[callers not kept]"
 
+/* The frames of one sample, from the innermost out. */
 struct frame_path {
 	size_t depth;
 	uint32_t frames[MAX_STACK_DEPTH + 1];
@@ -72,7 +73,9 @@ static void add_kernel_frames(struct profile_builder *builder, const struct samp
 	for (size_t i = 0; i < max_u64(1, min_u64(sample->kernel_depth, MAX_STACK_DEPTH / 2)); i++) {
 		uint64_t address = i ? sample->kernel_chain[i] - 1 : sample->ip;
 
-		/* Every wait ends there, so the function that asked for it says more. */
+		/*
+		 * Every wait ends in the scheduler, so its frames are left out: the function that called it says more.
+		 */
 		skips_scheduler &= address >= kallsyms->scheduler_start && address < kallsyms->scheduler_end &&
 		                   i + 1 < sample->kernel_depth;
 		uint32_t frame = skips_scheduler ? 0 : symbolizer_kernel_frame(&builder->symbolizer, address);
@@ -86,7 +89,7 @@ static void add_kernel_frames(struct profile_builder *builder, const struct samp
 		extend(path, symbolizer_gap(&builder->symbolizer, NOT_FOUND_NAME));
 }
 
-/* Go's unwind rules do not mark where a goroutine's stack begins, or the scheduler's. */
+/* Whether a frame is where a goroutine's stack, or the Go scheduler's, begins. Go's unwind rules do not mark that. */
 static bool is_go_stack_base(const struct profile *profile, uint32_t frame)
 {
 	static const char *const starts[] = { "goexit", "mstart", "mcall", "clone", "rt0_go" };
@@ -109,7 +112,7 @@ static void add_user_frames(struct profile_builder *builder, struct process_entr
 	struct callchain callchain;
 
 	unwind(&process->maps, sample, &callchain);
-	/* Its buffer had no room for a copy of the stack. */
+	/* The sample should have had a copy of the stack, but its ring had no room for one. */
 	if (callchain.completeness == STACK_UNVERIFIED && sample_layout_wants_user_stack(&profile->sampling) &&
 	    callchain.depth)
 		callchain.completeness = STACK_BROKEN;
@@ -126,7 +129,7 @@ static void add_user_frames(struct profile_builder *builder, struct process_entr
 		callchain.completeness = STACK_COMPLETE;
 	if (callchain.completeness == STACK_BROKEN || callchain.is_truncated)
 		extend(path, symbolizer_gap(&builder->symbolizer, NOT_FOUND_NAME));
-	/* A task that is exiting has no stack any more, which no way of building it would change. */
+	/* A task that is exiting has no user stack any more. That is no fault of the binary, so it does not count. */
 	bool has_no_stack = sample->in_kernel && sample->registers.known && !sample->stack_bytes;
 
 	profile->unwound_stacks +=
@@ -134,7 +137,7 @@ static void add_user_frames(struct profile_builder *builder, struct process_entr
 	profile->complete_stacks += callchain.completeness == STACK_COMPLETE;
 }
 
-/* 0 if there is no room for it. */
+/* Unwinds and symbolizes a sample, and returns its stack in the profile; 0 if there is no room for it. */
 static uint32_t stack_of(struct profile_builder *builder, struct thread_entry *thread, const struct perf_record *record)
 {
 	const struct sample *sample = &record->sample;
@@ -162,7 +165,7 @@ static uint32_t stack_of(struct profile_builder *builder, struct thread_entry *t
 	return call_tree_stack(tree, path.frames, path.depth, builder->not_kept, context);
 }
 
-/* A timer also meets the idle task. Its samples count only while it does the work of an interrupt. */
+/* Whether a sample is of the idle loop. The idle task's samples count only while it handles an interrupt. */
 static bool is_of_idle_loop(struct profile_builder *builder, const struct perf_record *record)
 {
 	const struct sample *sample = &record->sample;
@@ -180,7 +183,7 @@ static bool is_of_idle_loop(struct profile_builder *builder, const struct perf_r
 			return false;
 		is_idle |= role == ROLE_IDLE;
 	}
-	/* In a PID namespace, the kernel's other threads have that id too. Without names they cannot be told apart. */
+	/* In a PID namespace, kernel threads have tid 0 too. Without kernel symbols they cannot be told from idling. */
 	return is_idle || !kallsyms->functions.symbols.count || builder->sees_whole_machine;
 }
 
@@ -218,6 +221,7 @@ static void add_wait_time(struct profile_builder *builder, struct thread_entry *
 	thread->blocked_since_ns = until_ns;
 }
 
+/* In an off-CPU profile: begins or ends a thread's wait. A wait whose end was lost gets no more weight. */
 static void follow_wait(struct profile_builder *builder, struct thread_entry *thread, const struct perf_record *record)
 {
 	if (record->kind == RECORD_SWITCH_OUT && thread->waiting_stack) {

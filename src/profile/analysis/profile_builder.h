@@ -1,22 +1,26 @@
-/* Turns one request's traces into profiles. */
+/*
+ * Turns the records of one sampling request into a profile. It follows the tasks and their maps, unwinds and symbolizes
+ * each sample, and adds its weight to the call tree. In an off-CPU profile, the weight is the length of the wait. It
+ * belongs to the analyser thread, until the next request.
+ */
 #pragma once
 
 #include "src/profile/analysis/symbolizer.h"
 
 struct profile_builder {
-	struct task_table tasks; /* First, so that the tasks are their analysis. */
+	struct task_table tasks; /* Comes first, so that its callback can cast it to the builder. */
 	struct call_tree tree;
 	struct symbolizer symbolizer;
-	uint32_t not_kept; /* The frame that stands for callers without room. */
+	uint32_t not_kept; /* The frame that stands for callers for which the tables had no room. */
 	bool sees_whole_machine;
 };
 
-/* The library and the kernel's symbols serve one analysis after another. */
+/* The dso cache and the kernel's symbols are borrowed, and serve one builder after another. */
 struct profile_builder *profile_builder_open(const struct sampling *sampling, struct dso_cache *dso_cache,
                                              struct kallsyms *kallsyms);
 void profile_builder_close(struct profile_builder *builder);
 
-/* In the order of their times. */
+/* Records must come in the order of time. The caller keeps the record. */
 void profile_builder_add(struct profile_builder *builder, const struct perf_record *record);
-/* The profile as of the status's end, for the caller to release. */
+/* A copy of the profile as of the status's end, for the caller to release. */
 struct profile *profile_builder_publish(struct profile_builder *builder, const struct sampling_status *status);

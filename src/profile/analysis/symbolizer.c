@@ -9,7 +9,7 @@
 #define JIT_NAME "[jit]"
 
 enum {
-	MAX_UNNAMED = 100000 /* Addresses of one process. */
+	MAX_UNNAMED = 100000 /* The most addresses of JIT code in one process that may wait for a name. */
 };
 
 static const uint64_t perf_map_period_ns = 100 * NS_PER_MS;
@@ -20,7 +20,7 @@ void symbolizer_free(struct symbolizer *symbolizer)
 	key_map_free(&symbolizer->by_symbol);
 }
 
-/* The frame of a symbol that has no addresses of its own. */
+/* The one frame of a symbol whose addresses are not told apart. */
 static uint32_t plain_frame(struct symbolizer *symbolizer, uint32_t symbol)
 {
 	uint32_t found = key_map_find(&symbolizer->by_symbol, symbol);
@@ -30,7 +30,7 @@ static uint32_t plain_frame(struct symbolizer *symbolizer, uint32_t symbol)
 	                           call_tree_add_frame(symbolizer->tree, (struct frame){ .symbol = symbol }));
 }
 
-/* All the code of a module that nothing else can be said of. */
+/* The symbol for all the code of a module of which nothing more is known, such as "[libc.so.6]". */
 static uint32_t catch_all_symbol(struct symbolizer *symbolizer, uint32_t module)
 {
 	const char *own_name = symbolizer->tree->profile->modules.items[module].name;
@@ -63,6 +63,7 @@ uint32_t symbolizer_guest_frame(struct symbolizer *symbolizer)
 	return plain_frame(symbolizer, catch_all_symbol(symbolizer, call_tree_module(symbolizer->tree, guest)));
 }
 
+/* Adds the frames of the real and the inlined functions at an address, and returns the innermost. */
 static uint32_t add_frames(struct symbolizer *symbolizer, uint32_t module, struct dso_address location)
 {
 	struct call_tree *tree = symbolizer->tree;

@@ -1,4 +1,8 @@
-/* From addresses of code to the profile's frames. All give 0 for a new frame once the tree has no room. */
+/*
+ * Turns code addresses into the profile's frames, with their function, source line and inlined callers. It handles
+ * binaries, JIT code and the kernel, and looks each address up only once. The functions return a frame's index, or 0 if
+ * the frame is new and the call tree has no room. It belongs to the analyser thread.
+ */
 #pragma once
 
 #include "src/profile/analysis/call_tree.h"
@@ -8,7 +12,7 @@
 #define KERNEL_NAME "[kernel]"
 #define UNKNOWN_NAME "[unknown]"
 
-/* Set the pointers; the rest starts as zeros. */
+/* Set the three pointers; the rest starts as zeros. */
 struct symbolizer {
 	struct call_tree *tree;
 	struct dso_cache *dso_cache;
@@ -20,12 +24,12 @@ void symbolizer_free(struct symbolizer *symbolizer);
 
 uint32_t symbolizer_user_frame(struct symbolizer *symbolizer, struct process_entry *process, uint64_t address);
 uint32_t symbolizer_kernel_frame(struct symbolizer *symbolizer, uint64_t address);
-/* Stands for callers that are not known, for the reason in its name. Always has room. */
+/* The frame that stands for unknown callers; `name` gives the reason. This one and the next two always have room. */
 uint32_t symbolizer_gap(struct symbolizer *symbolizer, const char *name);
-/* For code of which nothing is known. Likewise. */
+/* The frame for code of which nothing is known. */
 uint32_t symbolizer_unknown_frame(struct symbolizer *symbolizer);
-/* For code inside a virtual machine. Likewise. */
+/* The frame for code inside a virtual machine. */
 uint32_t symbolizer_guest_frame(struct symbolizer *symbolizer);
 
-/* Names generated code whose runtime has listed it since it was sampled. */
+/* Names the frames of JIT code that the runtime has added to its perf map since they were sampled. */
 void symbolizer_name_jit_frames(struct symbolizer *symbolizer, struct process_entry *process);

@@ -10,7 +10,7 @@
 #include "src/base/u64.h"
 #include "src/os/task_acct.h"
 
-/* A task still runs in the kernel after the record of its exit. */
+/* A task is kept for this long after its exit record, since it still runs in the kernel. */
 static const uint64_t after_exit_ns = NS_PER_SECOND;
 static const uint64_t check_period_ns = 10 * NS_PER_SECOND;
 static const uint64_t max_idle_ns = 300 * NS_PER_SECOND;
@@ -52,7 +52,7 @@ static double unix_time_of(const struct perf_record *record)
 	return clock_unix_seconds() - (double)delta_u64(record->time_ns, clock_now()) / NS_PER_SECOND;
 }
 
-/* With no mappings, in place of any earlier owner of the id. */
+/* Starts a process afresh, with no mappings, in place of any earlier one with the same pid. */
 static struct process_entry *begin_process(struct task_table *tasks, const struct perf_record *record)
 {
 	struct process_entry *process = id_map_find(&tasks->processes_by_id, record->pid);
@@ -105,7 +105,7 @@ struct thread_entry *task_table_thread(struct task_table *tasks, pid_t pid, pid_
 
 	if (thread && thread->pid == pid)
 		return thread;
-	/* The kernel gives 0 for tasks that have no id here, and -1 for those that have been reaped. */
+	/* The kernel gives tid 0 for a task outside our PID namespace, and -1 for one that has been reaped. */
 	if (tid == 0)
 		return begin_thread(tasks, pid, tid, "(idle, or outside this namespace)");
 	bool lives = task_acct_read_status(pid, tid, &status, NULL);
@@ -132,7 +132,7 @@ static void apply_fork(struct task_table *tasks, const struct perf_record *recor
 	const char *name = task_table_thread(tasks, record->parent.pid, record->parent.tid)->name;
 
 	begin_thread(tasks, record->pid, record->tid, name)->start_ns = record->time_ns;
-	/* The new thread may map code before it has a sideband. */
+	/* A new thread may map code before it has a sideband. */
 	if (parent && record->pid == record->parent.pid)
 		parent->maps.is_stale = true;
 	if (record->pid != record->tid || record->pid == record->parent.pid)
@@ -196,7 +196,7 @@ void task_table_sweep(struct task_table *tasks, uint64_t now_ns)
 
 	tasks->swept_ns = now_ns;
 	VECTOR_EACH (struct process_entry, process, &tasks->processes) {
-		/* The main thread may have exited alone. */
+		/* Only the main thread may have exited, so a process stays for as long as it has samples. */
 		if (delta_u64(max_u64(process->used_ns, process->exited_ns), now_ns) >
 		    (process->exited_ns ? after_exit_ns : max_idle_ns))
 			drop_process(tasks, process);
@@ -206,7 +206,7 @@ void task_table_sweep(struct task_table *tasks, uint64_t now_ns)
 	tasks->processes.count = kept;
 	kept = 0;
 	VECTOR_EACH (struct thread_entry, thread, &tasks->threads) {
-		/* The record of its exit may have been lost. Signal 0 sends nothing. */
+		/* The thread's exit record may have been lost. Signal 0 only tests for existence. */
 		if (checks_threads && !thread->exited_ns && thread->tid > 0 && kill(thread->tid, 0) < 0 &&
 		    errno == ESRCH)
 			thread->exited_ns = clock_now();

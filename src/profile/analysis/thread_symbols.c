@@ -4,8 +4,8 @@
 
 enum {
 	MAX_RENAMES = 100000,
-	MAX_THREADS = 1000, /* That have a symbol from their first sample. */
-	MAX_BUSY_THREADS = 5000, /* With those that get one later. */
+	MAX_THREADS = 1000, /* So many threads get a symbol of their own at their first sample. */
+	MAX_BUSY_THREADS = 5000, /* The limit with the busy and the long-lived threads, which get one later. */
 	BUSY_SAMPLES = 100,
 	MAX_POOLS = 1000,
 };
@@ -43,7 +43,10 @@ static uint64_t hash(uint64_t sum, const char *text)
 	return sum;
 }
 
-/* The short-lived threads of one name in a process, or the short-lived processes of one name. Its tid is 0. */
+/*
+ * The symbol that is shared by the short-lived threads of one name in a process, or by the short-lived processes of one
+ * name. Its tid is 0.
+ */
 static uint32_t pool_of(struct call_tree *tree, const struct task_table *tasks, const struct thread_entry *thread)
 {
 	pid_t pid = thread->tid == thread->pid ? 0 : thread->pid;

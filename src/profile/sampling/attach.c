@@ -11,8 +11,8 @@
 #include "src/profile/sampling/synthesize.h"
 
 enum {
-	LATER_SHARERS = 6, /* Threads that are born later come in crowds. */
-	OTHER_SHARERS = 4, /* The threads with buffers of their own need memory too. */
+	LATER_SHARERS = 6, /* Threads that start later tend to come in crowds, so each expects this many more. */
+	OTHER_SHARERS = 4, /* The rings for inherited events leave memory for this many threads with their own. */
 };
 
 bool attach_is_sampled(const struct sample_source *source, const struct sampler_state *state)
@@ -26,7 +26,10 @@ static size_t count_sharers(const struct sampler_state *state)
 	size_t sharers =
 		setup->expected_threads ? setup->expected_threads : max_u64(state->threads.count / 2, LATER_SHARERS);
 
-	/* Together they take under a third. They must last while the others are added. */
+	/*
+	 * Busy threads come first and get larger rings, under a third in all, which must last while the others are
+	 * added.
+	 */
 	return state->threads.count <= setup->busy_threads ? min_u64(sharers, 2 * setup->busy_threads + 2) : sharers;
 }
 
@@ -36,7 +39,7 @@ static void open_rings(struct sample_source *source, struct sampler_state *state
 
 	if (failure)
 		sample_source_close(source, state);
-	/* Asking again is of use only for what was short, and for a CPU that was offline. */
+	/* A later try can succeed only after a shortage of memory or descriptors, or on a CPU that was offline. */
 	source->has_gone = failure && failure != ENOMEM && failure != EMFILE && failure != ENODEV;
 	state->lacks_buffers |= failure && !source->has_gone;
 	if (!state->open_errno && failure != ESRCH && failure != ENODEV)
@@ -47,7 +50,7 @@ static bool can_inherit(const struct sampler_state *state)
 {
 	const struct sampling *sampling = &state->sampling;
 
-	/* The user's sizes are those of a thread's buffer. An inherited uprobe would make the target's forks fail. */
+	/* --buffer and --entries describe one thread's ring. An inherited uprobe would make the target's forks fail. */
 	return ring_sizing_is_automatic(sampling) &&
 	       (perf_is_software(sampling->event.code) || sampling->event.uses_core_counter);
 }
@@ -60,6 +63,7 @@ void attach_remove_cpus(struct sampler_state *state)
 	vector_free_items(&state->cpus);
 }
 
+/* Opens, once, the ring on each CPU that the inherited events write to. */
 static bool open_cpu_rings(struct sampler_state *state)
 {
 	struct id_list cpus = { 0 };
@@ -72,7 +76,7 @@ static bool open_cpu_rings(struct sampler_state *state)
 	for (size_t i = 0; i < cpus.count && (!failure || failure == ENODEV); i++) {
 		struct sample_source *cpu = sample_source_add(state, 0, perf_on_cpu(cpus.ids[i]));
 
-		/* ENODEV is for a type of core that lacks the event. */
+		/* ENODEV comes from a type of core that lacks the event, and is no failure. */
 		failure = sample_source_open(cpu, state, cpus.count - i + OTHER_SHARERS);
 	}
 	if (failure && failure != ENODEV)
@@ -94,7 +98,10 @@ static void close_inherited_from(struct sampled_process *owner, size_t first_eve
 		close(owner->inherited_sidebands.ids[--owner->inherited_sidebands.count]);
 }
 
-/* The sidebands come first, so that no task inherits a sampled event without a record of its birth. */
+/*
+ * Opens a thread's inheritable events on every CPU. The sidebands come first, so that no task inherits a sampling event
+ * without a record of its fork.
+ */
 static bool add_inherited_events(const struct sample_source *source, struct sampler_state *state)
 {
 	enum inheritance inheritance = state->setup.follows_children ? INHERIT_ALL : INHERIT_THREADS;
@@ -136,7 +143,7 @@ static bool open_inherited(struct sample_source *source, struct sampler_state *s
 	size_t first_sideband = owner->inherited_sidebands.count;
 	uint64_t begin_ns = clock_now();
 
-	/* Counters need descriptors too. */
+	/* This takes two descriptors for each CPU, and most must be left for counting. */
 	if (!can_inherit(state) || !open_cpu_rings(state) || 8 * state->cpus.count > fd_limit_left())
 		return false;
 	if (!add_inherited_events(source, state)) {
@@ -160,14 +167,14 @@ static void close_inherited(struct sampled_process *owner, struct sampler_state 
 	vector_free(&owner->inherited_events);
 	id_list_free(&owner->inherited_sidebands);
 	record_filter_drain_cpus(state);
+	/* End each descendant's present wait here: with the events closed, no record will. */
 	VECTOR_EACH (const struct descendant, descendant, &state->descendants.all)
-		if (descendant->owner == owner &&
-		    state->sampling.off_cpu) /* Nothing will tell when its present wait ends. */
+		if (descendant->owner == owner && state->sampling.off_cpu)
 			ordered_events_mark(&state->queue, RECORD_SWITCH_IN, 0, descendant->tid);
 	descendants_remove_owned(&state->descendants, owner);
 }
 
-/* A command's first children would be gone before we learnt that it has any. */
+/* A started command inherits from the outset: its first children would be gone before their forks were seen. */
 static bool should_inherit(const struct sample_source *source, const struct sampler_state *state)
 {
 	return !source->cannot_inherit && !state->setup.holds_new_tasks &&
@@ -247,7 +254,7 @@ void attach_renew_inherited(struct sampled_process *owner, struct sampler_state 
 
 void attach_close_process(struct sampled_process *process, struct sampler_state *state)
 {
-	/* All at once, as closing takes long. */
+	/* Disable all events first, since closing them takes long. */
 	VECTOR_EACH (const struct sample_source, source, &process->sources)
 		if (source->event)
 			sample_event_finish(source->event);

@@ -14,7 +14,7 @@ struct descendant *descendants_find(const struct descendants *descendants, pid_t
 	return id_map_find(&descendants->by_tid, tid);
 }
 
-/* The next sweep frees it. */
+/* Takes a descendant out of the index. The next sweep frees it. */
 static void forget(struct descendants *descendants, struct descendant *descendant)
 {
 	id_map_remove(&descendants->by_tid, descendant->tid, descendant);
@@ -61,7 +61,10 @@ void descendants_sweep(struct descendants *descendants, uint64_t oldest_ns)
 			free(descendant);
 			continue;
 		}
-		/* Signal 0 sends nothing. A process lives on after the record of its main thread's exit. */
+		/*
+		 * Signal 0 only tests for existence. An exit record would not do: a process can outlive its main
+		 * thread.
+		 */
 		if (!descendant->exited_ns && kill(descendant->tid, 0) < 0 && errno == ESRCH)
 			descendant->exited_ns = now_ns;
 		descendants->all.items[kept++] = descendant;

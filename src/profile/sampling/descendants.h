@@ -1,7 +1,7 @@
 /*
  * The tasks that are sampled without an event of their own: those that have inherited one, or, while the CPUs are
- * sampled, the processes that the target has started. They are known from the records of their births, which is
- * sooner than from /proc. Zeroed means empty.
+ * sampled, the processes that the target has started. They are known from their fork records, which is sooner than
+ * discovery finds them in /proc. The table belongs to the collector thread. Zeroed means empty.
  */
 #pragma once
 
@@ -12,8 +12,9 @@
 
 struct descendant {
 	pid_t tid;
-	pid_t payer; /* Its nearest ancestor that is followed, whose budget bears its cost until it is followed too. */
-	struct sampled_process *owner; /* Whose events it has inherited; NULL while the CPUs are sampled. */
+	/* The nearest ancestor that is a sampled process. Its budget pays for this task until the task is one too. */
+	pid_t payer;
+	struct sampled_process *owner; /* The process whose events it has inherited; NULL while the CPUs are sampled. */
 	uint64_t forked_ns, exited_ns;
 };
 
@@ -24,11 +25,11 @@ struct descendants {
 };
 
 void descendants_free(struct descendants *descendants);
-/* Or NULL. One that has exited stays for a while, as its last samples may still come. */
+/* NULL if the task is unknown. One that has exited stays for a while, since its last samples may still come. */
 struct descendant *descendants_find(const struct descendants *descendants, pid_t tid);
-/* Replaces any with the same id. */
+/* Replaces any descendant with the same tid. */
 void descendants_add(struct descendants *descendants, struct descendant descendant);
 void descendants_remove(struct descendants *descendants, pid_t tid);
 void descendants_remove_owned(struct descendants *descendants, const struct sampled_process *owner);
-/* Now and then, forgets those that have gone, and those born before `oldest_ns`. */
+/* At most twice a second, forgets the tasks that have exited, and those that were forked before `oldest_ns`. */
 void descendants_sweep(struct descendants *descendants, uint64_t oldest_ns);

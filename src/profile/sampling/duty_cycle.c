@@ -5,14 +5,14 @@
 #include "src/base/clock.h"
 
 static const double min_window_ns = 5e6;
-/* After its first sample. Until a window ends, its samples cannot be passed on. */
+/* Counted from a window's first sample. Its samples cannot go to the analyser until it ends. */
 static const uint64_t max_window_ns = 150 * NS_PER_MS;
 static const double max_pause_in_waits_ns = 2e9;
-/* The part of the allowance that is spent on windows, since the estimate can be low by half. */
+/* The part of the budget that is spent on windows. The estimate of the overhead can be low by half. */
 static const double margin = 0.5;
-/* A sample at each context switch costs several times as much in a burst as the estimate says. */
+/* The same off the CPU, where a burst of samples costs several times as much as the estimate says. */
 static const double margin_for_waits = 0.15;
-/* The CPU time whose allowance can be saved up, and can be owed. A long debt would hide a whole phase of a program. */
+/* Credit and debt are capped at what this much CPU time earns. A long debt would hide a whole phase of a program. */
 static const double saved_cpu_ns = 0.3e9, owed_cpu_ns = 0.1e9;
 
 static void add(struct sampling_usage *sum, struct sampling_usage more)
@@ -83,7 +83,9 @@ double duty_cycle_window_weight(struct duty_cycle *duty_cycle, struct sampling_u
 	add(&duty_cycle->seen, seen);
 	if (!duty_cycle->first_sample_ns)
 		return 0;
-	/* A light thread can get a sample after far less than a period, which must not stand for more than was used. */
+	/*
+	 * A light thread can get a sample after far less than a period. That must not stand for more time than it used.
+	 */
 	double times = sampled_cpu_ns > 0 ? duty_cycle->missed.cpu_ns / fmax(duty_cycle->seen.cpu_ns, sampled_cpu_ns)
 	                                  : duty_cycle->missed.wall_ns / fmax(duty_cycle->seen.wall_ns, 1);
 

@@ -1,7 +1,7 @@
 /*
- * Decides when a process, or the set of CPUs, is sampled, so that the cost stays within the budget. The CPU time that
- * it uses earns credit, and the cost of sampling spends it. Without credit, sampling pauses; from then on it runs in
- * windows, until one of them is cheap enough to go on. Pure arithmetic.
+ * Decides when one process, or the set of CPUs, is sampled, so that the overhead stays within the budget. It is a token
+ * bucket: the CPU time that the process uses earns credit, and the overhead of sampling spends it. Without credit,
+ * sampling pauses. From then on it runs in windows, until one of them is cheap enough to go on. Pure arithmetic.
  */
 #pragma once
 
@@ -9,38 +9,44 @@
 #include <stdint.h>
 
 enum sampling_phase {
+	/* Sampling all the time; paused between windows; sampling in a window. */
 	PHASE_FULL,
 	PHASE_PAUSE,
 	PHASE_WINDOW,
 };
 
-/* What has happened over some time. */
+/* A span of wall time, the CPU time used in it, and how much of that was the overhead of sampling. */
 struct sampling_usage {
 	double wall_ns, cpu_ns, cost_ns;
 };
 
 struct duty_cycle {
 	enum sampling_phase phase;
-	bool off_cpu; /* Then a task that uses no CPU time still needs windows. */
+	/* In an off-CPU profile, a task that uses no CPU time, and so earns nothing, still needs windows. */
+	bool off_cpu;
 	double credit_ns, initial_credit_ns;
-	double cost_rate; /* For each nanosecond of sampling, when it was last on. */
+	double cost_rate; /* The overhead for each nanosecond of wall time, when sampling was last on. */
+	/* Since the present phase began. */
 	struct sampling_usage in_phase;
-	uint64_t first_sample_ns; /* Of the present window; or 0. For the caller to set. */
-	uint64_t min_pause_ns; /* Likewise. */
+	uint64_t first_sample_ns; /* The time of the open window's first sample; or 0. The caller sets it. */
+	uint64_t min_pause_ns; /* The caller sets this too. */
 	/* Since the last window that had samples: the time without sampling, and the time with it. */
 	struct sampling_usage missed, seen;
 };
 
-/* Books what has happened since the last call, and returns the phase that is due. `limit` is 0 for no limit. */
+/*
+ * Accounts for the usage since the last call, and returns the phase that is due; the caller then enters it. `limit` is
+ * the share of CPU time that sampling may take, or 0 for no limit.
+ */
 enum sampling_phase duty_cycle_update(struct duty_cycle *duty_cycle, double limit, struct sampling_usage usage,
                                       uint64_t now_ns);
 void duty_cycle_enter(struct duty_cycle *duty_cycle, enum sampling_phase phase);
-/* How long the credit will last in a window. */
+/* For how long the credit will last in the open window. */
 uint64_t duty_cycle_time_left_ns(const struct duty_cycle *duty_cycle);
 
 /*
- * At the end of a window that covered `seen`: how many times its samples must be counted again, to stand for the
- * pauses too. That goes by CPU time if `sampled_cpu_ns`, what they stand for by themselves, is above 0, and otherwise
- * by wall time. A window without samples leaves its pauses to the next.
+ * At the end of a window that covered `seen`: the extra weight that its samples need in order to stand for the pauses
+ * too. It goes by CPU time if `sampled_cpu_ns`, the CPU time that the samples stand for by themselves, is above 0, and
+ * otherwise by wall time. A window without samples leaves its pauses to the next.
  */
 double duty_cycle_window_weight(struct duty_cycle *duty_cycle, struct sampling_usage seen, double sampled_cpu_ns);

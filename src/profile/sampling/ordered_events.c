@@ -6,7 +6,7 @@ enum {
 	DUE_BYTES = 512 << 10,
 	CONGESTED_BYTES = 8 << 20,
 	SAMPLES_LIMIT = 48 << 20,
-	LIMIT = 64 << 20, /* What gives samples their meaning goes last. */
+	LIMIT = 64 << 20, /* Sideband records are dropped last, since all later samples depend on them. */
 };
 
 static size_t waiting_bytes(const struct ordered_events *queue)
@@ -78,7 +78,7 @@ struct vector ordered_events_flush(struct ordered_events *queue, uint64_t until_
 		keep(queue, perf_record_create(RECORD_MAPS_STALE, 0, 0, until_ns, ""));
 		queue->lost_mappings = false;
 	}
-	/* A wait that began between two drops may have ended unseen. */
+	/* Mark the end of the gap too: a wait that began between two drops may have ended unseen. */
 	if (queue->lost_waits && waiting_bytes(queue) < LIMIT) {
 		keep(queue, perf_record_create(RECORD_LOST, 0, 0, until_ns, ""));
 		queue->lost_waits = false;

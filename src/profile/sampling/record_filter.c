@@ -6,7 +6,7 @@
 #include "src/base/u64.h"
 
 enum {
-	CHURN_EXITS = 2 /* After so many exits of its threads, a process is taken to have short-lived ones. */
+	CHURN_EXITS = 2 /* After so many exits of its threads, a process is taken to create short-lived ones. */
 };
 
 struct sampled_process *record_filter_owner_of(const struct sampler_state *state, pid_t tid)
@@ -16,7 +16,7 @@ struct sampled_process *record_filter_owner_of(const struct sampler_state *state
 	return descendant && !descendant->exited_ns ? descendant->owner : NULL;
 }
 
-/* While the CPUs are sampled. A task outside our PID namespace has the id 0. */
+/* Whether a process belongs to the target, while the CPUs are sampled. Outside our PID namespace, a pid is 0. */
 static bool is_of_target(const struct sampler_state *state, pid_t pid)
 {
 	if (state->setup.takes_every_task)
@@ -30,8 +30,13 @@ static bool wants_sample(struct record_sink *sink, pid_t pid, pid_t tid, uint64_
 
 	if (state->draining->pid)
 		return true;
-	/* A task's birth is in its parent's ring before its first sample is in any. */
+	/* Learn of new tasks first: a fork record is in its ring before the child's first sample is in any. */
 	if (!state->has_drained_forks)
+		/*
+		 * Records that are newer than the start of this call wait for the next one, because an older record may
+		 * still be on its way into another CPU's ring. What is older is in its ring by then, but for the last
+		 * microsecond.
+		 */
 		record_filter_drain_sidebands(state);
 	state->has_drained_forks = true;
 	state->all_cpus.counts.samples += state->method != METHOD_THREADS && pid != 0;
@@ -42,7 +47,7 @@ static bool wants_sample(struct record_sink *sink, pid_t pid, pid_t tid, uint64_
 	return process ? time_ns >= process->since_ns : !state->setup.by_thread && is_of_target(state, pid);
 }
 
-/* Or NULL. */
+/* The process whose budget pays for a task's records; or NULL. */
 static struct sampled_process *payer_of(const struct sampler_state *state, pid_t pid, pid_t tid)
 {
 	struct sampled_process *process = sampled_process_find(&state->processes, pid, tid);
@@ -54,7 +59,7 @@ static struct sampled_process *payer_of(const struct sampler_state *state, pid_t
 	return process ? process : descendant->owner;
 }
 
-/* A thread whose new tasks would be missed is to pass its event on to them. */
+/* Marks a thread whose new tasks would go unsampled, so that it gets inheritable events. */
 static void note_fork(struct sampler_state *state, const struct perf_record *fork_record)
 {
 	struct sample_source *parent = id_map_find(&state->by_tid, fork_record->parent.tid);
@@ -92,7 +97,7 @@ static void take_task_record(struct sampler_state *state, struct perf_record *re
 
 static void take_sample(struct sampler_state *state, struct perf_record *record)
 {
-	struct sampled_process *sampled = state->draining->process; /* The one whose event it is. */
+	struct sampled_process *sampled = state->draining->process; /* The process whose event took the sample. */
 	struct sampled_process *process = sampled_process_find(&state->processes, record->pid, record->tid);
 
 	if (process)
@@ -103,7 +108,7 @@ static void take_sample(struct sampler_state *state, struct perf_record *record)
 		const struct descendant *descendant = descendants_find(&state->descendants, record->tid);
 		struct sampled_process *payer = sampled ? sampled : payer_of(state, record->pid, record->tid);
 
-		/* The waits of a thread that is followed are paid for with its context switches. */
+		/* Off the CPU, the samples of a thread with a source are already charged with its context switches. */
 		if (payer && !(state->sampling.off_cpu && id_map_find(&state->by_tid, record->tid)))
 			payer->counts.samples++;
 		if (!sampled && descendant)
@@ -138,14 +143,17 @@ void record_filter_open(struct sampler_state *state)
 	state->sink = (struct record_sink){ take, wants_sample };
 }
 
+/*
+ * With METHOD_THREADS: tracks which tasks have inherited events. A thread that calls exec takes over the id of the main
+ * thread, so an exec undoes that thread's exit.
+ */
 static void follow_inheritance(struct sampler_state *state, const struct perf_record *record)
 {
 	struct descendant *own = descendants_find(&state->descendants, record->tid);
 
 	state->lost_forks |= record->kind == RECORD_MAPS_STALE;
 	if (own && record->time_ns >= own->forked_ns && (record->kind == RECORD_EXIT || record->kind == RECORD_EXEC))
-		own->exited_ns =
-			record->kind == RECORD_EXIT ? record->time_ns : 0; /* Exec takes over the main thread's id. */
+		own->exited_ns = record->kind == RECORD_EXIT ? record->time_ns : 0;
 	state->inherited_exits += record->kind == RECORD_EXIT;
 	const struct descendant *parent =
 		record->kind == RECORD_FORK ? descendants_find(&state->descendants, record->parent.tid) : NULL;
@@ -159,14 +167,15 @@ static void follow_inheritance(struct sampler_state *state, const struct perf_re
 	descendants_add(&state->descendants,
 	                (struct descendant){ record->tid, parent_pays ? record->parent.pid : parent->payer,
 	                                     parent->owner, .forked_ns = record->time_ns });
-	/* It was found in /proc before this record was written, and has got an event of its own too. */
+	/* Discovery found the task before its fork record was written, so it has two events: its own and a copy. */
 	state->lost_forks |= source && source->event;
 }
 
-/* Returns whether the record is of the target. */
+/* With METHOD_TARGET_ON_CPUS: tracks the target's children, and returns whether the record is the target's. */
 static bool follow_target(struct sampler_state *state, const struct perf_record *record)
 {
-	if (record->kind == RECORD_MAPS_STALE) { /* The command's exec may be among what was lost. */
+	/* Records were lost, and a started command's exec may be among them. */
+	if (record->kind == RECORD_MAPS_STALE) {
 		VECTOR_EACH (struct sampled_process, process, &state->processes.all)
 			process->since_ns = min_u64(process->since_ns, record->time_ns);
 		return true;
@@ -183,8 +192,7 @@ static bool follow_target(struct sampler_state *state, const struct perf_record 
 void record_filter_drain_sidebands(struct sampler_state *state)
 {
 	struct vector *records = &state->cpu_records;
-	uint64_t now_ns =
-		clock_now(); /* What is older than this is in its ring by now, but for the last microsecond. */
+	uint64_t now_ns = clock_now();
 	size_t kept = 0;
 
 	VECTOR_EACH (struct sample_source, cpu, &state->cpus)

@@ -10,19 +10,21 @@
 #include "src/profile/sampling/record_filter.h"
 
 enum {
-	OWN_WORK_RATIO = 60, /* We wait this many times as long as a review, or the opening of a window, has taken. */
+	/* Charges a process for its overhead, and pauses or resumes its sampling if its duty cycle says so. */
+	/* After a review, or after opening a window, pfmtop waits this many times as long as that took. */
+	OWN_WORK_RATIO = 60,
 	MANY_DESCENDANTS = 16,
 };
 
 static const uint64_t review_period_ns = 20 * NS_PER_MS, idle_review_period_ns = 100 * NS_PER_MS;
 static const uint64_t min_review_period_ns = 2 * NS_PER_MS;
 static const uint64_t min_pause_ns = 50 * NS_PER_MS;
-/* The cost that is granted in advance: to a whole target, and at least to each of its processes. */
+/* The overhead that is granted in advance: to a whole target, and at least to each of its processes. */
 static const double target_credit_ns = 3e6, process_credit_ns = 3e5;
-/* A share of less CPU time than this says little. */
+/* Overhead is judged against at least this much CPU time, since a share of less says little. */
 static const double min_judged_cpu_ns = 50e6;
 static const double min_reported_pause_share = 0.01;
-/* A task born this soon after its parent got its events may have been copied before that. */
+/* A fork that ends this soon after the parent got its events may have begun before, and so not have copied them. */
 static const uint64_t fork_duration_ns = 20 * NS_PER_MS;
 
 /* The CPU time of the collector thread, with that of the jobs that it has given to workers. */
@@ -55,7 +57,7 @@ void sample_budget_add(struct sample_budget *budget, struct sampled_process *pro
 	process->duty_cycle =
 		(struct duty_cycle){ .off_cpu = state->sampling.off_cpu, credit_ns, .initial_credit_ns = credit_ns };
 	process->reviewed_ns = clock_now();
-	/* The short-lived children in the parent's windows stand for those that are born between them. */
+	/* The short-lived children that fall in the parent's windows stand for those that start between them. */
 	if (is_newborn && state->method == METHOD_THREADS && parent_is_in_windows(state, process->pid))
 		process->delayed_until_ns = clock_now() + min_pause_ns;
 }
@@ -90,6 +92,7 @@ static uint64_t busy_time_of_cpus_ns(const struct sampler_state *state)
 	return ticks * PROC_TICK_NS;
 }
 
+/* The CPU time that the process, or the CPUs, have used since the last review. */
 static double take_cpu_ns(const struct sample_budget *budget, struct sampled_process *process)
 {
 	struct sampler_state *state = budget->state;
@@ -101,7 +104,7 @@ static double take_cpu_ns(const struct sample_budget *budget, struct sampled_pro
 	process->reviewed_cpu_ns = max_u64(before_ns, now_ns);
 	if (!is_all_cpus(budget, process))
 		return used_ns;
-	/* The kernel's ticks can miss light threads, but each sample of a clock stands for a period of work. */
+	/* The ticks in /proc/stat can miss light threads, but each sample of a clock stands for a period of work. */
 	double sampled_ns = state->sampling.event.is_clock
 	                            ? process->counts.samples * (double)sampling_period(&state->sampling)
 	                            : 0;
@@ -128,7 +131,7 @@ static double cost_of_switches_ns(struct sampler_state *state, struct sampled_pr
 	}
 	double share = sum_ns / cpu_ns;
 
-	/* Threads that have exited are taken to have switched like the others, or like the process before. */
+	/* Threads that have exited are taken to have switched like the others, or like the process did before. */
 	if (process->counts.has_lost_threads && process->duty_cycle.phase != PHASE_PAUSE)
 		sum_ns = !has_events && counted_cpu_ns > cpu_ns / 10 ? sum_ns * fmax(cpu_ns / counted_cpu_ns, 1)
 		                                                     : fmax(sum_ns, process->switching_share * cpu_ns);
@@ -137,7 +140,7 @@ static double cost_of_switches_ns(struct sampler_state *state, struct sampled_pr
 	return sum_ns;
 }
 
-/* What has happened to it since the last call. */
+/* The process's CPU time and estimated overhead since the last call. */
 static struct sampling_usage measure(struct sample_budget *budget, struct sampled_process *process, uint64_t now_ns)
 {
 	struct sampler_state *state = budget->state;
@@ -153,7 +156,7 @@ static struct sampling_usage measure(struct sample_budget *budget, struct sample
 	struct sampling_usage usage = { (double)delta_u64(process->reviewed_ns, now_ns),
 		                        .cpu_ns = take_cpu_ns(budget, process) };
 	const struct record_counts *counts = &process->counts;
-	/* A new task inherits two events for each CPU, and gets a CPU at least once before it can be seen to. */
+	/* A new task inherits two events for each CPU, and gets a CPU at least once before its switches are counted. */
 	double fork_ns = 2 * (double)state->cpus.count * cost->inherit_ns + cost->switch_ns;
 
 	usage.cost_ns = counts->samples * cost->sample_ns + counts->records * cost->record_ns + counts->forks * fork_ns;
@@ -179,14 +182,14 @@ static void add_usage(struct sample_budget *budget, struct sampled_process *proc
 		return;
 	budget->active_ns = process->reviewed_ns;
 	budget->paused_cpu_ns += is_paused ? usage.cpu_ns : 0;
-	/* One light process among many busy ones does not make the whole profile an estimate. */
+	/* Pausing one light process among many busy ones does not make the whole profile an estimate. */
 	budget->has_paused |= is_paused && (budget->state->sampling.off_cpu ||
 	                                    budget->paused_cpu_ns >= min_reported_pause_share * budget->cpu_ns);
 	if (is_paused && budget->has_paused)
 		counts->stopped_ns += (uint64_t)usage.wall_ns;
 }
 
-/* Once its events are off and its rings drained. */
+/* Ends a window, and weights its samples to stand for the pauses too. Its events must be off and its rings drained. */
 static void scale_window(struct sample_budget *budget, struct sampled_process *process, bool scales_by_cpu_time)
 {
 	struct sampler_state *state = budget->state;
@@ -198,7 +201,7 @@ static void scale_window(struct sample_budget *budget, struct sampled_process *p
 	double extra_weight =
 		duty_cycle_window_weight(&process->duty_cycle, seen, scales_by_cpu_time ? sampled_cpu_ns : 0);
 
-	/* The stops of a full buffer leave gaps that nothing stands for, and so do these pauses. */
+	/* With --on-full restart or stop, nothing stands for the gaps between batches, nor for these pauses. */
 	if (state->sampling.on_full == ON_FULL_DRAIN)
 		ordered_events_scale_window(&state->queue, process->window, extra_weight);
 	vector_remove(&budget->in_window, process);
@@ -208,7 +211,10 @@ static void scale_window(struct sample_budget *budget, struct sampled_process *p
 static void stop(struct sample_budget *budget, struct sampled_process *process)
 {
 	struct sampler_state *state = budget->state;
-	/* The CPU time of children is known too late, and waits take none. */
+	/*
+	 * Scale by wall time where children are sampled, whose CPU time is known too late, and for waits, which use
+	 * none.
+	 */
 	bool scales_by_cpu_time = !is_all_cpus(budget, process) && !process->inherited_events.count &&
 	                          !process->has_children && !state->sampling.off_cpu;
 
@@ -277,14 +283,15 @@ static void review(struct sample_budget *budget, struct sampled_process *process
 	uint64_t taken_ns = own_cpu_ns(budget) - begin_ns;
 
 	budget->open_close_ns += taken_ns;
-	/* Opening takes about as long as closing. Pauses of varying length keep no step with the target. */
+	/* Opening takes about as long as closing. The random part keeps the windows out of step with the target. */
 	process->duty_cycle.min_pause_ns =
 		max_u64(min_pause_ns + (uint64_t)random() % min_pause_ns, 2 * (uint64_t)OWN_WORK_RATIO * taken_ns);
 }
 
 /*
- * Whether threads that have inherited the event are better off with one of their own: because they may not have it
- * after all, or because they are many and long-lived, and their switches can be counted only in /proc.
+ * Whether threads that have inherited an event are better off with one of their own: because their fork may have missed
+ * it, or because they are many and long-lived, and their context switches can be counted only in /proc. Sets `*owner`
+ * to the process whose inheritable events must then be renewed.
  */
 static bool should_renew(const struct sampler_state *state, const struct sampled_process *process,
                          struct sampled_process **owner)
@@ -321,7 +328,7 @@ static void renew_inherited(struct sample_budget *budget)
 	VECTOR_EACH (struct sampled_process, process, &state->processes.all) {
 		uint64_t opened_ns = max_u64(process->inherited_ns, state->status.begin_ns);
 
-		/* A new period does not reach the copies of an event. */
+		/* A new period does not reach the inherited copies of an event. */
 		if (renews_all || opened_ns < state->inherited_period.changed_ns)
 			attach_renew_inherited(process, state);
 	}
@@ -330,7 +337,7 @@ static void renew_inherited(struct sample_budget *budget)
 			attach_renew_inherited(owner, state);
 }
 
-/* While the CPUs are sampled, they are the only one. */
+/* Acts on everything that has a budget. While the CPUs are sampled, that is only `all_cpus`. */
 static void for_each_process(struct sample_budget *budget,
                              void (*act)(struct sample_budget *budget, struct sampled_process *process))
 {
@@ -349,9 +356,12 @@ static void review_all(struct sample_budget *budget)
 	for_each_process(budget, review);
 }
 
+/* When a process with an open window needs its next review. */
 static uint64_t due_of(const struct sampled_process *process)
 {
-	/* Its window can stay open for long, and the reviews of all are enough for it. */
+	/*
+	 * An idle process's window can stay open for long, and the periodic review of all processes is enough for it.
+	 */
 	if (process->is_idle && !process->duty_cycle.first_sample_ns)
 		return UINT64_MAX;
 	return process->reviewed_ns +
@@ -361,7 +371,7 @@ static uint64_t due_of(const struct sampled_process *process)
 static uint64_t review_period_of(const struct sample_budget *budget)
 {
 	const struct sampler_state *state = budget->state;
-	/* The cost of a clock on the CPUs is steady. */
+	/* The overhead of a clock on the CPUs is steady, so it needs few reviews. */
 	bool is_steady = state->method != METHOD_THREADS && state->sampling.event.is_clock &&
 	                 state->cost.sample_ns < budget->limit * (double)sampling_period(&state->sampling);
 
@@ -409,7 +419,9 @@ uint64_t sample_budget_run_timers(struct sample_budget *budget)
 
 static double share_of(struct sampling_usage usage)
 {
-	/* Of the time that the work alone would take. An estimate that is a little too high must not make that 0. */
+	/*
+	 * The share is of the time that the work alone would take. An estimate that is too high must not make that 0.
+	 */
 	return usage.cost_ns / fmax(fmax(usage.cpu_ns - usage.cost_ns, usage.cpu_ns / 3), min_judged_cpu_ns);
 }
 
@@ -426,7 +438,10 @@ void sample_budget_remove(struct sample_budget *budget, struct sampled_process *
 	struct sampled_process *payer =
 		descendant ? sampled_process_find(&state->processes, descendant->payer, descendant->payer) : NULL;
 
-	/* Otherwise a row of short-lived children could each spend what is granted in advance. */
+	/*
+	 * The parent pays what the child spent, or a series of short-lived children could each spend their initial
+	 * credit.
+	 */
 	if (payer && payer != process)
 		payer->duty_cycle.credit_ns -=
 			fmax(process->duty_cycle.initial_credit_ns - process->duty_cycle.credit_ns, 0);
@@ -443,7 +458,7 @@ static void suspend(struct sample_budget *budget, struct sampled_process *proces
 		duty_cycle_enter(&process->duty_cycle, PHASE_FULL);
 }
 
-/* No window is to stand for the time that has passed. */
+/* Discards the usage during the suspension, so that no window stands for that time. */
 static void resume(struct sample_budget *budget, struct sampled_process *process)
 {
 	measure(budget, process, clock_now());

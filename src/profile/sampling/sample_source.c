@@ -116,7 +116,7 @@ static void close_buffer(struct sample_source *source, struct sampler_state *sta
 
 /*
  * A clock's first sample comes after a whole period of the thread's CPU time, which a light thread does not use within
- * a window. Starting at a random point of the period gives it a fair chance.
+ * a sampling window. Starting at a random point of the period gives the thread a fair chance. 0 means a whole period.
  */
 static uint64_t choose_first_period(const struct sample_source *source, const struct sampler_state *state)
 {
@@ -149,7 +149,7 @@ static int open_event(struct sample_source *source, struct sampler_state *state,
 		                            only_holds ? &state->inherited_period : &source->period,
 		                            choose_first_period(source, state),
 		                            min_u64(source->batch, layout->entries - 1),
-		                            /* Only a stack tells the work of an interrupt from the idle loop. */
+		                            /* Only a call chain tells the work of an interrupt from the idle loop. */
 		                            .keeps_idle = state->method == METHOD_CPUS && layout->depth > 0 &&
 		                                          state->sampling.on_full == ON_FULL_DRAIN };
 	struct sample_event *event = sample_event_open(&setup, source->at_exec);
@@ -249,7 +249,7 @@ void sample_source_close(struct sample_source *source, struct sampler_state *sta
 {
 	if (source->event)
 		sample_event_finish(source->event);
-	/* Nothing will tell when its present wait ends. */
+	/* End the thread's present wait here: with the event closed, no record will. */
 	if (source->event && source->pid && state->sampling.off_cpu)
 		ordered_events_mark(&state->queue, RECORD_SWITCH_IN, source->pid, source->place.tid);
 	close_buffer(source, state);

@@ -16,13 +16,14 @@
 
 enum {
 	ADDITIONS_BETWEEN_ROUNDS = 32,
-	CPUS_WORTH_A_THREAD = 8, /* A target with fewer threads than this allows starts with events on them. */
+	/* With more CPUs than this for each of the target's threads, sampling starts on the threads. */
+	CPUS_WORTH_A_THREAD = 8,
 	INTERVALS_TO_BE_ADDED = 3,
 };
 
 static const uint64_t round_period_ns = 200 * NS_PER_MS;
 static const uint64_t congested_period_ns = 5 * NS_PER_MS;
-/* The most that the samples of a CPU may cost the tasks that are not the target's. */
+/* While the CPUs are sampled, the most overhead that tasks outside the target may have to bear. */
 static const double max_bystander_overhead = 0.03;
 
 struct sampler {
@@ -30,7 +31,7 @@ struct sampler {
 	struct sample_budget budget;
 	uint64_t round_ns, read_ns;
 	struct sampled_time time;
-	bool publishes_next_round; /* So that the user need not wait for the interval to end. */
+	bool publishes_next_round; /* Publish early, so that the user need not wait for the interval to end. */
 	struct notices_sent sent;
 };
 
@@ -49,18 +50,18 @@ bool sampler_try(const struct sampling *sampling, const struct sampler_setup *se
 
 	if (event)
 		sample_event_close(event);
-	/* Memory and descriptors come free when the present sampler ends. */
+	/* A shortage is no reason to refuse: memory and descriptors come free when the present sampler ends. */
 	return event || errno == ENOMEM || errno == EMFILE || errno == ESRCH ||
 	       diagnosis_no_samples(&sampling->event, errno, err);
 }
 
-/* Addresses of data are to be checked against the maps while they still hold. */
+/* Rounds come faster with data addresses, which must be checked against the maps before those change. */
 static uint64_t period_of_rounds(const struct sampling *sampling)
 {
 	return sampling->with_data ? round_period_ns / 10 : round_period_ns;
 }
 
-/* Other tasks pay for the samples of their CPU too, so those must come at a modest and known rate. */
+/* Whether the target may be sampled on the CPUs. Other tasks pay for that too, so the rate must be modest and known. */
 static bool may_use_cpus(const struct sampler_state *state)
 {
 	const struct sampling *sampling = &state->sampling;
@@ -70,7 +71,7 @@ static bool may_use_cpus(const struct sampler_state *state)
 	       state->cost.sample_ns < max_bystander_overhead * (double)sampling_period(sampling);
 }
 
-/* A single thread, or a small target on a large machine, moves there only once it has to. */
+/* A single thread, or a small target on a large machine, moves to the CPUs only once it has to. */
 static bool starts_on_cpus(const struct sampler_state *state)
 {
 	return state->may_use_cpus && sampling_measures_time(&state->sampling) && !state->setup.by_thread &&
@@ -127,6 +128,7 @@ bool sampler_check_started(const struct sampler *sampler, struct error *err)
 	       diagnosis_no_samples(&state->sampling.event, state->open_errno, err);
 }
 
+/* Closes a thread's events and takes it out of its process. The source stays, marked as gone. */
 static void detach(struct sampler *sampler, struct sample_source *source)
 {
 	struct sampler_state *state = &sampler->state;
@@ -134,7 +136,8 @@ static void detach(struct sampler *sampler, struct sample_source *source)
 
 	source->has_gone = true;
 	if (process && process->sources.count == 1) {
-		record_filter_drain_cpus(state); /* While its samples are still known as the target's. */
+		/* Drain while the process's samples are still known as the target's. */
+		record_filter_drain_cpus(state);
 		sample_budget_remove(&sampler->budget, process);
 	}
 	sample_source_close(source, state);
@@ -178,7 +181,10 @@ void sampler_handle_ring(struct sampler *sampler, uint32_t ring, bool hung_up)
 		state->status.counts.notifications++;
 		sample_source_drain_buffer(source, state);
 		source->was_full = false;
-		/* A wake also comes at each half of the ring, so only the count of samples tells that it is full. */
+		/*
+		 * The kernel also wakes us at each half of the ring, so only the count of samples tells of a full
+		 * batch.
+		 */
 		if (may_restart(state, source))
 			sample_event_restart(source->event);
 		sample_source_grow(source, state);
@@ -186,7 +192,7 @@ void sampler_handle_ring(struct sampler *sampler, uint32_t ring, bool hung_up)
 	}
 }
 
-/* Returns whether a full buffer still waits to be restarted. */
+/* Drains the sources' rings, and frees removed sources. Returns whether a full event still waits for its restart. */
 static bool drain_sources(struct sampler_state *state, struct vector *sources)
 {
 	bool is_waiting = false;
@@ -201,7 +207,7 @@ static bool drain_sources(struct sampler_state *state, struct vector *sources)
 		if (source->pid)
 			sample_source_drain_sideband(source, state);
 		sample_source_drain_buffer(source, state);
-		/* Its notification has come while the analyser was behind, or lost samples have filled its batch. */
+		/* The wake-up came while the analyser was behind, or lost samples have filled the batch. */
 		if (source->was_full && may_restart(state, source))
 			sample_event_restart(source->event);
 		source->was_full = source->event && sample_event_is_full(source->event);
@@ -212,8 +218,8 @@ static bool drain_sources(struct sampler_state *state, struct vector *sources)
 }
 
 /*
- * Drains every ring, so that each sample reaches the analyser after the mappings that it needs. Returns the moment up
- * to which all has been sent.
+ * A round drains every ring and then flushes the queue, so that each sample reaches the analyser after the mappings
+ * that it needs. Returns the moment up to which all records have been sent.
  */
 static uint64_t run_round(struct sampler *sampler)
 {
@@ -239,14 +245,14 @@ void sampler_add_thread(struct sampler *sampler, const struct sampler_thread *th
 	const struct task *task = thread->task;
 
 	record_filter_drain_sidebands(state);
-	/* Then the records have told of its name and its mappings since its birth. */
+	/* For a known descendant, sideband records have reported its name and its mappings since its fork. */
 	bool is_known = state->method == METHOD_THREADS ? record_filter_owner_of(state, task->tid) != NULL
 	                                                : descendants_find(&state->descendants, task->tid) != NULL;
 	struct sample_source *source = sample_source_add(state, task->pid, perf_on_thread(task->tid));
 
 	state->status.places++;
 	source->at_exec = thread->at_exec;
-	source->timeslices = is_known && thread->is_newborn; /* All since its birth count. */
+	source->timeslices = is_known && thread->is_newborn; /* Count its time slices from 0. */
 	bool is_first = sampled_process_add(&state->processes, source, thread->is_newborn);
 
 	if (is_first)
@@ -260,10 +266,11 @@ void sampler_add_thread(struct sampler *sampler, const struct sampler_thread *th
 	/* A new thread often names itself first of all: after discovery read its name, and before it had a sideband. */
 	if (thread->is_newborn && !is_known && !thread->at_exec)
 		synthesize_name(state, task);
-	if (source->has_gone) /* Another user's CPU time is not what we could have sampled. */
+	/* The event was refused, as for another user's thread, so its CPU time must not count as missed. */
+	if (source->has_gone)
 		detach(sampler, source);
 	state->setup.expected_threads -= state->setup.expected_threads > 0;
-	/* Adding hundreds takes longer than the first buffers last. */
+	/* Adding hundreds of threads takes longer than the first rings take to fill. */
 	if (state->setup.expected_threads && state->setup.expected_threads % ADDITIONS_BETWEEN_ROUNDS == 0)
 		run_round(sampler);
 }
@@ -279,7 +286,7 @@ static bool has_all_sidebands(const struct sampler_state *state, const struct sa
 	return !state->setup.by_thread; /* The threads that were not chosen make mappings too. */
 }
 
-/* Brings the status up to date. */
+/* Reads the CPU times, runs a round, and brings the status up to date. */
 static void read_all(struct sampler *sampler)
 {
 	struct sampler_state *state = &sampler->state;
@@ -371,7 +378,7 @@ void sampler_add_tree_time(struct sampler *sampler, uint64_t cpu_ns, bool missed
 	struct sampler_state *state = &sampler->state;
 
 	sampler->time.tree_ns += cpu_ns;
-	/* With rings on the CPUs, a child is sampled whether or not it is found. */
+	/* With rings on the CPUs, a child is sampled whether or not discovery finds it. */
 	state->status.missed_processes |= missed_child && !state->cpus.count;
 }
 

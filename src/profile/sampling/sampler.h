@@ -1,4 +1,11 @@
-/* One request's sampling of threads or CPUs. It belongs to the collector thread, and reads no binary. */
+/*
+ * Carries out one sampling request: opens sampling events on the target's threads or on CPUs, drains their rings, keeps
+ * the overhead within the budget, and hands the records to the analyser thread in the order of time. This is the only
+ * header of the folder that the collector uses.
+ *
+ * A sampler belongs to the collector thread, from the request until the next one or the end of the run. It opens no
+ * file of the target's, and leaves to a worker thread whatever needs the target's mmap lock.
+ */
 #pragma once
 
 #include "src/os/locked_memory.h"
@@ -10,65 +17,77 @@ struct sampler_setup {
 	struct analyser *analyser;
 	struct locked_memory *locked_memory;
 	int epoll_fd;
-	uint64_t epoll_tag; /* The upper half of its epoll data. */
+	uint64_t epoll_tag; /* The upper half of the epoll data of its rings. */
 	size_t expected_threads; /* How many threads are about to be added. */
-	size_t busy_threads; /* How many of them, the first, are known to run. */
+	size_t busy_threads; /* How many of those threads, the first ones, are known to be running. */
 	double budget; /* The share of a process's CPU time that sampling may take; 0 for no limit. */
 	bool by_thread; /* The threads were chosen one by one, not as whole processes. */
-	bool follows_children; /* The processes that the target starts belong to it. */
-	bool children_may_leave; /* One that has not been added within a few intervals no longer does. */
-	bool takes_every_task; /* Of our PID namespace. */
-	bool holds_new_tasks; /* Each is added before it runs. */
+	bool follows_children; /* The processes that the target starts belong to the target. */
+	bool children_may_leave; /* Such a child leaves the target unless it is added within a few intervals. */
+	bool takes_every_task; /* The target is every task of our PID namespace. */
+	bool holds_new_tasks; /* Each new task is held with ptrace until it has been added. */
+	/* We have the permission to open events on CPUs. */
 	bool may_open_cpus;
 };
 
 struct sampler_thread {
 	const struct task *task;
+	/* The thread started after sampling began; it is a started command that has yet to call exec. */
 	bool is_newborn, at_exec;
 };
 
-/* An estimate of the CPU time that sampling has taken from tasks, and of the most by which it slowed a process. */
+/*
+ * The estimated overhead: the CPU time that sampling has taken from tasks, and the most by which it slowed a process.
+ */
 struct sampler_cost {
 	double cpu_ns, worst_share;
 };
 
-/* Whether the request can work, by a trial on one of its places. It disturbs no sampler that is running. */
+/* Whether the request can work, by a trial on one thread or CPU. It does not disturb a sampler that is running. */
 bool sampler_try(const struct sampling *sampling, const struct sampler_setup *setup, pid_t tid, int cpu,
                  struct error *err);
 
-/* It samples these CPUs; with none, the threads that are added. A CPU that is offline joins when it comes back. */
+/*
+ * Samples these CPUs, or with an empty list the threads that are added. A CPU that is offline joins when it comes back.
+ */
 struct sampler *sampler_open(const struct sampling *sampling, const struct sampler_setup *setup,
                              const struct id_list *cpus, struct error *err);
-/* Sends the last samples, and has the final profile published. */
+/* Sends the last samples, and has the final profile published. Takes NULL. */
 void sampler_close(struct sampler *sampler);
 
 const struct sampling *sampler_sampling(const struct sampler *sampler);
-/* Whether its events are on the target's threads, and not on the CPUs. */
+/* Whether the events are on the target's threads, and not on the CPUs. */
 bool sampler_is_on_threads(const struct sampler *sampler);
 
 void sampler_add_thread(struct sampler *sampler, const struct sampler_thread *thread);
 void sampler_remove_thread(struct sampler *sampler, pid_t tid);
-/* After the first additions: false if there was something to sample and none of it could be. */
+/* Call it after adding the first threads. False if there was something to sample and none of it could be. */
 bool sampler_check_started(const struct sampler *sampler, struct error *err);
 
-/* Acts on a ring that epoll has reported, by the lower half of its datum. */
+/* Handles a ring that epoll has reported. `ring` is the lower half of the epoll data. */
 void sampler_handle_ring(struct sampler *sampler, uint32_t ring, bool hung_up);
-/* Keeps to the budget, and passes samples on, when that is due. Returns when to call it again. */
+/* Reviews the budget, and passes samples on, if that is due. Returns when to call it again. */
 uint64_t sampler_run_timers(struct sampler *sampler);
-/* The CPU time of all that is sampled in a stretch, as far as it is known, and whether a child came and went unseen. */
+/*
+ * Adds the CPU time of the target's whole process tree in an interval, which shows how much sampling has missed.
+ * `missed_child` says that a child came and went without being added.
+ */
 void sampler_add_tree_time(struct sampler *sampler, uint64_t cpu_ns, bool missed_child);
-/* The cost since the last call. */
+/* The estimated overhead since the last call. */
 struct sampler_cost sampler_take_cost(struct sampler *sampler);
-/* Once an interval: reads the counts and has the profile published. `limit` replaces that of the setup. */
+/* Call it once an interval: reads the events and has the profile published. `limit` replaces the setup's budget. */
 void sampler_end_interval(struct sampler *sampler, double limit, uint64_t interval_ns);
-/* Whether some thread has no buffer. Tell it then of the threads that have run, after the end of the interval. */
+/*
+ * Whether some thread has no ring. If so, after the end of the interval, pass each thread that has run to
+ * sampler_prioritize(), which takes memory from idle threads for it.
+ */
 bool sampler_lacks_buffers(const struct sampler *sampler);
 void sampler_prioritize(struct sampler *sampler, pid_t tid);
-/* Those that stopped when they were full. */
+/* Restarts the events that have stopped after a full batch. */
 void sampler_restart(struct sampler *sampler);
-/* Closes all its events, and opens them again. The CPU time in between counts as time with sampling off. */
+/* Close all events, and open them again. The CPU time in between counts as time with sampling off. */
 void sampler_suspend(struct sampler *sampler);
 void sampler_resume(struct sampler *sampler);
 
-/* A shortage that the user has not been told of yet, for the caller to free; or NULL. */
+/* A way in which sampling falls short that the user has not been told of yet, for the caller to free; or NULL. */
 char *sampler_next_notice(struct sampler *sampler);

@@ -1,4 +1,7 @@
-/* The state that the parts of one sampler share. */
+/*
+ * The state that the modules of this folder share for one sampler. sampler.c owns it, and only the collector thread
+ * touches it.
+ */
 #pragma once
 
 #include "src/os/worker.h"
@@ -12,14 +15,15 @@
 
 enum sampling_method {
 	METHOD_THREADS, /* Each thread has an event, of its own or inherited. */
-	METHOD_TARGET_ON_CPUS, /* Each CPU has one, and only the target's samples are kept. */
-	METHOD_CPUS, /* The CPUs are the target. */
+	METHOD_TARGET_ON_CPUS, /* Each CPU has an event, and only the target's samples are kept. */
+	METHOD_CPUS, /* Each CPU has an event, and the CPUs are the target. */
 };
 
 struct sampler_state {
-	struct record_sink sink; /* Of all rings. First, so that it is its `struct sampler_state`. */
-	const struct sample_source *draining; /* Whose ring the intake is being given. */
-	bool has_drained_forks; /* The sidebands of the CPUs have been drained since that began. */
+	/* The record filter. It comes first, so that its callbacks can cast it to the state. */
+	struct record_sink sink;
+	const struct sample_source *draining; /* The source whose ring is being drained into `sink`. */
+	bool has_drained_forks; /* The sidebands of the CPUs have been drained since that drain began. */
 
 	struct sampler_setup setup;
 	struct sampling sampling;
@@ -28,29 +32,29 @@ struct sampler_state {
 	enum sampling_method method;
 	bool may_use_cpus, is_suspended;
 
-	struct vector threads,
-		cpus; /* Members. With METHOD_THREADS, the CPUs only hold the rings of inherited events. */
+	/* The sources. With METHOD_THREADS, the CPUs only hold the rings of inherited events. */
+	struct vector threads, cpus;
 	struct id_map by_serial, by_tid;
 	pid_t last_serial;
 	struct sampled_processes processes;
 	struct descendants descendants;
 	struct sample_period inherited_period;
 
-	struct sampled_process all_cpus; /* Pays for the events on CPUs. */
-	struct vector cpu_records; /* From the sidebands of the CPUs, until they are in order. */
+	struct sampled_process all_cpus; /* Holds the budget of the events on CPUs. */
+	struct vector cpu_records; /* Records from the sidebands of the CPUs, until they can be put in order. */
 	struct ordered_events queue;
 	struct worker_pool workers;
 	uint64_t maps_due_ns; /* When synthesize_maps_updates() may read again. */
 	struct ring_scratch scratch, sideband_scratch;
 
-	uint64_t inherited_exits; /* Of tasks that had inherited the event. */
-	double switching_ns; /* What the event has added to context switches since the last reading. */
-	bool lost_forks; /* It is no longer known which tasks have. */
-	bool needs_inheritance; /* A thread has begun to create tasks. */
+	uint64_t inherited_exits; /* Exits of tasks with an inherited event, since the last update of the status. */
+	double switching_ns; /* What the event has added to context switches, since the last update of the status. */
+	bool lost_forks; /* It is no longer known which tasks have inherited events. */
+	bool needs_inheritance; /* A thread has begun to create tasks, and has no inheritable events yet. */
 	bool lacks_buffers;
-	int open_errno; /* The first errno that kept a living member from being sampled. */
-	bool may_hide_losses; /* A buffer that is closed by now. */
-	bool lacked_user_stacks; /* A busy member's buffer had no room for copies of the stack. */
+	int open_errno; /* The first errno that kept a living thread or a CPU from being sampled. */
+	bool may_hide_losses; /* An event that is closed by now may have lost samples uncounted. */
+	bool lacked_user_stacks; /* The ring of a busy source had no room for copies of the user stack. */
 };
 
 /*

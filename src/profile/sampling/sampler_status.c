@@ -28,7 +28,7 @@ static void read_source(struct sampler_state *state, struct sample_source *sourc
 	status->largest_buffer = max_u64(status->largest_buffer, bytes);
 }
 
-/* Returns for how long the CPUs could have been sampled, all together. */
+/* Reads the events of the CPUs. Returns for how long the CPUs could have been sampled, summed over all of them. */
 static uint64_t read_cpus(struct sampler_state *state, uint64_t wall_ns)
 {
 	bool are_on = state->method != METHOD_THREADS && state->all_cpus.duty_cycle.phase != PHASE_PAUSE;
@@ -37,7 +37,9 @@ static uint64_t read_cpus(struct sampler_state *state, uint64_t wall_ns)
 	VECTOR_EACH (struct sample_source, cpu, &state->cpus) {
 		read_source(state, cpu);
 		sum_ns += cpu->event || (cpu->was_sampled && state->is_suspended) ? wall_ns : 0;
-		/* A CPU that has been offline leaves its events dead. */
+		/*
+		 * The events of a CPU that has been offline are dead. Close them, and the next interval opens new ones.
+		 */
 		if (cpu->event && are_on && !state->is_suspended && !sample_event_is_full(cpu->event) &&
 		    !sample_event_is_running(cpu->event))
 			sample_source_close(cpu, state);
@@ -64,7 +66,7 @@ static void set_unseen_shares(struct cpu_time used, double covered_ns, const str
 	else if (sampling_measures_time(sampling))
 		status->unsampleable = estimate((double)(scope == SCOPE_USER ? used.ticks.kernel : used.ticks.user),
 		                                used.ticks.user + used.ticks.kernel, MIN_TICKS_TO_SPLIT);
-	else /* The time in the other mode says nothing of how many such events it had. */
+	else /* The time in the excluded mode says nothing of how many such events happened in it. */
 		status->unsampleable = count_unknown(VALUE_NOT_COUNTED, 0);
 }
 
@@ -81,7 +83,10 @@ static void update_coverage(struct sampled_time *time, struct sampler_state *sta
 	/* A task's clock starts with a whole period, so half a period of each short life goes unsampled. */
 	if (sampling->event.is_clock)
 		running_ns -= (double)(state->inherited_exits * sampling_period(sampling)) / 2;
-	/* The event is off for a part of each context switch, and half of what it adds to that is CPU time then. */
+	/*
+	 * The event is off during a part of each context switch, so half of its overhead there is not in its running
+	 * time.
+	 */
 	running_ns += state->switching_ns / 2;
 	state->inherited_exits = 0;
 	state->switching_ns = 0;

@@ -26,7 +26,10 @@ static const char *last_word(const char *text)
 	return strrchr(text, ' ') ? strrchr(text, ' ') + 1 : text;
 }
 
-/* A switch adds an entry of its table to a base, and jumps there; or it jumps through a table without a base. */
+/*
+ * Classifies an instruction by its text. The jump of a switch statement either follows the addition of a table entry to
+ * a base, or goes through a table of absolute addresses.
+ */
 static struct flow_step classify(const cs_insn *instruction, bool is_arm, bool follows_addition)
 {
 	const char *verb = last_word(instruction->mnemonic);
@@ -56,7 +59,7 @@ static struct flow_step classify(const cs_insn *instruction, bool is_arm, bool f
 	return step;
 }
 
-/* On AArch64, one that capstone does not know has a known length, and only these two jump. */
+/* Classifies an AArch64 instruction that capstone does not know. Of those, only RETAA and RETAB jump. */
 static struct flow_step classify_unknown(uint64_t address, const uint8_t *bytes)
 {
 	const uint32_t authenticated_return = 0xd65f0bff;
@@ -99,7 +102,7 @@ static int compare(const void *first, const void *second)
 	return ORDER(((const struct flow_step *)first)->address, ((const struct flow_step *)second)->address);
 }
 
-/* glibc jumps over a lock prefix while a program has one thread, which leads to the same instruction. */
+/* Makes a branch over a lock prefix lead to the prefix. glibc branches so while a program has one thread. */
 static void include_locks(struct control_flow *flow)
 {
 	for (struct flow_step *step = flow->steps.items; step < flow->steps.items + flow->steps.count; step++) {

@@ -1,4 +1,7 @@
-/* Where each instruction of a stretch of code can go next. */
+/*
+ * The control flow of a function's machine code: for each instruction, whether it calls, jumps or returns, and where
+ * to. It is the basis for finding a function's exits. For x86-64 and AArch64; runs on the analyser thread.
+ */
 #pragma once
 
 #include "src/symbols/dso.h"
@@ -6,12 +9,12 @@
 enum step_kind {
 	STEP_PLAIN,
 	STEP_CALL,
-	STEP_BRANCH, /* To its target, or on. */
-	/* These never go on to the next. */
+	STEP_BRANCH, /* A conditional jump: to its target, or on to the next instruction. */
+	/* The kinds from here on never go on to the next instruction. */
 	STEP_JUMP,
 	STEP_RETURN,
 	STEP_INDIRECT,
-	STEP_TABLE, /* An indirect jump in the form that a switch takes. */
+	STEP_TABLE, /* An indirect jump in the form that a switch statement takes. */
 	STEP_TRAP,
 };
 
@@ -19,15 +22,18 @@ struct flow_step {
 	uint64_t address, target;
 	enum step_kind kind;
 	bool is_padding, has_lock;
-	bool is_reached; /* For its user to set. */
+	bool is_reached; /* For the caller to set. */
 };
 
 struct control_flow {
 	ARRAY(struct flow_step) steps;
 };
 
-/* Adds all of a function or of a part of one, and keeps the steps sorted. False unless it decodes to its very end. */
+/*
+ * Adds the instructions of a function, or of a part of one, and keeps the steps sorted by address. False unless the
+ * code decodes to its very end. Start with a zeroed flow, and free its items.
+ */
 bool control_flow_add(struct control_flow *flow, const struct dso *dso, const struct elf_symbol *code,
                       struct error *why);
-/* NULL unless an instruction starts there. */
+/* The step at an address; NULL unless an instruction starts there. */
 struct flow_step *control_flow_find(const struct control_flow *flow, uint64_t address);

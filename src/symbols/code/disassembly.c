@@ -44,7 +44,7 @@ const cs_insn *disassembly_at(struct disassembly *disassembly, uint64_t address)
 	               : NULL;
 }
 
-/* With the name of the function that it calls or jumps to. */
+/* The text of an instruction, with the name of the function that it calls or jumps to. */
 static char *describe(const struct dso *dso, const cs_insn *instruction)
 {
 	const char *operand = instruction->op_str + (*instruction->op_str == '#');

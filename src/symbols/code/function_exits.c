@@ -10,10 +10,10 @@
 
 enum {
 	MAX_PARTS = 16,
-	MAX_STACK_CHECK = 8, /* In instructions. */
+	MAX_STACK_CHECK = 8, /* The most instructions in the stack check at the start of a Go function. */
 };
 
-/* A function with the pieces that the compiler has moved out of it. */
+/* A function with the parts (.cold, .part) that the compiler has moved out of it. */
 struct function_body {
 	struct dso *dso;
 	struct elf_symbol parts[MAX_PARTS];
@@ -44,7 +44,7 @@ static bool is_named_as_part(const struct function_body *body, const char *name,
 	return rest && *rest == '.' && strstr(rest, suffix);
 }
 
-/* Whether the unwind rules say that the function has something on the stack there, as it cannot at a tail call. */
+/* Whether the unwind rules say that the function has a stack frame at this address, as it cannot at a tail call. */
 static bool has_frame(struct dso *dso, uint64_t address)
 {
 	const uint64_t top[2] = { 1, 1 };
@@ -63,14 +63,19 @@ static bool is_direct(const struct flow_step *step)
 	return step->kind == STEP_JUMP || step->kind == STEP_BRANCH;
 }
 
-/* Were it another function after all, its returns would still be where the call ends. */
+/*
+ * Whether a jump leads to a part of the function. If it is another function after all, its returns still end the call.
+ */
 static bool leads_to_part(const struct function_body *body, const struct flow_step *jump, const struct elf_symbol *code)
 {
 	return is_named_as_part(body, code->name, ".part") || has_frame(body->dso, jump->address) ||
 	       (jump->kind == STEP_BRANCH && !*code->name && jump->target == code->address);
 }
 
-/* A part that nothing names or jumps to is missed. Calls that return from there count as abandoned. */
+/*
+ * Finds the function's parts. One that no symbol names and no jump leads to is missed, and calls that return from there
+ * count as abandoned.
+ */
 static bool gather_parts(struct function_body *body, struct error *why)
 {
 	const struct symtab *functions = &body->dso->functions;
@@ -88,16 +93,19 @@ static bool gather_parts(struct function_body *body, struct error *why)
 			continue;
 		if (!add_part(body, &other, why))
 			return false;
-		i = SIZE_MAX; /* The steps have moved. */
+		i = SIZE_MAX; /* Adding the part has moved the steps, so start over. */
 	}
 	return true;
 }
 
-/* Marks what direct jumps lead to. Returns whether the rest is code too, for a switch or for an exception. */
+/*
+ * Marks the instructions that direct jumps lead to. Returns whether the rest is code too, which a switch statement or
+ * an exception leads to. That is believed only with unwind rules, which show that a compiler wrote the code.
+ */
 static bool mark_reached(struct function_body *body)
 {
-	bool has_handlers = binary_section(&body->dso->file, ".gcc_except_table") ||
-	                    binary_section(&body->dso->file, ".go.buildinfo");
+	bool has_handlers = elf_file_section(&body->dso->file, ".gcc_except_table") ||
+	                    elf_file_section(&body->dso->file, ".go.buildinfo");
 	const struct flow_step *end = body->flow.steps.items + body->flow.steps.count;
 	struct vector starts = { 0 };
 	bool has_indirect_paths = false;
@@ -115,10 +123,10 @@ static bool mark_reached(struct function_body *body)
 		}
 	}
 	vector_free(&starts);
-	return has_indirect_paths && cfi_find(&body->dso->cfi, body->parts->address); /* Compilers give those. */
+	return has_indirect_paths && cfi_find(&body->dso->cfi, body->parts->address);
 }
 
-/* Then no jump of it is a switch's. */
+/* Whether direct jumps reach all of the code. If so, none of the indirect jumps is that of a switch statement. */
 static bool is_all_reached(const struct function_body *body)
 {
 	for (size_t i = 0; i < body->flow.steps.count; i++)
@@ -127,7 +135,7 @@ static bool is_all_reached(const struct function_body *body)
 	return true;
 }
 
-/* Go checks its stack first, and starts over once that has grown. Returns what follows the check. */
+/* A Go function checks its stack first, and starts over once that has grown. Returns the address after the check. */
 static uint64_t pass_stack_check(const struct function_body *body)
 {
 	const struct flow_step *first = control_flow_find(&body->flow, body->parts->address);
@@ -189,7 +197,8 @@ static bool list_exits(struct function_body *body, struct function_exits *exits,
 			name_callee(body->dso, step, callee);
 		if (leaves && step->kind != STEP_BRANCH && step->address == exits->entry)
 			return error_set(why, "it only jumps to %s; measure that", callee);
-		if (leaves && step->kind == STEP_BRANCH) /* A probe there would also fire when it is not taken. */
+		/* A probe on a conditional jump would also fire when it is not taken. */
+		if (leaves && step->kind == STEP_BRANCH)
 			error_set(&exits->remark,
 			          "it may leave by a conditional jump to %s, and such calls count as abandoned; "
 			          "measure its caller to include them",
@@ -209,10 +218,10 @@ static bool list_exits(struct function_body *body, struct function_exits *exits,
 
 static struct function_exits begin(const struct dso *dso, const struct elf_symbol *function)
 {
-	/* The C functions of a Go program have no package. */
-	return (struct function_exits){
-		.is_go = binary_section(&dso->file, ".go.buildinfo") && strchr(function->name, '.'), .are_certain = true
-	};
+	/* The names of the C functions in a Go program have no package. */
+	return (struct function_exits){ .is_go = elf_file_section(&dso->file, ".go.buildinfo") &&
+		                                 strchr(function->name, '.'),
+		                        .are_certain = true };
 }
 
 bool function_exits_find(struct dso *dso, const struct elf_symbol *function, struct function_exits *exits,

@@ -13,7 +13,7 @@
 #define MAX_SOURCE_BYTES (UINT64_C(32) << 20)
 
 enum {
-	OWN_CONTEXT = 4, /* Lines before and after those that have code. */
+	OWN_CONTEXT = 4, /* How many lines are shown before and after those that have code. */
 	INLINED_CONTEXT = 1,
 	TAB_WIDTH = 4,
 	MAX_LINE_BYTES = 400,
@@ -25,7 +25,9 @@ static int open_source(const char *path, const struct dso *dso, struct stat *sta
 	int fd = safe_file_open_for(dso_debuginfo_owner(dso), dso->root_fd, path, MAX_SOURCE_BYTES, status);
 
 	if (fd < 0 && errno == ENOENT && dso->root_fd != HOST_ROOT) {
-		/* A container's root is not to choose among our files. */
+		/*
+		 * A container's root user must not get to choose among the host's files, so read only what anyone may.
+		 */
 		fd = safe_file_open_for(NOBODY, HOST_ROOT, path, MAX_SOURCE_BYTES, status);
 		error_set(why, "%s is not in its container, so this text is the host's; see that it is the same", path);
 	}
@@ -37,7 +39,7 @@ static int open_source(const char *path, const struct dso *dso, struct stat *sta
 	return fd;
 }
 
-/* For the caller to free; NULL, with the reason, if it cannot be read. */
+/* The text of a source file, for the caller to free; NULL, with the reason, if it cannot be read. */
 static char *read_source(const char *path, const struct dso *dso, struct stat *status, struct error *why)
 {
 	if (*path != '/') {
@@ -59,7 +61,7 @@ static char *read_source(const char *path, const struct dso *dso, struct stat *s
 	return text;
 }
 
-/* Without a byte order mark, a carriage return or tabs. */
+/* A copy of one line, without a byte order mark or a carriage return, and with tabs expanded. */
 static char *clean_line(const char *line)
 {
 	const char *unmarked = text_after(line, "\xef\xbb\xbf");
@@ -77,7 +79,7 @@ static char *clean_line(const char *line)
 	return alloc_string(clean);
 }
 
-/* `wanted` are the lines of one file, in order. */
+/* Adds the wanted lines of one file, which are in order, with their context. `text` is NULL if it cannot be read. */
 static void add_lines(const struct wanted_line *wanted, size_t count, const char *text, struct annotation *annotation)
 {
 	uint64_t context = !text ? 0 : wanted->file_rank == 0 ? OWN_CONTEXT : INLINED_CONTEXT;

@@ -1,11 +1,14 @@
-/* The parts of source files that a function comes from. */
+/*
+ * Reads the lines of source files that an annotation shows. The paths come from the target's debug information, so a
+ * file is read only if the owner of that could read it. Runs on the analyser thread.
+ */
 #pragma once
 
 #include "src/model/annotation.h"
 #include "src/symbols/dso.h"
 
 struct wanted_line {
-	const char *file; /* One of the code's names. */
+	const char *file; /* One of the annotation's names. */
 	uint32_t line;
 	size_t file_rank; /* Set by source_text_read(). */
 };
@@ -15,7 +18,8 @@ struct wanted_lines {
 };
 
 /*
- * Adds to the code those lines with a few around them, file by file in the order in which files first appear. It
- * reorders `wanted`. The code's remark tells if the first file cannot be read, or is newer than the module.
+ * Adds the wanted lines to the annotation, with a few around them, file by file in the order in which the files first
+ * appear. It reorders `wanted`. The annotation's remark tells if the first file cannot be read, or is newer than the
+ * dso.
  */
 void source_text_read(struct wanted_lines *wanted, const struct dso *dso, struct annotation *annotation);

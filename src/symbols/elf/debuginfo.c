@@ -14,7 +14,7 @@
 
 #define DEBUG_FOLDER "/usr/lib/debug"
 
-/* What the right file has: this build id, or without one this checksum. */
+/* What identifies the right debug file: this build id, or without one this CRC from .gnu_debuglink. */
 struct file_identity {
 	const unsigned char *id;
 	size_t id_length;
@@ -58,7 +58,7 @@ static bool try_in(int root_fd, const char *path, const struct file_identity *id
 	return false;
 }
 
-/* A container's debug files may be installed on the host. */
+/* Tries the process's root and then ours, since a container's debug files may be installed on the host. */
 static bool try_path(struct dso_path dso_path, const char *path, const struct file_identity *identity,
                      struct elf_file *found)
 {
@@ -98,7 +98,7 @@ bool debuginfo_open_debug(const struct elf_file *binary, struct dso_path dso_pat
 
 	if (try_build_id(dso_path, &identity, debug))
 		return true;
-	const char *link = binary_section_data(binary, ".gnu_debuglink")
+	const char *link = elf_file_section_data(binary, ".gnu_debuglink")
 	                           ? dwelf_elf_gnu_debuglink(binary->elf, &identity.checksum)
 	                           : NULL;
 
@@ -107,7 +107,7 @@ bool debuginfo_open_debug(const struct elf_file *binary, struct dso_path dso_pat
 
 bool debuginfo_open_mini(const struct elf_file *binary, struct elf_file *mini)
 {
-	const Elf_Data *packed = binary_section_data(binary, ".gnu_debugdata");
+	const Elf_Data *packed = elf_file_section_data(binary, ".gnu_debugdata");
 	uint64_t memory_limit = MAX_ELF_TABLE_BYTES;
 	size_t used = 0;
 	size_t size = 0;
@@ -133,7 +133,7 @@ bool debuginfo_needs_shared(const struct elf_file *debug)
 
 bool debuginfo_open_shared(const struct elf_file *debug, struct dso_path dso_path, struct elf_file *shared)
 {
-	const Elf_Data *link = binary_section_data(debug, ".gnu_debugaltlink");
+	const Elf_Data *link = elf_file_section_data(debug, ".gnu_debugaltlink");
 	const unsigned char *name_end = link ? memchr(link->d_buf, '\0', link->d_size) : NULL;
 
 	if (!name_end)

@@ -8,7 +8,7 @@
 #include "src/base/text.h"
 #include "src/base/u64.h"
 
-/* libelf and libdw load these whole, unasked. */
+/* libelf and libdw load string tables, symbol tables and notes whole, so their size is checked first. */
 static bool tables_are_within_limit(Elf *elf)
 {
 	uint64_t left = MAX_ELF_TABLE_BYTES;
@@ -43,7 +43,7 @@ static bool read_segments(struct elf_file *binary)
 	return is_sound;
 }
 
-/* Counts too large for the header are kept elsewhere, and libelf would allocate for millions. */
+/* Refuses extended section and segment counts, with which a small file makes libelf allocate for millions. */
 static bool has_no_extended_counts(const void *start)
 {
 	Elf64_Ehdr wide;
@@ -99,7 +99,7 @@ const char *elf_file_section_name(const struct elf_file *binary, Elf_Scn *sectio
 	return name ? name : "";
 }
 
-Elf_Scn *binary_section(const struct elf_file *binary, const char *name)
+Elf_Scn *elf_file_section(const struct elf_file *binary, const char *name)
 {
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(binary->elf, section));)
 		if (strcmp(elf_file_section_name(binary, section), name) == 0)
@@ -107,9 +107,9 @@ Elf_Scn *binary_section(const struct elf_file *binary, const char *name)
 	return NULL;
 }
 
-Elf_Data *binary_section_data(const struct elf_file *binary, const char *name)
+Elf_Data *elf_file_section_data(const struct elf_file *binary, const char *name)
 {
-	Elf_Scn *section = binary_section(binary, name);
+	Elf_Scn *section = elf_file_section(binary, name);
 	GElf_Shdr header;
 	Elf_Data *data = gelf_getshdr(section, &header) && header.sh_size <= MAX_ELF_TABLE_BYTES
 	                         ? elf_rawdata(section, NULL)
@@ -127,7 +127,7 @@ static uint64_t expanded_size(const struct elf_file *binary, Elf_Scn *section, c
 		return header->sh_flags & SHF_COMPRESSED ? MAX_ELF_BYTES : header->sh_size;
 	if (header->sh_flags & SHF_COMPRESSED)
 		return gelf_getchdr(section, &compressed) ? compressed.ch_size : 0;
-	/* The older way: "ZLIB", then the size. */
+	/* The older kind of compressed section starts with "ZLIB" and its size. */
 	if (text_after(elf_file_section_name(binary, section), ".zdebug") &&
 	    pread(binary->fd, &big_endian, sizeof big_endian, (off_t)header->sh_offset + 4) > 0)
 		return be64toh(big_endian);

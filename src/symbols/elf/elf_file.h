@@ -1,6 +1,7 @@
 /*
- * An ELF file, open for reading. It is read and never mapped, so that nobody can crash us by cutting it short.
- * Zeroed means closed.
+ * An ELF file, open for reading through libelf. The target chooses its contents, so sizes are checked before libelf
+ * loads anything, and the file is read and never mapped, so that truncating it cannot crash pfmtop. It belongs to the
+ * analyser thread. Zeroed means closed.
  */
 #pragma once
 
@@ -15,28 +16,30 @@
 
 struct elf_file {
 	Elf *elf;
-	int fd; /* Or -1. */
-	char *image; /* Owned, if it is in memory. */
-	ARRAY(GElf_Phdr) segments; /* The loadable ones. */
+	int fd; /* -1 for an image in memory. */
+	char *image; /* That image, owned; or NULL. */
+	ARRAY(GElf_Phdr) segments; /* The PT_LOAD segments. */
 };
 
-/* Both take over what they are given, even if they fail: for a file that is no ELF, or has tables past the limit. */
+/*
+ * Both take over the descriptor or the image, even on failure. They fail if it is no ELF, or its tables are too large.
+ */
 bool elf_file_open(struct elf_file *binary, int fd);
 bool elf_file_open_image(struct elf_file *binary, char *image, size_t size);
 void elf_file_close(struct elf_file *binary);
 
-/* NULL if there is none, or it has no bytes in the file. */
-Elf_Scn *binary_section(const struct elf_file *binary, const char *name);
-Elf_Data *binary_section_data(const struct elf_file *binary, const char *name);
+/* The section of this name, and its data; NULL if there is none, or it has no bytes in the file. */
+Elf_Scn *elf_file_section(const struct elf_file *binary, const char *name);
+Elf_Data *elf_file_section_data(const struct elf_file *binary, const char *name);
 const char *elf_file_section_name(const struct elf_file *binary, Elf_Scn *section);
-/* What the debug sections take once they are decompressed. */
+/* The memory that the debug sections take once they are decompressed. */
 uint64_t elf_file_debug_bytes(const struct elf_file *binary);
 
-/* From a place in the file to the address that the file gives it. */
+/* Translates an offset in the file to a virtual address. */
 bool elf_file_address_of(const struct elf_file *binary, uint64_t offset, uint64_t *address);
-/* The segment that has this address in the file's bytes, or NULL. */
+/* The segment whose bytes in the file hold this virtual address; or NULL. */
 const GElf_Phdr *elf_file_segment_at(const struct elf_file *binary, uint64_t address);
-/* False unless all of it is there. */
+/* Reads at a virtual address. False unless all of the bytes are in the file. */
 bool elf_file_read(const struct elf_file *binary, uint64_t address, void *bytes, size_t size);
-/* The addresses that it takes in memory, with its zeroed data. */
+/* The range of virtual addresses that the file takes in memory, with its bss. */
 void elf_file_span(const struct elf_file *binary, uint64_t *start, uint64_t *end);

@@ -13,17 +13,19 @@
 
 enum {
 	MAX_NESTING = 256,
-	MAX_RANGES = 1000000, /* Of one module. Functions that are read later have lines, but nothing inlined. */
+	/* The most address ranges of one dso. Functions that are read after that have lines, but no inlined frames. */
+	MAX_RANGES = 1000000,
 };
 
 struct compile_unit {
 	Dwarf_Die die;
 	bool was_read;
-	uint64_t discarded_end; /* Below this, the lines of discarded code mix with the real ones. */
-	struct range_map scopes; /* The innermost at each address. */
+	/* Below this address, the lines of code that the linker discarded mix with the real ones. */
+	uint64_t discarded_end;
+	struct range_map scopes; /* The innermost inline_scope at each address. */
 };
 
-/* An inlined function's instance. */
+/* One instance of an inlined function. */
 struct inline_scope {
 	Dwarf_Die die;
 	struct inline_scope *outer;
@@ -35,7 +37,10 @@ struct line_table {
 	size_t range_count;
 };
 
-/* Returns whether it has any code. What the linker has discarded stays at address 0. */
+/*
+ * Maps the addresses of a DWARF entry to `value`. Returns whether it has any code: what the linker has discarded stays
+ * at address 0.
+ */
 static bool put_ranges(struct line_table *lines, struct compile_unit *unit, struct range_map *ranges, Dwarf_Die *die,
                        void *value)
 {
@@ -61,7 +66,7 @@ struct line_table *line_table_open(Dwarf *dwarf)
 	struct compile_unit unit = { 0 };
 	uint8_t type = 0;
 
-	/* Asking for a split unit too would make libdw open any file that the binary names. */
+	/* Asking for the split unit too would make libdw open any file that the binary names. */
 	for (Dwarf_CU *at = NULL; dwarf_get_units(dwarf, at, &at, NULL, &type, &unit.die, NULL) == 0;) {
 		if (type != DW_UT_compile && type != DW_UT_skeleton)
 			continue;
@@ -85,7 +90,7 @@ void line_table_close(struct line_table *lines)
 	free(lines);
 }
 
-/* Inner scopes come later, and so paint over outer ones. */
+/* Reads the inlined functions below `parent`. Inner scopes come later, and so overwrite the ranges of outer ones. */
 static void read_scopes(struct line_table *lines, struct compile_unit *unit, Dwarf_Die *parent,
                         struct inline_scope *outer, int depth)
 {
@@ -105,7 +110,7 @@ static void read_scopes(struct line_table *lines, struct compile_unit *unit, Dwa
 			}
 			vector_push(&lines->scopes, scope);
 		}
-		/* The parts of a discarded function have small addresses, which may be those of real code. */
+		/* Skip the children of a discarded function: their small addresses may be those of real code. */
 		if (tag != DW_TAG_subprogram || put_ranges(lines, unit, &unit->scopes, &die, NULL) ||
 		    !(dwarf_hasattr(&die, DW_AT_low_pc) || dwarf_hasattr(&die, DW_AT_ranges)))
 			read_scopes(lines, unit, &die, scope, depth + 1);
@@ -190,7 +195,10 @@ static bool is_named(const struct inline_query *query, Dwarf_Die *die)
 		return false;
 	const char *linkage_name = text_of(die, DW_AT_linkage_name);
 
-	/* Without that name its scopes are not at hand, so any that were typed are taken to be right. */
+	/*
+	 * Without a linkage name the function's namespaces are not at hand, so any that the user typed are taken to be
+	 * right.
+	 */
 	if (!linkage_name)
 		return function_name_match_rank(name, query->name) || function_name_match_rank(name, query->word);
 	demangle(linkage_name, demangled);
@@ -198,7 +206,10 @@ static bool is_named(const struct inline_query *query, Dwarf_Die *die)
 	       function_name_match_rank(name, query->name);
 }
 
-/* With link-time optimization only the instances tell of it, and a function that has left no code has none. */
+/*
+ * Matches the declaration of an inlined function as well as its instances. With link-time optimization only the
+ * instances tell of it, and a function that has left no code has no instance.
+ */
 static bool is_wanted(const struct inline_query *query, Dwarf_Die *die)
 {
 	int tag = dwarf_tag(die);

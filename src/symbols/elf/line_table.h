@@ -1,4 +1,7 @@
-/* Source lines and inlined functions, from DWARF. Each unit of compilation is read when it is first needed. */
+/*
+ * The source lines and inlined functions of a dso, from its DWARF. Each compilation unit is read when it is first
+ * needed. A table belongs to its dso, on the analyser thread.
+ */
 #pragma once
 
 #include <elfutils/libdw.h>
@@ -7,20 +10,23 @@
 
 struct line_table;
 
-/* Where an address is in the source of one function. The strings are valid as long as the lines. */
+/* Where an address is in the source of one function. The strings are valid as long as the table. */
 struct source_location {
-	const char *inlined; /* The mangled name; NULL for the real function. */
-	const char *folder, *file; /* A relative file is in the folder. Either may be NULL. */
+	const char *inlined; /* The mangled name of the inlined function; NULL for the real function. */
+	const char *folder, *file; /* A relative `file` is relative to `folder`. Either may be NULL. */
 	uint32_t line;
 };
 
-/* The DWARF must outlive them. */
+/* The DWARF must outlive the table. */
 struct line_table *line_table_open(Dwarf *dwarf);
 void line_table_close(struct line_table *lines);
 
-/* From the innermost function out to the real one, which is always there. Returns how many. `lines` may be NULL. */
+/*
+ * Lists the locations of an address, from the innermost inlined function out to the real one, which is always listed.
+ * Returns how many there are. `lines` may be NULL.
+ */
 size_t line_table_find(struct line_table *lines, uint64_t address, struct source_location locations[MAX_INLINE_DEPTH]);
-/* The site's whole path, or NULL. */
+/* The location's whole path, interned in `names`; or NULL. */
 const char *line_table_path(const struct source_location *location, struct string_pool *names);
 
 struct inline_query {

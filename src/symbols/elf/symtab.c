@@ -13,7 +13,7 @@ static bool is_wanted(const GElf_Sym *symbol, const char *name, bool variables)
 		return false;
 	if (variables)
 		return type == STT_OBJECT && symbol->st_size > 0;
-	/* Assembly often leaves out the type. Arm's names with a dollar only mark where code begins. */
+	/* Assembly code often leaves out the type. Arm's mapping symbols, such as $x, only mark where code begins. */
 	return type == STT_FUNC || type == STT_GNU_IFUNC || (type == STT_NOTYPE && *name != '$' && *name != '.');
 }
 
@@ -47,8 +47,8 @@ void symtab_add(struct symtab *table, const struct elf_file *binary, bool variab
 		if (!gelf_getshdr(section, &header) || (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM))
 			continue;
 		Elf_Data *data = elf_getdata(section, NULL);
-		Elf_Data *versions = header.sh_type == SHT_DYNSYM && binary_section_data(binary, ".gnu.version")
-		                             ? elf_getdata(binary_section(binary, ".gnu.version"), NULL)
+		Elf_Data *versions = header.sh_type == SHT_DYNSYM && elf_file_section_data(binary, ".gnu.version")
+		                             ? elf_getdata(elf_file_section(binary, ".gnu.version"), NULL)
 		                             : NULL;
 
 		for (int i = 0;
@@ -100,7 +100,7 @@ static size_t rank_in(const struct symtab *table, uint64_t address)
 const struct elf_symbol *symtab_find(const struct symtab *table, uint64_t address)
 {
 	enum {
-		MAX_LABELS = 32 /* That may lie inside a function. */
+		MAX_LABELS = 32 /* The most labels inside a function that the search goes back over. */
 	};
 	size_t rank = rank_in(table, address);
 

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#define HAVE_DECL_BASENAME 1 /* Or libiberty declares its own. */
+#define HAVE_DECL_BASENAME 1 /* Without this, libiberty declares a basename() of its own. */
 #ifdef HAVE_LIBIBERTY_FOLDER
 #include <libiberty/demangle.h>
 #else
@@ -18,7 +18,9 @@ struct demangle_buffer {
 	jmp_buf full;
 };
 
-/* A short name can expand without bound, and only a jump ends the demangler early. */
+/*
+ * Appends the demangler's output. A short name can expand without bound, and only longjmp() ends the demangler early.
+ */
 static void append(const char *text, size_t length, void *argument)
 {
 	struct demangle_buffer *output = argument;
@@ -35,7 +37,7 @@ void demangle(const char *mangled, char name[NAME_SIZE])
 
 	snprintf(plain, sizeof plain, "%.*s", (int)strcspn(mangled, "@"), mangled);
 	*name = '\0';
-	/* Rust's older names are valid C++ names too. */
+	/* Rust goes first, because its older mangled names are valid C++ names too. */
 	if (setjmp(output.full) || rust_demangle_callback(plain, 0, append, &output))
 		return;
 	*name = '\0';

@@ -1,7 +1,7 @@
-/* The names of C++ and Rust, as their source spells them. */
+/* Demangles the symbol names of C++ and Rust, with libiberty. Any thread may call it. */
 #pragma once
 
 #include "src/base/string_pool.h"
 
-/* Any other name stays as it is, without its version. A long one is cut. */
+/* A name that is not mangled is copied. The symbol version (@...) is dropped, and a long name is cut. */
 void demangle(const char *mangled, char name[NAME_SIZE]);

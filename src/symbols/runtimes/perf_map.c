@@ -20,7 +20,7 @@
 
 enum {
 	MAX_LINES = 1000000,
-	BLOCK_BYTES = 65536, /* Also the longest line. */
+	BLOCK_BYTES = 65536, /* The size of one read, and so also the longest line. */
 };
 
 void perf_map_locate(struct perf_map *map, pid_t pid, pid_t tid, double seen_at)
@@ -66,7 +66,7 @@ static bool read_hex(const char **text, uint64_t *number)
 	return !errno && isblank((unsigned char)*end);
 }
 
-/* START SIZE NAME. Any other line is passed over. */
+/* Adds a line of the form "START SIZE NAME", and ignores any other. */
 static void add_line(struct perf_map *map, const char *line)
 {
 	uint64_t start = 0;
@@ -81,7 +81,10 @@ static void add_line(struct perf_map *map, const char *line)
 		range_map_put(&map->functions, (struct range){ start, start + size, name });
 }
 
-/* A line that is still being written waits for the next time. One that is too long is passed over whole. */
+/*
+ * Reads the next block, and returns whether to go on. A line that is still being written waits for the next update, and
+ * one that is too long is skipped whole.
+ */
 static bool read_block(struct perf_map *map, int fd)
 {
 	char block[BLOCK_BYTES];
@@ -106,7 +109,7 @@ static bool read_block(struct perf_map *map, int fd)
 	return line > block && (uint64_t)map->read_bytes < MAX_MAP_BYTES;
 }
 
-/* Java writes the whole map anew each time. */
+/* Whether the file has only been appended to since the last update. Java writes the whole map anew each time. */
 static bool has_only_grown(const struct perf_map *map, int fd, const struct stat *status)
 {
 	uint8_t line[BLOCK_BYTES];
@@ -119,9 +122,9 @@ static bool has_only_grown(const struct perf_map *map, int fd, const struct stat
 
 static bool belongs_to_process(struct perf_map *map, const char *path, const struct stat *status)
 {
-	const double leeway = 0.05; /* Both times are rounded down, to different steps. */
+	const double leeway = 0.05; /* Both times are rounded down, to different steps, so allow for that. */
 
-	if (status->st_uid != map->uid) /* It may have changed its user since. */
+	if (status->st_uid != map->uid) /* The process may have changed its user since. */
 		procfs_owner(map->pid, &map->uid);
 	if (status->st_uid != map->uid && status->st_uid != 0)
 		return error_set(&map->remark, "%s belongs to another user than the process; remove it", path);

@@ -1,4 +1,7 @@
-/* The names that a JIT runtime gives its code, in /tmp/perf-PID.map. */
+/*
+ * Reads /tmp/perf-PID.map, in which a JIT runtime lists the names of the code that it has generated. A map is used only
+ * if it belongs to the process's user or to root, and is no older than the process. It belongs to the analyser thread.
+ */
 #pragma once
 
 #include <sys/types.h>
@@ -8,23 +11,27 @@
 #include "src/base/vector.h"
 
 struct perf_map {
-	pid_t pid, inner_pid; /* The latter as the process knows itself. */
+	/* `inner_pid` is the pid in the process's own PID namespace, which the file is named for. */
+	pid_t pid, inner_pid;
 	uid_t uid;
-	double born_at; /* Unix seconds. */
+	double born_at; /* When the process started, in Unix seconds. */
 	ino_t inode;
 	off_t read_bytes;
-	uint64_t checksum; /* Of the last line that was read, which shows whether the file was written anew. */
+	uint64_t checksum; /* The CRC of the last line that was read, which shows whether the file was written anew. */
 	size_t last_line_bytes;
 	struct range_map functions;
-	struct vector names; /* Owned. */
-	struct error remark; /* Why a file that is there was not read; or empty. */
+	struct vector names; /* Owns the names in `functions`. */
+	struct error remark; /* Why a map that exists was not read; or empty. */
 };
 
-/* Learns where the map would be. If the process has gone, only a map of ours or root's from after `seen_at` will do. */
+/*
+ * Starts an empty map, and learns the process's user, inner pid and start time. If the process has gone, only a file of
+ * ours or of root's from after `seen_at` will do.
+ */
 void perf_map_locate(struct perf_map *map, pid_t pid, pid_t tid, double seen_at);
-/* Reads what was added since the last call. True if there was anything. */
+/* Reads the lines that were added since the last call. Returns whether there were any. */
 bool perf_map_update(struct perf_map *map, int root_fd);
 void perf_map_free(struct perf_map *map);
 
-/* Valid until the next update; NULL if no line covers the address. Later lines win. */
+/* The name of the code at an address, valid until the next update; NULL if no line covers it. Later lines win. */
 const char *perf_map_find(const struct perf_map *map, uint64_t address);

@@ -7,7 +7,7 @@
 enum {
 	MAX_EXPRESSION_LENGTH = 32,
 	MAX_OPERANDS = 8,
-	MAX_OPERATIONS = 250000, /* Then the cache starts anew. */
+	MAX_OPERATIONS = 250000, /* At this size, the cache of rules is emptied. */
 };
 
 void cfi_free(struct cfi *cfi)
@@ -46,7 +46,7 @@ static void read_row(struct cfi *cfi, Dwarf_Frame *frame, struct cfi_row *row)
 
 		if (number == REGISTER_SP || dwarf_frame_register(frame, number, room, &operations, &count) != 0)
 			continue;
-		/* Any other register without a rule keeps its value: libdw calls some that do so undefined. */
+		/* A register without a rule keeps its value, although libdw calls some such registers undefined. */
 		if (count > 0)
 			add_rule(cfi, row, (unsigned)number, operations, count);
 		else if (number == return_register)
@@ -162,12 +162,15 @@ static bool operate(struct cfi_operands *operands, const Dwarf_Op *operation, co
 	return atom == DW_OP_stack_value || combine(operands, atom);
 }
 
-/* Knows the operations that compilers, linkers and the C library use for unwinding. None of them jumps. */
+/*
+ * Evaluates a DWARF expression. It knows the operations that compilers, linkers and the C library use for unwinding,
+ * none of which jumps.
+ */
 static struct cfi_value evaluate(const Dwarf_Op *operations, size_t count, const struct unwind_frame *state)
 {
 	struct cfi_operands operands;
 
-	/* Nearly every rule says that a register is saved at some distance from the frame's base. */
+	/* A fast path: nearly every rule says that a register is saved at some offset from the CFA. */
 	if (count == 2 && operations[0].atom == DW_OP_call_frame_cfa && operations[1].atom == DW_OP_plus_uconst)
 		return (struct cfi_value){ true, true, state->base + operations[1].number };
 	operands.depth = 0;
@@ -196,8 +199,10 @@ bool cfi_apply(const struct cfi *cfi, const struct cfi_row *row, struct unwind_f
 		if (rule == first) {
 			state->base = result.value;
 		} else if (result.is_known && result.is_address) {
-			/* An epilogue that has popped a register still says that it is saved, now below the stack's
-			 * copy. */
+			/*
+			 * After an epilogue has popped a register, the rule still says that it is saved, now below the
+			 * copy of the stack.
+			 */
 			if (result.value < state->stack_start && rule->target != row->return_register)
 				continue;
 			result.is_known = cfi_load_word(state, result.value, &result.value);

@@ -1,4 +1,8 @@
-/* A module's unwind rules: how to get from a frame's registers to its caller's. Each address is looked up once. */
+/*
+ * A dso's DWARF call frame information (CFI): the rules that lead from the registers of a frame to those of its caller.
+ * libdw parses the tables; the rules for each address are cached here, and applied to a sample's copy of the stack. It
+ * belongs to its dso, on the analyser thread.
+ */
 #pragma once
 
 #include <elfutils/libdw.h>
@@ -7,23 +11,25 @@
 #include "src/base/key_map.h"
 #include "src/perf/registers.h"
 
-/* How to find the frame's base address, and one for each register that the function has saved or moved. */
+/* The expression that gives the CFA, or the value of a register that the function has saved or moved. */
 struct cfi_rule {
-	unsigned target; /* A register's number. */
+	unsigned target; /* The register's DWARF number. */
 	uint32_t first_operation, operation_count;
 };
 
 struct cfi_row {
-	uint32_t first_rule, rule_count; /* The base address comes first. None if the address is not in the table. */
+	/* The rule for the CFA comes first. There are none if no table covers the address. */
+	uint32_t first_rule, rule_count;
 	unsigned return_register;
 	bool is_outermost, is_signal;
 	bool keeps_frame_pointer;
-	bool is_from_debug_frame; /* Go keeps frame pointers, although its rules there do not use them. */
+	/* The row is not from .eh_frame. Go's rules there do not use the frame pointer, although Go keeps it. */
+	bool is_from_debug_frame;
 };
 
-/* Set the tables; the rest starts as zeros. */
+/* Set `tables`; the rest starts as zeros. */
 struct cfi {
-	Dwarf_CFI *tables[2]; /* Of .eh_frame and .debug_frame. Not owned. Either may be NULL. */
+	Dwarf_CFI *tables[2]; /* Those of .eh_frame and .debug_frame. Not owned. Either may be NULL. */
 	struct key_map by_address;
 	ARRAY(struct cfi_row) rows;
 	ARRAY(struct cfi_rule) rules;
@@ -43,7 +49,7 @@ struct unwind_frame {
 bool cfi_load_word(const struct unwind_frame *state, uint64_t address, uint64_t *word);
 
 void cfi_free(struct cfi *cfi);
-/* NULL if no table covers the address. Valid until the next call. */
+/* The rules at a virtual address of the dso, valid until the next call; NULL if no table covers it. */
 const struct cfi_row *cfi_find(struct cfi *cfi, uint64_t address);
-/* Turns the frame's registers into its caller's. False if the caller's program counter cannot be had. */
+/* Turns the frame's registers into its caller's. False if the caller's program counter cannot be found. */
 bool cfi_apply(const struct cfi *cfi, const struct cfi_row *row, struct unwind_frame *state);

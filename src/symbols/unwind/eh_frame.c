@@ -7,9 +7,9 @@
 #include "src/base/key_map.h"
 
 enum {
-	/* How every compiler and linker for Linux writes an address here. */
+	/* The pointer encoding that every compiler and linker for Linux uses in this table. */
 	USUAL_ENCODING = DW_EH_PE_pcrel | DW_EH_PE_sdata4,
-	ENCODING_OFFSET = 1, /* In .eh_frame_hdr. */
+	ENCODING_OFFSET = 1, /* These two are offsets in .eh_frame_hdr. */
 	POINTER_OFFSET = 4,
 };
 
@@ -21,7 +21,7 @@ static int32_t read_int32(const uint8_t *bytes)
 	return number;
 }
 
-/* Without section headers, the table is found as the program itself finds it. */
+/* Finds .eh_frame without section headers, through PT_GNU_EH_FRAME, as the program itself does. */
 static Elf_Data *locate_by_segment(const struct elf_file *binary, uint64_t *address)
 {
 	uint8_t start[POINTER_OFFSET + sizeof(int32_t)];
@@ -42,7 +42,7 @@ static Elf_Data *locate_by_segment(const struct elf_file *binary, uint64_t *addr
 	return NULL;
 }
 
-/* The letter R of the augmentation, whose data comes last, gives the encoding. */
+/* The letter R of a CIE's augmentation gives the encoding. Its byte must be the last of the augmentation data. */
 static bool has_usual_encoding(const Dwarf_CIE *cie)
 {
 	const char *letter = strchr(cie->augmentation, 'R');
@@ -54,19 +54,19 @@ static bool has_usual_encoding(const Dwarf_CIE *cie)
 void eh_frame_list(const struct elf_file *binary, struct symtab *table)
 {
 	const unsigned char *identity = (const unsigned char *)elf_getident(binary->elf, NULL);
-	Elf_Data *data = binary_section_data(binary, ".eh_frame");
+	Elf_Data *data = elf_file_section_data(binary, ".eh_frame");
 	struct key_map usable = { 0 };
 	GElf_Shdr header = { 0 };
 	Dwarf_CFI_Entry entry;
 
-	if (!data || !gelf_getshdr(binary_section(binary, ".eh_frame"), &header))
+	if (!data || !gelf_getshdr(elf_file_section(binary, ".eh_frame"), &header))
 		data = locate_by_segment(binary, &header.sh_addr);
 	for (Dwarf_Off at = 0, next = 0; data; at = next) {
 		int result = dwarf_next_cfi(identity, data, true, at, &next, &entry);
 
 		if (result > 0 || next <= at)
 			break;
-		if (result < 0) /* Unusable, but its end is known. */
+		if (result < 0) /* This entry is unusable, but its end is known. */
 			continue;
 		if (dwarf_cfi_cie_p(&entry)) {
 			if (has_usual_encoding(&entry.cie))

@@ -1,7 +1,10 @@
-/* The entries of a binary's unwind table, which show where its functions are when it has no names for them. */
+/*
+ * Lists the address ranges of the frame description entries (FDEs) in a binary's .eh_frame. They show where the
+ * functions of a stripped binary begin and end. Runs on the analyser thread.
+ */
 #pragma once
 
 #include "src/symbols/elf/symtab.h"
 
-/* Adds them without names, and sorts the table. */
+/* Adds each range to the table as a symbol with an empty name, and sorts the table. */
 void eh_frame_list(const struct elf_file *binary, struct symtab *table);

@@ -5,7 +5,7 @@
 struct code_lookup {
 	bool is_code;
 	const struct cfi *cfi;
-	const struct cfi_row *row; /* Or NULL. */
+	const struct cfi_row *row; /* NULL if the code has no unwind rules. */
 };
 
 static struct code_lookup look_up(struct maps *maps, uint64_t address)
@@ -29,7 +29,7 @@ static bool add(struct callchain *callchain, uint64_t address)
 	return true;
 }
 
-/* For code without rules, such as a JIT's. */
+/* Steps to the caller through the frame record, for code without unwind rules, such as a JIT's. */
 static bool follow_frame_pointer(struct unwind_frame *state)
 {
 	uint64_t record = state->registers.values[REGISTER_FP];
@@ -47,7 +47,9 @@ static bool follow_frame_pointer(struct unwind_frame *state)
 	return true;
 }
 
-/* Where the kernel's chain has the caller of the present frame; 0 if the chain does not pass through that frame. */
+/*
+ * The index of this frame's caller in the kernel's frame-pointer chain; 0 if the chain does not pass through the frame.
+ */
 static size_t position_in_chain(const struct sample *sample, const struct unwind_frame *state)
 {
 	uint64_t record = sample->registers.values[REGISTER_FP];
@@ -61,7 +63,10 @@ static size_t position_in_chain(const struct sample *sample, const struct unwind
 	return 0;
 }
 
-/* Beyond the copy, the chain can be trusted for as long as each function keeps a frame pointer. */
+/*
+ * Goes on beyond the copy of the stack by the kernel's chain, which holds as long as each function keeps a frame
+ * pointer.
+ */
 static void continue_with_frame_pointers(struct maps *maps, const struct sample *sample,
                                          const struct unwind_frame *state, struct callchain *callchain)
 {
@@ -110,11 +115,17 @@ static void unwind_user_stack(struct maps *maps, const struct sample *sample, st
 	callchain->completeness = STACK_BROKEN;
 	add(callchain, state.registers.values[REGISTER_PC]);
 	while (lookup.is_code) {
-		/* What a signal interrupted was not at a call. */
+		/*
+		 * A return address is that of the instruction after the call, but a signal frame has the interrupted
+		 * one itself.
+		 */
 		bool returns_after_call = !lookup.row || !lookup.row->is_signal;
 
 		if (is_outermost(&lookup, &state.registers)) {
-			/* In its first frame, code without rules may just be using the register for something else. */
+			/*
+			 * In the first frame, code without rules may be using the frame pointer register for something
+			 * else.
+			 */
 			callchain->completeness = lookup.row || callchain->depth > 1 ? STACK_COMPLETE : STACK_BROKEN;
 			return;
 		}
@@ -135,7 +146,10 @@ static void follow_chain(struct maps *maps, const struct sample *sample, struct 
 	size_t length = 1;
 
 	add(callchain, sample->user_chain[0]);
-	/* Where the register is no frame pointer, the chain goes on with whatever it points to. */
+	/*
+	 * Where the register holds no frame pointer, the chain goes on with garbage, so stop at an address that is no
+	 * code.
+	 */
 	for (; length < sample->user_depth; length++) {
 		uint64_t caller = (sample->user_chain[length] & CODE_ADDRESS_MASK) - 1;
 		const struct mapping *mapping = maps_find(maps, caller);
@@ -144,7 +158,7 @@ static void follow_chain(struct maps *maps, const struct sample *sample, struct 
 			break;
 		const struct cfi_row *row = look_up(maps, callchain->addresses[callchain->depth - 1]).row;
 
-		/* If the register still holds an outer frame's pointer, the chain passes over this one's caller. */
+		/* If the register still holds an outer frame's pointer, the chain skips the caller of this frame. */
 		if (row && !row->keeps_frame_pointer && !row->is_from_debug_frame)
 			add(callchain, SKIPPED_CALLERS);
 		add(callchain, caller);
@@ -164,6 +178,6 @@ void unwind(struct maps *maps, const struct sample *sample, struct callchain *ca
 	} else if (!sample->in_kernel || registers_have(&sample->registers, REGISTER_PC)) {
 		add(callchain, sample->in_kernel ? sample->registers.values[REGISTER_PC] : sample->ip);
 	}
-	if (!sample->in_kernel) /* A precise event knows the instruction better than the registers do. */
+	if (!sample->in_kernel) /* A precise event gives the instruction more exactly than the registers do. */
 		callchain->addresses[0] = sample->ip;
 }

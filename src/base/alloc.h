@@ -1,11 +1,11 @@
-/* Allocation that cannot fail: running out of memory aborts. The caller frees. */
+/* Allocation that cannot fail: running out of memory aborts the program. The caller frees the result with free(). */
 #pragma once
 
 #include <stddef.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
-/* Passes on what a library allocated, or aborts if that is NULL. */
+/* Returns memory that a library has allocated, or aborts if that is NULL. */
 void *alloc_check(void *memory) __attribute__((returns_nonnull));
 
 void *alloc_zeroed(size_t count, size_t size) __attribute__((returns_nonnull));

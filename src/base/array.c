@@ -8,7 +8,7 @@ void *array_reserve(void *items, size_t count, size_t *capacity, size_t size)
 {
 	if (count < *capacity)
 		return items;
-	*capacity = count ? 2 * count : 16;
+	*capacity = count ? 2 * count : 4;
 	return alloc_resize(items, *capacity, size);
 }
 

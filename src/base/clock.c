@@ -46,7 +46,7 @@ static bool children_share_time_namespace(void)
 	       own.st_ino == children.st_ino;
 }
 
-/* The file describes our children's namespace. Its first line is "monotonic SECONDS NANOSECONDS". */
+/* timens_offsets describes the children's namespace. Its first line is "monotonic SECONDS NANOSECONDS". */
 static void read_namespace_offset(void)
 {
 	FILE *file = children_share_time_namespace() ? fopen("/proc/self/timens_offsets", "re") : NULL;

@@ -1,4 +1,4 @@
-/* Time in nanoseconds. Moments are on the monotonic clock unless a name says otherwise. */
+/* Clocks, in nanoseconds. A point in time is on CLOCK_MONOTONIC unless its name says otherwise. */
 #pragma once
 
 #include <stdint.h>
@@ -11,13 +11,13 @@
 uint64_t clock_from_timespec(struct timespec time);
 struct timespec clock_to_timespec(uint64_t ns);
 
-/* For clocks that always exist. */
+/* Only for clocks that always exist: a failure gives 0. */
 uint64_t clock_read(clockid_t clock);
 uint64_t clock_now(void);
 double clock_unix_seconds(void);
 
 /*
- * The moment of a perf record's CLOCK_MONOTONIC timestamp, on the clock of clock_now(). The two differ in a time
- * namespace, whose offset the kernel does not apply to records.
+ * Converts a perf record's CLOCK_MONOTONIC timestamp to the clock of clock_now(). The two differ in a time namespace,
+ * whose offset the kernel does not apply to records.
  */
 uint64_t clock_from_perf(uint64_t timestamp_ns);

@@ -7,11 +7,11 @@
 
 enum {
 	BUCKET_BITS = 7,
-	BUCKETS = 1 << BUCKET_BITS, /* Of an octave. */
+	BUCKETS = 1 << BUCKET_BITS, /* Each bin is divided into this many. */
 };
 
 struct bucket {
-	uint64_t count, latest;
+	uint64_t count, latest; /* The latest value stands for all that are in the bucket. */
 };
 
 void distribution_add(struct distribution *distribution, uint64_t value)
@@ -28,7 +28,7 @@ void distribution_add(struct distribution *distribution, uint64_t value)
 	distribution->max = max_u64(distribution->max, value);
 }
 
-/* The least value that this many in a hundred do not exceed. */
+/* The least value that `percent` in a hundred of the values do not exceed. */
 static uint64_t percentile(const struct distribution *distribution, uint64_t percent)
 {
 	uint64_t rank = (distribution->count * percent + 99) / 100;

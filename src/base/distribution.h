@@ -1,13 +1,13 @@
-/* Percentiles of any number of values, in bounded memory. Zeroed means empty. */
+/* A histogram that gives the percentiles of any number of values in bounded memory. Zeroed means empty. */
 #pragma once
 
 #include <stdint.h>
 
 enum {
-	LOG2_BINS = 65 /* Octave n has the values of n bits. */
+	LOG2_BINS = 65 /* Bin n counts the values that have n significant bits. */
 };
 
-/* Each is a value that was added. The two in the middle are within 0.8% of the true ones, and exact below 256. */
+/* Each is one of the added values. p50 and p99 are within 0.8% of the true percentiles, and exact below 256. */
 struct percentiles {
 	uint64_t min, p50, p99, max;
 };

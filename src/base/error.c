@@ -8,7 +8,7 @@
 #include "src/base/alloc.h"
 #include "src/base/text.h"
 
-/* Of a message that does not fit, keeps the start and the end, where the remedy is. */
+/* Shortens a message that does not fit. It keeps the start, and the end, where the remedy is. */
 __attribute__((format(printf, 3, 0))) static void abridge(char *message, size_t size, const char *format,
                                                           va_list arguments)
 {
@@ -17,7 +17,7 @@ __attribute__((format(printf, 3, 0))) static void abridge(char *message, size_t 
 	const char *end = (char *)alloc_check(length < 0 ? NULL : whole) + length - size * 2 / 3;
 	size_t start_bytes = size / 4;
 
-	/* Neither cut goes through a character. */
+	/* Neither cut may go through a UTF-8 character. */
 	for (int i = 0; i < 3; i++) {
 		start_bytes -= (whole[start_bytes] & 0xc0) == 0x80;
 		end += (*end & 0xc0) == 0x80;
@@ -33,7 +33,7 @@ __attribute__((format(printf, 3, 0))) static void fill(struct error *err, int st
 	va_list again;
 
 	va_copy(again, arguments);
-	/* Formatted apart, because an argument may be the previous message. */
+	/* Formatted into a separate buffer, because an argument may be the error's previous message. */
 	if (vsnprintf(message, sizeof message, format, arguments) >= (int)sizeof message)
 		abridge(message, sizeof message, format, again);
 	va_end(again);

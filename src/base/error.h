@@ -1,4 +1,4 @@
-/* A failure on its way up to the caller that prints it: the cause, then "; " and the remedy. */
+/* An error as a value, on its way up to the caller that prints it. Its message is the cause, "; " and the remedy. */
 #pragma once
 
 #include <stdbool.h>
@@ -6,8 +6,8 @@
 
 struct error {
 	char message[768];
-	int status; /* The exit status that it calls for. */
-	size_t column; /* The place in a parser's input, from 1; or 0. */
+	int status; /* The exit status that the error calls for. */
+	size_t column; /* Where a parser found it in its input, from 1; or 0. */
 };
 
 enum {
@@ -22,7 +22,7 @@ enum {
 bool error_set(struct error *err, const char *format, ...) __attribute__((format(printf, 2, 3)));
 bool error_set_status(struct error *err, int status, const char *format, ...) __attribute__((format(printf, 3, 4)));
 
-/* For a name, a formula or a setting that is wrong on any machine. */
+/* A usage error: a name, a formula or a setting that would be wrong on any machine. */
 #define error_usage(err, ...) error_set_status(err, STATUS_USAGE, __VA_ARGS__)
 /* Puts "PLACE: " before the message, and keeps its status and column. */
 bool error_prefix(struct error *err, const char *format, ...) __attribute__((format(printf, 2, 3)));

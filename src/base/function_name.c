@@ -6,7 +6,7 @@
 #include "src/base/string_pool.h"
 #include "src/base/text.h"
 
-/* How much of the text at `at` is an operator's name, whose signs are no brackets. */
+/* The length of an operator's name at `at`, such as operator<<, whose signs are not brackets; or 0. */
 static size_t operator_length(const char *at)
 {
 	const char *signs = text_after(at, "operator");
@@ -14,7 +14,7 @@ static size_t operator_length(const char *at)
 	return !signs ? 0 : (size_t)(signs - at) + (text_after(signs, "()") ? 2 : strspn(signs, "<>=-"));
 }
 
-/* Just after the bracket that closes the one at `at`; or the end of a name that was cut. */
+/* The position after the bracket that closes the one at `at`; or the end of a name that was cut short. */
 static const char *after_brackets(const char *at)
 {
 	for (int depth = 0; *at; at++) {
@@ -28,7 +28,7 @@ static const char *after_brackets(const char *at)
 	return at;
 }
 
-/* A bracket that follows no name holds one: (anonymous namespace), or Rust's <Type as Trait>. */
+/* A bracket that follows no name is kept, since it holds one: (anonymous namespace), or Rust's <Type as Trait>. */
 void function_name_strip_arguments(const char *name, char *shortened, size_t size)
 {
 	bool follows_name = false;
@@ -47,7 +47,7 @@ void function_name_strip_arguments(const char *name, char *shortened, size_t siz
 	}
 }
 
-/* Java's names are as in "int[] java.util.Map.keys()". */
+/* Drops the return type and the packages of a Java name such as "int[] java.util.Map.keys()". */
 static void drop_dotted_scopes(char *shortened, int width)
 {
 	char *arguments = strstr(shortened, "()");

@@ -1,4 +1,6 @@
-/* A hash table from task ids to pointers that it does not own. Zeroed means empty, and empty holds no memory. */
+/*
+ * A hash table from task ids to pointers, which it does not own. Zeroed means empty, and an empty map holds no memory.
+ */
 #pragma once
 
 #include <sys/types.h>

@@ -1,4 +1,7 @@
-/* A hash table from 64-bit keys to numbers above 0, at 12 bytes a slot, for a million entries. Zeroed means empty. */
+/*
+ * A compact hash table from 64-bit keys to 32-bit numbers above 0, for up to millions of entries. A slot takes 12
+ * bytes, and nothing can be removed. Zeroed means empty.
+ */
 #pragma once
 
 #include <stddef.h>

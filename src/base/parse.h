@@ -1,4 +1,4 @@
-/* Times, counts, sizes, CPUs and users as people type them, in any locale. Errors are those of a command line. */
+/* Parses values as people type them in options and at prompts, whatever the locale. A failure is a usage error. */
 #pragma once
 
 #include <stdint.h>
@@ -9,19 +9,19 @@
 
 /* Seconds, or a number with us, ms, s, m or h. */
 bool parse_duration(const char *text, uint64_t *ns, struct error *err);
-/* A time that will do as the measuring interval. */
+/* A duration that is in the range of the measuring interval. */
 bool parse_interval(const char *text, uint64_t *ns, struct error *err);
 /* A whole number from 1 up, such as 20 or 1e6. */
 bool parse_count(const char *text, uint64_t *count, struct error *err);
-/* A count a second, which may end with Hz or kHz. */
+/* A number per second, which may end with Hz or kHz. */
 bool parse_frequency(const char *text, uint64_t *hertz, struct error *err);
-/* Above 0 and up to 100, with or without the sign, as a share of 1. */
+/* A percentage above 0 and up to 100, with or without %. The result is a share of 1. */
 bool parse_percent(const char *text, double *share, struct error *err);
 /* Bytes, or a number with K, M or G, which step by 1024. */
 bool parse_size(const char *text, uint64_t *bytes, struct error *err);
-/* Adds to a list, which it leaves sorted and without repeats, the CPUs in one like 0,2-5. */
+/* Adds the CPUs of a list like 0,2-5 to `cpus`, and leaves that sorted and without repeats. */
 bool parse_cpus(const char *text, struct id_list *cpus, struct error *err);
-/* A name or a numeric id. */
+/* A login name or a numeric id. */
 bool parse_user(const char *text, uid_t *uid, struct error *err);
-/* A word's position among the names, in any letter case; -1, with the error of a wrong command line, if it is none. */
+/* The index of `word` among the names, in any letter case; -1, with the error set, if it is none of them. */
 int parse_choice(const char *word, const char *const *names, int count, struct error *err);

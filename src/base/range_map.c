@@ -5,7 +5,7 @@
 
 #include "src/base/alloc.h"
 
-/* Ranges that overlap are equal. */
+/* Ranges that overlap compare as equal, so that a search finds any overlap. */
 static int compare(const void *first, const void *second)
 {
 	const struct range *a = first;

@@ -1,4 +1,6 @@
-/* Ranges of addresses that do not overlap: a new one replaces what it covers. Zeroed means empty. */
+/*
+ * A map from address ranges to pointers. Ranges do not overlap: a new one replaces what it covers. Zeroed means empty.
+ */
 #pragma once
 
 #include <stddef.h>
@@ -16,9 +18,9 @@ struct range_map {
 
 /* Does nothing with an empty range. */
 void range_map_put(struct range_map *map, struct range range);
-/* NULL if none covers the address. Valid until the next change. */
+/* The range that covers the address, or NULL. Valid until the map next changes. */
 const struct range *range_map_find(const struct range_map *map, uint64_t address);
-/* In rising order. `visit` must not change these ranges. */
+/* Visits the ranges in rising order. `visit` must not change the map. */
 void range_map_each(const struct range_map *map, void (*visit)(const struct range *range, void *context),
                     void *context);
 void range_map_clear(struct range_map *map);

@@ -37,7 +37,7 @@ int signals_open(bool for_terminal, sigset_t *original_mask)
 	sigset_t set = stop_signals();
 
 	sigaddset(&set, SIGHUP);
-	/* Those stay ignored that pfmtop was started so with, as SIGHUP under nohup. */
+	/* A signal that was ignored when pfmtop started stays so, as SIGHUP does under nohup. */
 	for (int signal = 1; signal < SIGRTMIN; signal++)
 		if (is_ignored(signal))
 			sigdelset(&set, signal);
@@ -73,7 +73,7 @@ int signals_take(int fd)
 
 	if (!signal || !sigismember(&stops, signal))
 		return signal;
-	kill(getpid(), signal); /* Puts it back. */
+	kill(getpid(), signal); /* Makes the stop signal pending again. */
 	return 0;
 }
 
@@ -99,7 +99,7 @@ static bool discard(sigset_t set)
 	return sigtimedwait(&set, NULL, &(struct timespec){ 0 }) > 0;
 }
 
-/* The signal is left pending until now because SIGCONT cancels it there, however early that comes. */
+/* The stop signal has been left pending until now, so that a SIGCONT cancels it however early that comes. */
 bool signals_stop(void)
 {
 	sigset_t stops = stop_signals();
@@ -119,7 +119,10 @@ static void interrupt(int signal)
 {
 }
 
-/* The kernel is asked with a request that changes nothing, since a PID namespace hides the foreground job's id. */
+/*
+ * This asks the kernel with a terminal request that changes nothing, since a PID namespace hides the foreground job's
+ * id.
+ */
 bool signals_stop_if_in_background(int fd)
 {
 	sigset_t set = only(SIGTTOU);

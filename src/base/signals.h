@@ -1,4 +1,4 @@
-/* Signals as data on a descriptor, so that no work happens in a handler. */
+/* pfmtop's own signals, read from a signalfd so that no work happens in a handler; and its part in job control. */
 #pragma once
 
 #include <signal.h>
@@ -12,9 +12,10 @@
 int signals_open(bool for_terminal, sigset_t *original_mask);
 /* A descriptor for SIGCHLD alone, or -1. */
 int signals_open_children(void);
-/* The next signal, or 0. A stop signal is never taken: it waits for one of the functions below. */
+/* The next signal, or 0. A stop signal is left pending, for signals_stop() or signals_discard_stop(). */
 int signals_take(int fd);
 
+/* Whether SIGINT, SIGTERM, SIGHUP or SIGQUIT is pending. */
 bool signals_end_is_pending(void);
 bool signals_stop_is_pending(void);
 /* Lets a pending stop signal take effect. False if pfmtop did not stop, as in a job that no shell could continue. */

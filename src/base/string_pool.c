@@ -44,8 +44,8 @@ void string_pool_release(struct string_pool *pool)
 	free(pool);
 }
 
-const char *string_pool_intern(struct string_pool *pool,
-                               const char *text) /* NOLINT(readability-function-size): uthash's macros */
+/* NOLINTNEXTLINE(readability-function-size): uthash's macros */
+const char *string_pool_intern(struct string_pool *pool, const char *text)
 {
 	char clean[NAME_SIZE];
 	struct pooled_string *string = NULL;

@@ -10,6 +10,7 @@
 #include <wctype.h>
 
 #include "src/base/alloc.h"
+#include "src/base/u64.h"
 
 void text_init(void)
 {
@@ -104,11 +105,6 @@ const char *text_after(const char *text, const char *prefix)
 	return strncasecmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
 }
 
-static size_t smaller(size_t a, size_t b)
-{
-	return a < b ? a : b;
-}
-
 size_t text_distance(const char *a, const char *b, size_t limit)
 {
 	size_t lengths[] = { strlen(a), strlen(b) };
@@ -124,10 +120,10 @@ size_t text_distance(const char *a, const char *b, size_t limit)
 
 			table[at] = i + j;
 			if (i > 0 && j > 0)
-				table[at] = smaller(smaller(table[at - 1], table[at - width]) + 1,
+				table[at] = min_u64(min_u64(table[at - 1], table[at - width]) + 1,
 				                    table[at - width - 1] + (a[i - 1] != b[j - 1]));
 			if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
-				table[at] = smaller(table[at], table[at - 2 * width - 2] + 1);
+				table[at] = min_u64(table[at], table[at - 2 * width - 2] + 1);
 		}
 	}
 	size_t distance = table[lengths[0] * width + lengths[1]];

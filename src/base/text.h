@@ -1,10 +1,11 @@
-/* Outside text made safe to show. All text is UTF-8, whatever the user's locale. */
+/*
+ * String helpers, and making untrusted text safe to print on a terminal. All text is UTF-8, whatever the user's locale.
+ */
 #pragma once
 
 #include <stddef.h>
 #include <wchar.h>
 
-#include "src/base/error.h"
 #include "src/base/vector.h"
 
 /* Makes the C library decode UTF-8. Call once, before any thread starts. */
@@ -13,7 +14,7 @@ void text_init(void);
 /* The next character of *text, which it advances; '?' for one that is invalid or could steer a terminal. */
 wchar_t text_next(const char **text);
 
-/* Copies as many whole characters as fit, as text_next() gives them. */
+/* Makes text printable: copies as many whole characters as fit, with '?' where text_next() gives that. */
 void text_copy_clean(char *to, size_t size, const char *from);
 
 /* The terminal cells that `text` takes. */
@@ -28,9 +29,9 @@ size_t text_fit(const char *text, int width);
 char *text_trimmed(const char *text, size_t length);
 /* What follows `prefix`, in any letter case; NULL if the text does not start with it. */
 const char *text_after(const char *text, const char *prefix);
-/* How many bytes to add, drop, change or swap to turn one into the other. Beyond `limit`, only that is certain. */
+/* The edit distance in bytes, where a swap of neighbours is one edit. A result above `limit` may be inexact. */
 size_t text_distance(const char *a, const char *b, size_t limit);
-/* In any letter case. */
+/* Whether a vector of strings has this one, in any letter case. */
 bool text_is_listed(const struct vector *texts, const char *wanted);
 
 /* Adds to `items` copies of the parts of `list` between commas, without the white space around them. */

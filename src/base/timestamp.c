@@ -8,7 +8,7 @@
 #include "src/base/clock.h"
 #include "src/base/parse.h"
 
-/* Intervals end a little early or late, and JSON rounds their times. */
+/* Intervals end a little early or late, and the times in JSON are rounded. */
 static const double jitter_seconds = 0.004, rounding_seconds = 0.0005;
 static const double earliest_unix_time = 1e9;
 
@@ -20,17 +20,17 @@ static bool parse_as(const char *text, const char *format, struct tm *local)
 	return rest && !*rest;
 }
 
-static double distance(const struct timestamp_context *frame, double time)
+static double distance(const struct timestamp_context *context, double time)
 {
-	bool is_inside = time > frame->first - 1 && time <= frame->last;
+	bool is_inside = time > context->first - 1 && time <= context->last;
 
-	return fabs(time - frame->shown) + (is_inside ? 0 : frame->last - frame->first);
+	return fabs(time - context->shown) + (is_inside ? 0 : context->last - context->first);
 }
 
-/* On the day that suits the frame best. */
-static bool parse_time_of_day(const char *text, const struct timestamp_context *frame, double *time)
+/* Chooses the day that puts the time inside the history, and nearest to the moment that is shown. */
+static bool parse_time_of_day(const char *text, const struct timestamp_context *context, double *time)
 {
-	time_t shown = (time_t)frame->shown;
+	time_t shown = (time_t)context->shown;
 	struct tm day = { 0 };
 
 	localtime_r(&shown, &day);
@@ -43,7 +43,7 @@ static bool parse_time_of_day(const char *text, const struct timestamp_context *
 		local.tm_mday += days;
 		double candidate = (double)mktime(&local);
 
-		if (days == -1 || distance(frame, candidate) < distance(frame, *time))
+		if (days == -1 || distance(context, candidate) < distance(context, *time))
 			*time = candidate;
 	}
 	return true;
@@ -66,29 +66,30 @@ static bool parse_date(const char *text, double *time)
 	return false;
 }
 
-static bool parse_relative(const char *text, const struct timestamp_context *frame, double *time)
+static bool parse_relative(const char *text, const struct timestamp_context *context, double *time)
 {
 	bool has_sign = *text == '-' || *text == '+';
-	bool is_back = has_sign ? *text == '-' : frame->counts_back;
-	double origin = has_sign ? frame->shown : frame->counts_back ? frame->last : frame->first;
+	bool is_back = has_sign ? *text == '-' : context->counts_back;
+	double origin = has_sign ? context->shown : context->counts_back ? context->last : context->first;
 	uint64_t ns = 0;
 
 	if (!parse_duration(text + has_sign, &ns, &(struct error){ 0 }))
 		return false;
 	*time = origin + (is_back ? -1 : 1) * (double)ns / NS_PER_SECOND +
-	        (frame->is_beginning ? 1 : -1) * jitter_seconds;
+	        (context->is_beginning ? 1 : -1) * jitter_seconds;
 	return true;
 }
 
-bool timestamp_parse(const char *text, const struct timestamp_context *frame, double *time, struct error *err)
+bool timestamp_parse(const char *text, const struct timestamp_context *context, double *time, struct error *err)
 {
 	char *end = NULL;
 
 	*time = strtod(text, &end) - rounding_seconds;
 	if (!*end && *text != '+' && isfinite(*time) && *time >= earliest_unix_time)
 		return true;
-	*time = strcasecmp(text, "start") == 0 ? frame->first : frame->last;
-	return strcasecmp(text, "start") == 0 || strcasecmp(text, "end") == 0 || parse_time_of_day(text, frame, time) ||
-	       parse_date(text, time) || parse_relative(text, frame, time) ||
+	*time = strcasecmp(text, "start") == 0 ? context->first : context->last;
+	return strcasecmp(text, "start") == 0 || strcasecmp(text, "end") == 0 ||
+	       parse_time_of_day(text, context, time) || parse_date(text, time) ||
+	       parse_relative(text, context, time) ||
 	       error_usage(err, "'%s' is not a moment; write it like 14:02:11, -1m, +30s, 10m, start or end", text);
 }

@@ -3,19 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "src/base/alloc.h"
-
-static void *with_room(void *items, size_t count, size_t *capacity, size_t size)
-{
-	if (count < *capacity)
-		return items;
-	*capacity = count ? 2 * count : 4;
-	return alloc_resize(items, *capacity, size);
-}
+#include "src/base/array.h"
 
 void vector_push(struct vector *vector, void *item)
 {
-	vector->items = with_room(vector->items, vector->count, &vector->capacity, sizeof item);
+	vector->items = array_reserve(vector->items, vector->count, &vector->capacity, sizeof item);
 	vector->items[vector->count++] = item;
 }
 
@@ -72,7 +64,7 @@ void vector_free_items(struct vector *vector)
 
 void id_list_push(struct id_list *list, pid_t id)
 {
-	list->ids = with_room(list->ids, list->count, &list->capacity, sizeof id);
+	list->ids = array_reserve(list->ids, list->count, &list->capacity, sizeof id);
 	list->ids[list->count++] = id;
 }
 
@@ -83,8 +75,7 @@ static int compare_ids(const void *a, const void *b)
 
 void id_list_sort(struct id_list *list)
 {
-	if (list->count)
-		qsort(list->ids, list->count, sizeof *list->ids, compare_ids);
+	array_sort(list->ids, list->count, sizeof *list->ids, compare_ids);
 }
 
 bool id_list_contains(const struct id_list *list, pid_t id)

@@ -1,4 +1,4 @@
-/* Growing lists of pointers and of task ids. Zeroed means empty; a vector does not own what it points to. */
+/* Growing lists of pointers (vector) and of task ids (id_list). Zeroed means empty. A vector does not own its items. */
 #pragma once
 
 #include <stdbool.h>
@@ -22,7 +22,7 @@ void vector_unshift(struct vector *vector, void *item);
 /* Removes and returns the first item; NULL if there is none. */
 void *vector_shift(struct vector *vector);
 void vector_remove_at(struct vector *vector, size_t place);
-/* False if it is not there. */
+/* False if the item is not in the vector. */
 bool vector_remove(struct vector *vector, const void *item);
 void vector_free(struct vector *vector);
 /* Also calls free() on each item. */

@@ -76,7 +76,7 @@ char *cgroup_locate(const char *name, struct error *err)
 	return folder;
 }
 
-/* Beside the unified hierarchy there can be old ones, and it can then be unused. */
+/* Ranks the lines of /proc/PID/cgroup by how much they tell. Beside v1 hierarchies, the v2 one can be unused. */
 static int rank_hierarchy(const char *controllers, const char *path)
 {
 	if (strcmp(path, "/") == 0)
@@ -116,7 +116,7 @@ static void list_members(const char *folder, struct id_list *list)
 	fclose(members);
 }
 
-/* The unified hierarchy lists a process outside our PID namespace as 0; the old ones leave it out. */
+/* cgroup v2 lists a process outside pfmtop's PID namespace as 0; v1 leaves it out. */
 static void list_with_hidden(const char *folder, struct id_list *list)
 {
 	struct vector folders = { 0 };

@@ -1,16 +1,18 @@
-/* The processes of a control group and of those below it. */
+/* Finds cgroups in the v1 and v2 hierarchies, and lists the processes in a cgroup and in those below it. */
 #pragma once
 
 #include "src/base/error.h"
 #include "src/base/vector.h"
 
-/* The folder of a group named by that folder, or as in /proc/PID/cgroup. The caller frees it. NULL on failure. */
+/*
+ * The folder of a cgroup that is named by that folder, or as in /proc/PID/cgroup. The caller frees it. NULL on failure.
+ */
 char *cgroup_locate(const char *name, struct error *err);
-/* The path of a process's group, clean, for the caller to free; NULL if it cannot be read. */
+/* The path of a process's cgroup as printable text, for the caller to free; NULL if it cannot be read. */
 char *cgroup_of(pid_t pid);
-/* Adds to the list and sorts it. */
+/* Adds the pids in a cgroup and below it to the list, and sorts the list. */
 void cgroup_list_processes(const char *folder, struct id_list *list);
-/* The folder of the first process's group in the unified hierarchy, for the caller to free; NULL if there is none. */
+/* The folder of the v2 cgroup of pid 1, for the caller to free; NULL if there is none. */
 char *cgroup_locate_init(void);
-/* Whether the group, or one below it, has a process that is outside our PID namespace. */
+/* Whether the cgroup, or one below it, has a process that is outside pfmtop's PID namespace. */
 bool cgroup_has_hidden_processes(const char *folder);

@@ -1,4 +1,4 @@
-/* Who made the CPU, and whether a hypervisor may stand between it and the kernel. */
+/* Identifies the CPU by CPUID: its vendor and model, and whether the kernel may be running under a hypervisor. */
 #pragma once
 
 #include <stdbool.h>
@@ -12,7 +12,7 @@ enum vendor {
 struct cpu_model {
 	enum vendor vendor;
 	unsigned family, model; /* On x86, as in /proc/cpuinfo. */
-	bool may_be_virtual; /* Only x86 can tell that it is not. */
+	bool may_be_virtual; /* Always true except on x86, which can tell. */
 };
 
 struct cpu_model cpu_model_identify(void);

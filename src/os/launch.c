@@ -10,7 +10,7 @@
 
 static void leave_terminal(int output_fd)
 {
-	/* In a session of its own it cannot draw on the screen through /dev/tty either. */
+	/* In a session of its own, the command cannot draw on the screen through /dev/tty either. */
 	setsid();
 	if (isatty(STDIN_FILENO))
 		dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
@@ -54,14 +54,17 @@ bool launch_fork(struct launch *launch, const struct launch_setup *setup, struct
 		                        "cannot start %s (%s); raise ulimit -u or free memory", launch->name,
 		                        strerror(errno));
 	}
-	/* If we were started with SIGCHLD ignored, the kernel would throw the command's status away. */
+	/* If pfmtop was started with SIGCHLD ignored, the kernel would throw the command's status away. */
 	signal(SIGCHLD, SIG_DFL);
 	return true;
 }
 
 void launch_release(struct launch *launch)
 {
-	/* A descendant whose parent exits comes to us and not to init, so that it can still be told from a stranger. */
+	/*
+	 * An orphaned descendant then comes to pfmtop and not to init, so it can still be told from unrelated
+	 * processes.
+	 */
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	send(launch->gate_fd, "", 1, MSG_NOSIGNAL);
 }

@@ -20,7 +20,7 @@ static int try_signal(pid_t pid, uint64_t start_ticks, int signal)
 
 	if (fd < 0)
 		return errno;
-	/* Checked with the descriptor open, so that it cannot belong to a process born afterwards. */
+	/* The start time is checked after the open, so the descriptor cannot be that of a newer process. */
 	if (!task_acct_read_task(&(struct task){ .pid = pid, .start_ticks = start_ticks }, &status, NULL))
 		failure = ESRCH;
 	else if (syscall(SYS_pidfd_send_signal, fd, signal, NULL, 0) < 0)

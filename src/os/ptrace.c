@@ -22,7 +22,10 @@
 #include "src/os/procfs.h"
 #include "src/os/worker.h"
 
-/* No signal has this number, so a task that we leave at such a stop by dying gets none. */
+/*
+ * The stop signal of a system call. No real signal has this number, so a tracee gets none if pfmtop dies at such a
+ * stop.
+ */
 #define AT_SYSTEM_CALL (SIGTRAP | 0x80)
 
 enum {
@@ -82,7 +85,10 @@ static enum tracee_event_kind kind_of_system_call(pid_t tid)
 		return TRACEE_STOPPED;
 	if (call.entry.nr == SYS_execve || call.entry.nr == SYS_execveat)
 		return TRACEE_BEFORE_EXEC;
-	/* The linker makes its own tables read-only once it has loaded everything, and before any constructor runs. */
+	/*
+	 * The dynamic linker makes its own tables read-only once it has loaded everything, and before any constructor
+	 * runs.
+	 */
 	return call.entry.nr == SYS_mprotect && call.entry.args[2] == PROT_READ ? TRACEE_LIBRARIES_LOADED
 	                                                                        : TRACEE_STOPPED;
 }
@@ -102,7 +108,7 @@ bool ptrace_peek_event(struct tracee_event *event)
 	return true;
 }
 
-/* The signal that a held task was about to get, or 0. */
+/* The signal that a stopped tracee was about to get, or 0. */
 static int signal_of(const struct tracee_event *event)
 {
 	int signal = WSTOPSIG(event->wait_status);
@@ -168,7 +174,7 @@ static bool program_may_gain(pid_t pid, uint64_t path_address)
 	const char *program = name;
 
 	for (int i = 0; i < MAX_INTERPRETERS; i++) {
-		/* Such a name would mean one of our own files. */
+		/* A path like /proc/self/exe or /dev/fd/3 would name one of pfmtop's own files here. */
 		if (strncmp(program, "/proc/", 6) == 0 || strncmp(program, "/dev/", 5) == 0)
 			return true;
 		snprintf(path, sizeof path, "/proc/%d/%s/%s", pid, *program == '/' ? "root" : "cwd", program);
@@ -244,11 +250,11 @@ bool ptrace_take_event(struct tracee_event *event)
 
 bool ptrace_has_dynamic_linker(pid_t pid)
 {
-	ElfW(auxv_t) facts[64] = { 0 };
+	ElfW(auxv_t) auxv[64] = { 0 };
 
-	procfs_read((char *)facts, sizeof facts, "%d/auxv", pid);
-	for (size_t i = 0; i < COUNT_OF(facts); i++)
-		if (facts[i].a_type == AT_BASE)
-			return facts[i].a_un.a_val != 0;
+	procfs_read((char *)auxv, sizeof auxv, "%d/auxv", pid);
+	for (size_t i = 0; i < COUNT_OF(auxv); i++)
+		if (auxv[i].a_type == AT_BASE)
+			return auxv[i].a_un.a_val != 0;
 	return false;
 }

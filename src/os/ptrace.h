@@ -1,6 +1,7 @@
 /*
- * The state changes of a started command and, once it is seized, of all its threads and descendants. One thread
- * makes all these calls. When that thread ends, for whatever reason, the kernel lets every traced task go on.
+ * Follows a started command with ptrace and waitid: its exit and, once it is seized, the stops of its threads and
+ * descendants (the tracees). One thread makes all these calls. When that thread ends, for whatever reason, the kernel
+ * lets every tracee go on.
  */
 #pragma once
 
@@ -8,12 +9,12 @@
 #include "src/os/task_acct.h"
 
 enum tracee_event_kind {
-	TRACEE_STOPPED, /* It waits for us. A new task is held before its first instruction. */
-	TRACEE_AFTER_EXEC, /* Held just after exec. */
-	TRACEE_LIBRARIES_LOADED, /* Held at the system call that shows that its dynamic linker has mapped every library.
-	                          */
-	TRACEE_BEFORE_EXEC, /* Held at the start of a system call that replaces its program. */
-	TRACEE_EXITED, /* It is a zombie, so its final figures are still in /proc. */
+	TRACEE_STOPPED, /* Any other stop. A new task stops before its first instruction. */
+	TRACEE_AFTER_EXEC, /* Stopped just after exec. */
+	/* Stopped at the system call that shows that its dynamic linker has mapped every library. */
+	TRACEE_LIBRARIES_LOADED,
+	TRACEE_BEFORE_EXEC, /* Stopped at the start of execve or execveat. */
+	TRACEE_EXITED, /* A zombie until the event is taken, so its final figures are still in /proc. */
 };
 
 struct tracee_event {
@@ -21,28 +22,35 @@ struct tracee_event {
 	pid_t tid;
 	/* Set by ptrace_take_event(): */
 	int wait_status;
-	struct task_acct usage; /* After an exit: of the process and the descendants that it waited for. */
+	struct task_acct usage; /* After an exit: of the process and of the descendants that it waited for. */
 };
 
 /* Sets `why` to the cause and the remedy when ptrace, or a /proc file that needs its permission, is refused. */
 bool ptrace_explain_refusal(int error_number, struct error *why);
 
+/* Seizes a process with all the threads and processes that it creates from now on. */
 bool ptrace_seize(pid_t pid, struct error *err);
-/* The same for a process and the processes that it forks, but not their threads. It stops at once. */
+/* Seizes a process and the processes that it forks, but not their threads. The process stops at once. */
 bool ptrace_seize_processes(pid_t pid);
-/* The next change, without blocking. It stays the next until it is taken. */
+/* The next event, without blocking. It stays the next one until ptrace_take_event(). */
 bool ptrace_peek_event(struct tracee_event *event);
-/* Reaps a task that has exited; any other waits for ptrace_resume(). False if it has changed again meanwhile. */
+/*
+ * Takes an event: reaps a task that has exited, and leaves any other stopped for ptrace_resume() or ptrace_detach().
+ * False if the task has changed its state again meanwhile.
+ */
 bool ptrace_take_event(struct tracee_event *event);
-/* Lets it go on as it would have untraced. If it `steps`, it is also held at its next system call. */
+/* Lets a stopped tracee go on as it would have untraced. If it `steps`, it stops again at its next system call. */
 void ptrace_resume(const struct tracee_event *event, bool steps);
-/* Makes a task stop. That can interrupt a system call such as epoll_wait. */
+/* Makes a tracee stop. That can interrupt a system call such as epoll_wait. */
 void ptrace_interrupt(pid_t tid);
-/* Lets a held task go on as it would have untraced, and traces it no longer. */
+/* Lets a stopped tracee go on as it would have untraced, and traces it no longer. */
 void ptrace_detach(const struct tracee_event *event);
-/* The process that a held task has just forked, or 0. */
+/* The process that a stopped tracee has just forked, or 0. */
 pid_t ptrace_forked_child(const struct tracee_event *event);
-/* At TRACEE_BEFORE_EXEC: whether the new program may gain privileges, which it would be denied while traced. */
+/*
+ * At TRACEE_BEFORE_EXEC: whether the new program may gain privileges, which the kernel would deny it while it is
+ * traced. Also true if that cannot be found out.
+ */
 bool ptrace_exec_may_gain_privileges(pid_t pid);
 /* Whether a process that has just called exec has a dynamic linker to run first. */
 bool ptrace_has_dynamic_linker(pid_t pid);

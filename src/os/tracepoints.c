@@ -13,7 +13,7 @@
 #include "src/base/text.h"
 #include "src/os/procfs.h"
 
-/* NULL unless it is mounted: libtracefs would mount it. */
+/* The folder of tracefs; NULL unless it is mounted already, because libtracefs would mount it. */
 static const char *mounted_folder(void)
 {
 	return procfs_has_mount("tracefs") ? tracefs_tracing_dir() : NULL;

@@ -1,4 +1,4 @@
-/* The kernel's tracepoints, through libtracefs. Main thread only. Nothing here mounts tracefs. */
+/* Lists the kernel's tracepoints and finds their ids, through libtracefs. Main thread only. It never mounts tracefs. */
 #pragma once
 
 #include <stdint.h>
@@ -6,16 +6,16 @@
 #include "src/base/error.h"
 #include "src/base/vector.h"
 
-/* False, with the cause and the remedy, if this user cannot list them. */
+/* False, with the cause and the remedy, if this user cannot list the tracepoints. */
 bool tracepoints_check(struct error *why);
 
-/* Both add owned strings in order. The second's are like sched:sched_switch. */
+/* Both add sorted strings for the caller to free: systems like sched, and tracepoints like sched:sched_switch. */
 void tracepoints_list_systems(struct vector *names);
 void tracepoints_list(const char *system, struct vector *names);
 
-/* Of a name like sched:sched_switch, in any letter case. False if there is none. */
+/* The id of a tracepoint like sched:sched_switch, in any letter case. False if there is none. */
 bool tracepoints_find(const char *name, uint64_t *id);
-/* Whether each hit adds some nanoseconds, not 1. */
+/* Whether each hit of a tracepoint adds a number of nanoseconds to its counter, and not 1. */
 bool tracepoints_count_time(const char *name);
-/* The kernel has no descriptions of them; this says what the name implies. */
+/* Describes a tracepoint by what its name implies: the kernel has no descriptions. */
 void tracepoints_describe(const char *name, char *text, size_t size);

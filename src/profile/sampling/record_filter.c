@@ -65,8 +65,12 @@ static void note_fork(struct sampler_state *state, const struct perf_record *for
 	struct sample_source *parent = id_map_find(&state->by_tid, fork_record->parent.tid);
 	bool is_process = fork_record->pid != fork_record->parent.pid;
 
-	if (!parent || !parent->process || state->setup.by_thread || (is_process && !state->setup.follows_children))
+	if (!parent || !parent->process || state->setup.by_thread)
 		return;
+	if (is_process && !state->setup.follows_children) {
+		state->left_out_children = true;
+		return;
+	}
 	parent->process->has_children |= is_process;
 	if (parent->creates_tasks || (!is_process && parent->process->thread_exits < CHURN_EXITS))
 		return;
@@ -182,6 +186,8 @@ static bool follow_target(struct sampler_state *state, const struct perf_record 
 	}
 	if (record->kind == RECORD_FORK && record->pid != record->parent.pid && record->pid > 0) {
 		descendants_remove(&state->descendants, record->pid);
+		if (!state->setup.follows_children) /* The record goes no further. */
+			note_fork(state, record);
 		if (state->setup.follows_children && is_of_target(state, record->parent.pid))
 			descendants_add(&state->descendants,
 			                (struct descendant){ record->pid, .forked_ns = record->time_ns });

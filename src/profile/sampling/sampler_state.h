@@ -52,6 +52,7 @@ struct sampler_state {
 	bool lost_forks; /* It is no longer known which tasks have inherited events. */
 	bool needs_inheritance; /* A thread has begun to create tasks, and has no inheritable events yet. */
 	bool lacks_buffers;
+	bool left_out_children; /* A process that is sampled without its children has started one. */
 	int open_errno; /* The first errno that kept a living thread or a CPU from being sampled. */
 	bool may_hide_losses; /* An event that is closed by now may have lost samples uncounted. */
 	bool lacked_user_stacks; /* The ring of a busy source had no room for copies of the user stack. */

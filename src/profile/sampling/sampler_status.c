@@ -141,6 +141,13 @@ char *sampler_status_next_notice(struct notices_sent *sent, const struct sampler
 		                            ? "run as root or with CAP_PERFMON to sample on the CPUs instead, "
 		                            : "");
 	}
+	/* The process's row in the task list includes the CPU time of its exited children. */
+	if (state->left_out_children && !sent->children) {
+		sent->children = true;
+		return alloc_format(
+			"the processes that %s starts are not sampled; run pfmtop profile -p %d to include them",
+			state->sampling.focus.name, state->sampling.focus.pid);
+	}
 	if (!sent->losses &&
 	    (state->may_hide_losses || may_hide_losses(&state->threads) || may_hide_losses(&state->cpus))) {
 		sent->losses = true;

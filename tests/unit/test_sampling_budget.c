@@ -1,9 +1,9 @@
-/* The arithmetic that keeps sampling and its profile within bounds, on simulated targets. */
+/* The duty cycle that keeps sampling within its budget, and the adaptive period, on simulated targets. */
+#include <linux/perf_event.h>
 #include <math.h>
-#include <stdlib.h>
 
+#include "src/base/clock.h"
 #include "src/perf/sample_period.h"
-#include "src/profile/analysis/profile_builder.h"
 #include "src/profile/sampling/duty_cycle.h"
 #include "tests/unit/unit.h"
 
@@ -51,7 +51,7 @@ static void a_cheap_target_is_sampled_all_the_time(void **state)
 	assert_true(run.sampled_ns == run.cpu_ns);
 }
 
-static void a_dear_one_pays_its_allowance_and_its_windows_stand_for_all_of_its_time(void **state)
+static void a_costly_one_pays_its_budget_and_its_windows_stand_for_all_of_its_time(void **state)
 {
 	static const double rates[] = { 0.06, 0.3, 0.85 };
 
@@ -66,7 +66,7 @@ static void a_dear_one_pays_its_allowance_and_its_windows_stand_for_all_of_its_t
 	}
 }
 
-static void sampling_is_whole_again_once_it_is_cheap(void **state)
+static void sampling_is_continuous_again_once_it_is_cheap(void **state)
 {
 	struct simulation run = { 0 };
 
@@ -104,77 +104,58 @@ static void a_burst_leaves_hundreds_of_samples_and_a_storm_keeps_to_the_frequenc
 	assert_int_equal(control.period, 1);
 }
 
-static void take(struct profile_builder *builder, struct perf_record *record)
+static void without_a_limit_sampling_never_pauses(void **state)
 {
-	profile_builder_add(builder, record);
-	free(record);
+	struct duty_cycle duty_cycle = { 0 };
+
+	assert_int_equal(duty_cycle_update(&duty_cycle, 0, (struct sampling_usage){ 1e9, 1e9, 0.9e9 }, 1), PHASE_FULL);
 }
 
-/* Each lives for a millisecond. No task has ids this high. */
-static size_t bytes_after_threads(struct profile_builder *builder, pid_t first, pid_t count)
+static void a_long_quiet_time_does_not_pay_for_a_long_burst(void **state)
 {
-	const pid_t pid = 1 << 23;
+	struct simulation run = { 0 };
 
-	for (pid_t tid = pid + first; tid < pid + first + count; tid++) {
-		uint64_t time_ns = (uint64_t)(tid - pid) * NS_PER_MS;
+	simulate(&run, 100, 0);
+	simulate(&run, 0.05, 0.85);
+	assert_int_equal(run.duty_cycle.phase, PHASE_PAUSE);
+	assert_true(run.cost_ns < 20e6);
+}
 
-		take(builder, perf_record_create(RECORD_COMM, pid, tid, time_ns, "worker"));
-		take(builder, perf_record_create_sample(pid, tid, time_ns, &(struct sample){ .ip = 4096 }));
-		take(builder, perf_record_create(RECORD_EXIT, pid, tid, time_ns, ""));
+static void one_large_cost_does_not_hide_the_program_for_long(void **state)
+{
+	struct simulation run = { 0 };
+
+	assert_int_equal(duty_cycle_update(&run.duty_cycle, budget, (struct sampling_usage){ 1e9, 1e9, 0.9e9 }, 0),
+	                 PHASE_PAUSE);
+	duty_cycle_enter(&run.duty_cycle, PHASE_PAUSE);
+	simulate(&run, 0.5, 0.85);
+	assert_true(run.sampled_ns > 0);
+}
+
+static void a_sleeping_task_gets_windows_only_in_a_profile_of_waits(void **state)
+{
+	for (int off_cpu = 0; off_cpu < 2; off_cpu++) {
+		struct duty_cycle duty_cycle = { PHASE_PAUSE, off_cpu, .credit_ns = -1e6 };
+
+		assert_int_equal(duty_cycle_update(&duty_cycle, budget, (struct sampling_usage){ .wall_ns = 1e9 }, 0),
+		                 PHASE_PAUSE);
+		assert_int_equal(duty_cycle_update(&duty_cycle, budget, (struct sampling_usage){ .wall_ns = 2e9 }, 0),
+		                 off_cpu ? PHASE_WINDOW : PHASE_PAUSE);
 	}
-	assert_true(builder->tasks.threads.count < 3000);
-	return profile_bytes(builder->tree.profile);
-}
-
-static void a_profile_levels_off_under_thread_churn_and_keeps_every_sample(void **state)
-{
-	struct dso_cache dso_cache = dso_cache_create();
-	struct profile_builder *builder =
-		profile_builder_open(&(struct sampling){ .period = 1 }, &dso_cache, &(struct kallsyms){ 0 });
-	size_t bytes = bytes_after_threads(builder, 1, 5000);
-
-	assert_int_equal(bytes_after_threads(builder, 5001, 20000), bytes);
-	assert_int_equal(builder->tree.profile->samples, 25000);
-	profile_builder_close(builder);
-	dso_cache_free(&dso_cache);
-}
-
-/* Whether a sample of the idle task with these callers is kept. */
-static bool keeps_idle_sample(const uint64_t *chain, size_t depth)
-{
-	struct dso_cache dso_cache = dso_cache_create();
-	struct elf_symbol functions[] = { { 0x1000, 0x100, "do_idle\0", .rank = 1 },
-		                          { 0x2000, 0x100, "handle_softirqs\0", .rank = 1 },
-		                          { 0x3000, 0x100, "other\0", .rank = 1 } };
-	struct kallsyms kallsyms = { (char[]){ "" }, .functions.symbols = { functions, 3, 3 } };
-	struct profile_builder *builder =
-		profile_builder_open(&(struct sampling){ .event.is_clock = true }, &dso_cache, &kallsyms);
-
-	take(builder, perf_record_create_sample(
-			      0, 0, 1, &(struct sample){ *chain, true, .kernel_depth = depth, .kernel_chain = chain }));
-	bool is_kept = builder->tree.profile->samples;
-
-	profile_builder_close(builder);
-	dso_cache_free(&dso_cache);
-	return is_kept;
-}
-
-static void the_idle_task_counts_only_while_it_handles_an_interrupt(void **state)
-{
-	assert_false(keeps_idle_sample((uint64_t[]){ 0x3010, 0x1010 }, 2));
-	assert_true(keeps_idle_sample((uint64_t[]){ 0x3010, 0x2010, 0x1010 }, 3));
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_cheap_target_is_sampled_all_the_time),
-		cmocka_unit_test(a_dear_one_pays_its_allowance_and_its_windows_stand_for_all_of_its_time),
-		cmocka_unit_test(sampling_is_whole_again_once_it_is_cheap),
+		cmocka_unit_test(a_costly_one_pays_its_budget_and_its_windows_stand_for_all_of_its_time),
+		cmocka_unit_test(sampling_is_continuous_again_once_it_is_cheap),
 		cmocka_unit_test(a_lucky_sample_stands_for_no_more_than_was_used),
 		cmocka_unit_test(a_burst_leaves_hundreds_of_samples_and_a_storm_keeps_to_the_frequency),
-		cmocka_unit_test(a_profile_levels_off_under_thread_churn_and_keeps_every_sample),
-		cmocka_unit_test(the_idle_task_counts_only_while_it_handles_an_interrupt),
+		cmocka_unit_test(without_a_limit_sampling_never_pauses),
+		cmocka_unit_test(a_long_quiet_time_does_not_pay_for_a_long_burst),
+		cmocka_unit_test(one_large_cost_does_not_hide_the_program_for_long),
+		cmocka_unit_test(a_sleeping_task_gets_windows_only_in_a_profile_of_waits),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

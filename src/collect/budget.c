@@ -15,25 +15,26 @@ static const double default_budgets[COST_SOURCE_COUNT] = { 0.02, 0.05, 0.10 };
 static const double slack_share_of_a_cpu = 0.0001;
 static const double most_slack_ns = 500.0 * NS_PER_US;
 
-struct toll_survey {
+/* A measurement of what the events cost at each context switch, which runs on a thread of its own. */
+struct calibration {
 	pthread_t thread;
 	struct event_list *events; /* Retained. */
-	uint64_t toll_ns;
+	uint64_t overhead_ns;
 };
 
-static void *measure_toll(void *argument)
+static void *calibrate(void *argument)
 {
-	struct toll_survey *survey = argument;
+	struct calibration *calibration = argument;
 
-	survey->toll_ns = switch_overhead_measure_ns(survey->events);
+	calibration->overhead_ns = switch_overhead_measure_ns(calibration->events);
 	return NULL;
 }
 
-static void drop_survey(struct budget *budget)
+static void drop_calibration(struct budget *budget)
 {
-	event_list_release(budget->survey->events);
-	free(budget->survey);
-	budget->survey = NULL;
+	event_list_release(budget->calibration->events);
+	free(budget->calibration);
+	budget->calibration = NULL;
 }
 
 static bool is_any(const struct event *event)
@@ -86,15 +87,15 @@ void budget_set_events(struct budget *budget, struct event_list *events)
 		budget->windowed = event_list_filter(events, is_beyond_proc);
 	}
 	budget->in_full_beyond_proc = event_list_filter(budget->in_full, is_beyond_proc);
-	budget->toll_ns = (double)switch_overhead_typical_ns(events);
-	budget->toll_is_current = false;
+	budget->switch_overhead_ns = (double)switch_overhead_typical_ns(events);
+	budget->is_calibrated = false;
 }
 
 void budget_free(struct budget *budget)
 {
-	if (budget->survey) {
-		pthread_join(budget->survey->thread, NULL);
-		drop_survey(budget);
+	if (budget->calibration) {
+		pthread_join(budget->calibration->thread, NULL);
+		drop_calibration(budget);
 	}
 	release_events(budget);
 }
@@ -136,7 +137,7 @@ double budget_switch_overhead_ns(const struct budget *budget, unsigned counters)
 {
 	unsigned in_a_session = 1 + counters_in_a_session(budget->events);
 
-	return counters ? budget->toll_ns * (OVERHEAD_CONTEXT_NS + OVERHEAD_COUNTER_NS * counters) /
+	return counters ? budget->switch_overhead_ns * (OVERHEAD_CONTEXT_NS + OVERHEAD_COUNTER_NS * counters) /
 	                          (OVERHEAD_CONTEXT_NS + OVERHEAD_COUNTER_NS * in_a_session)
 	                : 0;
 }
@@ -154,24 +155,25 @@ double budget_slack_ns(struct budget *budget)
 	return budget->slack_ns;
 }
 
-static void take_survey(struct budget *budget)
+static void take_calibration(struct budget *budget)
 {
-	const struct toll_survey *survey = budget->survey;
+	const struct calibration *calibration = budget->calibration;
 
-	if (!survey || pthread_tryjoin_np(survey->thread, NULL) != 0)
+	if (!calibration || pthread_tryjoin_np(calibration->thread, NULL) != 0)
 		return;
 	/* A disturbed measurement must not make counting seem free. */
-	if (survey->toll_ns && survey->events == budget->events)
-		budget->toll_ns = (double)max_u64(survey->toll_ns, switch_overhead_typical_ns(budget->events) / 4);
-	drop_survey(budget);
+	if (calibration->overhead_ns && calibration->events == budget->events)
+		budget->switch_overhead_ns =
+			(double)max_u64(calibration->overhead_ns, switch_overhead_typical_ns(budget->events) / 4);
+	drop_calibration(budget);
 }
 
-/* That takes pfmtop some 20 ms, so not for an estimate that is small anyway. */
-static bool is_toll_worth_measuring(const struct budget *budget)
+/* Calibrating takes pfmtop some 20 ms, so it is not done for an estimate that is small anyway. */
+static bool is_worth_calibrating(const struct budget *budget)
 {
 	const double noteworthy_share = 0.002;
 	const double noteworthy_ns = 10.0 * NS_PER_MS;
-	/* In a VM, hardware counters can cost many times the typical toll. */
+	/* In a VM, hardware counters can cost many times what is typical. */
 	bool may_be_far_off = false;
 
 	for (size_t i = 0; i < budget->events->count; i++)
@@ -180,17 +182,17 @@ static bool is_toll_worth_measuring(const struct budget *budget)
 	       (may_be_far_off || budget->total.cpu_ns > noteworthy_ns);
 }
 
-/* Has the toll measured on a thread of its own, once for each list of events, and takes over the result. */
-static void refine_toll(struct budget *budget)
+/* Measures the overhead of a context switch on a thread of its own, once for each event list, and takes the result. */
+static void review_calibration(struct budget *budget)
 {
-	take_survey(budget);
-	if (budget->survey || budget->toll_is_current || !is_toll_worth_measuring(budget))
+	take_calibration(budget);
+	if (budget->calibration || budget->is_calibrated || !is_worth_calibrating(budget))
 		return;
-	budget->survey = alloc_copy(&(struct toll_survey){ .events = event_list_retain(budget->events) },
-	                            sizeof *budget->survey);
-	budget->toll_is_current = true;
-	if (pthread_create(&budget->survey->thread, NULL, measure_toll, budget->survey) != 0)
-		drop_survey(budget);
+	budget->calibration = alloc_copy(&(struct calibration){ .events = event_list_retain(budget->events) },
+	                                 sizeof *budget->calibration);
+	budget->is_calibrated = true;
+	if (pthread_create(&budget->calibration->thread, NULL, calibrate, budget->calibration) != 0)
+		drop_calibration(budget);
 }
 
 struct target_overhead budget_end_interval(struct budget *budget, double target_cpu_ns)
@@ -199,7 +201,7 @@ struct target_overhead budget_end_interval(struct budget *budget, double target_
 	struct target_overhead *total = &budget->total;
 
 	total->cpu_ns += cost.cpu_ns;
-	refine_toll(budget);
+	review_calibration(budget);
 	for (enum cost_source source = COST_COUNTING; source < COST_SOURCE_COUNT; source++) {
 		cost.worst_share += budget->shares[source];
 		budget->last_shares[source] = budget->shares[source];

@@ -1,13 +1,14 @@
 /*
- * The most by which pfmtop may slow its target, and an estimate of how much it does. Slowdowns are shares of the
- * target's CPU time. Counting keeps to its part through overhead.h, and sampling and probes keep to theirs themselves.
+ * The most by which pfmtop may slow its target, and an estimate of how much it does. A slowdown is a share of the
+ * target's CPU time. Counting, sampling and probes each ask for their allowance here, keep to it by their own means,
+ * and report what they have cost.
  */
 #pragma once
 
 #include "src/model/snapshot.h"
 #include "src/model/target.h"
 
-/* The ways in which pfmtop slows a target. They share one budget. */
+/* The ways in which pfmtop slows a target, cheapest first. They share one budget. */
 enum cost_source {
 	COST_COUNTING,
 	COST_SAMPLING,
@@ -15,18 +16,18 @@ enum cost_source {
 	COST_SOURCE_COUNT,
 };
 
-/* Set the target, and call budget_set_events(). */
+/* To set one up, zero it, set `target` and call budget_set_events(). */
 struct budget {
 	const struct target *target;
-	/* All are retained. */
+	/* All four lists are retained. */
 	struct event_list *events;
-	struct event_list *in_full; /* Those that are counted whatever it costs. */
-	struct event_list *in_full_beyond_proc; /* The part of those that /proc does not have. */
-	struct event_list *windowed; /* The others that /proc does not have. */
+	struct event_list *in_full; /* The events that are counted whatever it costs. */
+	struct event_list *in_full_beyond_proc; /* Those of them that /proc does not have. */
+	struct event_list *windowed; /* The other events that /proc does not have. They may get counting windows. */
 
-	double toll_ns; /* What a session with all the events costs at each context switch. */
-	struct toll_survey *survey; /* While that is being measured. */
-	bool toll_is_current;
+	double switch_overhead_ns; /* What a session with all the events costs its thread at each context switch. */
+	struct calibration *calibration; /* While that is being measured; or NULL. */
+	bool is_calibrated; /* That measurement has been started for these events. */
 
 	double slack_ns; /* See budget_slack_ns(). */
 	uint64_t slack_updated_ns;
@@ -41,14 +42,14 @@ void budget_set_events(struct budget *budget, struct event_list *events);
 void budget_free(struct budget *budget);
 
 /*
- * The share of a process's CPU time that one source of cost may take; 0 for no limit. `is_asked_for` says that the user
- * has named what is measured, for a target that they have named too. That is measured in full unless --budget is given.
+ * The share of a process's CPU time that one source may take; 0 for no limit. `is_asked_for` says that the user has
+ * named both the target and what is measured. That is measured in full unless --budget is given.
  */
 double budget_allowance(const struct budget *budget, enum cost_source source, bool is_asked_for);
-/* Books what a source has cost all tasks in this interval, and the largest share by which it slowed a process. */
+/* Adds what a source has cost all tasks in this interval, and the largest share by which it has slowed a process. */
 void budget_add_cost(struct budget *budget, enum cost_source source, double cpu_ns, double worst_share);
 
-/* The share beyond which counting is made cheaper. Never 0: events in full are then still counted, but more cheaply. */
+/* The share beyond which counting is made cheaper. Never 0: events in full are still counted then, but more cheaply. */
 double budget_counting_limit(const struct budget *budget);
 /* What this many counters on a thread cost it at each context switch. */
 double budget_switch_overhead_ns(const struct budget *budget, unsigned counters);
@@ -58,5 +59,5 @@ double budget_switch_overhead_ns(const struct budget *budget, unsigned counters)
  */
 double budget_slack_ns(struct budget *budget);
 
-/* Returns the interval's cost. `target_cpu_ns` is what the whole target used in it. */
+/* Returns the interval's overhead. `target_cpu_ns` is what the whole target used in it. */
 struct target_overhead budget_end_interval(struct budget *budget, double target_cpu_ns);

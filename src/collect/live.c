@@ -114,8 +114,13 @@ struct source *live_open(const struct live_setup *setup, struct error *err)
 	while (live->has_thread && sem_wait(&live->opened) < 0)
 		;
 	if (live->succeeded) {
-		live->source = (struct source){ mailbox_fd(live->updates), take_update, send_command, close_live,
-			                        .suspend = suspend_live };
+		live->source = (struct source){ mailbox_fd(live->updates),
+			                        take_update,
+			                        send_command,
+			                        close_live,
+			                        .suspend = suspend_live,
+			                        .abilities = SOURCE_CAN_COUNT | SOURCE_CAN_SAMPLE | SOURCE_CAN_PROBE |
+			                                     SOURCE_CAN_INSPECT | SOURCE_CAN_SIGNAL };
 		return &live->source;
 	}
 	if (live->has_thread)

@@ -1,4 +1,5 @@
-/* The source that measures running tasks, on a collector thread of its own. */
+/* The source that measures running tasks or CPUs. It starts the collector thread, and passes messages to and from it.
+ */
 #pragma once
 
 #include "src/base/error.h"
@@ -8,19 +9,22 @@
 #include "src/model/target.h"
 #include "src/os/launch.h"
 
+/* What the pointers lead to must outlive the source. */
 struct live_setup {
-	const struct target *target; /* Must outlive the source. */
+	const struct target *target;
 	struct event_list *events;
 	struct timing timing;
-	/* For the screen, now or in a replay: exited tasks linger, and snapshots carry command lines and the state of
-	 * the machine. */
+	/*
+	 * Whether the snapshots are for the screen, now or in a replay. Exited tasks then stay listed for a while, and
+	 * snapshots carry command lines and the state of the machine.
+	 */
 	bool is_detailed;
 	/* A forked command, or NULL. The source releases it and has sole use of it until it is closed. */
 	struct launch *launch;
-	const struct sampling *sampling; /* To begin with; or NULL. Must outlive the source. */
-	const struct call_request *call_request; /* Likewise. */
+	const struct sampling *sampling; /* A profile to begin with; or NULL. */
+	const struct call_request *call_request; /* Calls to measure from the beginning; or NULL. */
 	bool reads_cgroups;
-	struct mailbox_listener *listener; /* To the updates; or NULL. */
+	struct mailbox_listener *listener; /* Gets each update as it is posted; or NULL. */
 };
 
 /* Returns once counting has begun and the command has started; NULL on failure. SIGCHLD must be blocked. */

@@ -1,19 +1,30 @@
-/* Joins a trigger to the tasks of a roster. The prober is then the watch's. */
+/* Applies a request for calls to the target: opens the prober, and keeps it told of the threads and the budget. */
 #pragma once
 
+#include "src/calls/prober.h"
 #include "src/collect/tasks/process_table.h"
 
-/* In place of the present one. Of the setup, the analyser, the mailbox and the wake must be given. */
-bool probing_begin(struct process_table *roster, const struct call_request *request, struct prober_setup setup,
+struct probing {
+	struct thread_observer observer; /* First, so that the observer is its `struct probing`. */
+	struct process_table *table;
+	struct prober *prober; /* NULL while no calls are measured. */
+	struct exec_stepper *stepper; /* While a started command is traced until it has its probes; or NULL. */
+};
+
+void probing_init(struct probing *probing, struct process_table *table);
+/* Replaces the present request. Of `setup`, only the analyser, the updates and the epoll tag must be given. */
+bool probing_begin(struct probing *probing, const struct call_request *request, struct prober_setup setup,
                    struct error *err);
-void probing_end(struct context *watch);
-/* Publishes the statistics and books the probes' cost. Call it before the budget's own interval ends. */
-void probing_end_interval(struct process_table *roster);
+void probing_end(struct probing *probing);
+/* Publishes the statistics, and adds the probes' overhead to the budget. Call it before the budget's interval ends. */
+void probing_end_interval(struct probing *probing);
 /*
- * For while pfmtop is stopped. When the first returns, the target has no probes and is not held by them; that can take
- * tenths of a second with uprobes. The time until the second counts as not covered.
+ * Before pfmtop stops. When it returns, the target has no probes and is not held for them; with uprobes that can take
+ * tenths of a second. The time until prober_resume() counts as not covered.
  */
-void probing_suspend(struct context *watch);
-void probing_resume(struct context *watch);
-/* Takes the analyser's answers. False, with the reason, if the trigger has failed; it has then ended. */
-bool probing_follow(struct context *watch, struct analyser *analyser, struct error *err);
+void probing_suspend(struct probing *probing);
+/* Passes the analyser's finished searches to the prober. False, with the reason, if the request has failed and ended.
+ */
+bool probing_take_search_results(struct probing *probing, struct analyser *analyser, struct error *err);
+/* Lets the processes of a started command go that no longer wait for their probes. Call it often. */
+void probing_release_command(struct probing *probing);

@@ -3,11 +3,43 @@
 #include "src/os/procfs.h"
 #include "src/os/sysfs.h"
 
-/* The CPUs to sample, or none if it goes by threads. */
+static void on_start(struct thread_observer *observer, const struct thread *thread, bool is_newborn)
+{
+	const struct profiling *profiling = (const struct profiling *)observer;
+
+	if (profiling->samples_tasks &&
+	    process_table_is_in_focus(profiling->table, thread, &sampler_sampling(profiling->sampler)->focus))
+		sampler_add_thread(profiling->sampler,
+		                   &(struct sampler_thread){ &thread->row.task, is_newborn,
+		                                             profiling->table->context->awaiting_exec });
+}
+
+static void on_end(struct thread_observer *observer, const struct thread *thread, bool exited)
+{
+	const struct profiling *profiling = (const struct profiling *)observer;
+
+	if (profiling->samples_tasks && id_map_find(&profiling->table->live_threads, thread->row.task.tid) == thread)
+		sampler_remove_thread(profiling->sampler, thread->row.task.tid);
+}
+
+static bool has_thread_events(const struct thread_observer *observer)
+{
+	const struct profiling *profiling = (const struct profiling *)observer;
+
+	return profiling->sampler && sampler_is_on_threads(profiling->sampler);
+}
+
+void profiling_init(struct profiling *profiling, struct process_table *table)
+{
+	*profiling = (struct profiling){ { on_start, on_end, NULL, has_thread_events }, .table = table };
+	vector_push(&table->observers, &profiling->observer);
+}
+
+/* The CPUs whose every task is to be sampled; none if the request is for certain tasks. */
 static void list_cpus(const struct target *target, const struct sampling *sampling, struct id_list *cpus)
 {
 	const struct task *focus = &sampling->focus;
-	/* In a container, the sampler is to keep the samples of its tasks only. */
+	/* In a container, the sampler is to keep only the samples of the container's tasks. */
 	bool takes_machine = target->kind == TARGET_ALL && !focus->serial && !sampling->off_cpu &&
 	                     procfs_sees_whole_machine() && perf_try_cpu_permission() == 0;
 
@@ -21,29 +53,6 @@ static void list_cpus(const struct target *target, const struct sampling *sampli
 	}
 }
 
-static size_t count_busy(const struct vector *threads)
-{
-	size_t count = 0;
-
-	VECTOR_EACH (const struct thread, thread, threads)
-		count += thread_is_busy(thread);
-	return count;
-}
-
-static void list_threads(const struct process_table *roster, const struct task *focus, struct vector *threads)
-{
-	VECTOR_EACH (const struct process, process, &roster->processes)
-		VECTOR_EACH (struct thread, thread, &process->threads)
-			if (thread_is_watched(thread) && !thread->counted_to_exit &&
-			    thread_is_in_focus(thread, &roster->watch, focus)) {
-				/* Those that run come first, in case memory does not suffice for all. */
-				if (thread_is_busy(thread))
-					vector_unshift(threads, thread);
-				else
-					vector_push(threads, thread);
-			}
-}
-
 static bool try_request(const struct sampling *sampling, const struct sampler_setup *setup, const struct id_list *cpus,
                         const struct vector *threads, struct error *err)
 {
@@ -54,120 +63,107 @@ static bool try_request(const struct sampling *sampling, const struct sampler_se
 		return error_usage(err, "waits belong to threads and not to CPUs; use --off-cpu without -C");
 	if (has_focus && !cpus->count && !first)
 		return error_set(err, "%s has exited; select a task that lives", sampling->focus.name);
-	/* Among many tasks, some may be another user's. */
-	return sampler_try(sampling, setup, has_focus && first ? first->sheet.task.tid : 0, -1, err);
+	/* Without a focus the trial is on pfmtop itself, since some of many tasks may be another user's. */
+	return sampler_try(sampling, setup, has_focus && first ? first->row.task.tid : 0, -1, err);
 }
 
-static double allowance_for(const struct context *watch, const struct sampling *sampling)
+static double allowance_for(const struct context *context, const struct sampling *sampling)
 {
-	enum target_kind kind = watch->target->kind;
-	bool names_target = kind == TARGET_PROCESSES || kind == TARGET_THREADS || kind == TARGET_COMMAND;
-
-	return budget_allowance(&watch->budget, COST_SAMPLING, sampling->is_explicit && names_target);
+	return budget_allowance(&context->budget, COST_SAMPLING,
+	                        sampling->is_explicit && target_is_named(context->target));
 }
 
-static struct sampler_setup describe_target(struct context *watch, const struct sampling *sampling)
+static struct sampler_setup describe_target(struct context *context, const struct sampling *sampling,
+                                            const struct vector *threads)
 {
-	enum target_kind kind = watch->target->kind;
+	const struct target *target = context->target;
 	bool has_focus = sampling->focus.serial;
+	size_t busy_threads = 0;
 
+	VECTOR_EACH (const struct thread, thread, threads)
+		busy_threads += thread_has_run_lately(thread);
 	return (struct sampler_setup){
-		.locked_memory = &watch->lockable,
-		.epoll_fd = watch->epoll_fd,
-		.budget = allowance_for(watch, sampling),
-		.by_thread = !context_takes_all_threads(watch) || (has_focus && sampling->focus.kind == ROW_THREAD),
-		.follows_children = !has_focus && context_takes_all_threads(watch),
-		.children_may_leave = kind == TARGET_USER || kind == TARGET_CGROUP,
-		.takes_every_task = !has_focus && kind == TARGET_ALL,
-		.holds_new_tasks = watch->target->follow_exact,
+		.locked_memory = &context->locked_memory,
+		.epoll_fd = context->epoll_fd,
+		.budget = allowance_for(context, sampling),
+		.expected_threads = threads->count,
+		.busy_threads = busy_threads,
+		.by_thread = !target_has_whole_processes(target) || (has_focus && sampling->focus.kind == ROW_THREAD),
+		.follows_children = !has_focus && target_has_whole_processes(target),
+		.children_may_leave = target->kind == TARGET_USER || target->kind == TARGET_CGROUP,
+		.takes_every_task = !has_focus && target->kind == TARGET_ALL,
+		.holds_new_tasks = target->follow_exact,
 		.may_open_cpus = perf_try_cpu_permission() == 0,
 	};
 }
 
-static void book_cost(struct context *watch)
+bool profiling_begin(struct profiling *profiling, const struct sampling *sampling, struct analyser *analyser,
+                     uint64_t epoll_tag, struct error *err)
 {
-	struct sampler_cost cost = watch->sampler ? sampler_take_cost(watch->sampler) : (struct sampler_cost){ 0 };
-
-	budget_add_cost(&watch->budget, COST_SAMPLING, cost.cpu_ns, cost.worst_share);
-}
-
-bool profiling_begin(struct process_table *roster, const struct sampling *sampling, struct analyser *analyser,
-                     uint64_t wake, struct error *err)
-{
-	struct context *watch = &roster->watch;
+	struct context *context = profiling->table->context;
 	struct id_list cpus = { 0 };
 	struct vector threads = { 0 };
 
-	list_cpus(watch->target, sampling, &cpus);
+	list_cpus(context->target, sampling, &cpus);
 	if (cpus.count == 0)
-		list_threads(roster, &sampling->focus, &threads);
-	struct sampler_setup setup = describe_target(watch, sampling);
+		process_table_list_threads(profiling->table, &sampling->focus, &threads);
+	struct sampler_setup setup = describe_target(context, sampling, &threads);
 
 	setup.analyser = analyser;
-	setup.epoll_tag = wake;
-	setup.expected_threads = threads.count;
-	setup.busy_threads = count_busy(&threads);
+	setup.epoll_tag = epoll_tag;
 	bool works = try_request(sampling, &setup, &cpus, &threads, err);
 
 	if (works) {
-		profiling_end(watch);
-		watch->sampler = sampler_open(sampling, &setup, &cpus, err);
-		watch->focus = sampling->focus;
-		watch->sampled_since_ns = watch->awaiting_exec ? 0 : clock_now();
-		watch->samples_threads = watch->sampler && cpus.count == 0;
+		profiling_end(profiling);
+		profiling->sampler = sampler_open(sampling, &setup, &cpus, err);
+		profiling->since_ns = context->awaiting_exec ? 0 : clock_now();
+		profiling->samples_tasks = profiling->sampler && cpus.count == 0;
 		VECTOR_EACH (const struct thread, thread, &threads)
-			thread_join_sampler(thread, watch, false);
-		works = watch->sampler && sampler_check_started(watch->sampler, err);
+			on_start(&profiling->observer, thread, false);
+		works = profiling->sampler && sampler_check_started(profiling->sampler, err);
 		if (!works)
-			profiling_end(watch);
+			profiling_end(profiling);
 	}
 	id_list_free(&cpus);
 	vector_free(&threads);
-	return works;
+	return works || error_prefix(err, "cannot sample %s", sampling->off_cpu ? "waits" : sampling->event.name);
 }
 
-void profiling_end(struct context *watch)
+static void add_overhead_to_budget(struct profiling *profiling)
 {
-	book_cost(watch);
-	sampler_close(watch->sampler);
-	watch->sampler = NULL;
-	watch->samples_threads = false;
+	struct sampler_cost cost = sampler_take_cost(profiling->sampler);
+
+	budget_add_cost(&profiling->table->context->budget, COST_SAMPLING, cost.cpu_ns, cost.worst_share);
 }
 
-void profiling_learn_of_family(struct process_table *roster, uint64_t cpu_ns, bool missed_child)
+void profiling_end(struct profiling *profiling)
 {
-	const struct context *watch = &roster->watch;
-
-	if (watch->samples_threads && !watch->focus.serial)
-		sampler_add_tree_time(watch->sampler, watch->sampled_since_ns <= watch->interval_begin_ns ? cpu_ns : 0,
-		                      missed_child);
-}
-
-void profiling_end_interval(struct process_table *roster)
-{
-	struct context *watch = &roster->watch;
-
-	if (!watch->sampler)
+	if (!profiling->sampler)
 		return;
-	book_cost(watch);
-	sampler_end_interval(watch->sampler, allowance_for(watch, sampler_sampling(watch->sampler)),
-	                     watch->interval_ns);
-	if (!watch->samples_threads || !sampler_lacks_buffers(watch->sampler))
+	add_overhead_to_budget(profiling);
+	sampler_close(profiling->sampler);
+	profiling->sampler = NULL;
+	profiling->samples_tasks = false;
+}
+
+void profiling_end_interval(struct profiling *profiling, const struct interval_totals *totals)
+{
+	const struct context *context = profiling->table->context;
+	struct sampler *sampler = profiling->sampler;
+
+	if (!sampler)
 		return;
-	VECTOR_EACH (const struct process, process, &roster->processes)
+	if (profiling->samples_tasks && !sampler_sampling(sampler)->focus.serial &&
+	    target_includes_descendants(context->target))
+		sampler_add_tree_time(
+			sampler, profiling->since_ns <= context->interval_begin_ns ? (uint64_t)totals->tree_cpu_ns : 0,
+			totals->missed_child);
+	add_overhead_to_budget(profiling);
+	sampler_end_interval(sampler, allowance_for(context, sampler_sampling(sampler)), context->interval_ns);
+	if (!profiling->samples_tasks || !sampler_lacks_buffers(sampler))
+		return;
+	VECTOR_EACH (const struct process, process, &profiling->table->processes)
 		VECTOR_EACH (const struct thread, thread, &process->threads)
-			if (thread->busy && thread_is_watched(thread))
-				sampler_prioritize(watch->sampler, thread->sheet.task.tid);
-}
-
-void profiling_suspend(struct process_table *roster)
-{
-	if (roster->watch.sampler)
-		sampler_suspend(roster->watch.sampler);
-}
-
-void profiling_resume(struct process_table *roster)
-{
-	if (roster->watch.sampler)
-		sampler_resume(roster->watch.sampler);
+			if (thread->is_busy && row_builder_is_live(&thread->row))
+				sampler_prioritize(sampler, thread->row.task.tid);
 }

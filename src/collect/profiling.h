@@ -1,16 +1,21 @@
-/* Joins a request for samples to the tasks or CPUs of a survey. The sampler is then the watch's. */
+/* Applies a request for samples to the target: opens the sampler, and keeps it told of the threads and the budget. */
 #pragma once
 
 #include "src/collect/tasks/process_table.h"
+#include "src/profile/sampling/sampler.h"
 
-/* A request that fails its trial changes nothing. `wake` is the upper half of the sampler's epoll data. */
-bool profiling_begin(struct process_table *roster, const struct sampling *sampling, struct analyser *analyser,
-                     uint64_t wake, struct error *err);
-void profiling_end(struct context *watch);
-/* In each snapshot, before its cost is summed. */
-void profiling_end_interval(struct process_table *roster);
-/* Tells of the interval's CPU time with all descendants, or 0, and of a child that the roster has missed. */
-void profiling_learn_of_family(struct process_table *roster, uint64_t cpu_ns, bool missed_child);
-/* Take all sampling events off the target, and put them back. The gap counts as time with sampling off. */
-void profiling_suspend(struct process_table *roster);
-void profiling_resume(struct process_table *roster);
+struct profiling {
+	struct thread_observer observer; /* First, so that the observer is its `struct profiling`. */
+	struct process_table *table;
+	struct sampler *sampler; /* NULL while nothing is sampled. */
+	bool samples_tasks; /* There is a sampler, and it is for tasks and not for whole CPUs. */
+	uint64_t since_ns;
+};
+
+void profiling_init(struct profiling *profiling, struct process_table *table);
+/* Replaces the present profile, unless the request fails its trial. `epoll_tag` is as in `struct sampler_setup`. */
+bool profiling_begin(struct profiling *profiling, const struct sampling *sampling, struct analyser *analyser,
+                     uint64_t epoll_tag, struct error *err);
+void profiling_end(struct profiling *profiling);
+/* Publishes the profile, and adds its overhead to the budget. Call it before the budget's own interval ends. */
+void profiling_end_interval(struct profiling *profiling, const struct interval_totals *totals);

@@ -4,151 +4,142 @@
 
 #include "src/base/alloc.h"
 
-void row_builder_start(struct row_builder *sheet, const struct event_list *events)
+struct row_builder *row_builder_start(struct row_builder *builder, const struct event_list *events)
 {
-	sheet->slots = row_slots(events);
-	sheet->figures = alloc_zeroed(sheet->slots, sizeof *sheet->figures);
-	sheet->changed = true;
+	if (builder->figures)
+		return builder;
+	builder->slots = row_slots(events);
+	builder->figures = alloc_zeroed(builder->slots, sizeof *builder->figures);
+	builder->changed = true;
+	return builder;
 }
 
-struct row_builder *row_builder_started(struct row_builder *sheet, const struct event_list *events)
+void row_builder_reset(struct row_builder *builder)
 {
-	if (!sheet->figures)
-		row_builder_start(sheet, events);
-	return sheet;
+	row_release(builder->published);
+	free(builder->figures);
+	*builder = (struct row_builder){ .task = builder->task };
 }
 
-void row_builder_free(struct row_builder *sheet)
+void row_builder_add_to_interval(struct row_builder *builder, size_t slot, struct count count)
 {
-	row_release(sheet->row);
-	free(sheet->figures);
+	builder->figures[slot].interval = count_add(builder->figures[slot].interval, count);
+	builder->changed = true;
 }
 
-void row_builder_add_to_interval(struct row_builder *sheet, size_t slot, struct count count)
+void row_builder_add_to_total(struct row_builder *builder, size_t slot, struct count count)
 {
-	sheet->figures[slot].interval = count_add(sheet->figures[slot].interval, count);
-	sheet->changed = true;
+	builder->figures[slot].total = count_add(builder->figures[slot].total, count);
+	builder->changed = true;
 }
 
-void row_builder_add_to_total(struct row_builder *sheet, size_t slot, struct count count)
+void row_builder_add(struct row_builder *builder, size_t slot, struct count count)
 {
-	sheet->figures[slot].total = count_add(sheet->figures[slot].total, count);
-	sheet->changed = true;
+	row_builder_add_to_interval(builder, slot, count);
+	row_builder_add_to_total(builder, slot, count);
 }
 
-void row_builder_add(struct row_builder *sheet, size_t slot, struct count count)
+bool row_builder_is_due(const struct row_builder *builder)
 {
-	row_builder_add_to_interval(sheet, slot, count);
-	row_builder_add_to_total(sheet, slot, count);
+	return builder->figures && (builder->changed || builder->published_activity);
 }
 
-bool row_builder_is_due(const struct row_builder *sheet)
-{
-	return sheet->figures && (sheet->changed || sheet->row_is_busy);
-}
-
-/* The figure of a task that did not run: a true zero, except where it can never be counted. */
-static struct count at_rest(struct count total)
+/* The count of a task that did not run: a true zero, unless the figure can never be counted for it. */
+static struct count idle_count(struct count total)
 {
 	bool countable = total.state != VALUE_NONE && total.state != VALUE_DENIED && total.state != VALUE_UNSUPPORTED;
 
 	return (struct count){ .state = countable ? VALUE_EXACT : total.state };
 }
 
-static void mark_wait(struct row *row, struct wait_doubt doubt)
+static void mark_wait(struct figure *wait, struct wait_doubt doubt)
 {
-	struct figure *wait = &row->figures[SLOT_WAIT];
-
 	if (doubt.interval_ns > 0 || doubt.is_late) {
 		wait->interval =
 			count_add(wait->interval, count_unknown(VALUE_NOT_COUNTED, (uint64_t)doubt.interval_ns + 1));
 		wait->interval.may_be_high = doubt.is_late;
 	}
-	if (doubt.total_ns > 0) {
+	if (doubt.total_ns > 0)
 		wait->total = count_add(wait->total, count_unknown(VALUE_NOT_COUNTED, (uint64_t)doubt.total_ns));
-		row->task.unsplit_ns += row->task.kind == ROW_THREAD ? (uint64_t)doubt.total_ns : 0;
-	}
 }
 
-size_t row_builder_publish(struct row_builder *sheet, const struct event_list *events)
+size_t row_builder_publish(struct row_builder *builder, const struct event_list *events)
 {
-	struct figure *figures = sheet->figures;
+	struct figure *figures = builder->figures;
+	struct wait_doubt doubt = builder->wait_doubt;
 
-	sheet->row_is_busy = false;
-	for (size_t slot = 0; slot < sheet->slots; slot++) {
+	builder->published_activity = doubt.interval_ns > 0 || doubt.is_late;
+	for (size_t slot = 0; slot < builder->slots; slot++) {
 		struct count *interval = &figures[slot].interval;
 
-		if (slot >= SLOT_FIRST_EVENT && events->events[slot - SLOT_FIRST_EVENT].figure == FIGURE_CPU_NS)
-			figures[slot] = figures[SLOT_CPU];
+		figures[slot] = figures[row_source_slot(events, slot)];
 		if (interval->state == VALUE_NONE)
-			*interval = at_rest(figures[slot].total);
-		sheet->row_is_busy |= interval->number > 0 || interval->missed_ns > 0;
+			*interval = idle_count(figures[slot].total);
+		builder->published_activity |= interval->number > 0 || interval->missed_ns > 0;
 	}
-	row_release(sheet->row);
-	sheet->row = row_create(&sheet->task, figures, sheet->slots);
-	mark_wait(sheet->row, sheet->wait_doubt);
-	sheet->row_is_busy |= sheet->wait_doubt.interval_ns > 0 || sheet->wait_doubt.is_late;
-	sheet->wait_doubt = (struct wait_doubt){ .total_ns = sheet->wait_doubt.total_ns };
-	sheet->changed = false;
-	for (size_t slot = 0; slot < sheet->slots; slot++)
+	row_release(builder->published);
+	struct row *row = builder->published = row_create(&builder->task, figures, builder->slots);
+
+	row->task.unsplit_ns += row->task.kind == ROW_THREAD ? (uint64_t)doubt.total_ns : 0;
+	for (size_t slot = 0; slot < builder->slots; slot++) {
+		if (row_source_slot(events, slot) == SLOT_WAIT)
+			mark_wait(&row->figures[slot], doubt);
 		figures[slot].interval = (struct count){ 0 };
-	return sizeof *sheet->row + sheet->slots * sizeof *figures;
+	}
+	builder->wait_doubt = (struct wait_doubt){ .total_ns = doubt.total_ns };
+	builder->changed = false;
+	return sizeof *row + builder->slots * sizeof *figures;
 }
 
-void row_builder_switch(struct row_builder *sheet, const struct event_list *from, const struct event_list *to)
+void row_builder_publish_at_top(struct row_builder *builder, struct snapshot *snapshot)
 {
-	struct figure *old = sheet->figures;
+	if (row_builder_is_due(builder)) {
+		snapshot->fresh_bytes += row_builder_publish(builder, snapshot->events);
+		builder->published->process = alloc_zeroed(1, sizeof *builder->published->process);
+	}
+	if (builder->figures)
+		vector_push(&snapshot->processes, row_retain(builder->published));
+}
+
+void row_builder_switch(struct row_builder *builder, const struct event_list *from, const struct event_list *to)
+{
+	struct figure *old = builder->figures;
 
 	if (!old)
 		return;
-	row_builder_start(sheet, to);
-	for (size_t slot = 0; slot < sheet->slots; slot++) {
-		int origin = row_slot_in(from, to, slot);
+	builder->figures = NULL;
+	row_builder_start(builder, to);
+	for (size_t slot = 0; slot < builder->slots; slot++) {
+		int old_slot = row_slot_in(from, to, slot);
 
-		if (origin >= 0)
-			sheet->figures[slot] = old[origin];
+		if (old_slot >= 0)
+			builder->figures[slot] = old[old_slot];
 	}
 	free(old);
 }
 
-void row_builder_zero(struct row_builder *sheet, uint64_t now_ns)
+void row_builder_zero(struct row_builder *builder, uint64_t now_ns)
 {
-	for (size_t slot = 0; slot < sheet->slots; slot++)
-		sheet->figures[slot] = (struct figure){ .total = at_rest(sheet->figures[slot].total) };
-	sheet->task.since_ns = now_ns;
-	sheet->task.unsplit_ns = 0;
-	sheet->changed = true;
+	for (size_t slot = 0; slot < builder->slots; slot++)
+		builder->figures[slot] = (struct figure){ .total = idle_count(builder->figures[slot].total) };
+	builder->task.since_ns = now_ns;
+	builder->task.unsplit_ns = 0;
+	builder->changed = true;
 }
 
-void row_builder_end(struct row_builder *sheet, bool exited, uint64_t now_ns)
+void row_builder_end(struct row_builder *builder, bool exited, uint64_t now_ns)
 {
-	sheet->task.life = ROW_JUST_ENDED;
+	builder->task.life = ROW_JUST_ENDED;
 	if (exited)
-		sheet->task.state = STATE_EXITED;
-	if (!sheet->task.until_ns)
-		sheet->task.until_ns = now_ns;
-	sheet->changed = true;
+		builder->task.state = STATE_EXITED;
+	if (!builder->task.until_ns)
+		builder->task.until_ns = now_ns;
+	builder->changed = true;
 }
 
-void row_builder_absorb(struct row_builder *former, const struct row_builder *expired, const struct event_list *events)
+void row_builder_absorb(struct row_builder *sum, const struct row_builder *expired, const struct event_list *events)
 {
-	row_builder_started(former, events);
-	for (size_t slot = 0; slot < former->slots; slot++)
-		row_builder_add_to_total(former, slot, expired->figures[slot].total);
-}
-
-void row_builder_forget(struct row_builder *sheet)
-{
-	row_builder_free(sheet);
-	*sheet = (struct row_builder){ .task = sheet->task };
-}
-
-void row_builder_publish_among_processes(struct row_builder *sheet, struct snapshot *snapshot)
-{
-	if (row_builder_is_due(sheet)) {
-		snapshot->fresh_bytes += row_builder_publish(sheet, snapshot->events);
-		sheet->row->process = alloc_zeroed(1, sizeof *sheet->row->process);
-	}
-	if (sheet->figures)
-		vector_push(&snapshot->processes, row_retain(sheet->row));
+	row_builder_start(sum, events);
+	for (size_t slot = 0; slot < sum->slots; slot++)
+		row_builder_add_to_total(sum, slot, expired->figures[slot].total);
 }

@@ -4,304 +4,174 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "src/base/alloc.h"
-#include "src/base/clock.h"
-#include "src/collect/probing.h"
-#include "src/collect/profiling.h"
-#include "src/collect/sessions/exited_children.h"
-#include "src/collect/sessions/run_queue.h"
+#include "src/collect/cpus/cpu_engine.h"
+#include "src/collect/sessions/session_engine.h"
 #include "src/os/fd_limit.h"
-#include "src/os/sysfs.h"
 #include "src/perf/diagnosis.h"
 
-bool snapshot_builder_open(struct snapshot_builder *survey, const struct live_setup *setup, int epoll_fd,
+/* The first that serves the target is used. Some engine serves each. */
+static const struct engine_ops *const engines[] = { &cpu_engine, &session_engine };
+
+static void begin_totals(struct snapshot_builder *builder)
+{
+	builder->totals_begin_ns = builder->context.interval_begin_ns;
+	for (size_t i = 0; i < EVENT_LIMIT; i++)
+		builder->counted_since_ns[i] = builder->totals_begin_ns;
+}
+
+static void begin_first_interval(struct snapshot_builder *builder)
+{
+	if (builder->context.is_detailed)
+		machine_stat_read(&builder->machine);
+	begin_totals(builder);
+	builder->own_cpu_ns = clock_read(CLOCK_PROCESS_CPUTIME_ID);
+}
+
+bool snapshot_builder_open(struct snapshot_builder *builder, const struct live_setup *setup, int epoll_fd,
                            struct error *err)
 {
-	const struct target *target = setup->target;
-	struct context *watch = &survey->roster.watch;
+	const struct engine_ops *const *engine = engines;
 	pid_t command = setup->launch ? setup->launch->pid : 0;
 
-	*watch = (struct context){
-		.target = target,
-		.follows_closely = target->kind == TARGET_PROCESSES || target->kind == TARGET_COMMAND,
+	builder->context = (struct context){
+		.target = setup->target,
+		.events = event_list_retain(setup->events),
 		.awaiting_exec = command != 0,
 		.is_detailed = setup->is_detailed,
 		.reads_cgroups = setup->reads_cgroups,
-		.events = event_list_retain(setup->events),
-		.facts = proc_stat_open(),
-		.epoll_fd = epoll_fd,
-		.next_serial = FIRST_TASK_SERIAL,
-		.interval_begin_ns = clock_now(),
-		.lockable = locked_memory_init(),
-		.descriptor_limit = fd_limit_for_counters(),
-		.budget.target = target,
 		.own_pid = getpid(),
+		.epoll_fd = epoll_fd,
+		.interval_begin_ns = clock_now(),
 		.interval_ns = setup->timing.interval_ns,
+		.locked_memory = locked_memory_init(),
+		.budget.target = setup->target,
 	};
-	budget_set_events(&watch->budget, setup->events);
-	sysfs_list_cpus("nohz_full", &watch->tickless_cpus);
-	if (target->kind == TARGET_CPUS) {
-		survey->cpus = cpu_engine_open(watch, err);
-	} else {
-		survey->roster.former.task = (struct task){ .serial = SERIAL_FORMER_PROCESSES,
-			                                    .kind = ROW_EXITED_EARLIER,
-			                                    .name = EXITED_EARLIER_NAME };
-		survey->finder = discovery_start(&survey->roster, command, err);
-	}
-	if (!survey->cpus && !survey->finder)
-		return false;
-	/* Attaching to many threads takes time. Starting afresh gives them all the same beginning. */
-	snapshot_builder_restart(survey);
-	if (watch->follows_closely)
-		survey->family = tree_totals_open(&survey->roster, command);
-	survey->remainder = machine_totals_open(target);
-	return true;
+	budget_set_events(&builder->context.budget, setup->events);
+	process_table_init(&builder->table, &builder->context);
+	profiling_init(&builder->profiling, &builder->table);
+	probing_init(&builder->probing, &builder->table);
+	while (!(*engine)->serves(setup->target))
+		engine++;
+	builder->engine = (*engine)->open(&builder->context, &builder->table, command, err);
+	begin_first_interval(builder);
+	return builder->engine != NULL;
 }
 
-void snapshot_builder_close(struct snapshot_builder *survey)
+void snapshot_builder_close(struct snapshot_builder *builder)
 {
-	profiling_end(&survey->roster.watch);
-	probing_end(&survey->roster.watch);
-	cpu_engine_close(survey->cpus);
-	tree_totals_close(survey->family);
-	machine_totals_close(survey->remainder);
-	discovery_free(survey->finder);
-	process_table_free(&survey->roster);
-	proc_stat_close(survey->roster.watch.facts);
-	budget_free(&survey->roster.watch.budget);
-	vector_free(&survey->roster.watch.open_windows);
-	id_list_free(&survey->roster.watch.tickless_cpus);
-	event_list_release(survey->roster.watch.events);
+	profiling_end(&builder->profiling);
+	probing_end(&builder->probing);
+	if (builder->engine)
+		builder->engine->ops->close(builder->engine);
+	process_table_free(&builder->table);
+	machine_stat_close(&builder->machine);
+	budget_free(&builder->context.budget);
+	event_list_release(builder->context.events);
 }
 
-static void begin_totals(struct snapshot_builder *survey, uint64_t now_ns)
+void snapshot_builder_restart(struct snapshot_builder *builder)
 {
-	survey->totals_begin_ns = now_ns;
-	for (size_t i = 0; i < EVENT_LIMIT; i++)
-		survey->counted_since_ns[i] = now_ns;
+	builder->engine->ops->restart(builder->engine);
+	begin_first_interval(builder);
 }
 
-void snapshot_builder_restart(struct snapshot_builder *survey)
+struct snapshot *snapshot_builder_end_interval(struct snapshot_builder *builder, uint64_t now_ns,
+                                               const struct task_acct *reaped)
 {
-	if (survey->finder)
-		discovery_refresh(survey->finder);
-	uint64_t now_ns = survey->cpus ? cpu_engine_restart(survey->cpus) : process_table_restart(&survey->roster);
-
-	if (survey->family)
-		tree_totals_restart(survey->family, now_ns);
-	if (survey->remainder)
-		machine_totals_restart(survey->remainder);
-	if (survey->roster.watch.is_detailed)
-		proc_stat_read_machine(survey->roster.watch.facts);
-	begin_totals(survey, now_ns);
-	survey->own_cpu_ns = clock_read(CLOCK_PROCESS_CPUTIME_ID);
-}
-
-/* Returns their CPU time. */
-static double publish_tasks(struct snapshot_builder *survey, struct snapshot *snapshot, const struct task_acct *reaped)
-{
-	struct process_table *roster = &survey->roster;
-	struct count exited[SLOT_LIMIT] = { 0 };
-
-	if (survey->family)
-		tree_totals_measure(survey->family);
-	run_queue_find_woken(roster, &survey->idle_turn);
-	process_table_measure(roster);
-	run_queue_resolve(roster);
-	/* After the reading, so that the time this takes does not shift it. A newborn task comes with its figures. */
-	discovery_refresh(survey->finder);
-	discovery_dismiss(survey->finder);
-	exited_children_catch_up(roster);
-	if (survey->family)
-		tree_totals_stand_in_for_tally(survey->family);
-	process_table_settle(roster);
-	exited_children_settle(roster, survey->family ? exited : NULL);
-	if (survey->family) {
-		bool missed_child = roster->missed_child;
-
-		profiling_learn_of_family(roster, (uint64_t)tree_totals_settle(survey->family, exited), missed_child);
-	}
-	if (survey->remainder)
-		machine_totals_publish(survey->remainder, roster, snapshot);
-	if (survey->family && reaped)
-		tree_totals_complete(survey->family, reaped);
-	if (survey->family)
-		tree_totals_publish(survey->family, snapshot);
-	process_table_publish(roster, snapshot);
-	double cpu_ns = process_table_book_overhead(roster, snapshot->end_ns - snapshot->begin_ns);
-
-	process_table_expire(roster, snapshot->end_ns);
-	return cpu_ns;
-}
-
-struct snapshot *snapshot_builder_snapshot(struct snapshot_builder *survey, uint64_t now_ns,
-                                           const struct task_acct *reaped)
-{
-	struct context *watch = &survey->roster.watch;
-	struct snapshot *snapshot = snapshot_create(watch->events);
+	struct context *context = &builder->context;
+	struct snapshot *snapshot = snapshot_create(context->events);
 	uint64_t own_cpu_ns = clock_read(CLOCK_PROCESS_CPUTIME_ID);
-	double target_cpu_ns = 0;
 
 	snapshot->time = clock_unix_seconds();
-	snapshot->begin_ns = watch->interval_begin_ns;
+	snapshot->begin_ns = context->interval_begin_ns;
 	snapshot->end_ns = now_ns;
-	snapshot->totals_begin_ns = survey->totals_begin_ns;
-	memcpy(snapshot->counted_since_ns, survey->counted_since_ns, sizeof snapshot->counted_since_ns);
-	snapshot->own_cpu_ns = own_cpu_ns - survey->own_cpu_ns;
-	survey->own_cpu_ns = own_cpu_ns;
+	snapshot->totals_begin_ns = builder->totals_begin_ns;
+	memcpy(snapshot->counted_since_ns, builder->counted_since_ns, sizeof snapshot->counted_since_ns);
+	snapshot->own_cpu_ns = own_cpu_ns - builder->own_cpu_ns;
+	builder->own_cpu_ns = own_cpu_ns;
+	struct interval_totals totals = builder->engine->ops->end_interval(builder->engine, snapshot, reaped);
 
-	if (survey->cpus)
-		cpu_engine_publish(survey->cpus, snapshot);
-	else
-		target_cpu_ns = publish_tasks(survey, snapshot, reaped);
-	if (watch->is_detailed)
-		snapshot->machine = proc_stat_read_machine(watch->facts);
-	watch->interval_begin_ns = now_ns;
-	watch->births = 0;
-	watch->threads_coming = 0;
-	profiling_end_interval(&survey->roster);
-	probing_end_interval(&survey->roster);
-	snapshot->overhead = budget_end_interval(&watch->budget, target_cpu_ns);
+	if (context->is_detailed)
+		snapshot->machine = machine_stat_read(&builder->machine);
+	profiling_end_interval(&builder->profiling, &totals);
+	probing_end_interval(&builder->probing);
+	snapshot->overhead = budget_end_interval(&context->budget, totals.cpu_ns);
+	context->interval_begin_ns = now_ns;
 	return snapshot;
 }
 
-void snapshot_builder_suspend(struct snapshot_builder *survey, bool is_suspended)
+uint64_t snapshot_builder_run_timers(struct snapshot_builder *builder)
 {
-	if (!is_suspended) {
-		process_table_bar_counters(&survey->roster, &survey->roster.watch.is_suspended, false);
-		profiling_resume(&survey->roster);
-		probing_resume(&survey->roster.watch);
-		return;
-	}
-	probing_suspend(&survey->roster.watch);
-	profiling_suspend(&survey->roster);
-	process_table_bar_counters(&survey->roster, &survey->roster.watch.is_suspended, true);
-	if (survey->family)
-		tree_totals_suspend(survey->family);
+	const struct engine_ops *engine = builder->engine->ops;
+	uint64_t due_ns = engine->run_timers ? engine->run_timers(builder->engine) : NEVER;
+
+	if (builder->profiling.sampler)
+		due_ns = min_u64(due_ns, sampler_run_timers(builder->profiling.sampler));
+	if (builder->probing.prober)
+		due_ns = min_u64(due_ns, prober_run_timers(builder->probing.prober));
+	return due_ns;
 }
 
-void snapshot_builder_zero(struct snapshot_builder *survey)
+void snapshot_builder_suspend(struct snapshot_builder *builder, bool is_suspended)
 {
-	uint64_t now_ns = survey->roster.watch.interval_begin_ns;
+	const struct engine_ops *engine = builder->engine->ops;
+	struct sampler *sampler = builder->profiling.sampler;
 
-	process_table_zero(&survey->roster, now_ns);
-	if (survey->family)
-		tree_totals_zero(survey->family, now_ns);
-	if (survey->remainder)
-		row_builder_forget(&survey->remainder->sheet);
-	if (survey->cpus)
-		cpu_engine_zero(survey->cpus, now_ns);
-	begin_totals(survey, now_ns);
+	/* The costliest goes first, and comes back last. */
+	if (is_suspended)
+		probing_suspend(&builder->probing);
+	if (is_suspended && sampler)
+		sampler_suspend(sampler);
+	if (engine->suspend)
+		engine->suspend(builder->engine, is_suspended);
+	if (!is_suspended && sampler)
+		sampler_resume(sampler);
+	if (!is_suspended && builder->probing.prober)
+		prober_resume(builder->probing.prober);
 }
 
-static void carry_beginnings(struct snapshot_builder *survey, const struct event_list *from,
-                             const struct event_list *to)
+void snapshot_builder_zero_totals(struct snapshot_builder *builder)
+{
+	builder->engine->ops->zero_totals(builder->engine, builder->context.interval_begin_ns);
+	begin_totals(builder);
+}
+
+static void switch_counted_since(struct snapshot_builder *builder, const struct event_list *from,
+                                 const struct event_list *to)
 {
 	uint64_t old[EVENT_LIMIT];
 
-	memcpy(old, survey->counted_since_ns, sizeof old);
+	memcpy(old, builder->counted_since_ns, sizeof old);
 	for (size_t i = 0; i < to->count; i++) {
-		int origin = event_list_find(from, to->events[i].id);
+		int old_position = event_list_find(from, to->events[i].id);
 
-		survey->counted_since_ns[i] = origin < 0 ? survey->roster.watch.interval_begin_ns : old[origin];
-		if (to->events[i].figure == FIGURE_CPU_NS) /* CPU time is measured whether or not it is asked for. */
-			survey->counted_since_ns[i] = survey->totals_begin_ns;
+		builder->counted_since_ns[i] =
+			old_position < 0 ? builder->context.interval_begin_ns : old[old_position];
+		/* CPU time and waiting time are measured whether or not they are asked for. */
+		if (row_source_slot(to, SLOT_FIRST_EVENT + i) < SLOT_FIRST_EVENT)
+			builder->counted_since_ns[i] = builder->totals_begin_ns;
 	}
 }
 
-bool snapshot_builder_switch(struct snapshot_builder *survey, struct event_list *events, struct error *err)
+bool snapshot_builder_switch_events(struct snapshot_builder *builder, struct event_list *events, struct error *err)
 {
-	struct context *watch = &survey->roster.watch;
-	struct event_list *from = watch->events;
-	long growth = survey->cpus ? cpu_engine_descriptor_growth(survey->cpus, events)
-	                           : process_table_descriptor_growth(&survey->roster, events);
+	struct context *context = &builder->context;
+	struct event_list *from = context->events;
+	long growth = builder->engine->ops->descriptor_growth(builder->engine, events);
 
 	if (growth > 0 && (uint64_t)growth > fd_limit_left())
 		return diagnosis_no_session(EMFILE, err);
-	carry_beginnings(survey, from, events);
-	if (survey->family)
-		tree_totals_switch(survey->family, events);
-	if (survey->remainder)
-		row_builder_switch(&survey->remainder->sheet, from, events);
-	budget_set_events(&watch->budget, events);
-	watch->events = event_list_retain(events);
-	if (survey->cpus)
-		cpu_engine_switch(survey->cpus, from);
-	process_table_switch(&survey->roster, from);
+	switch_counted_since(builder, from, events);
+	budget_set_events(&context->budget, events);
+	context->events = event_list_retain(events);
+	builder->engine->ops->switch_events(builder->engine, from);
 	event_list_release(from);
 	return true;
 }
 
-static bool is_news(bool happened, bool *told)
+bool snapshot_builder_target_has_ended(const struct snapshot_builder *builder)
 {
-	bool news = happened && !*told;
+	const struct target *target = builder->context.target;
 
-	*told |= happened;
-	return news;
-}
-
-static char *next_trouble(struct snapshot_builder *survey)
-{
-	const struct context *watch = &survey->roster.watch;
-	const struct counter_failures *trouble = &watch->trouble;
-	int position = event_list_find(watch->events, trouble->refused_event);
-	struct error why;
-
-	if (position >= 0 && trouble->refused_event > survey->told_of_event) {
-		survey->told_of_event = trouble->refused_event;
-		diagnosis_no_event(&watch->events->events[position], trouble->refusal, &why);
-		return alloc_format("%s is not counted on some %s: %s", watch->events->events[position].name,
-		                    survey->cpus ? "CPUs" : "threads", why.message);
-	}
-	if (is_news(trouble->has_split, &survey->told_of_split))
-		return alloc_string("a group of events got no turn on the counters and was split, so its ratios are "
-		                    "estimates; stop whatever else holds counters, or count fewer events");
-	return NULL;
-}
-
-char *snapshot_builder_next_notice(struct snapshot_builder *survey)
-{
-	const struct context *watch = &survey->roster.watch;
-	struct error why;
-
-	if (is_news(true, &survey->checked_kernel) && !diagnosis_check_kernel(&why))
-		return alloc_format("some figures and names may be missing: %s", why.message);
-	if (is_news(watch->ran_out_of_descriptors, &survey->told_of_descriptors)) {
-		diagnosis_no_session(EMFILE, &why);
-		return alloc_format("some threads have no counters: %s", why.message);
-	}
-	if (is_news(watch->was_denied && event_list_needs_sessions(watch->events), &survey->told_of_denial)) {
-		diagnosis_no_session(EACCES, &why);
-		return alloc_format("some threads have no counters: %s", why.message);
-	}
-	if (is_news(watch->ran_out_of_locked_memory && watch->follows_closely, &survey->told_of_locked_memory)) {
-		diagnosis_no_locked_memory(&why);
-		return alloc_format("new threads are found by polling, a little later: %s", why.message);
-	}
-	if (is_news(watch->budget.total.spared && watch->budget.windowed->count, &survey->told_of_budget))
-		return alloc_format("counters would slow some threads by over %g%%, so the events that /proc lacks are "
-		                    "scaled up from short windows there; raise --budget, or give --budget off",
-		                    100 * budget_counting_limit(&watch->budget));
-	char *of_sampler = watch->sampler ? sampler_next_notice(watch->sampler) : NULL;
-
-	return of_sampler ? of_sampler : next_trouble(survey);
-}
-
-char *snapshot_builder_describe_cost(const struct snapshot_builder *survey)
-{
-	const double noticeable_share = 0.03;
-	const double noticeable_ns = 20.0 * NS_PER_MS;
-	const struct target_overhead *cost = &survey->roster.watch.budget.total;
-
-	if (cost->worst_share < noticeable_share || cost->cpu_ns < noticeable_ns)
-		return NULL;
-	return alloc_format("measuring has slowed the target by an estimated %.0f%%; give --budget 2 to make that less",
-	                    100 * cost->worst_share);
-}
-
-bool snapshot_builder_is_over(const struct snapshot_builder *survey)
-{
-	const struct target *target = survey->roster.watch.target;
-
-	return target->ids.count > 0 && target->names.count == 0 && process_table_named_have_ended(&survey->roster);
+	return target->ids.count > 0 && target->names.count == 0 && process_table_named_have_ended(&builder->table);
 }

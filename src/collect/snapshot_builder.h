@@ -1,50 +1,46 @@
-/* One run's measuring: the followed tasks, how new ones are found, and the making of snapshots. */
+/*
+ * Joins the parts of a live run: the engine that counts, the process table, and any profile or probes. At the end of
+ * each interval it has them fill in a snapshot.
+ */
 #pragma once
 
-#include "src/collect/cpus/cpu_engine.h"
 #include "src/collect/live.h"
-#include "src/collect/sessions/machine_totals.h"
-#include "src/collect/sessions/tree_totals.h"
-#include "src/collect/tasks/discovery.h"
+#include "src/collect/probing.h"
+#include "src/collect/profiling.h"
+#include "src/os/machine_stat.h"
 
 struct snapshot_builder {
-	struct process_table roster;
-	struct discovery *finder; /* NULL for a target of CPUs, whose roster stays empty. */
-	struct tree_totals *family; /* For a named target. */
-	struct machine_totals *remainder; /* For the whole machine, or a cgroup. */
-	struct cpu_engine *cpus; /* For a target of CPUs. */
-	uint64_t totals_begin_ns, counted_since_ns[EVENT_LIMIT];
-	uint64_t own_cpu_ns;
-	size_t idle_turn; /* For run_queue_find_woken(). */
-	bool told_of_descriptors, told_of_budget, told_of_locked_memory, told_of_denial, told_of_split;
-	bool checked_kernel;
-	unsigned told_of_event; /* The newest whose refusal was told. */
+	struct context context;
+	struct process_table table;
+	struct engine *engine;
+	struct profiling profiling;
+	struct probing probing;
+	struct machine_reader machine;
+	uint64_t totals_begin_ns, counted_since_ns[EVENT_LIMIT]; /* As in a snapshot. */
+	uint64_t own_cpu_ns; /* pfmtop's CPU clock at the end of the last interval. */
 };
 
 /*
- * Attaches to the target, which begins the first interval. Close the survey even if this fails. Reset the watch's
- * `awaiting_exec` before a command is released.
+ * Attaches to the target, which begins the first interval. Close the builder even if this fails. Reset the context's
+ * `awaiting_exec` before a started command is released.
  */
-bool snapshot_builder_open(struct snapshot_builder *survey, const struct live_setup *setup, int epoll_fd,
+bool snapshot_builder_open(struct snapshot_builder *builder, const struct live_setup *setup, int epoll_fd,
                            struct error *err);
-void snapshot_builder_close(struct snapshot_builder *survey);
+void snapshot_builder_close(struct snapshot_builder *builder);
 
 /* Drops all that was measured so far. */
-void snapshot_builder_restart(struct snapshot_builder *survey);
-/* Ends the interval at `now_ns`. `reaped` is the final accounting of a command that has exited, or NULL. */
-struct snapshot *snapshot_builder_snapshot(struct snapshot_builder *survey, uint64_t now_ns,
-                                           const struct task_acct *reaped);
-
+void snapshot_builder_restart(struct snapshot_builder *builder);
+/* Ends the interval at `now_ns`. `reaped` is the final accounting of a started command that has exited, or NULL. */
+struct snapshot *snapshot_builder_end_interval(struct snapshot_builder *builder, uint64_t now_ns,
+                                               const struct task_acct *reaped);
+/* Does what is due between the ends of intervals. Returns when to call it again, or NEVER. */
+uint64_t snapshot_builder_run_timers(struct snapshot_builder *builder);
 /* Takes all that costs the target off it before pfmtop stops, or puts it back afterwards. */
-void snapshot_builder_suspend(struct snapshot_builder *survey, bool is_suspended);
+void snapshot_builder_suspend(struct snapshot_builder *builder, bool is_suspended);
 
-/* Both right after a snapshot. A switch that fails changes nothing. */
-void snapshot_builder_zero(struct snapshot_builder *survey);
-bool snapshot_builder_switch(struct snapshot_builder *survey, struct event_list *events, struct error *err);
+/* Call these two right after the end of an interval. A switch that fails changes nothing. */
+void snapshot_builder_zero_totals(struct snapshot_builder *builder);
+bool snapshot_builder_switch_events(struct snapshot_builder *builder, struct event_list *events, struct error *err);
 
-/* A shortage that the user has not been told of yet, for the caller to free; or NULL. */
-char *snapshot_builder_next_notice(struct snapshot_builder *survey);
-/* What the run has cost the target so far, for the caller to free; NULL if that is too little to matter. */
-char *snapshot_builder_describe_cost(const struct snapshot_builder *survey);
-/* Whether the tasks that were named by id have all ended, with no name to match later ones. */
-bool snapshot_builder_is_over(const struct snapshot_builder *survey);
+/* Whether the tasks that were named by id have all ended, and the target has no name that later ones could match. */
+bool snapshot_builder_target_has_ended(const struct snapshot_builder *builder);

@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "src/model/figure.h"
+
 enum {
 	EVENT_LIMIT = 32,
 	EVENT_NAME_SIZE = 160,
@@ -19,20 +21,6 @@ enum event_scope {
 	SCOPE_USER = 1,
 	SCOPE_KERNEL = 2,
 	SCOPE_BOTH = SCOPE_USER | SCOPE_KERNEL,
-};
-
-/* What the kernel accounts for every task by itself, in user and kernel mode together. */
-enum figure_id {
-	FIGURE_NONE,
-	FIGURE_CPU_NS,
-	FIGURE_WAIT_NS,
-	FIGURE_TIMESLICES,
-	FIGURE_FAULTS,
-	FIGURE_MINOR_FAULTS,
-	FIGURE_MAJOR_FAULTS,
-	FIGURE_SWITCHES,
-	FIGURE_MIGRATIONS,
-	FIGURE_COUNT,
 };
 
 /* The fields of perf_event_attr that say which event is meant. */

@@ -17,6 +17,13 @@ enum figure_id row_slot_figure(const struct event_list *events, size_t slot)
 	return slot == SLOT_CPU ? FIGURE_CPU_NS : FIGURE_WAIT_NS;
 }
 
+size_t row_source_slot(const struct event_list *events, size_t slot)
+{
+	enum figure_id figure = row_slot_figure(events, slot);
+
+	return figure == FIGURE_CPU_NS ? SLOT_CPU : figure == FIGURE_WAIT_NS ? SLOT_WAIT : slot;
+}
+
 int row_slot_in(const struct event_list *other, const struct event_list *events, size_t slot)
 {
 	if (slot < SLOT_FIRST_EVENT || other == events)

@@ -91,6 +91,8 @@ struct row {
 size_t row_slots(const struct event_list *events);
 /* The item of the kernel's accounting that has the figure in `slot`, or FIGURE_NONE. */
 enum figure_id row_slot_figure(const struct event_list *events, size_t slot);
+/* SLOT_CPU or SLOT_WAIT for an event that stands for the same figure and is a copy of it; otherwise `slot`. */
+size_t row_source_slot(const struct event_list *events, size_t slot);
 /* Where the figure in `slot` of a row for `events` is in a row for `other`, or -1. */
 int row_slot_in(const struct event_list *other, const struct event_list *events, size_t slot);
 

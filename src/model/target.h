@@ -36,6 +36,18 @@ static inline bool target_is_named(const struct target *target)
 	return target->kind == TARGET_PROCESSES || target->kind == TARGET_THREADS || target->kind == TARGET_COMMAND;
 }
 
+/* Whether the children that its processes have during the run belong to it too. */
+static inline bool target_includes_descendants(const struct target *target)
+{
+	return target->kind == TARGET_PROCESSES || target->kind == TARGET_COMMAND;
+}
+
+/* Whether it has all the threads of its processes, and not only some that the user has named. */
+static inline bool target_has_whole_processes(const struct target *target)
+{
+	return target->kind != TARGET_THREADS;
+}
+
 /* Whether no budget applies, not even to the default events. */
 static inline bool target_counts_all_in_full(const struct target *target)
 {

@@ -17,10 +17,8 @@ struct cmdline_reader {
 };
 
 /*
- * The command line as printable text with spaces between the arguments, for the caller to free. NULL if the process
- * has none, or holds its mmap lock.
+ * Reads the command lines of `count` processes, as printable text with spaces between the arguments, for the caller to
+ * free. A line is NULL if its process has none, or holds its mmap lock. Many at once are several times cheaper.
  */
-char *cmdline_read(struct cmdline_reader *reader, pid_t pid);
-/* cmdline_read() without the worker, which is several times cheaper. For a process that cannot be holding its lock. */
-char *cmdline_read_directly(struct cmdline_reader *reader, pid_t pid);
+void cmdline_read(struct cmdline_reader *reader, const pid_t *pids, size_t count, char **lines);
 void cmdline_close(struct cmdline_reader *reader);

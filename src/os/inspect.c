@@ -13,7 +13,6 @@
 #include "src/os/procfs.h"
 #include "src/os/ptrace.h"
 #include "src/os/task_acct.h"
-#include "src/perf/diagnosis.h"
 
 /* The Makefile lists the system calls of the architecture that we are built for. */
 static const struct {
@@ -112,13 +111,8 @@ static void read_affinity(const struct task *task, struct inspection *inspection
 void inspect_thread(const struct task *task, struct inspection *inspection)
 {
 	struct thread_status status;
-	struct error why;
 
 	*inspection = (struct inspection){ .task = *task };
-	if (task->open_errno) {
-		diagnosis_no_session(task->open_errno, &why);
-		memcpy(inspection->counter_refusal, why.message, sizeof inspection->counter_refusal);
-	}
 	if (!task_acct_read_task(task, &status, NULL) || status.exiting)
 		return;
 	if (status.state == 'R')

@@ -1,39 +1,27 @@
-/* Facts about whole processes and about the machine, from libproc2. A reader belongs to one thread. */
+/* The figures of a whole process, from /proc/PID/stat and its CPU clock. Any user may read them. */
 #pragma once
 
-#include "src/model/snapshot.h"
 #include "src/os/task_acct.h"
-
-struct proc_stat_reader;
 
 struct process_stat {
 	uint64_t start_ticks;
 	char state; /* Of its main thread. */
 	unsigned threads; /* Includes a main thread that has exited. */
 	uid_t uid;
-	char user[USER_NAME_SIZE];
-	uint64_t resident_bytes;
-	struct task_acct usage; /* The faults of all its threads, living and dead. */
 	pid_t parent;
+	uint64_t resident_bytes;
+	struct task_acct acct; /* The CPU time and the faults of all its threads, living and dead. */
 	/* The CPU time, in steps of 10 ms, and the faults of the children that it has waited for, and of theirs. */
 	struct task_acct children;
 };
 
-/* The kernel's ticks on one CPU since it started. */
-struct cpu_ticks {
-	uint64_t busy, all;
-};
+/* False if the process is gone; `stat` is then undefined. */
+bool proc_stat_read(pid_t pid, struct process_stat *stat);
+/* The same through the process's stat file, which the caller keeps open to make the reading cheaper. */
+bool proc_stat_read_fd(pid_t pid, int stat_fd, struct process_stat *stat);
 
-struct proc_stat_reader *proc_stat_open(void);
-void proc_stat_close(struct proc_stat_reader *reader);
-
-/* False if the process is gone. */
-bool proc_stat_read_process(struct proc_stat_reader *reader, pid_t pid, struct process_stat *facts);
-/* All but the user, through its open stat file. */
-bool proc_stat_reread_process(int stat_fd, struct process_stat *facts);
-/* As cmdline_read() gives it. `is_asleep` says that none of its threads can be holding its memory lock. */
-char *proc_stat_read_command_line(struct proc_stat_reader *reader, pid_t pid, bool is_asleep);
-/* The busy share is that since the previous call. */
-struct machine proc_stat_read_machine(struct proc_stat_reader *reader);
-/* Fills in the CPUs that are online, by their numbers, which are below `count`. */
-void proc_stat_read_cpus(struct proc_stat_reader *reader, struct cpu_ticks *ticks, size_t count);
+/* Whether all its threads have exited, so that it only waits to be reaped. */
+static inline bool proc_stat_has_exited(const struct process_stat *stat)
+{
+	return (stat->state == 'Z' || stat->state == STATE_EXITED) && stat->threads <= 1;
+}

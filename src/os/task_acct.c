@@ -15,33 +15,47 @@ enum {
 	PF_EXITING = 0x4
 };
 
-void task_acct_set(struct task_acct *usage, enum figure_id item, uint64_t amount)
+/* The figures that are a number on a line of one of the thread's files. Those of one file must follow each other. */
+static const struct {
+	const char *file, *key;
+	enum figure_id figure;
+} keyed_figures[] = {
+	{ "sched", "se.nr_migrations", FIGURE_MIGRATIONS },
+};
+
+void task_acct_set(struct task_acct *acct, enum figure_id figure, uint64_t amount)
 {
-	usage->amounts[item] = amount;
-	usage->known |= FIGURE_BIT(item);
+	acct->amounts[figure] = amount;
+	acct->known |= FIGURE_BIT(figure);
 }
 
-void task_acct_set_faults(struct task_acct *usage, uint64_t minor, uint64_t major)
+void task_acct_set_faults(struct task_acct *acct, uint64_t minor, uint64_t major)
 {
-	task_acct_set(usage, FIGURE_MINOR_FAULTS, minor);
-	task_acct_set(usage, FIGURE_MAJOR_FAULTS, major);
-	task_acct_set(usage, FIGURE_FAULTS, minor + major);
+	task_acct_set(acct, FIGURE_MINOR_FAULTS, minor);
+	task_acct_set(acct, FIGURE_MAJOR_FAULTS, major);
+	task_acct_set(acct, FIGURE_FAULTS, minor + major);
 }
 
-bool task_acct_has(const struct task_acct *usage, enum figure_id item)
+bool task_acct_has(const struct task_acct *acct, enum figure_id figure)
 {
-	return item != FIGURE_NONE && (usage->known & FIGURE_BIT(item));
+	return figure != FIGURE_NONE && (acct->known & FIGURE_BIT(figure));
 }
 
-struct count task_acct_between(const struct task_acct *before, const struct task_acct *after, enum figure_id item,
+struct count task_acct_between(const struct task_acct *before, const struct task_acct *after, enum figure_id figure,
                                uint64_t cpu_ns)
 {
-	if (!task_acct_has(before, item) || !task_acct_has(after, item) || after->amounts[item] < before->amounts[item])
+	if (!task_acct_has(before, figure) || !task_acct_has(after, figure) ||
+	    after->amounts[figure] < before->amounts[figure])
 		return count_unknown(VALUE_NOT_COUNTED, cpu_ns);
-	return count_exact((double)(after->amounts[item] - before->amounts[item]), cpu_ns);
+	return count_exact((double)(after->amounts[figure] - before->amounts[figure]), cpu_ns);
 }
 
-static bool parse_status(char *text, struct thread_status *status, struct task_acct *usage)
+struct count task_acct_since_birth(const struct task_acct *acct, enum figure_id figure, uint64_t cpu_ns)
+{
+	return task_acct_between(&(struct task_acct){ .known = ~0U }, acct, figure, cpu_ns);
+}
+
+static bool parse_status(char *text, struct thread_status *status, struct task_acct *acct)
 {
 	uint64_t fields[STAT_PROCESSOR + 1] = { 0 };
 	char *name = strchr(text, '(');
@@ -55,30 +69,30 @@ static bool parse_status(char *text, struct thread_status *status, struct task_a
 	status->exiting = fields[STAT_FLAGS] & PF_EXITING;
 	status->processor = (int)fields[STAT_PROCESSOR];
 	status->start_ticks = fields[STAT_START_TIME];
-	if (usage)
-		task_acct_set_faults(usage, fields[STAT_MINOR_FAULTS], fields[STAT_MAJOR_FAULTS]);
+	if (acct)
+		task_acct_set_faults(acct, fields[STAT_MINOR_FAULTS], fields[STAT_MAJOR_FAULTS]);
 	return true;
 }
 
-bool task_acct_read_status(pid_t pid, pid_t tid, struct thread_status *status, struct task_acct *usage)
+bool task_acct_read_status(pid_t pid, pid_t tid, struct thread_status *status, struct task_acct *acct)
 {
 	char text[1024];
 
 	/* Not through libproc2, which answers for the whole process when asked about one thread. */
-	return procfs_read(text, sizeof text, "%d/task/%d/stat", pid, tid) && parse_status(text, status, usage);
+	return procfs_read(text, sizeof text, "%d/task/%d/stat", pid, tid) && parse_status(text, status, acct);
 }
 
-bool task_acct_read_task(const struct task *task, struct thread_status *status, struct task_acct *usage)
+bool task_acct_read_task(const struct task *task, struct thread_status *status, struct task_acct *acct)
 {
-	return task_acct_read_status(task->pid, task->tid ? task->tid : task->pid, status, usage) &&
+	return task_acct_read_status(task->pid, task->tid ? task->tid : task->pid, status, acct) &&
 	       status->start_ticks == task->start_ticks;
 }
 
-static void parse_schedstat(char *next, struct task_acct *usage)
+static void parse_schedstat(char *next, struct task_acct *acct)
 {
-	task_acct_set(usage, FIGURE_CPU_NS, strtoull(next, &next, 10));
-	task_acct_set(usage, FIGURE_WAIT_NS, strtoull(next, &next, 10));
-	task_acct_set(usage, FIGURE_TIMESLICES, strtoull(next, &next, 10));
+	task_acct_set(acct, FIGURE_CPU_NS, strtoull(next, &next, 10));
+	task_acct_set(acct, FIGURE_WAIT_NS, strtoull(next, &next, 10));
+	task_acct_set(acct, FIGURE_TIMESLICES, strtoull(next, &next, 10));
 }
 
 bool task_acct_read_switches(pid_t pid, pid_t tid, uint64_t *switches, uint64_t *sleeps)
@@ -93,24 +107,31 @@ bool task_acct_read_switches(pid_t pid, pid_t tid, uint64_t *switches, uint64_t 
 	return was_read;
 }
 
-void task_acct_read_more(pid_t pid, pid_t tid, unsigned wanted, struct task_acct *usage)
+void task_acct_read_more(pid_t pid, pid_t tid, unsigned wanted, struct task_acct *acct)
 {
+	const char *file_in_text = "";
 	char text[8192];
 	uint64_t number = 0;
 	uint64_t sleeps = 0;
 
-	wanted &= ~usage->known;
+	wanted &= ~acct->known;
 	if ((wanted & SCHEDSTAT_FIGURES) && procfs_read(text, sizeof text, "%d/task/%d/schedstat", pid, tid))
-		parse_schedstat(text, usage);
-	if ((wanted & FIGURE_BIT(FIGURE_MIGRATIONS)) && procfs_read(text, sizeof text, "%d/task/%d/sched", pid, tid)) {
-		if (procfs_number(text, "se.nr_migrations", &number))
-			task_acct_set(usage, FIGURE_MIGRATIONS, number);
-		if (procfs_number(text, "nr_switches", &number))
-			task_acct_set(usage, FIGURE_SWITCHES, number);
+		parse_schedstat(text, acct);
+	for (size_t i = 0; i < COUNT_OF(keyed_figures); i++) {
+		const char *file = keyed_figures[i].file;
+
+		if (!(wanted & FIGURE_BIT(keyed_figures[i].figure)))
+			continue;
+		if (strcmp(file, file_in_text) != 0 && !procfs_read(text, sizeof text, "%d/task/%d/%s", pid, tid, file))
+			*text = '\0';
+		file_in_text = file;
+		if (procfs_number(text, keyed_figures[i].key, &number))
+			task_acct_set(acct, keyed_figures[i].figure, number);
 	}
-	if ((wanted & ~usage->known & FIGURE_BIT(FIGURE_SWITCHES)) &&
-	    task_acct_read_switches(pid, tid, &number, &sleeps))
-		task_acct_set(usage, FIGURE_SWITCHES, number);
+	/* The sched file has the context switches too, which saves reading the status file. */
+	if ((wanted & FIGURE_BIT(FIGURE_SWITCHES)) && ((*file_in_text && procfs_number(text, "nr_switches", &number)) ||
+	                                               task_acct_read_switches(pid, tid, &number, &sleeps)))
+		task_acct_set(acct, FIGURE_SWITCHES, number);
 }
 
 unsigned task_acct_open_files(pid_t pid, pid_t tid, struct task_acct_files *files)
@@ -119,7 +140,7 @@ unsigned task_acct_open_files(pid_t pid, pid_t tid, struct task_acct_files *file
 		return 0;
 	*files = (struct task_acct_files){ fd_limit_admit(procfs_open("%d/task/%d/stat", pid, tid)),
 		                           fd_limit_admit(procfs_open("%d/task/%d/schedstat", pid, tid)) };
-	return files->stat_fd > 0 && files->scheduler_fd > 0 ? 2 : 2 - task_acct_close_files(files);
+	return files->stat_fd > 0 && files->schedstat_fd > 0 ? 2 : 2 - task_acct_close_files(files);
 }
 
 unsigned task_acct_close_files(struct task_acct_files *files)
@@ -127,33 +148,33 @@ unsigned task_acct_close_files(struct task_acct_files *files)
 	if (!files->stat_fd)
 		return 0;
 	close(files->stat_fd);
-	close(files->scheduler_fd);
+	close(files->schedstat_fd);
 	*files = (struct task_acct_files){ 0 };
 	return 2;
 }
 
 bool task_acct_read_thread(const struct task *task, const struct task_acct_files *files, struct thread_status *status,
-                           struct task_acct *usage)
+                           struct task_acct *acct)
 {
 	char text[1024];
 
 	if (!files->stat_fd || !procfs_reread(files->stat_fd, text, sizeof text))
-		return task_acct_read_task(task, status, usage);
-	if (!parse_status(text, status, usage) || status->start_ticks != task->start_ticks)
+		return task_acct_read_task(task, status, acct);
+	if (!parse_status(text, status, acct) || status->start_ticks != task->start_ticks)
 		return false;
-	if (procfs_reread(files->scheduler_fd, text, sizeof text))
-		parse_schedstat(text, usage);
+	if (procfs_reread(files->schedstat_fd, text, sizeof text))
+		parse_schedstat(text, acct);
 	return true;
 }
 
-bool task_acct_is_available(enum figure_id item)
+bool task_acct_is_available(enum figure_id figure)
 {
 	struct thread_status status;
-	struct task_acct usage = { 0 };
+	struct task_acct acct = { 0 };
 
-	task_acct_read_status(getpid(), getpid(), &status, &usage);
-	task_acct_read_more(getpid(), getpid(), FIGURE_BIT(item), &usage);
-	return task_acct_has(&usage, item);
+	task_acct_read_status(getpid(), getpid(), &status, &acct);
+	task_acct_read_more(getpid(), getpid(), FIGURE_BIT(figure), &acct);
+	return task_acct_has(&acct, figure);
 }
 
 bool task_acct_read_process_cpu(pid_t pid, uint64_t *cpu_ns)

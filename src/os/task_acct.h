@@ -1,4 +1,7 @@
-/* The kernel's own accounting of a task, which costs the task nothing and needs no privilege. */
+/*
+ * Reads the kernel's own accounting of a thread from /proc, which costs the thread nothing and needs no privilege. This
+ * is where the figures of src/model/figure.h come from.
+ */
 #pragma once
 
 #include <sys/types.h>
@@ -6,16 +9,18 @@
 #include "src/model/count.h"
 #include "src/model/row.h"
 
-#define FIGURE_BIT(item) (1U << (item))
+/* What one read of a thread's schedstat file gives. */
 #define SCHEDSTAT_FIGURES (FIGURE_BIT(FIGURE_CPU_NS) | FIGURE_BIT(FIGURE_WAIT_NS) | FIGURE_BIT(FIGURE_TIMESLICES))
+/* The unit of the times in a stat file. They are rounded down to it. */
+#define PROC_TICK_NS UINT64_C(10000000)
 
-/* Amounts since the task's birth. */
+/* A task's figures since its birth. */
 struct task_acct {
-	unsigned known; /* A FIGURE_BIT for each item that was read. */
+	unsigned known; /* A FIGURE_BIT for each figure that was read. */
 	uint64_t amounts[FIGURE_COUNT];
 };
 
-/* What a task's stat file says besides its faults. */
+/* What a thread's stat file says besides its figures. */
 struct thread_status {
 	char name[TASK_NAME_SIZE];
 	char state;
@@ -24,50 +29,47 @@ struct thread_status {
 	uint64_t start_ticks;
 };
 
-/* A thread's stat and schedstat, kept open. Zeroed means closed. */
+/* A thread's stat and schedstat files, kept open. Zeroed means closed. */
 struct task_acct_files {
-	int stat_fd, scheduler_fd;
+	int stat_fd, schedstat_fd;
 };
 
-/* Both return how many descriptors that has taken or freed. */
-unsigned task_acct_open_files(pid_t pid, pid_t tid, struct task_acct_files *files);
-unsigned task_acct_close_files(struct task_acct_files *files);
-/* task_acct_read_task() with the scheduler's figures, through those files if they are open. */
-bool task_acct_read_thread(const struct task *task, const struct task_acct_files *files, struct thread_status *status,
-                           struct task_acct *usage);
-
-void task_acct_set(struct task_acct *usage, enum figure_id item, uint64_t amount);
-void task_acct_set_faults(struct task_acct *usage, uint64_t minor, uint64_t major);
-bool task_acct_has(const struct task_acct *usage, enum figure_id item);
-/* The growth of an item over a stretch of `cpu_ns`; unknown unless both readings have it. */
-struct count task_acct_between(const struct task_acct *before, const struct task_acct *after, enum figure_id item,
-                               uint64_t cpu_ns);
-
-/* Reads one thread's status and faults, never its process's. False if it is gone. `usage` may be NULL. */
-bool task_acct_read_status(pid_t pid, pid_t tid, struct thread_status *status, struct task_acct *usage);
-/* The same for a known thread, or a process's main thread. Also false if its id has passed to another. */
-bool task_acct_read_task(const struct task *task, struct thread_status *status, struct task_acct *usage);
-/* Adds to `usage` those of the `wanted` bits that this kernel gives; faults come from task_acct_read_status(). */
-void task_acct_read_more(pid_t pid, pid_t tid, unsigned wanted, struct task_acct *usage);
-/* How often a thread has left a CPU: at all, and in order to sleep. False if it is gone. */
-bool task_acct_read_switches(pid_t pid, pid_t tid, uint64_t *switches, uint64_t *sleeps);
-/* Whether this kernel gives an item, by trying it on ourselves. */
-bool task_acct_is_available(enum figure_id item);
-
-/* The CPU time of a process with all its threads, living and dead. One system call. */
-bool task_acct_read_process_cpu(pid_t pid, uint64_t *cpu_ns);
-
-/* CPU time by mode, in steps of 10 ms. The kernel splits it by what its own ticks have met. */
+/* CPU time in user and kernel mode, in PROC_TICK_NS. The kernel splits it by what its own ticks have met. */
 struct mode_ticks {
 	uint64_t user, kernel;
 };
 
+void task_acct_set(struct task_acct *acct, enum figure_id figure, uint64_t amount);
+void task_acct_set_faults(struct task_acct *acct, uint64_t minor, uint64_t major);
+bool task_acct_has(const struct task_acct *acct, enum figure_id figure);
+/* The growth of a figure while the task ran for `cpu_ns`; unknown unless both readings have it. */
+struct count task_acct_between(const struct task_acct *before, const struct task_acct *after, enum figure_id figure,
+                               uint64_t cpu_ns);
+struct count task_acct_since_birth(const struct task_acct *acct, enum figure_id figure, uint64_t cpu_ns);
+
+/* Reads the stat file of one thread, never that of its process. False if it is gone. `acct` may be NULL. */
+bool task_acct_read_status(pid_t pid, pid_t tid, struct thread_status *status, struct task_acct *acct);
+/* The same for a known thread, or a process's main thread. Also false if its id has passed to another task. */
+bool task_acct_read_task(const struct task *task, struct thread_status *status, struct task_acct *acct);
+/* The same through `files` if they are open, and then with SCHEDSTAT_FIGURES too. */
+bool task_acct_read_thread(const struct task *task, const struct task_acct_files *files, struct thread_status *status,
+                           struct task_acct *acct);
+/* Reads those of the `wanted` figures that `acct` lacks and this kernel gives, other than those of the stat file. */
+void task_acct_read_more(pid_t pid, pid_t tid, unsigned wanted, struct task_acct *acct);
+/* How often a thread has left a CPU: at all, and in order to sleep. False if it is gone. */
+bool task_acct_read_switches(pid_t pid, pid_t tid, uint64_t *switches, uint64_t *sleeps);
 /* Of one thread, or with a tid of 0 of a whole process. */
 bool task_acct_read_modes(pid_t pid, pid_t tid, struct mode_ticks *ticks);
+/* The CPU time of a process with all its threads, living and dead. One system call. */
+bool task_acct_read_process_cpu(pid_t pid, uint64_t *cpu_ns);
+/* Whether this kernel gives a figure, by trying it on pfmtop itself. */
+bool task_acct_is_available(enum figure_id figure);
 
-#define PROC_TICK_NS UINT64_C(10000000)
+/* Both return how many descriptors they have opened or closed. */
+unsigned task_acct_open_files(pid_t pid, pid_t tid, struct task_acct_files *files);
+unsigned task_acct_close_files(struct task_acct_files *files);
 
-/* The moment of a start time from /proc, which is rounded down to that step. */
+/* The moment, on the clock of clock_now(), of a start time from a stat file. */
 uint64_t task_acct_start_ns(uint64_t start_ticks);
-/* How far the accounting of a running thread can lag: one scheduler tick. */
+/* How far the accounting of a running thread can lag: one tick of the scheduler. */
 uint64_t task_acct_lag_ns(void);

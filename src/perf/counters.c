@@ -314,7 +314,7 @@ bool counters_switch(struct counters *counters, const struct event_list *from, c
 }
 
 /* Whether the counter leads others that have waited in vain for longer than all groups' turns take. */
-static bool leads_starving_group(const struct counters *counters, const struct counter *leader)
+static bool leads_starved_group(const struct counters *counters, const struct counter *leader)
 {
 	if (!is_leader(leader) || leader->starved_us <= turn_us * counters->count)
 		return false;
@@ -324,21 +324,27 @@ static bool leads_starving_group(const struct counters *counters, const struct c
 	return false;
 }
 
-/* Another user can take counters for good after a group was found to fit. */
-static void split_starving_groups(struct counters *counters, const struct event_list *events)
+void counters_split_starved_groups(struct counters *counters, const struct event_list *events)
 {
 	bool found = false;
 
 	EACH_COUNTER (leader, counters) {
-		if (!leads_starving_group(counters, leader))
+		if (!leads_starved_group(counters, leader))
 			continue;
 		found = true;
 		EACH_COUNTER (counter, counters)
 			counter->is_leaving |= counter->leader_fd == leader->fd;
 	}
-	if (found)
-		replace_leaving(counters, events, false);
-	counters->failures.has_split |= found;
+	if (!found)
+		return;
+	struct event_list *held = event_list_create();
+
+	for (size_t i = 0; i < events->count; i++)
+		if (counters_hold(counters, events->events[i].id))
+			held->events[held->count++] = events->events[i];
+	replace_leaving(counters, held, false);
+	event_list_release(held);
+	counters->failures.has_split = true;
 }
 
 /*
@@ -452,7 +458,6 @@ uint64_t counters_read(struct counters *counters, const struct event_list *event
 	EACH_COUNTER (counter, counters)
 		if (counter->was_read || counter == counters->items)
 			counter->reported = counter->latest;
-	split_starving_groups(counters, events);
 	return clock_ns;
 }
 

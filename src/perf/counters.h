@@ -60,5 +60,10 @@ bool counters_inherit(const struct event *event);
 
 /* Adds what happened since the last reading to `counts`, by position in `events`. Returns the clock's share. */
 uint64_t counters_read(struct counters *counters, const struct event_list *events, struct count *counts);
+/*
+ * After a reading: reopens as single counters the members of a group that has had no turn on the PMU. Another program
+ * can take counters for good after the group was found to fit.
+ */
+void counters_split_starved_groups(struct counters *counters, const struct event_list *events);
 /* Whether the clock has moved since that reading. */
 bool counters_are_ticking(struct counters *counters);

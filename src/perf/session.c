@@ -120,6 +120,11 @@ void session_read(struct session *session, const struct event_list *events, stru
 	reading->clock_ns += counters_read(&session->counters, events, reading->counts);
 }
 
+void session_split_starved_groups(struct session *session, const struct event_list *events)
+{
+	counters_split_starved_groups(&session->counters, events);
+}
+
 int session_fd(const struct session *session)
 {
 	return session->ring.page ? session->counters.items[0].fd : -1;

@@ -64,6 +64,8 @@ bool session_is_ticking(struct session *session);
 
 /* Adds to `reading`, by the positions in `events`. */
 void session_read(struct session *session, const struct event_list *events, struct session_reading *reading);
+/* See counters_split_starved_groups(). */
+void session_split_starved_groups(struct session *session, const struct event_list *events);
 
 /* A descriptor that hangs up when counting ends and is readable on news; -1 without locked memory. */
 int session_fd(const struct session *session);

@@ -58,18 +58,18 @@ static void gather(struct crowd *crowd)
 		size_t process = i / (crowd->threads + 1);
 		size_t place = i % (crowd->threads + 1);
 		pid_t pid = (pid_t)(FIRST_PID + process * crowd->threads);
-		struct row_builder *sheet = &crowd->sheets[i];
+		struct row_builder *builder = &crowd->sheets[i];
 
-		sheet->task = (struct task){ i + 1,
-			                     place ? ROW_THREAD : ROW_PROCESS,
-			                     .pid = pid,
-			                     .tid = place ? pid + (pid_t)place - 1 : 0,
-			                     .since_ns = NS_PER_SECOND,
-			                     .name = "crowd",
-			                     .state = 'S' };
-		row_builder_start(sheet, crowd->events);
-		for (size_t slot = 0; slot < sheet->slots; slot++)
-			row_builder_add(sheet, slot, count_exact(0, 0));
+		builder->task = (struct task){ i + 1,
+			                       place ? ROW_THREAD : ROW_PROCESS,
+			                       .pid = pid,
+			                       .tid = place ? pid + (pid_t)place - 1 : 0,
+			                       .since_ns = NS_PER_SECOND,
+			                       .name = "crowd",
+			                       .state = 'S' };
+		row_builder_start(builder, crowd->events);
+		for (size_t slot = 0; slot < builder->slots; slot++)
+			row_builder_add(builder, slot, count_exact(0, 0));
 	}
 }
 
@@ -92,9 +92,9 @@ static void work(struct crowd *crowd, size_t thread, bool bursts)
 
 static void publish(struct crowd *crowd, size_t process, struct snapshot *snapshot)
 {
-	struct row_builder *sheet = sheet_of(crowd, process, 0);
+	struct row_builder *builder = sheet_of(crowd, process, 0);
 
-	if (row_builder_is_due(sheet)) {
+	if (row_builder_is_due(builder)) {
 		struct process_info *part =
 			row_copy_process_info(&(struct process_info){ .user = "server",
 		                                                      .resident_bytes = (uint64_t)rand_r(&crowd->seed),
@@ -103,15 +103,15 @@ static void publish(struct crowd *crowd, size_t process, struct snapshot *snapsh
 
 		part->command_line = shared_text_create("/usr/sbin/crowd --config /etc/crowd/crowd.conf");
 		part->cgroup = shared_text_create("/system.slice/crowd.service");
-		for (struct row_builder *thread = sheet + 1; thread <= sheet + crowd->threads; thread++) {
+		for (struct row_builder *thread = builder + 1; thread <= builder + crowd->threads; thread++) {
 			snapshot->fresh_bytes +=
 				row_builder_is_due(thread) ? row_builder_publish(thread, crowd->events) : 0;
-			vector_push(&part->rows, row_retain(thread->row));
+			vector_push(&part->rows, row_retain(thread->published));
 		}
-		snapshot->fresh_bytes += row_builder_publish(sheet, crowd->events) + row_process_info_bytes(part);
-		sheet->row->process = part;
+		snapshot->fresh_bytes += row_builder_publish(builder, crowd->events) + row_process_info_bytes(part);
+		builder->published->process = part;
 	}
-	vector_push(&snapshot->processes, row_retain(sheet->row));
+	vector_push(&snapshot->processes, row_retain(builder->published));
 }
 
 static struct snapshot *live_through(struct crowd *crowd, uint64_t interval)

@@ -160,7 +160,7 @@ class Budget(Opens):
 
     def test_a_text_report_tells_the_cost_only_when_it_matters(self):
         self.need_counters()
-        game = f"echo 50000 | {programs()}/crowd ping-pong"
+        game = f"echo 20000 | {programs()}/crowd ping-pong"
         self.assertRegex(self.run_pfmtop("-b", "-e", "faults", "--", "sh", "-c", game).stderr,
                          r"slowed the target by an estimated \d+%; give --budget 2")
         self.assertNotIn("slowed", self.run_pfmtop("-b", "-e", "faults", "--", self.workload_path, "spin 100").stderr)

@@ -44,7 +44,7 @@ static void only_events_named_for_a_named_target_are_in_full(void **state)
 
 static void spend(struct budget *budget, double counting, double sampling, double probes)
 {
-	budget->toll_is_current = true;
+	budget->is_calibrated = true;
 	budget_add_cost(budget, COST_COUNTING, 0, counting);
 	budget_add_cost(budget, COST_SAMPLING, 0, sampling);
 	budget_add_cost(budget, COST_PROBES, 0, probes);
@@ -83,7 +83,7 @@ static void the_run_s_slowdown_is_that_of_all_its_cpu_time(void **state)
 {
 	struct budget budget = open_budget(&(struct target){ 0 });
 
-	budget.toll_is_current = true;
+	budget.is_calibrated = true;
 	budget_add_cost(&budget, COST_COUNTING, 0.5e9, 0.5);
 	assert_share(budget_end_interval(&budget, 1.5e9).worst_share, 0.5);
 	budget_end_interval(&budget, 4e9);

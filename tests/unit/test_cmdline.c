@@ -12,6 +12,14 @@
 #include "src/os/cmdline.h"
 #include "tests/unit/unit.h"
 
+static char *read_one(struct cmdline_reader *reader, pid_t pid)
+{
+	char *line = NULL;
+
+	cmdline_read(reader, &pid, 1, &line);
+	return line;
+}
+
 static void end(pid_t pid)
 {
 	kill(pid, SIGKILL);
@@ -38,11 +46,11 @@ static void a_long_line_is_whole_and_clean(void **state)
 
 	for (; !line || *line != ' '; usleep(1000)) { /* Until it has called exec. */
 		free(line);
-		line = cmdline_read(&reader, pid);
+		line = read_one(&reader, pid);
 	}
 	assert_string_equal(line, expected);
 	end(pid);
-	assert_null(cmdline_read(&reader, pid));
+	assert_null(read_one(&reader, pid));
 	cmdline_close(&reader);
 	free(line);
 	free(expected);
@@ -74,15 +82,19 @@ static void a_held_memory_lock_holds_up_neither_the_reader_nor_other_processes(v
 		pthread_create(&thread, NULL, map_again_and_again, &(size_t){ 4096 });
 		map_again_and_again(&(size_t){ 256 << 20 });
 	}
-	for (char *line; (line = cmdline_read(&reader, pid)); usleep(1000))
+	for (char *line; (line = read_one(&reader, pid)); usleep(1000))
 		free(line);
 	assert_int_equal(reader.workers.blocked.count, 1);
-	char *own = cmdline_read(&reader, getpid());
+	char *lines[2];
+
+	cmdline_read(&reader, (pid_t[]){ pid, getpid() }, 2, lines);
+	free(lines[0]);
+	char *own = lines[1];
 	char *later = NULL;
 
 	assert_non_null(own);
 	kill(pid, SIGSTOP);
-	while (!(later = cmdline_read(&reader, pid)))
+	while (!(later = read_one(&reader, pid)))
 		usleep(1000);
 	assert_string_equal(later, own);
 	assert_int_equal(reader.workers.blocked.count, 0);

@@ -3,11 +3,11 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "src/base/alloc.h"
-#include "src/base/u64.h"
+#include "src/base/array.h"
 #include "src/collect/row_builder.h"
+#include "src/os/machine_stat.h"
 #include "src/os/sysfs.h"
 #include "src/perf/diagnosis.h"
 #include "src/perf/session.h"
@@ -17,85 +17,81 @@ enum {
 	SERIAL_OF_CPU_0
 };
 
-struct cpu {
-	struct row_builder sheet; /* Not started unless the CPU is part of the target. */
-	struct session *session; /* NULL while it is offline, or if refused. */
+struct counted_cpu {
+	struct row_builder row; /* Not started unless the CPU is part of the target. */
+	struct session *session; /* NULL while the CPU is offline, or if it was refused. */
 	struct cpu_ticks ticks;
 	uint64_t read_ns;
 };
 
 struct cpu_engine {
-	struct context *watch;
-	struct cpu *items; /* By number. */
-	size_t count;
+	struct engine base;
+	struct context *context;
+	ARRAY(struct counted_cpu) cpus; /* By number. */
 	struct row_builder sum; /* For the screen. */
+	struct machine_reader machine;
 };
 
-static void add_cpu(struct cpu_engine *cpus, int number)
-{
-	if ((size_t)number >= cpus->count) {
-		cpus->items = alloc_resize(cpus->items, (size_t)number + 1, sizeof *cpus->items);
-		memset(cpus->items + cpus->count, 0, ((size_t)number + 1 - cpus->count) * sizeof *cpus->items);
-		cpus->count = (size_t)number + 1;
-	}
-	struct cpu *cpu = &cpus->items[number];
+#define EACH_COUNTED_CPU(cpu, engine)                                                                                  \
+	for (struct counted_cpu * (cpu) = (engine)->cpus.items; (cpu) < (engine)->cpus.items + (engine)->cpus.count;   \
+	     (cpu)++)
 
-	if (cpu->sheet.figures)
+static void add_cpu(struct cpu_engine *engine, int number)
+{
+	while ((size_t)number >= engine->cpus.count)
+		ARRAY_PUSH(&engine->cpus, (struct counted_cpu){ 0 });
+	struct counted_cpu *cpu = &engine->cpus.items[number];
+
+	if (cpu->row.figures)
 		return;
-	cpu->read_ns = cpus->watch->interval_begin_ns;
-	cpu->sheet.task = (struct task){ .serial = SERIAL_OF_CPU_0 + (uint64_t)number,
-		                         .kind = ROW_CPU,
-		                         .since_ns = cpu->read_ns,
-		                         .processor = number,
-		                         .offline = true };
-	snprintf(cpu->sheet.task.name, sizeof cpu->sheet.task.name, "CPU %d", number);
-	row_builder_start(&cpu->sheet, cpus->watch->events);
+	cpu->read_ns = engine->context->interval_begin_ns;
+	cpu->row.task = (struct task){ .serial = SERIAL_OF_CPU_0 + (uint64_t)number,
+		                       .kind = ROW_CPU,
+		                       .since_ns = cpu->read_ns,
+		                       .processor = number,
+		                       .offline = true };
+	snprintf(cpu->row.task.name, sizeof cpu->row.task.name, "CPU %d", number);
+	row_builder_start(&cpu->row, engine->context->events);
 }
 
-/* CPUs can be plugged in, too. */
-static void add_wanted(struct cpu_engine *cpus)
+/* Called at each interval, since CPUs can be plugged in. */
+static void add_wanted_cpus(struct cpu_engine *engine)
 {
-	const struct id_list *named = &cpus->watch->target->cpus;
+	const struct id_list *named = &engine->context->target->cpus;
 	struct id_list present = { 0 };
 
 	sysfs_list_cpus("present", &present);
 	for (size_t i = 0; i < present.count; i++)
 		if (named->count == 0 || id_list_contains(named, present.ids[i]))
-			add_cpu(cpus, present.ids[i]);
+			add_cpu(engine, present.ids[i]);
 	id_list_free(&present);
 }
 
-static void close_session(struct cpu *cpu)
+static void open_session(struct counted_cpu *cpu, struct context *context)
 {
-	session_close(cpu->session);
-	cpu->session = NULL;
-}
+	struct task *task = &cpu->row.task;
 
-static void open_session(struct cpu *cpu, struct context *watch)
-{
-	struct task *task = &cpu->sheet.task;
-
-	cpu->session = session_open(perf_on_cpu(task->processor), watch->events, 0);
+	cpu->session = session_open(perf_on_cpu(task->processor), context->events, 0);
 	task->offline = !cpu->session && errno == ENODEV;
 	task->open_errno = cpu->session || task->offline ? 0 : errno;
-	watch->ran_out_of_descriptors |= task->open_errno == EMFILE;
+	context->shortages.descriptors |= task->open_errno == EMFILE;
 	if (cpu->session)
-		session_take_failures(cpu->session, &watch->trouble);
+		session_take_failures(cpu->session, &context->shortages.counters);
 	cpu->read_ns = clock_now();
 }
 
-/* The kernel's ticks give the share, as they do in top. */
-static struct count busy_time(const struct cpu *cpu, struct cpu_ticks now, uint64_t online_ns)
+/* The scheduler's ticks give the busy share, as they do in top. */
+static struct count busy_time(struct cpu_ticks before, struct cpu_ticks now, uint64_t online_ns)
 {
-	if (!cpu->ticks.all || now.all <= cpu->ticks.all)
+	if (!before.all || now.all <= before.all)
 		return count_unknown(VALUE_NOT_COUNTED, online_ns);
-	uint64_t all = now.all - cpu->ticks.all;
-	uint64_t busy = min_u64(delta_u64(cpu->ticks.busy, now.busy), all);
+	uint64_t all = now.all - before.all;
+	uint64_t busy = min_u64(delta_u64(before.busy, now.busy), all);
 
 	return count_exact((double)online_ns * (double)busy / (double)all, online_ns);
 }
 
-static bool is_served(const struct event *event, int cpu)
+static bool has_pmu_for(const struct event *event, int cpu)
 {
 	for (unsigned i = 0; event && i < event->part_count; i++)
 		if (sysfs_pmu_serves(event->parts[i].pmu, cpu))
@@ -103,45 +99,42 @@ static bool is_served(const struct event *event, int cpu)
 	return false;
 }
 
-/* False if the CPU's counters have stopped. Time without them is a gap: it may not all have been offline. */
-static bool measure(struct cpu *cpu, struct context *watch, struct cpu_ticks ticks)
+/* False if the CPU's counters have stopped. Time without them is a gap, since it may not all have been offline. */
+static bool measure_cpu(struct counted_cpu *cpu, const struct event_list *events, struct cpu_ticks ticks)
 {
 	struct session_reading reading = { 0 };
 	uint64_t now_ns = clock_now();
 	uint64_t wall_ns = delta_u64(cpu->read_ns, now_ns);
 
-	if (cpu->session) {
-		session_read(cpu->session, watch->events, &reading);
-		session_take_failures(cpu->session, &watch->trouble);
-	}
-	bool ticking = cpu->session && session_is_ticking(cpu->session);
+	if (cpu->session)
+		session_read(cpu->session, events, &reading);
+	bool is_ticking = cpu->session && session_is_ticking(cpu->session);
 	struct count gap = count_unknown(VALUE_NOT_COUNTED, max_u64(delta_u64(reading.clock_ns, wall_ns), 1));
-	bool stayed_offline = cpu->sheet.task.offline && !ticks.all;
+	bool stayed_offline = cpu->row.task.offline && !ticks.all;
 
-	cpu->read_ns = now_ns;
-	for (size_t slot = 0; slot < cpu->sheet.slots; slot++) {
-		const struct event *event =
-			slot < SLOT_FIRST_EVENT ? NULL : &watch->events->events[slot - SLOT_FIRST_EVENT];
-		struct count count =
-			event ? reading.counts[slot - SLOT_FIRST_EVENT] : busy_time(cpu, ticks, reading.clock_ns);
+	for (size_t slot = 0; slot < cpu->row.slots; slot++) {
+		const struct event *event = slot < SLOT_FIRST_EVENT ? NULL : &events->events[slot - SLOT_FIRST_EVENT];
+		struct count count = event ? reading.counts[slot - SLOT_FIRST_EVENT]
+		                           : busy_time(cpu->ticks, ticks, reading.clock_ns);
 
 		if (slot == SLOT_WAIT)
 			continue;
 		/* In the first two cases there was nothing to count, so the totals and the sum lack nothing. */
 		if (stayed_offline)
-			row_builder_add_to_interval(&cpu->sheet, slot, count_unknown(VALUE_NOT_COUNTED, 0));
-		else if (count.state == VALUE_NONE && !is_served(event, cpu->sheet.task.processor))
-			row_builder_add_to_interval(&cpu->sheet, slot, count_unknown(VALUE_UNSUPPORTED, 0));
+			row_builder_add_to_interval(&cpu->row, slot, count_unknown(VALUE_NOT_COUNTED, 0));
+		else if (count.state == VALUE_NONE && !has_pmu_for(event, cpu->row.task.processor))
+			row_builder_add_to_interval(&cpu->row, slot, count_unknown(VALUE_UNSUPPORTED, 0));
 		else if (count.state == VALUE_NONE)
-			row_builder_add(&cpu->sheet, slot, count_unknown(VALUE_NOT_COUNTED, wall_ns));
+			row_builder_add(&cpu->row, slot, count_unknown(VALUE_NOT_COUNTED, wall_ns));
 		else
-			row_builder_add(&cpu->sheet, slot, ticking ? count : count_add(count, gap));
+			row_builder_add(&cpu->row, slot, is_ticking ? count : count_add(count, gap));
 	}
+	cpu->read_ns = now_ns;
 	cpu->ticks = ticks;
-	return ticking;
+	return is_ticking;
 }
 
-static bool serves_a_socket(const struct event_list *events)
+static bool has_uncore_event(const struct event_list *events)
 {
 	for (size_t i = 0; i < events->count; i++)
 		if (*events->events[i].parts[0].pmu && !events->events[i].uses_core_counter)
@@ -149,113 +142,148 @@ static bool serves_a_socket(const struct event_list *events)
 	return false;
 }
 
-static void measure_all(struct cpu_engine *cpus)
+static void measure_all(struct cpu_engine *engine)
 {
-	struct context *watch = cpus->watch;
-	bool lost_one = false;
+	struct context *context = engine->context;
+	bool lost_a_cpu = false;
 
-	add_wanted(cpus);
-	struct cpu_ticks *ticks = alloc_zeroed(cpus->count + 1, sizeof *ticks);
+	add_wanted_cpus(engine);
+	struct cpu_ticks *ticks = alloc_zeroed(engine->cpus.count + 1, sizeof *ticks);
 
-	proc_stat_read_cpus(watch->facts, ticks, cpus->count);
-	for (size_t i = 0; i < cpus->count; i++) {
-		struct cpu *cpu = &cpus->items[i];
+	machine_stat_read_cpus(&engine->machine, ticks, engine->cpus.count);
+	EACH_COUNTED_CPU (cpu, engine) {
+		if (!cpu->row.figures)
+			continue;
+		bool is_ticking = measure_cpu(cpu, context->events, ticks[cpu->row.task.processor]);
 
-		if (cpu->sheet.figures && !measure(cpu, watch, ticks[i])) {
-			lost_one |= cpu->session != NULL;
-			close_session(cpu);
+		if (is_ticking)
+			session_split_starved_groups(cpu->session, context->events);
+		if (cpu->session)
+			session_take_failures(cpu->session, &context->shortages.counters);
+		if (!is_ticking && cpu->session) {
+			lost_a_cpu = true;
+			session_close(cpu->session);
+			cpu->session = NULL;
 		}
 	}
-	for (struct cpu *cpu = cpus->items; cpu < cpus->items + cpus->count; cpu++) {
-		if (cpu->sheet.figures && !cpu->session)
-			open_session(cpu, watch);
-		else if (cpu->session && lost_one && serves_a_socket(watch->events)) /* This CPU may serve it now. */
-			session_switch(cpu->session, watch->events, watch->events);
-	}
 	free(ticks);
+	EACH_COUNTED_CPU (cpu, engine) {
+		if (cpu->row.figures && !cpu->session)
+			open_session(cpu, context);
+		else if (cpu->session && lost_a_cpu && has_uncore_event(context->events)) /* It may count those now. */
+			session_switch(cpu->session, context->events, context->events);
+	}
 }
 
-struct cpu_engine *cpu_engine_open(struct context *watch, struct error *err)
+static bool serves(const struct target *target)
 {
-	struct cpu_engine *cpus = alloc_zeroed(1, sizeof *cpus);
+	return target->kind == TARGET_CPUS;
+}
 
-	cpus->watch = watch;
-	cpus->sum.task = (struct task){ .serial = SERIAL_OF_SUM, .kind = ROW_ALL_CPUS, .name = "all CPUs" };
-	measure_all(cpus);
-	for (const struct cpu *cpu = cpus->items; cpu < cpus->items + cpus->count; cpu++) {
-		if (cpu->sheet.task.open_errno) {
-			diagnosis_no_cpus(cpu->sheet.task.open_errno, err);
-			error_prefix(err, "cannot count on %s", cpu->sheet.task.name);
-			cpu_engine_close(cpus);
+static void close_engine(struct engine *base)
+{
+	struct cpu_engine *engine = (struct cpu_engine *)base;
+
+	EACH_COUNTED_CPU (cpu, engine) {
+		session_close(cpu->session);
+		row_builder_reset(&cpu->row);
+	}
+	row_builder_reset(&engine->sum);
+	machine_stat_close(&engine->machine);
+	free(engine->cpus.items);
+	free(engine);
+}
+
+static void zero_totals(struct engine *base, uint64_t now_ns)
+{
+	struct cpu_engine *engine = (struct cpu_engine *)base;
+
+	EACH_COUNTED_CPU (cpu, engine) {
+		row_builder_zero(&cpu->row, now_ns);
+		for (size_t slot = 0; slot < cpu->row.slots; slot++) /* An offline CPU has no true zero. */
+			cpu->row.figures[slot].total = (struct count){ 0 };
+	}
+	row_builder_reset(&engine->sum);
+	engine->sum.task.since_ns = now_ns;
+}
+
+static void restart(struct engine *base)
+{
+	struct cpu_engine *engine = (struct cpu_engine *)base;
+	uint64_t now_ns = clock_now();
+
+	measure_all(engine);
+	zero_totals(base, now_ns);
+	engine->context->interval_begin_ns = now_ns;
+}
+
+static struct engine *open_engine(struct context *context, struct process_table *table, pid_t command,
+                                  struct error *err)
+{
+	struct cpu_engine *engine = alloc_zeroed(1, sizeof *engine);
+
+	engine->base.ops = &cpu_engine;
+	engine->context = context;
+	engine->sum.task = (struct task){ .serial = SERIAL_OF_SUM, .kind = ROW_ALL_CPUS, .name = "all CPUs" };
+	measure_all(engine);
+	EACH_COUNTED_CPU (cpu, engine) {
+		if (cpu->row.task.open_errno) {
+			diagnosis_no_cpus(cpu->row.task.open_errno, err);
+			error_prefix(err, "cannot count on %s", cpu->row.task.name);
+			close_engine(&engine->base);
 			return NULL;
 		}
 	}
-	return cpus;
+	restart(&engine->base);
+	return &engine->base;
 }
 
-void cpu_engine_close(struct cpu_engine *cpus)
+static struct interval_totals end_interval(struct engine *base, struct snapshot *snapshot,
+                                           const struct task_acct *reaped)
 {
-	if (!cpus)
-		return;
-	for (struct cpu *cpu = cpus->items; cpu < cpus->items + cpus->count; cpu++) {
-		close_session(cpu);
-		row_builder_free(&cpu->sheet);
-	}
-	row_builder_free(&cpus->sum);
-	free(cpus->items);
-	free(cpus);
+	struct cpu_engine *engine = (struct cpu_engine *)base;
+
+	measure_all(engine);
+	EACH_COUNTED_CPU (cpu, engine)
+		for (size_t slot = 0; engine->context->is_detailed && slot < cpu->row.slots; slot++)
+			row_builder_add(row_builder_start(&engine->sum, snapshot->events), slot,
+			                cpu->row.figures[slot].interval);
+	row_builder_publish_at_top(&engine->sum, snapshot);
+	EACH_COUNTED_CPU (cpu, engine)
+		row_builder_publish_at_top(&cpu->row, snapshot);
+	return (struct interval_totals){ 0 };
 }
 
-void cpu_engine_publish(struct cpu_engine *cpus, struct snapshot *snapshot)
+static long descriptor_growth(const struct engine *base, const struct event_list *to)
 {
-	measure_all(cpus);
-	for (const struct cpu *cpu = cpus->items; cpus->watch->is_detailed && cpu < cpus->items + cpus->count; cpu++)
-		for (size_t slot = 0; slot < cpu->sheet.slots; slot++)
-			row_builder_add(row_builder_started(&cpus->sum, snapshot->events), slot,
-			                cpu->sheet.figures[slot].interval);
-	row_builder_publish_among_processes(&cpus->sum, snapshot);
-	for (struct cpu *cpu = cpus->items; cpu < cpus->items + cpus->count; cpu++)
-		row_builder_publish_among_processes(&cpu->sheet, snapshot);
-}
-
-void cpu_engine_zero(struct cpu_engine *cpus, uint64_t now_ns)
-{
-	for (struct cpu *cpu = cpus->items; cpu < cpus->items + cpus->count; cpu++) {
-		row_builder_zero(&cpu->sheet, now_ns);
-		for (size_t slot = 0; slot < cpu->sheet.slots; slot++) /* An offline CPU has no true zero. */
-			cpu->sheet.figures[slot].total = (struct count){ 0 };
-	}
-	row_builder_forget(&cpus->sum);
-	cpus->sum.task.since_ns = now_ns;
-}
-
-uint64_t cpu_engine_restart(struct cpu_engine *cpus)
-{
-	uint64_t now_ns = clock_now();
-
-	measure_all(cpus);
-	cpu_engine_zero(cpus, now_ns);
-	cpus->watch->interval_begin_ns = now_ns;
-	return now_ns;
-}
-
-void cpu_engine_switch(struct cpu_engine *cpus, const struct event_list *from)
-{
-	struct context *watch = cpus->watch;
-
-	for (struct cpu *cpu = cpus->items; cpu < cpus->items + cpus->count; cpu++) {
-		row_builder_switch(&cpu->sheet, from, watch->events);
-		if (cpu->session)
-			watch->ran_out_of_descriptors |= !session_switch(cpu->session, from, watch->events);
-	}
-	row_builder_switch(&cpus->sum, from, watch->events);
-}
-
-long cpu_engine_descriptor_growth(const struct cpu_engine *cpus, const struct event_list *to)
-{
+	const struct cpu_engine *engine = (const struct cpu_engine *)base;
 	long sessions = 0;
 
-	for (size_t i = 0; i < cpus->count; i++)
-		sessions += cpus->items[i].session != NULL;
-	return sessions * counters_growth(cpus->watch->events, to, false);
+	EACH_COUNTED_CPU (cpu, engine)
+		sessions += cpu->session != NULL;
+	return sessions * counters_growth(engine->context->events, to, false);
 }
+
+static void switch_events(struct engine *base, const struct event_list *from)
+{
+	struct cpu_engine *engine = (struct cpu_engine *)base;
+	struct context *context = engine->context;
+
+	EACH_COUNTED_CPU (cpu, engine) {
+		row_builder_switch(&cpu->row, from, context->events);
+		if (cpu->session)
+			context->shortages.descriptors |= !session_switch(cpu->session, from, context->events);
+	}
+	row_builder_switch(&engine->sum, from, context->events);
+}
+
+const struct engine_ops cpu_engine = {
+	.serves = serves,
+	.open = open_engine,
+	.close = close_engine,
+	.restart = restart,
+	.end_interval = end_interval,
+	.zero_totals = zero_totals,
+	.descriptor_growth = descriptor_growth,
+	.switch_events = switch_events,
+};

@@ -1,31 +1,38 @@
 /*
- * Which counters a thread has, as descriptors and the budget allow. A thread that would pay too much becomes lean: it
- * keeps only the counters of the events in full. Its other figures come from /proc, or from windows.
+ * The third step of measuring a thread: deciding which counters it has, as the budget and the descriptors allow.
+ *
+ * A thread that would pay too much for its counters is reduced: it keeps only those of the events that are counted in
+ * full. Its other figures come from /proc, or from counting windows. Users see it as "spared" if that is any of them.
  */
 #pragma once
 
-#include "src/collect/sessions/thread_reading.h"
+#include "src/collect/sessions/engine_state.h"
 
 /*
- * Before a thread's first counter_policy_open(): makes it lean from the start if it could not afford counters, going by
- * its past or, for a newborn, by its process. Counters that are closed at once still leave a residue of cost.
+ * Gives a new thread its session. It is reduced from the start if its past, or for a newborn its process's, shows that
+ * it could not afford counters: even counters that are closed at once leave the empty-context overhead.
  */
-void counter_policy_screen(struct thread *thread, struct context *watch, bool is_newborn);
-/* `is_running` is whether it should be among the first to get counters if descriptors are short. */
-void counter_policy_open(struct thread *thread, struct context *watch, bool is_running);
-void counter_policy_close(struct thread *thread, struct context *watch);
-/* Moves its session, if it has one, to the events that `watch` already has. */
-void counter_policy_switch(struct thread *thread, struct context *watch, const struct event_list *from);
+void counter_policy_start(struct counted_thread *thread, struct session_engine *engine, bool is_newborn,
+                          bool is_running);
+/* Closes the thread's session and ends its reduction. */
+void counter_policy_stop(struct counted_thread *thread, struct session_engine *engine);
+/* Moves the thread's counters to the context's events, which have changed from `from`. */
+void counter_policy_switch(struct counted_thread *thread, struct session_engine *engine, const struct event_list *from);
 
-/* What the thread has paid since its last reading, as far as making it lean would save that. No system call. */
-double counter_policy_avoidable_cost_ns(const struct thread *thread, const struct context *watch);
-/* Before a look is added: books its cost, and gives a spared thread's look what its window has seen. */
-void counter_policy_charge(struct thread *thread, struct context *watch, struct thread_reading *look);
-/* After that: makes the thread lean, or gives it the counters that it lacks. `cpu_ns` is what the look has added. */
-void counter_policy_review(struct thread *thread, struct context *watch, double cpu_ns, uint64_t wall_ns);
-/* Takes the descriptors of a thread that is idle, if others are waiting for some. Returns whether it did. */
-bool counter_policy_yield(struct thread *thread, struct context *watch);
+/* What the thread has paid since its last reading, as far as reducing it would save that. No system call. */
+double counter_policy_avoidable_cost_ns(const struct counted_thread *thread, const struct session_engine *engine);
+/*
+ * Charges the process with what counters have cost the thread between its baseline and `reading`. `window_coverage` is
+ * the share of that time which a counting window covered.
+ */
+void counter_policy_charge(struct counted_thread *thread, struct session_engine *engine,
+                           const struct thread_reading *reading, double window_coverage);
+/* After a reading that added `cpu_ns` in `wall_ns`: reduces the thread, or gives it the counters that it lacks. */
+void counter_policy_review(struct counted_thread *thread, struct session_engine *engine, double cpu_ns,
+                           uint64_t wall_ns);
+/* Takes the descriptors of an idle thread if others are waiting for some. Returns whether it did. */
+bool counter_policy_yield(struct counted_thread *thread, struct session_engine *engine);
 
-/* Right after a reading: takes all counters off the thread while context_bars_counters(), and puts them back. */
-void counter_policy_suspend(struct thread *thread, struct context *watch);
-void counter_policy_resume(struct thread *thread, struct context *watch);
+/* Take all counters off a thread right after a reading, for a pause of the engine; and put them back. */
+void counter_policy_pause(struct counted_thread *thread, struct session_engine *engine);
+void counter_policy_resume(struct counted_thread *thread, struct session_engine *engine);

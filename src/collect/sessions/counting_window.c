@@ -4,105 +4,109 @@
 #include <stdlib.h>
 
 #include "src/base/alloc.h"
-#include "src/base/u64.h"
 
 /* In the thread's CPU time. */
 static const double shortest_window_ns = 200.0 * NS_PER_US;
 
-struct range_totals {
-	struct session *session; /* NULL once it has ended. */
+struct counting_window {
+	struct session *session; /* NULL once the window has ended. */
 	uint64_t end_ns;
-	struct session_reading reading;
+	struct session_reading seen;
 };
 
-void counting_window_begin(struct thread *thread, struct context *watch, double cpu_ns, uint64_t wall_ns)
+void counting_window_begin(struct counted_thread *thread, struct session_engine *engine, double cpu_ns,
+                           uint64_t wall_ns)
 {
-	const struct budget *budget = &watch->budget;
+	const struct budget *budget = &engine->context->budget;
+	struct thread_policy *policy = &thread->policy;
 
 	if (budget->windowed->count == 0 || cpu_ns == 0)
 		return;
 	double busy_share = fmin(cpu_ns / (double)max_u64(wall_ns, 1), 1);
-	double cost_share = fmax(thread->toll_share, 1e-6);
-	double most_cpu_ns = fmax(busy_share * (double)watch->interval_ns, shortest_window_ns);
-	double credit_ns = thread->window_credit_ns + budget_counting_limit(budget) / 2 * cpu_ns;
+	double cost_share = fmax(policy->overhead_share, 1e-6);
+	double most_cpu_ns = fmax(busy_share * (double)engine->context->interval_ns, shortest_window_ns);
+	double credit_ns = policy->window_credit_ns + budget_counting_limit(budget) / 2 * cpu_ns;
 	double counted_ns = fmin(credit_ns / cost_share, most_cpu_ns);
 
-	thread->window_credit_ns = (float)(counted_ns * cost_share);
+	policy->window_credit_ns = (float)(counted_ns * cost_share);
+	if (counted_ns < shortest_window_ns)
+		return;
 	struct session *session =
-		counted_ns >= shortest_window_ns
-			? session_open(perf_on_thread(thread->sheet.task.tid), budget->windowed, SESSION_UNMAPPED)
-			: NULL;
+		session_open(perf_on_thread(thread->base.row.task.tid), budget->windowed, SESSION_UNMAPPED);
+	struct counting_window window = { session, .end_ns = clock_now() + (uint64_t)(counted_ns / busy_share) };
 
 	if (!session)
 		return;
-	struct range_totals window = { session, .end_ns = clock_now() + (uint64_t)(counted_ns / busy_share) };
-
-	thread->window = alloc_copy(&window, sizeof window);
-	vector_push(&watch->open_windows, thread);
+	policy->window = alloc_copy(&window, sizeof window);
+	vector_push(&engine->threads_in_windows, thread);
 }
 
-static void end_window(struct thread *thread, struct context *watch)
+static void end_window(struct counted_thread *thread, struct session_engine *engine)
 {
-	struct range_totals *window = thread->window;
+	struct counting_window *window = thread->policy.window;
 
 	if (!window || !window->session)
 		return;
-	session_read(window->session, watch->events, &window->reading);
+	session_read(window->session, engine->context->events, &window->seen);
 	session_close(window->session);
 	window->session = NULL;
-	vector_remove(&watch->open_windows, thread);
+	vector_remove(&engine->threads_in_windows, thread);
 }
 
-uint64_t counting_window_end_due(struct context *watch)
+uint64_t counting_window_end_due(struct session_engine *engine)
 {
-	uint64_t next_ns = UINT64_MAX;
+	uint64_t next_ns = NEVER;
 
-	for (size_t i = watch->open_windows.count; i-- > 0;) {
-		struct thread *thread = watch->open_windows.items[i];
+	for (size_t i = engine->threads_in_windows.count; i-- > 0;) {
+		struct counted_thread *thread = engine->threads_in_windows.items[i];
 
-		if (thread->window->end_ns <= clock_now())
-			end_window(thread, watch);
+		if (thread->policy.window->end_ns <= clock_now())
+			end_window(thread, engine);
 		else
-			next_ns = min_u64(next_ns, thread->window->end_ns);
+			next_ns = min_u64(next_ns, thread->policy.window->end_ns);
 	}
 	return next_ns;
 }
 
-void counting_window_drop(struct thread *thread, struct context *watch)
+void counting_window_drop(struct counted_thread *thread, struct session_engine *engine)
 {
-	end_window(thread, watch);
-	free(thread->window);
-	thread->window = NULL;
+	end_window(thread, engine);
+	free(thread->policy.window);
+	thread->policy.window = NULL;
 }
 
-static struct count scale_up(struct count count, uint64_t counted_ns, struct count ran, uint64_t wall_ns)
+struct count counting_window_scale(struct count seen, uint64_t counted_ns, struct count ran, uint64_t wall_ns)
 {
 	if (!count_is_known(ran))
-		return count_add(count, count_unknown(VALUE_NOT_COUNTED, max_u64(wall_ns, 1)));
+		return count_add(seen, count_unknown(VALUE_NOT_COUNTED, max_u64(wall_ns, 1)));
 	if (ran.number == 0 && counted_ns == 0)
 		return count_exact(0, 0);
-	/* A moment says too little of a time that is many times as long. */
-	if (!count_is_known(count) || counted_ns == 0 ||
+	/* A very short window says too little of a time that is many times as long. */
+	if (!count_is_known(seen) || counted_ns == 0 ||
 	    ((double)counted_ns < shortest_window_ns / 2 && (double)counted_ns < ran.number / 5))
 		return (struct count){ .missed_ns = (float)ran.number,
 			               .unscheduled_ns = (float)ran.number,
 			               .state = VALUE_NOT_COUNTED };
-	return (struct count){ round(count.number * fmax(ran.number / (double)counted_ns, 1)), count.counted_ns,
-		               fmaxf((float)ran.number - count.counted_ns, 1), .state = VALUE_ESTIMATED,
+	return (struct count){ round(seen.number * fmax(ran.number / (double)counted_ns, 1)), seen.counted_ns,
+		               fmaxf((float)ran.number - seen.counted_ns, 1), .state = VALUE_ESTIMATED,
 		               .may_be_high = true };
 }
 
-double counting_window_take(struct thread *thread, struct context *watch, struct count ran, struct thread_reading *look)
+double counting_window_take(struct counted_thread *thread, struct session_engine *engine,
+                            struct thread_reading *reading)
 {
-	static const struct session_reading none = { 0 };
+	static const struct session_reading nothing = { 0 };
+	const struct event_list *events = engine->context->events;
+	struct count ran = task_acct_between(&thread->last.acct, &reading->acct, FIGURE_CPU_NS, 0);
 
-	end_window(thread, watch);
-	const struct session_reading *seen = thread->window ? &thread->window->reading : &none;
+	end_window(thread, engine);
+	const struct session_reading *seen = thread->policy.window ? &thread->policy.window->seen : &nothing;
 	double coverage = fmin((double)seen->clock_ns / (ran.number + 1), 1);
 
-	for (size_t i = 0; i < watch->events->count; i++)
-		if (event_list_find(watch->budget.windowed, watch->events->events[i].id) >= 0)
-			look->session.counts[i] = scale_up(seen->counts[i], seen->clock_ns, ran, look->wall_ns);
-	counting_window_drop(thread, watch);
+	for (size_t i = 0; i < events->count; i++)
+		if (event_list_find(engine->context->budget.windowed, events->events[i].id) >= 0)
+			reading->session.counts[i] =
+				counting_window_scale(seen->counts[i], seen->clock_ns, ran, reading->wall_ns);
+	counting_window_drop(thread, engine);
 	return coverage;
 }

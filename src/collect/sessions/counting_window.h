@@ -1,23 +1,24 @@
 /*
- * Counting a spared thread for a part of the time. The events that /proc lacks get a session for a window that half of
- * the budget pays for, and their counts are scaled up by CPU time.
+ * Counts a reduced thread for a part of the time. The events that /proc lacks get a session for a window that half of
+ * the budget pays for, and their counts are scaled up by the thread's CPU time.
  */
 #pragma once
 
-#include "src/collect/sessions/thread_reading.h"
+#include "src/collect/sessions/engine_state.h"
 
+/* Opens a window now if the thread has earned one that is long enough. It has used `cpu_ns` in the last `wall_ns`. */
+void counting_window_begin(struct counted_thread *thread, struct session_engine *engine, double cpu_ns,
+                           uint64_t wall_ns);
+/* Ends the windows that are due. Returns when the next one is, or NEVER. */
+uint64_t counting_window_end_due(struct session_engine *engine);
 /*
- * Opens a window now if the thread has earned one that is long enough. `cpu_ns` is what it used in the `wall_ns` before
- * its last reading.
+ * Ends the thread's window, and puts its scaled counts into `reading`; or unknown ones if it had none. Returns the
+ * share of the thread's CPU time since its baseline that the window covered.
  */
-void counting_window_begin(struct thread *thread, struct context *watch, double cpu_ns, uint64_t wall_ns);
-/* Ends the windows that are due. Returns when the next one is. */
-uint64_t counting_window_end_due(struct context *watch);
-/*
- * Gives a look at a spared thread the scaled counts of its window, or unknown ones if it had none. `ran` is the CPU
- * time since the look before. Returns the share of that which the window covered.
- */
-double counting_window_take(struct thread *thread, struct context *watch, struct count ran,
-                            struct thread_reading *look);
-/* Forgets the thread's window, if it has one. */
-void counting_window_drop(struct thread *thread, struct context *watch);
+double counting_window_take(struct counted_thread *thread, struct session_engine *engine,
+                            struct thread_reading *reading);
+/* Discards the thread's window, if it has one. */
+void counting_window_drop(struct counted_thread *thread, struct session_engine *engine);
+
+/* Scales up what a window of `counted_ns` saw to the thread's CPU time `ran`, which it used in `wall_ns`. */
+struct count counting_window_scale(struct count seen, uint64_t counted_ns, struct count ran, uint64_t wall_ns);

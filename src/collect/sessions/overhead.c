@@ -15,18 +15,19 @@ static const double most_debt_ns = 1.0 * NS_PER_SECOND;
 /* A process that uses less of a CPU is judged as if it used this much: a few microseconds are no slowdown. */
 static const double least_judged_share = 0.01;
 
-static double weighted_timeslices(const struct activity *activity)
+static double weighted_timeslices(const struct thread_activity *activity)
 {
 	return activity->timeslices *
 	       ((double)activity->wall_ns > cold_after_ns * activity->timeslices ? cold_factor : 1);
 }
 
-double overhead_residue_ns(const struct activity *activity)
+double overhead_empty_context_ns(const struct thread_activity *activity)
 {
 	return weighted_timeslices(activity) * OVERHEAD_EMPTY_CONTEXT_NS;
 }
 
-double overhead_cost_ns(const struct budget *budget, const struct activity *activity, unsigned own, unsigned inherited)
+double overhead_cost_ns(const struct budget *budget, const struct thread_activity *activity, unsigned own,
+                        unsigned inherited)
 {
 	return weighted_timeslices(activity) * budget_switch_overhead_ns(budget, own + inherited) +
 	       activity->births * (OVERHEAD_TASK_EVENT_NS + OVERHEAD_INHERIT_NS * inherited) +
@@ -47,10 +48,11 @@ void overhead_pay(struct overhead *overhead, double cost_ns)
 void overhead_settle(struct overhead *overhead, struct budget *budget, double cpu_ns, uint64_t wall_ns)
 {
 	double limit = budget_counting_limit(budget);
-	bool residue_matters = overhead_slowdown(overhead->residue_ns, cpu_ns, wall_ns) > limit / 2;
+	bool empty_context_matters = overhead_slowdown(overhead->empty_context_ns, cpu_ns, wall_ns) > limit / 2;
 
-	overhead->residue_load = residue_matters ? overhead->residue_ns / (double)max_u64(wall_ns, 1) : 0;
-	overhead->residue_ns = 0;
+	overhead->empty_context_load =
+		empty_context_matters ? overhead->empty_context_ns / (double)max_u64(wall_ns, 1) : 0;
+	overhead->empty_context_ns = 0;
 	if (overhead->credit_ns < 0 && -overhead->credit_ns <= budget_slack_ns(budget)) {
 		budget->slack_ns += overhead->credit_ns;
 		overhead->credit_ns = 0;

@@ -1,6 +1,9 @@
 /*
- * What counting costs one process. The process earns credit by its CPU time, at the budget's rate, and each context
- * switch or birth under a counter spends some. In debt it is over the budget, and its costly threads lose counters.
+ * The arithmetic of what counting costs a process. The process earns credit by its CPU time, at the budget's rate, and
+ * each context switch or new task under a counter spends some. A process in debt is over the budget.
+ *
+ * A thread that has had counters keeps an empty perf context, which the kernel visits at each of its context switches
+ * for as long as any thread of the machine has a counter. That cost is called the empty-context overhead here.
  */
 #pragma once
 
@@ -9,30 +12,29 @@
 struct overhead {
 	double credit_ns;
 	double cost_ns; /* In this interval. */
-	double residue_ns; /* What its spared threads pay, or would, for having had counters; in the present reading. */
-	double residue_load; /* The same at the last reading, as a share of a CPU; 0 if that is well within the budget.
-	                      */
-	unsigned tally_counters; /* That each of its threads carries besides its own session. */
+	/* The empty-context overhead of the threads that have lost their counters, or are about to, in this reading. */
+	double empty_context_ns;
+	/* The same at the last reading, as a share of a CPU; 0 if that was well within the budget. */
+	double empty_context_load;
 	bool is_over;
-	bool ends_threads; /* One has exited while the process lived on, so the tally sees what no session does. */
 };
 
 /* What a thread has done that counters make it pay for. */
-struct activity {
+struct thread_activity {
 	double timeslices, births, tracepoint_hits;
 	uint64_t wall_ns;
 };
 
 /* What that costs with `own` counters in the thread's session, and `inherited` ones that its new tasks get too. */
-double overhead_cost_ns(const struct budget *budget, const struct activity *activity, unsigned own, unsigned inherited);
-/* What it costs a thread that has had counters, while any other has some. */
-double overhead_residue_ns(const struct activity *activity);
+double overhead_cost_ns(const struct budget *budget, const struct thread_activity *activity, unsigned own,
+                        unsigned inherited);
+double overhead_empty_context_ns(const struct thread_activity *activity);
 
 void overhead_earn(struct overhead *overhead, const struct budget *budget, double cpu_ns);
 void overhead_pay(struct overhead *overhead, double cost_ns);
 /*
- * After a reading of the process, which has used `cpu_ns` in `wall_ns`: covers a small debt from the budget's slack,
- * and bounds what is carried on.
+ * Ends a reading of a process that has used `cpu_ns` in `wall_ns`. Pays a small debt from the budget's slack, and
+ * bounds the credit or debt that is carried on.
  */
 void overhead_settle(struct overhead *overhead, struct budget *budget, double cpu_ns, uint64_t wall_ns);
 

@@ -1,14 +1,19 @@
 /*
  * Finds the processes that counting takes over the budget, without waiting for the end of the interval. It goes by the
- * sessions' mapped pages, so it makes no system call for a process that is well within the budget.
- * In a named target it also reads the processes that have lost their counters, so that little goes with their exit.
+ * sessions' mapped pages, so it makes no system call for a process that is well within the budget. In a target with
+ * descendants it also reads the processes that have lost their counters, so that little is lost when they exit.
  *
- * A spared thread pays a residue for as long as any other thread has counters. Where that is over the budget and /proc
- * has all the events, every session is closed, unless polling would cost pfmtop over twice what the target saves.
+ * A reduced thread pays the empty-context overhead for as long as any other thread has counters. Where that is over the
+ * budget and /proc has all the events, the guard pauses all counters, unless reading every thread from /proc would cost
+ * pfmtop more than twice what the target saves.
  */
 #pragma once
 
-#include "src/collect/tasks/process_table.h"
+#include "src/collect/sessions/engine_state.h"
 
-/* Reads those processes, which makes their costly threads lean. Returns when to call it again. */
-uint64_t overhead_guard_check(struct process_table *roster);
+/* Reads those processes, which reduces their costly threads. Returns when to call it again. */
+uint64_t overhead_guard_check(struct session_engine *engine);
+/* Sets or clears a reason for a pause. Takes every counter off the tasks, and puts them back if no reason is left. */
+void overhead_guard_pause(struct session_engine *engine, enum pause_reason reason, bool holds);
+/* After the rows are published: adds what counting has cost in `wall_ns` to the budget. Returns the rows' CPU time. */
+double overhead_guard_end_interval(struct session_engine *engine, uint64_t wall_ns);

@@ -1,24 +1,43 @@
-/* One look at a thread: its session and its files in /proc. */
+/*
+ * The first of the three steps of measuring a thread: reading its session and its files in /proc. This step changes no
+ * counter and no figure. thread_figures.h then works out the figures, and counter_policy.h decides on the counters.
+ */
 #pragma once
 
-#include "src/collect/sessions/thread.h"
+#include "src/collect/context.h"
+#include "src/os/task_acct.h"
+#include "src/perf/session.h"
 
-struct thread_reading {
-	struct session_reading session;
-	uint32_t timeslices; /* By the session's page, which outlasts the thread. */
-	bool present;
-	struct thread_status status;
-	struct task_acct usage;
-	struct runnable runnable;
-	uint64_t wall_ns; /* Since the look before, or since it was last passed over as idle. */
+/* More about a thread in state R, since that state does not say whether it has a CPU. */
+struct runnable_state {
+	bool is_known, is_on_cpu;
+	uint64_t sleeps; /* Its voluntary context switches since its birth. */
 };
 
-/* What the accounting must supply: the events that `held` lacks, or all of them if that is NULL. */
-unsigned thread_reading_wanted_usage(const struct event_list *events, const struct session_reading *held);
-/* `all_usage` also reads from /proc what the session counts. */
-void thread_reading_take(struct thread *thread, const struct context *watch, bool all_usage,
-                         struct thread_reading *look);
-/* Makes `look` the point from which the next one is measured. */
-void thread_reading_remember(struct thread *thread, const struct thread_reading *look);
-/* The same, where nothing before it is to be reported. */
-void thread_reading_start_from(struct thread *thread, const struct thread_reading *look);
+struct thread_reading {
+	uint64_t time_ns;
+	uint64_t wall_ns; /* Since the reading before, or since the thread was last passed over as idle. */
+	bool has_session;
+	enum value_state no_counter_reason; /* The state of an event that has neither a counter nor a figure. */
+	struct session_reading session;
+	uint32_t timeslices; /* By the session's mapped page, which outlasts the thread. */
+
+	bool is_present; /* The thread still exists. Otherwise the rest is zero. */
+	struct thread_status status;
+	struct task_acct acct;
+	struct runnable_state runnable;
+	uint64_t tick_ns; /* How far the kernel's accounting of a running thread can lag. */
+	bool is_tickless; /* Its CPU is in nohz_full, where that lag is a second longer. */
+};
+
+/* What makes reading one thread's files cheaper from one time to the next. Zeroed at first. */
+struct thread_reader {
+	struct task_acct_files files;
+	unsigned char inferences_left; /* Readings in which its timeslices may stand for its context switches. */
+};
+
+/* The figures that /proc must supply: those of the events that `counted` lacks, or of all events if that is NULL. */
+unsigned thread_reading_wanted_figures(const struct event_list *events, const struct session_reading *counted);
+/* Fills in the part of `reading` that comes from /proc. `previous` is the accounting of the reading before. */
+void thread_reading_read_proc(struct thread_reading *reading, struct thread_reader *reader, const struct task *task,
+                              unsigned wanted_figures, const struct task_acct *previous);

@@ -1,53 +1,78 @@
 #include "src/collect/tasks/discovery.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "src/base/alloc.h"
-#include "src/base/clock.h"
 #include "src/collect/tasks/target_match.h"
 #include "src/os/cgroup.h"
 #include "src/os/procfs.h"
 
 enum {
-	MOST_IDS_TO_PROBE = 4096
+	/* With more new ids than this, listing /proc is cheaper than looking each one up. */
+	MOST_IDS_TO_LOOK_UP = 4096
 };
 
-static const uint64_t sweep_period_ns = 5 * NS_PER_SECOND;
+static const uint64_t listing_period_ns = 5 * NS_PER_SECOND;
 static const uint64_t first_retry_ns = 5 * NS_PER_MS;
 
-/* An id to look at again: a task is visible only some time after it has its id, and gets its name later still. */
+/* An id to look up again: a task is visible only some time after it has its id, and gets its name later still. */
 struct candidate {
 	pid_t id;
 	uint64_t due_ns, delay_ns;
 };
 
 struct discovery {
-	struct process_table *roster;
+	struct process_table *table;
 	const struct target *target;
-	char *cgroup;
-	struct id_list members; /* Of the cgroup. */
+	char *cgroup; /* The folder of a target that is a cgroup. */
+	struct id_list cgroup_pids;
 	pid_t last_id;
 	struct vector candidates;
-	uint64_t started_ns, swept_ns;
+	uint64_t started_ns, listed_ns;
 };
 
-static bool adopt(struct discovery *finder, pid_t pid, pid_t tid)
+static bool add_task(struct discovery *discovery, pid_t pid, pid_t tid)
 {
-	return process_table_adopt(finder->roster, &(struct arrival){ .pid = pid, .tid = tid });
+	struct engine *engine = discovery->table->engine;
+
+	return engine->ops->add_task(engine, &(struct new_task){ .pid = pid, .tid = tid });
 }
 
-/* Only a descendant of the target matters, since a followed process may come to reap it. */
-static void note_outsider(struct discovery *finder, pid_t pid, pid_t parent)
+/* What a child from before the run has used so far, with its own children. False if it is gone. */
+static bool read_earlier_child(struct unlisted_process *child)
 {
-	struct unlisted *unlisted = &finder->roster->unlisted;
+	struct process_stat stat;
 
-	if (!id_map_find(&unlisted->by_id, pid) &&
-	    (process_table_find(finder->roster, parent) || id_map_find(&unlisted->by_id, parent)))
-		unlisted_add(unlisted, &(struct unlisted_process){ .pid = pid, .ancestor = parent });
+	if (!proc_stat_read(child->pid, &stat))
+		return false;
+	for (enum figure_id figure = FIGURE_CPU_NS; figure < FIGURE_COUNT; figure++)
+		child->least.amounts[figure] = stat.acct.amounts[figure] + stat.children.amounts[figure];
+	child->shown = child->least;
+	return true;
 }
 
-static void list_outsiders(struct discovery *finder)
+/* Only a descendant of the target matters, since a process of the target may come to reap it. */
+static void note_outsider(struct discovery *discovery, pid_t pid, pid_t parent, bool is_at_start)
+{
+	struct unlisted *unlisted = &discovery->table->gaps.unlisted;
+	const struct unlisted_process *unlisted_parent = id_map_find(&unlisted->by_id, parent);
+	struct unlisted_process outsider = { UNLISTED_OUTSIDER, pid, .ancestor = parent };
+
+	if (discovery->target->kind == TARGET_ALL || id_map_find(&unlisted->by_id, pid) ||
+	    (!unlisted_parent && !process_table_find(discovery->table, parent)))
+		return;
+	if (target_includes_descendants(discovery->target)) {
+		/* A later child of the target belongs to it, even if it was gone before it could get a row. */
+		if (!is_at_start && (!unlisted_parent || unlisted_parent->kind != UNLISTED_OUTSIDER))
+			return;
+		if (is_at_start && !read_earlier_child(&outsider))
+			return;
+		outsider.kind = is_at_start ? UNLISTED_EARLIER_CHILD : UNLISTED_OUTSIDER;
+	}
+	unlisted_add(unlisted, &outsider);
+}
+
+static void list_outsiders(struct discovery *discovery, bool is_at_start)
 {
 	struct id_list pids = { 0 };
 
@@ -56,181 +81,182 @@ static void list_outsiders(struct discovery *finder)
 		pid_t pid = pids.ids[i];
 		pid_t parent = 0;
 
-		if (!process_table_find(finder->roster, pid) && procfs_lineage(pid, &pid, &parent))
-			note_outsider(finder, pid, parent);
+		if (!process_table_find(discovery->table, pid) && procfs_lineage(pid, &pid, &parent))
+			note_outsider(discovery, pid, parent, is_at_start);
 	}
 	id_list_free(&pids);
 }
 
-/* Whether a process can come to belong to the target later in its life. */
+/* Whether a process can come to belong to the target later in its life, by changing its user or its name. */
 static bool can_join(const struct target *target)
 {
 	return target->kind == TARGET_USER || target->names.count > 0;
 }
 
-static bool needs_sweeps(const struct target *target)
+static bool needs_listings(const struct target *target)
 {
 	return target->kind == TARGET_ALL || can_join(target);
 }
 
-static bool is_new_child(const struct discovery *finder, pid_t pid, pid_t parent)
+static bool is_new_child(const struct discovery *discovery, pid_t pid, pid_t parent)
 {
+	pid_t own_pid = discovery->table->context->own_pid;
+	bool is_orphan = discovery->target->kind == TARGET_COMMAND && parent == own_pid;
 	struct thread_status status;
-	bool is_orphan = finder->target->kind == TARGET_COMMAND && parent == getpid();
 
-	return finder->roster->watch.follows_closely && (is_orphan || process_table_find(finder->roster, parent)) &&
-	       pid != getpid() && task_acct_read_status(pid, pid, &status, NULL) &&
-	       task_acct_start_ns(status.start_ticks) + PROC_TICK_NS > finder->started_ns;
+	return target_includes_descendants(discovery->target) &&
+	       (is_orphan || process_table_find(discovery->table, parent)) && pid != own_pid &&
+	       task_acct_read_status(pid, pid, &status, NULL) &&
+	       task_acct_start_ns(status.start_ticks) + PROC_TICK_NS > discovery->started_ns;
 }
 
-/* True if the id deserves another look. */
-static bool consider(struct discovery *finder, pid_t id, bool first_look)
+/* Adds the task with this id if it belongs to the target. True if the id should be looked up again later. */
+static bool look_up(struct discovery *discovery, pid_t id, bool is_first_try)
 {
+	struct process_table *table = discovery->table;
 	pid_t pid = 0;
 	pid_t parent = 0;
 
-	if (id_map_find(&finder->roster->watch.threads, id))
+	if (id_map_find(&table->live_threads, id))
 		return false;
 	if (!procfs_lineage(id, &pid, &parent)) {
-		finder->roster->watch.missed_task_ns = clock_now();
-		return first_look;
+		table->gaps.missed_task_ns = clock_now();
+		return is_first_try;
 	}
 	if (id != pid) {
-		if (process_table_find(finder->roster, pid))
-			adopt(finder, pid, id);
+		if (process_table_find(table, pid))
+			add_task(discovery, pid, id);
 		return false;
 	}
-	bool child = is_new_child(finder, pid, parent);
+	bool is_child = is_new_child(discovery, pid, parent);
 
-	finder->roster->saw_child |= child;
-	if (!child && !process_table_find(finder->roster, pid) && !target_match_matches(finder->target, pid)) {
-		note_outsider(finder, pid, parent);
-		return can_join(finder->target);
+	table->gaps.saw_child |= is_child;
+	if (!is_child && !process_table_find(table, pid) && !target_match_process(discovery->target, pid)) {
+		note_outsider(discovery, pid, parent, false);
+		return can_join(discovery->target);
 	}
-	adopt(finder, pid, pid);
+	add_task(discovery, pid, pid);
 	return false;
 }
 
-static void sweep(struct discovery *finder, bool for_children)
+static void list_processes(struct discovery *discovery, bool for_children)
 {
+	struct process_table *table = discovery->table;
 	struct id_list pids = { 0 };
 
-	finder->swept_ns = clock_now();
+	discovery->listed_ns = clock_now();
 	procfs_list_processes(&pids);
-	for (size_t i = 0; finder->target->kind == TARGET_ALL && finder->roster->processes.count == 0 && i < pids.count;
-	     i++)
-		finder->roster->watch.threads_coming += procfs_count_threads(pids.ids[i]);
+	for (size_t i = 0; discovery->target->kind == TARGET_ALL && table->processes.count == 0 && i < pids.count; i++)
+		table->gaps.threads_coming += procfs_count_threads(pids.ids[i]);
 	for (size_t i = 0; i < pids.count; i++) {
 		pid_t pid = pids.ids[i];
 
-		if (process_table_find(finder->roster, pid))
+		if (process_table_find(table, pid))
 			continue;
 		if (for_children)
-			consider(finder, pid, false);
-		else if (target_match_matches(finder->target, pid))
-			adopt(finder, pid, pid);
+			look_up(discovery, pid, false);
+		else if (target_match_process(discovery->target, pid))
+			add_task(discovery, pid, pid);
 	}
 	id_list_free(&pids);
 }
 
-static void adopt_members(struct discovery *finder)
+static void list_cgroup(struct discovery *discovery)
 {
-	finder->members.count = 0;
-	cgroup_list_processes(finder->cgroup, &finder->members);
-	for (size_t i = 0; i < finder->members.count; i++)
-		adopt(finder, finder->members.ids[i], finder->members.ids[i]);
+	struct id_list *pids = &discovery->cgroup_pids;
+
+	pids->count = 0;
+	cgroup_list_processes(discovery->cgroup, pids);
+	for (size_t i = 0; i < pids->count; i++)
+		add_task(discovery, pids->ids[i], pids->ids[i]);
 }
 
-static void retry_candidates(struct discovery *finder, uint64_t now_ns)
+static void retry_candidates(struct discovery *discovery, uint64_t now_ns)
 {
 	size_t kept = 0;
 
-	VECTOR_EACH (struct candidate, candidate, &finder->candidates) {
+	VECTOR_EACH (struct candidate, candidate, &discovery->candidates) {
 		bool keep = true;
 
 		if (candidate->due_ns <= now_ns) {
 			candidate->delay_ns *= 2;
 			candidate->due_ns = now_ns + candidate->delay_ns;
-			keep = consider(finder, candidate->id, false) && candidate->delay_ns < sweep_period_ns;
+			keep = look_up(discovery, candidate->id, false) && candidate->delay_ns < listing_period_ns;
 		}
 		if (keep)
-			finder->candidates.items[kept++] = candidate;
+			discovery->candidates.items[kept++] = candidate;
 		else
 			free(candidate);
 	}
-	finder->candidates.count = kept;
+	discovery->candidates.count = kept;
 }
 
-void discovery_probe(struct discovery *finder)
+void discovery_poll(struct discovery *discovery)
 {
+	const struct target *target = discovery->target;
 	uint64_t now_ns = clock_now();
-	pid_t first = finder->last_id + 1;
+	pid_t first = discovery->last_id + 1;
+	pid_t last = discovery->last_id = procfs_last_id();
 
-	finder->last_id = procfs_last_id();
-	retry_candidates(finder, now_ns);
-	if (finder->last_id == 0 || finder->last_id < first - 1 || finder->last_id - first > MOST_IDS_TO_PROBE) {
-		finder->roster->watch.missed_task_ns = now_ns;
-		sweep(finder, finder->roster->watch.follows_closely);
-		if (finder->target->kind == TARGET_USER || finder->target->kind == TARGET_CGROUP)
-			list_outsiders(finder);
+	retry_candidates(discovery, now_ns);
+	if (last == 0 || last < first - 1 || last - first > MOST_IDS_TO_LOOK_UP) {
+		discovery->table->gaps.missed_task_ns = now_ns;
+		list_processes(discovery, target_includes_descendants(target));
+		if (target->kind == TARGET_USER || target->kind == TARGET_CGROUP)
+			list_outsiders(discovery, false);
 		return;
 	}
-	for (pid_t id = first; id <= finder->last_id; id++) {
+	for (pid_t id = first; id <= last; id++) {
 		struct candidate candidate = { id, now_ns + first_retry_ns, first_retry_ns };
 
-		if (consider(finder, id, true))
-			vector_push(&finder->candidates, alloc_copy(&candidate, sizeof candidate));
+		if (look_up(discovery, id, true))
+			vector_push(&discovery->candidates, alloc_copy(&candidate, sizeof candidate));
 	}
 }
 
-bool discovery_must_poll(const struct discovery *finder)
+void discovery_refresh(struct discovery *discovery)
 {
-	const struct context *watch = &finder->roster->watch;
-
-	return watch->follows_closely && (finder->target->names.count > 0 || watch->threads_without_news > 0);
-}
-
-void discovery_refresh(struct discovery *finder)
-{
-	const struct target *target = finder->target;
+	const struct target *target = discovery->target;
 
 	if (target->kind == TARGET_THREADS)
 		return;
 	if (target->kind == TARGET_CGROUP)
-		adopt_members(finder);
-	discovery_probe(finder);
-	if (needs_sweeps(target) && clock_now() - finder->swept_ns >= sweep_period_ns)
-		sweep(finder, false);
+		list_cgroup(discovery);
+	discovery_poll(discovery);
+	if (needs_listings(target) && clock_now() - discovery->listed_ns >= listing_period_ns)
+		list_processes(discovery, false);
 }
 
-/* A process that is exiting has left its cgroup too, and is better reported as having exited. */
-static bool has_left(const struct discovery *finder, const struct process *process)
+/* A process that is exiting has left its cgroup too, but is better reported as having exited. */
+static bool has_left(const struct discovery *discovery, const struct process *process)
 {
-	if (finder->target->kind == TARGET_USER)
-		return process->facts.uid != finder->target->uid;
+	if (discovery->target->kind == TARGET_USER)
+		return process->stat.uid != discovery->target->uid;
 	struct thread_status status;
-	pid_t pid = process->sheet.task.pid;
+	pid_t pid = process->row.task.pid;
 
-	return !id_list_contains(&finder->members, pid) && task_acct_read_status(pid, pid, &status, NULL) &&
+	return !id_list_contains(&discovery->cgroup_pids, pid) && task_acct_read_status(pid, pid, &status, NULL) &&
 	       !status.exiting;
 }
 
-void discovery_dismiss(struct discovery *finder)
+void discovery_drop_leavers(struct discovery *discovery)
 {
-	if (finder->target->kind != TARGET_USER && finder->target->kind != TARGET_CGROUP)
+	struct engine *engine = discovery->table->engine;
+
+	if (discovery->target->kind != TARGET_USER && discovery->target->kind != TARGET_CGROUP)
 		return;
-	VECTOR_EACH (struct process, process, &finder->roster->processes)
-		if (process->sheet.task.life == ROW_LIVE && has_left(finder, process))
-			process_end(process, &finder->roster->watch, false);
+	VECTOR_EACH (struct process, process, &discovery->table->processes)
+		if (row_builder_is_live(&process->row) && has_left(discovery, process))
+			engine->ops->drop_process(engine, process);
 }
 
-static bool adopt_named(struct discovery *finder, pid_t id, struct error *err)
+static bool add_named_task(struct discovery *discovery, pid_t id, struct error *err)
 {
 	pid_t pid = id;
 	pid_t parent = 0;
 
 	procfs_lineage(id, &pid, &parent);
-	struct process *process = adopt(finder, pid, id) ? process_table_find(finder->roster, pid) : NULL;
+	struct process *process = add_task(discovery, pid, id) ? process_table_find(discovery->table, pid) : NULL;
 
 	if (!process)
 		return error_set(err, "task %d has exited; name one that is running", id);
@@ -238,40 +264,40 @@ static bool adopt_named(struct discovery *finder, pid_t id, struct error *err)
 	return true;
 }
 
-struct discovery *discovery_start(struct process_table *roster, pid_t command, struct error *err)
+struct discovery *discovery_start(struct process_table *table, pid_t command, struct error *err)
 {
-	struct discovery *finder = alloc_zeroed(1, sizeof *finder);
-	const struct target *target = roster->watch.target;
+	struct discovery *discovery = alloc_zeroed(1, sizeof *discovery);
+	const struct target *target = table->context->target;
 
-	*finder = (struct discovery){ .roster = roster, .target = target, .started_ns = clock_now() };
-	finder->last_id = procfs_last_id();
-	bool found = !command || adopt_named(finder, command, err);
+	*discovery = (struct discovery){ .table = table, .target = target, .started_ns = clock_now() };
+	discovery->last_id = procfs_last_id();
+	bool found = !command || add_named_task(discovery, command, err);
 
 	for (size_t i = 0; found && i < target->ids.count; i++)
-		found = adopt_named(finder, target->ids.ids[i], err);
+		found = add_named_task(discovery, target->ids.ids[i], err);
 	if (target->kind == TARGET_CGROUP) {
-		finder->cgroup = cgroup_locate(target->cgroup, err);
-		found = finder->cgroup != NULL;
+		discovery->cgroup = cgroup_locate(target->cgroup, err);
+		found = discovery->cgroup != NULL;
 	}
 	if (!found) {
-		discovery_free(finder);
+		discovery_free(discovery);
 		return NULL;
 	}
 	if (target->kind == TARGET_CGROUP)
-		adopt_members(finder);
-	else if (needs_sweeps(target))
-		sweep(finder, false);
-	if (target->kind != TARGET_THREADS && target->kind != TARGET_COMMAND)
-		list_outsiders(finder);
-	return finder;
+		list_cgroup(discovery);
+	else if (needs_listings(target))
+		list_processes(discovery, false);
+	if (target->kind == TARGET_PROCESSES || target->kind == TARGET_USER || target->kind == TARGET_CGROUP)
+		list_outsiders(discovery, true);
+	return discovery;
 }
 
-void discovery_free(struct discovery *finder)
+void discovery_free(struct discovery *discovery)
 {
-	if (!finder)
+	if (!discovery)
 		return;
-	vector_free_items(&finder->candidates);
-	id_list_free(&finder->members);
-	free(finder->cgroup);
-	free(finder);
+	vector_free_items(&discovery->candidates);
+	id_list_free(&discovery->cgroup_pids);
+	free(discovery->cgroup);
+	free(discovery);
 }

@@ -1,20 +1,20 @@
-/* Finds the tasks that a target means, at the start and as they are born, without listing /proc each time. */
+/*
+ * Finds the target's tasks, at the start and as they are born, and has the engine add them to the process table. It
+ * avoids listing /proc: the kernel hands out ids in order, so only those since the last one need to be looked up.
+ */
 #pragma once
 
-#include "src/base/error.h"
 #include "src/collect/tasks/process_table.h"
 
 struct discovery;
 
-/* Adopts what the target means now. `command` is the started command's id, if any. */
-struct discovery *discovery_start(struct process_table *roster, pid_t command, struct error *err);
-void discovery_free(struct discovery *finder);
+/* Adds the tasks that exist now. `command` is the pid of a started command, or 0. NULL on failure. */
+struct discovery *discovery_start(struct process_table *table, pid_t command, struct error *err);
+void discovery_free(struct discovery *discovery);
 
-/* Looks at the ids that were handed out since the last look. */
-void discovery_probe(struct discovery *finder);
-/* Whether discovery_probe() must be called every few milliseconds, because no session would tell of a birth. */
-bool discovery_must_poll(const struct discovery *finder);
-/* Once an interval: probes, and now and then lists everything. */
-void discovery_refresh(struct discovery *finder);
-/* After that: lets go of the processes that have left the target's user or cgroup. */
-void discovery_dismiss(struct discovery *finder);
+/* Looks up the ids that were handed out since the last call. */
+void discovery_poll(struct discovery *discovery);
+/* Once an interval: polls, and every few seconds lists /proc for processes that have joined the target. */
+void discovery_refresh(struct discovery *discovery);
+/* After that: drops the processes that have left the target's user or cgroup. */
+void discovery_drop_leavers(struct discovery *discovery);

@@ -1,13 +1,16 @@
 #include "src/collect/tasks/process_rows.h"
 
-#include <errno.h>
-#include <string.h>
+#include <stdlib.h>
 
-#include "src/base/alloc.h"
-#include "src/collect/sessions/process_totals.h"
-#include "src/collect/tasks/linger.h"
+#include "src/base/array.h"
 
-/* Returns whether that marks the interval. */
+enum {
+	/* How many exited processes stay listed, and how many exited threads in each process. */
+	MOST_RECENT_LISTED = 100,
+	MOST_HEAVY_LISTED = 50
+};
+
+/* Returns whether `more` marks the interval's waiting time. */
 static bool add_wait_doubt(struct wait_doubt *sum, struct wait_doubt more)
 {
 	sum->interval_ns += more.interval_ns;
@@ -16,161 +19,262 @@ static bool add_wait_doubt(struct wait_doubt *sum, struct wait_doubt more)
 	return more.interval_ns > 0 || more.is_late;
 }
 
-size_t process_rows_settle(struct process *process, const struct context *watch)
+static void publish_threads(struct process *process, struct count *sums, struct snapshot *snapshot)
 {
-	struct count parts[SLOT_LIMIT] = { 0 };
-	struct settlement settlement;
-	size_t bytes = 0;
-
-	if (!row_builder_is_due(&process->sheet) && !row_builder_is_due(&process->unseen))
-		return 0;
-	process->sheet.wait_doubt = (struct wait_doubt){ 0 };
+	process->row.wait_doubt = (struct wait_doubt){ 0 };
 	VECTOR_EACH (struct thread, thread, &process->threads) {
-		if (!row_builder_is_due(&thread->sheet))
+		if (!row_builder_is_due(&thread->row))
 			continue;
-		struct count wait = thread->sheet.figures[SLOT_WAIT].interval;
-		bool is_in_doubt = add_wait_doubt(&process->sheet.wait_doubt, thread->sheet.wait_doubt);
+		struct count wait = thread->row.figures[SLOT_WAIT].interval;
+		bool is_in_doubt = add_wait_doubt(&process->row.wait_doubt, thread->row.wait_doubt);
 
-		bytes += row_builder_publish(&thread->sheet, watch->events);
-		/* The process's row is marked by its own doubt, which does not stick to its total. */
-		for (size_t slot = 0; slot < process->sheet.slots; slot++)
-			parts[slot] = count_add(parts[slot], slot == SLOT_WAIT && is_in_doubt
-			                                             ? wait
-			                                             : thread->sheet.row->figures[slot].interval);
+		snapshot->fresh_bytes += row_builder_publish(&thread->row, snapshot->events);
+		/* The process takes the unmarked waiting time, since a mark would stay on its total for good. */
+		for (size_t slot = 0; slot < process->row.slots; slot++)
+			sums[slot] = count_add(sums[slot], slot == SLOT_WAIT && is_in_doubt
+			                                           ? wait
+			                                           : thread->row.published->figures[slot].interval);
 	}
-	/* Any unattributed CPU time is then only the difference between perf's clock and the scheduler's. */
-	for (size_t slot = SLOT_FIRST_EVENT;
-	     slot < process->sheet.slots && process_totals_is_sum_of_threads(process, watch); slot++)
-		if (process->ledger.whole[slot].state == VALUE_NONE)
-			residual_add_whole(&process->ledger, slot, parts[slot]);
-	residual_settle(&process->ledger, watch->events, parts, &settlement);
-	/* A rest of which nothing is known marks the sums, but is not worth a row of its own. */
-	bool shows_rest = settlement.has_rest && process->unseen.figures;
-
-	for (size_t slot = 0; slot < process->sheet.slots; slot++)
-		shows_rest |= settlement.rests[slot].number > 0;
-	for (size_t slot = 0; slot < process->sheet.slots; slot++) {
-		struct count sum = settlement.sums[slot];
-
-		row_builder_add_to_interval(&process->sheet, slot, sum);
-		/* The totals of a process that we joined late begin there; they do not lack its first interval. */
-		if (process->joined_late) {
-			row_builder_add_to_interval(&process->sheet, slot,
-			                            context_missed_so_far(watch, process->sheet.task.since_ns));
-			sum = sum.state <= VALUE_NOT_COUNTED ? count_exact(sum.number, 0) : count_unknown(sum.state, 0);
-		}
-		row_builder_add_to_total(&process->sheet, slot, sum);
-		if (shows_rest)
-			row_builder_add(row_builder_started(&process->unseen, watch->events), slot,
-			                settlement.rests[slot]);
-	}
-	process->joined_late = false;
-	return bytes;
 }
 
-void process_rows_complete_total(struct process *process, const struct context *watch, size_t slot, double number)
+void process_rows_sum_threads(struct process *process, const struct context *context, bool saw_all_threads,
+                              struct snapshot *snapshot)
 {
-	struct count *total = &process->sheet.figures[slot].total;
+	struct row_builder *row = &process->row;
+	struct row_builder *unattributed = &process->extra_rows[EXTRA_UNATTRIBUTED];
+
+	if (!row_builder_is_due(row) && !row_builder_is_due(unattributed))
+		return;
+	struct count parts[SLOT_LIMIT] = { 0 };
+	struct reconciled result;
+
+	publish_threads(process, parts, snapshot);
+	/* Unattributed CPU time is then only the difference between perf's clock and the scheduler's. */
+	for (size_t slot = SLOT_FIRST_EVENT; slot < row->slots && saw_all_threads; slot++)
+		if (process->residual.totals[slot].state == VALUE_NONE)
+			residual_add_total(&process->residual, slot, parts[slot]);
+	residual_reconcile(&process->residual, context->events, parts, &result);
+	/* A residual of which nothing is known marks the sums, but is not worth a row of its own. */
+	bool shows_unattributed = result.has_unattributed && unattributed->figures;
+
+	for (size_t slot = 0; slot < row->slots; slot++)
+		shows_unattributed |= result.unattributed[slot].number > 0;
+	for (size_t slot = 0; slot < row->slots; slot++) {
+		struct count sum = result.sums[slot];
+
+		row_builder_add_to_interval(row, slot, sum);
+		/* A process that was found late lacks a part of this interval, but its totals only begin there. */
+		if (process->joined_late) {
+			row_builder_add_to_interval(row, slot, context_missed_until(context, row->task.since_ns));
+			sum = sum.state <= VALUE_NOT_COUNTED ? count_exact(sum.number, 0) : count_unknown(sum.state, 0);
+		}
+		row_builder_add_to_total(row, slot, sum);
+		if (shows_unattributed)
+			row_builder_add(row_builder_start(unattributed, context->events), slot,
+			                result.unattributed[slot]);
+	}
+	process->joined_late = false;
+}
+
+void process_rows_complete_total(struct process *process, const struct event_list *events, size_t slot, double number)
+{
+	struct count *total = &process->row.figures[slot].total;
 
 	if (total->state == VALUE_EXACT || number < total->number)
 		return;
-	struct count *unseen = &row_builder_started(&process->unseen, watch->events)->figures[slot].total;
+	struct row_builder *unattributed = row_builder_start(&process->extra_rows[EXTRA_UNATTRIBUTED], events);
 
-	*unseen = count_exact(unseen->number + number - total->number, 0);
+	unattributed->figures[slot].total =
+		count_exact(unattributed->figures[slot].total.number + number - total->number, 0);
+	unattributed->changed = true;
 	*total = count_exact(number, 0);
-	process->unseen.changed = true;
 }
 
-static void add_thread(struct process_info *part, struct task *process, const struct thread *thread)
+static void add_thread_row(struct process_info *info, struct task *process, const struct thread *thread,
+                           const struct engine *engine)
 {
-	char state = thread->sheet.task.state;
+	const struct task *task = &thread->row.task;
 
-	vector_push(&part->rows, row_retain(thread->sheet.row));
-	if (!thread_is_watched(thread))
+	vector_push(&info->rows, row_retain(thread->row.published));
+	if (task->life != ROW_LIVE)
 		return;
-	/* A process is as busy as its busiest thread. */
-	if (part->threads == 0 || state == 'R' || (state == 'D' && process->state != 'R'))
-		process->state = state;
-	part->threads++;
-	part->threads_counted +=
-		thread->counted_to_exit || ((thread->session || thread->is_lean) && !thread->sheet.task.is_spared &&
-	                                    thread->sheet.task.open_errno != EMFILE);
-	if (part->threads == 1 || thread->sheet.task.open_errno)
-		process->open_errno = thread->sheet.task.open_errno;
+	/* A process has the state of its busiest thread. */
+	if (info->threads == 0 || task->state == 'R' || (task->state == 'D' && process->state != 'R'))
+		process->state = task->state;
+	info->threads++;
+	info->threads_counted += engine->ops->is_counted(thread);
+	if (info->threads == 1 || task->open_errno)
+		process->open_errno = task->open_errno;
 }
 
-size_t process_rows_publish(struct process *process, const struct context *watch)
+/* Returns the size of the new rows in bytes. */
+static size_t publish_process(struct process_table *table, struct process *process)
 {
-	struct row_builder *extras[] = { &process->unseen, &process->children, &process->former };
+	const struct event_list *events = table->context->events;
+	struct process_info *info =
+		row_copy_process_info(&(struct process_info){ .uid = process->stat.uid,
+	                                                      .command_line = process->command_line,
+	                                                      .cgroup = process->cgroup,
+	                                                      .resident_bytes = process->stat.resident_bytes });
 	size_t bytes = 0;
 
-	if (!row_builder_is_due(&process->sheet))
-		return 0;
-	struct process_info *part = row_copy_process_info(
-		&(struct process_info){ .command_line = process->command_line, .cgroup = process->cgroup });
-
-	for (size_t i = 0; i < COUNT_OF(extras); i++) {
-		extras[i]->task.life = process->sheet.task.life;
-		extras[i]->task.until_ns = process->sheet.task.until_ns;
-		if (extras[i]->figures) {
-			bytes += row_builder_publish(extras[i], watch->events);
-			vector_push(&part->rows, row_retain(extras[i]->row));
+	user_names_copy(&table->user_names, info->uid, info->user);
+	for (struct row_builder *extra = process->extra_rows; extra < process->extra_rows + EXTRA_ROW_COUNT; extra++) {
+		extra->task.life = process->row.task.life;
+		extra->task.until_ns = process->row.task.until_ns;
+		if (extra->figures) {
+			bytes += row_builder_publish(extra, events);
+			vector_push(&info->rows, row_retain(extra->published));
 		}
 	}
-	VECTOR_EACH (const struct thread, thread, &process->threads)
-		add_thread(part, &process->sheet.task, thread);
-	memcpy(part->user, process->facts.user, sizeof part->user);
-	part->uid = process->facts.uid;
-	part->resident_bytes = process->facts.resident_bytes;
-	bytes += row_builder_publish(&process->sheet, watch->events);
-	process->sheet.row->process = part;
-	VECTOR_EACH (const struct thread, thread, &process->threads)
-		process->sheet.row_is_busy |= thread->sheet.row_is_busy;
-	return bytes + row_process_info_bytes(part);
+	bool has_activity = false;
+
+	VECTOR_EACH (const struct thread, thread, &process->threads) {
+		add_thread_row(info, &process->row.task, thread, table->engine);
+		has_activity |= thread->row.published_activity;
+	}
+	bytes += row_builder_publish(&process->row, events);
+	process->row.published->process = info;
+	process->row.published_activity |= has_activity;
+	return bytes + row_process_info_bytes(info);
 }
 
-void process_rows_expire(struct process *process, struct context *watch, uint64_t now_ns)
+void process_rows_publish(struct process_table *table, struct snapshot *snapshot)
+{
+	row_builder_publish_at_top(&table->exited_earlier, snapshot);
+	VECTOR_EACH (struct process, process, &table->processes) {
+		if (row_builder_is_due(&process->row))
+			snapshot->fresh_bytes += publish_process(table, process);
+		struct row *row = row_retain(process->row.published);
+
+		vector_push(&snapshot->processes, row);
+		snapshot->threads += row->process->threads;
+		snapshot->threads_counted += row->process->threads_counted;
+	}
+	snapshot->fresh_bytes += snapshot->processes.capacity * sizeof(void *);
+}
+
+static int compare_by_falling_cpu_time(const void *a, const void *b)
+{
+	return ORDER((*(struct row_builder *const *)b)->figures[SLOT_CPU].total.number,
+	             (*(struct row_builder *const *)a)->figures[SLOT_CPU].total.number);
+}
+
+/* Sets `expired` on those of the ended `tasks` that are to go. Each is a process or a thread, which start with a row.
+ */
+static void choose_expired(const struct vector *tasks, bool is_detailed, uint64_t now_ns)
 {
 	struct vector ended = { 0 };
+	size_t recent = 0;
+
+	VECTOR_EACH (struct row_builder, row, tasks)
+		if (!row_builder_is_live(row))
+			vector_push(&ended, row);
+	for (size_t i = ended.count; i-- > 0;) {
+		struct row_builder *row = ended.items[i];
+
+		row->expired = delta_u64(row->task.until_ns, now_ns) >= ROW_LINGER_NS || ++recent > MOST_RECENT_LISTED;
+	}
+	if (is_detailed && ended.count > MOST_HEAVY_LISTED)
+		qsort(ended.items, ended.count, sizeof *ended.items, compare_by_falling_cpu_time);
+	for (size_t i = 0; i < ended.count; i++) {
+		struct row_builder *row = ended.items[i];
+
+		/* A task that has only left the target has no final figures to show. */
+		row->expired =
+			!is_detailed || row->task.state != STATE_EXITED || (row->expired && i >= MOST_HEAVY_LISTED);
+		row->changed |= row->task.life != ROW_LINGERING;
+		row->task.life = ROW_LINGERING;
+	}
+	vector_free(&ended);
+}
+
+static void expire_threads(struct process *process, const struct context *context, uint64_t now_ns)
+{
 	size_t kept = 0;
 
-	if (process->threads.count == process->sheet.row->process->threads)
+	if (process->threads.count == process->row.published->process->threads)
 		return;
-	VECTOR_EACH (struct thread, thread, &process->threads)
-		if (!thread_is_watched(thread))
-			vector_push(&ended, &thread->sheet);
-	linger_choose(&ended, watch->is_detailed, now_ns);
-	vector_free(&ended);
+	choose_expired(&process->threads, context->is_detailed, now_ns);
 	VECTOR_EACH (struct thread, thread, &process->threads) {
-		process->sheet.changed |= thread->sheet.changed || thread->sheet.expired;
-		if (!thread->sheet.expired) {
+		process->row.changed |= thread->row.changed || thread->row.expired;
+		if (!thread->row.expired) {
 			process->threads.items[kept++] = thread;
 			continue;
 		}
-		/* Reports have had the thread's totals; the screen keeps them so that its rows still add up. */
-		if (watch->is_detailed)
-			row_builder_absorb(&process->former, &thread->sheet, watch->events);
-		thread_free(thread, watch);
+		/* Reports have had the thread's totals. The screen keeps them, so that its rows still add up. */
+		if (context->is_detailed)
+			row_builder_absorb(&process->extra_rows[EXTRA_EXITED_EARLIER], &thread->row, context->events);
+		process_table_free_thread(thread);
 	}
 	process->threads.count = kept;
 }
 
-void process_rows_zero(struct process *process, struct context *watch, uint64_t now_ns)
+void process_rows_expire(struct process_table *table, uint64_t now_ns)
+{
+	const struct context *context = table->context;
+	size_t kept = 0;
+
+	choose_expired(&table->processes, context->is_detailed, now_ns);
+	VECTOR_EACH (struct process, process, &table->processes) {
+		if (!process->row.expired) {
+			expire_threads(process, context, now_ns);
+			table->processes.items[kept++] = process;
+			continue;
+		}
+		if (context->is_detailed && process->row.task.state == STATE_EXITED)
+			row_builder_absorb(&table->exited_earlier, &process->row, context->events);
+		process_table_free_process(table, process);
+	}
+	table->processes.count = kept;
+}
+
+static void zero_process(struct process *process, uint64_t now_ns)
 {
 	size_t kept = 0;
 
 	VECTOR_EACH (struct thread, thread, &process->threads) {
-		if (!thread_is_watched(thread)) {
-			thread_free(thread, watch);
-			continue;
+		if (row_builder_is_live(&thread->row)) {
+			row_builder_zero(&thread->row, now_ns);
+			process->threads.items[kept++] = thread;
+		} else {
+			process_table_free_thread(thread);
 		}
-		row_builder_zero(&thread->sheet, now_ns);
-		process->threads.items[kept++] = thread;
 	}
 	process->threads.count = kept;
 	process->joined_late = false;
-	row_builder_zero(&process->sheet, now_ns);
-	row_builder_forget(&process->unseen);
-	row_builder_forget(&process->children);
-	row_builder_forget(&process->former);
+	row_builder_zero(&process->row, now_ns);
+	for (size_t i = 0; i < EXTRA_ROW_COUNT; i++)
+		row_builder_reset(&process->extra_rows[i]);
+}
+
+void process_rows_zero(struct process_table *table, uint64_t now_ns)
+{
+	size_t kept = 0;
+
+	VECTOR_EACH (struct process, process, &table->processes) {
+		if (row_builder_is_live(&process->row)) {
+			zero_process(process, now_ns);
+			table->processes.items[kept++] = process;
+		} else {
+			process_table_free_process(table, process);
+		}
+	}
+	table->processes.count = kept;
+	row_builder_reset(&table->exited_earlier);
+}
+
+void process_rows_switch(struct process_table *table, const struct event_list *from)
+{
+	const struct event_list *to = table->context->events;
+
+	row_builder_switch(&table->exited_earlier, from, to);
+	VECTOR_EACH (struct process, process, &table->processes) {
+		VECTOR_EACH (struct thread, thread, &process->threads)
+			row_builder_switch(&thread->row, from, to);
+		row_builder_switch(&process->row, from, to);
+		for (size_t i = 0; i < EXTRA_ROW_COUNT; i++)
+			row_builder_switch(&process->extra_rows[i], from, to);
+		residual_switch(&process->residual, from, to);
+	}
 }

@@ -1,310 +1,229 @@
 #include "src/collect/tasks/process_table.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #include "src/base/alloc.h"
-#include "src/base/clock.h"
-#include "src/collect/sessions/counter_policy.h"
-#include "src/collect/sessions/process_totals.h"
-#include "src/collect/tasks/linger.h"
-#include "src/collect/tasks/process_rows.h"
+#include "src/os/cgroup.h"
 
-static bool is_watched(const struct process *process)
+void process_table_init(struct process_table *table, struct context *context)
 {
-	return process->sheet.task.life == ROW_LIVE;
+	*table = (struct process_table){
+		.context = context,
+		.next_serial = FIRST_TASK_SERIAL,
+	};
+	table->exited_earlier.task = (struct task){ .serial = SERIAL_EXITED_EARLIER,
+		                                    .kind = ROW_EXITED_EARLIER,
+		                                    .name = EXITED_EARLIER_NAME };
 }
 
-static void drop(struct process_table *roster, struct process *process)
+void process_table_free(struct process_table *table)
 {
-	id_map_remove(&roster->by_id, process->sheet.task.pid, process);
-	process_free(process, &roster->watch);
+	VECTOR_EACH (struct process, process, &table->processes)
+		process_table_free_process(table, process);
+	vector_free(&table->processes);
+	vector_free(&table->observers);
+	unlisted_free(&table->gaps.unlisted);
+	row_builder_reset(&table->exited_earlier);
+	cmdline_close(&table->command_lines);
+	user_names_free(&table->user_names);
 }
 
-void process_table_free(struct process_table *roster)
+struct process *process_table_find(const struct process_table *table, pid_t pid)
 {
-	VECTOR_EACH (struct process, process, &roster->processes)
-		drop(roster, process);
-	vector_free(&roster->processes);
-	id_list_free(&roster->exiting);
-	unlisted_free(&roster->unlisted);
-	row_builder_free(&roster->former);
+	struct process *process = id_map_find(&table->processes_by_id, pid);
+
+	return process && row_builder_is_live(&process->row) ? process : NULL;
 }
 
-struct process *process_table_find(const struct process_table *roster, pid_t pid)
+bool process_table_named_have_ended(const struct process_table *table)
 {
-	struct process *process = id_map_find(&roster->by_id, pid);
-
-	return process && is_watched(process) ? process : NULL;
-}
-
-/* Whether the id still belongs to a process that we have seen exit. */
-static bool is_known_zombie(const struct process_table *roster, pid_t pid)
-{
-	const struct process *process = id_map_find(&roster->by_id, pid);
-	struct thread_status status;
-
-	return process && process->sheet.task.state == STATE_EXITED &&
-	       task_acct_read_task(&process->sheet.task, &status, NULL);
-}
-
-bool process_table_adopt(struct process_table *roster, const struct arrival *arrival)
-{
-	struct process *process = process_table_find(roster, arrival->pid);
-
-	if (!process) {
-		struct arrival main_thread = { .pid = arrival->pid,
-			                       .tid = arrival->pid,
-			                       .birth_ns = arrival->tid == arrival->pid ? arrival->birth_ns : 0 };
-
-		if (is_known_zombie(roster, arrival->pid))
-			return true;
-		process = process_adopt(&roster->watch, &main_thread, &roster->by_id);
-		if (!process)
-			return false;
-		vector_push(&roster->processes, process);
-		id_map_put(&roster->by_id, arrival->pid, process);
-	}
-	bool whole_process = arrival->tid == arrival->pid && context_takes_all_threads(&roster->watch);
-
-	return whole_process || process_adopt_thread(process, &roster->watch, arrival);
-}
-
-static void hear_news(struct process_table *roster, const struct task_event *news)
-{
-	struct thread *thread = id_map_find(&roster->watch.threads, news->tid);
-	struct process *process = process_table_find(roster, news->pid);
-
-	if (news->kind == TASK_EVENT_COMM && thread && process) {
-		process_rename_thread(process, thread, news->name);
-	} else if (news->kind == TASK_EVENT_FORK && news->tid > 0 && !roster->watch.target->follow_exact) {
-		struct arrival arrival = { .pid = news->pid, .tid = news->tid, .birth_ns = news->birth_ns };
-		/* It may have been found by other means, and have ended already. */
-		bool adopted =
-			process_table_adopt(roster, &arrival) || thread || id_map_find(&roster->by_id, news->tid);
-
-		roster->saw_child |= news->tid == news->pid;
-		roster->missed_child |= news->tid == news->pid && !adopted;
-		roster->watch.threads_seen += !adopted;
-		if (!adopted)
-			roster->watch.missed_task_ns = clock_now();
-		if (!adopted && process)
-			process->overhead.ends_threads = true;
-		if (!adopted && roster->watch.prober)
-			prober_on_missed_task(roster->watch.prober, news->tid == news->pid);
-	}
-}
-
-bool process_table_hear(struct process_table *roster, pid_t tid, bool hung_up)
-{
-	struct thread *thread = id_map_find(&roster->watch.threads, tid);
-	struct vector items = { 0 };
-	bool told_of_birth = false;
-
-	if (!thread || !thread->session)
-		return false;
-	/* Taken out first: a busy target refills the ring faster than we can adopt. */
-	for (struct task_event news; session_next_task_event(thread->session, &news);) {
-		vector_push(&items, alloc_copy(&news, sizeof news));
-		told_of_birth |= news.kind != TASK_EVENT_COMM;
-		thread->unread_births += news.kind == TASK_EVENT_FORK;
-		thread->has_forked |= news.kind == TASK_EVENT_FORK && news.tid == news.pid;
-	}
-	thread->has_offspring |= told_of_birth;
-	VECTOR_EACH (const struct task_event, news, &items)
-		hear_news(roster, news);
-	vector_free_items(&items);
-	/* Acting on the news can have ended this very session. */
-	struct process *process = thread->session ? process_table_find(roster, thread->sheet.task.pid) : NULL;
-
-	if (hung_up && process && process_measure_thread(process, &roster->watch, thread, true))
-		id_list_push(&roster->exiting, process->sheet.task.pid);
-	return told_of_birth;
-}
-
-void process_table_follow_exits(struct process_table *roster)
-{
-	size_t kept = 0;
-
-	for (size_t i = 0; i < roster->exiting.count; i++) {
-		struct process *process = process_table_find(roster, roster->exiting.ids[i]);
-
-		if (!process)
-			continue;
-		double before_ns = process->ledger.whole[SLOT_CPU].number;
-
-		process_measure(process, &roster->watch);
-		/* One that is stuck in its exit has nothing to add, and can wait for the end of the interval. */
-		if (is_watched(process) &&
-		    (process->facts.state == 'R' || process->ledger.whole[SLOT_CPU].number > before_ns))
-			roster->exiting.ids[kept++] = roster->exiting.ids[i];
-	}
-	roster->exiting.count = kept;
-}
-
-void process_table_measure_task(struct process_table *roster, pid_t tid)
-{
-	process_table_hear(roster, tid, false);
-	struct thread *thread = id_map_find(&roster->watch.threads, tid);
-	struct process *process = process_table_find(roster, thread ? thread->sheet.task.pid : tid);
-
-	if (process && tid == process->sheet.task.pid) {
-		process->stirred = true;
-		process_measure(process, &roster->watch);
-	} else if (process) {
-		process_measure_thread(process, &roster->watch, thread, false);
-	}
-}
-
-bool process_table_named_have_ended(const struct process_table *roster)
-{
-	VECTOR_EACH (const struct process, process, &roster->processes)
-		if (process->is_named && is_watched(process))
+	VECTOR_EACH (const struct process, process, &table->processes)
+		if (process->is_named && row_builder_is_live(&process->row))
 			return false;
 	return true;
 }
 
-void process_table_measure(struct process_table *roster)
+void process_table_init_process(struct process_table *table, struct process *process, pid_t pid)
 {
-	VECTOR_EACH (struct process, process, &roster->processes) {
-		process_measure(process, &roster->watch);
-		process_describe(process, &roster->watch);
-		/* Measuring can use up the readiness of the main thread's session. */
-		if (process->sheet.changed && roster->watch.follows_closely)
-			process_table_hear(roster, process->sheet.task.pid, false);
+	static const struct task extra_rows[EXTRA_ROW_COUNT] = {
+		[EXTRA_UNATTRIBUTED] = { .kind = ROW_UNATTRIBUTED_IN_PROCESS, .name = UNATTRIBUTED_NAME },
+		[EXTRA_EXITED_CHILDREN] = { .kind = ROW_UNATTRIBUTED_IN_PROCESS, .name = EXITED_CHILDREN_NAME },
+		[EXTRA_EXITED_EARLIER] = { .kind = ROW_EXITED_EARLIER, .name = EXITED_EARLIER_NAME },
+	};
+
+	process->row.task = (struct task){ .serial = table->next_serial++,
+		                           .kind = ROW_PROCESS,
+		                           .pid = pid,
+		                           .start_ticks = process->stat.start_ticks,
+		                           .since_ns = clock_now() };
+	row_builder_start(&process->row, table->context->events);
+	for (size_t i = 0; i < EXTRA_ROW_COUNT; i++) {
+		struct task *task = &process->extra_rows[i].task;
+
+		*task = extra_rows[i];
+		task->serial = table->next_serial++;
+		task->pid = pid;
 	}
-	VECTOR_EACH (struct process, process, &roster->processes)
-		for (size_t i = 0; roster->watch.descriptors_wanted && i < process->threads.count; i++)
-			process->stirred |= counter_policy_yield(process->threads.items[i], &roster->watch);
-	roster->watch.descriptors_wanted = 0;
 }
 
-void process_table_settle(struct process_table *roster)
+void process_table_add_process(struct process_table *table, struct process *process)
 {
-	roster->fresh_bytes = 0;
-	VECTOR_EACH (struct process, process, &roster->processes)
-		roster->fresh_bytes += process_rows_settle(process, &roster->watch);
+	vector_push(&table->processes, process);
+	id_map_put(&table->processes_by_id, process->row.task.pid, process);
 }
 
-double process_table_book_overhead(struct process_table *roster, uint64_t wall_ns)
+void process_table_free_process(struct process_table *table, struct process *process)
 {
-	struct context *watch = &roster->watch;
-	double all_cost_ns = 0;
-	double all_cpu_ns = 0;
+	id_map_remove(&table->processes_by_id, process->row.task.pid, process);
+	VECTOR_EACH (struct thread, thread, &process->threads)
+		process_table_free_thread(thread);
+	vector_free(&process->threads);
+	row_builder_reset(&process->row);
+	for (size_t i = 0; i < EXTRA_ROW_COUNT; i++)
+		row_builder_reset(&process->extra_rows[i]);
+	shared_text_release(process->command_line);
+	shared_text_release(process->cgroup);
+	free(process);
+}
 
-	VECTOR_EACH (struct process, process, &roster->processes) {
-		double cpu_ns = process->sheet.row->figures[SLOT_CPU].interval.number;
-		double cost_ns = process->overhead.cost_ns;
+void process_table_add_thread(struct process_table *table, struct process *process, struct thread *thread,
+                              struct task task)
+{
+	task.serial = table->next_serial++;
+	task.kind = ROW_THREAD;
+	thread->row.task = task;
+	row_builder_start(&thread->row, table->context->events);
+	vector_push(&process->threads, thread);
+	id_map_put(&table->live_threads, task.tid, thread);
+	table->threads_seen++;
+	table->gaps.threads_coming -= table->gaps.threads_coming > 0;
+}
 
-		if (cost_ns > 0)
-			budget_add_cost(&watch->budget, COST_COUNTING, cost_ns,
-			                overhead_slowdown(cost_ns, cpu_ns, wall_ns));
-		all_cost_ns += cost_ns;
-		all_cpu_ns += cpu_ns;
-		process->overhead.cost_ns = 0;
-		process_totals_review_tally(process, watch);
+void process_table_announce_start(const struct process_table *table, const struct thread *thread, bool is_newborn)
+{
+	VECTOR_EACH (struct thread_observer, observer, &table->observers)
+		observer->on_start(observer, thread, is_newborn);
+}
+
+void process_table_announce_end(const struct process_table *table, const struct thread *thread, bool exited)
+{
+	VECTOR_EACH (struct thread_observer, observer, &table->observers)
+		observer->on_end(observer, thread, exited);
+}
+
+void process_table_end_thread(struct process_table *table, struct thread *thread, bool exited, uint64_t end_ns)
+{
+	process_table_announce_end(table, thread, exited);
+	id_map_remove(&table->live_threads, thread->row.task.tid, thread);
+	row_builder_end(&thread->row, exited, end_ns);
+}
+
+void process_table_free_thread(struct thread *thread)
+{
+	row_builder_reset(&thread->row);
+	free(thread);
+}
+
+void process_table_note_missed_task(struct process_table *table, bool is_process)
+{
+	table->threads_seen++;
+	table->gaps.missed_task_ns = clock_now();
+	VECTOR_EACH (struct thread_observer, observer, &table->observers)
+		if (observer->on_missed_task)
+			observer->on_missed_task(observer, is_process);
+}
+
+bool process_table_has_thread_events(const struct process_table *table)
+{
+	VECTOR_EACH (const struct thread_observer, observer, &table->observers)
+		if (observer->has_thread_events(observer))
+			return true;
+	return false;
+}
+
+void process_table_take_name(struct process *process, const struct thread *thread)
+{
+	const struct task *task = &thread->row.task;
+
+	if (task->tid != task->pid || strcmp(process->row.task.name, task->name) == 0)
+		return;
+	memcpy(process->row.task.name, task->name, sizeof task->name);
+	shared_text_release(process->command_line);
+	process->command_line = NULL;
+}
+
+/* NULL for an exiting process that seems to be in the root cgroup, as all exiting ones do in cgroup v1. */
+static char *read_cgroup(pid_t pid)
+{
+	char *cgroup = cgroup_of(pid);
+	struct thread_status status;
+
+	if (!cgroup || strcmp(cgroup, "/") != 0 || (task_acct_read_status(pid, pid, &status, NULL) && !status.exiting))
+		return cgroup;
+	free(cgroup);
+	return NULL;
+}
+
+/* Takes over `fresh`, but keeps the old text if `fresh` is NULL or the same. */
+static void update_text(const char **text, char *fresh)
+{
+	if (fresh && (!*text || strcmp(*text, fresh) != 0)) {
+		shared_text_release(*text);
+		*text = shared_text_create(fresh);
 	}
-	/* Processes that are each too small to judge count together. */
-	budget_add_cost(&watch->budget, COST_COUNTING, 0, overhead_slowdown(all_cost_ns, all_cpu_ns, wall_ns));
-	return all_cpu_ns;
+	free(fresh);
 }
 
-void process_table_bar_counters(struct process_table *roster, bool *reason, bool holds)
+void process_table_describe(struct process_table *table, const struct vector *processes)
 {
-	struct context *watch = &roster->watch;
+	struct vector asked = { 0 };
+	struct id_list pids = { 0 };
 
-	/* Each change comes right after a reading, in which no thread may get counters. */
-	*reason = true;
-	VECTOR_EACH (struct process, process, &roster->processes) {
-		process->stirred = true;
-		process_measure(process, watch);
-		process_totals_drop_tally(process, watch);
-		VECTOR_EACH (struct thread, thread, &process->threads)
-			counter_policy_suspend(thread, watch);
-	}
-	*reason = holds;
-	VECTOR_EACH (struct process, process, &roster->processes)
-		VECTOR_EACH (struct thread, thread, &process->threads)
-			if (!context_bars_counters(watch) && thread_is_watched(thread))
-				counter_policy_resume(thread, watch);
-}
+	VECTOR_EACH (struct process, process, processes) {
+		/* A kernel thread has no memory. Nor has a process that is exiting, which is leaving its cgroup too. */
+		bool has_memory = process->stat.resident_bytes > 0;
 
-void process_table_publish(struct process_table *roster, struct snapshot *snapshot)
-{
-	row_builder_publish_among_processes(&roster->former, snapshot);
-	VECTOR_EACH (struct process, process, &roster->processes) {
-		roster->fresh_bytes += process_rows_publish(process, &roster->watch);
-		vector_push(&snapshot->processes, row_retain(process->sheet.row));
-		snapshot->threads += process->sheet.row->process->threads;
-		snapshot->threads_counted += process->sheet.row->process->threads_counted;
-	}
-	snapshot->fresh_bytes += roster->fresh_bytes + snapshot->processes.capacity * sizeof(void *);
-}
-
-void process_table_expire(struct process_table *roster, uint64_t now_ns)
-{
-	struct vector ended = { 0 };
-	size_t kept = 0;
-
-	VECTOR_EACH (struct process, process, &roster->processes)
-		if (!is_watched(process))
-			vector_push(&ended, &process->sheet);
-	linger_choose(&ended, roster->watch.is_detailed, now_ns);
-	vector_free(&ended);
-	VECTOR_EACH (struct process, process, &roster->processes) {
-		if (!process->sheet.expired) {
-			process_rows_expire(process, &roster->watch, now_ns);
-			roster->processes.items[kept++] = process;
+		if (!row_builder_is_live(&process->row) || !(process->row.changed || process->lacks_command_line))
 			continue;
-		}
-		if (roster->watch.is_detailed && process->sheet.task.state == STATE_EXITED)
-			row_builder_absorb(&roster->former, &process->sheet, roster->watch.events);
-		drop(roster, process);
-	}
-	roster->processes.count = kept;
-}
-
-void process_table_zero(struct process_table *roster, uint64_t now_ns)
-{
-	size_t kept = 0;
-
-	VECTOR_EACH (struct process, process, &roster->processes) {
-		if (is_watched(process)) {
-			process_rows_zero(process, &roster->watch, now_ns);
-			roster->processes.items[kept++] = process;
-		} else {
-			drop(roster, process);
+		if (table->context->reads_cgroups && (has_memory || !process->cgroup))
+			update_text(&process->cgroup, read_cgroup(process->row.task.pid));
+		if (table->context->is_detailed && has_memory) {
+			vector_push(&asked, process);
+			id_list_push(&pids, process->row.task.pid);
 		}
 	}
-	roster->processes.count = kept;
-	row_builder_forget(&roster->former);
-}
+	char **lines = alloc_zeroed(pids.count + 1, sizeof *lines);
 
-void process_table_switch(struct process_table *roster, const struct event_list *from)
-{
-	VECTOR_EACH (struct process, process, &roster->processes)
-		process_switch(process, &roster->watch, from);
-	row_builder_switch(&roster->former, from, roster->watch.events);
-}
+	cmdline_read(&table->command_lines, pids.ids, pids.count, lines);
+	for (size_t i = 0; i < pids.count; i++) {
+		struct process *process = asked.items[i];
 
-long process_table_descriptor_growth(const struct process_table *roster, const struct event_list *to)
-{
-	long own = counters_growth(roster->watch.events, to, false);
-	long inherited = counters_growth(roster->watch.events, to, true);
-	long growth = 0;
-
-	VECTOR_EACH (const struct process, process, &roster->processes) {
-		growth += inherited * (long)inherited_counters_size(process->tally);
-		VECTOR_EACH (const struct thread, thread, &process->threads)
-			growth += thread->session && !session_has_only_clock(thread->session) ? own : 0;
+		process->row.changed |= lines[i] != NULL;
+		process->lacks_command_line = !lines[i];
+		update_text(&process->command_line, lines[i]);
 	}
-	return growth;
+	free(lines);
+	id_list_free(&pids);
+	vector_free(&asked);
 }
 
-uint64_t process_table_restart(struct process_table *roster)
+bool process_table_is_in_focus(const struct process_table *table, const struct thread *thread, const struct task *focus)
 {
-	uint64_t now_ns = clock_now();
+	const struct task *task = &thread->row.task;
 
-	VECTOR_EACH (struct process, process, &roster->processes)
-		process_restart(process, &roster->watch);
-	process_table_zero(roster, now_ns);
-	roster->watch.interval_begin_ns = now_ns;
-	return now_ns;
+	if (!focus->serial) /* Unless the user names pfmtop, its work on samples is not to make more of them. */
+		return task->pid != table->context->own_pid || table->context->target->ids.count;
+	return task->pid == focus->pid && (focus->kind != ROW_THREAD || task->serial == focus->serial);
+}
+
+void process_table_list_threads(const struct process_table *table, const struct task *focus, struct vector *threads)
+{
+	VECTOR_EACH (const struct process, process, &table->processes) {
+		VECTOR_EACH (struct thread, thread, &process->threads) {
+			if (row_builder_is_live(&thread->row) && !thread->is_exiting &&
+			    process_table_is_in_focus(table, thread, focus))
+				(thread_has_run_lately(thread) ? vector_unshift : vector_push)(threads, thread);
+		}
+	}
 }

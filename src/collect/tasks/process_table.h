@@ -1,66 +1,127 @@
-/* All the followed processes. */
+/*
+ * The target's processes and threads, from when they are found until their rows expire. The table knows nothing of how
+ * they are counted. The engine allocates each task, with its own state behind the `struct process` or `struct thread`,
+ * and fills in the figures. The table frees a task when its row expires.
+ */
 #pragma once
 
-#include "src/collect/sessions/process.h"
+#include "src/collect/engine.h"
+#include "src/collect/row_builder.h"
+#include "src/collect/tasks/residual.h"
 #include "src/collect/tasks/unlisted.h"
-#include "src/model/snapshot.h"
+#include "src/os/cmdline.h"
+#include "src/os/proc_stat.h"
+#include "src/os/user_names.h"
 
-/* The serials of the rows that are no tasks come first, as those rows do in a snapshot. */
+/* The rows that are no tasks have the lowest serials, since they come first in a snapshot. */
 enum {
-	SERIAL_UNSEEN_PROCESSES = 1,
-	SERIAL_FORMER_PROCESSES,
+	SERIAL_UNATTRIBUTED = 1,
+	SERIAL_EXITED_EARLIER,
 	FIRST_TASK_SERIAL
 };
 
-struct process_table {
-	struct context watch;
-	struct vector processes; /* By rising serial, with those that linger. */
-	struct id_map by_id;
-	struct row_builder former; /* Of kind ROW_EXITED_EARLIER. */
-	bool saw_child; /* A followed process has had a child. */
-	bool missed_child; /* One has come and gone in this interval before it could be adopted. */
-	struct id_list exiting; /* Processes that are freeing their memory, which no counter sees. */
-	struct unlisted unlisted;
-	uint64_t outsiders_due_ns; /* When to look whether those of them that are outside the target still live. */
-	size_t fresh_bytes;
+/* The rows that can stand under a process besides its threads. Each appears once there is something to put in it. */
+enum extra_row {
+	EXTRA_UNATTRIBUTED,
+	EXTRA_EXITED_CHILDREN,
+	EXTRA_EXITED_EARLIER,
+	EXTRA_ROW_COUNT
 };
 
-void process_table_free(struct process_table *roster);
+struct thread {
+	struct row_builder row;
+	bool is_busy; /* It ran before its last reading, so it may have run on without being scheduled anew. */
+	bool is_exiting; /* Its counters have stopped for good, but it is still freeing its resources. */
+};
 
-/* The process with this id, unless it has ended; or NULL. */
-struct process *process_table_find(const struct process_table *roster, pid_t pid);
-/* Follows a task, with its process if that is new. False if it is gone. */
-bool process_table_adopt(struct process_table *roster, const struct arrival *arrival);
+struct process {
+	struct row_builder row, extra_rows[EXTRA_ROW_COUNT];
+	struct vector threads; /* By rising serial. Includes the exited ones that are still listed. */
+	struct residual residual; /* Between the process's own totals and the sum of its threads. */
+	struct process_stat stat; /* At the last reading. */
+	const char *command_line, *cgroup; /* Retained shared texts; or NULL. */
+	bool lacks_command_line; /* It could not be read last time, so it is tried again even if the process idles. */
+	bool is_named; /* The user gave its id, so the run lasts as long as it does. */
+	bool joined_late; /* It was found in this interval, and not at its birth. */
+};
 
-/* Acts on a session that epoll has reported. True if it told of a new task. */
-bool process_table_hear(struct process_table *roster, pid_t tid, bool hung_up);
-/* Reads the exiting processes. Call it often, since their figures go when they are reaped. */
-void process_table_follow_exits(struct process_table *roster);
-/* Reads a task that is known to have exited or called exec, while it is still there. */
-void process_table_measure_task(struct process_table *roster, pid_t tid);
-/* Whether every process that was named by id has ended. */
-bool process_table_named_have_ended(const struct process_table *roster);
+/* Something else that attaches to threads, such as a profile, and so must hear of their coming and going. */
+struct thread_observer {
+	void (*on_start)(struct thread_observer *observer, const struct thread *thread, bool is_newborn);
+	void (*on_end)(struct thread_observer *observer, const struct thread *thread, bool exited);
+	/* A task was born and gone before it could be added. May be NULL. */
+	void (*on_missed_task)(struct thread_observer *observer, bool is_process);
+	/* Whether it has perf events open on threads now. */
+	bool (*has_thread_events)(const struct thread_observer *observer);
+};
 
-/* The steps that end an interval, in this order. */
-void process_table_measure(struct process_table *roster);
-void process_table_settle(struct process_table *roster);
-void process_table_publish(struct process_table *roster, struct snapshot *snapshot);
-void process_table_expire(struct process_table *roster, uint64_t now_ns);
+/* What is known of the target's tasks that have no row. */
+struct task_gaps {
+	bool saw_child; /* A process of the target has had a child. */
+	uint64_t missed_task_ns; /* When a task id was last found to have come and gone unseen. */
+	uint64_t threads_coming; /* Threads that have been found and are about to be added. */
+	struct unlisted unlisted;
+};
 
-/* Between intervals. */
-void process_table_zero(struct process_table *roster, uint64_t now_ns);
-/* The watch already has the new events. */
-void process_table_switch(struct process_table *roster, const struct event_list *from);
-/* How many more descriptors its sessions would take with other events. */
-long process_table_descriptor_growth(const struct process_table *roster, const struct event_list *to);
-/* Drops all that was measured, and returns the moment at which the first interval begins. */
-uint64_t process_table_restart(struct process_table *roster);
+struct process_table {
+	struct context *context;
+	struct engine *engine; /* NULL if the engine does not count tasks. The table then stays empty. */
+	struct vector processes; /* By rising serial. Includes the exited ones that are still listed. */
+	struct id_map processes_by_id, live_threads;
+	struct row_builder exited_earlier; /* The sum of the processes that are no longer listed. */
+	struct vector observers;
+	struct task_gaps gaps;
+	uint64_t next_serial;
+	uint64_t threads_seen, threads_counted; /* Since the run began. */
+	struct cmdline_reader command_lines;
+	struct user_names user_names;
+};
 
-/* After process_table_publish(): books what counting has cost in an interval of `wall_ns`. Returns the processes' CPU
- * time. */
-double process_table_book_overhead(struct process_table *roster, uint64_t wall_ns);
+void process_table_init(struct process_table *table, struct context *context);
+/* The engine must have ended every task. */
+void process_table_free(struct process_table *table);
+
+/* The live process with this id, or NULL. */
+struct process *process_table_find(const struct process_table *table, pid_t pid);
+/* Whether every process that the user named by its id has ended. */
+bool process_table_named_have_ended(const struct process_table *table);
+
+/* Sets up the rows of a zeroed process whose `stat` has been read. */
+void process_table_init_process(struct process_table *table, struct process *process, pid_t pid);
+/* Takes it over, with the threads that have been added to it. */
+void process_table_add_process(struct process_table *table, struct process *process);
+/* Frees a process that was not added, or has been taken out of `processes`. */
+void process_table_free_process(struct process_table *table, struct process *process);
+
+/* Takes over a zeroed thread, and starts its row with the task's ids and `since_ns`. */
+void process_table_add_thread(struct process_table *table, struct process *process, struct thread *thread,
+                              struct task task);
+/* Tell the observers. Between the two calls for a thread, they may keep a pointer to it. */
+void process_table_announce_start(const struct process_table *table, const struct thread *thread, bool is_newborn);
+void process_table_announce_end(const struct process_table *table, const struct thread *thread, bool exited);
+/* Announces its end and makes its totals final. `exited` is false for a thread that has only left the target. */
+void process_table_end_thread(struct process_table *table, struct thread *thread, bool exited, uint64_t end_ns);
+void process_table_free_thread(struct thread *thread);
+/* Counts a task that was born and gone before it could be added, and tells the observers. */
+void process_table_note_missed_task(struct process_table *table, bool is_process);
+/* Whether any observer has perf events open on threads. */
+bool process_table_has_thread_events(const struct process_table *table);
+
+/* Gives the process its main thread's name, if `thread` is that. */
+void process_table_take_name(struct process *process, const struct thread *thread);
 /*
- * Sets one of the watch's reasons for context_bars_counters(), and takes every counter off the tasks or, if no reason
- * holds any more, puts them back.
+ * Reads anew the command line and the cgroup of each of these processes that is new or has run. Servers rewrite their
+ * command lines as they work, and processes are moved between cgroups.
  */
-void process_table_bar_counters(struct process_table *roster, bool *reason, bool holds);
+void process_table_describe(struct process_table *table, const struct vector *processes);
+
+/* Whether a request for samples or calls concerns this thread. A `focus` without a serial means the whole target. */
+bool process_table_is_in_focus(const struct process_table *table, const struct thread *thread,
+                               const struct task *focus);
+/* Lists the threads in that focus that can still be attached to. Those that have run lately come first. */
+void process_table_list_threads(const struct process_table *table, const struct task *focus, struct vector *threads);
+
+static inline bool thread_has_run_lately(const struct thread *thread)
+{
+	return thread->is_busy || thread->row.task.state == 'R';
+}

@@ -4,85 +4,80 @@
 
 #include "src/base/clock.h"
 
-/* Less CPU time than both of these waits in the balance: it is what a thread uses after our last look at it. */
-static const double smallest_rest_ns = 50.0 * NS_PER_US;
-static const double smallest_rest_share = 0.002;
+/* CPU time below either of these stays in the balance: a thread uses about that much after its last reading. */
+static const double smallest_shown_ns = 50.0 * NS_PER_US;
+static const double smallest_shown_share = 0.002;
 
-void residual_add_whole(struct residual *ledger, size_t slot, struct count count)
+void residual_add_total(struct residual *residual, size_t slot, struct count count)
 {
-	ledger->whole[slot] = count_add(ledger->whole[slot], count);
+	residual->totals[slot] = count_add(residual->totals[slot], count);
 }
 
-void residual_drop_whole(struct residual *ledger, size_t slot)
+void residual_drop_total(struct residual *residual, size_t slot)
 {
-	ledger->whole[slot] = (struct count){ 0 };
-	ledger->balance[slot] = 0;
+	residual->totals[slot] = (struct count){ 0 };
+	residual->balance[slot] = 0;
 }
 
-void residual_discount(struct residual *ledger, size_t slot, double amount)
-{
-	ledger->balance[slot] -= amount;
-}
-
-static bool has_rest(const struct residual *ledger, const struct event_list *events, double cpu_ns)
+static bool is_worth_showing(const struct residual *residual, const struct event_list *events, double parts_cpu_ns)
 {
 	for (size_t i = 0; i < events->count; i++)
-		if (!events->events[i].is_clock && ledger->balance[SLOT_FIRST_EVENT + i] >= 1)
+		if (!events->events[i].is_clock && residual->balance[SLOT_FIRST_EVENT + i] >= 1)
 			return true;
-	/* Only an interval in which the whole was read can take the balance; any other would report it for ever. */
-	return count_is_known(ledger->whole[SLOT_CPU]) &&
-	       ledger->balance[SLOT_CPU] > fmax(smallest_rest_ns, smallest_rest_share * cpu_ns);
+	/* Only an interval in which the total was read can empty the balance; any other would show it for ever. */
+	return count_is_known(residual->totals[SLOT_CPU]) &&
+	       residual->balance[SLOT_CPU] > fmax(smallest_shown_ns, smallest_shown_share * parts_cpu_ns);
 }
 
-void residual_settle(struct residual *ledger, const struct event_list *events, const struct count *parts,
-                     struct settlement *settlement)
+void residual_reconcile(struct residual *residual, const struct event_list *events, const struct count *parts,
+                        struct reconciled *result)
 {
-	const struct count cpu = ledger->whole[SLOT_CPU];
-	const bool lost = cpu.missed_ns > 0;
+	const struct count cpu = residual->totals[SLOT_CPU];
+	const bool has_gap = cpu.missed_ns > 0;
 	const size_t slots = row_slots(events);
 
 	for (size_t slot = 0; slot < slots; slot++)
-		if (count_is_known(ledger->whole[slot]))
-			ledger->balance[slot] += ledger->whole[slot].number - parts[slot].number;
-	settlement->has_rest = lost || has_rest(ledger, events, parts[SLOT_CPU].number);
-	uint64_t unseen_ns = (uint64_t)fmax(lost ? cpu.missed_ns : ledger->balance[SLOT_CPU], 1);
+		if (count_is_known(residual->totals[slot]))
+			residual->balance[slot] += residual->totals[slot].number - parts[slot].number;
+	result->has_unattributed = has_gap || is_worth_showing(residual, events, parts[SLOT_CPU].number);
+	uint64_t unseen_ns = (uint64_t)fmax(has_gap ? cpu.missed_ns : residual->balance[SLOT_CPU], 1);
 
 	for (size_t slot = 0; slot < slots; slot++) {
-		struct count whole = ledger->whole[slot];
-		struct count *rest = &settlement->rests[slot];
+		struct count total = residual->totals[slot];
+		struct count *unattributed = &result->unattributed[slot];
 
-		*rest = (struct count){ 0 };
-		if (count_is_known(whole)) {
-			if (settlement->has_rest)
-				*rest = count_exact(fmax(ledger->balance[slot], 0), unseen_ns);
-			ledger->balance[slot] -= rest->number;
-			whole.number = parts[slot].number + rest->number;
-			if (whole.counted_ns == 0 && whole.number > 0) /* Only the parts saw it run. */
-				whole.counted_ns = parts[slot].counted_ns + rest->counted_ns;
-			if (lost && slot != SLOT_CPU)
-				whole = count_add(count_add(whole, count_scale(parts[slot], 0)),
+		*unattributed = (struct count){ 0 };
+		if (count_is_known(total)) {
+			if (result->has_unattributed)
+				*unattributed = count_exact(fmax(residual->balance[slot], 0), unseen_ns);
+			residual->balance[slot] -= unattributed->number;
+			total.number = parts[slot].number + unattributed->number;
+			if (total.counted_ns == 0 && total.number > 0) /* Only the parts saw the task run. */
+				total.counted_ns = parts[slot].counted_ns + unattributed->counted_ns;
+			if (has_gap && slot != SLOT_CPU)
+				total = count_add(count_add(total, count_scale(parts[slot], 0)),
 				                  count_unknown(VALUE_NOT_COUNTED, unseen_ns));
-			settlement->sums[slot] = whole;
+			result->sums[slot] = total;
 		} else {
-			if (settlement->has_rest)
-				*rest = count_unknown(VALUE_NOT_COUNTED, unseen_ns);
-			settlement->sums[slot] = count_add(parts[slot], *rest);
+			if (result->has_unattributed)
+				*unattributed = count_unknown(VALUE_NOT_COUNTED, unseen_ns);
+			result->sums[slot] = count_add(parts[slot], *unattributed);
 		}
-		ledger->whole[slot] = (struct count){ 0 };
+		residual->totals[slot] = (struct count){ 0 };
 	}
 }
 
-void residual_switch(struct residual *ledger, const struct event_list *from, const struct event_list *to)
+void residual_switch(struct residual *residual, const struct event_list *from, const struct event_list *to)
 {
-	struct residual old = *ledger;
+	struct residual old = *residual;
 
-	*ledger = (struct residual){ 0 };
+	*residual = (struct residual){ 0 };
 	for (size_t slot = 0; slot < row_slots(to); slot++) {
-		int origin = row_slot_in(from, to, slot);
+		int old_slot = row_slot_in(from, to, slot);
 
-		if (origin >= 0) {
-			ledger->whole[slot] = old.whole[origin];
-			ledger->balance[slot] = old.balance[origin];
+		if (old_slot >= 0) {
+			residual->totals[slot] = old.totals[old_slot];
+			residual->balance[slot] = old.balance[old_slot];
 		}
 	}
 }

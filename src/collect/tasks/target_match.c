@@ -78,7 +78,7 @@ static bool is_called(const char *name, const char *wanted)
 	return strcmp(name, wanted) == 0 || strncmp(name, file, KERNEL_NAME_LENGTH) == 0;
 }
 
-bool target_match_matches(const struct target *target, pid_t pid)
+bool target_match_process(const struct target *target, pid_t pid)
 {
 	char name[TASK_NAME_SIZE];
 	uid_t uid = 0;

@@ -1,6 +1,7 @@
 /*
- * The processes that have no row, and whose figures must not be taken for those of short-lived children when their
- * parent reaps them: followed ones that have exited, and those outside the target. Zeroed means empty.
+ * Processes that have no row, but that a process of the target may reap. When it does, the kernel adds their CPU time
+ * to the parent's figures for its children, and that time must not be taken for that of unseen short-lived children.
+ * Zeroed means empty.
  */
 #pragma once
 
@@ -8,12 +9,19 @@
 #include "src/base/vector.h"
 #include "src/os/task_acct.h"
 
+enum unlisted_kind {
+	UNLISTED_EXITED, /* It had a row, and has exited. */
+	UNLISTED_OUTSIDER, /* It is not part of the target, and what it has used is not known. */
+	UNLISTED_EARLIER_CHILD, /* A child from before the run, until the first interval ends. Then it is an outsider.
+	                         */
+};
+
 struct unlisted_process {
+	enum unlisted_kind kind;
 	pid_t pid;
-	pid_t ancestor; /* Its parent, or a later ancestor once that has exited. */
+	pid_t ancestor; /* Its parent, or a more distant ancestor once the parent has exited. */
 	uint64_t start_ticks;
-	bool was_followed; /* Otherwise nothing is known of what it used. */
-	/* With its own reaped children: the least that the kernel has for it, and what rows have shown of it. */
+	/* With its own reaped children: the least that the kernel has for it, and how much is not to be shown again. */
 	struct task_acct least, shown;
 	unsigned intervals_since_reaped;
 };
@@ -21,11 +29,12 @@ struct unlisted_process {
 struct unlisted {
 	struct vector processes; /* Owned. */
 	struct id_map by_id;
+	uint64_t outsiders_due_ns; /* When to check next whether the outsiders still live. */
 };
 
-/* Takes a copy. It replaces any earlier owner of the id in `by_id`. */
+/* Adds a copy, which replaces any earlier owner of the id in `by_id`. */
 void unlisted_add(struct unlisted *unlisted, const struct unlisted_process *process);
-/* Sets its pid to 0. It stays in `processes`, so that a loop over those can go on, until unlisted_sweep(). */
+/* Sets its pid to 0. It stays in `processes` until unlisted_sweep(), so that a loop over those can go on. */
 void unlisted_forget(struct unlisted *unlisted, struct unlisted_process *process);
 void unlisted_sweep(struct unlisted *unlisted);
 void unlisted_free(struct unlisted *unlisted);

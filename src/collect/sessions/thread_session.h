@@ -1,0 +1,29 @@
+/*
+ * Opens, changes and closes a thread's perf session, and keeps account of the descriptors, the locked memory and the
+ * epoll registration that go with it. counter_policy.h decides when.
+ */
+#pragma once
+
+#include "src/collect/sessions/engine_state.h"
+
+/*
+ * Opens a session with all the events, unless the engine is paused or the thread is reduced. Where descriptors are
+ * short, a thread that `is_running` comes first; an idle one gets only a clock, and in the end nothing.
+ */
+void thread_session_open(struct counted_thread *thread, struct session_engine *engine, bool is_running);
+/* For good, or before thread_session_open(). */
+void thread_session_close(struct counted_thread *thread, struct session_engine *engine);
+/* Closes the session of a thread that lives on. /proc takes over from the last reading, and polling from task events.
+ */
+void thread_session_hand_over_to_proc(struct counted_thread *thread, struct session_engine *engine);
+
+/* Moves an open session to the context's events, which have changed from `from`. */
+void thread_session_switch(struct counted_thread *thread, struct session_engine *engine, const struct event_list *from);
+/* Leaves the thread only the counters of `kept`, without a clock or a mapped page. /proc takes over the rest. */
+void thread_session_strip(struct counted_thread *thread, struct session_engine *engine, const struct event_list *from,
+                          const struct event_list *kept);
+/* Gives a stripped thread a full session again. */
+void thread_session_restore(struct counted_thread *thread, struct session_engine *engine);
+
+/* Whether a reading could change anything. Free for a mapped session; the others go by `process_ran` first. */
+bool thread_session_may_have_run(const struct counted_thread *thread, bool process_ran);

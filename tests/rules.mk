@@ -7,7 +7,7 @@ DRIVERS := $(patsubst %.c,obj/%,$(call sources_in,tests/drivers/*.c))
 CONFIGURE = $(abspath $(srcdir))/configure -q --enable-werror
 RUN_SUITES = $(PYTHON) -B $(srcdir)/tests/run.py
 SANITIZED = obj/sanitized
-SANITIZE = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+SANITIZE = -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
 .PHONY: check check-quick check-pmu check-threads check-programs bench soak workloads sanitized lint format man
 

@@ -20,6 +20,7 @@ from pathlib import Path
 FOLDER = Path(__file__).resolve().parent / "e2e"
 sys.path.insert(0, str(FOLDER))
 
+from guest import GuestCase, X86Case  # noqa: E402
 from harness import EXPECTED_SKIP, Case  # noqa: E402
 
 WORKERS = len(os.sched_getaffinity(0)) + 1  # More would only slow each test: the background keeps the CPUs busy.
@@ -132,6 +133,11 @@ def run_all(tests: dict[str, unittest.TestCase]) -> Iterator[tuple[str, Outcome,
     for name, test in tests.items():
         queue = alone if is_marked(test, "runs_alone") else background if is_marked(test, "runs_niced") else ordinary
         queue.append(name)
+    # The first test of each guest sets that guest up, while the others would only wait for it. So those two go first.
+    for base in (X86Case, GuestCase):
+        if first := next((name for name in ordinary if isinstance(tests[name], base)), None):
+            ordinary.remove(first)
+            ordinary.appendleft(first)
     yield from run_together([Worker(background, niceness=19), *(Worker(ordinary) for _ in range(WORKERS))])
     yield from run_together([Worker(alone)])
 

@@ -147,10 +147,11 @@ class Workload:
 
 
 class Monitor:
-    """A pfmtop that is printing JSON."""
+    """A pfmtop that is printing JSON. Records of the type `skipping` are dropped unparsed, to save time."""
 
-    def __init__(self, process):
+    def __init__(self, process, skipping=None):
         self.process = process
+        self.skipped_start = f'{{"type":"{skipping}",'.encode()
         self.records = Records()
         self.lines = queue.Queue()
         threading.Thread(target=self._read, daemon=True).start()
@@ -159,7 +160,8 @@ class Monitor:
     def _read(self):
         with contextlib.suppress(ValueError):  # The test has ended, and closed it.
             for line in self.process.stdout:
-                self.lines.put(line)
+                if not line.startswith(self.skipped_start):
+                    self.lines.put(line)
         self.lines.put(None)
 
     def until(self, wanted):
@@ -282,8 +284,9 @@ class Case(unittest.TestCase):
         self.printed = done.stdout
         return Records.parse(report.read_text())
 
-    def monitor(self, *arguments, wrapper=(), **options):
-        return Monitor(self.spawn([*self.as_user, *wrapper, self.pfmtop, "--format", "json", *arguments], **options))
+    def monitor(self, *arguments, wrapper=(), skipping=None, **options):
+        command = [*self.as_user, *wrapper, self.pfmtop, "--format", "json", *arguments]
+        return Monitor(self.spawn(command, **options), skipping)
 
     def workload(self, program=None, prefix=None):
         command = [*(self.as_user if prefix is None else prefix), program or self.workload_path, "serve"]

@@ -1,7 +1,10 @@
 """Helpers for the tests of `pfmtop profile`: running it, compiling targets, and reading shares and folded stacks."""
+import hashlib
+import os
+import shutil
 import subprocess
 
-from harness import SOURCE, programs
+from harness import BUILD, SOURCE, programs
 
 HOT_SOURCE = SOURCE / "tests/workloads/hot.c"
 
@@ -45,6 +48,19 @@ def share_through(stacks, *names):
     return 100 * sum(weight for stack, weight in stacks.items() if has_names(stack)) / sum(stacks.values())
 
 
+def compile_once(compiler, source, *flags):
+    """Dozens of tests compile the same file with the same flags, so the result is kept in the build folder."""
+    key = hashlib.sha256(repr((tool(compiler, "--version"), source, source.read_bytes(), flags)).encode())
+    program = BUILD / "obj/compiled" / key.hexdigest()
+    if not program.exists():
+        program.parent.mkdir(exist_ok=True)
+        unfinished = program.with_suffix(f".{os.getpid()}")  # Another worker may be building the same.
+        subprocess.run([compiler, source, "-o", unfinished, *flags], check=True, cwd="/")
+        unfinished.chmod(0o755)
+        unfinished.rename(program)
+    return program
+
+
 class Profiles:
     @property
     def hot(self):
@@ -74,12 +90,15 @@ class Profiles:
         process.stdin.flush()
 
     def compile(self, output, source, *flags, compiler="gcc", suffix=".c"):
-        """Returns the path of what it built, which any user may run."""
+        """Compiles text, or the file at a Path. Returns the path of what it built, which anyone may run."""
         self.need_program(compiler)
         path = self.folder / output
         path.parent.mkdir(parents=True, exist_ok=True)
         if isinstance(source, str):
             path.with_suffix(suffix).write_text(source)
-            source = path.with_suffix(suffix)
-        subprocess.run([compiler, source, "-o", path, *map(str, flags)], check=True, cwd=self.folder)
+            subprocess.run([compiler, path.with_suffix(suffix), "-o", path, *map(str, flags)], check=True,
+                           cwd=self.folder)
+        else:
+            path.unlink(missing_ok=True)  # A running program may have it open.
+            shutil.copy(compile_once(compiler, source, *flags), path)
         return path

@@ -209,7 +209,7 @@ class Scale:
             work.warm_thread(name)
         work.wait_until_idle()
         monitor = self.monitor("-H", "-d", "10ms", "-p", work.pid, "--budget", 100, "-e", "faults,cs,task-clock",
-                               wrapper=["prlimit", limit])
+                               wrapper=["prlimit", limit], skipping="thread")
         before = {tid: accounts_of(work.pid, tid) for tid in threads_of(work.pid)}
         chance = random.Random(1)
         for _ in range(150):

@@ -189,9 +189,10 @@ class Counts:
     def test_waiting_that_went_with_a_thread_is_not_put_down_as_blocked(self):
         work = self.workload()
         tid = work("on leaver do pin; tid")
-        for command in ("on rival pin", "start rival spin 0", "start leaver do spin 1000; end-thread"):
+        for command in ("on rival pin", "start rival spin 0"):
             work(command)
-        monitor = self.monitor("-H", "-d", "700ms", "-p", work.pid, *EVENTS)
+        monitor = self.monitor("-H", "-d", "100ms", "-p", work.pid, *EVENTS)
+        work("start leaver do spin 400; end-thread")
         monitor.next_interval()
         monitor.suspend()
         wait_until(lambda: state_of(work.pid, tid) is None)

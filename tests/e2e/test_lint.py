@@ -1,24 +1,56 @@
 """Static checks of all the code, tests too: the linters, the include rule and the naming conventions."""
 import os
+import re
 import shutil
 import subprocess
 import sys
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 
 from harness import BUILD, SOURCE, Case, background, quick
 
 CLANG_VERSION = 14  # Others format differently and bring other checks.
 ANALYZER_NODES = os.environ.get("ANALYZER_NODES", "30000")  # For each function; see doc/testing.md.
+PRODUCT = ("src", "events", "ui")
 KERNEL_MODULE = SOURCE / "tests/tools/x86-guest-pmu.c"  # It compiles only in the guest kernel's build.
 
 
-def sources(pattern):
-    return sorted(path for top in ("src", "events", "ui", "tests") for path in (SOURCE / top).rglob(pattern))
+def sources(pattern, folders=(*PRODUCT, "tests")):
+    return sorted(path for top in folders for path in (SOURCE / top).rglob(pattern))
 
 
 def complaints(*command):
     done = subprocess.run(command, capture_output=True, text=True, cwd=BUILD)
     return f"{done.stdout}{done.stderr}status {done.returncode}\n" if done.returncode else ""
+
+
+def repeated_tags(paths):
+    """A line for each struct, union or enum tag that is defined more than once. C has one name space for them all."""
+    places = defaultdict(list)
+    for path in paths:
+        for tag in re.findall(r"\b(?:struct|union|enum)\s+(\w+)\s*\{", path.read_text()):
+            places[tag].append(str(path))
+    return "".join(f"{tag} is defined in {' and '.join(found)}\n" for tag, found in places.items() if len(found) > 1)
+
+
+def headers_without_comment(paths):
+    return "".join(f"{path} does not open with a comment\n" for path in paths if not path.read_text().startswith("/*"))
+
+
+@quick
+class Conventions(Case):
+    def test_no_tag_is_defined_twice(self):
+        self.assertEqual("", repeated_tags(sources("*.[ch]", PRODUCT)))
+
+    def test_every_header_opens_with_a_comment(self):
+        self.assertEqual("", headers_without_comment(sources("*.h")))
+
+    def test_both_checks_catch_a_breach(self):
+        first, second = self.folder / "a.h", self.folder / "b.h"
+        first.write_text("/* A. */\nstruct pair {\n\tstruct other *next;\n};\nstruct other;\n")
+        second.write_text("#pragma once\nenum pair { ONE };\nstruct other {\n};\n")
+        self.assertEqual(f"pair is defined in {first} and {second}\n", repeated_tags([first, second]))
+        self.assertEqual(f"{second} does not open with a comment\n", headers_without_comment([first, second]))
 
 
 class Lint(Case):

@@ -22,6 +22,7 @@ class Budget(Opens):
         self.need_counters()
         load = self.spawn([*prefix, *self.as_user, programs() / "crowd", *arguments], stdin=subprocess.PIPE)
         load.stdout.readline()
+        wait_for_state(load.pid, "S")  # It may still fault after it has printed that.
         return load
 
     def ping_pong(self, prefix=()):
@@ -75,7 +76,9 @@ class Budget(Opens):
         game.kill()
         game.wait()
         monitor.resume()
-        for row in [row for row in monitor.wait().of("thread", state="X") if row["tid"]]:
+        last_rows = [row for row in monitor.wait().of("thread", state="X") if row["tid"]]
+        self.assertEqual(2, len(last_rows))
+        for row in last_rows:
             self.assertTrue(row["counts"]["cpu-clock"] is None or "cpu-clock" in row["coverage"], row)
             self.assertLess(row["counts"]["cpu-clock"] or 0, row["interval"] * 1e9 * 0.75)
 
@@ -99,6 +102,7 @@ class Budget(Opens):
         monitor, pid = self.monitor_inside(inside, "-d", "1h")
         self.play(load, 400)
         load.stdout.readline()
+        wait_for_state(load.pid, "S")  # It may still fault after it has printed that.
         counters_of_a_thread = 3 if self.privileged else 1
         wait_until(lambda: descriptors_of(pid, "perf_event") < 10 * counters_of_a_thread)
         self.assertIn(monitor.stop(pid).one("end")["threads_spared"], (40, 41))

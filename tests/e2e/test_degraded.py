@@ -131,6 +131,7 @@ class Unprivileged(Doctor):
         self.need_counters()
         theirs, ours = self.workload(prefix=[]), self.workload()
         records = self.run_json("-n", "2", "-d", "10ms", "-p", f"{theirs.pid},{ours.pid}", "-e", "faults:u,faults")
+        self.assertIsNone(records.one("process_total", pid=theirs.pid)["counts"]["faults:u"])
         for record in records.of("process") + records.of("process_total"):
             self.assertEqual(record["pid"] == theirs.pid, record["counts"]["faults:u"] is None)
             self.assertIsNotNone(record["counts"]["faults"])

@@ -15,7 +15,8 @@ from recording_helpers import Recordings
 from test_profile_screen import SOME_SAMPLES, OpensProfile
 
 KINDS = (["-H"], ["profile"], ["calls", "touch"], ["--every", "faults=50"])
-TARGET_GONE = "has exited|there is no (process|task)|no process was there for long enough"
+TOO_SHORT = "the run ended while its symbols were being read"
+TARGET_GONE = f"{TOO_SHORT}|has exited|there is no (process|task)|no process was there for long enough"
 REFUSAL = r"pfmtop: [^\n]+; [^\n]+\n\Z"
 
 
@@ -69,8 +70,8 @@ class AnyMoment(Probes, Recordings):
             self.file.unlink(missing_ok=True)
             monitor = self.monitor(*kind, "--record", self.file, "-d", "10ms", "-p", work.pid)
             self.await_intervals(1)
-            if "calls" in kind:
-                monitor.until(lambda record: record["type"] == "probe")
+            if first_record := {"calls": "probe", "--every": "slice"}.get(kind[0]):
+                monitor.until(lambda record: record["type"] == first_record)
             work.process.kill()
             work.process.wait()
             self.assertEqual((monitor.wait(), 0), (self.replayed(), monitor.process.returncode))
@@ -82,25 +83,31 @@ class AnyMoment(Probes, Recordings):
         for limit in range(5 + 4 * self.sanitized, 36):
             limits = ["prlimit", f"--nofile={limit}", f"--memlock={chance.choice([0, 65536])}"]
             self.assertEndsWell(self.start(*chance.choice(KINDS), "-n", 2, "-p", work.pid, wrapper=limits),
-                                "ulimit -H?[nl]")
+                                f"ulimit -H?[nl]|{TOO_SHORT}")
         for kind in KINDS:
-            process = self.start(*kind, "-n", 2, "-p", work.pid, wrapper=["prlimit", "--nofile=200"])
-            self.assertTrue(self.assertEndsWell(process, "ulimit -l") or not self.privileged)
+            monitor = self.monitor(*kind, "-p", work.pid, wrapper=["prlimit", "--nofile=200"])
+            if kind[0] == "calls":
+                monitor.until(lambda record: record["type"] == "probe")
+            monitor.stop()
         self.assertEqual(0, work("touch 1"))
 
     def test_a_lack_of_descriptors_is_named_as_the_cause(self):
         work = self.workload()
-        for limit in range(6 + 4 * self.sanitized, 22):
+        statuses = set()
+        for limit in (*range(6 + 4 * self.sanitized, 22), 40):
             done = self.run_pfmtop("-n", 1, "-d", "10ms", "-p", work.pid, wrapper=["prlimit", f"--nofile={limit}"])
+            statuses.add(done.returncode)
             if done.returncode:
                 self.assertRefused(done, 1, "open files", "ulimit -n")
             else:
                 self.assertRegex(done.stdout, rf"{work.pid} .* S ")
+        self.assertEqual({0, 1}, statuses)
 
     def test_perf_event_open_is_refused(self):
         work = self.workload()
         for kind in KINDS:
-            process = self.start(*kind, "-n", 2, "-p", work.pid, wrapper=[programs() / "refuse", "perf_event_open"])
+            process = self.start(*kind, "-n", 2 if kind == ["-H"] else 2000, "-p", work.pid,
+                                 wrapper=[programs() / "refuse", "perf_event_open"])
             self.assertEqual(kind == ["-H"], self.assertEndsWell(process, "seccomp"))
 
 

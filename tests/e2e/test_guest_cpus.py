@@ -69,7 +69,8 @@ class GuestCpus(GuestCase):
     def test_a_pinned_event_without_room_is_not_known(self):
         events = ["instructions" + ":D" * n for n in range(1, 8)]
         output, = self.boot(f"{JSON} -C 0 -n 2 -d 100ms -e {','.join(events)}")
-        for record in Records.parse(output).of("cpu"):
+        first, second = Records.parse(output).of("cpu")
+        for record in (first, second):
             self.assertEqual(1, list(record["counts"].values()).count(None))
             self.assertNotIn(0, record["counts"].values())
 

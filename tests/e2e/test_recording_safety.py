@@ -235,7 +235,7 @@ class Resources(Recordings):
                           ["replay", "old.db", "--format", "prometheus", "-o", "out"]):
             for limit in range(4, 12):
                 done = self.run_pfmtop(*arguments, wrapper=["prlimit", f"--nofile={limit}"])
-                if done.returncode:
+                if done.returncode or limit == 4:
                     self.assertRegex(done.stderr, "; raise .*ulimit -n")
                     self.assertEqual([], list(self.folder.glob("run.db*")))
 

@@ -69,7 +69,7 @@ static bool run_events(struct setup *setup, int *exit_status, struct error *err)
 		return false;
 	if (!setup->on_screen)
 		return print_catalog(setup, own, err);
-	setup->first_view = own->lists_sets ? FIRST_SETS : FIRST_EVENTS;
+	setup->first_view = own->lists_sets ? "sets" : "events";
 	setup->search_words = own->words;
 	setup->search_scope = own->scope;
 	return setup_plan(setup, err) && monitor_run(setup, exit_status, err);

@@ -1,10 +1,11 @@
 #include "ui/cli/help.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "src/base/alloc.h"
 #include "src/base/text.h"
-#include "ui/screen/actions.h"
+#include "ui/screen/keymap.h"
 
 enum {
 	LINE_WIDTH = 80,
@@ -106,14 +107,30 @@ static void print_options(FILE *out, const struct subcommand *command)
 	}
 }
 
+static bool lists_key(const struct subcommand *command, const struct key_group *group, const struct action *action)
+{
+	if (command == &cmd_top)
+		return true;
+	if (command->kinds & FOR_REPLAY)
+		return (action->needs & ~(unsigned)SOURCE_CAN_SEEK) == 0;
+	return !(action->needs & SOURCE_CAN_SEEK) && (!group->topic || strcmp(group->topic, command->name) == 0);
+}
+
 static void print_keys(FILE *out, const struct subcommand *command)
 {
-	if (!(command->kinds & FOR_SCREEN))
-		return;
-	fputs("\nKeys on the screen:\n", out);
-	for (const struct action *action = actions; action->run; action++)
-		if (action->help)
+	for (size_t i = 0; (command->kinds & FOR_SCREEN) && keymap_group(i); i++) {
+		const struct key_group *group = keymap_group(i);
+		bool has_heading = false;
+
+		for (const struct action *action = group->actions; action->run; action++) {
+			if (!lists_key(command, group, action))
+				continue;
+			if (!has_heading)
+				fprintf(out, "\nKeys %c%s:\n", tolower(*group->title), group->title + 1);
+			has_heading = true;
 			print_entry(out, action->keys, action->help);
+		}
+	}
 }
 
 void help_print(FILE *out, const struct subcommand *command)

@@ -234,8 +234,8 @@ static bool run_screen(struct monitor *monitor, int *exit_status, struct error *
 		                      .selects_events = monitor->setup->replay && setup_names_events(monitor->setup),
 		                      .recorder = monitor->recorder,
 		                      .record_plan = record_plan,
-		                      .first_view = options->view == RUN_PROFILE ? FIRST_PROFILE
-		                                    : options->view == RUN_CALLS ? FIRST_CALLS
+		                      .first_view = options->view == RUN_PROFILE ? "profile"
+		                                    : options->view == RUN_CALLS ? "calls"
 		                                                                 : monitor->setup->first_view,
 		                      .sampling = monitor->setup->sampling,
 		                      .query = options->query,

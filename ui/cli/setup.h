@@ -24,7 +24,7 @@ struct setup {
 	struct sampling sampling; /* Filled in only if the run starts with a profile. */
 	struct call_request call_request; /* Its id is 0 unless the run starts with calls or slices. */
 
-	enum first_view first_view; /* Applies unless `options->view` names the profile or the calls. */
+	const char *first_view; /* Applies unless `options->view` names the profile or the calls. */
 	const char *search_words; /* For the catalog's view. */
 	struct catalog_scope search_scope;
 

@@ -1,13 +1,13 @@
-/* The two lines below the body: an explanation or a message, and the key bar or a prompt. */
+/* The two lines below the body: a message, which covers the view's explanation, and the key bar or a prompt. */
 #pragma once
 
-#include "ui/screen/state.h"
+#include "ui/screen/view.h"
 
 enum {
 	FOOTER_HEIGHT = 2
 };
 
-/* Draw it last: a long message covers the end of the body, and a prompt places the cursor. */
-void footer_draw(const struct screen *screen);
+/* Draw it last: a long message covers the end of the body, and a prompt places the terminal's cursor. */
+void footer_draw(const struct view *view);
 /* The key that the key bar offers at column `x`, or 0. */
-int footer_key_at(const struct screen *screen, int x);
+int footer_key_at(const struct view *view, int x);

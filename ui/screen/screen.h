@@ -1,4 +1,7 @@
-/* The interactive front end. It owns curses and the terminal for as long as it runs. */
+/*
+ * The interactive front end. It runs on the main thread, and owns curses and the terminal until it returns.
+ * screen_state.h has what its views share, view.h what a view is, and keymap.h what the keys do.
+ */
 #pragma once
 
 #include "events/plan/plan.h"
@@ -7,41 +10,35 @@
 #include "ui/table/preferences.h"
 #include "ui/table/profile/profile_query.h"
 
-enum first_view {
-	FIRST_TABLE,
-	FIRST_EVENTS,
-	FIRST_SETS,
-	FIRST_PROFILE,
-	FIRST_CALLS,
-};
-
 struct screen_setup {
 	struct source *source;
 	const struct run_header *origin;
 	struct resolver *resolver;
 	const struct vector *sets;
 	const struct target *target;
-	struct plan *plan; /* The source's. The screen takes it over, and keeps here the one last asked for. */
-	bool selects_events; /* Only the plan's have columns, whatever a replay brings. */
+	struct plan *plan; /* What the source counts at first. The screen takes it over. */
+	bool selects_events; /* Only the plan's events get columns, whatever others a recording has. */
 	struct task_settings settings;
-	struct preferences preferences; /* Where `settings` has the same thing, that is the one in force. */
-	const char *config_path; /* Or NULL. */
+	struct preferences preferences; /* Where `settings` has the same setting, that one is in force. */
+	const char *config_path; /* Where `save` is to write; or NULL. */
 	bool (*save)(const char *path, const struct choice *choice, const struct preferences *preferences,
 	             struct error *err);
-	struct recorder *recorder; /* Or NULL. It is told of each new plan. */
+	struct recorder *recorder; /* If not NULL, `record_plan` tells it of each new plan. */
 	void (*record_plan)(struct recorder *recorder, const struct plan *plan, const struct vector *notices,
 	                    size_t first_new);
-	enum first_view first_view;
-	struct sampling sampling; /* What the source samples, if it starts with the profile. */
+	const char *first_view; /* A view's name, such as "profile", "calls", "events" or "sets"; NULL for the tasks. */
+	struct sampling sampling; /* What the source samples from the start. Its id is 0 if there is nothing. */
 	struct profile_query query;
-	const struct call_request *call_request; /* What the source measures, if it starts with the calls; or NULL. */
-	const char *words; /* To search for there. */
+	const struct call_request *call_request; /* The calls that the source measures from the start; or NULL. */
+	const char *words; /* What to search for, if the first view is the events or the sets. */
 	struct catalog_scope scope;
 	int signal_fd;
-	int output_fd; /* A relay's end, which the screen closes; or -1. */
-	pid_t command; /* Or 0. */
+	int output_fd; /* The `fd` of the command's output relay, which the screen closes; or -1. */
+	pid_t command; /* The command that pfmtop has started; or 0. */
 };
 
-/* Returns when the user quits, with the terminal restored. `*stop_signal` is the signal that ended it, or 0. While it
- * records, it also waits for the outcome. */
+/*
+ * Returns when the user quits, with the terminal restored. `*stop_signal` is the signal that ended it, or 0. If the run
+ * is being recorded, it first waits for the source's outcome.
+ */
 bool screen_run(const struct screen_setup *setup, int *stop_signal, struct outcome *outcome, struct error *err);

@@ -1,50 +1,101 @@
-/* What fills the body of the screen. Each view is one file behind this table of operations. */
+/*
+ * A view fills the body of the screen, between the header and the footer. Each is one file in views/, with its own
+ * state and its own keys, behind the table of operations below. To add one, write that file and list it in
+ * views/views.h. A type with a `tab` title then has a tab of its own; any other is opened by view_stack_push().
+ */
 #pragma once
 
-#include "ui/screen/state.h"
-
-enum motion {
-	MOVE_UP,
-	MOVE_DOWN,
-	MOVE_LEFT,
-	MOVE_RIGHT,
-	MOVE_PAGE_UP,
-	MOVE_PAGE_DOWN,
-	MOVE_HOME,
-	MOVE_END,
-};
+#include "ui/screen/keymap.h"
+#include "ui/screen/widgets/cursor.h"
+#include "ui/table/task_list.h"
 
 struct menu;
+struct screen;
 
-struct view {
-	/* Works out lines and columns for the present snapshot and `body`. Called before each of the others. */
-	void (*prepare)(struct screen *screen);
-	void (*draw)(struct screen *screen);
-	void (*move)(struct screen *screen, enum motion motion);
-	/* True if the click asks to open the selection. */
-	bool (*click)(struct screen *screen, int y, int x);
-
-	/* The rest are for the views that offer a choice. */
-	const struct menu *menu;
-	/* Gets each key before the actions do. True if it has used it. */
-	bool (*type)(struct screen *screen, int key);
-	void (*choose)(struct screen *screen);
-	/* Does a little of what can wait until no key does. False if there was nothing to do. May be NULL. */
-	bool (*work)(struct screen *screen);
-	/* For the views of a profile. Zeroed if nothing is selected. */
-	struct hotspot (*selected_row)(struct screen *screen);
+enum {
+	VIEW_KEY_GROUPS = 3,
+	HEADING_SIZE = 512,
 };
 
-extern const struct view table_view, detail_view, output_view, help_view;
-extern const struct view profile_view, function_view, flame_view, code_view, calls_view;
-extern const struct view sets_view, events_view, options_view, pmus_view;
+/* What stands between two steps of a heading's path. */
+#define HEADING_STEP " > "
 
-/* The action that samples the event that is selected in the catalog. */
-void view_events_sample(struct screen *screen, int key);
+/* What the header says about the view. It comes filled in for a view of counts, and the view changes what differs. */
+struct heading {
+	char mode[HEADING_SIZE]; /* What the figures cover, such as "per second". */
+	char note[HEADING_SIZE]; /* The end of the first line, such as "set: overview". */
+	char path[HEADING_SIZE]; /* The target. The view appends the way down from it, as in " > xz (41)". */
+	char limits[HEADING_SIZE]; /* What the counters lack here; or empty. */
+	unsigned threads, threads_counted, threads_spared; /* Not shown if `threads` is 0. */
+	bool has_peaks; /* The ^ key works here. */
 
-const struct view *view_of(const struct screen *screen);
+	/* Lines of the banner, each empty unless there is something to say. */
+	char stopped[HEADING_SIZE]; /* Why the figures have stopped changing. A line on the shown time replaces it. */
+	char subject[HEADING_SIZE]; /* What has become of the task that the view is about. */
+	char baseline[HEADING_SIZE]; /* How the view compares with the baseline. */
+	char baseline_time[NUMBER_SIZE]; /* For the view to read; empty if there is no baseline. */
+};
 
-/* Where a vertical motion leads among `count` positions. */
-size_t view_step(size_t position, size_t count, int page, enum motion motion);
-/* The first line to show, so that `line` is among `height` of `count` lines. */
-size_t view_scroll(size_t top, size_t line, size_t count, int height);
+/* The selection in a view of tasks, for the keys that those views share. Valid until the next key or update. */
+struct task_selection {
+	const struct task_line *line; /* Or NULL. */
+	const struct column *column; /* Or NULL. */
+	struct task_settings settings; /* Which rows the view lists. */
+	uint64_t only_row; /* The serial of the one row that the view is about; or 0. */
+};
+
+/* An open view. It is the first member of the struct in which its type keeps the rest of its state. */
+struct view {
+	const struct view_type *type;
+	struct screen *screen;
+	struct view *below; /* The view that Esc returns to; NULL for the first of a tab. */
+	const struct view_type *opener; /* For the first of a tab, the tab that Esc returns to; NULL for the tasks. */
+	struct cursor cursor;
+	char filter[FILTER_SIZE]; /* What the user has typed to search or narrow the rows. */
+	struct task_selection selected; /* Stays zeroed in a view that shows no tasks. */
+};
+
+/* Only `name`, `size`, `key_bar`, `prepare`, `draw` and `move` are required. */
+struct view_type {
+	const char *name;
+	const char *tab; /* The title of the tab that begins with this view. */
+	size_t size; /* Of the view's state, which starts as zeros. */
+	bool shows_measurements; /* A baseline can be marked here, and the help returns here. */
+	const struct menu *menu; /* In a menu, letters are typed text, so the keys of common_keys do not apply. */
+	const struct key_group *keys[VIEW_KEY_GROUPS];
+	const char *key_bar; /* The keys to offer, as in "Enter, < >, Esc". The last give way on a narrow screen. */
+
+	/* Whether this run has the tab. */
+	bool (*is_available)(const struct screen *screen);
+	/* Appends to the tab's title. */
+	void (*describe_tab)(const struct screen *screen, char *title, size_t size);
+
+	void (*open)(struct view *view);
+	void (*close)(struct view *view);
+	/* Gets each update from the source after the shared state has, even while another view is shown. */
+	void (*take_update)(struct view *view, const struct update *update);
+	/* Called after each key and update, even while another view is shown. Returning false closes the view. */
+	bool (*sync)(struct view *view);
+
+	/* Adjusts the header's text. It must not rely on `prepare`, as the header's height decides the body's. */
+	void (*describe)(const struct view *view, struct heading *heading);
+	/* Works out the rows for the shown interval and the body's size. Called before each of the operations below. */
+	void (*prepare)(struct view *view);
+	/* Draws the body, and may explain the selection on the line below it. */
+	void (*draw)(struct view *view);
+	void (*move)(struct view *view, enum motion motion);
+	/* Returns true if the click is to act like Enter. */
+	bool (*click)(struct view *view, int y, int x);
+	/* Gets each key before the actions do, and returns true if it has taken it as typed text. */
+	bool (*take_text)(struct view *view, int key);
+	/* Esc, once the filter is empty. Returns true if the view is to stay, as after undoing a zoom. */
+	bool (*back)(struct view *view);
+	/* Does a few milliseconds of work that can wait until no key does. Returns false if there was none. */
+	bool (*work)(struct view *view);
+};
+
+/* Both add a step to the heading's path. An `id` of 0 is left out, and so is a task with a serial of 0. */
+void view_add_step(struct heading *heading, const char *name, pid_t id);
+void view_add_task_step(struct heading *heading, const struct task *task);
+/* An action for any view: prompts for its filter, under the action's name. */
+void view_ask_filter(struct view *view, int key);

@@ -56,6 +56,13 @@ int canvas_put_until(const struct canvas *canvas, int y, int x, int end, attr_t 
 	return next;
 }
 
+void canvas_put_cut(const struct canvas *canvas, int y, int x, int end, attr_t style, const char *text)
+{
+	canvas_put_until(canvas, y, x, end, style, text);
+	if (text_width(text) > end - x && end > x)
+		canvas_put(canvas, y, end - 1, style, canvas->unicode ? "…" : "+");
+}
+
 int canvas_put(const struct canvas *canvas, int y, int x, attr_t style, const char *text)
 {
 	return canvas_put_until(canvas, y, x, COLS, style, text);
@@ -103,6 +110,40 @@ void canvas_wrap(const char *text, int width, int indent, struct vector *lines)
 		vector_push(lines, alloc_format("%*s%.*s", margin, "", (int)length, text));
 		text += length + strspn(text + length, " ");
 	}
+}
+
+void canvas_paragraph(const struct canvas *canvas, struct area area, const char *text)
+{
+	struct vector lines = { 0 };
+
+	canvas_wrap(text, COLS - 2, 0, &lines);
+	for (int i = 0; i < area.height && (size_t)i < lines.count; i++)
+		canvas_put(canvas, area.top + i, 1, A_NORMAL, lines.items[i]);
+	vector_free_items(&lines);
+}
+
+static void draw_above_key_bar(const struct canvas *canvas, attr_t style, const char *text, int indent, int most_lines)
+{
+	struct vector lines = { 0 };
+
+	canvas_wrap(text, COLS - 2, indent, &lines);
+	int count = (int)lines.count < most_lines ? (int)lines.count : most_lines;
+
+	for (int i = 0; i < count; i++) {
+		canvas_fill(LINES - 1 - count + i, A_NORMAL);
+		canvas_put(canvas, LINES - 1 - count + i, 1, style, lines.items[i]);
+	}
+	vector_free_items(&lines);
+}
+
+void canvas_explain(const struct canvas *canvas, const char *text)
+{
+	draw_above_key_bar(canvas, A_NORMAL, text, 2, EXPLANATION_LINES);
+}
+
+void canvas_alert(const struct canvas *canvas, const char *text)
+{
+	draw_above_key_bar(canvas, A_BOLD | canvas->warning, text, 0, LINES);
 }
 
 int canvas_flow(const struct canvas *canvas, struct area area, attr_t first_style, struct vector *phrases)

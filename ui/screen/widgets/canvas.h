@@ -1,4 +1,7 @@
-/* Drawing text. Whatever it is given stays inside its bounds and reaches the terminal as plain characters. */
+/*
+ * Draws text through curses. Any string may be passed, even a name that the target chose: it is cut at the edge of its
+ * space, and reaches the terminal without control characters.
+ */
 #pragma once
 
 #define NCURSES_WIDECHAR 1
@@ -7,13 +10,17 @@
 
 #include "src/base/vector.h"
 
+enum {
+	EXPLANATION_LINES = 3
+};
+
 struct canvas {
-	bool unicode;
-	/* Only ever a second signal; A_NORMAL without colour. */
+	bool unicode; /* Otherwise the terminal gets only ASCII. */
+	/* Colours, which are A_NORMAL on a terminal without any. Never let one alone carry a meaning. */
 	attr_t running, waiting, accent, warning;
 };
 
-/* Whole lines of the screen. */
+/* A range of whole lines of the screen. */
 struct area {
 	int top, height;
 };
@@ -22,14 +29,22 @@ void canvas_init(struct canvas *canvas, bool unicode, bool colour);
 
 /* Draws up to column `end`, and returns the column after what it drew. */
 int canvas_put_until(const struct canvas *canvas, int y, int x, int end, attr_t style, const char *text);
+/* The same, but marks the end of a text that was cut short. */
+void canvas_put_cut(const struct canvas *canvas, int y, int x, int end, attr_t style, const char *text);
 int canvas_put(const struct canvas *canvas, int y, int x, attr_t style, const char *text);
 int canvas_print(const struct canvas *canvas, int y, int x, attr_t style, const char *format, ...)
 	__attribute__((format(printf, 5, 6)));
-/* Draws so that the text ends at column `end`, and returns the column at which it starts. */
+/* Draws so that the text ends at column `end`, or not at all if it does not fit. Returns where it starts. */
 int canvas_put_right(const struct canvas *canvas, int y, int end, attr_t style, const char *text);
 void canvas_fill(int y, attr_t style);
 
 /* Adds to `lines` copies of the pieces of `text`, broken at spaces to fit `width`. Later pieces are indented. */
 void canvas_wrap(const char *text, int width, int indent, struct vector *lines);
-/* Draws phrases side by side, as many lines of them as the area has, and frees them. Returns how many they take. */
+/* Draws wrapped text, as far as the area has room. */
+void canvas_paragraph(const struct canvas *canvas, struct area area, const char *text);
+/* Both draw wrapped text that ends just above the key bar, over the body if need be. The first is cut after
+ * EXPLANATION_LINES. */
+void canvas_explain(const struct canvas *canvas, const char *text);
+void canvas_alert(const struct canvas *canvas, const char *text);
+/* Draws phrases side by side, as far as the area has room, and frees them. Returns how many lines all of them need. */
 int canvas_flow(const struct canvas *canvas, struct area area, attr_t first_style, struct vector *phrases);

@@ -1,0 +1,488 @@
+/* The real views over a source that only notes its commands: updates and keys in, state out. Curses draws to /dev/null.
+ */
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/base/text.h"
+#include "ui/screen/footer.h"
+#include "ui/screen/header.h"
+#include "ui/screen/input.h"
+#include "ui/screen/terminal/keys.h"
+#include "ui/screen/views/views.h"
+
+#include "tests/unit/unit.h"
+
+enum {
+	LIVE = SOURCE_CAN_COUNT | SOURCE_CAN_SAMPLE | SOURCE_CAN_PROBE | SOURCE_CAN_INSPECT | SOURCE_CAN_SIGNAL,
+	REPLAY = SOURCE_CAN_SEEK,
+	WIDEST = 300,
+};
+
+static struct screen *screen;
+static struct screen_setup setup;
+static struct command last_command;
+static unsigned commands;
+static uint64_t seconds;
+
+static void note_command(struct source *source, const struct command *command)
+{
+	last_command = *command;
+	commands++;
+}
+
+static void draw(void)
+{
+	struct view *view = screen_state_prepare(screen);
+
+	erase();
+	header_draw(view);
+	view->type->draw(view);
+	footer_draw(view);
+}
+
+/* With a `sampling_id`, the run begins in the profile. */
+static void start(unsigned abilities, unsigned sampling_id)
+{
+	static struct recording_extent extent = { .intervals = 1000 };
+	static struct source source = { .send = note_command, .extent = &extent };
+	static struct run_header origin;
+	static struct resolver resolver;
+	static struct target target;
+	static struct vector sets;
+	struct plan *plan = alloc_zeroed(1, sizeof *plan);
+
+	plan->events = event_list_create();
+	source.abilities = abilities;
+	setup = (struct screen_setup){ &source,
+		                       &origin,
+		                       &resolver,
+		                       &sets,
+		                       &target,
+		                       plan,
+		                       .settings = { .metrics = &plan->metrics, .sort = "cpu_pct" },
+		                       .first_view = sampling_id ? "profile" : NULL,
+		                       .sampling.id = sampling_id };
+	resize_term(24, 80);
+	screen = screen_state_create(&setup);
+	commands = 0;
+	seconds = 0;
+	draw();
+}
+
+static int stop(void **state)
+{
+	screen_state_free(screen);
+	return 0;
+}
+
+static struct view *top(void)
+{
+	return view_stack_top(&screen->views);
+}
+
+static void press(const char *names)
+{
+	for (; *names; names = keys_rest(names)) {
+		input_take_key(screen, keys_parse(names));
+		draw();
+	}
+}
+
+static void deliver(struct update update)
+{
+	struct update *owned = alloc_copy(&update, sizeof update);
+
+	screen_state_take_update(screen, owned);
+	source_free_update(owned);
+	draw();
+}
+
+static bool shows(const char *text)
+{
+	char line[WIDEST + 1];
+
+	for (int y = 0; y < LINES; y++)
+		if (mvinnstr(y, 0, line, COLS) != ERR && strstr(line, text))
+			return true;
+	return false;
+}
+
+static struct row *make_row(enum row_kind kind, char letter, double cpu_ns)
+{
+	struct task task = { .serial = 2 * (uint64_t)letter + (kind == ROW_THREAD),
+		             .kind = kind,
+		             .pid = letter,
+		             .tid = kind == ROW_THREAD ? letter : 0,
+		             .name = { letter },
+		             .state = 'S' };
+	struct figure figures[SLOT_FIRST_EVENT] = { [SLOT_CPU].interval = count_exact(cpu_ns, 0) };
+
+	return row_create(&task, figures, SLOT_FIRST_EVENT);
+}
+
+/* One more second, in which each letter names a process with one thread. The earlier in the text, the busier it is. */
+static void deliver_tasks(const char *letters)
+{
+	struct snapshot *snapshot = snapshot_create(screen->editor.plan->events);
+
+	snapshot->begin_ns = seconds * NS_PER_SECOND;
+	snapshot->number = ++seconds;
+	snapshot->end_ns = seconds * NS_PER_SECOND;
+	for (char letter = 'a'; letter <= 'z'; letter++) {
+		if (!strchr(letters, letter))
+			continue;
+		double cpu_ns = 1e8 * (double)strlen(strchr(letters, letter));
+		struct row *process = make_row(ROW_PROCESS, letter, cpu_ns);
+
+		process->process = alloc_zeroed(1, sizeof *process->process);
+		vector_push(&process->process->rows, make_row(ROW_THREAD, letter, cpu_ns));
+		vector_push(&snapshot->processes, process);
+	}
+	deliver((struct update){ UPDATE_SNAPSHOT, .snapshot = snapshot });
+}
+
+static char selected_letter(void)
+{
+	return top()->selected.line->row->task.name[0];
+}
+
+/* Two functions that call nothing. */
+static struct profile *make_profile(unsigned id)
+{
+	struct profile *profile = profile_create(&(struct sampling){ .id = id });
+
+	ARRAY_PUSH(&profile->symbols, (struct symbol){ SYMBOL_FUNCTION, .name = "alpha" });
+	ARRAY_PUSH(&profile->symbols, (struct symbol){ SYMBOL_FUNCTION, .name = "beta" });
+	for (uint32_t i = 1; i <= 2; i++) {
+		ARRAY_PUSH(&profile->frames, (struct frame){ .symbol = i });
+		ARRAY_PUSH(&profile->nodes, (struct call_node){ .frame = i });
+		ARRAY_PUSH(&profile->stacks, (struct stack){ .node = i });
+	}
+	profile->status.is_running = true;
+	return profile;
+}
+
+static void deliver_samples(struct profile *profile, double alpha, double beta)
+{
+	profile->stacks.items[1].weights = (struct weights){ alpha, .total = alpha };
+	profile->stacks.items[2].weights = (struct weights){ beta, .total = beta };
+	profile->samples = (uint64_t)(alpha + beta);
+	profile->status.end_ns = seconds * NS_PER_SECOND + NS_PER_MS;
+	deliver((struct update){ UPDATE_PROFILE, .profile = profile_copy(profile) });
+}
+
+static void the_selection_follows_its_task_once_the_user_has_moved(void **state)
+{
+	start(LIVE, 0);
+	deliver_tasks("abc");
+	deliver_tasks("cab");
+	assert_int_equal(selected_letter(), 'c');
+	press("Down");
+	deliver_tasks("bca");
+	assert_int_equal(selected_letter(), 'a');
+	press("R");
+	assert_int_equal(selected_letter(), 'a');
+	assert_int_equal(top()->cursor.line, 0);
+	deliver_tasks("bc");
+	assert_int_equal(selected_letter(), 'c');
+}
+
+static void hiding_threads_hands_the_selection_to_the_process(void **state)
+{
+	start(LIVE, 0);
+	deliver_tasks("abc");
+	press("H Down Down Down");
+	assert_int_equal(top()->selected.line->row->task.kind, ROW_THREAD);
+	press("H");
+	assert_int_equal(selected_letter(), 'b');
+}
+
+static void esc_clears_the_filter_and_then_pops_one_view_at_a_time(void **state)
+{
+	start(REPLAY, 0);
+	deliver_tasks("ab");
+	deliver((struct update){ .kind = UPDATE_PAUSE });
+	press("Down Enter / b Enter Enter");
+	assert_ptr_equal(top()->type, &detail_view);
+	press("Tab Shift-Tab ? Esc");
+	assert_ptr_equal(top()->type, &detail_view);
+	press("Esc");
+	assert_string_equal(top()->filter, "b");
+	press("Esc");
+	assert_ptr_equal(top()->type, &threads_view);
+	press("Esc Esc");
+	assert_ptr_equal(top()->type, &tasks_view);
+	assert_int_equal(selected_letter(), 'b');
+}
+
+static void an_opened_process_keeps_its_last_figures_even_while_its_tab_is_hidden(void **state)
+{
+	start(LIVE, 0);
+	deliver_tasks("ab");
+	press("Enter Tab");
+	deliver_tasks("ba");
+	deliver_tasks("b");
+	press("Esc");
+	assert_int_equal(top()->selected.line->snapshot->number, 2);
+	assert_true(shows("a is no longer watched"));
+}
+
+static void a_signal_goes_to_the_process_that_was_selected_when_the_prompt_opened(void **state)
+{
+	start(LIVE, 0);
+	deliver_tasks("ab");
+	press("F9");
+	deliver_tasks("ba");
+	press("H U P Enter");
+	assert_int_equal(commands, 0);
+	press("y");
+	assert_int_equal(last_command.kind, COMMAND_SIGNAL);
+	assert_int_equal(last_command.signal, SIGHUP);
+	assert_int_equal(last_command.task.pid, 'a');
+}
+
+static void assert_refused(const char *names, const char *reason)
+{
+	for (; *names; names = keys_rest(names)) {
+		unsigned before = commands;
+
+		assert_null(keymap_find(top(), keys_parse(names)));
+		input_take_key(screen, keys_parse(names));
+		assert_non_null(strstr(screen->messages.text, reason));
+		assert_null(screen->prompt.answer);
+		assert_int_equal(commands, before);
+	}
+}
+
+static void keys_are_refused_by_what_the_source_can_do(void **state)
+{
+	start(LIVE & ~SOURCE_CAN_SIGNAL, 0);
+	deliver_tasks("a");
+	assert_refused("F9", "works in a live run");
+	assert_non_null(keymap_find(top(), 't'));
+	assert_null(keymap_find(top(), '+'));
+	setup.source->abilities = REPLAY;
+	assert_refused("F9 t e s z d W", "works in a live run");
+	press("+");
+	assert_int_equal(last_command.kind, COMMAND_SEEK);
+	assert_true(last_command.position.speed == 2);
+}
+
+static void keys_that_act_on_the_present_are_refused_in_the_past_but_not_while_frozen(void **state)
+{
+	start(LIVE, 0);
+	deliver_tasks("a");
+	deliver_tasks("a");
+	resize_term(24, WIDEST);
+	press("[");
+	assert_refused("F9 t e s z d", "this is the past");
+	assert_false(shows("add event"));
+	press("Space Space");
+	deliver_tasks("a");
+	assert_int_equal(timeline_shown(&screen->timeline)->number, 2);
+	assert_true(shows("add event"));
+	press("z");
+	assert_int_equal(last_command.kind, COMMAND_ZERO_TOTALS);
+}
+
+static void a_peak_is_shown_with_its_task_selected(void **state)
+{
+	start(LIVE, 0);
+	deliver_tasks("ab");
+	deliver_tasks("cdba");
+	deliver_tasks("ab");
+	press("Down ^");
+	assert_int_equal(timeline_shown(&screen->timeline)->number, 2);
+	assert_int_equal(selected_letter(), 'c');
+}
+
+static void the_end_of_a_run_shows_totals_until_the_user_rewinds(void **state)
+{
+	start(LIVE, 0);
+	deliver_tasks("a");
+	deliver_tasks("a");
+	deliver((struct update){ UPDATE_END, .outcome.exit_status = -1 });
+	assert_int_equal(screen->display.table.mode, MODE_TOTAL);
+	press("z");
+	assert_int_equal(commands, 0);
+	press("[");
+	assert_int_equal(screen->display.table.mode, MODE_RATE);
+}
+
+static void the_selection_follows_its_function_and_rewinding_shows_the_profile_of_that_time(void **state)
+{
+	struct profile *profile = make_profile(1);
+
+	start(LIVE, 1);
+	deliver_tasks("a");
+	deliver_samples(profile, 20, 10);
+	press("Down");
+	deliver_tasks("a");
+	deliver_samples(profile, 20, 50);
+	assert_int_equal(top()->cursor.line, 0);
+	press("[");
+	assert_int_equal(screen->sampling.shown->samples, 30);
+	assert_int_equal(top()->cursor.line, 1);
+	press("Enter a");
+	assert_int_equal(last_command.kind, COMMAND_READ_CODE);
+	assert_int_equal(last_command.symbol, 2);
+	profile_release(profile);
+}
+
+static void views_of_a_function_close_when_another_profile_replaces_theirs(void **state)
+{
+	struct profile *profiles[] = { make_profile(1), make_profile(2) };
+
+	start(REPLAY, 1);
+	deliver_tasks("a");
+	deliver_samples(profiles[0], 20, 10);
+	press("Enter a");
+	deliver_samples(profiles[0], 30, 10);
+	assert_ptr_equal(top()->type, &code_view);
+	deliver_samples(profiles[1], 1, 2);
+	assert_ptr_equal(top()->type, &profile_view);
+	assert_true(shows("beta"));
+	profile_release(profiles[0]);
+	profile_release(profiles[1]);
+}
+
+static void leaving_a_profile_ends_the_sampling_of_a_selection_but_not_of_the_target(void **state)
+{
+	start(LIVE, 1);
+	press("Esc Tab");
+	assert_int_equal(commands, 0);
+	screen->sampling.asked.purpose = SAMPLING_FOR_SELECTION;
+	press("Shift-Tab Tab");
+	assert_int_equal(commands, 0);
+	press("Esc");
+	assert_int_equal(last_command.kind, COMMAND_END_SAMPLING);
+	assert_ptr_equal(top()->type, &tasks_view);
+}
+
+/* Calls `check` for every type of view, on each kind of source, in the present and in the past. */
+static void for_each_situation(void (*check)(const struct view *view))
+{
+	start(LIVE, 0);
+	for (unsigned variant = 0; variant < 16; variant++) {
+		resize_term(24, variant & 1 ? WIDEST : 80);
+		setup.source->abilities = variant & 2 ? REPLAY : LIVE;
+		screen->timeline.is_rewound = variant & 4;
+		for (const struct view_type *const *type = view_types; *type; type++)
+			check(&(struct view){ *type, screen, .opener = variant & 8 ? &profile_view : NULL });
+	}
+}
+
+static void check_bindings(const struct view *view)
+{
+	int keys[128];
+	size_t count = 0;
+
+	for (size_t i = 0; keymap_group_of(view->type, i); i++) {
+		for (const struct action *action = keymap_group_of(view->type, i)->actions; action->run; action++) {
+			if (!keymap_is_supported(view, action) || (action->applies && !action->applies(view)))
+				continue;
+			for (const char *name = action->keys; *name; name = keys_rest(name), count++) {
+				keys[count] = keys_parse(name);
+				for (size_t other = 0; other < count; other++)
+					if (keys[other] == keys[count])
+						fail_msg("%s binds a key twice: %s", view->type->name, name);
+			}
+		}
+	}
+}
+
+static void no_key_is_bound_twice_in_a_view(void **state)
+{
+	for_each_situation(check_bindings);
+}
+
+static void every_action_has_real_keys_and_help_that_fits_80_columns(void **state)
+{
+	for (size_t i = 0; keymap_group(i); i++) {
+		for (const struct action *action = keymap_group(i)->actions; action->run; action++) {
+			assert_in_range(strlen(action->keys), 1, 19);
+			assert_in_range(strlen(action->help), 1, 52);
+			for (const char *name = action->keys; *name; name = keys_rest(name))
+				assert_int_not_equal(keys_parse(name), 0);
+		}
+	}
+}
+
+static void every_key_that_a_view_offers_is_bound_in_a_live_run(void **state)
+{
+	char keys[16];
+
+	start(LIVE, 0);
+	for (const struct view_type *const *type = view_types; *type; type++) {
+		for (const char *entry = (*type)->key_bar; entry; entry = strchr(entry, ',')) {
+			entry += strspn(entry, ", ");
+			snprintf(keys, sizeof keys, "%.*s", (int)strcspn(entry, ","), entry);
+			if (!keymap_find(&(struct view){ *type, .screen = screen }, keys_parse(keys)))
+				fail_msg("%s offers %s, which does nothing", (*type)->name, keys);
+		}
+	}
+}
+
+/* An entry is one or two keys in bold, and a label. Two spaces part it from the next. */
+static void check_key_bar(const struct view *view)
+{
+	char text[WIDEST + 3] = "";
+	int entries = 0;
+
+	erase();
+	footer_draw(view);
+	mvinnstr(LINES - 1, 0, text, COLS);
+	assert_non_null(strstr(text, " quit"));
+	memcpy(text + strlen(text), "  ", 3);
+	for (int x = 0; x < COLS; entries++) {
+		for (; x < COLS && text[x] == ' '; x++)
+			assert_int_equal(footer_key_at(view, x), 0);
+		if (x == COLS)
+			break;
+		int key = keys_parse(text + x);
+		int second = text[x + 1] == ' ' && (mvinch(LINES - 1, x + 2) & A_BOLD) ? x + 2 : -1;
+
+		assert_non_null(keymap_find(view, key));
+		for (int end = (int)(strstr(text + x, "  ") - text); x < end; x++)
+			assert_int_equal(footer_key_at(view, x), x == second ? text[x] : key);
+	}
+	assert_true(entries >= 3);
+}
+
+static void the_key_bar_offers_only_keys_that_work_and_a_click_gives_the_key_that_it_shows(void **state)
+{
+	for_each_situation(check_key_bar);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test_teardown(the_selection_follows_its_task_once_the_user_has_moved, stop),
+		cmocka_unit_test_teardown(hiding_threads_hands_the_selection_to_the_process, stop),
+		cmocka_unit_test_teardown(esc_clears_the_filter_and_then_pops_one_view_at_a_time, stop),
+		cmocka_unit_test_teardown(an_opened_process_keeps_its_last_figures_even_while_its_tab_is_hidden, stop),
+		cmocka_unit_test_teardown(a_signal_goes_to_the_process_that_was_selected_when_the_prompt_opened, stop),
+		cmocka_unit_test_teardown(keys_are_refused_by_what_the_source_can_do, stop),
+		cmocka_unit_test_teardown(keys_that_act_on_the_present_are_refused_in_the_past_but_not_while_frozen, stop),
+		cmocka_unit_test_teardown(a_peak_is_shown_with_its_task_selected, stop),
+		cmocka_unit_test_teardown(the_end_of_a_run_shows_totals_until_the_user_rewinds, stop),
+		cmocka_unit_test_teardown(the_selection_follows_its_function_and_rewinding_shows_the_profile_of_that_time, stop),
+		cmocka_unit_test_teardown(views_of_a_function_close_when_another_profile_replaces_theirs, stop),
+		cmocka_unit_test_teardown(leaving_a_profile_ends_the_sampling_of_a_selection_but_not_of_the_target, stop),
+		cmocka_unit_test_teardown(no_key_is_bound_twice_in_a_view, stop),
+		cmocka_unit_test(every_action_has_real_keys_and_help_that_fits_80_columns),
+		cmocka_unit_test_teardown(every_key_that_a_view_offers_is_bound_in_a_live_run, stop),
+		cmocka_unit_test_teardown(the_key_bar_offers_only_keys_that_work_and_a_click_gives_the_key_that_it_shows, stop),
+	};
+	FILE *nothing = fopen("/dev/null", "r+e");
+
+	text_init();
+	SCREEN *curses = newterm("xterm", nothing, nothing);
+	int failures = curses ? cmocka_run_group_tests(tests, NULL, NULL) : 1;
+
+	endwin();
+	delscreen(curses);
+	fclose(nothing);
+	return failures;
+}

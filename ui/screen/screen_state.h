@@ -1,0 +1,52 @@
+/*
+ * What all views share, and the order in which its parts are brought up to date. Each part in state/ holds pointers to
+ * the few others that it needs, and knows nothing of views. Only the main thread uses any of it.
+ */
+#pragma once
+
+#include "ui/screen/state/baseline.h"
+#include "ui/screen/state/call_control.h"
+#include "ui/screen/state/peak_search.h"
+#include "ui/screen/terminal/scrollback.h"
+#include "ui/screen/view_stack.h"
+#include "ui/screen/widgets/prompt.h"
+
+/* How the user wants tasks to be shown. */
+struct display_options {
+	struct task_settings table;
+	struct preferences preferences; /* Where `table` has the same setting, that one is in force. */
+	char user_name[USER_NAME_SIZE]; /* As typed, if `table` lists only one user's processes. */
+	bool shows_final_totals; /* The mode changed to totals because the run ended, and not by a key. */
+};
+
+struct screen {
+	const struct screen_setup *setup;
+	struct canvas canvas;
+	struct area body; /* The lines between the header and the footer. */
+	struct view_stack views;
+	struct prompt prompt;
+	struct display_options display;
+	struct task selected_task; /* The one selected last in any view, or with a serial of 0 the whole target. */
+	struct command unconfirmed; /* A command that the prompts are still asking about. */
+	bool wants_to_quit;
+
+	struct messages messages;
+	struct source_link link;
+	struct timeline timeline;
+	struct baseline baseline;
+	struct peak_search peak_search;
+	struct plan_editor editor;
+	struct sampling_control sampling;
+	struct call_control calls;
+	struct scrollback output; /* Of a started command. */
+};
+
+/* Takes over the setup's plan. The rest of the setup must outlive the screen. */
+struct screen *screen_state_create(const struct screen_setup *setup);
+void screen_state_free(struct screen *screen);
+
+void screen_state_take_update(struct screen *screen, const struct update *update);
+/* Brings the parts and the shown view up to date after a key, an update or a change of size. Returns that view. */
+struct view *screen_state_prepare(struct screen *screen);
+/* Selects a peak's task in the shown view, and leaves the totals, in which no peak shows. Takes NULL. */
+void screen_state_show_peak(struct screen *screen, const struct peak *peak);

@@ -1,0 +1,236 @@
+#include "ui/screen/state/sampling_control.h"
+
+#include <string.h>
+
+#include "events/plan/sample_plan.h"
+
+static void drop_shown(struct sampling_control *control)
+{
+	profile_release(control->shown);
+	control->shown = NULL;
+	control->query.only_module = control->query.only_datum = 0;
+	control->revision++;
+	control->generation++;
+}
+
+static void set_latest(struct sampling_control *control, struct profile *profile)
+{
+	profile_release(control->latest);
+	control->latest = profile_retain(profile);
+}
+
+static void drop_profiles(struct sampling_control *control)
+{
+	drop_shown(control);
+	set_latest(control, NULL);
+}
+
+void sampling_control_free(struct sampling_control *control)
+{
+	drop_profiles(control);
+}
+
+static void show(struct sampling_control *control, struct profile *profile)
+{
+	if (profile == control->shown)
+		return;
+	/* The request's id would not do here: a replay that comes back to a request reads its tables anew. */
+	if (control->shown && (!profile || profile->names != control->shown->names))
+		drop_shown(control);
+	profile_release(control->shown);
+	control->shown = profile_retain(profile);
+	control->revision++;
+	if (profile && !profile->sampling.with_data && control->query.by == BY_DATA)
+		control->query.by = BY_FUNCTION;
+}
+
+void sampling_control_sync(struct sampling_control *control)
+{
+	const struct timeline *timeline = control->timeline;
+
+	if (control->timeline_moves != timeline->moves) {
+		struct profile *profile = timeline->is_rewound ? history_profile(&timeline->history, timeline->held)
+		                                               : profile_retain(control->latest);
+
+		control->timeline_moves = timeline->moves;
+		show(control, profile);
+		profile_release(profile);
+	}
+	if (control->is_detail_open)
+		return;
+	control->detail_serial = 0;
+	if (control->asked.purpose == SAMPLING_FOR_DETAIL)
+		sampling_control_stop(control);
+}
+
+const struct sampling *sampling_control_settings(const struct sampling_control *control)
+{
+	return control->shown ? &control->shown->sampling : &control->asked.sampling;
+}
+
+bool sampling_control_covers(const struct sampling_control *control, const struct task *task)
+{
+	const struct task *focus = &sampling_control_settings(control)->focus;
+
+	if (task->kind == ROW_CPU || focus->kind == ROW_THREAD || focus->kind == ROW_CPU)
+		return focus->serial == task->serial;
+	return !focus->serial || (focus->pid == task->pid && task->serial);
+}
+
+struct sampling sampling_control_plain_settings(const struct sampling_control *control, const struct task *focus)
+{
+	struct sampling sampling = control->asked.sampling;
+
+	sampling.period = 0;
+	sampling.is_explicit = sampling.with_data = sampling.off_cpu = false;
+	sampling.focus = *focus;
+	return sampling;
+}
+
+/* Shows only this task's samples, or with NULL all samples. */
+static void narrow(struct profile_query *query, const struct task *task)
+{
+	query->only_pid = task ? task->pid : 0;
+	query->only_tid = task && task->kind == ROW_THREAD ? task->tid : 0;
+	query->only_module = query->only_datum = 0;
+}
+
+static bool send_order(struct sampling_control *control, struct sampling_order order, const char *event,
+                       struct error *err)
+{
+	struct source_link *link = control->timeline->link;
+	struct vector notices = { 0 };
+
+	if (!source_link_can(link, SOURCE_CAN_SAMPLE))
+		return error_set(err, "the recording has no such samples at this time; Tab shows those that it has");
+	if (link->has_ended)
+		return error_set(err, "measuring is over; quit with q and start pfmtop profile");
+	if (control->timeline->is_rewound)
+		return error_set(
+			err, "that was not sampled at this time; Space returns to the present, where p profiles it");
+	if (!sample_plan_resolve(control->resolver, event, &order.sampling, &notices, err))
+		return false;
+	if (notices.count)
+		messages_say(link->messages, "%s", (const char *)notices.items[0]);
+	vector_free_items(&notices);
+	order.sampling.id = ++control->last_id;
+	source_link_send(link, &(struct command){ COMMAND_SAMPLE, .sampling = order.sampling });
+	if (control->latest || !control->fallback.sampling.id)
+		control->fallback = control->asked;
+	if (order.sampling.focus.serial != control->asked.sampling.focus.serial)
+		narrow(&control->query, NULL);
+	control->asked = order;
+	drop_profiles(control);
+	if (order.sampling.with_data != (control->query.by == BY_DATA))
+		control->query.by = order.sampling.with_data ? BY_DATA : BY_FUNCTION;
+	return true;
+}
+
+bool sampling_control_start(struct sampling_control *control, struct sampling sampling, const char *event)
+{
+	struct sampling_order order = { sampling,
+		                        sampling.focus.serial ? SAMPLING_FOR_SELECTION : SAMPLING_FOR_TARGET };
+	struct error err;
+
+	if (!send_order(control, order, event, &err)) {
+		messages_say(control->timeline->link->messages, "%s", err.message);
+		return false;
+	}
+	timeline_resume(control->timeline);
+	return true;
+}
+
+/* Whether a profile is being taken, or there is one and no new one could be taken of this task. */
+static bool has_profile_for(const struct sampling_control *control, const struct task *task)
+{
+	if (timeline_is_past(control->timeline))
+		return control->shown != NULL;
+	return control->asked.purpose != SAMPLING_OFF ||
+	       (control->latest && (control->timeline->link->has_ended || task->state == STATE_EXITED));
+}
+
+bool sampling_control_select(struct sampling_control *control, const struct task *task, const char *event)
+{
+	const struct sampling *sampling = sampling_control_settings(control);
+
+	if (!has_profile_for(control, task) || !sampling_control_covers(control, task) ||
+	    (event && strcmp(event, sampling->event.name) != 0))
+		return sampling_control_start(control, sampling_control_plain_settings(control, task), event);
+	if (control->asked.purpose == SAMPLING_FOR_DETAIL)
+		control->asked.purpose = SAMPLING_FOR_SELECTION;
+	narrow(&control->query, task->serial == sampling->focus.serial ? NULL : task);
+	return true;
+}
+
+void sampling_control_sample_detail(struct sampling_control *control, const struct task *thread)
+{
+	const struct source_link *link = control->timeline->link;
+
+	if (thread->serial == control->detail_serial || control->timeline->held ||
+	    !source_link_can(link, SOURCE_CAN_SAMPLE))
+		return;
+	struct sampling_order order = { sampling_control_plain_settings(control, thread), SAMPLING_FOR_DETAIL };
+
+	control->detail_serial = thread->serial;
+	control->detail_refusal = (struct error){ 0 };
+	if (control->asked.purpose == SAMPLING_OFF && thread->state != STATE_EXITED && !link->has_ended)
+		send_order(control, order, NULL, &control->detail_refusal);
+}
+
+void sampling_control_stop(struct sampling_control *control)
+{
+	if (control->asked.purpose != SAMPLING_OFF && !control->timeline->link->has_ended)
+		source_link_send(control->timeline->link, &(struct command){ .kind = COMMAND_END_SAMPLING });
+	control->asked.purpose = SAMPLING_OFF;
+}
+
+void sampling_control_leave(struct sampling_control *control)
+{
+	narrow(&control->query, NULL);
+	if (control->asked.purpose != SAMPLING_FOR_SELECTION)
+		return;
+	if (control->is_detail_open) {
+		control->asked.purpose = SAMPLING_FOR_DETAIL;
+		return;
+	}
+	sampling_control_stop(control);
+	messages_say(control->timeline->link->messages, "sampling has ended; Tab shows its figures");
+}
+
+static void take_refusal(struct sampling_control *control, const char *why)
+{
+	if (control->asked.purpose == SAMPLING_FOR_DETAIL)
+		error_set(&control->detail_refusal, "%s", why);
+	else
+		messages_say(control->timeline->link->messages, "%s", why);
+	control->asked = control->fallback;
+	drop_profiles(control);
+	if (control->query.by == BY_DATA && !control->asked.sampling.with_data)
+		control->query.by = BY_FUNCTION;
+}
+
+static void take_profile(struct sampling_control *control, struct profile *profile)
+{
+	/* A source that takes no requests decides by itself what is sampled. */
+	if (!source_link_can(control->timeline->link, SOURCE_CAN_SAMPLE))
+		control->asked = (struct sampling_order){ profile->sampling, SAMPLING_FOR_TARGET };
+	if (profile->sampling.id == control->asked.sampling.id) {
+		set_latest(control, profile);
+		if (!control->timeline->held)
+			show(control, profile);
+		if (!profile->status.is_running)
+			control->asked.purpose = SAMPLING_OFF;
+	} else if (profile->sampling.id == control->fallback.sampling.id && !profile->status.is_running) {
+		control->fallback.purpose = SAMPLING_OFF;
+	}
+}
+
+void sampling_control_take_update(struct sampling_control *control, const struct update *update)
+{
+	if (update->kind == UPDATE_PROFILE)
+		take_profile(control, update->profile);
+	else if (update->kind == UPDATE_SAMPLING_REFUSED && update->request_id == control->asked.sampling.id)
+		take_refusal(control, update->message);
+	else if (update->kind == UPDATE_JUMP)
+		set_latest(control, NULL);
+}

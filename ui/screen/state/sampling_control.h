@@ -1,0 +1,68 @@
+/*
+ * Starts, changes and ends sampling for the screen, and keeps the profile that the views show. A request that fails
+ * leaves a message, and leaves things as they were.
+ */
+#pragma once
+
+#include "events/plan/resolver.h"
+#include "ui/screen/state/timeline.h"
+#include "ui/table/profile/profile_query.h"
+
+/* What the sampling under way is for, which decides when it ends. */
+enum sampling_purpose {
+	SAMPLING_OFF,
+	SAMPLING_FOR_DETAIL, /* A thread's detail view. It ends when that view is closed. */
+	SAMPLING_FOR_SELECTION, /* A task that the user chose. It ends when the user leaves its profile with Esc. */
+	SAMPLING_FOR_TARGET, /* The whole target. It goes on in every view. */
+};
+
+struct sampling_order {
+	struct sampling sampling;
+	enum sampling_purpose purpose;
+};
+
+struct sampling_control {
+	struct timeline *timeline;
+	struct resolver *resolver;
+
+	struct sampling_order asked;
+	struct sampling_order fallback; /* What stays in force if the source refuses `asked`. */
+	unsigned last_id;
+	uint64_t detail_serial; /* The thread whose detail view is open, once sampling it has been tried; or 0. */
+	struct error detail_refusal; /* Why that thread could not be sampled; or empty. */
+	bool is_detail_open;
+
+	struct profile *latest; /* Retained: the newest profile of `asked`; or NULL. */
+	struct profile
+		*shown; /* Retained: the profile at the shown time, which may be of an earlier request; or NULL. */
+	unsigned timeline_moves; /* The timeline's `moves` when `shown` was chosen. */
+	unsigned revision; /* Rises whenever `shown` changes, so that rows built from it must be built again. */
+	unsigned generation; /* Rises whenever positions in the tables of `shown` lose their meaning. */
+
+	/* The user's choices, which all views of a profile share. */
+	struct profile_query query;
+	bool shows_instructions;
+};
+
+void sampling_control_free(struct sampling_control *control);
+void sampling_control_take_update(struct sampling_control *control, const struct update *update);
+/* Call after each key and update. Follows the timeline, and ends the sampling for a detail view that has closed. */
+void sampling_control_sync(struct sampling_control *control);
+
+/* What the shown profile samples; without a profile, what was asked for. */
+const struct sampling *sampling_control_settings(const struct sampling_control *control);
+/* Whether those settings sample all of this task. */
+bool sampling_control_covers(const struct sampling_control *control, const struct task *task);
+/* The settings that were asked for, without those that belong to their event, as a start for another request. */
+struct sampling sampling_control_plain_settings(const struct sampling_control *control, const struct task *focus);
+
+/* Begins a new profile and returns to the present. With a NULL `event` it samples the usual one for these settings. */
+bool sampling_control_start(struct sampling_control *control, struct sampling sampling, const char *event);
+/* Narrows the profile that there is to this task, or starts one if that lacks the task or is of another event. */
+bool sampling_control_select(struct sampling_control *control, const struct task *task, const char *event);
+/* Samples the thread of the detail view, unless other sampling is under way. */
+void sampling_control_sample_detail(struct sampling_control *control, const struct task *thread);
+/* Ends sampling, and keeps the profile. */
+void sampling_control_stop(struct sampling_control *control);
+/* The user goes back from the profile to the tasks. */
+void sampling_control_leave(struct sampling_control *control);

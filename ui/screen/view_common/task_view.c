@@ -1,0 +1,213 @@
+#include "ui/screen/view_common/task_view.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/base/text.h"
+
+void task_view_open_row(struct opened_row *opened, const struct task_line *line)
+{
+	opened->key = task_list_key(line);
+	opened->snapshot = snapshot_retain((struct snapshot *)line->snapshot);
+}
+
+void task_view_follow_row(struct opened_row *opened, const struct timeline *timeline)
+{
+	struct snapshot *shown = timeline_shown(timeline);
+
+	if (!shown || shown == opened->snapshot || !snapshot_find(shown, opened->key))
+		return;
+	snapshot_release(opened->snapshot);
+	opened->snapshot = snapshot_retain(shown);
+}
+
+struct task_line task_view_line(const struct opened_row *opened)
+{
+	return (struct task_line){ opened->snapshot, snapshot_find(opened->snapshot, opened->key),
+		                   row_find(&opened->snapshot->processes, opened->key.process) };
+}
+
+void task_view_describe_row(const struct opened_row *opened, const struct timeline *timeline, struct heading *heading)
+{
+	struct task_line line = task_view_line(opened);
+	const struct task *task = &line.row->task;
+	bool is_shown = opened->snapshot == timeline_shown(timeline);
+	char clock[NUMBER_SIZE];
+
+	if (line.process != line.row)
+		view_add_task_step(heading, &line.process->task);
+	view_add_task_step(heading, task);
+	number_format_clock(clock, opened->snapshot->time);
+	if (!is_shown && (timeline->held || timeline_is_past(timeline)))
+		text_append(heading->subject, HEADING_SIZE, "%s was not there then; these are its figures at %s",
+		            task->name, clock);
+	else if (task->state == STATE_EXITED && !timeline->link->has_ended)
+		text_append(heading->subject, HEADING_SIZE, "%s has exited; these figures are final", task->name);
+	else if (!is_shown && !timeline->link->has_ended)
+		text_append(heading->subject, HEADING_SIZE, "%s is no longer watched; these are its last figures",
+		            task->name);
+}
+
+void task_view_select(struct view *view, const struct task_line *line, const struct column *column)
+{
+	enum row_kind kind = line ? line->row->task.kind : ROW_ALL_CPUS;
+	struct task *task = &view->screen->selected_task;
+
+	view->selected.line = line;
+	view->selected.column = column;
+	if (kind == ROW_PROCESS || kind == ROW_THREAD || kind == ROW_CPU)
+		*task = line->row->task;
+	else
+		*task = line && line->process->task.kind == ROW_PROCESS ? line->process->task : (struct task){ 0 };
+}
+
+void task_view_profile(struct view *view, int key)
+{
+	struct screen *screen = view->screen;
+	const struct event *event = view->selected.column ? view->selected.column->event : NULL;
+	bool samples_column = event && !event->is_clock && source_link_can(&screen->link, SOURCE_CAN_SAMPLE);
+
+	view->cursor.is_pinned = true;
+	if (sampling_control_select(&screen->sampling, &screen->selected_task, samples_column ? event->name : NULL))
+		view_stack_reopen_tab(&screen->views, &profile_view);
+}
+
+static void open_sets(struct view *view, int key)
+{
+	view_stack_push(&view->screen->views, &sets_view);
+}
+
+static void add_metric(struct view *view, const char *text)
+{
+	struct screen *screen = view->screen;
+	char definition[PROMPT_SIZE + 16] = "";
+	char column[COLUMN_TITLE_SIZE];
+	size_t fault = 0;
+
+	if (!*text)
+		return;
+	/* A formula without a name gets the first of f1, f2... that is free. */
+	for (int n = 1; text[strcspn(text, "={")] != '=' &&
+	                (!*definition || spec_find(&screen->editor.plan->choice.own.metrics, definition));
+	     n++)
+		snprintf(definition, sizeof definition, "f%d", n);
+	text_append(definition, sizeof definition, "%s%s", *definition ? "=" : "", text);
+	if (plan_editor_add_metric(&screen->editor, definition, column, &fault)) {
+		tasks_show_column(screen, column);
+		return;
+	}
+	prompt_open(&screen->prompt, add_metric, "NAME=FORMULA:");
+	snprintf(screen->prompt.text, PROMPT_SIZE, "%.*s", PROMPT_SIZE - 1, definition);
+	screen->prompt.fault = fault;
+}
+
+static void ask_metric(struct view *view, int key)
+{
+	prompt_open(&view->screen->prompt, add_metric, "NAME=FORMULA:");
+	messages_say(&view->screen->messages,
+	             "such as rate=page-faults / interval, with + - * / ( ) min max and any events");
+}
+
+static void drop_column(struct view *view, int key)
+{
+	struct screen *screen = view->screen;
+	const struct column *column = view->selected.column;
+
+	if (!column || (!column->event && !column->metric))
+		messages_say(&screen->messages,
+		             "only an event or a metric can be dropped; select one with the arrow keys first");
+	else if (column->event && !source_link_can(&screen->link, SOURCE_CAN_COUNT))
+		messages_say(&screen->messages,
+		             "the columns follow the recording; choose among its events with pfmtop replay FILE -e");
+	else if (!column->event || keymap_require(view, NEEDS_COUNTING))
+		plan_editor_drop(&screen->editor, column);
+}
+
+static void next_mode(struct view *view, int key)
+{
+	struct display_options *display = &view->screen->display;
+
+	display->table.mode = (display->table.mode + 1) % MODE_COUNT;
+	display->shows_final_totals = false;
+}
+
+static void zero_totals(struct view *view, int key)
+{
+	if (source_link_send(&view->screen->link, &(struct command){ .kind = COMMAND_ZERO_TOTALS }))
+		messages_say(&view->screen->messages, "the totals start again from zero");
+}
+
+/* Takes a number, or a name with or without SIG. Returns 0 if there is no such signal. */
+static int parse_signal(const char *text)
+{
+	const char *name = strncasecmp(text, "SIG", 3) == 0 ? text + 3 : text;
+	char *end = NULL;
+	long number = strtol(text, &end, 10);
+
+	if (end > text && !*end)
+		return number > 0 && number <= SIGRTMAX ? (int)number : 0;
+	for (int signal = 1; signal < SIGRTMIN; signal++)
+		if (sigabbrev_np(signal) && strcasecmp(sigabbrev_np(signal), name) == 0)
+			return signal;
+	return 0;
+}
+
+static void confirm_signal(struct view *view, const char *text)
+{
+	if (strcasecmp(text, "y") == 0)
+		source_link_send(&view->screen->link, &view->screen->unconfirmed);
+	else
+		messages_say(&view->screen->messages, "no signal was sent");
+}
+
+static void choose_signal(struct view *view, const char *text)
+{
+	struct screen *screen = view->screen;
+	const struct task *task = &screen->unconfirmed.task;
+	int signal = *text ? parse_signal(text) : SIGTERM;
+	char name[NUMBER_SIZE];
+
+	if (!signal) {
+		messages_say(&screen->messages,
+		             "there is no signal '%s'; give a name such as TERM or STOP, or a number", text);
+		return;
+	}
+	if (sigabbrev_np(signal))
+		snprintf(name, sizeof name, "SIG%s", sigabbrev_np(signal));
+	else
+		snprintf(name, sizeof name, "signal %d", signal);
+	screen->unconfirmed.signal = signal;
+	prompt_open(&screen->prompt, confirm_signal, "send %s to process %s (%d)? y/N", name, task->name, task->pid);
+	screen->prompt.kind = PROMPT_ONE_KEY;
+}
+
+static void ask_signal(struct view *view, int key)
+{
+	const struct task *process = view->selected.line ? &view->selected.line->process->task : NULL;
+
+	if (!process || process->kind != ROW_PROCESS || process->state == STATE_EXITED) {
+		messages_say(&view->screen->messages, "no living process is selected; choose one with the arrow keys");
+		return;
+	}
+	/* The process is noted now, because the table goes on changing while the user types. */
+	view->screen->unconfirmed = (struct command){ COMMAND_SIGNAL, .task = *process };
+	prompt_open(&view->screen->prompt, choose_signal, "signal for process %s (%d) (Enter for TERM):", process->name,
+	            process->pid);
+}
+
+static const struct action actions[] = {
+	{ "profile", "p", NEEDS_NOTHING, "profile the selection, on the column's event", .run = task_view_profile },
+	{ "function", "t", NEEDS_PROBES, "name functions, and measure each of their calls",
+	  .run = calls_ask_functions },
+	{ "add event", "e", NEEDS_COUNTING, "add an event: type to search the catalog; Enter", .run = events_open },
+	{ "set", "s", NEEDS_COUNTING, "switch to another set of events and metrics", .run = open_sets },
+	{ "formula", "=", NEEDS_NOTHING, "add a formula", .run = ask_metric },
+	{ "drop", "x", NEEDS_NOTHING, "drop the selected event or metric", .run = drop_column },
+	{ "mode", "m", NEEDS_NOTHING, "rates per second, counts per interval, or totals", .run = next_mode },
+	{ "zero", "z", NEEDS_COUNTING, "zero the totals", .run = zero_totals },
+	{ "signal", "F9", NEEDS_SIGNALS, "send the process a signal, after confirmation", .run = ask_signal },
+	{ .run = NULL },
+};
+
+const struct key_group task_keys = { "In the tables and in a thread's detail", "tasks", .actions = actions };

@@ -1,0 +1,42 @@
+/* The open views. Each tab is a stack of them: drilling in pushes a view, Esc pops it, and Tab changes stacks. */
+#pragma once
+
+#include "src/base/vector.h"
+#include "ui/screen/view.h"
+
+struct view_stack {
+	struct screen *screen;
+	struct vector tabs; /* The top view of each, from left to right. */
+	size_t current;
+	size_t home; /* The tab with measurements that was shown last. */
+};
+
+/* Opens a tab for each of the types that has one in this run, and shows the first. The list ends with NULL. */
+void view_stack_init(struct view_stack *stack, struct screen *screen, const struct view_type *const *types);
+void view_stack_free(struct view_stack *stack);
+
+/* The view that is shown. */
+struct view *view_stack_top(const struct view_stack *stack);
+/* The first view of the tab that `view` is in. */
+struct view *view_stack_root(struct view *view);
+
+/*
+ * The functions from here on may free any view, also the one whose action calls them. Those that take the type of a
+ * tab take NULL for the first tab, and return the view that is then shown.
+ */
+
+/* Shows a tab as it was left. A menu does not outlast this: it is closed, or as a tab forgets who opened it. */
+struct view *view_stack_show_tab(struct view_stack *stack, const struct view_type *type);
+void view_stack_show_position(struct view_stack *stack, size_t position);
+/* Closes all the views of a tab, and shows it with a new first view. */
+struct view *view_stack_reopen_tab(struct view_stack *stack, const struct view_type *type);
+
+struct view *view_stack_push(struct view_stack *stack, const struct view_type *type);
+/* Like view_stack_push(), but first closes everything above the first view of the tab. */
+struct view *view_stack_push_on_root(struct view_stack *stack, const struct view_type *type);
+/* Closes the shown view. The first of a tab stays open, and the tab that opened it is shown. */
+void view_stack_pop(struct view_stack *stack);
+
+/* Both call that operation of every open view. A view that `sync` closes takes those above it along. */
+void view_stack_take_update(struct view_stack *stack, const struct update *update);
+void view_stack_sync(struct view_stack *stack);

@@ -1,0 +1,431 @@
+/* The measured calls of one function: how many there were, how their figures spread, and a list of them. */
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "src/base/text.h"
+#include "ui/screen/views/views.h"
+#include "ui/screen/widgets/call_rows.h"
+#include "ui/screen/widgets/chart.h"
+#include "ui/table/call_table.h"
+#include "ui/table/profile/code_listing.h"
+
+enum {
+	HISTOGRAM_X = CALL_SPREADS_WIDTH + 3,
+	HISTOGRAM_MARGINS = 18,
+	FEWEST_ROWS = 4,
+	SHORTEST_CHART = 6,
+};
+
+struct calls_state {
+	struct view view;
+	struct call_rows rows;
+	unsigned requests; /* How many requests had been made when the cursor was last reset. */
+	size_t count; /* Of rows. */
+	struct area chart_area, list_area;
+};
+
+static struct calls_state *state_of(const struct view *view)
+{
+	return (struct calls_state *)view;
+}
+
+static void open_view(struct view *view)
+{
+	state_of(view)->rows.kind = view->screen->calls.asked.slice_period ? CALL_ROWS_LATEST : CALL_ROWS_SLOWEST;
+}
+
+static void describe_tab(const struct screen *screen, char *title, size_t size)
+{
+	if (screen->calls.is_on && source_link_can(&screen->link, SOURCE_CAN_PROBE))
+		text_append(title, size, " (on)");
+}
+
+static void describe(const struct view *view, struct heading *heading)
+{
+	const struct call_control *calls = &view->screen->calls;
+
+	stpcpy(heading->mode, "since the probes began");
+	*heading->note = *heading->limits = '\0';
+	heading->threads = 0;
+	view_add_task_step(heading, &call_control_request(calls)->focus);
+	if (calls->shown && !calls->is_on && !*calls->refusal.message)
+		stpcpy(heading->stopped, "the probes are gone; z begins anew");
+}
+
+static const struct function_calls *function_of(const struct calls_state *state)
+{
+	return &state->rows.stats->functions[state->rows.function];
+}
+
+static bool has_figures(const struct calls_state *state)
+{
+	const struct screen *screen = state->view.screen;
+
+	return state->rows.stats && function_of(state)->pid &&
+	       (!*screen->calls.refusal.message || screen->timeline.is_rewound);
+}
+
+/* Draws as many lines of the summary as `height` allows, and returns how many it has. */
+static int flow_summary(const struct calls_state *state, int height)
+{
+	const struct screen *screen = state->view.screen;
+	size_t functions = state->rows.stats->request.function_count;
+	struct vector phrases = { 0 };
+
+	call_table_describe(state->rows.stats, state->rows.function, &phrases);
+	if (functions > 1)
+		vector_push(&phrases,
+		            alloc_format("function %zu of %zu: Left, Right", state->rows.function + 1, functions));
+	int lines = canvas_flow(&screen->canvas, (struct area){ screen->body.top, height }, A_BOLD, &phrases);
+
+	call_table_account(state->rows.stats, &function_of(state)->all.counts, &phrases);
+	return lines + canvas_flow(&screen->canvas, (struct area){ screen->body.top + lines, height - lines }, A_NORMAL,
+	                           &phrases);
+}
+
+/* The first and the last bin of the wall-time histogram that have calls. Returns false if none has. */
+static bool find_bins(const struct function_calls *calls, int *first, int *last)
+{
+	for (*first = 0; *first < LOG2_BINS - 1 && !calls->wall_histogram[*first];)
+		++*first;
+	for (*last = LOG2_BINS - 1; *last > *first && !calls->wall_histogram[*last];)
+		--*last;
+	return calls->wall_histogram[*first] > 0;
+}
+
+/* The spreads and the histogram take the lines that the list can spare. */
+static void share_out_body(struct calls_state *state, struct area body)
+{
+	int above = flow_summary(state, 0);
+	int room = body.height - above - 1 - FEWEST_ROWS;
+	int first = 0;
+	int last = 0;
+
+	find_bins(function_of(state), &first, &last);
+	/* A line for each figure or for each bin, the titles, and a free line. */
+	double fullest = fmax((double)calls_amount_count(&state->rows.stats->request), last - first + 1) + 2;
+	int wanted = (int)fmax(fmin(body.height * 0.4, fullest), SHORTEST_CHART);
+	int height = room < 2 ? 0 : room < wanted ? room : wanted;
+
+	state->chart_area = (struct area){ body.top + above, height };
+	state->list_area = (struct area){ body.top + above + height, body.height - above - height };
+}
+
+static void prepare(struct view *view)
+{
+	struct calls_state *state = state_of(view);
+	const struct call_control *calls = &view->screen->calls;
+
+	if (state->requests != calls->requests || state->rows.function >= call_control_request(calls)->function_count) {
+		state->requests = calls->requests;
+		state->rows.function = 0;
+		view->cursor = (struct cursor){ 0 };
+	}
+	state->rows.stats = calls->shown;
+	state->rows.metrics = &view->screen->editor.plan->metrics;
+	state->count = has_figures(state) ? call_rows_count(&state->rows) : 0;
+	if (!has_figures(state))
+		return;
+	share_out_body(state, view->screen->body);
+	cursor_follow(&view->cursor, state->count, call_rows_key, &state->rows);
+	cursor_scroll(&view->cursor, state->count, state->list_area.height - 1);
+}
+
+/* Each bar spans the same number of doublings of the wall time. */
+static void draw_histogram(const struct calls_state *state, const struct canvas *canvas)
+{
+	const struct function_calls *calls = function_of(state);
+	struct area area = state->chart_area;
+	int width = COLS - HISTOGRAM_X - HISTOGRAM_MARGINS;
+	int first = 0;
+	int last = 0;
+	char text[NUMBER_SIZE];
+
+	if (width < 4 || area.height < 2 || !find_bins(calls, &first, &last))
+		return;
+	int step = (last - first) / (area.height - 1) + 1;
+
+	canvas_print(canvas, area.top, HISTOGRAM_X, A_BOLD, "%7s %8s",
+	             "WALL >=", state->rows.stats->request.slice_period ? "SLICES" : "CALLS");
+	for (int i = 0; i < area.height && (i - 1) * step <= last - first; i++)
+		canvas_put(canvas, area.top + i, HISTOGRAM_X - 2, A_NORMAL, canvas->unicode ? "│" : "|");
+	for (int bin = first, y = area.top + 1; bin <= last; bin += step, y++) {
+		uint64_t count = 0;
+
+		for (int i = bin; i < bin + step && i <= last; i++)
+			count += calls->wall_histogram[i];
+		number_format(text, bin ? ldexp(1, bin - 1) : 0, UNIT_TIME);
+		canvas_put_right(canvas, y, HISTOGRAM_X + 7, A_NORMAL, text);
+		number_format(text, (double)count, count < 100000000 ? UNIT_INTEGER : UNIT_COUNT);
+		canvas_put_right(canvas, y, HISTOGRAM_X + 16, A_NORMAL, text);
+		/* Rare calls are what the user looks for, so they always get a sliver of a bar. */
+		if (count)
+			chart_bar(canvas, (struct chart_box){ y, HISTOGRAM_X + 17, width, 1 },
+			          fmax((double)count / (double)calls->all.counts.measured,
+			               (canvas->unicode ? 0.125 : 1.0) / width));
+	}
+}
+
+static void draw_why_empty(const struct calls_state *state, const struct screen *screen)
+{
+	const struct call_control *calls = &screen->calls;
+	const char *name = call_control_request(calls)->functions[state->rows.function];
+	char text[2 * NAME_SIZE] = "";
+
+	if (!calls->shown && timeline_is_past(&screen->timeline))
+		text_append(text, sizeof text, "No calls had been measured by then.");
+	else if (*calls->refusal.message)
+		text_append(text, sizeof text, "%s", calls->refusal.message);
+	else if (calls->shown && *function_of(state)->refusal.message)
+		text_append(text, sizeof text, "%s is not measured%s: %s", name, calls->is_on ? " so far" : "",
+		            function_of(state)->refusal.message);
+	else if (calls->is_on)
+		text_append(text, sizeof text, "Looking for %s...", name);
+	else
+		text_append(text, sizeof text,
+		            "No calls are measured. Press t on a function of a profile, or t here to name one.");
+	canvas_paragraph(&screen->canvas, screen->body, text);
+}
+
+static void draw(struct view *view)
+{
+	const struct calls_state *state = state_of(view);
+	const struct canvas *canvas = &view->screen->canvas;
+
+	if (!has_figures(state)) {
+		draw_why_empty(state, view->screen);
+		return;
+	}
+	flow_summary(state, view->screen->body.height);
+	call_rows_draw_spreads(&state->rows, canvas, state->chart_area);
+	draw_histogram(state, canvas);
+	call_rows_draw(&state->rows, canvas, state->list_area, &view->cursor);
+}
+
+static void move_selection(struct view *view, enum motion motion)
+{
+	struct calls_state *state = state_of(view);
+	size_t functions = call_control_request(&view->screen->calls)->function_count;
+
+	if ((motion == MOVE_LEFT || motion == MOVE_RIGHT) && functions > 1) {
+		state->rows.function = (state->rows.function + (motion == MOVE_RIGHT ? 1 : functions - 1)) % functions;
+		view->cursor = (struct cursor){ 0 };
+	} else {
+		cursor_move(&view->cursor, state->count, state->list_area.height - 1, motion);
+		view->cursor.is_pinned =
+			view->cursor.line > 0; /* Back at the top, it stays with the slowest or latest. */
+	}
+}
+
+static bool click(struct view *view, int y, int x)
+{
+	cursor_click(&view->cursor, state_of(view)->count, y - state_of(view)->list_area.top - 1);
+	return false;
+}
+
+/* Probes that a key placed go when the user leaves. Those from the command line stay. */
+static bool back(struct view *view)
+{
+	struct screen *screen = view->screen;
+
+	if (screen->calls.is_on && screen->calls.asked.is_interactive &&
+	    source_link_can(&screen->link, SOURCE_CAN_PROBE)) {
+		call_control_stop(&screen->calls);
+		messages_say(&screen->messages, "the probes are gone; the Calls tab keeps their figures");
+	}
+	return false;
+}
+
+static void start(struct screen *screen, struct call_request *request)
+{
+	const struct view_type *from = view_stack_root(view_stack_top(&screen->views))->type;
+
+	request->is_interactive = true;
+	if (!call_control_start(&screen->calls, *request))
+		return;
+	timeline_resume(&screen->timeline);
+	if (from != &calls_view)
+		view_stack_show_tab(&screen->views, &calls_view)->opener = from;
+}
+
+static bool has_named_target(const struct screen *screen)
+{
+	enum target_kind kind = screen->setup->target->kind;
+
+	return kind == TARGET_PROCESSES || kind == TARGET_THREADS || kind == TARGET_COMMAND;
+}
+
+/* Where a profile's samples found a function running. */
+struct function_site {
+	uint64_t address;
+	const struct symbol *thread; /* The one with its hottest stack; NULL if no sample has its address. */
+	bool is_in_several_processes;
+};
+
+static struct function_site find_site(const struct sampling_control *sampling, uint32_t function)
+{
+	const struct frame *frames[MAX_STACK_FRAMES];
+	const struct profile *profile = sampling->shown;
+	struct function_site site = { 0 };
+	double most = 0;
+
+	PROFILE_QUERY_EACH_STACK (stack, &sampling->query, profile) {
+		const struct symbol *thread = &profile->symbols.items[stack->thread];
+
+		for (size_t i = profile_stack_frames(profile, stack, frames); i-- > 0;) {
+			if (frames[i]->symbol != function || !frames[i]->address)
+				continue;
+			site.is_in_several_processes |= site.thread && site.thread->pid != thread->pid;
+			if (stack->weights.total > most) {
+				most = stack->weights.total;
+				site.address = frames[i]->address;
+				site.thread = thread;
+			}
+		}
+	}
+	return site;
+}
+
+/*
+ * Chooses the tasks to probe: those that are sampled and shown. Of a whole target that is only the process that runs
+ * the function, unless several processes of a named target do. Returns false if that process is not among the tasks.
+ */
+static bool choose_focus(const struct screen *screen, const struct function_site *site, struct task *focus)
+{
+	const struct snapshot *snapshot = timeline_newest(&screen->timeline);
+	pid_t only_tid = screen->sampling.query.only_tid;
+
+	*focus = screen->sampling.asked.sampling.focus;
+	if (!snapshot)
+		return false;
+	if ((focus->serial && focus->kind != ROW_CPU && !only_tid) ||
+	    (site->is_in_several_processes && has_named_target(screen)))
+		return true;
+	VECTOR_EACH (const struct row, process, &snapshot->processes) {
+		if (process->task.pid != site->thread->pid || process->task.life != ROW_LIVE)
+			continue;
+		*focus = process->task;
+		VECTOR_EACH (const struct row, row, &process->process->rows)
+			if (only_tid && row->task.tid == only_tid)
+				*focus = row->task;
+		return true;
+	}
+	return false;
+}
+
+void calls_open_symbol(struct screen *screen, const struct symbol *symbol)
+{
+	const struct profile *profile = screen->sampling.shown;
+	const char *module = profile->modules.items[symbol->module].name;
+	uint32_t function = (uint32_t)(symbol - profile->symbols.items);
+	struct function_site site = find_site(&screen->sampling, function);
+	struct call_request request = { .function_count = 1 };
+
+	if (symbol->kind == SYMBOL_INLINED) {
+		messages_say(
+			&screen->messages, "it was inlined, so it has no calls; select %s, which holds it",
+			profile->symbols.items[code_listing_outer_function(profile, &screen->sampling.query, function)]
+				.name);
+	} else if (!site.thread || *module == '[') {
+		messages_say(&screen->messages,
+		             "only a program's or a library's own code can be probed; select one of its callers");
+	} else if (!choose_focus(screen, &site, &request.focus)) {
+		messages_say(&screen->messages,
+		             "its process is not among the tasks here; run pfmtop calls FUNCTION -p %d",
+		             site.thread->pid);
+	} else {
+		snprintf(request.functions[0], NAME_SIZE, "%s", symbol->name);
+		snprintf(request.function_address, sizeof request.function_address, "%s:0x%" PRIx64, module,
+		         site.address);
+		start(screen, &request);
+	}
+}
+
+static void start_on_names(struct view *view, const char *names)
+{
+	struct screen *screen = view->screen;
+	struct call_request request = { .focus = view->type == &calls_view ? screen->calls.asked.focus
+		                                                           : screen->selected_task };
+	struct error err;
+
+	if (*names && !call_request_add_functions(&request, names, &err))
+		messages_say(&screen->messages, "%s", err.message);
+	else if (request.function_count == 0)
+		return;
+	else if (request.focus.serial ? request.focus.kind == ROW_CPU : !has_named_target(screen))
+		messages_say(&screen->messages, "probes need a process; select one among the tasks, and press t there");
+	else
+		start(screen, &request);
+}
+
+void calls_ask_functions(struct view *view, int key)
+{
+	struct screen *screen = view->screen;
+
+	prompt_open(&screen->prompt, start_on_names, "measure each call of:");
+	if (view->type == &calls_view &&
+	    *screen->calls.refusal.message) /* The refused name is there to be corrected. */
+		text_copy_clean(screen->prompt.text, PROMPT_SIZE, screen->calls.asked.functions[0]);
+}
+
+static void next_listing(struct view *view, int key)
+{
+	state_of(view)->rows.kind = (state_of(view)->rows.kind + 1) % CALL_ROWS_KINDS;
+	view->cursor = (struct cursor){ 0 };
+}
+
+static void begin_anew(struct view *view, int key)
+{
+	struct call_control *calls = &view->screen->calls;
+
+	if (calls->asked.id)
+		call_control_start(calls, calls->asked);
+	else
+		messages_say(&view->screen->messages, "no function has been measured yet; name one with t");
+}
+
+static void remove_probes(struct view *view, int key)
+{
+	call_control_stop(&view->screen->calls);
+}
+
+static const struct action actions[] = {
+	{ "slowest/latest/threads", "b", NEEDS_NOTHING, "list the slowest, the latest or the threads",
+	  .run = next_listing },
+	{ "function", "t", NEEDS_PROBES, "name functions, and measure each of their calls",
+	  .run = calls_ask_functions },
+	{ "anew", "z r", NEEDS_PROBES, "begin anew", .run = begin_anew },
+	{ "end", "x", NEEDS_PROBES, "remove the probes, and keep the figures", .run = remove_probes },
+	{ .run = NULL },
+};
+
+static const struct help_term terms[] = {
+	{ "probe floor", "what an empty function shows; it is not subtracted" },
+	{ "probes take", "the most that they have taken of any thread's time" },
+	{ "N, 93x", "which entry in its thread; 93 times as long as the median" },
+	{ "open", "calls that have not returned yet" },
+	{ "abandoned", "calls that were left without a return, or met a loss" },
+	{ "lost", "entries and exits whose records found no room" },
+	{ "tail calls", "calls that left by a jump, and are measured up to it (>)" },
+	{ NULL, NULL },
+};
+
+static const struct key_group keys = { "In the calls", "calls", actions, terms };
+
+const struct view_type calls_view = {
+	.name = "calls",
+	.tab = "Calls",
+	.size = sizeof(struct calls_state),
+	.shows_measurements = true,
+	.keys = { &keys },
+	.key_bar = "b, t, Esc, z, x",
+	.describe_tab = describe_tab,
+	.open = open_view,
+	.describe = describe,
+	.prepare = prepare,
+	.draw = draw,
+	.move = move_selection,
+	.click = click,
+	.back = back,
+};

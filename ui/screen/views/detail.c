@@ -1,0 +1,346 @@
+/* One thread or CPU: what it is doing, where its time went, each figure with its history, and its hottest functions. */
+#include <math.h>
+
+#include "src/base/text.h"
+#include "ui/screen/view_common/profile_page.h"
+#include "ui/screen/view_common/task_view.h"
+#include "ui/screen/widgets/chart.h"
+#include "ui/screen/widgets/profile_rows.h"
+#include "ui/screen/widgets/task_table.h"
+#include "ui/table/profile/profile_summary.h"
+
+enum {
+	TALLEST_CHART = 5,
+	FEWEST_FUNCTION_LINES = 3,
+	MOST_FUNCTION_LINES = 9,
+	VALUE_WIDTH = 9,
+	LONGEST_LABEL = 28,
+	TIME_BAR_WIDTH = 24,
+};
+
+struct detail_state {
+	struct view view;
+	struct opened_row opened;
+
+	/* The rest is worked out by prepare(). */
+	struct task_line line;
+	struct columns columns; /* Each is a row of this view. */
+	struct vector prose; /* Owned lines, to draw above the figures. */
+	struct area figures_area, functions_area;
+	int chart_height, label_width;
+	struct build_stamp stamp;
+	struct hotspots functions;
+};
+
+static struct detail_state *state_of(const struct view *view)
+{
+	return (struct detail_state *)view;
+}
+
+void detail_open(struct screen *screen, const struct task_line *line)
+{
+	task_view_open_row(&state_of(view_stack_push(&screen->views, &detail_view))->opened, line);
+	screen->sampling.is_detail_open = true;
+}
+
+static void close_view(struct view *view)
+{
+	struct detail_state *state = state_of(view);
+
+	view->screen->sampling.is_detail_open = false;
+	snapshot_release(state->opened.snapshot);
+	vector_free_items(&state->prose);
+	hotspots_free(&state->functions);
+}
+
+static bool follow_row(struct view *view)
+{
+	task_view_follow_row(&state_of(view)->opened, &view->screen->timeline);
+	return true;
+}
+
+static void describe(const struct view *view, struct heading *heading)
+{
+	task_view_describe_row(&state_of(view)->opened, &view->screen->timeline, heading);
+	heading->threads = 0;
+	heading->has_peaks = true;
+}
+
+static void write_prose(const struct timeline *timeline, const struct task_line *line, struct vector *prose)
+{
+	const struct task *task = &line->row->task;
+	const struct inspection *inspection = &timeline->inspection;
+	bool is_inspected = inspection->task.serial == task->serial;
+	char text[1024] = "";
+
+	text_append(text, sizeof text, "thread %d of %s (%d), user %s, last on CPU %d", task->tid,
+	            line->process->task.name, task->pid, line->process->process->user, task->processor);
+	if (is_inspected && *inspection->affinity)
+		text_append(text, sizeof text, ", allowed on %s", inspection->affinity);
+	canvas_wrap(text, COLS - 2, 2, prose);
+	if (task->state == STATE_EXITED)
+		snprintf(text, sizeof text, "now: exited; the totals are final");
+	else if (timeline_is_past(timeline))
+		snprintf(text, sizeof text, "then: in state %c; what a thread was blocked in is not kept", task->state);
+	else
+		snprintf(text, sizeof text, "now: %s",
+		         is_inspected && *inspection->activity ? inspection->activity : "-");
+	if (is_inspected && *inspection->activity_refusal)
+		text_append(text, sizeof text, " (system call not shown: %s)", inspection->activity_refusal);
+	canvas_wrap(text, COLS - 2, 5, prose);
+	if (is_inspected && *inspection->counter_refusal) {
+		snprintf(text, sizeof text, "no counters: %s", inspection->counter_refusal);
+		canvas_wrap(text, COLS - 2, 2, prose);
+	}
+}
+
+static void share_out_body(struct detail_state *state, struct area body)
+{
+	/* After the prose come the time bar, an empty line and the titles. */
+	int above = (int)state->prose.count + (state->prose.count ? 3 : 1);
+	int below = body.height - above;
+	int functions =
+		state->prose.count && below > 2 * FEWEST_FUNCTION_LINES
+			? (int)fmin(fmax(below - (int)state->columns.count, FEWEST_FUNCTION_LINES), MOST_FUNCTION_LINES)
+			: 0;
+	char title[COLUMN_TITLE_SIZE];
+
+	state->figures_area = (struct area){ body.top + above, below - functions };
+	state->functions_area = (struct area){ body.top + body.height - functions, functions };
+	state->chart_height =
+		(int)fmin(fmax((double)state->figures_area.height / (double)state->columns.count, 1), TALLEST_CHART);
+	state->label_width = 0;
+	for (size_t i = 0; i < state->columns.count; i++) {
+		column_title(&state->columns.items[i], MODE_RATE, title);
+		state->label_width = (int)fmin(fmax(state->label_width, text_width(title)), LONGEST_LABEL);
+	}
+}
+
+static void prepare(struct view *view)
+{
+	struct detail_state *state = state_of(view);
+	struct screen *screen = view->screen;
+	struct sampling_control *sampling = &screen->sampling;
+
+	state->line = task_view_line(&state->opened);
+	const struct task *task = &state->line.row->task;
+	struct profile_query query = { .recent = sampling->query.recent,
+		                       .credits_inlined = sampling->query.credits_inlined,
+		                       .only_tid = task->tid };
+
+	columns_make(&state->columns, plan_editor_shown_events(&screen->editor, state->line.snapshot),
+	             screen->display.table.metrics, screen->display.table.of_cpus ? IN_CPU_DETAIL : IN_DETAIL);
+	vector_free_items(&state->prose);
+	if (task->kind == ROW_THREAD) {
+		write_prose(&screen->timeline, &state->line, &state->prose);
+		sampling_control_sample_detail(sampling, task);
+	}
+	share_out_body(state, screen->body);
+	cursor_scroll(&view->cursor, state->columns.count, state->figures_area.height / state->chart_height);
+	view->selected =
+		(struct task_selection){ .settings = screen->display.table, .only_row = state->opened.key.row };
+	task_view_select(view, &state->line, &state->columns.items[view->cursor.line]);
+	if (profile_page_restamp(&state->stamp, sampling, &query) && sampling->shown)
+		hotspots_build(&state->functions, sampling->shown, &query);
+}
+
+static void draw_time_split(const struct screen *screen, const struct task_line *line, int y)
+{
+	bool is_total = line->row->task.state == STATE_EXITED || screen->display.table.mode == MODE_TOTAL;
+	struct time_split split =
+		snapshot_time_split(line->snapshot, line->row, is_total ? PERIOD_TOTAL : PERIOD_INTERVAL);
+	const struct count *parts[] = { &split.running, &split.waiting, &split.blocked };
+	const char *const names[] = { "running", "waiting for a CPU", "blocked" };
+	const attr_t styles[] = { screen->canvas.running, screen->canvas.waiting, A_NORMAL };
+	int width = COLS - 60 > TIME_BAR_WIDTH ? TIME_BAR_WIDTH : COLS - 60;
+	int x = count_is_known(split.blocked) && width > 0 ? width + 2 : 1;
+	char text[NUMBER_SIZE];
+
+	chart_time_bar(&screen->canvas, (struct chart_box){ y, 1, width, 1 }, split);
+	for (size_t i = 0; i < COUNT_OF(parts); i++) {
+		number_format_count(text, *parts[i], UNIT_TIME);
+		x = canvas_print(&screen->canvas, y, x, styles[i], "%s %s  ", names[i], text);
+	}
+}
+
+static int chart_x(const struct detail_state *state)
+{
+	return 1 + state->label_width + 3 * VALUE_WIDTH + 2;
+}
+
+static void read_series(const struct detail_state *state, const struct column *column, int length,
+                        struct series *series)
+{
+	const struct timeline *timeline = &state->view.screen->timeline;
+
+	chart_series(series, &timeline->history,
+	             timeline_shown(timeline) ? timeline_shown(timeline) : state->line.snapshot, state->opened.key,
+	             column, length);
+}
+
+/* `y` is the lowest line of the figure's chart. */
+static void draw_figure(const struct detail_state *state, const struct column *column, int y)
+{
+	const struct canvas *canvas = &state->view.screen->canvas;
+	attr_t style = column == state->view.selected.column ? A_REVERSE : A_NORMAL;
+	int x = chart_x(state);
+	int height = state->chart_height - (state->chart_height > 1); /* A line stays free between tall charts. */
+	char title[COLUMN_TITLE_SIZE];
+	char cell[CELL_SIZE];
+	struct series series;
+
+	read_series(state, column, COLS - 1 - x, &series);
+	canvas_print(canvas, y, 0, style, "%*s", x - 1, "");
+	column_title(column, MODE_RATE, title);
+	canvas_put_until(canvas, y, 1, 1 + state->label_width, style, title);
+	column_cell(column, &state->line, MODE_RATE, cell);
+	canvas_put_right(canvas, y, x - 2 - 2 * VALUE_WIDTH, style, cell);
+	column_cell(column, &state->line, MODE_TOTAL, cell);
+	canvas_put_right(canvas, y, x - 2 - VALUE_WIDTH, style, cell);
+	number_format_count(cell, series.peak, column_unit(column, MODE_RATE));
+	canvas_put_right(canvas, y, x - 2, style, cell);
+	/* Shares of time are drawn against 100%, and other figures against their own peak. */
+	chart_draw(canvas, (struct chart_box){ y - height + 1, x, COLS - 1 - x, height }, &series,
+	           fmax(series.peak.number, column->type->unit == UNIT_PERCENT ? 100 : 0));
+}
+
+static void draw_figures(const struct detail_state *state)
+{
+	static const char *const titles[] = { "NOW", "TOTAL", "PEAK" };
+	const struct canvas *canvas = &state->view.screen->canvas;
+	int y = state->figures_area.top - 1;
+	int x = 1 + state->label_width;
+	char span[NUMBER_SIZE];
+	struct series series;
+
+	for (size_t i = 0; i < COUNT_OF(titles); i++)
+		canvas_put_right(canvas, y, x += VALUE_WIDTH, A_BOLD, titles[i]);
+	read_series(state, state->columns.items, (int)fmax(COLS - 1 - chart_x(state), 1), &series);
+	number_format(span, (double)series.span_ns, UNIT_TIME);
+	if (COLS - 6 - text_width(span) > x)
+		canvas_print(canvas, y, COLS - 6 - text_width(span), A_BOLD, "LAST %s", span);
+	for (size_t i = state->view.cursor.top;
+	     i < state->columns.count && (y += state->chart_height) < state->functions_area.top; i++)
+		draw_figure(state, &state->columns.items[i], y);
+}
+
+/* NULL if there are functions to list. */
+static const char *why_no_functions(const struct detail_state *state)
+{
+	const struct sampling_control *sampling = &state->view.screen->sampling;
+	const struct timeline *timeline = sampling->timeline;
+	const struct task *task = &state->line.row->task;
+	bool is_over = timeline->link->has_ended || timeline_is_past(timeline) || task->state == STATE_EXITED;
+
+	if (*sampling->detail_refusal.message)
+		return sampling->detail_refusal.message;
+	if (!sampling_control_covers(sampling, task) ||
+	    (!sampling->shown && (sampling->asked.purpose == SAMPLING_OFF || timeline_is_past(timeline))))
+		return is_over ? "it was not sampled" : "it is not sampled now; p samples it";
+	if (!sampling->shown)
+		return "sampling...";
+	if (state->functions.rows.count == 0)
+		return is_over ? "it has no samples" : "no samples yet, as it has hardly run";
+	return NULL;
+}
+
+/* Draws from column `x` of the area's first line, and on below if need be. Returns the first free line. */
+static int draw_sampling_summary(const struct screen *screen, struct area area, int x)
+{
+	struct vector phrases = { 0 };
+	int y = area.top;
+
+	profile_summary_samples(screen->sampling.shown, &phrases);
+	VECTOR_EACH (const char, phrase, &phrases) {
+		/* The count of samples is that of all threads, and no stacks are shown here. */
+		if (phrase_index == 1 || (phrase_index + 1 == phrases.count && screen->sampling.shown->unwound_stacks))
+			continue;
+		if (x + text_width(phrase) + 2 >= COLS) {
+			y++;
+			x = -1;
+		}
+		if (y < area.top + area.height)
+			x = canvas_put(&screen->canvas, y, x + 2, A_NORMAL, phrase);
+	}
+	vector_free_items(&phrases);
+	return y + 1;
+}
+
+static void draw_functions(const struct detail_state *state)
+{
+	const struct screen *screen = state->view.screen;
+	struct area area = state->functions_area;
+	struct profile_rows rows = { &screen->canvas, screen->sampling.shown, state->stamp.query,
+		                     .list = &state->functions };
+	int x = canvas_put(&screen->canvas, area.top, 1, A_BOLD, "HOTTEST FUNCTIONS");
+
+	if (why_no_functions(state)) {
+		canvas_paragraph(&screen->canvas, (struct area){ area.top + 1, area.height - 1 },
+		                 why_no_functions(state));
+		return;
+	}
+	int y = draw_sampling_summary(screen, area, x);
+
+	if (area.top + area.height - y > FEWEST_FUNCTION_LINES) /* Where room is short, a row is worth more. */
+		profile_rows_draw_titles(&rows, y++);
+	for (size_t i = 0; y < area.top + area.height && i < state->functions.rows.count; i++)
+		if (state->functions.rows.items[i].self.samples > 0)
+			profile_rows_draw(&rows, y++, &state->functions.rows.items[i], false);
+}
+
+static void draw(struct view *view)
+{
+	const struct detail_state *state = state_of(view);
+	const struct screen *screen = view->screen;
+	int bottom = screen->body.top + screen->body.height;
+	int y = screen->body.top;
+	char explanation[1024] = "";
+
+	VECTOR_EACH (const char, text, &state->prose)
+		if (y < bottom)
+			canvas_put(&screen->canvas, y++, 1, A_NORMAL, text);
+	if (state->prose.count && y < bottom)
+		draw_time_split(screen, &state->line, y);
+	if (state->figures_area.height > 0)
+		draw_figures(state);
+	if (state->functions_area.height > 0)
+		draw_functions(state);
+	task_table_explain_cell(&state->line, view->selected.column, MODE_RATE, explanation, sizeof explanation);
+	canvas_put(&screen->canvas, LINES - 2, 1, A_NORMAL, explanation);
+}
+
+static void move_selection(struct view *view, enum motion motion)
+{
+	cursor_move(&view->cursor, state_of(view)->columns.count, view->screen->body.height, motion);
+}
+
+static bool click(struct view *view, int y, int x)
+{
+	const struct detail_state *state = state_of(view);
+
+	if (y >= state->figures_area.top && y < state->functions_area.top)
+		cursor_click(&view->cursor, state->columns.count, (y - state->figures_area.top) / state->chart_height);
+	return y >= state->functions_area.top;
+}
+
+static const struct action actions[] = {
+	{ "functions", "Enter", NEEDS_NOTHING, "open the thread's whole profile", .run = task_view_profile },
+	{ .run = NULL },
+};
+
+static const struct key_group keys = { "In a thread's detail", "tasks", .actions = actions };
+
+const struct view_type detail_view = {
+	.name = "detail",
+	.size = sizeof(struct detail_state),
+	.shows_measurements = true,
+	.keys = { &keys, &task_keys },
+	.key_bar = "Enter, Esc, [ ], e, s, =, x, Space, ^, F9",
+	.close = close_view,
+	.sync = follow_row,
+	.describe = describe,
+	.prepare = prepare,
+	.draw = draw,
+	.move = move_selection,
+	.click = click,
+};

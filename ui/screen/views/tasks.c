@@ -1,0 +1,290 @@
+/* The three tables of counts: of processes, of CPUs, and of one process's threads. */
+#include <string.h>
+
+#include "src/base/parse.h"
+#include "src/base/text.h"
+#include "ui/screen/view_common/task_view.h"
+#include "ui/screen/widgets/task_table.h"
+
+struct tasks_state {
+	struct view view;
+	struct task_table table;
+	struct opened_row process; /* Only the table of threads has one. */
+};
+
+static struct tasks_state *state_of(const struct view *view)
+{
+	return (struct tasks_state *)view;
+}
+
+void tasks_show_column(struct screen *screen, const char *name)
+{
+	struct view *view = view_stack_show_tab(&screen->views, NULL);
+
+	if (view->type != &detail_view)
+		snprintf(state_of(view)->table.chosen_column, COLUMN_TITLE_SIZE, "%s", name);
+}
+
+static void close_view(struct view *view)
+{
+	task_list_free(&state_of(view)->table.list);
+	snapshot_release(state_of(view)->process.snapshot);
+}
+
+static bool follow_process(struct view *view)
+{
+	task_view_follow_row(&state_of(view)->process, &view->screen->timeline);
+	return true;
+}
+
+static void describe(const struct view *view, struct heading *heading)
+{
+	const struct display_options *display = &view->screen->display;
+	const struct opened_row *process = &state_of(view)->process;
+
+	if (process->snapshot) {
+		const struct process_info *info = task_view_line(process).process->process;
+
+		task_view_describe_row(process, &view->screen->timeline, heading);
+		heading->threads = info->threads;
+		heading->threads_counted = info->threads_counted;
+		heading->threads_spared = 0;
+	}
+	if (view->type == &tasks_view && display->table.filters_by_uid)
+		text_append(heading->path, HEADING_SIZE, "  user: %s", display->user_name);
+	if (*view->filter)
+		text_append(heading->path, HEADING_SIZE, "  filter: %s", view->filter);
+	if (display->table.hide_idle)
+		text_append(heading->path, HEADING_SIZE, "  idle hidden");
+	if (*heading->baseline_time)
+		snprintf(heading->baseline, HEADING_SIZE, "CHANGE against the baseline of %s; V drops it",
+		         heading->baseline_time);
+	heading->has_peaks = true;
+}
+
+static void make_columns(const struct view *view, struct columns *columns)
+{
+	const struct task_table *table = &state_of(view)->table;
+	unsigned places = table->settings.nesting == NESTING_THREADS ? IN_THREADS : IN_PROCESSES;
+
+	columns->count = 0;
+	if (table->snapshot)
+		columns_make(columns, plan_editor_shown_events(&view->screen->editor, table->snapshot),
+		             table->settings.metrics, table->settings.of_cpus ? IN_CPUS : places);
+}
+
+static void prepare(struct view *view)
+{
+	const struct screen *screen = view->screen;
+	const struct opened_row *process = &state_of(view)->process;
+	struct task_table *table = &state_of(view)->table;
+	struct cursor before = view->cursor;
+	struct columns columns;
+
+	table->area = screen->body;
+	table->history = &screen->timeline.history;
+	table->snapshot = table->chart_end = timeline_shown(&screen->timeline);
+	table->shows_command_lines = view->type == &tasks_view && screen->display.preferences.command_lines;
+	table->settings = screen->display.table;
+	table->settings.baseline = screen->baseline.snapshot;
+	memcpy(table->settings.filter, view->filter, FILTER_SIZE);
+	if (process->snapshot) {
+		table->snapshot = process->snapshot;
+		table->summary = task_view_line(process);
+		table->settings.nesting = NESTING_THREADS;
+		table->settings.only_process = process->key.process;
+	}
+	make_columns(view, &columns);
+	task_table_build(table, &columns, &view->cursor);
+	/* While a replay seeks, the key may name a task of the interval that is on its way. */
+	if (screen->timeline.sought && before.has_key)
+		view->cursor.key = before.key;
+	view->selected.settings = table->settings;
+	task_view_select(view, table->list.count ? &table->list.lines[view->cursor.line] : NULL,
+	                 task_table_column(table));
+}
+
+static const char *why_empty(const struct view *view)
+{
+	const struct task_table *table = &state_of(view)->table;
+
+	if (!table->snapshot)
+		return view->screen->link.has_ended ? "Nothing was measured." : "Measuring...";
+	if (*view->filter || table->settings.filters_by_uid)
+		return "Nothing matches the filter; Esc clears it.";
+	if (table->settings.hide_idle)
+		return "Nothing ran; i shows idle rows too.";
+	return timeline_is_past(&view->screen->timeline) ? "No such task was running then."
+	                                                 : "No such task is running; waiting for one.";
+}
+
+static void draw(struct view *view)
+{
+	const struct screen *screen = view->screen;
+	const struct task_table *table = &state_of(view)->table;
+	char explanation[1024] = "";
+
+	task_table_draw(table, &screen->canvas, &view->cursor, why_empty(view));
+	if (view->selected.line)
+		task_table_explain(table, view->selected.line, &screen->timeline.inspection, explanation,
+		                   sizeof explanation);
+	canvas_put(&screen->canvas, LINES - 2, 1, A_NORMAL, explanation);
+}
+
+static void move_selection(struct view *view, enum motion motion)
+{
+	task_table_move(&state_of(view)->table, &view->cursor, motion);
+}
+
+static bool click(struct view *view, int y, int x)
+{
+	return task_table_click(&state_of(view)->table, &view->cursor, y, x, &view->screen->display.table);
+}
+
+static bool show_all_users(struct view *view)
+{
+	view->screen->display.table.filters_by_uid = false;
+	return true;
+}
+
+static void open_selected(struct view *view, int key)
+{
+	const struct task_line *line = view->selected.line;
+
+	if (!line)
+		return;
+	view->cursor.is_pinned = true;
+	if (line->row->task.kind == ROW_PROCESS)
+		task_view_open_row(&state_of(view_stack_push(&view->screen->views, &threads_view))->process, line);
+	else
+		detail_open(view->screen, line);
+}
+
+/* Goes by the columns' own order. Their order on the screen depends on the sort column, which always gets a place. */
+static void sort_by_neighbour(struct view *view, int key)
+{
+	struct task_settings *settings = &view->screen->display.table;
+	int step = key == '>' ? 1 : -1;
+	struct columns columns;
+
+	make_columns(view, &columns);
+	int position = columns_find(&columns, settings->sort);
+
+	position = position >= 0 ? position : columns_find(&columns, "cpu_pct");
+	for (position += step; position >= 0 && position < (int)columns.count; position += step) {
+		if (columns.items[position].type->drawing == DRAW_VALUE) {
+			snprintf(settings->sort, sizeof settings->sort, "%s", column_name(&columns.items[position]));
+			memcpy(state_of(view)->table.chosen_column, settings->sort, sizeof settings->sort);
+			settings->reversed = false;
+			return;
+		}
+	}
+}
+
+static void reverse_order(struct view *view, int key)
+{
+	view->screen->display.table.reversed ^= true;
+}
+
+static void toggle_idle(struct view *view, int key)
+{
+	view->screen->display.table.hide_idle ^= true;
+}
+
+static void toggle_threads(struct view *view, int key)
+{
+	enum task_nesting *nesting = &view->screen->display.table.nesting;
+
+	if (*nesting == NESTING_THREADS)
+		messages_say(&view->screen->messages, "the target is a list of threads; use -p to see whole processes");
+	else
+		*nesting = *nesting == NESTING_TREE ? NESTING_PROCESSES : NESTING_TREE;
+	/* A thread that is about to be hidden hands the selection to its process. */
+	if (*nesting == NESTING_PROCESSES && view->selected.line)
+		view->cursor.key = view->selected.line->process->task.serial;
+}
+
+static void set_user(struct view *view, const char *text)
+{
+	struct display_options *display = &view->screen->display;
+	struct error err;
+
+	if (*text && !parse_user(text, &display->table.uid, &err)) {
+		messages_say(&view->screen->messages, "%s", err.message);
+		return;
+	}
+	display->table.filters_by_uid = *text != '\0';
+	text_copy_clean(display->user_name, sizeof display->user_name, text);
+}
+
+static void ask_user(struct view *view, int key)
+{
+	prompt_open(&view->screen->prompt, set_user, "show only this user (empty for all):");
+}
+
+static void toggle_command_lines(struct view *view, int key)
+{
+	view->screen->display.preferences.command_lines ^= true;
+	view->cursor.text_offset = 0;
+}
+
+static const struct action table_actions[] = {
+	{ "open", "Enter", NEEDS_NOTHING, "open the process's threads, or the row's detail", .run = open_selected },
+	{ "filter", "/", NEEDS_NOTHING, "filter by id, name, user or command line", .run = view_ask_filter },
+	{ "sort", "< >", NEEDS_NOTHING, "sort by the previous or next column", .run = sort_by_neighbour },
+	{ "reverse", "R", NEEDS_NOTHING, "reverse the order", .run = reverse_order },
+	{ "idle", "i", NEEDS_NOTHING, "hide or show the rows that did not run", .run = toggle_idle },
+	{ .run = NULL },
+};
+
+static const struct action process_actions[] = {
+	{ "threads", "H", NEEDS_NOTHING, "show threads under their processes", .run = toggle_threads },
+	{ "user", "u", NEEDS_NOTHING, "show one user's processes", .run = ask_user },
+	{ "commands", "c", NEEDS_NOTHING, "show command lines or names", .run = toggle_command_lines },
+	{ .run = NULL },
+};
+
+static const struct key_group table_keys = { "In the tables of processes, threads and CPUs", "tasks",
+	                                     .actions = table_actions };
+static const struct key_group process_keys = { "In the table of processes", "tasks", .actions = process_actions };
+
+static bool has_cpus(const struct screen *screen)
+{
+	return screen->setup->settings.of_cpus;
+}
+
+static bool has_tasks(const struct screen *screen)
+{
+	return !has_cpus(screen);
+}
+
+#define TABLE_OPERATIONS                                                                                               \
+	.size = sizeof(struct tasks_state), .shows_measurements = true, .close = close_view, .describe = describe,     \
+	.prepare = prepare, .draw = draw, .move = move_selection, .click = click
+
+const struct view_type tasks_view = {
+	.name = "tasks",
+	.tab = "Tasks",
+	.keys = { &table_keys, &process_keys, &task_keys },
+	.key_bar = "Enter, p, /, < >, [ ], e, s, =, m, H, Space, ^, v, F9",
+	.is_available = has_tasks,
+	.back = show_all_users,
+	TABLE_OPERATIONS,
+};
+
+const struct view_type cpus_view = {
+	.name = "cpus",
+	.tab = "CPUs",
+	.keys = { &table_keys, &task_keys },
+	.key_bar = "Enter, p, /, < >, [ ], e, s, =, m, Space, ^, v, F9",
+	.is_available = has_cpus,
+	TABLE_OPERATIONS,
+};
+
+const struct view_type threads_view = {
+	.name = "threads",
+	.keys = { &table_keys, &task_keys },
+	.key_bar = "Enter, p, Esc, /, < >, [ ], e, s, =, m, Space, ^, v, F9",
+	.sync = follow_process,
+	TABLE_OPERATIONS,
+};

@@ -1,0 +1,45 @@
+/* The list of all views, the groups of keys that they share, and the ways in which one view opens another. */
+#pragma once
+
+#include "src/base/alloc.h"
+#include "ui/screen/screen_state.h"
+
+struct event_browser;
+struct hotspot;
+
+extern const struct view_type tasks_view, cpus_view, threads_view, detail_view;
+extern const struct view_type profile_view, function_view, flame_view, code_view, calls_view;
+extern const struct view_type output_view, sets_view, events_view, event_options_view, pmus_view, help_view;
+
+/* In the order of the tabs and of the help. */
+static const struct view_type *const view_types[] = {
+	&tasks_view,         &cpus_view, &threads_view, &detail_view, &profile_view, &function_view,
+	&flame_view,         &code_view, &calls_view,   &output_view, &sets_view,    &events_view,
+	&event_options_view, &pmus_view, &help_view,    NULL,
+};
+
+extern const struct key_group global_keys; /* In every view. */
+extern const struct key_group common_keys; /* In every view but the menus. */
+extern const struct key_group task_keys; /* In the views of tasks and CPUs. */
+extern const struct key_group profile_keys; /* In the views of a profile. */
+
+/* Shows the tab of the tasks with this column selected, or with "" the usual one. */
+void tasks_show_column(struct screen *screen, const char *name);
+void detail_open(struct screen *screen, const struct task_line *line);
+
+/* `function` is a position among the symbols of the profile that is shown. The flame graph takes 0 for none. */
+void function_open(struct screen *screen, uint32_t function);
+void flame_open(struct screen *screen, uint32_t function);
+/* Shows the code of the row's function, at the row's line if it has one. */
+void code_open(struct screen *screen, const struct hotspot *row);
+
+/* Asks for the names of functions, and measures their calls in the selected task. */
+void calls_ask_functions(struct view *view, int key);
+/* Measures the calls of a function of the profile that is shown, or says why that cannot be done. */
+void calls_open_symbol(struct screen *screen, const struct symbol *symbol);
+
+/* Opens the catalog with a new search. From a view of a profile, Enter then samples the chosen event. */
+void events_open(struct view *view, int key);
+/* The search that the catalog shares with the views that it opens. */
+struct event_browser *events_browser(struct view *view);
+extern const struct key_group event_choice_keys; /* In the catalog, and among an event's options. */

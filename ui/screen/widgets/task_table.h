@@ -1,0 +1,43 @@
+/* A table of tasks or CPUs on the screen: its rows, the widths of its columns, and the selected cell. */
+#pragma once
+
+#include "src/model/history.h"
+#include "src/model/source.h"
+#include "ui/screen/widgets/canvas.h"
+#include "ui/screen/widgets/column_layout.h"
+#include "ui/screen/widgets/cursor.h"
+#include "ui/table/task_list.h"
+
+struct task_table {
+	/* The view sets these before each task_table_build(). */
+	struct area area;
+	const struct snapshot *snapshot; /* Or NULL. */
+	struct task_settings settings;
+	struct task_line summary; /* The process's own line, to draw above its threads; or zeroed. */
+	const struct history *history; /* For the charts, which end at `chart_end`. */
+	const struct snapshot *chart_end;
+	bool shows_command_lines;
+
+	char chosen_column[COLUMN_TITLE_SIZE]; /* By name; empty until the user chooses one. */
+	struct task_list list; /* The view frees it. */
+	struct column_layout layout;
+	size_t column, first_column; /* Positions in the layout: the selected one, and the first that scrolls. */
+};
+
+/* Lists the rows, keeps the cursor on its task, and fits the columns to the screen. */
+void task_table_build(struct task_table *table, const struct columns *columns, struct cursor *cursor);
+/* The selected column, or NULL before the first snapshot. */
+const struct column *task_table_column(const struct task_table *table);
+
+void task_table_draw(const struct task_table *table, const struct canvas *canvas, const struct cursor *cursor,
+                     const char *if_empty);
+/* Appends what the line's task is doing and what its selected cell means, as far as both fit on one line. */
+void task_table_explain(const struct task_table *table, const struct task_line *line,
+                        const struct inspection *inspection, char *text, size_t size);
+/* Appends only what a cell means, or why it has no exact value. */
+void task_table_explain_cell(const struct task_line *line, const struct column *column, enum count_mode mode,
+                             char *text, size_t size);
+
+void task_table_move(struct task_table *table, struct cursor *cursor, enum motion motion);
+/* A click on a title changes the sort order in `order`. Returns true for a click on the row that was selected. */
+bool task_table_click(struct task_table *table, struct cursor *cursor, int y, int x, struct task_settings *order);

@@ -32,21 +32,21 @@ void event_browser_free(struct event_browser *browser)
 	vector_free(&browser->rows);
 }
 
-/* NULL unless the text is a list of names that are right, whether or not they can be counted. */
+/* Returns NULL unless the text is a list of valid event names, whether or not they can be counted here. */
 static struct catalog_row *make_typed_row(struct event_browser *browser, const char *text)
 {
 	static const struct catalog_table table = { CATALOG_SOFTWARE, .name = "as typed" };
 	struct vector items = { 0 };
 	struct error why;
-	bool is_right = spec_add_events(&items, text, &(struct spec_origin){ 0 }, &why);
+	bool is_valid = spec_add_events(&items, text, &(struct spec_origin){ 0 }, &why);
 	bool opens = true;
 
 	VECTOR_EACH (const struct spec, item, &items) {
-		opens = opens && is_right && resolver_try(browser->resolver, item->name, &why);
-		is_right = is_right && (opens || why.status != STATUS_USAGE);
+		opens = opens && is_valid && resolver_try(browser->resolver, item->name, &why);
+		is_valid = is_valid && (opens || why.status != STATUS_USAGE);
 	}
 	vector_free_items(&items);
-	if (!is_right)
+	if (!is_valid)
 		return NULL;
 	struct catalog_row *row = alloc_zeroed(1, sizeof *row + strlen(text) + 1);
 
@@ -59,7 +59,7 @@ static struct catalog_row *make_typed_row(struct event_browser *browser, const c
 	return row;
 }
 
-/* Words such as "read" and "ref" are raw codes too, but are hardly meant as such. */
+/* Whether the text needs no row of its own. Words such as "read" and "ref" are raw codes too, but hardly meant so. */
 static bool is_covered(const struct event_browser *browser, const char *text)
 {
 	const struct catalog_row *best = browser->rows.count ? browser->rows.items[0] : NULL;

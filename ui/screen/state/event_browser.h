@@ -1,4 +1,4 @@
-/* The state of a search in the catalog: what matches, and the unit masks and modifiers chosen for one event. */
+/* A search in the catalog of events: what matches, and the unit masks and modifiers chosen for one event. */
 #pragma once
 
 #include "events/plan/resolver.h"
@@ -8,17 +8,17 @@ enum {
 	EVENT_BROWSER_NAME_SIZE = 512,
 };
 
-/* Set `resolver` and `scope`; the rest starts as zeros. */
+/* Start from zeros, with `resolver` set. */
 struct event_browser {
 	struct resolver *resolver;
 	struct catalog_scope scope;
 	char *searched_for; /* Owned; NULL if the rows are out of date. */
-	struct vector rows;
+	struct vector rows; /* The catalog's rows that match, the best first. */
 	size_t events_searched;
-	bool is_loading;
-	struct catalog_row *typed; /* Owned: the first row, if the text is itself a way to name events; or NULL. */
+	bool is_loading; /* Some tables of other CPUs have yet to be loaded. */
+	struct catalog_row *typed; /* Owned: the first row, if the search text itself names events; or NULL. */
 
-	const struct catalog_row *configured;
+	const struct catalog_row *configured; /* The row that the options belong to; or NULL. */
 	struct event_option options[EVENT_OPTION_LIMIT];
 	char values[EVENT_OPTION_LIMIT][EVENT_BROWSER_VALUE_SIZE]; /* Empty for an option that is not chosen. */
 	size_t option_count;
@@ -26,7 +26,7 @@ struct event_browser {
 
 void event_browser_free(struct event_browser *browser);
 
-/* Brings `rows` up to date. */
+/* Brings `rows` up to date for this search text. */
 void event_browser_search(struct event_browser *browser, const char *text);
 void event_browser_set_scope(struct event_browser *browser, struct catalog_scope scope);
 /* Loads some more of the other CPUs' tables, for a few milliseconds. False if there was nothing left. */
@@ -34,7 +34,7 @@ bool event_browser_load_some(struct event_browser *browser);
 
 /* Fills in the options of a row, with its own unit mask chosen. */
 void event_browser_configure(struct event_browser *browser, const struct catalog_row *row);
-/* The name of that row's event with the chosen options. */
+/* Writes the name of the configured event with the chosen options. */
 void event_browser_compose(const struct event_browser *browser, char name[EVENT_BROWSER_NAME_SIZE]);
-/* Adds owned paragraphs: that name with its encoding, and why it cannot be counted. */
+/* Adds owned paragraphs: the configured event's name and encoding, and why it cannot be counted if it cannot. */
 void event_browser_describe(struct event_browser *browser, struct vector *paragraphs);

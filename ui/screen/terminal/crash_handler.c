@@ -10,16 +10,16 @@
 #include "src/base/alloc.h"
 #include "src/base/text.h"
 
-/* Last, because it defines macros with names such as `lines`. */
+/* This header comes last, because it defines macros with names such as `lines`. */
 #include <term.h>
 
-/* A handler can reach nothing but globals. */
+/* A global, because a signal handler can reach nothing else. */
 static struct {
 	volatile sig_atomic_t is_on;
 	struct termios modes;
 	char controls[512];
 	char errors[BUFSIZ];
-	char stack[64 << 10]; /* For when the main thread's own has overflowed. */
+	char stack[64 << 10]; /* The handler's, in case the main thread's stack has overflowed. */
 } guard;
 
 static void restore_and_die(int signal)
@@ -62,7 +62,7 @@ void crash_handler_install(void)
 
 	prepare_controls();
 	guard.is_on = tcgetattr(STDOUT_FILENO, &guard.modes) == 0;
-	/* Last words, such as "out of memory", would vanish with the screen. They wait until it is gone. */
+	/* A last message such as "out of memory" would vanish with the screen, so it is buffered until then. */
 	setvbuf(stderr, guard.errors, _IOFBF, sizeof guard.errors);
 	if (sigaltstack(NULL, &stack) == 0 && (stack.ss_flags & SS_DISABLE))
 		sigaltstack(&(stack_t){ .ss_sp = guard.stack, .ss_size = sizeof guard.stack }, NULL);

@@ -1,6 +1,6 @@
-/* Gives the terminal back when a signal kills pfmtop, as after a crash. Curses' own way is not safe in a handler. */
+/* Restores the terminal when a signal kills pfmtop, as in a crash. Curses' endwin() is not safe in a signal handler. */
 #pragma once
 
-/* Call while the terminal has the shell's modes, which are those that it gets back. Needs curses' description of it. */
+/* Call once curses has read the terminal's description, and while the terminal has the modes that it is to get back. */
 void crash_handler_install(void);
 void crash_handler_disarm(void);

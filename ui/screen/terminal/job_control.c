@@ -4,7 +4,7 @@
 
 #include "src/base/signals.h"
 
-/* `bg` continues a job without giving it the terminal, and so does a shell's `kill` for the signal to arrive. */
+/* Stops again and again until pfmtop is in the foreground: a shell's `bg` and `kill` continue it without the terminal. */
 static bool stay_stopped(struct source *source)
 {
 	bool is_in_foreground = false;
@@ -34,7 +34,7 @@ static bool stop(struct terminal *terminal, struct source *source, bool is_in_ba
 
 bool job_control_stop(struct terminal *terminal, struct source *source)
 {
-	/* A wrapper such as time stops at once, and the shell may then have taken the terminal already. */
+	/* A wrapper such as time(1) stops at once, and the shell may then have taken the terminal already. */
 	return stop(terminal, source, signals_stop_if_in_background(STDOUT_FILENO));
 }
 

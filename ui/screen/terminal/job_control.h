@@ -1,17 +1,17 @@
-/* The screen as a shell's job: stopping, and going on once it is in the foreground again. */
+/* Shell job control: stops pfmtop, as on Ctrl-Z, and takes the terminal again once pfmtop is back in the foreground. */
 #pragma once
 
 #include "src/model/source.h"
 #include "ui/screen/terminal/terminal.h"
 
 /*
- * Each of these returns true once pfmtop has the terminal. False means that it must end without it: a signal says so,
- * or no shell can bring it to the foreground. The source is suspended for as long as pfmtop is stopped.
+ * Each of these returns true once pfmtop has the terminal. False means that it must end without it: a signal asks for
+ * that, or no shell can bring pfmtop to the foreground. The source is suspended for as long as pfmtop is stopped.
  */
 
-/* Before the terminal is opened. */
+/* Call before the terminal is opened. */
 bool job_control_await_foreground(struct source *source);
-/* For a pending stop signal. */
+/* Call when a stop signal is pending. */
 bool job_control_stop(struct terminal *terminal, struct source *source);
-/* After a SIGCONT that followed SIGSTOP, when the shell may have used the terminal or may still have it. */
+/* Call on a SIGCONT that followed SIGSTOP: the shell may have used the terminal meanwhile, or may still have it. */
 bool job_control_continue(struct terminal *terminal, struct source *source);

@@ -17,16 +17,16 @@
 
 enum {
 	PACKET_BYTES = 32 << 10,
-	/* More than the transcript holds, so that it would have dropped whatever is dropped here. */
+	/* More than the scrollback holds, which would therefore have dropped whatever is dropped here. */
 	RING_BYTES = 16 << 20,
-	PATIENCE_MS = 5000,
+	REST_TIMEOUT_MS = 5000,
 	COMMAND_FD = STDIN_FILENO,
-	LISTENER_FD = STDERR_FILENO,
+	SCREEN_FD = STDERR_FILENO,
 };
 
-/* A packet without bytes answers the listener's request for the rest, and is the last. */
+/* A packet without bytes is the last one, in answer to the screen's request for all the output so far. */
 struct output_packet {
-	uint64_t dropped_lines; /* Since the packet before. */
+	uint64_t dropped_lines; /* Lines that were lost since the packet before. */
 	char bytes[PACKET_BYTES];
 };
 
@@ -38,7 +38,7 @@ struct pending_output {
 	uint64_t dropped_lines;
 };
 
-/* Where a position is kept, and how many of the next `*size` bytes follow it without a wrap. */
+/* Returns where a position is kept, and cuts `*size` to the bytes that follow it before the buffer wraps. */
 static char *locate(const struct pending_output *ring, uint64_t position, size_t *size)
 {
 	size_t offset = (position - ring->origin) % RING_BYTES;
@@ -47,12 +47,12 @@ static char *locate(const struct pending_output *ring, uint64_t position, size_t
 	return ring->bytes + offset;
 }
 
-/* False once all writers have gone. */
+/* Reads from the command, over the oldest output if need be. Returns false once all writers have gone. */
 static bool fill(struct pending_output *ring)
 {
 	size_t size = PACKET_BYTES;
 
-	if (ring->start == ring->end) /* So that only its first pages ever take memory. */
+	if (ring->start == ring->end) /* Begin at the front, so that usually only the first pages take memory. */
 		ring->origin = ring->end;
 	for (; ring->end + size - ring->start > RING_BYTES; ring->start++)
 		ring->dropped_lines += *locate(ring, ring->start, &(size_t){ 1 }) == '\n';
@@ -63,7 +63,7 @@ static bool fill(struct pending_output *ring)
 	return length > 0;
 }
 
-/* Sends some of what lies before `limit`. False if the listener took nothing. */
+/* Sends some of the output before the position `limit`. Returns false if the screen took nothing. */
 static bool send_packet(struct pending_output *ring, uint64_t limit)
 {
 	size_t size = min_u64(delta_u64(ring->start, limit), PACKET_BYTES);
@@ -72,18 +72,18 @@ static bool send_packet(struct pending_output *ring, uint64_t limit)
 
 	packet.dropped_lines = ring->dropped_lines;
 	memcpy(packet.bytes, bytes, size);
-	if (send(LISTENER_FD, &packet, offsetof(struct output_packet, bytes) + size, MSG_DONTWAIT | MSG_NOSIGNAL) < 0)
+	if (send(SCREEN_FD, &packet, offsetof(struct output_packet, bytes) + size, MSG_DONTWAIT | MSG_NOSIGNAL) < 0)
 		return false;
 	ring->start += size;
 	ring->dropped_lines = 0;
 	return true;
 }
 
-/* Until the listener has closed its end, or has all the output. */
-static void serve_listener(struct pending_output *ring)
+/* Relays to the screen until that has closed its socket, or has all the output. */
+static void serve_screen(struct pending_output *ring)
 {
-	struct pollfd waits[] = { { .fd = COMMAND_FD, .events = POLLIN }, { .fd = LISTENER_FD } };
-	uint64_t limit = UINT64_MAX; /* Where the output stood when the listener asked for the rest. */
+	struct pollfd waits[] = { { .fd = COMMAND_FD, .events = POLLIN }, { .fd = SCREEN_FD } };
+	uint64_t limit = UINT64_MAX; /* Where the output stood when the screen asked for the rest. */
 	bool has_answered = false;
 
 	while (waits[0].fd >= 0 || ring->start < ring->end) {
@@ -104,17 +104,17 @@ static void serve_listener(struct pending_output *ring)
 	}
 }
 
-static _Noreturn void pass_on(int from, int listener)
+static _Noreturn void pass_on(int from, int screen_fd)
 {
 	struct pending_output ring = { .bytes = alloc_zeroed(RING_BYTES, 1) };
 
 	setsid();
 	prctl(PR_SET_NAME, "pfmtop-relay");
-	/* It can outlive pfmtop, so it keeps nothing else open, such as a recording with its lock. */
+	/* The relay can outlive pfmtop, so it keeps nothing else open, such as a recording with its lock. */
 	dup2(from, COMMAND_FD);
-	dup2(listener, LISTENER_FD);
+	dup2(screen_fd, SCREEN_FD);
 	closefrom(STDERR_FILENO + 1);
-	serve_listener(&ring);
+	serve_screen(&ring);
 	while (ring.start < ring.end || fill(&ring)) {
 		size_t size = ring.end - ring.start;
 		const char *bytes = locate(&ring, ring.start, &size);
@@ -125,27 +125,27 @@ static _Noreturn void pass_on(int from, int listener)
 	_exit(0);
 }
 
-bool output_relay_read(int fd, struct scrollback *transcript)
+bool output_relay_read(int fd, struct scrollback *scrollback)
 {
 	struct output_packet packet;
 	ssize_t length = recv(fd, &packet, sizeof packet, MSG_DONTWAIT);
 
-	/* A relay that ends with our request unread leaves this error before its last packets. */
+	/* ECONNRESET comes before the last packets of a relay that has ended with the screen's request unread. */
 	if (length < (ssize_t)offsetof(struct output_packet, bytes))
 		return length < 0 && (errno == EAGAIN || errno == ECONNRESET);
 	size_t size = (size_t)length - offsetof(struct output_packet, bytes);
 
 	if (packet.dropped_lines)
-		scrollback_skip(transcript, packet.dropped_lines);
-	scrollback_add(transcript, packet.bytes, size);
+		scrollback_skip(scrollback, packet.dropped_lines);
+	scrollback_add(scrollback, packet.bytes, size);
 	return size > 0;
 }
 
-void output_relay_read_rest(int fd, struct scrollback *transcript)
+void output_relay_read_rest(int fd, struct scrollback *scrollback)
 {
 	send(fd, "", 1, MSG_NOSIGNAL);
-	while (poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, PATIENCE_MS) > 0 &&
-	       output_relay_read(fd, transcript))
+	while (poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, REST_TIMEOUT_MS) > 0 &&
+	       output_relay_read(fd, scrollback))
 		;
 }
 
@@ -168,7 +168,7 @@ bool output_relay_open(struct output_relay *relay, struct error *err)
 
 	pid_t parent = fork();
 
-	if (parent == 0) { /* Through a parent that exits at once, so that the command is our only child. */
+	if (parent == 0) { /* A double fork, so that the command is pfmtop's only child. */
 		pid_t child = fork();
 
 		if (child != 0)

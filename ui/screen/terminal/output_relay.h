@@ -1,6 +1,6 @@
 /*
- * A terminal of its own for a started command. A small process passes on what the command writes: to us while we
- * listen, and to the real terminal afterwards. So the command's writes never fail because pfmtop quit or was killed,
+ * Gives a started command a pseudo-terminal of its own. A small relay process passes on what the command writes: to the
+ * screen while that listens, and to the real terminal afterwards. So the command's writes never fail because pfmtop quit or was killed,
  * and never wait because pfmtop is stopped: the relay keeps the latest output meanwhile.
  */
 #pragma once
@@ -15,7 +15,7 @@ struct output_relay {
 
 /* Call before starting any thread. */
 bool output_relay_open(struct output_relay *relay, struct error *err);
-/* Adds some output without blocking. False once nothing more can come. */
-bool output_relay_read(int fd, struct scrollback *transcript);
-/* Adds all the output until now. What follows goes to the real terminal, once `fd` is closed. */
-void output_relay_read_rest(int fd, struct scrollback *transcript);
+/* Adds some output to the scrollback without blocking. Returns false once nothing more can come. */
+bool output_relay_read(int fd, struct scrollback *scrollback);
+/* Adds all the output so far. Later output goes to the real terminal, once `fd` is closed. */
+void output_relay_read_rest(int fd, struct scrollback *scrollback);

@@ -12,110 +12,110 @@ enum {
 	DROPPED_AT_ONCE = 1000
 };
 
-static void finish_line(struct scrollback *transcript)
+static void finish_line(struct scrollback *scrollback)
 {
-	struct vector *lines = &transcript->lines;
+	struct vector *lines = &scrollback->lines;
 
 	if (lines->count == SCROLLBACK_LINES + DROPPED_AT_ONCE) {
 		for (size_t i = 0; i < DROPPED_AT_ONCE; i++)
 			free(lines->items[i]);
 		lines->count = SCROLLBACK_LINES;
 		memmove(lines->items, lines->items + DROPPED_AT_ONCE, lines->count * sizeof *lines->items);
-		transcript->dropped += DROPPED_AT_ONCE;
+		scrollback->dropped += DROPPED_AT_ONCE;
 	}
-	vector_push(lines, alloc_string(transcript->open_line));
-	transcript->length = 0;
-	transcript->open_line[0] = '\0';
+	vector_push(lines, alloc_string(scrollback->open_line));
+	scrollback->length = 0;
+	scrollback->open_line[0] = '\0';
 }
 
-static void add_byte(struct scrollback *transcript, char byte)
+static void add_byte(struct scrollback *scrollback, char byte)
 {
 	bool starts_character = ((unsigned char)byte & 0xc0) != 0x80;
 
-	if (transcript->returned)
-		transcript->length = 0;
-	transcript->returned = false;
-	if (transcript->length >= SCROLLBACK_LINE_SIZE - (starts_character ? 4 : 1))
-		finish_line(transcript);
-	transcript->open_line[transcript->length++] = byte;
-	transcript->open_line[transcript->length] = '\0';
+	if (scrollback->is_overwriting)
+		scrollback->length = 0;
+	scrollback->is_overwriting = false;
+	if (scrollback->length >= SCROLLBACK_LINE_SIZE - (starts_character ? 4 : 1))
+		finish_line(scrollback);
+	scrollback->open_line[scrollback->length++] = byte;
+	scrollback->open_line[scrollback->length] = '\0';
 }
 
-static void add_plain(struct scrollback *transcript, unsigned char byte)
+static void add_plain(struct scrollback *scrollback, unsigned char byte)
 {
 	if (byte == ESCAPE) {
-		transcript->state = IN_ESCAPE;
+		scrollback->state = IN_ESCAPE;
 	} else if (byte == '\r') {
-		transcript->returned = true;
-	} else if (byte == '\b' && transcript->length > 0) {
-		transcript->open_line[--transcript->length] = '\0';
+		scrollback->is_overwriting = true;
+	} else if (byte == '\b' && scrollback->length > 0) {
+		scrollback->open_line[--scrollback->length] = '\0';
 	} else if (byte == '\t') {
 		do
-			add_byte(transcript, ' ');
-		while (transcript->length % TAB_WIDTH);
+			add_byte(scrollback, ' ');
+		while (scrollback->length % TAB_WIDTH);
 	} else if (byte >= ' ') {
-		add_byte(transcript, (char)byte);
+		add_byte(scrollback, (char)byte);
 	}
 }
 
-/* Escape sequences as ECMA-48 shapes them. */
-static void skip_control(struct scrollback *transcript, unsigned char byte)
+/* Takes one byte of an escape sequence, whose end ECMA-48 defines. */
+static void skip_control(struct scrollback *scrollback, unsigned char byte)
 {
-	if (transcript->state == IN_STRING) {
+	if (scrollback->state == IN_STRING) {
 		if (byte == '\a' || byte == ESCAPE)
-			transcript->state = byte == ESCAPE ? IN_ESCAPE : IN_PLAIN_TEXT;
-	} else if (transcript->state == IN_ESCAPE && byte && strchr("[]P^_X", byte)) {
-		transcript->state = byte == '[' ? IN_SEQUENCE : IN_STRING;
-	} else if (byte >= (transcript->state == IN_SEQUENCE ? '@' : '0')) {
-		transcript->state = IN_PLAIN_TEXT;
+			scrollback->state = byte == ESCAPE ? IN_ESCAPE : IN_PLAIN_TEXT;
+	} else if (scrollback->state == IN_ESCAPE && byte && strchr("[]P^_X", byte)) {
+		scrollback->state = byte == '[' ? IN_SEQUENCE : IN_STRING;
+	} else if (byte >= (scrollback->state == IN_SEQUENCE ? '@' : '0')) {
+		scrollback->state = IN_PLAIN_TEXT;
 	}
 }
 
-void scrollback_add(struct scrollback *transcript, const char *bytes, size_t size)
+void scrollback_add(struct scrollback *scrollback, const char *bytes, size_t size)
 {
 	for (size_t i = 0; i < size; i++) {
-		if (bytes[i] == '\n') { /* Also ends a sequence, so that a broken one cannot swallow the rest. */
-			transcript->state = IN_PLAIN_TEXT;
-			finish_line(transcript);
-		} else if (transcript->state == IN_PLAIN_TEXT) {
-			add_plain(transcript, (unsigned char)bytes[i]);
+		if (bytes[i] == '\n') { /* It also ends an escape sequence, lest a broken one swallow the rest. */
+			scrollback->state = IN_PLAIN_TEXT;
+			finish_line(scrollback);
+		} else if (scrollback->state == IN_PLAIN_TEXT) {
+			add_plain(scrollback, (unsigned char)bytes[i]);
 		} else {
-			skip_control(transcript, (unsigned char)bytes[i]);
+			skip_control(scrollback, (unsigned char)bytes[i]);
 		}
 	}
 }
 
-void scrollback_skip(struct scrollback *transcript, size_t lines)
+void scrollback_skip(struct scrollback *scrollback, size_t lines)
 {
-	size_t dropped = transcript->dropped + transcript->lines.count + lines;
+	size_t dropped = scrollback->dropped + scrollback->lines.count + lines;
 
-	scrollback_free(transcript);
-	*transcript = (struct scrollback){ .dropped = dropped };
+	scrollback_free(scrollback);
+	*scrollback = (struct scrollback){ .dropped = dropped };
 }
 
-void scrollback_free(struct scrollback *transcript)
+void scrollback_free(struct scrollback *scrollback)
 {
-	vector_free_items(&transcript->lines);
+	vector_free_items(&scrollback->lines);
 }
 
-size_t scrollback_length(const struct scrollback *transcript)
+size_t scrollback_length(const struct scrollback *scrollback)
 {
-	return transcript->lines.count + (transcript->length > 0);
+	return scrollback->lines.count + (scrollback->length > 0);
 }
 
-const char *scrollback_line(const struct scrollback *transcript, size_t index)
+const char *scrollback_line(const struct scrollback *scrollback, size_t index)
 {
-	return index < transcript->lines.count ? transcript->lines.items[index] : transcript->open_line;
+	return index < scrollback->lines.count ? scrollback->lines.items[index] : scrollback->open_line;
 }
 
-void scrollback_print(const struct scrollback *transcript, FILE *out)
+void scrollback_print(const struct scrollback *scrollback, FILE *out)
 {
 	char clean[SCROLLBACK_LINE_SIZE];
 
-	if (transcript->dropped)
-		fprintf(out, "[%zu earlier lines were not kept]\n", transcript->dropped);
-	for (size_t i = 0; i < scrollback_length(transcript); i++) {
-		text_copy_clean(clean, sizeof clean, scrollback_line(transcript, i));
+	if (scrollback->dropped)
+		fprintf(out, "[%zu earlier lines were not kept]\n", scrollback->dropped);
+	for (size_t i = 0; i < scrollback_length(scrollback); i++) {
+		text_copy_clean(clean, sizeof clean, scrollback_line(scrollback, i));
 		fprintf(out, "%s\n", clean);
 	}
 	fflush(out);

@@ -1,4 +1,4 @@
-/* The latest lines of a command's output, without its terminal controls. Zeroed means empty. */
+/* The latest lines of a started command's output, without its escape sequences. Zeroed means empty. */
 #pragma once
 
 #include <stdio.h>
@@ -11,11 +11,11 @@ enum {
 };
 
 struct scrollback {
-	struct vector lines; /* Finished ones; owned strings. */
-	size_t dropped;
+	struct vector lines; /* The finished lines, as owned strings. */
+	size_t dropped; /* How many lines came before those. */
 	char open_line[SCROLLBACK_LINE_SIZE];
-	size_t length;
-	bool returned; /* After a carriage return, the next text replaces the line. */
+	size_t length; /* Of the open line. */
+	bool is_overwriting; /* After a carriage return, the next text replaces the line. */
 	enum {
 		IN_PLAIN_TEXT,
 		IN_ESCAPE,
@@ -24,12 +24,12 @@ struct scrollback {
 	} state;
 };
 
-void scrollback_add(struct scrollback *transcript, const char *bytes, size_t size);
-/* For lines that follow but will never come. All that it has is older than those, so it goes too. */
-void scrollback_skip(struct scrollback *transcript, size_t lines);
-void scrollback_free(struct scrollback *transcript);
+void scrollback_add(struct scrollback *scrollback, const char *bytes, size_t size);
+/* Notes that this many lines were lost. The lines that are kept are older than those, and are dropped too. */
+void scrollback_skip(struct scrollback *scrollback, size_t lines);
+void scrollback_free(struct scrollback *scrollback);
 
-/* With the unfinished line, if there is one. The text may still hold anything but ASCII controls. */
-size_t scrollback_length(const struct scrollback *transcript);
-const char *scrollback_line(const struct scrollback *transcript, size_t index);
-void scrollback_print(const struct scrollback *transcript, FILE *out);
+/* Both include the open line. A line may still hold any bytes but ASCII control characters. */
+size_t scrollback_length(const struct scrollback *scrollback);
+const char *scrollback_line(const struct scrollback *scrollback, size_t index);
+void scrollback_print(const struct scrollback *scrollback, FILE *out);

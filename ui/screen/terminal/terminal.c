@@ -11,7 +11,7 @@
 
 #include "ui/screen/terminal/crash_handler.h"
 
-/* Last, because it defines macros with names such as `lines`. */
+/* This header comes last, because it defines macros with names such as `lines`. */
 #include <term.h>
 
 enum {
@@ -35,7 +35,7 @@ static void close_input(FILE *input)
 		fclose(input);
 }
 
-static bool unusable(struct error *err)
+static bool refuse_terminal_type(struct error *err)
 {
 	const char *name = getenv("TERM");
 
@@ -50,14 +50,14 @@ bool terminal_check(struct error *err)
 	int found = 0;
 
 	if (setupterm(NULL, STDOUT_FILENO, &found) != OK)
-		return unusable(err);
+		return refuse_terminal_type(err);
 	bool can_move = cursor_address != NULL;
 
 	del_curterm(cur_term);
 	FILE *input = can_move ? open_input(err) : NULL;
 
 	if (!input)
-		return !can_move && unusable(err);
+		return !can_move && refuse_terminal_type(err);
 	close_input(input);
 	return true;
 }
@@ -85,14 +85,14 @@ bool terminal_open(struct terminal *terminal, struct canvas *canvas, struct erro
 	terminal->input = open_input(err);
 	if (!terminal->input)
 		return false;
-	/* Curses would otherwise take charge of this signal, and drop one that arrives while it draws. */
+	/* Curses would otherwise handle SIGTSTP itself, and drop one that arrives while it draws. */
 	sighandler_t on_stop = signal(SIGTSTP, ignore_signal);
 
 	terminal->curses = newterm(NULL, stdout, terminal->input);
 	signal(SIGTSTP, on_stop);
 	if (!terminal->curses) {
 		close_input(terminal->input);
-		return unusable(err);
+		return refuse_terminal_type(err);
 	}
 	reset_shell_mode();
 	crash_handler_install();
@@ -145,5 +145,5 @@ void terminal_take_back(struct terminal *terminal)
 	terminal->is_taken = true;
 	terminal_resize();
 	refresh();
-	keypad(stdscr, true); /* Curses would wait with this until a key has been pressed, and misread. */
+	keypad(stdscr, true); /* Curses would turn keypad mode on only after the next key, and misread that key. */
 }

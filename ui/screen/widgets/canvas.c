@@ -21,7 +21,7 @@ void canvas_init(struct canvas *canvas, bool unicode, bool colour)
 	*canvas = (struct canvas){ .unicode = unicode };
 	if (!colour || !has_colors() || start_color() == ERR || use_default_colors() == ERR)
 		return;
-	/* These four show on both dark and light backgrounds, but the accent only as long as it is not bold. */
+	/* These colours can be read on dark and on light backgrounds, though cyan only if it is not bold. */
 	canvas->running = coloured(COLOR_GREEN);
 	canvas->waiting = coloured(COLOR_RED);
 	canvas->accent = coloured(COLOR_CYAN);

@@ -50,7 +50,7 @@ void chart_draw(const struct canvas *canvas, struct chart_box box, const struct 
 	for (int age = 0; age < series->length && age < box.width; age++) {
 		struct count value = series->values[age];
 		int x = box.x + box.width - 1 - age;
-		/* Whatever is more than nothing shows. */
+		/* Any value above 0 gets at least the lowest step. */
 		int steps =
 			value.number > 0 ? (int)fmax(round(fmin(value.number / top, 1) * STEPS * box.height), 1) : 0;
 

@@ -1,4 +1,5 @@
-/* The source that measures running tasks or CPUs. It starts the collector thread, and passes messages to and from it.
+/*
+ * The source that measures running tasks or CPUs. It starts the collector thread, and passes messages to and from it.
  */
 #pragma once
 

@@ -23,7 +23,8 @@ void probing_end_interval(struct probing *probing);
  * tenths of a second. The time until prober_resume() counts as not covered.
  */
 void probing_suspend(struct probing *probing);
-/* Passes the analyser's finished searches to the prober. False, with the reason, if the request has failed and ended.
+/*
+ * Passes the analyser's finished searches to the prober. False, with the reason, if the request has failed and ended.
  */
 bool probing_take_search_results(struct probing *probing, struct analyser *analyser, struct error *err);
 /* Lets the processes of a started command go that no longer wait for their probes. Call it often. */

@@ -51,17 +51,17 @@ struct count count_from_parts(const struct counter_reading *parts, size_t part_c
 	uint64_t enabled = sum.enabled_ns;
 	uint64_t running = sum.running_ns;
 	double number = (double)sum.count;
-	/* Parts are read one after another, so a thread that moves between them can seem to fall a little short. */
+	/* The counters are read one after another, so a thread that moves between cores can seem to fall short. */
 	uint64_t slack = part_count > 1 ? enabled / 1000 : 0;
 
 	if (running + slack >= enabled) /* Includes a sleeping thread: a true zero. */
 		return count_exact(number, enabled);
-	/* The edge of a turn says too little of a stretch that is many times as long. */
+	/* A moment on the PMU says too little of a period that is many times as long. */
 	if (running == 0 || (may_scale && running < NS_PER_MS && running < enabled / 5))
 		return (struct count){ .missed_ns = (float)enabled,
 			               .unscheduled_ns = may_scale ? (float)enabled : 0,
 			               .state = VALUE_NOT_COUNTED };
-	/* Scale this stretch only: the share of PMU time varies. */
+	/* Scale this period only: the share of PMU time varies. */
 	return (struct count){ .number = may_scale ? round(number * (double)enabled / (double)running) : number,
 		               .counted_ns = (float)running,
 		               .missed_ns = (float)(enabled - running),
@@ -74,13 +74,13 @@ bool count_is_known(struct count count)
 	return count.state == VALUE_EXACT || count.state == VALUE_ESTIMATED;
 }
 
-/* By how much the number is scaled up for the stretches without a turn. */
-static double turnless_factor(struct count count)
+/* By how much the number is scaled up for the periods in which its counter never got onto the PMU. */
+static double unscheduled_factor(struct count count)
 {
-	double with_turns_ns = (double)count.counted_ns + count.missed_ns - count.unscheduled_ns;
+	double scheduled_ns = (double)count.counted_ns + count.missed_ns - count.unscheduled_ns;
 
 	return count.unscheduled_ns > 0 && count.counted_ns > 0
-	               ? 1 + count.unscheduled_ns / fmax(with_turns_ns, count.counted_ns)
+	               ? 1 + count.unscheduled_ns / fmax(scheduled_ns, count.counted_ns)
 	               : 1;
 }
 
@@ -88,14 +88,14 @@ struct count count_add(struct count a, struct count b)
 {
 	if (a.state == VALUE_NONE || b.state == VALUE_NONE)
 		return a.state == VALUE_NONE ? b : a;
-	struct count sum = { .number = a.number / turnless_factor(a) + b.number / turnless_factor(b),
+	struct count sum = { .number = a.number / unscheduled_factor(a) + b.number / unscheduled_factor(b),
 		             .counted_ns = a.counted_ns + b.counted_ns,
 		             .missed_ns = a.missed_ns + b.missed_ns,
 		             .unscheduled_ns = a.unscheduled_ns + b.unscheduled_ns,
 		             .state = a.state > b.state ? a.state : b.state,
 		             .may_be_high = a.may_be_high || b.may_be_high || a.unscheduled_ns + b.unscheduled_ns > 0 };
 
-	sum.number *= turnless_factor(sum);
+	sum.number *= unscheduled_factor(sum);
 	if (sum.missed_ns == 0 && (count_is_known(a) || count_is_known(b)))
 		sum.state = VALUE_EXACT;
 	else if (sum.counted_ns > 0)

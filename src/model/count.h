@@ -1,4 +1,8 @@
-/* Measured amounts that know how well they were measured. Pure arithmetic. */
+/*
+ * A count is a measured amount together with how well it was measured: exact, estimated or unknown, and for how much of
+ * the task's CPU time. Adding counts works out the state of the sum, so an unknown part never passes for 0. Pure
+ * arithmetic.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -19,35 +23,36 @@ enum value_state {
 struct count {
 	double number;
 	float counted_ns, missed_ns;
-	float unscheduled_ns; /* Of the missed time, the stretches in which a multiplexed counter had no turn at all. */
+	float unscheduled_ns; /* Of the missed time, the periods in which a multiplexed counter never got onto the PMU.
+	                       */
 	enum value_state state : 8;
-	bool may_be_high; /* An estimate that may be too high. Any other is what was seen: a lower bound. */
+	bool may_be_high; /* The estimate was scaled up. Any other estimate is what was seen: a lower bound. */
 };
 
-/* A perf counter's running figures. */
+/* What read() gives for a perf counter: its value, and its times enabled and running. */
 struct counter_reading {
 	uint64_t count, enabled_ns, running_ns;
 };
 
 struct count count_exact(double number, uint64_t cpu_ns);
-/* A stretch of `cpu_ns` about which nothing is known, for the reason `why`. */
+/* Nothing is known about `cpu_ns` of the task's CPU time, for the reason `why`. */
 struct count count_unknown(enum value_state why, uint64_t cpu_ns);
 /* What happened between two readings. */
 struct counter_reading count_between(struct counter_reading before, struct counter_reading after);
 /*
- * Adds up one stretch of the counters that take turns at an event, one for each type of core. Time in which none of
- * them ran makes it an estimate: scaled up if `may_scale`, and otherwise a lower bound.
+ * Adds up what an event's counters, one for each type of core, have gained since their last reading. Time in which none
+ * of them was running makes the count an estimate: scaled up if `may_scale`, and otherwise a lower bound.
  */
 struct count count_from_parts(const struct counter_reading *parts, size_t part_count, bool may_scale);
 /*
- * For an event that some types of core lack, and a thread that spent at most `elsewhere_ns` on those: whether the time
- * that its counters missed went to multiplexing, so that it may be scaled up.
+ * Whether multiplexing alone explains the time that an event's counters missed, so that its count may be scaled up. It
+ * is for an event that some types of core lack, and a thread that spent at most `elsewhere_ns` on those.
  */
 bool count_missed_by_multiplexing(const struct counter_reading *parts, size_t part_count, uint64_t elsewhere_ns);
 
 /*
- * A sum with an unknown part is an estimate, unless the task did not run during that part. It is scaled up over the
- * parts that only lacked a turn on the PMU.
+ * A sum with an unknown part is an estimate, unless the task did not run during that part. The sum is scaled up over
+ * the parts that are unknown only because of multiplexing.
  */
 struct count count_add(struct count a, struct count b);
 /* The number multiplied by `factor`. */

@@ -1,4 +1,7 @@
-/* What is counted. An event list is immutable once shared, and any thread may hold a reference. */
+/*
+ * An event is something to count: its name, its perf encoding, and the figure of the kernel's accounting that can stand
+ * in for a counter. An event list is immutable once shared, and any thread may hold a reference.
+ */
 #pragma once
 
 #include <stdatomic.h>
@@ -14,7 +17,7 @@ enum {
 	EVENT_TITLE_SIZE = 64,
 	EVENT_PART_LIMIT = 4,
 	PMU_NAME_SIZE = 48,
-	PRECISION_HIGHEST = 4, /* That the PMU has. */
+	PRECISION_HIGHEST = 4, /* Stands for the highest precise_ip that the PMU has. */
 };
 
 enum event_scope {
@@ -31,7 +34,7 @@ struct event_code {
 	uint8_t precision; /* For sampling: 0 to 3, or PRECISION_HIGHEST. */
 };
 
-/* One counter of an event. */
+/* One of the counters that an event needs. A hybrid CPU needs one for each type of core. */
 struct event_part {
 	struct event_code code;
 	char pmu[PMU_NAME_SIZE]; /* As in sysfs, if that PMU serves only some of the CPUs; otherwise empty. */
@@ -52,13 +55,13 @@ struct event {
 	enum event_role role;
 	bool is_default; /* It is there as a part of the default set, and not because the user has named it. */
 	char description[160];
-	bool is_clock; /* Counts nanoseconds, in both modes whatever its scope. */
+	bool is_clock; /* It counts nanoseconds, in user and kernel mode whatever its scope. */
 	double scale; /* What one count is worth in `unit`; 0 for 1. */
 	char unit[24]; /* Empty for a plain count. */
 	enum event_scope scope, asked_scope;
-	bool via_perf; /* Otherwise `usage` is its only source. */
+	bool via_perf; /* It has perf counters. Otherwise `figure` is its only source. */
 	struct event_code code; /* What the name stands for. */
-	/* What is opened for it, and added up: one part for each type of core. */
+	/* The counters that are opened for it and added up: one for each type of core. */
 	struct event_part parts[EVENT_PART_LIMIT];
 	unsigned part_count;
 	/* An uncore event's counters, which run at once and add up, in place of `parts`. The resolver owns them. */
@@ -68,13 +71,13 @@ struct event {
 	bool misses_some_cores; /* Some type of core lacks it, so a thread's count may be a lower bound. */
 	unsigned missing_cores; /* Those types, as bits of `core`. A recording does not keep them. */
 	/*
-	 * NULL unless a hypervisor may keep its counter stopped. Then a 0 is not known, until the first session that
-	 * sees it count has set this. The resolver owns it.
+	 * NULL unless a hypervisor may keep the event's counter stopped. A count of 0 is then unknown until some
+	 * session has seen the event count and has set this flag. The resolver owns it.
 	 */
 	atomic_bool *has_counted;
-	enum figure_id figure; /* The same figure in the same scope, for threads without a counter. */
+	enum figure_id figure; /* What the kernel accounts of the same thing, for threads without a counter. */
 	unsigned group; /* Hardware events that share a non-zero group are counted at the same times. */
-	/* If not 0, it is hidden. It stands in for the event with this id in a metric, or helps to scale that. */
+	/* If not 0, this is a hidden copy of the event with this id, which a metric reads or is scaled by. */
 	unsigned copy_of;
 };
 
@@ -92,18 +95,18 @@ void event_list_release(struct event_list *list);
 struct event_list *event_list_filter(const struct event_list *list, bool (*is_wanted)(const struct event *));
 /* How many events there are without the copies, which only metrics read. */
 size_t event_list_originals(const struct event_list *list);
-/* Whether it has any that the kernel does not account by itself. */
+/* Whether the list has any event that the kernel does not account by itself. */
 bool event_list_needs_sessions(const struct event_list *events);
 /* The position of the event with this id, or -1. */
 int event_list_find(const struct event_list *list, unsigned id);
-/* Whether they have the same events, in the same order, groups and roles, and under the same titles. */
+/* Whether two lists have the same events, in the same order, groups and roles, and under the same titles. */
 bool event_list_equals(const struct event_list *a, const struct event_list *b);
 /* Whether the event is in both lists, with the same others in its group. */
 bool event_list_keeps(const struct event_list *from, const struct event_list *to, unsigned id);
 
-/* Whether it has lost the kernel share that was asked for, for lack of privilege. */
+/* Whether the event counts only user mode, for lack of privilege, although kernel mode was asked for too. */
 bool event_is_narrowed(const struct event *event);
-/* Whether it is counted on only some types of core because its name says so, as cpu_core/cycles/ does. */
+/* Whether the event is counted on only some types of core because its name says so, as cpu_core/cycles/ does. */
 bool event_names_its_cores(const struct event *event);
 /* The event that `code` selects, with the filters, pinning and precision of `modifiers`. */
 struct event_code event_code_with_modifiers(struct event_code code, struct event_code modifiers);

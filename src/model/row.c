@@ -43,20 +43,20 @@ struct row *row_create(const struct task *task, const struct figure *figures, si
 	return row;
 }
 
-struct process_info *row_copy_process_info(const struct process_info *part)
+struct process_info *row_copy_process_info(const struct process_info *info)
 {
-	struct process_info *copy = alloc_copy(part, sizeof *part);
+	struct process_info *copy = alloc_copy(info, sizeof *info);
 
-	shared_text_retain(part->command_line);
-	shared_text_retain(part->cgroup);
+	shared_text_retain(info->command_line);
+	shared_text_retain(info->cgroup);
 	copy->rows = (struct vector){ 0 };
 	return copy;
 }
 
-size_t row_process_info_bytes(const struct process_info *part)
+size_t row_process_info_bytes(const struct process_info *info)
 {
-	return sizeof *part + part->rows.capacity * sizeof(void *) + shared_text_bytes(part->command_line) +
-	       shared_text_bytes(part->cgroup);
+	return sizeof *info + info->rows.capacity * sizeof(void *) + shared_text_bytes(info->command_line) +
+	       shared_text_bytes(info->cgroup);
 }
 
 struct row *row_retain(struct row *row)

@@ -1,6 +1,6 @@
 /*
- * One task's figures for one interval. A row is immutable once shared. An idle task's row is the same object in
- * snapshot after snapshot, so it holds nothing that depends on which interval that is.
+ * A row has one task's figures: those of one interval, and their totals. A row is immutable once shared. An idle task's
+ * row is the same object in snapshot after snapshot, so it holds nothing that depends on which interval that is.
  */
 #pragma once
 
@@ -36,37 +36,37 @@ enum {
 enum row_kind {
 	ROW_PROCESS,
 	ROW_THREAD,
-	ROW_UNATTRIBUTED_IN_PROCESS, /* What a process is charged with that no thread's row has: also its exited
-	                                children. */
+	ROW_UNATTRIBUTED_IN_PROCESS, /* What a process used that no thread's row has; or its exited children. */
 	ROW_UNATTRIBUTED_IN_TARGET, /* What the target used that no process's row has. */
-	ROW_EXITED_EARLIER, /* The totals of the exited threads, or processes, that have stopped lingering. */
-	ROW_CPU, /* It stands where a process would. */
-	ROW_ALL_CPUS, /* Their sum. */
+	ROW_EXITED_EARLIER, /* The totals of the exited threads, or processes, that are no longer listed. */
+	ROW_CPU, /* One CPU of a -C target. It stands where a process would. */
+	ROW_ALL_CPUS, /* The sum of the CPUs. */
 };
 
 enum row_life {
 	ROW_LIVE,
 	ROW_JUST_ENDED, /* It exited or left the target in this interval, so its totals are final. */
-	ROW_LINGERING, /* It exited in an earlier one. */
+	ROW_LINGERING, /* It exited in an earlier interval, and is still listed. */
 };
 
+/* One figure of a row. */
 struct figure {
 	struct count interval, total;
 };
 
 struct task {
-	uint64_t serial; /* Its identity: rises with each task seen, and never passes to another as ids do. */
+	uint64_t serial; /* The task's identity. It rises with each task seen and, unlike an id, is never reused. */
 	enum row_kind kind;
 	enum row_life life;
 	pid_t pid, tid; /* 0 where the kind has none. */
-	uint64_t start_ticks; /* As in /proc, to tell it from a later owner of the id. */
-	uint64_t since_ns, until_ns; /* What the totals cover; until_ns is 0 while it lives. */
-	uint64_t unsplit_ns; /* Of that, time off the CPU that is not known to be either waiting or blocked. */
+	uint64_t start_ticks; /* Its start time in /proc, which tells it from a later owner of its id. */
+	uint64_t since_ns, until_ns; /* The time that the totals cover; until_ns is 0 while the task lives. */
+	uint64_t unsplit_ns; /* Within that, time off the CPU that is not known to be either waiting or blocked. */
 	char name[TASK_NAME_SIZE];
 	char state; /* As in /proc, but STATE_EXITED for zombies too; 0 for a row that is no task. */
 	int processor; /* Where a thread last ran, or which CPU this is. */
-	bool offline; /* A CPU, at the end of the interval. */
-	bool is_spared; /* A thread has no session, to keep to the budget. */
+	bool offline; /* The CPU is offline at the end of the interval. */
+	bool is_spared; /* The thread lacks counters, to keep to the budget. */
 	int open_errno; /* The errno that kept a thread from having a session, or 0. */
 };
 
@@ -76,7 +76,7 @@ struct process_info {
 	char user[USER_NAME_SIZE];
 	const char *command_line, *cgroup; /* Retained shared texts; may be NULL. */
 	uint64_t resident_bytes;
-	unsigned threads; /* Living ones. */
+	unsigned threads; /* Those that live. */
 	unsigned threads_counted;
 	struct vector rows; /* Retained rows of its threads, by rising serial. */
 };
@@ -88,8 +88,9 @@ struct row {
 	struct figure figures[];
 };
 
+/* How many figures a row for these events has. */
 size_t row_slots(const struct event_list *events);
-/* The item of the kernel's accounting that has the figure in `slot`, or FIGURE_NONE. */
+/* What the kernel's own accounting calls the figure in `slot`; or FIGURE_NONE. */
 enum figure_id row_slot_figure(const struct event_list *events, size_t slot);
 /* SLOT_CPU or SLOT_WAIT for an event that stands for the same figure and is a copy of it; otherwise `slot`. */
 size_t row_source_slot(const struct event_list *events, size_t slot);
@@ -97,14 +98,14 @@ size_t row_source_slot(const struct event_list *events, size_t slot);
 int row_slot_in(const struct event_list *other, const struct event_list *events, size_t slot);
 
 struct row *row_create(const struct task *task, const struct figure *figures, size_t slots);
-/* Without its rows. */
-struct process_info *row_copy_process_info(const struct process_info *part);
-/* Without what its rows take. */
-size_t row_process_info_bytes(const struct process_info *part);
+/* The copy has no rows of threads. */
+struct process_info *row_copy_process_info(const struct process_info *info);
+/* The memory that it takes, without the rows of its threads. */
+size_t row_process_info_bytes(const struct process_info *info);
 struct row *row_retain(struct row *row);
 void row_release(struct row *row);
 
-/* Whether it only keeps totals that were final in an earlier interval. */
+/* Whether the row only keeps totals that were final in an earlier interval. */
 bool row_ended_earlier(const struct row *row);
 
 /* The row with this serial among rows in rising order, or NULL. */

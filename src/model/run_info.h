@@ -18,20 +18,20 @@ extern const char *const run_view_names[RUN_VIEW_COUNT];
 struct run_info {
 	struct run_header origin;
 	enum target_kind target_kind;
-	enum run_view view; /* The first. */
+	enum run_view view; /* The one that the run began with. */
 	bool on_screen;
 	uint64_t interval_ns;
 	char limits[256]; /* What the events lacked, in a line; or empty. */
 
-	/* How the table, and the profile, were looked at. */
+	/* The options by which the task table and the profile were shown. */
 	char sort[EVENT_NAME_SIZE + 8];
 	bool threads, hide_idle, reversed;
 	char by[16], function[NAME_SIZE];
 	bool recent, by_total, credits_inlined;
 };
 
-/* Of a metric. */
+/* A metric as a recording keeps it. */
 struct metric_definition {
 	char name[EVENT_NAME_SIZE], title[EVENT_TITLE_SIZE], help[256], formula[512];
-	uint64_t event_ids[EVENT_LIMIT]; /* That its operands were read from, in the order of their first use. */
+	uint64_t event_ids[EVENT_LIMIT]; /* The events of its operands, in the order of their first use. */
 };

@@ -1,4 +1,7 @@
-/* Everything measured in one interval. Immutable once shared; any thread may hold a reference. */
+/*
+ * A snapshot has everything that was measured in one interval, as raw counts: rates and metrics are worked out when it
+ * is read. It is immutable once shared, and any thread may hold a reference.
+ */
 #pragma once
 
 #include "src/model/row.h"
@@ -13,8 +16,8 @@ struct machine {
 
 /* An estimate of what measuring has cost the target. */
 struct target_overhead {
-	double cpu_ns; /* All its threads together. */
-	double worst_share; /* By which the process that paid most was slowed. Of a run, the mean over its intervals. */
+	double cpu_ns; /* The CPU time that all its threads together have paid. */
+	double worst_share; /* The slowdown of the process that paid most. For a run, the mean over its intervals. */
 	unsigned spared; /* The threads that have no session, to keep to the budget. */
 };
 
@@ -25,7 +28,7 @@ struct snapshot {
 	uint64_t begin_ns, end_ns;
 	struct event_list *events; /* Retained. */
 	uint64_t totals_begin_ns; /* When the run began, or its totals were last restarted. */
-	uint64_t counted_since_ns[EVENT_LIMIT]; /* When each event joined those. */
+	uint64_t counted_since_ns[EVENT_LIMIT]; /* When the totals of each event began. */
 	struct vector processes; /* Retained rows, by rising serial. */
 	unsigned threads, threads_counted; /* The living threads, and those of them that have a session. */
 	struct machine machine;
@@ -34,7 +37,7 @@ struct snapshot {
 	size_t fresh_bytes; /* The memory that it does not share with the snapshot before it. */
 };
 
-/* Where a row is: a serial, and that of its process. Both are the same for a process. */
+/* Identifies a row in any snapshot: its process's serial and its own. Both are the same for a process. */
 struct row_key {
 	uint64_t process, row;
 };
@@ -53,19 +56,19 @@ struct snapshot *snapshot_create(struct event_list *events);
 struct snapshot *snapshot_retain(struct snapshot *snapshot);
 void snapshot_release(struct snapshot *snapshot);
 
-/* All but its events and its rows. */
+/* Copies all of a snapshot but its events and its rows. */
 void snapshot_copy_header(struct snapshot *to, const struct snapshot *from);
 
 /* NULL if the task is not in it. */
 struct row *snapshot_find(const struct snapshot *snapshot, struct row_key key);
 double snapshot_seconds(const struct snapshot *snapshot);
-/* In Unix seconds. */
+/* When the totals began, in Unix seconds. */
 double snapshot_totals_time(const struct snapshot *snapshot);
-/* Its profile and its calls are published a little after its end: by this moment. `next` may be NULL. */
+/* The moment by which the interval's profile and calls, which come a little later, are there. `next` may be NULL. */
 uint64_t snapshot_settled_ns(const struct snapshot *snapshot, const struct snapshot *next);
 
 struct count snapshot_count(const struct row *row, size_t slot, enum period period);
-/* By event id; VALUE_NONE if the snapshot lacks it. The total of one that joined after the task is a lower bound. */
+/* VALUE_NONE if the snapshot lacks the event. The total of an event that was added later is a lower bound. */
 struct count snapshot_event_count(const struct snapshot *snapshot, const struct row *row, unsigned event_id,
                                   enum period period);
 /* For rows other than threads, the first two parts are sums over threads and `blocked` does not apply. */

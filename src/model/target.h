@@ -1,4 +1,4 @@
-/* Which tasks or CPUs to watch, as the user put it. */
+/* The target is what the user wants measured: processes, threads, a user, a cgroup, a command, CPUs or everything. */
 #pragma once
 
 #include <stdbool.h>
@@ -25,12 +25,12 @@ struct target {
 	const char *user;
 	const char *cgroup;
 	char **command;
-	bool follow_exact;
+	bool follow_exact; /* --follow exact: ptrace holds each new task of the command until it has counters. */
 	bool has_budget; /* The user has given `budget`, in place of the default ones. */
 	double budget; /* The most by which pfmtop may slow the target, as a share of its CPU time; 0 for no limit. */
 };
 
-/* Whether the user has pointed at tasks, and not at all that have something in common. */
+/* Whether the user has named the tasks themselves, and not a user, a cgroup or the whole machine. */
 static inline bool target_is_named(const struct target *target)
 {
 	return target->kind == TARGET_PROCESSES || target->kind == TARGET_THREADS || target->kind == TARGET_COMMAND;

@@ -4,7 +4,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Two running totals. For the machine each can err on the high side, so the one that has grown less is the better. */
+/*
+ * Two running totals. For the machine either can be too high, so cpu_usage_between() takes the one that has grown less.
+ */
 struct cpu_usage {
 	uint64_t in_tasks_ns; /* As the scheduler's ticks have found. */
 	uint64_t not_elsewhere_ns; /* The CPUs' time less that of idling, interrupts and the hypervisor. */

@@ -1,4 +1,7 @@
-/* A look at what one thread is doing, through /proc. It neither stops nor wakes the thread. */
+/*
+ * Says what one thread is doing now, such as the system call that it is blocked in, from /proc. It neither stops nor
+ * wakes the thread.
+ */
 #pragma once
 
 #include "src/model/source.h"

@@ -1,4 +1,4 @@
-/* Reading /proc. Paths are printf formats relative to it. Failures leave errno set. */
+/* Reads and parses files in /proc. Paths are printf formats relative to /proc. Failures leave errno set. */
 #pragma once
 
 #include <stdbool.h>
@@ -26,14 +26,14 @@ enum {
 
 /* Reads the start of a file as a string. */
 bool procfs_read(char *text, size_t size, const char *format, ...) __attribute__((format(printf, 3, 4)));
-/* A descriptor, or -1; and the same reading through one. */
+/* Opens a file, giving a descriptor or -1; and reads the start of an open file anew. */
 int procfs_open(const char *format, ...) __attribute__((format(printf, 1, 2)));
 bool procfs_reread(int fd, char *text, size_t size);
 bool procfs_read_link(char *text, size_t size, const char *format, ...) __attribute__((format(printf, 3, 4)));
 
 /* The value on the line "KEY: value" or "KEY   : value", running to the end of `text`; or NULL. */
 const char *procfs_field(const char *text, const char *key);
-/* The number on that line. */
+/* The number on the line with that key. */
 bool procfs_number(const char *text, const char *key, uint64_t *number);
 
 /* All of a file that may be long, for the caller to free; NULL if it cannot be read. It is cut after `limit` bytes. */
@@ -42,15 +42,14 @@ char *procfs_read_whole(size_t limit, const char *format, ...) __attribute__((fo
 char *procfs_read_maps(pid_t pid, pid_t tid);
 /* The number in /proc/sys/kernel/NAME, or `otherwise`. */
 int procfs_setting(const char *name, int otherwise);
-/* Of the text of a stat file, the fields after the state, by their numbers in proc(5). Returns the name's end or NULL.
- */
+/* Parses a stat file's fields after the state, by their numbers in proc(5). Returns the name's end, or NULL. */
 char *procfs_parse_stat(char *text, uint64_t *fields, size_t count);
 
 /* Both add to the list and sort it. */
 bool procfs_list_processes(struct id_list *list);
 bool procfs_list_threads(pid_t pid, struct id_list *list);
 
-/* Without listing them; 0 if it has gone. */
+/* Counts a process's threads without listing them; 0 if it has gone. */
 unsigned procfs_count_threads(pid_t pid);
 
 /* The id that was last given to a task in our PID namespace, or 0 if that is not known. */
@@ -71,7 +70,7 @@ bool procfs_is_guarded(pid_t pid);
 bool procfs_is_ours(void);
 /* Whether we are in the first PID namespace, where every task has an id. */
 bool procfs_sees_whole_machine(void);
-/* Whether its mount options hide other users' processes from us. */
+/* Whether /proc's mount options hide other users' processes from us. */
 bool procfs_hides_tasks(void);
 /* Whether a file system of this type is mounted anywhere. */
 bool procfs_has_mount(const char *type);

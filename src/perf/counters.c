@@ -29,7 +29,7 @@ static bool is_on_cpu(const struct counters *counters)
 	return counters->place.cpu >= 0;
 }
 
-/* Not one that is leaving. */
+/* Passes over a counter that is leaving. */
 static struct counter *find(const struct counters *counters, unsigned event_id, unsigned part)
 {
 	EACH_COUNTER (counter, counters)
@@ -95,7 +95,7 @@ static bool open_counter(struct counters *counters, struct counter counter, stru
 	attributes.enable_on_exec = counter.leader_fd < 0 && counters->at_exec;
 	attributes.inherit = counters->inherit;
 	attributes.inherit_thread = counters->inherit_thread;
-	/* News is stamped on our clock, and the clock's group must agree with it. */
+	/* Task events are stamped with pfmtop's clock, and the clock's group must agree with it. */
 	attributes.use_clockid = attributes.type == PERF_TYPE_SOFTWARE && counters->has_task_events;
 	attributes.clockid = attributes.use_clockid ? CLOCK_MONOTONIC : 0;
 	counter.fd = fd_limit_admit(perf_open(&attributes, counters->place, counter.leader_fd));
@@ -126,7 +126,10 @@ static int find_leader(const struct counters *counters, const struct event_list 
 	return -1;
 }
 
-/* Leaves them stopped. Returns the last refusal, of which running out of descriptors outweighs the others. */
+/*
+ * Opens the counters that `events` lack, and leaves them disabled. Returns the last refusal, of which running out of
+ * descriptors outweighs the others.
+ */
 static int open_missing(struct counters *counters, const struct event_list *events, bool grouped)
 {
 	int refusal = 0;

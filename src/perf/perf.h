@@ -1,4 +1,4 @@
-/* perf_event_open, and trials of it. */
+/* Wraps the perf_event_open system call, and finds out by trial what the kernel allows and what the PMU can count. */
 #pragma once
 
 #include <linux/perf_event.h>
@@ -39,7 +39,8 @@ bool perf_is_software(struct event_code code);
 int perf_try(struct event_code code, enum event_scope scope, struct perf_place place);
 /* The same, but it sets `exclude_guest` in the code if the PMU opens it only so. */
 int perf_try_or_exclude_guest(struct event_code *code, enum event_scope scope, struct perf_place place);
-/* perf_try() for the right to count a thread. Where it can, without giving that one a perf context, which would stay.
+/*
+ * perf_try() for the right to count a thread. Where it can, without giving that one a perf context, which would stay.
  */
 int perf_try_thread_permission(pid_t tid);
 /* perf_try() for the right to count on CPUs, without putting a counter on any. */
@@ -47,7 +48,7 @@ int perf_try_cpu_permission(void);
 /* Whether the PMU can run these at once, beside what holds a counter for good, such as the NMI watchdog. */
 bool perf_group_fits(const struct perf_event_attr *members, size_t count);
 /*
- * Counts work of our own that moves all common events, for up to a few milliseconds. False if the counter ran and saw
- * nothing, as one that a hypervisor filters does.
+ * Runs a small load in pfmtop that causes all common events, for up to a few milliseconds. False if the counter ran and
+ * saw nothing, as one that a hypervisor filters does.
  */
 bool perf_sees_work(struct event_code code);

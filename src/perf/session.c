@@ -57,16 +57,16 @@ void session_close(struct session *session)
 	free(session);
 }
 
-void session_take_failures(struct session *session, struct counter_failures *trouble)
+void session_take_failures(struct session *session, struct counter_failures *failures)
 {
 	struct counter_failures *own = &session->counters.failures;
 
-	/* A thread that has gone is no trouble, and a lack of descriptors has a notice of its own. */
+	/* A thread that has gone is no failures, and a lack of descriptors has a notice of its own. */
 	if (own->refused_event && own->refusal != ESRCH && own->refusal != EMFILE) {
-		trouble->refused_event = own->refused_event;
-		trouble->refusal = own->refusal;
+		failures->refused_event = own->refused_event;
+		failures->refusal = own->refusal;
 	}
-	trouble->has_split |= own->has_split;
+	failures->has_split |= own->has_split;
 	*own = (struct counter_failures){ 0 };
 }
 
@@ -153,7 +153,7 @@ uint32_t session_unread_timeslices(const struct session *session)
 	return session->ring.page ? (ring_sequence(&session->ring) - session->sequence_at_reading + 1) / 2 : 0;
 }
 
-bool session_next_task_event(struct session *session, struct task_event *news)
+bool session_next_task_event(struct session *session, struct task_event *event)
 {
 	struct {
 		struct perf_event_header header;
@@ -172,17 +172,17 @@ bool session_next_task_event(struct session *session, struct task_event *news)
 	memset(&record, 0, sizeof record);
 	if (!ring_next(&session->ring, &record, sizeof record - 1))
 		return false;
-	*news = (struct task_event){ .kind = TASK_EVENT_OTHER };
+	*event = (struct task_event){ .kind = TASK_EVENT_OTHER };
 	if (record.header.type == PERF_RECORD_FORK) {
-		*news = (struct task_event){ .kind = TASK_EVENT_FORK,
-			                     .pid = (pid_t)record.fork.pid,
-			                     .tid = (pid_t)record.fork.tid,
-			                     .birth_ns = clock_from_perf(record.fork.time) };
+		*event = (struct task_event){ .kind = TASK_EVENT_FORK,
+			                      .pid = (pid_t)record.fork.pid,
+			                      .tid = (pid_t)record.fork.tid,
+			                      .birth_ns = clock_from_perf(record.fork.time) };
 	} else if (record.header.type == PERF_RECORD_COMM) {
-		*news = (struct task_event){ .kind = TASK_EVENT_COMM,
-			                     .pid = (pid_t)record.comm.pid,
-			                     .tid = (pid_t)record.comm.tid };
-		text_copy_clean(news->name, sizeof news->name, record.comm.name);
+		*event = (struct task_event){ .kind = TASK_EVENT_COMM,
+			                      .pid = (pid_t)record.comm.pid,
+			                      .tid = (pid_t)record.comm.tid };
+		text_copy_clean(event->name, sizeof event->name, record.comm.name);
 	}
 	return true;
 }

@@ -1,6 +1,6 @@
 /*
- * The perf counters attached to one thread or CPU: a clock, which is always there, and the events of a list.
- * Only the collector thread may touch a session. Its final counts stay readable after the thread has gone.
+ * A session is the perf counters that are attached to one thread or CPU: a clock, which is always there, and the events
+ * of a list. Only the collector thread may touch a session. Its final counts stay readable after the thread has gone.
  */
 #pragma once
 
@@ -13,12 +13,12 @@ struct session;
 
 enum session_flags {
 	SESSION_AT_EXEC = 1, /* Starts counting when the thread next calls exec. */
-	SESSION_TASK_EVENTS = 2, /* Reports the tasks that the thread creates, and renamings. */
-	/* Both count software events and tracepoints only, so that no hardware counter is used twice. */
+	SESSION_TASK_EVENTS = 2, /* Reports the tasks that the thread creates, and changes of name. */
+	/* These two count software events and tracepoints only, so that no hardware counter is used twice. */
 	SESSION_WITH_THREADS = 4, /* Also counts the threads created from now on. */
 	SESSION_WITH_DESCENDANTS = 8, /* Also counts the threads and processes created from now on. */
 	SESSION_UNMAPPED = 16, /* Takes no locked memory, and so has no descriptor to wait on. */
-	SESSION_ONLY_CLOCK = 32, /* Whatever events it is moved to. */
+	SESSION_ONLY_CLOCK = 32, /* It never gets any other counter, whatever events it is moved to. */
 };
 
 /* What was counted since the previous reading. */
@@ -33,6 +33,7 @@ enum task_event_kind {
 	TASK_EVENT_OTHER,
 };
 
+/* A PERF_RECORD_FORK or PERF_RECORD_COMM. Any other record may stand for lost ones. */
 struct task_event {
 	enum task_event_kind kind;
 	pid_t pid, tid;
@@ -49,7 +50,7 @@ bool session_switch(struct session *session, const struct event_list *from, cons
 
 /*
  * Moves to another list like session_switch(), and gives up the mapped page and the clock, so that the session costs
- * its thread no more than its events do. It then gives no news and has no descriptor to wait on.
+ * its thread no more than its events do. It then has no task events and has no descriptor to wait on.
  */
 bool session_strip(struct session *session, const struct event_list *from, const struct event_list *to);
 /* Gives a stripped session back its clock and all of `events`, and its page unless `flags` has SESSION_UNMAPPED. */
@@ -57,8 +58,8 @@ bool session_restore(struct session *session, const struct event_list *events, u
 bool session_has_only_clock(const struct session *session);
 unsigned session_descriptors(const struct session *session);
 bool session_holds(const struct session *session, unsigned event_id);
-/* Adds to `trouble` what has gone wrong since the last call. */
-void session_take_failures(struct session *session, struct counter_failures *trouble);
+/* Adds to `failures` what has gone wrong since the last call. */
+void session_take_failures(struct session *session, struct counter_failures *failures);
 /* Whether its thread has run since the last reading, or its CPU been online: going offline stops it for good. */
 bool session_is_ticking(struct session *session);
 
@@ -67,13 +68,15 @@ void session_read(struct session *session, const struct event_list *events, stru
 /* See counters_split_starved_groups(). */
 void session_split_starved_groups(struct session *session, const struct event_list *events);
 
-/* A descriptor that hangs up when counting ends and is readable on news; -1 without locked memory. */
+/*
+ * A descriptor that hangs up when counting ends and is readable when there is a task event; -1 without locked memory.
+ */
 int session_fd(const struct session *session);
 size_t session_locked_bytes(const struct session *session);
-/* Asks that descriptor now. This uses up its readiness, so look for news afterwards. */
+/* Polls that descriptor now. This uses up its readiness, so take the task events afterwards. */
 bool session_has_hung_up(const struct session *session);
 bool session_has_task_events(const struct session *session);
-bool session_next_task_event(struct session *session, struct task_event *news);
+bool session_next_task_event(struct session *session, struct task_event *event);
 
 /* How often the thread was given a CPU since the last reading, by the mapped page: 0 without one. No system call. */
 uint32_t session_unread_timeslices(const struct session *session);

@@ -1,18 +1,19 @@
-/* What counters cost the thread that they are on. */
+/* What perf events cost the thread that they are on at each context switch: typical figures, and a measurement. */
 #pragma once
 
 #include <sys/types.h>
 
 #include "src/model/event.h"
 
-/* Any kind of perf events whose toll is to be measured. */
+/* Any kind of perf events whose overhead is to be measured. */
 struct switch_overhead_subject {
-	void *(*open)(const void *argument, pid_t tid); /* On that thread of ours; NULL on failure. */
+	void *(*open)(const void *argument, pid_t tid); /* Opens them on a thread of pfmtop; NULL on failure. */
 	void (*close)(void *opened); /* Takes NULL. */
 	const void *argument;
 };
 
-/* Typical costs in nanoseconds, for software counters in a VM. The budget scales them by switch_overhead_measure_ns().
+/*
+ * Typical costs in nanoseconds, for software counters in a VM. The budget scales them by switch_overhead_measure_ns().
  */
 enum {
 	OVERHEAD_CONTEXT_NS = 630, /* At each context switch, for having any counter. */
@@ -24,7 +25,7 @@ enum {
 	OVERHEAD_COUNTER_NS = 270, /* At each context switch, for each counter. */
 	OVERHEAD_HARDWARE_NS = 500, /* On top of that, for each one in the PMU. */
 	OVERHEAD_TRACEPOINT_NS = 100, /* At each hit, for each counter. */
-	OVERHEAD_TASK_EVENT_NS = 4000, /* For telling us of a new task. */
+	OVERHEAD_TASK_EVENT_NS = 4000, /* For reporting a new task to pfmtop. */
 	OVERHEAD_INHERIT_NS = 4000, /* For each counter that a new task inherits, and gives up at its exit. */
 	OVERHEAD_OPEN_NS = 10000, /* For the interrupts that put a session on a running thread. */
 };
@@ -32,7 +33,7 @@ enum {
 /* What a session with these events typically costs at each context switch. */
 uint64_t switch_overhead_typical_ns(const struct event_list *events);
 /*
- * The same on this machine, from two threads of our own that wake each other. It takes some 20 ms, and pins the calling
+ * The same on this machine, from two threads of pfmtop that wake each other. It takes some 20 ms, and pins the calling
  * thread. 0 on failure.
  */
 uint64_t switch_overhead_measure_ns(const struct event_list *events);

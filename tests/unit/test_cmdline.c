@@ -67,7 +67,8 @@ static void *map_again_and_again(void *bytes)
 	return NULL;
 }
 
-/* One thread holds the lock to fill a mapping, and the other queues for it as a writer, which stops every new reader.
+/*
+ * One thread holds the lock to fill a mapping, and the other queues for it as a writer, which stops every new reader.
  */
 static void a_held_memory_lock_holds_up_neither_the_reader_nor_other_processes(void **state)
 {

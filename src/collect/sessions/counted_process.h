@@ -6,7 +6,8 @@
 
 #include "src/collect/sessions/engine_state.h"
 
-/* Adds a task to the process table, with its process and that one's other threads if they are new. False if it is gone.
+/*
+ * Adds a task to the process table, with its process and that one's other threads if they are new. False if it is gone.
  */
 bool counted_process_add_task(struct session_engine *engine, const struct new_task *found);
 /* `exited` is false for a process that has only left the target. */

@@ -112,7 +112,8 @@ uint64_t overhead_guard_check(struct session_engine *engine)
 		engine->last_costly_ns = now_ns;
 	bool is_urgent = target_is_named(engine->context->target) && now_ns < engine->last_costly_ns + NS_PER_SECOND;
 
-	/* A wake-up costs tens of microseconds, so the usual checks fall on the same moments as the sampler's timers.
+	/*
+	 * A wake-up costs tens of microseconds, so the usual checks fall on the same moments as the sampler's timers.
 	 */
 	return max_u64(is_urgent ? now_ns + urgent_period_ns : now_ns + usual_period_ns - now_ns % usual_period_ns,
 	               now_ns + pass.period_ns);

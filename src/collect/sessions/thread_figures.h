@@ -30,7 +30,8 @@ void thread_figures_begin(struct thread *thread, const struct event_list *events
 void thread_figures_credit_birth(struct thread *thread, struct thread_baseline *last,
                                  const struct thread_reading *reading, const struct session_reading *later,
                                  uint64_t now_ns, const struct context *context);
-/* For a thread that is gone by its second reading: what /proc said of its first moment would pass for its whole life.
+/*
+ * For a thread that is gone by its second reading: what /proc said of its first moment would pass for its whole life.
  */
 void thread_figures_drop_birth_credit(struct thread *thread, const struct event_list *events,
                                       const struct thread_reading *reading);

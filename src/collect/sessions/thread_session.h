@@ -13,7 +13,8 @@
 void thread_session_open(struct counted_thread *thread, struct session_engine *engine, bool is_running);
 /* For good, or before thread_session_open(). */
 void thread_session_close(struct counted_thread *thread, struct session_engine *engine);
-/* Closes the session of a thread that lives on. /proc takes over from the last reading, and polling from task events.
+/*
+ * Closes the session of a thread that lives on. /proc takes over from the last reading, and polling from task events.
  */
 void thread_session_hand_over_to_proc(struct counted_thread *thread, struct session_engine *engine);
 

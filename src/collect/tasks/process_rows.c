@@ -160,7 +160,8 @@ static int compare_by_falling_cpu_time(const void *a, const void *b)
 	             (*(struct row_builder *const *)a)->figures[SLOT_CPU].total.number);
 }
 
-/* Sets `expired` on those of the ended `tasks` that are to go. Each is a process or a thread, which start with a row.
+/*
+ * Sets `expired` on those of the ended `tasks` that are to go. Each is a process or a thread, which start with a row.
  */
 static void choose_expired(const struct vector *tasks, bool is_detailed, uint64_t now_ns)
 {

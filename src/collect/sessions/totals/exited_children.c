@@ -110,7 +110,8 @@ static void expect_reaping(struct process_table *table, const struct counted_pro
 		parent->overhead.credit_ns += process->overhead.credit_ns;
 }
 
-/* Deducts a process from the balance of the nearest reaper that has gained enough to have reaped it. False if none has.
+/*
+ * Deducts a process from the balance of the nearest reaper that has gained enough to have reaped it. False if none has.
  */
 static bool deduct(const struct vector *reapers, const struct unlisted_process *reaped)
 {

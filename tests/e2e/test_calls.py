@@ -1,6 +1,7 @@
 """`pfmtop calls` and --every on programs whose answers are known; every entry must be accounted for."""
 import csv
 import io
+import os
 import re
 import subprocess
 from pathlib import Path
@@ -254,6 +255,18 @@ class StalledReader(Probes):
         self.assertEqual(300_000, total["entries"])
         self.assertTrue(0 < total["unlisted"] == total["measured"] - sum('"type":"call",' in line for line in lines))
         self.assertIn("in the totals but not listed", records.notices())
+
+
+@variants(user=False)
+class LockedMaps(Probes):
+    def test_a_process_whose_maps_never_answer_stalls_nothing_and_is_named(self):
+        work = self.running("repeat", "20")
+        os.mkfifo(self.folder / "never")
+        self.mount("--bind", self.folder / "never", f"/proc/{work.pid}/task/{work.pid}/maps")
+        done = self.run_pfmtop("calls", "tiny", "-b", "-e", "task-clock", "--duration", "0.3", "-p", work.pid)
+        self.assertIn(f"process {work.pid} keeps its memory map locked", done.stderr)
+        self.assertIn(f"process {work.pid} kept its memory map locked", done.stderr)
+        self.assertEqual(1, done.returncode)
 
 
 @variants()

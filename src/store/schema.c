@@ -5,9 +5,6 @@ static const char *const target_kinds[] = { "all", "processes", "threads", "user
 static const char *const endings[] = { "target", "limit", "request" };
 static const char *const roles[] = { "asked for", "of a set", "for a metric" };
 static const char *const scopes[] = { NULL, "user", "kernel", "user+kernel" };
-static const char *const figure_names[FIGURE_COUNT] = { "",          "cpu",          "wait",         "timeslices",
-	                                                "faults",    "minor faults", "major faults", "switches",
-	                                                "migrations" };
 static const char *const row_kinds[] = {
 	"process", "thread", "unattributed threads", "unattributed processes", "exited earlier", "cpu", "all cpus"
 };
@@ -17,6 +14,7 @@ static const char *const symbol_kinds[] = { "function", "inlined", "unnamed", "g
 static const char *const kept_lists[KEPT_LIST_COUNT] = { "slowest", "latest", "floors" };
 
 _Static_assert(ROW_LINGERING + 1 == LIFE_GONE, "the numbers of enum row_life are part of the format");
+_Static_assert(offsetof(struct figure_type, key) == 0, "ENUM_COLUMN takes the first member for the name");
 
 /* clang-format off */
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are members. */
@@ -69,7 +67,7 @@ const struct sql_table schema_events = { "events", "list, slot", true, COLUMNS(
 	COLUMN("scale", event.scale), ENUM_COLUMN("scope", event.scope, scopes),
 	ENUM_COLUMN("asked_scope", event.asked_scope, scopes), COLUMN("via_perf", event.via_perf),
 	COLUMN("is_clock", event.is_clock), ENUM_COLUMN("role", event.role, roles),
-	ENUM_COLUMN("accounted_as", event.figure, figure_names), COLUMN("type", event.code.type),
+	ENUM_COLUMN("accounted_as", event.figure, figure_types), COLUMN("type", event.code.type),
 	COLUMN("config", event.code.config), COLUMN("config1", event.code.config1),
 	COLUMN("config2", event.code.config2), COLUMN("uses_core_counter", event.uses_core_counter),
 	COLUMN("misses_some_cores", event.misses_some_cores), COLUMN("counter_group", event.group),

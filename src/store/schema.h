@@ -4,9 +4,8 @@
  * A run is two sequences: `intervals`, one for each snapshot, and `entries`, for all that happens between them. Each
  * has detail rows in other tables, which hold only what has changed. A profile's or the call totals' entry is a step.
  *
- * Every released format must stay readable. To add a table, a column or an enum's value: raise SCHEMA_FORMAT, give each
- * new table and column `.since` that number, and add a row to `readers` in read/recording.c. To change what is there,
- * write a new reader.
+ * Every released format must stay readable. To add a table or a column: raise SCHEMA_FORMAT, give it `.since` that
+ * number, and add a row to `readers` in read/recording.c. To change what is there, write a new reader.
  */
 #pragma once
 

@@ -124,6 +124,11 @@ static int64_t integer_at(const struct sql_column *column, const void *at)
 	return column->type == SQL_SIGNED ? *(const int32_t *)at : (int64_t) * (const uint32_t *)at;
 }
 
+const char *sql_table_choice(const struct sql_column *column, size_t value)
+{
+	return *(const char *const *)((const char *)column->choices + value * column->choice_size);
+}
+
 static char *print_list(const uint64_t *numbers, size_t count)
 {
 	while (count > 0 && numbers[count - 1] == 0)
@@ -150,7 +155,7 @@ static uint64_t bind_column(sqlite3_stmt *statement, int index, const struct sql
 	}
 	const char *text = column->type == SQL_TEXT     ? at
 	                   : column->type == SQL_STRING ? *(const char *const *)at
-	                   : column->type == SQL_ENUM   ? column->choices[integer_at(column, at)]
+	                   : column->type == SQL_ENUM   ? sql_table_choice(column, (size_t)integer_at(column, at))
 	                                                : print_list(at, column->size / sizeof(uint64_t));
 
 	hash = mix_text(hash, text);
@@ -224,7 +229,7 @@ static bool set_text(const struct sql_column *column, void *at, const char *text
 	if (column->type == SQL_TEXT)
 		text_copy_clean(at, column->size, text);
 	for (size_t i = 0; i < column->choice_count; i++)
-		if (column->choices[i] && strcmp(column->choices[i], text) == 0)
+		if (sql_table_choice(column, i) && strcmp(sql_table_choice(column, i), text) == 0)
 			return set_integer(column, at, (int64_t)i);
 	return column->type != SQL_ENUM;
 }
@@ -255,20 +260,28 @@ static bool read_column(sqlite3_stmt *statement, int index, const struct sql_col
 static bool read_row(const struct sql_query *query, void *row)
 {
 	struct database *database = query->database;
+	const struct sql_table *table = query->table;
+	const struct sql_column *invalid = NULL;
 	uint64_t hash = HASH_START;
-	bool is_intact = true;
 	int index = 0;
 	char what[64];
 
-	for (const struct sql_column *column = query->table->columns; has_column(database, column); column++)
-		is_intact &= read_column(query->statement, index++, column, (char *)row + column->offset, &hash);
-	if (query->table->has_checksum)
-		is_intact &= sqlite3_column_int64(query->statement, index) == to_checksum(hash);
-	else
+	for (const struct sql_column *column = table->columns; has_column(database, column); column++)
+		if (!read_column(query->statement, index++, column, (char *)row + column->offset, &hash))
+			invalid = column;
+	bool is_as_written = table->has_checksum && sqlite3_column_int64(query->statement, index) == to_checksum(hash);
+
+	if (!table->has_checksum)
 		database->checksum += to_checksum(hash);
-	if (is_intact)
+	if (!invalid && (is_as_written || !table->has_checksum))
 		return true;
-	snprintf(what, sizeof what, "a row of %s has changed", query->table->name);
+	/* A later release may add a value, such as a new figure, without a new format. */
+	if (is_as_written && invalid->type == SQL_ENUM)
+		return error_set(
+			&database->failure,
+			"%s has a value in %s.%s that this pfmtop does not know; replay it with a newer pfmtop",
+			database->name, table->name, invalid->name);
+	snprintf(what, sizeof what, "a row of %s has changed", table->name);
 	return database_expect(database, false, what);
 }
 

@@ -29,8 +29,9 @@ struct sql_column {
 	const char *name;
 	enum sql_type type;
 	size_t offset, size; /* Of its member in the row's struct. */
-	const char *const *choices; /* The names of an enum's values. */
-	size_t choice_count;
+	const void *
+		choices; /* An array with an element for each value of an enum: its name, or a struct that begins so. */
+	size_t choice_count, choice_size;
 	unsigned since; /* The format that added it, or 0. Later columns come last. */
 };
 
@@ -38,7 +39,7 @@ struct sql_column {
 /* clang-format off */
 #define COLUMN(name, member, ...) { name, TYPE_OF(member), PLACE(member), .choices = NULL, __VA_ARGS__ }
 #define ENUM_COLUMN(name, member, names, ...) \
-	{ name, SQL_ENUM, PLACE(member), names, .choice_count = COUNT_OF(names), __VA_ARGS__ }
+	{ name, SQL_ENUM, PLACE(member), names, COUNT_OF(names), .choice_size = sizeof *(names), __VA_ARGS__ }
 #define COLUMNS(...) .columns = (const struct sql_column[]){ __VA_ARGS__, { 0 } }
 /* clang-format on */
 #define MEMBER(member) (((ROW *)0)->member)
@@ -82,5 +83,7 @@ uint32_t sql_table_take_checksum(struct database *database);
 bool sql_table_rows_equal(const struct sql_table *table, const void *a, const void *b);
 void sql_table_copy_row(const struct sql_table *table, void *to, const void *from);
 
+/* The stored name of an enum's value. */
+const char *sql_table_choice(const struct sql_column *column, size_t value);
 /* Whether Unix seconds that were read can be shown as a date. A time that was never set is 0, and passes. */
 bool sql_table_is_time(double seconds);

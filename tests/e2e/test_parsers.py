@@ -132,6 +132,10 @@ class RecordingLimits(Recordings):
         for table in "intervals", "entries", "tasks":
             self.assertEqual(query(seeds.SAMPLE, f"SELECT * FROM {table}"), query(self.file, f"SELECT * FROM {table}"))
 
+    def test_a_figure_of_a_later_release_is_not_called_damage(self):
+        self.forge("UPDATE events SET accounted_as = 'not invented yet' WHERE slot = 2")
+        self.assertRefused(self.run_pfmtop("replay", "run.db", "-b"), 1, "events.accounted_as", "a newer pfmtop")
+
     def test_absurd_counts(self):
         self.refuse("tasks", "UPDATE intervals SET id = 1 << 50 WHERE id = (SELECT max(id) FROM intervals); "
                     "UPDATE ending SET intervals = 1 << 50", "an interval is missing")
@@ -141,7 +145,7 @@ class RecordingLimits(Recordings):
         self.refuse("tasks", "UPDATE run SET time = 1e20", "it does not say what was run")
         self.refuse("profile", "UPDATE stacks SET id = 4e9 WHERE id = 2", "a profile's tables do not fit together")
         self.refuse("calls", "UPDATE call_functions SET threads = 1 << 62", "the calls' tables do not fit together")
-        self.refuse("calls", "UPDATE triggers SET functions = 4e9", "a trigger is missing")
+        self.refuse("calls", "UPDATE triggers SET functions = 4e9", "a call request is missing")
         self.refuse("tasks", "UPDATE tasks SET command_line = hex(zeroblob(600000)) WHERE task = process",
                     "string or blob too big")
 

@@ -92,8 +92,7 @@ static void write_removal(struct interval_writer *writer, const struct row *row)
 	          &(struct task_row){ writer->current.id, .task.serial = row->task.serial, .life = LIFE_GONE });
 }
 
-/* `process` is the serial of the rows' process, or 0 if they are processes. A process's removal implies its threads'.
- */
+/* `process` is the serial of the rows' process, or 0 for processes. Removing a process removes its threads too. */
 static void write_rows(struct interval_writer *writer, const struct vector *rows, const struct vector *olds,
                        uint64_t process, size_t slots)
 {

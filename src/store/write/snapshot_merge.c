@@ -122,7 +122,7 @@ struct snapshot *snapshot_merge_join(struct snapshot_merge *merge, const struct 
 	merged->machine.busy_share = (earlier->machine.busy_share * snapshot_seconds(earlier) +
 	                              later->machine.busy_share * snapshot_seconds(later)) /
 	                             snapshot_seconds(merged);
-	/* An interval too short for a clock tick has no such figure. */
+	/* An interval that is shorter than a clock tick has no busy share. */
 	if (isnan(merged->machine.busy_share))
 		merged->machine.busy_share =
 			isnan(later->machine.busy_share) ? earlier->machine.busy_share : later->machine.busy_share;

@@ -125,6 +125,34 @@ class ShortProcesses(Opens):
         monitor.next_interval()
         self.assertNothingIsCharged(monitor.stop())
 
+    def test_a_storm_that_is_under_way_at_the_start_lacks_no_interval(self):
+        inside = self.namespace()
+        script = f"while :; do {self.workload_path} 'spin 2' 'exit 0'; done"
+        loop = self.spawn([*inside, *self.as_user, "sh", "-c", script])
+        shell = wait_until(lambda: children_of(loop.pid))[0]
+        wait_until(lambda: children_of(shell))
+        for target, prefix in ([], inside), (["-p", shell], []):
+            with self.subTest(target=target):
+                command = [*prefix, *self.as_user, self.pfmtop, "--format", "json", "-H", "-d", "500ms", "-n", 3]
+                records = Records.parse(self.execute([*command, *target]).stdout)
+                rows = records.of("thread", name="(exited children)") + records.of("process", pid=None)
+                self.assertEqual([], [row for row in rows if row["cpu_pct"] is None])
+                children = rows + records.of("process", name="workload")
+                self.assertEqual(3, len({row["time"] for row in children if row["cpu_pct"]}))
+
+    def test_short_children_that_cannot_be_told_from_an_outsider_are_marked_as_missing(self):
+        work = self.workload()
+        child, _ = self.busy_child(work, work.pid)
+        monitor = self.monitor("-d", "200ms", "-p", work.pid)
+        monitor.next_interval()
+        monitor.suspend()
+        os.kill(child, signal.SIGKILL)
+        work(f"reap {child}")
+        work(STORM)
+        monitor.resume()
+        total = monitor.stop().one("process_total", pid=None)
+        self.assertTrue(total["cpu_ns"] is None or "cpu_ns" in total["estimated"], total)
+
 
 class Unreaped(GuestCase):
     def test_those_that_no_parent_waits_for_are_the_rest_of_the_machine_or_the_cgroup(self):

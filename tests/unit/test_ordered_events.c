@@ -5,6 +5,7 @@
 #include "tests/unit/unit.h"
 
 static const size_t mib = 1 << 20;
+static const atomic_size_t no_backlog;
 
 static void add(struct ordered_events *queue, enum record_kind kind, pid_t tid, uint64_t time_ns)
 {
@@ -29,7 +30,7 @@ static const struct perf_record *at(const struct vector *records, size_t index)
 
 static void records_leave_by_time_and_ties_by_arrival(void **state)
 {
-	struct ordered_events queue = { .backlog = &(atomic_size_t){ 0 } };
+	struct ordered_events queue = { .backlog = &no_backlog };
 
 	add(&queue, RECORD_SAMPLE, 4, 30);
 	add(&queue, RECORD_MMAP, 2, 20);
@@ -47,7 +48,7 @@ static void records_leave_by_time_and_ties_by_arrival(void **state)
 
 static void a_later_record_waits_for_an_older_one_from_another_ring(void **state)
 {
-	struct ordered_events queue = { .backlog = &(atomic_size_t){ 0 } };
+	struct ordered_events queue = { .backlog = &no_backlog };
 
 	add(&queue, RECORD_SAMPLE, 1, 10);
 	add(&queue, RECORD_SAMPLE, 1, 30);
@@ -66,7 +67,7 @@ static void a_later_record_waits_for_an_older_one_from_another_ring(void **state
 
 static void only_the_samples_of_one_window_get_its_weight(void **state)
 {
-	struct ordered_events queue = { .backlog = &(atomic_size_t){ 0 } };
+	struct ordered_events queue = { .backlog = &no_backlog };
 	const uint64_t windows[] = { 7, 0, 8, 7 };
 
 	for (size_t i = 0; i < 4; i++)
@@ -81,7 +82,7 @@ static void only_the_samples_of_one_window_get_its_weight(void **state)
 /* Otherwise the samples of an open window would start a round at every wake-up. */
 static void records_that_were_held_back_do_not_make_a_flush_due_again(void **state)
 {
-	struct ordered_events queue = { .backlog = &(atomic_size_t){ 0 } };
+	struct ordered_events queue = { .backlog = &no_backlog };
 
 	for (size_t i = 0; i < 16; i++) {
 		assert_int_equal(ordered_events_is_due(&queue), i >= 8);

@@ -77,7 +77,8 @@ class Rewinding(OpensProfile, Probes, Recordings):
         self.burst(work, screen)
         screen.keys("Right", "Right", "Right", "Right")
         screen.expect(r"FAULTS\S* is ")
-        screen.until(lambda: screen.keys("G", "^") or re.search(r"burster .* \+777 ", screen.text()), "the rise")
+        held_rise = r"(THE PAST|FROZEN)(.*\n)+.*burster .* \+777 "  # Shown live, it would be gone before the next key.
+        screen.until(lambda: screen.keys("G", "^") or re.search(held_rise, screen.text()), "the rise")
         screen.keys("C-l")
         screen.expect(r"burster: FAULTS\S* is 777 here and 0 in the baseline")
         screen.keys("v", "Space")

@@ -180,12 +180,15 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test_setup_teardown(only_available_types_with_a_title_get_a_tab, open_stack, close_stack),
-		cmocka_unit_test_setup_teardown(popping_returns_to_the_view_below_as_it_was_left, open_stack, close_stack),
-		cmocka_unit_test_setup_teardown(popping_the_first_view_of_a_tab_shows_its_opener, open_stack, close_stack),
+		cmocka_unit_test_setup_teardown(popping_returns_to_the_view_below_as_it_was_left, open_stack,
+		                                close_stack),
+		cmocka_unit_test_setup_teardown(popping_the_first_view_of_a_tab_shows_its_opener, open_stack,
+		                                close_stack),
 		cmocka_unit_test_setup_teardown(a_tab_keeps_its_views_but_not_its_menus, open_stack, close_stack),
 		cmocka_unit_test_setup_teardown(reopening_a_tab_forgets_all_of_it, open_stack, close_stack),
 		cmocka_unit_test_setup_teardown(pushing_on_the_root_does_not_deepen_the_stack, open_stack, close_stack),
-		cmocka_unit_test_setup_teardown(a_stale_view_closes_with_those_above_it_even_in_a_hidden_tab, open_stack, close_stack),
+		cmocka_unit_test_setup_teardown(a_stale_view_closes_with_those_above_it_even_in_a_hidden_tab,
+		                                open_stack, close_stack),
 		cmocka_unit_test_setup_teardown(home_is_the_last_tab_with_measurements, open_stack, close_stack),
 		cmocka_unit_test(the_cursor_stays_on_top_until_it_is_moved_and_then_follows_its_row),
 		cmocka_unit_test(the_cursor_scrolls_no_further_than_it_must),

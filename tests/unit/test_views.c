@@ -129,7 +129,9 @@ static void deliver_tasks(const char *letters)
 	snapshot->begin_ns = seconds * NS_PER_SECOND;
 	snapshot->number = ++seconds;
 	snapshot->end_ns = seconds * NS_PER_SECOND;
-	for (char letter = 'a'; letter <= 'z'; letter++) {
+	for (int code = 'a'; code <= 'z'; code++) {
+		char letter = (char)code;
+
 		if (!strchr(letters, letter))
 			continue;
 		double cpu_ns = 1e8 * (double)strlen(strchr(letters, letter));
@@ -464,16 +466,20 @@ int main(void)
 		cmocka_unit_test_teardown(an_opened_process_keeps_its_last_figures_even_while_its_tab_is_hidden, stop),
 		cmocka_unit_test_teardown(a_signal_goes_to_the_process_that_was_selected_when_the_prompt_opened, stop),
 		cmocka_unit_test_teardown(keys_are_refused_by_what_the_source_can_do, stop),
-		cmocka_unit_test_teardown(keys_that_act_on_the_present_are_refused_in_the_past_but_not_while_frozen, stop),
+		cmocka_unit_test_teardown(keys_that_act_on_the_present_are_refused_in_the_past_but_not_while_frozen,
+		                          stop),
 		cmocka_unit_test_teardown(a_peak_is_shown_with_its_task_selected, stop),
 		cmocka_unit_test_teardown(the_end_of_a_run_shows_totals_until_the_user_rewinds, stop),
-		cmocka_unit_test_teardown(the_selection_follows_its_function_and_rewinding_shows_the_profile_of_that_time, stop),
+		cmocka_unit_test_teardown(
+			the_selection_follows_its_function_and_rewinding_shows_the_profile_of_that_time, stop),
 		cmocka_unit_test_teardown(views_of_a_function_close_when_another_profile_replaces_theirs, stop),
-		cmocka_unit_test_teardown(leaving_a_profile_ends_the_sampling_of_a_selection_but_not_of_the_target, stop),
+		cmocka_unit_test_teardown(leaving_a_profile_ends_the_sampling_of_a_selection_but_not_of_the_target,
+		                          stop),
 		cmocka_unit_test_teardown(no_key_is_bound_twice_in_a_view, stop),
 		cmocka_unit_test(every_action_has_real_keys_and_help_that_fits_80_columns),
 		cmocka_unit_test_teardown(every_key_that_a_view_offers_is_bound_in_a_live_run, stop),
-		cmocka_unit_test_teardown(the_key_bar_offers_only_keys_that_work_and_a_click_gives_the_key_that_it_shows, stop),
+		cmocka_unit_test_teardown(
+			the_key_bar_offers_only_keys_that_work_and_a_click_gives_the_key_that_it_shows, stop),
 	};
 	FILE *nothing = fopen("/dev/null", "r+e");
 

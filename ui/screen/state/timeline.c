@@ -3,9 +3,9 @@
 #include <math.h>
 
 #include "src/base/alloc.h"
-#include "src/base/u64.h"
 #include "src/base/text.h"
 #include "src/base/timestamp.h"
+#include "src/base/u64.h"
 
 enum {
 	/* This close to the history's oldest interval the source is asked to seek, so that the charts stay full. */

@@ -4,7 +4,8 @@
 
 #include "src/base/signals.h"
 
-/* Stops again and again until pfmtop is in the foreground: a shell's `bg` and `kill` continue it without the terminal. */
+/* Stops again and again until pfmtop is in the foreground: a shell's `bg` and `kill` continue it without the terminal.
+ */
 static bool stay_stopped(struct source *source)
 {
 	bool is_in_foreground = false;

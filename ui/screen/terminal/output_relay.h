@@ -1,7 +1,7 @@
 /*
  * Gives a started command a pseudo-terminal of its own. A small relay process passes on what the command writes: to the
- * screen while that listens, and to the real terminal afterwards. So the command's writes never fail because pfmtop quit or was killed,
- * and never wait because pfmtop is stopped: the relay keeps the latest output meanwhile.
+ * screen while that listens, and to the real terminal afterwards. So the command's writes never fail because pfmtop
+ * quit or was killed, and never wait because pfmtop is stopped: the relay keeps the latest output meanwhile.
  */
 #pragma once
 

@@ -185,9 +185,10 @@ static void sample_chosen(struct view *view, int key)
 	struct event event;
 
 	chosen_name(view, name);
-	sampling.with_data = screen->sampling.asked.sampling.with_data && is_for_profile(view) &&
-	                     resolver_resolve(screen->setup->resolver, name, RESOLVE_SAMPLED, &event, &(struct error){ 0 }) &&
-	                     sample_plan_has_addresses(&event);
+	sampling.with_data =
+		screen->sampling.asked.sampling.with_data && is_for_profile(view) &&
+		resolver_resolve(screen->setup->resolver, name, RESOLVE_SAMPLED, &event, &(struct error){ 0 }) &&
+		sample_plan_has_addresses(&event);
 	sampling.is_explicit = true;
 	if (sampling_control_start(&screen->sampling, sampling, name))
 		view_stack_reopen_tab(&screen->views, &profile_view);

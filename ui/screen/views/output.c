@@ -1,6 +1,6 @@
 /* What the started command has written to its terminal. The view follows the end until the user scrolls up. */
-#include "src/base/u64.h"
 #include "src/base/text.h"
+#include "src/base/u64.h"
 #include "ui/screen/views/views.h"
 
 enum {

@@ -116,7 +116,8 @@ class ProfileViews(OpensProfile):
     def test_a_stopped_buffer_waits_for_r(self):
         screen = self.open("profile", "-p", self.busy().pid, "--on-full", "stop", "--entries", 25, width=120)
         for restarts in range(3):
-            screen.expect(rf" {25 * (restarts + 1)} samples(.*\n)*.* {restarts} restarts\s+stopped for \d")
+            noun = "restart" if restarts == 1 else "restarts"
+            screen.expect(rf" {25 * (restarts + 1)} samples(.*\n)*.* {restarts} {noun}\s+stopped for \d")
             screen.expect("STOPPED: 1 of the buffers is full; r restarts sampling")
             screen.keys("r")
         screen.keys("B")

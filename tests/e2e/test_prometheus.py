@@ -136,7 +136,8 @@ class Groups(Case, Exports):
         self.export("-e", "cpu-clock", prefix=inside)
         wait_until(lambda: self.values("uncounted_seconds_total", name="workload", event="cpu-clock") > [0])
         self.assertEqual([], self.values("events_total", name="workload"))
-        self.assertLess(self.values("coverage_ratio", event="cpu-clock"), [1])
+        ratio, = self.values("coverage_ratio", event="cpu-clock")
+        self.assertLess(ratio, 1)
 
     def test_sleepers_that_exit_unseen_are_counted_as_such_and_spoil_neither_coverage_nor_cgroups(self):
         inside = self.namespace()

@@ -113,7 +113,7 @@ class Rewinding(OpensProfile, Probes, Recordings):
         screen.keys("v")
         screen.expect(r"CHANGE in self page-faults/s(.*\n)+ +BASE +SHOWN +CHANGE.*\n *~(\S+) +~\2 +~0 +touch")
         screen.keys("G")
-        screen.expect(r" 500 samples(.*\n)+ *~(\S+) +~0 +~-\2 █+ touch")
+        screen.expect(r" 500 samples(.*\n)+ *~(\S+) +~0 +~-\2 █+  touch")
         screen.keys("z")
         screen.expect("this profile was not running at the baseline")
         screen.keys("V")

@@ -48,8 +48,8 @@ static void assert_order(const struct snapshot *snapshot, struct task_settings s
 
 	settings.metrics = &no_metrics;
 	task_list_build(&list, snapshot, &settings);
-	for (size_t i = 0; i < list.count; i++)
-		text_append(names, sizeof names, "%s%s", i ? " " : "", list.lines[i].row->task.name);
+	for (size_t i = 0; i < list.lines.count; i++)
+		text_append(names, sizeof names, "%s%s", i ? " " : "", list.lines.items[i].row->task.name);
 	assert_string_equal(names, expected);
 	task_list_free(&list);
 }

@@ -72,22 +72,22 @@ static bool choose_sort(struct setup *setup, struct error *err)
 	const struct options *options = setup->options;
 	struct task_settings *settings = &setup->settings;
 	const char *wanted = options->sort ? options->sort : setup->preferences.sort;
-	struct columns columns;
+	struct table_columns columns;
 	char names[400] = "";
 
 	task_list_all_columns(&columns, setup->plan->events, settings);
-	int found = columns_find(&columns, wanted);
+	int found = table_columns_find(&columns, wanted);
 
 	snprintf(settings->sort, sizeof settings->sort, "%s",
-	         found >= 0 ? column_name(&columns.items[found]) : task_list_default_sort(settings));
+	         found >= 0 ? columns.items[found].name : task_list_default_sort(settings));
 	settings->reversed = setup->preferences.reversed && !options->sort && (found >= 0 || !*wanted);
 	/* The config's sort column may well be missing if the command line has chosen other columns. */
 	if (found >= 0 ||
 	    (!options->sort && (!*wanted || setup_names_events(setup) || settings->of_cpus || setup->replay)))
 		return true;
 	for (size_t i = 0; i < columns.count; i++)
-		if (columns.items[i].type->drawing == DRAW_VALUE)
-			text_append(names, sizeof names, "%s%s", i ? ", " : "", column_name(&columns.items[i]));
+		if (columns.items[i].spec->drawing == DRAW_VALUE)
+			text_append(names, sizeof names, "%s%s", i ? ", " : "", columns.items[i].name);
 	error_usage(err, "%s: there is no column '%s'; use one of %s",
 	            options->sort ? "--sort" : setup->section->sort_origin.place, wanted, names);
 	if (!options->sort)

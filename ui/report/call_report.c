@@ -84,7 +84,7 @@ static void print_slowest(struct report *report, const struct call_stats *stats,
 	struct table_columns columns;
 	char comparison[CALL_COMPARISON_SIZE];
 
-	make_columns(&columns, report, CALLS_COMPARED);
+	make_columns(&columns, report, CALLS_SLOWEST);
 	for (size_t i = 0; i < slowest->calls.count && i < SLOWEST_LISTED; i++) {
 		call_summary_compare(stats, &slowest->calls.items[i], 0, comparison);
 		if (!*comparison)

@@ -24,7 +24,7 @@ static void print_summary(struct printer *printer, const struct profile *profile
 	struct vector phrases = { 0 };
 	char duration[NUMBER_SIZE];
 
-	profile_summary_samples(profile, &phrases);
+	profile_summary_samples(profile, true, &phrases);
 	printer_phrases(printer, prefix, &phrases);
 	number_format(duration, (double)delta_u64(profile->status.begin_ns, profile->status.end_ns), UNIT_TIME);
 	vector_push(&phrases, alloc_format("for %s", duration));
@@ -122,7 +122,7 @@ void profile_report_print(struct printer *printer, const struct profile *profile
 	hotspots_build(&list, profile, query);
 	if (query->by == BY_DATA)
 		hotspots_build_accessors(&accessors, profile, query);
-	struct profile_context context = { profile, *query, list.sum, &accessors, function };
+	struct profile_context context = { profile, *query, list.sum, &accessors, .function = function };
 
 	number_format_clock(clock, profile->time);
 	printer_blank_line(printer);

@@ -81,9 +81,9 @@ static void print_rows(struct report *report, const struct snapshot *snapshot, b
 	settings.mode = of_totals ? MODE_TOTAL : MODE_RATE;
 	task_list_build(&list, snapshot, &settings);
 	make_columns(&columns, report, of_totals);
-	for (size_t i = 0; i < list.count; i++)
-		if (!only_exited || list.lines[i].row->task.life == ROW_JUST_ENDED)
-			printer_row(&report->printer, &columns, &list.lines[i]);
+	for (size_t i = 0; i < list.lines.count; i++)
+		if (!only_exited || list.lines.items[i].row->task.life == ROW_JUST_ENDED)
+			printer_row(&report->printer, &columns, &list.lines.items[i]);
 	task_list_free(&list);
 }
 

@@ -39,7 +39,7 @@ struct heading {
 /* The selection in a view of tasks, for the keys that those views share. Valid until the next key or update. */
 struct task_selection {
 	const struct task_line *line; /* Or NULL. */
-	const struct column *column; /* Or NULL. */
+	const struct table_column *column; /* Or NULL. */
 	struct task_settings settings; /* Which rows the view lists. */
 	uint64_t only_row; /* The serial of the one row that the view is about; or 0. */
 };

@@ -12,7 +12,8 @@
 /* The variants: a bit for each `enum call_table`, and bits for the request. */
 enum {
 	LISTED = 1 << CALLS_LISTED,
-	COMPARED = 1 << CALLS_COMPARED,
+	SLOWEST = 1 << CALLS_SLOWEST,
+	LATEST = 1 << CALLS_LATEST,
 	FIGURES = 1 << CALLS_FIGURES,
 	ALL_THREADS = 1 << CALLS_FUNCTION_TOTAL,
 	FLOOR = 1 << CALL_TABLE_COUNT, /* The quickest call of an empty function, within the probe's record. */
@@ -107,8 +108,11 @@ static const struct column_spec call_specs[] = {
 	  .drop_order = 8 },
 	{ "function", .read = read_called_function, .unless = SLICES | ONLY_FIGURES },
 	{ "pid", COLUMN_MEMBER(struct call, pid), .unless = ONLY_FIGURES },
+	{ NULL, "N", COLUMN_MEMBER(struct call, ordinal), .audiences = AUDIENCE_SCREEN, .unless = ONLY_FIGURES,
+	  .width = 7 },
 	{ "tid", "TID", COLUMN_MEMBER(struct call, tid), .unless = ONLY_FIGURES, .width = 7 },
-	{ "n", "N", COLUMN_MEMBER(struct call, ordinal), .unless = ONLY_FIGURES, FIGURE_WIDTHS },
+	{ "n", "N", COLUMN_MEMBER(struct call, ordinal), .audiences = AUDIENCE_PROGRAMS | AUDIENCE_TEXT,
+	  .unless = ONLY_FIGURES, .width = 8 },
 	{ "depth", COLUMN_MEMBER(struct call, depth), .unless = SLICES | ONLY_FIGURES },
 	{ "tail_call", COLUMN_MEMBER(struct call, is_partial), .unless = SLICES | ONLY_FIGURES },
 	{ "wall_ns", "WALL", read_figure, .offset = AMOUNT_WALL, .unit = UNIT_TIME, FIGURE_WIDTHS },
@@ -121,8 +125,12 @@ static const struct column_spec call_specs[] = {
 	  .is_qualifier = true },
 	{ NULL, "FUNCTION", read_called_function, .unit = UNIT_TEXT, .variants = LISTED, .unless = ONE_FUNCTION,
 	  .indent = 1 },
-	{ NULL, "THE SLOWEST, AGAINST THE MEDIAN", read_comparison, .unit = UNIT_TEXT, .variants = COMPARED,
-	  .indent = 1 },
+	{ NULL, "THE SLOWEST, AGAINST THE MEDIAN", read_comparison, .unit = UNIT_TEXT, .audiences = AUDIENCE_TEXT,
+	  .variants = SLOWEST, .indent = 1 },
+	{ NULL, "SLOWEST, AGAINST THE MEDIAN", read_comparison, .unit = UNIT_TEXT, .audiences = AUDIENCE_SCREEN,
+	  .variants = SLOWEST, .indent = 1, .stretch = 1 },
+	{ NULL, "LATEST, AGAINST THE MEDIAN", read_comparison, .unit = UNIT_TEXT, .variants = LATEST, .indent = 1,
+	  .stretch = 1 },
 };
 
 static const struct table call_table = { call_specs, .count = COUNT_OF(call_specs) };
@@ -346,8 +354,7 @@ static struct cell read_thread_count(const struct table_column *column, const vo
 	return cell_number(*(const unsigned *)((const char *)stats_of(column) + column->spec->offset));
 }
 
-#define COUNTED(member)                                                                                                \
-	.offset = offsetof(struct call_counts, member), .audiences = AUDIENCE_PROGRAMS | AUDIENCE_SCREEN, .width = 9
+#define COUNTED(member) .offset = offsetof(struct call_counts, member), .width = 9
 #define WALL_PERCENTILE(member) PERCENTILE(member), .audiences = AUDIENCE_CSV | AUDIENCE_SCREEN
 #define OF_ALL_THREADS .audiences = AUDIENCE_JSON, .variants = ALL_THREADS
 
@@ -357,25 +364,32 @@ static const struct column_spec total_specs[] = {
 	{ "function", .read = read_function, .unless = SLICES },
 	{ "pid", COLUMN_MEMBER(struct call_total, pid), .zero_is_null = true },
 	{ "tid", "TID", COLUMN_MEMBER(struct call_total, tid), .zero_is_null = true, .width = 7 },
-	{ "name", "NAME", read_thread_name, .unit = UNIT_TEXT, .width = 15, .csv_before = "n" },
+	{ "name", "NAME", read_thread_name, .unit = UNIT_TEXT, .audiences = AUDIENCE_PROGRAMS | AUDIENCE_TEXT,
+	  .width = 15, .csv_before = "n" },
+	{ NULL, "THREAD", read_thread_name, .unit = UNIT_TEXT, .audiences = AUDIENCE_SCREEN, .width = 15 },
 	{ .read = read_counts_in_words, .unit = UNIT_TEXT, .audiences = AUDIENCE_TEXT },
 	{ "wall_ns", .read = read_wall_percentiles, .audiences = AUDIENCE_JSON },
-	{ "entries", "ENTRIES", read_hits, COUNTED(entries) },
-	{ "exits", "EXITS", read_hits, COUNTED(exits) },
-	{ "skipped", "SKIPPED", read_count, COUNTED(skipped), .drop_order = 5 },
-	{ "measured", "MEASURED", read_count, COUNTED(measured) },
-	{ "abandoned", "ABANDONED", read_count, COUNTED(abandoned), .drop_order = 4 },
+	{ "entries", "ENTRIES", read_hits, COUNTED(entries), .audiences = AUDIENCE_PROGRAMS | AUDIENCE_SCREEN },
+	{ "exits", "EXITS", read_hits, COUNTED(exits), .audiences = AUDIENCE_PROGRAMS | AUDIENCE_SCREEN },
+	{ "skipped", COLUMN_MEMBER(struct call_total, counts.skipped) },
+	{ "measured", "MEASURED", read_count, COUNTED(measured), .audiences = AUDIENCE_PROGRAMS | AUDIENCE_SCREEN },
+	{ "abandoned", COLUMN_MEMBER(struct call_total, counts.abandoned) },
 	{ "open", COLUMN_MEMBER(struct call_total, counts.open) },
 	{ "past_limit", COLUMN_MEMBER(struct call_total, counts.past_limit) },
-	{ "lost", "LOST", read_count, COUNTED(lost), .drop_order = 6 },
+	{ "lost", COLUMN_MEMBER(struct call_total, counts.lost) },
 	{ "tail_calls", COLUMN_MEMBER(struct call_total, counts.partial) },
 	{ "changed_thread", COLUMN_MEMBER(struct call_total, counts.changed_thread) },
 	{ "open_ns", COLUMN_MEMBER(struct call_total, counts.open_ns) },
 	{ "wall_sum_ns", .read = read_sum, .offset = AMOUNT_WALL },
-	{ "min", "MIN", read_wall_percentile, WALL_PERCENTILE(min), .drop_order = 3 },
+	{ "min", .read = read_wall_percentile, PERCENTILE(min), .audiences = AUDIENCE_CSV },
 	{ "p50", "P50", read_wall_percentile, WALL_PERCENTILE(p50) },
-	{ "p99", "P99", read_wall_percentile, WALL_PERCENTILE(p99), .drop_order = 1 },
-	{ "max", "MAX", read_wall_percentile, WALL_PERCENTILE(max), .drop_order = 2 },
+	{ "p99", "P99", read_wall_percentile, WALL_PERCENTILE(p99) },
+	{ "max", "MAX", read_wall_percentile, WALL_PERCENTILE(max) },
+	/* On the screen these come last, so that a narrow one loses them first. */
+	{ NULL, "MIN", read_wall_percentile, PERCENTILE(min), .audiences = AUDIENCE_SCREEN },
+	{ NULL, "ABANDONED", read_count, COUNTED(abandoned), .audiences = AUDIENCE_SCREEN },
+	{ NULL, "SKIPPED", read_count, COUNTED(skipped), .audiences = AUDIENCE_SCREEN },
+	{ NULL, "LOST", read_count, COUNTED(lost), .audiences = AUDIENCE_SCREEN },
 	{ "cpu_ns", .read = read_sum, .offset = AMOUNT_CPU },
 	{ "counts", .read = read_sum, .unit = UNIT_COUNT, .repeat = REPEAT_PER_EVENT },
 	{ "metrics", .read = read_sum, .decimals = DECIMALS_ALL, .repeat = REPEAT_PER_METRIC },
@@ -427,9 +441,13 @@ void call_columns_make(struct table_columns *columns, enum call_table table, enu
 	static const struct table total_table = { total_specs, .count = COUNT_OF(total_specs) };
 	static const struct table probe_table = { probe_specs, COUNT_OF(probe_specs), AUDIENCE_JSON };
 	static const struct table *const tables[CALL_TABLE_COUNT] = {
-		[CALLS_LISTED] = &call_table,         [CALLS_COMPARED] = &call_table,
-		[CALLS_FIGURES] = &call_table,        [CALLS_PERCENTILES] = &percentile_table,
-		[CALLS_THREAD_TOTALS] = &total_table, [CALLS_FUNCTION_TOTAL] = &total_table,
+		[CALLS_LISTED] = &call_table,
+		[CALLS_SLOWEST] = &call_table,
+		[CALLS_LATEST] = &call_table,
+		[CALLS_FIGURES] = &call_table,
+		[CALLS_PERCENTILES] = &percentile_table,
+		[CALLS_THREAD_TOTALS] = &total_table,
+		[CALLS_FUNCTION_TOTAL] = &total_table,
 		[CALLS_PROBE] = &probe_table,
 	};
 	const struct call_request *request = context->request;

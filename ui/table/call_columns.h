@@ -14,8 +14,9 @@ struct call_context {
 };
 
 enum call_table {
-	CALLS_LISTED, /* The rows of these three are `struct call`. */
-	CALLS_COMPARED, /* Each with how it differs from the median call. */
+	CALLS_LISTED, /* The rows of these four are `struct call`. */
+	CALLS_SLOWEST, /* These two also say how each call differs from the median one. */
+	CALLS_LATEST,
 	CALLS_FIGURES, /* Only the measured columns: wall time, CPU time, the events and the metrics. */
 	CALLS_PERCENTILES, /* Each row is a `struct table_column` of CALLS_FIGURES. */
 	CALLS_THREAD_TOTALS, /* The rows of these two are `struct call_total`. */

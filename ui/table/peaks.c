@@ -2,16 +2,16 @@
 
 #include <stdlib.h>
 
-void peaks_begin(struct peaks *peaks, const struct column *column, const struct task_settings *settings,
+void peaks_begin(struct peaks *peaks, const struct table_column *column, const struct task_settings *settings,
                  uint64_t only_row)
 {
 	peaks_free(peaks);
-	*peaks = (struct peaks){ *column, .settings = *settings, .only_row = only_row };
+	*peaks = (struct peaks){ table_column_in_mode(column, MODE_RATE), .settings = *settings, .only_row = only_row };
 	peaks->settings.mode = MODE_RATE;
 	peaks->settings.baseline = NULL;
 	if (column->event) {
 		peaks->event = *column->event;
-		peaks->column.event = &peaks->event;
+		peaks->column = table_column_make(column->spec, peaks->column.options, &peaks->event, NULL);
 	}
 }
 
@@ -19,7 +19,7 @@ static void weigh(const struct peaks *peaks, struct task_line line, struct peak 
 {
 	if (peaks->only_row ? line.row->task.serial != peaks->only_row : line.row->task.kind == ROW_ALL_CPUS)
 		return;
-	struct count value = column_value(&peaks->column, &line, MODE_RATE);
+	struct count value = table_read(&peaks->column, &line).count;
 
 	if (count_is_known(value) && value.number > best->value && line.row->task.life != ROW_LINGERING &&
 	    (peaks->only_row || task_list_includes(line, &peaks->settings)))

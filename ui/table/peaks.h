@@ -11,14 +11,14 @@ struct peak {
 };
 
 struct peaks {
-	struct column column; /* Its metric must last as long as the search. */
+	struct table_column column; /* In MODE_RATE. Its metric must last as long as the search. */
 	struct event event; /* A copy of the column's event, whose snapshot may be released. */
 	struct task_settings settings;
 	uint64_t only_row; /* A task's serial, or 0 for any row that the settings list. */
 	ARRAY(struct peak) found; /* The highest row of each interval. */
 };
 
-void peaks_begin(struct peaks *peaks, const struct column *column, const struct task_settings *settings,
+void peaks_begin(struct peaks *peaks, const struct table_column *column, const struct task_settings *settings,
                  uint64_t only_row);
 void peaks_add_snapshot(struct peaks *peaks, const struct snapshot *snapshot);
 /* Puts the highest first. */

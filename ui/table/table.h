@@ -92,10 +92,13 @@ struct column_spec {
 	/* The layout for people. */
 	int width; /* The least; the title widens it. */
 	int text_width; /* In a text report, where that differs. */
-	int indent; /* More spaces before it in a text report. */
+	int indent; /* More spaces before it. */
 	const char *blank; /* In a text report, for a cell without a value; by default "-". */
 	bool is_optional; /* In a text report, a line ends before this last column if its cell is empty. */
 	int drop_order; /* 0 if it must be seen; the higher, the sooner it gives way on a narrow screen. */
+	int max_width; /* On the screen, what a chart grows to if there is room. */
+	int stretch; /* On the screen, its share of the room that is left, against the other columns'. */
+	bool has_function_names; /* On the screen, a long one loses its template arguments and scopes before its end. */
 	enum drawing drawing;
 
 	/* The place in CSV's header, which is otherwise in the order of the specifications. */

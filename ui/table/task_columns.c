@@ -242,7 +242,7 @@ static const struct column_spec specs[] = {
 	  .is_qualifier = true },
 	{ NULL, "HISTORY", read_time_share, TIME_SHARE(running),
 	  .help = "CPU use in the latest intervals, the newest on the right", .variants = LISTED | CPUS_LISTED,
-	  .width = 8, .drop_order = 5, .drawing = DRAW_HISTORY },
+	  .width = 8, .drop_order = 5, .max_width = 60, .drawing = DRAW_HISTORY },
 };
 
 const struct table task_columns = { specs, .count = COUNT_OF(specs) };

@@ -1,25 +1,25 @@
 #include "ui/table/task_diff.h"
 
 /* The task's figure in `snapshot`. If that lacks the task, `other` has it. */
-static struct count value_in(const struct snapshot *snapshot, const struct snapshot *other, const struct column *column,
-                             struct row_key key, enum count_mode mode)
+static struct count value_in(const struct snapshot *snapshot, const struct snapshot *other,
+                             const struct table_column *column, struct row_key key)
 {
 	struct task_line line = { snapshot, snapshot_find(snapshot, key), row_find(&snapshot->processes, key.process) };
 
 	if (line.row)
-		return column_value(column, &line, mode);
+		return table_read(column, &line).count;
 	bool is_counted = !column->event || event_list_find(snapshot->events, column->event->id) >= 0;
-	bool lost_its_totals = mode == MODE_TOTAL && snapshot->end_ns > other->end_ns;
+	bool lost_its_totals = column->options.mode == MODE_TOTAL && snapshot->end_ns > other->end_ns;
 
 	return column->metric || !is_counted || lost_its_totals ? (struct count){ 0 } : count_exact(0, 0);
 }
 
-struct task_diff task_diff_of(const struct column *column, const struct task_line *line, struct snapshot_pair snapshots,
-                              enum count_mode mode)
+struct task_diff task_diff_of(const struct table_column *column, const struct task_line *line,
+                              struct snapshot_pair snapshots)
 {
 	struct row_key key = { line->process->task.serial, line->row->task.serial };
-	struct task_diff diff = { value_in(snapshots.shown, snapshots.baseline, column, key, mode),
-		                  value_in(snapshots.baseline, snapshots.shown, column, key, mode),
+	struct task_diff diff = { value_in(snapshots.shown, snapshots.baseline, column, key),
+		                  value_in(snapshots.baseline, snapshots.shown, column, key),
 		                  .is_new = !snapshot_find(snapshots.baseline, key),
 		                  .is_gone = !snapshot_find(snapshots.shown, key) };
 
@@ -27,7 +27,7 @@ struct task_diff task_diff_of(const struct column *column, const struct task_lin
 
 	/* If the earlier total was not counted, the later one has only what was counted since: an estimate of the
 	 * change. */
-	if (mode == MODE_TOTAL && earlier->state == VALUE_NOT_COUNTED && !column->metric)
+	if (column->options.mode == MODE_TOTAL && earlier->state == VALUE_NOT_COUNTED && !column->metric)
 		earlier->state = VALUE_ESTIMATED;
 	diff.difference = count_derive(diff.shown.number - diff.baseline.number, diff.shown, diff.baseline);
 	return diff;

@@ -1,7 +1,7 @@
 /* How a figure of a task differs between the interval that is shown and the one that the user made the baseline. */
 #pragma once
 
-#include "ui/table/column.h"
+#include "ui/table/task_columns.h"
 
 struct snapshot_pair {
 	const struct snapshot *shown, *baseline;
@@ -14,5 +14,5 @@ struct task_diff {
 };
 
 /* The line may be of either snapshot. */
-struct task_diff task_diff_of(const struct column *column, const struct task_line *line, struct snapshot_pair snapshots,
-                              enum count_mode mode);
+struct task_diff task_diff_of(const struct table_column *column, const struct task_line *line,
+                              struct snapshot_pair snapshots);

@@ -11,14 +11,14 @@
 /* A line with what it is sorted by. */
 struct sort_entry {
 	struct task_line line;
-	bool has_key;
-	double key, cpu_total;
+	struct cell key;
+	double cpu_total;
 };
 
 struct sort_order {
 	const struct task_settings *settings;
 	const struct snapshot *snapshot;
-	struct column column;
+	struct table_column column;
 };
 
 static bool is_task(const struct row *row)
@@ -32,23 +32,7 @@ static int tier_of(const struct row *row)
 	return row->task.kind == ROW_ALL_CPUS ? 0 : is_task(row) || row->task.kind == ROW_CPU ? 1 : 2;
 }
 
-static int compare_numbers(double a, double b)
-{
-	return (a > b) - (a < b);
-}
-
-static int compare_keys(const struct column_type *type, const struct sort_entry *a, const struct sort_entry *b)
-{
-	char texts[2][CELL_SIZE];
-
-	if (!type->text)
-		return compare_numbers(a->key, b->key);
-	type->text(&a->line, texts[0], CELL_SIZE);
-	type->text(&b->line, texts[1], CELL_SIZE);
-	return strcasecmp(texts[0], texts[1]);
-}
-
-/* Within its tier the unknown goes last, whichever way the order runs. */
+/* Ties go to the task that has used more CPU time, and then to the older one, so that lines keep their places. */
 static int compare_entries(const void *first, const void *second, void *context)
 {
 	const struct sort_entry *a = first;
@@ -57,13 +41,10 @@ static int compare_entries(const void *first, const void *second, void *context)
 	int result = tier_of(a->line.row) - tier_of(b->line.row);
 
 	if (!result)
-		result = b->has_key - a->has_key;
+		result = cell_compare(&a->key, &b->key, order->column.spec->ascending != order->settings->reversed);
 	if (!result)
-		result = compare_keys(order->column.type, a, b) *
-		         (order->column.type->ascending != order->settings->reversed ? 1 : -1);
-	if (!result)
-		result = compare_numbers(b->cpu_total, a->cpu_total);
-	return result ? result : compare_numbers((double)a->line.row->task.serial, (double)b->line.row->task.serial);
+		result = ORDER(b->cpu_total, a->cpu_total);
+	return result ? result : ORDER(a->line.row->task.serial, b->line.row->task.serial);
 }
 
 static bool matches(const struct row *row, const char *filter)
@@ -138,56 +119,47 @@ bool task_list_includes(struct task_line line, const struct task_settings *setti
 	       (line.row == line.process || is_thread_shown(line, settings));
 }
 
-static void push(struct task_list *list, struct task_line line)
+static struct cell key_of(const struct task_line *line, const struct sort_order *order)
 {
-	if (list->count == list->capacity) {
-		list->capacity = 2 * list->capacity + 64;
-		list->lines = alloc_resize(list->lines, list->capacity, sizeof line);
-	}
-	list->lines[list->count++] = line;
-}
+	const struct snapshot *baseline = order->settings->baseline;
 
-static struct count key_of(const struct task_line *line, const struct sort_order *order)
-{
-	const struct task_settings *settings = order->settings;
+	if (!baseline || !table_column_is_figure(&order->column))
+		return table_read(&order->column, line);
+	struct count change =
+		task_diff_of(&order->column, line, (struct snapshot_pair){ order->snapshot, baseline }).difference;
 
-	if (!order->column.type->value)
-		return count_exact(0, 0);
-	if (!settings->baseline || !column_is_figure(&order->column))
-		return column_value(&order->column, line, settings->mode);
-	struct count key = task_diff_of(&order->column, line,
-	                                (struct snapshot_pair){ order->snapshot, settings->baseline }, settings->mode)
-	                           .difference;
-
-	key.number = fabs(key.number);
-	return key;
+	change.number = fabs(change.number);
+	return cell_count(change);
 }
 
 static void sort_from(struct task_list *list, size_t first, struct sort_order *order)
 {
-	size_t count = list->count - first;
+	size_t count = list->lines.count - first;
 
 	if (count < 2)
 		return;
 	struct sort_entry *entries = alloc_zeroed(count, sizeof *entries);
 
 	for (size_t i = 0; i < count; i++) {
-		const struct task_line *line = &list->lines[first + i];
-		struct count key = key_of(line, order);
+		const struct task_line *line = &list->lines.items[first + i];
 
-		entries[i] = (struct sort_entry){ *line, count_is_known(key), key.number,
+		entries[i] = (struct sort_entry){ *line, key_of(line, order),
 			                          snapshot_count(line->row, SLOT_CPU, PERIOD_TOTAL).number };
 	}
 	qsort_r(entries, count, sizeof *entries, compare_entries, order);
-	for (size_t i = 0; i < count; i++)
-		list->lines[first + i] = entries[i].line;
+	for (size_t i = 0; i < count; i++) {
+		list->lines.items[first + i] = entries[i].line;
+		cell_free(&entries[i].key);
+	}
 	free(entries);
 }
 
-void task_list_all_columns(struct columns *columns, const struct event_list *events,
+void task_list_all_columns(struct table_columns *columns, const struct event_list *events,
                            const struct task_settings *settings)
 {
-	columns_make(columns, events, settings->metrics, settings->of_cpus ? ANY_OF_CPUS : ANY_OF_TASKS);
+	table_columns_make(columns, &task_columns,
+	                   (struct table_options){ AUDIENCE_SCREEN, settings->of_cpus ? CPUS_ANY : TASKS_ANY, MODE_RATE,
+	                                           events, settings->metrics, .with_hidden = true });
 }
 
 const char *task_list_default_sort(const struct task_settings *settings)
@@ -204,7 +176,7 @@ static void add_rows(struct task_list *list, const struct snapshot *snapshot, co
 
 		if ((!except || (!row_ended_earlier(row) && !snapshot_find(except, task_list_key(&line)))) &&
 		    (process ? is_thread_shown : is_process_shown)(line, settings))
-			push(list, line);
+			ARRAY_PUSH(&list->lines, line);
 	}
 }
 
@@ -221,25 +193,26 @@ static void add_threads(struct task_list *list, const struct task_line *process,
 void task_list_build(struct task_list *list, const struct snapshot *snapshot, const struct task_settings *settings)
 {
 	struct task_list processes = { 0 };
-	struct columns columns;
+	struct table_columns columns;
 
 	task_list_all_columns(&columns, snapshot->events, settings);
-	int sorted_by = columns_find(&columns, settings->sort);
-	struct sort_order order = { settings, snapshot,
-		                    columns.items[sorted_by >= 0 ? sorted_by : columns_find(&columns, "cpu_pct")] };
+	int sorted_by = table_columns_find(&columns, settings->sort);
+	const struct table_column *column =
+		&columns.items[sorted_by >= 0 ? sorted_by : table_columns_find(&columns, "cpu_pct")];
+	struct sort_order order = { settings, snapshot, table_column_in_mode(column, settings->mode) };
 
 	add_rows(&processes, snapshot, NULL, settings, NULL);
 	if (settings->baseline)
 		add_rows(&processes, settings->baseline, NULL, settings, snapshot);
 	sort_from(&processes, 0, &order);
-	list->count = 0;
-	for (size_t i = 0; i < processes.count; i++) {
+	list->lines.count = 0;
+	for (size_t i = 0; i < processes.lines.count; i++) {
 		if (settings->nesting != NESTING_THREADS)
-			push(list, processes.lines[i]);
-		size_t first = list->count;
+			ARRAY_PUSH(&list->lines, processes.lines.items[i]);
+		size_t first = list->lines.count;
 
 		if (settings->nesting != NESTING_PROCESSES)
-			add_threads(list, &processes.lines[i], settings);
+			add_threads(list, &processes.lines.items[i], settings);
 		if (settings->nesting == NESTING_TREE)
 			sort_from(list, first, &order);
 	}
@@ -248,15 +221,9 @@ void task_list_build(struct task_list *list, const struct snapshot *snapshot, co
 	task_list_free(&processes);
 }
 
-void task_list_set_one(struct task_list *list, struct task_line line)
-{
-	list->count = 0;
-	push(list, line);
-}
-
 void task_list_free(struct task_list *list)
 {
-	free(list->lines);
+	free(list->lines.items);
 	*list = (struct task_list){ 0 };
 }
 

@@ -1,7 +1,7 @@
 /* The lines of the table of tasks or CPUs: a snapshot's rows, filtered and sorted as the user has chosen. */
 #pragma once
 
-#include "ui/table/column.h"
+#include "ui/table/task_columns.h"
 
 enum task_nesting {
 	NESTING_PROCESSES, /* No threads. */
@@ -28,19 +28,17 @@ struct task_settings {
 
 /* Zeroed means empty. The lines are valid as long as their snapshot. */
 struct task_list {
-	struct task_line *lines;
-	size_t count, capacity;
+	ARRAY(struct task_line) lines;
 };
 
 /* Every column that can be sorted by, including those that are never shown together. */
-void task_list_all_columns(struct columns *columns, const struct event_list *events,
+void task_list_all_columns(struct table_columns *columns, const struct event_list *events,
                            const struct task_settings *settings);
 /* The column to sort by unless the user chooses one. */
 const char *task_list_default_sort(const struct task_settings *settings);
 void task_list_build(struct task_list *list, const struct snapshot *snapshot, const struct task_settings *settings);
 /* Whether task_list_build() would list the line. */
 bool task_list_includes(struct task_line line, const struct task_settings *settings);
-void task_list_set_one(struct task_list *list, struct task_line line);
 void task_list_free(struct task_list *list);
 
 struct row_key task_list_key(const struct task_line *line);

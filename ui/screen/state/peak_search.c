@@ -3,10 +3,9 @@
 const struct peak *peak_search_next(struct peak_search *search)
 {
 	struct messages *messages = search->timeline->link->messages;
-	char title[COLUMN_TITLE_SIZE];
+	const char *title = search->peaks.column.title;
 	char value[NUMBER_SIZE];
 
-	column_title(&search->peaks.column, MODE_RATE, title);
 	if (search->is_scanning) {
 		messages_say(messages, "searching the recording...");
 		return NULL;
@@ -19,7 +18,7 @@ const struct peak *peak_search_next(struct peak_search *search)
 	const struct peak *peak = &search->peaks.found.items[rank];
 
 	timeline_go_to_interval(search->timeline, peak->end_ns, peak->number);
-	number_format(value, peak->value, column_unit(&search->peaks.column, MODE_RATE));
+	number_format(value, peak->value, search->peaks.column.unit);
 	messages_say(messages, "peak %zu: %s %s; ^ goes to the next highest", rank + 1, value, title);
 	return peak;
 }
@@ -30,7 +29,7 @@ static void set_scanning(struct peak_search *search, bool is_on)
 	source_link_send(search->timeline->link, &(struct command){ .kind = is_on ? COMMAND_SCAN : COMMAND_END_SCAN });
 }
 
-const struct peak *peak_search_begin(struct peak_search *search, const struct column *column,
+const struct peak *peak_search_begin(struct peak_search *search, const struct table_column *column,
                                      const struct task_settings *settings, uint64_t only_row)
 {
 	peaks_begin(&search->peaks, column, settings, only_row);

@@ -29,13 +29,14 @@ static bool send_events(struct plan_editor *editor, struct event_list *events)
 static void set_plan(struct plan_editor *editor, struct plan *plan)
 {
 	struct task_settings *settings = editor->settings;
-	struct columns columns;
+	struct table_columns columns;
 
 	editor->plan = plan;
 	settings->metrics = &plan->metrics;
 	task_list_all_columns(&columns, plan->events, settings);
 	/* A recording may have the sort column in other intervals. */
-	if (columns_find(&columns, settings->sort) < 0 && source_link_can(editor->timeline->link, SOURCE_CAN_COUNT))
+	if (table_columns_find(&columns, settings->sort) < 0 &&
+	    source_link_can(editor->timeline->link, SOURCE_CAN_COUNT))
 		stpcpy(settings->sort, task_list_default_sort(settings));
 }
 
@@ -159,14 +160,14 @@ bool plan_editor_add_metric(struct plan_editor *editor, const char *definition, 
 	return was_added;
 }
 
-void plan_editor_drop(struct plan_editor *editor, const struct column *column)
+void plan_editor_drop(struct plan_editor *editor, const struct table_column *column)
 {
 	struct choice choice;
 	char summary[SUMMARY_SIZE] = "";
 
 	choice_copy(&choice, &editor->plan->choice);
-	choice_drop(&choice, column_name(column));
-	text_append(summary, sizeof summary, "dropped %s", column_name(column));
+	choice_drop(&choice, column->name);
+	text_append(summary, sizeof summary, "dropped %s", column->name);
 	VECTOR_EACH (const struct metric, metric, &editor->plan->metrics) {
 		if (column->event && metric_uses(metric, column->event->id)) {
 			choice_drop(&choice, metric->name);

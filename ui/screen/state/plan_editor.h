@@ -26,7 +26,7 @@ bool plan_editor_add_events(struct plan_editor *editor, const char *list, char c
 bool plan_editor_add_metric(struct plan_editor *editor, const char *definition, char column[COLUMN_TITLE_SIZE],
                             size_t *fault);
 /* Drops the column of a metric, or that of an event and of the metrics that use the event. */
-void plan_editor_drop(struct plan_editor *editor, const struct column *column);
+void plan_editor_drop(struct plan_editor *editor, const struct table_column *column);
 bool plan_editor_use_set(struct plan_editor *editor, const struct set *set);
 
 /* Why nothing in the set can be counted here, or NULL. Each set is tried only once. */

@@ -132,7 +132,7 @@ static void go_to_peak(struct view *view, int key)
 
 	if (search->is_scanning || search->visited)
 		screen_state_show_peak(screen, peak_search_next(search));
-	else if (selected->column && column_is_figure(selected->column))
+	else if (selected->column && table_column_is_figure(selected->column))
 		screen_state_show_peak(
 			screen, peak_search_begin(search, selected->column, &selected->settings, selected->only_row));
 	else

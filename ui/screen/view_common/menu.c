@@ -1,6 +1,7 @@
 #include "ui/screen/view_common/menu.h"
 
 #include "src/base/text.h"
+#include "ui/screen/widgets/table_widget.h"
 
 enum {
 	ABOVE_LINES = 2, /* The search line and the titles. */
@@ -55,21 +56,29 @@ void menu_prepare(struct view *view)
 	cursor_scroll(&view->cursor, view->type->menu->count(view), (int)menu_height(view));
 }
 
-static void draw_cells(const struct view *view, int y, attr_t style, const char *const *cells)
+/* The menu's widths are for 80 screen columns. Beyond that, its first two columns and its last grow in proportion. */
+static void lay_out(const struct view *view, struct column_spec specs[MENU_COLUMNS], struct table_widget *widget)
 {
-	int x = 1;
+	const struct menu *menu = view->type->menu;
+	struct table_columns columns;
+	int rest = 78;
 
-	if (style == A_REVERSE)
-		canvas_fill(y, style);
 	for (size_t i = 0; i < MENU_COLUMNS; i++) {
-		int width = i + 1 < MENU_COLUMNS ? view->type->menu->widths[i] : COLS - x;
+		int width = i + 1 < MENU_COLUMNS ? menu->widths[i] : rest;
 
-		if (i < 2 && COLS > 80)
-			width += (COLS - 80) * width / 80;
-		if (cells[i])
-			canvas_put_cut(&view->screen->canvas, y, x, x + width, style, cells[i]);
-		x += width + (width > 0);
+		specs[i] = (struct column_spec){ NULL,
+			                         menu->titles[i],
+			                         .offset = offsetof(struct menu_line, cells) + i * sizeof(char *),
+			                         .member_type = MEMBER_STRING,
+			                         .unit = UNIT_TEXT,
+			                         .width = width,
+			                         .stretch = i == 2 ? 0 : width };
+		rest -= width + (width > 0);
 	}
+	table_columns_make(&columns, &(struct table){ specs, .count = MENU_COLUMNS },
+	                   (struct table_options){ .audience = AUDIENCE_SCREEN });
+	table_widget_init(widget, &view->screen->canvas, &columns, NULL);
+	table_widget_arrange(widget, COLS);
 }
 
 static void draw_pane(struct view *view, int y)
@@ -97,6 +106,8 @@ void menu_draw(struct view *view)
 	size_t count = menu->count(view);
 	char left[HEADING_SIZE] = "";
 	char right[HEADING_SIZE] = "";
+	struct column_spec specs[MENU_COLUMNS];
+	struct table_widget widget;
 	int y = view->screen->body.top;
 
 	menu->caption(view, left, right, HEADING_SIZE);
@@ -105,12 +116,16 @@ void menu_draw(struct view *view)
 
 	if (x + text_width(right) < COLS - 2)
 		canvas_put_right(canvas, y, COLS - 1, A_NORMAL, right);
-	draw_cells(view, ++y, A_BOLD, menu->titles);
+	lay_out(view, specs, &widget);
+	table_widget_draw_titles(&widget, ++y);
 	for (size_t i = view->cursor.top; i < count && i < view->cursor.top + menu_height(view); i++) {
 		struct menu_line line = { 0 };
 
 		menu->line(view, i, &line);
-		draw_cells(view, ++y, i == view->cursor.line ? A_REVERSE : line.is_dim ? A_DIM : A_NORMAL, line.cells);
+		table_widget_draw_row(&widget, ++y, &line,
+		                      i == view->cursor.line ? A_REVERSE
+		                      : line.is_dim          ? A_DIM
+		                                             : A_NORMAL);
 	}
 	if (pane_height(view->screen->body))
 		draw_pane(view, view->screen->body.top + ABOVE_LINES + (int)menu_height(view));

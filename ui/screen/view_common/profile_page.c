@@ -29,7 +29,7 @@ static int flow_summary(const struct screen *screen, int height)
 {
 	struct vector phrases = { 0 };
 
-	profile_summary_samples(screen->sampling.shown, &phrases);
+	profile_summary_samples(screen->sampling.shown, true, &phrases);
 	if (screen->body.height >= SHORTEST_WITH_BUFFERS)
 		profile_summary_buffers(screen->sampling.shown, &phrases);
 	return canvas_flow(&screen->canvas, (struct area){ screen->body.top, height }, A_BOLD, &phrases);

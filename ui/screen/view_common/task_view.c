@@ -49,7 +49,7 @@ void task_view_describe_row(const struct opened_row *opened, const struct timeli
 		            task->name);
 }
 
-void task_view_select(struct view *view, const struct task_line *line, const struct column *column)
+void task_view_select(struct view *view, const struct task_line *line, const struct table_column *column)
 {
 	enum row_kind kind = line ? line->row->task.kind : ROW_ALL_CPUS;
 	struct task *task = &view->screen->selected_task;
@@ -112,7 +112,7 @@ static void ask_metric(struct view *view, int key)
 static void drop_column(struct view *view, int key)
 {
 	struct screen *screen = view->screen;
-	const struct column *column = view->selected.column;
+	const struct table_column *column = view->selected.column;
 
 	if (!column || (!column->event && !column->metric))
 		messages_say(&screen->messages,

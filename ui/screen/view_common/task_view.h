@@ -17,6 +17,6 @@ struct task_line task_view_line(const struct opened_row *opened);
 void task_view_describe_row(const struct opened_row *opened, const struct timeline *timeline, struct heading *heading);
 
 /* Records the selection in the view, and its task in the screen. Either pointer may be NULL. */
-void task_view_select(struct view *view, const struct task_line *line, const struct column *column);
+void task_view_select(struct view *view, const struct task_line *line, const struct table_column *column);
 /* The action that shows the profile of the selected task. */
 void task_view_profile(struct view *view, int key);

@@ -7,7 +7,7 @@
 #include "ui/screen/views/views.h"
 #include "ui/screen/widgets/call_rows.h"
 #include "ui/screen/widgets/chart.h"
-#include "ui/table/call_table.h"
+#include "ui/table/call_summary.h"
 #include "ui/table/profile/code_listing.h"
 
 enum {
@@ -73,13 +73,13 @@ static int flow_summary(const struct calls_state *state, int height)
 	size_t functions = state->rows.stats->request.function_count;
 	struct vector phrases = { 0 };
 
-	call_table_describe(state->rows.stats, state->rows.function, &phrases);
+	call_summary_probes(state->rows.stats, state->rows.function, &phrases);
 	if (functions > 1)
 		vector_push(&phrases,
 		            alloc_format("function %zu of %zu: Left, Right", state->rows.function + 1, functions));
 	int lines = canvas_flow(&screen->canvas, (struct area){ screen->body.top, height }, A_BOLD, &phrases);
 
-	call_table_account(state->rows.stats, &function_of(state)->all.counts, &phrases);
+	call_summary_counts(state->rows.stats, &function_of(state)->all.counts, &phrases);
 	return lines + canvas_flow(&screen->canvas, (struct area){ screen->body.top + lines, height - lines }, A_NORMAL,
 	                           &phrases);
 }

@@ -1,14 +1,13 @@
 /* A function's annotated code: its source lines or its instructions, each with its share of the samples. */
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "src/base/function_name.h"
-#include "src/base/u64.h"
 #include "src/base/text.h"
+#include "src/base/u64.h"
 #include "ui/screen/view_common/profile_page.h"
-#include "ui/screen/widgets/profile_rows.h"
-#include "ui/table/profile/code_listing.h"
+#include "ui/screen/widgets/table_widget.h"
+#include "ui/table/profile/profile_columns.h"
 
 enum {
 	TEXT_STEP = 8,
@@ -113,38 +112,39 @@ static void prepare(struct view *view)
 	state->page.selected.symbol = &sampling->shown->symbols.items[state->function];
 }
 
-static void draw_row(const struct code_state *state, int y, size_t line)
+static attr_t style_of(const void *owner, const void *data)
+{
+	const struct code_state *state = owner;
+	const struct code_listing_row *row = data;
+
+	if (profile_query_percent(&state->page.stamp.query, &row->self, &state->listing.sum) >= hot_percent)
+		return A_BOLD;
+	if (row->kind == CODE_LISTING_FILE)
+		return A_UNDERLINE;
+	return row->kind == CODE_LISTING_LINE && shows_instructions(state) ? A_DIM : A_NORMAL;
+}
+
+/* The title of the last column names the function. */
+static void draw_listing(const struct code_state *state, const char *function, const char *module)
 {
 	const struct view *view = &state->page.view;
-	const struct canvas *canvas = &view->screen->canvas;
-	const struct profile_query *query = &state->page.stamp.query;
-	const struct code_listing_row *row = &state->listing.rows.items[line];
-	bool is_hot = profile_query_percent(query, &row->self, &state->listing.sum) >= hot_percent;
-	bool is_between_instructions = row->kind == CODE_LISTING_LINE && shows_instructions(state);
-	attr_t style = line == view->cursor.line ? A_REVERSE
-	               : is_hot                  ? A_BOLD
-	               : is_between_instructions ? A_DIM
-	                                         : A_NORMAL;
-	const char *text = row->text ? row->text : is_between_instructions ? basename(row->file) : "";
-	char share[NUMBER_SIZE];
-	int x = 2 * SHARE_WIDTH;
+	struct profile_context context = { view->screen->sampling.shown, state->page.stamp.query, state->listing.sum,
+		                           .code_offset = view->cursor.text_offset };
+	struct table_columns columns;
+	struct table_widget widget;
 
-	if (style == A_REVERSE)
-		canvas_fill(y, style);
-	caption_share(query, &row->self, &state->listing.sum, share);
-	canvas_put_right(canvas, y, SHARE_WIDTH - 1, style, share);
-	caption_share(query, &row->total, &state->listing.sum, share);
-	canvas_put_right(canvas, y, x - 1, style, share);
-	if (row->kind == CODE_LISTING_INSTRUCTION)
-		x = canvas_print(canvas, y, x, style, "%10" PRIx64 "  ", row->address);
-	else if (row->kind == CODE_LISTING_LINE)
-		x = canvas_print(canvas, y, x, style, "%5u  ", row->line);
-	else if (row->kind == CODE_LISTING_FILE)
-		canvas_put(canvas, y, x, style | A_UNDERLINE,
-		           row->file + text_fit(row->file, text_width(row->file) - (COLS - x - 1)));
-	else
-		canvas_put(canvas, y, x, style, "  ...");
-	canvas_put(canvas, y, x, style, text + text_fit(text, view->cursor.text_offset));
+	profile_columns_make(&columns,
+	                     state->annotation && shows_instructions(state) ? PROFILE_INSTRUCTIONS : PROFILE_SOURCE,
+	                     AUDIENCE_SCREEN, &context);
+	char *title = columns.items[columns.count - 1].title;
+
+	function_name_shorten(function, COLS / 2, title, COLUMN_TITLE_SIZE);
+	text_append(title, COLUMN_TITLE_SIZE, " in %s", module);
+	table_widget_init(&widget, &view->screen->canvas, &columns, NULL);
+	widget.owner = state;
+	widget.style = style_of;
+	table_widget_draw(&widget, (struct area){ state->page.area.top - 1, state->page.area.height + 1 },
+	                  TABLE_ROWS(state->listing.rows.items, state->page.count), &view->cursor);
 }
 
 static void draw(struct view *view)
@@ -153,16 +153,11 @@ static void draw(struct view *view)
 	const struct symbol *function = state->page.selected.symbol;
 	const char *module = view->screen->sampling.shown->modules.items[function->module].name;
 	const struct code_listing_row *row = state->page.count ? &state->listing.rows.items[view->cursor.line] : NULL;
-	struct area area = state->page.area;
 	char text[3 * NAME_SIZE] = "";
-	char name[NAME_SIZE];
 
 	if (!profile_page_draw_summary(&state->page))
 		return;
-	function_name_shorten(function->name, COLS / 2, name, sizeof name);
-	canvas_print(&view->screen->canvas, area.top - 1, 1, A_BOLD, "SELF%% TOTAL%%  %s in %s", name, module);
-	for (int i = 0; i < area.height && view->cursor.top + (size_t)i < state->page.count; i++)
-		draw_row(state, area.top + i, view->cursor.top + (size_t)i);
+	draw_listing(state, function->name, module);
 	if (!state->annotation)
 		text_append(text, sizeof text, "Reading the code...");
 	else if (*state->annotation->remark.message)

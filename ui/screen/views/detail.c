@@ -13,7 +13,7 @@ enum {
 	TALLEST_CHART = 5,
 	FEWEST_FUNCTION_LINES = 3,
 	MOST_FUNCTION_LINES = 9,
-	VALUE_WIDTH = 9,
+	VALUE_WIDTH = 8,
 	LONGEST_LABEL = 28,
 	TIME_BAR_WIDTH = 24,
 };
@@ -24,7 +24,7 @@ struct detail_state {
 
 	/* The rest is worked out by prepare(). */
 	struct task_line line;
-	struct columns columns; /* Each is a row of this view. */
+	struct table_columns columns; /* Each is a row of this view. */
 	struct vector prose; /* Owned lines, to draw above the figures. */
 	struct area figures_area, functions_area;
 	int chart_height, label_width;
@@ -103,17 +103,15 @@ static void share_out_body(struct detail_state *state, struct area body)
 		state->prose.count && below > 2 * FEWEST_FUNCTION_LINES
 			? (int)fmin(fmax(below - (int)state->columns.count, FEWEST_FUNCTION_LINES), MOST_FUNCTION_LINES)
 			: 0;
-	char title[COLUMN_TITLE_SIZE];
 
 	state->figures_area = (struct area){ body.top + above, below - functions };
 	state->functions_area = (struct area){ body.top + body.height - functions, functions };
 	state->chart_height =
 		(int)fmin(fmax((double)state->figures_area.height / (double)state->columns.count, 1), TALLEST_CHART);
 	state->label_width = 0;
-	for (size_t i = 0; i < state->columns.count; i++) {
-		column_title(&state->columns.items[i], MODE_RATE, title);
-		state->label_width = (int)fmin(fmax(state->label_width, text_width(title)), LONGEST_LABEL);
-	}
+	for (size_t i = 0; i < state->columns.count; i++)
+		state->label_width =
+			(int)fmin(fmax(state->label_width, text_width(state->columns.items[i].title)), LONGEST_LABEL);
 }
 
 static void prepare(struct view *view)
@@ -128,8 +126,11 @@ static void prepare(struct view *view)
 		                       .credits_inlined = sampling->query.credits_inlined,
 		                       .only_tid = task->tid };
 
-	columns_make(&state->columns, plan_editor_shown_events(&screen->editor, state->line.snapshot),
-	             screen->display.table.metrics, screen->display.table.of_cpus ? IN_CPU_DETAIL : IN_DETAIL);
+	table_columns_make(
+		&state->columns, &task_columns,
+		(struct table_options){ AUDIENCE_SCREEN, screen->display.table.of_cpus ? CPUS_DETAIL : TASKS_DETAIL,
+	                                MODE_RATE, plan_editor_shown_events(&screen->editor, state->line.snapshot),
+	                                .metrics = screen->display.table.metrics });
 	vector_free_items(&state->prose);
 	if (task->kind == ROW_THREAD) {
 		write_prose(&screen->timeline, &state->line, &state->prose);
@@ -165,10 +166,10 @@ static void draw_time_split(const struct screen *screen, const struct task_line 
 
 static int chart_x(const struct detail_state *state)
 {
-	return 1 + state->label_width + 3 * VALUE_WIDTH + 2;
+	return 1 + state->label_width + 3 * (1 + VALUE_WIDTH) + 2;
 }
 
-static void read_series(const struct detail_state *state, const struct column *column, int length,
+static void read_series(const struct detail_state *state, const struct table_column *column, int length,
                         struct series *series)
 {
 	const struct timeline *timeline = &state->view.screen->timeline;
@@ -178,50 +179,79 @@ static void read_series(const struct detail_state *state, const struct column *c
 	             column, length);
 }
 
-/* `y` is the lowest line of the figure's chart. */
-static void draw_figure(const struct detail_state *state, const struct column *column, int y)
+/* A row of the table of figures: a column of the task table, turned on its side. */
+struct figure_row {
+	const struct table_column *figure;
+	const struct task_line *line;
+	struct series series;
+};
+
+static struct cell read_label(const struct table_column *column, const void *row)
 {
-	const struct canvas *canvas = &state->view.screen->canvas;
-	attr_t style = column == state->view.selected.column ? A_REVERSE : A_NORMAL;
+	return cell_text(((const struct figure_row *)row)->figure->title);
+}
+
+static struct cell read_in_mode(const struct table_column *column, const void *data)
+{
+	const struct figure_row *row = data;
+	struct table_column figure = table_column_in_mode(row->figure, (enum count_mode)column->spec->offset);
+
+	return table_read(&figure, row->line);
+}
+
+static struct cell read_peak(const struct table_column *column, const void *data)
+{
+	const struct figure_row *row = data;
+
+	return (struct cell){ CELL_NUMBER, .count = row->series.peak, row->figure->unit };
+}
+
+static const struct column_spec figure_specs[] = {
+	{ NULL, "", read_label, .unit = UNIT_TEXT },
+	{ NULL, "NOW", read_in_mode, .offset = MODE_RATE, .width = VALUE_WIDTH },
+	{ NULL, "TOTAL", read_in_mode, .offset = MODE_TOTAL, .width = VALUE_WIDTH },
+	{ NULL, "PEAK", read_peak, .width = VALUE_WIDTH },
+};
+
+/* `y` is the lowest line of the figure's chart. */
+static void draw_figure(const struct detail_state *state, const struct table_widget *widget,
+                        const struct table_column *figure, int y)
+{
+	struct figure_row row = { figure, .line = &state->line };
 	int x = chart_x(state);
 	int height = state->chart_height - (state->chart_height > 1); /* A line stays free between tall charts. */
-	char title[COLUMN_TITLE_SIZE];
-	char cell[CELL_SIZE];
-	struct series series;
 
-	read_series(state, column, COLS - 1 - x, &series);
-	canvas_print(canvas, y, 0, style, "%*s", x - 1, "");
-	column_title(column, MODE_RATE, title);
-	canvas_put_until(canvas, y, 1, 1 + state->label_width, style, title);
-	column_cell(column, &state->line, MODE_RATE, cell);
-	canvas_put_right(canvas, y, x - 2 - 2 * VALUE_WIDTH, style, cell);
-	column_cell(column, &state->line, MODE_TOTAL, cell);
-	canvas_put_right(canvas, y, x - 2 - VALUE_WIDTH, style, cell);
-	number_format_count(cell, series.peak, column_unit(column, MODE_RATE));
-	canvas_put_right(canvas, y, x - 2, style, cell);
+	read_series(state, figure, COLS - 1 - x, &row.series);
+	table_widget_draw_row(widget, y, &row, figure == state->view.selected.column ? A_REVERSE : A_NORMAL);
+	canvas_print(widget->canvas, y, x - 1, A_NORMAL, "%*s", COLS - x + 1,
+	             ""); /* The selection ends before the chart. */
 	/* Shares of time are drawn against 100%, and other figures against their own peak. */
-	chart_draw(canvas, (struct chart_box){ y - height + 1, x, COLS - 1 - x, height }, &series,
-	           fmax(series.peak.number, column->type->unit == UNIT_PERCENT ? 100 : 0));
+	chart_draw(widget->canvas, (struct chart_box){ y - height + 1, x, COLS - 1 - x, height }, &row.series,
+	           fmax(row.series.peak.number, figure->unit == UNIT_PERCENT ? 100 : 0));
 }
 
 static void draw_figures(const struct detail_state *state)
 {
-	static const char *const titles[] = { "NOW", "TOTAL", "PEAK" };
 	const struct canvas *canvas = &state->view.screen->canvas;
 	int y = state->figures_area.top - 1;
-	int x = 1 + state->label_width;
 	char span[NUMBER_SIZE];
 	struct series series;
+	struct table_columns columns;
+	struct table_widget widget;
 
-	for (size_t i = 0; i < COUNT_OF(titles); i++)
-		canvas_put_right(canvas, y, x += VALUE_WIDTH, A_BOLD, titles[i]);
+	table_columns_make(&columns, &(struct table){ figure_specs, .count = COUNT_OF(figure_specs) },
+	                   (struct table_options){ .audience = AUDIENCE_SCREEN });
+	columns.items->width = state->label_width;
+	table_widget_init(&widget, canvas, &columns, NULL);
+	table_widget_arrange(&widget, COLS);
+	table_widget_draw_titles(&widget, y);
 	read_series(state, state->columns.items, (int)fmax(COLS - 1 - chart_x(state), 1), &series);
 	number_format(span, (double)series.span_ns, UNIT_TIME);
-	if (COLS - 6 - text_width(span) > x)
+	if (COLS - 4 - text_width(span) > chart_x(state))
 		canvas_print(canvas, y, COLS - 6 - text_width(span), A_BOLD, "LAST %s", span);
 	for (size_t i = state->view.cursor.top;
 	     i < state->columns.count && (y += state->chart_height) < state->functions_area.top; i++)
-		draw_figure(state, &state->columns.items[i], y);
+		draw_figure(state, &widget, &state->columns.items[i], y);
 }
 
 /* NULL if there are functions to list. */
@@ -250,11 +280,8 @@ static int draw_sampling_summary(const struct screen *screen, struct area area, 
 	struct vector phrases = { 0 };
 	int y = area.top;
 
-	profile_summary_samples(screen->sampling.shown, &phrases);
+	profile_summary_samples(screen->sampling.shown, false, &phrases);
 	VECTOR_EACH (const char, phrase, &phrases) {
-		/* The count of samples is that of all threads, and no stacks are shown here. */
-		if (phrase_index == 1 || (phrase_index + 1 == phrases.count && screen->sampling.shown->unwound_stacks))
-			continue;
 		if (x + text_width(phrase) + 2 >= COLS) {
 			y++;
 			x = -1;
@@ -270,8 +297,8 @@ static void draw_functions(const struct detail_state *state)
 {
 	const struct screen *screen = state->view.screen;
 	struct area area = state->functions_area;
-	struct profile_rows rows = { &screen->canvas, screen->sampling.shown, state->stamp.query,
-		                     .list = &state->functions };
+	struct profile_context context = { screen->sampling.shown, state->stamp.query, .sum = state->functions.sum };
+	struct table_widget widget;
 	int x = canvas_put(&screen->canvas, area.top, 1, A_BOLD, "HOTTEST FUNCTIONS");
 
 	if (why_no_functions(state)) {
@@ -281,11 +308,12 @@ static void draw_functions(const struct detail_state *state)
 	}
 	int y = draw_sampling_summary(screen, area, x);
 
+	profile_rows_lay_out(&widget, &screen->canvas, &context, NULL);
 	if (area.top + area.height - y > FEWEST_FUNCTION_LINES) /* Where room is short, a row is worth more. */
-		profile_rows_draw_titles(&rows, y++);
+		table_widget_draw_titles(&widget, y++);
 	for (size_t i = 0; y < area.top + area.height && i < state->functions.rows.count; i++)
 		if (state->functions.rows.items[i].self.samples > 0)
-			profile_rows_draw(&rows, y++, &state->functions.rows.items[i], false);
+			table_widget_draw_row(&widget, y++, &state->functions.rows.items[i], A_NORMAL);
 }
 
 static void draw(struct view *view)
@@ -305,7 +333,7 @@ static void draw(struct view *view)
 		draw_figures(state);
 	if (state->functions_area.height > 0)
 		draw_functions(state);
-	task_table_explain_cell(&state->line, view->selected.column, MODE_RATE, explanation, sizeof explanation);
+	task_table_explain_cell(&state->line, view->selected.column, explanation, sizeof explanation);
 	canvas_put(&screen->canvas, LINES - 2, 1, A_NORMAL, explanation);
 }
 

@@ -100,29 +100,30 @@ static void draw(struct view *view)
 	static const char *const titles[SECTIONS] = { "FUNCTION", "ITS HOTTEST LINES", "CALLERS", "CALLEES" };
 	const struct function_state *state = state_of(view);
 	const struct sampling_control *sampling = &view->screen->sampling;
-	struct profile_rows rows = { &view->screen->canvas, sampling->shown, .query = sampling->query };
+	const struct canvas *canvas = &view->screen->canvas;
+	struct profile_context context = { sampling->shown, sampling->query, .sum = state->lists.function.sum };
 	struct area area = state->page.area;
-	char explanation[3 * NAME_SIZE] = "";
+	struct table_widget widget;
 
 	if (!profile_page_draw_summary(&state->page))
 		return;
-	rows.query.by = BY_FUNCTION;
-	profile_rows_draw_titles(&rows, area.top - 1);
+	context.query.by = BY_FUNCTION;
+	profile_rows_lay_out(&widget, canvas, &context, NULL);
+	table_widget_draw_titles(&widget, area.top - 1);
 	for (size_t i = view->cursor.top; (int)(i - view->cursor.top) < area.height && i < state->page.count; i++) {
 		int y = area.top + (int)(i - view->cursor.top);
 		struct function_line line;
 
 		find_line(&state->lists, i, &line);
-		rows.list = line.list;
-		rows.query.by_total = sampling->query.by_total || line.section > 0;
+		context.query.by_total = sampling->query.by_total || line.section > 0;
 		if (line.row)
-			profile_rows_draw(&rows, y, line.row, i == view->cursor.line);
+			table_widget_draw_row(&widget, y, line.row, i == view->cursor.line ? A_REVERSE : A_NORMAL);
 		else
-			profile_rows_draw_heading(&rows, y, titles[line.section]);
+			canvas_put(canvas, y, widget.items[table_widget_find(&widget, "name")].x, A_BOLD,
+			           titles[line.section]);
 	}
 	if (state->page.selected.symbol)
-		profile_rows_explain(&rows, &state->page.selected, explanation, sizeof explanation);
-	canvas_explain(rows.canvas, explanation);
+		profile_rows_explain(canvas, &context, &state->page.selected);
 }
 
 static void move_selection(struct view *view, enum motion motion)

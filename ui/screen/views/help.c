@@ -84,18 +84,18 @@ static void add_columns(const struct screen *screen, struct vector *lines)
 {
 	const struct snapshot *shown = timeline_shown(&screen->timeline);
 	bool follows_snapshot = shown && !source_link_can(&screen->link, SOURCE_CAN_COUNT);
-	char title[COLUMN_TITLE_SIZE];
-	struct columns columns;
+	const struct event_list *events =
+		follows_snapshot ? plan_editor_shown_events(&screen->editor, shown) : screen->editor.plan->events;
+	struct table_columns columns;
 
 	add_section(lines, "Columns", NULL);
-	columns_make(&columns,
-	             follows_snapshot ? plan_editor_shown_events(&screen->editor, shown) : screen->editor.plan->events,
-	             &screen->editor.plan->metrics,
-	             screen->display.table.of_cpus ? IN_CPUS : IN_PROCESSES | IN_THREADS);
-	for (size_t i = 0; i < columns.count; i++) {
-		column_title(&columns.items[i], MODE_RATE, title);
-		add_entry(lines, title, column_help(&columns.items[i]));
-	}
+	table_columns_make(
+		&columns, &task_columns,
+		(struct table_options){ AUDIENCE_SCREEN,
+	                                screen->display.table.of_cpus ? CPUS_LISTED : TASKS_PROCESSES | TASKS_THREADS,
+	                                MODE_RATE, events, .metrics = &screen->editor.plan->metrics });
+	for (size_t i = 0; i < columns.count; i++)
+		add_entry(lines, columns.items[i].title, columns.items[i].help);
 }
 
 static void move_window(struct view *view, enum motion motion)

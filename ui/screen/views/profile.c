@@ -11,6 +11,7 @@
 struct profile_state {
 	struct profile_page page;
 	struct hotspots list, accessors;
+	struct table_widget widget; /* As it was last drawn. */
 	struct profile *diff; /* The comparison with the baseline that `list` was built from; or NULL. */
 	unsigned baseline_revision;
 	uint64_t compared_ns; /* The end of the interval that was compared with the baseline. */
@@ -136,34 +137,32 @@ static const char *why_empty(const struct profile_state *state, const struct scr
 
 static void draw(struct view *view)
 {
-	const struct profile_state *state = state_of(view);
+	struct profile_state *state = state_of(view);
 	const struct canvas *canvas = &view->screen->canvas;
-	struct profile_rows rows = { canvas, view->screen->sampling.shown, state->page.stamp.query, &state->list,
-		                     &state->accessors };
+	struct profile_context context = { view->screen->sampling.shown, state->page.stamp.query, state->list.sum,
+		                           .accessors = &state->accessors };
 	struct area area = state->page.area;
-	char explanation[3 * NAME_SIZE] = "";
 
 	if (!profile_page_draw_summary(&state->page))
 		return;
-	rows.query.is_diff = state->diff != NULL;
-	profile_rows_draw_titles(&rows, area.top - 1);
-	if (!state->diff)
-		canvas_put(canvas, area.top - 1, SHARE_WIDTH * (1 + rows.query.by_total) - 1, A_BOLD, "v");
-	for (size_t line = view->cursor.top; (int)(line - view->cursor.top) < area.height && line < state->page.count;
-	     line++)
-		profile_rows_draw(&rows, area.top + (int)(line - view->cursor.top), &state->list.rows.items[line],
-		                  line == view->cursor.line);
+	context.query.is_diff = state->diff != NULL;
+	profile_rows_lay_out(&state->widget, canvas, &context, context.query.by_total ? "total_pct" : "self_pct");
+	table_widget_draw_titles(&state->widget, area.top - 1);
+	table_widget_draw_rows(&state->widget, area, TABLE_ROWS(state->list.rows.items, state->page.count),
+	                       &view->cursor);
 	if (state->page.count)
-		profile_rows_explain(&rows, &state->page.selected, explanation, sizeof explanation);
+		profile_rows_explain(canvas, &context, &state->page.selected);
 	else if (area.height > 0)
 		canvas_put(canvas, area.top, 1, A_NORMAL, why_empty(state, view->screen));
-	canvas_explain(canvas, explanation);
 }
 
+/* The first two titles sort by the self weight and by the total. */
 static bool click(struct view *view, int y, int x)
 {
-	if (y == state_of(view)->page.area.top - 1 && x < 2 * SHARE_WIDTH)
-		view->screen->sampling.query.by_total = x >= SHARE_WIDTH;
+	int position = table_widget_column_at(&state_of(view)->widget, x);
+
+	if (y == state_of(view)->page.area.top - 1 && (position == 0 || position == 1))
+		view->screen->sampling.query.by_total = position == 1;
 	return profile_page_click(view, y, x);
 }
 

@@ -62,15 +62,20 @@ static void describe(const struct view *view, struct heading *heading)
 	heading->has_peaks = true;
 }
 
-static void make_columns(const struct view *view, struct columns *columns)
+static void make_columns(const struct view *view, struct table_columns *columns)
 {
 	const struct task_table *table = &state_of(view)->table;
-	unsigned places = table->settings.nesting == NESTING_THREADS ? IN_THREADS : IN_PROCESSES;
+	unsigned variant = table->settings.of_cpus                      ? CPUS_LISTED
+	                   : table->settings.nesting == NESTING_THREADS ? TASKS_THREADS
+	                                                                : TASKS_PROCESSES;
 
 	columns->count = 0;
 	if (table->snapshot)
-		columns_make(columns, plan_editor_shown_events(&view->screen->editor, table->snapshot),
-		             table->settings.metrics, table->settings.of_cpus ? IN_CPUS : places);
+		table_columns_make(
+			columns, &task_columns,
+			(struct table_options){ AUDIENCE_SCREEN, variant, table->settings.mode,
+		                                plan_editor_shown_events(&view->screen->editor, table->snapshot),
+		                                .metrics = table->settings.metrics });
 }
 
 static void prepare(struct view *view)
@@ -79,7 +84,7 @@ static void prepare(struct view *view)
 	const struct opened_row *process = &state_of(view)->process;
 	struct task_table *table = &state_of(view)->table;
 	struct cursor before = view->cursor;
-	struct columns columns;
+	struct table_columns columns;
 
 	table->area = screen->body;
 	table->history = &screen->timeline.history;
@@ -95,12 +100,12 @@ static void prepare(struct view *view)
 		table->settings.only_process = process->key.process;
 	}
 	make_columns(view, &columns);
-	task_table_build(table, &columns, &view->cursor);
+	task_table_build(table, &screen->canvas, &columns, &view->cursor);
 	/* While a replay seeks, the key may name a task of the interval that is on its way. */
 	if (screen->timeline.sought && before.has_key)
 		view->cursor.key = before.key;
 	view->selected.settings = table->settings;
-	task_view_select(view, table->list.count ? &table->list.lines[view->cursor.line] : NULL,
+	task_view_select(view, table->list.lines.count ? &table->list.lines.items[view->cursor.line] : NULL,
 	                 task_table_column(table));
 }
 
@@ -124,7 +129,7 @@ static void draw(struct view *view)
 	const struct task_table *table = &state_of(view)->table;
 	char explanation[1024] = "";
 
-	task_table_draw(table, &screen->canvas, &view->cursor, why_empty(view));
+	task_table_draw(table, &view->cursor, why_empty(view));
 	if (view->selected.line)
 		task_table_explain(table, view->selected.line, &screen->timeline.inspection, explanation,
 		                   sizeof explanation);
@@ -165,15 +170,15 @@ static void sort_by_neighbour(struct view *view, int key)
 {
 	struct task_settings *settings = &view->screen->display.table;
 	int step = key == '>' ? 1 : -1;
-	struct columns columns;
+	struct table_columns columns;
 
 	make_columns(view, &columns);
-	int position = columns_find(&columns, settings->sort);
+	int position = table_columns_find(&columns, settings->sort);
 
-	position = position >= 0 ? position : columns_find(&columns, "cpu_pct");
+	position = position >= 0 ? position : table_columns_find(&columns, "cpu_pct");
 	for (position += step; position >= 0 && position < (int)columns.count; position += step) {
-		if (columns.items[position].type->drawing == DRAW_VALUE) {
-			snprintf(settings->sort, sizeof settings->sort, "%s", column_name(&columns.items[position]));
+		if (columns.items[position].spec->drawing == DRAW_VALUE) {
+			snprintf(settings->sort, sizeof settings->sort, "%s", columns.items[position].name);
 			memcpy(state_of(view)->table.chosen_column, settings->sort, sizeof settings->sort);
 			settings->reversed = false;
 			return;

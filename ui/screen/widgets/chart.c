@@ -20,8 +20,9 @@ static const struct glyphs *glyphs_for(const struct canvas *canvas)
 }
 
 void chart_series(struct series *series, const struct history *history, const struct snapshot *last, struct row_key key,
-                  const struct column *column, int length)
+                  const struct table_column *column, int length)
 {
+	struct table_column rate = table_column_in_mode(column, MODE_RATE);
 	size_t age = history_age(history, last->end_ns - 1);
 
 	series->peak = (struct count){ 0 };
@@ -34,7 +35,7 @@ void chart_series(struct series *series, const struct history *history, const st
 			                  row_find(&snapshot->processes, key.process) };
 		struct count *value = &series->values[series->length];
 
-		*value = line.row && line.row->task.life != ROW_LINGERING ? column_value(column, &line, MODE_RATE)
+		*value = line.row && line.row->task.life != ROW_LINGERING ? table_read(&rate, &line).count
 		                                                          : (struct count){ 0 };
 		if (count_is_known(*value) && value->number >= series->peak.number)
 			series->peak = *value;

@@ -3,7 +3,7 @@
 
 #include "src/model/history.h"
 #include "ui/screen/widgets/canvas.h"
-#include "ui/table/column.h"
+#include "ui/table/task_columns.h"
 
 /* Where a chart goes. It is never drawn as selected, because in reverse video a full block would look empty. */
 struct chart_box {
@@ -24,7 +24,7 @@ struct series {
 
 /* Reads up to `length` intervals that end with the snapshot `last`, which the history may have dropped already. */
 void chart_series(struct series *series, const struct history *history, const struct snapshot *last, struct row_key key,
-                  const struct column *column, int length);
+                  const struct table_column *column, int length);
 
 /* Draws a bar for each value, the newest on the right. The value `top` fills the height. */
 void chart_draw(const struct canvas *canvas, struct chart_box box, const struct series *series, double top);

@@ -1,25 +1,12 @@
-/* The rows of a profile on the screen: the self and total shares, a bar, the name, and where the code is. */
+/* A profile's hot spots in the table widget, and the explanation of the selected one. */
 #pragma once
 
-#include "ui/screen/widgets/canvas.h"
-#include "ui/table/profile/caption.h"
+#include "ui/screen/widgets/table_widget.h"
+#include "ui/table/profile/profile_columns.h"
 
-enum {
-	SHARE_WIDTH = 7
-};
-
-/* A list of rows, with all that is needed to put them into words. */
-struct profile_rows {
-	const struct canvas *canvas;
-	const struct profile *profile;
-	struct profile_query query; /* The one that the list was built with. */
-	const struct hotspots *list;
-	const struct hotspots *accessors; /* For rows of data, the functions that touched them; or NULL. */
-};
-
-void profile_rows_draw_titles(const struct profile_rows *rows, int y);
-/* Draws a title above the names alone. */
-void profile_rows_draw_heading(const struct profile_rows *rows, int y, const char *title);
-void profile_rows_draw(const struct profile_rows *rows, int y, const struct hotspot *row, bool is_selected);
-/* Appends what does not fit in the row, or why its module lacks names or lines. */
-void profile_rows_explain(const struct profile_rows *rows, const struct hotspot *row, char *text, size_t size);
+/* Sets up the widget and fits it to the screen. The context must last as long as rows are drawn. */
+void profile_rows_lay_out(struct table_widget *widget, const struct canvas *canvas,
+                          const struct profile_context *context, const char *sorted_by);
+/* Shows above the key bar what does not fit in the row, or why its module lacks names or lines. */
+void profile_rows_explain(const struct canvas *canvas, const struct profile_context *context,
+                          const struct hotspot *row);

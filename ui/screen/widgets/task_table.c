@@ -5,19 +5,16 @@
 #include <string.h>
 
 #include "src/base/text.h"
-#include "ui/screen/widgets/chart.h"
 #include "ui/table/task_diff.h"
 
 enum {
-	SHOWN_TEXT_SIZE = 4200, /* Room for a command line. */
-	LONGEST_NAME = 32,
-	LONGEST_HISTORY = 60,
+	NAME_POSITION = 1, /* The id and the name stay in sight, and the other columns scroll. */
 	TEXT_STEP = 8,
 };
 
-static bool is_named(const struct column *column, const char *name)
+static bool is_named(const struct table_column *column, const char *name)
 {
-	return column->type->name && strcmp(column->type->name, name) == 0;
+	return strcmp(column->name, name) == 0;
 }
 
 static bool is_tree(const struct task_table *table)
@@ -25,11 +22,10 @@ static bool is_tree(const struct task_table *table)
 	return table->settings.nesting == NESTING_TREE && !table->settings.of_cpus;
 }
 
-static struct task_diff change_in(const struct task_table *table, const struct column *column,
+static struct task_diff change_in(const struct task_table *table, const struct table_column *column,
                                   const struct task_line *line)
 {
-	return task_diff_of(column, line, (struct snapshot_pair){ table->snapshot, table->settings.baseline },
-	                    table->settings.mode);
+	return task_diff_of(column, line, (struct snapshot_pair){ table->snapshot, table->settings.baseline });
 }
 
 /* Whether only the baseline has the line's task. */
@@ -44,40 +40,76 @@ static enum count_mode mode_for(const struct task_table *table, const struct tas
 	return line->row->task.life == ROW_LINGERING && !table->settings.baseline ? MODE_TOTAL : table->settings.mode;
 }
 
-/* As column_cell(), but with changes against the baseline, command lines, indented threads and final totals. */
-static void format_cell(const struct task_table *table, const struct column *column, const struct task_line *line,
-                        char text[SHOWN_TEXT_SIZE])
+static const char *name_of(const struct task_table *table, const struct task_line *line)
 {
-	const struct row *row = line->row;
-	enum count_mode mode = mode_for(table, line);
-	char cell[CELL_SIZE];
+	const struct process_info *process = line->row->process;
 
-	column_cell(column, line, mode, cell);
-	if (table->settings.baseline && column_is_figure(column)) {
-		number_format_change(text, change_in(table, column, line).difference, column_unit(column, mode));
-	} else if (is_gone(table, line) && is_named(column, "state")) {
-		*text = '\0';
-	} else if (is_named(column, "name")) {
-		bool is_command = table->shows_command_lines && row->process && row->process->command_line;
-
-		snprintf(text, SHOWN_TEXT_SIZE, "%s%s", is_tree(table) && !row->process ? "  " : "",
-		         is_command ? row->process->command_line : cell);
-	} else if (is_named(column, "pid") && !row->process) {
-		snprintf(text, SHOWN_TEXT_SIZE, "%.0d", row->task.tid); /* 0 prints as nothing. */
-	} else {
-		bool is_final = column_is_figure(column) && mode != table->settings.mode && *cell != '-';
-
-		snprintf(text, SHOWN_TEXT_SIZE, is_final ? "[%s]" : "%s", cell);
-	}
+	return table->shows_command_lines && process && process->command_line ? process->command_line
+	                                                                      : line->row->task.name;
 }
 
-static void format_title(const struct task_table *table, const struct column *column, char title[COLUMN_TITLE_SIZE])
+static struct cell read_figure(const struct task_table *table, const struct table_column *column,
+                               const struct task_line *line)
 {
-	column_title(column, table->settings.mode, title);
-	if (is_tree(table) && is_named(column, "pid"))
-		stpcpy(title, "PID/TID");
-	else if (table->shows_command_lines && is_named(column, "name"))
-		stpcpy(title, "COMMAND");
+	char text[NUMBER_SIZE];
+
+	if (table->settings.baseline)
+		return (struct cell){ CELL_NUMBER, .count = change_in(table, column, line).difference, column->unit,
+			              .is_change = true };
+	if (mode_for(table, line) == table->settings.mode)
+		return table_read(column, line);
+	struct table_column total = table_column_in_mode(column, MODE_TOTAL);
+	struct cell cell = table_read(&total, line);
+
+	cell_to_text(cell, text, sizeof text);
+	return cell_format(count_is_known(cell.count) ? "[%s]" : "%s", text);
+}
+
+static struct cell read_cell(const void *owner, const struct table_column *column, const void *row)
+{
+	const struct task_table *table = owner;
+	const struct task_line *line = row;
+
+	if (table_column_is_figure(column))
+		return read_figure(table, column, line);
+	if (is_named(column, "name") && line == &table->summary)
+		return cell_text("(all threads)");
+	if (is_named(column, "name")) {
+		struct cell name =
+			cell_format("%s%s", is_tree(table) && !line->row->process ? "  " : "", name_of(table, line));
+
+		name.text += text_fit(name.text, table->name_offset);
+		return name;
+	}
+	if (is_named(column, "pid") && !line->row->process)
+		return cell_or_null(line->row->task.tid, cell_number(line->row->task.tid));
+	return cell_if(!is_gone(table, line) || !is_named(column, "state"), table_read(column, line));
+}
+
+static attr_t style_of(const void *owner, const void *row)
+{
+	const struct task_line *line = row;
+
+	return line->row->task.state == STATE_EXITED || is_gone(owner, line) ? A_DIM : A_NORMAL;
+}
+
+static void draw_chart(const void *owner, const struct table_column *column, const void *row, struct chart_box box)
+{
+	const struct task_table *table = owner;
+	const struct canvas *canvas = table->widget.canvas;
+	const struct task_line *line = row;
+	struct series series;
+
+	if (column->spec->drawing == DRAW_TIME_BAR) {
+		enum period period = table->settings.mode == MODE_TOTAL ? PERIOD_TOTAL : PERIOD_INTERVAL;
+
+		if (!is_gone(table, line))
+			chart_time_bar(canvas, box, snapshot_time_split(line->snapshot, line->row, period));
+		return;
+	}
+	chart_series(&series, table->history, table->chart_end, task_list_key(line), column, box.width);
+	canvas_print(canvas, box.y, box.x + box.width - series.length, A_NORMAL, "%*s", series.length, "");
+	chart_draw(canvas, box, &series, fmax(series.peak.number, 100));
 }
 
 /* The lines under the titles and the summary. */
@@ -88,45 +120,9 @@ static struct area rows_area(const struct task_table *table)
 	return (struct area){ table->area.top + above, table->area.height - above };
 }
 
-static int widest_cell(const struct task_table *table, const struct column *column, size_t top)
+static struct table_rows rows_of(const struct task_table *table)
 {
-	char text[SHOWN_TEXT_SIZE] = "";
-
-	if (table->summary.row && !column->type->text)
-		format_cell(table, column, &table->summary, text);
-	int widest = text_width(text);
-
-	for (int i = 0; i < rows_area(table).height && top + (size_t)i < table->list.count; i++) {
-		format_cell(table, column, &table->list.lines[top + (size_t)i], text);
-		widest = text_width(text) > widest ? text_width(text) : widest;
-	}
-	return widest;
-}
-
-static void size_column(struct task_table *table, size_t position, size_t top)
-{
-	struct placed_column *item = &table->layout.items[position];
-	const struct column *column = &item->column;
-	int widest = column->type->drawing == DRAW_VALUE ? widest_cell(table, column, top) : 0;
-
-	item->width = column_width(column, table->settings.mode);
-	if (position == 0) {
-		char title[COLUMN_TITLE_SIZE];
-
-		format_title(table, column, title);
-		item->width = text_width(title) > 5 ? text_width(title) : 5;
-	}
-	if (!column->type->text && widest > item->width)
-		item->width = widest;
-	item->wanted_width = item->width;
-	if (column->type->drawing == DRAW_HISTORY) {
-		item->wanted_width = LONGEST_HISTORY;
-	} else if (position == COLUMN_LAYOUT_PINNED - 1 && table->shows_command_lines) {
-		item->width = COLS * 2 / 5;
-		item->wanted_width = COLS;
-	} else if (column->type->text) {
-		item->wanted_width = widest < LONGEST_NAME ? widest : LONGEST_NAME;
-	}
+	return TABLE_ROWS(table->list.lines.items, table->list.lines.count);
 }
 
 static uint64_t serial_at(const void *lines, size_t line)
@@ -134,126 +130,68 @@ static uint64_t serial_at(const void *lines, size_t line)
 	return ((const struct task_line *)lines)[line].row->task.serial;
 }
 
-void task_table_build(struct task_table *table, const struct columns *columns, struct cursor *cursor)
+static void set_up_widget(struct task_table *table, const struct canvas *canvas, const struct table_columns *columns)
 {
-	struct column_layout *layout = &table->layout;
+	struct table_widget *widget = &table->widget;
+	size_t first_scrolled = widget->first_scrolled;
 
-	table->list.count = layout->count = 0;
+	table_widget_init(widget, canvas, columns, table->settings.sort);
+	widget->reversed = table->settings.reversed;
+	widget->pinned = NAME_POSITION + 1;
+	widget->first_scrolled = first_scrolled;
+	widget->owner = table;
+	widget->read = read_cell;
+	widget->style = style_of;
+	widget->draw_chart = draw_chart;
+	if (is_tree(table)) {
+		stpcpy(widget->items->column.title, "PID/TID");
+		widget->items->column.width = text_width(widget->items->column.title);
+	}
+	if (table->shows_command_lines) {
+		stpcpy(widget->items[NAME_POSITION].column.title, "COMMAND");
+		widget->items[NAME_POSITION].column.width = COLS * 2 / 5;
+		widget->items[NAME_POSITION].wanted_width = COLS;
+	}
+}
+
+void task_table_build(struct task_table *table, const struct canvas *canvas, const struct table_columns *columns,
+                      struct cursor *cursor)
+{
+	struct table_widget *widget = &table->widget;
+
+	set_up_widget(table, canvas, columns);
+	table->list.lines.count = 0;
 	if (!table->snapshot)
 		return;
 	task_list_build(&table->list, table->snapshot, &table->settings);
-	cursor_follow(cursor, table->list.count, serial_at, table->list.lines);
-	cursor_scroll(cursor, table->list.count, rows_area(table).height);
-	layout->count = columns->count;
-	for (size_t i = 0; i < columns->count; i++) {
-		layout->items[i] = (struct placed_column){
-			.column = columns->items[i],
-			.is_sorted = strcmp(column_name(&columns->items[i]), table->settings.sort) == 0,
-		};
-		size_column(table, i, cursor->top);
-	}
-	column_layout_arrange(layout, COLS);
-	int chosen = column_layout_find(layout, table->chosen_column);
+	cursor_follow(cursor, table->list.lines.count, serial_at, table->list.lines.items);
+	cursor_scroll(cursor, table->list.lines.count, rows_area(table).height);
+	table->name_offset = 0; /* The name column keeps its width while the names scroll. */
+	table_widget_measure(widget, TABLE_ROWS(&table->summary, table->summary.row != NULL), 0, 1);
+	table_widget_measure(widget, rows_of(table), cursor->top, rows_area(table).height);
+	table->name_offset = cursor->text_offset;
+	table_widget_arrange(widget, COLS);
+	int chosen = table_widget_find(widget, table->chosen_column);
 
-	table->column = (size_t)(chosen >= 0 ? chosen : column_layout_find(layout, "cpu_pct"));
-	column_layout_place(layout, COLS, table->column, &table->first_column);
+	widget->selected = (size_t)(chosen >= 0 ? chosen : table_widget_find(widget, "cpu_pct"));
+	table_widget_scroll(widget, COLS);
 }
 
-const struct column *task_table_column(const struct task_table *table)
+const struct table_column *task_table_column(const struct task_table *table)
 {
-	return table->column < table->layout.count ? &table->layout.items[table->column].column : NULL;
+	return table->widget.count ? &table->widget.items[table->widget.selected].column : NULL;
 }
 
-static void draw_titles(const struct task_table *table, const struct canvas *canvas)
-{
-	const struct column_layout *layout = &table->layout;
-	int y = table->area.top;
-	char title[COLUMN_TITLE_SIZE];
-
-	for (size_t i = 0; i < layout->count; i++) {
-		const struct placed_column *item = &layout->items[i];
-		const struct column_type *type = item->column.type;
-		attr_t style = A_BOLD | (i == table->column ? A_UNDERLINE : A_NORMAL);
-		int end = item->x + item->width;
-
-		if (item->x < 0)
-			continue;
-		format_title(table, &item->column, title);
-		if (type->text || type->drawing == DRAW_TIME_BAR)
-			end = canvas_put(canvas, y, item->x, style, title);
-		else
-			canvas_put_right(canvas, y, end, style, title);
-		if (item->is_sorted)
-			canvas_put(canvas, y, end, A_BOLD, type->ascending != table->settings.reversed ? "^" : "v");
-	}
-	if (layout->more_left)
-		canvas_put(canvas, y, 0, canvas->accent, "<");
-	if (layout->more_right && mvinch(y, COLS - 1) == ' ')
-		canvas_put(canvas, y, COLS - 1, canvas->accent, ">");
-}
-
-static void draw_chart(const struct task_table *table, const struct canvas *canvas, const struct placed_column *item,
-                       int y, const struct task_line *line)
-{
-	struct chart_box box = { y, item->x, item->width, 1 };
-	struct series series;
-
-	if (item->column.type->drawing == DRAW_TIME_BAR) {
-		enum period period = table->settings.mode == MODE_TOTAL ? PERIOD_TOTAL : PERIOD_INTERVAL;
-
-		if (!is_gone(table, line))
-			chart_time_bar(canvas, box, snapshot_time_split(line->snapshot, line->row, period));
-		return;
-	}
-	chart_series(&series, table->history, table->chart_end, task_list_key(line), &item->column, item->width);
-	canvas_print(canvas, y, item->x + item->width - series.length, A_NORMAL, "%*s", series.length, "");
-	chart_draw(canvas, box, &series, fmax(series.peak.number, 100));
-}
-
-static void draw_line(const struct task_table *table, const struct canvas *canvas, const struct cursor *cursor, int y,
-                      const struct task_line *line)
-{
-	bool is_summary = line == &table->summary;
-	bool is_selected = !is_summary && line == &table->list.lines[cursor->line];
-	bool is_over = line->row->task.state == STATE_EXITED || is_gone(table, line);
-	attr_t style = is_selected ? A_REVERSE : is_summary ? A_BOLD : is_over ? A_DIM : A_NORMAL;
-	char text[SHOWN_TEXT_SIZE];
-
-	if (is_selected)
-		canvas_fill(y, style);
-	for (size_t i = 0; i < table->layout.count; i++) {
-		const struct placed_column *item = &table->layout.items[i];
-		attr_t cell_style = is_selected && i == table->column ? style | A_BOLD | A_UNDERLINE : style;
-		const char *shown = text;
-
-		if (item->x < 0)
-			continue;
-		if (item->column.type->drawing != DRAW_VALUE) {
-			draw_chart(table, canvas, item, y, line);
-			continue;
-		}
-		format_cell(table, &item->column, line, text);
-		if (is_named(&item->column, "name"))
-			shown = is_summary ? "(all threads)" : text + text_fit(text, cursor->text_offset);
-		if (item->column.type->text)
-			canvas_put_until(canvas, y, item->x, item->x + item->width, cell_style, shown);
-		else
-			canvas_put_right(canvas, y, item->x + item->width, cell_style, shown);
-	}
-}
-
-void task_table_draw(const struct task_table *table, const struct canvas *canvas, const struct cursor *cursor,
-                     const char *if_empty)
+void task_table_draw(const struct task_table *table, const struct cursor *cursor, const char *if_empty)
 {
 	struct area rows = rows_area(table);
 
-	draw_titles(table, canvas);
+	table_widget_draw_titles(&table->widget, table->area.top);
 	if (table->summary.row && rows.height >= 0)
-		draw_line(table, canvas, cursor, rows.top - 1, &table->summary);
-	if (table->list.count == 0 && rows.height > 0)
-		canvas_put(canvas, rows.top, 1, A_NORMAL, if_empty);
-	for (int i = 0; i < rows.height && cursor->top + (size_t)i < table->list.count; i++)
-		draw_line(table, canvas, cursor, rows.top + i, &table->list.lines[cursor->top + (size_t)i]);
+		table_widget_draw_row(&table->widget, rows.top - 1, &table->summary, A_BOLD);
+	if (table->list.lines.count == 0 && rows.height > 0)
+		canvas_put(table->widget.canvas, rows.top, 1, A_NORMAL, if_empty);
+	table_widget_draw_rows(&table->widget, rows, rows_of(table), cursor);
 }
 
 /* What the rows that are no tasks or CPUs stand for. */
@@ -264,7 +202,7 @@ static const char *const row_meanings[] = {
 	[ROW_ALL_CPUS] = NULL,
 };
 
-static const char *why_unknown(const struct task_line *line, const struct column *column, enum value_state state)
+static const char *why_unknown(const struct task_line *line, const struct table_column *column, enum value_state state)
 {
 	const struct task *task = &line->row->task;
 
@@ -291,18 +229,16 @@ static const char *why_unknown(const struct task_line *line, const struct column
 	                                   : "was not being counted in this interval";
 }
 
-void task_table_explain_cell(const struct task_line *line, const struct column *column, enum count_mode mode,
-                             char *text, size_t size)
+void task_table_explain_cell(const struct task_line *line, const struct table_column *column, char *text, size_t size)
 {
-	struct count value = column_is_figure(column) ? column_value(column, line, mode) : count_exact(0, 0);
+	struct count value = table_column_is_figure(column) ? table_read(column, line).count : count_exact(0, 0);
 	const struct event *event = column->event;
-	char title[COLUMN_TITLE_SIZE];
+	const char *title = column->title;
 
 	if (row_meanings[line->row->task.kind] && count_is_known(value)) {
 		text_append(text, size, "%s", row_meanings[line->row->task.kind]);
 		return;
 	}
-	column_title(column, mode, title);
 	if (value.state == VALUE_ESTIMATED)
 		text_append(text, size, "%s is %s: it was counted %.4g%% of the time", title,
 		            value.may_be_high ? "an estimate" : "at least this", 100 * count_coverage(value));
@@ -311,7 +247,7 @@ void task_table_explain_cell(const struct task_line *line, const struct column *
 	else if (is_named(column, "name") && line->row->process && line->row->process->command_line)
 		text_append(text, size, "%s", line->row->process->command_line);
 	else
-		text_append(text, size, "%s: %s", title, column_help(column));
+		text_append(text, size, "%s: %s", title, column->help);
 	if (event && value.state == VALUE_EXACT)
 		text_append(text, size, " (%s, from %s)", event_scope_name(event->scope),
 		            event->via_perf ? "perf" : "/proc");
@@ -319,18 +255,15 @@ void task_table_explain_cell(const struct task_line *line, const struct column *
 
 static void explain_change(const struct task_table *table, const struct task_line *line, char *text, size_t size)
 {
-	const struct column *column = task_table_column(table);
-	enum count_mode mode = table->settings.mode;
+	const struct table_column *column = task_table_column(table);
 	struct task_diff change = change_in(table, column, line);
-	char title[COLUMN_TITLE_SIZE];
 	char shown[NUMBER_SIZE];
 	char baseline[NUMBER_SIZE];
 
-	column_title(column, mode, title);
-	number_format_count(shown, change.shown, column_unit(column, mode));
-	number_format_count(baseline, change.baseline, column_unit(column, mode));
-	text_append(text, size, "%s: %s is %s here and %s in the baseline%s", line->row->task.name, title, shown,
-	            baseline,
+	number_format_count(shown, change.shown, column->unit);
+	number_format_count(baseline, change.baseline, column->unit);
+	text_append(text, size, "%s: %s is %s here and %s in the baseline%s", line->row->task.name, column->title,
+	            shown, baseline,
 	            change.is_new    ? ", which lacks this task"
 	            : change.is_gone ? "; the task is not here"
 	                             : "");
@@ -339,15 +272,17 @@ static void explain_change(const struct task_table *table, const struct task_lin
 void task_table_explain(const struct task_table *table, const struct task_line *line,
                         const struct inspection *inspection, char *text, size_t size)
 {
-	const struct column *column = task_table_column(table);
+	const struct table_column *column = task_table_column(table);
 	const struct task *task = &line->row->task;
 	char cell[1024] = "";
 
-	if (table->settings.baseline && column_is_figure(column)) {
+	if (table->settings.baseline && table_column_is_figure(column)) {
 		explain_change(table, line, text, size);
 		return;
 	}
-	task_table_explain_cell(line, column, mode_for(table, line), cell, sizeof cell);
+	struct table_column as_shown = table_column_in_mode(column, mode_for(table, line));
+
+	task_table_explain_cell(line, &as_shown, cell, sizeof cell);
 	if (task->state == STATE_EXITED && !row_meanings[task->kind])
 		text_append(text, size, "%s has exited%s", task->name,
 		            mode_for(table, line) != table->settings.mode ? ", so its totals are in brackets" : "");
@@ -362,21 +297,20 @@ void task_table_explain(const struct task_table *table, const struct task_line *
 
 static void choose_column(struct task_table *table, size_t position)
 {
-	if (position < table->layout.count)
-		snprintf(table->chosen_column, COLUMN_TITLE_SIZE, "%s",
-		         column_name(&table->layout.items[position].column));
+	if (position < table->widget.count)
+		snprintf(table->chosen_column, COLUMN_TITLE_SIZE, "%s", table->widget.items[position].column.name);
 }
 
 /* In the name column, a name that does not fit scrolls before the selection moves on. True if it has scrolled. */
 static bool scroll_name(const struct task_table *table, struct cursor *cursor, enum motion motion)
 {
-	const struct placed_column *item = &table->layout.items[table->column];
-	char text[SHOWN_TEXT_SIZE];
+	const struct table_column *column = task_table_column(table);
+	char rest[CELL_TEXT_SIZE];
 
-	if (table->column != COLUMN_LAYOUT_PINNED - 1 || table->list.count == 0)
+	if (table->widget.selected != NAME_POSITION || table->list.lines.count == 0)
 		return false;
-	format_cell(table, &item->column, &table->list.lines[cursor->line], text);
-	if (motion == MOVE_LEFT ? cursor->text_offset == 0 : cursor->text_offset + item->width >= text_width(text)) {
+	cell_to_text(read_cell(table, column, &table->list.lines.items[cursor->line]), rest, sizeof rest);
+	if (motion == MOVE_LEFT ? cursor->text_offset == 0 : text_width(rest) <= column->width) {
 		cursor->text_offset = 0;
 		return false;
 	}
@@ -387,23 +321,20 @@ static bool scroll_name(const struct task_table *table, struct cursor *cursor, e
 void task_table_move(struct task_table *table, struct cursor *cursor, enum motion motion)
 {
 	if (motion != MOVE_LEFT && motion != MOVE_RIGHT)
-		cursor_move(cursor, table->list.count, rows_area(table).height, motion);
+		cursor_move(cursor, table->list.lines.count, rows_area(table).height, motion);
 	else if (!scroll_name(table, cursor, motion))
-		choose_column(table, motion == MOVE_LEFT ? table->column - 1 : table->column + 1);
+		choose_column(table, motion == MOVE_LEFT ? table->widget.selected - 1 : table->widget.selected + 1);
 }
 
 bool task_table_click(struct task_table *table, struct cursor *cursor, int y, int x, struct task_settings *order)
 {
-	for (size_t i = 0; i < table->layout.count; i++) {
-		const struct placed_column *item = &table->layout.items[i];
+	int position = table_widget_column_at(&table->widget, x);
 
-		if (item->x < 0 || x < item->x || x > item->x + item->width)
-			continue;
-		choose_column(table, i);
-		if (y == table->area.top && item->column.type->drawing == DRAW_VALUE) {
-			order->reversed = item->is_sorted && !order->reversed;
-			memcpy(order->sort, table->chosen_column, sizeof order->sort);
-		}
+	if (position >= 0)
+		choose_column(table, (size_t)position);
+	if (position >= 0 && y == table->area.top && table->widget.items[position].column.spec->drawing == DRAW_VALUE) {
+		order->reversed = table->widget.items[position].is_sorted && !order->reversed;
+		memcpy(order->sort, table->chosen_column, sizeof order->sort);
 	}
-	return cursor_click(cursor, table->list.count, y - rows_area(table).top);
+	return cursor_click(cursor, table->list.lines.count, y - rows_area(table).top);
 }

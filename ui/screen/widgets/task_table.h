@@ -1,11 +1,12 @@
-/* A table of tasks or CPUs on the screen: its rows, the widths of its columns, and the selected cell. */
+/*
+ * What a table of tasks or CPUs adds to the table widget: a selected cell with its explanation, command lines, charts,
+ * the final totals of exited tasks, and changes against a baseline.
+ */
 #pragma once
 
 #include "src/model/history.h"
 #include "src/model/source.h"
-#include "ui/screen/widgets/canvas.h"
-#include "ui/screen/widgets/column_layout.h"
-#include "ui/screen/widgets/cursor.h"
+#include "ui/screen/widgets/table_widget.h"
 #include "ui/table/task_list.h"
 
 struct task_table {
@@ -20,23 +21,22 @@ struct task_table {
 
 	char chosen_column[COLUMN_TITLE_SIZE]; /* By name; empty until the user chooses one. */
 	struct task_list list; /* The view frees it. */
-	struct column_layout layout;
-	size_t column, first_column; /* Positions in the layout: the selected one, and the first that scrolls. */
+	struct table_widget widget;
+	int name_offset; /* By how many terminal cells the names are scrolled sideways. */
 };
 
 /* Lists the rows, keeps the cursor on its task, and fits the columns to the screen. */
-void task_table_build(struct task_table *table, const struct columns *columns, struct cursor *cursor);
+void task_table_build(struct task_table *table, const struct canvas *canvas, const struct table_columns *columns,
+                      struct cursor *cursor);
 /* The selected column, or NULL before the first snapshot. */
-const struct column *task_table_column(const struct task_table *table);
+const struct table_column *task_table_column(const struct task_table *table);
 
-void task_table_draw(const struct task_table *table, const struct canvas *canvas, const struct cursor *cursor,
-                     const char *if_empty);
+void task_table_draw(const struct task_table *table, const struct cursor *cursor, const char *if_empty);
 /* Appends what the line's task is doing and what its selected cell means, as far as both fit on one line. */
 void task_table_explain(const struct task_table *table, const struct task_line *line,
                         const struct inspection *inspection, char *text, size_t size);
 /* Appends only what a cell means, or why it has no exact value. */
-void task_table_explain_cell(const struct task_line *line, const struct column *column, enum count_mode mode,
-                             char *text, size_t size);
+void task_table_explain_cell(const struct task_line *line, const struct table_column *column, char *text, size_t size);
 
 void task_table_move(struct task_table *table, struct cursor *cursor, enum motion motion);
 /* A click on a title changes the sort order in `order`. Returns true for a click on the row that was selected. */

@@ -339,7 +339,7 @@ static struct cell read_latency(const struct table_column *column, const void *r
 }
 
 #define PERCENT_OF(row_type, weights)                                                                                  \
-	.offset = offsetof(row_type, weights), .unit = UNIT_SHARE, .decimals = 3, .width = 6
+	.offset = offsetof(row_type, weights), .unit = UNIT_SHARE, .decimals = 3, .width = 5, .text_width = 6
 
 static const struct column_spec hotspot_specs[] = {
 	{ "type", .constant = "profile_row", .variants = HOTSPOTS, .unless = RECENT },
@@ -367,14 +367,20 @@ static const struct column_spec hotspot_specs[] = {
 	{ NULL, "BASE", read_baseline_rate, .variants = DIFF, .width = 6 },
 	{ NULL, "SHOWN", read_shown_rate, .variants = DIFF, .width = 6 },
 	{ NULL, "CHANGE", read_rate_change, .variants = DIFF, .width = 7 },
-	{ .read = read_bar, .audiences = AUDIENCE_SCREEN, .width = 8, .drop_order = 3, .drawing = DRAW_BAR },
-	{ NULL, "", read_label, .unit = UNIT_TEXT, .variants = HOTSPOTS, .adapt = title_by_grouping,
-	  .width = NAME_WIDTH, .indent = 1 },
-	{ NULL, "", read_place, .unit = UNIT_TEXT, .variants = HOTSPOTS, .adapt = title_by_grouping, .indent = 1,
-	  .is_optional = true, .drop_order = 2 },
+	{ .read = read_bar,
+	  .audiences = AUDIENCE_SCREEN,
+	  .width = 8,
+	  .drop_order = 3,
+	  .stretch = 1,
+	  .drawing = DRAW_BAR },
+	{ "name", "", read_label, .unit = UNIT_TEXT, .audiences = AUDIENCE_PEOPLE, .variants = HOTSPOTS,
+	  .adapt = title_by_grouping, .width = 22, .text_width = NAME_WIDTH, .indent = 1, .stretch = 8,
+	  .has_function_names = true },
+	{ NULL, "", read_place, .unit = UNIT_TEXT, .variants = HOTSPOTS, .adapt = title_by_grouping, .width = 12,
+	  .indent = 1, .is_optional = true, .drop_order = 2, .stretch = 4, .has_function_names = true },
 	/* Callers and callees are printed without titles, and their percentage stands under TOTAL%. */
-	{ "total_pct", "", read_total_percent, PERCENT_OF(struct hotspot, total), .variants = CALL_GRAPH,
-	  .text_width = 13, .blank = "" },
+	{ "total_pct", "", read_total_percent, .offset = offsetof(struct hotspot, total), .unit = UNIT_SHARE,
+	  .decimals = 3, .variants = CALL_GRAPH, .width = 13, .blank = "" },
 	{ NULL, "", read_label, .unit = UNIT_TEXT, .variants = CALL_GRAPH, .indent = 1 },
 	{ NULL, "", read_place, .unit = UNIT_TEXT, .variants = CALL_GRAPH, .indent = 1 },
 	{ "function", .read = read_line_function, .variants = OF_LINES },
@@ -403,11 +409,18 @@ static struct cell read_code_line(const struct table_column *column, const void 
 static struct cell read_code(const struct table_column *column, const void *row)
 {
 	const struct code_listing_row *code = row;
+	bool is_on_screen = column->options.audience == AUDIENCE_SCREEN;
+	/* A line that cannot be read gets its file's name, unless the screen shows that above it. */
+	bool names_file = code->file && (!is_on_screen || (column->options.variant & INSTRUCTIONS));
+	const char *text = code->text ? code->text : names_file ? basename(code->file) : "";
 
+	text += text_fit(text, context_of(column)->code_offset);
 	if (code->kind == CODE_LISTING_INSTRUCTION)
-		return cell_format("%12" PRIx64 "  %s", code->address, code->text);
+		return cell_format("%12" PRIx64 "  %s", code->address, text);
 	if (code->kind == CODE_LISTING_LINE)
-		return cell_format("%5u  %s", code->line, code->text ? code->text : basename(code->file));
+		return cell_format("%5u  %s", code->line, text);
+	if (code->file && is_on_screen) /* The end of a path tells the most. */
+		return cell_text(code->file + text_fit(code->file, text_width(code->file) - column->width));
 	return cell_text(code->file ? code->file : "  ...");
 }
 
@@ -423,8 +436,8 @@ static const struct column_spec code_specs[] = {
 	{ "self_pct", "SELF%", read_percent, PERCENT_OF(struct code_listing_row, self), .blank = "" },
 	{ "total", .read = read_weight, .offset = offsetof(struct code_listing_row, total) },
 	{ "total_pct", "TOTAL%", read_percent, PERCENT_OF(struct code_listing_row, total), .blank = "" },
-	{ NULL, "SOURCE", read_code, .unit = UNIT_TEXT, .variants = SOURCE, .indent = 1 },
-	{ NULL, "INSTRUCTIONS", read_code, .unit = UNIT_TEXT, .variants = INSTRUCTIONS, .indent = 1 },
+	{ NULL, "SOURCE", read_code, .unit = UNIT_TEXT, .variants = SOURCE, .indent = 1, .stretch = 1 },
+	{ NULL, "INSTRUCTIONS", read_code, .unit = UNIT_TEXT, .variants = INSTRUCTIONS, .indent = 1, .stretch = 1 },
 };
 
 static struct cell read_scope(const struct table_column *column, const void *row)

@@ -11,6 +11,7 @@ struct profile_context {
 	struct weights sum; /* What the percentages are of. */
 	const struct hotspots *accessors; /* For BY_DATA; otherwise it may be NULL. */
 	uint32_t function; /* The symbol whose callers, callees or code are listed. */
+	int code_offset; /* By how many terminal cells the text of the code is scrolled sideways. */
 };
 
 enum profile_table {

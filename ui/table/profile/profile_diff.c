@@ -70,24 +70,3 @@ void profile_diff_name_unit(const struct sampling *sampling, char *text, size_t 
 	else
 		snprintf(text, size, "%s/s", sampling->event.name);
 }
-
-void profile_diff_caption(const struct sampling *sampling, const struct weights *weights, struct caption *caption)
-{
-	enum unit unit = profile_diff_is_of_time(sampling) ? UNIT_PERCENT : UNIT_COUNT;
-
-	if (!weights) {
-		strcpy(caption->self, "BASE");
-		strcpy(caption->total, "SHOWN");
-		strcpy(caption->amount, "CHANGE");
-		return;
-	}
-	/* Every wait is measured; anything else is scaled up from samples. */
-	struct count rate = { .state = sampling->off_cpu ? VALUE_EXACT : VALUE_ESTIMATED, .may_be_high = true };
-
-	rate.number = weights->baseline;
-	number_format_count(caption->self, rate, unit);
-	rate.number = weights->total;
-	number_format_count(caption->total, rate, unit);
-	rate.number = weights->total - weights->baseline;
-	number_format_change(caption->amount, rate, unit);
-}

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "src/model/profile_history.h"
-#include "ui/table/profile/caption.h"
 
 /*
  * A profile for a query with `is_diff`, whose `total` weights are the shown rates and whose `baseline` weights are the
@@ -16,5 +15,3 @@ void profile_diff_free(struct profile *diff);
 bool profile_diff_is_of_time(const struct sampling *sampling);
 /* What the rates are of, such as "CPU%" or "page-faults/s". */
 void profile_diff_name_unit(const struct sampling *sampling, char *text, size_t size);
-/* Puts the rates in place of a caption's shares. With NULL, their titles. */
-void profile_diff_caption(const struct sampling *sampling, const struct weights *weights, struct caption *caption);

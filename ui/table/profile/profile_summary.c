@@ -53,7 +53,7 @@ struct count profile_summary_coverage(const struct profile *profile)
 	return coverage;
 }
 
-void profile_summary_samples(const struct profile *profile, struct vector *phrases)
+void profile_summary_samples(const struct profile *profile, bool with_totals, struct vector *phrases)
 {
 	static const char *const counts[2][2] = { { "%s sample", "%s samples" }, { "%s wait", "%s waits" } };
 	const struct sampling_status *status = &profile->status;
@@ -63,7 +63,8 @@ void profile_summary_samples(const struct profile *profile, struct vector *phras
 	vector_push(phrases, describe_event(&profile->sampling));
 	snprintf(format, sizeof format, "%s%s", counts[profile->sampling.off_cpu][profile->samples != 1],
 	         profile_summary_has_too_few(profile) ? " (too few)" : "");
-	add_number(phrases, format, profile->samples, UNIT_COUNT);
+	if (with_totals)
+		add_number(phrases, format, profile->samples, UNIT_COUNT);
 	add_number(phrases, "%s lost", profile_lost(profile), UNIT_COUNT);
 	add_number(phrases, "%s throttled", status->counts.throttled, UNIT_COUNT);
 	if (sampling_has_varying_period(&profile->sampling))
@@ -77,7 +78,7 @@ void profile_summary_samples(const struct profile *profile, struct vector *phras
 		add_share(phrases, "scaled from windows that cover %s", profile_summary_coverage(profile));
 	else if (count_is_known(status->missed) && status->missed.number >= 0.01)
 		add_share(phrases, "CPU time with sampling off: %s", status->missed);
-	if (profile->unwound_stacks)
+	if (with_totals && profile->unwound_stacks)
 		add_share(phrases, "%s whole stacks",
 		          count_exact((double)profile->complete_stacks / (double)profile->unwound_stacks, 0));
 }
@@ -107,10 +108,12 @@ void profile_summary_buffers(const struct profile *profile, struct vector *phras
 		vector_push(phrases, describe_sizes(status));
 	vector_push(phrases, alloc_format(status->entries ? "%s at %" PRIu64 : "%s", sampling_on_full_names[on_full],
 	                                  status->entries));
-	add_number(phrases, "%s notifications", status->counts.notifications, UNIT_COUNT);
+	add_number(phrases, status->counts.notifications == 1 ? "%s notification" : "%s notifications",
+	           status->counts.notifications, UNIT_COUNT);
 	if (on_full == ON_FULL_DRAIN)
 		return;
-	add_number(phrases, "%s restarts", status->counts.restarts, UNIT_COUNT);
+	add_number(phrases, status->counts.restarts == 1 ? "%s restart" : "%s restarts", status->counts.restarts,
+	           UNIT_COUNT);
 	add_number(phrases, "stopped for %s", status->counts.stopped_ns, UNIT_TIME);
 	if (status->stops_late || status->counts.overshoot)
 		add_number(phrases, "overshoot %s", status->counts.overshoot, UNIT_COUNT);

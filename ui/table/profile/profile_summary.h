@@ -12,8 +12,11 @@ struct count profile_summary_coverage(const struct profile *profile);
 /* Whether chance alone can move a share by some ten points. */
 bool profile_summary_has_too_few(const struct profile *profile);
 
-/* Both add phrases, which the caller frees: what was sampled and what was missed; and how the buffers fared. */
-void profile_summary_samples(const struct profile *profile, struct vector *phrases);
+/*
+ * Both add phrases, which the caller frees: what was sampled and what was missed; and how the buffers fared. Beside a
+ * part of the profile, the number of all samples and the share of complete stacks would mislead, so they are optional.
+ */
+void profile_summary_samples(const struct profile *profile, bool with_totals, struct vector *phrases);
 void profile_summary_buffers(const struct profile *profile, struct vector *phrases);
 /* Adds sentences with a cause and a remedy, which the caller frees: on losses, and on hot code without names or lines.
  */

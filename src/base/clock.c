@@ -37,7 +37,7 @@ double clock_unix_seconds(void)
 	return (double)clock_read(CLOCK_REALTIME) / NS_PER_SECOND;
 }
 
-/* After `unshare --time` without a fork, an older kernel gives the new namespace only to our children. */
+/* After `unshare --time` without a fork, an older kernel gives the new namespace only to children. */
 static bool children_share_time_namespace(void)
 {
 	struct stat own, children;

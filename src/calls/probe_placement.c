@@ -156,6 +156,10 @@ void probe_placement_check(struct prober *prober, struct probed_process *process
 	struct placement_state *placement = &process->placement;
 	struct error why;
 
+	if (placement->is_in_exec) { /* Its maps may show the new program without its libraries. */
+		schedule_check(prober, process, 2 * placement->check_pause_ns);
+		return;
+	}
 	if (join_complete_tree(prober, process))
 		return;
 	char *maps = read_maps(prober, process, placement->phase != PLACEMENT_CURRENT);

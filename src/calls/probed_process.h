@@ -70,6 +70,7 @@ struct placement_state {
 	bool is_all_in_executable; /* Its executable itself has all the functions. */
 	bool needs_no_checks; /* Besides, it has probes of its own, which hang up when it calls exec. */
 	bool is_traced; /* It is under ptrace for the start of a command. */
+	bool is_in_exec; /* ptrace has seen it enter exec, and will stop it again before it runs any new code. */
 	bool is_held; /* ptrace holds it until the next search is done. */
 	bool is_launcher; /* Its program is one like env or sh, whose job is to start another. */
 	bool is_late; /* It will have run its code without probes by the time that the next search is done. */

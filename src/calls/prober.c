@@ -198,7 +198,7 @@ void prober_on_missed_task(struct prober *prober, bool is_process)
 		probe_placement_warn_late(prober, is_process);
 }
 
-void prober_on_fork(struct prober *prober, pid_t pid)
+void prober_on_launcher_stop(struct prober *prober, pid_t pid, bool enters_exec)
 {
 	struct probed_process *process = id_map_find(&prober->processes, pid);
 
@@ -206,6 +206,7 @@ void prober_on_fork(struct prober *prober, pid_t pid)
 		return;
 	process->placement.began_unprobed = false;
 	process->placement.is_traced = true;
+	process->placement.is_in_exec = enters_exec;
 }
 
 void prober_on_exec(struct prober *prober, pid_t pid)
@@ -239,7 +240,7 @@ void prober_on_detach(struct prober *prober, pid_t pid, bool is_early)
 	struct probed_process *process = id_map_find(&prober->processes, pid);
 
 	if (process)
-		process->placement.is_traced = false;
+		process->placement.is_traced = process->placement.is_in_exec = false;
 	if (is_early)
 		probe_placement_warn_late(prober, true);
 	if (is_early && process)

@@ -42,8 +42,9 @@ void prober_remove_thread(struct prober *prober, const struct task *task, bool h
 /* A task has come and gone before it could be added. */
 void prober_on_missed_task(struct prober *prober, bool is_process);
 
-/* What ptrace reports of a process: it has been forked; it has called exec; its libraries are mapped. */
-void prober_on_fork(struct prober *prober, pid_t pid);
+/* ptrace has stopped a launcher, or a command before its first exec: at the start of an exec, or elsewhere. */
+void prober_on_launcher_stop(struct prober *prober, pid_t pid, bool enters_exec);
+/* ptrace has stopped a process just after exec; and once its libraries are mapped. */
 void prober_on_exec(struct prober *prober, pid_t pid);
 void prober_on_libraries_loaded(struct prober *prober, pid_t pid, bool is_launcher);
 /* ptrace has let the process go. `is_early` says that its present or its next program has no probes yet. */

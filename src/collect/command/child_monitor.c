@@ -10,8 +10,8 @@
 
 enum {
 	/* A task can keep changing its state as fast as it is answered, and the collector's timers need a turn too. */
-	MOST_EVENTS_AT_ONCE = 64,
-	MOST_STEPS = 20000, /* Of a dynamic linker that gives no sign of being done. */
+	MAX_EVENTS_AT_ONCE = 64,
+	MAX_STEPS = 20000, /* Of a dynamic linker that gives no sign of being done. */
 };
 
 struct loading_process {
@@ -33,8 +33,7 @@ static struct loading_process *find_loading(const struct child_monitor *monitor,
 	return NULL;
 }
 
-/* After exec, a process is stepped through its system calls until its libraries are mapped. Returns whether it still
- * is. */
+/* Steps a process through its system calls from exec until its libraries are mapped. Returns whether to go on. */
 static bool follow_loading(struct child_monitor *monitor, const struct tracee_event *event)
 {
 	struct prober *prober = monitor->probing->prober;
@@ -43,7 +42,7 @@ static bool follow_loading(struct child_monitor *monitor, const struct tracee_ev
 	bool has_begun = is_wanted && event->kind == TRACEE_AFTER_EXEC;
 	bool goes_on = has_begun ? ptrace_has_dynamic_linker(event->tid)
 	                         : is_wanted && loading && event->kind != TRACEE_LIBRARIES_LOADED &&
-	                                   ++loading->steps < MOST_STEPS;
+	                                   ++loading->steps < MAX_STEPS;
 
 	if (goes_on && !loading)
 		vector_push(&monitor->loading, alloc_copy(&(struct loading_process){ event->tid, 0 }, sizeof *loading));
@@ -123,9 +122,9 @@ void child_monitor_run(struct child_monitor *monitor)
 
 	while (monitor->has_pending && signals_take(monitor->fd))
 		;
-	for (; monitor->has_pending && events < MOST_EVENTS_AT_ONCE && ptrace_peek_event(&event); events++)
+	for (; monitor->has_pending && events < MAX_EVENTS_AT_ONCE && ptrace_peek_event(&event); events++)
 		act_on(monitor, &event);
-	monitor->has_pending = events == MOST_EVENTS_AT_ONCE;
+	monitor->has_pending = events == MAX_EVENTS_AT_ONCE;
 	release_held(monitor, monitor->probing->prober);
 	probing_release_command(monitor->probing);
 }

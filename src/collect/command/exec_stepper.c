@@ -11,9 +11,9 @@
 
 enum {
 	/* Limits for all processes together: */
-	MOST_STOPS = 20000,
-	MOST_STOPS_OF_LAUNCHERS = 2000,
-	MOST_PROGRAMS = 16,
+	MAX_STOPS = 20000,
+	MAX_STOPS_OF_LAUNCHERS = 2000,
+	MAX_PROGRAMS = 16,
 
 	RELEASE_TRIES = 200,
 	RELEASE_PAUSE_US = 500,
@@ -128,7 +128,7 @@ void exec_stepper_follow(struct exec_stepper *stepper, struct prober *prober, co
 	stepper->waited_ns += present_wait_ns(stepper);
 	stepper->resumed_ns = clock_now();
 	if (process->phase == TRACED_LAUNCHING)
-		prober_on_fork(prober, process->pid);
+		prober_on_launcher_stop(prober, process->pid, event->kind == TRACEE_BEFORE_EXEC);
 	if (child && !find(stepper, child))
 		add(stepper, child);
 	if (event->kind == TRACEE_AFTER_EXEC) {
@@ -176,8 +176,8 @@ bool exec_stepper_review(struct exec_stepper *stepper, struct prober *prober)
 		}
 	}
 	return holds_any ||
-	       (stepper->processes.count && !stepper->has_arrived && stepper->stops < MOST_STOPS &&
-	        stepper->stops_of_launchers < MOST_STOPS_OF_LAUNCHERS && stepper->programs <= MOST_PROGRAMS &&
+	       (stepper->processes.count && !stepper->has_arrived && stepper->stops < MAX_STOPS &&
+	        stepper->stops_of_launchers < MAX_STOPS_OF_LAUNCHERS && stepper->programs <= MAX_PROGRAMS &&
 	        stepper->waited_ns + present_wait_ns(stepper) < longest_waiting_ns);
 }
 
@@ -210,7 +210,9 @@ void exec_stepper_end(struct exec_stepper *stepper, struct prober *prober)
 		if (process->phase != TRACED_HELD)
 			ptrace_interrupt(process->pid);
 	}
-	/* A process that is stuck in the kernel for longer than this is let go when it stops, by exec_stepper_follow().
+	/*
+	 * A process that is stuck in the kernel for longer than this is let go by exec_stepper_follow(), when it stops
+	 * at last.
 	 */
 	for (int tries = 0; stepper->processes.count && tries < RELEASE_TRIES; tries++) {
 		for (size_t i = stepper->processes.count; i-- > 0;)

@@ -13,15 +13,8 @@ struct wait {
 	struct count ns, faults;
 };
 
-static struct cell read_ns(const struct table_column *column, const void *row)
-{
-	return cell_count(((const struct wait *)row)->ns);
-}
-
-static struct cell read_faults(const struct table_column *column, const void *row)
-{
-	return cell_count(((const struct wait *)row)->faults);
-}
+COLUMN_READER(read_ns, cell_count(((const struct wait *)row)->ns));
+COLUMN_READER(read_faults, cell_count(((const struct wait *)row)->faults));
 
 static struct cell read_stack(const struct table_column *column, const void *row)
 {

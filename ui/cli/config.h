@@ -5,7 +5,7 @@
 #pragma once
 
 #include "events/sets/choice.h"
-#include "ui/table/preferences.h"
+#include "ui/table/task_list.h"
 
 #define CONFIG_SAVED "saved"
 

@@ -18,15 +18,8 @@ static const struct catalog_row *event_of(const void *row)
 	return row;
 }
 
-static struct cell read_source(const struct table_column *column, const void *row)
-{
-	return cell_text(event_of(row)->table->name);
-}
-
-static struct cell read_available(const struct table_column *column, const void *row)
-{
-	return cell_flag(!event_of(row)->refusal);
-}
+COLUMN_READER(read_source, cell_text(event_of(row)->table->name));
+COLUMN_READER(read_available, cell_flag(!event_of(row)->refusal));
 
 /* The number of the footnote with this reason, from 1; or 0. */
 static size_t find_footnote(const struct vector *footnotes, const char *reason)
@@ -67,15 +60,8 @@ static struct cell list_options(const struct catalog_row *event, bool umasks)
 	return list;
 }
 
-static struct cell read_umasks(const struct table_column *column, const void *row)
-{
-	return list_options(row, true);
-}
-
-static struct cell read_modifiers(const struct table_column *column, const void *row)
-{
-	return list_options(row, false);
-}
+COLUMN_READER(read_umasks, list_options(row, true));
+COLUMN_READER(read_modifiers, list_options(row, false));
 
 static struct cell read_option_help(const struct table_column *column, const void *row)
 {
@@ -209,15 +195,8 @@ static struct cell describe_metrics(const struct tried_set *tried, bool as_formu
 	return object;
 }
 
-static struct cell read_formulas(const struct table_column *column, const void *row)
-{
-	return describe_metrics(row, true);
-}
-
-static struct cell read_metric_help(const struct table_column *column, const void *row)
-{
-	return describe_metrics(row, false);
-}
+COLUMN_READER(read_formulas, describe_metrics(row, true));
+COLUMN_READER(read_metric_help, describe_metrics(row, false));
 
 static const struct column_spec set_specs[] = {
 	{ "type", .constant = "set" },

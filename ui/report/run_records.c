@@ -8,10 +8,7 @@ enum {
 	JSON_FORMAT_VERSION = 1
 };
 
-static struct cell read_version(const struct table_column *column, const void *row)
-{
-	return cell_number(JSON_FORMAT_VERSION);
-}
+COLUMN_READER(read_version, cell_number(JSON_FORMAT_VERSION));
 
 static const struct column_spec start_specs[] = {
 	{ "type", .constant = "start" },
@@ -61,35 +58,12 @@ static struct cell if_known(const void *row, double number)
 	return cell_or_null(!outcome_of(row)->is_unknown, cell_number(number));
 }
 
-static struct cell read_threads(const struct table_column *column, const void *row)
-{
-	return if_known(row, (double)outcome_of(row)->threads);
-}
-
-static struct cell read_counted(const struct table_column *column, const void *row)
-{
-	return if_known(row, (double)outcome_of(row)->threads_counted);
-}
-
-static struct cell read_spared(const struct table_column *column, const void *row)
-{
-	return if_known(row, outcome_of(row)->cost.spared);
-}
-
-static struct cell read_own_cpu(const struct table_column *column, const void *row)
-{
-	return if_known(row, (double)outcome_of(row)->own_cpu_ns / NS_PER_SECOND);
-}
-
-static struct cell read_overhead(const struct table_column *column, const void *row)
-{
-	return if_known(row, outcome_of(row)->cost.cpu_ns / NS_PER_SECOND);
-}
-
-static struct cell read_slowdown(const struct table_column *column, const void *row)
-{
-	return if_known(row, 100 * outcome_of(row)->cost.worst_share);
-}
+COLUMN_READER(read_threads, if_known(row, (double)outcome_of(row)->threads));
+COLUMN_READER(read_counted, if_known(row, (double)outcome_of(row)->threads_counted));
+COLUMN_READER(read_spared, if_known(row, outcome_of(row)->cost.spared));
+COLUMN_READER(read_own_cpu, if_known(row, (double)outcome_of(row)->own_cpu_ns / NS_PER_SECOND));
+COLUMN_READER(read_overhead, if_known(row, outcome_of(row)->cost.cpu_ns / NS_PER_SECOND));
+COLUMN_READER(read_slowdown, if_known(row, 100 * outcome_of(row)->cost.worst_share));
 
 static struct cell read_exit_status(const struct table_column *column, const void *row)
 {

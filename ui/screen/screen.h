@@ -7,8 +7,8 @@
 #include "events/plan/plan.h"
 #include "src/model/run_header.h"
 #include "src/model/source.h"
-#include "ui/table/preferences.h"
 #include "ui/table/profile/profile_query.h"
+#include "ui/table/task_list.h"
 
 struct screen_setup {
 	struct source *source;

@@ -82,10 +82,8 @@ static struct cell read_clock(const struct table_column *column, const void *row
 	                   (int)(fmod(time, 1) * 1e6));
 }
 
-static struct cell read_called_function(const struct table_column *column, const void *row)
-{
-	return cell_text(context_of(column)->request->functions[((const struct call *)row)->function]);
-}
+COLUMN_READER(read_called_function,
+              cell_text(context_of(column)->request->functions[((const struct call *)row)->function]));
 
 static struct cell read_comparison(const struct table_column *column, const void *row)
 {
@@ -180,21 +178,16 @@ static struct cell read_sum_in_all(const struct table_column *column, const void
 	return cell;
 }
 
-static struct cell read_figure_title(const struct table_column *column, const void *row)
-{
-	return cell_text(((const struct table_column *)row)->title);
-}
-
 #define PERCENTILE(member) .offset = offsetof(struct percentiles, member), .width = 7, .text_width = 10
 
 static const struct column_spec percentile_specs[] = {
-	{ .read = read_figure_title, .unit = UNIT_TEXT, .audiences = AUDIENCE_SCREEN, .width = 10 },
+	{ COLUMN_MEMBER(struct table_column, title), .unit = UNIT_TEXT, .audiences = AUDIENCE_SCREEN, .width = 10 },
 	{ "min", "MIN", read_percentile, PERCENTILE(min) },
 	{ "p50", "P50", read_percentile, PERCENTILE(p50) },
 	{ "p99", "P99", read_percentile, PERCENTILE(p99) },
 	{ "max", "MAX", read_percentile, PERCENTILE(max) },
 	{ NULL, "IN ALL", read_sum_in_all, .audiences = AUDIENCE_TEXT, .width = 12 },
-	{ .read = read_figure_title, .unit = UNIT_TEXT, .audiences = AUDIENCE_TEXT, .indent = 1 },
+	{ COLUMN_MEMBER(struct table_column, title), .unit = UNIT_TEXT, .audiences = AUDIENCE_TEXT, .indent = 1 },
 };
 
 static const struct table percentile_table = { percentile_specs, .count = COUNT_OF(percentile_specs) };
@@ -204,15 +197,8 @@ static const struct call_total *total_of(const void *row)
 	return row;
 }
 
-static struct cell read_function(const struct table_column *column, const void *row)
-{
-	return cell_text(context_of(column)->request->functions[context_of(column)->function]);
-}
-
-static struct cell read_thread_name(const struct table_column *column, const void *row)
-{
-	return cell_text(total_of(row)->tid ? total_of(row)->name : NULL);
-}
+COLUMN_READER(read_function, cell_text(context_of(column)->request->functions[context_of(column)->function]));
+COLUMN_READER(read_thread_name, cell_text(total_of(row)->tid ? total_of(row)->name : NULL));
 
 static struct cell read_wall_percentile(const struct table_column *column, const void *row)
 {
@@ -272,21 +258,15 @@ static struct cell read_sum(const struct table_column *column, const void *row)
 	return read_figure(column, &sum);
 }
 
-static struct cell read_probed_share(const struct table_column *column, const void *row)
-{
-	return cell_number(stats_of(column)->coverage);
-}
+COLUMN_READER(read_probed_share, cell_number(stats_of(column)->coverage));
 
 static bool sums_lack_calls(const struct call_stats *stats)
 {
 	return stats->coverage < 1 && !stats->request.limit;
 }
 
-static struct cell read_coverage(const struct table_column *column, const void *row)
-{
-	return cell_if(sums_lack_calls(stats_of(column)) && amount_of(column) < AMOUNT_LIMIT,
-	               read_probed_share(column, row));
-}
+COLUMN_READER(read_coverage, cell_if(sums_lack_calls(stats_of(column)) && amount_of(column) < AMOUNT_LIMIT,
+                                     read_probed_share(column, row)));
 
 /* The fields that lack the calls between the probing windows, or those after --limit. */
 static struct cell read_estimates(const struct table_column *column, const void *row)
@@ -334,25 +314,11 @@ static struct cell read_scaled_entries(const struct table_column *column, const 
 	                    extrapolate(column, cell_number((double)counts->entries)));
 }
 
-static struct cell read_scaled_sum(const struct table_column *column, const void *row)
-{
-	return extrapolate(column, read_sum(column, row));
-}
-
-static struct cell read_probe_overhead(const struct table_column *column, const void *row)
-{
-	return cell_count(count_scale(stats_of(column)->probe_share, 100));
-}
-
-static struct cell read_unlisted(const struct table_column *column, const void *row)
-{
-	return cell_number((double)stats_of(column)->unlisted);
-}
-
-static struct cell read_thread_count(const struct table_column *column, const void *row)
-{
-	return cell_number(*(const unsigned *)((const char *)stats_of(column) + column->spec->offset));
-}
+COLUMN_READER(read_scaled_sum, extrapolate(column, read_sum(column, row)));
+COLUMN_READER(read_probe_overhead, cell_count(count_scale(stats_of(column)->probe_share, 100)));
+COLUMN_READER(read_unlisted, cell_number((double)stats_of(column)->unlisted));
+COLUMN_READER(read_thread_count,
+              cell_number(*(const unsigned *)((const char *)stats_of(column) + column->spec->offset)));
 
 #define COUNTED(member) .offset = offsetof(struct call_counts, member), .width = 9
 #define WALL_PERCENTILE(member) PERCENTILE(member), .audiences = AUDIENCE_CSV | AUDIENCE_SCREEN
@@ -411,10 +377,7 @@ static const struct column_spec total_specs[] = {
 	  OF_ALL_THREADS },
 };
 
-static struct cell read_method(const struct table_column *column, const void *row)
-{
-	return cell_text(probe_method_names[function_of(column)->method]);
-}
+COLUMN_READER(read_method, cell_text(probe_method_names[function_of(column)->method]));
 
 static struct cell read_floor(const struct table_column *column, const void *row)
 {

@@ -62,6 +62,14 @@ enum member_type {
 		bool *: MEMBER_BOOL, char **: MEMBER_STRING, const char **: MEMBER_STRING, char (*)[]: MEMBER_CHARS)
 /* clang-format on */
 
+/* Defines a `read` function that is one expression of `column` and `row`. */
+#define COLUMN_READER(name, ...)                                                                                       \
+	static struct cell name(const struct table_column *column, const void *row)                                    \
+	{                                                                                                              \
+		return __VA_ARGS__;                                                                                    \
+	}                                                                                                              \
+	struct cell /* Takes the semicolon. */
+
 struct table_column;
 
 struct column_spec {

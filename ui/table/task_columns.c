@@ -49,40 +49,14 @@ static struct cell read_type(const struct table_column *column, const void *row)
 	return cell_format("%s%s", kind, is_total(column) ? "_total" : "");
 }
 
-static struct cell read_time(const struct table_column *column, const void *row)
-{
-	return cell_if(!is_total(column), cell_number(line_of(row)->snapshot->time));
-}
-
-static struct cell read_interval(const struct table_column *column, const void *row)
-{
-	return cell_if(!is_total(column), cell_number(snapshot_seconds(line_of(row)->snapshot)));
-}
-
-static struct cell read_pid(const struct table_column *column, const void *row)
-{
-	return cell_or_null(task_of(row)->pid, cell_number(task_of(row)->pid));
-}
-
-static struct cell read_tid(const struct table_column *column, const void *row)
-{
-	return cell_if(is_under_process(row), cell_or_null(task_of(row)->tid, cell_number(task_of(row)->tid)));
-}
-
-static struct cell read_no_tid(const struct table_column *column, const void *row)
-{
-	return cell_if(!is_under_process(row), cell_text(NULL));
-}
-
-static struct cell read_cpu_number(const struct table_column *column, const void *row)
-{
-	return cell_or_null(task_of(row)->kind == ROW_CPU, cell_number(task_of(row)->processor));
-}
-
-static struct cell read_last_cpu(const struct table_column *column, const void *row)
-{
-	return cell_or_null(task_of(row)->kind == ROW_THREAD, cell_number(task_of(row)->processor));
-}
+COLUMN_READER(read_time, cell_if(!is_total(column), cell_number(line_of(row)->snapshot->time)));
+COLUMN_READER(read_interval, cell_if(!is_total(column), cell_number(snapshot_seconds(line_of(row)->snapshot))));
+COLUMN_READER(read_pid, cell_or_null(task_of(row)->pid, cell_number(task_of(row)->pid)));
+COLUMN_READER(read_tid,
+              cell_if(is_under_process(row), cell_or_null(task_of(row)->tid, cell_number(task_of(row)->tid))));
+COLUMN_READER(read_no_tid, cell_if(!is_under_process(row), cell_text(NULL)));
+COLUMN_READER(read_cpu_number, cell_or_null(task_of(row)->kind == ROW_CPU, cell_number(task_of(row)->processor)));
+COLUMN_READER(read_last_cpu, cell_or_null(task_of(row)->kind == ROW_THREAD, cell_number(task_of(row)->processor)));
 
 static struct cell read_cpu_state(const struct table_column *column, const void *row)
 {
@@ -91,10 +65,7 @@ static struct cell read_cpu_state(const struct table_column *column, const void 
 	return cell_text(task->kind != ROW_CPU ? task->name : task->offline ? "offline" : "online");
 }
 
-static struct cell read_online(const struct table_column *column, const void *row)
-{
-	return cell_flag(!task_of(row)->offline);
-}
+COLUMN_READER(read_online, cell_flag(!task_of(row)->offline));
 
 /* A task can give itself an empty name, which programs get as it is. */
 static struct cell text_of_task(const struct table_column *column, const void *row, const char *text)
@@ -103,37 +74,15 @@ static struct cell text_of_task(const struct table_column *column, const void *r
 	                    cell_text(text));
 }
 
-static struct cell read_name(const struct table_column *column, const void *row)
-{
-	return text_of_task(column, row, task_of(row)->name);
-}
-
-static struct cell read_user(const struct table_column *column, const void *row)
-{
-	return text_of_task(column, row, process_of(row)->user);
-}
-
-static struct cell read_state(const struct table_column *column, const void *row)
-{
-	return cell_or_null(task_of(row)->state, cell_format("%c", task_of(row)->state));
-}
-
-static struct cell read_exited(const struct table_column *column, const void *row)
-{
-	return cell_flag(task_of(row)->state == STATE_EXITED || !task_of(row)->state);
-}
-
-static struct cell read_threads(const struct table_column *column, const void *row)
-{
-	return cell_or_null(task_of(row)->kind == ROW_PROCESS || (is_for_programs(column) && is_under_process(row)),
-	                    cell_number(process_of(row)->threads));
-}
-
-static struct cell read_resident(const struct table_column *column, const void *row)
-{
-	return cell_or_null(task_of(row)->kind == ROW_PROCESS && task_of(row)->life == ROW_LIVE,
-	                    cell_number((double)process_of(row)->resident_bytes));
-}
+COLUMN_READER(read_name, text_of_task(column, row, task_of(row)->name));
+COLUMN_READER(read_user, text_of_task(column, row, process_of(row)->user));
+COLUMN_READER(read_state, cell_or_null(task_of(row)->state, cell_format("%c", task_of(row)->state)));
+COLUMN_READER(read_exited, cell_flag(task_of(row)->state == STATE_EXITED || !task_of(row)->state));
+COLUMN_READER(read_threads,
+              cell_or_null(task_of(row)->kind == ROW_PROCESS || (is_for_programs(column) && is_under_process(row)),
+                           cell_number(process_of(row)->threads)));
+COLUMN_READER(read_resident, cell_or_null(task_of(row)->kind == ROW_PROCESS && task_of(row)->life == ROW_LIVE,
+                                          cell_number((double)process_of(row)->resident_bytes)));
 
 /* The part of a `struct time_split` at the column's offset: as a percentage of the interval, or as a total. */
 static struct cell read_time_share(const struct table_column *column, const void *row)
@@ -146,10 +95,7 @@ static struct cell read_time_share(const struct table_column *column, const void
 	                                   : count_scale(ns, 100 / (snapshot_seconds(line->snapshot) * NS_PER_SECOND)));
 }
 
-static struct cell read_blocked(const struct table_column *column, const void *row)
-{
-	return cell_if(is_under_process(row) || !is_for_programs(column), read_time_share(column, row));
-}
+COLUMN_READER(read_blocked, cell_if(is_under_process(row) || !is_for_programs(column), read_time_share(column, row)));
 
 static struct cell read_metric(const struct table_column *column, const void *row)
 {

@@ -26,6 +26,14 @@ struct task_settings {
 	bool for_report; /* Leave out the tasks that exited in earlier intervals, and the sum of the CPUs. */
 };
 
+/* The settings that the config file holds, and that the key W saves, besides the events and the metrics. */
+struct preferences {
+	uint64_t interval_ns;
+	char sort[COLUMN_TITLE_SIZE]; /* A column's name; empty for the default order. */
+	enum count_mode mode;
+	bool reversed, threads, hide_idle, command_lines;
+};
+
 /* Zeroed means empty. The lines are valid as long as their snapshot. */
 struct task_list {
 	ARRAY(struct task_line) lines;

@@ -186,10 +186,7 @@ struct figure_row {
 	struct series series;
 };
 
-static struct cell read_label(const struct table_column *column, const void *row)
-{
-	return cell_text(((const struct figure_row *)row)->figure->title);
-}
+COLUMN_READER(read_label, cell_text(((const struct figure_row *)row)->figure->title));
 
 static struct cell read_in_mode(const struct table_column *column, const void *data)
 {

@@ -95,6 +95,8 @@ static void prepare(struct view *view)
 	memcpy(table->settings.filter, view->filter, FILTER_SIZE);
 	if (process->snapshot) {
 		table->snapshot = process->snapshot;
+		/* No snapshot is shown between a replay's jump and its next interval. */
+		table->chart_end = table->chart_end ? table->chart_end : process->snapshot;
 		table->summary = task_view_line(process);
 		table->settings.nesting = NESTING_THREADS;
 		table->settings.only_process = process->key.process;

@@ -49,19 +49,19 @@ static bool is_scaled(const struct profile *profile)
 	return sampling_is_scaled(&profile->sampling, &profile->status);
 }
 
-static const struct symbol *symbol_of(const void *row)
+static const struct hotspot *hotspot_of(const void *row)
 {
-	return ((const struct hotspot *)row)->symbol;
+	return row;
 }
 
 static bool is_kind(const void *row, enum symbol_kind kind)
 {
-	return symbol_of(row) && symbol_of(row)->kind == kind;
+	return hotspot_of(row)->symbol && hotspot_of(row)->symbol->kind == kind;
 }
 
 static const char *module_of(const struct table_column *column, const void *row)
 {
-	return profile_of(column)->modules.items[((const struct hotspot *)row)->module].name;
+	return profile_of(column)->modules.items[hotspot_of(row)->module].name;
 }
 
 /* The `self` or `total` of a hot spot or a line of code, by the column's offset. */
@@ -70,12 +70,8 @@ static const struct weights *weights_at(const struct table_column *column, const
 	return (const struct weights *)((const char *)row + column->spec->offset);
 }
 
-static struct cell read_weight(const struct table_column *column, const void *row)
-{
-	const struct weights *weights = weights_at(column, row);
-
-	return cell_number(profile_of(column)->sampling.off_cpu ? weights->total : weights->samples);
-}
+COLUMN_READER(read_weight, cell_number(profile_of(column)->sampling.off_cpu ? weights_at(column, row)->total
+                                                                            : weights_at(column, row)->samples));
 
 static struct cell read_percent(const struct table_column *column, const void *row)
 {
@@ -95,10 +91,7 @@ static struct cell estimated_if(bool is_estimate, struct cell cell)
 	return cell;
 }
 
-static struct cell read_self_percent(const struct table_column *column, const void *row)
-{
-	return estimated_if(is_scaled(profile_of(column)), read_percent(column, row));
-}
+COLUMN_READER(read_self_percent, estimated_if(is_scaled(profile_of(column)), read_percent(column, row)));
 
 /* Where stacks are cut short, a caller misses some of its samples, so its total is a lower bound. */
 static struct cell read_total_percent(const struct table_column *column, const void *row)
@@ -121,7 +114,7 @@ static const struct weights *sorted_weights(const struct table_column *column, c
 static struct cell read_samples(const struct table_column *column, const void *row)
 {
 	const struct profile *profile = profile_of(column);
-	const struct weights *waits = &((const struct hotspot *)row)->total;
+	const struct weights *waits = &hotspot_of(row)->total;
 	double samples = sorted_weights(column, row)->samples;
 
 	if (profile->sampling.off_cpu)
@@ -147,15 +140,8 @@ static struct cell rate_cell(const struct table_column *column, double rate)
 	return cell;
 }
 
-static struct cell read_baseline_rate(const struct table_column *column, const void *row)
-{
-	return rate_cell(column, sorted_weights(column, row)->baseline);
-}
-
-static struct cell read_shown_rate(const struct table_column *column, const void *row)
-{
-	return rate_cell(column, sorted_weights(column, row)->total);
-}
+COLUMN_READER(read_baseline_rate, rate_cell(column, sorted_weights(column, row)->baseline));
+COLUMN_READER(read_shown_rate, rate_cell(column, sorted_weights(column, row)->total));
 
 static struct cell read_rate_change(const struct table_column *column, const void *row)
 {
@@ -199,9 +185,9 @@ static struct cell read_label(const struct table_column *column, const void *row
 
 	hotspots_name(profile_of(column), row, name);
 	if (is_kind(row, SYMBOL_THREAD))
-		text_append(name, sizeof name, is_thread_pool(symbol_of(row)) ? " (several)" : " (%d)",
-		            symbol_of(row)->tid);
-	else if (is_kind(row, SYMBOL_INLINED) && !((const struct hotspot *)row)->file)
+		text_append(name, sizeof name, is_thread_pool(hotspot_of(row)->symbol) ? " (several)" : " (%d)",
+		            hotspot_of(row)->symbol->tid);
+	else if (is_kind(row, SYMBOL_INLINED) && !hotspot_of(row)->file)
 		text_append(name, sizeof name, " (inlined)");
 	if (column->options.audience == AUDIENCE_SCREEN)
 		return cell_format("%s", name);
@@ -251,53 +237,21 @@ static bool title_by_grouping(struct table_column *column)
 	return *column->title;
 }
 
-static struct cell read_module(const struct table_column *column, const void *row)
-{
-	return cell_or_null(!is_kind(row, SYMBOL_THREAD) && *module_of(column, row), cell_text(module_of(column, row)));
-}
-
-static struct cell read_inlined(const struct table_column *column, const void *row)
-{
-	return cell_if(symbol_of(row) && !is_kind(row, SYMBOL_THREAD) && !is_kind(row, SYMBOL_DATA),
-	               cell_flag(is_kind(row, SYMBOL_INLINED)));
-}
-
-static struct cell read_pid(const struct table_column *column, const void *row)
-{
-	return is_kind(row, SYMBOL_THREAD) ? cell_number(symbol_of(row)->pid) : (struct cell){ 0 };
-}
-
-static struct cell read_tid(const struct table_column *column, const void *row)
-{
-	return is_kind(row, SYMBOL_THREAD) ? cell_number(symbol_of(row)->tid) : (struct cell){ 0 };
-}
+COLUMN_READER(read_module,
+              cell_or_null(!is_kind(row, SYMBOL_THREAD) && *module_of(column, row), cell_text(module_of(column, row))));
+COLUMN_READER(read_inlined,
+              cell_if(hotspot_of(row)->symbol && !is_kind(row, SYMBOL_THREAD) && !is_kind(row, SYMBOL_DATA),
+                      cell_flag(is_kind(row, SYMBOL_INLINED))));
+COLUMN_READER(read_pid, is_kind(row, SYMBOL_THREAD) ? cell_number(hotspot_of(row)->symbol->pid) : (struct cell){ 0 });
+COLUMN_READER(read_tid, is_kind(row, SYMBOL_THREAD) ? cell_number(hotspot_of(row)->symbol->tid) : (struct cell){ 0 });
 
 /* A thread's "module" has the name of its process. */
-static struct cell read_process(const struct table_column *column, const void *row)
-{
-	return cell_if(is_kind(row, SYMBOL_THREAD),
-	               cell_or_null(*module_of(column, row), cell_text(module_of(column, row))));
-}
-
-static struct cell read_time(const struct table_column *column, const void *row)
-{
-	return cell_number(profile_of(column)->time);
-}
-
-static struct cell read_chosen_function(const struct table_column *column, const void *row)
-{
-	return cell_text(profile_of(column)->symbols.items[context_of(column)->function].name);
-}
-
-static struct cell read_line_function(const struct table_column *column, const void *row)
-{
-	return cell_text(symbol_of(row)->name);
-}
-
-static struct cell read_line(const struct table_column *column, const void *row)
-{
-	return cell_or_null(((const struct hotspot *)row)->file, cell_number(((const struct hotspot *)row)->line));
-}
+COLUMN_READER(read_process, cell_if(is_kind(row, SYMBOL_THREAD),
+                                    cell_or_null(*module_of(column, row), cell_text(module_of(column, row)))));
+COLUMN_READER(read_time, cell_number(profile_of(column)->time));
+COLUMN_READER(read_chosen_function, cell_text(profile_of(column)->symbols.items[context_of(column)->function].name));
+COLUMN_READER(read_line_function, cell_text(hotspot_of(row)->symbol->name));
+COLUMN_READER(read_line, cell_or_null(hotspot_of(row)->file, cell_number(hotspot_of(row)->line)));
 
 static struct cell read_top_accessor(const struct table_column *column, const void *row)
 {
@@ -333,7 +287,7 @@ static struct cell read_levels(const struct table_column *column, const void *ro
 
 static struct cell read_latency(const struct table_column *column, const void *row)
 {
-	const struct weights *self = &((const struct hotspot *)row)->self;
+	const struct weights *self = &hotspot_of(row)->self;
 
 	return self->latency_samples > 0 ? cell_number(self->latency / self->latency_samples) : cell_text(NULL);
 }
@@ -394,10 +348,7 @@ static const struct column_spec hotspot_specs[] = {
 
 static const struct table hotspot_table = { hotspot_specs, .count = COUNT_OF(hotspot_specs) };
 
-static struct cell read_address(const struct table_column *column, const void *row)
-{
-	return cell_format("0x%" PRIx64, ((const struct code_listing_row *)row)->address);
-}
+COLUMN_READER(read_address, cell_format("0x%" PRIx64, ((const struct code_listing_row *)row)->address));
 
 static struct cell read_code_line(const struct table_column *column, const void *row)
 {
@@ -440,44 +391,16 @@ static const struct column_spec code_specs[] = {
 	{ NULL, "INSTRUCTIONS", read_code, .unit = UNIT_TEXT, .variants = INSTRUCTIONS, .indent = 1, .stretch = 1 },
 };
 
-static struct cell read_scope(const struct table_column *column, const void *row)
-{
-	return cell_text(event_scope_name(profile_of(column)->sampling.event.scope));
-}
-
-static struct cell read_lost(const struct table_column *column, const void *row)
-{
-	return cell_number((double)profile_lost(row));
-}
-
-static struct cell read_on_full(const struct table_column *column, const void *row)
-{
-	return cell_text(sampling_on_full_names[profile_of(column)->sampling.on_full]);
-}
-
-static struct cell read_time_share(const struct table_column *column, const void *row)
-{
-	return cell_count(count_scale(*(const struct count *)((const char *)row + column->spec->offset), 100));
-}
-
-static struct cell read_scaled(const struct table_column *column, const void *row)
-{
-	return cell_flag(is_scaled(row));
-}
-
-static struct cell read_too_few(const struct table_column *column, const void *row)
-{
-	return cell_flag(profile_summary_has_too_few(row));
-}
-
-static struct cell read_complete_stacks(const struct table_column *column, const void *row)
-{
-	const struct profile *profile = row;
-
-	if (!profile->unwound_stacks)
-		return cell_text(NULL);
-	return cell_number(100.0 * (double)profile->complete_stacks / (double)profile->unwound_stacks);
-}
+COLUMN_READER(read_scope, cell_text(event_scope_name(profile_of(column)->sampling.event.scope)));
+COLUMN_READER(read_lost, cell_number((double)profile_lost(row)));
+COLUMN_READER(read_on_full, cell_text(sampling_on_full_names[profile_of(column)->sampling.on_full]));
+COLUMN_READER(read_time_share,
+              cell_count(count_scale(*(const struct count *)((const char *)row + column->spec->offset), 100)));
+COLUMN_READER(read_scaled, cell_flag(is_scaled(row)));
+COLUMN_READER(read_too_few, cell_flag(profile_summary_has_too_few(row)));
+COLUMN_READER(read_complete_stacks, cell_or_null(profile_of(column)->unwound_stacks,
+                                                 cell_number(100.0 * (double)profile_of(column)->complete_stacks /
+                                                             fmax((double)profile_of(column)->unwound_stacks, 1))));
 
 /* Besides its own estimates, this record names those in the rows of the profile. */
 static struct cell read_estimates(const struct table_column *column, const void *row)

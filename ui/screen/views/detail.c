@@ -6,7 +6,7 @@
 #include "ui/screen/view_common/task_view.h"
 #include "ui/screen/widgets/chart.h"
 #include "ui/screen/widgets/profile_rows.h"
-#include "ui/screen/widgets/task_table.h"
+#include "ui/screen/widgets/task_widget.h"
 #include "ui/table/profile/profile_summary.h"
 
 enum {
@@ -330,7 +330,7 @@ static void draw(struct view *view)
 		draw_figures(state);
 	if (state->functions_area.height > 0)
 		draw_functions(state);
-	task_table_explain_cell(&state->line, view->selected.column, explanation, sizeof explanation);
+	task_widget_explain_cell(&state->line, view->selected.column, explanation, sizeof explanation);
 	canvas_put(&screen->canvas, LINES - 2, 1, A_NORMAL, explanation);
 }
 

@@ -4,11 +4,11 @@
 #include "src/base/parse.h"
 #include "src/base/text.h"
 #include "ui/screen/view_common/task_view.h"
-#include "ui/screen/widgets/task_table.h"
+#include "ui/screen/widgets/task_widget.h"
 
 struct tasks_state {
 	struct view view;
-	struct task_table table;
+	struct task_widget table;
 	struct opened_row process; /* Only the table of threads has one. */
 };
 
@@ -64,7 +64,7 @@ static void describe(const struct view *view, struct heading *heading)
 
 static void make_columns(const struct view *view, struct table_columns *columns)
 {
-	const struct task_table *table = &state_of(view)->table;
+	const struct task_widget *table = &state_of(view)->table;
 	unsigned variant = table->settings.of_cpus                      ? CPUS_LISTED
 	                   : table->settings.nesting == NESTING_THREADS ? TASKS_THREADS
 	                                                                : TASKS_PROCESSES;
@@ -82,7 +82,7 @@ static void prepare(struct view *view)
 {
 	const struct screen *screen = view->screen;
 	const struct opened_row *process = &state_of(view)->process;
-	struct task_table *table = &state_of(view)->table;
+	struct task_widget *table = &state_of(view)->table;
 	struct cursor before = view->cursor;
 	struct table_columns columns;
 
@@ -102,18 +102,18 @@ static void prepare(struct view *view)
 		table->settings.only_process = process->key.process;
 	}
 	make_columns(view, &columns);
-	task_table_build(table, &screen->canvas, &columns, &view->cursor);
+	task_widget_build(table, &screen->canvas, &columns, &view->cursor);
 	/* While a replay seeks, the key may name a task of the interval that is on its way. */
 	if (screen->timeline.sought && before.has_key)
 		view->cursor.key = before.key;
 	view->selected.settings = table->settings;
 	task_view_select(view, table->list.lines.count ? &table->list.lines.items[view->cursor.line] : NULL,
-	                 task_table_column(table));
+	                 task_widget_column(table));
 }
 
 static const char *why_empty(const struct view *view)
 {
-	const struct task_table *table = &state_of(view)->table;
+	const struct task_widget *table = &state_of(view)->table;
 
 	if (!table->snapshot)
 		return view->screen->link.has_ended ? "Nothing was measured." : "Measuring...";
@@ -128,24 +128,24 @@ static const char *why_empty(const struct view *view)
 static void draw(struct view *view)
 {
 	const struct screen *screen = view->screen;
-	const struct task_table *table = &state_of(view)->table;
+	const struct task_widget *table = &state_of(view)->table;
 	char explanation[1024] = "";
 
-	task_table_draw(table, &view->cursor, why_empty(view));
+	task_widget_draw(table, &view->cursor, why_empty(view));
 	if (view->selected.line)
-		task_table_explain(table, view->selected.line, &screen->timeline.inspection, explanation,
-		                   sizeof explanation);
+		task_widget_explain(table, view->selected.line, &screen->timeline.inspection, explanation,
+		                    sizeof explanation);
 	canvas_put(&screen->canvas, LINES - 2, 1, A_NORMAL, explanation);
 }
 
 static void move_selection(struct view *view, enum motion motion)
 {
-	task_table_move(&state_of(view)->table, &view->cursor, motion);
+	task_widget_move(&state_of(view)->table, &view->cursor, motion);
 }
 
 static bool click(struct view *view, int y, int x)
 {
-	return task_table_click(&state_of(view)->table, &view->cursor, y, x, &view->screen->display.table);
+	return task_widget_click(&state_of(view)->table, &view->cursor, y, x, &view->screen->display.table);
 }
 
 static bool show_all_users(struct view *view)

@@ -9,8 +9,8 @@
 #include "ui/screen/widgets/table_widget.h"
 #include "ui/table/task_list.h"
 
-struct task_table {
-	/* The view sets these before each task_table_build(). */
+struct task_widget {
+	/* The view sets these before each task_widget_build(). */
 	struct area area;
 	const struct snapshot *snapshot; /* Or NULL. */
 	struct task_settings settings;
@@ -26,18 +26,18 @@ struct task_table {
 };
 
 /* Lists the rows, keeps the cursor on its task, and fits the columns to the screen. */
-void task_table_build(struct task_table *table, const struct canvas *canvas, const struct table_columns *columns,
-                      struct cursor *cursor);
+void task_widget_build(struct task_widget *table, const struct canvas *canvas, const struct table_columns *columns,
+                       struct cursor *cursor);
 /* The selected column, or NULL before the first snapshot. */
-const struct table_column *task_table_column(const struct task_table *table);
+const struct table_column *task_widget_column(const struct task_widget *table);
 
-void task_table_draw(const struct task_table *table, const struct cursor *cursor, const char *if_empty);
+void task_widget_draw(const struct task_widget *table, const struct cursor *cursor, const char *if_empty);
 /* Appends what the line's task is doing and what its selected cell means, as far as both fit on one line. */
-void task_table_explain(const struct task_table *table, const struct task_line *line,
-                        const struct inspection *inspection, char *text, size_t size);
+void task_widget_explain(const struct task_widget *table, const struct task_line *line,
+                         const struct inspection *inspection, char *text, size_t size);
 /* Appends only what a cell means, or why it has no exact value. */
-void task_table_explain_cell(const struct task_line *line, const struct table_column *column, char *text, size_t size);
+void task_widget_explain_cell(const struct task_line *line, const struct table_column *column, char *text, size_t size);
 
-void task_table_move(struct task_table *table, struct cursor *cursor, enum motion motion);
+void task_widget_move(struct task_widget *table, struct cursor *cursor, enum motion motion);
 /* A click on a title changes the sort order in `order`. Returns true for a click on the row that was selected. */
-bool task_table_click(struct task_table *table, struct cursor *cursor, int y, int x, struct task_settings *order);
+bool task_widget_click(struct task_widget *table, struct cursor *cursor, int y, int x, struct task_settings *order);

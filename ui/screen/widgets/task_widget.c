@@ -1,4 +1,4 @@
-#include "ui/screen/widgets/task_table.h"
+#include "ui/screen/widgets/task_widget.h"
 
 #include <errno.h>
 #include <math.h>
@@ -17,30 +17,30 @@ static bool is_named(const struct table_column *column, const char *name)
 	return strcmp(column->name, name) == 0;
 }
 
-static bool is_tree(const struct task_table *table)
+static bool is_tree(const struct task_widget *table)
 {
 	return table->settings.nesting == NESTING_TREE && !table->settings.of_cpus;
 }
 
-static struct task_diff change_in(const struct task_table *table, const struct table_column *column,
+static struct task_diff change_in(const struct task_widget *table, const struct table_column *column,
                                   const struct task_line *line)
 {
 	return task_diff_of(column, line, (struct snapshot_pair){ table->snapshot, table->settings.baseline });
 }
 
 /* Whether only the baseline has the line's task. */
-static bool is_gone(const struct task_table *table, const struct task_line *line)
+static bool is_gone(const struct task_widget *table, const struct task_line *line)
 {
 	return line->snapshot != table->snapshot;
 }
 
 /* An exited task's rates are all zero, so its totals are shown instead. */
-static enum count_mode mode_for(const struct task_table *table, const struct task_line *line)
+static enum count_mode mode_for(const struct task_widget *table, const struct task_line *line)
 {
 	return line->row->task.life == ROW_LINGERING && !table->settings.baseline ? MODE_TOTAL : table->settings.mode;
 }
 
-static const char *name_of(const struct task_table *table, const struct task_line *line)
+static const char *name_of(const struct task_widget *table, const struct task_line *line)
 {
 	const struct process_info *process = line->row->process;
 
@@ -48,7 +48,7 @@ static const char *name_of(const struct task_table *table, const struct task_lin
 	                                                                      : line->row->task.name;
 }
 
-static struct cell read_figure(const struct task_table *table, const struct table_column *column,
+static struct cell read_figure(const struct task_widget *table, const struct table_column *column,
                                const struct task_line *line)
 {
 	char text[NUMBER_SIZE];
@@ -67,7 +67,7 @@ static struct cell read_figure(const struct task_table *table, const struct tabl
 
 static struct cell read_cell(const void *owner, const struct table_column *column, const void *row)
 {
-	const struct task_table *table = owner;
+	const struct task_widget *table = owner;
 	const struct task_line *line = row;
 
 	if (table_column_is_figure(column))
@@ -95,7 +95,7 @@ static attr_t style_of(const void *owner, const void *row)
 
 static void draw_chart(const void *owner, const struct table_column *column, const void *row, struct chart_box box)
 {
-	const struct task_table *table = owner;
+	const struct task_widget *table = owner;
 	const struct canvas *canvas = table->widget.canvas;
 	const struct task_line *line = row;
 	struct series series;
@@ -113,14 +113,14 @@ static void draw_chart(const void *owner, const struct table_column *column, con
 }
 
 /* The lines under the titles and the summary. */
-static struct area rows_area(const struct task_table *table)
+static struct area rows_area(const struct task_widget *table)
 {
 	int above = table->summary.row ? 2 : 1;
 
 	return (struct area){ table->area.top + above, table->area.height - above };
 }
 
-static struct table_rows rows_of(const struct task_table *table)
+static struct table_rows rows_of(const struct task_widget *table)
 {
 	return TABLE_ROWS(table->list.lines.items, table->list.lines.count);
 }
@@ -130,7 +130,7 @@ static uint64_t serial_at(const void *lines, size_t line)
 	return ((const struct task_line *)lines)[line].row->task.serial;
 }
 
-static void set_up_widget(struct task_table *table, const struct canvas *canvas, const struct table_columns *columns)
+static void set_up_widget(struct task_widget *table, const struct canvas *canvas, const struct table_columns *columns)
 {
 	struct table_widget *widget = &table->widget;
 	size_t first_scrolled = widget->first_scrolled;
@@ -154,8 +154,8 @@ static void set_up_widget(struct task_table *table, const struct canvas *canvas,
 	}
 }
 
-void task_table_build(struct task_table *table, const struct canvas *canvas, const struct table_columns *columns,
-                      struct cursor *cursor)
+void task_widget_build(struct task_widget *table, const struct canvas *canvas, const struct table_columns *columns,
+                       struct cursor *cursor)
 {
 	struct table_widget *widget = &table->widget;
 
@@ -177,12 +177,12 @@ void task_table_build(struct task_table *table, const struct canvas *canvas, con
 	table_widget_scroll(widget, COLS);
 }
 
-const struct table_column *task_table_column(const struct task_table *table)
+const struct table_column *task_widget_column(const struct task_widget *table)
 {
 	return table->widget.count ? &table->widget.items[table->widget.selected].column : NULL;
 }
 
-void task_table_draw(const struct task_table *table, const struct cursor *cursor, const char *if_empty)
+void task_widget_draw(const struct task_widget *table, const struct cursor *cursor, const char *if_empty)
 {
 	struct area rows = rows_area(table);
 
@@ -229,7 +229,7 @@ static const char *why_unknown(const struct task_line *line, const struct table_
 	                                   : "was not being counted in this interval";
 }
 
-void task_table_explain_cell(const struct task_line *line, const struct table_column *column, char *text, size_t size)
+void task_widget_explain_cell(const struct task_line *line, const struct table_column *column, char *text, size_t size)
 {
 	struct count value = table_column_is_figure(column) ? table_read(column, line).count : count_exact(0, 0);
 	const struct event *event = column->event;
@@ -253,9 +253,9 @@ void task_table_explain_cell(const struct task_line *line, const struct table_co
 		            event->via_perf ? "perf" : "/proc");
 }
 
-static void explain_change(const struct task_table *table, const struct task_line *line, char *text, size_t size)
+static void explain_change(const struct task_widget *table, const struct task_line *line, char *text, size_t size)
 {
-	const struct table_column *column = task_table_column(table);
+	const struct table_column *column = task_widget_column(table);
 	struct task_diff change = change_in(table, column, line);
 	char shown[NUMBER_SIZE];
 	char baseline[NUMBER_SIZE];
@@ -269,10 +269,10 @@ static void explain_change(const struct task_table *table, const struct task_lin
 	                             : "");
 }
 
-void task_table_explain(const struct task_table *table, const struct task_line *line,
-                        const struct inspection *inspection, char *text, size_t size)
+void task_widget_explain(const struct task_widget *table, const struct task_line *line,
+                         const struct inspection *inspection, char *text, size_t size)
 {
-	const struct table_column *column = task_table_column(table);
+	const struct table_column *column = task_widget_column(table);
 	const struct task *task = &line->row->task;
 	char cell[1024] = "";
 
@@ -282,7 +282,7 @@ void task_table_explain(const struct task_table *table, const struct task_line *
 	}
 	struct table_column as_shown = table_column_in_mode(column, mode_for(table, line));
 
-	task_table_explain_cell(line, &as_shown, cell, sizeof cell);
+	task_widget_explain_cell(line, &as_shown, cell, sizeof cell);
 	if (task->state == STATE_EXITED && !row_meanings[task->kind])
 		text_append(text, size, "%s has exited%s", task->name,
 		            mode_for(table, line) != table->settings.mode ? ", so its totals are in brackets" : "");
@@ -295,16 +295,16 @@ void task_table_explain(const struct task_table *table, const struct task_line *
 		snprintf(text, size, "%s", cell);
 }
 
-static void choose_column(struct task_table *table, size_t position)
+static void choose_column(struct task_widget *table, size_t position)
 {
 	if (position < table->widget.count)
 		snprintf(table->chosen_column, COLUMN_TITLE_SIZE, "%s", table->widget.items[position].column.name);
 }
 
 /* In the name column, a name that does not fit scrolls before the selection moves on. True if it has scrolled. */
-static bool scroll_name(const struct task_table *table, struct cursor *cursor, enum motion motion)
+static bool scroll_name(const struct task_widget *table, struct cursor *cursor, enum motion motion)
 {
-	const struct table_column *column = task_table_column(table);
+	const struct table_column *column = task_widget_column(table);
 	char rest[CELL_TEXT_SIZE];
 
 	if (table->widget.selected != NAME_POSITION || table->list.lines.count == 0)
@@ -318,7 +318,7 @@ static bool scroll_name(const struct task_table *table, struct cursor *cursor, e
 	return true;
 }
 
-void task_table_move(struct task_table *table, struct cursor *cursor, enum motion motion)
+void task_widget_move(struct task_widget *table, struct cursor *cursor, enum motion motion)
 {
 	if (motion != MOVE_LEFT && motion != MOVE_RIGHT)
 		cursor_move(cursor, table->list.lines.count, rows_area(table).height, motion);
@@ -326,7 +326,7 @@ void task_table_move(struct task_table *table, struct cursor *cursor, enum motio
 		choose_column(table, motion == MOVE_LEFT ? table->widget.selected - 1 : table->widget.selected + 1);
 }
 
-bool task_table_click(struct task_table *table, struct cursor *cursor, int y, int x, struct task_settings *order)
+bool task_widget_click(struct task_widget *table, struct cursor *cursor, int y, int x, struct task_settings *order)
 {
 	int position = table_widget_column_at(&table->widget, x);
 

@@ -123,6 +123,7 @@ double budget_allowance(const struct budget *budget, enum cost_source source, bo
 void budget_add_cost(struct budget *budget, enum cost_source source, double cpu_ns, double worst_share)
 {
 	budget->interval.cpu_ns += cpu_ns;
+	budget->probes_ns += source == COST_PROBES ? cpu_ns : 0;
 	budget->shares[source] = fmax(budget->shares[source], worst_share);
 }
 

@@ -35,6 +35,7 @@ struct budget {
 	/* The most that each source has slowed a process, in this interval and in the one before. */
 	double shares[COST_SOURCE_COUNT], last_shares[COST_SOURCE_COUNT];
 	struct target_overhead interval, total;
+	double probes_ns; /* The part of the total's CPU time that went to probes. */
 	double total_cpu_ns; /* The target's, by which the intervals' slowdowns are weighted in the total. */
 };
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "src/base/alloc.h"
+#include "src/calls/probe_budget.h"
 #include "src/perf/diagnosis.h"
 
 static bool is_untold(bool has_happened, bool *told)
@@ -68,6 +69,12 @@ char *notices_describe_overhead(const struct context *context)
 
 	if (overhead->worst_share < noticeable_share || overhead->cpu_ns < noticeable_ns)
 		return NULL;
-	return alloc_format("measuring has slowed the target by an estimated %.0f%%; give %s to make that less",
-	                    100 * overhead->worst_share, has_limit ? "a lower --budget" : "--budget 2");
+	bool is_start_of_probes = context->budget.probes_ns > overhead->cpu_ns / 2 &&
+	                          context->budget.probes_ns < 2 * PROBE_BUDGET_LIMIT_NS;
+
+	return alloc_format("measuring has slowed the target by an estimated %.0f%%%s", 100 * overhead->worst_share,
+	                    is_start_of_probes ? ", mostly by the first quarter second that probes may cost under any "
+	                                         "budget; a longer run spreads that out"
+	                    : has_limit        ? "; give a lower --budget to make that less"
+	                                       : "; give --budget 2 to make that less");
 }

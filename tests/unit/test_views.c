@@ -362,6 +362,65 @@ static void leaving_a_profile_ends_the_sampling_of_a_selection_but_not_of_the_ta
 	assert_ptr_equal(top()->type, &tasks_view);
 }
 
+static void a_refused_sampling_request_gives_way_to_the_one_before(void **state)
+{
+	start(LIVE, 2);
+	screen->sampling.fallback = (struct sampling_order){ { .id = 1 }, SAMPLING_FOR_TARGET };
+	deliver((struct update){ UPDATE_SAMPLING_REFUSED, .message = alloc_string("outdated"), .request_id = 1 });
+	assert_int_equal(screen->sampling.asked.sampling.id, 2);
+	deliver((struct update){ UPDATE_SAMPLING_REFUSED, .message = alloc_string("no memory"), .request_id = 2 });
+	assert_int_equal(screen->sampling.asked.sampling.id, 1);
+	assert_ptr_equal(top()->type, &profile_view);
+	assert_true(shows("no memory"));
+}
+
+static void a_refusal_that_leaves_nothing_sampled_returns_to_the_tasks(void **state)
+{
+	start(LIVE, 1);
+	deliver((struct update){ UPDATE_SAMPLING_REFUSED, .message = alloc_string("no memory"), .request_id = 1 });
+	assert_ptr_equal(top()->type, &tasks_view);
+}
+
+static void leaving_the_calls_removes_only_probes_that_a_key_placed(void **state)
+{
+	start(LIVE, 0);
+	call_control_adopt(&screen->calls, &(struct call_request){ .id = 1, .function_count = 1 });
+	press("Tab Tab Esc");
+	assert_true(screen->calls.is_on);
+	screen->calls.asked.is_interactive = true;
+	press("Tab Tab Esc");
+	assert_false(screen->calls.is_on);
+	assert_int_equal(last_command.kind, COMMAND_MEASURE_CALLS);
+	assert_null(last_command.call_request);
+}
+
+static void a_replay_steps_within_the_history_and_seeks_beyond_it(void **state)
+{
+	start(REPLAY, 0);
+	for (int i = 0; i < 3; i++)
+		deliver_tasks("a");
+	deliver((struct update){ .kind = UPDATE_PAUSE });
+	press("[");
+	assert_int_equal(timeline_shown(&screen->timeline)->number, 2);
+	assert_int_equal(last_command.position.interval, 0);
+	press("} }");
+	assert_int_equal(last_command.position.interval, 22);
+	deliver_tasks("a");
+	assert_int_equal(timeline_shown(&screen->timeline)->number, 2);
+	deliver((struct update){ .kind = UPDATE_PAUSE });
+	assert_int_equal(timeline_shown(&screen->timeline)->number, 4);
+}
+
+static void the_threads_stay_on_the_screen_when_a_replay_jumps_and_finds_no_interval(void **state)
+{
+	start(REPLAY, 0);
+	resize_term(24, WIDEST); /* So that the column with the chart is in sight. */
+	deliver_tasks("a");
+	press("Enter");
+	deliver((struct update){ .kind = UPDATE_JUMP });
+	assert_true(shows("(all threads)"));
+}
+
 /* Calls `check` for every type of view, on each kind of source, in the present and in the past. */
 static void for_each_situation(void (*check)(const struct view *view))
 {
@@ -474,6 +533,12 @@ int main(void)
 			the_selection_follows_its_function_and_rewinding_shows_the_profile_of_that_time, stop),
 		cmocka_unit_test_teardown(views_of_a_function_close_when_another_profile_replaces_theirs, stop),
 		cmocka_unit_test_teardown(leaving_a_profile_ends_the_sampling_of_a_selection_but_not_of_the_target,
+		                          stop),
+		cmocka_unit_test_teardown(a_refused_sampling_request_gives_way_to_the_one_before, stop),
+		cmocka_unit_test_teardown(a_refusal_that_leaves_nothing_sampled_returns_to_the_tasks, stop),
+		cmocka_unit_test_teardown(leaving_the_calls_removes_only_probes_that_a_key_placed, stop),
+		cmocka_unit_test_teardown(a_replay_steps_within_the_history_and_seeks_beyond_it, stop),
+		cmocka_unit_test_teardown(the_threads_stay_on_the_screen_when_a_replay_jumps_and_finds_no_interval,
 		                          stop),
 		cmocka_unit_test_teardown(no_key_is_bound_twice_in_a_view, stop),
 		cmocka_unit_test(every_action_has_real_keys_and_help_that_fits_80_columns),

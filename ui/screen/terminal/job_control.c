@@ -4,8 +4,7 @@
 
 #include "src/base/signals.h"
 
-/* Stops again and again until pfmtop is in the foreground: a shell's `bg` and `kill` continue it without the terminal.
- */
+/* Keeps stopping until pfmtop is in the foreground: a shell's `bg` and `kill` continue it without the terminal. */
 static bool stay_stopped(struct source *source)
 {
 	bool is_in_foreground = false;

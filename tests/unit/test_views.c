@@ -421,6 +421,15 @@ static void the_threads_stay_on_the_screen_when_a_replay_jumps_and_finds_no_inte
 	assert_true(shows("(all threads)"));
 }
 
+static void the_help_opens_at_the_keys_of_the_view_that_the_user_came_from(void **state)
+{
+	start(LIVE, 0);
+	press("? End ? Tab ?");
+	assert_true(shows(profile_keys.title));
+	press("Esc");
+	assert_ptr_equal(top()->type, &profile_view);
+}
+
 /* Calls `check` for every type of view, on each kind of source, in the present and in the past. */
 static void for_each_situation(void (*check)(const struct view *view))
 {
@@ -540,6 +549,7 @@ int main(void)
 		cmocka_unit_test_teardown(a_replay_steps_within_the_history_and_seeks_beyond_it, stop),
 		cmocka_unit_test_teardown(the_threads_stay_on_the_screen_when_a_replay_jumps_and_finds_no_interval,
 		                          stop),
+		cmocka_unit_test_teardown(the_help_opens_at_the_keys_of_the_view_that_the_user_came_from, stop),
 		cmocka_unit_test_teardown(no_key_is_bound_twice_in_a_view, stop),
 		cmocka_unit_test(every_action_has_real_keys_and_help_that_fits_80_columns),
 		cmocka_unit_test_teardown(every_key_that_a_view_offers_is_bound_in_a_live_run, stop),

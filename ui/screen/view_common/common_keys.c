@@ -189,8 +189,8 @@ static const struct action common_actions[] = {
 	{ "no baseline", "V", NEEDS_NOTHING, "drop the baseline", .run = drop_baseline },
 	{ "interval", "d", NEEDS_COUNTING, "change the interval", .run = ask_interval },
 	{ "save", "W", SOURCE_CAN_COUNT, "save the set-up in the config file", .run = save_config },
-	{ "help", "?", NEEDS_NOTHING, "the same as F1", .run = toggle_help },
-	{ "quit", "q", NEEDS_NOTHING, "the same as F10", .run = quit },
+	{ "help", "?", NEEDS_NOTHING, "show or leave the help", .run = toggle_help },
+	{ "quit", "q", NEEDS_NOTHING, "quit; a started command goes on (Ctrl-C ends both)", .run = quit },
 	{ .run = NULL },
 };
 

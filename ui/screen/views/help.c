@@ -11,6 +11,7 @@ enum {
 struct help_state {
 	struct view view;
 	struct vector lines; /* Owned. Those that do not begin with a space are headings. */
+	const struct view_type *about; /* The view whose keys come first. */
 };
 
 static const struct help_term marks[] = {
@@ -112,6 +113,9 @@ static void prepare(struct view *view)
 	const struct view *home = screen->views.tabs.items[screen->views.home];
 	struct vector *lines = lines_of(view);
 
+	if (((struct help_state *)view)->about != home->type)
+		view->cursor.top = 0;
+	((struct help_state *)view)->about = home->type;
 	vector_free_items(lines);
 	add_section(lines, "Keys", NULL);
 	add_entry(lines, "mouse", "select; click again to open; click a title to sort");

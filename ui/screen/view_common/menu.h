@@ -26,6 +26,8 @@ struct menu {
 	void (*find_matches)(struct view *view, struct vector *matches);
 };
 
+#define MENU_OPERATIONS(menu_) .menu = &(menu_), .draw = menu_draw, .move = menu_move
+
 /* Operations for a `struct view_type` that has a menu. */
 void menu_prepare(struct view *view);
 void menu_draw(struct view *view);

@@ -38,6 +38,11 @@ void profile_page_describe(const struct view *view, struct heading *heading);
 void profile_page_move(struct view *view, enum motion motion);
 bool profile_page_click(struct view *view, int y, int x);
 
+/* The operations of a view that was opened on a part of the profile. */
+#define PROFILE_PAGE_OPERATIONS                                                                                        \
+	.shows_measurements = true, .open = profile_page_open, .sync = profile_page_sync,                              \
+	.describe = profile_page_describe
+
 /* Actions. */
 void profile_page_annotate(struct view *view, int key);
 void profile_page_open_flame(struct view *view, int key);

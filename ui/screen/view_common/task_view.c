@@ -6,30 +6,42 @@
 
 #include "src/base/text.h"
 
-void task_view_open_row(struct opened_row *opened, const struct task_line *line)
+void task_view_open(struct screen *screen, const struct view_type *type, const struct task_line *line)
 {
+	struct task_view *opened = (struct task_view *)view_stack_push(&screen->views, type);
+
 	opened->key = task_list_key(line);
 	opened->snapshot = snapshot_retain((struct snapshot *)line->snapshot);
 }
 
-void task_view_follow_row(struct opened_row *opened, const struct timeline *timeline)
+bool task_view_sync(struct view *view)
 {
-	struct snapshot *shown = timeline_shown(timeline);
+	struct task_view *opened = (struct task_view *)view;
+	struct snapshot *shown = timeline_shown(&view->screen->timeline);
 
-	if (!shown || shown == opened->snapshot || !snapshot_find(shown, opened->key))
-		return;
-	snapshot_release(opened->snapshot);
-	opened->snapshot = snapshot_retain(shown);
+	if (shown && shown != opened->snapshot && snapshot_find(shown, opened->key)) {
+		snapshot_release(opened->snapshot);
+		opened->snapshot = snapshot_retain(shown);
+	}
+	return true;
 }
 
-struct task_line task_view_line(const struct opened_row *opened)
+const struct snapshot *task_view_chart_end(const struct task_view *opened)
+{
+	const struct snapshot *shown = timeline_shown(&opened->view.screen->timeline);
+
+	return shown ? shown : opened->snapshot;
+}
+
+struct task_line task_view_line(const struct task_view *opened)
 {
 	return (struct task_line){ opened->snapshot, snapshot_find(opened->snapshot, opened->key),
 		                   row_find(&opened->snapshot->processes, opened->key.process) };
 }
 
-void task_view_describe_row(const struct opened_row *opened, const struct timeline *timeline, struct heading *heading)
+void task_view_describe_row(const struct task_view *opened, struct heading *heading)
 {
+	const struct timeline *timeline = &opened->view.screen->timeline;
 	struct task_line line = task_view_line(opened);
 	const struct task *task = &line.row->task;
 	bool is_shown = opened->snapshot == timeline_shown(timeline);

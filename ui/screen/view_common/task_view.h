@@ -3,18 +3,22 @@
 
 #include "ui/screen/views/views.h"
 
-/* The row that a view was opened on. */
-struct opened_row {
+/* The first member of the state of each view of tasks. The rest stays zeroed unless the view was opened on a row. */
+struct task_view {
+	struct view view;
 	struct row_key key;
 	struct snapshot *snapshot; /* Retained: the snapshot that was shown last among those that have the row. */
 };
 
-void task_view_open_row(struct opened_row *opened, const struct task_line *line);
-/* Moves on to the shown snapshot, if that has the row. */
-void task_view_follow_row(struct opened_row *opened, const struct timeline *timeline);
-struct task_line task_view_line(const struct opened_row *opened);
+/* Pushes a view of this type on the line's row. */
+void task_view_open(struct screen *screen, const struct view_type *type, const struct task_line *line);
+/* An operation: moves on to the shown snapshot, if that has the row. */
+bool task_view_sync(struct view *view);
+struct task_line task_view_line(const struct task_view *opened);
+/* The snapshot at which charts end. While a replay has none to show, that is the row's own. */
+const struct snapshot *task_view_chart_end(const struct task_view *opened);
 /* Adds the row to the heading's path, and says so if its figures are not those of the shown time. */
-void task_view_describe_row(const struct opened_row *opened, const struct timeline *timeline, struct heading *heading);
+void task_view_describe_row(const struct task_view *opened, struct heading *heading);
 
 /* Records the selection in the view, and its task in the screen. Either pointer may be NULL. */
 void task_view_select(struct view *view, const struct task_line *line, const struct table_column *column);

@@ -19,8 +19,7 @@ enum {
 };
 
 struct detail_state {
-	struct view view;
-	struct opened_row opened;
+	struct task_view opened;
 
 	/* The rest is worked out by prepare(). */
 	struct task_line line;
@@ -37,10 +36,9 @@ static struct detail_state *state_of(const struct view *view)
 	return (struct detail_state *)view;
 }
 
-void detail_open(struct screen *screen, const struct task_line *line)
+static void open_view(struct view *view)
 {
-	task_view_open_row(&state_of(view_stack_push(&screen->views, &detail_view))->opened, line);
-	screen->sampling.is_detail_open = true;
+	view->screen->sampling.is_detail_open = true;
 }
 
 static void close_view(struct view *view)
@@ -53,15 +51,9 @@ static void close_view(struct view *view)
 	hotspots_free(&state->functions);
 }
 
-static bool follow_row(struct view *view)
-{
-	task_view_follow_row(&state_of(view)->opened, &view->screen->timeline);
-	return true;
-}
-
 static void describe(const struct view *view, struct heading *heading)
 {
-	task_view_describe_row(&state_of(view)->opened, &view->screen->timeline, heading);
+	task_view_describe_row(&state_of(view)->opened, heading);
 	heading->threads = 0;
 	heading->has_peaks = true;
 }
@@ -172,11 +164,8 @@ static int chart_x(const struct detail_state *state)
 static void read_series(const struct detail_state *state, const struct table_column *column, int length,
                         struct series *series)
 {
-	const struct timeline *timeline = &state->view.screen->timeline;
-
-	chart_series(series, &timeline->history,
-	             timeline_shown(timeline) ? timeline_shown(timeline) : state->line.snapshot, state->opened.key,
-	             column, length);
+	chart_series(series, &state->opened.view.screen->timeline.history, task_view_chart_end(&state->opened),
+	             state->opened.key, column, length);
 }
 
 /* A row of the table of figures: a column of the task table, turned on its side. */
@@ -219,7 +208,7 @@ static void draw_figure(const struct detail_state *state, const struct table_wid
 	int height = state->chart_height - (state->chart_height > 1); /* A line stays free between tall charts. */
 
 	read_series(state, figure, COLS - 1 - x, &row.series);
-	table_widget_draw_row(widget, y, &row, figure == state->view.selected.column ? A_REVERSE : A_NORMAL);
+	table_widget_draw_row(widget, y, &row, figure == state->opened.view.selected.column ? A_REVERSE : A_NORMAL);
 	canvas_print(widget->canvas, y, x - 1, A_NORMAL, "%*s", COLS - x + 1,
 	             ""); /* The selection ends before the chart. */
 	/* Shares of time are drawn against 100%, and other figures against their own peak. */
@@ -229,7 +218,7 @@ static void draw_figure(const struct detail_state *state, const struct table_wid
 
 static void draw_figures(const struct detail_state *state)
 {
-	const struct canvas *canvas = &state->view.screen->canvas;
+	const struct canvas *canvas = &state->opened.view.screen->canvas;
 	int y = state->figures_area.top - 1;
 	char span[NUMBER_SIZE];
 	struct series series;
@@ -246,7 +235,7 @@ static void draw_figures(const struct detail_state *state)
 	number_format(span, (double)series.span_ns, UNIT_TIME);
 	if (COLS - 4 - text_width(span) > chart_x(state))
 		canvas_print(canvas, y, COLS - 6 - text_width(span), A_BOLD, "LAST %s", span);
-	for (size_t i = state->view.cursor.top;
+	for (size_t i = state->opened.view.cursor.top;
 	     i < state->columns.count && (y += state->chart_height) < state->functions_area.top; i++)
 		draw_figure(state, &widget, &state->columns.items[i], y);
 }
@@ -254,7 +243,7 @@ static void draw_figures(const struct detail_state *state)
 /* NULL if there are functions to list. */
 static const char *why_no_functions(const struct detail_state *state)
 {
-	const struct sampling_control *sampling = &state->view.screen->sampling;
+	const struct sampling_control *sampling = &state->opened.view.screen->sampling;
 	const struct timeline *timeline = sampling->timeline;
 	const struct task *task = &state->line.row->task;
 	bool is_over = timeline->link->has_ended || timeline_is_past(timeline) || task->state == STATE_EXITED;
@@ -292,7 +281,7 @@ static int draw_sampling_summary(const struct screen *screen, struct area area, 
 
 static void draw_functions(const struct detail_state *state)
 {
-	const struct screen *screen = state->view.screen;
+	const struct screen *screen = state->opened.view.screen;
 	struct area area = state->functions_area;
 	struct profile_context context = { screen->sampling.shown, state->stamp.query, .sum = state->functions.sum };
 	struct table_widget widget;
@@ -361,8 +350,9 @@ const struct view_type detail_view = {
 	.shows_measurements = true,
 	.keys = { &keys, &task_keys },
 	.key_bar = "Enter, Esc, [ ], e, s, =, x, Space, ^, F9",
+	.open = open_view,
 	.close = close_view,
-	.sync = follow_row,
+	.sync = task_view_sync,
 	.describe = describe,
 	.prepare = prepare,
 	.draw = draw,

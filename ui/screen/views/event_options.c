@@ -88,12 +88,10 @@ static const struct menu menu = {
 const struct view_type event_options_view = {
 	.name = "event options",
 	.size = sizeof(struct view),
-	.menu = &menu,
+	MENU_OPERATIONS(menu),
 	.keys = { &event_choice_keys, &keys },
 	.key_bar = "Enter, Esc, F2, Space",
 	.prepare = menu_prepare,
-	.draw = menu_draw,
-	.move = menu_move,
 	.click = click,
 	.take_text = take_number,
 };

@@ -15,8 +15,7 @@ struct profile_state {
 	struct profile *diff; /* The comparison with the baseline that `list` was built from; or NULL. */
 	unsigned baseline_revision;
 	uint64_t compared_ns; /* The end of the interval that was compared with the baseline. */
-	struct profile_query
-		outer_query; /* From before a module, a thread or a datum was opened to see its functions. */
+	struct profile_query outer_query; /* From before a module, a thread or a datum was opened. */
 	bool has_outer_query;
 };
 

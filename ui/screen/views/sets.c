@@ -76,12 +76,10 @@ static const struct menu menu = {
 const struct view_type sets_view = {
 	.name = "sets",
 	.size = sizeof(struct view),
-	.menu = &menu,
+	MENU_OPERATIONS(menu),
 	.keys = { &keys },
 	.key_bar = "Enter, Esc",
 	.prepare = prepare,
-	.draw = menu_draw,
-	.move = menu_move,
 	.click = menu_click,
 	.take_text = menu_take_text,
 };

@@ -7,9 +7,8 @@
 #include "ui/screen/widgets/task_widget.h"
 
 struct tasks_state {
-	struct view view;
+	struct task_view process; /* Only the table of threads was opened on one. */
 	struct task_widget table;
-	struct opened_row process; /* Only the table of threads has one. */
 };
 
 static struct tasks_state *state_of(const struct view *view)
@@ -31,21 +30,15 @@ static void close_view(struct view *view)
 	snapshot_release(state_of(view)->process.snapshot);
 }
 
-static bool follow_process(struct view *view)
-{
-	task_view_follow_row(&state_of(view)->process, &view->screen->timeline);
-	return true;
-}
-
 static void describe(const struct view *view, struct heading *heading)
 {
 	const struct display_options *display = &view->screen->display;
-	const struct opened_row *process = &state_of(view)->process;
+	const struct task_view *process = &state_of(view)->process;
 
 	if (process->snapshot) {
 		const struct process_info *info = task_view_line(process).process->process;
 
-		task_view_describe_row(process, &view->screen->timeline, heading);
+		task_view_describe_row(process, heading);
 		heading->threads = info->threads;
 		heading->threads_counted = info->threads_counted;
 		heading->threads_spared = 0;
@@ -81,22 +74,21 @@ static void make_columns(const struct view *view, struct table_columns *columns)
 static void prepare(struct view *view)
 {
 	const struct screen *screen = view->screen;
-	const struct opened_row *process = &state_of(view)->process;
+	const struct task_view *process = &state_of(view)->process;
 	struct task_widget *table = &state_of(view)->table;
 	struct cursor before = view->cursor;
 	struct table_columns columns;
 
 	table->area = screen->body;
 	table->history = &screen->timeline.history;
-	table->snapshot = table->chart_end = timeline_shown(&screen->timeline);
+	table->snapshot = timeline_shown(&screen->timeline);
+	table->chart_end = task_view_chart_end(process);
 	table->shows_command_lines = view->type == &tasks_view && screen->display.preferences.command_lines;
 	table->settings = screen->display.table;
 	table->settings.baseline = screen->baseline.snapshot;
 	memcpy(table->settings.filter, view->filter, FILTER_SIZE);
 	if (process->snapshot) {
 		table->snapshot = process->snapshot;
-		/* No snapshot is shown between a replay's jump and its next interval. */
-		table->chart_end = table->chart_end ? table->chart_end : process->snapshot;
 		table->summary = task_view_line(process);
 		table->settings.nesting = NESTING_THREADS;
 		table->settings.only_process = process->key.process;
@@ -161,10 +153,7 @@ static void open_selected(struct view *view, int key)
 	if (!line)
 		return;
 	view->cursor.is_pinned = true;
-	if (line->row->task.kind == ROW_PROCESS)
-		task_view_open_row(&state_of(view_stack_push(&view->screen->views, &threads_view))->process, line);
-	else
-		detail_open(view->screen, line);
+	task_view_open(view->screen, line->row->task.kind == ROW_PROCESS ? &threads_view : &detail_view, line);
 }
 
 /* Goes by the columns' own order. Their order on the screen depends on the sort column, which always gets a place. */
@@ -292,6 +281,6 @@ const struct view_type threads_view = {
 	.name = "threads",
 	.keys = { &table_keys, &task_keys },
 	.key_bar = "Enter, p, Esc, /, < >, [ ], e, s, =, m, Space, ^, v, F9",
-	.sync = follow_process,
+	.sync = task_view_sync,
 	TABLE_OPERATIONS,
 };

@@ -25,7 +25,6 @@ extern const struct key_group profile_keys; /* In the views of a profile. */
 
 /* Shows the tab of the tasks with this column selected, or with "" the usual one. */
 void tasks_show_column(struct screen *screen, const char *name);
-void detail_open(struct screen *screen, const struct task_line *line);
 
 /* `function` is a position among the symbols of the profile that is shown. The flame graph takes 0 for none. */
 void function_open(struct screen *screen, uint32_t function);

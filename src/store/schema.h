@@ -15,7 +15,7 @@
 #include "src/store/stored_count.h"
 
 enum {
-	SCHEMA_FORMAT = 1, /* The format that is written. */
+	SCHEMA_FORMAT = 2, /* The format that is written. */
 	SCHEMA_TABLES = 27,
 };
 

@@ -27,7 +27,7 @@ class Files(Recordings):
             self.assertEqual([name], self.names())
             path = self.folder / name
             self.assertEqual(0o600, stat.S_IMODE(path.stat().st_mode))
-            self.assertEqual([[(0x70666d74,)], [(1,)]],
+            self.assertEqual([[(0x70666d74,)], [(2,)]],
                              [query(path, f"PRAGMA {it}") for it in ("application_id", "user_version")])
             self.assertEqual(1, len(self.replayed(file=name).of("process_total")))
             path.unlink()
@@ -176,8 +176,8 @@ class Refusals(Recordings):
 
     def test_a_newer_format(self):
         self.copy_sample()
-        change(self.file, "PRAGMA user_version = 2")
-        self.refuse("has format 2, and this pfmtop reads up to 1; replay it with a newer pfmtop")
+        change(self.file, "PRAGMA user_version = 3")
+        self.refuse("has format 3, and this pfmtop reads up to 2; replay it with a newer pfmtop")
 
     def test_a_file_that_is_cut_off(self):
         for size in (100, 8192, SAMPLE.stat().st_size - 4096):

@@ -279,11 +279,12 @@ class Released(Case, Recordings):
                 self.assertHolds(expected.of(kind), actual.of(kind))
         self.assertEqual(SAMPLE.read_bytes(), self.file.read_bytes())
 
-    def test_new_files_have_the_tables_of_their_format_and_the_manual_has_them_all(self):
+    def test_new_files_have_all_the_columns_of_format_1_and_the_manual_has_them_all(self):
         self.run_json("--record", "new.db", "--", "true")
-        tables = "SELECT name, sql FROM sqlite_schema WHERE type = 'table'"
-        self.assertEqual([(1,)], query(self.folder / "new.db", "PRAGMA user_version"))
-        self.assertEqual(query(self.file, tables), query(self.folder / "new.db", tables))
+        columns = ("SELECT s.name, c.name, c.type, c.pk, iif(c.name = 'checksum', 'last', c.cid) "
+                   "FROM sqlite_schema s, pragma_table_info(s.name) c")
+        self.assertEqual([(2,)], query(self.folder / "new.db", "PRAGMA user_version"))
+        self.assertEqual(set(), set(query(self.file, columns)) - set(query(self.folder / "new.db", columns)))
         manual = (SOURCE / "doc/recording-format.md").read_text().splitlines()
         for name, in query(self.folder / "new.db", "SELECT name FROM sqlite_schema"):
             line, = [line for line in manual if line.startswith(f"| `{name}` |")]

@@ -13,6 +13,7 @@
 /* The reader of each format that was ever released. One that only adds tables and columns needs no new reader. */
 static const struct reader_ops *const readers[] = {
 	[1] = &sql_reader,
+	[2] = &sql_reader,
 };
 
 _Static_assert(COUNT_OF(readers) == SCHEMA_FORMAT + 1, "the format that is written must be the newest that is read");

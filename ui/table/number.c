@@ -82,6 +82,8 @@ static void format(char *text, size_t size, double number, enum unit unit)
 		format_ratio(text, size, number, counts);
 	else if (unit == UNIT_MILLISECONDS)
 		snprintf(text, size, "%.3fms", number / 1e6);
+	else if (unit == UNIT_INTEGER && fabs(number) < 0x1p63) /* Printing a double is several times slower. */
+		snprintf(text, size, "%lld", llrint(number));
 	else if (unit == UNIT_INTEGER || number == 0 || (unit == UNIT_COUNT && is_nearly_whole(number)))
 		snprintf(text, size, "%.0f", number);
 	else if (unit == UNIT_COUNT && number < 0.005) /* A rare event must not read as none. */

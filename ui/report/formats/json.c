@@ -2,6 +2,7 @@
 
 #include <jansson.h>
 #include <math.h>
+#include <stdlib.h>
 
 #include "src/base/alloc.h"
 #include "src/base/text.h"
@@ -9,10 +10,10 @@
 
 static json_t *encode_number(double number, int decimals)
 {
-	double scale = pow(10, decimals);
-
 	if (decimals == 0 && fabs(number) < 0x1p63)
 		return json_integer(llround(number));
+	double scale = pow(10, decimals);
+
 	return json_real(decimals == DECIMALS_ALL ? number : round(number * scale) / scale);
 }
 
@@ -50,8 +51,11 @@ static json_t *encode(const struct cell *cell)
 void json_print_cell(FILE *out, const struct cell *cell)
 {
 	json_t *value = encode(cell);
+	/* json_dumpf() would call fwrite() for each token. */
+	char *text = alloc_check(json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT | JSON_REAL_PRECISION(15)));
 
-	json_dumpf(value, out, JSON_ENCODE_ANY | JSON_COMPACT | JSON_REAL_PRECISION(15));
+	fputs(text, out);
+	free(text);
 	json_decref(value);
 }
 

@@ -7,14 +7,23 @@ static void print_text(struct printer *printer, const char *line)
 	fprintf(printer->out, "%s\n", line);
 }
 
+static void print_spaces(FILE *out, int count)
+{
+	for (; count > 0; count--)
+		fputc_unlocked(' ', out);
+}
+
 /* A text that is wider than its column pushes the rest of the line to the right. */
 static void print_cell(FILE *out, const struct table_column *column, const char *text, bool is_first, bool is_last)
 {
 	int gap = is_first ? 0 : 1 + column->spec->indent;
-	int padding = column->width > text_width(text) ? column->width - text_width(text) : 0;
+	int padding = column->width - text_width(text);
 	bool is_left = column->unit == UNIT_TEXT;
 
-	fprintf(out, "%*s%s%*s", gap + (is_left ? 0 : padding), "", text, is_left && !is_last ? padding : 0, "");
+	print_spaces(out, gap);
+	print_spaces(out, is_left ? 0 : padding);
+	fputs(text, out);
+	print_spaces(out, is_left && !is_last ? padding : 0);
 }
 
 /* The line ends with the last title, and there is none for a table without titles. */

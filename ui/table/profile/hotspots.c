@@ -156,7 +156,7 @@ void hotspots_build_accessors(struct hotspots *list, const struct profile *profi
 size_t hotspots_find_accessors(const struct hotspots *accessors, const struct hotspot *datum,
                                const struct hotspot **first)
 {
-	if (!accessors || !accessors->rows.count)
+	if (!accessors || !accessors->rows.count || !datum->key)
 		return 0;
 	size_t start =
 		array_upper_bound(accessors->rows.items, accessors->rows.count, sizeof **first, (datum->key << 32) - 1);

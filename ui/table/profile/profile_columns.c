@@ -171,7 +171,10 @@ static struct cell read_name(const struct table_column *column, const void *row)
 	return cell_format("%s", name);
 }
 
-/* Short-lived threads of one name can share a row. */
+/*
+ * Short-lived threads of one name can share a row, which has no tid. Neither have the rows that stand for no thread,
+ * such as the idle task's. A recording tells them apart only by the parentheses around those names.
+ */
 static bool is_thread_pool(const struct symbol *thread)
 {
 	return !thread->tid && *thread->name != '(';

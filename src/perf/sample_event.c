@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -41,6 +40,12 @@ struct sample_event {
 	bool may_have_overflowed; /* The ring was nearly full, and no record has come since to report a loss. */
 	uint32_t sequence_at_reading;
 	bool is_busy;
+};
+
+/* What read() gives. Without PERF_FORMAT_LOST it ends before `lost`. */
+struct reading_with_losses {
+	struct counter_reading reading;
+	uint64_t lost;
 };
 
 bool sample_event_stops_late(const struct sampling *sampling)
@@ -418,10 +423,7 @@ bool sample_event_read(struct sample_event *event)
 	if (!event->is_busy && sequence == event->sequence_at_reading && page_reveals_switches(event))
 		return false;
 	for (size_t i = 0; i < event->fd_count; i++) {
-		struct {
-			struct counter_reading reading;
-			uint64_t lost;
-		} values = { 0 };
+		struct reading_with_losses values = { 0 };
 
 		if (read(event->fds[i], &values, sizeof values) > 0) {
 			running_ns += values.reading.running_ns;
@@ -443,10 +445,7 @@ bool sample_event_read(struct sample_event *event)
 
 bool sample_event_is_running(const struct sample_event *event)
 {
-	struct {
-		struct counter_reading reading;
-		uint64_t lost;
-	} values[2] = { 0 };
+	struct reading_with_losses values[2] = { 0 };
 
 	for (size_t i = 0; i < COUNT_OF(values); i++)
 		if (read(event->fds[0], &values[i], sizeof values[i]) <= 0)

@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "src/base/alloc.h"
 #include "src/base/u64.h"
 #include "src/os/procfs.h"
 #include "src/perf/perf_record.h"

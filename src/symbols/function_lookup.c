@@ -159,15 +159,6 @@ static void gather(const struct function_query *query, struct function_candidate
 		candidates->best_count++;
 }
 
-static uint64_t start_of(const struct dso *dso)
-{
-	uint64_t start = 0;
-	uint64_t end = 0;
-
-	elf_file_span(&dso->file, &start, &end);
-	return start;
-}
-
 /* Lists the candidates from `first` on, with their addresses, as far as they fit into an error message. */
 static void list_candidates(const struct function_candidates *candidates, size_t first, char *listed, size_t size)
 {
@@ -185,7 +176,7 @@ static void list_candidates(const struct function_candidates *candidates, size_t
 			return;
 		}
 		text_append(listed, size, "%s%s at %s+0x%" PRIx64, i > first ? ", " : "", brief, dso,
-		            candidate->symbol.address - start_of(candidate->dso));
+		            candidate->symbol.address - candidate->dso->file.start);
 	}
 }
 
@@ -346,7 +337,7 @@ static bool find_by_address(struct maps *maps, const struct function_query *quer
 	if (mapping && mapping->mmap.executable)
 		location = maps_resolve_code(maps, mapping, location.address);
 	else if (location.dso && separator == '+')
-		location.address += start_of(location.dso);
+		location.address += location.dso->file.start;
 	found->dso = location.dso;
 	found->address = location.address;
 	found->is_absent = !location.dso || !location.has_address || !location.dso->status.st_ino ||
@@ -383,7 +374,7 @@ bool function_lookup_find(struct maps *maps, const char *text, struct function_l
 		demangle(found->function.name, found->name);
 	else if (is_found && found->dso)
 		snprintf(found->name, sizeof found->name, "%.255s+0x%" PRIx64, basename(found->dso->path),
-		         found->function.address - start_of(found->dso));
+		         found->function.address - found->dso->file.start);
 	vector_free(&query.dsos);
 	return is_found;
 }

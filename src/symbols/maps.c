@@ -1,12 +1,10 @@
 #include "src/symbols/maps.h"
 
-#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/sysmacros.h>
-#include <unistd.h>
 
 #include "src/base/alloc.h"
 #include "src/base/text.h"
@@ -264,14 +262,14 @@ static void add_image(const struct range *range, void *argument)
 {
 	struct maps *maps = argument;
 	struct mapping *mapping = range->value;
-	struct range image = { .value = mapping };
 	uint64_t bias = 0;
 
 	if (mapping->kind != MAPPING_FILE || !mapping->mmap.executable || !dso_of(maps, mapping) ||
 	    !bias_of(mapping, &bias))
 		return;
-	elf_file_span(&mapping->dso->file, &image.start, &image.end);
-	range_map_put(&maps->images, (struct range){ image.start + bias, image.end + bias, mapping });
+	const struct elf_file *file = &mapping->dso->file;
+
+	range_map_put(&maps->images, (struct range){ file->start + bias, file->end + bias, mapping });
 }
 
 struct dso_address maps_resolve_data(struct maps *maps, uint64_t address)

@@ -16,18 +16,8 @@ enum {
 
 static const uint64_t join_timeout_ns = 2 * NS_PER_SECOND;
 
-enum analyser_request_kind {
-	REQUEST_BEGIN,
-	REQUEST_RECORDS,
-	REQUEST_PUBLISH,
-	REQUEST_FORWARD,
-	REQUEST_ANNOTATE,
-	REQUEST_JOB,
-	REQUEST_QUIT,
-};
-
 struct analyser_request {
-	enum analyser_request_kind kind;
+	void (*run)(struct analyser *analyser, struct analyser_request *request); /* NULL ends the thread. */
 	struct sampling sampling;
 	struct vector records;
 	struct sampling_status status;
@@ -55,19 +45,20 @@ static void post(struct analyser *analyser, struct update update)
 	mailbox_post(analyser->updates, alloc_copy(&update, sizeof update));
 }
 
-static void add_records(struct analyser *analyser, struct vector *records)
+static void add_records(struct analyser *analyser, struct analyser_request *request)
 {
-	VECTOR_EACH (struct perf_record, record, records) {
+	VECTOR_EACH (struct perf_record, record, &request->records) {
 		if (!analyser->is_quitting)
 			profile_builder_add(analyser->builder, record);
 		analyser->backlog -= record->bytes;
 		free(record);
 	}
-	vector_free(records);
+	vector_free(&request->records);
 }
 
-static void publish(struct analyser *analyser, const struct sampling_status *status)
+static void publish(struct analyser *analyser, struct analyser_request *request)
 {
+	const struct sampling_status *status = &request->status;
 	bool can_wait = --analyser->publications_due > 1 || mailbox_backlog(analyser->updates) > UNREAD_UPDATES;
 
 	if (!analyser->is_quitting && (!status->is_running || !can_wait))
@@ -75,7 +66,7 @@ static void publish(struct analyser *analyser, const struct sampling_status *sta
 		     (struct update){ UPDATE_PROFILE, .profile = profile_builder_publish(analyser->builder, status) });
 }
 
-static void annotate(struct analyser *analyser, const struct analyser_request *request)
+static void annotate(struct analyser *analyser, struct analyser_request *request)
 {
 	struct call_tree *tree = &analyser->builder->tree;
 
@@ -83,38 +74,25 @@ static void annotate(struct analyser *analyser, const struct analyser_request *r
 		post(analyser, (struct update){ UPDATE_CODE, .code = annotate_symbol(tree, request->symbol) });
 }
 
-/* Returns false for REQUEST_QUIT. */
-static bool run_request(struct analyser *analyser, struct analyser_request *request)
+static void begin(struct analyser *analyser, struct analyser_request *request)
 {
-	switch (request->kind) {
-	case REQUEST_BEGIN:
-		profile_builder_close(analyser->builder);
+	profile_builder_close(analyser->builder);
+	dso_cache_trim(&analyser->dso_cache);
+	analyser->builder = profile_builder_open(&request->sampling, &analyser->dso_cache, &analyser->kallsyms);
+}
+
+static void forward(struct analyser *analyser, struct analyser_request *request)
+{
+	post(analyser, request->update);
+}
+
+static void run_job(struct analyser *analyser, struct analyser_request *request)
+{
+	if (!analyser->builder && dso_cache_is_crowded(&analyser->dso_cache))
 		dso_cache_trim(&analyser->dso_cache);
-		analyser->builder = profile_builder_open(&request->sampling, &analyser->dso_cache, &analyser->kallsyms);
-		break;
-	case REQUEST_RECORDS:
-		add_records(analyser, &request->records);
-		break;
-	case REQUEST_PUBLISH:
-		publish(analyser, &request->status);
-		break;
-	case REQUEST_FORWARD:
-		post(analyser, request->update);
-		break;
-	case REQUEST_ANNOTATE:
-		annotate(analyser, request);
-		break;
-	case REQUEST_JOB:
-		if (!analyser->builder && dso_cache_is_crowded(&analyser->dso_cache))
-			dso_cache_trim(&analyser->dso_cache);
-		if (!analyser->is_quitting)
-			request->job->run(request->job, &analyser->dso_cache);
-		mailbox_post(analyser->finished_jobs, request->job);
-		break;
-	case REQUEST_QUIT:
-		return false;
-	}
-	return true;
+	if (!analyser->is_quitting)
+		request->job->run(request->job, &analyser->dso_cache);
+	mailbox_post(analyser->finished_jobs, request->job);
 }
 
 static void *analyse(void *argument)
@@ -127,10 +105,12 @@ static void *analyse(void *argument)
 	for (bool is_running = true; is_running;) {
 		struct analyser_request *request = mailbox_take(analyser->requests);
 
-		if (request)
-			is_running = run_request(analyser, request);
-		else
+		if (!request)
 			poll(&wait, 1, -1);
+		else if (request->run)
+			request->run(analyser, request);
+		else
+			is_running = false;
 		free(request);
 	}
 	profile_builder_close(analyser->builder);
@@ -164,7 +144,7 @@ bool analyser_destroy(struct analyser *analyser)
 		return true;
 	if (analyser->has_thread) {
 		analyser->is_quitting = true;
-		send_request(analyser, &(struct analyser_request){ .kind = REQUEST_QUIT });
+		send_request(analyser, &(struct analyser_request){ .run = NULL });
 		if (pthread_timedjoin_np(analyser->thread, NULL, &deadline) != 0)
 			return false;
 	}
@@ -188,14 +168,14 @@ static bool start_thread(struct analyser *analyser, struct error *err)
 bool analyser_begin(struct analyser *analyser, const struct sampling *sampling, struct error *err)
 {
 	if (start_thread(analyser, err))
-		send_request(analyser, &(struct analyser_request){ REQUEST_BEGIN, .sampling = *sampling });
+		send_request(analyser, &(struct analyser_request){ begin, .sampling = *sampling });
 	return analyser->has_thread;
 }
 
 bool analyser_run(struct analyser *analyser, struct analyser_job *job, struct error *err)
 {
 	if (start_thread(analyser, err))
-		send_request(analyser, &(struct analyser_request){ REQUEST_JOB, .job = job });
+		send_request(analyser, &(struct analyser_request){ run_job, .job = job });
 	else
 		job->discard(job);
 	return analyser->has_thread;
@@ -211,7 +191,7 @@ void analyser_feed(struct analyser *analyser, struct vector records)
 	VECTOR_EACH (const struct perf_record, record, &records)
 		analyser->backlog += record->bytes;
 	if (records.count)
-		send_request(analyser, &(struct analyser_request){ REQUEST_RECORDS, .records = records });
+		send_request(analyser, &(struct analyser_request){ add_records, .records = records });
 }
 
 void analyser_publish(struct analyser *analyser, const struct sampling_status *status)
@@ -219,13 +199,13 @@ void analyser_publish(struct analyser *analyser, const struct sampling_status *s
 	if (status->is_running && analyser->publications_due > UNREAD_UPDATES)
 		return;
 	analyser->publications_due++;
-	send_request(analyser, &(struct analyser_request){ REQUEST_PUBLISH, .status = *status });
+	send_request(analyser, &(struct analyser_request){ publish, .status = *status });
 }
 
 void analyser_forward(struct analyser *analyser, struct update update)
 {
 	if (analyser->has_thread)
-		send_request(analyser, &(struct analyser_request){ REQUEST_FORWARD, .update = update });
+		send_request(analyser, &(struct analyser_request){ forward, .update = update });
 	else
 		post(analyser, update);
 }
@@ -237,6 +217,5 @@ const atomic_size_t *analyser_backlog(const struct analyser *analyser)
 
 void analyser_annotate(struct analyser *analyser, unsigned sampling_id, uint32_t symbol)
 {
-	send_request(analyser,
-	             &(struct analyser_request){ REQUEST_ANNOTATE, .sampling.id = sampling_id, .symbol = symbol });
+	send_request(analyser, &(struct analyser_request){ annotate, .sampling.id = sampling_id, .symbol = symbol });
 }

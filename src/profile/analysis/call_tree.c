@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "src/symbols/runtimes/demangle.h"
@@ -97,17 +96,16 @@ uint32_t call_tree_symbol_at(struct call_tree *tree, enum symbol_kind kind, cons
 	uint64_t key = call_tree_key(module, symbol->address);
 	uint32_t found = key_map_find(&tree->symbols_by_address, key);
 	char name[NAME_SIZE];
-	uint64_t start = 0;
-	uint64_t end = 0;
 
 	if (found)
 		return found;
 	if (*symbol->name) {
 		demangle(symbol->name, name);
 	} else {
-		elf_file_span(&((const struct dso *)tree->dsos.items[module])->file, &start, &end);
+		const struct dso *dso = tree->dsos.items[module];
+
 		snprintf(name, sizeof name, "%.255s+0x%" PRIx64, tree->profile->modules.items[module].name,
-		         symbol->address - start);
+		         symbol->address - dso->file.start);
 	}
 	return key_map_add(&tree->symbols_by_address, key,
 	                   call_tree_add_symbol(tree, *symbol->name ? kind : SYMBOL_UNNAMED, name, module));

@@ -1,7 +1,6 @@
 #include "src/profile/analysis/symbolizer.h"
 
 #include <stdio.h>
-#include <string.h>
 
 #include "src/perf/diagnosis.h"
 #include "src/symbols/runtimes/demangle.h"
@@ -45,22 +44,24 @@ uint32_t symbolizer_gap(struct symbolizer *symbolizer, const char *name)
 	return plain_frame(symbolizer, call_tree_named_symbol(symbolizer->tree, SYMBOL_GAP, name, 0));
 }
 
+static uint32_t placeholder_frame(struct symbolizer *symbolizer, const char *name, const char *remark)
+{
+	struct dso *dso = dso_cache_placeholder(symbolizer->dso_cache, name, remark);
+
+	return plain_frame(symbolizer, catch_all_symbol(symbolizer, call_tree_module(symbolizer->tree, dso)));
+}
+
 uint32_t symbolizer_unknown_frame(struct symbolizer *symbolizer)
 {
-	struct dso *unknown = dso_cache_placeholder(
-		symbolizer->dso_cache, UNKNOWN_NAME,
+	return placeholder_frame(
+		symbolizer, UNKNOWN_NAME,
 		"the process ended or unmapped this code before we could look, or its maps may not be read; "
 		"start it under pfmtop with --follow exact, or run as root");
-
-	return plain_frame(symbolizer, catch_all_symbol(symbolizer, call_tree_module(symbolizer->tree, unknown)));
 }
 
 uint32_t symbolizer_guest_frame(struct symbolizer *symbolizer)
 {
-	struct dso *guest = dso_cache_placeholder(symbolizer->dso_cache, "[guest]",
-	                                          "this code runs inside a virtual machine; profile it there");
-
-	return plain_frame(symbolizer, catch_all_symbol(symbolizer, call_tree_module(symbolizer->tree, guest)));
+	return placeholder_frame(symbolizer, "[guest]", "this code runs inside a virtual machine; profile it there");
 }
 
 /* Adds the frames of the real and the inlined functions at an address, and returns the innermost. */

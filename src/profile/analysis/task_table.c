@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "src/base/alloc.h"
 #include "src/base/text.h"
@@ -19,7 +18,7 @@ static void end_process(struct task_table *tasks, struct process_entry *process)
 {
 	tasks->on_end(tasks, process);
 	maps_close(&process->maps);
-	perf_map_free(&process->perf_map);
+	perf_map_clear(&process->perf_map);
 	key_map_free(&process->unnamed);
 	free(process->pending.items);
 }

@@ -33,10 +33,14 @@ static bool read_segments(struct elf_file *binary)
 	bool is_sound = binary->elf && elf_kind(binary->elf) == ELF_K_ELF && tables_are_within_limit(binary->elf);
 
 	for (int i = 0; is_sound && i < PN_XNUM && gelf_getphdr(binary->elf, i, &segment); i++) {
-		if (segment.p_type == PT_LOAD)
+		if (segment.p_type == PT_LOAD) {
+			binary->start =
+				binary->segments.count ? min_u64(binary->start, segment.p_vaddr) : segment.p_vaddr;
+			binary->end = max_u64(binary->end, segment.p_vaddr + segment.p_memsz);
 			ARRAY_PUSH(&binary->segments, segment);
-		else if (segment.p_type == PT_NOTE || segment.p_type == PT_GNU_EH_FRAME)
+		} else if (segment.p_type == PT_NOTE || segment.p_type == PT_GNU_EH_FRAME) {
 			is_sound = segment.p_filesz <= MAX_ELF_TABLE_BYTES;
+		}
 	}
 	if (!is_sound)
 		elf_file_close(binary);
@@ -179,16 +183,4 @@ bool elf_file_read(const struct elf_file *binary, uint64_t address, void *bytes,
 		return pread(binary->fd, bytes, size, (off_t)offset) == (ssize_t)size;
 	elf_rawfile(binary->elf, &image_size);
 	return size <= delta_u64(offset, image_size) && memcpy(bytes, binary->image + offset, size);
-}
-
-void elf_file_span(const struct elf_file *binary, uint64_t *start, uint64_t *end)
-{
-	*start = binary->segments.count ? UINT64_MAX : 0;
-	*end = 0;
-	for (size_t i = 0; i < binary->segments.count; i++) {
-		const GElf_Phdr *segment = &binary->segments.items[i];
-
-		*start = min_u64(*start, segment->p_vaddr);
-		*end = max_u64(*end, segment->p_vaddr + segment->p_memsz);
-	}
 }

@@ -19,6 +19,7 @@ struct elf_file {
 	int fd; /* -1 for an image in memory. */
 	char *image; /* That image, owned; or NULL. */
 	ARRAY(GElf_Phdr) segments; /* The PT_LOAD segments. */
+	uint64_t start, end; /* The range of virtual addresses that they take in memory, with the bss. */
 };
 
 /*
@@ -41,5 +42,3 @@ bool elf_file_address_of(const struct elf_file *binary, uint64_t offset, uint64_
 const GElf_Phdr *elf_file_segment_at(const struct elf_file *binary, uint64_t address);
 /* Reads at a virtual address. False unless all of the bytes are in the file. */
 bool elf_file_read(const struct elf_file *binary, uint64_t address, void *bytes, size_t size);
-/* The range of virtual addresses that the file takes in memory, with its bss. */
-void elf_file_span(const struct elf_file *binary, uint64_t *start, uint64_t *end);

@@ -40,17 +40,12 @@ void perf_map_locate(struct perf_map *map, pid_t pid, pid_t tid, double seen_at)
 	               (double)delta_u64(task_acct_start_ns(status.start_ticks), clock_now()) / NS_PER_SECOND;
 }
 
-static void forget(struct perf_map *map)
+void perf_map_clear(struct perf_map *map)
 {
 	range_map_clear(&map->functions);
 	vector_free_items(&map->names);
 	map->read_bytes = 0;
 	map->last_line_bytes = 0;
-}
-
-void perf_map_free(struct perf_map *map)
-{
-	forget(map);
 }
 
 static bool read_hex(const char **text, uint64_t *number)
@@ -147,7 +142,7 @@ bool perf_map_update(struct perf_map *map, int root_fd)
 
 	if (belongs_to_process(map, path, &status)) {
 		if (!has_only_grown(map, fd, &status))
-			forget(map);
+			perf_map_clear(map);
 		map->inode = status.st_ino;
 		while (map->names.count < MAX_LINES && read_block(map, fd))
 			has_new_names = true;

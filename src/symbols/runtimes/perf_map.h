@@ -31,7 +31,8 @@ struct perf_map {
 void perf_map_locate(struct perf_map *map, pid_t pid, pid_t tid, double seen_at);
 /* Reads the lines that were added since the last call. Returns whether there were any. */
 bool perf_map_update(struct perf_map *map, int root_fd);
-void perf_map_free(struct perf_map *map);
+/* Frees the names. A later update reads the file from its start. */
+void perf_map_clear(struct perf_map *map);
 
 /* The name of the code at an address, valid until the next update; NULL if no line covers it. Later lines win. */
 const char *perf_map_find(const struct perf_map *map, uint64_t address);

@@ -87,8 +87,8 @@ void fuzz_one(const uint8_t *data, size_t size)
 	REQUIRE(!perf_map_update(&whole, root_fd) && (size_t)whole.read_bytes <= length);
 	REQUIRE(whole.functions.count == followed.functions.count);
 	range_map_each(&whole.functions, check_range, &(struct comparison){ &followed, text, text + length, 0 });
-	perf_map_free(&whole);
-	perf_map_free(&followed);
+	perf_map_clear(&whole);
+	perf_map_clear(&followed);
 	close(root_fd);
 	free(text);
 }

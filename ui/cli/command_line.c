@@ -52,7 +52,7 @@ static void choose_command(struct options *options, const struct subcommand *com
 {
 	options->command = command;
 	free(options->own);
-	options->own = command->own_size ? alloc_zeroed(1, command->own_size) : NULL;
+	options->own = alloc_zeroed(1, command->own_size + 1);
 }
 
 /* The first word that is no option may name a command. Any other is the command's to take. */

@@ -92,6 +92,13 @@ static void load_generic(struct catalog_table *table)
 			add_row(table, name, description);
 }
 
+static void load_figures(struct catalog_table *table)
+{
+	for (const struct figure_type *type = figure_types; type < figure_types + FIGURE_COUNT; type++)
+		if (type->name)
+			add_row(table, type->name, type->description);
+}
+
 static void load_papi(struct catalog_table *table)
 {
 	char description[GENERIC_TEXT_SIZE];
@@ -191,6 +198,7 @@ void catalog_open(struct catalog *catalog, const struct vector *pmus)
 {
 	static const struct catalog_table own[] = {
 		{ CATALOG_SOFTWARE, "software", .description = "what the kernel counts by itself, on any machine" },
+		{ CATALOG_FIGURES, "proc", .description = "what the kernel accounts for each task, without a counter" },
 		{ CATALOG_HARDWARE, "hardware", .description = "the hardware events that have one name on all CPUs" },
 		{ CATALOG_PAPI, "preset", .description = "PAPI's preset names" },
 		{ CATALOG_TRACEPOINTS, "tracepoint", .description = "places in the kernel's code" },
@@ -201,6 +209,7 @@ void catalog_open(struct catalog *catalog, const struct vector *pmus)
 	libpfm_list_tables(&libpfm_tables);
 	add_table(catalog, own[0]);
 	add_table(catalog, own[1]);
+	add_table(catalog, own[2]);
 	add_libpfm_tables(catalog, &libpfm_tables, false);
 	VECTOR_EACH (const struct pmu, pmu, pmus) {
 		struct vector events = { 0 };
@@ -212,8 +221,8 @@ void catalog_open(struct catalog *catalog, const struct vector *pmus)
 			                                           "a PMU that the kernel lists", .pmu = pmu });
 		vector_free_items(&events);
 	}
-	add_table(catalog, own[2]);
 	add_table(catalog, own[3]);
+	add_table(catalog, own[4]);
 	add_libpfm_tables(catalog, &libpfm_tables, true);
 	vector_free_items(&libpfm_tables);
 }
@@ -253,9 +262,13 @@ bool catalog_includes(struct catalog_scope scope, const struct catalog_table *ta
 bool catalog_load_next(struct catalog *catalog, struct catalog_scope scope)
 {
 	static void (*const loaders[])(struct catalog_table *) = {
-		[CATALOG_SOFTWARE] = load_generic, [CATALOG_HARDWARE] = load_generic,
-		[CATALOG_PAPI] = load_papi,        [CATALOG_SYSFS] = load_sysfs,
-		[CATALOG_LIBPFM] = load_libpfm,    [CATALOG_TRACEPOINTS] = load_tracepoints,
+		[CATALOG_SOFTWARE] = load_generic,
+		[CATALOG_HARDWARE] = load_generic,
+		[CATALOG_FIGURES] = load_figures,
+		[CATALOG_PAPI] = load_papi,
+		[CATALOG_SYSFS] = load_sysfs,
+		[CATALOG_LIBPFM] = load_libpfm,
+		[CATALOG_TRACEPOINTS] = load_tracepoints,
 	};
 
 	VECTOR_EACH (struct catalog_table, table, &catalog->tables) {
@@ -309,8 +322,8 @@ size_t catalog_list_options(const struct catalog_row *row, struct event_option o
 
 	if (table->kind == CATALOG_LIBPFM)
 		return libpfm_list_options(row->libpfm_index, options);
-	if (table->kind == CATALOG_TRACEPOINTS || (table->pmu && table->pmu->kind != PMU_CORE) ||
-	    (generic && (generic->is_clock || generic->kernel_only)))
+	if (table->kind == CATALOG_TRACEPOINTS || table->kind == CATALOG_FIGURES ||
+	    (table->pmu && table->pmu->kind != PMU_CORE) || (generic && (generic->is_clock || generic->kernel_only)))
 		return 0;
 	options[0] = (struct event_option){ "u", "count in user mode", EVENT_OPTION_BOOLEAN, false };
 	options[1] = (struct event_option){ "k", "count in kernel mode", EVENT_OPTION_BOOLEAN, false };

@@ -86,6 +86,20 @@ static enum encode_result encode_generic(const struct vector *pmus, const char *
 	return ENCODE_DONE;
 }
 
+static enum encode_result encode_figure(const struct vector *pmus, const char *base, struct encoding *encoding,
+                                        struct error *err)
+{
+	encoding->figure = figure_find(base);
+	if (encoding->figure == FIGURE_NONE)
+		return ENCODE_UNKNOWN;
+	const struct figure_type *type = &figure_types[encoding->figure];
+
+	encoding->code.type = ENCODING_TYPE_OF_FIGURE;
+	text_copy_clean(encoding->unit, sizeof encoding->unit, type->unit);
+	text_copy_clean(encoding->description, sizeof encoding->description, type->description);
+	return ENCODE_DONE;
+}
+
 static enum encode_result encode_raw(const struct vector *pmus, const char *base, struct encoding *encoding,
                                      struct error *err)
 {
@@ -293,8 +307,8 @@ static enum encode_result encode_base(const struct vector *pmus, const char *nam
 {
 	static enum encode_result (*const spellings[])(const struct vector *, const char *, struct encoding *,
 	                                               struct error *) = {
-		encode_breakpoint, encode_by_pmu, encode_generic,    encode_raw,
-		encode_by_libpfm,  encode_bare,   encode_tracepoint,
+		encode_breakpoint, encode_by_pmu,    encode_generic, encode_figure,
+		encode_raw,        encode_by_libpfm, encode_bare,    encode_tracepoint,
 	};
 	char *base = text_trimmed(name, length);
 	enum encode_result result = ENCODE_UNKNOWN;
@@ -336,6 +350,10 @@ bool encode_event(const struct vector *pmus, const char *name, struct encoding *
 		return error_usage(err, "unknown event '%s'; find one with pfmtop events WORD", name);
 	if (result == ENCODE_FAILED)
 		return false;
+	if (encoding->figure != FIGURE_NONE)
+		return !name[length] ||
+		       error_usage(err, "'%.*s' is read from /proc, where modifiers do not apply; leave out %s",
+		                   (int)length, name, name + length);
 	char description[GENERIC_TEXT_SIZE];
 
 	if (!text_after(name, "PAPI_") && generic_describe(encoding->code, description))
@@ -358,6 +376,10 @@ void encode_describe(const struct vector *pmus, const char *name, char *text, si
 			snprintf(text, size, "register value 0x%" PRIx64, value);
 		else
 			snprintf(text, size, "%s", err.status == STATUS_USAGE ? err.message : "none");
+		return;
+	}
+	if (encoding.figure != FIGURE_NONE) {
+		snprintf(text, size, "none, since it is read from /proc");
 		return;
 	}
 	snprintf(text, size, "type %" PRIu32 ", config 0x%" PRIx64, code->type, code->config);

@@ -1,6 +1,7 @@
 /*
  * Turns an event's name, as perf, libpfm4 or PAPI spell it and in any letter case, into the fields of perf_event_attr.
- * It opens no counter. Main thread only, because libpfm4 has no locks.
+ * It also knows the names of the figures in src/model/figure.h. It opens no counter. Main thread only, because libpfm4
+ * has no locks.
  */
 #pragma once
 

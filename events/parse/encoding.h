@@ -7,7 +7,11 @@
 #include "src/base/error.h"
 #include "src/os/sysfs.h"
 
+/* The `code.type` of a figure, which has no counter. No PMU has it, whereas a zeroed code would mean cycles. */
+#define ENCODING_TYPE_OF_FIGURE UINT32_MAX
+
 struct encoding {
+	enum figure_id figure; /* FIGURE_NONE unless the name is one of src/model/figure.h. */
 	struct event_code code;
 	enum event_scope scope;
 	bool scope_was_given; /* By :u or :k. */

@@ -11,16 +11,16 @@
 #define HARDWARE(name) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##name
 
 const struct generic_event generic_events[] = {
-	{ "task-clock", SOFTWARE(TASK_CLOCK), "time on a CPU", .usage = FIGURE_CPU_NS, .is_clock = true },
+	{ "task-clock", SOFTWARE(TASK_CLOCK), "time on a CPU", .figure = FIGURE_CPU_NS, .is_clock = true },
 	{ "cpu-clock", SOFTWARE(CPU_CLOCK), "time on a CPU, by perf's own clock; for a CPU, the time that it is online",
 	  .is_clock = true },
-	{ "page-faults", SOFTWARE(PAGE_FAULTS), "page faults, minor and major", "faults", .usage = FIGURE_FAULTS },
-	{ "minor-faults", SOFTWARE(PAGE_FAULTS_MIN), "page faults served from memory", .usage = FIGURE_MINOR_FAULTS },
+	{ "page-faults", SOFTWARE(PAGE_FAULTS), "page faults, minor and major", "faults", .figure = FIGURE_FAULTS },
+	{ "minor-faults", SOFTWARE(PAGE_FAULTS_MIN), "page faults served from memory", .figure = FIGURE_MINOR_FAULTS },
 	{ "major-faults", SOFTWARE(PAGE_FAULTS_MAJ), "page faults that waited for a disk",
-	  .usage = FIGURE_MAJOR_FAULTS },
+	  .figure = FIGURE_MAJOR_FAULTS },
 	{ "context-switches", SOFTWARE(CONTEXT_SWITCHES), "context switches, voluntary or forced", "cs",
-	  .usage = FIGURE_SWITCHES, .kernel_only = true },
-	{ "cpu-migrations", SOFTWARE(CPU_MIGRATIONS), "moves to another CPU", "migrations", .usage = FIGURE_MIGRATIONS,
+	  .figure = FIGURE_SWITCHES, .kernel_only = true },
+	{ "cpu-migrations", SOFTWARE(CPU_MIGRATIONS), "moves to another CPU", "migrations", .figure = FIGURE_MIGRATIONS,
 	  .kernel_only = true },
 	{ "cgroup-switches", SOFTWARE(CGROUP_SWITCHES), "switches to a task of another cgroup", .kernel_only = true },
 	{ "alignment-faults", SOFTWARE(ALIGNMENT_FAULTS),

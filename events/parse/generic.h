@@ -10,7 +10,7 @@ struct generic_event {
 	const char *description;
 	const char *alias; /* Or NULL. */
 	const char *arm_name; /* What Arm's core PMUs call it in sysfs; or NULL. */
-	enum figure_id usage;
+	enum figure_id figure; /* The same count from /proc, for threads without a counter; or FIGURE_NONE. */
 	bool is_clock;
 	bool kernel_only; /* It happens in kernel mode, so a user-mode counter opens but always reads 0. */
 	/* It advances whenever a thread runs, so a counter that stays at 0 is a hypervisor's dummy. */

@@ -51,6 +51,11 @@ static bool joins_group(const struct event *event, struct perf_event_attr *membe
 	return fits;
 }
 
+static bool has_no_counter(const struct event *event)
+{
+	return event->code.type == ENCODING_TYPE_OF_FIGURE;
+}
+
 static bool parse_period(const struct event *event, const char *amount, uint64_t *period, struct error *err)
 {
 	if (!parse_count(amount, period, err) && !(event->is_clock && parse_duration(amount, period, err)))
@@ -79,6 +84,9 @@ static bool add_slice_event(struct resolver *resolver, const char *every, struct
 	free(name);
 	if (!works)
 		return false;
+	if (has_no_counter(&slice_event))
+		return error_set(err, "%s is read from /proc, and only a counter can end a slice; use task-clock",
+		                 slice_event.name);
 	if (!make_countable(&slice_event, request) ||
 	    (slice_event.figure == FIGURE_SWITCHES && request->counts_switch_records))
 		return resolver->refusal ? diagnosis_no_session(resolver->refusal, err) : diagnosis_no_kernel_mode(err);
@@ -97,6 +105,8 @@ static bool add_slice_event(struct resolver *resolver, const char *every, struct
 
 static const char *why_left_out(const struct event *event)
 {
+	if (has_no_counter(event))
+		return "it is read from /proc, only once an interval; show it for whole threads instead";
 	if (!event->uses_core_counter)
 		return "that takes the kernel's mode; run as root or with CAP_PERFMON";
 	if (event->part_count > 1 || event->misses_some_cores)
@@ -128,7 +138,7 @@ bool call_plan_resolve(struct resolver *resolver, const struct event_list *plann
 	for (struct event *event = list->events; event < list->events + list->count; event++) {
 		event->via_perf = make_countable(event, request) &&
 		                  (event->id == request->slice_event_id || joins_group(event, members, &member_count));
-		if (!event->via_perf)
+		if (!event->via_perf && !(event->is_default && has_no_counter(event)))
 			omissions_add(&left_out, event->name, why_left_out(event));
 	}
 	if (!resolver->refusal)

@@ -71,8 +71,12 @@ static struct event *find_or_add_event(struct planner *planner, const char *name
 	event.role = role;
 	event.is_default = planner->adds_defaults;
 	event.group = 0;
-	if (!strcasestr(name, "name=")) /* Only perf's name= term gives a title here; others are stale. */
-		*event.title = '\0';
+	const char *figure_title = figure_types[figure_find(name)].title;
+
+	/* An event from the previous plan may carry a set's title. Only one from perf's name= term belongs to the name.
+	 */
+	if (!strcasestr(name, "name="))
+		text_copy_clean(event.title, sizeof event.title, figure_title ? figure_title : "");
 	list->events[list->count] = event;
 	return &list->events[list->count++];
 }

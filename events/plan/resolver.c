@@ -210,7 +210,7 @@ static bool choose_source(struct resolver *resolver, const struct encoding *enco
 	/* The clocks count user and kernel time together, whatever they are told. */
 	bool whole = event->scope == SCOPE_BOTH || event->is_clock || (kernel_only && event->scope == SCOPE_KERNEL);
 	enum figure_id figure =
-		generic && whole && task_acct_is_available(generic->usage) ? generic->usage : FIGURE_NONE;
+		generic && whole && task_acct_is_available(generic->figure) ? generic->figure : FIGURE_NONE;
 	bool on_cpus = resolver->target->kind == TARGET_CPUS;
 
 	if (event->is_clock)
@@ -234,6 +234,20 @@ static bool choose_source(struct resolver *resolver, const struct encoding *enco
 	if (!event->via_perf || event->is_clock)
 		event->scope = SCOPE_BOTH;
 	return event->via_perf || figure != FIGURE_NONE;
+}
+
+/* Completes an event that is only a figure, and so never has a counter. */
+static bool use_figure(const struct resolver *resolver, enum figure_id figure, enum resolve_purpose purpose,
+                       struct event *event, struct error *why)
+{
+	event->figure = figure;
+	event->is_clock = strcmp(event->unit, "ns") == 0;
+	if (purpose == RESOLVE_SAMPLED)
+		return error_set(why, "it is read from /proc, and only a counter gives samples; choose another event");
+	if (resolver->target->kind == TARGET_CPUS)
+		return error_set(why, "the kernel accounts it for tasks and not for CPUs; leave out -C");
+	return task_acct_is_available(figure) ||
+	       error_set(why, "this kernel does not give it in /proc; see pfmtop doctor for the kernel's option");
 }
 
 /* A hypervisor leaves the counter of an event that it filters stopped, and reports no error. */
@@ -267,11 +281,12 @@ bool resolver_resolve(struct resolver *resolver, const char *name, enum resolve_
 	text_copy_clean(event->title, sizeof event->title, encoding.title);
 	text_copy_clean(event->unit, sizeof event->unit, event->is_clock && !*encoding.unit ? "ns" : encoding.unit);
 	text_copy_clean(event->description, sizeof event->description, encoding.description);
-	if (purpose == RESOLVE_SAMPLED) {
+	if (purpose == RESOLVE_SAMPLED && !encoding.figure) {
 		event->via_perf = true;
 		return try_perf(resolver, &encoding, event, err);
 	}
-	if (!choose_source(resolver, &encoding, purpose, event, err))
+	if (encoding.figure ? !use_figure(resolver, encoding.figure, purpose, event, err)
+	                    : !choose_source(resolver, &encoding, purpose, event, err))
 		return false;
 	if (purpose != RESOLVE_TRIAL && may_be_filtered(event, generic))
 		vector_push(&resolver->kept, event->has_counted = alloc_zeroed(1, sizeof *event->has_counted));

@@ -38,7 +38,7 @@ class Catalog(Lists):
         listed = self.events(wrapper=[programs() / "refuse", "perf_event_open"])
         self.assertEqual(["task-clock", "page-faults", "minor-faults", "major-faults", "context-switches"],
                          [record["name"] for record in listed][:5])
-        self.assertLessEqual(len(listed), 6)
+        self.assertLessEqual(len([event for event in listed if event["source"] != "proc"]), 6)
 
     def test_tracepoints_are_listed_for_those_who_may_read_them(self):
         self.mount_tracefs()

@@ -9,6 +9,7 @@
 #include "events/plan/plan.h"
 #include "src/base/alloc.h"
 #include "src/base/text.h"
+#include "src/os/task_acct.h"
 #include "tests/unit/unit.h"
 #include "ui/cli/config.h"
 
@@ -212,6 +213,28 @@ static void a_metric_on_a_hybrid_cpu_reads_copies_on_the_cores_that_have_all_its
 	assert_false(hybrid_check_metric(&list, &metric, &fixture.err));
 }
 
+static void each_named_figure_resolves_without_a_counter_but_not_for_cpus(void **state)
+{
+	struct resolver resolver = { .target = &fixture.target };
+	struct event event;
+
+	for (enum figure_id figure = FIGURE_NONE; figure < FIGURE_COUNT; figure++) {
+		const char *name = figure_types[figure].name;
+
+		if (!name)
+			continue;
+		fixture.target.kind = TARGET_CPUS;
+		assert_false(resolver_resolve(&resolver, name, RESOLVE_COUNTED, &event, &fixture.err));
+		assert_non_null(strstr(fixture.err.message, "leave out -C"));
+		fixture.target.kind = TARGET_COMMAND;
+		assert_int_equal(resolver_resolve(&resolver, name, RESOLVE_COUNTED, &event, &fixture.err),
+		                 task_acct_is_available(figure));
+		assert_int_equal(event.figure, figure);
+		assert_false(event.via_perf || event.uses_core_counter);
+		assert_string_equal(event.unit, figure_types[figure].unit);
+	}
+}
+
 int main(void)
 {
 	struct CMUnitTest tests[] = {
@@ -227,6 +250,7 @@ int main(void)
 		cmocka_unit_test(an_error_in_the_config_names_its_line_and_column),
 		cmocka_unit_test(an_unchanged_event_list_is_shared_with_the_previous_plan),
 		cmocka_unit_test(a_metric_on_a_hybrid_cpu_reads_copies_on_the_cores_that_have_all_its_events),
+		cmocka_unit_test(each_named_figure_resolves_without_a_counter_but_not_for_cpus),
 	};
 
 	text_init();

@@ -211,9 +211,8 @@ static void draw_figure(const struct detail_state *state, const struct table_wid
 	table_widget_draw_row(widget, y, &row, figure == state->opened.view.selected.column ? A_REVERSE : A_NORMAL);
 	canvas_print(widget->canvas, y, x - 1, A_NORMAL, "%*s", COLS - x + 1,
 	             ""); /* The selection ends before the chart. */
-	/* Shares of time are drawn against 100%, and other figures against their own peak. */
 	chart_draw(widget->canvas, (struct chart_box){ y - height + 1, x, COLS - 1 - x, height }, &row.series,
-	           fmax(row.series.peak.number, figure->unit == UNIT_PERCENT ? 100 : 0));
+	           figure->unit);
 }
 
 static void draw_figures(const struct detail_state *state)

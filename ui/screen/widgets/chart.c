@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "src/base/clock.h"
+
 enum {
 	STEPS = 8
 };
@@ -9,12 +11,13 @@ enum {
 struct glyphs {
 	const char *running, *waiting, *blocked;
 	const char *steps[STEPS];
+	const char *falls[2]; /* For a small negative value, and a large one. */
 };
 
 static const struct glyphs *glyphs_for(const struct canvas *canvas)
 {
-	static const struct glyphs blocks = { "█", "▒", "·", { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" } };
-	static const struct glyphs ascii = { "#", "+", ".", { "_", "_", ",", ":", ":", "=", "#", "#" } };
+	static const struct glyphs blocks = { "█", "▒", "·", { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" }, { "▔", "▀" } };
+	static const struct glyphs ascii = { "#", "+", ".", { "_", "_", ",", ":", ":", "=", "#", "#" }, { "'", "v" } };
 
 	return canvas->unicode ? &blocks : &ascii;
 }
@@ -43,22 +46,56 @@ void chart_series(struct series *series, const struct history *history, const st
 	}
 }
 
-void chart_draw(const struct canvas *canvas, struct chart_box box, const struct series *series, double top)
+double chart_top(const struct series *series, enum unit unit)
+{
+	const double least_share = 0.2, least_bytes = 1 << 20, least_count = 10;
+	double peak = 0;
+
+	for (int age = 0; age < series->length; age++)
+		if (count_is_known(series->values[age]))
+			peak = fmax(peak, fabs(series->values[age].number));
+	if (unit == UNIT_PERCENT || unit == UNIT_SHARE || unit == UNIT_TIME) {
+		double whole = unit == UNIT_TIME ? NS_PER_SECOND : 100;
+
+		return fmax(fmin(fmax(2 * peak, least_share * whole), whole), peak);
+	}
+	return fmax(peak, unit == UNIT_BYTES ? least_bytes : unit == UNIT_COUNT ? least_count : 0);
+}
+
+static bool has_negative(const struct series *series)
+{
+	for (int age = 0; age < series->length; age++)
+		if (count_is_known(series->values[age]) && series->values[age].number < 0)
+			return true;
+	return false;
+}
+
+void chart_column(const struct canvas *canvas, struct chart_box box, attr_t style, double share)
 {
 	const struct glyphs *glyphs = glyphs_for(canvas);
+	int steps = (int)fmax(round(fmin(share, 1) * STEPS * box.height), 1);
+
+	for (int y = box.y + box.height - 1; steps > 0; y--, steps -= STEPS)
+		canvas_put(canvas, y, box.x, style, glyphs->steps[(steps < STEPS ? steps : STEPS) - 1]);
+}
+
+void chart_draw(const struct canvas *canvas, struct chart_box box, const struct series *series, enum unit unit)
+{
+	const struct glyphs *glyphs = glyphs_for(canvas);
+	double top = chart_top(series, unit);
 	int bottom = box.y + box.height - 1;
+	struct chart_box bar = { box.y, 0, 1, box.height - (box.height > 1 && has_negative(series)) };
 
 	for (int age = 0; age < series->length && age < box.width; age++) {
 		struct count value = series->values[age];
-		int x = box.x + box.width - 1 - age;
-		/* Any value above 0 gets at least the lowest step. */
-		int steps =
-			value.number > 0 ? (int)fmax(round(fmin(value.number / top, 1) * STEPS * box.height), 1) : 0;
 
+		bar.x = box.x + box.width - 1 - age;
 		if (value.state > VALUE_ESTIMATED)
-			canvas_put(canvas, bottom, x, A_NORMAL, "-");
-		for (int y = bottom; steps > 0; y--, steps -= STEPS)
-			canvas_put(canvas, y, x, canvas->accent, glyphs->steps[(steps < STEPS ? steps : STEPS) - 1]);
+			canvas_put(canvas, bar.y + bar.height - 1, bar.x, A_NORMAL, "-");
+		else if (value.number > 0)
+			chart_column(canvas, bar, canvas->accent, value.number / top);
+		else if (value.number < 0)
+			canvas_put(canvas, bottom, bar.x, canvas->running, glyphs->falls[-value.number > top / 2]);
 	}
 }
 

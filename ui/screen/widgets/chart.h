@@ -26,8 +26,15 @@ struct series {
 void chart_series(struct series *series, const struct history *history, const struct snapshot *last, struct row_key key,
                   const struct table_column *column, int length);
 
-/* Draws a bar for each value, the newest on the right. The value `top` fills the height. */
-void chart_draw(const struct canvas *canvas, struct chart_box box, const struct series *series, double top);
+/*
+ * The value that fills a chart's height. It follows the series' peak, so that a rise from 2% to 10% shows, but has a
+ * floor for each unit, so that noise stays flat. A share of time fills the height only from 100% on.
+ */
+double chart_top(const struct series *series, enum unit unit);
+/* Draws a bar for each value, the newest on the right. Negative values hang from the top of the lowest line. */
+void chart_draw(const struct canvas *canvas, struct chart_box box, const struct series *series, enum unit unit);
+/* Draws one upright bar, of a share from 0 to 1 of the box's height. Even 0 gets the lowest step. */
+void chart_column(const struct canvas *canvas, struct chart_box box, attr_t style, double share);
 /* Draws the time running, waiting and blocked as shares of their sum, or nothing if a part is not known. */
 void chart_time_bar(const struct canvas *canvas, struct chart_box box, struct time_split split);
 /* Both draw a share from 0 to 1. A bar is precise to an eighth of a cell, and a meter dots the rest of its width. */

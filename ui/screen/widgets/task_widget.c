@@ -109,7 +109,7 @@ static void draw_chart(const void *owner, const struct table_column *column, con
 	}
 	chart_series(&series, table->history, table->chart_end, task_list_key(line), column, box.width);
 	canvas_print(canvas, box.y, box.x + box.width - series.length, A_NORMAL, "%*s", series.length, "");
-	chart_draw(canvas, box, &series, fmax(series.peak.number, 100));
+	chart_draw(canvas, box, &series, column->unit);
 }
 
 /* The lines under the titles and the summary. */

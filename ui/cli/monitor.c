@@ -171,7 +171,7 @@ static struct report *open_report(struct monitor *monitor, int fd)
 	                                .destination = fd == STDOUT_FILENO ? "standard output" : options->output,
 	                                .signal_fd = monitor->signal_fd,
 	                                .recording = options->record,
-	                                .origin = &setup->header,
+	                                .header = &setup->header,
 	                                .events = options->view == RUN_CALLS ? setup->call_request.events
 	                                          : setup->first_events      ? setup->first_events
 	                                                                     : planned,

@@ -14,7 +14,7 @@
 void report_start(struct report *report, const struct table_columns *tables, size_t count)
 {
 	printer_start(&report->printer, tables, count);
-	printer_record(&report->printer, &run_records_start, report->setup.origin);
+	printer_record(&report->printer, &run_records_start, report->setup.header);
 }
 
 void report_set_events(struct report *report, struct event_list *events)
@@ -75,7 +75,8 @@ static bool take_update(struct report *report, struct source *source, struct upd
 		report_notice(report, update->message);
 	} else if (update->kind == UPDATE_SAMPLING_REFUSED || update->kind == UPDATE_CALLS_REFUSED ||
 	           update->kind == UPDATE_FAILURE) {
-		/* A live run that could not be recorded was measured all the same. Closing the recorder reports that. */
+		/* A live run that could not be recorded was measured all the same. Closing the recorder reports that.
+		 */
 		if (update->kind != UPDATE_FAILURE || source->extent)
 			error_set(&report->refusal, "%s", update->message);
 		source->send(source, &(struct command){ .kind = COMMAND_STOP });
@@ -135,8 +136,10 @@ int report_run(struct report *report, struct source *source, struct outcome *out
 		}
 	}
 	if (!*report->refusal.message && !report->kind->finish(report))
-		report_notice(report, source->extent ? "this part of the recording has nothing of the kind; choose another with --from"
-		                                     : "nothing was measured: the run ended during --start-after; wait less");
+		report_notice(report,
+		              source->extent
+		                      ? "this part of the recording has nothing of the kind; choose another with --from"
+		                      : "nothing was measured: the run ended during --start-after; wait less");
 	destination_flush(&report->destination);
 	report->blocking.source = NULL;
 	return stop_signal;
@@ -146,7 +149,8 @@ bool report_close(struct report *report, const struct outcome *outcome, int exit
 {
 	bool succeeded = !*report->refusal.message || error_set(err, "%s", report->refusal.message);
 
-	printer_record(&report->printer, &run_records_end, &(struct run_end){ *outcome, succeeded ? exit_status : err->status });
+	printer_record(&report->printer, &run_records_end,
+	               &(struct run_end){ *outcome, succeeded ? exit_status : err->status });
 	printer_finish(&report->printer);
 	succeeded = destination_close(&report->destination, err) && succeeded;
 	blocking_write_close(&report->blocking);

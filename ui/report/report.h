@@ -19,7 +19,7 @@ struct report_setup {
 	int signal_fd;
 	const char
 		*recording; /* The file that the run is recorded in, for which it outlives a failed output; or NULL. */
-	const struct run_header *origin;
+	const struct run_header *header;
 	struct event_list *events;
 	/* In a replay whose events may change, all that it will have, as far as one list holds them; otherwise NULL. */
 	struct event_list *all_events;

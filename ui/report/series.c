@@ -120,13 +120,13 @@ static void add_row(struct series_set *set, struct series_group *group, const st
 	struct count cpu = row->figures[SLOT_CPU].interval;
 
 	for (size_t slot = 0; slot < row_slots(set->events); slot++) {
-		int origin = row_slot_in(snapshot->events, set->events, slot);
+		int row_slot = row_slot_in(snapshot->events, set->events, slot);
 
-		if (origin < 0)
+		if (row_slot < 0)
 			continue;
-		const struct figure *figure = &row->figures[origin];
+		const struct figure *figure = &row->figures[row_slot];
 		struct count count = gain_of(figure, !has_same_events ? NULL
-		                                     : before         ? &before->figures[origin].total
+		                                     : before         ? &before->figures[row_slot].total
 		                                                      : &nothing);
 		struct series_sum gain = { fmax(count.number, 0),
 			                   count.state == VALUE_NONE ? 0 : cpu.number * (1 - count_coverage(count)),

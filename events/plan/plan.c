@@ -110,7 +110,9 @@ static bool add_events(struct planner *planner, const struct set *set, enum even
 {
 	planner->adds_defaults = is_default_set(planner, set);
 	VECTOR_EACH (const struct spec, spec, &set->events) {
-		if (is_dropped(planner, set, spec->name))
+		/* That CPUs have no memory and no I/O is no news to someone who has not asked for those. */
+		if (is_dropped(planner, set, spec->name) || (planner->adds_defaults && figure_find(spec->name) &&
+		                                             planner->resolver->target->kind == TARGET_CPUS))
 			continue;
 		struct event *event = find_or_add_event(planner, spec->name, role, err);
 
@@ -297,6 +299,21 @@ static void join_braced(struct planner *planner, const struct set *set)
 	}
 }
 
+/* A level's peak is kept in a hidden copy of its event. */
+static bool add_peaks(struct event_list *list, struct copy_id_source id_source, struct error *err)
+{
+	for (size_t i = 0; i < event_list_originals(list); i++) {
+		struct event peak = list->events[i];
+
+		peak.copy_of = peak.id;
+		if (figure_is_level(peak.figure) && !grouping_add_copy(list, id_source, peak))
+			return error_usage(
+				err, "%s takes the place of two events, which makes more than %d; leave an event out",
+				peak.name, EVENT_LIMIT);
+	}
+	return true;
+}
+
 /* Groups in braces get the counters first, and then the metrics do, in their order. */
 static bool form_groups(struct planner *planner, struct error *err)
 {
@@ -326,7 +343,7 @@ static bool form_groups(struct planner *planner, struct error *err)
 			                     metric->name));
 	}
 	hybrid_add_reference_counters(planner->list, id_source, planner->resolver);
-	return true;
+	return add_peaks(planner->list, id_source, err);
 }
 
 /* A metric's name becomes a field in CSV and a column to sort by, so it must differ from the fixed fields. */

@@ -246,8 +246,7 @@ static bool use_figure(const struct resolver *resolver, enum figure_id figure, e
 		return error_set(why, "it is read from /proc, and only a counter gives samples; choose another event");
 	if (resolver->target->kind == TARGET_CPUS)
 		return error_set(why, "the kernel accounts it for tasks and not for CPUs; leave out -C");
-	return task_acct_is_available(figure) ||
-	       error_set(why, "this kernel does not give it in /proc; see pfmtop doctor for the kernel's option");
+	return task_acct_is_available(figure) || task_acct_explain_missing(figure, why);
 }
 
 /* A hypervisor leaves the counter of an event that it filters stopped, and reports no error. */

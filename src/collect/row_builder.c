@@ -1,5 +1,6 @@
 #include "src/collect/row_builder.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "src/base/alloc.h"
@@ -10,8 +11,16 @@ struct row_builder *row_builder_start(struct row_builder *builder, const struct 
 		return builder;
 	builder->slots = row_slots(events);
 	builder->figures = alloc_zeroed(builder->slots, sizeof *builder->figures);
+	builder->level_slots = 0;
+	for (size_t i = 0; i < events->count; i++)
+		builder->level_slots |= (uint64_t)figure_is_level(events->events[i].figure) << (SLOT_FIRST_EVENT + i);
 	builder->changed = true;
 	return builder;
+}
+
+static bool is_level(const struct row_builder *builder, size_t slot)
+{
+	return builder->level_slots >> slot & 1;
 }
 
 void row_builder_reset(struct row_builder *builder)
@@ -23,13 +32,15 @@ void row_builder_reset(struct row_builder *builder)
 
 void row_builder_add_to_interval(struct row_builder *builder, size_t slot, struct count count)
 {
-	builder->figures[slot].interval = count_add(builder->figures[slot].interval, count);
+	if (!is_level(builder, slot))
+		builder->figures[slot].interval = count_add(builder->figures[slot].interval, count);
 	builder->changed = true;
 }
 
 void row_builder_add_to_total(struct row_builder *builder, size_t slot, struct count count)
 {
-	builder->figures[slot].total = count_add(builder->figures[slot].total, count);
+	if (!is_level(builder, slot))
+		builder->figures[slot].total = count_add(builder->figures[slot].total, count);
 	builder->changed = true;
 }
 
@@ -37,6 +48,28 @@ void row_builder_add(struct row_builder *builder, size_t slot, struct count coun
 {
 	row_builder_add_to_interval(builder, slot, count);
 	row_builder_add_to_total(builder, slot, count);
+}
+
+void row_builder_set_level(struct row_builder *builder, const struct event_list *events, enum figure_id figure,
+                           struct count size, bool is_newborn)
+{
+	for (size_t i = 0; i < events->count; i++) {
+		struct figure *level = &builder->figures[SLOT_FIRST_EVENT + i];
+		struct count next = size;
+
+		if (events->events[i].figure != figure)
+			continue;
+		if (events->events[i].copy_of && count_is_known(level->total))
+			next = count_exact(fmax(level->total.number, size.number), 0);
+		if (next.state == level->total.state && next.number == level->total.number)
+			continue;
+		if (count_is_known(next) && (count_is_known(level->total) || is_newborn))
+			level->interval = count_exact(level->interval.number + next.number - level->total.number, 1);
+		else if (!count_is_known(next))
+			level->interval = next;
+		level->total = next;
+		builder->changed = true;
+	}
 }
 
 bool row_builder_is_due(const struct row_builder *builder)
@@ -75,7 +108,7 @@ size_t row_builder_publish(struct row_builder *builder, const struct event_list 
 		figures[slot] = figures[row_source_slot(events, slot)];
 		if (interval->state == VALUE_NONE)
 			*interval = idle_count(figures[slot].total);
-		builder->published_activity |= interval->number > 0 || interval->missed_ns > 0;
+		builder->published_activity |= interval->number != 0 || interval->missed_ns > 0;
 	}
 	row_release(builder->published);
 	struct row *row = builder->published = row_create(&builder->task, figures, builder->slots);
@@ -118,10 +151,21 @@ void row_builder_switch(struct row_builder *builder, const struct event_list *fr
 	free(old);
 }
 
-void row_builder_zero(struct row_builder *builder, uint64_t now_ns)
+void row_builder_zero(struct row_builder *builder, const struct event_list *events, uint64_t now_ns)
 {
-	for (size_t slot = 0; slot < builder->slots; slot++)
-		builder->figures[slot] = (struct figure){ .total = idle_count(builder->figures[slot].total) };
+	/* A level keeps its size, and its peak begins there. */
+	for (size_t slot = 0; slot < builder->slots; slot++) {
+		struct count total = builder->figures[slot].total;
+
+		if (!is_level(builder, slot))
+			total = idle_count(total);
+		else if (events->events[slot - SLOT_FIRST_EVENT].copy_of)
+			total = builder->figures[SLOT_FIRST_EVENT +
+			                         event_list_find(events,
+			                                         events->events[slot - SLOT_FIRST_EVENT].copy_of)]
+			                .total;
+		builder->figures[slot] = (struct figure){ .total = total };
+	}
 	builder->task.since_ns = now_ns;
 	builder->task.unsplit_ns = 0;
 	builder->changed = true;

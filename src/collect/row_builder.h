@@ -16,6 +16,7 @@ struct row_builder {
 	struct task task;
 	struct figure *figures; /* By slot. NULL until the builder is started. */
 	size_t slots;
+	uint64_t level_slots; /* A bit for each slot that holds a level, or its peak. */
 	struct wait_doubt wait_doubt;
 	struct row *published; /* The newest row, or NULL. */
 	bool changed; /* Since that row was made. */
@@ -33,10 +34,16 @@ static inline bool row_builder_is_live(const struct row_builder *builder)
 	return builder->task.life == ROW_LIVE;
 }
 
-/* Adds to both the interval and the total. */
+/* Adds to both the interval and the total. All three leave a level as it is. */
 void row_builder_add(struct row_builder *builder, size_t slot, struct count count);
 void row_builder_add_to_interval(struct row_builder *builder, size_t slot, struct count count);
 void row_builder_add_to_total(struct row_builder *builder, size_t slot, struct count count);
+/*
+ * Sets the present size of a level, which gives its growth and its peak. The first size counts as growth only if the
+ * task `is_newborn`.
+ */
+void row_builder_set_level(struct row_builder *builder, const struct event_list *events, enum figure_id figure,
+                           struct count size, bool is_newborn);
 
 /* Whether the published row is out of date. An idle task's row is shared from snapshot to snapshot. */
 bool row_builder_is_due(const struct row_builder *builder);
@@ -47,7 +54,7 @@ void row_builder_publish_at_top(struct row_builder *builder, struct snapshot *sn
 
 /* Rearranges the figures for another event list. Events that are in both keep their totals. */
 void row_builder_switch(struct row_builder *builder, const struct event_list *from, const struct event_list *to);
-void row_builder_zero(struct row_builder *builder, uint64_t now_ns);
+void row_builder_zero(struct row_builder *builder, const struct event_list *events, uint64_t now_ns);
 /* Makes the totals final. `exited` is false for a task that has only left the target. */
 void row_builder_end(struct row_builder *builder, bool exited, uint64_t now_ns);
 /* Adds the totals of a task that is no longer listed to the row of the tasks that exited earlier. */

@@ -53,6 +53,24 @@ int event_list_find(const struct event_list *list, unsigned id)
 	return -1;
 }
 
+int event_list_find_copy(const struct event_list *list, unsigned id)
+{
+	for (size_t i = 0; i < list->count; i++)
+		if (list->events[i].copy_of == id)
+			return (int)i;
+	return -1;
+}
+
+unsigned event_list_figures(const struct event_list *list, enum figure_kind kind)
+{
+	unsigned figures = 0;
+
+	for (size_t i = 0; i < list->count; i++)
+		if (list->events[i].figure != FIGURE_NONE && figure_types[list->events[i].figure].kind == kind)
+			figures |= FIGURE_BIT(list->events[i].figure);
+	return figures;
+}
+
 bool event_list_equals(const struct event_list *a, const struct event_list *b)
 {
 	bool equal = a->count == b->count;

@@ -99,6 +99,10 @@ size_t event_list_originals(const struct event_list *list);
 bool event_list_needs_sessions(const struct event_list *events);
 /* The position of the event with this id, or -1. */
 int event_list_find(const struct event_list *list, unsigned id);
+/* The position of the first hidden copy of that event, or -1. */
+int event_list_find_copy(const struct event_list *list, unsigned id);
+/* A FIGURE_BIT for each figure of this kind that an event of the list stands for. */
+unsigned event_list_figures(const struct event_list *list, enum figure_kind kind);
 /* Whether two lists have the same events, in the same order, groups and roles, and under the same titles. */
 bool event_list_equals(const struct event_list *a, const struct event_list *b);
 /* Whether the event is in both lists, with the same others in its group. */

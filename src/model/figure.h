@@ -6,6 +6,8 @@
  */
 #pragma once
 
+#include <stdbool.h>
+
 enum figure_id {
 	FIGURE_NONE,
 	FIGURE_CPU_NS,
@@ -16,10 +18,28 @@ enum figure_id {
 	FIGURE_MAJOR_FAULTS,
 	FIGURE_SWITCHES,
 	FIGURE_MIGRATIONS,
+	FIGURE_USER_NS,
+	FIGURE_SYSTEM_NS,
+	FIGURE_IO_WAIT_NS,
+	FIGURE_READ_BYTES,
+	FIGURE_WRITE_BYTES,
+	FIGURE_RSS,
+	FIGURE_SWAP,
 	FIGURE_COUNT,
 };
 
 #define FIGURE_BIT(figure) (1U << (figure))
+
+/* How a figure adds up, over time and from threads to their process. */
+enum figure_kind {
+	FIGURE_KIND_COUNT, /* A process has the sum of its threads. */
+	/* The kernel rounds it down to 10 ms for each thread, so a process has its own figure, and not their sum. */
+	FIGURE_KIND_ROUNDED,
+	/* The kernel's figure for a process includes the children that the process has reaped. */
+	FIGURE_KIND_WITH_CHILDREN,
+	/* The size of something that a process has now, such as its memory. Threads have none. See `struct figure`. */
+	FIGURE_KIND_LEVEL,
+};
 
 struct figure_type {
 	const char *key; /* What recordings call it. It must never change. */
@@ -28,9 +48,16 @@ struct figure_type {
 	const char *name;
 	const char *title; /* For its column. */
 	const char *description;
+	enum figure_kind kind;
+	const char *growth_name; /* For a level: the name of the column that shows its growth. */
 };
 
 extern const struct figure_type figure_types[FIGURE_COUNT];
+
+static inline bool figure_is_level(enum figure_id figure)
+{
+	return figure_types[figure].kind == FIGURE_KIND_LEVEL;
+}
 
 /* The figure that users call `name`, in any letter case; or FIGURE_NONE. */
 enum figure_id figure_find(const char *name);

@@ -49,7 +49,11 @@ enum row_life {
 	ROW_LINGERING, /* It exited in an earlier interval, and is still listed. */
 };
 
-/* One figure of a row. */
+/*
+ * One figure of a row. The total of a level, such as resident memory, is its present size, and its interval is the
+ * growth, so that intervals and rows add up as they do for counts. Its peak is in the slot of a hidden copy of its
+ * event. snapshot_event_count() gives them as users see them.
+ */
 struct figure {
 	struct count interval, total;
 };

@@ -84,6 +84,10 @@ struct count snapshot_event_count(const struct snapshot *snapshot, const struct 
 
 	if (position < 0)
 		return (struct count){ 0 };
+	if (figure_is_level(snapshot->events->events[position].figure)) {
+		position = period == PERIOD_TOTAL ? event_list_find_copy(snapshot->events, event_id) : position;
+		return position < 0 ? (struct count){ 0 } : row->figures[SLOT_FIRST_EVENT + position].total;
+	}
 	struct count count = snapshot_count(row, SLOT_FIRST_EVENT + (size_t)position, period);
 	struct count cpu = row->figures[SLOT_CPU].total;
 	uint64_t joined_ns = snapshot->counted_since_ns[position];
@@ -98,6 +102,13 @@ struct count snapshot_event_count(const struct snapshot *snapshot, const struct 
 
 	return (struct count){ count.number, (float)counted_ns, (float)((double)before_ns + after_ns - counted_ns),
 		               .state = VALUE_ESTIMATED, .may_be_high = count.may_be_high };
+}
+
+struct count snapshot_event_gain(const struct snapshot *snapshot, const struct row *row, unsigned event_id)
+{
+	int position = event_list_find(snapshot->events, event_id);
+
+	return position < 0 ? (struct count){ 0 } : row->figures[SLOT_FIRST_EVENT + position].interval;
 }
 
 static double lived_ns(const struct snapshot *snapshot, const struct task *task, enum period period)

@@ -69,7 +69,10 @@ uint64_t snapshot_settled_ns(const struct snapshot *snapshot, const struct snaps
 
 struct count snapshot_count(const struct row *row, size_t slot, enum period period);
 /* VALUE_NONE if the snapshot lacks the event. The total of an event that was added later is a lower bound. */
+/* Of a level, the interval's count is its size at the end, and the total is its peak. */
 struct count snapshot_event_count(const struct snapshot *snapshot, const struct row *row, unsigned event_id,
                                   enum period period);
+/* What a rate is made of: the interval's count or, for a level, its growth. */
+struct count snapshot_event_gain(const struct snapshot *snapshot, const struct row *row, unsigned event_id);
 /* For rows other than threads, the first two parts are sums over threads and `blocked` does not apply. */
 struct time_split snapshot_time_split(const struct snapshot *snapshot, const struct row *row, enum period period);

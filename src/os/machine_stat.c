@@ -5,6 +5,7 @@
 #include <libproc2/meminfo.h>
 #include <libproc2/misc.h>
 #include <libproc2/stat.h>
+#include <libproc2/vmstat.h>
 
 #include "src/base/alloc.h"
 
@@ -15,6 +16,7 @@ void machine_stat_close(struct machine_reader *reader)
 {
 	procps_stat_unref(&reader->cpus);
 	procps_meminfo_unref(&reader->memory);
+	procps_vmstat_unref(&reader->paging);
 }
 
 struct machine machine_stat_read(struct machine_reader *reader)
@@ -65,4 +67,21 @@ void machine_stat_read_cpus(struct machine_reader *reader, struct cpu_ticks *tic
 			ticks[cpu] = (struct cpu_ticks){ busy,
 				                         busy + RESULT(stack, 3, ull_int) + RESULT(stack, 4, ull_int) };
 	}
+}
+
+uint64_t machine_stat_read_reclaims(struct machine_reader *reader)
+{
+	/* Reclaim within a cgroup does not count among the stolen pages, but it does deactivate pages or swap them out.
+	 */
+	enum vmstat_item items[] = { VMSTAT_PGSTEAL_KSWAPD, VMSTAT_PGSTEAL_DIRECT, VMSTAT_PGDEACTIVATE,
+		                     VMSTAT_PSWPOUT };
+	uint64_t sum = 0;
+
+	if (!reader->paging)
+		procps_vmstat_new(&reader->paging);
+	const struct vmstat_stack *found = procps_vmstat_select(reader->paging, items, COUNT_OF(items));
+
+	for (size_t i = 0; found && i < COUNT_OF(items); i++)
+		sum += RESULT(found, i, ul_int);
+	return sum;
 }

@@ -7,6 +7,7 @@
 struct machine_reader {
 	struct stat_info *cpus;
 	struct meminfo_info *memory;
+	struct vmstat_info *paging;
 };
 
 /* The scheduler's ticks on one CPU since it came up. */
@@ -18,4 +19,6 @@ struct cpu_ticks {
 struct machine machine_stat_read(struct machine_reader *reader);
 /* Fills in `ticks` for the CPUs that are online and have a number below `count`. Needs a reader of its own. */
 void machine_stat_read_cpus(struct machine_reader *reader, struct cpu_ticks *ticks, size_t count);
+/* A number that changes whenever the kernel reclaims or swaps out pages. */
+uint64_t machine_stat_read_reclaims(struct machine_reader *reader);
 void machine_stat_close(struct machine_reader *reader);

@@ -42,6 +42,8 @@ bool proc_stat_read_fd(pid_t pid, int stat_fd, struct process_stat *stat)
 		                       .resident_bytes = fields[STAT_RESIDENT_PAGES] * (uint64_t)getpagesize() };
 	task_acct_set(&stat->acct, FIGURE_CPU_NS, cpu_ns);
 	task_acct_set_faults(&stat->acct, fields[STAT_MINOR_FAULTS], fields[STAT_MAJOR_FAULTS]);
+	task_acct_set_modes(&stat->acct, fields[STAT_USER_TIME], fields[STAT_KERNEL_TIME]);
+	task_acct_set_modes(&stat->children, fields[STAT_CHILDREN_USER_TIME], fields[STAT_CHILDREN_KERNEL_TIME]);
 	task_acct_set(&stat->children, FIGURE_CPU_NS,
 	              (fields[STAT_CHILDREN_USER_TIME] + fields[STAT_CHILDREN_KERNEL_TIME]) * PROC_TICK_NS);
 	task_acct_set_faults(&stat->children, fields[STAT_CHILDREN_MINOR_FAULTS], fields[STAT_CHILDREN_MAJOR_FAULTS]);

@@ -22,6 +22,7 @@ enum {
 	STAT_START_TIME = 22,
 	STAT_RESIDENT_PAGES = 24,
 	STAT_PROCESSOR = 39,
+	STAT_IO_WAIT = 42,
 };
 
 /* Reads the start of a file as a string. */

@@ -243,6 +243,11 @@ bool ptrace_take_event(struct tracee_event *event)
 		return false;
 	}
 	task_acct_set(&event->usage, FIGURE_CPU_NS, timeval_ns(used.ru_utime) + timeval_ns(used.ru_stime));
+	task_acct_set(&event->usage, FIGURE_USER_NS, timeval_ns(used.ru_utime));
+	task_acct_set(&event->usage, FIGURE_SYSTEM_NS, timeval_ns(used.ru_stime));
+	/* The kernel counts these in blocks of 512 bytes, whatever the device. */
+	task_acct_set(&event->usage, FIGURE_READ_BYTES, 512 * (uint64_t)used.ru_inblock);
+	task_acct_set(&event->usage, FIGURE_WRITE_BYTES, 512 * (uint64_t)used.ru_oublock);
 	task_acct_set(&event->usage, FIGURE_SWITCHES, (uint64_t)(used.ru_nvcsw + used.ru_nivcsw));
 	task_acct_set_faults(&event->usage, (uint64_t)used.ru_minflt, (uint64_t)used.ru_majflt);
 	return true;

@@ -1,7 +1,9 @@
 #include "src/os/task_acct.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "src/base/alloc.h"
@@ -15,12 +17,22 @@ enum {
 	PF_EXITING = 0x4
 };
 
-/* The figures that are a number on a line of one of the thread's files. Those of one file must follow each other. */
+enum keyed_for {
+	FOR_THREADS = 1,
+	FOR_PROCESSES = 2,
+};
+
+/* The figures that are a number on a line of one of the task's files. Those of one file must follow each other. */
 static const struct {
-	const char *file, *key;
 	enum figure_id figure;
+	unsigned tasks;
+	const char *file, *key;
+	uint64_t scale;
 } keyed_figures[] = {
-	{ "sched", "se.nr_migrations", FIGURE_MIGRATIONS },
+	{ FIGURE_READ_BYTES, FOR_THREADS | FOR_PROCESSES, "io", "read_bytes", 1 },
+	{ FIGURE_WRITE_BYTES, FOR_THREADS | FOR_PROCESSES, "io", "write_bytes", 1 },
+	{ FIGURE_SWAP, FOR_PROCESSES, "status", "VmSwap", 1024 },
+	{ FIGURE_MIGRATIONS, FOR_THREADS, "sched", "se.nr_migrations", 1 },
 };
 
 void task_acct_set(struct task_acct *acct, enum figure_id figure, uint64_t amount)
@@ -36,6 +48,19 @@ void task_acct_set_faults(struct task_acct *acct, uint64_t minor, uint64_t major
 	task_acct_set(acct, FIGURE_FAULTS, minor + major);
 }
 
+void task_acct_set_modes(struct task_acct *acct, uint64_t user, uint64_t system)
+{
+	task_acct_set(acct, FIGURE_USER_NS, user * PROC_TICK_NS);
+	task_acct_set(acct, FIGURE_SYSTEM_NS, system * PROC_TICK_NS);
+}
+
+void task_acct_copy(struct task_acct *to, const struct task_acct *from, unsigned figures)
+{
+	to->denied |= from->denied & figures;
+	for (unsigned known = from->known & figures; known; known &= known - 1)
+		task_acct_set(to, (enum figure_id)__builtin_ctz(known), from->amounts[__builtin_ctz(known)]);
+}
+
 bool task_acct_has(const struct task_acct *acct, enum figure_id figure)
 {
 	return figure != FIGURE_NONE && (acct->known & FIGURE_BIT(figure));
@@ -46,7 +71,7 @@ struct count task_acct_between(const struct task_acct *before, const struct task
 {
 	if (!task_acct_has(before, figure) || !task_acct_has(after, figure) ||
 	    after->amounts[figure] < before->amounts[figure])
-		return count_unknown(VALUE_NOT_COUNTED, cpu_ns);
+		return count_unknown(after->denied & FIGURE_BIT(figure) ? VALUE_DENIED : VALUE_NOT_COUNTED, cpu_ns);
 	return count_exact((double)(after->amounts[figure] - before->amounts[figure]), cpu_ns);
 }
 
@@ -57,7 +82,7 @@ struct count task_acct_since_birth(const struct task_acct *acct, enum figure_id 
 
 static bool parse_status(char *text, struct thread_status *status, struct task_acct *acct)
 {
-	uint64_t fields[STAT_PROCESSOR + 1] = { 0 };
+	uint64_t fields[STAT_IO_WAIT + 1] = { 0 };
 	char *name = strchr(text, '(');
 	char *name_end = procfs_parse_stat(text, fields, COUNT_OF(fields));
 
@@ -69,8 +94,11 @@ static bool parse_status(char *text, struct thread_status *status, struct task_a
 	status->exiting = fields[STAT_FLAGS] & PF_EXITING;
 	status->processor = (int)fields[STAT_PROCESSOR];
 	status->start_ticks = fields[STAT_START_TIME];
-	if (acct)
-		task_acct_set_faults(acct, fields[STAT_MINOR_FAULTS], fields[STAT_MAJOR_FAULTS]);
+	if (!acct)
+		return true;
+	task_acct_set_faults(acct, fields[STAT_MINOR_FAULTS], fields[STAT_MAJOR_FAULTS]);
+	task_acct_set_modes(acct, fields[STAT_USER_TIME], fields[STAT_KERNEL_TIME]);
+	task_acct_set(acct, FIGURE_IO_WAIT_NS, fields[STAT_IO_WAIT] * PROC_TICK_NS);
 	return true;
 }
 
@@ -107,31 +135,50 @@ bool task_acct_read_switches(pid_t pid, pid_t tid, uint64_t *switches, uint64_t 
 	return was_read;
 }
 
-void task_acct_read_more(pid_t pid, pid_t tid, unsigned wanted, struct task_acct *acct)
+static void read_keyed_figures(pid_t pid, pid_t tid, unsigned wanted, struct task_acct *acct)
 {
 	const char *file_in_text = "";
 	char text[8192];
 	uint64_t number = 0;
-	uint64_t sleeps = 0;
+	bool is_denied = false;
 
-	wanted &= ~acct->known;
-	if ((wanted & SCHEDSTAT_FIGURES) && procfs_read(text, sizeof text, "%d/task/%d/schedstat", pid, tid))
-		parse_schedstat(text, acct);
 	for (size_t i = 0; i < COUNT_OF(keyed_figures); i++) {
 		const char *file = keyed_figures[i].file;
+		enum figure_id figure = keyed_figures[i].figure;
 
-		if (!(wanted & FIGURE_BIT(keyed_figures[i].figure)))
+		if (!(wanted & FIGURE_BIT(figure)) || !(keyed_figures[i].tasks & (tid ? FOR_THREADS : FOR_PROCESSES)))
 			continue;
-		if (strcmp(file, file_in_text) != 0 && !procfs_read(text, sizeof text, "%d/task/%d/%s", pid, tid, file))
-			*text = '\0';
-		file_in_text = file;
+		if (strcmp(file, file_in_text) != 0) {
+			bool was_read = tid ? procfs_read(text, sizeof text, "%d/task/%d/%s", pid, tid, file)
+			                    : procfs_read(text, sizeof text, "%d/%s", pid, file);
+
+			is_denied = !was_read && (errno == EACCES || errno == EPERM);
+			if (!was_read)
+				*text = '\0';
+			file_in_text = file;
+		}
+		acct->denied |= is_denied ? FIGURE_BIT(figure) : 0;
 		if (procfs_number(text, keyed_figures[i].key, &number))
-			task_acct_set(acct, keyed_figures[i].figure, number);
+			task_acct_set(acct, figure, number * keyed_figures[i].scale);
+		/* The sched file has the context switches too, which saves reading the status file for them. */
+		if (figure == FIGURE_MIGRATIONS && procfs_number(text, "nr_switches", &number))
+			task_acct_set(acct, FIGURE_SWITCHES, number);
 	}
-	/* The sched file has the context switches too, which saves reading the status file. */
-	if ((wanted & FIGURE_BIT(FIGURE_SWITCHES)) && ((*file_in_text && procfs_number(text, "nr_switches", &number)) ||
-	                                               task_acct_read_switches(pid, tid, &number, &sleeps)))
-		task_acct_set(acct, FIGURE_SWITCHES, number);
+}
+
+void task_acct_read_more(pid_t pid, pid_t tid, unsigned wanted, struct task_acct *acct)
+{
+	char text[256];
+	uint64_t switches = 0;
+	uint64_t sleeps = 0;
+
+	wanted &= ~(acct->known | acct->denied);
+	if (tid && (wanted & SCHEDSTAT_FIGURES) && procfs_read(text, sizeof text, "%d/task/%d/schedstat", pid, tid))
+		parse_schedstat(text, acct);
+	read_keyed_figures(pid, tid, wanted, acct);
+	if (tid && (wanted & ~acct->known & FIGURE_BIT(FIGURE_SWITCHES)) &&
+	    task_acct_read_switches(pid, tid, &switches, &sleeps))
+		task_acct_set(acct, FIGURE_SWITCHES, switches);
 }
 
 unsigned task_acct_open_files(pid_t pid, pid_t tid, struct task_acct_files *files)
@@ -167,14 +214,61 @@ bool task_acct_read_thread(const struct task *task, const struct task_acct_files
 	return true;
 }
 
+static bool has_boot_option(const char *option)
+{
+	char text[4096];
+	char *position = NULL;
+
+	if (!procfs_read(text, sizeof text, "cmdline"))
+		return false;
+	for (char *word = strtok_r(text, " \n", &position); word; word = strtok_r(NULL, " \n", &position))
+		if (strcmp(word, option) == 0)
+			return true;
+	return false;
+}
+
+/* Delay accounting is on by default before Linux 5.14, which added the setting, and off from then on. */
+static bool is_delay_accounting_on(void)
+{
+	struct utsname system;
+
+	uname(&system);
+	return procfs_setting("task_delayacct",
+	                      strverscmp(system.release, "5.14") < 0 && !has_boot_option("nodelayacct"));
+}
+
+uint64_t task_acct_delays_since_ticks(void)
+{
+	struct thread_status own = { 0 };
+
+	if (procfs_setting("task_delayacct", -1) >= 0 && !has_boot_option("delayacct"))
+		task_acct_read_status(getpid(), getpid(), &own, NULL);
+	return own.start_ticks;
+}
+
 bool task_acct_is_available(enum figure_id figure)
 {
 	struct thread_status status;
 	struct task_acct acct = { 0 };
 
+	/* Without delay accounting, the stat file shows a wait for I/O of 0. */
+	if (figure == FIGURE_IO_WAIT_NS)
+		return is_delay_accounting_on();
 	task_acct_read_status(getpid(), getpid(), &status, &acct);
-	task_acct_read_more(getpid(), getpid(), FIGURE_BIT(figure), &acct);
-	return task_acct_has(&acct, figure);
+	task_acct_read_more(getpid(), figure_is_level(figure) ? 0 : getpid(), FIGURE_BIT(figure), &acct);
+	return figure == FIGURE_RSS || task_acct_has(&acct, figure);
+}
+
+bool task_acct_explain_missing(enum figure_id figure, struct error *why)
+{
+	if (figure == FIGURE_IO_WAIT_NS && procfs_setting("task_delayacct", -1) == 0)
+		return error_set(why, "the kernel's delay accounting is off; as root, run sysctl "
+		                      "kernel.task_delayacct=1, which applies to the tasks that start afterwards");
+	return error_set(why, "this kernel does not account it; use one that is built with %s",
+	                 figure == FIGURE_IO_WAIT_NS ? "CONFIG_TASK_DELAY_ACCT, and booted without nodelayacct"
+	                 : figure == FIGURE_WAIT_NS  ? "CONFIG_SCHED_INFO"
+	                 : figure == FIGURE_SWAP     ? "CONFIG_SWAP"
+	                                             : "CONFIG_TASK_IO_ACCOUNTING");
 }
 
 bool task_acct_read_process_cpu(pid_t pid, uint64_t *cpu_ns)

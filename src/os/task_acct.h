@@ -6,6 +6,7 @@
 
 #include <sys/types.h>
 
+#include "src/base/error.h"
 #include "src/model/count.h"
 #include "src/model/row.h"
 
@@ -17,6 +18,7 @@
 /* A task's figures since its birth. */
 struct task_acct {
 	unsigned known; /* A FIGURE_BIT for each figure that was read. */
+	unsigned denied; /* And for each that only the task's owner may read. */
 	uint64_t amounts[FIGURE_COUNT];
 };
 
@@ -40,7 +42,11 @@ struct mode_ticks {
 };
 
 void task_acct_set(struct task_acct *acct, enum figure_id figure, uint64_t amount);
+/* The user and system time, in PROC_TICK_NS. */
+void task_acct_set_modes(struct task_acct *acct, uint64_t user, uint64_t system);
 void task_acct_set_faults(struct task_acct *acct, uint64_t minor, uint64_t major);
+/* Copies these figures, each of which may be known, denied or neither. */
+void task_acct_copy(struct task_acct *to, const struct task_acct *from, unsigned figures);
 bool task_acct_has(const struct task_acct *acct, enum figure_id figure);
 /* The growth of a figure while the task ran for `cpu_ns`; unknown unless both readings have it. */
 struct count task_acct_between(const struct task_acct *before, const struct task_acct *after, enum figure_id figure,
@@ -54,7 +60,10 @@ bool task_acct_read_task(const struct task *task, struct thread_status *status, 
 /* The same through `files` if they are open, and then with SCHEDSTAT_FIGURES too. */
 bool task_acct_read_thread(const struct task *task, const struct task_acct_files *files, struct thread_status *status,
                            struct task_acct *acct);
-/* Reads those of the `wanted` figures that `acct` lacks and this kernel gives, other than those of the stat file. */
+/*
+ * Reads those of the `wanted` figures that `acct` lacks and this kernel gives, other than those of the stat file. With
+ * a tid of 0, reads those that the kernel keeps for a whole process.
+ */
 void task_acct_read_more(pid_t pid, pid_t tid, unsigned wanted, struct task_acct *acct);
 /* How often a thread has left a CPU: at all, and in order to sleep. False if it is gone. */
 bool task_acct_read_switches(pid_t pid, pid_t tid, uint64_t *switches, uint64_t *sleeps);
@@ -64,6 +73,13 @@ bool task_acct_read_modes(pid_t pid, pid_t tid, struct mode_ticks *ticks);
 bool task_acct_read_process_cpu(pid_t pid, uint64_t *cpu_ns);
 /* Whether this kernel gives a figure, by trying it on pfmtop itself. */
 bool task_acct_is_available(enum figure_id figure);
+/* Fills `why` with the cause and the remedy for one that it does not give, and returns false. */
+bool task_acct_explain_missing(enum figure_id figure, struct error *why);
+/*
+ * A task that began before delay accounting was turned on shows a wait for I/O of 0 for ever. Returns a start time from
+ * which all tasks are known to have it, if it is on now.
+ */
+uint64_t task_acct_delays_since_ticks(void);
 
 /* Both return how many descriptors they have opened or closed. */
 unsigned task_acct_open_files(pid_t pid, pid_t tid, struct task_acct_files *files);

@@ -133,7 +133,7 @@ static bool try_samples(struct error *result)
 	sampling.event.code = sampling.event.parts[0].code = perf_task_clock();
 	locked_memory_init(); /* Raises the soft limit, as a profile does. */
 	if (!try_counters(result) ||
-	    !sample_layout_fit(&sampling, sample_layout_ideal_bytes(&sampling) / 4, &setup.shape, result))
+	    !sample_layout_fit(&sampling, sample_layout_ideal_bytes(&sampling) / 4, &setup.layout, result))
 		return false;
 	struct sample_event *tap = sample_event_open(&setup, false);
 

@@ -100,12 +100,12 @@ static void run_trial(const struct sampling *sampling, const struct sample_layou
 	trial.on_full = ON_FULL_DRAIN;
 	trial.frequency = 0;
 	trial.period = period;
-	setup.shape.entries = 0;
-	setup.shape.buffer_bytes = TRIAL_BUFFER_BYTES;
+	setup.layout.entries = 0;
+	setup.layout.buffer_bytes = TRIAL_BUFFER_BYTES;
 	struct sample_event *event = sample_event_open(&setup, false);
 
 	if (!event) { /* Locked memory is short. A ring of one page still shows what a switch and an interrupt cost. */
-		setup.shape = (struct sample_layout){ .buffer_bytes = (size_t)getpagesize() };
+		setup.layout = (struct sample_layout){ .buffer_bytes = (size_t)getpagesize() };
 		event = sample_event_open(&setup, false);
 	}
 	if (!event)

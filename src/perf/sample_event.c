@@ -70,7 +70,7 @@ static bool stops_when_full(const struct sample_event *event)
 static struct perf_event_attr attributes_for(const struct sample_event *event, struct event_code code)
 {
 	const struct sampling *sampling = event->setup.sampling;
-	const struct sample_layout *layout = &event->setup.shape;
+	const struct sample_layout *layout = &event->setup.layout;
 	struct perf_event_attr attributes = perf_attributes(code, sampling->event.scope);
 
 	attributes.freq = (event->sample_type & PERF_SAMPLE_PERIOD) != 0;
@@ -140,7 +140,7 @@ static int open_parts(struct sample_event *event)
 		int output_fd = sample_event_fd(event->setup.output ? event->setup.output : event);
 
 		if (fd == output_fd &&
-		    !ring_map(&event->ring, fd, event->setup.shape.buffer_bytes / (size_t)getpagesize()))
+		    !ring_map(&event->ring, fd, event->setup.layout.buffer_bytes / (size_t)getpagesize()))
 			return ENOMEM;
 		if (fd != output_fd && ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, output_fd) < 0)
 			return errno;
@@ -153,7 +153,7 @@ struct sample_event *sample_event_open(const struct sample_event_setup *setup, b
 	struct sample_event *event = alloc_zeroed(1, sizeof *event);
 
 	*event = (struct sample_event){ *setup,
-		                        .sample_type = sample_layout_sample_type(setup->sampling, &setup->shape),
+		                        .sample_type = sample_layout_sample_type(setup->sampling, &setup->layout),
 		                        .at_exec = at_exec,
 		                        .due_ns = setup->first_period_ns,
 		                        .batch = setup->batch,
@@ -186,7 +186,7 @@ static void ioctl_all(const struct sample_event *event, unsigned long request, u
 void sample_event_start(struct sample_event *event)
 {
 	if (stops_when_full(event) && !event->setup.stops_late)
-		ioctl_all(event, PERF_EVENT_IOC_REFRESH, event->setup.shape.entries - event->batch);
+		ioctl_all(event, PERF_EVENT_IOC_REFRESH, event->setup.layout.entries - event->batch);
 	else if (!event->at_exec)
 		ioctl_all(event, PERF_EVENT_IOC_ENABLE, 0);
 	if (event->at_exec) /* The event waits for the exec; the refresh limit stays set. */
@@ -220,7 +220,7 @@ int sample_event_fd(const struct sample_event *event)
 
 const struct sample_layout *sample_event_layout(const struct sample_event *event)
 {
-	return &event->setup.shape;
+	return &event->setup.layout;
 }
 
 bool sample_event_is_full(const struct sample_event *event)
@@ -245,7 +245,7 @@ uint64_t sample_event_running_ns(const struct sample_event *event)
 
 static void add_to_batch(struct sample_event *event, uint64_t samples)
 {
-	uint64_t entries = event->setup.shape.entries;
+	uint64_t entries = event->setup.layout.entries;
 
 	if (stops_when_full(event))
 		event->setup.counts->overshoot += delta_u64(max_u64(event->batch, entries), event->batch + samples);
@@ -291,7 +291,7 @@ static bool handle_record(struct sample_event *event, const struct perf_event_he
 	struct perf_record *record = is_kept ? perf_record_decode(raw, event->sample_type) : NULL;
 
 	if (record && is_sample)
-		record->sample.chain_limit = event->setup.shape.depth;
+		record->sample.chain_limit = event->setup.layout.depth;
 	if (record && is_sample && event->setup.period->period)
 		record->sample.period = sample_period_at(event->setup.period, record->time_ns);
 	event->setup.counts->throttled += raw->type == PERF_RECORD_THROTTLE;
@@ -314,7 +314,7 @@ static bool handle_record(struct sample_event *event, const struct perf_event_he
 static bool is_overflowing(const struct sample_event *event)
 {
 	return (!stops_when_full(event) || event->setup.stops_late) &&
-	       ring_backlog(&event->ring) + event->setup.shape.sample_bytes >= event->ring.data_bytes;
+	       ring_backlog(&event->ring) + event->setup.layout.sample_bytes >= event->ring.data_bytes;
 }
 
 static void adjust_period(struct sample_event *event, uint64_t samples)

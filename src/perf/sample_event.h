@@ -16,7 +16,7 @@ struct sample_event;
 
 struct sample_event_setup {
 	const struct sampling *sampling;
-	struct sample_layout shape;
+	struct sample_layout layout;
 	struct perf_place place;
 	bool stops_late; /* The result of sample_event_stops_late(). */
 	struct buffer_counts *counts; /* The event adds to these. */

@@ -1,5 +1,9 @@
 """The figures that the kernel accounts without a counter are named and used as events are."""
+from subprocess import PIPE
+
 from harness import Records, variants
+
+MB = 1 << 20
 
 
 @variants()
@@ -37,3 +41,73 @@ class Figures:
         records = self.run_json("--every", "task-clock=5ms", "-e", "wait-time", "--", self.workload_path, "spin 50")
         self.assertIn("not counting wait-time for single slices: it is read from /proc", records.notices())
         self.assertEqual({None}, {record["counts"]["wait-time"] for record in records.of("slice")})
+
+    def writer(self, megabytes):
+        """A command that writes this much to a file in the test's folder, through the page cache."""
+        if self.execute(["stat", "-f", "-c", "%T", "."]).stdout.strip() in ("tmpfs", "ramfs"):
+            self.skipTest("the test's folder is not on storage")
+        return f"dd if=/dev/zero of=data bs=1M count={megabytes} status=none"
+
+    def assertWritten(self, megabytes, rows):
+        written = sum(row["counts"]["write-bytes"] or 0 for row in rows)
+        self.assertTrue(megabytes * MB <= written <= (megabytes + 1) * MB, written / MB)  # With the metadata.
+
+    def test_bytes_that_children_write_are_shown_once_whether_or_not_they_had_a_row(self):
+        inside = self.namespace()
+        script = f"read go; {self.writer(3)}; (sleep 0.5; {self.writer(4)}; sleep 0.5); echo done; read end"
+        shell = self.spawn([*inside, *self.as_user, "sh", "-c", script], stdin=PIPE, stdout=PIPE, encoding="utf-8")
+        monitor, ours = self.monitor_inside(inside, "-d", "100ms")
+        print(file=shell.stdin, flush=True)
+        shell.stdout.readline()
+        for _ in range(3):
+            monitor.next_interval()
+        self.assertWritten(7, monitor.stop(ours).of("process_total"))
+
+    def test_a_command_s_bytes_and_modes_add_up(self):
+        script = f"{self.writer(5)}; {self.workload_path} 'spin 200' 'exit 0'"
+        totals = self.run_json("-e", "write-bytes,user-time,system-time", "--", "sh", "-c", script).of("process_total")
+        self.assertWritten(5, totals)
+        modes = sum(row["counts"][name] or 0 for row in totals for name in ("user-time", "system-time"))
+        self.assertAlmostEqual(sum(row["cpu_ns"] or 0 for row in totals), modes, delta=30e6)
+
+    def test_a_level_is_a_size_whose_total_is_its_peak_also_in_a_part_of_a_replay(self):
+        script = "import mmap; input(); m = mmap.mmap(-1, 64 << 20); m.write(bytes(64 << 20)); print(flush=True); " \
+                 "input(); m.close(); print(flush=True); input()"
+        grower = self.spawn([*self.as_user, "/usr/bin/python3", "-c", "print(flush=True); " + script],
+                            stdin=PIPE, stdout=PIPE, encoding="utf-8")
+        grower.stdout.readline()
+        monitor = self.monitor("-H", "-e", "rss,swap", "-d", "50ms", "--record", "run.db", "-p", grower.pid)
+        for _ in range(2):
+            monitor.next_interval()
+            print(file=grower.stdin, flush=True)
+            grower.stdout.readline()
+            monitor.next_interval()
+            monitor.next_interval()
+        records = monitor.stop()
+        sizes = [row["counts"]["rss"] for row in records.of("process")]
+        self.assertAlmostEqual(sizes[0], sizes[-1], delta=4 * MB)
+        self.assertGreater(max(sizes), sizes[0] + 62 * MB)
+        self.assertEqual({"rss": max(sizes), "swap": 0}, records.one("process_total")["counts"])
+        self.assertEqual({None}, {row["counts"]["rss"] for row in records.of("thread")})
+        replayed = self.run_json("replay", "run.db", "-H")
+        self.assertEqual(records.of("process") + records.of("process_total"),
+                         replayed.of("process") + replayed.of("process_total"))
+        last = self.run_json("replay", "run.db", "--from", "end")
+        self.assertEqual(sizes[-1], last.one("process_total")["counts"]["rss"])
+        series = self.run_pfmtop("replay", "run.db", "--format", "prometheus").stdout
+        self.assertRegex(series, rf'pfmtop_level{{name="python3".*event="rss".*}} {sizes[-1]}\n')
+        text = self.run_pfmtop("replay", "run.db", "-b").stdout
+        self.assertRegex(text, r"RSS +SWAP +RSS/s +SWAP/s")
+        self.assertRegex(text, r"M +0 +-\d")
+
+    def test_another_user_s_bytes_are_denied_and_not_zero(self):
+        self.need_root()
+        if self.privileged:
+            return self.assertEqual(0, self.bytes_of_root()["counts"]["write-bytes"])
+        row = self.bytes_of_root()
+        self.assertIsNone(row["counts"]["write-bytes"])
+        self.assertGreater(row["counts"]["rss"], 0)
+
+    def bytes_of_root(self):
+        sleeper = self.spawn(["sleep", "600"])
+        return self.run_json("-e", "write-bytes,rss", "-n", 1, "-d", "50ms", "-p", sleeper.pid).one("process")

@@ -89,7 +89,7 @@ class Series(Exports):
         works[0].process.kill()
         wait_until(lambda: self.values("processes", name=faults["name"]) == [1])
         self.assertEqual([1000], self.values("events_total", **faults))
-        self.assertEqual({"name", "cgroup", "event", "scope"}, seen)
+        self.assertEqual({"name", "cgroup", "event", "scope", "unit"}, seen)
         self.assertEqual([1], self.values("coverage_ratio", event="page-faults"))
         self.assertGreater(self.values("self_cpu_seconds_total"), [0])
         self.assertAccepted(self.file.read_text())

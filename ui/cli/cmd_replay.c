@@ -186,7 +186,7 @@ static void use_recorded_run(struct playback *playback, struct setup *setup)
 	struct preferences *preferences = &playback->defaults.preferences;
 
 	playback->recorded =
-		(struct recorded_events){ &playback->recording.events, &playback->recording.definitions, run->limits };
+		(struct recorded_events){ &playback->recording.events, &playback->recording.metrics, run->limits };
 	replay_plan_choose(&playback->recorded, options->choice.own.metrics.count, &playback->defaults.choice);
 	*preferences = (struct preferences){ run->interval_ns, .reversed = run->reversed, .threads = run->threads,
 		                             .hide_idle = run->hide_idle };

@@ -125,9 +125,11 @@ static void add_row(struct series_set *set, struct series_group *group, const st
 		if (row_slot < 0)
 			continue;
 		const struct figure *figure = &row->figures[row_slot];
-		struct count count = gain_of(figure, !has_same_events ? NULL
-		                                     : before         ? &before->figures[row_slot].total
-		                                                      : &nothing);
+		struct count count = figure_is_level(row_slot_figure(set->events, slot))
+		                             ? figure->total
+		                             : gain_of(figure, !has_same_events ? NULL
+		                                               : before         ? &before->figures[row_slot].total
+		                                                                : &nothing);
 		struct series_sum gain = { fmax(count.number, 0),
 			                   count.state == VALUE_NONE ? 0 : cpu.number * (1 - count_coverage(count)),
 			                   count_is_known(count) };
@@ -158,15 +160,23 @@ static int compare_cpu_use(const void *first, const void *second)
 	return order ? order : ORDER(a->task.serial, b->task.serial);
 }
 
+static void clear_gauges(struct series_group *group, const struct event_list *events)
+{
+	group->processes = group->threads = 0;
+	for (size_t i = 0; i < events->count; i++)
+		if (figure_is_level(events->events[i].figure))
+			group->sums[SLOT_FIRST_EVENT + i].number = 0;
+}
+
 void series_add_snapshot(struct series_set *set, struct snapshot *snapshot, const struct event_list *events)
 {
 	struct vector newcomers = { 0 };
 
 	add_events(set, events);
 	memset(set->latest_sums, 0, sizeof set->latest_sums);
-	set->other.processes = set->other.threads = 0;
+	clear_gauges(&set->other, set->events);
 	VECTOR_EACH (struct series_group, group, &set->groups)
-		group->processes = group->threads = 0;
+		clear_gauges(group, set->events);
 	VECTOR_EACH (struct row, row, &snapshot->processes) {
 		struct group_key key = set->grouping->key_of(row);
 		struct series_group *group = find_group(set, &key);

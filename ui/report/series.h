@@ -1,6 +1,6 @@
 /*
- * The counters behind Prometheus' series: sums that only rise, for each group of processes or each CPU. The number of
- * groups is bounded, and the processes that find no room are summed as "other".
+ * The counters behind Prometheus' series: sums that only rise, and levels, for each group of processes or each CPU. The
+ * number of groups is bounded, and the processes that find no room are summed as "other".
  */
 #pragma once
 
@@ -8,7 +8,7 @@
 #include "ui/table/task_grouping.h"
 
 struct series_sum {
-	double number;
+	double number; /* For a level, the sum of the sizes at the end of the latest interval. */
 	double uncounted_ns; /* The part of the measured CPU time in which the figure was not counted. */
 	bool is_known; /* It was counted for some of the time. */
 };

@@ -1,7 +1,10 @@
 #include "ui/table/task_columns.h"
 
+#include <string.h>
+
 #include "src/base/alloc.h"
 #include "src/base/clock.h"
+#include "src/base/text.h"
 
 enum {
 	FULL_TOTAL_WIDTH = 14
@@ -109,8 +112,17 @@ static struct cell read_event(const struct table_column *column, const void *row
 	const struct task_line *line = row;
 	struct count count = snapshot_event_count(line->snapshot, line->row, column->event->id, period_of(column));
 
-	return cell_count(column->options.mode == MODE_RATE ? count_scale(count, 1 / snapshot_seconds(line->snapshot))
-	                                                    : count);
+	return cell_count(column->options.mode == MODE_RATE && !figure_is_level(column->event->figure)
+	                          ? count_scale(count, 1 / snapshot_seconds(line->snapshot))
+	                          : count);
+}
+
+static struct cell read_growth(const struct table_column *column, const void *row)
+{
+	const struct task_line *line = row;
+
+	return cell_count(count_scale(snapshot_event_gain(line->snapshot, line->row, column->event->id),
+	                              1 / snapshot_seconds(line->snapshot)));
 }
 
 static struct cell read_coverage(const struct table_column *column, const void *row)
@@ -130,7 +142,37 @@ static bool print_totals_in_full(struct table_column *column)
 	return true;
 }
 
+static bool keep_count(struct table_column *column)
+{
+	return !figure_is_level(column->event->figure) && print_totals_in_full(column);
+}
+
+/* A level's column has its size whatever the mode, or its peak among totals. */
+static bool keep_level(struct table_column *column)
+{
+	if (column->options.mode == MODE_RATE)
+		column->title[strlen(column->title) - strlen("/s")] = '\0';
+	else if (is_total(column))
+		text_append(column->title, sizeof column->title, "-PEAK");
+	return figure_is_level(column->event->figure) && print_totals_in_full(column);
+}
+
+static bool keep_growth(struct table_column *column)
+{
+	column->name = figure_types[column->event->figure].growth_name;
+	column->help = "growth per second";
+	return column->name && column->options.mode == MODE_RATE;
+}
+
+/* The rss figure shows the same. */
+static bool keep_without_rss(struct table_column *column)
+{
+	return column->options.with_hidden ||
+	       !(event_list_figures(column->options.events, FIGURE_KIND_LEVEL) & FIGURE_BIT(FIGURE_RSS));
+}
+
 enum {
+
 	PRINTED = TASKS_PRINTED_INTERVALS | TASKS_PRINTED_TOTALS,
 	LISTED = TASKS_PROCESSES | TASKS_THREADS,
 };
@@ -160,7 +202,7 @@ static const struct column_spec specs[] = {
 	{ "threads", "THR", read_threads, .help = "living threads",
 	  .variants = TASKS_PROCESSES | TASKS_PRINTED_PROCESSES, .width = 4, .drop_order = 4 },
 	{ "resident", "RES", read_resident, .unit = UNIT_BYTES, .help = "resident memory when the process last ran",
-	  .variants = TASKS_PROCESSES, .width = 5, .drop_order = 7 },
+	  .variants = TASKS_PROCESSES, .adapt = keep_without_rss, .width = 5, .drop_order = 7 },
 	{ "processor", "ON", read_last_cpu, .help = "the CPU on which the thread last ran", .ascending = true,
 	  .variants = TASKS_THREADS, .width = 3, .drop_order = 7 },
 	{ "cpu_pct", "CPU%", read_time_share, TIME_SHARE(running), .total_name = "cpu_ns", .total_title = "CPU",
@@ -178,8 +220,11 @@ static const struct column_spec specs[] = {
 	{ "exited", .read = read_exited, .variants = TASKS_PRINTED_TOTALS, .csv_before = "cpu_pct" },
 	{ "online", .read = read_online, .variants = CPUS_PRINTED, .csv_before = "cpu_pct" },
 	{ NULL, "", read_metric, .unit = UNIT_RATIO, .repeat = REPEAT_PER_METRIC, .width = 5, .text_width = 8 },
-	{ "counts", "", read_event, .unit = UNIT_COUNT, .repeat = REPEAT_PER_EVENT, .adapt = print_totals_in_full,
-	  .width = 6 },
+	{ NULL, "", read_event, .unit = UNIT_COUNT, .repeat = REPEAT_PER_EVENT,
+	  .variants = TASKS_PROCESSES | TASKS_DETAIL | PRINTED, .adapt = keep_level, .width = 5 },
+	{ NULL, "", read_growth, .unit = UNIT_COUNT, .repeat = REPEAT_PER_EVENT,
+	  .variants = TASKS_PROCESSES | TASKS_DETAIL | PRINTED, .adapt = keep_growth, .width = 6 },
+	{ "counts", "", read_event, .unit = UNIT_COUNT, .repeat = REPEAT_PER_EVENT, .adapt = keep_count, .width = 6 },
 	{ "coverage", .read = read_coverage, .decimals = DECIMALS_ALL, .repeat = REPEAT_PER_EVENT,
 	  .csv_before = "estimated", .is_qualifier = true },
 	/* A metric is not rounded, since its formula may have any scale. */

@@ -199,7 +199,7 @@ static void zero_totals(struct engine *base, uint64_t now_ns)
 	struct cpu_engine *engine = (struct cpu_engine *)base;
 
 	EACH_COUNTED_CPU (cpu, engine) {
-		row_builder_zero(&cpu->row, now_ns);
+		row_builder_zero(&cpu->row, engine->context->events, now_ns);
 		for (size_t slot = 0; slot < cpu->row.slots; slot++) /* An offline CPU has no true zero. */
 			cpu->row.figures[slot].total = (struct count){ 0 };
 	}

@@ -74,7 +74,7 @@ static bool start_counting(struct counted_process *process, struct session_engin
 {
 	const struct context *context = engine->context;
 	struct task_gaps *gaps = &engine->table->gaps;
-	struct process_stat stat = process->base.stat;
+	const struct process_stat stat = process->base.stat;
 	const struct counted_process *parent = id_map_find(&engine->table->processes_by_id, stat.parent);
 	bool is_newborn = counted_thread_is_newborn(context, found->birth_ns, stat.start_ticks);
 
@@ -91,9 +91,7 @@ static bool start_counting(struct counted_process *process, struct session_engin
 
 	engine->tree.were_lost |= context->target->kind == TARGET_COMMAND && has_gained_privileges(main_thread);
 	check_for_ended_threads(process);
-	/* The baseline of the totals comes after those of the threads. */
-	if (proc_stat_read(found->pid, &stat) && stat.start_ticks == process->base.row.task.start_ticks)
-		process->base.stat = stat;
+	process_totals_take_baseline(process, context);
 	process_totals_open_inherited(process, engine);
 	process->base.joined_late = !is_newborn;
 	if (is_newborn) {
@@ -269,6 +267,7 @@ void counted_process_measure(struct counted_process *process, struct session_eng
 		has_main_thread |=
 			counted_thread_is_live(thread) && thread->base.row.task.tid == thread->base.row.task.pid;
 	}
+	process->totals.unchanged_figures = 0;
 	if (has_exited || (live_threads == 0 && !target_has_whole_processes(context->target))) {
 		counted_process_end(process, engine, true);
 		return;

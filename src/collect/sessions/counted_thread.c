@@ -21,8 +21,17 @@ static enum value_state no_counter_reason(const struct counted_thread *thread)
 	return failure == EACCES || failure == EPERM ? VALUE_DENIED : VALUE_UNSUPPORTED;
 }
 
+/* Drops a wait for I/O of 0 if the thread may be older than delay accounting. Any other shows that it is not. */
+static void check_io_wait(struct thread_reading *reading, struct session_engine *engine)
+{
+	if (reading->acct.amounts[FIGURE_IO_WAIT_NS] > 0)
+		engine->delays_since_ticks = min_u64(engine->delays_since_ticks, reading->status.start_ticks);
+	else if (reading->status.start_ticks < engine->delays_since_ticks)
+		reading->acct.known &= ~FIGURE_BIT(FIGURE_IO_WAIT_NS);
+}
+
 /* `all_from_proc` also reads from /proc the figures that the session counts. */
-static void read_thread(struct counted_thread *thread, const struct session_engine *engine, bool all_from_proc,
+static void read_thread(struct counted_thread *thread, struct session_engine *engine, bool all_from_proc,
                         struct thread_reading *reading)
 {
 	const struct context *context = engine->context;
@@ -35,6 +44,8 @@ static void read_thread(struct counted_thread *thread, const struct session_engi
 		.has_session = session != NULL,
 		.no_counter_reason = no_counter_reason(thread),
 	};
+	/* What the process has not added to need not be read again for each of its threads. */
+	task_acct_copy(&reading->acct, &thread->last.acct, thread->process->totals.unchanged_figures);
 	if (session) {
 		reading->timeslices = session_unread_timeslices(session);
 		session_read(session, context->events, &reading->session);
@@ -43,6 +54,7 @@ static void read_thread(struct counted_thread *thread, const struct session_engi
 		reading, &thread->reader, &thread->base.row.task,
 		thread_reading_wanted_figures(context->events, all_from_proc ? NULL : &reading->session),
 		&thread->last.acct);
+	check_io_wait(reading, engine);
 	reading->is_tickless = id_list_contains(&engine->tickless_cpus, reading->status.processor);
 }
 

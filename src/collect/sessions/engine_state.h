@@ -64,6 +64,8 @@ struct process_totals {
 	bool has_dropped_inherited; /* For the budget, or for a pause. */
 	int stat_fd; /* Its stat file, kept open while it runs; or 0. */
 	uint64_t read_ns;
+	/* While its threads are read right after it: the figures that none of them can have added to. */
+	unsigned unchanged_figures;
 	bool was_read_after_exit; /* That reading came after the last thread's counters had stopped. */
 	uint64_t peeked_cpu_ns, peeked_ns; /* Its CPU clock alone, if that has been read since; and when. */
 };
@@ -110,6 +112,7 @@ struct session_engine {
 	struct tree_counters tree;
 	struct vector threads_in_windows;
 	struct id_list tickless_cpus; /* Those of nohz_full. */
+	uint64_t delays_since_ticks; /* See task_acct_delays_since_ticks(). */
 	unsigned births; /* Threads that were added at their birth in this interval. */
 	unsigned threads_without_task_events;
 };

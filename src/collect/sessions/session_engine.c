@@ -18,6 +18,7 @@
 #include "src/collect/sessions/totals/process_totals.h"
 #include "src/collect/sessions/totals/tree_totals.h"
 #include "src/collect/tasks/discovery.h"
+#include "src/collect/tasks/process_levels.h"
 #include "src/collect/tasks/process_rows.h"
 #include "src/os/fd_limit.h"
 #include "src/os/sysfs.h"
@@ -31,6 +32,7 @@ struct engine_parts {
 	struct task_events task_events;
 	struct tree_totals *tree; /* For a target with descendants; otherwise NULL. */
 	struct machine_totals *machine; /* For the whole machine or a cgroup; otherwise NULL. */
+	struct process_levels levels;
 	size_t run_queue_position;
 	uint64_t guard_due_ns;
 };
@@ -55,6 +57,7 @@ static void close_engine(struct engine *base)
 	discovery_free(parts->discovery);
 	VECTOR_EACH (struct counted_process, process, &engine->table->processes)
 		counted_process_end(process, engine, false);
+	machine_stat_close(&parts->levels.machine);
 	id_list_free(&parts->task_events.exiting);
 	vector_free(&engine->threads_in_windows);
 	id_list_free(&engine->tickless_cpus);
@@ -71,6 +74,7 @@ static void restart(struct engine *base)
 
 	VECTOR_EACH (struct counted_process, process, &engine->table->processes)
 		counted_process_restart(process, engine);
+	process_levels_read(&parts->levels, engine->table);
 	process_rows_zero(engine->table, now_ns);
 	engine->context->interval_begin_ns = now_ns;
 	if (parts->tree)
@@ -85,9 +89,11 @@ static struct engine *open_engine(struct context *context, struct process_table 
 	struct engine_parts *parts = alloc_zeroed(1, sizeof *parts);
 	struct session_engine *engine = &parts->shared;
 
-	*engine = (struct session_engine){
-		{ &session_engine }, context, table, .descriptors.limit = fd_limit_for_counters()
-	};
+	*engine = (struct session_engine){ { &session_engine },
+		                           context,
+		                           table,
+		                           .descriptors.limit = fd_limit_for_counters(),
+		                           .delays_since_ticks = task_acct_delays_since_ticks() };
 	parts->task_events = (struct task_events){ engine, .poll_due_ns = NEVER, .exits_due_ns = NEVER };
 	sysfs_list_cpus("nohz_full", &engine->tickless_cpus);
 	table->engine = &engine->base;
@@ -139,13 +145,16 @@ static struct interval_totals end_interval(struct engine *base, struct snapshot 
 	discovery_refresh(parts->discovery);
 	discovery_drop_leavers(parts->discovery);
 	exited_children_end_reaped(engine);
+	process_levels_read(&parts->levels, table);
 	process_table_describe(table, &table->processes);
 
 	if (parts->tree)
 		tree_totals_stand_in_for_command(parts->tree);
-	VECTOR_EACH (struct counted_process, process, &table->processes)
+	VECTOR_EACH (struct counted_process, process, &table->processes) {
+		exited_children_take_from_totals(process, engine->context->events);
 		process_rows_sum_threads(&process->base, engine->context,
 		                         process_totals_saw_all_threads(process, engine), snapshot);
+	}
 	exited_children_settle(engine, parts->tree ? exited_children : NULL);
 	if (parts->tree) {
 		totals.missed_child = engine->tree.missed_child;
@@ -206,6 +215,7 @@ static void switch_events(struct engine *base, const struct event_list *from)
 				counted_thread_switch(thread, engine, from);
 		process_totals_switch(process, engine, from);
 	}
+	process_levels_read(&parts->levels, engine->table);
 }
 
 static void suspend(struct engine *base, bool is_suspended)

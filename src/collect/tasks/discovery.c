@@ -39,12 +39,13 @@ static bool add_task(struct discovery *discovery, pid_t pid, pid_t tid)
 }
 
 /* What a child from before the run has used so far, with its own children. False if it is gone. */
-static bool read_earlier_child(struct unlisted_process *child)
+static bool read_earlier_child(struct unlisted_process *child, const struct event_list *events)
 {
 	struct process_stat stat;
 
 	if (!proc_stat_read(child->pid, &stat))
 		return false;
+	task_acct_read_more(child->pid, 0, event_list_figures(events, FIGURE_KIND_WITH_CHILDREN), &stat.acct);
 	for (enum figure_id figure = FIGURE_CPU_NS; figure < FIGURE_COUNT; figure++)
 		child->least.amounts[figure] = stat.acct.amounts[figure] + stat.children.amounts[figure];
 	child->shown = child->least;
@@ -65,7 +66,7 @@ static void note_outsider(struct discovery *discovery, pid_t pid, pid_t parent, 
 		/* A later child of the target belongs to it, even if it was gone before it could get a row. */
 		if (!is_at_start && (!unlisted_parent || unlisted_parent->kind != UNLISTED_OUTSIDER))
 			return;
-		if (is_at_start && !read_earlier_child(&outsider))
+		if (is_at_start && !read_earlier_child(&outsider, discovery->table->context->events))
 			return;
 		outsider.kind = is_at_start ? UNLISTED_EARLIER_CHILD : UNLISTED_OUTSIDER;
 	}

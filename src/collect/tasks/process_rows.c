@@ -230,13 +230,13 @@ void process_rows_expire(struct process_table *table, uint64_t now_ns)
 	table->processes.count = kept;
 }
 
-static void zero_process(struct process *process, uint64_t now_ns)
+static void zero_process(struct process *process, const struct event_list *events, uint64_t now_ns)
 {
 	size_t kept = 0;
 
 	VECTOR_EACH (struct thread, thread, &process->threads) {
 		if (row_builder_is_live(&thread->row)) {
-			row_builder_zero(&thread->row, now_ns);
+			row_builder_zero(&thread->row, events, now_ns);
 			process->threads.items[kept++] = thread;
 		} else {
 			process_table_free_thread(thread);
@@ -244,7 +244,7 @@ static void zero_process(struct process *process, uint64_t now_ns)
 	}
 	process->threads.count = kept;
 	process->joined_late = false;
-	row_builder_zero(&process->row, now_ns);
+	row_builder_zero(&process->row, events, now_ns);
 	for (size_t i = 0; i < EXTRA_ROW_COUNT; i++)
 		row_builder_reset(&process->extra_rows[i]);
 }
@@ -255,7 +255,7 @@ void process_rows_zero(struct process_table *table, uint64_t now_ns)
 
 	VECTOR_EACH (struct process, process, &table->processes) {
 		if (row_builder_is_live(&process->row)) {
-			zero_process(process, now_ns);
+			zero_process(process, table->context->events, now_ns);
 			table->processes.items[kept++] = process;
 		} else {
 			process_table_free_process(table, process);

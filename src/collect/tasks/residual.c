@@ -19,6 +19,11 @@ void residual_drop_total(struct residual *residual, size_t slot)
 	residual->balance[slot] = 0;
 }
 
+static bool is_rounded(const struct event_list *events, size_t slot)
+{
+	return figure_types[row_slot_figure(events, slot)].kind == FIGURE_KIND_ROUNDED;
+}
+
 static bool is_worth_showing(const struct residual *residual, const struct event_list *events, double parts_cpu_ns)
 {
 	for (size_t i = 0; i < events->count; i++)
@@ -37,7 +42,7 @@ void residual_reconcile(struct residual *residual, const struct event_list *even
 	const size_t slots = row_slots(events);
 
 	for (size_t slot = 0; slot < slots; slot++)
-		if (count_is_known(residual->totals[slot]))
+		if (count_is_known(residual->totals[slot]) && !is_rounded(events, slot))
 			residual->balance[slot] += residual->totals[slot].number - parts[slot].number;
 	result->has_unattributed = has_gap || is_worth_showing(residual, events, parts[SLOT_CPU].number);
 	uint64_t unseen_ns = (uint64_t)fmax(has_gap ? cpu.missed_ns : residual->balance[SLOT_CPU], 1);
@@ -47,7 +52,12 @@ void residual_reconcile(struct residual *residual, const struct event_list *even
 		struct count *unattributed = &result->unattributed[slot];
 
 		*unattributed = (struct count){ 0 };
-		if (count_is_known(total)) {
+		if (count_is_known(total) && is_rounded(events, slot)) {
+			/* What the parts lack is mostly their rounding, so it is no measure of anything unseen. */
+			if (result->has_unattributed)
+				*unattributed = count_unknown(VALUE_NOT_COUNTED, unseen_ns);
+			result->sums[slot] = has_gap ? count_add(total, *unattributed) : total;
+		} else if (count_is_known(total)) {
 			if (result->has_unattributed)
 				*unattributed = count_exact(fmax(residual->balance[slot], 0), unseen_ns);
 			residual->balance[slot] -= unattributed->number;

@@ -43,9 +43,9 @@ bool sampler_try(const struct sampling *sampling, const struct sampler_setup *se
 		                            &period };
 
 	if (!sample_layout_fit(sampling, locked_memory_left(setup->locked_memory) + setup->locked_memory->for_samples,
-	                       &trial.shape, err))
+	                       &trial.layout, err))
 		return false;
-	trial.shape.buffer_bytes = 0;
+	trial.layout.buffer_bytes = 0;
 	struct sample_event *event = sample_event_open(&trial, false);
 
 	if (event)

@@ -142,7 +142,7 @@ void recording_close(struct recording *recording)
 {
 	if (recording->reader)
 		recording->reader->close(recording);
-	vector_free_items(&recording->definitions);
+	vector_free_items(&recording->metrics);
 	vector_free_items(&recording->events);
 	database_close(&recording->database);
 }

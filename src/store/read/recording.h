@@ -17,7 +17,7 @@ struct recording {
 	struct recording_extent extent;
 	struct outcome outcome; /* How the run ended; unknown until the extent has an end. */
 	struct vector events; /* Owned: each `struct event` that was ever counted, once. */
-	struct vector definitions; /* Owned: each `struct metric_definition`, oldest first. */
+	struct vector metrics; /* Owned: each `struct metric_definition`, oldest first. */
 };
 
 /* The recording must not move. Close it even after a failure. */

@@ -23,6 +23,20 @@ static struct count total_since(const struct replay_range *range, const struct s
 	               : sum;
 }
 
+/* A level's size is the same in any range. Its peak, which was `before` an interval earlier, begins with the range. */
+static struct count level_in_range(const struct event_list *events, const struct row *row, size_t slot,
+                                   struct count before)
+{
+	unsigned peak_of = events->events[slot - SLOT_FIRST_EVENT].copy_of;
+	int position = peak_of ? event_list_find(events, peak_of) : -1;
+
+	if (position < 0)
+		return row->figures[slot].total;
+	struct count size = row->figures[SLOT_FIRST_EVENT + position].total;
+
+	return before.number > size.number ? before : size;
+}
+
 static struct row *rebase_row(const struct replay_range *range, const struct snapshot *snapshot, const struct row *row,
                               uint64_t process)
 {
@@ -33,11 +47,12 @@ static struct row *rebase_row(const struct replay_range *range, const struct sna
 
 	for (size_t slot = 0; slot < row_slots(snapshot->events); slot++) {
 		int origin = last ? row_slot_in(range->last->events, snapshot->events, slot) : -1;
+		struct count before = origin < 0 ? (struct count){ 0 } : last->figures[origin].total;
 
-		copy->figures[slot].total =
-			total_since(range, snapshot, key, slot,
-		                    count_add(origin < 0 ? (struct count){ 0 } : last->figures[origin].total,
-		                              row->figures[slot].interval));
+		copy->figures[slot].total = figure_is_level(row_slot_figure(snapshot->events, slot))
+		                                    ? level_in_range(snapshot->events, row, slot, before)
+		                                    : total_since(range, snapshot, key, slot,
+		                                                  count_add(before, row->figures[slot].interval));
 	}
 	if (last || (was_there && row->task.since_ns))
 		copy->task.since_ns = last ? last->task.since_ns : range->first->begin_ns;

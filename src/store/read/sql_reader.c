@@ -91,10 +91,10 @@ static void read_metrics(struct recording *recording)
 	for (struct metric_row row; sql_table_next(&query, &row);) {
 		for (uint64_t *id = row.definition.event_ids; id < row.definition.event_ids + EVENT_LIMIT; id++)
 			*id = event_reader_translate(&state_of(recording)->events, *id);
-		vector_push(&recording->definitions, alloc_copy(&row.definition, sizeof row.definition));
+		vector_push(&recording->metrics, alloc_copy(&row.definition, sizeof row.definition));
 	}
 	if (recording->extent.intervals && interval_reader_find(database, recording->extent.intervals, &last))
-		database_expect(database, recording->definitions.count >= last.metrics, "a formula is missing");
+		database_expect(database, recording->metrics.count >= last.metrics, "a formula is missing");
 }
 
 static void open_recording(struct recording *recording)

@@ -51,16 +51,22 @@ static void write_times(const struct exposition *to, size_t slot, const char *fa
 	}
 }
 
-static void write_events(const struct exposition *to)
+static void write_events(const struct exposition *to, bool are_levels)
 {
-	write_family(to->out, "events_total", "counter", "Events, scaled up where a counter was shared.");
+	const char *family = are_levels ? "level" : "events_total";
+
+	if (are_levels)
+		write_family(to->out, family, "gauge",
+		             "Sizes at the end of the last interval, such as resident memory.");
+	else
+		write_family(to->out, family, "counter", "Events, scaled up where a counter was shared.");
 	VECTOR_EACH (const struct series_group, group, &to->groups) {
 		for (size_t i = 0; i < to->set->events->count; i++) {
 			const struct event *event = &to->set->events->events[i];
 
-			if (!group->sums[SLOT_FIRST_EVENT + i].is_known)
+			if (!group->sums[SLOT_FIRST_EVENT + i].is_known || figure_is_level(event->figure) != are_levels)
 				continue;
-			write_group(to, "events_total", group);
+			write_group(to, family, group);
 			write_label(to->out, ',', "event", event->name);
 			write_label(to->out, ',', "scope", event_scope_name(event->scope));
 			if (*event->unit)
@@ -159,7 +165,9 @@ static void write_series(struct printer *printer, const struct series_set *set)
 		write_times(&to, SLOT_WAIT, "wait_seconds_total", "Time runnable but waiting for a CPU.");
 		write_tasks(&to);
 	}
-	write_events(&to);
+	write_events(&to, false);
+	if (event_list_figures(set->events, FIGURE_KIND_LEVEL))
+		write_events(&to, true);
 	write_coverage(&to);
 	write_own(to.out, set);
 	vector_free(&to.groups);

@@ -23,16 +23,38 @@ static bool is_gone(pid_t pid)
 }
 
 /* No process gets as far as exit without a page fault, so even the shortest child shows in its parent's faults. */
+static bool has_reaped(const struct counted_process *process)
+{
+	const uint64_t *children = process->base.stat.children.amounts;
+	const uint64_t *taken = process->reaping.taken.amounts;
+
+	return children[FIGURE_FAULTS] > taken[FIGURE_FAULTS] || children[FIGURE_CPU_NS] > taken[FIGURE_CPU_NS];
+}
+
 static bool has_any_reaped(const struct process_table *table)
 {
-	VECTOR_EACH (const struct counted_process, process, &table->processes) {
-		const uint64_t *children = process->base.stat.children.amounts;
-		const uint64_t *taken = process->reaping.taken.amounts;
-
-		if (children[FIGURE_FAULTS] > taken[FIGURE_FAULTS] || children[FIGURE_CPU_NS] > taken[FIGURE_CPU_NS])
+	VECTOR_EACH (const struct counted_process, process, &table->processes)
+		if (has_reaped(process))
 			return true;
-	}
 	return false;
+}
+
+void exited_children_take_from_totals(struct counted_process *process, const struct event_list *events)
+{
+	struct residual *residual = &process->base.residual;
+	struct reaping *reaping = &process->reaping;
+
+	for (size_t slot = SLOT_FIRST_EVENT; has_reaped(process) && slot < row_slots(events); slot++) {
+		enum figure_id figure = row_slot_figure(events, slot);
+		double gain = residual->totals[slot].number + residual->balance[slot];
+
+		if (figure_types[figure].kind != FIGURE_KIND_WITH_CHILDREN || !count_is_known(residual->totals[slot]))
+			continue;
+		VECTOR_EACH (const struct thread, thread, &process->base.threads)
+			gain -= thread->row.figures[slot].interval.number;
+		reaping->balance[figure] += gain;
+		residual_drop_total(residual, slot);
+	}
 }
 
 void exited_children_end_reaped(struct session_engine *engine)
@@ -216,24 +238,36 @@ static bool take_balance(struct counted_process *process, const struct process_t
 	const struct context *context = table->context;
 	struct reaping *reaping = &process->reaping;
 	double cpu_ns = reaping->balance[FIGURE_CPU_NS];
+	bool has_exact_amount = false;
 
-	for (enum figure_id figure = FIGURE_CPU_NS; figure < FIGURE_COUNT; figure++)
-		reaping->balance[figure] = fmax(reaping->balance[figure], figure == FIGURE_CPU_NS ? -2 * step_ns : 0);
-	if (cpu_ns < step_ns && !reaping->includes_outsider)
+	for (enum figure_id figure = FIGURE_CPU_NS; figure < FIGURE_COUNT; figure++) {
+		reaping->balance[figure] = fmax(reaping->balance[figure], 0);
+		has_exact_amount |=
+			figure_types[figure].kind == FIGURE_KIND_WITH_CHILDREN && reaping->balance[figure] > 0;
+	}
+	/* CPU time below one step may be only the rounding, in either direction, so it stays in the balance. */
+	double kept_ns = cpu_ns < step_ns ? fmax(cpu_ns, -2 * step_ns) : 0;
+
+	if (cpu_ns < step_ns && !has_exact_amount && !reaping->includes_outsider) {
+		reaping->balance[FIGURE_CPU_NS] = kept_ns;
 		return false;
+	}
+	cpu_ns = reaping->balance[FIGURE_CPU_NS] = cpu_ns < step_ns ? 0 : cpu_ns;
 	bool is_known = !reaping->includes_outsider && !is_implausible(cpu_ns, context);
+	/* An outsider may have run for much longer than the children that it hides. */
+	uint64_t children_ns = (uint64_t)(is_known ? cpu_ns : fmin(cpu_ns, (double)context->interval_ns));
 
 	for (size_t slot = 0; slot < row_slots(context->events); slot++) {
 		enum figure_id figure = row_slot_figure(context->events, slot);
+		const struct process_stat *stat = &process->base.stat;
+		bool is_with_children = figure_types[figure].kind == FIGURE_KIND_WITH_CHILDREN;
 
-		counts[slot] =
-			is_known && task_acct_has(&process->base.stat.children, figure)
-				? count_exact(reaping->balance[figure], (uint64_t)cpu_ns)
-				: count_unknown(VALUE_NOT_COUNTED,
-		                                (uint64_t)fmin(fmax(cpu_ns, 0),
-		                                               is_known ? cpu_ns : (double)context->interval_ns));
+		counts[slot] = is_known && task_acct_has(is_with_children ? &stat->acct : &stat->children, figure)
+		                       ? count_exact(reaping->balance[figure], children_ns)
+		                       : count_unknown(VALUE_NOT_COUNTED, children_ns);
 	}
-	*reaping = (struct reaping){ .taken = reaping->taken, .shown = reaping->shown };
+	*reaping =
+		(struct reaping){ .taken = reaping->taken, .shown = reaping->shown, .balance[FIGURE_CPU_NS] = kept_ns };
 	/* An outsider's time hides that of the target's own unseen children, if there can have been any. */
 	return is_known || (cpu_ns >= step_ns && table->gaps.missed_task_ns >= context->interval_begin_ns);
 }

@@ -11,6 +11,11 @@
 /* After the processes have been read and the new ones added: ends those that have been reaped meanwhile. */
 void exited_children_end_reaped(struct session_engine *engine);
 /*
+ * Before the process's threads are summed. Some of the kernel's totals for a process include the children that it has
+ * reaped. If it has reaped any in this interval, what those totals have beyond its threads is put down to them.
+ */
+void exited_children_take_from_totals(struct counted_process *process, const struct event_list *events);
+/*
  * After the threads have been summed. Each parent gets its children's figures in a row under it and in its own figures;
  * or, unless `sums` is NULL, they are all added to `sums`, by slot.
  */

@@ -40,8 +40,35 @@ static bool read_stat(struct counted_process *process, struct session_engine *en
 		*fd = opened > 0 ? opened : 0;
 		engine->descriptors.held += opened > 0;
 	}
-	return (*fd ? proc_stat_read_fd(task->pid, *fd, stat) : proc_stat_read(task->pid, stat)) &&
-	       stat->start_ticks == task->start_ticks;
+	if (!(*fd ? proc_stat_read_fd(task->pid, *fd, stat) : proc_stat_read(task->pid, stat)) ||
+	    stat->start_ticks != task->start_ticks)
+		return false;
+	task_acct_read_more(task->pid, 0, event_list_figures(context->events, FIGURE_KIND_WITH_CHILDREN), &stat->acct);
+	return true;
+}
+
+void process_totals_take_baseline(struct counted_process *process, const struct context *context)
+{
+	const struct task *task = &process->base.row.task;
+	struct process_stat stat;
+
+	if (proc_stat_read(task->pid, &stat) && stat.start_ticks == task->start_ticks)
+		process->base.stat = stat;
+	task_acct_read_more(task->pid, 0, event_list_figures(context->events, FIGURE_KIND_WITH_CHILDREN),
+	                    &process->base.stat.acct);
+}
+
+/* Of the figures that need a file of their own, those that are denied or the same as before. */
+static unsigned find_unchanged(const struct task_acct *before, const struct task_acct *now,
+                               const struct event_list *events)
+{
+	unsigned unchanged = now->denied;
+
+	for (enum figure_id figure = FIGURE_NONE; figure < FIGURE_COUNT; figure++)
+		if (task_acct_has(before, figure) && task_acct_has(now, figure) &&
+		    before->amounts[figure] == now->amounts[figure])
+			unchanged |= FIGURE_BIT(figure);
+	return unchanged & event_list_figures(events, FIGURE_KIND_WITH_CHILDREN);
 }
 
 bool process_totals_is_exiting(const struct counted_process *process)
@@ -152,6 +179,10 @@ static void add_totals(struct counted_process *process, const struct session_eng
 
 		if (count.state == VALUE_NONE && now && task_acct_has(now, events->events[i].figure))
 			count = task_acct_between(before, now, events->events[i].figure, cpu_ns);
+		/* An earlier reading in this interval must not pass for all of it. */
+		else if (count.state == VALUE_NONE && count_is_known(residual->totals[SLOT_FIRST_EVENT + i]) &&
+		         !process->totals.was_read_after_exit)
+			count = count_unknown(VALUE_NOT_COUNTED, max_u64(inherited->clock_ns, 1));
 		residual_add_total(residual, SLOT_FIRST_EVENT + i, count);
 	}
 	residual_add_total(residual, SLOT_CPU,
@@ -171,6 +202,10 @@ bool process_totals_read(struct counted_process *process, struct session_engine 
 
 	if (target_has_whole_processes(engine->context->target))
 		add_totals(process, engine, &inherited, is_present ? &stat.acct : NULL);
+	process->totals.unchanged_figures =
+		is_present && !threads_were_read
+			? find_unchanged(&process->base.stat.acct, &stat.acct, engine->context->events)
+			: 0;
 	if (is_present)
 		process->base.stat = stat;
 	process->totals.read_ns = clock_now();
@@ -222,6 +257,9 @@ void process_totals_switch(struct counted_process *process, const struct session
 	struct session_reading last = { 0 };
 	bool has_new_event = false;
 
+	if (counted_process_is_live(process))
+		task_acct_read_more(process->base.row.task.pid, 0,
+		                    event_list_figures(events, FIGURE_KIND_WITH_CHILDREN), &process->base.stat.acct);
 	if (!old)
 		return;
 	for (size_t i = 0; i < events->count; i++)

@@ -11,6 +11,8 @@
  * that some of its threads have been read since then.
  */
 bool process_totals_read(struct counted_process *process, struct session_engine *engine, bool threads_were_read);
+/* Reads a new process's totals, without adding anything. Call it after its threads have their baselines. */
+void process_totals_take_baseline(struct counted_process *process, const struct context *context);
 /* Credits a newborn process with the kernel's figures, and where the kernel has none with those of its threads. */
 void process_totals_credit_birth(struct counted_process *process, const struct context *context);
 /* Whether the counters of all its threads have stopped. */

@@ -46,7 +46,10 @@ struct tree_totals *tree_totals_open(struct session_engine *engine, pid_t comman
 		set_session(tree, session_open(perf_on_thread(command), engine->context->events,
 		                               SESSION_WITH_DESCENDANTS | SESSION_AT_EXEC));
 	task_acct_read_status(command, command, &status, &tree->at_exec);
-	task_acct_read_more(command, command, SCHEDSTAT_FIGURES | FIGURE_BIT(FIGURE_SWITCHES), &tree->at_exec);
+	task_acct_read_more(command, command,
+	                    SCHEDSTAT_FIGURES | FIGURE_BIT(FIGURE_SWITCHES) | FIGURE_BIT(FIGURE_READ_BYTES) |
+	                            FIGURE_BIT(FIGURE_WRITE_BYTES),
+	                    &tree->at_exec);
 	return tree;
 }
 
@@ -190,7 +193,7 @@ void tree_totals_publish(struct tree_totals *tree, struct snapshot *snapshot)
 void tree_totals_zero(struct tree_totals *tree, uint64_t now_ns)
 {
 	tree->at_exec.known = 0;
-	row_builder_zero(&tree->unattributed, now_ns);
+	row_builder_zero(&tree->unattributed, tree->engine->context->events, now_ns);
 }
 
 void tree_totals_restart(struct tree_totals *tree, uint64_t now_ns)

@@ -1,0 +1,22 @@
+/*
+ * Keeps the levels of the processes in the table, such as their resident memory, up to date. A process that has run is
+ * read in every interval. An idle one's memory can change too, so it is read whenever the kernel has reclaimed pages,
+ * and otherwise every half minute.
+ */
+#pragma once
+
+#include "src/collect/tasks/process_table.h"
+#include "src/os/machine_stat.h"
+
+/* Zeroed at first. Close its `machine` at the end. */
+struct process_levels {
+	struct machine_reader machine;
+	uint64_t reclaims; /* At the last reading. */
+	uint64_t readings;
+};
+
+/*
+ * The `stat` of each process whose row has changed must be fresh. Call it before the rows are published, and also when
+ * the totals begin and after a switch of events, to take the baselines.
+ */
+void process_levels_read(struct process_levels *levels, struct process_table *table);

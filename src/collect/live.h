@@ -26,6 +26,7 @@ struct live_setup {
 	const struct call_request *call_request; /* Calls to measure from the beginning; or NULL. */
 	bool reads_cgroups;
 	struct mailbox_listener *listener; /* Gets each update as it is posted; or NULL. */
+	bool reads_machine; /* Snapshots carry the state of the machine even if they are not detailed. */
 };
 
 /* Returns once counting has begun and the command has started; NULL on failure. SIGCHLD must be blocked. */

@@ -21,8 +21,8 @@ static void begin_totals(struct snapshot_builder *builder)
 
 static void begin_first_interval(struct snapshot_builder *builder)
 {
-	if (builder->context.is_detailed)
-		machine_stat_read(&builder->machine);
+	if (builder->reads_machine)
+		machine_stat_begin(&builder->machine);
 	begin_totals(builder);
 	builder->own_cpu_ns = clock_read(CLOCK_PROCESS_CPUTIME_ID);
 }
@@ -46,6 +46,7 @@ bool snapshot_builder_open(struct snapshot_builder *builder, const struct live_s
 		.locked_memory = locked_memory_init(),
 		.budget.target = setup->target,
 	};
+	builder->reads_machine = setup->is_detailed || setup->reads_machine;
 	budget_set_events(&builder->context.budget, setup->events);
 	process_table_init(&builder->table, &builder->context);
 	profiling_init(&builder->profiling, &builder->table);
@@ -91,7 +92,7 @@ struct snapshot *snapshot_builder_end_interval(struct snapshot_builder *builder,
 	builder->own_cpu_ns = own_cpu_ns;
 	struct interval_totals totals = builder->engine->ops->end_interval(builder->engine, snapshot, reaped);
 
-	if (context->is_detailed)
+	if (builder->reads_machine)
 		snapshot->machine = machine_stat_read(&builder->machine);
 	profiling_end_interval(&builder->profiling, &totals);
 	probing_end_interval(&builder->probing);

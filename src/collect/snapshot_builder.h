@@ -16,6 +16,7 @@ struct snapshot_builder {
 	struct profiling profiling;
 	struct probing probing;
 	struct machine_reader machine;
+	bool reads_machine;
 	uint64_t totals_begin_ns, counted_since_ns[EVENT_LIMIT]; /* As in a snapshot. */
 	uint64_t own_cpu_ns; /* pfmtop's CPU clock at the end of the last interval. */
 };

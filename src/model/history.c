@@ -2,7 +2,7 @@
 
 static size_t bytes_of_snapshot(const struct snapshot *snapshot)
 {
-	return sizeof *snapshot + snapshot->fresh_bytes;
+	return sizeof *snapshot + snapshot->machine.cpu_busy.capacity + snapshot->fresh_bytes;
 }
 
 static void drop_oldest_calls(struct history *history)

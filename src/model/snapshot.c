@@ -14,6 +14,7 @@ struct snapshot *snapshot_create(struct event_list *events)
 
 	atomic_init(&snapshot->references, 1);
 	snapshot->events = event_list_retain(events);
+	snapshot->machine = machine_unknown();
 	return snapshot;
 }
 
@@ -31,6 +32,7 @@ void snapshot_release(struct snapshot *snapshot)
 		row_release(process);
 	vector_free(&snapshot->processes);
 	event_list_release(snapshot->events);
+	machine_free(&snapshot->machine);
 	free(snapshot);
 }
 
@@ -44,7 +46,7 @@ void snapshot_copy_header(struct snapshot *to, const struct snapshot *from)
 	memcpy(to->counted_since_ns, from->counted_since_ns, sizeof to->counted_since_ns);
 	to->threads = from->threads;
 	to->threads_counted = from->threads_counted;
-	to->machine = from->machine;
+	machine_copy(&to->machine, &from->machine);
 	to->own_cpu_ns = from->own_cpu_ns;
 	to->overhead = from->overhead;
 }

@@ -4,15 +4,8 @@
  */
 #pragma once
 
+#include "src/model/machine.h"
 #include "src/model/row.h"
-
-/* The machine as a whole. A figure that could not be read is NAN. */
-struct machine {
-	double load;
-	double busy_share;
-	double memory_used_bytes, memory_bytes;
-	int cpus;
-};
 
 /* An estimate of what measuring has cost the target. */
 struct target_overhead {

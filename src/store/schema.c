@@ -88,6 +88,19 @@ const struct sql_table schema_intervals = { "intervals", "id", true, COLUMNS(
 	COLUMN("details", details_checksum)) };
 
 #undef ROW
+#define ROW struct machine_row
+const struct sql_table schema_machine = { "machine", "interval", true, COLUMNS(
+	COLUMN("interval", interval), COLUMN("user", machine.cpu_shares[CPU_USER]),
+	COLUMN("system", machine.cpu_shares[CPU_SYSTEM]), COLUMN("irq", machine.cpu_shares[CPU_IRQ]),
+	COLUMN("iowait", machine.cpu_shares[CPU_IOWAIT]), COLUMN("steal", machine.cpu_shares[CPU_STEAL]),
+	COLUMN("idle", machine.cpu_shares[CPU_IDLE]), COLUMN("cpu_busy", cpu_busy), COLUMN("forks", machine.forks),
+	COLUMN("swap_used_bytes", machine.swap_used_bytes), COLUMN("swap_bytes", machine.swap_bytes),
+	COLUMN("cpu_pressure", machine.pressure[PRESSURE_CPU]), COLUMN("io_pressure", machine.pressure[PRESSURE_IO]),
+	COLUMN("memory_pressure", machine.pressure[PRESSURE_MEMORY]),
+	COLUMN("io_full_pressure", machine.pressure[PRESSURE_IO_FULL]),
+	COLUMN("memory_full_pressure", machine.pressure[PRESSURE_MEMORY_FULL])), .since = 2 };
+
+#undef ROW
 #define ROW struct task_row
 const struct sql_table schema_tasks = { "tasks", "task, interval", true, COLUMNS(
 	COLUMN("task", task.serial), COLUMN("interval", interval), COLUMN("process", process),
@@ -259,6 +272,33 @@ static const char views[] =
 	"JOIN tasks p ON p.task = t.process\n"
 	" AND p.interval = (SELECT max(interval) FROM tasks WHERE task = t.process AND interval <= c.interval);\n"
 
+	/* Each row of `totals` begins a `stretch`, within which the size is that total plus the counts since. */
+	"CREATE VIEW levels AS WITH\n"
+	" changes AS (SELECT interval, task, slot, total AS number, 1 AS is_total FROM totals UNION ALL\n"
+	"  SELECT interval, task, slot, count, 0 FROM counts c WHERE count IS NOT NULL AND NOT EXISTS\n"
+	"  (SELECT 1 FROM totals WHERE interval = c.interval AND task = c.task AND slot = c.slot)),\n"
+	" steps AS (SELECT c.*, i.time, i.whole, e.name AS event,\n"
+	"  sum(is_total) OVER (PARTITION BY c.task, c.slot, i.whole ORDER BY c.interval) AS stretch\n"
+	"  FROM changes c JOIN intervals i ON i.id = c.interval JOIN events e ON e.list = i.list AND e.slot = c.slot\n"
+	"  WHERE e.accounted_as IN ('rss', 'swap') AND NOT e.copy_of)\n"
+	"SELECT s.interval, s.time, t.pid, t.name, t.user, t.cgroup, s.task, s.event,\n"
+	" iif(first_value(number) OVER w IS NULL, NULL, sum(number) OVER w) AS size\n"
+	"FROM steps s JOIN tasks t ON t.task = s.task AND t.kind = 'process'\n"
+	" AND t.interval = (SELECT max(interval) FROM tasks WHERE task = s.task AND interval <= s.interval)\n"
+	"WINDOW w AS (PARTITION BY s.task, s.slot, s.whole, s.stretch ORDER BY s.interval);\n"
+
+	"CREATE VIEW system AS SELECT i.id AS interval, i.time, (i.end_ns - i.begin_ns) / 1e9 AS seconds, i.cpus,\n"
+	" i.load, 100.0 * m.user AS user_pct, 100.0 * m.system AS system_pct, 100.0 * m.irq AS irq_pct,\n"
+	" 100.0 * m.iowait AS iowait_pct, 100.0 * m.steal AS steal_pct, 100.0 * m.idle AS idle_pct, m.forks,\n"
+	" i.memory_used_bytes, i.memory_bytes, m.swap_used_bytes, m.swap_bytes,\n"
+	" 100.0 * m.cpu_pressure AS cpu_pressure_pct, 100.0 * m.io_pressure AS io_pressure_pct,\n"
+	" 100.0 * m.memory_pressure AS memory_pressure_pct, 100.0 * m.io_full_pressure AS io_full_pressure_pct,\n"
+	" 100.0 * m.memory_full_pressure AS memory_full_pressure_pct\n"
+	"FROM intervals i JOIN machine m ON m.interval = i.id;\n"
+
+	"CREATE VIEW cpu_use AS SELECT i.id AS interval, i.time, c.key AS cpu, c.value AS busy_pct\n"
+	"FROM intervals i JOIN machine m ON m.interval = i.id, json_each(m.cpu_busy) c WHERE c.value IS NOT -1;\n"
+
 	"CREATE VIEW samples AS WITH\n"
 	" m AS (SELECT max(entry), profile, id, name FROM modules GROUP BY profile, id),\n"
 	" s AS (SELECT max(entry), profile, id, name, module, pid, tid FROM symbols GROUP BY profile, id),\n"
@@ -291,7 +331,7 @@ const struct sql_table *const schema_tables[SCHEMA_TABLES] = {
 	&schema_entries,    &schema_profiles,  &schema_profile_steps, &schema_modules,        &schema_symbols,
 	&schema_frames,     &schema_nodes,     &schema_stacks,        &schema_gains,          &schema_code,
 	&schema_triggers,   &schema_functions, &schema_call_steps,    &schema_call_functions, &schema_call_totals,
-	&schema_kept_calls, &schema_calls,
+	&schema_kept_calls, &schema_calls,     &schema_machine,
 };
 
 void schema_create(struct database *database)

@@ -16,7 +16,7 @@
 
 enum {
 	SCHEMA_FORMAT = 2, /* The format that is written. */
-	SCHEMA_TABLES = 27,
+	SCHEMA_TABLES = 28,
 };
 
 struct run_row {
@@ -45,6 +45,12 @@ struct interval_row {
 	uint64_t entries, metrics; /* How many of each came before it. */
 	uint32_t details_checksum;
 	struct snapshot snapshot; /* Without rows and events. */
+};
+
+struct machine_row {
+	uint64_t interval;
+	struct machine machine;
+	const char *cpu_busy; /* Stands in for the machine's own. */
 };
 
 /* The stored `life` of a task is an `enum row_life`, or this once the task is no longer listed. */
@@ -167,7 +173,7 @@ struct call_row {
 	struct call call;
 };
 
-extern const struct sql_table schema_run, schema_ending, schema_metrics, schema_events, schema_entries;
+extern const struct sql_table schema_run, schema_ending, schema_metrics, schema_events, schema_entries, schema_machine;
 extern const struct sql_table schema_intervals, schema_tasks, schema_states, schema_counts, schema_times, schema_totals;
 extern const struct sql_table schema_profiles, schema_profile_steps, schema_modules, schema_symbols, schema_frames;
 extern const struct sql_table schema_nodes, schema_stacks, schema_gains, schema_code;

@@ -123,7 +123,16 @@ static struct snapshot *live_through(struct crowd *crowd, uint64_t interval)
 	snapshot->begin_ns = interval * NS_PER_SECOND;
 	snapshot->end_ns = snapshot->begin_ns + NS_PER_SECOND;
 	snapshot->threads = snapshot->threads_counted = (unsigned)all;
-	snapshot->machine = (struct machine){ 0.37, 0.123, 3e9, 8e9, 64 };
+	snapshot->machine = (struct machine){ 0.37,
+		                              64,
+		                              0.123,
+		                              { 0.1, 0.02, 0.003, 0.01, 0.001, 0.866 },
+		                              .forks = 3,
+		                              .memory_used_bytes = 3e9,
+		                              .memory_bytes = 8e9,
+		                              .pressure = { 0.013, 0.002 } };
+	for (int cpu = 0; cpu < snapshot->machine.cpus; cpu++)
+		ARRAY_PUSH(&snapshot->machine.cpu_busy, 12);
 	snapshot->own_cpu_ns = NS_PER_MS;
 	for (size_t thread = (interval + BURST_THREAD) % 100; thread < all; thread += 100)
 		work(crowd, thread, interval == BURST_INTERVAL && thread == BURST_THREAD);

@@ -1,6 +1,7 @@
 """`pfmtop replay` prints and shows what the run did, and still reads the files of earlier releases."""
 import csv
 import random
+import re
 import shutil
 
 from harness import AS_NOBODY, IS_ROOT, SOURCE, Case, Records, programs, quick, variants
@@ -294,4 +295,5 @@ class Released(Case, Recordings):
     def test_the_manual_s_queries_find_something(self):
         self.assertGreater(len(examples("recording.md", "sql")), 3)
         for sql in examples("recording.md", "sql"):
-            self.assertTrue(query(self.file, sql), sql)
+            if not re.search(r"FROM (system|cpu_use|levels)\b", sql):  # Format 1 lacks these; see test_machine.py.
+                self.assertTrue(query(self.file, sql), sql)

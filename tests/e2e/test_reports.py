@@ -16,7 +16,7 @@ class Reports:
     def test_json_has_the_documented_records_in_order(self):
         work = self.workload()
         records = self.run_json("-H", "-n", "2", "-d", "10ms", "-p", work.pid, "-e", "Faults, cs", "-e", "task-clock")
-        self.assertEqual(["start", "events", "process", "thread", "process", "thread", "process_total", "thread_total",
+        self.assertEqual(["start", "events", *["system", "process", "thread"] * 2, "process_total", "thread_total",
                           "end"], [r["type"] for r in records if r["type"] != "notice"])
         process = {"time", "interval", "pid", "name", "user", "state", "threads", "cpu_pct", "wait_pct", "counts",
                    "coverage", "metrics"}

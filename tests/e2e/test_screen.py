@@ -27,7 +27,7 @@ class Figures(Opens):
         inside = self.namespace()
         self.spawn([*inside, *self.as_user, "sh", "-c", "xz -T2 -1 </dev/urandom >/dev/null"])
         screen = self.open(prefix=inside)
-        screen.expect(r"pfmtop .* every 100ms .*set: overview\n CPU .* load .* mem.*own (cost )?\d.*\n"
+        screen.expect(r"pfmtop .* every 100ms .*set: overview\n(.*\n)? .* usr \d+ .* load .*\n mem .* forks .*\n"
                       r" Tasks \| Profile \| Calls \| Events \| Help +all .* counted")
         screen.expect(r"^ +1 sleep +root +S ")
         screen.expect(r"Enter open .* q quit")

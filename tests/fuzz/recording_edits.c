@@ -71,11 +71,14 @@ static char *write_sql(enum action action, const struct sql_table *table, int ro
 	if (action == ACTION_DELETE) {
 		sqlite3_str_appendf(sql, "DELETE FROM %s", table->name);
 	} else if (action == ACTION_COPY) {
-		sqlite3_str_appendf(sql, "REPLACE INTO %s SELECT ", table->name);
+		sqlite3_str_appendf(sql, "REPLACE INTO %s ", table->name);
+		for (const struct sql_column *each = table->columns; each->name; each++)
+			sqlite3_str_appendf(sql, "%s%s", each == table->columns ? "(" : ", ", each->name);
+		sqlite3_str_appendall(sql, ") SELECT ");
 		for (const struct sql_column *each = table->columns; each->name; each++)
 			sqlite3_str_appendf(sql, "%s%s", each == table->columns ? "" : ", ",
 			                    each == column ? value : each->name);
-		sqlite3_str_appendf(sql, "%s FROM %s", table->has_checksum ? ", 0" : "", table->name);
+		sqlite3_str_appendf(sql, " FROM %s", table->name);
 	} else {
 		sqlite3_str_appendf(sql, "UPDATE OR REPLACE %s SET %s = %s", table->name, column->name, value);
 	}
@@ -110,6 +113,43 @@ static uint64_t apply_one(sqlite3 *handle, struct input *input)
 	sqlite3_finalize(statement);
 	sqlite3_free(sql);
 	return UINT64_C(1) << table_index;
+}
+
+static void upgrade(sqlite3 *handle)
+{
+	struct database database = { handle, .format = SCHEMA_FORMAT };
+	sqlite3_str *sql = sqlite3_str_new(NULL);
+
+	for (const struct sql_table *const *table = schema_tables; table < schema_tables + SCHEMA_TABLES; table++) {
+		if ((*table)->since)
+			sql_table_create(&database, *table);
+		for (const struct sql_column *column = (*table)->columns; column->name; column++)
+			if (column->since)
+				sqlite3_str_appendf(sql, "ALTER TABLE %s ADD %s;", (*table)->name, column->name);
+	}
+	sqlite3_str_appendf(
+		sql,
+		"INSERT INTO machine (interval, user, idle, cpu_busy, forks, cpu_pressure)"
+		" SELECT id, 0.25, 0.75, '[50,-1,null,0]', id, 0.5 FROM intervals; PRAGMA user_version = %d",
+		SCHEMA_FORMAT);
+	char *text = sqlite3_str_finish(sql);
+
+	database_run(&database, text);
+	REQUIRE_OF(database.failure.message, database_ok(&database));
+	sqlite3_free(text);
+	checksums_fix(handle, UINT64_MAX);
+}
+
+void recording_edits_upgrade(const char *path)
+{
+	sqlite3 *handle = NULL;
+
+	REQUIRE(sqlite3_open(path, &handle) == SQLITE_OK);
+	sqlite3_exec(handle, "PRAGMA synchronous = OFF", NULL, NULL, NULL);
+	if (sqlite3_table_column_metadata(handle, NULL, schema_machine.name, NULL, NULL, NULL, NULL, NULL, NULL) !=
+	    SQLITE_OK)
+		upgrade(handle);
+	sqlite3_close(handle);
 }
 
 void recording_edits_apply(const char *original, struct input *input, const char *copy)

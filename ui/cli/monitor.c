@@ -110,8 +110,10 @@ static struct source *open_live(struct monitor *monitor, int output_fd, struct e
 		                    options->view == RUN_PROFILE ? &monitor->setup->sampling : NULL,
 		                    request,
 		                    options->record || options->format->series,
-		                    monitor->recorder ? recorder_listener(monitor->recorder) : NULL };
+		                    .listener = monitor->recorder ? recorder_listener(monitor->recorder) : NULL };
 
+	/* Of the reports, those of tasks in text and JSON print the machine's figures. */
+	setup.reads_machine = options->view == RUN_TASKS && options->format->audience & (AUDIENCE_TEXT | AUDIENCE_JSON);
 	setup.timing.interval_ns = monitor->setup->preferences.interval_ns;
 	if (for_screen && !options->timing.intervals)
 		setup.timing.first_interval_ns = first_screen_interval_ns;

@@ -8,6 +8,7 @@
 #include "src/base/alloc.h"
 #include "ui/report/exited_tasks.h"
 #include "ui/report/report_kind.h"
+#include "ui/table/machine_record.h"
 
 enum {
 	/* Beyond this many exited tasks, their printed totals wait in a temporary file, so that memory stays flat. */
@@ -62,11 +63,16 @@ static void print_heading(struct report *report, const struct snapshot *snapshot
 	struct table_columns columns;
 	char clock[NUMBER_SIZE];
 	char length[NUMBER_SIZE];
+	char machine[8 * NUMBER_SIZE] = "";
 
 	number_format_clock(clock, snapshot->time);
 	number_format(length, (double)(snapshot->end_ns - snapshot->begin_ns), UNIT_TIME);
+	if (!of_totals && printer_is_for_people(&report->printer))
+		machine_record_describe(snapshot, machine, sizeof machine);
 	printer_blank_line(&report->printer);
-	printer_text(&report->printer, of_totals ? "totals" : "%s  interval %s", clock, length);
+	printer_text(&report->printer, of_totals ? "totals" : "%s  interval %s  %s", clock, length, machine);
+	if (!of_totals)
+		printer_record(&report->printer, &machine_record, snapshot);
 	make_columns(&columns, report, of_totals);
 	printer_titles(&report->printer, &columns);
 }

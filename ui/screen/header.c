@@ -1,21 +1,27 @@
 #include "ui/screen/header.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "src/base/alloc.h"
 #include "src/base/clock.h"
 #include "src/base/text.h"
+#include "ui/screen/machine_lines.h"
 #include "ui/screen/screen_state.h"
-#include "ui/screen/widgets/chart.h"
 
 #define TAB_SEPARATOR " | "
 
 enum {
-	TABS_Y = 2,
-	FIXED_LINES = 3,
 	SHORTEST_WITH_HEADER = 10, /* On a screen with fewer lines, only the banner is shown. */
-	METER_WIDTH = 5,
+};
+
+/* What gives way in a title that is too long, the last one first. */
+enum {
+	KEEP,
+	DROP_MODE,
+	DROP_DATE,
+	DROP_HOST,
+	DROP_INTERVAL,
+	DROP_NOTE,
 };
 
 static void make_heading(const struct view *view, struct heading *heading)
@@ -116,88 +122,46 @@ static struct vector make_banner(const struct screen *screen, const struct headi
 	return lines;
 }
 
+/* The machine's lines come with it, since they may add to the title. */
 static void draw_title(const struct screen *screen, const struct heading *heading)
 {
 	const struct canvas *canvas = &screen->canvas;
 	const struct snapshot *snapshot = timeline_shown(&screen->timeline);
+	const char *host = screen->setup->origin->host;
 	bool is_past = snapshot && timeline_is_past(&screen->timeline);
-	char date[NUMBER_SIZE] = "";
-	char clock[NUMBER_SIZE];
-	char interval[NUMBER_SIZE];
+	struct status_line title = { .count = 0 };
+	char text[NUMBER_SIZE];
 
-	number_format_clock(clock, snapshot ? snapshot->time : clock_unix_seconds());
+	status_line_add(&title, KEEP, A_BOLD, "pfmtop");
+	status_line_add(&title, DROP_HOST, A_NORMAL, "  %.*s", (int)text_fit(host, COLS > 84 ? COLS - 70 : 14), host);
+	status_line_add(&title, KEEP, A_NORMAL, " ");
+	if (snapshot && source_link_can(&screen->link, SOURCE_CAN_SEEK)) {
+		number_format_date(text, snapshot->time);
+		status_line_add(&title, DROP_DATE, A_NORMAL, " %s", text);
+	}
+	number_format_clock(text, snapshot ? snapshot->time : clock_unix_seconds());
+	status_line_add(&title, KEEP, A_NORMAL, " %s", text);
 	number_format(
-		interval,
+		text,
 		(double)(is_past ? snapshot->end_ns - snapshot->begin_ns : screen->display.preferences.interval_ns),
 		UNIT_TIME);
-	if (snapshot && source_link_can(&screen->link, SOURCE_CAN_SEEK))
-		number_format_date(date, snapshot->time);
-	int x = canvas_put(canvas, 0, 1, A_BOLD, "pfmtop  ");
-
-	x = canvas_put_until(canvas, 0, x, x + (COLS > 84 ? COLS - 70 : 14), A_NORMAL, screen->setup->origin->host);
-	canvas_print(canvas, 0, x, A_NORMAL, "  %s%s%s  every %s  %s  %s", date, *date ? " " : "", clock, interval,
-	             heading->mode, heading->note);
+	status_line_add(&title, DROP_INTERVAL, A_NORMAL, "  every %s", text);
+	status_line_add(&title, DROP_MODE, A_NORMAL, "  %s", heading->mode);
+	status_line_add(&title, DROP_NOTE, A_NORMAL, "  %s", heading->note);
+	machine_lines_draw(&screen->timeline, canvas, &title);
+	title.adds_right = true;
 	if (screen->link.is_recorded && !*screen->link.failure.message)
-		canvas_put_right(canvas, 0, COLS - 1, A_BOLD | canvas->warning, " REC");
+		status_line_add(&title, KEEP, A_BOLD | canvas->warning, " REC");
+	status_line_draw(&title, canvas, 0, 1, COLS - 1);
 }
 
-static int draw_meter(const struct canvas *canvas, int x, const char *name, double share)
+static int tabs_y(const struct screen *screen)
 {
-	int width = COLS >= 120 ? 4 * METER_WIDTH : COLS >= 92 ? 2 * METER_WIDTH : METER_WIDTH;
-
-	x = canvas_print(canvas, 1, x, A_NORMAL, "%s ", name);
-	chart_meter(canvas, (struct chart_box){ 1, x, width, 1 }, share);
-	return x + width + 1;
-}
-
-/* pfmtop's own share of a CPU and the target's worst overhead, in the longest form that fits to the right of `x`. */
-static void draw_costs(const struct canvas *canvas, const struct snapshot *snapshot, int x)
-{
-	static const char *const forms[][2] = { { "own cost %.1f%% CPU", ", to targets ~%.1f%%" },
-		                                { "own cost %.1f%%", " targets ~%.1f%%" },
-		                                { "own %.1f%%", " targets ~%.1f%%" },
-		                                { "own cost %.1f%%", "" } };
-	char text[2 * NUMBER_SIZE];
-
-	for (size_t i = 0; i < COUNT_OF(forms); i++) {
-		*text = '\0';
-		text_append(text, sizeof text, forms[i][0],
-		            100.0 * (double)snapshot->own_cpu_ns / (double)(snapshot->end_ns - snapshot->begin_ns));
-		if (snapshot->threads)
-			text_append(text, sizeof text, forms[i][1], 100 * snapshot->overhead.worst_share);
-		if (x + text_width(text) < COLS - 1) {
-			canvas_put_right(canvas, 1, COLS - 1, A_NORMAL, text);
-			return;
-		}
-	}
-}
-
-static void format_unless_nan(char text[NUMBER_SIZE], double number, enum unit unit)
-{
-	number_format_count(text, isnan(number) ? count_unknown(VALUE_NOT_COUNTED, 0) : count_exact(number, 0), unit);
-}
-
-static void draw_machine(const struct canvas *canvas, const struct snapshot *snapshot)
-{
-	const struct machine *machine = &snapshot->machine;
-	char first[NUMBER_SIZE];
-	char second[NUMBER_SIZE];
-	int x = draw_meter(canvas, 1, "CPU", machine->busy_share);
-
-	format_unless_nan(first, 100 * machine->busy_share, UNIT_PERCENT);
-	x = canvas_print(canvas, 1, x, A_NORMAL, "%4s%% of %d", first, machine->cpus);
-	snprintf(first, sizeof first, isnan(machine->load) ? "-" : "%.2f", machine->load);
-	x = canvas_print(canvas, 1, x, A_NORMAL, "  load %s  ", first);
-	x = COLS < 92 ? canvas_put(canvas, 1, x, A_NORMAL, "mem ")
-	              : draw_meter(canvas, x, "memory", machine->memory_used_bytes / machine->memory_bytes);
-	format_unless_nan(first, machine->memory_used_bytes, UNIT_BYTES);
-	format_unless_nan(second, machine->memory_bytes, UNIT_BYTES);
-	x = canvas_print(canvas, 1, x, A_NORMAL, "%s of %s", first, second);
-	draw_costs(canvas, snapshot, x);
+	return 1 + machine_lines_height(&screen->timeline);
 }
 
 /* Draws to the right of `x`, if there is room. Only the news that some threads lack counters has a short form. */
-static void draw_counted(const struct canvas *canvas, const struct heading *heading, int x)
+static void draw_counted(const struct canvas *canvas, const struct heading *heading, int y, int x)
 {
 	static const char *const forms[] = { "%u of %u threads counted", "%u/%u counted" };
 
@@ -209,7 +173,7 @@ static void draw_counted(const struct canvas *canvas, const struct heading *head
 		if (heading->threads_spared)
 			text_append(text, sizeof text, ", %u spared", heading->threads_spared);
 		if (x + text_width(text) < COLS - 2) {
-			canvas_put_right(canvas, TABS_Y, COLS - 1, A_NORMAL, text);
+			canvas_put_right(canvas, y, COLS - 1, A_NORMAL, text);
 			return;
 		}
 	}
@@ -229,19 +193,20 @@ static void draw_tabs(const struct screen *screen, const struct heading *heading
 	const struct canvas *canvas = &screen->canvas;
 	const char *path = heading->path;
 	char title[NUMBER_SIZE];
+	int y = tabs_y(screen);
 	int x = 1;
 
 	VECTOR_EACH (struct view, top, &screen->views.tabs) {
 		tab_title(top, title);
-		x = canvas_put(canvas, TABS_Y, x, top_index == screen->views.current ? A_BOLD | A_UNDERLINE : A_NORMAL,
+		x = canvas_put(canvas, y, x, top_index == screen->views.current ? A_BOLD | A_UNDERLINE : A_NORMAL,
 		               title);
-		x = canvas_put(canvas, TABS_Y, x, A_NORMAL,
+		x = canvas_put(canvas, y, x, A_NORMAL,
 		               top_index + 1 < screen->views.tabs.count ? TAB_SEPARATOR : "   ");
 	}
 	/* Where room is short the first steps of the path go, because the last one says what is shown. */
 	for (const char *next; text_width(path) > COLS - x && (next = strstr(path, HEADING_STEP));)
 		path = next + 1;
-	draw_counted(canvas, heading, canvas_put(canvas, TABS_Y, x, A_NORMAL, path));
+	draw_counted(canvas, heading, y, canvas_put(canvas, y, x, A_NORMAL, path));
 }
 
 int header_height(const struct view *view)
@@ -250,7 +215,8 @@ int header_height(const struct view *view)
 
 	make_heading(view, &heading);
 	struct vector banner = make_banner(view->screen, &heading);
-	int height = (LINES < SHORTEST_WITH_HEADER ? 0 : FIXED_LINES + (*heading.limits != '\0')) + (int)banner.count;
+	int height = (LINES < SHORTEST_WITH_HEADER ? 0 : tabs_y(view->screen) + 1 + (*heading.limits != '\0')) +
+	             (int)banner.count;
 
 	vector_free_items(&banner);
 	return height;
@@ -267,10 +233,8 @@ void header_draw(const struct view *view)
 
 	if (LINES >= SHORTEST_WITH_HEADER) {
 		draw_title(screen, &heading);
-		if (timeline_shown(&screen->timeline))
-			draw_machine(canvas, timeline_shown(&screen->timeline));
 		draw_tabs(screen, &heading);
-		canvas_put(canvas, FIXED_LINES, 1, canvas->warning, heading.limits);
+		canvas_put(canvas, tabs_y(screen) + 1, 1, canvas->warning, heading.limits);
 	}
 	VECTOR_EACH (const char, line, &banner)
 		canvas_put(canvas, screen->body.top - (int)(banner.count - line_index), 1, A_BOLD | canvas->warning,
@@ -282,7 +246,7 @@ void header_click(struct screen *screen, int y, int x)
 {
 	char title[NUMBER_SIZE];
 
-	for (size_t i = 0; y == TABS_Y && x >= 0 && i < screen->views.tabs.count; i++) {
+	for (size_t i = 0; y == tabs_y(screen) && x >= 0 && i < screen->views.tabs.count; i++) {
 		tab_title(screen->views.tabs.items[i], title);
 		x -= text_width(title) + text_width(TAB_SEPARATOR);
 		if (x < 0)

@@ -5,6 +5,7 @@
 
 #include "src/base/alloc.h"
 #include "src/base/text.h"
+#include "src/store/stored_machine.h"
 
 /* A task as it stands in the current interval. */
 struct stored_task {
@@ -23,7 +24,7 @@ bool interval_reader_find(struct database *database, uint64_t number, struct int
 {
 	const struct snapshot *header = &interval->snapshot;
 
-	*interval = (struct interval_row){ 0 };
+	*interval = (struct interval_row){ .snapshot.machine = machine_unknown() };
 	return sql_table_first(sql_table_select(database, &schema_intervals, "id >= ?1 ORDER BY id", number, 0),
 	                       interval) &&
 	       database_expect(database, interval->id == number, "an interval is missing") &&
@@ -291,6 +292,10 @@ struct snapshot *interval_reader_read(struct interval_reader *reader, const stru
 	struct snapshot *snapshot = snapshot_create(reader->list.events);
 
 	snapshot_copy_header(snapshot, &interval->snapshot);
+	if (!stored_machine_read(reader->database, interval->id, &snapshot->machine)) {
+		snapshot_release(snapshot);
+		return NULL;
+	}
 	snapshot->number = interval->id;
 	snapshot->totals_begin_ns = reader->list.totals_begin_ns;
 	memcpy(snapshot->counted_since_ns, reader->list.counted_since_ns, sizeof snapshot->counted_since_ns);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "src/base/u64.h"
+#include "src/store/stored_machine.h"
 #include "src/store/write/event_writer.h"
 
 /*
@@ -162,6 +163,7 @@ void interval_writer_add(struct interval_writer *writer, struct snapshot *snapsh
 	write_snapshot(writer, snapshot);
 	if (is_keyframe(writer))
 		writer->keyframe_rows = writer->rows;
+	stored_machine_write(writer->database, current->id, &snapshot->machine);
 	current->details_checksum = sql_table_take_checksum(writer->database);
 	sql_table_write(writer->database, &schema_intervals, current);
 	snapshot_release(writer->last);
@@ -171,5 +173,6 @@ void interval_writer_add(struct interval_writer *writer, struct snapshot *snapsh
 void interval_writer_free(struct interval_writer *writer)
 {
 	snapshot_release(writer->last);
+	machine_free(&writer->current.snapshot.machine);
 	free(writer->active.keys.items);
 }

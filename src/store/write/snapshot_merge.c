@@ -119,13 +119,7 @@ struct snapshot *snapshot_merge_join(struct snapshot_merge *merge, const struct 
 	merged->own_cpu_ns += earlier->own_cpu_ns;
 	merged->overhead.cpu_ns += earlier->overhead.cpu_ns;
 	merged->overhead.worst_share = fmax(earlier->overhead.worst_share, later->overhead.worst_share);
-	merged->machine.busy_share = (earlier->machine.busy_share * snapshot_seconds(earlier) +
-	                              later->machine.busy_share * snapshot_seconds(later)) /
-	                             snapshot_seconds(merged);
-	/* An interval that is shorter than a clock tick has no busy share. */
-	if (isnan(merged->machine.busy_share))
-		merged->machine.busy_share =
-			isnan(later->machine.busy_share) ? earlier->machine.busy_share : later->machine.busy_share;
+	machine_join(&merged->machine, &earlier->machine, snapshot_seconds(earlier) / snapshot_seconds(merged));
 	merge_rows(&pass, &earlier->processes, &later->processes, &merged->processes);
 	VECTOR_EACH (const struct row, process, &merged->processes)
 		merged->fresh_bytes +=

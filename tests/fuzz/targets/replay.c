@@ -87,6 +87,7 @@ void fuzz_one(const uint8_t *data, size_t size)
 	bool is_edited = input.size > 0;
 	struct error err;
 
+	recording_edits_upgrade("sample.db");
 	recording_edits_apply("sample.db", &input, "edited.db");
 	if (!print_report(report, part, &err)) {
 		fuzz_require_error(&err);

@@ -9,15 +9,17 @@ enum {
 };
 
 struct glyphs {
-	const char *running, *waiting, *blocked;
+	const char *running, *waiting, *blocked, *meter;
 	const char *steps[STEPS];
 	const char *falls[2]; /* For a small negative value, and a large one. */
 };
 
 static const struct glyphs *glyphs_for(const struct canvas *canvas)
 {
-	static const struct glyphs blocks = { "█", "▒", "·", { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" }, { "▔", "▀" } };
-	static const struct glyphs ascii = { "#", "+", ".", { "_", "_", ",", ":", ":", "=", "#", "#" }, { "'", "v" } };
+	static const struct glyphs blocks = { "█",         "▒", "·", "■", { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" },
+		                              { "▔", "▀" } };
+	static const struct glyphs ascii = { "#",         "+", ".", "#", { "_", "_", ",", ":", ":", "=", "#", "#" },
+		                             { "'", "v" } };
 
 	return canvas->unicode ? &blocks : &ascii;
 }
@@ -99,7 +101,9 @@ void chart_draw(const struct canvas *canvas, struct chart_box box, const struct 
 	}
 }
 
-static void draw_bar(const struct canvas *canvas, struct chart_box box, double running, double waiting)
+/* `glyph` stands for the share `running`. */
+static void draw_bar(const struct canvas *canvas, struct chart_box box, const char *glyph, double running,
+                     double waiting)
 {
 	const struct glyphs *glyphs = glyphs_for(canvas);
 
@@ -107,7 +111,7 @@ static void draw_bar(const struct canvas *canvas, struct chart_box box, double r
 		double middle = (cell + 0.5) / box.width;
 
 		if (middle < running)
-			canvas_put(canvas, box.y, box.x + cell, canvas->running, glyphs->running);
+			canvas_put(canvas, box.y, box.x + cell, canvas->running, glyph);
 		else if (middle < running + waiting)
 			canvas_put(canvas, box.y, box.x + cell, canvas->waiting, glyphs->waiting);
 		else
@@ -120,12 +124,13 @@ void chart_time_bar(const struct canvas *canvas, struct chart_box box, struct ti
 	double wall = split.running.number + split.waiting.number + split.blocked.number;
 
 	if (count_is_known(split.blocked) && wall > 0)
-		draw_bar(canvas, box, split.running.number / wall, split.waiting.number / wall);
+		draw_bar(canvas, box, glyphs_for(canvas)->running, split.running.number / wall,
+		         split.waiting.number / wall);
 }
 
 void chart_meter(const struct canvas *canvas, struct chart_box box, double share)
 {
-	draw_bar(canvas, box, share, 0);
+	draw_bar(canvas, box, glyphs_for(canvas)->meter, share, 0);
 }
 
 void chart_bar(const struct canvas *canvas, struct chart_box box, double share)

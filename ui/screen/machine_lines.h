@@ -1,0 +1,12 @@
+/*
+ * The header's lines on the machine as a whole, at the shown time: its CPUs, memory, forks and pressure, and what
+ * measuring costs. They are two lines of text, or on a large screen a row of charts under those words.
+ */
+#pragma once
+
+#include "ui/screen/state/timeline.h"
+#include "ui/screen/widgets/status_line.h"
+
+int machine_lines_height(const struct timeline *timeline);
+/* Draws from the screen's second line on. Adds the costs to `title` where that has more room for them. */
+void machine_lines_draw(const struct timeline *timeline, const struct canvas *canvas, struct status_line *title);

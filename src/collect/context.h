@@ -19,6 +19,7 @@ struct shortages {
 struct context {
 	const struct target *target;
 	struct event_list *events; /* Retained. */
+	bool is_attaching; /* The engine is being opened. It drops what it measures until then. */
 	bool awaiting_exec; /* The started command has been forked, but is still held before its exec. */
 	bool is_detailed, reads_cgroups; /* As in `struct live_setup`. */
 	pid_t own_pid;
@@ -33,5 +34,6 @@ struct context {
 /* The unknown count of a task that was not measured from the beginning of the interval until `now_ns`. */
 static inline struct count context_missed_until(const struct context *context, uint64_t now_ns)
 {
-	return count_unknown(VALUE_NOT_COUNTED, delta_u64(context->interval_begin_ns, now_ns));
+	return context->is_attaching ? (struct count){ 0 }
+	                             : count_unknown(VALUE_NOT_COUNTED, delta_u64(context->interval_begin_ns, now_ns));
 }

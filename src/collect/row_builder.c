@@ -1,7 +1,6 @@
 #include "src/collect/row_builder.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "src/base/alloc.h"
 
@@ -10,7 +9,7 @@ struct row_builder *row_builder_start(struct row_builder *builder, const struct 
 	if (builder->figures)
 		return builder;
 	builder->slots = row_slots(events);
-	builder->figures = alloc_zeroed(builder->slots, sizeof *builder->figures);
+	builder->figures = row_figures_create(NULL, builder->slots);
 	builder->level_slots = 0;
 	for (size_t i = 0; i < events->count; i++)
 		builder->level_slots |= (uint64_t)figure_is_level(events->events[i].figure) << (SLOT_FIRST_EVENT + i);
@@ -26,22 +25,54 @@ static bool is_level(const struct row_builder *builder, size_t slot)
 void row_builder_reset(struct row_builder *builder)
 {
 	row_release(builder->published);
-	free(builder->figures);
+	row_figures_release(builder->figures);
 	*builder = (struct row_builder){ .task = builder->task };
+}
+
+struct figure *row_builder_edit(struct row_builder *builder)
+{
+	const struct figure *old = builder->figures;
+
+	if (row_figures_are_shared(old)) {
+		builder->figures = row_figures_create(old, builder->slots);
+		row_figures_release(old);
+	}
+	builder->changed = true;
+	return (struct figure *)builder->figures;
+}
+
+static bool are_equal(const struct figure *a, const struct figure *b, size_t slots)
+{
+	for (size_t slot = 0; a != b && slot < slots; slot++)
+		if (!count_equals(a[slot].total, b[slot].total) || !count_equals(a[slot].interval, b[slot].interval))
+			return false;
+	return true;
+}
+
+void row_builder_share(struct row_builder *builder, const struct row_builder *other)
+{
+	const struct figure *old = builder->figures;
+
+	if (!other || other->slots != builder->slots || !are_equal(old, other->figures, builder->slots))
+		return;
+	builder->figures = row_figures_retain(other->figures);
+	row_figures_release(old);
 }
 
 void row_builder_add_to_interval(struct row_builder *builder, size_t slot, struct count count)
 {
+	struct figure *figure = &row_builder_edit(builder)[slot];
+
 	if (!is_level(builder, slot))
-		builder->figures[slot].interval = count_add(builder->figures[slot].interval, count);
-	builder->changed = true;
+		figure->interval = count_add(figure->interval, count);
 }
 
 void row_builder_add_to_total(struct row_builder *builder, size_t slot, struct count count)
 {
+	struct figure *figure = &row_builder_edit(builder)[slot];
+
 	if (!is_level(builder, slot))
-		builder->figures[slot].total = count_add(builder->figures[slot].total, count);
-	builder->changed = true;
+		figure->total = count_add(figure->total, count);
 }
 
 void row_builder_add(struct row_builder *builder, size_t slot, struct count count)
@@ -54,21 +85,21 @@ void row_builder_set_level(struct row_builder *builder, const struct event_list 
                            struct count size, bool is_newborn)
 {
 	for (size_t i = 0; i < events->count; i++) {
-		struct figure *level = &builder->figures[SLOT_FIRST_EVENT + i];
+		struct figure level = builder->figures[SLOT_FIRST_EVENT + i];
 		struct count next = size;
 
 		if (events->events[i].figure != figure)
 			continue;
-		if (events->events[i].copy_of && count_is_known(level->total))
-			next = count_exact(fmax(level->total.number, size.number), 0);
-		if (next.state == level->total.state && next.number == level->total.number)
+		if (events->events[i].copy_of && count_is_known(level.total))
+			next = count_exact(fmax(level.total.number, size.number), 0);
+		if (next.state == level.total.state && next.number == level.total.number)
 			continue;
-		if (count_is_known(next) && (count_is_known(level->total) || is_newborn))
-			level->interval = count_exact(level->interval.number + next.number - level->total.number, 1);
+		if (count_is_known(next) && (count_is_known(level.total) || is_newborn))
+			level.interval = count_exact(level.interval.number + next.number - level.total.number, 1);
 		else if (!count_is_known(next))
-			level->interval = next;
-		level->total = next;
-		builder->changed = true;
+			level.interval = next;
+		level.total = next;
+		row_builder_edit(builder)[SLOT_FIRST_EVENT + i] = level;
 	}
 }
 
@@ -96,38 +127,53 @@ static void mark_wait(struct figure *wait, struct wait_doubt doubt)
 		wait->total = count_add(wait->total, count_unknown(VALUE_NOT_COUNTED, (uint64_t)doubt.total_ns));
 }
 
-size_t row_builder_publish(struct row_builder *builder, const struct event_list *events)
+/* The figures of the row for this interval. Returns whether any has a count for the interval. */
+static bool finish_figures(const struct row_builder *builder, const struct event_list *events, struct figure *finished)
 {
-	struct figure *figures = builder->figures;
-	struct wait_doubt doubt = builder->wait_doubt;
+	bool has_activity = builder->wait_doubt.interval_ns > 0 || builder->wait_doubt.is_late;
 
-	builder->published_activity = doubt.interval_ns > 0 || doubt.is_late;
 	for (size_t slot = 0; slot < builder->slots; slot++) {
-		struct count *interval = &figures[slot].interval;
+		size_t source = row_source_slot(events, slot);
+		struct count *interval = &finished[slot].interval;
 
-		figures[slot] = figures[row_source_slot(events, slot)];
+		finished[slot] = builder->figures[source];
 		if (interval->state == VALUE_NONE)
-			*interval = idle_count(figures[slot].total);
-		builder->published_activity |= interval->number != 0 || interval->missed_ns > 0;
+			*interval = idle_count(finished[slot].total);
+		has_activity |= interval->number != 0 || interval->missed_ns > 0;
+		if (source == SLOT_WAIT)
+			mark_wait(&finished[slot], builder->wait_doubt);
 	}
-	row_release(builder->published);
-	struct row *row = builder->published = row_create(&builder->task, figures, builder->slots);
+	return has_activity;
+}
 
-	row->task.unsplit_ns += row->task.kind == ROW_THREAD ? (uint64_t)doubt.total_ns : 0;
-	for (size_t slot = 0; slot < builder->slots; slot++) {
-		if (row_source_slot(events, slot) == SLOT_WAIT)
-			mark_wait(&row->figures[slot], doubt);
-		figures[slot].interval = (struct count){ 0 };
-	}
-	builder->wait_doubt = (struct wait_doubt){ .total_ns = doubt.total_ns };
+size_t row_builder_publish(struct row_builder *builder, const struct event_list *events,
+                           const struct row_builder *neighbour)
+{
+	struct figure finished[SLOT_LIMIT];
+	const struct row *like = neighbour && neighbour->slots == builder->slots ? neighbour->published : NULL;
+
+	builder->published_activity = finish_figures(builder, events, finished);
+	bool shares = like && !builder->published_activity && are_equal(finished, like->figures, builder->slots);
+	struct row *row = row_create_sharing(&builder->task, shares ? row_figures_retain(like->figures)
+	                                                            : row_figures_create(finished, builder->slots));
+
+	row->task.unsplit_ns += row->task.kind == ROW_THREAD ? (uint64_t)builder->wait_doubt.total_ns : 0;
+	row_release(builder->published);
+	builder->published = row;
+	struct figure *figures = row_builder_edit(builder);
+
+	for (size_t slot = 0; slot < builder->slots; slot++)
+		figures[slot] = (struct figure){ .total = figures[row_source_slot(events, slot)].total };
+	row_builder_share(builder, neighbour);
+	builder->wait_doubt = (struct wait_doubt){ .total_ns = builder->wait_doubt.total_ns };
 	builder->changed = false;
-	return sizeof *row + builder->slots * sizeof *figures;
+	return sizeof *row + (shares ? 0 : builder->slots * sizeof *figures);
 }
 
 void row_builder_publish_at_top(struct row_builder *builder, struct snapshot *snapshot)
 {
 	if (row_builder_is_due(builder)) {
-		snapshot->fresh_bytes += row_builder_publish(builder, snapshot->events);
+		snapshot->fresh_bytes += row_builder_publish(builder, snapshot->events, NULL);
 		builder->published->process = alloc_zeroed(1, sizeof *builder->published->process);
 	}
 	if (builder->figures)
@@ -136,7 +182,7 @@ void row_builder_publish_at_top(struct row_builder *builder, struct snapshot *sn
 
 void row_builder_switch(struct row_builder *builder, const struct event_list *from, const struct event_list *to)
 {
-	struct figure *old = builder->figures;
+	const struct figure *old = builder->figures;
 
 	if (!old)
 		return;
@@ -146,9 +192,9 @@ void row_builder_switch(struct row_builder *builder, const struct event_list *fr
 		int old_slot = row_slot_in(from, to, slot);
 
 		if (old_slot >= 0)
-			builder->figures[slot] = old[old_slot];
+			row_builder_edit(builder)[slot] = old[old_slot];
 	}
-	free(old);
+	row_figures_release(old);
 }
 
 void row_builder_zero(struct row_builder *builder, const struct event_list *events, uint64_t now_ns)
@@ -164,7 +210,7 @@ void row_builder_zero(struct row_builder *builder, const struct event_list *even
 			                         event_list_find(events,
 			                                         events->events[slot - SLOT_FIRST_EVENT].copy_of)]
 			                .total;
-		builder->figures[slot] = (struct figure){ .total = total };
+		row_builder_edit(builder)[slot] = (struct figure){ .total = total };
 	}
 	builder->task.since_ns = now_ns;
 	builder->task.unsplit_ns = 0;

@@ -14,7 +14,7 @@ struct wait_doubt {
 
 struct row_builder {
 	struct task task;
-	struct figure *figures; /* By slot. NULL until the builder is started. */
+	const struct figure *figures; /* By slot; NULL until the builder is started. See row_builder_edit(). */
 	size_t slots;
 	uint64_t level_slots; /* A bit for each slot that holds a level, or its peak. */
 	struct wait_doubt wait_doubt;
@@ -34,6 +34,11 @@ static inline bool row_builder_is_live(const struct row_builder *builder)
 	return builder->task.life == ROW_LIVE;
 }
 
+/* The figures, for changing them. They may have been shared until now. */
+struct figure *row_builder_edit(struct row_builder *builder);
+/* Saves memory: shares the figures of `other`, which may be NULL, if they are the same. */
+void row_builder_share(struct row_builder *builder, const struct row_builder *other);
+
 /* Adds to both the interval and the total. All three leave a level as it is. */
 void row_builder_add(struct row_builder *builder, size_t slot, struct count count);
 void row_builder_add_to_interval(struct row_builder *builder, size_t slot, struct count count);
@@ -47,8 +52,10 @@ void row_builder_set_level(struct row_builder *builder, const struct event_list 
 
 /* Whether the published row is out of date. An idle task's row is shared from snapshot to snapshot. */
 bool row_builder_is_due(const struct row_builder *builder);
-/* Replaces the published row and begins the next interval. Returns the size of the new row in bytes. */
-size_t row_builder_publish(struct row_builder *builder, const struct event_list *events);
+/* Replaces the published row and begins the next interval. Returns the size of the new row in bytes.
+ * `neighbour` is a builder that has been published, whose figures may be the same; or NULL. */
+size_t row_builder_publish(struct row_builder *builder, const struct event_list *events,
+                           const struct row_builder *neighbour);
 /* Publishes a row that stands beside the processes without being one, and adds it to the snapshot. */
 void row_builder_publish_at_top(struct row_builder *builder, struct snapshot *snapshot);
 

@@ -36,6 +36,7 @@ bool snapshot_builder_open(struct snapshot_builder *builder, const struct live_s
 	builder->context = (struct context){
 		.target = setup->target,
 		.events = event_list_retain(setup->events),
+		.is_attaching = true,
 		.awaiting_exec = command != 0,
 		.is_detailed = setup->is_detailed,
 		.reads_cgroups = setup->reads_cgroups,
@@ -54,6 +55,7 @@ bool snapshot_builder_open(struct snapshot_builder *builder, const struct live_s
 	while (!(*engine)->serves(setup->target))
 		engine++;
 	builder->engine = (*engine)->open(&builder->context, &builder->table, command, err);
+	builder->context.is_attaching = false;
 	begin_first_interval(builder);
 	return builder->engine != NULL;
 }

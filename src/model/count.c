@@ -69,6 +69,12 @@ struct count count_from_parts(const struct counter_reading *parts, size_t part_c
 		               .may_be_high = may_scale };
 }
 
+bool count_equals(struct count a, struct count b)
+{
+	return a.number == b.number && a.state == b.state && a.counted_ns == b.counted_ns &&
+	       a.missed_ns == b.missed_ns && a.unscheduled_ns == b.unscheduled_ns && a.may_be_high == b.may_be_high;
+}
+
 bool count_is_known(struct count count)
 {
 	return count.state == VALUE_EXACT || count.state == VALUE_ESTIMATED;

@@ -60,6 +60,7 @@ struct count count_scale(struct count count, double factor);
 /* A number worked out from two counts: no better than the worse of them, and unknown unless it is finite. */
 struct count count_derive(double number, struct count a, struct count b);
 
+bool count_equals(struct count a, struct count b);
 bool count_is_known(struct count count);
 /* The share of the time that was counted, to three decimals; 1 only for an exact count. */
 double count_coverage(struct count count);

@@ -33,14 +33,56 @@ int row_slot_in(const struct event_list *other, const struct event_list *events,
 	return position < 0 ? -1 : SLOT_FIRST_EVENT + position;
 }
 
-struct row *row_create(const struct task *task, const struct figure *figures, size_t slots)
+struct shared_figures {
+	atomic_uint references;
+	struct figure items[];
+};
+
+static struct shared_figures *holder_of(const struct figure *figures)
 {
-	struct row *row = alloc_zeroed(1, sizeof *row + slots * sizeof *figures);
+	return (struct shared_figures *)((char *)figures - offsetof(struct shared_figures, items));
+}
+
+struct figure *row_figures_create(const struct figure *figures, size_t slots)
+{
+	struct shared_figures *holder = alloc_zeroed(1, sizeof *holder + slots * sizeof *figures);
+
+	atomic_init(&holder->references, 1);
+	if (figures)
+		memcpy(holder->items, figures, slots * sizeof *figures);
+	return holder->items;
+}
+
+struct figure *row_figures_retain(const struct figure *figures)
+{
+	atomic_fetch_add(&holder_of(figures)->references, 1);
+	return holder_of(figures)->items;
+}
+
+void row_figures_release(const struct figure *figures)
+{
+	if (figures && atomic_fetch_sub(&holder_of(figures)->references, 1) == 1)
+		free(holder_of(figures));
+}
+
+bool row_figures_are_shared(const struct figure *figures)
+{
+	return atomic_load(&holder_of(figures)->references) > 1;
+}
+
+struct row *row_create_sharing(const struct task *task, struct figure *figures)
+{
+	struct row *row = alloc_zeroed(1, sizeof *row);
 
 	atomic_init(&row->references, 1);
 	row->task = *task;
-	memcpy(row->figures, figures, slots * sizeof *figures);
+	row->figures = figures;
 	return row;
+}
+
+struct row *row_create(const struct task *task, const struct figure *figures, size_t slots)
+{
+	return row_create_sharing(task, row_figures_create(figures, slots));
 }
 
 struct process_info *row_copy_process_info(const struct process_info *info)
@@ -77,6 +119,7 @@ void row_release(struct row *row)
 		shared_text_release(row->process->cgroup);
 		free(row->process);
 	}
+	row_figures_release(row->figures);
 	free(row);
 }
 

@@ -89,7 +89,7 @@ struct row {
 	atomic_uint references;
 	struct task task;
 	struct process_info *process; /* Owned; NULL for the kinds that sit under a process. */
-	struct figure figures[];
+	struct figure *figures; /* By slot. Other rows may share them. */
 };
 
 /* How many figures a row for these events has. */
@@ -101,7 +101,19 @@ size_t row_source_slot(const struct event_list *events, size_t slot);
 /* Where the figure in `slot` of a row for `events` is in a row for `other`, or -1. */
 int row_slot_in(const struct event_list *other, const struct event_list *events, size_t slot);
 
+/*
+ * The figures of a row are reference-counted, so that the many idle threads whose figures are all the same can share
+ * one copy. A new one is zeroed if `figures` is NULL.
+ */
+struct figure *row_figures_create(const struct figure *figures, size_t slots);
+struct figure *row_figures_retain(const struct figure *figures);
+void row_figures_release(const struct figure *figures);
+bool row_figures_are_shared(const struct figure *figures);
+
+/* With its own copy of the figures. */
 struct row *row_create(const struct task *task, const struct figure *figures, size_t slots);
+/* Takes over a reference to the figures. */
+struct row *row_create_sharing(const struct task *task, struct figure *figures);
 /* The copy has no rows of threads. */
 struct process_info *row_copy_process_info(const struct process_info *info);
 /* The memory that it takes, without the rows of its threads. */

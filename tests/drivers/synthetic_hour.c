@@ -105,10 +105,11 @@ static void publish(struct crowd *crowd, size_t process, struct snapshot *snapsh
 		part->cgroup = shared_text_create("/system.slice/crowd.service");
 		for (struct row_builder *thread = builder + 1; thread <= builder + crowd->threads; thread++) {
 			snapshot->fresh_bytes +=
-				row_builder_is_due(thread) ? row_builder_publish(thread, crowd->events) : 0;
+				row_builder_is_due(thread) ? row_builder_publish(thread, crowd->events, NULL) : 0;
 			vector_push(&part->rows, row_retain(thread->published));
 		}
-		snapshot->fresh_bytes += row_builder_publish(builder, crowd->events) + row_process_info_bytes(part);
+		snapshot->fresh_bytes +=
+			row_builder_publish(builder, crowd->events, NULL) + row_process_info_bytes(part);
 		builder->published->process = part;
 	}
 	vector_push(&snapshot->processes, row_retain(builder->published));

@@ -125,6 +125,23 @@ static void an_idle_process_has_a_true_zero_and_then_shares_its_row(void **state
 	assert_ptr_equal(end_interval(fixture, 0), idle);
 }
 
+static void idle_threads_share_their_figures_until_one_of_them_runs(void **state)
+{
+	struct fixture *fixture = *state;
+	struct thread *first = add_thread(fixture, 0);
+	struct thread *second = add_thread(fixture, 0);
+	struct row *before = row_retain((struct row *)end_interval(fixture, 0));
+
+	assert_ptr_equal(first->row.figures, second->row.figures);
+	assert_ptr_equal(first->row.published->figures, second->row.published->figures);
+	row_builder_add(&second->row, SLOT_CPU, count_exact(7.0 * MS, MS));
+	fixture->process->row.changed = true;
+	assert_int_equal(sum_of_rows_ms(end_interval(fixture, 0)), 7);
+	assert_count(first->row.figures[SLOT_CPU].total, VALUE_EXACT, 0);
+	assert_int_equal(sum_of_rows_ms(before), 0);
+	row_release(before);
+}
+
 static void rows_still_add_up_after_exited_threads_have_expired(void **state)
 {
 	struct fixture *fixture = *state;
@@ -164,6 +181,8 @@ int main(void)
 		cmocka_unit_test_setup_teardown(what_the_threads_lack_of_the_total_is_a_row_of_its_own, set_up,
 		                                tear_down),
 		cmocka_unit_test_setup_teardown(an_idle_process_has_a_true_zero_and_then_shares_its_row, set_up,
+		                                tear_down),
+		cmocka_unit_test_setup_teardown(idle_threads_share_their_figures_until_one_of_them_runs, set_up,
 		                                tear_down),
 		cmocka_unit_test_setup_teardown(rows_still_add_up_after_exited_threads_have_expired, set_up, tear_down),
 		cmocka_unit_test_setup_teardown(a_process_that_is_found_late_has_exact_totals_from_then_on, set_up,

@@ -71,7 +71,7 @@ static struct thread_reading begin(struct fixture *fixture, struct accounted acc
 
 static const struct figure *publish(struct fixture *fixture)
 {
-	row_builder_publish(&fixture->thread.row, &events);
+	row_builder_publish(&fixture->thread.row, &events, NULL);
 	return fixture->thread.row.published->figures;
 }
 

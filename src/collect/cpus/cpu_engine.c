@@ -201,7 +201,7 @@ static void zero_totals(struct engine *base, uint64_t now_ns)
 	EACH_COUNTED_CPU (cpu, engine) {
 		row_builder_zero(&cpu->row, engine->context->events, now_ns);
 		for (size_t slot = 0; slot < cpu->row.slots; slot++) /* An offline CPU has no true zero. */
-			cpu->row.figures[slot].total = (struct count){ 0 };
+			row_builder_edit(&cpu->row)[slot].total = (struct count){ 0 };
 	}
 	row_builder_reset(&engine->sum);
 	engine->sum.task.since_ns = now_ns;

@@ -22,6 +22,7 @@ static bool add_thread(struct counted_process *process, struct session_engine *e
 	thread = counted_thread_add(engine, process, found);
 	if (!thread)
 		return false;
+	process->exited_threads_ns = 0; /* That may have included this thread. */
 	process->had_several_threads |= process->base.threads.count > 1;
 	process->must_be_read = true;
 	process_table_take_name(&process->base, &thread->base);
@@ -53,14 +54,26 @@ static bool has_gained_privileges(const struct task *main_thread)
 	       task_acct_read_task(main_thread, &status, NULL) && !status.exiting;
 }
 
-/* The process's CPU clock is read before its threads, so only exited threads can put it ahead of the living ones. */
-static void check_for_ended_threads(struct counted_process *process)
+/* The CPU time of the process's living threads, at their last readings. */
+static uint64_t sum_cpu_ns(const struct counted_process *process)
 {
-	uint64_t living_ns = 0;
+	uint64_t sum_ns = 0;
 
 	VECTOR_EACH (const struct counted_thread, thread, &process->base.threads)
-		living_ns += counted_thread_is_live(thread) ? thread->last.acct.amounts[FIGURE_CPU_NS] : 0;
-	process->ends_threads |= process->base.stat.acct.amounts[FIGURE_CPU_NS] > living_ns;
+		sum_ns += counted_thread_is_live(thread) ? thread->last.acct.amounts[FIGURE_CPU_NS] : 0;
+	return sum_ns;
+}
+
+/*
+ * Call when no thread has run unread since the process's CPU clock was read. Only exited threads can then put that
+ * clock ahead of the living ones.
+ */
+static void note_exited_threads(struct counted_process *process)
+{
+	process->exited_threads_ns =
+		max_u64(process->exited_threads_ns,
+	                delta_u64(sum_cpu_ns(process), process->base.stat.acct.amounts[FIGURE_CPU_NS]));
+	process->ends_threads |= process->exited_threads_ns > 0;
 }
 
 /* Keeps what the process and its reaped children have used so far out of all rows. */
@@ -90,7 +103,7 @@ static bool start_counting(struct counted_process *process, struct session_engin
 	const struct task *main_thread = &((const struct thread *)process->base.threads.items[0])->row.task;
 
 	engine->tree.were_lost |= context->target->kind == TARGET_COMMAND && has_gained_privileges(main_thread);
-	check_for_ended_threads(process);
+	note_exited_threads(process);
 	process_totals_take_baseline(process, context);
 	process_totals_open_inherited(process, engine);
 	process->base.joined_late = !is_newborn;
@@ -170,22 +183,21 @@ void counted_process_end(struct counted_process *process, struct session_engine 
 	row_builder_end(&process->base.row, exited, clock_now());
 }
 
-/* Whether any thread may have run. Threads without a mapped session must go by the CPU clock, hence `*clock_moved`. */
-static bool may_have_run(const struct counted_process *process, bool *clock_moved)
+/* Whether any thread may have run. Threads without a mapped session must go by the process's CPU clock. */
+static bool may_have_run(const struct counted_process *process)
 {
 	bool needs_clock = false;
-	bool ran = process->must_be_read;
 	uint64_t cpu_ns = 0;
 
+	if (process->must_be_read)
+		return true;
 	VECTOR_EACH (const struct counted_thread, thread, &process->base.threads) {
-		if (counted_thread_is_live(thread)) {
-			needs_clock |= !thread->base.is_busy && !thread->session.is_mapped;
-			ran = ran || thread_session_may_have_run(thread, false);
-		}
+		if (counted_thread_is_live(thread) && thread_session_may_have_run(thread, false))
+			return true;
+		needs_clock |= counted_thread_is_live(thread) && !thread->session.is_mapped;
 	}
-	*clock_moved = needs_clock && (!task_acct_read_process_cpu(process->base.row.task.pid, &cpu_ns) ||
-	                               cpu_ns != process->base.stat.acct.amounts[FIGURE_CPU_NS]);
-	return ran || *clock_moved;
+	return needs_clock && (!task_acct_read_process_cpu(process->base.row.task.pid, &cpu_ns) ||
+	                       cpu_ns != process->base.stat.acct.amounts[FIGURE_CPU_NS]);
 }
 
 static void measure_thread(struct counted_thread *thread, struct session_engine *engine, bool has_hung_up)
@@ -237,16 +249,52 @@ static void judge_overhead(struct counted_process *process, struct session_engin
 		process_totals_drop_inherited(process, engine->context);
 }
 
+/* Whether the threads that have just been read explain all of the process's CPU time, so that no other has run. */
+static bool is_cpu_time_explained(const struct counted_process *process)
+{
+	uint64_t cpu_ns = 0;
+
+	return task_acct_read_process_cpu(process->base.row.task.pid, &cpu_ns) &&
+	       cpu_ns == sum_cpu_ns(process) + process->exited_threads_ns;
+}
+
+static void measure_in_turn(struct counted_thread *thread, struct session_engine *engine)
+{
+	measure_thread(thread, engine, false);
+	thread->process->has_wait_in_doubt |= thread->base.row.wait_doubt.interval_ns > 0;
+}
+
+/* Right after the process's totals. Asking a thread without a mapped page whether it has run takes a system call. */
+static void measure_threads(struct counted_process *process, struct session_engine *engine, bool has_exited,
+                            bool has_run)
+{
+	const size_t fewest_to_rule_out = 8;
+	size_t unasked = 0;
+
+	process->has_wait_in_doubt = false;
+	VECTOR_EACH (struct counted_thread, thread, &process->base.threads) {
+		if (counted_thread_is_live(thread) && (has_exited || thread_session_may_have_run(thread, false)))
+			measure_in_turn(thread, engine);
+		else
+			unasked += counted_thread_is_live(thread) && !thread->session.is_mapped;
+	}
+	if (!has_run || unasked == 0 || (unasked >= fewest_to_rule_out && is_cpu_time_explained(process)))
+		return;
+	VECTOR_EACH (struct counted_thread, thread, &process->base.threads)
+		if (counted_thread_is_live(thread) && !thread->session.is_mapped &&
+		    thread->last.read_ns < process->totals.read_ns && thread_session_may_have_run(thread, true))
+			measure_in_turn(thread, engine);
+}
+
 void counted_process_measure(struct counted_process *process, struct session_engine *engine, bool is_forced)
 {
 	struct context *context = engine->context;
 	const struct process_stat *stat = &process->base.stat;
-	bool clock_moved = false;
 	bool has_main_thread = false;
 	unsigned live_threads = 0;
 
 	process->must_be_read |= is_forced;
-	if (!counted_process_is_live(process) || !may_have_run(process, &clock_moved)) {
+	if (!counted_process_is_live(process) || !may_have_run(process)) {
 		process_totals_close_file(process, engine);
 		return;
 	}
@@ -254,20 +302,14 @@ void counted_process_measure(struct counted_process *process, struct session_eng
 	uint64_t wall_ns = delta_u64(max_u64(process->totals.read_ns, context->interval_begin_ns), clock_now());
 	bool has_exited = !process_totals_read(process, engine, false) || proc_stat_has_exited(stat);
 
-	process->has_wait_in_doubt = false;
 	if (!has_exited)
 		judge_overhead(process, engine);
-	VECTOR_EACH (struct counted_thread, thread, &process->base.threads) {
-		if (counted_thread_is_live(thread) &&
-		    (has_exited || thread_session_may_have_run(thread, clock_moved))) {
-			measure_thread(thread, engine, false);
-			process->has_wait_in_doubt |= thread->base.row.wait_doubt.interval_ns > 0;
-		}
-		live_threads += counted_thread_is_live(thread);
-		has_main_thread |=
-			counted_thread_is_live(thread) && thread->base.row.task.tid == thread->base.row.task.pid;
-	}
+	measure_threads(process, engine, has_exited, stat->acct.amounts[FIGURE_CPU_NS] != cpu_before_ns);
 	process->totals.unchanged_figures = 0;
+	VECTOR_EACH (const struct thread, thread, &process->base.threads) {
+		live_threads += row_builder_is_live(&thread->row);
+		has_main_thread |= row_builder_is_live(&thread->row) && thread->row.task.tid == thread->row.task.pid;
+	}
 	if (has_exited || (live_threads == 0 && !target_has_whole_processes(context->target))) {
 		counted_process_end(process, engine, true);
 		return;
@@ -275,8 +317,8 @@ void counted_process_measure(struct counted_process *process, struct session_eng
 	/* A main thread that has exited stays in the kernel's count of threads until the process ends. */
 	if (live_threads + !has_main_thread != stat->threads || (!has_main_thread && stat->state != 'Z'))
 		list_threads(process, engine);
-	if (target_includes_descendants(context->target))
-		check_for_ended_threads(process);
+	if (target_has_whole_processes(context->target))
+		note_exited_threads(process);
 	overhead_settle(&process->overhead, &context->budget,
 	                (double)delta_u64(cpu_before_ns, stat->acct.amounts[FIGURE_CPU_NS]), wall_ns);
 	process->must_be_read = live_threads == 0;

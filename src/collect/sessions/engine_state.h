@@ -75,6 +75,7 @@ struct counted_process {
 	struct process_totals totals;
 	struct overhead overhead;
 	struct reaping reaping;
+	uint64_t exited_threads_ns; /* At least this much of its CPU time is that of threads which have exited. */
 	bool must_be_read; /* One of its threads was read or added since the process was. */
 	bool has_wait_in_doubt; /* In one of its threads, at the last reading. */
 	bool had_several_threads;

@@ -79,7 +79,7 @@ void thread_figures_credit_birth(struct thread *thread, struct thread_baseline *
 void thread_figures_drop_birth_credit(struct thread *thread, const struct event_list *events,
                                       const struct thread_reading *reading)
 {
-	struct figure *figures = thread->row.figures;
+	struct figure *figures = row_builder_edit(&thread->row);
 
 	if (!reading->has_session)
 		figures[SLOT_CPU] = (struct figure){ 0 };

@@ -21,6 +21,8 @@ static bool add_wait_doubt(struct wait_doubt *sum, struct wait_doubt more)
 
 static void publish_threads(struct process *process, struct count *sums, struct snapshot *snapshot)
 {
+	const struct row_builder *idle = NULL;
+
 	process->row.wait_doubt = (struct wait_doubt){ 0 };
 	VECTOR_EACH (struct thread, thread, &process->threads) {
 		if (!row_builder_is_due(&thread->row))
@@ -28,7 +30,8 @@ static void publish_threads(struct process *process, struct count *sums, struct 
 		struct count wait = thread->row.figures[SLOT_WAIT].interval;
 		bool is_in_doubt = add_wait_doubt(&process->row.wait_doubt, thread->row.wait_doubt);
 
-		snapshot->fresh_bytes += row_builder_publish(&thread->row, snapshot->events);
+		snapshot->fresh_bytes += row_builder_publish(&thread->row, snapshot->events, idle);
+		idle = thread->row.published_activity ? idle : &thread->row;
 		/* The process takes the unmarked waiting time, since a mark would stay on its total for good. */
 		for (size_t slot = 0; slot < process->row.slots; slot++)
 			sums[slot] = count_add(sums[slot], slot == SLOT_WAIT && is_in_doubt
@@ -78,16 +81,15 @@ void process_rows_sum_threads(struct process *process, const struct context *con
 
 void process_rows_complete_total(struct process *process, const struct event_list *events, size_t slot, double number)
 {
-	struct count *total = &process->row.figures[slot].total;
+	struct count total = process->row.figures[slot].total;
 
-	if (total->state == VALUE_EXACT || number < total->number)
+	if (total.state == VALUE_EXACT || number < total.number)
 		return;
-	struct row_builder *unattributed = row_builder_start(&process->extra_rows[EXTRA_UNATTRIBUTED], events);
+	struct figure *unattributed =
+		row_builder_edit(row_builder_start(&process->extra_rows[EXTRA_UNATTRIBUTED], events));
 
-	unattributed->figures[slot].total =
-		count_exact(unattributed->figures[slot].total.number + number - total->number, 0);
-	unattributed->changed = true;
-	*total = count_exact(number, 0);
+	unattributed[slot].total = count_exact(unattributed[slot].total.number + number - total.number, 0);
+	row_builder_edit(&process->row)[slot].total = count_exact(number, 0);
 }
 
 static void add_thread_row(struct process_info *info, struct task *process, const struct thread *thread,
@@ -123,7 +125,7 @@ static size_t publish_process(struct process_table *table, struct process *proce
 		extra->task.life = process->row.task.life;
 		extra->task.until_ns = process->row.task.until_ns;
 		if (extra->figures) {
-			bytes += row_builder_publish(extra, events);
+			bytes += row_builder_publish(extra, events, NULL);
 			vector_push(&info->rows, row_retain(extra->published));
 		}
 	}
@@ -133,7 +135,7 @@ static size_t publish_process(struct process_table *table, struct process *proce
 		add_thread_row(info, &process->row.task, thread, table->engine);
 		has_activity |= thread->row.published_activity;
 	}
-	bytes += row_builder_publish(&process->row, events);
+	bytes += row_builder_publish(&process->row, events, NULL);
 	process->row.published->process = info;
 	process->row.published_activity |= has_activity;
 	return bytes + row_process_info_bytes(info);
@@ -237,6 +239,7 @@ static void zero_process(struct process *process, const struct event_list *event
 	VECTOR_EACH (struct thread, thread, &process->threads) {
 		if (row_builder_is_live(&thread->row)) {
 			row_builder_zero(&thread->row, events, now_ns);
+			row_builder_share(&thread->row, kept ? process->threads.items[kept - 1] : NULL);
 			process->threads.items[kept++] = thread;
 		} else {
 			process_table_free_thread(thread);

@@ -90,6 +90,11 @@ void process_table_free_process(struct process_table *table, struct process *pro
 void process_table_add_thread(struct process_table *table, struct process *process, struct thread *thread,
                               struct task task)
 {
+	size_t count = process->threads.count;
+
+	/* The thread before this one has had its first reading by now. */
+	if (count >= 2)
+		row_builder_share(process->threads.items[count - 1], process->threads.items[count - 2]);
 	task.serial = table->next_serial++;
 	task.kind = ROW_THREAD;
 	thread->row.task = task;

@@ -167,10 +167,10 @@ void tree_totals_complete(struct tree_totals *tree, const struct task_acct *reap
 		if (!had_children && !table->gaps.saw_child) {
 			process_rows_complete_total(command, events, slot, used.number);
 		} else if (unreported > 0 || (unreported == 0 && tree->unattributed.figures)) {
-			struct count *total = &row_builder_start(&tree->unattributed, events)->figures[slot].total;
+			struct count *total =
+				&row_builder_edit(row_builder_start(&tree->unattributed, events))[slot].total;
 
 			*total = count_exact(total->number + unreported, 0);
-			tree->unattributed.changed = true;
 		}
 	}
 }

@@ -21,7 +21,7 @@ class Switching(Opens):
         screen.keys("Enter")
         screen.expect(r"TID.* minor-faults")
         work("on toucher touch 300")
-        screen.expect(r"toucher .* 300 +\d+ +>300\b")
+        screen.expect(r"toucher .* 300 +\d+ +0 +0 +>300\b")
         screen.answer("=", "half = minor-faults / 2")
         screen.expect(r"TID.* half(:u)? (.*\n)+.*toucher .* ~150 +300 ")
         screen.keys("s")

@@ -203,6 +203,7 @@ class Targets:
         monitor.next_interval()
         joined = joiner(f"do setuid {NOBODY}; tid")
         first = monitor.until(lambda record: record.get("pid") == joined)
+        self.assertGreater(first["counts"].pop("rss"), 0)  # A level needs no earlier reading.
         self.assertEqual([None], list(set(first["counts"].values())))  # That interval was not measured.
         records = monitor.stop(monitor_pid)
         self.assertEqual({"nobody"}, {r["user"] for r in records.of("process")})

@@ -7,6 +7,7 @@
 #include "src/base/clock.h"
 #include "src/base/text.h"
 #include "src/os/machine_stat.h"
+#include "ui/screen/alerts.h"
 #include "ui/screen/machine_lines.h"
 #include "ui/screen/widgets/chart.h"
 
@@ -230,6 +231,42 @@ static void a_last_interval_of_no_length_is_shown_with_the_one_before(void **sta
 	assert_has(draw_lines(80, 24), " 0.2% ");
 }
 
+/* Adds a second in which the processes "a", "b" and "c" grow by these numbers of MiB. */
+static const char *alerts_after(double a, double b, double c)
+{
+	const double growths[] = { a, b, c };
+	struct status_line line = { .count = 0 };
+
+	add_interval(NS_PER_SECOND, machine_unknown());
+	struct snapshot *snapshot = timeline_newest(&timeline);
+
+	snapshot->events->events[snapshot->events->count++] = (struct event){ 1, "rss", .figure = FIGURE_RSS };
+	for (size_t i = 0; i < COUNT_OF(growths); i++) {
+		struct task task = { i + 1, .pid = (pid_t)i + 1, .name = { (char)('a' + i) } };
+		struct figure figures[] = { [SLOT_FIRST_EVENT].interval = count_exact(growths[i] * (1 << 20), 0) };
+
+		vector_push(&snapshot->processes, row_create(&task, figures, COUNT_OF(figures)));
+	}
+	resize_term(1, 26);
+	erase();
+	if (!alerts_describe(&timeline, &canvas, &line))
+		return "";
+	status_line_draw(&line, &canvas, 0, 0, COLS);
+	return lines(0, 1);
+}
+
+static void the_fastest_lasting_growth_is_named_and_a_burst_is_not(void **state)
+{
+	assert_string_equal(alerts_after(2, 5, 0), "");
+	assert_string_equal(alerts_after(2, 5, 900), "");
+	assert_has(alerts_after(2, 5, 900), "! b (2) grows 5.00M/s");
+	assert_has(alerts_after(2, 0.5, 0), "! a (1) grows 2.00M/s");
+	assert_string_equal(alerts_after(-2, 5, 0), "");
+	timeline.held = history_at(&timeline.history, 2);
+	assert_true(alerts_describe(&timeline, &canvas, &(struct status_line){ .count = 0 }));
+	timeline.held = NULL;
+}
+
 static void assert_chart(const char *expected, enum unit unit, int height, const double values[4])
 {
 	struct series series = { .length = 4 };
@@ -265,6 +302,7 @@ int main(void)
 		cmocka_unit_test_teardown(each_online_cpu_has_its_own_bar_or_its_numbered_meter, forget_intervals),
 		cmocka_unit_test_teardown(what_was_not_read_is_not_shown_as_0, forget_intervals),
 		cmocka_unit_test_teardown(a_last_interval_of_no_length_is_shown_with_the_one_before, forget_intervals),
+		cmocka_unit_test_teardown(the_fastest_lasting_growth_is_named_and_a_burst_is_not, forget_intervals),
 		cmocka_unit_test(a_chart_shows_a_small_rise_and_keeps_noise_flat),
 	};
 	FILE *nothing = fopen("/dev/null", "r+e");

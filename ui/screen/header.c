@@ -5,12 +5,14 @@
 #include "src/base/alloc.h"
 #include "src/base/clock.h"
 #include "src/base/text.h"
+#include "ui/screen/alerts.h"
 #include "ui/screen/machine_lines.h"
 #include "ui/screen/screen_state.h"
 
 #define TAB_SEPARATOR " | "
 
 enum {
+	SHORTEST_WITH_ALERTS = 16,
 	SHORTEST_WITH_HEADER = 10, /* On a screen with fewer lines, only the banner is shown. */
 };
 
@@ -145,7 +147,7 @@ static void draw_title(const struct screen *screen, const struct heading *headin
 		text,
 		(double)(is_past ? snapshot->end_ns - snapshot->begin_ns : screen->display.preferences.interval_ns),
 		UNIT_TIME);
-	status_line_add(&title, DROP_INTERVAL, A_NORMAL, "  every %s", text);
+	status_line_add(&title, DROP_INTERVAL, A_DIM, "  every %s", text);
 	status_line_add(&title, DROP_MODE, A_NORMAL, "  %s", heading->mode);
 	status_line_add(&title, DROP_NOTE, A_NORMAL, "  %s", heading->note);
 	machine_lines_draw(&screen->timeline, canvas, &title);
@@ -155,9 +157,21 @@ static void draw_title(const struct screen *screen, const struct heading *headin
 	status_line_draw(&title, canvas, 0, 1, COLS - 1);
 }
 
-static int tabs_y(const struct screen *screen)
+static bool make_alerts(const struct view *view, struct status_line *alerts)
 {
-	return 1 + machine_lines_height(&screen->timeline);
+	alerts->count = 0;
+	alerts->adds_right = false;
+	return LINES >= SHORTEST_WITH_ALERTS && view->type->shows_measurements &&
+	       alerts_describe(&view->screen->timeline, &view->screen->canvas, alerts);
+}
+
+/* Under the machine's charts, the line for alerts is always there. */
+static int tabs_y(const struct view *view)
+{
+	struct status_line alerts;
+
+	return 1 + machine_lines_height(&view->screen->timeline) +
+	       (machine_lines_have_charts() || make_alerts(view, &alerts));
 }
 
 /* Draws to the right of `x`, if there is room. Only the news that some threads lack counters has a short form. */
@@ -173,7 +187,8 @@ static void draw_counted(const struct canvas *canvas, const struct heading *head
 		if (heading->threads_spared)
 			text_append(text, sizeof text, ", %u spared", heading->threads_spared);
 		if (x + text_width(text) < COLS - 2) {
-			canvas_put_right(canvas, y, COLS - 1, A_NORMAL, text);
+			canvas_put_right(canvas, y, COLS - 1,
+			                 heading->threads_counted < heading->threads ? A_NORMAL : A_DIM, text);
 			return;
 		}
 	}
@@ -188,20 +203,18 @@ static void tab_title(struct view *top, char title[NUMBER_SIZE])
 		type->describe_tab(top->screen, title, NUMBER_SIZE);
 }
 
-static void draw_tabs(const struct screen *screen, const struct heading *heading)
+static void draw_tabs(const struct screen *screen, const struct heading *heading, int y)
 {
 	const struct canvas *canvas = &screen->canvas;
 	const char *path = heading->path;
 	char title[NUMBER_SIZE];
-	int y = tabs_y(screen);
 	int x = 1;
 
 	VECTOR_EACH (struct view, top, &screen->views.tabs) {
 		tab_title(top, title);
 		x = canvas_put(canvas, y, x, top_index == screen->views.current ? A_BOLD | A_UNDERLINE : A_NORMAL,
 		               title);
-		x = canvas_put(canvas, y, x, A_NORMAL,
-		               top_index + 1 < screen->views.tabs.count ? TAB_SEPARATOR : "   ");
+		x = canvas_put(canvas, y, x, A_DIM, top_index + 1 < screen->views.tabs.count ? TAB_SEPARATOR : "   ");
 	}
 	/* Where room is short the first steps of the path go, because the last one says what is shown. */
 	for (const char *next; text_width(path) > COLS - x && (next = strstr(path, HEADING_STEP));)
@@ -215,8 +228,8 @@ int header_height(const struct view *view)
 
 	make_heading(view, &heading);
 	struct vector banner = make_banner(view->screen, &heading);
-	int height = (LINES < SHORTEST_WITH_HEADER ? 0 : tabs_y(view->screen) + 1 + (*heading.limits != '\0')) +
-	             (int)banner.count;
+	int height =
+		(LINES < SHORTEST_WITH_HEADER ? 0 : tabs_y(view) + 1 + (*heading.limits != '\0')) + (int)banner.count;
 
 	vector_free_items(&banner);
 	return height;
@@ -232,9 +245,14 @@ void header_draw(const struct view *view)
 	struct vector banner = make_banner(screen, &heading);
 
 	if (LINES >= SHORTEST_WITH_HEADER) {
+		struct status_line alerts;
+		int y = tabs_y(view);
+
 		draw_title(screen, &heading);
-		draw_tabs(screen, &heading);
-		canvas_put(canvas, tabs_y(screen) + 1, 1, canvas->warning, heading.limits);
+		if (make_alerts(view, &alerts))
+			status_line_draw(&alerts, canvas, y - 1, 1, COLS);
+		draw_tabs(screen, &heading, y);
+		canvas_put(canvas, y + 1, 1, A_DIM, heading.limits);
 	}
 	VECTOR_EACH (const char, line, &banner)
 		canvas_put(canvas, screen->body.top - (int)(banner.count - line_index), 1, A_BOLD | canvas->warning,
@@ -246,7 +264,9 @@ void header_click(struct screen *screen, int y, int x)
 {
 	char title[NUMBER_SIZE];
 
-	for (size_t i = 0; y == tabs_y(screen) && x >= 0 && i < screen->views.tabs.count; i++) {
+	if (y != tabs_y(view_stack_top(&screen->views)))
+		return;
+	for (size_t i = 0; x >= 0 && i < screen->views.tabs.count; i++) {
 		tab_title(screen->views.tabs.items[i], title);
 		x -= text_width(title) + text_width(TAB_SEPARATOR);
 		if (x < 0)

@@ -63,7 +63,7 @@ struct machine_painter {
 	struct status_line line;
 };
 
-static bool has_charts(void)
+bool machine_lines_have_charts(void)
 {
 	return LINES >= SHORTEST_FOR_CHARTS && COLS >= NARROWEST_FOR_CHARTS;
 }
@@ -88,8 +88,8 @@ int machine_lines_height(const struct timeline *timeline)
 {
 	const struct snapshot *shown = timeline_shown(timeline);
 
-	if (has_charts()) /* With the words above them, and a free line below. */
-		return 2 + (int)fmax(CHART_HEIGHT, shown ? grid_beside_charts(&shown->machine).height : 0);
+	if (machine_lines_have_charts()) /* With the words above them. */
+		return 1 + (int)fmax(CHART_HEIGHT, shown ? grid_beside_charts(&shown->machine).height : 0);
 	return LINES < SHORTEST_FOR_TWO_LINES ? 1 : 2 + (shown && has_line_of_bars(&shown->machine));
 }
 
@@ -253,8 +253,12 @@ static void draw_chart(const struct machine_painter *painter, struct chart_box b
 	size_t age = history_age(history, painter->shown->end_ns - 1);
 	enum unit unit = chart == CHART_OF_FORKS ? UNIT_COUNT : UNIT_PERCENT;
 	struct series series = { .length = 0 };
+	struct canvas canvas = *painter->canvas;
 	char top[NUMBER_SIZE];
 
+	canvas.accent = chart == CHART_OF_CPU    ? canvas.running
+	                : chart < PRESSURE_COUNT ? canvas.waiting
+	                                         : canvas.accent;
 	box.width = (int)fmin(box.width - SCALE_WIDTH, LONGEST_SERIES);
 	for (const struct snapshot *snapshot = painter->shown; snapshot && series.length < box.width;
 	     snapshot = history_at(history, age++)) {
@@ -265,7 +269,7 @@ static void draw_chart(const struct machine_painter *painter, struct chart_box b
 	}
 	chart_meter(painter->canvas, (struct chart_box){ box.y + box.height - 1, box.x, box.width - series.length, 1 },
 	            0);
-	chart_draw(painter->canvas, box, &series, unit);
+	chart_draw(&canvas, box, &series, unit);
 	number_format(top, round(chart_top(&series, unit)), UNIT_COUNT);
 	canvas_print(painter->canvas, box.y, box.x + box.width + 1, A_DIM, "%s%s", top,
 	             unit == UNIT_PERCENT ? "%" : "");
@@ -340,7 +344,7 @@ void machine_lines_draw(const struct timeline *timeline, const struct canvas *ca
 	if (!painter.shown)
 		return;
 	gather_figures(&painter);
-	if (has_charts()) {
+	if (machine_lines_have_charts()) {
 		draw_charts(&painter);
 		add_costs(&painter, title);
 	} else {

@@ -7,6 +7,7 @@
 #include "ui/screen/state/timeline.h"
 #include "ui/screen/widgets/status_line.h"
 
+bool machine_lines_have_charts(void);
 int machine_lines_height(const struct timeline *timeline);
 /* Draws from the screen's second line on. Adds the costs to `title` where that has more room for them. */
 void machine_lines_draw(const struct timeline *timeline, const struct canvas *canvas, struct status_line *title);

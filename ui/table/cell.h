@@ -30,6 +30,7 @@ struct cell {
 	enum unit unit; /* How people see the number. */
 	int decimals; /* To which programs get the number rounded, or DECIMALS_ALL. */
 	bool is_change; /* People see the number with its sign. */
+	bool is_high; /* The number is worth a look, so the screen highlights it. */
 	const char *text; /* Any bytes: the formats make them safe. */
 	char *owned_text;
 	ARRAY(struct cell) parts;

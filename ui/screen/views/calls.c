@@ -146,10 +146,11 @@ static void draw_histogram(const struct calls_state *state, const struct canvas 
 		return;
 	int step = (last - first) / (area.height - 1) + 1;
 
-	canvas_print(canvas, area.top, HISTOGRAM_X, A_BOLD, "%7s %8s",
+	canvas_print(canvas, area.top, HISTOGRAM_X, canvas->titles, "%7s %8s",
 	             "WALL >=", state->rows.stats->request.slice_period ? "SLICES" : "CALLS");
 	for (int i = 0; i < area.height && (i - 1) * step <= last - first; i++)
-		canvas_put(canvas, area.top + i, HISTOGRAM_X - 2, A_NORMAL, canvas->unicode ? "│" : "|");
+		canvas_put(canvas, area.top + i, HISTOGRAM_X - 2, i ? A_NORMAL : canvas->titles,
+		           canvas->unicode ? "│" : "|");
 	for (int bin = first, y = area.top + 1; bin <= last; bin += step, y++) {
 		uint64_t count = 0;
 

@@ -233,7 +233,7 @@ static void draw_figures(const struct detail_state *state)
 	read_series(state, state->columns.items, (int)fmax(COLS - 1 - chart_x(state), 1), &series);
 	number_format(span, (double)series.span_ns, UNIT_TIME);
 	if (COLS - 4 - text_width(span) > chart_x(state))
-		canvas_print(canvas, y, COLS - 6 - text_width(span), A_BOLD, "LAST %s", span);
+		canvas_print(canvas, y, COLS - 6 - text_width(span), canvas->titles, "LAST %s", span);
 	for (size_t i = state->opened.view.cursor.top;
 	     i < state->columns.count && (y += state->chart_height) < state->functions_area.top; i++)
 		draw_figure(state, &widget, &state->columns.items[i], y);

@@ -7,18 +7,21 @@
 #include "src/base/text.h"
 
 enum {
-	LONGEST_LINE = 1024
+	LONGEST_LINE = 1024,
+	TITLES_PAIR = 8, /* The pairs below it are the colours themselves. */
+	SWAPPED_PAIRS = 8, /* Added to a colour's pair, gives the pair that shows that colour in reverse video. */
 };
 
 static attr_t coloured(short colour)
 {
 	init_pair(colour, colour, -1);
+	init_pair((short)(colour + SWAPPED_PAIRS), -1, colour);
 	return (attr_t)COLOR_PAIR(colour);
 }
 
 void canvas_init(struct canvas *canvas, bool unicode, bool colour)
 {
-	*canvas = (struct canvas){ .unicode = unicode };
+	*canvas = (struct canvas){ .unicode = unicode, .titles = A_BOLD };
 	if (!colour || !has_colors() || start_color() == ERR || use_default_colors() == ERR)
 		return;
 	/* These colours can be read on dark and on light backgrounds, though cyan only if it is not bold. */
@@ -26,6 +29,8 @@ void canvas_init(struct canvas *canvas, bool unicode, bool colour)
 	canvas->waiting = coloured(COLOR_RED);
 	canvas->accent = coloured(COLOR_CYAN);
 	canvas->warning = coloured(COLOR_MAGENTA);
+	init_pair(TITLES_PAIR, COLOR_BLACK, COLOR_CYAN);
+	canvas->titles = (attr_t)COLOR_PAIR(TITLES_PAIR);
 }
 
 int canvas_put_until(const struct canvas *canvas, int y, int x, int end, attr_t style, const char *text)
@@ -93,6 +98,15 @@ void canvas_fill(int y, attr_t style)
 {
 	wattrset(stdscr, A_NORMAL);
 	mvhline(y, 0, ' ' | style, COLS);
+}
+
+void canvas_select_chart(const struct canvas *canvas, int y, int x, int width)
+{
+	for (int end = x + width; canvas->accent && x < end && x < COLS; x++) {
+		short pair = (short)PAIR_NUMBER((int)(mvinch(y, x) & A_COLOR));
+
+		mvchgat(y, x, 1, A_REVERSE, (short)(pair ? pair + SWAPPED_PAIRS : 0), NULL);
+	}
 }
 
 void canvas_wrap(const char *text, int width, int indent, struct vector *lines)

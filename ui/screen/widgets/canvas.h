@@ -18,6 +18,7 @@ struct canvas {
 	bool unicode; /* Otherwise the terminal gets only ASCII. */
 	/* Colours, which are A_NORMAL on a terminal without any. Never let one alone carry a meaning. */
 	attr_t running, waiting, accent, warning;
+	attr_t titles; /* The band of a table's titles, or bold. */
 };
 
 /* A range of whole lines of the screen. */
@@ -37,6 +38,11 @@ int canvas_print(const struct canvas *canvas, int y, int x, attr_t style, const 
 /* Draws so that the text ends at column `end`, or not at all if it does not fit. Returns where it starts. */
 int canvas_put_right(const struct canvas *canvas, int y, int end, attr_t style, const char *text);
 void canvas_fill(int y, attr_t style);
+/*
+ * Gives cells that are drawn already the background of the selected row, and keeps their colours. Without colours it
+ * does nothing, because in plain reverse video a full block would look empty.
+ */
+void canvas_select_chart(const struct canvas *canvas, int y, int x, int width);
 
 /* Adds to `lines` copies of the pieces of `text`, broken at spaces to fit `width`. Later pieces are indented. */
 void canvas_wrap(const char *text, int width, int indent, struct vector *lines);

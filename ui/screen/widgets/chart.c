@@ -95,7 +95,9 @@ void chart_draw(const struct canvas *canvas, struct chart_box box, const struct 
 		if (value.state > VALUE_ESTIMATED)
 			canvas_put(canvas, bar.y + bar.height - 1, bar.x, A_NORMAL, "-");
 		else if (value.number > 0)
-			chart_column(canvas, bar, canvas->accent, value.number / top);
+			chart_column(canvas, bar,
+			             canvas->accent | (value.number < top / (2 * STEPS * bar.height) ? A_DIM : 0),
+			             value.number / top);
 		else if (value.number < 0)
 			canvas_put(canvas, bottom, bar.x, canvas->running, glyphs->falls[-value.number > top / 2]);
 	}

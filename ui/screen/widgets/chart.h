@@ -5,7 +5,7 @@
 #include "ui/screen/widgets/canvas.h"
 #include "ui/table/task_columns.h"
 
-/* Where a chart goes. It is never drawn as selected, because in reverse video a full block would look empty. */
+/* Where a chart goes. */
 struct chart_box {
 	int y, x, width, height;
 };
@@ -31,7 +31,8 @@ void chart_series(struct series *series, const struct history *history, const st
  * floor for each unit, so that noise stays flat. A share of time fills the height only from 100% on.
  */
 double chart_top(const struct series *series, enum unit unit);
-/* Draws a bar for each value, the newest on the right. Negative values hang from the top of the lowest line. */
+/* Draws a bar for each value, the newest on the right. One that is less than half a step is faint. Negative values hang
+ * from the top of the lowest line. */
 void chart_draw(const struct canvas *canvas, struct chart_box box, const struct series *series, enum unit unit);
 /* Draws one upright bar, of a share from 0 to 1 of the box's height. Even 0 gets the lowest step. */
 void chart_column(const struct canvas *canvas, struct chart_box box, attr_t style, double share);

@@ -214,27 +214,52 @@ static bool is_selected(const struct table_widget *widget, const struct placed_c
 void table_widget_draw_titles(const struct table_widget *widget, int y)
 {
 	const struct canvas *canvas = widget->canvas;
+	int end = 0;
 
+	canvas_fill(y, canvas->titles);
 	for (const struct placed_column *item = widget->items; item < widget->items + widget->count; item++) {
 		if (item->x < 0)
 			continue;
-		int end = put_cell(widget, item, y, is_selected(widget, item) ? A_BOLD | A_UNDERLINE : A_BOLD,
-		                   item->column.title);
-
+		end = put_cell(widget, item, y, canvas->titles | (is_selected(widget, item) ? A_UNDERLINE : 0),
+		               item->column.title);
 		if (item->is_sorted)
-			canvas_put(canvas, y, end, A_BOLD,
-			           item->column.spec->ascending != widget->reversed ? "^" : "v");
+			end = canvas_put(canvas, y, end, canvas->titles,
+			                 item->column.spec->ascending != widget->reversed ? "^" : "v");
 	}
 	if (widget->more_left)
-		canvas_put(canvas, y, 0, canvas->accent, "<");
-	if (widget->pinned && widget->more_right && mvinch(y, COLS - 1) == ' ')
-		canvas_put(canvas, y, COLS - 1, canvas->accent, ">");
+		canvas_put(canvas, y, 0, canvas->titles, "<");
+	if (widget->pinned && widget->more_right && end < COLS)
+		canvas_put(canvas, y, COLS - 1, canvas->titles, ">");
+}
+
+/* In a table of many figures, those that are 0 or unknown recede, and those that are worth a look stand out. */
+static attr_t style_of_figure(const struct table_widget *widget, const struct cell *cell)
+{
+	if (!widget->pinned || cell->kind != CELL_NUMBER)
+		return A_NORMAL;
+	if (!count_is_known(cell->count) || cell->count.number == 0)
+		return A_DIM;
+	return cell->is_high ? A_BOLD | widget->canvas->waiting : A_NORMAL;
+}
+
+static void draw_value(const struct table_widget *widget, const struct placed_column *item, int y, const void *row,
+                       attr_t style)
+{
+	struct cell cell = read_cell(widget, &item->column, row);
+	char text[CELL_TEXT_SIZE];
+
+	if (style == A_NORMAL)
+		style = style_of_figure(widget, &cell);
+	else if (style == A_REVERSE && is_selected(widget, item))
+		style |= A_BOLD | A_UNDERLINE;
+	else if (style == A_REVERSE)
+		style |= style_of_figure(widget, &cell) & A_BOLD;
+	cell_to_text(cell, text, sizeof text);
+	put_cell(widget, item, y, style, text);
 }
 
 void table_widget_draw_row(const struct table_widget *widget, int y, const void *row, attr_t style)
 {
-	char text[CELL_TEXT_SIZE];
-
 	if (style == A_REVERSE)
 		canvas_fill(y, style);
 	for (const struct placed_column *item = widget->items; item < widget->items + widget->count; item++) {
@@ -244,15 +269,15 @@ void table_widget_draw_row(const struct table_widget *widget, int y, const void 
 		if (item->x < 0)
 			continue;
 		if (column->spec->drawing == DRAW_VALUE) {
-			cell_to_text(read_cell(widget, column, row), text, sizeof text);
-			put_cell(widget, item, y,
-			         style == A_REVERSE && is_selected(widget, item) ? style | A_BOLD | A_UNDERLINE : style,
-			         text);
-		} else if (column->spec->drawing == DRAW_BAR) {
-			chart_bar(widget->canvas, box, read_cell(widget, column, row).count.number / 100);
-		} else {
-			widget->draw_chart(widget->owner, column, row, box);
+			draw_value(widget, item, y, row, style);
+			continue;
 		}
+		if (column->spec->drawing == DRAW_BAR)
+			chart_bar(widget->canvas, box, read_cell(widget, column, row).count.number / 100);
+		else
+			widget->draw_chart(widget->owner, column, row, box);
+		if (style == A_REVERSE)
+			canvas_select_chart(widget->canvas, y, box.x, box.width);
 	}
 }
 

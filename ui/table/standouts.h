@@ -1,0 +1,18 @@
+/*
+ * The processes that the header names because they read, write or grow fastest. They may use so little CPU time that
+ * the table lists them out of sight.
+ */
+#pragma once
+
+#include "src/model/history.h"
+
+/* From which rate on, per second, a figure of one process is worth a look; INFINITY if it never is. */
+double standouts_threshold(enum figure_id figure);
+
+struct standout {
+	const struct row *process; /* NULL if there is none. */
+	struct count rate; /* In the shown interval. */
+};
+
+/* The process with the highest rate of a figure, of those that have been above its threshold for some seconds. */
+struct standout standouts_find(const struct history *history, const struct snapshot *shown, enum figure_id figure);

@@ -1,6 +1,7 @@
 """The figures that the kernel accounts without a counter are named and used as events are."""
 from subprocess import PIPE
 
+from guest import JSON, GuestCase
 from harness import Records, variants
 
 MB = 1 << 20
@@ -70,6 +71,12 @@ class Figures:
         modes = sum(row["counts"][name] or 0 for row in totals for name in ("user-time", "system-time"))
         self.assertAlmostEqual(sum(row["cpu_ns"] or 0 for row in totals), modes, delta=30e6)
 
+    def test_bytes_count_as_read_only_if_they_come_from_storage(self):
+        self.execute([*self.as_user, "sh", "-c", self.writer(6) + " conv=fsync"])
+        for flags, megabytes in ([], 0), (["iflag=direct"], 6):
+            totals = self.run_json("-e", "read-bytes", "--", "dd", "if=data", "of=/dev/null", "bs=1M", *flags)
+            self.assertAlmostEqual(megabytes * MB, totals.one("process_total")["counts"]["read-bytes"], delta=MB)
+
     def test_a_level_is_a_size_whose_total_is_its_peak_also_in_a_part_of_a_replay(self):
         script = "import mmap; input(); m = mmap.mmap(-1, 64 << 20); m.write(bytes(64 << 20)); print(flush=True); " \
                  "input(); m.close(); print(flush=True); input()"
@@ -111,3 +118,15 @@ class Figures:
     def bytes_of_root(self):
         sleeper = self.spawn(["sleep", "600"])
         return self.run_json("-e", "write-bytes,rss", "-n", 1, "-d", "50ms", "-p", sleeper.pid).one("process")
+
+
+class DelayAccounting(GuestCase):
+    def test_a_wait_for_io_is_refused_while_it_is_off_and_unknown_for_older_tasks(self):
+        _, refusal, report = self.boot(
+            "./workload 'name older' 'spin 600000' & sleep 0.2", f"{JSON} -e io-wait-time -- true 2>&1 || true",
+            "echo 1 >/proc/sys/kernel/task_delayacct; (sleep 2; exec ./workload 'name newer' 'spin 600000') & "
+            f"{JSON} -e io-wait-time -d 1s -n 4")
+        self.assertIn("sysctl kernel.task_delayacct=1", refusal)
+        totals = Records.parse(report).of("process_total")
+        waits = {row["name"]: row["counts"]["io-wait-time"] for row in totals}
+        self.assertEqual((None, 0), (waits["older"], waits["newer"]))

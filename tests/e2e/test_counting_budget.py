@@ -193,7 +193,7 @@ class Budget(Opens):
         screen = self.open(prefix=inside)
         screen.expect(r"\d+/\d+ counted, 2 spared")
         screen.quit()
-        screen = self.open("--budget", "off", prefix=inside)
+        screen = self.open("--budget", "off", prefix=inside, width=100)
         screen.expect(r"own .*[\d.]+%.* targets ~([3-9]|\d\d)\.\d%\n.* threads counted$")
         screen.quit()
 

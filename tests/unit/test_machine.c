@@ -243,7 +243,8 @@ static const char *alerts_after(double a, double b, double c)
 	snapshot->events->events[snapshot->events->count++] = (struct event){ 1, "rss", .figure = FIGURE_RSS };
 	for (size_t i = 0; i < COUNT_OF(growths); i++) {
 		struct task task = { i + 1, .pid = (pid_t)i + 1, .name = { (char)('a' + i) } };
-		struct figure figures[] = { [SLOT_FIRST_EVENT].interval = count_exact(growths[i] * (1 << 20), 0) };
+		struct figure figures[] = { [SLOT_CPU].interval = count_exact(1, 0),
+			                    [SLOT_FIRST_EVENT].interval = count_exact(growths[i] * (1 << 20), 0) };
 
 		vector_push(&snapshot->processes, row_create(&task, figures, COUNT_OF(figures)));
 	}

@@ -246,7 +246,7 @@ void header_draw(const struct view *view)
 
 	if (LINES >= SHORTEST_WITH_HEADER) {
 		struct status_line alerts;
-		int y = tabs_y(view);
+		int y = screen->body.top - (int)banner.count - (*heading.limits != '\0') - 1;
 
 		draw_title(screen, &heading);
 		if (make_alerts(view, &alerts))

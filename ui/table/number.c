@@ -76,6 +76,8 @@ static void format(char *text, size_t size, double number, enum unit unit)
 	}
 	if (unit == UNIT_SHARE && number < smallest_share)
 		snprintf(text, size, "<0.1");
+	else if (number == 0 && unit != UNIT_RATIO && unit != UNIT_MILLISECONDS) /* Most cells, and printf is slow. */
+		strcpy(text, unit == UNIT_PERCENT ? "0.0" : "0");
 	else if (unit == UNIT_PERCENT || unit == UNIT_SHARE)
 		snprintf(text, size, number < 99.95 ? "%.1f" : "%.0f", number);
 	else if (unit == UNIT_RATIO)
@@ -84,7 +86,7 @@ static void format(char *text, size_t size, double number, enum unit unit)
 		snprintf(text, size, "%.3fms", number / 1e6);
 	else if (unit == UNIT_INTEGER && fabs(number) < 0x1p63) /* Printing a double is several times slower. */
 		snprintf(text, size, "%lld", llrint(number));
-	else if (unit == UNIT_INTEGER || number == 0 || (unit == UNIT_COUNT && is_nearly_whole(number)))
+	else if (unit == UNIT_INTEGER || (unit == UNIT_COUNT && is_nearly_whole(number)))
 		snprintf(text, size, "%.0f", number);
 	else if (unit == UNIT_COUNT && number < 0.005) /* A rare event must not read as none. */
 		snprintf(text, size, "<0.01");

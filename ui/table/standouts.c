@@ -50,6 +50,8 @@ struct standout standouts_find(const struct history *history, const struct snaps
 	if (!slot)
 		return best;
 	VECTOR_EACH (const struct row, process, &shown->processes) {
+		if (process->figures[SLOT_CPU].interval.number == 0) /* Spares reading the rest of an idle row. */
+			continue;
 		struct count gain = process->figures[slot].interval;
 
 		if (gain.number >= least && has_stayed_high(history, shown, process->task.serial, figure)) {

@@ -97,7 +97,9 @@ bool terminal_open(struct terminal *terminal, struct canvas *canvas, struct erro
 	reset_shell_mode();
 	crash_handler_install();
 	terminal->is_taken = true;
-	reset_prog_mode();
+	/* Until it has resumed once from endwin(), ncurses makes a write() for each move of the cursor. */
+	endwin();
+	refresh();
 	cbreak();
 	noecho();
 	nonl();

@@ -103,8 +103,13 @@ void canvas_fill(int y, attr_t style)
 void canvas_select_chart(const struct canvas *canvas, int y, int x, int width)
 {
 	for (int end = x + width; canvas->accent && x < end && x < COLS; x++) {
-		short pair = (short)PAIR_NUMBER((int)(mvinch(y, x) & A_COLOR));
+		wchar_t characters[CCHARW_MAX + 1];
+		attr_t style = A_NORMAL;
+		short pair = 0;
+		cchar_t cell;
 
+		if (mvin_wch(y, x, &cell) != ERR)
+			getcchar(&cell, characters, &style, &pair, NULL);
 		mvchgat(y, x, 1, A_REVERSE, (short)(pair ? pair + SWAPPED_PAIRS : 0), NULL);
 	}
 }

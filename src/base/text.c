@@ -149,3 +149,20 @@ void text_append(char *buffer, size_t size, const char *format, ...)
 	vsnprintf(buffer + used, size - used, format, arguments);
 	va_end(arguments);
 }
+
+uint64_t text_hash(const char *text)
+{
+	const uint64_t multiplier = UINT64_C(0x9e3779b97f4a7c15);
+	size_t left = strlen(text);
+	uint64_t hash = multiplier + left;
+
+	for (size_t taken = 0; left; text += taken, left -= taken) {
+		uint64_t word = 0;
+
+		taken = left < sizeof word ? left : sizeof word;
+		memcpy(&word, text, taken);
+		hash = (hash ^ word) * multiplier;
+		hash = (hash ^ hash >> 32) * multiplier;
+	}
+	return hash;
+}

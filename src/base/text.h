@@ -4,6 +4,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdint.h>
 #include <wchar.h>
 
 #include "src/base/vector.h"
@@ -31,6 +32,8 @@ char *text_trimmed(const char *text, size_t length);
 const char *text_after(const char *text, const char *prefix);
 /* The edit distance in bytes, where a swap of neighbours is one edit. A result above `limit` may be inexact. */
 size_t text_distance(const char *a, const char *b, size_t limit);
+/* A hash that is wide enough to stand for the text. It is the same in every run. */
+uint64_t text_hash(const char *text);
 /* Whether a vector of strings has this one, in any letter case. */
 bool text_is_listed(const struct vector *texts, const char *wanted);
 

@@ -7,6 +7,7 @@
 #include "src/collect/cpus/cpu_engine.h"
 #include "src/collect/sessions/session_engine.h"
 #include "src/os/fd_limit.h"
+#include "src/os/procfs.h"
 #include "src/perf/diagnosis.h"
 
 /* The first that serves the target is used. Some engine serves each. */
@@ -19,8 +20,22 @@ static void begin_totals(struct snapshot_builder *builder)
 		builder->counted_since_ns[i] = builder->totals_begin_ns;
 }
 
+static void begin_quotas(struct snapshot_builder *builder)
+{
+	const struct context *context = &builder->context;
+
+	quota_watch_close(&builder->quotas);
+	if (!context->reads_cgroups || !builder->table.engine)
+		return;
+	quota_watch_open(&builder->quotas,
+	                 context->target->kind == TARGET_ALL && procfs_sees_whole_machine() && !procfs_hides_tasks());
+	VECTOR_EACH (const struct process, process, &builder->table.processes)
+		quota_watch_add(&builder->quotas, process->cgroup, process->row.task.pid, context->interval_begin_ns);
+}
+
 static void begin_first_interval(struct snapshot_builder *builder)
 {
+	begin_quotas(builder);
 	if (builder->reads_machine)
 		machine_stat_begin(&builder->machine);
 	begin_totals(builder);
@@ -67,6 +82,7 @@ void snapshot_builder_close(struct snapshot_builder *builder)
 	if (builder->engine)
 		builder->engine->ops->close(builder->engine);
 	process_table_free(&builder->table);
+	quota_watch_close(&builder->quotas);
 	machine_stat_close(&builder->machine);
 	budget_free(&builder->context.budget);
 	event_list_release(builder->context.events);
@@ -96,6 +112,7 @@ struct snapshot *snapshot_builder_end_interval(struct snapshot_builder *builder,
 
 	if (builder->reads_machine)
 		snapshot->machine = machine_stat_read(&builder->machine);
+	quota_watch_end_interval(&builder->quotas, snapshot);
 	profiling_end_interval(&builder->profiling, &totals);
 	probing_end_interval(&builder->probing);
 	snapshot->overhead = budget_end_interval(&context->budget, totals.cpu_ns);

@@ -7,6 +7,7 @@
 #include "src/collect/live.h"
 #include "src/collect/probing.h"
 #include "src/collect/profiling.h"
+#include "src/collect/tasks/quota_watch.h"
 #include "src/os/machine_stat.h"
 
 struct snapshot_builder {
@@ -16,6 +17,7 @@ struct snapshot_builder {
 	struct profiling profiling;
 	struct probing probing;
 	struct machine_reader machine;
+	struct quota_watch quotas;
 	bool reads_machine;
 	uint64_t totals_begin_ns, counted_since_ns[EVENT_LIMIT]; /* As in a snapshot. */
 	uint64_t own_cpu_ns; /* pfmtop's CPU clock at the end of the last interval. */

@@ -41,6 +41,7 @@ enum row_kind {
 	ROW_EXITED_EARLIER, /* The totals of the exited threads, or processes, that are no longer listed. */
 	ROW_CPU, /* One CPU of a -C target. It stands where a process would. */
 	ROW_ALL_CPUS, /* The sum of the CPUs. */
+	ROW_GROUP, /* The sum of some processes. No source has such rows: a front end works them out. */
 };
 
 enum row_life {
@@ -74,7 +75,17 @@ struct task {
 	int open_errno; /* The errno that kept a thread from having a session, or 0. */
 };
 
-/* What only a process row has. */
+/* How many processes a group or an "exited earlier" row stands for. */
+struct member_counts {
+	unsigned live, just_ended;
+	unsigned gone; /* All that have ended since the totals began; 0 if a recording does not tell. */
+};
+
+enum {
+	PPID_UNKNOWN = -1
+};
+
+/* What only a process row has, or a row that stands in the place of one. */
 struct process_info {
 	uid_t uid;
 	char user[USER_NAME_SIZE];
@@ -82,7 +93,10 @@ struct process_info {
 	uint64_t resident_bytes;
 	unsigned threads; /* Those that live. */
 	unsigned threads_counted;
-	struct vector rows; /* Retained rows of its threads, by rising serial. */
+	struct vector rows; /* Retained rows of its threads, or of a group's members, by rising serial. */
+	pid_t ppid; /* When it last ran. 0 if it has no parent in our PID namespace. */
+	struct member_counts members;
+	uint64_t parent_group; /* In a tree of groups, the serial of the one above; or 0. */
 };
 
 struct row {

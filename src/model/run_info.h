@@ -26,6 +26,7 @@ struct run_info {
 	/* The options by which the task table and the profile were shown. */
 	char sort[EVENT_NAME_SIZE + 8];
 	bool threads, hide_idle, reversed;
+	char tasks_by[16]; /* Empty unless the tasks were grouped. */
 	char by[16], function[NAME_SIZE];
 	bool recent, by_total, credits_inlined;
 };

@@ -31,6 +31,7 @@ void snapshot_release(struct snapshot *snapshot)
 	VECTOR_EACH (struct row, process, &snapshot->processes)
 		row_release(process);
 	vector_free(&snapshot->processes);
+	cgroup_limits_free(&snapshot->cgroups);
 	event_list_release(snapshot->events);
 	machine_free(&snapshot->machine);
 	free(snapshot);
@@ -47,6 +48,7 @@ void snapshot_copy_header(struct snapshot *to, const struct snapshot *from)
 	to->threads = from->threads;
 	to->threads_counted = from->threads_counted;
 	machine_copy(&to->machine, &from->machine);
+	cgroup_limits_copy(&to->cgroups, &from->cgroups);
 	to->own_cpu_ns = from->own_cpu_ns;
 	to->overhead = from->overhead;
 }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "src/model/cgroup_limits.h"
 #include "src/model/machine.h"
 #include "src/model/row.h"
 
@@ -25,6 +26,7 @@ struct snapshot {
 	struct vector processes; /* Retained rows, by rising serial. */
 	unsigned threads, threads_counted; /* The living threads, and those of them that have a session. */
 	struct machine machine;
+	struct cgroup_limits cgroups;
 	uint64_t own_cpu_ns; /* What pfmtop itself used in the interval. */
 	struct target_overhead overhead;
 	size_t fresh_bytes; /* The memory that it does not share with the snapshot before it. */

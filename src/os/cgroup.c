@@ -84,24 +84,82 @@ static int rank_hierarchy(const char *controllers, const char *path)
 	return !*controllers ? 4 : strcmp(controllers, "name=systemd") == 0 ? 3 : 2;
 }
 
-char *cgroup_of(pid_t pid)
+bool cgroup_lists_cpu(const char *list)
 {
-	char text[8192];
-	char best[1024] = "";
+	for (const char *at = list; (at = strstr(at, "cpu")); at++)
+		if ((at == list || at[-1] == ',') && strcspn(at, ",") == strlen("cpu"))
+			return true;
+	return false;
+}
+
+bool cgroup_is_within(const char *path, const char *ancestor)
+{
+	size_t length = strlen(ancestor);
+
+	return strncmp(path, ancestor, length) == 0 && (length == 1 || !path[length] || path[length] == '/');
+}
+
+/* These point into the text of /proc/PID/cgroup, and are NULL if it has no such line. */
+struct cgroup_paths {
+	const char *best, *of_v1_cpu, *of_v2;
+};
+
+static struct cgroup_paths parse_paths(char *text)
+{
+	struct cgroup_paths paths = { 0 };
 	int best_rank = 0;
 
-	if (!procfs_read(text, sizeof text, "%d/cgroup", pid))
-		return NULL;
-	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
+	for (char *line; (line = strsep(&text, "\n"));) {
 		strsep(&line, ":");
 		const char *controllers = strsep(&line, ":");
 
-		if (line && rank_hierarchy(controllers, line) > best_rank) {
+		if (!line || *line != '/')
+			continue;
+		paths.of_v1_cpu = cgroup_lists_cpu(controllers) ? line : paths.of_v1_cpu;
+		paths.of_v2 = *controllers ? paths.of_v2 : line;
+		if (rank_hierarchy(controllers, line) > best_rank) {
 			best_rank = rank_hierarchy(controllers, line);
-			text_copy_clean(best, sizeof best, line);
+			paths.best = line;
 		}
 	}
-	return best_rank ? alloc_string(best) : NULL;
+	/* A process that was put in a CPU cgroup by hand has that one's quota, and not the one of its service. */
+	if (paths.of_v1_cpu && !cgroup_is_within(paths.best, paths.of_v1_cpu))
+		paths.best = paths.of_v1_cpu;
+	return paths;
+}
+
+static char *copy_clean(const char *path)
+{
+	char clean[1024];
+
+	text_copy_clean(clean, sizeof clean, path);
+	return alloc_string(clean);
+}
+
+char *cgroup_choose_path(char *text)
+{
+	const char *best = parse_paths(text).best;
+
+	return best ? copy_clean(best) : NULL;
+}
+
+char *cgroup_of(pid_t pid)
+{
+	char text[8192];
+
+	return procfs_read(text, sizeof text, "%d/cgroup", pid) ? cgroup_choose_path(text) : NULL;
+}
+
+char *cgroup_cpu_path_of(pid_t pid, const char *cgroup, bool is_v1)
+{
+	char text[8192];
+	struct cgroup_paths paths = parse_paths(procfs_read(text, sizeof text, "%d/cgroup", pid) ? text : NULL);
+	const char *path = is_v1 ? paths.of_v1_cpu : paths.of_v2;
+	char *present = path ? copy_clean(paths.best) : NULL;
+	bool is_still_there = present && strcmp(present, cgroup) == 0;
+
+	free(present);
+	return is_still_there ? alloc_string(path) : NULL;
 }
 
 static void list_members(const char *folder, struct id_list *list)

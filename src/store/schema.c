@@ -6,7 +6,8 @@ static const char *const endings[] = { "target", "limit", "request" };
 static const char *const roles[] = { "asked for", "of a set", "for a metric" };
 static const char *const scopes[] = { NULL, "user", "kernel", "user+kernel" };
 static const char *const row_kinds[] = {
-	"process", "thread", "unattributed threads", "unattributed processes", "exited earlier", "cpu", "all cpus"
+	"process",  "thread", "unattributed threads", "unattributed processes", "exited earlier", "cpu",
+	"all cpus", "group"
 };
 static const char *const entry_kinds[ENTRY_KIND_COUNT] = { "notice", "refusal",     "profile",
 	                                                   "code",   "call totals", "calls" };
@@ -41,7 +42,8 @@ const struct sql_table schema_run = { "run", "id", true, COLUMNS(
 	COLUMN("on_screen", run.on_screen), COLUMN("interval_ns", run.interval_ns), COLUMN("limits", run.limits),
 	COLUMN("sort", run.sort), COLUMN("threads", run.threads), COLUMN("hide_idle", run.hide_idle),
 	COLUMN("reversed", run.reversed), COLUMN("profile_by", run.by), COLUMN("profile_function", run.function),
-	COLUMN("recent", run.recent), COLUMN("by_total", run.by_total), COLUMN("inlined", run.credits_inlined)) };
+	COLUMN("recent", run.recent), COLUMN("by_total", run.by_total), COLUMN("inlined", run.credits_inlined),
+	COLUMN("tasks_by", run.tasks_by, .since = 2)) };
 
 #undef ROW
 #define ROW struct ending_row
@@ -85,7 +87,7 @@ const struct sql_table schema_intervals = { "intervals", "id", true, COLUMNS(
 	COLUMN("busy_share", snapshot.machine.busy_share),
 	COLUMN("memory_used_bytes", snapshot.machine.memory_used_bytes),
 	COLUMN("memory_bytes", snapshot.machine.memory_bytes), COLUMN("cpus", snapshot.machine.cpus),
-	COLUMN("details", details_checksum)) };
+	COLUMN("details", details_checksum), COLUMN("has_quotas", snapshot.cgroups.is_known, .since = 2)) };
 
 #undef ROW
 #define ROW struct machine_row
@@ -107,14 +109,22 @@ const struct sql_table schema_tasks = { "tasks", "task, interval", true, COLUMNS
 	ENUM_COLUMN("kind", task.kind, row_kinds), COLUMN("pid", task.pid), COLUMN("tid", task.tid),
 	COLUMN("name", task.name), COLUMN("start_ticks", task.start_ticks), COLUMN("since_ns", task.since_ns),
 	COLUMN("uid", info.uid), COLUMN("user", user), COLUMN("command_line", command_line),
-	COLUMN("cgroup", cgroup)) };
+	COLUMN("cgroup", cgroup), COLUMN("ppid", info.ppid, .since = 2)) };
 
 const struct sql_table schema_states = { "states", "interval, task", false, COLUMNS(
 	COLUMN("interval", interval), COLUMN("task", task.serial), COLUMN("described", is_described),
 	COLUMN("life", life), COLUMN("state", state), COLUMN("processor", task.processor),
 	COLUMN("offline", task.offline), COLUMN("spared", task.is_spared), COLUMN("refusal", task.open_errno),
 	COLUMN("until_ns", task.until_ns), COLUMN("unsplit_ns", task.unsplit_ns), COLUMN("threads", info.threads),
-	COLUMN("threads_counted", info.threads_counted), COLUMN("resident_bytes", info.resident_bytes)) };
+	COLUMN("threads_counted", info.threads_counted), COLUMN("resident_bytes", info.resident_bytes),
+	COLUMN("processes", info.members.gone, .since = 2)) };
+
+#undef ROW
+#define ROW struct quota_row
+const struct sql_table schema_quotas = { "quotas", "interval, place", false, COLUMNS(
+	COLUMN("interval", interval), COLUMN("place", place), COLUMN("cgroup", limit.path), COLUMN("owner", limit.owner),
+	COLUMN("quota", limit.quota), COLUMN("throttled", limit.throttled_share),
+	COLUMN("estimated", limit.is_estimate)), .since = 2 };
 
 #undef ROW
 #define ROW struct count_row
@@ -331,7 +341,7 @@ const struct sql_table *const schema_tables[SCHEMA_TABLES] = {
 	&schema_entries,    &schema_profiles,  &schema_profile_steps, &schema_modules,        &schema_symbols,
 	&schema_frames,     &schema_nodes,     &schema_stacks,        &schema_gains,          &schema_code,
 	&schema_triggers,   &schema_functions, &schema_call_steps,    &schema_call_functions, &schema_call_totals,
-	&schema_kept_calls, &schema_calls,     &schema_machine,
+	&schema_kept_calls, &schema_calls,     &schema_machine,       &schema_quotas,
 };
 
 void schema_create(struct database *database)

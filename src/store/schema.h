@@ -16,7 +16,7 @@
 
 enum {
 	SCHEMA_FORMAT = 2, /* The format that is written. */
-	SCHEMA_TABLES = 28,
+	SCHEMA_TABLES = 29,
 };
 
 struct run_row {
@@ -67,6 +67,12 @@ struct task_row {
 	bool is_described; /* This interval has a row for the task in `tasks`. */
 	unsigned life;
 	char state[2];
+};
+
+/* A cgroup's limit from this interval on. The stored quota of a cgroup that has none any more is 0. */
+struct quota_row {
+	uint64_t interval, place;
+	struct cgroup_limit limit;
 };
 
 /* Of `counts` and `totals`, and of `times`, which has the CPU time behind a count that is not exact. */
@@ -179,6 +185,7 @@ extern const struct sql_table schema_profiles, schema_profile_steps, schema_modu
 extern const struct sql_table schema_nodes, schema_stacks, schema_gains, schema_code;
 extern const struct sql_table schema_triggers, schema_functions, schema_call_steps, schema_call_functions;
 extern const struct sql_table schema_call_totals, schema_kept_calls, schema_calls;
+extern const struct sql_table schema_quotas;
 extern const struct sql_table *const schema_tables[SCHEMA_TABLES];
 
 /* Creates the tables and the views. */

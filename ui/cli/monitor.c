@@ -109,7 +109,7 @@ static struct source *open_live(struct monitor *monitor, int output_fd, struct e
 		                    NULL,
 		                    options->view == RUN_PROFILE ? &monitor->setup->sampling : NULL,
 		                    request,
-		                    options->record || options->format->series,
+		                    for_screen || options->record || options->view == RUN_TASKS,
 		                    .listener = monitor->recorder ? recorder_listener(monitor->recorder) : NULL };
 
 	/* Of the reports, those of tasks in text and JSON print the machine's figures. */

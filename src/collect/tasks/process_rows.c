@@ -117,7 +117,8 @@ static size_t publish_process(struct process_table *table, struct process *proce
 		row_copy_process_info(&(struct process_info){ .uid = process->stat.uid,
 	                                                      .command_line = process->command_line,
 	                                                      .cgroup = process->cgroup,
-	                                                      .resident_bytes = process->stat.resident_bytes });
+	                                                      .resident_bytes = process->stat.resident_bytes,
+	                                                      .ppid = process->stat.parent });
 	size_t bytes = 0;
 
 	user_names_copy(&table->user_names, info->uid, info->user);
@@ -143,8 +144,10 @@ static size_t publish_process(struct process_table *table, struct process *proce
 
 void process_rows_publish(struct process_table *table, struct snapshot *snapshot)
 {
-	row_builder_publish_at_top(&table->exited_earlier, snapshot);
+	size_t next_sum = 0;
+
 	VECTOR_EACH (struct process, process, &table->processes) {
+		exited_sums_publish(&table->exited_earlier, &next_sum, process->row.task.serial, snapshot);
 		if (row_builder_is_due(&process->row))
 			snapshot->fresh_bytes += publish_process(table, process);
 		struct row *row = row_retain(process->row.published);
@@ -153,6 +156,7 @@ void process_rows_publish(struct process_table *table, struct snapshot *snapshot
 		snapshot->threads += row->process->threads;
 		snapshot->threads_counted += row->process->threads_counted;
 	}
+	exited_sums_publish(&table->exited_earlier, &next_sum, UINT64_MAX, snapshot);
 	snapshot->fresh_bytes += snapshot->processes.capacity * sizeof(void *);
 }
 
@@ -226,7 +230,7 @@ void process_rows_expire(struct process_table *table, uint64_t now_ns)
 			continue;
 		}
 		if (context->is_detailed && process->row.task.state == STATE_EXITED)
-			row_builder_absorb(&table->exited_earlier, &process->row, context->events);
+			exited_sums_add(&table->exited_earlier, &process->row, context->events, &table->next_serial);
 		process_table_free_process(table, process);
 	}
 	table->processes.count = kept;
@@ -265,14 +269,14 @@ void process_rows_zero(struct process_table *table, uint64_t now_ns)
 		}
 	}
 	table->processes.count = kept;
-	row_builder_reset(&table->exited_earlier);
+	exited_sums_free(&table->exited_earlier);
 }
 
 void process_rows_switch(struct process_table *table, const struct event_list *from)
 {
 	const struct event_list *to = table->context->events;
 
-	row_builder_switch(&table->exited_earlier, from, to);
+	exited_sums_switch(&table->exited_earlier, from, to);
 	VECTOR_EACH (struct process, process, &table->processes) {
 		VECTOR_EACH (struct thread, thread, &process->threads)
 			row_builder_switch(&thread->row, from, to);

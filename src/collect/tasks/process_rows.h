@@ -16,7 +16,7 @@ void process_rows_sum_threads(struct process *process, const struct context *con
 void process_rows_publish(struct process_table *table, struct snapshot *snapshot);
 /*
  * Frees the tasks that have ended and need no row any more. For the screen, the latest stay for ROW_LINGER_NS and those
- * that used the most CPU time stay for good; the others are added to an "(exited earlier)" row.
+ * that used the most CPU time stay for good; the others are added to the rows of those that exited earlier.
  */
 void process_rows_expire(struct process_table *table, uint64_t now_ns);
 

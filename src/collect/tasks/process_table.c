@@ -6,15 +6,16 @@
 #include "src/base/alloc.h"
 #include "src/os/cgroup.h"
 
+enum {
+	CGROUPS_REREAD_AT_ONCE = 16
+};
+
 void process_table_init(struct process_table *table, struct context *context)
 {
 	*table = (struct process_table){
 		.context = context,
 		.next_serial = FIRST_TASK_SERIAL,
 	};
-	table->exited_earlier.task = (struct task){ .serial = SERIAL_EXITED_EARLIER,
-		                                    .kind = ROW_EXITED_EARLIER,
-		                                    .name = EXITED_EARLIER_NAME };
 }
 
 void process_table_free(struct process_table *table)
@@ -24,7 +25,7 @@ void process_table_free(struct process_table *table)
 	vector_free(&table->processes);
 	vector_free(&table->observers);
 	unlisted_free(&table->gaps.unlisted);
-	row_builder_reset(&table->exited_earlier);
+	exited_sums_free(&table->exited_earlier);
 	cmdline_close(&table->command_lines);
 	user_names_free(&table->user_names);
 }
@@ -180,10 +181,27 @@ static void update_text(const char **text, char *fresh)
 	free(fresh);
 }
 
+static void reread_cgroups_in_turn(struct process_table *table)
+{
+	for (size_t i = 0, reads = 0; i < table->processes.count && reads < CGROUPS_REREAD_AT_ONCE; i++) {
+		struct process *process = table->processes.items[table->cgroup_turn++ % table->processes.count];
+		const char *before = shared_text_retain(process->may_have_moved ? process->cgroup : NULL);
+
+		if (before && row_builder_is_live(&process->row)) {
+			update_text(&process->cgroup, read_cgroup(process->row.task.pid));
+			process->row.changed |= process->cgroup != before;
+			reads++;
+		}
+		process->may_have_moved = false;
+		shared_text_release(before);
+	}
+}
+
 void process_table_describe(struct process_table *table, const struct vector *processes)
 {
 	struct vector asked = { 0 };
 	struct id_list pids = { 0 };
+	bool takes_turns = processes == &table->processes && table->context->reads_cgroups;
 
 	VECTOR_EACH (struct process, process, processes) {
 		/* A kernel thread has no memory. Nor has a process that is exiting, which is leaving its cgroup too. */
@@ -191,13 +209,17 @@ void process_table_describe(struct process_table *table, const struct vector *pr
 
 		if (!row_builder_is_live(&process->row) || !(process->row.changed || process->lacks_command_line))
 			continue;
-		if (table->context->reads_cgroups && (has_memory || !process->cgroup))
+		if (takes_turns && process->cgroup && process->row.published)
+			process->may_have_moved = has_memory;
+		else if (table->context->reads_cgroups && (has_memory || !process->cgroup))
 			update_text(&process->cgroup, read_cgroup(process->row.task.pid));
 		if (table->context->is_detailed && has_memory) {
 			vector_push(&asked, process);
 			id_list_push(&pids, process->row.task.pid);
 		}
 	}
+	if (takes_turns)
+		reread_cgroups_in_turn(table);
 	char **lines = alloc_zeroed(pids.count + 1, sizeof *lines);
 
 	cmdline_read(&table->command_lines, pids.ids, pids.count, lines);

@@ -7,16 +7,16 @@
 
 #include "src/collect/engine.h"
 #include "src/collect/row_builder.h"
+#include "src/collect/tasks/exited_sums.h"
 #include "src/collect/tasks/residual.h"
 #include "src/collect/tasks/unlisted.h"
 #include "src/os/cmdline.h"
 #include "src/os/proc_stat.h"
 #include "src/os/user_names.h"
 
-/* The rows that are no tasks have the lowest serials, since they come first in a snapshot. */
+/* The row of what no process has comes first in a snapshot, so it has the lowest serial. */
 enum {
 	SERIAL_UNATTRIBUTED = 1,
-	SERIAL_EXITED_EARLIER,
 	FIRST_TASK_SERIAL
 };
 
@@ -41,6 +41,7 @@ struct process {
 	struct process_stat stat; /* At the last reading. */
 	const char *command_line, *cgroup; /* Retained shared texts; or NULL. */
 	bool lacks_command_line; /* It could not be read last time, so it is tried again even if the process idles. */
+	bool may_have_moved; /* It has run since its cgroup was read. */
 	bool is_named; /* The user gave its id, so the run lasts as long as it does. */
 	bool joined_late; /* It was found in this interval, and not at its birth. */
 };
@@ -68,10 +69,11 @@ struct process_table {
 	struct engine *engine; /* NULL if the engine does not count tasks. The table then stays empty. */
 	struct vector processes; /* By rising serial. Includes the exited ones that are still listed. */
 	struct id_map processes_by_id, live_threads;
-	struct row_builder exited_earlier; /* The sum of the processes that are no longer listed. */
+	struct exited_sums exited_earlier;
 	struct vector observers;
 	struct task_gaps gaps;
 	uint64_t next_serial;
+	size_t cgroup_turn; /* The position in `processes` at which cgroups are next read again. */
 	uint64_t threads_seen, threads_counted; /* Since the run began. */
 	struct cmdline_reader command_lines;
 	struct user_names user_names;
@@ -111,7 +113,8 @@ bool process_table_has_thread_events(const struct process_table *table);
 void process_table_take_name(struct process *process, const struct thread *thread);
 /*
  * Reads anew the command line and the cgroup of each of these processes that is new or has run. Servers rewrite their
- * command lines as they work, and processes are moved between cgroups.
+ * command lines as they work, and processes are moved between cgroups. If `processes` is the table's own
+ * list and many have run, they take turns to have their cgroups read.
  */
 void process_table_describe(struct process_table *table, const struct vector *processes);
 

@@ -1,5 +1,6 @@
 #include "src/store/read/interval_reader.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -86,6 +87,7 @@ static void clear(struct interval_reader *reader)
 {
 	while (reader->tasks.count)
 		remove_task(reader, reader->tasks.items[reader->tasks.count - 1]);
+	cgroup_limits_free(&reader->cgroups);
 	event_list_release(reader->list.events);
 	reader->list.events = NULL;
 }
@@ -100,7 +102,8 @@ static struct stored_task *add_task(struct interval_reader *reader, const struct
 	                     row->process != row->task.serial
 	                             ? parent && !parent->parent && row->task.kind != ROW_PROCESS
 	                             : row->task.kind != ROW_THREAD,
-	                     "a thread has no process"))
+	                     "a thread has no process") ||
+	    !database_expect(reader->database, row->task.kind != ROW_GROUP, "a task is of no known kind"))
 		return NULL;
 	struct stored_task *task = alloc_zeroed(1, sizeof *task + row_slots(reader->list.events) * sizeof *task->slots);
 
@@ -126,7 +129,7 @@ static struct stored_task *read_names(struct interval_reader *reader, struct sto
 	                                          "task = ?1 AND interval <= ?2 ORDER BY interval DESC LIMIT 1",
 	                                          state->task.serial, reader->current.id);
 
-	for (struct task_row row = { 0 }; sql_table_next(&query, &row);) {
+	for (struct task_row row = { .info.ppid = PPID_UNKNOWN }; sql_table_next(&query, &row);) {
 		if (!database_expect(reader->database,
 		                     row.task.serial == state->task.serial &&
 		                             (row.interval == state->interval) == state->is_described,
@@ -212,6 +215,27 @@ static void read_counts(struct interval_reader *reader)
 			task->slots[row.slot].total = row.value;
 }
 
+static void read_quotas(struct interval_reader *reader)
+{
+	struct sql_query query = sql_table_select_key(reader->database, &schema_quotas, reader->current.id);
+
+	for (struct quota_row row = { 0 }; sql_table_next(&query, &row);) {
+		struct cgroup_limit limit = row.limit;
+
+		limit.path = shared_text_create(limit.path);
+		limit.owner = shared_text_create(limit.owner);
+		limit.quota = limit.quota == 0 ? INFINITY : limit.quota;
+		if (database_expect(
+			    reader->database,
+			    limit.path && !(limit.quota < 0 || limit.throttled_share < 0 || limit.throttled_share > 1),
+			    "a cgroup's quota is out of range"))
+			cgroup_limits_put(&reader->cgroups, &limit);
+		shared_text_release(limit.path);
+		shared_text_release(limit.owner);
+	}
+	reader->cgroups.is_known = reader->current.snapshot.cgroups.is_known;
+}
+
 /* Makes the interval the current one. It is a keyframe, or follows the current one. */
 static bool advance(struct interval_reader *reader, const struct interval_row *interval)
 {
@@ -236,6 +260,7 @@ static bool advance(struct interval_reader *reader, const struct interval_row *i
 		return false;
 	read_states(reader);
 	read_counts(reader);
+	read_quotas(reader);
 	return database_expect(database, sql_table_take_checksum(database) == interval->details_checksum,
 	                       "an interval's counts have changed");
 }
@@ -296,6 +321,7 @@ struct snapshot *interval_reader_read(struct interval_reader *reader, const stru
 		snapshot_release(snapshot);
 		return NULL;
 	}
+	cgroup_limits_copy(&snapshot->cgroups, &reader->cgroups);
 	snapshot->number = interval->id;
 	snapshot->totals_begin_ns = reader->list.totals_begin_ns;
 	memcpy(snapshot->counted_since_ns, reader->list.counted_since_ns, sizeof snapshot->counted_since_ns);

@@ -14,6 +14,7 @@ struct interval_reader {
 	struct stored_list list; /* A copy of its event list, which retains the events. */
 	struct vector tasks; /* Owned: every task in it, by rising serial. */
 	struct vector processes; /* The tasks that have no parent, likewise. */
+	struct cgroup_limits cgroups;
 	struct vector active; /* The tasks that have counts in it. */
 };
 

@@ -141,6 +141,29 @@ static void write_snapshot(struct interval_writer *writer, const struct snapshot
 	free(active.keys.items);
 }
 
+/* Writes the limits that have changed, or in a keyframe all. */
+static void write_quotas(struct interval_writer *writer, const struct cgroup_limits *now)
+{
+	const struct cgroup_limits *before =
+		is_keyframe(writer) ? &(struct cgroup_limits){ .is_known = true } : &writer->last->cgroups;
+	uint64_t place = 0;
+
+	for (size_t i = 0; i < now->limited.count; i++) {
+		const struct cgroup_limit *limit = &now->limited.items[i];
+		struct cgroup_limit old = cgroup_limits_find(before, limit->path);
+
+		if (!old.path || !cgroup_limit_equals(limit, &old))
+			write_row(writer, &schema_quotas, &(struct quota_row){ writer->current.id, place++, *limit });
+	}
+	for (size_t i = 0; i < before->limited.count; i++) {
+		const char *path = before->limited.items[i].path;
+
+		if (!cgroup_limits_find(now, path).path)
+			write_row(writer, &schema_quotas,
+			          &(struct quota_row){ writer->current.id, place++, .limit.path = path });
+	}
+}
+
 void interval_writer_add(struct interval_writer *writer, struct snapshot *snapshot, uint64_t entries, uint64_t metrics)
 {
 	struct interval_row *current = &writer->current;
@@ -161,6 +184,7 @@ void interval_writer_add(struct interval_writer *writer, struct snapshot *snapsh
 		writer->rows = 0;
 	}
 	write_snapshot(writer, snapshot);
+	write_quotas(writer, &snapshot->cgroups);
 	if (is_keyframe(writer))
 		writer->keyframe_rows = writer->rows;
 	stored_machine_write(writer->database, current->id, &snapshot->machine);
@@ -172,6 +196,7 @@ void interval_writer_add(struct interval_writer *writer, struct snapshot *snapsh
 
 void interval_writer_free(struct interval_writer *writer)
 {
+	cgroup_limits_free(&writer->current.snapshot.cgroups);
 	snapshot_release(writer->last);
 	machine_free(&writer->current.snapshot.machine);
 	free(writer->active.keys.items);

@@ -50,7 +50,7 @@ void chart_series(struct series *series, const struct history *history, const st
 
 double chart_top(const struct series *series, enum unit unit)
 {
-	const double least_share = 0.2, least_bytes = 1 << 20, least_count = 10;
+	const double least_share = 0.2, least_bytes = 1 << 20, least_count = 100;
 	double peak = 0;
 
 	for (int age = 0; age < series->length; age++)
@@ -58,8 +58,10 @@ double chart_top(const struct series *series, enum unit unit)
 			peak = fmax(peak, fabs(series->values[age].number));
 	if (unit == UNIT_PERCENT || unit == UNIT_SHARE || unit == UNIT_TIME) {
 		double whole = unit == UNIT_TIME ? NS_PER_SECOND : 100;
+		double twice =
+			ceil(2 * peak / (whole / 10)) * (whole / 10); /* In steps, so that the bars hold still. */
 
-		return fmax(fmin(fmax(2 * peak, least_share * whole), whole), peak);
+		return fmax(fmin(fmax(twice, least_share * whole), whole), peak);
 	}
 	return fmax(peak, unit == UNIT_BYTES ? least_bytes : unit == UNIT_COUNT ? least_count : 0);
 }

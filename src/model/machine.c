@@ -22,9 +22,11 @@ struct machine machine_unknown(void)
 
 void machine_copy(struct machine *to, const struct machine *from)
 {
+	struct machine copy = *from;
+
+	ARRAY_UNSHARE(&copy.cpu_busy);
 	machine_free(to);
-	*to = *from;
-	ARRAY_UNSHARE(&to->cpu_busy);
+	*to = copy;
 }
 
 void machine_free(struct machine *machine)

@@ -77,11 +77,10 @@ static struct machine_reading read_stat(struct machine_reader *reader)
 	for (int i = 0; i < found->cpus->total; i++) {
 		size_t cpu = (size_t)RESULT(found->cpus->stacks[i], ITEM_CPU_NUMBER, s_int);
 
-		if (cpu >= CPU_NUMBER_LIMIT)
-			continue;
-		while (reading.cpus.count <= cpu)
-			ARRAY_PUSH(&reading.cpus, (struct tick_reading){ 0 });
-		reading.cpus.items[cpu] = ticks_in(found->cpus->stacks[i]);
+		/* The kernel lists the online CPUs by rising number. */
+		for (size_t next = reading.cpus.count; next <= cpu && cpu < CPU_NUMBER_LIMIT; next++)
+			ARRAY_PUSH(&reading.cpus,
+			           next == cpu ? ticks_in(found->cpus->stacks[i]) : (struct tick_reading){ 0 });
 	}
 	return reading;
 }

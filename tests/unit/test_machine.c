@@ -12,6 +12,7 @@
 #include "ui/screen/widgets/chart.h"
 
 #include "tests/unit/unit.h"
+#include "tests/unit/unit_curses.h"
 
 static const struct canvas canvas = { .unicode = true };
 static struct timeline timeline;
@@ -268,6 +269,24 @@ static void the_fastest_lasting_growth_is_named_and_a_burst_is_not(void **state)
 	timeline.held = NULL;
 }
 
+static void a_throttled_cgroup_is_named_at_once_in_as_many_words_as_fit(void **state)
+{
+	const char *path = shared_text_create("/system.slice/batch.service");
+	struct status_line line = { .count = 0 };
+
+	add_interval(NS_PER_SECOND, machine_unknown());
+	cgroup_limits_put(&timeline_newest(&timeline)->cgroups, &(struct cgroup_limit){ path, path, 0.2, 0.62, true });
+	shared_text_release(path);
+	resize_term(2, 40);
+	erase();
+	for (int y = 0; y < 2; y++) {
+		assert_true(alerts_describe(&timeline, &canvas, &line));
+		status_line_draw(&line, &canvas, y, 0, y ? 25 : 40);
+	}
+	assert_has(lines(0, 1), "! batch.service is throttled ~62%");
+	assert_has(lines(1, 2), "! batch throttled ~62%");
+}
+
 static void assert_chart(const char *expected, enum unit unit, int height, const double values[4])
 {
 	struct series series = { .length = 4 };
@@ -304,16 +323,10 @@ int main(void)
 		cmocka_unit_test_teardown(what_was_not_read_is_not_shown_as_0, forget_intervals),
 		cmocka_unit_test_teardown(a_last_interval_of_no_length_is_shown_with_the_one_before, forget_intervals),
 		cmocka_unit_test_teardown(the_fastest_lasting_growth_is_named_and_a_burst_is_not, forget_intervals),
+		cmocka_unit_test_teardown(a_throttled_cgroup_is_named_at_once_in_as_many_words_as_fit,
+		                          forget_intervals),
 		cmocka_unit_test(a_chart_shows_a_small_rise_and_keeps_noise_flat),
 	};
-	FILE *nothing = fopen("/dev/null", "r+e");
 
-	text_init();
-	SCREEN *curses = newterm("xterm", nothing, nothing);
-	int failures = curses ? cmocka_run_group_tests(tests, NULL, NULL) : 1;
-
-	endwin();
-	delscreen(curses);
-	fclose(nothing);
-	return failures;
+	return cmocka_run_group_tests(tests, unit_curses_open, unit_curses_close);
 }

@@ -12,6 +12,7 @@
 #include "ui/screen/views/views.h"
 
 #include "tests/unit/unit.h"
+#include "tests/unit/unit_curses.h"
 
 enum {
 	LIVE = SOURCE_CAN_COUNT | SOURCE_CAN_SAMPLE | SOURCE_CAN_PROBE | SOURCE_CAN_INSPECT | SOURCE_CAN_SIGNAL,
@@ -556,14 +557,6 @@ int main(void)
 		cmocka_unit_test_teardown(
 			the_key_bar_offers_only_keys_that_work_and_a_click_gives_the_key_that_it_shows, stop),
 	};
-	FILE *nothing = fopen("/dev/null", "r+e");
 
-	text_init();
-	SCREEN *curses = newterm("xterm", nothing, nothing);
-	int failures = curses ? cmocka_run_group_tests(tests, NULL, NULL) : 1;
-
-	endwin();
-	delscreen(curses);
-	fclose(nothing);
-	return failures;
+	return cmocka_run_group_tests(tests, unit_curses_open, unit_curses_close);
 }

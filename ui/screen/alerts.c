@@ -1,14 +1,22 @@
 #include "ui/screen/alerts.h"
 
+#include <string.h>
+
 #include "src/base/alloc.h"
+#include "src/model/cgroup_name.h"
 #include "ui/table/number.h"
 #include "ui/table/standouts.h"
 
 enum {
-	DROP_PID = 9
+	/* On a narrow screen these give way, and then whole alerts, the last one first. */
+	DROP_UNIT_TYPE = 7,
+	DROP_WORD,
+	DROP_PID,
+	LONGEST_CGROUP_NAME = 40,
 };
 
-/* On a narrow screen, the last ones give way. */
+static const double least_throttled_share = 0.01;
+
 static const struct {
 	enum figure_id figure;
 	const char *verb;
@@ -18,16 +26,36 @@ static const struct {
 	{ FIGURE_READ_BYTES, "reads" },
 };
 
+static bool add_throttling(const struct snapshot *shown, attr_t style, struct status_line *line)
+{
+	const struct cgroup_limit *worst = cgroup_limits_worst(&shown->cgroups);
+	char name[LONGEST_CGROUP_NAME + 1];
+
+	if (!worst || worst->throttled_share < least_throttled_share)
+		return false;
+	cgroup_name_shorten(worst->owner, name, sizeof name);
+	const char *dot = strrchr(name, '.');
+	const char *type = dot && strcmp(dot, ".service") == 0 ? dot : name + strlen(name);
+
+	status_line_add(line, 0, A_BOLD, " %.*s", (int)(type - name), name);
+	status_line_add(line, DROP_UNIT_TYPE, A_BOLD, "%s", type);
+	status_line_add(line, DROP_WORD, A_NORMAL, " is");
+	status_line_add(line, 0, A_NORMAL, " throttled");
+	status_line_add(line, 0, style, " %s%.0f%%", worst->is_estimate ? "~" : "", 100 * worst->throttled_share);
+	return true;
+}
+
 bool alerts_describe(const struct timeline *timeline, const struct canvas *canvas, struct status_line *line)
 {
 	const struct snapshot *shown = timeline_shown(timeline);
 	attr_t style = A_BOLD | canvas->waiting;
 	char number[NUMBER_SIZE];
-	int count = 0;
 
 	if (!shown)
 		return false;
 	status_line_add(line, 0, style, "!");
+	int count = add_throttling(shown, style, line);
+
 	for (size_t i = 0; i < COUNT_OF(watched); i++) {
 		struct standout found = standouts_find(&timeline->history, shown, watched[i].figure);
 

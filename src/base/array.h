@@ -1,4 +1,6 @@
-/* Growing arrays of values of any type. Zeroed means empty; to end one, free() its items. A push may move them. */
+/*
+ * Growing arrays of values of any type. Zeroed means empty; to dispose of one, free() its items. A push may move them.
+ */
 #pragma once
 
 #include <stddef.h>

@@ -7,7 +7,7 @@ enum {
 	LOG2_BINS = 65 /* Bin n counts the values that have n significant bits. */
 };
 
-/* Each is one of the added values. p50 and p99 are within 0.8% of the true percentiles, and exact below 256. */
+/* Each field is one of the added values. p50 and p99 are within 0.8% of the truth, and exact below 256. */
 struct percentiles {
 	uint64_t min, p50, p99, max;
 };
@@ -19,6 +19,6 @@ struct distribution {
 };
 
 void distribution_add(struct distribution *distribution, uint64_t value);
-/* Zeroed if it is empty. */
+/* Returns all zeros if the distribution is empty. */
 struct percentiles distribution_percentiles(const struct distribution *distribution);
 void distribution_free(struct distribution *distribution);

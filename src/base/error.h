@@ -18,11 +18,11 @@ enum {
 	STATUS_SIGNAL_BASE = 128,
 };
 
-/* Both return false, so that a failing function can end with `return error_set(...)`. */
+/* These set the message and return false, so that a failing function can end with `return error_set(...)`. */
 bool error_set(struct error *err, const char *format, ...) __attribute__((format(printf, 2, 3)));
 bool error_set_status(struct error *err, int status, const char *format, ...) __attribute__((format(printf, 3, 4)));
 
 /* A usage error: a name, a formula or a setting that would be wrong on any machine. */
 #define error_usage(err, ...) error_set_status(err, STATUS_USAGE, __VA_ARGS__)
-/* Puts "PLACE: " before the message, and keeps its status and column. */
+/* Puts the formatted text and ": " before the message. The error keeps its status and column. */
 bool error_prefix(struct error *err, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -16,12 +16,12 @@ struct id_map {
 
 /* For ID_MAP_EACH: returns the first item of `rest`, or NULL, and moves `rest` past it. */
 void *id_map_advance(struct id_map *rest);
-/* NULL if the map is empty. */
+/* The item that was added first; NULL if the map is empty. */
 void *id_map_oldest(const struct id_map *map);
 size_t id_map_count(const struct id_map *map);
 void *id_map_find(const struct id_map *map, pid_t id);
-/* Replaces what `id` mapped to. */
+/* Maps `id` to `item`, in place of any earlier item. */
 void id_map_put(struct id_map *map, pid_t id, void *item);
-/* Does nothing unless `id` maps to `item`: the id may have passed to a newer task. */
+/* Removes `id` only if it maps to `item`, since the id may have passed to a newer task. */
 void id_map_remove(struct id_map *map, pid_t id, const void *item);
 void id_map_clear(struct id_map *map);

@@ -13,9 +13,9 @@ struct key_map {
 	size_t count, capacity;
 };
 
-/* 0 if the key is not there. */
+/* The key's value, or 0 if the key is not in the map. */
 uint32_t key_map_find(const struct key_map *map, uint64_t key);
-/* The key must be new. Returns `value`. */
+/* Adds a key that is not in the map yet. Returns `value`. */
 uint32_t key_map_add(struct key_map *map, uint64_t key, size_t value);
 void key_map_free(struct key_map *map);
 

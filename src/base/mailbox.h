@@ -10,14 +10,14 @@ struct mailbox_listener {
 	void (*receive)(struct mailbox_listener *listener, void *message);
 };
 
-/* NULL, with errno set, if no descriptor is left. */
+/* Returns NULL, with errno set, if no file descriptor is left. */
 struct mailbox *mailbox_create(void);
 /* The mailbox must be empty. */
 void mailbox_destroy(struct mailbox *mailbox);
 
 /* Sets the listener, in place of any previous one. NULL makes the mailbox queue again. */
 void mailbox_listen(struct mailbox *mailbox, struct mailbox_listener *listener);
-/* Readable while anything is queued. */
+/* A descriptor that is readable while any message is queued. */
 int mailbox_fd(const struct mailbox *mailbox);
 void mailbox_post(struct mailbox *mailbox, void *message);
 /* Takes the oldest message; NULL if there is none. */

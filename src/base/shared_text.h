@@ -7,8 +7,8 @@
 
 /* A printable copy of untrusted text, as text_copy_clean() makes it, with one reference; NULL for empty text. */
 const char *shared_text_create(const char *text);
-/* These three take NULL. */
+/* These three accept NULL. */
 const char *shared_text_retain(const char *text);
 void shared_text_release(const char *text);
-/* One holder's share of the string's memory, if that is divided among all holders but its creator. */
+/* The string's size divided by the number of its holders, not counting its creator. For memory accounting. */
 size_t shared_text_bytes(const char *text);

@@ -1,4 +1,6 @@
-/* pfmtop's own signals, read from a signalfd so that no work happens in a handler; and its part in job control. */
+/*
+ * Reads pfmtop's own signals from a signalfd, so that no work happens in a handler, and stops pfmtop for job control.
+ */
 #pragma once
 
 #include <signal.h>

@@ -15,7 +15,7 @@ void text_init(void);
 /* The next character of *text, which it advances; '?' for one that is invalid or could steer a terminal. */
 wchar_t text_next(const char **text);
 
-/* Makes text printable: copies as many whole characters as fit, with '?' where text_next() gives that. */
+/* Makes text printable: copies as many whole characters as fit, with '?' for each invalid or control character. */
 void text_copy_clean(char *to, size_t size, const char *from);
 
 /* The terminal cells that `text` takes. */

@@ -6,12 +6,12 @@
 /* What a typed time is relative to: the beginning and end of the history, and the moment that is shown. */
 struct timestamp_context {
 	double first, shown, last;
-	bool counts_back; /* A duration without a sign counts back from `last`, and not on from `first`. */
+	bool counts_back; /* An unsigned duration counts back from `last`, not forward from `first`. */
 	bool is_beginning; /* A relative time means the interval that begins there, not the one that ends there. */
 };
 
 /*
- * Takes 14:02, 14:02:11 or 2026-12-26 14:02:11 in local time; Unix seconds; -1m or +30s from what is shown; 10m;
- * start; or end. The interval that is meant is the first to end at `*time` or later.
+ * Parses 14:02, 14:02:11 or 2026-12-26 14:02:11 in local time; Unix seconds; -1m or +30s from what is shown; 10m;
+ * start; or end. The user means the first interval that ends at `*time` or later.
  */
 bool timestamp_parse(const char *text, const struct timestamp_context *context, double *time, struct error *err);

@@ -25,7 +25,7 @@ void vector_remove_at(struct vector *vector, size_t place);
 /* False if the item is not in the vector. */
 bool vector_remove(struct vector *vector, const void *item);
 void vector_free(struct vector *vector);
-/* Also calls free() on each item. */
+/* Frees the vector, and calls free() on each item. */
 void vector_free_items(struct vector *vector);
 
 struct id_list {

@@ -10,19 +10,20 @@
 /* How one thread's CPU time divides into time with and without probes. */
 struct probed_time {
 	uint64_t hits;
-	double probed_ns; /* While it had probes, including their cost. */
-	double missed_ns; /* In gaps, when the budget or a suspension kept the probes away. */
+	double probed_ns; /* The CPU time while the thread had probes, including their cost. */
+	double missed_ns; /* The CPU time in gaps, when the budget or a suspension kept the probes away. */
 	double cost_ns;
 };
 
-/* The sum over threads. Zeroed means none. */
+/* The sum of `struct probed_time` over threads. Starts as zeros. */
 struct call_coverage {
-	double hits, expected_hits; /* The latter includes an estimate for the missed time. */
+	double hits, expected_hits; /* `expected_hits` adds an estimate for the missed time. */
 	double own_ns; /* Probed time without the probes' cost. */
 	double missed_ns;
 	double unprobed_ns; /* The part of the missed time that is of threads which never had probes. */
 	double worst_share; /* The largest share of a thread's CPU time that was the probes' cost. */
-	double brief_cost_ns, brief_cpu_ns; /* Threads that ran too little to be judged alone are judged together. */
+	/* The sums over threads that ran too briefly to have a share of their own. */
+	double brief_cost_ns, brief_cpu_ns;
 };
 
 void call_coverage_add(struct call_coverage *coverage, const struct probed_time *thread);

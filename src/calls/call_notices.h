@@ -31,7 +31,7 @@ struct call_notices {
 
 void call_notices_post_once(struct call_notices *notices, size_t kind, const char *format, ...)
 	__attribute__((format(printf, 3, 4)));
-/* Posts a notice in any case, and takes over the message. */
+/* Posts a notice even if it has been posted before, and takes over the message. */
 void call_notices_post(const struct call_notices *notices, char *message);
 void call_notices_unprobed_threads(struct call_notices *notices, const struct error *why);
 /* Posts the notices that these statistics call for: lost records, abandoned or nested calls, and no slice at all. */

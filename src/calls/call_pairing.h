@@ -9,7 +9,7 @@
 
 enum pairing_rule {
 	PAIR_BY_STACK, /* A call ends with the stack pointer that it began with. */
-	PAIR_BY_MOVING_STACK, /* Likewise, but the stack may have been moved meanwhile, as a goroutine's is. */
+	PAIR_BY_MOVING_STACK, /* Like PAIR_BY_STACK, but the stack may move during a call, as a goroutine's does. */
 	PAIR_IN_TURN, /* An exit ends the latest entry, and calls do not nest. For --until and for slices. */
 };
 
@@ -20,14 +20,14 @@ struct call_pairing {
 	uint64_t last_exit; /* The stack pointer of the last hit, if that was an exit; or 0. */
 };
 
-/* In both, `thread` is the thread that had the hit. */
+/* These handle a hit at the function's entry or exit. `thread` is the thread that had the hit. */
 void call_pairing_enter(struct call_pairing *pairing, struct thread_call_stats *thread, enum pairing_rule rule,
                         const struct probe_hit *hit);
 void call_pairing_exit(struct call_pairing *pairing, struct thread_call_stats *thread, enum pairing_rule rule,
                        const struct probe_hit *hit, bool is_tail_call);
 /* Counts hits whose records were lost. Abandon the thread's open calls first. */
 void call_pairing_count_lost(struct thread_call_stats *thread, uint64_t entries, uint64_t exits);
-/* Raises `open_ns` of the thread that made the outermost measured call to that call's age. */
+/* Updates `open_ns`, the age of the oldest open call, for the thread that made the outermost measured call. */
 void call_pairing_note_age(const struct call_pairing *pairing);
 /* Stops measuring the calls that one thread has entered, but keeps them on the stack for their exits to match. */
 void call_pairing_drop_thread(struct call_pairing *pairing, const struct thread_call_stats *thread, bool abandons);

@@ -17,10 +17,11 @@ struct thread_call_stats {
 
 struct function_call_stats {
 	struct function_calls summary; /* Its totals include only the threads that have ended. */
-	struct vector threads; /* The `struct thread_call_stats` of the others. Owned. */
+	struct vector threads; /* The `struct thread_call_stats` of each living thread. Owned. */
 	struct distribution amounts[AMOUNT_LIMIT];
-	size_t fastest_kept; /* The position of the call among the slowest that the next slower one replaces. */
-	size_t next_latest; /* The latest calls are a ring, and this counts its writes. */
+	/* The position of the fastest call in `summary.slowest`, which the next slower call replaces. */
+	size_t fastest_kept;
+	size_t next_latest; /* How many calls have been written to `summary.latest`, which is a ring. */
 };
 
 /* Set the first four; the rest starts as zeros. */
@@ -34,7 +35,8 @@ struct call_stats_builder {
 
 	struct function_call_stats functions[FUNCTION_LIMIT];
 	struct call_list *unsent;
-	bool withholds_calls; /* Until the next statistics are posted, which tell where a function is probed. */
+	/* Single calls wait for the next statistics, which tell the front end where a function is probed. */
+	bool withholds_calls;
 	uint64_t unlisted;
 };
 

@@ -13,16 +13,20 @@ struct function_status {
 	struct call_stats_builder *stats;
 	struct call_notices *notices;
 	struct {
-		bool was_refused_in_place; /* The reason is from a process that has the function, so "absent" cannot
-		                              replace it. */
-		bool is_provisional; /* It was found in a library of a launcher, such as env, and has had no hit there.
-		                      */
-		struct error remarks[REMARK_COUNT]; /* Of the search that found it. Not posted yet. */
+		/*
+		 * A process has the function but it cannot be probed there. A later "absent" does not replace that
+		 * reason.
+		 */
+		bool was_refused_in_place;
+		/* The function was found in a library of a launcher, such as env, and has had no hit there. */
+		bool is_provisional;
+		/* Warnings from the search that found the function, not posted yet. */
+		struct error remarks[REMARK_COUNT];
 	} functions[FUNCTION_LIMIT];
 };
 
 /*
- * Takes what a search has found in one process. `refusal` is why the probes could not be opened, or NULL. Returns
+ * Notes what a search has found in one process. `refusal` is why the probes could not be opened, or NULL. Returns
  * whether a function is now probed for the first time, so that the statistics should be posted.
  */
 bool function_status_take_search(struct function_status *status, const struct site_search *search,
@@ -31,7 +35,7 @@ bool function_status_take_search(struct function_status *status, const struct si
 void function_status_refuse(struct function_status *status, const struct error *why, bool replaces);
 /* Whether a function that was found in a launcher has had a hit there, so that the statistics should be posted. */
 bool function_status_has_news(const struct function_status *status);
-/* Call before posting the statistics: makes every place final, and posts the searches' remarks. */
+/* Makes each provisional function's place final, and posts the searches' remarks. Call before posting statistics. */
 void function_status_commit(struct function_status *status);
 /* Why a function is not probed anywhere; NULL if it is, or if that is not known yet. */
 const struct error *function_status_refusal(const struct function_status *status, size_t function);

@@ -9,7 +9,7 @@
 
 /* What a process has used since its previous reading. */
 struct overhead_meter_reading {
-	double cpu_ns; /* Of the threads that pay for the probes, including that cost. */
+	double cpu_ns; /* The CPU time of the threads that the probes slow, including `cost_ns`. */
 	double cost_ns;
 	double max_thread_cost_ns; /* The largest part of the cost that one thread has paid. */
 	size_t hit_threads; /* How many threads had hits. */
@@ -23,9 +23,9 @@ void overhead_meter_charge(struct probed_thread *thread, struct probe_overhead *
 /* Charges a thread a cost that its hits and switches do not show. */
 void overhead_meter_add_cost(struct probed_thread *thread, double cost_ns);
 
-/* From now on the thread's CPU time counts as missed. For a new thread, its time so far does too. */
+/* Starts a gap: the thread has no probes, so its CPU time counts as missed. With `is_new`, so does its time so far. */
 void overhead_meter_begin_gap(struct probed_thread *thread, bool is_new);
 /* If the thread is in a gap, brings its missed time up to date, and ends the gap if asked to. */
 void overhead_meter_count_gap(struct probed_thread *thread, bool ends_gap);
-/* Adds the CPU time that the process has missed in threads which came and went during gaps. */
+/* Adds to `coverage` the missed CPU time of threads that started and exited while the process had no probes. */
 void overhead_meter_add_unseen(const struct probed_process *process, struct call_coverage *coverage);

@@ -14,10 +14,13 @@
 /* One process's credit. Zeroed means none. */
 struct probe_budget {
 	double saved_ns; /* Negative for a debt. */
-	double window_ns; /* The credit that opens its next window; 0 until it has first lost its probes. */
+	double window_ns; /* The credit that the process needs to get probes again; 0 until it has first lost them. */
 };
 
-/* Books a period in which the process used `cpu_ns`, of which the probes took `cost_ns`. They may take `share`. */
+/*
+ * Books a period in which the process used `cpu_ns`, of which the probes took `cost_ns`. `share` is the budget: the
+ * share by which probes may slow the process.
+ */
 void probe_budget_charge(struct probe_budget *budget, double *pool_ns, double share, double cpu_ns, double cost_ns);
 /* What the process may still spend. */
 double probe_budget_left(const struct probe_budget *budget, double pool_ns);

@@ -21,7 +21,7 @@ struct probe_opener {
 struct probe_options {
 	size_t sharing_threads; /* Among how many threads to divide the locked memory that is left. */
 	uint64_t hit_limit; /* For each breakpoint; or 0. */
-	bool is_for_window; /* The probes close at that limit, so the ring need not hold more hits. */
+	bool is_for_window; /* The probes close at `hit_limit`, so the ring need not hold more hits. */
 	bool at_exec;
 };
 
@@ -29,8 +29,8 @@ struct probe_options {
 bool probe_opener_try(struct probe_opener *opener, struct error *why);
 /* Whether breakpoints are allowed by the request, and not known to fail. */
 bool probe_opener_may_use_breakpoints(const struct probe_opener *opener);
-/* A thread that has gone gets no probes, but that is no failure. */
+/* Opens the thread's probes. A thread that has gone gets none, but that is no failure. */
 bool probe_opener_open(struct probe_opener *opener, struct probed_thread *thread, const struct probe_options *options,
                        struct error *why);
-/* Call probed_process_stop_thread() first. */
+/* Closes the thread's probes. Call probed_process_stop_thread() first. */
 void probe_opener_close(struct probe_opener *opener, struct probed_thread *thread);

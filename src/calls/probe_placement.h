@@ -15,21 +15,23 @@ void probe_placement_invalidate(struct prober *prober, struct probed_process *pr
 /* Closes a process's probes and forgets its sites. */
 void probe_placement_clear(struct prober *prober, struct probed_process *process);
 /*
- * Notes that a process has been searched or has gone. Once that holds for all that the request began with, a function
- * that none of them has fails the request, unless the prober awaits programs.
+ * Notes that a process has been searched or has gone. After the last of the processes that existed at the start, the
+ * request fails if a function is in none of them, unless the setup has `awaits_programs`.
  */
 void probe_placement_finish_initial(struct prober *prober, struct probed_process *process);
 
 /* Gives a process probes of its own at its sites. False if none of its threads can have any. */
 bool probe_placement_open_window(struct prober *prober, struct probed_process *process, bool at_exec,
                                  struct error *why);
-/* The same after a gap, in which the process may have changed its code unnoticed. */
+/* Like probe_placement_open_window(), but after a gap, in which the process may have changed its code unnoticed. */
 void probe_placement_reopen_window(struct prober *prober, struct probed_process *process);
 
-/* Drains every tree, and acts on the execs in it. `stopped_pid` is a process that ptrace has stopped at exec; or 0. */
+/* Drains every probed_tree, and handles its execs. `stopped_pid` is a process that ptrace has stopped at exec; or 0. */
 void probe_placement_drain_trees(struct prober *prober, pid_t stopped_pid);
 /* Closes a tree's inherited probes. Its processes get probes of their own, after a short gap. */
 void probe_placement_end_tree(struct prober *prober, struct probed_tree *tree);
 
-/* Tells the user that the first calls of new threads, or else of programs that are loaded later, may be missing. */
+/*
+ * Warns that the first calls may be missing: with `is_program` of programs that start later, otherwise of new threads.
+ */
 void probe_placement_warn_late(struct prober *prober, bool is_program);

@@ -21,7 +21,7 @@ struct probe_windows {
 	bool is_suspended;
 	bool has_had_gaps;
 	enum probe_method last_method;
-	struct call_coverage ended; /* Of the threads that have gone. */
+	struct call_coverage ended; /* The coverage of the threads that have gone. */
 	struct probe_cost interval;
 	double worst_uprobe_share; /* The most that uprobes have taken of the CPU time of a process that has gone. */
 };
@@ -29,14 +29,14 @@ struct probe_windows {
 enum window_action {
 	WINDOW_STAYS,
 	WINDOW_MAY_OPEN, /* Call probe_windows_open() if the process's code is still at its sites. */
-	WINDOW_MUST_CLOSE, /* For a probed_tree, whose inherited probes its owner has to close. */
+	WINDOW_MUST_CLOSE, /* The process stands for a probed_tree, and the caller must close the tree's probes. */
 };
 
 /* Gives a process's threads probes, if it has the credit. False if none of its threads can have any. */
 bool probe_windows_open(struct probe_windows *windows, struct probed_process *process, bool at_exec, struct error *why);
-/* For a new thread of a process that probe_windows_open() has been called for. */
+/* Gives a new thread probes, or starts its gap. probe_windows_open() must have been called for its process. */
 void probe_windows_add_thread(struct probe_windows *windows, struct probed_thread *thread);
-/* Closes a thread's probes, if it has any. Its open calls are counted as abandoned, or else stay open. */
+/* Closes a thread's probes, if any. Its open calls are counted as abandoned if `abandons`, and otherwise stay open. */
 void probe_windows_close_thread(struct probe_windows *windows, struct probed_thread *thread, bool abandons);
 /* Closes the probes of all of a process's threads. */
 void probe_windows_begin_gap(struct probe_windows *windows, struct probed_process *process);
@@ -47,6 +47,8 @@ enum window_action probe_windows_review(struct probe_windows *windows, struct pr
 void probe_windows_end_thread(struct probe_windows *windows, struct probed_thread *thread);
 void probe_windows_end_process(struct probe_windows *windows, struct probed_process *process);
 
-/* Updates the statistics' coverage and probe share, given the living processes. Returns the cost since the last time.
+/*
+ * Updates the statistics' `coverage` and `probe_share`, given the living processes. Returns what the probes have cost
+ * since the last call.
  */
 struct probe_cost probe_windows_sum_up(struct probe_windows *windows, const struct vector *processes);

@@ -1,6 +1,7 @@
 /*
- * A process and its threads as the prober knows them, and the way from a thread's hits to the entries and exits that
- * call_pairing takes. The prober or a probed_tree owns them; the modules that are named below each keep a part.
+ * A process and its threads as the prober knows them. The functions here turn a thread's hits into the entries and
+ * exits that call_pairing takes. The prober or a probed_tree owns these structs, and other modules each keep a part of
+ * them.
  */
 #pragma once
 
@@ -14,9 +15,10 @@
 /* overhead_meter's part of a thread. */
 struct thread_meter {
 	struct probed_time time;
-	struct probe_usage usage, charged; /* Of its present probes: the last reading, and how much of it is charged. */
+	/* The last reading of the present probes, and how much of that has been charged. */
+	struct probe_usage usage, charged;
 	double charged_for_hits_ns;
-	uint32_t sequence; /* probe_group_sequence() at that reading. */
+	uint32_t sequence; /* probe_group_sequence() at the last reading. */
 	bool has_new_hits, was_running;
 	bool is_in_gap;
 	uint64_t gap_cpu_ns; /* Its CPU time in /proc, up to which the gap has been counted. */
@@ -26,14 +28,14 @@ struct thread_meter {
 /* overhead_meter's part of a process. */
 struct process_meter {
 	bool measures_some_threads;
-	uint64_t cpu_ns; /* At the last reading. */
+	uint64_t cpu_ns; /* The process's CPU time at the last reading. */
 	double gaps_cpu_ns; /* Its CPU time in gaps, less the part of its known threads. */
 
 	/* What its threads have been charged since the last reading: */
 	double cost_ns, max_thread_cost_ns, threads_cpu_ns;
 	size_t hit_threads;
 
-	/* For the cost of uprobes in threads that count no hits: */
+	/* For estimating, from the growth of system time, what uprobes cost the threads whose hits are not counted: */
 	struct mode_ticks ticks, unprobed_ticks;
 	double unexplained_ns;
 };
@@ -42,8 +44,8 @@ struct process_meter {
 struct probe_window {
 	struct probe_budget budget;
 	bool is_in_gap;
-	bool uprobes_linger; /* They are queued for closing, and still trap. */
-	uint64_t last_review_ns, next_review_ns; /* Both 0 until it has had probes. */
+	bool uprobes_linger; /* The uprobes are queued for closing, and still trap. */
+	uint64_t last_review_ns, next_review_ns; /* Both are 0 until the process has had probes. */
 	uint64_t opening_ns; /* How long pfmtop took to open the last window. */
 	uint64_t earliest_opening_ns;
 	uint64_t measured_before; /* The number of measured calls when the present window opened. */
@@ -62,18 +64,19 @@ struct placement_state {
 		PLACEMENT_STALE, /* Its sites, if any, may be those of code that it no longer has. */
 		PLACEMENT_CURRENT,
 	} phase;
-	uint64_t search_id; /* Of the search whose result is awaited; or 0. */
-	uint64_t code_hash; /* Of the executable mappings that the last search was given. */
+	uint64_t search_id; /* The id of the site search whose result is awaited; or 0. */
+	uint64_t code_hash; /* A hash of the executable mappings that the last search was given. */
 	uint64_t next_check_ns, check_pause_ns;
-	bool is_initial; /* It was there when the request began, and has not been searched yet. */
+	bool is_initial; /* The process existed when the request began, and has not been searched yet. */
 	bool was_searched;
 	bool is_all_in_executable; /* Its executable itself has all the functions. */
-	bool needs_no_checks; /* Besides, it has probes of its own, which hang up when it calls exec. */
+	/* All the functions are in the executable, and the process's own probes will report an exec by hanging up. */
+	bool needs_no_checks;
 	bool is_traced; /* It is under ptrace for the start of a command. */
 	bool is_in_exec; /* ptrace has seen it enter exec, and will stop it again before it runs any new code. */
 	bool is_held; /* ptrace holds it until the next search is done. */
 	bool is_launcher; /* Its program is one like env or sh, whose job is to start another. */
-	bool is_late; /* It will have run its code without probes by the time that the next search is done. */
+	bool is_late; /* The process will have run without probes by the time that the next search is done. */
 	bool began_unprobed; /* It started to run with neither probes nor ptrace. */
 };
 
@@ -81,7 +84,7 @@ struct probed_thread {
 	const struct task *task; /* The owner of the task keeps its name current. */
 	struct probed_process *process;
 	struct probe_group *probes; /* Or NULL. */
-	enum probe_method method; /* Of those probes. */
+	enum probe_method method; /* The method of `probes`. */
 	struct thread_call_stats *stats[FUNCTION_LIMIT]; /* Each is NULL until the function's first hit. */
 	struct call_pairing pairings[FUNCTION_LIMIT];
 	uint64_t hits;
@@ -97,7 +100,7 @@ struct probed_process {
 	struct vector threads;
 	struct site_set sites;
 	enum probe_method method; /* PROBE_AUTO until it has had probes. */
-	struct probed_tree *tree; /* Whose probes it has inherited; or NULL. */
+	struct probed_tree *tree; /* The tree whose probes the process has inherited; or NULL. */
 	bool is_tree; /* It stands for a whole probed_tree, and its threads have no probes of their own. */
 	struct process_meter meter;
 	struct probe_window window;
@@ -106,7 +109,7 @@ struct probed_process {
 	/* Goroutines change threads, so the hits of a Go program's threads are put in time order before they are
 	 * paired. */
 	ARRAY(struct waiting_hit) waiting;
-	struct id_map goroutines; /* Those with an open call. */
+	struct id_map goroutines; /* The goroutines that have an open call. */
 };
 
 /* Pairs the hits that wait in a thread's ring. */
@@ -118,7 +121,7 @@ void probed_process_take_hit(struct probed_thread *thread, const struct probe_hi
 bool probed_process_count_unowned_hits(struct probed_process *process, const uint64_t missed[SITE_LIMIT]);
 void probed_process_begin_first_slice(struct probed_thread *thread);
 
-/* Ends a thread's open calls. They are counted as abandoned, or else stay counted as open. */
+/* Ends a thread's open calls. They are counted as abandoned if `abandons`, and otherwise stay counted as open. */
 void probed_process_end_calls(struct probed_thread *thread, bool abandons);
 /* Before a thread's probes are closed: stops them, pairs their last hits, and ends the open calls. */
 void probed_process_stop_thread(struct probed_thread *thread, bool abandons);

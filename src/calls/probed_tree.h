@@ -17,24 +17,27 @@ struct probed_tree {
 	const struct id_map *known_threads; /* The prober's own `struct probed_thread`s, by tid. */
 	struct inherited_probes *probes;
 	uint64_t exec_id; /* probe_group_exec_id() of the program. */
-	struct id_map threads; /* Those of `process`, by tid. */
-	pid_t exited[REMEMBERED_EXITS]; /* Discovery may report a thread whose exit has already been read here. */
+	struct id_map threads; /* The threads of `process`, by tid. */
+	pid_t exited[REMEMBERED_EXITS]; /* The latest threads to exit, which discovery may still report as new. */
 	size_t exit_count;
-	struct id_map departed; /* The set of processes that have called exec, and of their children. */
+	struct id_map departed; /* The processes that have lost the probes by calling exec, and their children. */
 	struct id_list new_execs; /* The processes that have called exec since the prober last emptied this list. */
 };
 
-/* `root` must have one thread, which is stopped. NULL if the kernel cannot pass on this request's probes. */
+/* Opens inherited probes on `root`, which must have one thread, stopped. NULL if the kernel cannot pass them on. */
 struct probed_tree *probed_tree_open(struct probe_windows *windows, const struct probed_process *root,
                                      const struct id_map *known_threads);
-/* The prober's own threads take over their statistics. Open calls are counted as abandoned, or else stay open. */
+/*
+ * Closes the probes, and hands each thread's statistics to the prober's own record of that thread. Open calls are
+ * counted as abandoned if `abandons`, and otherwise stay open.
+ */
 void probed_tree_close(struct probed_tree *tree, bool abandons);
 
 /* Takes the hits, forks, execs and exits that wait in the rings. */
 void probed_tree_drain(struct probed_tree *tree);
 /* Whether a process has the tree's probes. `tid` is any of its threads. Drain the tree first. */
 bool probed_tree_covers(const struct probed_tree *tree, pid_t pid, pid_t tid);
-/* Also true for a thread that has just exited. */
+/* Whether the thread is in the tree, or was until it exited a moment ago. */
 bool probed_tree_has_thread(const struct probed_tree *tree, pid_t tid);
 /* Whether the threads' copies of the perf events take too much of the kernel's memory. */
 bool probed_tree_is_too_large(const struct probed_tree *tree);

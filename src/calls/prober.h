@@ -19,10 +19,10 @@ struct prober_setup {
 	struct locked_memory *locked_memory;
 	int epoll_fd;
 	uint64_t epoll_tag; /* The upper half of the epoll data of the prober's rings. */
-	bool follows_exactly; /* ptrace holds every new task, and reports every exec. */
-	bool holds_command; /* ptrace does so only while the command starts. Its threads then inherit their probes. */
+	bool follows_exactly; /* --follow exact: ptrace stops every new task, and reports every exec. */
+	bool holds_command; /* ptrace stops the command only while it starts. Its later threads inherit their probes. */
 	bool is_command; /* pfmtop has started the target. */
-	bool measures_some_threads; /* As opposed to whole processes. */
+	bool measures_some_threads; /* The target is single threads, and not whole processes. */
 	double budget; /* The share by which probes may slow a process; 0 for no limit. */
 	bool awaits_programs; /* An absent function may be in a program that starts later, so it is no failure. */
 };
@@ -30,7 +30,7 @@ struct prober_setup {
 /* NULL if no kind of probe works here. Add the threads that exist, and then call prober_begin(). */
 struct prober *prober_open(const struct call_request *request, const struct prober_setup *setup, struct error *err);
 void prober_begin(struct prober *prober);
-/* Posts the last calls and the final statistics. Takes NULL. */
+/* Posts the last calls and the final statistics. Accepts NULL. */
 void prober_close(struct prober *prober);
 const struct call_request *prober_request(const struct prober *prober);
 /* Why the request cannot be met in the processes that it began with; or NULL. */
@@ -39,15 +39,19 @@ const struct error *prober_failure(const struct prober *prober);
 /* The task must last until it is removed. `at_exec` is for a started command that has not called exec yet. */
 void prober_add_thread(struct prober *prober, const struct task *task, bool is_busy, bool at_exec);
 void prober_remove_thread(struct prober *prober, const struct task *task, bool has_exited);
-/* A task has come and gone before it could be added. */
+/* Tells the prober that a task has started and exited before it could be added. */
 void prober_on_missed_task(struct prober *prober, bool is_process);
 
-/* ptrace has stopped a launcher, or a command before its first exec: at the start of an exec, or elsewhere. */
+/*
+ * Call when ptrace has stopped a launcher (a program such as env or sh), or a command before its first exec.
+ * `enters_exec` says that the stop is at the start of execve().
+ */
 void prober_on_launcher_stop(struct prober *prober, pid_t pid, bool enters_exec);
-/* ptrace has stopped a process just after exec; and once its libraries are mapped. */
+/* Call when ptrace has stopped a process just after exec. */
 void prober_on_exec(struct prober *prober, pid_t pid);
+/* Call when ptrace has stopped a process whose libraries are now mapped. */
 void prober_on_libraries_loaded(struct prober *prober, pid_t pid, bool is_launcher);
-/* ptrace has let the process go. `is_early` says that its present or its next program has no probes yet. */
+/* Call when ptrace has let a process go. `is_early` says that its present or its next program has no probes yet. */
 void prober_on_detach(struct prober *prober, pid_t pid, bool is_early);
 /* Whether the process's sites are being searched for, so that it would miss calls if it went on now. */
 bool prober_is_searching(const struct prober *prober, pid_t pid);
@@ -62,6 +66,6 @@ void prober_take_search_result(struct prober *prober, struct analyser_job *job);
 uint64_t prober_run_timers(struct prober *prober);
 /* Posts the statistics, sets the budget from now on, and returns what the probes have cost in the interval. */
 struct probe_cost prober_end_interval(struct prober *prober, double budget);
-/* The first returns once all probes are off the target, and the second puts them back. The time between is a gap. */
+/* Removes all probes, and returns once they are gone. The time until prober_resume() counts as missed. */
 void prober_suspend(struct prober *prober);
 void prober_resume(struct prober *prober);

@@ -21,7 +21,7 @@ struct prober {
 	struct id_map processes, threads; /* By pid and by tid. Owned. */
 	struct vector trees; /* Owned. */
 	bool has_begun;
-	size_t initial_left; /* The processes that the request began with, and that have not been searched yet. */
+	size_t initial_left; /* How many of the processes that existed at the start have not been searched yet. */
 	uint64_t search_count;
 	ino_t searched_program; /* The first executable, launchers aside, in which all functions were found; or 0. */
 	uint64_t begin_ns, next_round_ns, next_check_ns, next_review_ns;

@@ -19,7 +19,7 @@ struct site_set {
 	struct probe_site sites[SITE_LIMIT]; /* Each owns its descriptor. */
 	struct site_role roles[SITE_LIMIT];
 	ino_t inodes[SITE_LIMIT];
-	uint64_t mapping_hash; /* Of the files and offsets that were mapped at the sites when they were found. */
+	uint64_t mapping_hash; /* A hash of the files and offsets that were mapped at the sites when they were found. */
 	uint8_t go_functions; /* A bit for each function that is written in Go. */
 	bool are_certain; /* Every site is known to be code. A uprobe needs that, because it overwrites the byte. */
 };
@@ -30,13 +30,17 @@ enum {
 
 struct function_result {
 	bool is_found;
-	bool is_absent; /* The process lacks it, as opposed to having it in a form that cannot be probed. */
+	bool is_absent; /* The process lacks the function, as opposed to having one that cannot be probed. */
 	bool has_near_names; /* It is absent, and the refusal lists similar names. */
 	bool is_in_executable, is_go;
 	char symbol[NAME_SIZE], module[NAME_SIZE / 4];
 	unsigned exit_count;
 	struct error refusal,
-		remarks[REMARK_COUNT]; /* The remarks, which may be empty, say what its calls will lack. */
+		/*
+	         * `refusal` says why the function cannot be probed. The remarks, or empty ones, say what its
+	         * measurements will miss.
+	         */
+		remarks[REMARK_COUNT];
 };
 
 struct site_search {
@@ -51,10 +55,11 @@ struct site_search {
 	struct site_set sites;
 	struct function_result functions[FUNCTION_LIMIT];
 	ino_t complete_program; /* The inode of the process's executable, if all functions were found; or 0. */
-	bool is_all_in_executable; /* So no library that is loaded or unloaded can matter. */
+	/* All functions are in the executable itself, so loading or unloading a library needs no new search. */
+	bool is_all_in_executable;
 };
 
-/* Takes over the maps. */
+/* Creates the job. It takes over `maps`, the text of /proc/PID/maps. */
 struct site_search *site_search_create(const struct call_request *request, pid_t pid, pid_t tid, char *maps);
 
 bool site_search_same_sites(const struct site_set *a, const struct site_set *b);

@@ -9,7 +9,7 @@
 
 struct instruction {
 	uint64_t address;
-	const char *file; /* One of the profile's names, so it can be compared by pointer; or NULL. */
+	const char *file; /* A string of the profile's pool, so it can be compared by pointer; or NULL. */
 	uint32_t line;
 	char *text;
 };
@@ -32,8 +32,8 @@ struct annotation {
 
 struct annotation *annotation_create(const struct profile *profile, uint32_t symbol);
 /*
- * For when the binary is out of reach, as in a replay: an annotation with only the line numbers that the profile has
- * for the symbol. `remark` says why there is no more.
+ * Creates an annotation with only the line numbers that the profile has for the symbol, for when the binary is out of
+ * reach, as in a replay. `remark` says why there is no more.
  */
 struct annotation *annotation_outline(const struct profile *profile, uint32_t symbol, const char *remark);
 struct annotation *annotation_retain(struct annotation *annotation);

@@ -19,7 +19,7 @@ enum probe_method {
 	PROBE_METHOD_COUNT,
 };
 
-/* As --probe takes them. */
+/* The values of --probe. */
 extern const char *const probe_method_names[PROBE_METHOD_COUNT];
 
 struct call_request {
@@ -29,9 +29,9 @@ struct call_request {
 	/* If not empty: MODULE:0xADDRESS of any instruction of the first function, whose name then is only a label. */
 	char function_address[NAME_SIZE];
 	char until[NAME_SIZE]; /* The function whose entry ends a call, instead of the return; or empty. */
-	uint64_t skip, limit; /* Calls in each thread. A limit of 0 is none. */
+	uint64_t skip, limit; /* --skip and --limit, in calls for each thread. A limit of 0 is none. */
 	enum probe_method method;
-	bool is_interactive; /* It was made with a key on the screen, and not on the command line. */
+	bool is_interactive; /* The request was made with a key on the screen, and not on the command line. */
 	bool holds_command; /* A started command is held after exec until it has its probes. */
 
 	/*
@@ -41,7 +41,8 @@ struct call_request {
 	uint64_t slice_period;
 	unsigned slice_event_id;
 
-	struct event_list *events; /* Whoever keeps the request retains them. Those without via_perf stay unknown. */
+	/* Retained by whoever keeps the request. Events without `via_perf` cannot be measured. */
+	struct event_list *events;
 	/* Context switches are counted from PERF_RECORD_SWITCH, which needs no privilege. */
 	bool counts_switch_records;
 	bool lists_calls; /* Every single call of at least `slower_than_ns` is posted. */

@@ -23,7 +23,7 @@ enum {
 
 /* One call, from the function's entry to its return; or one slice. */
 struct call {
-	double time; /* Of its entry, in Unix seconds. */
+	double time; /* When the function was entered, in Unix seconds. */
 	uint64_t ordinal; /* Which entry of the function in its thread this was, from 1. */
 	pid_t pid, tid;
 	uint32_t depth; /* How many calls of the same function it is nested in. */
@@ -45,7 +45,7 @@ struct call_counts {
 	uint64_t entries, skipped, measured, abandoned, open, past_limit;
 	uint64_t exits;
 	uint64_t lost; /* Entries and exits whose records were lost. The other counts include them. */
-	uint64_t partial, changed_thread; /* How many of the measured calls are so. */
+	uint64_t partial, changed_thread; /* How many measured calls have `is_partial`, or `changed_thread`. */
 	uint64_t open_ns; /* The age of the oldest open call. */
 };
 
@@ -68,10 +68,11 @@ struct function_calls {
 	struct error refusal; /* Why it is probed nowhere yet; or empty. */
 
 	struct call_total all;
-	ARRAY(struct call_total) threads; /* Those with a hit. Of very many exited threads, only the first. */
+	/* The threads that had a hit. If very many have exited, only the first of those are kept. */
+	ARRAY(struct call_total) threads;
 	struct percentiles percentiles[AMOUNT_LIMIT];
 	uint64_t wall_histogram[LOG2_BINS];
-	struct call_list slowest, latest; /* The slowest first, and the latest first. */
+	struct call_list slowest, latest; /* `slowest` starts with the slowest call, and `latest` with the newest. */
 };
 
 struct call_stats {
@@ -98,7 +99,7 @@ void calls_free_list(struct call_list *list);
 /* The copy gets arrays of its own, which calls_free_function() frees. */
 void calls_copy_function(struct function_calls *copy, const struct function_calls *calls);
 void calls_free_function(struct function_calls *calls);
-/* Both take NULL. New statistics have no reference, so retain those too. */
+/* These accept NULL. New statistics start without a reference, so their creator must retain them too. */
 struct call_stats *calls_retain_stats(struct call_stats *stats);
 void calls_release_stats(struct call_stats *stats);
 struct call_stats *calls_copy_stats(const struct call_stats *stats);

@@ -23,8 +23,7 @@ enum value_state {
 struct count {
 	double number;
 	float counted_ns, missed_ns;
-	float unscheduled_ns; /* Of the missed time, the periods in which a multiplexed counter never got onto the PMU.
-	                       */
+	float unscheduled_ns; /* The part of the missed time in which a multiplexed counter never got onto the PMU. */
 	enum value_state state : 8;
 	bool may_be_high; /* The estimate was scaled up. Any other estimate is what was seen: a lower bound. */
 };
@@ -35,7 +34,7 @@ struct counter_reading {
 };
 
 struct count count_exact(double number, uint64_t cpu_ns);
-/* Nothing is known about `cpu_ns` of the task's CPU time, for the reason `why`. */
+/* A count that is unknown, for the reason `why`, during `cpu_ns` of the task's CPU time. */
 struct count count_unknown(enum value_state why, uint64_t cpu_ns);
 /* What happened between two readings. */
 struct counter_reading count_between(struct counter_reading before, struct counter_reading after);

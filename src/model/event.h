@@ -51,16 +51,16 @@ enum event_role {
 struct event {
 	unsigned id; /* Stays the same from list to list, and is never reused. */
 	char name[EVENT_NAME_SIZE]; /* As the user typed it. */
-	char title[EVENT_TITLE_SIZE]; /* For its column; empty for the name. */
+	char title[EVENT_TITLE_SIZE]; /* The title of its column; empty to use the name. */
 	enum event_role role;
-	bool is_default; /* It is there as a part of the default set, and not because the user has named it. */
+	bool is_default; /* The event comes from the default set, and the user has not named it. */
 	char description[160];
 	bool is_clock; /* It counts nanoseconds, in user and kernel mode whatever its scope. */
 	double scale; /* What one count is worth in `unit`; 0 for 1. */
 	char unit[24]; /* Empty for a plain count. */
 	enum event_scope scope, asked_scope;
 	bool via_perf; /* It has perf counters. Otherwise `figure` is its only source. */
-	struct event_code code; /* What the name stands for. */
+	struct event_code code; /* The encoding that the name stands for. */
 	/* The counters that are opened for it and added up: one for each type of core. */
 	struct event_part parts[EVENT_PART_LIMIT];
 	unsigned part_count;
@@ -69,15 +69,15 @@ struct event {
 	unsigned box_count;
 	bool uses_core_counter;
 	bool misses_some_cores; /* Some type of core lacks it, so a thread's count may be a lower bound. */
-	unsigned missing_cores; /* Those types, as bits of `core`. A recording does not keep them. */
+	unsigned missing_cores; /* The types of core that lack it, as bits of `core`. Not kept in recordings. */
 	/*
 	 * NULL unless a hypervisor may keep the event's counter stopped. A count of 0 is then unknown until some
 	 * session has seen the event count and has set this flag. The resolver owns it.
 	 */
 	atomic_bool *has_counted;
-	enum figure_id figure; /* What the kernel accounts of the same thing, for threads without a counter. */
+	enum figure_id figure; /* The kernel's own accounting of the same thing, for threads without a counter. */
 	unsigned group; /* Hardware events that share a non-zero group are counted at the same times. */
-	/* If not 0, this is a hidden copy of the event with this id, which a metric reads or is scaled by. */
+	/* If not 0, this event is a hidden copy of the event with that id, counted in a metric's group. */
 	unsigned copy_of;
 };
 
@@ -93,13 +93,13 @@ void event_list_release(struct event_list *list);
 
 /* A new list of the events for which `is_wanted` holds. */
 struct event_list *event_list_filter(const struct event_list *list, bool (*is_wanted)(const struct event *));
-/* How many events there are without the copies, which only metrics read. */
+/* How many events the list has without its hidden copies (see `copy_of`). */
 size_t event_list_originals(const struct event_list *list);
 /* Whether the list has any event that the kernel does not account by itself. */
 bool event_list_needs_sessions(const struct event_list *events);
 /* The position of the event with this id, or -1. */
 int event_list_find(const struct event_list *list, unsigned id);
-/* The position of the first hidden copy of that event, or -1. */
+/* The position of the first hidden copy of the event with this id, or -1. */
 int event_list_find_copy(const struct event_list *list, unsigned id);
 /* A FIGURE_BIT for each figure of this kind that an event of the list stands for. */
 unsigned event_list_figures(const struct event_list *list, enum figure_kind kind);

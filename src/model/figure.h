@@ -44,9 +44,11 @@ enum figure_kind {
 struct figure_type {
 	const char *key; /* What recordings call it. It must never change. */
 	const char *unit; /* As in `struct event`. */
-	/* The rest is NULL if users cannot ask for it, or do so by the name of a perf event that counts the same. */
+	/*
+	 * The fields below are NULL if users cannot ask for the figure, or ask by the name of an equivalent perf event.
+	 */
 	const char *name;
-	const char *title; /* For its column. */
+	const char *title; /* The title of its column. */
 	const char *description;
 	enum figure_kind kind;
 	const char *growth_name; /* For a level: the name of the column that shows its growth. */

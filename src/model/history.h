@@ -20,7 +20,7 @@ struct history {
 	bool has_dropped_intervals;
 };
 
-/* Each retains what it is given. */
+/* The three push functions retain what they are given. */
 void history_push(struct history *history, struct snapshot *snapshot);
 void history_push_profile(struct history *history, struct profile *profile);
 void history_push_calls(struct history *history, struct call_stats *stats);

@@ -26,16 +26,16 @@ enum pressure {
 	PRESSURE_COUNT,
 };
 
-/* These stand in for the percentage of the time in which one CPU was busy. */
+/* Special values in `cpu_busy`, in place of a percentage. */
 enum {
-	CPU_BUSY_OFFLINE = -1, /* Or no CPU has this number. */
+	CPU_BUSY_OFFLINE = -1, /* Also for a number that no CPU has. */
 	CPU_BUSY_UNKNOWN = -2,
 };
 
 struct machine {
 	double load;
 	int cpus; /* Those that are online. */
-	double busy_share; /* User, system and interrupt time, of the time of all CPUs. */
+	double busy_share; /* User, system and interrupt time, as a share of the time of all CPUs. */
 	double cpu_shares[CPU_PART_COUNT]; /* They add up to 1. */
 	ARRAY(int8_t) cpu_busy; /* Owned. Percentages by the CPU's number; empty if they were not read. */
 	double forks; /* The processes and threads that were created. */

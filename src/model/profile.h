@@ -65,7 +65,7 @@ struct frame {
 	uint32_t inlined_into; /* The frame into which this one is inlined; 0 for a real function. */
 	const char *file; /* The source file; or NULL. */
 	uint32_t line;
-	/* A virtual address of the module's file. That of a caller lies inside its call instruction. */
+	/* A virtual address of the module's file. A caller's address lies inside its call instruction. */
 	uint64_t address;
 };
 
@@ -106,7 +106,7 @@ struct profile {
 	double time; /* When the profile was published, in Unix seconds. */
 	uint64_t decayed_ns; /* The moment up to which the recent weights have been decayed. */
 	uint64_t samples;
-	/* The stacks that DWARF unwinding could check, and those of them that reached their outermost frame. */
+	/* How many stacks DWARF unwinding could check, and how many of those reached their outermost frame. */
 	uint64_t unwound_stacks, complete_stacks;
 	uint64_t shortened_stacks; /* The stacks that lost their callers because the tables were full. */
 	bool has_levels; /* The hardware has reported the memory level of some sample. */
@@ -138,8 +138,8 @@ void profile_subtract_weights(struct weights *weights, const struct weights *par
 /* What is left of a recent weight of 1 after this time. */
 double profile_decay_factor(uint64_t passed_ns);
 /*
- * Decays the recent weights up to the status's end, and adds the new weight. Without new samples nothing decays, so an
- * idle target keeps its picture.
+ * Decays the recent weights up to `status.end_ns`, and adds the new weight. Without new samples nothing decays, so the
+ * profile of an idle target stays as it is.
  */
 void profile_decay(struct profile *profile);
 /*
@@ -147,7 +147,7 @@ void profile_decay(struct profile *profile);
  * frees the items.
  */
 struct profile_delta profile_delta(const struct profile *earlier, const struct profile *profile);
-/* Whether nearly all stacks are known to be complete. If not, a function's total weight is only a lower bound. */
+/* Whether nearly all stacks are known to be whole. If not, a function's total weight is only a lower bound. */
 bool profile_has_complete_stacks(const struct profile *profile);
 /* The samples that were lost to a full ring, or dropped at pfmtop's own memory limits. */
 uint64_t profile_lost(const struct profile *profile);

@@ -21,7 +21,7 @@ enum sidecar {
 
 extern const char *const recording_files_suffixes[SIDECAR_COUNT];
 
-/* Both judge an open file by its first bytes. */
+/* These tell from an open file's first bytes whether it is a recording's database, or that sidecar. */
 bool recording_files_is_database(int fd);
 bool recording_files_is_sidecar(int fd, enum sidecar sidecar);
 /* The sidecar suffix that the path ends in, or NULL. */

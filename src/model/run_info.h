@@ -12,16 +12,16 @@ enum run_view {
 	RUN_VIEW_COUNT,
 };
 
-/* As people type them. */
+/* The names of the views, as users type them. */
 extern const char *const run_view_names[RUN_VIEW_COUNT];
 
 struct run_info {
 	struct run_header origin;
 	enum target_kind target_kind;
-	enum run_view view; /* The one that the run began with. */
+	enum run_view view; /* The view that the run began with. */
 	bool on_screen;
 	uint64_t interval_ns;
-	char limits[256]; /* What the events lacked, in a line; or empty. */
+	char limits[256]; /* One line on which events could not be counted, or only in part; or empty. */
 
 	/* The options by which the task table and the profile were shown. */
 	char sort[EVENT_NAME_SIZE + 8];

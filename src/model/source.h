@@ -113,10 +113,10 @@ enum command_kind {
 struct replay_position {
 	uint64_t interval; /* Its number, from 1. */
 	double time; /* Unix seconds. */
-	double speed; /* At which the replay plays on from there; 0 pauses. */
+	double speed; /* The speed at which the replay goes on from there; 0 pauses. */
 };
 
-/* Ctrl-C reaches a started command too, and its last figures and its exit status are worth this wait. */
+/* How long to wait after Ctrl-C for a started command, which gets the signal too, to exit and give its last figures. */
 #define INTERRUPT_GRACE_NS UINT64_C(1000000000)
 
 struct command {
@@ -126,8 +126,9 @@ struct command {
 	struct task task;
 	int signal;
 	struct sampling sampling;
-	const struct profile *profile; /* For COMMAND_READ_CODE; live, the newest. It need only outlast send(). */
-	uint32_t symbol; /* The function's position in that profile. */
+	/* For COMMAND_READ_CODE. A live source needs the newest profile. It need only outlast send(). */
+	const struct profile *profile;
+	uint32_t symbol; /* For COMMAND_READ_CODE: the function's index in `profile`. */
 	struct call_request *call_request; /* The source frees it. `events` is the reference to its events. */
 	struct replay_position position;
 	sem_t *done; /* For COMMAND_SUSPEND: posted once the target is free of all counters. */
@@ -138,7 +139,7 @@ struct recording_extent {
 	double first_time, last_time; /* The beginning of its first interval, and the end of its last. */
 	uint64_t intervals;
 	bool is_finished; /* Nobody writes to it any more. */
-	bool has_end; /* The run ended in order, and its outcome is recorded. */
+	bool has_end; /* The run ended normally, and its outcome is recorded. */
 };
 
 struct source {

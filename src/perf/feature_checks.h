@@ -9,7 +9,7 @@
 struct feature_check {
 	const char *name; /* Stable, for scripts. */
 	const char *purpose; /* What the feature gives the user. */
-	/* On failure `result` holds the cause and the remedy; on success it may hold a figure. */
+	/* On failure `result` holds the cause and the remedy; on success it may hold a measurement to print. */
 	bool (*run)(struct error *result);
 };
 

@@ -6,7 +6,7 @@
 
 #include "src/model/event.h"
 
-/* A clock counts kernel time even when told not to, so this scope needs no privilege and loses nothing. */
+/* The scope for opening a clock. A clock counts kernel time regardless, and this scope needs no privilege. */
 #define CLOCK_SCOPE SCOPE_USER
 
 /* A thread on whichever CPU it runs, or a CPU with whatever runs on it. The other field is -1. */
@@ -29,7 +29,7 @@ static inline struct perf_place perf_on_cpu(int cpu)
 
 /* A plain counter of `code`, not yet enabled. */
 struct perf_event_attr perf_attributes(struct event_code code, enum event_scope scope);
-/* A descriptor, or -1 with errno set. */
+/* Calls perf_event_open. Returns the descriptor, or -1 with errno set. */
 int perf_open(struct perf_event_attr *attributes, struct perf_place place, int leader_fd);
 
 struct event_code perf_task_clock(void);
@@ -37,15 +37,16 @@ bool perf_is_software(struct event_code code);
 
 /* Opens and closes a counter that never runs. 0, or the errno of the refusal. */
 int perf_try(struct event_code code, enum event_scope scope, struct perf_place place);
-/* The same, but it sets `exclude_guest` in the code if the PMU opens it only so. */
+/* Like perf_try(), but sets `exclude_guest` in the code if the PMU refuses the event without it. */
 int perf_try_or_exclude_guest(struct event_code *code, enum event_scope scope, struct perf_place place);
 /*
- * perf_try() for the right to count a thread. Where it can, without giving that one a perf context, which would stay.
+ * Checks the permission to count a thread: 0, or the errno of the refusal. If possible it avoids giving the thread a
+ * perf context, which the kernel would keep.
  */
 int perf_try_thread_permission(pid_t tid);
-/* perf_try() for the right to count on CPUs, without putting a counter on any. */
+/* Checks the permission to count on CPUs, without putting a counter on any: 0, or the errno of the refusal. */
 int perf_try_cpu_permission(void);
-/* Whether the PMU can run these at once, beside what holds a counter for good, such as the NMI watchdog. */
+/* Whether the PMU can count all the members at once, beside pinned counters such as the NMI watchdog's. */
 bool perf_group_fits(const struct perf_event_attr *members, size_t count);
 /*
  * Runs a small load in pfmtop that causes all common events, for up to a few milliseconds. False if the counter ran and

@@ -14,11 +14,11 @@ enum record_kind {
 	RECORD_SAMPLE,
 	RECORD_SWITCH_OUT, /* The thread leaves its CPU in order to wait. */
 	RECORD_SWITCH_IN, /* The thread is not waiting: it has got a CPU again, or was only preempted. */
-	RECORD_LOST, /* Samples or switches are missing here: of this thread, or with a tid of 0, of any. */
+	RECORD_LOST, /* Samples or switches of this thread were lost here; of any thread if the tid is 0. */
 	RECORD_MMAP, /* The text is the mapped file's path. */
 	RECORD_MAPS, /* The text is that of /proc/PID/maps, and replaces all that is known of the process. */
 	RECORD_MAPS_UPDATE, /* The text is that of /proc/PID/maps, and is merged into what is known. */
-	RECORD_MAPS_STALE, /* Mappings may have gone unseen: of this process, or with a pid of 0, of any. */
+	RECORD_MAPS_STALE, /* This process may have mappings that went unseen; any process if the pid is 0. */
 	RECORD_COMM, /* The text is the thread's new name. */
 	RECORD_EXEC, /* The text is the new program's name. */
 	RECORD_FORK,

@@ -19,7 +19,7 @@ struct ring_scratch {
 	uint64_t words[(UINT16_MAX + 1) / sizeof(uint64_t)];
 };
 
-/* `data_pages` is 0, for the control page alone, or a power of two. Fails, with errno set, without locked memory. */
+/* Maps the ring. `data_pages` is a power of two, or 0 for the control page alone. Fails with errno set. */
 bool ring_map(struct ring *ring, int fd, size_t data_pages);
 void ring_unmap(struct ring *ring);
 size_t ring_locked_bytes(const struct ring *ring);

@@ -19,7 +19,7 @@ struct sample_event_setup {
 	struct sample_layout layout;
 	struct perf_place place;
 	bool stops_late; /* The result of sample_event_stops_late(). */
-	struct buffer_counts *counts; /* The event adds to these. */
+	struct buffer_counts *counts; /* The event adds its losses, restarts and times to these counts. */
 	/*
 	 * Adapts the period, and must outlive the event; or NULL. Inherited copies keep the period that they start
 	 * with.
@@ -36,7 +36,7 @@ struct sample_event_setup {
 	struct sample_event *output; /* For an inheritable event: the event of that CPU whose ring it writes to. */
 };
 
-/* Whether the kernel cannot be left to stop the event after a batch, so that pfmtop stops it on seeing the batch. */
+/* Whether pfmtop itself must stop the event on seeing a full batch, because the kernel cannot. */
 bool sample_event_stops_late(const struct sampling *sampling);
 
 /*
@@ -45,14 +45,14 @@ bool sample_event_stops_late(const struct sampling *sampling);
  */
 struct sample_event *sample_event_open(const struct sample_event_setup *setup, bool at_exec);
 void sample_event_start(struct sample_event *event);
-/* Disable and enable the event. One that is full stays stopped. */
+/* These disable and enable the event. An event with a full batch stays stopped. */
 void sample_event_pause(struct sample_event *event);
 void sample_event_resume(struct sample_event *event);
 /* Stops the event for good. Drain and read it afterwards. */
 void sample_event_finish(struct sample_event *event);
 void sample_event_close(struct sample_event *event);
 
-/* For epoll: it is readable once for each wake-up, and hangs up when the thread has exited. */
+/* A descriptor for epoll. It is readable once for each wake-up, and hangs up when the thread has exited. */
 int sample_event_fd(const struct sample_event *event);
 const struct sample_layout *sample_event_layout(const struct sample_event *event);
 
@@ -68,8 +68,8 @@ bool sample_event_read(struct sample_event *event);
 /* The CPU time during which the event was on, up to the last reading. */
 uint64_t sample_event_running_ns(const struct sample_event *event);
 /*
- * Gives a number that rises by a fixed step each time that the thread gets a CPU. False if it does not do so: for some
- * kinds of event, and while the event is full.
+ * Gives a number that rises by a fixed step each time that the thread gets a CPU. False if there is no such number: for
+ * some kinds of event, and while the event is full.
  */
 bool sample_event_sequence(const struct sample_event *event, uint32_t *sequence);
 /*

@@ -17,8 +17,8 @@ struct sample_layout {
 };
 
 /*
- * Finds the fullest stacks that the request allows in a ring of at most `max_bytes`, or of the size that the request
- * gives. Fails if the requested entries or kind of stack do not fit.
+ * Chooses the most complete kind of stacks that the request allows and that fits a ring of at most `max_bytes`, or of
+ * the size that the request gives. Fails if the requested entries or kind of stack do not fit.
  */
 bool sample_layout_fit(const struct sampling *sampling, size_t max_bytes, struct sample_layout *layout,
                        struct error *err);

@@ -17,7 +17,7 @@ struct sample_period {
 };
 
 struct sample_period sample_period_start(const struct sampling *sampling, uint64_t now_ns);
-/* Takes the number of new samples, kept or lost. Returns whether the period has changed. */
+/* Adapts the period to the number of new samples, kept or lost. Returns whether the period has changed. */
 bool sample_period_adjust(struct sample_period *state, uint64_t samples, uint64_t now_ns);
 /* The number of events that a sample taken at this moment stands for. */
 uint64_t sample_period_at(const struct sample_period *state, uint64_t time_ns);

@@ -14,11 +14,11 @@ struct session;
 enum session_flags {
 	SESSION_AT_EXEC = 1, /* Starts counting when the thread next calls exec. */
 	SESSION_TASK_EVENTS = 2, /* Reports the tasks that the thread creates, and changes of name. */
-	/* These two count software events and tracepoints only, so that no hardware counter is used twice. */
+	/* The next two open only software events and tracepoints, so that no hardware counter is used twice. */
 	SESSION_WITH_THREADS = 4, /* Also counts the threads created from now on. */
 	SESSION_WITH_DESCENDANTS = 8, /* Also counts the threads and processes created from now on. */
 	SESSION_UNMAPPED = 16, /* Takes no locked memory, and so has no descriptor to wait on. */
-	SESSION_ONLY_CLOCK = 32, /* It never gets any other counter, whatever events it is moved to. */
+	SESSION_ONLY_CLOCK = 32, /* The session never gets a counter besides its clock, whatever its events. */
 };
 
 /* What was counted since the previous reading. */
@@ -33,7 +33,7 @@ enum task_event_kind {
 	TASK_EVENT_OTHER,
 };
 
-/* A PERF_RECORD_FORK or PERF_RECORD_COMM. Any other record may stand for lost ones. */
+/* A PERF_RECORD_FORK or PERF_RECORD_COMM. TASK_EVENT_OTHER is any other record, and may mean that some were lost. */
 struct task_event {
 	enum task_event_kind kind;
 	pid_t pid, tid;
@@ -45,12 +45,12 @@ struct task_event {
 struct session *session_open(struct perf_place place, const struct event_list *events, unsigned flags);
 void session_close(struct session *session);
 
-/* Moves to another list. Events that stay go on counting. False if descriptors ran out for some of the new ones. */
+/* Changes the session's events. Those that stay go on counting. False if descriptors ran out for some new ones. */
 bool session_switch(struct session *session, const struct event_list *from, const struct event_list *to);
 
 /*
- * Moves to another list like session_switch(), and gives up the mapped page and the clock, so that the session costs
- * its thread no more than its events do. It then has no task events and has no descriptor to wait on.
+ * Like session_switch(), but also gives up the mapped page and the clock, so that the thread pays only for the events'
+ * counters. The stripped session reports no task events, and has no descriptor to wait on.
  */
 bool session_strip(struct session *session, const struct event_list *from, const struct event_list *to);
 /* Gives a stripped session back its clock and all of `events`, and its page unless `flags` has SESSION_UNMAPPED. */
@@ -60,10 +60,10 @@ unsigned session_descriptors(const struct session *session);
 bool session_holds(const struct session *session, unsigned event_id);
 /* Adds to `failures` what has gone wrong since the last call. */
 void session_take_failures(struct session *session, struct counter_failures *failures);
-/* Whether its thread has run since the last reading, or its CPU been online: going offline stops it for good. */
+/* Whether the session's thread has run since the last reading. For a CPU: false once it has been offline. */
 bool session_is_ticking(struct session *session);
 
-/* Adds to `reading`, by the positions in `events`. */
+/* Adds to `reading` what was counted since the previous reading, by the positions in `events`. */
 void session_read(struct session *session, const struct event_list *events, struct session_reading *reading);
 /* See counters_split_starved_groups(). */
 void session_split_starved_groups(struct session *session, const struct event_list *events);
@@ -73,10 +73,10 @@ void session_split_starved_groups(struct session *session, const struct event_li
  */
 int session_fd(const struct session *session);
 size_t session_locked_bytes(const struct session *session);
-/* Polls that descriptor now. This uses up its readiness, so take the task events afterwards. */
+/* Polls session_fd() for a hang-up. Polling clears its readiness, so take the task events afterwards. */
 bool session_has_hung_up(const struct session *session);
 bool session_has_task_events(const struct session *session);
 bool session_next_task_event(struct session *session, struct task_event *event);
 
-/* How often the thread was given a CPU since the last reading, by the mapped page: 0 without one. No system call. */
+/* How often the thread has got a CPU since the last reading; 0 without a mapped page. Makes no system call. */
 uint32_t session_unread_timeslices(const struct session *session);

@@ -25,7 +25,7 @@ struct sideband {
 bool sideband_open(struct sideband *sideband, struct perf_place place, bool with_data, size_t pages);
 /* Opens only a ring for one CPU, to which the events of sideband_attach() write. */
 bool sideband_open_ring(struct sideband *sideband, int cpu, size_t pages);
-/* Opens an inheritable sideband event for a thread on that ring's CPU. Returns its descriptor, or -1. */
+/* Opens an inheritable sideband event for a thread, which writes to a CPU's `ring`. Returns its descriptor, or -1. */
 int sideband_attach(const struct sideband *ring, struct perf_place place, bool with_data, enum inheritance inheritance);
 void sideband_close(struct sideband *sideband);
 /* Passes the ring's records to the sink. False if some may have been lost. */

@@ -32,11 +32,12 @@ struct dso {
 
 void dso_free(struct dso *dso);
 /*
- * Reads the dso's symbols and debug files, once. `*dwarf_budget` is the memory that is left for DWARF, and is reduced.
+ * Reads the dso's symbols and debug files, unless that has been done. Subtracts the memory that its DWARF takes from
+ * `*dwarf_budget`.
  */
 void dso_load(struct dso *dso, int root_fd, uint64_t *dwarf_budget);
 
-/* The user who can have written the dso's debug information. */
+/* The user who may have written the dso's debug information, and with it the paths of its source files. */
 uid_t dso_debuginfo_owner(const struct dso *dso);
 
 /*

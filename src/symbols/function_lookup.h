@@ -13,14 +13,14 @@ struct function_match {
 	uint64_t address;
 	char name[NAME_SIZE];
 	bool is_absent; /* After a failure: another process, or this one later, may have the function. */
-	bool has_near_names; /* After such a failure: the message lists similar names that the process has. */
+	bool has_near_names; /* With `is_absent`: the error lists similar names that the process has. */
 	struct error remark; /* Which of the function's calls will not be seen; or empty. */
 	struct error others; /* Which other functions the name could have meant; or empty. */
 };
 
-/* Searching all of a program's debug information takes time, so it is not done again for each of its processes. */
+/* How much of a program's debug information to search. That is slow, so it is not repeated for each process. */
 struct function_lookup_effort {
-	/* Search it to explain why a function is absent, or to remark that it is inlined for some callers. */
+	/* Search the debug information to explain why a function is absent, or to warn that some callers inline it. */
 	bool advises;
 	/* The inode of a program that is known to have inlined no function of that name; or 0. */
 	ino_t searched_program;

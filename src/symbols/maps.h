@@ -29,7 +29,7 @@ struct mapping {
 
 struct maps {
 	struct dso_cache *dso_cache;
-	pid_t pid, tid; /* The tid is that of the thread that was last seen alive, through which /proc is read. */
+	pid_t pid, tid; /* `tid` is the thread that was last seen alive, through which /proc is read. */
 	int root_fd;
 	struct range_map ranges; /* The mapping at each address. */
 	struct vector mappings; /* Owns every mapping, including those that have been replaced. */
@@ -54,7 +54,7 @@ void maps_note_stack(struct maps *maps, uint64_t stack_pointer, pid_t tid);
 
 /* The mapping at an address, valid until the maps next change; NULL if none is known. */
 struct mapping *maps_find(struct maps *maps, uint64_t address);
-/* The same, but if the address is unknown or the maps are stale, it reads /proc again, at most once a second. */
+/* Like maps_find(), but rereads /proc, at most once a second, if the address is unknown or the maps are stale. */
 struct mapping *maps_find_or_reload(struct maps *maps, uint64_t address);
 
 /* An address of a process, translated to a dso. */

@@ -21,7 +21,7 @@ enum {
  * safe_file_explain() puts in words.
  */
 int safe_file_open(int root_fd, const char *path, uint64_t limit, struct stat *status);
-/* The same, but the last part of the path must not be a symbolic link. */
+/* Like safe_file_open(), but the last part of the path must not be a symbolic link. */
 int safe_file_open_unlinked(int root_fd, const char *path, uint64_t limit, struct stat *status);
 /* Like safe_file_open(), for a path that `owner` has chosen: it fails with EACCES where that user could not read. */
 int safe_file_open_for(uid_t owner, int root_fd, const char *path, uint64_t limit, struct stat *status);

@@ -13,10 +13,13 @@ struct child_monitor {
 	int fd; /* A signalfd that is readable when a child has changed its state. */
 	bool has_pending; /* The collector sets this when `fd` is readable. */
 	struct task_acct reaped; /* The command's final accounting, once it has exited. */
-	/* With --follow exact: the processes whose dynamic linker is at work, and the tasks that wait for probes. */
+	/*
+	 * With --follow exact: the processes that are still loading libraries, and the tasks held until they have
+	 * probes.
+	 */
 	struct vector loading, held;
 };
 
-/* Acts on some of the pending statuses, and lets the tasks go on that no longer wait for their probes. */
+/* Handles some of the pending wait statuses, and resumes the held tasks that no longer wait for their probes. */
 void child_monitor_run(struct child_monitor *monitor);
 void child_monitor_close(struct child_monitor *monitor);

@@ -1,4 +1,4 @@
-/* The engine for a target of CPUs (-C): a perf session and a row for each CPU, for as long as that is online. */
+/* The engine for a target of CPUs (-C). Each CPU has a row and, while it is online, a perf session. */
 #pragma once
 
 #include "src/collect/engine.h"

@@ -7,7 +7,8 @@
 #include "src/collect/sessions/engine_state.h"
 
 /*
- * Adds a task to the process table, with its process and that one's other threads if they are new. False if it is gone.
+ * Adds a task to the process table, and also its process and the process's other threads if they are new. False if the
+ * task is gone.
  */
 bool counted_process_add_task(struct session_engine *engine, const struct new_task *found);
 /* `exited` is false for a process that has only left the target. */
@@ -20,13 +21,16 @@ bool counted_process_measure_thread(struct counted_thread *thread, struct sessio
 /* Drops what was measured so far, in this interval too. */
 void counted_process_restart(struct counted_process *process, struct session_engine *engine);
 
-/* What reducing a process's threads would have saved it since their last readings. */
+/* What a process would have saved since its threads' last readings, had they been reduced (see counter_policy.h). */
 struct unread_cost {
 	double cost_ns;
-	bool slows_a_thread; /* By more than the budget of its wall time, however well the others make up for that. */
-	bool has_uncounted_thread; /* One is spared or paused. */
+	/*
+	 * Some thread has paid more than the budget's share of its wall time, even if the process as a whole has not.
+	 */
+	bool slows_a_thread;
+	bool has_uncounted_thread; /* Some thread is spared or paused, and so lacks counters. */
 };
 
-/* No system call. */
+/* Estimates the cost from the sessions' mapped pages, without a system call. */
 struct unread_cost counted_process_unread_cost(const struct counted_process *process,
                                                const struct session_engine *engine);

@@ -18,7 +18,7 @@ struct counted_thread *counted_thread_add(struct session_engine *engine, struct 
 /* `exited` is false for a thread that has only left the target. */
 void counted_thread_end(struct counted_thread *thread, struct session_engine *engine, bool exited);
 
-/* Adds what happened since the last reading, and notices an exit. `has_hung_up` is the state of its descriptor. */
+/* Adds what happened since the last reading, and notices an exit. `has_hung_up` says that its session has hung up. */
 void counted_thread_measure(struct counted_thread *thread, struct session_engine *engine, bool has_hung_up);
 /* Drops what was measured so far, and ends a thread that has gone. */
 void counted_thread_restart(struct counted_thread *thread, struct session_engine *engine);

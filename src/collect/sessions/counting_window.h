@@ -1,15 +1,15 @@
 /*
- * Counts a reduced thread for a part of the time. The events that /proc lacks get a session for a window that half of
- * the budget pays for, and their counts are scaled up by the thread's CPU time.
+ * Counts a reduced thread (see counter_policy.h) for a part of the time. The events that /proc lacks get a session for
+ * a short window, which may cost half of the budget. Their counts are then scaled up to the thread's whole CPU time.
  */
 #pragma once
 
 #include "src/collect/sessions/engine_state.h"
 
-/* Opens a window now if the thread has earned one that is long enough. It has used `cpu_ns` in the last `wall_ns`. */
+/* Opens a window if the thread's credit pays for one that is long enough. The thread used `cpu_ns` in `wall_ns`. */
 void counting_window_begin(struct counted_thread *thread, struct session_engine *engine, double cpu_ns,
                            uint64_t wall_ns);
-/* Ends the windows that are due. Returns when the next one is, or NEVER. */
+/* Closes the windows whose time is up. Returns when the next one ends, or NEVER. */
 uint64_t counting_window_end_due(struct session_engine *engine);
 /*
  * Ends the thread's window, and puts its scaled counts into `reading`; or unknown ones if it had none. Returns the

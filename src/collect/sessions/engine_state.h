@@ -10,14 +10,14 @@ struct thread_session {
 	unsigned descriptors;
 	bool is_mapped; /* It has a mapped page, which tells without a system call whether the thread has run. */
 	bool lacks_task_events; /* Nothing reports the thread's new tasks, so those must be polled for. */
-	bool is_paused; /* It is opened again when the engine's pause ends. */
-	bool was_opened; /* With all its counters, at some time. The thread has had a perf context since. */
+	bool is_paused; /* The session is closed until the engine's pause ends. */
+	bool was_opened; /* A full session has been open at some time, so the thread has a perf context. */
 };
 
-/* The most that a thread's task events have told of its children. */
+/* What a thread's task events have shown it to create. A later value includes the earlier ones. */
 enum children_seen {
 	CHILDREN_NONE,
-	CHILDREN_THREADS, /* Or task events were lost, which may have told of some. */
+	CHILDREN_THREADS, /* It has created threads, or its task events were lost. */
 	CHILDREN_PROCESSES,
 };
 
@@ -28,15 +28,16 @@ struct thread_policy {
 	unsigned char times_reduced;
 	bool was_spared;
 	uint64_t reduced_until_ns;
-	float overhead_share; /* Of its CPU time before the last reading, what a full session took or would have. */
-	float timeslices_per_ns; /* Of its session's clock, at the last reading that had both. */
+	/* The share of the thread's CPU time that a full session took, or would have taken, up to the last reading. */
+	float overhead_share;
+	float timeslices_per_ns; /* Timeslices for each nanosecond of CPU time, as last measured. */
 
 	enum children_seen children;
-	unsigned unread_births; /* That its task events have reported since the last reading. */
-	float births_per_timeslice; /* At the last reading at which it had task events. */
+	unsigned unread_births; /* The new tasks that the thread's task events have reported since the last reading. */
+	float births_per_timeslice; /* As of the last reading at which the thread had task events. */
 	bool has_rapid_births; /* Before the last reading, its new tasks came too fast to get sessions. */
 
-	struct counting_window *window; /* Of a reduced thread; or NULL. */
+	struct counting_window *window; /* The counting window of a reduced thread; or NULL. */
 	float window_credit_ns; /* What windows may still cost the thread. */
 };
 
@@ -52,8 +53,9 @@ struct counted_thread {
 
 /* What exited_children.h keeps of a process. All amounts run from its birth. */
 struct reaping {
-	struct task_acct taken; /* Of its reaped children's figures, what has gone into the balance. */
-	struct task_acct shown; /* Of its own figures, what its row has shown or what it used before it had one. */
+	struct task_acct taken; /* The part of its reaped children's figures that has been added to `balance`. */
+	/* The part of its own figures that its row has shown, or that it used before it had a row. */
+	struct task_acct shown;
 	double balance[FIGURE_COUNT]; /* What its reaped children have used and no row has shown yet. */
 	bool includes_outsider; /* The balance includes a child from outside the target, so it cannot be shown. */
 };
@@ -61,13 +63,16 @@ struct reaping {
 /* What process_totals.h keeps of a process. */
 struct process_totals {
 	struct inherited_counters *inherited; /* For a target with descendants, where the kernel allows; or NULL. */
-	bool has_dropped_inherited; /* For the budget, or for a pause. */
+	bool has_dropped_inherited; /* The inherited counters were closed to keep to the budget, or for a pause. */
 	int stat_fd; /* Its stat file, kept open while it runs; or 0. */
 	uint64_t read_ns;
-	/* While its threads are read right after it: the figures that none of them can have added to. */
+	/*
+	 * A FIGURE_BIT for each total that has not grown, so that no thread need be read for it. Valid only while the
+	 * threads are read right after the process.
+	 */
 	unsigned unchanged_figures;
-	bool was_read_after_exit; /* That reading came after the last thread's counters had stopped. */
-	uint64_t peeked_cpu_ns, peeked_ns; /* Its CPU clock alone, if that has been read since; and when. */
+	bool was_read_after_exit; /* The last reading came after the last thread's counters had stopped. */
+	uint64_t peeked_cpu_ns, peeked_ns; /* The CPU clock, if it alone has been read since `read_ns`; and when. */
 };
 
 struct counted_process {
@@ -77,28 +82,31 @@ struct counted_process {
 	struct reaping reaping;
 	uint64_t exited_threads_ns; /* At least this much of its CPU time is that of threads which have exited. */
 	bool must_be_read; /* One of its threads was read or added since the process was. */
-	bool has_wait_in_doubt; /* In one of its threads, at the last reading. */
+	bool has_wait_in_doubt; /* At the last reading, a thread was waiting for a CPU for an unknown time. */
 	bool had_several_threads;
-	bool ends_threads; /* A thread has exited while the process lived on, so there may be some too short to see. */
+	/* A thread has exited while the process lived on, so others may be too short-lived to see. */
+	bool ends_threads;
 	bool lost_counters_to_exec; /* A thread's exec has removed its counters. Reset once that has been dealt with. */
 };
 
 /* Why no task may have counters for now. These are bits. */
 enum pause_reason {
-	PAUSE_SUSPENDED = 1, /* pfmtop is about to stop, or has just gone on. */
+	PAUSE_SUSPENDED = 1, /* pfmtop is about to be stopped as a job, or has just been continued. */
 	PAUSE_FOR_BUDGET = 2, /* To end the empty-context overhead. See overhead_guard.h. */
 };
 
 struct descriptor_pool {
-	uint64_t held, limit; /* By the threads' sessions and open files; and the most that all counters may hold. */
-	uint64_t wanted; /* By threads that run, and have found none free. */
+	/* Descriptors that the threads' sessions and files hold; and the limit for all counters. */
+	uint64_t held, limit;
+	uint64_t wanted; /* Descriptors that running threads have asked for in vain. */
 };
 
 /* The counters that every task of a started command has inherited. tree_totals.h owns them. */
 struct tree_counters {
 	unsigned count;
-	uint64_t stolen_ns; /* That the threads' clocks have counted beyond their CPU time, in this interval. */
-	bool were_lost; /* To a setuid exec. */
+	/* Time stolen by the hypervisor in this interval, which the threads' clocks have counted. */
+	uint64_t stolen_ns;
+	bool were_lost; /* The kernel has removed the counters at a setuid exec. */
 	bool missed_child; /* A child has come and gone in this interval before it could be added. */
 };
 
@@ -109,10 +117,10 @@ struct session_engine {
 	struct descriptor_pool descriptors;
 	unsigned pause_reasons;
 	uint64_t budget_pause_end_ns;
-	uint64_t last_costly_ns; /* When the guard last found a process over the budget, or a spared thread. */
+	uint64_t last_costly_ns; /* When overhead_guard.h last found a process over the budget, or a spared thread. */
 	struct tree_counters tree;
 	struct vector threads_in_windows;
-	struct id_list tickless_cpus; /* Those of nohz_full. */
+	struct id_list tickless_cpus; /* The CPUs in nohz_full mode. */
 	uint64_t delays_since_ticks; /* See task_acct_delays_since_ticks(). */
 	unsigned births; /* Threads that were added at their birth in this interval. */
 	unsigned threads_without_task_events;

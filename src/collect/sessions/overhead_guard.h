@@ -11,9 +11,9 @@
 
 #include "src/collect/sessions/engine_state.h"
 
-/* Reads those processes, which reduces their costly threads. Returns when to call it again. */
+/* Reads the processes that are over the budget, which reduces their costly threads. Returns when to call it again. */
 uint64_t overhead_guard_check(struct session_engine *engine);
-/* Sets or clears a reason for a pause. Takes every counter off the tasks, and puts them back if no reason is left. */
+/* Sets (`holds`) or clears a reason for a pause. No task has counters for as long as any reason is set. */
 void overhead_guard_pause(struct session_engine *engine, enum pause_reason reason, bool holds);
 /* After the rows are published: adds what counting has cost in `wall_ns` to the budget. Returns the rows' CPU time. */
 double overhead_guard_end_interval(struct session_engine *engine, uint64_t wall_ns);

@@ -12,8 +12,12 @@ struct thread_baseline {
 	uint64_t read_ns;
 	struct task_acct acct;
 	struct runnable_state runnable;
-	uint64_t cpu_ns; /* How far its CPU time has been reported, on the scale of the kernel's accounting. */
-	uint64_t lead_slack_ns; /* How far its session clock's lead over that is below the most that it has been. */
+	uint64_t cpu_ns; /* The CPU time reported so far, comparable with the kernel's total for the thread. */
+	/*
+	 * The session's clock runs ahead of `cpu_ns` by stolen time, and jitters. This is its largest lead so far less
+	 * its present lead. Only a lead beyond the largest counts as newly stolen.
+	 */
+	uint64_t lead_slack_ns;
 	uint64_t unaccounted_ns; /* CPU time from before its session, which the kernel had not accounted yet. */
 	uint64_t wait_advance_ns; /* Waiting time that was reported before the kernel accounted it. */
 };
@@ -21,17 +25,19 @@ struct thread_baseline {
 /* Makes `reading` the baseline, without reporting anything that came before it. */
 void thread_figures_start_from(struct thread *thread, struct thread_baseline *last,
                                const struct thread_reading *reading);
-/* Gives each figure its first state: a true zero where it has a source, and otherwise the reason why not. */
+/* Starts each figure at an exact 0 if a counter or /proc supplies it, and otherwise as unknown, with the reason. */
 void thread_figures_begin(struct thread *thread, const struct event_list *events, const struct thread_reading *reading);
 /*
- * Credits a newborn thread with its life up to `reading`. `later` is what its session counted from then until `now_ns`.
- * The accounting in `reading` may or may not include that, so it is dropped and marked as missed.
+ * Adds what a new thread used from its birth to `reading`. `later` is what its session counted from then until
+ * `now_ns`. /proc may have included some of that already, so an event that occurred in `later` is marked as incomplete
+ * instead of being counted twice.
  */
 void thread_figures_credit_birth(struct thread *thread, struct thread_baseline *last,
                                  const struct thread_reading *reading, const struct session_reading *later,
                                  uint64_t now_ns, const struct context *context);
 /*
- * For a thread that is gone by its second reading: what /proc said of its first moment would pass for its whole life.
+ * Undoes thread_figures_credit_birth() for the figures that came from /proc. For a thread that exits before its second
+ * reading, they cover only its first moment but would look like its whole life.
  */
 void thread_figures_drop_birth_credit(struct thread *thread, const struct event_list *events,
                                       const struct thread_reading *reading);

@@ -16,24 +16,28 @@ struct runnable_state {
 
 struct thread_reading {
 	uint64_t time_ns;
-	uint64_t wall_ns; /* Since the reading before, or since the thread was last passed over as idle. */
+	uint64_t wall_ns; /* The time since the previous reading, or since the thread was last skipped as idle. */
 	bool has_session;
 	enum value_state no_counter_reason; /* The state of an event that has neither a counter nor a figure. */
 	struct session_reading session;
-	uint32_t timeslices; /* By the session's mapped page, which outlasts the thread. */
+	/* How often the thread got a CPU, from the session's mapped page, which outlasts the thread. */
+	uint32_t timeslices;
 
-	bool is_present; /* The thread still exists. Otherwise the rest is zero. */
+	bool is_present; /* The thread still exists. If false, the fields below are zero. */
 	struct thread_status status;
 	struct task_acct acct;
 	struct runnable_state runnable;
 	uint64_t tick_ns; /* How far the kernel's accounting of a running thread can lag. */
-	bool is_tickless; /* Its CPU is in nohz_full, where that lag is a second longer. */
+	bool is_tickless; /* The thread's CPU is in nohz_full mode, where the accounting lags by up to a second more. */
 };
 
 /* What makes reading one thread's files cheaper from one time to the next. Zeroed at first. */
 struct thread_reader {
 	struct task_acct_files files;
-	unsigned char inferences_left; /* Readings in which its timeslices may stand for its context switches. */
+	/*
+	 * For how many more readings its context switches may be inferred from its timeslices, instead of being read.
+	 */
+	unsigned char inferences_left;
 };
 
 /* The figures that /proc must supply: those of the events that `counted` lacks, or of all events if that is NULL. */

@@ -11,10 +11,11 @@
  * short, a thread that `is_running` comes first; an idle one gets only a clock, and in the end nothing.
  */
 void thread_session_open(struct counted_thread *thread, struct session_engine *engine, bool is_running);
-/* For good, or before thread_session_open(). */
+/* Closes the session, either for good or before thread_session_open() opens a new one. */
 void thread_session_close(struct counted_thread *thread, struct session_engine *engine);
 /*
- * Closes the session of a thread that lives on. /proc takes over from the last reading, and polling from task events.
+ * Closes the session of a thread that lives on. From the last reading on, its figures come from /proc, and its new
+ * tasks are found by polling.
  */
 void thread_session_hand_over_to_proc(struct counted_thread *thread, struct session_engine *engine);
 
@@ -26,5 +27,8 @@ void thread_session_strip(struct counted_thread *thread, struct session_engine *
 /* Gives a stripped thread a full session again. */
 void thread_session_restore(struct counted_thread *thread, struct session_engine *engine);
 
-/* Whether a reading could change anything. Free for a mapped session; the others go by `process_ran` first. */
+/*
+ * Whether the thread may have run since its last reading. A mapped session tells that without a system call; other
+ * threads are checked only if `process_ran`.
+ */
 bool thread_session_may_have_run(const struct counted_thread *thread, bool process_ran);

@@ -10,8 +10,9 @@
 struct inherited_probes;
 
 /*
- * The setup's `buffer_bytes` is for the rings of all CPUs together. NULL if the kernel cannot do it: that takes Linux
- * 5.13 and, for hardware events and tracepoints, Linux 6.12 and the right to sample the kernel.
+ * The setup's `buffer_bytes` is for the rings of all CPUs together. Returns NULL if the kernel cannot inherit the
+ * probes: that needs Linux 5.13 and, for hardware events and tracepoints, Linux 6.12 and the right to sample the
+ * kernel.
  */
 struct inherited_probes *inherited_probes_open(const struct probe_group_setup *setup);
 void inherited_probes_close(struct inherited_probes *inherited);
@@ -21,10 +22,13 @@ size_t inherited_probes_locked_bytes(const struct inherited_probes *inherited);
 /* How many perf events the kernel makes for each new thread. */
 size_t inherited_probes_event_count(const struct inherited_probes *inherited);
 
-/* Notes which records wait now. inherited_probes_next_event() then gives those in time order, and false at the end. */
+/*
+ * Notes which records are in the rings now. inherited_probes_next_event() then gives those in time order, and returns
+ * false after the last.
+ */
 void inherited_probes_begin_reading(struct inherited_probes *inherited);
 bool inherited_probes_next_event(struct inherited_probes *inherited, struct inherited_event *event);
 /* Disables the probes, so that no more hits are recorded. */
 void inherited_probes_stop(struct inherited_probes *inherited);
-/* Once stopped and drained: for each site, the hits that have no record and that no event has reported as missed. */
+/* Gives, for each site, the hits that have no record and were not yet reported as missed. Stop and drain first. */
 void inherited_probes_read_missed(const struct inherited_probes *inherited, uint64_t missed[SITE_LIMIT]);

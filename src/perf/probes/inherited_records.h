@@ -22,7 +22,7 @@ struct hit_source {
 		SAMPLE_OF_AMOUNT, /* One occurrence of an event whose amount comes FROM_RECORDS. */
 		SAMPLE_OF_SWITCH, /* A reading of the group as the thread leaves the CPU. */
 	} kind;
-	size_t index; /* Of the site or of the amount. */
+	size_t index; /* The index of the site or of the amount. */
 };
 
 struct inherited_cpu {
@@ -37,9 +37,10 @@ struct inherited_reader {
 	unsigned char source_of_amount[AMOUNT_LIMIT], member_of_site[SITE_LIMIT];
 	struct inherited_cpu *cpus;
 
-	/* As of the last record. */
+	/* The state as of the last record: */
 	uint64_t loss_ns; /* The latest loss of any CPU. */
-	uint64_t hits[SITE_LIMIT]; /* By site, of all threads, with those that are known to have no record. */
+	/* The hits of all threads by site, including those whose records are known to be lost. */
+	uint64_t hits[SITE_LIMIT];
 	struct id_map threads;
 };
 
@@ -63,7 +64,7 @@ struct inherited_event {
 
 /* A record's timestamp, on perf's clock; 0 for a record that is too short to have one. */
 uint64_t inherited_records_time(const struct perf_event_header *record);
-/* Takes the records of all CPUs in time order. False if this record makes no event. */
+/* Decodes one record. Pass those of all CPUs in time order. False if this record makes no event. */
 bool inherited_records_take(struct inherited_reader *reader, size_t cpu, const struct perf_event_header *record,
                             struct inherited_event *event);
 /* Tells the reader that records of a CPU may have been lost up to a time. */

@@ -39,8 +39,8 @@ struct probe_group_setup {
 /* What a thread has done since its probes were opened. */
 struct probe_usage {
 	uint64_t hits, switches;
-	uint64_t cpu_ns; /* While the probes worked. */
-	uint64_t unprobed_cpu_ns; /* Since a breakpoint reached its hit limit. */
+	uint64_t cpu_ns; /* The CPU time while the probes were enabled. */
+	uint64_t unprobed_cpu_ns; /* The CPU time since a breakpoint reached its hit limit. */
 };
 
 struct probe_group;
@@ -54,23 +54,23 @@ uint64_t probe_group_exec_id(pid_t tid);
 
 /* NULL with errno set: ENOSPC for too few debug registers, and ENOMEM for a lack of locked memory. */
 struct probe_group *probe_group_open(const struct probe_group_setup *setup);
-/* The descriptors of a group with uprobes are only queued in the context's closer. */
+/* Closes the group. If it has uprobes, its descriptors are only queued for the context's `closer`. */
 void probe_group_close(struct probe_group *group);
-/* Readable when a quarter of the ring is used. Hangs up when the probes end, at exit or exec. */
+/* A descriptor that is readable when a quarter of the ring is used, and hangs up at the thread's exit or exec. */
 int probe_group_fd(const struct probe_group *group);
 size_t probe_group_locked_bytes(const struct probe_group *group);
 
 /* How many bytes of records wait in the ring. */
 size_t probe_group_backlog(const struct probe_group *group);
-/* The next hit within `*left` bytes of the backlog. `missed` is as for probe_records_take(). */
+/* Takes the next hit within `*left` bytes of the backlog. `missed` is as for probe_records_take(). */
 bool probe_group_next_hit(struct probe_group *group, size_t *left, struct probe_hit *hit, uint64_t missed[SITE_LIMIT]);
 /* Disables the group, so that no more hits are recorded. */
 void probe_group_stop(struct probe_group *group);
-/* Once the group is stopped and drained: for each site, the hits that came after the last record. */
+/* Gives, for each site, the hits that came after the last record. Stop and drain the group first. */
 void probe_group_read_missed(struct probe_group *group, uint64_t missed[SITE_LIMIT]);
 /* Updates `usage`, as far as the group can still be read. */
 void probe_group_read_usage(struct probe_group *group, struct probe_usage *usage);
-/* Changes whenever the thread is given a CPU. Costs no system call. */
+/* A number that changes whenever the thread gets a CPU. Costs no system call. */
 uint32_t probe_group_sequence(const struct probe_group *group);
 
 /*

@@ -15,7 +15,7 @@ enum {
 /* A thread has run into a probe. */
 struct probe_hit {
 	size_t site;
-	uint64_t stack_pointer, goroutine; /* The latter is the register in which Go keeps the current goroutine. */
+	uint64_t stack_pointer, goroutine; /* `goroutine` is the register in which Go keeps the current one. */
 	uint64_t amounts[AMOUNT_LIMIT]; /* The wall time is a timestamp; the others count from the group's opening. */
 	bool follows_loss; /* Something went unrecorded since the thread's previous hit. */
 };
@@ -36,23 +36,26 @@ struct probe_record {
 struct probe_reader {
 	/* How the group was opened: */
 	size_t member_count, amount_count, site_count;
-	uint64_t slice_period; /* Or 0. Slices have one site. */
+	uint64_t slice_period; /* The events in a slice; 0 for calls. Slices have one site. */
 	unsigned char member_of_amount[AMOUNT_LIMIT], member_of_site[SITE_LIMIT];
 	uint64_t ids[SITE_LIMIT]; /* The perf id of each site's event. */
 	uint64_t addresses[SITE_LIMIT];
 	uint64_t limits[SITE_LIMIT]; /* The number of hits at which the kernel disables each breakpoint; or 0. */
-	bool limit_is_final[SITE_LIMIT]; /* That limit can no longer be raised. */
+	bool limit_is_final[SITE_LIMIT]; /* The breakpoint's limit can no longer be raised. */
 
 	/* As of the last record: */
 	uint64_t hits[SITE_LIMIT];
 	uint64_t switches, unscheduled_ns, last_cpu_ns;
-	uint64_t lost_slices; /* Since the last hit. */
+	uint64_t lost_slices; /* The slices that were lost since the last hit. */
 	bool has_loss, saw_exec;
 	bool code_was_replaced; /* Other code is mapped at a breakpoint's address, so no more hits are given. */
 	bool has_reached_limit; /* One site is disabled, so hits of the others could be paired wrongly. */
 };
 
-/* Whether the record was a hit. `missed` then gets, for each site, the hits before it that have no record. */
+/*
+ * Decodes one record, and returns whether it was a hit. `missed` then gets, for each site, the hits before it that have
+ * no record.
+ */
 bool probe_records_take(struct probe_reader *reader, const struct perf_event_header *record, struct probe_hit *hit,
                         uint64_t missed[SITE_LIMIT]);
 /* Tells the reader of newly mapped code whose PERF_RECORD_MMAP may have been lost. */

@@ -1,6 +1,6 @@
 /*
- * Opens and closes the perf events of uprobes on other threads than the caller's. For both, the kernel reads the
- * probed file and takes the mmap lock of every process that maps it, and a close can take tenths of a second.
+ * Opens and closes the perf events of uprobes on helper threads, because either can block: the kernel reads the probed
+ * file and takes the mmap lock of every process that maps it. A close can take tenths of a second.
  */
 #pragma once
 
@@ -12,7 +12,7 @@
 struct uprobe_target {
 	pid_t pid, tid; /* Both 0 for the calling thread. */
 	int file_fd;
-	uint64_t offset; /* Of the instruction in that file. */
+	uint64_t offset; /* The instruction's offset in the file. */
 };
 
 /*
@@ -29,11 +29,11 @@ struct uprobe_closer {
 	bool has_thread;
 };
 
-/* Hands the queued descriptors to a thread, unless the previous one is still at work. Call it regularly. */
+/* Starts a thread that closes the queued descriptors, unless the previous one is still at work. Call it regularly. */
 void uprobe_start_closing(struct uprobe_closer *closer);
 /* Whether any descriptor is still open, so that its uprobe may still trap. */
 bool uprobe_is_closing(const struct uprobe_closer *closer);
-/* Waits until all are closed. */
+/* Waits until all the queued descriptors are closed. */
 void uprobe_finish_closing(struct uprobe_closer *closer);
 /* Ends the closer without waiting. Its threads finish by themselves. */
 void uprobe_detach_closer(struct uprobe_closer *closer);

@@ -12,7 +12,7 @@
 
 struct descendant {
 	pid_t tid;
-	/* The nearest ancestor that is a sampled process. Its budget pays for this task until the task is one too. */
+	/* The nearest ancestor that is a sampled process. Its budget pays for this task until the task has its own. */
 	pid_t payer;
 	struct sampled_process *owner; /* The process whose events it has inherited; NULL while the CPUs are sampled. */
 	uint64_t forked_ns, exited_ns;
@@ -25,7 +25,7 @@ struct descendants {
 };
 
 void descendants_free(struct descendants *descendants);
-/* NULL if the task is unknown. One that has exited stays for a while, since its last samples may still come. */
+/* NULL if the task is unknown. A task that has exited stays for a while, since its last samples may still come. */
 struct descendant *descendants_find(const struct descendants *descendants, pid_t tid);
 /* Replaces any descendant with the same tid. */
 void descendants_add(struct descendants *descendants, struct descendant descendant);

@@ -26,10 +26,10 @@ struct duty_cycle {
 	bool off_cpu;
 	double credit_ns, initial_credit_ns;
 	double cost_rate; /* The overhead for each nanosecond of wall time, when sampling was last on. */
-	/* Since the present phase began. */
+	/* The usage since the present phase began. */
 	struct sampling_usage in_phase;
-	uint64_t first_sample_ns; /* The time of the open window's first sample; or 0. The caller sets it. */
-	uint64_t min_pause_ns; /* The caller sets this too. */
+	uint64_t first_sample_ns; /* When the open window's first sample was taken; or 0. The caller sets it. */
+	uint64_t min_pause_ns; /* The shortest pause between windows. The caller sets it. */
 	/* Since the last window that had samples: the time without sampling, and the time with it. */
 	struct sampling_usage missed, seen;
 };
@@ -45,8 +45,9 @@ void duty_cycle_enter(struct duty_cycle *duty_cycle, enum sampling_phase phase);
 uint64_t duty_cycle_time_left_ns(const struct duty_cycle *duty_cycle);
 
 /*
- * At the end of a window that covered `seen`: the extra weight that its samples need in order to stand for the pauses
- * too. It goes by CPU time if `sampled_cpu_ns`, the CPU time that the samples stand for by themselves, is above 0, and
- * otherwise by wall time. A window without samples leaves its pauses to the next.
+ * Returns the extra weight that the samples of a window need in order to stand for the pauses too. Call at the window's
+ * end; `seen` is what it covered. The weight goes by CPU time if `sampled_cpu_ns`, the CPU time that the samples stand
+ * for by themselves, is above 0, and otherwise by wall time. If a window has no samples, the next one stands for its
+ * pauses.
  */
 double duty_cycle_window_weight(struct duty_cycle *duty_cycle, struct sampling_usage seen, double sampled_cpu_ns);

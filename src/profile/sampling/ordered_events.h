@@ -17,14 +17,15 @@ struct ordered_events {
 	uint64_t next_order;
 	uint64_t dropped; /* Samples that found the queue full. */
 	bool lost_waits,
-		lost_mappings; /* Samples or switches, or sideband records, were dropped since the last flush. */
+		/* Dropped since the last flush: samples or switches (`lost_waits`), and sideband records. */
+		lost_mappings;
 };
 
 /* Takes over the record, and frees it if the queue is full. */
 void ordered_events_add(struct ordered_events *queue, struct perf_record *record);
 /* Adds a record that has only a kind, a task and the present time. */
 void ordered_events_mark(struct ordered_events *queue, enum record_kind kind, pid_t pid, pid_t tid);
-/* Count the queued samples of one sampling window, and set their `extra_weight`. */
+/* These count the queued samples of one sampling window, and set their `extra_weight`. */
 uint64_t ordered_events_count_window(const struct ordered_events *queue, uint64_t window);
 void ordered_events_scale_window(struct ordered_events *queue, uint64_t window, double extra_weight);
 /* Whether enough has been queued since the last flush to be worth waking the analyser. */

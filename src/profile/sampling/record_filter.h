@@ -11,7 +11,7 @@
 void record_filter_open(struct sampler_state *state);
 /* Drains the sidebands of the CPUs, and handles their records in the order of time. */
 void record_filter_drain_sidebands(struct sampler_state *state);
-/* The same, and then drains the sample rings of the CPUs. */
+/* Calls record_filter_drain_sidebands(), and then drains the sample rings of the CPUs. */
 void record_filter_drain_cpus(struct sampler_state *state);
 /* The process whose inheritable events sample this living thread, as copies or as the originals; or NULL. */
 struct sampled_process *record_filter_owner_of(const struct sampler_state *state, pid_t tid);

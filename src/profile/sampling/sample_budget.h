@@ -29,7 +29,10 @@ void sample_budget_add(struct sample_budget *budget, struct sampled_process *pro
 void sample_budget_remove(struct sample_budget *budget, struct sampled_process *process);
 /* Runs the reviews that are due, and returns when the next one is. */
 uint64_t sample_budget_run_timers(struct sample_budget *budget);
-/* Close the events of all threads and disable those of the CPUs; and the reverse. Stop only while `is_suspended`. */
+/*
+ * The first closes the events of all threads and disables those of the CPUs; set `is_suspended` before calling it. The
+ * second undoes that.
+ */
 void sample_budget_stop_all(struct sample_budget *budget);
 void sample_budget_start_all(struct sample_budget *budget);
 

@@ -10,15 +10,18 @@
 struct sampler_state;
 
 struct sample_source {
-	/* The epoll data of its rings is `epoll_tag` plus twice this, plus 1 for the sideband. 0 once it is removed. */
+	/*
+	 * Identifies the source; 0 once it is removed. The epoll data of its sample ring is `epoll_tag` + 2 * `serial`,
+	 * and that of its sideband is 1 more.
+	 */
 	pid_t serial;
 	pid_t pid; /* 0 for a CPU. */
 	struct perf_place place;
 	bool at_exec; /* The thread is a started command, whose events are enabled by its exec. */
 	bool was_sampled;
 	bool has_gone; /* The thread has exited, or has refused an event for good. */
-	bool ran; /* In the last interval, or since. */
-	bool was_full; /* Its ring had a full batch at the last round. */
+	bool ran; /* The thread has run in the last interval, or since. */
+	bool was_full; /* Its ring had a full batch when the sampler last drained all rings. */
 	bool creates_tasks, cannot_inherit;
 	struct sideband sideband;
 	struct sample_event *event; /* Or NULL. */
@@ -37,7 +40,7 @@ struct sample_source {
 
 /* Adds a thread, or with a pid of 0 a CPU, as yet without events. */
 struct sample_source *sample_source_add(struct sampler_state *state, pid_t pid, struct perf_place place);
-/* Closes the source and takes it out of the indexes. The next round frees it. */
+/* Closes the source and takes it out of the indexes. The sampler frees it when it next drains all rings. */
 void sample_source_remove(struct sample_source *source, struct sampler_state *state);
 
 /* Opens the sideband and the sampling event. `sharers` is as in ring_sizing.h. Returns 0 or an errno. */

@@ -26,9 +26,10 @@ struct sampled_process {
 	pid_t pid, tid; /* The tid is 0 for a whole process. */
 	struct vector sources;
 	uint64_t since_ns; /* On the CPUs, earlier samples are dropped: a started command counts from its exec. */
-	uint64_t delayed_until_ns; /* Until then it has no events, as its parent's windows stand for it; or 0. */
+	/* The process gets no events until this time, since its parent's sampling windows stand for it; or 0. */
+	uint64_t delayed_until_ns;
 	unsigned thread_exits;
-	bool has_new_samples; /* Since its maps were last read. */
+	bool has_new_samples; /* It has had samples since its maps were last read. */
 
 	/* CPU time at the last reading: its own, and that of the children that it has waited for. */
 	struct cpu_time own_time, children_time;
@@ -38,13 +39,13 @@ struct sampled_process {
 	/* The events that its threads pass on to the tasks that they create. */
 	struct vector inherited_events;
 	struct id_list inherited_sidebands; /* File descriptors, not ids. */
-	uint64_t inherited_ns; /* When the last of them was opened; 0 if that was before the exec. */
+	uint64_t inherited_ns; /* When the last inheritable event was opened; 0 if that was before the exec. */
 
 	/* The state of its budget; see sample_budget.h. */
 	struct duty_cycle duty_cycle;
 	uint64_t window; /* The number of its open sampling window; or 0. */
 	uint64_t running_ns; /* The running time of the events that were closed since that window began. */
-	struct record_counts counts; /* Since the last review. */
+	struct record_counts counts; /* The records since the budget's last review. */
 	bool is_idle; /* It used no CPU time between the last two reviews. */
 	uint64_t reviewed_ns, reviewed_cpu_ns;
 	double switching_share; /* The overhead of its context switches at the last review, as a share of its CPU time.
@@ -57,7 +58,10 @@ struct sampled_processes {
 	bool by_thread; /* As in struct sampler_setup. */
 	struct id_map by_id;
 	struct vector all;
-	/* Sums since sampling began. A sampled child is in `own_time`, and after its exit in both the others too. */
+	/*
+	 * Sums since sampling began. A sampled child counts in `own_time`. After its exit it is in its parent's
+	 * `children_time` too, and `removed_time` makes up for that.
+	 */
 	struct cpu_time own_time, children_time, removed_time;
 };
 
@@ -65,7 +69,9 @@ struct sampled_processes {
 struct sampled_process *sampled_process_find(const struct sampled_processes *processes, pid_t pid, pid_t tid);
 /* Whether this process, or any thread of it, is sampled. */
 bool sampled_process_has_pid(const struct sampled_processes *processes, pid_t pid);
-/* Joins a thread to its process, and returns whether that is new. Of a newborn process, all CPU time counts. */
+/*
+ * Adds a thread to its process, and returns whether the process is new. If `is_newborn`, its past CPU time counts too.
+ */
 bool sampled_process_add(struct sampled_processes *processes, struct sample_source *source, bool is_newborn);
 /* Takes a thread out of its process, and frees the process with its last thread. */
 void sampled_process_remove(struct sampled_processes *processes, struct sample_source *source);

@@ -23,7 +23,7 @@ struct sampler_setup {
 	double budget; /* The share of a process's CPU time that sampling may take; 0 for no limit. */
 	bool by_thread; /* The threads were chosen one by one, not as whole processes. */
 	bool follows_children; /* The processes that the target starts belong to the target. */
-	bool children_may_leave; /* Such a child leaves the target unless it is added within a few intervals. */
+	bool children_may_leave; /* A child process leaves the target unless it is added within a few intervals. */
 	bool takes_every_task; /* The target is every task of our PID namespace. */
 	bool holds_new_tasks; /* Each new task is held with ptrace until it has been added. */
 	/* We have the permission to open events on CPUs. */
@@ -32,7 +32,9 @@ struct sampler_setup {
 
 struct sampler_thread {
 	const struct task *task;
-	/* The thread started after sampling began; it is a started command that has yet to call exec. */
+	/*
+	 * `is_newborn`: the thread started after sampling began. `at_exec`: it is a command that has yet to call exec.
+	 */
 	bool is_newborn, at_exec;
 };
 
@@ -52,7 +54,7 @@ bool sampler_try(const struct sampling *sampling, const struct sampler_setup *se
  */
 struct sampler *sampler_open(const struct sampling *sampling, const struct sampler_setup *setup,
                              const struct id_list *cpus, struct error *err);
-/* Sends the last samples, and has the final profile published. Takes NULL. */
+/* Sends the last samples, and has the final profile published. Accepts NULL. */
 void sampler_close(struct sampler *sampler);
 
 const struct sampling *sampler_sampling(const struct sampler *sampler);
@@ -61,7 +63,7 @@ bool sampler_is_on_threads(const struct sampler *sampler);
 
 void sampler_add_thread(struct sampler *sampler, const struct sampler_thread *thread);
 void sampler_remove_thread(struct sampler *sampler, pid_t tid);
-/* Call it after adding the first threads. False if there was something to sample and none of it could be. */
+/* False if there was something to sample and none of it could be. Call after adding the first threads. */
 bool sampler_check_started(const struct sampler *sampler, struct error *err);
 
 /* Handles a ring that epoll has reported. `ring` is the lower half of the epoll data. */
@@ -85,9 +87,9 @@ bool sampler_lacks_buffers(const struct sampler *sampler);
 void sampler_prioritize(struct sampler *sampler, pid_t tid);
 /* Restarts the events that have stopped after a full batch. */
 void sampler_restart(struct sampler *sampler);
-/* Close all events, and open them again. The CPU time in between counts as time with sampling off. */
+/* These close all events, and open them again. The CPU time in between counts as time with sampling off. */
 void sampler_suspend(struct sampler *sampler);
 void sampler_resume(struct sampler *sampler);
 
-/* A way in which sampling falls short that the user has not been told of yet, for the caller to free; or NULL. */
+/* The next new notice of how sampling falls short of the request, for the caller to free; or NULL. */
 char *sampler_next_notice(struct sampler *sampler);

@@ -23,7 +23,7 @@ struct sampler_state {
 	/* The record filter. It comes first, so that its callbacks can cast it to the state. */
 	struct record_sink sink;
 	const struct sample_source *draining; /* The source whose ring is being drained into `sink`. */
-	bool has_drained_forks; /* The sidebands of the CPUs have been drained since that drain began. */
+	bool has_drained_forks; /* The CPUs' sidebands have been drained since the drain of `draining` began. */
 
 	struct sampler_setup setup;
 	struct sampling sampling;

@@ -9,9 +9,9 @@
 
 /* Sums since sampling began, as of the last update. Starts as zeros. */
 struct sampled_time {
-	uint64_t tree_ns; /* The sum of what sampler_add_tree_time() was given. */
+	uint64_t tree_ns; /* The CPU time of the target and all its descendants, sampled or not. */
 	uint64_t used_ns; /* The target's CPU time. */
-	double covered_ns; /* How much of that time the event has covered. */
+	double covered_ns; /* The part of `used_ns` that was sampled. */
 	uint64_t running_ns; /* For how long the event was on. */
 };
 
@@ -22,5 +22,5 @@ struct notices_sent {
 
 /* Reads every event and updates `state->status`. Drain the rings first. `wall_ns` has passed since the last update. */
 void sampler_status_update(struct sampler_state *state, struct sampled_time *time, uint64_t wall_ns);
-/* A new notice, for the caller to free; or NULL. `has_paused` says that the budget has called for sampling windows. */
+/* A new notice, for the caller to free; or NULL. `has_paused` says that sampling was paused to keep to the budget. */
 char *sampler_status_next_notice(struct notices_sent *sent, const struct sampler_state *state, bool has_paused);

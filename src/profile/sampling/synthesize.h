@@ -10,14 +10,14 @@
 
 #include "src/profile/sampling/sampler_state.h"
 
-/* The maps of the thread's process. Open its sideband first, so that no mapping falls between the two. */
+/* Queues the maps of the thread's process. Open the thread's sideband first, so that no mapping is missed. */
 void synthesize_maps(struct sampler_state *state, const struct sample_source *source, bool is_newborn);
-/* When data addresses are sampled: the maps of each process with new samples, unless they were read very lately. */
+/* If data addresses are sampled, queues the maps of each process with new samples, unless they were just read. */
 void synthesize_maps_updates(struct sampler_state *state);
-/* The thread's present name. */
+/* Queues the thread's present name. */
 void synthesize_name(struct sampler_state *state, const struct task *task);
 /*
- * In an off-CPU profile, for a thread that has just got an event: a sample of the wait that it is in, counted from
+ * In an off-CPU profile, queues a sample of the wait that a thread is in when it gets its event, counted from
  * `since_ns`. The thread is neither stopped nor woken.
  */
 void synthesize_current_wait(struct sampler_state *state, const struct sample_source *source, uint64_t since_ns);

@@ -31,7 +31,7 @@ struct control_flow {
 
 /*
  * Adds the instructions of a function, or of a part of one, and keeps the steps sorted by address. False unless the
- * code decodes to its very end. Start with a zeroed flow, and free its items.
+ * code decodes to its very end. Start with a zeroed flow, and free `steps.items` afterwards.
  */
 bool control_flow_add(struct control_flow *flow, const struct dso *dso, const struct elf_symbol *code,
                       struct error *why);

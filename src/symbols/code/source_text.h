@@ -1,6 +1,6 @@
 /*
  * Reads the lines of source files that an annotation shows. The paths come from the target's debug information, so a
- * file is read only if the owner of that could read it. Runs on the analyser thread.
+ * file is read only if the owner of the debug information could read it. Runs on the analyser thread.
  */
 #pragma once
 
@@ -8,7 +8,7 @@
 #include "src/symbols/dso.h"
 
 struct wanted_line {
-	const char *file; /* One of the annotation's names. */
+	const char *file; /* A string of the annotation's `names` pool. */
 	uint32_t line;
 	size_t file_rank; /* Set by source_text_read(). */
 };

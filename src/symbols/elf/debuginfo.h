@@ -17,6 +17,8 @@ struct dso_path {
 bool debuginfo_open_debug(const struct elf_file *binary, struct dso_path dso_path, struct elf_file *debug);
 /* Opens the compressed symbol table inside the binary (MiniDebugInfo, in .gnu_debugdata). */
 bool debuginfo_open_mini(const struct elf_file *binary, struct elf_file *mini);
-/* Whether the DWARF refers to a dwz file that it shares with other binaries; and opens that file. */
+/*
+ * The first says whether the DWARF refers to a dwz file that it shares with other binaries. The second opens that file.
+ */
 bool debuginfo_needs_shared(const struct elf_file *debug);
 bool debuginfo_open_shared(const struct elf_file *debug, struct dso_path dso_path, struct elf_file *shared);

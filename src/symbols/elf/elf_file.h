@@ -17,14 +17,12 @@
 struct elf_file {
 	Elf *elf;
 	int fd; /* -1 for an image in memory. */
-	char *image; /* That image, owned; or NULL. */
+	char *image; /* The image in memory, owned; or NULL. */
 	ARRAY(GElf_Phdr) segments; /* The PT_LOAD segments. */
-	uint64_t start, end; /* The range of virtual addresses that they take in memory, with the bss. */
+	uint64_t start, end; /* The range of virtual addresses that the segments take, with the bss. */
 };
 
-/*
- * Both take over the descriptor or the image, even on failure. They fail if it is no ELF, or its tables are too large.
- */
+/* These take over the descriptor or the image, even on failure. They fail unless it is ELF with tables of sane size. */
 bool elf_file_open(struct elf_file *binary, int fd);
 bool elf_file_open_image(struct elf_file *binary, char *image, size_t size);
 void elf_file_close(struct elf_file *binary);

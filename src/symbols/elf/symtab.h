@@ -20,7 +20,7 @@ struct symtab {
 
 /* Adds a binary's functions, or its variables. */
 void symtab_add(struct symtab *table, const struct elf_file *binary, bool variables);
-/* Call it after the last addition. Of several names for one address, it keeps the most public. */
+/* Sorts the table; call after the last addition. Of several names for one address, it keeps the most public. */
 void symtab_sort(struct symtab *table);
 void symtab_free(struct symtab *table);
 

@@ -25,8 +25,8 @@ struct perf_map {
 };
 
 /*
- * Starts an empty map, and learns the process's user, inner pid and start time. If the process has gone, only a file of
- * ours or of root's from after `seen_at` will do.
+ * Starts an empty map, and learns the process's user, inner pid and start time. If the process has gone, the file is
+ * used only if pfmtop's user or root owns it, and it is newer than `seen_at`.
  */
 void perf_map_locate(struct perf_map *map, pid_t pid, pid_t tid, double seen_at);
 /* Reads the lines that were added since the last call. Returns whether there were any. */

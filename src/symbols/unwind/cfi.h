@@ -18,18 +18,18 @@ struct cfi_rule {
 };
 
 struct cfi_row {
-	/* The rule for the CFA comes first. There are none if no table covers the address. */
+	/* The row's range in `rules`, starting with the CFA's rule. It is empty if no table covers the address. */
 	uint32_t first_rule, rule_count;
 	unsigned return_register;
 	bool is_outermost, is_signal;
 	bool keeps_frame_pointer;
-	/* The row is not from .eh_frame. Go's rules there do not use the frame pointer, although Go keeps it. */
+	/* The row is from .debug_frame, where Go's rules ignore the frame pointer although Go code maintains it. */
 	bool is_from_debug_frame;
 };
 
 /* Set `tables`; the rest starts as zeros. */
 struct cfi {
-	Dwarf_CFI *tables[2]; /* Those of .eh_frame and .debug_frame. Not owned. Either may be NULL. */
+	Dwarf_CFI *tables[2]; /* The tables of .eh_frame and .debug_frame. Not owned. Either may be NULL. */
 	struct key_map by_address;
 	ARRAY(struct cfi_row) rows;
 	ARRAY(struct cfi_rule) rules;

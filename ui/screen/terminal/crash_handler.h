@@ -1,6 +1,6 @@
 /* Restores the terminal when a signal kills pfmtop, as in a crash. Curses' endwin() is not safe in a signal handler. */
 #pragma once
 
-/* Call once curses has read the terminal's description, and while the terminal has the modes that it is to get back. */
+/* Call after curses has read the terminal's description, while the terminal still has the modes to restore. */
 void crash_handler_install(void);
 void crash_handler_disarm(void);

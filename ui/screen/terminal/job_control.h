@@ -5,8 +5,8 @@
 #include "ui/screen/terminal/terminal.h"
 
 /*
- * Each of these returns true once pfmtop has the terminal. False means that it must end without it: a signal asks for
- * that, or no shell can bring pfmtop to the foreground. The source is suspended for as long as pfmtop is stopped.
+ * Each function here returns true once pfmtop has the terminal. False means that pfmtop must exit instead: a signal
+ * asks it to, or no shell can bring it to the foreground. The source is suspended while pfmtop is stopped.
  */
 
 /* Call before the terminal is opened. */

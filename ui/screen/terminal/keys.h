@@ -18,5 +18,5 @@ bool keys_is_printable(int key);
 
 /* The code of the first name in a list such as "Enter i", "F9" or "Ctrl-L". 0 if no key has that name. */
 int keys_parse(const char *names);
-/* The list without its first name. */
+/* A list of key names, as keys_parse() takes it, without its first name. */
 const char *keys_rest(const char *names);

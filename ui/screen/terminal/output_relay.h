@@ -1,7 +1,7 @@
 /*
- * Gives a started command a pseudo-terminal of its own. A small relay process passes on what the command writes: to the
- * screen while that listens, and to the real terminal afterwards. So the command's writes never fail because pfmtop
- * quit or was killed, and never wait because pfmtop is stopped: the relay keeps the latest output meanwhile.
+ * Gives a started command a pseudo-terminal of its own. A small relay process passes on what the command writes: to
+ * pfmtop's screen while that is open, and to the real terminal afterwards. The command's writes therefore never fail
+ * because pfmtop quit or was killed, and never wait because pfmtop is stopped: the relay buffers the latest output.
  */
 #pragma once
 
@@ -17,5 +17,5 @@ struct output_relay {
 bool output_relay_open(struct output_relay *relay, struct error *err);
 /* Adds some output to the scrollback without blocking. Returns false once nothing more can come. */
 bool output_relay_read(int fd, struct scrollback *scrollback);
-/* Adds all the output so far. Later output goes to the real terminal, once `fd` is closed. */
+/* Adds all the output so far to the scrollback. Later output goes to the real terminal, once `fd` is closed. */
 void output_relay_read_rest(int fd, struct scrollback *scrollback);

@@ -12,9 +12,9 @@ enum {
 
 struct scrollback {
 	struct vector lines; /* The finished lines, as owned strings. */
-	size_t dropped; /* How many lines came before those. */
+	size_t dropped; /* How many earlier lines are no longer kept. */
 	char open_line[SCROLLBACK_LINE_SIZE];
-	size_t length; /* Of the open line. */
+	size_t length; /* The length of `open_line`, the line that has no newline yet. */
 	bool is_overwriting; /* After a carriage return, the next text replaces the line. */
 	enum {
 		IN_PLAIN_TEXT,
@@ -29,7 +29,7 @@ void scrollback_add(struct scrollback *scrollback, const char *bytes, size_t siz
 void scrollback_skip(struct scrollback *scrollback, size_t lines);
 void scrollback_free(struct scrollback *scrollback);
 
-/* Both include the open line. A line may still hold any bytes but ASCII control characters. */
+/* The number of lines, and one line; the unfinished last line counts. A line may hold any bytes but ASCII controls. */
 size_t scrollback_length(const struct scrollback *scrollback);
 const char *scrollback_line(const struct scrollback *scrollback, size_t index);
 void scrollback_print(const struct scrollback *scrollback, FILE *out);

@@ -12,7 +12,7 @@ struct terminal {
 	bool is_taken; /* Curses has the terminal, and not the shell. */
 };
 
-/* Whether the terminal can show the screen and supply keys. It leaves the terminal as it is. */
+/* Whether the terminal can show the screen and supply keys. The check changes nothing. */
 bool terminal_check(struct error *err);
 /* Takes the terminal. pfmtop must be the foreground job. */
 bool terminal_open(struct terminal *terminal, struct canvas *canvas, struct error *err);

@@ -8,15 +8,15 @@
 
 #include "src/collect/sessions/engine_state.h"
 
-/* After the processes have been read and the new ones added: ends those that have been reaped meanwhile. */
+/* Ends the processes that were reaped since they were read. Call after reading the processes and adding new ones. */
 void exited_children_end_reaped(struct session_engine *engine);
 /*
- * Before the process's threads are summed. Some of the kernel's totals for a process include the children that it has
- * reaped. If it has reaped any in this interval, what those totals have beyond its threads is put down to them.
+ * Some of the kernel's totals for a process include the children that it has reaped. If it has reaped any in this
+ * interval, this attributes to them what those totals have beyond its threads. Call before the threads are summed.
  */
 void exited_children_take_from_totals(struct counted_process *process, const struct event_list *events);
 /*
- * After the threads have been summed. Each parent gets its children's figures in a row under it and in its own figures;
- * or, unless `sums` is NULL, they are all added to `sums`, by slot.
+ * Adds what each parent's exited children used to the parent's figures, and to a row under it. If `sums` is not NULL,
+ * adds it all to `sums` instead, by slot. Call after the threads have been summed.
  */
 void exited_children_settle(struct session_engine *engine, struct count *sums);

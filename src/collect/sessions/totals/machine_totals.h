@@ -10,17 +10,17 @@
 
 struct machine_totals {
 	struct row_builder unattributed;
-	char *cgroup; /* Its folder; NULL for the machine. */
+	char *cgroup; /* The cgroup's folder; NULL for the machine. */
 	struct cpu_usage before;
-	double balance_ns; /* The total less the rows, as far as it has not been shown. */
+	double balance_ns; /* The CPU time beyond that of the processes' rows which has not been shown yet. */
 };
 
 /* NULL if the kernel keeps no total for just the target's processes. */
 struct machine_totals *machine_totals_open(const struct target *target);
-/* Takes NULL. */
+/* Accepts NULL. */
 void machine_totals_close(struct machine_totals *totals);
 /* Drops what was measured so far. */
 void machine_totals_restart(struct machine_totals *totals);
-/* Call after exited_children_settle(), and before the processes' rows are published. */
+/* Adds the row to the snapshot. Call after exited_children_settle(), and before the processes' rows are published. */
 void machine_totals_publish(struct machine_totals *totals, const struct process_table *table,
                             struct snapshot *snapshot);

@@ -91,12 +91,12 @@ static bool parse_braced(struct formula_parser *parser)
 {
 	size_t length = strcspn(parser->at, "}");
 	char *name = text_trimmed(parser->at + 1, length - 1);
-	bool is_whole = parser->at[length] && *name;
-	bool parsed = is_whole && emit_operand(parser, name, strlen(name));
+	bool is_closed = parser->at[length] && *name;
+	bool parsed = is_closed && emit_operand(parser, name, strlen(name));
 
 	free(name);
 	parser->at += length;
-	return is_whole ? parsed && take(parser, '}') : expected(parser, "an event and then '}'");
+	return is_closed ? parsed && take(parser, '}') : expected(parser, "an event and then '}'");
 }
 
 static bool parse_call(struct formula_parser *parser, char kind)

@@ -63,16 +63,16 @@ bool spec_prefix_error(const struct spec_origin *origin, struct error *err)
 /* Reads "NAME" or "NAME as TITLE". False if the name, with `suffix` added, does not fit into `size`. */
 static bool read_name_and_title(struct spec *spec, const char *text, size_t length, const char *suffix, size_t size)
 {
-	char *whole = text_trimmed(text, length);
-	char *as = strcasestr(whole, " as ");
-	char *name = text_trimmed(whole, as ? (size_t)(as - whole) : strlen(whole));
+	char *full_text = text_trimmed(text, length);
+	char *as = strcasestr(full_text, " as ");
+	char *name = text_trimmed(full_text, as ? (size_t)(as - full_text) : strlen(full_text));
 	bool fits = strlen(name) + strlen(suffix) < size;
 
 	if (as)
 		text_copy_clean(spec->title, sizeof spec->title, as + strlen(" as") + strspn(as + strlen(" as"), " "));
 	snprintf(spec->name, sizeof spec->name, "%s%s", name, *name ? suffix : "");
 	free(name);
-	free(whole);
+	free(full_text);
 	return fits;
 }
 

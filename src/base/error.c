@@ -12,18 +12,18 @@
 __attribute__((format(printf, 3, 0))) static void abridge(char *message, size_t size, const char *format,
                                                           va_list arguments)
 {
-	char *whole = NULL;
-	int length = vasprintf(&whole, format, arguments);
-	const char *end = (char *)alloc_check(length < 0 ? NULL : whole) + length - size * 2 / 3;
+	char *full_text = NULL;
+	int length = vasprintf(&full_text, format, arguments);
+	const char *end = (char *)alloc_check(length < 0 ? NULL : full_text) + length - size * 2 / 3;
 	size_t start_bytes = size / 4;
 
 	/* Neither cut may go through a UTF-8 character. */
 	for (int i = 0; i < 3; i++) {
-		start_bytes -= (whole[start_bytes] & 0xc0) == 0x80;
+		start_bytes -= (full_text[start_bytes] & 0xc0) == 0x80;
 		end += (*end & 0xc0) == 0x80;
 	}
 	snprintf(message + start_bytes, size - start_bytes, "...%s", end);
-	free(whole);
+	free(full_text);
 }
 
 __attribute__((format(printf, 3, 0))) static void fill(struct error *err, int status, const char *format,

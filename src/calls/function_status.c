@@ -71,7 +71,7 @@ static void take_refusal(struct function_status *status, const struct site_searc
 bool function_status_take_search(struct function_status *status, const struct site_search *search,
                                  enum probe_method method, bool is_launcher, const struct error *refusal)
 {
-	bool has_news = false;
+	bool is_newly_probed = false;
 
 	for (size_t i = 0; i < search->request.function_count; i++) {
 		const struct function_result *result = &search->functions[i];
@@ -83,12 +83,12 @@ bool function_status_take_search(struct function_status *status, const struct si
 			set_first_place(status, search, i, method);
 			/* A launcher may yet start the program that the user meant. */
 			*is_provisional = is_launcher && !result->is_in_executable;
-			has_news |= !*is_provisional;
+			is_newly_probed |= !*is_provisional;
 		} else {
 			check_same_function(status, search, i);
 		}
 	}
-	return has_news;
+	return is_newly_probed;
 }
 
 void function_status_refuse(struct function_status *status, const struct error *why, bool replaces)
@@ -98,7 +98,7 @@ void function_status_refuse(struct function_status *status, const struct error *
 			summary_of(status, i)->refusal = *why;
 }
 
-bool function_status_has_news(const struct function_status *status)
+bool function_status_has_provisional_hit(const struct function_status *status)
 {
 	for (size_t i = 0; status->stats->withholds_calls && i < FUNCTION_LIMIT; i++)
 		if (has_had_hits(status, i))

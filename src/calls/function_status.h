@@ -34,7 +34,7 @@ bool function_status_take_search(struct function_status *status, const struct si
 /* Gives each function that is not probed anywhere this reason; unless `replaces`, only if it has none yet. */
 void function_status_refuse(struct function_status *status, const struct error *why, bool replaces);
 /* Whether a function that was found in a launcher has had a hit there, so that the statistics should be posted. */
-bool function_status_has_news(const struct function_status *status);
+bool function_status_has_provisional_hit(const struct function_status *status);
 /* Makes each provisional function's place final, and posts the searches' remarks. Call before posting statistics. */
 void function_status_commit(struct function_status *status);
 /* Why a function is not probed anywhere; NULL if it is, or if that is not known yet. */

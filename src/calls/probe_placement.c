@@ -342,8 +342,8 @@ bool probe_placement_take_result(struct prober *prober, struct site_search *sear
 	bool is_launcher = placement->is_held && placement->is_launcher;
 	bool is_placed = place_probes(prober, process, search, &why);
 	bool has_gone = is_placed && process->sites.count && process->method == PROBE_AUTO;
-	bool has_news = !has_gone && function_status_take_search(&prober->functions, search, process->method,
-	                                                         is_launcher, is_placed ? NULL : &why);
+	bool is_newly_probed = !has_gone && function_status_take_search(&prober->functions, search, process->method,
+	                                                                is_launcher, is_placed ? NULL : &why);
 
 	if (!is_launcher && !prober->searched_program)
 		prober->searched_program = search->complete_program;
@@ -355,5 +355,5 @@ bool probe_placement_take_result(struct prober *prober, struct site_search *sear
 	placement->needs_no_checks = search->is_all_in_executable && !process->tree;
 	probe_placement_finish_initial(prober, process);
 	schedule_check(prober, process, 0); /* Its code may have changed during the search. */
-	return has_news;
+	return is_newly_probed;
 }

@@ -351,7 +351,7 @@ static void run_round(struct prober *prober)
 {
 	review_trees(prober);
 	review_processes(prober, true);
-	if (function_status_has_news(&prober->functions))
+	if (function_status_has_provisional_hit(&prober->functions))
 		post_stats(prober, true);
 	call_stats_send_calls(&prober->stats);
 	prober->next_round_ns = clock_now() + round_period_ns;

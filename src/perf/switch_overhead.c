@@ -15,7 +15,7 @@ enum {
 	TRIALS = 5,
 };
 
-struct game {
+struct ping_pong {
 	sem_t there, back;
 	atomic_int partner;
 	atomic_bool is_over;
@@ -23,47 +23,48 @@ struct game {
 
 uint64_t switch_overhead_typical_ns(const struct event_list *events)
 {
-	uint64_t toll_ns = OVERHEAD_CONTEXT_NS + OVERHEAD_COUNTER_NS * (1 + (uint64_t)counters_in_a_session(events));
+	uint64_t overhead_ns =
+		OVERHEAD_CONTEXT_NS + OVERHEAD_COUNTER_NS * (1 + (uint64_t)counters_in_a_session(events));
 
 	for (size_t i = 0; i < events->count; i++)
-		toll_ns += events->events[i].uses_core_counter ? OVERHEAD_HARDWARE_NS : 0;
-	return toll_ns;
+		overhead_ns += events->events[i].uses_core_counter ? OVERHEAD_HARDWARE_NS : 0;
+	return overhead_ns;
 }
 
-static void *answer(void *argument)
+static void *run_partner(void *argument)
 {
-	struct game *game = argument;
+	struct ping_pong *ping_pong = argument;
 
-	game->partner = gettid();
-	while (sem_wait(&game->there) == 0 && !game->is_over)
-		sem_post(&game->back);
+	ping_pong->partner = gettid();
+	while (sem_wait(&ping_pong->there) == 0 && !ping_pong->is_over)
+		sem_post(&ping_pong->back);
 	return NULL;
 }
 
 /* Our own CPU time for each time that we are switched out and in. */
-static uint64_t play(struct game *game)
+static uint64_t time_switches(struct ping_pong *ping_pong)
 {
 	uint64_t begin_ns = clock_read(CLOCK_THREAD_CPUTIME_ID);
 
 	for (int round = 0; round < ROUNDS; round++) {
-		sem_post(&game->there);
-		sem_wait(&game->back);
+		sem_post(&ping_pong->there);
+		sem_wait(&ping_pong->back);
 	}
 	return (clock_read(CLOCK_THREAD_CPUTIME_ID) - begin_ns) / ROUNDS;
 }
 
-static uint64_t compare_games(struct game *game, const struct switch_overhead_subject *subject)
+static uint64_t measure_extra_ns(struct ping_pong *ping_pong, const struct switch_overhead_subject *subject)
 {
 	uint64_t alone_ns = UINT64_MAX;
 	uint64_t counted_ns = UINT64_MAX;
 
 	for (int trial = 0; trial < TRIALS; trial++) {
-		alone_ns = min_u64(alone_ns, play(game));
+		alone_ns = min_u64(alone_ns, time_switches(ping_pong));
 		void *ours = subject->open(subject->argument, 0);
-		void *theirs = subject->open(subject->argument, game->partner);
+		void *theirs = subject->open(subject->argument, ping_pong->partner);
 
 		if (ours && theirs)
-			counted_ns = min_u64(counted_ns, play(game));
+			counted_ns = min_u64(counted_ns, time_switches(ping_pong));
 		subject->close(ours);
 		subject->close(theirs);
 	}
@@ -72,22 +73,22 @@ static uint64_t compare_games(struct game *game, const struct switch_overhead_su
 
 uint64_t switch_overhead_measure_subject_ns(const struct switch_overhead_subject *subject)
 {
-	struct game game = { 0 };
+	struct ping_pong ping_pong = { 0 };
 	pthread_t partner;
 	cpu_set_t one;
 
 	CPU_ZERO(&one);
 	CPU_SET((size_t)sched_getcpu(), &one);
-	sem_init(&game.there, 0, 0);
-	sem_init(&game.back, 0, 0);
-	if (sched_setaffinity(0, sizeof one, &one) < 0 || pthread_create(&partner, NULL, answer, &game) != 0)
+	sem_init(&ping_pong.there, 0, 0);
+	sem_init(&ping_pong.back, 0, 0);
+	if (sched_setaffinity(0, sizeof one, &one) < 0 || pthread_create(&partner, NULL, run_partner, &ping_pong) != 0)
 		return 0;
-	uint64_t toll_ns = compare_games(&game, subject);
+	uint64_t overhead_ns = measure_extra_ns(&ping_pong, subject);
 
-	game.is_over = true;
-	sem_post(&game.there);
+	ping_pong.is_over = true;
+	sem_post(&ping_pong.there);
 	pthread_join(partner, NULL);
-	return toll_ns;
+	return overhead_ns;
 }
 
 static void *open_session(const void *events, pid_t tid)

@@ -50,11 +50,11 @@ void stored_machine_write(struct database *database, uint64_t interval, const st
 bool stored_machine_read(struct database *database, uint64_t interval, struct machine *machine)
 {
 	struct sql_query query = sql_table_select_key(database, &schema_machine, interval);
-	bool is_whole = database->format < schema_machine.since;
+	bool is_valid = database->format < schema_machine.since;
 
 	for (struct machine_row row = { .machine = *machine }; sql_table_next(&query, &row);) {
-		is_whole = parse_cpu_busy(row.cpu_busy, &row.machine);
+		is_valid = parse_cpu_busy(row.cpu_busy, &row.machine);
 		*machine = row.machine;
 	}
-	return database_expect(database, is_whole, "an interval lacks the machine's figures");
+	return database_expect(database, is_valid, "an interval lacks the machine's figures");
 }

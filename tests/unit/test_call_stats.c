@@ -222,7 +222,7 @@ static void a_function_in_a_launcher_s_library_yields_to_the_program_s_own(void 
 	struct fixture *f = *state;
 
 	assert_false(search(f, 1, true, (struct function_result){ .is_found = true, .module = "libc.so.6" }));
-	assert_false(function_status_has_news(&f->status));
+	assert_false(function_status_has_provisional_hit(&f->status));
 	assert_true(search(f, 1, false,
 	                   (struct function_result){ .is_found = true, .is_in_executable = true, .module = "app" }));
 	assert_string_equal(results(f)->module, "app");
@@ -237,7 +237,7 @@ static void calls_in_a_launcher_wait_for_the_statistics_that_say_where_they_are(
 	search(f, 1, true, (struct function_result){ .is_found = true, .module = "libc.so.6" });
 	add(f, 10);
 	call_stats_send_calls(&f->builder);
-	assert_true(function_status_has_news(&f->status));
+	assert_true(function_status_has_provisional_hit(&f->status));
 	call_stats_post(&f->builder, call_stats_build(&f->builder, true));
 	struct update *first = mailbox_take(f->builder.updates);
 

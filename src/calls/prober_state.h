@@ -24,6 +24,9 @@ struct prober {
 	size_t initial_left; /* How many of the processes that existed at the start have not been searched yet. */
 	uint64_t search_count;
 	ino_t searched_program; /* The first executable, launchers aside, in which all functions were found; or 0. */
-	uint64_t begin_ns, next_round_ns, next_check_ns, next_review_ns;
+	uint64_t begin_ns;
+	uint64_t next_round_ns; /* When next to review every process and post the single calls. */
+	uint64_t next_check_ns; /* When the maps of some process are next due to be checked. */
+	uint64_t next_review_ns; /* When the budget of some process is next due to be reviewed. */
 	struct error failure;
 };

@@ -10,7 +10,7 @@
 #include "src/base/alloc.h"
 #include "src/store/schema.h"
 
-/* The reader of each format that was ever released. One that only adds tables and columns needs no new reader. */
+/* The reader of each format, old or present. A format that only adds tables and columns needs no new reader. */
 static const struct reader_ops *const readers[] = {
 	[1] = &sql_reader,
 	[2] = &sql_reader,

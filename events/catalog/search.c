@@ -1,10 +1,12 @@
 #include "events/catalog/search.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "src/base/alloc.h"
 #include "src/base/text.h"
+#include "src/os/tracepoints.h"
 
 /* A row's rank is the sum of a cost for each word, which depends on where the word is found. Lower is better. */
 enum {
@@ -176,16 +178,34 @@ static size_t search_table(const struct catalog_table *table, const struct searc
 	return events;
 }
 
+/* Adds the events whose whole names match the pattern. Returns how many events the table has. */
+static size_t match_table(const struct catalog_table *table, const char *pattern, struct vector *rows)
+{
+	size_t events = 0;
+
+	VECTOR_EACH (struct catalog_row, row, &table->rows) {
+		if (table->filters[row_index].is_umask)
+			continue;
+		events++;
+		if (fnmatch(pattern, row->name, FNM_CASEFOLD) == 0)
+			vector_push(rows, row);
+	}
+	return events;
+}
+
 size_t search_catalog(const struct catalog *catalog, struct catalog_scope scope, const char *words, struct vector *rows)
 {
 	struct vector places[PLACES] = { 0 };
 	struct search_query query;
 	size_t events = 0;
+	char *pattern = tracepoints_is_pattern(words) ? text_trimmed(words, strlen(words)) : NULL;
 
 	parse_query(&query, words);
 	VECTOR_EACH (const struct catalog_table, table, &catalog->tables)
 		if (catalog_includes(scope, table))
-			events += search_table(table, &query, places + table_penalty(catalog, table));
+			events += pattern ? match_table(table, pattern, places)
+			                  : search_table(table, &query, places + table_penalty(catalog, table));
+	free(pattern);
 	free(query.text);
 	rows->count = 0;
 	for (size_t place = 0; place < PLACES; place++) {

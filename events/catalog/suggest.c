@@ -107,7 +107,7 @@ void suggest_remedy(struct catalog *catalog, const char *name, struct error *err
 	char names[3 * EVENT_NAME_SIZE];
 
 	if (strpbrk(name, "*?"))
-		text_append(advice, sizeof advice, "wildcards are not expanded, so name each event");
+		text_append(advice, sizeof advice, "wildcards work only in tracepoints, as in sched:*");
 	else if (strcasecmp(base, "duration_time") == 0)
 		text_append(advice, sizeof advice, "for the wall seconds, write interval in a formula");
 	else if (set_is_built_in(base))

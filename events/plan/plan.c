@@ -9,6 +9,7 @@
 #include "events/plan/grouping.h"
 #include "events/plan/hybrid.h"
 #include "events/plan/omissions.h"
+#include "events/plan/wildcards.h"
 #include "src/base/alloc.h"
 #include "src/base/text.h"
 
@@ -22,6 +23,8 @@ struct planner {
 	struct plan *plan;
 	struct event_list *list;
 	struct vector omissions;
+	struct vector set_events; /* The specs of the chosen set, with its patterns expanded. */
+	struct widest_pattern widest;
 	bool adds_defaults; /* The events being added now were not named by the user. */
 };
 
@@ -33,12 +36,25 @@ static struct event *find_event(struct event_list *list, const char *name, int (
 	return NULL;
 }
 
-static bool has_room(const struct event_list *list, const struct event *event, struct error *err)
+static const struct vector *events_of(const struct planner *planner, const struct set *set)
 {
+	return set == planner->plan->choice.set ? &planner->set_events : &set->events;
+}
+
+/* A pattern with many matches is the likely cause of any lack of room. Returns false. */
+static bool blame_pattern(const struct planner *planner, struct error *err)
+{
+	return planner->widest.matches > 1 && wildcards_refuse(planner->widest.text, planner->widest.matches, err);
+}
+
+static bool has_room(const struct planner *planner, const struct event *event, struct error *err)
+{
+	const struct event_list *list = planner->list;
 	size_t breakpoints = 0;
 
 	if (list->count == EVENT_LIMIT)
-		return error_usage(err, "too many events; count at most %d at a time", EVENT_LIMIT);
+		return error_usage(err, "too many events; count at most %d at a time", EVENT_LIMIT) ||
+		       blame_pattern(planner, err);
 	for (size_t i = 0; i < list->count; i++)
 		breakpoints += list->events[i].code.type == PERF_TYPE_BREAKPOINT;
 	return event->code.type != PERF_TYPE_BREAKPOINT || breakpoints < MAX_BREAKPOINTS ||
@@ -66,7 +82,7 @@ static struct event *find_or_add_event(struct planner *planner, const char *name
 	enum resolve_purpose purpose = planner->adds_defaults ? RESOLVE_DEFAULT : RESOLVE_COUNTED;
 
 	if ((!event.id && !resolver_resolve(planner->resolver, name, purpose, &event, err)) ||
-	    !has_room(list, &event, err))
+	    !has_room(planner, &event, err))
 		return NULL;
 	event.role = role;
 	event.is_default = planner->adds_defaults;
@@ -109,7 +125,7 @@ static bool is_default_set(const struct planner *planner, const struct set *set)
 static bool add_events(struct planner *planner, const struct set *set, enum event_role role, struct error *err)
 {
 	planner->adds_defaults = is_default_set(planner, set);
-	VECTOR_EACH (const struct spec, spec, &set->events) {
+	VECTOR_EACH (const struct spec, spec, events_of(planner, set)) {
 		/* That CPUs have no memory and no I/O is no news to someone who has not asked for those. */
 		if (is_dropped(planner, set, spec->name) || (planner->adds_defaults && figure_find(spec->name) &&
 		                                             planner->resolver->target->kind == TARGET_CPUS))
@@ -277,13 +293,13 @@ static void add_ipc(struct planner *planner)
 
 static void join_braced(struct planner *planner, const struct set *set)
 {
-	VECTOR_EACH (const struct spec, first, &set->events) {
+	VECTOR_EACH (const struct spec, first, events_of(planner, set)) {
 		unsigned ids[EVENT_LIMIT];
 		size_t count = 0;
 
-		if (!spec_leads_group(&set->events, first))
+		if (!spec_leads_group(events_of(planner, set), first))
 			continue;
-		VECTOR_EACH (const struct spec, spec, &set->events) {
+		VECTOR_EACH (const struct spec, spec, events_of(planner, set)) {
 			const struct event *event = find_event(planner->list, spec->name, strcmp);
 
 			if (event && spec->group == first->group)
@@ -343,7 +359,7 @@ static bool form_groups(struct planner *planner, struct error *err)
 			                     metric->name));
 	}
 	hybrid_add_reference_counters(planner->list, id_source, planner->resolver);
-	return add_peaks(planner->list, id_source, err);
+	return add_peaks(planner->list, id_source, err) || blame_pattern(planner, err);
 }
 
 /* A metric's name becomes a field in CSV and a column to sort by, so it must differ from the fixed fields. */
@@ -368,13 +384,26 @@ static bool check_names(const struct planner *planner, struct error *err)
 
 static bool has_anything_of(const struct planner *planner, const struct set *set)
 {
-	VECTOR_EACH (const struct spec, spec, &set->events)
+	VECTOR_EACH (const struct spec, spec, events_of(planner, set))
 		if (find_event(planner->list, spec->name, strcmp))
 			return true;
 	VECTOR_EACH (const struct metric, metric, &planner->plan->metrics)
 		if (spec_find(&set->metrics, metric->name))
 			return true;
 	return false;
+}
+
+/* The user's own patterns are replaced for good, so that each of their events can be dropped by itself. */
+static void expand_patterns(struct planner *planner)
+{
+	struct choice *choice = &planner->plan->choice;
+	struct vector own = { 0 };
+
+	if (choice->set)
+		wildcards_expand(planner->resolver, &choice->set->events, &planner->set_events, &planner->widest);
+	wildcards_expand(planner->resolver, &choice->own.events, &own, &planner->widest);
+	vector_free_items(&choice->own.events);
+	choice->own.events = own;
 }
 
 static bool fill_plan(struct planner *planner, struct error *err)
@@ -402,6 +431,7 @@ struct plan *plan_make(struct resolver *resolver, const struct choice *choice, c
 
 	choice_copy(&plan->choice, choice);
 	plan->events = planner.list;
+	expand_patterns(&planner);
 	bool made = fill_plan(&planner, err);
 
 	if (made) {
@@ -409,6 +439,7 @@ struct plan *plan_make(struct resolver *resolver, const struct choice *choice, c
 		omissions_summarise(&planner.omissions, resolver, plan->events, plan->limits, sizeof plan->limits);
 	}
 	vector_free_items(&planner.omissions);
+	vector_free_items(&planner.set_events);
 	if (!made) {
 		plan_free(plan);
 		return NULL;

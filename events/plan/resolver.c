@@ -10,12 +10,14 @@
 #include "events/parse/generic.h"
 #include "events/parse/uncore.h"
 #include "events/plan/core_pmus.h"
+#include "events/plan/wildcards.h"
 #include "src/base/alloc.h"
 #include "src/base/text.h"
 #include "src/collect/tasks/target_match.h"
 #include "src/os/cpu_model.h"
 #include "src/os/procfs.h"
 #include "src/os/task_acct.h"
+#include "src/os/tracepoints.h"
 #include "src/perf/diagnosis.h"
 #include "src/perf/perf.h"
 
@@ -256,8 +258,8 @@ static bool may_be_filtered(const struct event *event, const struct generic_even
 	       cpu_model_identify().may_be_virtual && !perf_sees_work(event->parts[0].code);
 }
 
-bool resolver_resolve(struct resolver *resolver, const char *name, enum resolve_purpose purpose, struct event *event,
-                      struct error *err)
+static bool resolve_name(struct resolver *resolver, const char *name, enum resolve_purpose purpose, struct event *event,
+                         struct error *err)
 {
 	struct encoding encoding;
 
@@ -291,6 +293,25 @@ bool resolver_resolve(struct resolver *resolver, const char *name, enum resolve_
 		vector_push(&resolver->kept, event->has_counted = alloc_zeroed(1, sizeof *event->has_counted));
 	event->id = purpose == RESOLVE_TRIAL ? 0 : ++resolver->last_id;
 	return true;
+}
+
+bool resolver_resolve(struct resolver *resolver, const char *name, enum resolve_purpose purpose, struct event *event,
+                      struct error *err)
+{
+	struct vector names = { 0 };
+
+	if (!tracepoints_is_pattern(name))
+		return resolve_name(resolver, name, purpose, event, err);
+	/* A plan expands its patterns first, so one that gets here has failed, or stands for a single event. */
+	bool works =
+		wildcards_match(resolver, name, &names, err) &&
+		(names.count == 1 || purpose == RESOLVE_TRIAL ||
+	         error_usage(err, "'%s' matches %zu tracepoints, and only one can be used here; name one, such as %s",
+	                     name, names.count, (const char *)names.items[0])) &&
+		resolve_name(resolver, names.items[0], purpose, event, err);
+
+	vector_free_items(&names);
+	return works;
 }
 
 bool resolver_try(struct resolver *resolver, const char *name, struct error *why)

@@ -37,7 +37,7 @@ struct catalog *resolver_catalog(struct resolver *resolver);
 
 /*
  * Fills the event in, with a new id. A wrong name gives an error with STATUS_USAGE, which suggests the nearest right
- * ones. Any other error is the reason alone, without the name.
+ * ones. Any other error is the reason alone, without the name. A pattern must match a single tracepoint.
  */
 bool resolver_resolve(struct resolver *resolver, const char *name, enum resolve_purpose purpose, struct event *event,
                       struct error *err);

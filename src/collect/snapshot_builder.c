@@ -8,6 +8,7 @@
 #include "src/collect/sessions/session_engine.h"
 #include "src/os/fd_limit.h"
 #include "src/os/procfs.h"
+#include "src/os/tracepoints.h"
 #include "src/perf/diagnosis.h"
 
 /* The first that serves the target is used. Some engine serves each. */
@@ -42,6 +43,27 @@ static void begin_first_interval(struct snapshot_builder *builder)
 	builder->own_cpu_ns = clock_read(CLOCK_PROCESS_CPUTIME_ID);
 }
 
+/*
+ * Holds the tracepoints that are counted now, and no others. Where the budget may take all counters off a named target,
+ * those of system calls are not held, since they slow it down even without a counter.
+ */
+static void hold_tracepoints(struct snapshot_builder *builder)
+{
+	const struct context *context = &builder->context;
+	struct event_list *held = event_list_create();
+
+	for (size_t i = 0; i < context->events->count; i++) {
+		const struct event *event = &context->events->events[i];
+
+		if (!tracepoints_slow_all_calls(event->name) || !target_is_named(context->target) ||
+		    event_list_find(context->budget.in_full, event->id) >= 0)
+			held->events[held->count++] = *event;
+	}
+	tracepoint_hold_add_all(&builder->tracepoints, held);
+	tracepoint_hold_keep_only(&builder->tracepoints, held);
+	event_list_release(held);
+}
+
 bool snapshot_builder_open(struct snapshot_builder *builder, const struct live_setup *setup, int epoll_fd,
                            struct error *err)
 {
@@ -64,6 +86,7 @@ bool snapshot_builder_open(struct snapshot_builder *builder, const struct live_s
 	};
 	builder->reads_machine = setup->is_detailed || setup->reads_machine;
 	budget_set_events(&builder->context.budget, setup->events);
+	hold_tracepoints(builder);
 	process_table_init(&builder->table, &builder->context);
 	profiling_init(&builder->profiling, &builder->table);
 	probing_init(&builder->probing, &builder->table);
@@ -77,6 +100,7 @@ bool snapshot_builder_open(struct snapshot_builder *builder, const struct live_s
 
 void snapshot_builder_close(struct snapshot_builder *builder)
 {
+	tracepoint_hold_add_all(&builder->tracepoints, builder->context.events);
 	profiling_end(&builder->profiling);
 	probing_end(&builder->probing);
 	if (builder->engine)
@@ -85,6 +109,7 @@ void snapshot_builder_close(struct snapshot_builder *builder)
 	quota_watch_close(&builder->quotas);
 	machine_stat_close(&builder->machine);
 	budget_free(&builder->context.budget);
+	tracepoint_hold_release(&builder->tracepoints);
 	event_list_release(builder->context.events);
 }
 
@@ -129,7 +154,7 @@ uint64_t snapshot_builder_run_timers(struct snapshot_builder *builder)
 		due_ns = min_u64(due_ns, sampler_run_timers(builder->profiling.sampler));
 	if (builder->probing.prober)
 		due_ns = min_u64(due_ns, prober_run_timers(builder->probing.prober));
-	return due_ns;
+	return min_u64(due_ns, tracepoint_hold_run_timers(&builder->tracepoints));
 }
 
 void snapshot_builder_suspend(struct snapshot_builder *builder, bool is_suspended)
@@ -184,7 +209,10 @@ bool snapshot_builder_switch_events(struct snapshot_builder *builder, struct eve
 	switch_counted_since(builder, from, events);
 	budget_set_events(&context->budget, events);
 	context->events = event_list_retain(events);
+	tracepoint_hold_add_all(&builder->tracepoints, from);
+	tracepoint_hold_add_all(&builder->tracepoints, events);
 	builder->engine->ops->switch_events(builder->engine, from);
+	hold_tracepoints(builder);
 	event_list_release(from);
 	return true;
 }

@@ -9,6 +9,7 @@
 #include "src/collect/profiling.h"
 #include "src/collect/tasks/quota_watch.h"
 #include "src/os/machine_stat.h"
+#include "src/perf/tracepoint_hold.h"
 
 struct snapshot_builder {
 	struct context context;
@@ -16,6 +17,7 @@ struct snapshot_builder {
 	struct engine *engine;
 	struct profiling profiling;
 	struct probing probing;
+	struct tracepoint_hold tracepoints;
 	struct machine_reader machine;
 	struct quota_watch quotas;
 	bool reads_machine;

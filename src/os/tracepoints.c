@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -66,6 +67,29 @@ void tracepoints_list(const char *system, struct vector *names)
 		add_names(tracefs_system_events(folder, system), system, names);
 }
 
+bool tracepoints_is_pattern(const char *name)
+{
+	return strpbrk(name, TRACEPOINT_WILDCARDS) && strchr(name, ':') && !strstr(name, "::") && !strchr(name, '/');
+}
+
+void tracepoints_match(const char *pattern, struct vector *names)
+{
+	char *wanted_system = text_trimmed(pattern, strcspn(pattern, ":"));
+	struct vector systems = { 0 };
+	struct vector listed = { 0 };
+
+	tracepoints_list_systems(&systems);
+	VECTOR_EACH (const char, system, &systems)
+		if (strcmp(system, "ftrace") != 0 && fnmatch(wanted_system, system, FNM_CASEFOLD) == 0)
+			tracepoints_list(system, &listed);
+	VECTOR_EACH (const char, name, &listed)
+		if (fnmatch(pattern, name, FNM_CASEFOLD) == 0)
+			vector_push(names, alloc_string(name));
+	vector_free_items(&listed);
+	vector_free_items(&systems);
+	free(wanted_system);
+}
+
 static bool read_id(const char *name, uint64_t *id)
 {
 	const char *colon = strchr(name, ':');
@@ -104,6 +128,11 @@ bool tracepoints_find(const char *name, uint64_t *id)
 bool tracepoints_count_time(const char *name)
 {
 	return text_after(name, "sched:sched_stat_");
+}
+
+bool tracepoints_slow_all_calls(const char *name)
+{
+	return text_after(name, "syscalls:") || text_after(name, "raw_syscalls:");
 }
 
 void tracepoints_describe(const char *name, char *text, size_t size)

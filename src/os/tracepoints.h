@@ -13,9 +13,18 @@ bool tracepoints_check(struct error *why);
 void tracepoints_list_systems(struct vector *names);
 void tracepoints_list(const char *system, struct vector *names);
 
+#define TRACEPOINT_WILDCARDS "*?["
+
+/* Whether an event's name is SYSTEM:NAME with the shell's wildcards in either part. */
+bool tracepoints_is_pattern(const char *name);
+/* Adds the names that such a pattern matches in any letter case, as tracepoints_list() does. */
+void tracepoints_match(const char *pattern, struct vector *names);
+
 /* The id of a tracepoint like sched:sched_switch, in any letter case. False if there is none. */
 bool tracepoints_find(const char *name, uint64_t *id);
 /* Whether each hit of a tracepoint adds a number of nanoseconds to its counter, and not 1. */
 bool tracepoints_count_time(const char *name);
+/* Whether it is a tracepoint of system calls. While one is on, every system call of the machine takes a slower path. */
+bool tracepoints_slow_all_calls(const char *name);
 /* Describes a tracepoint by what its name implies: the kernel has no descriptions. */
 void tracepoints_describe(const char *name, char *text, size_t size);

@@ -84,7 +84,7 @@ class Search(Lists):
 
     def test_each_set_explains_its_metrics_and_has_only_right_names(self):
         listed = self.events("--sets")
-        self.assertEqual(["overview", "branch", "cache", "ipc", "memory", "sched", "stalls", "syscalls", "tlb"],
+        self.assertEqual(["overview", "branch", "cache", "io", "ipc", "memory", "sched", "stalls", "syscalls", "tlb"],
                          [record["name"] for record in listed])
         for record in listed:
             with self.subTest(record["name"]):

@@ -69,7 +69,25 @@ class Names(Opens):
         self.assertRefused(self.run_pfmtop("-e", "sched:sched_swich"), 2, "did you mean sched:sched_switch")
         self.assertRefused(self.run_pfmtop("-e", "sched:sched_switch:u", "--", "true"), 1, "only in kernel mode")
         self.assertRefused(self.run_pfmtop("-e", "ftrace:function", "--", "true"), 2, "unknown event")
-        self.assertRefused(self.run_pfmtop("-e", "sched:*"), 2, "wildcards")
+
+    def test_a_pattern_stands_for_the_tracepoints_that_it_matches(self):
+        self.mount_tracefs()
+        pattern = "syscalls:sys_enter_getp?id"
+        if not self.privileged:
+            return self.assertRefused(self.run_pfmtop("-e", pattern, "--", "true"), 1, "/sys/kernel/tracing", "root")
+        names = ["syscalls:sys_enter_getpgid", "syscalls:sys_enter_getppid"]
+        live = self.run_json("-e", f"{pattern},cs", "--record", "run.db", "--", self.workload_path, "call 300")
+        for records in (live, self.run_json("replay", "run.db", "-e", "sys*:*GETP*")):
+            total, = records.of("process_total")
+            self.assertEqual([0, 300], [total["counts"][name] for name in names])
+        listed = self.run_json("events", pattern)
+        self.assertEqual(names, [record["name"] for record in listed.of("event")])
+        self.assertRefused(self.run_pfmtop("replay", "run.db", "-e", "sched:*"), 1, "not in the recording")
+        self.assertRefused(self.run_pfmtop("-e", "sched:nothing*"), 2, "matches no tracepoint")
+        self.assertRefused(self.run_pfmtop("-e", "ftrace:*"), 2, "matches no tracepoint")
+        self.assertRefused(self.run_pfmtop("-e", "syscalls:sys_enter_*"), 2, "at most 32", "pfmtop syscalls")
+        self.assertRefused(self.run_pfmtop("-e", "syscalls:sys_enter_get*,syscalls:sys_exit_get*"), 2, "with the other events")
+        self.assertRefused(self.run_pfmtop("profile", "-e", pattern, "--", "true"), 2, "matches 2 tracepoints")
 
     def test_tracefs_is_never_mounted_for_us(self):
         self.need_root()

@@ -11,6 +11,7 @@
 #include "src/base/alloc.h"
 #include "src/base/clock.h"
 #include "src/base/text.h"
+#include "src/os/tracepoints.h"
 
 static const uint64_t slice_ns = 10 * NS_PER_MS;
 
@@ -43,7 +44,7 @@ static struct catalog_row *make_typed_row(struct event_browser *browser, const c
 
 	VECTOR_EACH (const struct spec, item, &items) {
 		opens = opens && is_valid && resolver_try(browser->resolver, item->name, &why);
-		is_valid = is_valid && (opens || why.status != STATUS_USAGE);
+		is_valid = is_valid && (opens || why.status != STATUS_USAGE || tracepoints_is_pattern(item->name));
 	}
 	vector_free_items(&items);
 	if (!is_valid)
@@ -143,7 +144,7 @@ void event_browser_describe(struct event_browser *browser, struct vector *paragr
 
 	event_browser_compose(browser, name);
 	encode_describe(&browser->resolver->pmus, name, encoding, sizeof encoding);
-	bool is_list = row == browser->typed && strpbrk(name, ",{") && !strchr(name, '/');
+	bool is_list = row == browser->typed && strpbrk(name, ",{" TRACEPOINT_WILDCARDS) && !strchr(name, '/');
 
 	vector_push(paragraphs, alloc_format("%s%s%s", name, is_list ? "" : "   encoding: ", is_list ? "" : encoding));
 	if (strcmp(name, row->name) == 0 && row->refusal)

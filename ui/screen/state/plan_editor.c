@@ -135,8 +135,15 @@ bool plan_editor_add_events(struct plan_editor *editor, const char *list, char c
 		return true;
 	}
 	choice_copy(&choice, &editor->plan->choice);
-	return choice_add_events(&choice, list, &err) ? adopt(editor, &choice, summary, &err)
-	                                              : refuse(editor, &choice, err.message);
+	if (!choice_add_events(&choice, list, &err))
+		return refuse(editor, &choice, err.message);
+	if (!adopt(editor, &choice, summary, &err))
+		return false;
+	const struct vector *own = &editor->plan->choice.own.events;
+
+	if (!spec_find(own, column)) /* It was a pattern, which the plan has replaced by its matches. */
+		text_copy_clean(column, COLUMN_TITLE_SIZE, ((const struct spec *)own->items[own->count - 1])->name);
+	return true;
 }
 
 bool plan_editor_add_metric(struct plan_editor *editor, const char *definition, char column[COLUMN_TITLE_SIZE],

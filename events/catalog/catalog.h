@@ -17,7 +17,8 @@ enum catalog_table_kind {
 };
 
 /*
- * A bit for each byte and each pair of bytes in a text. A text that lacks a bit of a word's cannot contain that word.
+ * A summary of a text for quick searching, with a bit for each of its bytes and pairs of bytes. A text can contain a
+ * word only if it has all of the word's bits.
  */
 struct bloom_filter {
 	uint64_t bytes, pairs;
@@ -42,17 +43,17 @@ struct catalog_table {
 
 /* An event, or an event with one of its unit masks. */
 struct catalog_row {
-	const struct catalog_row *event; /* NULL unless this is a unit mask's row. */
+	const struct catalog_row *event; /* For a unit mask's row, the row of its event; otherwise NULL. */
 	const char *folded_name, *folded_description; /* As catalog_fold() leaves them. */
 	const char *alias; /* Or NULL. */
 	const struct catalog_table *table;
-	const char *name; /* As -e takes it. */
-	const char *short_name; /* The same without libpfm4's TABLE:: prefix. */
+	const char *name; /* The name as -e takes it. */
+	const char *short_name; /* The name without libpfm4's TABLE:: prefix. */
 	const char *description;
 	int libpfm_index;
-	unsigned short base_length; /* Of the name, without a unit mask. */
+	unsigned short base_length; /* The length of the name without its unit mask. */
 	bool was_tried;
-	char *refusal; /* Owned: the cause and the remedy, if the trial failed. */
+	char *refusal; /* Owned: why a trial counter failed, and the remedy; or NULL. */
 	char text[];
 };
 
@@ -83,8 +84,8 @@ const char *catalog_load_error(const struct catalog *catalog, struct catalog_sco
 /* False, with an error that lists the likely names, if no table has this name. */
 bool catalog_check_table(const struct catalog *catalog, const char *name, struct error *err);
 
-/* Returns how many unit masks and modifiers the row's event takes. */
+/* Lists the unit masks and modifiers that the row's event takes, and returns how many there are. */
 size_t catalog_list_options(const struct catalog_row *row, struct event_option options[EVENT_OPTION_LIMIT]);
-/* Folds text for comparison: to lower case, _ to - and the dot to a colon. */
+/* Folds text for comparison: letters to lower case, '_' to '-', and '.' to ':'. */
 void catalog_fold(char *text);
 struct bloom_filter catalog_bloom_filter(const char *text);

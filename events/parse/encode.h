@@ -8,11 +8,11 @@
 #include "events/parse/encoding.h"
 
 /*
- * `pmus` is from sysfs_list_pmus(). An error with STATUS_USAGE is a whole message about a wrong name. Any other error
- * says why this machine lacks the event, which it calls "it", so the caller must add the name.
+ * Encodes one name. `pmus` is from sysfs_list_pmus(). An error with STATUS_USAGE is a whole message about a wrong name.
+ * Any other error says why this machine lacks the event, but does not name the event, so the caller must.
  */
 bool encode_event(const struct vector *pmus, const char *name, struct encoding *encoding, struct error *err);
 /* The length of a name without perf's modifiers. */
 size_t encode_base_length(const char *name);
-/* Writes the event's type and config in words, also for another CPU's event; or else why it has none. */
+/* Writes the event's type and config in words, even for another CPU's event; or else why it cannot be encoded. */
 void encode_describe(const struct vector *pmus, const char *name, char *text, size_t size);

@@ -14,8 +14,8 @@ struct encoding {
 	enum figure_id figure; /* FIGURE_NONE unless the name is one of src/model/figure.h. */
 	struct event_code code;
 	enum event_scope scope;
-	bool scope_was_given; /* By :u or :k. */
-	bool guest_was_given; /* By :G or :H. */
+	bool scope_was_given; /* The name has :u or :k. */
+	bool guest_was_given; /* The name has :G or :H. */
 	char description[160];
 	char title[EVENT_TITLE_SIZE]; /* From perf's name= term. */
 	double scale;

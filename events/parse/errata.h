@@ -4,8 +4,9 @@
 #include "events/parse/encoding.h"
 
 /*
- * `full_name` is libpfm4's own spelling, as in spr::TOPDOWN:SLOTS:e=0. The user's modifiers in `config` are kept. Only
- * the known wrong codes are replaced, so a libpfm4 that has been fixed is left alone.
+ * Corrects the code that libpfm4 has given an event. `full_name` is libpfm4's own spelling, as in
+ * spr::TOPDOWN:SLOTS:e=0. The user's modifiers in `config` are kept. Only the known wrong codes are replaced, so a
+ * libpfm4 that has been fixed is left alone.
  */
 void errata_correct_libpfm(const char *full_name, uint64_t *config, uint64_t *config1);
 /* Corrects a generic or sysfs event. Fails if this CPU has no counter that means what the name says. */

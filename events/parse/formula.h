@@ -11,7 +11,7 @@ enum {
 
 struct formula_operand {
 	char name[EVENT_NAME_SIZE];
-	size_t column; /* Of its first use, from 1. */
+	size_t column; /* Where the formula first uses it, from 1. */
 };
 
 struct formula_step {

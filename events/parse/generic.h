@@ -29,7 +29,7 @@ extern const struct generic_event generic_events[];
 const struct generic_event *generic_find(struct event_code code);
 /* Finds the code of a generic event's name, which has no modifiers and may be in any letter case. */
 bool generic_parse(const char *name, struct event_code *code);
-/* False if the code is not that of a generic event. */
+/* Writes the description of a generic event. False if the code is not that of one. */
 bool generic_describe(struct event_code code, char text[GENERIC_TEXT_SIZE]);
 /*
  * Names the cache event with this number. False for one that makes no sense, such as stores to the instruction cache.

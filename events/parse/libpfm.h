@@ -34,12 +34,12 @@ enum {
 	EVENT_OPTION_LIMIT = 256
 };
 
-/* Call it before any other thread starts, and before the functions below. */
+/* Initialises libpfm4. Call before any other thread starts, and before the functions below. */
 bool libpfm_start(struct error *err);
 
-/* Fails for another CPU's event, whose code would mean something else here. */
+/* Encodes a name in libpfm4's syntax. Fails for another CPU's event, whose code would mean something else here. */
 enum encode_result libpfm_encode(const char *name, struct encoding *encoding, struct error *err);
-/* What the event would program into its own CPU's register. False if the name is incomplete or wrong. */
+/* The value for the event-select register of the CPU that has the event. False if the name is incomplete or wrong. */
 bool libpfm_register_value(const char *name, uint64_t *value);
 
 /* Adds an owned `struct libpfm_table` for each table but that of the generic events. libpfm4's strings never expire. */

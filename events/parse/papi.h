@@ -5,7 +5,7 @@
 
 struct papi_preset {
 	const char *name, *meaning;
-	const char *event; /* Or NULL. */
+	const char *event; /* The generic event that stands in for it; or NULL. */
 	const char *formula; /* For a preset that needs several events; or NULL. */
 };
 
@@ -14,5 +14,5 @@ extern const struct papi_preset papi_presets[];
 
 /* The preset as it applies to this CPU, by its name in any letter case; or NULL. */
 const struct papi_preset *papi_find(const char *name);
-/* The description names the event that is really counted, which can be narrower than the preset. */
+/* Describes a preset. The text names the event that is really counted, which can be narrower than the preset. */
 void papi_describe(const struct papi_preset *preset, char *text, size_t size);

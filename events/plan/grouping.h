@@ -20,7 +20,10 @@ struct copy_id_source {
 
 /* Adds `copy`, whose `copy_of` is set, to the list. Returns its id, or 0 if the list is full. */
 unsigned grouping_add_copy(struct event_list *list, struct copy_id_source id_source, struct event copy);
-/* Finds a copy of the same event on the same types of core, and with `by_group` in the same group; or NULL. */
+/*
+ * Finds in the list a copy like `copy`: of the same event, on the same types of core and, with `by_group`, in the same
+ * group. NULL if there is none.
+ */
 const struct event *grouping_find_copy(const struct event_list *list, const struct event *copy, bool by_group);
 
 /*

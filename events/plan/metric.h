@@ -13,13 +13,15 @@ struct metric {
 	char description[SPEC_HELP_SIZE + FORMULA_SIZE];
 	char text[FORMULA_SIZE];
 	struct formula formula;
-	unsigned event_ids[EVENT_LIMIT]; /* One for each operand. */
-	unsigned grouped_ids[EVENT_LIMIT]; /* The same, or those of copies that are counted at the same times. */
+	unsigned event_ids[EVENT_LIMIT]; /* The id of each operand's event. */
+	/* The ids to read: `event_ids`, or those of copies that are counted at the same times. */
+	unsigned grouped_ids[EVENT_LIMIT];
 };
 
 /*
- * The value is unknown if the snapshot lacks one of the events, for totals that began at different times, and for
- * counts from different types of core. `process` is the process of a thread's row, or `row` itself.
+ * Computes a metric for a row. The value is unknown if the snapshot lacks one of the events, for totals that began at
+ * different times, and for counts from different types of core. `process` is the process of a thread's row, or `row`
+ * itself.
  */
 struct count metric_value(const struct metric *metric, const struct snapshot *snapshot, const struct row *process,
                           const struct row *row, enum period period);

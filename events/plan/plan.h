@@ -17,7 +17,8 @@ struct plan {
 };
 
 /*
- * NULL on failure. An event that `previous`, which may be NULL, has too keeps its id, and so its counters and totals.
+ * Works out a choice; NULL on failure. An event that is also in `previous`, which may be NULL, keeps its id, and so its
+ * counters and totals.
  */
 struct plan *plan_make(struct resolver *resolver, const struct choice *choice, const struct plan *previous,
                        struct error *err);

@@ -7,18 +7,21 @@
 
 struct recorded_events {
 	const struct vector *events;
-	const struct vector *definitions; /* Oldest first. */
+	const struct vector *definitions; /* The recorded `struct metric_definition`s, oldest first. */
 	const char *limits;
 };
 
-/* Finds a recorded event by its name or, for a generic event, by any of its names. An error is the reason alone. */
+/* Finds a recorded event by its name or, for a generic event, by any of its names. An error does not name the event. */
 bool replay_plan_resolve(const struct recorded_events *recorded, const char *name, struct event *event,
                          struct error *err);
 /*
  * Adds to the choice the recorded events that fit, and the latest recorded metrics, leaving room for `other_metrics`.
  */
 void replay_plan_choose(const struct recorded_events *recorded, size_t other_metrics, struct choice *choice);
-/* Sets `grouped_ids`, so that a metric reads the same counters as in the recorded run. False if the run lacked it. */
+/*
+ * Sets `grouped_ids`, so that a metric reads the same counters as in the recorded run. False if the run did not have
+ * this metric.
+ */
 bool replay_plan_group(const struct recorded_events *recorded, struct metric *metric);
 
 struct metric_definition metric_to_definition(const struct metric *metric);

@@ -5,8 +5,8 @@
 #include "src/model/sampling.h"
 
 /*
- * With a NULL name it picks the default event, and without a frequency or a period the default rate. Adds owned strings
- * to `notices` for whatever it had to change.
+ * Completes `sampling`. With a NULL name it picks the default event, and without a frequency or a period the default
+ * rate. Adds owned strings to `notices` for whatever it had to change.
  */
 bool sample_plan_resolve(struct resolver *resolver, const char *name, struct sampling *sampling, struct vector *notices,
                          struct error *err);

@@ -9,7 +9,7 @@
 /* A zeroed choice is empty. */
 struct choice {
 	const struct set *set; /* Or NULL. */
-	/* SPEC_REQUIRED if the user named the set, which makes it an error if none of it counts. */
+	/* SPEC_REQUIRED if the user named the set. It is then an error if nothing in the set can be counted. */
 	enum spec_need set_need;
 	struct vector dropped; /* Owned names. */
 	struct set own;
@@ -20,7 +20,7 @@ void choice_copy(struct choice *copy, const struct choice *original);
 void choice_add_own(struct choice *choice, const struct choice *other);
 void choice_free(struct choice *choice);
 
-/* Add what the user has typed, so that it is an error if it cannot be counted. `place` is for messages, or empty. */
+/* These add what the user has typed, as SPEC_REQUIRED. `place` says where, for messages; it may be empty. */
 bool choice_add_events(struct choice *choice, const char *list, struct error *err);
 bool choice_add_metric(struct choice *choice, const char *definition, const char *place, struct error *err);
 void choice_use_set(struct choice *choice, const struct set *set);

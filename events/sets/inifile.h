@@ -22,5 +22,5 @@ bool inifile_parse(const char *text, const char *file, inifile_visitor *visit, v
 const char *inifile_argument(const char *text, const char *word);
 /* The length of the first line, including its LF, CR LF or CR. */
 size_t inifile_line_length(const char *text);
-/* A comment starts with # or ; at the start of a line or after white space. */
+/* The length of a line without its comment, which starts with # or ; at the line's start or after white space. */
 size_t inifile_length_before_comment(const char *line);

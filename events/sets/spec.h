@@ -38,7 +38,7 @@ struct spec {
 
 /* Parses a list like a,{b,c}:u. A new spec replaces one of the same name. Errors do not name the place. */
 bool spec_add_events(struct vector *specs, const char *list, const struct spec_origin *origin, struct error *err);
-/* The same for one NAME=FORMULA. */
+/* Like spec_add_events(), for one NAME=FORMULA. */
 bool spec_add_metric(struct vector *specs, const char *definition, const struct spec_origin *origin, struct error *err);
 void spec_add_copy(struct vector *specs, const struct spec *spec);
 
@@ -47,7 +47,7 @@ struct spec *spec_find(const struct vector *specs, const char *name);
 unsigned spec_last_group(const struct vector *specs);
 /* Whether the spec is the first of a group in braces. */
 bool spec_leads_group(const struct vector *specs, const struct spec *spec);
-/* False if no spec has this name. */
+/* Removes the spec with this name. False if there is none. */
 bool spec_remove(struct vector *specs, const char *name);
 /* Puts the spec's place before an error's message, and the error's column unless that is 0. Returns false. */
 bool spec_prefix_error(const struct spec_origin *origin, struct error *err);

@@ -10,7 +10,7 @@
 #include "src/model/target.h"
 #include "src/os/launch.h"
 
-/* What the pointers lead to must outlive the source. */
+/* Whatever the pointers here point to must outlive the source. */
 struct live_setup {
 	const struct target *target;
 	struct event_list *events;

@@ -5,7 +5,7 @@
 #include "src/collect/tasks/process_table.h"
 
 struct probing {
-	struct thread_observer observer; /* First, so that the observer is its `struct probing`. */
+	struct thread_observer observer; /* Comes first, so that its callbacks can cast it to `struct probing`. */
 	struct process_table *table;
 	struct prober *prober; /* NULL while no calls are measured. */
 	struct exec_stepper *stepper; /* While a started command is traced until it has its probes; or NULL. */
@@ -16,16 +16,16 @@ void probing_init(struct probing *probing, struct process_table *table);
 bool probing_begin(struct probing *probing, const struct call_request *request, struct prober_setup setup,
                    struct error *err);
 void probing_end(struct probing *probing);
-/* Publishes the statistics, and adds the probes' overhead to the budget. Call it before the budget's interval ends. */
+/* Publishes the statistics, and adds the probes' overhead to the budget. Call before budget_end_interval(). */
 void probing_end_interval(struct probing *probing);
 /*
- * Before pfmtop stops. When it returns, the target has no probes and is not held for them; with uprobes that can take
- * tenths of a second. The time until prober_resume() counts as not covered.
+ * Removes all probes and lets held processes go, before pfmtop is stopped as a job. With uprobes that can take tenths
+ * of a second. The time until prober_resume() counts as not covered.
  */
 void probing_suspend(struct probing *probing);
 /*
  * Passes the analyser's finished searches to the prober. False, with the reason, if the request has failed and ended.
  */
 bool probing_take_search_results(struct probing *probing, struct analyser *analyser, struct error *err);
-/* Lets the processes of a started command go that no longer wait for their probes. Call it often. */
+/* Resumes the processes of a started command that no longer wait for their probes. Call it often. */
 void probing_release_command(struct probing *probing);

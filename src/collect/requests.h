@@ -22,18 +22,18 @@ struct requests {
 	struct mailbox *updates;
 	struct analyser *analyser;
 
-	/* Those of the command line, while they wait for a delayed start; or NULL. */
+	/* The requests made on the command line, while they wait for a delayed start; or NULL. */
 	const struct sampling *first_sampling;
 	const struct call_request *first_call_request;
 	/* What is to happen at the end of the interval. */
 	struct event_list *next_events; /* Retained; or NULL. */
 	bool zeroes_totals;
-	struct task inspected; /* None if its tid is 0. */
+	struct task inspected; /* The thread of COMMAND_INSPECT; none if its tid is 0. */
 };
 
 /* Begins the profile and the probes of the command line. If `err` is NULL, a failure is posted instead. */
 bool requests_begin_first(struct requests *requests, struct error *err);
-/* Any command but COMMAND_STOP. */
+/* Carries out any command but COMMAND_STOP. */
 void requests_obey(struct requests *requests, const struct command *command);
 /* Right after the end of an interval: switches the events and zeroes the totals, if that was asked for. */
 void requests_apply_deferred(struct requests *requests);

@@ -19,14 +19,14 @@ struct row_builder {
 	uint64_t level_slots; /* A bit for each slot that holds a level, or its peak. */
 	struct wait_doubt wait_doubt;
 	struct row *published; /* The newest row, or NULL. */
-	bool changed; /* Since that row was made. */
-	bool published_activity; /* That row has counts for its interval, so it cannot stand for the next one too. */
+	bool changed; /* Something has changed since `published` was made. */
+	bool published_activity; /* `published` has counts for its interval, so it cannot be reused for the next. */
 	bool expired; /* The task has ended and need not be listed any longer. */
 };
 
 /* Starts the builder unless it is started, and returns it. One that is never started has no row. */
 struct row_builder *row_builder_start(struct row_builder *builder, const struct event_list *events);
-/* Frees its figures and its row. It keeps its task, and can be started again. */
+/* Frees the builder's figures and its row. The builder keeps its task, and can be started again. */
 void row_builder_reset(struct row_builder *builder);
 
 static inline bool row_builder_is_live(const struct row_builder *builder)
@@ -34,12 +34,12 @@ static inline bool row_builder_is_live(const struct row_builder *builder)
 	return builder->task.life == ROW_LIVE;
 }
 
-/* The figures, for changing them. They may have been shared until now. */
+/* The figures, for the caller to change. If they were shared, the builder gets its own copy first. */
 struct figure *row_builder_edit(struct row_builder *builder);
 /* Saves memory: shares the figures of `other`, which may be NULL, if they are the same. */
 void row_builder_share(struct row_builder *builder, const struct row_builder *other);
 
-/* Adds to both the interval and the total. All three leave a level as it is. */
+/* These add a count to both the interval and the total, or to only one. They ignore a slot that holds a level. */
 void row_builder_add(struct row_builder *builder, size_t slot, struct count count);
 void row_builder_add_to_interval(struct row_builder *builder, size_t slot, struct count count);
 void row_builder_add_to_total(struct row_builder *builder, size_t slot, struct count count);

@@ -16,7 +16,7 @@ struct schedule {
 	struct timing timing;
 	uint64_t begin_ns, due_ns; /* The beginning and the end of the present interval. */
 	uint64_t limit_ns; /* The end of the run; UINT64_MAX without a duration. */
-	uint64_t completed; /* Intervals. */
+	uint64_t completed; /* How many intervals have ended. */
 };
 
 void schedule_start(struct schedule *schedule, uint64_t now_ns);

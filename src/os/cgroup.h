@@ -5,7 +5,8 @@
 #include "src/base/vector.h"
 
 /*
- * The folder of a cgroup that is named by that folder, or as in /proc/PID/cgroup. The caller frees it. NULL on failure.
+ * Finds the folder of a cgroup, given either that folder or a path as in /proc/PID/cgroup. The caller frees the result.
+ * NULL on failure.
  */
 char *cgroup_locate(const char *name, struct error *err);
 /* The path of a process's cgroup as printable text, for the caller to free; NULL if it cannot be read. */

@@ -18,7 +18,8 @@ struct cmdline_reader {
 
 /*
  * Reads the command lines of `count` processes, as printable text with spaces between the arguments, for the caller to
- * free. A line is NULL if its process has none, or holds its mmap lock. Many at once are several times cheaper.
+ * free. A line is NULL if its process has none, or holds its mmap lock. Reading many in one call is several times
+ * cheaper.
  */
 void cmdline_read(struct cmdline_reader *reader, const pid_t *pids, size_t count, char **lines);
 void cmdline_close(struct cmdline_reader *reader);

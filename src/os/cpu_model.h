@@ -12,7 +12,7 @@ enum vendor {
 struct cpu_model {
 	enum vendor vendor;
 	unsigned family, model; /* On x86, as in /proc/cpuinfo. */
-	bool may_be_virtual; /* Always true except on x86, which can tell. */
+	bool may_be_virtual; /* Always true except on x86, where CPUID tells. */
 };
 
 struct cpu_model cpu_model_identify(void);

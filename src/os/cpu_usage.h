@@ -5,14 +5,15 @@
 #include <stdint.h>
 
 /*
- * Two running totals. For the machine either can be too high, so cpu_usage_between() takes the one that has grown less.
+ * Two running totals of the same CPU time. For the machine either can be too high, so cpu_usage_between() takes the one
+ * that has grown less.
  */
 struct cpu_usage {
-	uint64_t in_tasks_ns; /* As the scheduler's ticks have found. */
+	uint64_t in_tasks_ns; /* The time at which the scheduler's ticks found a task running. */
 	uint64_t not_elsewhere_ns; /* The CPUs' time less that of idling, interrupts and the hypervisor. */
 };
 
-/* Both leave `use` as it is on failure. */
+/* These read the totals, and leave `use` as it is on failure. */
 bool cpu_usage_of_machine(struct cpu_usage *use);
 bool cpu_usage_of_cgroup(const char *folder, struct cpu_usage *use);
 

@@ -19,5 +19,8 @@ bool fd_limit_check_free(struct error *err);
 uint64_t fd_limit_for_counters(void);
 /* How many of the descriptors for counters are not in use. */
 uint64_t fd_limit_left(void);
-/* Returns a newly opened descriptor, or -1, as it is. If it is one of the reserve, closes it and fails with EMFILE. */
+/*
+ * Passes a newly opened descriptor, or -1, through. If the descriptor is one of those kept free for /proc, closes it
+ * and fails with EMFILE.
+ */
 int fd_limit_admit(int fd);

@@ -9,7 +9,7 @@
 #include <stddef.h>
 
 struct locked_memory {
-	bool is_limited; /* The kernel sets the limit. If not, it is pfmtop's own, and applies only to sampling. */
+	bool is_limited; /* The kernel enforces `limit`. Otherwise pfmtop chose it, and applies it only to sampling. */
 	size_t limit;
 	size_t for_sessions, for_samples; /* What the rings of counting and of sampling have in use. */
 };
@@ -17,5 +17,8 @@ struct locked_memory {
 /* Works out the limit, after raising the soft RLIMIT_MEMLOCK to the hard one. Fork a started command before this. */
 struct locked_memory locked_memory_init(void);
 size_t locked_memory_left(const struct locked_memory *memory);
-/* Whether another counting session may map a ring. It can do without, so a part of the memory is kept for sampling. */
+/*
+ * Whether another counting session may map a ring. Sessions also work without one, so some memory is held back for
+ * sampling.
+ */
 bool locked_memory_allows_session(const struct locked_memory *memory);

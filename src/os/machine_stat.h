@@ -38,7 +38,7 @@ struct cpu_ticks {
 void machine_stat_begin(struct machine_reader *reader);
 /* Ends an interval and begins the next. The caller frees the result. */
 struct machine machine_stat_read(struct machine_reader *reader);
-/* The part of that result which follows from two readings. Pure arithmetic. */
+/* The machine's figures that follow from two readings. Pure arithmetic. */
 struct machine machine_stat_between(const struct machine_reading *before, const struct machine_reading *after);
 /* Fills in `ticks` for the CPUs that are online and have a number below `count`. */
 void machine_stat_read_cpus(struct machine_reader *reader, struct cpu_ticks *ticks, size_t count);

@@ -5,8 +5,8 @@
 
 struct process_stat {
 	uint64_t start_ticks;
-	char state; /* Of its main thread. */
-	unsigned threads; /* Includes a main thread that has exited. */
+	char state; /* The state of the main thread. */
+	unsigned threads; /* The number of threads, including a main thread that has exited. */
 	uid_t uid;
 	pid_t parent;
 	uint64_t resident_bytes;
@@ -17,10 +17,10 @@ struct process_stat {
 
 /* False if the process is gone; `stat` is then undefined. */
 bool proc_stat_read(pid_t pid, struct process_stat *stat);
-/* The same through the process's stat file, which the caller keeps open to make the reading cheaper. */
+/* Like proc_stat_read(), but through a stat file that the caller keeps open, which is cheaper. */
 bool proc_stat_read_fd(pid_t pid, int stat_fd, struct process_stat *stat);
 
-/* Whether all its threads have exited, so that it only waits to be reaped. */
+/* Whether all the process's threads have exited, so that it only waits to be reaped. */
 static inline bool proc_stat_has_exited(const struct process_stat *stat)
 {
 	return (stat->state == 'Z' || stat->state == STATE_EXITED) && stat->threads <= 1;

@@ -27,26 +27,29 @@ enum {
 
 /* Reads the start of a file as a string. */
 bool procfs_read(char *text, size_t size, const char *format, ...) __attribute__((format(printf, 3, 4)));
-/* Opens a file, giving a descriptor or -1; and reads the start of an open file anew. */
+/* The first opens a file, and returns its descriptor or -1. The second reads the start of such a file anew. */
 int procfs_open(const char *format, ...) __attribute__((format(printf, 1, 2)));
 bool procfs_reread(int fd, char *text, size_t size);
 bool procfs_read_link(char *text, size_t size, const char *format, ...) __attribute__((format(printf, 3, 4)));
 
 /* The value on the line "KEY: value" or "KEY   : value", running to the end of `text`; or NULL. */
 const char *procfs_field(const char *text, const char *key);
-/* The number on the line with that key. */
+/* Parses the number on the line "KEY: value". */
 bool procfs_number(const char *text, const char *key, uint64_t *number);
 
 /* All of a file that may be long, for the caller to free; NULL if it cannot be read. It is cut after `limit` bytes. */
 char *procfs_read_whole(size_t limit, const char *format, ...) __attribute__((format(printf, 2, 3)));
-/* The same for a process's maps, through a thread: they look empty once the main one has exited. */
+/*
+ * All of a process's maps file, for the caller to free; or NULL. It is read through thread `tid`, because the process's
+ * own file is empty once the main thread has exited.
+ */
 char *procfs_read_maps(pid_t pid, pid_t tid);
 /* The number in /proc/sys/kernel/NAME, or `otherwise`. */
 int procfs_setting(const char *name, int otherwise);
 /* Parses a stat file's fields after the state, by their numbers in proc(5). Returns the name's end, or NULL. */
 char *procfs_parse_stat(char *text, uint64_t *fields, size_t count);
 
-/* Both add to the list and sort it. */
+/* These add ids to the list, and sort it. */
 bool procfs_list_processes(struct id_list *list);
 bool procfs_list_threads(pid_t pid, struct id_list *list);
 
@@ -64,7 +67,10 @@ bool procfs_lineage(pid_t tid, pid_t *pid, pid_t *parent);
 bool procfs_read_name(pid_t tid, char *name, size_t size);
 /* The effective user of a process. */
 bool procfs_owner(pid_t pid, uid_t *uid);
-/* Whether a process that is not root's has changed its privileges, or has no memory any more. */
+/*
+ * Whether the kernel has given a non-root process's /proc files to root, as it does once the process has changed its
+ * privileges or has no memory any more.
+ */
 bool procfs_is_guarded(pid_t pid);
 
 /* Whether /proc is mounted and numbers tasks as our system calls do. */

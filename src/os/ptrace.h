@@ -9,7 +9,7 @@
 #include "src/os/task_acct.h"
 
 enum tracee_event_kind {
-	TRACEE_STOPPED, /* Any other stop. A new task stops before its first instruction. */
+	TRACEE_STOPPED, /* A stop that is none of those below, such as a new task's first. */
 	TRACEE_AFTER_EXEC, /* Stopped just after exec. */
 	/* Stopped at the system call that shows that its dynamic linker has mapped every library. */
 	TRACEE_LIBRARIES_LOADED,
@@ -22,7 +22,7 @@ struct tracee_event {
 	pid_t tid;
 	/* Set by ptrace_take_event(): */
 	int wait_status;
-	struct task_acct usage; /* After an exit: of the process and of the descendants that it waited for. */
+	struct task_acct usage; /* After an exit: what the process and the descendants that it waited for used. */
 };
 
 /* Sets `why` to the cause and the remedy when ptrace, or a /proc file that needs its permission, is refused. */
@@ -39,7 +39,7 @@ bool ptrace_peek_event(struct tracee_event *event);
  * False if the task has changed its state again meanwhile.
  */
 bool ptrace_take_event(struct tracee_event *event);
-/* Lets a stopped tracee go on as it would have untraced. If it `steps`, it stops again at its next system call. */
+/* Lets a stopped tracee go on as it would have untraced. With `steps`, it stops again at its next system call. */
 void ptrace_resume(const struct tracee_event *event, bool steps);
 /* Makes a tracee stop. That can interrupt a system call such as epoll_wait. */
 void ptrace_interrupt(pid_t tid);

@@ -18,7 +18,7 @@ struct worker_pool {
 };
 
 struct worker_job {
-	pid_t pid; /* The process that it may block on. */
+	pid_t pid; /* The process that the job may block on. */
 	uint64_t patience_ns; /* How long the caller waits before it looks whether the worker is asleep. */
 	void (*run)(void *data);
 	/* Frees what `data` holds if the caller gives up, whether or not `run` was called. Any thread. May be NULL. */
@@ -36,5 +36,5 @@ bool worker_run(struct worker_pool *pool, const struct worker_job *job);
 bool worker_is_blocked_on(struct worker_pool *pool, pid_t pid);
 /* procfs_read_maps() as a job. NULL with errno set, to EWOULDBLOCK if worker_run() has given up. */
 char *worker_read_maps(struct worker_pool *pool, pid_t pid, pid_t tid, uint64_t patience_ns);
-/* Does not wait: a blocked worker ends by itself when its call returns. */
+/* Ends the workers without waiting: a blocked worker exits when its call returns. */
 void worker_close_pool(struct worker_pool *pool);

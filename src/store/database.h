@@ -25,13 +25,13 @@ struct database {
 	char *path; /* The absolute path. */
 	unsigned format; /* The file's format number. */
 	bool is_writing;
-	bool lacks_log; /* It was copied while being written, without its -wal file, so its last pages may be torn. */
+	bool lacks_log; /* The file was copied in mid-run without its -wal file, so its last pages may be torn. */
 	struct error failure; /* Empty while all is well. */
-	uint32_t checksum; /* The sum over the detail rows that were read or written lately; see sql_table.h. */
+	uint32_t checksum; /* The sum of the checksums of the latest detail rows; see sql_table_take_checksum(). */
 	ARRAY(struct cached_statement) statements;
 };
 
-/* Opens nothing yet. From here on the database must not move, and must be closed. */
+/* Sets the struct up without opening anything. From here on it must not move, and must be closed. */
 void database_init(struct database *database, const char *path, bool is_writing);
 /* Closes only the SQLite connection. */
 void database_disconnect(struct database *database);
@@ -40,7 +40,7 @@ void database_close(struct database *database);
 bool database_ok(const struct database *database);
 /* Records the failure that an SQLite result code stands for, if any. Returns database_ok(). */
 bool database_check(struct database *database, int result);
-/* Records that the file is damaged, in the way that `what` says, unless the condition holds. Likewise. */
+/* Unless the condition holds, records that the file is damaged in the way that `what` says. Returns database_ok(). */
 bool database_expect(struct database *database, bool condition, const char *what);
 /* Records a failure to read or write, with a remedy. `cause` is an errno, or 0 to give `reason`. Returns false. */
 bool database_fail(struct database *database, int cause, const char *reason);
@@ -57,5 +57,5 @@ struct sqlite3_stmt **database_cached(struct database *database, const void *tab
 bool database_has_writer(const struct database *database);
 /* Whether the file is in write-ahead mode, as it is until its writer closes it. */
 bool database_is_in_wal_mode(const struct database *database);
-/* Judges a file by its first bytes. It must not be open in this process. */
+/* Whether a file's first bytes are those of a recording. The file must not be open in this process. */
 bool database_is_recording(const char *path);

@@ -42,7 +42,7 @@ struct event_row {
 struct interval_row {
 	uint64_t id, list;
 	uint64_t keyframe; /* The latest interval, up to this one, that has every task. */
-	uint64_t entries, metrics; /* How many of each came before it. */
+	uint64_t entries, metrics; /* How many entries and metrics were recorded before this interval. */
 	uint32_t details_checksum;
 	struct snapshot snapshot; /* Without rows and events. */
 };
@@ -50,7 +50,7 @@ struct interval_row {
 struct machine_row {
 	uint64_t interval;
 	struct machine machine;
-	const char *cpu_busy; /* Stands in for the machine's own. */
+	const char *cpu_busy; /* `machine.cpu_busy` as text. */
 };
 
 /* The stored `life` of a task is an `enum row_life`, or this once the task is no longer listed. */
@@ -58,7 +58,7 @@ enum {
 	LIFE_GONE = 3
 };
 
-/* Of `tasks`, which has a task's names, and of `states`, which has what changes more often. */
+/* A row of `tasks`, which has a task's names, or of `states`, which has what changes more often. */
 struct task_row {
 	uint64_t interval, process;
 	struct task task;
@@ -75,7 +75,7 @@ struct quota_row {
 	struct cgroup_limit limit;
 };
 
-/* Of `counts` and `totals`, and of `times`, which has the CPU time behind a count that is not exact. */
+/* A row of `counts`, of `totals`, or of `times`, which has the CPU time behind a count that is not exact. */
 struct count_row {
 	uint64_t interval, task, slot;
 	struct stored_count value;
@@ -114,7 +114,7 @@ struct profile_row {
 	struct stored_count unsampleable, missed;
 };
 
-/* Of `modules`, `symbols`, `frames`, `nodes`, `stacks` and `gains`. The id is a position in the profile's array. */
+/* A row of `modules`, `symbols`, `frames`, `nodes`, `stacks` or `gains`. The id indexes the profile's array. */
 struct profile_item_row {
 	uint64_t entry;
 	uint32_t id;
@@ -165,7 +165,7 @@ struct call_total_row {
 	struct call_total total;
 };
 
-/* The lists of single calls that the totals keep. */
+/* The lists of single calls that `struct call_stats` keeps. */
 enum kept_list {
 	KEPT_SLOWEST,
 	KEPT_LATEST,

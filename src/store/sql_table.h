@@ -28,14 +28,17 @@ enum sql_type {
 struct sql_column {
 	const char *name;
 	enum sql_type type;
-	size_t offset, size; /* Of its member in the row's struct. */
+	size_t offset, size; /* The place of its member in the row's struct. */
 	const void *
 		choices; /* An array with an element for each value of an enum: its name, or a struct that begins so. */
 	size_t choice_count, choice_size;
 	unsigned since; /* The format that added it, or 0. Later columns come last. */
 };
 
-/* These describe a member of the struct that the macro ROW names at that place. They may end in `.since = FORMAT`. */
+/*
+ * These describe a column that is a member of the struct ROW, a macro that the user of these defines. They may end in
+ * `.since = FORMAT`.
+ */
 /* clang-format off */
 #define COLUMN(name, member, ...) { name, TYPE_OF(member), PLACE(member), .choices = NULL, __VA_ARGS__ }
 #define ENUM_COLUMN(name, member, names, ...) \
@@ -51,7 +54,7 @@ struct sql_column {
 struct sql_table {
 	const char *name;
 	const char *key; /* The columns of the primary key. */
-	bool has_checksum; /* Otherwise it holds detail rows. */
+	bool has_checksum; /* Each row has its own checksum. If false, the table holds detail rows. */
 	const struct sql_column *columns; /* Ends with a NULL name. */
 	unsigned since; /* The format that added it, or 0. */
 };
@@ -70,11 +73,14 @@ struct sql_query sql_table_select(struct database *database, const struct sql_ta
                                   uint64_t first, uint64_t second);
 /* Selects the rows whose first column has this value, in the order of the key. */
 struct sql_query sql_table_select_key(struct database *database, const struct sql_table *table, uint64_t value);
-/* Reads the next row. False after the last, and on failure; call it until then. Other members stay as they are. */
+/*
+ * Reads the next row; members that are no columns stay as they are. Call it until it returns false, which it does after
+ * the last row and on failure.
+ */
 bool sql_table_next(struct sql_query *query, void *row);
 /* Reads only the first row of a query. The table must have no SQL_STRING. */
 bool sql_table_first(struct sql_query query, void *row);
-/* The same for sql_table_select_key(). */
+/* Reads the first row whose first column has this value. The table must have no SQL_STRING. */
 bool sql_table_find(struct database *database, const struct sql_table *table, uint64_t value, void *row);
 /* The sum of the checksums of the detail rows that were read or written since the last call. */
 uint32_t sql_table_take_checksum(struct database *database);

@@ -19,13 +19,14 @@ enum quality {
 struct stored_count {
 	double number; /* NAN if it is not known. */
 	unsigned quality;
-	unsigned coverage; /* In thousandths, for the two kinds of estimate; otherwise 0. */
+	/* The counted share of the time, in thousandths, for the two kinds of estimate; otherwise 0. */
+	unsigned coverage;
 };
 
 struct stored_count stored_count_of(struct count count);
-/* Splits `cpu_ns` into the count's counted and missed time, by the coverage. */
+/* Rebuilds a count. `cpu_ns` is split into its counted and missed time, by the coverage. */
 struct count stored_count_to_count(struct stored_count stored, double cpu_ns);
-/* For one that was read from a file. */
+/* Whether a count that was read from a file makes sense. */
 bool stored_count_is_valid(struct stored_count stored);
 bool stored_count_equals(struct stored_count a, struct stored_count b);
 

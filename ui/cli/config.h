@@ -23,7 +23,7 @@ struct config_section {
 	struct preferences preferences;
 	struct spec_origin sort_origin;
 	struct choice choice;
-	/* The set is looked up only after the whole file has been read, because it may be defined after its use. */
+	/* The section names a set, which is looked up only at the end of the file, since it may be defined later. */
 	bool names_set;
 	char set_name[SET_NAME_SIZE + 1];
 	struct spec_origin set_origin;

@@ -7,5 +7,5 @@
 
 #include "ui/cli/subcommand.h"
 
-/* A command's own help. That of pfmtop itself covers all the commands. */
+/* Prints a command's help. That of pfmtop itself covers all the commands. */
 void help_print(FILE *out, const struct subcommand *command);

@@ -12,7 +12,7 @@
 
 struct setup {
 	struct options *options;
-	bool on_screen; /* Otherwise a report is printed. */
+	bool on_screen; /* The screen is opened. If false, a report is printed. */
 	struct config config;
 	const struct config_section *section; /* The preferences that the command line overrides. */
 	const struct choice *default_choice; /* The events, unless the command line names some. */
@@ -24,8 +24,9 @@ struct setup {
 	struct sampling sampling; /* Filled in only if the run starts with a profile. */
 	struct call_request call_request; /* Its id is 0 unless the run starts with calls or slices. */
 
-	const char *first_view; /* Applies unless `options->view` names the profile or the calls. */
-	const char *search_words; /* For the catalog's view. */
+	/* The name of the view to open, unless `options->view` names the profile or the calls. */
+	const char *first_view;
+	const char *search_words; /* What the view of events or sets first searches for. */
 	struct catalog_scope search_scope;
 
 	struct replay_setup *replay; /* NULL for a live run. */
@@ -47,5 +48,5 @@ bool setup_plan(struct setup *setup, struct error *err);
 bool setup_calls(struct setup *setup, struct error *err);
 /* False, with the error, once a replay has met damage in its recording. */
 bool setup_check_replay(const struct setup *setup, struct error *err);
-/* Also after a step has failed. */
+/* Call it even after a step has failed. */
 void setup_free(struct setup *setup);

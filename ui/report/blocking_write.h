@@ -12,7 +12,7 @@
 struct blocking_write {
 	int signal_fd;
 	bool is_ending; /* A signal has asked pfmtop to end, so a stalled reader is given up on. */
-	struct source *source; /* It is suspended whenever pfmtop stops; NULL once it is closed. */
+	struct source *source; /* Suspended whenever pfmtop is stopped as a job; NULL once it is closed. */
 	FILE *real_stderr; /* The stream that blocking_write_open() has replaced. */
 	bool has_given_up_stderr;
 };
@@ -23,5 +23,8 @@ void blocking_write_close(struct blocking_write *blocking);
 
 /* If a stop signal is pending, suspends the source and stops. Returns whether pfmtop stopped. */
 bool blocking_write_obey_stop(const struct blocking_write *blocking);
-/* Returns 0, or an errno: EPIPE for a reader that was given up on. With a NULL `blocking`, no signal is watched. */
+/*
+ * Writes all the bytes. Returns 0, or an errno: EPIPE if a stalled reader was given up on. With a NULL `blocking`, no
+ * signal is watched.
+ */
 int blocking_write_all(const struct blocking_write *blocking, int fd, const char *bytes, size_t size);

@@ -7,11 +7,11 @@
 struct catalog_report_setup {
 	struct printer *printer; /* Not started yet. */
 	struct resolver *resolver;
-	const char *words; /* To search for. */
+	const char *words; /* The words to search for. */
 	struct catalog_scope scope;
 	bool with_unavailable;
 };
 
-/* Adds to `notices` sentences on what was left out, which the caller frees. */
+/* Prints the matching events. Adds to `notices` sentences on what was left out, which the caller frees. */
 void catalog_report_events(const struct catalog_report_setup *setup, struct vector *notices);
 void catalog_report_sets(const struct catalog_report_setup *setup, const struct vector *sets);

@@ -19,13 +19,14 @@ struct destination {
 	int fd;
 	const char *name;
 	const struct blocking_write *blocking;
-	bool has_failed; /* Nothing is written after that. */
+	bool has_failed; /* A write has failed, and nothing more is written. */
 	struct error failure; /* Empty if the reader only closed its pipe. */
 };
 
 /*
- * Truncates a file from destination_open_file(); with DESTINATION_REPLACE, `name` is the path. The struct must not
- * move, and does not own `fd`. `blocking` may be NULL where no signal is blocked.
+ * Starts writing to `fd`, and truncates it if it is a file from destination_open_file(). With DESTINATION_REPLACE,
+ * `name` is the path. The struct must not move, and does not own `fd`. `blocking` may be NULL where no signal is
+ * blocked.
  */
 void destination_open(struct destination *destination, int fd, const char *name, const struct blocking_write *blocking);
 /* False once writing has failed. */
@@ -42,5 +43,8 @@ bool destination_close(struct destination *destination, struct error *err);
  * and refuses a file that belongs to a recording.
  */
 int destination_open_file(const char *path, struct error *err);
-/* The same, but DESTINATION_REPLACE for a regular file or a new one, once a trial has shown that it can be replaced. */
+/*
+ * Like destination_open_file(), but returns DESTINATION_REPLACE for a regular or new file, once a trial has shown that
+ * the file can be replaced.
+ */
 int destination_open_replaceable(const char *path, struct error *err);

@@ -8,12 +8,14 @@
 
 struct exited_tasks {
 	struct vector processes;
-	struct vector threads; /* Those whose process lived on. */
+	struct vector threads; /* The exited threads whose process lived on. */
 };
 
 /* Retains the rows of the tasks that ended in this snapshot. */
 void exited_tasks_take(struct exited_tasks *exited, const struct snapshot *snapshot, bool with_threads);
 size_t exited_tasks_size(const struct exited_tasks *exited);
-/* Moves the kept rows into a new snapshot, together with those of `latest`, which must not have been taken yet. */
+/*
+ * Moves the kept rows into a new snapshot, with those of `latest`. Do not pass `latest` to exited_tasks_take() first.
+ */
 struct snapshot *exited_tasks_merge(struct exited_tasks *exited, const struct snapshot *latest);
 void exited_tasks_free(struct exited_tasks *exited);

@@ -19,21 +19,27 @@ struct printer {
 	void *state; /* The format's own, from start() to finish(). */
 };
 
-/* Any operation may be NULL. A format with `row` can print every report, and the other two only their own kind. */
+/*
+ * Any operation may be NULL. A format with `row` can print every report. One with only `profile` or `series` prints
+ * only that kind.
+ */
 struct format {
 	const char *name;
-	enum audience audience; /* Whose columns it gets. */
+	enum audience audience; /* Decides which columns the format gets. */
 
-	/* Comes first, with the columns of each table that a format for programs will be given. */
+	/* Is called first, with the columns of each table that a format for programs will be given. */
 	void (*start)(struct printer *printer, const struct table_columns *tables, size_t count);
 	/* A line of prose for people, without control characters. An empty one separates the parts of a report. */
 	void (*text)(struct printer *printer, const char *line);
 	/* Begins a table, whose rows follow. */
 	void (*titles)(struct printer *printer, const struct table_columns *columns);
 	void (*row)(struct printer *printer, const struct table_columns *columns, const void *row);
-	/* The stacks of a finished profile, after its tables. */
+	/* Prints the stacks of a finished profile. Is called after the profile's tables. */
 	void (*profile)(struct printer *printer, const struct profile *profile, const struct profile_query *query);
-	/* All sums so far. They replace a named file at each interval; anything else gets them once, at the end. */
+	/*
+	 * Prints all the sums so far: at each interval if the output is a file to replace, and otherwise once, at the
+	 * end.
+	 */
 	void (*series)(struct printer *printer, const struct series_set *set);
 	void (*finish)(struct printer *printer);
 };
@@ -41,8 +47,8 @@ struct format {
 /* The default comes first, and NULL last. */
 extern const struct format *const format_list[];
 
-/* Writes "text, csv, json, folded or prometheus", with those that can print only a profile or only series if asked. */
+/* Lists the formats, as in "text, csv or json". The flags add those that print only profiles, or only series. */
 void format_names(char *text, size_t size, bool with_profiles, bool with_series);
-/* In any letter case; NULL if there is none. */
+/* The format with this name, in any letter case; NULL if there is none. */
 const struct format *format_find(const char *name);
 bool format_is_only_for_profiles(const struct format *format);

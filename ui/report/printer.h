@@ -9,7 +9,7 @@ bool printer_is_for_people(const struct printer *printer);
 void printer_start(struct printer *printer, const struct table_columns *tables, size_t count);
 void printer_finish(struct printer *printer);
 
-/* One line, without its newline. */
+/* Prints one line of prose, given without its newline. */
 void printer_text(struct printer *printer, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void printer_blank_line(struct printer *printer);
 /* Prints the phrases on one line after `prefix`, and frees them. */
@@ -17,5 +17,5 @@ void printer_phrases(struct printer *printer, const char *prefix, struct vector 
 
 void printer_titles(struct printer *printer, const struct table_columns *columns);
 void printer_row(struct printer *printer, const struct table_columns *columns, const void *row);
-/* A row of a table that needs no options. False if the format's audience has no columns in it. */
+/* Prints a row of a table that needs no options. False if the table has no columns for this format. */
 bool printer_record(struct printer *printer, const struct table *table, const void *row);

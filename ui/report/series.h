@@ -14,7 +14,7 @@ struct series_sum {
 };
 
 struct series_group {
-	struct group_key key; /* Its detail is a copy that the group owns. */
+	struct group_key key; /* The group owns a copy of the key's `detail`. */
 	struct series_sum sums[SLOT_LIMIT]; /* By the slots of the set's events. */
 	uint64_t incomplete; /* How often one of its processes had an interval whose CPU time was not exact. */
 	unsigned processes, threads; /* Those that lived at the end of the latest interval. */
@@ -29,7 +29,7 @@ struct series_set {
 	struct vector groups; /* Owned, in the order of their keys. */
 	struct series_group other;
 	struct snapshot *latest; /* Retained; NULL before the first. */
-	struct series_sum latest_sums[SLOT_LIMIT]; /* Of all rows in the latest interval. */
+	struct series_sum latest_sums[SLOT_LIMIT]; /* The sums over all rows in the latest interval. */
 	double own_cpu_ns, target_cpu_ns; /* What pfmtop has used, and an estimate of the overhead on the target. */
 };
 

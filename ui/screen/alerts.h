@@ -1,6 +1,6 @@
 /*
- * The header's line on what a first look must not miss, wherever the table lists it: a cgroup that its quota holds
- * back, and the processes that grow, write and read fastest.
+ * The header's line of alerts, on what the table may list out of sight: a cgroup that its CPU quota throttles, and the
+ * processes that grow, write and read fastest.
  */
 #pragma once
 

@@ -1,4 +1,4 @@
-/* The two lines below the body: a message, which covers the view's explanation, and the key bar or a prompt. */
+/* The two lines below the body. One has a message or else the view's explanation, the other the key bar or a prompt. */
 #pragma once
 
 #include "ui/screen/view.h"
@@ -7,7 +7,7 @@ enum {
 	FOOTER_HEIGHT = 2
 };
 
-/* Draw it last: a long message covers the end of the body, and a prompt places the terminal's cursor. */
+/* Call after all other drawing: a long message covers the end of the body, and a prompt places the cursor. */
 void footer_draw(const struct view *view);
 /* The key that the key bar offers at column `x`, or 0. */
 int footer_key_at(const struct view *view, int x);

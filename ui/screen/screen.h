@@ -19,7 +19,7 @@ struct screen_setup {
 	struct plan *plan; /* What the source counts at first. The screen takes it over. */
 	bool selects_events; /* Only the plan's events get columns, whatever others a recording has. */
 	struct task_settings settings;
-	struct preferences preferences; /* Where `settings` has the same setting, that one is in force. */
+	struct preferences preferences; /* A setting that is also in `settings` is taken from there. */
 	const char *config_path; /* Where `save` is to write; or NULL. */
 	bool (*save)(const char *path, const struct choice *choice, const struct preferences *preferences,
 	             struct error *err);
@@ -38,7 +38,7 @@ struct screen_setup {
 };
 
 /*
- * Returns when the user quits, with the terminal restored. `*stop_signal` is the signal that ended it, or 0. If the run
- * is being recorded, it first waits for the source's outcome.
+ * Runs the screen until the user quits, and restores the terminal. `*stop_signal` is the signal that ended it, or 0. If
+ * the run is being recorded, it waits for the source's outcome before it returns.
  */
 bool screen_run(const struct screen_setup *setup, int *stop_signal, struct outcome *outcome, struct error *err);

@@ -30,10 +30,11 @@ struct heading {
 	bool has_peaks; /* The ^ key works here. */
 
 	/* Lines of the banner, each empty unless there is something to say. */
-	char stopped[HEADING_SIZE]; /* Why the figures have stopped changing. A line on the shown time replaces it. */
+	/* Why the figures have stopped changing. The banner's line about the shown time, if any, replaces it. */
+	char stopped[HEADING_SIZE];
 	char subject[HEADING_SIZE]; /* What has become of the task that the view is about. */
 	char baseline[HEADING_SIZE]; /* How the view compares with the baseline. */
-	char baseline_time[NUMBER_SIZE]; /* For the view to read; empty if there is no baseline. */
+	char baseline_time[NUMBER_SIZE]; /* The baseline's time, for the view to use; empty if there is no baseline. */
 };
 
 /* The selection in a view of tasks, for the keys that those views share. Valid until the next key or update. */
@@ -48,8 +49,8 @@ struct task_selection {
 struct view {
 	const struct view_type *type;
 	struct screen *screen;
-	struct view *below; /* The view that Esc returns to; NULL for the first of a tab. */
-	const struct view_type *opener; /* For the first of a tab, the tab that Esc returns to; NULL for the tasks. */
+	struct view *below; /* The view that Esc returns to; NULL for a tab's first view. */
+	const struct view_type *opener; /* For a tab's first view: the tab that Esc returns to; NULL for the tasks. */
 	struct cursor cursor;
 	char filter[FILTER_SIZE]; /* What the user has typed to search or narrow the rows. */
 	struct task_selection selected; /* Stays zeroed in a view that shows no tasks. */
@@ -59,11 +60,11 @@ struct view {
 struct view_type {
 	const char *name;
 	const char *tab; /* The title of the tab that begins with this view. */
-	size_t size; /* Of the view's state, which starts as zeros. */
+	size_t size; /* The size of the view's state, which starts as zeros. */
 	bool shows_measurements; /* A baseline can be marked here, and the help returns here. */
 	const struct menu *menu; /* In a menu, letters are typed text, so the keys of common_keys do not apply. */
 	const struct key_group *keys[VIEW_KEY_GROUPS];
-	const char *key_bar; /* The keys to offer, as in "Enter, < >, Esc". The last give way on a narrow screen. */
+	const char *key_bar; /* The keys to offer, as in "Enter, < >, Esc". A narrow screen drops the last ones. */
 
 	/* Whether this run has the tab. */
 	bool (*is_available)(const struct screen *screen);
@@ -72,7 +73,7 @@ struct view_type {
 
 	void (*open)(struct view *view);
 	void (*close)(struct view *view);
-	/* Gets each update from the source after the shared state has, even while another view is shown. */
+	/* Gets each update from the source, after the shared state has taken it, even while another view is shown. */
 	void (*take_update)(struct view *view, const struct update *update);
 	/* Called after each key and update, even while another view is shown. Returning false closes the view. */
 	bool (*sync)(struct view *view);
@@ -88,13 +89,13 @@ struct view_type {
 	bool (*click)(struct view *view, int y, int x);
 	/* Gets each key before the actions do, and returns true if it has taken it as typed text. */
 	bool (*take_text)(struct view *view, int key);
-	/* Esc, once the filter is empty. Returns true if the view is to stay, as after undoing a zoom. */
+	/* Handles Esc once the filter is empty. Returns true if the view is to stay open, as after undoing a zoom. */
 	bool (*back)(struct view *view);
-	/* Does a few milliseconds of work that can wait until no key does. Returns false if there was none. */
+	/* Does a few milliseconds of background work while no key is waiting. Returns false if there was none. */
 	bool (*work)(struct view *view);
 };
 
-/* Both add a step to the heading's path. An `id` of 0 is left out, and so is a task with a serial of 0. */
+/* These add a step to the heading's path. An `id` of 0 is left out, and so is a task with a serial of 0. */
 void view_add_step(struct heading *heading, const char *name, pid_t id);
 void view_add_task_step(struct heading *heading, const struct task *task);
 /* An action for any view: prompts for its filter, under the action's name. */

@@ -6,7 +6,7 @@
 
 struct view_stack {
 	struct screen *screen;
-	struct vector tabs; /* The top view of each, from left to right. */
+	struct vector tabs; /* The top view of each tab, from left to right. */
 	size_t current;
 	size_t home; /* The tab with measurements that was shown last. */
 };
@@ -21,11 +21,14 @@ struct view *view_stack_top(const struct view_stack *stack);
 struct view *view_stack_root(struct view *view);
 
 /*
- * The functions from here on may free any view, also the one whose action calls them. Those that take the type of a
- * tab take NULL for the first tab, and return the view that is then shown.
+ * The functions from here on may free any view, even the one whose action calls them. A tab is given by the type of its
+ * first view, or NULL for the first tab. The view that is returned is the one then shown.
  */
 
-/* Shows a tab as it was left. A menu does not outlast this: it is closed, or as a tab forgets who opened it. */
+/*
+ * Shows a tab as it was left. Menus on top of the tab that is being left are closed. If that tab is itself a menu, it
+ * stays, but Esc no longer returns from it to the tab that opened it.
+ */
 struct view *view_stack_show_tab(struct view_stack *stack, const struct view_type *type);
 void view_stack_show_position(struct view_stack *stack, size_t position);
 /* Closes all the views of a tab, and shows it with a new first view. */
@@ -34,9 +37,14 @@ struct view *view_stack_reopen_tab(struct view_stack *stack, const struct view_t
 struct view *view_stack_push(struct view_stack *stack, const struct view_type *type);
 /* Like view_stack_push(), but first closes everything above the first view of the tab. */
 struct view *view_stack_push_on_root(struct view_stack *stack, const struct view_type *type);
-/* Closes the shown view. The first of a tab stays open, and the tab that opened it is shown. */
+/*
+ * Closes the shown view. If that is its tab's first view, it stays open, and the tab that opened it is shown instead.
+ */
 void view_stack_pop(struct view_stack *stack);
 
-/* Both call that operation of every open view. A view that `sync` closes takes those above it along. */
+/*
+ * These call take_update() or sync() of every open view. If sync() returns false, that view and those above it are
+ * closed, unless it is its tab's first.
+ */
 void view_stack_take_update(struct view_stack *stack, const struct update *update);
 void view_stack_sync(struct view_stack *stack);

@@ -7,7 +7,7 @@
 /* The context of all these tables. It must last as long as their columns. */
 struct call_context {
 	const struct call_request *request; /* NULL gives the columns of all variants, which cannot be read. */
-	const struct event_list *events; /* Those that get columns, matched by name with the request's. */
+	const struct event_list *events; /* The events that get columns, matched by name with the request's. */
 	const struct vector *metrics;
 	const struct call_stats *stats; /* CALLS_LISTED needs neither this nor `function`. */
 	size_t function;

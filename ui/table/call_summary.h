@@ -7,7 +7,10 @@ enum {
 	CALL_COMPARISON_SIZE = 512
 };
 
-/* Both add phrases, which the caller frees: what is probed and at what overhead; and what became of the entries. */
+/*
+ * These add phrases, which the caller frees. The first tells what is probed and at what overhead, the second how many
+ * calls were measured, skipped, abandoned or lost.
+ */
 void call_summary_probes(const struct call_stats *stats, size_t function, struct vector *phrases);
 void call_summary_counts(const struct call_stats *stats, const struct call_counts *counts, struct vector *phrases);
 

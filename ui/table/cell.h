@@ -28,7 +28,7 @@ struct cell {
 	const char *name; /* Its key in an object; borrowed. */
 	struct count count; /* A flag is 0 or 1. */
 	enum unit unit; /* How people see the number. */
-	int decimals; /* To which programs get the number rounded, or DECIMALS_ALL. */
+	int decimals; /* How many decimals JSON and CSV get, or DECIMALS_ALL. */
 	bool is_change; /* People see the number with its sign. */
 	bool is_high; /* The number is worth a look, so the screen highlights it. */
 	const char *text; /* Any bytes: the formats make them safe. */
@@ -42,7 +42,7 @@ struct cell cell_flag(bool is_set);
 /* Borrows the text. NULL gives CELL_NULL. */
 struct cell cell_text(const char *text);
 struct cell cell_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
-/* The cell if the condition holds. Otherwise it is freed, and the result is CELL_ABSENT or CELL_NULL. */
+/* These return the cell if the condition holds. Otherwise they free it, and return CELL_ABSENT or CELL_NULL. */
 struct cell cell_if(bool is_present, struct cell cell);
 struct cell cell_or_null(bool applies, struct cell cell);
 void cell_free(struct cell *cell);

@@ -7,14 +7,14 @@
 /* Its row is a `struct snapshot`. */
 extern const struct table machine_record;
 
-/* The short names by which people see the parts of a CPU's time, and the pressures. They see none from NULL on. */
+/* The short labels of the parts of a CPU's time, and of the pressures. Those that are NULL are not shown. */
 extern const char *const machine_record_part_labels[CPU_PART_COUNT];
 extern const char *const machine_record_pressure_labels[PRESSURE_COUNT];
 
-/* Both give "-" for NAN. A share is a whole percentage, without the sign. */
+/* These format a number, and give "-" for NAN. A share becomes a whole percentage, without the % sign. */
 void machine_record_format(char text[NUMBER_SIZE], double number, enum unit unit);
 void machine_record_format_share(char text[NUMBER_SIZE], double share);
-/* As 9.10G/15.6G. */
+/* Formats memory in use and in all, as in 9.10G/15.6G. */
 void machine_record_format_use(char text[NUMBER_SIZE], double used_bytes, double bytes);
 
 /* Appends the figures as people read them, as in "CPU 71% of 4  usr 52 sys 17 ...". */

@@ -24,7 +24,7 @@ enum unit {
 enum unit number_unit_of(const struct event *event);
 
 void number_format(char text[NUMBER_SIZE], double number, enum unit unit);
-/* "-" if the count is unknown. An estimate begins with "~" if it may be too high, and with ">" if it is a lower bound. */
+/* Formats a count: "-" if it is unknown, with "~" in front if it may be too high, and ">" if it is a lower bound. */
 void number_format_count(char text[NUMBER_SIZE], struct count count, enum unit unit);
 /* A difference: with its sign, unless it rounds to 0, and with "~" if it is an estimate. */
 void number_format_change(char text[NUMBER_SIZE], struct count change, enum unit unit);

@@ -6,7 +6,7 @@
 
 #include "src/model/history.h"
 
-/* From which rate on, per second, a figure of one process is worth a look; INFINITY if it never is. */
+/* The rate per second from which a process's figure is worth a look; INFINITY if it never is. */
 double standouts_threshold(enum figure_id figure);
 
 struct standout {

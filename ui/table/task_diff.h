@@ -13,6 +13,6 @@ struct task_diff {
 	bool is_new, is_gone;
 };
 
-/* The line may be of either snapshot. */
+/* Compares a column's value for one task. The line may be from either snapshot. */
 struct task_diff task_diff_of(const struct table_column *column, const struct task_line *line,
                               struct snapshot_pair snapshots);

@@ -67,8 +67,8 @@ struct process_totals {
 	int stat_fd; /* Its stat file, kept open while it runs; or 0. */
 	uint64_t read_ns;
 	/*
-	 * A FIGURE_BIT for each total that has not grown, so that no thread need be read for it. Valid only while the
-	 * threads are read right after the process.
+	 * A FIGURE_BIT for each total that is unchanged or denied, so no thread need be read for it. Valid only while
+	 * the threads are read right after the process.
 	 */
 	unsigned unchanged_figures;
 	bool was_read_after_exit; /* The last reading came after the last thread's counters had stopped. */

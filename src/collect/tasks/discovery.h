@@ -16,5 +16,5 @@ void discovery_free(struct discovery *discovery);
 void discovery_poll(struct discovery *discovery);
 /* Once an interval: polls, and every few seconds lists /proc for processes that have joined the target. */
 void discovery_refresh(struct discovery *discovery);
-/* After that: drops the processes that have left the target's user or cgroup. */
+/* Drops the processes that have left the target's user or cgroup. Call after discovery_refresh(). */
 void discovery_drop_leavers(struct discovery *discovery);

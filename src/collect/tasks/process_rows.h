@@ -23,7 +23,7 @@ void process_rows_expire(struct process_table *table, uint64_t now_ns);
 /* Before publishing: raises a process's total to `number`, which is known to be complete. The rise is unattributed. */
 void process_rows_complete_total(struct process *process, const struct event_list *events, size_t slot, double number);
 
-/* These two are called between intervals. The first frees the tasks that have ended. */
+/* Restarts all totals from 0, and frees the tasks that have ended. Call this and the next between intervals. */
 void process_rows_zero(struct process_table *table, uint64_t now_ns);
 /* Rearranges all figures after the context's event list has changed from `from`. */
 void process_rows_switch(struct process_table *table, const struct event_list *from);

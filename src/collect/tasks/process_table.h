@@ -37,10 +37,10 @@ struct thread {
 struct process {
 	struct row_builder row, extra_rows[EXTRA_ROW_COUNT];
 	struct vector threads; /* By rising serial. Includes the exited ones that are still listed. */
-	struct residual residual; /* Between the process's own totals and the sum of its threads. */
+	struct residual residual; /* Reconciles the process's own totals with the sum of its threads. */
 	struct process_stat stat; /* At the last reading. */
 	const char *command_line, *cgroup; /* Retained shared texts; or NULL. */
-	bool lacks_command_line; /* It could not be read last time, so it is tried again even if the process idles. */
+	bool lacks_command_line; /* Reading the command line failed, so it is tried again even if the process idles. */
 	bool may_have_moved; /* It has run since its cgroup was read. */
 	bool is_named; /* The user gave its id, so the run lasts as long as it does. */
 	bool joined_late; /* It was found in this interval, and not at its birth. */
@@ -52,7 +52,7 @@ struct thread_observer {
 	void (*on_end)(struct thread_observer *observer, const struct thread *thread, bool exited);
 	/* A task was born and gone before it could be added. May be NULL. */
 	void (*on_missed_task)(struct thread_observer *observer, bool is_process);
-	/* Whether it has perf events open on threads now. */
+	/* Whether the observer has perf events open on threads now. */
 	bool (*has_thread_events)(const struct thread_observer *observer);
 };
 
@@ -90,7 +90,7 @@ bool process_table_named_have_ended(const struct process_table *table);
 
 /* Sets up the rows of a zeroed process whose `stat` has been read. */
 void process_table_init_process(struct process_table *table, struct process *process, pid_t pid);
-/* Takes it over, with the threads that have been added to it. */
+/* Takes over the process, with the threads that have been added to it. */
 void process_table_add_process(struct process_table *table, struct process *process);
 /* Frees a process that was not added, or has been taken out of `processes`. */
 void process_table_free_process(struct process_table *table, struct process *process);
@@ -98,10 +98,10 @@ void process_table_free_process(struct process_table *table, struct process *pro
 /* Takes over a zeroed thread, and starts its row with the task's ids and `since_ns`. */
 void process_table_add_thread(struct process_table *table, struct process *process, struct thread *thread,
                               struct task task);
-/* Tell the observers. Between the two calls for a thread, they may keep a pointer to it. */
+/* These tell the observers of a thread's start and end. In between, observers may keep a pointer to the thread. */
 void process_table_announce_start(const struct process_table *table, const struct thread *thread, bool is_newborn);
 void process_table_announce_end(const struct process_table *table, const struct thread *thread, bool exited);
-/* Announces its end and makes its totals final. `exited` is false for a thread that has only left the target. */
+/* Announces a thread's end and makes its totals final. `exited` is false if it has only left the target. */
 void process_table_end_thread(struct process_table *table, struct thread *thread, bool exited, uint64_t end_ns);
 void process_table_free_thread(struct thread *thread);
 /* Counts a task that was born and gone before it could be added, and tells the observers. */
@@ -109,7 +109,7 @@ void process_table_note_missed_task(struct process_table *table, bool is_process
 /* Whether any observer has perf events open on threads. */
 bool process_table_has_thread_events(const struct process_table *table);
 
-/* Gives the process its main thread's name, if `thread` is that. */
+/* If `thread` is the main thread, gives its name to the process. */
 void process_table_take_name(struct process *process, const struct thread *thread);
 /*
  * Reads anew the command line and the cgroup of each of these processes that is new or has run. Servers rewrite their
@@ -121,7 +121,7 @@ void process_table_describe(struct process_table *table, const struct vector *pr
 /* Whether a request for samples or calls concerns this thread. A `focus` without a serial means the whole target. */
 bool process_table_is_in_focus(const struct process_table *table, const struct thread *thread,
                                const struct task *focus);
-/* Lists the threads in that focus that can still be attached to. Those that have run lately come first. */
+/* Lists the threads in `focus` that can still be attached to. Those that have run lately come first. */
 void process_table_list_threads(const struct process_table *table, const struct task *focus, struct vector *threads);
 
 static inline bool thread_has_run_lately(const struct thread *thread)

@@ -10,8 +10,9 @@
 #include "src/model/row.h"
 
 struct residual {
-	struct count totals[SLOT_LIMIT]; /* This interval's. VALUE_NONE where only the parts have the figure. */
-	double balance[SLOT_LIMIT]; /* The total less the parts, as far as no row has shown that yet. */
+	/* The totals of this interval. VALUE_NONE where only the parts have the figure. */
+	struct count totals[SLOT_LIMIT];
+	double balance[SLOT_LIMIT]; /* The total less the parts, for as much as no row has shown yet. */
 };
 
 /* An interval's outcome, by slot. Each sum is the parts plus the unattributed count. */
@@ -20,9 +21,9 @@ struct reconciled {
 	bool has_unattributed;
 };
 
-/* A gap in the total's CPU time counts as a gap in every figure. */
+/* Adds to this interval's total. If the total of CPU time has a gap, every figure counts as having that gap. */
 void residual_add_total(struct residual *residual, size_t slot, struct count count);
-/* Leaves a figure to the parts alone, from the beginning of this interval on. */
+/* Discards a figure's total and balance, so that in this interval the figure is only the sum of the parts. */
 void residual_drop_total(struct residual *residual, size_t slot);
 /* Ends the interval. `parts` has the sums of the parts, by slot. */
 void residual_reconcile(struct residual *residual, const struct event_list *events, const struct count *parts,

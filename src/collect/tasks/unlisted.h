@@ -21,7 +21,10 @@ struct unlisted_process {
 	pid_t pid;
 	pid_t ancestor; /* Its parent, or a more distant ancestor once the parent has exited. */
 	uint64_t start_ticks;
-	/* With its own reaped children: the least that the kernel has for it, and how much is not to be shown again. */
+	/*
+	 * Amounts that include its own reaped children. `least` is the least that its reaper will gain from it. `shown`
+	 * is the part that rows have shown, or that is from before the run.
+	 */
 	struct task_acct least, shown;
 	unsigned intervals_since_reaped;
 };
@@ -34,7 +37,7 @@ struct unlisted {
 
 /* Adds a copy, which replaces any earlier owner of the id in `by_id`. */
 void unlisted_add(struct unlisted *unlisted, const struct unlisted_process *process);
-/* Sets its pid to 0. It stays in `processes` until unlisted_sweep(), so that a loop over those can go on. */
+/* Marks a process as forgotten by a pid of 0. It stays in `processes` until unlisted_sweep(), so loops can go on. */
 void unlisted_forget(struct unlisted *unlisted, struct unlisted_process *process);
 void unlisted_sweep(struct unlisted *unlisted);
 void unlisted_free(struct unlisted *unlisted);

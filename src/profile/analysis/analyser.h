@@ -33,10 +33,11 @@ bool analyser_destroy(struct analyser *analyser);
 bool analyser_begin(struct analyser *analyser, const struct sampling *sampling, struct error *err);
 /* Takes over the vector and its records, which must be in the order of time. */
 void analyser_feed(struct analyser *analyser, struct vector records);
-/* Asks for an UPDATE_PROFILE. Any but the last of a request is skipped if the analyser or its reader is behind. */
+/* Asks for an UPDATE_PROFILE. It is skipped if the analyser or the front end is behind, unless it is the final one. */
 void analyser_publish(struct analyser *analyser, const struct sampling_status *status);
 /*
- * Takes over the job, even on failure. When it is done, it goes to analyser_finished_jobs(), whose reader discards it.
+ * Queues a job and takes it over, even on failure. The finished job is posted to analyser_finished_jobs(), whose reader
+ * must discard it.
  */
 bool analyser_run(struct analyser *analyser, struct analyser_job *job, struct error *err);
 struct mailbox *analyser_finished_jobs(const struct analyser *analyser);

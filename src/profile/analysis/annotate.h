@@ -4,5 +4,5 @@
 #include "src/model/annotation.h"
 #include "src/profile/analysis/call_tree.h"
 
-/* The caller releases the result. If anything is missing from it, its remark says why. */
+/* Returns the annotation, for the caller to release. If anything is missing from it, its remark says why. */
 struct annotation *annotate_symbol(struct call_tree *tree, uint32_t symbol);

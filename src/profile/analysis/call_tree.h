@@ -14,7 +14,7 @@ struct call_tree {
 	struct profile *profile;
 	struct vector dsos; /* For each of the profile's modules, its dso; NULL for a label. */
 	struct key_map modules, symbols_by_name, symbols_by_address, nodes, contexts, stacks, thread_pools;
-	/* The samples that found no room, and what thread_symbols.c has used of its limits. */
+	/* `dropped` counts the samples that found no room. thread_symbols.c counts the other two against its limits. */
 	uint64_t dropped, renames, threads;
 };
 

@@ -20,7 +20,7 @@ struct profile_builder *profile_builder_open(const struct sampling *sampling, st
                                              struct kallsyms *kallsyms);
 void profile_builder_close(struct profile_builder *builder);
 
-/* Records must come in the order of time. The caller keeps the record. */
+/* Adds one record, which the caller keeps. Records must come in the order of time. */
 void profile_builder_add(struct profile_builder *builder, const struct perf_record *record);
 /* A copy of the profile as of the status's end, for the caller to release. */
 struct profile *profile_builder_publish(struct profile_builder *builder, const struct sampling_status *status);

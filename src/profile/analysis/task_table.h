@@ -14,7 +14,9 @@ struct pending_sample {
 	uint64_t address, stack_pointer;
 	pid_t tid;
 	uint32_t stack;
-	/* What the records had at the address; or NULL. It may have been freed, so only compare it. */
+	/*
+	 * The mapping at the address according to the mmap records; or NULL. It may have been freed: only compare it.
+	 */
 	const struct mapping *mapping;
 	struct weights weights;
 };
@@ -33,12 +35,12 @@ struct thread_entry {
 	pid_t pid, tid;
 	char name[TASK_NAME_SIZE];
 	uint32_t symbol; /* The thread's own symbol in the profile; 0 until it has one. */
-	uint32_t pooled_samples; /* Its samples before it had a symbol of its own. */
+	uint32_t pooled_samples; /* How many samples it had before it got a symbol of its own. */
 	uint32_t waiting_stack; /* The stack at which it last left its CPU; or 0. */
-	/* How many times that wait counts, in order to stand for the pauses between sampling windows. */
+	/* How many times the present wait counts, in order to stand for the pauses between sampling windows. */
 	double wait_scale;
 	uint64_t blocked_since_ns; /* Up to when the wait has been counted; 0 if the thread is not waiting. */
-	uint64_t start_ns, exited_ns; /* 0 if it is unknown, or has not happened. */
+	uint64_t start_ns, exited_ns; /* Each is 0 if it is unknown, or has not happened. */
 };
 
 struct task_table {
@@ -52,7 +54,7 @@ struct task_table {
 
 void task_table_free(struct task_table *tasks);
 
-/* Find the process of a record, and a thread. One that is not known yet is looked up in /proc and added. */
+/* These find the process of a record, and a thread. One that is not known yet is looked up in /proc and added. */
 struct process_entry *task_table_process(struct task_table *tasks, const struct perf_record *record);
 struct thread_entry *task_table_thread(struct task_table *tasks, pid_t pid, pid_t tid);
 

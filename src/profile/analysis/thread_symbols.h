@@ -8,8 +8,8 @@
 #include "src/profile/analysis/task_table.h"
 
 /*
- * The symbol for a sample of this thread. Once there are many, a young thread with few samples shares a symbol with the
- * others of its name.
+ * The symbol for a sample of this thread. Once there are many thread symbols, a young thread with few samples shares
+ * one with the other threads of its name.
  */
 uint32_t thread_symbols_find(struct call_tree *tree, struct task_table *tasks, struct thread_entry *thread,
                              uint64_t now_ns);

@@ -10,7 +10,7 @@ struct call_reader {
 	struct call_stats *stats; /* Retained: the totals as far as they have been read; or NULL. */
 };
 
-/* The caller releases the request's events. */
+/* Reads the call request with this id. The caller releases its events. */
 bool call_reader_request(struct event_reader *event_reader, unsigned id, struct call_request *request);
 /* Brings `stats` up to an entry of totals. A request's entries must be applied in order, from its first. */
 bool call_reader_apply(struct call_reader *reader, const struct entry_row *entry);

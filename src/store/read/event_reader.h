@@ -16,7 +16,7 @@ struct stored_list {
 struct event_reader {
 	struct database *database;
 	struct vector cache; /* Owned lists, oldest first. */
-	struct vector *events; /* The caller's. Each counted event is added to it once, as a copy to be freed. */
+	struct vector *events; /* The caller's vector, which gets an allocated copy of each counted event, once. */
 	struct key_map ids; /* From the ids in the file to those in the replay. */
 };
 

@@ -11,11 +11,11 @@ struct interval_reader {
 	struct database *database;
 	struct event_reader *event_reader;
 	struct interval_row current; /* The interval that was read last. */
-	struct stored_list list; /* A copy of its event list, which retains the events. */
-	struct vector tasks; /* Owned: every task in it, by rising serial. */
-	struct vector processes; /* The tasks that have no parent, likewise. */
+	struct stored_list list; /* A copy of the current interval's event list, which retains the events. */
+	struct vector tasks; /* Owned: every task of the current interval, by rising serial. */
+	struct vector processes; /* The tasks that have no parent, by rising serial. */
 	struct cgroup_limits cgroups;
-	struct vector active; /* The tasks that have counts in it. */
+	struct vector active; /* The tasks that have counts in the current interval. */
 };
 
 /* Reads only the row in `intervals`. False if there is no such interval, and on failure. */

@@ -7,7 +7,7 @@
 struct profile_reader {
 	struct database *database;
 	struct event_reader *event_reader;
-	struct profile *profile; /* As far as it has been read; or NULL. */
+	struct profile *profile; /* The profile as far as it has been read; or NULL. */
 };
 
 bool profile_reader_sampling(struct event_reader *event_reader, unsigned id, struct sampling *sampling);

@@ -13,20 +13,20 @@ struct recording;
 /* A position in a recording, from which updates are read in the order of the run. A reader extends it. */
 struct reader_cursor {
 	uint64_t intervals_read; /* The number of the last interval before the position. */
-	uint64_t end_ns; /* When the interval ended that was read last. */
+	uint64_t end_ns; /* The end of the interval that was read last. */
 };
 
 /* What lies next at a cursor: a snapshot, or something that happened between two snapshots. */
 struct reader_item {
 	uint64_t ns; /* When it happened, on the recording's clock. */
-	uint64_t interval; /* The one that it belongs to. A profile belongs to the interval that it shortly follows. */
+	uint64_t interval; /* The interval that it belongs to. For a profile, the one that it shortly follows. */
 };
 
 struct reader_ops {
-	/* Fills in the recording's run, extent, events and metrics. close() follows even if it fails. */
+	/* Fills in the recording's `run`, `extent`, `events` and `metrics`. close() is called even if this fails. */
 	void (*open)(struct recording *recording);
 	void (*close)(struct recording *recording);
-	/* Updates the extent and the outcome of a file that is still being written. */
+	/* Updates the recording's `extent` and `outcome`, for a file that is still being written. */
 	void (*refresh)(struct recording *recording);
 
 	/* The first interval that ends at this Unix time or later; otherwise the last. */
@@ -37,19 +37,24 @@ struct reader_ops {
 	struct event_list *(*events)(struct recording *recording, uint64_t interval);
 	/* The request of the first profile that has data after this many intervals. False if there is none. */
 	bool (*sampling)(struct recording *recording, uint64_t interval, struct sampling *sampling);
-	/* The same for calls. The caller releases the request's events. */
+	/* Like sampling(), for the first call request. The caller releases the request's events. */
 	bool (*call_request)(struct recording *recording, uint64_t interval, struct call_request *request);
 	/* A function's code as the run read it, or else the lines that the profile has. NULL on failure. */
 	struct annotation *(*annotation)(struct recording *recording, const struct profile *profile, uint32_t symbol);
 
-	/* Starts at the beginning. It delivers snapshots, and each `enum update_kind` that has a bit in `kinds`. */
+	/* A cursor at the beginning. It delivers snapshots, and each `enum update_kind` that has a bit in `kinds`. */
 	struct reader_cursor *(*open_cursor)(struct recording *recording, unsigned kinds);
 	void (*close_cursor)(struct reader_cursor *cursor);
-	/* False at the end of what is written so far, and on failure. */
+	/* Describes the next item without moving. False at the end of what is written so far, and on failure. */
 	bool (*peek)(struct reader_cursor *cursor, struct reader_item *item);
-	/* Moves past the item that peek() has just found. NULL if it is not of a wanted kind, and on failure. */
+	/*
+	 * Reads the item that peek() has just found, and moves on. NULL if it is not of a wanted kind, or on failure.
+	 */
 	struct update *(*read)(struct reader_cursor *cursor);
-	/* Moves to where an interval began. Appends the notices until then, and the profile and call totals of then. */
+	/*
+	 * Moves to the start of an interval. Appends to `updates` all earlier notices, and the profile and call totals
+	 * as they were at that moment.
+	 */
 	void (*seek)(struct reader_cursor *cursor, uint64_t interval, struct vector *updates);
 };
 

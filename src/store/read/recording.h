@@ -10,12 +10,12 @@
 
 struct recording {
 	struct database database; /* Holds the present failure, if any. */
-	struct error first_failure; /* The first that recording_clear_failure() has cleared; or empty. */
+	struct error first_failure; /* The first failure that recording_clear_failure() has cleared; or empty. */
 	const struct reader_ops *reader;
 	void *reader_state;
 	struct run_info run;
 	struct recording_extent extent;
-	struct outcome outcome; /* How the run ended; unknown until the extent has an end. */
+	struct outcome outcome; /* How the run ended; unknown until `extent.has_end`. */
 	struct vector events; /* Owned: each `struct event` that was ever counted, once. */
 	struct vector metrics; /* Owned: each `struct metric_definition`, oldest first. */
 };

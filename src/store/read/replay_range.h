@@ -9,8 +9,8 @@
 /* Zeroed at first. All its pointers are retained, and may be NULL. */
 struct replay_range {
 	struct snapshot *first; /* The range's first snapshot, as it was recorded. */
-	struct snapshot *last; /* The latest rewritten one. */
-	bool has_restarted; /* Since the first, the events were switched or the totals zeroed. */
+	struct snapshot *last; /* The latest rewritten snapshot. */
+	bool has_restarted; /* The events were switched or the totals zeroed after `first`. */
 	struct profile *earlier; /* The profile as it stood when the range began. The caller sets it. */
 };
 

@@ -7,10 +7,10 @@
 struct call_writer {
 	struct database *database;
 	struct call_stats *last; /* Retained: the totals that were written last; or NULL. */
-	uint64_t list; /* The id of their request's event list. */
+	uint64_t list; /* The id of the event list of the request of `last`. */
 	uint64_t uncounted; /* A bit for each event that the list stores as having no counter. */
 };
 
 void call_writer_add_stats(struct call_writer *writer, uint64_t entry, struct call_stats *stats);
-/* The calls belong to the request of the last totals, which must exist. */
+/* Writes single calls. They must belong to the request whose totals were written last. */
 void call_writer_add_calls(struct call_writer *writer, uint64_t entry, const struct call_list *list);

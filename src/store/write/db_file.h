@@ -10,13 +10,13 @@
 struct db_file {
 	struct database database;
 	ino_t sidecar_inodes[SIDECAR_JOURNAL]; /* Of the -wal and -shm files that SQLite has open. */
-	bool is_displaced; /* The names that SQLite has for its files may belong to other files by now. */
+	bool is_displaced; /* The paths that SQLite opened may lead to other files by now. */
 	bool is_lost; /* The database's `path` no longer leads to the recording. */
-	bool is_overwritten; /* Nor does its `fd`. */
+	bool is_overwritten; /* The file itself has been overwritten, so not even `fd` leads to the recording. */
 
 	bool log_is_ahead; /* Something is committed that only the -wal file has. */
-	bool log_is_long; /* So that a checkpoint should not wait for its usual time. */
-	uint64_t checkpoint_ns; /* When one was last tried. */
+	bool log_is_long; /* The -wal file is so long that a checkpoint is due at once. */
+	uint64_t checkpoint_ns; /* When a checkpoint was last tried. */
 	uint64_t blocked_since_ns; /* Since when an open query has kept checkpoints from finishing; or 0. */
 	bool has_warned_of_query;
 	off_t bytes; /* The file's length after the last checkpoint. */
@@ -27,7 +27,7 @@ struct db_file {
 bool db_file_create(struct db_file *file, const char *path, unsigned format);
 /* Leaves the file complete without its sidecars, unless a query is open on it. */
 void db_file_close(struct db_file *file);
-/* Deletes the file and its sidecars. It must still be closed. */
+/* Deletes the file and its sidecars. db_file_close() must still be called. */
 void db_file_delete(struct db_file *file);
 
 void db_file_begin(struct db_file *file);
@@ -36,6 +36,6 @@ void db_file_commit(struct db_file *file);
 void db_file_checkpoint(struct db_file *file);
 /*
  * Follows a move of the file, fails the database if the file is gone, and makes a checkpoint if one is due. May fill in
- * a notice for the user. Call it after each commit and by the time that it returns, but never within a transaction.
+ * a notice for the user. Returns when to call it again. Also call it after each commit, but never within a transaction.
  */
 uint64_t db_file_maintain(struct db_file *file, struct error *notice);

@@ -14,11 +14,14 @@ struct row_keys {
 struct interval_writer {
 	struct database *database;
 	struct snapshot *last; /* Retained: the snapshot that was written last. */
-	struct interval_row current; /* Its row in `intervals`. */
-	struct row_keys active; /* Its rows that had counts to write, which they have again if they do not change. */
+	struct interval_row current; /* The row of `last` in the table `intervals`. */
+	/*
+	 * The rows of `last` that had counts. If the next snapshot shares such a row, its counts must be written again.
+	 */
+	struct row_keys active;
 	uint64_t rows, keyframe_rows; /* The SQL rows written since the latest keyframe began, and in that keyframe. */
 };
 
-/* `entries` and `metrics` are how many of those the recording has so far. */
+/* Writes a snapshot. `entries` and `metrics` are how many of each the recording has so far. */
 void interval_writer_add(struct interval_writer *writer, struct snapshot *snapshot, uint64_t entries, uint64_t metrics);
 void interval_writer_free(struct interval_writer *writer);

@@ -22,7 +22,7 @@ struct update_queue *update_queue_create(void);
 /* Accepts NULL. */
 void update_queue_destroy(struct update_queue *queue);
 
-/* Readable while an update waits. */
+/* A descriptor that is readable while an update waits. */
 int update_queue_fd(const struct update_queue *queue);
 /* The queue then owns the update. */
 void update_queue_post(struct update_queue *queue, struct update *update);

@@ -12,7 +12,7 @@ struct writer {
 	struct db_file file;
 	struct interval_writer intervals;
 	struct call_writer calls;
-	struct profile *profile; /* Retained: the one that was written last; or NULL. */
+	struct profile *profile; /* Retained: the profile that was written last; or NULL. */
 	uint64_t entries, metrics; /* How many were written. */
 };
 

@@ -7,9 +7,9 @@ struct call_control {
 	struct timeline *timeline;
 	const struct plan_editor *editor; /* Each call is measured with the events of its plan. */
 
-	struct call_request asked; /* Without its events. Its id is 0 before the first request. */
+	struct call_request asked; /* The latest request, without its events. Its id is 0 before the first. */
 	struct event_list *planned_events; /* Retained: the plan's events when `asked` was sent; or NULL. */
-	unsigned requests; /* How many have been made. */
+	unsigned requests; /* How many requests have been made. */
 	bool is_on;
 	struct error refusal; /* Why the source refused `asked`; or empty. */
 

@@ -9,5 +9,5 @@ struct messages {
 };
 
 void messages_say(struct messages *messages, const char *format, ...) __attribute__((format(printf, 2, 3)));
-/* Takes over the strings in `notices`, without duplicates. Returns the first one that is new, or NULL. */
+/* Takes over the strings in `notices`, and drops duplicates. Returns the first one that is new, or NULL. */
 const char *messages_take_notices(struct messages *messages, struct vector *notices);

@@ -13,7 +13,8 @@ struct peak_search {
 
 /*
  * Searches the rows that `settings` list, or only the row with the serial `only_row`. This function and the next two
- * return the peak to which they have moved the timeline, or NULL. A recording is searched through its updates.
+ * return the peak to which they have moved the timeline, or NULL. In a replay the result comes later, from
+ * peak_search_take_update().
  */
 const struct peak *peak_search_begin(struct peak_search *search, const struct table_column *column,
                                      const struct task_settings *settings, uint64_t only_row);

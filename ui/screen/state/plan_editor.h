@@ -20,9 +20,9 @@ struct plan_editor {
 void plan_editor_free(struct plan_editor *editor);
 void plan_editor_take_update(struct plan_editor *editor, const struct update *update);
 
-/* `list` is written as for -e. On success, `column` is the name of the last event in it. */
+/* Adds the events in `list`, which is written as for -e. On success, `column` is the name of the last of them. */
 bool plan_editor_add_events(struct plan_editor *editor, const char *list, char column[COLUMN_TITLE_SIZE]);
-/* `definition` is NAME=FORMULA. On failure, `*fault` is the place of the mistake in it, from 1; or 0. */
+/* Adds a metric, given as NAME=FORMULA. On failure, `*fault` is the place of the mistake in that text, from 1; or 0. */
 bool plan_editor_add_metric(struct plan_editor *editor, const char *definition, char column[COLUMN_TITLE_SIZE],
                             size_t *fault);
 /* Drops the column of a metric, or that of an event and of the metrics that use the event. */

@@ -16,7 +16,7 @@ struct source_link {
 
 /* Whether the source has all of these SOURCE_CAN_ bits. */
 bool source_link_can(const struct source_link *link, unsigned abilities);
-/* Returns false, with a message, if the command comes too late because the run has ended. */
+/* Sends a command. Returns false, with a message, if it comes too late because the run has ended. */
 bool source_link_send(struct source_link *link, const struct command *command);
 /* Has the source report what this thread is doing, with each snapshot. NULL ends those reports. */
 void source_link_inspect(struct source_link *link, const struct task *thread);

@@ -14,7 +14,7 @@ struct timeline {
 	bool is_rewound; /* `held` was not the newest snapshot when the user went there. */
 	unsigned moves; /* Rises whenever the user goes to an interval, freezes the screen or resumes. */
 	uint64_t sought; /* The number of the interval that the source is seeking; or 0. */
-	double speed; /* At which a recording plays. */
+	double speed; /* The speed at which a recording plays. */
 	struct inspection inspection; /* What the selected thread was doing at the shown time, if that is known. */
 };
 
@@ -22,7 +22,7 @@ void timeline_init(struct timeline *timeline, struct source_link *link);
 void timeline_free(struct timeline *timeline);
 void timeline_take_update(struct timeline *timeline, const struct update *update);
 
-/* Both return NULL before the first snapshot. */
+/* These return NULL before the first snapshot. */
 struct snapshot *timeline_shown(const struct timeline *timeline);
 struct snapshot *timeline_newest(const struct timeline *timeline);
 /* Whether the shown interval lies in the past, as it does after rewinding and throughout a recording. */
@@ -39,5 +39,5 @@ void timeline_step(struct timeline *timeline, long steps);
 void timeline_go_to_end(struct timeline *timeline);
 /* `text` is a moment as the user typed it, such as 14:02:11 or -1m. */
 void timeline_go_to_time(struct timeline *timeline, const char *text);
-/* Takes the `end_ns` and the `number` of the interval's snapshot. */
+/* Goes to the interval whose snapshot has this `end_ns` and `number`. */
 void timeline_go_to_interval(struct timeline *timeline, uint64_t end_ns, uint64_t number);

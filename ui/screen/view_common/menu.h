@@ -22,7 +22,7 @@ struct menu {
 	void (*caption)(struct view *view, char *left, char *right, size_t size);
 	/* Adds owned paragraphs on the selected line. It is also called if there are no lines. */
 	void (*pane)(struct view *view, struct vector *paragraphs);
-	/* For a short menu that is searched anew each time: adds what matches the view's filter. Or NULL. */
+	/* For a short menu that is searched anew each time: adds what matches the view's filter. May be NULL. */
 	void (*find_matches)(struct view *view, struct vector *matches);
 };
 
@@ -36,7 +36,7 @@ bool menu_click(struct view *view, int y, int x);
 /* Edits the view's filter, and then selects the first line. */
 bool menu_take_text(struct view *view, int key);
 
-/* For a menu with `find_matches`: their number, and the one at `index` or NULL. */
+/* For a menu with `find_matches`: the number of matches, and the match at `index` or NULL. */
 size_t menu_count_matches(struct view *view);
 const void *menu_match(struct view *view, size_t index);
 /* How many lines are in sight. */

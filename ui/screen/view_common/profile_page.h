@@ -14,19 +14,19 @@ struct build_stamp {
 /* The first member of the state of each view of a profile. */
 struct profile_page {
 	struct view view;
-	unsigned generation; /* That of the profile when the view was opened. */
+	unsigned generation; /* The sampling control's `generation` when the view was opened. */
 	struct build_stamp stamp;
 	struct area area; /* The lines under the summary and the titles. */
-	size_t count; /* Of rows. */
-	struct hotspot selected; /* Zeroed if no row is. */
+	size_t count; /* The number of rows. */
+	struct hotspot selected; /* The selected row; zeroed if there is none. */
 };
 
-/* Brings the stamp up to date. Returns true if it was not, so that the rows must be built again. */
+/* Updates the stamp. Returns true if it was out of date, so that the rows must be built again. */
 bool profile_page_restamp(struct build_stamp *stamp, const struct sampling_control *sampling,
                           const struct profile_query *query);
 /* Call in `prepare`, once the rows are built. Sets `area` and `count`, and scrolls to the cursor. */
 void profile_page_lay_out(struct profile_page *page, size_t count);
-/* Draws the summary, or why there is no profile. Returns false in that case, and if there is no room for more. */
+/* Draws the summary, or why there is no profile. Returns false if there is no profile, or no room for rows. */
 bool profile_page_draw_summary(const struct profile_page *page);
 /* A symbol's position in the profile that is shown. */
 uint32_t profile_page_position(const struct view *view, const struct symbol *symbol);
@@ -43,7 +43,7 @@ bool profile_page_click(struct view *view, int y, int x);
 	.shows_measurements = true, .open = profile_page_open, .sync = profile_page_sync,                              \
 	.describe = profile_page_describe
 
-/* Actions. */
+/* `run` functions for a `struct action`. */
 void profile_page_annotate(struct view *view, int key);
 void profile_page_open_flame(struct view *view, int key);
 void profile_page_toggle_inlined(struct view *view, int key);

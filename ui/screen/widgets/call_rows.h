@@ -1,4 +1,6 @@
-/* The tables of the calls view: how one function's figures spread, and a list of its calls or of its threads. */
+/*
+ * The tables of the calls view: the percentiles of one function's figures, and a list of its calls or of its threads.
+ */
 #pragma once
 
 #include "src/model/calls.h"
@@ -18,7 +20,7 @@ enum call_rows_kind {
 
 struct call_rows {
 	const struct call_stats *stats;
-	size_t function; /* Its position in the request. */
+	size_t function; /* The function's position in the request. */
 	enum call_rows_kind kind;
 	const struct vector *metrics;
 };

@@ -18,7 +18,7 @@ struct canvas {
 	bool unicode; /* Otherwise the terminal gets only ASCII. */
 	/* Colours, which are A_NORMAL on a terminal without any. Never let one alone carry a meaning. */
 	attr_t running, waiting, accent, warning;
-	attr_t titles; /* The band of a table's titles, or bold. */
+	attr_t titles; /* The style of a table's titles: a coloured band, or bold. */
 };
 
 /* A range of whole lines of the screen. */
@@ -30,7 +30,7 @@ void canvas_init(struct canvas *canvas, bool unicode, bool colour);
 
 /* Draws up to column `end`, and returns the column after what it drew. */
 int canvas_put_until(const struct canvas *canvas, int y, int x, int end, attr_t style, const char *text);
-/* The same, but marks the end of a text that was cut short. */
+/* Like canvas_put_until(), but marks the end of a text that was cut short. */
 void canvas_put_cut(const struct canvas *canvas, int y, int x, int end, attr_t style, const char *text);
 int canvas_put(const struct canvas *canvas, int y, int x, attr_t style, const char *text);
 int canvas_print(const struct canvas *canvas, int y, int x, attr_t style, const char *format, ...)
@@ -48,8 +48,10 @@ void canvas_select_chart(const struct canvas *canvas, int y, int x, int width);
 void canvas_wrap(const char *text, int width, int indent, struct vector *lines);
 /* Draws wrapped text, as far as the area has room. */
 void canvas_paragraph(const struct canvas *canvas, struct area area, const char *text);
-/* Both draw wrapped text that ends just above the key bar, over the body if need be. The first is cut after
- * EXPLANATION_LINES. */
+/*
+ * These draw wrapped text that ends just above the key bar, over the body if need be. canvas_explain() cuts it after
+ * EXPLANATION_LINES.
+ */
 void canvas_explain(const struct canvas *canvas, const char *text);
 void canvas_alert(const struct canvas *canvas, const char *text);
 /* Draws phrases side by side, as far as the area has room, and frees them. Returns how many lines all of them need. */

@@ -9,15 +9,16 @@
 
 /* How the CPUs fit into a box. */
 struct cpu_grid {
-	int cpus; /* Those that are online; 0 if the machine has no figures for single CPUs. */
-	int width, height; /* What it takes. */
+	int cpus; /* The online CPUs; 0 if the machine has no figures for single CPUs. */
+	int width, height; /* The room that the grid takes. */
 	bool has_meters;
-	int label_width; /* For the number of a meter's CPU, or of the first CPU on a line of bars; or 0. */
-	int cell_width; /* Of one meter or bar, with the space after it. */
+	/* The width of a label: the number of a meter's CPU, or of the first CPU on a line of bars; or 0. */
+	int label_width;
+	int cell_width; /* The width of one meter or bar, with the space after it. */
 	int per_line, per_cell;
 };
 
-/* With a `height` of 1, the bars have no labels. */
+/* Chooses the layout for a box of this size. With a `height` of 1, the bars have no labels. */
 struct cpu_grid cpu_grid_fit(const struct machine *machine, int width, int height);
 void cpu_grid_draw(const struct cpu_grid *grid, const struct canvas *canvas, int y, int x,
                    const struct machine *machine);

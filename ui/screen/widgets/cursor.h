@@ -40,5 +40,5 @@ void cursor_select_key(struct cursor *cursor, uint64_t key);
 /* Finds the selected row again in a list that may have changed. If it is gone, the row in its place is selected. */
 void cursor_follow(struct cursor *cursor, size_t count, uint64_t (*key_at)(const void *rows, size_t line),
                    const void *rows);
-/* Keeps the selection inside the list, and scrolls as little as brings it into a window of this height. */
+/* Keeps the selection inside the list, and scrolls just enough to show it in a window of this height. */
 void cursor_scroll(struct cursor *cursor, size_t count, int height);

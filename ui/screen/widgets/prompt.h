@@ -17,7 +17,7 @@ enum prompt_kind {
 	PROMPT_FILTER, /* Answered after every key, and on Esc with an empty text. */
 };
 
-/* It is open while `answer` is set. */
+/* A prompt is open while `answer` is set. */
 struct prompt {
 	void (*answer)(struct view *view, const char *text);
 	enum prompt_kind kind;
@@ -31,7 +31,7 @@ void prompt_open(struct prompt *prompt, void (*answer)(struct view *view, const 
 	__attribute__((format(printf, 3, 4)));
 /* Gives a key to the open prompt, which passes `view` on to its answer. False if the key edits nothing. */
 bool prompt_take_key(struct prompt *prompt, int key, struct view *view, struct messages *messages);
-/* The same editing for any other line of text. */
+/* Applies an editing key to any other line of text, as a prompt would. False if the key edits nothing. */
 bool prompt_edit_text(char *text, size_t size, int key, struct messages *messages);
-/* Also places the terminal's cursor, so draw it last. */
+/* Draws the prompt and places the terminal's cursor, so call it last. */
 void prompt_draw(const struct prompt *prompt, const struct canvas *canvas);

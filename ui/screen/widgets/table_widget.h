@@ -24,12 +24,12 @@ struct table_widget {
 	/* The rest may be set after table_widget_init(). */
 	bool reversed; /* The sort column's usual order is reversed. */
 	/*
-	 * If not 0, the user selects columns, and all but this many scroll sideways. The last of those, a name, is the
-	 * first to get spare room.
+	 * If not 0, the user can select columns. This many stay in place, and the others scroll sideways. The last
+	 * pinned column, a name, is the first to get spare room.
 	 */
 	size_t pinned;
 	size_t selected, first_scrolled; /* Positions in `items`. */
-	const void *owner; /* For the three functions, each of which may be NULL. */
+	const void *owner; /* Is passed to the three functions below, each of which may be NULL. */
 	/* Stands in for table_read(). */
 	struct cell (*read)(const void *owner, const struct table_column *column, const void *row);
 	/* The style of a row that is not selected. */
@@ -60,12 +60,12 @@ void table_widget_draw(struct table_widget *widget, struct area area, struct tab
 void table_widget_measure(struct table_widget *widget, struct table_rows rows, size_t first, int height);
 /* Moves the columns that do not fit to the end, by their drop order, and shares out the room that is left. */
 void table_widget_arrange(struct table_widget *widget, int screen_width);
-/* Scrolls sideways as little as brings the selected column into sight. */
+/* Scrolls sideways just enough to bring the selected column into sight. */
 void table_widget_scroll(struct table_widget *widget, int screen_width);
 void table_widget_draw_titles(const struct table_widget *widget, int y);
-/* With A_REVERSE, the row is the selected one. */
+/* Draws one row. A `style` with A_REVERSE marks it as the selected one. */
 void table_widget_draw_row(const struct table_widget *widget, int y, const void *row, attr_t style);
-/* With a NULL cursor, from the first row on and without a selection. */
+/* Draws the rows in sight. With a NULL cursor it starts at the first row, and selects none. */
 void table_widget_draw_rows(const struct table_widget *widget, struct area area, struct table_rows rows,
                             const struct cursor *cursor);
 

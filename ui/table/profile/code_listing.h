@@ -26,10 +26,13 @@ struct code_listing {
 	struct weights sum;
 };
 
-/* With instructions, a source line comes before each run of its instructions, and has no samples itself. */
+/* Builds the listing. `with_instructions` puts a source line, without samples, before each run of its instructions. */
 void code_listing_build(struct code_listing *listing, const struct profile *profile, const struct profile_query *query,
                         const struct annotation *code, bool with_instructions);
-/* The row with the highest self weight, or failing that total. With a file, the hottest of that line's rows, if any. */
+/*
+ * The row with the highest self weight, with ties broken by the total. If `file` is given and that line has rows, only
+ * those are considered.
+ */
 size_t code_listing_hottest(const struct code_listing *listing, const struct profile_query *query, const char *file,
                             uint32_t line);
 /* The symbol whose machine code has most of a function's samples: the function itself, unless it is inlined. */

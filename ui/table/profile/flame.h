@@ -24,12 +24,12 @@ struct flame_boxes {
 	ARRAY(struct flame_box) boxes; /* Parents first, and from left to right at each depth. */
 };
 
-/* In a profile of data addresses, each datum is a child of the function that touched it. */
+/* Merges the profile's stacks. In a profile of data addresses, the data is a child of the function that touched it. */
 void flame_build(struct flame *flame, const struct profile *profile, const struct profile_query *query);
 void flame_free(struct flame *flame);
-/* A node's self weight as in the list of hot spots: with its inlined functions', unless the query credits those. */
+/* A node's self weight as in the list of hot spots: it includes its inlined functions, unless `credits_inlined`. */
 struct weights flame_self_weights(const struct flame *flame, const struct profile *profile,
                                   const struct profile_query *query, uint32_t node);
-/* The zoomed node and its callers take the whole width. Nodes narrower than a cell get no box. */
+/* Lays out the boxes. The zoomed node and its callers take the whole width. Nodes narrower than a cell get no box. */
 void flame_lay_out(const struct flame *flame, const struct profile_query *query, uint32_t zoomed, int width,
                    struct flame_boxes *boxes);

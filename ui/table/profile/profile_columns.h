@@ -24,6 +24,6 @@ enum profile_table {
 	PROFILE_TABLE_COUNT,
 };
 
-/* With a NULL context, all the fields that the table can have for programs; those columns cannot be read. */
+/* Makes a table's columns. A NULL context gives all the fields that it can have for programs, but no cells to read. */
 void profile_columns_make(struct table_columns *columns, enum profile_table table, enum audience audience,
                           const struct profile_context *context);

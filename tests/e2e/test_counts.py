@@ -320,6 +320,6 @@ class Counts:
         monitor.suspend()
         work("sleep 600")
         monitor.resume()
-        record = monitor.until(lambda record: record.get("interval", 0) > 0.5)
+        record = monitor.until(lambda record: record["type"] == "process" and record["interval"] > 0.5)
         self.assertLess(record["cpu_pct"], 200)
         self.assertWithin(record["counts"]["task-clock"], record["cpu_pct"] * record["interval"] * 1e7, 0.001)

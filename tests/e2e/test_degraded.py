@@ -41,7 +41,7 @@ class Degraded(Doctor):
         if self.doctor()["hardware"]["available"]:
             self.skipTest(EXPECTED_SKIP + "this machine has a PMU")
         records = self.run_json("--", "true")
-        self.assertEqual(["task-clock", "page-faults", "context-switches"],
+        self.assertEqual(["task-clock", "page-faults", "context-switches", "rss", "read-bytes", "write-bytes"],
                          list(records.one("process_total")["counts"]))
         self.assertRegex(records.notices(), "not counting cycles, instructions.*no PMU")
         self.assertRefused(self.run_pfmtop("-e", "cycles", "--", "true"), 1, "cannot count cycles", "no PMU")

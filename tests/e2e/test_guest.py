@@ -8,7 +8,8 @@ class Guest(GuestCase):
         loop = f"./workload 'on looper loop {TURNS}'"
         output, peer = self.boot(f"{JSON} -H --follow exact -- {loop}", f"perf stat -x, -e instructions {loop}")
         records = Records.parse(output)
-        self.assertEqual(["task-clock", "cycles", "instructions", "page-faults", "context-switches"],
+        self.assertEqual(["task-clock", "cycles", "instructions", "page-faults", "context-switches", "rss",
+                          "read-bytes", "write-bytes"],
                          [event["name"] for event in records.one("events")["events"]])
         self.assertIn("not counting cache-misses, branch-misses: this CPU or kernel has no such", records.notices())
         thread = records.one("thread_total", name="looper")

@@ -30,7 +30,7 @@ enum resolve_purpose {
 	RESOLVE_TRIAL, /* See resolver_try(). */
 };
 
-/* Call it before any other thread starts. Free the resolver even after a failure. */
+/* Call before any other thread starts. Free the resolver even after a failure. */
 bool resolver_init(struct resolver *resolver, const struct target *target, struct error *err);
 void resolver_free(struct resolver *resolver);
 struct catalog *resolver_catalog(struct resolver *resolver);

@@ -16,8 +16,10 @@ struct widest_pattern {
 	size_t matches;
 };
 
-/* Adds copies of `specs` to `expanded`, with each pattern's matches in its place. One that fails stays as it is. */
+/*
+ * Adds copies of `specs` to `expanded`, replacing each pattern by its matches. A pattern that fails is kept as it is.
+ */
 void wildcards_expand(const struct resolver *resolver, const struct vector *specs, struct vector *expanded,
                       struct widest_pattern *widest);
-/* The error for a pattern whose matches do not fit, alone or beside the other events. Returns false. */
+/* Sets the error for a pattern whose matches do not fit, alone or beside the other events. Returns false. */
 bool wildcards_refuse(const char *pattern, size_t matches, struct error *err);

@@ -40,7 +40,7 @@ struct snapshot *snapshot_builder_end_interval(struct snapshot_builder *builder,
                                                const struct task_acct *reaped);
 /* Does what is due between the ends of intervals. Returns when to call it again, or NEVER. */
 uint64_t snapshot_builder_run_timers(struct snapshot_builder *builder);
-/* Takes all that costs the target off it before pfmtop stops, or puts it back afterwards. */
+/* Takes all overhead off the target before pfmtop is stopped as a job, or resumes measuring afterwards. */
 void snapshot_builder_suspend(struct snapshot_builder *builder, bool is_suspended);
 
 /* Call these two right after the end of an interval. A switch that fails changes nothing. */

@@ -16,7 +16,7 @@ char *cgroup_of(pid_t pid);
  * process is gone, or cgroup_of() would not give `cgroup` any more.
  */
 char *cgroup_cpu_path_of(pid_t pid, const char *cgroup, bool is_v1);
-/* The same as cgroup_of(), from the text of /proc/PID/cgroup, which this overwrites. */
+/* Like cgroup_of(), but from the text of /proc/PID/cgroup, which this overwrites. */
 char *cgroup_choose_path(char *text);
 /* Whether a list of controllers or mount options, such as "cpu,cpuacct", has the CPU controller. */
 bool cgroup_lists_cpu(const char *list);

@@ -16,13 +16,13 @@ struct cgroup_quota {
 	uint64_t period_ns;
 };
 
-/* Since the cgroup was created. */
+/* How much a cgroup has been throttled since it was created. */
 struct cgroup_throttling {
-	uint64_t periods; /* In which the quota ran out. */
-	uint64_t ns; /* Summed over the CPUs. */
+	uint64_t periods; /* The periods in which the quota ran out. */
+	uint64_t ns; /* The throttled time, summed over the CPUs. */
 };
 
-/* `mountinfo` is the text of /proc/self/mountinfo, which this overwrites. */
+/* Finds the controller's mount in `mountinfo`, the text of /proc/self/mountinfo, which this overwrites. */
 void cgroup_cpu_locate(struct cgroup_cpu *cpu, char *mountinfo);
 void cgroup_cpu_free(struct cgroup_cpu *cpu);
 

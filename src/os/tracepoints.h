@@ -9,7 +9,7 @@
 /* False, with the cause and the remedy, if this user cannot list the tracepoints. */
 bool tracepoints_check(struct error *why);
 
-/* Both add sorted strings for the caller to free: systems like sched, and tracepoints like sched:sched_switch. */
+/* These add sorted strings for the caller to free: systems like sched, and tracepoints like sched:sched_switch. */
 void tracepoints_list_systems(struct vector *names);
 void tracepoints_list(const char *system, struct vector *names);
 
@@ -24,7 +24,9 @@ void tracepoints_match(const char *pattern, struct vector *names);
 bool tracepoints_find(const char *name, uint64_t *id);
 /* Whether each hit of a tracepoint adds a number of nanoseconds to its counter, and not 1. */
 bool tracepoints_count_time(const char *name);
-/* Whether it is a tracepoint of system calls. While one is on, every system call of the machine takes a slower path. */
+/*
+ * Whether the tracepoint is one of system calls. While one is on, all system calls of the machine take a slower path.
+ */
 bool tracepoints_slow_all_calls(const char *name);
 /* Describes a tracepoint by what its name implies: the kernel has no descriptions. */
 void tracepoints_describe(const char *name, char *text, size_t size);

@@ -20,12 +20,12 @@ struct tracepoint_hold {
 	uint64_t closed_ns; /* When the last close began. */
 };
 
-/* Does nothing if the event is no tracepoint, is held already, or cannot be opened. */
+/* Holds the event's tracepoint. Does nothing if the event is no tracepoint, is held already, or cannot be opened. */
 void tracepoint_hold_add(struct tracepoint_hold *hold, const struct event *event);
 void tracepoint_hold_add_all(struct tracepoint_hold *hold, const struct event_list *events);
 /* Marks the tracepoints that are not in the list, for tracepoint_hold_run_timers() to let go of. */
 void tracepoint_hold_keep_only(struct tracepoint_hold *hold, const struct event_list *events);
-/* Lets go of one marked tracepoint, if that is due. Returns when the next is; or UINT64_MAX. */
+/* Closes one marked hold, if that is due. Returns when the next is due; or UINT64_MAX. */
 uint64_t tracepoint_hold_run_timers(struct tracepoint_hold *hold);
-/* Lets go of all at once. If there are several, a process closes them, so that pfmtop can exit meanwhile. */
+/* Closes all holds. If there are several, another process closes them, so that pfmtop can exit meanwhile. */
 void tracepoint_hold_release(struct tracepoint_hold *hold);

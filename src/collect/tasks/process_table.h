@@ -14,7 +14,7 @@
 #include "src/os/proc_stat.h"
 #include "src/os/user_names.h"
 
-/* The row of what no process has comes first in a snapshot, so it has the lowest serial. */
+/* The target's "(unattributed)" row comes first in a snapshot, so it has the lowest serial. */
 enum {
 	SERIAL_UNATTRIBUTED = 1,
 	FIRST_TASK_SERIAL

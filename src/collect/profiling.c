@@ -1,25 +1,51 @@
 #include "src/collect/profiling.h"
 
+#include "src/model/group.h"
 #include "src/os/procfs.h"
 #include "src/os/sysfs.h"
 
+static const struct task *focus_of(const struct profiling *profiling)
+{
+	return &sampler_sampling(profiling->sampler)->focus;
+}
+
 static void on_start(struct thread_observer *observer, const struct thread *thread, bool is_newborn)
 {
-	const struct profiling *profiling = (const struct profiling *)observer;
+	struct profiling *profiling = (struct profiling *)observer;
 
-	if (profiling->samples_tasks &&
-	    process_table_is_in_focus(profiling->table, thread, &sampler_sampling(profiling->sampler)->focus))
-		sampler_add_thread(profiling->sampler,
-		                   &(struct sampler_thread){ &thread->row.task, is_newborn,
-		                                             profiling->table->context->awaiting_exec });
+	if (!profiling->samples_tasks || !process_table_is_in_focus(profiling->table, thread, focus_of(profiling)))
+		return;
+	if (focus_of(profiling)->kind == ROW_GROUP)
+		id_map_put(&profiling->group_threads, thread->row.task.tid, (void *)thread);
+	sampler_add_thread(profiling->sampler, &(struct sampler_thread){ &thread->row.task, is_newborn,
+	                                                                 profiling->table->context->awaiting_exec });
 }
 
 static void on_end(struct thread_observer *observer, const struct thread *thread, bool exited)
 {
-	const struct profiling *profiling = (const struct profiling *)observer;
+	struct profiling *profiling = (struct profiling *)observer;
 
+	id_map_remove(&profiling->group_threads, thread->row.task.tid, thread);
 	if (profiling->samples_tasks && id_map_find(&profiling->table->live_threads, thread->row.task.tid) == thread)
 		sampler_remove_thread(profiling->sampler, thread->row.task.tid);
+}
+
+/* A process joins or leaves a group when it changes its name, its user, its cgroup or its parent. */
+static void follow_group(struct profiling *profiling)
+{
+	VECTOR_EACH (const struct process, process, &profiling->table->processes) {
+		VECTOR_EACH (const struct thread, thread, &process->threads) {
+			if (!row_builder_is_live(&thread->row) || thread->is_exiting)
+				continue;
+			bool is_member = process_table_is_in_focus(profiling->table, thread, focus_of(profiling));
+			bool is_sampled = id_map_find(&profiling->group_threads, thread->row.task.tid) != NULL;
+
+			if (is_member && !is_sampled)
+				on_start(&profiling->observer, thread, false);
+			else if (is_sampled && !is_member)
+				on_end(&profiling->observer, thread, false);
+		}
+	}
 }
 
 static bool has_thread_events(const struct thread_observer *observer)
@@ -78,6 +104,9 @@ static struct sampler_setup describe_target(struct context *context, const struc
 {
 	const struct target *target = context->target;
 	bool has_focus = sampling->focus.serial;
+	enum group_by by = group_kind(sampling->focus.serial);
+	/* A child starts in its parent's cgroup and tree, and with its user. Most soon take another name. */
+	bool has_children = by == GROUP_BY_USER || by == GROUP_BY_CGROUP || by == GROUP_BY_TREE;
 	size_t busy_threads = 0;
 
 	VECTOR_EACH (const struct thread, thread, threads)
@@ -89,8 +118,9 @@ static struct sampler_setup describe_target(struct context *context, const struc
 		.expected_threads = threads->count,
 		.busy_threads = busy_threads,
 		.by_thread = !target_has_whole_processes(target) || (has_focus && sampling->focus.kind == ROW_THREAD),
-		.follows_children = !has_focus && target_has_whole_processes(target),
-		.children_may_leave = target->kind == TARGET_USER || target->kind == TARGET_CGROUP,
+		.follows_children = (!has_focus || has_children) && target_has_whole_processes(target),
+		.children_may_leave = target->kind == TARGET_USER || target->kind == TARGET_CGROUP ||
+		                      by == GROUP_BY_USER || by == GROUP_BY_CGROUP,
 		.takes_every_task = !has_focus && target->kind == TARGET_ALL,
 		.holds_new_tasks = target->follow_exact,
 		.may_open_cpus = perf_try_cpu_permission() == 0,
@@ -142,6 +172,7 @@ void profiling_end(struct profiling *profiling)
 		return;
 	add_overhead_to_budget(profiling);
 	sampler_close(profiling->sampler);
+	id_map_clear(&profiling->group_threads);
 	profiling->sampler = NULL;
 	profiling->samples_tasks = false;
 }
@@ -153,8 +184,9 @@ void profiling_end_interval(struct profiling *profiling, const struct interval_t
 
 	if (!sampler)
 		return;
-	if (profiling->samples_tasks && !sampler_sampling(sampler)->focus.serial &&
-	    target_includes_descendants(context->target))
+	if (profiling->samples_tasks && focus_of(profiling)->kind == ROW_GROUP)
+		follow_group(profiling);
+	if (profiling->samples_tasks && !focus_of(profiling)->serial && target_includes_descendants(context->target))
 		sampler_add_tree_time(
 			sampler, profiling->since_ns <= context->interval_begin_ns ? (uint64_t)totals->tree_cpu_ns : 0,
 			totals->missed_child);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "src/base/alloc.h"
+#include "src/base/array.h"
 
 size_t row_slots(const struct event_list *events)
 {
@@ -134,6 +135,16 @@ static int compare_serial(const void *key, const void *item)
 	uint64_t serial = (*(struct row *const *)item)->task.serial;
 
 	return (wanted > serial) - (wanted < serial);
+}
+
+static int compare_rows(const void *first, const void *second)
+{
+	return compare_serial(&(*(struct row *const *)first)->task.serial, second);
+}
+
+void row_sort(void **rows, size_t count)
+{
+	array_sort(rows, count, sizeof *rows, compare_rows);
 }
 
 struct row *row_find(const struct vector *rows, uint64_t serial)

@@ -96,6 +96,7 @@ struct process_info {
 	struct vector rows; /* Retained rows of its threads, or of a group's members, by rising serial. */
 	pid_t ppid; /* When it last ran. 0 if it has no parent in our PID namespace. */
 	struct member_counts members;
+	int depth; /* In a tree of groups, how many are above it. */
 	uint64_t parent_group; /* In a tree of groups, the serial of the one above; or 0. */
 };
 
@@ -138,5 +139,7 @@ void row_release(struct row *row);
 /* Whether the row only keeps totals that were final in an earlier interval. */
 bool row_ended_earlier(const struct row *row);
 
+/* Sorts pointers to rows by rising serial. */
+void row_sort(void **rows, size_t count);
 /* The row with this serial among rows in rising order, or NULL. */
 struct row *row_find(const struct vector *rows, uint64_t serial);

@@ -43,7 +43,7 @@ struct sampling {
 	bool is_explicit;
 	bool with_data; /* Each sample also has the address of the data that was accessed. */
 	bool off_cpu; /* The event is a context switch, and a sample weighs as much as the wait that follows. */
-	struct task focus; /* Sample only this process, thread or CPU. With a serial of 0, the whole target. */
+	struct task focus; /* Sample only this process, thread, group or CPU. With a serial of 0, the whole target. */
 };
 
 /* Whether the period varies to keep to the frequency, so that samples differ in weight. */

@@ -146,3 +146,32 @@ struct time_split snapshot_time_split(const struct snapshot *snapshot, const str
 	split.blocked.number = count_is_known(split.blocked) ? fmax(off_cpu - split.waiting.number, 0) : 0;
 	return split;
 }
+
+struct count snapshot_blocked_time(const struct snapshot *snapshot, const struct row *process, enum period period)
+{
+	const struct vector *threads = &process->process->rows;
+	struct count cpu = snapshot_count(process, SLOT_CPU, period);
+	struct count wait = snapshot_count(process, SLOT_WAIT, period);
+	struct count sum = { 0 };
+
+	/* If all threads lived throughout, which the youngest tells, thousands of idle ones need not be looked at. */
+	if (period == PERIOD_INTERVAL && threads->count && threads->count == process->process->threads &&
+	    cpu.state == VALUE_EXACT && wait.state == VALUE_EXACT &&
+	    ((const struct row *)threads->items[threads->count - 1])->task.since_ns <= snapshot->begin_ns)
+		return count_exact(fmax((double)threads->count * (double)(snapshot->end_ns - snapshot->begin_ns) -
+		                                cpu.number - wait.number,
+		                        0),
+		                   0);
+	VECTOR_EACH (const struct row, thread, threads) {
+		if (thread->task.kind != ROW_THREAD || (period == PERIOD_INTERVAL && row_ended_earlier(thread)))
+			continue;
+		struct count blocked = snapshot_time_split(snapshot, thread, period).blocked;
+		uint64_t ns = (uint64_t)lived_ns(snapshot, &thread->task, period);
+
+		/* How much of the sum is known goes by wall time here, and not by CPU time. */
+		sum = count_add(sum, blocked.state == VALUE_EXACT ? count_exact(blocked.number, ns)
+		                     : count_is_known(blocked)    ? blocked
+		                                                  : count_unknown(blocked.state, ns));
+	}
+	return sum;
+}

@@ -69,5 +69,7 @@ struct count snapshot_event_count(const struct snapshot *snapshot, const struct 
                                   enum period period);
 /* What a rate is made of: the interval's count or, for a level, its growth. */
 struct count snapshot_event_gain(const struct snapshot *snapshot, const struct row *row, unsigned event_id);
+/* The sum of the times for which a process's threads were blocked. */
+struct count snapshot_blocked_time(const struct snapshot *snapshot, const struct row *process, enum period period);
 /* For rows other than threads, the first two parts are sums over threads and `blocked` does not apply. */
 struct time_split snapshot_time_split(const struct snapshot *snapshot, const struct row *row, enum period period);

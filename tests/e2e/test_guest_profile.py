@@ -22,7 +22,7 @@ class GuestProfile(GuestCase):
         self.assertIn(summary["samples"] - 7 * summary["restarts"], range(8))
         self.assertEqual((7, 0), tuple(map(stopped.one("profile").get, ("samples", "restarts"))))
         self.assertGreater(throttled.one("profile")["throttled"], 0)
-        self.assertIn("the kernel throttled the event", throttled.notices())
+        self.assertIn("the kernel held samples back", throttled.notices())
 
     def test_whole_stacks_through_qsort_for_an_ordinary_user(self):
         output, annotated = self.boot(

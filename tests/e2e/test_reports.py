@@ -17,7 +17,7 @@ class Reports:
         work = self.workload()
         records = self.run_json("-H", "-n", "2", "-d", "10ms", "-p", work.pid, "-e", "Faults, cs", "-e", "task-clock")
         self.assertEqual(["start", "events", *["system", "process", "thread"] * 2, "process_total", "thread_total",
-                          "end"], [r["type"] for r in records if r["type"] != "notice"])
+                          "total", "end"], [r["type"] for r in records if r["type"] != "notice"])
         process = {"time", "interval", "pid", "name", "user", "state", "threads", "cpu_pct", "wait_pct", "counts",
                    "coverage", "metrics"}
         total = {"pid", "tid", "name", "exited", "counts", "coverage", "metrics"}
@@ -80,7 +80,7 @@ class Reports:
                                 "children 1 do name first; spin 400", "on early spin 100", "on early quit", "sleep 100",
                                 "on late spin 30")
         self.assertEqual(["first", "first", "workload", "early", "late"],
-                         [r["name"] for r in records if (r.get("cpu_ns") or 0) > 25e6])
+                         [r["name"] for r in records if "name" in r and (r.get("cpu_ns") or 0) > 25e6])
 
     def test_duration_ends_the_last_interval(self):
         records = self.run_json("--duration", "200ms", "-d", "1h", "-p", self.workload().pid)

@@ -73,7 +73,7 @@ static void only_the_first_word_names_a_command(void **state)
 	refuse_line("doctor profile", "takes no word");
 	refuse_line("profile nginx", "-p nginx");
 	refuse_line("replay a b", "replay one file");
-	refuse_line("stat", "-b -- COMMAND");
+	refuse_line("stat", "--summary -- COMMAND");
 }
 
 static void all_after_two_dashes_is_the_started_command(void **state)
@@ -135,7 +135,7 @@ static void a_format_must_suit_the_command(void **state)
 	refuse_line("events --format prometheus", "Prometheus gets only");
 	refuse_line("replay a --format prometheus --view calls", "Prometheus gets only");
 	refuse_line("replay a --format prometheus --by line", "Prometheus gets only");
-	refuse_line("replay a --format prometheus --summary", "Prometheus gets only");
+	refuse_line("replay a --format prometheus --summary", "leave out --summary");
 	refuse_line("doctor --format csv", "text or json");
 }
 

@@ -50,7 +50,7 @@ static const struct option_type profile_options[] = {
 	  OPTION_NUMBER(struct options, sampling.entries, parse_count) },
 	{ 0, "on-full", "POLICY", 0, "do this with a full buffer: drain, restart or stop",
 	  OPTION_CHOICE(struct options, sampling.on_full, sampling_on_full_names) },
-	{ 0, "by", "ROW", FOR_PROFILE, "show a row for each: function, module, line, thread or data (address)",
+	{ 0, "by", "ROW", 0, "show a row for each: function, module, line, thread, process or data (address)",
 	  OPTION_CHOICE(struct options, query.by, profile_query_grouping_names) },
 	{ 0, "sort", "self|total", 0, "sort by the samples in a function itself, or by those in it and its callees",
 	  OPTION_TEXT(struct options, sort) },

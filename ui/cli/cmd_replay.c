@@ -14,6 +14,7 @@ static const double jitter_seconds = 0.004;
 
 struct replay_options {
 	const char *path, *from;
+	bool groups_profile; /* --by has named rows that only a profile has. */
 };
 
 /* What the setup of a replay points to. */
@@ -24,7 +25,31 @@ struct playback {
 	struct replay_setup replay;
 };
 
+/* Both the tasks and a profile have rows for processes. */
+static bool apply_by(struct options *options, const char *argument, struct error *err)
+{
+	int of_tasks = parse_choice(argument, group_by_names, GROUP_CHOICES, err);
+	int of_profile = parse_choice(argument, profile_query_grouping_names, BY_COUNT, err);
+
+	options->group_by = of_tasks < 0 ? GROUP_NONE : (enum group_by)of_tasks;
+	options->query.by = of_profile < 0 ? BY_FUNCTION : (enum profile_grouping)of_profile;
+	((struct replay_options *)options->own)->groups_profile = of_tasks < 0;
+	return of_tasks >= 0 || of_profile >= 0 ||
+	       error_usage(err,
+	                   "there are no rows for '%s'; use name, user, cgroup or tree for the tasks, or function, "
+	                   "module, line, thread, process or data for a profile",
+	                   argument);
+}
+
+/* The first option that only a profile takes, as it was typed; or NULL. */
+static const char *profile_option(const struct options *options)
+{
+	return ((const struct replay_options *)options->own)->groups_profile ? "--by"
+	                                                                     : options_first_of(options, &cmd_profile);
+}
+
 static const struct option_type replay_options[] = {
+	{ 0, "by", "ROW", 0, "group the tasks, or the rows of a profile, as when measuring", .apply = apply_by },
 	{ 0, "from", "WHEN", 0,
 	  "begin at a moment such as 14:02:11, 10m (after the start), -1m (before the end) or end",
 	  OPTION_TEXT(struct replay_options, from) },
@@ -57,11 +82,11 @@ static void explain_refusal(const struct given_option *option, struct error *err
 /* An option that only one view takes chooses that view. RUN_VIEW_COUNT if there is none. */
 static enum run_view implied_view(const struct options *options)
 {
-	if (options_first_of(options, &cmd_profile) || format_is_only_for_profiles(options->format))
+	if (profile_option(options) || format_is_only_for_profiles(options->format))
 		return RUN_PROFILE;
-	if (options_first_of(options, &cmd_calls))
+	if (options_first_for_calls(options))
 		return RUN_CALLS;
-	return options->format->series || options->threads ? RUN_TASKS : RUN_VIEW_COUNT;
+	return options->format->series || options->threads || options->group_by ? RUN_TASKS : RUN_VIEW_COUNT;
 }
 
 static bool check_replay(struct options *options, struct error *err)
@@ -129,13 +154,12 @@ static void choose_last_interval(struct playback *playback, const struct timing 
 static bool choose_query(const struct run_info *run, struct options *options, struct error *err)
 {
 	char format[64];
-	const char *option =
-		format_is_only_for_profiles(options->format) ? format : options_first_of(options, &cmd_profile);
+	const char *option = format_is_only_for_profiles(options->format) ? format : profile_option(options);
 
 	snprintf(format, sizeof format, "--format %s", options->format->name);
 	if (option && options->view != RUN_PROFILE)
 		return error_usage(err, "%s is for a profile; give --view profile", option);
-	if (option || options->sort)
+	if (option || options->sort || options_has(options, "by"))
 		return options->view != RUN_PROFILE || cmd_profile.check(options, err);
 	int by = parse_choice(run->by, profile_query_grouping_names, BY_COUNT, &(struct error){ 0 });
 
@@ -198,6 +222,35 @@ static void use_recorded_run(struct playback *playback, struct setup *setup)
 	setup->header = run->origin;
 }
 
+/* Unless an option has chosen the view. --summary is of the calls if the recording has any. */
+static enum run_view default_view(struct playback *playback, const struct options *options)
+{
+	struct recording *recording = &playback->recording;
+	struct call_request request = { 0 };
+
+	if (!options->summary)
+		return recording->run.view;
+	bool has_calls = recording->reader->call_request(recording, playback->replay.first - 1, &request);
+
+	event_list_release(request.events);
+	return has_calls ? RUN_CALLS : RUN_TASKS;
+}
+
+/* The tasks are grouped as the run grouped them, unless the command line says otherwise. */
+static bool choose_grouping(const struct recording *recording, struct options *options, struct error *err)
+{
+	int by = parse_choice(recording->run.tasks_by, group_by_names, GROUP_CHOICES, &(struct error){ 0 });
+
+	if (options->group_by && options->view != RUN_TASKS)
+		return error_usage(err, "--by %s is for the tasks; give --view tasks",
+		                   group_by_names[options->group_by]);
+	if (!options_has(options, "by") && !options->threads && !options->format->series && by > 0)
+		options->group_by = (enum group_by)by;
+	return options->group_by != GROUP_BY_TREE || recording->database.format > 1 ||
+	       error_set(err, "%s is in format 1, which keeps no process's parent; use --by name, or record again",
+	                 recording->database.name);
+}
+
 static bool set_up_replay(struct playback *playback, struct setup *setup, struct error *err)
 {
 	struct options *options = setup->options;
@@ -207,7 +260,8 @@ static bool set_up_replay(struct playback *playback, struct setup *setup, struct
 	if (!choose_first_interval(playback, options, &setup->resolver.notices, err))
 		return false;
 	choose_last_interval(playback, &options->timing);
-	playback->replay.view = options->view = options->view == RUN_VIEW_COUNT ? run->view : options->view;
+	playback->replay.view = options->view =
+		options->view == RUN_VIEW_COUNT ? default_view(playback, options) : options->view;
 	/* The screen opens a profile or calls at the last interval, since only there are they complete. */
 	if (setup->on_screen && options->view != RUN_TASKS && !playback->replay.is_range)
 		playback->replay.first = playback->replay.last;
@@ -216,8 +270,8 @@ static bool set_up_replay(struct playback *playback, struct setup *setup, struct
 		                   "-e and -S choose among the counts of tasks; leave them out, or give --view tasks");
 	if (setup->on_screen && (options->timing.intervals || options->timing.duration_ns))
 		return error_usage(err, "-n and --duration choose a part to print; add -b, or leave them out");
-	return choose_query(run, options, err) && setup_plan(setup, err) &&
-	       (setup->on_screen || prepare_report(playback, setup, err));
+	return choose_query(run, options, err) && choose_grouping(&playback->recording, options, err) &&
+	       setup_plan(setup, err) && (setup->on_screen || prepare_report(playback, setup, err));
 }
 
 static bool run_replay(struct setup *setup, int *exit_status, struct error *err)

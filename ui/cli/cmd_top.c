@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "src/base/alloc.h"
+#include "src/base/parse.h"
 #include "src/store/database.h"
 #include "ui/cli/monitor.h"
 #include "ui/cli/subcommand.h"
@@ -14,7 +15,18 @@ static bool apply_every(struct options *options, const char *argument, struct er
 	return true;
 }
 
+static bool apply_by(struct options *options, const char *argument, struct error *err)
+{
+	int by = parse_choice(argument, group_by_names, GROUP_CHOICES, err);
+
+	if (by < 0 && parse_choice(argument, profile_query_grouping_names, BY_COUNT, &(struct error){ 0 }) >= 0)
+		return error_usage(err, "'%s' is for a profile; write pfmtop profile before it", argument);
+	options->group_by = by < 0 ? GROUP_NONE : (enum group_by)by;
+	return by >= 0;
+}
+
 static const struct option_type top_options[] = {
+	{ 0, "by", "ROW", 0, "sum the processes by: name, user, cgroup or tree", .apply = apply_by },
 	{ 0, "every", "EVENT=N", 0,
 	  "show a row each time a thread has used N of the event; takes --skip, --limit, --slower-than and --summary "
 	  "as calls does",
@@ -30,7 +42,7 @@ static bool refuse_word(struct options *options, const char *word, struct error 
 		{ "list", "pfmtop events lists the events" },
 		{ "record", "write a recording with --record FILE, and read it with pfmtop replay FILE" },
 		{ "report", "write a recording with --record FILE, and read it with pfmtop replay FILE" },
-		{ "stat", "pfmtop -b -- COMMAND prints a command's counts" },
+		{ "stat", "pfmtop --summary -- COMMAND prints a command's counts" },
 		{ "version", "pfmtop --version prints it" },
 	};
 
@@ -45,11 +57,13 @@ static bool refuse_word(struct options *options, const char *word, struct error 
 
 static bool check_top(struct options *options, struct error *err)
 {
-	const char *calls_option = options_first_of(options, &cmd_calls);
+	const char *calls_option = options_first_for_calls(options);
 
 	options->view = options->every ? RUN_CALLS : RUN_TASKS;
 	if (calls_option && !options->every)
 		return error_usage(err, "%s is for single calls; write pfmtop calls FUNCTION before it", calls_option);
+	if (options->every && options->group_by)
+		return error_usage(err, "slices belong to threads and not to groups; leave out --by, or --every");
 	return !options->every || options->target.kind != TARGET_CPUS ||
 	       error_usage(err, "slices belong to threads and not to CPUs; use --every without -C");
 }

@@ -65,6 +65,7 @@ static struct recorder *create_recorder(const struct setup *setup, struct error 
 	text_copy_clean(run.limits, sizeof run.limits, setup->plan ? setup->plan->limits : "");
 	text_copy_clean(run.sort, sizeof run.sort, setup->settings.sort);
 	text_copy_clean(run.by, sizeof run.by, profile_query_grouping_names[query->by]);
+	text_copy_clean(run.tasks_by, sizeof run.tasks_by, options->group_by ? group_by_names[options->group_by] : "");
 	text_copy_clean(run.function, sizeof run.function, options->function ? options->function : "");
 	struct recorder *recorder = recorder_create(options->record, &run, err);
 
@@ -113,7 +114,8 @@ static struct source *open_live(struct monitor *monitor, int output_fd, struct e
 		                    .listener = monitor->recorder ? recorder_listener(monitor->recorder) : NULL };
 
 	/* Of the reports, those of tasks in text and JSON print the machine's figures. */
-	setup.reads_machine = options->view == RUN_TASKS && options->format->audience & (AUDIENCE_TEXT | AUDIENCE_JSON);
+	setup.reads_machine = options->view == RUN_TASKS && !options->summary &&
+	                      options->format->audience & (AUDIENCE_TEXT | AUDIENCE_JSON);
 	setup.timing.interval_ns = monitor->setup->preferences.interval_ns;
 	if (for_screen && !options->timing.intervals)
 		setup.timing.first_interval_ns = first_screen_interval_ns;
@@ -180,6 +182,7 @@ static struct report *open_report(struct monitor *monitor, int fd)
 	                                .all_events = setup->first_events ? planned : NULL,
 	                                .group_limit = options->groups,
 	                                .settings = setup->settings,
+	                                .only_totals = options->summary,
 	                                .query = options->view == RUN_PROFILE ? &options->query : NULL,
 	                                .sampling = &setup->sampling,
 	                                .function = options->function,

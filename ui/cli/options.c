@@ -232,9 +232,17 @@ const char *options_first_of(const struct options *options, const struct subcomm
 	return NULL;
 }
 
+const char *options_first_for_calls(const struct options *options)
+{
+	VECTOR_EACH (const struct given_option, given, &options->given)
+		if (given->owner == &cmd_calls && strcmp(given->type->name, "summary") != 0)
+			return given->spelling;
+	return NULL;
+}
+
 static bool check_format(const struct options *options, struct error *err)
 {
-	static const char *const not_for_series[] = { "metric", "threads", "hide-idle", "sort" };
+	static const char *const not_for_series[] = { "metric", "threads", "hide-idle", "sort", "by", "summary" };
 	unsigned kinds = options->command->kinds;
 
 	if (format_is_only_for_profiles(options->format) && !(kinds & FOR_PROFILE))
@@ -262,6 +270,8 @@ bool options_check(const struct options *options, struct error *err)
 		                   "--follow exact works only on a started command; add -- COMMAND or leave it out");
 	if (target->budget > 0 && target->kind == TARGET_CPUS)
 		return error_usage(err, "counters on CPUs cost no thread anything at a switch; leave out --budget");
+	if (options->group_by && options->threads)
+		return error_usage(err, "groups are of whole processes; leave out -H, or --by");
 	return check_format(options, err);
 }
 

@@ -11,6 +11,7 @@
 #include "src/base/alloc.h"
 #include "src/collect/schedule.h"
 #include "src/model/call_request.h"
+#include "src/model/group.h"
 #include "src/model/run_info.h"
 #include "ui/report/format.h"
 
@@ -29,6 +30,7 @@ struct options {
 	struct choice choice; /* From -e and -m. */
 	const char *set, *sort, *config, *output, *record;
 	bool threads, hide_idle, batch;
+	enum group_by group_by;
 	const struct format *format;
 	uint64_t groups; /* 0 without --groups. */
 
@@ -110,6 +112,8 @@ bool options_set_format(struct options *options, const char *argument, struct er
 bool options_has(const struct options *options, const char *name);
 /* The first option given whose row is in this command's file, as it was typed; or NULL. */
 const char *options_first_of(const struct options *options, const struct subcommand *owner);
+/* The first of pfmtop calls, passing over --summary, which is for tasks as well as for calls. */
+const char *options_first_for_calls(const struct options *options);
 /* Checks that the shared options go together. Call it after the command's own check, which settles the view. */
 bool options_check(const struct options *options, struct error *err);
 void options_free(struct options *options);

@@ -62,6 +62,11 @@ static bool choose_events(const struct setup *setup, struct choice *choice, stru
 	if (!setup_names_events(setup))
 		choice_copy(choice, setup->default_choice);
 	choice_add_own(choice, &options->choice);
+	/* perf stat prints these too. */
+	if (options->summary && options->view == RUN_TASKS && !setup_names_events(setup) && !setup->replay &&
+	    options->target.kind != TARGET_CPUS &&
+	    !choice_add_events(choice, "cpu-migrations,user-time,system-time", err))
+		return false;
 	if (options->set)
 		choice_use_set(choice, set_find(&setup->config.sets, options->set, err));
 	return !options->set || choice->set || error_prefix(err, "-S");
@@ -111,10 +116,14 @@ bool setup_plan(struct setup *setup, struct error *err)
 	setup->settings = (struct task_settings){ .of_cpus = kind == TARGET_CPUS,
 		                                  .metrics = &setup->plan->metrics,
 		                                  .mode = preferences->mode,
-		                                  .hide_idle = preferences->hide_idle };
+		                                  .hide_idle = preferences->hide_idle,
+		                                  .groups.by = setup->options->group_by };
+	if (setup->options->group_by && (kind == TARGET_THREADS || kind == TARGET_CPUS))
+		return error_usage(err, "--by sums processes, and the target is a list of %s; leave it out",
+		                   kind == TARGET_CPUS ? "CPUs" : "threads");
 	if (kind == TARGET_THREADS)
 		setup->settings.nesting = NESTING_THREADS;
-	else if (preferences->threads && kind != TARGET_CPUS)
+	else if (preferences->threads && kind != TARGET_CPUS && !setup->options->group_by)
 		setup->settings.nesting = NESTING_TREE;
 	return choose_sort(setup, err);
 }

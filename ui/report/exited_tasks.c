@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "src/base/alloc.h"
-#include "src/base/array.h"
 
 struct kept_row {
 	uint64_t process_serial;
@@ -70,11 +69,6 @@ static struct row *converted(struct row *row, const struct event_list *from, con
 	return copy;
 }
 
-static int compare_serials(const void *first, const void *second)
-{
-	return ORDER((*(struct row *const *)first)->task.serial, (*(struct row *const *)second)->task.serial);
-}
-
 struct snapshot *exited_tasks_merge(struct exited_tasks *exited, const struct snapshot *latest)
 {
 	struct snapshot *merged = snapshot_create(latest->events);
@@ -86,7 +80,7 @@ struct snapshot *exited_tasks_merge(struct exited_tasks *exited, const struct sn
 			vector_push(processes, converted(process, latest->events, latest->events));
 	VECTOR_EACH (const struct kept_row, kept, &exited->processes)
 		vector_push(processes, converted(kept->row, kept->events, latest->events));
-	array_sort(processes->items, processes->count, sizeof *processes->items, compare_serials);
+	row_sort(processes->items, processes->count);
 	VECTOR_EACH (const struct kept_row, kept, &exited->threads) {
 		struct row *process = row_find(processes, kept->process_serial);
 

@@ -35,10 +35,11 @@ struct report *report_open(const struct report_setup *setup)
 	struct report *report = alloc_zeroed(1, sizeof *report);
 
 	report->setup = *setup;
-	report->kind = setup->query            ? &profile_report
-	               : setup->request        ? &call_report
-	               : setup->format->series ? &series_report
-	                                       : &task_report;
+	report->kind = setup->query                ? &profile_report
+	               : setup->request            ? &call_report
+	               : setup->format->series     ? &series_report
+	               : setup->settings.groups.by ? &group_report
+	                                           : &task_report;
 	report->state = alloc_zeroed(1, report->kind->state_size);
 	blocking_write_open(&report->blocking, setup->signal_fd);
 	destination_open(&report->destination, setup->fd, setup->destination, &report->blocking);

@@ -6,9 +6,10 @@
 #include <unistd.h>
 
 #include "src/base/alloc.h"
+#include "ui/report/count_report.h"
 #include "ui/report/exited_tasks.h"
-#include "ui/report/report_kind.h"
-#include "ui/table/machine_record.h"
+#include "ui/report/group_totals.h"
+#include "ui/report/total_record.h"
 
 enum {
 	/* Beyond this many exited tasks, their printed totals wait in a temporary file, so that memory stays flat. */
@@ -20,6 +21,7 @@ enum {
 struct task_report {
 	struct snapshot *latest; /* Retained; or NULL. */
 	struct exited_tasks exited;
+	struct group_totals sum;
 	FILE *spill; /* The temporary file; or NULL. */
 	size_t spill_bytes; /* How many were written to it in full. */
 	bool prints_early; /* The file cannot be used, so those totals are printed between the intervals. */
@@ -28,7 +30,6 @@ struct task_report {
 static void make_columns(struct table_columns *columns, const struct report *report, bool of_totals)
 {
 	const struct report_setup *setup = &report->setup;
-	enum audience audience = setup->format->audience;
 	bool is_for_people = printer_is_for_people(&report->printer);
 	bool has_threads = setup->settings.nesting != NESTING_PROCESSES;
 	/* A line of text has no room for both the columns of threads and those of processes. */
@@ -37,44 +38,36 @@ static void make_columns(struct table_columns *columns, const struct report *rep
 	                   (of_totals || (has_threads && is_for_people) ? 0 : TASKS_PRINTED_PROCESSES);
 
 	table_columns_make(columns, &task_columns,
-	                   (struct table_options){ audience, setup->settings.of_cpus ? CPUS_PRINTED : variant,
-	                                           of_totals       ? MODE_TOTAL
-	                                           : is_for_people ? MODE_RATE
-	                                                           : MODE_INTERVAL,
-	                                           /* CSV's one header must do for the whole replay. */
-	                                           audience == AUDIENCE_CSV && setup->all_events ? setup->all_events
-	                                           : report->events                              ? report->events
-	                                                                                         : setup->events,
-	                                           .metrics = setup->settings.metrics });
+	                   count_report_options(report, setup->settings.of_cpus ? CPUS_PRINTED : variant, of_totals));
+}
+
+/* With --summary, people get only the sum, as from perf stat, unless they have asked for threads or CPUs. */
+static bool lists_totals(const struct report *report)
+{
+	const struct task_settings *settings = &report->setup.settings;
+
+	return !report->setup.only_totals || !printer_is_for_people(&report->printer) || settings->of_cpus ||
+	       settings->nesting != NESTING_PROCESSES;
 }
 
 static void open_report(struct report *report)
 {
-	struct table_columns tables[2];
+	struct table_columns tables[3];
 
+	((struct task_report *)report->state)->sum.by = GROUP_OF_ALL;
 	make_columns(&tables[0], report, false);
 	make_columns(&tables[1], report, true);
-	report_start(report, tables, COUNT_OF(tables));
+	total_record_columns(&tables[2], report);
+	report_start(report, tables, COUNT_OF(tables) - !total_record_is_wanted(report));
 	report_set_events(report, report->setup.events);
 }
 
 static void print_heading(struct report *report, const struct snapshot *snapshot, bool of_totals)
 {
 	struct table_columns columns;
-	char clock[NUMBER_SIZE];
-	char length[NUMBER_SIZE];
-	char machine[8 * NUMBER_SIZE] = "";
 
-	number_format_clock(clock, snapshot->time);
-	number_format(length, (double)(snapshot->end_ns - snapshot->begin_ns), UNIT_TIME);
-	if (!of_totals && printer_is_for_people(&report->printer))
-		machine_record_describe(snapshot, machine, sizeof machine);
-	printer_blank_line(&report->printer);
-	printer_text(&report->printer, of_totals ? "totals" : "%s  interval %s  %s", clock, length, machine);
-	if (!of_totals)
-		printer_record(&report->printer, &machine_record, snapshot);
 	make_columns(&columns, report, of_totals);
-	printer_titles(&report->printer, &columns);
+	count_report_heading(report, snapshot, &columns, of_totals);
 }
 
 static void print_rows(struct report *report, const struct snapshot *snapshot, bool of_totals, bool only_exited)
@@ -180,27 +173,22 @@ static bool take_update(struct report *report, struct update *update, struct sou
 	struct task_report *state = report->state;
 	struct snapshot *snapshot = update->snapshot;
 	struct error notice = { 0 };
-	char clock[NUMBER_SIZE];
 
 	if (update->kind != UPDATE_SNAPSHOT)
 		return false;
-	if (report->setup.all_events)
-		report_set_events(report, snapshot->events);
-	if (state->latest && state->latest->totals_begin_ns != snapshot->totals_begin_ns) {
-		number_format_clock(clock, snapshot_totals_time(snapshot));
-		report_noticef(report,
-		               "the totals were restarted at %s, and cover only what follows; --from start adds up the "
-		               "whole run",
-		               clock);
-	}
+	count_report_begin_interval(report, state->latest, snapshot);
+	if (total_record_is_wanted(report))
+		group_totals_add(&state->sum, snapshot);
 	if (exited_tasks_size(&state->exited) >= EXITED_LIMIT)
 		spill_exited_tasks(report, &notice);
-	else if (state->latest)
+	else if (state->latest && lists_totals(report))
 		exited_tasks_take(&state->exited, state->latest, report->setup.settings.nesting != NESTING_PROCESSES);
 	snapshot_release(state->latest);
 	state->latest = snapshot_retain(snapshot);
-	print_heading(report, snapshot, false);
-	print_rows(report, snapshot, false, false);
+	if (!report->setup.only_totals) {
+		print_heading(report, snapshot, false);
+		print_rows(report, snapshot, false, false);
+	}
 	if (*notice.message)
 		report_notice(report, notice.message);
 	return false;
@@ -214,10 +202,18 @@ static bool print_totals(struct report *report)
 		return false;
 	struct snapshot *merged = exited_tasks_merge(&state->exited, state->latest);
 
-	print_heading(report, merged, true);
-	print_rows(report, merged, true, false);
+	if (lists_totals(report)) {
+		print_heading(report, merged, true);
+		print_rows(report, merged, true, false);
+	}
 	snapshot_release(merged);
 	print_spill(state, &report->destination);
+	if (state->sum.latest) {
+		struct snapshot *sum = group_totals_finish(&state->sum);
+
+		total_record_print(report, sum);
+		snapshot_release(sum);
+	}
 	return true;
 }
 
@@ -226,6 +222,7 @@ static void close_report(struct report *report)
 	struct task_report *state = report->state;
 
 	exited_tasks_free(&state->exited);
+	group_totals_free(&state->sum);
 	snapshot_release(state->latest);
 	if (state->spill)
 		fclose(state->spill);

@@ -55,6 +55,7 @@ void screen_state_free(struct screen *screen)
 	plan_editor_free(&screen->editor);
 	peak_search_end(&screen->peak_search);
 	baseline_drop(&screen->baseline);
+	group_cache_free(&screen->groups);
 	timeline_free(&screen->timeline);
 	vector_free_items(&screen->messages.notices);
 	free(screen);
@@ -101,6 +102,7 @@ void screen_state_take_update(struct screen *screen, const struct update *update
 
 struct view *screen_state_prepare(struct screen *screen)
 {
+	group_cache_next_frame(&screen->groups);
 	sync_parts(screen);
 	struct view *view = view_stack_top(&screen->views);
 	int top = header_height(view);

@@ -10,6 +10,7 @@
 #include "ui/screen/terminal/scrollback.h"
 #include "ui/screen/view_stack.h"
 #include "ui/screen/widgets/prompt.h"
+#include "ui/table/group_cache.h"
 
 /* How the user wants tasks to be shown. */
 struct display_options {
@@ -33,6 +34,7 @@ struct screen {
 	struct messages messages;
 	struct source_link link;
 	struct timeline timeline;
+	struct group_cache groups;
 	struct baseline baseline;
 	struct peak_search peak_search;
 	struct plan_editor editor;

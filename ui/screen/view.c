@@ -13,7 +13,8 @@ void view_add_step(struct heading *heading, const char *name, pid_t id)
 void view_add_task_step(struct heading *heading, const struct task *task)
 {
 	if (task->serial)
-		view_add_step(heading, task->name, task->kind == ROW_PROCESS ? task->pid : task->tid);
+		view_add_step(heading, task->name,
+		              task->kind == ROW_PROCESS || task->kind == ROW_GROUP ? task->pid : task->tid);
 }
 
 static void set_filter(struct view *view, const char *text)

@@ -27,15 +27,20 @@ static void weigh(const struct peaks *peaks, struct task_line line, struct peak 
 			               value.number };
 }
 
-void peaks_add_snapshot(struct peaks *peaks, const struct snapshot *snapshot)
+void peaks_add_snapshot(struct peaks *peaks, const struct snapshot *ungrouped)
 {
+	struct snapshot *snapshot = task_groups_make(ungrouped, &peaks->settings.groups, peaks->grouped);
 	bool of_threads = peaks->settings.nesting != NESTING_PROCESSES;
 	struct peak best = { 0 };
 
+	snapshot_release(peaks->grouped);
+	peaks->grouped = snapshot;
 	VECTOR_EACH (const struct row, process, &snapshot->processes) {
 		if (!of_threads || peaks->only_row)
 			weigh(peaks, (struct task_line){ snapshot, process, process }, &best);
-		for (size_t i = 0; (of_threads || peaks->only_row) && i < process->process->rows.count; i++)
+		for (size_t i = 0; (of_threads || peaks->only_row) && process->task.kind != ROW_GROUP &&
+		                   i < process->process->rows.count;
+		     i++)
 			weigh(peaks, (struct task_line){ snapshot, process->process->rows.items[i], process }, &best);
 	}
 	if (best.value > 0)
@@ -57,6 +62,7 @@ void peaks_sort(struct peaks *peaks)
 
 void peaks_free(struct peaks *peaks)
 {
+	snapshot_release(peaks->grouped);
 	free(peaks->found.items);
 	*peaks = (struct peaks){ 0 };
 }

@@ -15,12 +15,13 @@ struct peaks {
 	struct event event; /* A copy of the column's event, whose snapshot may be released. */
 	struct task_settings settings;
 	uint64_t only_row; /* A task's serial, or 0 for any row that the settings list. */
+	struct snapshot *grouped; /* Retained: the snapshot that was added last, grouped as the settings say. */
 	ARRAY(struct peak) found; /* The highest row of each interval. */
 };
 
 void peaks_begin(struct peaks *peaks, const struct table_column *column, const struct task_settings *settings,
                  uint64_t only_row);
-void peaks_add_snapshot(struct peaks *peaks, const struct snapshot *snapshot);
+void peaks_add_snapshot(struct peaks *peaks, const struct snapshot *ungrouped);
 /* Puts the highest first. */
 void peaks_sort(struct peaks *peaks);
 void peaks_free(struct peaks *peaks);

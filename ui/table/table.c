@@ -86,7 +86,7 @@ struct table_column table_column_in_mode(const struct table_column *column, enum
 
 bool table_column_is_figure(const struct table_column *column)
 {
-	return column->event || column->metric || column->spec->total_name;
+	return column->event || column->metric || column->spec->total_name || column->spec->is_figure;
 }
 
 static void add_column(struct table_columns *columns, struct table_column column)

@@ -88,6 +88,7 @@ struct column_spec {
 	int decimals; /* For programs. */
 	enum column_repeat repeat;
 	const char *total_name, *total_title; /* For a percentage of time, which with MODE_TOTAL is a time. */
+	bool is_figure; /* It is measured, although it is no event, metric or share of a task's time. */
 	const char *help;
 	bool ascending; /* The order in which it sorts unless the user reverses that. */
 
@@ -132,7 +133,7 @@ struct table_options {
 };
 
 enum {
-	COLUMN_LIMIT = 40 + METRIC_LIMIT + EVENT_LIMIT,
+	COLUMN_LIMIT = 48 + METRIC_LIMIT + EVENT_LIMIT,
 	COLUMN_TITLE_SIZE = EVENT_NAME_SIZE + 8,
 	FILTER_SIZE = 256,
 };

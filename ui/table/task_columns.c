@@ -1,5 +1,6 @@
 #include "ui/table/task_columns.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "src/base/alloc.h"
@@ -7,7 +8,8 @@
 #include "src/base/text.h"
 
 enum {
-	FULL_TOTAL_WIDTH = 14
+	FULL_TOTAL_WIDTH = 14,
+	DEEPEST_INDENT = 12,
 };
 
 static const struct task_line *line_of(const void *row)
@@ -47,9 +49,13 @@ static enum period period_of(const struct table_column *column)
 
 static struct cell read_type(const struct table_column *column, const void *row)
 {
-	const char *kind = column->options.variant & CPUS_ANY ? "cpu" : is_under_process(row) ? "thread" : "process";
+	unsigned variant = column->options.variant;
+	const char *kind = variant & CPUS_ANY      ? "cpu"
+	                   : variant & GROUPS_ANY  ? "group"
+	                   : is_under_process(row) ? "thread"
+	                                           : "process";
 
-	return cell_format("%s%s", kind, is_total(column) ? "_total" : "");
+	return variant & SUM_PRINTED ? cell_text("total") : cell_format("%s%s", kind, is_total(column) ? "_total" : "");
 }
 
 COLUMN_READER(read_time, cell_if(!is_total(column), cell_number(line_of(row)->snapshot->time)));
@@ -77,13 +83,114 @@ static struct cell text_of_task(const struct table_column *column, const void *r
 	                    cell_text(text));
 }
 
-COLUMN_READER(read_name, text_of_task(column, row, task_of(row)->name));
+bool task_columns_is_folded(const struct row *row)
+{
+	if (row->task.kind == ROW_EXITED_EARLIER)
+		return row->process && !group_is_nameless(&row->task, row->process);
+	return row->task.kind == ROW_GROUP && group_kind(row->task.serial) == GROUP_OF_GONE;
+}
+
+/* Those that ended in the interval; but all that have, if totals are shown or the group itself has ended earlier. */
+static unsigned count_gone(const struct row *row, bool of_totals)
+{
+	const struct member_counts *members = &row->process->members;
+
+	return of_totals || row_ended_earlier(row) ? members->gone : members->just_ended;
+}
+
+struct cell task_columns_label(const struct row *row, const char *name, enum count_mode mode)
+{
+	int depth = row->process ? row->process->depth : 0;
+
+	if (task_columns_is_folded(row))
+		return cell_format("%s, %u gone", name, count_gone(row, mode == MODE_TOTAL));
+	return cell_format("%*s%s", 2 * (depth < DEEPEST_INDENT ? depth : DEEPEST_INDENT), "", name);
+}
+
+static struct cell read_name(const struct table_column *column, const void *row)
+{
+	const struct task *task = task_of(row);
+
+	if (column->options.audience == AUDIENCE_TEXT && process_of(row)->depth)
+		return task_columns_label(line_of(row)->row, task->name, column->options.mode);
+	/* Programs get the whole path of a cgroup. */
+	if (is_for_programs(column) && task->kind == ROW_GROUP && process_of(row)->cgroup)
+		return cell_text(process_of(row)->cgroup);
+	return text_of_task(column, row, task->name);
+}
+
+void task_columns_widen_name(struct table_columns *columns, const struct task_line *line)
+{
+	struct table_column *column = &columns->items[table_columns_find(columns, "name")];
+	char text[CELL_TEXT_SIZE];
+
+	cell_to_text(read_name(column, line), text, sizeof text);
+	column->width = text_width(text) > column->width ? text_width(text) : column->width;
+}
+
+unsigned task_columns_of_grouping(enum group_by by)
+{
+	return by == GROUP_BY_CGROUP ? GROUPS_OF_CGROUPS : by == GROUP_BY_TREE ? GROUPS_OF_TREE : 0;
+}
+
+COLUMN_READER(read_by, cell_text(group_by_names[group_kind(task_of(row)->serial) % GROUP_CHOICES]));
+COLUMN_READER(read_depth, cell_number(process_of(row)->depth));
+COLUMN_READER(read_gone, cell_number(count_gone(line_of(row)->row, is_total(column))));
+COLUMN_READER(read_wall,
+              cell_number((double)(line_of(row)->snapshot->end_ns - line_of(row)->snapshot->totals_begin_ns)));
+COLUMN_READER(read_ppid, cell_or_null(task_of(row)->pid &&process_of(row)->ppid != PPID_UNKNOWN,
+                                      cell_number(process_of(row)->ppid)));
+COLUMN_READER(read_cgroup, cell_text(process_of(row)->cgroup));
+
+/* The screen tells the living from the gone in this one cell, which still sorts by their sum. */
+static struct cell read_processes(const struct table_column *column, const void *row)
+{
+	unsigned live = process_of(row)->members.live;
+	unsigned gone = count_gone(line_of(row)->row, is_total(column));
+	struct cell cell = cell_number(live + gone);
+
+	if (!live && !gone)
+		return cell_or_null(is_for_programs(column), cell);
+	if (gone && column->options.audience == AUDIENCE_SCREEN) {
+		cell.owned_text = live ? alloc_format("%u+%u gone", live, gone) : alloc_format("%u gone", gone);
+		cell.text = cell.owned_text;
+	}
+	return cell;
+}
+
+static struct cell read_quota(const struct table_column *column, const void *row)
+{
+	double quota = cgroup_limits_find(&line_of(row)->snapshot->cgroups, process_of(row)->cgroup).quota;
+
+	return cell_if(
+		!is_total(column) || column->options.audience == AUDIENCE_SCREEN,
+		cell_or_null(process_of(row)->cgroup && !isinf(quota),
+	                     isnan(quota) ? cell_count(count_unknown(VALUE_NOT_COUNTED, 0)) : cell_number(quota)));
+}
+
+static struct cell read_throttled(const struct table_column *column, const void *row)
+{
+	struct cgroup_limit limit = cgroup_limits_find(&line_of(row)->snapshot->cgroups, process_of(row)->cgroup);
+	struct count percent = { 100 * limit.throttled_share, 1,
+		                 .state = limit.is_estimate ? VALUE_ESTIMATED : VALUE_EXACT,
+		                 .may_be_high = limit.is_estimate };
+
+	return cell_if(!is_total(column),
+	               cell_count(isnan(limit.throttled_share) ? count_unknown(VALUE_NOT_COUNTED, 0) : percent));
+}
+
+static bool keep_in_intervals(struct table_column *column)
+{
+	return !is_total(column);
+}
+
 COLUMN_READER(read_user, text_of_task(column, row, process_of(row)->user));
 COLUMN_READER(read_state, cell_or_null(task_of(row)->state, cell_format("%c", task_of(row)->state)));
 COLUMN_READER(read_exited, cell_flag(task_of(row)->state == STATE_EXITED || !task_of(row)->state));
-COLUMN_READER(read_threads,
-              cell_or_null(task_of(row)->kind == ROW_PROCESS || (is_for_programs(column) && is_under_process(row)),
-                           cell_number(process_of(row)->threads)));
+COLUMN_READER(read_threads, cell_if(task_of(row)->kind != ROW_GROUP || !is_total(column) || !is_for_programs(column),
+                                    cell_or_null(task_of(row)->kind == ROW_PROCESS || task_of(row)->kind == ROW_GROUP ||
+                                                         (is_for_programs(column) && is_under_process(row)),
+                                                 cell_number(process_of(row)->threads))));
 COLUMN_READER(read_resident, cell_or_null(task_of(row)->kind == ROW_PROCESS && task_of(row)->life == ROW_LIVE,
                                           cell_number((double)process_of(row)->resident_bytes)));
 
@@ -92,13 +199,18 @@ static struct cell read_time_share(const struct table_column *column, const void
 {
 	const struct task_line *line = row;
 	struct time_split split = snapshot_time_split(line->snapshot, line->row, period_of(column));
+
+	if (column->spec->offset == offsetof(struct time_split, blocked) && line->row->task.kind == ROW_PROCESS &&
+	    !is_total(column))
+		split.blocked = snapshot_blocked_time(line->snapshot, line->row, PERIOD_INTERVAL);
 	struct count ns = *(const struct count *)((const char *)&split + column->spec->offset);
 
 	return cell_count(is_total(column) ? ns
 	                                   : count_scale(ns, 100 / (snapshot_seconds(line->snapshot) * NS_PER_SECOND)));
 }
 
-COLUMN_READER(read_blocked, cell_if(is_under_process(row) || !is_for_programs(column), read_time_share(column, row)));
+COLUMN_READER(read_blocked, cell_if(is_under_process(row) || !is_for_programs(column) || !is_total(column),
+                                    read_time_share(column, row)));
 
 static struct cell read_metric(const struct table_column *column, const void *row)
 {
@@ -172,9 +284,10 @@ static bool keep_without_rss(struct table_column *column)
 }
 
 enum {
-
 	PRINTED = TASKS_PRINTED_INTERVALS | TASKS_PRINTED_TOTALS,
 	LISTED = TASKS_PROCESSES | TASKS_THREADS,
+	GROUP_ROWS = GROUPS_LISTED | GROUPS_PRINTED,
+	WITH_LEVELS = TASKS_PROCESSES | TASKS_DETAIL | PRINTED | GROUPS_ANY | SUM_PRINTED,
 };
 
 #define TIME_SHARE(part)                                                                                               \
@@ -184,8 +297,10 @@ static const struct column_spec specs[] = {
 	{ "type", .read = read_type },
 	{ "time", .read = read_time, .decimals = 3 },
 	{ "interval", .read = read_interval, .decimals = 6 },
-	{ "pid", "PID", read_pid, .help = "process id", .ascending = true, .variants = TASKS_PROCESSES | PRINTED,
-	  .width = 5, .text_width = 7 },
+	{ "by", .read = read_by, .variants = GROUPS_PRINTED },
+	{ "pid", "PID", read_pid, .help = "process id", .ascending = true,
+	  .variants = TASKS_PROCESSES | PRINTED | GROUPS_OF_TREE, .unless = GROUPS_DETAIL, .width = 5,
+	  .text_width = 7 },
 	{ "tid", "TID", read_tid, .help = "thread id", .ascending = true,
 	  .variants = TASKS_THREADS | TASKS_PRINTED_THREADS, .width = 5, .text_width = 7 },
 	{ "cpu", "NO", read_cpu_number, .help = "the CPU's number", .ascending = true,
@@ -193,22 +308,34 @@ static const struct column_spec specs[] = {
 	{ NULL, "STATE", read_cpu_state, .unit = UNIT_TEXT, .help = "online or offline", .ascending = true,
 	  .variants = CPUS_LISTED | CPUS_PRINTED, .width = 8 },
 	{ "name", "NAME", read_name, .unit = UNIT_TEXT, .help = "the task's name", .ascending = true,
-	  .variants = LISTED | PRINTED, .width = 15 },
+	  .variants = LISTED | PRINTED | GROUP_ROWS, .width = 15 },
+	{ "processes", "PROCS", read_processes, .help = "the group's processes, and those that have ended",
+	  .variants = GROUP_ROWS, .width = 5 },
+	{ "gone", "GONE", read_gone, .variants = GROUPS_PRINTED, .audiences = AUDIENCE_TEXT | AUDIENCE_PROGRAMS,
+	  .width = 5 },
 	{ "user", "USER", read_user, .unit = UNIT_TEXT, .help = "effective user", .ascending = true,
 	  .variants = TASKS_PROCESSES | TASKS_PRINTED_PROCESSES, .width = 8, .drop_order = 2 },
 	{ "state", "S", read_state, .unit = UNIT_TEXT,
 	  .help = "R runnable, S sleeping, D waiting for I/O, I idle, T or t stopped, X exited", .ascending = true,
 	  .variants = LISTED | TASKS_PRINTED_INTERVALS, .width = 1, .drop_order = 3 },
 	{ "threads", "THR", read_threads, .help = "living threads",
-	  .variants = TASKS_PROCESSES | TASKS_PRINTED_PROCESSES, .width = 4, .drop_order = 4 },
+	  .variants = TASKS_PROCESSES | TASKS_PRINTED_PROCESSES | GROUP_ROWS, .width = 4, .drop_order = 4 },
 	{ "resident", "RES", read_resident, .unit = UNIT_BYTES, .help = "resident memory when the process last ran",
 	  .variants = TASKS_PROCESSES, .adapt = keep_without_rss, .width = 5, .drop_order = 7 },
 	{ "processor", "ON", read_last_cpu, .help = "the CPU on which the thread last ran", .ascending = true,
 	  .variants = TASKS_THREADS, .width = 3, .drop_order = 7 },
+	{ "wall_ns", .read = read_wall, .variants = SUM_PRINTED },
 	{ "cpu_pct", "CPU%", read_time_share, TIME_SHARE(running), .total_name = "cpu_ns", .total_title = "CPU",
 	  .help = "time running on a CPU; 100% is one CPU", .width = 5, .text_width = 6 },
 	{ "wait_pct", "WAIT%", read_time_share, TIME_SHARE(waiting), .total_name = "wait_ns", .total_title = "WAIT",
-	  .help = "time runnable but waiting for a CPU", .variants = TASKS_ANY, .width = 5, .text_width = 6 },
+	  .help = "time runnable but waiting for a CPU", .variants = TASKS_ANY | GROUPS_ANY | SUM_PRINTED, .width = 5,
+	  .text_width = 6 },
+	{ "quota", "QUOTA", read_quota, .unit = UNIT_RATIO, .decimals = 6,
+	  .help = "the CPUs that the cgroup may use, by its own limit or an ancestor's", .variants = GROUPS_OF_CGROUPS,
+	  .unless = GROUPS_DETAIL, .adapt = keep_in_intervals },
+	{ "throttled_pct", "THROTTLED%", read_throttled, .unit = UNIT_PERCENT, .decimals = 3, .is_figure = true,
+	  .help = "wall time in which the quota kept the cgroup from running", .variants = GROUPS_OF_CGROUPS,
+	  .adapt = keep_in_intervals },
 	{ "blocked_pct", "BLOCK%", read_blocked, TIME_SHARE(blocked), .total_name = "blocked_ns",
 	  .total_title = "BLOCKED", .help = "time sleeping, waiting for I/O or a lock, or stopped",
 	  .variants = TASKS_THREADS | TASKS_DETAIL | TASKS_PRINTED_THREADS, .text_width = 7, .drop_order = 8 },
@@ -220,11 +347,20 @@ static const struct column_spec specs[] = {
 	{ "exited", .read = read_exited, .variants = TASKS_PRINTED_TOTALS, .csv_before = "cpu_pct" },
 	{ "online", .read = read_online, .variants = CPUS_PRINTED, .csv_before = "cpu_pct" },
 	{ NULL, "", read_metric, .unit = UNIT_RATIO, .repeat = REPEAT_PER_METRIC, .width = 5, .text_width = 8 },
-	{ NULL, "", read_event, .unit = UNIT_COUNT, .repeat = REPEAT_PER_EVENT,
-	  .variants = TASKS_PROCESSES | TASKS_DETAIL | PRINTED, .adapt = keep_level, .width = 5 },
-	{ NULL, "", read_growth, .unit = UNIT_COUNT, .repeat = REPEAT_PER_EVENT,
-	  .variants = TASKS_PROCESSES | TASKS_DETAIL | PRINTED, .adapt = keep_growth, .width = 6 },
+	{ NULL, "", read_event, .unit = UNIT_COUNT, .repeat = REPEAT_PER_EVENT, .variants = WITH_LEVELS,
+	  .adapt = keep_level, .width = 5 },
+	{ NULL, "", read_growth, .unit = UNIT_COUNT, .repeat = REPEAT_PER_EVENT, .variants = WITH_LEVELS,
+	  .adapt = keep_growth, .width = 6 },
 	{ "counts", "", read_event, .unit = UNIT_COUNT, .repeat = REPEAT_PER_EVENT, .adapt = keep_count, .width = 6 },
+	/* In text these come last, where they move no other column. */
+	{ NULL, "BLOCK%", read_blocked, TIME_SHARE(blocked), .variants = TASKS_PRINTED_PROCESSES,
+	  .unless = TASKS_PRINTED_THREADS, .audiences = AUDIENCE_TEXT, .text_width = 7 },
+	{ "ppid", "PPID", read_ppid, .variants = TASKS_PRINTED_PROCESSES,
+	  .audiences = AUDIENCE_TEXT | AUDIENCE_PROGRAMS, .text_width = 7 },
+	{ "cgroup", "CGROUP", read_cgroup, .unit = UNIT_TEXT, .variants = TASKS_PRINTED_PROCESSES,
+	  .audiences = AUDIENCE_TEXT | AUDIENCE_PROGRAMS },
+	{ "ppid", .read = read_ppid, .variants = GROUPS_OF_TREE },
+	{ "depth", .read = read_depth, .variants = GROUPS_OF_TREE },
 	{ "coverage", .read = read_coverage, .decimals = DECIMALS_ALL, .repeat = REPEAT_PER_EVENT,
 	  .csv_before = "estimated", .is_qualifier = true },
 	/* A metric is not rounded, since its formula may have any scale. */
@@ -232,8 +368,9 @@ static const struct column_spec specs[] = {
 	{ "scope", .read = table_read_scope, .repeat = REPEAT_PER_EVENT, .audiences = AUDIENCE_CSV,
 	  .is_qualifier = true },
 	{ NULL, "HISTORY", read_time_share, TIME_SHARE(running),
-	  .help = "CPU use in the latest intervals, the newest on the right", .variants = LISTED | CPUS_LISTED,
-	  .width = 8, .drop_order = 5, .max_width = 60, .drawing = DRAW_HISTORY },
+	  .help = "CPU use in the latest intervals, the newest on the right",
+	  .variants = LISTED | CPUS_LISTED | GROUPS_LISTED, .width = 8, .drop_order = 5, .max_width = 60,
+	  .drawing = DRAW_HISTORY },
 };
 
 const struct table task_columns = { specs, .count = COUNT_OF(specs) };

@@ -1,9 +1,11 @@
-/* The table of processes, threads or CPUs: its rows are task lines, and it needs no context. */
+/* The table of processes, threads, groups or CPUs: its rows are task lines, and it needs no context. */
 #pragma once
 
 #include "ui/table/table.h"
+#include "ui/table/task_groups.h"
 
-/* A row of a snapshot, with what its cells are read from. It may be of a snapshot with other events than the columns. */
+/* A row of a snapshot, with what its cells are read from. It may be of a snapshot with other events than the columns.
+ */
 struct task_line {
 	const struct snapshot *snapshot;
 	const struct row *row;
@@ -14,7 +16,7 @@ struct task_line {
 enum {
 	TASKS_PROCESSES = 1, /* On the screen: processes, perhaps each with its threads. */
 	TASKS_THREADS = 2, /* On the screen: the threads of one process. */
-	TASKS_DETAIL = 4, /* On the screen: the figures of one thread. */
+	TASKS_DETAIL = 4, /* On the screen: the figures of one thread or process. */
 	TASKS_PRINTED_INTERVALS = 8,
 	TASKS_PRINTED_TOTALS = 16,
 	TASKS_PRINTED_PROCESSES = 32, /* Adds the columns that are of a whole process. */
@@ -24,6 +26,23 @@ enum {
 	CPUS_DETAIL = 256,
 	CPUS_PRINTED = 512,
 	CPUS_ANY = CPUS_LISTED | CPUS_DETAIL | CPUS_PRINTED,
+	GROUPS_LISTED = 1024,
+	GROUPS_DETAIL = 2048,
+	GROUPS_PRINTED = 4096,
+	GROUPS_ANY = GROUPS_LISTED | GROUPS_DETAIL | GROUPS_PRINTED,
+	GROUPS_OF_CGROUPS = 8192, /* This and the next add to one of the three above. */
+	GROUPS_OF_TREE = 16384,
+	SUM_PRINTED = 32768, /* The totals of the whole target. */
 };
 
 extern const struct table task_columns;
+
+/* The variant that adds the columns which only this grouping has; or 0. */
+unsigned task_columns_of_grouping(enum group_by by);
+/* The name of the row as people see it, such as "gzip, 302 gone", and indented in a tree. `name` stands for its own.
+ */
+struct cell task_columns_label(const struct row *row, const char *name, enum count_mode mode);
+/* Whether the row stands for exited processes in a list of single ones. */
+bool task_columns_is_folded(const struct row *row);
+/* Makes the column of names wide enough for this line. */
+void task_columns_widen_name(struct table_columns *columns, const struct task_line *line);

@@ -3,15 +3,13 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "src/model/group.h"
+
 static struct group_key name_and_cgroup_of(const struct row *row)
 {
 	struct group_key key = { .detail = row->process->cgroup ? row->process->cgroup : "unknown" };
 
-	memcpy(key.name, row->task.name, sizeof key.name);
-	/* Kernel threads are named for their CPU and their present job, as in kworker/3:1-events. They make one group.
-	 */
-	if (row->process->resident_bytes == 0 && strcmp(key.detail, "/") == 0 && key.name[0] != '/')
-		key.name[strcspn(key.name, "/")] = '\0';
+	group_name_of(&row->task, row->process, key.name);
 	return key;
 }
 

@@ -6,19 +6,26 @@
 #include <string.h>
 
 #include "src/base/alloc.h"
+#include "src/base/key_map.h"
 #include "ui/table/task_diff.h"
+
+enum {
+	MOST_PICKED = 256 /* Sorting all lines is faster than picking more than these. */
+};
 
 /* A line with what it is sorted by. */
 struct sort_entry {
 	struct task_line line;
 	struct cell key;
 	double cpu_total;
+	int tier;
 };
 
 struct sort_order {
 	const struct task_settings *settings;
 	const struct snapshot *snapshot;
 	struct table_column column;
+	bool is_by_cpu_use;
 };
 
 static bool is_task(const struct row *row)
@@ -29,7 +36,11 @@ static bool is_task(const struct row *row)
 /* Whatever the sort column, the sum of the CPUs comes first, and rows such as "(unattributed)" come last. */
 static int tier_of(const struct row *row)
 {
-	return row->task.kind == ROW_ALL_CPUS ? 0 : is_task(row) || row->task.kind == ROW_CPU ? 1 : 2;
+	if (row->task.kind == ROW_GROUP)
+		return row->process->members.live || row->process->members.gone ? 1 : 2;
+	return row->task.kind == ROW_ALL_CPUS                                             ? 0
+	       : is_task(row) || row->task.kind == ROW_CPU || task_columns_is_folded(row) ? 1
+	                                                                                  : 2;
 }
 
 /* Ties go to the task that has used more CPU time, and then to the older one, so that lines keep their places. */
@@ -38,7 +49,7 @@ static int compare_entries(const void *first, const void *second, void *context)
 	const struct sort_entry *a = first;
 	const struct sort_entry *b = second;
 	const struct sort_order *order = context;
-	int result = tier_of(a->line.row) - tier_of(b->line.row);
+	int result = a->tier - b->tier;
 
 	if (!result)
 		result = cell_compare(&a->key, &b->key, order->column.spec->ascending != order->settings->reversed);
@@ -58,6 +69,12 @@ static bool matches(const struct row *row, const char *filter)
 		return true;
 	const struct process_info *process = row->process;
 
+	if (row->task.kind == ROW_GROUP) {
+		VECTOR_EACH (const struct row, member, &process->rows)
+			if (matches(member, filter))
+				return true;
+		return process->cgroup && strcasestr(process->cgroup, filter);
+	}
 	return process && (strcasestr(process->user, filter) ||
 	                   (process->command_line && strcasestr(process->command_line, filter)));
 }
@@ -65,6 +82,9 @@ static bool matches(const struct row *row, const char *filter)
 static bool is_worth_showing(const struct task_line *line, const struct task_settings *settings)
 {
 	const struct row *row = line->row;
+
+	if (row->task.life == ROW_LIVE && !settings->hide_idle && is_task(row))
+		return true;
 	bool keep_exited = settings->only_process && line->process->task.life != ROW_LIVE;
 	enum period period = settings->mode == MODE_TOTAL ? PERIOD_TOTAL : PERIOD_INTERVAL;
 	struct count cpu = snapshot_count(row, SLOT_CPU, period);
@@ -73,7 +93,8 @@ static bool is_worth_showing(const struct task_line *line, const struct task_set
 	if (settings->for_report && (row_ended_earlier(row) || row->task.kind == ROW_ALL_CPUS))
 		return false;
 	/* A process whose threads are being shown keeps its rows, however long ago it exited. */
-	if (period != PERIOD_TOTAL && (row->task.kind == ROW_EXITED_EARLIER || (long_gone && !keep_exited)))
+	if (period != PERIOD_TOTAL &&
+	    ((row->task.kind == ROW_EXITED_EARLIER && !settings->groups.opened) || (long_gone && !keep_exited)))
 		return false;
 	return !settings->hide_idle || cpu.state != VALUE_EXACT || cpu.number > 0 || row->task.state == 'R';
 }
@@ -102,7 +123,9 @@ static bool is_process_shown(struct task_line line, const struct task_settings *
 
 	if (settings->only_process)
 		return process->task.serial == settings->only_process;
-	if ((settings->filters_by_uid && process->process->uid != settings->uid) || !is_shown(&line, settings))
+	if (task_groups_is_sum(process) || !is_shown(&line, settings) ||
+	    (settings->groups.filters_by_uid && process->task.kind != ROW_GROUP &&
+	     process->process->uid != settings->groups.uid))
 		return false;
 	if (settings->nesting == NESTING_THREADS || matches(process, settings->filter))
 		return true;
@@ -123,6 +146,9 @@ static struct cell key_of(const struct task_line *line, const struct sort_order 
 {
 	const struct snapshot *baseline = order->settings->baseline;
 
+	if (order->is_by_cpu_use)
+		return cell_count(snapshot_count(line->row, SLOT_CPU,
+		                                 order->settings->mode == MODE_TOTAL ? PERIOD_TOTAL : PERIOD_INTERVAL));
 	if (!baseline || !table_column_is_figure(&order->column))
 		return table_read(&order->column, line);
 	struct count change =
@@ -132,20 +158,61 @@ static struct cell key_of(const struct task_line *line, const struct sort_order 
 	return cell_count(change);
 }
 
+static struct sort_entry entry_of(const struct task_line *line, const struct sort_order *order)
+{
+	return (struct sort_entry){ *line, key_of(line, order), line->row->figures[SLOT_CPU].total.number,
+		                    tier_of(line->row) };
+}
+
+/* Puts only the lines that are needed in order, at the top. False if all must be sorted after all. */
+static bool pick_first(struct task_list *list, struct sort_order *order)
+{
+	struct task_line *lines = list->lines.items;
+	size_t needed = list->needed;
+	bool lacks_followed = false;
+
+	if (!needed || needed > MOST_PICKED || needed >= list->lines.count / 2)
+		return false;
+	struct sort_entry *best = alloc_zeroed(needed, sizeof *best);
+
+	for (size_t i = 0; i < list->lines.count; i++) {
+		struct sort_entry entry = entry_of(&lines[i], order);
+		size_t place = i < needed ? i : needed - 1;
+		bool is_better = i < needed || compare_entries(&entry, &best[place], order) < 0;
+
+		if (i >= needed) {
+			struct sort_entry *loser = is_better ? &best[place] : &entry;
+
+			lines[i] = loser->line;
+			lacks_followed |= lines[i].row->task.serial == list->followed;
+			cell_free(&loser->key);
+		}
+		if (!is_better)
+			continue;
+		for (; place > 0 && compare_entries(&entry, &best[place - 1], order) < 0; place--)
+			best[place] = best[place - 1];
+		best[place] = entry;
+	}
+	for (size_t i = 0; i < needed; i++) {
+		lines[i] = best[i].line;
+		/* The lines below the followed one are in sight too. */
+		lacks_followed |= i >= needed / 2 && lines[i].row->task.serial == list->followed;
+		cell_free(&best[i].key);
+	}
+	free(best);
+	return !lacks_followed;
+}
+
 static void sort_from(struct task_list *list, size_t first, struct sort_order *order)
 {
 	size_t count = list->lines.count - first;
 
-	if (count < 2)
+	if (count < 2 || (first == 0 && pick_first(list, order)))
 		return;
 	struct sort_entry *entries = alloc_zeroed(count, sizeof *entries);
 
-	for (size_t i = 0; i < count; i++) {
-		const struct task_line *line = &list->lines.items[first + i];
-
-		entries[i] = (struct sort_entry){ *line, key_of(line, order),
-			                          snapshot_count(line->row, SLOT_CPU, PERIOD_TOTAL).number };
-	}
+	for (size_t i = 0; i < count; i++)
+		entries[i] = entry_of(&list->lines.items[first + i], order);
 	qsort_r(entries, count, sizeof *entries, compare_entries, order);
 	for (size_t i = 0; i < count; i++) {
 		list->lines.items[first + i] = entries[i].line;
@@ -157,9 +224,13 @@ static void sort_from(struct task_list *list, size_t first, struct sort_order *o
 void task_list_all_columns(struct table_columns *columns, const struct event_list *events,
                            const struct task_settings *settings)
 {
+	unsigned variant = settings->of_cpus ? CPUS_ANY : TASKS_ANY;
+
+	if (settings->groups.by)
+		variant |= GROUPS_LISTED | task_columns_of_grouping(settings->groups.by);
 	table_columns_make(columns, &task_columns,
-	                   (struct table_options){ AUDIENCE_SCREEN, settings->of_cpus ? CPUS_ANY : TASKS_ANY, MODE_RATE,
-	                                           events, settings->metrics, .with_hidden = true });
+	                   (struct table_options){ AUDIENCE_SCREEN, variant, MODE_RATE, events, settings->metrics,
+	                                           .with_hidden = true });
 }
 
 const char *task_list_default_sort(const struct task_settings *settings)
@@ -190,30 +261,72 @@ static void add_threads(struct task_list *list, const struct task_line *process,
 		add_rows(list, baseline, then, settings, process->snapshot);
 }
 
+/* The positions of a line's first child and of its next sibling, counted from 1. */
+struct branch_links {
+	size_t child, sibling;
+};
+
+static void add_branches(struct task_list *list, const struct task_line *lines, const struct branch_links *links,
+                         size_t first)
+{
+	for (size_t at = first; at; at = links[at].sibling) {
+		ARRAY_PUSH(&list->lines, lines[at - 1]);
+		add_branches(list, lines, links, links[at].child);
+	}
+}
+
+/* Adds each group after its parent, and siblings in the order that they have. */
+static void add_tree(struct task_list *list, const struct task_list *groups)
+{
+	const struct task_line *lines = groups->lines.items;
+	struct branch_links *links = alloc_zeroed(groups->lines.count + 1, sizeof *links);
+	struct key_map positions = { 0 };
+
+	for (size_t i = 0; i < groups->lines.count; i++)
+		key_map_add(&positions, lines[i].row->task.serial, i + 1);
+	for (size_t at = groups->lines.count; at > 0; at--) {
+		uint32_t parent = key_map_find(&positions, lines[at - 1].row->process->parent_group);
+
+		links[at].sibling = links[parent].child;
+		links[parent].child = at;
+	}
+	add_branches(list, lines, links, links[0].child);
+	key_map_free(&positions);
+	free(links);
+}
+
 void task_list_build(struct task_list *list, const struct snapshot *snapshot, const struct task_settings *settings)
 {
-	struct task_list processes = { 0 };
+	bool is_tree = settings->groups.by == GROUP_BY_TREE && !settings->groups.opened;
+	struct task_list processes = { .needed = is_tree || (settings->nesting != NESTING_PROCESSES && list->followed)
+		                                         ? 0
+		                                         : list->needed,
+		                       .followed = list->followed };
 	struct table_columns columns;
 
 	task_list_all_columns(&columns, snapshot->events, settings);
 	int sorted_by = table_columns_find(&columns, settings->sort);
 	const struct table_column *column =
 		&columns.items[sorted_by >= 0 ? sorted_by : table_columns_find(&columns, "cpu_pct")];
-	struct sort_order order = { settings, snapshot, table_column_in_mode(column, settings->mode) };
+	struct sort_order order = { settings, snapshot, table_column_in_mode(column, settings->mode),
+		                    .is_by_cpu_use = !settings->baseline && strcmp(column->name, "cpu_pct") == 0 };
 
 	add_rows(&processes, snapshot, NULL, settings, NULL);
 	if (settings->baseline)
 		add_rows(&processes, settings->baseline, NULL, settings, snapshot);
 	sort_from(&processes, 0, &order);
 	list->lines.count = 0;
-	for (size_t i = 0; i < processes.lines.count; i++) {
+	if (is_tree)
+		add_tree(list, &processes);
+	for (size_t i = 0; !is_tree && i < processes.lines.count; i++) {
 		if (settings->nesting != NESTING_THREADS)
 			ARRAY_PUSH(&list->lines, processes.lines.items[i]);
 		size_t first = list->lines.count;
 
 		if (settings->nesting != NESTING_PROCESSES)
 			add_threads(list, &processes.lines.items[i], settings);
-		if (settings->nesting == NESTING_TREE)
+		/* A process far below the lines that are needed keeps its threads in any order. */
+		if (settings->nesting == NESTING_TREE && (!processes.needed || first <= processes.needed))
 			sort_from(list, first, &order);
 	}
 	if (settings->nesting == NESTING_THREADS)

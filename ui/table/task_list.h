@@ -1,4 +1,4 @@
-/* The lines of the table of tasks or CPUs: a snapshot's rows, filtered and sorted as the user has chosen. */
+/* The lines of the table of tasks, groups or CPUs: a snapshot's rows, filtered and sorted as the user has chosen. */
 #pragma once
 
 #include "ui/table/task_columns.h"
@@ -18,8 +18,8 @@ struct task_settings {
 	char sort[COLUMN_TITLE_SIZE]; /* A column's name; CPU use if there is no such column. */
 	bool reversed;
 	bool hide_idle;
-	bool filters_by_uid;
-	uid_t uid;
+	/* What the snapshots were grouped by, or are to be. Its filter by user applies to single processes too. */
+	struct group_query groups;
 	char filter[FILTER_SIZE]; /* Matches ids, names, users and command lines, in any letter case. */
 	/* NULL, or a snapshot to compare with: figures then sort by their change, and its tasks are listed too. */
 	const struct snapshot *baseline;
@@ -37,6 +37,12 @@ struct preferences {
 /* Zeroed means empty. The lines are valid as long as their snapshot. */
 struct task_list {
 	ARRAY(struct task_line) lines;
+	/*
+	 * If not 0, only this many lines at the top need be in order, unless the row with the serial `followed` is not
+	 * among them. Thousands of idle rows below are then not sorted.
+	 */
+	size_t needed;
+	uint64_t followed;
 };
 
 /* Every column that can be sorted by, including those that are never shown together. */
@@ -44,6 +50,7 @@ void task_list_all_columns(struct table_columns *columns, const struct event_lis
                            const struct task_settings *settings);
 /* The column to sort by unless the user chooses one. */
 const char *task_list_default_sort(const struct task_settings *settings);
+/* The snapshot and the baseline have been grouped already. The row of their sum is not listed. */
 void task_list_build(struct task_list *list, const struct snapshot *snapshot, const struct task_settings *settings);
 /* Whether task_list_build() would list the line. */
 bool task_list_includes(struct task_line line, const struct task_settings *settings);

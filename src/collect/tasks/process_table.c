@@ -4,10 +4,12 @@
 #include <string.h>
 
 #include "src/base/alloc.h"
+#include "src/model/group.h"
 #include "src/os/cgroup.h"
 
 enum {
-	CGROUPS_REREAD_AT_ONCE = 16
+	CGROUPS_REREAD_AT_ONCE = 16,
+	MOST_GENERATIONS = 256,
 };
 
 void process_table_init(struct process_table *table, struct context *context)
@@ -235,12 +237,30 @@ void process_table_describe(struct process_table *table, const struct vector *pr
 	vector_free(&asked);
 }
 
+static bool is_in_group(const struct process_table *table, const struct process *process, uint64_t group)
+{
+	enum group_by by = group_kind(group);
+
+	for (int generation = 0; process && generation < MOST_GENERATIONS; generation++) {
+		struct process_info info = { process->stat.uid, .cgroup = process->cgroup,
+			                     .resident_bytes = process->stat.resident_bytes };
+
+		if (group_serial_of(by, &process->row.task, &info) == group)
+			return true;
+		process = by == GROUP_BY_TREE ? process_table_find(table, process->stat.parent) : NULL;
+	}
+	return false;
+}
+
 bool process_table_is_in_focus(const struct process_table *table, const struct thread *thread, const struct task *focus)
 {
 	const struct task *task = &thread->row.task;
 
 	if (!focus->serial) /* Unless the user names pfmtop, its work on samples is not to make more of them. */
 		return task->pid != table->context->own_pid || table->context->target->ids.count;
+	if (focus->kind == ROW_GROUP)
+		return task->pid != table->context->own_pid &&
+		       is_in_group(table, process_table_find(table, task->pid), focus->serial);
 	return task->pid == focus->pid && (focus->kind != ROW_THREAD || task->serial == focus->serial);
 }
 

@@ -144,6 +144,10 @@ char *sampler_status_next_notice(struct notices_sent *sent, const struct sampler
 	/* The process's row in the task list includes the CPU time of its exited children. */
 	if (state->left_out_children && !sent->children) {
 		sent->children = true;
+		if (state->sampling.focus.kind == ROW_GROUP)
+			return alloc_format("the processes that %s starts are sampled only while they have its name; "
+			                    "profile its tree to include the others",
+			                    state->sampling.focus.name);
 		return alloc_format(
 			"the processes that %s starts are not sampled; run pfmtop profile -p %d to include them",
 			state->sampling.focus.name, state->sampling.focus.pid);

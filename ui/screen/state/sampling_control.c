@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "events/plan/sample_plan.h"
+#include "src/model/group.h"
 
 static void drop_shown(struct sampling_control *control)
 {
@@ -27,6 +28,7 @@ static void drop_profiles(struct sampling_control *control)
 
 void sampling_control_free(struct sampling_control *control)
 {
+	id_list_free(&control->group_pids);
 	drop_profiles(control);
 }
 
@@ -74,6 +76,8 @@ bool sampling_control_covers(const struct sampling_control *control, const struc
 
 	if (task->kind == ROW_CPU || focus->kind == ROW_THREAD || focus->kind == ROW_CPU)
 		return focus->serial == task->serial;
+	if (focus->serial && (task->kind == ROW_GROUP || focus->kind == ROW_GROUP))
+		return focus->serial == task->serial;
 	return !focus->serial || (focus->pid == task->pid && task->serial);
 }
 
@@ -93,6 +97,26 @@ static void narrow(struct profile_query *query, const struct task *task)
 	query->only_pid = task ? task->pid : 0;
 	query->only_tid = task && task->kind == ROW_THREAD ? task->tid : 0;
 	query->only_module = query->only_datum = 0;
+	query->group_pids = NULL;
+	*query->only_group = '\0';
+}
+
+/* A profile knows the names of its processes. Which of them are in any other group, the snapshots tell. */
+static void narrow_to_group(struct sampling_control *control, const struct task *group)
+{
+	enum group_by by = group_kind(group->serial);
+
+	narrow(&control->query, NULL);
+	memcpy(control->query.only_group, group->name, sizeof group->name);
+	control->revision++;
+	if (by == GROUP_BY_NAME || by == GROUP_OF_GONE)
+		return;
+	control->group = *group;
+	control->group_pids.count = 0;
+	control->query.group_pids = &control->group_pids;
+	VECTOR_EACH (const struct snapshot, snapshot, &control->timeline->history.snapshots)
+		if (!control->shown || snapshot->end_ns >= control->shown->status.begin_ns)
+			group_list_members(group, &snapshot->processes, &control->group_pids);
 }
 
 static bool send_order(struct sampling_control *control, struct sampling_order order, const char *event,
@@ -152,13 +176,24 @@ static bool has_profile_for(const struct sampling_control *control, const struct
 bool sampling_control_select(struct sampling_control *control, const struct task *task, const char *event)
 {
 	const struct sampling *sampling = sampling_control_settings(control);
+	const struct task *focus = group_kind(task->serial) == GROUP_OF_GONE ? &(struct task){ 0 } : task;
 
-	if (!has_profile_for(control, task) || !sampling_control_covers(control, task) ||
-	    (event && strcmp(event, sampling->event.name) != 0))
-		return sampling_control_start(control, sampling_control_plain_settings(control, task), event);
+	if (!has_profile_for(control, task) || !sampling_control_covers(control, focus) ||
+	    (event && strcmp(event, sampling->event.name) != 0)) {
+		if (!sampling_control_start(control, sampling_control_plain_settings(control, focus), event))
+			return false;
+		if (focus == task)
+			return true;
+		control->asked.purpose = SAMPLING_FOR_SELECTION;
+	}
 	if (control->asked.purpose == SAMPLING_FOR_DETAIL)
 		control->asked.purpose = SAMPLING_FOR_SELECTION;
-	narrow(&control->query, task->serial == sampling->focus.serial ? NULL : task);
+	if (task->serial == sampling_control_settings(control)->focus.serial)
+		narrow(&control->query, NULL);
+	else if (task->kind == ROW_GROUP)
+		narrow_to_group(control, task);
+	else
+		narrow(&control->query, task);
 	return true;
 }
 
@@ -231,6 +266,8 @@ void sampling_control_take_update(struct sampling_control *control, const struct
 		take_profile(control, update->profile);
 	else if (update->kind == UPDATE_SAMPLING_REFUSED && update->request_id == control->asked.sampling.id)
 		take_refusal(control, update->message);
+	else if (update->kind == UPDATE_SNAPSHOT && control->query.group_pids)
+		group_list_members(&control->group, &update->snapshot->processes, &control->group_pids);
 	else if (update->kind == UPDATE_JUMP)
 		set_latest(control, NULL);
 }

@@ -41,6 +41,8 @@ struct sampling_control {
 
 	/* The user's choices, which all views of a profile share. */
 	struct profile_query query;
+	struct task group; /* The one that the query's `group_pids` are of, which `group_pids` here holds. */
+	struct id_list group_pids;
 	bool shows_instructions;
 };
 
@@ -58,7 +60,10 @@ struct sampling sampling_control_plain_settings(const struct sampling_control *c
 
 /* Begins a new profile and returns to the present. With a NULL `event` it samples the usual one for these settings. */
 bool sampling_control_start(struct sampling_control *control, struct sampling sampling, const char *event);
-/* Narrows the profile that there is to this task, or starts one if that lacks the task or is of another event. */
+/*
+ * Narrows the profile that there is to this task or group, or starts one if that lacks it or is of another event. For a
+ * group of short-lived processes that is a profile of the whole target, since they end before they can be singled out.
+ */
 bool sampling_control_select(struct sampling_control *control, const struct task *task, const char *event);
 /* Samples the thread of the detail view, unless other sampling is under way. */
 void sampling_control_sample_detail(struct sampling_control *control, const struct task *thread);

@@ -100,6 +100,8 @@ static void describe_focus(const struct sampling_control *sampling, struct headi
 		if (symbol->pid == query->only_pid && (!query->only_tid || symbol->tid == query->only_tid))
 			task = query->only_tid ? symbol->name : profile->modules.items[symbol->module].name;
 	}
+	if (*query->only_group)
+		view_add_step(heading, query->only_group, 0);
 	if (query->only_pid)
 		view_add_step(heading, task, query->only_tid ? query->only_tid : query->only_pid);
 	if (profile && query->only_datum)
@@ -222,7 +224,7 @@ static const struct help_term terms[] = {
 	{ "SELF%", "the share of the samples that fell in this very code" },
 	{ "TOTAL%", "the same with all that it calls; > if callers are missing" },
 	{ "MODULE+0x...", "a function without a name, by where it starts" },
-	{ "lost, throttled", "samples that found no room; pauses that the kernel imposed" },
+	{ "lost, held back", "samples that found no room; pauses that the kernel imposed" },
 	{ "whole stacks", "those that were followed to the start of their thread" },
 	{ "notifications", "how often the kernel woke pfmtop to empty a buffer" },
 	{ "drain", "sampling goes on while a buffer is emptied" },

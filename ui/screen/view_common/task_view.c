@@ -6,18 +6,22 @@
 
 #include "src/base/text.h"
 
-void task_view_open(struct screen *screen, const struct view_type *type, const struct task_line *line)
+void task_view_open(struct screen *screen, const struct view_type *type, const struct task_line *line,
+                    const struct group_query *groups)
 {
 	struct task_view *opened = (struct task_view *)view_stack_push(&screen->views, type);
 
 	opened->key = task_list_key(line);
+	if (line->row->task.kind == ROW_GROUP)
+		opened->groups = *groups;
 	opened->snapshot = snapshot_retain((struct snapshot *)line->snapshot);
 }
 
 bool task_view_sync(struct view *view)
 {
 	struct task_view *opened = (struct task_view *)view;
-	struct snapshot *shown = timeline_shown(&view->screen->timeline);
+	struct snapshot *shown =
+		group_cache_get(&view->screen->groups, timeline_shown(&view->screen->timeline), &opened->groups);
 
 	if (shown && shown != opened->snapshot && snapshot_find(shown, opened->key)) {
 		snapshot_release(opened->snapshot);
@@ -26,11 +30,13 @@ bool task_view_sync(struct view *view)
 	return true;
 }
 
-const struct snapshot *task_view_chart_end(const struct task_view *opened)
+struct chart_source task_view_charts(const struct task_view *opened)
 {
-	const struct snapshot *shown = timeline_shown(&opened->view.screen->timeline);
+	struct screen *screen = opened->view.screen;
+	const struct snapshot *shown = timeline_shown(&screen->timeline);
 
-	return shown ? shown : opened->snapshot;
+	return (struct chart_source){ &screen->timeline.history, shown ? shown : opened->snapshot, &screen->groups,
+		                      opened->groups };
 }
 
 struct task_line task_view_line(const struct task_view *opened)
@@ -44,7 +50,7 @@ void task_view_describe_row(const struct task_view *opened, struct heading *head
 	const struct timeline *timeline = &opened->view.screen->timeline;
 	struct task_line line = task_view_line(opened);
 	const struct task *task = &line.row->task;
-	bool is_shown = opened->snapshot == timeline_shown(timeline);
+	bool is_shown = timeline_shown(timeline) && opened->snapshot->end_ns == timeline_shown(timeline)->end_ns;
 	char clock[NUMBER_SIZE];
 
 	if (line.process != line.row)
@@ -54,11 +60,26 @@ void task_view_describe_row(const struct task_view *opened, struct heading *head
 	if (!is_shown && (timeline->held || timeline_is_past(timeline)))
 		text_append(heading->subject, HEADING_SIZE, "%s was not there then; these are its figures at %s",
 		            task->name, clock);
-	else if (task->state == STATE_EXITED && !timeline->link->has_ended)
+	else if (task->state == STATE_EXITED && (task->kind != ROW_GROUP || row_ended_earlier(line.row)) &&
+	         !timeline->link->has_ended)
 		text_append(heading->subject, HEADING_SIZE, "%s has exited; these figures are final", task->name);
 	else if (!is_shown && !timeline->link->has_ended)
 		text_append(heading->subject, HEADING_SIZE, "%s is no longer watched; these are its last figures",
 		            task->name);
+}
+
+/* What a request for samples is to name. A group in which processes come and go fast is known only by their name. */
+static struct task focus_of_group(const struct row *group)
+{
+	const struct member_counts *members = &group->process->members;
+	enum group_by by = group_kind(group->task.serial);
+	struct task focus = group->task;
+
+	if (by == GROUP_OF_ALL || (!members->live && !members->gone))
+		return (struct task){ 0 };
+	if ((by == GROUP_BY_NAME && (members->just_ended || !members->live)) || (by == GROUP_BY_TREE && !focus.pid))
+		focus.serial = group_serial(GROUP_OF_GONE, focus.serial);
+	return focus;
 }
 
 void task_view_select(struct view *view, const struct task_line *line, const struct table_column *column)
@@ -70,18 +91,29 @@ void task_view_select(struct view *view, const struct task_line *line, const str
 	view->selected.column = column;
 	if (kind == ROW_PROCESS || kind == ROW_THREAD || kind == ROW_CPU)
 		*task = line->row->task;
+	else if (kind == ROW_GROUP)
+		*task = focus_of_group(line->row);
 	else
 		*task = line && line->process->task.kind == ROW_PROCESS ? line->process->task : (struct task){ 0 };
+}
+
+/* NULL for the default. A figure that is no perf event cannot be sampled, but memory grows by page faults. */
+static const char *event_to_sample(const struct event *event)
+{
+	if (event->figure == FIGURE_RSS)
+		return "page-faults";
+	return event->is_clock || figure_types[event->figure].name ? NULL : event->name;
 }
 
 void task_view_profile(struct view *view, int key)
 {
 	struct screen *screen = view->screen;
 	const struct event *event = view->selected.column ? view->selected.column->event : NULL;
-	bool samples_column = event && !event->is_clock && source_link_can(&screen->link, SOURCE_CAN_SAMPLE);
+	const char *sampled =
+		event && source_link_can(&screen->link, SOURCE_CAN_SAMPLE) ? event_to_sample(event) : NULL;
 
 	view->cursor.is_pinned = true;
-	if (sampling_control_select(&screen->sampling, &screen->selected_task, samples_column ? event->name : NULL))
+	if (sampling_control_select(&screen->sampling, &screen->selected_task, sampled))
 		view_stack_reopen_tab(&screen->views, &profile_view);
 }
 
@@ -222,4 +254,4 @@ static const struct action actions[] = {
 	{ .run = NULL },
 };
 
-const struct key_group task_keys = { "In the tables and in a thread's detail", "tasks", .actions = actions };
+const struct key_group task_keys = { "In the tables and in a row's detail", "tasks", .actions = actions };

@@ -2,21 +2,24 @@
 #pragma once
 
 #include "ui/screen/views/views.h"
+#include "ui/screen/widgets/chart.h"
 
 /* The first member of the state of each view of tasks. The rest stays zeroed unless the view was opened on a row. */
 struct task_view {
 	struct view view;
 	struct row_key key;
+	struct group_query groups; /* For a group, what gives its row; otherwise zeroed. */
 	struct snapshot *snapshot; /* Retained: the snapshot that was shown last among those that have the row. */
 };
 
-/* Pushes a view of this type on the line's row. */
-void task_view_open(struct screen *screen, const struct view_type *type, const struct task_line *line);
+/* Pushes a view of this type on the line's row. `groups` is what has given the line's snapshot. */
+void task_view_open(struct screen *screen, const struct view_type *type, const struct task_line *line,
+                    const struct group_query *groups);
 /* An operation: moves on to the shown snapshot, if that has the row. */
 bool task_view_sync(struct view *view);
 struct task_line task_view_line(const struct task_view *opened);
-/* The snapshot at which charts end. While a replay has none to show, that is the row's own. */
-const struct snapshot *task_view_chart_end(const struct task_view *opened);
+/* Charts end at the shown snapshot. While a replay has none to show, they end at the row's own. */
+struct chart_source task_view_charts(const struct task_view *opened);
 /* Adds the row to the heading's path, and says so if its figures are not those of the shown time. */
 void task_view_describe_row(const struct task_view *opened, struct heading *heading);
 

@@ -300,8 +300,8 @@ static bool choose_focus(const struct screen *screen, const struct function_site
 	*focus = screen->sampling.asked.sampling.focus;
 	if (!snapshot)
 		return false;
-	if ((focus->serial && focus->kind != ROW_CPU && !only_tid) ||
-	    (site->is_in_several_processes && has_named_target(screen)))
+	if ((focus->serial && focus->kind != ROW_CPU && focus->kind != ROW_GROUP && !only_tid) ||
+	    (focus->kind != ROW_GROUP && site->is_in_several_processes && has_named_target(screen)))
 		return true;
 	VECTOR_EACH (const struct row, process, &snapshot->processes) {
 		if (process->task.pid != site->thread->pid || process->task.life != ROW_LIVE)
@@ -354,7 +354,8 @@ static void start_on_names(struct view *view, const char *names)
 		messages_say(&screen->messages, "%s", err.message);
 	else if (request.function_count == 0)
 		return;
-	else if (request.focus.serial ? request.focus.kind == ROW_CPU : !has_named_target(screen))
+	else if (request.focus.serial ? request.focus.kind == ROW_CPU || request.focus.kind == ROW_GROUP
+	                              : !has_named_target(screen))
 		messages_say(&screen->messages, "probes need a process; select one among the tasks, and press t there");
 	else
 		start(screen, &request);

@@ -1,5 +1,6 @@
-/* One thread or CPU: what it is doing, where its time went, each figure with its history, and its hottest functions. */
+/* One row's figures, each with its history. For a thread also what it is doing, and its hottest functions. */
 #include <math.h>
+#include <string.h>
 
 #include "src/base/text.h"
 #include "ui/screen/view_common/profile_page.h"
@@ -106,6 +107,29 @@ static void share_out_body(struct detail_state *state, struct area body)
 			(int)fmin(fmax(state->label_width, text_width(state->columns.items[i].title)), LONGEST_LABEL);
 }
 
+static unsigned variant_for(const struct detail_state *state)
+{
+	const struct row *row = state->line.row;
+
+	if (row->task.kind == ROW_GROUP)
+		return GROUPS_DETAIL | (row->process->cgroup ? GROUPS_OF_CGROUPS : 0);
+	return state->opened.view.screen->display.table.of_cpus ? CPUS_DETAIL : TASKS_DETAIL;
+}
+
+static bool is_level(const struct table_column *column)
+{
+	return column->event && figure_is_level(column->event->figure);
+}
+
+/* A thread has no memory of its own, so its levels are those of its process. */
+static struct task_line line_for(const struct detail_state *state, const struct table_column *column)
+{
+	struct task_line line = state->line;
+
+	line.row = is_level(column) ? line.process : line.row;
+	return line;
+}
+
 static void prepare(struct view *view)
 {
 	struct detail_state *state = state_of(view);
@@ -118,11 +142,10 @@ static void prepare(struct view *view)
 		                       .credits_inlined = sampling->query.credits_inlined,
 		                       .only_tid = task->tid };
 
-	table_columns_make(
-		&state->columns, &task_columns,
-		(struct table_options){ AUDIENCE_SCREEN, screen->display.table.of_cpus ? CPUS_DETAIL : TASKS_DETAIL,
-	                                MODE_RATE, plan_editor_shown_events(&screen->editor, state->line.snapshot),
-	                                .metrics = screen->display.table.metrics });
+	table_columns_make(&state->columns, &task_columns,
+	                   (struct table_options){ AUDIENCE_SCREEN, variant_for(state), MODE_RATE,
+	                                           plan_editor_shown_events(&screen->editor, state->line.snapshot),
+	                                           .metrics = screen->display.table.metrics });
 	vector_free_items(&state->prose);
 	if (task->kind == ROW_THREAD) {
 		write_prose(&screen->timeline, &state->line, &state->prose);
@@ -130,8 +153,11 @@ static void prepare(struct view *view)
 	}
 	share_out_body(state, screen->body);
 	cursor_scroll(&view->cursor, state->columns.count, state->figures_area.height / state->chart_height);
-	view->selected =
-		(struct task_selection){ .settings = screen->display.table, .only_row = state->opened.key.row };
+	view->selected = (struct task_selection){
+		.settings = screen->display.table,
+		.only_row = line_for(state, &state->columns.items[view->cursor.line]).row->task.serial
+	};
+	view->selected.settings.groups = state->opened.groups;
 	task_view_select(view, &state->line, &state->columns.items[view->cursor.line]);
 	if (profile_page_restamp(&state->stamp, sampling, &query) && sampling->shown)
 		hotspots_build(&state->functions, sampling->shown, &query);
@@ -164,14 +190,16 @@ static int chart_x(const struct detail_state *state)
 static void read_series(const struct detail_state *state, const struct table_column *column, int length,
                         struct series *series)
 {
-	chart_series(series, &state->opened.view.screen->timeline.history, task_view_chart_end(&state->opened),
-	             state->opened.key, column, length);
+	struct chart_source source = task_view_charts(&state->opened);
+	struct task_line line = line_for(state, column);
+
+	chart_series(series, &source, task_list_key(&line), column, length);
 }
 
 /* A row of the table of figures: a column of the task table, turned on its side. */
 struct figure_row {
 	const struct table_column *figure;
-	const struct task_line *line;
+	struct task_line line;
 	struct series series;
 };
 
@@ -182,7 +210,8 @@ static struct cell read_in_mode(const struct table_column *column, const void *d
 	const struct figure_row *row = data;
 	struct table_column figure = table_column_in_mode(row->figure, (enum count_mode)column->spec->offset);
 
-	return table_read(&figure, row->line);
+	/* A size or its growth adds up to nothing. */
+	return cell_if(!is_level(&figure) || figure.options.mode != MODE_TOTAL, table_read(&figure, &row->line));
 }
 
 static struct cell read_peak(const struct table_column *column, const void *data)
@@ -203,7 +232,7 @@ static const struct column_spec figure_specs[] = {
 static void draw_figure(const struct detail_state *state, const struct table_widget *widget,
                         const struct table_column *figure, int y)
 {
-	struct figure_row row = { figure, .line = &state->line };
+	struct figure_row row = { figure, .line = line_for(state, figure) };
 	int x = chart_x(state);
 	int height = state->chart_height - (state->chart_height > 1); /* A line stays free between tall charts. */
 
@@ -318,7 +347,11 @@ static void draw(struct view *view)
 		draw_figures(state);
 	if (state->functions_area.height > 0)
 		draw_functions(state);
-	task_widget_explain_cell(&state->line, view->selected.column, explanation, sizeof explanation);
+	struct task_line line = line_for(state, view->selected.column);
+
+	if (line.row != state->line.row)
+		strcpy(explanation, "of the whole process: ");
+	task_widget_explain_cell(&line, view->selected.column, explanation, sizeof explanation);
 	canvas_put(&screen->canvas, LINES - 2, 1, A_NORMAL, explanation);
 }
 
@@ -337,11 +370,11 @@ static bool click(struct view *view, int y, int x)
 }
 
 static const struct action actions[] = {
-	{ "functions", "Enter", NEEDS_NOTHING, "open the thread's whole profile", .run = task_view_profile },
+	{ "functions", "Enter", NEEDS_NOTHING, "open the row's whole profile", .run = task_view_profile },
 	{ .run = NULL },
 };
 
-static const struct key_group keys = { "In a thread's detail", "tasks", .actions = actions };
+static const struct key_group keys = { "In a row's detail", "tasks", .actions = actions };
 
 const struct view_type detail_view = {
 	.name = "detail",

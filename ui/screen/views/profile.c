@@ -181,7 +181,7 @@ static bool back(struct view *view)
 	return true;
 }
 
-/* Lists the functions of a module, a thread or a datum in place of the present rows. */
+/* Lists the functions of a module, a thread, a process or a datum in place of the present rows. */
 static void narrow_to_row(struct view *view, const struct hotspot *row)
 {
 	struct profile_query *query = &view->screen->sampling.query;
@@ -189,7 +189,13 @@ static void narrow_to_row(struct view *view, const struct hotspot *row)
 	state_of(view)->outer_query = *query;
 	state_of(view)->has_outer_query = true;
 	query->by = BY_FUNCTION;
-	if (!row->symbol) {
+	if (row->thread && row->thread->pid) {
+		query->only_pid = row->thread->pid;
+	} else if (row->thread) { /* Short-lived processes of one name. */
+		text_copy_clean(query->only_group, sizeof query->only_group,
+		                view->screen->sampling.shown->modules.items[row->module].name);
+		query->group_pids = NULL;
+	} else if (!row->symbol) {
 		query->only_module = row->module;
 	} else if (row->symbol->kind == SYMBOL_DATA) {
 		query->only_datum = profile_page_position(view, row->symbol);
@@ -328,7 +334,7 @@ static const struct action actions[] = {
 	{ "open", "Enter", NEEDS_NOTHING, "the function's callers and callees; drill in", .run = open_selected },
 	{ "annotate", "a", NEEDS_NOTHING, "annotate the function's source", .run = profile_page_annotate },
 	{ "flame", "f", NEEDS_NOTHING, "the flame graph", .run = profile_page_open_flame },
-	{ "by", "b", NEEDS_NOTHING, "list by function, module, line or thread", .run = next_grouping },
+	{ "by", "b", NEEDS_NOTHING, "list by function, module, line, thread or process", .run = next_grouping },
 	{ "filter", "/", NEEDS_NOTHING, "filter by name", .run = view_ask_filter },
 	{ "sort", "< >", NEEDS_NOTHING, "sort by the self or the total share", .run = choose_order },
 	{ "inlined", "I", NEEDS_NOTHING, "count samples for inlined functions", .run = profile_page_toggle_inlined },

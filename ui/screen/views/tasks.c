@@ -1,4 +1,5 @@
-/* The three tables of counts: of processes, of CPUs, and of one process's threads. */
+/* The tables of counts: of processes or their groups, of CPUs, of one group's processes, and of one process's threads.
+ */
 #include <string.h>
 
 #include "src/base/parse.h"
@@ -7,7 +8,7 @@
 #include "ui/screen/widgets/task_widget.h"
 
 struct tasks_state {
-	struct task_view process; /* Only the table of threads was opened on one. */
+	struct task_view process; /* The tables of threads and of a group's processes were opened on a row. */
 	struct task_widget table;
 };
 
@@ -30,6 +31,12 @@ static void close_view(struct view *view)
 	snapshot_release(state_of(view)->process.snapshot);
 }
 
+/* Whether the rows are groups, and not single processes among which some exited ones are folded. */
+static bool lists_groups(const struct group_query *query)
+{
+	return query->by && query->by < GROUP_CHOICES && !query->opened;
+}
+
 static void describe(const struct view *view, struct heading *heading)
 {
 	const struct display_options *display = &view->screen->display;
@@ -43,7 +50,9 @@ static void describe(const struct view *view, struct heading *heading)
 		heading->threads_counted = info->threads_counted;
 		heading->threads_spared = 0;
 	}
-	if (view->type == &tasks_view && display->table.filters_by_uid)
+	if (view->type == &tasks_view && display->table.groups.by)
+		text_append(heading->path, HEADING_SIZE, "  by %s", group_by_names[display->table.groups.by]);
+	if (view->type == &tasks_view && display->table.groups.filters_by_uid)
 		text_append(heading->path, HEADING_SIZE, "  user: %s", display->user_name);
 	if (*view->filter)
 		text_append(heading->path, HEADING_SIZE, "  filter: %s", view->filter);
@@ -62,6 +71,8 @@ static void make_columns(const struct view *view, struct table_columns *columns)
 	                   : table->settings.nesting == NESTING_THREADS ? TASKS_THREADS
 	                                                                : TASKS_PROCESSES;
 
+	if (lists_groups(&table->settings.groups))
+		variant = GROUPS_LISTED | task_columns_of_grouping(table->settings.groups.by);
 	columns->count = 0;
 	if (table->snapshot)
 		table_columns_make(
@@ -71,28 +82,48 @@ static void make_columns(const struct view *view, struct table_columns *columns)
 		                                .metrics = table->settings.metrics });
 }
 
+/* Sets the table's snapshot, its settings and the line above its rows. */
+static void choose_rows(const struct view *view, struct task_widget *table)
+{
+	struct screen *screen = view->screen;
+	const struct task_view *opened = &state_of(view)->process;
+	struct task_settings *settings = &table->settings;
+
+	*settings = screen->display.table;
+	memcpy(settings->filter, view->filter, FILTER_SIZE);
+	if (opened->snapshot)
+		settings->groups = opened->groups;
+	else if (settings->groups.by)
+		settings->nesting = NESTING_PROCESSES;
+	else if (settings->nesting == NESTING_PROCESSES && !settings->of_cpus)
+		settings->groups.by = GROUP_OF_GONE;
+	if (view->type == &threads_view) {
+		settings->nesting = NESTING_THREADS;
+		settings->only_process = opened->key.process;
+	}
+	settings->baseline = group_cache_get(&screen->groups, screen->baseline.snapshot, &settings->groups);
+	table->snapshot = opened->snapshot ? opened->snapshot
+	                                   : group_cache_get(&screen->groups, timeline_shown(&screen->timeline),
+	                                                     &settings->groups);
+	const struct row *sum = table->snapshot ? task_groups_sum(table->snapshot) : NULL;
+
+	table->summary = opened->snapshot ? task_view_line(opened) : (struct task_line){ table->snapshot, sum, sum };
+	table->charts = task_view_charts(opened);
+	table->charts.groups = settings->groups;
+}
+
 static void prepare(struct view *view)
 {
 	const struct screen *screen = view->screen;
-	const struct task_view *process = &state_of(view)->process;
 	struct task_widget *table = &state_of(view)->table;
 	struct cursor before = view->cursor;
 	struct table_columns columns;
 
 	table->area = screen->body;
-	table->history = &screen->timeline.history;
-	table->snapshot = timeline_shown(&screen->timeline);
-	table->chart_end = task_view_chart_end(process);
-	table->shows_command_lines = view->type == &tasks_view && screen->display.preferences.command_lines;
-	table->settings = screen->display.table;
-	table->settings.baseline = screen->baseline.snapshot;
-	memcpy(table->settings.filter, view->filter, FILTER_SIZE);
-	if (process->snapshot) {
-		table->snapshot = process->snapshot;
-		table->summary = task_view_line(process);
-		table->settings.nesting = NESTING_THREADS;
-		table->settings.only_process = process->key.process;
-	}
+	choose_rows(view, table);
+	table->shows_command_lines =
+		screen->display.preferences.command_lines && view->type != &threads_view && view->type != &cpus_view &&
+		(!lists_groups(&table->settings.groups) || table->settings.groups.by == GROUP_BY_TREE);
 	make_columns(view, &columns);
 	task_widget_build(table, &screen->canvas, &columns, &view->cursor);
 	/* While a replay seeks, the key may name a task of the interval that is on its way. */
@@ -109,7 +140,7 @@ static const char *why_empty(const struct view *view)
 
 	if (!table->snapshot)
 		return view->screen->link.has_ended ? "Nothing was measured." : "Measuring...";
-	if (*view->filter || table->settings.filters_by_uid)
+	if (*view->filter || table->settings.groups.filters_by_uid)
 		return "Nothing matches the filter; Esc clears it.";
 	if (table->settings.hide_idle)
 		return "Nothing ran; i shows idle rows too.";
@@ -142,8 +173,23 @@ static bool click(struct view *view, int y, int x)
 
 static bool show_all_users(struct view *view)
 {
-	view->screen->display.table.filters_by_uid = false;
+	view->screen->display.table.groups.filters_by_uid = false;
 	return true;
+}
+
+static void open_group(struct screen *screen, const struct task_line *line, const struct task_settings *settings)
+{
+	struct group_query query = settings->groups;
+	bool is_of_baseline = line->snapshot == settings->baseline;
+
+	query.opened = line->row->task.serial;
+	const struct snapshot *members =
+		group_cache_get(&screen->groups,
+	                        is_of_baseline ? screen->baseline.snapshot : timeline_shown(&screen->timeline), &query);
+	const struct row *sum = task_groups_sum(members);
+
+	if (sum)
+		task_view_open(screen, &members_view, &(struct task_line){ members, sum, sum }, &query);
 }
 
 static void open_selected(struct view *view, int key)
@@ -153,7 +199,32 @@ static void open_selected(struct view *view, int key)
 	if (!line)
 		return;
 	view->cursor.is_pinned = true;
-	task_view_open(view->screen, line->row->task.kind == ROW_PROCESS ? &threads_view : &detail_view, line);
+	if (key != 'D' && line->row->task.kind == ROW_GROUP)
+		open_group(view->screen, line, &view->selected.settings);
+	else
+		task_view_open(view->screen,
+		               key != 'D' && line->row->task.kind == ROW_PROCESS ? &threads_view : &detail_view, line,
+		               &view->selected.settings.groups);
+}
+
+static void next_grouping(struct view *view, int key)
+{
+	struct screen *screen = view->screen;
+	const struct snapshot *shown = timeline_shown(&screen->timeline);
+	enum group_by *by = &screen->display.table.groups.by;
+
+	if (screen->display.table.nesting == NESTING_THREADS) {
+		messages_say(&screen->messages, "the target is a list of threads; use -p to sum whole processes");
+		return;
+	}
+	*by = (*by + 1) % GROUP_CHOICES;
+	if (*by == GROUP_BY_TREE && shown && !task_groups_knows_parents(shown)) {
+		messages_say(&screen->messages,
+		             "no tree: this recording is in format 1, which keeps no process's parent");
+		*by = GROUP_NONE;
+	}
+	view->cursor = (struct cursor){ 0 };
+	state_of(view)->table.widget.first_scrolled = 0;
 }
 
 /* Goes by the columns' own order. Their order on the screen depends on the sort column, which always gets a place. */
@@ -191,7 +262,9 @@ static void toggle_threads(struct view *view, int key)
 {
 	enum task_nesting *nesting = &view->screen->display.table.nesting;
 
-	if (*nesting == NESTING_THREADS)
+	if (lists_groups(&view->selected.settings.groups))
+		messages_say(&view->screen->messages, "a group has processes; open it with Enter, and press H there");
+	else if (*nesting == NESTING_THREADS)
 		messages_say(&view->screen->messages, "the target is a list of threads; use -p to see whole processes");
 	else
 		*nesting = *nesting == NESTING_TREE ? NESTING_PROCESSES : NESTING_TREE;
@@ -205,11 +278,11 @@ static void set_user(struct view *view, const char *text)
 	struct display_options *display = &view->screen->display;
 	struct error err;
 
-	if (*text && !parse_user(text, &display->table.uid, &err)) {
+	if (*text && !parse_user(text, &display->table.groups.uid, &err)) {
 		messages_say(&view->screen->messages, "%s", err.message);
 		return;
 	}
-	display->table.filters_by_uid = *text != '\0';
+	display->table.groups.filters_by_uid = *text != '\0';
 	text_copy_clean(display->user_name, sizeof display->user_name, text);
 }
 
@@ -224,8 +297,14 @@ static void toggle_command_lines(struct view *view, int key)
 	view->cursor.text_offset = 0;
 }
 
+static bool is_top_table(const struct view *view)
+{
+	return view->type == &tasks_view;
+}
+
 static const struct action table_actions[] = {
-	{ "open", "Enter", NEEDS_NOTHING, "open the process's threads, or the row's detail", .run = open_selected },
+	{ "open", "Enter", NEEDS_NOTHING, "open a group, a process, or a thread's detail", .run = open_selected },
+	{ "charts", "D", NEEDS_NOTHING, "chart each figure of the row", .run = open_selected },
 	{ "filter", "/", NEEDS_NOTHING, "filter by id, name, user or command line", .run = view_ask_filter },
 	{ "sort", "< >", NEEDS_NOTHING, "sort by the previous or next column", .run = sort_by_neighbour },
 	{ "reverse", "R", NEEDS_NOTHING, "reverse the order", .run = reverse_order },
@@ -235,7 +314,9 @@ static const struct action table_actions[] = {
 
 static const struct action process_actions[] = {
 	{ "threads", "H", NEEDS_NOTHING, "show threads under their processes", .run = toggle_threads },
-	{ "user", "u", NEEDS_NOTHING, "show one user's processes", .run = ask_user },
+	{ "by", "b", NEEDS_NOTHING, "sum by name, user, cgroup or tree, or not at all", .run = next_grouping,
+	  .applies = is_top_table },
+	{ "user", "u", NEEDS_NOTHING, "show one user's processes", .run = ask_user, .applies = is_top_table },
 	{ "commands", "c", NEEDS_NOTHING, "show command lines or names", .run = toggle_command_lines },
 	{ .run = NULL },
 };
@@ -262,7 +343,7 @@ const struct view_type tasks_view = {
 	.name = "tasks",
 	.tab = "Tasks",
 	.keys = { &table_keys, &process_keys, &task_keys },
-	.key_bar = "Enter, p, /, < >, [ ], e, s, =, m, H, Space, ^, v, F9",
+	.key_bar = "Enter, b, p, /, < >, [ ], e, s, =, m, D, H, Space, ^, v, F9",
 	.is_available = has_tasks,
 	.back = show_all_users,
 	TABLE_OPERATIONS,
@@ -274,6 +355,14 @@ const struct view_type cpus_view = {
 	.keys = { &table_keys, &task_keys },
 	.key_bar = "Enter, p, /, < >, [ ], e, s, =, m, Space, ^, v, F9",
 	.is_available = has_cpus,
+	TABLE_OPERATIONS,
+};
+
+const struct view_type members_view = {
+	.name = "group",
+	.keys = { &table_keys, &process_keys, &task_keys },
+	.key_bar = "Enter, p, Esc, /, < >, [ ], e, s, =, m, D, H, Space, ^, v, F9",
+	.sync = task_view_sync,
 	TABLE_OPERATIONS,
 };
 

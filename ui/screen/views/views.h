@@ -7,15 +7,15 @@
 struct event_browser;
 struct hotspot;
 
-extern const struct view_type tasks_view, cpus_view, threads_view, detail_view;
+extern const struct view_type tasks_view, cpus_view, members_view, threads_view, detail_view;
 extern const struct view_type profile_view, function_view, flame_view, code_view, calls_view;
 extern const struct view_type output_view, sets_view, events_view, event_options_view, pmus_view, help_view;
 
 /* In the order of the tabs and of the help. */
 static const struct view_type *const view_types[] = {
-	&tasks_view,         &cpus_view, &threads_view, &detail_view, &profile_view, &function_view,
-	&flame_view,         &code_view, &calls_view,   &output_view, &sets_view,    &events_view,
-	&event_options_view, &pmus_view, &help_view,    NULL,
+	&tasks_view,    &cpus_view,          &members_view, &threads_view, &detail_view, &profile_view,
+	&function_view, &flame_view,         &code_view,    &calls_view,   &output_view, &sets_view,
+	&events_view,   &event_options_view, &pmus_view,    &help_view,    NULL,
 };
 
 extern const struct key_group global_keys; /* In every view. */

@@ -24,9 +24,11 @@ static const struct glyphs *glyphs_for(const struct canvas *canvas)
 	return canvas->unicode ? &blocks : &ascii;
 }
 
-void chart_series(struct series *series, const struct history *history, const struct snapshot *last, struct row_key key,
+void chart_series(struct series *series, const struct chart_source *source, struct row_key key,
                   const struct table_column *column, int length)
 {
+	const struct history *history = source->history;
+	const struct snapshot *last = source->last;
 	struct table_column rate = table_column_in_mode(column, MODE_RATE);
 	size_t age = history_age(history, last->end_ns - 1);
 
@@ -36,8 +38,12 @@ void chart_series(struct series *series, const struct history *history, const st
 	for (const struct snapshot *snapshot = last;
 	     snapshot && series->length < length && series->length < LONGEST_SERIES;
 	     snapshot = history_at(history, age++), series->length++) {
-		struct task_line line = { snapshot, snapshot_find(snapshot, key),
-			                  row_find(&snapshot->processes, key.process) };
+		/* The last snapshot may have been grouped already. */
+		const struct snapshot *rows = group_kind(key.row) && (snapshot != last || !snapshot_find(last, key))
+		                                      ? group_cache_get(source->cache, snapshot, &source->groups)
+		                                      : snapshot;
+		struct task_line line = { rows, snapshot_find(rows, key),
+			                  .process = row_find(&rows->processes, key.process) };
 		struct count *value = &series->values[series->length];
 
 		*value = line.row && line.row->task.life != ROW_LINGERING ? table_read(&rate, &line).count

@@ -3,6 +3,7 @@
 
 #include "src/model/history.h"
 #include "ui/screen/widgets/canvas.h"
+#include "ui/table/group_cache.h"
 #include "ui/table/task_columns.h"
 
 /* Where a chart goes. */
@@ -22,8 +23,16 @@ struct series {
 	struct count peak; /* Not known if none of the values is. */
 };
 
-/* Reads up to `length` intervals that end with the snapshot `last`, which the history may have dropped already. */
-void chart_series(struct series *series, const struct history *history, const struct snapshot *last, struct row_key key,
+/* Where the charts of a view get their intervals. */
+struct chart_source {
+	const struct history *history;
+	const struct snapshot *last; /* The charts end with it. The history may have dropped it already. */
+	struct group_cache *cache;
+	struct group_query groups; /* What gives the rows of groups. */
+};
+
+/* Reads up to `length` intervals. */
+void chart_series(struct series *series, const struct chart_source *source, struct row_key key,
                   const struct table_column *column, int length);
 
 /*

@@ -2,19 +2,27 @@
 
 #include <errno.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "src/base/text.h"
+#include "src/model/cgroup_name.h"
 #include "ui/table/task_diff.h"
 
 enum {
-	NAME_POSITION = 1, /* The id and the name stay in sight, and the other columns scroll. */
+	GROUP_NAME_WIDTH = 22, /* A group's name is not cut short before this. */
 	TEXT_STEP = 8,
 };
 
 static bool is_named(const struct table_column *column, const char *name)
 {
 	return strcmp(column->name, name) == 0;
+}
+
+/* The name and any id before it stay in sight, and the other columns scroll. */
+static size_t name_position(const struct task_widget *table)
+{
+	return !table->widget.count || !is_named(&table->widget.items->column, "name");
 }
 
 static bool is_tree(const struct task_widget *table)
@@ -37,7 +45,7 @@ static bool is_gone(const struct task_widget *table, const struct task_line *lin
 /* An exited task's rates are all zero, so its totals are shown instead. */
 static enum count_mode mode_for(const struct task_widget *table, const struct task_line *line)
 {
-	return line->row->task.life == ROW_LINGERING && !table->settings.baseline ? MODE_TOTAL : table->settings.mode;
+	return row_ended_earlier(line->row) && !table->settings.baseline ? MODE_TOTAL : table->settings.mode;
 }
 
 static const char *name_of(const struct task_widget *table, const struct task_line *line)
@@ -46,6 +54,29 @@ static const char *name_of(const struct task_widget *table, const struct task_li
 
 	return table->shows_command_lines && process && process->command_line ? process->command_line
 	                                                                      : line->row->task.name;
+}
+
+/* Whether the process's CPU time is mostly that of children that were too short-lived to get rows. */
+static bool stands_for_children(const struct row *row)
+{
+	for (size_t i = 0; row->task.kind == ROW_PROCESS && i < row->process->rows.count; i++) {
+		const struct row *part = row->process->rows.items[i];
+
+		if (part->task.kind == ROW_THREAD) /* These come last. */
+			break;
+		if (strcmp(part->task.name, EXITED_CHILDREN_NAME) == 0)
+			return part->figures[SLOT_CPU].interval.number > row->figures[SLOT_CPU].interval.number / 2;
+	}
+	return false;
+}
+
+static struct cell read_label(const struct task_widget *table, const struct task_line *line)
+{
+	if (is_tree(table) && !line->row->process)
+		return cell_format("  %s", name_of(table, line));
+	if (!is_tree(table) && table->settings.mode != MODE_TOTAL && stands_for_children(line->row))
+		return cell_format("%s + gone children", name_of(table, line));
+	return task_columns_label(line->row, name_of(table, line), table->settings.mode);
 }
 
 static struct cell read_figure(const struct task_widget *table, const struct table_column *column,
@@ -73,10 +104,9 @@ static struct cell read_cell(const void *owner, const struct table_column *colum
 	if (table_column_is_figure(column))
 		return read_figure(table, column, line);
 	if (is_named(column, "name") && line == &table->summary)
-		return cell_text("(all threads)");
+		return cell_text(line->row->task.kind == ROW_GROUP ? "(all)" : "(all threads)");
 	if (is_named(column, "name")) {
-		struct cell name =
-			cell_format("%s%s", is_tree(table) && !line->row->process ? "  " : "", name_of(table, line));
+		struct cell name = read_label(table, line);
 
 		name.text += text_fit(name.text, table->name_offset);
 		return name;
@@ -90,7 +120,11 @@ static attr_t style_of(const void *owner, const void *row)
 {
 	const struct task_line *line = row;
 
-	return line->row->task.state == STATE_EXITED || is_gone(owner, line) ? A_DIM : A_NORMAL;
+	/* A storm of short processes is going on, although each of them has exited. */
+	bool is_over = line->row->task.kind == ROW_GROUP ? row_ended_earlier(line->row)
+	                                                 : line->row->task.state == STATE_EXITED;
+
+	return is_over || is_gone(owner, line) ? A_DIM : A_NORMAL;
 }
 
 static void draw_chart(const void *owner, const struct table_column *column, const void *row, struct chart_box box)
@@ -107,7 +141,7 @@ static void draw_chart(const void *owner, const struct table_column *column, con
 			chart_time_bar(canvas, box, snapshot_time_split(line->snapshot, line->row, period));
 		return;
 	}
-	chart_series(&series, table->history, table->chart_end, task_list_key(line), column, box.width);
+	chart_series(&series, &table->charts, task_list_key(line), column, box.width);
 	canvas_print(canvas, box.y, box.x + box.width - series.length, A_NORMAL, "%*s", series.length, "");
 	chart_draw(canvas, box, &series, column->unit);
 }
@@ -137,7 +171,7 @@ static void set_up_widget(struct task_widget *table, const struct canvas *canvas
 
 	table_widget_init(widget, canvas, columns, table->settings.sort);
 	widget->reversed = table->settings.reversed;
-	widget->pinned = NAME_POSITION + 1;
+	widget->pinned = name_position(table) + 1;
 	widget->first_scrolled = first_scrolled;
 	widget->owner = table;
 	widget->read = read_cell;
@@ -148,10 +182,22 @@ static void set_up_widget(struct task_widget *table, const struct canvas *canvas
 		widget->items->column.width = text_width(widget->items->column.title);
 	}
 	if (table->shows_command_lines) {
-		stpcpy(widget->items[NAME_POSITION].column.title, "COMMAND");
-		widget->items[NAME_POSITION].column.width = COLS * 2 / 5;
-		widget->items[NAME_POSITION].wanted_width = COLS;
+		stpcpy(widget->items[name_position(table)].column.title, "COMMAND");
+		widget->items[name_position(table)].column.width = COLS * 2 / 5;
+		widget->items[name_position(table)].wanted_width = COLS;
 	}
+}
+
+/* The end of such names as "gzip, 302 gone" and "docker 3f2a9c1b7d04" matters more than a further column. */
+static void widen_for_groups(struct task_widget *table, const struct cursor *cursor)
+{
+	struct placed_column *name = &table->widget.items[name_position(table)];
+	int wanted = name->wanted_width < GROUP_NAME_WIDTH ? name->wanted_width : GROUP_NAME_WIDTH;
+
+	for (size_t i = cursor->top; i < table->list.lines.count && (int)(i - cursor->top) < table->area.height; i++)
+		if (wanted > name->column.width && (table->list.lines.items[i].row->task.kind == ROW_GROUP ||
+		                                    stands_for_children(table->list.lines.items[i].row)))
+			name->column.width = wanted;
 }
 
 void task_widget_build(struct task_widget *table, const struct canvas *canvas, const struct table_columns *columns,
@@ -163,6 +209,8 @@ void task_widget_build(struct task_widget *table, const struct canvas *canvas, c
 	table->list.lines.count = 0;
 	if (!table->snapshot)
 		return;
+	table->list.needed = 2 * (cursor->line + (size_t)abs(table->area.height) + 1);
+	table->list.followed = cursor->is_pinned && cursor->has_key ? cursor->key : 0;
 	task_list_build(&table->list, table->snapshot, &table->settings);
 	cursor_follow(cursor, table->list.lines.count, serial_at, table->list.lines.items);
 	cursor_scroll(cursor, table->list.lines.count, rows_area(table).height);
@@ -170,6 +218,7 @@ void task_widget_build(struct task_widget *table, const struct canvas *canvas, c
 	table_widget_measure(widget, TABLE_ROWS(&table->summary, table->summary.row != NULL), 0, 1);
 	table_widget_measure(widget, rows_of(table), cursor->top, rows_area(table).height);
 	table->name_offset = cursor->text_offset;
+	widen_for_groups(table, cursor);
 	table_widget_arrange(widget, COLS);
 	int chosen = table_widget_find(widget, table->chosen_column);
 
@@ -199,13 +248,20 @@ static const char *const row_meanings[] = {
 	[ROW_UNATTRIBUTED_IN_PROCESS] = "what threads or children used that exited before they were read",
 	[ROW_UNATTRIBUTED_IN_TARGET] = "what processes used that exited before they were read",
 	[ROW_EXITED_EARLIER] = "the totals of the exited tasks that are no longer listed",
-	[ROW_ALL_CPUS] = NULL,
+	[ROW_GROUP] = NULL,
 };
 
 static const char *why_unknown(const struct task_line *line, const struct table_column *column, enum value_state state)
 {
 	const struct task *task = &line->row->task;
 
+	if (column->spec->is_figure)
+		return !line->row->process->cgroup
+		               ? "applies to cgroups only"
+		               : "is not known: the cgroup's CPU controller was not read, or only once so far";
+	if (task->kind == ROW_GROUP && column->event && figure_is_level(column->event->figure) &&
+	    column->options.mode == MODE_TOTAL)
+		return "is not the sum of the processes' peaks; D charts the group's size";
 	if (task->kind == ROW_CPU && !task->offline && column->event && state != VALUE_NOT_COUNTED)
 		return "is counted through another CPU";
 	if (state == VALUE_DENIED)
@@ -239,7 +295,9 @@ void task_widget_explain_cell(const struct task_line *line, const struct table_c
 		text_append(text, size, "%s", row_meanings[line->row->task.kind]);
 		return;
 	}
-	if (value.state == VALUE_ESTIMATED)
+	if (value.state == VALUE_ESTIMATED && column->spec->is_figure)
+		text_append(text, size, "%s is an estimate: it was throttled on several CPUs or levels at once", title);
+	else if (value.state == VALUE_ESTIMATED)
 		text_append(text, size, "%s is %s: it was counted %.4g%% of the time", title,
 		            value.may_be_high ? "an estimate" : "at least this", 100 * count_coverage(value));
 	else if (value.state != VALUE_EXACT)
@@ -269,6 +327,19 @@ static void explain_change(const struct task_widget *table, const struct task_li
 	                             : "");
 }
 
+/* A cgroup's whole path, and whose quota it has. */
+static void explain_cgroup(const struct task_line *line, char *text, size_t size)
+{
+	const char *path = line->row->process->cgroup;
+	struct cgroup_limit limit = cgroup_limits_find(&line->snapshot->cgroups, path);
+	char owner[TASK_NAME_SIZE];
+
+	cgroup_name_shorten(limit.owner, owner, sizeof owner);
+	if (limit.owner && strcmp(limit.owner, path) != 0)
+		text_append(text, size, "limited by %s: ", owner);
+	text_append(text, size, "%s", path);
+}
+
 void task_widget_explain(const struct task_widget *table, const struct task_line *line,
                          const struct inspection *inspection, char *text, size_t size)
 {
@@ -283,7 +354,11 @@ void task_widget_explain(const struct task_widget *table, const struct task_line
 	struct table_column as_shown = table_column_in_mode(column, mode_for(table, line));
 
 	task_widget_explain_cell(line, &as_shown, cell, sizeof cell);
-	if (task->state == STATE_EXITED && !row_meanings[task->kind])
+	if (task->kind == ROW_GROUP && line->row->process->cgroup)
+		explain_cgroup(line, text, size);
+	else if (task->kind == ROW_GROUP && task->life == ROW_JUST_ENDED)
+		text_append(text, size, "these ended in this interval; Enter lists them");
+	else if (task->state == STATE_EXITED && !row_meanings[task->kind])
 		text_append(text, size, "%s has exited%s", task->name,
 		            mode_for(table, line) != table->settings.mode ? ", so its totals are in brackets" : "");
 	else if (inspection->task.serial == task->serial && *inspection->activity)
@@ -307,7 +382,7 @@ static bool scroll_name(const struct task_widget *table, struct cursor *cursor, 
 	const struct table_column *column = task_widget_column(table);
 	char rest[CELL_TEXT_SIZE];
 
-	if (table->widget.selected != NAME_POSITION || table->list.lines.count == 0)
+	if (table->widget.selected != name_position(table) || table->list.lines.count == 0)
 		return false;
 	cell_to_text(read_cell(table, column, &table->list.lines.items[cursor->line]), rest, sizeof rest);
 	if (motion == MOVE_LEFT ? cursor->text_offset == 0 : text_width(rest) <= column->width) {

@@ -12,11 +12,10 @@
 struct task_widget {
 	/* The view sets these before each task_widget_build(). */
 	struct area area;
-	const struct snapshot *snapshot; /* Or NULL. */
+	const struct snapshot *snapshot; /* Grouped as the settings say, like their baseline; or NULL. */
 	struct task_settings settings;
-	struct task_line summary; /* The process's own line, to draw above its threads; or zeroed. */
-	const struct history *history; /* For the charts, which end at `chart_end`. */
-	const struct snapshot *chart_end;
+	struct task_line summary; /* To draw above the rest: a process above its threads, or a sum; or zeroed. */
+	struct chart_source charts;
 	bool shows_command_lines;
 
 	char chosen_column[COLUMN_TITLE_SIZE]; /* By name; empty until the user chooses one. */

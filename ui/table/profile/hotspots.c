@@ -65,6 +65,15 @@ static void fold(struct hotspots *list, const struct profile *profile, const str
 {
 	const struct frame *frames[MAX_STACK_FRAMES];
 
+	if (query->by == BY_PROCESS) {
+		const struct symbol *thread = &profile->symbols.items[stack->thread];
+
+		credit(list,
+		       (struct hotspot){ key_map_pair(thread->module, (uint32_t)thread->pid), .module = thread->module,
+		                         .thread = thread },
+		       stack, true);
+		return;
+	}
 	if (query->by == BY_THREAD || query->by == BY_DATA) {
 		credit(list, row_of_symbol(profile, query->by == BY_DATA ? stack->data_symbol : stack->thread), stack,
 		       true);

@@ -1,6 +1,7 @@
 /*
- * The rows of a profile, as in `perf report`: its stacks summed by function, module, line, thread or datum, and sorted
- * with the hottest first. A row's self weight is of the samples taken in it, and its total includes what it called.
+ * The rows of a profile, as in `perf report`: its stacks summed by function, module, line, thread, process or datum,
+ * and sorted with the hottest first. A row's self weight is of the samples taken in it, and its total includes what it
+ * called.
  */
 #pragma once
 
@@ -9,10 +10,11 @@
 
 struct hotspot {
 	uint64_t key; /* Identifies the row, also in later profiles of the same sampling. */
-	const struct symbol *symbol; /* For a line, its function; NULL for a module. */
-	uint32_t module;
+	const struct symbol *symbol; /* For a line, its function; NULL for a module or a process. */
+	uint32_t module; /* For a process, the pseudo-module with its name. */
 	const char *file; /* NULL unless the row is a line. */
 	uint32_t line;
+	const struct symbol *thread; /* For a process, one of its threads; otherwise NULL. */
 	struct weights self, total;
 	double sort_weights[2]; /* The first and the second sort key. */
 	const struct stack *last_stack; /* The last one added to the total, so that recursion counts once. */

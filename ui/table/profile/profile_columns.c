@@ -190,6 +190,8 @@ static struct cell read_label(const struct table_column *column, const void *row
 	if (is_kind(row, SYMBOL_THREAD))
 		text_append(name, sizeof name, is_thread_pool(hotspot_of(row)->symbol) ? " (several)" : " (%d)",
 		            hotspot_of(row)->symbol->tid);
+	else if (hotspot_of(row)->thread && hotspot_of(row)->thread->pid)
+		text_append(name, sizeof name, " (%d)", hotspot_of(row)->thread->pid);
 	else if (is_kind(row, SYMBOL_INLINED) && !hotspot_of(row)->file)
 		text_append(name, sizeof name, " (inlined)");
 	if (column->options.audience == AUDIENCE_SCREEN)
@@ -233,7 +235,7 @@ static bool title_by_grouping(struct table_column *column)
 	static const char *const titles[BY_COUNT][2] = {
 		[BY_FUNCTION] = { "FUNCTION", "MODULE" }, [BY_MODULE] = { "MODULE", "" },
 		[BY_LINE] = { "LINE", "FUNCTION" },       [BY_THREAD] = { "THREAD", "PROCESS" },
-		[BY_DATA] = { "DATA", "TOUCHED BY" },
+		[BY_PROCESS] = { "PROCESS", "" },         [BY_DATA] = { "DATA", "TOUCHED BY" },
 	};
 
 	strcpy(column->title, titles[context_of(column)->query.by][column->spec->read == read_place]);
@@ -241,11 +243,19 @@ static bool title_by_grouping(struct table_column *column)
 }
 
 COLUMN_READER(read_module,
-              cell_or_null(!is_kind(row, SYMBOL_THREAD) && *module_of(column, row), cell_text(module_of(column, row))));
+              cell_or_null(!is_kind(row, SYMBOL_THREAD) && !hotspot_of(row)->thread && *module_of(column, row),
+                           cell_text(module_of(column, row))));
 COLUMN_READER(read_inlined,
               cell_if(hotspot_of(row)->symbol && !is_kind(row, SYMBOL_THREAD) && !is_kind(row, SYMBOL_DATA),
                       cell_flag(is_kind(row, SYMBOL_INLINED))));
-COLUMN_READER(read_pid, is_kind(row, SYMBOL_THREAD) ? cell_number(hotspot_of(row)->symbol->pid) : (struct cell){ 0 });
+
+static struct cell read_pid(const struct table_column *column, const void *row)
+{
+	const struct symbol *thread = is_kind(row, SYMBOL_THREAD) ? hotspot_of(row)->symbol : hotspot_of(row)->thread;
+
+	return thread ? cell_number(thread->pid) : (struct cell){ 0 };
+}
+
 COLUMN_READER(read_tid, is_kind(row, SYMBOL_THREAD) ? cell_number(hotspot_of(row)->symbol->tid) : (struct cell){ 0 });
 
 /* A thread's "module" has the name of its process. */

@@ -3,7 +3,20 @@
 #include <math.h>
 #include <string.h>
 
-const char *const profile_query_grouping_names[BY_COUNT] = { "function", "module", "line", "thread", "data" };
+const char *const profile_query_grouping_names[BY_COUNT] = {
+	"function", "module", "line", "thread", "process", "data"
+};
+
+static bool is_in_group(const struct profile_query *query, const struct profile *profile, const struct symbol *thread)
+{
+	const char *name = profile->modules.items[thread->module].name;
+	size_t length = strlen(query->only_group);
+
+	if (query->group_pids)
+		return id_list_contains(query->group_pids, thread->pid);
+	/* Kernel threads are grouped by what precedes a slash. */
+	return strncmp(name, query->only_group, length) == 0 && (!name[length] || name[length] == '/');
+}
 
 bool profile_query_includes(const struct profile_query *query, const struct profile *profile, const struct stack *stack)
 {
@@ -11,6 +24,7 @@ bool profile_query_includes(const struct profile_query *query, const struct prof
 
 	return stack->weights.samples > 0 && (!query->only_pid || thread->pid == query->only_pid) &&
 	       (!query->only_tid || thread->tid == query->only_tid) &&
+	       (!*query->only_group || is_in_group(query, profile, thread)) &&
 	       (!query->only_datum || stack->data_symbol == query->only_datum);
 }
 
@@ -27,12 +41,14 @@ bool profile_query_equals(const struct profile_query *a, const struct profile_qu
 {
 	return a->by == b->by && a->recent == b->recent && a->by_total == b->by_total && a->is_diff == b->is_diff &&
 	       a->credits_inlined == b->credits_inlined && a->only_pid == b->only_pid && a->only_tid == b->only_tid &&
+	       strcmp(a->only_group, b->only_group) == 0 && a->group_pids == b->group_pids &&
 	       a->only_datum == b->only_datum && a->only_module == b->only_module && strcmp(a->filter, b->filter) == 0;
 }
 
 bool profile_query_knows_totals(const struct profile_query *query, const struct profile *profile)
 {
-	return query->by == BY_THREAD || query->by == BY_DATA || profile_has_complete_stacks(profile);
+	return query->by == BY_THREAD || query->by == BY_PROCESS || query->by == BY_DATA ||
+	       profile_has_complete_stacks(profile);
 }
 
 double profile_query_weight(const struct profile_query *query, const struct weights *weights)

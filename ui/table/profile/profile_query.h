@@ -9,6 +9,7 @@ enum profile_grouping {
 	BY_MODULE,
 	BY_LINE,
 	BY_THREAD,
+	BY_PROCESS,
 	BY_DATA,
 	BY_COUNT,
 };
@@ -25,6 +26,8 @@ struct profile_query {
 	bool credits_inlined; /* A sample counts for the inlined function, and not for the one that it is inlined into.
 	                       */
 	pid_t only_pid, only_tid;
+	char only_group[TASK_NAME_SIZE]; /* The name of a group; without `group_pids`, that of its processes. */
+	const struct id_list *group_pids; /* Borrowed and sorted; or NULL. */
 	uint32_t only_datum;
 	uint32_t only_module; /* This and `filter` hide rows, but leave the percentages as they are. */
 	char filter[FILTER_SIZE];

@@ -66,7 +66,7 @@ void profile_summary_samples(const struct profile *profile, bool with_totals, st
 	if (with_totals)
 		add_number(phrases, format, profile->samples, UNIT_COUNT);
 	add_number(phrases, "%s lost", profile_lost(profile), UNIT_COUNT);
-	add_number(phrases, "%s throttled", status->counts.throttled, UNIT_COUNT);
+	add_number(phrases, "%s held back", status->counts.throttled, UNIT_COUNT);
 	if (sampling_has_varying_period(&profile->sampling))
 		vector_push(phrases, alloc_string("weighted by period"));
 	if (status->counts.skipped)
@@ -216,7 +216,7 @@ void profile_summary_advice(const struct profile *profile, enum profile_grouping
 		                                 "sample less often, or use --stacks fp or none",
 		                                 status->dropped));
 	if (status->counts.throttled)
-		vector_push(advice, alloc_string("the kernel throttled the event, so some stretches have no samples; "
+		vector_push(advice, alloc_string("the kernel held samples back, so some stretches have none; "
 		                                 "sample less often"));
 	if (profile->shortened_stacks)
 		vector_push(advice, alloc_format("%" PRIu64 " samples were kept without their callers, because the "

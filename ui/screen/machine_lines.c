@@ -267,7 +267,8 @@ static void draw_chart(const struct machine_painter *painter, struct chart_box b
 		series.values[series.length++] =
 			isfinite(value) ? count_exact(value, 0) : count_unknown(VALUE_NOT_COUNTED, 0);
 	}
-	chart_meter(painter->canvas, (struct chart_box){ box.y + box.height - 1, box.x, box.width - series.length, 1 },
+	chart_meter(painter->canvas,
+	            (struct chart_box){ box.y + box.height - 1, box.x + series.length, box.width - series.length, 1 },
 	            0);
 	chart_draw(&canvas, box, &series, unit);
 	number_format(top, round(chart_top(&series, unit)), UNIT_COUNT);

@@ -95,11 +95,12 @@ void chart_draw(const struct canvas *canvas, struct chart_box box, const struct 
 	double top = chart_top(series, unit);
 	int bottom = box.y + box.height - 1;
 	struct chart_box bar = { box.y, 0, 1, box.height - (box.height > 1 && has_negative(series)) };
+	int length = series->length < box.width ? series->length : box.width;
 
-	for (int age = 0; age < series->length && age < box.width; age++) {
+	for (int age = 0; age < length; age++) {
 		struct count value = series->values[age];
 
-		bar.x = box.x + box.width - 1 - age;
+		bar.x = box.x + length - 1 - age;
 		if (value.state > VALUE_ESTIMATED)
 			canvas_put(canvas, bar.y + bar.height - 1, bar.x, A_NORMAL, "-");
 		else if (value.number > 0)

@@ -40,8 +40,8 @@ void chart_series(struct series *series, const struct chart_source *source, stru
  * floor for each unit, so that noise stays flat. A share of time fills the height only from 100% on.
  */
 double chart_top(const struct series *series, enum unit unit);
-/* Draws a bar for each value, the newest on the right. One that is less than half a step is faint. Negative values hang
- * from the top of the lowest line. */
+/* Draws a bar for each value, from the oldest at the left edge. One that is less than half a step is faint. Negative
+ * values hang from the top of the lowest line. */
 void chart_draw(const struct canvas *canvas, struct chart_box box, const struct series *series, enum unit unit);
 /* Draws one upright bar, of a share from 0 to 1 of the box's height. Even 0 gets the lowest step. */
 void chart_column(const struct canvas *canvas, struct chart_box box, attr_t style, double share);

@@ -57,11 +57,37 @@ AC_CHECK_MEMBER([struct perf_event_attr.inherit_thread], [],
 
 AS_IF([test -n "$missing"], [AC_MSG_ERROR([these libraries are missing:$missing])])
 
+dnl The BPF engine is optional. Its programs take addresses to have 64 bits, and are built for a little-endian machine.
+AC_ARG_WITH([bpf], [AS_HELP_STRING([--without-bpf], [leave out the BPF engine, which needs clang and libbpf])])
+AC_ARG_VAR([CLANG], [the clang that compiles the BPF programs])
+AC_CHECK_PROGS([CLANG], [clang clang-19 clang-18 clang-17 clang-16 clang-15 clang-14])
+AC_MSG_CHECKING([whether to build the BPF engine])
+AS_IF([test "$with_bpf" = no], [no_bpf="--without-bpf was given"],
+	[! $PKG_CONFIG --atleast-version=1.0 libbpf],
+	[no_bpf="libbpf 1.0 is missing; install libbpf-dev (Debian, Ubuntu) or libbpf-devel (Fedora, RHEL)"],
+	[! echo 'int one;' | ${CLANG:-false} -target bpfel -x c -c -o /dev/null - 2>&AS_MESSAGE_LOG_FD],
+	[no_bpf="there is no clang that compiles for BPF; install clang"],
+	[AC_COMPILE_IFELSE([AC_LANG_SOURCE([[
+		#if __SIZEOF_POINTER__ != 8 || __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+		#error
+		#endif]])], [no_bpf=], [no_bpf="it needs a 64-bit little-endian machine"])])
+AS_IF([test -z "$no_bpf"], [
+	AC_MSG_RESULT([yes])
+	HAVE_BPF=yes
+	DEP_CFLAGS="$DEP_CFLAGS -DHAVE_BPF"
+	PFMTOP_MODULE([libbpf], [libbpf-dev], [libbpf-devel])
+], [
+	AC_MSG_RESULT([no])
+	AS_IF([test "$with_bpf" = yes], [AC_MSG_ERROR([the BPF engine cannot be built: $no_bpf])],
+		[test "$with_bpf" != no], [AC_MSG_WARN([the BPF engine is left out: $no_bpf])])
+])
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [WERROR=-Werror])
 
 AC_SUBST([DEP_CFLAGS])
 AC_SUBST([DEP_LIBS])
+AC_SUBST([HAVE_BPF])
 AC_SUBST([WERROR])
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

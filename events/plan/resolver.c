@@ -13,6 +13,7 @@
 #include "events/plan/wildcards.h"
 #include "src/base/alloc.h"
 #include "src/base/text.h"
+#include "src/collect/engine_choice.h"
 #include "src/collect/tasks/target_match.h"
 #include "src/os/cpu_model.h"
 #include "src/os/procfs.h"
@@ -248,6 +249,9 @@ static bool use_figure(const struct resolver *resolver, enum figure_id figure, e
 		return error_set(why, "it is read from /proc, and only a counter gives samples; choose another event");
 	if (resolver->target->kind == TARGET_CPUS)
 		return error_set(why, "the kernel accounts it for tasks and not for CPUs; leave out -C");
+	/* The BPF engine times the waits for I/O itself. */
+	if (figure == FIGURE_IO_WAIT_NS && engine_choice_expects_bpf(resolver->target))
+		return true;
 	return task_acct_is_available(figure) || task_acct_explain_missing(figure, why);
 }
 

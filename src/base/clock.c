@@ -7,7 +7,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-static int64_t namespace_offset_ns; /* Set once: a process with threads cannot change its time namespace. */
+/* Of CLOCK_MONOTONIC and CLOCK_BOOTTIME. Set once: a process with threads cannot change its time namespace. */
+static int64_t namespace_offsets_ns[2];
 
 uint64_t clock_from_timespec(struct timespec time)
 {
@@ -46,28 +47,38 @@ static bool children_share_time_namespace(void)
 	       own.st_ino == children.st_ino;
 }
 
-/* timens_offsets describes the children's namespace. Its first line is "monotonic SECONDS NANOSECONDS". */
-static void read_namespace_offset(void)
+/* timens_offsets describes the children's namespace. Its lines are "monotonic SECONDS NANOSECONDS" and "boottime ...".
+ */
+static void read_namespace_offsets(void)
 {
 	FILE *file = children_share_time_namespace() ? fopen("/proc/self/timens_offsets", "re") : NULL;
 	char line[128];
+	char *numbers = NULL;
 
 	if (!file)
 		return;
-	char *numbers = fgets(line, sizeof line, file) ? strchr(line, ' ') : NULL;
-
-	if (numbers) {
+	for (int i = 0; i < 2 && fgets(line, sizeof line, file) && (numbers = strchr(line, ' ')); i++) {
 		int64_t seconds = strtoll(numbers, &numbers, 10);
 
-		namespace_offset_ns = seconds * (int64_t)NS_PER_SECOND + strtoll(numbers, NULL, 10);
+		namespace_offsets_ns[i] = seconds * (int64_t)NS_PER_SECOND + strtoll(numbers, NULL, 10);
 	}
 	fclose(file);
 }
 
-uint64_t clock_from_perf(uint64_t timestamp_ns)
+static uint64_t namespace_offset_ns(clockid_t clock)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
-	pthread_once(&once, read_namespace_offset);
-	return timestamp_ns + (uint64_t)namespace_offset_ns;
+	pthread_once(&once, read_namespace_offsets);
+	return (uint64_t)namespace_offsets_ns[clock == CLOCK_BOOTTIME];
+}
+
+uint64_t clock_from_perf(uint64_t timestamp_ns)
+{
+	return timestamp_ns + namespace_offset_ns(CLOCK_MONOTONIC);
+}
+
+uint64_t clock_from_kernel_boot(uint64_t timestamp_ns)
+{
+	return timestamp_ns + namespace_offset_ns(CLOCK_BOOTTIME);
 }

@@ -12,6 +12,8 @@
 
 /* The default for counting alone, for counting with sampling, and for both with probes. */
 static const double default_budgets[COST_SOURCE_COUNT] = { 0.02, 0.05, 0.10 };
+/* A process that uses less of a CPU is judged as if it used this much: a few microseconds are no slowdown. */
+static const double least_judged_share = 0.01;
 static const double slack_share_of_a_cpu = 0.0001;
 static const double most_slack_ns = 500.0 * NS_PER_US;
 
@@ -125,6 +127,12 @@ void budget_add_cost(struct budget *budget, enum cost_source source, double cpu_
 	budget->interval.cpu_ns += cpu_ns;
 	budget->probes_ns += source == COST_PROBES ? cpu_ns : 0;
 	budget->shares[source] = fmax(budget->shares[source], worst_share);
+}
+
+double budget_slowdown(double cost_ns, double cpu_ns, uint64_t wall_ns)
+{
+	/* The cost is only an estimate, which must not explain nearly all of the time. */
+	return cost_ns / fmax(fmax(cpu_ns - cost_ns, cpu_ns / 3), least_judged_share * (double)max_u64(wall_ns, 1));
 }
 
 double budget_counting_limit(const struct budget *budget)

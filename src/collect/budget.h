@@ -47,6 +47,8 @@ void budget_free(struct budget *budget);
  * named both the target and what is measured. That is measured in full unless --budget is given.
  */
 double budget_allowance(const struct budget *budget, enum cost_source source, bool is_asked_for);
+/* By what share a cost has slowed tasks that used `cpu_ns`, the cost included, in an interval of `wall_ns`. */
+double budget_slowdown(double cost_ns, double cpu_ns, uint64_t wall_ns);
 /* Adds what a source has cost all tasks in this interval, and the largest share by which it has slowed a process. */
 void budget_add_cost(struct budget *budget, enum cost_source source, double cpu_ns, double worst_share);
 

@@ -13,6 +13,7 @@
 /* What has kept counters from opening or running at some point of the run. The user is told of each once. */
 struct shortages {
 	bool descriptors, locked_memory, permission;
+	bool exit_records; /* Threads have exited faster than the BPF engine could take their figures. */
 	struct counter_failures counters;
 };
 

@@ -1,6 +1,6 @@
 /*
  * An engine counts the target's events and turns them into rows. Each engine is a folder behind one `struct
- * engine_ops`, and snapshot_builder.c lists them. An engine that counts tasks keeps them in the process table, where
+ * engine_ops`, and engine_choice.c picks one. An engine that counts tasks keeps them in the process table, where
  * profiles and probes find them too.
  */
 #pragma once
@@ -35,6 +35,8 @@ struct interval_totals {
 
 struct engine_ops {
 	bool (*serves)(const struct target *target);
+	/* NULL if it can count any event. */
+	bool (*can_count)(const struct event_list *events, struct error *err);
 	/*
 	 * Attaches to the target; NULL on failure. `command` is the pid of a started command, or 0. An engine that
 	 * counts tasks sets `table->engine`.
@@ -63,7 +65,7 @@ struct engine_ops {
 	/* Does what is due between the ends of intervals. Returns when to call it again, or NEVER. */
 	uint64_t (*run_timers)(struct engine *engine);
 
-	/* The rest is for an engine that counts tasks. */
+	/* The rest is for an engine that counts tasks. The first three are NULL if it serves only the whole machine. */
 	/* Adds a task to the table, with its process if that is new. False if the task is gone. */
 	bool (*add_task)(struct engine *engine, const struct new_task *task);
 	/* Reads a task that has just exited or called exec, while its figures are still there. */

@@ -53,6 +53,10 @@ char *notices_next(struct notices *told, const struct context *context)
 		diagnosis_no_locked_memory(&why);
 		return alloc_format("new threads are found by polling, a little later: %s", why.message);
 	}
+	if (is_untold(shortages->exit_records, &told->exit_records))
+		return alloc_string(
+			"tasks exited faster than pfmtop could list them, so some are summed up in " UNATTRIBUTED_NAME
+			" rows; give pfmtop a higher priority with nice, or a shorter interval");
 	if (is_untold(context->budget.total.spared && context->budget.windowed->count, &told->budget))
 		return alloc_format("counters would slow some threads by over %g%%, so the events that /proc lacks are "
 		                    "scaled up from short windows there; raise --budget, or give --budget off",

@@ -5,7 +5,7 @@
 
 /* What the user has been told already. Zeroed means nothing. */
 struct notices {
-	bool old_kernel, descriptors, permission, locked_memory, budget, split_group;
+	bool old_kernel, descriptors, permission, locked_memory, budget, split_group, exit_records;
 	unsigned refused_event; /* The id of the newest event whose refusal was told. */
 };
 

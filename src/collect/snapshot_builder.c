@@ -4,15 +4,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "src/collect/cpus/cpu_engine.h"
-#include "src/collect/sessions/session_engine.h"
+#include "src/collect/engine_choice.h"
+#include "src/collect/tasks/handover.h"
 #include "src/os/fd_limit.h"
 #include "src/os/procfs.h"
 #include "src/os/tracepoints.h"
 #include "src/perf/diagnosis.h"
-
-/* The first that serves the target is used. Some engine serves each. */
-static const struct engine_ops *const engines[] = { &cpu_engine, &session_engine };
 
 static void begin_totals(struct snapshot_builder *builder)
 {
@@ -67,7 +64,6 @@ static void hold_tracepoints(struct snapshot_builder *builder)
 bool snapshot_builder_open(struct snapshot_builder *builder, const struct live_setup *setup, int epoll_fd,
                            struct error *err)
 {
-	const struct engine_ops *const *engine = engines;
 	pid_t command = setup->launch ? setup->launch->pid : 0;
 
 	builder->context = (struct context){
@@ -90,9 +86,7 @@ bool snapshot_builder_open(struct snapshot_builder *builder, const struct live_s
 	process_table_init(&builder->table, &builder->context);
 	profiling_init(&builder->profiling, &builder->table);
 	probing_init(&builder->probing, &builder->table);
-	while (!(*engine)->serves(setup->target))
-		engine++;
-	builder->engine = (*engine)->open(&builder->context, &builder->table, command, err);
+	builder->engine = engine_choice_open(&builder->context, &builder->table, command, err);
 	builder->context.is_attaching = false;
 	begin_first_interval(builder);
 	return builder->engine != NULL;
@@ -198,20 +192,41 @@ static void switch_counted_since(struct snapshot_builder *builder, const struct 
 	}
 }
 
+/* Opening an engine for the whole machine cannot fail, since the session engine takes whatever tasks it can get. */
+static void replace_engine(struct snapshot_builder *builder, const struct event_list *from)
+{
+	struct handover handover;
+	struct error ignored;
+
+	handover_begin(&handover, &builder->table);
+	builder->context.is_attaching = true;
+	builder->engine = engine_choice_open(&builder->context, &builder->table, 0, &ignored);
+	builder->context.is_attaching = false;
+	handover_finish(&handover, &builder->table, from);
+}
+
 bool snapshot_builder_switch_events(struct snapshot_builder *builder, struct event_list *events, struct error *err)
 {
 	struct context *context = &builder->context;
 	struct event_list *from = context->events;
-	long growth = builder->engine->ops->descriptor_growth(builder->engine, events);
+	bool changes_engine = engine_choice_changes(builder->engine, context, events);
+	long growth = changes_engine ? 0 : builder->engine->ops->descriptor_growth(builder->engine, events);
 
+	if (!engine_choice_check(context->target, events, err))
+		return false;
 	if (growth > 0 && (uint64_t)growth > fd_limit_left())
 		return diagnosis_no_session(EMFILE, err);
+	tracepoint_hold_add_all(&builder->tracepoints, from);
+	if (changes_engine)
+		builder->engine->ops->close(builder->engine);
 	switch_counted_since(builder, from, events);
 	budget_set_events(&context->budget, events);
 	context->events = event_list_retain(events);
-	tracepoint_hold_add_all(&builder->tracepoints, from);
 	tracepoint_hold_add_all(&builder->tracepoints, events);
-	builder->engine->ops->switch_events(builder->engine, from);
+	if (changes_engine)
+		replace_engine(builder, from);
+	else
+		builder->engine->ops->switch_events(builder->engine, from);
 	hold_tracepoints(builder);
 	event_list_release(from);
 	return true;

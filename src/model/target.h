@@ -16,6 +16,13 @@ enum target_kind {
 	TARGET_CPUS,
 };
 
+/* How threads are counted. */
+enum engine_kind {
+	ENGINE_AUTO,
+	ENGINE_SESSIONS,
+	ENGINE_BPF,
+};
+
 struct target {
 	enum target_kind kind;
 	struct id_list ids; /* Of processes or of threads. */
@@ -26,6 +33,7 @@ struct target {
 	const char *cgroup;
 	char **command;
 	bool follow_exact; /* --follow exact: ptrace holds each new task of the command until it has counters. */
+	enum engine_kind engine;
 	bool has_budget; /* The user has given `budget`, in place of the default ones. */
 	double budget; /* The most by which pfmtop may slow the target, as a share of its CPU time; 0 for no limit. */
 };

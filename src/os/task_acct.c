@@ -241,6 +241,8 @@ uint64_t task_acct_delays_since_ticks(void)
 {
 	struct thread_status own = { 0 };
 
+	if (!is_delay_accounting_on())
+		return UINT64_MAX;
 	if (procfs_setting("task_delayacct", -1) >= 0 && !has_boot_option("delayacct"))
 		task_acct_read_status(getpid(), getpid(), &own, NULL);
 	return own.start_ticks;

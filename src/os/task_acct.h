@@ -77,7 +77,7 @@ bool task_acct_is_available(enum figure_id figure);
 bool task_acct_explain_missing(enum figure_id figure, struct error *why);
 /*
  * A task that began before delay accounting was turned on shows a wait for I/O of 0 for ever. Returns a start time from
- * which all tasks are known to have it, if it is on now.
+ * which all tasks are known to have it.
  */
 uint64_t task_acct_delays_since_ticks(void);
 

@@ -67,6 +67,20 @@ def run_commands(case, run, commands, **variables):
     return done.stdout.decode().split("--- next\n")
 
 
+def run_checks(case, boot, checks):
+    """
+    Runs many checks in one boot, each as a subtest. A check is a generator that yields once: a list of commands,
+    for which it gets back the list of what they printed.
+    """
+    scripts = [next(check) for check in checks]
+    outputs = iter(boot(*(command for script in scripts for command in script)))
+    for check, script in zip(checks, scripts):
+        own = [next(outputs) for _ in script]
+        with case.subTest(check.__name__, began="".join(own)[:200]), contextlib.suppress(StopIteration):
+            check.send(own)
+            case.fail("a check may yield only once")
+
+
 class X86Case(Case):
     def boot(self, model, *commands, watchdog=False, cpus=None):
         """What each command printed. The programs of X86_PROGRAMS are in the current folder, and perf on the path."""
@@ -85,17 +99,7 @@ class X86Case(Case):
                             X86_GUEST_TIMEOUT=TIME_LIMIT)[:-1]
 
     def check(self, model, *checks, **options):
-        """
-        Runs many checks in one boot, each as a subtest. A check is a generator that yields once: a list of commands,
-        for which it gets back the list of what they printed.
-        """
-        scripts = [next(check) for check in checks]
-        outputs = iter(self.boot(model, *(command for script in scripts for command in script), **options))
-        for check, script in zip(checks, scripts):
-            own = [next(outputs) for _ in script]
-            with self.subTest(check.__name__), contextlib.suppress(StopIteration):
-                check.send(own)
-                self.fail("a check may yield only once")
+        run_checks(self, functools.partial(self.boot, model, **options), checks)
 
 
 class GuestCase(Case):
@@ -107,6 +111,9 @@ class GuestCase(Case):
         self.need_program("aarch64-linux-gnu-gcc")
         return run_commands(self, [TOOL, "run", GUEST, payload()], commands, PMU_GUEST_SMP=str(cpus),
                             PMU_GUEST_TIMEOUT=TIME_LIMIT)
+
+    def check(self, *checks, **options):
+        run_checks(self, functools.partial(self.boot, **options), checks)
 
     def last_screen(self, setup, arguments, *keys, cpus=1):
         """A terminal that shows pfmtop after these keys. The guest's time is virtual, so its pauses are exact."""

@@ -19,6 +19,7 @@ from pathlib import Path
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path.cwd()
 SANITIZED = os.environ.get("SANITIZED", "obj/sanitized")
+HAS_BPF = (BUILD / "obj/bpf_programs.inc").exists()
 IS_ROOT = os.geteuid() == 0
 NOBODY = 65534
 PATIENCE = 60  # Seconds. Only a failing test waits this long.
@@ -26,6 +27,7 @@ EXPECTED_SKIP = "expected: "
 PROMISED_ERROR = 0.001  # Of a process's total CPU time and faults, according to the README.
 MOST_STOLEN = 0.1  # The largest share of a measured time that a test puts down to the hypervisor.
 OWN_NAMESPACE = ["unshare", "--pid", "--fork", "--mount-proc", "--kill-child"]
+SESSIONS = ("--engine", "sessions")  # For tests of that engine, in which root would get the other.
 AS_NOBODY = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
 
 

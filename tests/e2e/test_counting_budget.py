@@ -4,7 +4,8 @@ import re
 import subprocess
 from pathlib import Path
 
-from harness import PROMISED_ERROR, alone, descriptors_of, programs, threads_of, variants, wait_for_state, wait_until
+from harness import (PROMISED_ERROR, SESSIONS, alone, descriptors_of, programs, threads_of, variants, wait_for_state,
+                     wait_until)
 from test_screen import Opens
 
 
@@ -99,7 +100,7 @@ class Budget(Opens):
     def test_many_light_threads_are_judged_by_their_cpu_time(self):
         inside = self.namespace()
         load = self.crowd("light", 40, prefix=inside)
-        monitor, pid = self.monitor_inside(inside, "-d", "1h")
+        monitor, pid = self.monitor_inside(inside, *SESSIONS, "-d", "1h")
         self.play(load, 400)
         load.stdout.readline()
         wait_for_state(load.pid, "S")  # It may still fault after it has printed that.
@@ -187,13 +188,13 @@ class Budget(Opens):
     def test_the_whole_system_has_one_unless_it_is_off(self):
         inside = self.namespace()
         self.play(self.ping_pong(inside), 10 ** 12)
-        screen = self.open(prefix=inside, width=100)
+        screen = self.open(*SESSIONS, prefix=inside, width=100)
         screen.expect(r"own( cost)? [\d.]+%.* targets ~[01]\.\d%\n.* threads counted, 2 spared")
         screen.quit()
-        screen = self.open(prefix=inside)
+        screen = self.open(*SESSIONS, prefix=inside)
         screen.expect(r"\d+/\d+ counted, 2 spared")
         screen.quit()
-        screen = self.open("--budget", "off", prefix=inside, width=100)
+        screen = self.open(*SESSIONS, "--budget", "off", prefix=inside, width=100)
         screen.expect(r"own .*[\d.]+%.* targets ~([3-9]|\d\d)\.\d%\n.* threads counted$")
         screen.quit()
 

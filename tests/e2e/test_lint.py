@@ -7,7 +7,7 @@ import sys
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 
-from harness import BUILD, SOURCE, Case, background, quick
+from harness import BUILD, HAS_BPF, SOURCE, Case, background, quick
 
 CLANG_VERSION = 14  # Others format differently and bring other checks.
 ANALYZER_NODES = os.environ.get("ANALYZER_NODES", "30000")  # For each function; see doc/testing.md.
@@ -74,7 +74,8 @@ class Lint(Case):
 
     @background
     def test_clang_tidy(self):
-        programs = [path for path in sources("*.c") if path != KERNEL_MODULE]
+        programs = [path for path in sources("*.c") if path != KERNEL_MODULE and path.suffixes != [".bpf", ".c"]
+                    and (HAS_BPF or "bpf" not in str(path.relative_to(SOURCE)))]
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             self.assertClean("".join(pool.map(self.tidy, programs)))
 

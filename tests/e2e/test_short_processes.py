@@ -4,7 +4,7 @@ import signal
 import sqlite3
 
 from guest import JSON, GuestCase, as_user
-from harness import OWN_NAMESPACE, Records, children_of, state_of, variants, wait_until
+from harness import OWN_NAMESPACE, SESSIONS, Records, children_of, state_of, variants, wait_until
 from test_screen import Opens
 
 STEP_NS = 10e6  # In which /proc gives each of the children's user and system time.
@@ -25,7 +25,7 @@ class ShortProcesses(Opens):
 
     def test_they_are_charged_to_their_parent_in_rows_and_in_a_recording(self):
         inside, work, pid = self.inside()
-        monitor, ours = self.monitor_inside(inside, "-H", "-d", "100ms", "--record", "run.db")
+        monitor, ours = self.monitor_inside(inside, *SESSIONS, "-H", "-d", "100ms", "--record", "run.db")
         work(STORM)
         records = monitor.stop(ours)
         totals = records.of("process_total", name="workload")
@@ -44,8 +44,9 @@ class ShortProcesses(Opens):
 
     def test_the_screen_and_the_series_have_them(self):
         inside, work, _ = self.inside()
-        series = self.spawn([*inside, *self.as_user, self.pfmtop, "--format", "prometheus", "-d", "50ms", "-o", "out"])
-        screen = self.open("-H", prefix=inside)
+        series = self.spawn([*inside, *self.as_user, self.pfmtop, *SESSIONS, "--format", "prometheus",
+                             "-d", "50ms", "-o", "out"])
+        screen = self.open(*SESSIONS, "-H", prefix=inside)
         screen.expect("workload")
         wait_until((self.folder / "out").exists)
         work(STORM)
@@ -84,7 +85,7 @@ class ShortProcesses(Opens):
     def test_the_life_of_a_child_that_has_a_row_is_not_shown_again_when_it_is_reaped(self):
         inside, work, _ = self.inside()
         child, outer = self.busy_child(work, children_of(work.pid)[0])
-        monitor, ours = self.monitor_inside(inside, "-H", "-d", "100ms")
+        monitor, ours = self.monitor_inside(inside, *SESSIONS, "-H", "-d", "100ms")
         os.kill(outer, signal.SIGKILL)
         monitor.until(lambda record: record.get("pid") == child and record.get("state") == "X")
         for _ in range(3):  # As a zombie.

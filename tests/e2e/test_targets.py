@@ -4,7 +4,8 @@ import shutil
 import signal
 from pathlib import Path
 
-from harness import AS_NOBODY, NOBODY, PROMISED_ERROR, children_of, state_of, variants, wait_for_state, wait_until
+from harness import (AS_NOBODY, NOBODY, PROMISED_ERROR, SESSIONS, children_of, state_of, variants, wait_for_state,
+                     wait_until)
 
 EVENTS = ("-e", "page-faults,task-clock")
 
@@ -67,7 +68,7 @@ class Targets:
         inside = self.namespace()
         work = self.workload(prefix=[*inside, *self.as_user])
         pid = work("do sleep 30; tid")
-        monitor, monitor_pid = self.monitor_inside(inside, "-d", "1h", *EVENTS)
+        monitor, monitor_pid = self.monitor_inside(inside, *SESSIONS, "-d", "1h", *EVENTS)
         os.kill(monitor_pid, signal.SIGSTOP)
         wait_for_state(monitor_pid, "T")
         work("churn 50")
@@ -178,7 +179,7 @@ class Targets:
         inside = self.namespace()
         old = self.workload(prefix=[*inside, *self.as_user])
         old_pid = old("do churn 2; usage cpu; tid")
-        monitor, monitor_pid = self.monitor_inside(inside, "-H", "-d", "200ms", *EVENTS)
+        monitor, monitor_pid = self.monitor_inside(inside, *SESSIONS, "-H", "-d", "200ms", *EVENTS)
         new = self.workload(prefix=[*inside, *self.as_user])
         cpu, faults = old("usage cpu"), old("usage faults")
         new_pid = new("do touch 6000; tid")

@@ -27,7 +27,8 @@ MAY_INCLUDE = {
 LIBRARY_HOMES = {"perfmon/": "events", "libproc2/": "src/os", "uthash.h": "src/base", "jansson.h": "ui/report",
                  "tracefs.h": "src/os", "ini.h": "events", "curses.h": "ui/screen", "term.h": "ui/screen",
                  "elfutils/": "src/symbols", "gelf.h": "src/symbols", "lzma.h": "src/symbols",
-                 "libiberty/": "src/symbols", "capstone.h": "src/symbols", "sqlite3.h": "src/store"}
+                 "libiberty/": "src/symbols", "capstone.h": "src/symbols", "sqlite3.h": "src/store",
+                 "bpf/": "src/collect"}
 
 
 def layer_of(name: str) -> str:

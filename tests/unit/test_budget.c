@@ -110,8 +110,8 @@ static void the_slack_covers_small_debts_until_it_is_used_up(void **state)
 
 static void a_process_that_hardly_runs_is_not_called_slowed(void **state)
 {
-	assert_share(overhead_slowdown(0.3e9, 1e9, NS_PER_SECOND), 3.0 / 7);
-	assert_share(overhead_slowdown(3e3, 10e3, NS_PER_SECOND), 0.0003);
+	assert_share(budget_slowdown(0.3e9, 1e9, NS_PER_SECOND), 3.0 / 7);
+	assert_share(budget_slowdown(3e3, 10e3, NS_PER_SECOND), 0.0003);
 }
 
 int main(void)

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "src/base/alloc.h"
+#include "src/collect/engine_choice.h"
 #include "src/perf/feature_checks.h"
 #include "ui/cli/subcommand.h"
 #include "ui/report/printer.h"
@@ -22,6 +23,11 @@ static const struct column_spec result_specs[] = {
 	{ "cause", COLUMN_MEMBER(struct check_result, cause) },
 	{ "remedy", COLUMN_MEMBER(struct check_result, remedy) },
 };
+
+/* It belongs to the collector, which the other checks know nothing of. */
+static const struct feature_check bpf_check = { "bpf",
+	                                        "the whole machine is counted by the BPF engine, not by sessions",
+	                                        engine_choice_try_bpf };
 
 static void print_check(struct printer *printer, const struct feature_check *check)
 {
@@ -71,6 +77,7 @@ static bool run_doctor(struct setup *setup, int *exit_status, struct error *err)
 	printer_blank_line(&printer);
 	for (const struct feature_check *check = feature_checks; check->name; check++)
 		print_check(&printer, check);
+	print_check(&printer, &bpf_check);
 	printer_finish(&printer);
 	return destination_close(&output, err);
 }

@@ -97,6 +97,18 @@ static bool apply_follow(struct options *options, const char *argument, struct e
 	       error_usage(err, "'%s' is no way to follow; use async or exact", argument);
 }
 
+static bool apply_engine(struct options *options, const char *argument, struct error *err)
+{
+	static const char *const names[] = {
+		[ENGINE_AUTO] = "auto", [ENGINE_SESSIONS] = "sessions", [ENGINE_BPF] = "bpf"
+	};
+
+	for (options->target.engine = ENGINE_AUTO; options->target.engine < COUNT_OF(names); options->target.engine++)
+		if (strcasecmp(argument, names[options->target.engine]) == 0)
+			return true;
+	return error_usage(err, "there is no engine '%s'; use auto, sessions or bpf", argument);
+}
+
 static bool check_duration(struct options *options, const char *argument, struct error *err)
 {
 	return options->timing.duration_ns >= 10 * NS_PER_MS ||
@@ -175,6 +187,8 @@ const struct option_type options_shared[] = {
 	{ 0, "follow", "async|exact", FOR_LIVE,
 	  "choose how to follow a started command; exact holds each new thread until its counters are open",
 	  .apply = apply_follow },
+	{ 0, "engine", "auto|sessions|bpf", FOR_LIVE,
+	  "choose how threads are counted; auto uses BPF for the whole machine where it loads", .apply = apply_engine },
 	{ 0, "budget", "PERCENT|off", FOR_LIVE, "slow the target down by at most this much", .apply = apply_budget },
 	{ 'd', "interval", "TIME", FOR_LIVE, "update this often; 1s by default, 10ms at least",
 	  OPTION_NUMBER(struct options, timing.interval_ns, parse_interval) },

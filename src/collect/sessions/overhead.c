@@ -12,8 +12,6 @@ static const double cold_factor = 1.5;
 /* As the CPU time that earns them. */
 static const double most_credit_ns = 100.0 * NS_PER_MS;
 static const double most_debt_ns = 1.0 * NS_PER_SECOND;
-/* A process that uses less of a CPU is judged as if it used this much: a few microseconds are no slowdown. */
-static const double least_judged_share = 0.01;
 
 static double weighted_timeslices(const struct thread_activity *activity)
 {
@@ -48,7 +46,7 @@ void overhead_pay(struct overhead *overhead, double cost_ns)
 void overhead_settle(struct overhead *overhead, struct budget *budget, double cpu_ns, uint64_t wall_ns)
 {
 	double limit = budget_counting_limit(budget);
-	bool empty_context_matters = overhead_slowdown(overhead->empty_context_ns, cpu_ns, wall_ns) > limit / 2;
+	bool empty_context_matters = budget_slowdown(overhead->empty_context_ns, cpu_ns, wall_ns) > limit / 2;
 
 	overhead->empty_context_load =
 		empty_context_matters ? overhead->empty_context_ns / (double)max_u64(wall_ns, 1) : 0;
@@ -58,10 +56,4 @@ void overhead_settle(struct overhead *overhead, struct budget *budget, double cp
 		overhead->credit_ns = 0;
 	}
 	overhead->credit_ns = fmax(fmin(overhead->credit_ns, limit * most_credit_ns), -limit * most_debt_ns);
-}
-
-double overhead_slowdown(double cost_ns, double cpu_ns, uint64_t wall_ns)
-{
-	/* The cost is only an estimate, which must not explain nearly all of the time. */
-	return cost_ns / fmax(fmax(cpu_ns - cost_ns, cpu_ns / 3), least_judged_share * (double)max_u64(wall_ns, 1));
 }

@@ -37,6 +37,3 @@ void overhead_pay(struct overhead *overhead, double cost_ns);
  * bounds the credit or debt that is carried on.
  */
 void overhead_settle(struct overhead *overhead, struct budget *budget, double cpu_ns, uint64_t wall_ns);
-
-/* By what share a cost has slowed tasks that used `cpu_ns`, the cost included, in an interval of `wall_ns`. */
-double overhead_slowdown(double cost_ns, double cpu_ns, uint64_t wall_ns);

@@ -130,13 +130,13 @@ double overhead_guard_end_interval(struct session_engine *engine, uint64_t wall_
 		double cost_ns = process->overhead.cost_ns;
 
 		if (cost_ns > 0)
-			budget_add_cost(budget, COST_COUNTING, cost_ns, overhead_slowdown(cost_ns, cpu_ns, wall_ns));
+			budget_add_cost(budget, COST_COUNTING, cost_ns, budget_slowdown(cost_ns, cpu_ns, wall_ns));
 		all_cost_ns += cost_ns;
 		all_cpu_ns += cpu_ns;
 		process->overhead.cost_ns = 0;
 		process_totals_review_inherited(process, engine);
 	}
 	/* Processes that are each too small to judge count together. */
-	budget_add_cost(budget, COST_COUNTING, 0, overhead_slowdown(all_cost_ns, all_cpu_ns, wall_ns));
+	budget_add_cost(budget, COST_COUNTING, 0, budget_slowdown(all_cost_ns, all_cpu_ns, wall_ns));
 	return all_cpu_ns;
 }

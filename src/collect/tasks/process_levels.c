@@ -1,6 +1,7 @@
 #include "src/collect/tasks/process_levels.h"
 
 static const uint64_t idle_period_ns = 30 * NS_PER_SECOND;
+static const uint64_t reclaim_period_ns = 5 * NS_PER_SECOND;
 
 static void read_process(struct process *process, const struct context *context, unsigned figures)
 {
@@ -30,13 +31,18 @@ void process_levels_read(struct process_levels *levels, struct process_table *ta
 	if (!figures)
 		return;
 	uint64_t reclaims = machine_stat_read_reclaims(&levels->machine);
-	uint64_t readings_per_turn = max_u64(idle_period_ns / context->interval_ns, 1);
+	uint64_t now_ns = clock_now();
+
+	/* One interval more than a whole rotation, so that every process is read after the last reclaim. */
+	if (reclaims != levels->reclaims)
+		levels->hurry_until_ns = now_ns + reclaim_period_ns + context->interval_ns;
+	uint64_t period_ns = now_ns < levels->hurry_until_ns ? reclaim_period_ns : idle_period_ns;
+	uint64_t readings_per_turn = max_u64(period_ns / context->interval_ns, 1);
 	uint64_t turn = levels->readings++;
 
 	VECTOR_EACH (struct process, process, &table->processes) {
 		const struct task *task = &process->row.task;
-		bool is_due =
-			task->life == ROW_LIVE && (reclaims != levels->reclaims || turn++ % readings_per_turn == 0);
+		bool is_due = task->life == ROW_LIVE && turn++ % readings_per_turn == 0;
 		struct process_stat stat;
 
 		if (task->life == ROW_LINGERING || !(process->row.changed || is_due))

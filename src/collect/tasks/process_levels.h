@@ -1,7 +1,7 @@
 /*
  * Keeps the levels of the processes in the table, such as their resident memory, up to date. A process that has run is
- * read in every interval. An idle one's memory can change too, so it is read whenever the kernel has reclaimed pages,
- * and otherwise every half minute.
+ * read in every interval. An idle one's memory can change too, so it is read every five seconds while the kernel
+ * reclaims pages, and otherwise every half minute.
  */
 #pragma once
 
@@ -13,6 +13,7 @@ struct process_levels {
 	struct machine_reader machine;
 	uint64_t reclaims; /* At the last reading. */
 	uint64_t readings;
+	uint64_t hurry_until_ns;
 };
 
 /*

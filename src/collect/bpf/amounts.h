@@ -1,0 +1,31 @@
+/* Turns the amounts that the BPF programs read into the counts of a row. Pure arithmetic. */
+#pragma once
+
+#include "src/collect/bpf/kernel/shared.h"
+#include "src/collect/row_builder.h"
+
+struct amounts {
+	uint64_t of[AMOUNT_COUNT];
+};
+
+/*
+ * What a thread has gained from `reported` to a new reading, and moves `reported` on. A reading can be a little ahead
+ * of the next, since it includes what is under way, so no amount ever goes back. The CPU time is split into user and
+ * system time as in /proc.
+ */
+struct amounts amounts_advance(struct amounts *reported, const __u64 *reading);
+/* Adds them to each slot of the row that stands for a figure. Those from `known_count` on are unknown. */
+void amounts_add_to_row(const struct amounts *gain, size_t known_count, struct row_builder *row,
+                        const struct event_list *events);
+
+/* What a thread's time slices have gained in one of the per-CPU counters. */
+struct column_gain {
+	struct counter_reading sum;
+	/* If `sum` does not show multiplexing: the share of the time in which the counter was off the PMU. */
+	double unscheduled_share;
+	bool is_spared; /* Only some of the time slices were counted, to keep to the budget. */
+	bool may_lack_time; /* Some CPU has been without the counter. */
+};
+
+/* The count of an event for a thread that has run for `cpu_ns`. */
+struct count amounts_count_event(const struct event *event, struct column_gain gain, uint64_t cpu_ns);

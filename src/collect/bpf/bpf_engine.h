@@ -1,0 +1,14 @@
+/*
+ * The engine that counts all threads of pfmtop's PID namespace through BPF hooks in the scheduler. It holds nothing on
+ * any thread, its work grows only with the threads that run, and it sees every thread however short.
+ */
+#pragma once
+
+#include "src/collect/engine.h"
+
+extern const struct engine_ops bpf_engine;
+
+/* Whether its programs load here, by trying. */
+bool bpf_engine_try(struct error *err);
+/* Whether the user has the privilege for them, and the kernel has BTF. That is quick to find out. */
+bool bpf_engine_may_load(struct error *err);

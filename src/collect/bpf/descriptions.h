@@ -1,0 +1,23 @@
+/*
+ * The texts that only /proc has: command lines, the paths of cgroups, and the long names of kernel threads. Reading
+ * them takes many times as long as reading a thread's figures, so it is done mainly when the samples show a change.
+ */
+#pragma once
+
+#include "src/collect/bpf/ledger.h"
+
+/* A set of cgroups, as in `struct process_identity`, with the path that /proc has given for a process in it. */
+struct known_cgroup {
+	uint64_t cgroups;
+	const char *path; /* A retained shared text. */
+};
+
+/* Zeroed at first. */
+struct descriptions {
+	ARRAY(struct known_cgroup) known; /* For processes that were gone before they could be read. */
+};
+
+/* Brings the texts of these processes up to date. */
+void descriptions_update(struct descriptions *descriptions, struct process_table *table, const struct vector *processes,
+                         uint32_t epoch);
+void descriptions_free(struct descriptions *descriptions);

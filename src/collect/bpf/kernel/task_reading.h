@@ -1,0 +1,198 @@
+/*
+ * Reads a task's ids and accounting from the kernel's structures. Every read is one that cannot fault, so the task may
+ * have been freed.
+ */
+#pragma once
+
+#include "src/collect/bpf/kernel/state.h"
+
+enum {
+	SECTOR_BYTES = 512
+};
+
+/* 0 if it has none there. */
+static __noinline int id_in_our_namespace(struct task_struct *task)
+{
+	struct pid *pid = BPF_CORE_READ(task, thread_pid);
+	__u64 level = memory.namespace_level;
+	struct upid *ours = (void *)pid + bpf_core_field_offset(pid->numbers) + level * bpf_core_type_size(struct upid);
+
+	if (settings.is_nested &&
+	    (BPF_CORE_READ(pid, level) < level || BPF_CORE_READ(ours, ns, ns.inum) != settings.namespace_inode))
+		return 0;
+	return BPF_CORE_READ(ours, nr);
+}
+
+/* False for a task outside our namespace, and for one whose ids have been released. */
+static __noinline bool read_name(struct task_struct *task, struct thread_name *name)
+{
+	name->address = (__u64)task;
+	name->birth_ns = BPF_CORE_READ(task, start_time);
+	name->tid = id_in_our_namespace(task);
+	name->pid = name->tid ? id_in_our_namespace(BPF_CORE_READ(task, group_leader)) : 0;
+	return name->pid != 0;
+}
+
+static __always_inline struct birth read_birth(struct task_struct *task)
+{
+	return (struct birth){ BPF_CORE_READ(task, start_time), BPF_CORE_READ(task, start_boottime) };
+}
+
+static __always_inline unsigned read_state(struct task_struct *task)
+{
+	if (bpf_core_field_exists(task->__state))
+		return BPF_CORE_READ(task, __state);
+	return (unsigned)BPF_CORE_READ((struct task_struct___before_5_14 *)task, state);
+}
+
+/* The size of the field differs from kernel to kernel. */
+static __always_inline bool has_cpu(struct task_struct *task)
+{
+	return BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu);
+}
+
+static __always_inline __u32 read_processor(struct task_struct *task)
+{
+	if (bpf_core_field_exists(task->thread_info.cpu))
+		return BPF_CORE_READ(task, thread_info.cpu);
+	return BPF_CORE_READ((struct task_struct___before_5_16 *)task, cpu);
+}
+
+static __always_inline char state_letter(unsigned state)
+{
+	if (state & TASK_TRACED)
+		return 't';
+	if (state & TASK_STOPPED)
+		return 'T';
+	if (state & TASK_PARKED)
+		return 'P';
+	if (state & TASK_UNINTERRUPTIBLE)
+		return state & TASK_NOLOAD ? 'I' : 'D';
+	return state & TASK_INTERRUPTIBLE ? 'S' : state & TASK_FROZEN ? 'D' : 'R';
+}
+
+/* How far `later` is ahead, or 0. */
+static __always_inline __u64 lead(__u64 earlier, __u64 later)
+{
+	return (__s64)(later - earlier) > 0 ? later - earlier : 0;
+}
+
+/* The kernel accounts a wait for a CPU when it ends. This includes the one under way at `now_ns`, on its clock. */
+static __always_inline __u64 waited_ns(struct task_struct *task, __u64 now_ns, bool is_runnable)
+{
+	__u64 ended_ns = BPF_CORE_READ(task, sched_info.run_delay);
+	__u64 queued_ns = is_runnable ? BPF_CORE_READ(task, sched_info.last_queued) : 0;
+
+	return ended_ns + (queued_ns ? lead(queued_ns, now_ns) : 0);
+}
+
+/* A clock that stands still while the task waits for a CPU, so that a sleep ends on it when the task is woken. */
+static __always_inline __u64 awake_clock_ns(struct task_struct *task, bool is_runnable)
+{
+	__u64 now_ns = BPF_CORE_READ(task, se.cfs_rq, rq, clock);
+
+	return now_ns - waited_ns(task, now_ns, is_runnable);
+}
+
+/* What the task that has the CPU has used since the scheduler last accounted it. */
+static __always_inline __u64 unaccounted_ns(struct task_struct *task, __u64 now_ns)
+{
+	struct rq *rq = BPF_CORE_READ(task, se.cfs_rq, rq);
+	__u64 task_clock_ns = BPF_CORE_READ(rq, clock_task);
+	__u64 lag_ns = lead(BPF_CORE_READ(task, se.exec_start), task_clock_ns) + lead(BPF_CORE_READ(rq, clock), now_ns);
+
+	return lag_ns < settings.most_lag_ns ? lag_ns : settings.most_lag_ns;
+}
+
+/* The amounts as the kernel has accounted them, without what is under way. */
+static __noinline void read_thread(struct task_struct *task, struct thread_sample *sample)
+{
+	__u64 *amounts = sample->amounts;
+	unsigned flags = BPF_CORE_READ(task, flags);
+
+	amounts[AMOUNT_CPU_NS] = BPF_CORE_READ(task, se.sum_exec_runtime);
+	amounts[AMOUNT_WAIT_NS] = BPF_CORE_READ(task, sched_info.run_delay);
+	amounts[AMOUNT_TIMESLICES] = BPF_CORE_READ(task, sched_info.pcount);
+	amounts[AMOUNT_MIGRATIONS] = BPF_CORE_READ(task, se.nr_migrations);
+	amounts[AMOUNT_USER_NS] = BPF_CORE_READ(task, utime);
+	amounts[AMOUNT_SYSTEM_NS] = BPF_CORE_READ(task, stime);
+	amounts[AMOUNT_SWITCHES] = BPF_CORE_READ(task, nvcsw) + BPF_CORE_READ(task, nivcsw);
+	amounts[AMOUNT_MINOR_FAULTS] = BPF_CORE_READ(task, min_flt);
+	amounts[AMOUNT_MAJOR_FAULTS] = BPF_CORE_READ(task, maj_flt);
+	if (bpf_core_field_exists(task->ioac.read_bytes)) {
+		amounts[AMOUNT_READ_BYTES] = BPF_CORE_READ(task, ioac.read_bytes);
+		amounts[AMOUNT_WRITE_BYTES] = BPF_CORE_READ(task, ioac.write_bytes);
+	}
+	amounts[AMOUNT_IO_WAIT_NS] = 0;
+	sample->boot_birth_ns = BPF_CORE_READ(task, start_boottime);
+	sample->processor = (__s32)read_processor(task);
+	sample->is_exiting = (flags & PF_EXITING) != 0;
+	sample->is_kernel_thread = (flags & PF_KTHREAD) != 0;
+	BPF_CORE_READ_INTO(&sample->comm, task, comm);
+}
+
+/* All but the parent. A css_set stands for one cgroup in each hierarchy, but its address can be used again. */
+static __always_inline void read_identity(struct task_struct *task, struct process_identity *identity)
+{
+	identity->uid = BPF_CORE_READ(task, real_cred, euid.val);
+	if (bpf_core_field_exists(task->cgroups)) {
+		struct css_set *cgroups = BPF_CORE_READ(task, cgroups);
+
+		identity->cgroups = (__u64)cgroups ^ BPF_CORE_READ(cgroups, dfl_cgrp, kn, id) << 40;
+	}
+}
+
+static __always_inline int read_parent(struct task_struct *task)
+{
+	return id_in_our_namespace(BPF_CORE_READ(task, group_leader, real_parent, group_leader));
+}
+
+static __always_inline __u64 read_pages(struct mm_struct *mm, int counter)
+{
+	struct mm_struct___before_6_2 *old = (void *)mm;
+	__s64 pages = 0;
+
+	if (bpf_core_type_exists(struct mm_rss_stat)) {
+		bpf_probe_read_kernel(&pages, sizeof pages, (long *)&old->rss_stat + counter);
+	} else {
+		struct percpu_counter *first = (void *)mm + bpf_core_field_offset(mm->rss_stat);
+		struct percpu_counter *wanted = (void *)first + counter * bpf_core_type_size(struct percpu_counter);
+
+		pages = BPF_CORE_READ(wanted, count);
+	}
+	return pages > 0 ? (__u64)pages : 0;
+}
+
+static __always_inline void read_kept_amounts(struct signal_struct *signal, struct process_sample *sample)
+{
+	__u64 *threads = sample->exited_threads;
+	__u64 *children = sample->reaped_children;
+
+	threads[AMOUNT_CPU_NS] = BPF_CORE_READ(signal, sum_sched_runtime);
+	threads[AMOUNT_SWITCHES] = BPF_CORE_READ(signal, nvcsw) + BPF_CORE_READ(signal, nivcsw);
+	threads[AMOUNT_MINOR_FAULTS] = BPF_CORE_READ(signal, min_flt);
+	threads[AMOUNT_MAJOR_FAULTS] = BPF_CORE_READ(signal, maj_flt);
+	threads[AMOUNT_READ_BYTES] = BPF_CORE_READ(signal, inblock) * SECTOR_BYTES;
+	threads[AMOUNT_WRITE_BYTES] = BPF_CORE_READ(signal, oublock) * SECTOR_BYTES;
+	children[AMOUNT_CPU_NS] = BPF_CORE_READ(signal, cutime) + BPF_CORE_READ(signal, cstime);
+	children[AMOUNT_SWITCHES] = BPF_CORE_READ(signal, cnvcsw) + BPF_CORE_READ(signal, cnivcsw);
+	children[AMOUNT_MINOR_FAULTS] = BPF_CORE_READ(signal, cmin_flt);
+	children[AMOUNT_MAJOR_FAULTS] = BPF_CORE_READ(signal, cmaj_flt);
+	children[AMOUNT_READ_BYTES] = BPF_CORE_READ(signal, cinblock) * SECTOR_BYTES;
+	children[AMOUNT_WRITE_BYTES] = BPF_CORE_READ(signal, coublock) * SECTOR_BYTES;
+}
+
+/* Through any of its threads. */
+static __noinline void read_process(struct task_struct *task, struct process_sample *sample)
+{
+	struct task_struct *leader = BPF_CORE_READ(task, group_leader);
+	struct mm_struct *mm = BPF_CORE_READ(task, mm);
+
+	read_identity(task, &sample->identity);
+	sample->identity.parent = read_parent(task);
+	sample->program = BPF_CORE_READ(task, self_exec_id);
+	sample->resident_pages =
+		mm ? read_pages(mm, MM_FILEPAGES) + read_pages(mm, MM_ANONPAGES) + read_pages(mm, MM_SHMEMPAGES) : 0;
+	read_kept_amounts(BPF_CORE_READ(task, signal), sample);
+	BPF_CORE_READ_INTO(&sample->comm, leader, comm);
+}

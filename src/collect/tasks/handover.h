@@ -1,0 +1,18 @@
+/*
+ * Carries the tasks of the process table from one engine to the next. Each engine allocates its own tasks, so the new
+ * one finds them all anew; they then get back their serials and their totals.
+ */
+#pragma once
+
+#include "src/collect/tasks/process_table.h"
+
+struct handover {
+	struct process_table old; /* Only its tasks, its observers and its sum of earlier tasks. */
+	uint64_t began_ns;
+};
+
+/* Once the old engine has closed, right after the end of an interval: takes the tasks and observers out of the table.
+ */
+void handover_begin(struct handover *handover, struct process_table *table);
+/* Once the new engine has opened. The old tasks have the events `from`. Tells the observers of all threads. */
+void handover_finish(struct handover *handover, struct process_table *table, const struct event_list *from);

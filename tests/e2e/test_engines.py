@@ -1,0 +1,231 @@
+"""Both engines against the same known answers, and what only the BPF engine can do. All in a PID namespace."""
+import os
+import signal
+import sys
+
+from harness import (AS_NOBODY, EXPECTED_SKIP, HAS_BPF, NOBODY, Records, children_of, descriptors_of, programs,
+                     state_of, variants, wait_for_state, wait_until)
+from test_screen import Opens
+
+ENGINES = ("sessions", "bpf")
+EVENTS = ("-e", "task-clock,page-faults,context-switches,page-faults:u,user-time,system-time,write-bytes,rss")
+# The kernel lets SIGTSTP stop only a process group that has a parent in its session.
+AS_JOB = [sys.executable, "-Sc", "import os, sys; os.setpgid(0, 0); os.execv(sys.argv[1], sys.argv[1:])"]
+TAIL_NS = 2e6  # What a workload uses to answer, around the two moments at which it reads its own CPU time.
+
+
+def sum_of(rows, event):
+    return sum(row["counts"][event] or 0 for row in rows)
+
+
+@variants(user=False)
+class Engines(Opens):
+    def setUp(self):
+        super().setUp()
+        if not HAS_BPF:
+            self.skipTest(EXPECTED_SKIP + "pfmtop is built without the BPF engine")
+        self.inside = self.namespace()
+
+    def start(self, engine, *arguments, interval="100ms"):
+        self.watcher, self.ours = self.monitor_inside([*self.inside, *AS_JOB], "--engine", engine, "-H", "-d", interval,
+                                                      *arguments)
+        return self.watcher
+
+    def finish(self):
+        return self.watcher.stop(self.ours)
+
+    def stop_by(self, stop):
+        os.kill(self.ours, stop)
+        wait_for_state(self.ours, "T")
+
+    def go_on(self):
+        self.watcher.resume()  # nsenter stops with its child.
+        os.kill(self.ours, signal.SIGCONT)
+
+    def idle_workload(self, *commands):
+        """A workload in the namespace whose code is faulted in, and its id there."""
+        work = self.workload(prefix=self.inside)
+        for command in (*commands, "do touch 1; spin 1; nap 1; usage switches; usage faults; usage cpu"):
+            work(command)
+        pid = work("tid")
+        wait_for_state(children_of(work.pid)[0], "S")
+        return work, pid
+
+    def test_both_give_the_known_answers(self):
+        for engine in ENGINES:
+            with self.subTest(engine):
+                work, pid = self.idle_workload(*["on helper do touch 1; spin 1; nap 1"] * 2)
+                tid = work("on helper tid")
+                self.start(engine, "--budget", "off", *EVENTS)
+                self.assertEqual(engine == "bpf", descriptors_of(self.ours, "bpf") > 0)
+                cpu_ns = work("usage cpu")
+                work("on helper do touch 3000; nap 20; spin 150")
+                work("hold 2000")
+                cpu_ns = work("usage cpu") - cpu_ns
+                records = self.finish()
+                helper = records.one("thread_total", tid=tid, name="helper", coverage={})["counts"]
+                self.assertEqual((3000, 3000), (helper["page-faults"], helper["page-faults:u"]))
+                self.assertGreater(helper["context-switches"], 20)
+                total = records.one("process_total", pid=pid, exited=False)["counts"]
+                self.assertAlmostEqual(cpu_ns, total["task-clock"], delta=TAIL_NS)
+                self.assertAlmostEqual(cpu_ns, total["user-time"] + total["system-time"], delta=25e6)
+                self.assertEqual(0, total["write-bytes"])
+                sizes = [row["counts"]["rss"] for row in records.of("process", pid=pid)]
+                self.assertGreater(sizes[-1], 2000 * os.sysconf("SC_PAGESIZE"))
+                self.assertEqual({"sleep", "workload", "pfmtop"}, {row["name"] for row in records.of("process_total")})
+                work.finish()
+
+    def test_both_show_threads_that_keep_or_wait_for_a_cpu_in_every_interval(self):
+        work, pid = self.idle_workload()
+        rivals = [work(f"on {name} do pin; tid") for name in "ab"]
+        for name in "ab":
+            work(f"start {name} spin 0")
+        outer = children_of(work.pid)[0]
+        wait_until(lambda: sum(state_of(outer, tid) == "R" for tid in os.listdir(f"/proc/{outer}/task")) == 2)
+        for engine in ENGINES:
+            with self.subTest(engine):
+                done = self.execute([*self.inside, self.pfmtop, "--format=json", "--engine", engine, "-H", "-n4",
+                                     "-d.1"])
+                for tid in rivals:
+                    total = Records.parse(done.stdout).one("thread_total", tid=tid)
+                    self.assertGreater(total["wait_ns"], total["cpu_ns"] / 2)
+                    self.assertLess(total["blocked_ns"], 20e6 + self.stolen_ns(400e6))
+
+    def test_both_count_nothing_twice_after_an_exec_by_another_thread(self):
+        for engine in ENGINES:
+            with self.subTest(engine):
+                work, pid = self.idle_workload("on heir do touch 3000; spin 100")
+                self.start(engine, *EVENTS).next_interval()
+                faults = work("usage faults")
+                work("on heir exec")
+                self.watcher.next_interval()
+                faults = work("do touch 2000; usage faults") - faults
+                records = self.finish()
+                self.assertEqual(faults, records.one("process_total", pid=pid, exited=False)["counts"]["page-faults"])
+                self.assertLess(records.one("process_total", pid=pid)["cpu_ns"], 80e6)
+                self.assertGreaterEqual(sum_of(records.of("thread_total", tid=pid), "page-faults"), 2000)
+                work.finish()
+
+    def test_every_short_process_is_counted_by_name_also_if_all_have_the_same_id(self):
+        work, pid = self.idle_workload(f"setuid {NOBODY}")
+        self.start("bpf", *EVENTS, "--budget", "off")
+        work("children 300 do name brief; touch 20; spin 3")
+        script = 'for i in 1 2 3; do echo 999 >/proc/sys/kernel/ns_last_pid; "$0" "touch ${i}000"; done'
+        self.execute([*self.inside, "sh", "-c", script, self.workload_path])
+        self.watcher.next_interval()
+        records = self.finish()
+        brief = records.of("process_total", name="brief", exited=True, coverage={})
+        self.assertEqual(300, len(brief))
+        self.assertWithin(work("usage children"), sum_of(brief, "task-clock"), 0.02)
+        self.assertEqual(work("usage children-faults"), sum_of(brief, "page-faults"))
+        self.assertTrue(all(20 <= row["counts"]["page-faults:u"] <= row["counts"]["page-faults"] for row in brief))
+        self.assertEqual({"nobody"}, {row["user"] for row in records.of("process", name="brief")})
+        self.assertEqual([1, 2, 3], sorted(row["counts"]["page-faults:u"] // 1000
+                                           for row in records.of("process_total", pid=1000)))
+        self.assertEqual([], records.of("process_total", pid=None))
+
+    def assertNothingIsLost(self, stop, children):
+        """Threads and processes come and go while pfmtop is stopped. Returns the row at the top."""
+        work, pid = self.idle_workload("churn 2", "children 1 tid")
+        leaver, leaver_pid = self.idle_workload("spin 50")
+        self.start("bpf", *EVENTS, interval="1h")
+        before = work("usage faults"), work("usage children-faults"), work("usage children")
+        self.stop_by(stop)
+        self.hooks_while_stopped = descriptors_of(self.ours, "bpf_link") + descriptors_of(self.ours, "bpf-link")
+        work(f"children {children} touch 2")
+        work("churn 20")
+        leaver.finish()
+        self.go_on()
+        faults, children_faults, children_ns = (
+            work(f"usage {what}") - old for what, old in zip(("faults", "children-faults", "children"), before))
+        records = self.finish()
+        self.assertTrue(records.one("process_total", pid=leaver_pid)["exited"])
+        self.assertEqual(faults, records.one("process_total", pid=pid)["counts"]["page-faults"])
+        self.assertGreaterEqual(records.one("thread_total", pid=pid, tid=None)["counts"]["page-faults"], 2000)
+        rest = records.one("process_total", pid=None)
+        short = [rest, *(row for row in records.of("process_total", name="workload") if row["pid"] > leaver_pid)]
+        self.assertIsNone(rest["counts"]["page-faults:u"])
+        return records, sum_of(short, "page-faults") / children_faults, sum_of(short, "task-clock") / children_ns
+
+    def test_what_finds_the_ring_full_is_unattributed_and_not_lost(self):
+        records, faults, cpu = self.assertNothingIsLost(signal.SIGSTOP, 3000)
+        self.assertAlmostEqual(1, faults, delta=0.001)
+        self.assertGreater(cpu, 0.99)
+        self.assertIn("tasks exited faster than pfmtop could list them", records.notices())
+        self.assertEqual(3, self.hooks_while_stopped)
+
+    def test_ctrl_z_detaches_the_hooks_and_what_happens_meanwhile_is_recovered(self):
+        records, faults, cpu = self.assertNothingIsLost(signal.SIGTSTP, 100)
+        self.assertAlmostEqual(1, faults, delta=0.001)
+        self.assertGreater(cpu, 0.99)
+        self.assertEqual("", records.notices())
+        self.assertEqual(1, self.hooks_while_stopped)  # The iterator, which runs only when it is read.
+
+    def test_waits_for_io_are_known_without_delay_accounting(self):
+        work, pid = self.idle_workload()
+        self.start("bpf", "-e", "io-wait-time,write-bytes")
+        work("nap 20")
+        done = self.execute([*self.inside, "dd", "if=/dev/zero", "of=data", "bs=64k", "count=200", "oflag=direct"])
+        records = self.finish()
+        self.assertEqual(0, records.one("process_total", pid=pid)["counts"]["io-wait-time"])
+        writer = records.one("thread_total", name="dd", coverage={})
+        if done.returncode or not writer["counts"]["write-bytes"]:
+            self.skipTest(EXPECTED_SKIP + "the tests' folder is on no disk")
+        self.assertWithin(200 << 16, writer["counts"]["write-bytes"], 0.02)
+        self.assertTrue(0 < writer["counts"]["io-wait-time"] <= writer["blocked_ns"] + 1e6, writer)
+
+    def test_a_thread_that_switches_often_has_its_counters_read_only_now_and_then(self):
+        game = self.spawn([*self.inside, programs() / "crowd", "ping-pong"], stdin=-1)
+        game.stdout.readline()
+        self.start("bpf", "-e", "task-clock,context-switches,page-faults:u", interval="1h")
+        game.stdin.write(b"50000\n")
+        game.stdin.flush()
+        game.stdout.readline()
+        records = self.finish()
+        total = records.one("process_total", name="crowd")
+        self.assertGreaterEqual(total["counts"]["context-switches"], 100000)
+        self.assertEqual(["page-faults:u"], list(total["coverage"]))
+        self.assertLess(total["coverage"]["page-faults:u"], 0.2)
+        self.assertGreaterEqual(records.one("end")["threads_spared"], 2)
+
+    @staticmethod
+    def add_event(screen, name):
+        screen.keys("e")
+        screen.type(name)
+        screen.expect_selected(rf"^ {name} .* yes\b")
+        screen.keys("Enter")
+
+    def test_events_are_switched_live_and_a_tracepoint_brings_sessions_without_losing_totals(self):
+        work, pid = self.idle_workload()
+        mount = 'mount -t tracefs nodev /sys/kernel/tracing && exec "$@"'
+        screen = self.open("-e", "page-faults", prefix=[*self.inside, "sh", "-c", mount, "sh"], width=150)
+        screen.expect("workload")
+        ours = children_of(screen.program_id())[0]
+        work("touch 700")
+        screen.keys("m", "m")
+        screen.expect(rf"^ +{pid} +workload .* 700\b")
+        self.add_event(screen, "page-faults:u")
+        screen.expect(rf"^ +{pid} +workload .* 700 +>?0\b")
+        work("touch 100")
+        screen.expect(rf"^ +{pid} +workload .* 800 +>?100\b")
+        self.assertGreater(descriptors_of(ours, "bpf"), 0)
+        self.add_event(screen, "syscalls:sys_enter_getppid")
+        wait_until(lambda: descriptors_of(ours, "bpf") == 0)
+        screen.expect(rf"^ +{pid} +workload .*800 +>?100 +>?0\b")
+        work("do touch 50; call 30")
+        screen.expect(rf"^ +{pid} +workload .*850 +>?150 +>?30\b")
+        screen.quit()
+
+    def test_refusals_name_their_causes_and_the_default_falls_back(self):
+        refuse = [programs() / "refuse", "bpf"]
+        for prefix, arguments, status, cause in (
+                (AS_NOBODY, [], 1, "takes privilege"), (refuse, [], 1, "bpf system call is refused"),
+                ([], ["-p", "1"], 2, "only the whole machine"),
+                ([], ["-e", "cgroup-switches"], 1, "thread's own counter")):
+            with self.subTest(cause):
+                command = [*self.inside, *prefix, self.pfmtop, "-b", "-n1", "-d10ms", "-e", "task-clock", *arguments]
+                self.assertRefused(self.execute([*command, "--engine", "bpf"]), status, "BPF engine", cause)
+                self.assertIn("sleep", self.execute(command).stdout)
+        for prefix in ([], refuse):
+            verdict = Records.parse(self.execute([*prefix, self.pfmtop, "doctor", "--format=json"]).stdout)
+            self.assertEqual(not prefix, verdict.one("capability", name="bpf")["available"])

@@ -1,0 +1,120 @@
+"""The engines on the guests' kernels, with hardware counters. Each guest runs the same checks, in one boot or two."""
+from guest import JSON, TURNS, GuestCase, X86Case
+from harness import EXPECTED_SKIP, HAS_BPF, Records
+
+ONLINE = "/sys/devices/system/cpu/cpu1/online"
+COUNTS = "-e task-clock,page-faults,cycles,instructions,instructions:u"
+MANY = "-e cycles," + ",".join(f"{event}{scope}" for scope in ("", ":u", ":k") for event in (
+    "instructions", "cpu-cycles", "instructions:G", "instructions:H") if not (scope and ":" in event))
+# "ask" has a workload that is already running do something. "watch" and "finish" go around what pfmtop is to see.
+FUNCTIONS = f"""
+    serve() {{ mkfifo /tmp/$1.in /tmp/$1.out; ./workload "name $1" serve </tmp/$1.in >/tmp/$1.out &
+               exec 3>/tmp/$1.in 4</tmp/$1.out; ask "do touch 1; spin 1; usage faults"; }}
+    ask() {{ echo "$1" >&3; read -r answer <&4; }}
+    watch() {{ : >/tmp/report; {JSON} -H "$@" >>/tmp/report 3>&- & ours=$!
+               until grep -q '"events"' /tmp/report || ! kill -0 $ours; do sleep 0.1; done; }}
+    finish() {{ kill -TERM $ours; wait $ours; exec 3>&-; grep -E '"type":"([a-z]*_total|notice|end)"' /tmp/report; }}
+"""
+
+
+def script(text):
+    """Runs in a PID namespace of its own."""
+    return f"cat >/tmp/script <<'END'\n{FUNCTIONS}{text}\nEND\nunshare -pf --mount-proc sh /tmp/script"
+
+
+class Checks:
+    def setUp(self):
+        super().setUp()
+        if not HAS_BPF:
+            self.skipTest(EXPECTED_SKIP + "pfmtop is built without the BPF engine")
+
+    def known_work(self, engine):
+        output, = yield [script(f"""serve {engine}; watch --engine {engine} -d 1h --budget off {COUNTS}
+                                    ask 'do {self.work}; touch 3000'; finish""")]
+        records = Records.parse(output)
+        total = records.one("thread_total", name=engine, coverage={})["counts"]
+        self.assertEqual(3000, total["page-faults"])
+        self.assertWithin(total["task-clock"], total["cycles"], 0.05)
+        self.assertInstructions(total)
+        self.assertEqual([], [row for row in records.of("process_total") if row["name"].startswith("kworker")])
+
+    def short_processes_with_one_id_and_an_exec_from_a_thread(self):
+        output, = yield [script(f"""serve heir; ask 'on second touch 1000'
+            watch --engine bpf -d 1h --budget off {COUNTS}
+            for i in 1 2 3; do echo 999 >/proc/sys/kernel/ns_last_pid; ./workload 'name brief' '{self.work}'; done
+            ask 'usage faults'; before=$answer; ask 'on second exec'; ask 'do name heir; touch 500; usage faults'
+            echo '{{"type":"faults","count":'$((answer - before))'}}'; finish""")]
+        records = Records.parse(output)
+        brief = records.of("process_total", name="brief", pid=1000, exited=True, coverage={})
+        self.assertEqual(3, len(brief), output)
+        for total in brief:
+            self.assertInstructions(total["counts"])
+        heir = records.one("process_total", name="heir")["counts"]
+        self.assertEqual(records.one("faults")["count"], heir["page-faults"])
+        self.assertWithin(heir["task-clock"], heir["cycles"], 0.05)
+
+    def a_full_ring(self):
+        output, = yield [script("""serve parent; watch --engine bpf -d 1h -e page-faults; kill -STOP $ours
+            ask 'do children 2600 tid; usage children-faults'; echo '{"type":"faults","count":'$answer'}'
+            kill -CONT $ours; finish | grep -v thread_total""")]
+        records = Records.parse(output)
+        rows = [records.one("process_total", pid=None), *records.of("process_total", name="parent", exited=True)]
+        self.assertWithin(records.one("faults")["count"], sum(row["counts"]["page-faults"] for row in rows), 0.002)
+        self.assertIn("exited faster", records.notices())
+
+    def multiplexing(self):
+        output, = yield [script(f"""serve many; watch --engine bpf -d 1h {MANY}; ask 'spin 300'; finish""")]
+        total = Records.parse(output).one("thread_total", name="many")
+        self.assertLess(total["coverage"]["instructions:u"], 0.95)
+        self.assertWithin(total["cpu_ns"], total["counts"]["cpu-cycles"], 0.1)
+
+    def hotplug(self):
+        """A CPU that comes back has no counters until the interval ends."""
+        move = "taskset -p 2 $worker >/dev/null"
+        outputs = yield [script(f"""serve plug{interval}; worker=$!; watch --engine bpf -d {interval} {COUNTS}
+            ask 'spin 50'; echo 0 >{ONLINE}; sleep 0.3; echo 1 >{ONLINE}; sleep 1; {move}; ask 'spin 50'; finish""")
+                         for interval in ("100ms", "1h")]
+        reopened = Records.parse(outputs[0]).one("thread_total", name="plug100ms")
+        self.assertGreater(reopened["coverage"].get("cycles", 1), 0.95)
+        self.assertGreater(reopened["counts"]["cycles"], 0.9 * reopened["cpu_ns"])
+        missed = Records.parse(outputs[1]).one("thread_total", name="plug1h")
+        self.assertGreaterEqual(missed["counts"]["task-clock"], 100e6)
+        self.assertLess(missed["coverage"]["cycles"], 0.7)
+
+    def on_one_cpu(self):
+        return (self.known_work("sessions"), self.known_work("bpf"), self.a_full_ring(), self.multiplexing(),
+                self.short_processes_with_one_id_and_an_exec_from_a_thread())
+
+
+class EnginesOnArm(Checks, GuestCase):
+    work = f"loop {TURNS}"
+
+    def assertInstructions(self, counts):
+        self.assertWithin(2 * TURNS, counts["instructions:u"], 0.01)
+
+    def test_one_cpu(self):
+        self.check(*self.on_one_cpu())
+
+    def test_two_cpus(self):
+        self.check(self.hotplug(), cpus=2)
+
+
+class EnginesOnX86(Checks, X86Case):
+    work = "spin 60"
+
+    def assertInstructions(self, counts):
+        self.assertWithin(2 * counts["cycles"], counts["instructions"], 0.02)
+        self.assertWithin(0.75 * counts["instructions"], counts["instructions:u"], 0.02)
+
+    def an_event_of_one_type_of_core(self):
+        output, = yield [script("""serve both; worker=$!; watch --engine bpf -d 1h -e cycles,cpu_core/cycles/
+            for cpu in 1 2; do taskset -p $cpu $worker >/dev/null; ask 'spin 100'; done; finish""")]
+        total = Records.parse(output).one("thread_total", name="both")
+        self.assertEqual(["cpu_core/cycles/"], list(total["coverage"]))
+        self.assertTrue(0.2 < total["counts"]["cpu_core/cycles/"] / total["counts"]["cycles"] < 0.8, total)
+
+    def test_one_cpu(self):
+        self.check("zen", *self.on_one_cpu())
+
+    def test_two_types_of_core(self):
+        self.check("alderlake", self.an_event_of_one_type_of_core(), self.hotplug())

@@ -11,7 +11,7 @@
 uint64_t clock_from_timespec(struct timespec time);
 struct timespec clock_to_timespec(uint64_t ns);
 
-/* Only for clocks that always exist: a failure gives 0. */
+/* The time on `clock`, which must be one that always exists: a failure gives 0. */
 uint64_t clock_read(clockid_t clock);
 uint64_t clock_now(void);
 double clock_unix_seconds(void);

@@ -21,13 +21,13 @@ struct budget {
 	const struct target *target;
 	/* All four lists are retained. */
 	struct event_list *events;
-	struct event_list *in_full; /* The events that are counted whatever it costs. */
-	struct event_list *in_full_beyond_proc; /* Those of them that /proc does not have. */
+	struct event_list *in_full; /* The events that are counted "in full": the budget does not limit them. */
+	struct event_list *in_full_beyond_proc; /* The events of `in_full` that /proc does not have. */
 	struct event_list *windowed; /* The other events that /proc does not have. They may get counting windows. */
 
 	double switch_overhead_ns; /* What a session with all the events costs its thread at each context switch. */
-	struct calibration *calibration; /* While that is being measured; or NULL. */
-	bool is_calibrated; /* That measurement has been started for these events. */
+	struct calibration *calibration; /* The measurement of `switch_overhead_ns` under way; or NULL. */
+	bool is_calibrated; /* The measurement has been started for the present events. */
 
 	double slack_ns; /* See budget_slack_ns(). */
 	uint64_t slack_updated_ns;
@@ -36,7 +36,8 @@ struct budget {
 	double shares[COST_SOURCE_COUNT], last_shares[COST_SOURCE_COUNT];
 	struct target_overhead interval, total;
 	double probes_ns; /* The part of the total's CPU time that went to probes. */
-	double total_cpu_ns; /* The target's, by which the intervals' slowdowns are weighted in the total. */
+	/* The target's CPU time so far, by which each interval's slowdown is weighted in `total`. */
+	double total_cpu_ns;
 };
 
 void budget_set_events(struct budget *budget, struct event_list *events);
@@ -44,7 +45,7 @@ void budget_free(struct budget *budget);
 
 /*
  * The share of a process's CPU time that one source may take; 0 for no limit. `is_asked_for` says that the user has
- * named both the target and what is measured. That is measured in full unless --budget is given.
+ * named both the target and what is measured; there is then no limit unless --budget is given.
  */
 double budget_allowance(const struct budget *budget, enum cost_source source, bool is_asked_for);
 /* By what share a cost has slowed tasks that used `cpu_ns`, the cost included, in an interval of `wall_ns`. */
@@ -52,7 +53,10 @@ double budget_slowdown(double cost_ns, double cpu_ns, uint64_t wall_ns);
 /* Adds what a source has cost all tasks in this interval, and the largest share by which it has slowed a process. */
 void budget_add_cost(struct budget *budget, enum cost_source source, double cpu_ns, double worst_share);
 
-/* The share beyond which counting is made cheaper. Never 0: events in full are still counted then, but more cheaply. */
+/*
+ * The share beyond which counting is made cheaper. Never 0: even without a budget, a thread past this share gives up
+ * the counters that its events do not need.
+ */
 double budget_counting_limit(const struct budget *budget);
 /* What this many counters on a thread cost it at each context switch. */
 double budget_switch_overhead_ns(const struct budget *budget, unsigned counters);

@@ -24,7 +24,8 @@ struct context {
 	bool awaiting_exec; /* The started command has been forked, but is still held before its exec. */
 	bool is_detailed, reads_cgroups; /* As in `struct live_setup`. */
 	pid_t own_pid;
-	int epoll_fd; /* The collector's. An engine adds descriptors with a 32-bit id of its choice as their data. */
+	/* The collector's epoll set. An engine adds descriptors with a 32-bit id of its choice as their data. */
+	int epoll_fd;
 	uint64_t interval_begin_ns;
 	uint64_t interval_ns; /* The length that intervals are meant to have. */
 	struct locked_memory locked_memory;

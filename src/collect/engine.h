@@ -28,8 +28,9 @@ struct new_task {
 
 /* What an interval tells the budget and the sampler. */
 struct interval_totals {
-	double cpu_ns; /* Of all processes that have a row. */
-	double tree_cpu_ns; /* Of a target with descendants: also of those that were too short for a row. */
+	double cpu_ns; /* The CPU time of all processes that have a row. */
+	/* For a target with descendants: the CPU time with that of processes too short for a row. */
+	double tree_cpu_ns;
 	bool missed_child; /* A descendant was born and gone before it could be added. */
 };
 
@@ -52,13 +53,13 @@ struct engine_ops {
 
 	/* These three are called between intervals. */
 	void (*zero_totals)(struct engine *engine, uint64_t now_ns);
-	/* How many more descriptors it would need to count the events `to`. */
+	/* How many more descriptors the engine would need to count the events `to`. */
 	long (*descriptor_growth)(const struct engine *engine, const struct event_list *to);
 	/* Moves its counters after the context's event list has changed from `from`. */
 	void (*switch_events)(struct engine *engine, const struct event_list *from);
 
 	/* These three may be NULL. */
-	/* Takes whatever costs the target off it before pfmtop stops, or puts it back afterwards. */
+	/* Takes all the engine's overhead off the target before pfmtop is stopped as a job, or resumes afterwards. */
 	void (*suspend)(struct engine *engine, bool is_suspended);
 	/* Acts on a descriptor that it has added to the context's epoll set. */
 	void (*handle_ready)(struct engine *engine, uint32_t id, bool has_hung_up);

@@ -5,7 +5,7 @@
 #include "src/profile/sampling/sampler.h"
 
 struct profiling {
-	struct thread_observer observer; /* First, so that the observer is its `struct profiling`. */
+	struct thread_observer observer; /* Comes first, so that its callbacks can cast it to `struct profiling`. */
 	struct process_table *table;
 	struct sampler *sampler; /* NULL while nothing is sampled. */
 	struct id_map group_threads; /* With a group as the focus: those of its threads that the sampler has. */
@@ -14,9 +14,9 @@ struct profiling {
 };
 
 void profiling_init(struct profiling *profiling, struct process_table *table);
-/* Replaces the present profile, unless the request fails its trial. `epoll_tag` is as in `struct sampler_setup`. */
+/* Begins a new profile. If a trial of the request fails, the old one goes on. `epoll_tag` is as in sampler.h. */
 bool profiling_begin(struct profiling *profiling, const struct sampling *sampling, struct analyser *analyser,
                      uint64_t epoll_tag, struct error *err);
 void profiling_end(struct profiling *profiling);
-/* Publishes the profile, and adds its overhead to the budget. Call it before the budget's own interval ends. */
+/* Publishes the profile, and adds its overhead to the budget. Call before budget_end_interval(). */
 void profiling_end_interval(struct profiling *profiling, const struct interval_totals *totals);

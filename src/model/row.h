@@ -51,9 +51,9 @@ enum row_life {
 };
 
 /*
- * One figure of a row. The total of a level, such as resident memory, is its present size, and its interval is the
- * growth, so that intervals and rows add up as they do for counts. Its peak is in the slot of a hidden copy of its
- * event. snapshot_event_count() gives them as users see them.
+ * One figure of a row. For a level, such as resident memory, `total` is the present size and `interval` the growth, so
+ * that intervals and rows add up as they do for counts. A level's peak is in the slot of a hidden copy of its event.
+ * snapshot_event_count() gives sizes and peaks as users see them.
  */
 struct figure {
 	struct count interval, total;
@@ -66,7 +66,8 @@ struct task {
 	pid_t pid, tid; /* 0 where the kind has none. */
 	uint64_t start_ticks; /* Its start time in /proc, which tells it from a later owner of its id. */
 	uint64_t since_ns, until_ns; /* The time that the totals cover; until_ns is 0 while the task lives. */
-	uint64_t unsplit_ns; /* Within that, time off the CPU that is not known to be either waiting or blocked. */
+	/* The part of that time which was spent off the CPU, but is not known to be either waiting or blocked. */
+	uint64_t unsplit_ns;
 	char name[TASK_NAME_SIZE];
 	char state; /* As in /proc, but STATE_EXITED for zombies too; 0 for a row that is no task. */
 	int processor; /* Where a thread last ran, or which CPU this is. */
@@ -91,10 +92,10 @@ struct process_info {
 	char user[USER_NAME_SIZE];
 	const char *command_line, *cgroup; /* Retained shared texts; may be NULL. */
 	uint64_t resident_bytes;
-	unsigned threads; /* Those that live. */
+	unsigned threads; /* The living threads. */
 	unsigned threads_counted;
 	struct vector rows; /* Retained rows of its threads, or of a group's members, by rising serial. */
-	pid_t ppid; /* When it last ran. 0 if it has no parent in our PID namespace. */
+	pid_t ppid; /* The parent as of when the process last ran; 0 if it has none in our PID namespace. */
 	struct member_counts members;
 	int depth; /* In a tree of groups, how many are above it. */
 	uint64_t parent_group; /* In a tree of groups, the serial of the one above; or 0. */
@@ -111,7 +112,7 @@ struct row {
 size_t row_slots(const struct event_list *events);
 /* What the kernel's own accounting calls the figure in `slot`; or FIGURE_NONE. */
 enum figure_id row_slot_figure(const struct event_list *events, size_t slot);
-/* SLOT_CPU or SLOT_WAIT for an event that stands for the same figure and is a copy of it; otherwise `slot`. */
+/* SLOT_CPU or SLOT_WAIT if the event in `slot` only repeats that slot's figure; otherwise `slot`. */
 size_t row_source_slot(const struct event_list *events, size_t slot);
 /* Where the figure in `slot` of a row for `events` is in a row for `other`, or -1. */
 int row_slot_in(const struct event_list *other, const struct event_list *events, size_t slot);
@@ -125,13 +126,13 @@ struct figure *row_figures_retain(const struct figure *figures);
 void row_figures_release(const struct figure *figures);
 bool row_figures_are_shared(const struct figure *figures);
 
-/* With its own copy of the figures. */
+/* Creates a row with its own copy of the figures. */
 struct row *row_create(const struct task *task, const struct figure *figures, size_t slots);
-/* Takes over a reference to the figures. */
+/* Creates a row that takes over the caller's reference to the figures. */
 struct row *row_create_sharing(const struct task *task, struct figure *figures);
 /* The copy has no rows of threads. */
 struct process_info *row_copy_process_info(const struct process_info *info);
-/* The memory that it takes, without the rows of its threads. */
+/* The memory that `info` takes, without the rows of its threads. */
 size_t row_process_info_bytes(const struct process_info *info);
 struct row *row_retain(struct row *row);
 void row_release(struct row *row);

@@ -18,7 +18,7 @@
 /* A task's figures since its birth. */
 struct task_acct {
 	unsigned known; /* A FIGURE_BIT for each figure that was read. */
-	unsigned denied; /* And for each that only the task's owner may read. */
+	unsigned denied; /* A FIGURE_BIT for each figure that only the task's owner may read. */
 	uint64_t amounts[FIGURE_COUNT];
 };
 
@@ -36,13 +36,13 @@ struct task_acct_files {
 	int stat_fd, schedstat_fd;
 };
 
-/* CPU time in user and kernel mode, in PROC_TICK_NS. The kernel splits it by what its own ticks have met. */
+/* CPU time in user and kernel mode, in PROC_TICK_NS. The kernel splits it by the mode at each scheduler tick. */
 struct mode_ticks {
 	uint64_t user, kernel;
 };
 
 void task_acct_set(struct task_acct *acct, enum figure_id figure, uint64_t amount);
-/* The user and system time, in PROC_TICK_NS. */
+/* Sets the user and system time, given in PROC_TICK_NS. */
 void task_acct_set_modes(struct task_acct *acct, uint64_t user, uint64_t system);
 void task_acct_set_faults(struct task_acct *acct, uint64_t minor, uint64_t major);
 /* Copies these figures, each of which may be known, denied or neither. */
@@ -55,9 +55,9 @@ struct count task_acct_since_birth(const struct task_acct *acct, enum figure_id 
 
 /* Reads the stat file of one thread, never that of its process. False if it is gone. `acct` may be NULL. */
 bool task_acct_read_status(pid_t pid, pid_t tid, struct thread_status *status, struct task_acct *acct);
-/* The same for a known thread, or a process's main thread. Also false if its id has passed to another task. */
+/* task_acct_read_status() for a known thread, or a process's main thread. Also false if its id has been reused. */
 bool task_acct_read_task(const struct task *task, struct thread_status *status, struct task_acct *acct);
-/* The same through `files` if they are open, and then with SCHEDSTAT_FIGURES too. */
+/* Like task_acct_read_task(), but if `files` are open it reads through them, and gets SCHEDSTAT_FIGURES too. */
 bool task_acct_read_thread(const struct task *task, const struct task_acct_files *files, struct thread_status *status,
                            struct task_acct *acct);
 /*
@@ -67,13 +67,13 @@ bool task_acct_read_thread(const struct task *task, const struct task_acct_files
 void task_acct_read_more(pid_t pid, pid_t tid, unsigned wanted, struct task_acct *acct);
 /* How often a thread has left a CPU: at all, and in order to sleep. False if it is gone. */
 bool task_acct_read_switches(pid_t pid, pid_t tid, uint64_t *switches, uint64_t *sleeps);
-/* Of one thread, or with a tid of 0 of a whole process. */
+/* Reads the user and kernel time of one thread, or with a tid of 0 of a whole process. */
 bool task_acct_read_modes(pid_t pid, pid_t tid, struct mode_ticks *ticks);
 /* The CPU time of a process with all its threads, living and dead. One system call. */
 bool task_acct_read_process_cpu(pid_t pid, uint64_t *cpu_ns);
 /* Whether this kernel gives a figure, by trying it on pfmtop itself. */
 bool task_acct_is_available(enum figure_id figure);
-/* Fills `why` with the cause and the remedy for one that it does not give, and returns false. */
+/* Fills `why` with the cause and the remedy for a figure that this kernel does not give. Returns false. */
 bool task_acct_explain_missing(enum figure_id figure, struct error *why);
 /*
  * A task that began before delay accounting was turned on shows a wait for I/O of 0 for ever. Returns a start time from
@@ -81,7 +81,7 @@ bool task_acct_explain_missing(enum figure_id figure, struct error *why);
  */
 uint64_t task_acct_delays_since_ticks(void);
 
-/* Both return how many descriptors they have opened or closed. */
+/* These return how many descriptors they have opened or closed. */
 unsigned task_acct_open_files(pid_t pid, pid_t tid, struct task_acct_files *files);
 unsigned task_acct_close_files(struct task_acct_files *files);
 

@@ -26,7 +26,7 @@ struct options {
 	enum run_view view; /* What is shown first. RUN_VIEW_COUNT leaves that to the recording of a replay. */
 
 	struct target target;
-	struct timing timing; /* Its interval is 0 without -d. */
+	struct timing timing; /* `interval_ns` is 0 without -d. */
 	struct choice choice; /* From -e and -m. */
 	const char *set, *sort, *config, *output, *record;
 	bool threads, hide_idle, batch;
@@ -44,7 +44,7 @@ struct options {
 	bool summary;
 };
 
-/* Kinds of command, as bits. An option's row names the kinds that take it, and a command the kinds that it is of. */
+/* Kinds of command, as bits. Each command has some of these bits, and each option lists the kinds that accept it. */
 enum subcommand_kind {
 	FOR_LIVE = 1 << 0, /* It measures a target while that runs. */
 	FOR_REPLAY = 1 << 1, /* It reads a recording. */
@@ -53,14 +53,15 @@ enum subcommand_kind {
 	FOR_PROFILE = 1 << 4, /* It shows a profile. */
 	FOR_SLICES = 1 << 5, /* It takes --every. */
 	FOR_SCREEN = 1 << 6, /* It opens the screen unless it is told to print. */
-	FOR_ALL = 1 << 7, /* Every command is of this kind, without saying so. */
+	FOR_ALL = 1 << 7, /* Every command has this bit implicitly. */
 };
 
 struct option_type {
 	char letter; /* Or 0. */
-	const char *name; /* Two commands may each have a row of one name, if both or neither take an argument. */
-	const char *argument; /* Its name in the help, or NULL for a flag. */
-	unsigned commands; /* The kinds of command that take it, besides the command in whose file the row is. */
+	/* Two commands may each have an option of the same name, if both or neither take an argument. */
+	const char *name;
+	const char *argument; /* The argument's name in the help, or NULL for a flag. */
+	unsigned commands; /* The kinds of command that accept it, besides the command whose file defines it. */
 	const char *help;
 	/* Acts on the option, after any field has been set. Its error need not name the option. May be NULL. */
 	bool (*apply)(struct options *options, const char *argument, struct error *err);
@@ -97,7 +98,7 @@ struct option_type {
 
 struct given_option {
 	const struct option_type *type;
-	const struct subcommand *owner; /* The command in whose file the row is; NULL for a shared option. */
+	const struct subcommand *owner; /* The command whose file defines the option; NULL for a shared option. */
 	const char *argument;
 	char spelling[32]; /* As it was typed: -F or --frequency. */
 };
@@ -110,7 +111,7 @@ bool options_set_target(struct options *options, enum target_kind kind, struct e
 bool options_set_format(struct options *options, const char *argument, struct error *err);
 /* Whether the option with this long name was given. */
 bool options_has(const struct options *options, const char *name);
-/* The first option given whose row is in this command's file, as it was typed; or NULL. */
+/* The spelling of the first given option that this command's file defines; or NULL. */
 const char *options_first_of(const struct options *options, const struct subcommand *owner);
 /* The first of pfmtop calls, passing over --summary, which is for tasks as well as for calls. */
 const char *options_first_for_calls(const struct options *options);

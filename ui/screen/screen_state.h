@@ -15,8 +15,8 @@
 /* How the user wants tasks to be shown. */
 struct display_options {
 	struct task_settings table;
-	struct preferences preferences; /* Where `table` has the same setting, that one is in force. */
-	char user_name[USER_NAME_SIZE]; /* As typed, if `table` lists only one user's processes. */
+	struct preferences preferences; /* A setting that is also in `table` is taken from there. */
+	char user_name[USER_NAME_SIZE]; /* The user's name as typed, if `table` lists only one user's processes. */
 	bool shows_final_totals; /* The mode changed to totals because the run ended, and not by a key. */
 };
 
@@ -27,7 +27,7 @@ struct screen {
 	struct view_stack views;
 	struct prompt prompt;
 	struct display_options display;
-	struct task selected_task; /* The one selected last in any view, or with a serial of 0 the whole target. */
+	struct task selected_task; /* The task last selected in any view. A serial of 0 means the whole target. */
 	struct command unconfirmed; /* A command that the prompts are still asking about. */
 	bool wants_to_quit;
 
@@ -40,7 +40,7 @@ struct screen {
 	struct plan_editor editor;
 	struct sampling_control sampling;
 	struct call_control calls;
-	struct scrollback output; /* Of a started command. */
+	struct scrollback output; /* The output of a started command. */
 };
 
 /* Takes over the setup's plan. The rest of the setup must outlive the screen. */
@@ -50,5 +50,8 @@ void screen_state_free(struct screen *screen);
 void screen_state_take_update(struct screen *screen, const struct update *update);
 /* Brings the parts and the shown view up to date after a key, an update or a change of size. Returns that view. */
 struct view *screen_state_prepare(struct screen *screen);
-/* Selects a peak's task in the shown view, and leaves the totals, in which no peak shows. Takes NULL. */
+/*
+ * Moves the cursor to the peak's task. If the table shows totals, switches it to rates, since totals hide a peak. Does
+ * nothing if `peak` is NULL.
+ */
 void screen_state_show_peak(struct screen *screen, const struct peak *peak);

@@ -5,7 +5,7 @@
 #include "ui/table/task_list.h"
 
 struct peak {
-	uint64_t end_ns, number; /* Of its snapshot. */
+	uint64_t end_ns, number; /* Those of the interval's snapshot. */
 	struct row_key key;
 	double value;
 };

@@ -20,7 +20,7 @@ enum {
 	TASKS_PRINTED_INTERVALS = 8,
 	TASKS_PRINTED_TOTALS = 16,
 	TASKS_PRINTED_PROCESSES = 32, /* Adds the columns that are of a whole process. */
-	TASKS_PRINTED_THREADS = 64, /* Adds those that only threads have. */
+	TASKS_PRINTED_THREADS = 64, /* Adds the columns that only threads have. */
 	TASKS_ANY = 127,
 	CPUS_LISTED = 128, /* On the screen. */
 	CPUS_DETAIL = 256,

@@ -11,10 +11,10 @@
 
 struct overhead {
 	double credit_ns;
-	double cost_ns; /* In this interval. */
+	double cost_ns; /* What counting has cost the process in this interval. */
 	/* The empty-context overhead of the threads that have lost their counters, or are about to, in this reading. */
 	double empty_context_ns;
-	/* The same at the last reading, as a share of a CPU; 0 if that was well within the budget. */
+	/* The empty-context overhead at the last reading, as a share of a CPU; 0 if it was well within the budget. */
 	double empty_context_load;
 	bool is_over;
 };
@@ -25,7 +25,7 @@ struct thread_activity {
 	uint64_t wall_ns;
 };
 
-/* What that costs with `own` counters in the thread's session, and `inherited` ones that its new tasks get too. */
+/* What the activity costs with `own` counters in the thread's session, and `inherited` ones that new tasks get too. */
 double overhead_cost_ns(const struct budget *budget, const struct thread_activity *activity, unsigned own,
                         unsigned inherited);
 double overhead_empty_context_ns(const struct thread_activity *activity);
@@ -33,7 +33,7 @@ double overhead_empty_context_ns(const struct thread_activity *activity);
 void overhead_earn(struct overhead *overhead, const struct budget *budget, double cpu_ns);
 void overhead_pay(struct overhead *overhead, double cost_ns);
 /*
- * Ends a reading of a process that has used `cpu_ns` in `wall_ns`. Pays a small debt from the budget's slack, and
- * bounds the credit or debt that is carried on.
+ * Ends a reading of a process that has used `cpu_ns` in `wall_ns`. Pays a small debt from the budget's `slack_ns`,
+ * which all processes share, and limits the credit or debt that is carried forward.
  */
 void overhead_settle(struct overhead *overhead, struct budget *budget, double cpu_ns, uint64_t wall_ns);

@@ -11,13 +11,13 @@
 /* Zeroed at first. Close its `machine` at the end. */
 struct process_levels {
 	struct machine_reader machine;
-	uint64_t reclaims; /* At the last reading. */
+	uint64_t reclaims; /* machine_stat_read_reclaims() at the last reading. */
 	uint64_t readings;
 	uint64_t hurry_until_ns;
 };
 
 /*
- * The `stat` of each process whose row has changed must be fresh. Call it before the rows are published, and also when
- * the totals begin and after a switch of events, to take the baselines.
+ * Updates the levels in the processes' rows. The `stat` of each process whose row has changed must be fresh. Call
+ * before the rows are published, and also when the totals begin and after a switch of events, to take the baselines.
  */
 void process_levels_read(struct process_levels *levels, struct process_table *table);

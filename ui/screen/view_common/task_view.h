@@ -9,13 +9,13 @@ struct task_view {
 	struct view view;
 	struct row_key key;
 	struct group_query groups; /* For a group, what gives its row; otherwise zeroed. */
-	struct snapshot *snapshot; /* Retained: the snapshot that was shown last among those that have the row. */
+	struct snapshot *snapshot; /* Retained: the last shown snapshot that had the row. */
 };
 
 /* Pushes a view of this type on the line's row. `groups` is what has given the line's snapshot. */
 void task_view_open(struct screen *screen, const struct view_type *type, const struct task_line *line,
                     const struct group_query *groups);
-/* An operation: moves on to the shown snapshot, if that has the row. */
+/* The `sync` operation of these views: moves on to the shown snapshot, if that has the row. */
 bool task_view_sync(struct view *view);
 struct task_line task_view_line(const struct task_view *opened);
 /* Charts end at the shown snapshot. While a replay has none to show, they end at the row's own. */

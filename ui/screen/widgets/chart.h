@@ -20,7 +20,7 @@ struct series {
 	struct count values[LONGEST_SERIES];
 	int length;
 	uint64_t span_ns;
-	struct count peak; /* Not known if none of the values is. */
+	struct count peak; /* The highest value; unknown if no value is known. */
 };
 
 /* Where the charts of a view get their intervals. */
@@ -47,6 +47,6 @@ void chart_draw(const struct canvas *canvas, struct chart_box box, const struct 
 void chart_column(const struct canvas *canvas, struct chart_box box, attr_t style, double share);
 /* Draws the time running, waiting and blocked as shares of their sum, or nothing if a part is not known. */
 void chart_time_bar(const struct canvas *canvas, struct chart_box box, struct time_split split);
-/* Both draw a share from 0 to 1. A bar is precise to an eighth of a cell, and a meter dots the rest of its width. */
+/* These draw a share from 0 to 1. A bar is precise to an eighth of a cell. A meter fills its rest with dots. */
 void chart_bar(const struct canvas *canvas, struct chart_box box, double share);
 void chart_meter(const struct canvas *canvas, struct chart_box box, double share);

@@ -18,7 +18,7 @@ struct task_widget {
 	struct chart_source charts;
 	bool shows_command_lines;
 
-	char chosen_column[COLUMN_TITLE_SIZE]; /* By name; empty until the user chooses one. */
+	char chosen_column[COLUMN_TITLE_SIZE]; /* The selected column's name; empty until the user chooses one. */
 	struct task_list list; /* The view frees it. */
 	struct table_widget widget;
 	int name_offset; /* By how many terminal cells the names are scrolled sideways. */
@@ -38,5 +38,5 @@ void task_widget_explain(const struct task_widget *table, const struct task_line
 void task_widget_explain_cell(const struct task_line *line, const struct table_column *column, char *text, size_t size);
 
 void task_widget_move(struct task_widget *table, struct cursor *cursor, enum motion motion);
-/* A click on a title changes the sort order in `order`. Returns true for a click on the row that was selected. */
+/* Handles a click. One on a title changes the sorting in `order`. Returns true for a click on the selected row. */
 bool task_widget_click(struct task_widget *table, struct cursor *cursor, int y, int x, struct task_settings *order);

@@ -17,14 +17,14 @@ struct hotspot {
 	const struct symbol *thread; /* For a process, one of its threads; otherwise NULL. */
 	struct weights self, total;
 	double sort_weights[2]; /* The first and the second sort key. */
-	const struct stack *last_stack; /* The last one added to the total, so that recursion counts once. */
+	const struct stack *last_stack; /* The last stack added to the total, so that recursion counts once. */
 };
 
 /* Zeroed means empty. Valid as long as its profile. */
 struct hotspots {
 	ARRAY(struct hotspot) rows;
 	struct key_map by_key;
-	struct weights sum; /* Of all samples that the query includes, whether or not they have a row. */
+	struct weights sum; /* The sum of all samples that the query includes, whether or not they have a row. */
 };
 
 /* One function's own row, and those of its callers, its callees and its lines. */
@@ -33,7 +33,7 @@ struct function_hotspots {
 };
 
 void hotspots_build(struct hotspots *list, const struct profile *profile, const struct profile_query *query);
-/* A row for each function that touched each datum, for hotspots_find_accessors(). */
+/* Builds a row for each pair of a datum and a function that touched it, for hotspots_find_accessors(). */
 void hotspots_build_accessors(struct hotspots *list, const struct profile *profile, const struct profile_query *query);
 /* Finds the functions that touched a datum, the busiest first, and returns how many. `accessors` may be NULL. */
 size_t hotspots_find_accessors(const struct hotspots *accessors, const struct hotspot *datum,
@@ -41,8 +41,8 @@ size_t hotspots_find_accessors(const struct hotspots *accessors, const struct ho
 void hotspots_free(struct hotspots *list);
 
 /*
- * A caller's or callee's total is of the stacks that have both functions. Inlined functions are passed over, unless the
- * query credits them.
+ * Builds the lists of one function. A caller's or callee's total is of the stacks that have both functions. Inlined
+ * functions are skipped, unless the query has `credits_inlined`.
  */
 void hotspots_build_function(struct function_hotspots *lists, const struct profile *profile,
                              const struct profile_query *query, uint32_t function);

@@ -39,7 +39,7 @@ bool profile_query_equals(const struct profile_query *a, const struct profile_qu
 /* False if the rows' totals are only lower bounds, because stacks lack callers. */
 bool profile_query_knows_totals(const struct profile_query *query, const struct profile *profile);
 double profile_query_weight(const struct profile_query *query, const struct weights *weights);
-/* From 0 to 100. */
+/* The part's weight as a percentage of the sum's, from 0 to 100. */
 double profile_query_percent(const struct profile_query *query, const struct weights *part, const struct weights *sum);
 
 /* Runs the next statement with each stack that has samples and that the query includes. */

@@ -20,14 +20,14 @@ static const struct event_list events = {
 };
 static const struct metric ipc = { "ipc", "IPC", .event_ids = { 3, 2 } };
 
-static void lay_out(struct table_widget *widget, int screen_width, const char *selected)
+static void lay_out(struct table_widget *widget, const struct event_list *shown, int screen_width, const char *selected)
 {
 	struct vector metrics = { (void *[]){ (void *)&ipc }, 1, 1 };
 	struct table_columns columns;
 
 	table_columns_make(
 		&columns, &task_columns,
-		(struct table_options){ AUDIENCE_SCREEN, TASKS_PROCESSES, MODE_RATE, &events, .metrics = &metrics });
+		(struct table_options){ AUDIENCE_SCREEN, TASKS_PROCESSES, MODE_RATE, shown, .metrics = &metrics });
 	table_widget_init(widget, NULL, &columns, "cpu_pct");
 	widget->pinned = 2;
 	table_widget_arrange(widget, screen_width);
@@ -58,10 +58,29 @@ static void hardware_defaults_fit_80_columns(void **state)
 		                             "cycles", "cache-misses", "branch-misses", "page-faults", NULL };
 	struct table_widget widget;
 
-	lay_out(&widget, 80, "cpu_pct");
+	lay_out(&widget, &events, 80, "cpu_pct");
 	for (const char *const *name = names; *name; name++)
 		assert_true(is_visible(&widget, *name));
 	assert_true(widget.more_right);
+}
+
+static void an_overview_keeps_memory_and_io_at_80_columns_and_has_command_lines_at_200(void **state)
+{
+	static const char *const names[] = { "ipc", "rss", "rss-growth", "read-bytes", "write-bytes", "HISTORY", NULL };
+	struct event_list overview = events;
+	struct table_widget widget;
+
+	overview.events[overview.count++] = (struct event){ 8, "rss", "RSS", OF_SET, .figure = FIGURE_RSS };
+	overview.events[overview.count++] =
+		(struct event){ 9, "read-bytes", "READ", OF_SET, .figure = FIGURE_READ_BYTES };
+	overview.events[overview.count++] =
+		(struct event){ 10, "write-bytes", "WRITE", OF_SET, .figure = FIGURE_WRITE_BYTES };
+	lay_out(&widget, &overview, 80, "cpu_pct");
+	for (const char *const *name = names; *name; name++)
+		assert_true(is_visible(&widget, *name));
+	assert_int_equal(table_widget_find(&widget, "COMMAND"), -1);
+	lay_out(&widget, &overview, 200, "cpu_pct");
+	assert_true(is_visible(&widget, "COMMAND") && !widget.more_right);
 }
 
 static void every_column_can_be_reached_and_none_overlap(void **state)
@@ -69,11 +88,13 @@ static void every_column_can_be_reached_and_none_overlap(void **state)
 	struct table_widget all;
 	struct table_widget widget;
 
-	lay_out(&all, 200, "pid");
+	lay_out(&all, &events, 200, "pid");
 	assert_false(all.more_right);
 	for (int width = 40; width <= 200; width++) {
 		for (size_t i = 0; i < all.count; i++) {
-			lay_out(&widget, width, all.items[i].column.name);
+			if (all.items[i].column.spec->is_optional)
+				continue;
+			lay_out(&widget, &events, width, all.items[i].column.name);
 			assert_true(is_visible(&widget, all.items[i].column.name) && is_visible(&widget, "name"));
 			assert_true(assert_no_overlap(&widget) <= width);
 		}
@@ -101,6 +122,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(hardware_defaults_fit_80_columns),
 		cmocka_unit_test(a_profile_fills_any_width_and_keeps_its_names),
+		cmocka_unit_test(an_overview_keeps_memory_and_io_at_80_columns_and_has_command_lines_at_200),
 		cmocka_unit_test(every_column_can_be_reached_and_none_overlap),
 	};
 

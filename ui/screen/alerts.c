@@ -15,8 +15,6 @@ enum {
 	LONGEST_CGROUP_NAME = 40,
 };
 
-static const double least_throttled_share = 0.01;
-
 static const struct {
 	enum figure_id figure;
 	const char *verb;
@@ -31,7 +29,7 @@ static bool add_throttling(const struct snapshot *shown, attr_t style, struct st
 	const struct cgroup_limit *worst = cgroup_limits_worst(&shown->cgroups);
 	char name[LONGEST_CGROUP_NAME + 1];
 
-	if (!worst || worst->throttled_share < least_throttled_share)
+	if (!worst || 100 * worst->throttled_share < STANDOUTS_THROTTLED_PERCENT)
 		return false;
 	cgroup_name_shorten(worst->owner, name, sizeof name);
 	const char *dot = strrchr(name, '.');

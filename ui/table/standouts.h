@@ -6,6 +6,11 @@
 
 #include "src/model/history.h"
 
+/* From which share of the time on a cgroup's throttling is worth a look. */
+enum {
+	STANDOUTS_THROTTLED_PERCENT = 1
+};
+
 /* The rate per second from which a process's figure is worth a look; INFINITY if it never is. */
 double standouts_threshold(enum figure_id figure);
 

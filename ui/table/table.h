@@ -103,7 +103,9 @@ struct column_spec {
 	int text_width; /* In a text report, where that differs. */
 	int indent; /* More spaces before it. */
 	const char *blank; /* In a text report, for a cell without a value; by default "-". */
-	bool is_optional; /* In a text report, a line ends before this last column if its cell is empty. */
+	/* For a last column. A line of text ends before it if its cell is empty. The screen omits it if it lacks room.
+	 */
+	bool is_optional;
 	int drop_order; /* 0 if it must be seen; the higher, the sooner it gives way on a narrow screen. */
 	int max_width; /* On the screen, what a chart grows to if there is room. */
 	int stretch; /* On the screen, its share of the room that is left, against the other columns'. */

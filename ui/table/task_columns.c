@@ -6,6 +6,7 @@
 #include "src/base/alloc.h"
 #include "src/base/clock.h"
 #include "src/base/text.h"
+#include "ui/table/standouts.h"
 
 enum {
 	FULL_TOTAL_WIDTH = 14,
@@ -140,6 +141,7 @@ COLUMN_READER(read_wall,
               cell_number((double)(line_of(row)->snapshot->end_ns - line_of(row)->snapshot->totals_begin_ns)));
 COLUMN_READER(read_ppid, cell_or_null(task_of(row)->pid &&process_of(row)->ppid != PPID_UNKNOWN,
                                       cell_number(process_of(row)->ppid)));
+COLUMN_READER(read_command_line, cell_text(is_under_process(row) ? NULL : process_of(row)->command_line));
 COLUMN_READER(read_cgroup, cell_text(process_of(row)->cgroup));
 
 /* The screen tells the living from the gone in this one cell, which still sorts by their sum. */
@@ -174,9 +176,10 @@ static struct cell read_throttled(const struct table_column *column, const void 
 	struct count percent = { 100 * limit.throttled_share, 1,
 		                 .state = limit.is_estimate ? VALUE_ESTIMATED : VALUE_EXACT,
 		                 .may_be_high = limit.is_estimate };
+	struct cell cell = cell_count(isnan(limit.throttled_share) ? count_unknown(VALUE_NOT_COUNTED, 0) : percent);
 
-	return cell_if(!is_total(column),
-	               cell_count(isnan(limit.throttled_share) ? count_unknown(VALUE_NOT_COUNTED, 0) : percent));
+	cell.is_high = percent.number >= STANDOUTS_THROTTLED_PERCENT;
+	return cell_if(!is_total(column), cell);
 }
 
 static bool keep_in_intervals(struct table_column *column)
@@ -219,22 +222,32 @@ static struct cell read_metric(const struct table_column *column, const void *ro
 	return cell_count(metric_value(column->metric, line->snapshot, line->process, line->row, period_of(column)));
 }
 
+static struct cell rate_of(const struct table_column *column, const struct task_line *line, struct count gain)
+{
+	struct cell cell = cell_count(count_scale(gain, 1 / snapshot_seconds(line->snapshot)));
+
+	cell.is_high = cell.count.number >= standouts_threshold(column->event->figure);
+	return cell;
+}
+
 static struct cell read_event(const struct table_column *column, const void *row)
 {
 	const struct task_line *line = row;
 	struct count count = snapshot_event_count(line->snapshot, line->row, column->event->id, period_of(column));
 
-	return cell_count(column->options.mode == MODE_RATE && !figure_is_level(column->event->figure)
-	                          ? count_scale(count, 1 / snapshot_seconds(line->snapshot))
-	                          : count);
+	if (column->options.mode != MODE_RATE || figure_is_level(column->event->figure))
+		return cell_count(count);
+	return rate_of(column, line, count);
 }
 
 static struct cell read_growth(const struct table_column *column, const void *row)
 {
 	const struct task_line *line = row;
+	struct cell cell = rate_of(column, line, snapshot_event_gain(line->snapshot, line->row, column->event->id));
 
-	return cell_count(count_scale(snapshot_event_gain(line->snapshot, line->row, column->event->id),
-	                              1 / snapshot_seconds(line->snapshot)));
+	cell.is_change = column->options.audience == AUDIENCE_SCREEN;
+	cell.is_high &= line->row->task.since_ns <= line->snapshot->begin_ns; /* A new process grows from nothing. */
+	return cell;
 }
 
 static struct cell read_coverage(const struct table_column *column, const void *row)
@@ -254,8 +267,39 @@ static bool print_totals_in_full(struct table_column *column)
 	return true;
 }
 
+/* Whether the events cover both memory and I/O besides the CPU, which is more than 80 columns hold. */
+static bool is_overview(const struct table_column *column)
+{
+	return column->options.events && event_list_figures(column->options.events, FIGURE_KIND_LEVEL) &&
+	       event_list_figures(column->options.events, FIGURE_KIND_WITH_CHILDREN);
+}
+
+/* On a narrow screen, an overview of processes keeps their memory and I/O, and one of threads keeps their counters. */
+static void rank_in_overview(struct table_column *column)
+{
+	enum figure_id figure = column->event->figure;
+	bool is_io = figure_types[figure].kind == FIGURE_KIND_WITH_CHILDREN;
+
+	if (column->options.variant & TASKS_THREADS)
+		column->drop_order = is_io ? 6 : column->drop_order;
+	else if (is_io)
+		column->drop_order = figure == FIGURE_READ_BYTES;
+	else if (!column->drop_order)
+		column->drop_order = column->options.mode != MODE_RATE ? 1 : column->event->uses_core_counter ? 2 : 5;
+}
+
+/* Beside rates, their history is worth more than further counters. */
+static bool rank_history(struct table_column *column)
+{
+	if (is_overview(column) && column->options.mode == MODE_RATE && !(column->options.variant & TASKS_THREADS))
+		column->drop_order = 1;
+	return true;
+}
+
 static bool keep_count(struct table_column *column)
 {
+	if (column->event->role == EVENT_OF_SET && is_overview(column))
+		rank_in_overview(column);
 	return !figure_is_level(column->event->figure) && print_totals_in_full(column);
 }
 
@@ -367,10 +411,13 @@ static const struct column_spec specs[] = {
 	{ "metrics", .read = read_metric, .decimals = DECIMALS_ALL, .repeat = REPEAT_PER_METRIC },
 	{ "scope", .read = table_read_scope, .repeat = REPEAT_PER_EVENT, .audiences = AUDIENCE_CSV,
 	  .is_qualifier = true },
-	{ NULL, "HISTORY", read_time_share, TIME_SHARE(running),
+	{ NULL, "HISTORY", read_time_share, .offset = offsetof(struct time_split, running), .unit = UNIT_PERCENT,
 	  .help = "CPU use in the latest intervals, the newest on the right",
-	  .variants = LISTED | CPUS_LISTED | GROUPS_LISTED, .width = 8, .drop_order = 5, .max_width = 60,
-	  .drawing = DRAW_HISTORY },
+	  .variants = LISTED | CPUS_LISTED | GROUPS_LISTED, .adapt = rank_history, .width = 8, .drop_order = 5,
+	  .max_width = 20, .drawing = DRAW_HISTORY },
+	{ NULL, "COMMAND", read_command_line, .unit = UNIT_TEXT, .help = "the process's command line",
+	  .ascending = true, .audiences = AUDIENCE_SCREEN, .variants = TASKS_PROCESSES, .width = 24,
+	  .is_optional = true, .drop_order = 9, .stretch = 1 },
 };
 
 const struct table task_columns = { specs, .count = COUNT_OF(specs) };

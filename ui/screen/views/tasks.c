@@ -158,7 +158,7 @@ static void draw(struct view *view)
 	if (view->selected.line)
 		task_widget_explain(table, view->selected.line, &screen->timeline.inspection, explanation,
 		                    sizeof explanation);
-	canvas_put(&screen->canvas, LINES - 2, 1, A_NORMAL, explanation);
+	canvas_put_cut(&screen->canvas, LINES - 2, 1, COLS, A_NORMAL, explanation);
 }
 
 static void move_selection(struct view *view, enum motion motion)

@@ -42,8 +42,9 @@ void chart_series(struct series *series, const struct chart_source *source, stru
 		const struct snapshot *rows = group_kind(key.row) && (snapshot != last || !snapshot_find(last, key))
 		                                      ? group_cache_get(source->cache, snapshot, &source->groups)
 		                                      : snapshot;
-		struct task_line line = { rows, snapshot_find(rows, key),
-			                  .process = row_find(&rows->processes, key.process) };
+		const struct row *process = row_find(&rows->processes, key.process);
+		struct task_line line = { rows, key.row == key.process ? process : snapshot_find(rows, key),
+			                  .process = process };
 		struct count *value = &series->values[series->length];
 
 		*value = line.row && line.row->task.life != ROW_LINGERING ? table_read(&rate, &line).count

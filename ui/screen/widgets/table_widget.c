@@ -78,6 +78,8 @@ static size_t keep_what_fits(struct table_widget *widget, int *room)
 			*room -= fits[i] ? span(widget, item) : 0;
 		}
 	}
+	if (widget->count && !fits[widget->count - 1] && widget->items[widget->count - 1].column.spec->is_optional)
+		widget->count--;
 	for (size_t i = 0; i < widget->count; i++) {
 		if (fits[i])
 			widget->items[kept++] = widget->items[i];

@@ -142,7 +142,8 @@ static void draw_chart(const void *owner, const struct table_column *column, con
 		return;
 	}
 	chart_series(&series, &table->charts, task_list_key(line), column, box.width);
-	canvas_print(canvas, box.y, box.x + box.width - series.length, A_NORMAL, "%*s", series.length, "");
+	if (!canvas->accent) /* Without colours, a chart cannot be drawn on the selected row's background. */
+		canvas_print(canvas, box.y, box.x, A_NORMAL, "%*s", series.length, "");
 	chart_draw(canvas, box, &series, column->unit);
 }
 
@@ -182,6 +183,7 @@ static void set_up_widget(struct task_widget *table, const struct canvas *canvas
 		widget->items->column.width = text_width(widget->items->column.title);
 	}
 	if (table->shows_command_lines) {
+		widget->count -= table_widget_find(widget, "COMMAND") >= 0; /* The last column would repeat them. */
 		stpcpy(widget->items[name_position(table)].column.title, "COMMAND");
 		widget->items[name_position(table)].column.width = COLS * 2 / 5;
 		widget->items[name_position(table)].wanted_width = COLS;
@@ -302,7 +304,8 @@ void task_widget_explain_cell(const struct task_line *line, const struct table_c
 		            value.may_be_high ? "an estimate" : "at least this", 100 * count_coverage(value));
 	else if (value.state != VALUE_EXACT)
 		text_append(text, size, "%s %s", title, why_unknown(line, column, value.state));
-	else if (is_named(column, "name") && line->row->process && line->row->process->command_line)
+	else if ((is_named(column, "name") || is_named(column, "COMMAND")) && line->row->process &&
+	         line->row->process->command_line)
 		text_append(text, size, "%s", line->row->process->command_line);
 	else
 		text_append(text, size, "%s: %s", title, column->help);
@@ -363,6 +366,12 @@ void task_widget_explain(const struct task_widget *table, const struct task_line
 		            mode_for(table, line) != table->settings.mode ? ", so its totals are in brackets" : "");
 	else if (inspection->task.serial == task->serial && *inspection->activity)
 		text_append(text, size, "%s: %s", task->name, inspection->activity);
+	/* Names and even the start of command lines often look alike, so the whole line is the first thing to tell. */
+	if (!*text && !*table->chosen_column && task->kind == ROW_PROCESS && line->row->process->command_line &&
+	    table_read(&as_shown, line).count.state == VALUE_EXACT) {
+		text_append(text, size, "%s  %s", line->row->process->user, line->row->process->command_line);
+		return;
+	}
 	/* If only one of the two fits, the cell wins once the user has chosen a column. */
 	if (*text && text_width(text) + text_width(cell) + 3 <= COLS)
 		text_append(text, size, "; %s", cell);

@@ -11,6 +11,7 @@
 #include "src/base/u64.h"
 #include "src/os/procfs.h"
 #include "src/perf/perf.h"
+#include "src/perf/registers.h"
 #include "src/perf/ring.h"
 
 /* The kernel's sampling timer never fires faster than this, whatever period it is given. */
@@ -109,9 +110,25 @@ static const char *default_event(struct resolver *resolver, const struct samplin
 	               : "cpu-clock";
 }
 
+/* Every return is a sample, with the call's number and result. That needs half as many as entries and returns would. */
+static bool resolve_syscalls(struct resolver *resolver, struct sampling *sampling, struct error *err)
+{
+	*sampling = (struct sampling){ sampling->id, .period = 1, .of_syscalls = true, .focus = sampling->focus };
+	if (resolver->target->kind == TARGET_CPUS)
+		return error_usage(err, "system calls belong to threads and not to CPUs; leave out -C");
+	if (!REGISTERS_MASK)
+		return error_set(err, "system calls are named only on x86-64 and AArch64; use -S syscalls");
+	return resolver_resolve(resolver, "raw_syscalls:sys_exit", RESOLVE_SAMPLED, &sampling->event, err) ||
+	       (err->status == STATUS_USAGE
+	                ? error_set(err, "this kernel has no tracepoints for system calls; use one with CONFIG_FTRACE")
+	                : error_prefix(err, "cannot count system calls"));
+}
+
 bool sample_plan_resolve(struct resolver *resolver, const char *name, struct sampling *sampling, struct vector *notices,
                          struct error *err)
 {
+	if (sampling->of_syscalls)
+		return resolve_syscalls(resolver, sampling, err);
 	if (!name)
 		name = default_event(resolver, sampling);
 	if (!resolver_resolve(resolver, name, RESOLVE_SAMPLED, &sampling->event, err))

@@ -4,6 +4,9 @@
 #include "src/os/procfs.h"
 #include "src/os/sysfs.h"
 
+/* Lets a short command have its first tens of thousands of system calls counted exactly. */
+static const double grace_for_syscalls_ns = 40.0 * NS_PER_MS;
+
 static const struct task *focus_of(const struct profiling *profiling)
 {
 	return &sampler_sampling(profiling->sampler)->focus;
@@ -67,7 +70,7 @@ static void list_cpus(const struct target *target, const struct sampling *sampli
 	const struct task *focus = &sampling->focus;
 	/* In a container, the sampler is to keep only the samples of the container's tasks. */
 	bool takes_machine = target->kind == TARGET_ALL && !focus->serial && !sampling->off_cpu &&
-	                     procfs_sees_whole_machine() && perf_try_cpu_permission() == 0;
+	                     !sampling->of_syscalls && procfs_sees_whole_machine() && perf_try_cpu_permission() == 0;
 
 	if (focus->serial && focus->kind == ROW_CPU) {
 		id_list_push(cpus, focus->processor);
@@ -114,6 +117,9 @@ static struct sampler_setup describe_target(struct context *context, const struc
 	return (struct sampler_setup){
 		.locked_memory = &context->locked_memory,
 		.epoll_fd = context->epoll_fd,
+		.grace_ns = sampling->of_syscalls && context->awaiting_exec && !target->has_budget
+		                    ? grace_for_syscalls_ns
+		                    : 0,
 		.budget = allowance_for(context, sampling),
 		.expected_threads = threads->count,
 		.busy_threads = busy_threads,
@@ -156,7 +162,7 @@ bool profiling_begin(struct profiling *profiling, const struct sampling *samplin
 	}
 	id_list_free(&cpus);
 	vector_free(&threads);
-	return works || error_prefix(err, "cannot sample %s", sampling->off_cpu ? "waits" : sampling->event.name);
+	return works || error_prefix(err, "cannot sample %s", sampling_subject(sampling));
 }
 
 static void add_overhead_to_budget(struct profiling *profiling)

@@ -21,6 +21,9 @@ enum {
 
 #define RECENT_HALF_LIFE_NS (3 * NS_PER_SECOND)
 
+/* In a profile of system calls, a call without a name is "#NUMBER", after this if a 32-bit program made it. */
+#define SYSCALL_32_BIT_PREFIX "32-bit "
+
 enum symbol_kind {
 	SYMBOL_FUNCTION,
 	SYMBOL_INLINED,

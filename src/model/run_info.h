@@ -9,6 +9,7 @@ enum run_view {
 	RUN_TASKS,
 	RUN_PROFILE,
 	RUN_CALLS,
+	RUN_SYSCALLS,
 	RUN_VIEW_COUNT,
 };
 

@@ -7,6 +7,11 @@
 const char *const sampling_stack_names[STACKS_COUNT] = { "auto", "none", "fp", "dwarf" };
 const char *const sampling_on_full_names[ON_FULL_COUNT] = { "drain", "restart", "stop" };
 
+const char *sampling_subject(const struct sampling *sampling)
+{
+	return sampling->off_cpu ? "waits" : sampling->of_syscalls ? "system calls" : sampling->event.name;
+}
+
 bool sampling_has_varying_period(const struct sampling *sampling)
 {
 	return sampling->frequency && !sampling->event.is_clock;

@@ -43,9 +43,13 @@ struct sampling {
 	bool is_explicit;
 	bool with_data; /* Each sample also has the address of the data that was accessed. */
 	bool off_cpu; /* The event is a context switch, and a sample weighs as much as the wait that follows. */
+	/* The event is the return from a system call, and a sample has the call's name in place of a stack. */
+	bool of_syscalls;
 	struct task focus; /* Sample only this process, thread, group or CPU. With a serial of 0, the whole target. */
 };
 
+/* For messages: the event's name, "waits" or "system calls". */
+const char *sampling_subject(const struct sampling *sampling);
 /* Whether the period varies to keep to the frequency, so that samples differ in weight. */
 bool sampling_has_varying_period(const struct sampling *sampling);
 /* For a fixed period: the events between two samples, or for a clock the nanoseconds. */
@@ -78,7 +82,7 @@ struct sampling_status {
 	unsigned places_left, places_stopped; /* How many of them still live, and how many wait for a restart. */
 	/*
 	 * Shares of the target's CPU time: in the mode (user or kernel) that the event excludes, and with the event
-	 * off.
+	 * off. For system calls, the first is the time in pauses that no later window stands for.
 	 */
 	struct count unsampleable, missed;
 };

@@ -12,29 +12,14 @@
 #include "src/base/text.h"
 #include "src/os/procfs.h"
 #include "src/os/ptrace.h"
+#include "src/os/syscall_names.h"
 #include "src/os/task_acct.h"
-
-/* The Makefile lists the system calls of the architecture that we are built for. */
-static const struct {
-	long number;
-	const char *name;
-} system_calls[] = {
-#include "system_calls.inc"
-};
 
 static const char calls_on_a_descriptor[] =
 	" read write readv writev pread64 pwrite64 preadv pwritev preadv2 pwritev2 recvfrom recvmsg recvmmsg sendto "
 	"sendmsg sendmmsg accept accept4 connect epoll_wait epoll_pwait epoll_pwait2 ioctl fcntl flock fsync fdatasync "
 	"sync_file_range syncfs fallocate ftruncate getdents64 sendfile splice tee vmsplice copy_file_range "
 	"io_uring_enter mq_timedsend mq_timedreceive ";
-
-static const char *system_call_name(long number)
-{
-	for (size_t i = 0; i < COUNT_OF(system_calls); i++)
-		if (system_calls[i].number == number)
-			return system_calls[i].name;
-	return NULL;
-}
 
 /* A 32-bit program on a 64-bit kernel numbers its system calls differently. */
 static bool has_other_word_size(const struct task *task)
@@ -47,7 +32,7 @@ static bool has_other_word_size(const struct task *task)
 
 static void describe_system_call(const struct task *task, long number, uint64_t argument, char *text, size_t size)
 {
-	const char *name = has_other_word_size(task) ? NULL : system_call_name(number);
+	const char *name = has_other_word_size(task) ? NULL : syscall_names_find(number);
 	char word[64];
 	char file[256];
 

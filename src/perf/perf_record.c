@@ -101,6 +101,19 @@ static void read_chain(struct record_cursor *cursor, struct sample *sample)
 	}
 }
 
+/* The raw data is its size, the tracepoint's common fields, the call's number and result, and four bytes of padding. */
+static void read_syscall(struct record_cursor *cursor, struct syscall_return *call)
+{
+	struct record_cursor ahead = *cursor;
+	size_t words = (sizeof(uint32_t) + (uint32_t)next_halves(&ahead).first) / sizeof(uint64_t);
+	const char *raw = (const char *)next_words(cursor, &words);
+	int64_t fields[2] = { 0 };
+
+	if (words * sizeof(uint64_t) > sizeof fields)
+		memcpy(fields, raw + words * sizeof(uint64_t) - sizeof(uint32_t) - sizeof fields, sizeof fields);
+	*call = (struct syscall_return){ (int)fields[0], .result = fields[1] };
+}
+
 static void read_registers(struct record_cursor *cursor, struct registers *registers)
 {
 	static const unsigned char first[] = { REGISTERS_FIRST };
@@ -171,8 +184,11 @@ static struct perf_record *decode_sample(struct record_cursor *cursor, uint16_t 
 		sample.period = next_word(cursor);
 	if (type & PERF_SAMPLE_CALLCHAIN)
 		read_chain(cursor, &sample);
+	if (type & PERF_SAMPLE_RAW)
+		read_syscall(cursor, &sample.syscall);
 	if (type & PERF_SAMPLE_REGS_USER)
 		read_registers(cursor, &sample.registers);
+	sample.syscall.is_32_bit = (type & PERF_SAMPLE_RAW) && !sample.registers.known;
 	if (type & PERF_SAMPLE_STACK_USER)
 		read_stack(cursor, &sample);
 	if (type & PERF_SAMPLE_WEIGHT) /* On some CPUs the upper half of the weight is a second latency. */

@@ -25,6 +25,12 @@ enum record_kind {
 	RECORD_EXIT,
 };
 
+struct syscall_return {
+	int number;
+	int64_t result;
+	bool is_32_bit; /* Such a program numbers its calls differently. */
+};
+
 struct sample {
 	uint64_t ip;
 	bool in_kernel;
@@ -35,6 +41,7 @@ struct sample {
 	uint64_t data_address, latency;
 	enum memory_level level;
 	struct registers registers;
+	struct syscall_return syscall; /* If the sample has raw data, which is that of raw_syscalls:sys_exit. */
 	/* The sizes of the kernel's call chain, the user's frame-pointer chain, and the copy of the user stack. */
 	size_t kernel_depth, user_depth, stack_bytes;
 	uint16_t chain_limit; /* The most frames that the two chains may have together; 0 if that is not known. */

@@ -13,7 +13,10 @@ enum {
 	INHERIT_NS = 2000,
 	PLAIN_SAMPLE_NS = 700,
 	COPIED_BYTES_PER_NS = 10,
+	LEAST_SYSCALL_COST_NS = 20,
 
+	CALLS_IN_BATCH = 40,
+	BATCHES = 15,
 	TOGGLES = 15,
 	INTERRUPTS = 9,
 	TOGGLED_PERIOD_NS = 40000, /* Short, because the hardware is programmed only for the earliest timer of a CPU. */
@@ -90,6 +93,33 @@ static void time_samples(struct sample_event *event, struct sample_cost *cost)
 	cost->sample_ns = fmax(cost->sample_ns, typical(gaps, count));
 }
 
+static double time_one_syscall(void)
+{
+	uint64_t batches[BATCHES];
+
+	for (size_t i = 0; i < BATCHES; i++) {
+		uint64_t begin_ns = clock_now();
+
+		for (size_t call = 0; call < CALLS_IN_BATCH; call++)
+			getppid();
+		batches[i] = clock_now() - begin_ns;
+	}
+	return typical(batches, BATCHES) / CALLS_IN_BATCH;
+}
+
+/* Each leaves the whole time of a system call, from which sample_cost_measure() takes the differences. */
+static void time_counted_syscalls(struct sample_event *event, struct sample_cost *cost)
+{
+	sample_event_resume(event);
+	cost->hit_ns = time_one_syscall();
+}
+
+static void time_sampled_syscalls(struct sample_event *event, struct sample_cost *cost)
+{
+	sample_event_resume(event);
+	cost->sample_ns = time_one_syscall();
+}
+
 static void run_trial(const struct sampling *sampling, const struct sample_layout *layout, uint64_t period,
                       void (*time)(struct sample_event *event, struct sample_cost *cost), struct sample_cost *cost)
 {
@@ -114,12 +144,15 @@ static void run_trial(const struct sampling *sampling, const struct sample_layou
 	sample_event_close(event);
 }
 
-struct sample_cost sample_cost_measure(const struct sampling *sampling, const struct sample_layout *layout)
+struct sample_cost sample_cost_measure(const struct sampling *sampling, const struct sample_layout *layout,
+                                       struct tracepoint_hold *hold)
 {
 	struct sample_cost cost = { CONTEXT_NS, CONTEXT_NS,
-		                    PLAIN_SAMPLE_NS + (double)layout->stack_bytes / COPIED_BYTES_PER_NS, RECORD_NS,
-		                    .inherit_ns = INHERIT_NS };
+		                    PLAIN_SAMPLE_NS + (double)layout->stack_bytes / COPIED_BYTES_PER_NS,
+		                    .record_ns = RECORD_NS, .inherit_ns = INHERIT_NS };
+	double plain_call_ns = sampling->of_syscalls ? time_one_syscall() : 0;
 
+	tracepoint_hold_add(hold, &sampling->event);
 	run_trial(sampling, layout, TOGGLED_PERIOD_NS, time_switches, &cost);
 	/*
 	 * Only a clock or cycles are sure to fire in the timing loop. For another hardware event, the interrupt costs
@@ -129,5 +162,11 @@ struct sample_cost sample_cost_measure(const struct sampling *sampling, const st
 		run_trial(sampling, layout, TRIAL_PERIOD_NS, time_samples, &cost);
 	else if (sampling->event.uses_core_counter)
 		cost.sample_ns += cost.switch_ns;
+	if (sampling->of_syscalls) {
+		run_trial(sampling, layout, UINT32_MAX, time_counted_syscalls, &cost);
+		run_trial(sampling, layout, 1, time_sampled_syscalls, &cost);
+		cost.sample_ns = fmax(cost.sample_ns - cost.hit_ns, LEAST_SYSCALL_COST_NS);
+		cost.hit_ns = fmax(cost.hit_ns - plain_call_ns, LEAST_SYSCALL_COST_NS);
+	}
 	return cost;
 }

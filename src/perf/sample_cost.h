@@ -5,16 +5,19 @@
 #pragma once
 
 #include "src/perf/sample_layout.h"
+#include "src/perf/tracepoint_hold.h"
 
 /* Each cost is in nanoseconds of the task's CPU time. */
 struct sample_cost {
 	double context_ns; /* Each time that a thread with any perf event gets a CPU. */
 	double switch_ns; /* Each time that a thread gets a CPU while the sampling event is on. */
 	double sample_ns;
+	double hit_ns; /* For each system call while those are sampled, whether or not it gives a sample. */
 	double record_ns; /* For each sideband record, and each record of a context switch. */
 	double inherit_ns; /* For each event that a new task inherits. */
 	double sequence_step; /* How far sample_event_sequence() moves when the thread gets a CPU; 0 if it does not. */
 };
 
-/* Tries the event on the calling thread, which takes about two milliseconds. */
-struct sample_cost sample_cost_measure(const struct sampling *sampling, const struct sample_layout *layout);
+/* Tries the event on the calling thread, which takes about two milliseconds. Adds a tracepoint to `hold`. */
+struct sample_cost sample_cost_measure(const struct sampling *sampling, const struct sample_layout *layout,
+                                       struct tracepoint_hold *hold);

@@ -75,6 +75,7 @@ static struct perf_event_attr attributes_for(const struct sample_event *event, s
 
 	attributes.freq = (event->sample_type & PERF_SAMPLE_PERIOD) != 0;
 	attributes.sample_period = attributes.freq                ? sampling->frequency
+	                           : event->setup.fixed_period    ? event->setup.fixed_period
 	                           : event->setup.period->period  ? event->setup.period->period
 	                           : event->setup.first_period_ns ? event->setup.first_period_ns
 	                                                          : sampling_period(sampling);
@@ -132,7 +133,8 @@ static int open_parts(struct sample_event *event)
 	for (const struct event_part *part = sampled->parts; part < sampled->parts + sampled->part_count; part++) {
 		if (event->setup.place.cpu >= 0 && !sysfs_pmu_serves(part->pmu, event->setup.place.cpu))
 			continue;
-		int fd = open_part(event, part->code);
+		struct event_code dummy = { PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY };
+		int fd = open_part(event, event->setup.is_placeholder ? dummy : part->code);
 
 		if (fd < 0)
 			return errno;

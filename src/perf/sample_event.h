@@ -33,6 +33,9 @@ struct sample_event_setup {
 	uint64_t batch; /* Samples of an earlier event that count towards the first batch. */
 	bool keeps_idle; /* A clock also samples the idle task, in which the kernel handles interrupts. */
 	enum inheritance inheritance;
+	uint64_t fixed_period; /* If not 0, it replaces the period of `sampling`. */
+	/* The event only provides a ring for others. It is then a dummy, which keeps no tracepoint switched on. */
+	bool is_placeholder;
 	struct sample_event *output; /* For an inheritable event: the event of that CPU whose ring it writes to. */
 };
 

@@ -13,13 +13,14 @@ enum {
 	KIB = 1024,
 	SLACK_BYTES = 96, /* Room for throttling records, and for the byte that a ring always leaves free. */
 	MIN_SAMPLES = 3,
+	RAW_SYSCALL_WORDS = 4, /* The raw data of a system call's return, at most. */
 	MIN_SAMPLES_OF_LARGE_STACKS = 14,
 };
 
 bool sample_layout_wants_user_stack(const struct sampling *sampling)
 {
 	/* Events with a data address come in bursts that no ring of stack copies could hold. */
-	return REGISTERS_MASK &&
+	return REGISTERS_MASK && !sampling->of_syscalls &&
 	       (sampling->stacks == STACKS_DWARF || (sampling->stacks == STACKS_AUTO && !sampling->with_data));
 }
 
@@ -27,9 +28,10 @@ size_t sample_layout_ideal_bytes(const struct sampling *sampling)
 {
 	bool is_steady = sampling->event.is_clock && sampling_period(sampling) >= NS_PER_MS / 2;
 
-	return (size_t)KIB * (sample_layout_wants_user_stack(sampling) ? (is_steady ? 1024 : 4096)
-	                      : is_steady                              ? 128
-	                                                               : 1024);
+	return (size_t)KIB * (sample_layout_wants_user_stack(sampling) || sampling->of_syscalls
+	                              ? (is_steady ? 1024 : 4096)
+	                      : is_steady ? 128
+	                                  : 1024);
 }
 
 uint64_t sample_layout_sample_type(const struct sampling *sampling, const struct sample_layout *layout)
@@ -37,6 +39,9 @@ uint64_t sample_layout_sample_type(const struct sampling *sampling, const struct
 	/* With PERF_SAMPLE_PERIOD, a software event with a fixed period would sample every occurrence. */
 	bool kernel_varies_period = sampling_has_varying_period(sampling) && !sample_period_start(sampling, 0).period;
 
+	/* The registers tell whether the program is a 32-bit one. */
+	if (sampling->of_syscalls)
+		return PERF_SAMPLE_IP | RECORD_SAMPLE_ID | PERF_SAMPLE_RAW | PERF_SAMPLE_REGS_USER;
 	return PERF_SAMPLE_IP | RECORD_SAMPLE_ID | (kernel_varies_period ? PERF_SAMPLE_PERIOD : 0) |
 	       (sampling->with_data ? PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT | PERF_SAMPLE_DATA_SRC : 0) |
 	       (layout->depth ? PERF_SAMPLE_CALLCHAIN : 0) | (layout->stack_bytes ? PERF_SAMPLE_STACK_USER : 0) |
@@ -51,7 +56,8 @@ static uint64_t largest_sample(const struct sampling *sampling, const struct sam
 	 * size.
 	 */
 	uint64_t words = 1 + (uint64_t)__builtin_popcountll(type) + (layout->depth ? layout->depth + 2U : 0) +
-	                 (type & PERF_SAMPLE_REGS_USER ? REGISTER_COUNT : 0) + (layout->stack_bytes > 0);
+	                 (type & PERF_SAMPLE_REGS_USER ? REGISTER_COUNT : 0) + (layout->stack_bytes > 0) +
+	                 (type & PERF_SAMPLE_RAW ? RAW_SYSCALL_WORDS : 0);
 
 	return words * sizeof(uint64_t) + layout->stack_bytes;
 }
@@ -77,7 +83,8 @@ static size_t list_candidates(const struct sampling *sampling, struct sample_lay
 
 	for (uint32_t kib = 16; sample_layout_wants_user_stack(sampling) && kib >= (is_dwarf ? 4 : 8); kib /= 2)
 		candidates[count++] = (struct sample_layout){ .stack_bytes = kib * KIB, depth, !is_dwarf };
-	for (depth = max_depth; !is_dwarf && sampling->stacks != STACKS_NONE && depth >= 7; depth /= 4)
+	for (depth = max_depth; !is_dwarf && sampling->stacks != STACKS_NONE && !sampling->of_syscalls && depth >= 7;
+	     depth /= 4)
 		candidates[count++] = (struct sample_layout){ .depth = depth, true };
 	if (sampling->stacks == STACKS_AUTO || count == 0)
 		candidates[count++] = (struct sample_layout){ 0 };

@@ -152,7 +152,8 @@ const struct sql_table schema_profiles = { "profiles", "id", true, COLUMNS(
 	COLUMN("period", sampling.period), ENUM_COLUMN("stacks", sampling.stacks, sampling_stack_names),
 	ENUM_COLUMN("on_full", sampling.on_full, sampling_on_full_names), COLUMN("buffer_bytes", sampling.buffer_bytes),
 	COLUMN("entries", sampling.entries), COLUMN("with_data", sampling.with_data),
-	COLUMN("off_cpu", sampling.off_cpu), FOCUS_COLUMNS(sampling.focus)) };
+	COLUMN("off_cpu", sampling.off_cpu), FOCUS_COLUMNS(sampling.focus),
+	COLUMN("of_syscalls", sampling.of_syscalls, .since = 2)) };
 
 #undef ROW
 #define ROW struct profile_row

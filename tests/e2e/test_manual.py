@@ -60,6 +60,7 @@ class Manual(Case, Profiles):
 
     def test_each_command_runs_or_lacks_only_hardware(self):
         inside = self.namespace()
+        self.execute([*inside, "mount", "-t", "tracefs", "nodev", "/sys/kernel/tracing"])
         program = self.compile("program", PROGRAM, "-g", "-O0")
         for name in SERVERS:
             self.spawn([*inside, shutil.copy(program, self.folder / name), "for ever"])

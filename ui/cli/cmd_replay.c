@@ -53,7 +53,7 @@ static const struct option_type replay_options[] = {
 	{ 0, "from", "WHEN", 0,
 	  "begin at a moment such as 14:02:11, 10m (after the start), -1m (before the end) or end",
 	  OPTION_TEXT(struct replay_options, from) },
-	{ 0, "view", "VIEW", 0, "open this view: tasks, profile or calls",
+	{ 0, "view", "VIEW", 0, "open this view: tasks, profile, calls or syscalls",
 	  OPTION_CHOICE(struct options, view, run_view_names) },
 	{ 0 },
 };
@@ -186,6 +186,8 @@ static bool prepare_report(struct playback *playback, struct setup *setup, struc
 
 	if (options->view == RUN_PROFILE && !recording->reader->sampling(recording, before, &setup->sampling))
 		return refuse_view(setup, "profile", err);
+	if (options->view == RUN_SYSCALLS && !recording->reader->sampling(recording, before, &setup->sampling))
+		return refuse_view(setup, "syscalls", err);
 	if (options->view == RUN_PROFILE && options->query.by == BY_DATA && !setup->sampling.with_data)
 		return error_set(err, "the samples have no addresses of data; record again with --by data");
 	if (options->view == RUN_CALLS && !recording->reader->call_request(recording, before, &setup->call_request))
@@ -228,7 +230,7 @@ static enum run_view default_view(struct playback *playback, const struct option
 	struct recording *recording = &playback->recording;
 	struct call_request request = { 0 };
 
-	if (!options->summary)
+	if (!options->summary || recording->run.view == RUN_SYSCALLS)
 		return recording->run.view;
 	bool has_calls = recording->reader->call_request(recording, playback->replay.first - 1, &request);
 

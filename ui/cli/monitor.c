@@ -108,7 +108,7 @@ static struct source *open_live(struct monitor *monitor, int output_fd, struct e
 		                    options->timing,
 		                    for_screen || options->record,
 		                    NULL,
-		                    options->view == RUN_PROFILE ? &monitor->setup->sampling : NULL,
+		                    monitor->setup->sampling.id ? &monitor->setup->sampling : NULL,
 		                    request,
 		                    for_screen || options->record || options->view == RUN_TASKS,
 		                    .listener = monitor->recorder ? recorder_listener(monitor->recorder) : NULL };
@@ -186,6 +186,7 @@ static struct report *open_report(struct monitor *monitor, int fd)
 	                                .query = options->view == RUN_PROFILE ? &options->query : NULL,
 	                                .sampling = &setup->sampling,
 	                                .function = options->function,
+	                                .of_syscalls = options->view == RUN_SYSCALLS,
 	                                .request = options->view == RUN_CALLS ? &setup->call_request : NULL });
 
 	VECTOR_EACH (const char, notice, &setup->resolver.notices)
@@ -226,31 +227,30 @@ static bool run_screen(struct monitor *monitor, int *exit_status, struct error *
 		close(relay.command_fd);
 	if (!source)
 		return false;
-	struct screen_setup setup = { .source = source,
-		                      .origin = &monitor->setup->header,
-		                      .resolver = &monitor->setup->resolver,
-		                      .sets = &monitor->setup->config.sets,
-		                      .target = &options->target,
-		                      .plan = monitor->setup->plan,
-		                      .settings = monitor->setup->settings,
-		                      .preferences = monitor->setup->preferences,
-		                      .config_path = monitor->setup->config.path,
-		                      .save = config_save,
-		                      .selects_events = monitor->setup->replay && setup_names_events(monitor->setup),
-		                      .recorder = monitor->recorder,
-		                      .record_plan = record_plan,
-		                      .first_view = options->view == RUN_PROFILE ? "profile"
-		                                    : options->view == RUN_CALLS ? "calls"
-		                                                                 : monitor->setup->first_view,
-		                      .sampling = monitor->setup->sampling,
-		                      .query = options->query,
-		                      .call_request =
-		                              monitor->setup->call_request.id ? &monitor->setup->call_request : NULL,
-		                      .words = monitor->setup->search_words ? monitor->setup->search_words : "",
-		                      .scope = monitor->setup->search_scope,
-		                      .signal_fd = monitor->signal_fd,
-		                      .output_fd = relay.fd,
-		                      .command = monitor->launch.pid };
+	struct screen_setup setup = {
+		.source = source,
+		.origin = &monitor->setup->header,
+		.resolver = &monitor->setup->resolver,
+		.sets = &monitor->setup->config.sets,
+		.target = &options->target,
+		.plan = monitor->setup->plan,
+		.settings = monitor->setup->settings,
+		.preferences = monitor->setup->preferences,
+		.config_path = monitor->setup->config.path,
+		.save = config_save,
+		.selects_events = monitor->setup->replay && setup_names_events(monitor->setup),
+		.recorder = monitor->recorder,
+		.record_plan = record_plan,
+		.first_view = options->view == RUN_TASKS ? monitor->setup->first_view : run_view_names[options->view],
+		.sampling = monitor->setup->sampling,
+		.query = options->query,
+		.call_request = monitor->setup->call_request.id ? &monitor->setup->call_request : NULL,
+		.words = monitor->setup->search_words ? monitor->setup->search_words : "",
+		.scope = monitor->setup->search_scope,
+		.signal_fd = monitor->signal_fd,
+		.output_fd = relay.fd,
+		.command = monitor->launch.pid
+	};
 
 	monitor->setup->plan = NULL;
 	struct outcome outcome = { .ending = ENDED_BY_REQUEST };

@@ -144,15 +144,6 @@ void profile_report_print(struct printer *printer, const struct profile *profile
 	hotspots_free(&accessors);
 }
 
-static void set_sampled_event(struct report *report, const struct sampling *sampling)
-{
-	struct event_list *events = event_list_create();
-
-	events->events[events->count++] = sampling->event;
-	report_set_events(report, events);
-	event_list_release(events);
-}
-
 static void open_report(struct report *report)
 {
 	struct table_columns tables[PROFILE_TABLE_COUNT];
@@ -161,7 +152,7 @@ static void open_report(struct report *report)
 	for (size_t i = 0; i < count; i++)
 		profile_columns_make(&tables[i], (enum profile_table)i, report->setup.format->audience, NULL);
 	report_start(report, tables, count);
-	set_sampled_event(report, report->setup.sampling);
+	report_set_sampled_event(report, report->setup.sampling);
 }
 
 /* Only the last profile of a recording makes the report fail for lack of the function. */
@@ -195,10 +186,10 @@ static void take_profile(struct report *report, struct profile *profile)
 	struct profile_report *state = report->state;
 
 	/* A recording can have one profile after another. */
-	if (state->profile && state->profile->sampling.id != profile->sampling.id) {
+	if (state->profile && state->profile->sampling.id != profile->sampling.id)
 		print_final(report, false);
-		set_sampled_event(report, &profile->sampling);
-	}
+	if (!state->profile || state->profile->sampling.id != profile->sampling.id)
+		report_set_sampled_event(report, &profile->sampling);
 	profile_release(state->profile);
 	state->profile = profile_retain(profile);
 	if (report->setup.query->recent && profile->status.is_running)
@@ -209,7 +200,7 @@ static bool take_update(struct report *report, struct update *update, struct sou
 {
 	struct profile_report *state = report->state;
 
-	if (update->kind == UPDATE_PROFILE) {
+	if (update->kind == UPDATE_PROFILE && !update->profile->sampling.of_syscalls) {
 		take_profile(report, update->profile);
 	} else if (update->kind == UPDATE_CODE) {
 		state->code = update->code;

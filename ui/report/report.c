@@ -30,12 +30,22 @@ void report_set_events(struct report *report, struct event_list *events)
 		printer_record(&report->printer, &run_records_events, events);
 }
 
+void report_set_sampled_event(struct report *report, const struct sampling *sampling)
+{
+	struct event_list *events = event_list_create();
+
+	events->events[events->count++] = sampling->event;
+	report_set_events(report, events);
+	event_list_release(events);
+}
+
 struct report *report_open(const struct report_setup *setup)
 {
 	struct report *report = alloc_zeroed(1, sizeof *report);
 
 	report->setup = *setup;
 	report->kind = setup->query                ? &profile_report
+	               : setup->of_syscalls        ? &syscall_report
 	               : setup->request            ? &call_report
 	               : setup->format->series     ? &series_report
 	               : setup->settings.groups.by ? &group_report

@@ -25,10 +25,11 @@ struct report_setup {
 	struct event_list *all_events;
 	size_t group_limit; /* The most groups that get series of their own; 0 for the default. */
 	struct task_settings settings;
-	bool only_totals; /* For tasks, groups or CPUs: --summary. */
+	bool only_totals; /* For tasks, groups, CPUs or system calls: --summary. */
 	const struct profile_query *query; /* For a report of a profile; otherwise NULL. */
 	const struct sampling *sampling; /* Of its first profile. */
 	const char *function; /* Whose callers, callees and code to print as well; or NULL. */
+	bool of_syscalls; /* For a report of system calls. */
 	const struct call_request *request; /* For a report of calls or slices; otherwise NULL. */
 };
 

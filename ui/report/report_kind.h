@@ -27,10 +27,12 @@ struct report_kind {
 	void (*close)(struct report *report);
 };
 
-extern const struct report_kind task_report, group_report, series_report, profile_report, call_report;
+extern const struct report_kind task_report, group_report, series_report, profile_report, syscall_report, call_report;
 
 /* Begins the output, given the columns of each table that a format for programs will get. */
 void report_start(struct report *report, const struct table_columns *tables, size_t count);
 /* Retains the list, and prints an `events` record if it differs from the last. */
 void report_set_events(struct report *report, struct event_list *events);
+/* The same for a list of only the sampled event. */
+void report_set_sampled_event(struct report *report, const struct sampling *sampling);
 void report_noticef(struct report *report, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -9,6 +9,7 @@
 #include "src/os/procfs.h"
 #include "src/perf/sample_layout.h"
 #include "src/profile/analysis/data_symbols.h"
+#include "src/profile/analysis/syscall_frames.h"
 #include "src/profile/analysis/thread_symbols.h"
 #include "src/symbols/unwind/unwind.h"
 
@@ -211,6 +212,27 @@ static void take_sample(struct profile_builder *builder, const struct perf_recor
 		call_tree_add_weights(tree, stack, weights);
 }
 
+static void take_syscall(struct profile_builder *builder, const struct perf_record *record)
+{
+	struct call_tree *tree = &builder->tree;
+	const struct sample *sample = &record->sample;
+	uint32_t frames[2];
+	size_t depth = syscall_frames_find(&builder->symbolizer, sample, frames);
+
+	if (depth == 0)
+		return;
+	struct thread_entry *thread = task_table_thread(&builder->tasks, record->pid, record->tid);
+	struct stack context = { .thread = thread_symbols_find(tree, &builder->tasks, thread, record->time_ns) };
+	uint32_t stack =
+		frames[0] && frames[depth - 1] ? call_tree_stack(tree, frames, depth, builder->not_kept, context) : 0;
+
+	tree->dropped += !stack;
+	if (stack)
+		call_tree_add_weights(tree, stack,
+		                      (struct weights){ 1, .total = (double)max_u64(sample->period, 1) *
+		                                                    (1 + sample->extra_weight) });
+}
+
 static void add_wait_time(struct profile_builder *builder, struct thread_entry *thread, uint64_t until_ns)
 {
 	if (!thread->blocked_since_ns || until_ns <= thread->blocked_since_ns)
@@ -239,7 +261,7 @@ void profile_builder_add(struct profile_builder *builder, const struct perf_reco
 	enum record_kind kind = record->kind;
 
 	if (kind == RECORD_SAMPLE) {
-		take_sample(builder, record);
+		(builder->tree.profile->sampling.of_syscalls ? take_syscall : take_sample)(builder, record);
 		return;
 	}
 	bool is_of_waits = kind == RECORD_SWITCH_OUT || kind == RECORD_SWITCH_IN || kind == RECORD_LOST;

@@ -44,6 +44,15 @@ uint32_t symbolizer_gap(struct symbolizer *symbolizer, const char *name)
 	return plain_frame(symbolizer, call_tree_named_symbol(symbolizer->tree, SYMBOL_GAP, name, 0));
 }
 
+uint32_t symbolizer_named_frame(struct symbolizer *symbolizer, const char *name, const char *label)
+{
+	struct call_tree *tree = symbolizer->tree;
+
+	return call_tree_has_room(tree) ? plain_frame(symbolizer, call_tree_named_symbol(tree, SYMBOL_FUNCTION, name,
+	                                                                                 call_tree_label(tree, label)))
+	                                : 0;
+}
+
 static uint32_t placeholder_frame(struct symbolizer *symbolizer, const char *name, const char *remark)
 {
 	struct dso *dso = dso_cache_placeholder(symbolizer->dso_cache, name, remark);

@@ -13,6 +13,7 @@
 enum {
 	LATER_SHARERS = 6, /* Threads that start later tend to come in crowds, so each expects this many more. */
 	OTHER_SHARERS = 4, /* The rings for inherited events leave memory for this many threads with their own. */
+	FEW_INHERITED_EVENTS = 256,
 };
 
 bool attach_is_sampled(const struct sample_source *source, const struct sampler_state *state)
@@ -42,6 +43,7 @@ static void open_rings(struct sample_source *source, struct sampler_state *state
 	/* A later try can succeed only after a shortage of memory or descriptors, or on a CPU that was offline. */
 	source->has_gone = failure && failure != ENOMEM && failure != EMFILE && failure != ENODEV;
 	state->lacks_buffers |= failure && !source->has_gone;
+	state->status.missed_processes |= state->sampling.of_syscalls && failure && failure != ESRCH;
 	if (!state->open_errno && failure != ESRCH && failure != ENODEV)
 		state->open_errno = failure;
 }
@@ -92,6 +94,7 @@ static void close_inherited_from(struct sampled_process *owner, size_t first_eve
 
 		sample_event_finish(event);
 		sample_event_read(event);
+		owner->running_ns += sample_event_running_ns(event);
 		sample_event_close(event);
 	}
 	while (owner->inherited_sidebands.count > first_sideband)
@@ -124,7 +127,8 @@ static bool add_inherited_events(const struct sample_source *source, struct samp
 			                            .counts = &state->status.counts,
 			                            &state->inherited_period,
 			                            .inheritance = inheritance,
-			                            cpu->event };
+			                            owner->period,
+			                            .output = cpu->event };
 		struct sample_event *event = sample_event_open(&setup, source->at_exec);
 
 		if (!event)
@@ -152,6 +156,8 @@ static bool open_inherited(struct sample_source *source, struct sampler_state *s
 	}
 	descendants_add(&state->descendants,
 	                (struct descendant){ source->place.tid, source->pid, owner, .forked_ns = begin_ns });
+	/* For system calls a thread inherits before it has created a task, and is to go on doing so. */
+	source->creates_tasks |= state->sampling.of_syscalls;
 	owner->inherited_ns = source->at_exec ? 0 : clock_now();
 	sample_source_close(source, state);
 	synthesize_current_wait(state, source, clock_now());
@@ -174,11 +180,19 @@ static void close_inherited(struct sampled_process *owner, struct sampler_state 
 	descendants_remove_owned(&state->descendants, owner);
 }
 
-/* A started command inherits from the outset: its first children would be gone before their forks were seen. */
+/*
+ * A started command inherits from the outset: its first children would be gone before their forks were seen. System
+ * calls are to be counted exactly, so for them every thread does, unless that would take too many events.
+ */
 static bool should_inherit(const struct sample_source *source, const struct sampler_state *state)
 {
+	size_t threads = state->threads.count + state->setup.expected_threads;
+	bool counts_exactly =
+		state->sampling.of_syscalls && !state->setup.by_thread &&
+		(source->at_exec || threads * (size_t)sysconf(_SC_NPROCESSORS_CONF) <= FEW_INHERITED_EVENTS);
+
 	return !source->cannot_inherit && !state->setup.holds_new_tasks &&
-	       (source->creates_tasks ||
+	       (source->creates_tasks || counts_exactly ||
 	        (source->at_exec && (state->sampling.off_cpu || sampling_measures_time(&state->sampling))));
 }
 
@@ -246,6 +260,8 @@ void attach_renew_inherited(struct sampled_process *owner, struct sampler_state 
 	VECTOR_EACH (struct sample_source, source, &inheritors) {
 		source->timeslices = 0;
 		attach_open_thread(source, state);
+		/* Its system calls between the two events went unseen. */
+		state->status.missed_processes |= state->sampling.of_syscalls && attach_is_sampled(source, state);
 		if (source->process && source->place.tid == source->pid)
 			ordered_events_mark(&state->queue, RECORD_MAPS_STALE, source->pid, 0);
 	}

@@ -72,6 +72,7 @@ static void note_fork(struct sampler_state *state, const struct perf_record *for
 		return;
 	}
 	parent->process->has_children |= is_process;
+	state->status.missed_processes |= state->sampling.of_syscalls && parent->event && !state->setup.holds_new_tasks;
 	if (parent->creates_tasks || (!is_process && parent->process->thread_exits < CHURN_EXITS))
 		return;
 	parent->creates_tasks = state->needs_inheritance = true;
@@ -112,11 +113,15 @@ static void take_sample(struct sampler_state *state, struct perf_record *record)
 		const struct descendant *descendant = descendants_find(&state->descendants, record->tid);
 		struct sampled_process *payer = sampled ? sampled : payer_of(state, record->pid, record->tid);
 
+		if (!sampled && descendant)
+			sampled = descendant->owner;
+		if (sampled && sampled->period)
+			record->sample.period = sampled->period;
 		/* Off the CPU, the samples of a thread with a source are already charged with its context switches. */
 		if (payer && !(state->sampling.off_cpu && id_map_find(&state->by_tid, record->tid)))
 			payer->counts.samples++;
-		if (!sampled && descendant)
-			sampled = descendant->owner;
+		if (payer && state->sampling.of_syscalls)
+			payer->counts.hits += (double)max_u64(record->sample.period, 1);
 	}
 	record->window = sampled ? sampled->window : 0;
 	if (record->window &&

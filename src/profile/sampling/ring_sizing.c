@@ -45,6 +45,9 @@ size_t ring_sizing_first_bytes(const struct sampling *sampling, size_t left_byte
 	/* Where there are many threads, most are idle, so the memory is kept for those that prove busy. */
 	if (can_grow && ring_sizing_is_automatic(sampling) && share < ideal / 4)
 		return min_u64(share, SMALL_BYTES);
+	/* Each window maps a thread's ring anew, and most threads make few calls. */
+	if (can_grow && sampling->of_syscalls)
+		return ideal / 4;
 	return min_u64(share, ideal);
 }
 

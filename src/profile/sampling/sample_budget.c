@@ -8,6 +8,7 @@
 #include "src/os/procfs.h"
 #include "src/profile/sampling/attach.h"
 #include "src/profile/sampling/record_filter.h"
+#include "src/profile/sampling/syscall_windows.h"
 
 enum {
 	/* Charges a process for its overhead, and pauses or resumes its sampling if its duty cycle says so. */
@@ -51,12 +52,16 @@ static bool parent_is_in_windows(const struct sampler_state *state, pid_t pid)
 
 void sample_budget_add(struct sample_budget *budget, struct sampled_process *process, bool is_newborn)
 {
-	const struct sampler_state *state = budget->state;
+	struct sampler_state *state = budget->state;
 	double credit_ns = fmax(target_credit_ns / (double)max_u64(state->processes.all.count, 1), process_credit_ns);
 
 	process->duty_cycle =
 		(struct duty_cycle){ .off_cpu = state->sampling.off_cpu, credit_ns, .initial_credit_ns = credit_ns };
 	process->reviewed_ns = clock_now();
+	if (budget->pauses_all)
+		process->duty_cycle.phase = PHASE_PAUSE;
+	else if (!state->is_suspended)
+		tracepoint_hold_add(&state->hold, &state->sampling.event);
 	/* The short-lived children that fall in the parent's windows stand for those that start between them. */
 	if (is_newborn && state->method == METHOD_THREADS && parent_is_in_windows(state, process->pid))
 		process->delayed_until_ns = clock_now() + min_pause_ns;
@@ -140,6 +145,11 @@ static double cost_of_switches_ns(struct sampler_state *state, struct sampled_pr
 	return sum_ns;
 }
 
+static double cost_of_samples_ns(const struct sample_cost *cost, const struct record_counts *counts)
+{
+	return counts->samples * cost->sample_ns + counts->hits * cost->hit_ns;
+}
+
 /* The process's CPU time and estimated overhead since the last call. */
 static struct sampling_usage measure(struct sample_budget *budget, struct sampled_process *process, uint64_t now_ns)
 {
@@ -147,7 +157,7 @@ static struct sampling_usage measure(struct sample_budget *budget, struct sample
 	const struct sample_cost *cost = &state->cost;
 	bool on_cpus = is_all_cpus(budget, process);
 
-	if (process->window) {
+	if (process->window || state->sampling.of_syscalls) {
 		VECTOR_EACH (struct sample_source, source, &process->sources)
 			sample_source_drain_buffer(source, state);
 		VECTOR_EACH (struct sample_source, cpu, &state->cpus)
@@ -159,9 +169,11 @@ static struct sampling_usage measure(struct sample_budget *budget, struct sample
 	/* A new task inherits two events for each CPU, and gets a CPU at least once before its switches are counted. */
 	double fork_ns = 2 * (double)state->cpus.count * cost->inherit_ns + cost->switch_ns;
 
-	usage.cost_ns = counts->samples * cost->sample_ns + counts->records * cost->record_ns + counts->forks * fork_ns;
+	usage.cost_ns = cost_of_samples_ns(cost, counts) + counts->records * cost->record_ns + counts->forks * fork_ns;
 	if (!on_cpus && usage.cpu_ns > 0)
 		usage.cost_ns += cost_of_switches_ns(state, process, usage.cpu_ns);
+	if (state->sampling.of_syscalls && process->duty_cycle.phase != PHASE_PAUSE)
+		syscall_windows_note_usage(process, cost, usage, budget->limit);
 	process->counts = (struct record_counts){ 0 };
 	process->reviewed_ns = now_ns;
 	process->is_idle = usage.cpu_ns == 0;
@@ -178,12 +190,13 @@ static void add_usage(struct sample_budget *budget, struct sampled_process *proc
 	budget->in_interval.cpu_ns += usage.cpu_ns;
 	budget->in_interval.cost_ns += usage.cost_ns;
 	budget->cpu_ns += usage.cpu_ns;
-	if (usage.cpu_ns == 0)
+	/* A process that does not run itself may have children whose system calls a pause misses. */
+	if (usage.cpu_ns == 0 && !(is_paused && budget->state->sampling.of_syscalls && process->has_children))
 		return;
 	budget->active_ns = process->reviewed_ns;
 	budget->paused_cpu_ns += is_paused ? usage.cpu_ns : 0;
 	/* Pausing one light process among many busy ones does not make the whole profile an estimate. */
-	budget->has_paused |= is_paused && (budget->state->sampling.off_cpu ||
+	budget->has_paused |= is_paused && (budget->state->sampling.off_cpu || budget->state->sampling.of_syscalls ||
 	                                    budget->paused_cpu_ns >= min_reported_pause_share * budget->cpu_ns);
 	if (is_paused && budget->has_paused)
 		counts->stopped_ns += (uint64_t)usage.wall_ns;
@@ -198,6 +211,12 @@ static void scale_window(struct sample_budget *budget, struct sampled_process *p
 	                                ? (double)(ordered_events_count_window(&state->queue, process->window) *
 	                                           sampling_period(&state->sampling))
 	                                : 1;
+
+	if (state->sampling.of_syscalls) {
+		seen.cost_ns =
+			process->duty_cycle.in_phase.cost_ns + cost_of_samples_ns(&state->cost, &process->counts);
+		seen = syscall_windows_without_cost(seen);
+	}
 	double extra_weight =
 		duty_cycle_window_weight(&process->duty_cycle, seen, scales_by_cpu_time ? sampled_cpu_ns : 0);
 
@@ -215,7 +234,8 @@ static void stop(struct sample_budget *budget, struct sampled_process *process)
 	 * Scale by wall time where children are sampled, whose CPU time is known too late, and for waits, which use
 	 * none.
 	 */
-	bool scales_by_cpu_time = !is_all_cpus(budget, process) && !process->inherited_events.count &&
+	bool scales_by_cpu_time = !is_all_cpus(budget, process) &&
+	                          (!process->inherited_events.count || state->sampling.of_syscalls) &&
 	                          !process->has_children && !state->sampling.off_cpu;
 
 	process->duty_cycle.phase = PHASE_PAUSE;
@@ -239,6 +259,9 @@ static void start(struct sample_budget *budget, struct sampled_process *process,
 
 	duty_cycle_enter(&process->duty_cycle, phase);
 	process->running_ns = process->delayed_until_ns = 0;
+	tracepoint_hold_add(&state->hold, &state->sampling.event);
+	if (state->sampling.of_syscalls)
+		process->period = phase == PHASE_WINDOW ? syscall_windows_period(process, (unsigned long)random()) : 1;
 	if (phase == PHASE_WINDOW) {
 		process->window = ++budget->last_window;
 		vector_push(&budget->in_window, process);
@@ -259,17 +282,27 @@ static enum sampling_phase charge(struct sample_budget *budget, struct sampled_p
 {
 	uint64_t now_ns = clock_now();
 	struct sampling_usage usage = measure(budget, process, now_ns);
+	double *grace_ns = &budget->state->setup.grace_ns;
+	double granted_ns = fmin(*grace_ns, usage.cost_ns);
 
+	*grace_ns -= granted_ns;
+	process->duty_cycle.credit_ns += granted_ns;
 	add_usage(budget, process, usage);
 	return duty_cycle_update(&process->duty_cycle, budget->limit, usage, now_ns);
 }
 
-static void review(struct sample_budget *budget, struct sampled_process *process)
+static void judge(struct sample_budget *budget, struct sampled_process *process)
+{
+	process->due_phase = charge(budget, process);
+}
+
+/* Pauses or resumes the sampling of a process that has just been judged. */
+static void enter_due_phase(struct sample_budget *budget, struct sampled_process *process)
 {
 	enum sampling_phase from = process->duty_cycle.phase;
-	enum sampling_phase to = charge(budget, process);
+	enum sampling_phase to = budget->pauses_all ? PHASE_PAUSE : process->due_phase;
 
-	if (process->delayed_until_ns && clock_now() >= process->delayed_until_ns)
+	if (process->delayed_until_ns && !budget->pauses_all && clock_now() >= process->delayed_until_ns)
 		start(budget, process, PHASE_FULL);
 	budget->wants_cpus |= to == PHASE_PAUSE && budget->state->may_use_cpus;
 	if (to == from || budget->wants_cpus)
@@ -286,6 +319,15 @@ static void review(struct sample_budget *budget, struct sampled_process *process
 	/* Opening takes about as long as closing. The random part keeps the windows out of step with the target. */
 	process->duty_cycle.min_pause_ns =
 		max_u64(min_pause_ns + (uint64_t)random() % min_pause_ns, 2 * (uint64_t)OWN_WORK_RATIO * taken_ns);
+	/* One that pauses only for another's sake is ready when that is. */
+	if (to != process->due_phase && !process->is_hot)
+		process->duty_cycle.min_pause_ns = 0;
+}
+
+static void review(struct sample_budget *budget, struct sampled_process *process)
+{
+	judge(budget, process);
+	enter_due_phase(budget, process);
 }
 
 /*
@@ -311,7 +353,7 @@ static bool should_renew(const struct sampler_state *state, const struct sampled
 
 		*owner = descendant->owner;
 		old_descendants += !passes_on && descendant->forked_ns + NS_PER_SECOND < now_ns;
-		if (old_descendants >= MANY_DESCENDANTS ||
+		if ((old_descendants >= MANY_DESCENDANTS && !state->sampling.of_syscalls) ||
 		    (may_have_missed && descendant->forked_ns + 5 * fork_duration_ns < now_ns))
 			return true;
 	}
@@ -352,8 +394,26 @@ static void for_each_process(struct sample_budget *budget,
 
 static void review_all(struct sample_budget *budget)
 {
-	record_filter_drain_sidebands(budget->state);
-	for_each_process(budget, review);
+	struct sampler_state *state = budget->state;
+	bool paused_all = budget->pauses_all;
+	bool is_any_on = state->method != METHOD_THREADS;
+	uint64_t before_ns = budget->open_close_ns;
+
+	record_filter_drain_sidebands(state);
+	for_each_process(budget, judge);
+	budget->pauses_all = syscall_windows_must_all_pause(&state->processes);
+	for_each_process(budget, enter_due_phase);
+	VECTOR_EACH (struct sampled_process, process, &state->processes.all) {
+		uint64_t *pause_ns = &process->duty_cycle.min_pause_ns;
+
+		is_any_on |= process->duty_cycle.phase != PHASE_PAUSE;
+		/* The windows of a hot process open and close the events of all. */
+		if (process->is_hot && budget->pauses_all && !paused_all)
+			*pause_ns =
+				max_u64(*pause_ns, 2 * (uint64_t)OWN_WORK_RATIO * (budget->open_close_ns - before_ns));
+	}
+	if (!is_any_on)
+		tracepoint_hold_release(&state->hold);
 }
 
 /* When a process with an open window needs its next review. */
@@ -412,6 +472,8 @@ uint64_t sample_budget_run_timers(struct sample_budget *budget)
 	for (size_t i = budget->in_window.count; i-- > 0;)
 		if (due_of(budget->in_window.items[i]) <= clock_now())
 			review(budget, budget->in_window.items[i]);
+	if (state->sampling.of_syscalls && !budget->pauses_all && syscall_windows_must_all_pause(&state->processes))
+		review_all(budget);
 	VECTOR_EACH (const struct sampled_process, process, &budget->in_window)
 		due_ns = min_u64(due_ns, due_of(process));
 	return due_ns;
@@ -446,6 +508,7 @@ void sample_budget_remove(struct sample_budget *budget, struct sampled_process *
 		payer->duty_cycle.credit_ns -=
 			fmax(process->duty_cycle.initial_credit_ns - process->duty_cycle.credit_ns, 0);
 	stop(budget, process);
+	budget->state->unscaled_ns += process->duty_cycle.missed.cpu_ns;
 }
 
 static void suspend(struct sample_budget *budget, struct sampled_process *process)

@@ -151,7 +151,9 @@ static int open_event(struct sample_source *source, struct sampler_state *state,
 		                            min_u64(source->batch, layout->entries - 1),
 		                            /* Only a call chain tells the work of an interrupt from the idle loop. */
 		                            .keeps_idle = state->method == METHOD_CPUS && layout->depth > 0 &&
-		                                          state->sampling.on_full == ON_FULL_DRAIN };
+		                                          state->sampling.on_full == ON_FULL_DRAIN,
+		                            .fixed_period = source->process ? source->process->period : 0,
+		                            .is_placeholder = only_holds && state->sampling.of_syscalls };
 	struct sample_event *event = sample_event_open(&setup, source->at_exec);
 
 	if (!event)

@@ -19,6 +19,7 @@ struct cpu_time {
 /* The records that the kernel has written for a process, and for its descendants that have no source yet. */
 struct record_counts {
 	double samples, records, forks; /* `records` are sideband records; `forks` are those that inherited events. */
+	double hits; /* The events that the samples stand for, if they are system calls. */
 	bool has_lost_threads; /* A thread has exited, so its last context switches can no longer be counted. */
 };
 
@@ -43,6 +44,11 @@ struct sampled_process {
 
 	/* The state of its budget; see sample_budget.h. */
 	struct duty_cycle duty_cycle;
+	enum sampling_phase due_phase; /* What the duty cycle asked for at the last review. */
+	/* For system calls; see syscall_windows.h. The period is that of its events, or 0 for the request's. */
+	bool is_hot;
+	double calls_per_ns;
+	uint64_t period;
 	uint64_t window; /* The number of its open sampling window; or 0. */
 	uint64_t running_ns; /* The running time of the events that were closed since that window began. */
 	struct record_counts counts; /* The records since the budget's last review. */

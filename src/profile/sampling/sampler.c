@@ -89,7 +89,7 @@ struct sampler *sampler_open(const struct sampling *sampling, const struct sampl
 	struct sampler_state *state = &sampler->state;
 
 	sample_layout_fit(sampling, sample_layout_ideal_bytes(sampling), &layout, &(struct error){ 0 });
-	state->cost = sample_cost_measure(sampling, &layout);
+	state->cost = sample_cost_measure(sampling, &layout, &state->hold);
 	sampler->budget = (struct sample_budget){ state, setup->budget, .active_ns = clock_now() };
 	sampler->read_ns = clock_now();
 	sampler->round_ns = sampler->read_ns + period_of_rounds(sampling);
@@ -251,6 +251,9 @@ void sampler_add_thread(struct sampler *sampler, const struct sampler_thread *th
 	struct sample_source *source = sample_source_add(state, task->pid, perf_on_thread(task->tid));
 
 	state->status.places++;
+	state->status.missed_processes |= state->sampling.of_syscalls && thread->is_newborn &&
+	                                  !descendants_find(&state->descendants, task->tid) && !thread->at_exec &&
+	                                  !state->setup.holds_new_tasks;
 	source->at_exec = thread->at_exec;
 	source->timeslices = is_known && thread->is_newborn; /* Count its time slices from 0. */
 	bool is_first = sampled_process_add(&state->processes, source, thread->is_newborn);
@@ -349,6 +352,8 @@ void sampler_suspend(struct sampler *sampler)
 		sample_source_close(state->cpus.items[i], state);
 	if (state->method == METHOD_THREADS)
 		attach_remove_cpus(state);
+	tracepoint_hold_release(&state->hold);
+	state->status.missed_processes |= state->sampling.of_syscalls;
 }
 
 void sampler_resume(struct sampler *sampler)
@@ -475,6 +480,7 @@ void sampler_close(struct sampler *sampler)
 		sample_source_remove(source, state);
 	}
 	attach_remove_cpus(state);
+	tracepoint_hold_release(&state->hold);
 	vector_free_items(&state->threads);
 	vector_free_items(&state->cpu_records);
 	vector_free_items(&state->queue.records);

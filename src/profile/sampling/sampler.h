@@ -20,6 +20,7 @@ struct sampler_setup {
 	uint64_t epoll_tag; /* The upper half of the epoll data of its rings. */
 	size_t expected_threads; /* How many threads are about to be added. */
 	size_t busy_threads; /* How many of those threads, the first ones, are known to be running. */
+	double grace_ns; /* Overhead that is allowed once, before the budget applies. */
 	double budget; /* The share of a process's CPU time that sampling may take; 0 for no limit. */
 	bool by_thread; /* The threads were chosen one by one, not as whole processes. */
 	bool follows_children; /* The processes that the target starts belong to the target. */

@@ -29,6 +29,7 @@ struct sampler_state {
 	struct sampling sampling;
 	struct sampling_status status;
 	struct sample_cost cost;
+	struct tracepoint_hold hold; /* Of a sampled tracepoint, unless every process is paused. */
 	enum sampling_method method;
 	bool may_use_cpus, is_suspended;
 
@@ -49,6 +50,7 @@ struct sampler_state {
 
 	uint64_t inherited_exits; /* Exits of tasks with an inherited event, since the last update of the status. */
 	double switching_ns; /* What the event has added to context switches, since the last update of the status. */
+	double unscaled_ns; /* The CPU time that processes which have ended used after their last window. */
 	bool lost_forks; /* It is no longer known which tasks have inherited events. */
 	bool needs_inheritance; /* A thread has begun to create tasks, and has no inheritable events yet. */
 	bool lacks_buffers;

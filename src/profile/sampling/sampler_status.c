@@ -70,6 +70,16 @@ static void set_unseen_shares(struct cpu_time used, double covered_ns, const str
 		status->unsampleable = count_unknown(VALUE_NOT_COUNTED, 0);
 }
 
+/* The CPU time in pauses that no window stands for yet. */
+static double unscaled_ns(const struct sampler_state *state)
+{
+	double sum_ns = state->unscaled_ns;
+
+	VECTOR_EACH (const struct sampled_process, process, &state->processes.all)
+		sum_ns += process->duty_cycle.missed.cpu_ns;
+	return sum_ns;
+}
+
 static void update_coverage(struct sampled_time *time, struct sampler_state *state, uint64_t wall_of_cpus_ns)
 {
 	const struct sampling *sampling = &state->sampling;
@@ -94,6 +104,8 @@ static void update_coverage(struct sampled_time *time, struct sampler_state *sta
 	time->used_ns = used.ns;
 	time->running_ns = state->status.counts.running_ns;
 	set_unseen_shares(used, time->covered_ns, sampling, &state->status);
+	if (sampling->of_syscalls)
+		state->status.unsampleable = estimate(fmin(unscaled_ns(state), (double)used.ns), used.ns, 1);
 }
 
 void sampler_status_update(struct sampler_state *state, struct sampled_time *time, uint64_t wall_ns)

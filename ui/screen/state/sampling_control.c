@@ -20,8 +20,16 @@ static void set_latest(struct sampling_control *control, struct profile *profile
 	control->latest = profile_retain(profile);
 }
 
+static void set_syscalls(struct sampling_control *control, struct profile *profile)
+{
+	profile_retain(profile);
+	profile_release(control->syscalls);
+	control->syscalls = profile;
+}
+
 static void drop_profiles(struct sampling_control *control)
 {
+	set_syscalls(control, NULL);
 	drop_shown(control);
 	set_latest(control, NULL);
 }
@@ -34,6 +42,9 @@ void sampling_control_free(struct sampling_control *control)
 
 static void show(struct sampling_control *control, struct profile *profile)
 {
+	set_syscalls(control, profile && profile->sampling.of_syscalls ? profile : NULL);
+	if (control->syscalls)
+		profile = NULL;
 	if (profile == control->shown)
 		return;
 	/* The request's id would not do here: a replay that comes back to a request reads its tables anew. */
@@ -67,7 +78,24 @@ void sampling_control_sync(struct sampling_control *control)
 
 const struct sampling *sampling_control_settings(const struct sampling_control *control)
 {
-	return control->shown ? &control->shown->sampling : &control->asked.sampling;
+	const struct profile *profile = control->shown ? control->shown : control->syscalls;
+
+	return profile ? &profile->sampling : &control->asked.sampling;
+}
+
+/* The newest interval's samples come a moment after its snapshot. Until then, those of the interval before stand in. */
+struct profile_range sampling_control_shown_samples(const struct sampling_control *control)
+{
+	const struct history *history = &control->timeline->history;
+
+	if (!timeline_shown(control->timeline))
+		return (struct profile_range){ 0 };
+	struct profile_range samples = history_samples(history, timeline_shown(control->timeline));
+
+	if (samples.sampling_id || control->timeline->is_rewound || !control->latest ||
+	    !control->latest->status.is_running || !history_at(history, 1))
+		return samples;
+	return history_samples(history, history_at(history, 1));
 }
 
 bool sampling_control_covers(const struct sampling_control *control, const struct task *task)
@@ -86,7 +114,7 @@ struct sampling sampling_control_plain_settings(const struct sampling_control *c
 	struct sampling sampling = control->asked.sampling;
 
 	sampling.period = 0;
-	sampling.is_explicit = sampling.with_data = sampling.off_cpu = false;
+	sampling.is_explicit = sampling.with_data = sampling.off_cpu = sampling.of_syscalls = false;
 	sampling.focus = *focus;
 	return sampling;
 }
@@ -168,21 +196,22 @@ bool sampling_control_start(struct sampling_control *control, struct sampling sa
 static bool has_profile_for(const struct sampling_control *control, const struct task *task)
 {
 	if (timeline_is_past(control->timeline))
-		return control->shown != NULL;
+		return control->shown || control->syscalls;
 	return control->asked.purpose != SAMPLING_OFF ||
 	       (control->latest && (control->timeline->link->has_ended || task->state == STATE_EXITED));
 }
 
-bool sampling_control_select(struct sampling_control *control, const struct task *task, const char *event)
+/* Narrows the profile to the task if it `is_suitable` and has the task, and otherwise starts one with `settings`. */
+static bool select_task(struct sampling_control *control, const struct task *task, bool is_suitable,
+                        struct sampling settings, const char *event)
 {
-	const struct sampling *sampling = sampling_control_settings(control);
-	const struct task *focus = group_kind(task->serial) == GROUP_OF_GONE ? &(struct task){ 0 } : task;
+	bool needs_target = group_kind(task->serial) == GROUP_OF_GONE;
 
-	if (!has_profile_for(control, task) || !sampling_control_covers(control, focus) ||
-	    (event && strcmp(event, sampling->event.name) != 0)) {
-		if (!sampling_control_start(control, sampling_control_plain_settings(control, focus), event))
+	settings.focus = needs_target ? (struct task){ 0 } : *task;
+	if (!is_suitable || !has_profile_for(control, task) || !sampling_control_covers(control, &settings.focus)) {
+		if (!sampling_control_start(control, settings, event))
 			return false;
-		if (focus == task)
+		if (!needs_target)
 			return true;
 		control->asked.purpose = SAMPLING_FOR_SELECTION;
 	}
@@ -195,6 +224,27 @@ bool sampling_control_select(struct sampling_control *control, const struct task
 	else
 		narrow(&control->query, task);
 	return true;
+}
+
+bool sampling_control_select(struct sampling_control *control, const struct task *task, const char *event)
+{
+	const struct sampling *sampling = sampling_control_settings(control);
+
+	return select_task(control, task, !sampling->of_syscalls && (!event || strcmp(event, sampling->event.name) == 0),
+	                   sampling_control_plain_settings(control, task), event);
+}
+
+bool sampling_control_select_syscalls(struct sampling_control *control, const struct task *task)
+{
+	const struct sampling *sampling = sampling_control_settings(control);
+	bool is_suitable = sampling->of_syscalls && (task->serial || !sampling->focus.serial);
+
+	if (!is_suitable && (timeline_is_past(control->timeline) || control->timeline->link->has_ended)) {
+		messages_say(control->timeline->link->messages, "these system calls were not counted at this time; press S, or run pfmtop syscalls, while the program runs");
+		return false;
+	}
+	narrow(&control->query, NULL);
+	return select_task(control, task, is_suitable, (struct sampling){ .of_syscalls = true }, NULL);
 }
 
 void sampling_control_sample_detail(struct sampling_control *control, const struct task *thread)
@@ -224,6 +274,11 @@ void sampling_control_leave(struct sampling_control *control)
 	narrow(&control->query, NULL);
 	if (control->asked.purpose != SAMPLING_FOR_SELECTION)
 		return;
+	if (control->asked.sampling.of_syscalls) {
+		control->detail_serial = 0;
+		sampling_control_stop(control);
+		return;
+	}
 	if (control->is_detail_open) {
 		control->asked.purpose = SAMPLING_FOR_DETAIL;
 		return;

@@ -35,6 +35,7 @@ struct sampling_control {
 	struct profile *latest; /* Retained: the newest profile of `asked`; or NULL. */
 	struct profile
 		*shown; /* Retained: the profile at the shown time, which may be of an earlier request; or NULL. */
+	struct profile *syscalls; /* Retained in place of `shown`, if that profile is of system calls; or NULL. */
 	unsigned timeline_moves; /* The timeline's `moves` when `shown` was chosen. */
 	unsigned revision; /* Rises whenever `shown` changes, so that rows built from it must be built again. */
 	unsigned generation; /* Rises whenever positions in the tables of `shown` lose their meaning. */
@@ -53,6 +54,8 @@ void sampling_control_sync(struct sampling_control *control);
 
 /* What the shown profile samples; without a profile, what was asked for. */
 const struct sampling *sampling_control_settings(const struct sampling_control *control);
+/* What was sampled in the shown interval. The caller frees the items of its delta. */
+struct profile_range sampling_control_shown_samples(const struct sampling_control *control);
 /* Whether those settings sample all of this task. */
 bool sampling_control_covers(const struct sampling_control *control, const struct task *task);
 /* The settings that were asked for, without those that belong to their event, as a start for another request. */
@@ -65,6 +68,8 @@ bool sampling_control_start(struct sampling_control *control, struct sampling sa
  * group of short-lived processes that is a profile of the whole target, since they end before they can be singled out.
  */
 bool sampling_control_select(struct sampling_control *control, const struct task *task, const char *event);
+/* The same for a profile of system calls. A task with a serial of 0 stands for the whole target. */
+bool sampling_control_select_syscalls(struct sampling_control *control, const struct task *task);
 /* Samples the thread of the detail view, unless other sampling is under way. */
 void sampling_control_sample_detail(struct sampling_control *control, const struct task *thread);
 /* Ends sampling, and keeps the profile. */

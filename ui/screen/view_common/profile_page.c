@@ -50,6 +50,8 @@ void profile_page_lay_out(struct profile_page *page, size_t count)
 
 static const char *why_no_profile(const struct sampling_control *sampling)
 {
+	if (sampling->syscalls)
+		return "Only system calls were sampled; S in the tasks shows them, and p there profiles.";
 	if (timeline_is_past(sampling->timeline))
 		return "Nothing had been sampled by then.";
 	if (sampling->timeline->link->has_ended)
@@ -178,6 +180,10 @@ void profile_page_resample(struct view *view, struct sampling sampling, bool kee
 {
 	struct screen *screen = view->screen;
 
+	if (sampling.of_syscalls) {
+		sampling = sampling_control_plain_settings(&screen->sampling, &sampling.focus);
+		keeps_event = false;
+	}
 	if (screen->sampling.latest && screen->sampling.latest->samples)
 		messages_say(&screen->messages, "a new profile has begun, without the earlier samples");
 	if (sampling_control_start(&screen->sampling, sampling,

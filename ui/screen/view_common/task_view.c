@@ -244,6 +244,7 @@ static const struct action actions[] = {
 	{ "profile", "p", NEEDS_NOTHING, "profile the selection, on the column's event", .run = task_view_profile },
 	{ "function", "t", NEEDS_PROBES, "name functions, and measure each of their calls",
 	  .run = calls_ask_functions },
+	{ "system calls", "S", NEEDS_NOTHING, "count the selection's system calls by name", .run = syscalls_open },
 	{ "add event", "e", NEEDS_COUNTING, "add an event: type to search the catalog; Enter", .run = events_open },
 	{ "set", "s", NEEDS_COUNTING, "switch to another set of events and metrics", .run = open_sets },
 	{ "formula", "=", NEEDS_NOTHING, "add a formula", .run = ask_metric },

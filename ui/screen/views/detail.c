@@ -278,7 +278,7 @@ static const char *why_no_functions(const struct detail_state *state)
 
 	if (*sampling->detail_refusal.message)
 		return sampling->detail_refusal.message;
-	if (!sampling_control_covers(sampling, task) ||
+	if (!sampling_control_covers(sampling, task) || sampling->syscalls ||
 	    (!sampling->shown && (sampling->asked.purpose == SAMPLING_OFF || timeline_is_past(timeline))))
 		return is_over ? "it was not sampled" : "it is not sampled now; p samples it";
 	if (!sampling->shown)

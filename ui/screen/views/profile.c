@@ -34,7 +34,8 @@ static void free_rows(struct view *view)
 
 static void describe_tab(const struct screen *screen, char *title, size_t size)
 {
-	if (screen->sampling.asked.purpose != SAMPLING_OFF && source_link_can(&screen->link, SOURCE_CAN_SAMPLE))
+	if (screen->sampling.asked.purpose != SAMPLING_OFF && !screen->sampling.asked.sampling.of_syscalls &&
+	    source_link_can(&screen->link, SOURCE_CAN_SAMPLE))
 		text_append(title, size, " (on)");
 }
 

@@ -8,13 +8,13 @@ struct event_browser;
 struct hotspot;
 
 extern const struct view_type tasks_view, cpus_view, members_view, threads_view, detail_view;
-extern const struct view_type profile_view, function_view, flame_view, code_view, calls_view;
+extern const struct view_type profile_view, function_view, flame_view, code_view, calls_view, syscalls_view;
 extern const struct view_type output_view, sets_view, events_view, event_options_view, pmus_view, help_view;
 
 /* In the order of the tabs and of the help. */
 static const struct view_type *const view_types[] = {
 	&tasks_view,    &cpus_view,          &members_view, &threads_view, &detail_view, &profile_view,
-	&function_view, &flame_view,         &code_view,    &calls_view,   &output_view, &sets_view,
+	&function_view, &flame_view,         &code_view,    &calls_view, &syscalls_view, &output_view, &sets_view,
 	&events_view,   &event_options_view, &pmus_view,    &help_view,    NULL,
 };
 
@@ -36,6 +36,9 @@ void code_open(struct screen *screen, const struct hotspot *row);
 void calls_ask_functions(struct view *view, int key);
 /* Measures the calls of a function of the profile that is shown, or says why that cannot be done. */
 void calls_open_symbol(struct screen *screen, const struct symbol *symbol);
+
+/* Shows the system calls of the selected task. */
+void syscalls_open(struct view *view, int key);
 
 /* Opens the catalog with a new search. From a view of a profile, Enter then samples the chosen event. */
 void events_open(struct view *view, int key);

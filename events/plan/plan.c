@@ -126,7 +126,7 @@ static bool add_events(struct planner *planner, const struct set *set, enum even
 {
 	planner->adds_defaults = is_default_set(planner, set);
 	VECTOR_EACH (const struct spec, spec, events_of(planner, set)) {
-		/* That CPUs have no memory and no I/O is no news to someone who has not asked for those. */
+		/* CPUs have no memory or I/O events; say so only to a user who asked for those. */
 		if (is_dropped(planner, set, spec->name) || (planner->adds_defaults && figure_find(spec->name) &&
 		                                             planner->resolver->target->kind == TARGET_CPUS))
 			continue;

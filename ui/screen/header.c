@@ -174,7 +174,7 @@ static int tabs_y(const struct view *view)
 	       (machine_lines_have_charts() || make_alerts(view, &alerts));
 }
 
-/* Draws to the right of `x`, if there is room. Only the news that some threads lack counters has a short form. */
+/* Draws to the right of `x`, if there is room. Only the warning that some threads lack counters has a short form. */
 static void draw_counted(const struct canvas *canvas, const struct heading *heading, int y, int x)
 {
 	static const char *const forms[] = { "%u of %u threads counted", "%u/%u counted" };

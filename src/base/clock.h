@@ -21,5 +21,5 @@ double clock_unix_seconds(void);
  * whose offset the kernel does not apply to records.
  */
 uint64_t clock_from_perf(uint64_t timestamp_ns);
-/* The same for a time that the kernel keeps on CLOCK_BOOTTIME. */
+/* Like clock_from_perf(), for a time that the kernel keeps on CLOCK_BOOTTIME. */
 uint64_t clock_from_kernel_boot(uint64_t timestamp_ns);

@@ -36,7 +36,7 @@ struct interval_totals {
 
 struct engine_ops {
 	bool (*serves)(const struct target *target);
-	/* NULL if it can count any event. */
+	/* Whether the engine can count these events. NULL for an engine that can count any. */
 	bool (*can_count)(const struct event_list *events, struct error *err);
 	/*
 	 * Attaches to the target; NULL on failure. `command` is the pid of a started command, or 0. An engine that

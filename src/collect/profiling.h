@@ -8,7 +8,7 @@ struct profiling {
 	struct thread_observer observer; /* Comes first, so that its callbacks can cast it to `struct profiling`. */
 	struct process_table *table;
 	struct sampler *sampler; /* NULL while nothing is sampled. */
-	struct id_map group_threads; /* With a group as the focus: those of its threads that the sampler has. */
+	struct id_map group_threads; /* If the focus is a group: the group's threads that the sampler has. */
 	bool samples_tasks; /* There is a sampler, and it is for tasks and not for whole CPUs. */
 	uint64_t since_ns;
 };

@@ -21,7 +21,7 @@ enum group_by {
 extern const char *const group_by_names[GROUP_CHOICES];
 
 uint64_t group_serial(enum group_by by, uint64_t hash);
-/* GROUP_NONE for the serial of a task. */
+/* The kind of group that a serial stands for; GROUP_NONE for the serial of a task. */
 enum group_by group_kind(uint64_t serial);
 /* The group that a process belongs to, or for GROUP_BY_TREE the one that it heads. */
 uint64_t group_serial_of(enum group_by by, const struct task *process, const struct process_info *info);

@@ -113,7 +113,7 @@ bool options_set_format(struct options *options, const char *argument, struct er
 bool options_has(const struct options *options, const char *name);
 /* The spelling of the first given option that this command's file defines; or NULL. */
 const char *options_first_of(const struct options *options, const struct subcommand *owner);
-/* The first of pfmtop calls, passing over --summary, which is for tasks as well as for calls. */
+/* The spelling of the first given option of pfmtop calls, other than --summary, which tasks take too; or NULL. */
 const char *options_first_for_calls(const struct options *options);
 /* Checks that the shared options go together. Call it after the command's own check, which settles the view. */
 bool options_check(const struct options *options, struct error *err);

@@ -11,7 +11,7 @@ enum {
 	GROUP_TOTALS_LIMIT = 10000
 };
 
-/* Zeroed, with a query's `by`, means empty. */
+/* Set `by`; the rest starts as zeros. */
 struct group_totals {
 	enum group_by by;
 	struct snapshot *latest; /* Retained: the newest snapshot, grouped; or NULL. */
@@ -20,8 +20,8 @@ struct group_totals {
 	bool is_full; /* Some group has found no room, and is only in the sum of all and in its ancestors. */
 };
 
-/* Groups the snapshot, and returns that form of it, which is valid until the next call. */
+/* Adds a snapshot to the totals. Returns its grouped form, which is valid until the next call. */
 const struct snapshot *group_totals_add(struct group_totals *totals, const struct snapshot *snapshot);
-/* Takes all totals out, as a snapshot of groups for the caller to release. It needs `latest`. */
+/* Moves all totals into a snapshot of groups, for the caller to release. `latest` must not be NULL. */
 struct snapshot *group_totals_finish(struct group_totals *totals);
 void group_totals_free(struct group_totals *totals);

@@ -4,7 +4,9 @@
 #include "ui/report/report_kind.h"
 
 void total_record_columns(struct table_columns *columns, const struct report *report);
-/* Whether this report has it. CSV and text have it only with --summary or --by, so that their rows still add up. */
+/*
+ * Whether this report ends with the sum. CSV and text do only with --summary or --by, so that their rows still add up.
+ */
 bool total_record_is_wanted(const struct report *report);
-/* `totals` is from group_totals_finish(). */
+/* Prints the sum. `totals` is from group_totals_finish(). */
 void total_record_print(struct report *report, const struct snapshot *totals);

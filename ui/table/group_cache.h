@@ -12,7 +12,7 @@ struct group_cache {
 	size_t last_found;
 };
 
-/* What task_groups_make() gives, or NULL for NULL. It stays valid throughout the present frame and the next. */
+/* The cached result of task_groups_make(); NULL for a NULL snapshot. Valid during this frame and the next. */
 struct snapshot *group_cache_get(struct group_cache *cache, const struct snapshot *snapshot,
                                  const struct group_query *query);
 /* Begins a frame, and drops what has not been used for some frames. */

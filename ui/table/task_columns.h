@@ -4,8 +4,7 @@
 #include "ui/table/table.h"
 #include "ui/table/task_groups.h"
 
-/* A row of a snapshot, with what its cells are read from. It may be of a snapshot with other events than the columns.
- */
+/* A row of a snapshot, with what its cells are read from. The snapshot's events may differ from the columns'. */
 struct task_line {
 	const struct snapshot *snapshot;
 	const struct row *row;
@@ -39,10 +38,9 @@ extern const struct table task_columns;
 
 /* The variant that adds the columns which only this grouping has; or 0. */
 unsigned task_columns_of_grouping(enum group_by by);
-/* The name of the row as people see it, such as "gzip, 302 gone", and indented in a tree. `name` stands for its own.
- */
+/* The row's label as people see it: `name`, indented in a tree, or with a count as in "gzip, 302 gone". */
 struct cell task_columns_label(const struct row *row, const char *name, enum count_mode mode);
-/* Whether the row stands for exited processes in a list of single ones. */
+/* Whether the row sums exited processes, in a list that otherwise has single processes. */
 bool task_columns_is_folded(const struct row *row);
 /* Makes the column of names wide enough for this line. */
 void task_columns_widen_name(struct table_columns *columns, const struct task_line *line);

@@ -7,19 +7,19 @@
 #include "src/model/group.h"
 #include "src/model/snapshot.h"
 
-/* Zeroed leaves a snapshot as it is. */
+/* How to group a snapshot. A zeroed query leaves the snapshot as it is. */
 struct group_query {
 	/* GROUP_OF_GONE keeps the rows of the other processes, and GROUP_OF_ALL gives nothing but the sum. */
 	enum group_by by;
-	uint64_t opened; /* If not 0, the rows are this group's members, and the sum is theirs. */
+	uint64_t opened; /* A group's serial, to list and sum only its members; or 0. */
 	bool filters_by_uid;
 	uid_t uid;
 	bool for_report; /* Leave out what ended in earlier intervals. In a tree, give every process its own row. */
 };
 
 /*
- * Returns a snapshot for the caller to release. `earlier` is NULL, or what the same query gave for another snapshot:
- * the row of a group whose members are unchanged is then shared with that, and not summed again.
+ * Groups a snapshot; the caller releases the result. `earlier` is NULL, or what the same query gave for another
+ * snapshot: a group whose members are unchanged then shares its row with `earlier`, and is not summed again.
  */
 struct snapshot *task_groups_make(const struct snapshot *snapshot, const struct group_query *query,
                                   const struct snapshot *earlier);
@@ -29,7 +29,7 @@ bool task_groups_is_sum(const struct row *row);
 
 /* Adds a member's figures, counts and times to a group's row. Peaks are left alone, since they do not add up. */
 void task_groups_add(struct row *group, const struct row *member, const struct event_list *events);
-/* The slot with the size whose peak is in `slot`; or -1 if that holds no peak. */
+/* If `slot` holds the peak of a level, the slot with that level's size; otherwise -1. */
 int task_groups_peak_source(const struct event_list *events, size_t slot);
 
 /* Whether a snapshot tells each process's parent, which recordings in format 1 do not. */

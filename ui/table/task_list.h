@@ -18,7 +18,7 @@ struct task_settings {
 	char sort[COLUMN_TITLE_SIZE]; /* A column's name; CPU use if there is no such column. */
 	bool reversed;
 	bool hide_idle;
-	/* What the snapshots were grouped by, or are to be. Its filter by user applies to single processes too. */
+	/* How the snapshots are grouped. The query's filter by user also applies without grouping. */
 	struct group_query groups;
 	char filter[FILTER_SIZE]; /* Matches ids, names, users and command lines, in any letter case. */
 	/* NULL, or a snapshot to compare with: figures then sort by their change, and its tasks are listed too. */
@@ -50,7 +50,7 @@ void task_list_all_columns(struct table_columns *columns, const struct event_lis
                            const struct task_settings *settings);
 /* The column to sort by unless the user chooses one. */
 const char *task_list_default_sort(const struct task_settings *settings);
-/* The snapshot and the baseline have been grouped already. The row of their sum is not listed. */
+/* Lists the lines, without the row of their sum. The snapshot and the baseline must have been grouped already. */
 void task_list_build(struct task_list *list, const struct snapshot *snapshot, const struct task_settings *settings);
 /* Whether task_list_build() would list the line. */
 bool task_list_includes(struct task_line line, const struct task_settings *settings);

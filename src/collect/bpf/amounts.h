@@ -9,12 +9,12 @@ struct amounts {
 };
 
 /*
- * What a thread has gained from `reported` to a new reading, and moves `reported` on. A reading can be a little ahead
- * of the next, since it includes what is under way, so no amount ever goes back. The CPU time is split into user and
- * system time as in /proc.
+ * Returns what a thread has gained from `reported` to a new reading, and updates `reported`. A reading includes what is
+ * under way, and so can be a little ahead of the next; an amount then stays instead of going back. The CPU time is
+ * split into user and system time as in /proc.
  */
 struct amounts amounts_advance(struct amounts *reported, const __u64 *reading);
-/* Adds them to each slot of the row that stands for a figure. Those from `known_count` on are unknown. */
+/* Adds the amounts to the row's slots that stand for figures. Amounts from the index `known_count` on are unknown. */
 void amounts_add_to_row(const struct amounts *gain, size_t known_count, struct row_builder *row,
                         const struct event_list *events);
 

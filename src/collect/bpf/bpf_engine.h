@@ -8,7 +8,7 @@
 
 extern const struct engine_ops bpf_engine;
 
-/* Whether its programs load here, by trying. */
+/* Whether the engine's BPF programs load here, found out by trying. */
 bool bpf_engine_try(struct error *err);
-/* Whether the user has the privilege for them, and the kernel has BTF. That is quick to find out. */
+/* A quick check without loading: whether the user may load BPF programs, and the kernel has BTF. */
 bool bpf_engine_may_load(struct error *err);

@@ -1,6 +1,6 @@
 /*
- * The texts that only /proc has: command lines, the paths of cgroups, and the long names of kernel threads. Reading
- * them takes many times as long as reading a thread's figures, so it is done mainly when the samples show a change.
+ * Reads the texts that only /proc has: command lines, the paths of cgroups, and the long names of kernel threads. That
+ * takes many times as long as reading a thread's figures, so it is done mainly when the BPF programs report a change.
  */
 #pragma once
 

@@ -1,6 +1,8 @@
 /*
- * Recovers what threads have used whose exits were not reported, because the ring was full or the hooks were detached.
- * What a living process's threads have used goes to an "(unattributed)" row under it, and the rest to one at the top.
+ * Recovers the usage of threads whose exits were not reported, because the ring was full or the hooks were detached. If
+ * the process lives on, the usage goes to an "(unattributed)" row under it, and otherwise to the target's.
+ *
+ * A listing is a round (see ledger.h) in which every thread is read, and not only those that have run.
  */
 #pragma once
 
@@ -9,27 +11,33 @@
 /* Zeroed at first. */
 struct gaps {
 	bool is_open; /* Exits may have gone unreported in this round. */
-	bool is_lower_bound; /* So may the balance have. */
-	uint64_t lost_exits, lost_amounts[AMOUNT_KEPT_COUNT]; /* As in the shared memory, at the last round. */
+	bool is_lower_bound; /* `balance` may lack some usage. */
+	uint64_t lost_exits, lost_amounts[AMOUNT_KEPT_COUNT]; /* As in `struct hook_memory`, at the last round. */
 	double balance[AMOUNT_KEPT_COUNT]; /* What has been used, and is in no row yet. */
-	/* Of the last listing: all that the tasks, their exited threads and their reaped children have used. */
+	/* At the last listing: all that the tasks, their exited threads and their reaped children had used. */
 	uint64_t listed[AMOUNT_KEPT_COUNT];
-	double unbooked_at_detach[AMOUNT_KEPT_COUNT]; /* That sum, less all that had been booked. */
+	double unbooked_at_detach[AMOUNT_KEPT_COUNT]; /* `listed` less all that had been booked, at detach. */
 	struct row_builder row;
 };
 
-/* At the beginning of a round's end. True if exit records have been lost, so that all threads must be read. */
+/*
+ * Notes lost exit records, and returns true if there are any: the round then needs a listing. Call it first when a
+ * round ends.
+ */
 bool gaps_take_losses(struct gaps *gaps, const struct hook_memory *memory, struct ledger *ledger);
-/* For each sample of a listing. */
+/* Adds one sample of a listing to `listed`. */
 void gaps_add_listed(struct gaps *gaps, const struct task_sample *sample);
 /* Once all samples and exit records are in: ends the threads that have gone unreported, and settles their processes. */
 void gaps_settle(struct gaps *gaps, struct ledger *ledger);
 
-/* Each follows a round with a listing: the last before the hooks are detached, and the first afterwards. */
+/*
+ * The first notes the balance before the hooks are detached. The second works out what was used until they were
+ * attached again. Call each after a listing.
+ */
 void gaps_note_detaching(struct gaps *gaps, const struct ledger *ledger);
 void gaps_recover_detached(struct gaps *gaps, const struct ledger *ledger);
 
-/* Adds the row at the top to the snapshot, if there has ever been anything to put in it. */
+/* Adds the target's "(unattributed)" row to the snapshot, if there has ever been anything to put in it. */
 void gaps_publish(struct gaps *gaps, struct ledger *ledger, struct snapshot *snapshot);
 /* Forgets the row and the balance. */
 void gaps_zero(struct gaps *gaps);

@@ -19,7 +19,7 @@ struct thread_names {
 	ARRAY(struct thread_name) all;
 };
 
-/* What can be told without the time that loading takes. */
+/* Checks the requirements of the BPF programs that can be checked quickly, without loading them. */
 bool hooks_check_requirements(struct error *err);
 /* Loads the programs and attaches the hooks; NULL on failure. */
 struct hooks *hooks_open(struct hook_listener *listener, struct error *err);
@@ -30,21 +30,23 @@ struct hook_memory *hooks_memory(const struct hooks *hooks);
 void hooks_detach(struct hooks *hooks);
 bool hooks_attach(struct hooks *hooks, struct error *err);
 
-/* Signals an edge to epoll when the ring begins to fill. */
+/* A descriptor for edge-triggered epoll, which fires when the ring begins to fill. */
 int hooks_ring_fd(const struct hooks *hooks);
 /* Passes all records in the ring to the listener. */
 void hooks_drain(struct hooks *hooks);
 
-/* Adds all threads of pfmtop's PID namespace, zombies too. */
+/* Adds to `names` all threads of pfmtop's PID namespace, zombies too. */
 bool hooks_list_threads(struct hooks *hooks, struct thread_names *names);
 /* Has activity records sent for the threads that wait for a CPU. */
 void hooks_report_run_queues(struct hooks *hooks);
 /* Fills in the first `count` samples of the batch in the shared memory. */
 void hooks_read_batch(struct hooks *hooks, size_t count);
 
-/* If not, the sums take every counter to have been on the PMU all the time. */
+/* Whether BPF can read a counter's enabled and running times. If not, the sums assume no multiplexing. */
 bool hooks_have_counter_times(const struct hooks *hooks);
-/* Has the hook read this perf event as one of a CPU's columns; or none, if `fd` is -1. */
+/*
+ * Puts a perf event into a column: one of the numbered counters that the hook reads on a CPU. An `fd` of -1 clears it.
+ */
 bool hooks_set_counter(struct hooks *hooks, int cpu, unsigned column, int fd);
 /* Has a CPU, or for -1 the present one, book its time slice and go on with this turn and this many columns. */
 bool hooks_begin_turn(struct hooks *hooks, int cpu, uint64_t turn, unsigned columns);

@@ -14,5 +14,8 @@ struct handover {
 /* Once the old engine has closed, right after the end of an interval: takes the tasks and observers out of the table.
  */
 void handover_begin(struct handover *handover, struct process_table *table);
-/* Once the new engine has opened. The old tasks have the events `from`. Tells the observers of all threads. */
+/*
+ * Gives the new tasks their old serials and totals, and tells the observers of all threads. Call once the new engine
+ * has opened. `from` is the old tasks' event list.
+ */
 void handover_finish(struct handover *handover, struct process_table *table, const struct event_list *from);

@@ -8,11 +8,11 @@
 struct task_view {
 	struct view view;
 	struct row_key key;
-	struct group_query groups; /* For a group, what gives its row; otherwise zeroed. */
+	struct group_query groups; /* For a group: the query that produces its row. Otherwise zeroed. */
 	struct snapshot *snapshot; /* Retained: the last shown snapshot that had the row. */
 };
 
-/* Pushes a view of this type on the line's row. `groups` is what has given the line's snapshot. */
+/* Pushes a view of this type on the line's row. `groups` is the query that produced the line's snapshot. */
 void task_view_open(struct screen *screen, const struct view_type *type, const struct task_line *line,
                     const struct group_query *groups);
 /* The `sync` operation of these views: moves on to the shown snapshot, if that has the row. */

@@ -26,12 +26,13 @@ struct series {
 /* Where the charts of a view get their intervals. */
 struct chart_source {
 	const struct history *history;
-	const struct snapshot *last; /* The charts end with it. The history may have dropped it already. */
+	/* The snapshot at which the charts end. The history may have dropped it already. */
+	const struct snapshot *last;
 	struct group_cache *cache;
-	struct group_query groups; /* What gives the rows of groups. */
+	struct group_query groups; /* How to group each snapshot, for the chart of a group. */
 };
 
-/* Reads up to `length` intervals. */
+/* Reads a column's rates for one row, in up to `length` intervals that end with `source->last`. */
 void chart_series(struct series *series, const struct chart_source *source, struct row_key key,
                   const struct table_column *column, int length);
 
@@ -40,8 +41,10 @@ void chart_series(struct series *series, const struct chart_source *source, stru
  * floor for each unit, so that noise stays flat. A share of time fills the height only from 100% on.
  */
 double chart_top(const struct series *series, enum unit unit);
-/* Draws a bar for each value, from the oldest at the left edge. One that is less than half a step is faint. Negative
- * values hang from the top of the lowest line. */
+/*
+ * Draws a bar for each value, from the oldest at the left edge. A bar of less than half the smallest block is faint.
+ * Negative values hang from the top of the lowest line.
+ */
 void chart_draw(const struct canvas *canvas, struct chart_box box, const struct series *series, enum unit unit);
 /* Draws one upright bar, of a share from 0 to 1 of the box's height. Even 0 gets the lowest step. */
 void chart_column(const struct canvas *canvas, struct chart_box box, attr_t style, double share);

@@ -1,7 +1,7 @@
 /*
- * The rows of a profile, as in `perf report`: its stacks summed by function, module, line, thread, process or datum,
- * and sorted with the hottest first. A row's self weight is of the samples taken in it, and its total includes what it
- * called.
+ * The rows of a profile, as in `perf report`: its stacks summed by function, module, line, thread, process or datum (a
+ * variable or region of memory), and sorted with the hottest first. A row's self weight is of the samples taken in it,
+ * and its total includes what it called.
  */
 #pragma once
 

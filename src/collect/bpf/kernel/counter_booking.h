@@ -4,9 +4,9 @@
 #include "src/collect/bpf/kernel/task_reading.h"
 
 enum {
-	/* A thread can save up for this many time slices. */
+	/* A thread can save up the credit for counting this many time slices. */
 	MOST_SAVED_TIMESLICES = 64,
-	/* The free ones are for threads that hardly run, so none takes more than this in a turn. */
+	/* Free time slices are counted beyond the budget, for threads that hardly run. This limits them per turn. */
 	MOST_FREE_TIMESLICES = 16,
 	READINGS_PER_TIMING = 16,
 };
@@ -36,7 +36,7 @@ static __noinline struct counter_sums *sums_of(const struct cpu_counting *cpu, _
 	return found;
 }
 
-/* Zeros for a counter that the CPU lacks, or that has been evicted. */
+/* Reads one of this CPU's counters. Gives zeros if the CPU lacks it, or it has been evicted. */
 static __always_inline struct bpf_perf_event_value read_column(__u64 column, __u64 clock_ns)
 {
 	__u64 place = (__u64)bpf_get_smp_processor_id() * (HOOK_CLOCK_COLUMN + 1) + column;
@@ -124,7 +124,7 @@ static __always_inline bool pay_for_timeslice(struct cpu_counting *cpu, struct m
 	return false;
 }
 
-/* `mark` is that of the thread that gets the CPU, or NULL if the CPU goes idle. */
+/* Handles a context switch. `mark` is that of the thread that gets the CPU, or NULL if the CPU goes idle. */
 static __always_inline void switch_counting(struct cpu_counting *cpu, struct mark *mark, __u64 cpu_ns)
 {
 	__u64 thread = mark && mark->thread && pay_for_timeslice(cpu, mark, cpu_ns) ? mark->thread : 0;

@@ -20,11 +20,11 @@ struct mark {
 	__u64 tag; /* The kernel's id of the thread, and the epoch in which it was last reported. */
 	__u64 thread; /* As in `struct sums_key`; 0 if the thread is outside pfmtop's PID namespace. */
 	__u64 paid_until_ns; /* The CPU time that the thread needs to have used before a time slice is counted again. */
-	__u32 turn; /* The next two are of this turn. */
+	__u32 turn; /* The turn that the next two fields apply to. */
 	__u16 free_timeslices_taken, is_spared;
 };
 
-/* What must not be lost of a thread that has waited for I/O, or has begun to exit. */
+/* The state of a thread that has waited for I/O, or has begun to exit. Unlike a mark, it must not be lost. */
 struct account {
 	__u64 io_wait_ns;
 	__u64 io_wait_began_ns; /* By awake_clock_ns(); 0 unless it is waiting. */
@@ -39,7 +39,7 @@ struct cpu_counting {
 	__u64 columns;
 	__u64 thread; /* Whose time slice is being counted; or 0. */
 	__u64 free_timeslices, readings;
-	__u64 clock_ns; /* At this reading, unless the settings have `has_counter_times`. */
+	__u64 clock_ns; /* The CPU's clock at this reading. Unused with `has_counter_times`. */
 	struct bpf_perf_event_value last[HOOK_COLUMNS];
 };
 

@@ -64,7 +64,7 @@ class Rewinding(OpensProfile, Probes, Recordings):
         screen.keys("G")
         screen.expect("REPLAY at the end")
         screen.expect_gone(BURST)
-        screen.keys("Right", "Right", "^")
+        screen.keys("Right", "Right", "Right", "^")
         screen.expect_selected(BURST)
         screen.quit()
 

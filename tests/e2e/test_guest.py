@@ -98,6 +98,6 @@ class Guest(GuestCase):
 
     def test_the_whole_machine_on_screen_with_hardware_columns(self):
         screen = self.last_screen(f"./workload 'name looper' 'loop {100 * TURNS}' &", "")
-        screen.expect(r"no cache-misses, branch-misses; see pfmtop doctor\n.* IPC +CYCLES/s .*FAULTS/s")
-        screen.expect(r"\d+ looper .* 0\.50 +\d+(\.\d+)?[MG] ")
+        screen.expect(r"no cache-misses, branch-misses; see pfmtop doctor\n.* IPC +RSS +RSS/s ")
+        screen.expect(r"\d+ looper .* 0\.50 +\d+(\.\d+)?[KM] ")
         screen.expect(r"\d+ kthreadd ")

@@ -1,5 +1,5 @@
 # The tests' part of the Makefile. doc/testing.md describes the targets.
-UNIT_SOURCES := $(call sources_in,tests/unit/*.c)
+UNIT_SOURCES := $(filter-out $(if $(HAVE_BPF),,%/test_amounts.c),$(call sources_in,tests/unit/*.c))
 UNITS := $(UNIT_SOURCES:%.c=obj/%)
 WORKLOADS := $(patsubst %.c,obj/%,$(call sources_in,tests/workloads/*.c))
 BENCHES := $(patsubst %.c,obj/%,$(call sources_in,tests/bench/*.c))

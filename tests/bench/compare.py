@@ -1,7 +1,9 @@
 """compare.py [PART...]: pfmtop beside its peers, on the same loads. Run it as root from a build folder."""
+import json
 import os
 import re
 import shutil
+import signal
 import socket
 import statistics
 import subprocess
@@ -13,7 +15,7 @@ from pathlib import Path
 
 from probe_budget import probes
 from bench_helpers import AS_NOBODY, cpu_ms, on_terminal, resident_mb, running, unpack_peers
-from slowdown import counting, cpu_ns_of, sampling
+from slowdown import counting, cpu_ns_of, hooks, sampling
 
 SECONDS = int(os.environ.get("SECONDS_EACH", 5))
 PEERS = os.environ.get("PEERS", "top htop pidstat perf").split()
@@ -55,8 +57,21 @@ def compare_screens(processes: int, threads: int, active: int = 100, prefix: tup
 
 
 def screens() -> None:
-    for load in [(1, 100), (1, 1000, 1), (100, 10, 1), (1, 4000), (400, 10), (1, 10_000), (1000, 10), (1, 20_000)]:
+    for load in [(1, 100), (1, 1000, 1), (100, 10, 1), (1, 4000), (400, 10), (1, 10_000), (1000, 10), (5000, 10)]:
         compare_screens(*load)
+
+
+def storm() -> None:
+    command = ["./workload", "children 300 do name brief; spin 3", "print usage children"]
+    for engine in ("bpf", "sessions"):
+        with running("./pfmtop", "--engine", engine, "--format", "json") as monitor:
+            monitor.stdout.readline()
+            used_ns = int(subprocess.check_output(command))
+            monitor.send_signal(signal.SIGINT)
+            totals = [record["cpu_ns"] or 0 for record in map(json.loads, monitor.stdout)
+                      if record["type"] == "process_total" and record["name"] == "brief"]
+        print(f"300 processes of 3 ms, {engine} engine: {len(totals)} by name, with {sum(totals) / used_ns:.1%} of "
+              "their CPU time")
 
 
 def unprivileged() -> None:
@@ -73,7 +88,7 @@ def kernel_memory() -> None:
         load.stdout.readline()
         time.sleep(2)
         before = slab_kb()
-        with on_terminal("./pfmtop") as screen:
+        with on_terminal("./pfmtop", "--engine", "sessions") as screen:
             screen.read(60, b"crowd")
             print(f"kernel memory for a thread: {(slab_kb() - before) / 4000:.1f} KB of slabs, and a page")
 
@@ -173,7 +188,7 @@ def redis() -> None:
 
 
 PARTS = {part.__name__: part for part in (screens, unprivileged, kernel_memory, profile, recording, replay, counting,
-                                          sampling, probes, calls, redis)}
+                                          hooks, storm, sampling, probes, calls, redis)}
 
 
 def main() -> None:
@@ -186,7 +201,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         os.chmod(folder, 0o755)
         for program in ("pfmtop", "obj/tests/bench/bare_probes", "obj/tests/drivers/synthetic_hour",
-                        *(f"obj/tests/workloads/{name}" for name in ("crowd", "hot", "called"))):
+                        *(f"obj/tests/workloads/{name}" for name in ("crowd", "hot", "called", "workload"))):
             shutil.copy(program, folder)
         os.chdir(folder)
         for name in sys.argv[1:] or PARTS:

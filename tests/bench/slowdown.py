@@ -60,11 +60,46 @@ def compare(loads: list[str], monitors: dict[str, list[object]]) -> None:
 
 
 def counting() -> None:
-    """-u takes the same way as the whole system does, and leaves the twin out."""
+    """-u takes the same way as the whole system does under the session engine, and leaves the twin out."""
     compare([title for title in LOADS if "busy" not in title], {
         "pfmtop -u": ["./pfmtop", "-u", "nobody"], "pfmtop -p": ["./pfmtop", "-p", "PID"],
         "pfmtop -p -e": ["./pfmtop", "-p", "PID", "-e", EVENTS],
         "perf stat --per-thread -e": ["perf", "stat", "--per-thread", "-e", EVENTS, "-p", "PID"]})
+
+
+def measure_hooks(arguments: list[object], rounds: int, options: list[str]) -> tuple[float, float]:
+    """The hooks would slow a twin too, so the load takes turns with and without them. Ctrl-Z detaches them."""
+    report = Path("hooks.json")
+    with running("taskset", "-c", max(os.sched_getaffinity(0)), "./crowd", *arguments) as load:
+        load.stdout.readline()
+        with subprocess.Popen(["./pfmtop", "--engine", "bpf", "--format", "json", "-o", report, *options],
+                              process_group=0) as monitor:
+            time.sleep(1)
+            ratios, deadline = [], time.monotonic() + SECONDS
+            while time.monotonic() < deadline:
+                watched_ns = min(cpu_ns_of(load, rounds) for _ in range(5))
+                monitor.send_signal(signal.SIGTSTP)
+                os.waitpid(monitor.pid, os.WUNTRACED)
+                ratios.append(watched_ns / min(cpu_ns_of(load, rounds) for _ in range(5)))
+                monitor.send_signal(signal.SIGCONT)
+                time.sleep(0.03)
+            monitor.send_signal(signal.SIGINT)
+        with running("./pfmtop", "--engine", "bpf", "--format", "json", "-o", report, "-n", 1, *options) as monitor:
+            while monitor.poll() is None:
+                cpu_ns_of(load, rounds)
+    estimate = json.loads(report.read_text().splitlines()[-1])["estimated_slowdown_pct"]
+    return 100 * (statistics.median(ratios) - 1), estimate
+
+
+def hooks() -> None:
+    counters = ["-e", "task-clock,page-faults:u,page-faults:k"]
+    for title in (title for title in LOADS if "busy" not in title):
+        print(title)
+        for name, options in {"BPF engine": ["-e", EVENTS], "with io-wait-time": ["-e", f"{EVENTS},io-wait-time"],
+                              "with two counters": counters,
+                              "and --budget off": [*counters, "--budget", "off"]}.items():
+            print("  {:28} {:6.1f}% slower, estimated {:.1f}%".format(name, *measure_hooks(*LOADS[title], options)),
+                  flush=True)
 
 
 def sampling() -> None:

@@ -54,12 +54,14 @@ class Checks:
         self.assertWithin(heir["task-clock"], heir["cycles"], 0.05)
 
     def a_full_ring(self):
-        output, = yield [script("""serve parent; watch --engine bpf -d 1h -e page-faults; kill -STOP $ours
-            ask 'do children 2600 tid; usage children-faults'; echo '{"type":"faults","count":'$answer'}'
-            kill -CONT $ours; finish | grep -v thread_total""")]
+        output, = yield [script("""serve parent; watch --engine bpf -d 1h -e task-clock; kill -STOP $ours
+            ask 'do blink 2600; usage cpu'; echo '{"type":"used","ns":'$answer'}'
+            kill -CONT $ours; finish >/tmp/totals; grep -v '"tid":[0-9]' /tmp/totals""")]
         records = Records.parse(output)
-        rows = [records.one("process_total", pid=None), *records.of("process_total", name="parent", exited=True)]
-        self.assertWithin(records.one("faults")["count"], sum(row["counts"]["page-faults"] for row in rows), 0.002)
+        total = records.one("process_total", name="parent")
+        # The kernel's own total lacks the end of each exit.
+        self.assertTrue(0.95 < total["cpu_ns"] / records.one("used")["ns"] < 1.4, (total, records.one("used")))
+        self.assertGreater(records.one("thread_total", pid=total["pid"], tid=None)["cpu_ns"], 0)
         self.assertIn("exited faster", records.notices())
 
     def multiplexing(self):

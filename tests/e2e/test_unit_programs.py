@@ -1,7 +1,7 @@
 """Runs each cmocka program of tests/unit as one test, plain and under the sanitizers."""
 import re
 
-from harness import BUILD, SANITIZED, SOURCE, Case, quick
+from harness import BUILD, HAS_BPF, SANITIZED, SOURCE, Case, quick
 
 
 def run_program(source):
@@ -24,4 +24,5 @@ class UnitsSanitized(Units):
 
 for path in (SOURCE / "tests/unit").glob("*.c"):
     assert path.stem.startswith("test_"), f"{path} would never run; begin its name with test_"
-    setattr(Units, path.stem, run_program(path))
+    if HAS_BPF or path.stem != "test_amounts":
+        setattr(Units, path.stem, run_program(path))

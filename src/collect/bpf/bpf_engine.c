@@ -83,6 +83,7 @@ static void ask_for(struct hooked_engine *engine, struct batch *batch, struct bo
 
 	sample->thread.name = name;
 	sample->wants_process = batch->is_listing || !thread || thread->process->asked_epoch != engine->memory->epoch;
+	sample->wants_children = batch->is_listing;
 	if (thread)
 		thread->process->asked_epoch = engine->memory->epoch;
 	batch->threads[batch->count++] = thread;
@@ -116,8 +117,6 @@ static void read_due_threads(struct hooked_engine *engine, bool is_listing)
 
 	ledger->due = (struct vector){ 0 };
 	VECTOR_EACH (struct booked_thread, thread, &due) {
-		const struct task *task = &thread->base.row.task;
-
 		thread->is_due = false;
 		/* The hook does not report it again in this epoch. */
 		if (thread->activity_epoch == engine->memory->epoch)
@@ -126,7 +125,7 @@ static void read_due_threads(struct hooked_engine *engine, bool is_listing)
 			ledger_touch(ledger, thread);
 		else
 			ask_for(engine, &batch, thread,
-			        (struct thread_name){ thread->address, thread->birth_ns, task->pid, task->tid });
+			        ledger_name_of(thread));
 	}
 	for (size_t i = 0; i < ledger->strangers.all.count; i++)
 		ask_for(engine, &batch, NULL, ledger->strangers.all.items[i]);
@@ -270,6 +269,23 @@ static double settle_overhead(struct hooked_engine *engine, uint64_t wall_ns)
 	return sum_ns;
 }
 
+/* Reads the memory of an idle process for a tenth of what its stat file would take. */
+static void read_idle_process(struct engine *base, struct process *process)
+{
+	struct hooked_engine *engine = engine_of(base);
+	struct task_sample *sample = engine->memory->batch;
+
+	VECTOR_EACH (const struct booked_thread, thread, &process->threads) {
+		if (thread->base.is_exiting)
+			continue;
+		*sample = (struct task_sample){ .thread.name = ledger_name_of(thread), .wants_process = true };
+		hooks_read_batch(engine->hooks, 1);
+		if (!sample->thread.is_gone && !sample->thread.is_exiting)
+			process->stat.resident_bytes = ledger_resident_bytes(&sample->process);
+		return;
+	}
+}
+
 static void describe(struct hooked_engine *engine)
 {
 	struct ledger *ledger = &engine->ledger;
@@ -319,6 +335,7 @@ static struct engine *open_engine(struct context *context, struct process_table 
 	}
 	uint64_t attached_ns = clock_now();
 
+	engine->levels.read_idle = read_idle_process;
 	engine->memory = hooks_memory(engine->hooks);
 	engine->memory->times_io_waits = wants_io_waits(context->events);
 	engine->counters = cpu_counters_open(engine->hooks, context);

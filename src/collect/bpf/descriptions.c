@@ -5,7 +5,7 @@
 
 enum {
 	/* Servers rewrite their command lines as they work. About this many are read again in each interval. */
-	REREAD_AT_ONCE = 8,
+	REREAD_AT_ONCE = 4,
 	MOST_KNOWN_CGROUPS = 4096,
 };
 

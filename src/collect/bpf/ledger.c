@@ -22,6 +22,18 @@ void ledger_free(struct ledger *ledger)
 	vector_free(&ledger->displaced);
 }
 
+struct thread_name ledger_name_of(const struct booked_thread *thread)
+{
+	const struct task *task = &thread->base.row.task;
+
+	return (struct thread_name){ thread->address, thread->birth_ns, task->pid, task->tid };
+}
+
+uint64_t ledger_resident_bytes(const struct process_sample *sample)
+{
+	return (uint64_t)sample->resident_pages * (unsigned)getpagesize();
+}
+
 static bool is_named(const struct booked_thread *thread, const struct thread_name *name)
 {
 	return thread && thread->address == name->address && thread->birth_ns == name->birth_ns;
@@ -178,7 +190,7 @@ static void book(struct ledger *ledger, struct booked_thread *thread, const stru
 {
 	/* Typical costs in a virtual machine: of the hook at a context switch, and of its report that a thread has run.
 	 */
-	const double switch_ns = 45;
+	const double switch_ns = 100;
 	const double report_ns = 600;
 	struct row_builder *row = &thread->base.row;
 	struct amounts gain = amounts_advance(&thread->reported, sample->amounts);
@@ -207,15 +219,18 @@ static void take_identity(struct booked_process *process, const struct process_i
 	process->base.stat.parent = identity->parent;
 }
 
-static void take_process_sample(struct booked_process *process, const struct process_sample *sample)
+static void take_process_sample(struct booked_process *process, const struct task_sample *both)
 {
+	const struct process_sample *sample = &both->process;
+
 	take_identity(process, &sample->identity);
 	process->has_other_texts |= process->program != sample->program;
 	process->program = sample->program;
 	process->has_sample = true;
-	process->base.stat.resident_bytes = (uint64_t)sample->resident_pages * (unsigned)getpagesize();
+	process->base.stat.resident_bytes = ledger_resident_bytes(sample);
 	memcpy(process->exited_threads, sample->exited_threads, sizeof process->exited_threads);
-	memcpy(process->reaped_children, sample->reaped_children, sizeof process->reaped_children);
+	if (both->wants_children)
+		memcpy(process->reaped_children, sample->reaped_children, sizeof process->reaped_children);
 	if (!process->is_kernel_thread)
 		name_process(process, sample->comm);
 }
@@ -237,11 +252,11 @@ void ledger_take_sample(struct ledger *ledger, struct booked_thread *thread, con
 		return;
 	book(ledger, thread, sample);
 	if (both->wants_process && !sample->is_exiting)
-		take_process_sample(thread->process, &both->process);
+		take_process_sample(thread->process, both);
 	else if (is_new && both->wants_process && thread->process->live_threads == 1)
 		take_identity(thread->process, &both->process.identity);
 	/* The epoch of a new thread's activity record is not kept, so it is read once more. */
-	if (sample->is_active || (is_new && ledger->began_ns))
+	if (sample->is_active || is_new)
 		ledger_make_due(ledger, thread);
 	if (is_new && !sample->is_exiting)
 		process_table_announce_start(ledger->table, &thread->base, ledger->began_ns != 0);

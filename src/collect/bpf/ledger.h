@@ -30,7 +30,7 @@ struct booked_process {
 	bool has_other_texts; /* Its command line or its cgroup has changed since they were read. */
 	/* What the kernel has for its exited threads; and what it would have if all had been booked. */
 	uint64_t exited_threads[AMOUNT_KEPT_COUNT], booked_exits[AMOUNT_KEPT_COUNT];
-	uint64_t reaped_children[AMOUNT_KEPT_COUNT];
+	uint64_t reaped_children[AMOUNT_KEPT_COUNT]; /* At the last listing. */
 	double cost_ns; /* What counting has cost it in this interval. */
 };
 
@@ -50,6 +50,9 @@ struct ledger {
 };
 
 void ledger_free(struct ledger *ledger);
+
+struct thread_name ledger_name_of(const struct booked_thread *thread);
+uint64_t ledger_resident_bytes(const struct process_sample *sample);
 
 /* Has the thread read when the round ends. */
 void ledger_note_activity(struct ledger *ledger, const struct thread_name *name, uint32_t epoch);

@@ -10,6 +10,8 @@
 
 /* Zeroed at first. Close its `machine` at the end. */
 struct process_levels {
+	/* Brings the size in an idle process's `stat` up to date; NULL to have it read from /proc. */
+	void (*read_idle)(struct engine *engine, struct process *process);
 	struct machine_reader machine;
 	uint64_t reclaims; /* machine_stat_read_reclaims() at the last reading. */
 	uint64_t readings;

@@ -261,6 +261,8 @@ __noinline int read_sample(__u64 place)
 		remember_run_queue(task);
 	if (both->wants_process)
 		read_process(task, &both->process);
+	if (both->wants_children)
+		read_reaped_children(BPF_CORE_READ(task, signal), both->process.reaped_children);
 	struct task_struct *leader = BPF_CORE_READ(task, group_leader);
 
 	sample->process_birth = read_birth(leader);

@@ -71,11 +71,11 @@ struct process_sample {
 	char comm[HOOK_NAME_SIZE];
 };
 
-/* The caller of the reading program fills in `thread.name` and `wants_process`. */
+/* The caller of the reading program fills in `thread.name`, and says what it wants besides `thread`. */
 struct task_sample {
 	struct thread_sample thread;
 	struct process_sample process;
-	__u64 wants_process;
+	__u32 wants_process, wants_children;
 };
 
 /* A record in the ring: the thread has got a CPU, or waits for one, for the first time in an epoch. */

@@ -163,17 +163,18 @@ static __always_inline __u64 read_pages(struct mm_struct *mm, int counter)
 	return pages > 0 ? (__u64)pages : 0;
 }
 
-static __always_inline void read_kept_amounts(struct signal_struct *signal, struct process_sample *sample)
+static __always_inline void read_exited_threads(struct signal_struct *signal, __u64 *threads)
 {
-	__u64 *threads = sample->exited_threads;
-	__u64 *children = sample->reaped_children;
-
 	threads[AMOUNT_CPU_NS] = BPF_CORE_READ(signal, sum_sched_runtime);
 	threads[AMOUNT_SWITCHES] = BPF_CORE_READ(signal, nvcsw) + BPF_CORE_READ(signal, nivcsw);
 	threads[AMOUNT_MINOR_FAULTS] = BPF_CORE_READ(signal, min_flt);
 	threads[AMOUNT_MAJOR_FAULTS] = BPF_CORE_READ(signal, maj_flt);
 	threads[AMOUNT_READ_BYTES] = BPF_CORE_READ(signal, inblock) * SECTOR_BYTES;
 	threads[AMOUNT_WRITE_BYTES] = BPF_CORE_READ(signal, oublock) * SECTOR_BYTES;
+}
+
+static __noinline void read_reaped_children(struct signal_struct *signal, __u64 *children)
+{
 	children[AMOUNT_CPU_NS] = BPF_CORE_READ(signal, cutime) + BPF_CORE_READ(signal, cstime);
 	children[AMOUNT_SWITCHES] = BPF_CORE_READ(signal, cnvcsw) + BPF_CORE_READ(signal, cnivcsw);
 	children[AMOUNT_MINOR_FAULTS] = BPF_CORE_READ(signal, cmin_flt);
@@ -193,6 +194,6 @@ static __noinline void read_process(struct task_struct *task, struct process_sam
 	sample->program = BPF_CORE_READ(task, self_exec_id);
 	sample->resident_pages =
 		mm ? read_pages(mm, MM_FILEPAGES) + read_pages(mm, MM_ANONPAGES) + read_pages(mm, MM_SHMEMPAGES) : 0;
-	read_kept_amounts(BPF_CORE_READ(task, signal), sample);
+	read_exited_threads(BPF_CORE_READ(task, signal), sample->exited_threads);
 	BPF_CORE_READ_INTO(&sample->comm, leader, comm);
 }

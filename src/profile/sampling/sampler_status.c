@@ -47,11 +47,11 @@ static uint64_t read_cpus(struct sampler_state *state, uint64_t wall_ns)
 	return sum_ns;
 }
 
-static struct count estimate(double part, uint64_t whole, uint64_t least)
+static struct count estimate(double part, uint64_t total, uint64_t least)
 {
-	if (whole < least)
+	if (total < least)
 		return count_unknown(VALUE_NOT_COUNTED, 0);
-	return (struct count){ .number = part / (double)whole, .state = VALUE_ESTIMATED, .may_be_high = true };
+	return (struct count){ .number = part / (double)total, .state = VALUE_ESTIMATED, .may_be_high = true };
 }
 
 /* Fills in the shares of `used` that the samples could not see. The event was on for `covered_ns` of it. */

@@ -21,7 +21,7 @@ enum {
 
 #define RECENT_HALF_LIFE_NS (3 * NS_PER_SECOND)
 
-/* In a profile of system calls, a call without a name is "#NUMBER", after this if a 32-bit program made it. */
+/* In a profile of system calls, an unknown call is named "#NUMBER", with this prefix if a 32-bit program made it. */
 #define SYSCALL_32_BIT_PREFIX "32-bit "
 
 enum symbol_kind {

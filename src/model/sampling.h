@@ -79,7 +79,8 @@ struct sampling_status {
 	uint64_t dropped; /* Samples that pfmtop had no memory for. */
 	uint64_t smallest_buffer, largest_buffer, entries;
 	unsigned places, places_sampled; /* How many threads or CPUs were to be sampled, and how many were. */
-	unsigned places_left, places_stopped; /* How many of them still live, and how many wait for a restart. */
+	/* How many of the threads or CPUs still exist, and how many wait for a restart. */
+	unsigned places_left, places_stopped;
 	/*
 	 * Shares of the target's CPU time: in the mode (user or kernel) that the event excludes, and with the event
 	 * off. For system calls, the first is the time in pauses that no later window stands for.

@@ -1,5 +1,5 @@
 /* The names of the system calls of the architecture that pfmtop was built for. Any thread may ask. */
 #pragma once
 
-/* NULL if the headers that pfmtop was built with have no such call. */
+/* The name of a system call; NULL if the headers that pfmtop was built with lack it. */
 const char *syscall_names_find(long number);

@@ -28,7 +28,7 @@ enum record_kind {
 struct syscall_return {
 	int number;
 	int64_t result;
-	bool is_32_bit; /* Such a program numbers its calls differently. */
+	bool is_32_bit; /* A 32-bit program made the call, and so numbers it differently. */
 };
 
 struct sample {

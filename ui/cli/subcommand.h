@@ -18,10 +18,10 @@ struct subcommand {
 	struct command_example examples[3]; /* A NULL task ends a shorter list. */
 
 	unsigned kinds; /* Bits of `enum subcommand_kind`, which give it the shared options that its help lists. */
-	/* It accepts the other shared options too. They apply once the screen is switched to the tasks, if at all. */
+	/* It also accepts the shared options that its help does not list. They affect only the screen's tasks view. */
 	bool accepts_all_shared;
-	const struct option_type *options; /* Its own, ending with a NULL name; or NULL. */
-	size_t own_size; /* Of the zeroed struct at `options->own`. */
+	const struct option_type *options; /* Its own options, ending with a NULL name; or NULL. */
+	size_t own_size; /* The size of the zeroed struct at `options->own`. */
 
 	/* Takes a word that is no option. NULL if the command takes none. */
 	bool (*take_word)(struct options *options, const char *word, struct error *err);
@@ -29,7 +29,9 @@ struct subcommand {
 	void (*explain_refusal)(const struct given_option *option, struct error *err);
 	/* Checks and completes the options after the last one, without looking at the machine. May be NULL. */
 	bool (*check)(struct options *options, struct error *err);
-	/* False, with `err`, if there is a message to print. Otherwise it may set the exit status, which starts as 0.
+	/*
+	 * Runs the command. Returns false, with `err`, if there is a message to print. Otherwise it may set the exit
+	 * status, which starts as 0.
 	 */
 	bool (*run)(struct setup *setup, int *exit_status, struct error *err);
 };
@@ -38,12 +40,15 @@ extern const struct subcommand cmd_top, cmd_profile, cmd_calls, cmd_syscalls, cm
 /* In the order of the help. Ends with NULL. */
 extern const struct subcommand *const subcommands[];
 
-/* Walks the shared options and then each command's own. Sets `type` and `owner`; false after the last. */
+/*
+ * Gives the option at `position`, counting the shared options and then each command's own. Sets `type` and `owner`;
+ * false beyond the last.
+ */
 bool subcommand_option_at(size_t position, struct given_option *option);
 /* Whether the option is one of those that the command's help lists. */
 bool subcommand_lists_option(const struct subcommand *command, const struct given_option *option);
 
 /* Runs the command of a parsed command line. False, with `err`, if there is a message to print. */
 bool subcommand_run(struct options *options, int *exit_status, struct error *err);
-/* For a command that prints one answer. A NULL path is standard output. End with destination_close(). */
+/* Opens the output of a command that prints one answer: standard output for NULL. End with destination_close(). */
 bool subcommand_open_output(struct destination *output, const char *path, struct error *err);

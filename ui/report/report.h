@@ -11,24 +11,25 @@
 
 struct report;
 
-/* What its pointers lead to must last until report_close(). */
+/* Whatever the pointers here point to must last until report_close(). */
 struct report_setup {
 	const struct format *format;
 	int fd; /* From destination_open_file() or destination_open_replaceable(). */
-	const char *destination; /* Its name, for messages. */
+	const char *destination; /* The output's name, for messages. */
 	int signal_fd;
 	const char
-		*recording; /* The file that the run is recorded in, for which it outlives a failed output; or NULL. */
+		/* The file that the run is recorded in; or NULL. A recorded run goes on even if the output fails. */
+		*recording;
 	const struct run_header *header;
 	struct event_list *events;
-	/* In a replay whose events may change, all that it will have, as far as one list holds them; otherwise NULL. */
+	/* In a replay whose events may change: all its events, as many as fit in one list. Otherwise NULL. */
 	struct event_list *all_events;
 	size_t group_limit; /* The most groups that get series of their own; 0 for the default. */
 	struct task_settings settings;
 	bool only_totals; /* For tasks, groups, CPUs or system calls: --summary. */
 	const struct profile_query *query; /* For a report of a profile; otherwise NULL. */
-	const struct sampling *sampling; /* Of its first profile. */
-	const char *function; /* Whose callers, callees and code to print as well; or NULL. */
+	const struct sampling *sampling; /* The request of the report's first profile. */
+	const char *function; /* The function whose callers, callees and code to print as well; or NULL. */
 	bool of_syscalls; /* For a report of system calls. */
 	const struct call_request *request; /* For a report of calls or slices; otherwise NULL. */
 };
@@ -40,5 +41,5 @@ void report_notice(struct report *report, const char *message);
  * run is recorded. Returns that signal, or 0.
  */
 int report_run(struct report *report, struct source *source, struct outcome *outcome);
-/* Prints the last record. False if the request was refused or the output failed, but not if its reader only left. */
+/* Prints the last record. False if the request was refused or the output failed, but not for a closed pipe. */
 bool report_close(struct report *report, const struct outcome *outcome, int exit_status, struct error *err);

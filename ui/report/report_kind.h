@@ -12,13 +12,13 @@ struct report {
 	struct printer printer;
 	struct blocking_write blocking;
 	struct destination destination;
-	struct event_list *events; /* Retained: those that the last `events` record named. */
+	struct event_list *events; /* Retained: the events that the last `events` record named. */
 	struct error refusal; /* Why the report fails after it has begun; or empty. */
 };
 
 struct report_kind {
 	size_t state_size;
-	/* Calls report_start(). */
+	/* Sets the state up, and must call report_start(). */
 	void (*open)(struct report *report);
 	/* Gets every update. True if it has asked the source for something that comes after UPDATE_END. */
 	bool (*update)(struct report *report, struct update *update, struct source *source);
@@ -33,6 +33,6 @@ extern const struct report_kind task_report, group_report, series_report, profil
 void report_start(struct report *report, const struct table_columns *tables, size_t count);
 /* Retains the list, and prints an `events` record if it differs from the last. */
 void report_set_events(struct report *report, struct event_list *events);
-/* The same for a list of only the sampled event. */
+/* Like report_set_events(), for a list of only the sampled event. */
 void report_set_sampled_event(struct report *report, const struct sampling *sampling);
 void report_noticef(struct report *report, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -21,7 +21,7 @@ enum {
 
 struct action {
 	const char *name; /* Its label in the key bar; or NULL if the key bar is never to offer it. */
-	const char *keys; /* Their names, such as "Enter i" or "F9". */
+	const char *keys; /* The keys' names, such as "Enter i" or "F9". */
 	unsigned needs;
 	const char *help;
 	void (*run)(struct view *view, int key);
@@ -47,7 +47,7 @@ const struct key_group *keymap_group(size_t index);
 /* The groups that work in one type of view, its own first. NULL past the last. */
 const struct key_group *keymap_group_of(const struct view_type *type, size_t index);
 
-/* Whether the source can do what the action needs, be it only in the present. */
+/* Whether the source can do what the action needs, ignoring NEEDS_PRESENT. */
 bool keymap_is_supported(const struct view *view, const struct action *action);
 /* The action that the key would run now, or NULL if it would be refused or do nothing. */
 const struct action *keymap_find(const struct view *view, int key);

@@ -6,7 +6,7 @@
 
 #include "src/model/history.h"
 
-/* From which share of the time on a cgroup's throttling is worth a look. */
+/* The percentage of time from which a cgroup's throttling is worth a look. */
 enum {
 	STANDOUTS_THROTTLED_PERCENT = 1
 };

@@ -26,7 +26,7 @@ struct syscall_row {
 struct syscall_list {
 	const struct profile *profile;
 	ARRAY(struct syscall_row) rows;
-	struct syscall_row sum; /* Also of the rows that the filter hides. */
+	struct syscall_row sum; /* The sum of all rows, including those that the filter hides. */
 	uint64_t interval_ns; /* 0 if nothing is known of the interval. */
 };
 
@@ -39,13 +39,13 @@ enum {
 extern const struct table syscall_table;
 
 /*
- * Lists the calls of the query's tasks whose names have its filter, sorted by their total if it says `by_total` and
- * otherwise by the interval. With a NULL `interval`, that is the whole time.
+ * Lists the system calls of the query's tasks whose names match its filter. They are sorted by their total with
+ * `by_total`, and otherwise by their count in `interval`. A NULL `interval` stands for the whole time.
  */
 void syscall_table_build(struct syscall_list *list, const struct profile *profile, const struct profile_query *query,
                          const struct profile_range *interval);
 void syscall_table_free(struct syscall_list *list);
 
-/* Both add strings for the caller to free: phrases on the sums and their quality, and sentences on what they lack. */
+/* These add strings for the caller to free: phrases on the sums and their quality, and sentences on what they lack. */
 void syscall_table_summarise(const struct syscall_list *list, struct vector *phrases);
 void syscall_table_advise(const struct syscall_list *list, struct vector *advice);

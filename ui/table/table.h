@@ -68,7 +68,7 @@ enum member_type {
 	{                                                                                                              \
 		return __VA_ARGS__;                                                                                    \
 	}                                                                                                              \
-	struct cell /* Takes the semicolon. */
+	struct cell /* Lets a semicolon follow the macro. */
 
 struct table_column;
 
@@ -79,48 +79,55 @@ struct column_spec {
 	/* The value comes from one of: `read`, `constant`, `lists_estimates` and COLUMN_MEMBER(). */
 	struct cell (*read)(const struct table_column *column, const void *row);
 	const char *constant;
-	bool lists_estimates; /* The names of the record's estimated numbers. An event's coverage tells that for it. */
-	size_t offset; /* Also free for `read` to use. */
+	/* The cell lists the names of the record's estimated numbers, except events, whose coverage shows that. */
+	bool lists_estimates;
+	size_t offset; /* Set by COLUMN_MEMBER(). A `read` function may use it for its own purpose. */
 	enum member_type member_type;
 	bool zero_is_null; /* For a member that is 0 or empty where it does not apply. */
 
 	enum unit unit; /* For a column per event, UNIT_COUNT stands for each event's own unit. */
 	int decimals; /* For programs. */
 	enum column_repeat repeat;
-	const char *total_name, *total_title; /* For a percentage of time, which with MODE_TOTAL is a time. */
-	bool is_figure; /* It is measured, although it is no event, metric or share of a task's time. */
+	/* The name and title with MODE_TOTAL, in which a percentage of time becomes a time. */
+	const char *total_name, *total_title;
+	bool is_figure; /* The column is a measured quantity, although it is no event, metric or share of time. */
 	const char *help;
 	bool ascending; /* The order in which it sorts unless the user reverses that. */
 
 	unsigned audiences; /* If not 0, overrides what `name` and `title` imply. */
 	unsigned variants,
-		unless; /* The table's own bits: one of the first, if any, must be set and none of the rest. */
+		/*
+	         * Masks of `table_options.variant`. The column needs one of the bits in `variants`, unless that is 0,
+	         * and none of those in `unless`.
+	         */
+		unless;
 	/* For people: changes the column to suit its options. False leaves it out. */
 	bool (*adapt)(struct table_column *column);
 
 	/* The layout for people. */
-	int width; /* The least; the title widens it. */
-	int text_width; /* In a text report, where that differs. */
+	int width; /* The minimum width; a longer title widens the column. */
+	int text_width; /* The width in a text report, if that differs. */
 	int indent; /* More spaces before it. */
-	const char *blank; /* In a text report, for a cell without a value; by default "-". */
+	const char *blank; /* What a text report prints for a cell without a value; by default "-". */
 	/* For a last column. A line of text ends before it if its cell is empty. The screen omits it if it lacks room.
 	 */
 	bool is_optional;
 	int drop_order; /* 0 if it must be seen; the higher, the sooner it gives way on a narrow screen. */
 	int max_width; /* On the screen, what a chart grows to if there is room. */
 	int stretch; /* On the screen, its share of the room that is left, against the other columns'. */
-	bool has_function_names; /* On the screen, a long one loses its template arguments and scopes before its end. */
+	/* On the screen, a long name loses its template arguments and scopes before it is cut. */
+	bool has_function_names;
 	enum drawing drawing;
 
 	/* The place in CSV's header, which is otherwise in the order of the specifications. */
-	const char *csv_before; /* The name of a column that is specified earlier. */
-	bool is_qualifier; /* It tells how good the figures are, and follows them as one cell. */
+	const char *csv_before; /* Puts the column before the one of this name, which is specified earlier. */
+	bool is_qualifier; /* The column tells how accurate the figures are, and goes after them as one cell. */
 };
 
 struct table {
 	const struct column_spec *specs;
 	size_t count;
-	unsigned audiences; /* If not 0, the others get no columns at all. */
+	unsigned audiences; /* If not 0, other audiences get no columns at all. */
 };
 
 /* What decides a table's columns, and what its cells are read with besides the row. All pointers are borrowed. */
@@ -130,7 +137,7 @@ struct table_options {
 	enum count_mode mode;
 	const struct event_list *events;
 	const struct vector *metrics;
-	bool with_hidden; /* Also the metrics that lack their events, and task-clock, which CPU% already shows. */
+	bool with_hidden; /* Include the metrics that lack their events, and task-clock, which CPU% already shows. */
 	const void *context; /* Of a type that the table defines. */
 };
 
@@ -146,7 +153,7 @@ struct table_column {
 	struct table_options options;
 	const struct event *event;
 	const struct metric *metric;
-	const char *name, *help; /* Without a name in the specification, the name is the title there. */
+	const char *name, *help; /* `name` is the specification's title if the specification has no name. */
 	char title[COLUMN_TITLE_SIZE];
 	enum unit unit;
 	int decimals, width, drop_order;
@@ -164,14 +171,14 @@ int table_columns_find(const struct table_columns *columns, const char *typed);
 struct table_column table_column_make(const struct column_spec *spec, struct table_options options,
                                       const struct event *event, const struct metric *metric);
 struct table_column table_column_in_mode(const struct table_column *column, enum count_mode mode);
-/* Whether it shows a measured quantity, as opposed to a fact such as an id. */
+/* Whether the column shows a measured quantity, as opposed to a fact such as an id. */
 bool table_column_is_figure(const struct table_column *column);
 
-/* The caller frees the cell. */
+/* Reads one cell of a row. The caller frees it. */
 struct cell table_read(const struct table_column *column, const void *row);
 /* A whole row as an object. The caller frees it. */
 struct cell table_read_record(const struct table_columns *columns, const void *row);
-/* The same from a table's description, for an object within a record. */
+/* Like table_read_record(), but makes the columns itself. For an object within a record. */
 struct cell table_read_nested(const struct table *table, struct table_options options, const void *row);
-/* The `read` function of CSV's "scope" column: the privilege level of an event that is not counted at both. */
+/* The `read` function of CSV's "scope" column: user or kernel, for an event that is counted in only that mode. */
 struct cell table_read_scope(const struct table_column *column, const void *row);

@@ -24,7 +24,7 @@ void symbolizer_free(struct symbolizer *symbolizer);
 
 uint32_t symbolizer_user_frame(struct symbolizer *symbolizer, struct process_entry *process, uint64_t address);
 uint32_t symbolizer_kernel_frame(struct symbolizer *symbolizer, uint64_t address);
-/* The frame for what is no code but only a name, in a module that is only a label. */
+/* A frame that is only a name, such as a system call's, in a pseudo-module called `label`. */
 uint32_t symbolizer_named_frame(struct symbolizer *symbolizer, const char *name, const char *label);
 /* The frame that stands for unknown callers; `name` gives the reason. This one and the next two always have room. */
 uint32_t symbolizer_gap(struct symbolizer *symbolizer, const char *name);

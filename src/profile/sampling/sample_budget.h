@@ -17,7 +17,7 @@ struct sample_budget {
 	struct vector in_window; /* The processes that have a sampling window open. */
 	uint64_t last_window;
 	bool has_paused; /* Sampling has been paused for a part of the CPU time that is worth reporting. */
-	bool pauses_all; /* A process that is hot with system calls is paused, and so all the others are too. */
+	bool pauses_all; /* All processes pause, because a hot one has to; see syscall_windows.h. */
 	bool wants_cpus; /* Events on threads have gone over the budget, and the sampler should move to the CPUs. */
 	struct sampling_usage in_interval; /* The sum over all processes in this interval. */
 	double worst_share; /* The largest overhead among the processes that have ended in this interval. */

@@ -29,7 +29,7 @@ struct sampler_state {
 	struct sampling sampling;
 	struct sampling_status status;
 	struct sample_cost cost;
-	struct tracepoint_hold hold; /* Of a sampled tracepoint, unless every process is paused. */
+	struct tracepoint_hold hold; /* Holds a sampled tracepoint, unless every process is paused. */
 	enum sampling_method method;
 	bool may_use_cpus, is_suspended;
 

@@ -16,6 +16,5 @@ void syscall_windows_note_usage(struct sampled_process *process, const struct sa
 bool syscall_windows_must_all_pause(const struct sampled_processes *processes);
 /* How many calls each sample of the process's next window is to stand for. `chance` is any random number. */
 uint64_t syscall_windows_period(const struct sampled_process *process, unsigned long chance);
-/* What a window would have lasted without its overhead, in which the process made fewer calls than it does unwatched.
- */
+/* A window's usage without the overhead, which made the process's calls slower than they are unobserved. */
 struct sampling_usage syscall_windows_without_cost(struct sampling_usage seen);

@@ -29,7 +29,7 @@ struct sampling_control {
 	struct sampling_order fallback; /* What stays in force if the source refuses `asked`. */
 	unsigned last_id;
 	uint64_t detail_serial; /* The thread whose detail view is open, once sampling it has been tried; or 0. */
-	struct error detail_refusal; /* Why that thread could not be sampled; or empty. */
+	struct error detail_refusal; /* Why the detail view's thread could not be sampled; or empty. */
 	bool is_detail_open;
 
 	struct profile *latest; /* Retained: the newest profile of `asked`; or NULL. */
@@ -38,11 +38,16 @@ struct sampling_control {
 	struct profile *syscalls; /* Retained in place of `shown`, if that profile is of system calls; or NULL. */
 	unsigned timeline_moves; /* The timeline's `moves` when `shown` was chosen. */
 	unsigned revision; /* Rises whenever `shown` changes, so that rows built from it must be built again. */
-	unsigned generation; /* Rises whenever positions in the tables of `shown` lose their meaning. */
+	/*
+	 * Rises when `shown` is dropped or replaced by an unrelated profile, so saved symbol and module indexes are
+	 * invalid.
+	 */
+	unsigned generation;
 
 	/* The user's choices, which all views of a profile share. */
 	struct profile_query query;
-	struct task group; /* The one that the query's `group_pids` are of, which `group_pids` here holds. */
+	/* The group to which the profile is filtered. `query.group_pids` then points to `group_pids`, its members. */
+	struct task group;
 	struct id_list group_pids;
 	bool shows_instructions;
 };
@@ -56,23 +61,30 @@ void sampling_control_sync(struct sampling_control *control);
 const struct sampling *sampling_control_settings(const struct sampling_control *control);
 /* What was sampled in the shown interval. The caller frees the items of its delta. */
 struct profile_range sampling_control_shown_samples(const struct sampling_control *control);
-/* Whether those settings sample all of this task. */
+/* Whether sampling_control_settings() sample all of this task. */
 bool sampling_control_covers(const struct sampling_control *control, const struct task *task);
-/* The settings that were asked for, without those that belong to their event, as a start for another request. */
+/*
+ * A copy of the requested settings for a new request on `focus`, with `period`, `is_explicit`, `with_data` and
+ * `off_cpu` cleared.
+ */
 struct sampling sampling_control_plain_settings(const struct sampling_control *control, const struct task *focus);
 
 /* Begins a new profile and returns to the present. With a NULL `event` it samples the usual one for these settings. */
 bool sampling_control_start(struct sampling_control *control, struct sampling sampling, const char *event);
 /*
- * Narrows the profile that there is to this task or group, or starts one if that lacks it or is of another event. For a
- * group of short-lived processes that is a profile of the whole target, since they end before they can be singled out.
+ * Filters the present profile to this task or group. Starts a new profile if there is none, or if it does not cover
+ * them or is of another event. For a group of short-lived processes the new profile is of the whole target, since they
+ * end before they can be singled out.
  */
 bool sampling_control_select(struct sampling_control *control, const struct task *task, const char *event);
-/* The same for a profile of system calls. A task with a serial of 0 stands for the whole target. */
+/* Like sampling_control_select(), for a profile of system calls. A serial of 0 means the whole target. */
 bool sampling_control_select_syscalls(struct sampling_control *control, const struct task *task);
 /* Samples the thread of the detail view, unless other sampling is under way. */
 void sampling_control_sample_detail(struct sampling_control *control, const struct task *thread);
 /* Ends sampling, and keeps the profile. */
 void sampling_control_stop(struct sampling_control *control);
-/* The user goes back from the profile to the tasks. */
+/*
+ * Call when the user goes back from the profile to the tasks. Clears the filter by task, and ends the sampling of a
+ * selected task unless its detail view is open.
+ */
 void sampling_control_leave(struct sampling_control *control);

@@ -13,9 +13,9 @@ extern const struct view_type output_view, sets_view, events_view, event_options
 
 /* In the order of the tabs and of the help. */
 static const struct view_type *const view_types[] = {
-	&tasks_view,    &cpus_view,          &members_view, &threads_view, &detail_view, &profile_view,
-	&function_view, &flame_view,         &code_view,    &calls_view, &syscalls_view, &output_view, &sets_view,
-	&events_view,   &event_options_view, &pmus_view,    &help_view,    NULL,
+	&tasks_view,    &cpus_view,   &members_view,       &threads_view, &detail_view,   &profile_view,
+	&function_view, &flame_view,  &code_view,          &calls_view,   &syscalls_view, &output_view,
+	&sets_view,     &events_view, &event_options_view, &pmus_view,    &help_view,     NULL,
 };
 
 extern const struct key_group global_keys; /* In every view. */
@@ -26,7 +26,7 @@ extern const struct key_group profile_keys; /* In the views of a profile. */
 /* Shows the tab of the tasks with this column selected, or with "" the usual one. */
 void tasks_show_column(struct screen *screen, const char *name);
 
-/* `function` is a position among the symbols of the profile that is shown. The flame graph takes 0 for none. */
+/* These open a view on `function`, an index into the shown profile's symbols. The flame graph takes 0 for none. */
 void function_open(struct screen *screen, uint32_t function);
 void flame_open(struct screen *screen, uint32_t function);
 /* Shows the code of the row's function, at the row's line if it has one. */

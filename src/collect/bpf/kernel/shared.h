@@ -7,8 +7,8 @@ enum {
 	HOOK_NAME_SIZE = 16,
 	HOOK_BATCH = 32, /* Threads that one run of the reading program reads. */
 	HOOK_RING_BYTES = 512 << 10,
-	HOOK_COLUMNS = 32, /* Per-CPU counters on each CPU. */
-	HOOK_CLOCK_COLUMN = HOOK_COLUMNS, /* And behind them its clock, for kernels that do not give their times. */
+	HOOK_COLUMNS = 32, /* The counters, called columns, that each CPU can have. */
+	HOOK_CLOCK_COLUMN = HOOK_COLUMNS, /* The CPU's clock, for kernels that give no counter times. */
 	HOOK_COLUMNS_IN_SUM = 4,
 };
 
@@ -103,8 +103,8 @@ struct counter_sums {
 	struct {
 		__u64 count, enabled_ns, running_ns;
 	} columns[HOOK_COLUMNS_IN_SUM];
-	__u64 timeslices; /* Those that were counted. */
-	__u64 is_spared; /* Others were not, to keep to the budget. */
+	__u64 timeslices; /* The time slices that were counted. */
+	__u64 is_spared; /* Some time slices were not counted, to keep to the budget. */
 };
 
 /* Fixed before the programs are loaded. */
@@ -120,7 +120,7 @@ struct hook_memory {
 	/* Written by the engine. */
 	__u32 epoch; /* Rises with each interval. */
 	__u16 times_io_waits, has_counters;
-	__u64 timeslice_price_ns; /* The CPU time with which a thread earns one counted time slice; 0 if all are. */
+	__u64 timeslice_price_ns; /* The CPU time that earns one counted time slice; 0 to count them all. */
 	__u64 free_timeslices; /* What each CPU may count beyond that in each interval. */
 
 	/* Written by the programs. */

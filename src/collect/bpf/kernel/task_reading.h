@@ -10,7 +10,7 @@ enum {
 	SECTOR_BYTES = 512
 };
 
-/* 0 if it has none there. */
+/* The task's id in pfmtop's PID namespace; 0 if it has none there. */
 static __noinline int id_in_our_namespace(struct task_struct *task)
 {
 	struct pid *pid = BPF_CORE_READ(task, thread_pid);
@@ -131,7 +131,7 @@ static __noinline void read_thread(struct task_struct *task, struct thread_sampl
 	BPF_CORE_READ_INTO(&sample->comm, task, comm);
 }
 
-/* All but the parent. A css_set stands for one cgroup in each hierarchy, but its address can be used again. */
+/* Leaves `parent` unset. A css_set stands for one cgroup in each hierarchy, but its address can be used again. */
 static __always_inline void read_identity(struct task_struct *task, struct process_identity *identity)
 {
 	identity->uid = BPF_CORE_READ(task, real_cred, euid.val);
@@ -183,7 +183,7 @@ static __noinline void read_reaped_children(struct signal_struct *signal, __u64 
 	children[AMOUNT_WRITE_BYTES] = BPF_CORE_READ(signal, coublock) * SECTOR_BYTES;
 }
 
-/* Through any of its threads. */
+/* Reads a process. `task` may be any of its threads. */
 static __noinline void read_process(struct task_struct *task, struct process_sample *sample)
 {
 	struct task_struct *leader = BPF_CORE_READ(task, group_leader);

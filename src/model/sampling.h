@@ -82,8 +82,9 @@ struct sampling_status {
 	/* How many of the threads or CPUs still exist, and how many wait for a restart. */
 	unsigned places_left, places_stopped;
 	/*
-	 * Shares of the target's CPU time: in the mode (user or kernel) that the event excludes, and with the event
-	 * off. For system calls, the first is the time in pauses that no later window stands for.
+	 * Shares of the target's CPU time. `unsampleable` was spent in the mode (user or kernel) that the event
+	 * excludes, and `missed` with the event off. For system calls, `unsampleable` is instead the time in pauses
+	 * that no later window stands for.
 	 */
 	struct count unsampleable, missed;
 };

@@ -45,6 +45,7 @@ void snapshot_copy_header(struct snapshot *to, const struct snapshot *from)
 	to->end_ns = from->end_ns;
 	to->totals_begin_ns = from->totals_begin_ns;
 	memcpy(to->counted_since_ns, from->counted_since_ns, sizeof to->counted_since_ns);
+	to->complete_sums = from->complete_sums;
 	to->threads = from->threads;
 	to->threads_counted = from->threads_counted;
 	machine_copy(&to->machine, &from->machine);

@@ -23,6 +23,8 @@ struct snapshot {
 	struct event_list *events; /* Retained. */
 	uint64_t totals_begin_ns; /* When the run began, or its totals were last restarted. */
 	uint64_t counted_since_ns[EVENT_LIMIT]; /* When the totals of each event began. */
+	/* A bit for each slot whose totals, summed over all rows, lack nothing although some rows' do. */
+	uint64_t complete_sums;
 	struct vector processes; /* Retained rows, by rising serial. */
 	unsigned threads, threads_counted; /* The living threads, and those of them that have a session. */
 	struct machine machine;

@@ -87,7 +87,8 @@ const struct sql_table schema_intervals = { "intervals", "id", true, COLUMNS(
 	COLUMN("busy_share", snapshot.machine.busy_share),
 	COLUMN("memory_used_bytes", snapshot.machine.memory_used_bytes),
 	COLUMN("memory_bytes", snapshot.machine.memory_bytes), COLUMN("cpus", snapshot.machine.cpus),
-	COLUMN("details", details_checksum), COLUMN("has_quotas", snapshot.cgroups.is_known, .since = 2)) };
+	COLUMN("details", details_checksum), COLUMN("has_quotas", snapshot.cgroups.is_known, .since = 2),
+	COLUMN("complete_sums", snapshot.complete_sums, .since = 2)) };
 
 #undef ROW
 #define ROW struct machine_row

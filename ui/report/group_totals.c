@@ -109,6 +109,19 @@ const struct snapshot *group_totals_add(struct group_totals *totals, const struc
 	return totals->latest;
 }
 
+/* What a process's row lacks may be known to be in another row, such as "(unattributed)". */
+static void finish_sum_of_all(struct row *sum, const struct snapshot *snapshot)
+{
+	sum->task = (struct task){ sum->task.serial, ROW_GROUP, .since_ns = snapshot->totals_begin_ns, .name = "(all)" };
+	for (size_t slot = 0; slot < row_slots(snapshot->events); slot++) {
+		struct count *total = &sum->figures[slot].total;
+
+		if (snapshot->complete_sums >> row_source_slot(snapshot->events, slot) & 1 &&
+		    total->state == VALUE_ESTIMATED && !total->may_be_high)
+			*total = count_exact(total->number, 0);
+	}
+}
+
 struct snapshot *group_totals_finish(struct group_totals *totals)
 {
 	struct snapshot *finished = snapshot_create(totals->latest->events);
@@ -117,8 +130,7 @@ struct snapshot *group_totals_finish(struct group_totals *totals)
 	take_members(totals, ROW_LIVE);
 	VECTOR_EACH (struct row, sum, &totals->sums) {
 		if (task_groups_is_sum(sum))
-			sum->task = (struct task){ sum->task.serial, ROW_GROUP, .since_ns = finished->totals_begin_ns,
-				                   .name = "(all)" };
+			finish_sum_of_all(sum, finished);
 		/* A group that all its members have left has nothing. */
 		if (sum->task.life != ROW_LINGERING)
 			vector_push(&finished->processes, row_retain(sum));

@@ -14,6 +14,7 @@ struct tree_totals {
 	struct row_builder unattributed;
 	struct task_acct at_exec; /* The command's, without the figures whose totals have been restarted since. */
 	double reported[FIGURE_COUNT]; /* In all rows together. */
+	uint64_t inexact_slots; /* A bit for each slot whose sum was not exact in some interval. */
 };
 
 static void set_session(struct tree_totals *tree, struct session *session)
@@ -137,6 +138,7 @@ double tree_totals_reconcile(struct tree_totals *tree, const struct count *reape
 		if (!(added & FIGURE_BIT(figure))) /* Two events can stand for one figure. */
 			tree->reported[figure] += result.sums[slot].number;
 		added |= FIGURE_BIT(figure);
+		tree->inexact_slots |= (uint64_t)(result.sums[slot].state != VALUE_EXACT) << slot;
 		if (result.has_unattributed)
 			row_builder_add(row_builder_start(&tree->unattributed, events), slot,
 			                result.unattributed[slot]);
@@ -188,6 +190,7 @@ void tree_totals_suspend(struct tree_totals *tree)
 void tree_totals_publish(struct tree_totals *tree, struct snapshot *snapshot)
 {
 	row_builder_publish_at_top(&tree->unattributed, snapshot);
+	snapshot->complete_sums = tree->session ? ~tree->inexact_slots & ((UINT64_C(1) << SLOT_LIMIT) - 1) : 0;
 }
 
 void tree_totals_zero(struct tree_totals *tree, uint64_t now_ns)
@@ -209,6 +212,7 @@ void tree_totals_switch(struct tree_totals *tree, const struct event_list *from)
 	const struct event_list *to = tree->engine->context->events;
 	struct event_list *kept = event_list_create();
 
+	tree->inexact_slots |= UINT64_MAX << SLOT_FIRST_EVENT;
 	for (const struct event *event = to->events; event < to->events + to->count; event++) {
 		if (tree->session && session_holds(tree->session, event->id))
 			kept->events[kept->count++] = *event;

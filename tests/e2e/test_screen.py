@@ -119,8 +119,7 @@ class Figures(Opens):
         screen = self.open("--follow", "exact", "--", self.workload_path, "children 1 do name heavy; spin 300",
                            "children 400 touch 100", "sleep 300")
         screen.expect(r"exited with status 0(.*\n)+.* heavy .* 3\d\dms")
-        screen.keys("End")
-        screen.expect(r"\(exited earlier\) .* [23]\d\.\dk")
+        screen.expect(r"workload, 400 gone .* 4\d\.\dk")
         screen.quit()
 
     def test_threads_by_id_belong_to_their_process(self):

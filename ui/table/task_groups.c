@@ -119,12 +119,21 @@ void task_groups_add(struct row *group, const struct row *member, const struct e
 	sum->resident_bytes += member->task.life == ROW_LIVE ? info->resident_bytes : 0;
 }
 
-static bool is_short_and_gone(const struct row *row)
+/* The oldest process, such as a started command, always keeps its row. */
+static bool is_oldest(const struct snapshot *snapshot, const struct row *row)
+{
+	VECTOR_EACH (const struct row, other, &snapshot->processes)
+		if (other->task.kind == ROW_PROCESS)
+			return other == row;
+	return false;
+}
+
+static bool is_short_and_gone(const struct snapshot *snapshot, const struct row *row)
 {
 	if (row->task.kind == ROW_EXITED_EARLIER)
 		return !group_is_nameless(&row->task, row->process);
 	return row->task.life != ROW_LIVE && row->task.kind == ROW_PROCESS && row->task.state == STATE_EXITED &&
-	       delta_u64(row->task.since_ns, row->task.until_ns) < short_life_ns;
+	       delta_u64(row->task.since_ns, row->task.until_ns) < short_life_ns && !is_oldest(snapshot, row);
 }
 
 static struct group_draft *draft_at(const struct group_pass *pass, uint32_t position)
@@ -145,7 +154,7 @@ static uint32_t find_draft(struct group_pass *pass, uint64_t serial, const struc
 
 static bool is_folded_in_tree(const struct group_pass *pass, const struct row *row)
 {
-	return !pass->query->for_report && is_short_and_gone(row);
+	return !pass->query->for_report && is_short_and_gone(pass->snapshot, row);
 }
 
 /* The draft that the row at this index heads. Short-lived siblings of one name share theirs once they have exited. */
@@ -204,7 +213,8 @@ static void gather(struct group_pass *pass)
 		return;
 	}
 	VECTOR_EACH (struct row, row, &pass->rows) {
-		if (query->by == GROUP_OF_ALL || (query->by == GROUP_OF_GONE && !is_short_and_gone(row)))
+		if (query->by == GROUP_OF_ALL ||
+		    (query->by == GROUP_OF_GONE && !is_short_and_gone(pass->snapshot, row)))
 			continue;
 		uint32_t position = find_draft(pass, group_serial_of(query->by, &row->task, row->process), row, 0);
 
@@ -298,7 +308,7 @@ static void add_unfolded(const struct group_pass *pass, struct vector *rows)
 		if (is_worth_folding(&pass->drafts.items[i]))
 			key_map_add(&folded, pass->drafts.items[i].serial, 1);
 	VECTOR_EACH (struct row, row, &pass->rows)
-		if (!is_short_and_gone(row) ||
+		if (!is_short_and_gone(pass->snapshot, row) ||
 		    !key_map_find(&folded, group_serial_of(GROUP_OF_GONE, &row->task, row->process)))
 			vector_push(rows, row_retain(row));
 	key_map_free(&folded);
@@ -339,7 +349,7 @@ static void add_members(const struct group_pass *pass, struct vector *rows)
 static bool has_something_to_fold(const struct snapshot *snapshot)
 {
 	VECTOR_EACH (const struct row, row, &snapshot->processes)
-		if (is_short_and_gone(row))
+		if (is_short_and_gone(snapshot, row))
 			return true;
 	return false;
 }

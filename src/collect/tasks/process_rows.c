@@ -113,12 +113,12 @@ static void add_thread_row(struct process_info *info, struct task *process, cons
 static size_t publish_process(struct process_table *table, struct process *process)
 {
 	const struct event_list *events = table->context->events;
-	struct process_info *info =
-		row_copy_process_info(&(struct process_info){ .uid = process->stat.uid,
-	                                                      .command_line = process->command_line,
-	                                                      .cgroup = process->cgroup,
-	                                                      .resident_bytes = process->stat.resident_bytes,
-	                                                      .ppid = process->stat.parent });
+	struct process_info *info = row_copy_process_info(
+		&(struct process_info){ .uid = process->stat.uid,
+	                                .command_line = process->command_line,
+	                                .cgroup = process->cgroup,
+	                                .resident_bytes = process->stat.resident_bytes,
+	                                .ppid = process->last_parent ? process->last_parent : process->stat.parent });
 	size_t bytes = 0;
 
 	user_names_copy(&table->user_names, info->uid, info->user);

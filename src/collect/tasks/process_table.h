@@ -39,6 +39,7 @@ struct process {
 	struct vector threads; /* By rising serial. Includes the exited ones that are still listed. */
 	struct residual residual; /* Reconciles the process's own totals with the sum of its threads. */
 	struct process_stat stat; /* At the last reading. */
+	pid_t last_parent; /* If not 0, `stat` has the ancestor that will reap it in place of this, its real parent. */
 	const char *command_line, *cgroup; /* Retained shared texts; or NULL. */
 	bool lacks_command_line; /* Reading the command line failed, so it is tried again even if the process idles. */
 	bool may_have_moved; /* It has run since its cgroup was read. */

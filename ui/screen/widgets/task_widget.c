@@ -200,6 +200,9 @@ static void widen_for_groups(struct task_widget *table, const struct cursor *cur
 		if (wanted > name->column.width && (table->list.lines.items[i].row->task.kind == ROW_GROUP ||
 		                                    stands_for_children(table->list.lines.items[i].row)))
 			name->column.width = wanted;
+	/* The widget narrows a column whose names are all short. */
+	if (wanted == name->column.width && wanted > name->column.spec->width && name->wanted_width < GROUP_NAME_WIDTH)
+		name->wanted_width = GROUP_NAME_WIDTH;
 }
 
 void task_widget_build(struct task_widget *table, const struct canvas *canvas, const struct table_columns *columns,
@@ -359,7 +362,7 @@ void task_widget_explain(const struct task_widget *table, const struct task_line
 	task_widget_explain_cell(line, &as_shown, cell, sizeof cell);
 	if (task->kind == ROW_GROUP && line->row->process->cgroup)
 		explain_cgroup(line, text, size);
-	else if (task->kind == ROW_GROUP && task->life == ROW_JUST_ENDED)
+	else if (task->kind == ROW_GROUP && task->life == ROW_JUST_ENDED && table->settings.mode != MODE_TOTAL)
 		text_append(text, size, "these ended in this interval; Enter lists them");
 	else if (task->state == STATE_EXITED && !row_meanings[task->kind])
 		text_append(text, size, "%s has exited%s", task->name,

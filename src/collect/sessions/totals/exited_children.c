@@ -194,8 +194,11 @@ static pid_t living_ancestor(const struct process_table *table, pid_t pid)
 /* An idle orphan is not read, so nothing else tells of its new parent. */
 static void reparent_orphans(struct process_table *table)
 {
-	VECTOR_EACH (struct process, process, &table->processes)
+	VECTOR_EACH (struct process, process, &table->processes) {
+		if (!row_builder_is_live(&process->row) && !process->last_parent)
+			process->last_parent = process->stat.parent;
 		process->stat.parent = living_ancestor(table, process->stat.parent);
+	}
 	VECTOR_EACH (struct unlisted_process, process, &table->gaps.unlisted.processes)
 		process->ancestor = living_ancestor(table, process->ancestor);
 }

@@ -48,6 +48,18 @@ uint64_t group_serial_of(enum group_by by, const struct task *process, const str
 	return group_serial(by, by == GROUP_BY_USER ? info->uid : process->serial);
 }
 
+static void add_pid(struct id_list *pids, pid_t pid)
+{
+	if (id_list_contains(pids, pid))
+		return;
+	id_list_push(pids, pid);
+	size_t place = pids->count - 1;
+
+	for (; place > 0 && pids->ids[place - 1] > pid; place--)
+		pids->ids[place] = pids->ids[place - 1];
+	pids->ids[place] = pid;
+}
+
 void group_list_members(const struct task *group, const struct vector *processes, struct id_list *pids)
 {
 	enum group_by by = group_kind(group->serial);
@@ -58,8 +70,9 @@ void group_list_members(const struct task *group, const struct vector *processes
 		if (group_serial_of(by, &row->task, row->process) != group->serial &&
 		    !(by == GROUP_BY_TREE && id_list_contains(pids, row->process->ppid)))
 			continue;
-		id_list_push(pids, row->task.pid);
-		if (pids->count > 1 && pids->ids[pids->count - 2] > row->task.pid)
-			id_list_sort(pids);
+		for (size_t i = 0; i < row->process->member_pids.count; i++)
+			add_pid(pids, row->process->member_pids.ids[i]);
+		if (row->task.pid)
+			add_pid(pids, row->task.pid);
 	}
 }

@@ -76,7 +76,7 @@ struct task {
 	int open_errno; /* The errno that kept a thread from having a session, or 0. */
 };
 
-/* How many processes a group or an "exited earlier" row stands for. */
+/* How many processes a row stands for, if it is a sum. */
 struct member_counts {
 	unsigned live, just_ended;
 	unsigned gone; /* All that have ended since the totals began; 0 if a recording does not tell. */
@@ -97,6 +97,7 @@ struct process_info {
 	struct vector rows; /* Retained rows of its threads, or of a group's members, by rising serial. */
 	pid_t ppid; /* The parent as of when the process last ran; 0 if it has none in our PID namespace. */
 	struct member_counts members;
+	struct id_list member_pids; /* For a row that stands for many short processes in the screen's history. */
 	int depth; /* In a tree of groups, how many are above it. */
 	uint64_t parent_group; /* In a tree of groups, the serial of the one above; or 0. */
 };
@@ -130,7 +131,7 @@ bool row_figures_are_shared(const struct figure *figures);
 struct row *row_create(const struct task *task, const struct figure *figures, size_t slots);
 /* Creates a row that takes over the caller's reference to the figures. */
 struct row *row_create_sharing(const struct task *task, struct figure *figures);
-/* The copy has no rows of threads. */
+/* The copy has no rows of threads, and no `member_pids`. */
 struct process_info *row_copy_process_info(const struct process_info *info);
 /* The memory that `info` takes, without the rows of its threads. */
 size_t row_process_info_bytes(const struct process_info *info);

@@ -8,6 +8,7 @@
 #include "tests/unit/unit.h"
 #include "ui/report/group_totals.h"
 #include "ui/table/peaks.h"
+#include "ui/table/storm_sums.h"
 
 enum {
 	FAULTS = SLOT_FIRST_EVENT,
@@ -50,8 +51,13 @@ static struct row *add(struct snapshot *snapshot, struct made_up process)
 	struct figure figures[] = {
 		[SLOT_CPU] = { cpu, cpu }, [FAULTS] = { cpu, cpu }, [SIZE].total = size, [PEAK].total = size
 	};
-	struct task task = { (uint64_t)process.pid, ROW_PROCESS, process.life, process.pid, .since_ns = 1,
-		             .until_ns = process.life ? 2 : 0, .state = process.life ? STATE_EXITED : 'S' };
+	struct task task = { (uint64_t)process.pid,
+		             ROW_PROCESS,
+		             process.life,
+		             process.pid,
+		             .since_ns = 1,
+		             .until_ns = process.life ? 2 : 0,
+		             .state = process.life ? STATE_EXITED : 'S' };
 
 	snprintf(task.name, sizeof task.name, "%s", process.name);
 	struct row *row = row_create(&task, figures, row_slots(snapshot->events));
@@ -96,13 +102,16 @@ static void assert_lines(const struct snapshot *snapshot, struct task_settings s
 
 static void groups_are_summed_sorted_filtered_and_opened(void **state)
 {
-	struct snapshot *snapshot = MAKE({ "web", 10, .cpu = 3 }, { "db", 11, .cpu = 5, .uid = 7 }, { "web", 12, .cpu = 4 });
+	struct snapshot *snapshot =
+		MAKE({ "web", 10, .cpu = 3 }, { "db", 11, .cpu = 5, .uid = 7 }, { "web", 12, .cpu = 4 });
 	const struct row *web = snapshot->processes.items[0];
 	struct task_settings settings = { .groups.by = GROUP_BY_NAME };
 
 	assert_lines(snapshot, settings, "web=7|db=5|");
-	assert_lines(snapshot, (struct task_settings){ .groups.by = GROUP_BY_USER, .reversed = true }, "user=5|user=7|");
-	assert_lines(snapshot, (struct task_settings){ .groups = { GROUP_BY_NAME, .filters_by_uid = true, .uid = 7 } }, "db=5|");
+	assert_lines(snapshot, (struct task_settings){ .groups.by = GROUP_BY_USER, .reversed = true },
+	             "user=5|user=7|");
+	assert_lines(snapshot, (struct task_settings){ .groups = { GROUP_BY_NAME, .filters_by_uid = true, .uid = 7 } },
+	             "db=5|");
 	assert_lines(snapshot, (struct task_settings){ .groups.by = GROUP_BY_NAME, .filter = "12" }, "web=7|");
 	settings.groups.opened = group_serial_of(GROUP_BY_NAME, &web->task, web->process);
 	assert_lines(snapshot, settings, "web=4|web=3|");
@@ -129,15 +138,17 @@ static void an_unknown_part_makes_a_sum_a_lower_bound(void **state)
 
 static void a_tree_has_sums_and_survives_loops_and_reused_ids(void **state)
 {
-	struct snapshot *snapshot = MAKE({ "make", 10, 1, .cpu = 1 }, { "cc", 11, 10, .cpu = 2 }, { "as", 12, 11, .cpu = 8 },
-	                                 { "ld", 13, 10, .cpu = 4 }, { "orphan", 14, 15, .cpu = 0.5 });
+	struct snapshot *snapshot =
+		MAKE({ "make", 10, 1, .cpu = 1 }, { "cc", 11, 10, .cpu = 2 }, { "as", 12, 11, .cpu = 8 },
+	             { "ld", 13, 10, .cpu = 4 }, { "orphan", 14, 15, .cpu = 0.5 });
 	struct snapshot *loop = MAKE({ "a", 10, 11, .cpu = 1 }, { "b", 11, 10, .cpu = 2 });
 	struct snapshot *grouped = task_groups_make(loop, &(struct group_query){ .by = GROUP_BY_TREE }, NULL);
 
 	add(snapshot, (struct made_up){ "later", 15, .ppid = 1 })->task.start_ticks = 9;
 	assert_lines(snapshot, (struct task_settings){ .groups.by = GROUP_BY_TREE },
 	             "make=15|  cc=10|    as=8|  ld=4|orphan=0.5|later=0|");
-	assert_lines(snapshot, (struct task_settings){ .groups.by = GROUP_BY_TREE, .filter = "as" }, "make=15|  cc=10|    as=8|");
+	assert_lines(snapshot, (struct task_settings){ .groups.by = GROUP_BY_TREE, .filter = "as" },
+	             "make=15|  cc=10|    as=8|");
 	assert_count(task_groups_sum(grouped)->figures[SLOT_CPU].total, VALUE_EXACT, 3);
 	snapshot_release(grouped);
 	snapshot_release(loop);
@@ -157,6 +168,27 @@ static void exited_short_processes_fold_by_name(void **state)
 	assert_lines(snapshot, (struct task_settings){ .groups.by = GROUP_OF_GONE }, "gzip, 300 gone=350|sh=2|gzip=1|");
 	assert_lines(snapshot, (struct task_settings){ .groups.by = GROUP_OF_GONE, .mode = MODE_TOTAL },
 	             "gzip, 325 gone=350|sh=2|gzip=1|");
+	snapshot_release(snapshot);
+}
+
+static void the_history_sums_a_storm_and_its_groups_stay_the_same(void **state)
+{
+	struct snapshot *snapshot = MAKE({ "sh", 10, .cpu = 2 });
+	const struct row *parent = snapshot->processes.items[0];
+	struct task tree = { .serial = group_serial_of(GROUP_BY_TREE, &parent->task, parent->process) };
+	struct id_list pids = { 0 };
+
+	for (pid_t pid = 11; pid < 3011; pid++)
+		add(snapshot, (struct made_up){ "gzip", pid, 10, .cpu = 1, .life = ROW_JUST_ENDED });
+	struct snapshot *shrunk = storm_sums_make(snapshot);
+
+	assert_int_equal(shrunk->processes.count, 102);
+	assert_lines(shrunk, (struct task_settings){ .groups.by = GROUP_OF_GONE }, "gzip, 3000 gone=3000|sh=2|");
+	assert_lines(shrunk, (struct task_settings){ .groups.by = GROUP_BY_TREE }, "sh=3002|  gzip=3000|");
+	group_list_members(&tree, &shrunk->processes, &pids);
+	assert_int_equal(pids.count, 3001);
+	id_list_free(&pids);
+	snapshot_release(shrunk);
 	snapshot_release(snapshot);
 }
 
@@ -209,7 +241,8 @@ static void totals_keep_the_exited_and_the_peak_is_of_the_sum(void **state)
 
 static void a_peak_is_that_of_a_group_and_not_of_the_sum_of_all(void **state)
 {
-	struct snapshot *snapshot = MAKE({ "web", 10, .cpu = 3e7 }, { "db", 11, .cpu = 5e7 }, { "web", 12, .cpu = 4e7 });
+	struct snapshot *snapshot =
+		MAKE({ "web", 10, .cpu = 3e7 }, { "db", 11, .cpu = 5e7 }, { "web", 12, .cpu = 4e7 });
 	struct task_settings settings = { .metrics = &no_metrics, .groups.by = GROUP_BY_NAME };
 	struct table_columns columns;
 	struct peaks peaks = { 0 };
@@ -250,6 +283,7 @@ int main(void)
 		cmocka_unit_test(an_unknown_part_makes_a_sum_a_lower_bound),
 		cmocka_unit_test(a_tree_has_sums_and_survives_loops_and_reused_ids),
 		cmocka_unit_test(exited_short_processes_fold_by_name),
+		cmocka_unit_test(the_history_sums_a_storm_and_its_groups_stay_the_same),
 		cmocka_unit_test(an_idle_group_is_not_summed_again),
 		cmocka_unit_test(totals_keep_the_exited_and_the_peak_is_of_the_sum),
 		cmocka_unit_test(a_peak_is_that_of_a_group_and_not_of_the_sum_of_all),

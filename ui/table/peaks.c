@@ -30,7 +30,8 @@ static void weigh(const struct peaks *peaks, struct task_line line, struct peak 
 void peaks_add_snapshot(struct peaks *peaks, const struct snapshot *ungrouped)
 {
 	struct snapshot *snapshot = task_groups_make(ungrouped, &peaks->settings.groups, peaks->grouped);
-	bool of_threads = peaks->settings.nesting != NESTING_PROCESSES;
+	/* Only processes have levels, such as their memory. */
+	bool of_threads = peaks->settings.nesting != NESTING_PROCESSES && !figure_is_level(peaks->event.figure);
 	struct peak best = { 0 };
 
 	snapshot_release(peaks->grouped);

@@ -88,6 +88,8 @@ bool task_columns_is_folded(const struct row *row)
 {
 	if (row->task.kind == ROW_EXITED_EARLIER)
 		return row->process && !group_is_nameless(&row->task, row->process);
+	if (row->task.kind == ROW_PROCESS)
+		return row->process->members.gone > 0;
 	return row->task.kind == ROW_GROUP && group_kind(row->task.serial) == GROUP_OF_GONE;
 }
 

@@ -1,5 +1,6 @@
 #include "ui/table/task_groups.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,6 +9,7 @@
 #include "src/base/text.h"
 #include "src/base/u64.h"
 #include "src/model/cgroup_name.h"
+#include "src/store/stored_count.h"
 
 enum {
 	FEWEST_FOLDED = 3, /* Fewer exited processes of one name keep their own rows. */
@@ -63,18 +65,22 @@ int task_groups_peak_source(const struct event_list *events, size_t slot)
 	return position < 0 ? -1 : SLOT_FIRST_EVENT + position;
 }
 
-static void add_count(struct count *sum, const struct count *more, bool is_level)
+/*
+ * `cpu_ns` is the member's CPU time in the same period. A recording keeps only that and a count's coverage, so the
+ * parts of a sum are weighed by those two, and a replay gives the same sum as its run did.
+ */
+static void add_count(struct count *sum, const struct count *more, double cpu_ns, bool is_level)
 {
-	if (sum->state == VALUE_EXACT && more->state == VALUE_EXACT) {
+	if (more->state == VALUE_EXACT && sum->state == VALUE_EXACT) {
 		sum->number += more->number;
-		sum->counted_ns += more->counted_ns;
+		sum->counted_ns += (float)(cpu_ns < 1 && more->number > 0 ? 1 : cpu_ns);
 		return;
 	}
-	struct count part = *more;
+	struct count part = stored_count_to_count(stored_count_of(*more), cpu_ns);
 
 	/* An unknown count of a task that did not run is 0, but its memory is not. */
 	if (is_level && part.state > VALUE_ESTIMATED)
-		part.missed_ns = 1;
+		part.missed_ns = fmaxf(part.missed_ns, 1);
 	*sum = count_add(*sum, part);
 }
 
@@ -99,7 +105,8 @@ void task_groups_add(struct row *group, const struct row *member, const struct e
 {
 	struct process_info *sum = group->process;
 	const struct process_info *info = member->process;
-	bool is_process = member->task.kind == ROW_PROCESS;
+	const struct figure *cpu = &member->figures[SLOT_CPU];
+	bool is_process = member->task.kind == ROW_PROCESS && !info->members.gone; /* And not a sum of several. */
 
 	for (size_t slot = 0; slot < SLOT_FIRST_EVENT + events->count; slot++) {
 		const struct event *event = slot >= SLOT_FIRST_EVENT ? &events->events[slot - SLOT_FIRST_EVENT] : NULL;
@@ -107,12 +114,13 @@ void task_groups_add(struct row *group, const struct row *member, const struct e
 
 		if (is_level && event->copy_of)
 			continue;
-		add_count(&group->figures[slot].interval, &member->figures[slot].interval, is_level);
-		add_count(&group->figures[slot].total, &member->figures[slot].total, is_level);
+		add_count(&group->figures[slot].interval, &member->figures[slot].interval, cpu->interval.number,
+		          is_level);
+		add_count(&group->figures[slot].total, &member->figures[slot].total, cpu->total.number, is_level);
 	}
 	add_lifetime(&group->task, member);
 	sum->members.live += is_process && member->task.life == ROW_LIVE;
-	sum->members.just_ended += is_process && member->task.life == ROW_JUST_ENDED;
+	sum->members.just_ended += is_process ? member->task.life == ROW_JUST_ENDED : info->members.just_ended;
 	sum->members.gone += is_process ? member->task.life != ROW_LIVE : info->members.gone;
 	sum->threads += info->threads;
 	sum->threads_counted += info->threads_counted;
@@ -133,7 +141,8 @@ static bool is_short_and_gone(const struct snapshot *snapshot, const struct row 
 	if (row->task.kind == ROW_EXITED_EARLIER)
 		return !group_is_nameless(&row->task, row->process);
 	return row->task.life != ROW_LIVE && row->task.kind == ROW_PROCESS && row->task.state == STATE_EXITED &&
-	       delta_u64(row->task.since_ns, row->task.until_ns) < short_life_ns && !is_oldest(snapshot, row);
+	       (row->process->members.gone || delta_u64(row->task.since_ns, row->task.until_ns) < short_life_ns) &&
+	       !is_oldest(snapshot, row);
 }
 
 static struct group_draft *draft_at(const struct group_pass *pass, uint32_t position)
@@ -189,7 +198,7 @@ static void gather_tree(struct group_pass *pass)
 	for (size_t i = pass->rows.count; i-- > 0;) {
 		const struct task *task = &((const struct row *)pass->rows.items[i])->task;
 
-		if (task->kind == ROW_PROCESS && !key_map_find(&pass->rows_by_pid, (uint64_t)task->pid))
+		if (task->kind == ROW_PROCESS && task->pid && !key_map_find(&pass->rows_by_pid, (uint64_t)task->pid))
 			key_map_add(&pass->rows_by_pid, (uint64_t)task->pid, i + 1);
 	}
 	VECTOR_EACH (struct row, row, &pass->rows)
@@ -296,7 +305,7 @@ static bool is_worth_folding(const struct group_draft *draft)
 	size_t processes = 0;
 
 	VECTOR_EACH (const struct row, member, &draft->members)
-		processes += member->task.kind == ROW_PROCESS ? 1 : member->process->members.gone;
+		processes += member->process->members.gone ? member->process->members.gone : 1;
 	return processes >= FEWEST_FOLDED;
 }
 

@@ -6,6 +6,7 @@
 #include "src/base/text.h"
 #include "src/base/timestamp.h"
 #include "src/base/u64.h"
+#include "ui/table/storm_sums.h"
 
 enum {
 	/* This close to the history's oldest interval the source is asked to seek, so that the charts stay full. */
@@ -218,11 +219,19 @@ static void take_notice(struct timeline *timeline, const char *notice)
 		messages_say(messages, "%s", notice);
 }
 
+static void keep_snapshot(struct timeline *timeline, struct snapshot *snapshot)
+{
+	struct snapshot *shrunk = storm_sums_make(snapshot);
+
+	history_push(&timeline->history, shrunk);
+	snapshot_release(shrunk);
+}
+
 void timeline_take_update(struct timeline *timeline, const struct update *update)
 {
 	switch (update->kind) {
 	case UPDATE_SNAPSHOT:
-		history_push(&timeline->history, update->snapshot);
+		keep_snapshot(timeline, update->snapshot);
 		break;
 	case UPDATE_PROFILE:
 		history_push_profile(&timeline->history, update->profile);

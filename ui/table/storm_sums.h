@@ -1,0 +1,14 @@
+/*
+ * Shrinks the snapshots that the screen keeps during a storm of short processes. With thousands of rows for each
+ * interval, its history would reach back only some seconds. Reports and recordings keep every process.
+ */
+#pragma once
+
+#include "src/model/snapshot.h"
+
+/*
+ * Returns a snapshot for the caller to release. In it, the processes that were born and ended in the interval are
+ * summed by name, user, cgroup and parent, but for the first hundred and those that used much CPU time. Groups lose
+ * nothing.
+ */
+struct snapshot *storm_sums_make(struct snapshot *snapshot);

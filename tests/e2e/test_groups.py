@@ -107,16 +107,15 @@ class Groups(Opens):
 class Quotas(GuestCase):
     def test_an_ancestor_s_quota_throttles_a_service_on_v1_and_v2(self):
         run = """
-            sh -c 'echo $$ >$0/batch.slice/night.service/cgroup.procs; exec ./workload "spin 90000"' $root & sleep 0.3
-            {0} --by cgroup -n 2 -d 2s --record /tmp/$version.db >/tmp/live; kill $!; wait
-            {0} replay /tmp/$version.db | grep '"group"' >/tmp/replayed
-            grep '"group"' /tmp/live | cmp - /tmp/replayed && cat /tmp/replayed
-            rmdir $root/batch.slice/night.service $root/batch.slice; umount $root""".format(JSON)
-        v1, v2 = self.boot(
-            """version=1 root=/tmp/v1; mkdir $root; mount -t cgroup -o cpu none $root
-            mkdir -p $root/batch.slice/night.service; echo 25000 >$root/batch.slice/cpu.cfs_quota_us""" + run,
-            """version=2 root=/tmp/v2; mkdir $root; mount -t cgroup2 none $root
-            until echo +cpu >$root/cgroup.subtree_control; do sleep 0.1; done 2>/dev/null
+            sh -c 'echo $$ >$0/batch.slice/night.service/cgroup.procs; exec ./workload "spin 5000"' $root & sleep 0.3
+            {0} --by cgroup -n 2 --record $root.db >/tmp/live; kill $!
+            {0} replay $root.db | grep '"group"' >/tmp/replayed
+            grep '"group"' /tmp/live | cmp - /tmp/replayed && cat /tmp/replayed""".format(JSON)
+        # The controller can be in only one hierarchy, and is slow to leave it, so each gets a boot of its own.
+        v1, = self.boot("""root=/tmp/v1; mkdir $root; mount -t cgroup -o cpu none $root
+            mkdir -p $root/batch.slice/night.service; echo 25000 >$root/batch.slice/cpu.cfs_quota_us""" + run)
+        v2, = self.boot("""root=/tmp/v2; mkdir $root; mount -t cgroup2 none $root
+            echo +cpu >$root/cgroup.subtree_control
             mkdir -p $root/batch.slice/night.service; echo 25000 100000 >$root/batch.slice/cpu.max""" + run)
         for records in map(Records.parse, (v1, v2)):
             service = records.of("group", name="/batch.slice/night.service")[-1]

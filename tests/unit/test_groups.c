@@ -262,7 +262,7 @@ static void the_lines_in_sight_are_those_of_a_full_sort(void **state)
 	struct task_list all = { 0 };
 
 	for (pid_t pid = 2; pid < 500; pid++)
-		add(snapshot, (struct made_up){ "task", pid, .cpu = pid * 37 % 101 });
+		add(snapshot, (struct made_up){ "task", pid, .cpu = pid % 29 ? 0 : pid * 37 % 101 });
 	task_list_build(&all, snapshot, &settings);
 	for (size_t followed = 0; followed < 500 - 20; followed += 19) {
 		struct task_list some = { .needed = 40, .followed = all.lines.items[followed].row->task.serial };

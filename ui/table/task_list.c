@@ -164,6 +164,17 @@ static struct sort_entry entry_of(const struct task_line *line, const struct sor
 		                    tier_of(line->row) };
 }
 
+/* In the usual order, most idle tasks can be ruled out without reading a cell. False if that cannot be told so. */
+static bool is_plainly_after(const struct row *row, const struct sort_entry *entry, const struct sort_order *order)
+{
+	const struct figure *cpu = &row->figures[SLOT_CPU];
+
+	return order->is_by_cpu_use && !order->settings->reversed && order->settings->mode != MODE_TOTAL &&
+	       is_task(row) && entry->tier <= 1 && entry->key.count.state == VALUE_EXACT && cpu->interval.number == 0 &&
+	       (entry->key.count.number > 0 || cpu->total.number < entry->cpu_total ||
+	        (cpu->total.number == entry->cpu_total && row->task.serial > entry->line.row->task.serial));
+}
+
 /* Puts only the lines that are needed in order, at the top. False if all must be sorted after all. */
 static bool pick_first(struct task_list *list, struct sort_order *order)
 {
@@ -176,6 +187,10 @@ static bool pick_first(struct task_list *list, struct sort_order *order)
 	struct sort_entry *best = alloc_zeroed(needed, sizeof *best);
 
 	for (size_t i = 0; i < list->lines.count; i++) {
+		if (i >= needed && is_plainly_after(lines[i].row, &best[needed - 1], order)) {
+			lacks_followed |= lines[i].row->task.serial == list->followed;
+			continue;
+		}
 		struct sort_entry entry = entry_of(&lines[i], order);
 		size_t place = i < needed ? i : needed - 1;
 		bool is_better = i < needed || compare_entries(&entry, &best[place], order) < 0;
@@ -242,11 +257,14 @@ const char *task_list_default_sort(const struct task_settings *settings)
 static void add_rows(struct task_list *list, const struct snapshot *snapshot, const struct row *process,
                      const struct task_settings *settings, const struct snapshot *except)
 {
+	bool takes_every_live_thread = process && !except && !settings->hide_idle && !*settings->filter;
+
 	VECTOR_EACH (const struct row, row, process ? &process->process->rows : &snapshot->processes) {
 		struct task_line line = { snapshot, row, process ? process : row };
 
-		if ((!except || (!row_ended_earlier(row) && !snapshot_find(except, task_list_key(&line)))) &&
-		    (process ? is_thread_shown : is_process_shown)(line, settings))
+		if ((takes_every_live_thread && row->task.kind == ROW_THREAD && row->task.life == ROW_LIVE) ||
+		    ((!except || (!row_ended_earlier(row) && !snapshot_find(except, task_list_key(&line)))) &&
+		     (process ? is_thread_shown : is_process_shown)(line, settings)))
 			ARRAY_PUSH(&list->lines, line);
 	}
 }

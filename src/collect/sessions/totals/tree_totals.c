@@ -15,6 +15,7 @@ struct tree_totals {
 	struct task_acct at_exec; /* The command's, without the figures whose totals have been restarted since. */
 	double reported[FIGURE_COUNT]; /* In all rows together. */
 	uint64_t inexact_slots; /* A bit for each slot whose sum was not exact in some interval. */
+	bool had_orphans; /* What they used is not in what the kernel reports for the command. */
 };
 
 static void set_session(struct tree_totals *tree, struct session *session)
@@ -122,9 +123,13 @@ double tree_totals_reconcile(struct tree_totals *tree, const struct count *reape
 	struct reconciled result;
 	unsigned added = 0;
 
-	VECTOR_EACH (const struct process, process, &table->processes)
+	VECTOR_EACH (const struct process, process, &table->processes) {
+		pid_t parent = process->last_parent ? process->last_parent : process->stat.parent;
+
+		tree->had_orphans |= process->row.task.pid != tree->command && parent == table->context->own_pid;
 		for (size_t slot = 0; slot < row_slots(events); slot++)
 			parts[slot] = count_add(parts[slot], process->row.figures[slot].interval);
+	}
 	reconcile_counters(tree, parts, &result);
 	for (size_t slot = 0; !tree->session && reaped[SLOT_CPU].state != VALUE_NONE && slot < row_slots(events);
 	     slot++) {
@@ -166,6 +171,8 @@ void tree_totals_complete(struct tree_totals *tree, const struct task_acct *reap
 
 		if (!count_is_known(used) || has_counter)
 			continue;
+		if (!tree->had_orphans)
+			tree->inexact_slots &= ~(UINT64_C(1) << slot);
 		if (!had_children && !table->gaps.saw_child) {
 			process_rows_complete_total(command, events, slot, used.number);
 		} else if (unreported > 0 || (unreported == 0 && tree->unattributed.figures)) {

@@ -123,8 +123,10 @@ bool call_plan_resolve(struct resolver *resolver, const struct event_list *plann
 	size_t member_count = 0;
 	struct vector left_out = { 0 };
 
-	list->count = event_list_originals(planned);
-	memcpy(list->events, planned->events, list->count * sizeof *list->events);
+	/* A default event without a counter, such as rss, would only be an empty column. */
+	for (size_t i = 0; i < event_list_originals(planned); i++)
+		if (!planned->events[i].is_default || !has_no_counter(&planned->events[i]))
+			list->events[list->count++] = planned->events[i];
 	request->counts_switch_records = false;
 	if (every && !add_slice_event(resolver, every, request, err))
 		return error_prefix(err, "--every");
@@ -138,7 +140,7 @@ bool call_plan_resolve(struct resolver *resolver, const struct event_list *plann
 	for (struct event *event = list->events; event < list->events + list->count; event++) {
 		event->via_perf = make_countable(event, request) &&
 		                  (event->id == request->slice_event_id || joins_group(event, members, &member_count));
-		if (!event->via_perf && !(event->is_default && has_no_counter(event)))
+		if (!event->via_perf)
 			omissions_add(&left_out, event->name, why_left_out(event));
 	}
 	if (!resolver->refusal)

@@ -362,7 +362,11 @@ static bool form_groups(struct planner *planner, struct error *err)
 	return add_peaks(planner->list, id_source, err) || blame_pattern(planner, err);
 }
 
-/* A metric's name becomes a field in CSV and a column to sort by, so it must differ from the fixed fields. */
+/*
+ * A metric's name becomes a field in CSV and a column to sort by, so it must differ from the fixed fields of
+ * version 1.0. The lists must not grow, or a metric that works would be refused: in CSV, a later field gives way to the
+ * metric.
+ */
 static bool check_names(const struct planner *planner, struct error *err)
 {
 	const char *fields =

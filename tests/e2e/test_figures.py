@@ -43,6 +43,12 @@ class Figures:
         self.assertIn("not counting wait-time for single slices: it is read from /proc", records.notices())
         self.assertEqual({None}, {record["counts"]["wait-time"] for record in records.of("slice")})
 
+    def test_the_default_figures_are_left_out_of_slices(self):
+        self.need_counters()
+        records = self.run_json("--every", "task-clock=5ms", "--", self.workload_path, "spin 50")
+        self.assertIn("page-faults", records.of("slice")[0]["counts"])
+        self.assertNotRegex(str(records), "rss|read-bytes|write-bytes")
+
     def writer(self, megabytes):
         """A command that writes this much to a file in the test's folder, through the page cache."""
         if self.execute(["stat", "-f", "-c", "%T", "."]).stdout.strip() in ("tmpfs", "ramfs"):

@@ -104,6 +104,15 @@ static void add_column(struct csv_header *header, const struct table_column *col
 	}
 }
 
+/* Whether a plain field has the name of a metric or an event, which is the one that keeps it. */
+static bool is_name_taken(const struct csv_header *header, const struct csv_field *field)
+{
+	for (size_t i = 0; !field->member && i < header->fields.count; i++)
+		if (header->fields.items[i].member && strcmp(header->fields.items[i].member, field->name) == 0)
+			return true;
+	return false;
+}
+
 static void start(struct printer *printer, const struct table_columns *tables, size_t count)
 {
 	struct csv_header *header = printer->state = alloc_zeroed(1, sizeof *header);
@@ -115,6 +124,7 @@ static void start(struct printer *printer, const struct table_columns *tables, s
 	for (size_t i = 0; i < header->fields.count; i++) {
 		const struct csv_field *field = &header->fields.items[i];
 
+		fputs(is_name_taken(header, field) ? "pfmtop:" : "", printer->out);
 		print_text(printer->out, field->member ? field->member : field->name);
 		fputc(i + 1 < header->fields.count ? ',' : '\n', printer->out);
 	}

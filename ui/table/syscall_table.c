@@ -10,7 +10,7 @@
 #include "src/base/u64.h"
 #include "ui/table/profile/profile_summary.h"
 
-/* With more of the CPU time after the last window, scaling from the windows has left out too much for an estimate. */
+/* With more CPU time after the last window, or more lost samples, a scaled count is only a lower bound. */
 static const double max_unscaled_share = 0.2;
 
 static bool is_scaled(const struct profile *profile)
@@ -30,7 +30,9 @@ static struct count count_of(const struct profile *profile, double number)
 	                profile->status.missed_processes;
 
 	return (struct count){ number, .state = is_scaled(profile) || has_gaps ? VALUE_ESTIMATED : VALUE_EXACT,
-		               .may_be_high = is_scaled(profile) && !lacks_last_pause(profile) };
+		               .may_be_high =
+		                       is_scaled(profile) && !lacks_last_pause(profile) &&
+		                       (double)profile_lost(profile) <= max_unscaled_share * (double)profile->samples };
 }
 
 void syscall_table_free(struct syscall_list *list)

@@ -14,6 +14,8 @@ static const double margin = 0.5;
 static const double margin_for_waits = 0.15;
 /* Credit and debt are capped at what this much CPU time earns. A long debt would hide a whole phase of a program. */
 static const double saved_cpu_ns = 0.3e9, owed_cpu_ns = 0.1e9;
+/* With `repays_debt`, the most that is forgiven beyond that cap: what a review that is on time can find. */
+static const double max_forgiven_ns = 20e6;
 
 static void add(struct sampling_usage *sum, struct sampling_usage more)
 {
@@ -50,7 +52,11 @@ enum sampling_phase duty_cycle_update(struct duty_cycle *duty_cycle, double limi
 		return PHASE_FULL;
 	duty_cycle->credit_ns =
 		fmin(duty_cycle->credit_ns + earned_ns - usage.cost_ns, max_credit_ns(duty_cycle, limit));
-	duty_cycle->credit_ns = fmax(duty_cycle->credit_ns, -limit * owed_cpu_ns);
+	double forgiven_ns = fmax(-limit * owed_cpu_ns - duty_cycle->credit_ns, 0);
+
+	if (duty_cycle->repays_debt)
+		forgiven_ns = duty_cycle->phase == PHASE_PAUSE ? 0 : fmin(forgiven_ns, max_forgiven_ns);
+	duty_cycle->credit_ns += forgiven_ns;
 	if (duty_cycle->phase == PHASE_PAUSE)
 		return may_open(duty_cycle, limit) ? PHASE_WINDOW : PHASE_PAUSE;
 	if (usage.cost_ns > 0 && usage.wall_ns > 0)

@@ -24,6 +24,8 @@ struct duty_cycle {
 	enum sampling_phase phase;
 	/* In an off-CPU profile, a task that uses no CPU time, and so earns nothing, still needs windows. */
 	bool off_cpu;
+	/* No sampling rate bounds the overhead, so a review that comes late can find a large debt. */
+	bool repays_debt;
 	double credit_ns, initial_credit_ns;
 	double cost_rate; /* The overhead for each nanosecond of wall time, when sampling was last on. */
 	/* The usage since the present phase began. */

@@ -120,8 +120,10 @@ static void take_sample(struct sampler_state *state, struct perf_record *record)
 		/* Off the CPU, the samples of a thread with a source are already charged with its context switches. */
 		if (payer && !(state->sampling.off_cpu && id_map_find(&state->by_tid, record->tid)))
 			payer->counts.samples++;
-		if (payer && state->sampling.of_syscalls)
+		if (payer && state->sampling.of_syscalls) {
 			payer->counts.hits += (double)max_u64(record->sample.period, 1);
+			state->last_payer = payer->tid ? payer->tid : payer->pid;
+		}
 	}
 	record->window = sampled ? sampled->window : 0;
 	if (record->window &&

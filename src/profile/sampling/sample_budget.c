@@ -14,6 +14,7 @@ enum {
 	/* Charges a process for its overhead, and pauses or resumes its sampling if its duty cycle says so. */
 	/* After a review, or after opening a window, pfmtop waits this many times as long as that took. */
 	OWN_WORK_RATIO = 60,
+	OWN_WORK_RATIO_OF_SYSCALLS = 12, /* For windows. Rates need several in each interval, as shares do not. */
 	MANY_DESCENDANTS = 16,
 };
 
@@ -55,8 +56,10 @@ void sample_budget_add(struct sample_budget *budget, struct sampled_process *pro
 	struct sampler_state *state = budget->state;
 	double credit_ns = fmax(target_credit_ns / (double)max_u64(state->processes.all.count, 1), process_credit_ns);
 
-	process->duty_cycle =
-		(struct duty_cycle){ .off_cpu = state->sampling.off_cpu, credit_ns, .initial_credit_ns = credit_ns };
+	process->duty_cycle = (struct duty_cycle){ .off_cpu = state->sampling.off_cpu,
+		                                   .credit_ns = credit_ns,
+		                                   .initial_credit_ns = credit_ns,
+		                                   .repays_debt = state->sampling.of_syscalls };
 	process->reviewed_ns = clock_now();
 	if (budget->pauses_all)
 		process->duty_cycle.phase = PHASE_PAUSE;
@@ -157,7 +160,7 @@ static struct sampling_usage measure(struct sample_budget *budget, struct sample
 	const struct sample_cost *cost = &state->cost;
 	bool on_cpus = is_all_cpus(budget, process);
 
-	if (process->window || state->sampling.of_syscalls) {
+	if (process->window) {
 		VECTOR_EACH (struct sample_source, source, &process->sources)
 			sample_source_drain_buffer(source, state);
 		VECTOR_EACH (struct sample_source, cpu, &state->cpus)
@@ -291,6 +294,12 @@ static enum sampling_phase charge(struct sample_budget *budget, struct sampled_p
 	return duty_cycle_update(&process->duty_cycle, budget->limit, usage, now_ns);
 }
 
+/* The pause that keeps pfmtop's own work for a window small. `taken_ns` is that for opening or closing it. */
+static uint64_t pause_for_own_work_ns(const struct sample_budget *budget, uint64_t taken_ns)
+{
+	return 2 * taken_ns * (budget->state->sampling.of_syscalls ? OWN_WORK_RATIO_OF_SYSCALLS : OWN_WORK_RATIO);
+}
+
 static void judge(struct sample_budget *budget, struct sampled_process *process)
 {
 	process->due_phase = charge(budget, process);
@@ -318,7 +327,7 @@ static void enter_due_phase(struct sample_budget *budget, struct sampled_process
 	budget->open_close_ns += taken_ns;
 	/* Opening takes about as long as closing. The random part keeps the windows out of step with the target. */
 	process->duty_cycle.min_pause_ns =
-		max_u64(min_pause_ns + (uint64_t)random() % min_pause_ns, 2 * (uint64_t)OWN_WORK_RATIO * taken_ns);
+		max_u64(min_pause_ns + (uint64_t)random() % min_pause_ns, pause_for_own_work_ns(budget, taken_ns));
 	/* One that pauses only for another's sake is ready when that is. */
 	if (to != process->due_phase && !process->is_hot)
 		process->duty_cycle.min_pause_ns = 0;
@@ -410,7 +419,7 @@ static void review_all(struct sample_budget *budget)
 		/* The windows of a hot process open and close the events of all. */
 		if (process->is_hot && budget->pauses_all && !paused_all)
 			*pause_ns =
-				max_u64(*pause_ns, 2 * (uint64_t)OWN_WORK_RATIO * (budget->open_close_ns - before_ns));
+				max_u64(*pause_ns, pause_for_own_work_ns(budget, budget->open_close_ns - before_ns));
 	}
 	if (!is_any_on)
 		tracepoint_hold_release(&state->hold);
@@ -441,6 +450,13 @@ static uint64_t review_period_of(const struct sample_budget *budget)
 	                                                                            : idle_review_period_ns;
 }
 
+static void drain_all(struct sampler_state *state)
+{
+	record_filter_drain_cpus(state);
+	VECTOR_EACH (struct sample_source, source, &state->threads)
+		sample_source_drain_buffer(source, state);
+}
+
 uint64_t sample_budget_run_timers(struct sample_budget *budget)
 {
 	struct sampler_state *state = budget->state;
@@ -458,6 +474,10 @@ uint64_t sample_budget_run_timers(struct sample_budget *budget)
 	}
 	state->needs_inheritance = false;
 	if (budget->due_ns <= clock_now()) {
+		/* A flood of system calls must be seen at once, and the time to read it must not put off the next
+		 * review. */
+		if (state->sampling.of_syscalls)
+			drain_all(state);
 		uint64_t begin_ns = own_cpu_ns(budget);
 
 		budget->open_close_ns = 0;
@@ -508,7 +528,7 @@ void sample_budget_remove(struct sample_budget *budget, struct sampled_process *
 		payer->duty_cycle.credit_ns -=
 			fmax(process->duty_cycle.initial_credit_ns - process->duty_cycle.credit_ns, 0);
 	stop(budget, process);
-	budget->state->unscaled_ns += process->duty_cycle.missed.cpu_ns;
+	budget->state->unscaled_ns += sampled_process_unscaled_ns(process);
 }
 
 static void suspend(struct sample_budget *budget, struct sampled_process *process)

@@ -89,12 +89,27 @@ void sample_source_drain_sideband(struct sample_source *source, struct sampler_s
 	state->draining = outer;
 }
 
+/* A lost sample has cost the target too. It was most likely of the process that had the last one. */
+static void charge_lost_syscalls(struct sampler_state *state)
+{
+	double lost = (double)(state->status.counts.lost - state->charged_losses);
+	struct sampled_process *payer = sampled_process_find(&state->processes, state->last_payer, state->last_payer);
+
+	state->charged_losses = state->status.counts.lost;
+	if (!payer)
+		return;
+	payer->counts.samples += lost;
+	payer->counts.hits += lost * (double)max_u64(payer->period, 1);
+}
+
 void sample_source_drain_buffer(struct sample_source *source, struct sampler_state *state)
 {
 	state->draining = source;
 	state->has_drained_forks = false;
 	if (source->event && sample_event_drain(source->event, &state->scratch, &state->sink) > 0)
 		source->ran = true;
+	if (state->sampling.of_syscalls && state->status.counts.lost > state->charged_losses)
+		charge_lost_syscalls(state);
 }
 
 static void close_buffer(struct sample_source *source, struct sampler_state *state)

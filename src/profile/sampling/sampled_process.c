@@ -136,3 +136,8 @@ void sampled_process_remove(struct sampled_processes *processes, struct sample_s
 	vector_free(&process->sources);
 	free(process);
 }
+
+double sampled_process_unscaled_ns(const struct sampled_process *process)
+{
+	return process->has_children ? 0 : process->duty_cycle.missed.cpu_ns;
+}

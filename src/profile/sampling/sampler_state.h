@@ -50,6 +50,8 @@ struct sampler_state {
 
 	uint64_t inherited_exits; /* Exits of tasks with an inherited event, since the last update of the status. */
 	double switching_ns; /* What the event has added to context switches, since the last update of the status. */
+	pid_t last_payer; /* The thread or process whose budget paid for the last sample of a system call. */
+	uint64_t charged_losses; /* The lost samples of system calls that some budget has paid for. */
 	double unscaled_ns; /* The CPU time that processes which have ended used after their last window. */
 	bool lost_forks; /* It is no longer known which tasks have inherited events. */
 	bool needs_inheritance; /* A thread has begun to create tasks, and has no inheritable events yet. */

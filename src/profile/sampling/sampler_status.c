@@ -76,7 +76,7 @@ static double unscaled_ns(const struct sampler_state *state)
 	double sum_ns = state->unscaled_ns;
 
 	VECTOR_EACH (const struct sampled_process, process, &state->processes.all)
-		sum_ns += process->duty_cycle.missed.cpu_ns;
+		sum_ns += sampled_process_unscaled_ns(process);
 	return sum_ns;
 }
 

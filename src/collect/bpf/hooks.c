@@ -185,7 +185,8 @@ struct hooks *hooks_open(struct hook_listener *listener, struct error *err)
 		return NULL;
 	libbpf_set_print(NULL);
 	struct hooks *hooks = alloc_copy(&(struct hooks){ .listener = listener }, sizeof *hooks);
-	bool works = (load(hooks) || explain_refusal(errno, err)) && hooks_attach(hooks, err);
+	bool is_loaded = load(hooks);
+	bool works = is_loaded ? hooks_attach(hooks, err) : explain_refusal(errno, err);
 
 	malloc_trim(0); /* libbpf has read and freed megabytes of the kernel's types. */
 	if (works)

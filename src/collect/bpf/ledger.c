@@ -72,7 +72,8 @@ void ledger_note_activity(struct ledger *ledger, const struct thread_name *name,
 	struct booked_thread *thread = find_thread(ledger, name);
 
 	if (!thread) {
-		if (ledger->short_threads < MOST_SHORT_THREADS || ledger->strangers.all.count < 2 * MOST_SHORT_THREADS)
+		/* Past the limit, one that lives on is found when it next runs. */
+		if (ledger->short_threads < MOST_SHORT_THREADS || ledger->strangers.all.count / 2 < MOST_SHORT_THREADS)
 			ARRAY_PUSH(&ledger->strangers.all, *name);
 	} else if (!thread->exit_epoch) {
 		thread->activity_epoch = epoch ? epoch : thread->activity_epoch;

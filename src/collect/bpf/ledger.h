@@ -58,7 +58,7 @@ uint64_t ledger_resident_bytes(const struct process_sample *sample);
 void ledger_note_activity(struct ledger *ledger, const struct thread_name *name, uint32_t epoch);
 void ledger_make_due(struct ledger *ledger, struct booked_thread *thread);
 /* `thread` is the one that was asked for, or NULL for a stranger. */
-void ledger_take_sample(struct ledger *ledger, struct booked_thread *thread, const struct task_sample *sample);
+void ledger_take_sample(struct ledger *ledger, struct booked_thread *thread, const struct task_sample *both);
 void ledger_take_exit(struct ledger *ledger, const struct exit_record *record);
 
 /* Lists it, and its process, as touched. */

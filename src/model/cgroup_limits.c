@@ -83,13 +83,15 @@ void cgroup_limits_put(struct cgroup_limits *limits, const struct cgroup_limit *
 
 void cgroup_limits_copy(struct cgroup_limits *to, const struct cgroup_limits *from)
 {
-	cgroup_limits_free(to);
+	struct cgroup_limits old = *to;
+
 	*to = *from;
 	ARRAY_UNSHARE(&to->limited);
 	for (size_t i = 0; i < to->limited.count; i++) {
 		shared_text_retain(to->limited.items[i].path);
 		shared_text_retain(to->limited.items[i].owner);
 	}
+	cgroup_limits_free(&old);
 }
 
 void cgroup_limits_join(struct cgroup_limits *later, const struct cgroup_limits *earlier, double earlier_share)

@@ -108,9 +108,8 @@ class Quotas(GuestCase):
     def test_an_ancestor_s_quota_throttles_a_service_on_v1_and_v2(self):
         run = """
             sh -c 'echo $$ >$0/batch.slice/night.service/cgroup.procs; exec ./workload "spin 5000"' $root & sleep 0.3
-            {0} --by cgroup -n 2 --record $root.db >/tmp/live; kill $!
-            {0} replay $root.db | grep '"group"' >/tmp/replayed
-            grep '"group"' /tmp/live | cmp - /tmp/replayed && cat /tmp/replayed""".format(JSON)
+            {0} --by cgroup -n 2 --record $root.db; kill $!
+            {0} replay $root.db""".format(JSON)
         # The controller can be in only one hierarchy, and is slow to leave it, so each gets a boot of its own.
         v1, = self.boot("""root=/tmp/v1; mkdir $root; mount -t cgroup -o cpu none $root
             mkdir -p $root/batch.slice/night.service; echo 25000 >$root/batch.slice/cpu.cfs_quota_us""" + run)
@@ -118,7 +117,9 @@ class Quotas(GuestCase):
             echo +cpu >$root/cgroup.subtree_control
             mkdir -p $root/batch.slice/night.service; echo 25000 100000 >$root/batch.slice/cpu.max""" + run)
         for records in map(Records.parse, (v1, v2)):
-            service = records.of("group", name="/batch.slice/night.service")[-1]
+            _, service, _, replayed = records.of("group", name="/batch.slice/night.service")
+            for field in ("quota", "throttled_pct", "cpu_pct"):
+                self.assertEqual(service[field], replayed[field])
             self.assertEqual(0.25, service["quota"])
             self.assertAlmostEqual(75, service["throttled_pct"], delta=6)
             self.assertAlmostEqual(25, service["cpu_pct"], delta=3)

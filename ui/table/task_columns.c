@@ -86,8 +86,10 @@ static struct cell text_of_task(const struct table_column *column, const void *r
 
 bool task_columns_is_folded(const struct row *row)
 {
+	if (!row->process)
+		return false;
 	if (row->task.kind == ROW_EXITED_EARLIER)
-		return row->process && !group_is_nameless(&row->task, row->process);
+		return !group_is_nameless(&row->task, row->process);
 	if (row->task.kind == ROW_PROCESS)
 		return row->process->members.gone > 0;
 	return row->task.kind == ROW_GROUP && group_kind(row->task.serial) == GROUP_OF_GONE;

@@ -9,7 +9,6 @@
 #include "src/base/text.h"
 #include "src/base/u64.h"
 #include "src/model/cgroup_name.h"
-#include "src/store/stored_count.h"
 
 enum {
 	FEWEST_FOLDED = 3, /* Fewer exited processes of one name keep their own rows. */
@@ -76,7 +75,11 @@ static void add_count(struct count *sum, const struct count *more, double cpu_ns
 		sum->counted_ns += (float)(cpu_ns < 1 && more->number > 0 ? 1 : cpu_ns);
 		return;
 	}
-	struct count part = stored_count_to_count(stored_count_of(*more), cpu_ns);
+	bool took_time = more->number > 0 || more->state == VALUE_ESTIMATED || more->state == VALUE_NOT_COUNTED;
+	double ns = took_time ? fmax(cpu_ns, 1) : cpu_ns;
+	double share = count_coverage(*more);
+	struct count part = { count_is_known(*more) ? more->number : 0, (float)(ns * share), (float)(ns * (1 - share)),
+		              .state = more->state, .may_be_high = more->state == VALUE_ESTIMATED && more->may_be_high };
 
 	/* An unknown count of a task that did not run is 0, but its memory is not. */
 	if (is_level && part.state > VALUE_ESTIMATED)

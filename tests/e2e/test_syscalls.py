@@ -1,6 +1,7 @@
 """The table of system calls by name."""
 import csv
 import platform
+import re
 
 from harness import variants, wait_until
 from profile_helpers import Profiles
@@ -83,11 +84,13 @@ class Syscalls(Opens, Profiles):
         turns = 1_000_000
         program = self.compile("program", PROGRAM, "-pthread")
         records = self.run_json("syscalls", "--summary", "--budget", "5", "--", program, turns, "alone")
+        # On a machine so busy that pfmtop falls behind, the counts are declared to be lower bounds.
+        least = 0 if re.search("lower bounds|faster than pfmtop", records.notices()) else turns / 3
         for name in ("getppid", "getuid", "fchdir"):
             total = records.one("syscall_total", name=name)
             self.assertIn("calls", total["estimated"])
             self.assertLess(total["coverage"], 0.5)
-            self.assertTrue(turns / 3 < total["calls"] < 2 * turns, total)
+            self.assertTrue(least < total["calls"] < 2 * turns, total)
         self.assertIn("sampled in windows", records.notices())
 
     def test_a_32_bit_program_s_calls_get_no_wrong_names(self):

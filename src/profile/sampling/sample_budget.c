@@ -253,6 +253,10 @@ static void stop(struct sample_budget *budget, struct sampled_process *process)
 	}
 	if (process->window)
 		scale_window(budget, process, scales_by_cpu_time);
+	/* The time between the brake and now belongs to the pause. */
+	if (budget->has_braked && scales_by_cpu_time)
+		process->duty_cycle.missed.cpu_ns +=
+			fmax(process->duty_cycle.in_phase.cpu_ns - (double)process->running_ns, 0);
 	duty_cycle_enter(&process->duty_cycle, PHASE_PAUSE);
 }
 
@@ -410,8 +414,9 @@ static void review_all(struct sample_budget *budget)
 
 	record_filter_drain_sidebands(state);
 	for_each_process(budget, judge);
-	budget->pauses_all = syscall_windows_must_all_pause(&state->processes);
+	budget->pauses_all = budget->has_braked || syscall_windows_must_all_pause(&state->processes);
 	for_each_process(budget, enter_due_phase);
+	budget->has_braked = false;
 	VECTOR_EACH (struct sampled_process, process, &state->processes.all) {
 		uint64_t *pause_ns = &process->duty_cycle.min_pause_ns;
 
@@ -450,8 +455,28 @@ static uint64_t review_period_of(const struct sample_budget *budget)
 	                                                                            : idle_review_period_ns;
 }
 
-static void drain_all(struct sampler_state *state)
+void sample_budget_brake(struct sample_budget *budget, const struct sample_source *source)
 {
+	if (!budget->state->sampling.of_syscalls || budget->limit == 0 || budget->has_braked || !source->event ||
+	    sample_event_backlog(source->event) < sample_source_buffer_bytes(source) / 4 * 3)
+		return;
+	VECTOR_EACH (const struct sampled_process, process, &budget->state->processes.all) {
+		VECTOR_EACH (struct sample_event, event, &process->inherited_events)
+			sample_event_pause(event);
+		VECTOR_EACH (const struct sample_source, thread, &process->sources)
+			if (thread->event)
+				sample_event_pause(thread->event);
+	}
+	budget->has_braked = true;
+	budget->due_ns = 0;
+}
+
+static void drain_all(struct sample_budget *budget)
+{
+	struct sampler_state *state = budget->state;
+
+	VECTOR_EACH (const struct sample_source, cpu, &state->cpus)
+		sample_budget_brake(budget, cpu);
 	record_filter_drain_cpus(state);
 	VECTOR_EACH (struct sample_source, source, &state->threads)
 		sample_source_drain_buffer(source, state);
@@ -477,7 +502,7 @@ uint64_t sample_budget_run_timers(struct sample_budget *budget)
 		/* A flood of system calls must be seen at once, and the time to read it must not put off the next
 		 * review. */
 		if (state->sampling.of_syscalls)
-			drain_all(state);
+			drain_all(budget);
 		uint64_t begin_ns = own_cpu_ns(budget);
 
 		budget->open_close_ns = 0;

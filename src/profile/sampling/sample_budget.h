@@ -18,6 +18,7 @@ struct sample_budget {
 	uint64_t last_window;
 	bool has_paused; /* Sampling has been paused for a part of the CPU time that is worth reporting. */
 	bool pauses_all; /* All processes pause, because a hot one has to; see syscall_windows.h. */
+	bool has_braked; /* Every event has been disabled, and the next review is to pause every process. */
 	bool wants_cpus; /* Events on threads have gone over the budget, and the sampler should move to the CPUs. */
 	struct sampling_usage in_interval; /* The sum over all processes in this interval. */
 	double worst_share; /* The largest overhead among the processes that have ended in this interval. */
@@ -28,6 +29,11 @@ struct sample_budget {
 void sample_budget_add(struct sample_budget *budget, struct sampled_process *process, bool is_newborn);
 /* Settles a process whose last thread has gone, and closes the events that its descendants have inherited. */
 void sample_budget_remove(struct sample_budget *budget, struct sampled_process *process);
+/*
+ * Call it before draining a ring. If system calls have filled most of it, the collector is short of CPU time and its
+ * reviews are late, so this disables every event at once.
+ */
+void sample_budget_brake(struct sample_budget *budget, const struct sample_source *source);
 /* Runs the reviews that are due, and returns when the next one is. */
 uint64_t sample_budget_run_timers(struct sample_budget *budget);
 /*

@@ -179,6 +179,7 @@ void sampler_handle_ring(struct sampler *sampler, uint32_t ring, bool hung_up)
 		sample_source_drain_sideband(source, state);
 	} else if (source->event) {
 		state->status.counts.notifications++;
+		sample_budget_brake(&sampler->budget, source);
 		sample_source_drain_buffer(source, state);
 		source->was_full = false;
 		/*

@@ -44,8 +44,8 @@ static void close_in_thread(int fd)
 {
 	pthread_t thread;
 
-	if (pthread_create(&thread, NULL, close_descriptor, (void *)(intptr_t)fd) ==
-	    0) /* NOLINT(performance-no-int-to-ptr) */
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the pointer only carries the number. */
+	if (pthread_create(&thread, NULL, close_descriptor, (void *)(intptr_t)fd) == 0)
 		pthread_detach(thread);
 	else
 		close(fd);

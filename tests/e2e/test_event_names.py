@@ -86,7 +86,8 @@ class Names(Opens):
         self.assertRefused(self.run_pfmtop("-e", "sched:nothing*"), 2, "matches no tracepoint")
         self.assertRefused(self.run_pfmtop("-e", "ftrace:*"), 2, "matches no tracepoint")
         self.assertRefused(self.run_pfmtop("-e", "syscalls:sys_enter_*"), 2, "at most 32", "pfmtop syscalls")
-        self.assertRefused(self.run_pfmtop("-e", "syscalls:sys_enter_get*,syscalls:sys_exit_get*"), 2, "with the other events")
+        self.assertRefused(self.run_pfmtop("-e", "syscalls:sys_enter_get*,syscalls:sys_exit_get*"), 2,
+                           "with the other events")
         self.assertRefused(self.run_pfmtop("profile", "-e", pattern, "--", "true"), 2, "matches 2 tracepoints")
 
     def test_tracefs_is_never_mounted_for_us(self):

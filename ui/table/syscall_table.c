@@ -114,8 +114,7 @@ void syscall_table_build(struct syscall_list *list, const struct profile *profil
 	double *gains = alloc_zeroed(profile->stacks.count, sizeof *gains);
 	struct key_map by_symbol = { 0 };
 
-	syscall_table_free(list);
-	list->profile = profile;
+	*list = (struct syscall_list){ .profile = profile };
 	for (size_t i = 0; has_interval && i < interval->delta.stacks.count; i++)
 		if (interval->delta.stacks.items[i].stack < profile->stacks.count)
 			gains[interval->delta.stacks.items[i].stack] += interval->delta.stacks.items[i].weights.total;

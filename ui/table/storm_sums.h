@@ -7,8 +7,8 @@
 #include "src/model/snapshot.h"
 
 /*
- * Returns a snapshot for the caller to release. In it, the processes that were born and ended in the interval are
- * summed by name, user, cgroup and parent, but for the first hundred and those that used much CPU time. Groups lose
- * nothing.
+ * Returns a snapshot for the caller to release, in which the processes that were born and ended in the interval are
+ * summed by name, user, cgroup and parent. The first hundred, and those that used much CPU time, keep their rows. The
+ * sums of groups stay the same.
  */
 struct snapshot *storm_sums_make(struct snapshot *snapshot);

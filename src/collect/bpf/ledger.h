@@ -13,7 +13,7 @@ struct booked_thread {
 	struct booked_process *process;
 	uint64_t address, birth_ns; /* As in `struct thread_name`. */
 	struct amounts reported;
-	uint64_t round_cpu_ns; /* Of this round. */
+	uint64_t round_cpu_ns; /* The CPU time in this round. */
 	uint32_t activity_epoch, exit_epoch; /* Of its last activity record, and of its exit record or 0. */
 	bool is_due, is_touched, is_missing; /* It is in the ledger's list of that name. */
 };
@@ -46,7 +46,7 @@ struct ledger {
 	struct vector displaced; /* Threads without an exit record whose ids have passed to others. */
 	uint64_t booked[AMOUNT_KEPT_COUNT]; /* All that has gone into rows. */
 	uint64_t unbooked[AMOUNT_KEPT_COUNT]; /* What threads have used that got no row. Taken by the engine. */
-	unsigned short_threads; /* That were born and gone in this interval. */
+	unsigned short_threads; /* The threads that were born and gone in this interval. */
 };
 
 void ledger_free(struct ledger *ledger);
@@ -57,13 +57,13 @@ uint64_t ledger_resident_bytes(const struct process_sample *sample);
 /* Has the thread read when the round ends. */
 void ledger_note_activity(struct ledger *ledger, const struct thread_name *name, uint32_t epoch);
 void ledger_make_due(struct ledger *ledger, struct booked_thread *thread);
-/* `thread` is the one that was asked for, or NULL for a stranger. */
+/* Books a sample. `thread` is the one that was asked for, or NULL if it has no row yet. */
 void ledger_take_sample(struct ledger *ledger, struct booked_thread *thread, const struct task_sample *both);
 void ledger_take_exit(struct ledger *ledger, const struct exit_record *record);
 
-/* Lists it, and its process, as touched. */
+/* Adds the thread to `touched_threads`, and its process to `touched_processes`. */
 void ledger_touch(struct ledger *ledger, struct booked_thread *thread);
 /* Notes that the thread has exited, in this epoch and at this time. Its row ends with ledger_end_thread(). */
 void ledger_note_exit(struct ledger *ledger, struct booked_thread *thread, uint32_t epoch, uint64_t time_ns);
-/* Also ends its process, if that has exited and has no other thread. */
+/* Ends the thread's row, and that of its process if the process has exited and has no other thread. */
 void ledger_end_thread(struct ledger *ledger, struct booked_thread *thread);

@@ -88,5 +88,5 @@ bool sampled_process_read_time(struct sampled_processes *processes, struct sampl
 uint64_t sampled_process_cpu_ns(struct sampled_processes *processes, struct sampled_process *process);
 /* The CPU time of all processes up to their last readings, with children that were too short to get a source. */
 struct cpu_time sampled_process_total_time(const struct sampled_processes *processes);
-/* Its CPU time in pauses since its last window. 0 for a parent, whose CPU time includes that of its children. */
+/* The process's CPU time in pauses since its last window. 0 for a parent, whose time includes its children's. */
 double sampled_process_unscaled_ns(const struct sampled_process *process);

@@ -180,7 +180,8 @@ class Monitor:
     def next_interval(self):
         """Waits for an interval that began after this moment."""
         now = time.time()
-        return self.until(lambda record: "interval" in record and record["time"] - record["interval"] > now)
+        return self.until(lambda record: "interval" in record and record["type"] != "system"
+                          and record["time"] - record["interval"] > now)
 
     def suspend(self):
         self.process.send_signal(signal.SIGSTOP)

@@ -202,7 +202,12 @@ class Surroundings(OpensProfile):
             screen.keys(key)
             screen.expect(text)
             self.assertNotRegex(screen.styled(), r"\x1b\[3[26]m\[?[a-z_]{4,}\b(?! \d)")  # No name in a pale colour.
-            styles |= {code for codes in re.findall(r"\x1b\[([\d;]*)m", screen.styled()) for code in codes.split(";")}
+            is_reversed = False
+            for code in ";".join(re.findall(r"\x1b\[([\d;]*)m", screen.styled())).split(";"):
+                is_reversed = code == "7" or (is_reversed and code not in ("", "0"))
+                # In reverse video, the code of a background colours the text, and the other way round.
+                is_swapped = is_reversed and re.fullmatch("[34][0-7]", code)
+                styles.add({"3": "4", "4": "3"}[code[0]] + code[1] if is_swapped else code)
         colours = {int(code) for code in styles if code and int(code) >= 30} - {39, 49}
         self.assertLessEqual({32, 35}, colours)
         self.assertLessEqual(colours, {31, 32, 35, 36})  # No background, and no black, white, yellow or blue.

@@ -61,7 +61,8 @@ class Machine(Case):
         monitor.suspend()
         tick(1001)
         monitor.resume()
-        self.assertWithin(20, monitor.until(lambda record: record.get("cpu_pct"))["cpu_pct"], 0.25)
+        busy = monitor.until(lambda record: record["type"] == "cpu" and record["cpu_pct"])
+        self.assertWithin(20, busy["cpu_pct"], 0.25)
         monitor.next_interval()
         monitor.stop()
         self.assertEqual([(0.2,)], query(self.folder / "run.db", "SELECT DISTINCT busy_share FROM intervals "

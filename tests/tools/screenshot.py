@@ -66,8 +66,10 @@ def draw_run(x: int, y: int, text: str, style: Style, theme: tuple[str, str]) ->
         ink, paper = paper, ink
     if paper != theme[1]:
         yield f'<rect x="{x}" y="{y}" width="{len(text) * CELL_WIDTH}" height="{CELL_HEIGHT}" fill="{paper}"/>'
+    if UNDERLINE in style.marks:
+        yield f'<rect x="{x}" y="{y + CELL_HEIGHT - 2}" width="{len(text) * CELL_WIDTH}" height="1" fill="{ink}"/>'
     paint = f'fill="{ink}"' + ' opacity=".6"' * (DIM in style.marks)
-    font = ' font-weight="bold"' * (BOLD in style.marks) + ' text-decoration="underline"' * (UNDERLINE in style.marks)
+    font = ' font-weight="bold"' * (BOLD in style.marks)
     for word in re.finditer(r"[!-~]+|\S", text):
         left = x + word.start() * CELL_WIDTH
         if word[0] in BLOCKS:

@@ -8,7 +8,6 @@
 
 enum {
 	LONGEST_LINE = 1024,
-	TITLES_PAIR = 8, /* The pairs below it are the colours themselves. */
 	SWAPPED_PAIRS = 8, /* Added to a colour's pair, gives the pair that shows that colour in reverse video. */
 };
 
@@ -29,8 +28,7 @@ void canvas_init(struct canvas *canvas, bool unicode, bool colour)
 	canvas->waiting = coloured(COLOR_RED);
 	canvas->accent = coloured(COLOR_CYAN);
 	canvas->warning = coloured(COLOR_MAGENTA);
-	init_pair(TITLES_PAIR, COLOR_BLACK, COLOR_CYAN);
-	canvas->titles = (attr_t)COLOR_PAIR(TITLES_PAIR);
+	canvas->titles = A_BOLD | A_UNDERLINE;
 }
 
 int canvas_put_until(const struct canvas *canvas, int y, int x, int end, attr_t style, const char *text)

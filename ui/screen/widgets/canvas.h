@@ -18,7 +18,7 @@ struct canvas {
 	bool unicode; /* Otherwise the terminal gets only ASCII. */
 	/* Colours, which are A_NORMAL on a terminal without any. Never let one alone carry a meaning. */
 	attr_t running, waiting, accent, warning;
-	attr_t titles; /* The style of a table's titles: a coloured band, or bold. */
+	attr_t titles; /* For a table's titles. They are underlined unless that has to mark the selected one. */
 };
 
 /* A range of whole lines of the screen. */

@@ -218,11 +218,12 @@ void table_widget_draw_titles(const struct table_widget *widget, int y)
 	const struct canvas *canvas = widget->canvas;
 	int end = 0;
 
-	canvas_fill(y, canvas->titles);
+	canvas_fill(y, canvas->titles & A_UNDERLINE);
 	for (const struct placed_column *item = widget->items; item < widget->items + widget->count; item++) {
 		if (item->x < 0)
 			continue;
-		end = put_cell(widget, item, y, canvas->titles | (is_selected(widget, item) ? A_UNDERLINE : 0),
+		end = put_cell(widget, item, y,
+		               canvas->titles | (is_selected(widget, item) ? A_UNDERLINE | canvas->accent : 0),
 		               item->column.title);
 		if (item->is_sorted)
 			end = canvas_put(canvas, y, end, canvas->titles,

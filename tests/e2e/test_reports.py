@@ -162,6 +162,6 @@ class Reports:
 
     def test_the_totals_of_thousands_of_exited_tasks_all_arrive_at_the_end(self):
         records = self.run_json("-H", "-d", "100ms", "--follow", "exact", "--", self.workload_path, "children 3000 tid")
-        kinds = [record["type"].endswith("_total") for record in records[:-1]]
+        kinds = [record["type"].endswith("total") for record in records[:-1]]
         self.assertEqual(sorted(kinds), kinds)
         self.assertEqual(3001, sum(record["pid"] is not None for record in records.of("process_total")))

@@ -56,8 +56,15 @@ def compare_screens(processes: int, threads: int, active: int = 100, prefix: tup
                 print(f"  slowest key {max(screen.answer_ms(*key) for key in keys):.0f} ms")
 
 
+def most_threads() -> int:
+    """50,000, unless that would leave the rest of the machine without room for new tasks."""
+    limits = [int(Path(f"/proc/sys/kernel/{name}").read_text()) for name in ("pid_max", "threads-max")]
+    return min(50_000, int(os.environ["HOST_PID_MAX"]) * 2 // 3, min(limits) * 2 // 3)
+
+
 def screens() -> None:
-    for load in [(1, 100), (1, 1000, 1), (100, 10, 1), (1, 4000), (400, 10), (1, 10_000), (1000, 10), (5000, 10)]:
+    for load in [(1, 100), (1, 1000, 1), (100, 10, 1), (1, 4000), (400, 10), (1, 10_000), (1000, 10),
+                 (most_threads() // 10, 10)]:
         compare_screens(*load)
 
 
@@ -195,6 +202,7 @@ def main() -> None:
     if os.geteuid() != 0:
         sys.exit("the comparisons need a PID namespace of their own; run make bench as root")
     if os.getpid() != 1:
+        os.environ["HOST_PID_MAX"] = Path("/proc/sys/kernel/pid_max").read_text()  # A namespace can show its own.
         unpack_peers(Path.cwd() / "peers")
         os.execvp("unshare", ["unshare", "--pid", "--fork", "--mount-proc", "--kill-child", sys.executable, "-B",
                               *sys.argv])

@@ -97,7 +97,8 @@ class Guest(GuestCase):
         self.assertRegex(doctor, "yes +follow-exact")
 
     def test_the_whole_machine_on_screen_with_hardware_columns(self):
-        screen = self.last_screen(f"./workload 'name looper' 'loop {100 * TURNS}' &", "")
+        pauses = [""] * 8  # Loading the BPF programs takes this slow machine a second or two.
+        screen = self.last_screen(f"./workload 'name looper' 'loop {100 * TURNS}' &", "", *pauses)
         screen.expect(r"no cache-misses, branch-misses; see pfmtop doctor\n.* IPC +RSS +RSS/s ")
         screen.expect(r"\d+ looper .* 0\.50 +\d+(\.\d+)?[KM] ")
         screen.expect(r"\d+ kthreadd ")

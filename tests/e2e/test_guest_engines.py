@@ -42,7 +42,8 @@ class Checks:
         output, = yield [script(f"""serve heir; ask 'on second touch 1000'
             watch --engine bpf -d 1h --budget off {COUNTS}
             for i in 1 2 3; do echo 999 >/proc/sys/kernel/ns_last_pid; ./workload 'name brief' '{self.work}'; done
-            ask 'usage faults'; before=$answer; ask 'on second exec'; ask 'do name heir; touch 500; usage faults'
+            ask 'usage faults'; before=$answer; ask 'on second do {self.work}; exec'
+            ask 'do name heir; touch 500; usage faults'
             echo '{{"type":"faults","count":'$((answer - before))'}}'; finish""")]
         records = Records.parse(output)
         brief = records.of("process_total", name="brief", pid=1000, exited=True, coverage={})

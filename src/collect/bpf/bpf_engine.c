@@ -124,8 +124,7 @@ static void read_due_threads(struct hooked_engine *engine, bool is_listing)
 		if (thread->exit_epoch)
 			ledger_touch(ledger, thread);
 		else
-			ask_for(engine, &batch, thread,
-			        ledger_name_of(thread));
+			ask_for(engine, &batch, thread, ledger_name_of(thread));
 	}
 	for (size_t i = 0; i < ledger->strangers.all.count; i++)
 		ask_for(engine, &batch, NULL, ledger->strangers.all.items[i]);

@@ -79,7 +79,8 @@ void handover_finish(struct handover *handover, struct process_table *table, con
 		if (process && is_same_task(&process->row, &old_process->row))
 			carry_process(table, process, old_process, gap_ns);
 		else if (context->is_detailed && old_process->row.published)
-			exited_sums_add(&table->exited_earlier, &old_process->row, context->events, &table->next_serial);
+			exited_sums_add(&table->exited_earlier, &old_process->row, context->events,
+			                &table->next_serial);
 		process_table_free_process(old, old_process);
 	}
 	array_sort(table->processes.items, table->processes.count, sizeof(void *), compare_serials);

@@ -49,7 +49,8 @@ void process_levels_read(struct process_levels *levels, struct process_table *ta
 			continue;
 		if (!process->row.changed && levels->read_idle)
 			levels->read_idle(table->engine, process);
-		else if (!process->row.changed && proc_stat_read(task->pid, &stat) && stat.start_ticks == task->start_ticks)
+		else if (!process->row.changed && proc_stat_read(task->pid, &stat) &&
+		         stat.start_ticks == task->start_ticks)
 			process->stat.resident_bytes = stat.resident_bytes;
 		read_process(process, context, figures);
 	}

@@ -44,6 +44,7 @@ extern const struct table syscall_table;
  */
 void syscall_table_build(struct syscall_list *list, const struct profile *profile, const struct profile_query *query,
                          const struct profile_range *interval);
+/* Call it before building a list again. */
 void syscall_table_free(struct syscall_list *list);
 
 /* These add strings for the caller to free: phrases on the sums and their quality, and sentences on what they lack. */

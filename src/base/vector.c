@@ -3,12 +3,21 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "src/base/alloc.h"
 #include "src/base/array.h"
 
 void vector_push(struct vector *vector, void *item)
 {
 	vector->items = array_reserve(vector->items, vector->count, &vector->capacity, sizeof item);
 	vector->items[vector->count++] = item;
+}
+
+void vector_reserve(struct vector *vector, size_t capacity)
+{
+	if (capacity == 0)
+		return;
+	vector->items = alloc_resize(vector->items, capacity, sizeof *vector->items);
+	vector->capacity = capacity;
 }
 
 void vector_insert(struct vector *vector, size_t place, void *item)

@@ -17,6 +17,8 @@ struct vector {
 		     item##_index < (vector)->count && ((item) = (vector)->items[item##_index], true); item##_index++)
 
 void vector_push(struct vector *vector, void *item);
+/* Gives an empty vector room for exactly this many items. */
+void vector_reserve(struct vector *vector, size_t capacity);
 void vector_insert(struct vector *vector, size_t place, void *item);
 void vector_unshift(struct vector *vector, void *item);
 /* Removes and returns the first item; NULL if there is none. */

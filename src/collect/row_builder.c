@@ -1,15 +1,50 @@
 #include "src/collect/row_builder.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "src/base/alloc.h"
+
+/* A builder's figures. Idle threads whose figures are the same share them until one is changed. */
+struct shared_figures {
+	size_t references;
+	struct figure items[];
+};
+
+static struct shared_figures *holder_of(const struct figure *figures)
+{
+	return (struct shared_figures *)((char *)figures - offsetof(struct shared_figures, items));
+}
+
+static struct figure *figures_create(const struct figure *figures, size_t slots)
+{
+	struct shared_figures *holder = alloc_zeroed(1, sizeof *holder + slots * sizeof *figures);
+
+	holder->references = 1;
+	if (figures)
+		memcpy(holder->items, figures, slots * sizeof *figures);
+	return holder->items;
+}
+
+static struct figure *figures_retain(const struct figure *figures)
+{
+	holder_of(figures)->references++;
+	return holder_of(figures)->items;
+}
+
+static void figures_release(const struct figure *figures)
+{
+	if (figures && --holder_of(figures)->references == 0)
+		free(holder_of(figures));
+}
 
 struct row_builder *row_builder_start(struct row_builder *builder, const struct event_list *events)
 {
 	if (builder->figures)
 		return builder;
 	builder->slots = row_slots(events);
-	builder->figures = row_figures_create(NULL, builder->slots);
+	builder->figures = figures_create(NULL, builder->slots);
 	builder->level_slots = 0;
 	for (size_t i = 0; i < events->count; i++)
 		builder->level_slots |= (uint64_t)figure_is_level(events->events[i].figure) << (SLOT_FIRST_EVENT + i);
@@ -25,7 +60,7 @@ static bool is_level(const struct row_builder *builder, size_t slot)
 void row_builder_reset(struct row_builder *builder)
 {
 	row_release(builder->published);
-	row_figures_release(builder->figures);
+	figures_release(builder->figures);
 	*builder = (struct row_builder){ .task = builder->task };
 }
 
@@ -33,9 +68,9 @@ struct figure *row_builder_edit(struct row_builder *builder)
 {
 	const struct figure *old = builder->figures;
 
-	if (row_figures_are_shared(old)) {
-		builder->figures = row_figures_create(old, builder->slots);
-		row_figures_release(old);
+	if (holder_of(old)->references > 1) {
+		builder->figures = figures_create(old, builder->slots);
+		figures_release(old);
 	}
 	builder->changed = true;
 	return (struct figure *)builder->figures;
@@ -55,8 +90,8 @@ void row_builder_share(struct row_builder *builder, const struct row_builder *ot
 
 	if (!other || other->slots != builder->slots || !are_equal(old, other->figures, builder->slots))
 		return;
-	builder->figures = row_figures_retain(other->figures);
-	row_figures_release(old);
+	builder->figures = figures_retain(other->figures);
+	figures_release(old);
 }
 
 void row_builder_add_to_interval(struct row_builder *builder, size_t slot, struct count count)
@@ -154,8 +189,8 @@ size_t row_builder_publish(struct row_builder *builder, const struct event_list 
 
 	builder->published_activity = finish_figures(builder, events, finished);
 	bool shares = like && !builder->published_activity && are_equal(finished, like->figures, builder->slots);
-	struct row *row = row_create_sharing(&builder->task, shares ? row_figures_retain(like->figures)
-	                                                            : row_figures_create(finished, builder->slots));
+	struct row *row =
+		shares ? row_create_like(&builder->task, like) : row_create(&builder->task, finished, builder->slots);
 
 	row->task.unsplit_ns += row->task.kind == ROW_THREAD ? (uint64_t)builder->wait_doubt.total_ns : 0;
 	row_release(builder->published);
@@ -167,7 +202,7 @@ size_t row_builder_publish(struct row_builder *builder, const struct event_list 
 	row_builder_share(builder, neighbour);
 	builder->wait_doubt = (struct wait_doubt){ .total_ns = builder->wait_doubt.total_ns };
 	builder->changed = false;
-	return sizeof *row + (shares ? 0 : builder->slots * sizeof *figures);
+	return row_bytes(shares ? 0 : builder->slots);
 }
 
 void row_builder_publish_at_top(struct row_builder *builder, struct snapshot *snapshot)
@@ -194,7 +229,7 @@ void row_builder_switch(struct row_builder *builder, const struct event_list *fr
 		if (old_slot >= 0)
 			row_builder_edit(builder)[slot] = old[old_slot];
 	}
-	row_figures_release(old);
+	figures_release(old);
 }
 
 void row_builder_zero(struct row_builder *builder, const struct event_list *events, uint64_t now_ns)

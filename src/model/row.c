@@ -34,56 +34,34 @@ int row_slot_in(const struct event_list *other, const struct event_list *events,
 	return position < 0 ? -1 : SLOT_FIRST_EVENT + position;
 }
 
-struct shared_figures {
-	atomic_uint references;
-	struct figure items[];
-};
-
-static struct shared_figures *holder_of(const struct figure *figures)
+size_t row_bytes(size_t slots)
 {
-	return (struct shared_figures *)((char *)figures - offsetof(struct shared_figures, items));
+	return sizeof(struct row) + slots * sizeof(struct figure);
 }
 
-struct figure *row_figures_create(const struct figure *figures, size_t slots)
+/* A row's own figures follow it in memory, so they tell which row owns them. */
+static struct row *owner_of(struct figure *figures)
 {
-	struct shared_figures *holder = alloc_zeroed(1, sizeof *holder + slots * sizeof *figures);
-
-	atomic_init(&holder->references, 1);
-	if (figures)
-		memcpy(holder->items, figures, slots * sizeof *figures);
-	return holder->items;
-}
-
-struct figure *row_figures_retain(const struct figure *figures)
-{
-	atomic_fetch_add(&holder_of(figures)->references, 1);
-	return holder_of(figures)->items;
-}
-
-void row_figures_release(const struct figure *figures)
-{
-	if (figures && atomic_fetch_sub(&holder_of(figures)->references, 1) == 1)
-		free(holder_of(figures));
-}
-
-bool row_figures_are_shared(const struct figure *figures)
-{
-	return atomic_load(&holder_of(figures)->references) > 1;
-}
-
-struct row *row_create_sharing(const struct task *task, struct figure *figures)
-{
-	struct row *row = alloc_zeroed(1, sizeof *row);
-
-	atomic_init(&row->references, 1);
-	row->task = *task;
-	row->figures = figures;
-	return row;
+	return (struct row *)figures - 1;
 }
 
 struct row *row_create(const struct task *task, const struct figure *figures, size_t slots)
 {
-	return row_create_sharing(task, row_figures_create(figures, slots));
+	struct row *row = alloc_zeroed(1, row_bytes(slots));
+
+	atomic_init(&row->references, 1);
+	row->task = *task;
+	row->figures = (struct figure *)(row + 1);
+	memcpy(row->figures, figures, slots * sizeof *figures);
+	return row;
+}
+
+struct row *row_create_like(const struct task *task, const struct row *other)
+{
+	struct row *row = row_create(task, other->figures, 0);
+
+	row->figures = row_retain(owner_of(other->figures))->figures;
+	return row;
 }
 
 struct process_info *row_copy_process_info(const struct process_info *info)
@@ -99,8 +77,10 @@ struct process_info *row_copy_process_info(const struct process_info *info)
 
 size_t row_process_info_bytes(const struct process_info *info)
 {
-	return sizeof *info + info->rows.capacity * sizeof(void *) + shared_text_bytes(info->command_line) +
-	       shared_text_bytes(info->cgroup);
+	const size_t allocator_bytes = 16; /* The least that malloc adds to the two blocks. */
+
+	return allocator_bytes + sizeof *info + info->rows.capacity * sizeof(void *) +
+	       shared_text_bytes(info->command_line) + shared_text_bytes(info->cgroup);
 }
 
 struct row *row_retain(struct row *row)
@@ -122,7 +102,8 @@ void row_release(struct row *row)
 		shared_text_release(row->process->cgroup);
 		free(row->process);
 	}
-	row_figures_release(row->figures);
+	if (owner_of(row->figures) != row)
+		row_release(owner_of(row->figures));
 	free(row);
 }
 

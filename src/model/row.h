@@ -70,9 +70,9 @@ struct task {
 	uint64_t unsplit_ns;
 	char name[TASK_NAME_SIZE];
 	char state; /* As in /proc, but STATE_EXITED for zombies too; 0 for a row that is no task. */
-	int processor; /* Where a thread last ran, or which CPU this is. */
 	bool offline; /* The CPU is offline at the end of the interval. */
 	bool is_spared; /* The thread lacks counters, to keep to the budget. */
+	int processor; /* Where a thread last ran, or which CPU this is. */
 	int open_errno; /* The errno that kept a thread from having a session, or 0. */
 };
 
@@ -89,13 +89,13 @@ enum {
 /* What only a process row has, or a row that stands in the place of one. */
 struct process_info {
 	uid_t uid;
+	pid_t ppid; /* The parent as of when the process last ran; 0 if it has none in our PID namespace. */
 	char user[USER_NAME_SIZE];
 	const char *command_line, *cgroup; /* Retained shared texts; may be NULL. */
 	uint64_t resident_bytes;
 	unsigned threads; /* The living threads. */
 	unsigned threads_counted;
 	struct vector rows; /* Retained rows of its threads, or of a group's members, by rising serial. */
-	pid_t ppid; /* The parent as of when the process last ran; 0 if it has none in our PID namespace. */
 	struct member_counts members;
 	struct id_list member_pids; /* For a row that stands for many short processes in the screen's history. */
 	int depth; /* In a tree of groups, how many are above it. */
@@ -118,19 +118,12 @@ size_t row_source_slot(const struct event_list *events, size_t slot);
 /* Where the figure in `slot` of a row for `events` is in a row for `other`, or -1. */
 int row_slot_in(const struct event_list *other, const struct event_list *events, size_t slot);
 
-/*
- * The figures of a row are reference-counted, so that the many idle threads whose figures are all the same can share
- * one copy. A new one is zeroed if `figures` is NULL.
- */
-struct figure *row_figures_create(const struct figure *figures, size_t slots);
-struct figure *row_figures_retain(const struct figure *figures);
-void row_figures_release(const struct figure *figures);
-bool row_figures_are_shared(const struct figure *figures);
-
-/* Creates a row with its own copy of the figures. */
+/* A new row with its own copy of the figures. */
 struct row *row_create(const struct task *task, const struct figure *figures, size_t slots);
-/* Creates a row that takes over the caller's reference to the figures. */
-struct row *row_create_sharing(const struct task *task, struct figure *figures);
+/* A new row that shares the figures of `other`, as many idle threads can. */
+struct row *row_create_like(const struct task *task, const struct row *other);
+/* The memory that a row takes with this many figures of its own. */
+size_t row_bytes(size_t slots);
 /* The copy has no rows of threads, and no `member_pids`. */
 struct process_info *row_copy_process_info(const struct process_info *info);
 /* The memory that `info` takes, without the rows of its threads. */

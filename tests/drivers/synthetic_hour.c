@@ -103,6 +103,7 @@ static void publish(struct crowd *crowd, size_t process, struct snapshot *snapsh
 
 		part->command_line = shared_text_create("/usr/sbin/crowd --config /etc/crowd/crowd.conf");
 		part->cgroup = shared_text_create("/system.slice/crowd.service");
+		vector_reserve(&part->rows, (size_t)crowd->threads);
 		for (struct row_builder *thread = builder + 1; thread <= builder + crowd->threads; thread++) {
 			snapshot->fresh_bytes +=
 				row_builder_is_due(thread) ? row_builder_publish(thread, crowd->events, NULL) : 0;

@@ -120,7 +120,11 @@ static size_t publish_process(struct process_table *table, struct process *proce
 	                                .resident_bytes = process->stat.resident_bytes,
 	                                .ppid = process->last_parent ? process->last_parent : process->stat.parent });
 	size_t bytes = 0;
+	size_t rows = process->threads.count;
 
+	for (size_t i = 0; i < EXTRA_ROW_COUNT; i++)
+		rows += process->extra_rows[i].figures != NULL;
+	vector_reserve(&info->rows, rows);
 	user_names_copy(&table->user_names, info->uid, info->user);
 	for (struct row_builder *extra = process->extra_rows; extra < process->extra_rows + EXTRA_ROW_COUNT; extra++) {
 		extra->task.life = process->row.task.life;

@@ -293,7 +293,7 @@ static struct row *row_of(struct stored_task *task, struct snapshot *snapshot)
 		figures[slot].total = stored_count_to_count(task->slots[slot].total, figures[SLOT_CPU].total.number);
 	}
 	task->row = row_create(&task->columns.task, figures, slots);
-	snapshot->fresh_bytes += sizeof *task->row + slots * sizeof *figures;
+	snapshot->fresh_bytes += row_bytes(slots);
 	if (!task->parent) {
 		struct process_info *info = task->row->process = row_copy_process_info(&task->columns.info);
 

@@ -112,7 +112,7 @@ struct snapshot *snapshot_merge_join(struct snapshot_merge *merge, const struct 
 {
 	struct merge_pass pass = { merge, row_slots(later->events), earlier->begin_ns, later->end_ns };
 	struct snapshot *merged = snapshot_create(later->events);
-	size_t row_bytes = sizeof(struct row) + pass.slots * sizeof(struct figure);
+	size_t bytes = row_bytes(pass.slots);
 
 	snapshot_copy_header(merged, later);
 	merged->begin_ns = earlier->begin_ns;
@@ -124,6 +124,6 @@ struct snapshot *snapshot_merge_join(struct snapshot_merge *merge, const struct 
 	merge_rows(&pass, &earlier->processes, &later->processes, &merged->processes);
 	VECTOR_EACH (const struct row, process, &merged->processes)
 		merged->fresh_bytes +=
-			(1 + process->process->rows.count) * row_bytes + row_process_info_bytes(process->process);
+			(1 + process->process->rows.count) * bytes + row_process_info_bytes(process->process);
 	return merged;
 }

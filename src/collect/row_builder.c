@@ -127,6 +127,8 @@ void row_builder_set_level(struct row_builder *builder, const struct event_list 
 			continue;
 		if (events->events[i].copy_of && count_is_known(level.total))
 			next = count_exact(fmax(level.total.number, size.number), 0);
+		else if (events->events[i].copy_of && builder->task.state == STATE_EXITED)
+			next = count_unknown(VALUE_NOT_COUNTED, 1); /* It was never read while it had any memory. */
 		if (next.state == level.total.state && next.number == level.total.number)
 			continue;
 		if (count_is_known(next) && (count_is_known(level.total) || is_newborn))

@@ -70,8 +70,8 @@ void group_list_members(const struct task *group, const struct vector *processes
 		if (group_serial_of(by, &row->task, row->process) != group->serial &&
 		    !(by == GROUP_BY_TREE && id_list_contains(pids, row->process->ppid)))
 			continue;
-		for (size_t i = 0; i < row->process->member_pids.count; i++)
-			add_pid(pids, row->process->member_pids.ids[i]);
+		for (size_t i = 0; row->process->member_pids && i < row->process->member_pids->count; i++)
+			add_pid(pids, row->process->member_pids->ids[i]);
 		if (row->task.pid)
 			add_pid(pids, row->task.pid);
 	}

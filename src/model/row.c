@@ -71,7 +71,7 @@ struct process_info *row_copy_process_info(const struct process_info *info)
 	shared_text_retain(info->command_line);
 	shared_text_retain(info->cgroup);
 	copy->rows = (struct vector){ 0 };
-	copy->member_pids = (struct id_list){ 0 };
+	copy->member_pids = NULL;
 	return copy;
 }
 
@@ -97,7 +97,9 @@ void row_release(struct row *row)
 		VECTOR_EACH (struct row, thread, &row->process->rows)
 			row_release(thread);
 		vector_free(&row->process->rows);
-		id_list_free(&row->process->member_pids);
+		if (row->process->member_pids)
+			id_list_free(row->process->member_pids);
+		free(row->process->member_pids);
 		shared_text_release(row->process->command_line);
 		shared_text_release(row->process->cgroup);
 		free(row->process);

@@ -97,8 +97,8 @@ struct process_info {
 	unsigned threads_counted;
 	struct vector rows; /* Retained rows of its threads, or of a group's members, by rising serial. */
 	struct member_counts members;
-	struct id_list member_pids; /* For a row that stands for many short processes in the screen's history. */
 	int depth; /* In a tree of groups, how many are above it. */
+	struct id_list *member_pids; /* Owned by a row that stands for many short processes in the screen's history. */
 	uint64_t parent_group; /* In a tree of groups, the serial of the one above; or 0. */
 };
 

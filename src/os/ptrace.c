@@ -245,6 +245,7 @@ bool ptrace_take_event(struct tracee_event *event)
 	task_acct_set(&event->usage, FIGURE_CPU_NS, timeval_ns(used.ru_utime) + timeval_ns(used.ru_stime));
 	task_acct_set(&event->usage, FIGURE_USER_NS, timeval_ns(used.ru_utime));
 	task_acct_set(&event->usage, FIGURE_SYSTEM_NS, timeval_ns(used.ru_stime));
+	task_acct_set(&event->usage, FIGURE_RSS, 1024 * (uint64_t)used.ru_maxrss); /* Its peak. */
 	/* The kernel counts these in blocks of 512 bytes, whatever the device. */
 	task_acct_set(&event->usage, FIGURE_READ_BYTES, 512 * (uint64_t)used.ru_inblock);
 	task_acct_set(&event->usage, FIGURE_WRITE_BYTES, 512 * (uint64_t)used.ru_oublock);

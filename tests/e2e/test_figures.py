@@ -113,6 +113,12 @@ class Figures:
         self.assertRegex(text, r"RSS +SWAP +RSS/s +SWAP/s")
         self.assertRegex(text, r"M +0 +-\d")
 
+    def test_a_brief_command_has_the_kernel_s_peak_or_an_unknown_one(self):
+        large = self.run_json("-e", "rss", "--", "/usr/bin/python3", "-c", "b'x' * (200 << 20)")
+        self.assertAlmostEqual(208 * MB, large.one("process_total")["counts"]["rss"], delta=8 * MB)
+        small = self.run_json("-e", "rss", "-d", "1h", "--", "true")
+        self.assertIsNone(small.one("process_total")["counts"]["rss"])
+
     def test_another_user_s_bytes_are_denied_and_not_zero(self):
         self.need_root()
         if self.privileged:

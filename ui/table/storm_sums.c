@@ -1,5 +1,6 @@
 #include "ui/table/storm_sums.h"
 
+#include "src/base/alloc.h"
 #include "src/base/clock.h"
 #include "src/base/key_map.h"
 #include "src/base/text.h"
@@ -79,7 +80,9 @@ struct snapshot *storm_sums_make(struct snapshot *snapshot)
 		struct row *sum = find_sum(shrunk, &sums, row, ppid);
 
 		task_groups_add(sum, row, snapshot->events);
-		id_list_push(&sum->process->member_pids, row->task.pid);
+		if (!sum->process->member_pids)
+			sum->process->member_pids = alloc_zeroed(1, sizeof *sum->process->member_pids);
+		id_list_push(sum->process->member_pids, row->task.pid);
 		if (ppid >= 0 && !key_map_find(&parents_of_summed, (uint64_t)row->task.pid))
 			key_map_add(&parents_of_summed, (uint64_t)row->task.pid, (size_t)ppid + 1);
 		saved_bytes += bytes_of(row, row_slots(snapshot->events)) - sizeof(pid_t) + sizeof(void *);

@@ -6,7 +6,7 @@ static const uint64_t reclaim_period_ns = 5 * NS_PER_SECOND;
 static void read_process(struct process *process, const struct context *context, unsigned figures)
 {
 	struct row_builder *row = &process->row;
-	bool is_newborn = !row->published && !process->joined_late && !context->awaiting_exec;
+	bool is_newborn = !row->published && !process->joined_late;
 	/* A kernel thread has no memory, and nor has a process that has exited. */
 	bool has_memory = process->stat.resident_bytes > 0 && row->task.state != STATE_EXITED;
 	struct task_acct acct = { 0 };
@@ -28,7 +28,8 @@ void process_levels_read(struct process_levels *levels, struct process_table *ta
 	const struct context *context = table->context;
 	unsigned figures = event_list_figures(context->events, FIGURE_KIND_LEVEL);
 
-	if (!figures)
+	/* Before its exec, a started command has the memory of pfmtop itself. */
+	if (!figures || context->awaiting_exec)
 		return;
 	uint64_t reclaims = machine_stat_read_reclaims(&levels->machine);
 	uint64_t now_ns = clock_now();

@@ -1,5 +1,6 @@
 #include "src/collect/sessions/totals/tree_totals.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "src/base/alloc.h"
@@ -13,6 +14,7 @@ struct tree_totals {
 	struct residual residual;
 	struct row_builder unattributed;
 	struct task_acct at_exec; /* The command's, without the figures whose totals have been restarted since. */
+	uint64_t forked_bytes; /* The command's resident memory before its exec. */
 	double reported[FIGURE_COUNT]; /* In all rows together. */
 	uint64_t inexact_slots; /* A bit for each slot whose sum was not exact in some interval. */
 	bool had_orphans; /* What they used is not in what the kernel reports for the command. */
@@ -35,6 +37,7 @@ struct tree_totals *tree_totals_open(struct session_engine *engine, pid_t comman
 {
 	struct tree_totals *tree = alloc_zeroed(1, sizeof *tree);
 	struct thread_status status;
+	struct process_stat stat;
 
 	tree->engine = engine;
 	tree->command = command;
@@ -47,6 +50,7 @@ struct tree_totals *tree_totals_open(struct session_engine *engine, pid_t comman
 	if (engine->context->budget.in_full->count > 0)
 		set_session(tree, session_open(perf_on_thread(command), engine->context->events,
 		                               SESSION_WITH_DESCENDANTS | SESSION_AT_EXEC));
+	tree->forked_bytes = proc_stat_read(command, &stat) ? stat.resident_bytes : 0;
 	task_acct_read_status(command, command, &status, &tree->at_exec);
 	task_acct_read_more(command, command,
 	                    SCHEDSTAT_FIGURES | FIGURE_BIT(FIGURE_SWITCHES) | FIGURE_BIT(FIGURE_READ_BYTES) |
@@ -93,7 +97,10 @@ void tree_totals_stand_in_for_command(struct tree_totals *tree)
 /* The figure in a slot, if the kernel may report it for a reaped process and the slot is not a copy of another. */
 static enum figure_id reaped_figure(const struct event_list *events, size_t slot)
 {
-	return slot == SLOT_WAIT || row_source_slot(events, slot) != slot ? FIGURE_NONE : row_slot_figure(events, slot);
+	enum figure_id figure = row_slot_figure(events, slot);
+
+	return slot == SLOT_WAIT || row_source_slot(events, slot) != slot || figure_is_level(figure) ? FIGURE_NONE
+	                                                                                             : figure;
 }
 
 static void reconcile_counters(struct tree_totals *tree, const struct count *parts, struct reconciled *result)
@@ -151,6 +158,19 @@ double tree_totals_reconcile(struct tree_totals *tree, const struct count *reape
 	return result.sums[SLOT_CPU].number;
 }
 
+/* The kernel's peak includes the time before exec, so it is the command's only if it is well above pfmtop's size then.
+ */
+static void complete_peak(const struct tree_totals *tree, struct process *command, const struct event_list *events,
+                          uint64_t peak_bytes)
+{
+	for (size_t i = 0; i < events->count && peak_bytes > 2 * tree->forked_bytes; i++) {
+		struct count *peak = &row_builder_edit(&command->row)[SLOT_FIRST_EVENT + i].total;
+
+		if (events->events[i].figure == FIGURE_RSS && events->events[i].copy_of)
+			*peak = count_exact(fmax(peak->number, (double)peak_bytes), 0);
+	}
+}
+
 void tree_totals_complete(struct tree_totals *tree, const struct task_acct *reaped)
 {
 	const struct process_table *table = tree->engine->table;
@@ -162,6 +182,8 @@ void tree_totals_complete(struct tree_totals *tree, const struct task_acct *reap
 	/* No process gets as far as exit without a page fault, so this tells whether the command reaped any child. */
 	bool had_children = reaped->amounts[FIGURE_FAULTS] > command->stat.acct.amounts[FIGURE_FAULTS];
 
+	if (!had_children && !table->gaps.saw_child && task_acct_has(&tree->at_exec, FIGURE_CPU_NS))
+		complete_peak(tree, command, events, reaped->amounts[FIGURE_RSS]);
 	for (size_t slot = 0; slot < row_slots(events); slot++) {
 		enum figure_id figure = reaped_figure(events, slot);
 		struct count used = task_acct_between(&tree->at_exec, reaped, figure, 0);

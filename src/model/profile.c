@@ -46,7 +46,7 @@ void profile_copy_progress(struct profile *to, const struct profile *from)
 	to->time = from->time;
 	to->samples = from->samples;
 	to->unwound_stacks = from->unwound_stacks;
-	to->complete_stacks = from->complete_stacks;
+	to->whole_stacks = from->whole_stacks;
 	to->shortened_stacks = from->shortened_stacks;
 	to->has_levels = from->has_levels;
 }
@@ -170,11 +170,11 @@ uint64_t profile_lost(const struct profile *profile)
 	return profile->status.counts.lost + profile->status.dropped;
 }
 
-bool profile_has_complete_stacks(const struct profile *profile)
+bool profile_has_whole_stacks(const struct profile *profile)
 {
 	const double nearly_all = 0.97;
 
 	return profile->unwound_stacks &&
-	       (double)profile->complete_stacks >=
+	       (double)profile->whole_stacks >=
 	               nearly_all * (double)profile->unwound_stacks + (double)profile->shortened_stacks;
 }

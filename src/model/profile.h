@@ -110,7 +110,7 @@ struct profile {
 	uint64_t decayed_ns; /* The moment up to which the recent weights have been decayed. */
 	uint64_t samples;
 	/* How many stacks DWARF unwinding could check, and how many of those reached their outermost frame. */
-	uint64_t unwound_stacks, complete_stacks;
+	uint64_t unwound_stacks, whole_stacks;
 	uint64_t shortened_stacks; /* The stacks that lost their callers because the tables were full. */
 	bool has_levels; /* The hardware has reported the memory level of some sample. */
 	struct string_pool *names; /* A reference to the pool that holds every string of the tables. */
@@ -151,6 +151,6 @@ void profile_decay(struct profile *profile);
  */
 struct profile_delta profile_delta(const struct profile *earlier, const struct profile *profile);
 /* Whether nearly all stacks are known to be whole. If not, a function's total weight is only a lower bound. */
-bool profile_has_complete_stacks(const struct profile *profile);
+bool profile_has_whole_stacks(const struct profile *profile);
 /* The samples that were lost to a full ring, or dropped at pfmtop's own memory limits. */
 uint64_t profile_lost(const struct profile *profile);

@@ -160,7 +160,7 @@ const struct sql_table schema_profiles = { "profiles", "id", true, COLUMNS(
 #define ROW struct profile_row
 const struct sql_table schema_profile_steps = { "profile_steps", "entry", false, COLUMNS(
 	COLUMN("entry", entry), COLUMN("time", profile.time), COLUMN("samples", profile.samples),
-	COLUMN("judged_stacks", profile.unwound_stacks), COLUMN("whole_stacks", profile.complete_stacks),
+	COLUMN("judged_stacks", profile.unwound_stacks), COLUMN("whole_stacks", profile.whole_stacks),
 	COLUMN("shortened_stacks", profile.shortened_stacks), COLUMN("has_levels", profile.has_levels),
 	COLUMN("running", profile.status.is_running), COLUMN("begin_ns", profile.status.begin_ns),
 	COLUMN("end_ns", profile.status.end_ns), COLUMN("lost", profile.status.counts.lost),

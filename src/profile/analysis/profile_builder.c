@@ -135,7 +135,7 @@ static void add_user_frames(struct profile_builder *builder, struct process_entr
 
 	profile->unwound_stacks +=
 		callchain.completeness == STACK_COMPLETE || (callchain.completeness == STACK_BROKEN && !has_no_stack);
-	profile->complete_stacks += callchain.completeness == STACK_COMPLETE;
+	profile->whole_stacks += callchain.completeness == STACK_COMPLETE;
 }
 
 /* Unwinds and symbolizes a sample, and returns its stack in the profile; 0 if there is no room for it. */

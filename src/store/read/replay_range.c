@@ -107,7 +107,7 @@ static void rebase_profile(struct profile *profile, const struct profile *earlie
 		profile_subtract_weights(&profile->stacks.items[i].weights, &earlier->stacks.items[i].weights);
 	profile->samples -= earlier->samples;
 	profile->unwound_stacks -= earlier->unwound_stacks;
-	profile->complete_stacks -= earlier->complete_stacks;
+	profile->whole_stacks -= earlier->whole_stacks;
 	profile->shortened_stacks -= earlier->shortened_stacks;
 	profile->status.begin_ns = earlier->status.end_ns;
 	profile->status.dropped -= earlier->status.dropped;

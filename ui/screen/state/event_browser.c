@@ -7,11 +7,11 @@
 #include "events/catalog/search.h"
 #include "events/parse/encode.h"
 #include "events/parse/pmu_terms.h"
+#include "events/plan/wildcards.h"
 #include "events/sets/spec.h"
 #include "src/base/alloc.h"
 #include "src/base/clock.h"
 #include "src/base/text.h"
-#include "src/os/tracepoints.h"
 
 static const uint64_t slice_ns = 10 * NS_PER_MS;
 

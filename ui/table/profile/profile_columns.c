@@ -411,8 +411,8 @@ COLUMN_READER(read_time_share,
               cell_count(count_scale(*(const struct count *)((const char *)row + column->spec->offset), 100)));
 COLUMN_READER(read_scaled, cell_flag(is_scaled(row)));
 COLUMN_READER(read_too_few, cell_flag(profile_summary_has_too_few(row)));
-COLUMN_READER(read_complete_stacks, cell_or_null(profile_of(column)->unwound_stacks,
-                                                 cell_number(100.0 * (double)profile_of(column)->complete_stacks /
+COLUMN_READER(read_whole_stacks, cell_or_null(profile_of(column)->unwound_stacks,
+                                                 cell_number(100.0 * (double)profile_of(column)->whole_stacks /
                                                              fmax((double)profile_of(column)->unwound_stacks, 1))));
 
 /* Besides its own estimates, this record names those in the rows of the profile. */
@@ -462,7 +462,7 @@ static const struct column_spec sampling_specs[] = {
 	{ "missed_pct", .read = read_time_share, .offset = offsetof(struct profile, status.missed), .decimals = 1 },
 	{ "scaled", .read = read_scaled, .audiences = AUDIENCE_JSON },
 	{ "too_few_samples", .read = read_too_few, .audiences = AUDIENCE_JSON },
-	{ "whole_stacks_pct", .read = read_complete_stacks, .decimals = 1 },
+	{ "whole_stacks_pct", .read = read_whole_stacks, .decimals = 1 },
 	{ "estimated", .read = read_estimates },
 };
 

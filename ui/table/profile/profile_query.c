@@ -48,7 +48,7 @@ bool profile_query_equals(const struct profile_query *a, const struct profile_qu
 bool profile_query_knows_totals(const struct profile_query *query, const struct profile *profile)
 {
 	return query->by == BY_THREAD || query->by == BY_PROCESS || query->by == BY_DATA ||
-	       profile_has_complete_stacks(profile);
+	       profile_has_whole_stacks(profile);
 }
 
 double profile_query_weight(const struct profile_query *query, const struct weights *weights)

@@ -80,7 +80,7 @@ void profile_summary_samples(const struct profile *profile, bool with_totals, st
 		add_share(phrases, "CPU time with sampling off: %s", status->missed);
 	if (with_totals && profile->unwound_stacks)
 		add_share(phrases, "%s whole stacks",
-		          count_exact((double)profile->complete_stacks / (double)profile->unwound_stacks, 0));
+		          count_exact((double)profile->whole_stacks / (double)profile->unwound_stacks, 0));
 }
 
 static char *describe_sizes(const struct sampling_status *status)
@@ -157,7 +157,7 @@ static void advise_on_gaps(const struct profile *profile, struct vector *advice)
 	else if (status->missed_processes)
 		vector_push(advice, alloc_string("some processes ended before they could be sampled; start the program "
 		                                 "under pfmtop with --follow exact"));
-	if (profile->samples >= FEW_SAMPLES && profile->unwound_stacks && !profile_has_complete_stacks(profile))
+	if (profile->samples >= FEW_SAMPLES && profile->unwound_stacks && !profile_has_whole_stacks(profile))
 		vector_push(advice,
 		            alloc_string("totals are lower bounds, as some stacks " PROFILE_SUMMARY_CUT_STACKS));
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "events/parse/encode.h"
 #include "src/base/alloc.h"
 #include "src/base/text.h"
 #include "src/os/tracepoints.h"
@@ -198,7 +199,7 @@ size_t search_catalog(const struct catalog *catalog, struct catalog_scope scope,
 	struct vector places[PLACES] = { 0 };
 	struct search_query query;
 	size_t events = 0;
-	char *pattern = tracepoints_is_pattern(words) ? text_trimmed(words, strlen(words)) : NULL;
+	char *pattern = encode_is_pattern(words) ? text_trimmed(words, strlen(words)) : NULL;
 
 	parse_query(&query, words);
 	VECTOR_EACH (const struct catalog_table, table, &catalog->tables)

@@ -390,3 +390,8 @@ void encode_describe(const struct vector *pmus, const char *name, char *text, si
 	if (encoding.scope != SCOPE_BOTH)
 		text_append(text, size, ", %s mode only", event_scope_name(encoding.scope));
 }
+
+bool encode_is_pattern(const char *name)
+{
+	return strpbrk(name, TRACEPOINT_WILDCARDS) && strchr(name, ':') && !strstr(name, "::") && !strchr(name, '/');
+}

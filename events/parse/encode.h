@@ -16,3 +16,8 @@ bool encode_event(const struct vector *pmus, const char *name, struct encoding *
 size_t encode_base_length(const char *name);
 /* Writes the event's type and config in words, even for another CPU's event; or else why it cannot be encoded. */
 void encode_describe(const struct vector *pmus, const char *name, char *text, size_t size);
+
+#define TRACEPOINT_WILDCARDS "*?["
+
+/* Whether an event's name is a tracepoint's SYSTEM:NAME with the shell's wildcards in either part. */
+bool encode_is_pattern(const char *name);

@@ -7,7 +7,7 @@
 
 #include "events/parse/encode.h"
 #include "events/plan/grouping.h"
-#include "events/plan/hybrid.h"
+#include "events/plan/hybrid_metrics.h"
 #include "events/plan/omissions.h"
 #include "events/plan/wildcards.h"
 #include "src/base/alloc.h"
@@ -189,7 +189,7 @@ static bool bind_operands(struct planner *planner, const struct set *set, const 
 		err->column = spec->origin.indent + operand->column;
 		return omit_or_fail(planner, spec, operand->name, err);
 	}
-	if (hybrid_check_metric(planner->list, metric, err))
+	if (hybrid_metrics_check_metric(planner->list, metric, err))
 		return true;
 	planner->list->count = count_before;
 	*metric->name = '\0';
@@ -341,11 +341,11 @@ static bool form_groups(struct planner *planner, struct error *err)
 		join_braced(planner, plan->choice.set);
 	VECTOR_EACH (struct metric, metric, &plan->metrics) {
 		memcpy(metric->grouped_ids, metric->event_ids, sizeof metric->grouped_ids);
-		if (!hybrid_narrow_metric(planner->list, id_source, metric))
+		if (!hybrid_metrics_narrow_metric(planner->list, id_source, metric))
 			return error_usage(
 				err, "%s needs copies of its events, which makes more than %d; leave an event out",
 				metric->name, EVENT_LIMIT);
-		if (hybrid_mixes_as_written(planner->list, metric))
+		if (hybrid_metrics_mixes_as_written(planner->list, metric))
 			vector_push(&plan->notices,
 			            alloc_format("%s sets one type of core's counts against those of all types, as its "
 			                         "formula says; for one type's ratio, name its PMU in each event",
@@ -358,7 +358,7 @@ static bool form_groups(struct planner *planner, struct error *err)
 			                     "use fewer events",
 			                     metric->name));
 	}
-	hybrid_add_reference_counters(planner->list, id_source, planner->resolver);
+	hybrid_metrics_add_reference_counters(planner->list, id_source, planner->resolver);
 	return add_peaks(planner->list, id_source, err) || blame_pattern(planner, err);
 }
 

@@ -3,7 +3,7 @@
 
 #include "events/plan/metric.h"
 #include "events/sets/choice.h"
-#include "src/model/run_info.h"
+#include "src/model/recorded_settings.h"
 
 struct recorded_events {
 	const struct vector *events;

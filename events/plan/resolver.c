@@ -304,7 +304,7 @@ bool resolver_resolve(struct resolver *resolver, const char *name, enum resolve_
 {
 	struct vector names = { 0 };
 
-	if (!tracepoints_is_pattern(name))
+	if (!encode_is_pattern(name))
 		return resolve_name(resolver, name, purpose, event, err);
 	/* A plan expands its patterns first, so one that gets here has failed, or stands for a single event. */
 	bool works =

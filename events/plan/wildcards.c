@@ -82,7 +82,7 @@ void wildcards_expand(const struct resolver *resolver, const struct vector *spec
 	VECTOR_EACH (const struct spec, spec, specs) {
 		struct vector names = { 0 };
 
-		if (tracepoints_is_pattern(spec->name) &&
+		if (encode_is_pattern(spec->name) &&
 		    wildcards_match(resolver, spec->name, &names, &(struct error){ 0 }))
 			add_matches(spec, &names, expanded);
 		else

@@ -1,8 +1,6 @@
 /* Expands the patterns in a list of events, such as sched:*, into the tracepoints that they match. Main thread only. */
 #pragma once
 
-#include "src/os/tracepoints.h"
-
 #include "events/plan/resolver.h"
 #include "events/sets/spec.h"
 

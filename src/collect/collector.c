@@ -11,7 +11,7 @@
 #include "src/base/signals.h"
 #include "src/collect/command/child_monitor.h"
 #include "src/collect/notices.h"
-#include "src/collect/requests.h"
+#include "src/collect/source_commands.h"
 #include "src/os/fd_limit.h"
 #include "src/os/pidfd.h"
 #include "src/os/ptrace.h"
@@ -25,8 +25,8 @@ struct collector {
 	const struct live_setup *setup;
 	struct mailbox *commands;
 	struct snapshot_builder builder;
-	struct requests requests;
-	struct schedule schedule;
+	struct source_commands requests;
+	struct interval_timer schedule;
 	struct child_monitor children;
 	struct notices notices;
 	int epoll_fd, timer_fd;
@@ -64,7 +64,7 @@ static void take_commands(struct collector *collector)
 			collector->stop_ns =
 				min_u64(collector->stop_ns, clock_now() + (collector->setup->launch ? command->ns : 0));
 		else
-			requests_obey(&collector->requests, command);
+			source_commands_obey(&collector->requests, command);
 	}
 }
 
@@ -98,14 +98,15 @@ static void wait_once(struct collector *collector, uint64_t deadline_ns)
 	const struct prober *prober = collector->builder.probing.prober;
 
 	if ((ready_tags & 1U << EPOLL_TAG_SEARCHES) || (prober && prober_failure(prober)))
-		requests_take_search_results(&collector->requests);
+		source_commands_take_search_results(&collector->requests);
 	child_monitor_run(&collector->children);
 }
 
 static void post_notice(struct collector *collector, char *message)
 {
 	if (message)
-		requests_post(&collector->requests, (struct update){ .kind = UPDATE_NOTICE, .message = message });
+		source_commands_post(&collector->requests,
+		                     (struct update){ .kind = UPDATE_NOTICE, .message = message });
 }
 
 static void post_notices(struct collector *collector)
@@ -129,8 +130,8 @@ static void end_interval(struct collector *collector, uint64_t now_ns)
 		&collector->builder, now_ns, command_has_exited(collector) ? &collector->children.reaped : NULL);
 
 	post_notices(collector);
-	requests_post_inspection(&collector->requests);
-	requests_post(&collector->requests, (struct update){ .kind = UPDATE_SNAPSHOT, .snapshot = snapshot });
+	source_commands_post_inspection(&collector->requests);
+	source_commands_post(&collector->requests, (struct update){ .kind = UPDATE_SNAPSHOT, .snapshot = snapshot });
 }
 
 static void free_collector(struct collector *collector)
@@ -190,7 +191,7 @@ static bool attach(struct collector *collector, struct error *err)
 	const struct live_setup *setup = collector->setup;
 
 	if (!snapshot_builder_open(&collector->builder, setup, collector->epoll_fd, err) ||
-	    (!setup->timing.start_after_ns && !requests_begin_first(&collector->requests, err)))
+	    (!setup->timing.start_after_ns && !source_commands_begin_first(&collector->requests, err)))
 		return false;
 	collector->builder.context.awaiting_exec = false;
 	return !setup->launch || start_command(collector, err);
@@ -224,7 +225,7 @@ struct collector *collector_open(const struct live_setup *setup, struct mailbox 
 static bool follow_schedule(struct collector *collector, enum ending *ending)
 {
 	struct snapshot_builder *builder = &collector->builder;
-	struct schedule *schedule = &collector->schedule;
+	struct interval_timer *schedule = &collector->schedule;
 	uint64_t now_ns = clock_now();
 	bool target_ended = command_has_exited(collector) || snapshot_builder_target_has_ended(builder);
 
@@ -236,23 +237,23 @@ static bool follow_schedule(struct collector *collector, enum ending *ending)
 	}
 	if (now_ns >= collector->start_ns) {
 		snapshot_builder_restart(builder);
-		schedule_start(schedule, builder->context.interval_begin_ns);
+		interval_timer_start(schedule, builder->context.interval_begin_ns);
 		collector->start_ns = NEVER;
-		requests_begin_first(&collector->requests, NULL);
+		source_commands_begin_first(&collector->requests, NULL);
 	} else if (now_ns < schedule->due_ns) {
 		return true;
 	} else if (collector->start_ns != NEVER) { /* Still waiting to begin, but keeping track of the tasks. */
 		snapshot_release(snapshot_builder_end_interval(builder, now_ns, NULL));
-		schedule_postpone(schedule, now_ns);
+		interval_timer_postpone(schedule, now_ns);
 	} else if (mailbox_backlog(collector->requests.updates) >= BACKLOG_LIMIT && now_ns < schedule->limit_ns) {
-		schedule_postpone(schedule, now_ns);
+		interval_timer_postpone(schedule, now_ns);
 	} else {
 		end_interval(collector, now_ns);
 		target_ended = snapshot_builder_target_has_ended(builder);
 		*ending = target_ended ? ENDED_BY_TARGET : ENDED_BY_LIMIT;
-		if (!schedule_advance(schedule, now_ns) || target_ended)
+		if (!interval_timer_advance(schedule, now_ns) || target_ended)
 			return false;
-		requests_apply_deferred(&collector->requests);
+		source_commands_apply_deferred(&collector->requests);
 	}
 	return true;
 }
@@ -263,7 +264,7 @@ void collector_run(struct collector *collector)
 	const struct launch *launch = collector->setup->launch;
 	struct outcome outcome = { 0 };
 
-	schedule_start(&collector->schedule, builder->context.interval_begin_ns);
+	interval_timer_start(&collector->schedule, builder->context.interval_begin_ns);
 	if (collector->setup->timing.start_after_ns) {
 		collector->start_ns = builder->context.interval_begin_ns + collector->setup->timing.start_after_ns;
 		collector->schedule.limit_ns = NEVER;

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "src/collect/live.h"
+#include "src/collect/live_source.h"
 #include "src/profile/analysis/analyser.h"
 
 struct collector;

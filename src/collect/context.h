@@ -6,7 +6,7 @@
 
 #include "src/base/clock.h"
 #include "src/base/u64.h"
-#include "src/collect/budget.h"
+#include "src/collect/overhead_budget.h"
 #include "src/os/locked_memory.h"
 #include "src/perf/counters.h"
 
@@ -29,7 +29,7 @@ struct context {
 	uint64_t interval_begin_ns;
 	uint64_t interval_ns; /* The length that intervals are meant to have. */
 	struct locked_memory locked_memory;
-	struct budget budget;
+	struct overhead_budget budget;
 	struct shortages shortages;
 };
 

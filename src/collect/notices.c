@@ -60,7 +60,7 @@ char *notices_next(struct notices *told, const struct context *context)
 	if (is_untold(context->budget.total.spared && context->budget.windowed->count, &told->budget))
 		return alloc_format("counters would slow some threads by over %g%%, so the events that /proc lacks are "
 		                    "scaled up from short windows there; raise --budget, or give --budget off",
-		                    100 * budget_counting_limit(&context->budget));
+		                    100 * overhead_budget_counting_limit(&context->budget));
 	return next_counter_failure(told, context);
 }
 

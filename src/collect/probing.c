@@ -42,8 +42,8 @@ void probing_init(struct probing *probing, struct process_table *table)
 /* A command that is started for its calls is measured in full. One that a key is pressed on later is not. */
 static double allowance_for(const struct context *context, const struct call_request *request)
 {
-	return budget_allowance(&context->budget, COST_PROBES,
-	                        context->target->kind == TARGET_COMMAND && !request->is_interactive);
+	return overhead_budget_allowance(&context->budget, COST_PROBES,
+	                                 context->target->kind == TARGET_COMMAND && !request->is_interactive);
 }
 
 static bool add_threads(struct probing *probing, const struct task *focus, struct error *err)
@@ -114,7 +114,7 @@ void probing_end_interval(struct probing *probing)
 	struct probe_cost cost =
 		prober_end_interval(probing->prober, allowance_for(context, prober_request(probing->prober)));
 
-	budget_add_cost(&context->budget, COST_PROBES, cost.cpu_ns, cost.worst_share);
+	overhead_budget_add_cost(&context->budget, COST_PROBES, cost.cpu_ns, cost.worst_share);
 }
 
 void probing_suspend(struct probing *probing)

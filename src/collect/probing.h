@@ -16,7 +16,7 @@ void probing_init(struct probing *probing, struct process_table *table);
 bool probing_begin(struct probing *probing, const struct call_request *request, struct prober_setup setup,
                    struct error *err);
 void probing_end(struct probing *probing);
-/* Publishes the statistics, and adds the probes' overhead to the budget. Call before budget_end_interval(). */
+/* Publishes the statistics, and adds the probes' overhead to the budget. Call before overhead_budget_end_interval(). */
 void probing_end_interval(struct probing *probing);
 /*
  * Removes all probes and lets held processes go, before pfmtop is stopped as a job. With uprobes that can take tenths

@@ -98,8 +98,8 @@ static bool try_request(const struct sampling *sampling, const struct sampler_se
 
 static double allowance_for(const struct context *context, const struct sampling *sampling)
 {
-	return budget_allowance(&context->budget, COST_SAMPLING,
-	                        sampling->is_explicit && target_is_named(context->target));
+	return overhead_budget_allowance(&context->budget, COST_SAMPLING,
+	                                 sampling->is_explicit && target_is_named(context->target));
 }
 
 static struct sampler_setup describe_target(struct context *context, const struct sampling *sampling,
@@ -169,7 +169,7 @@ static void add_overhead_to_budget(struct profiling *profiling)
 {
 	struct sampler_cost cost = sampler_take_cost(profiling->sampler);
 
-	budget_add_cost(&profiling->table->context->budget, COST_SAMPLING, cost.cpu_ns, cost.worst_share);
+	overhead_budget_add_cost(&profiling->table->context->budget, COST_SAMPLING, cost.cpu_ns, cost.worst_share);
 }
 
 void profiling_end(struct profiling *profiling)

@@ -18,5 +18,5 @@ void profiling_init(struct profiling *profiling, struct process_table *table);
 bool profiling_begin(struct profiling *profiling, const struct sampling *sampling, struct analyser *analyser,
                      uint64_t epoll_tag, struct error *err);
 void profiling_end(struct profiling *profiling);
-/* Publishes the profile, and adds its overhead to the budget. Call before budget_end_interval(). */
+/* Publishes the profile, and adds its overhead to the budget. Call before overhead_budget_end_interval(). */
 void profiling_end_interval(struct profiling *profiling, const struct interval_totals *totals);

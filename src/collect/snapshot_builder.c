@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "src/collect/engine_choice.h"
-#include "src/collect/tasks/handover.h"
+#include "src/collect/tasks/engine_handover.h"
 #include "src/os/fd_limit.h"
 #include "src/os/procfs.h"
 #include "src/os/tracepoints.h"
@@ -81,7 +81,7 @@ bool snapshot_builder_open(struct snapshot_builder *builder, const struct live_s
 		.budget.target = setup->target,
 	};
 	builder->reads_machine = setup->is_detailed || setup->reads_machine;
-	budget_set_events(&builder->context.budget, setup->events);
+	overhead_budget_set_events(&builder->context.budget, setup->events);
 	hold_tracepoints(builder);
 	process_table_init(&builder->table, &builder->context);
 	profiling_init(&builder->profiling, &builder->table);
@@ -102,7 +102,7 @@ void snapshot_builder_close(struct snapshot_builder *builder)
 	process_table_free(&builder->table);
 	quota_watch_close(&builder->quotas);
 	machine_stat_close(&builder->machine);
-	budget_free(&builder->context.budget);
+	overhead_budget_free(&builder->context.budget);
 	tracepoint_hold_release(&builder->tracepoints);
 	event_list_release(builder->context.events);
 }
@@ -134,7 +134,7 @@ struct snapshot *snapshot_builder_end_interval(struct snapshot_builder *builder,
 	quota_watch_end_interval(&builder->quotas, snapshot);
 	profiling_end_interval(&builder->profiling, &totals);
 	probing_end_interval(&builder->probing);
-	snapshot->overhead = budget_end_interval(&context->budget, totals.cpu_ns);
+	snapshot->overhead = overhead_budget_end_interval(&context->budget, totals.cpu_ns);
 	context->interval_begin_ns = now_ns;
 	return snapshot;
 }
@@ -195,14 +195,14 @@ static void switch_counted_since(struct snapshot_builder *builder, const struct 
 /* Opening an engine for the whole machine cannot fail, since the session engine takes whatever tasks it can get. */
 static void replace_engine(struct snapshot_builder *builder, const struct event_list *from)
 {
-	struct handover handover;
+	struct engine_handover handover;
 	struct error ignored;
 
-	handover_begin(&handover, &builder->table);
+	engine_handover_begin(&handover, &builder->table);
 	builder->context.is_attaching = true;
 	builder->engine = engine_choice_open(&builder->context, &builder->table, 0, &ignored);
 	builder->context.is_attaching = false;
-	handover_finish(&handover, &builder->table, from);
+	engine_handover_finish(&handover, &builder->table, from);
 }
 
 bool snapshot_builder_switch_events(struct snapshot_builder *builder, struct event_list *events, struct error *err)
@@ -220,7 +220,7 @@ bool snapshot_builder_switch_events(struct snapshot_builder *builder, struct eve
 	if (changes_engine)
 		builder->engine->ops->close(builder->engine);
 	switch_counted_since(builder, from, events);
-	budget_set_events(&context->budget, events);
+	overhead_budget_set_events(&context->budget, events);
 	context->events = event_list_retain(events);
 	tracepoint_hold_add_all(&builder->tracepoints, events);
 	if (changes_engine)

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "src/collect/live.h"
+#include "src/collect/live_source.h"
 #include "src/collect/probing.h"
 #include "src/collect/profiling.h"
 #include "src/collect/tasks/quota_watch.h"

@@ -56,12 +56,12 @@ void snapshot_release(struct snapshot *snapshot);
 /* Copies all of a snapshot but its events and its rows. */
 void snapshot_copy_header(struct snapshot *to, const struct snapshot *from);
 
-/* NULL if the task is not in it. */
+/* The row with this key; NULL if the snapshot lacks it. */
 struct row *snapshot_find(const struct snapshot *snapshot, struct row_key key);
 double snapshot_seconds(const struct snapshot *snapshot);
 /* When the totals began, in Unix seconds. */
 double snapshot_totals_time(const struct snapshot *snapshot);
-/* The moment by which the interval's profile and calls, which come a little later, are there. `next` may be NULL. */
+/* The moment by which the interval's profile and calls, which follow its snapshot, have arrived. `next` may be NULL. */
 uint64_t snapshot_settled_ns(const struct snapshot *snapshot, const struct snapshot *next);
 
 struct count snapshot_count(const struct row *row, size_t slot, enum period period);

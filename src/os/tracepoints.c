@@ -67,11 +67,6 @@ void tracepoints_list(const char *system, struct vector *names)
 		add_names(tracefs_system_events(folder, system), system, names);
 }
 
-bool tracepoints_is_pattern(const char *name)
-{
-	return strpbrk(name, TRACEPOINT_WILDCARDS) && strchr(name, ':') && !strstr(name, "::") && !strchr(name, '/');
-}
-
 void tracepoints_match(const char *pattern, struct vector *names)
 {
 	char *wanted_system = text_trimmed(pattern, strcspn(pattern, ":"));

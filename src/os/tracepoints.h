@@ -13,11 +13,7 @@ bool tracepoints_check(struct error *why);
 void tracepoints_list_systems(struct vector *names);
 void tracepoints_list(const char *system, struct vector *names);
 
-#define TRACEPOINT_WILDCARDS "*?["
-
-/* Whether an event's name is SYSTEM:NAME with the shell's wildcards in either part. */
-bool tracepoints_is_pattern(const char *name);
-/* Adds the names that such a pattern matches in any letter case, as tracepoints_list() does. */
+/* Adds the names that a pattern like sched:* matches in any letter case, as tracepoints_list() does. */
 void tracepoints_match(const char *pattern, struct vector *names);
 
 /* The id of a tracepoint like sched:sched_switch, in any letter case. False if there is none. */

@@ -218,7 +218,7 @@ const struct sql_table schema_code = { "code", "entry, place", false, COLUMNS(
 
 #undef ROW
 #define ROW struct call_request_row
-const struct sql_table schema_triggers = { "triggers", "id", true, COLUMNS(
+const struct sql_table schema_call_requests = { "triggers", "id", true, COLUMNS(
 	COLUMN("id", request.id), COLUMN("list", list), COLUMN("functions", request.function_count),
 	COLUMN("until", request.until), COLUMN("skip", request.skip), COLUMN("call_limit", request.limit),
 	ENUM_COLUMN("method", request.method, probe_method_names), COLUMN("period", request.slice_period),
@@ -338,12 +338,12 @@ static const char views[] =
 	"JOIN events e ON e.list = t.list AND e.slot <> 1";
 
 const struct sql_table *const schema_tables[SCHEMA_TABLES] = {
-	&schema_run,        &schema_ending,    &schema_metrics,       &schema_events,         &schema_intervals,
-	&schema_tasks,      &schema_states,    &schema_counts,        &schema_times,          &schema_totals,
-	&schema_entries,    &schema_profiles,  &schema_profile_steps, &schema_modules,        &schema_symbols,
-	&schema_frames,     &schema_nodes,     &schema_stacks,        &schema_gains,          &schema_code,
-	&schema_triggers,   &schema_functions, &schema_call_steps,    &schema_call_functions, &schema_call_totals,
-	&schema_kept_calls, &schema_calls,     &schema_machine,       &schema_quotas,
+	&schema_run,           &schema_ending,    &schema_metrics,       &schema_events,         &schema_intervals,
+	&schema_tasks,         &schema_states,    &schema_counts,        &schema_times,          &schema_totals,
+	&schema_entries,       &schema_profiles,  &schema_profile_steps, &schema_modules,        &schema_symbols,
+	&schema_frames,        &schema_nodes,     &schema_stacks,        &schema_gains,          &schema_code,
+	&schema_call_requests, &schema_functions, &schema_call_steps,    &schema_call_functions, &schema_call_totals,
+	&schema_kept_calls,    &schema_calls,     &schema_machine,       &schema_quotas,
 };
 
 void schema_create(struct database *database)

@@ -9,7 +9,7 @@
  */
 #pragma once
 
-#include "src/model/run_info.h"
+#include "src/model/recorded_settings.h"
 #include "src/model/source.h"
 #include "src/store/sql_table.h"
 #include "src/store/stored_count.h"
@@ -21,7 +21,7 @@ enum {
 
 struct run_row {
 	uint64_t id;
-	struct run_info run;
+	struct recorded_settings run;
 };
 
 struct ending_row {
@@ -183,7 +183,7 @@ extern const struct sql_table schema_run, schema_ending, schema_metrics, schema_
 extern const struct sql_table schema_intervals, schema_tasks, schema_states, schema_counts, schema_times, schema_totals;
 extern const struct sql_table schema_profiles, schema_profile_steps, schema_modules, schema_symbols, schema_frames;
 extern const struct sql_table schema_nodes, schema_stacks, schema_gains, schema_code;
-extern const struct sql_table schema_triggers, schema_functions, schema_call_steps, schema_call_functions;
+extern const struct sql_table schema_call_requests, schema_functions, schema_call_steps, schema_call_functions;
 extern const struct sql_table schema_call_totals, schema_kept_calls, schema_calls;
 extern const struct sql_table schema_quotas;
 extern const struct sql_table *const schema_tables[SCHEMA_TABLES];

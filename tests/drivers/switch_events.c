@@ -13,7 +13,7 @@
 #include "events/plan/plan.h"
 #include "src/base/clock.h"
 #include "src/base/text.h"
-#include "src/collect/live.h"
+#include "src/collect/live_source.h"
 #include "src/os/procfs.h"
 
 struct trial {
@@ -123,7 +123,7 @@ int main(int argc, char **argv)
 	id_list_push(&target.ids, (pid_t)strtol(argv[2], NULL, 10));
 	require(resolver_init(&trial.resolver, &target, &err), &err);
 	choose(&trial, argv[3]);
-	trial.source = live_open(
+	trial.source = live_source_open(
 		&(struct live_setup){ &target, trial.plan->events, .timing.interval_ns = 2 * NS_PER_MS }, &err);
 	require(trial.source != NULL, &err);
 	for (int round = 0; round < 10; round++) /* Fills the allocator's caches. */

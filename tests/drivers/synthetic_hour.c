@@ -146,8 +146,8 @@ static struct snapshot *live_through(struct crowd *crowd, uint64_t interval)
 
 static int record(struct crowd *crowd, const char *path)
 {
-	struct run_info run = { { PACKAGE_VERSION, "example", "6.1", first_time, "all" },
-		                .interval_ns = NS_PER_SECOND };
+	struct recorded_settings run = { { PACKAGE_VERSION, "example", "6.1", first_time, "all" },
+		                         .interval_ns = NS_PER_SECOND };
 	struct writer writer;
 
 	for (uint64_t interval = writer_open(&writer, path, &run) ? 1 : INTERVALS + 1; interval <= INTERVALS;

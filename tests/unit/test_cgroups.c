@@ -97,11 +97,12 @@ static void write_cgroup(const struct cgroup_cpu *cpu, const char *path, int quo
 		write_file(cpu, path, "cpu.cfs_quota_us", alloc_format("%d\n", quota_ms ? quota_ms * 1000 : -1));
 		write_file(cpu, path, "cpu.cfs_period_us", alloc_string("100000\n"));
 	} else {
-		write_file(cpu, path, "cpu.max", quota_ms ? alloc_format("%d000 100000\n", quota_ms) : alloc_string("max 100000\n"));
+		write_file(cpu, path, "cpu.max",
+		           quota_ms ? alloc_format("%d000 100000\n", quota_ms) : alloc_string("max 100000\n"));
 	}
 	write_file(cpu, path, "cpu.stat",
-	           alloc_format("nr_periods 99\nnr_throttled %d\nthrottled_%s %d000%s\n", periods, cpu->is_v1 ? "time" : "usec",
-	                        throttled_ms, cpu->is_v1 ? "000" : ""));
+	           alloc_format("nr_periods 99\nnr_throttled %d\nthrottled_%s %d000%s\n", periods,
+	                        cpu->is_v1 ? "time" : "usec", throttled_ms, cpu->is_v1 ? "000" : ""));
 }
 
 /* Ends an interval of a second with a running process in this cgroup, and checks the cgroup's limit. */
@@ -140,15 +141,18 @@ static void check_limits(bool is_v1)
 	write_cgroup(&watch.cpu, "/pod/app", 50, 0, 0);
 	write_cgroup(&watch.cpu, "/free", 0, 0, 0);
 	/* What was throttled before the first reading belongs to no interval. */
-	assert_limit(&watch, "/pod/app", (struct cgroup_limit){ .owner = "/pod", .quota = 0.2, .throttled_share = NAN });
+	assert_limit(&watch, "/pod/app",
+	             (struct cgroup_limit){ .owner = "/pod", .quota = 0.2, .throttled_share = NAN });
 	write_cgroup(&watch.cpu, "/pod", 20, 15, 1200);
-	assert_limit(&watch, "/pod/app", (struct cgroup_limit){ .owner = "/pod", .quota = 0.2, .throttled_share = 0.8 });
+	assert_limit(&watch, "/pod/app",
+	             (struct cgroup_limit){ .owner = "/pod", .quota = 0.2, .throttled_share = 0.8 });
 	/* Four CPUs use up 20 ms in 5 ms, and are then throttled for 95 ms each. */
 	write_cgroup(&watch.cpu, "/pod", 20, 25, 1200 + 10 * 4 * 95);
 	assert_limit(&watch, "/pod/app", (struct cgroup_limit){ NULL, "/pod", 0.2, 0.95, true });
 	write_cgroup(&watch.cpu, "/pod", 0, 25, 0);
 	write_cgroup(&watch.cpu, "/pod/app", 50, 4, 200);
-	assert_limit(&watch, "/pod/app", (struct cgroup_limit){ .owner = "/pod/app", .quota = 0.5, .throttled_share = 0.2 });
+	assert_limit(&watch, "/pod/app",
+	             (struct cgroup_limit){ .owner = "/pod/app", .quota = 0.5, .throttled_share = 0.2 });
 	assert_limit(&watch, "/free/without-the-controller", (struct cgroup_limit){ .quota = INFINITY });
 	assert_limit(&watch, "/../outside", (struct cgroup_limit){ .quota = NAN, .throttled_share = NAN });
 	quota_watch_close(&watch);

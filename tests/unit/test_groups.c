@@ -62,7 +62,8 @@ static struct row *add(struct snapshot *snapshot, struct made_up process)
 	snprintf(task.name, sizeof task.name, "%s", process.name);
 	struct row *row = row_create(&task, figures, row_slots(snapshot->events));
 
-	row->process = row_copy_process_info(&(struct process_info){ .uid = process.uid, .ppid = process.ppid, .user = "user" });
+	row->process = row_copy_process_info(
+		&(struct process_info){ .uid = process.uid, .ppid = process.ppid, .user = "user" });
 	vector_push(&snapshot->processes, row);
 	return row;
 }

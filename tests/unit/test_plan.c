@@ -5,7 +5,7 @@
 #include <linux/perf_event.h>
 #include <string.h>
 
-#include "events/plan/hybrid.h"
+#include "events/plan/hybrid_metrics.h"
 #include "events/plan/plan.h"
 #include "src/base/alloc.h"
 #include "src/base/text.h"
@@ -199,9 +199,10 @@ static void a_metric_on_a_hybrid_cpu_reads_copies_on_the_cores_that_have_all_its
 	static struct metric metric = { .formula.operand_count = 2, .event_ids = { 1, 2 }, .grouped_ids = { 1, 2 } };
 	unsigned last_id = 2;
 
-	assert_true(hybrid_check_metric(&list, &metric, &fixture.err));
+	assert_true(hybrid_metrics_check_metric(&list, &metric, &fixture.err));
 	for (int pass = 0; pass < 2; pass++) { /* The second pass finds the first one's copy. */
-		assert_true(hybrid_narrow_metric(&list, (struct copy_id_source){ .last_id = &last_id }, &metric));
+		assert_true(
+			hybrid_metrics_narrow_metric(&list, (struct copy_id_source){ .last_id = &last_id }, &metric));
 		assert_int_equal(list.count, 3);
 		assert_int_equal(metric.grouped_ids[1], 3);
 	}
@@ -210,7 +211,7 @@ static void a_metric_on_a_hybrid_cpu_reads_copies_on_the_cores_that_have_all_its
 	list.events[1] = (struct event){
 		2, "little", .parts = { { .core = 2 } }, .part_count = 1, .misses_some_cores = true, .missing_cores = 1
 	};
-	assert_false(hybrid_check_metric(&list, &metric, &fixture.err));
+	assert_false(hybrid_metrics_check_metric(&list, &metric, &fixture.err));
 }
 
 static void each_named_figure_resolves_without_a_counter_but_not_for_cpus(void **state)

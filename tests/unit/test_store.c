@@ -17,7 +17,7 @@ enum {
 	INTERVALS = 600
 };
 
-static const struct run_info run = { .origin.time = 1 };
+static const struct recorded_settings run = { .origin.time = 1 };
 
 struct world {
 	unsigned seed;

@@ -2,7 +2,7 @@
 #include "src/profile/sampling/syscall_windows.h"
 #include "tests/unit/unit.h"
 
-static const struct sample_cost cost = { .sample_ns = 1000, .hit_ns = 250 };
+static const struct sample_overhead cost = { .sample_ns = 1000, .hit_ns = 250 };
 
 /* One thread that has made this many calls, each of them a sample, in 20 ms on a CPU. */
 static struct sampled_process after_calls(double calls, double limit)

@@ -5,7 +5,7 @@
 #include "src/base/clock.h"
 #include "src/base/text.h"
 #include "tests/unit/unit.h"
-#include "ui/report/series.h"
+#include "ui/report/prometheus_series.h"
 #include "ui/table/task_list.h"
 
 static const struct vector no_metrics = { 0 };
@@ -128,7 +128,7 @@ static void add_minute(struct series_set *set, uint64_t minute, const char *name
 	row->process->resident_bytes = resident_bytes;
 	row->process->cgroup = shared_text_create("/");
 	snapshot->end_ns = minute * 60 * NS_PER_SECOND;
-	series_add_snapshot(set, snapshot, snapshot->events);
+	prometheus_series_add_snapshot(set, snapshot, snapshot->events);
 	snapshot_release(snapshot);
 }
 
@@ -136,7 +136,7 @@ static void a_group_gives_up_its_series_only_after_a_long_rest(void **state)
 {
 	struct series_set set;
 
-	series_init(&set, 1, false);
+	prometheus_series_init(&set, 1, false);
 	add_minute(&set, 1, "kworker/0:1", 0);
 	add_minute(&set, 2, "kworker/1:2-events", 0);
 	add_minute(&set, 16, "a/b", 1);
@@ -149,7 +149,7 @@ static void a_group_gives_up_its_series_only_after_a_long_rest(void **state)
 	assert_string_equal(group->key.name, "a/b");
 	assert_int_equal(group->sums[SLOT_FIRST_EVENT].number, 1);
 	assert_int_equal(set.other.sums[SLOT_FIRST_EVENT].number, 1);
-	series_free(&set);
+	prometheus_series_free(&set);
 }
 
 int main(void)

@@ -8,7 +8,7 @@
 #include "ui/screen/footer.h"
 #include "ui/screen/header.h"
 #include "ui/screen/input.h"
-#include "ui/screen/terminal/keys.h"
+#include "ui/screen/terminal/key_codes.h"
 #include "ui/screen/views/views.h"
 
 #include "tests/unit/unit.h"
@@ -84,8 +84,8 @@ static struct view *top(void)
 
 static void press(const char *names)
 {
-	for (; *names; names = keys_rest(names)) {
-		input_take_key(screen, keys_parse(names));
+	for (; *names; names = key_codes_rest(names)) {
+		input_take_key(screen, key_codes_parse(names));
 		draw();
 	}
 }
@@ -247,11 +247,11 @@ static void a_signal_goes_to_the_process_that_was_selected_when_the_prompt_opene
 
 static void assert_refused(const char *names, const char *reason)
 {
-	for (; *names; names = keys_rest(names)) {
+	for (; *names; names = key_codes_rest(names)) {
 		unsigned before = commands;
 
-		assert_null(keymap_find(top(), keys_parse(names)));
-		input_take_key(screen, keys_parse(names));
+		assert_null(keymap_find(top(), key_codes_parse(names)));
+		input_take_key(screen, key_codes_parse(names));
 		assert_non_null(strstr(screen->messages.text, reason));
 		assert_null(screen->prompt.answer);
 		assert_int_equal(commands, before);
@@ -453,8 +453,8 @@ static void check_bindings(const struct view *view)
 		for (const struct action *action = keymap_group_of(view->type, i)->actions; action->run; action++) {
 			if (!keymap_is_supported(view, action) || (action->applies && !action->applies(view)))
 				continue;
-			for (const char *name = action->keys; *name; name = keys_rest(name), count++) {
-				keys[count] = keys_parse(name);
+			for (const char *name = action->keys; *name; name = key_codes_rest(name), count++) {
+				keys[count] = key_codes_parse(name);
 				for (size_t other = 0; other < count; other++)
 					if (keys[other] == keys[count])
 						fail_msg("%s binds a key twice: %s", view->type->name, name);
@@ -474,8 +474,8 @@ static void every_action_has_real_keys_and_help_that_fits_80_columns(void **stat
 		for (const struct action *action = keymap_group(i)->actions; action->run; action++) {
 			assert_in_range(strlen(action->keys), 1, 19);
 			assert_in_range(strlen(action->help), 1, 52);
-			for (const char *name = action->keys; *name; name = keys_rest(name))
-				assert_int_not_equal(keys_parse(name), 0);
+			for (const char *name = action->keys; *name; name = key_codes_rest(name))
+				assert_int_not_equal(key_codes_parse(name), 0);
 		}
 	}
 }
@@ -489,7 +489,7 @@ static void every_key_that_a_view_offers_is_bound_in_a_live_run(void **state)
 		for (const char *entry = (*type)->key_bar; entry; entry = strchr(entry, ',')) {
 			entry += strspn(entry, ", ");
 			snprintf(keys, sizeof keys, "%.*s", (int)strcspn(entry, ","), entry);
-			if (!keymap_find(&(struct view){ *type, .screen = screen }, keys_parse(keys)))
+			if (!keymap_find(&(struct view){ *type, .screen = screen }, key_codes_parse(keys)))
 				fail_msg("%s offers %s, which does nothing", (*type)->name, keys);
 		}
 	}
@@ -511,7 +511,7 @@ static void check_key_bar(const struct view *view)
 			assert_int_equal(footer_key_at(view, x), 0);
 		if (x == COLS)
 			break;
-		int key = keys_parse(text + x);
+		int key = key_codes_parse(text + x);
 		int second = text[x + 1] == ' ' && (mvinch(LINES - 1, x + 2) & A_BOLD) ? x + 2 : -1;
 
 		assert_non_null(keymap_find(view, key));

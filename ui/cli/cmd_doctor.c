@@ -5,12 +5,12 @@
 
 #include "src/base/alloc.h"
 #include "src/collect/engine_choice.h"
-#include "src/perf/feature_checks.h"
+#include "src/perf/doctor_checks.h"
 #include "ui/cli/subcommand.h"
 #include "ui/report/printer.h"
 
 struct check_result {
-	struct feature_check check;
+	struct doctor_check check;
 	bool works;
 	const char *cause, *remedy; /* NULL if it works. */
 };
@@ -25,11 +25,10 @@ static const struct column_spec result_specs[] = {
 };
 
 /* It belongs to the collector, which the other checks know nothing of. */
-static const struct feature_check bpf_check = { "bpf",
-	                                        "the whole machine is counted by the BPF engine, not by sessions",
-	                                        engine_choice_try_bpf };
+static const struct doctor_check bpf_check = { "bpf", "the whole machine is counted by the BPF engine, not by sessions",
+	                                       engine_choice_try_bpf };
 
-static void print_check(struct printer *printer, const struct feature_check *check)
+static void print_check(struct printer *printer, const struct doctor_check *check)
 {
 	struct error result = { 0 };
 	bool works = check->run(&result);
@@ -75,7 +74,7 @@ static bool run_doctor(struct setup *setup, int *exit_status, struct error *err)
 	printer_text(&printer, "pfmtop %s on Linux %s (%s), as user id %u", PACKAGE_VERSION, system.release,
 	             system.machine, geteuid());
 	printer_blank_line(&printer);
-	for (const struct feature_check *check = feature_checks; check->name; check++)
+	for (const struct doctor_check *check = doctor_checks; check->name; check++)
 		print_check(&printer, check);
 	print_check(&printer, &bpf_check);
 	printer_finish(&printer);

@@ -151,7 +151,7 @@ static void choose_last_interval(struct playback *playback, const struct timing 
 }
 
 /* A profile is shown as the run showed it, unless the command line has any option for it. */
-static bool choose_query(const struct run_info *run, struct options *options, struct error *err)
+static bool choose_query(const struct recorded_settings *run, struct options *options, struct error *err)
 {
 	char format[64];
 	const char *option = format_is_only_for_profiles(options->format) ? format : profile_option(options);
@@ -208,7 +208,7 @@ static bool prepare_report(struct playback *playback, struct setup *setup, struc
 static void use_recorded_run(struct playback *playback, struct setup *setup)
 {
 	struct options *options = setup->options;
-	const struct run_info *run = &playback->recording.run;
+	const struct recorded_settings *run = &playback->recording.run;
 	struct preferences *preferences = &playback->defaults.preferences;
 
 	playback->recorded =
@@ -256,7 +256,7 @@ static bool choose_grouping(const struct recording *recording, struct options *o
 static bool set_up_replay(struct playback *playback, struct setup *setup, struct error *err)
 {
 	struct options *options = setup->options;
-	const struct run_info *run = &playback->recording.run;
+	const struct recorded_settings *run = &playback->recording.run;
 
 	use_recorded_run(playback, setup);
 	if (!choose_first_interval(playback, options, &setup->resolver.notices, err))

@@ -7,7 +7,7 @@
 #include "src/base/clock.h"
 #include "src/base/signals.h"
 #include "src/base/text.h"
-#include "src/collect/live.h"
+#include "src/collect/live_source.h"
 #include "src/model/recording_files.h"
 #include "src/store/write/recorder.h"
 #include "ui/cli/child_exit.h"
@@ -50,17 +50,17 @@ static struct recorder *create_recorder(const struct setup *setup, struct error 
 {
 	const struct options *options = setup->options;
 	const struct profile_query *query = &options->query;
-	struct run_info run = { setup->header,
-		                options->target.kind,
-		                options->view,
-		                setup->on_screen,
-		                setup->preferences.interval_ns,
-		                .threads = setup->preferences.threads,
-		                .hide_idle = setup->settings.hide_idle,
-		                .reversed = setup->settings.reversed,
-		                .recent = query->recent,
-		                .by_total = query->by_total,
-		                .credits_inlined = query->credits_inlined };
+	struct recorded_settings run = { setup->header,
+		                         options->target.kind,
+		                         options->view,
+		                         setup->on_screen,
+		                         setup->preferences.interval_ns,
+		                         .threads = setup->preferences.threads,
+		                         .hide_idle = setup->settings.hide_idle,
+		                         .reversed = setup->settings.reversed,
+		                         .recent = query->recent,
+		                         .by_total = query->by_total,
+		                         .credits_inlined = query->credits_inlined };
 
 	text_copy_clean(run.limits, sizeof run.limits, setup->plan ? setup->plan->limits : "");
 	text_copy_clean(run.sort, sizeof run.sort, setup->settings.sort);
@@ -126,7 +126,7 @@ static struct source *open_live(struct monitor *monitor, int output_fd, struct e
 			return NULL;
 		setup.launch = &monitor->launch;
 	}
-	struct source *source = live_open(&setup, err);
+	struct source *source = live_source_open(&setup, err);
 
 	if (!source && setup.launch)
 		launch_abandon(setup.launch);

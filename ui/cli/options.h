@@ -9,10 +9,10 @@
 
 #include "events/sets/choice.h"
 #include "src/base/alloc.h"
-#include "src/collect/schedule.h"
+#include "src/collect/interval_timer.h"
 #include "src/model/call_request.h"
 #include "src/model/group.h"
-#include "src/model/run_info.h"
+#include "src/model/recorded_settings.h"
 #include "ui/report/format.h"
 
 struct subcommand;

@@ -112,7 +112,8 @@ const struct snapshot *group_totals_add(struct group_totals *totals, const struc
 /* What a process's row lacks may be known to be in another row, such as "(unattributed)". */
 static void finish_sum_of_all(struct row *sum, const struct snapshot *snapshot)
 {
-	sum->task = (struct task){ sum->task.serial, ROW_GROUP, .since_ns = snapshot->totals_begin_ns, .name = "(all)" };
+	sum->task =
+		(struct task){ sum->task.serial, ROW_GROUP, .since_ns = snapshot->totals_begin_ns, .name = "(all)" };
 	for (size_t slot = 0; slot < row_slots(snapshot->events); slot++) {
 		struct count *total = &sum->figures[slot].total;
 

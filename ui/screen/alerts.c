@@ -5,7 +5,7 @@
 #include "src/base/alloc.h"
 #include "src/model/cgroup_name.h"
 #include "ui/table/number.h"
-#include "ui/table/standouts.h"
+#include "ui/table/top_consumers.h"
 
 enum {
 	/* On a narrow screen these give way, and then whole alerts, the last one first. */
@@ -29,7 +29,7 @@ static bool add_throttling(const struct snapshot *shown, attr_t style, struct st
 	const struct cgroup_limit *worst = cgroup_limits_worst(&shown->cgroups);
 	char name[LONGEST_CGROUP_NAME + 1];
 
-	if (!worst || 100 * worst->throttled_share < STANDOUTS_THROTTLED_PERCENT)
+	if (!worst || 100 * worst->throttled_share < TOP_CONSUMERS_THROTTLED_PERCENT)
 		return false;
 	cgroup_name_shorten(worst->owner, name, sizeof name);
 	const char *dot = strrchr(name, '.');
@@ -55,7 +55,7 @@ bool alerts_describe(const struct timeline *timeline, const struct canvas *canva
 	int count = add_throttling(shown, style, line);
 
 	for (size_t i = 0; i < COUNT_OF(watched); i++) {
-		struct standout found = standouts_find(&timeline->history, shown, watched[i].figure);
+		struct standout found = top_consumers_find(&timeline->history, shown, watched[i].figure);
 
 		if (!found.process)
 			continue;

@@ -4,7 +4,7 @@
 
 #include "src/base/text.h"
 #include "ui/screen/screen_state.h"
-#include "ui/screen/terminal/keys.h"
+#include "ui/screen/terminal/key_codes.h"
 
 enum {
 	MOST_ENTRIES = 32,
@@ -30,7 +30,7 @@ static void offer(struct key_bar *bar, const struct view *view, const char *keys
 	struct key_bar_entry entry = { .x = bar->end };
 
 	snprintf(entry.keys, sizeof entry.keys, "%.*s", (int)strcspn(keys, ","), keys);
-	const struct action *action = keymap_find(view, keys_parse(entry.keys));
+	const struct action *action = keymap_find(view, key_codes_parse(entry.keys));
 
 	if (!action || !action->name)
 		return;
@@ -84,10 +84,11 @@ int footer_key_at(const struct view *view, int x)
 	lay_out(&bar, view);
 	for (const struct key_bar_entry *entry = bar.entries; entry < bar.entries + bar.count; entry++) {
 		/* Of a pair such as "[ ]", the label stands for the first key. */
-		const char *second = keys_rest(entry->keys);
+		const char *second = key_codes_rest(entry->keys);
 
 		if (x >= entry->x && x < entry->x + entry->width)
-			return keys_parse(*second && x == entry->x + (second - entry->keys) ? second : entry->keys);
+			return key_codes_parse(*second && x == entry->x + (second - entry->keys) ? second
+			                                                                         : entry->keys);
 	}
 	return 0;
 }

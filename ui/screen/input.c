@@ -2,7 +2,7 @@
 
 #include "ui/screen/footer.h"
 #include "ui/screen/header.h"
-#include "ui/screen/terminal/keys.h"
+#include "ui/screen/terminal/key_codes.h"
 
 enum {
 	WHEEL_LINES = 3
@@ -58,7 +58,7 @@ static void take_mouse_event(struct screen *screen)
 void input_read(struct screen *screen)
 {
 	screen_state_prepare(screen); /* The view's background work may have changed its rows since they were drawn. */
-	for (int key; !screen->wants_to_quit && keys_read(&key); screen_state_prepare(screen)) {
+	for (int key; !screen->wants_to_quit && key_codes_read(&key); screen_state_prepare(screen)) {
 		if (key == SPECIAL(KEY_MOUSE))
 			take_mouse_event(screen);
 		else

@@ -1,6 +1,6 @@
 #include "ui/screen/keymap.h"
 
-#include "ui/screen/terminal/keys.h"
+#include "ui/screen/terminal/key_codes.h"
 #include "ui/screen/views/views.h"
 
 const struct key_group *keymap_group_of(const struct view_type *type, size_t index)
@@ -62,8 +62,8 @@ bool keymap_require(const struct view *view, unsigned needs)
 
 static bool binds(const struct action *action, const struct view *view, int key)
 {
-	for (const char *name = action->keys; *name; name = keys_rest(name))
-		if (keys_parse(name) == key)
+	for (const char *name = action->keys; *name; name = key_codes_rest(name))
+		if (key_codes_parse(name) == key)
 			return !action->applies || action->applies(view);
 	return false;
 }

@@ -6,7 +6,7 @@
 #include "src/base/alloc.h"
 #include "src/base/clock.h"
 #include "src/base/text.h"
-#include "ui/table/standouts.h"
+#include "ui/table/top_consumers.h"
 
 enum {
 	FULL_TOTAL_WIDTH = 14,
@@ -182,7 +182,7 @@ static struct cell read_throttled(const struct table_column *column, const void 
 		                 .may_be_high = limit.is_estimate };
 	struct cell cell = cell_count(isnan(limit.throttled_share) ? count_unknown(VALUE_NOT_COUNTED, 0) : percent);
 
-	cell.is_high = percent.number >= STANDOUTS_THROTTLED_PERCENT;
+	cell.is_high = percent.number >= TOP_CONSUMERS_THROTTLED_PERCENT;
 	return cell_if(!is_total(column), cell);
 }
 
@@ -230,7 +230,7 @@ static struct cell rate_of(const struct table_column *column, const struct task_
 {
 	struct cell cell = cell_count(count_scale(gain, 1 / snapshot_seconds(line->snapshot)));
 
-	cell.is_high = cell.count.number >= standouts_threshold(column->event->figure);
+	cell.is_high = cell.count.number >= top_consumers_threshold(column->event->figure);
 	return cell;
 }
 

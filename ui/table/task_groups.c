@@ -79,7 +79,8 @@ static void add_count(struct count *sum, const struct count *more, double cpu_ns
 	double ns = took_time ? fmax(cpu_ns, 1) : cpu_ns;
 	double share = count_coverage(*more);
 	struct count part = { count_is_known(*more) ? more->number : 0, (float)(ns * share), (float)(ns * (1 - share)),
-		              .state = more->state, .may_be_high = more->state == VALUE_ESTIMATED && more->may_be_high };
+		              .state = more->state,
+		              .may_be_high = more->state == VALUE_ESTIMATED && more->may_be_high };
 
 	/* An unknown count of a task that did not run is 0, but its memory is not. */
 	if (is_level && part.state > VALUE_ESTIMATED)

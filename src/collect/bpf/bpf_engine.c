@@ -8,9 +8,9 @@
 
 #include "src/base/alloc.h"
 #include "src/collect/bpf/cpu_counters.h"
-#include "src/collect/bpf/descriptions.h"
-#include "src/collect/bpf/gaps.h"
-#include "src/collect/tasks/process_levels.h"
+#include "src/collect/bpf/lost_exits.h"
+#include "src/collect/bpf/proc_texts.h"
+#include "src/collect/tasks/process_memory.h"
 #include "src/collect/tasks/process_rows.h"
 #include "src/perf/diagnosis.h"
 
@@ -21,10 +21,10 @@ struct hooked_engine {
 	struct hooks *hooks;
 	struct hook_memory *memory;
 	struct cpu_counters *counters;
-	struct ledger ledger;
-	struct gaps gaps;
-	struct descriptions descriptions;
-	struct process_levels levels;
+	struct task_updates updates;
+	struct lost_exits gaps;
+	struct proc_texts descriptions;
+	struct process_memory levels;
 	uint64_t lost_activity, lost_io_waits; /* As in the shared memory, at the last round. */
 	bool is_detached;
 	bool must_list; /* The last listing has failed. */
@@ -43,19 +43,19 @@ static struct hooked_engine *engine_of(struct engine *base)
 	return (struct hooked_engine *)base;
 }
 
-static struct ledger *ledger_of(struct hook_listener *listener)
+static struct task_updates *updates_of(struct hook_listener *listener)
 {
-	return &((struct hooked_engine *)((char *)listener - offsetof(struct hooked_engine, listener)))->ledger;
+	return &((struct hooked_engine *)((char *)listener - offsetof(struct hooked_engine, listener)))->updates;
 }
 
 static void take_activity(struct hook_listener *listener, const struct activity_record *record)
 {
-	ledger_note_activity(ledger_of(listener), &record->name, (uint32_t)record->epoch);
+	task_updates_note_activity(updates_of(listener), &record->name, (uint32_t)record->epoch);
 }
 
 static void take_exit(struct hook_listener *listener, const struct exit_record *record)
 {
-	ledger_take_exit(ledger_of(listener), record);
+	task_updates_take_exit(updates_of(listener), record);
 }
 
 /* The threads that have been asked for, and are not read yet. */
@@ -70,8 +70,8 @@ static void read_batch(struct hooked_engine *engine, struct batch *batch)
 	hooks_read_batch(engine->hooks, batch->count);
 	for (size_t i = 0; i < batch->count; i++) {
 		if (batch->is_listing)
-			gaps_add_listed(&engine->gaps, &engine->memory->batch[i]);
-		ledger_take_sample(&engine->ledger, batch->threads[i], &engine->memory->batch[i]);
+			lost_exits_add_listed(&engine->gaps, &engine->memory->batch[i]);
+		task_updates_take_sample(&engine->updates, batch->threads[i], &engine->memory->batch[i]);
 	}
 	batch->count = 0;
 }
@@ -94,44 +94,44 @@ static void ask_for(struct hooked_engine *engine, struct batch *batch, struct bo
 /* Makes every thread due, also those that have gone without a word. */
 static void list_all(struct hooked_engine *engine)
 {
-	struct ledger *ledger = &engine->ledger;
+	struct task_updates *updates = &engine->updates;
 	struct thread_names names = { 0 };
 
 	engine->must_list = !hooks_list_threads(engine->hooks, &names);
-	ledger->strangers.all.count = 0;
+	updates->strangers.all.count = 0;
 	for (size_t i = 0; i < names.all.count; i++)
-		ledger_note_activity(ledger, &names.all.items[i], 0);
+		task_updates_note_activity(updates, &names.all.items[i], 0);
 	free(names.all.items);
-	VECTOR_EACH (struct process, process, &ledger->table->processes)
+	VECTOR_EACH (struct process, process, &updates->table->processes)
 		VECTOR_EACH (struct booked_thread, thread, &process->threads)
 			if (!thread->exit_epoch)
-				ledger_make_due(ledger, thread);
+				task_updates_make_due(updates, thread);
 	memset(engine->gaps.listed, 0, sizeof engine->gaps.listed);
 }
 
 static void read_due_threads(struct hooked_engine *engine, bool is_listing)
 {
-	struct ledger *ledger = &engine->ledger;
-	struct vector due = ledger->due;
+	struct task_updates *updates = &engine->updates;
+	struct vector due = updates->due;
 	struct batch batch = { .is_listing = is_listing };
 
-	ledger->due = (struct vector){ 0 };
+	updates->due = (struct vector){ 0 };
 	VECTOR_EACH (struct booked_thread, thread, &due) {
 		thread->is_due = false;
 		/* The hook does not report it again in this epoch. */
 		if (thread->activity_epoch == engine->memory->epoch)
-			ledger_make_due(ledger, thread);
+			task_updates_make_due(updates, thread);
 		if (thread->exit_epoch)
-			ledger_touch(ledger, thread);
+			task_updates_touch(updates, thread);
 		else
-			ask_for(engine, &batch, thread, ledger_name_of(thread));
+			ask_for(engine, &batch, thread, task_updates_name_of(thread));
 	}
-	for (size_t i = 0; i < ledger->strangers.all.count; i++)
-		ask_for(engine, &batch, NULL, ledger->strangers.all.items[i]);
+	for (size_t i = 0; i < updates->strangers.all.count; i++)
+		ask_for(engine, &batch, NULL, updates->strangers.all.items[i]);
 	read_batch(engine, &batch);
 	vector_free(&due);
-	free(ledger->strangers.all.items);
-	ledger->strangers = (struct thread_names){ 0 };
+	free(updates->strangers.all.items);
+	updates->strangers = (struct thread_names){ 0 };
 }
 
 static void mark_io_wait(struct row_builder *row, const struct event_list *events, uint64_t missed_ns)
@@ -144,12 +144,12 @@ static void mark_io_wait(struct row_builder *row, const struct event_list *event
 /* Adds the per-CPU counters' gains to the threads that were read or have exited, and ends those that have exited. */
 static void finish_threads(struct hooked_engine *engine, bool lacks_io_waits)
 {
-	struct ledger *ledger = &engine->ledger;
+	struct task_updates *updates = &engine->updates;
 	/* A thread that has exited since the round began to end has a part of its counts in the next turn. */
 	uint32_t open_epoch = cpu_counters_are_on(engine->counters) ? engine->memory->epoch : 0;
 	size_t kept = 0;
 
-	VECTOR_EACH (struct booked_thread, thread, &ledger->touched_threads) {
+	VECTOR_EACH (struct booked_thread, thread, &updates->touched_threads) {
 		struct row_builder *row = &thread->base.row;
 		struct booked_counts booked = cpu_counters_book(engine->counters, thread->address + thread->birth_ns,
 		                                                thread->round_cpu_ns, row);
@@ -161,36 +161,36 @@ static void finish_threads(struct hooked_engine *engine, bool lacks_io_waits)
 		row->task.is_spared = booked.is_spared;
 		/* A thread that stops running must be read once more, to lose its mark. */
 		if (booked.is_spared)
-			ledger_make_due(ledger, thread);
+			task_updates_make_due(updates, thread);
 		thread->round_cpu_ns = 0;
 		thread->is_touched = false;
 		if (thread->exit_epoch && thread->exit_epoch != open_epoch)
-			ledger_end_thread(ledger, thread);
+			task_updates_end_thread(updates, thread);
 		else if (thread->exit_epoch)
-			ledger_make_due(ledger, thread);
+			task_updates_make_due(updates, thread);
 	}
-	ledger->touched_threads.count = 0;
-	VECTOR_EACH (struct booked_thread, thread, &ledger->due)
+	updates->touched_threads.count = 0;
+	VECTOR_EACH (struct booked_thread, thread, &updates->due)
 		if (row_builder_is_live(&thread->base.row))
-			ledger->due.items[kept++] = thread;
-	ledger->due.count = kept;
+			updates->due.items[kept++] = thread;
+	updates->due.count = kept;
 }
 
 /* Brings the rows of all threads up to date. Returns 0, or the errno with which a CPU has refused counters. */
 static int end_round(struct hooked_engine *engine, unsigned flags)
 {
 	struct hook_memory *memory = engine->memory;
-	struct ledger *ledger = &engine->ledger;
+	struct task_updates *updates = &engine->updates;
 	bool lacks_io_waits = flags & ROUND_RESUMES || memory->lost_io_waits != engine->lost_io_waits;
 
 	hooks_report_run_queues(engine->hooks);
-	bool is_listing = gaps_take_losses(&engine->gaps, memory, ledger) || flags & ROUND_LISTS ||
+	bool is_listing = lost_exits_take_losses(&engine->gaps, memory, updates) || flags & ROUND_LISTS ||
 	                  memory->lost_activity != engine->lost_activity || engine->must_list;
 
 	engine->lost_activity = memory->lost_activity;
 	engine->lost_io_waits = memory->lost_io_waits;
 	memory->epoch++;
-	int refusal = cpu_counters_next_turn(engine->counters, id_map_count(&ledger->table->live_threads),
+	int refusal = cpu_counters_next_turn(engine->counters, id_map_count(&updates->table->live_threads),
 	                                     flags & ROUND_STOPS);
 
 	hooks_drain(engine->hooks);
@@ -198,7 +198,7 @@ static int end_round(struct hooked_engine *engine, unsigned flags)
 		list_all(engine);
 	read_due_threads(engine, is_listing);
 	hooks_drain(engine->hooks);
-	gaps_settle(&engine->gaps, ledger);
+	lost_exits_settle(&engine->gaps, updates);
 	finish_threads(engine, lacks_io_waits);
 	return refusal;
 }
@@ -227,7 +227,7 @@ static bool can_count(const struct event_list *events, struct error *err)
 static void close_engine(struct engine *base)
 {
 	struct hooked_engine *engine = engine_of(base);
-	struct process_table *table = engine->ledger.table;
+	struct process_table *table = engine->updates.table;
 	uint64_t now_ns = clock_now();
 
 	epoll_ctl(engine->context->epoll_fd, EPOLL_CTL_DEL, hooks_ring_fd(engine->hooks), NULL);
@@ -239,9 +239,9 @@ static void close_engine(struct engine *base)
 				process_table_end_thread(table, thread, false, now_ns);
 		row_builder_end(&process->row, false, now_ns);
 	}
-	ledger_free(&engine->ledger);
-	gaps_zero(&engine->gaps);
-	descriptions_free(&engine->descriptions);
+	task_updates_free(&engine->updates);
+	lost_exits_zero(&engine->gaps);
+	proc_texts_free(&engine->descriptions);
 	machine_stat_close(&engine->levels.machine);
 	free(engine);
 }
@@ -249,22 +249,22 @@ static void close_engine(struct engine *base)
 /* Reports what counting has cost the processes that have run, and returns their CPU time. */
 static double settle_overhead(struct hooked_engine *engine, uint64_t wall_ns)
 {
-	struct budget *budget = &engine->context->budget;
+	struct overhead_budget *budget = &engine->context->budget;
 	double sum_ns = 0;
 
-	VECTOR_EACH (struct booked_process, process, &engine->ledger.touched_processes) {
+	VECTOR_EACH (struct booked_process, process, &engine->updates.touched_processes) {
 		double cpu_ns = process->base.row.figures[SLOT_CPU].interval.number;
 
-		budget_add_cost(budget, COST_COUNTING, process->cost_ns,
-		                budget_slowdown(process->cost_ns, cpu_ns, wall_ns));
+		overhead_budget_add_cost(budget, COST_COUNTING, process->cost_ns,
+		                         overhead_budget_slowdown(process->cost_ns, cpu_ns, wall_ns));
 		sum_ns += cpu_ns;
 		process->cost_ns = 0;
 		process->is_touched = false;
 	}
 	budget->interval.spared = engine->spared;
 	budget->total.spared = (unsigned)max_u64(budget->total.spared, engine->spared);
-	engine->ledger.touched_processes.count = 0;
-	engine->ledger.short_threads = engine->spared = 0;
+	engine->updates.touched_processes.count = 0;
+	engine->updates.short_threads = engine->spared = 0;
 	return sum_ns;
 }
 
@@ -277,34 +277,34 @@ static void read_idle_process(struct engine *base, struct process *process)
 	VECTOR_EACH (const struct booked_thread, thread, &process->threads) {
 		if (thread->base.is_exiting)
 			continue;
-		*sample = (struct task_sample){ .thread.name = ledger_name_of(thread), .wants_process = true };
+		*sample = (struct task_sample){ .thread.name = task_updates_name_of(thread), .wants_process = true };
 		hooks_read_batch(engine->hooks, 1);
 		if (!sample->thread.is_gone && !sample->thread.is_exiting)
-			process->stat.resident_bytes = ledger_resident_bytes(&sample->process);
+			process->stat.resident_bytes = task_updates_resident_bytes(&sample->process);
 		return;
 	}
 }
 
 static void describe(struct hooked_engine *engine)
 {
-	struct ledger *ledger = &engine->ledger;
+	struct task_updates *updates = &engine->updates;
 
-	descriptions_update(&engine->descriptions, ledger->table, &ledger->touched_processes, engine->memory->epoch);
-	process_levels_read(&engine->levels, ledger->table);
+	proc_texts_update(&engine->descriptions, updates->table, &updates->touched_processes, engine->memory->epoch);
+	process_memory_read(&engine->levels, updates->table);
 }
 
 static void zero_totals(struct engine *base, uint64_t now_ns)
 {
 	struct hooked_engine *engine = engine_of(base);
-	struct ledger *ledger = &engine->ledger;
+	struct task_updates *updates = &engine->updates;
 
-	VECTOR_EACH (struct booked_process, process, &ledger->touched_processes) {
+	VECTOR_EACH (struct booked_process, process, &updates->touched_processes) {
 		process->cost_ns = 0;
 		process->is_touched = false;
 	}
-	ledger->touched_processes.count = 0;
-	process_rows_zero(ledger->table, now_ns);
-	gaps_zero(&engine->gaps);
+	updates->touched_processes.count = 0;
+	process_rows_zero(updates->table, now_ns);
+	lost_exits_zero(&engine->gaps);
 }
 
 static void restart(struct engine *base)
@@ -313,7 +313,7 @@ static void restart(struct engine *base)
 	uint64_t now_ns = clock_now();
 
 	end_round(engine, 0);
-	process_levels_read(&engine->levels, engine->ledger.table);
+	process_memory_read(&engine->levels, engine->updates.table);
 	zero_totals(base, now_ns);
 	engine->spared = 0;
 	engine->context->interval_begin_ns = now_ns;
@@ -325,8 +325,9 @@ static struct engine *open_engine(struct context *context, struct process_table 
 	struct hooked_engine *engine = alloc_zeroed(1, sizeof *engine);
 	struct epoll_event interest = { .events = EPOLLIN | EPOLLET };
 
-	*engine =
-		(struct hooked_engine){ { &bpf_engine }, { take_activity, take_exit }, context, .ledger.table = table };
+	*engine = (struct hooked_engine){
+		{ &bpf_engine }, { take_activity, take_exit }, context, .updates.table = table
+	};
 	engine->hooks = hooks_open(&engine->listener, err);
 	if (!engine->hooks) {
 		free(engine);
@@ -350,7 +351,7 @@ static struct engine *open_engine(struct context *context, struct process_table 
 		close_engine(&engine->base);
 		return NULL;
 	}
-	engine->ledger.began_ns = attached_ns;
+	engine->updates.began_ns = attached_ns;
 	describe(engine);
 	/* Listing many threads takes time. Starting afresh gives them all the same beginning. */
 	restart(&engine->base);
@@ -361,7 +362,7 @@ static struct interval_totals end_interval(struct engine *base, struct snapshot 
                                            const struct task_acct *reaped)
 {
 	struct hooked_engine *engine = engine_of(base);
-	struct process_table *table = engine->ledger.table;
+	struct process_table *table = engine->updates.table;
 	struct interval_totals totals = { 0 };
 
 	/* If the hooks could not be attached again, listings still give the figures of the threads that live. */
@@ -372,7 +373,7 @@ static struct interval_totals end_interval(struct engine *base, struct snapshot 
 	VECTOR_EACH (struct process, process, &table->processes)
 		process_rows_sum_threads(process, engine->context, false, snapshot);
 	totals.cpu_ns = settle_overhead(engine, snapshot->end_ns - snapshot->begin_ns);
-	gaps_publish(&engine->gaps, &engine->ledger, snapshot);
+	lost_exits_publish(&engine->gaps, &engine->updates, snapshot);
 	process_rows_publish(table, snapshot);
 	process_rows_expire(table, snapshot->end_ns);
 	return totals;
@@ -386,7 +387,7 @@ static long descriptor_growth(const struct engine *base, const struct event_list
 static void switch_events(struct engine *base, const struct event_list *from)
 {
 	struct hooked_engine *engine = engine_of(base);
-	struct process_table *table = engine->ledger.table;
+	struct process_table *table = engine->updates.table;
 	const struct event_list *events = engine->context->events;
 
 	row_builder_switch(&engine->gaps.row, from, events);
@@ -400,7 +401,7 @@ static void switch_events(struct engine *base, const struct event_list *from)
 				if (row_slot_in(from, events, slot) < 0 && thread->row.figures[slot].total.number > 0)
 					row_builder_edit(&thread->row)[slot] =
 						(struct figure){ .total = count_exact(0, 0) };
-	process_levels_read(&engine->levels, table);
+	process_memory_read(&engine->levels, table);
 }
 
 static void suspend(struct engine *base, bool is_suspended)
@@ -411,18 +412,18 @@ static void suspend(struct engine *base, bool is_suspended)
 	if (is_suspended && !engine->is_detached) {
 		end_round(engine, ROUND_LISTS | ROUND_STOPS);
 		hooks_detach(engine->hooks);
-		gaps_note_detaching(&engine->gaps, &engine->ledger);
+		lost_exits_note_detaching(&engine->gaps, &engine->updates);
 		engine->is_detached = true;
 	} else if (!is_suspended && engine->is_detached) {
 		engine->is_detached = !hooks_attach(engine->hooks, &ignored);
 		hooks_drain(engine->hooks);
-		VECTOR_EACH (struct process, process, &engine->ledger.table->processes)
+		VECTOR_EACH (struct process, process, &engine->updates.table->processes)
 			VECTOR_EACH (struct booked_thread, thread, &process->threads)
 				thread->reported.of[AMOUNT_IO_WAIT_NS] = 0;
 		end_round(engine, ROUND_LISTS | ROUND_RESUMES | (engine->is_detached ? ROUND_STOPS : 0));
-		gaps_recover_detached(&engine->gaps, &engine->ledger);
+		lost_exits_recover_detached(&engine->gaps, &engine->updates);
 		if (engine->is_detached)
-			gaps_note_detaching(&engine->gaps, &engine->ledger);
+			lost_exits_note_detaching(&engine->gaps, &engine->updates);
 	}
 }
 

@@ -213,9 +213,10 @@ static void set_price(struct cpu_counters *counters)
 
 	memory->free_timeslices =
 		(uint64_t)(free_share_of_a_cpu * fmax((double)context->interval_ns, NS_PER_SECOND) / cost_ns);
-	memory->timeslice_price_ns = target_counts_all_in_full(context->target)
-	                                     ? 0
-	                                     : (uint64_t)(cost_ns / (budget_counting_limit(&context->budget) / 2));
+	memory->timeslice_price_ns =
+		target_counts_all_in_full(context->target)
+			? 0
+			: (uint64_t)(cost_ns / (overhead_budget_counting_limit(&context->budget) / 2));
 }
 
 /* In a virtual machine a reading can cost many times what is usual, so some are timed before the budget is set. */

@@ -229,7 +229,8 @@ struct unread_cost counted_process_unread_cost(const struct counted_process *pro
 		uint64_t wall_ns = max_u64(delta_u64(thread->last.read_ns, clock_now()), shortest_judged_ns);
 
 		unread.cost_ns += cost_ns;
-		unread.slows_a_thread |= cost_ns > budget_counting_limit(&engine->context->budget) * (double)wall_ns;
+		unread.slows_a_thread |=
+			cost_ns > overhead_budget_counting_limit(&engine->context->budget) * (double)wall_ns;
 	}
 	return unread;
 }
@@ -239,10 +240,10 @@ static void judge_overhead(struct counted_process *process, struct session_engin
 {
 	/* Where events are counted in full, a short process is not to lose its inherited counters over microseconds. */
 	const double bearable_in_full_ns = 500.0 * NS_PER_US;
-	struct budget *budget = &engine->context->budget;
-	struct overhead *overhead = &process->overhead;
+	struct overhead_budget *budget = &engine->context->budget;
+	struct counting_credit *overhead = &process->overhead;
 	struct unread_cost unread = counted_process_unread_cost(process, engine);
-	double bearable_ns = budget->in_full->count > 0 ? bearable_in_full_ns : budget_slack_ns(budget);
+	double bearable_ns = budget->in_full->count > 0 ? bearable_in_full_ns : overhead_budget_slack_ns(budget);
 
 	overhead->is_over = unread.slows_a_thread || unread.cost_ns - overhead->credit_ns > bearable_ns;
 	if (overhead->is_over && !process_totals_needs_inherited(process, engine->context))
@@ -319,8 +320,8 @@ void counted_process_measure(struct counted_process *process, struct session_eng
 		list_threads(process, engine);
 	if (target_has_whole_processes(context->target))
 		note_exited_threads(process);
-	overhead_settle(&process->overhead, &context->budget,
-	                (double)delta_u64(cpu_before_ns, stat->acct.amounts[FIGURE_CPU_NS]), wall_ns);
+	counting_credit_settle(&process->overhead, &context->budget,
+	                       (double)delta_u64(cpu_before_ns, stat->acct.amounts[FIGURE_CPU_NS]), wall_ns);
 	process->must_be_read = live_threads == 0;
 }
 

@@ -21,7 +21,7 @@ static bool is_own_thread(const struct counted_thread *thread, const struct cont
 	return thread->base.row.task.pid == context->own_pid;
 }
 
-static void set_reduced(struct counted_thread *thread, struct budget *budget, bool is_reduced)
+static void set_reduced(struct counted_thread *thread, struct overhead_budget *budget, bool is_reduced)
 {
 	struct task *task = &thread->base.row.task;
 	bool is_spared = is_reduced && (budget->in_full->count == 0 || budget->in_full->count < budget->events->count);
@@ -50,8 +50,8 @@ static bool has_been_costly(const struct task *task, const struct context *conte
 		                        .wall_ns = delta_u64(task_acct_start_ns(task->start_ticks), clock_now()) };
 
 	return life.timeslices >= fewest_timeslices && (double)life.wall_ns < life.timeslices * longest_mean_pause_ns &&
-	       overhead_cost_ns(&context->budget, &life, 1 + counters_in_a_session(context->events), 0) >
-	               budget_counting_limit(&context->budget) * (double)acct.amounts[FIGURE_CPU_NS];
+	       counting_credit_cost_ns(&context->budget, &life, 1 + counters_in_a_session(context->events), 0) >
+	               overhead_budget_counting_limit(&context->budget) * (double)acct.amounts[FIGURE_CPU_NS];
 }
 
 static bool starts_reduced(const struct counted_thread *thread, const struct context *context, bool is_newborn)
@@ -90,7 +90,7 @@ void counter_policy_stop(struct counted_thread *thread, struct session_engine *e
 
 static void reduce(struct counted_thread *thread, struct session_engine *engine, const struct event_list *from)
 {
-	struct budget *budget = &engine->context->budget;
+	struct overhead_budget *budget = &engine->context->budget;
 	/* /proc lacks only a thread's last moments, and inherited counters have those for the process's totals. */
 	bool can_use_proc = inherited_counters_per_thread(thread->process->totals.inherited) > 0;
 
@@ -100,7 +100,7 @@ static void reduce(struct counted_thread *thread, struct session_engine *engine,
 
 static void restore(struct counted_thread *thread, struct session_engine *engine)
 {
-	struct overhead *overhead = &thread->process->overhead;
+	struct counting_credit *overhead = &thread->process->overhead;
 
 	/* An idle process earns nothing to repay its debt with. The wait that the thread has served stands for that. */
 	overhead->credit_ns = fmax(overhead->credit_ns, 0);
@@ -156,8 +156,8 @@ double counter_policy_avoidable_cost_ns(const struct counted_thread *thread, con
 	activity.wall_ns = delta_u64(thread->last.read_ns, clock_now());
 	if (!may_be_reduced(thread, engine->context, are_births_rapid(&activity)))
 		return 0;
-	return overhead_cost_ns(&engine->context->budget, &activity, thread->session.descriptors,
-	                        count_inherited(thread, engine));
+	return counting_credit_cost_ns(&engine->context->budget, &activity, thread->session.descriptors,
+	                               count_inherited(thread, engine));
 }
 
 static struct thread_activity measure_activity(struct counted_thread *thread, const struct event_list *events,
@@ -192,30 +192,32 @@ void counter_policy_charge(struct counted_thread *thread, struct session_engine 
                            const struct thread_reading *reading, double window_coverage)
 {
 	const struct context *context = engine->context;
-	const struct budget *budget = &context->budget;
-	struct overhead *overhead = &thread->process->overhead;
+	const struct overhead_budget *budget = &context->budget;
+	struct counting_credit *overhead = &thread->process->overhead;
 	unsigned inherited = count_inherited(thread, engine);
 	struct thread_activity activity = measure_activity(thread, context->events, reading, inherited > 0);
 	double cpu_ns = fmax(task_acct_between(&thread->last.acct, &reading->acct, FIGURE_CPU_NS, 0).number,
 	                     (double)reading->session.clock_ns);
-	double window_ns =
-		window_coverage * overhead_cost_ns(budget, &activity, 1 + counters_in_a_session(budget->windowed), 0);
-	double full_ns = overhead_cost_ns(budget, &activity, 1 + counters_in_a_session(context->events), inherited);
-	double empty_context_ns = thread->session.was_opened ? overhead_empty_context_ns(&activity) : 0;
+	double window_ns = window_coverage *
+	                   counting_credit_cost_ns(budget, &activity, 1 + counters_in_a_session(budget->windowed), 0);
+	double full_ns =
+		counting_credit_cost_ns(budget, &activity, 1 + counters_in_a_session(context->events), inherited);
+	double empty_context_ns = thread->session.was_opened ? counting_credit_empty_context_ns(&activity) : 0;
 	bool others_have_counters =
 		!(engine->pause_reasons & PAUSE_FOR_BUDGET) || process_table_has_thread_events(engine->table);
 
 	if (thread->policy.is_reduced || overhead->is_over)
 		overhead->empty_context_ns += empty_context_ns;
 	if (thread->session.descriptors + inherited == 0 && others_have_counters)
-		overhead_pay(overhead, empty_context_ns);
+		counting_credit_pay(overhead, empty_context_ns);
 	thread->policy.overhead_share = (float)(full_ns / fmax(fmax(cpu_ns, full_ns), 1));
 	thread->policy.window_credit_ns -= (float)window_ns;
 	if (!target_has_whole_processes(context->target))
-		overhead_earn(overhead, budget, cpu_ns);
+		counting_credit_earn(overhead, budget, cpu_ns);
 	if (!is_own_thread(thread, context))
-		overhead_pay(overhead,
-		             window_ns + overhead_cost_ns(budget, &activity, thread->session.descriptors, inherited));
+		counting_credit_pay(
+			overhead,
+			window_ns + counting_credit_cost_ns(budget, &activity, thread->session.descriptors, inherited));
 }
 
 void counter_policy_review(struct counted_thread *thread, struct session_engine *engine, double cpu_ns,
@@ -227,7 +229,7 @@ void counter_policy_review(struct counted_thread *thread, struct session_engine 
 	bool lacks_descriptors =
 		thread->base.row.task.open_errno == EMFILE && (!session || session_has_only_clock(session));
 	/* Half the limit, so that the threads which keep their counters bring the process out of debt. */
-	bool is_costly = policy->overhead_share > budget_counting_limit(&context->budget) / 2;
+	bool is_costly = policy->overhead_share > overhead_budget_counting_limit(&context->budget) / 2;
 
 	if (session) {
 		session_split_starved_groups(session, context->events);

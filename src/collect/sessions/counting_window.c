@@ -17,7 +17,7 @@ struct counting_window {
 void counting_window_begin(struct counted_thread *thread, struct session_engine *engine, double cpu_ns,
                            uint64_t wall_ns)
 {
-	const struct budget *budget = &engine->context->budget;
+	const struct overhead_budget *budget = &engine->context->budget;
 	struct thread_policy *policy = &thread->policy;
 
 	if (budget->windowed->count == 0 || cpu_ns == 0)
@@ -25,7 +25,7 @@ void counting_window_begin(struct counted_thread *thread, struct session_engine 
 	double busy_share = fmin(cpu_ns / (double)max_u64(wall_ns, 1), 1);
 	double cost_share = fmax(policy->overhead_share, 1e-6);
 	double most_cpu_ns = fmax(busy_share * (double)engine->context->interval_ns, shortest_window_ns);
-	double credit_ns = policy->window_credit_ns + budget_counting_limit(budget) / 2 * cpu_ns;
+	double credit_ns = policy->window_credit_ns + overhead_budget_counting_limit(budget) / 2 * cpu_ns;
 	double counted_ns = fmin(credit_ns / cost_share, most_cpu_ns);
 
 	policy->window_credit_ns = (float)(counted_ns * cost_share);

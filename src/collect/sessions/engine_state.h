@@ -1,7 +1,7 @@
 /* The state of the session engine, and what it keeps for each process and thread beside the process table's part. */
 #pragma once
 
-#include "src/collect/sessions/overhead.h"
+#include "src/collect/sessions/counting_credit.h"
 #include "src/collect/sessions/thread_figures.h"
 
 /* A thread's perf session and its bookkeeping, which thread_session.h maintains. */
@@ -78,7 +78,7 @@ struct process_totals {
 struct counted_process {
 	struct process base;
 	struct process_totals totals;
-	struct overhead overhead;
+	struct counting_credit overhead;
 	struct reaping reaping;
 	uint64_t exited_threads_ns; /* At least this much of its CPU time is that of threads which have exited. */
 	bool must_be_read; /* One of its threads was read or added since the process was. */

@@ -49,7 +49,7 @@ static void check_process(struct counted_process *process, struct session_engine
 	double cpu_ns = excess_ns > 0 || may_lose_figures ? peek_cpu_ns(process, context->target) : 0;
 	bool is_due = may_lose_figures && cpu_ns > 0 && process->base.stat.threads <= FEW_THREADS;
 
-	excess_ns -= budget_counting_limit(&context->budget) * cpu_ns;
+	excess_ns -= overhead_budget_counting_limit(&context->budget) * cpu_ns;
 	pass->is_costly |= excess_ns > 0 || unread.slows_a_thread || unread.has_uncounted_thread;
 	if (excess_ns > pass->slack_ns || unread.slows_a_thread || is_due)
 		counted_process_measure(process, engine, false);
@@ -100,7 +100,7 @@ static void review_pause(struct session_engine *engine, const struct guard_pass 
 
 uint64_t overhead_guard_check(struct session_engine *engine)
 {
-	struct guard_pass pass = { .slack_ns = budget_slack_ns(&engine->context->budget) };
+	struct guard_pass pass = { .slack_ns = overhead_budget_slack_ns(&engine->context->budget) };
 
 	VECTOR_EACH (struct counted_process, process, &engine->table->processes)
 		if (counted_process_is_live(process))
@@ -121,7 +121,7 @@ uint64_t overhead_guard_check(struct session_engine *engine)
 
 double overhead_guard_end_interval(struct session_engine *engine, uint64_t wall_ns)
 {
-	struct budget *budget = &engine->context->budget;
+	struct overhead_budget *budget = &engine->context->budget;
 	double all_cost_ns = 0;
 	double all_cpu_ns = 0;
 
@@ -130,13 +130,14 @@ double overhead_guard_end_interval(struct session_engine *engine, uint64_t wall_
 		double cost_ns = process->overhead.cost_ns;
 
 		if (cost_ns > 0)
-			budget_add_cost(budget, COST_COUNTING, cost_ns, budget_slowdown(cost_ns, cpu_ns, wall_ns));
+			overhead_budget_add_cost(budget, COST_COUNTING, cost_ns,
+			                         overhead_budget_slowdown(cost_ns, cpu_ns, wall_ns));
 		all_cost_ns += cost_ns;
 		all_cpu_ns += cpu_ns;
 		process->overhead.cost_ns = 0;
 		process_totals_review_inherited(process, engine);
 	}
 	/* Processes that are each too small to judge count together. */
-	budget_add_cost(budget, COST_COUNTING, 0, budget_slowdown(all_cost_ns, all_cpu_ns, wall_ns));
+	overhead_budget_add_cost(budget, COST_COUNTING, 0, overhead_budget_slowdown(all_cost_ns, all_cpu_ns, wall_ns));
 	return all_cpu_ns;
 }

@@ -18,7 +18,7 @@
 #include "src/collect/sessions/totals/process_totals.h"
 #include "src/collect/sessions/totals/tree_totals.h"
 #include "src/collect/tasks/discovery.h"
-#include "src/collect/tasks/process_levels.h"
+#include "src/collect/tasks/process_memory.h"
 #include "src/collect/tasks/process_rows.h"
 #include "src/os/fd_limit.h"
 #include "src/os/sysfs.h"
@@ -32,7 +32,7 @@ struct engine_parts {
 	struct task_events task_events;
 	struct tree_totals *tree; /* For a target with descendants; otherwise NULL. */
 	struct machine_totals *machine; /* For the whole machine or a cgroup; otherwise NULL. */
-	struct process_levels levels;
+	struct process_memory levels;
 	size_t run_queue_position;
 	uint64_t guard_due_ns;
 };
@@ -74,7 +74,7 @@ static void restart(struct engine *base)
 
 	VECTOR_EACH (struct counted_process, process, &engine->table->processes)
 		counted_process_restart(process, engine);
-	process_levels_read(&parts->levels, engine->table);
+	process_memory_read(&parts->levels, engine->table);
 	process_rows_zero(engine->table, now_ns);
 	engine->context->interval_begin_ns = now_ns;
 	if (parts->tree)
@@ -145,7 +145,7 @@ static struct interval_totals end_interval(struct engine *base, struct snapshot 
 	discovery_refresh(parts->discovery);
 	discovery_drop_leavers(parts->discovery);
 	exited_children_end_reaped(engine);
-	process_levels_read(&parts->levels, table);
+	process_memory_read(&parts->levels, table);
 	process_table_describe(table, &table->processes);
 
 	if (parts->tree)
@@ -215,7 +215,7 @@ static void switch_events(struct engine *base, const struct event_list *from)
 				counted_thread_switch(thread, engine, from);
 		process_totals_switch(process, engine, from);
 	}
-	process_levels_read(&parts->levels, engine->table);
+	process_memory_read(&parts->levels, engine->table);
 }
 
 static void suspend(struct engine *base, bool is_suspended)

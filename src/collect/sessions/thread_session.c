@@ -105,7 +105,7 @@ void thread_session_open(struct counted_thread *thread, struct session_engine *e
 	context->shortages.permission |= task->open_errno == EACCES;
 	if (!session->open)
 		return;
-	overhead_pay(&thread->process->overhead, is_running && !context->awaiting_exec ? OVERHEAD_OPEN_NS : 0);
+	counting_credit_pay(&thread->process->overhead, is_running && !context->awaiting_exec ? OVERHEAD_OPEN_NS : 0);
 	engine->table->threads_counted += !session->was_opened && !task->open_errno;
 	session->was_opened |= !task->open_errno;
 }

@@ -55,7 +55,7 @@ static bool read_earlier_child(struct unlisted_process *child, const struct even
 /* Only a descendant of the target matters, since a process of the target may come to reap it. */
 static void note_outsider(struct discovery *discovery, pid_t pid, pid_t parent, bool is_at_start)
 {
-	struct unlisted *unlisted = &discovery->table->gaps.unlisted;
+	struct unlisted_processes *unlisted = &discovery->table->gaps.unlisted;
 	const struct unlisted_process *unlisted_parent = id_map_find(&unlisted->by_id, parent);
 	struct unlisted_process outsider = { UNLISTED_OUTSIDER, pid, .ancestor = parent };
 
@@ -70,7 +70,7 @@ static void note_outsider(struct discovery *discovery, pid_t pid, pid_t parent, 
 			return;
 		outsider.kind = is_at_start ? UNLISTED_EARLIER_CHILD : UNLISTED_OUTSIDER;
 	}
-	unlisted_add(unlisted, &outsider);
+	unlisted_processes_add(unlisted, &outsider);
 }
 
 static void list_outsiders(struct discovery *discovery, bool is_at_start)

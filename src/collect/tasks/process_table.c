@@ -26,7 +26,7 @@ void process_table_free(struct process_table *table)
 		process_table_free_process(table, process);
 	vector_free(&table->processes);
 	vector_free(&table->observers);
-	unlisted_free(&table->gaps.unlisted);
+	unlisted_processes_free(&table->gaps.unlisted);
 	exited_sums_free(&table->exited_earlier);
 	cmdline_close(&table->command_lines);
 	user_names_free(&table->user_names);

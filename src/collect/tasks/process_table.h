@@ -9,7 +9,7 @@
 #include "src/collect/row_builder.h"
 #include "src/collect/tasks/exited_sums.h"
 #include "src/collect/tasks/residual.h"
-#include "src/collect/tasks/unlisted.h"
+#include "src/collect/tasks/unlisted_processes.h"
 #include "src/os/cmdline.h"
 #include "src/os/proc_stat.h"
 #include "src/os/user_names.h"
@@ -62,7 +62,7 @@ struct task_gaps {
 	bool saw_child; /* A process of the target has had a child. */
 	uint64_t missed_task_ns; /* When a task id was last found to have come and gone unseen. */
 	uint64_t threads_coming; /* Threads that have been found and are about to be added. */
-	struct unlisted unlisted;
+	struct unlisted_processes unlisted;
 };
 
 struct process_table {

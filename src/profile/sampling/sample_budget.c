@@ -122,7 +122,7 @@ static double take_cpu_ns(const struct sample_budget *budget, struct sampled_pro
 
 static double cost_of_switches_ns(struct sampler_state *state, struct sampled_process *process, double cpu_ns)
 {
-	const struct sample_cost *cost = &state->cost;
+	const struct sample_overhead *cost = &state->cost;
 	double sum_ns = 0;
 	double counted_cpu_ns = 0;
 	bool has_events = false;
@@ -148,7 +148,7 @@ static double cost_of_switches_ns(struct sampler_state *state, struct sampled_pr
 	return sum_ns;
 }
 
-static double cost_of_samples_ns(const struct sample_cost *cost, const struct record_counts *counts)
+static double cost_of_samples_ns(const struct sample_overhead *cost, const struct record_counts *counts)
 {
 	return counts->samples * cost->sample_ns + counts->hits * cost->hit_ns;
 }
@@ -157,7 +157,7 @@ static double cost_of_samples_ns(const struct sample_cost *cost, const struct re
 static struct sampling_usage measure(struct sample_budget *budget, struct sampled_process *process, uint64_t now_ns)
 {
 	struct sampler_state *state = budget->state;
-	const struct sample_cost *cost = &state->cost;
+	const struct sample_overhead *cost = &state->cost;
 	bool on_cpus = is_all_cpus(budget, process);
 
 	if (process->window) {

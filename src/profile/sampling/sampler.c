@@ -89,7 +89,7 @@ struct sampler *sampler_open(const struct sampling *sampling, const struct sampl
 	struct sampler_state *state = &sampler->state;
 
 	sample_layout_fit(sampling, sample_layout_ideal_bytes(sampling), &layout, &(struct error){ 0 });
-	state->cost = sample_cost_measure(sampling, &layout, &state->hold);
+	state->cost = sample_overhead_measure(sampling, &layout, &state->hold);
 	sampler->budget = (struct sample_budget){ state, setup->budget, .active_ns = clock_now() };
 	sampler->read_ns = clock_now();
 	sampler->round_ns = sampler->read_ns + period_of_rounds(sampling);

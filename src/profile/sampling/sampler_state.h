@@ -6,7 +6,7 @@
 
 #include "src/os/worker.h"
 #include "src/perf/ring.h"
-#include "src/perf/sample_cost.h"
+#include "src/perf/sample_overhead.h"
 #include "src/perf/sample_period.h"
 #include "src/profile/sampling/descendants.h"
 #include "src/profile/sampling/ordered_events.h"
@@ -28,7 +28,7 @@ struct sampler_state {
 	struct sampler_setup setup;
 	struct sampling sampling;
 	struct sampling_status status;
-	struct sample_cost cost;
+	struct sample_overhead cost;
 	struct tracepoint_hold hold; /* Holds a sampled tracepoint, unless every process is paused. */
 	enum sampling_method method;
 	bool may_use_cpus, is_suspended;

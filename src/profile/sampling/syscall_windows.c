@@ -20,7 +20,7 @@ static double work_ns(double spent_ns, double cost_ns)
 	return fmax(spent_ns - cost_ns, least_work_share * spent_ns);
 }
 
-void syscall_windows_note_usage(struct sampled_process *process, const struct sample_cost *cost,
+void syscall_windows_note_usage(struct sampled_process *process, const struct sample_overhead *cost,
                                 struct sampling_usage usage, double limit)
 {
 	double calls = process->counts.hits;

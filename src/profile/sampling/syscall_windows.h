@@ -6,11 +6,11 @@
  */
 #pragma once
 
-#include "src/perf/sample_cost.h"
+#include "src/perf/sample_overhead.h"
 #include "src/profile/sampling/sampled_process.h"
 
 /* Judges from the usage since the last review, with sampling on, whether the process is hot. */
-void syscall_windows_note_usage(struct sampled_process *process, const struct sample_cost *cost,
+void syscall_windows_note_usage(struct sampled_process *process, const struct sample_overhead *cost,
                                 struct sampling_usage usage, double limit);
 /* Whether a hot process that still runs is due to pause, or to stay paused. */
 bool syscall_windows_must_all_pause(const struct sampled_processes *processes);

@@ -11,7 +11,7 @@ bool call_reader_request(struct event_reader *event_reader, unsigned id, struct 
 	struct database *database = event_reader->database;
 	struct call_request_row row = { 0 };
 	size_t count = 0;
-	bool is_there = sql_table_find(database, &schema_triggers, id, &row);
+	bool is_there = sql_table_find(database, &schema_call_requests, id, &row);
 	struct sql_query query = sql_table_select_key(database, &schema_functions, id);
 
 	for (struct function_row function; sql_table_next(&query, &function); count++)

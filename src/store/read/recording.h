@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "src/model/run_info.h"
+#include "src/model/recorded_settings.h"
 #include "src/store/database.h"
 #include "src/store/read/reader.h"
 
@@ -13,7 +13,7 @@ struct recording {
 	struct error first_failure; /* The first failure that recording_clear_failure() has cleared; or empty. */
 	const struct reader_ops *reader;
 	void *reader_state;
-	struct run_info run;
+	struct recorded_settings run;
 	struct recording_extent extent;
 	struct outcome outcome; /* How the run ended; unknown until `extent.has_end`. */
 	struct vector events; /* Owned: each `struct event` that was ever counted, once. */

@@ -55,7 +55,7 @@ static void wake_at(struct replay *replay, uint64_t ns)
 static void read_item(struct replay *replay)
 {
 	struct update *update = replay->reader->read(replay->cursor);
-	const struct run_info *run = &replay->recording->run;
+	const struct recorded_settings *run = &replay->recording->run;
 
 	if (!update)
 		return;

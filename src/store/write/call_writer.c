@@ -11,7 +11,7 @@ static void write_request(struct call_writer *writer, const struct call_request 
 
 	writer->list = event_writer_add(database, request->events, NULL);
 	writer->uncounted = 0;
-	sql_table_write(database, &schema_triggers, &(struct call_request_row){ writer->list, *request });
+	sql_table_write(database, &schema_call_requests, &(struct call_request_row){ writer->list, *request });
 	for (struct function_row row = { .request = request->id }; row.function < request->function_count;
 	     row.function++) {
 		memcpy(row.name, request->functions[row.function], sizeof row.name);

@@ -213,7 +213,7 @@ void recorder_abandon(struct recorder *recorder)
 	free_recorder(recorder);
 }
 
-struct recorder *recorder_create(const char *path, const struct run_info *run, struct error *err)
+struct recorder *recorder_create(const char *path, const struct recorded_settings *run, struct error *err)
 {
 	struct recorder *recorder = alloc_zeroed(1, sizeof *recorder);
 

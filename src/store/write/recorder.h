@@ -6,13 +6,13 @@
 #pragma once
 
 #include "src/base/mailbox.h"
-#include "src/model/run_info.h"
+#include "src/model/recorded_settings.h"
 #include "src/model/source.h"
 
 struct recorder;
 
 /* Creates the file, but starts no thread yet. NULL on failure. */
-struct recorder *recorder_create(const char *path, const struct run_info *run, struct error *err);
+struct recorder *recorder_create(const char *path, const struct recorded_settings *run, struct error *err);
 /* Deletes the file and frees the recorder, for a run that did not begin. Accepts NULL. */
 void recorder_abandon(struct recorder *recorder);
 

@@ -3,7 +3,7 @@
 #include "src/base/text.h"
 #include "src/store/write/profile_writer.h"
 
-bool writer_open(struct writer *writer, const char *path, const struct run_info *run)
+bool writer_open(struct writer *writer, const char *path, const struct recorded_settings *run)
 {
 	struct database *database = &writer->file.database;
 

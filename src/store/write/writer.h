@@ -17,7 +17,7 @@ struct writer {
 };
 
 /* Creates the file and its tables. The writer must not move. Close it even after a failure. */
-bool writer_open(struct writer *writer, const char *path, const struct run_info *run);
+bool writer_open(struct writer *writer, const char *path, const struct recorded_settings *run);
 void writer_close(struct writer *writer);
 
 /* Call these between db_file_begin() and db_file_commit(). UPDATE_END marks the recording as complete. */

@@ -1,7 +1,7 @@
 /* Prometheus' text exposition format: every series with its present value. */
 #include "src/base/clock.h"
 #include "ui/report/format.h"
-#include "ui/report/series.h"
+#include "ui/report/prometheus_series.h"
 
 static void write_family(FILE *out, const char *name, const char *type, const char *help)
 {

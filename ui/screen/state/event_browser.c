@@ -7,7 +7,6 @@
 #include "events/catalog/search.h"
 #include "events/parse/encode.h"
 #include "events/parse/pmu_terms.h"
-#include "events/plan/wildcards.h"
 #include "events/sets/spec.h"
 #include "src/base/alloc.h"
 #include "src/base/clock.h"
@@ -44,7 +43,7 @@ static struct catalog_row *make_typed_row(struct event_browser *browser, const c
 
 	VECTOR_EACH (const struct spec, item, &items) {
 		opens = opens && is_valid && resolver_try(browser->resolver, item->name, &why);
-		is_valid = is_valid && (opens || why.status != STATUS_USAGE || tracepoints_is_pattern(item->name));
+		is_valid = is_valid && (opens || why.status != STATUS_USAGE || encode_is_pattern(item->name));
 	}
 	vector_free_items(&items);
 	if (!is_valid)

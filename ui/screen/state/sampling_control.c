@@ -230,7 +230,8 @@ bool sampling_control_select(struct sampling_control *control, const struct task
 {
 	const struct sampling *sampling = sampling_control_settings(control);
 
-	return select_task(control, task, !sampling->of_syscalls && (!event || strcmp(event, sampling->event.name) == 0),
+	return select_task(control, task,
+	                   !sampling->of_syscalls && (!event || strcmp(event, sampling->event.name) == 0),
 	                   sampling_control_plain_settings(control, task), event);
 }
 
@@ -240,7 +241,9 @@ bool sampling_control_select_syscalls(struct sampling_control *control, const st
 	bool is_suitable = sampling->of_syscalls && (task->serial || !sampling->focus.serial);
 
 	if (!is_suitable && (timeline_is_past(control->timeline) || control->timeline->link->has_ended)) {
-		messages_say(control->timeline->link->messages, "these system calls were not counted at this time; press S, or run pfmtop syscalls, while the program runs");
+		messages_say(control->timeline->link->messages,
+		             "these system calls were not counted at this time; press S, or run pfmtop syscalls, while "
+		             "the program runs");
 		return false;
 	}
 	narrow(&control->query, NULL);

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "src/base/parse.h"
-#include "ui/screen/terminal/keys.h"
+#include "ui/screen/terminal/key_codes.h"
 #include "ui/screen/views/views.h"
 
 enum {

@@ -7,7 +7,7 @@
 #include "ui/screen/view_common/task_view.h"
 #include "ui/screen/widgets/chart.h"
 #include "ui/screen/widgets/profile_rows.h"
-#include "ui/screen/widgets/task_widget.h"
+#include "ui/screen/widgets/task_rows.h"
 #include "ui/table/profile/profile_summary.h"
 
 enum {
@@ -351,7 +351,7 @@ static void draw(struct view *view)
 
 	if (line.row != state->line.row)
 		strcpy(explanation, "of the whole process: ");
-	task_widget_explain_cell(&line, view->selected.column, explanation, sizeof explanation);
+	task_rows_explain_cell(&line, view->selected.column, explanation, sizeof explanation);
 	canvas_put(&screen->canvas, LINES - 2, 1, A_NORMAL, explanation);
 }
 

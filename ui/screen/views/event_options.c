@@ -3,7 +3,7 @@
 
 #include "src/base/text.h"
 #include "ui/screen/state/event_browser.h"
-#include "ui/screen/terminal/keys.h"
+#include "ui/screen/terminal/key_codes.h"
 #include "ui/screen/view_common/menu.h"
 
 static const struct event_option *selected_option(struct view *view)
@@ -49,7 +49,7 @@ static bool take_number(struct view *view, int key)
 {
 	bool is_digit = key >= '0' && key <= '9';
 
-	return selected_option(view)->kind == EVENT_OPTION_NUMBER && (is_digit || !keys_is_printable(key)) &&
+	return selected_option(view)->kind == EVENT_OPTION_NUMBER && (is_digit || !key_codes_is_printable(key)) &&
 	       prompt_edit_text(events_browser(view)->values[view->cursor.line], EVENT_BROWSER_VALUE_SIZE, key,
 	                        &view->screen->messages);
 }

@@ -41,8 +41,9 @@ static void describe(const struct view *view, struct heading *heading)
 	stpcpy(heading->mode, profile && !profile->status.is_running ? "average per second" : "per second");
 	*heading->note = *heading->limits = *heading->baseline = '\0';
 	heading->threads = 0;
-	view_add_task_step(heading, sampling->query.only_pid || *sampling->query.only_group ? &view->screen->selected_task
-	                                                     : &sampling_control_settings(sampling)->focus);
+	view_add_task_step(heading, sampling->query.only_pid || *sampling->query.only_group
+	                                    ? &view->screen->selected_task
+	                                    : &sampling_control_settings(sampling)->focus);
 	if (*view->filter)
 		text_append(heading->path, HEADING_SIZE, "  filter: %s", view->filter);
 	if (profile && profile->status.places && !profile->status.places_left)

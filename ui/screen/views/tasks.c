@@ -5,11 +5,11 @@
 #include "src/base/parse.h"
 #include "src/base/text.h"
 #include "ui/screen/view_common/task_view.h"
-#include "ui/screen/widgets/task_widget.h"
+#include "ui/screen/widgets/task_rows.h"
 
 struct tasks_state {
 	struct task_view process; /* The tables of threads and of a group's processes were opened on a row. */
-	struct task_widget table;
+	struct task_rows table;
 };
 
 static struct tasks_state *state_of(const struct view *view)
@@ -66,7 +66,7 @@ static void describe(const struct view *view, struct heading *heading)
 
 static void make_columns(const struct view *view, struct table_columns *columns)
 {
-	const struct task_widget *table = &state_of(view)->table;
+	const struct task_rows *table = &state_of(view)->table;
 	unsigned variant = table->settings.of_cpus                      ? CPUS_LISTED
 	                   : table->settings.nesting == NESTING_THREADS ? TASKS_THREADS
 	                                                                : TASKS_PROCESSES;
@@ -83,7 +83,7 @@ static void make_columns(const struct view *view, struct table_columns *columns)
 }
 
 /* Sets the table's snapshot, its settings and the line above its rows. */
-static void choose_rows(const struct view *view, struct task_widget *table)
+static void choose_rows(const struct view *view, struct task_rows *table)
 {
 	struct screen *screen = view->screen;
 	const struct task_view *opened = &state_of(view)->process;
@@ -115,7 +115,7 @@ static void choose_rows(const struct view *view, struct task_widget *table)
 static void prepare(struct view *view)
 {
 	const struct screen *screen = view->screen;
-	struct task_widget *table = &state_of(view)->table;
+	struct task_rows *table = &state_of(view)->table;
 	struct cursor before = view->cursor;
 	struct table_columns columns;
 
@@ -125,18 +125,18 @@ static void prepare(struct view *view)
 		screen->display.preferences.command_lines && view->type != &threads_view && view->type != &cpus_view &&
 		(!lists_groups(&table->settings.groups) || table->settings.groups.by == GROUP_BY_TREE);
 	make_columns(view, &columns);
-	task_widget_build(table, &screen->canvas, &columns, &view->cursor);
+	task_rows_build(table, &screen->canvas, &columns, &view->cursor);
 	/* While a replay seeks, the key may name a task of the interval that is on its way. */
 	if (screen->timeline.sought && before.has_key)
 		view->cursor.key = before.key;
 	view->selected.settings = table->settings;
 	task_view_select(view, table->list.lines.count ? &table->list.lines.items[view->cursor.line] : NULL,
-	                 task_widget_column(table));
+	                 task_rows_column(table));
 }
 
 static const char *why_empty(const struct view *view)
 {
-	const struct task_widget *table = &state_of(view)->table;
+	const struct task_rows *table = &state_of(view)->table;
 
 	if (!table->snapshot)
 		return view->screen->link.has_ended ? "Nothing was measured." : "Measuring...";
@@ -151,24 +151,24 @@ static const char *why_empty(const struct view *view)
 static void draw(struct view *view)
 {
 	const struct screen *screen = view->screen;
-	const struct task_widget *table = &state_of(view)->table;
+	const struct task_rows *table = &state_of(view)->table;
 	char explanation[1024] = "";
 
-	task_widget_draw(table, &view->cursor, why_empty(view));
+	task_rows_draw(table, &view->cursor, why_empty(view));
 	if (view->selected.line)
-		task_widget_explain(table, view->selected.line, &screen->timeline.inspection, explanation,
-		                    sizeof explanation);
+		task_rows_explain(table, view->selected.line, &screen->timeline.inspection, explanation,
+		                  sizeof explanation);
 	canvas_put_cut(&screen->canvas, LINES - 2, 1, COLS, A_NORMAL, explanation);
 }
 
 static void move_selection(struct view *view, enum motion motion)
 {
-	task_widget_move(&state_of(view)->table, &view->cursor, motion);
+	task_rows_move(&state_of(view)->table, &view->cursor, motion);
 }
 
 static bool click(struct view *view, int y, int x)
 {
-	return task_widget_click(&state_of(view)->table, &view->cursor, y, x, &view->screen->display.table);
+	return task_rows_click(&state_of(view)->table, &view->cursor, y, x, &view->screen->display.table);
 }
 
 static bool show_all_users(struct view *view)

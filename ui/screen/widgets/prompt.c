@@ -6,7 +6,7 @@
 
 #include "src/base/alloc.h"
 #include "src/base/text.h"
-#include "ui/screen/terminal/keys.h"
+#include "ui/screen/terminal/key_codes.h"
 #include "ui/table/task_list.h"
 
 void prompt_open(struct prompt *prompt, void (*answer)(struct view *view, const char *text), const char *format, ...)
@@ -30,9 +30,9 @@ static void erase_last_character(char *text)
 
 bool prompt_edit_text(char *text, size_t size, int key, struct messages *messages)
 {
-	if (keys_is_printable(key) && strlen(text) + 4 >= size)
+	if (key_codes_is_printable(key) && strlen(text) + 4 >= size)
 		messages_say(messages, "the line is full at %zu bytes; shorten it", strlen(text));
-	else if (keys_is_printable(key))
+	else if (key_codes_is_printable(key))
 		text_append(text, size, "%lc", (wint_t)key);
 	else if (key == KEY_DELETE || key == '\b' || key == SPECIAL(KEY_BACKSPACE))
 		erase_last_character(text);
@@ -53,7 +53,7 @@ bool prompt_take_key(struct prompt *prompt, int key, struct view *view, struct m
 	else if (key != KEY_RETURN &&
 	         !prompt_edit_text(prompt->text, is_filter ? FILTER_SIZE : PROMPT_SIZE, key, messages))
 		return false;
-	if (prompt->fault > strlen(prompt->text) || keys_is_printable(key))
+	if (prompt->fault > strlen(prompt->text) || key_codes_is_printable(key))
 		prompt->fault = 0;
 	if (key == KEY_RETURN || key == KEY_ESCAPE || prompt->kind == PROMPT_ONE_KEY)
 		prompt->answer = NULL;

@@ -412,8 +412,8 @@ COLUMN_READER(read_time_share,
 COLUMN_READER(read_scaled, cell_flag(is_scaled(row)));
 COLUMN_READER(read_too_few, cell_flag(profile_summary_has_too_few(row)));
 COLUMN_READER(read_whole_stacks, cell_or_null(profile_of(column)->unwound_stacks,
-                                                 cell_number(100.0 * (double)profile_of(column)->whole_stacks /
-                                                             fmax((double)profile_of(column)->unwound_stacks, 1))));
+                                              cell_number(100.0 * (double)profile_of(column)->whole_stacks /
+                                                          fmax((double)profile_of(column)->unwound_stacks, 1))));
 
 /* Besides its own estimates, this record names those in the rows of the profile. */
 static struct cell read_estimates(const struct table_column *column, const void *row)

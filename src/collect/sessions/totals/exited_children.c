@@ -126,7 +126,7 @@ static void expect_reaping(struct process_table *table, const struct counted_pro
 		ended.least.amounts[figure] = stat->acct.amounts[figure] + of_children;
 		ended.shown.amounts[figure] = process->reaping.shown.amounts[figure] + of_children;
 	}
-	unlisted_add(&table->gaps.unlisted, &ended);
+	unlisted_processes_add(&table->gaps.unlisted, &ended);
 	/* A short process cannot pay for its counters by itself, so its parent does. */
 	if (parent)
 		parent->overhead.credit_ns += process->overhead.credit_ns;
@@ -205,14 +205,14 @@ static void reparent_orphans(struct process_table *table)
 
 static void settle_unlisted(struct process_table *table, bool checks_outsiders)
 {
-	struct unlisted *unlisted = &table->gaps.unlisted;
+	struct unlisted_processes *unlisted = &table->gaps.unlisted;
 	bool has_any_exited = false;
 
 	VECTOR_EACH (struct unlisted_process, process, &unlisted->processes) {
 		bool has_exited = process->kind == UNLISTED_EXITED || process->intervals_since_reaped;
 
 		if (process->kind != UNLISTED_EXITED && process_table_find(table, process->pid))
-			unlisted_forget(unlisted, process); /* It has joined the target. */
+			unlisted_processes_forget(unlisted, process); /* It has joined the target. */
 		else if ((has_exited || checks_outsiders) && was_reaped(process))
 			settle_reaped(table, process);
 		else if (process->kind == UNLISTED_EARLIER_CHILD)
@@ -223,8 +223,8 @@ static void settle_unlisted(struct process_table *table, bool checks_outsiders)
 		reparent_orphans(table);
 	VECTOR_EACH (struct unlisted_process, process, &unlisted->processes)
 		if (process->intervals_since_reaped >= MOST_INTERVALS_TO_SHOW)
-			unlisted_forget(unlisted, process);
-	unlisted_sweep(unlisted);
+			unlisted_processes_forget(unlisted, process);
+	unlisted_processes_sweep(unlisted);
 }
 
 /* More than all CPUs can have done must be the whole life of a child that /proc has hidden. */
@@ -282,7 +282,7 @@ static void charge(struct counted_process *process, const struct process_table *
 
 	if (!take_balance(process, table, counts))
 		return;
-	overhead_earn(&process->overhead, &context->budget, counts[SLOT_CPU].number);
+	counting_credit_earn(&process->overhead, &context->budget, counts[SLOT_CPU].number);
 	for (size_t slot = 0; slot < row_slots(context->events); slot++) {
 		if (sums) {
 			sums[slot] = count_add(sums[slot], counts[slot]);
@@ -297,7 +297,7 @@ static void charge(struct counted_process *process, const struct process_table *
 void exited_children_settle(struct session_engine *engine, struct count *sums)
 {
 	struct process_table *table = engine->table;
-	struct unlisted *unlisted = &table->gaps.unlisted;
+	struct unlisted_processes *unlisted = &table->gaps.unlisted;
 	bool checks_outsiders = has_any_reaped(table) || clock_now() >= unlisted->outsiders_due_ns;
 
 	if (!target_has_whole_processes(engine->context->target))

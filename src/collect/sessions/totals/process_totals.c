@@ -188,7 +188,7 @@ static void add_totals(struct counted_process *process, const struct session_eng
 	residual_add_total(residual, SLOT_CPU,
 	                   now ? count_exact((double)cpu_ns, cpu_ns)
 	                       : measure_last_cpu_time(process, engine, inherited->clock_ns));
-	overhead_earn(&process->overhead, &engine->context->budget, (double)cpu_ns);
+	counting_credit_earn(&process->overhead, &engine->context->budget, (double)cpu_ns);
 }
 
 bool process_totals_read(struct counted_process *process, struct session_engine *engine, bool threads_were_read)
@@ -219,7 +219,7 @@ void process_totals_credit_birth(struct counted_process *process, const struct c
 	const struct task_acct *acct = &process->base.stat.acct;
 	struct residual *residual = &process->base.residual;
 
-	overhead_earn(&process->overhead, &context->budget, (double)acct->amounts[FIGURE_CPU_NS]);
+	counting_credit_earn(&process->overhead, &context->budget, (double)acct->amounts[FIGURE_CPU_NS]);
 	for (size_t slot = 0; slot < process->base.row.slots; slot++) {
 		enum figure_id figure = row_slot_figure(context->events, slot);
 

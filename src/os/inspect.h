@@ -1,9 +1,0 @@
-/*
- * Says what one thread is doing now, such as the system call that it is blocked in, from /proc. It neither stops nor
- * wakes the thread.
- */
-#pragma once
-
-#include "src/model/source.h"
-
-void inspect_thread(const struct task *task, struct inspection *inspection);

@@ -147,10 +147,12 @@ class Budget(Opens):
             self.mount_tracefs()
         event = "syscalls:sys_enter_write" if self.privileged else "faults:u"
         monitor = self.monitor("-H", "-d", "50ms", "-p", game.pid, "-e", event)
+        own = 1 if self.privileged else 0  # pfmtop holds a tracepoint open on itself.
         self.play(game, 100_000)
-        wait_until(lambda: self.counters_of(monitor) == 2)
+        wait_until(lambda: self.counters_of(monitor) == own + 2)
         game.stdout.readline()
-        wait_until(lambda: self.counters_of(monitor) == 8)  # A clock, and the same again for new threads to inherit.
+        # A clock, and the same again for new threads to inherit.
+        wait_until(lambda: self.counters_of(monitor) == own + 8)
         self.play(game, 100_000)
         game.stdout.readline()
         records = monitor.stop()

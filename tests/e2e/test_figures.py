@@ -137,7 +137,7 @@ class DelayAccounting(GuestCase):
         _, refusal, report = self.boot(
             "./workload 'name older' 'spin 600000' & sleep 0.2", f"{JSON} -e io-wait-time -- true 2>&1 || true",
             "echo 1 >/proc/sys/kernel/task_delayacct; (sleep 2; exec ./workload 'name newer' 'spin 600000') & "
-            f"{JSON} -e io-wait-time -d 1s -n 4")
+            f"{JSON} --engine sessions -e io-wait-time -d 1s -n 4")
         self.assertIn("sysctl kernel.task_delayacct=1", refusal)
         totals = Records.parse(report).of("process_total")
         waits = {row["name"]: row["counts"]["io-wait-time"] for row in totals}

@@ -81,7 +81,7 @@ class Formulas:
         text = self.run_pfmtop("--format", "csv", "-e", "faults", "-m", '@x"=0 - faults', "--", "true").stdout
         *_, total = csv.DictReader(io.StringIO(text), strict=True)
         self.assertEqual(-int(total["faults"]), float(total["'@x\""]))
-        for field in set(total) - {"'@x\""}:
+        for field in set(total) - {"'@x\"", "ppid", "cgroup"}:  # Those are newer than 1.0, and give way to a metric.
             self.assertRefused(self.run_pfmtop("-e", "faults", "-m", f"{field}=1", "--", "true"), 2, "another name")
 
 

@@ -11,7 +11,7 @@ import urllib.parse
 import urllib.request
 
 import debian_packages
-from harness import BUILD, SOURCE, Case, Records, children_of, descriptors_of, variants, wait_until
+from harness import BUILD, SESSIONS, SOURCE, Case, Records, children_of, descriptors_of, variants, wait_until
 from recording_helpers import examples
 
 UNIT = SOURCE / "examples/pfmtop-prometheus.service"
@@ -142,7 +142,7 @@ class Groups(Case, Exports):
     def test_sleepers_that_exit_unseen_are_counted_as_such_and_spoil_neither_coverage_nor_cgroups(self):
         inside = self.namespace()
         self.spawn([*inside, "sh", "-c", "while :; do sleep 0.12; done"])
-        self.export(prefix=inside)
+        self.export(*SESSIONS, prefix=inside)
         wait_until(lambda: sum(self.values("incomplete_intervals_total", name="sleep")) > 3)
         series = parse(self.file.read_text())
         uncounted, cpu = (sum(value for name, labels, value in series if name == metric and labels["name"] == "sleep"
@@ -151,13 +151,16 @@ class Groups(Case, Exports):
         self.assertLessEqual(uncounted, cpu)
         self.assertEqual(1, len({labels.get("cgroup", "unknown") for _, labels, _ in series} - {"other", "unknown"}))
 
-    def test_one_name_in_two_cgroups_has_two_series(self):
-        works = [self.workload(), self.workload()]
-        for work, group in zip(works, ("0::/system.slice/a.service\n", "3:cpu:/x\n1:name=systemd:/b: c\n0::/\n")):
+    def test_one_name_has_a_series_for_each_of_its_cgroups(self):
+        groups = {"/system.slice/a.service": "0::/system.slice/a.service\n",
+                  "/b: c": "3:cpu:/\n1:name=systemd:/b: c\n0::/\n",
+                  "/by-hand": "3:cpu:/by-hand\n1:name=systemd:/b: c\n0::/\n"}
+        works = [self.workload() for _ in groups]
+        for work, group in zip(works, groups.values()):
             (self.folder / str(work.pid)).write_text(group)
             self.mount("--bind", self.folder / str(work.pid), f"/proc/{work.pid}/cgroup")
-        self.export("-p", f"{works[0].pid},{works[1].pid}")
-        for group in ("/system.slice/a.service", "/b: c"):
+        self.export("-p", ",".join(str(work.pid) for work in works))
+        for group in groups:
             self.assertEqual([1], self.values("processes", name="workload", cgroup=group))
 
 

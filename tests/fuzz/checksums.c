@@ -56,42 +56,55 @@ static bool keeps_changed(const struct sql_table *keeper, uint64_t changed)
 	return false;
 }
 
-static void append_hash(sqlite3_str *sql, int table)
+static void append_hash(sqlite3_str *sql, int table, unsigned format)
 {
 	sqlite3_str_appendf(sql, "hash_row(%d", table);
-	for (const struct sql_column *column = schema_tables[table]->columns; column->name; column++)
+	for (const struct sql_column *column = schema_tables[table]->columns; column->name && column->since <= format;
+	     column++)
 		sqlite3_str_appendf(sql, ", %s", column->name);
 	sqlite3_str_appendall(sql, ")");
 }
 
-static void append_details(sqlite3_str *sql, const struct sql_table *keeper)
+static void append_details(sqlite3_str *sql, const struct sql_table *keeper, unsigned format)
 {
 	sqlite3_str_appendf(sql, "UPDATE %s SET details = %d & (0", keeper->name, INT32_MAX);
 	for (int i = 0; i < SCHEMA_TABLES; i++) {
 		const struct sql_table *table = schema_tables[i];
 
-		if (table == keeper || keeper_of(table) != keeper)
+		if (table == keeper || keeper_of(table) != keeper || table->since > format)
 			continue;
 		sqlite3_str_appendall(sql, " + (SELECT coalesce(sum(");
-		append_hash(sql, i);
+		append_hash(sql, i, format);
 		sqlite3_str_appendf(sql, "), 0) FROM %s WHERE %s = %s.id)", table->name, table->columns->name,
 		                    keeper->name);
 	}
 	sqlite3_str_appendall(sql, ");");
 }
 
+static unsigned format_of(sqlite3 *handle)
+{
+	sqlite3_stmt *statement = NULL;
+
+	sqlite3_prepare_v2(handle, "PRAGMA user_version", -1, &statement, NULL);
+	unsigned format = sqlite3_step(statement) == SQLITE_ROW ? (unsigned)sqlite3_column_int(statement, 0) : 0;
+
+	sqlite3_finalize(statement);
+	return format;
+}
+
 void checksums_fix(sqlite3 *handle, uint64_t changed)
 {
 	sqlite3_str *sql = sqlite3_str_new(handle);
+	unsigned format = format_of(handle);
 
 	sqlite3_create_function(handle, "hash_row", -1, SQLITE_UTF8, NULL, hash_row, NULL, NULL);
 	for (int i = 0; i < SCHEMA_TABLES; i++) {
-		if (!keeps_changed(schema_tables[i], changed))
+		if (schema_tables[i]->since > format || !keeps_changed(schema_tables[i], changed))
 			continue;
 		if (schema_tables[i] == &schema_intervals || schema_tables[i] == &schema_entries)
-			append_details(sql, schema_tables[i]);
+			append_details(sql, schema_tables[i], format);
 		sqlite3_str_appendf(sql, "UPDATE %s SET checksum = ", schema_tables[i]->name);
-		append_hash(sql, i);
+		append_hash(sql, i, format);
 		sqlite3_str_appendall(sql, ";");
 	}
 	char *text = sqlite3_str_finish(sql);

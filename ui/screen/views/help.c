@@ -20,7 +20,7 @@ static const struct help_term marks[] = {
 	{ "-", "not known; select the cell to see why" },
 	{ "[ ]", "the final total of a task that has exited" },
 	{ "+ -", "with a baseline: more, or less, than in that interval" },
-	{ "own cost, targets", "pfmtop's share of a CPU; the most that counters slow a thread" },
+	{ "own cost, targets", "pfmtop's share of a CPU; the most that measuring slows a process" },
 	{ "spared", "threads that have no counters, to keep to --budget" },
 	{ ":u", "counted in user mode only" },
 	{ NULL, NULL },

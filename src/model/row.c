@@ -52,7 +52,8 @@ struct row *row_create(const struct task *task, const struct figure *figures, si
 	atomic_init(&row->references, 1);
 	row->task = *task;
 	row->figures = (struct figure *)(row + 1);
-	memcpy(row->figures, figures, slots * sizeof *figures);
+	if (figures)
+		memcpy(row->figures, figures, slots * sizeof *figures);
 	return row;
 }
 

@@ -118,7 +118,7 @@ size_t row_source_slot(const struct event_list *events, size_t slot);
 /* Where the figure in `slot` of a row for `events` is in a row for `other`, or -1. */
 int row_slot_in(const struct event_list *other, const struct event_list *events, size_t slot);
 
-/* A new row with its own copy of the figures. */
+/* A new row with its own copy of the figures. With NULL, they are left zeroed for the caller to fill. */
 struct row *row_create(const struct task *task, const struct figure *figures, size_t slots);
 /* A new row that shares the figures of `other`, as many idle threads can. */
 struct row *row_create_like(const struct task *task, const struct row *other);

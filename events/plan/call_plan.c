@@ -130,13 +130,17 @@ bool call_plan_resolve(struct resolver *resolver, const struct event_list *plann
 	request->counts_switch_records = false;
 	if (every && !add_slice_event(resolver, every, request, err))
 		return error_prefix(err, "--every");
-	const struct event *slice_event = every ? &list->events[event_list_find(list, request->slice_event_id)] : NULL;
+	if (every) {
+		const struct event *slice_event = &list->events[event_list_find(list, request->slice_event_id)];
 
-	if (slice_event && !joins_group(slice_event, members, &member_count))
-		return error_set(err, "--every: that event cannot keep a counter on every core; use task-clock");
-	if (slice_event && slice_event->is_clock && !resolver->kernel_mode)
-		vector_push(notices, alloc_string("without privilege a slice can end only in user mode, so some are "
-		                                  "longer; run as root or with CAP_PERFMON"));
+		if (!joins_group(slice_event, members, &member_count))
+			return error_set(err,
+			                 "--every: that event cannot keep a counter on every core; use task-clock");
+		if (slice_event->is_clock && !resolver->kernel_mode)
+			vector_push(notices,
+			            alloc_string("without privilege a slice can end only in user mode, so some are "
+			                         "longer; run as root or with CAP_PERFMON"));
+	}
 	for (struct event *event = list->events; event < list->events + list->count; event++) {
 		event->via_perf = make_countable(event, request) &&
 		                  (event->id == request->slice_event_id || joins_group(event, members, &member_count));

@@ -95,8 +95,9 @@ int cell_compare(const struct cell *a, const struct cell *b, bool ascending)
 
 	if (!a_has_value || !b_has_value)
 		return b_has_value - a_has_value;
-	int order = a->kind == CELL_TEXT && b->kind == CELL_TEXT ? strcasecmp(a->text, b->text)
-	                                                         : ORDER(a->count.number, b->count.number);
+	int order = a->kind == CELL_TEXT && b->kind == CELL_TEXT && a->text && b->text
+	                    ? strcasecmp(a->text, b->text)
+	                    : ORDER(a->count.number, b->count.number);
 
 	return ascending ? order : -order;
 }

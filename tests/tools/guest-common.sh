@@ -82,7 +82,8 @@ pack_root() {
 run_qemu() {
 	local rc=0 status
 	cd "$tmp"
-	timeout -k 5 "$@" -accel tcg -m 1024 -nodefaults -nic none -display none -no-reboot -initrd initrd \
+	# With a host thread per CPU, QEMU can run a stale copy of code that the kernel is patching, and the guest panics.
+	timeout -k 5 "$@" -accel tcg,thread=single -m 1024 -nodefaults -nic none -display none -no-reboot -initrd initrd \
 		</dev/null 2>errors &
 	guest=$!
 	wait "$guest" || rc=$?

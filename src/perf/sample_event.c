@@ -1,6 +1,7 @@
 #include "src/perf/sample_event.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/utsname.h>
@@ -10,6 +11,7 @@
 #include "src/base/text.h"
 #include "src/base/u64.h"
 #include "src/os/fd_limit.h"
+#include "src/os/procfs.h"
 #include "src/os/sysfs.h"
 
 enum {
@@ -111,6 +113,13 @@ static int open_part(struct sample_event *event, struct event_code code)
 	struct perf_event_attr attributes = attributes_for(event, code);
 	bool may_lower = code.precision == PRECISION_HIGHEST;
 
+	/*
+	 * The kernel lowers its highest rate by itself when interrupts are slow, and then refuses new events above it.
+	 * Each sample carries its period, so a lower rate skews no share.
+	 */
+	if (attributes.freq)
+		attributes.sample_freq = min_u64(attributes.sample_freq,
+		                                 (uint64_t)procfs_setting("perf_event_max_sample_rate", INT_MAX));
 	for (unsigned precision = may_lower ? 3 : code.precision;; precision--) {
 		attributes.precise_ip = precision & 3;
 		attributes.read_format |= FORMAT_LOST;

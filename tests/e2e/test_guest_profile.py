@@ -24,6 +24,13 @@ class GuestProfile(GuestCase):
         self.assertGreater(throttled.one("profile")["throttled"], 0)
         self.assertIn("the kernel held samples back", throttled.notices())
 
+    def test_a_process_that_starts_after_the_highest_rate_has_dropped_is_sampled(self):
+        drop = "echo 250 >/proc/sys/kernel/perf_event_max_sample_rate"
+        records = Records.parse(*self.boot(
+            f"{PROFILE} -e cycles --stacks fp --on-full restart -- sh -c '{drop}; ./hot sort 400; true'"))
+        self.assertNotIn("not sampled", records.notices())
+        self.assertGreater(records.one("profile_row", name="sixty")["self"], 0)
+
     def test_whole_stacks_through_qsort_for_an_ordinary_user(self):
         output, annotated = self.boot(
             "echo 2 >/proc/sys/kernel/perf_event_paranoid; "
@@ -39,12 +46,12 @@ class GuestProfile(GuestCase):
                          r"^bl .*sixty")
 
     def test_without_a_target_each_cpu_is_sampled(self):
-        work = "(sleep 0.3; ./hot sort 300) &"
+        work = "(until [ -e profiled ]; do ./hot sort 300; done) &"
         # The clock comes first: the slow interrupts of emulated cycles make the kernel lower its highest sample rate.
         plugged, everything, refused = self.boot(
             f"echo 0 >{ONLINE}; (sleep 0.3; echo 1 >{ONLINE}; sleep 0.6; ./workload 'pin 1' 'spin 200') & "
             f"{PROFILE} -e cpu-clock --stacks fp -C all -d 250ms -n 8 --by thread",
-            f"{work} {PROFILE} -n 1", as_user("./pfmtop profile -b -C 0; echo $?"), cpus=2)
+            f"{work} {PROFILE} -n 1; : >profiled; wait", as_user("./pfmtop profile -b -C 0; echo $?"), cpus=2)
         records = Records.parse(everything)
         self.assertEqual(("cycles", 2, 2), fields(records, "event", "cpus", "cpus_sampled"))
         # The emulated CPUs take turns on one clock, so one that waits for the other in the kernel can outdo sixty().

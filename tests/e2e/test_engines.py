@@ -136,8 +136,9 @@ class Engines(Opens):
         work("churn 20")
         leaver.finish()
         self.go_on()
-        faults, children_faults, children_ns = (
-            work(f"usage {what}") - old for what, old in zip(("faults", "children-faults", "children"), before))
+        children_faults, children_ns = work("usage children-faults") - before[1], work("usage children") - before[2]
+        work("usage faults")  # After a fork, the first answer can itself fault, later than its reading.
+        faults = work("usage faults") - before[0]
         records = self.finish()
         self.assertTrue(records.one("process_total", pid=leaver_pid)["exited"])
         self.assertEqual(faults, records.one("process_total", pid=pid)["counts"]["page-faults"])

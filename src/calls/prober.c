@@ -422,6 +422,11 @@ struct probe_cost prober_end_interval(struct prober *prober, double budget)
 void prober_suspend(struct prober *prober)
 {
 	prober->windows.is_suspended = true;
+	/*
+	 * A thread's CPU time in a gap cannot show that it made no call: that time is first read after the probes have
+	 * been closed, and last read before they are opened again.
+	 */
+	prober->windows.has_had_gaps |= prober->stats.threads_probed > 0;
 	while (prober->trees.count)
 		probe_placement_end_tree(prober, prober->trees.items[0]);
 	ID_MAP_EACH (struct probed_process, process, &prober->processes) {

@@ -3,24 +3,26 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/uio.h>
+#include <unistd.h>
 
 #include "src/os/procfs.h"
+#include "src/os/task_acct.h"
 
 enum {
 	MAX_EAGER_MAPS = 256, /* For any more running processes, the analyser reads the maps at their first sample. */
+	MAX_NEWEST = 64, /* Reading more maps would leave the rings undrained for too long. */
 	MAPS_PAUSE_RATIO = 50, /* Reading maps can hold up the target's mmap(), so it takes at most 1/50 of the time. */
 };
 
 static const uint64_t patience_ns = 10 * NS_PER_MS;
 
-static void add_maps(struct sampler_state *state, const struct sample_source *source, enum record_kind kind)
+static void add_maps(struct sampler_state *state, pid_t pid, pid_t tid, enum record_kind kind)
 {
 	uint64_t now_ns = clock_now();
-	char *text = worker_read_maps(&state->workers, source->pid, source->place.tid, patience_ns);
+	char *text = worker_read_maps(&state->workers, pid, tid, patience_ns);
 
 	if (text && *text)
-		ordered_events_add(&state->queue,
-		                   perf_record_create(kind, source->pid, source->place.tid, now_ns, text));
+		ordered_events_add(&state->queue, perf_record_create(kind, pid, tid, now_ns, text));
 	free(text);
 }
 
@@ -28,7 +30,29 @@ void synthesize_maps(struct sampler_state *state, const struct sample_source *so
 {
 	/* A short-lived process would be gone by the time that the analyser came to look. */
 	if (is_newborn || state->processes.all.count <= MAX_EAGER_MAPS)
-		add_maps(state, source, RECORD_MAPS);
+		add_maps(state, source->pid, source->place.tid, RECORD_MAPS);
+}
+
+void synthesize_newest_maps(struct sampler_state *state)
+{
+	const uint64_t youth_ns = 10 * NS_PER_SECOND;
+	struct id_list pids = { 0 };
+	pid_t last_id = procfs_last_id();
+	size_t older = 0;
+
+	procfs_list_processes(&pids);
+	/* Ids wrap around, so those above the last one are the oldest. */
+	while (older < pids.count && pids.ids[older] <= last_id)
+		older++;
+	for (size_t i = 1; i <= pids.count && i <= MAX_NEWEST; i++) {
+		pid_t pid = pids.ids[(older + pids.count - i) % pids.count];
+		struct thread_status status;
+
+		if (pid != getpid() && task_acct_read_status(pid, pid, &status, NULL) &&
+		    (status.state == 'R' || task_acct_start_ns(status.start_ticks) + youth_ns > clock_now()))
+			add_maps(state, pid, pid, RECORD_MAPS);
+	}
+	id_list_free(&pids);
 }
 
 void synthesize_maps_updates(struct sampler_state *state)
@@ -38,8 +62,10 @@ void synthesize_maps_updates(struct sampler_state *state)
 	if (!state->sampling.with_data || clock_now() < state->maps_due_ns)
 		return;
 	VECTOR_EACH (struct sampled_process, process, &state->processes.all) {
-		if (process->has_new_samples)
-			add_maps(state, process->sources.items[0], RECORD_MAPS_UPDATE);
+		const struct sample_source *source = process->has_new_samples ? process->sources.items[0] : NULL;
+
+		if (source)
+			add_maps(state, source->pid, source->place.tid, RECORD_MAPS_UPDATE);
 		process->has_new_samples = false;
 	}
 	state->maps_due_ns = clock_now() + MAPS_PAUSE_RATIO * (state->workers.cpu_ns - cpu_ns);

@@ -2,6 +2,7 @@
 import os
 import signal
 import sys
+from pathlib import Path
 
 from harness import (AS_NOBODY, EXPECTED_SKIP, HAS_BPF, NOBODY, Records, children_of, descriptors_of, programs,
                      state_of, variants, wait_for_state, wait_until)
@@ -118,7 +119,8 @@ class Engines(Opens):
         self.assertEqual(300, len(brief))
         self.assertWithin(work("usage children"), sum_of(brief, "task-clock"), 0.02)
         self.assertEqual(work("usage children-faults"), sum_of(brief, "page-faults"))
-        self.assertTrue(all(20 <= row["counts"]["page-faults:u"] <= row["counts"]["page-faults"] for row in brief))
+        self.assertEqual([], [row for row in brief
+                              if not 20 <= row["counts"]["page-faults:u"] <= row["counts"]["page-faults"]])
         self.assertEqual({"nobody"}, {row["user"] for row in records.of("process", name="brief")})
         self.assertEqual([1, 2, 3], sorted(row["counts"]["page-faults:u"] // 1000
                                            for row in records.of("process_total", pid=1000)))
@@ -153,7 +155,8 @@ class Engines(Opens):
         self.assertAlmostEqual(1, faults, delta=0.001)
         self.assertGreater(cpu, 0.99)
         self.assertIn("tasks exited faster than pfmtop could list them", records.notices())
-        self.assertEqual(3, self.hooks_while_stopped)
+        has_arrival_hook = b"btf_trace_sched_exit_tp" in Path("/sys/kernel/btf/vmlinux").read_bytes()
+        self.assertEqual(3 + has_arrival_hook, self.hooks_while_stopped)
 
     def test_ctrl_z_detaches_the_hooks_and_what_happens_meanwhile_is_recovered(self):
         records, faults, cpu = self.assertNothingIsLost(signal.SIGTSTP, 100)

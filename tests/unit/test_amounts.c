@@ -52,6 +52,8 @@ static void only_what_was_sampled_is_scaled_up(void **state)
 	expect_count((struct column_gain){ quarter, .may_lack_time = true }, VALUE_ESTIMATED, 50, false);
 	expect_count((struct column_gain){ .is_spared = true }, VALUE_NOT_COUNTED, 0, false);
 	expect_count((struct column_gain){ .may_lack_time = true }, VALUE_NOT_COUNTED, 0, false);
+	expect_count((struct column_gain){ quarter, .has_gap = true }, VALUE_ESTIMATED, 50, false);
+	expect_count((struct column_gain){ .has_gap = true }, VALUE_NOT_COUNTED, 0, false);
 }
 
 int main(void)

@@ -61,7 +61,7 @@ struct count amounts_count_event(const struct event *event, struct column_gain g
 {
 	uint64_t unseen_ns = delta_u64(gain.sum.enabled_ns, cpu_ns);
 	/* The counters are read a moment before the CPU time is. */
-	bool lacks_time = gain.may_lack_time && unseen_ns > cpu_ns / 50;
+	bool lacks_time = (gain.has_gap && !gain.is_spared) || (gain.may_lack_time && unseen_ns > cpu_ns / 50);
 
 	/* The CPU's share holds for a thread only if that has run through many turns of the counters. */
 	if (gain.unscheduled_share > 0)

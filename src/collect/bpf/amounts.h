@@ -25,6 +25,7 @@ struct column_gain {
 	double unscheduled_share;
 	bool is_spared; /* Only some of the time slices were counted, to keep to the budget. */
 	bool may_lack_time; /* Some CPU has been without the counter. */
+	bool has_gap; /* A time slice is missing for certain. */
 };
 
 /* The count of an event for a thread that has run for `cpu_ns`. */

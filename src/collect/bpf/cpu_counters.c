@@ -268,10 +268,9 @@ int cpu_counters_next_turn(struct cpu_counters *counters, size_t threads, bool s
 
 	hooks_reserve_sums(counters->hooks, ++counters->turn,
 	                   max_u64((threads + room_for_births) * sums_per_thread, taken_before));
-	memory->has_counters |= to->count > 0;
+	hooks_watch_arrivals(counters->hooks, to->count && !stops);
 	int refusal = begin_turn_on_cpus(counters, to, stops);
 
-	memory->has_counters = to->count > 0;
 	event_list_release(counters->columns);
 	counters->columns = to;
 	counters->is_stopped = stops;
@@ -322,7 +321,8 @@ struct booked_counts cpu_counters_book(const struct cpu_counters *counters, uint
 				                     counters->unscheduled_ns[column] /
 				                             fmax(counters->enabled_ns[column], 1),
 				                     first->is_spared,
-				                     counters->incomplete_columns >> column & 1 };
+				                     counters->incomplete_columns >> column & 1,
+				                     first->has_gap };
 		}
 		row_builder_add(row, SLOT_FIRST_EVENT + i, amounts_count_event(event, gain, cpu_ns));
 	}

@@ -32,7 +32,8 @@ struct sums_map {
 struct hooks {
 	struct hook_listener *listener;
 	struct bpf_object *object;
-	struct bpf_link *links[COUNT_OF(hook_names)], *iterator;
+	struct bpf_link *links[COUNT_OF(hook_names)], *arrivals, *iterator;
+	bool watches_arrivals; /* Or would, if the kernel had that tracepoint. */
 	struct ring_buffer *ring;
 	struct hook_memory *memory;
 	int cpus;
@@ -63,7 +64,13 @@ static bool run(const struct hooks *hooks, const char *name, int cpu, uint64_t f
 		                             .flags = cpu < 0 ? 0 : BPF_F_TEST_RUN_ON_CPU,
 		                             .cpu = cpu < 0 ? 0 : (unsigned)cpu };
 
-	return bpf_prog_test_run_opts(bpf_program__fd(find_program(hooks, name)), &options) == 0;
+	int program = bpf_program__fd(find_program(hooks, name));
+
+	/* A program returns 1 to be run again. */
+	while (bpf_prog_test_run_opts(program, &options) == 0)
+		if (options.retval == 0)
+			return true;
+	return false;
 }
 
 static bool has_capabilities(void)
@@ -195,8 +202,18 @@ struct hooks *hooks_open(struct hook_listener *listener, struct error *err)
 	return NULL;
 }
 
+void hooks_watch_arrivals(struct hooks *hooks, bool watches)
+{
+	if (watches == hooks->watches_arrivals)
+		return;
+	bpf_link__destroy(hooks->arrivals);
+	hooks->arrivals = watches ? bpf_program__attach(find_program(hooks, "on_arrival")) : NULL;
+	hooks->watches_arrivals = watches;
+}
+
 static void destroy_links(struct hooks *hooks)
 {
+	hooks_watch_arrivals(hooks, false);
 	for (size_t i = COUNT_OF(hooks->links); i-- > 0;) {
 		bpf_link__destroy(hooks->links[i]);
 		hooks->links[i] = NULL;

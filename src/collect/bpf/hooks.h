@@ -29,6 +29,8 @@ struct hook_memory *hooks_memory(const struct hooks *hooks);
 /* Takes the hooks out of the scheduler, and forgets all that they have kept of single threads. */
 void hooks_detach(struct hooks *hooks);
 bool hooks_attach(struct hooks *hooks, struct error *err);
+/* Attaches or detaches the hook that makes up for unreported context switches, if the kernel has a place for it. */
+void hooks_watch_arrivals(struct hooks *hooks, bool watches);
 
 /* A descriptor for edge-triggered epoll, which fires when the ring begins to fill. */
 int hooks_ring_fd(const struct hooks *hooks);

@@ -94,6 +94,14 @@ static __noinline void begin_timeslice(struct cpu_counting *cpu, __u64 thread)
 	}
 }
 
+static __always_inline void note_gap(const struct cpu_counting *cpu, __u64 thread)
+{
+	struct counter_sums *booked = thread ? sums_of(cpu, thread, 0) : NULL;
+
+	if (booked)
+		booked->has_gap = true;
+}
+
 /* Whether the budget allows for counting the time slice that a thread with this much CPU time is about to get. */
 static __always_inline bool pay_for_timeslice(struct cpu_counting *cpu, struct mark *mark, __u64 cpu_ns)
 {

@@ -73,7 +73,7 @@ struct sched_entity {
 
 struct sched_info {
 	unsigned long pcount;
-	__u64 run_delay, last_queued;
+	__u64 run_delay, last_arrival, last_queued;
 };
 
 struct task_io_accounting {

@@ -1,5 +1,5 @@
 /*
- * The BPF programs. Two are hooks in the scheduler, and the engine runs the others itself.
+ * The BPF programs. Three are hooks in the scheduler, and the engine runs the others itself.
  *
  * The kernel accounts most figures for every thread anyway. So the hook at the context switch only reports, once in an
  * interval, that a thread has run, and the engine has just those threads read when the interval ends. What the kernel
@@ -94,7 +94,7 @@ static __noinline void begin_io_wait(struct task_struct *task)
 		__sync_fetch_and_add(&memory.lost_io_waits, 1);
 }
 
-static __noinline void end_io_wait(struct task_struct *task)
+static __noinline void end_io_wait(struct task_struct *task, __u64 awake_ns)
 {
 	__u64 address = (__u64)task;
 	struct account *account = bpf_map_lookup_elem(&accounts, &address);
@@ -103,7 +103,7 @@ static __noinline void end_io_wait(struct task_struct *task)
 	if (!began_ns)
 		return;
 	account->io_wait_began_ns = 0;
-	account->io_wait_ns += lead(began_ns, awake_clock_ns(task, true));
+	account->io_wait_ns += lead(began_ns, awake_ns);
 }
 
 static __noinline void report_exit(struct task_struct *task, const struct account *account)
@@ -143,6 +143,31 @@ static __noinline void take_last_switch(struct task_struct *task)
 	bpf_map_delete_elem(&accounts, &address);
 }
 
+/*
+ * Makes up for a switch to `task` at which the kernel did not run the hook. If the task has been running for a while,
+ * the counters' gains cannot be split between it and the thread before it, so they go to neither.
+ */
+static __noinline void take_unseen_switch(struct cpu_counting *cpu, struct task_struct *task, bool has_just_begun)
+{
+	__u32 id = (__u32)BPF_CORE_READ(task, pid);
+	struct mark *mark = id ? mark_of(id) : NULL;
+	__u64 tag = present_tag(id);
+
+	cpu->running = (__u64)task;
+	end_io_wait(task, BPF_CORE_READ(task, sched_info.last_arrival) - BPF_CORE_READ(task, sched_info.run_delay));
+	if (mark && mark->tag != tag)
+		report_activity(task, mark, tag);
+	if (!cpu->columns)
+		return;
+	if (has_just_begun) {
+		switch_counting(cpu, mark, BPF_CORE_READ(task, se.sum_exec_runtime));
+		return;
+	}
+	note_gap(cpu, cpu->thread);
+	note_gap(cpu, mark ? mark->thread : 0);
+	cpu->thread = 0;
+}
+
 /* Runs at every context switch of the machine, so the common case reads a few fields and calls nothing. */
 SEC("tp_btf/sched_switch")
 int on_switch(__u64 *arguments)
@@ -155,12 +180,18 @@ int on_switch(__u64 *arguments)
 	__u32 id = (__u32)next->pid;
 	struct mark *mark = id ? mark_of(id) : NULL;
 	__u64 tag = present_tag(id);
+	struct cpu_counting *cpu = this_cpu();
 
+	if (!cpu)
+		return 0;
+	if (cpu->running != (__u64)prev)
+		take_unseen_switch(cpu, as_plain_address(prev), false);
+	cpu->running = (__u64)next;
 	if (memory.times_io_waits) {
 		if (state != TASK_RUNNING && !(arguments[0] & 1) && BPF_CORE_READ_BITFIELD(prev, in_iowait))
 			begin_io_wait(prev);
 		if (BPF_CORE_READ_BITFIELD(next, in_iowait))
-			end_io_wait(next);
+			end_io_wait(next, awake_clock_ns(next, true));
 	}
 	if (mark && mark->tag != tag) {
 		report_activity(as_plain_address(next), mark, tag);
@@ -169,14 +200,28 @@ int on_switch(__u64 *arguments)
 		if (state != TASK_RUNNING || !memory.clock_offset_ns)
 			memory.clock_offset_ns = BPF_CORE_READ(next, se.cfs_rq, rq, clock) - bpf_ktime_get_ns();
 	}
-	if (memory.has_counters) {
-		struct cpu_counting *cpu = this_cpu();
-
-		if (cpu && cpu->columns)
-			switch_counting(cpu, mark, next->se.sum_exec_runtime);
-	}
+	if (cpu->columns)
+		switch_counting(cpu, mark, next->se.sum_exec_runtime);
 	if (state == TASK_DEAD)
 		take_last_switch(prev);
+	return 0;
+}
+
+/* Runs in the thread that has just got the CPU, since Linux 6.16. Attached only while there are counters. */
+SEC("raw_tp/sched_exit_tp")
+int on_arrival(void *context)
+{
+	struct task_struct *task = (void *)bpf_get_current_task();
+	struct cpu_counting *cpu = this_cpu();
+
+	if (!cpu || cpu->running == (__u64)task)
+		return 0;
+	*(volatile __u64 *)&cpu->is_changing = true;
+	barrier();
+	if (cpu->running != (__u64)task)
+		take_unseen_switch(cpu, task, true);
+	barrier();
+	cpu->is_changing = false;
 	return 0;
 }
 
@@ -329,7 +374,10 @@ int report_run_queue(struct bpf_raw_tracepoint_args *context)
 	return 0;
 }
 
-/* Runs on each CPU in turn. Books the time slice under way, and goes on with another turn and number of columns. */
+/*
+ * Runs on each CPU in turn. Books the time slice under way, and goes on with another turn and number of columns.
+ * Returns 1 if it has interrupted a hook, and must be run again.
+ */
 SEC("raw_tp")
 int begin_turn(struct bpf_raw_tracepoint_args *context)
 {
@@ -341,6 +389,10 @@ int begin_turn(struct bpf_raw_tracepoint_args *context)
 
 	if (!cpu)
 		return 0;
+	if (cpu->is_changing)
+		return 1;
+	if (cpu->running != (__u64)task)
+		take_unseen_switch(cpu, task, false);
 	begin_timeslice(cpu, 0);
 	cpu->turn = context->args[0];
 	cpu->columns = context->args[1];

@@ -104,7 +104,8 @@ struct counter_sums {
 		__u64 count, enabled_ns, running_ns;
 	} columns[HOOK_COLUMNS_IN_SUM];
 	__u64 timeslices; /* The time slices that were counted. */
-	__u64 is_spared; /* Some time slices were not counted, to keep to the budget. */
+	__u32 is_spared; /* Some time slices were not counted, to keep to the budget. */
+	__u32 has_gap; /* A time slice was not counted, because the kernel did not report its beginning or its end. */
 };
 
 /* Fixed before the programs are loaded. */
@@ -119,7 +120,7 @@ struct hook_settings {
 struct hook_memory {
 	/* Written by the engine. */
 	__u32 epoch; /* Rises with each interval. */
-	__u16 times_io_waits, has_counters;
+	__u32 times_io_waits;
 	__u64 timeslice_price_ns; /* The CPU time that earns one counted time slice; 0 to count them all. */
 	__u64 free_timeslices; /* What each CPU may count beyond that in each interval. */
 

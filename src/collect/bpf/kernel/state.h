@@ -37,6 +37,8 @@ struct account {
 struct cpu_counting {
 	__u64 turn; /* Rises each time that the engine collects the sums. Its lowest bit says which map takes them. */
 	__u64 columns;
+	__u64 running; /* The address of the task that the CPU was last seen to switch to. */
+	__u64 is_changing; /* A hook that can be interrupted is changing this struct. */
 	__u64 thread; /* Whose time slice is being counted; or 0. */
 	__u64 free_timeslices, readings;
 	__u64 clock_ns; /* The CPU's clock at this reading. Unused with `has_counter_times`. */

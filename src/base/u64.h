@@ -24,3 +24,13 @@ static inline uint64_t hash_u64(uint64_t hash, uint64_t value)
 {
 	return hash * UINT64_C(1099511628211) + value;
 }
+
+/* Like hash_u64(), but good enough for the hash to stand for the values, even if those are such hashes themselves. */
+static inline uint64_t mix_u64(uint64_t hash, uint64_t value)
+{
+	const uint64_t multiplier = UINT64_C(0x9e3779b97f4a7c15);
+
+	hash = (hash_u64(hash, value) + 1) * multiplier;
+	hash = (hash ^ hash >> 32) * multiplier;
+	return hash ^ hash >> 29;
+}

@@ -27,6 +27,8 @@ struct live_setup {
 	bool reads_cgroups;
 	struct mailbox_listener *listener; /* Gets each update as it is posted; or NULL. */
 	bool reads_machine; /* Snapshots carry the state of the machine even if they are not detailed. */
+	/* The waits to read closely from the beginning, if its id is not 0. Detailed snapshots have waits anyway. */
+	struct wait_request wait_request;
 };
 
 /* Returns once counting has begun and the command has started; NULL on failure. SIGCHLD must be blocked. */

@@ -86,10 +86,13 @@ bool snapshot_builder_open(struct snapshot_builder *builder, const struct live_s
 	process_table_init(&builder->table, &builder->context);
 	profiling_init(&builder->profiling, &builder->table);
 	probing_init(&builder->probing, &builder->table);
+	waiting_init(&builder->waiting, &builder->table);
 	builder->engine = engine_choice_open(&builder->context, &builder->table, command, err);
 	builder->context.is_attaching = false;
 	begin_first_interval(builder);
-	return builder->engine != NULL;
+	bool reads_waits = setup->wait_request.id || (setup->is_detailed && builder->table.engine);
+
+	return builder->engine && (!reads_waits || waiting_begin(&builder->waiting, &setup->wait_request, err));
 }
 
 void snapshot_builder_close(struct snapshot_builder *builder)
@@ -97,6 +100,7 @@ void snapshot_builder_close(struct snapshot_builder *builder)
 	tracepoint_hold_add_all(&builder->tracepoints, builder->context.events);
 	profiling_end(&builder->profiling);
 	probing_end(&builder->probing);
+	waiting_end(&builder->waiting);
 	if (builder->engine)
 		builder->engine->ops->close(builder->engine);
 	process_table_free(&builder->table);
@@ -132,6 +136,7 @@ struct snapshot *snapshot_builder_end_interval(struct snapshot_builder *builder,
 	if (builder->reads_machine)
 		snapshot->machine = machine_stat_read(&builder->machine);
 	quota_watch_end_interval(&builder->quotas, snapshot);
+	waiting_end_interval(&builder->waiting, snapshot, &totals);
 	profiling_end_interval(&builder->profiling, &totals);
 	probing_end_interval(&builder->probing);
 	snapshot->overhead = overhead_budget_end_interval(&context->budget, totals.cpu_ns);

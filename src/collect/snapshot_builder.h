@@ -1,6 +1,6 @@
 /*
- * Joins the parts of a live run: the engine that counts, the process table, and any profile or probes. At the end of
- * each interval it has them fill in a snapshot.
+ * Joins the parts of a live run: the engine that counts, the process table, and any profile, probes or waits. At the
+ * end of each interval it has them fill in a snapshot.
  */
 #pragma once
 
@@ -8,6 +8,7 @@
 #include "src/collect/probing.h"
 #include "src/collect/profiling.h"
 #include "src/collect/tasks/quota_watch.h"
+#include "src/collect/waiting.h"
 #include "src/os/machine_stat.h"
 #include "src/perf/tracepoint_hold.h"
 
@@ -17,6 +18,7 @@ struct snapshot_builder {
 	struct engine *engine;
 	struct profiling profiling;
 	struct probing probing;
+	struct waiting waiting;
 	struct tracepoint_hold tracepoints;
 	struct machine_reader machine;
 	struct quota_watch quotas;

@@ -93,6 +93,14 @@ void source_commands_take_search_results(struct source_commands *requests)
 		post_refusal(requests, UPDATE_CALLS_REFUSED, id, &why);
 }
 
+static void read_waits(struct source_commands *requests, const struct wait_request *request)
+{
+	struct error why;
+
+	if (!waiting_begin(&requests->builder->waiting, request, &why))
+		post_refusal(requests, UPDATE_REPLY, request->id, &why);
+}
+
 void source_commands_obey(struct source_commands *requests, const struct command *command)
 {
 	struct snapshot_builder *builder = requests->builder;
@@ -138,6 +146,9 @@ void source_commands_obey(struct source_commands *requests, const struct command
 			probing_end(&builder->probing);
 		event_list_release(command->events);
 		free(command->call_request);
+		break;
+	case COMMAND_READ_WAITS:
+		read_waits(requests, &command->wait_request);
 		break;
 	case COMMAND_SUSPEND:
 		snapshot_builder_suspend(builder, true);

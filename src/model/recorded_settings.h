@@ -10,6 +10,7 @@ enum run_view {
 	RUN_PROFILE,
 	RUN_CALLS,
 	RUN_SYSCALLS,
+	RUN_WAITS,
 	RUN_VIEW_COUNT,
 };
 

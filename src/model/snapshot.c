@@ -32,6 +32,7 @@ void snapshot_release(struct snapshot *snapshot)
 		row_release(process);
 	vector_free(&snapshot->processes);
 	cgroup_limits_free(&snapshot->cgroups);
+	waits_release(snapshot->waits);
 	event_list_release(snapshot->events);
 	machine_free(&snapshot->machine);
 	free(snapshot);
@@ -50,6 +51,8 @@ void snapshot_copy_header(struct snapshot *to, const struct snapshot *from)
 	to->threads_counted = from->threads_counted;
 	machine_copy(&to->machine, &from->machine);
 	cgroup_limits_copy(&to->cgroups, &from->cgroups);
+	waits_release(to->waits);
+	to->waits = waits_retain(from->waits);
 	to->own_cpu_ns = from->own_cpu_ns;
 	to->overhead = from->overhead;
 }
@@ -134,7 +137,8 @@ struct time_split snapshot_time_split(const struct snapshot *snapshot, const str
 	/* The kernel books time a little late, so an interval can be handed more than it had room for. */
 	if (period == PERIOD_INTERVAL)
 		split.running.number = fmin(split.running.number, (double)(snapshot->end_ns - snapshot->begin_ns));
-	double off_cpu = fmax(lived_ns(snapshot, &row->task, period) - split.running.number, 0);
+	split.wall_ns = lived_ns(snapshot, &row->task, period);
+	double off_cpu = fmax(split.wall_ns - split.running.number, 0);
 
 	if (period == PERIOD_INTERVAL)
 		split.waiting.number = fmin(split.waiting.number, off_cpu);

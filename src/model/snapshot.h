@@ -7,6 +7,7 @@
 #include "src/model/cgroup_limits.h"
 #include "src/model/machine.h"
 #include "src/model/row.h"
+#include "src/model/waits.h"
 
 /* An estimate of what measuring has cost the target. */
 struct target_overhead {
@@ -29,6 +30,7 @@ struct snapshot {
 	unsigned threads, threads_counted; /* The living threads, and those of them that have a session. */
 	struct machine machine;
 	struct cgroup_limits cgroups;
+	struct waits *waits; /* Retained; NULL if none were read. */
 	uint64_t own_cpu_ns; /* What pfmtop itself used in the interval. */
 	struct target_overhead overhead;
 	size_t fresh_bytes; /* The memory that it does not share with the snapshot before it. */
@@ -47,6 +49,7 @@ enum period {
 /* A thread's wall time in nanoseconds. The parts add up to the time it lived in the period. */
 struct time_split {
 	struct count running, waiting, blocked;
+	double wall_ns;
 };
 
 struct snapshot *snapshot_create(struct event_list *events);

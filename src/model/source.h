@@ -89,6 +89,7 @@ enum command_kind {
 	COMMAND_SWITCH_EVENTS,
 	COMMAND_ZERO_TOTALS,
 	COMMAND_SET_INTERVAL,
+	COMMAND_READ_WAITS, /* Replaces the present request for waits. One with an id of 0 only ends that. */
 	/* SOURCE_CAN_SAMPLE */
 	COMMAND_SAMPLE, /* Begins a new profile in place of the present one. */
 	COMMAND_END_SAMPLING,
@@ -130,6 +131,7 @@ struct command {
 	const struct profile *profile;
 	uint32_t symbol; /* For COMMAND_READ_CODE: the function's index in `profile`. */
 	struct call_request *call_request; /* The source frees it. `events` is the reference to its events. */
+	struct wait_request wait_request;
 	struct replay_position position;
 	sem_t *done; /* For COMMAND_SUSPEND: posted once the target is free of all counters. */
 };

@@ -127,6 +127,57 @@ bool procfs_list_threads(pid_t pid, struct id_list *list)
 	return list_ids(path, list);
 }
 
+bool procfs_list_children(pid_t pid, struct id_list *list)
+{
+	struct id_list threads = { 0 };
+	bool exists = procfs_list_threads(pid, &threads);
+	char text[4096];
+
+	for (size_t i = 0; i < threads.count; i++) {
+		char *rest = procfs_read(text, sizeof text, "%d/task/%d/children", pid, threads.ids[i]) ? text : NULL;
+
+		/* Each id is followed by a space, which one that was cut off lacks. */
+		for (pid_t child; rest && (child = (pid_t)strtol(rest, &rest, 10)) > 0 && *rest;)
+			id_list_push(list, child);
+	}
+	id_list_free(&threads);
+	id_list_sort(list);
+	return exists;
+}
+
+/* Lists a task's ids from our PID namespace inwards. */
+static void list_inner_ids(pid_t tid, struct id_list *ids)
+{
+	char status[4096];
+	char *rest =
+		procfs_read(status, sizeof status, "%d/status", tid) ? (char *)procfs_field(status, "NSpid") : NULL;
+
+	while (rest && strspn(rest + strspn(rest, "\t"), "0123456789"))
+		id_list_push(ids, (pid_t)strtol(rest, &rest, 10));
+}
+
+size_t procfs_namespace_depth(pid_t tid)
+{
+	struct id_list ids = { 0 };
+
+	list_inner_ids(tid, &ids);
+	size_t depth = ids.count ? ids.count - 1 : 0;
+
+	id_list_free(&ids);
+	return depth;
+}
+
+pid_t procfs_inner_id(pid_t tid, size_t depth)
+{
+	struct id_list ids = { 0 };
+
+	list_inner_ids(tid, &ids);
+	pid_t id = depth < ids.count ? ids.ids[depth] : 0;
+
+	id_list_free(&ids);
+	return id;
+}
+
 pid_t procfs_last_id(void)
 {
 	char text[128];

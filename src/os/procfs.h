@@ -52,6 +52,8 @@ char *procfs_parse_stat(char *text, uint64_t *fields, size_t count);
 /* These add ids to the list, and sort it. */
 bool procfs_list_processes(struct id_list *list);
 bool procfs_list_threads(pid_t pid, struct id_list *list);
+/* The children of all the process's threads. A kernel without CONFIG_PROC_CHILDREN lists none. */
+bool procfs_list_children(pid_t pid, struct id_list *list);
 
 /* Counts a process's threads without listing them; 0 if it has gone. */
 unsigned procfs_count_threads(pid_t pid);
@@ -63,6 +65,10 @@ pid_t procfs_last_id(void);
 unsigned procfs_count_runnable(void);
 /* A task's process and that process's parent. */
 bool procfs_lineage(pid_t tid, pid_t *pid, pid_t *parent);
+/* How many PID namespaces below ours a task is. */
+size_t procfs_namespace_depth(pid_t tid);
+/* A task's id in the PID namespace that is `depth` below ours; 0 if it has none there. */
+pid_t procfs_inner_id(pid_t tid, size_t depth);
 /* The name of any task: /proc has a folder for each thread, though it lists only processes. */
 bool procfs_read_name(pid_t tid, char *name, size_t size);
 /* The effective user of a process. */

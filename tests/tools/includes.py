@@ -6,7 +6,7 @@ from pathlib import Path
 
 MODEL = ["src/base", "src/model"]
 KERNEL = [*MODEL, "src/os", "src/perf"]
-COLLECT = [*KERNEL, "src/profile", "src/calls", "src/collect"]
+COLLECT = [*KERNEL, "src/profile", "src/calls", "src/waits", "src/collect"]
 # A layer is a folder with its sub-folders, unless those have a line of their own.
 MAY_INCLUDE = {
     "src/base": [],
@@ -16,6 +16,7 @@ MAY_INCLUDE = {
     "src/symbols": KERNEL,
     "src/profile": [*KERNEL, "src/symbols"],
     "src/calls": [*KERNEL, "src/symbols", "src/profile"],
+    "src/waits": [*KERNEL, "src/symbols", "src/profile"],
     "src/collect": COLLECT,
     "src/store": MODEL,
     "events": [*KERNEL, "src/collect"],

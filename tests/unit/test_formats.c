@@ -7,14 +7,14 @@
 #include "tests/unit/unit.h"
 #include "ui/report/printer.h"
 
-struct wait {
+struct delay {
 	pid_t tid;
 	const char *object;
 	struct count ns, faults;
 };
 
-COLUMN_READER(read_ns, cell_count(((const struct wait *)row)->ns));
-COLUMN_READER(read_faults, cell_count(((const struct wait *)row)->faults));
+COLUMN_READER(read_ns, cell_count(((const struct delay *)row)->ns));
+COLUMN_READER(read_faults, cell_count(((const struct delay *)row)->faults));
 
 static struct cell read_stack(const struct table_column *column, const void *row)
 {
@@ -27,17 +27,17 @@ static struct cell read_stack(const struct table_column *column, const void *row
 
 static const struct column_spec wait_specs[] = {
 	{ "type", .constant = "wait" },
-	{ "tid", "TID", COLUMN_MEMBER(struct wait, tid), .zero_is_null = true, .width = 4 },
+	{ "tid", "TID", COLUMN_MEMBER(struct delay, tid), .zero_is_null = true, .width = 4 },
 	{ "estimated", .lists_estimates = true, .is_qualifier = true },
 	{ "counts", "", read_faults, .unit = UNIT_COUNT, .repeat = REPEAT_PER_EVENT },
 	{ "ns", "WALL", read_ns, .unit = UNIT_TIME },
-	{ "object", "ON", COLUMN_MEMBER(struct wait, object), .unit = UNIT_TEXT, .width = 9 },
+	{ "object", "ON", COLUMN_MEMBER(struct delay, object), .unit = UNIT_TEXT, .width = 9 },
 };
 
 static const struct column_spec culprit_specs[] = {
 	{ "type", .constant = "culprit" },
 	{ "stack", .read = read_stack, .csv_before = "ns" },
-	{ "tid", COLUMN_MEMBER(struct wait, tid) },
+	{ "tid", COLUMN_MEMBER(struct delay, tid) },
 };
 
 static const struct table tables[] = { { wait_specs, .count = COUNT_OF(wait_specs) },
@@ -45,7 +45,7 @@ static const struct table tables[] = { { wait_specs, .count = COUNT_OF(wait_spec
 static const struct event_list events = { .count = 1, .events = { { 1, "faults", .scope = SCOPE_BOTH } } };
 
 /* Prints a line of prose, and the row in each of the first `count` tables. */
-static void assert_printed(const char *format, size_t count, struct wait row, const char *expected)
+static void assert_printed(const char *format, size_t count, struct delay row, const char *expected)
 {
 	struct table_columns columns[COUNT_OF(tables)];
 	char *text = NULL;
@@ -73,7 +73,7 @@ static void assert_printed(const char *format, size_t count, struct wait row, co
 
 static void exact_values_need_no_code_in_a_format(void **state)
 {
-	struct wait row = { 7, "lock", count_exact(1.5e6, 0), count_exact(12000, 0) };
+	struct delay row = { 7, "lock", count_exact(1.5e6, 0), count_exact(12000, 0) };
 
 	assert_printed("text", 1, row, TITLES "   7  12.0k  1.50ms lock\n");
 	assert_printed("csv", 1, row, HEADER "wait,7,1500000,lock,12000,\n");
@@ -84,7 +84,7 @@ static void exact_values_need_no_code_in_a_format(void **state)
 
 static void an_unknown_value_is_never_a_number(void **state)
 {
-	struct wait row = { 0, NULL, { 5, .state = VALUE_DENIED }, { 5, .state = VALUE_NOT_COUNTED } };
+	struct delay row = { 0, NULL, { 5, .state = VALUE_DENIED }, { 5, .state = VALUE_NOT_COUNTED } };
 
 	assert_printed("text", 1, row, TITLES "   -      -       - -\n");
 	assert_printed("csv", 1, row, HEADER "wait,,,,,\n");
@@ -95,7 +95,7 @@ static void an_unknown_value_is_never_a_number(void **state)
 
 static void an_estimate_is_marked(void **state)
 {
-	struct wait row = {
+	struct delay row = {
 		7, "x", { 20, .state = VALUE_ESTIMATED, .may_be_high = true }, { 3, .state = VALUE_ESTIMATED }
 	};
 
@@ -108,7 +108,7 @@ static void an_estimate_is_marked(void **state)
 
 static void outside_text_stays_text(void **state)
 {
-	struct wait row = { 7, " =a,\"b\"\n\033[2J\xff\xc3\xa9", count_exact(0, 0), count_exact(0, 0) };
+	struct delay row = { 7, " =a,\"b\"\n\033[2J\xff\xc3\xa9", count_exact(0, 0), count_exact(0, 0) };
 
 	assert_printed("text", 1, row, TITLES "   7      0       0  =a,\"b\"??[2J?\xc3\xa9\n");
 	assert_printed("csv", 1, row, HEADER "wait,7,0,\"' =a,\"\"b\"\"??[2J?\xc3\xa9\",0,\n");
@@ -119,7 +119,7 @@ static void outside_text_stays_text(void **state)
 
 static void csv_has_one_header_for_all_tables(void **state)
 {
-	struct wait row = { 7, "x", count_exact(1, 0), count_exact(2, 0) };
+	struct delay row = { 7, "x", count_exact(1, 0), count_exact(2, 0) };
 
 	assert_printed("csv", 2, row,
 	               "type,tid,stack,ns,object,faults,estimated\nwait,7,,1,x,2,\nculprit,7,main lock,,,,\n");

@@ -53,7 +53,7 @@ static const struct option_type replay_options[] = {
 	{ 0, "from", "WHEN", 0,
 	  "begin at a moment such as 14:02:11, 10m (after the start), -1m (before the end) or end",
 	  OPTION_TEXT(struct replay_options, from) },
-	{ 0, "view", "VIEW", 0, "open this view: tasks, profile, calls or syscalls",
+	{ 0, "view", "VIEW", 0, "open this view: tasks, waits, profile, calls or syscalls",
 	  OPTION_CHOICE(struct options, view, run_view_names) },
 	{ 0 },
 };

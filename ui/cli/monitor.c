@@ -116,6 +116,10 @@ static struct source *open_live(struct monitor *monitor, int output_fd, struct e
 	/* Of the reports, those of tasks in text and JSON print the machine's figures. */
 	setup.reads_machine = options->view == RUN_TASKS && !options->summary &&
 	                      options->format->audience & (AUDIENCE_TEXT | AUDIENCE_JSON);
+	setup.wait_request = monitor->setup->wait_request;
+	/* Waits for a CPU are told apart by the quotas and by the time that the hypervisor has stolen. */
+	setup.reads_machine |= setup.wait_request.id != 0;
+	setup.reads_cgroups |= setup.wait_request.id != 0;
 	setup.timing.interval_ns = monitor->setup->preferences.interval_ns;
 	if (for_screen && !options->timing.intervals)
 		setup.timing.first_interval_ns = first_screen_interval_ns;
@@ -187,6 +191,9 @@ static struct report *open_report(struct monitor *monitor, int fd)
 	                                .sampling = &setup->sampling,
 	                                .function = options->function,
 	                                .of_syscalls = options->view == RUN_SYSCALLS,
+	                                .of_waits = options->view == RUN_WAITS,
+	                                .shows_idle_waits = options->shows_idle_waits,
+	                                .lists_threads = options->threads,
 	                                .request = options->view == RUN_CALLS ? &setup->call_request : NULL });
 
 	VECTOR_EACH (const char, notice, &setup->resolver.notices)

@@ -41,7 +41,7 @@ struct options {
 	const char *function;
 	struct call_request call_request; /* Without its events. */
 	const char *every;
-	bool summary;
+	bool summary, shows_idle_waits;
 };
 
 /* Kinds of command, as bits. Each command has some of these bits, and each option lists the kinds that accept it. */

@@ -22,6 +22,7 @@ struct setup {
 	struct resolver resolver; /* It also collects the notices of all the steps. */
 	struct plan *plan; /* NULL for a printed profile, which counts nothing. */
 	struct sampling sampling; /* Filled in only if the run starts with a profile. */
+	struct wait_request wait_request; /* Its id is 0 unless the run starts with waits. */
 	struct call_request call_request; /* Its id is 0 unless the run starts with calls or slices. */
 
 	/* The name of the view to open, unless `options->view` names the profile or the calls. */

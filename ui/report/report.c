@@ -46,6 +46,7 @@ struct report *report_open(const struct report_setup *setup)
 	report->setup = *setup;
 	report->kind = setup->query                ? &profile_report
 	               : setup->of_syscalls        ? &syscall_report
+	               : setup->of_waits           ? &wait_report
 	               : setup->request            ? &call_report
 	               : setup->format->series     ? &series_report
 	               : setup->settings.groups.by ? &group_report

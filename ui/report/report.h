@@ -31,6 +31,7 @@ struct report_setup {
 	const struct sampling *sampling; /* The request of the report's first profile. */
 	const char *function; /* The function whose callers, callees and code to print as well; or NULL. */
 	bool of_syscalls; /* For a report of system calls. */
+	bool of_waits, shows_idle_waits, lists_threads; /* For a report of waits. */
 	const struct call_request *request; /* For a report of calls or slices; otherwise NULL. */
 };
 

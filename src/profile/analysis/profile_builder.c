@@ -13,7 +13,6 @@
 #include "src/profile/analysis/thread_symbols.h"
 #include "src/symbols/unwind/unwind.h"
 
-#define NOT_FOUND_NAME "[callers not found]"
 #define NOT_KEPT_NAME "[callers not kept]"
 
 /* The frames of one sample, from the innermost out. */
@@ -87,23 +86,7 @@ static void add_kernel_frames(struct profile_builder *builder, const struct samp
 			extend(path, frame);
 	}
 	if (sample->chain_limit && sample->kernel_depth >= sample->chain_limit)
-		extend(path, symbolizer_gap(&builder->symbolizer, NOT_FOUND_NAME));
-}
-
-/* Whether a frame is where a goroutine's stack, or the Go scheduler's, begins. Go's unwind rules do not mark that. */
-static bool is_go_stack_base(const struct profile *profile, uint32_t frame)
-{
-	static const char *const starts[] = { "goexit", "mstart", "mcall", "clone", "rt0_go" };
-	const struct frame *outermost = profile_outermost(profile, &profile->frames.items[frame]);
-	const char *name = text_after(profile->symbols.items[outermost->symbol].name, "runtime.");
-
-	for (size_t i = 0; name && i < COUNT_OF(starts); i++) {
-		const char *rest = text_after(name, starts[i]);
-
-		if (rest && (!*rest || strcmp(rest, ".abi0") == 0))
-			return true;
-	}
-	return false;
+		extend(path, symbolizer_gap(&builder->symbolizer, CALLERS_NOT_FOUND_NAME));
 }
 
 static void add_user_frames(struct profile_builder *builder, struct process_entry *process, const struct sample *sample,
@@ -123,13 +106,13 @@ static void add_user_frames(struct profile_builder *builder, struct process_entr
 	}
 	for (size_t i = 0; i < callchain.depth; i++)
 		extend(path, callchain.addresses[i] == SKIPPED_CALLERS
-		                     ? symbolizer_gap(&builder->symbolizer, NOT_FOUND_NAME)
+		                     ? symbolizer_gap(&builder->symbolizer, CALLERS_NOT_FOUND_NAME)
 		                     : symbolizer_user_frame(&builder->symbolizer, process, callchain.addresses[i]));
 	if (callchain.completeness == STACK_BROKEN && path->depth &&
-	    is_go_stack_base(profile, path->frames[path->depth - 1]))
+	    symbolizer_is_go_stack_base(&builder->symbolizer, path->frames[path->depth - 1]))
 		callchain.completeness = STACK_COMPLETE;
 	if (callchain.completeness == STACK_BROKEN || callchain.is_truncated)
-		extend(path, symbolizer_gap(&builder->symbolizer, NOT_FOUND_NAME));
+		extend(path, symbolizer_gap(&builder->symbolizer, CALLERS_NOT_FOUND_NAME));
 	/* A task that is exiting has no user stack any more. That is no fault of the binary, so it does not count. */
 	bool has_no_stack = sample->in_kernel && sample->registers.known && !sample->stack_bytes;
 

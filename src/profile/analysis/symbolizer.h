@@ -10,6 +10,7 @@
 #include "src/symbols/kallsyms.h"
 
 #define KERNEL_NAME "[kernel]"
+#define CALLERS_NOT_FOUND_NAME "[callers not found]"
 #define UNKNOWN_NAME "[unknown]"
 
 /* Set the three pointers; the rest starts as zeros. */
@@ -32,6 +33,9 @@ uint32_t symbolizer_gap(struct symbolizer *symbolizer, const char *name);
 uint32_t symbolizer_unknown_frame(struct symbolizer *symbolizer);
 /* The frame for code inside a virtual machine. */
 uint32_t symbolizer_guest_frame(struct symbolizer *symbolizer);
+
+/* Whether a frame is where a goroutine's stack, or the Go scheduler's, begins. Go's unwind rules do not mark that. */
+bool symbolizer_is_go_stack_base(const struct symbolizer *symbolizer, uint32_t frame);
 
 /* Names the frames of JIT code that the runtime has added to its perf map since they were sampled. */
 void symbolizer_name_jit_frames(struct symbolizer *symbolizer, struct process_entry *process);

@@ -197,6 +197,7 @@ void interval_writer_add(struct interval_writer *writer, struct snapshot *snapsh
 void interval_writer_free(struct interval_writer *writer)
 {
 	cgroup_limits_free(&writer->current.snapshot.cgroups);
+	waits_release(writer->current.snapshot.waits);
 	snapshot_release(writer->last);
 	machine_free(&writer->current.snapshot.machine);
 	free(writer->active.keys.items);

@@ -121,6 +121,7 @@ struct snapshot *snapshot_merge_join(struct snapshot_merge *merge, const struct 
 	merged->overhead.worst_share = fmax(earlier->overhead.worst_share, later->overhead.worst_share);
 	machine_join(&merged->machine, &earlier->machine, snapshot_seconds(earlier) / snapshot_seconds(merged));
 	cgroup_limits_join(&merged->cgroups, &earlier->cgroups, snapshot_seconds(earlier) / snapshot_seconds(merged));
+	waits_join(&merged->waits, earlier->waits, snapshot_seconds(earlier) / snapshot_seconds(merged));
 	merge_rows(&pass, &earlier->processes, &later->processes, &merged->processes);
 	VECTOR_EACH (const struct row, process, &merged->processes)
 		merged->fresh_bytes +=

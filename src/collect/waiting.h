@@ -1,0 +1,19 @@
+/* Applies a request for waits to the target: tells the poller which threads are in its focus, and of each snapshot. */
+#pragma once
+
+#include "src/collect/tasks/process_table.h"
+#include "src/waits/wait_poller.h"
+
+struct waiting {
+	struct thread_observer observer; /* Comes first, so that its callbacks can cast it to `struct waiting`. */
+	struct process_table *table;
+	struct wait_poller *poller; /* NULL while no waits are read. */
+	struct wait_request request;
+};
+
+void waiting_init(struct waiting *waiting, struct process_table *table);
+/* Replaces the request. With an id of 0 no thread is read closely, but all are still glanced at. */
+bool waiting_begin(struct waiting *waiting, const struct wait_request *request, struct error *err);
+void waiting_end(struct waiting *waiting);
+/* Gives the snapshot its waits, if any are read. */
+void waiting_end_interval(struct waiting *waiting, struct snapshot *snapshot, const struct interval_totals *totals);

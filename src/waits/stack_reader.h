@@ -1,0 +1,53 @@
+/*
+ * Reads the memory of other processes through /proc/PID/mem, and turns a copy of a stack into named frames. It has its
+ * own maps and binaries, and belongs to the thread that reads waits.
+ */
+#pragma once
+
+#include "src/os/blocked_call.h"
+#include "src/os/worker.h"
+#include "src/profile/analysis/symbolizer.h"
+#include "src/waits/allowance.h"
+#include "src/waits/wait_rules.h"
+
+enum {
+	MAX_STACK_COPY = 64 << 10
+};
+
+/* A stack with names, and what its functions say about the wait. It is valid until stack_reader_trim(). */
+struct named_stack {
+	struct wait_stack *stack;
+	const struct wait_rule *rule; /* Or NULL. */
+	bool is_in_mutex;
+};
+
+/* To set one up, zero it and call stack_reader_open(). It must not move. */
+struct stack_reader {
+	struct dso_cache dso_cache;
+	struct call_tree tree;
+	struct symbolizer symbolizer;
+	struct id_map processes;
+	struct worker_pool workers;
+	struct allowance for_maps;
+	struct key_map stacks_by_addresses;
+	struct vector stacks; /* Each `struct named_stack`, at its number in `stacks_by_addresses` less 1. */
+	struct vector texts; /* A shared text for each string of the tree, by its id in the pool; or NULL. */
+	uint64_t images; /* How many address spaces have been opened. */
+	unsigned char copy[MAX_STACK_COPY];
+};
+
+void stack_reader_open(struct stack_reader *reader);
+void stack_reader_close(struct stack_reader *reader);
+/* Forgets the processes that have long not been read, and the stacks if there are very many. */
+void stack_reader_trim(struct stack_reader *reader);
+
+/* False unless all of the bytes could be read. */
+bool stack_reader_read(struct stack_reader *reader, pid_t pid, pid_t tid, uint64_t address, void *bytes, size_t size);
+/* Copies the stack of a blocked thread into `sample`, which is valid until the next copy. */
+bool stack_reader_copy(struct stack_reader *reader, pid_t pid, pid_t tid, const struct blocked_call *call,
+                       struct sample *sample);
+/* Unwinds a sample of a thread's registers and stack; NULL if not even its first frame is known. */
+const struct named_stack *stack_reader_name(struct stack_reader *reader, pid_t pid, pid_t tid,
+                                            const struct sample *sample);
+/* Names an address as a variable, such as "ledger_lock" or "shards+0x140". False if no symbol covers it. */
+bool stack_reader_name_variable(struct stack_reader *reader, pid_t pid, uint64_t address, char name[NAME_SIZE]);

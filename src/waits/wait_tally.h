@@ -1,0 +1,29 @@
+/* Adds up one thread's readings during an interval, and turns them into shares at its end. Pure arithmetic. */
+#pragma once
+
+#include "src/model/waits.h"
+
+struct tallied_wait {
+	struct wait *wait; /* Retained. */
+	double weight;
+	uint32_t readings;
+};
+
+/* Zeroed means empty. */
+struct wait_tally {
+	ARRAY(struct tallied_wait) waits;
+};
+
+/*
+ * Adds a reading that stands for this much time. Once there are too many different waits, a new one loses its culprit,
+ * its object and its stack in turn, until it is like another.
+ */
+void wait_tally_add(struct wait_tally *tally, struct wait *wait, double weight);
+bool wait_tally_has_blocked(const struct wait_tally *tally);
+/*
+ * Empties the tally, and returns the thread's waits for the caller to release; NULL if there are none. If it has no
+ * reading of the blocked thread, the shares of `earlier`, which may be NULL, stand in.
+ */
+struct thread_waits *wait_tally_finish(struct wait_tally *tally, enum wait_basis basis,
+                                       const struct thread_waits *earlier);
+void wait_tally_free(struct wait_tally *tally);

@@ -1,0 +1,260 @@
+#include "src/waits/watch_list.h"
+
+#include <stdlib.h>
+
+#include "src/base/alloc.h"
+#include "src/base/clock.h"
+#include "src/os/ptrace.h"
+
+enum {
+	/* The most threads that wait for a glance. On a larger machine, the first sweep tops them up as they go. */
+	MAX_GLANCES = 1024,
+	SWEEP_LOW_WATER = 256,
+};
+
+/* The shares of a thread that keeps running are dropped if no reading has renewed them for this long. */
+static const uint64_t shares_lifetime_ns = 20 * NS_PER_SECOND;
+
+void watch_queue_push(struct watch_queue *queue, struct watched_thread *thread)
+{
+	thread->next = NULL;
+	*(queue->count++ ? &queue->last->next : &queue->first) = thread;
+	queue->last = thread;
+}
+
+struct watched_thread *watch_queue_pop(struct watch_queue *queue)
+{
+	struct watched_thread *thread = queue->count ? queue->first : NULL;
+
+	if (thread) {
+		queue->first = thread->next;
+		queue->count--;
+	}
+	return thread;
+}
+
+void watch_list_free_thread(struct watched_thread *thread)
+{
+	thread_poll_reset(&thread->poll);
+	wait_tally_free(&thread->tally);
+	free(thread);
+}
+
+void watch_list_free(struct watch_list *list)
+{
+	id_map_clear(&list->threads);
+	for (size_t pace = 0; pace < PACE_COUNT; pace++)
+		for (struct watched_thread *thread; (thread = watch_queue_pop(&list->queues[pace]));)
+			watch_list_free_thread(thread);
+	waits_release(list->waits);
+	snapshot_release(list->last);
+	thread_waits_release(list->like);
+	free(list->ended.items);
+	pthread_mutex_destroy(&list->lock);
+}
+
+static void drop(struct watch_list *list, struct watched_thread *thread)
+{
+	id_map_remove(&list->threads, (pid_t)thread->key.row, thread);
+	thread->is_dropped = true;
+}
+
+static struct watched_thread *add(struct watch_list *list, const struct task *task, uint64_t process, bool is_close)
+{
+	struct watched_thread *thread = alloc_zeroed(1, sizeof *thread);
+
+	thread->key = (struct row_key){ process, task->serial };
+	thread->poll.pid = thread->pid = task->pid;
+	thread->poll.tid = thread->tid = task->tid;
+	thread->poll.is_close = thread->is_close = is_close;
+	id_map_put(&list->threads, (pid_t)task->serial, thread);
+	watch_queue_push(&list->queues[is_close ? PACE_VARIED : PACE_GLANCE], thread);
+	return thread;
+}
+
+void watch_list_set_request(struct watch_list *list, const struct wait_request *request)
+{
+	struct waits *waits = waits_edit(&list->waits);
+
+	waits->request = *request;
+	shared_text_release(waits->refusal);
+	waits->refusal = NULL;
+	list->hidden_errno = 0;
+	list->swept = (struct row_key){ 0 };
+	ID_MAP_EACH (struct watched_thread, thread, &list->threads) {
+		if (thread->is_close) {
+			waits_put(&list->waits, thread->key.row, NULL);
+			drop(list, thread);
+		}
+	}
+}
+
+void watch_list_add_close(struct watch_list *list, const struct task *thread, uint64_t process)
+{
+	struct watched_thread *known = id_map_find(&list->threads, (pid_t)thread->serial);
+
+	if (known && known->is_close)
+		return;
+	if (known)
+		drop(list, known);
+	waits_put(&list->waits, thread->serial, NULL); /* What a glance has seen lacks the object and the stack. */
+	add(list, thread, process, true);
+}
+
+static bool has_run(const struct row *thread)
+{
+	const struct count *cpu = &thread->figures[SLOT_CPU].interval;
+
+	return cpu->number > 0 || cpu->state != VALUE_EXACT || thread->task.state == 'R';
+}
+
+static void take_changed_thread(struct watch_list *list, struct snapshot *snapshot, const struct row *row,
+                                uint64_t process)
+{
+	struct watched_thread *thread = id_map_find(&list->threads, (pid_t)row->task.serial);
+
+	if (row->task.life == ROW_JUST_ENDED)
+		ARRAY_PUSH(&list->ended, row->task.serial);
+	if (!thread && has_run(row) && !row_ended_earlier(row)) {
+		bool has_room = list->queues[PACE_GLANCE].count < MAX_GLANCES && row->task.life == ROW_LIVE;
+
+		/* The wait that it was last seen in is over, and is the best guess for the next few seconds. */
+		if (has_room)
+			(thread = add(list, &row->task, process, false))->blocked_ns = snapshot->begin_ns;
+		else
+			snapshot->fresh_bytes += waits_put(&list->waits, row->task.serial, NULL);
+	}
+	if (!thread)
+		return;
+	thread->key.process = process;
+	thread->pid = row->task.pid;
+	thread->tid = row->task.tid; /* It changes if the thread calls exec. */
+	thread->ran_until_ns = has_run(row) ? snapshot->end_ns : thread->ran_until_ns;
+}
+
+/* Looks at the rows that are not the very ones in `olds`. `process` is 0 for rows of processes. */
+static void take_changed_rows(struct watch_list *list, struct snapshot *snapshot, const struct vector *rows,
+                              const struct vector *olds, uint64_t process)
+{
+	const struct row *const *old = olds ? (const struct row *const *)olds->items : NULL;
+	size_t left = olds ? olds->count : 0;
+
+	VECTOR_EACH (const struct row, row, rows) {
+		for (; left > 0 && *old != row && (*old)->task.serial < row->task.serial; left--)
+			old++;
+		const struct row *before =
+			left > 0 && (*old == row || (*old)->task.serial == row->task.serial) ? *old : NULL;
+
+		if (before) {
+			old++;
+			left--;
+		}
+		if (before != row && row->task.kind == ROW_PROCESS)
+			take_changed_rows(list, snapshot, &row->process->rows, before ? &before->process->rows : NULL,
+			                  row->task.serial);
+		else if (before != row && row->task.kind == ROW_THREAD)
+			take_changed_thread(list, snapshot, row, process);
+	}
+}
+
+/* How many of the rows have a serial below this one. */
+static size_t position_of(const struct vector *rows, uint64_t serial)
+{
+	size_t low = 0;
+
+	for (size_t high = rows->count; low < high;) {
+		size_t middle = (low + high) / 2;
+
+		if (((const struct row *)rows->items[middle])->task.serial < serial)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/* Queues more of the threads that have never been read because they have never run, such as deadlocked ones. */
+static void sweep(struct watch_list *list, const struct snapshot *snapshot)
+{
+	const struct vector *processes = &snapshot->processes;
+	const struct watch_queue *queue = &list->queues[PACE_GLANCE];
+
+	if (queue->count > SWEEP_LOW_WATER && list->swept.process)
+		return;
+	for (size_t i = position_of(processes, list->swept.process); i < processes->count; i++) {
+		const struct row *process = processes->items[i];
+		const struct vector *rows = &process->process->rows;
+
+		list->swept.row = process->task.serial == list->swept.process ? list->swept.row : 0;
+		list->swept.process = process->task.serial;
+		for (size_t k = position_of(rows, list->swept.row + 1); k < rows->count; k++) {
+			const struct task *task = &((const struct row *)rows->items[k])->task;
+
+			if (queue->count >= MAX_GLANCES)
+				return;
+			if (task->kind == ROW_THREAD && task->life == ROW_LIVE &&
+			    !waits_find(list->waits, task->serial) && !id_map_find(&list->threads, (pid_t)task->serial))
+				add(list, task, process->task.serial, false);
+			list->swept.row = task->serial;
+		}
+	}
+	list->swept.process = UINT64_MAX;
+}
+
+static void finish_thread(struct watch_list *list, struct snapshot *snapshot, struct watched_thread *thread)
+{
+	const struct thread_waits *earlier = waits_find(list->waits, thread->key.row);
+	bool is_read = wait_tally_has_blocked(&thread->tally);
+	bool is_unmoved = thread->blocked_ns > thread->ran_until_ns && thread->ran_until_ns < snapshot->end_ns &&
+	                  (is_read || (earlier && earlier->basis == BASIS_UNMOVED));
+	bool is_expired = !is_unmoved && snapshot->end_ns > thread->blocked_ns + shares_lifetime_ns;
+	enum wait_basis basis = is_unmoved ? BASIS_UNMOVED : BASIS_SAMPLED;
+
+	/* On a large machine most threads have no news, and are not worth an allocation. */
+	if (thread->tally.waits.count ||
+	    (earlier && (is_expired || earlier->basis != basis || earlier->shares->readings))) {
+		struct thread_waits *waits = wait_tally_finish(&thread->tally, basis, is_expired ? NULL : earlier);
+
+		if (!thread_waits_equal(waits, list->like)) {
+			thread_waits_release(list->like);
+			list->like = thread_waits_retain(waits);
+		}
+		snapshot->fresh_bytes += waits_put(&list->waits, thread->key.row, list->like);
+		thread_waits_release(waits);
+	}
+	if (!thread->key.process || (is_unmoved && !thread->is_close && !thread->is_for_lock))
+		drop(list, thread);
+}
+
+static void explain_hidden(struct watch_list *list)
+{
+	struct error why;
+
+	if (!list->hidden_errno || (list->waits && list->waits->refusal))
+		return;
+	ptrace_explain_refusal(list->hidden_errno, &why);
+	error_prefix(&why, "the system calls, stacks and mutexes of some threads are hidden");
+	waits_edit(&list->waits)->refusal = shared_text_create(why.message);
+}
+
+void watch_list_end_interval(struct watch_list *list, struct snapshot *snapshot, double cpu_ns)
+{
+	while (list->ended.count)
+		waits_put(&list->waits, list->ended.items[--list->ended.count], NULL);
+	take_changed_rows(list, snapshot, &snapshot->processes, list->last ? &list->last->processes : NULL, 0);
+	ID_MAP_EACH (struct watched_thread, thread, &list->threads)
+		finish_thread(list, snapshot, thread);
+	for (size_t i = 0; i < list->ended.count; i++) {
+		struct watched_thread *thread = id_map_find(&list->threads, (pid_t)list->ended.items[i]);
+
+		if (thread)
+			drop(list, thread);
+	}
+	sweep(list, snapshot);
+	explain_hidden(list);
+	snapshot->waits = waits_retain(list->waits ? list->waits : waits_edit(&list->waits));
+	list->target_cpus = cpu_ns / (double)(snapshot->end_ns - snapshot->begin_ns);
+	list->interval_begin_ns = snapshot->end_ns;
+	snapshot_release(list->last);
+	list->last = snapshot_retain(snapshot);
+}

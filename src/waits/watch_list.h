@@ -1,0 +1,76 @@
+/*
+ * The threads whose waits are being read, and what their readings have added up to in the present interval. The
+ * collector thread changes the list, and the thread that reads waits goes through it. Both hold `lock` for that, and
+ * neither holds it while reading /proc.
+ */
+#pragma once
+
+#include <pthread.h>
+
+#include "src/model/snapshot.h"
+#include "src/waits/thread_poll.h"
+#include "src/waits/wait_tally.h"
+
+/* How often a thread is read. Each pace has its own share of a CPU. */
+enum pace {
+	PACE_VARIED, /* For a thread in focus whose readings have differed lately, so that its shares need many. */
+	PACE_STEADY, /* For one that keeps running and waiting alike, or waits for a lock whose holder may change. */
+	PACE_IDLE, /* For any other thread in focus. */
+	PACE_GLANCE, /* For a thread outside the focus, from when it runs until it has been found blocked. */
+	PACE_COUNT,
+};
+
+struct watched_thread {
+	struct watched_thread *next; /* In the queue of a pace. */
+	struct row_key key; /* The process's serial is 0 until a snapshot has had the thread. */
+	pid_t pid, tid;
+	bool is_close; /* It is in the focus of the request. */
+	bool is_dropped; /* It has left `threads`, and the reading thread is to free it. */
+	bool is_for_lock; /* The last reading found it waiting for a lock. */
+	uint64_t ran_until_ns; /* It has not run since this moment, as far as the last snapshot tells. */
+	uint64_t read_ns, blocked_ns; /* When it was last read, and last found blocked. */
+	struct wait_tally tally;
+
+	/* Only the reading thread touches the rest. */
+	struct thread_poll poll;
+	uint64_t moved_ns; /* When a reading last found that it had run. */
+	uint64_t last_hash, varied_ns; /* The last wait that it was found in, and when that was another than before. */
+	uint64_t cpu_wait_ns, cpu_wait_read_ns; /* How long it had waited for a CPU when that was last read. */
+};
+
+struct watch_queue {
+	struct watched_thread *first, *last;
+	size_t count;
+};
+
+/* To set one up, zero it and initialize the lock. */
+struct watch_list {
+	pthread_mutex_t lock;
+	struct id_map threads; /* By the lower bits of their serials. */
+	struct watch_queue queues[PACE_COUNT]; /* They own the threads, but for the one that is being read. */
+	uint64_t interval_begin_ns;
+	double target_cpus; /* How many CPUs the target kept busy in the last interval. */
+	int hidden_errno; /* Why some thread in focus could not be read in full; or 0. */
+
+	/* Only the collector thread touches the rest. */
+	struct waits *waits; /* Retained: those of the last snapshot. */
+	struct snapshot *last; /* Retained; or NULL. */
+	ARRAY(uint64_t) ended; /* The serials of the threads that have ended in the last snapshot. */
+	struct row_key swept; /* The threads up to this one have been given their first reading. */
+	struct thread_waits *like; /* Retained: the waits that were last put, which the next thread may share. */
+};
+
+void watch_list_free(struct watch_list *list);
+
+/* The caller holds the lock for the rest. */
+void watch_queue_push(struct watch_queue *queue, struct watched_thread *thread);
+struct watched_thread *watch_queue_pop(struct watch_queue *queue);
+void watch_list_free_thread(struct watched_thread *thread);
+
+/* Takes a new request, or with an id of 0 none. No thread is in its focus yet. */
+void watch_list_set_request(struct watch_list *list, const struct wait_request *request);
+/* Puts a thread into the focus. `process` is its process's serial, or 0 if it has been in no snapshot yet. */
+void watch_list_add_close(struct watch_list *list, const struct task *thread, uint64_t process);
+/* Gives the snapshot its waits, learns from its rows which threads have run or ended, and begins the next interval.
+ * `cpu_ns` is the target's CPU time in it. */
+void watch_list_end_interval(struct watch_list *list, struct snapshot *snapshot, double cpu_ns);

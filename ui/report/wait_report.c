@@ -1,0 +1,140 @@
+/* The report of waits: one table of each thread's wall time, at the end of the run. */
+#include <stdlib.h>
+
+#include "src/base/text.h"
+#include "ui/report/report_kind.h"
+#include "ui/table/waits/wait_columns.h"
+#include "ui/table/waits/wait_text.h"
+
+enum {
+	WIDEST_COLUMN = 40, /* A longer text pushes the rest of its line to the right. */
+	TOLD_ROWS = 3, /* So many rows are also told in full, with their stacks. */
+	TOLD_FRAMES = 12,
+};
+
+/* A smaller share of a thread's time is not told in full. */
+static const double told_share = 0.05;
+
+struct wait_report {
+	struct wait_sums sums;
+	unsigned request_id; /* The request that the sums are of. */
+};
+
+static void make_columns(struct table_columns *columns, const struct report *report, unsigned variant)
+{
+	table_columns_make(columns, &wait_table,
+	                   (struct table_options){ report->setup.format->audience, .variant = variant });
+}
+
+static void fit_columns(struct table_columns *columns, const struct wait_list *list)
+{
+	char text[CELL_TEXT_SIZE];
+
+	for (struct table_column *column = columns->items; column < columns->items + columns->count; column++) {
+		for (size_t i = 0; i < list->rows.count; i++) {
+			cell_to_text(table_read(column, &list->rows.items[i]), text, sizeof text);
+			int width = text_width(text);
+
+			column->width = width > column->width && width <= WIDEST_COLUMN ? width : column->width;
+		}
+	}
+}
+
+static void tell_row(struct printer *printer, const struct wait_row *row)
+{
+	struct vector lines = { 0 };
+
+	printer_blank_line(printer);
+	wait_text_tell(row, &lines);
+	VECTOR_EACH (const char, sentence, &lines)
+		printer_text(printer, "%s", sentence);
+	vector_free_items(&lines);
+	wait_text_stack(row->wait->stack, &lines);
+	VECTOR_EACH (const char, line, &lines)
+		if (line_index < TOLD_FRAMES)
+			printer_text(printer, "  %s", line);
+	if (lines.count > TOLD_FRAMES)
+		printer_text(printer, "    and %zu more", lines.count - TOLD_FRAMES);
+	vector_free_items(&lines);
+}
+
+static void print_totals(struct report *report, struct wait_sums *sums)
+{
+	bool is_for_people = printer_is_for_people(&report->printer);
+	struct wait_query query = { .folds = is_for_people && !report->setup.lists_threads,
+		                    .hides_idle = is_for_people && !report->setup.shows_idle_waits };
+	struct table_columns columns;
+	struct wait_list list;
+	struct vector phrases = { 0 };
+	size_t told = 0;
+
+	wait_list_build(&list, sums, &query);
+	make_columns(&columns, report, wait_columns_variant(&list));
+	if (is_for_people)
+		fit_columns(&columns, &list);
+	wait_text_summarise(&list, &phrases);
+	printer_blank_line(&report->printer);
+	printer_phrases(&report->printer, "waits: ", &phrases);
+	printer_titles(&report->printer, &columns);
+	for (size_t i = 0; i < list.rows.count; i++)
+		printer_row(&report->printer, &columns, &list.rows.items[i]);
+	for (size_t i = 0; is_for_people && i < list.rows.count && told < TOLD_ROWS; i++) {
+		const struct wait_row *row = &list.rows.items[i];
+
+		if (!row->wait->is_idle && (row->wait->stack || row->culprit) && row->ns >= told_share * row->wall_ns) {
+			tell_row(&report->printer, row);
+			told++;
+		}
+	}
+	destination_flush(&report->destination);
+	if (sums->refusal)
+		report_notice(report, sums->refusal);
+	wait_list_free(&list);
+}
+
+static void open_report(struct report *report)
+{
+	struct table_columns columns;
+
+	make_columns(&columns, report, WAITS_OF_ONE_PROCESS);
+	report_start(report, &columns, 1);
+}
+
+static bool take_update(struct report *report, struct update *update, struct source *source)
+{
+	struct wait_report *state = report->state;
+	const struct waits *waits = update->kind == UPDATE_SNAPSHOT ? update->snapshot->waits : NULL;
+
+	/* A recording can have one request after another. Mere glances are reported only if it has none. */
+	if (!waits || (state->request_id && !waits->request.id))
+		return false;
+	if (waits->request.id != state->request_id) {
+		if (state->request_id)
+			print_totals(report, &state->sums);
+		wait_sums_free(&state->sums);
+		state->request_id = waits->request.id;
+	}
+	wait_sums_add(&state->sums, update->snapshot, &waits->request.focus);
+	return false;
+}
+
+static bool finish(struct report *report)
+{
+	struct wait_report *state = report->state;
+
+	if (state->sums.wall_ns == 0)
+		return false;
+	print_totals(report, &state->sums);
+	if (!state->request_id)
+		report_notice(report,
+		              "this recording has only occasional readings of waits, without objects and stacks; "
+		              "record with pfmtop waits --record, or press w while recording");
+	return true;
+}
+
+static void close_report(struct report *report)
+{
+	wait_sums_free(&((struct wait_report *)report->state)->sums);
+}
+
+const struct report_kind wait_report = { sizeof(struct wait_report), open_report, take_update, finish, close_report };

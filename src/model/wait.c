@@ -88,18 +88,22 @@ static uint64_t hash_wait(const struct wait *wait)
 	return hash;
 }
 
+struct wait wait_model(const struct wait *wait)
+{
+	return (struct wait){
+		.kind = wait->kind, wait->is_idle, wait->is_hidden, wait->object, wait->call, wait->stack, wait->culprit
+	};
+}
+
 struct wait *wait_create(const struct wait *model)
 {
 	struct wait *wait = alloc_zeroed(1, sizeof *wait);
 
+	*wait = wait_model(model);
 	atomic_init(&wait->references, 1);
-	wait->kind = model->kind;
-	wait->is_idle = model->is_idle;
-	wait->is_hidden = model->is_hidden;
-	wait->object = shared_text_retain(model->object);
-	wait->call = shared_text_retain(model->call);
-	wait->stack = wait_stack_retain(model->stack);
-	wait->culprit = model->culprit;
+	shared_text_retain(wait->object);
+	shared_text_retain(wait->call);
+	wait_stack_retain(wait->stack);
 	shared_text_retain(wait->culprit.name);
 	wait_retain(wait->culprit.doing);
 	wait->hash = hash_wait(wait);

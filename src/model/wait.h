@@ -94,6 +94,8 @@ struct wait_stack *wait_stack_create(const struct wait_frame *frames, size_t dep
 struct wait_stack *wait_stack_retain(struct wait_stack *stack);
 void wait_stack_release(struct wait_stack *stack);
 
+/* A model for another wait like this one, which borrows all that this one points to. */
+struct wait wait_model(const struct wait *wait);
 /* Copies the model, and retains all that it points to. */
 struct wait *wait_create(const struct wait *model);
 /* These two accept NULL. */

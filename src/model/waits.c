@@ -47,7 +47,7 @@ bool thread_waits_equal(const struct thread_waits *a, const struct thread_waits 
 	return is_equal;
 }
 
-static void release_page(struct wait_page *page)
+static void release_page(struct waits_page *page)
 {
 	if (atomic_fetch_sub(&page->references, 1) != 1)
 		return;
@@ -77,10 +77,11 @@ void waits_release(struct waits *waits)
 /* How many pages begin at or before this serial. */
 static size_t pages_up_to(const struct waits *waits, uint64_t serial)
 {
-	return waits ? array_upper_bound(waits->pages.items, waits->pages.count, sizeof *waits->pages.items, serial) : 0;
+	return waits ? array_upper_bound(waits->pages.items, waits->pages.count, sizeof *waits->pages.items, serial)
+	             : 0;
 }
 
-static const struct wait_page *find_page(const struct waits *waits, uint64_t serial)
+static const struct waits_page *find_page(const struct waits *waits, uint64_t serial)
 {
 	size_t count = pages_up_to(waits, serial);
 
@@ -91,7 +92,7 @@ static const struct wait_page *find_page(const struct waits *waits, uint64_t ser
 
 const struct thread_waits *waits_find(const struct waits *waits, uint64_t serial)
 {
-	const struct wait_page *page = find_page(waits, serial);
+	const struct waits_page *page = find_page(waits, serial);
 
 	return page ? page->threads[serial % WAITS_PER_PAGE] : NULL;
 }
@@ -99,7 +100,7 @@ const struct thread_waits *waits_find(const struct waits *waits, uint64_t serial
 uint64_t waits_next_busy(const struct waits *waits, uint64_t after)
 {
 	for (size_t i = delta_u64(1, pages_up_to(waits, after)); waits && i < waits->pages.count; i++) {
-		const struct wait_page_entry *entry = &waits->pages.items[i];
+		const struct waits_page_entry *entry = &waits->pages.items[i];
 
 		for (uint32_t busy = entry->page->busy; busy; busy &= busy - 1)
 			if (entry->first_serial + (unsigned)__builtin_ctz(busy) > after)
@@ -129,9 +130,9 @@ struct waits *waits_edit(struct waits **waits)
 	return *waits = copy;
 }
 
-static struct wait_page *copy_page(const struct wait_page *page)
+static struct waits_page *copy_page(const struct waits_page *page)
 {
-	struct wait_page *copy = alloc_zeroed(1, sizeof *copy);
+	struct waits_page *copy = alloc_zeroed(1, sizeof *copy);
 
 	atomic_init(&copy->references, 1);
 	copy->busy = page ? page->busy : 0;
@@ -146,19 +147,20 @@ static size_t edit_page(struct waits *waits, uint64_t serial, size_t *bytes)
 	size_t place = pages_up_to(waits, serial);
 
 	if (!find_page(waits, serial)) {
-		ARRAY_PUSH(&waits->pages, (struct wait_page_entry){ 0 });
+		ARRAY_PUSH(&waits->pages, (struct waits_page_entry){ 0 });
 		for (size_t i = waits->pages.count - 1; i > place; i--)
 			waits->pages.items[i] = waits->pages.items[i - 1];
-		waits->pages.items[place] = (struct wait_page_entry){ serial - serial % WAITS_PER_PAGE, copy_page(NULL) };
-		*bytes += sizeof(struct wait_page);
+		waits->pages.items[place] =
+			(struct waits_page_entry){ serial - serial % WAITS_PER_PAGE, copy_page(NULL) };
+		*bytes += sizeof(struct waits_page);
 		return place;
 	}
-	struct wait_page *page = waits->pages.items[place - 1].page;
+	struct waits_page *page = waits->pages.items[place - 1].page;
 
 	if (page->references > 1) {
 		waits->pages.items[place - 1].page = copy_page(page);
 		release_page(page);
-		*bytes += sizeof(struct wait_page);
+		*bytes += sizeof(struct waits_page);
 	}
 	return place - 1;
 }
@@ -185,9 +187,9 @@ size_t waits_put(struct waits **waits, uint64_t serial, struct thread_waits *thr
 {
 	if (thread_waits_equal(waits_find(*waits, serial), thread))
 		return 0;
-	size_t bytes = *waits && (*waits)->references > 1 ? (*waits)->pages.count * sizeof(struct wait_page_entry) : 0;
+	size_t bytes = *waits && (*waits)->references > 1 ? (*waits)->pages.count * sizeof(struct waits_page_entry) : 0;
 	size_t place = edit_page(waits_edit(waits), serial, &bytes);
-	struct wait_page *page = (*waits)->pages.items[place].page;
+	struct waits_page *page = (*waits)->pages.items[place].page;
 	uint32_t bit = UINT32_C(1) << serial % WAITS_PER_PAGE;
 
 	thread_waits_release(page->threads[serial % WAITS_PER_PAGE]);
@@ -202,15 +204,15 @@ void waits_each_change(const struct waits *before, const struct waits *after,
                        void (*visit)(void *context, uint64_t serial, const struct thread_waits *thread), void *context)
 {
 	for (size_t i = 0; after && before != after && i < after->pages.count; i++) {
-		const struct wait_page_entry *entry = &after->pages.items[i];
-		const struct wait_page *old = find_page(before, entry->first_serial);
+		const struct waits_page_entry *entry = &after->pages.items[i];
+		const struct waits_page *old = find_page(before, entry->first_serial);
 
 		for (size_t slot = 0; old != entry->page && slot < WAITS_PER_PAGE; slot++)
 			if (entry->page->threads[slot] != (old ? old->threads[slot] : NULL))
 				visit(context, entry->first_serial + slot, entry->page->threads[slot]);
 	}
 	for (size_t i = 0; before && before != after && i < before->pages.count; i++) {
-		const struct wait_page_entry *entry = &before->pages.items[i];
+		const struct waits_page_entry *entry = &before->pages.items[i];
 		bool is_gone = !find_page(after, entry->first_serial);
 
 		for (size_t slot = 0; is_gone && slot < WAITS_PER_PAGE; slot++)

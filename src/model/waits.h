@@ -48,22 +48,22 @@ struct thread_waits {
 };
 
 /* The threads whose serials have the same quotient by WAITS_PER_PAGE. */
-struct wait_page {
+struct waits_page {
 	atomic_uint references;
 	uint32_t busy; /* A bit for each thread that has a wait that is not idle. */
 	struct thread_waits *threads[WAITS_PER_PAGE]; /* Retained; or NULL. */
 };
 
-struct wait_page_entry {
+struct waits_page_entry {
 	uint64_t first_serial;
-	struct wait_page *page; /* Retained. */
+	struct waits_page *page; /* Retained. */
 };
 
 struct waits {
 	atomic_uint references;
 	struct wait_request request;
 	const char *refusal; /* A retained shared text: why some waits are hidden, and the remedy; or NULL. */
-	ARRAY(struct wait_page_entry) pages; /* By rising serial. */
+	ARRAY(struct waits_page_entry) pages; /* By rising serial. */
 };
 
 /* Copies the shares, and retains their waits. */

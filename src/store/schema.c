@@ -12,6 +12,7 @@ static const char *const row_kinds[] = {
 static const char *const entry_kinds[ENTRY_KIND_COUNT] = { "notice", "refusal",     "profile",
 	                                                   "code",   "call totals", "calls" };
 static const char *const symbol_kinds[] = { "function", "inlined", "unnamed", "gap", "thread", "datum" };
+static const char *const wait_bases[BASIS_COUNT] = { "sampled", "unmoved", "timed" };
 static const char *const kept_lists[KEPT_LIST_COUNT] = { "slowest", "latest", "floors" };
 
 _Static_assert(ROW_LINGERING + 1 == LIFE_GONE, "the numbers of enum row_life are part of the format");
@@ -126,6 +127,34 @@ const struct sql_table schema_quotas = { "quotas", "interval, place", false, COL
 	COLUMN("interval", interval), COLUMN("place", place), COLUMN("cgroup", limit.path), COLUMN("owner", limit.owner),
 	COLUMN("quota", limit.quota), COLUMN("throttled", limit.throttled_share),
 	COLUMN("estimated", limit.is_estimate)), .since = 2 };
+
+#undef ROW
+#define ROW struct wait_request_row
+const struct sql_table schema_wait_requests = { "wait_requests", "interval", false, COLUMNS(
+	COLUMN("interval", interval), COLUMN("id", request.id), FOCUS_COLUMNS(request.focus),
+	COLUMN("refusal", refusal)), .since = 2 };
+
+#undef ROW
+#define ROW struct wait_place_row
+const struct sql_table schema_wait_frames = { "wait_frames", "interval, stack, depth", false, COLUMNS(
+	COLUMN("interval", interval), COLUMN("stack", stack), COLUMN("depth", depth),
+	COLUMN("function", frame.function), COLUMN("module", frame.module), COLUMN("file", frame.file),
+	COLUMN("line", frame.line), COLUMN("own", is_own)), .since = 2 };
+
+const struct sql_table schema_wait_places = { "wait_places", "interval, id", false, COLUMNS(
+	COLUMN("interval", interval), COLUMN("id", id), ENUM_COLUMN("kind", wait.kind, wait_kind_names),
+	COLUMN("idle", wait.is_idle), COLUMN("hidden", wait.is_hidden), COLUMN("object", wait.object),
+	COLUMN("call", wait.call), COLUMN("stack", stack),
+	ENUM_COLUMN("culprit_role", wait.culprit.role, wait_role_names), COLUMN("culprit_pid", wait.culprit.pid),
+	COLUMN("culprit_tid", wait.culprit.tid), COLUMN("culprit_name", wait.culprit.name),
+	COLUMN("inferred", wait.culprit.is_inferred), COLUMN("deadlock", wait.culprit.is_deadlock),
+	COLUMN("culprit_wait", doing)), .since = 2 };
+
+#undef ROW
+#define ROW struct wait_share_row
+const struct sql_table schema_wait_shares = { "wait_shares", "interval, task, place", false, COLUMNS(
+	COLUMN("interval", interval), COLUMN("task", task), COLUMN("place", place), COLUMN("wait", wait),
+	COLUMN("share", share), COLUMN("readings", readings), ENUM_COLUMN("basis", basis, wait_bases)), .since = 2 };
 
 #undef ROW
 #define ROW struct count_row
@@ -338,12 +367,15 @@ static const char views[] =
 	"JOIN events e ON e.list = t.list AND e.slot <> 1";
 
 const struct sql_table *const schema_tables[SCHEMA_TABLES] = {
-	&schema_run,           &schema_ending,    &schema_metrics,       &schema_events,         &schema_intervals,
-	&schema_tasks,         &schema_states,    &schema_counts,        &schema_times,          &schema_totals,
-	&schema_entries,       &schema_profiles,  &schema_profile_steps, &schema_modules,        &schema_symbols,
-	&schema_frames,        &schema_nodes,     &schema_stacks,        &schema_gains,          &schema_code,
-	&schema_call_requests, &schema_functions, &schema_call_steps,    &schema_call_functions, &schema_call_totals,
-	&schema_kept_calls,    &schema_calls,     &schema_machine,       &schema_quotas,
+	&schema_run,           &schema_ending,        &schema_metrics,     &schema_events,
+	&schema_intervals,     &schema_tasks,         &schema_states,      &schema_counts,
+	&schema_times,         &schema_totals,        &schema_entries,     &schema_profiles,
+	&schema_profile_steps, &schema_modules,       &schema_symbols,     &schema_frames,
+	&schema_nodes,         &schema_stacks,        &schema_gains,       &schema_code,
+	&schema_call_requests, &schema_functions,     &schema_call_steps,  &schema_call_functions,
+	&schema_call_totals,   &schema_kept_calls,    &schema_calls,       &schema_machine,
+	&schema_quotas,        &schema_wait_requests, &schema_wait_frames, &schema_wait_places,
+	&schema_wait_shares,
 };
 
 void schema_create(struct database *database)

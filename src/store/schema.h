@@ -16,7 +16,7 @@
 
 enum {
 	SCHEMA_FORMAT = 2, /* The format that is written. */
-	SCHEMA_TABLES = 29,
+	SCHEMA_TABLES = 33,
 };
 
 struct run_row {
@@ -73,6 +73,34 @@ struct task_row {
 struct quota_row {
 	uint64_t interval, place;
 	struct cgroup_limit limit;
+};
+
+/* From this interval on, waits are read under this request. */
+struct wait_request_row {
+	uint64_t interval;
+	struct wait_request request;
+	const char *refusal;
+};
+
+/*
+ * A row of `wait_frames` or of `wait_places`. Each stack and each wait is written in the first interval after a
+ * keyframe that needs it, and has an id that no other has in the file.
+ */
+struct wait_place_row {
+	uint64_t interval, id;
+	uint64_t stack, depth; /* `depth` counts from the innermost frame. */
+	struct wait_frame frame;
+	bool is_own;
+	struct wait wait; /* Without its stack, and without what its culprit does. */
+	uint64_t doing; /* The id of that wait; or 0. */
+};
+
+/* One share of a thread's waits from this interval on. A thread that has none any more gets one with a `wait` of 0. */
+struct wait_share_row {
+	uint64_t interval, task, place, wait;
+	double share;
+	uint32_t readings;
+	enum wait_basis basis;
 };
 
 /* A row of `counts`, of `totals`, or of `times`, which has the CPU time behind a count that is not exact. */
@@ -185,6 +213,7 @@ extern const struct sql_table schema_profiles, schema_profile_steps, schema_modu
 extern const struct sql_table schema_nodes, schema_stacks, schema_gains, schema_code;
 extern const struct sql_table schema_call_requests, schema_functions, schema_call_steps, schema_call_functions;
 extern const struct sql_table schema_call_totals, schema_kept_calls, schema_calls;
+extern const struct sql_table schema_wait_requests, schema_wait_frames, schema_wait_places, schema_wait_shares;
 extern const struct sql_table schema_quotas;
 extern const struct sql_table *const schema_tables[SCHEMA_TABLES];
 

@@ -80,7 +80,8 @@ static struct suspect *find_suspect(struct culprits *culprits, pid_t tid)
 	if (suspect || tid <= 0 || !procfs_lineage(tid, &pid, &parent) || !procfs_read_name(tid, name, sizeof name))
 		return suspect;
 	suspect = alloc_zeroed(1, sizeof *suspect);
-	suspect->poll = (struct thread_poll){ pid, tid, .keeps_files = id_map_count(&culprits->threads) < MAX_KEPT_OPEN };
+	suspect->poll =
+		(struct thread_poll){ pid, tid, .keeps_files = id_map_count(&culprits->threads) < MAX_KEPT_OPEN };
 	suspect->name = shared_text_create(name);
 	id_map_put(&culprits->threads, tid, suspect);
 	return suspect;
@@ -175,7 +176,8 @@ static struct suspect *identify(struct culprits *culprits, struct thread_poll *w
 		party = endpoints_find_peer(endpoints, waiter->pid, &lead->file);
 		role = CULPRIT_PEER;
 	} else if (waiter->is_close && lead->kind != LEAD_NONE) {
-		suspect = lead->kind == LEAD_THREAD ? find_thread(culprits, waiter, lead->id) : find_child(culprits, waiter);
+		suspect = lead->kind == LEAD_THREAD ? find_thread(culprits, waiter, lead->id)
+		                                    : find_child(culprits, waiter);
 		role = CULPRIT_CHILD;
 	}
 	suspect = party.pid ? find_suspect(culprits, party.pid) : suspect;
@@ -230,12 +232,7 @@ static struct wait *read_suspect(struct culprits *culprits, struct suspect *susp
 
 static struct wait *follow(struct culprits *culprits, struct thread_poll *waiter, struct chain *chain)
 {
-	struct wait model = { .kind = waiter->wait->kind,
-		              waiter->wait->is_idle,
-		              waiter->wait->is_hidden,
-		              waiter->wait->object,
-		              waiter->wait->call,
-		              .stack = waiter->wait->stack };
+	struct wait model = wait_model(waiter->wait);
 	size_t position = chain->length;
 	pid_t owner = 0;
 
@@ -263,6 +260,7 @@ static struct wait *follow(struct culprits *culprits, struct thread_poll *waiter
 
 struct wait *culprits_follow(struct culprits *culprits, struct thread_poll *poll)
 {
-	return poll->lead.kind == LEAD_NONE ? wait_retain(poll->wait)
-	                                    : follow(culprits, poll, &(struct chain){ .cycle_start = MAX_CULPRIT_CHAIN });
+	return poll->lead.kind == LEAD_NONE
+	               ? wait_retain(poll->wait)
+	               : follow(culprits, poll, &(struct chain){ .cycle_start = MAX_CULPRIT_CHAIN });
 }

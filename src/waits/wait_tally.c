@@ -18,15 +18,16 @@ static struct tallied_wait *find(struct wait_tally *tally, const struct wait *wa
 /* A wait with one detail less, for the caller to release; NULL if it has only its kind. */
 static struct wait *simplify(const struct wait *wait)
 {
-	struct wait model = { .kind = wait->kind };
+	struct wait model = wait_model(wait);
 
-	if (wait->culprit.role || wait->object) {
-		model = (struct wait){ .kind = wait->kind,  wait->is_idle, wait->is_hidden, wait->object,
-			               wait->call, .stack = wait->stack };
-		model.object = wait->culprit.role ? wait->object : NULL;
-	} else if (!wait->stack && !wait->call && !wait->is_idle && !wait->is_hidden) {
+	if (wait->culprit.role)
+		model.culprit = (struct culprit){ .role = CULPRIT_NONE };
+	else if (wait->object)
+		model.object = NULL;
+	else if (wait->stack || wait->call || wait->is_idle || wait->is_hidden)
+		model = (struct wait){ .kind = wait->kind };
+	else
 		return NULL;
-	}
 	return wait_create(&model);
 }
 
@@ -77,12 +78,14 @@ struct thread_waits *wait_tally_finish(struct wait_tally *tally, enum wait_basis
 
 	for (const struct tallied_wait *at = tally->waits.items; at < tally->waits.items + tally->waits.count; at++)
 		if (at->weight > 0)
-			shares[count++] = (struct wait_share){ at->wait,
-				                               (float)(at->weight / weights[at->wait->kind == WAIT_CPU]),
-				                               basis == BASIS_SAMPLED ? at->readings : 0 };
+			shares[count++] =
+				(struct wait_share){ at->wait,
+				                     (float)(at->weight / weights[at->wait->kind == WAIT_CPU]),
+				                     basis == BASIS_SAMPLED ? at->readings : 0 };
 	for (size_t i = 0; weights[0] == 0 && earlier && i < earlier->count && count < MAX_THREAD_WAITS; i++)
 		if (earlier->shares[i].wait->kind != WAIT_CPU)
-			shares[count++] = (struct wait_share){ earlier->shares[i].wait, .share = earlier->shares[i].share };
+			shares[count++] =
+				(struct wait_share){ earlier->shares[i].wait, .share = earlier->shares[i].share };
 	struct thread_waits *waits = count ? thread_waits_create(basis, shares, count) : NULL;
 
 	empty(tally);

@@ -86,6 +86,8 @@ static enum run_view implied_view(const struct options *options)
 		return RUN_PROFILE;
 	if (options_first_for_calls(options))
 		return RUN_CALLS;
+	if (options->shows_idle_waits)
+		return RUN_WAITS;
 	return options->format->series || options->threads || options->group_by ? RUN_TASKS : RUN_VIEW_COUNT;
 }
 
@@ -188,6 +190,9 @@ static bool prepare_report(struct playback *playback, struct setup *setup, struc
 		return refuse_view(setup, "profile", err);
 	if (options->view == RUN_SYSCALLS && !recording->reader->sampling(recording, before, &setup->sampling))
 		return refuse_view(setup, "syscalls", err);
+	if (options->view == RUN_WAITS &&
+	    (recording->database.format == 1 || recording->run.target_kind == TARGET_CPUS))
+		return refuse_view(setup, "waits", err);
 	if (options->view == RUN_PROFILE && options->query.by == BY_DATA && !setup->sampling.with_data)
 		return error_set(err, "the samples have no addresses of data; record again with --by data");
 	if (options->view == RUN_CALLS && !recording->reader->call_request(recording, before, &setup->call_request))

@@ -251,6 +251,8 @@ static bool run_screen(struct monitor *monitor, int *exit_status, struct error *
 		.first_view = options->view == RUN_TASKS ? monitor->setup->first_view : run_view_names[options->view],
 		.sampling = monitor->setup->sampling,
 		.query = options->query,
+		.wait_request = monitor->setup->wait_request,
+		.shows_idle_waits = options->shows_idle_waits,
 		.call_request = monitor->setup->call_request.id ? &monitor->setup->call_request : NULL,
 		.words = monitor->setup->search_words ? monitor->setup->search_words : "",
 		.scope = monitor->setup->search_scope,

@@ -36,7 +36,7 @@ struct help_term {
 /* The actions of one view, or those that several views share. It is one section of the help. */
 struct key_group {
 	const char *title; /* Such as "In a profile". */
-	const char *topic; /* For --help: "tasks", "profile", "calls", "syscalls" or "events"; NULL if it concerns them
+	const char *topic; /* For --help: the name of a command, or "tasks"; NULL if it concerns them
 	                      all. */
 	const struct action *actions; /* Ends with a NULL `run`. */
 	const struct help_term *terms; /* Ends with a NULL `term`; or NULL. */

@@ -30,6 +30,8 @@ struct screen_setup {
 	struct sampling sampling; /* What the source samples from the start. Its id is 0 if there is nothing. */
 	struct profile_query query;
 	const struct call_request *call_request; /* The calls that the source measures from the start; or NULL. */
+	struct wait_request wait_request; /* The waits that the source reads from the start, if its id is not 0. */
+	bool shows_idle_waits;
 	const char *words; /* What to search for, if the first view is the events or the sets. */
 	struct catalog_scope scope;
 	int signal_fd;

@@ -35,6 +35,7 @@ struct screen *screen_state_create(const struct screen_setup *setup)
 	screen->sampling = (struct sampling_control){ timeline, setup->resolver, .last_id = setup->sampling.id,
 		                                      .query = setup->query };
 	screen->calls = (struct call_control){ timeline, .editor = &screen->editor };
+	screen->waits = (struct wait_control){ timeline, setup->wait_request, .last_id = setup->wait_request.id };
 	if (setup->sampling.id)
 		screen->sampling.asked = (struct sampling_order){ setup->sampling, SAMPLING_FOR_TARGET };
 	if (setup->call_request)
@@ -50,6 +51,7 @@ void screen_state_free(struct screen *screen)
 {
 	view_stack_free(&screen->views);
 	scrollback_free(&screen->output);
+	wait_control_free(&screen->waits);
 	call_control_free(&screen->calls);
 	sampling_control_free(&screen->sampling);
 	plan_editor_free(&screen->editor);

@@ -7,6 +7,7 @@
 #include "ui/screen/state/baseline.h"
 #include "ui/screen/state/call_control.h"
 #include "ui/screen/state/peak_search.h"
+#include "ui/screen/state/wait_control.h"
 #include "ui/screen/terminal/scrollback.h"
 #include "ui/screen/view_stack.h"
 #include "ui/screen/widgets/prompt.h"
@@ -40,6 +41,7 @@ struct screen {
 	struct plan_editor editor;
 	struct sampling_control sampling;
 	struct call_control calls;
+	struct wait_control waits;
 	struct scrollback output; /* The output of a started command. */
 };
 

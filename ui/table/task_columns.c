@@ -6,6 +6,7 @@
 #include "src/base/alloc.h"
 #include "src/base/clock.h"
 #include "src/base/text.h"
+#include "src/model/wall_time.h"
 #include "ui/table/top_consumers.h"
 
 enum {
@@ -192,6 +193,15 @@ static bool keep_in_intervals(struct table_column *column)
 }
 
 COLUMN_READER(read_user, text_of_task(column, row, process_of(row)->user));
+static struct cell read_main_wait(const struct table_column *column, const void *row)
+{
+	const struct task_line *line = row;
+	struct main_wait wait = wall_time_main_wait(line->snapshot, line->process, line->row);
+
+	return cell_or_null(wait.is_known,
+	                    cell_format("%s%s", wait.is_estimate ? "~" : "", wait_kind_names[wait.kind]));
+}
+
 COLUMN_READER(read_state, cell_or_null(task_of(row)->state, cell_format("%c", task_of(row)->state)));
 COLUMN_READER(read_exited, cell_flag(task_of(row)->state == STATE_EXITED || !task_of(row)->state));
 COLUMN_READER(read_threads, cell_if(task_of(row)->kind != ROW_GROUP || !is_total(column) || !is_for_programs(column),
@@ -390,6 +400,11 @@ static const struct column_spec specs[] = {
 	{ NULL, "RUN/WAIT/SLEEP", read_time_share, TIME_SHARE(running),
 	  .help = "wall time: running, waiting for a CPU, blocked", .variants = TASKS_THREADS, .drop_order = 1,
 	  .drawing = DRAW_TIME_BAR },
+	{ NULL, "MOSTLY IN", read_main_wait, .unit = UNIT_TEXT,
+	  .help = "the kind of wait that takes most of the row's time; waits for work count only if little else goes "
+	          "on",
+	  .ascending = true, .audiences = AUDIENCE_SCREEN, .variants = LISTED | GROUPS_LISTED, .width = 10,
+	  .drop_order = 2 },
 	{ "estimated", .lists_estimates = true, .is_qualifier = true },
 	{ "tid", .read = read_no_tid, .variants = TASKS_PRINTED_TOTALS },
 	{ "exited", .read = read_exited, .variants = TASKS_PRINTED_TOTALS, .csv_before = "cpu_pct" },

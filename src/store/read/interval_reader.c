@@ -88,6 +88,7 @@ static void clear(struct interval_reader *reader)
 	while (reader->tasks.count)
 		remove_task(reader, reader->tasks.items[reader->tasks.count - 1]);
 	cgroup_limits_free(&reader->cgroups);
+	wait_reader_clear(&reader->waits);
 	event_list_release(reader->list.events);
 	reader->list.events = NULL;
 }
@@ -261,6 +262,7 @@ static bool advance(struct interval_reader *reader, const struct interval_row *i
 	read_states(reader);
 	read_counts(reader);
 	read_quotas(reader);
+	wait_reader_advance(&reader->waits, database, interval->id);
 	return database_expect(database, sql_table_take_checksum(database) == interval->details_checksum,
 	                       "an interval's counts have changed");
 }
@@ -322,6 +324,8 @@ struct snapshot *interval_reader_read(struct interval_reader *reader, const stru
 		return NULL;
 	}
 	cgroup_limits_copy(&snapshot->cgroups, &reader->cgroups);
+	snapshot->waits = waits_retain(reader->waits.waits);
+	snapshot->fresh_bytes += reader->waits.fresh_bytes;
 	snapshot->number = interval->id;
 	snapshot->totals_begin_ns = reader->list.totals_begin_ns;
 	memcpy(snapshot->counted_since_ns, reader->list.counted_since_ns, sizeof snapshot->counted_since_ns);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "src/store/read/event_reader.h"
+#include "src/store/read/wait_reader.h"
 
 /* Set the first two members, and zero the rest. */
 struct interval_reader {
@@ -15,6 +16,7 @@ struct interval_reader {
 	struct vector tasks; /* Owned: every task of the current interval, by rising serial. */
 	struct vector processes; /* The tasks that have no parent, by rising serial. */
 	struct cgroup_limits cgroups;
+	struct wait_reader waits;
 	struct vector active; /* The tasks that have counts in the current interval. */
 };
 

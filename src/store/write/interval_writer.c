@@ -185,6 +185,8 @@ void interval_writer_add(struct interval_writer *writer, struct snapshot *snapsh
 	}
 	write_snapshot(writer, snapshot);
 	write_quotas(writer, &snapshot->cgroups);
+	writer->rows += wait_writer_add(&writer->waits, writer->database, current->id,
+	                                is_keyframe(writer) ? NULL : last->waits, snapshot->waits);
 	if (is_keyframe(writer))
 		writer->keyframe_rows = writer->rows;
 	stored_machine_write(writer->database, current->id, &snapshot->machine);
@@ -201,4 +203,5 @@ void interval_writer_free(struct interval_writer *writer)
 	snapshot_release(writer->last);
 	machine_free(&writer->current.snapshot.machine);
 	free(writer->active.keys.items);
+	wait_writer_free(&writer->waits);
 }

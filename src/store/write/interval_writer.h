@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "src/store/schema.h"
+#include "src/store/write/wait_writer.h"
 
 struct row_keys {
 	ARRAY(struct row_key) keys;
@@ -19,6 +19,7 @@ struct interval_writer {
 	 * The rows of `last` that had counts. If the next snapshot shares such a row, its counts must be written again.
 	 */
 	struct row_keys active;
+	struct wait_writer waits;
 	uint64_t rows, keyframe_rows; /* The SQL rows written since the latest keyframe began, and in that keyframe. */
 };
 

@@ -241,6 +241,7 @@ static void ask_signal(struct view *view, int key)
 }
 
 static const struct action actions[] = {
+	{ "waits", "w", NEEDS_NOTHING, "what the selection waits for, and because of whom", .run = waits_open },
 	{ "profile", "p", NEEDS_NOTHING, "profile the selection, on the column's event", .run = task_view_profile },
 	{ "function", "t", NEEDS_PROBES, "name functions, and measure each of their calls",
 	  .run = calls_ask_functions },

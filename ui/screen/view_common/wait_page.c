@@ -15,7 +15,8 @@ void wait_page_build(struct wait_page *page, const char *filter)
 		wait_list_free(&page->list);
 		page->list.sums = sums;
 		page->revision = 0;
-	} else if (page->revision != control->revision || !page->list.sums || page->query.folds != page->built_query.folds ||
+	} else if (page->revision != control->revision || !page->list.sums ||
+	           page->query.folds != page->built_query.folds ||
 	           page->query.hides_idle != page->built_query.hides_idle ||
 	           strcmp(page->query.filter, page->built_query.filter) != 0) {
 		wait_list_free(&page->list);
@@ -71,22 +72,10 @@ static void open_profile(struct view *view, int key)
 		view_stack_reopen_tab(&screen->views, &profile_view);
 }
 
-static void open_flame(struct view *view, int key)
-{
-	struct screen *screen = view->screen;
-	struct sampling sampling = sampling_control_plain_settings(&screen->sampling, &screen->selected_task);
-
-	sampling.wall = true;
-	if (!sampling_control_start(&screen->sampling, sampling, NULL))
-		return;
-	view_stack_reopen_tab(&screen->views, &profile_view);
-	flame_open(screen, 0);
-}
-
 static const struct action actions[] = {
-	{ "flame", "f", NEEDS_SAMPLING, "a flame graph of the selection's running and waiting", .run = open_flame },
 	{ "profile", "p", NEEDS_NOTHING, "profile the selection, to see where it runs", .run = open_profile },
-	{ "function", "t", NEEDS_PROBES, "name functions, and measure each of their calls", .run = calls_ask_functions },
+	{ "function", "t", NEEDS_PROBES, "name functions, and measure each of their calls",
+	  .run = calls_ask_functions },
 	{ "totals", "m", NEEDS_NOTHING, "the last ten seconds, or all since reading began", .run = toggle_totals },
 	{ .run = NULL },
 };

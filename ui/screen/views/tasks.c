@@ -343,7 +343,7 @@ const struct view_type tasks_view = {
 	.name = "tasks",
 	.tab = "Tasks",
 	.keys = { &table_keys, &process_keys, &task_keys },
-	.key_bar = "Enter, b, p, /, < >, [ ], e, s, =, m, D, H, Space, ^, v, F9",
+	.key_bar = "Enter, w, p, b, /, < >, [ ], e, s, =, m, D, H, Space, ^, v, F9",
 	.is_available = has_tasks,
 	.back = show_all_users,
 	TABLE_OPERATIONS,
@@ -361,7 +361,7 @@ const struct view_type cpus_view = {
 const struct view_type members_view = {
 	.name = "group",
 	.keys = { &table_keys, &process_keys, &task_keys },
-	.key_bar = "Enter, p, Esc, /, < >, [ ], e, s, =, m, D, H, Space, ^, v, F9",
+	.key_bar = "Enter, w, p, Esc, /, < >, [ ], e, s, =, m, D, H, Space, ^, v, F9",
 	.sync = task_view_sync,
 	TABLE_OPERATIONS,
 };
@@ -369,7 +369,7 @@ const struct view_type members_view = {
 const struct view_type threads_view = {
 	.name = "threads",
 	.keys = { &table_keys, &task_keys },
-	.key_bar = "Enter, p, Esc, /, < >, [ ], e, s, =, m, Space, ^, v, F9",
+	.key_bar = "Enter, w, p, Esc, /, < >, [ ], e, s, =, m, Space, ^, v, F9",
 	.sync = task_view_sync,
 	TABLE_OPERATIONS,
 };

@@ -8,23 +8,32 @@ struct event_browser;
 struct hotspot;
 
 extern const struct view_type tasks_view, cpus_view, members_view, threads_view, detail_view;
+extern const struct view_type waits_view, wait_detail_view;
 extern const struct view_type profile_view, function_view, flame_view, code_view, calls_view, syscalls_view;
 extern const struct view_type output_view, sets_view, events_view, event_options_view, pmus_view, help_view;
 
 /* In the order of the tabs and of the help. */
 static const struct view_type *const view_types[] = {
-	&tasks_view,    &cpus_view,   &members_view,       &threads_view, &detail_view,   &profile_view,
-	&function_view, &flame_view,  &code_view,          &calls_view,   &syscalls_view, &output_view,
-	&sets_view,     &events_view, &event_options_view, &pmus_view,    &help_view,     NULL,
+	&tasks_view,  &cpus_view,          &members_view,  &threads_view,  &detail_view,
+	&waits_view,  &wait_detail_view,   &profile_view,  &function_view, &flame_view,
+	&code_view,   &calls_view,         &syscalls_view, &output_view,   &sets_view,
+	&events_view, &event_options_view, &pmus_view,     &help_view,     NULL,
 };
 
 extern const struct key_group global_keys; /* In every view. */
 extern const struct key_group common_keys; /* In every view but the menus. */
 extern const struct key_group task_keys; /* In the views of tasks and CPUs. */
+extern const struct key_group wait_keys; /* In the views of waits. */
 extern const struct key_group profile_keys; /* In the views of a profile. */
 
 /* Shows the tab of the tasks with this column selected, or with "" the usual one. */
 void tasks_show_column(struct screen *screen, const char *name);
+
+/* Shows the waits of the selected task. */
+void waits_open(struct view *view, int key);
+/* Shows the waits of a task, or with a serial of 0 of the whole target. `thread` is the serial of one to select, or 0.
+ */
+void waits_open_task(struct screen *screen, const struct task *task, uint64_t thread);
 
 /* These open a view on `function`, an index into the shown profile's symbols. The flame graph takes 0 for none. */
 void function_open(struct screen *screen, uint32_t function);

@@ -82,7 +82,8 @@ static void build_lines(struct wait_detail_state *state, const struct wait_row *
 		canvas_wrap(sentence, COLS - 2, 0, &state->lines);
 		if (sentence_index != state->step)
 			continue;
-		add_stack(&state->lines, state->culprit ? state->culprit->doing : row->wait, state->page.list.sums->refusal);
+		add_stack(&state->lines, state->culprit ? state->culprit->doing : row->wait,
+		          state->page.list.sums->refusal);
 		vector_push(&state->lines, alloc_string(""));
 	}
 	vector_free_items(&sentences);
@@ -97,7 +98,8 @@ static void build_lines(struct wait_detail_state *state, const struct wait_row *
 static const struct row *find_task(const struct snapshot *snapshot, const struct culprit *culprit)
 {
 	VECTOR_EACH (const struct row, process, &snapshot->processes) {
-		if (process->task.kind != ROW_PROCESS || process->task.pid != culprit->pid || row_ended_earlier(process))
+		if (process->task.kind != ROW_PROCESS || process->task.pid != culprit->pid ||
+		    row_ended_earlier(process))
 			continue;
 		VECTOR_EACH (const struct row, thread, &process->process->rows)
 			if (culprit->tid && thread->task.tid == culprit->tid && thread->task.life == ROW_LIVE)
@@ -124,7 +126,8 @@ static void prepare(struct view *view)
 		wait_page_select(&state->page, row);
 		build_lines(state, row);
 	}
-	const struct row *task = state->culprit ? find_task(timeline_shown(&view->screen->timeline), state->culprit) : NULL;
+	const struct row *task =
+		state->culprit ? find_task(timeline_shown(&view->screen->timeline), state->culprit) : NULL;
 
 	if (task)
 		view->screen->selected_task = task->task;
@@ -145,7 +148,8 @@ static void draw(struct view *view)
 	const struct wait_detail_state *state = state_of(view);
 	const struct screen *screen = view->screen;
 
-	for (size_t i = view->cursor.top; i < state->lines.count && (int)(i - view->cursor.top) < screen->body.height; i++) {
+	for (size_t i = view->cursor.top; i < state->lines.count && (int)(i - view->cursor.top) < screen->body.height;
+	     i++) {
 		const char *line = state->lines.items[i];
 
 		canvas_put_cut(&screen->canvas, screen->body.top + (int)(i - view->cursor.top), 1, COLS,
@@ -157,14 +161,16 @@ static void move_text(struct view *view, enum motion motion)
 {
 	int height = view->screen->body.height;
 
-	view->cursor.top = cursor_step(view->cursor.top, cursor_last_top(state_of(view)->lines.count, height) + 1, height, motion);
+	view->cursor.top =
+		cursor_step(view->cursor.top, cursor_last_top(state_of(view)->lines.count, height) + 1, height, motion);
 }
 
 static bool has_culprit(const struct view *view)
 {
 	const struct wait_detail_state *state = state_of(view);
 
-	return state->step ? next_culprit(state->culprit) != NULL : state->page.selected && state->page.selected->culprit;
+	return state->step ? next_culprit(state->culprit) != NULL
+	                   : state->page.selected && state->page.selected->culprit;
 }
 
 static void open_culprit(struct view *view, int key)
@@ -181,8 +187,10 @@ static void refuse_outsider(struct view *view, int key)
 }
 
 static const struct action actions[] = {
-	{ "culprit", "g Enter", NEEDS_NOTHING, "go to the next culprit of the chain", .run = open_culprit, .applies = has_culprit },
-	{ NULL, "w p f t", NEEDS_NOTHING, NULL, .run = refuse_outsider, .applies = is_outside },
+	{ "culprit", "g Enter", NEEDS_NOTHING, "go to the next culprit of the chain", .run = open_culprit,
+	  .applies = has_culprit },
+	{ NULL, "w p t", NEEDS_NOTHING, "on a culprit outside the target: say how to watch it", .run = refuse_outsider,
+	  .applies = is_outside },
 	{ "its waits", "w", NEEDS_NOTHING, "all the waits of this thread", .run = waits_open },
 	{ .run = NULL },
 };
@@ -193,7 +201,7 @@ const struct view_type wait_detail_view = {
 	.name = "wait",
 	.size = sizeof(struct wait_detail_state),
 	.keys = { &keys, &wait_keys },
-	.key_bar = "g, w, p, f, t, Esc, [ ], m",
+	.key_bar = "g, w, p, t, Esc, [ ], m",
 	.close = close_view,
 	.describe = describe,
 	.prepare = prepare,

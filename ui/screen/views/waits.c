@@ -50,7 +50,8 @@ static void describe_tab(const struct screen *screen, char *title, size_t size)
 
 static void open_view(struct view *view)
 {
-	state_of(view)->page.query = (struct wait_query){ .folds = true, .hides_idle = !view->screen->setup->shows_idle_waits };
+	state_of(view)->page.query =
+		(struct wait_query){ .folds = true, .hides_idle = !view->screen->setup->shows_idle_waits };
 }
 
 static void describe(const struct view *view, struct heading *heading)
@@ -113,7 +114,8 @@ static const char *why_empty(const struct view *view)
 		return "Reading waits...";
 	if (!shown->waits)
 		return "This recording has no waits; record again with this version of pfmtop.";
-	return *view->filter ? "Nothing matches the filter; Esc clears it." : "It had no threads then; a shows all tasks.";
+	return *view->filter ? "Nothing matches the filter; Esc clears it."
+	                     : "It had no threads then; a shows all tasks.";
 }
 
 static attr_t style_row(const void *owner, const void *item)
@@ -152,7 +154,8 @@ static void draw(struct view *view)
 	}
 	if (flow_summary(view, screen->body.height) >= screen->body.height)
 		return;
-	table_columns_make(&columns, &wait_table, (struct table_options){ AUDIENCE_SCREEN, .variant = wait_columns_variant(list) });
+	table_columns_make(&columns, &wait_table,
+	                   (struct table_options){ AUDIENCE_SCREEN, .variant = wait_columns_variant(list) });
 	table_widget_init(&widget, &screen->canvas, &columns, NULL);
 	widget.owner = &screen->canvas;
 	widget.style = style_row;
@@ -214,7 +217,8 @@ static void end_reading(struct view *view, int key)
 
 static const struct action actions[] = {
 	{ "stack", "Enter", NEEDS_NOTHING, "the wait in full, with its stack", .run = open_stack },
-	{ "culprit", "g", NEEDS_NOTHING, "on a row with a culprit: go to it", .run = open_culprit, .applies = has_culprit },
+	{ "culprit", "g", NEEDS_NOTHING, "on a row with a culprit: go to it", .run = open_culprit,
+	  .applies = has_culprit },
 	{ "idle", "i", NEEDS_NOTHING, "show or fold away idle threads", .run = toggle_idle },
 	{ "threads", "H", NEEDS_NOTHING, "list like threads one by one, or together", .run = toggle_folding },
 	{ "all tasks", "a", NEEDS_NOTHING, "show the waits of the whole target", .run = show_whole_target },
@@ -239,7 +243,7 @@ const struct view_type waits_view = {
 	.tab = "Waits",
 	.size = sizeof(struct waits_state),
 	.keys = { &keys, &wait_keys },
-	.key_bar = "Enter, g, f, i, Esc, p, a, m, /, [ ], H, z, x",
+	.key_bar = "Enter, g, i, Esc, p, a, m, /, [ ], H, z, x",
 	.is_available = has_tasks,
 	.describe_tab = describe_tab,
 	.open = open_view,

@@ -1,18 +1,15 @@
 #include "src/os/thread_inspection.h"
 
-#include <elf.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
 
 #include "src/base/alloc.h"
 #include "src/base/text.h"
+#include "src/os/blocked_call.h"
 #include "src/os/procfs.h"
 #include "src/os/ptrace.h"
-#include "src/os/syscall_names.h"
 #include "src/os/task_acct.h"
 
 static const char calls_on_a_descriptor[] =
@@ -21,23 +18,15 @@ static const char calls_on_a_descriptor[] =
 	"sync_file_range syncfs fallocate ftruncate getdents64 sendfile splice tee vmsplice copy_file_range "
 	"io_uring_enter mq_timedsend mq_timedreceive ";
 
-/* A 32-bit program on a 64-bit kernel numbers its system calls differently. */
-static bool has_other_word_size(const struct task *task)
+static void describe_system_call(const struct task *task, const struct blocked_call *call, char *text, size_t size)
 {
-	char header[EI_NIDENT] = { 0 };
-
-	return procfs_read(header, sizeof header, "%d/task/%d/exe", task->pid, task->tid) &&
-	       header[EI_CLASS] != (sizeof(long) == 8 ? ELFCLASS64 : ELFCLASS32);
-}
-
-static void describe_system_call(const struct task *task, long number, uint64_t argument, char *text, size_t size)
-{
-	const char *name = has_other_word_size(task) ? NULL : syscall_names_find(number);
+	const char *name = blocked_call_name(call);
+	uint64_t argument = call->arguments[0];
 	char word[64];
 	char file[256];
 
 	if (!name) {
-		text_append(text, size, " in system call %ld", number);
+		text_append(text, size, " in system call %ld", call->number);
 		return;
 	}
 	text_append(text, size, " in %s", name);
@@ -54,29 +43,21 @@ static void describe_system_call(const struct task *task, long number, uint64_t 
 static void describe_blocking(const struct task *task, struct inspection *inspection)
 {
 	char activity[sizeof inspection->activity] = "blocked";
-	char text[256];
-	long number = -1;
+	char text[BLOCKED_CALL_TEXT_SIZE];
+	struct blocked_call call = { .number = -1 };
 
 	if (procfs_read(text, sizeof text, "%d/task/%d/syscall", task->pid, task->tid)) {
-		char *rest = text;
-
-		number = strtol(text, &rest, 10);
-		uint64_t argument = strtoull(rest, NULL, 16);
-
-		if (rest == text) /* It says "running": the thread has just woken. */
+		if (!blocked_call_parse(text, &call)) /* The thread has just woken. */
 			strcpy(activity, "running");
-		/* A kernel thread's registers are all zero, which looks like system call 0. */
-		else if (number >= 0 && !strstr(text, " 0x0 0x0\n"))
-			describe_system_call(task, number, argument, activity, sizeof activity);
-		else
-			number = -1;
+		else if (call.number >= 0)
+			describe_system_call(task, &call, activity, sizeof activity);
 	} else {
 		struct error why;
 
 		ptrace_explain_refusal(errno, &why);
 		snprintf(inspection->activity_refusal, sizeof inspection->activity_refusal, "%.255s", why.message);
 	}
-	if (number < 0 && procfs_read(text, sizeof text, "%d/task/%d/wchan", task->pid, task->tid) && *text &&
+	if (call.number < 0 && procfs_read(text, sizeof text, "%d/task/%d/wchan", task->pid, task->tid) && *text &&
 	    strcmp(text, "0") != 0)
 		text_append(activity, sizeof activity, " in the kernel's %s", text);
 	text_copy_clean(inspection->activity, sizeof inspection->activity, activity);

@@ -340,6 +340,16 @@ static const char views[] =
 	"CREATE VIEW cpu_use AS SELECT i.id AS interval, i.time, c.key AS cpu, c.value AS busy_pct\n"
 	"FROM intervals i JOIN machine m ON m.interval = i.id, json_each(m.cpu_busy) c WHERE c.value IS NOT -1;\n"
 
+	"CREATE VIEW waits AS SELECT i.id AS interval, i.time, t.pid, t.tid, t.name, s.task, p.kind, p.object, "
+	"p.call,\n"
+	" f.function, f.file, nullif(f.line, 0) AS line, p.stack, s.share, s.readings, s.basis,\n"
+	" nullif(p.culprit_pid, 0) AS culprit_pid, nullif(p.culprit_tid, 0) AS culprit_tid, p.culprit_name,\n"
+	" p.inferred, p.deadlock\n"
+	"FROM wait_shares s JOIN intervals i ON i.id = s.interval LEFT JOIN wait_places p ON p.id = s.wait\n"
+	"LEFT JOIN wait_frames f ON f.stack = p.stack AND f.own\n"
+	"JOIN tasks t ON t.task = s.task\n"
+	" AND t.interval = (SELECT max(interval) FROM tasks WHERE task = s.task AND interval <= s.interval);\n"
+
 	"CREATE VIEW samples AS WITH\n"
 	" m AS (SELECT max(entry), profile, id, name FROM modules GROUP BY profile, id),\n"
 	" s AS (SELECT max(entry), profile, id, name, module, pid, tid FROM symbols GROUP BY profile, id),\n"

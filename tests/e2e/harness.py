@@ -98,10 +98,10 @@ def children_of(pid):
 class Records(list):
     """The records that one run of pfmtop --format json has printed."""
 
-    def of(self, kind, **fields):
+    def of(self, kind, /, **fields):
         return [r for r in self if r["type"] == kind and all(r.get(k, ...) == v for k, v in fields.items())]
 
-    def one(self, kind, **fields):
+    def one(self, kind, /, **fields):
         found = self.of(kind, **fields)
         assert len(found) == 1, f"{len(found)} {kind} records with {fields} among {self[-12:]}"
         return found[0]

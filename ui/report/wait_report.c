@@ -94,10 +94,13 @@ static void print_totals(struct report *report, struct wait_sums *sums)
 
 static void open_report(struct report *report)
 {
+	struct event_list *none = event_list_create();
 	struct table_columns columns;
 
 	make_columns(&columns, report, WAITS_OF_ONE_PROCESS);
 	report_start(report, &columns, 1);
+	report_set_events(report, none);
+	event_list_release(none);
 }
 
 static bool take_update(struct report *report, struct update *update, struct source *source)

@@ -117,6 +117,7 @@ struct column_spec {
 	int stretch; /* On the screen, its share of the room that is left, against the other columns'. */
 	/* On the screen, a long name loses its template arguments and scopes before it is cut. */
 	bool has_function_names;
+	bool marks_cuts; /* On the screen, a text that is cut ends in a mark, as it does in a column that stretches. */
 	enum drawing drawing;
 
 	/* The place in CSV's header, which is otherwise in the order of the specifications. */

@@ -297,7 +297,7 @@ static void rank_in_overview(struct table_column *column)
 	if (column->options.variant & TASKS_THREADS)
 		column->drop_order = is_io ? 6 : column->drop_order;
 	else if (is_io)
-		column->drop_order = figure == FIGURE_READ_BYTES;
+		column->drop_order = figure == FIGURE_READ_BYTES ? 2 : 0;
 	else if (!column->drop_order)
 		column->drop_order = column->options.mode != MODE_RATE ? 1 : column->event->uses_core_counter ? 2 : 5;
 }
@@ -404,7 +404,7 @@ static const struct column_spec specs[] = {
 	  .help = "the kind of wait that takes most of the row's time; waits for work count only if little else goes "
 	          "on",
 	  .ascending = true, .audiences = AUDIENCE_SCREEN, .variants = LISTED | GROUPS_LISTED, .width = 10,
-	  .drop_order = 2 },
+	  .drop_order = 1 },
 	{ "estimated", .lists_estimates = true, .is_qualifier = true },
 	{ "tid", .read = read_no_tid, .variants = TASKS_PRINTED_TOTALS },
 	{ "exited", .read = read_exited, .variants = TASKS_PRINTED_TOTALS, .csv_before = "cpu_pct" },

@@ -199,7 +199,7 @@ static int put_cell(const struct table_widget *widget, const struct placed_colum
 		function_name_shorten(text, item->column.width, shortened, sizeof shortened);
 		text = shortened;
 	}
-	if (spec->stretch)
+	if (spec->stretch || spec->marks_cuts)
 		canvas_put_cut(widget->canvas, y, item->x, end, style, text);
 	else if (item->column.unit == UNIT_TEXT || spec->drawing != DRAW_VALUE)
 		return canvas_put_until(widget->canvas, y, item->x, end, style, text);

@@ -174,7 +174,7 @@ COLUMN_READER(read_culprit_percent, cell_or_null(row_of(row)->culprit, cell_numb
 COLUMN_READER(read_idle, cell_flag(row_of(row)->wait->is_idle));
 COLUMN_READER(read_unread, cell_flag(row_of(row)->wait == wait_unread));
 
-#define TEXT_COLUMN(least, share) .unit = UNIT_TEXT, .width = (least), .stretch = (share)
+#define TEXT_COLUMN(least, share) .unit = UNIT_TEXT, .width = (least), .stretch = (share), .marks_cuts = true
 #define CULPRIT_PART(part)                                                                                             \
 	{                                                                                                              \
 		"culprit_" part, .read = read_culprit_part, .audiences = AUDIENCE_CSV                                  \

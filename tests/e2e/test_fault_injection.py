@@ -155,10 +155,10 @@ class Surroundings(OpensProfile):
         with self.holding(screen.program_id(), "pfmtop-analyse"), self.holding(screen.program_id(), "pfmtop-record"):
             screen.keys("z")
             screen.expect("Sampling...")
-            screen.keys("BTab")
+            screen.click_on("Tasks")
             work("name renamed")
             screen.expect(" renamed ")
-        screen.keys("Tab")
+        screen.click_on("Profile")
         screen.expect(SOME_SAMPLES)
         screen.quit()
         self.assertIn('"renamed"', self.run_pfmtop("replay", "run.db", "--format", "json", "-H").stdout)

@@ -39,7 +39,7 @@ class ProfileViews(OpensProfile):
         screen.expect_selected(r"[\d.]+ +[0-9a-f]+  [a-z]+")
         screen.back("FUNCTION +MODULE")
         screen.back("sampling has ended; Tab shows")
-        screen.expect(r"Tasks \| Profile \|")
+        screen.expect(r"\| Profile \|")
         screen.quit()
 
     def test_callers_and_callees(self):

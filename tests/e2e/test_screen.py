@@ -28,8 +28,8 @@ class Figures(Opens):
         self.spawn([*inside, *self.as_user, "sh", "-c", "xz -T2 -1 </dev/urandom >/dev/null"])
         screen = self.open(prefix=inside)
         screen.expect(r"pfmtop .* every 100ms .*set: overview\n(.*\n)? .* usr \d+ .* load .*\n mem .* forks .*\n"
-                      r"( ! .*\n)? Tasks \| Profile \| Calls \| Events \| Help +all .* counted")
-        screen.expect(r"RSS +RSS/s +READ/s +WRITE/s +HISTORY(.*\n)+ +1 sleep +S ")
+                      r"( ! .*\n)? Tasks \|.* Calls \| Events \| Help +all .* counted")
+        screen.expect(r"MOSTLY IN +RSS +RSS/s +WRITE/s +HISTORY(.*\n)+ +1 sleep +S ")
         screen.expect(r"Enter open .* q quit")
         screen.expect_selected(r"\d+ xz +R +3 ")
         screen.expect(r"^ \w+  xz -T2 -1\n.*q quit")
@@ -256,10 +256,10 @@ class Handling(Opens):
         script = (r"printf 'one\033[2J\033[H\033]0;x\007\n'; echo two >&2; echo three 2>/dev/null >/dev/tty; seq 100; "
                   "read -r key; until test -e go; do sleep 0.05; done; exit 5")
         screen = self.open("--", "sh", "-c", script)
-        screen.expect(r"\A pfmtop (.*\n)+ Tasks \| Profile \| Calls \| Output \(10\d\)(.*\n)+.*\d+ sh ")
+        screen.expect(r"\A pfmtop (.*\n)+ Tasks \|.* Calls \| Output \(10\d\)(.*\n)+.*\d+ sh ")
         self.end_later(children_of(screen.program_id())[0])
         self.assertNotRegex(screen.text(), r"(?m)^(one|two|three)")
-        screen.keys("Tab", "Tab", "Tab")
+        screen.click_on("Output")
         screen.expect(r"^99\n100$")
         screen.keys("Home")
         screen.expect(r"^one\ntwo$")

@@ -350,10 +350,18 @@ static void views_of_a_function_close_when_another_profile_replaces_theirs(void 
 	profile_release(profiles[1]);
 }
 
+/* Presses Tab until this view is shown. */
+static void tab_to(const struct view_type *type)
+{
+	for (size_t i = 0; i < screen->views.tabs.count && top()->type != type; i++)
+		press("Tab");
+}
+
 static void leaving_a_profile_ends_the_sampling_of_a_selection_but_not_of_the_target(void **state)
 {
 	start(LIVE, 1);
-	press("Esc Tab");
+	press("Esc");
+	tab_to(&profile_view);
 	assert_int_equal(commands, 0);
 	screen->sampling.asked.purpose = SAMPLING_FOR_SELECTION;
 	press("Shift-Tab Tab");
@@ -386,10 +394,12 @@ static void leaving_the_calls_removes_only_probes_that_a_key_placed(void **state
 {
 	start(LIVE, 0);
 	call_control_adopt(&screen->calls, &(struct call_request){ .id = 1, .function_count = 1 });
-	press("Tab Tab Esc");
+	tab_to(&calls_view);
+	press("Esc");
 	assert_true(screen->calls.is_on);
 	screen->calls.asked.is_interactive = true;
-	press("Tab Tab Esc");
+	tab_to(&calls_view);
+	press("Esc");
 	assert_false(screen->calls.is_on);
 	assert_int_equal(last_command.kind, COMMAND_MEASURE_CALLS);
 	assert_null(last_command.call_request);
@@ -425,7 +435,9 @@ static void the_threads_stay_on_the_screen_when_a_replay_jumps_and_finds_no_inte
 static void the_help_opens_at_the_keys_of_the_view_that_the_user_came_from(void **state)
 {
 	start(LIVE, 0);
-	press("? End ? Tab ?");
+	press("? End ?");
+	tab_to(&profile_view);
+	press("?");
 	assert_true(shows(profile_keys.title));
 	press("Esc");
 	assert_ptr_equal(top()->type, &profile_view);

@@ -157,6 +157,7 @@ static void a_quota_and_the_hypervisor_take_their_parts(void **state)
 	const char *path = stage->process->process->cgroup = shared_text_create("/batch");
 	struct row *thread = add_thread(stage, "hasher", 300, 600);
 
+	stage->snapshot->cgroups.is_known = true;
 	cgroup_limits_put(&stage->snapshot->cgroups, &(struct cgroup_limit){ path, path, 0.3, .throttled_share = 0.5 });
 	assert_parts(stage, thread, "running 300, ~throttled 500, ~cpu 100, ~unread 100");
 	stage->snapshot->machine.busy_share = 0.5;

@@ -41,6 +41,26 @@ void wait_page_select(struct wait_page *page, const struct wait_row *row)
 		screen->selected_task = task ? task->task : screen->waits.focus;
 }
 
+bool wait_page_require_culprit(const struct view *view, const struct culprit *culprit)
+{
+	if (!culprit)
+		messages_say(&view->screen->messages, "no task is known to be behind this wait; %s",
+		             wait_control_shown_request(&view->screen->waits).id
+		                     ? "its stack may say more"
+		                     : "a close reading finds more culprits");
+	return culprit;
+}
+
+bool wait_page_require_task(const struct view *view)
+{
+	pid_t outsider = ((const struct wait_page *)view)->outsider;
+
+	if (outsider)
+		messages_say(&view->screen->messages, "it is outside the target; look at it with pfmtop -p %d",
+		             outsider);
+	return !outsider;
+}
+
 void wait_page_close(struct view *view)
 {
 	wait_list_free(&((struct wait_page *)view)->list);
@@ -68,14 +88,19 @@ static void open_profile(struct view *view, int key)
 {
 	struct screen *screen = view->screen;
 
-	if (sampling_control_select(&screen->sampling, &screen->selected_task, NULL))
+	if (wait_page_require_task(view) && sampling_control_select(&screen->sampling, &screen->selected_task, NULL))
 		view_stack_reopen_tab(&screen->views, &profile_view);
+}
+
+static void ask_functions(struct view *view, int key)
+{
+	if (wait_page_require_task(view))
+		calls_ask_functions(view, key);
 }
 
 static const struct action actions[] = {
 	{ "profile", "p", NEEDS_NOTHING, "profile the selection, to see where it runs", .run = open_profile },
-	{ "function", "t", NEEDS_PROBES, "name functions, and measure each of their calls",
-	  .run = calls_ask_functions },
+	{ "function", "t", NEEDS_PROBES, "name functions, and measure each of their calls", .run = ask_functions },
 	{ "totals", "m", NEEDS_NOTHING, "the last ten seconds, or all since reading began", .run = toggle_totals },
 	{ .run = NULL },
 };

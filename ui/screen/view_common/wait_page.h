@@ -10,6 +10,7 @@ struct wait_page {
 	struct wait_query query; /* As the user has chosen. */
 	struct wait_list list;
 	const struct wait_row *selected; /* In `list`; or NULL. */
+	pid_t outsider; /* The process that the view is about, if that is outside the target; or 0. */
 	/* What the list was built from. */
 	struct wait_query built_query;
 	unsigned revision;
@@ -19,6 +20,10 @@ struct wait_page {
 void wait_page_build(struct wait_page *page, const char *filter);
 /* Selects a row, which may be NULL, and makes its thread the screen's selected task. */
 void wait_page_select(struct wait_page *page, const struct wait_row *row);
+
+/* For keys that go to a culprit, and that act on the selected task. These say why if there is none. */
+bool wait_page_require_culprit(const struct view *view, const struct culprit *culprit);
+bool wait_page_require_task(const struct view *view);
 
 /* Operations for a `struct view_type`. */
 void wait_page_close(struct view *view);

@@ -129,18 +129,12 @@ static void prepare(struct view *view)
 	const struct row *task =
 		state->culprit ? find_task(timeline_shown(&view->screen->timeline), state->culprit) : NULL;
 
+	state->page.outsider = state->culprit && !task ? state->culprit->pid : 0;
 	if (task)
 		view->screen->selected_task = task->task;
 	size_t last_top = cursor_last_top(state->lines.count, view->screen->body.height);
 
 	view->cursor.top = view->cursor.top < last_top ? view->cursor.top : last_top;
-}
-
-static bool is_outside(const struct view *view)
-{
-	const struct culprit *culprit = state_of(view)->culprit;
-
-	return culprit && !find_task(timeline_shown(&view->screen->timeline), culprit);
 }
 
 static void draw(struct view *view)
@@ -165,33 +159,24 @@ static void move_text(struct view *view, enum motion motion)
 		cursor_step(view->cursor.top, cursor_last_top(state_of(view)->lines.count, height) + 1, height, motion);
 }
 
-static bool has_culprit(const struct view *view)
-{
-	const struct wait_detail_state *state = state_of(view);
-
-	return state->step ? next_culprit(state->culprit) != NULL
-	                   : state->page.selected && state->page.selected->culprit;
-}
-
 static void open_culprit(struct view *view, int key)
 {
 	const struct wait_detail_state *state = state_of(view);
+	const struct culprit *first = state->page.selected ? state->page.selected->culprit : NULL;
 
-	open_step(view->screen, state->page.query, state->key, state->step + 1);
+	if (wait_page_require_culprit(view, state->step ? next_culprit(state->culprit) : first))
+		open_step(view->screen, state->page.query, state->key, state->step + 1);
 }
 
-static void refuse_outsider(struct view *view, int key)
+static void open_waits(struct view *view, int key)
 {
-	messages_say(&view->screen->messages, "%s is outside the target; look at it with pfmtop waits -p %d",
-	             state_of(view)->name, state_of(view)->culprit->pid);
+	if (wait_page_require_task(view))
+		waits_open(view, key);
 }
 
 static const struct action actions[] = {
-	{ "culprit", "g Enter", NEEDS_NOTHING, "go to the next culprit of the chain", .run = open_culprit,
-	  .applies = has_culprit },
-	{ NULL, "w p t", NEEDS_NOTHING, "on a culprit outside the target: say how to watch it", .run = refuse_outsider,
-	  .applies = is_outside },
-	{ "its waits", "w", NEEDS_NOTHING, "all the waits of this thread", .run = waits_open },
+	{ "culprit", "c Enter", NEEDS_NOTHING, "go to the next culprit of the chain", .run = open_culprit },
+	{ "its waits", "w", NEEDS_NOTHING, "all the waits of this thread", .run = open_waits },
 	{ .run = NULL },
 };
 
@@ -201,7 +186,7 @@ const struct view_type wait_detail_view = {
 	.name = "wait",
 	.size = sizeof(struct wait_detail_state),
 	.keys = { &keys, &wait_keys },
-	.key_bar = "g, w, p, t, Esc, [ ], m",
+	.key_bar = "c, w, p, t, Esc, [ ], m",
 	.close = close_view,
 	.describe = describe,
 	.prepare = prepare,

@@ -179,15 +179,12 @@ static void open_stack(struct view *view, int key)
 	wait_detail_open(&state_of(view)->page, 0);
 }
 
-static bool has_culprit(const struct view *view)
-{
-	return state_of(view)->page.selected && state_of(view)->page.selected->culprit;
-}
-
 static void open_culprit(struct view *view, int key)
 {
 	view->cursor.is_pinned = true;
-	wait_detail_open(&state_of(view)->page, 1);
+	if (wait_page_require_culprit(view,
+	                              state_of(view)->page.selected ? state_of(view)->page.selected->culprit : NULL))
+		wait_detail_open(&state_of(view)->page, 1);
 }
 
 static void toggle_idle(struct view *view, int key)
@@ -217,8 +214,7 @@ static void end_reading(struct view *view, int key)
 
 static const struct action actions[] = {
 	{ "stack", "Enter", NEEDS_NOTHING, "the wait in full, with its stack", .run = open_stack },
-	{ "culprit", "g", NEEDS_NOTHING, "on a row with a culprit: go to it", .run = open_culprit,
-	  .applies = has_culprit },
+	{ "culprit", "c", NEEDS_NOTHING, "go to the culprit", .run = open_culprit },
 	{ "idle", "i", NEEDS_NOTHING, "show or fold away idle threads", .run = toggle_idle },
 	{ "threads", "H", NEEDS_NOTHING, "list like threads one by one, or together", .run = toggle_folding },
 	{ "all tasks", "a", NEEDS_NOTHING, "show the waits of the whole target", .run = show_whole_target },
@@ -243,7 +239,7 @@ const struct view_type waits_view = {
 	.tab = "Waits",
 	.size = sizeof(struct waits_state),
 	.keys = { &keys, &wait_keys },
-	.key_bar = "Enter, g, i, Esc, p, a, m, /, [ ], H, z, x",
+	.key_bar = "Enter, c, i, Esc, p, a, m, /, [ ], H, z, x",
 	.is_available = has_tasks,
 	.describe_tab = describe_tab,
 	.open = open_view,

@@ -4,11 +4,11 @@
  */
 #pragma once
 
+#include "src/model/wait_rules.h"
 #include "src/os/blocked_call.h"
 #include "src/os/worker.h"
 #include "src/profile/analysis/symbolizer.h"
 #include "src/waits/allowance.h"
-#include "src/waits/wait_rules.h"
 
 enum {
 	MAX_STACK_COPY = 64 << 10

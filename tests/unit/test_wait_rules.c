@@ -2,10 +2,10 @@
 #include <stdlib.h>
 
 #include "src/base/alloc.h"
+#include "src/model/wait_rules.h"
 #include "src/os/blocked_call.h"
 #include "src/os/file_locks.h"
 #include "src/os/sockets.h"
-#include "src/waits/wait_rules.h"
 #include "tests/unit/unit.h"
 
 static void a_blocked_call_is_parsed(void **state)

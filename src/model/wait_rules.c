@@ -1,4 +1,4 @@
-#include "src/waits/wait_rules.h"
+#include "src/model/wait_rules.h"
 
 #include <fnmatch.h>
 #include <stdio.h>

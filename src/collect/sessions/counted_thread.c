@@ -186,6 +186,18 @@ static bool was_cut_off_by_exec(const struct counted_thread *thread, const struc
 	       accounted_ns > thread->last.cpu_ns + reading->wall_ns + NS_PER_SECOND;
 }
 
+/* The thread that has called exec is among those whose ids are gone, and its session is still counting. */
+static void end_vanished_threads(struct counted_thread *survivor, struct session_engine *engine)
+{
+	VECTOR_EACH (struct counted_thread, thread, &survivor->process->base.threads) {
+		struct thread_status status;
+
+		if (thread != survivor && counted_thread_is_live(thread) &&
+		    !task_acct_read_task(&thread->base.row.task, &status, NULL))
+			counted_thread_measure(thread, engine, false);
+	}
+}
+
 /* Adds what the old session saw, marks the rest as missed, and starts again with a new session. */
 static void recover_from_exec(struct counted_thread *thread, struct session_engine *engine,
                               struct thread_reading *reading)
@@ -199,6 +211,7 @@ static void recover_from_exec(struct counted_thread *thread, struct session_engi
 	counter_policy_stop(thread, engine);
 	thread->base.is_exiting = false;
 	thread->base.row.task.until_ns = 0;
+	end_vanished_threads(thread, engine);
 	thread_session_open(thread, engine, true);
 	read_thread(thread, engine, false, reading);
 	thread_figures_start_from(&thread->base, &thread->last, reading);

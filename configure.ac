@@ -17,13 +17,13 @@ dnl PFMTOP_LACKS(LIBRARY, DEBIAN PACKAGE, FEDORA PACKAGE)
 AC_DEFUN([PFMTOP_LACKS], [missing="$missing
   $1: install $2 (Debian, Ubuntu) or $3 (Fedora, RHEL)"])
 
-dnl PFMTOP_MODULE(PKG-CONFIG MODULE, DEBIAN PACKAGE, FEDORA PACKAGE)
+dnl PFMTOP_MODULE(PKG-CONFIG MODULE, DEBIAN PACKAGE, FEDORA PACKAGE, [LINKER FLAGS IN PLACE OF THE MODULE'S])
 AC_DEFUN([PFMTOP_MODULE], [
 	AC_MSG_CHECKING([for $1])
 	AS_IF([$PKG_CONFIG --exists $1], [
 		AC_MSG_RESULT([yes])
 		DEP_CFLAGS="$DEP_CFLAGS $($PKG_CONFIG --cflags $1 | sed 's/^-I/-isystem/; s/ -I/ -isystem/g')"
-		DEP_LIBS="$DEP_LIBS $($PKG_CONFIG --libs $1)"
+		DEP_LIBS="$DEP_LIBS m4_default([$4], [$($PKG_CONFIG --libs $1)])"
 	], [
 		AC_MSG_RESULT([no])
 		PFMTOP_LACKS([$1], [$2], [$3])
@@ -40,7 +40,7 @@ PFMTOP_MODULE([libdw], [libdw-dev], [elfutils-devel])
 PFMTOP_MODULE([libelf], [libelf-dev], [elfutils-libelf-devel])
 PFMTOP_MODULE([liblzma], [liblzma-dev], [xz-devel])
 PFMTOP_MODULE([sqlite3], [libsqlite3-dev], [sqlite-devel])
-PFMTOP_MODULE([capstone], [libcapstone-dev], [capstone-devel])
+PFMTOP_MODULE([capstone], [libcapstone-dev], [capstone-devel], [-ldl])
 
 have_pfm=no
 AC_CHECK_HEADER([perfmon/pfmlib.h], [AC_CHECK_LIB([pfm], [pfm_get_os_event_encoding], [have_pfm=yes])])

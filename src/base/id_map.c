@@ -5,6 +5,10 @@
 #define uthash_malloc(size) alloc_zeroed(1, size)
 #include <uthash.h>
 
+/* Each entry in a chain is a cache miss, and uthash would let chains grow to ten. */
+#undef HASH_BKT_CAPACITY_THRESH
+#define HASH_BKT_CAPACITY_THRESH 3U
+
 struct id_map_entry {
 	pid_t id;
 	void *item;

@@ -48,6 +48,10 @@ void text_copy_clean(char *to, size_t size, const char *from)
 	size_t used = 0;
 
 	while (*from) {
+		if (*from >= ' ' && *from <= '~' && used + 1 < size) {
+			to[used++] = *from++;
+			continue;
+		}
 		const char *start = from;
 		bool replaced = text_next(&from) == L'?';
 		size_t length = replaced ? 1 : (size_t)(from - start);
@@ -65,7 +69,7 @@ int text_width(const char *text)
 	int width = 0;
 
 	while (*text)
-		width += wcwidth(text_next(&text));
+		width += text_width_of(text_next(&text));
 	return width;
 }
 
@@ -74,7 +78,7 @@ size_t text_fit(const char *text, int width)
 	const char *end = text;
 
 	for (const char *next = text; *next; end = next) {
-		width -= wcwidth(text_next(&next));
+		width -= text_width_of(text_next(&next));
 		if (width < 0)
 			break;
 	}

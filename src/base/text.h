@@ -15,6 +15,12 @@ void text_init(void);
 /* The next character of *text, which it advances; '?' for one that is invalid or could steer a terminal. */
 wchar_t text_next(const char **text);
 
+/* The columns that a character from text_next() takes. */
+static inline int text_width_of(wchar_t c)
+{
+	return c <= '~' ? 1 : wcwidth(c);
+}
+
 /* Makes text printable: copies as many whole characters as fit, with '?' for each invalid or control character. */
 void text_copy_clean(char *to, size_t size, const char *from);
 

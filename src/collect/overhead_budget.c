@@ -188,7 +188,7 @@ static bool is_worth_calibrating(const struct overhead_budget *budget)
 
 	for (size_t i = 0; i < budget->events->count; i++)
 		may_be_far_off |= budget->events->events[i].uses_core_counter;
-	return budget->shares[COST_COUNTING] > noteworthy_share &&
+	return budget->has_sessions && budget->shares[COST_COUNTING] > noteworthy_share &&
 	       (may_be_far_off || budget->total.cpu_ns > noteworthy_ns);
 }
 

@@ -112,8 +112,10 @@ void row_builder_add_to_total(struct row_builder *builder, size_t slot, struct c
 
 void row_builder_add(struct row_builder *builder, size_t slot, struct count count)
 {
-	row_builder_add_to_interval(builder, slot, count);
-	row_builder_add_to_total(builder, slot, count);
+	struct figure *figure = &row_builder_edit(builder)[slot];
+
+	if (!is_level(builder, slot))
+		*figure = (struct figure){ count_add(figure->interval, count), count_add(figure->total, count) };
 }
 
 void row_builder_set_level(struct row_builder *builder, const struct event_list *events, enum figure_id figure,

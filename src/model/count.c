@@ -94,6 +94,9 @@ struct count count_add(struct count a, struct count b)
 {
 	if (a.state == VALUE_NONE || b.state == VALUE_NONE)
 		return a.state == VALUE_NONE ? b : a;
+	if (a.state == VALUE_EXACT && b.state == VALUE_EXACT && a.missed_ns + b.missed_ns == 0)
+		return (struct count){ a.number + b.number, a.counted_ns + b.counted_ns, .state = VALUE_EXACT,
+			               .may_be_high = a.may_be_high || b.may_be_high };
 	struct count sum = { .number = a.number / unscheduled_factor(a) + b.number / unscheduled_factor(b),
 		             .counted_ns = a.counted_ns + b.counted_ns,
 		             .missed_ns = a.missed_ns + b.missed_ns,

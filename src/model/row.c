@@ -135,7 +135,18 @@ void row_sort(void **rows, size_t count)
 
 struct row *row_find(const struct vector *rows, uint64_t serial)
 {
+	size_t place = SIZE_MAX;
+
+	return row_find_near(rows, serial, &place);
+}
+
+struct row *row_find_near(const struct vector *rows, uint64_t serial, size_t *place)
+{
+	if (*place < rows->count && compare_serial(&serial, &rows->items[*place]) == 0)
+		return rows->items[*place];
 	void **found = rows->count ? bsearch(&serial, rows->items, rows->count, sizeof *found, compare_serial) : NULL;
 
+	if (found)
+		*place = (size_t)(found - rows->items);
 	return found ? *found : NULL;
 }

@@ -138,3 +138,6 @@ bool row_ended_earlier(const struct row *row);
 void row_sort(void **rows, size_t count);
 /* The row with this serial among rows in rising order, or NULL. */
 struct row *row_find(const struct vector *rows, uint64_t serial);
+/* Like row_find(), but looks at `*place` first, and leaves the row's place there. For the same row in many snapshots.
+ */
+struct row *row_find_near(const struct vector *rows, uint64_t serial, size_t *place);

@@ -38,7 +38,7 @@ add_libraries() {
 	local lib from added=1
 	while ((added)); do
 		added=0
-		for lib in libgcc_s.so.1 $(find "$root" -type f -exec "$1" -d {} + 2>/dev/null |
+		for lib in libgcc_s.so.1 libcapstone.so.{4,5} $(find "$root" -type f -exec "$1" -d {} + 2>/dev/null |
 			sed -n 's/.*(NEEDED).*\[\(.*\)\]/\1/p' | sort -u || true); do
 			for from in "${@:2}"; do
 				[[ -e $from/$lib && ! -e $root/lib/$lib ]] || continue

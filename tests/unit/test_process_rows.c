@@ -68,7 +68,8 @@ static const struct row *end_interval(struct fixture *fixture, uint64_t now_ns)
 {
 	snapshot_release(fixture->snapshot);
 	fixture->snapshot = snapshot_create(fixture->context.events);
-	process_rows_sum_threads(fixture->process, &fixture->context, false, fixture->snapshot);
+	process_rows_sum_threads(fixture->process, &fixture->context, false,
+	                         &(struct publishing){ .snapshot = fixture->snapshot });
 	process_rows_publish(&fixture->table, fixture->snapshot);
 	process_rows_expire(&fixture->table, now_ns);
 	return fixture->snapshot->processes.items[0];
@@ -103,7 +104,8 @@ static void what_the_threads_lack_of_the_total_is_a_row_of_its_own(void **state)
 	struct fixture *fixture = *state;
 
 	add_thread(fixture, 30);
-	residual_add_total(&fixture->process->residual, SLOT_CPU, count_exact(50.0 * MS, MS));
+	fixture->process->residual = &(struct residual){ 0 };
+	residual_add_total(fixture->process->residual, SLOT_CPU, count_exact(50.0 * MS, MS));
 	const struct row *process = end_interval(fixture, 0);
 	const struct row *unattributed = process->process->rows.items[0];
 

@@ -1,6 +1,7 @@
 /* The entry point, and the one place that prints an error and ends the program. */
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -36,6 +37,8 @@ int main(int argc, char **argv)
 	struct error err;
 	int exit_status = 0;
 
+	/* A heap for each thread would waste memory, and grow by a system call for each page. */
+	mallopt(M_ARENA_MAX, 1);
 	hold_standard_descriptors();
 	text_init();
 	if (!command_line_parse(&options, argc, argv, &err) ||

@@ -1,5 +1,7 @@
 #include "ui/screen/keymap.h"
 
+#include <string.h>
+
 #include "ui/screen/terminal/key_codes.h"
 #include "ui/screen/views/views.h"
 
@@ -62,6 +64,9 @@ bool keymap_require(const struct view *view, unsigned needs)
 
 static bool binds(const struct action *action, const struct view *view, int key)
 {
+	/* The key bar asks this of every action for each of its keys, and most are plain characters. */
+	if (key > ' ' && key <= '~' && !strchr(action->keys, key))
+		return false;
 	for (const char *name = action->keys; *name; name = key_codes_rest(name))
 		if (key_codes_parse(name) == key)
 			return !action->applies || action->applies(view);

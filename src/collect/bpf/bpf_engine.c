@@ -23,7 +23,7 @@ struct hooked_engine {
 	struct cpu_counters *counters;
 	struct task_updates updates;
 	struct lost_exits gaps;
-	struct proc_texts descriptions;
+	struct proc_texts texts;
 	struct process_memory levels;
 	uint64_t lost_activity, lost_io_waits; /* As in the shared memory, at the last round. */
 	bool is_detached;
@@ -76,6 +76,14 @@ static void read_batch(struct hooked_engine *engine, struct batch *batch)
 	batch->count = 0;
 }
 
+static void prefetch(const void *start, size_t bytes)
+{
+	const size_t line_bytes = 64;
+
+	for (size_t offset = 0; start && offset < bytes; offset += line_bytes)
+		__builtin_prefetch((const char *)start + offset, true);
+}
+
 static void ask_for(struct hooked_engine *engine, struct batch *batch, struct booked_thread *thread,
                     struct thread_name name)
 {
@@ -84,8 +92,13 @@ static void ask_for(struct hooked_engine *engine, struct batch *batch, struct bo
 	sample->thread.name = name;
 	sample->wants_process = batch->is_listing || !thread || thread->process->asked_epoch != engine->memory->epoch;
 	sample->wants_children = batch->is_listing;
-	if (thread)
+	if (thread) {
 		thread->process->asked_epoch = engine->memory->epoch;
+		/* They are needed as soon as the batch has been read. */
+		prefetch(thread, sizeof *thread);
+		prefetch(thread->base.row.figures, thread->base.row.slots * sizeof(struct figure));
+		prefetch(thread->base.row.published, 1);
+	}
 	batch->threads[batch->count++] = thread;
 	if (batch->count == HOOK_BATCH)
 		read_batch(engine, batch);
@@ -193,7 +206,9 @@ static int end_round(struct hooked_engine *engine, unsigned flags)
 	int refusal = cpu_counters_next_turn(engine->counters, id_map_count(&updates->table->live_threads),
 	                                     flags & ROUND_STOPS);
 
-	hooks_drain(engine->hooks);
+	/* In the first round, the records wait until their threads have rows, which they then make due. */
+	if (updates->began_ns)
+		hooks_drain(engine->hooks);
 	if (is_listing)
 		list_all(engine);
 	read_due_threads(engine, is_listing);
@@ -241,7 +256,7 @@ static void close_engine(struct engine *base)
 	}
 	task_updates_free(&engine->updates);
 	lost_exits_zero(&engine->gaps);
-	proc_texts_free(&engine->descriptions);
+	proc_texts_free(&engine->texts);
 	machine_stat_close(&engine->levels.machine);
 	free(engine);
 }
@@ -289,7 +304,7 @@ static void describe(struct hooked_engine *engine)
 {
 	struct task_updates *updates = &engine->updates;
 
-	proc_texts_update(&engine->descriptions, updates->table, &updates->touched_processes, engine->memory->epoch);
+	proc_texts_update(&engine->texts, updates->table, &updates->touched_processes, engine->memory->epoch);
 	process_memory_read(&engine->levels, updates->table);
 }
 
@@ -364,6 +379,7 @@ static struct interval_totals end_interval(struct engine *base, struct snapshot 
 	struct hooked_engine *engine = engine_of(base);
 	struct process_table *table = engine->updates.table;
 	struct interval_totals totals = { 0 };
+	struct publishing publishing = { .snapshot = snapshot };
 
 	/* If the hooks could not be attached again, listings still give the figures of the threads that live. */
 	if (engine->is_detached)
@@ -371,7 +387,7 @@ static struct interval_totals end_interval(struct engine *base, struct snapshot 
 	end_round(engine, 0);
 	describe(engine);
 	VECTOR_EACH (struct process, process, &table->processes)
-		process_rows_sum_threads(process, engine->context, false, snapshot);
+		process_rows_sum_threads(process, engine->context, false, &publishing);
 	totals.cpu_ns = settle_overhead(engine, snapshot->end_ns - snapshot->begin_ns);
 	lost_exits_publish(&engine->gaps, &engine->updates, snapshot);
 	process_rows_publish(table, snapshot);

@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "src/base/alloc.h"
@@ -38,6 +39,7 @@ struct hooks {
 	struct hook_memory *memory;
 	int cpus;
 	bool has_counter_times;
+	bool reads_quickly; /* Which of the two programs for reading a batch is loaded. */
 	struct sums_map sums[2];
 };
 
@@ -164,19 +166,43 @@ static struct hook_settings find_settings(void)
 	return settings;
 }
 
+/* Only saves older kernels the time of trying. */
+static bool may_read_quickly(void)
+{
+	struct utsname system = { 0 };
+
+	return uname(&system) == 0 && strverscmp(system.release, "6.2") >= 0;
+}
+
+static const char *reader_name(bool reads_quickly)
+{
+	return reads_quickly ? "read_batch_quickly" : "read_batch";
+}
+
+static bool load_object(struct hooks *hooks, const struct hook_settings *settings, bool reads_quickly)
+{
+	struct bpf_object_open_opts options = { sizeof options, .object_name = "pfmtop" };
+
+	bpf_object__close(hooks->object);
+	hooks->reads_quickly = reads_quickly;
+	hooks->object = bpf_object__open_mem(object_file, sizeof object_file, &options);
+	return hooks->object && !bpf_map__set_initial_value(find_map(hooks, ".rodata"), settings, sizeof *settings) &&
+	       !bpf_map__set_max_entries(find_map(hooks, "run_queues"), (unsigned)hooks->cpus) &&
+	       !bpf_map__set_max_entries(find_map(hooks, "counters"),
+	                                 (unsigned)hooks->cpus * (HOOK_CLOCK_COLUMN + 1)) &&
+	       !bpf_program__set_autoload(find_program(hooks, reader_name(!reads_quickly)), false) &&
+	       !bpf_object__load(hooks->object);
+}
+
 /* Sets errno on failure. */
 static bool load(struct hooks *hooks)
 {
 	struct hook_settings settings = find_settings();
-	struct bpf_object_open_opts options = { sizeof options, .object_name = "pfmtop" };
 
 	hooks->has_counter_times = settings.has_counter_times;
 	hooks->cpus = libbpf_num_possible_cpus();
-	hooks->object = hooks->cpus > 0 ? bpf_object__open_mem(object_file, sizeof object_file, &options) : NULL;
-	if (!hooks->object || bpf_map__set_initial_value(find_map(hooks, ".rodata"), &settings, sizeof settings) ||
-	    bpf_map__set_max_entries(find_map(hooks, "run_queues"), (unsigned)hooks->cpus) ||
-	    bpf_map__set_max_entries(find_map(hooks, "counters"), (unsigned)hooks->cpus * (HOOK_CLOCK_COLUMN + 1)) ||
-	    bpf_object__load(hooks->object))
+	if (hooks->cpus <= 0 ||
+	    !((may_read_quickly() && load_object(hooks, &settings, true)) || load_object(hooks, &settings, false)))
 		return false;
 	void *memory = mmap(NULL, sizeof *hooks->memory, PROT_READ | PROT_WRITE, MAP_SHARED, map_fd(hooks, ".bss"), 0);
 
@@ -294,7 +320,7 @@ void hooks_report_run_queues(struct hooks *hooks)
 
 void hooks_read_batch(struct hooks *hooks, size_t count)
 {
-	run(hooks, "read_batch", -1, count, 0);
+	run(hooks, reader_name(hooks->reads_quickly), -1, count, 0);
 }
 
 bool hooks_have_counter_times(const struct hooks *hooks)

@@ -59,7 +59,8 @@ static void settle_process(struct lost_exits *gaps, struct task_updates *updates
 		return;
 	amounts_add_to_row(&unbooked, AMOUNT_KEPT_COUNT, &process->base.row, events);
 	amounts_add_to_row(&unbooked, AMOUNT_KEPT_COUNT,
-	                   row_builder_start(&process->base.extra_rows[EXTRA_UNATTRIBUTED], events), events);
+	                   row_builder_start(process_table_extra_row(&process->base, EXTRA_UNATTRIBUTED), events),
+	                   events);
 	for (size_t i = 0; i < AMOUNT_KEPT_COUNT; i++) {
 		gaps->balance[i] -= (double)unbooked.of[i];
 		updates->booked[i] += unbooked.of[i];

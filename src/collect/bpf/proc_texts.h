@@ -10,6 +10,7 @@
 struct known_cgroup {
 	uint64_t cgroups;
 	const char *path; /* A retained shared text. */
+	uint32_t epoch; /* When the path was read. */
 };
 
 /* Zeroed at first. */
@@ -18,6 +19,6 @@ struct proc_texts {
 };
 
 /* Brings the texts of these processes up to date. */
-void proc_texts_update(struct proc_texts *descriptions, struct process_table *table, const struct vector *processes,
+void proc_texts_update(struct proc_texts *texts, struct process_table *table, const struct vector *processes,
                        uint32_t epoch);
-void proc_texts_free(struct proc_texts *descriptions);
+void proc_texts_free(struct proc_texts *texts);

@@ -196,6 +196,10 @@ static void book(struct task_updates *updates, struct booked_thread *thread, con
 	const double report_ns = 600;
 	struct row_builder *row = &thread->base.row;
 	struct amounts gain = amounts_advance(&thread->reported, sample->amounts);
+
+	/* What was used before counting began goes to no row, so that idle threads can share their figures. */
+	if (!updates->began_ns)
+		gain = (struct amounts){ 0 };
 	bool has_run = gain.of[AMOUNT_CPU_NS] > 0;
 
 	amounts_add_to_row(&gain, AMOUNT_COUNT, row, updates->table->context->events);
@@ -259,7 +263,7 @@ void task_updates_take_sample(struct task_updates *updates, struct booked_thread
 	else if (is_new && both->wants_process && thread->process->live_threads == 1)
 		take_identity(thread->process, &both->process.identity);
 	/* The epoch of a new thread's activity record is not kept, so it is read once more. */
-	if (sample->is_active || is_new)
+	if (sample->is_active || (is_new && updates->began_ns))
 		task_updates_make_due(updates, thread);
 	if (is_new && !sample->is_exiting)
 		process_table_announce_start(updates->table, &thread->base, updates->began_ns != 0);

@@ -137,6 +137,7 @@ static struct counted_process *add_process(struct session_engine *engine, const 
 	struct task *task = &process->base.row.task;
 
 	process->base.stat = stat;
+	process->base.residual = &process->residual;
 	process_table_init_process(engine->table, &process->base, found->pid);
 	process->totals.read_ns = task->since_ns;
 	/* In these cases its main thread may get no row to take the name from. */
@@ -350,6 +351,6 @@ void counted_process_restart(struct counted_process *process, struct session_eng
 	}
 	if (counted_process_is_live(process) && !process_totals_read(process, engine, true))
 		counted_process_end(process, engine, true);
-	process->base.residual = (struct residual){ 0 };
+	process->residual = (struct residual){ 0 };
 	exclude_past(process);
 }

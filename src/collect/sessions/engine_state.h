@@ -77,6 +77,7 @@ struct process_totals {
 
 struct counted_process {
 	struct process base;
+	struct residual residual;
 	struct process_totals totals;
 	struct counting_credit overhead;
 	struct reaping reaping;

@@ -115,8 +115,13 @@ uint64_t overhead_guard_check(struct session_engine *engine)
 	/*
 	 * A wake-up costs tens of microseconds, so the usual checks fall on the same moments as the sampler's timers.
 	 */
-	return max_u64(is_urgent ? now_ns + urgent_period_ns : now_ns + usual_period_ns - now_ns % usual_period_ns,
-	               now_ns + pass.period_ns);
+	uint64_t due_ns = is_urgent ? now_ns + urgent_period_ns : now_ns + usual_period_ns - now_ns % usual_period_ns;
+	uint64_t end_ns = engine->context->interval_begin_ns + engine->context->interval_ns;
+
+	if (now_ns + pass.period_ns <= due_ns)
+		return due_ns;
+	/* A pass over many threads costs a fraction right after an interval's end, which has them in the caches. */
+	return end_ns > now_ns && end_ns < now_ns + pass.period_ns * 4 / 3 ? end_ns : now_ns + pass.period_ns;
 }
 
 double overhead_guard_end_interval(struct session_engine *engine, uint64_t wall_ns)

@@ -52,6 +52,7 @@ static void close_engine(struct engine *base)
 	struct engine_parts *parts = parts_of(base);
 	struct session_engine *engine = &parts->shared;
 
+	engine->context->budget.has_sessions = false;
 	tree_totals_close(parts->tree);
 	machine_totals_close(parts->machine);
 	discovery_free(parts->discovery);
@@ -97,6 +98,7 @@ static struct engine *open_engine(struct context *context, struct process_table 
 	parts->task_events = (struct task_events){ engine, .poll_due_ns = NEVER, .exits_due_ns = NEVER };
 	sysfs_list_cpus("nohz_full", &engine->tickless_cpus);
 	table->engine = &engine->base;
+	context->budget.has_sessions = true;
 	parts->discovery = discovery_start(table, command, err);
 	if (!parts->discovery) {
 		close_engine(&engine->base);
@@ -135,6 +137,7 @@ static struct interval_totals end_interval(struct engine *base, struct snapshot 
 	struct process_table *table = engine->table;
 	struct count exited_children[SLOT_LIMIT] = { 0 };
 	struct interval_totals totals = { 0 };
+	struct publishing publishing = { .snapshot = snapshot };
 
 	if (parts->tree)
 		tree_totals_read(parts->tree);
@@ -153,7 +156,7 @@ static struct interval_totals end_interval(struct engine *base, struct snapshot 
 	VECTOR_EACH (struct counted_process, process, &table->processes) {
 		exited_children_take_from_totals(process, engine->context->events);
 		process_rows_sum_threads(&process->base, engine->context,
-		                         process_totals_saw_all_threads(process, engine), snapshot);
+		                         process_totals_saw_all_threads(process, engine), &publishing);
 	}
 	exited_children_settle(engine, parts->tree ? exited_children : NULL);
 	if (parts->tree) {

@@ -83,7 +83,7 @@ static bool read_exiting(struct session_engine *engine, pid_t pid)
 
 	if (!process)
 		return false;
-	const struct count *cpu = &process->base.residual.totals[SLOT_CPU];
+	const struct count *cpu = &process->residual.totals[SLOT_CPU];
 	double before_ns = cpu->number;
 
 	counted_process_measure(process, engine, false);

@@ -49,8 +49,9 @@ static void carry_process(struct process_table *table, struct process *process, 
 	const struct event_list *events = table->context->events;
 	uint64_t missed_ns = 0;
 
-	for (size_t i = 0; i < EXTRA_ROW_COUNT; i++)
-		carry_row(&process->extra_rows[i], &old->extra_rows[i], events, 0);
+	process->row.task.serial = old->row.task.serial; /* Those of its extra rows follow from it. */
+	for (enum extra_row i = 0; old->extra_rows && i < EXTRA_ROW_COUNT; i++)
+		carry_row(process_table_extra_row(process, i), &old->extra_rows[i], events, 0);
 	VECTOR_EACH (struct thread, old_thread, &old->threads) {
 		struct thread *thread = id_map_find(&table->live_threads, old_thread->row.task.tid);
 		uint64_t own_ns = thread_has_run_lately(old_thread) ? gap_ns : 0;
@@ -59,7 +60,8 @@ static void carry_process(struct process_table *table, struct process *process, 
 			carry_row(&thread->row, &old_thread->row, events, own_ns);
 			missed_ns += own_ns;
 		} else if (table->context->is_detailed) {
-			row_builder_absorb(&process->extra_rows[EXTRA_EXITED_EARLIER], &old_thread->row, events);
+			row_builder_absorb(process_table_extra_row(process, EXTRA_EXITED_EARLIER), &old_thread->row,
+			                   events);
 		}
 	}
 	carry_row(&process->row, &old->row, events, missed_ns);

@@ -31,8 +31,13 @@ void process_memory_read(struct process_memory *levels, struct process_table *ta
 	/* Before its exec, a started command has the memory of pfmtop itself. */
 	if (!figures || context->awaiting_exec)
 		return;
-	uint64_t reclaims = machine_stat_read_reclaims(&levels->machine);
 	uint64_t now_ns = clock_now();
+	uint64_t reclaims = levels->reclaims;
+
+	if (now_ns >= levels->reclaims_due_ns) {
+		reclaims = machine_stat_read_reclaims(&levels->machine);
+		levels->reclaims_due_ns = now_ns + reclaim_period_ns / 2;
+	}
 
 	/* One interval more than a whole rotation, so that every process is read after the last reclaim. */
 	if (reclaims != levels->reclaims)

@@ -15,7 +15,7 @@ struct process_memory {
 	struct machine_reader machine;
 	uint64_t reclaims; /* machine_stat_read_reclaims() at the last reading. */
 	uint64_t readings;
-	uint64_t hurry_until_ns;
+	uint64_t reclaims_due_ns, hurry_until_ns;
 };
 
 /*

@@ -19,9 +19,9 @@ static bool add_wait_doubt(struct wait_doubt *sum, struct wait_doubt more)
 	return more.interval_ns > 0 || more.is_late;
 }
 
-static void publish_threads(struct process *process, struct count *sums, struct snapshot *snapshot)
+static void publish_threads(struct process *process, struct count *sums, struct publishing *publishing)
 {
-	const struct row_builder *idle = NULL;
+	struct snapshot *snapshot = publishing->snapshot;
 
 	process->row.wait_doubt = (struct wait_doubt){ 0 };
 	VECTOR_EACH (struct thread, thread, &process->threads) {
@@ -30,8 +30,9 @@ static void publish_threads(struct process *process, struct count *sums, struct 
 		struct count wait = thread->row.figures[SLOT_WAIT].interval;
 		bool is_in_doubt = add_wait_doubt(&process->row.wait_doubt, thread->row.wait_doubt);
 
-		snapshot->fresh_bytes += row_builder_publish(&thread->row, snapshot->events, idle);
-		idle = thread->row.published_activity ? idle : &thread->row;
+		snapshot->fresh_bytes += row_builder_publish(&thread->row, snapshot->events, publishing->idle);
+		if (!thread->row.published_activity)
+			publishing->idle = &thread->row;
 		/* The process takes the unmarked waiting time, since a mark would stay on its total for good. */
 		for (size_t slot = 0; slot < process->row.slots; slot++)
 			sums[slot] = count_add(sums[slot], slot == SLOT_WAIT && is_in_doubt
@@ -41,24 +42,25 @@ static void publish_threads(struct process *process, struct count *sums, struct 
 }
 
 void process_rows_sum_threads(struct process *process, const struct context *context, bool saw_all_threads,
-                              struct snapshot *snapshot)
+                              struct publishing *publishing)
 {
 	struct row_builder *row = &process->row;
-	struct row_builder *unattributed = &process->extra_rows[EXTRA_UNATTRIBUTED];
+	const struct row_builder *unattributed = process->extra_rows ? &process->extra_rows[EXTRA_UNATTRIBUTED] : NULL;
 
-	if (!row_builder_is_due(row) && !row_builder_is_due(unattributed))
+	if (!row_builder_is_due(row) && !(unattributed && row_builder_is_due(unattributed)))
 		return;
 	struct count parts[SLOT_LIMIT] = { 0 };
+	struct residual *residual = process->residual ? process->residual : &(struct residual){ 0 };
 	struct reconciled result;
 
-	publish_threads(process, parts, snapshot);
+	publish_threads(process, parts, publishing);
 	/* Unattributed CPU time is then only the difference between perf's clock and the scheduler's. */
 	for (size_t slot = SLOT_FIRST_EVENT; slot < row->slots && saw_all_threads; slot++)
-		if (process->residual.totals[slot].state == VALUE_NONE)
-			residual_add_total(&process->residual, slot, parts[slot]);
-	residual_reconcile(&process->residual, context->events, parts, &result);
+		if (residual->totals[slot].state == VALUE_NONE)
+			residual_add_total(residual, slot, parts[slot]);
+	residual_reconcile(residual, context->events, parts, &result);
 	/* A residual of which nothing is known marks the sums, but is not worth a row of its own. */
-	bool shows_unattributed = result.has_unattributed && unattributed->figures;
+	bool shows_unattributed = result.has_unattributed && unattributed && unattributed->figures;
 
 	for (size_t slot = 0; slot < row->slots; slot++)
 		shows_unattributed |= result.unattributed[slot].number > 0;
@@ -73,8 +75,9 @@ void process_rows_sum_threads(struct process *process, const struct context *con
 		}
 		row_builder_add_to_total(row, slot, sum);
 		if (shows_unattributed)
-			row_builder_add(row_builder_start(unattributed, context->events), slot,
-			                result.unattributed[slot]);
+			row_builder_add(row_builder_start(process_table_extra_row(process, EXTRA_UNATTRIBUTED),
+			                                  context->events),
+			                slot, result.unattributed[slot]);
 	}
 	process->joined_late = false;
 }
@@ -86,7 +89,7 @@ void process_rows_complete_total(struct process *process, const struct event_lis
 	if (total.state == VALUE_EXACT || number < total.number)
 		return;
 	struct figure *unattributed =
-		row_builder_edit(row_builder_start(&process->extra_rows[EXTRA_UNATTRIBUTED], events));
+		row_builder_edit(row_builder_start(process_table_extra_row(process, EXTRA_UNATTRIBUTED), events));
 
 	unattributed[slot].total = count_exact(unattributed[slot].total.number + number - total.number, 0);
 	row_builder_edit(&process->row)[slot].total = count_exact(number, 0);
@@ -122,11 +125,13 @@ static size_t publish_process(struct process_table *table, struct process *proce
 	size_t bytes = 0;
 	size_t rows = process->threads.count;
 
-	for (size_t i = 0; i < EXTRA_ROW_COUNT; i++)
+	for (size_t i = 0; process->extra_rows && i < EXTRA_ROW_COUNT; i++)
 		rows += process->extra_rows[i].figures != NULL;
 	vector_reserve(&info->rows, rows);
 	user_names_copy(&table->user_names, info->uid, info->user);
-	for (struct row_builder *extra = process->extra_rows; extra < process->extra_rows + EXTRA_ROW_COUNT; extra++) {
+	for (size_t i = 0; process->extra_rows && i < EXTRA_ROW_COUNT; i++) {
+		struct row_builder *extra = &process->extra_rows[i];
+
 		extra->task.life = process->row.task.life;
 		extra->task.until_ns = process->row.task.until_ns;
 		if (extra->figures) {
@@ -136,10 +141,13 @@ static size_t publish_process(struct process_table *table, struct process *proce
 	}
 	bool has_activity = false;
 
+	/* Retaining a row stalls the CPU until the row is in its cache, so all are fetched side by side first. */
 	VECTOR_EACH (const struct thread, thread, &process->threads) {
-		add_thread_row(info, &process->row.task, thread, table->engine);
+		__builtin_prefetch(thread->row.published, true);
 		has_activity |= thread->row.published_activity;
 	}
+	VECTOR_EACH (const struct thread, thread, &process->threads)
+		add_thread_row(info, &process->row.task, thread, table->engine);
 	bytes += row_builder_publish(&process->row, events, NULL);
 	process->row.published->process = info;
 	process->row.published_activity |= has_activity;
@@ -151,14 +159,15 @@ void process_rows_publish(struct process_table *table, struct snapshot *snapshot
 	size_t next_sum = 0;
 
 	VECTOR_EACH (struct process, process, &table->processes) {
-		exited_sums_publish(&table->exited_earlier, &next_sum, process->row.task.serial, snapshot);
 		if (row_builder_is_due(&process->row))
 			snapshot->fresh_bytes += publish_process(table, process);
-		struct row *row = row_retain(process->row.published);
-
-		vector_push(&snapshot->processes, row);
-		snapshot->threads += row->process->threads;
-		snapshot->threads_counted += row->process->threads_counted;
+		__builtin_prefetch(process->row.published, true);
+		snapshot->threads += process->row.published->process->threads;
+		snapshot->threads_counted += process->row.published->process->threads_counted;
+	}
+	VECTOR_EACH (const struct process, process, &table->processes) {
+		exited_sums_publish(&table->exited_earlier, &next_sum, process->row.task.serial, snapshot);
+		vector_push(&snapshot->processes, row_retain(process->row.published));
 	}
 	exited_sums_publish(&table->exited_earlier, &next_sum, UINT64_MAX, snapshot);
 	snapshot->fresh_bytes += snapshot->processes.capacity * sizeof(void *);
@@ -215,7 +224,8 @@ static void expire_threads(struct process *process, const struct context *contex
 		}
 		/* Reports have had the thread's totals. The screen keeps them, so that its rows still add up. */
 		if (context->is_detailed)
-			row_builder_absorb(&process->extra_rows[EXTRA_EXITED_EARLIER], &thread->row, context->events);
+			row_builder_absorb(process_table_extra_row(process, EXTRA_EXITED_EARLIER), &thread->row,
+			                   context->events);
 		process_table_free_thread(thread);
 	}
 	process->threads.count = kept;
@@ -256,8 +266,7 @@ static void zero_process(struct process *process, const struct event_list *event
 	process->threads.count = kept;
 	process->joined_late = false;
 	row_builder_zero(&process->row, events, now_ns);
-	for (size_t i = 0; i < EXTRA_ROW_COUNT; i++)
-		row_builder_reset(&process->extra_rows[i]);
+	process_table_free_extra_rows(process);
 }
 
 void process_rows_zero(struct process_table *table, uint64_t now_ns)
@@ -285,8 +294,9 @@ void process_rows_switch(struct process_table *table, const struct event_list *f
 		VECTOR_EACH (struct thread, thread, &process->threads)
 			row_builder_switch(&thread->row, from, to);
 		row_builder_switch(&process->row, from, to);
-		for (size_t i = 0; i < EXTRA_ROW_COUNT; i++)
+		for (size_t i = 0; process->extra_rows && i < EXTRA_ROW_COUNT; i++)
 			row_builder_switch(&process->extra_rows[i], from, to);
-		residual_switch(&process->residual, from, to);
+		if (process->residual)
+			residual_switch(process->residual, from, to);
 	}
 }

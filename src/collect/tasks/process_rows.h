@@ -6,12 +6,18 @@
 
 #include "src/collect/tasks/process_table.h"
 
+/* One pass over the processes at the end of an interval. No thread may be freed during it. */
+struct publishing {
+	struct snapshot *snapshot;
+	const struct row_builder *idle; /* The latest idle thread, whose figures the next may share; NULL at first. */
+};
+
 /*
  * Publishes the rows of a process's threads, and adds them and the unattributed residual to the process's figures.
  * `saw_all_threads` says that every thread of this interval has a row, so that their sum is exact without a total.
  */
 void process_rows_sum_threads(struct process *process, const struct context *context, bool saw_all_threads,
-                              struct snapshot *snapshot);
+                              struct publishing *publishing);
 /* Publishes the rows of all processes, and adds them to the snapshot. */
 void process_rows_publish(struct process_table *table, struct snapshot *snapshot);
 /*

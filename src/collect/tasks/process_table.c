@@ -8,7 +8,7 @@
 #include "src/os/cgroup.h"
 
 enum {
-	CGROUPS_REREAD_AT_ONCE = 16,
+	REREAD_AT_ONCE = 8,
 	MOST_GENERATIONS = 256,
 };
 
@@ -49,25 +49,42 @@ bool process_table_named_have_ended(const struct process_table *table)
 
 void process_table_init_process(struct process_table *table, struct process *process, pid_t pid)
 {
-	static const struct task extra_rows[EXTRA_ROW_COUNT] = {
+	process->row.task = (struct task){ .serial = table->next_serial,
+		                           .kind = ROW_PROCESS,
+		                           .pid = pid,
+		                           .start_ticks = process->stat.start_ticks,
+		                           .since_ns = clock_now() };
+	table->next_serial += 1 + EXTRA_ROW_COUNT;
+	row_builder_start(&process->row, table->context->events);
+}
+
+struct row_builder *process_table_extra_row(struct process *process, enum extra_row which)
+{
+	static const struct task tasks[EXTRA_ROW_COUNT] = {
 		[EXTRA_UNATTRIBUTED] = { .kind = ROW_UNATTRIBUTED_IN_PROCESS, .name = UNATTRIBUTED_NAME },
 		[EXTRA_EXITED_CHILDREN] = { .kind = ROW_UNATTRIBUTED_IN_PROCESS, .name = EXITED_CHILDREN_NAME },
 		[EXTRA_EXITED_EARLIER] = { .kind = ROW_EXITED_EARLIER, .name = EXITED_EARLIER_NAME },
 	};
 
-	process->row.task = (struct task){ .serial = table->next_serial++,
-		                           .kind = ROW_PROCESS,
-		                           .pid = pid,
-		                           .start_ticks = process->stat.start_ticks,
-		                           .since_ns = clock_now() };
-	row_builder_start(&process->row, table->context->events);
+	if (process->extra_rows)
+		return &process->extra_rows[which];
+	process->extra_rows = alloc_zeroed(EXTRA_ROW_COUNT, sizeof *process->extra_rows);
 	for (size_t i = 0; i < EXTRA_ROW_COUNT; i++) {
 		struct task *task = &process->extra_rows[i].task;
 
-		*task = extra_rows[i];
-		task->serial = table->next_serial++;
-		task->pid = pid;
+		*task = tasks[i];
+		task->serial = process->row.task.serial + 1 + i;
+		task->pid = process->row.task.pid;
 	}
+	return &process->extra_rows[which];
+}
+
+void process_table_free_extra_rows(struct process *process)
+{
+	for (size_t i = 0; process->extra_rows && i < EXTRA_ROW_COUNT; i++)
+		row_builder_reset(&process->extra_rows[i]);
+	free(process->extra_rows);
+	process->extra_rows = NULL;
 }
 
 void process_table_add_process(struct process_table *table, struct process *process)
@@ -83,8 +100,7 @@ void process_table_free_process(struct process_table *table, struct process *pro
 		process_table_free_thread(thread);
 	vector_free(&process->threads);
 	row_builder_reset(&process->row);
-	for (size_t i = 0; i < EXTRA_ROW_COUNT; i++)
-		row_builder_reset(&process->extra_rows[i]);
+	process_table_free_extra_rows(process);
 	shared_text_release(process->command_line);
 	shared_text_release(process->cgroup);
 	free(process);
@@ -173,68 +189,98 @@ static char *read_cgroup(pid_t pid)
 	return NULL;
 }
 
-/* Takes over `fresh`, but keeps the old text if `fresh` is NULL or the same. */
-static void update_text(const char **text, char *fresh)
+/* Takes over `fresh`, but keeps the old text if `fresh` is NULL or the same. Returns whether the text has changed. */
+static bool update_text(const char **text, char *fresh)
 {
-	if (fresh && (!*text || strcmp(*text, fresh) != 0)) {
+	bool differs = fresh && (!*text || strcmp(*text, fresh) != 0);
+
+	if (differs) {
 		shared_text_release(*text);
 		*text = shared_text_create(fresh);
 	}
 	free(fresh);
+	return differs;
 }
 
-static void reread_cgroups_in_turn(struct process_table *table)
+/* A kernel thread has no memory. Nor has a process that is exiting, which is leaving its cgroup too. */
+static bool has_memory(const struct process *process)
 {
-	for (size_t i = 0, reads = 0; i < table->processes.count && reads < CGROUPS_REREAD_AT_ONCE; i++) {
-		struct process *process = table->processes.items[table->cgroup_turn++ % table->processes.count];
-		const char *before = shared_text_retain(process->may_have_moved ? process->cgroup : NULL);
-
-		if (before && row_builder_is_live(&process->row)) {
-			update_text(&process->cgroup, read_cgroup(process->row.task.pid));
-			process->row.changed |= process->cgroup != before;
-			reads++;
-		}
-		process->may_have_moved = false;
-		shared_text_release(before);
-	}
+	return process->stat.resident_bytes > 0;
 }
 
-void process_table_describe(struct process_table *table, const struct vector *processes)
+bool process_table_read_cgroup(const struct process_table *table, struct process *process)
+{
+	bool is_wanted = table->context->reads_cgroups && (has_memory(process) || !process->cgroup);
+	char *cgroup = is_wanted ? read_cgroup(process->row.task.pid) : NULL;
+	bool was_read = cgroup != NULL;
+
+	process->row.changed |= update_text(&process->cgroup, cgroup);
+	return was_read;
+}
+
+void process_table_read_command_lines(struct process_table *table, const struct vector *processes)
 {
 	struct vector asked = { 0 };
 	struct id_list pids = { 0 };
-	bool takes_turns = processes == &table->processes && table->context->reads_cgroups;
 
 	VECTOR_EACH (struct process, process, processes) {
-		/* A kernel thread has no memory. Nor has a process that is exiting, which is leaving its cgroup too. */
-		bool has_memory = process->stat.resident_bytes > 0;
-
-		if (!row_builder_is_live(&process->row) || !(process->row.changed || process->lacks_command_line))
-			continue;
-		if (takes_turns && process->cgroup && process->row.published)
-			process->may_have_moved = has_memory;
-		else if (table->context->reads_cgroups && (has_memory || !process->cgroup))
-			update_text(&process->cgroup, read_cgroup(process->row.task.pid));
-		if (table->context->is_detailed && has_memory) {
+		if (table->context->is_detailed && has_memory(process)) {
 			vector_push(&asked, process);
 			id_list_push(&pids, process->row.task.pid);
 		}
 	}
-	if (takes_turns)
-		reread_cgroups_in_turn(table);
 	char **lines = alloc_zeroed(pids.count + 1, sizeof *lines);
 
 	cmdline_read(&table->command_lines, pids.ids, pids.count, lines);
 	for (size_t i = 0; i < pids.count; i++) {
 		struct process *process = asked.items[i];
 
-		process->row.changed |= lines[i] != NULL;
 		process->lacks_command_line = !lines[i];
-		update_text(&process->command_line, lines[i]);
+		process->row.changed |= update_text(&process->command_line, lines[i]);
 	}
 	free(lines);
 	id_list_free(&pids);
 	vector_free(&asked);
+}
+
+/* Whether the process has all the texts that it can have, be they old. */
+static bool has_texts(const struct process *process, const struct context *context)
+{
+	return process->row.published && !process->lacks_command_line && (process->cgroup || !context->reads_cgroups) &&
+	       (process->command_line || !context->is_detailed || !has_memory(process));
+}
+
+static void add_next_turns(struct process_table *table, struct vector *due)
+{
+	for (size_t i = 0, added = 0; i < table->processes.count && added < REREAD_AT_ONCE; i++) {
+		struct process *process = table->processes.items[table->text_turn++ % table->processes.count];
+
+		if (process->has_old_texts && row_builder_is_live(&process->row)) {
+			vector_push(due, process);
+			added++;
+		}
+		process->has_old_texts = false;
+	}
+}
+
+void process_table_describe(struct process_table *table, const struct vector *processes)
+{
+	bool takes_turns = processes == &table->processes;
+	struct vector due = { 0 };
+
+	VECTOR_EACH (struct process, process, processes) {
+		if (!row_builder_is_live(&process->row) || !(process->row.changed || process->lacks_command_line))
+			continue;
+		process->has_old_texts = takes_turns && has_texts(process, table->context);
+		if (!process->has_old_texts)
+			vector_push(&due, process);
+	}
+	if (takes_turns)
+		add_next_turns(table, &due);
+	VECTOR_EACH (struct process, process, &due)
+		process_table_read_cgroup(table, process);
+	process_table_read_command_lines(table, &due);
+	vector_free(&due);
 }
 
 static bool is_in_group(const struct process_table *table, const struct process *process, uint64_t group)

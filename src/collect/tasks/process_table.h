@@ -35,14 +35,17 @@ struct thread {
 };
 
 struct process {
-	struct row_builder row, extra_rows[EXTRA_ROW_COUNT];
+	struct row_builder row;
+	struct row_builder *extra_rows; /* By `enum extra_row`; NULL until the first is needed. */
 	struct vector threads; /* By rising serial. Includes the exited ones that are still listed. */
-	struct residual residual; /* Reconciles the process's own totals with the sum of its threads. */
+	/* Reconciles the process's own totals with the sum of its threads. The engine's; NULL if it sees every thread.
+	 */
+	struct residual *residual;
 	struct process_stat stat; /* At the last reading. */
 	pid_t last_parent; /* If not 0, `stat` has the ancestor that will reap it in place of this, its real parent. */
 	const char *command_line, *cgroup; /* Retained shared texts; or NULL. */
 	bool lacks_command_line; /* Reading the command line failed, so it is tried again even if the process idles. */
-	bool may_have_moved; /* It has run since its cgroup was read. */
+	bool has_old_texts; /* It has run since its command line and its cgroup were read. */
 	bool is_named; /* The user gave its id, so the run lasts as long as it does. */
 	bool joined_late; /* It was found in this interval, and not at its birth. */
 };
@@ -74,7 +77,7 @@ struct process_table {
 	struct vector observers;
 	struct task_gaps gaps;
 	uint64_t next_serial;
-	size_t cgroup_turn; /* The position in `processes` at which cgroups are next read again. */
+	size_t text_turn; /* The position in `processes` at which texts are next read again. */
 	uint64_t threads_seen, threads_counted; /* Since the run began. */
 	struct cmdline_reader command_lines;
 	struct user_names user_names;
@@ -91,6 +94,9 @@ bool process_table_named_have_ended(const struct process_table *table);
 
 /* Sets up the rows of a zeroed process whose `stat` has been read. */
 void process_table_init_process(struct process_table *table, struct process *process, pid_t pid);
+/* One of the process's extra rows. It is not started until something is put in it. */
+struct row_builder *process_table_extra_row(struct process *process, enum extra_row which);
+void process_table_free_extra_rows(struct process *process);
 /* Takes over the process, with the threads that have been added to it. */
 void process_table_add_process(struct process_table *table, struct process *process);
 /* Frees a process that was not added, or has been taken out of `processes`. */
@@ -112,10 +118,13 @@ bool process_table_has_thread_events(const struct process_table *table);
 
 /* If `thread` is the main thread, gives its name to the process. */
 void process_table_take_name(struct process *process, const struct thread *thread);
+/* These read the texts of living processes from /proc, if the front end has a use for them. False if none was read. */
+bool process_table_read_cgroup(const struct process_table *table, struct process *process);
+void process_table_read_command_lines(struct process_table *table, const struct vector *processes);
 /*
- * Reads anew the command line and the cgroup of each of these processes that is new or has run. Servers rewrite their
- * command lines as they work, and processes are moved between cgroups. If `processes` is the table's own
- * list and many have run, they take turns to have their cgroups read.
+ * Reads the command line and the cgroup of each of these processes that is new or has run. Servers rewrite their
+ * command lines as they work, and processes are moved between cgroups. If `processes` is the table's own list and many
+ * have run, they take turns.
  */
 void process_table_describe(struct process_table *table, const struct vector *processes);
 

@@ -130,12 +130,17 @@ void quota_watch_add(struct quota_watch *watch, const char *cgroup, pid_t pid, u
 
 static void mark_used(struct quota_watch *watch, const struct snapshot *snapshot)
 {
+	const char *last_cgroup = NULL;
+	struct quota_home *home = NULL;
+
 	VECTOR_EACH (struct quota_level, level, &watch->levels)
 		level->is_used = level->is_active = false;
 	VECTOR_EACH (const struct row, row, &snapshot->processes) {
 		if (row_ended_earlier(row) || !row->process->cgroup)
 			continue;
-		struct quota_home *home = find_home(watch, row->process->cgroup, row->task.pid);
+		if (row->process->cgroup != last_cgroup) /* Neighbours often share the text. */
+			home = find_home(watch, row->process->cgroup, row->task.pid);
+		last_cgroup = row->process->cgroup;
 		bool is_active = row->figures[SLOT_CPU].interval.number > 0 || row->task.state == 'R';
 
 		home->used_turn = watch->turn;

@@ -122,12 +122,12 @@ bool control_flow_add(struct control_flow *flow, const struct dso *dso, const st
 	if (code->size == 0 || code->size > MAX_FUNCTION_BYTES)
 		return error_set(why, "%s; measure its caller",
 		                 code->size ? "it has more than 1M of code" : "nothing tells where it ends");
-	bool is_open = disassembly_open(&disassembly, dso, code);
-	bool is_supported = is_open && disassembly.machine != EM_386;
+	if (!disassembly_open(&disassembly, dso, code, why))
+		return false;
+	bool is_supported = disassembly.machine != EM_386;
 	uint64_t end = is_supported ? decode(flow, &disassembly) : 0;
 
-	if (is_open)
-		disassembly_close(&disassembly);
+	disassembly_close(&disassembly);
 	if (!is_supported)
 		return error_set(why, "only 64-bit x86 and Arm code can be probed; use pfmtop profile");
 	ARRAY_SORT(&flow->steps, compare);

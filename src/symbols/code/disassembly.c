@@ -1,5 +1,7 @@
 #include "src/symbols/code/disassembly.h"
 
+#include <dlfcn.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,17 +9,44 @@
 #include "src/base/text.h"
 #include "src/symbols/runtimes/demangle.h"
 
-bool disassembly_open(struct disassembly *disassembly, const struct dso *dso, const struct elf_symbol *function)
+static bool load_capstone(struct capstone *capstone, struct error *why)
+{
+	char name[32];
+
+	snprintf(name, sizeof name, "libcapstone.so.%d", CS_API_MAJOR);
+	void *library = dlopen(name, RTLD_NOW | RTLD_NODELETE);
+
+	if (!library)
+		return error_set(why, "the disassembler cannot be loaded (%s); install capstone %d", dlerror(),
+		                 CS_API_MAJOR);
+	*capstone = (struct capstone){ library,
+		                       .open = dlsym(library, "cs_open"),
+		                       .close = dlsym(library, "cs_close"),
+		                       .make_instruction = dlsym(library, "cs_malloc"),
+		                       .free_instructions = dlsym(library, "cs_free"),
+		                       .decode = dlsym(library, "cs_disasm_iter") };
+	return true;
+}
+
+bool disassembly_open(struct disassembly *disassembly, const struct dso *dso, const struct elf_symbol *function,
+                      struct error *why)
 {
 	GElf_Ehdr header;
 	int machine = gelf_getehdr(dso->file.elf, &header) ? header.e_machine : EM_NONE;
 	cs_mode mode = machine == EM_AARCH64 ? CS_MODE_ARM : machine == EM_386 ? CS_MODE_32 : CS_MODE_64;
+	struct capstone *capstone = &disassembly->capstone;
 
 	*disassembly = (struct disassembly){ machine, .function = *function };
-	if ((machine != EM_AARCH64 && machine != EM_X86_64 && machine != EM_386) ||
-	    cs_open(machine == EM_AARCH64 ? CS_ARCH_ARM64 : CS_ARCH_X86, mode, &disassembly->capstone) != CS_ERR_OK)
+	if (!load_capstone(capstone, why))
 		return false;
-	disassembly->instruction = alloc_check(cs_malloc(disassembly->capstone));
+	if ((machine != EM_AARCH64 && machine != EM_X86_64 && machine != EM_386) ||
+	    capstone->open(machine == EM_AARCH64 ? CS_ARCH_ARM64 : CS_ARCH_X86, mode, &capstone->handle) != CS_ERR_OK) {
+		dlclose(capstone->library);
+		return error_set(
+			why,
+			"only x86 and AArch64 can be disassembled; see its hot lines with pfmtop profile --by line");
+	}
+	disassembly->instruction = alloc_check(capstone->make_instruction(capstone->handle));
 	disassembly->bytes = alloc_zeroed(function->size, 1);
 	if (!elf_file_read(&dso->file, function->address, disassembly->bytes, function->size)) {
 		free(disassembly->bytes);
@@ -29,8 +58,9 @@ bool disassembly_open(struct disassembly *disassembly, const struct dso *dso, co
 void disassembly_close(struct disassembly *disassembly)
 {
 	free(disassembly->bytes);
-	cs_free(disassembly->instruction, 1);
-	cs_close(&disassembly->capstone);
+	disassembly->capstone.free_instructions(disassembly->instruction, 1);
+	disassembly->capstone.close(&disassembly->capstone.handle);
+	dlclose(disassembly->capstone.library);
 }
 
 const cs_insn *disassembly_at(struct disassembly *disassembly, uint64_t address)
@@ -39,7 +69,8 @@ const cs_insn *disassembly_at(struct disassembly *disassembly, uint64_t address)
 	const uint8_t *next = disassembly->bytes + offset;
 	size_t left = disassembly->function.size - offset;
 
-	return cs_disasm_iter(disassembly->capstone, &next, &left, &address, disassembly->instruction)
+	return disassembly->capstone.decode(disassembly->capstone.handle, &next, &left, &address,
+	                                    disassembly->instruction)
 	               ? disassembly->instruction
 	               : NULL;
 }
@@ -79,9 +110,8 @@ bool disassembly_annotate(struct dso *dso, const struct elf_symbol *function, co
 
 	if (function->size > MAX_FUNCTION_BYTES)
 		return error_set(&annotation->remark, "it has more than 1M of code; see its hot lines with --by line");
-	if (!disassembly_open(&code, dso, function))
-		return error_set(&annotation->remark,
-		                 "only x86 and AArch64 can be disassembled; see its hot lines with --by line");
+	if (!disassembly_open(&code, dso, function, &annotation->remark))
+		return false;
 	bool was_read = code.bytes;
 
 	for (uint64_t address = function->address; was_read && address < end;) {

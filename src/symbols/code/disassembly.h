@@ -10,16 +10,29 @@ enum {
 	MAX_FUNCTION_BYTES = 1 << 20 /* Callers refuse a larger function. */
 };
 
+/* capstone is loaded when it is first needed, since relocating its tables takes 3 MB of every process that links it. */
+struct capstone {
+	void *library;
+	csh handle;
+	__typeof__(cs_open) *open;
+	__typeof__(cs_close) *close;
+	__typeof__(cs_malloc) *make_instruction;
+	__typeof__(cs_free) *free_instructions;
+	__typeof__(cs_disasm_iter) *decode;
+};
+
 struct disassembly {
 	int machine; /* As e_machine in the ELF header. */
 	struct elf_symbol function;
 	uint8_t *bytes; /* The function's code; NULL if the file does not hold all of it. */
-	csh capstone;
+	struct capstone capstone;
 	cs_insn *instruction;
 };
 
-/* Reads the function's code. False, with nothing to close, for a machine other than x86 and AArch64. */
-bool disassembly_open(struct disassembly *disassembly, const struct dso *dso, const struct elf_symbol *function);
+/* Reads the function's code. False, with nothing to close, without capstone or for a machine other than x86 and
+ * AArch64. */
+bool disassembly_open(struct disassembly *disassembly, const struct dso *dso, const struct elf_symbol *function,
+                      struct error *why);
 void disassembly_close(struct disassembly *disassembly);
 /* The instruction at an address inside the function, valid until the next call; NULL if capstone does not know it. */
 const cs_insn *disassembly_at(struct disassembly *disassembly, uint64_t address);

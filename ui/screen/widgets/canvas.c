@@ -39,7 +39,7 @@ int canvas_put_until(const struct canvas *canvas, int y, int x, int end, attr_t 
 
 	while (*text && length < LONGEST_LINE - 2) {
 		wchar_t c = text_next(&text);
-		int width = wcwidth(c);
+		int width = text_width_of(c);
 
 		if (next + width > end || next + width > COLS)
 			break;
@@ -90,6 +90,16 @@ int canvas_put_right(const struct canvas *canvas, int y, int end, attr_t style, 
 	if (x >= 0 && end <= COLS)
 		canvas_put(canvas, y, x, style, text);
 	return x;
+}
+
+void canvas_repeat(int y, int x, attr_t style, const char *glyph, int count)
+{
+	wchar_t characters[] = { text_next(&glyph), 0 };
+	cchar_t cell;
+
+	wattrset(stdscr, A_NORMAL);
+	if (count > 0 && setcchar(&cell, characters, style, (short)PAIR_NUMBER((int)style), NULL) != ERR)
+		mvhline_set(y, x, &cell, count);
 }
 
 void canvas_fill(int y, attr_t style)

@@ -38,6 +38,8 @@ int canvas_print(const struct canvas *canvas, int y, int x, attr_t style, const 
 /* Draws so that the text ends at column `end`, or not at all if it does not fit. Returns where it starts. */
 int canvas_put_right(const struct canvas *canvas, int y, int end, attr_t style, const char *text);
 void canvas_fill(int y, attr_t style);
+/* Draws a character that is one column wide `count` times in a row. */
+void canvas_repeat(int y, int x, attr_t style, const char *glyph, int count);
 /*
  * Gives cells that are drawn already the background of the selected row, and keeps their colours. Without colours it
  * does nothing, because in plain reverse video a full block would look empty.

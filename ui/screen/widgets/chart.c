@@ -31,6 +31,8 @@ void chart_series(struct series *series, const struct chart_source *source, stru
 	const struct snapshot *last = source->last;
 	struct table_column rate = table_column_in_mode(column, MODE_RATE);
 	size_t age = history_age(history, last->end_ns - 1);
+	size_t process_place = 0;
+	size_t thread_place = 0;
 
 	series->peak = (struct count){ 0 };
 	series->length = 0;
@@ -42,9 +44,11 @@ void chart_series(struct series *series, const struct chart_source *source, stru
 		const struct snapshot *rows = group_kind(key.row) && (snapshot != last || !snapshot_find(last, key))
 		                                      ? group_cache_get(source->cache, snapshot, &source->groups)
 		                                      : snapshot;
-		const struct row *process = row_find(&rows->processes, key.process);
-		struct task_line line = { rows, key.row == key.process ? process : snapshot_find(rows, key),
-			                  .process = process };
+		const struct row *process = row_find_near(&rows->processes, key.process, &process_place);
+		struct task_line line = { rows, process, process };
+
+		if (process && key.row != key.process)
+			line.row = row_find_near(&process->process->rows, key.row, &thread_place);
 		struct count *value = &series->values[series->length];
 
 		*value = line.row && line.row->task.life != ROW_LINGERING ? table_read(&rate, &line).count
@@ -113,22 +117,23 @@ void chart_draw(const struct canvas *canvas, struct chart_box box, const struct 
 	}
 }
 
+/* How many of a bar's cells have their middle within this share of its width. */
+static int cells_for(double share, int width)
+{
+	return (int)ceil(fmin(fmax(share, 0), 1) * width - 0.5);
+}
+
 /* `glyph` stands for the share `running`. */
 static void draw_bar(const struct canvas *canvas, struct chart_box box, const char *glyph, double running,
                      double waiting)
 {
 	const struct glyphs *glyphs = glyphs_for(canvas);
+	int running_end = cells_for(running, box.width);
+	int waiting_end = cells_for(running + fmax(waiting, 0), box.width);
 
-	for (int cell = 0; cell < box.width; cell++) {
-		double middle = (cell + 0.5) / box.width;
-
-		if (middle < running)
-			canvas_put(canvas, box.y, box.x + cell, canvas->running, glyph);
-		else if (middle < running + waiting)
-			canvas_put(canvas, box.y, box.x + cell, canvas->waiting, glyphs->waiting);
-		else
-			canvas_put(canvas, box.y, box.x + cell, A_DIM, glyphs->blocked);
-	}
+	canvas_repeat(box.y, box.x, canvas->running, glyph, running_end);
+	canvas_repeat(box.y, box.x + running_end, canvas->waiting, glyphs->waiting, waiting_end - running_end);
+	canvas_repeat(box.y, box.x + waiting_end, A_DIM, glyphs->blocked, box.width - waiting_end);
 }
 
 void chart_time_bar(const struct canvas *canvas, struct chart_box box, struct time_split split)

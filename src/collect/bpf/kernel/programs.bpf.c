@@ -118,7 +118,7 @@ static __noinline void report_exit(struct task_struct *task, const struct accoun
 		.ends_process = BPF_CORE_READ(task, signal, live.counter) == 0,
 	};
 
-	read_thread(task, &record.thread);
+	read_thread_with(false, task, &record.thread);
 	read_identity(task, &record.identity);
 	record.thread.amounts[AMOUNT_IO_WAIT_NS] = account->io_wait_ns;
 	if (send(&record, sizeof record, HOOK_RING_BYTES))
@@ -286,8 +286,7 @@ static __always_inline void add_what_is_under_way(struct task_struct *task, stru
 		read_io_wait(task, sample, now_ns);
 }
 
-/* Not static, so that the verifier checks it only once. */
-__noinline int read_sample(__u64 place)
+static __always_inline int read_sample_with(bool has_plain_loads, __u64 place)
 {
 	if (place >= HOOK_BATCH)
 		return 0;
@@ -300,7 +299,7 @@ __noinline int read_sample(__u64 place)
 
 	sample->state = is_on_cpu ? 'R' : state_letter(state);
 	sample->is_active = sample->state == 'R';
-	read_thread(task, sample);
+	read_thread_with(has_plain_loads, task, sample);
 	add_what_is_under_way(task, sample, is_on_cpu);
 	if (is_on_cpu)
 		remember_run_queue(task);
@@ -323,12 +322,42 @@ __noinline int read_sample(__u64 place)
 	return 0;
 }
 
+/* These two are not static, so that the verifier checks them only once. */
+__noinline int read_sample(__u64 place)
+{
+	return read_sample_with(false, place);
+}
+
+__noinline int read_sample_quickly(__u64 place)
+{
+	return read_sample_with(true, place);
+}
+
 /* Reads the first few threads of the batch. */
 SEC("raw_tp")
 int read_batch(struct bpf_raw_tracepoint_args *context)
 {
 	for (__u64 place = 0; place < HOOK_BATCH && place < context->args[0]; place++)
 		read_sample(place);
+	return 0;
+}
+
+/* The same for kernels that have bpf_rdonly_cast(). The first loop has the threads fetched from memory side by side. */
+SEC("raw_tp")
+int read_batch_quickly(struct bpf_raw_tracepoint_args *context)
+{
+	__u64 sum = 0;
+
+	for (__u64 place = 0; place < HOOK_BATCH && place < context->args[0]; place++) {
+		struct task_struct *task = bpf_rdonly_cast((void *)memory.batch[place].thread.name.address,
+		                                           bpf_core_type_id_kernel(struct task_struct));
+
+		sum += task->flags + task->se.sum_exec_runtime + task->sched_info.pcount + task->utime + task->maj_flt +
+		       (__u64)task->pid + (__u64)task->comm[0];
+	}
+	barrier_var(sum);
+	for (__u64 place = 0; place < HOOK_BATCH && place < context->args[0]; place++)
+		read_sample_quickly(place);
 	return 0;
 }
 

@@ -104,27 +104,38 @@ static __always_inline __u64 unaccounted_ns(struct task_struct *task, __u64 now_
 	return lag_ns < settings.most_lag_ns ? lag_ns : settings.most_lag_ns;
 }
 
-/* The amounts as the kernel has accounted them, without what is under way. */
-static __noinline void read_thread(struct task_struct *task, struct thread_sample *sample)
-{
-	__u64 *amounts = sample->amounts;
-	unsigned flags = BPF_CORE_READ(task, flags);
+/* Since Linux 6.2. Gives a pointer that can be read with plain loads, which cannot fault either. */
+extern void *bpf_rdonly_cast(const void *address, __u32 type) __ksym __weak;
 
-	amounts[AMOUNT_CPU_NS] = BPF_CORE_READ(task, se.sum_exec_runtime);
-	amounts[AMOUNT_WAIT_NS] = BPF_CORE_READ(task, sched_info.run_delay);
-	amounts[AMOUNT_TIMESLICES] = BPF_CORE_READ(task, sched_info.pcount);
-	amounts[AMOUNT_MIGRATIONS] = BPF_CORE_READ(task, se.nr_migrations);
-	amounts[AMOUNT_USER_NS] = BPF_CORE_READ(task, utime);
-	amounts[AMOUNT_SYSTEM_NS] = BPF_CORE_READ(task, stime);
-	amounts[AMOUNT_SWITCHES] = BPF_CORE_READ(task, nvcsw) + BPF_CORE_READ(task, nivcsw);
-	amounts[AMOUNT_MINOR_FAULTS] = BPF_CORE_READ(task, min_flt);
-	amounts[AMOUNT_MAJOR_FAULTS] = BPF_CORE_READ(task, maj_flt);
+/*
+ * The amounts as the kernel has accounted them, without what is under way. `has_plain_loads` must be a constant. Such
+ * loads take a fraction of the time that the helper for reading memory does.
+ */
+static __always_inline void read_thread_with(bool has_plain_loads, struct task_struct *task,
+                                             struct thread_sample *sample)
+{
+	struct task_struct *typed =
+		has_plain_loads ? bpf_rdonly_cast(task, bpf_core_type_id_kernel(struct task_struct)) : NULL;
+	__u64 *amounts = sample->amounts;
+#define FIELD(name) (has_plain_loads ? typed->name : BPF_CORE_READ(task, name))
+	unsigned flags = FIELD(flags);
+
+	amounts[AMOUNT_CPU_NS] = FIELD(se.sum_exec_runtime);
+	amounts[AMOUNT_WAIT_NS] = FIELD(sched_info.run_delay);
+	amounts[AMOUNT_TIMESLICES] = FIELD(sched_info.pcount);
+	amounts[AMOUNT_MIGRATIONS] = FIELD(se.nr_migrations);
+	amounts[AMOUNT_USER_NS] = FIELD(utime);
+	amounts[AMOUNT_SYSTEM_NS] = FIELD(stime);
+	amounts[AMOUNT_SWITCHES] = FIELD(nvcsw) + FIELD(nivcsw);
+	amounts[AMOUNT_MINOR_FAULTS] = FIELD(min_flt);
+	amounts[AMOUNT_MAJOR_FAULTS] = FIELD(maj_flt);
 	if (bpf_core_field_exists(task->ioac.read_bytes)) {
-		amounts[AMOUNT_READ_BYTES] = BPF_CORE_READ(task, ioac.read_bytes);
-		amounts[AMOUNT_WRITE_BYTES] = BPF_CORE_READ(task, ioac.write_bytes);
+		amounts[AMOUNT_READ_BYTES] = FIELD(ioac.read_bytes);
+		amounts[AMOUNT_WRITE_BYTES] = FIELD(ioac.write_bytes);
 	}
 	amounts[AMOUNT_IO_WAIT_NS] = 0;
-	sample->boot_birth_ns = BPF_CORE_READ(task, start_boottime);
+	sample->boot_birth_ns = FIELD(start_boottime);
+#undef FIELD
 	sample->processor = (__s32)read_processor(task);
 	sample->is_exiting = (flags & PF_EXITING) != 0;
 	sample->is_kernel_thread = (flags & PF_KTHREAD) != 0;

@@ -41,7 +41,7 @@ static bool has_any_reaped(const struct process_table *table)
 
 void exited_children_take_from_totals(struct counted_process *process, const struct event_list *events)
 {
-	struct residual *residual = &process->base.residual;
+	struct residual *residual = &process->residual;
 	struct reaping *reaping = &process->reaping;
 
 	for (size_t slot = SLOT_FIRST_EVENT; has_reaped(process) && slot < row_slots(events); slot++) {
@@ -289,7 +289,8 @@ static void charge(struct counted_process *process, const struct process_table *
 			continue;
 		}
 		row_builder_add(&process->base.row, slot, counts[slot]);
-		row_builder_add(row_builder_start(&process->base.extra_rows[EXTRA_EXITED_CHILDREN], context->events),
+		row_builder_add(row_builder_start(process_table_extra_row(&process->base, EXTRA_EXITED_CHILDREN),
+		                                  context->events),
 		                slot, counts[slot]);
 	}
 }

@@ -110,7 +110,7 @@ void process_totals_drop_inherited(struct counted_process *process, const struct
 	/* A total that covers only a part of the interval would pass for all of it. */
 	for (size_t i = 0; i < context->events->count; i++)
 		if (!task_acct_has(&process->base.stat.acct, context->events->events[i].figure))
-			residual_drop_total(&process->base.residual, SLOT_FIRST_EVENT + i);
+			residual_drop_total(&process->residual, SLOT_FIRST_EVENT + i);
 }
 
 void process_totals_review_inherited(struct counted_process *process, const struct session_engine *engine)
@@ -158,7 +158,7 @@ static struct count measure_last_cpu_time(struct counted_process *process, const
 	/* Counters stop before the memory is freed. If no reading fell into that time, it was brief. */
 	uint64_t exit_ns = totals->was_read_after_exit ? unread_ns : task_acct_lag_ns();
 	double cpu_ns = process->base.row.figures[SLOT_CPU].total.number + (double)clock_ns +
-	                process->base.residual.totals[SLOT_CPU].number;
+	                process->residual.totals[SLOT_CPU].number;
 
 	if ((double)exit_ns > unmarked_exit_share * cpu_ns)
 		row_builder_add(&process->base.row, SLOT_CPU, count_unknown(VALUE_NOT_COUNTED, exit_ns));
@@ -171,7 +171,7 @@ static void add_totals(struct counted_process *process, const struct session_eng
 {
 	const struct event_list *events = engine->context->events;
 	const struct task_acct *before = &process->base.stat.acct;
-	struct residual *residual = &process->base.residual;
+	struct residual *residual = &process->residual;
 	uint64_t cpu_ns = now ? delta_u64(before->amounts[FIGURE_CPU_NS], now->amounts[FIGURE_CPU_NS]) : 0;
 
 	for (size_t i = 0; i < events->count; i++) {
@@ -217,7 +217,7 @@ bool process_totals_read(struct counted_process *process, struct session_engine 
 void process_totals_credit_birth(struct counted_process *process, const struct context *context)
 {
 	const struct task_acct *acct = &process->base.stat.acct;
-	struct residual *residual = &process->base.residual;
+	struct residual *residual = &process->residual;
 
 	counting_credit_earn(&process->overhead, &context->budget, (double)acct->amounts[FIGURE_CPU_NS]);
 	for (size_t slot = 0; slot < process->base.row.slots; slot++) {
@@ -245,7 +245,7 @@ void process_totals_recover_from_exec(struct counted_process *process, struct se
 	process_totals_open_inherited(process, engine);
 	for (size_t i = 0; i < events->count; i++)
 		if (counters_inherit(&events->events[i]))
-			residual_add_total(&process->base.residual, SLOT_FIRST_EVENT + i,
+			residual_add_total(&process->residual, SLOT_FIRST_EVENT + i,
 			                   count_unknown(VALUE_NOT_COUNTED, 1));
 }
 
@@ -275,6 +275,6 @@ void process_totals_switch(struct counted_process *process, const struct session
 	process_totals_open_inherited(process, engine);
 	inherited_counters_close(old);
 	for (size_t i = 0; i < events->count; i++)
-		residual_add_total(&process->base.residual, SLOT_FIRST_EVENT + i, last.counts[i]);
+		residual_add_total(&process->residual, SLOT_FIRST_EVENT + i, last.counts[i]);
 	process->must_be_read = true;
 }

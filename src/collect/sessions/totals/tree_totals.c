@@ -90,8 +90,8 @@ void tree_totals_stand_in_for_command(struct tree_totals *tree)
 	if (!tree->session || !command || !command->totals.has_dropped_inherited || table->gaps.saw_child)
 		return;
 	for (size_t i = 0; i < table->context->events->count; i++)
-		if (command->base.residual.totals[SLOT_FIRST_EVENT + i].state == VALUE_NONE)
-			residual_add_total(&command->base.residual, SLOT_FIRST_EVENT + i, tree->reading.counts[i]);
+		if (command->residual.totals[SLOT_FIRST_EVENT + i].state == VALUE_NONE)
+			residual_add_total(&command->residual, SLOT_FIRST_EVENT + i, tree->reading.counts[i]);
 }
 
 /* The figure in a slot, if the kernel may report it for a reaped process and the slot is not a copy of another. */

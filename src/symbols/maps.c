@@ -34,6 +34,7 @@ static void forget(struct maps *maps)
 	range_map_clear(&maps->ranges);
 	range_map_clear(&maps->images);
 	vector_free_items(&maps->mappings);
+	recovery_cache_clear(&maps->recovered);
 	maps->images_are_current = false;
 }
 
@@ -50,6 +51,8 @@ static struct mapping *place(struct maps *maps, const struct mapping *model, con
 
 	*mapping = *model;
 	strcpy(mapping->path, path);
+	if (mapping->mmap.executable)
+		recovery_cache_clear(&maps->recovered);
 	vector_push(&maps->mappings, mapping);
 	range_map_put(&maps->ranges, (struct range){ start, end, mapping });
 	return mapping;

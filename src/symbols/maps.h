@@ -7,6 +7,7 @@
 
 #include "src/base/range_map.h"
 #include "src/symbols/dso_cache.h"
+#include "src/symbols/unwind/recovery_cache.h"
 
 enum mapping_kind {
 	MAPPING_FILE,
@@ -35,6 +36,7 @@ struct maps {
 	struct vector mappings; /* Owns every mapping, including those that have been replaced. */
 	struct range_map images; /* Maps the whole span of each dso, with its data and bss, to its code mapping. */
 	bool images_are_current;
+	struct recovery_cache recovered;
 	bool is_stale; /* Mappings may have gone unseen, so /proc must be read again. */
 	uint64_t next_reading_ns;
 	uint64_t heap_start, program_start; /* 0 while unknown. */

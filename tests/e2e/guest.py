@@ -49,7 +49,8 @@ def build_payload():
     subprocess.run(["bash", "-c", script, "bash", TOOL, GUEST, SOURCE / "configure"], cwd=build, check=True,
                    env={"PATH": os.environ["PATH"]})
     for program in ("pfmtop", "obj/tests/workloads/workload", "obj/tests/workloads/terminal",
-                    "obj/tests/workloads/hot", "obj/tests/workloads/called", "obj/tests/drivers/switch_events"):
+                    "obj/tests/workloads/hot", "obj/tests/workloads/called", "obj/tests/workloads/waiting",
+                    "obj/tests/drivers/switch_events"):
         copy = folder / os.path.basename(program)
         if not (copy.exists() and filecmp.cmp(build / program, copy)):  # Another worker may be booting from it.
             shutil.copy(build / program, copy)

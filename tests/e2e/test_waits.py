@@ -14,11 +14,14 @@ from test_screen import Opens
 
 
 class Scenes:
-    def stage(self, *scenes, prefix=None):
-        """Starts the scenes. What the workload has printed before "ready" is left in `self.told`."""
+    def need_tracing(self):
         yama = Path("/proc/sys/kernel/yama/ptrace_scope")
         if not self.privileged and yama.exists() and int(yama.read_text()):
             self.skipTest("kernel.yama.ptrace_scope hides the waits of a program that pfmtop has not started")
+
+    def stage(self, *scenes, prefix=None):
+        """Starts the scenes. What the workload has printed before "ready" is left in `self.told`."""
+        self.need_tracing()
         words = self.as_user if prefix is None else prefix
         work = self.spawn([*words, programs() / "waiting", *scenes], stdin=subprocess.PIPE)
         self.told = work.stdout.readline().decode().split()[:-1]

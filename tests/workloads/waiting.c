@@ -34,7 +34,7 @@
 pthread_mutex_t ledger_lock = PTHREAD_MUTEX_INITIALIZER, outer_lock = PTHREAD_MUTEX_INITIALIZER,
 		inner_lock = PTHREAD_MUTEX_INITIALIZER, left_lock = PTHREAD_MUTEX_INITIALIZER,
 		right_lock = PTHREAD_MUTEX_INITIALIZER, queue_lock = PTHREAD_MUTEX_INITIALIZER;
-pthread_cond_t has_work = PTHREAD_COND_INITIALIZER;
+pthread_cond_t has_work;
 static pthread_barrier_t step;
 static volatile unsigned long done; /* Counting after a call keeps the compiler from turning that into a jump. */
 
@@ -317,6 +317,7 @@ int main(int count, char **arguments)
 	struct pollfd input[2] = { { STDIN_FILENO, .events = POLLIN }, { .fd = -1 } };
 
 	pthread_barrier_init(&step, NULL, 2);
+	pthread_cond_init(&has_work, NULL);
 	for (int i = 1; i < count; i++) {
 		char *value = arguments[i];
 		const char *scene = strsep(&value, "=");

@@ -39,7 +39,11 @@ static void read_row(struct cfi *cfi, Dwarf_Frame *frame, struct cfi_row *row)
 	    dwarf_frame_cfa(frame, &operations, &count) != 0)
 		return;
 	row->return_register = (unsigned)return_register;
-	row->keeps_frame_pointer = count == 1 && operations->atom == DW_OP_bregx && operations->number == REGISTER_FP;
+	bool is_plain = count == 1 && operations->atom == DW_OP_bregx && operations->number < REGISTER_COUNT;
+
+	row->base_register = is_plain ? (unsigned)operations->number : REGISTER_COUNT;
+	row->base_offset = is_plain ? (int32_t)operations->number2 : 0;
+	row->keeps_frame_pointer = row->base_register == REGISTER_FP;
 	add_rule(cfi, row, REGISTER_SP, operations, count);
 	for (int number = 0; number < REGISTER_COUNT; number++) {
 		Dwarf_Op room[3];

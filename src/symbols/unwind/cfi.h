@@ -21,6 +21,9 @@ struct cfi_row {
 	/* The row's range in `rules`, starting with the CFA's rule. It is empty if no table covers the address. */
 	uint32_t first_rule, rule_count;
 	unsigned return_register;
+	/* If the CFA is a register plus an offset, these two; otherwise the register is REGISTER_COUNT. */
+	unsigned base_register;
+	int32_t base_offset;
 	bool is_outermost, is_signal;
 	bool keeps_frame_pointer;
 	/* The row is from .debug_frame, where Go's rules ignore the frame pointer although Go code maintains it. */

@@ -1,12 +1,33 @@
 #include "src/symbols/unwind/unwind.h"
 
+#include <string.h>
+
 #include "src/base/alloc.h"
+#include "src/base/text.h"
+#include "src/symbols/unwind/register_recovery.h"
 
 struct code_lookup {
 	bool is_code;
 	const struct cfi *cfi;
 	const struct cfi_row *row; /* NULL if the code has no unwind rules. */
+	bool ends_stack;
 };
+
+/* These functions of Go's runtime move to another stack. Their rules ignore that, and lead to stale addresses. */
+static bool switches_go_stack(struct dso_address location)
+{
+	static const char *const names[] = { "asmcgocall", "systemstack", "morestack", "mcall", "mstart" };
+	const struct elf_symbol *function = symtab_find(&location.dso->functions, location.address);
+	const char *name = function ? text_after(function->name, "runtime.") : NULL;
+
+	for (size_t i = 0; name && i < COUNT_OF(names); i++) {
+		const char *rest = text_after(name, names[i]);
+
+		if (rest && (!*rest || strcmp(rest, ".abi0") == 0))
+			return true;
+	}
+	return false;
+}
 
 static struct code_lookup look_up(struct maps *maps, uint64_t address)
 {
@@ -18,7 +39,10 @@ static struct code_lookup look_up(struct maps *maps, uint64_t address)
 
 	if (!location.has_address)
 		return (struct code_lookup){ .is_code = true };
-	return (struct code_lookup){ true, &location.dso->cfi, cfi_find(&location.dso->cfi, location.address) };
+	const struct cfi_row *row = cfi_find(&location.dso->cfi, location.address);
+
+	return (struct code_lookup){ true, &location.dso->cfi, row,
+		                     row && row->is_from_debug_frame && switches_go_stack(location) };
 }
 
 static bool add(struct callchain *callchain, uint64_t address)
@@ -106,15 +130,34 @@ static bool step(const struct code_lookup *lookup, struct unwind_frame *state)
 	       state->registers.values[REGISTER_FP] != before.values[REGISTER_FP];
 }
 
+/*
+ * Steps to the caller if that takes a register which the sample lacks, as one from /proc does. Returns the address by
+ * which the caller is to be shown, or 0.
+ */
+static uint64_t step_with_recovery(struct maps *maps, const struct sample *sample, const struct callchain *callchain,
+                                   uint64_t address, struct unwind_frame *state)
+{
+	uint64_t shown = 0;
+
+	if (registers_have(&sample->registers, REGISTER_FP) || registers_have(&state->registers, REGISTER_FP))
+		return 0;
+	if (register_recovery_step_by_size(maps, address, state))
+		return state->registers.values[REGISTER_PC] - 1;
+	bool may_be_leaf = !FRAME_RECORD_IS_ON_TOP && callchain->depth == 1;
+
+	return may_be_leaf && register_recovery_step_from_leaf(maps, address, state, &shown) ? shown : 0;
+}
+
 static void unwind_user_stack(struct maps *maps, const struct sample *sample, struct callchain *callchain)
 {
 	struct unwind_frame state = { sample->registers, 0, sample->registers.values[REGISTER_SP], sample->stack,
 		                      sample->stack_bytes };
-	struct code_lookup lookup = look_up(maps, state.registers.values[REGISTER_PC]);
+	uint64_t address = state.registers.values[REGISTER_PC];
+	struct code_lookup lookup = look_up(maps, address);
 
 	callchain->completeness = STACK_BROKEN;
-	add(callchain, state.registers.values[REGISTER_PC]);
-	while (lookup.is_code) {
+	add(callchain, address);
+	while (lookup.is_code && !lookup.ends_stack) {
 		/*
 		 * A return address is that of the instruction after the call, but a signal frame has the interrupted
 		 * one itself.
@@ -129,14 +172,16 @@ static void unwind_user_stack(struct maps *maps, const struct sample *sample, st
 			callchain->completeness = lookup.row || callchain->depth > 1 ? STACK_COMPLETE : STACK_BROKEN;
 			return;
 		}
-		if (!step(&lookup, &state)) {
+		uint64_t shown = step(&lookup, &state) ? state.registers.values[REGISTER_PC] - returns_after_call
+		                                       : step_with_recovery(maps, sample, callchain, address, &state);
+
+		if (!shown) {
 			continue_with_frame_pointers(maps, sample, &state, callchain);
 			return;
 		}
-		uint64_t caller = state.registers.values[REGISTER_PC] - returns_after_call;
-
-		lookup = look_up(maps, caller);
-		if (lookup.is_code && !add(callchain, caller))
+		address = state.registers.values[REGISTER_PC] - returns_after_call;
+		lookup = look_up(maps, address);
+		if (lookup.is_code && !add(callchain, shown))
 			return;
 	}
 }

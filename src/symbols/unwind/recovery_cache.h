@@ -1,0 +1,39 @@
+/*
+ * What register_recovery.c has read from one process's code, so that it disassembles each function only once. It
+ * belongs to the process's maps, which empty it whenever they gain code. Zeroed means empty.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdlib.h>
+
+#include "src/base/array.h"
+#include "src/base/key_map.h"
+
+/* A function that calls a certain leaf function. Both addresses are the process's. */
+struct leaf_caller {
+	uint64_t call; /* Inside one of its calls of the leaf. */
+	uint64_t shown; /* The same; but if it has several such calls, the function's start. */
+};
+
+struct leaf_callers {
+	size_t count;
+	bool has_more;
+	struct leaf_caller callers[4];
+};
+
+struct recovery_cache {
+	struct key_map frame_sizes; /* By address: the size plus 2, or 1 if it is not known. */
+	struct key_map return_addresses; /* By address: 2 if it follows a call, and otherwise 1. */
+	struct key_map leaf_positions; /* By a hash of a return address and a leaf: its place in `leaves`, from 1. */
+	ARRAY(struct leaf_callers) leaves;
+};
+
+static inline void recovery_cache_clear(struct recovery_cache *cache)
+{
+	key_map_free(&cache->frame_sizes);
+	key_map_free(&cache->return_addresses);
+	key_map_free(&cache->leaf_positions);
+	free(cache->leaves.items);
+	*cache = (struct recovery_cache){ 0 };
+}

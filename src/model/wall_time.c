@@ -97,10 +97,11 @@ static void add_thread(struct kind_times *times, const struct snapshot *snapshot
 	wall_time_of_thread(snapshot, process, thread, &time);
 	for (const struct wall_part *part = time.parts; part < time.parts + time.count; part++) {
 		enum wait_kind kind = part->wait->kind;
+		bool is_unknown = part->wait == wait_unread || (part->wait->is_hidden && kind == WAIT_OTHER);
 
-		if (only_busy_waits && (kind <= WAIT_THROTTLED || part->wait->is_idle || part->wait == wait_unread))
+		if (only_busy_waits && (kind <= WAIT_THROTTLED || part->wait->is_idle || is_unknown))
 			continue;
-		*(part->wait == wait_unread ? &times->unread_ns : &times->ns[kind]) += part->ns;
+		*(is_unknown ? &times->unread_ns : &times->ns[kind]) += part->ns;
 		times->is_estimate[kind] |= part->is_estimate;
 		times->is_busy[kind] |= !part->wait->is_idle;
 	}

@@ -31,7 +31,7 @@ class Figures(Opens):
                       r"( ! .*\n)? Tasks \|.* Calls \| Events \| Help +all .* counted")
         screen.expect(r"MOSTLY IN +RSS +RSS/s +WRITE/s +HISTORY(.*\n)+ +1 sleep +S ")
         screen.expect(r"Enter open .* q quit")
-        screen.expect_selected(r"\d+ xz +R +3 ")
+        screen.expect_selected(r"\d+ xz +R ")
         screen.expect(r"^ \w+  xz -T2 -1\n.*q quit")
         screen.keys("Down", "Up")
         screen.expect_selected(" xz ")

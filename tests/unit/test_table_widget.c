@@ -66,7 +66,7 @@ static void hardware_defaults_fit_80_columns(void **state)
 
 static void an_overview_keeps_memory_and_io_at_80_columns_and_has_command_lines_at_200(void **state)
 {
-	static const char *const names[] = { "ipc", "rss", "rss-growth", "write-bytes", "MOSTLY IN", "HISTORY", NULL };
+	static const char *const names[] = { "ipc", "rss", "rss-growth", "write-bytes", "MOSTLY IN", NULL };
 	struct event_list overview = events;
 	struct table_widget widget;
 

@@ -285,19 +285,17 @@ static void like_threads_fold_and_only_a_weighty_culprit_is_named(void **state)
 	wait_sums_free(&sums);
 }
 
-#define STAGED(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		STAGED(readings_divide_only_the_blocked_time),
-		STAGED(only_a_thread_that_has_not_run_is_known_to_be_where_it_was),
-		STAGED(a_quota_and_the_hypervisor_take_their_parts),
-		STAGED(idle_threads_do_not_outweigh_a_process_s_other_waits),
-		STAGED(the_two_sides_of_a_deadlock_are_different_waits),
-		STAGED(a_change_leaves_earlier_snapshots_alone),
-		STAGED(a_tally_keeps_the_kinds_of_more_waits_than_it_has_room_for),
-		STAGED(like_threads_fold_and_only_a_weighty_culprit_is_named),
+		cmocka_unit_test_setup_teardown(readings_divide_only_the_blocked_time, set_up, tear_down),
+		cmocka_unit_test_setup_teardown(only_a_thread_that_has_not_run_is_known_to_be_where_it_was, set_up, tear_down),
+		cmocka_unit_test_setup_teardown(a_quota_and_the_hypervisor_take_their_parts, set_up, tear_down),
+		cmocka_unit_test_setup_teardown(idle_threads_do_not_outweigh_a_process_s_other_waits, set_up, tear_down),
+		cmocka_unit_test_setup_teardown(the_two_sides_of_a_deadlock_are_different_waits, set_up, tear_down),
+		cmocka_unit_test_setup_teardown(a_change_leaves_earlier_snapshots_alone, set_up, tear_down),
+		cmocka_unit_test_setup_teardown(a_tally_keeps_the_kinds_of_more_waits_than_it_has_room_for, set_up, tear_down),
+		cmocka_unit_test_setup_teardown(like_threads_fold_and_only_a_weighty_culprit_is_named, set_up, tear_down),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

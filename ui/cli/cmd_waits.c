@@ -35,7 +35,7 @@ static bool run_waits(struct setup *setup, int *exit_status, struct error *err)
 
 const struct subcommand cmd_waits = {
 	.name = "waits",
-	.summary = "show what each thread waits for, where in its code, and because of whom",
+	.summary = "show what each thread waits for, where, and because of whom",
 	.examples = { { "See what a stalled server is waiting for", "pfmtop waits -p PID" },
 	              { "Print ten seconds of the waits of every PostgreSQL process",
 	                "pfmtop waits -b --duration 10s -p postgres" } },

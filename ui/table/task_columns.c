@@ -403,7 +403,7 @@ static const struct column_spec specs[] = {
 	{ NULL, "MOSTLY IN", read_main_wait, .unit = UNIT_TEXT,
 	  .help = "the kind of wait that takes most of the row's time; waits for work count only if little else goes "
 	          "on",
-	  .ascending = true, .audiences = AUDIENCE_SCREEN, .variants = LISTED | GROUPS_LISTED, .width = 10,
+	  .ascending = true, .audiences = AUDIENCE_SCREEN, .variants = LISTED | GROUPS_LISTED, .adapt = keep_in_intervals, .width = 10,
 	  .drop_order = 1 },
 	{ "estimated", .lists_estimates = true, .is_qualifier = true },
 	{ "tid", .read = read_no_tid, .variants = TASKS_PRINTED_TOTALS },

@@ -14,7 +14,8 @@ enum {
 struct open_call {
 	uint64_t stack_pointer, ordinal;
 	struct thread_call_stats *thread; /* NULL for a call that is not measured, as with --skip or --limit. */
-	uint64_t amounts[]; /* At its entry. */
+	struct call_evidence *evidence; /* Retained; or NULL. */
+	uint64_t wait_ns, blocked_ns, amounts[]; /* At its entry. */
 };
 
 static struct open_call *call_at(const struct call_pairing *pairing, size_t depth)
@@ -27,8 +28,15 @@ static bool innermost_is_at(const struct call_pairing *pairing, uint64_t stack_p
 	return pairing->count && call_at(pairing, pairing->count - 1)->stack_pointer == stack_pointer;
 }
 
+static void drop_evidence(struct open_call *call)
+{
+	call_detail_release((struct call_detail *)call->evidence);
+	call->evidence = NULL;
+}
+
 static void abandon(struct open_call *call)
 {
+	drop_evidence(call);
 	if (call->thread) {
 		call->thread->total.counts.open--;
 		call->thread->total.counts.abandoned++;
@@ -53,8 +61,8 @@ static bool is_at_limit(const struct call_request *request, const struct call_co
 	return request->limit && counts->measured + counts->open >= request->limit;
 }
 
-void call_pairing_enter(struct call_pairing *pairing, struct thread_call_stats *thread, enum pairing_rule rule,
-                        const struct probe_hit *hit)
+struct call_evidence **call_pairing_enter(struct call_pairing *pairing, struct thread_call_stats *thread,
+                                          enum pairing_rule rule, const struct probe_hit *hit)
 {
 	const struct call_request *request = thread->builder->request;
 	struct call_counts *counts = &thread->total.counts;
@@ -74,8 +82,10 @@ void call_pairing_enter(struct call_pairing *pairing, struct thread_call_stats *
 	pairing->calls = array_reserve(pairing->calls, pairing->count, &pairing->capacity, pairing->call_bytes);
 	struct open_call *call = call_at(pairing, pairing->count++);
 
-	*call = (struct open_call){ hit->stack_pointer, counts->entries, is_measured ? thread : NULL };
+	*call = (struct open_call){ hit->stack_pointer, counts->entries, is_measured ? thread : NULL, NULL,
+		                    hit->wait_ns,       hit->blocked_ns };
 	memcpy(call->amounts, hit->amounts, pairing->call_bytes - sizeof *call);
+	return is_measured ? &call->evidence : NULL;
 }
 
 /* Abandons the calls that an exit shows to be unwound. Returns whether the exit ends the innermost of the others. */
@@ -101,14 +111,14 @@ static bool match_exit(struct call_pairing *pairing, enum pairing_rule rule, uin
 }
 
 void call_pairing_exit(struct call_pairing *pairing, struct thread_call_stats *thread, enum pairing_rule rule,
-                       const struct probe_hit *hit, bool is_tail_call)
+                       const struct probe_hit *hit, bool is_tail_call, const struct call_trail *trail)
 {
-	const struct call_stats_builder *builder = thread->builder;
+	struct call_stats_builder *builder = thread->builder;
 
 	thread->total.counts.exits++;
 	if (!match_exit(pairing, rule, hit->stack_pointer))
 		return;
-	const struct open_call *entry = call_at(pairing, --pairing->count);
+	struct open_call *entry = call_at(pairing, --pairing->count);
 
 	if (!entry->thread)
 		return;
@@ -119,12 +129,31 @@ void call_pairing_exit(struct call_pairing *pairing, struct thread_call_stats *t
 		             .depth = (uint32_t)pairing->count,
 		             .function = (uint8_t)thread->function,
 		             .is_partial = is_tail_call,
-		             .changed_thread = entry->thread != thread };
+		             .changed_thread = entry->thread != thread,
+		             .detail = (struct call_detail *)entry->evidence };
 
 	for (size_t i = 0; i < (call.changed_thread ? AMOUNT_WALL + 1 : calls_amount_count(builder->request)); i++)
 		call.amounts[i] = delta_u64(entry->amounts[i], hit->amounts[i]);
+	/* A goroutine that waits leaves its thread running others, so the thread's time off the CPU says nothing. */
+	call.has_off_cpu = rule != PAIR_BY_MOVING_STACK && !call.changed_thread && !builder->request->slice_period;
+	call.wait_ns = call.has_off_cpu ? delta_u64(entry->wait_ns, hit->wait_ns) : 0;
+	call.blocked_ns = call.has_off_cpu ? delta_u64(entry->blocked_ns, hit->blocked_ns) : 0;
+	if (entry->evidence && call.has_off_cpu)
+		call_trail_end_call(trail, &call, entry->evidence);
+	if (entry->evidence && builder->request->takes_arguments && !is_tail_call && rule != PAIR_IN_TURN)
+		entry->evidence->result = hit->values.registers;
+	if (builder->profiled_function >> thread->function & 1 && !call.changed_thread &&
+	    call.amounts[AMOUNT_WALL] >= builder->profiled_slower_than_ns)
+		ARRAY_PUSH(&builder->spans.ended,
+		           (struct call_span){ call.tid, entry->amounts[AMOUNT_WALL], hit->amounts[AMOUNT_WALL] });
 	entry->thread->total.counts.open--;
 	call_stats_add_call(entry->thread, &call);
+	drop_evidence(entry);
+}
+
+uint64_t call_pairing_oldest_ns(const struct call_pairing *pairing)
+{
+	return pairing->count ? call_at(pairing, 0)->amounts[AMOUNT_WALL] : 0;
 }
 
 void call_pairing_count_lost(struct thread_call_stats *thread, uint64_t entries, uint64_t exits)
@@ -163,6 +192,7 @@ void call_pairing_drop_thread(struct call_pairing *pairing, const struct thread_
 			continue;
 		if (abandons)
 			abandon(call);
+		drop_evidence(call);
 		call->thread = NULL;
 	}
 }
@@ -171,6 +201,8 @@ void call_pairing_clear(struct call_pairing *pairing, bool abandons)
 {
 	if (abandons)
 		abandon_from(pairing, 0);
+	for (size_t depth = 0; depth < pairing->count; depth++)
+		drop_evidence(call_at(pairing, depth));
 	free(pairing->calls);
 	*pairing = (struct call_pairing){ 0 };
 }

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "src/calls/call_stats.h"
-#include "src/perf/probes/probe_records.h"
+#include "src/calls/call_trail.h"
 
 enum pairing_rule {
 	PAIR_BY_STACK, /* A call ends with the stack pointer that it began with. */
@@ -20,11 +20,17 @@ struct call_pairing {
 	uint64_t last_exit; /* The stack pointer of the last hit, if that was an exit; or 0. */
 };
 
-/* These handle a hit at the function's entry or exit. `thread` is the thread that had the hit. */
-void call_pairing_enter(struct call_pairing *pairing, struct thread_call_stats *thread, enum pairing_rule rule,
-                        const struct probe_hit *hit);
+/*
+ * Handles a hit at the function's entry. `thread` is the thread that had the hit. Returns where to put the call's
+ * evidence, whose reference the pairing then takes over; or NULL if the call is not measured.
+ */
+struct call_evidence **call_pairing_enter(struct call_pairing *pairing, struct thread_call_stats *thread,
+                                          enum pairing_rule rule, const struct probe_hit *hit);
+/* Handles a hit at one of the function's exits. `trail` is that of `thread`. */
 void call_pairing_exit(struct call_pairing *pairing, struct thread_call_stats *thread, enum pairing_rule rule,
-                       const struct probe_hit *hit, bool is_tail_call);
+                       const struct probe_hit *hit, bool is_tail_call, const struct call_trail *trail);
+/* When the outermost open call began; 0 if there is none. */
+uint64_t call_pairing_oldest_ns(const struct call_pairing *pairing);
 /* Counts hits whose records were lost. Abandon the thread's open calls first. */
 void call_pairing_count_lost(struct thread_call_stats *thread, uint64_t entries, uint64_t exits);
 /* Updates `open_ns`, the age of the oldest open call, for the thread that made the outermost measured call. */

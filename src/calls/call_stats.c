@@ -5,13 +5,16 @@
 
 #include "src/base/alloc.h"
 #include "src/base/clock.h"
-#include "src/model/source.h"
+#include "src/calls/call_evidence.h"
 
 enum {
 	CALLS_PER_UPDATE = 1024,
 	MAX_UNREAD_UPDATES = 160, /* About 50 MB of calls. */
 	MAX_ENDED_THREADS = 2000, /* Later ones are only in the total of all threads. */
 };
+
+/* A listed call gets its stack if it takes this long, if it is among the slowest so far, or with --slower-than. */
+static const uint64_t slow_call_ns = NS_PER_MS;
 
 void call_stats_free(struct call_stats_builder *builder)
 {
@@ -22,6 +25,8 @@ void call_stats_free(struct call_stats_builder *builder)
 			distribution_free(&builder->functions[i].amounts[amount]);
 	}
 	calls_free_list(builder->unsent);
+	free(builder->spans.ended.items);
+	stack_copy_close_account(builder->copies);
 }
 
 struct thread_call_stats *call_stats_add_thread(struct call_stats_builder *builder, size_t function,
@@ -54,24 +59,41 @@ void call_stats_end_thread(struct thread_call_stats *thread)
 	free(thread);
 }
 
-/* Puts a call among the latest and, if it is one of them, the slowest. */
-static void keep_call(struct function_call_stats *function, const struct call *call)
+/* Puts a call among the latest and, if it is one of them, the slowest. Returns whether it is. */
+static bool keep_call(struct function_call_stats *function, const struct call *call)
 {
 	struct call_list *slowest = &function->summary.slowest;
 
 	if (slowest->calls.count < CALLS_KEPT) {
-		ARRAY_PUSH(&slowest->calls, *call);
-		ARRAY_PUSH(&function->summary.latest.calls, *call);
+		calls_put(&function->summary.latest, slowest->calls.count, call);
+		calls_put(slowest, slowest->calls.count, call);
 	} else {
-		function->summary.latest.calls.items[function->next_latest++ % CALLS_KEPT] = *call;
+		calls_put(&function->summary.latest, function->next_latest++ % CALLS_KEPT, call);
 		if (call->amounts[AMOUNT_WALL] <= slowest->calls.items[function->fastest_kept].amounts[AMOUNT_WALL])
-			return;
-		slowest->calls.items[function->fastest_kept] = *call;
+			return false;
+		calls_put(slowest, function->fastest_kept, call);
 	}
 	for (size_t i = 0; i < slowest->calls.count; i++)
 		if (slowest->calls.items[i].amounts[AMOUNT_WALL] <
 		    slowest->calls.items[function->fastest_kept].amounts[AMOUNT_WALL])
 			function->fastest_kept = i;
+	return true;
+}
+
+static void list_call(struct call_stats_builder *builder, struct call call, bool is_slow)
+{
+	struct call_evidence *values = !is_slow && call.detail && builder->request->takes_arguments
+	                                       ? call_evidence_copy_values((struct call_evidence *)call.detail)
+	                                       : NULL;
+
+	if (!is_slow)
+		call.detail = (struct call_detail *)values;
+	if (!builder->unsent)
+		builder->unsent = alloc_zeroed(1, sizeof *builder->unsent);
+	calls_put(builder->unsent, builder->unsent->calls.count, &call);
+	call_detail_release((struct call_detail *)values);
+	if (builder->unsent->calls.count >= CALLS_PER_UPDATE)
+		call_stats_send_calls(builder);
 }
 
 void call_stats_add_call(struct thread_call_stats *thread, const struct call *call)
@@ -90,26 +112,29 @@ void call_stats_add_call(struct thread_call_stats *thread, const struct call *ca
 		distribution_add(&function->amounts[i], call->amounts[i]);
 	}
 	function->summary.has_nested |= call->depth > 0;
-	keep_call(function, call);
-	if (!builder->request->lists_calls || call->amounts[AMOUNT_WALL] < builder->request->slower_than_ns)
-		return;
-	if (!builder->unsent)
-		builder->unsent = alloc_zeroed(1, sizeof *builder->unsent);
-	ARRAY_PUSH(&builder->unsent->calls, *call);
-	if (builder->unsent->calls.count >= CALLS_PER_UPDATE)
-		call_stats_send_calls(builder);
+	bool is_slow = keep_call(function, call) || builder->request->slower_than_ns ||
+	               call->amounts[AMOUNT_WALL] >= slow_call_ns;
+
+	if (builder->request->lists_calls && call->amounts[AMOUNT_WALL] >= builder->request->slower_than_ns)
+		list_call(builder, *call, is_slow);
 }
 
 static void post(const struct call_stats_builder *builder, struct update update)
 {
-	mailbox_post(builder->updates, alloc_copy(&update, sizeof update));
+	call_poster_post(builder->poster, builder->request, update);
+}
+
+static uint64_t time_of_update(const struct call_stats_builder *builder)
+{
+	return builder->interval_end_ns ? builder->interval_end_ns : clock_now();
 }
 
 void call_stats_send_calls(struct call_stats_builder *builder)
 {
 	if (builder->withholds_calls || !builder->unsent)
 		return;
-	if (mailbox_backlog(builder->updates) < MAX_UNREAD_UPDATES) {
+	if (call_poster_backlog(builder->poster) < MAX_UNREAD_UPDATES) {
+		builder->unsent->end_ns = time_of_update(builder);
 		post(builder, (struct update){ UPDATE_CALLS, .calls = builder->unsent });
 	} else {
 		builder->unlisted += builder->unsent->calls.count;
@@ -158,7 +183,7 @@ struct call_stats *call_stats_build(const struct call_stats_builder *builder, bo
 
 	stats->request = *builder->request;
 	event_list_retain(stats->request.events);
-	stats->end_ns = clock_now();
+	stats->end_ns = time_of_update(builder);
 	stats->is_running = is_running;
 	stats->threads = builder->threads;
 	stats->threads_probed = builder->threads_probed;

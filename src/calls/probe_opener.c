@@ -6,6 +6,7 @@
 
 #include "src/base/u64.h"
 #include "src/perf/diagnosis.h"
+#include "src/perf/probes/stack_events.h"
 
 enum {
 	MAX_RING_BYTES = 4 << 20,
@@ -53,6 +54,9 @@ static int open_with(struct probe_opener *opener, struct probed_thread *thread, 
 		.buffer_bytes = opener->request->slice_period ? MAX_SLICE_RING_BYTES : MAX_RING_BYTES,
 		.at_exec = options->at_exec,
 		.hit_limit = method == PROBE_BREAKPOINT ? options->hit_limit : 0,
+		.stack_buffer_bytes = opener->request->takes_stacks ? share / 2 : 0,
+		.on_blocked = probed_process_take_span,
+		.owner = thread,
 	};
 
 	if (options->is_for_window && setup.hit_limit)
@@ -66,6 +70,8 @@ static int open_with(struct probe_opener *opener, struct probed_thread *thread, 
 		return errno == ESRCH || errno == ENODEV ? 0 : errno;
 	struct epoll_event interest = { .events = EPOLLIN, .data.u64 = opener->epoll_tag | (uint32_t)setup.tid };
 
+	thread->pace.is_sparing |= options->is_for_window;
+	stack_events_set_sampling(probe_group_stack_events(thread->probes), !thread->pace.is_sparing);
 	epoll_ctl(opener->epoll_fd, EPOLL_CTL_ADD, probe_group_fd(thread->probes), &interest);
 	opener->locked_memory->for_samples += probe_group_locked_bytes(thread->probes);
 	opener->open_uprobes += method == PROBE_UPROBE ? set->count : 0;

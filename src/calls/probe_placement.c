@@ -303,6 +303,9 @@ static bool place_probes(struct prober *prober, struct probed_process *process, 
 		probe_placement_clear(prober, process);
 		process->sites = search->sites;
 		search->sites = (struct site_set){ 0 };
+	} else { /* The process may have loaded other code. */
+		probed_code_release(process->sites.code);
+		process->sites.code = probed_code_retain(search->sites.code);
 	}
 	if (tree && !has_inherited)
 		probe_placement_end_tree(prober, tree);

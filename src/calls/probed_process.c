@@ -5,6 +5,7 @@
 
 #include "src/base/alloc.h"
 #include "src/base/clock.h"
+#include "src/perf/probes/stack_events.h"
 
 enum {
 	MAX_GOROUTINES = 100000
@@ -64,6 +65,71 @@ static struct goroutine *goroutine_at(struct probed_process *process, uint64_t a
 	return goroutine;
 }
 
+/* Gives the thread's trail the copies of its stack up to a time. */
+static void follow_copies(struct probed_thread *thread, uint64_t until_ns)
+{
+	for (struct perf_record *record; (record = stack_copy_dequeue(&thread->copies, until_ns));)
+		call_trail_take_record(&thread->trail, record);
+}
+
+void probed_process_take_span(void *owner, struct blocked_span span)
+{
+	struct probed_thread *thread = owner;
+
+	if (thread->process->sites.go_functions) /* The hits before the span have yet to be paired. */
+		return;
+	follow_copies(thread, span.end_ns ? span.end_ns : span.begin_ns);
+	call_trail_take_span(&thread->trail, span);
+}
+
+/* The earlier of `oldest_ns` and the time at which the oldest open call on a stack began. Either is 0 for none. */
+static uint64_t open_since_ns(const struct call_pairing pairings[FUNCTION_LIMIT], uint64_t oldest_ns)
+{
+	for (size_t i = 0; i < FUNCTION_LIMIT; i++) {
+		uint64_t since_ns = call_pairing_oldest_ns(&pairings[i]);
+
+		if (since_ns && (!oldest_ns || since_ns < oldest_ns))
+			oldest_ns = since_ns;
+	}
+	return oldest_ns;
+}
+
+void probed_process_list_open_calls(const struct probed_process *process, struct call_spans *spans)
+{
+	uint64_t goroutines_ns = 0; /* A goroutine's call may end on any thread. */
+
+	ID_MAP_EACH (const struct goroutine, goroutine, &process->goroutines)
+		goroutines_ns = open_since_ns(goroutine->pairings, goroutines_ns);
+	VECTOR_EACH (const struct probed_thread, thread, &process->threads) {
+		uint64_t since_ns = open_since_ns(thread->pairings, goroutines_ns);
+
+		if (since_ns)
+			ARRAY_PUSH(&spans->open, (struct call_span){ thread->task->tid, .begin_ns = since_ns });
+	}
+}
+
+/* `evidence` is what call_pairing_enter() has returned. */
+static void begin_evidence(struct probed_thread *thread, size_t function, const struct probe_hit *hit,
+                           struct call_evidence **evidence)
+{
+	const struct probed_process *process = thread->process;
+	const struct call_request *request = process->stats->request;
+
+	if (!evidence || !process->sites.code)
+		return;
+	struct call_evidence model = { .code = process->sites.code,
+		                       .pid = thread->task->pid,
+		                       .tid = thread->task->tid,
+		                       .function = function,
+		                       .stack_pointer = hit->stack_pointer,
+		                       .wants_stack = request->takes_stacks };
+
+	model.detail.lacks = process->is_tree ? inherited_probes_lacks(process->inherited, hit->site)
+	                                      : stack_events_lacks(probe_group_stack_events(thread->probes), hit->site);
+	model.detail.lacks |= thread->pace.is_sparing ? CALL_LACKS_CONSTANT_SAMPLING : 0U;
+	*evidence = call_trail_begin_call(&thread->trail, &model, hit, request->takes_arguments);
+}
+
 static void pair_hit(struct probed_thread *thread, const struct probe_hit *hit)
 {
 	struct probed_process *process = thread->process;
@@ -75,6 +141,8 @@ static void pair_hit(struct probed_thread *thread, const struct probe_hit *hit)
 	bool is_in_turn = request->slice_period || *request->until;
 	size_t goroutine_calls = 0;
 
+	follow_copies(thread, hit->amounts[AMOUNT_WALL]);
+	call_trail_take_hit(&thread->trail, hit);
 	for (size_t i = 0; i < request->function_count; i++) {
 		bool is_go = goroutine && process->sites.go_functions >> i & 1;
 		struct call_pairing *pairing = is_go ? &goroutine->pairings[i] : &thread->pairings[i];
@@ -82,15 +150,17 @@ static void pair_hit(struct probed_thread *thread, const struct probe_hit *hit)
 
 		/* A site with both roles ends one turn and begins the next, or is the whole of an empty function. */
 		if (role.exits >> i & 1 && is_in_turn)
-			call_pairing_exit(pairing, stats_of(thread, i), rule, hit, false);
+			call_pairing_exit(pairing, stats_of(thread, i), rule, hit, false, &thread->trail);
 		if (role.enters >> i & 1)
-			call_pairing_enter(pairing, stats_of(thread, i), rule, hit);
+			begin_evidence(thread, i, hit, call_pairing_enter(pairing, stats_of(thread, i), rule, hit));
 		if (role.exits >> i & 1 && !is_in_turn)
-			call_pairing_exit(pairing, stats_of(thread, i), rule, hit, role.is_tail_call >> i & 1);
+			call_pairing_exit(pairing, stats_of(thread, i), rule, hit, role.is_tail_call >> i & 1,
+			                  &thread->trail);
 		goroutine_calls += is_go ? pairing->count : 0;
 	}
 	if (goroutine && goroutine_calls == 0)
 		drop_goroutine(process, goroutine, false);
+	call_trail_trim(&thread->trail, open_since_ns(thread->pairings, 0));
 }
 
 static void count_missed(struct probed_thread *thread, const uint64_t missed[SITE_LIMIT])
@@ -130,10 +200,15 @@ static void read_hits(struct probed_thread *thread)
 	if (!thread->probes)
 		return;
 	bool is_full = probe_group_is_full(thread->probes);
-
+	struct stack_events *stack_events = probe_group_stack_events(thread->probes);
+	uint64_t now_ns = stack_events ? clock_now() : 0;
 	/* Only the records that are there now: a busy thread must not keep the collector from the others. */
-	for (size_t left = probe_group_backlog(thread->probes);
-	     left > 0 && probe_group_next_hit(thread->probes, &left, &hit, missed);) {
+	size_t left = probe_group_backlog(thread->probes);
+	struct vector copies = { 0 };
+
+	stack_events_drain(stack_events, &copies);
+	stack_copy_enqueue(&thread->copies, &copies, process->sites.code, process->stats->request->takes_arguments);
+	while (left > 0 && probe_group_next_hit(thread->probes, &left, &hit, missed)) {
 		thread->hits++;
 		thread->meter.has_new_hits = true;
 		if (!process->sites.go_functions) {
@@ -144,6 +219,8 @@ static void read_hits(struct probed_thread *thread)
 			count_missed(thread, missed);
 		ARRAY_PUSH(&process->waiting, (struct waiting_hit){ thread, thread->hits, hit, is_full && left == 0 });
 	}
+	if (!process->sites.go_functions)
+		follow_copies(thread, now_ns);
 }
 
 static int earliest_first(const void *first, const void *second)
@@ -177,13 +254,16 @@ static void drain_in_order(struct probed_process *process, uint64_t until_ns)
 			forget_calls(waiting->thread, true);
 	}
 	process->waiting.count = kept;
+	VECTOR_EACH (struct probed_thread, thread, &process->threads)
+		follow_copies(thread, until_ns);
 }
 
 void probed_process_drain_thread(struct probed_thread *thread)
 {
 	if (!thread->process->sites.go_functions)
 		read_hits(thread);
-	else if (thread->probes && (probe_group_backlog(thread->probes) || thread->process->waiting.count))
+	else if (thread->probes && (probe_group_backlog(thread->probes) || thread->process->waiting.count ||
+	                            stack_events_has_backlog(probe_group_stack_events(thread->probes))))
 		drain_in_order(thread->process, clock_now());
 }
 
@@ -230,6 +310,8 @@ void probed_process_end_calls(struct probed_thread *thread, bool abandons)
 	if (thread->process->sites.go_functions)
 		leave_goroutines(thread, abandons);
 	clear_pairings(thread->pairings, abandons);
+	call_trail_clear(&thread->trail);
+	stack_copy_clear_queue(&thread->copies);
 	for (size_t i = 0; i < FUNCTION_LIMIT; i++)
 		if (thread->stats[i] && thread->stats[i]->total.counts.open == 0)
 			thread->stats[i]->total.counts.open_ns = 0;

@@ -11,6 +11,7 @@
 #include "src/calls/probe_budget.h"
 #include "src/calls/site_search.h"
 #include "src/os/task_acct.h"
+#include "src/perf/probes/inherited_probes.h"
 
 /* overhead_meter's part of a thread. */
 struct thread_meter {
@@ -80,6 +81,13 @@ struct placement_state {
 	bool began_unprobed; /* It started to run with neither probes nor ptrace. */
 };
 
+/* stack_poll's part of a thread. */
+struct switch_pace {
+	uint64_t switches; /* At the last poll. */
+	double excess; /* The recent switches beyond the rate of a quiet thread. */
+	bool is_sparing; /* The thread is sampled only inside long calls. */
+};
+
 struct probed_thread {
 	const struct task *task; /* The owner of the task keeps its name current. */
 	struct probed_process *process;
@@ -87,6 +95,9 @@ struct probed_thread {
 	enum probe_method method; /* The method of `probes`. */
 	struct thread_call_stats *stats[FUNCTION_LIMIT]; /* Each is NULL until the function's first hit. */
 	struct call_pairing pairings[FUNCTION_LIMIT];
+	struct call_trail trail;
+	struct switch_pace pace;
+	struct copy_queue copies; /* Those of its own probes. */
 	uint64_t hits;
 	struct thread_meter meter;
 	bool is_busy; /* It was running when the request began, and so gets a larger ring. */
@@ -102,6 +113,7 @@ struct probed_process {
 	enum probe_method method; /* PROBE_AUTO until it has had probes. */
 	struct probed_tree *tree; /* The tree whose probes the process has inherited; or NULL. */
 	bool is_tree; /* It stands for a whole probed_tree, and its threads have no probes of their own. */
+	const struct inherited_probes *inherited; /* With `is_tree`: the tree's probes. */
 	struct process_meter meter;
 	struct probe_window window;
 	struct placement_state placement;
@@ -117,8 +129,12 @@ void probed_process_drain_thread(struct probed_thread *thread);
 /* Pairs one hit of inherited probes. `missed` has, for each site, the thread's hits before it that have no record. */
 void probed_process_take_hit(struct probed_thread *thread, const struct probe_hit *hit,
                              const uint64_t missed[SITE_LIMIT]);
+/* The `on_blocked` of a thread's own probes, whose owner is the thread. */
+void probed_process_take_span(void *owner, struct blocked_span span);
 /* Counts hits that have no record and whose thread is not known. Returns whether there are any. */
 bool probed_process_count_unowned_hits(struct probed_process *process, const uint64_t missed[SITE_LIMIT]);
+/* Adds the oldest open call of each thread that has one to `spans->open`. */
+void probed_process_list_open_calls(const struct probed_process *process, struct call_spans *spans);
 void probed_process_begin_first_slice(struct probed_thread *thread);
 
 /* Ends a thread's open calls. They are counted as abandoned if `abandons`, and otherwise stay counted as open. */

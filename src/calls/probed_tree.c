@@ -26,7 +26,8 @@ static struct tree_thread *add_thread(struct probed_tree *tree, pid_t pid, pid_t
 
 	added->task = (struct task){ .kind = ROW_THREAD, .pid = pid, .tid = tid };
 	text_copy_clean(added->task.name, sizeof added->task.name, name ? name : known ? known->task->name : "");
-	added->thread = (struct probed_thread){ &added->task, &tree->process, .method = PROBE_BREAKPOINT };
+	added->thread = (struct probed_thread){ &added->task, &tree->process, .method = PROBE_BREAKPOINT,
+		                                .trail.account = tree->process.stats->copies };
 	vector_push(&tree->process.threads, added);
 	id_map_put(&tree->threads, tid, added);
 	tree->process.stats->threads += !known;
@@ -100,6 +101,8 @@ static void take_event(struct probed_tree *tree, const struct inherited_event *e
 	case INHERITED_USAGE:
 		if (subject)
 			subject->thread.meter.usage = event->usage;
+		if (subject && event->blocked.begin_ns)
+			probed_process_take_span(&subject->thread, off_cpu_clock_convert(event->blocked));
 		break;
 	case INHERITED_HIT:
 		if (!subject) /* The record of its fork was lost. */
@@ -133,13 +136,34 @@ static void take_event(struct probed_tree *tree, const struct inherited_event *e
 	}
 }
 
+/* Gives the threads' trails the copies of their stacks up to a time. */
+static void follow_copies(struct probed_tree *tree, uint64_t until_ns)
+{
+	for (struct perf_record *record; (record = stack_copy_dequeue(&tree->copies, until_ns));) {
+		struct probed_thread *thread = id_map_find(&tree->threads, record->tid);
+
+		if (thread)
+			call_trail_take_record(&thread->trail, record);
+		else
+			free(record);
+	}
+}
+
 void probed_tree_drain(struct probed_tree *tree)
 {
+	const struct probed_process *process = &tree->process;
+	uint64_t now_ns = clock_now();
+	struct vector copies = { 0 };
 	struct inherited_event event;
 
 	inherited_probes_begin_reading(tree->probes);
-	while (inherited_probes_next_event(tree->probes, &event))
+	inherited_probes_drain_stacks(tree->probes, &copies);
+	stack_copy_enqueue(&tree->copies, &copies, process->sites.code, process->stats->request->takes_arguments);
+	while (inherited_probes_next_event(tree->probes, &event)) {
+		follow_copies(tree, event.hit.amounts[AMOUNT_WALL]);
 		take_event(tree, &event);
+	}
+	follow_copies(tree, now_ns);
 }
 
 struct probed_tree *probed_tree_open(struct probe_windows *windows, const struct probed_process *root,
@@ -153,6 +177,8 @@ struct probed_tree *probed_tree_open(struct probe_windows *windows, const struct
 		root->sites.count, root->pid,
 		first->task->tid,  .buffer_bytes = locked_memory_left(opener->locked_memory) / 4 * 3
 	};
+
+	setup.stack_buffer_bytes = opener->request->takes_stacks ? setup.buffer_bytes / 3 : 0;
 	struct inherited_probes *probes =
 		probe_opener_may_use_breakpoints(opener) ? inherited_probes_open(&setup) : NULL;
 
@@ -160,9 +186,11 @@ struct probed_tree *probed_tree_open(struct probe_windows *windows, const struct
 		return NULL;
 	struct probed_tree *tree = alloc_zeroed(1, sizeof *tree);
 
-	tree->process = (struct probed_process){ root->pid, root->stats, .method = PROBE_BREAKPOINT, .is_tree = true,
-		                                 .window.last_review_ns = clock_now() };
+	tree->process =
+		(struct probed_process){ root->pid,       root->stats,         .method = PROBE_BREAKPOINT,
+		                         .is_tree = true, .inherited = probes, .window.last_review_ns = clock_now() };
 	site_search_copy_sites(&tree->process.sites, &root->sites);
+	inherited_probes_set_sampling(probes, true);
 	tree->windows = windows;
 	tree->known_threads = known_threads;
 	tree->probes = probes;
@@ -193,6 +221,7 @@ void probed_tree_close(struct probed_tree *tree, bool abandons)
 	tree->windows->opener->locked_memory->for_samples -= inherited_probes_locked_bytes(tree->probes);
 	inherited_probes_close(tree->probes);
 	probed_process_free(process);
+	stack_copy_clear_queue(&tree->copies);
 	id_map_clear(&tree->departed);
 	id_list_free(&tree->new_execs);
 	free(tree);

@@ -17,6 +17,7 @@ struct probed_tree {
 	const struct id_map *known_threads; /* The prober's own `struct probed_thread`s, by tid. */
 	struct inherited_probes *probes;
 	uint64_t exec_id; /* probe_group_exec_id() of the program. */
+	struct copy_queue copies;
 	struct id_map threads; /* The threads of `process`, by tid. */
 	pid_t exited[REMEMBERED_EXITS]; /* The latest threads to exit, which discovery may still report as new. */
 	size_t exit_count;

@@ -1,12 +1,14 @@
 #include "src/calls/prober.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/epoll.h>
 
 #include "src/base/alloc.h"
 #include "src/base/clock.h"
 #include "src/base/u64.h"
 #include "src/calls/probe_placement.h"
+#include "src/calls/stack_poll.h"
 
 /* A round drains every ring and reviews every process. */
 static const uint64_t round_period_ns = 100 * NS_PER_MS;
@@ -33,12 +35,13 @@ struct prober *prober_open(const struct call_request *request, const struct prob
 	prober->request = *request;
 	prober->setup = *setup;
 	prober->begin_ns = clock_now();
+	prober->next_poll_ns = request->takes_stacks ? 0 : NEVER;
 	prober->overhead = (struct probe_overhead){ &prober->context, .request = &prober->request };
 	prober->opener = (struct probe_opener){ &prober->request,     &prober->context, &prober->overhead,
 		                                setup->locked_memory, setup->epoll_fd,  .epoll_tag = setup->epoll_tag };
-	prober->stats = (struct call_stats_builder){ &prober->request, setup->updates,
+	prober->stats = (struct call_stats_builder){ &prober->request, setup->poster,
 		                                     clock_unix_seconds() - (double)clock_now() / NS_PER_SECOND,
-		                                     .coverage = 1 };
+		                                     .coverage = 1, .copies = stack_copy_open_account() };
 	prober->notices.updates = setup->updates;
 	prober->functions = (struct function_status){ &prober->stats, .notices = &prober->notices };
 	prober->windows = (struct probe_windows){ &prober->opener,  &prober->stats,
@@ -139,7 +142,8 @@ void prober_add_thread(struct prober *prober, const struct task *task, bool is_b
 	struct probed_process *process = known ? known : add_process(prober, task->pid, at_exec);
 	struct probed_thread *thread = alloc_zeroed(1, sizeof *thread);
 
-	*thread = (struct probed_thread){ task, process, .is_busy = is_busy && !prober->has_begun,
+	*thread = (struct probed_thread){ task, process, .trail.account = prober->stats.copies,
+		                          .is_busy = is_busy && !prober->has_begun,
 		                          .was_probed = has_inherited_probes(prober, task->tid) };
 	vector_push(&process->threads, thread);
 	id_map_put(&prober->threads, task->tid, thread);
@@ -347,14 +351,53 @@ void prober_handle_ring(struct prober *prober, pid_t tid, uint32_t epoll_events)
 	}
 }
 
+/* Tells the analyser of the calls for its profile. Every ring must have been drained since `drained_ns`. */
+static void report_spans(struct prober *prober, uint64_t drained_ns)
+{
+	struct call_spans *spans = &prober->stats.spans;
+
+	if (!prober->stats.profiled_function)
+		return;
+	VECTOR_EACH (const struct probed_tree, tree, &prober->trees)
+		probed_process_list_open_calls(&tree->process, spans);
+	ID_MAP_EACH (const struct probed_process, process, &prober->processes)
+		probed_process_list_open_calls(process, spans);
+	spans->until_ns = drained_ns;
+	analyser_feed_calls(prober->setup.analyser, spans);
+	*spans = (struct call_spans){ 0 };
+}
+
 static void run_round(struct prober *prober)
 {
+	uint64_t begin_ns = clock_now();
+
 	review_trees(prober);
 	review_processes(prober, true);
-	if (function_status_has_provisional_hit(&prober->functions))
+	report_spans(prober, begin_ns);
+	/* Posting the statistics has the copies of stacks in their calls unwound and freed. */
+	if (function_status_has_provisional_hit(&prober->functions) ||
+	    (stack_copy_is_crowded(prober->stats.copies) && !prober->setup.poster->jobs))
 		post_stats(prober, true);
 	call_stats_send_calls(&prober->stats);
 	prober->next_round_ns = clock_now() + round_period_ns;
+}
+
+void prober_serve_profile(struct prober *prober, const struct sampling *sampling)
+{
+	prober->stats.profiled_function = 0;
+	prober->stats.spans.ended.count = 0;
+	/* The calls that are in the rings now ended before the profile began. */
+	run_round(prober);
+	for (size_t i = 0; sampling && i < prober->request.function_count; i++)
+		if (strcmp(prober->request.functions[i], sampling->during) == 0)
+			prober->stats.profiled_function = 1U << i;
+	prober->stats.profiled_slower_than_ns = sampling ? sampling->slower_than_ns : 0;
+}
+
+void prober_flush_profile(struct prober *prober)
+{
+	if (prober->stats.profiled_function)
+		run_round(prober);
 }
 
 uint64_t prober_run_timers(struct prober *prober)
@@ -371,8 +414,11 @@ uint64_t prober_run_timers(struct prober *prober)
 			prober->next_check_ns = min_u64(prober->next_check_ns, process->placement.next_check_ns);
 		}
 	}
+	if (clock_now() >= prober->next_poll_ns)
+		prober->next_poll_ns = stack_poll_run(prober);
 	uprobe_start_closing(&prober->context.closer);
-	return min_u64(min_u64(prober->next_round_ns, prober->next_review_ns), prober->next_check_ns);
+	return min_u64(min_u64(prober->next_round_ns, prober->next_review_ns),
+	               min_u64(prober->next_check_ns, prober->next_poll_ns));
 }
 
 /* Brings the statistics up to date, and returns what the probes have cost since the last time. */
@@ -401,8 +447,9 @@ static struct probe_cost update_stats(struct prober *prober)
 	return cost;
 }
 
-struct probe_cost prober_end_interval(struct prober *prober, double budget)
+struct probe_cost prober_end_interval(struct prober *prober, uint64_t end_ns, double budget)
 {
+	prober->stats.interval_end_ns = end_ns;
 	struct probe_cost cost = update_stats(prober);
 
 	prober->windows.budget = budget;
@@ -416,6 +463,7 @@ struct probe_cost prober_end_interval(struct prober *prober, double budget)
 			                       prober->request.functions[i], refusal->message);
 	}
 	post_stats(prober, true);
+	prober->stats.interval_end_ns = 0;
 	return cost;
 }
 

@@ -7,15 +7,15 @@
  */
 #pragma once
 
-#include "src/model/calls.h"
+#include "src/calls/call_poster.h"
 #include "src/os/locked_memory.h"
-#include "src/profile/analysis/analyser.h"
 
 struct prober;
 
 struct prober_setup {
 	struct analyser *analyser;
 	struct mailbox *updates;
+	struct call_poster *poster;
 	struct locked_memory *locked_memory;
 	int epoll_fd;
 	uint64_t epoll_tag; /* The upper half of the epoll data of the prober's rings. */
@@ -35,6 +35,11 @@ void prober_close(struct prober *prober);
 const struct call_request *prober_request(const struct prober *prober);
 /* Why the request cannot be met in the processes that it began with; or NULL. */
 const struct error *prober_failure(const struct prober *prober);
+
+/* Reports the calls that a profile with `during` wants to the analyser, from now on. NULL for no profile. */
+void prober_serve_profile(struct prober *prober, const struct sampling *sampling);
+/* Reports those calls up to now, so that the profile that is published next has their samples. */
+void prober_flush_profile(struct prober *prober);
 
 /* The task must last until it is removed. `at_exec` is for a started command that has not called exec yet. */
 void prober_add_thread(struct prober *prober, const struct task *task, bool is_busy, bool at_exec);
@@ -65,7 +70,7 @@ void prober_take_search_result(struct prober *prober, struct analyser_job *job);
 /* Does the work that is due, and returns when to call it again. */
 uint64_t prober_run_timers(struct prober *prober);
 /* Posts the statistics, sets the budget from now on, and returns what the probes have cost in the interval. */
-struct probe_cost prober_end_interval(struct prober *prober, double budget);
+struct probe_cost prober_end_interval(struct prober *prober, uint64_t end_ns, double budget);
 /* Removes all probes, and returns once they are gone. The time until prober_resume() counts as missed. */
 void prober_suspend(struct prober *prober);
 void prober_resume(struct prober *prober);

@@ -28,5 +28,6 @@ struct prober {
 	uint64_t next_round_ns; /* When next to review every process and post the single calls. */
 	uint64_t next_check_ns; /* When the maps of some process are next due to be checked. */
 	uint64_t next_review_ns; /* When the budget of some process is next due to be reviewed. */
+	uint64_t last_poll_ns, next_poll_ns, polls_quickly_until_ns; /* For stack_poll. */
 	struct error failure;
 };

@@ -46,6 +46,7 @@ static bool add_site(struct site_set *set, const struct maps *maps, const struct
 		set->inodes[at] = dso->status.st_ino;
 		set->roles[set->count++] = (struct site_role){ 0 };
 	}
+	set->sites[at].is_entry |= role.enters != 0;
 	set->roles[at].enters |= role.enters;
 	set->roles[at].exits |= role.exits;
 	set->roles[at].is_tail_call |= role.is_tail_call;
@@ -61,6 +62,7 @@ static void remove_sites(struct site_set *set, size_t count, uint8_t bit)
 	for (size_t i = 0; i < count; i++) {
 		set->roles[i].enters &= (uint8_t)~bit;
 		set->roles[i].exits &= (uint8_t)~bit;
+		set->sites[i].is_entry = set->roles[i].enters != 0;
 	}
 }
 
@@ -104,6 +106,30 @@ static bool is_executable(const struct maps *maps, const struct dso *dso)
 	return dso && dso->status.st_ino == maps->program_inode;
 }
 
+/* Notes what the details of a function's calls need. */
+static void describe_function(struct site_search *search, const struct maps *maps, const struct function_code *code,
+                              size_t function)
+{
+	const struct function_match *match = &code->match;
+	struct probed_function *probed = &search->sites.code->functions[function];
+	struct error *remark = &search->functions[function].remarks[REMARK_COUNT - 1];
+
+	function_lookup_locate(maps, match->dso, code->exits.entry, &probed->entry, &(uint64_t){ 0 });
+	if (!search->request.takes_arguments)
+		return;
+	if (match->address != match->function.address) {
+		error_set(remark, "arguments are known only at a function's start; start there to see them");
+		return;
+	}
+	probed->signature = signature_read(match->dso, &match->function, code->exits.entry, code->exits.is_go);
+	if (*search->request.until) /* The call ends elsewhere than at the return. */
+		probed->signature->result.type.parts.count = 0;
+	if (probed->signature->is_raw)
+		error_set(remark,
+		          "no debug information describes its parameters, so the arguments are raw registers, of "
+		          "which it may use only some; build it with -g, or install its debug package");
+}
+
 static void search_function(struct site_search *search, struct maps *maps, size_t function)
 {
 	const struct call_request *request = &search->request;
@@ -131,6 +157,8 @@ static void search_function(struct site_search *search, struct maps *maps, size_
 		result->remarks[2] = *start.match.others.message ? start.match.others : until.match.others;
 		result->is_in_executable = is_executable(maps, start.match.dso);
 		result->is_go = start.exits.is_go;
+		if (search->sites.code)
+			describe_function(search, maps, &start, function);
 	} else {
 		remove_sites(&search->sites, count, bit);
 		search->complete_program = 0;
@@ -177,6 +205,8 @@ static void run(struct analyser_job *job, struct dso_cache *dso_cache)
 	maps.program_inode = search->complete_program = executable.st_ino;
 	maps_add_text(&maps, search->maps, clock_unix_seconds());
 	search->is_all_in_executable = search->sites.are_certain = true;
+	if (call_request_has_details(&search->request))
+		search->sites.code = probed_code_create(search->maps, probe_group_exec_id(search->tid));
 	for (size_t i = 0; i < search->request.function_count; i++)
 		search_function(search, &maps, i);
 	search->sites.mapping_hash = hash_mappings(&search->sites, search->maps);
@@ -223,6 +253,7 @@ bool site_search_is_still_mapped(const struct site_set *set, const char *maps)
 void site_search_copy_sites(struct site_set *copy, const struct site_set *set)
 {
 	*copy = *set;
+	probed_code_retain(copy->code);
 	for (size_t i = 0; i < copy->count; i++)
 		copy->sites[i].file_fd = -1;
 }
@@ -230,5 +261,6 @@ void site_search_copy_sites(struct site_set *copy, const struct site_set *set)
 void site_search_free_sites(struct site_set *set)
 {
 	remove_sites(set, 0, 0);
+	probed_code_release(set->code);
 	*set = (struct site_set){ 0 };
 }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "src/calls/probed_code.h"
 #include "src/perf/probes/probe_group.h"
 #include "src/profile/analysis/analyser.h"
 #include "src/symbols/function_lookup.h"
@@ -22,10 +23,11 @@ struct site_set {
 	uint64_t mapping_hash; /* A hash of the files and offsets that were mapped at the sites when they were found. */
 	uint8_t go_functions; /* A bit for each function that is written in Go. */
 	bool are_certain; /* Every site is known to be code. A uprobe needs that, because it overwrites the byte. */
+	struct probed_code *code; /* Retained if calls get details; otherwise NULL. */
 };
 
 enum {
-	REMARK_COUNT = 3
+	REMARK_COUNT = 4
 };
 
 struct function_result {

@@ -74,6 +74,9 @@ bool probing_begin(struct probing *probing, const struct call_request *request, 
 	probing_end(probing);
 	if (request->holds_command && context->awaiting_exec && processes->count)
 		probing->stepper = exec_stepper_begin(((const struct process *)processes->items[0])->row.task.pid);
+	probing->poster.updates = setup.updates;
+	probing->poster.analyser = setup.analyser;
+	setup.poster = &probing->poster;
 	setup.locked_memory = &context->locked_memory;
 	setup.epoll_fd = context->epoll_fd;
 	setup.follows_exactly = context->target->follow_exact;
@@ -105,14 +108,26 @@ void probing_end(struct probing *probing)
 	probing->prober = NULL;
 }
 
-void probing_end_interval(struct probing *probing)
+void probing_serve_profile(struct probing *probing, const struct sampling *sampling)
+{
+	if (probing->prober)
+		prober_serve_profile(probing->prober, sampling);
+}
+
+void probing_flush_profile(struct probing *probing)
+{
+	if (probing->prober)
+		prober_flush_profile(probing->prober);
+}
+
+void probing_end_interval(struct probing *probing, uint64_t end_ns)
 {
 	struct context *context = probing->table->context;
 
 	if (!probing->prober)
 		return;
 	struct probe_cost cost =
-		prober_end_interval(probing->prober, allowance_for(context, prober_request(probing->prober)));
+		prober_end_interval(probing->prober, end_ns, allowance_for(context, prober_request(probing->prober)));
 
 	overhead_budget_add_cost(&context->budget, COST_PROBES, cost.cpu_ns, cost.worst_share);
 }
@@ -127,7 +142,7 @@ void probing_suspend(struct probing *probing)
 bool probing_take_search_results(struct probing *probing, struct analyser *analyser, struct error *err)
 {
 	for (struct analyser_job *job; (job = mailbox_take(analyser_finished_jobs(analyser))); job->discard(job))
-		if (probing->prober)
+		if (!call_poster_take_job(&probing->poster, job) && probing->prober)
 			prober_take_search_result(probing->prober, job);
 	if (!probing->prober || !prober_failure(probing->prober))
 		return true;

@@ -8,6 +8,7 @@ struct probing {
 	struct thread_observer observer; /* Comes first, so that its callbacks can cast it to `struct probing`. */
 	struct process_table *table;
 	struct prober *prober; /* NULL while no calls are measured. */
+	struct call_poster poster;
 	struct exec_stepper *stepper; /* While a started command is traced until it has its probes; or NULL. */
 };
 
@@ -16,8 +17,12 @@ void probing_init(struct probing *probing, struct process_table *table);
 bool probing_begin(struct probing *probing, const struct call_request *request, struct prober_setup setup,
                    struct error *err);
 void probing_end(struct probing *probing);
+/* Call whenever the sampler or the prober has been replaced. `sampling` is the present request for samples, or NULL. */
+void probing_serve_profile(struct probing *probing, const struct sampling *sampling);
+/* Call before a profile is published or ended, so that one with `during` has all the calls up to now. */
+void probing_flush_profile(struct probing *probing);
 /* Publishes the statistics, and adds the probes' overhead to the budget. Call before overhead_budget_end_interval(). */
-void probing_end_interval(struct probing *probing);
+void probing_end_interval(struct probing *probing, uint64_t end_ns);
 /*
  * Removes all probes and lets held processes go, before pfmtop is stopped as a job. With uprobes that can take tenths
  * of a second. The time until prober_resume() counts as not covered.

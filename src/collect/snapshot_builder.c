@@ -98,6 +98,7 @@ bool snapshot_builder_open(struct snapshot_builder *builder, const struct live_s
 void snapshot_builder_close(struct snapshot_builder *builder)
 {
 	tracepoint_hold_add_all(&builder->tracepoints, builder->context.events);
+	probing_flush_profile(&builder->probing);
 	profiling_end(&builder->profiling);
 	probing_end(&builder->probing);
 	waiting_end(&builder->waiting);
@@ -137,8 +138,9 @@ struct snapshot *snapshot_builder_end_interval(struct snapshot_builder *builder,
 		snapshot->machine = machine_stat_read(&builder->machine);
 	quota_watch_end_interval(&builder->quotas, snapshot);
 	waiting_end_interval(&builder->waiting, snapshot, &totals);
+	probing_flush_profile(&builder->probing);
 	profiling_end_interval(&builder->profiling, &totals);
-	probing_end_interval(&builder->probing);
+	probing_end_interval(&builder->probing, now_ns);
 	snapshot->overhead = overhead_budget_end_interval(&context->budget, totals.cpu_ns);
 	context->interval_begin_ns = now_ns;
 	return snapshot;

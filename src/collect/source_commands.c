@@ -47,6 +47,13 @@ static void send_signal(struct source_commands *requests, const struct task *tas
 	source_commands_post(requests, (struct update){ .kind = UPDATE_REPLY, .message = message });
 }
 
+static void connect_prober(struct snapshot_builder *builder)
+{
+	const struct sampler *sampler = builder->profiling.sampler;
+
+	probing_serve_profile(&builder->probing, sampler ? sampler_sampling(sampler) : NULL);
+}
+
 /* If `err` is NULL, a failure is posted. */
 static bool begin_sampling(struct source_commands *requests, const struct sampling *sampling, struct error *err)
 {
@@ -54,6 +61,7 @@ static bool begin_sampling(struct source_commands *requests, const struct sampli
 	bool works = profiling_begin(&requests->builder->profiling, sampling, requests->analyser,
 	                             (uint64_t)EPOLL_TAG_SAMPLER << 32, err ? err : &why);
 
+	connect_prober(requests->builder);
 	if (!works && !err)
 		post_refusal(requests, UPDATE_SAMPLING_REFUSED, sampling->id, &why);
 	return works;
@@ -67,6 +75,7 @@ static bool begin_probing(struct source_commands *requests, const struct call_re
 	struct error why;
 	bool works = probing_begin(&requests->builder->probing, request, setup, err ? err : &why);
 
+	connect_prober(requests->builder);
 	if (!works && !err)
 		post_refusal(requests, UPDATE_CALLS_REFUSED, request->id, &why);
 	return works;
@@ -132,7 +141,9 @@ void source_commands_obey(struct source_commands *requests, const struct command
 		break;
 	case COMMAND_END_SAMPLING:
 		requests->first_sampling = NULL;
+		probing_flush_profile(&builder->probing);
 		profiling_end(&builder->profiling);
+		connect_prober(builder);
 		break;
 	case COMMAND_RESTART_SAMPLING:
 		if (builder->profiling.sampler)

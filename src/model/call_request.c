@@ -12,6 +12,11 @@ const char *call_request_noun(const struct call_request *request)
 	return request->slice_period ? "slices" : "calls";
 }
 
+bool call_request_has_details(const struct call_request *request)
+{
+	return request->takes_stacks || request->takes_arguments;
+}
+
 const struct event *call_request_slice_event(const struct call_request *request)
 {
 	return &request->events->events[event_list_find(request->events, request->slice_event_id)];

@@ -47,11 +47,15 @@ struct call_request {
 	bool counts_switch_records;
 	bool lists_calls; /* Every single call of at least `slower_than_ns` is posted. */
 	uint64_t slower_than_ns;
+	bool takes_stacks; /* Calls get their callers, and the places where they spent their time. */
+	bool takes_arguments; /* Calls get their arguments and their result. */
 	struct task focus; /* The process or thread to measure. With a serial of 0, the whole target. */
 };
 
 /* "calls" or "slices". */
 const char *call_request_noun(const struct call_request *request);
+/* Whether calls get a `struct call_detail`. */
+bool call_request_has_details(const struct call_request *request);
 /* The event that ends a slice. Only for a request of slices. */
 const struct event *call_request_slice_event(const struct call_request *request);
 /* Copies a function's name as the user typed it. Fails with a usage error. */

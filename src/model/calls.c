@@ -7,26 +7,60 @@
 #include "src/base/alloc.h"
 #include "src/base/u64.h"
 
+void calls_put(struct call_list *list, size_t position, const struct call *call)
+{
+	call_detail_retain(call->detail);
+	if (position == list->calls.count) {
+		ARRAY_PUSH(&list->calls, *call);
+		return;
+	}
+	call_detail_release(list->calls.items[position].detail);
+	list->calls.items[position] = *call;
+}
+
+static void unshare_list(struct call_list *list)
+{
+	ARRAY_UNSHARE(&list->calls);
+	for (size_t i = 0; i < list->calls.count; i++)
+		call_detail_retain(list->calls.items[i].detail);
+}
+
+static void clear_list(struct call_list *list)
+{
+	for (size_t i = 0; i < list->calls.count; i++)
+		call_detail_release(list->calls.items[i].detail);
+	free(list->calls.items);
+}
+
 void calls_free_list(struct call_list *list)
 {
 	if (list)
-		free(list->calls.items);
+		clear_list(list);
 	free(list);
+}
+
+size_t calls_list_bytes(const struct call_list *list)
+{
+	size_t bytes = list->calls.count * sizeof(struct call);
+
+	for (size_t i = 0; i < list->calls.count; i++)
+		bytes += call_detail_bytes(list->calls.items[i].detail);
+	return bytes;
 }
 
 void calls_copy_function(struct function_calls *copy, const struct function_calls *calls)
 {
 	*copy = *calls;
 	ARRAY_UNSHARE(&copy->threads);
-	ARRAY_UNSHARE(&copy->slowest.calls);
-	ARRAY_UNSHARE(&copy->latest.calls);
+	unshare_list(&copy->slowest);
+	unshare_list(&copy->latest);
 }
 
 void calls_free_function(struct function_calls *calls)
 {
 	free(calls->threads.items);
-	free(calls->slowest.calls.items);
-	free(calls->latest.calls.items);
+	clear_list(&calls->slowest);
+	clear_list(&calls->latest);
 }
 
 struct call_stats *calls_retain_stats(struct call_stats *stats)
@@ -61,7 +95,7 @@ struct call_list *calls_copy_list(const struct call_list *list)
 {
 	struct call_list *copy = alloc_copy(list, sizeof *list);
 
-	ARRAY_UNSHARE(&copy->calls);
+	unshare_list(copy);
 	return copy;
 }
 
@@ -70,8 +104,8 @@ size_t calls_stats_bytes(const struct call_stats *stats)
 	size_t bytes = sizeof *stats;
 
 	for (const struct function_calls *calls = stats->functions; calls < stats->functions + FUNCTION_LIMIT; calls++)
-		bytes += calls->threads.capacity * sizeof(struct call_total) +
-		         (calls->slowest.calls.capacity + calls->latest.calls.capacity) * sizeof(struct call);
+		bytes += calls->threads.capacity * sizeof(struct call_total) + calls_list_bytes(&calls->slowest) +
+		         calls_list_bytes(&calls->latest);
 	return bytes;
 }
 
@@ -121,6 +155,13 @@ struct count calls_amount(const struct call_request *request, const struct call 
 
 	return (struct count){ (double)call->amounts[amount] * (scale > 0 ? scale : 1),
 		               .state = call->is_partial ? VALUE_ESTIMATED : VALUE_EXACT };
+}
+
+struct count calls_off_cpu(const struct call *call, uint64_t ns)
+{
+	if (!call->has_off_cpu)
+		return count_unknown(VALUE_NOT_COUNTED, 0);
+	return (struct count){ (double)ns, .state = call->is_partial ? VALUE_ESTIMATED : VALUE_EXACT };
 }
 
 struct call calls_sum(const struct call_total *total)

@@ -7,6 +7,7 @@
 #include "src/base/array.h"
 #include "src/base/distribution.h"
 #include "src/base/error.h"
+#include "src/model/call_detail.h"
 #include "src/model/call_request.h"
 
 /* What is measured of each call: its wall time, its CPU time, and then each event of the request in order. */
@@ -31,10 +32,16 @@ struct call {
 	bool is_partial; /* It left by a tail call, and the amounts end there. */
 	bool changed_thread; /* A goroutine's call ended on another thread, so only its wall time is known. */
 	uint64_t amounts[AMOUNT_LIMIT];
+	bool has_off_cpu; /* The next two are known. */
+	uint64_t wait_ns; /* The time for which the thread was preempted. */
+	uint64_t blocked_ns; /* The time from each blocking of the thread until it ran again. */
+	struct call_detail *detail; /* Or NULL. */
 };
 
+/* It holds a reference to the detail of each of its calls. */
 struct call_list {
 	ARRAY(struct call) calls;
+	uint64_t end_ns; /* For an update of single calls: when the prober sent it. */
 };
 
 /*
@@ -95,7 +102,10 @@ struct probe_cost {
 	double worst_share; /* The most by which they have slowed a process. */
 };
 
+/* Puts a copy of a call at a position of a list, in place of the one that is there, or at the list's end. */
+void calls_put(struct call_list *list, size_t position, const struct call *call);
 void calls_free_list(struct call_list *list);
+size_t calls_list_bytes(const struct call_list *list);
 /* The copy gets arrays of its own, which calls_free_function() frees. */
 void calls_copy_function(struct function_calls *copy, const struct function_calls *calls);
 void calls_free_function(struct function_calls *calls);
@@ -121,6 +131,8 @@ size_t calls_amount_count(const struct call_request *request);
 void calls_mark_counted_events(const struct call_request *request, const struct call *call);
 /* One amount of a call. Unknown for an event that could not be counted, and a lower bound for a partial call. */
 struct count calls_amount(const struct call_request *request, const struct call *call, size_t amount);
+/* A call's `wait_ns` or `blocked_ns`, with the state that calls_amount() would give it. */
+struct count calls_off_cpu(const struct call *call, uint64_t ns);
 /* A total's sums in the form of one call, for calls_amount(). */
 struct call calls_sum(const struct call_total *total);
 void calls_add_total(struct call_total *sum, const struct call_total *more);

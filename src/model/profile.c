@@ -45,6 +45,7 @@ void profile_copy_progress(struct profile *to, const struct profile *from)
 	to->status = from->status;
 	to->time = from->time;
 	to->samples = from->samples;
+	to->calls = from->calls;
 	to->unwound_stacks = from->unwound_stacks;
 	to->whole_stacks = from->whole_stacks;
 	to->shortened_stacks = from->shortened_stacks;

@@ -109,6 +109,7 @@ struct profile {
 	double time; /* When the profile was published, in Unix seconds. */
 	uint64_t decayed_ns; /* The moment up to which the recent weights have been decayed. */
 	uint64_t samples;
+	uint64_t calls; /* With `sampling.during`: how many calls the samples are from. */
 	/* How many stacks DWARF unwinding could check, and how many of those reached their outermost frame. */
 	uint64_t unwound_stacks, whole_stacks;
 	uint64_t shortened_stacks; /* The stacks that lost their callers because the tables were full. */

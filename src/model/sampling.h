@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "src/base/string_pool.h"
 #include "src/model/row.h"
 
 enum {
@@ -46,6 +47,9 @@ struct sampling {
 	/* The event is the return from a system call, and a sample has the call's name in place of a stack. */
 	bool of_syscalls;
 	struct task focus; /* Sample only this process, thread, group or CPU. With a serial of 0, the whole target. */
+	/* If not empty: only the samples inside this function's calls of at least `slower_than_ns` count. */
+	char during[NAME_SIZE];
+	uint64_t slower_than_ns;
 };
 
 /* For messages: the event's name, "waits" or "system calls". */

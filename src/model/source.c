@@ -22,7 +22,7 @@ size_t source_update_bytes(const struct update *update)
 	return (update->snapshot ? sizeof *update->snapshot + update->snapshot->fresh_bytes : 0) +
 	       (update->profile ? profile_bytes(update->profile) : 0) +
 	       (update->call_stats ? calls_stats_bytes(update->call_stats) : 0) +
-	       (update->calls ? update->calls->calls.count * sizeof(struct call) : 0);
+	       (update->calls ? calls_list_bytes(update->calls) : 0);
 }
 
 void source_free_update(struct update *update)

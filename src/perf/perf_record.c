@@ -299,3 +299,11 @@ struct perf_record *perf_record_decode(const struct perf_event_header *raw, uint
 		return NULL;
 	}
 }
+
+void perf_record_decode_user_state(const struct perf_event_header *raw, const uint64_t *words, struct sample *sample)
+{
+	struct record_cursor cursor = { words, cursor_of(raw).end };
+
+	read_registers(&cursor, &sample->registers);
+	read_stack(&cursor, sample);
+}

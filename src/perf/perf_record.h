@@ -92,3 +92,5 @@ bool perf_record_is_wanted(const struct perf_event_header *raw, struct record_si
 int perf_record_compare(const void *first, const void *second);
 /* Decodes a raw record of an event with this `sample_type`. NULL for a type of record that sampling does not use. */
 struct perf_record *perf_record_decode(const struct perf_event_header *raw, uint64_t sample_type);
+/* Decodes the user registers of a raw sample, which start at `words`, and the copy of the stack if one follows. */
+void perf_record_decode_user_state(const struct perf_event_header *raw, const uint64_t *words, struct sample *sample);

@@ -29,6 +29,7 @@ enum {
  */
 #define PROBE_REGISTERS_MASK (UINT64_C(1) << 7 | UINT64_C(1) << 22)
 #define PROBE_SP_INDEX 0
+#define GOROUTINE_REGISTER 14
 #define BREAKPOINT_BYTES sizeof(long)
 #elif defined(__aarch64__)
 enum {
@@ -44,6 +45,7 @@ enum {
 #define FRAME_RECORD_IS_ON_TOP false
 #define PROBE_REGISTERS_MASK (UINT64_C(1) << 28 | UINT64_C(1) << 31)
 #define PROBE_SP_INDEX 1
+#define GOROUTINE_REGISTER 28
 #define BREAKPOINT_BYTES 4
 #else
 enum {
@@ -58,6 +60,7 @@ enum {
 #define FRAME_RECORD_IS_ON_TOP false
 #define PROBE_REGISTERS_MASK UINT64_C(0)
 #define PROBE_SP_INDEX 0
+#define GOROUTINE_REGISTER 0
 #define BREAKPOINT_BYTES 0
 #endif
 

@@ -14,6 +14,8 @@ static const char *const entry_kinds[ENTRY_KIND_COUNT] = { "notice", "refusal", 
 static const char *const symbol_kinds[] = { "function", "inlined", "unnamed", "gap", "thread", "datum" };
 static const char *const wait_bases[BASIS_COUNT] = { "sampled", "unmoved", "timed" };
 static const char *const kept_lists[KEPT_LIST_COUNT] = { "slowest", "latest", "floors" };
+static const char *const value_kinds[CALL_VALUE_KINDS] = { "unknown", "integer", "real",   "register",
+	                                                   "bool",    "word",    "string", "struct" };
 
 _Static_assert(ROW_LINGERING + 1 == LIFE_GONE, "the numbers of enum row_life are part of the format");
 _Static_assert(offsetof(struct figure_type, key) == 0, "ENUM_COLUMN takes the first member for the name");
@@ -32,7 +34,10 @@ _Static_assert(offsetof(struct figure_type, key) == 0, "ENUM_COLUMN takes the fi
 #define CALL_COLUMNS \
 	COLUMN("time", call.time), COLUMN("pid", call.pid), COLUMN("tid", call.tid), COLUMN("n", call.ordinal), \
 	COLUMN("depth", call.depth), COLUMN("tail_call", call.is_partial), \
-	COLUMN("changed_thread", call.changed_thread), AMOUNT_COLUMNS(call.amounts)
+	COLUMN("changed_thread", call.changed_thread), AMOUNT_COLUMNS(call.amounts), \
+	COLUMN("has_off_cpu", call.has_off_cpu, .since = 2), COLUMN("wait_ns", call.wait_ns, .since = 2), \
+	COLUMN("blocked_ns", call.blocked_ns, .since = 2), COLUMN("detail", detail, .since = 2), \
+	COLUMN("stack", stack, .since = 2), COLUMN("lacks", lacks, .since = 2)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 #define ROW struct run_row
@@ -183,7 +188,8 @@ const struct sql_table schema_profiles = { "profiles", "id", true, COLUMNS(
 	ENUM_COLUMN("on_full", sampling.on_full, sampling_on_full_names), COLUMN("buffer_bytes", sampling.buffer_bytes),
 	COLUMN("entries", sampling.entries), COLUMN("with_data", sampling.with_data),
 	COLUMN("off_cpu", sampling.off_cpu), FOCUS_COLUMNS(sampling.focus),
-	COLUMN("of_syscalls", sampling.of_syscalls, .since = 2)) };
+	COLUMN("of_syscalls", sampling.of_syscalls, .since = 2), COLUMN("during", sampling.during, .since = 2),
+	COLUMN("slower_than_ns", sampling.slower_than_ns, .since = 2)) };
 
 #undef ROW
 #define ROW struct profile_row
@@ -206,7 +212,8 @@ const struct sql_table schema_profile_steps = { "profile_steps", "entry", false,
 	COLUMN("largest_buffer", profile.status.largest_buffer), COLUMN("entries", profile.status.entries),
 	COLUMN("places", profile.status.places), COLUMN("places_sampled", profile.status.places_sampled),
 	COLUMN("places_left", profile.status.places_left), COLUMN("places_stopped", profile.status.places_stopped),
-	COUNT_COLUMNS("unsampleable", "unsampleable_", unsampleable), COUNT_COLUMNS("missed", "missed_", missed)) };
+	COUNT_COLUMNS("unsampleable", "unsampleable_", unsampleable), COUNT_COLUMNS("missed", "missed_", missed),
+	COLUMN("calls", profile.calls, .since = 2)) };
 
 #undef ROW
 #define ROW struct profile_item_row
@@ -253,7 +260,8 @@ const struct sql_table schema_call_requests = { "triggers", "id", true, COLUMNS(
 	ENUM_COLUMN("method", request.method, probe_method_names), COLUMN("period", request.slice_period),
 	COLUMN("paced_event", request.slice_event_id), COLUMN("counts_switch_records", request.counts_switch_records),
 	COLUMN("lists", request.lists_calls), COLUMN("slower_than_ns", request.slower_than_ns),
-	FOCUS_COLUMNS(request.focus)) };
+	FOCUS_COLUMNS(request.focus), COLUMN("takes_stacks", request.takes_stacks, .since = 2),
+	COLUMN("takes_arguments", request.takes_arguments, .since = 2)) };
 
 #undef ROW
 #define ROW struct function_row
@@ -298,6 +306,27 @@ const struct sql_table schema_kept_calls = { "kept_calls", "entry, function, she
 
 const struct sql_table schema_calls = { "calls", "entry, place", false, COLUMNS(
 	COLUMN("entry", entry), COLUMN("place", place), COLUMN("function", call.function), CALL_COLUMNS) };
+
+#undef ROW
+#define ROW struct call_frame_row
+const struct sql_table schema_call_frames = { "call_frames", "stack, place", true, COLUMNS(
+	COLUMN("stack", stack), COLUMN("place", place), COLUMN("depth", depth), COLUMN("function", frame.function),
+	COLUMN("module", frame.module), COLUMN("file", frame.file), COLUMN("line", frame.line),
+	COLUMN("gap", frame.is_gap)), .since = 2 };
+
+#undef ROW
+#define ROW struct call_place_row
+const struct sql_table schema_call_places = { "call_places", "detail, place", false, COLUMNS(
+	COLUMN("detail", detail), COLUMN("place", place), COLUMN("stack", stack),
+	COLUMN("blocked", call_place.is_blocked), COLUMN("estimated", call_place.is_estimate),
+	COLUMN("ns", call_place.ns), COLUMN("count", call_place.count)), .since = 2 };
+
+#undef ROW
+#define ROW struct call_value_row
+const struct sql_table schema_call_values = { "call_values", "detail, place", false, COLUMNS(
+	COLUMN("detail", detail), COLUMN("place", place), COLUMN("depth", value.depth),
+	COLUMN("result", value.is_result), COLUMN("name", value.name), COLUMN("type", value.type),
+	ENUM_COLUMN("kind", value.kind, value_kinds), COLUMN("text", value.text)), .since = 2 };
 /* clang-format on */
 
 /* The views are for users' own queries. pfmtop reads none of them. */
@@ -368,6 +397,13 @@ static const char views[] =
 	"JOIN events e ON e.list = (SELECT list FROM profiles WHERE id = n.request) AND e.slot = 2\n"
 	"JOIN k ON k.profile = n.request AND k.id = g.stack;\n"
 
+	"CREATE VIEW call_details AS SELECT c.time, f.name AS function, c.pid, c.tid, c.n, c.wall_ns,\n"
+	" iif(c.changed_thread, NULL, c.cpu_ns) AS cpu_ns, iif(c.has_off_cpu, c.wait_ns, NULL) AS wait_ns,\n"
+	" iif(c.has_off_cpu, c.blocked_ns, NULL) AS blocked_ns, (SELECT group_concat(function, ';') FROM\n"
+	"  (SELECT function FROM call_frames WHERE stack = c.stack ORDER BY place)) AS stack, c.detail\n"
+	"FROM calls c JOIN entries n ON n.id = c.entry\n"
+	"JOIN functions f ON f.trigger_id = n.request AND f.function = c.function;\n"
+
 	"CREATE VIEW call_figures AS SELECT c.time, f.name AS function, c.pid, c.tid, c.n, c.depth, c.tail_call,\n"
 	" c.wall_ns, e.name AS event, CASE WHEN c.changed_thread THEN NULL WHEN e.slot = 0 THEN c.cpu_ns\n"
 	" WHEN e.via_perf THEN coalesce(json_extract(c.counts, '$[' || (e.slot - 2) || ']'), 0)\n"
@@ -385,7 +421,7 @@ const struct sql_table *const schema_tables[SCHEMA_TABLES] = {
 	&schema_call_requests, &schema_functions,     &schema_call_steps,  &schema_call_functions,
 	&schema_call_totals,   &schema_kept_calls,    &schema_calls,       &schema_machine,
 	&schema_quotas,        &schema_wait_requests, &schema_wait_frames, &schema_wait_places,
-	&schema_wait_shares,
+	&schema_wait_shares,   &schema_call_frames,   &schema_call_places, &schema_call_values,
 };
 
 void schema_create(struct database *database)

@@ -16,7 +16,7 @@
 
 enum {
 	SCHEMA_FORMAT = 2, /* The format that is written. */
-	SCHEMA_TABLES = 33,
+	SCHEMA_TABLES = 36,
 };
 
 struct run_row {
@@ -205,6 +205,23 @@ struct call_row {
 	uint64_t entry, place;
 	enum kept_list kept_in;
 	struct call call;
+	uint64_t detail, stack; /* The ids of the call's detail, and of the detail's stack; or 0. */
+	unsigned lacks;
+};
+
+struct call_frame_row {
+	uint64_t stack, place, depth;
+	struct call_frame frame;
+};
+
+struct call_place_row {
+	uint64_t detail, place, stack;
+	struct call_place call_place;
+};
+
+struct call_value_row {
+	uint64_t detail, place;
+	struct call_value value;
 };
 
 extern const struct sql_table schema_run, schema_ending, schema_metrics, schema_events, schema_entries, schema_machine;
@@ -214,6 +231,7 @@ extern const struct sql_table schema_nodes, schema_stacks, schema_gains, schema_
 extern const struct sql_table schema_call_requests, schema_functions, schema_call_steps, schema_call_functions;
 extern const struct sql_table schema_call_totals, schema_kept_calls, schema_calls;
 extern const struct sql_table schema_wait_requests, schema_wait_frames, schema_wait_places, schema_wait_shares;
+extern const struct sql_table schema_call_frames, schema_call_places, schema_call_values;
 extern const struct sql_table schema_quotas;
 extern const struct sql_table *const schema_tables[SCHEMA_TABLES];
 

@@ -50,6 +50,7 @@ def build_payload():
                    env={"PATH": os.environ["PATH"]})
     for program in ("pfmtop", "obj/tests/workloads/workload", "obj/tests/workloads/terminal",
                     "obj/tests/workloads/hot", "obj/tests/workloads/called", "obj/tests/workloads/waiting",
+                    "obj/tests/workloads/arguments", "obj/tests/workloads/slow_calls",
                     "obj/tests/drivers/switch_events"):
         copy = folder / os.path.basename(program)
         if not (copy.exists() and filecmp.cmp(build / program, copy)):  # Another worker may be booting from it.

@@ -318,8 +318,9 @@ class Formats(Probes):
 
     def test_text(self):
         text = self.printed_as()
-        self.assertRegex(text, r"\Atouch in called +breakpoints +probe floor \S+s .*\nTIME +TID +N +WALL +CPU +faults")
-        self.assertEqual(2, len(re.findall(r"^[\d:.]+ +\d+ +49 +\S+s +\S+s +49$", text, re.M)))
+        self.assertRegex(text, r"\Atouch in called +breakpoints +probe floor \S+s .*\n"
+                               r"TIME +TID +N +WALL +CPU +WAIT +BLOCKED +faults")
+        self.assertEqual(2, len(re.findall(r"^[\d:.]+ +\d+ +49 +\S+s +\S+s +\S+ +\S+ +49$", text, re.M)))
         self.assertRegex(text, r"\nentries 200 +exits 200 +measured 200 +open 0 +abandoned 0 +lost 0\n")
         self.assertRegex(text, r"\d+ toucher +entries 100 +exits 100 ")
         self.assertRegex(text, r"\n +0 +24 +49 +49 +4900  faults")

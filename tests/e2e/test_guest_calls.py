@@ -1,4 +1,5 @@
 """Single calls on real counters and on AArch64, in the emulated machine."""
+from argument_helpers import NEVER_KNOWN, PLANTED, unknown_values
 from guest import JSON, GuestCase, as_user
 from harness import Records
 
@@ -28,6 +29,17 @@ class GuestCalls(GuestCase):
                          sorted(call["counts"]["faults"] for call in touched.of("call")))
         for records, expected in ((deep, (300, 0)), (leapt, (10, 10)), (forked, (30, 0))):
             self.assertEqual(expected, tuple(map(records.one("call_total", tid=None).get, ("measured", "abandoned"))))
+
+    def test_arguments_and_stacks(self):
+        arguments, slow = map(Records.parse, self.boot(
+            f"{CALLS} {' '.join(PLANTED)} -e faults --args -- ./arguments",
+            OPEN + as_user(f"{CALLS} handle -e faults --slower-than 250ms -- ./slow_calls 1")))
+        self.assertLessEqual({name for name in unknown_values(arguments, PLANTED) if "rewritten" not in name},
+                             NEVER_KNOWN - {"shifted.mixed.weight"})
+        sleeps = slow.one("call", n=21)
+        self.assertEqual(["main", "serve_commit", "handle"], sleeps["stack"][-3:])
+        self.assertEqual(("blocked", ["handle", "flush_log"]),
+                         (sleeps["places"][0]["state"], sleeps["places"][0]["stack"][:2]))
 
     def test_events_beyond_the_counters_are_unknown_and_no_call_is_missed(self):
         events = ["instructions" + ":u" * n for n in range(1, 9)]

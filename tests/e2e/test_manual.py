@@ -50,7 +50,8 @@ class Manual(Case, Profiles):
     def shortened(self, command, pid):
         """With stand-ins for what only the reader has, and over in a moment."""
         own_cgroup = Path("/proc/self/cgroup").read_text().splitlines()[-1].split(":", 2)[2]
-        for pattern, stand_in in ((r"\bPID\b", str(pid)), (r" --duration \S+| -n \d+", ""), (r"\| flamegraph.*", ""),
+        for pattern, stand_in in ((r"-p PID (--during .*)", r"\1 -- ./program"),
+                                  (r"\bPID\b", str(pid)), (r" --duration \S+| -n \d+", ""), (r"\| flamegraph.*", ""),
                                   (r"/var/lib/\S+", "x.prom"), (r"--from \S+", "--from start"),
                                   (r"--cgroup \S+", f"--cgroup {own_cgroup}"), (r"churn 1000", "churn 10"),
                                   (r"--function parse", "--function main -F 10000")):

@@ -12,6 +12,7 @@ struct fixture {
 	struct call_notices notices;
 	struct function_status status;
 	struct thread_call_stats *thread;
+	struct call_poster poster;
 	struct call_stats *stats;
 	double time;
 };
@@ -21,8 +22,9 @@ static int set_up(void **state)
 	struct fixture *f = *state = alloc_zeroed(1, sizeof *f);
 
 	f->request = (struct call_request){ .functions = { "f" }, 1, .events = event_list_create() };
-	f->builder = (struct call_stats_builder){ &f->request, mailbox_create(), .coverage = 1 };
-	f->notices.updates = f->builder.updates;
+	f->poster.updates = mailbox_create();
+	f->builder = (struct call_stats_builder){ &f->request, &f->poster, .coverage = 1 };
+	f->notices.updates = f->poster.updates;
 	f->status = (struct function_status){ &f->builder, .notices = &f->notices };
 	return 0;
 }
@@ -32,7 +34,7 @@ static size_t take_calls(struct fixture *f)
 {
 	size_t calls = 0;
 
-	for (struct update *update; (update = mailbox_take(f->builder.updates)); source_free_update(update))
+	for (struct update *update; (update = mailbox_take(f->poster.updates)); source_free_update(update))
 		calls += update->kind == UPDATE_CALLS ? update->calls->calls.count : 0;
 	return calls;
 }
@@ -44,7 +46,7 @@ static int tear_down(void **state)
 	while (f->builder.functions->threads.count)
 		call_stats_end_thread(f->builder.functions->threads.items[0]);
 	take_calls(f);
-	mailbox_destroy(f->builder.updates);
+	mailbox_destroy(f->poster.updates);
 	call_stats_free(&f->builder);
 	calls_release_stats(f->stats);
 	event_list_release(f->request.events);
@@ -180,11 +182,11 @@ static void a_notice_about_the_statistics_is_posted_once(void **state)
 	add(f, 10);
 	results(f);
 	call_notices_check_stats(&f->notices, f->stats);
-	assert_int_equal(mailbox_backlog(f->builder.updates), 0);
+	assert_int_equal(mailbox_backlog(f->poster.updates), 0);
 	f->stats->functions->all.counts.lost = 1;
 	call_notices_check_stats(&f->notices, f->stats);
 	call_notices_check_stats(&f->notices, f->stats);
-	assert_int_equal(mailbox_backlog(f->builder.updates), 1);
+	assert_int_equal(mailbox_backlog(f->poster.updates), 1);
 }
 
 /* Reports the result of a search in one process. Returns whether that is news. */
@@ -226,7 +228,7 @@ static void a_function_in_a_launcher_s_library_yields_to_the_program_s_own(void 
 	assert_true(search(f, 1, false,
 	                   (struct function_result){ .is_found = true, .is_in_executable = true, .module = "app" }));
 	assert_string_equal(results(f)->module, "app");
-	assert_int_equal(mailbox_backlog(f->builder.updates), 0);
+	assert_int_equal(mailbox_backlog(f->poster.updates), 0);
 }
 
 static void calls_in_a_launcher_wait_for_the_statistics_that_say_where_they_are(void **state)
@@ -239,7 +241,7 @@ static void calls_in_a_launcher_wait_for_the_statistics_that_say_where_they_are(
 	call_stats_send_calls(&f->builder);
 	assert_true(function_status_has_provisional_hit(&f->status));
 	call_stats_post(&f->builder, call_stats_build(&f->builder, true));
-	struct update *first = mailbox_take(f->builder.updates);
+	struct update *first = mailbox_take(f->poster.updates);
 
 	assert_int_equal(first->kind, UPDATE_CALL_STATS);
 	assert_int_equal(take_calls(f), 1);

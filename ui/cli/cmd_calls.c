@@ -32,6 +32,10 @@ static const struct option_type calls_options[] = {
 	  OPTION_NUMBER(struct options, call_request.slower_than_ns, parse_duration) },
 	{ 0, "summary", NULL, FOR_SLICES | FOR_REPLAY, "print only the totals; for tasks, as perf stat does",
 	  .prints = true, OPTION_FLAG(struct options, summary) },
+	{ 0, "args", NULL, 0, "show each call's arguments and result, which may be secrets",
+	  OPTION_FLAG(struct options, call_request.takes_arguments) },
+	{ 0, "no-stacks", NULL, 0, "leave out callers and where the time went, which costs less",
+	  OPTION_FLAG(struct options, no_stacks) },
 	{ 0, "probe", "HOW", 0, "catch the calls by: auto, breakpoint or uprobe",
 	  OPTION_CHOICE(struct options, call_request.method, probe_method_names) },
 	{ 0 },
@@ -39,17 +43,11 @@ static const struct option_type calls_options[] = {
 
 static bool check_calls(struct options *options, struct error *err)
 {
-	enum target_kind kind = options->target.kind;
-
 	options->view = RUN_CALLS;
 	if (options->call_request.function_count == 0)
 		return error_usage(err,
 		                   "no function is named; write pfmtop calls FUNCTION -p PID, or press t in a profile");
-	if (kind != TARGET_PROCESSES && kind != TARGET_THREADS && kind != TARGET_COMMAND)
-		return error_usage(
-			err, "probes slow what they watch, so they need a named target; add -p, -t or -- COMMAND");
-	options->call_request.holds_command = kind == TARGET_COMMAND && !options_has(options, "follow");
-	return true;
+	return options_check_probe_target(options, err);
 }
 
 static bool run_calls(struct setup *setup, int *exit_status, struct error *err)

@@ -34,6 +34,11 @@ static bool check_function(struct options *options, const char *argument, struct
 	return *argument || error_usage(err, "the name is empty; give one as the profile prints it");
 }
 
+static bool apply_during(struct options *options, const char *argument, struct error *err)
+{
+	return call_request_copy_name(options->sampling.during, argument, err);
+}
+
 static const struct option_type profile_options[] = {
 	{ 'e', "event", "EVENT", 0, "sample this event instead of cycles or the clock", .apply = apply_event },
 	{ 'F', "frequency", "HZ", 0, "take this many samples a second; 997 by default",
@@ -42,6 +47,9 @@ static const struct option_type profile_options[] = {
 	  OPTION_NUMBER(struct options, sampling.period, parse_count) },
 	{ 0, "off-cpu", NULL, 0, "show where threads wait; needs privilege",
 	  OPTION_FLAG(struct options, sampling.off_cpu) },
+	{ 0, "during", "FUNCTION", 0, "count only the samples inside this function's calls", .apply = apply_during },
+	{ 0, "slower-than", "TIME", 0, "with --during: only the calls that take at least this long",
+	  OPTION_NUMBER(struct options, sampling.slower_than_ns, parse_duration) },
 	{ 0, "stacks", "HOW", 0, "unwind the stacks by: auto, none, fp (frame pointers) or dwarf",
 	  OPTION_CHOICE(struct options, sampling.stacks, sampling_stack_names) },
 	{ 0, "buffer", "SIZE", 0, "give each thread a buffer of this size, such as 64K", check_buffer,
@@ -98,6 +106,22 @@ static bool take_order(struct options *options, struct error *err)
 	return chosen >= 0 || error_prefix(err, "--sort");
 }
 
+/* --during measures the function's calls beside the profile. */
+static bool take_during(struct options *options, struct error *err)
+{
+	const struct sampling *sampling = &options->sampling;
+	struct call_request *request = &options->call_request;
+
+	if (!*sampling->during)
+		return !sampling->slower_than_ns ||
+		       error_usage(err, "--slower-than chooses among calls; add --during FUNCTION");
+	if (sampling->with_data)
+		return error_usage(err, "--by data does not work with --during; leave out one of them");
+	memcpy(request->functions[request->function_count++], sampling->during, sizeof sampling->during);
+	request->slower_than_ns = sampling->slower_than_ns;
+	return options_check_probe_target(options, err);
+}
+
 /* A replay calls this too, once it knows that it will show a profile. */
 static bool check_profile(struct options *options, struct error *err)
 {
@@ -115,7 +139,7 @@ static bool check_profile(struct options *options, struct error *err)
 	if (format_is_only_for_profiles(options->format) && (options->query.recent || options->function))
 		return error_usage(err, "%s stacks are printed whole and once; leave out --recent and --function",
 		                   options->format->name);
-	return true;
+	return take_during(options, err);
 }
 
 static bool run_profile(struct setup *setup, int *exit_status, struct error *err)
@@ -131,7 +155,8 @@ static bool run_profile(struct setup *setup, int *exit_status, struct error *err
 	/* The screen counts events too, for the table of tasks that lies under the profile. */
 	return sample_plan_resolve(&setup->resolver, *options->sampled_event ? options->sampled_event : NULL,
 	                           &setup->sampling, &setup->resolver.notices, err) &&
-	       (!setup->on_screen || setup_plan(setup, err)) && monitor_run(setup, exit_status, err);
+	       (!setup->on_screen || setup_plan(setup, err)) &&
+	       (!*options->sampling.during || setup_calls(setup, err)) && monitor_run(setup, exit_status, err);
 }
 
 const struct subcommand cmd_profile = {

@@ -254,6 +254,15 @@ const char *options_first_for_calls(const struct options *options)
 	return NULL;
 }
 
+bool options_check_probe_target(struct options *options, struct error *err)
+{
+	enum target_kind kind = options->target.kind;
+
+	options->call_request.holds_command = kind == TARGET_COMMAND && !options_has(options, "follow");
+	return kind == TARGET_PROCESSES || kind == TARGET_THREADS || kind == TARGET_COMMAND ||
+	       error_usage(err, "probes slow what they watch, so they need a named target; add -p, -t or -- COMMAND");
+}
+
 static bool check_format(const struct options *options, struct error *err)
 {
 	static const char *const not_for_series[] = { "metric", "threads", "hide-idle", "sort", "by", "summary" };

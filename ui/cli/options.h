@@ -41,7 +41,7 @@ struct options {
 	const char *function;
 	struct call_request call_request; /* Without its events. */
 	const char *every;
-	bool summary, shows_idle_waits;
+	bool summary, shows_idle_waits, no_stacks;
 };
 
 /* Kinds of command, as bits. Each command has some of these bits, and each option lists the kinds that accept it. */
@@ -115,6 +115,8 @@ bool options_has(const struct options *options, const char *name);
 const char *options_first_of(const struct options *options, const struct subcommand *owner);
 /* The spelling of the first given option of pfmtop calls, other than --summary, which tasks take too; or NULL. */
 const char *options_first_for_calls(const struct options *options);
+/* Checks that the target can have probes, and notes in the call request whether a command is held for them. */
+bool options_check_probe_target(struct options *options, struct error *err);
 /* Checks that the shared options go together. Call it after the command's own check, which settles the view. */
 bool options_check(const struct options *options, struct error *err);
 void options_free(struct options *options);

@@ -136,6 +136,13 @@ bool setup_calls(struct setup *setup, struct error *err)
 	*request = options->call_request;
 	request->id = 1;
 	request->lists_calls = (!setup->on_screen || options->record) && !options->summary;
+	if (!setup->plan) { /* A printed profile needs only the calls' times. */
+		request->lists_calls = false;
+		request->events = event_list_create();
+		return true;
+	}
+	request->takes_stacks = !options->every && !options->no_stacks && options->view == RUN_CALLS &&
+	                        (!options->summary || options->record);
 	return call_plan_resolve(&setup->resolver, setup->plan->events, options->every, request,
 	                         &setup->resolver.notices, err);
 }

@@ -4,11 +4,14 @@
 #include "src/base/alloc.h"
 #include "ui/report/report_kind.h"
 #include "ui/table/call_columns.h"
+#include "ui/table/call_story.h"
 #include "ui/table/call_summary.h"
 
 enum {
 	SLOWEST_LISTED = 5,
 	THREADS_LISTED = 20,
+	STORY_LINES = 8, /* Of each section. */
+	STORY_WIDTH = 116,
 };
 
 struct call_report {
@@ -79,6 +82,30 @@ static void print_percentiles(struct report *report)
 		printer_row(&report->printer, &columns, &figures.items[i]);
 }
 
+/* Prints where a call spent its time and its callers, indented under its row. With `has_values`, its arguments too. */
+static void print_story(struct report *report, const struct call *call, bool has_values)
+{
+	struct call_report *state = report->state;
+	struct call_story story = { 0 };
+	size_t in_section = 0;
+
+	if (!call->detail || !printer_is_for_people(&report->printer))
+		return;
+	call_story_tell(&story, &state->request, call, STORY_WIDTH);
+	for (const struct story_line *line = story.lines.items; line < story.lines.items + story.lines.count; line++) {
+		in_section = line->is_title ? 0 : in_section + 1;
+		if (line->section == STORY_VALUES ? !has_values
+		                                  : line->section == STORY_SPLIT || !state->request.takes_stacks)
+			continue;
+		if (in_section <= STORY_LINES || line->section == STORY_VALUES || line->is_gap)
+			printer_text(&report->printer, "    %s%s%s", line->text, line->is_gap ? ": " : "",
+			             line->is_gap ? line->more : "");
+		else if (in_section == STORY_LINES + 1)
+			printer_text(&report->printer, "      and more, which --format json lists");
+	}
+	call_story_free(&story);
+}
+
 static void print_slowest(struct report *report, const struct call_stats *stats, const struct call_list *slowest)
 {
 	struct table_columns columns;
@@ -94,6 +121,8 @@ static void print_slowest(struct report *report, const struct call_stats *stats,
 			printer_titles(&report->printer, &columns);
 		}
 		printer_row(&report->printer, &columns, &slowest->calls.items[i]);
+		if (i == 0)
+			print_story(report, slowest->calls.items, true);
 	}
 }
 
@@ -143,10 +172,7 @@ static bool print_totals(struct report *report)
 		else if (calls->pid)
 			print_records(report, calls);
 		else if (!*report->refusal.message)
-			error_set(&report->refusal, "cannot measure %s: %s", stats->request.functions[i],
-			          *calls->refusal.message ? calls->refusal.message
-			                                  : "no process was there for long enough; start it under "
-			                                    "pfmtop, with --follow exact");
+			call_summary_refusal(stats, i, &report->refusal);
 	}
 	if (stats && stats->unlisted)
 		report_noticef(report,
@@ -213,9 +239,13 @@ static void print_calls(struct report *report, const struct call_list *list)
 	struct table_columns columns;
 
 	make_columns(&columns, report, CALLS_LISTED);
-	for (size_t i = 0; state->request.lists_calls && i < list->calls.count; i++)
-		if (list->calls.items[i].amounts[AMOUNT_WALL] >= state->request.slower_than_ns)
-			printer_row(&report->printer, &columns, &list->calls.items[i]);
+	for (size_t i = 0; state->request.lists_calls && i < list->calls.count; i++) {
+		if (list->calls.items[i].amounts[AMOUNT_WALL] < state->request.slower_than_ns)
+			continue;
+		printer_row(&report->printer, &columns, &list->calls.items[i]);
+		if (state->request.slower_than_ns)
+			print_story(report, &list->calls.items[i], false);
+	}
 }
 
 static bool take_update(struct report *report, struct update *update, struct source *source)

@@ -5,6 +5,7 @@
 #include "src/base/alloc.h"
 #include "src/base/u64.h"
 #include "ui/report/report_kind.h"
+#include "ui/table/call_summary.h"
 #include "ui/table/profile/profile_columns.h"
 #include "ui/table/profile/profile_summary.h"
 
@@ -17,6 +18,7 @@ static const double smallest_percent = 0.1, smallest_caller_percent = 5;
 struct profile_report {
 	struct profile *profile; /* Retained: the latest; or NULL. */
 	struct annotation *code; /* Retained: that of the function that --function names; or NULL. */
+	struct error no_probes; /* Why the function of --during has no probes; or empty. */
 };
 
 static void print_summary(struct printer *printer, const struct profile *profile, const char *prefix)
@@ -202,6 +204,8 @@ static bool take_update(struct report *report, struct update *update, struct sou
 
 	if (update->kind == UPDATE_PROFILE && !update->profile->sampling.of_syscalls) {
 		take_profile(report, update->profile);
+	} else if (update->kind == UPDATE_CALL_STATS) {
+		call_summary_refusal(update->call_stats, 0, &state->no_probes);
 	} else if (update->kind == UPDATE_CODE) {
 		state->code = update->code;
 		update->code = NULL;
@@ -221,9 +225,11 @@ static bool finish(struct report *report)
 {
 	const struct profile_report *state = report->state;
 
-	if (state->profile)
+	if (*state->no_probes.message)
+		report->refusal = state->no_probes;
+	else if (state->profile)
 		print_final(report, true);
-	return state->profile;
+	return state->profile || *state->no_probes.message;
 }
 
 static void close_report(struct report *report)

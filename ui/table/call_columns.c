@@ -7,6 +7,8 @@
 #include "src/base/alloc.h"
 #include "src/base/clock.h"
 #include "src/base/text.h"
+#include "ui/table/call_arguments.h"
+#include "ui/table/call_story.h"
 #include "ui/table/call_summary.h"
 
 /* The variants: a bit for each `enum call_table`, and bits for the request. */
@@ -19,6 +21,7 @@ enum {
 	FLOOR = 1 << CALL_TABLE_COUNT, /* The quickest call of an empty function, within the probe's record. */
 	SLICES = FLOOR << 1,
 	ONE_FUNCTION = SLICES << 1,
+	ARGUMENTS = ONE_FUNCTION << 1,
 	ONLY_FIGURES = FIGURES | FLOOR,
 };
 
@@ -94,6 +97,63 @@ static struct cell read_comparison(const struct table_column *column, const void
 	return cell_format("%s", text);
 }
 
+static const struct call *call_of(const void *row)
+{
+	return row;
+}
+
+COLUMN_READER(read_wait, cell_count(calls_off_cpu(row, call_of(row)->wait_ns)));
+COLUMN_READER(read_blocked, cell_count(calls_off_cpu(row, call_of(row)->blocked_ns)));
+
+static struct cell read_stack(const struct table_column *column, const void *row)
+{
+	const struct call_detail *detail = call_of(row)->detail;
+
+	return detail && detail->stack ? call_story_read_stack(detail->stack, column->options.audience == AUDIENCE_JSON)
+	                               : (struct cell){ 0 };
+}
+
+static struct cell read_places(const struct table_column *column, const void *row)
+{
+	const struct call_detail *detail = call_of(row)->detail;
+
+	return detail && (detail->stack || detail->places.count) ? call_story_read_places(detail) : (struct cell){ 0 };
+}
+
+/* CSV has no objects, so it gets the arguments as people do. They also get the result there. */
+static struct cell read_arguments(const struct table_column *column, const void *row)
+{
+	const struct call_detail *detail = call_of(row)->detail;
+	char arguments[CELL_TEXT_SIZE] = "";
+	char result[CELL_TEXT_SIZE] = "";
+
+	if (!detail)
+		return cell_text(NULL);
+	if (column->options.audience == AUDIENCE_JSON)
+		return call_arguments_read_all(detail);
+	call_arguments_append_all(detail, false, arguments, sizeof arguments);
+	if (column->options.audience == AUDIENCE_CSV)
+		return cell_format("%s", arguments);
+	call_arguments_append_all(detail, true, result, sizeof result);
+	return cell_format("(%s)%s%s", arguments, *result ? " = " : "", result);
+}
+
+static struct cell read_result(const struct table_column *column, const void *row)
+{
+	const struct call_detail *detail = call_of(row)->detail;
+	struct cell cell = detail ? call_arguments_read_result(detail) : cell_text(NULL);
+	char text[CELL_TEXT_SIZE] = "";
+
+	if (column->options.audience == AUDIENCE_JSON || cell.kind != CELL_OBJECT)
+		return cell;
+	cell_free(&cell);
+	call_arguments_append_all(detail, true, text, sizeof text);
+	return cell_format("%s", text);
+}
+
+#define OF_SINGLE_CALLS .unless = SLICES | ONLY_FIGURES
+/* In CSV these come last, so that the other fields keep their places. */
+#define LAST_IN_CSV .is_qualifier = true
 #define FIGURE_WIDTHS .width = 7, .text_width = 8
 
 static const struct column_spec wall_spec = { .read = read_figure, .offset = AMOUNT_WALL, .unit = UNIT_TIME };
@@ -115,20 +175,34 @@ static const struct column_spec call_specs[] = {
 	{ "tail_call", COLUMN_MEMBER(struct call, is_partial), .unless = SLICES | ONLY_FIGURES },
 	{ "wall_ns", "WALL", read_figure, .offset = AMOUNT_WALL, .unit = UNIT_TIME, FIGURE_WIDTHS },
 	{ "cpu_ns", "CPU", read_figure, .offset = AMOUNT_CPU, .unit = UNIT_TIME, FIGURE_WIDTHS, .drop_order = 1 },
+	{ NULL, "WAIT", read_wait, .unit = UNIT_TIME, OF_SINGLE_CALLS, FIGURE_WIDTHS, .drop_order = 3 },
+	{ NULL, "BLOCKED", read_blocked, .unit = UNIT_TIME, OF_SINGLE_CALLS, FIGURE_WIDTHS, .drop_order = 3 },
 	{ "counts", "", read_figure, .unit = UNIT_COUNT, .repeat = REPEAT_PER_EVENT, .adapt = print_counts_in_full,
 	  FIGURE_WIDTHS, .drop_order = 1 },
 	{ "metrics", "", read_figure, .unit = UNIT_RATIO, .decimals = DECIMALS_ALL, .repeat = REPEAT_PER_METRIC,
 	  .unless = FLOOR, FIGURE_WIDTHS, .drop_order = 1 },
 	{ "scope", .read = table_read_scope, .repeat = REPEAT_PER_EVENT, .audiences = AUDIENCE_CSV,
 	  .is_qualifier = true },
+	{ "wait_ns", .read = read_wait, OF_SINGLE_CALLS, LAST_IN_CSV },
+	{ "blocked_ns", .read = read_blocked, OF_SINGLE_CALLS, LAST_IN_CSV },
+	{ "stack", .read = read_stack, OF_SINGLE_CALLS, LAST_IN_CSV },
+	{ "places", .read = read_places, .audiences = AUDIENCE_JSON, OF_SINGLE_CALLS },
+	{ "args", .read = read_arguments, .variants = ARGUMENTS, OF_SINGLE_CALLS, LAST_IN_CSV },
+	{ "result", .read = read_result, .variants = ARGUMENTS, OF_SINGLE_CALLS, LAST_IN_CSV },
 	{ NULL, "FUNCTION", read_called_function, .unit = UNIT_TEXT, .variants = LISTED, .unless = ONE_FUNCTION,
 	  .indent = 1 },
 	{ NULL, "THE SLOWEST, AGAINST THE MEDIAN", read_comparison, .unit = UNIT_TEXT, .audiences = AUDIENCE_TEXT,
 	  .variants = SLOWEST, .indent = 1 },
 	{ NULL, "SLOWEST, AGAINST THE MEDIAN", read_comparison, .unit = UNIT_TEXT, .audiences = AUDIENCE_SCREEN,
-	  .variants = SLOWEST, .indent = 1, .stretch = 1 },
-	{ NULL, "LATEST, AGAINST THE MEDIAN", read_comparison, .unit = UNIT_TEXT, .variants = LATEST, .indent = 1,
-	  .stretch = 1 },
+	  .variants = SLOWEST, .unless = ARGUMENTS, .indent = 1, .stretch = 1 },
+	{ NULL, "LATEST, AGAINST THE MEDIAN", read_comparison, .unit = UNIT_TEXT, .variants = LATEST,
+	  .unless = ARGUMENTS, .indent = 1, .stretch = 1 },
+	{ NULL, "ARGUMENTS", read_arguments, .unit = UNIT_TEXT, .audiences = AUDIENCE_TEXT, .variants = ARGUMENTS,
+	  .unless = ONLY_FIGURES | SLOWEST, .indent = 1 },
+	{ NULL, "SLOWEST, WITH THEIR ARGUMENTS", read_arguments, .unit = UNIT_TEXT, .audiences = AUDIENCE_SCREEN,
+	  .variants = ARGUMENTS, .unless = ONLY_FIGURES | LATEST, .width = 40, .indent = 1, .stretch = 1 },
+	{ NULL, "LATEST, WITH THEIR ARGUMENTS", read_arguments, .unit = UNIT_TEXT, .audiences = AUDIENCE_SCREEN,
+	  .variants = ARGUMENTS, .unless = ONLY_FIGURES | SLOWEST, .width = 40, .indent = 1, .stretch = 1 },
 };
 
 static const struct table call_table = { call_specs, .count = COUNT_OF(call_specs) };
@@ -416,7 +490,8 @@ void call_columns_make(struct table_columns *columns, enum call_table table, enu
 	const struct call_request *request = context->request;
 	unsigned variant = !request ? 0
 	                            : 1U << table | (request->slice_period ? SLICES : 0) |
-	                                      (request->function_count > 1 ? 0 : ONE_FUNCTION);
+	                                      (request->function_count > 1 ? 0 : ONE_FUNCTION) |
+	                                      (request->takes_arguments ? ARGUMENTS : 0);
 
 	table_columns_make(columns, tables[table],
 	                   (struct table_options){ audience, variant, MODE_TOTAL, context->events, context->metrics,

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "src/base/alloc.h"
 #include "src/base/clock.h"
@@ -17,6 +18,27 @@ enum {
 
 static const double slow_ratio = 1.5, noteworthy_share = 0.001;
 
+/* Says how a call's time off the CPU divides, the larger part first. A part below a quarter of it is left out. */
+static char *describe_off_cpu(const struct call *call)
+{
+	uint64_t off_ns = call->wait_ns + call->blocked_ns;
+	char blocked[NUMBER_SIZE];
+	char waited[NUMBER_SIZE];
+
+	number_format(blocked, (double)call->blocked_ns, UNIT_TIME);
+	number_format(waited, (double)call->wait_ns, UNIT_TIME);
+	if (!call->has_off_cpu || off_ns == 0) {
+		number_format(waited, (double)delta_u64(call->amounts[AMOUNT_CPU], call->amounts[AMOUNT_WALL]),
+		              UNIT_TIME);
+		return alloc_format("off CPU for %s", waited);
+	}
+	if (call->blocked_ns >= call->wait_ns)
+		return alloc_format(call->wait_ns < off_ns / 4 ? "blocked for %s" : "blocked for %s, preempted for %s",
+		                    blocked, waited);
+	return alloc_format(call->blocked_ns < off_ns / 4 ? "preempted for %s" : "preempted for %s, blocked for %s",
+	                    waited, blocked);
+}
+
 /* Says whether the time beyond the median was spent on or off the CPU. */
 static void compare_times(const struct function_calls *function, const struct call *call, struct vector *clauses)
 {
@@ -24,12 +46,12 @@ static void compare_times(const struct function_calls *function, const struct ca
 	uint64_t on_cpu_ns =
 		min_u64(excess_ns, delta_u64(function->percentiles[AMOUNT_CPU].p50, call->amounts[AMOUNT_CPU]));
 	bool is_mostly_on_cpu = on_cpu_ns > excess_ns / 2;
-	char off_cpu[NUMBER_SIZE];
+	char *off_cpu = describe_off_cpu(call);
 
-	number_format(off_cpu, (double)delta_u64(call->amounts[AMOUNT_CPU], call->amounts[AMOUNT_WALL]), UNIT_TIME);
-	vector_push(clauses, alloc_format(is_mostly_on_cpu ? "on CPU" : "off CPU for %s", off_cpu));
+	vector_push(clauses, alloc_string(is_mostly_on_cpu ? "on CPU" : off_cpu));
 	if (is_mostly_on_cpu ? on_cpu_ns <= excess_ns / 4 * 3 : on_cpu_ns >= excess_ns / 4)
-		vector_push(clauses, alloc_format(is_mostly_on_cpu ? "and off CPU for %s" : "and on CPU", off_cpu));
+		vector_push(clauses, alloc_format(is_mostly_on_cpu ? "and %s" : "and on CPU", off_cpu));
+	free(off_cpu);
 }
 
 /* Names the events of which the call had many more than the median, by the titles of their columns. */
@@ -157,4 +179,16 @@ void call_summary_counts(const struct call_stats *stats, const struct call_count
 	number_format(age, (double)counts->open_ns, UNIT_TIME);
 	if (of_calls && counts->open && counts->open_ns >= NS_PER_SECOND)
 		vector_push(phrases, alloc_format("one has been open for %s", age));
+}
+
+void call_summary_refusal(const struct call_stats *stats, size_t function, struct error *why)
+{
+	const struct function_calls *calls = &stats->functions[function];
+
+	*why = (struct error){ 0 };
+	if (!calls->pid)
+		error_set(why, "cannot measure %s: %s", stats->request.functions[function],
+		          *calls->refusal.message
+		                  ? calls->refusal.message
+		                  : "no process was there for long enough; start it under pfmtop, with --follow exact");
 }

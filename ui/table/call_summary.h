@@ -13,6 +13,8 @@ enum {
  */
 void call_summary_probes(const struct call_stats *stats, size_t function, struct vector *phrases);
 void call_summary_counts(const struct call_stats *stats, const struct call_counts *counts, struct vector *phrases);
+/* Says why a function has had no probes by the end of a run. The message is empty if it has had some. */
+void call_summary_refusal(const struct call_stats *stats, size_t function, struct error *why);
 
 /*
  * How a call differs from the median call, as in "93x: on CPU, +64 faults"; empty if it is not much slower. After the

@@ -31,6 +31,7 @@ struct cell {
 	int decimals; /* How many decimals JSON and CSV get, or DECIMALS_ALL. */
 	bool is_change; /* People see the number with its sign. */
 	bool is_high; /* The number is worth a look, so the screen highlights it. */
+	bool is_numeral; /* The text is a decimal number that a double might round, and JSON has it as a number. */
 	const char *text; /* Any bytes: the formats make them safe. */
 	char *owned_text;
 	ARRAY(struct cell) parts;

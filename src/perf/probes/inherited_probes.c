@@ -10,6 +10,7 @@
 #include "src/base/u64.h"
 #include "src/os/fd_limit.h"
 #include "src/os/sysfs.h"
+#include "src/perf/probes/stack_events.h"
 
 enum {
 	SAMPLE_ID = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
@@ -23,6 +24,7 @@ struct cpu_group {
 	int ring_fd; /* A dummy event that outlasts exec, and so can report it. */
 	struct ring ring;
 	struct id_list fds; /* The leader, a task clock, comes first. */
+	struct stack_events *stack_events; /* Or NULL. */
 
 	/* While reading: */
 	size_t left; /* The bytes of records that belong to the present reading. */
@@ -37,10 +39,6 @@ struct inherited_probes {
 	struct ring_scratch *scratch;
 	struct inherited_reader reader;
 	struct cpu_group *groups; /* As many as the reader has CPUs. */
-	/*
-	 * Each context switch records a reading. Otherwise a thread's counts on a CPU that it has left would be stale.
-	 */
-	bool reads_at_switches;
 	uint64_t until_ns; /* The time up to which the present reading goes. */
 	struct vector waiting; /* The groups that have records for that reading. */
 };
@@ -114,8 +112,8 @@ static bool add_amount(struct inherited_probes *inherited, size_t cpu, const str
 		*source = SWITCH_RECORDS;
 		return true;
 	}
-	*source = inherited->reads_at_switches ? (unsigned char)group->fds.count : FROM_RECORDS;
-	if (inherited->reads_at_switches)
+	*source = inherited->reader.reads_at_switches ? (unsigned char)group->fds.count : FROM_RECORDS;
+	if (inherited->reader.reads_at_switches)
 		return add_member(group, attributes_for(setup, code, event->scope, 0, 0), setup->tid);
 	errno = EOPNOTSUPP;
 	return code.type == PERF_TYPE_SOFTWARE &&
@@ -131,23 +129,23 @@ static bool open_group(struct inherited_probes *inherited, size_t cpu, const str
 	struct perf_event_attr leader = attributes_for(setup, perf_task_clock(), CLOCK_SCOPE, 0, 0);
 	uint64_t hit_fields = PERF_SAMPLE_REGS_USER | (reader->has_readings ? PERF_SAMPLE_READ : 0);
 
-	leader.pinned = leader.disabled = 1;
-	leader.context_switch = !inherited->reads_at_switches;
+	leader.pinned = leader.disabled = leader.context_switch = 1;
 	bool ok = add_ring(group, setup, ring_bytes) && add_member(group, leader, setup->tid);
 
 	for (size_t i = AMOUNT_FIRST_EVENT; ok && i < reader->amount_count; i++)
 		ok = add_amount(inherited, cpu, setup, i);
-	if (ok && inherited->reads_at_switches)
+	if (ok && inherited->reader.reads_at_switches)
 		ok = add_sampled(inherited, cpu,
 		                 attributes_for(setup, software_event(PERF_COUNT_SW_CONTEXT_SWITCHES), SCOPE_BOTH, 1,
 		                                PERF_SAMPLE_READ),
 		                 setup->tid, (struct hit_source){ .kind = SAMPLE_OF_SWITCH });
 	for (size_t i = 0; ok && i < setup->site_count; i++) {
+		struct perf_event_attr probe = attributes_for(
+			setup, probe_group_breakpoint_code(setup->sites[i].address), SCOPE_USER, 1, hit_fields);
+
+		probe_group_ask_for_values(setup->request, &setup->sites[i], &probe);
 		reader->member_of_site[i] = (unsigned char)group->fds.count;
-		ok = add_sampled(inherited, cpu,
-		                 attributes_for(setup, probe_group_breakpoint_code(setup->sites[i].address), SCOPE_USER,
-		                                1, hit_fields),
-		                 setup->tid, (struct hit_source){ .kind = SAMPLE_OF_SITE, i });
+		ok = add_sampled(inherited, cpu, probe, setup->tid, (struct hit_source){ .kind = SAMPLE_OF_SITE, i });
 	}
 	reader->member_count = group->fds.count;
 	return ok && ioctl(group->fds.ids[0], PERF_EVENT_IOC_ENABLE, 0) == 0;
@@ -171,17 +169,21 @@ static struct inherited_probes *open_on(const struct probe_group_setup *setup, c
 	bool ok = true;
 
 	inherited->scratch = &setup->context->scratch;
-	inherited->reads_at_switches = can_read(setup, SCOPE_BOTH);
 	inherited->groups = alloc_zeroed(cpus->count, sizeof *inherited->groups);
 	*reader = (struct inherited_reader){ .amount_count = calls_amount_count(setup->request),
 		                             .site_count = setup->site_count,
 		                             .has_readings = can_read(setup, SCOPE_USER),
+		                             .reads_at_switches = can_read(setup, SCOPE_BOTH),
+		                             .has_values = setup->request->takes_arguments,
 		                             .cpus = alloc_zeroed(cpus->count, sizeof *reader->cpus) };
-	reader->source_of_amount[AMOUNT_CPU] = inherited->reads_at_switches ? 0 : FROM_CLOCK;
+	reader->source_of_amount[AMOUNT_CPU] = inherited->reader.reads_at_switches ? 0 : FROM_CLOCK;
 	while (ok && reader->cpu_count < cpus->count) {
 		inherited->groups[reader->cpu_count].cpu = cpus->ids[reader->cpu_count];
 		ok = open_group(inherited, reader->cpu_count++, setup, ring_bytes);
 	}
+	for (size_t i = 0; ok && i < cpus->count; i++)
+		inherited->groups[i].stack_events =
+			stack_events_open(setup, cpus->ids[i], setup->stack_buffer_bytes / cpus->count);
 	if (ok)
 		return inherited;
 	int failure = errno;
@@ -210,6 +212,7 @@ void inherited_probes_close(struct inherited_probes *inherited)
 {
 	for (struct cpu_group *group = inherited->groups; group < inherited->groups + inherited->reader.cpu_count;
 	     group++) {
+		stack_events_close(group->stack_events);
 		/* The leader is closed last: without it, the members would go on as groups of their own. */
 		while (group->fds.count)
 			close(group->fds.ids[--group->fds.count]);
@@ -231,12 +234,40 @@ int inherited_probes_fd(const struct inherited_probes *inherited, size_t cpu)
 
 size_t inherited_probes_locked_bytes(const struct inherited_probes *inherited)
 {
-	return inherited->reader.cpu_count * ring_locked_bytes(&inherited->groups->ring);
+	size_t bytes = 0;
+
+	for (size_t cpu = 0; cpu < inherited->reader.cpu_count; cpu++)
+		bytes += ring_locked_bytes(&inherited->groups[cpu].ring) +
+		         stack_events_locked_bytes(inherited->groups[cpu].stack_events);
+	return bytes;
+}
+
+void inherited_probes_set_sampling(struct inherited_probes *inherited, bool is_on)
+{
+	for (size_t cpu = 0; cpu < inherited->reader.cpu_count; cpu++)
+		stack_events_set_sampling(inherited->groups[cpu].stack_events, is_on);
+}
+
+bool inherited_probes_are_sampling(const struct inherited_probes *inherited)
+{
+	return stack_events_are_sampling(inherited->groups->stack_events);
+}
+
+unsigned inherited_probes_lacks(const struct inherited_probes *inherited, size_t site)
+{
+	return stack_events_lacks(inherited->groups[inherited->reader.cpu_count - 1].stack_events, site);
+}
+
+void inherited_probes_drain_stacks(struct inherited_probes *inherited, struct vector *records)
+{
+	for (size_t cpu = 0; cpu < inherited->reader.cpu_count; cpu++)
+		stack_events_drain(inherited->groups[cpu].stack_events, records);
 }
 
 size_t inherited_probes_event_count(const struct inherited_probes *inherited)
 {
-	return inherited->reader.cpu_count * (1 + inherited->reader.member_count);
+	return inherited->reader.cpu_count *
+	       (1 + inherited->reader.member_count + stack_events_count(inherited->groups->stack_events));
 }
 
 /*
@@ -279,7 +310,7 @@ static void consume_record(struct inherited_probes *inherited, struct cpu_group 
 {
 	size_t backlog = ring_backlog(&group->ring);
 	uint64_t time_ns = inherited_records_time(record);
-	bool is_full = backlog + sizeof(struct probe_record) >= group->ring.data_bytes;
+	bool is_full = backlog + probe_records_largest(inherited->reader.has_values) >= group->ring.data_bytes;
 
 	if (is_full && !group->before_loss)
 		group->before_loss = backlog;
@@ -312,8 +343,10 @@ bool inherited_probes_next_event(struct inherited_probes *inherited, struct inhe
 
 void inherited_probes_stop(struct inherited_probes *inherited)
 {
-	for (size_t cpu = 0; cpu < inherited->reader.cpu_count; cpu++)
+	for (size_t cpu = 0; cpu < inherited->reader.cpu_count; cpu++) {
 		ioctl(inherited->groups[cpu].fds.ids[0], PERF_EVENT_IOC_DISABLE, 0);
+		stack_events_stop(inherited->groups[cpu].stack_events);
+	}
 }
 
 void inherited_probes_read_missed(const struct inherited_probes *inherited, uint64_t missed[SITE_LIMIT])

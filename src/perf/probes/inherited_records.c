@@ -5,12 +5,11 @@
 
 #include "src/base/alloc.h"
 #include "src/base/u64.h"
-#include "src/perf/registers.h"
 
 enum {
 	SAMPLE_ID_WORDS = 3, /* The event's id, the thread's ids and the time. */
 	READING_WORDS = offsetof(struct group_reading, values) / sizeof(uint64_t),
-	REGISTER_WORDS = 3, /* The ABI, and the two of PROBE_REGISTERS_MASK. */
+	REGISTER_WORDS = 3, /* At least the ABI, and the two of PROBE_REGISTERS_MASK. */
 };
 
 struct task_ids {
@@ -29,6 +28,7 @@ struct thread_state {
 	uint64_t clock_ns, clock_since_ns, switches, hits;
 	uint64_t fork_ns, hit_ns; /* The time of its fork, or 0 if unknown; and of its last hit. */
 	bool has_loss;
+	struct off_cpu_clock off_cpu;
 	struct last_reading *readings[]; /* By CPU; or NULL. */
 };
 
@@ -126,12 +126,10 @@ static void count_hits(struct inherited_reader *reader, struct thread_state *thr
 	}
 }
 
-static void make_hit(const struct inherited_reader *reader, struct thread_state *thread, const uint64_t *registers,
-                     uint64_t time_ns, struct probe_hit *hit)
+static void make_hit(const struct inherited_reader *reader, struct thread_state *thread, uint64_t time_ns,
+                     struct probe_hit *hit)
 {
 	advance_clock(thread, time_ns);
-	hit->stack_pointer = registers[PROBE_SP_INDEX];
-	hit->goroutine = registers[1 - PROBE_SP_INDEX];
 	/* The kernel does not say whose records were lost. */
 	hit->follows_loss = thread->has_loss || thread->hit_ns < reader->loss_ns;
 	hit->amounts[AMOUNT_WALL] = time_ns;
@@ -177,7 +175,8 @@ static bool take_sample(struct inherited_reader *reader, size_t cpu, const struc
 	if (is_hit) {
 		event->kind = INHERITED_HIT;
 		event->hit.site = meaning->index;
-		make_hit(reader, thread, words + end + 1, words[SAMPLE_ID_WORDS], &event->hit);
+		probe_records_decode_state(record, words + end, reader->has_values, &thread->off_cpu, &event->hit);
+		make_hit(reader, thread, words[SAMPLE_ID_WORDS], &event->hit);
 	}
 	return fill_usage(reader, thread, event);
 }
@@ -187,13 +186,14 @@ static bool take_switch(struct inherited_reader *reader, const struct perf_event
 {
 	struct thread_state *thread = thread_of(reader, event);
 
+	event->blocked = off_cpu_clock_switch(&thread->off_cpu, record, inherited_records_time(record));
 	if (!(record->misc & PERF_RECORD_MISC_SWITCH_OUT)) {
 		thread->clock_since_ns = inherited_records_time(record);
-		return false;
+		return event->blocked.begin_ns && fill_usage(reader, thread, event);
 	}
 	advance_clock(thread, inherited_records_time(record));
 	thread->clock_since_ns = 0;
-	thread->switches++;
+	thread->switches += !reader->reads_at_switches;
 	return fill_usage(reader, thread, event);
 }
 
@@ -245,6 +245,7 @@ bool inherited_records_take(struct inherited_reader *reader, size_t cpu, const s
 		(const struct task_ids *)&words[record->type == PERF_RECORD_SAMPLE ? 2 : count - SAMPLE_ID_WORDS];
 
 	event->kind = INHERITED_USAGE;
+	event->blocked = (struct blocked_span){ 0 };
 	event->pid = (pid_t)ids->pid;
 	event->tid = (pid_t)ids->tid;
 	memset(event->missed, 0, reader->site_count * sizeof *event->missed);

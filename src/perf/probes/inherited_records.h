@@ -34,6 +34,10 @@ struct inherited_reader {
 	/* How the groups were opened. */
 	size_t member_count, amount_count, site_count, cpu_count;
 	bool has_readings; /* Samples of sites hold a reading of the group. */
+	/* Each context switch records a reading. Otherwise a thread's counts on a CPU that it has left would be stale.
+	 */
+	bool reads_at_switches;
+	bool has_values; /* Samples of sites hold `struct hit_values`. */
 	unsigned char source_of_amount[AMOUNT_LIMIT], member_of_site[SITE_LIMIT];
 	struct inherited_cpu *cpus;
 
@@ -59,6 +63,7 @@ struct inherited_event {
 	char name[TASK_NAME_SIZE];
 	struct probe_usage usage; /* For INHERITED_USAGE and INHERITED_HIT. */
 	struct probe_hit hit;
+	struct blocked_span blocked; /* For INHERITED_USAGE: what the record has begun or ended, on perf's clock. */
 	uint64_t missed[SITE_LIMIT]; /* For each site, the thread's hits before this one that have no record. */
 };
 

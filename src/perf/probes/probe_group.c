@@ -14,7 +14,7 @@
 #include "src/os/fd_limit.h"
 #include "src/os/procfs.h"
 #include "src/os/task_acct.h"
-#include "src/perf/registers.h"
+#include "src/perf/probes/stack_events.h"
 
 enum {
 	MIN_HIT_BYTES = 96
@@ -33,6 +33,9 @@ struct probe_group {
 	bool reading_showed_limit; /* A breakpoint has reached its limit, perhaps with a lost record. */
 	bool is_disabled[SITE_LIMIT];
 	uint64_t first_switches;
+	struct stack_events *stack_events; /* Or NULL. */
+	void (*on_blocked)(void *owner, struct blocked_span span);
+	void *owner;
 
 	/* Before Linux 5.13 probes stay through exec, so the group has to notice an exec itself. */
 	bool outlive_exec, may_have_missed_exec;
@@ -71,6 +74,16 @@ struct perf_event_attr probe_group_attributes(const struct call_request *request
 	return attributes;
 }
 
+void probe_group_ask_for_values(const struct call_request *request, const struct probe_site *site,
+                                struct perf_event_attr *attributes)
+{
+	if (!request->takes_arguments)
+		return;
+	attributes->sample_regs_user = REGISTERS_MASK;
+	attributes->sample_type |= site->is_entry ? PERF_SAMPLE_STACK_USER : 0;
+	attributes->sample_stack_user = site->is_entry ? ARGUMENT_STACK_BYTES : 0;
+}
+
 struct event_code probe_group_breakpoint_code(uint64_t address)
 {
 	return (struct event_code){ PERF_TYPE_BREAKPOINT, HW_BREAKPOINT_X, .config1 = address,
@@ -107,7 +120,9 @@ static bool add_leader(struct probe_group *group, const struct probe_group_setup
 	attributes.pinned = attributes.disabled = attributes.watermark = 1;
 	attributes.enable_on_exec = setup->at_exec;
 	attributes.mmap = setup->method == PROBE_BREAKPOINT;
-	attributes.context_switch = setup->request->counts_switch_records;
+	attributes.context_switch = setup->request->counts_switch_records || !setup->request->slice_period;
+	attributes.sample_id_all = 1;
+	attributes.sample_type = PERF_SAMPLE_TIME;
 	attributes.wakeup_watermark = (uint32_t)(setup->buffer_bytes / 4);
 	if (setup->hit_limit) /* Wake the reader in time to raise the limit. */
 		attributes.wakeup_watermark =
@@ -157,6 +172,7 @@ static bool add_probe(struct probe_group *group, const struct probe_group_setup 
 		setup->request, is_uprobe ? (struct event_code){ 0 } : probe_group_breakpoint_code(site->address),
 		SCOPE_USER, 1);
 
+	probe_group_ask_for_values(setup->request, site, &attributes);
 	group->reader.addresses[group->reader.site_count] = site->address;
 	group->reader.limits[group->reader.site_count] = setup->hit_limit;
 	return add_member(group, &attributes, is_uprobe ? site : NULL) &&
@@ -183,14 +199,21 @@ struct probe_group *probe_group_open(const struct probe_group_setup *setup)
 {
 	struct probe_group *group = alloc_zeroed(1, sizeof *group);
 
-	*group = (struct probe_group){ setup->context, setup->method, .pid = setup->pid, .tid = setup->tid,
+	*group = (struct probe_group){ setup->context,
+		                       setup->method,
+		                       .pid = setup->pid,
+		                       .tid = setup->tid,
 		                       .reader = { .amount_count = calls_amount_count(setup->request),
-		                                   .slice_period = setup->request->slice_period } };
+		                                   .slice_period = setup->request->slice_period,
+		                                   .has_values = setup->request->takes_arguments },
+		                       .on_blocked = setup->on_blocked,
+		                       .owner = setup->owner };
 	bool ok = add_leader(group, setup) && add_counters(group, setup);
 
 	for (size_t i = 0; ok && i < setup->site_count; i++)
 		ok = add_probe(group, setup, &setup->sites[i]);
 	group->reader.member_count = group->fd_count;
+	group->stack_events = ok ? stack_events_open(setup, -1, setup->stack_buffer_bytes) : NULL;
 	group->first_switches = ok ? count_switches(group) : 0;
 	if (ok && (setup->at_exec || ioctl(group->fds[0], PERF_EVENT_IOC_ENABLE, 0) == 0))
 		return group;
@@ -203,6 +226,7 @@ struct probe_group *probe_group_open(const struct probe_group_setup *setup)
 
 void probe_group_close(struct probe_group *group)
 {
+	stack_events_close(group->stack_events);
 	ring_unmap(&group->ring);
 	/* The leader is closed last: without it, the members would go on as groups of their own. */
 	while (group->fd_count-- > 0) {
@@ -221,7 +245,12 @@ int probe_group_fd(const struct probe_group *group)
 
 size_t probe_group_locked_bytes(const struct probe_group *group)
 {
-	return ring_locked_bytes(&group->ring);
+	return ring_locked_bytes(&group->ring) + stack_events_locked_bytes(group->stack_events);
+}
+
+struct stack_events *probe_group_stack_events(const struct probe_group *group)
+{
+	return group->stack_events;
 }
 
 size_t probe_group_backlog(const struct probe_group *group)
@@ -279,6 +308,8 @@ bool probe_group_next_hit(struct probe_group *group, size_t *left, struct probe_
 		is_hit = probe_records_take(&group->reader, record, hit, missed);
 		*left -= record->size;
 		ring_consume(&group->ring, record);
+		if (group->reader.blocked.begin_ns && group->on_blocked)
+			group->on_blocked(group->owner, off_cpu_clock_convert(group->reader.blocked));
 	}
 	if (*left == 0 && group->may_have_missed_exec)
 		check_for_exec(group);
@@ -290,6 +321,7 @@ bool probe_group_next_hit(struct probe_group *group, size_t *left, struct probe_
 void probe_group_stop(struct probe_group *group)
 {
 	ioctl(group->fds[0], PERF_EVENT_IOC_DISABLE, 0);
+	stack_events_stop(group->stack_events);
 }
 
 void probe_group_read_missed(struct probe_group *group, uint64_t missed[SITE_LIMIT])
@@ -320,7 +352,7 @@ bool probe_group_is_outdated(const struct probe_group *group)
 
 bool probe_group_is_full(const struct probe_group *group)
 {
-	return ring_backlog(&group->ring) + sizeof(struct probe_record) >= group->ring.data_bytes;
+	return ring_backlog(&group->ring) + probe_records_largest(group->reader.has_values) >= group->ring.data_bytes;
 }
 
 uint32_t probe_group_sequence(const struct probe_group *group)
@@ -374,6 +406,7 @@ void probe_group_raise_limit(struct probe_group *group, uint64_t hits)
 			ioctl(group->fds[member], PERF_EVENT_IOC_REFRESH, (int)(hits - left)) < 0 ||
 			!read_group(group, &reading) || reading.count != group->fd_count ||
 			reading.values[member] >= reader->limits[site];
+		stack_events_control_site(group->stack_events, site, PERF_EVENT_IOC_REFRESH, (int)(hits - left));
 		reader->limits[site] += reader->limit_is_final[site] ? 0 : hits - left;
 	}
 }
@@ -385,8 +418,10 @@ bool probe_group_has_reached_limit(const struct probe_group *group)
 
 void probe_group_disable_site(struct probe_group *group, size_t site)
 {
-	if (!group->is_disabled[site])
-		ioctl(group->fds[group->reader.member_of_site[site]], PERF_EVENT_IOC_DISABLE, 0);
+	if (group->is_disabled[site])
+		return;
+	ioctl(group->fds[group->reader.member_of_site[site]], PERF_EVENT_IOC_DISABLE, 0);
+	stack_events_control_site(group->stack_events, site, PERF_EVENT_IOC_DISABLE, 0);
 	group->is_disabled[site] = group->reader.limit_is_final[site] = true;
 }
 

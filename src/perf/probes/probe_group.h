@@ -15,6 +15,7 @@ struct probe_site {
 	uint64_t address; /* In the process, for a breakpoint. */
 	uint64_t offset; /* In the file, for a uprobe. */
 	int file_fd;
+	bool is_entry; /* A call begins here. */
 };
 
 /* What all the probes of one call request share. It outlives them, and is zeroed at first. */
@@ -34,6 +35,10 @@ struct probe_group_setup {
 	size_t buffer_bytes;
 	bool at_exec; /* The group starts to count at the thread's next exec. For slices only. */
 	uint64_t hit_limit; /* After this many hits of one breakpoint, the kernel disables it. 0 for no limit. */
+	size_t stack_buffer_bytes; /* The most that the ring of the stack_events may take; 0 for no such events. */
+	/* Is called in order with the hits when the thread blocks, and when it runs again. May be NULL. */
+	void (*on_blocked)(void *owner, struct blocked_span span);
+	void *owner;
 };
 
 /* What a thread has done since its probes were opened. */
@@ -44,10 +49,14 @@ struct probe_usage {
 };
 
 struct probe_group;
+struct stack_events;
 
 /* The attributes of a member of a group. With a period, each of its records holds a reading of the whole group. */
 struct perf_event_attr probe_group_attributes(const struct call_request *request, struct event_code code,
                                               enum event_scope scope, uint64_t period);
+/* Adds what the hits of a site must hold for the request's arguments to attributes that have a period. */
+void probe_group_ask_for_values(const struct call_request *request, const struct probe_site *site,
+                                struct perf_event_attr *attributes);
 struct event_code probe_group_breakpoint_code(uint64_t address);
 /* A hash of the thread's auxv: it changes with each exec that moves any code, and not with a fork. 0 if it has gone. */
 uint64_t probe_group_exec_id(pid_t tid);
@@ -59,6 +68,8 @@ void probe_group_close(struct probe_group *group);
 /* A descriptor that is readable when a quarter of the ring is used, and hangs up at the thread's exit or exec. */
 int probe_group_fd(const struct probe_group *group);
 size_t probe_group_locked_bytes(const struct probe_group *group);
+/* The group's stack events, which are stopped, limited and closed with it; or NULL. */
+struct stack_events *probe_group_stack_events(const struct probe_group *group);
 
 /* How many bytes of records wait in the ring. */
 size_t probe_group_backlog(const struct probe_group *group);

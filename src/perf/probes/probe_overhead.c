@@ -9,13 +9,14 @@
 #include "src/base/alloc.h"
 #include "src/base/clock.h"
 #include "src/base/u64.h"
-#include "src/perf/registers.h"
+#include "src/perf/probes/stack_events.h"
 #include "src/perf/switch_overhead.h"
 
 enum {
 	TRIAL_CALLS = 101,
 	BUFFER_BYTES = 4096,
 	SWITCH_BUFFER_BYTES = 16384,
+	STACK_BUFFER_BYTES = 128 << 10, /* The smallest ring that gets whole copies of the stack. */
 };
 
 /* Typical costs in a VM, where they are highest. */
@@ -23,6 +24,7 @@ enum {
 	BREAKPOINT_SWITCH_NS = 1000,
 	INTERRUPT_NS = 5000,
 	SOFTWARE_SAMPLE_NS = 300,
+	STACK_COPY_NS = 2000,
 };
 
 /* Switches are measured once they have been charged this much. */
@@ -69,7 +71,10 @@ static void call_once(struct probe_group *group, size_t amounts, struct distribu
 	probed_entry();
 	distribution_add(&distributions[AMOUNT_LIMIT], clock_now() - begin_ns);
 	size_t left = probe_group_backlog(group);
+	struct vector copies = { 0 };
 
+	stack_events_drain(probe_group_stack_events(group), &copies);
+	vector_free_items(&copies);
 	if (!probe_group_next_hit(group, &left, &hits[0], missed) ||
 	    !probe_group_next_hit(group, &left, &hits[1], missed))
 		return;
@@ -104,13 +109,15 @@ int probe_overhead_try(struct probe_overhead *overhead, enum probe_method method
 	if (!BREAKPOINT_BYTES)
 		return result->error_number = EOPNOTSUPP;
 	int fd = open("/proc/self/exe", O_PATH | O_CLOEXEC);
-	struct probe_site sites[] = { { (uintptr_t)probed_entry, 0, fd }, { (uintptr_t)probed_return, 0, fd } };
+	struct probe_site sites[] = { { (uintptr_t)probed_entry, 0, fd, true },
+		                      { (uintptr_t)probed_return, 0, fd, false } };
 
 	for (size_t i = 0; i < COUNT_OF(sites); i++)
 		dl_iterate_phdr(find_offset, &sites[i]);
-	struct probe_group *group = probe_group_open(
-		&(struct probe_group_setup){ overhead->context, overhead->request, method, sites, COUNT_OF(sites),
-	                                     .buffer_bytes = max_u64(BUFFER_BYTES, (uint64_t)getpagesize()) });
+	struct probe_group *group = probe_group_open(&(struct probe_group_setup){
+		overhead->context, overhead->request, method, sites, COUNT_OF(sites),
+		.buffer_bytes = max_u64(BUFFER_BYTES, (uint64_t)getpagesize()),
+		.stack_buffer_bytes = overhead->request->takes_stacks ? STACK_BUFFER_BYTES : 0 });
 
 	if (group) {
 		measure_hits(group, overhead->request, result);
@@ -129,6 +136,11 @@ double probe_overhead_of_hits(const struct probe_overhead *overhead, enum probe_
 	const struct event *event = call_request_slice_event(overhead->request);
 
 	return (double)hits * (event->is_clock || !perf_is_software(event->code) ? INTERRUPT_NS : SOFTWARE_SAMPLE_NS);
+}
+
+double probe_overhead_of_sampling(const struct probe_overhead *overhead, double cpu_ns)
+{
+	return overhead->request->takes_stacks ? cpu_ns / STACK_EVENTS_PERIOD_NS * (INTERRUPT_NS + STACK_COPY_NS) : 0;
 }
 
 static void *open_on_thread(const void *argument, pid_t tid)
@@ -155,10 +167,13 @@ static void *measure_switch(void *argument)
 		                           PROBE_BREAKPOINT,
 		                           sites,
 		                           overhead->thread_breakpoints,
-		                           .buffer_bytes = max_u64(SWITCH_BUFFER_BYTES, (uint64_t)getpagesize()) };
+		                           .buffer_bytes = max_u64(SWITCH_BUFFER_BYTES, (uint64_t)getpagesize()),
+		                           .stack_buffer_bytes =
+		                                   overhead->request->takes_stacks ? STACK_BUFFER_BYTES : 0 };
 
 	for (size_t i = 0; i < MAX_BREAKPOINTS; i++)
-		sites[i].address = (uintptr_t)probed_entry;
+		sites[i] = (struct probe_site){ (uintptr_t)probed_entry,
+			                        .is_entry = i < overhead->request->function_count };
 	overhead->thread_result_ns = switch_overhead_measure_subject_ns(
 		&(struct switch_overhead_subject){ open_on_thread, close_on_thread, &setup });
 	return NULL;

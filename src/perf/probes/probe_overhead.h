@@ -10,6 +10,8 @@
 #define PROBE_OPENING_NS 30000.0
 /* What a new thread pays for creating and destroying its copy of one inherited perf event. */
 #define PROBE_INHERITED_EVENT_NS 2000.0
+/* What sampling adds to a context switch in a VM, where that is highest: a timer is set, and a stack may be copied. */
+#define PROBE_SAMPLED_SWITCH_NS 9000.0
 
 enum {
 	MAX_BREAKPOINTS = 16, /* No CPU has more debug registers. */
@@ -47,6 +49,8 @@ struct probe_overhead {
 /* Measures a method, if that has not been done yet. Returns 0, or the errno with which the kernel refuses it. */
 int probe_overhead_try(struct probe_overhead *overhead, enum probe_method method);
 double probe_overhead_of_hits(const struct probe_overhead *overhead, enum probe_method method, uint64_t hits);
+/* What the clock of the stack events costs a thread that runs for this long. */
+double probe_overhead_of_sampling(const struct probe_overhead *overhead, double cpu_ns);
 /*
  * What `switches` context switches cost, in nanoseconds. It uses a typical cost at first, and starts a measurement once
  * they add up to a cost that matters.

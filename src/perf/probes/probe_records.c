@@ -1,16 +1,43 @@
 #include "src/perf/probes/probe_records.h"
 
+#include <string.h>
+
 #include "src/base/u64.h"
-#include "src/perf/registers.h"
+#include "src/perf/perf_record.h"
 
 enum {
 	WORDS_BEFORE_VALUES = offsetof(struct probe_record, group.values) / sizeof(uint64_t),
-	REGISTER_WORDS = 3, /* The ABI, and the two of PROBE_REGISTERS_MASK. */
+	REGISTER_WORDS = 3, /* At least the ABI, and the two of PROBE_REGISTERS_MASK. */
 };
 
 static bool has_words(const struct perf_event_header *record, size_t words)
 {
 	return record->size >= words * sizeof(uint64_t);
+}
+
+size_t probe_records_largest(bool has_values)
+{
+	return sizeof(struct probe_record) + (has_values ? sizeof(struct hit_values) : 0);
+}
+
+void probe_records_decode_state(const struct perf_event_header *record, const uint64_t *words, bool has_values,
+                                const struct off_cpu_clock *clock, struct probe_hit *hit)
+{
+	hit->wait_ns = clock->wait_ns;
+	hit->blocked_ns = clock->blocked_ns;
+	if (!has_values) {
+		hit->stack_pointer = words[1 + PROBE_SP_INDEX];
+		hit->goroutine = words[2 - PROBE_SP_INDEX];
+		return;
+	}
+	struct sample sample = { 0 };
+
+	perf_record_decode_user_state(record, words, &sample);
+	hit->stack_pointer = sample.registers.values[REGISTER_SP];
+	hit->goroutine = sample.registers.values[GOROUTINE_REGISTER];
+	hit->values.registers = sample.registers;
+	hit->values.stack_bytes = min_u64(sample.stack_bytes, sizeof hit->values.stack);
+	memcpy(hit->values.stack, sample.stack, hit->values.stack_bytes);
 }
 
 static bool decode(struct probe_reader *reader, const uint64_t *words, struct probe_hit *hit,
@@ -37,10 +64,8 @@ static bool decode(struct probe_reader *reader, const uint64_t *words, struct pr
 		reader->hits[0] = group->values[reader->member_of_site[0]];
 		return true;
 	}
-	const uint64_t *registers = words + WORDS_BEFORE_VALUES + reader->member_count + 1;
-
-	hit->stack_pointer = registers[PROBE_SP_INDEX];
-	hit->goroutine = registers[1 - PROBE_SP_INDEX];
+	probe_records_decode_state(&record->header, words + WORDS_BEFORE_VALUES + reader->member_count,
+	                           reader->has_values, &reader->off_cpu, hit);
 	for (size_t site = 0; site < reader->site_count; site++) {
 		uint64_t hits = group->values[reader->member_of_site[site]];
 
@@ -68,6 +93,9 @@ bool probe_records_take(struct probe_reader *reader, const struct perf_event_hea
 	reader->has_loss |= record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_THROTTLE || is_exec;
 	reader->switches += record->type == PERF_RECORD_SWITCH && (record->misc & PERF_RECORD_MISC_SWITCH_OUT);
 	reader->saw_exec |= is_exec;
+	reader->blocked = record->type == PERF_RECORD_SWITCH && has_words(record, 2)
+	                          ? off_cpu_clock_switch(&reader->off_cpu, record, words[1])
+	                          : (struct blocked_span){ 0 };
 	if (record->type == PERF_RECORD_MMAP && has_words(record, 4))
 		probe_records_take_mapping(reader, words[2], words[3]);
 	if (record->type == PERF_RECORD_LOST && has_words(record, 3))

@@ -54,10 +54,11 @@ int uprobe_open(struct worker_pool *workers, const struct perf_event_attr *attri
 	job.attributes.type = (uint32_t)strtoul(type, NULL, 10);
 	job.attributes.config2 = target.offset;
 	job.file_fd = fcntl(target.file_fd, F_DUPFD_CLOEXEC, 0);
-	job.leader_fd = job.file_fd < 0 ? -1 : fcntl(leader_fd, F_DUPFD_CLOEXEC, 0);
+	job.leader_fd = job.file_fd < 0 || leader_fd < 0 ? -1 : fcntl(leader_fd, F_DUPFD_CLOEXEC, 0);
 	job.error_number = errno;
-	if (job.leader_fd >= 0 && !worker_run(workers, &(struct worker_job){ target.pid, open_patience_ns, run_open,
-	                                                                     discard_open, &job, sizeof job }))
+	if (job.file_fd >= 0 && (job.leader_fd >= 0 || leader_fd < 0) &&
+	    !worker_run(workers,
+	                &(struct worker_job){ target.pid, open_patience_ns, run_open, discard_open, &job, sizeof job }))
 		return -1;
 	int fd = job.fd;
 

@@ -16,8 +16,9 @@ struct uprobe_target {
 };
 
 /*
- * Opens a uprobe in the group of `leader_fd`. Fills in the type and the configuration; `attributes` has the rest.
- * Returns the descriptor, or -1 with errno set: to EWOULDBLOCK if the kernel has not answered within seconds.
+ * Opens a uprobe in the group of `leader_fd`, or with -1 in none. Fills in the type and the configuration; `attributes`
+ * has the rest. Returns the descriptor, or -1 with errno set: to EWOULDBLOCK if the kernel has not answered within
+ * seconds.
  */
 int uprobe_open(struct worker_pool *workers, const struct perf_event_attr *attributes, struct uprobe_target target,
                 int leader_fd);

@@ -20,6 +20,7 @@ struct analyser_request {
 	void (*run)(struct analyser *analyser, struct analyser_request *request); /* NULL ends the thread. */
 	struct sampling sampling;
 	struct vector records;
+	struct call_spans spans;
 	struct sampling_status status;
 	struct update update;
 	uint32_t symbol;
@@ -54,6 +55,11 @@ static void add_records(struct analyser *analyser, struct analyser_request *requ
 		free(record);
 	}
 	vector_free(&request->records);
+}
+
+static void add_calls(struct analyser *analyser, struct analyser_request *request)
+{
+	call_filter_take_spans(&analyser->builder->calls, &analyser->builder->tree, &request->spans);
 }
 
 static void publish(struct analyser *analyser, struct analyser_request *request)
@@ -192,6 +198,11 @@ void analyser_feed(struct analyser *analyser, struct vector records)
 		analyser->backlog += record->bytes;
 	if (records.count)
 		send_request(analyser, &(struct analyser_request){ add_records, .records = records });
+}
+
+void analyser_feed_calls(struct analyser *analyser, const struct call_spans *spans)
+{
+	send_request(analyser, &(struct analyser_request){ add_calls, .spans = *spans });
 }
 
 void analyser_publish(struct analyser *analyser, const struct sampling_status *status)

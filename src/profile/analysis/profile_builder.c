@@ -48,6 +48,7 @@ void profile_builder_close(struct profile_builder *builder)
 	if (!builder)
 		return;
 	task_table_free(&builder->tasks);
+	call_filter_free(&builder->calls);
 	symbolizer_free(&builder->symbolizer);
 	call_tree_close(&builder->tree);
 	free(builder);
@@ -192,7 +193,8 @@ static void take_sample(struct profile_builder *builder, const struct perf_recor
 		data_symbols_defer(tree, id_map_find(&builder->tasks.processes_by_id, record->pid), record, stack,
 		                   weights);
 	else if (stack)
-		call_tree_add_weights(tree, stack, weights);
+		call_filter_add(&builder->calls, tree,
+		                &(struct held_weight){ record->tid, stack, record->time_ns, weights });
 }
 
 static void take_syscall(struct profile_builder *builder, const struct perf_record *record)
@@ -220,9 +222,12 @@ static void add_wait_time(struct profile_builder *builder, struct thread_entry *
 {
 	if (!thread->blocked_since_ns || until_ns <= thread->blocked_since_ns)
 		return;
-	call_tree_add_weights(
-		&builder->tree, thread->waiting_stack,
-		(struct weights){ .total = (double)(until_ns - thread->blocked_since_ns) * thread->wait_scale });
+	call_filter_add(&builder->calls, &builder->tree,
+	                &(struct held_weight){
+				thread->tid,
+				thread->waiting_stack,
+				thread->blocked_since_ns,
+				{ .total = (double)(until_ns - thread->blocked_since_ns) * thread->wait_scale } });
 	thread->blocked_since_ns = until_ns;
 }
 
@@ -230,7 +235,9 @@ static void add_wait_time(struct profile_builder *builder, struct thread_entry *
 static void follow_wait(struct profile_builder *builder, struct thread_entry *thread, const struct perf_record *record)
 {
 	if (record->kind == RECORD_SWITCH_OUT && thread->waiting_stack) {
-		call_tree_add_weights(&builder->tree, thread->waiting_stack, (struct weights){ .samples = 1 });
+		call_filter_add(
+			&builder->calls, &builder->tree,
+			&(struct held_weight){ thread->tid, thread->waiting_stack, record->time_ns, { .samples = 1 } });
 		thread->blocked_since_ns = record->time_ns;
 		return;
 	}
@@ -277,6 +284,7 @@ struct profile *profile_builder_publish(struct profile_builder *builder, const s
 	}
 	VECTOR_EACH (struct process_entry, process, &builder->tasks.processes)
 		flush_process(&builder->tasks, process);
+	call_filter_settle(&builder->calls, tree, status->end_ns);
 	task_table_sweep(&builder->tasks, status->end_ns);
 	VECTOR_EACH (const struct dso, dso, &tree->dsos)
 		if (dso)

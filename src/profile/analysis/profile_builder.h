@@ -5,12 +5,14 @@
  */
 #pragma once
 
+#include "src/profile/analysis/call_filter.h"
 #include "src/profile/analysis/symbolizer.h"
 
 struct profile_builder {
 	struct task_table tasks; /* Comes first, so that its callback can cast it to the builder. */
 	struct call_tree tree;
 	struct symbolizer symbolizer;
+	struct call_filter calls;
 	uint32_t not_kept; /* The frame that stands for callers for which the tables had no room. */
 	bool sees_whole_machine;
 };

@@ -36,6 +36,16 @@ static bool is_valid(const struct call_reader *reader, const struct call *call)
 	                       inconsistent);
 }
 
+/* Puts the call of a row, with its detail, at a position of a list. */
+static void put_call(struct call_reader *reader, const struct call_row *row, struct call_list *list, size_t position)
+{
+	struct call call = row->call;
+
+	call.detail = call_detail_reader_read(&reader->details, reader->database, row);
+	calls_put(list, position, &call);
+	call_detail_release(call.detail);
+}
+
 static void read_totals(struct call_reader *reader, uint64_t entry)
 {
 	struct sql_query query = sql_table_select_key(reader->database, &schema_call_totals, entry);
@@ -65,9 +75,10 @@ static void read_kept_calls(struct call_reader *reader, uint64_t entry)
 		                                                : row.place <= list->calls.count,
 		                     inconsistent))
 			continue;
-		if (row.kept_in != KEPT_FLOORS && row.place == list->calls.count)
-			ARRAY_PUSH(&list->calls, row.call);
-		(row.kept_in == KEPT_FLOORS ? reader->stats->floors : list->calls.items)[row.place] = row.call;
+		if (row.kept_in == KEPT_FLOORS)
+			reader->stats->floors[row.place] = row.call;
+		else
+			put_call(reader, &row, list, row.place);
 	}
 }
 
@@ -153,7 +164,7 @@ struct call_list *call_reader_calls(struct call_reader *reader, const struct ent
 
 	for (struct call_row row = { 0 }; sql_table_next(&query, &row);)
 		if (is_valid(reader, &row.call))
-			ARRAY_PUSH(&list->calls, row.call);
+			put_call(reader, &row, list, list->calls.count);
 	if (database_expect(database, sql_table_take_checksum(database) == entry->details_checksum,
 	                    "some calls have changed"))
 		return list;
@@ -165,4 +176,5 @@ void call_reader_clear(struct call_reader *reader)
 {
 	calls_release_stats(reader->stats);
 	reader->stats = NULL;
+	call_detail_reader_clear(&reader->details);
 }

@@ -185,7 +185,7 @@ static void close_cursor(struct reader_cursor *base)
 
 	interval_reader_free(&cursor->intervals);
 	profile_release(cursor->profiles.profile);
-	calls_release_stats(cursor->calls.stats);
+	call_reader_clear(&cursor->calls);
 	free(cursor);
 }
 
@@ -209,8 +209,9 @@ static bool find_next_entry(struct sql_cursor *cursor)
 /* Until when the entries after an interval still belong to it. Call find_next_interval() first. */
 static uint64_t settled_ns(const struct sql_cursor *cursor, const struct interval_row *interval)
 {
-	if (is_wanted(cursor, ENTRY_CALLS)) /* Single calls come before the end of their interval. */
-		return 0;
+	if (is_wanted(cursor,
+	              ENTRY_CALLS)) /* Single calls, and their totals, have the time of their interval's end at most. */
+		return interval->snapshot.end_ns;
 	return snapshot_settled_ns(&interval->snapshot, cursor->next_interval.id == interval->id + 1
 	                                                        ? &cursor->next_interval.snapshot
 	                                                        : NULL);

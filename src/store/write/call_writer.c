@@ -31,13 +31,15 @@ static bool is_same_call(const struct call *a, const struct call *b)
 	       memcmp(a->amounts, b->amounts, sizeof a->amounts) == 0;
 }
 
-static void write_kept_calls(struct database *database, struct call_row row, const struct call_list *list,
+static void write_kept_calls(struct call_writer *writer, struct call_row row, const struct call_list *list,
                              const struct call_list *last)
 {
 	for (; row.place < list->calls.count; row.place++) {
 		row.call = list->calls.items[row.place];
-		if (row.place >= last->calls.count || !is_same_call(&row.call, &last->calls.items[row.place]))
-			sql_table_write(database, &schema_kept_calls, &row);
+		if (row.place < last->calls.count && is_same_call(&row.call, &last->calls.items[row.place]))
+			continue;
+		call_detail_writer_add(&writer->details, writer->database, &row);
+		sql_table_write(writer->database, &schema_kept_calls, &row);
 	}
 }
 
@@ -60,9 +62,11 @@ static bool write_totals(struct database *database, struct call_total_row row, c
 	return has_changed;
 }
 
-static void write_function(struct database *database, uint64_t entry, size_t function,
+static void write_function(struct call_writer *writer, uint64_t entry, size_t function,
                            const struct function_calls *calls, const struct function_calls *last)
 {
+	struct database *database = writer->database;
+
 	if (!write_totals(database, (struct call_total_row){ entry, .function = function }, calls, last) &&
 	    calls->pid == last->pid && calls->threads.count == last->threads.count &&
 	    strcmp(calls->refusal.message, last->refusal.message) == 0)
@@ -74,9 +78,8 @@ static void write_function(struct database *database, uint64_t entry, size_t fun
 
 	memcpy(row.spreads, calls->percentiles, sizeof row.spreads);
 	sql_table_write(database, &schema_call_functions, &row);
-	write_kept_calls(database, (struct call_row){ entry, .kept_in = KEPT_SLOWEST }, &calls->slowest,
-	                 &last->slowest);
-	write_kept_calls(database, (struct call_row){ entry, .kept_in = KEPT_LATEST }, &calls->latest, &last->latest);
+	write_kept_calls(writer, (struct call_row){ entry, .kept_in = KEPT_SLOWEST }, &calls->slowest, &last->slowest);
+	write_kept_calls(writer, (struct call_row){ entry, .kept_in = KEPT_LATEST }, &calls->latest, &last->latest);
 }
 
 /*
@@ -113,9 +116,9 @@ void call_writer_add_stats(struct call_writer *writer, uint64_t entry, struct ca
 	for (size_t i = 0; i < PROBE_METHOD_COUNT; i++)
 		if (!last || !is_same_call(&stats->floors[i], &last->floors[i]))
 			sql_table_write(database, &schema_kept_calls,
-			                &(struct call_row){ entry, i, KEPT_FLOORS, stats->floors[i] });
+			                &(struct call_row){ entry, i, KEPT_FLOORS, .call = stats->floors[i] });
 	for (size_t i = 0; i < stats->request.function_count; i++)
-		write_function(database, entry, i, &stats->functions[i], last ? &last->functions[i] : &none);
+		write_function(writer, entry, i, &stats->functions[i], last ? &last->functions[i] : &none);
 	calls_release_stats(writer->last);
 	writer->last = calls_retain_stats(stats);
 }
@@ -123,7 +126,16 @@ void call_writer_add_stats(struct call_writer *writer, uint64_t entry, struct ca
 void call_writer_add_calls(struct call_writer *writer, uint64_t entry, const struct call_list *list)
 {
 	mark_uncounted_events(writer, writer->last->request.events);
-	for (size_t i = 0; i < list->calls.count; i++)
-		sql_table_write(writer->database, &schema_calls,
-		                &(struct call_row){ entry, i, .call = list->calls.items[i] });
+	for (size_t i = 0; i < list->calls.count; i++) {
+		struct call_row row = { entry, i, .call = list->calls.items[i] };
+
+		call_detail_writer_add(&writer->details, writer->database, &row);
+		sql_table_write(writer->database, &schema_calls, &row);
+	}
+}
+
+void call_writer_free(struct call_writer *writer)
+{
+	calls_release_stats(writer->last);
+	key_map_free(&writer->details.stacks);
 }

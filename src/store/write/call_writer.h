@@ -1,16 +1,18 @@
 /* Writes the detail rows of the entries about calls: batches of single calls, and the totals as their changes. */
 #pragma once
 
-#include "src/store/schema.h"
+#include "src/store/write/call_detail_writer.h"
 
-/* Set the database, and zero the rest. Release `last` at the end. */
+/* Set the database, and zero the rest. */
 struct call_writer {
 	struct database *database;
 	struct call_stats *last; /* Retained: the totals that were written last; or NULL. */
+	struct call_detail_writer details;
 	uint64_t list; /* The id of the event list of the request of `last`. */
 	uint64_t uncounted; /* A bit for each event that the list stores as having no counter. */
 };
 
+void call_writer_free(struct call_writer *writer);
 void call_writer_add_stats(struct call_writer *writer, uint64_t entry, struct call_stats *stats);
 /* Writes single calls. They must belong to the request whose totals were written last. */
 void call_writer_add_calls(struct call_writer *writer, uint64_t entry, const struct call_list *list);

@@ -22,7 +22,7 @@ void writer_close(struct writer *writer)
 {
 	interval_writer_free(&writer->intervals);
 	profile_release(writer->profile);
-	calls_release_stats(writer->calls.last);
+	call_writer_free(&writer->calls);
 	db_file_close(&writer->file);
 }
 
@@ -40,10 +40,12 @@ static bool add_details(struct writer *writer, const struct update *update, stru
 		writer->profile = profile_retain(update->profile);
 	} else if (update->call_stats) {
 		entry->kind = ENTRY_CALL_STATS;
+		entry->ns = update->call_stats->end_ns;
 		entry->request = update->call_stats->request.id;
 		call_writer_add_stats(&writer->calls, entry->id, update->call_stats);
 	} else if (update->calls && writer->calls.last) {
 		entry->kind = ENTRY_CALLS;
+		entry->ns = update->calls->end_ns;
 		entry->request = writer->calls.last->request.id;
 		call_writer_add_calls(&writer->calls, entry->id, update->calls);
 	} else if (update->code) {

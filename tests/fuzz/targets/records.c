@@ -73,7 +73,7 @@ static struct inherited_reader make_inherited_reader(void)
 		                           1,
 		                           2,
 		                           true,
-		                           { 0, FROM_CLOCK, 1 },
+		                           .source_of_amount = { 0, FROM_CLOCK, 1 },
 		                           .member_of_site = { 2 },
 		                           .cpus = alloc_zeroed(2, sizeof *reader.cpus) };
 

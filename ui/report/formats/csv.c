@@ -46,7 +46,7 @@ static void print_cell(FILE *out, const struct cell *cell)
 	char joined[JOINED_SIZE];
 	char clean[JOINED_SIZE];
 
-	if (count_is_known(cell->count) && cell->kind != CELL_NULL) {
+	if ((count_is_known(cell->count) && cell->kind != CELL_NULL) || cell->is_numeral) {
 		json_print_cell(out, cell);
 		return;
 	}

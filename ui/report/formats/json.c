@@ -1,5 +1,6 @@
 #include "ui/report/formats/json.h"
 
+#include <errno.h>
 #include <jansson.h>
 #include <math.h>
 #include <stdlib.h>
@@ -25,10 +26,23 @@ static json_t *encode_text(const char *text)
 	return json_string(clean);
 }
 
+/* Jansson's integers are signed, so one of 2^63 or more stays a string, which keeps all its digits. */
+static json_t *encode_numeral(const char *text)
+{
+	char *end = NULL;
+
+	errno = 0;
+	long long integer = strtoll(text, &end, 10);
+
+	if (!*end)
+		return errno ? encode_text(text) : json_integer(integer);
+	return isfinite(strtod(text, NULL)) ? json_real(strtod(text, NULL)) : json_null();
+}
+
 static json_t *encode(const struct cell *cell)
 {
 	if (cell->kind == CELL_TEXT)
-		return encode_text(cell->text);
+		return cell->is_numeral ? encode_numeral(cell->text) : encode_text(cell->text);
 	if (cell->kind == CELL_FLAG)
 		return json_boolean(cell->count.number != 0);
 	if (cell->kind == CELL_NUMBER && count_is_known(cell->count) && isfinite(cell->count.number))

@@ -113,7 +113,8 @@ struct sampling sampling_control_plain_settings(const struct sampling_control *c
 {
 	struct sampling sampling = control->asked.sampling;
 
-	sampling.period = 0;
+	sampling.period = sampling.slower_than_ns = 0;
+	*sampling.during = '\0';
 	sampling.is_explicit = sampling.with_data = sampling.off_cpu = sampling.of_syscalls = false;
 	sampling.focus = *focus;
 	return sampling;
@@ -178,6 +179,14 @@ static bool send_order(struct sampling_control *control, struct sampling_order o
 	return true;
 }
 
+void sampling_control_keep_calls(const struct sampling_control *control, struct sampling *sampling)
+{
+	const struct sampling *asked = &control->asked.sampling;
+
+	strcpy(sampling->during, sampling->with_data ? "" : asked->during);
+	sampling->slower_than_ns = sampling->with_data ? 0 : asked->slower_than_ns;
+}
+
 bool sampling_control_start(struct sampling_control *control, struct sampling sampling, const char *event)
 {
 	struct sampling_order order = { sampling,
@@ -231,7 +240,8 @@ bool sampling_control_select(struct sampling_control *control, const struct task
 	const struct sampling *sampling = sampling_control_settings(control);
 
 	return select_task(control, task,
-	                   !sampling->of_syscalls && (!event || strcmp(event, sampling->event.name) == 0),
+	                   !sampling->of_syscalls && !*sampling->during &&
+	                           (!event || strcmp(event, sampling->event.name) == 0),
 	                   sampling_control_plain_settings(control, task), event);
 }
 

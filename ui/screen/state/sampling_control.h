@@ -64,10 +64,12 @@ struct profile_range sampling_control_shown_samples(const struct sampling_contro
 /* Whether sampling_control_settings() sample all of this task. */
 bool sampling_control_covers(const struct sampling_control *control, const struct task *task);
 /*
- * A copy of the requested settings for a new request on `focus`, with `period`, `is_explicit`, `with_data` and
- * `off_cpu` cleared.
+ * A copy of the requested settings for a new request on `focus`, with `period`, `is_explicit`, `with_data`,
+ * `off_cpu` and `during` cleared.
  */
 struct sampling sampling_control_plain_settings(const struct sampling_control *control, const struct task *focus);
+/* Keeps new settings to the same calls as the requested ones, unless they sample data addresses. */
+void sampling_control_keep_calls(const struct sampling_control *control, struct sampling *sampling);
 
 /* Begins a new profile and returns to the present. With a NULL `event` it samples the usual one for these settings. */
 bool sampling_control_start(struct sampling_control *control, struct sampling sampling, const char *event);

@@ -184,6 +184,7 @@ void profile_page_resample(struct view *view, struct sampling sampling, bool kee
 		sampling = sampling_control_plain_settings(&screen->sampling, &sampling.focus);
 		keeps_event = false;
 	}
+	sampling_control_keep_calls(&screen->sampling, &sampling);
 	if (screen->sampling.latest && screen->sampling.latest->samples)
 		messages_say(&screen->messages, "a new profile has begun, without the earlier samples");
 	if (sampling_control_start(&screen->sampling, sampling,

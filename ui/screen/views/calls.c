@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "src/base/parse.h"
 #include "src/base/text.h"
 #include "ui/screen/views/views.h"
 #include "ui/screen/widgets/call_rows.h"
@@ -221,8 +222,7 @@ static void move_selection(struct view *view, enum motion motion)
 
 static bool click(struct view *view, int y, int x)
 {
-	cursor_click(&view->cursor, state_of(view)->count, y - state_of(view)->list_area.top - 1);
-	return false;
+	return cursor_click(&view->cursor, state_of(view)->count, y - state_of(view)->list_area.top - 1);
 }
 
 /* Probes that a key placed go when the user leaves. Those from the command line stay. */
@@ -242,7 +242,7 @@ static void start(struct screen *screen, struct call_request *request)
 {
 	const struct view_type *from = view_stack_root(view_stack_top(&screen->views))->type;
 
-	request->is_interactive = true;
+	request->is_interactive = request->takes_stacks = true;
 	if (!call_control_start(&screen->calls, *request))
 		return;
 	timeline_resume(&screen->timeline);
@@ -392,9 +392,104 @@ static void remove_probes(struct view *view, int key)
 	call_control_stop(&view->screen->calls);
 }
 
+static void open_selected(struct view *view, int key)
+{
+	const struct calls_state *state = state_of(view);
+	const struct call *call = state->count ? call_rows_call(&state->rows, view->cursor.line) : NULL;
+
+	if (call)
+		call_open(view->screen, view->screen->calls.shown, call);
+	else
+		messages_say(&view->screen->messages,
+		             state->count ? "select a call; b lists those" : "no call is listed yet");
+}
+
+/* Says why not, if the calls of a function are not being measured. */
+static bool require_probes(struct screen *screen)
+{
+	const struct call_control *calls = &screen->calls;
+
+	if (calls->asked.slice_period)
+		messages_say(&screen->messages, "that is for calls, and these are slices; name a function with t");
+	else if (!calls->is_on)
+		messages_say(&screen->messages,
+		             "no calls are being measured; name a function with t, or begin anew with z");
+	return calls->is_on && !calls->asked.slice_period;
+}
+
+static void toggle_arguments(struct view *view, int key)
+{
+	struct call_request request = view->screen->calls.asked;
+
+	request.takes_arguments = !request.takes_arguments;
+	if (require_probes(view->screen) && call_control_start(&view->screen->calls, request))
+		messages_say(&view->screen->messages,
+		             !request.takes_arguments ? "arguments are no longer read"
+		             : view->screen->link.is_recorded
+		                     ? "arguments are now read and recorded, with any secrets in them"
+		                     : "arguments are now read");
+}
+
+void calls_profile_during(struct screen *screen, size_t function, uint64_t slower_than_ns)
+{
+	const struct call_request *request = &screen->calls.asked;
+	struct sampling sampling = sampling_control_plain_settings(&screen->sampling, &request->focus);
+
+	memcpy(sampling.during, request->functions[function], sizeof sampling.during);
+	sampling.slower_than_ns = slower_than_ns;
+	if (require_probes(screen) && sampling_control_start(&screen->sampling, sampling, NULL))
+		view_stack_reopen_tab(&screen->views, &profile_view)->opener = &calls_view;
+}
+
+/* A profile of calls cannot go on without their probes. */
+static bool end_orphaned_profile(struct view *view)
+{
+	struct screen *screen = view->screen;
+	const struct sampling_order *order = &screen->sampling.asked;
+	bool needs_stop = *order->sampling.during && order->purpose != SAMPLING_OFF && !screen->link.has_ended &&
+	                  source_link_can(&screen->link, SOURCE_CAN_PROBE);
+
+	for (size_t i = 0; screen->calls.is_on && i < screen->calls.asked.function_count; i++)
+		needs_stop &= strcmp(screen->calls.asked.functions[i], order->sampling.during) != 0;
+	if (needs_stop) {
+		sampling_control_stop(&screen->sampling);
+		messages_say(&screen->messages, "%s",
+		             *screen->calls.refusal.message
+		                     ? screen->calls.refusal.message
+		                     : "the probes are gone, so the profile of their calls has ended");
+	}
+	return true;
+}
+
+static void profile_calls(struct view *view, int key)
+{
+	calls_profile_during(view->screen, state_of(view)->rows.function, view->screen->calls.asked.slower_than_ns);
+}
+
+static void profile_slower_than(struct view *view, const char *text)
+{
+	struct error err;
+	uint64_t ns = 0;
+
+	if (parse_duration(text, &ns, &err))
+		calls_profile_during(view->screen, state_of(view)->rows.function, ns);
+	else if (*text)
+		messages_say(&view->screen->messages, "%s", err.message);
+}
+
+static void ask_slower_than(struct view *view, int key)
+{
+	if (require_probes(view->screen))
+		prompt_open(&view->screen->prompt, profile_slower_than, "profile the calls slower than, as in 5ms:");
+}
+
 static const struct action actions[] = {
-	{ "slowest/latest/threads", "b", NEEDS_NOTHING, "list the slowest, the latest or the threads",
-	  .run = next_listing },
+	{ "explain", "Enter", NEEDS_NOTHING, "show the call's callers, and where its time went", .run = open_selected },
+	{ "arguments", "a", NEEDS_PROBES, "begin anew with the calls' arguments, or without", .run = toggle_arguments },
+	{ "profile", "p", NEEDS_PROBES, "profile only the time inside the calls", .run = profile_calls },
+	{ "slow ones", "P", NEEDS_PROBES, "profile only the calls that are slower than a time",
+	  .run = ask_slower_than },
+	{ "list", "b", NEEDS_NOTHING, "list the slowest, the latest or the threads", .run = next_listing },
 	{ "function", "t", NEEDS_PROBES, "name functions, and measure each of their calls",
 	  .run = calls_ask_functions },
 	{ "anew", "z r", NEEDS_PROBES, "begin anew", .run = begin_anew },
@@ -421,9 +516,10 @@ const struct view_type calls_view = {
 	.size = sizeof(struct calls_state),
 	.shows_measurements = true,
 	.keys = { &keys },
-	.key_bar = "b, t, Esc, z, x",
+	.key_bar = "Enter, a, p, b, Esc, t, P, z, x",
 	.describe_tab = describe_tab,
 	.open = open_view,
+	.sync = end_orphaned_profile,
 	.describe = describe,
 	.prepare = prepare,
 	.draw = draw,

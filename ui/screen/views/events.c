@@ -190,6 +190,8 @@ static void sample_chosen(struct view *view, int key)
 		resolver_resolve(screen->setup->resolver, name, RESOLVE_SAMPLED, &event, &(struct error){ 0 }) &&
 		sample_plan_has_addresses(&event);
 	sampling.is_explicit = true;
+	if (is_for_profile(view))
+		sampling_control_keep_calls(&screen->sampling, &sampling);
 	if (sampling_control_start(&screen->sampling, sampling, name))
 		view_stack_reopen_tab(&screen->views, &profile_view);
 }

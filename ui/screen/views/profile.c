@@ -129,6 +129,8 @@ static const char *why_empty(const struct profile_state *state, const struct scr
 		return "Nothing matches the filter; Esc clears it.";
 	if (state->diff)
 		return "No sample was taken in either interval.";
+	if (*profile->sampling.during && profile->calls == 0)
+		return "No such call has ended so far.";
 	if (profile->sampling.event.is_clock && !screen->link.has_ended &&
 	    source_link_can(&screen->link, SOURCE_CAN_SAMPLE))
 		return "No samples yet: it has hardly run. o shows where it waits.";

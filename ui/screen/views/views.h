@@ -9,15 +9,14 @@ struct hotspot;
 
 extern const struct view_type tasks_view, cpus_view, members_view, threads_view, detail_view;
 extern const struct view_type waits_view, wait_detail_view;
-extern const struct view_type profile_view, function_view, flame_view, code_view, calls_view, syscalls_view;
+extern const struct view_type profile_view, function_view, flame_view, code_view, calls_view, call_view, syscalls_view;
 extern const struct view_type output_view, sets_view, events_view, event_options_view, pmus_view, help_view;
 
 /* In the order of the tabs and of the help. */
 static const struct view_type *const view_types[] = {
-	&tasks_view,  &cpus_view,          &members_view,  &threads_view,  &detail_view,
-	&waits_view,  &wait_detail_view,   &profile_view,  &function_view, &flame_view,
-	&code_view,   &calls_view,         &syscalls_view, &output_view,   &sets_view,
-	&events_view, &event_options_view, &pmus_view,     &help_view,     NULL,
+	&tasks_view,   &cpus_view,     &members_view, &threads_view,       &detail_view, &waits_view, &wait_detail_view,
+	&profile_view, &function_view, &flame_view,   &code_view,          &calls_view,  &call_view,  &syscalls_view,
+	&output_view,  &sets_view,     &events_view,  &event_options_view, &pmus_view,   &help_view,  NULL,
 };
 
 extern const struct key_group global_keys; /* In every view. */
@@ -45,6 +44,10 @@ void code_open(struct screen *screen, const struct hotspot *row);
 void calls_ask_functions(struct view *view, int key);
 /* Measures the calls of a function of the profile that is shown, or says why that cannot be done. */
 void calls_open_symbol(struct screen *screen, const struct symbol *symbol);
+/* Profiles the calls of one of the measured functions that take at least this long, or says why it cannot. */
+void calls_profile_during(struct screen *screen, size_t function, uint64_t slower_than_ns);
+/* Shows one of the calls that these statistics list. */
+void call_open(struct screen *screen, struct call_stats *stats, const struct call *call);
 
 /* Shows the system calls of the selected task. */
 void syscalls_open(struct view *view, int key);

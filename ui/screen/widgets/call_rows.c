@@ -30,6 +30,12 @@ size_t call_rows_count(const struct call_rows *rows)
 	return count;
 }
 
+const struct call *call_rows_call(const struct call_rows *rows, size_t line)
+{
+	return rows->kind != CALL_ROWS_THREADS && line < call_rows_count(rows) ? &calls_of(rows)->calls.items[line]
+	                                                                       : NULL;
+}
+
 uint64_t call_rows_key(const void *rows, size_t line)
 {
 	if (((const struct call_rows *)rows)->kind == CALL_ROWS_THREADS)

@@ -26,6 +26,8 @@ struct call_rows {
 };
 
 size_t call_rows_count(const struct call_rows *rows);
+/* The call on a line; NULL if the rows are threads, or there are too few. */
+const struct call *call_rows_call(const struct call_rows *rows, size_t line);
 /* A row's identity, for cursor_follow(). */
 uint64_t call_rows_key(const void *rows, size_t line);
 /* Draws the titles and the rows, and explains the selected row above the key bar. */

@@ -432,6 +432,9 @@ static struct cell read_estimates(const struct table_column *column, const void 
 
 #define MEMBER(member) COLUMN_MEMBER(struct profile, member)
 
+COLUMN_READER(read_calls, cell_or_null(*((const struct profile *)row)->sampling.during,
+                                       cell_number((double)((const struct profile *)row)->calls)));
+
 static const struct column_spec sampling_specs[] = {
 	{ "type", .constant = "profile" },
 	{ "event", MEMBER(sampling.event.name) },
@@ -461,6 +464,9 @@ static const struct column_spec sampling_specs[] = {
 	  .decimals = 1 },
 	{ "missed_pct", .read = read_time_share, .offset = offsetof(struct profile, status.missed), .decimals = 1 },
 	{ "scaled", .read = read_scaled, .audiences = AUDIENCE_JSON },
+	{ "during", MEMBER(sampling.during), .zero_is_null = true, .audiences = AUDIENCE_JSON },
+	{ "slower_than_ns", MEMBER(sampling.slower_than_ns), .zero_is_null = true, .audiences = AUDIENCE_JSON },
+	{ "calls", .read = read_calls, .audiences = AUDIENCE_JSON },
 	{ "too_few_samples", .read = read_too_few, .audiences = AUDIENCE_JSON },
 	{ "whole_stacks_pct", .read = read_whole_stacks, .decimals = 1 },
 	{ "estimated", .read = read_estimates },

@@ -6,10 +6,12 @@
 #include <string.h>
 
 #include "src/base/alloc.h"
+#include "src/base/function_name.h"
 #include "src/base/text.h"
 
 enum {
-	FEW_SAMPLES = 100
+	FEW_SAMPLES = 100,
+	FUNCTION_WIDTH = 32,
 };
 
 static const double noteworthy_share = 0.05;
@@ -45,6 +47,18 @@ static char *describe_event(const struct sampling *sampling)
 	return alloc_format("%s%s every %s", event->name, mark, period);
 }
 
+static char *describe_calls(const struct profile *profile)
+{
+	char function[NAME_SIZE];
+	char least[NUMBER_SIZE];
+
+	function_name_shorten(profile->sampling.during, FUNCTION_WIDTH, function, sizeof function);
+	number_format(least, (double)profile->sampling.slower_than_ns, UNIT_TIME);
+	return alloc_format(profile->sampling.slower_than_ns ? "during %" PRIu64 " call%s of %s slower than %s"
+	                                                     : "during %" PRIu64 " call%s of %s",
+	                    profile->calls, profile->calls == 1 ? "" : "s", function, least);
+}
+
 struct count profile_summary_coverage(const struct profile *profile)
 {
 	struct count coverage = profile->status.missed;
@@ -61,6 +75,8 @@ void profile_summary_samples(const struct profile *profile, bool with_totals, st
 	char format[32];
 
 	vector_push(phrases, describe_event(&profile->sampling));
+	if (*profile->sampling.during)
+		vector_push(phrases, describe_calls(profile));
 	snprintf(format, sizeof format, "%s%s", counts[profile->sampling.off_cpu][profile->samples != 1],
 	         profile_summary_has_too_few(profile) ? " (too few)" : "");
 	if (with_totals)
@@ -193,6 +209,10 @@ bool profile_summary_has_too_few(const struct profile *profile)
 
 static const char *why_no_samples(const struct profile *profile)
 {
+	if (*profile->sampling.during && profile->calls == 0)
+		return profile->sampling.slower_than_ns
+		               ? "no call was that slow; lower --slower-than, or sample for longer"
+		               : "no call both began and ended in that time; sample for longer";
 	if (profile->status.missed.number > 0.5)
 		return "sampling was off while the target ran; sample for longer, or as root";
 	if (profile->sampling.off_cpu)

@@ -29,7 +29,7 @@ class Figures(Opens):
         screen = self.open(prefix=inside)
         screen.expect(r"pfmtop .* every 100ms .*set: overview\n(.*\n)? .* usr \d+ .* load .*\n mem .* forks .*\n"
                       r"( ! .*\n)? Tasks \|.* Calls \| Events \| Help +all .* counted")
-        screen.expect(r"MOSTLY IN +RSS +RSS/s +WRITE/s +HISTORY(.*\n)+ +1 sleep +S ")
+        screen.expect(r"RSS +RSS/s +WRITE/s +MOSTLY IN +HISTORY(.*\n)+ +1 sleep +S ")
         screen.expect(r"Enter open .* q quit")
         screen.expect_selected(r"\d+ xz +R ")
         screen.expect(r"^ \w+  xz -T2 -1\n.*q quit")

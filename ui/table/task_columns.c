@@ -400,11 +400,6 @@ static const struct column_spec specs[] = {
 	{ NULL, "RUN/WAIT/SLEEP", read_time_share, TIME_SHARE(running),
 	  .help = "wall time: running, waiting for a CPU, blocked", .variants = TASKS_THREADS, .drop_order = 1,
 	  .drawing = DRAW_TIME_BAR },
-	{ NULL, "MOSTLY IN", read_main_wait, .unit = UNIT_TEXT,
-	  .help = "the kind of wait that takes most of the row's time; waits for work count only if little else goes "
-	          "on",
-	  .ascending = true, .audiences = AUDIENCE_SCREEN, .variants = LISTED | GROUPS_LISTED, .adapt = keep_in_intervals, .width = 10,
-	  .drop_order = 1 },
 	{ "estimated", .lists_estimates = true, .is_qualifier = true },
 	{ "tid", .read = read_no_tid, .variants = TASKS_PRINTED_TOTALS },
 	{ "exited", .read = read_exited, .variants = TASKS_PRINTED_TOTALS, .csv_before = "cpu_pct" },
@@ -430,6 +425,11 @@ static const struct column_spec specs[] = {
 	{ "metrics", .read = read_metric, .decimals = DECIMALS_ALL, .repeat = REPEAT_PER_METRIC },
 	{ "scope", .read = table_read_scope, .repeat = REPEAT_PER_EVENT, .audiences = AUDIENCE_CSV,
 	  .is_qualifier = true },
+	{ NULL, "MOSTLY IN", read_main_wait, .unit = UNIT_TEXT,
+	  .help = "the kind of wait that takes most of the row's time; waits for work count only if little else goes "
+	          "on",
+	  .ascending = true, .audiences = AUDIENCE_SCREEN, .variants = LISTED | GROUPS_LISTED,
+	  .adapt = keep_in_intervals, .width = 10, .drop_order = 1 },
 	{ NULL, "HISTORY", read_time_share, .offset = offsetof(struct time_split, running), .unit = UNIT_PERCENT,
 	  .help = "CPU use in the latest intervals, the newest on the right",
 	  .variants = LISTED | CPUS_LISTED | GROUPS_LISTED, .adapt = rank_history, .width = 8, .drop_order = 5,

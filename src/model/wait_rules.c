@@ -61,13 +61,13 @@ static const struct wait_rule kernel_functions[] = {
 
 /* The first that fits wins, wherever on the stack its function is. */
 static const struct wait_rule stack_functions[] = {
+	{ "LWLockAcquireOrWait ", WAIT_LOCK, .object = "the flush of the write-ahead log (LWLockAcquireOrWait)" },
+	{ "LWLockAcquire ", WAIT_LOCK, .object = "a lightweight lock (LWLockAcquire)" },
 	{ "XactLockTableWait ", WAIT_LOCK, .object = "a row lock (XactLockTableWait)" },
 	{ "LockTuple ", WAIT_LOCK, .object = "a row lock (LockTuple)" },
 	{ "LockRelationOid LockRelation ", WAIT_LOCK, .object = "a table lock" },
 	{ "pg_advisory_lock* pg_advisory_xact_lock* ", WAIT_LOCK, .object = "an advisory lock" },
 	{ "ProcSleep ", WAIT_LOCK, .object = "a database lock (ProcSleep)" },
-	{ "LWLockAcquireOrWait ", WAIT_LOCK, .object = "the flush of the write-ahead log (LWLockAcquireOrWait)" },
-	{ "LWLockAcquire ", WAIT_LOCK, .object = "a lightweight lock (LWLockAcquire)" },
 	{ "ObjectMonitor::enter* ObjectMonitor::EnterI* ", WAIT_LOCK, .object = "a Java monitor" },
 	{ "take_gil PyEval_RestoreThread ", WAIT_LOCK, .object = "Python's interpreter lock" },
 	{ "*pthread_rwlock_*lock* *pthread_mutex_*lock* *lll_lock_wait* runtime.lock runtime.lock2 "

@@ -1,7 +1,7 @@
 /*
  * A dso, in perf's sense: one executable or shared library, with its symbols, its separate debug files, its line table
  * and its unwind rules. Users see it as a "module". The dso cache owns it. Like everything in src/symbols, it belongs
- * to the analyser thread.
+ * to the one thread that has that cache.
  */
 #pragma once
 

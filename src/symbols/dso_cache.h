@@ -1,6 +1,7 @@
 /*
  * Owns the dsos of all processes, so that a file is read once however many processes map it. It bounds their number and
- * the memory of their DWARF. It belongs to the analyser thread, and lasts from one sampling request to the next.
+ * the memory of their DWARF. The analyser thread has one, which lasts from one sampling request to the next, and the
+ * thread that reads waits has another.
  */
 #pragma once
 

@@ -1,7 +1,7 @@
 /*
  * The memory mappings of one process, built from mmap records and /proc/PID/maps, and the translation of its addresses
  * to dsos. The kernel does not report munmap(), so a mapping stays until another replaces it. The maps belong to the
- * analyser thread.
+ * thread that has their dso cache.
  */
 #pragma once
 

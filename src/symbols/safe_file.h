@@ -1,6 +1,6 @@
 /*
  * Opens files whose paths and contents the target chooses, such as binaries, debug files, sources and perf maps, safely
- * even when pfmtop runs as root. The calls can block on a file system, so only the analyser thread makes them.
+ * even when pfmtop runs as root. The calls can block on a file system, so the collector thread makes none of them.
  */
 #pragma once
 

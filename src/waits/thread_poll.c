@@ -63,13 +63,18 @@ static enum poll_result read_call(struct thread_poll *poll, struct blocked_threa
 	char text[BLOCKED_CALL_TEXT_SIZE];
 
 	*thread = (struct blocked_thread){ poll->pid, poll->tid, .call = { .number = -1 } };
+	if (poll->hidden_errno && clock_now() >= poll->hidden_until_ns)
+		poll->hidden_errno = 0;
 	if (!poll->hidden_errno && read_file(poll, POLL_SYSCALL, text, sizeof text))
 		return blocked_call_parse(text, &thread->call) ? POLL_BLOCKED : POLL_RUNNING;
 	int error_number = poll->hidden_errno ? poll->hidden_errno : errno;
 	enum poll_result result = read_state(thread);
 
-	if (error_number == EACCES || error_number == EPERM)
+	/* The files of a thread that is exiting belong to root, which says nothing of our permissions. */
+	if (!poll->hidden_errno && result != POLL_GONE && (error_number == EACCES || error_number == EPERM)) {
 		poll->hidden_errno = error_number;
+		poll->hidden_until_ns = clock_now() + retry_after_ns;
+	}
 	thread->is_hidden = poll->hidden_errno;
 	return result;
 }

@@ -1,7 +1,7 @@
 /*
- * Reads what one thread is waiting in at this moment, from its files in /proc. That neither stops nor wakes it. A thread
- * that has not run since its last reading is still in the same wait, so only two small files are read then. It belongs
- * to the thread that reads waits.
+ * Reads what one thread is waiting in at this moment, from its files in /proc. That neither stops nor wakes it. A
+ * thread that has not run since its last reading is still in the same wait, so only two small files are read then. It
+ * belongs to the thread that reads waits.
  */
 #pragma once
 
@@ -30,6 +30,7 @@ struct thread_poll {
 	bool keeps_files; /* Its files stay open between readings, which makes those cheaper. */
 	int fds[POLL_FILE_COUNT]; /* 0 for a file that is not open. */
 	int hidden_errno; /* Why its system call may not be read; or 0. */
+	uint64_t hidden_until_ns; /* When to try that again, since an exec can give the permission back. */
 	/* What the last reading that found it blocked has seen. */
 	struct schedstat seen;
 	struct blocked_call call;

@@ -176,6 +176,12 @@ static void read_kernel_side(struct draft *draft, const struct wait_rule *rule)
 		apply_rule(draft, rule);
 	else /* A thread that no signal could wake is not waiting for work. */
 		draft->wait.is_idle = thread->state != 'D';
+	/* The threads of a file system sleep in functions of the same names as its work has. */
+	if (draft->wait.kind == WAIT_DISK && !thread->is_hidden && !thread->call.program_counter &&
+	    thread->state != 'D') {
+		draft->wait.kind = WAIT_OTHER;
+		draft->wait.is_idle = true;
+	}
 	if (thread->call.number < 0 && thread->call.program_counter) {
 		draft->wait.kind = WAIT_FAULT;
 		draft->wait.is_idle = false;
@@ -201,7 +207,7 @@ static void classify(struct draft *draft)
 		draft->wait.call = NULL;
 	} else if (!by_call) {
 		read_kernel_side(draft, by_kernel);
-	} else if (by_stack && by_call->kind != WAIT_DISK && by_call->subject != SUBJECT_OUTPUT) {
+	} else if (by_stack && by_call->is_idle && by_call->subject != SUBJECT_INPUT) {
 		apply_rule(draft, by_stack);
 		if (by_call->subject == SUBJECT_FUTEX && !by_stack->object)
 			read_futex(draft);

@@ -214,7 +214,7 @@ class WaitsView(Scenes, Opens):
         work = self.stage("chain", "idle=3")
         self.settle(work.pid, "first", "second", "worker")
         screen = self.open("-p", work.pid)
-        screen.expect(rf"MOSTLY IN(.*\n)+ *{work.pid} waiting .* lock ")
+        screen.expect(rf"MOSTLY IN(.*\n)+ *{work.pid} waiting .* lock\b")
         screen.keys("w")
         screen.expect(r"Waits \(on\)(.*\n)+.*5 idle folded away\n THREADS +WALL% .*KIND +ON +IN +BECAUSE OF")
         screen.answer("/", "outer")

@@ -1,7 +1,7 @@
 /*
- * The analyser thread, which unwinds and symbolizes samples and publishes profiles. It is the only thread that reads
- * the target's binaries, so a slow file system holds up nothing else. The functions here queue a request for it, and
- * none but analyser_destroy() waits. It lives as long as the live source.
+ * The analyser thread, which unwinds and symbolizes samples and publishes profiles. It reads the target's binaries for
+ * them, so a slow file system holds up nothing else. The functions here queue a request for it, and none but
+ * analyser_destroy() waits. It lives as long as the live source.
  */
 #pragma once
 

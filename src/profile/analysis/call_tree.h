@@ -1,7 +1,7 @@
 /*
  * The profile that is being built, with the hash tables that intern its modules, symbols, call-tree nodes and stacks.
  * Each table has a fixed limit, which bounds the memory of a long run. The functions return an index into the profile's
- * table, or 0 if there was no room. It belongs to the analyser thread.
+ * table, or 0 if there was no room. It belongs to one thread.
  */
 #pragma once
 

@@ -1,7 +1,7 @@
 /*
  * Turns code addresses into the profile's frames, with their function, source line and inlined callers. It handles
  * binaries, JIT code and the kernel, and looks each address up only once. The functions return a frame's index, or 0 if
- * the frame is new and the call tree has no room. It belongs to the analyser thread.
+ * the frame is new and the call tree has no room. It belongs to one thread.
  */
 #pragma once
 

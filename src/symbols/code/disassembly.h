@@ -1,4 +1,4 @@
-/* Disassembles a function of a dso with capstone, for x86 and AArch64. Runs on the analyser thread. */
+/* Disassembles a function of a dso with capstone, for x86 and AArch64. */
 #pragma once
 
 #include <capstone.h>

@@ -1,7 +1,6 @@
 /*
  * Finds the files that hold the symbols and the DWARF that were stripped from a binary, in the places where gdb looks.
- * Only local files are used, and only if their build id or checksum shows that they belong to the binary. Runs on the
- * analyser thread.
+ * Only local files are used, and only if their build id or checksum shows that they belong to the binary.
  */
 #pragma once
 

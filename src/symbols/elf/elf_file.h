@@ -1,7 +1,7 @@
 /*
  * An ELF file, open for reading through libelf. The target chooses its contents, so sizes are checked before libelf
- * loads anything, and the file is read and never mapped, so that truncating it cannot crash pfmtop. It belongs to the
- * analyser thread. Zeroed means closed.
+ * loads anything, and the file is read and never mapped, so that truncating it cannot crash pfmtop. It belongs to one
+ * thread. Zeroed means closed.
  */
 #pragma once
 

@@ -1,6 +1,6 @@
 /*
  * The source lines and inlined functions of a dso, from its DWARF. Each compilation unit is read when it is first
- * needed. A table belongs to its dso, on the analyser thread.
+ * needed. A table belongs to its dso.
  */
 #pragma once
 

@@ -1,6 +1,6 @@
 /*
  * Reads /tmp/perf-PID.map, in which a JIT runtime lists the names of the code that it has generated. A map is used only
- * if it belongs to the process's user or to root, and is no older than the process. It belongs to the analyser thread.
+ * if it belongs to the process's user or to root, and is no older than the process. It belongs to one thread.
  */
 #pragma once
 

@@ -1,7 +1,7 @@
 /*
  * A dso's DWARF call frame information (CFI): the rules that lead from the registers of a frame to those of its caller.
  * libdw parses the tables; the rules for each address are cached here, and applied to a sample's copy of the stack. It
- * belongs to its dso, on the analyser thread.
+ * belongs to its dso.
  */
 #pragma once
 

@@ -1,6 +1,6 @@
 /*
  * Lists the address ranges of the frame description entries (FDEs) in a binary's .eh_frame. They show where the
- * functions of a stripped binary begin and end. Runs on the analyser thread.
+ * functions of a stripped binary begin and end.
  */
 #pragma once
 

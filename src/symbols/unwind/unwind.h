@@ -1,6 +1,6 @@
 /*
  * Recovers the user-mode call chain of a sample: by DWARF unwinding if the sample has a copy of the stack, and
- * otherwise from the chain that the kernel followed through frame pointers. Runs on the analyser thread.
+ * otherwise from the chain that the kernel followed through frame pointers.
  */
 #pragma once
 

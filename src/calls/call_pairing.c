@@ -9,13 +9,15 @@
 enum {
 	MAX_DEPTH = 1 << 20, /* Twice as many frames as a stack of 8 MiB can hold. */
 	GO_STACK_ALIGNMENT = 2048, /* Go moves a stack by a multiple of this. */
+	DOUBT_DIVISOR = 50, /* A doubt about less than this part of a call is not worth a mark. */
 };
 
 struct open_call {
 	uint64_t stack_pointer, ordinal;
 	struct thread_call_stats *thread; /* NULL for a call that is not measured, as with --skip or --limit. */
 	struct call_evidence *evidence; /* Retained; or NULL. */
-	uint64_t wait_ns, blocked_ns, amounts[]; /* At its entry. */
+	struct off_cpu_totals off_cpu; /* At its entry, like the amounts. */
+	uint64_t amounts[];
 };
 
 static struct open_call *call_at(const struct call_pairing *pairing, size_t depth)
@@ -83,7 +85,7 @@ struct call_evidence **call_pairing_enter(struct call_pairing *pairing, struct t
 	struct open_call *call = call_at(pairing, pairing->count++);
 
 	*call = (struct open_call){ hit->stack_pointer, counts->entries, is_measured ? thread : NULL, NULL,
-		                    hit->wait_ns,       hit->blocked_ns };
+		                    hit->off_cpu };
 	memcpy(call->amounts, hit->amounts, pairing->call_bytes - sizeof *call);
 	return is_measured ? &call->evidence : NULL;
 }
@@ -108,6 +110,14 @@ static bool match_exit(struct call_pairing *pairing, enum pairing_rule rule, uin
 	if (depth > 0)
 		abandon_from(pairing, depth);
 	return depth > 0;
+}
+
+static void split_off_cpu(struct call *call, const struct off_cpu_totals *before, const struct off_cpu_totals *after)
+{
+	call->wait_ns = delta_u64(before->wait_ns, after->wait_ns);
+	call->blocked_ns = delta_u64(before->blocked_ns, after->blocked_ns);
+	call->is_split_in_doubt =
+		delta_u64(before->doubtful_ns, after->doubtful_ns) > call->amounts[AMOUNT_WALL] / DOUBT_DIVISOR;
 }
 
 void call_pairing_exit(struct call_pairing *pairing, struct thread_call_stats *thread, enum pairing_rule rule,
@@ -136,8 +146,8 @@ void call_pairing_exit(struct call_pairing *pairing, struct thread_call_stats *t
 		call.amounts[i] = delta_u64(entry->amounts[i], hit->amounts[i]);
 	/* A goroutine that waits leaves its thread running others, so the thread's time off the CPU says nothing. */
 	call.has_off_cpu = rule != PAIR_BY_MOVING_STACK && !call.changed_thread && !builder->request->slice_period;
-	call.wait_ns = call.has_off_cpu ? delta_u64(entry->wait_ns, hit->wait_ns) : 0;
-	call.blocked_ns = call.has_off_cpu ? delta_u64(entry->blocked_ns, hit->blocked_ns) : 0;
+	if (call.has_off_cpu)
+		split_off_cpu(&call, &entry->off_cpu, &hit->off_cpu);
 	if (entry->evidence && call.has_off_cpu)
 		call_trail_end_call(trail, &call, entry->evidence);
 	if (entry->evidence && builder->request->takes_arguments && !is_tail_call && rule != PAIR_IN_TURN)

@@ -80,6 +80,17 @@ void probed_process_take_span(void *owner, struct blocked_span span)
 		return;
 	follow_copies(thread, span.end_ns ? span.end_ns : span.begin_ns);
 	call_trail_take_span(&thread->trail, span);
+	wake_timer_take_span(&thread->wakes, &span);
+}
+
+struct scheduler_reading probed_process_read_scheduler(const struct probed_thread *thread)
+{
+	struct task_acct usage = { 0 };
+
+	task_acct_read_more(thread->task->pid, thread->task->tid,
+	                    FIGURE_BIT(FIGURE_WAIT_NS) | FIGURE_BIT(FIGURE_TIMESLICES), &usage);
+	return (struct scheduler_reading){ usage.amounts[FIGURE_WAIT_NS], usage.amounts[FIGURE_TIMESLICES],
+		                           task_acct_has(&usage, FIGURE_WAIT_NS) ? clock_now() : 0 };
 }
 
 /* The earlier of `oldest_ns` and the time at which the oldest open call on a stack began. Either is 0 for none. */
@@ -180,13 +191,15 @@ static void count_missed(struct probed_thread *thread, const uint64_t missed[SIT
 	}
 }
 
-void probed_process_take_hit(struct probed_thread *thread, const struct probe_hit *hit,
-                             const uint64_t missed[SITE_LIMIT])
+void probed_process_take_hit(struct probed_thread *thread, struct probe_hit *hit, const uint64_t missed[SITE_LIMIT])
 {
 	if (hit->follows_loss) {
 		forget_calls(thread, true);
 		count_missed(thread, missed);
 	}
+	if (wake_timer_is_running(&thread->wakes))
+		wake_timer_stop(&thread->wakes, hit, probed_process_read_scheduler(thread));
+	wake_timer_correct(&thread->wakes, &hit->off_cpu);
 	pair_hit(thread, hit);
 }
 
@@ -311,6 +324,7 @@ void probed_process_end_calls(struct probed_thread *thread, bool abandons)
 		leave_goroutines(thread, abandons);
 	clear_pairings(thread->pairings, abandons);
 	call_trail_clear(&thread->trail);
+	thread->wakes = (struct wake_timer){ 0 };
 	stack_copy_clear_queue(&thread->copies);
 	for (size_t i = 0; i < FUNCTION_LIMIT; i++)
 		if (thread->stats[i] && thread->stats[i]->total.counts.open == 0)

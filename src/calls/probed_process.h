@@ -10,6 +10,7 @@
 #include "src/calls/call_pairing.h"
 #include "src/calls/probe_budget.h"
 #include "src/calls/site_search.h"
+#include "src/calls/wake_timer.h"
 #include "src/os/task_acct.h"
 #include "src/perf/probes/inherited_probes.h"
 
@@ -97,6 +98,7 @@ struct probed_thread {
 	struct call_pairing pairings[FUNCTION_LIMIT];
 	struct call_trail trail;
 	struct switch_pace pace;
+	struct wake_timer wakes;
 	struct copy_queue copies; /* Those of its own probes. */
 	uint64_t hits;
 	struct thread_meter meter;
@@ -127,8 +129,9 @@ struct probed_process {
 /* Pairs the hits that wait in a thread's ring. */
 void probed_process_drain_thread(struct probed_thread *thread);
 /* Pairs one hit of inherited probes. `missed` has, for each site, the thread's hits before it that have no record. */
-void probed_process_take_hit(struct probed_thread *thread, const struct probe_hit *hit,
-                             const uint64_t missed[SITE_LIMIT]);
+void probed_process_take_hit(struct probed_thread *thread, struct probe_hit *hit, const uint64_t missed[SITE_LIMIT]);
+/* Reads the scheduler's totals for the thread's wake_timer. */
+struct scheduler_reading probed_process_read_scheduler(const struct probed_thread *thread);
 /* The `on_blocked` of a thread's own probes, whose owner is the thread. */
 void probed_process_take_span(void *owner, struct blocked_span span);
 /* Counts hits that have no record and whose thread is not known. Returns whether there are any. */

@@ -92,7 +92,7 @@ static void take_exec(struct probed_tree *tree, pid_t pid)
 	id_list_push(&tree->new_execs, pid);
 }
 
-static void take_event(struct probed_tree *tree, const struct inherited_event *event)
+static void take_event(struct probed_tree *tree, struct inherited_event *event)
 {
 	struct tree_thread *subject = id_map_find(&tree->threads, event->tid);
 	const struct tree_thread *parent = NULL;

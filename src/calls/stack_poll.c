@@ -11,7 +11,7 @@
 #include "src/perf/probes/stack_events.h"
 
 enum {
-	MAX_READS = 16, /* In one poll. The other threads get their turn later, if they are still blocked. */
+	MAX_READS = 32, /* In one poll. The other threads get their turn later, if they are still blocked. */
 	FEW_SWITCHES = 4, /* From one poll to the next. */
 	/* Turning inherited events on or off visits every thread's copy. */
 	MAX_TREE_THREADS = 64,
@@ -40,7 +40,7 @@ struct sampling_need {
 
 static void read_blocked_stack(struct poll_round *round, struct probed_thread *thread)
 {
-	if (round->reads == MAX_READS || !call_trail_needs_poll(&thread->trail))
+	if (round->reads >= MAX_READS || !round->prober->request.takes_stacks || !call_trail_needs_poll(&thread->trail))
 		return;
 	struct perf_record *record = blocked_stack_read(&round->prober->context.workers, thread->task->pid,
 	                                                thread->task->tid, thread->process->sites.code);
@@ -65,6 +65,11 @@ static struct sampling_need poll_thread(struct poll_round *round, struct probed_
 	pace->excess = fmin(pace->excess, 2 * burst_switches);
 	if (is_sampled && new_switches)
 		overhead_meter_add_cost(thread, PROBE_SAMPLED_SWITCH_NS * (double)new_switches);
+	if (is_blocked && trail->open_since_ns && !wake_timer_is_running(&thread->wakes) && round->reads < MAX_READS) {
+		wake_timer_start(&thread->wakes, probed_process_read_scheduler(thread));
+		round->reads++;
+		round->is_of_use = true;
+	}
 	read_blocked_stack(round, thread);
 	return (struct sampling_need){ pace->excess > burst_switches,
 		                       trail->open_since_ns && trail->open_since_ns + long_call_ns < round->now_ns &&
@@ -87,7 +92,7 @@ static void poll_tree(struct poll_round *round, struct probed_tree *tree)
 	VECTOR_EACH (struct probed_thread, thread, threads)
 		thread->pace.is_sparing = is_sparing;
 	inherited_probes_set_sampling(tree->probes, !is_sparing || has_long_call);
-	round->is_of_use |= is_sparing && has_long_call;
+	round->is_of_use |= round->prober->request.takes_stacks && is_sparing && has_long_call;
 }
 
 static void poll_own_probes(struct poll_round *round, struct probed_thread *thread)
@@ -101,7 +106,7 @@ static void poll_own_probes(struct poll_round *round, struct probed_thread *thre
 
 	thread->pace.is_sparing = need.switches_often || thread->process->window.budget.window_ns > 0;
 	stack_events_set_sampling(events, !thread->pace.is_sparing || need.runs_in_long_call);
-	round->is_of_use |= thread->pace.is_sparing && need.runs_in_long_call;
+	round->is_of_use |= events && thread->pace.is_sparing && need.runs_in_long_call;
 }
 
 uint64_t stack_poll_run(struct prober *prober)

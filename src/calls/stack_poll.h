@@ -1,6 +1,7 @@
 /*
- * What stacks of calls need every few milliseconds. The poll drains the rings of stack copies, looks up in /proc where
- * the threads that are blocked inside a call have blocked, and decides which threads are sampled. A part of the prober.
+ * What the details of calls need every few milliseconds. The poll drains the rings, reads from /proc the stack and the
+ * scheduler's totals of each thread that is blocked inside a call, and decides which threads are sampled. A part of the
+ * prober.
  *
  * A sampling clock costs several microseconds at each context switch. So a thread that switches often, or whose process
  * is over the budget, is sampled only while a poll finds it running in a long call.

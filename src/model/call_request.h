@@ -47,6 +47,7 @@ struct call_request {
 	bool counts_switch_records;
 	bool lists_calls; /* Every single call of at least `slower_than_ns` is posted. */
 	uint64_t slower_than_ns;
+	bool wants_only_totals; /* Nothing is spent on the details of single calls. */
 	bool takes_stacks; /* Calls get their callers, and the places where they spent their time. */
 	bool takes_arguments; /* Calls get their arguments and their result. */
 	struct task focus; /* The process or thread to measure. With a serial of 0, the whole target. */

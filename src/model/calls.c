@@ -157,11 +157,13 @@ struct count calls_amount(const struct call_request *request, const struct call 
 		               .state = call->is_partial ? VALUE_ESTIMATED : VALUE_EXACT };
 }
 
-struct count calls_off_cpu(const struct call *call, uint64_t ns)
+struct count calls_off_cpu(const struct call *call, bool is_blocked)
 {
 	if (!call->has_off_cpu)
 		return count_unknown(VALUE_NOT_COUNTED, 0);
-	return (struct count){ (double)ns, .state = call->is_partial ? VALUE_ESTIMATED : VALUE_EXACT };
+	return (struct count){ (double)(is_blocked ? call->blocked_ns : call->wait_ns),
+		               .state = call->is_partial || call->is_split_in_doubt ? VALUE_ESTIMATED : VALUE_EXACT,
+		               .may_be_high = is_blocked && call->is_split_in_doubt };
 }
 
 struct call calls_sum(const struct call_total *total)

@@ -33,8 +33,9 @@ struct call {
 	bool changed_thread; /* A goroutine's call ended on another thread, so only its wall time is known. */
 	uint64_t amounts[AMOUNT_LIMIT];
 	bool has_off_cpu; /* The next two are known. */
-	uint64_t wait_ns; /* The time for which the thread was preempted. */
-	uint64_t blocked_ns; /* The time from each blocking of the thread until it ran again. */
+	uint64_t wait_ns; /* The time for which the thread could have run, and had no CPU. */
+	uint64_t blocked_ns;
+	bool is_split_in_doubt; /* Some of `blocked_ns` may have been a wait for a CPU after a wake-up. */
 	struct call_detail *detail; /* Or NULL. */
 };
 
@@ -131,8 +132,8 @@ size_t calls_amount_count(const struct call_request *request);
 void calls_mark_counted_events(const struct call_request *request, const struct call *call);
 /* One amount of a call. Unknown for an event that could not be counted, and a lower bound for a partial call. */
 struct count calls_amount(const struct call_request *request, const struct call *call, size_t amount);
-/* A call's `wait_ns` or `blocked_ns`, with the state that calls_amount() would give it. */
-struct count calls_off_cpu(const struct call *call, uint64_t ns);
+/* A call's `blocked_ns`, or else its `wait_ns`. If the split is in doubt, the first may be high and the second low. */
+struct count calls_off_cpu(const struct call *call, bool is_blocked);
 /* A total's sums in the form of one call, for calls_amount(). */
 struct call calls_sum(const struct call_total *total);
 void calls_add_total(struct call_total *sum, const struct call_total *more);

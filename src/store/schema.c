@@ -36,7 +36,8 @@ _Static_assert(offsetof(struct figure_type, key) == 0, "ENUM_COLUMN takes the fi
 	COLUMN("depth", call.depth), COLUMN("tail_call", call.is_partial), \
 	COLUMN("changed_thread", call.changed_thread), AMOUNT_COLUMNS(call.amounts), \
 	COLUMN("has_off_cpu", call.has_off_cpu, .since = 2), COLUMN("wait_ns", call.wait_ns, .since = 2), \
-	COLUMN("blocked_ns", call.blocked_ns, .since = 2), COLUMN("detail", detail, .since = 2), \
+	COLUMN("blocked_ns", call.blocked_ns, .since = 2), COLUMN("split_in_doubt", call.is_split_in_doubt, .since = 2), \
+	COLUMN("detail", detail, .since = 2), \
 	COLUMN("stack", stack, .since = 2), COLUMN("lacks", lacks, .since = 2)
 /* NOLINTEND(bugprone-macro-parentheses) */
 

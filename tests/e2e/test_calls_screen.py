@@ -25,7 +25,7 @@ class CallsView(OpensProfile, Probes):
         screen.expect(r"Calls \(on\) .*\n handle_request in called +breakpoints +probe floor \S+s")
         screen.expect(r"MIN +P50 +P99 +MAX │ WALL >= +CALLS\n WALL( +\S+s){4} │ +\S+s +\d+ ")
         screen.expect(r" FAULTS\S* +0 +0 +\S+ +6.40k ")
-        screen.expect(r"SLOWEST, AGAINST THE MEDIAN\n(.*\n)*.* 2\d\dms .*x: blocked for 2\d\dms")
+        screen.expect(r"SLOWEST, AGAINST THE MEDIAN\n(.*\n)*.* 2\d\dms .*x: blocked for ~?[12]\d\dms")
         screen.keys("Space")
         screen.expect("FROZEN")
         while "6.40k" not in (selected := screen.selection()):

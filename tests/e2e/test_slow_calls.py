@@ -43,6 +43,42 @@ __attribute__((noipa)) void descend(int level) {
 int main(void) { descend(0); return 0; }
 """
 
+# nap() returns how long the scheduler says that it has waited for a CPU. Its wake-ups do not preempt the child.
+WOKEN_LATE = """
+#define _GNU_SOURCE
+#include <fcntl.h>
+#include <sched.h>
+#include <stdio.h>
+#include <time.h>
+#include <unistd.h>
+static int schedstat;
+static long waited(void) {
+    char text[99] = "";
+    long ran, waited;
+    return pread(schedstat, text, 98, 0) > 0 && sscanf(text, "%ld %ld", &ran, &waited) == 2 ? waited : 0;
+}
+__attribute__((noipa)) long nap(void) {
+    long before = waited();
+    usleep(300000);
+    for (int i = 0; i < 30; i++) usleep(100);
+    return waited() - before;
+}
+int main(void) {
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    sched_setaffinity(0, sizeof one, &one);
+    if (fork() == 0) {
+        for (usleep(280000); clock() < CLOCKS_PER_SEC / 5;);
+        return 0;
+    }
+    schedstat = open("/proc/thread-self/schedstat", O_RDONLY);
+    sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){ 0 });
+    nap();
+    return getchar();
+}
+"""
+
 
 def time_in(call, state, function):
     return sum(place["ns"] for place in call["places"] if place["state"] == state and function in place["stack"])
@@ -159,6 +195,14 @@ class Details(SlowCalls, Recordings):
         self.assertEqual([["serve_commit", "handle", "flush_log"], ["serve_export", "handle", "checksum"]],
                          [call["stack"][-3:] for call in records.of("call")])
 
+    def test_the_wait_for_a_cpu_after_a_wake_up_is_not_blocked_time(self):
+        monitor = self.monitor("calls", "nap", "--args", "--", self.compile("woken", WOKEN_LATE, "-O2", "-g"),
+                               stdin=subprocess.PIPE)
+        call = monitor.until(lambda record: record["type"] == "call")
+        # The call may also have been preempted outside its own two readings.
+        self.assertTrue(call["estimated"] or call["wait_ns"] > call["result"] - 0.02 * call["wall_ns"], call)
+        self.assertGreater(call["blocked_ns"], 299 * MS)
+
     def test_no_stacks_leaves_the_split(self):
         call = self.calls("flush_log", "--no-stacks", "--", self.slow, 1).one("call")
         self.assertGreater(call["blocked_ns"], 250 * MS)
@@ -201,7 +245,7 @@ class Screen(OpensProfile, SlowCalls, Recordings):
     def test_a_call_is_explained_profiled_and_replayed(self):
         work = self.spawn([*self.as_user, self.slow, 1000], stdout=subprocess.DEVNULL)
         screen = self.open("calls", "handle", "-p", work.pid, "--record", self.file)
-        screen.expect(r"x: blocked for \d")
+        screen.expect(r"x: blocked for ~?\d")
         screen.keys("a")
         screen.expect(r'WITH THEIR ARGUMENTS\n.*\(request=')
         screen.expect(r"\(request=SLEEPS")
@@ -231,7 +275,7 @@ class Screen(OpensProfile, SlowCalls, Recordings):
             screen.keys("Down")
             screen.until(lambda: screen.selection() != selected, "the selection move")
         screen.keys("Enter")
-        screen.expect(r" running.*\n.* waiting for a CPU.*\n +\d\S+ +\S+%  blocked .*\n ARGUMENTS\n.* = SLEEPS\n"
+        screen.expect(r" running.*\n.* waiting for a CPU.*\n +~?\d\S+ +\S+%  blocked .*\n ARGUMENTS\n.* = SLEEPS\n"
                       r'.* \*label = "commit"\n(.*\n)+.* blocked  flush_log > ')
         screen.keys("End")
         screen.expect(r"CALLED FROM\n +serve_commit .*\n +main ")

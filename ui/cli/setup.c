@@ -138,11 +138,12 @@ bool setup_calls(struct setup *setup, struct error *err)
 	request->lists_calls = (!setup->on_screen || options->record) && !options->summary;
 	if (!setup->plan) { /* A printed profile needs only the calls' times. */
 		request->lists_calls = false;
+		request->wants_only_totals = true;
 		request->events = event_list_create();
 		return true;
 	}
-	request->takes_stacks = !options->every && !options->no_stacks && options->view == RUN_CALLS &&
-	                        (!options->summary || options->record);
+	request->wants_only_totals = options->every || (options->summary && !options->record);
+	request->takes_stacks = !request->wants_only_totals && !options->no_stacks && options->view == RUN_CALLS;
 	return call_plan_resolve(&setup->resolver, setup->plan->events, options->every, request,
 	                         &setup->resolver.notices, err);
 }

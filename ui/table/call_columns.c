@@ -102,8 +102,19 @@ static const struct call *call_of(const void *row)
 	return row;
 }
 
-COLUMN_READER(read_wait, cell_count(calls_off_cpu(row, call_of(row)->wait_ns)));
-COLUMN_READER(read_blocked, cell_count(calls_off_cpu(row, call_of(row)->blocked_ns)));
+COLUMN_READER(read_wait, cell_count(calls_off_cpu(row, false)));
+COLUMN_READER(read_blocked, cell_count(calls_off_cpu(row, true)));
+
+static struct cell read_doubts(const struct table_column *column, const void *row)
+{
+	struct cell names = { .kind = CELL_LIST };
+
+	if (call_of(row)->is_split_in_doubt) {
+		cell_add(&names, NULL, cell_text("wait_ns"));
+		cell_add(&names, NULL, cell_text("blocked_ns"));
+	}
+	return names;
+}
 
 static struct cell read_stack(const struct table_column *column, const void *row)
 {
@@ -185,6 +196,7 @@ static const struct column_spec call_specs[] = {
 	  .is_qualifier = true },
 	{ "wait_ns", .read = read_wait, OF_SINGLE_CALLS, LAST_IN_CSV },
 	{ "blocked_ns", .read = read_blocked, OF_SINGLE_CALLS, LAST_IN_CSV },
+	{ "estimated", .read = read_doubts, .csv_before = "scope", OF_SINGLE_CALLS, .is_qualifier = true },
 	{ "stack", .read = read_stack, OF_SINGLE_CALLS, LAST_IN_CSV },
 	{ "places", .read = read_places, .audiences = AUDIENCE_JSON, OF_SINGLE_CALLS },
 	{ "args", .read = read_arguments, .variants = ARGUMENTS, OF_SINGLE_CALLS, LAST_IN_CSV },
@@ -434,7 +446,7 @@ static const struct column_spec total_specs[] = {
 	{ "counts", .read = read_sum, .unit = UNIT_COUNT, .repeat = REPEAT_PER_EVENT },
 	{ "metrics", .read = read_sum, .decimals = DECIMALS_ALL, .repeat = REPEAT_PER_METRIC },
 	{ "probed_share", .read = read_probed_share, .decimals = 3 },
-	{ "coverage", .read = read_coverage, .decimals = 3, .repeat = REPEAT_PER_EVENT, .csv_before = "scope",
+	{ "coverage", .read = read_coverage, .decimals = 3, .repeat = REPEAT_PER_EVENT, .csv_before = "estimated",
 	  .is_qualifier = true },
 	{ "estimated", .read = read_estimates, .csv_before = "scope", .is_qualifier = true },
 	{ "scope", .read = table_read_scope, .repeat = REPEAT_PER_EVENT, .audiences = AUDIENCE_CSV,

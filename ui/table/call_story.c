@@ -72,12 +72,14 @@ static void tell_split(struct story_teller *teller)
 
 	add_time(teller, calls_amount(teller->request, call, AMOUNT_CPU), "running",
 	         alloc_string("on a CPU, in the program or in the kernel"));
-	add_time(teller, calls_off_cpu(call, call->wait_ns), "waiting for a CPU",
-	         alloc_string(unknown ? unknown : "preempted: another task or a cgroup's quota took the CPU away"));
-	add_time(
-		teller, calls_off_cpu(call, call->blocked_ns), "blocked",
-		alloc_string(unknown ? unknown
-	                             : "asleep, or waiting for a lock, a disk or a peer, until it was on a CPU again"));
+	add_time(teller, calls_off_cpu(call, false), "waiting for a CPU",
+	         alloc_string(unknown ? unknown
+	                              : "preempted or just woken, while other tasks had the CPUs or a cgroup's quota "
+	                                "was used up"));
+	add_time(teller, calls_off_cpu(call, true), "blocked",
+	         alloc_string(unknown                   ? unknown
+	                      : call->is_split_in_doubt ? "some of this may have been a wait for a CPU after a wake-up"
+	                                                : "asleep, or waiting for a lock, a disk or a peer"));
 }
 
 /* The first reason for which a value, or one of its members, is unknown; or NULL. */
@@ -183,8 +185,8 @@ static const char *why_unseen(unsigned lacks, bool is_blocked)
 		return "the thread may not be traced, so its stack could not be read; start the program under pfmtop, "
 		       "run as root, or set kernel.yama.ptrace_scope to 0";
 	if (is_blocked && (lacks & (CALL_LACKS_KERNEL | CALL_LACKS_MEMORY | CALL_LACKS_CONSTANT_SAMPLING)))
-		return "blocking for under 10ms can fall between two looks at the thread; profile --off-cpu --during "
-		       "adds up many calls";
+		return "blocking for under 10ms can fall between two looks at the thread; as root, profile --off-cpu "
+		       "--during sees all of it";
 	if (lacks & CALL_LACKS_MEMORY)
 		return "no locked memory was left for this thread's stacks; raise ulimit -l, or measure fewer threads "
 		       "with -t";

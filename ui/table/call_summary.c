@@ -25,17 +25,19 @@ static char *describe_off_cpu(const struct call *call)
 	char blocked[NUMBER_SIZE];
 	char waited[NUMBER_SIZE];
 
-	number_format(blocked, (double)call->blocked_ns, UNIT_TIME);
-	number_format(waited, (double)call->wait_ns, UNIT_TIME);
+	number_format_count(blocked, calls_off_cpu(call, true), UNIT_TIME);
+	number_format_count(waited, calls_off_cpu(call, false), UNIT_TIME);
 	if (!call->has_off_cpu || off_ns == 0) {
 		number_format(waited, (double)delta_u64(call->amounts[AMOUNT_CPU], call->amounts[AMOUNT_WALL]),
 		              UNIT_TIME);
 		return alloc_format("off CPU for %s", waited);
 	}
 	if (call->blocked_ns >= call->wait_ns)
-		return alloc_format(call->wait_ns < off_ns / 4 ? "blocked for %s" : "blocked for %s, preempted for %s",
+		return alloc_format(call->wait_ns < off_ns / 4 ? "blocked for %s"
+		                                               : "blocked for %s, waited %s for a CPU",
 		                    blocked, waited);
-	return alloc_format(call->blocked_ns < off_ns / 4 ? "preempted for %s" : "preempted for %s, blocked for %s",
+	return alloc_format(call->blocked_ns < off_ns / 4 ? "waited %s for a CPU"
+	                                                  : "waited %s for a CPU, blocked for %s",
 	                    waited, blocked);
 }
 

@@ -23,8 +23,7 @@ size_t probe_records_largest(bool has_values)
 void probe_records_decode_state(const struct perf_event_header *record, const uint64_t *words, bool has_values,
                                 const struct off_cpu_clock *clock, struct probe_hit *hit)
 {
-	hit->wait_ns = clock->wait_ns;
-	hit->blocked_ns = clock->blocked_ns;
+	hit->off_cpu = clock->totals;
 	if (!has_values) {
 		hit->stack_pointer = words[1 + PROBE_SP_INDEX];
 		hit->goroutine = words[2 - PROBE_SP_INDEX];

@@ -28,7 +28,7 @@ struct probe_hit {
 	uint64_t stack_pointer, goroutine; /* `goroutine` is the register in which Go keeps the current one. */
 	uint64_t amounts[AMOUNT_LIMIT]; /* The wall time is a timestamp; the others count from the group's opening. */
 	bool follows_loss; /* Something went unrecorded since the thread's previous hit. */
-	uint64_t wait_ns, blocked_ns; /* The thread's off_cpu_clock. */
+	struct off_cpu_totals off_cpu;
 	struct hit_values values;
 };
 

@@ -150,6 +150,7 @@ static const struct key_group keys = { "In one call", "calls", .actions = action
 const struct view_type call_view = {
 	.name = "call",
 	.size = sizeof(struct call_state),
+	.shows_measurements = true,
 	.keys = { &keys },
 	.key_bar = "p, Esc",
 	.close = close_view,

@@ -43,6 +43,7 @@ class Scenes:
         runs = []
 
         def run():
+            (self.folder / "run.db").unlink(missing_ok=True)
             runs.append(self.run_json("waits", "--duration", seconds * (1 + len(runs)), "-d", "200ms", *arguments))
             return all(row["pct"] < 50 for row in runs[-1].of("wait_row", unread=True)) and until(runs[-1])
         wait_until(run, lambda: runs[-1])
@@ -106,12 +107,10 @@ class Waits(Scenes):
         self.assertEqual({100}, {round(percent) for percent in percents.values()})
         self.check_other_forms(records)
 
-    def has_all_culprits(self, records):
-        has_all = all(main_wait(records, name)["culprit"] for name in ("poster", "locker", "reader"))
-        has_all = has_all and chain_of(main_wait(records, "poster"))[0][1]
-        if not has_all:
-            (self.folder / "run.db").unlink()
-        return has_all
+    @staticmethod
+    def has_all_culprits(records):
+        return (all(main_wait(records, name)["culprit"] for name in ("poster", "locker", "reader"))
+                and chain_of(main_wait(records, "poster"))[0][1])
 
     def check_other_forms(self, records):
         replayed = self.run_json("replay", "run.db")
@@ -197,7 +196,7 @@ class Edges(Scenes):
         work = self.stage(f"flock={name}")
         wait_for_state(work.pid, "S")
         self.waits("-p", work.pid, "--record", "run.db",
-                   until=lambda records: main_wait(records, "locker")["object"] or os.unlink(self.folder / "run.db"))
+                   until=lambda records: main_wait(records, "locker")["object"])
         self.assertIn('/a?[2J,"b?.lock', self.run_pfmtop("replay", "run.db", "-b").stdout)
         rows = csv.DictReader(self.run_pfmtop("replay", "run.db", "--format", "csv").stdout.splitlines())
         self.assertIn(f'{self.folder}/a?[2J,"b?.lock', [row["object"] for row in rows])

@@ -29,6 +29,7 @@ struct live_setup {
 	bool reads_machine; /* Snapshots carry the state of the machine even if they are not detailed. */
 	/* The waits to read closely from the beginning, if its id is not 0. Detailed snapshots have waits anyway. */
 	struct wait_request wait_request;
+	bool is_sampling_optional; /* If `sampling` is refused, an update says so and the run goes on. */
 };
 
 /* Returns once counting has begun and the command has started; NULL on failure. SIGCHLD must be blocked. */

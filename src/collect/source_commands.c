@@ -83,7 +83,9 @@ static bool begin_probing(struct source_commands *requests, const struct call_re
 
 bool source_commands_begin_first(struct source_commands *requests, struct error *err)
 {
-	bool works = !requests->first_sampling || begin_sampling(requests, requests->first_sampling, err);
+	bool works = !requests->first_sampling ||
+	             begin_sampling(requests, requests->first_sampling, requests->is_sampling_optional ? NULL : err) ||
+	             requests->is_sampling_optional;
 
 	if (requests->first_call_request && (works || !err))
 		works = begin_probing(requests, requests->first_call_request, err);

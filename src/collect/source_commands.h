@@ -25,6 +25,7 @@ struct source_commands {
 	/* The requests made on the command line, while they wait for a delayed start; or NULL. */
 	const struct sampling *first_sampling;
 	const struct call_request *first_call_request;
+	bool is_sampling_optional; /* As in `struct live_setup`. */
 	/* What is to happen at the end of the interval. */
 	struct event_list *next_events; /* Retained; or NULL. */
 	bool zeroes_totals;

@@ -19,6 +19,7 @@ enum {
 	MAX_STACK_FRAMES = 2048, /* The frames of one stack, with the inlined ones. */
 };
 
+#define KERNEL_NAME "[kernel]" /* The module of the kernel's functions. */
 #define RECENT_HALF_LIFE_NS (3 * NS_PER_SECOND)
 
 /* In a profile of system calls, an unknown call is named "#NUMBER", with this prefix if a 32-bit program made it. */

@@ -71,6 +71,11 @@ void profile_history_clear(struct profile_history *history)
 	vector_free(&history->profiles);
 }
 
+uint64_t profile_history_end_ns(const struct profile_history *history)
+{
+	return history->steps.count ? step_at(history, history->steps.count - 1)->progress.status.end_ns : 0;
+}
+
 static const struct history_step *last_step(const struct profile_history *history, uint64_t moment_ns)
 {
 	for (size_t i = history->steps.count; i-- > 0;)

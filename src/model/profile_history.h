@@ -27,6 +27,8 @@ void profile_history_add(struct profile_history *history, struct profile *profil
 void profile_history_forget_before(struct profile_history *history, uint64_t moment_ns);
 void profile_history_clear(struct profile_history *history);
 
+/* When the newest profile was published; 0 if there is none. */
+uint64_t profile_history_end_ns(const struct profile_history *history);
 /* The last profile that was published up to this moment, for the caller to release; or NULL. */
 struct profile *profile_history_at(const struct profile_history *history, uint64_t moment_ns);
 /*

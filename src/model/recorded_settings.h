@@ -11,6 +11,7 @@ enum run_view {
 	RUN_CALLS,
 	RUN_SYSCALLS,
 	RUN_WAITS,
+	RUN_WHY,
 	RUN_VIEW_COUNT,
 };
 

@@ -8,7 +8,8 @@
 #include "src/model/row.h"
 
 enum {
-	DEFAULT_FREQUENCY = 997 /* A prime, so that sampling does not keep step with a timer of the target. */
+	DEFAULT_FREQUENCY = 997, /* A prime, so that sampling does not keep step with a timer of the target. */
+	THIN_FREQUENCY = 499, /* For a profile that only has to name the function in which a thread runs. */
 };
 
 enum stack_method {

@@ -10,7 +10,9 @@
 const char *const wait_kind_names[WAIT_KIND_COUNT] = { "running", "cpu",   "throttled", "lock", "condition",
 	                                               "disk",    "fault", "network",   "pipe", "poll",
 	                                               "sleep",   "child", "stopped",   "other" };
-const char *const wait_role_names[CULPRIT_ROLE_COUNT] = { "none", "holder", "child", "peer", "rival", "waker" };
+const char *const wait_role_names[CULPRIT_ROLE_COUNT] = {
+	"none", "holder", "child", "peer", "rival", "waker", "parent"
+};
 
 /* These are never written to, since their count of references is 0. */
 static const struct wait constants[] = {

@@ -36,6 +36,7 @@ enum culprit_role {
 	CULPRIT_PEER, /* It has the other end of the pipe or the connection. */
 	CULPRIT_RIVAL, /* It ran on the CPU that the thread waited for. */
 	CULPRIT_WAKER, /* It ended the wait. */
+	CULPRIT_PARENT, /* It starts the processes. Only findings have this role. */
 	CULPRIT_ROLE_COUNT,
 };
 

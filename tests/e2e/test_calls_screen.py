@@ -33,7 +33,7 @@ class CallsView(OpensProfile, Probes):
             screen.until(lambda: screen.selection() != selected, "the selection move")
         screen.expect(r"^ at [\d:]+: [\d.]+x: .*CPU.*, \+6.40k faults")
         screen.back("the probes are gone")
-        screen.expect(r"Calls \|(.*\n)+.*FUNCTION +MODULE")
+        screen.expect(r"Calls (?!\(on)(.*\n)+.*FUNCTION +MODULE")
         screen.quit()
 
     def test_a_function_of_short_lived_children_is_measured_in_those_to_come(self):

@@ -166,7 +166,7 @@ class Rewinding(OpensProfile, Probes, Recordings):
             screen.expect_gone("not sampled at this time|this is the past")
         screen.answer("=", "cs")
         screen.expect("would change the events of the present")
-        screen.expect(r" Tasks \|.* Profile \| Calls \|(.*\n)+ THE PAST")
+        screen.expect(r" Tasks \|.* Profile \| Calls (.*\n)+ THE PAST")
         self.assertEqual(counters, screen.counters())
 
     def test_clicks_on_rewind_and_peak_do_what_their_keys_do(self):

@@ -251,7 +251,7 @@ static const char *alerts_after(double a, double b, double c)
 	}
 	resize_term(1, 26);
 	erase();
-	if (!alerts_describe(&timeline, &canvas, &line))
+	if (!alerts_describe(&timeline, NULL, &canvas, &line))
 		return "";
 	status_line_draw(&line, &canvas, 0, 0, COLS);
 	return lines(0, 1);
@@ -265,7 +265,7 @@ static void the_fastest_lasting_growth_is_named_and_a_burst_is_not(void **state)
 	assert_has(alerts_after(2, 0.5, 0), "! a (1) grows 2.00M/s");
 	assert_string_equal(alerts_after(-2, 5, 0), "");
 	timeline.held = history_at(&timeline.history, 2);
-	assert_true(alerts_describe(&timeline, &canvas, &(struct status_line){ .count = 0 }));
+	assert_true(alerts_describe(&timeline, NULL, &canvas, &(struct status_line){ .count = 0 }));
 	timeline.held = NULL;
 }
 
@@ -280,7 +280,7 @@ static void a_throttled_cgroup_is_named_at_once_in_as_many_words_as_fit(void **s
 	resize_term(2, 40);
 	erase();
 	for (int y = 0; y < 2; y++) {
-		assert_true(alerts_describe(&timeline, &canvas, &line));
+		assert_true(alerts_describe(&timeline, NULL, &canvas, &line));
 		status_line_draw(&line, &canvas, y, 0, y ? 25 : 40);
 	}
 	assert_has(lines(0, 1), "! batch.service is throttled ~62%");

@@ -14,6 +14,7 @@
  *   flock=FILE a thread waits for a lock on the file
  *   fsync=FILE a thread writes and syncs the file without pause
  *   hot        a thread computes without pause
+ *   leak       a thread takes and keeps about 10 MB a second, up to a gigabyte
  */
 #include <arpa/inet.h>
 #include <fcntl.h>
@@ -221,6 +222,18 @@ NAMED static void flush_log(const char *path)
 	close(fd);
 }
 
+NAMED static void cache_reply(const char *unused)
+{
+	static char *volatile kept;
+	static int blocks;
+
+	if (blocks++ < 4000) {
+		check((kept = malloc(256 << 10)), "malloc");
+		memset(kept, 1, 256 << 10);
+	}
+	usleep(25000);
+}
+
 static void start_reader(const char *name, int fd)
 {
 	char *number = NULL;
@@ -301,6 +314,8 @@ static void stage(const char *scene, const char *value)
 		stage_pipe();
 	else if (strcmp(scene, "hot") == 0)
 		start("hasher", hot_loop, NULL);
+	else if (strcmp(scene, "leak") == 0)
+		start("cacher", cache_reply, NULL);
 	else if (value && strcmp(scene, "flock") == 0)
 		start("locker", lock_file, value);
 	else if (value && strcmp(scene, "fsync") == 0)

@@ -8,6 +8,7 @@
 #include "src/base/u64.h"
 #include "ui/cli/monitor.h"
 #include "ui/cli/subcommand.h"
+#include "ui/table/findings/finding.h"
 
 /* Intervals end a little early or late, so a time that is meant as an interval's end is given this much play. */
 static const double jitter_seconds = 0.004;
@@ -53,7 +54,7 @@ static const struct option_type replay_options[] = {
 	{ 0, "from", "WHEN", 0,
 	  "begin at a moment such as 14:02:11, 10m (after the start), -1m (before the end) or end",
 	  OPTION_TEXT(struct replay_options, from) },
-	{ 0, "view", "VIEW", 0, "open this view: tasks, waits, profile, calls or syscalls",
+	{ 0, "view", "VIEW", 0, "open this view: tasks, why, waits, profile, calls or syscalls",
 	  OPTION_CHOICE(struct options, view, run_view_names) },
 	{ 0 },
 };
@@ -193,6 +194,9 @@ static bool prepare_report(struct playback *playback, struct setup *setup, struc
 	if (options->view == RUN_WAITS &&
 	    (recording->database.format == 1 || recording->run.target_kind == TARGET_CPUS))
 		return refuse_view(setup, "waits", err);
+	if (options->view == RUN_WHY && !recording->reader->sampling(recording, before, &setup->sampling))
+		error_set(&setup->unsampled,
+		          "the recording has no profile of that time; record with pfmtop why --record");
 	if (options->view == RUN_PROFILE && options->query.by == BY_DATA && !setup->sampling.with_data)
 		return error_set(err, "the samples have no addresses of data; record again with --by data");
 	if (options->view == RUN_CALLS && !recording->reader->call_request(recording, before, &setup->call_request))
@@ -266,9 +270,15 @@ static bool set_up_replay(struct playback *playback, struct setup *setup, struct
 	use_recorded_run(playback, setup);
 	if (!choose_first_interval(playback, options, &setup->resolver.notices, err))
 		return false;
-	choose_last_interval(playback, &options->timing);
 	playback->replay.view = options->view =
 		options->view == RUN_VIEW_COUNT ? default_view(playback, options) : options->view;
+	if (options->view == RUN_WHY && run->target_kind == TARGET_CPUS)
+		return error_set(err, "the recording is of CPUs, and findings are about threads; give --view tasks");
+	/* The findings of a moment rest on as much time as those of a live run. */
+	if (options->view == RUN_WHY && !setup->on_screen && playback->replay.is_range && !options->timing.intervals &&
+	    !options->timing.duration_ns)
+		options->timing.duration_ns = FINDING_SPAN_NS;
+	choose_last_interval(playback, &options->timing);
 	/* The screen opens a profile or calls at the last interval, since only there are they complete. */
 	if (setup->on_screen && options->view != RUN_TASKS && !playback->replay.is_range)
 		playback->replay.first = playback->replay.last;

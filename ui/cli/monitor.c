@@ -17,6 +17,7 @@
 #include "ui/screen/screen.h"
 #include "ui/screen/terminal/output_relay.h"
 #include "ui/screen/terminal/terminal.h"
+#include "ui/table/findings/finding_text.h"
 
 /* The screen's first interval is short, so that it has figures at once. */
 static const uint64_t first_screen_interval_ns = 250 * NS_PER_MS;
@@ -30,6 +31,7 @@ struct monitor {
 	sigset_t original_mask;
 	struct launch launch; /* Its pid is 0 without a command. */
 	int stop_signal;
+	struct finding_origin finding_origin;
 };
 
 /* Tells the recorder of a plan, which may be NULL: its metrics, and the notices from `first_new` on. */
@@ -117,6 +119,9 @@ static struct source *open_live(struct monitor *monitor, int output_fd, struct e
 	setup.reads_machine = options->view == RUN_TASKS && !options->summary &&
 	                      options->format->audience & (AUDIENCE_TEXT | AUDIENCE_JSON);
 	setup.wait_request = monitor->setup->wait_request;
+	setup.is_sampling_optional = monitor->setup->is_sampling_optional;
+	/* Findings name parents, and tell kernel threads by their command lines. */
+	setup.is_detailed |= options->view == RUN_WHY;
 	/* Waits for a CPU are told apart by the quotas and by the time that the hypervisor has stolen. */
 	setup.reads_machine |= setup.wait_request.id != 0;
 	setup.reads_cgroups |= setup.wait_request.id != 0;
@@ -191,6 +196,8 @@ static struct report *open_report(struct monitor *monitor, int fd)
 	                                .sampling = &setup->sampling,
 	                                .function = options->function,
 	                                .of_syscalls = options->view == RUN_SYSCALLS,
+	                                .finding_origin = options->view == RUN_WHY ? &monitor->finding_origin : NULL,
+	                                .is_sampling_optional = setup->is_sampling_optional,
 	                                .of_waits = options->view == RUN_WAITS,
 	                                .shows_idle_waits = options->shows_idle_waits,
 	                                .lists_threads = options->threads,
@@ -252,6 +259,7 @@ static bool run_screen(struct monitor *monitor, int *exit_status, struct error *
 		.sampling = monitor->setup->sampling,
 		.query = options->query,
 		.wait_request = monitor->setup->wait_request,
+		.finding_origin = &monitor->finding_origin,
 		.shows_idle_waits = options->shows_idle_waits,
 		.call_request = monitor->setup->call_request.id ? &monitor->setup->call_request : NULL,
 		.words = monitor->setup->search_words ? monitor->setup->search_words : "",
@@ -273,6 +281,9 @@ bool monitor_run(struct setup *setup, int *exit_status, struct error *err)
 {
 	struct monitor monitor = { setup->options, .setup = setup };
 
+	monitor.finding_origin =
+		(struct finding_origin){ setup->replay_path, .command = setup->options->target.command,
+		                         .unsampled = *setup->unsampled.message ? setup->unsampled.message : NULL };
 	if (setup->on_screen && !terminal_check(err))
 		return false;
 	/* The recording is created before the output is opened, so that a refusal leaves every file as it was. */

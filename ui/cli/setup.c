@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "events/plan/call_plan.h"
+#include "events/plan/sample_plan.h"
 #include "src/base/alloc.h"
 #include "src/base/text.h"
 #include "src/collect/tasks/target_match.h"
@@ -126,6 +127,17 @@ bool setup_plan(struct setup *setup, struct error *err)
 	else if (preferences->threads && kind != TARGET_CPUS && !setup->options->group_by)
 		setup->settings.nesting = NESTING_TREE;
 	return choose_sort(setup, err);
+}
+
+void setup_thin_profile(struct setup *setup)
+{
+	struct sampling sampling = { 1, .frequency = THIN_FREQUENCY };
+	struct vector notices = { 0 }; /* Nobody has asked for this rate, so a lower one is no news. */
+
+	setup->is_sampling_optional = true;
+	if (sample_plan_resolve(&setup->resolver, NULL, &sampling, &notices, &setup->unsampled))
+		setup->sampling = sampling;
+	vector_free_items(&notices);
 }
 
 bool setup_calls(struct setup *setup, struct error *err)

@@ -22,6 +22,8 @@ struct setup {
 	struct resolver resolver; /* It also collects the notices of all the steps. */
 	struct plan *plan; /* NULL for a printed profile, which counts nothing. */
 	struct sampling sampling; /* Filled in only if the run starts with a profile. */
+	bool is_sampling_optional; /* The profile only adds functions to waits or findings. */
+	struct error unsampled; /* Why there is no such profile, and the remedy; or empty. */
 	struct wait_request wait_request; /* Its id is 0 unless the run starts with waits. */
 	struct call_request call_request; /* Its id is 0 unless the run starts with calls or slices. */
 
@@ -45,6 +47,8 @@ void setup_use_section(struct setup *setup, const struct config_section *section
 bool setup_begin_live(struct setup *setup, struct error *err);
 /* Plans the events to count, and sets the table of tasks up. */
 bool setup_plan(struct setup *setup, struct error *err);
+/* Asks for a thin profile of CPU time, which the run does without if it is refused. */
+void setup_thin_profile(struct setup *setup);
 /* After setup_plan(): completes the request for calls, or for the slices of --every. */
 bool setup_calls(struct setup *setup, struct error *err);
 /* False, with the error, once a replay has met damage in its recording. */

@@ -36,8 +36,8 @@ struct subcommand {
 	bool (*run)(struct setup *setup, int *exit_status, struct error *err);
 };
 
-extern const struct subcommand cmd_top, cmd_waits, cmd_profile, cmd_calls, cmd_syscalls, cmd_replay, cmd_events,
-	cmd_doctor;
+extern const struct subcommand cmd_top, cmd_why, cmd_waits, cmd_profile, cmd_calls, cmd_syscalls, cmd_replay,
+	cmd_events, cmd_doctor;
 /* In the order of the help. Ends with NULL. */
 extern const struct subcommand *const subcommands[];
 

@@ -46,6 +46,7 @@ struct report *report_open(const struct report_setup *setup)
 	report->setup = *setup;
 	report->kind = setup->query                ? &profile_report
 	               : setup->of_syscalls        ? &syscall_report
+	               : setup->finding_origin     ? &finding_report
 	               : setup->of_waits           ? &wait_report
 	               : setup->request            ? &call_report
 	               : setup->format->series     ? &series_report
@@ -85,8 +86,8 @@ static bool take_update(struct report *report, struct source *source, struct upd
 
 	if (update->kind == UPDATE_NOTICE) {
 		report_notice(report, update->message);
-	} else if (update->kind == UPDATE_SAMPLING_REFUSED || update->kind == UPDATE_CALLS_REFUSED ||
-	           update->kind == UPDATE_FAILURE) {
+	} else if ((update->kind == UPDATE_SAMPLING_REFUSED && !report->setup.is_sampling_optional) ||
+	           update->kind == UPDATE_CALLS_REFUSED || update->kind == UPDATE_FAILURE) {
 		/* A live run that could not be recorded was measured all the same. Closing the recorder reports that.
 		 */
 		if (update->kind != UPDATE_FAILURE || source->extent)

@@ -9,6 +9,7 @@
 #include "ui/report/format.h"
 #include "ui/table/task_list.h"
 
+struct finding_origin;
 struct report;
 
 /* Whatever the pointers here point to must last until report_close(). */
@@ -31,6 +32,8 @@ struct report_setup {
 	const struct sampling *sampling; /* The request of the report's first profile. */
 	const char *function; /* The function whose callers, callees and code to print as well; or NULL. */
 	bool of_syscalls; /* For a report of system calls. */
+	const struct finding_origin *finding_origin; /* For a report of findings; otherwise NULL. */
+	bool is_sampling_optional; /* A refused profile does not end the report. */
 	bool of_waits, shows_idle_waits, lists_threads; /* For a report of waits. */
 	const struct call_request *request; /* For a report of calls or slices; otherwise NULL. */
 };

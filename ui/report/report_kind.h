@@ -28,7 +28,7 @@ struct report_kind {
 };
 
 extern const struct report_kind task_report, group_report, series_report, profile_report, syscall_report, call_report,
-	wait_report;
+	wait_report, finding_report;
 
 /* Begins the output, given the columns of each table that a format for programs will get. */
 void report_start(struct report *report, const struct table_columns *tables, size_t count);

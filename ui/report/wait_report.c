@@ -17,6 +17,7 @@ static const double told_share = 0.05;
 
 struct wait_report {
 	struct wait_sums sums;
+	struct profile_history profiles; /* Only the newest, whose new samples have been added. */
 	unsigned request_id; /* The request that the sums are of. */
 };
 
@@ -103,11 +104,23 @@ static void open_report(struct report *report)
 	event_list_release(none);
 }
 
+static void add_samples(struct wait_report *state, struct profile *profile)
+{
+	uint64_t after_ns = profile_history_end_ns(&state->profiles);
+
+	profile_history_add(&state->profiles, profile);
+	run_samples_visit(&state->profiles, profile_history_range(&state->profiles, after_ns, UINT64_MAX),
+	                  wait_sums_add_sample, &state->sums);
+	profile_history_forget_before(&state->profiles, UINT64_MAX);
+}
+
 static bool take_update(struct report *report, struct update *update, struct source *source)
 {
 	struct wait_report *state = report->state;
 	const struct waits *waits = update->kind == UPDATE_SNAPSHOT ? update->snapshot->waits : NULL;
 
+	if (update->kind == UPDATE_PROFILE)
+		add_samples(state, update->profile);
 	/* A recording can have one request after another. Mere glances are reported only if it has none. */
 	if (!waits || (state->request_id && !waits->request.id))
 		return false;
@@ -137,7 +150,10 @@ static bool finish(struct report *report)
 
 static void close_report(struct report *report)
 {
-	wait_sums_free(&((struct wait_report *)report->state)->sums);
+	struct wait_report *state = report->state;
+
+	wait_sums_free(&state->sums);
+	profile_history_clear(&state->profiles);
 }
 
 const struct report_kind wait_report = { sizeof(struct wait_report), open_report, take_update, finish, close_report };

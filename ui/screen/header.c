@@ -7,7 +7,7 @@
 #include "src/base/text.h"
 #include "ui/screen/alerts.h"
 #include "ui/screen/machine_lines.h"
-#include "ui/screen/screen_state.h"
+#include "ui/screen/views/views.h"
 
 #define TAB_SEPARATOR " | "
 
@@ -159,10 +159,14 @@ static void draw_title(const struct screen *screen, const struct heading *headin
 
 static bool make_alerts(const struct view *view, struct status_line *alerts)
 {
+	const struct finding *worst = finding_control_worst(&view->screen->findings);
+
 	alerts->count = 0;
 	alerts->adds_right = false;
-	return LINES >= SHORTEST_WITH_ALERTS && view->type->shows_measurements &&
-	       alerts_describe(&view->screen->timeline, &view->screen->canvas, alerts);
+	return LINES >= SHORTEST_WITH_ALERTS &&
+	       (view->type->shows_measurements ||
+	        (worst && view_stack_root((struct view *)view)->type == &waits_view)) &&
+	       alerts_describe(&view->screen->timeline, worst, &view->screen->canvas, alerts);
 }
 
 /* Under the machine's charts, the line for alerts is always there. */
@@ -174,24 +178,28 @@ static int tabs_y(const struct view *view)
 	       (machine_lines_have_charts() || make_alerts(view, &alerts));
 }
 
-/* Draws to the right of `x`, if there is room. Only the warning that some threads lack counters has a short form. */
+/* Empty if the heading has no threads. */
+static void describe_counted(const struct heading *heading, bool is_short, char text[2 * NUMBER_SIZE])
+{
+	*text = '\0';
+	if (heading->threads)
+		text_append(text, (size_t)2 * NUMBER_SIZE, is_short ? "%u/%u counted" : "%u of %u threads counted",
+		            heading->threads_counted, heading->threads);
+	if (heading->threads && heading->threads_spared)
+		text_append(text, (size_t)2 * NUMBER_SIZE, ", %u spared", heading->threads_spared);
+}
+
+/* Draws to the right of `x`, if there is room. */
 static void draw_counted(const struct canvas *canvas, const struct heading *heading, int y, int x)
 {
-	static const char *const forms[] = { "%u of %u threads counted", "%u/%u counted" };
+	char text[2 * NUMBER_SIZE];
 
-	for (size_t i = 0; heading->threads && i < (heading->threads_counted < heading->threads ? COUNT_OF(forms) : 1);
-	     i++) {
-		char text[2 * NUMBER_SIZE] = "";
-
-		text_append(text, sizeof text, forms[i], heading->threads_counted, heading->threads);
-		if (heading->threads_spared)
-			text_append(text, sizeof text, ", %u spared", heading->threads_spared);
-		if (x + text_width(text) < COLS - 2) {
-			canvas_put_right(canvas, y, COLS - 1,
-			                 heading->threads_counted < heading->threads ? A_NORMAL : A_DIM, text);
-			return;
-		}
-	}
+	describe_counted(heading, false, text);
+	if (x + text_width(text) >= COLS - 2)
+		describe_counted(heading, true, text);
+	if (x + text_width(text) < COLS - 2)
+		canvas_put_right(canvas, y, COLS - 1, heading->threads_counted < heading->threads ? A_NORMAL : A_DIM,
+		                 text);
 }
 
 static void tab_title(struct view *top, char title[NUMBER_SIZE])
@@ -203,6 +211,47 @@ static void tab_title(struct view *top, char title[NUMBER_SIZE])
 		type->describe_tab(top->screen, title, NUMBER_SIZE);
 }
 
+static int tabs_width(const struct view_stack *views, size_t count)
+{
+	char title[NUMBER_SIZE];
+	int width = 1;
+
+	for (size_t i = 0; i < count; i++) {
+		tab_title(views->tabs.items[i], title);
+		width += text_width(title) + text_width(TAB_SEPARATOR);
+	}
+	return width;
+}
+
+static int path_and_count_width(const struct heading *heading, bool is_short)
+{
+	char text[2 * NUMBER_SIZE];
+
+	describe_counted(heading, is_short, text);
+	return text_width(heading->path) + (*text ? text_width(text) + 3 : 0);
+}
+
+/*
+ * How many tabs are named. The last two, the events and the help, have keys of their own. They give way if that makes
+ * room for the path and the count of threads, or for the path's last step.
+ */
+static size_t count_named_tabs(const struct screen *screen, const struct heading *heading)
+{
+	const struct view_stack *views = &screen->views;
+	size_t count = views->tabs.count;
+	int room = COLS - tabs_width(views, count);
+	const char *last_step = heading->path;
+
+	for (const char *next; (next = strstr(last_step, HEADING_STEP));)
+		last_step = next + 1;
+	if (views->current + 2 >= count || path_and_count_width(heading, heading->threads_counted > 0) <= room)
+		return count;
+	return text_width(last_step) > room ||
+	                       path_and_count_width(heading, true) <= COLS - tabs_width(views, count - 2)
+	               ? count - 2
+	               : count;
+}
+
 static void draw_tabs(const struct screen *screen, const struct heading *heading, int y)
 {
 	const struct canvas *canvas = &screen->canvas;
@@ -210,11 +259,10 @@ static void draw_tabs(const struct screen *screen, const struct heading *heading
 	char title[NUMBER_SIZE];
 	int x = 1;
 
-	VECTOR_EACH (struct view, top, &screen->views.tabs) {
-		tab_title(top, title);
-		x = canvas_put(canvas, y, x, top_index == screen->views.current ? A_BOLD | A_UNDERLINE : A_NORMAL,
-		               title);
-		x = canvas_put(canvas, y, x, A_DIM, top_index + 1 < screen->views.tabs.count ? TAB_SEPARATOR : "   ");
+	for (size_t i = 0, count = count_named_tabs(screen, heading); i < count; i++) {
+		tab_title(screen->views.tabs.items[i], title);
+		x = canvas_put(canvas, y, x, i == screen->views.current ? A_BOLD | A_UNDERLINE : A_NORMAL, title);
+		x = canvas_put(canvas, y, x, A_DIM, i + 1 < count ? TAB_SEPARATOR : "   ");
 	}
 	/* Where room is short the first steps of the path go, because the last one says what is shown. */
 	for (const char *next; text_width(path) > COLS - x && (next = strstr(path, HEADING_STEP));)
@@ -262,11 +310,13 @@ void header_draw(const struct view *view)
 
 void header_click(struct screen *screen, int y, int x)
 {
+	struct heading heading;
 	char title[NUMBER_SIZE];
 
 	if (y != tabs_y(view_stack_top(&screen->views)))
 		return;
-	for (size_t i = 0; x >= 0 && i < screen->views.tabs.count; i++) {
+	make_heading(view_stack_top(&screen->views), &heading);
+	for (size_t i = 0, count = count_named_tabs(screen, &heading); x >= 0 && i < count; i++) {
 		tab_title(screen->views.tabs.items[i], title);
 		x -= text_width(title) + text_width(TAB_SEPARATOR);
 		if (x < 0)

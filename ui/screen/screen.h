@@ -10,6 +10,8 @@
 #include "ui/table/profile/profile_query.h"
 #include "ui/table/task_list.h"
 
+struct finding_origin;
+
 struct screen_setup {
 	struct source *source;
 	const struct run_header *origin;
@@ -32,6 +34,7 @@ struct screen_setup {
 	const struct call_request *call_request; /* The calls that the source measures from the start; or NULL. */
 	struct wait_request wait_request; /* The waits that the source reads from the start, if its id is not 0. */
 	bool shows_idle_waits;
+	const struct finding_origin *finding_origin; /* Or NULL. */
 	const char *words; /* What to search for, if the first view is the events or the sets. */
 	struct catalog_scope scope;
 	int signal_fd;

@@ -18,6 +18,8 @@ static void open_first_view(struct screen *screen, const char *name)
 
 		if (view->type->menu)
 			text_copy_clean(view->filter, sizeof view->filter, screen->setup->words);
+		if (view->type == &why_view)
+			finding_control_adopt(&screen->findings);
 	}
 }
 
@@ -36,6 +38,9 @@ struct screen *screen_state_create(const struct screen_setup *setup)
 		                                      .query = setup->query };
 	screen->calls = (struct call_control){ timeline, .editor = &screen->editor };
 	screen->waits = (struct wait_control){ timeline, setup->wait_request, .last_id = setup->wait_request.id };
+	screen->findings = (struct finding_control){ &screen->waits, .sampling = &screen->sampling };
+	if (setup->finding_origin)
+		screen->findings.origin = *setup->finding_origin;
 	if (setup->sampling.id)
 		screen->sampling.asked = (struct sampling_order){ setup->sampling, SAMPLING_FOR_TARGET };
 	if (setup->call_request)
@@ -51,6 +56,7 @@ void screen_state_free(struct screen *screen)
 {
 	view_stack_free(&screen->views);
 	scrollback_free(&screen->output);
+	finding_control_free(&screen->findings);
 	wait_control_free(&screen->waits);
 	call_control_free(&screen->calls);
 	sampling_control_free(&screen->sampling);
@@ -107,6 +113,8 @@ struct view *screen_state_prepare(struct screen *screen)
 	group_cache_next_frame(&screen->groups);
 	sync_parts(screen);
 	struct view *view = view_stack_top(&screen->views);
+
+	finding_control_update(&screen->findings, view->type == &why_view);
 	int top = header_height(view);
 
 	screen->body = (struct area){ top, LINES - top > FOOTER_HEIGHT ? LINES - top - FOOTER_HEIGHT : 0 };

@@ -6,6 +6,7 @@
 
 #include "ui/screen/state/baseline.h"
 #include "ui/screen/state/call_control.h"
+#include "ui/screen/state/finding_control.h"
 #include "ui/screen/state/peak_search.h"
 #include "ui/screen/state/wait_control.h"
 #include "ui/screen/terminal/scrollback.h"
@@ -42,6 +43,7 @@ struct screen {
 	struct sampling_control sampling;
 	struct call_control calls;
 	struct wait_control waits;
+	struct finding_control findings;
 	struct scrollback output; /* The output of a started command. */
 };
 

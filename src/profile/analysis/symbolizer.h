@@ -9,7 +9,6 @@
 #include "src/profile/analysis/task_table.h"
 #include "src/symbols/kallsyms.h"
 
-#define KERNEL_NAME "[kernel]"
 #define CALLERS_NOT_FOUND_NAME "[callers not found]"
 #define UNKNOWN_NAME "[unknown]"
 

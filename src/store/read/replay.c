@@ -208,7 +208,7 @@ static unsigned kinds_for(const struct replay_setup *setup)
 		return messages | 1 << UPDATE_PROFILE | 1 << UPDATE_CALL_STATS;
 	if (setup->view == RUN_CALLS)
 		return messages | 1 << UPDATE_CALL_STATS | 1 << UPDATE_CALLS;
-	return setup->view == RUN_TASKS || setup->view == RUN_WAITS ? messages : messages | 1 << UPDATE_PROFILE;
+	return setup->view == RUN_TASKS ? messages : messages | 1 << UPDATE_PROFILE;
 }
 
 /* After a failure, lets the screen go to another part of the recording. */

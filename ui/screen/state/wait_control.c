@@ -1,5 +1,7 @@
 #include "ui/screen/state/wait_control.h"
 
+#include "src/base/u64.h"
+
 void wait_control_free(struct wait_control *control)
 {
 	wait_sums_free(&control->sums);
@@ -9,7 +11,8 @@ static bool can_ask(const struct wait_control *control)
 {
 	const struct timeline *timeline = control->timeline;
 
-	return source_link_can(timeline->link, SOURCE_CAN_COUNT) && !timeline->link->has_ended && !timeline_is_past(timeline);
+	return source_link_can(timeline->link, SOURCE_CAN_COUNT) && !timeline->link->has_ended &&
+	       !timeline_is_past(timeline);
 }
 
 static void ask(struct wait_control *control, struct wait_request request)
@@ -37,7 +40,8 @@ void wait_control_select(struct wait_control *control, const struct task *task)
 
 void wait_control_restart(struct wait_control *control)
 {
-	ask(control, (struct wait_request){ ++control->last_id, control->asked.id ? control->asked.focus : control->focus });
+	ask(control,
+	    (struct wait_request){ ++control->last_id, control->asked.id ? control->asked.focus : control->focus });
 }
 
 void wait_control_stop(struct wait_control *control)
@@ -63,7 +67,7 @@ static bool is_of_request(const struct snapshot *snapshot, unsigned id)
 	return snapshot && snapshot->waits && snapshot->waits->request.id == id;
 }
 
-const struct wait_sums *wait_control_sums(struct wait_control *control)
+static void sum_waits(struct wait_control *control)
 {
 	const struct history *history = &control->timeline->history;
 	const struct snapshot *shown = timeline_shown(control->timeline);
@@ -71,8 +75,8 @@ const struct wait_sums *wait_control_sums(struct wait_control *control)
 	const struct task *focus = control->focus.serial ? &control->focus : &request.focus;
 	bool is_same_kind = control->summed_focus == focus->serial && control->are_totals == control->shows_totals;
 
-	if (!shown || (is_same_kind && control->summed_end_ns == shown->end_ns))
-		return &control->sums;
+	if (is_same_kind && control->summed_end_ns == shown->end_ns)
+		return;
 	size_t age = history_age(history, shown->end_ns) + 1;
 	const struct snapshot *before = history_at(history, age);
 
@@ -92,6 +96,33 @@ const struct wait_sums *wait_control_sums(struct wait_control *control)
 	control->summed_end_ns = shown->end_ns;
 	control->summed_focus = focus->serial;
 	control->are_totals = control->shows_totals;
+	control->sampled_ns = 0;
 	control->revision++;
+}
+
+/* An interval's samples come a moment after its snapshot. */
+static void sum_samples(struct wait_control *control)
+{
+	const struct history *history = &control->timeline->history;
+	const struct snapshot *shown = timeline_shown(control->timeline);
+	uint64_t until_ns = min_u64(profile_history_end_ns(&history->profiles), snapshot_settled_ns(shown, NULL));
+	/* The profile that comes just after the first interval's beginning is of the interval before. */
+	uint64_t after_ns = delta_u64((uint64_t)control->sums.wall_ns, snapshot_settled_ns(shown, NULL));
+
+	if (until_ns == control->sampled_ns)
+		return;
+	wait_sums_drop_samples(&control->sums);
+	run_samples_visit(&history->profiles, profile_history_range(&history->profiles, after_ns, until_ns),
+	                  wait_sums_add_sample, &control->sums);
+	control->sampled_ns = until_ns;
+	control->revision++;
+}
+
+const struct wait_sums *wait_control_sums(struct wait_control *control)
+{
+	if (timeline_shown(control->timeline)) {
+		sum_waits(control);
+		sum_samples(control);
+	}
 	return &control->sums;
 }

@@ -20,7 +20,7 @@ struct wait_control {
 	struct wait_sums sums;
 	unsigned revision; /* Rises whenever the sums change, so that lists built from them must be built again. */
 	/* What the sums were made for. */
-	uint64_t summed_end_ns, summed_focus;
+	uint64_t summed_end_ns, summed_focus, sampled_ns;
 	bool are_totals;
 };
 

@@ -177,6 +177,7 @@ static void save_config(struct view *view, int key)
 
 static const struct action common_actions[] = {
 	{ "column", "Left Right h l", NEEDS_NOTHING, "select a column, or scroll sideways", .run = move_selection },
+	{ "why", "y", NEEDS_NOTHING, "say what slows the target, after a close look", .run = why_open },
 	{ "freeze", "Space", SOURCE_CAN_COUNT, "freeze the screen while measuring goes on", .run = toggle_pause },
 	{ NULL, "Space", SOURCE_CAN_SEEK, "in a replay: play or pause", .run = toggle_pause },
 	{ "speed", "+ -", SOURCE_CAN_SEEK, "in a replay: play faster or slower", .run = change_speed },

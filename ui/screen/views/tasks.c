@@ -343,7 +343,7 @@ const struct view_type tasks_view = {
 	.name = "tasks",
 	.tab = "Tasks",
 	.keys = { &table_keys, &process_keys, &task_keys },
-	.key_bar = "Enter, w, p, b, /, < >, [ ], e, s, =, m, D, H, Space, ^, v, F9",
+	.key_bar = "Enter, y, w, p, b, /, < >, [ ], e, s, =, m, D, H, Space, ^, v, F9",
 	.is_available = has_tasks,
 	.back = show_all_users,
 	TABLE_OPERATIONS,

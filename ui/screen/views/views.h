@@ -8,15 +8,16 @@ struct event_browser;
 struct hotspot;
 
 extern const struct view_type tasks_view, cpus_view, members_view, threads_view, detail_view;
-extern const struct view_type waits_view, wait_detail_view;
+extern const struct view_type why_view, waits_view, wait_detail_view;
 extern const struct view_type profile_view, function_view, flame_view, code_view, calls_view, call_view, syscalls_view;
 extern const struct view_type output_view, sets_view, events_view, event_options_view, pmus_view, help_view;
 
 /* In the order of the tabs and of the help. */
 static const struct view_type *const view_types[] = {
-	&tasks_view,   &cpus_view,     &members_view, &threads_view,       &detail_view, &waits_view, &wait_detail_view,
-	&profile_view, &function_view, &flame_view,   &code_view,          &calls_view,  &call_view,  &syscalls_view,
-	&output_view,  &sets_view,     &events_view,  &event_options_view, &pmus_view,   &help_view,  NULL,
+	&tasks_view,         &cpus_view,        &members_view,  &threads_view,  &detail_view, &why_view,
+	&waits_view,         &wait_detail_view, &profile_view,  &function_view, &flame_view,  &code_view,
+	&calls_view,         &call_view,        &syscalls_view, &output_view,   &sets_view,   &events_view,
+	&event_options_view, &pmus_view,        &help_view,     NULL,
 };
 
 extern const struct key_group global_keys; /* In every view. */
@@ -27,6 +28,9 @@ extern const struct key_group profile_keys; /* In the views of a profile. */
 
 /* Shows the tab of the tasks with this column selected, or with "" the usual one. */
 void tasks_show_column(struct screen *screen, const char *name);
+
+/* Shows the findings, and in the present of a live run begins a close look at the whole target. */
+void why_open(struct view *view, int key);
 
 /* Shows the waits of the selected task. */
 void waits_open(struct view *view, int key);

@@ -147,10 +147,9 @@ static struct cell read_folded_stack(const struct table_column *column, const vo
 	return cell_or_null(stack, cell_format("%s", text));
 }
 
-/* The member of the culprit that the column's name ends in. */
-static struct cell read_culprit_part(const struct table_column *column, const void *row)
+struct cell wait_columns_culprit_part(const struct table_column *column, const struct culprit *culprit)
 {
-	struct cell whole = wait_columns_culprit(row_of(row)->culprit);
+	struct cell whole = wait_columns_culprit(culprit);
 	const struct cell *part = cell_find(&whole, strchr(column->name, '_') + 1);
 	struct cell copy = part ? *part : cell_text(NULL); /* The parts that CSV takes own nothing. */
 
@@ -158,6 +157,7 @@ static struct cell read_culprit_part(const struct table_column *column, const vo
 	return copy;
 }
 
+COLUMN_READER(read_culprit_part, wait_columns_culprit_part(column, row_of(row)->culprit));
 COLUMN_READER(read_pid, id_cell(row_of(row)->thread->pid));
 COLUMN_READER(read_tid, id_cell(row_of(row)->thread->tid));
 COLUMN_READER(read_name, cell_text(row_of(row)->thread->name));

@@ -15,5 +15,7 @@ extern const struct table wait_table;
 unsigned wait_columns_variant(const struct wait_list *list);
 /* A culprit as JSON has it: an object, or null for NULL. */
 struct cell wait_columns_culprit(const struct culprit *culprit);
+/* For CSV: the member of that object that the column's name ends in, as in "culprit_pid". */
+struct cell wait_columns_culprit_part(const struct table_column *column, const struct culprit *culprit);
 /* A stack as JSON has it: a list of function names, outermost first. */
 struct cell wait_columns_stack(const struct wait_stack *stack);

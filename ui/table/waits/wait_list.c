@@ -23,7 +23,7 @@ struct wait_item {
 	uint64_t row_key;
 	uint64_t culprit_key; /* The same for like culprits; 0 for none. */
 	const struct thread_sums *thread;
-	const struct wait_sum *sum;
+	struct wait_sum sum; /* It borrows from the thread's sums. */
 };
 
 struct wait_items {
@@ -80,27 +80,48 @@ static enum activity activity_of(const struct wait_sums *sums, const struct thre
 	                                               : THREAD_IDLE;
 }
 
-static uint64_t row_key_of(const struct thread_sums *thread, const struct wait_sum *sum, bool folds)
+static uint64_t row_key_of(const struct thread_sums *thread, const struct wait_sum *sum, const struct wait_query *query)
 {
 	const struct wait *wait = sum->wait;
-	uint64_t key =
-		folds ? mix_u64(hash_plain_name(thread->name), hash_plain_name(thread->process_name)) : thread->key.row;
+	uint64_t key = query->folds ? mix_u64(hash_plain_name(thread->name), hash_plain_name(thread->process_name))
+	                            : thread->key.row;
 
 	key = mix_u64(key, wait == wait_unread ? WAIT_KIND_COUNT : wait->kind);
 	key = mix_u64(key, sum->object ? text_hash(sum->object) : 0);
+	/* A thread runs in a great many stacks, so people get one row for each function. */
+	if (wait->kind == WAIT_RUNNING && query->hides_idle)
+		return mix_u64(key, wait_own_frame(wait) ? text_hash(wait_own_frame(wait)->function) : 0);
 	return mix_u64(key, wait->stack ? wait->stack->names_hash : wait->call ? text_hash(wait->call) : 0);
 }
 
-static void add_items(struct wait_items *items, const struct thread_sums *thread, bool folds)
+static void add_item(struct wait_items *items, const struct thread_sums *thread, struct wait_sum sum,
+                     const struct wait_query *query)
 {
-	for (const struct wait_sum *sum = thread->waits.items; sum < thread->waits.items + thread->waits.count; sum++) {
-		const struct culprit *culprit = &sum->wait->culprit;
+	const struct culprit *culprit = &sum.wait->culprit;
 
-		ARRAY_PUSH(&items->all,
-		           (struct wait_item){
-				   row_key_of(thread, sum, folds),
-				   culprit->role ? mix_u64(hash_plain_name(culprit->name), culprit->role) | 1 : 0,
-				   thread, sum });
+	ARRAY_PUSH(&items->all,
+	           (struct wait_item){ row_key_of(thread, &sum, query),
+	                               culprit->role ? mix_u64(hash_plain_name(culprit->name), culprit->role) | 1 : 0,
+	                               thread, sum });
+}
+
+static void add_items(struct wait_items *items, const struct thread_sums *thread, const struct wait_query *query)
+{
+	const struct run_samples *samples = &thread->samples;
+
+	for (const struct wait_sum *sum = thread->waits.items; sum < thread->waits.items + thread->waits.count; sum++) {
+		bool is_split = sum->wait == wait_running && run_samples_suffice(samples);
+
+		for (size_t i = 0; is_split && i < samples->stacks.count; i++) {
+			const struct run_sample *sample = &samples->stacks.items[i];
+
+			add_item(items, thread,
+			         (struct wait_sum){ sample->wait, NULL, sum->ns * sample->weight / samples->weight,
+			                            (uint64_t)sample->samples, true },
+			         query);
+		}
+		if (!is_split)
+			add_item(items, thread, *sum, query);
 	}
 }
 
@@ -114,7 +135,7 @@ static int by_row_and_thread(const void *first, const void *second)
 
 static uint64_t culprit_id(const struct wait_item *item)
 {
-	return key_map_pair((uint32_t)item->sum->wait->culprit.pid, (uint32_t)item->sum->wait->culprit.tid);
+	return key_map_pair((uint32_t)item->sum.wait->culprit.pid, (uint32_t)item->sum.wait->culprit.tid);
 }
 
 static int by_culprit(const void *first, const void *second)
@@ -124,7 +145,7 @@ static int by_culprit(const void *first, const void *second)
 
 	return a->culprit_key != b->culprit_key ? ORDER(a->culprit_key, b->culprit_key)
 	       : culprit_id(a) != culprit_id(b) ? ORDER(culprit_id(a), culprit_id(b))
-	                                        : ORDER(a->sum->wait->hash, b->sum->wait->hash);
+	                                        : ORDER(a->sum.wait->hash, b->sum.wait->hash);
 }
 
 /* A stretch of items that are in order, with their time. */
@@ -141,7 +162,7 @@ static struct stretch heaviest(struct stretch all, uint64_t (*key_of)(const stru
 	for (struct stretch next = best; next.end < all.end;) {
 		next = (struct stretch){ next.end, next.end, 0 };
 		for (; next.end < all.end && key_of(next.end) == key_of(next.begin); next.end++)
-			next.ns += next.end->sum->ns;
+			next.ns += next.end->sum.ns;
 		best = key_of(next.begin) && next.ns > best.ns ? next : best;
 		if (count)
 			++*count;
@@ -156,7 +177,7 @@ static uint64_t like_culprits(const struct wait_item *item)
 
 static uint64_t wait_hash(const struct wait_item *item)
 {
-	return item->sum->wait->hash;
+	return item->sum.wait->hash;
 }
 
 static uint64_t thread_serial(const struct wait_item *item)
@@ -168,13 +189,13 @@ static uint64_t thread_serial(const struct wait_item *item)
 static struct wait_row make_row(struct wait_item *items, size_t count)
 {
 	struct stretch all = { items, items + count, 0 };
-	struct wait_row row = { items->row_key, .object = items->sum->object };
+	struct wait_row row = { items->row_key, .object = items->sum.object };
 
 	row.thread = heaviest(all, thread_serial, &row.threads).begin->thread;
 	for (size_t i = 0; i < count; i++) {
-		row.ns += items[i].sum->ns;
-		row.readings += items[i].sum->readings;
-		row.is_estimate |= items[i].sum->is_estimate;
+		row.ns += items[i].sum.ns;
+		row.readings += items[i].sum.readings;
+		row.is_estimate |= items[i].sum.is_estimate;
 		row.wall_ns += i == 0 || items[i].thread != items[i - 1].thread ? items[i].thread->wall_ns : 0;
 		row.has_many_processes |= items[i].thread->pid != row.thread->pid;
 		row.has_many_names |= strcmp(items[i].thread->name, row.thread->name) != 0;
@@ -184,7 +205,7 @@ static struct wait_row make_row(struct wait_item *items, size_t count)
 	bool has_culprit = blamed.ns >= least_blame * row.ns;
 
 	row.wait = heaviest(has_culprit ? heaviest(blamed, culprit_id, &row.culprit_threads) : all, wait_hash, NULL)
-	                   .begin->sum->wait;
+	                   .begin->sum.wait;
 	row.culprit = has_culprit ? &row.wait->culprit : NULL;
 	row.culprit_share = has_culprit ? blamed.ns / row.ns : 0;
 	return row;
@@ -231,13 +252,13 @@ static void collect_items(struct wait_list *list, const struct wait_query *query
 		list->idle_threads += activity == THREAD_IDLE;
 		list->unread_threads += activity == THREAD_UNREAD;
 		if (activity == THREAD_BUSY)
-			add_items(items, thread, query->folds);
+			add_items(items, thread, query);
 	}
 	if (items->all.count > 0)
 		return;
 	list->idle_threads = list->unread_threads = 0;
 	VECTOR_EACH (const struct thread_sums, thread, &list->sums->threads)
-		add_items(items, thread, query->folds);
+		add_items(items, thread, query);
 }
 
 void wait_list_build(struct wait_list *list, const struct wait_sums *sums, const struct wait_query *query)

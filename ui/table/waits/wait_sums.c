@@ -26,6 +26,8 @@ static struct thread_sums *sums_of(struct wait_sums *sums, const struct snapshot
 	if (!position) {
 		vector_push(&sums->threads, alloc_zeroed(1, sizeof(struct thread_sums)));
 		position = key_map_add(&sums->positions, key, sums->threads.count);
+		if (!is_passing)
+			id_map_put(&sums->by_tid, row->task.tid, sums->threads.items[position - 1]);
 	}
 	struct thread_sums *thread = sums->threads.items[position - 1];
 
@@ -59,15 +61,16 @@ static void add_part(struct thread_sums *thread, const struct wall_part *part)
 		struct wall_part plain = *part;
 
 		plain.object = NULL;
-		plain.wait = wait_create(&(struct wait){ .kind = wait->kind, wait->is_idle, wait->is_hidden,
-		                                         .call = wait->call, .stack = wait->stack });
+		plain.wait = wait_create(&(struct wait){
+			.kind = wait->kind, wait->is_idle, wait->is_hidden, .call = wait->call, .stack = wait->stack });
 		add_part(thread, &plain);
 		wait_release(plain.wait);
 		return;
 	}
 	if (!sum) {
 		ARRAY_PUSH(&thread->waits,
-		           (struct wait_sum){ wait_retain(part->wait), .object = part->object ? shared_text_create(part->object) : NULL });
+		           (struct wait_sum){ wait_retain(part->wait),
+		                              .object = part->object ? shared_text_create(part->object) : NULL });
 		sum = &thread->waits.items[thread->waits.count - 1];
 	}
 	sum->ns += part->ns;
@@ -75,23 +78,28 @@ static void add_part(struct thread_sums *thread, const struct wall_part *part)
 	sum->is_estimate |= part->is_estimate;
 }
 
-static void add_process(struct wait_sums *sums, const struct snapshot *snapshot, const struct row *process,
-                        const struct task *focus)
+struct thread_sums *wait_sums_add_thread(struct wait_sums *sums, const struct snapshot *snapshot,
+                                         const struct row *process, const struct row *row)
 {
 	struct wall_time time;
 
-	VECTOR_EACH (const struct row, row, &process->process->rows) {
-		if (focus->serial && focus->kind == ROW_THREAD && row->task.serial != focus->serial)
-			continue;
-		wall_time_of_thread(snapshot, process, row, &time);
-		if (time.count == 0)
-			continue;
-		struct thread_sums *thread = sums_of(sums, snapshot, process, row);
+	wall_time_of_thread(snapshot, process, row, &time);
+	if (time.count == 0)
+		return NULL;
+	struct thread_sums *thread = sums_of(sums, snapshot, process, row);
 
-		thread->wall_ns += time.wall_ns;
-		for (size_t i = 0; i < time.count; i++)
-			add_part(thread, &time.parts[i]);
-	}
+	thread->wall_ns += time.wall_ns;
+	for (size_t i = 0; i < time.count; i++)
+		add_part(thread, &time.parts[i]);
+	return thread;
+}
+
+static void add_process(struct wait_sums *sums, const struct snapshot *snapshot, const struct row *process,
+                        const struct task *focus)
+{
+	VECTOR_EACH (const struct row, row, &process->process->rows)
+		if (!focus->serial || focus->kind != ROW_THREAD || row->task.serial == focus->serial)
+			wait_sums_add_thread(sums, snapshot, process, row);
 }
 
 void wait_sums_add(struct wait_sums *sums, const struct snapshot *snapshot, const struct task *focus)
@@ -119,8 +127,24 @@ void wait_sums_add(struct wait_sums *sums, const struct snapshot *snapshot, cons
 		sums->refusal = shared_text_retain(snapshot->waits->refusal);
 }
 
+void wait_sums_add_sample(void *sums, pid_t tid, const struct run_sample *sample)
+{
+	struct thread_sums *thread = id_map_find(&((struct wait_sums *)sums)->by_tid, tid);
+
+	if (thread)
+		run_samples_add(&thread->samples, sample);
+}
+
+void wait_sums_drop_samples(struct wait_sums *sums)
+{
+	VECTOR_EACH (struct thread_sums, thread, &sums->threads)
+		run_samples_free(&thread->samples);
+}
+
 void wait_sums_free(struct wait_sums *sums)
 {
+	wait_sums_drop_samples(sums);
+	id_map_clear(&sums->by_tid);
 	VECTOR_EACH (struct thread_sums, thread, &sums->threads) {
 		for (size_t i = 0; i < thread->waits.count; i++) {
 			wait_release(thread->waits.items[i].wait);

@@ -28,7 +28,7 @@ static const char *const activities[WAIT_KIND_COUNT][2] = {
 
 static const char *const roles[CULPRIT_ROLE_COUNT] = {
 	[CULPRIT_HOLDER] = "holds the lock",   [CULPRIT_CHILD] = "is that child", [CULPRIT_PEER] = "has the other end",
-	[CULPRIT_RIVAL] = "runs in its place", [CULPRIT_WAKER] = "ends the wait",
+	[CULPRIT_RIVAL] = "runs in its place", [CULPRIT_WAKER] = "ends the wait", [CULPRIT_PARENT] = "starts them",
 };
 
 static void add_name(char *text, const struct wait_row *row)

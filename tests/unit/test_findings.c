@@ -1,0 +1,551 @@
+/* The rules of findings, on made-up snapshots: what counts, what comes first, and what is said of it. */
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "src/base/alloc.h"
+#include "src/base/text.h"
+#include "ui/table/findings/finding_rules.h"
+#include "ui/table/findings/finding_text.h"
+#include "ui/table/waits/wait_list.h"
+
+#include "tests/unit/unit.h"
+
+#define MIB (1024.0 * 1024)
+#define SECONDS(count, ...)                                                                                            \
+	for (int second = 0; second < (count); second++)                                                               \
+	add_second((const struct actor[]){ __VA_ARGS__, { 0 } })
+#define assert_says(text, part) assert_non_null(strstr(text, part))
+
+/* A thread in one second. Those of a process follow each other, and the first gives the process its name. */
+struct actor {
+	pid_t pid, tid;
+	const char *name;
+	double cpu, ready; /* Shares of the second. */
+	struct wait *blocked, *rival;
+	double blocked_share; /* Of the blocked time, if not all; the rest is spent waiting for events. */
+	uint32_t readings; /* If not 100. */
+	double switches; /* If not one for each 50 us of CPU time. */
+	double growth, faults;
+	pid_t parent; /* If set, the process is born and ends in this second. */
+};
+
+static struct {
+	struct history history;
+	struct evidence evidence;
+	struct verdict verdict;
+	struct vector waits;
+	struct finding_origin origin;
+	double throttled, steal;
+	bool is_glanced;
+	const char *refusal;
+} scene;
+
+static int clear_scene(void **state)
+{
+	finding_free_verdict(&scene.verdict);
+	evidence_free(&scene.evidence);
+	history_clear(&scene.history);
+	VECTOR_EACH (struct wait, wait, &scene.waits)
+		wait_release(wait);
+	vector_free(&scene.waits);
+	memset(&scene, 0, sizeof scene);
+	return 0;
+}
+
+/* `functions` has the innermost first, with commas between them. */
+static struct wait *make(struct wait model, const char *functions)
+{
+	struct wait_frame frames[8] = { 0 };
+	struct vector names = { 0 };
+	const char *module = shared_text_create("server");
+
+	text_split_list(functions, &names);
+	VECTOR_EACH (const char, name, &names)
+		frames[name_index] = (struct wait_frame){ shared_text_create(name), module, .address = 1 };
+	model.stack = *functions ? wait_stack_create(frames, names.count, 0) : NULL;
+	model.object = shared_text_create(model.object ? model.object : "");
+	model.culprit.name = shared_text_create(model.culprit.name ? model.culprit.name : "");
+	struct wait *wait = wait_create(&model);
+
+	vector_push(&scene.waits, wait);
+	for (size_t i = 0; i < names.count; i++)
+		shared_text_release(frames[i].function);
+	wait_stack_release(model.stack);
+	shared_text_release(model.object);
+	shared_text_release(model.culprit.name);
+	shared_text_release(module);
+	vector_free_items(&names);
+	return wait;
+}
+
+static struct wait *idle(enum wait_kind kind)
+{
+	return make((struct wait){ .kind = kind, .is_idle = true }, "");
+}
+
+static struct wait *held(const char *lock, pid_t holder, const char *name, struct wait *doing)
+{
+	return make((struct wait){ .kind = WAIT_LOCK,
+	                           .object = lock,
+	                           .culprit = { CULPRIT_HOLDER, 10, holder, name, .doing = doing } },
+	            "take");
+}
+
+static struct wait *in_cycle(const char *lock, pid_t holder, struct wait *doing)
+{
+	return make((struct wait){ .kind = WAIT_LOCK,
+	                           .object = lock,
+	                           .culprit = { CULPRIT_HOLDER, 10, holder, "worker", false, true, doing } },
+	            "take");
+}
+
+static struct wait *syncing(const char *functions)
+{
+	return make((struct wait){ .kind = WAIT_DISK, .object = "/db/log" }, functions);
+}
+
+static struct wait *behind(pid_t pid, pid_t tid, const char *name)
+{
+	return make((struct wait){ .kind = WAIT_CPU,
+	                           .culprit = { CULPRIT_RIVAL, pid, tid, name, true, .doing = wait_running } },
+	            "");
+}
+
+static struct row *make_row(const struct snapshot *snapshot, const struct actor *actor, enum row_kind kind)
+{
+	const double numbers[] = { actor->cpu * 1e9, actor->ready * 1e9,
+		                   actor->switches > 0 ? actor->switches : 2e4 * actor->cpu, actor->growth,
+		                   actor->faults };
+	pid_t id = kind == ROW_THREAD ? actor->tid : actor->pid;
+	struct task task = { 2 * (uint64_t)id + (kind == ROW_THREAD), kind, .pid = actor->pid, .tid = id,
+		             .since_ns = 1 };
+	struct figure figures[COUNT_OF(numbers)];
+
+	for (size_t i = 0; i < COUNT_OF(numbers); i++)
+		figures[i] = (struct figure){ count_exact(numbers[i], 0), count_exact(numbers[i], 0) };
+	if (actor->parent) {
+		task.life = ROW_JUST_ENDED;
+		task.state = STATE_EXITED;
+		task.since_ns = snapshot->begin_ns + 1;
+		task.until_ns = task.since_ns + (uint64_t)(numbers[0] + numbers[1]);
+	}
+	snprintf(task.name, sizeof task.name, "%s", actor->name);
+	return row_create(&task, figures, COUNT_OF(figures));
+}
+
+static void add_waits(struct snapshot *snapshot, const struct actor *actor)
+{
+	float share = actor->blocked_share > 0 ? (float)actor->blocked_share : 1;
+	const struct wait_share shares[] = { { actor->blocked ? actor->blocked : idle(WAIT_POLL), share,
+		                               actor->readings ? actor->readings : 100 },
+		                             { idle(WAIT_POLL), 1 - share, 1 },
+		                             { actor->rival, 1, 1 } };
+	struct thread_waits *waits = thread_waits_create(BASIS_SAMPLED, shares, actor->rival ? 3 : 2);
+
+	waits_put(&snapshot->waits, 2 * (uint64_t)actor->tid + 1, waits);
+	thread_waits_release(waits);
+}
+
+static void add_actor(struct snapshot *snapshot, const struct actor *actor, const char *cgroup)
+{
+	struct row *process = row_find(&snapshot->processes, 2 * (uint64_t)actor->pid);
+
+	if (process) {
+		process->figures[SLOT_CPU].interval.number += actor->cpu * 1e9;
+		process->figures[SLOT_WAIT].interval.number += actor->ready * 1e9;
+	} else {
+		process = make_row(snapshot, actor, ROW_PROCESS);
+		process->process =
+			row_copy_process_info(&(struct process_info){ .ppid = actor->parent, .cgroup = cgroup });
+		vector_push(&snapshot->processes, process);
+	}
+	vector_push(&process->process->rows, make_row(snapshot, actor, ROW_THREAD));
+	if (!actor->parent)
+		add_waits(snapshot, actor);
+}
+
+static void add_second(const struct actor *actors)
+{
+	struct event_list *events = event_list_create();
+	struct snapshot *snapshot = snapshot_create(events);
+	const char *cgroup = shared_text_create("/batch.service");
+
+	events->events[events->count++] = (struct event){ 1, .figure = FIGURE_SWITCHES };
+	events->events[events->count++] = (struct event){ 2, .figure = FIGURE_RSS };
+	events->events[events->count++] = (struct event){ 3, .figure = FIGURE_FAULTS };
+	snapshot->totals_begin_ns = NS_PER_SECOND;
+	snapshot->begin_ns = (1 + scene.history.snapshots.count) * NS_PER_SECOND;
+	snapshot->end_ns = snapshot->begin_ns + NS_PER_SECOND;
+	snapshot->time = (double)scene.history.snapshots.count + 1;
+	snapshot->machine.busy_share = 1 - scene.steal;
+	snapshot->machine.cpu_shares[CPU_STEAL] = scene.steal;
+	snapshot->cgroups.is_known = true;
+	cgroup_limits_put(&snapshot->cgroups,
+	                  &(struct cgroup_limit){ cgroup, cgroup, 0.5, .throttled_share = scene.throttled });
+	for (; actors->name; actors++)
+		add_actor(snapshot, actors, cgroup);
+	waits_edit(&snapshot->waits)->request.id = !scene.is_glanced;
+	snapshot->waits->refusal = shared_text_create(scene.refusal ? scene.refusal : "");
+	history_push(&scene.history, snapshot);
+	shared_text_release(cgroup);
+	snapshot_release(snapshot);
+	event_list_release(events);
+}
+
+static void gather(bool is_brief)
+{
+	finding_free_verdict(&scene.verdict);
+	evidence_free(&scene.evidence);
+	scene.evidence.is_brief = is_brief;
+	evidence_add_span(&scene.evidence, &scene.history, history_at(&scene.history, 0), FINDING_SPAN_NS);
+}
+
+/* The kinds in their order, with "<" before a symptom. */
+static const char *judge(void)
+{
+	static char kinds[256];
+
+	finding_rules_judge(&scene.verdict, &scene.evidence);
+	finding_text_tell(&scene.verdict, &scene.origin);
+	*kinds = '\0';
+	VECTOR_EACH (const struct finding, finding, &scene.verdict.findings)
+		text_append(kinds, sizeof kinds, "%s%s%s", *kinds ? " " : "", finding->cause ? "<" : "",
+		            finding_kind_names[finding->kind]);
+	return kinds;
+}
+
+static void assert_full_verdict(const char *kinds)
+{
+	gather(false);
+	assert_string_equal(judge(), kinds);
+}
+
+/* The header, which looks at less, must come to the same. */
+static void assert_verdict(const char *kinds)
+{
+	gather(true);
+	assert_string_equal(judge(), kinds);
+	assert_full_verdict(kinds);
+}
+
+static const struct finding *ranked(size_t rank)
+{
+	return scene.verdict.findings.items[rank - 1];
+}
+
+static const char *closing_words(void)
+{
+	static char text[2048];
+	struct vector paragraphs = { 0 };
+
+	*text = '\0';
+	finding_text_close(&scene.verdict, &paragraphs);
+	VECTOR_EACH (const char, paragraph, &paragraphs)
+		text_append(text, sizeof text, "%s\n", paragraph);
+	vector_free_items(&paragraphs);
+	return text;
+}
+
+static void a_healthy_server_has_no_finding(void **state)
+{
+	SECONDS(5, { 10, 10, "server", 0.4, 0.1, .faults = 500 },
+	        { 10, 11, "worker", 0.3, 0.1, held("queue", 10, "server", wait_running), .blocked_share = 0.1 },
+	        { 10, 12, "logger", 0.01, 0, syncing("flush"), .blocked_share = 0.1 },
+	        { 10, 13, "client",
+	          .blocked = make((struct wait){ .kind = WAIT_NETWORK, .object = "db:5432" }, "ask") });
+	assert_verdict("");
+	assert_says(closing_words(),
+	            "No finding. The target uses 71.0% of a CPU. client (13) waits on the network for db:5432");
+	assert_says(closing_words(), "Ruled out: deadlock, locks, disk, CPU quota, steal, CPU contention, hot loops,");
+	assert_null(strstr(closing_words(), "Not checked"));
+}
+
+static void threads_behind_a_deadlock_are_part_of_it(void **state)
+{
+	struct wait *left = in_cycle("b", 12, in_cycle("a", 11, NULL));
+	struct wait *queued = held("a", 11, "worker", left);
+
+	SECONDS(3, { 10, 10, "server", .blocked = queued }, { 10, 11, "worker", .blocked = left },
+	        { 10, 12, "worker", .blocked = in_cycle("a", 11, in_cycle("b", 12, NULL)) },
+	        { 10, 13, "other", .blocked = held("c", 10, "server", queued) }, { 20, 20, "hot", .cpu = 1 });
+	assert_verdict("deadlock cpu-bound");
+	assert_string_equal(ranked(1)->summary, "4 threads of server (10) are stuck in a deadlock.");
+	assert_string_equal(ranked(1)->sentences.items[0], "worker (11) waits for b in take, which worker (12) holds.");
+	assert_string_equal(ranked(1)->sentences.items[1], "worker (12) waits for a in take, which worker (11) holds.");
+	assert_int_equal(ranked(1)->group.queued, 2);
+}
+
+static void a_chain_of_locks_is_named_by_its_head(void **state)
+{
+	struct wait *inner = held("inner", 12, "sleeper", idle(WAIT_SLEEP));
+
+	SECONDS(3, { 10, 10, "server", .blocked = held("outer", 11, "middle", inner) },
+	        { 10, 11, "middle", .blocked = inner });
+	assert_verdict("lock");
+	assert_string_equal(ranked(1)->summary, "2 threads of server (10) wait for inner ~100% of the time, in take.");
+	assert_string_equal(ranked(1)->sentences.items[0], "sleeper (12) holds it while it sleeps.");
+}
+
+static void a_holder_that_accounts_for_little_is_not_named(void **state)
+{
+	const char *const names[] = { "a", "b", "c", "d", "e" };
+
+	SECONDS(5, { 10, 10, "server", .blocked = held("lock", 11 + second, names[second], wait_running) });
+	assert_verdict("lock");
+	assert_int_equal(ranked(1)->culprit.role, CULPRIT_NONE);
+}
+
+static void a_pool_that_takes_turns_at_accept_is_idle(void **state)
+{
+	struct wait *turn = held("accept_lock", 12, "worker-3", idle(WAIT_NETWORK));
+
+	SECONDS(3, { 10, 10, "worker-1", .blocked = turn }, { 10, 11, "worker-2", .blocked = turn });
+	assert_verdict("");
+}
+
+static void a_chance_glance_is_no_finding(void **state)
+{
+	scene.is_glanced = true;
+	SECONDS(4, { 10, 10, "server", .cpu = 0.01 });
+	SECONDS(1, { 10, 10, "server", 0.01, .blocked = held(NULL, 11, "worker", NULL), .readings = 1 });
+	SECONDS(1, { 10, 10, "server", 0.01, .blocked = held(NULL, 11, "worker", NULL), .readings = 1 });
+	assert_verdict("");
+	assert_says(closing_words(), "Not checked (deadlock, locks, disk): waits were only glanced at; pfmtop why");
+}
+
+static void glances_and_close_readings_of_one_lock_are_one_finding(void **state)
+{
+	SECONDS(3, { 10, 10, "server", .blocked = make((struct wait){ .kind = WAIT_LOCK }, "") });
+	SECONDS(2, { 10, 10, "server", .blocked = held("ledger", 11, "worker", NULL) });
+	assert_verdict("lock");
+	assert_count(ranked(1)->percent, VALUE_ESTIMATED, 100);
+	assert_string_equal(ranked(1)->object, "ledger");
+}
+
+static void a_holder_at_the_disk_comes_before_its_queue(void **state)
+{
+	struct wait *queued = held("log_lock", 10, "server", syncing("flush"));
+
+	SECONDS(3, { 10, 10, "server", 0.1, .blocked = syncing("flush"), .blocked_share = 0.5 },
+	        { 10, 11, "worker", .blocked = queued }, { 10, 12, "worker", .blocked = queued });
+	assert_verdict("disk <lock");
+}
+
+static void backends_that_take_turns_at_the_disk_come_before_the_log_s_lock(void **state)
+{
+	struct wait *queued =
+		make((struct wait){ .kind = WAIT_LOCK, .object = "the log" }, "PGSemaphoreLock,LWLockAcquireOrWait");
+
+	SECONDS(3, { 10, 10, "postgres", .blocked = queued },
+	        { 20, 20, "postgres", .blocked = syncing("issue_xlog_fsync"), .blocked_share = 0.05 },
+	        { 30, 30, "backup", .blocked = syncing("copy"), .blocked_share = 0.1 });
+	assert_verdict("disk <lock");
+	assert_string_equal(ranked(1)->frame->function, "issue_xlog_fsync");
+}
+
+static void a_row_s_queue_is_named_by_its_first_waiter(void **state)
+{
+	struct wait *queued = make((struct wait){ .kind = WAIT_LOCK, .object = "a tuple" }, "ProcSleep,LockTuple");
+
+	SECONDS(3, { 10, 10, "postgres", .blocked = queued }, { 20, 20, "postgres", .blocked = queued },
+	        { 30, 30, "postgres",
+	          .blocked =
+	                  make((struct wait){ .kind = WAIT_LOCK, .object = "a row" }, "ProcSleep,XactLockTableWait") },
+	        { 40, 40, "postgres", .blocked = syncing("issue_xlog_fsync"), .blocked_share = 0.6 });
+	assert_verdict("lock disk");
+	assert_string_equal(ranked(1)->summary,
+	                    "3 postgres processes wait for a row ~100% of the time, in XactLockTableWait.");
+}
+
+static void a_busy_machine_neither_hides_the_disk_nor_makes_a_hot_loop_of_it(void **state)
+{
+	SECONDS(3, { 10, 10, "writer", 0.03, 0.8, .blocked = syncing("flush") });
+	assert_verdict("disk cpu-contention");
+}
+
+static void a_hot_loop_follows_its_neighbour(void **state)
+{
+	SECONDS(3, { 10, 10, "hasher", 0.7, 0.3, .rival = behind(99, 99, "backup") });
+	assert_verdict("cpu-contention <cpu-bound");
+	assert_string_equal(ranked(1)->sentences.items[0], "backup (99), by inference, runs in its place.");
+	assert_string_equal(ranked(1)->next, "pfmtop -H -p 10,99");
+}
+
+static void a_program_that_competes_with_itself_is_cpu_bound(void **state)
+{
+	SECONDS(3, { 10, 10, "xz", 0.1, 0.9, .rival = behind(10, 11, "xz") },
+	        { 10, 11, "xz", 0.1, 0.9, .rival = behind(10, 10, "xz") });
+	assert_verdict("cpu-bound <cpu-contention");
+}
+
+static void a_quota_is_not_contention(void **state)
+{
+	scene.throttled = 0.3;
+	SECONDS(3, { 10, 10, "hasher", .cpu = 0.1, 0.9 },
+	        { 10, 11, "waiter", .blocked = held("lock", 10, "hasher", wait_running) });
+	assert_verdict("throttled <lock <cpu-bound <cpu-contention");
+	assert_says(ranked(1)->summary, "the CPU quota of batch.service ~30%");
+}
+
+static void an_idle_process_in_a_throttled_cgroup_has_no_finding(void **state)
+{
+	scene.throttled = 0.9;
+	SECONDS(3, { 10, 10, "server", .cpu = 0.001, 0.01 });
+	assert_verdict("");
+}
+
+static void stolen_time_is_not_taken_for_blocked_time(void **state)
+{
+	scene.steal = 0.4;
+	SECONDS(3, { 10, 10, "hasher", .cpu = 0.6 });
+	assert_verdict("steal <cpu-bound");
+}
+
+static void only_steady_growth_is_a_leak(void **state)
+{
+	const double growths[][5] = { { 3, 3, 0, 3, 3 },
+		                      { 0, 0, 500, 1, 1 },
+		                      { 9, -9, 9, -8, 9 },
+		                      { 9, 9, 9, 0, 0 },
+		                      { 0.9, 0.9, 0.9, 0.9, 0.9 } };
+
+	for (size_t i = 0; i < COUNT_OF(growths); i++) {
+		SECONDS(5, { 10, 10, "cache", 0.001, .growth = growths[i][second] * MIB });
+		assert_verdict(i == 0 ? "memory-growth" : "");
+	}
+}
+
+static void faults_come_before_the_cpu_time_they_take_and_after_the_growth_they_are_of(void **state)
+{
+	SECONDS(5, { 10, 10, "churner", 1, .faults = 200e3 });
+	assert_verdict("faults <cpu-bound");
+	SECONDS(5, { 10, 10, "churner", 1, .growth = 800 * MIB, .faults = 200e3 });
+	assert_verdict("memory-growth <faults <cpu-bound");
+}
+
+static void short_processes_are_put_down_to_the_ancestor_that_lasts(void **state)
+{
+	for (pid_t first = 100; first < 400; first += 100) {
+		struct actor actors[42] = { { 10, 10, "cronjob", .cpu = 0.01 } };
+
+		for (pid_t i = 1; i <= 40; i++)
+			actors[i] = (struct actor){ first + i, first + i, i % 2 ? "sh" : "gzip", i % 2 ? 0.001 : 0.009,
+				                    .parent = i % 2 ? 10 : first + i - 1 };
+		add_second(actors);
+	}
+	assert_verdict("short-processes");
+	assert_string_equal(ranked(1)->summary,
+	                    "cronjob (10) starts 40 short processes a second, which use 20% of a CPU.");
+	assert_string_equal(ranked(1)->object, "gzip");
+}
+
+static void a_long_run_is_a_burst_and_many_requests_are_not(void **state)
+{
+	SECONDS(5, { 10, 10, "redis", second == 2 ? 0.12 : 0.02, .switches = 1000 });
+	assert_full_verdict("cpu-bound");
+	assert_true(ranked(1)->is_burst);
+	SECONDS(5, { 10, 10, "redis", second == 2 ? 0.12 : 0.02, .switches = second == 2 ? 6000 : 1000 });
+	assert_full_verdict("");
+	SECONDS(5, { 10, 10, "compiler", second == 2 ? 0.12 : 0.02, .blocked = idle(WAIT_CONDITION), .switches = 10 });
+	assert_full_verdict("");
+}
+
+static void add_samples(const char *functions, double count)
+{
+	wait_sums_add_sample(
+		&scene.evidence.waits, 10,
+		&(struct run_sample){ make((struct wait){ .kind = WAIT_RUNNING }, functions), count, count });
+}
+
+static void a_hot_loop_is_named_by_the_innermost_function_with_most_of_it(void **state)
+{
+	struct wait_list list;
+
+	SECONDS(3, { 10, 10, "redis", .cpu = 1 });
+	gather(false);
+	add_samples("dictNext,keys,call,main", 60);
+	add_samples("match,match,keys,call,main", 30);
+	add_samples("reply,call,main", 10);
+	assert_string_equal(judge(), "cpu-bound");
+	assert_string_equal(ranked(1)->summary, "redis (10) is CPU-bound, running 100% of the time, in keys.");
+	assert_string_equal(ranked(1)->sentences.items[1], "The hottest function is dictNext, with 60%.");
+	wait_list_build(&list, &scene.evidence.waits, &(struct wait_query){ .hides_idle = true });
+	assert_int_equal(list.rows.count, 3);
+	assert_string_equal(wait_own_frame(list.rows.items[1].wait)->function, "match");
+	assert_count(wait_list_percent(&list.rows.items[1]), VALUE_ESTIMATED, 30);
+	wait_list_free(&list);
+	gather(false);
+	add_samples("parse,main", 60);
+	add_samples("emit,main", 40);
+	judge();
+	assert_string_equal(ranked(1)->frame->function, "parse");
+	gather(false);
+	add_samples("parse,main", 2);
+	judge();
+	assert_null(ranked(1)->frame);
+}
+
+static void what_is_hidden_is_not_ruled_out(void **state)
+{
+	scene.refusal = "stacks are hidden; run as root";
+	SECONDS(1, { 10, 10, "server", .cpu = 0.01 });
+	assert_verdict("");
+	assert_says(closing_words(), "Not checked (deadlock, locks, disk): stacks are hidden; run as root.\n"
+	                             "Not checked (memory growth): growth takes 2 s to show; measure for longer.\n");
+}
+
+static void only_a_few_findings_are_listed_and_pfmtop_is_none(void **state)
+{
+	SECONDS(3, { 10, 10, "a", .cpu = 1 }, { 11, 11, "b", .cpu = 1 }, { 12, 12, "c", .cpu = 1 },
+	        { 13, 13, "d", .cpu = 1 }, { 14, 14, "e", .cpu = 1 }, { 15, 15, "f", .cpu = 0.9 },
+	        { 16, 16, "pfmtop", .cpu = 1 });
+	assert_verdict("cpu-bound cpu-bound cpu-bound cpu-bound cpu-bound");
+	assert_says(closing_words(), "1 lesser finding is left out");
+}
+
+static void the_next_command_quotes_what_comes_from_outside(void **state)
+{
+	SECONDS(8, { 10, 10, "hot", .cpu = 1 });
+	scene.origin.command = (char *[]){ "./a.out", "$(reboot)", "it's", "", "n=1", NULL };
+	assert_verdict("cpu-bound");
+	assert_string_equal(ranked(1)->next, "pfmtop profile -- ./a.out '$(reboot)' 'it'\\''s' '' n=1");
+	scene.origin = (struct finding_origin){ .recording = "-a b.db" };
+	assert_verdict("cpu-bound");
+	assert_string_equal(ranked(1)->next, "pfmtop replay './-a b.db' -H --from 3s");
+}
+
+#define TEST(name) cmocka_unit_test_teardown(name, clear_scene)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(a_healthy_server_has_no_finding),
+		TEST(threads_behind_a_deadlock_are_part_of_it),
+		TEST(a_chain_of_locks_is_named_by_its_head),
+		TEST(a_holder_that_accounts_for_little_is_not_named),
+		TEST(a_pool_that_takes_turns_at_accept_is_idle),
+		TEST(a_chance_glance_is_no_finding),
+		TEST(glances_and_close_readings_of_one_lock_are_one_finding),
+		TEST(a_holder_at_the_disk_comes_before_its_queue),
+		TEST(backends_that_take_turns_at_the_disk_come_before_the_log_s_lock),
+		TEST(a_row_s_queue_is_named_by_its_first_waiter),
+		TEST(a_busy_machine_neither_hides_the_disk_nor_makes_a_hot_loop_of_it),
+		TEST(a_hot_loop_follows_its_neighbour),
+		TEST(a_program_that_competes_with_itself_is_cpu_bound),
+		TEST(a_quota_is_not_contention),
+		TEST(an_idle_process_in_a_throttled_cgroup_has_no_finding),
+		TEST(stolen_time_is_not_taken_for_blocked_time),
+		TEST(only_steady_growth_is_a_leak),
+		TEST(faults_come_before_the_cpu_time_they_take_and_after_the_growth_they_are_of),
+		TEST(short_processes_are_put_down_to_the_ancestor_that_lasts),
+		TEST(a_long_run_is_a_burst_and_many_requests_are_not),
+		TEST(a_hot_loop_is_named_by_the_innermost_function_with_most_of_it),
+		TEST(what_is_hidden_is_not_ruled_out),
+		TEST(only_a_few_findings_are_listed_and_pfmtop_is_none),
+		TEST(the_next_command_quotes_what_comes_from_outside),
+	};
+
+	text_init();
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

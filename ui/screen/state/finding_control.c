@@ -1,0 +1,106 @@
+#include "ui/screen/state/finding_control.h"
+
+#include "ui/table/findings/finding_rules.h"
+
+/* A moment's trouble is not worth the header. */
+static const double least_header_span_ns = 2.5 * NS_PER_SECOND;
+/* However short the intervals are, a brief verdict on the present is made only this often. */
+static const uint64_t brief_period_ns = 900 * NS_PER_MS;
+
+void finding_control_free(struct finding_control *control)
+{
+	finding_free_verdict(&control->verdict);
+	evidence_free(&control->evidence);
+}
+
+static bool can_look(const struct timeline *timeline)
+{
+	return !timeline_is_past(timeline) && !timeline->link->has_ended;
+}
+
+static const char *why_unsampled(const struct finding_control *control)
+{
+	const struct sampling_order *asked = &control->sampling->asked;
+
+	if (!can_look(control->waits->timeline))
+		return control->evidence.has_samples ? NULL : "no profile was taken then; pfmtop why takes one";
+	if (asked->purpose == SAMPLING_OFF)
+		return control->sampling_id > asked->sampling.id ? "sampling was refused; see pfmtop doctor"
+		                                                 : "no profile is being taken; y takes one";
+	return asked->sampling.focus.serial || asked->sampling.off_cpu || !sampling_measures_time(&asked->sampling)
+	               ? "another profile is being taken; end it, and press y"
+	               : NULL;
+}
+
+static bool is_current(const struct finding_control *control, const struct snapshot *shown, bool in_full,
+                       uint64_t sampled_ns)
+{
+	const struct timeline *timeline = control->waits->timeline;
+	const struct evidence *evidence = &control->evidence;
+
+	if (!evidence->intervals || evidence->is_brief == in_full)
+		return false;
+	if (in_full)
+		return evidence->end_ns == shown->end_ns && control->sampled_ns == sampled_ns;
+	return shown->end_ns - evidence->end_ns < (timeline->held || timeline->link->has_ended ? 1 : brief_period_ns);
+}
+
+void finding_control_update(struct finding_control *control, bool in_full)
+{
+	const struct timeline *timeline = control->waits->timeline;
+	struct snapshot *shown = timeline_shown(timeline);
+	uint64_t sampled_ns = profile_history_end_ns(&timeline->history.profiles);
+
+	if (!shown || is_current(control, shown, in_full, sampled_ns))
+		return;
+	finding_control_free(control);
+	control->sampled_ns = sampled_ns;
+	control->evidence.is_brief = !in_full;
+	evidence_add_span(&control->evidence, &timeline->history, shown, FINDING_SPAN_NS);
+	finding_rules_judge(&control->verdict, &control->evidence);
+	if (!in_full)
+		return;
+	control->origin.unsampled = why_unsampled(control);
+	control->origin.first_time = timeline->link->source->extent ? timeline->link->source->extent->first_time : 0;
+	finding_text_tell(&control->verdict, &control->origin);
+}
+
+const struct finding *finding_control_worst(const struct finding_control *control)
+{
+	return control->verdict.findings.count && evidence_ns(&control->evidence) >= least_header_span_ns
+	               ? control->verdict.findings.items[0]
+	               : NULL;
+}
+
+void finding_control_look(struct finding_control *control)
+{
+	struct sampling_control *sampling = control->sampling;
+	unsigned asked_id = control->waits->asked.id;
+
+	if (!can_look(control->waits->timeline))
+		return;
+	wait_control_select(control->waits, &(struct task){ 0 });
+	if (control->waits->asked.id != asked_id)
+		control->wait_request_id = control->waits->asked.id;
+	if (sampling->asked.purpose != SAMPLING_OFF && sampling->asked.purpose != SAMPLING_FOR_DETAIL)
+		return;
+	sampling_control_start(sampling, (struct sampling){ .frequency = THIN_FREQUENCY }, NULL);
+	control->sampling_id =
+		sampling->asked.purpose == SAMPLING_FOR_TARGET ? sampling->asked.sampling.id : sampling->last_id + 1;
+}
+
+void finding_control_adopt(struct finding_control *control)
+{
+	control->wait_request_id = control->waits->asked.id;
+	control->sampling_id = 1; /* Also if that was refused. */
+}
+
+void finding_control_end_look(struct finding_control *control)
+{
+	if (control->wait_request_id && control->wait_request_id == control->waits->asked.id &&
+	    !control->waits->timeline->link->has_ended)
+		wait_control_stop(control->waits);
+	if (control->sampling_id && control->sampling_id == control->sampling->asked.sampling.id)
+		sampling_control_stop(control->sampling);
+	control->wait_request_id = control->sampling_id = 0;
+}

@@ -1,0 +1,408 @@
+#include "ui/table/findings/evidence.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/base/u64.h"
+
+enum {
+	KTHREADD_PID = 2,
+	MAX_CHILD_NAMES = 16, /* For each parent. The last takes in all the rest. */
+	MAX_SHORT_ANCESTORS = 8,
+	BRIEF_LEAST_FAULTS = 100, /* In one interval. */
+};
+
+static const uint64_t short_life_ns = NS_PER_SECOND;
+/* Brief evidence has the threads of a process only if that is ready to run for this share of the interval. */
+static const double brief_least_demand = 0.1;
+/* An interval with this share of the busiest one's CPU time is a burst too. */
+static const double like_busiest = 0.7;
+
+/* One snapshot while it is being added. */
+struct intake {
+	struct evidence *evidence;
+	const struct snapshot *snapshot;
+	struct snapshot *previous; /* Retained; or NULL. */
+	double wall_ns;
+	size_t slots[FIGURE_COUNT]; /* 0 for a figure that it lacks. */
+	struct id_map by_pid; /* Its processes, once that is needed. */
+};
+
+/* A figure of the interval; NAN if it is not known. */
+static double figure_of(const struct intake *intake, const struct row *row, enum figure_id figure)
+{
+	struct count count = row->figures[intake->slots[figure]].interval;
+
+	return intake->slots[figure] && count_is_known(count) ? count.number : NAN;
+}
+
+static double demand_ns(const struct row *row)
+{
+	return row->figures[SLOT_CPU].interval.number + row->figures[SLOT_WAIT].interval.number;
+}
+
+/* The kernel's threads only work for others, and pfmtop is no finding of its own unless it is the whole target. */
+static bool is_judged(const struct snapshot *snapshot, const struct row *process)
+{
+	const struct process_info *info = process->process;
+
+	return process->task.kind == ROW_PROCESS && !row_ended_earlier(process) &&
+	       (info->command_line || process->task.life != ROW_LIVE ||
+	        (info->ppid != KTHREADD_PID && process->task.pid != KTHREADD_PID)) &&
+	       (snapshot->processes.count == 1 || strcmp(process->task.name, "pfmtop") != 0);
+}
+
+static void add_load(const struct intake *intake, struct thread_evidence *thread, const struct row *row)
+{
+	struct thread_load load = { intake->wall_ns, row->figures[SLOT_CPU].interval.number,
+		                    row->figures[SLOT_WAIT].interval.number, figure_of(intake, row, FIGURE_SWITCHES) };
+
+	/* A program's start and its end are bursts of no interest. */
+	if (isnan(load.switches) || row->task.since_ns + short_life_ns / 10 > intake->snapshot->begin_ns ||
+	    row->task.until_ns)
+		return;
+	if (!thread->loads++ || load.cpu_ns * thread->quietest.wall_ns < thread->quietest.cpu_ns * load.wall_ns)
+		thread->quietest = load;
+	if (like_busiest * load.cpu_ns > thread->busiest.cpu_ns)
+		run_samples_free(&thread->burst);
+	if (load.cpu_ns > thread->busiest.cpu_ns)
+		thread->busiest = load;
+	thread->is_in_burst = load.cpu_ns >= like_busiest * thread->busiest.cpu_ns;
+}
+
+static struct thread_evidence *find_by_serial(const struct evidence *evidence, uint64_t serial)
+{
+	uint32_t position = key_map_find(&evidence->waits.positions, serial);
+
+	return position && position <= evidence->threads.count ? &evidence->threads.items[position - 1] : NULL;
+}
+
+/* A thread that was idle until now has been known all along, and one that has only just been read has not. */
+static uint64_t known_since_ns(const struct intake *intake, const struct row *row)
+{
+	const struct waits *waits = intake->previous ? intake->previous->waits : NULL;
+
+	return waits && waits->request.id && !waits_find(waits, row->task.serial)
+	               ? max_u64(row->task.since_ns, intake->snapshot->begin_ns)
+	               : row->task.since_ns;
+}
+
+static void add_thread(const struct intake *intake, const struct row *process, const struct row *row)
+{
+	struct evidence *evidence = intake->evidence;
+	struct thread_evidence *thread = find_by_serial(evidence, row->task.serial);
+
+	if (thread && thread->added_ns == evidence->end_ns)
+		return;
+	const struct thread_sums *sums = wait_sums_add_thread(&evidence->waits, intake->snapshot, process, row);
+
+	if (!sums)
+		return;
+	if (evidence->threads.count < evidence->waits.threads.count)
+		ARRAY_PUSH(&evidence->threads,
+		           (struct thread_evidence){ sums, .since_ns = known_since_ns(intake, row) });
+	thread = find_by_serial(evidence, sums->key.row);
+	thread->until_ns = row->task.until_ns;
+	thread->added_ns = evidence->end_ns;
+	thread->is_in_burst = false;
+	add_load(intake, thread, row);
+}
+
+static struct process_evidence *process_of(struct evidence *evidence, const struct row *row)
+{
+	uint64_t serial = row ? row->task.serial : 0;
+	uint32_t position = key_map_find(&evidence->process_positions, serial);
+
+	if (!position) {
+		ARRAY_PUSH(&evidence->processes, (struct process_evidence){ 0 });
+		position = key_map_add(&evidence->process_positions, serial, evidence->processes.count);
+	}
+	struct process_evidence *process = &evidence->processes.items[position - 1];
+
+	if (row)
+		process->task = row->task;
+	return process;
+}
+
+static bool is_short_lived(const struct snapshot *snapshot, const struct task *task)
+{
+	return task->since_ns > snapshot->totals_begin_ns &&
+	       delta_u64(task->since_ns, task->until_ns ? task->until_ns : snapshot->end_ns) < short_life_ns;
+}
+
+static const struct row *parent_of(struct intake *intake, const struct row *process)
+{
+	if (id_map_count(&intake->by_pid) == 0)
+		VECTOR_EACH (struct row, row, &intake->snapshot->processes)
+			if (row->task.kind == ROW_PROCESS && row->task.pid && !row_ended_earlier(row))
+				id_map_put(&intake->by_pid, row->task.pid, row);
+	return id_map_find(&intake->by_pid, process->process->ppid);
+}
+
+/* The nearest ancestor that is not short-lived itself, or else the furthest that is known. */
+static const struct row *starter_of(struct intake *intake, const struct row *process)
+{
+	const struct row *starter = parent_of(intake, process);
+
+	for (int i = 0; starter && i < MAX_SHORT_ANCESTORS && is_short_lived(intake->snapshot, &starter->task) &&
+	                parent_of(intake, starter);
+	     i++)
+		starter = parent_of(intake, starter);
+	return starter;
+}
+
+static void add_short_process(struct intake *intake, const struct row *row)
+{
+	struct process_evidence *starter = process_of(intake->evidence, starter_of(intake, row));
+	const struct id_list *members = row->process->member_pids;
+	size_t place = 0;
+
+	while (place < starter->children.count && place < MAX_CHILD_NAMES - 1 &&
+	       strcmp(starter->children.items[place].name, row->task.name) != 0)
+		place++;
+	if (place == starter->children.count) {
+		ARRAY_PUSH(&starter->children, (struct short_children){ 0 });
+		memcpy(starter->children.items[place].name, row->task.name, TASK_NAME_SIZE);
+	}
+	starter->children.items[place].count += members ? (double)members->count : 1;
+	starter->children.items[place].cpu_ns += row->figures[SLOT_CPU].total.number;
+}
+
+static void add_growth(const struct intake *intake, struct process_evidence *process, const struct row *row)
+{
+	struct memory_growth *growth = &process->growth;
+	double step = figure_of(intake, row, FIGURE_RSS);
+	uint64_t since_ns = max_u64(growth->last_gain_ns, max_u64(intake->evidence->begin_ns, row->task.since_ns));
+
+	/* Loading a program is no growth. */
+	if (isnan(step) || (row->task.since_ns >= intake->snapshot->begin_ns && intake->evidence->intervals == 1))
+		return;
+	growth->size_bytes = row->figures[intake->slots[FIGURE_RSS]].total.number;
+	growth->lost_bytes += fmax(-step, 0);
+	if (step <= 0)
+		return;
+	growth->gained_bytes += step;
+	growth->largest_step_bytes = fmax(growth->largest_step_bytes, step);
+	growth->longest_pause_ns = max_u64(growth->longest_pause_ns, delta_u64(since_ns, intake->snapshot->begin_ns));
+	growth->last_gain_ns = intake->snapshot->end_ns;
+}
+
+static void add_process_figures(const struct intake *intake, const struct row *row)
+{
+	struct process_evidence *process = process_of(intake->evidence, row);
+
+	process->cpu_ns += row->figures[SLOT_CPU].interval.number;
+	process->faults += fmax(figure_of(intake, row, FIGURE_FAULTS), 0);
+	add_growth(intake, process, row);
+	VECTOR_EACH (const struct row, part, &row->process->rows) {
+		if (part->task.kind == ROW_THREAD)
+			break;
+		if (part->figures[SLOT_CPU].interval.number > 0 && strcmp(part->task.name, EXITED_CHILDREN_NAME) == 0) {
+			process->unlisted_cpu_ns += part->figures[SLOT_CPU].interval.number;
+			process->unlisted_wall_ns += intake->wall_ns;
+			process->faults -= fmax(figure_of(intake, part, FIGURE_FAULTS), 0);
+		}
+	}
+}
+
+static void add_process(struct intake *intake, const struct row *process)
+{
+	bool is_brief = intake->evidence->is_brief;
+	bool is_busy = !is_brief || demand_ns(process) >= brief_least_demand * intake->wall_ns;
+
+	intake->evidence->cpu_ns += process->figures[SLOT_CPU].interval.number;
+	if (process->task.life == ROW_JUST_ENDED && process->task.state == STATE_EXITED &&
+	    is_short_lived(intake->snapshot, &process->task))
+		add_short_process(intake, process);
+	else if (is_busy || fabs(figure_of(intake, process, FIGURE_RSS)) > 0 ||
+	         figure_of(intake, process, FIGURE_FAULTS) >= BRIEF_LEAST_FAULTS)
+		add_process_figures(intake, process);
+	if (!is_busy)
+		return;
+	VECTOR_EACH (const struct row, row, &process->process->rows)
+		if (demand_ns(row) > (is_brief ? brief_least_demand / 10 * intake->wall_ns : 0))
+			add_thread(intake, process, row);
+}
+
+static bool can_be_finding(const struct thread_waits *waits)
+{
+	for (size_t i = 0; i < waits->count; i++) {
+		enum wait_kind kind = waits->shares[i].wait->kind;
+
+		if (kind == WAIT_LOCK || kind == WAIT_DISK || kind == WAIT_FAULT)
+			return true;
+	}
+	return false;
+}
+
+/* A thread's serial is above its process's, and most often next to it. */
+static const struct row *process_with_thread(const struct vector *processes, size_t end, uint64_t serial)
+{
+	while (end-- > 0) {
+		const struct row *process = processes->items[end];
+
+		if (row_find(&process->process->rows, serial))
+			return process;
+	}
+	return NULL;
+}
+
+/* Adds the threads that wait for something other than work, whether they have run or not. */
+static void add_blocked_threads(const struct intake *intake)
+{
+	const struct snapshot *snapshot = intake->snapshot;
+	const struct vector *processes = &snapshot->processes;
+	const struct row *process = NULL;
+	size_t end = 0;
+
+	for (uint64_t serial = 0; (serial = waits_next_busy(snapshot->waits, serial));) {
+		if (intake->evidence->is_brief && !can_be_finding(waits_find(snapshot->waits, serial)))
+			continue;
+		while (end < processes->count && ((const struct row *)processes->items[end])->task.serial < serial)
+			end++;
+		if (!process || !row_find(&process->process->rows, serial))
+			process = process_with_thread(processes, end, serial);
+		if (process && is_judged(snapshot, process))
+			add_thread(intake, process, row_find(&process->process->rows, serial));
+	}
+}
+
+static void add_to_mean(struct mean *mean, double value, double ns)
+{
+	if (isfinite(value))
+		*mean = (struct mean){ mean->sum + value * ns, mean->ns + ns };
+}
+
+static void add_machine(const struct intake *intake)
+{
+	struct evidence *evidence = intake->evidence;
+	const struct snapshot *snapshot = intake->snapshot;
+
+	add_to_mean(&evidence->busy_share, snapshot->machine.busy_share, intake->wall_ns);
+	add_to_mean(&evidence->steal_share, snapshot->machine.cpu_shares[CPU_STEAL], intake->wall_ns);
+	add_to_mean(&evidence->forks_per_second, snapshot->machine.forks / snapshot_seconds(snapshot), intake->wall_ns);
+	evidence->has_quotas |= snapshot->cgroups.is_known;
+}
+
+static void add_sample(void *context, pid_t tid, const struct run_sample *sample)
+{
+	struct evidence *evidence = context;
+	struct thread_evidence *thread = (struct thread_evidence *)evidence_find_thread(evidence, tid);
+
+	evidence->has_samples = true;
+	wait_sums_add_sample(&evidence->waits, tid, sample);
+	if (thread && thread->is_in_burst && thread->added_ns == evidence->end_ns)
+		run_samples_add(&thread->burst, sample);
+}
+
+void evidence_add(struct evidence *evidence, const struct history *history, struct snapshot *snapshot)
+{
+	struct intake intake = { evidence, snapshot, evidence->last,
+		                 .wall_ns = (double)(snapshot->end_ns - snapshot->begin_ns) };
+	const struct waits *waits = snapshot->waits;
+
+	evidence->begin_ns = evidence->intervals++ ? evidence->begin_ns : snapshot->begin_ns;
+	evidence->end_ns = snapshot->end_ns;
+	evidence->end_time = snapshot->time;
+	evidence->last = snapshot_retain(snapshot);
+	for (size_t i = snapshot->events->count; i-- > 0;) {
+		intake.slots[snapshot->events->events[i].figure] = SLOT_FIRST_EVENT + i;
+		evidence->figures |= FIGURE_BIT(snapshot->events->events[i].figure);
+	}
+	evidence->has_waits |= waits != NULL;
+	evidence->has_close_waits |= waits && waits->request.id && !waits->request.focus.serial;
+	if (waits && !evidence->waits.refusal)
+		evidence->waits.refusal = shared_text_retain(waits->refusal);
+	add_machine(&intake);
+	VECTOR_EACH (const struct row, process, &snapshot->processes) {
+		if (count_is_known(process->figures[SLOT_WAIT].interval))
+			evidence->figures |= FIGURE_BIT(FIGURE_WAIT_NS);
+		if (demand_ns(process) > 0 && is_judged(snapshot, process))
+			add_process(&intake, process);
+	}
+	add_blocked_threads(&intake);
+	id_map_clear(&intake.by_pid);
+	snapshot_release(intake.previous);
+	if (!evidence->is_brief)
+		run_samples_visit(&history->profiles, history_samples(history, snapshot), add_sample, evidence);
+}
+
+void evidence_add_span(struct evidence *evidence, const struct history *history, struct snapshot *shown,
+                       uint64_t span_ns)
+{
+	size_t newest = history_age(history, shown->end_ns) + 1;
+	size_t end = newest;
+
+	/* Intervals end a little early or late. */
+	while (history_at(history, end) && history_at(history, end)->begin_ns + span_ns + span_ns / 50 >= shown->end_ns)
+		end++;
+	while (end-- > newest)
+		evidence_add(evidence, history, history_at(history, end));
+	evidence_add(evidence, history, shown);
+}
+
+void evidence_free(struct evidence *evidence)
+{
+	for (size_t i = 0; i < evidence->threads.count; i++)
+		run_samples_free(&evidence->threads.items[i].burst);
+	for (size_t i = 0; i < evidence->processes.count; i++)
+		free(evidence->processes.items[i].children.items);
+	free(evidence->threads.items);
+	free(evidence->processes.items);
+	key_map_free(&evidence->process_positions);
+	wait_sums_free(&evidence->waits);
+	snapshot_release(evidence->last);
+	*evidence = (struct evidence){ 0 };
+}
+
+double evidence_ns(const struct evidence *evidence)
+{
+	return (double)(evidence->end_ns - evidence->begin_ns);
+}
+
+double evidence_lived_ns(const struct evidence *evidence, uint64_t since_ns, uint64_t until_ns)
+{
+	return (double)delta_u64(max_u64(since_ns, evidence->begin_ns), until_ns ? until_ns : evidence->end_ns);
+}
+
+double evidence_thread_ns(const struct evidence *evidence, const struct thread_evidence *thread)
+{
+	return fmax(thread->sums->wall_ns,
+	            thread->sums->tid ? evidence_lived_ns(evidence, thread->since_ns, thread->until_ns) : 0);
+}
+
+double evidence_kind_ns(const struct thread_evidence *thread, enum wait_kind kind)
+{
+	double ns = 0;
+
+	for (size_t i = 0; i < thread->sums->waits.count; i++)
+		ns += thread->sums->waits.items[i].wait->kind == kind ? thread->sums->waits.items[i].ns : 0;
+	return ns;
+}
+
+double evidence_mean(struct mean mean)
+{
+	return mean.ns > 0 ? mean.sum / mean.ns : NAN;
+}
+
+const struct thread_evidence *evidence_find_thread(const struct evidence *evidence, pid_t tid)
+{
+	const struct thread_sums *sums = id_map_find(&evidence->waits.by_tid, tid);
+
+	return sums ? find_by_serial(evidence, sums->key.row) : NULL;
+}
+
+unsigned evidence_count_unread(const struct evidence *evidence)
+{
+	const struct snapshot *last = evidence->last;
+	unsigned unread = 0;
+
+	VECTOR_EACH (const struct row, process, &last->processes)
+		if (is_judged(last, process))
+			VECTOR_EACH (const struct row, row, &process->process->rows)
+				unread += row->task.kind == ROW_THREAD && row->task.life == ROW_LIVE &&
+				          row->task.since_ns <= last->begin_ns && demand_ns(row) == 0 &&
+				          !waits_find(last->waits, row->task.serial);
+	return unread;
+}

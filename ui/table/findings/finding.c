@@ -1,0 +1,40 @@
+#include "ui/table/findings/finding.h"
+
+#include <stdlib.h>
+
+const char *const finding_kind_names[FINDING_KIND_COUNT] = {
+	"deadlock",        "lock",          "disk",  "throttled", "steal", "cpu-contention", "cpu-bound",
+	"short-processes", "memory-growth", "faults"
+};
+
+struct finding_subject finding_subject(const struct finding *finding)
+{
+	if (finding->process) {
+		const struct task *task = &finding->process->task;
+
+		return (struct finding_subject){ { task->serial, task->serial }, task->pid, 0, task->name, task->name };
+	}
+	const struct thread_sums *lead = finding->group.lead->sums;
+
+	return (struct finding_subject){ lead->key, lead->pid, lead->tid, lead->name, lead->process_name };
+}
+
+static void free_findings(struct vector *findings)
+{
+	VECTOR_EACH (struct finding, finding, findings) {
+		vector_free(&finding->group.members);
+		wait_release(finding->place.wait);
+		wait_release(finding->hottest.wait);
+		free(finding->summary);
+		free(finding->next);
+		vector_free_items(&finding->sentences);
+	}
+	vector_free_items(findings);
+}
+
+void finding_free_verdict(struct verdict *verdict)
+{
+	free_findings(&verdict->findings);
+	free_findings(&verdict->others);
+	*verdict = (struct verdict){ 0 };
+}

@@ -1,0 +1,534 @@
+#include "ui/table/findings/finding_text.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "src/base/alloc.h"
+#include "src/base/text.h"
+#include "src/model/cgroup_name.h"
+#include "src/model/wait_rules.h"
+#include "ui/table/findings/known_locks.h"
+#include "ui/table/findings/next_command.h"
+#include "ui/table/waits/wait_text.h"
+
+enum {
+	TOLD_CALLERS = 2,
+	TOLD_CHILDREN = 4,
+	FEW_PROCESSES = 8, /* Among more, some always wait for a peer or a child, which is not worth a remark. */
+};
+
+_Static_assert((int)FINDING_TEXT_SIZE == (int)WAIT_TEXT_SIZE, "wait_text adds to the same texts");
+
+/* What each kind is called where it is ruled out. */
+static const char *const topics[FINDING_KIND_COUNT] = {
+	[FINDING_DEADLOCK] = "deadlock",
+	[FINDING_LOCK] = "locks",
+	[FINDING_DISK] = "disk",
+	[FINDING_THROTTLED] = "CPU quota",
+	[FINDING_STEAL] = "steal",
+	[FINDING_CPU_CONTENTION] = "CPU contention",
+	[FINDING_CPU_BOUND] = "hot loops",
+	[FINDING_SHORT_PROCESSES] = "short processes",
+	[FINDING_MEMORY_GROWTH] = "memory growth",
+	[FINDING_FAULTS] = "page faults",
+};
+
+/* A finding while it is being told. Its first sentence becomes the summary. */
+struct telling {
+	struct finding *finding;
+	const struct evidence *evidence;
+	const struct finding_origin *origin;
+	bool is_plural;
+	char text[FINDING_TEXT_SIZE];
+};
+
+/* A number in a buffer of its own, so that several can be arguments of one call. */
+struct number_text {
+	char text[NUMBER_SIZE];
+};
+
+static struct number_text spell(double number, enum unit unit)
+{
+	struct number_text spelt;
+
+	number_format(spelt.text, number, unit);
+	return spelt;
+}
+
+static struct number_text spell_percent(const struct finding *finding)
+{
+	struct number_text spelt;
+
+	snprintf(spelt.text, NUMBER_SIZE, "%s%.0f%%", finding->percent.state == VALUE_EXACT ? "" : "~",
+	         finding->percent.number);
+	return spelt;
+}
+
+__attribute__((format(printf, 2, 3))) static void say(struct telling *telling, const char *format, ...)
+{
+	size_t length = strlen(telling->text);
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(telling->text + length, sizeof telling->text - length, format, arguments);
+	va_end(arguments);
+}
+
+static void end_sentence(struct telling *telling)
+{
+	char *sentence = alloc_format("%s.", telling->text);
+
+	if (telling->finding->summary)
+		vector_push(&telling->finding->sentences, sentence);
+	else
+		telling->finding->summary = sentence;
+	*telling->text = '\0';
+}
+
+/* The ending of a verb whose subject is the finding's. */
+static const char *verb_s(const struct telling *telling)
+{
+	return telling->is_plural ? "" : "s";
+}
+
+static void say_subject(struct telling *telling)
+{
+	const struct vector *members = &telling->finding->group.members;
+	struct finding_subject subject = finding_subject(telling->finding);
+	bool is_one_process = subject.pid;
+	bool is_one_program = true;
+	bool are_processes = true;
+
+	VECTOR_EACH (const struct thread_evidence, member, members) {
+		is_one_process &= member->sums->pid == subject.pid;
+		is_one_program &= strcmp(member->sums->process_name, subject.process_name) == 0;
+		are_processes &= member->sums->pid == member->sums->tid;
+	}
+	telling->is_plural = members->count > 1 || !subject.pid;
+	if (!subject.pid)
+		say(telling, "Short-lived threads named %s", subject.name);
+	else if (members->count <= 1 && (!subject.tid || subject.tid == subject.pid))
+		say(telling, "%s (%d)", subject.name, subject.pid);
+	else if (members->count == 1)
+		say(telling, "Thread %s (%d) of %s", subject.name, subject.tid, subject.process_name);
+	else if (is_one_process)
+		say(telling, "%zu threads of %s (%d)", members->count, subject.process_name, subject.pid);
+	else if (is_one_program)
+		say(telling, "%zu %s %s", members->count, subject.process_name,
+		    are_processes ? "processes" : "threads");
+	else
+		say(telling, "%s (%d) and %zu other thread%s", subject.name, subject.tid, members->count - 1,
+		    members->count > 2 ? "s" : "");
+}
+
+static void say_frame(struct telling *telling, const char *before, const struct wait_frame *frame)
+{
+	if (!frame)
+		return;
+	say(telling, "%s", before);
+	wait_text_frame(telling->text, frame);
+}
+
+/* The summary of a wait, such as "flusher (7) waits for the disk 71% of the time, in flush_log". */
+static void tell_wait(struct telling *telling, const char *what)
+{
+	const struct finding *finding = telling->finding;
+
+	say(telling, "%s", finding->is_sum ? "Between them, " : "");
+	say_subject(telling);
+	say(telling, " wait%s for %s %s of the time", verb_s(telling), what, spell_percent(finding).text);
+	if (!finding->object || !finding->frame || !strstr(finding->object, finding->frame->function))
+		say_frame(telling, ", in ", finding->frame);
+	end_sentence(telling);
+}
+
+static void say_culprit(struct telling *telling, const struct culprit *culprit)
+{
+	wait_text_culprit(telling->text, culprit);
+	if (culprit->is_inferred)
+		say(telling, ", by inference,");
+}
+
+static void say_callers(struct telling *telling, const struct wait *wait)
+{
+	const struct wait_stack *stack = wait ? wait->stack : NULL;
+
+	for (size_t i = 1;
+	     stack && i <= TOLD_CALLERS && i < stack->depth && wait_rules_own_frame(&stack->frames[i], 1) == 0; i++)
+		say_frame(telling, i == 1 ? ", under " : " and ",
+		          &(struct wait_frame){ .function = stack->frames[i].function });
+}
+
+static void tell_unsampled(struct telling *telling)
+{
+	say(telling, "Where it runs is not known: %s",
+	    telling->origin->unsampled ? telling->origin->unsampled : "it has too few samples; measure for longer");
+	end_sentence(telling);
+}
+
+static void tell_deadlock(struct telling *telling)
+{
+	const struct finding *finding = telling->finding;
+	const struct wait *wait = finding->group.wait;
+	struct finding_subject subject = finding_subject(finding);
+	const struct culprit *waiter = &(struct culprit){ .pid = subject.pid, subject.tid, subject.name };
+
+	say_subject(telling);
+	say(telling, " %s stuck %s a deadlock", telling->is_plural ? "are" : "is",
+	    wait->culprit.is_deadlock ? "in" : "behind");
+	end_sentence(telling);
+	for (; wait && wait->culprit.role; waiter = &wait->culprit, wait = wait->culprit.doing) {
+		wait_text_culprit(telling->text, waiter);
+		say(telling, " ");
+		wait_text_activity(telling->text, wait, wait->object);
+		say(telling, ", which ");
+		say_culprit(telling, &wait->culprit);
+		say(telling, " holds");
+		end_sentence(telling);
+	}
+	if (finding->group.queued) {
+		say(telling, "%u of them %s only queued behind it", finding->group.queued,
+		    finding->group.queued > 1 ? "are" : "is");
+		end_sentence(telling);
+	}
+}
+
+static void tell_holder(struct telling *telling)
+{
+	const struct finding *finding = telling->finding;
+	const struct culprit *holder = &finding->culprit;
+
+	say_culprit(telling, holder);
+	say(telling, " holds it");
+	if (finding->group.culprit_threads > 1)
+		say(telling, ", by turns with %u like it,", finding->group.culprit_threads - 1);
+	if (finding->group.culprit_share < 0.8)
+		say(telling, " for %.0f%% of the wait", 100 * finding->group.culprit_share);
+	if (finding->place.wait) {
+		say_frame(telling, " while it runs. Most of its samples are in ", wait_own_frame(finding->place.wait));
+		say_callers(telling, finding->place.wait);
+	} else if (holder->doing) {
+		say(telling, "%s while it ", finding->group.doing_share < 0.8 ? " mostly" : "");
+		wait_text_activity(telling->text, holder->doing, holder->doing->object);
+	}
+	end_sentence(telling);
+	const struct culprit *head = holder->doing ? wait_chain_head(holder->doing) : NULL;
+
+	if (head && head->doing && head->role != CULPRIT_RIVAL) {
+		say(telling, "At the head of that chain, ");
+		say_culprit(telling, head);
+		say(telling, " ");
+		wait_text_activity(telling->text, head->doing, head->doing->object);
+		end_sentence(telling);
+	}
+	if (holder->doing && holder->doing->kind == WAIT_RUNNING && !holder->doing->stack &&
+	    evidence_find_thread(telling->evidence, holder->tid))
+		tell_unsampled(telling);
+}
+
+static void tell_lock(struct telling *telling)
+{
+	const struct finding *finding = telling->finding;
+	const struct known_lock *known = known_locks_find(finding->group.wait);
+	const char *object = finding->object ? finding->object : "a lock";
+	char what[FINDING_TEXT_SIZE];
+
+	snprintf(what, sizeof what, "%s%s",
+	         *object == '/'   ? "a lock on "
+	         : *object == '0' ? "the lock at "
+	                          : "",
+	         object);
+	tell_wait(telling, what);
+	if (finding->culprit.role)
+		tell_holder(telling);
+	else
+		vector_push(&telling->finding->sentences,
+		            alloc_string(known ? known->advice : "No one holder is known."));
+	if (finding->group.queued && !known) {
+		say(telling, "%u of them wait%s for it through other locks", finding->group.queued,
+		    finding->group.queued > 1 ? "" : "s");
+		end_sentence(telling);
+	}
+}
+
+static void tell_disk(struct telling *telling)
+{
+	const struct finding *finding = telling->finding;
+	const struct wait_group *group = &finding->group;
+
+	tell_wait(telling, "the disk");
+	if (group->wait->call) {
+		say(telling, "The longest wait is in %s%s%s", group->wait->call, finding->object ? " of " : "",
+		    finding->object ? finding->object : "");
+		end_sentence(telling);
+	}
+}
+
+static void tell_throttled(struct telling *telling)
+{
+	const struct finding *finding = telling->finding;
+	const struct cgroup_limits *limits = &telling->evidence->last->cgroups;
+	char name[NAME_SIZE];
+
+	cgroup_name_shorten(finding->object, name, sizeof name);
+	say_subject(telling);
+	say(telling, " %s held back by the CPU quota of %s %s of the time", telling->is_plural ? "are" : "is", name,
+	    spell_percent(finding).text);
+	end_sentence(telling);
+	for (size_t i = 0; i < limits->limited.count; i++) {
+		const struct cgroup_limit *limit = &limits->limited.items[i];
+
+		if (limit->owner && strcmp(limit->owner, finding->object) == 0 && isfinite(limit->quota)) {
+			say(telling, "The quota is %.3g CPU%s; raise it, or do less work", limit->quota,
+			    limit->quota == 1 ? "" : "s");
+			end_sentence(telling);
+			return;
+		}
+	}
+}
+
+static void tell_steal(struct telling *telling)
+{
+	say_subject(telling);
+	say(telling, " lose%s %s of the time to the hypervisor", verb_s(telling), spell_percent(telling->finding).text);
+	end_sentence(telling);
+	say(telling, "It gives %.0f%% of all CPUs' time to other machines; the cause is outside this one",
+	    100 * evidence_mean(telling->evidence->steal_share));
+	end_sentence(telling);
+}
+
+static void tell_contention(struct telling *telling)
+{
+	const struct finding *finding = telling->finding;
+	const struct culprit *rival = &finding->culprit;
+	double busy_share = evidence_mean(telling->evidence->busy_share);
+	int cpus = telling->evidence->last->machine.cpus;
+
+	tell_wait(telling, "a CPU");
+	if (rival->role) {
+		say_culprit(telling, rival);
+		say(telling, " runs in %s place", telling->is_plural ? "their" : "its");
+		if (finding->group.culprit_threads > 1)
+			say(telling, ", with %u like it", finding->group.culprit_threads - 1);
+		if (finding->group.culprit_share < 0.8)
+			say(telling, ", for %.0f%% of the wait", 100 * finding->group.culprit_share);
+		end_sentence(telling);
+	}
+	if (finding->object) {
+		say(telling, "%s allowed on %s only", telling->is_plural ? "They are" : "It is", finding->object);
+		end_sentence(telling);
+	}
+	if (!isnan(busy_share)) {
+		say(telling, cpus > 1 ? "The machine's %d CPUs are %.0f%% busy" : "The machine's %d CPU is %.0f%% busy",
+		    cpus, 100 * busy_share);
+		end_sentence(telling);
+	}
+}
+
+static void tell_cpu_bound(struct telling *telling)
+{
+	const struct finding *finding = telling->finding;
+	const struct thread_load *busiest = &finding->group.lead->busiest;
+
+	say_subject(telling);
+	if (finding->is_burst)
+		say(telling, " stalls its event loop with bursts of CPU time");
+	else
+		say(telling, " %s CPU-bound, running %s of the time", telling->is_plural ? "are" : "is",
+		    spell_percent(finding).text);
+	say_frame(telling, ", in ", finding->frame);
+	end_sentence(telling);
+	if (finding->is_burst) {
+		say(telling, "It ran for %s within %s, but for only %s of all the time",
+		    spell(busiest->cpu_ns, UNIT_TIME).text, spell(busiest->wall_ns, UNIT_TIME).text,
+		    spell_percent(finding).text);
+		end_sentence(telling);
+	}
+	if (!finding->frame) {
+		tell_unsampled(telling);
+		return;
+	}
+	say(telling, "%.0f%% of %s samples are in that function", 100 * finding->place.share,
+	    finding->is_burst ? "the bursts'" : "the");
+	say_callers(telling, finding->place.wait);
+	end_sentence(telling);
+	const struct wait_frame *hottest = wait_own_frame(finding->hottest.wait);
+
+	if (hottest && strcmp(hottest->function, finding->frame->function) != 0) {
+		say_frame(telling, "The hottest function is ", hottest);
+		say(telling, ", with %.0f%%", 100 * finding->hottest.share);
+		end_sentence(telling);
+	}
+}
+
+static void tell_short_processes(struct telling *telling)
+{
+	const struct finding *finding = telling->finding;
+
+	if (finding->culprit.role)
+		say_subject(telling);
+	else
+		say(telling, "An unknown parent");
+	if (isnan(finding->rate))
+		say(telling, " keeps starting short processes");
+	else
+		say(telling, " starts %.0f short processes a second", finding->rate);
+	say(telling, ", which use %s of a CPU", spell_percent(finding).text);
+	end_sentence(telling);
+	if (!isnan(finding->rate)) {
+		say(telling, "%s uses the most of that", finding->object);
+		end_sentence(telling);
+		return;
+	}
+	say(telling, "Most end too soon to be seen, except by root without a target");
+	for (size_t i = 0; i < finding->process->children.count && i < TOLD_CHILDREN; i++)
+		say(telling, "%s%s", i ? ", " : "; some were ", finding->process->children.items[i].name);
+	end_sentence(telling);
+}
+
+static void tell_growth(struct telling *telling)
+{
+	const struct memory_growth *growth = &telling->finding->process->growth;
+
+	say_subject(telling);
+	say(telling, " keeps growing, by %s a second", spell(telling->finding->rate, UNIT_BYTES).text);
+	end_sentence(telling);
+	say(telling, "Its resident memory has risen by %s to %s. If that goes on, it is a leak",
+	    spell(growth->gained_bytes - growth->lost_bytes, UNIT_BYTES).text,
+	    spell(growth->size_bytes, UNIT_BYTES).text);
+	end_sentence(telling);
+}
+
+static void tell_faults(struct telling *telling)
+{
+	const struct finding *finding = telling->finding;
+
+	if (!finding->process) {
+		tell_wait(telling, "page faults");
+		say(telling, "Its pages have to be read from a file or from swap");
+	} else {
+		say_subject(telling);
+		say(telling, " takes %s page faults a second", spell(finding->rate, UNIT_COUNT).text);
+		end_sentence(telling);
+		say(telling, "That is one for every %s of its CPU time",
+		    spell(finding->process->cpu_ns / finding->process->faults, UNIT_TIME).text);
+	}
+	end_sentence(telling);
+}
+
+void finding_text_tell(struct verdict *verdict, const struct finding_origin *origin)
+{
+	static void (*const tellers[FINDING_KIND_COUNT])(struct telling *) = {
+		[FINDING_DEADLOCK] = tell_deadlock,
+		[FINDING_LOCK] = tell_lock,
+		[FINDING_DISK] = tell_disk,
+		[FINDING_THROTTLED] = tell_throttled,
+		[FINDING_STEAL] = tell_steal,
+		[FINDING_CPU_CONTENTION] = tell_contention,
+		[FINDING_CPU_BOUND] = tell_cpu_bound,
+		[FINDING_SHORT_PROCESSES] = tell_short_processes,
+		[FINDING_MEMORY_GROWTH] = tell_growth,
+		[FINDING_FAULTS] = tell_faults,
+	};
+
+	VECTOR_EACH (struct finding, finding, &verdict->findings) {
+		tellers[finding->kind](&(struct telling){ finding, verdict->evidence, .origin = origin });
+		if (finding->cause)
+			vector_unshift(&finding->sentences,
+			               alloc_format("This is part of finding %u.", finding->cause->rank));
+		finding->next = next_command_for(finding, verdict->evidence, origin);
+	}
+}
+
+void finding_text_brief(const struct finding *finding, char text[FINDING_TEXT_SIZE])
+{
+	static const char *const words[FINDING_KIND_COUNT][2] = {
+		[FINDING_LOCK] = { "waits ", " for a lock" },
+		[FINDING_DISK] = { "waits ", " for the disk" },
+		[FINDING_THROTTLED] = { "is throttled ", "" },
+		[FINDING_STEAL] = { "loses ", " to steal" },
+		[FINDING_CPU_CONTENTION] = { "waits ", " for a CPU" },
+		[FINDING_SHORT_PROCESSES] = { "spends ", " of a CPU on short processes" },
+		[FINDING_FAULTS] = { "waits ", " for page faults" },
+	};
+
+	if (finding->kind == FINDING_DEADLOCK || finding->kind == FINDING_CPU_BOUND)
+		snprintf(text, FINDING_TEXT_SIZE,
+		         finding->kind == FINDING_DEADLOCK ? "has a deadlock" : "is CPU-bound");
+	else if (finding->kind == FINDING_MEMORY_GROWTH)
+		snprintf(text, FINDING_TEXT_SIZE, "grows %s/s", spell(finding->rate, UNIT_BYTES).text);
+	else if (finding->percent.state == VALUE_NONE)
+		snprintf(text, FINDING_TEXT_SIZE, "faults %s/s", spell(finding->rate, UNIT_COUNT).text);
+	else
+		snprintf(text, FINDING_TEXT_SIZE, "%s%s%s", words[finding->kind][0], spell_percent(finding).text,
+		         words[finding->kind][1]);
+}
+
+/*
+ * Waits for a peer, for a child and for a signal to go on are no finding, but may be all that a stalled program does.
+ */
+static void remark_on_longest_wait(const struct evidence *evidence, char text[FINDING_TEXT_SIZE])
+{
+	const struct thread_evidence *waiter = NULL;
+	const struct wait_sum *longest = NULL;
+
+	for (size_t i = 0; evidence->last->processes.count <= FEW_PROCESSES && i < evidence->threads.count; i++) {
+		const struct thread_sums *thread = evidence->threads.items[i].sums;
+
+		for (const struct wait_sum *sum = thread->waits.items; sum < thread->waits.items + thread->waits.count;
+		     sum++) {
+			if (!thread->tid || sum->wait->is_idle || sum->wait == wait_unread ||
+			    sum->wait->kind <= WAIT_FAULT ||
+			    sum->ns < (longest ? longest->ns : evidence_ns(evidence) / 2))
+				continue;
+			longest = sum;
+			waiter = &evidence->threads.items[i];
+		}
+	}
+	if (!longest)
+		return;
+	text_append(text, FINDING_TEXT_SIZE, " %s (%d) ", waiter->sums->name, waiter->sums->tid);
+	wait_text_activity(text, longest->wait, longest->object);
+	text_append(text, FINDING_TEXT_SIZE, ", %s%.0f%% of the time; pfmtop waits shows more.",
+	            longest->is_estimate ? "~" : "", 100 * longest->ns / evidence_thread_ns(evidence, waiter));
+}
+
+/* Adds a paragraph with the kinds whose check went as this one did, if it is the first of them. */
+static void list_like(const struct verdict *verdict, const struct finding_check *check, struct vector *paragraphs)
+{
+	char text[FINDING_TEXT_SIZE] = "";
+
+	for (const struct finding_check *other = verdict->checks; other < verdict->checks + FINDING_KIND_COUNT;
+	     other++) {
+		if (other->result != check->result || other->obstacle != check->obstacle)
+			continue;
+		if (other < check)
+			return;
+		text_append(text, sizeof text, "%s%s", *text ? ", " : "", topics[other->kind]);
+	}
+	vector_push(paragraphs, check->obstacle ? alloc_format("Not checked (%s): %s.", text, check->obstacle)
+	                                        : alloc_format("Ruled out: %s.", text));
+}
+
+void finding_text_close(const struct verdict *verdict, struct vector *paragraphs)
+{
+	const struct evidence *evidence = verdict->evidence;
+	char text[FINDING_TEXT_SIZE] = "";
+
+	if (verdict->findings.count == 0) {
+		text_append(text, sizeof text, "No finding. The target uses %s%% of a CPU.",
+		            spell(100 * evidence->cpu_ns / fmax(evidence_ns(evidence), 1), UNIT_PERCENT).text);
+		remark_on_longest_wait(evidence, text);
+		vector_push(paragraphs, alloc_string(text));
+	}
+	if (verdict->left_out)
+		vector_push(paragraphs, alloc_format("%u lesser finding%s left out; a narrower target shows more.",
+		                                     verdict->left_out, verdict->left_out > 1 ? "s are" : " is"));
+	for (enum check_result result = CHECK_RULED_OUT; result <= CHECK_NOT_DONE; result++)
+		for (size_t i = 0; result != CHECK_FOUND && i < FINDING_KIND_COUNT; i++)
+			if (verdict->checks[i].result == result)
+				list_like(verdict, &verdict->checks[i], paragraphs);
+}

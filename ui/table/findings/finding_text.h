@@ -1,0 +1,26 @@
+/* Puts a verdict into words, for the screen and for reports. */
+#pragma once
+
+#include "ui/table/findings/finding.h"
+
+enum {
+	FINDING_TEXT_SIZE = 1024
+};
+
+/* Where the evidence comes from, which decides the commands and the remedies that are offered. */
+struct finding_origin {
+	const char *recording; /* The file of a replay; or NULL. */
+	double first_time; /* When that recording begins, in Unix seconds. */
+	char *const *command; /* The command that pfmtop has started; or NULL. */
+	const char *unsampled; /* Why there is no profile, and the remedy; or NULL. */
+};
+
+/* Gives each finding its summary, its evidence and its next command. */
+void finding_text_tell(struct verdict *verdict, const struct finding_origin *origin);
+/* The few words of the header, such as "waits 94% for a lock". They follow the name of the finding's process. */
+void finding_text_brief(const struct finding *finding, char text[FINDING_TEXT_SIZE]);
+/*
+ * Adds the paragraphs that follow the findings, for the caller to free: what the target does if there are none, what
+ * was ruled out, and what was not checked.
+ */
+void finding_text_close(const struct verdict *verdict, struct vector *paragraphs);

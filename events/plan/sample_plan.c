@@ -96,8 +96,6 @@ static const char *default_event(struct resolver *resolver, const struct samplin
 {
 	struct event event;
 
-	if (sampling->off_cpu)
-		return "context-switches";
 	if (sampling->with_data)
 		return "page-faults";
 	/*
@@ -124,25 +122,53 @@ static bool resolve_syscalls(struct resolver *resolver, struct sampling *samplin
 	                : error_prefix(err, "cannot count system calls"));
 }
 
+/*
+ * The waits of an off-CPU profile are sampled at context switches where that is allowed. All other waits are polled,
+ * which needs no perf event. The time on a CPU is sampled by the clock, since the profile's weights are times.
+ */
+static bool resolve_waits(struct resolver *resolver, struct sampling *sampling, struct vector *notices,
+                          struct error *err)
+{
+	struct error why;
+
+	sampling->has_no_event = !resolver_resolve(resolver, sampling->wall ? "cpu-clock" : "context-switches",
+	                                           RESOLVE_SAMPLED, &sampling->event, &why);
+	sampling->polls_waits = sampling->wall || sampling->has_no_event;
+	if (*sampling->during && sampling->wall)
+		return error_usage(err, "--wall does not tell in which call a wait was; use --during without it");
+	if (*sampling->during && sampling->polls_waits)
+		return error_set(err, "--during needs every wait to be timed: %s", why.message);
+	if (sampling->off_cpu || sampling->has_no_event) {
+		sampling->frequency = 0;
+		sampling->period = !sampling->has_no_event;
+	}
+	if (!sampling->has_no_event) {
+		choose_rate(sampling, notices);
+		return true;
+	}
+	sampling->event = (struct event){ .name = "wall-time", .scope = SCOPE_USER, .asked_scope = SCOPE_USER };
+	if (sampling->wall)
+		vector_push(notices, alloc_format("the time on a CPU has no stacks: %s", why.message));
+	return true;
+}
+
 bool sample_plan_resolve(struct resolver *resolver, const char *name, struct sampling *sampling, struct vector *notices,
                          struct error *err)
 {
 	if (sampling->of_syscalls)
 		return resolve_syscalls(resolver, sampling, err);
+	if (sampling_has_waits(sampling))
+		return resolve_waits(resolver, sampling, notices, err);
+	sampling->polls_waits = sampling->has_no_event = false;
 	if (!name)
 		name = default_event(resolver, sampling);
 	if (!resolver_resolve(resolver, name, RESOLVE_SAMPLED, &sampling->event, err))
-		return err->status != STATUS_USAGE &&
-		       error_prefix(err, "cannot sample %s", sampling->off_cpu ? "waits" : name);
+		return err->status != STATUS_USAGE && error_prefix(err, "cannot sample %s", name);
 	if (sampling->with_data && !sample_plan_has_addresses(&sampling->event))
 		return error_usage(
 			err,
 			"samples of %s have no address of data; use page-faults, or a precise memory event with :p",
 			name);
-	if (sampling->off_cpu) {
-		sampling->frequency = 0;
-		sampling->period = 1;
-	}
 	choose_rate(sampling, notices);
 	return true;
 }

@@ -183,6 +183,7 @@ static bool start_command(struct collector *collector, struct error *err)
 	launch_release(launch);
 	while (!collector->has_exec_result)
 		wait_once(collector, NEVER);
+	waiting_note_exec(&collector->builder.waiting);
 	return launch_confirm(launch, err);
 }
 

@@ -58,9 +58,10 @@ static bool has_thread_events(const struct thread_observer *observer)
 	return profiling->sampler && sampler_is_on_threads(profiling->sampler);
 }
 
-void profiling_init(struct profiling *profiling, struct process_table *table)
+void profiling_init(struct profiling *profiling, struct process_table *table, struct waiting *waiting)
 {
-	*profiling = (struct profiling){ { on_start, on_end, NULL, has_thread_events }, .table = table };
+	*profiling =
+		(struct profiling){ { on_start, on_end, NULL, has_thread_events }, .table = table, .waiting = waiting };
 	vector_push(&table->observers, &profiling->observer);
 }
 
@@ -69,7 +70,7 @@ static void list_cpus(const struct target *target, const struct sampling *sampli
 {
 	const struct task *focus = &sampling->focus;
 	/* In a container, the sampler is to keep only the samples of the container's tasks. */
-	bool takes_machine = target->kind == TARGET_ALL && !focus->serial && !sampling->off_cpu &&
+	bool takes_machine = target->kind == TARGET_ALL && !focus->serial && !sampling_has_waits(sampling) &&
 	                     !sampling->of_syscalls && procfs_sees_whole_machine() && perf_try_cpu_permission() == 0;
 
 	if (focus->serial && focus->kind == ROW_CPU) {
@@ -88,12 +89,14 @@ static bool try_request(const struct sampling *sampling, const struct sampler_se
 	const struct thread *first = threads->count ? threads->items[0] : NULL;
 	bool has_focus = sampling->focus.serial;
 
-	if (cpus->count && sampling->off_cpu)
-		return error_usage(err, "waits belong to threads and not to CPUs; use --off-cpu without -C");
+	if (cpus->count && sampling_has_waits(sampling))
+		return error_usage(err, "waits belong to threads and not to CPUs; use --%s without -C",
+		                   sampling->wall ? "wall" : "off-cpu");
 	if (has_focus && !cpus->count && !first)
 		return error_set(err, "%s has exited; select a task that lives", sampling->focus.name);
 	/* Without a focus the trial is on pfmtop itself, since some of many tasks may be another user's. */
-	return sampler_try(sampling, setup, has_focus && first ? first->row.task.tid : 0, -1, err);
+	return sampling->has_no_event ||
+	       sampler_try(sampling, setup, has_focus && first ? first->row.task.tid : 0, -1, err);
 }
 
 static double allowance_for(const struct context *context, const struct sampling *sampling)
@@ -133,6 +136,30 @@ static struct sampler_setup describe_target(struct context *context, const struc
 	};
 }
 
+static bool open_sampler(struct profiling *profiling, const struct sampling *sampling,
+                         const struct sampler_setup *setup, const struct id_list *cpus, const struct vector *threads,
+                         struct error *err)
+{
+	profiling->sampler = sampler_open(sampling, setup, cpus, err);
+	profiling->samples_tasks = profiling->sampler && cpus->count == 0;
+	VECTOR_EACH (const struct thread, thread, threads)
+		on_start(&profiling->observer, thread, false);
+	return profiling->sampler && sampler_check_started(profiling->sampler, err);
+}
+
+static bool poll_waits(struct profiling *profiling, const struct sampling *sampling, struct analyser *analyser,
+                       struct error *err)
+{
+	if (!waiting_serve_profile(profiling->waiting, sampling, err))
+		return false;
+	profiling->analyser = analyser;
+	profiling->start = (struct wall_start){ clock_now(), profiling->table->context->awaiting_exec };
+	profiling->status = (struct sampling_status){ true, .begin_ns = clock_now(), .end_ns = clock_now(),
+		                                      .unsampleable = count_unknown(VALUE_NOT_COUNTED, 0),
+		                                      .missed = count_unknown(VALUE_NOT_COUNTED, 0) };
+	return true;
+}
+
 bool profiling_begin(struct profiling *profiling, const struct sampling *sampling, struct analyser *analyser,
                      uint64_t epoll_tag, struct error *err)
 {
@@ -151,12 +178,10 @@ bool profiling_begin(struct profiling *profiling, const struct sampling *samplin
 
 	if (works) {
 		profiling_end(profiling);
-		profiling->sampler = sampler_open(sampling, &setup, &cpus, err);
+		works = (sampling->has_no_event ? analyser_begin(analyser, sampling, err)
+		                                : open_sampler(profiling, sampling, &setup, &cpus, &threads, err)) &&
+		        (!sampling->polls_waits || poll_waits(profiling, sampling, analyser, err));
 		profiling->since_ns = context->awaiting_exec ? 0 : clock_now();
-		profiling->samples_tasks = profiling->sampler && cpus.count == 0;
-		VECTOR_EACH (const struct thread, thread, &threads)
-			on_start(&profiling->observer, thread, false);
-		works = profiling->sampler && sampler_check_started(profiling->sampler, err);
 		if (!works)
 			profiling_end(profiling);
 	}
@@ -174,6 +199,12 @@ static void add_overhead_to_budget(struct profiling *profiling)
 
 void profiling_end(struct profiling *profiling)
 {
+	profiling->status.is_running = false;
+	if (profiling->analyser && !profiling->sampler)
+		analyser_publish(profiling->analyser, &profiling->status);
+	if (profiling->analyser)
+		waiting_serve_profile(profiling->waiting, NULL, NULL);
+	profiling->analyser = NULL;
 	if (!profiling->sampler)
 		return;
 	add_overhead_to_budget(profiling);
@@ -183,11 +214,17 @@ void profiling_end(struct profiling *profiling)
 	profiling->samples_tasks = false;
 }
 
-void profiling_end_interval(struct profiling *profiling, const struct interval_totals *totals)
+void profiling_end_interval(struct profiling *profiling, struct snapshot *snapshot,
+                            const struct interval_totals *totals)
 {
 	const struct context *context = profiling->table->context;
 	struct sampler *sampler = profiling->sampler;
 
+	profiling->status.end_ns = snapshot->end_ns;
+	if (profiling->analyser)
+		analyser_feed_interval(profiling->analyser, snapshot, &profiling->start);
+	if (profiling->analyser && !sampler)
+		analyser_publish(profiling->analyser, &profiling->status);
 	if (!sampler)
 		return;
 	if (profiling->samples_tasks && focus_of(profiling)->kind == ROW_GROUP)

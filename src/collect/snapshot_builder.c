@@ -84,7 +84,7 @@ bool snapshot_builder_open(struct snapshot_builder *builder, const struct live_s
 	overhead_budget_set_events(&builder->context.budget, setup->events);
 	hold_tracepoints(builder);
 	process_table_init(&builder->table, &builder->context);
-	profiling_init(&builder->profiling, &builder->table);
+	profiling_init(&builder->profiling, &builder->table, &builder->waiting);
 	probing_init(&builder->probing, &builder->table);
 	waiting_init(&builder->waiting, &builder->table);
 	builder->engine = engine_choice_open(&builder->context, &builder->table, command, err);
@@ -139,7 +139,7 @@ struct snapshot *snapshot_builder_end_interval(struct snapshot_builder *builder,
 	quota_watch_end_interval(&builder->quotas, snapshot);
 	waiting_end_interval(&builder->waiting, snapshot, &totals);
 	probing_flush_profile(&builder->probing);
-	profiling_end_interval(&builder->profiling, &totals);
+	profiling_end_interval(&builder->profiling, snapshot, &totals);
 	probing_end_interval(&builder->probing, now_ns);
 	snapshot->overhead = overhead_budget_end_interval(&context->budget, totals.cpu_ns);
 	context->interval_begin_ns = now_ns;

@@ -1,8 +1,19 @@
 #include "src/collect/waiting.h"
 
+/* Keeps the ids of the profiles' requests apart from those of the front end's. */
+static const unsigned first_profile_id = 1U << 30;
+
+static bool is_asked_for(const struct waiting *waiting, const struct wait_request *request, const struct thread *thread)
+{
+	return request->id && process_table_is_in_focus(waiting->table, thread, &request->focus);
+}
+
 static void add_if_in_focus(struct waiting *waiting, const struct thread *thread, uint64_t process)
 {
-	if (waiting->request.id && process_table_is_in_focus(waiting->table, thread, &waiting->request.focus))
+	/* Until its exec, a started command is a copy of pfmtop that waits for pfmtop. */
+	if (waiting->table->context->awaiting_exec)
+		return;
+	if (is_asked_for(waiting, &waiting->request, thread) || is_asked_for(waiting, &waiting->for_profile, thread))
 		wait_poller_add_close(waiting->poller, &thread->row.task, process);
 }
 
@@ -35,24 +46,67 @@ static void add_focus(struct waiting *waiting)
 				add_if_in_focus(waiting, thread, process->row.task.serial);
 }
 
-bool waiting_begin(struct waiting *waiting, const struct wait_request *request, struct error *err)
+static bool open_poller(struct waiting *waiting, struct error *err)
 {
 	if (!waiting->table->engine)
 		return error_usage(err, "waits belong to threads and not to CPUs; leave out -C");
-	if (!waiting->poller && !(waiting->poller = wait_poller_open(err)))
-		return false;
-	waiting->request = *request;
+	return waiting->poller || (waiting->poller = wait_poller_open(err));
+}
+
+/* The snapshots name the front end's request if there is one, but the threads of both requests are read. */
+static void apply_requests(struct waiting *waiting)
+{
+	const struct wait_request *request = waiting->request.id ? &waiting->request : &waiting->for_profile;
+
 	wait_poller_set_request(waiting->poller, request);
 	if (request->id)
 		add_focus(waiting);
+}
+
+bool waiting_begin(struct waiting *waiting, const struct wait_request *request, struct error *err)
+{
+	if (!open_poller(waiting, err))
+		return false;
+	waiting->request = *request;
+	apply_requests(waiting);
 	return true;
+}
+
+static bool covers(const struct wait_request *request, const struct wait_request *other)
+{
+	const struct task *focus = &request->focus;
+
+	return !other->id ||
+	       (request->id &&
+	        (!focus->serial || focus->serial == other->focus.serial ||
+	         (focus->kind == ROW_PROCESS && other->focus.kind == ROW_THREAD && focus->pid == other->focus.pid)));
+}
+
+bool waiting_serve_profile(struct waiting *waiting, const struct sampling *sampling, struct error *err)
+{
+	struct wait_request before = waiting->for_profile;
+
+	if (sampling && !open_poller(waiting, err))
+		return false;
+	waiting->for_profile = sampling ? (struct wait_request){ first_profile_id + sampling->id, sampling->focus }
+	                                : (struct wait_request){ 0 };
+	/* Applying a request begins the readings anew, which the front end's request is spared if it has them all. */
+	if (!covers(&waiting->request, &before) || !covers(&waiting->request, &waiting->for_profile))
+		apply_requests(waiting);
+	return true;
+}
+
+void waiting_note_exec(struct waiting *waiting)
+{
+	if (waiting->poller)
+		add_focus(waiting);
 }
 
 void waiting_end(struct waiting *waiting)
 {
 	wait_poller_close(waiting->poller);
 	waiting->poller = NULL;
-	waiting->request.id = 0;
+	waiting->request.id = waiting->for_profile.id = 0;
 }
 
 void waiting_end_interval(struct waiting *waiting, struct snapshot *snapshot, const struct interval_totals *totals)
@@ -61,6 +115,7 @@ void waiting_end_interval(struct waiting *waiting, struct snapshot *snapshot, co
 		return;
 	wait_poller_end_interval(waiting->poller, snapshot, totals->cpu_ns);
 	/* A process joins a group when it changes its name, its user, its cgroup or its parent. */
-	if (waiting->request.id && waiting->request.focus.kind == ROW_GROUP)
+	if ((waiting->request.id && waiting->request.focus.kind == ROW_GROUP) ||
+	    (waiting->for_profile.id && waiting->for_profile.focus.kind == ROW_GROUP))
 		add_focus(waiting);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "src/collect/tasks/process_table.h"
+#include "src/model/sampling.h"
 #include "src/waits/wait_poller.h"
 
 struct waiting {
@@ -9,11 +10,16 @@ struct waiting {
 	struct process_table *table;
 	struct wait_poller *poller; /* NULL while no waits are read. */
 	struct wait_request request;
+	struct wait_request for_profile; /* Its id is 0 unless a profile needs waits. */
 };
 
 void waiting_init(struct waiting *waiting, struct process_table *table);
 /* Replaces the request. With an id of 0 no thread is read closely, but all are still glanced at. */
 bool waiting_begin(struct waiting *waiting, const struct wait_request *request, struct error *err);
+/* Also reads closely the focus of a profile that polls waits, in place of the last such. NULL ends that. */
+bool waiting_serve_profile(struct waiting *waiting, const struct sampling *sampling, struct error *err);
+/* Call once a started command has called exec. It is not read before that. */
+void waiting_note_exec(struct waiting *waiting);
 void waiting_end(struct waiting *waiting);
 /* Gives the snapshot its waits, if any are read. */
 void waiting_end_interval(struct waiting *waiting, struct snapshot *snapshot, const struct interval_totals *totals);

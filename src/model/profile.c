@@ -49,6 +49,7 @@ void profile_copy_progress(struct profile *to, const struct profile *from)
 	to->unwound_stacks = from->unwound_stacks;
 	to->whole_stacks = from->whole_stacks;
 	to->shortened_stacks = from->shortened_stacks;
+	to->estimated_ns = from->estimated_ns;
 	to->has_levels = from->has_levels;
 }
 

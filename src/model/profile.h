@@ -25,6 +25,12 @@ enum {
 /* In a profile of system calls, an unknown call is named "#NUMBER", with this prefix if a 32-bit program made it. */
 #define SYSCALL_32_BIT_PREFIX "32-bit "
 
+/* If waits are polled: the modules of the frames that name a wait, and of the one for CPU time without samples. */
+#define WAITING_MODULE "[waiting]"
+#define RUNNING_MODULE "[running]"
+/* The frame for blocked time of which there is no reading. */
+#define UNREAD_NAME "[blocked, not read]"
+
 enum symbol_kind {
 	SYMBOL_FUNCTION,
 	SYMBOL_INLINED,
@@ -80,7 +86,7 @@ struct call_node {
 
 struct weights {
 	double samples;
-	double total; /* In samples; in events if the period varies; in nanoseconds in an off-CPU profile. */
+	double total; /* In samples; in events if the period varies; in nanoseconds in a profile with waits. */
 	double recent; /* Like `total`, but older weight decays by half in each RECENT_HALF_LIFE_NS. */
 	double latency, latency_samples; /* The sum of access latencies in cycles, and how many samples had one. */
 	double baseline; /* When two ranges of time are compared, the `total` of the other range. */
@@ -114,6 +120,8 @@ struct profile {
 	/* How many stacks DWARF unwinding could check, and how many of those reached their outermost frame. */
 	uint64_t unwound_stacks, whole_stacks;
 	uint64_t shortened_stacks; /* The stacks that lost their callers because the tables were full. */
+	double estimated_ns; /* If waits are polled: the part of all weight that was divided up by samples or readings.
+	                      */
 	bool has_levels; /* The hardware has reported the memory level of some sample. */
 	struct string_pool *names; /* A reference to the pool that holds every string of the tables. */
 	ARRAY(struct profile_module) modules;

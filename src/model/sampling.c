@@ -9,7 +9,14 @@ const char *const sampling_on_full_names[ON_FULL_COUNT] = { "drain", "restart", 
 
 const char *sampling_subject(const struct sampling *sampling)
 {
+	if (sampling->wall)
+		return "wall time";
 	return sampling->off_cpu ? "waits" : sampling->of_syscalls ? "system calls" : sampling->event.name;
+}
+
+bool sampling_has_waits(const struct sampling *sampling)
+{
+	return sampling->off_cpu || sampling->wall;
 }
 
 bool sampling_has_varying_period(const struct sampling *sampling)

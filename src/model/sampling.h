@@ -44,7 +44,12 @@ struct sampling {
 	/* The user has given the event, the frequency or the period. It is not stored in recordings. */
 	bool is_explicit;
 	bool with_data; /* Each sample also has the address of the data that was accessed. */
-	bool off_cpu; /* The event is a context switch, and a sample weighs as much as the wait that follows. */
+	/* Only blocked time counts. Unless the waits are polled, each context switch is a sample of the next wait. */
+	bool off_cpu;
+	bool wall; /* All wall time counts. The event is a clock, whose samples divide the time on a CPU. */
+	bool polls_waits; /* The waits are those of the snapshots. It is so for `wall`, and `off_cpu` without privilege.
+	                   */
+	bool has_no_event; /* With `polls_waits`: nothing is sampled, and `event` is only a name. */
 	/* The event is the return from a system call, and a sample has the call's name in place of a stack. */
 	bool of_syscalls;
 	struct task focus; /* Sample only this process, thread, group or CPU. With a serial of 0, the whole target. */
@@ -53,8 +58,10 @@ struct sampling {
 	uint64_t slower_than_ns;
 };
 
-/* For messages: the event's name, "waits" or "system calls". */
+/* For messages: the event's name, "waits", "wall time" or "system calls". */
 const char *sampling_subject(const struct sampling *sampling);
+/* Whether the profile has time spent waiting, so that its weights are nanoseconds. */
+bool sampling_has_waits(const struct sampling *sampling);
 /* Whether the period varies to keep to the frequency, so that samples differ in weight. */
 bool sampling_has_varying_period(const struct sampling *sampling);
 /* For a fixed period: the events between two samples, or for a clock the nanoseconds. */

@@ -141,11 +141,20 @@ bool wait_rules_is_in_mutex(const struct wait_stack *stack)
 static bool is_of_c_library(const struct wait_frame *frame, size_t position)
 {
 	/* In a static program, the wrapper of a system call has the call's name, or that of a function like sleep(). */
-	bool is_wrapper = position < 4 && (wait_rules_for_call(frame->function) ||
-	                                   matches("sleep usleep waitpid wait recv send sem_* ", frame->function));
+	bool is_wrapper =
+		position < WRAPPER_FRAMES && (wait_rules_for_call(frame->function) ||
+	                                      matches("sleep usleep waitpid wait recv send sem_* ", frame->function));
 
 	return is_wrapper || matches(c_modules, frame->module) || matches(c_functions, frame->function) ||
 	       (!frame->address && matches("/usr/include/* ", frame->file));
+}
+
+enum frame_owner wait_rules_frame_owner(const struct wait_frame *frame, size_t position)
+{
+	if (is_of_c_library(frame, position))
+		return OWNER_C_LIBRARY;
+	return matches(runtime_modules, frame->module) || matches(runtime_functions, frame->function) ? OWNER_RUNTIME
+	                                                                                              : OWNER_USER;
 }
 
 int wait_rules_own_frame(const struct wait_frame *frames, size_t depth)
@@ -154,11 +163,11 @@ int wait_rules_own_frame(const struct wait_frame *frames, size_t depth)
 
 	/* Beyond unknown callers, no frame is known to be the innermost. */
 	for (size_t i = 0; i < depth && frames[i].module; i++) {
-		if (is_of_c_library(&frames[i], i))
-			continue;
-		if (!matches(runtime_modules, frames[i].module) && !matches(runtime_functions, frames[i].function))
+		enum frame_owner owner = wait_rules_frame_owner(&frames[i], i);
+
+		if (owner == OWNER_USER)
 			return (int)i;
-		in_runtime = in_runtime < 0 ? (int)i : in_runtime;
+		in_runtime = owner == OWNER_RUNTIME && in_runtime < 0 ? (int)i : in_runtime;
 	}
 	return in_runtime;
 }

@@ -28,6 +28,16 @@ struct wait_rule {
 	const char *object; /* What is waited on, if the rule alone tells; or NULL. */
 };
 
+enum frame_owner {
+	OWNER_C_LIBRARY,
+	OWNER_RUNTIME, /* Of a language other than C and C++. */
+	OWNER_USER,
+};
+
+enum {
+	WRAPPER_FRAMES = 4 /* How many frames the C library may put around a system call. */
+};
+
 /* These return NULL if no rule fits, and accept NULL. */
 const struct wait_rule *wait_rules_for_call(const char *system_call);
 const struct wait_rule *wait_rules_for_kernel_function(const char *function);
@@ -36,5 +46,8 @@ const struct wait_rule *wait_rules_for_stack(const struct wait_stack *stack);
 
 /* Whether the stack is inside glibc's code for taking a mutex, whose owner it keeps in a known place. */
 bool wait_rules_is_in_mutex(const struct wait_stack *stack);
+/* Whose code a frame is. `position` counts from the innermost frame in the process, and matters up to WRAPPER_FRAMES.
+ */
+enum frame_owner wait_rules_frame_owner(const struct wait_frame *frame, size_t position);
 /* The position of the innermost frame outside the C library and the language's runtime; or -1. */
 int wait_rules_own_frame(const struct wait_frame *frames, size_t depth);

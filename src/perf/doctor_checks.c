@@ -253,7 +253,7 @@ const struct doctor_check doctor_checks[] = {
 	{ "other-users", "perf counters on other users' threads", try_other_users },
 	{ "samples", "profiles, with whole stacks", try_samples },
 	{ "kernel-names", "the kernel's functions in profiles", try_kernel_names },
-	{ "off-cpu", "profiles of where threads wait (--off-cpu)", try_kernel_mode },
+	{ "off-cpu", "every wait timed, with the kernel's frames (--off-cpu)", try_kernel_mode },
 	{ "breakpoints", "single calls of a function with a few exits", try_breakpoints },
 	{ "uprobes", "single calls of any function, or of many", try_uprobes },
 	{ "new-threads", "a named target's new threads are seen at once", try_task_events },

@@ -189,7 +189,8 @@ const struct sql_table schema_profiles = { "profiles", "id", true, COLUMNS(
 	ENUM_COLUMN("on_full", sampling.on_full, sampling_on_full_names), COLUMN("buffer_bytes", sampling.buffer_bytes),
 	COLUMN("entries", sampling.entries), COLUMN("with_data", sampling.with_data),
 	COLUMN("off_cpu", sampling.off_cpu), FOCUS_COLUMNS(sampling.focus),
-	COLUMN("of_syscalls", sampling.of_syscalls, .since = 2), COLUMN("during", sampling.during, .since = 2),
+	COLUMN("of_syscalls", sampling.of_syscalls, .since = 2), COLUMN("wall", sampling.wall, .since = 2),
+	COLUMN("polls_waits", sampling.polls_waits, .since = 2), COLUMN("no_event", sampling.has_no_event, .since = 2), COLUMN("during", sampling.during, .since = 2),
 	COLUMN("slower_than_ns", sampling.slower_than_ns, .since = 2)) };
 
 #undef ROW
@@ -214,6 +215,7 @@ const struct sql_table schema_profile_steps = { "profile_steps", "entry", false,
 	COLUMN("places", profile.status.places), COLUMN("places_sampled", profile.status.places_sampled),
 	COLUMN("places_left", profile.status.places_left), COLUMN("places_stopped", profile.status.places_stopped),
 	COUNT_COLUMNS("unsampleable", "unsampleable_", unsampleable), COUNT_COLUMNS("missed", "missed_", missed),
+	COLUMN("estimated_ns", profile.estimated_ns, .since = 2),
 	COLUMN("calls", profile.calls, .since = 2)) };
 
 #undef ROW

@@ -30,9 +30,9 @@ class Degraded(Doctor):
         self.assertEqual(self.privileged or paranoid_level() < 2, findings["kernel-mode"]["available"])
         counts_cycles = self.run_pfmtop("-e", "cycles", "--", "true").returncode == 0
         self.assertEqual(counts_cycles, findings["hardware"]["available"])
-        for name, options in (("samples", ()), ("off-cpu", ("--off-cpu",))):
-            self.assertEqual(self.run_pfmtop("profile", *options, "--", "true").returncode == 0,
-                             findings[name]["available"])
+        self.assertEqual(self.run_pfmtop("profile", "--", "true").returncode == 0, findings["samples"]["available"])
+        self.assertNotEqual(self.run_json("profile", "--off-cpu", "--", "true").one("profile")["polls_waits"],
+                            findings["off-cpu"]["available"])
         text = self.run_pfmtop("doctor").stdout
         self.assertEqual(sum(not finding["available"] for finding in findings.values()), text.count("remedy:"))
 

@@ -303,14 +303,16 @@ class Formats(Profiles):
     def test_the_command_s_status_is_passed_on(self):
         self.profile("--", "sh", "-c", "exit 7", status=7).one("profile")
 
-    def test_waits_need_privilege(self):
+    def test_waits_during_calls_need_privilege(self):
         if paranoid_level() < 2:
             self.skipTest("kernel.perf_event_paranoid lets anyone sample the kernel")
-        self.assertRefused(self.run_pfmtop("profile", "--off-cpu", "--", "true"), 1, "CAP_PERFMON")
+        self.assertRefused(self.run_pfmtop("profile", "--off-cpu", "--during", "main", "--", "true"), 1, "CAP_PERFMON")
 
     def test_refusals(self):
         for arguments, word in [("-e cs,faults", "one event at a time"), ("-F 99 -c 5", "-F and -c"),
                                 ("--off-cpu -F 99", "--off-cpu"), ("--format folded --recent", "folded"),
+                                ("--wall --off-cpu", "one of them"), ("--wall -e cs", "leave out -e"),
+                                ("--wall --during main", "without it"),
                                 ("--buffer 1G", "256M"), ("--entries 1e7", "1e6"), ("--by colour", "thread"),
                                 ("--stacks lbr", "dwarf"), ("--on-full wait", "restart"), ("--sort cpu", "total"),
                                 ("-F 0", "0"), ("--buffer lots", "lots"), ("-e cycels", "cycles"),

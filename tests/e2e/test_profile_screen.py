@@ -139,11 +139,13 @@ class ProfileViews(OpensProfile):
         screen.expect_selected(" sixty ")
         screen.quit()
 
-    def test_waits_are_shown_or_refused(self):
+    def test_o_shows_wall_time_and_then_blocked_time(self):
         screen = self.open("profile", "-p", self.spawn([*self.as_user, self.hot, "nap", FOR_EVER]).pid, height=50)
         screen.expect("at 997 Hz")
         screen.keys("o")
-        screen.expect(r"time blocked(.*\n)+.* long_nap " if self.privileged else "cannot sample waits")
+        screen.expect(r"wall time(.*\n)+.* \[sleep\]")
+        screen.keys("o")
+        screen.expect(r"time blocked(.*\n)+.* long_nap\b")
         screen.quit()
 
     def test_a_command_s_profile_stays_after_it_exits(self):

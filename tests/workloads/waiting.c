@@ -7,6 +7,7 @@
  *   chain      first waits for second, which waits for third, which sleeps
  *   deadlock   left and right each hold the lock that the other waits for, and a bystander waits behind them
  *   shares     a thread sleeps for 60% of its time in one function, and polls for 40% in another
+ *   turns      a thread computes for 30 ms of CPU time, sleeps for 60 ms and polls for 40 ms
  *   network    a client waits for a server on loopback that never answers; prints the port
  *   pipe       a reader waits for a child process that never writes
  *   idle=N     N threads wait for work on a condition
@@ -180,6 +181,27 @@ static void alternate(const char *unused)
 	poll_forty();
 }
 
+static double read_clock(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
+}
+
+NAMED static void compute_thirty(void)
+{
+	for (double end_ns = read_clock(CLOCK_THREAD_CPUTIME_ID) + 30e6; read_clock(CLOCK_THREAD_CPUTIME_ID) < end_ns;)
+		for (int i = 0; i < 100000; i++)
+			done++;
+}
+
+static void take_turns(const char *unused)
+{
+	compute_thirty();
+	alternate(NULL);
+}
+
 NAMED static void await_reply(const char *fd)
 {
 	char byte = 0;
@@ -308,6 +330,8 @@ static void stage(const char *scene, const char *value)
 		stage_deadlock();
 	else if (strcmp(scene, "shares") == 0)
 		start("mixed", alternate, NULL);
+	else if (strcmp(scene, "turns") == 0)
+		start("mixed", take_turns, NULL);
 	else if (strcmp(scene, "network") == 0)
 		stage_network();
 	else if (strcmp(scene, "pipe") == 0)

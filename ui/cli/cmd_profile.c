@@ -45,8 +45,9 @@ static const struct option_type profile_options[] = {
 	  OPTION_NUMBER(struct options, sampling.frequency, parse_frequency) },
 	{ 'c', "period", "N", 0, "take a sample every N events, or for a clock every N nanoseconds",
 	  OPTION_NUMBER(struct options, sampling.period, parse_count) },
-	{ 0, "off-cpu", NULL, 0, "show where threads wait; needs privilege",
-	  OPTION_FLAG(struct options, sampling.off_cpu) },
+	{ 0, "wall", NULL, 0, "show where all of the wall time goes: running and waiting",
+	  OPTION_FLAG(struct options, sampling.wall) },
+	{ 0, "off-cpu", NULL, 0, "show only where threads are blocked", OPTION_FLAG(struct options, sampling.off_cpu) },
 	{ 0, "during", "FUNCTION", 0, "count only the samples inside this function's calls", .apply = apply_during },
 	{ 0, "slower-than", "TIME", 0, "with --during: only the calls that take at least this long",
 	  OPTION_NUMBER(struct options, sampling.slower_than_ns, parse_duration) },
@@ -102,6 +103,7 @@ static bool take_order(struct options *options, struct error *err)
 	int chosen = parse_choice(order, orders, 2, err);
 
 	options->query.by_total = chosen == 1;
+	options->query.by_self = chosen == 0 && options->sort;
 	options->sort = NULL;
 	return chosen >= 0 || error_prefix(err, "--sort");
 }
@@ -134,6 +136,10 @@ static bool check_profile(struct options *options, struct error *err)
 	sampling->is_explicit = *options->sampled_event || sampling->frequency || sampling->period;
 	if (sampling->frequency && sampling->period)
 		return error_usage(err, "-F and -c both set how often to sample; give one of them");
+	if (sampling->wall && sampling->off_cpu)
+		return error_usage(err, "--wall includes all that --off-cpu shows; give one of them");
+	if (sampling->wall && (*options->sampled_event || sampling->with_data))
+		return error_usage(err, "--wall measures time; leave out -e and --by data");
 	if (sampling->off_cpu && (sampling->is_explicit || sampling->with_data || sampling->on_full != ON_FULL_DRAIN))
 		return error_usage(err, "--off-cpu measures every wait; leave out -e, -F, -c, --by data and --on-full");
 	if (format_is_only_for_profiles(options->format) && (options->query.recent || options->function))
@@ -163,6 +169,7 @@ const struct subcommand cmd_profile = {
 	.name = "profile",
 	.summary = "show the functions and lines where the time goes",
 	.examples = { { "See where a running process spends its time", "pfmtop profile -p PID" },
+	              { "See where it runs and where it waits, in one profile", "pfmtop profile --wall -p PID" },
 	              { "Print the lines of a command that cause page faults",
 	                "pfmtop profile -b -e page-faults --by line -- ./program" } },
 	.kinds = FOR_LIVE | FOR_PROFILE | FOR_SCREEN,

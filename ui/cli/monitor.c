@@ -123,8 +123,8 @@ static struct source *open_live(struct monitor *monitor, int output_fd, struct e
 	/* Findings name parents, and tell kernel threads by their command lines. */
 	setup.is_detailed |= options->view == RUN_WHY;
 	/* Waits for a CPU are told apart by the quotas and by the time that the hypervisor has stolen. */
-	setup.reads_machine |= setup.wait_request.id != 0;
-	setup.reads_cgroups |= setup.wait_request.id != 0;
+	setup.reads_machine |= setup.wait_request.id || monitor->setup->sampling.polls_waits;
+	setup.reads_cgroups |= setup.wait_request.id || monitor->setup->sampling.polls_waits;
 	setup.timing.interval_ns = monitor->setup->preferences.interval_ns;
 	if (for_screen && !options->timing.intervals)
 		setup.timing.first_interval_ns = first_screen_interval_ns;

@@ -40,7 +40,8 @@ static bool is_worth_reading(const struct profile_context *context, const struct
 
 	if (context->function && query->by == BY_FUNCTION)
 		return row->key == context->function;
-	return profile_query_percent(query, &row->self, &context->sum) >= smallest_percent ||
+	return profile_query_percent(query, hotspots_first_weights(context->profile, query, row), &context->sum) >=
+	               smallest_percent ||
 	       profile_query_percent(query, &row->total, &context->sum) >=
 	               (query->by_total ? smallest_percent : smallest_caller_percent);
 }
@@ -113,14 +114,18 @@ static void print_function(struct printer *printer, const struct profile_context
 	}
 }
 
-void profile_report_print(struct printer *printer, const struct profile *profile, const struct profile_query *query,
+void profile_report_print(struct printer *printer, const struct profile *profile, const struct profile_query *asked,
                           uint32_t function, const struct annotation *code)
 {
+	struct profile_query chosen = *asked;
+	const struct profile_query *query = &chosen;
 	struct hotspots list = { 0 };
 	struct hotspots accessors = { 0 };
 	struct table_columns columns;
 	char clock[NUMBER_SIZE];
 
+	/* Programs get the own weights as further fields. */
+	chosen.by_self |= !printer_is_for_people(printer);
 	hotspots_build(&list, profile, query);
 	if (query->by == BY_DATA)
 		hotspots_build_accessors(&accessors, profile, query);

@@ -11,7 +11,9 @@
 
 enum {
 	/* With more unread updates, the front end is stalled, and gets no more copies of the profile. */
-	UNREAD_UPDATES = 4
+	UNREAD_UPDATES = 4,
+	/* With more intervals in its queue, the analyser is stuck, and further ones are dropped. */
+	MAX_INTERVALS_DUE = 100,
 };
 
 static const uint64_t join_timeout_ns = 2 * NS_PER_SECOND;
@@ -20,6 +22,8 @@ struct analyser_request {
 	void (*run)(struct analyser *analyser, struct analyser_request *request); /* NULL ends the thread. */
 	struct sampling sampling;
 	struct vector records;
+	struct snapshot *snapshot;
+	struct wall_start start;
 	struct call_spans spans;
 	struct sampling_status status;
 	struct update update;
@@ -33,7 +37,7 @@ struct analyser {
 	bool has_thread;
 	atomic_bool is_quitting;
 	atomic_size_t backlog;
-	atomic_uint publications_due;
+	atomic_uint publications_due, intervals_due, intervals_dropped;
 
 	/* Only the analyser thread touches these. */
 	struct dso_cache dso_cache;
@@ -60,6 +64,16 @@ static void add_records(struct analyser *analyser, struct analyser_request *requ
 static void add_calls(struct analyser *analyser, struct analyser_request *request)
 {
 	call_filter_take_spans(&analyser->builder->calls, &analyser->builder->tree, &request->spans);
+}
+
+static void add_interval(struct analyser *analyser, struct analyser_request *request)
+{
+	analyser->intervals_due--;
+	analyser->builder->tree.dropped += atomic_exchange(&analyser->intervals_dropped, 0);
+	if (analyser->is_quitting)
+		snapshot_release(request->snapshot);
+	else
+		wall_weights_add_interval(&analyser->builder->wall, request->snapshot, request->start);
 }
 
 static void publish(struct analyser *analyser, struct analyser_request *request)
@@ -203,6 +217,17 @@ void analyser_feed(struct analyser *analyser, struct vector records)
 void analyser_feed_calls(struct analyser *analyser, const struct call_spans *spans)
 {
 	send_request(analyser, &(struct analyser_request){ add_calls, .spans = *spans });
+}
+
+void analyser_feed_interval(struct analyser *analyser, struct snapshot *snapshot, const struct wall_start *start)
+{
+	if (analyser->intervals_due >= MAX_INTERVALS_DUE) {
+		analyser->intervals_dropped++;
+		return;
+	}
+	analyser->intervals_due++;
+	send_request(analyser, &(struct analyser_request){ add_interval, .snapshot = snapshot_retain(snapshot),
+	                                                   .start = *start });
 }
 
 void analyser_publish(struct analyser *analyser, const struct sampling_status *status)

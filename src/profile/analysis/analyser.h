@@ -12,6 +12,7 @@
 struct analyser;
 struct call_spans;
 struct dso_cache;
+struct wall_start;
 
 /* Other work that needs binaries, such as finding where to put probes. Embed it as the first member of its data. */
 struct analyser_job {
@@ -30,12 +31,17 @@ struct analyser *analyser_create(struct mailbox *updates);
  */
 bool analyser_destroy(struct analyser *analyser);
 
-/* Begins a new profile. Only the collector thread may make this call and the next six; they take effect in order. */
+/* Begins a new profile. Only the collector thread may make this call and the next seven; they take effect in order. */
 bool analyser_begin(struct analyser *analyser, const struct sampling *sampling, struct error *err);
 /* Takes over the vector and its records, which must be in the order of time. */
 void analyser_feed(struct analyser *analyser, struct vector records);
 /* Tells a profile with `during` of the calls, and takes over the arrays. */
 void analyser_feed_calls(struct analyser *analyser, const struct call_spans *spans);
+/*
+ * Adds an interval's wall time from the start on to a profile that polls waits, and retains the snapshot. The rest of
+ * the interval's samples may follow, up to the next analyser_publish().
+ */
+void analyser_feed_interval(struct analyser *analyser, struct snapshot *snapshot, const struct wall_start *start);
 /* Asks for an UPDATE_PROFILE. It is skipped if the analyser or the front end is behind, unless it is the final one. */
 void analyser_publish(struct analyser *analyser, const struct sampling_status *status);
 /*

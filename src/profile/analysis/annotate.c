@@ -26,7 +26,7 @@ static uint64_t list_sampled_lines(const struct profile *profile, uint32_t symbo
 			if ((frame->inlined_into != 0) == inlined &&
 			    profile_outermost(profile, frame)->symbol == symbol) {
 				add_wanted_line(wanted, frame->file, frame->line);
-				some_address = frame->address;
+				some_address = frame->address ? frame->address : some_address;
 			}
 		}
 	}

@@ -34,6 +34,8 @@ void call_tree_close(struct call_tree *tree)
 	key_map_free(&tree->contexts);
 	key_map_free(&tree->stacks);
 	key_map_free(&tree->thread_pools);
+	key_map_free(&tree->modules_by_name);
+	key_map_free(&tree->placed_symbols);
 }
 
 uint64_t call_tree_key(uint32_t module, uint64_t address)
@@ -57,7 +59,27 @@ uint32_t call_tree_module(struct call_tree *tree, struct dso *dso)
 {
 	uint32_t found = key_map_find(&tree->modules, dso->id);
 
-	return found ? found : add_module(tree, dso->id, basename(dso->path), dso);
+	if (found)
+		return found;
+	uint32_t name = string_pool_id(string_pool_intern(tree->profile->names, basename(dso->path)));
+	uint32_t namesake = key_map_find(&tree->modules_by_name, name);
+
+	if (namesake && !tree->dsos.items[namesake]) {
+		tree->dsos.items[namesake] = dso;
+		return key_map_add(&tree->modules, dso->id, namesake);
+	}
+	found = add_module(tree, dso->id, basename(dso->path), dso);
+	return found && !namesake ? key_map_add(&tree->modules_by_name, name, found) : found;
+}
+
+uint32_t call_tree_module_named(struct call_tree *tree, const char *name)
+{
+	uint32_t id = string_pool_id(string_pool_intern(tree->profile->names, name));
+	uint32_t found = key_map_find(&tree->modules_by_name, id);
+
+	if (!found && (found = add_module(tree, key_map_pair(2, id), name, NULL)))
+		key_map_add(&tree->modules_by_name, id, found);
+	return found;
 }
 
 uint32_t call_tree_label(struct call_tree *tree, const char *name)
@@ -90,6 +112,16 @@ uint32_t call_tree_named_symbol(struct call_tree *tree, enum symbol_kind kind, c
 	return found ? found : key_map_add(&tree->symbols_by_name, key, call_tree_add_symbol(tree, kind, name, module));
 }
 
+/* The symbol that waits find by its name, unless another function of the module has that name and has taken it. */
+static uint32_t place_symbol(struct call_tree *tree, enum symbol_kind kind, const char *name, uint32_t module)
+{
+	uint32_t named = tree->profile->sampling.polls_waits ? call_tree_named_symbol(tree, kind, name, module) : 0;
+
+	if (!named || key_map_find(&tree->placed_symbols, named))
+		return call_tree_add_symbol(tree, kind, name, module);
+	return key_map_add(&tree->placed_symbols, named, named);
+}
+
 uint32_t call_tree_symbol_at(struct call_tree *tree, enum symbol_kind kind, const struct elf_symbol *symbol,
                              uint32_t module)
 {
@@ -108,7 +140,7 @@ uint32_t call_tree_symbol_at(struct call_tree *tree, enum symbol_kind kind, cons
 		         symbol->address - dso->file.start);
 	}
 	return key_map_add(&tree->symbols_by_address, key,
-	                   call_tree_add_symbol(tree, *symbol->name ? kind : SYMBOL_UNNAMED, name, module));
+	                   place_symbol(tree, *symbol->name ? kind : SYMBOL_UNNAMED, name, module));
 }
 
 uint32_t call_tree_add_frame(struct call_tree *tree, struct frame frame)

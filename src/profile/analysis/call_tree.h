@@ -14,6 +14,8 @@ struct call_tree {
 	struct profile *profile;
 	struct vector dsos; /* For each of the profile's modules, its dso; NULL for a label. */
 	struct key_map modules, symbols_by_name, symbols_by_address, nodes, contexts, stacks, thread_pools;
+	/* The first module with each name; and the symbols, made from a name alone, that have been given an address. */
+	struct key_map modules_by_name, placed_symbols;
 	/* `dropped` counts the samples that found no room. thread_symbols.c counts the other two against its limits. */
 	uint64_t dropped, renames, threads;
 };
@@ -22,6 +24,11 @@ void call_tree_open(struct call_tree *tree, const struct sampling *sampling);
 void call_tree_close(struct call_tree *tree);
 
 uint32_t call_tree_module(struct call_tree *tree, struct dso *dso);
+/*
+ * The first module with this name. If there is none, it adds one, which the first dso of that name takes over. Such a
+ * module's named symbols are likewise taken over by call_tree_symbol_at(), if the profile polls waits.
+ */
+uint32_t call_tree_module_named(struct call_tree *tree, const char *name);
 /* Interns a label: a module that is only a name, such as that of a thread's process. */
 uint32_t call_tree_label(struct call_tree *tree, const char *name);
 

@@ -13,8 +13,6 @@
 #include "src/profile/analysis/thread_symbols.h"
 #include "src/symbols/unwind/unwind.h"
 
-#define NOT_KEPT_NAME "[callers not kept]"
-
 /* The frames of one sample, from the innermost out. */
 struct frame_path {
 	size_t depth;
@@ -37,6 +35,7 @@ struct profile_builder *profile_builder_open(const struct sampling *sampling, st
 
 	builder->tasks = (struct task_table){ dso_cache, .on_end = flush_process };
 	builder->symbolizer = (struct symbolizer){ &builder->tree, dso_cache, .kallsyms = kallsyms };
+	builder->wall = (struct wall_weights){ &builder->tasks, .frames.symbolizer = &builder->symbolizer };
 	builder->sees_whole_machine = procfs_sees_whole_machine();
 	call_tree_open(&builder->tree, sampling);
 	builder->not_kept = symbolizer_gap(&builder->symbolizer, NOT_KEPT_NAME);
@@ -47,6 +46,7 @@ void profile_builder_close(struct profile_builder *builder)
 {
 	if (!builder)
 		return;
+	wall_weights_free(&builder->wall);
 	task_table_free(&builder->tasks);
 	call_filter_free(&builder->calls);
 	symbolizer_free(&builder->symbolizer);
@@ -189,6 +189,10 @@ static void take_sample(struct profile_builder *builder, const struct perf_recor
 	thread->wait_scale = 1 + sample->extra_weight;
 	if (tree->profile->sampling.off_cpu)
 		thread->waiting_stack = stack;
+	else if (stack && tree->profile->sampling.wall)
+		wall_weights_hold_sample(&builder->wall, thread, stack,
+		                         (double)sampling_period(&tree->profile->sampling) *
+		                                 (1 + sample->extra_weight));
 	else if (stack && tree->profile->sampling.with_data)
 		data_symbols_defer(tree, id_map_find(&builder->tasks.processes_by_id, record->pid), record, stack,
 		                   weights);
@@ -278,6 +282,7 @@ struct profile *profile_builder_publish(struct profile_builder *builder, const s
 	struct call_tree *tree = &builder->tree;
 	struct profile *profile = tree->profile;
 
+	wall_weights_settle(&builder->wall, !status->is_running);
 	VECTOR_EACH (struct thread_entry, thread, &builder->tasks.threads) {
 		add_wait_time(builder, thread, status->end_ns);
 		thread_symbols_rename(tree, &builder->tasks, thread);

@@ -6,12 +6,13 @@
 #pragma once
 
 #include "src/profile/analysis/call_filter.h"
-#include "src/profile/analysis/symbolizer.h"
+#include "src/profile/analysis/wall_weights.h"
 
 struct profile_builder {
 	struct task_table tasks; /* Comes first, so that its callback can cast it to the builder. */
 	struct call_tree tree;
 	struct symbolizer symbolizer;
+	struct wall_weights wall; /* Used only if the profile polls waits. */
 	struct call_filter calls;
 	uint32_t not_kept; /* The frame that stands for callers for which the tables had no room. */
 	bool sees_whole_machine;

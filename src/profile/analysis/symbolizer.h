@@ -10,6 +10,7 @@
 #include "src/symbols/kallsyms.h"
 
 #define CALLERS_NOT_FOUND_NAME "[callers not found]"
+#define NOT_KEPT_NAME "[callers not kept]"
 #define UNKNOWN_NAME "[unknown]"
 
 /* Set the three pointers; the rest starts as zeros. */

@@ -57,18 +57,21 @@ static void show(struct sampling_control *control, struct profile *profile)
 		control->query.by = BY_FUNCTION;
 }
 
-void sampling_control_sync(struct sampling_control *control)
+static void show_for_time(struct sampling_control *control)
 {
 	const struct timeline *timeline = control->timeline;
+	struct profile *profile = timeline->is_rewound ? history_profile(&timeline->history, timeline->held)
+	                                               : profile_retain(control->latest);
 
-	if (control->timeline_moves != timeline->moves) {
-		struct profile *profile = timeline->is_rewound ? history_profile(&timeline->history, timeline->held)
-		                                               : profile_retain(control->latest);
+	control->timeline_moves = timeline->moves;
+	show(control, profile);
+	profile_release(profile);
+}
 
-		control->timeline_moves = timeline->moves;
-		show(control, profile);
-		profile_release(profile);
-	}
+void sampling_control_sync(struct sampling_control *control)
+{
+	if (control->timeline_moves != control->timeline->moves && !control->is_pinned)
+		show_for_time(control);
 	if (control->is_detail_open)
 		return;
 	control->detail_serial = 0;
@@ -115,7 +118,7 @@ struct sampling sampling_control_plain_settings(const struct sampling_control *c
 
 	sampling.period = sampling.slower_than_ns = 0;
 	*sampling.during = '\0';
-	sampling.is_explicit = sampling.with_data = sampling.off_cpu = sampling.of_syscalls = false;
+	sampling.is_explicit = sampling.with_data = sampling.off_cpu = sampling.wall = sampling.of_syscalls = false;
 	sampling.focus = *focus;
 	return sampling;
 }
@@ -240,9 +243,36 @@ bool sampling_control_select(struct sampling_control *control, const struct task
 	const struct sampling *sampling = sampling_control_settings(control);
 
 	return select_task(control, task,
-	                   !sampling->of_syscalls && !*sampling->during &&
+	                   !sampling->of_syscalls && !*sampling->during && !sampling->has_no_event &&
 	                           (!event || strcmp(event, sampling->event.name) == 0),
 	                   sampling_control_plain_settings(control, task), event);
+}
+
+bool sampling_control_select_wall(struct sampling_control *control, const struct task *task)
+{
+	const struct source_link *link = control->timeline->link;
+	struct sampling settings = sampling_control_plain_settings(control, task);
+	bool is_suitable = sampling_control_settings(control)->wall && sampling_control_covers(control, task);
+
+	settings.wall = true;
+	if (!source_link_can(link, SOURCE_CAN_SAMPLE) || link->has_ended || timeline_is_past(control->timeline)) {
+		if (!is_suitable || !control->shown)
+			return false;
+	}
+	return select_task(control, task, is_suitable, settings, NULL);
+}
+
+void sampling_control_pin(struct sampling_control *control, struct profile *profile)
+{
+	bool was_pinned = control->is_pinned;
+
+	control->is_pinned = profile;
+	if (profile) {
+		narrow(&control->query, NULL);
+		show(control, profile);
+	} else if (was_pinned) {
+		show_for_time(control);
+	}
 }
 
 bool sampling_control_select_syscalls(struct sampling_control *control, const struct task *task)
@@ -319,7 +349,7 @@ static void take_profile(struct sampling_control *control, struct profile *profi
 		control->asked = (struct sampling_order){ profile->sampling, SAMPLING_FOR_TARGET };
 	if (profile->sampling.id == control->asked.sampling.id) {
 		set_latest(control, profile);
-		if (!control->timeline->held)
+		if (!control->timeline->held && !control->is_pinned)
 			show(control, profile);
 		if (!profile->status.is_running)
 			control->asked.purpose = SAMPLING_OFF;

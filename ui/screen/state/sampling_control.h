@@ -36,6 +36,7 @@ struct sampling_control {
 	struct profile
 		*shown; /* Retained: the profile at the shown time, which may be of an earlier request; or NULL. */
 	struct profile *syscalls; /* Retained in place of `shown`, if that profile is of system calls; or NULL. */
+	bool is_pinned; /* `shown` is a profile that a view has made itself. */
 	unsigned timeline_moves; /* The timeline's `moves` when `shown` was chosen. */
 	unsigned revision; /* Rises whenever `shown` changes, so that rows built from it must be built again. */
 	/*
@@ -65,7 +66,7 @@ struct profile_range sampling_control_shown_samples(const struct sampling_contro
 bool sampling_control_covers(const struct sampling_control *control, const struct task *task);
 /*
  * A copy of the requested settings for a new request on `focus`, with `period`, `is_explicit`, `with_data`,
- * `off_cpu` and `during` cleared.
+ * `off_cpu`, `wall` and `during` cleared.
  */
 struct sampling sampling_control_plain_settings(const struct sampling_control *control, const struct task *focus);
 /* Keeps new settings to the same calls as the requested ones, unless they sample data addresses. */
@@ -79,6 +80,13 @@ bool sampling_control_start(struct sampling_control *control, struct sampling sa
  * end before they can be singled out.
  */
 bool sampling_control_select(struct sampling_control *control, const struct task *task, const char *event);
+/*
+ * Like sampling_control_select(), for a profile of wall time. False, without a message, if the shown time has none and
+ * none can be taken.
+ */
+bool sampling_control_select_wall(struct sampling_control *control, const struct task *task);
+/* Shows this profile, which it retains, whatever the source sends. NULL returns to the source's profiles. */
+void sampling_control_pin(struct sampling_control *control, struct profile *profile);
 /* Like sampling_control_select(), for a profile of system calls. A serial of 0 means the whole target. */
 bool sampling_control_select_syscalls(struct sampling_control *control, const struct task *task);
 /* Samples the thread of the detail view, unless other sampling is under way. */

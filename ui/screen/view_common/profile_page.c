@@ -30,7 +30,7 @@ static int flow_summary(const struct screen *screen, int height)
 	struct vector phrases = { 0 };
 
 	profile_summary_samples(screen->sampling.shown, true, &phrases);
-	if (screen->body.height >= SHORTEST_WITH_BUFFERS)
+	if (screen->body.height >= SHORTEST_WITH_BUFFERS && !screen->sampling.shown->sampling.polls_waits)
 		profile_summary_buffers(screen->sampling.shown, &phrases);
 	return canvas_flow(&screen->canvas, (struct area){ screen->body.top, height }, A_BOLD, &phrases);
 }
@@ -115,7 +115,8 @@ static void describe_focus(const struct sampling_control *sampling, struct headi
 void profile_page_describe(const struct view *view, struct heading *heading)
 {
 	const struct sampling_control *sampling = &view->screen->sampling;
-	const struct sampling_status *status = sampling->latest ? &sampling->latest->status : NULL;
+	const struct sampling_status *status =
+		sampling->latest && !sampling->is_pinned ? &sampling->latest->status : NULL;
 
 	stpcpy(heading->mode, sampling->query.recent ? "recent samples" : "all samples");
 	stpcpy(heading->note, sampling->query.credits_inlined ? "inlined apart" : "");
@@ -229,6 +230,7 @@ static const struct action actions[] = {
 
 static const struct help_term terms[] = {
 	{ "SELF%", "the share of the samples that fell in this very code" },
+	{ "OWN%", "the same with the kernel's and the C library's part of it" },
 	{ "TOTAL%", "the same with all that it calls; > if callers are missing" },
 	{ "MODULE+0x...", "a function without a name, by where it starts" },
 	{ "lost, held back", "samples that found no room; pauses that the kernel imposed" },

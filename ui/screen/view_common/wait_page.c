@@ -99,6 +99,7 @@ static void ask_functions(struct view *view, int key)
 }
 
 static const struct action actions[] = {
+	{ "flame", "f", NEEDS_NOTHING, "a flame graph of the selection's wall time", .run = flame_open_wall_time },
 	{ "profile", "p", NEEDS_NOTHING, "profile the selection, to see where it runs", .run = open_profile },
 	{ "function", "t", NEEDS_PROBES, "name functions, and measure each of their calls", .run = ask_functions },
 	{ "totals", "m", NEEDS_NOTHING, "the last ten seconds, or all since reading began", .run = toggle_totals },

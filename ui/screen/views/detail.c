@@ -139,6 +139,7 @@ static void prepare(struct view *view)
 	state->line = task_view_line(&state->opened);
 	const struct task *task = &state->line.row->task;
 	struct profile_query query = { .recent = sampling->query.recent,
+		                       .by_self = true,
 		                       .credits_inlined = sampling->query.credits_inlined,
 		                       .only_tid = task->tid };
 

@@ -6,6 +6,7 @@
 #include "src/base/text.h"
 #include "ui/screen/view_common/profile_page.h"
 #include "ui/table/profile/flame.h"
+#include "ui/table/profile/summed_profile.h"
 
 struct flame_state {
 	struct profile_page page;
@@ -13,6 +14,10 @@ struct flame_state {
 	uint32_t zoomed, selected; /* Nodes. */
 	struct flame flame;
 	struct flame_boxes laid;
+	bool is_over_waits; /* A view of waits has opened it. */
+	/* If no profile of wall time could be taken for that: the one that is made from the waits at the shown time. */
+	struct summed_profile *summed;
+	unsigned summed_revision;
 };
 
 static struct flame_state *state_of(const struct view *view)
@@ -25,8 +30,48 @@ void flame_open(struct screen *screen, uint32_t function)
 	state_of(view_stack_push_on_root(&screen->views, &flame_view))->function = function;
 }
 
+void flame_open_wall_time(struct view *view, int key)
+{
+	struct screen *screen = view->screen;
+	struct task task = screen->selected_task;
+	bool has_profile = sampling_control_select_wall(&screen->sampling, &task);
+	struct flame_state *state = state_of(view_stack_push(&screen->views, &flame_view));
+
+	state->is_over_waits = true;
+	state->summed = has_profile ? NULL : summed_profile_open(&task);
+}
+
+/* A summed profile follows the shown time, and is the screen's profile only while its view is shown. */
+static bool follow_profile(struct view *view)
+{
+	struct flame_state *state = state_of(view);
+	struct screen *screen = view->screen;
+
+	if (!state->summed)
+		return profile_page_sync(view);
+	const struct view *top = view_stack_top(&screen->views);
+
+	while (top && top != view)
+		top = top->below;
+	const struct wait_sums *sums = top ? wait_control_sums(&screen->waits) : NULL;
+
+	if (!sums) {
+		sampling_control_pin(&screen->sampling, NULL);
+	} else if (!screen->sampling.is_pinned || state->summed_revision != screen->waits.revision) {
+		struct profile *profile = summed_profile_update(state->summed, sums);
+
+		sampling_control_pin(&screen->sampling, profile);
+		profile_release(profile);
+		state->summed_revision = screen->waits.revision;
+	}
+	return true;
+}
+
 static void close_view(struct view *view)
 {
+	if (state_of(view)->summed)
+		sampling_control_pin(&view->screen->sampling, NULL);
+	summed_profile_close(state_of(view)->summed);
 	flame_free(&state_of(view)->flame);
 	free(state_of(view)->laid.boxes.items);
 }
@@ -208,6 +253,13 @@ static void move_selection(struct view *view, enum motion motion)
 	view->cursor.is_pinned = true;
 }
 
+static void describe(const struct view *view, struct heading *heading)
+{
+	profile_page_describe(view, heading);
+	if (state_of(view)->summed)
+		stpcpy(heading->mode, "from the waits");
+}
+
 static bool click(struct view *view, int y, int x)
 {
 	struct flame_state *state = state_of(view);
@@ -239,6 +291,8 @@ static bool zoom_out(struct view *view)
 	bool was_zoomed = state_of(view)->zoomed != 0;
 
 	state_of(view)->zoomed = 0;
+	if (!was_zoomed && state_of(view)->is_over_waits && !state_of(view)->summed)
+		sampling_control_leave(&view->screen->sampling);
 	return was_zoomed;
 }
 
@@ -256,7 +310,10 @@ const struct view_type flame_view = {
 	.size = sizeof(struct flame_state),
 	.keys = { &profile_keys, &keys },
 	.key_bar = "Enter, a, t, Esc, /, m",
-	PROFILE_PAGE_OPERATIONS,
+	.shows_measurements = true,
+	.open = profile_page_open,
+	.sync = follow_profile,
+	.describe = describe,
 	.close = close_view,
 	.prepare = prepare,
 	.draw = draw,

@@ -108,6 +108,7 @@ static void draw(struct view *view)
 	if (!profile_page_draw_summary(&state->page))
 		return;
 	context.query.by = BY_FUNCTION;
+	context.query.by_self = true;
 	profile_rows_lay_out(&widget, canvas, &context, NULL);
 	table_widget_draw_titles(&widget, area.top - 1);
 	for (size_t i = view->cursor.top; (int)(i - view->cursor.top) < area.height && i < state->page.count; i++) {

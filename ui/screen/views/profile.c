@@ -78,7 +78,10 @@ static void describe(const struct view *view, struct heading *heading)
 		         time);
 	} else {
 		snprintf(heading->baseline, HEADING_SIZE, "CHANGE in %s %s against the baseline of %s; V drops it",
-		         screen->sampling.query.by_total ? "total" : "self", unit, time);
+		         screen->sampling.query.by_total                             ? "total"
+		         : profile_query_is_by_own(&screen->sampling.query, profile) ? "own"
+		                                                                     : "self",
+		         unit, time);
 		stpcpy(heading->mode, "this interval");
 	}
 }
@@ -131,6 +134,8 @@ static const char *why_empty(const struct profile_state *state, const struct scr
 		return "No sample was taken in either interval.";
 	if (*profile->sampling.during && profile->calls == 0)
 		return "No such call has ended so far.";
+	if (profile->sampling.wall && profile->status.is_running)
+		return "The first figures come at the end of the interval.";
 	if (profile->sampling.event.is_clock && !screen->link.has_ended &&
 	    source_link_can(&screen->link, SOURCE_CAN_SAMPLE))
 		return "No samples yet: it has hardly run. o shows where it waits.";
@@ -241,6 +246,17 @@ static void choose_order(struct view *view, int key)
 	view->cursor.is_pinned = false;
 }
 
+static void toggle_own(struct view *view, int key)
+{
+	struct sampling_control *sampling = &view->screen->sampling;
+
+	if (sampling_has_waits(sampling_control_settings(sampling)))
+		sampling->query.by_self ^= true;
+	else
+		messages_say(&view->screen->messages, "this profile has no waits; o adds them");
+	view->cursor.is_pinned = false;
+}
+
 /* One of `frequency` and `period` is 0. */
 static void set_rate(struct view *view, uint64_t frequency, uint64_t period)
 {
@@ -249,9 +265,9 @@ static void set_rate(struct view *view, uint64_t frequency, uint64_t period)
 	sampling.frequency = frequency;
 	sampling.period = period;
 	sampling.is_explicit = true;
-	if (sampling.off_cpu)
-		messages_say(&view->screen->messages,
-		             "every wait is measured, so there is no rate; o returns to the time on the CPU");
+	if (sampling.off_cpu || sampling.has_no_event)
+		messages_say(&view->screen->messages, "%s, so there is no rate; o returns to the time on the CPU",
+		             sampling.has_no_event ? "waits are polled" : "every wait is measured");
 	else
 		profile_page_resample(view, sampling, true);
 }
@@ -289,12 +305,15 @@ static void ask_rate(struct view *view, int key)
 		            screen->sampling.asked.sampling.event.is_clock ? "nanoseconds" : "events");
 }
 
-static void toggle_off_cpu(struct view *view, int key)
+/* From the time on a CPU to all wall time, on to the blocked time alone, and back. */
+static void next_kind_of_time(struct view *view, int key)
 {
 	const struct sampling *asked = &view->screen->sampling.asked.sampling;
 	struct sampling sampling = sampling_control_plain_settings(&view->screen->sampling, &asked->focus);
 
-	sampling.off_cpu = !asked->off_cpu;
+	/* Polled waits cannot be told apart by the call that they were in. */
+	sampling.wall = !sampling_has_waits(asked) && !*asked->during;
+	sampling.off_cpu = !asked->off_cpu && !sampling.wall;
 	if (sampling.off_cpu)
 		sampling.on_full = ON_FULL_DRAIN;
 	profile_page_resample(view, sampling, false);
@@ -316,7 +335,10 @@ static void next_buffer_policy(struct view *view, int key)
 	struct sampling sampling = view->screen->sampling.asked.sampling;
 
 	sampling.on_full = (sampling.on_full + 1) % ON_FULL_COUNT;
-	if (sampling.off_cpu)
+	if (sampling.has_no_event)
+		messages_say(&view->screen->messages,
+		             "waits are polled, so there are no buffers; o returns to the time on the CPU");
+	else if (sampling.off_cpu)
 		messages_say(&view->screen->messages,
 		             "every wait is measured, so buffers are always drained; o returns to the time on the CPU");
 	else
@@ -343,7 +365,8 @@ static const struct action actions[] = {
 	{ "inlined", "I", NEEDS_NOTHING, "count samples for inlined functions", .run = profile_page_toggle_inlined },
 	{ "event", "e", NEEDS_SAMPLING, "sample another event, from the catalog", .run = events_open },
 	{ "rate", "F P", NEEDS_SAMPLING, "change the frequency, or the period", .run = ask_rate },
-	{ "off-CPU", "o", NEEDS_SAMPLING, "where threads wait, or back", .run = toggle_off_cpu },
+	{ "waits", "o", NEEDS_SAMPLING, "all wall time, then blocked time, then CPU time", .run = next_kind_of_time },
+	{ "own code", "u", NEEDS_NOTHING, "count waits for your own code, or for the innermost", .run = toggle_own },
 	{ "data", "D", NEEDS_SAMPLING, "which data is touched, or back", .run = toggle_data },
 	{ "buffers", "B", NEEDS_SAMPLING, "drain, restart or stop full buffers", .run = next_buffer_policy },
 	{ "anew", "z", NEEDS_SAMPLING, "begin the profile anew", .run = begin_anew },
@@ -359,7 +382,7 @@ const struct view_type profile_view = {
 	.size = sizeof(struct profile_state),
 	.shows_measurements = true,
 	.keys = { &profile_keys, &keys },
-	.key_bar = "Enter, a, f, t, b, Esc, e, /, [ ], m, r, F P, o, D, < >, v",
+	.key_bar = "Enter, a, f, t, b, Esc, e, o, /, [ ], m, r, F P, u, D, < >, v",
 	.describe_tab = describe_tab,
 	.open = profile_page_open,
 	.close = free_rows,

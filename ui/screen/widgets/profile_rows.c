@@ -18,9 +18,12 @@ void profile_rows_explain(const struct canvas *canvas, const struct profile_cont
 	const struct profile_module *module = &context->profile->modules.items[row->module];
 	enum symbol_kind kind = row->symbol ? row->symbol->kind : SYMBOL_UNNAMED;
 	char text[3 * NAME_SIZE] = "";
+	const char *meaning = row->symbol ? profile_summary_explain_frame(context->profile, row->symbol) : NULL;
 	char more[256];
 
-	if (kind == SYMBOL_GAP) {
+	if (meaning) {
+		text_append(text, sizeof text, "%s", meaning);
+	} else if (kind == SYMBOL_GAP) {
 		text_append(text, sizeof text, "these stacks " PROFILE_SUMMARY_CUT_STACKS);
 	} else if (kind == SYMBOL_DATA) {
 		profile_summary_datum(context->profile, &context->query, row, more, sizeof more);

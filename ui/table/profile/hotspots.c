@@ -6,6 +6,7 @@
 
 #include "src/base/function_name.h"
 #include "src/base/text.h"
+#include "ui/table/profile/own_code.h"
 
 void hotspots_free(struct hotspots *list)
 {
@@ -60,8 +61,51 @@ static const struct frame *own_frame(const struct profile *profile, const struct
 	return query->credits_inlined || query->by == BY_LINE ? innermost : profile_outermost(profile, innermost);
 }
 
-static void fold(struct hotspots *list, const struct profile *profile, const struct profile_query *query,
-                 const struct stack *stack)
+/* The own weight of each pair of a row and what its time is in. */
+struct own_sums {
+	struct own_code code;
+	struct key_map positions;
+	ARRAY(double) weights;
+};
+
+static const struct symbol *waited_in(const struct profile *profile, const struct frame *const *frames, size_t own)
+{
+	const struct symbol *leaf = &profile->symbols.items[frames[0]->symbol];
+
+	if (!profile->sampling.polls_waits)
+		return &profile->symbols.items[frames[own ? own - 1 : 0]->symbol];
+	return strcmp(profile->modules.items[leaf->module].name, WAITING_MODULE) == 0 ? leaf : NULL;
+}
+
+/* The row must have been credited with the stack. */
+static void credit_own(struct hotspots *list, struct own_sums *sums, const struct profile_query *query,
+                       const struct stack *stack, const struct frame *const *frames, size_t depth)
+{
+	const struct profile *profile = sums->code.profile;
+	size_t own = own_code_find(&sums->code, frames, depth);
+	const struct frame *outer = own_frame(profile, query, frames[own]);
+	const struct frame *frame = own == 0 || own_code_has(&sums->code, outer) ? outer : frames[own];
+	uint32_t number = key_map_find(&list->by_key, row_of_frame(profile, frame, query->by).key);
+	const struct symbol *inside = waited_in(profile, frames, own);
+	uint64_t key = key_map_pair(number, inside ? (uint32_t)(inside - profile->symbols.items) : 0);
+	uint32_t position = key_map_find(&sums->positions, key);
+
+	if (!number)
+		return;
+	if (!position) {
+		ARRAY_PUSH(&sums->weights, 0);
+		position = key_map_add(&sums->positions, key, sums->weights.count);
+	}
+	struct hotspot *row = &list->rows.items[number - 1];
+	double weight = sums->weights.items[position - 1] += profile_query_weight(query, &stack->weights);
+
+	profile_add_weights(&row->own, &stack->weights);
+	row->mostly_in = weight >= row->mostly_weight ? inside : row->mostly_in;
+	row->mostly_weight = weight >= row->mostly_weight ? weight : row->mostly_weight;
+}
+
+static void fold(struct hotspots *list, struct own_sums *sums, const struct profile *profile,
+                 const struct profile_query *query, const struct stack *stack)
 {
 	const struct frame *frames[MAX_STACK_FRAMES];
 
@@ -86,6 +130,14 @@ static void fold(struct hotspots *list, const struct profile *profile, const str
 	for (size_t i = 0; i < depth; i++)
 		if (profile->symbols.items[frames[i]->symbol].kind != SYMBOL_GAP)
 			credit(list, row_of_frame(profile, frames[i], query->by), stack, false);
+	if (sampling_has_waits(&profile->sampling))
+		credit_own(list, sums, query, stack, frames, depth);
+}
+
+const struct weights *hotspots_first_weights(const struct profile *profile, const struct profile_query *query,
+                                             const struct hotspot *row)
+{
+	return profile_query_is_by_own(query, profile) ? &row->own : &row->self;
 }
 
 static int compare_keys(const void *first, const void *second)
@@ -104,10 +156,10 @@ static int compare(const void *first, const void *second)
 	return compare_keys(a, b);
 }
 
-static void sort(struct hotspots *list, const struct profile_query *query, bool by_total)
+static void sort(struct hotspots *list, const struct profile_query *query, bool by_own, bool by_total)
 {
 	for (struct hotspot *row = list->rows.items; row && row < list->rows.items + list->rows.count; row++) {
-		row->sort_weights[by_total] = profile_query_weight(query, &row->self);
+		row->sort_weights[by_total] = profile_query_weight(query, by_own ? &row->own : &row->self);
 		row->sort_weights[!by_total] = profile_query_weight(query, &row->total);
 	}
 	ARRAY_SORT(&list->rows, compare);
@@ -119,7 +171,7 @@ static bool matches_query(const struct profile *profile, const struct profile_qu
 	char name[NAME_SIZE];
 
 	if ((query->only_module && row->module != query->only_module) ||
-	    (query->is_diff && !query->by_total && row->self.samples == 0))
+	    (query->is_diff && !query->by_total && hotspots_first_weights(profile, query, row)->samples == 0))
 		return false;
 	if (!*query->filter)
 		return true;
@@ -130,18 +182,22 @@ static bool matches_query(const struct profile *profile, const struct profile_qu
 
 void hotspots_build(struct hotspots *list, const struct profile *profile, const struct profile_query *query)
 {
+	struct own_sums sums = { .code.profile = profile };
 	size_t kept = 0;
 
 	hotspots_free(list);
 	PROFILE_QUERY_EACH_STACK (stack, query, profile) {
 		profile_add_weights(&list->sum, &stack->weights);
-		fold(list, profile, query, stack);
+		fold(list, &sums, profile, query, stack);
 	}
+	own_code_free(&sums.code);
+	key_map_free(&sums.positions);
+	free(sums.weights.items);
 	for (size_t i = 0; i < list->rows.count; i++)
 		if (matches_query(profile, query, &list->rows.items[i]))
 			list->rows.items[kept++] = list->rows.items[i];
 	list->rows.count = kept;
-	sort(list, query, query->by_total);
+	sort(list, query, profile_query_is_by_own(query, profile), query->by_total);
 }
 
 void hotspots_build_accessors(struct hotspots *list, const struct profile *profile, const struct profile_query *query)
@@ -154,7 +210,7 @@ void hotspots_build_accessors(struct hotspots *list, const struct profile *profi
 		row.key |= key_map_pair(stack->data_symbol, 0);
 		credit(list, row, stack, true);
 	}
-	sort(list, query, false);
+	sort(list, query, false, false);
 	/* Each key becomes the datum and the rank, so that the rows of a datum stand together with the busiest first.
 	 */
 	for (size_t i = 0; i < list->rows.count; i++)
@@ -220,9 +276,9 @@ void hotspots_build_function(struct function_hotspots *lists, const struct profi
 		fold_function(lists, profile, query, function, stack);
 	}
 	lists->callers.sum = lists->callees.sum = lists->lines.sum = lists->function.sum;
-	sort(&lists->callers, query, true);
-	sort(&lists->callees, query, true);
-	sort(&lists->lines, query, true);
+	sort(&lists->callers, query, false, true);
+	sort(&lists->callees, query, false, true);
+	sort(&lists->lines, query, false, true);
 }
 
 void hotspots_free_function(struct function_hotspots *lists)

@@ -1,7 +1,8 @@
 /*
  * The rows of a profile, as in `perf report`: its stacks summed by function, module, line, thread, process or datum (a
  * variable or region of memory), and sorted with the hottest first. A row's self weight is of the samples taken in it,
- * and its total includes what it called.
+ * and its total includes what it called. In a profile with waits, a row of code also has an own weight: that of the
+ * stacks in which it is the user's own function, as own_code.h finds it.
  */
 #pragma once
 
@@ -15,7 +16,11 @@ struct hotspot {
 	const char *file; /* NULL unless the row is a line. */
 	uint32_t line;
 	const struct symbol *thread; /* For a process, one of its threads; otherwise NULL. */
-	struct weights self, total;
+	struct weights self, total, own;
+	/* What most of the own weight is in: a wait, or the function that was called for it. NULL stands for running.
+	 */
+	const struct symbol *mostly_in;
+	double mostly_weight;
 	double sort_weights[2]; /* The first and the second sort key. */
 	const struct stack *last_stack; /* The last stack added to the total, so that recursion counts once. */
 };
@@ -39,6 +44,9 @@ void hotspots_build_accessors(struct hotspots *list, const struct profile *profi
 size_t hotspots_find_accessors(const struct hotspots *accessors, const struct hotspot *datum,
                                const struct hotspot **first);
 void hotspots_free(struct hotspots *list);
+/* The row's self weight, or its own weight if the query is by that. */
+const struct weights *hotspots_first_weights(const struct profile *profile, const struct profile_query *query,
+                                             const struct hotspot *row);
 
 /*
  * Builds the lists of one function. A caller's or callee's total is of the stacks that have both functions. Inlined

@@ -29,6 +29,8 @@ enum {
 	OF_LINES = DIFF << 1,
 	OF_DATA = OF_LINES << 1,
 	PER_CPU = OF_DATA << 1,
+	WITH_OWN = PER_CPU << 1, /* The rows have own weights. */
+	BY_OWN = WITH_OWN << 1,
 	CALL_GRAPH = CALLERS | CALLEES,
 };
 
@@ -49,6 +51,17 @@ static bool is_scaled(const struct profile *profile)
 	return sampling_is_scaled(&profile->sampling, &profile->status);
 }
 
+/* Whether the rows' weights are estimates. A thread's wall time is known even if its parts are not. */
+static bool are_estimates(const struct table_column *column)
+{
+	const struct profile *profile = profile_of(column);
+	enum profile_grouping by = context_of(column)->query.by;
+
+	if (!profile->sampling.polls_waits)
+		return is_scaled(profile);
+	return profile->estimated_ns > 0 && by != BY_THREAD && by != BY_PROCESS;
+}
+
 static const struct hotspot *hotspot_of(const void *row)
 {
 	return row;
@@ -64,13 +77,14 @@ static const char *module_of(const struct table_column *column, const void *row)
 	return profile_of(column)->modules.items[hotspot_of(row)->module].name;
 }
 
-/* The `self` or `total` of a hot spot or a line of code, by the column's offset. */
+/* The `self`, `own` or `total` of a hot spot or a line of code, by the column's offset. */
 static const struct weights *weights_at(const struct table_column *column, const void *row)
 {
 	return (const struct weights *)((const char *)row + column->spec->offset);
 }
 
-COLUMN_READER(read_weight, cell_number(profile_of(column)->sampling.off_cpu ? weights_at(column, row)->total
+COLUMN_READER(read_weight,
+              cell_number(sampling_has_waits(&profile_of(column)->sampling) ? round(weights_at(column, row)->total)
                                                                             : weights_at(column, row)->samples));
 
 static struct cell read_percent(const struct table_column *column, const void *row)
@@ -91,7 +105,7 @@ static struct cell estimated_if(bool is_estimate, struct cell cell)
 	return cell;
 }
 
-COLUMN_READER(read_self_percent, estimated_if(is_scaled(profile_of(column)), read_percent(column, row)));
+COLUMN_READER(read_self_percent, estimated_if(are_estimates(column), read_percent(column, row)));
 
 /* Where stacks are cut short, a caller misses some of its samples, so its total is a lower bound. */
 static struct cell read_total_percent(const struct table_column *column, const void *row)
@@ -108,33 +122,37 @@ static struct cell read_total_percent(const struct table_column *column, const v
 
 static const struct weights *sorted_weights(const struct table_column *column, const struct hotspot *row)
 {
-	return context_of(column)->query.by_total ? &row->total : &row->self;
+	const struct profile_query *query = &context_of(column)->query;
+
+	return query->by_total ? &row->total : hotspots_first_weights(profile_of(column), query, row);
 }
 
 static struct cell read_samples(const struct table_column *column, const void *row)
 {
 	const struct profile *profile = profile_of(column);
-	const struct weights *waits = &hotspot_of(row)->total;
+	bool is_by_own = profile_query_is_by_own(&context_of(column)->query, profile);
+	const struct weights *waits = is_by_own ? sorted_weights(column, row) : &hotspot_of(row)->total;
 	double samples = sorted_weights(column, row)->samples;
 
-	if (profile->sampling.off_cpu)
-		return cell_or_null(waits->samples > 0, estimated_if(is_scaled(profile), cell_number(waits->total)));
+	if (sampling_has_waits(&profile->sampling))
+		return cell_or_null(waits->samples > 0, estimated_if(are_estimates(column), cell_number(waits->total)));
 	return cell_or_null(samples > 0, cell_number(samples));
 }
 
 static bool adapt_samples(struct table_column *column)
 {
-	if (profile_of(column)->sampling.off_cpu) {
-		strcpy(column->title, "BLOCKED");
+	if (sampling_has_waits(&profile_of(column)->sampling)) {
+		strcpy(column->title, profile_of(column)->sampling.wall ? "TIME" : "BLOCKED");
 		column->unit = UNIT_TIME;
 	}
 	return true;
 }
 
-/* In a comparison the weights are rates. Every wait is measured, but any other rate is scaled up from samples. */
+/* In a comparison the weights are rates. Unless it is of timed waits, a rate is scaled up from samples. */
 static struct cell rate_cell(const struct table_column *column, double rate)
 {
-	struct cell cell = estimated_if(!profile_of(column)->sampling.off_cpu, cell_number(rate));
+	const struct sampling *sampling = &profile_of(column)->sampling;
+	struct cell cell = estimated_if(!sampling->off_cpu || sampling->polls_waits, cell_number(rate));
 
 	cell.unit = profile_diff_is_of_time(&profile_of(column)->sampling) ? UNIT_PERCENT : UNIT_COUNT;
 	return cell;
@@ -230,6 +248,17 @@ static struct cell read_place(const struct table_column *column, const void *row
 	return cell_text(module_of(column, row));
 }
 
+static struct cell read_mostly_in(const struct table_column *column, const void *row)
+{
+	const struct hotspot *hotspot = row;
+	const char *name = hotspot->mostly_in ? hotspot->mostly_in->name : "running";
+	bool is_wait = profile_of(column)->sampling.polls_waits && *name == '[';
+
+	if (hotspot->own.samples == 0 || (hotspot->mostly_in && hotspot->mostly_in == hotspot->symbol))
+		return cell_text(NULL);
+	return is_wait ? cell_format("%.*s", (int)strlen(name + 1) - 1, name + 1) : cell_text(name);
+}
+
 static bool title_by_grouping(struct table_column *column)
 {
 	static const char *const titles[BY_COUNT][2] = {
@@ -323,8 +352,10 @@ static const struct column_spec hotspot_specs[] = {
 	{ "function", .read = read_chosen_function, .variants = CALL_GRAPH },
 	{ "self", .read = read_weight, .offset = offsetof(struct hotspot, self), .unless = RECENT | CALL_GRAPH,
 	  .csv_before = "inlined" },
-	{ "self_pct", "SELF%", read_self_percent, PERCENT_OF(struct hotspot, self), .unless = DIFF | CALL_GRAPH,
-	  .blank = "0.0", .csv_before = "inlined" },
+	{ "self_pct", "SELF%", read_self_percent, PERCENT_OF(struct hotspot, self),
+	  .unless = DIFF | CALL_GRAPH | BY_OWN, .blank = "0.0", .csv_before = "inlined" },
+	{ "self_pct", "OWN%", read_self_percent, PERCENT_OF(struct hotspot, own), .audiences = AUDIENCE_PEOPLE,
+	  .variants = BY_OWN, .unless = DIFF, .blank = "0.0" },
 	{ "total", .read = read_weight, .offset = offsetof(struct hotspot, total), .unless = RECENT | ACCESSORS,
 	  .csv_before = "self_pct" },
 	{ "total_pct", "TOTAL%", read_total_percent, PERCENT_OF(struct hotspot, total), .variants = HOTSPOTS,
@@ -343,6 +374,8 @@ static const struct column_spec hotspot_specs[] = {
 	{ "name", "", read_label, .unit = UNIT_TEXT, .audiences = AUDIENCE_PEOPLE, .variants = HOTSPOTS,
 	  .adapt = title_by_grouping, .width = 22, .text_width = NAME_WIDTH, .indent = 1, .stretch = 8,
 	  .has_function_names = true },
+	{ NULL, "MOSTLY IN", read_mostly_in, .unit = UNIT_TEXT, .variants = BY_OWN, .width = 20, .text_width = 24,
+	  .blank = "", .indent = 1, .stretch = 6 },
 	{ NULL, "", read_place, .unit = UNIT_TEXT, .variants = HOTSPOTS, .adapt = title_by_grouping, .width = 12,
 	  .indent = 1, .is_optional = true, .drop_order = 2, .stretch = 4, .has_function_names = true },
 	/* Callers and callees are printed without titles, and their percentage stands under TOTAL%. */
@@ -357,6 +390,9 @@ static const struct column_spec hotspot_specs[] = {
 	{ "code", .read = read_accessors, .audiences = AUDIENCE_JSON, .variants = OF_DATA },
 	{ "levels", .read = read_levels, .audiences = AUDIENCE_JSON, .variants = OF_DATA },
 	{ "latency", .read = read_latency, .decimals = 1, .variants = OF_DATA },
+	{ "own", .read = read_weight, .offset = offsetof(struct hotspot, own), .variants = WITH_OWN, .unless = RECENT },
+	{ "own_pct", .read = read_self_percent, PERCENT_OF(struct hotspot, own), .variants = WITH_OWN },
+	{ "mostly_in", .read = read_mostly_in, .variants = WITH_OWN },
 };
 
 static const struct table hotspot_table = { hotspot_specs, .count = COUNT_OF(hotspot_specs) };
@@ -425,8 +461,10 @@ static struct cell read_estimates(const struct table_column *column, const void 
 	cell_add(&names, NULL,
 	         cell_if(profile->status.unsampleable.state == VALUE_ESTIMATED, cell_text("unsampleable_pct")));
 	cell_add(&names, NULL, cell_if(profile->status.missed.state == VALUE_ESTIMATED, cell_text("missed_pct")));
-	cell_add(&names, NULL, cell_if(is_scaled(profile), cell_text("self")));
-	cell_add(&names, NULL, cell_if(is_scaled(profile) || !knows_totals, cell_text("total")));
+	cell_add(&names, NULL, cell_if(are_estimates(column), cell_text("self")));
+	cell_add(&names, NULL,
+	         cell_if(are_estimates(column) && sampling_has_waits(&profile->sampling), cell_text("own")));
+	cell_add(&names, NULL, cell_if(are_estimates(column) || !knows_totals, cell_text("total")));
 	return names;
 }
 
@@ -470,13 +508,18 @@ static const struct column_spec sampling_specs[] = {
 	{ "too_few_samples", .read = read_too_few, .audiences = AUDIENCE_JSON },
 	{ "whole_stacks_pct", .read = read_whole_stacks, .decimals = 1 },
 	{ "estimated", .read = read_estimates },
+	{ "wall", MEMBER(sampling.wall) },
+	{ "polls_waits", MEMBER(sampling.polls_waits) },
 };
 
 static unsigned variant_of(enum profile_table table, const struct profile_context *context)
 {
 	const struct profile_query *query = &context->query;
-	unsigned of_query = (query->recent ? RECENT : 0) | (query->is_diff ? DIFF : 0) |
-	                    (query->by == BY_LINE ? OF_LINES : 0) | (query->by == BY_DATA ? OF_DATA : 0);
+	unsigned of_query =
+		(query->recent ? RECENT : 0) | (query->is_diff ? DIFF : 0) | (query->by == BY_LINE ? OF_LINES : 0) |
+		(query->by == BY_DATA ? OF_DATA : 0) |
+		(profile_query_is_by_own(&(struct profile_query){ .by = query->by }, context->profile) ? WITH_OWN : 0) |
+		(profile_query_is_by_own(query, context->profile) ? BY_OWN : 0);
 
 	return 1U << table | (table == PROFILE_HOTSPOTS ? of_query : 0) |
 	       (context->profile->status.per_cpu ? PER_CPU : 0);

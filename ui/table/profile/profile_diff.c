@@ -8,13 +8,13 @@
 
 bool profile_diff_is_of_time(const struct sampling *sampling)
 {
-	return sampling->off_cpu || sampling->event.is_clock;
+	return sampling_has_waits(sampling) || sampling->event.is_clock;
 }
 
 /* What turns a weight into a percentage of the wall time, or into events a second. */
 static double rate_factor(const struct sampling *sampling, const struct profile_range *range)
 {
-	bool weighs_samples = !sampling->off_cpu && !sampling_has_varying_period(sampling);
+	bool weighs_samples = !sampling_has_waits(sampling) && !sampling_has_varying_period(sampling);
 
 	return (weighs_samples ? (double)sampling_period(sampling) : 1) *
 	       (profile_diff_is_of_time(sampling) ? 100 : NS_PER_SECOND) / (double)range->length_ns;
@@ -66,7 +66,7 @@ void profile_diff_free(struct profile *diff)
 void profile_diff_name_unit(const struct sampling *sampling, char *text, size_t size)
 {
 	if (profile_diff_is_of_time(sampling))
-		snprintf(text, size, "%s", sampling->off_cpu ? "BLOCK%" : "CPU%");
+		snprintf(text, size, "%s", sampling->wall ? "WALL%" : sampling->off_cpu ? "BLOCK%" : "CPU%");
 	else
 		snprintf(text, size, "%s/s", sampling->event.name);
 }

@@ -39,8 +39,8 @@ static char *describe_event(const struct sampling *sampling)
 	const char *mark = event_is_narrowed(event) ? ":u" : "";
 	char period[NUMBER_SIZE];
 
-	if (sampling->off_cpu)
-		return alloc_string("time blocked");
+	if (sampling_has_waits(sampling))
+		return alloc_string(sampling->wall ? "wall time" : "time blocked");
 	if (sampling->frequency)
 		return alloc_format("%s%s at %" PRIu64 " Hz", event->name, mark, sampling->frequency);
 	number_format(period, (double)sampling->period, event->is_clock ? UNIT_TIME : UNIT_INTEGER);
@@ -67,27 +67,68 @@ struct count profile_summary_coverage(const struct profile *profile)
 	return coverage;
 }
 
+static double total_weight(const struct profile *profile)
+{
+	double sum = 0;
+
+	PROFILE_QUERY_EACH_STACK (stack, &(struct profile_query){ 0 }, profile)
+		sum += stack->weights.total;
+	return sum;
+}
+
+/* The share of the CPU time, or in a profile of wall time of all of that, which sampling could not see. */
+static double unsampled_share(const struct profile *profile)
+{
+	double sum = 0;
+
+	if (!profile->sampling.wall)
+		return profile->status.unsampleable.number;
+	PROFILE_QUERY_EACH_STACK (stack, &(struct profile_query){ 0 }, profile) {
+		const struct frame *frame = &profile->frames.items[profile->nodes.items[stack->node].frame];
+
+		if (strcmp(profile->modules.items[profile->symbols.items[frame->symbol].module].name, RUNNING_MODULE) ==
+		    0)
+			sum += stack->weights.total;
+	}
+	return sum > 0 ? sum / total_weight(profile) : 0;
+}
+
+static void describe_amount(const struct profile *profile, struct vector *phrases)
+{
+	static const char *const counts[3][2] = { { "%s sample", "%s samples" },
+		                                  { "%s wait", "%s waits" },
+		                                  { "%s reading", "%s readings" } };
+	const struct sampling *sampling = &profile->sampling;
+	char format[32];
+
+	snprintf(format, sizeof format, "%s%s",
+	         counts[sampling->polls_waits ? 2 : sampling->off_cpu][profile->samples != 1],
+	         profile_summary_has_too_few(profile) ? " (too few)" : "");
+	if (sampling->polls_waits)
+		add_number(phrases, "%s in all threads", (uint64_t)total_weight(profile), UNIT_TIME);
+	if (!sampling->polls_waits || profile->samples || profile_summary_has_too_few(profile))
+		add_number(phrases, format, profile->samples, UNIT_COUNT);
+}
+
 void profile_summary_samples(const struct profile *profile, bool with_totals, struct vector *phrases)
 {
-	static const char *const counts[2][2] = { { "%s sample", "%s samples" }, { "%s wait", "%s waits" } };
 	const struct sampling_status *status = &profile->status;
 	enum event_scope scope = profile->sampling.event.scope;
-	char format[32];
 
 	vector_push(phrases, describe_event(&profile->sampling));
 	if (*profile->sampling.during)
 		vector_push(phrases, describe_calls(profile));
-	snprintf(format, sizeof format, "%s%s", counts[profile->sampling.off_cpu][profile->samples != 1],
-	         profile_summary_has_too_few(profile) ? " (too few)" : "");
 	if (with_totals)
-		add_number(phrases, format, profile->samples, UNIT_COUNT);
-	add_number(phrases, "%s lost", profile_lost(profile), UNIT_COUNT);
-	add_number(phrases, "%s held back", status->counts.throttled, UNIT_COUNT);
+		describe_amount(profile, phrases);
+	if (!profile->sampling.polls_waits || profile_lost(profile))
+		add_number(phrases, "%s lost", profile_lost(profile), UNIT_COUNT);
+	if (!profile->sampling.polls_waits || status->counts.throttled)
+		add_number(phrases, "%s held back", status->counts.throttled, UNIT_COUNT);
 	if (sampling_has_varying_period(&profile->sampling))
 		vector_push(phrases, alloc_string("weighted by period"));
 	if (status->counts.skipped)
 		add_number(phrases, "%s skipped by the kernel", status->counts.skipped, UNIT_COUNT);
-	if (scope != SCOPE_BOTH && sampling_measures_time(&profile->sampling))
+	if (scope != SCOPE_BOTH && sampling_measures_time(&profile->sampling) && !profile->sampling.polls_waits)
 		add_share(phrases, scope == SCOPE_USER ? "kernel time, not sampled: %s" : "user time, not sampled: %s",
 		          status->unsampleable);
 	if (sampling_is_scaled(&profile->sampling, status))
@@ -118,6 +159,8 @@ void profile_summary_buffers(const struct profile *profile, struct vector *phras
 	const struct sampling_status *status = &profile->status;
 	enum on_full on_full = profile->sampling.on_full;
 
+	if (profile->sampling.has_no_event)
+		return;
 	vector_push(phrases, alloc_format("%u of %u %s", status->places_sampled, status->places,
 	                                  status->per_cpu ? "CPUs" : "threads"));
 	if (status->largest_buffer)
@@ -148,8 +191,10 @@ static void advise_on_modules(const struct profile *profile, enum profile_groupi
 			unnamed_samples[symbol->module] += stack->weights.samples;
 	}
 	for (size_t i = 1; i < profile->modules.count; i++)
-		if (unnamed_samples[i] > noteworthy_share * (double)profile->samples &&
-		    *profile->modules.items[i].remark)
+		if (strcmp(profile->modules.items[i].name, WAITING_MODULE) == 0 && *profile->modules.items[i].remark)
+			vector_push(advice, alloc_string(profile->modules.items[i].remark));
+		else if (unnamed_samples[i] > noteworthy_share * (double)profile->samples &&
+		         *profile->modules.items[i].remark)
 			vector_push(advice, alloc_format("%s: %s", profile->modules.items[i].name,
 			                                 profile->modules.items[i].remark));
 	free(unnamed_samples);
@@ -195,10 +240,11 @@ bool profile_summary_has_too_few(const struct profile *profile)
 {
 	const struct sampling *sampling = &profile->sampling;
 	bool is_scaled = sampling_is_scaled(sampling, &profile->status);
-	double events = 0;
+	double events = total_weight(profile);
 
-	PROFILE_QUERY_EACH_STACK (stack, &(struct profile_query){ 0 }, profile)
-		events += stack->weights.total;
+	/* A thread that stays in one wait needs no readings. */
+	if (sampling->polls_waits)
+		return profile->samples < FEW_SAMPLES && profile->estimated_ns > 2 * noteworthy_share * events;
 	/* Where every event is a sample, even a few samples are exact. */
 	bool has_all = sampling->off_cpu || sampling->period == 1 ||
 	               (sampling_has_varying_period(sampling) && events == (double)profile->samples);
@@ -215,11 +261,13 @@ static const char *why_no_samples(const struct profile *profile)
 		               : "no call both began and ended in that time; sample for longer";
 	if (profile->status.missed.number > 0.5)
 		return "sampling was off while the target ran; sample for longer, or as root";
+	if (profile->sampling.wall)
+		return "no interval of the target ended in that time; sample for longer";
 	if (profile->sampling.off_cpu)
 		return "the target never waited; see where it runs without --off-cpu";
 	if (profile->sampling.event.is_clock && profile->status.unsampleable.number < 0.5)
 		return "the target did too little; sample for longer or more often, or see where it waits with "
-		       "--off-cpu";
+		       "--wall";
 	return "the event was too rare in what could be sampled; sample for longer or more often";
 }
 
@@ -243,11 +291,14 @@ void profile_summary_advice(const struct profile *profile, enum profile_grouping
 		                                 "profile is full; sample for a shorter time",
 		                                 profile->shortened_stacks));
 	if (event_is_narrowed(&profile->sampling.event) && sampling_measures_time(&profile->sampling) &&
-	    status->unsampleable.number > noteworthy_share)
+	    unsampled_share(profile) > noteworthy_share)
 		vector_push(advice, alloc_string("time in the kernel is not sampled without privilege; run as root or "
 		                                 "with CAP_PERFMON, or set kernel.perf_event_paranoid to 1"));
 	advise_on_gaps(profile, advice);
-	if (profile_summary_has_too_few(profile))
+	if (profile_summary_has_too_few(profile) && profile->sampling.polls_waits)
+		vector_push(advice, alloc_string("there are too few readings for the shares to be more than rough; "
+		                                 "measure for longer"));
+	else if (profile_summary_has_too_few(profile))
 		vector_push(advice,
 		            alloc_format("there are too few samples for the shares to be more than rough; sample for "
 		                         "longer, or %s",
@@ -263,8 +314,26 @@ void profile_summary_advice(const struct profile *profile, enum profile_grouping
 		                             : "each type of core counts its own batch, so pfmtop stops a full buffer "
 		                               "a moment later; name one core's PMU for exact batches"));
 	advise_on_modules(profile, by, advice);
-	if (profile->samples == 0)
+	if (profile->samples == 0 && total_weight(profile) == 0)
 		vector_push(advice, alloc_format("no sample was taken, as %s", why_no_samples(profile)));
+}
+
+const char *profile_summary_explain_frame(const struct profile *profile, const struct symbol *symbol)
+{
+	const struct profile_module *module = &profile->modules.items[symbol->module];
+
+	if (strcmp(module->name, RUNNING_MODULE) == 0 && profile->sampling.has_no_event)
+		return "time on a CPU, of which no samples were taken";
+	if (strcmp(module->name, RUNNING_MODULE) == 0)
+		return profile->sampling.event.scope == SCOPE_USER
+		               ? "time on a CPU without samples: in the kernel, which needs root, or in brief runs"
+		               : "time on a CPU without samples: in brief runs, or while sampling was off";
+	if (strcmp(module->name, WAITING_MODULE) != 0)
+		return NULL;
+	if (strcmp(symbol->name, UNREAD_NAME) == 0)
+		return "blocked time of which there is no reading, as the waits or the threads were brief";
+	return *module->remark ? module->remark
+	                       : "a wait, and no function; Enter shows where it is made, if that is known";
 }
 
 bool profile_summary_count_levels(const struct profile *profile, const struct profile_query *query,

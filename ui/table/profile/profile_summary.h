@@ -23,6 +23,9 @@ void profile_summary_buffers(const struct profile *profile, struct vector *phras
  */
 void profile_summary_advice(const struct profile *profile, enum profile_grouping by, struct vector *advice);
 
+/* What a frame that is no code, such as "[blocked, not read]", stands for; NULL for any other symbol. */
+const char *profile_summary_explain_frame(const struct profile *profile, const struct symbol *symbol);
+
 /*
  * For a row of a profile by data address: counts its samples by the cache or memory level that served them. False, and
  * all 0, if the hardware does not tell.

@@ -1,0 +1,168 @@
+#include "src/profile/analysis/wait_frames.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "src/base/text.h"
+#include "src/base/u64.h"
+
+enum {
+	MAX_CACHED_STACKS = 200000,
+	LONGEST_LEAF = 300,
+};
+
+void wait_frames_free(struct wait_frames *frames)
+{
+	key_map_free(&frames->named_frames);
+	key_map_free(&frames->stacks);
+}
+
+static void name_leaf(const struct wall_part *part, char name[NAME_SIZE])
+{
+	const struct wait *wait = part->wait;
+	const char *object = part->object ? part->object : wait->kind == WAIT_OTHER ? wait->call : NULL;
+	char words[LONGEST_LEAF];
+	char clean[LONGEST_LEAF];
+
+	if (wait->kind == WAIT_RUNNING)
+		snprintf(words, sizeof words, "running, not sampled");
+	else if (wait->kind == WAIT_CPU)
+		snprintf(words, sizeof words, "%s", wait == wait_for_cpu && object ? object : "waiting for a CPU");
+	else
+		snprintf(words, sizeof words, "%s%s%s", wait_kind_names[wait->kind], object ? " " : "",
+		         object ? object : "");
+	text_copy_clean(clean, sizeof clean, words);
+	snprintf(name, NAME_SIZE, wait == wait_unread ? UNREAD_NAME : "[%s]", clean);
+}
+
+/* Whether the profile's frame, with those that it is inlined into, has the names of these frames of a wait. */
+static bool has_names(const struct profile *profile, uint32_t id, const struct wait_frame *first, size_t count)
+{
+	for (const struct wait_frame *wanted = first; wanted < first + count; wanted++) {
+		const struct symbol *symbol = &profile->symbols.items[profile->frames.items[id].symbol];
+
+		if (!id || strcmp(symbol->name, wanted->function) != 0 ||
+		    strcmp(profile->modules.items[symbol->module].name, wanted->module) != 0)
+			return false;
+		id = profile->frames.items[id].inlined_into;
+	}
+	return !id;
+}
+
+static uint32_t frame_by_name(struct wait_frames *frames, const struct wait_frame *named, uint32_t inlined_into)
+{
+	struct call_tree *tree = frames->symbolizer->tree;
+	const char *rest = text_after(named->function, named->module);
+	bool is_unnamed = *named->function == '[' || (rest && text_after(rest, "+0x"));
+
+	if (!call_tree_has_room(tree))
+		return 0;
+	struct frame frame = { call_tree_named_symbol(tree,
+		                                      inlined_into ? SYMBOL_INLINED
+		                                      : is_unnamed ? SYMBOL_UNNAMED
+		                                                   : SYMBOL_FUNCTION,
+		                                      named->function, call_tree_module_named(tree, named->module)),
+		               inlined_into, named->file ? string_pool_intern(tree->profile->names, named->file) : NULL,
+		               .line = named->line };
+	uint64_t key = mix_u64(key_map_pair(frame.symbol, inlined_into),
+	                       key_map_pair(frame.file ? string_pool_id(frame.file) : 0, frame.line));
+	uint32_t found = key_map_find(&frames->named_frames, key);
+
+	return found ? found : key_map_add(&frames->named_frames, key, call_tree_add_frame(tree, frame));
+}
+
+/* The frame for a real call, which is the last of `count` frames, and for the functions that are inlined into it. */
+static uint32_t frame_of_call(struct wait_frames *frames, struct process_entry *process, const struct wait_frame *first,
+                              size_t count)
+{
+	uint64_t address = first[count - 1].address;
+	const struct mapping *mapping = process && address ? maps_find_or_reload(&process->maps, address) : NULL;
+	uint32_t frame =
+		mapping && mapping->mmap.executable ? symbolizer_user_frame(frames->symbolizer, process, address) : 0;
+
+	if (has_names(frames->symbolizer->tree->profile, frame, first, count))
+		return frame;
+	/* Without samples, no record tells of an exec. */
+	if (mapping && frames->symbolizer->tree->profile->sampling.has_no_event)
+		process->maps.is_stale = true;
+	frame = 0;
+	while (count-- > 0 && (frame = frame_by_name(frames, &first[count], frame)))
+		continue;
+	return frame;
+}
+
+/* How many of the frames from `first` on belong to one real call. Without addresses, each counts as a call. */
+static size_t frames_in_call(const struct wait_frame *first, size_t left)
+{
+	for (size_t i = 0; i < left && first[i].module; i++)
+		if (first[i].address)
+			return i + 1;
+	return 1;
+}
+
+static uint32_t add_stack(struct wait_frames *frames, struct process_entry *process, uint32_t thread,
+                          const struct wall_part *part)
+{
+	struct symbolizer *symbolizer = frames->symbolizer;
+	const struct wait_stack *stack = part->wait->stack;
+	uint32_t not_kept = symbolizer_gap(symbolizer, NOT_KEPT_NAME);
+	uint32_t path[MAX_WAIT_FRAMES + 1];
+	char name[NAME_SIZE];
+	size_t depth = 1;
+
+	name_leaf(part, name);
+	path[0] = symbolizer_named_frame(symbolizer, name,
+	                                 part->wait->kind == WAIT_RUNNING ? RUNNING_MODULE : WAITING_MODULE);
+	for (size_t i = 0, count = 0; stack && i < stack->depth && path[depth - 1]; i += count) {
+		const struct wait_frame *first = &stack->frames[i];
+
+		count = frames_in_call(first, stack->depth - i);
+		path[depth++] = first->module ? frame_of_call(frames, process, first, count)
+		                              : symbolizer_gap(symbolizer, CALLERS_NOT_FOUND_NAME);
+	}
+	if (!path[depth - 1])
+		path[depth - 1] = not_kept;
+	return call_tree_stack(symbolizer->tree, path, depth, not_kept, (struct stack){ .thread = thread });
+}
+
+/* A stack counts once for each millisecond, as a sampled one does, so that the share of whole stacks is one of time. */
+static void count_stack(struct profile *profile, const struct wait_stack *stack, double ns)
+{
+	uint64_t count = stack && stack->depth ? (uint64_t)ceil(ns / NS_PER_MS) : 0;
+
+	profile->unwound_stacks += count;
+	profile->whole_stacks += count && stack->frames[stack->depth - 1].module ? count : 0;
+}
+
+void wait_frames_add(struct wait_frames *frames, struct process_entry *process, uint32_t thread,
+                     const struct wall_part *part)
+{
+	struct call_tree *tree = frames->symbolizer->tree;
+	uint64_t key = mix_u64(mix_u64(part->wait->hash, key_map_pair(thread, part->wait->kind)),
+	                       (part->object ? text_hash(part->object) : 0) + (part->wait == wait_unread));
+	uint32_t stack = key_map_find(&frames->stacks, key);
+
+	if (frames->stacks.count > MAX_CACHED_STACKS)
+		key_map_free(&frames->stacks);
+	if (!stack && (stack = add_stack(frames, process, thread, part)))
+		key_map_add(&frames->stacks, key, stack);
+	tree->dropped += !stack;
+	if (!stack)
+		return;
+	/* A stack without samples is not shown, so time that needed no reading has one that is not counted. */
+	profile_add_weights(&tree->profile->stacks.items[stack].weights,
+	                    &(struct weights){ fmax(part->readings, 1), .total = part->ns });
+	tree->profile->samples += part->readings;
+	tree->profile->estimated_ns += part->is_estimate ? part->ns : 0;
+	count_stack(tree->profile, part->wait->stack, part->ns);
+}
+
+void wait_frames_note_refusal(struct wait_frames *frames, const char *refusal)
+{
+	struct call_tree *tree = frames->symbolizer->tree;
+	uint32_t module = refusal ? call_tree_label(tree, WAITING_MODULE) : 0;
+
+	if (module)
+		tree->profile->modules.items[module].remark = string_pool_intern(tree->profile->names, refusal);
+}

@@ -58,7 +58,7 @@ static void leave_process(struct analysed_process *process)
 
 static void enter_process(struct analysed_process *process, const struct call_evidence *evidence)
 {
-	if (process->code == evidence->code && process->entry->maps.pid == evidence->pid)
+	if (process->entry && process->code == evidence->code && process->entry->maps.pid == evidence->pid)
 		return;
 	leave_process(process);
 	struct probed_code *code = process->code = probed_code_retain(evidence->code);

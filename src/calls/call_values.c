@@ -98,7 +98,8 @@ static bool read_bits(struct value_reader *reader, const struct value_part *part
 		*bits |= (uint64_t)(byte >> bit % 8) << done;
 		done += 8 - bit % 8;
 	}
-	*bits &= UINT64_MAX >> (64 - part->bits);
+	if (part->bits < 64)
+		*bits &= (UINT64_C(1) << part->bits) - 1;
 	return true;
 }
 
@@ -147,7 +148,7 @@ static enum call_value_kind format_real(uint64_t bits, bool is_single, char text
 static enum call_value_kind format(const struct value_reader *reader, const struct value_part *part, uint64_t bits,
                                    char text[TEXT_SIZE])
 {
-	unsigned spare_bits = (unsigned)(64 - part->bits);
+	unsigned spare_bits = (unsigned)(64 - part->bits) % 64;
 
 	for (size_t i = 0; i < part->enumerator_count; i++) {
 		const struct enumerator *enumerator =

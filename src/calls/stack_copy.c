@@ -9,6 +9,9 @@
 enum {
 	CROWDED_BYTES = 16 << 20,
 	MAX_BYTES = 48 << 20,
+	/* The small copies that come with hits have more room, so that arguments are the last thing to be lost. */
+	SMALL_COPY_BYTES = 2048,
+	MAX_BYTES_WITH_SMALL = 128 << 20,
 };
 
 /* Its owner counts as one byte, so that whoever takes the last byte off can free it. */
@@ -39,7 +42,7 @@ bool stack_copy_is_crowded(const struct copy_account *account)
 
 struct stack_copy *stack_copy_create(struct copy_account *account, struct perf_record *record)
 {
-	if (account->bytes > MAX_BYTES) {
+	if (account->bytes > (record->bytes < SMALL_COPY_BYTES ? MAX_BYTES_WITH_SMALL : MAX_BYTES)) {
 		free(record);
 		return NULL;
 	}

@@ -14,7 +14,7 @@
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
 
 /* A value that the compiler cannot know. */
-#define HIDDEN(type, value) (*(type volatile[]){ value })
+#define HIDDEN(type, value) (*(type volatile[]){ value }) /* NOLINT(bugprone-macro-parentheses) */
 
 enum colour {
 	RED = -1,

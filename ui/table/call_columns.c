@@ -162,7 +162,7 @@ static struct cell read_result(const struct table_column *column, const void *ro
 	return cell_format("%s", text);
 }
 
-#define OF_SINGLE_CALLS .unless = SLICES | ONLY_FIGURES
+#define OF_SINGLE_CALLS .unless = (SLICES | ONLY_FIGURES)
 /* In CSV these come last, so that the other fields keep their places. */
 #define LAST_IN_CSV .is_qualifier = true
 #define FIGURE_WIDTHS .width = 7, .text_width = 8

@@ -243,7 +243,7 @@ static const char *why_no_stack(const struct story_teller *teller)
 	if (teller->request->slice_period)
 		return "slices have no stacks; profile the thread instead";
 	if (!teller->request->takes_stacks)
-		return "stacks were not taken, as with --no-stacks or in a recording of pfmtop 1.0";
+		return "stacks were not taken, as with --no-stacks, --during or pfmtop 1.0; name the function with t";
 	if (lacks & CALL_LACKS_MEMORY)
 		return why_unseen(lacks, false);
 	if (lacks & CALL_LACKS_BREAKPOINT)

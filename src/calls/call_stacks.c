@@ -5,8 +5,6 @@
 #include "src/base/u64.h"
 #include "src/symbols/unwind/unwind.h"
 
-#define NOT_FOUND_NAME "[callers not found]"
-
 enum {
 	MAX_DEPTH = 128 /* In real calls. */
 };
@@ -81,7 +79,7 @@ static struct call_stack *make_stack(struct call_stacks *stacks, const struct fr
 
 static void add_gap(const struct explained_call *call, struct frame_list *list)
 {
-	list->frames[list->depth++] = symbolizer_gap(&call->stacks->symbolizer, NOT_FOUND_NAME);
+	list->frames[list->depth++] = symbolizer_gap(&call->stacks->symbolizer, CALLERS_NOT_FOUND_NAME);
 }
 
 /* Adds the frames of a sample from the one at position `first` on. Returns whether they go out to the thread's start.
@@ -96,7 +94,9 @@ static bool add_frames(const struct explained_call *call, const struct sample *s
 	for (; i < callchain.depth && list->depth < MAX_DEPTH; i++)
 		list->frames[list->depth++] =
 			symbolizer_user_frame(&call->stacks->symbolizer, call->process, callchain.addresses[i]);
-	return callchain.completeness == STACK_COMPLETE && i >= callchain.depth;
+	return i >= callchain.depth &&
+	       (callchain.completeness == STACK_COMPLETE ||
+	        (list->depth && symbolizer_is_go_stack_base(&call->stacks->symbolizer, list->frames[list->depth - 1])));
 }
 
 /* Whether a frame is in the measured function, or in a part that the compiler has moved out of it, as in f.cold. */

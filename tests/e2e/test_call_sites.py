@@ -128,6 +128,11 @@ class Exits(Probes):
                 self.assertGreater(min(call["wall_ns"] for call in records.of("call")), 2e6)
                 self.assertEqual(records.one("call_total", tid=None)["changed_thread"],
                                  len(records.of("call", cpu_ns=None)))
+        calls = self.calls("main.descend", "--args", "--", "./grows").of("call")
+        self.assertEqual({(depth, None) for depth in range(51)},
+                         {(call["args"]["depth"], call["blocked_ns"]) for call in calls})
+        self.assertIn(["runtime.goexit.abi0", "main.descend"],
+                      [call["stack"][:1] + call["stack"][-1:] for call in calls if "stack" in call])
         stacks = self.folded("-e", "faults", "-c", 1, "--follow", "exact", "--", "./grows")
         of_goroutines = [stack for stack in stacks if "runtime.goexit.abi0" in stack]
         self.assertEqual({"runtime.goexit.abi0"}, {stack[1] for stack in of_goroutines})  # Which is a whole stack.

@@ -128,7 +128,8 @@ class Explained(SlowCalls, Recordings):
                          r"(.*\n)*? +CALLED FROM\n +serve_commit +slow_calls\S*\n +main ")
 
     def test_a_running_process_and_no_secret_without_args(self):
-        work = self.running(1000, program=self.slow)
+        # With frame pointers, which /proc does not give for a blocked thread.
+        work = self.running(1000, program=self.compile("slow_calls", SLOW_SOURCE, "-D_GNU_SOURCE", "-O0", "-pthread"))
         monitor = self.attach(work, "handle", "--probe", self.methods[-1], "--record", self.file)
         self.go(work)
         monitor.until(lambda record: record.get("n") == YIELDS)

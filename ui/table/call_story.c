@@ -132,27 +132,50 @@ static void append_function(const struct call_frame *frame, char *text, size_t s
 	text_append(text, size, "%s", frame->is_gap ? "..." : name);
 }
 
-/* Writes the frames from `first` on, without the `skipped` ones after the first of them. */
-static void write_path(const struct call_stack *stack, size_t first, size_t skipped, char text[LINE_SIZE])
+/* The frames of a path that are shown: from `first` to `call`, and from `tail` to the innermost. */
+struct path_cut {
+	size_t first, call, tail;
+	bool lacks_start;
+};
+
+static void write_path(const struct call_stack *stack, struct path_cut cut, char text[LINE_SIZE])
 {
-	*text = '\0';
-	append_function(&stack->frames[first], text, LINE_SIZE);
-	text_append(text, LINE_SIZE, "%s", skipped ? " > ..." : "");
-	for (size_t i = first + 1 + skipped; i < stack->depth; i++) {
-		text_append(text, LINE_SIZE, " > ");
+	strcpy(text, cut.lacks_start ? "... > " : "");
+	for (size_t i = cut.first; i < stack->depth; i = i == cut.call ? cut.tail : i + 1) {
+		text_append(text, LINE_SIZE, "%s",
+		            i == cut.first                      ? ""
+		            : i == cut.tail && i > cut.call + 1 ? " > ... > "
+		                                                : " > ");
 		append_function(&stack->frames[i], text, LINE_SIZE);
 	}
 }
 
-/* The measured function is left out unless the time was its own. The innermost function always stays. */
+/*
+ * The measured function is left out unless the time was its own. A long path first loses the inside of the library that
+ * it ends in, and then its start. The program's own innermost function stays, with what that has called.
+ */
 static void fit_path(const struct story_teller *teller, const struct call_stack *stack, char text[LINE_SIZE])
 {
-	size_t first = stack->depth > 1 && !stack->frames->is_gap && !*teller->request->until;
-	size_t skipped = 0;
+	size_t last = stack->depth - 1;
+	size_t own = last;
 
-	do
-		write_path(stack, first, skipped++, text);
-	while (text_width(text) > teller->width - FIGURES_WIDTH && first + skipped + 1 < stack->depth);
+	while (own > 0 && strcmp(stack->frames[own].module, stack->frames->module) != 0)
+		own--;
+	struct path_cut cut = { last > 0 && !stack->frames->is_gap && !*teller->request->until, min_u64(own + 1, last),
+		                .lacks_start = false };
+
+	cut.tail = cut.call + 1;
+	for (write_path(stack, cut, text); text_width(text) > teller->width - FIGURES_WIDTH;
+	     write_path(stack, cut, text)) {
+		if (cut.tail < last) {
+			cut.tail = last;
+		} else if (cut.first < own) {
+			cut.first++;
+			cut.lacks_start = true;
+		} else {
+			break;
+		}
+	}
 }
 
 static void tell_place(struct story_teller *teller, const struct call_place *place)

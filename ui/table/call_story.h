@@ -27,7 +27,7 @@ struct call_story {
 	ARRAY(struct story_line) lines;
 };
 
-/* Long paths of functions lose their middle, so that lines fit in `width` cells where they can. */
+/* Long paths of functions are shortened, so that lines fit in `width` cells where they can. */
 void call_story_tell(struct call_story *story, const struct call_request *request, const struct call *call, int width);
 void call_story_free(struct call_story *story);
 

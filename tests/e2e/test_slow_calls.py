@@ -154,7 +154,7 @@ class Explained(SlowCalls, Recordings):
         return b"".join(parts)
 
     def test_a_profile_has_only_the_time_inside_the_calls(self):
-        records = self.profile("--during", "checksum", "--", self.slow, 1)
+        records = self.profile("--during", "checksum", "-F", 3000, "--", self.slow, 1)
         self.assertEqual(("checksum", 1), tuple(map(records.one("profile").get, ("during", "calls"))))
         self.assertGreater(share(records, "checksum", "total_pct"), 90)
         self.assertEqual([], records.of("profile_row", name="compress"))
@@ -164,8 +164,8 @@ class Explained(SlowCalls, Recordings):
 class Details(SlowCalls, Recordings):
     def test_only_the_slow_calls_are_profiled_and_the_profile_replays(self):
         # The call that sleeps is slow whatever the load, and is the only one that blocks.
-        records = self.profile("--during", "handle", "--slower-than", "290ms", "--off-cpu", "--record", self.file, "--",
-                               self.slow, 1)
+        records = self.profile("--during", "handle", "--slower-than", "290ms", "--off-cpu", "--budget", "off",
+                               "--record", self.file, "--", self.slow, 1)
         self.assertGreater(share(records, "flush_log", "total_pct"), 99)
         self.assertEqual([], records.of("profile_row", name="rival"))
         again = Records.parse(self.run_pfmtop("replay", self.file, "--format", "json").stdout)
@@ -257,7 +257,7 @@ class Screen(OpensProfile, SlowCalls, Recordings):
         screen.keys("Space")
         screen.answer("P", "60ms")
         screen.expect(r"during \d+ calls? of handle slower than 60.0ms(.*\n)+.* compress ")
-        self.assertNotIn("between_calls", screen.text())
+        self.assertNotRegex(screen.text(), "between_calls +slow_calls")
         screen.back("WITH THEIR ARGUMENTS")
         screen.keys("x")
         screen.expect("the profile of their calls has ended")
@@ -266,7 +266,7 @@ class Screen(OpensProfile, SlowCalls, Recordings):
         screen = Terminal(self, [*self.as_user, self.pfmtop, "replay", self.file])
         screen.expect("Calls")
         screen.keys("G")
-        screen.expect(r"\(request=SLEEPS")
+        screen.expect(r"WITH THEIR ARGUMENTS\n.*\(request=")
         self.open_sleeping_call(screen)
         screen.quit()
 

@@ -150,10 +150,14 @@ static bool open_sampler(struct profiling *profiling, const struct sampling *sam
 static bool poll_waits(struct profiling *profiling, const struct sampling *sampling, struct analyser *analyser,
                        struct error *err)
 {
+	const struct context *context = profiling->table->context;
+	bool may_name_pfmtop = sampling->focus.serial ? sampling->focus.kind != ROW_GROUP : context->target->ids.count;
+
 	if (!waiting_serve_profile(profiling->waiting, sampling, err))
 		return false;
 	profiling->analyser = analyser;
-	profiling->start = (struct wall_start){ clock_now(), profiling->table->context->awaiting_exec };
+	profiling->bounds =
+		(struct wall_bounds){ clock_now(), context->awaiting_exec, may_name_pfmtop ? 0 : context->own_pid };
 	profiling->status = (struct sampling_status){ true, .begin_ns = clock_now(), .end_ns = clock_now(),
 		                                      .unsampleable = count_unknown(VALUE_NOT_COUNTED, 0),
 		                                      .missed = count_unknown(VALUE_NOT_COUNTED, 0) };
@@ -222,7 +226,7 @@ void profiling_end_interval(struct profiling *profiling, struct snapshot *snapsh
 
 	profiling->status.end_ns = snapshot->end_ns;
 	if (profiling->analyser)
-		analyser_feed_interval(profiling->analyser, snapshot, &profiling->start);
+		analyser_feed_interval(profiling->analyser, snapshot, &profiling->bounds);
 	if (profiling->analyser && !sampler)
 		analyser_publish(profiling->analyser, &profiling->status);
 	if (!sampler)

@@ -17,7 +17,7 @@ struct profiling {
 	bool samples_tasks; /* There is a sampler, and it is for tasks and not for whole CPUs. */
 	uint64_t since_ns;
 	struct analyser *analyser; /* NULL unless there is a profile that polls waits. */
-	struct wall_start start;
+	struct wall_bounds bounds;
 	struct sampling_status status; /* Of such a profile, if it has no sampler. */
 };
 

@@ -107,6 +107,13 @@ const struct frame *profile_outermost(const struct profile *profile, const struc
 	return frame;
 }
 
+const char *profile_innermost_module(const struct profile *profile, const struct stack *stack)
+{
+	const struct frame *frame = &profile->frames.items[profile->nodes.items[stack->node].frame];
+
+	return profile->modules.items[profile->symbols.items[frame->symbol].module].name;
+}
+
 void profile_add_weights(struct weights *sum, const struct weights *more)
 {
 	sum->samples += more->samples;

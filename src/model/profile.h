@@ -145,6 +145,8 @@ size_t profile_stack_frames(const struct profile *profile, const struct stack *s
                             const struct frame *frames[MAX_STACK_FRAMES]);
 /* The frame of the real function into which `frame` is inlined, or `frame` itself. */
 const struct frame *profile_outermost(const struct profile *profile, const struct frame *frame);
+/* The name of the module of a stack's innermost frame, by which WAITING_MODULE and RUNNING_MODULE are known. */
+const char *profile_innermost_module(const struct profile *profile, const struct stack *stack);
 void profile_add_weights(struct weights *sum, const struct weights *more);
 /* Subtracts every weight but `recent` and `baseline`. */
 void profile_subtract_weights(struct weights *weights, const struct weights *part);

@@ -34,6 +34,8 @@ bool sampling_measures_time(const struct sampling *sampling)
 	struct event_code code = sampling->event.code;
 	uint32_t generic = (uint32_t)code.config; /* The upper half of the config can select a type of core. */
 
+	if (sampling->has_no_event)
+		return false;
 	return sampling->event.is_clock ||
 	       (code.type == PERF_TYPE_HARDWARE &&
 	        (generic == PERF_COUNT_HW_CPU_CYCLES || generic == PERF_COUNT_HW_REF_CPU_CYCLES));

@@ -146,10 +146,11 @@ class WaitStacks(Scenes, Profiles, Case):
 class GuestWaits(GuestCase):
     def test_a_mutex_is_named_from_a_leaf_function_and_yama_hides_only_the_details(self):
         waits = as_user(f"{JSON} waits --duration 1s -d 250ms -p waiting")
-        _, free, hidden = self.boot(
+        _, free, hidden, profiled = self.boot(
             as_user("sleep 100 | ./waiting chain >/dev/null &") + "; sleep 1",
             f"echo 0 >/proc/sys/kernel/yama/ptrace_scope; {waits}",
-            f"echo 1 >/proc/sys/kernel/yama/ptrace_scope; {waits}")
+            f"echo 1 >/proc/sys/kernel/yama/ptrace_scope; {waits}",
+            as_user(f"{JSON} profile --off-cpu --duration 500ms -p waiting"))
         first, third = (main_wait(Records.parse(free), name) for name in ("first", "third"))
         self.assertEqual(("lock", "outer_lock", "take_outer"), summary(first))
         self.assertEqual(("second", "take_both"), (first["culprit"]["name"], first["culprit"]["function"]))
@@ -159,3 +160,5 @@ class GuestWaits(GuestCase):
         self.assertEqual(("sleep", None, None), summary(main_wait(records, "third")))
         self.assertEqual("a lock or a condition", main_wait(records, "first")["object"])
         self.assertIn("kernel.yama.ptrace_scope", records.notices())
+        self.assertIn("kernel.yama.ptrace_scope", Records.parse(profiled).notices())
+        self.assertGreater(Records.parse(profiled).one("profile_row", name="[sleep]")["self_pct"], 15)

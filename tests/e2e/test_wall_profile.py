@@ -114,6 +114,7 @@ class WallScreens(Scenes, Opens):
         screen.expect_selected("first ")
         screen.keys("f")
         screen.expect(r"> first (.*\n)+ wall time (.*\n)+.*" + in_flame)
+        screen.expect("itself: take_outer in waiting")
         screen.back("THREADS +WALL%")
         screen.quit()
         screen = Terminal(self, [*self.as_user, self.pfmtop, "replay", "run.db"], height=30)

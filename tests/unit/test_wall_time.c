@@ -5,8 +5,11 @@
 
 #include "src/base/alloc.h"
 #include "src/base/clock.h"
+#include "src/profile/analysis/profile_builder.h"
 #include "src/waits/wait_tally.h"
 #include "tests/unit/unit.h"
+#include "ui/table/profile/hotspots.h"
+#include "ui/table/waits/run_samples.h"
 #include "ui/table/waits/wait_list.h"
 
 enum {
@@ -285,17 +288,128 @@ static void like_threads_fold_and_only_a_weighty_culprit_is_named(void **state)
 	wait_sums_free(&sums);
 }
 
+/* The stage's interval as a profile of wall time, in which the first thread has this many samples of 1 ms. */
+static struct profile *wall_profile(struct stage *stage, size_t samples, struct wall_bounds bounds)
+{
+	struct dso_cache dso_cache = dso_cache_create();
+	struct profile_builder *builder = profile_builder_open(
+		&(struct sampling){ 1, .event.is_clock = true, .frequency = 1000, .wall = true, .polls_waits = true },
+		&dso_cache, &(struct kallsyms){ 0 });
+	struct call_tree *tree = &builder->tree;
+	uint32_t frame = symbolizer_named_frame(&builder->symbolizer, "compute", "server");
+	uint32_t thread = call_tree_add_symbol(tree, SYMBOL_THREAD, "poster", 0);
+	uint32_t stack = call_tree_stack(tree, &frame, 1, 0, (struct stack){ .thread = thread });
+
+	tree->profile->symbols.items[thread].pid = tree->profile->symbols.items[thread].tid = 7;
+	for (size_t i = 0; i < samples; i++)
+		wall_weights_hold_sample(&builder->wall, &(struct thread_entry){ .pid = 7, .tid = 7 }, stack,
+		                         NS_PER_MS);
+	wall_weights_add_interval(&builder->wall, snapshot_retain(stage->snapshot), bounds);
+	struct profile *profile = profile_builder_publish(builder, &(struct sampling_status){ .end_ns = 1 });
+
+	profile_builder_close(builder);
+	dso_cache_free(&dso_cache);
+	return profile;
+}
+
+/* Releases the profile, after checking its own weights in milliseconds, and that it has no others. */
+static void check_own_ms(struct profile *profile, double compute, double unsampled, double for_cpu, double post_entry)
+{
+	static const char *const names[] = { "compute", "[running, not sampled]", "[waiting for a CPU]", "post_entry" };
+	const double expected[] = { compute, unsampled, for_cpu, post_entry };
+	struct hotspots list = { 0 };
+
+	hotspots_build(&list, profile, &(struct profile_query){ 0 });
+	for (size_t i = 0; i < COUNT_OF(names); i++) {
+		double ns = 0;
+
+		for (size_t k = 0; k < list.rows.count; k++)
+			ns += strcmp(list.rows.items[k].symbol->name, names[i]) == 0 ? list.rows.items[k].own.total : 0;
+		assert_float_equal((float)(ns / NS_PER_MS), (float)expected[i], 0.01F);
+	}
+	assert_float_equal((float)(list.sum.total / NS_PER_MS), (float)(compute + unsampled + for_cpu + post_entry),
+	                   0.01F);
+	hotspots_free(&list);
+	profile_release(profile);
+}
+
+/* A thread that has run for 300 ms, waited for a CPU for 100 ms, and for a lock in post_entry() for the rest. */
+static void stage_poster(struct stage *stage)
+{
+	const char *texts[] = { shared_text_create("pthread_mutex_lock"), shared_text_create("libc.so.6"),
+		                shared_text_create("post_entry"), shared_text_create("server") };
+	struct wait_stack *stack = wait_stack_create(
+		(struct wait_frame[]){ { texts[0], .module = texts[1] }, { texts[2], .module = texts[3] } }, 2, 1);
+	struct wait *lock = make(stage, (struct wait){ .kind = WAIT_LOCK, .object = "ledger_lock", .stack = stack });
+	struct thread_waits *waits = thread_waits_create(BASIS_SAMPLED, &(struct wait_share){ lock, 1, 50 }, 1);
+
+	waits_put(&stage->snapshot->waits, add_thread(stage, "poster", 300, 100)->task.serial, waits);
+	thread_waits_release(waits);
+	wait_stack_release(stack);
+	for (size_t i = 0; i < COUNT_OF(texts); i++)
+		shared_text_release(texts[i]);
+}
+
+static void a_profile_has_a_thread_s_wall_time_however_many_samples_came(void **state)
+{
+	stage_poster(*state);
+	check_own_ms(wall_profile(*state, 200, (struct wall_bounds){ 0 }), 200, 100, 100, 600);
+	check_own_ms(wall_profile(*state, 450, (struct wall_bounds){ 0 }), 300, 0, 100, 600);
+	check_own_ms(wall_profile(*state, 0, (struct wall_bounds){ 0 }), 0, 300, 100, 600);
+}
+
+static void a_profile_leaves_out_the_time_before_its_start_and_pfmtop_itself(void **state)
+{
+	struct wall_bounds midway = { .start_ns = 1500 * NS_PER_MS };
+
+	stage_poster(*state);
+	check_own_ms(wall_profile(*state, 150, midway), 150, 0, 50, 300);
+	midway.is_of_command = true;
+	check_own_ms(wall_profile(*state, 300, midway), 300, 0, 100, 100);
+	check_own_ms(wall_profile(*state, 0, (struct wall_bounds){ .own_pid = 7 }), 0, 0, 0, 0);
+}
+
+static void add_run_sample(void *sum, pid_t tid, const struct run_sample *sample)
+{
+	*(double *)sum += sample->weight;
+}
+
+static void only_the_samples_of_a_wall_profile_say_where_a_thread_runs(void **state)
+{
+	struct profile_history history = { 0 };
+	double ns = 0;
+
+	stage_poster(*state);
+	struct profile *profile = wall_profile(*state, 200, (struct wall_bounds){ 0 });
+
+	profile_history_add(&history, profile);
+	run_samples_visit(&history, profile_history_range(&history, 0, UINT64_MAX), add_run_sample, &ns);
+	assert_float_equal((float)(ns / NS_PER_MS), 200, 0.01F);
+	profile_history_clear(&history);
+	profile_release(profile);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test_setup_teardown(readings_divide_only_the_blocked_time, set_up, tear_down),
-		cmocka_unit_test_setup_teardown(only_a_thread_that_has_not_run_is_known_to_be_where_it_was, set_up, tear_down),
+		cmocka_unit_test_setup_teardown(only_a_thread_that_has_not_run_is_known_to_be_where_it_was, set_up,
+		                                tear_down),
 		cmocka_unit_test_setup_teardown(a_quota_and_the_hypervisor_take_their_parts, set_up, tear_down),
-		cmocka_unit_test_setup_teardown(idle_threads_do_not_outweigh_a_process_s_other_waits, set_up, tear_down),
+		cmocka_unit_test_setup_teardown(idle_threads_do_not_outweigh_a_process_s_other_waits, set_up,
+		                                tear_down),
 		cmocka_unit_test_setup_teardown(the_two_sides_of_a_deadlock_are_different_waits, set_up, tear_down),
 		cmocka_unit_test_setup_teardown(a_change_leaves_earlier_snapshots_alone, set_up, tear_down),
-		cmocka_unit_test_setup_teardown(a_tally_keeps_the_kinds_of_more_waits_than_it_has_room_for, set_up, tear_down),
-		cmocka_unit_test_setup_teardown(like_threads_fold_and_only_a_weighty_culprit_is_named, set_up, tear_down),
+		cmocka_unit_test_setup_teardown(a_tally_keeps_the_kinds_of_more_waits_than_it_has_room_for, set_up,
+		                                tear_down),
+		cmocka_unit_test_setup_teardown(like_threads_fold_and_only_a_weighty_culprit_is_named, set_up,
+		                                tear_down),
+		cmocka_unit_test_setup_teardown(a_profile_has_a_thread_s_wall_time_however_many_samples_came, set_up,
+		                                tear_down),
+		cmocka_unit_test_setup_teardown(a_profile_leaves_out_the_time_before_its_start_and_pfmtop_itself,
+		                                set_up, tear_down),
+		cmocka_unit_test_setup_teardown(only_the_samples_of_a_wall_profile_say_where_a_thread_runs, set_up,
+		                                tear_down),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

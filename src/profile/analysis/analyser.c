@@ -23,7 +23,7 @@ struct analyser_request {
 	struct sampling sampling;
 	struct vector records;
 	struct snapshot *snapshot;
-	struct wall_start start;
+	struct wall_bounds bounds;
 	struct call_spans spans;
 	struct sampling_status status;
 	struct update update;
@@ -73,7 +73,7 @@ static void add_interval(struct analyser *analyser, struct analyser_request *req
 	if (analyser->is_quitting)
 		snapshot_release(request->snapshot);
 	else
-		wall_weights_add_interval(&analyser->builder->wall, request->snapshot, request->start);
+		wall_weights_add_interval(&analyser->builder->wall, request->snapshot, request->bounds);
 }
 
 static void publish(struct analyser *analyser, struct analyser_request *request)
@@ -219,7 +219,7 @@ void analyser_feed_calls(struct analyser *analyser, const struct call_spans *spa
 	send_request(analyser, &(struct analyser_request){ add_calls, .spans = *spans });
 }
 
-void analyser_feed_interval(struct analyser *analyser, struct snapshot *snapshot, const struct wall_start *start)
+void analyser_feed_interval(struct analyser *analyser, struct snapshot *snapshot, const struct wall_bounds *bounds)
 {
 	if (analyser->intervals_due >= MAX_INTERVALS_DUE) {
 		analyser->intervals_dropped++;
@@ -227,7 +227,7 @@ void analyser_feed_interval(struct analyser *analyser, struct snapshot *snapshot
 	}
 	analyser->intervals_due++;
 	send_request(analyser, &(struct analyser_request){ add_interval, .snapshot = snapshot_retain(snapshot),
-	                                                   .start = *start });
+	                                                   .bounds = *bounds });
 }
 
 void analyser_publish(struct analyser *analyser, const struct sampling_status *status)

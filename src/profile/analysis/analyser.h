@@ -12,7 +12,7 @@
 struct analyser;
 struct call_spans;
 struct dso_cache;
-struct wall_start;
+struct wall_bounds;
 
 /* Other work that needs binaries, such as finding where to put probes. Embed it as the first member of its data. */
 struct analyser_job {
@@ -38,10 +38,10 @@ void analyser_feed(struct analyser *analyser, struct vector records);
 /* Tells a profile with `during` of the calls, and takes over the arrays. */
 void analyser_feed_calls(struct analyser *analyser, const struct call_spans *spans);
 /*
- * Adds an interval's wall time from the start on to a profile that polls waits, and retains the snapshot. The rest of
+ * Adds an interval's wall time to a profile that polls waits, and retains the snapshot. The rest of
  * the interval's samples may follow, up to the next analyser_publish().
  */
-void analyser_feed_interval(struct analyser *analyser, struct snapshot *snapshot, const struct wall_start *start);
+void analyser_feed_interval(struct analyser *analyser, struct snapshot *snapshot, const struct wall_bounds *bounds);
 /* Asks for an UPDATE_PROFILE. It is skipped if the analyser or the front end is behind, unless it is the final one. */
 void analyser_publish(struct analyser *analyser, const struct sampling_status *status);
 /*

@@ -29,6 +29,8 @@ static void name_leaf(const struct wall_part *part, char name[NAME_SIZE])
 		snprintf(words, sizeof words, "running, not sampled");
 	else if (wait->kind == WAIT_CPU)
 		snprintf(words, sizeof words, "%s", wait == wait_for_cpu && object ? object : "waiting for a CPU");
+	else if (wait->kind == WAIT_PIPE && object && text_after(object, "pipe:"))
+		snprintf(words, sizeof words, "%s", object);
 	else
 		snprintf(words, sizeof words, "%s%s%s", wait_kind_names[wait->kind], object ? " " : "",
 		         object ? object : "");

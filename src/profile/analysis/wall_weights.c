@@ -152,18 +152,18 @@ static bool trim_to_start(const struct wall_weights *wall, const struct task *ta
 {
 	uint64_t begin_ns = max_u64(wall->snapshot->begin_ns, task->since_ns);
 	uint64_t end_ns = task->until_ns ? min_u64(task->until_ns, wall->snapshot->end_ns) : wall->snapshot->end_ns;
-	double before_ns = (double)delta_u64(begin_ns, wall->start.ns);
+	double before_ns = (double)delta_u64(begin_ns, wall->bounds.start_ns);
 	double shared_ns = 0;
 
 	for (const struct wall_part *part = time->parts; part < time->parts + time->count; part++)
-		shared_ns += is_blocked(part) || !wall->start.is_of_command ? part->ns : 0;
+		shared_ns += is_blocked(part) || !wall->bounds.is_of_command ? part->ns : 0;
 	for (struct wall_part *part = time->parts; before_ns > 0 && part < time->parts + time->count; part++) {
-		if (is_blocked(part) || !wall->start.is_of_command) {
+		if (is_blocked(part) || !wall->bounds.is_of_command) {
 			part->ns *= fmax(1 - before_ns / shared_ns, 0);
 			part->is_estimate |= time->count > 1;
 		}
 	}
-	return time->count && end_ns > wall->start.ns;
+	return time->count && end_ns > wall->bounds.start_ns;
 }
 
 static void settle_thread(struct wall_weights *wall, const struct row *process, const struct row *row)
@@ -204,7 +204,8 @@ static void settle_focus(struct wall_weights *wall, const struct task *focus)
 	else
 		id_list_push(&pids, focus->pid);
 	VECTOR_EACH (const struct row, process, &wall->snapshot->processes) {
-		if (process->task.kind != ROW_PROCESS || (focus->serial && !id_list_contains(&pids, process->task.pid)))
+		if (process->task.kind != ROW_PROCESS || process->task.pid == wall->bounds.own_pid ||
+		    (focus->serial && !id_list_contains(&pids, process->task.pid)))
 			continue;
 		VECTOR_EACH (const struct row, row, &process->process->rows)
 			if (!focus->serial || focus->kind != ROW_THREAD || row->task.serial == focus->serial)
@@ -235,11 +236,11 @@ static void settle_interval(struct wall_weights *wall)
 	wall->snapshot = NULL;
 }
 
-void wall_weights_add_interval(struct wall_weights *wall, struct snapshot *snapshot, struct wall_start start)
+void wall_weights_add_interval(struct wall_weights *wall, struct snapshot *snapshot, struct wall_bounds bounds)
 {
 	wall_weights_settle(wall, false);
 	wall->snapshot = snapshot;
-	wall->start = start;
+	wall->bounds = bounds;
 }
 
 void wall_weights_settle(struct wall_weights *wall, bool is_final)

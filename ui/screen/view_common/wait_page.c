@@ -98,8 +98,16 @@ static void ask_functions(struct view *view, int key)
 		calls_ask_functions(view, key);
 }
 
+static void open_flame(struct view *view, int key)
+{
+	const struct wait_row *row = ((const struct wait_page *)view)->selected;
+	const struct wait_frame *own = row ? wait_own_frame(row->wait) : NULL;
+
+	flame_open_wall_time(view->screen, own ? own->function : NULL);
+}
+
 static const struct action actions[] = {
-	{ "flame", "f", NEEDS_NOTHING, "a flame graph of the selection's wall time", .run = flame_open_wall_time },
+	{ "flame", "f", NEEDS_NOTHING, "a flame graph of the selection's wall time", .run = open_flame },
 	{ "profile", "p", NEEDS_NOTHING, "profile the selection, to see where it runs", .run = open_profile },
 	{ "function", "t", NEEDS_PROBES, "name functions, and measure each of their calls", .run = ask_functions },
 	{ "totals", "m", NEEDS_NOTHING, "the last ten seconds, or all since reading began", .run = toggle_totals },

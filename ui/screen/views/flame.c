@@ -11,6 +11,7 @@
 struct flame_state {
 	struct profile_page page;
 	uint32_t function; /* The symbol to select at first; or 0. */
+	char function_name[NAME_SIZE]; /* In its place, if the profile is yet to come; or empty. */
 	uint32_t zoomed, selected; /* Nodes. */
 	struct flame flame;
 	struct flame_boxes laid;
@@ -30,14 +31,14 @@ void flame_open(struct screen *screen, uint32_t function)
 	state_of(view_stack_push_on_root(&screen->views, &flame_view))->function = function;
 }
 
-void flame_open_wall_time(struct view *view, int key)
+void flame_open_wall_time(struct screen *screen, const char *function)
 {
-	struct screen *screen = view->screen;
 	struct task task = screen->selected_task;
 	bool has_profile = sampling_control_select_wall(&screen->sampling, &task);
 	struct flame_state *state = state_of(view_stack_push(&screen->views, &flame_view));
 
 	state->is_over_waits = true;
+	snprintf(state->function_name, sizeof state->function_name, "%s", function ? function : "");
 	state->summed = has_profile ? NULL : summed_profile_open(&task);
 }
 
@@ -102,6 +103,12 @@ static bool matches(const struct flame_state *state, uint32_t node)
 	return node && *sought && strcasestr(symbol_of(state, node)->name, sought);
 }
 
+static bool is_first_choice(const struct flame_state *state, uint32_t node)
+{
+	return *state->function_name ? strcmp(symbol_of(state, node)->name, state->function_name) == 0
+	                             : node_at(state, node)->symbol == state->function;
+}
+
 static void prepare(struct view *view)
 {
 	struct flame_state *state = state_of(view);
@@ -119,7 +126,7 @@ static void prepare(struct view *view)
 	for (size_t i = 0; i < state->laid.boxes.count; i++) {
 		const struct flame_box *box = &state->laid.boxes.items[i];
 		const struct flame_node *node = node_at(state, box->node);
-		bool is_sought = *view->filter ? matches(state, box->node) : node->symbol == state->function;
+		bool is_sought = *view->filter ? matches(state, box->node) : is_first_choice(state, box->node);
 
 		levels = node->depth >= levels ? node->depth + 1 : levels;
 		/* Until the user moves, the widest box that is sought is selected. */

@@ -41,8 +41,8 @@ void waits_open_task(struct screen *screen, const struct task *task, uint64_t th
 /* These open a view on `function`, an index into the shown profile's symbols. The flame graph takes 0 for none. */
 void function_open(struct screen *screen, uint32_t function);
 void flame_open(struct screen *screen, uint32_t function);
-/* Shows the flame graph of the selected task's wall time, on top of a view of waits. */
-void flame_open_wall_time(struct view *view, int key);
+/* Shows the flame graph of the selected task's wall time, with the function of this name selected. It may be NULL. */
+void flame_open_wall_time(struct screen *screen, const char *function);
 /* Shows the code of the row's function, at the row's line if it has one. */
 void code_open(struct screen *screen, const struct hotspot *row);
 

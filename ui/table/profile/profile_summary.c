@@ -83,13 +83,9 @@ static double unsampled_share(const struct profile *profile)
 
 	if (!profile->sampling.wall)
 		return profile->status.unsampleable.number;
-	PROFILE_QUERY_EACH_STACK (stack, &(struct profile_query){ 0 }, profile) {
-		const struct frame *frame = &profile->frames.items[profile->nodes.items[stack->node].frame];
-
-		if (strcmp(profile->modules.items[profile->symbols.items[frame->symbol].module].name, RUNNING_MODULE) ==
-		    0)
+	PROFILE_QUERY_EACH_STACK (stack, &(struct profile_query){ 0 }, profile)
+		if (strcmp(profile_innermost_module(profile, stack), RUNNING_MODULE) == 0)
 			sum += stack->weights.total;
-	}
 	return sum > 0 ? sum / total_weight(profile) : 0;
 }
 

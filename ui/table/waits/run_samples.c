@@ -64,6 +64,14 @@ static struct wait *convert(const struct profile *profile, const struct stack *s
 	return wait;
 }
 
+/* A profile of wall time also has waits, and time on a CPU without samples. */
+static bool is_sampled(const struct profile *profile, const struct stack *stack)
+{
+	const char *module = profile_innermost_module(profile, stack);
+
+	return strcmp(module, WAITING_MODULE) != 0 && strcmp(module, RUNNING_MODULE) != 0;
+}
+
 static void visit_delta(const struct profile *profile, const struct profile_delta *delta, run_samples_visitor *visit,
                         void *context)
 {
@@ -78,7 +86,7 @@ static void visit_delta(const struct profile *profile, const struct profile_delt
 		pid_t tid = profile->symbols.items[stack->thread].tid;
 		uint32_t position = key_map_find(&positions, stack->node);
 
-		if (!tid || change->weights.total <= 0)
+		if (!tid || change->weights.total <= 0 || !is_sampled(profile, stack))
 			continue;
 		if (!position) {
 			vector_push(&waits, convert(profile, stack));

@@ -243,6 +243,7 @@ void counter_policy_review(struct counted_thread *thread, struct session_engine 
 			thread_session_close(thread, engine);
 		if (policy->times_reduced <= MOST_DOUBLINGS)
 			policy->times_reduced++;
+		thread_session_catch_up(thread, context->events);
 		reduce(thread, engine, context->events);
 	}
 	if (is_costly && policy->is_reduced)
@@ -279,6 +280,7 @@ void counter_policy_pause(struct counted_thread *thread, struct session_engine *
 	if (!thread->session.open)
 		return;
 	thread->session.is_paused = true;
+	thread_session_catch_up(thread, engine->context->events);
 	thread_session_hand_over_to_proc(thread, engine);
 }
 

@@ -127,6 +127,31 @@ static void read_baseline_from_proc(struct counted_thread *thread, const struct 
 	task_acct_read_more(task->pid, task->tid, thread_reading_wanted_figures(events, NULL), &thread->last.acct);
 }
 
+void thread_session_catch_up(struct counted_thread *thread, const struct event_list *events)
+{
+	const uint64_t longest_gap_ns = 50 * NS_PER_US;
+	const int most_tries = 4;
+	const struct task_acct before = thread->last.acct;
+	struct session_reading gain;
+
+	/* What happens between the two readings is counted twice, so they are repeated if pfmtop was held up. */
+	for (int tries = 0; thread->session.open && tries < most_tries; tries++) {
+		uint64_t began_ns = clock_now();
+		uint64_t own_ns = clock_read(CLOCK_THREAD_CPUTIME_ID);
+
+		thread->last.acct = before;
+		read_baseline_from_proc(thread, events);
+		gain = (struct session_reading){ 0 };
+		session_read(thread->session.open, events, &gain);
+		for (size_t i = 0; gain.clock_ns > 0 && i < events->count; i++)
+			if (row_source_slot(events, SLOT_FIRST_EVENT + i) >= SLOT_FIRST_EVENT)
+				row_builder_add(&thread->base.row, SLOT_FIRST_EVENT + i, gain.counts[i]);
+		own_ns = clock_read(CLOCK_THREAD_CPUTIME_ID) - own_ns;
+		if (gain.clock_ns == 0 || clock_now() - began_ns < own_ns + longest_gap_ns)
+			return;
+	}
+}
+
 void thread_session_hand_over_to_proc(struct counted_thread *thread, struct session_engine *engine)
 {
 	read_baseline_from_proc(thread, engine->context->events);

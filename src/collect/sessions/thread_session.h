@@ -32,3 +32,8 @@ void thread_session_restore(struct counted_thread *thread, struct session_engine
  * threads are checked only if `process_ran`.
  */
 bool thread_session_may_have_run(const struct counted_thread *thread, bool process_ran);
+/*
+ * Call before a thread that may be running loses counters. Takes the baseline of their figures from /proc, and adds to
+ * the row what they have counted from the last reading up to that baseline.
+ */
+void thread_session_catch_up(struct counted_thread *thread, const struct event_list *events);

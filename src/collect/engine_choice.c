@@ -46,6 +46,8 @@ struct engine *engine_choice_open(struct context *context, struct process_table 
 	const struct target *target = context->target;
 	struct engine *engine = NULL;
 
+	if (context->needs_no_tasks)
+		return cpu_engine.open(context, table, command, err);
 	if (may_use_bpf(target, err) && bpf->can_count(context->events, err))
 		engine = bpf->open(context, table, command, err);
 	if (!engine && target->engine == ENGINE_BPF)

@@ -65,20 +65,24 @@ void profiling_init(struct profiling *profiling, struct process_table *table, st
 	vector_push(&table->observers, &profiling->observer);
 }
 
+bool profiling_takes_machine(const struct target *target, const struct sampling *sampling)
+{
+	/* In a container, the sampler is to keep only the samples of the container's tasks. */
+	return target->kind == TARGET_ALL && !sampling->focus.serial && !sampling_has_waits(sampling) &&
+	       !sampling->of_syscalls && procfs_sees_whole_machine() && perf_try_cpu_permission() == 0;
+}
+
 /* The CPUs whose every task is to be sampled; none if the request is for certain tasks. */
 static void list_cpus(const struct target *target, const struct sampling *sampling, struct id_list *cpus)
 {
 	const struct task *focus = &sampling->focus;
-	/* In a container, the sampler is to keep only the samples of the container's tasks. */
-	bool takes_machine = target->kind == TARGET_ALL && !focus->serial && !sampling_has_waits(sampling) &&
-	                     !sampling->of_syscalls && procfs_sees_whole_machine() && perf_try_cpu_permission() == 0;
 
 	if (focus->serial && focus->kind == ROW_CPU) {
 		id_list_push(cpus, focus->processor);
 	} else if (target->kind == TARGET_CPUS && target->cpus.count) {
 		for (size_t i = 0; i < target->cpus.count; i++)
 			id_list_push(cpus, target->cpus.ids[i]);
-	} else if (target->kind == TARGET_CPUS || takes_machine) {
+	} else if (target->kind == TARGET_CPUS || profiling_takes_machine(target, sampling)) {
 		sysfs_list_cpus("present", cpus);
 	}
 }
@@ -185,6 +189,9 @@ bool profiling_begin(struct profiling *profiling, const struct sampling *samplin
 		works = (sampling->has_no_event ? analyser_begin(analyser, sampling, err)
 		                                : open_sampler(profiling, sampling, &setup, &cpus, &threads, err)) &&
 		        (!sampling->polls_waits || poll_waits(profiling, sampling, analyser, err));
+		/* No rate bounds the cost of system calls: a window lasts until the collector gets a CPU. */
+		if (works && sampling->of_syscalls && setup.budget > 0)
+			profiling->priority = thread_priority_raise();
 		profiling->since_ns = context->awaiting_exec ? 0 : clock_now();
 		if (!works)
 			profiling_end(profiling);
@@ -213,6 +220,7 @@ void profiling_end(struct profiling *profiling)
 		return;
 	add_overhead_to_budget(profiling);
 	sampler_close(profiling->sampler);
+	thread_priority_restore(&profiling->priority);
 	id_map_clear(&profiling->group_threads);
 	profiling->sampler = NULL;
 	profiling->samples_tasks = false;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "src/collect/waiting.h"
+#include "src/os/thread_priority.h"
 #include "src/profile/analysis/wall_weights.h"
 #include "src/profile/sampling/sampler.h"
 
@@ -19,9 +20,12 @@ struct profiling {
 	struct analyser *analyser; /* NULL unless there is a profile that polls waits. */
 	struct wall_bounds bounds;
 	struct sampling_status status; /* Of such a profile, if it has no sampler. */
+	struct thread_priority priority; /* The collector's, while it keeps system calls to the budget. */
 };
 
 void profiling_init(struct profiling *profiling, struct process_table *table, struct waiting *waiting);
+/* Whether the request is met by sampling every CPU of the machine, and needs to know no task. */
+bool profiling_takes_machine(const struct target *target, const struct sampling *sampling);
 /* Begins a new profile. If a trial of the request fails, the old one goes on. `epoll_tag` is as in sampler.h. */
 bool profiling_begin(struct profiling *profiling, const struct sampling *sampling, struct analyser *analyser,
                      uint64_t epoll_tag, struct error *err);

@@ -61,6 +61,12 @@ static void hold_tracepoints(struct snapshot_builder *builder)
 	event_list_release(held);
 }
 
+static bool needs_no_tasks(const struct live_setup *setup)
+{
+	return setup->sampling && !setup->is_detailed && !setup->events->count && !setup->call_request &&
+	       !setup->wait_request.id && profiling_takes_machine(setup->target, setup->sampling);
+}
+
 bool snapshot_builder_open(struct snapshot_builder *builder, const struct live_setup *setup, int epoll_fd,
                            struct error *err)
 {
@@ -73,6 +79,7 @@ bool snapshot_builder_open(struct snapshot_builder *builder, const struct live_s
 		.awaiting_exec = command != 0,
 		.is_detailed = setup->is_detailed,
 		.reads_cgroups = setup->reads_cgroups,
+		.needs_no_tasks = needs_no_tasks(setup),
 		.own_pid = getpid(),
 		.epoll_fd = epoll_fd,
 		.interval_begin_ns = clock_now(),

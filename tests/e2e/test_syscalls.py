@@ -1,9 +1,11 @@
 """The table of system calls by name."""
 import csv
+import os
 import platform
 import re
+from pathlib import Path
 
-from harness import variants, wait_until
+from harness import threads_of, variants, wait_until
 from profile_helpers import Profiles
 from test_screen import Opens
 
@@ -36,6 +38,13 @@ int main(int argc, char **argv)
 PROGRAM_32 = """
 void _start(void) { __asm__("mov $20, %eax; int $0x80; mov $1, %eax; xor %ebx, %ebx; int $0x80"); }
 """
+
+
+def priority_of(tid):
+    try:
+        return os.getpriority(os.PRIO_PROCESS, tid)
+    except ProcessLookupError:
+        return None
 
 
 def totals(records):
@@ -92,6 +101,21 @@ class Syscalls(Opens, Profiles):
             self.assertLess(total["coverage"], 0.5)
             self.assertTrue(least < total["calls"] < 2 * turns, total)
         self.assertIn("sampled in windows", records.notices())
+
+    def test_only_the_thread_that_keeps_the_budget_goes_ahead_and_only_while_it_counts(self):
+        work = self.workload()
+        screen = self.open("-p", work.pid)
+        screen.expect_selected(rf"{work.pid} ")
+        ours, usual = screen.program_id(), os.getpriority(os.PRIO_PROCESS, 0)
+
+        def raised():
+            return [Path(f"/proc/{ours}/task/{tid}/comm").read_text() for tid in threads_of(ours)
+                    if priority_of(tid) not in (usual, None)]
+        screen.keys("S")
+        wait_until(lambda: raised() == ["pfmtop-collect\n"])
+        screen.keys("Escape")
+        wait_until(lambda: raised() == [])
+        screen.quit()
 
     def test_a_32_bit_program_s_calls_get_no_wrong_names(self):
         if platform.machine() != "x86_64":

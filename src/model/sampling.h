@@ -80,6 +80,7 @@ struct buffer_counts {
 	uint64_t smallest_batch, largest_batch; /* In samples, among the batches that ended in a restart. */
 	uint64_t stopped_ns; /* Time with the event off: after a full batch, or between sampling windows. */
 	uint64_t running_ns; /* CPU time during which the event was on. */
+	uint64_t lowered_frequency; /* If the kernel has come to refuse the planned rate: the one in its place. Or 0. */
 };
 
 struct sampling_status {

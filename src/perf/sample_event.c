@@ -108,27 +108,48 @@ static struct perf_event_attr attributes_for(const struct sample_event *event, s
 	return attributes;
 }
 
+/*
+ * The kernel lowers its highest rate by itself when interrupts are slow, and then refuses new events above it. Each
+ * sample carries its period, so a lower rate skews no share. Returns whether there is a lower rate to try.
+ */
+static bool lower_frequency(struct buffer_counts *counts, struct perf_event_attr *attributes)
+{
+	uint64_t highest =
+		attributes->freq ? (uint64_t)procfs_setting("perf_event_max_sample_rate", INT_MAX) : UINT64_MAX;
+
+	if (highest >= attributes->sample_freq)
+		return false;
+	attributes->sample_freq = counts->lowered_frequency = highest;
+	return true;
+}
+
+static int try_open(struct sample_event *event, struct perf_event_attr *attributes)
+{
+	attributes->read_format |= FORMAT_LOST;
+	int fd = perf_open(attributes, event->setup.place, -1);
+
+	event->reads_losses = fd >= 0;
+	attributes->read_format &= ~(uint64_t)FORMAT_LOST;
+	return fd < 0 && errno == EINVAL ? perf_open(attributes, event->setup.place, -1) : fd;
+}
+
 static int open_part(struct sample_event *event, struct event_code code)
 {
 	struct perf_event_attr attributes = attributes_for(event, code);
+	struct buffer_counts *counts = event->setup.counts;
 	bool may_lower = code.precision == PRECISION_HIGHEST;
 
-	/*
-	 * The kernel lowers its highest rate by itself when interrupts are slow, and then refuses new events above it.
-	 * Each sample carries its period, so a lower rate skews no share.
-	 */
-	if (attributes.freq)
-		attributes.sample_freq = min_u64(attributes.sample_freq,
-		                                 (uint64_t)procfs_setting("perf_event_max_sample_rate", INT_MAX));
+	if (attributes.freq && counts->lowered_frequency)
+		attributes.sample_freq = counts->lowered_frequency;
 	for (unsigned precision = may_lower ? 3 : code.precision;; precision--) {
 		attributes.precise_ip = precision & 3;
-		attributes.read_format |= FORMAT_LOST;
-		int fd = perf_open(&attributes, event->setup.place, -1);
+		int fd = try_open(event, &attributes);
+		int failure = errno;
 
-		event->reads_losses = fd >= 0;
-		attributes.read_format &= ~(uint64_t)FORMAT_LOST;
-		if (fd < 0 && errno == EINVAL)
-			fd = perf_open(&attributes, event->setup.place, -1);
+		if (fd < 0 && failure == EINVAL && lower_frequency(counts, &attributes))
+			fd = try_open(event, &attributes);
+		else
+			errno = failure;
 		if (fd >= 0 || !may_lower || precision == 0)
 			return fd_limit_admit(fd);
 	}

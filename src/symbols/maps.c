@@ -175,6 +175,11 @@ static void read_maps(struct maps *maps)
 	char *text = procfs_read_maps(maps->pid, maps->tid);
 	bool was_stale = maps->is_stale;
 
+	/* The thread of the record may have exited since, while its process lives on. */
+	if ((!text || !*text) && maps->tid != maps->pid) {
+		free(text);
+		text = procfs_read_maps(maps->pid, maps->pid);
+	}
 	maps->is_stale &= !text || !*text;
 	maps->next_reading_ns = clock_now() + reading_pause_ns;
 	if (text)

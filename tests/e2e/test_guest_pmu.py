@@ -53,7 +53,8 @@ class GuestPmu(GuestCase):
     def test_an_event_that_many_metrics_share_runs_with_each(self):
         shared, *others = copies(1, 12)
         metrics = " ".join(f"-m 'm{n}={other} - {shared}'" for n, other in enumerate(others))
-        output, replayed, table = self.boot(f"{JSON} -H -d 100ms -e {shared} {metrics} --record /tmp/r -- {LOOP}",
+        loop = f"./workload 'loop {8 * TURNS}'"  # On the only CPU, recording takes over a tenth of some intervals.
+        output, replayed, table = self.boot(f"{JSON} -H -d 100ms -e {shared} {metrics} --record /tmp/r -- {loop}",
                                             f"{JSON} replay /tmp/r",
                                             f"./pfmtop --format csv -e {shared} {metrics} -- true")
         self.assertEqual(output.splitlines(), replayed.splitlines())

@@ -29,6 +29,7 @@ class GuestProfile(GuestCase):
         records = Records.parse(*self.boot(
             f"{PROFILE} -e cycles --stacks fp --on-full restart -- sh -c '{drop}; ./hot sort 400; true'"))
         self.assertNotIn("not sampled", records.notices())
+        self.assertLessEqual(records.one("profile")["frequency"], 250)
         self.assertGreater(records.one("profile_row", name="sixty")["self"], 0)
 
     def test_whole_stacks_through_qsort_for_an_ordinary_user(self):
@@ -45,6 +46,14 @@ class GuestProfile(GuestCase):
         self.assertRegex(max(Records.parse(annotated).of("profile_instruction"), key=lambda row: row["total"])["text"],
                          r"^bl .*sixty")
 
+    def test_system_calls_have_the_names_and_errors_of_aarch64(self):
+        records = Records.parse(*self.boot(f"{JSON} syscalls --budget off -o /tmp/calls -- sh -c "
+                                           "\"./workload 'call 300' 'on other call 20'; cd /none\" 2>/dev/null; "
+                                           "cat /tmp/calls"))
+        records.one("syscall_total", name="getppid", errors=0, estimated=[])
+        self.assertIn(records.one("syscall_total", name="getppid")["calls"], (320, 321))  # The shell may ask too.
+        records.one("syscall_total", name="chdir", calls=1, errors_by_name={"ENOENT": 1})
+
     def test_without_a_target_each_cpu_is_sampled(self):
         work = "(until [ -e profiled ]; do ./hot sort 300; done) &"
         # The clock comes first: the slow interrupts of emulated cycles make the kernel lower its highest sample rate.
@@ -54,9 +63,13 @@ class GuestProfile(GuestCase):
             f"{work} {PROFILE} -n 1; : >profiled; wait", as_user("./pfmtop profile -b -C 0; echo $?"), cpus=2)
         records = Records.parse(everything)
         self.assertEqual(("cycles", 2, 2), fields(records, "event", "cpus", "cpus_sampled"))
+        self.assertEqual(0, records.one("end")["threads"])  # No engine for tasks was started.
         # The emulated CPUs take turns on one clock, so one that waits for the other in the kernel can outdo sixty().
-        first = next(row for row in records.of("profile_row") if row["module"] != "[kernel]")
+        # And a sample that follows throttling can have the period of hundreds, so the rows are ranked by samples.
+        first = max((row for row in records.of("profile_row") if row["module"] != "[kernel]"),
+                    key=lambda row: row["self"])
         self.assertEqual(("sixty", "hot"), (first["name"], first["module"]))
+        self.assertLess(sum(row["self"] for row in records.of("profile_row", module="[unknown]")), first["self"] / 10)
         self.assertWithin(*(share(records, name, "total_pct", module="hot") for name in ("compare", "sort")), 0.02)
         self.assertGreater(len(records.of("profile_row", module="[kernel]")), 5)
         self.assertRegex(refused, r"; .*\n1\n")

@@ -134,7 +134,8 @@ class KernelsThatHang(Profiles):
                 self.assertGreaterEqual(summary["overshoot"], summary["largest_batch"] - 10)
 
     def test_other_events_and_other_kernels_do(self):
-        for release, arguments in (("6.17.1", EVERY_FAULT), ("6.1.170", ())):
+        # Each window of the budget would open the event anew, with a limit that is no restart.
+        for release, arguments in (("6.17.1", EVERY_FAULT), ("6.1.170", ("--budget", "off"))):
             with self.subTest(release):
                 records, limits = self.run_on(release, *arguments)
                 self.assertEqual((10, limits - 1), fields(records, "largest_batch", "restarts"))

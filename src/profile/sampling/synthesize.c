@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/uio.h>
-#include <unistd.h>
 
 #include "src/os/procfs.h"
 #include "src/os/task_acct.h"
@@ -48,9 +47,11 @@ void synthesize_newest_maps(struct sampler_state *state)
 		pid_t pid = pids.ids[(older + pids.count - i) % pids.count];
 		struct thread_status status;
 
-		if (pid != getpid() && task_acct_read_status(pid, pid, &status, NULL) &&
-		    (status.state == 'R' || task_acct_start_ns(status.start_ticks) + youth_ns > clock_now()))
-			add_maps(state, pid, pid, RECORD_MAPS);
+		if (!task_acct_read_status(pid, pid, &status, NULL) ||
+		    (status.state != 'R' && task_acct_start_ns(status.start_ticks) + youth_ns < clock_now()))
+			continue;
+		add_maps(state, pid, pid, RECORD_MAPS);
+		synthesize_name(state, &(struct task){ .pid = pid, .tid = pid });
 	}
 	id_list_free(&pids);
 }

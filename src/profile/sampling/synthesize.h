@@ -13,8 +13,8 @@
 /* Queues the maps of the thread's process. Open the thread's sideband first, so that no mapping is missed. */
 void synthesize_maps(struct sampler_state *state, const struct sample_source *source, bool is_newborn);
 /*
- * When whole CPUs are sampled: queues the maps of the newest processes that are running or have just started. They may
- * be gone by the time that the analyser comes to their first samples. Open the CPUs' sidebands first.
+ * When whole CPUs are sampled: queues the maps and names of the newest processes that are running or have just started.
+ * They may be gone by the time that the analyser comes to their first samples. Open the CPUs' sidebands first.
  */
 void synthesize_newest_maps(struct sampler_state *state);
 /* If data addresses are sampled, queues the maps of each process with new samples, unless they were just read. */

@@ -468,6 +468,11 @@ static struct cell read_estimates(const struct table_column *column, const void 
 	return names;
 }
 
+static struct cell read_frequency(const struct table_column *column, const void *row)
+{
+	return cell_number((double)profile_summary_frequency(row));
+}
+
 #define MEMBER(member) COLUMN_MEMBER(struct profile, member)
 
 COLUMN_READER(read_calls, cell_or_null(*((const struct profile *)row)->sampling.during,
@@ -477,7 +482,7 @@ static const struct column_spec sampling_specs[] = {
 	{ "type", .constant = "profile" },
 	{ "event", MEMBER(sampling.event.name) },
 	{ "scope", .read = read_scope },
-	{ "frequency", MEMBER(sampling.frequency), .zero_is_null = true },
+	{ "frequency", .read = read_frequency, .zero_is_null = true },
 	{ "period", MEMBER(sampling.period), .zero_is_null = true },
 	{ "off_cpu", MEMBER(sampling.off_cpu) },
 	{ "samples", MEMBER(samples) },

@@ -33,8 +33,16 @@ static void add_share(struct vector *phrases, const char *format, struct count s
 	vector_push(phrases, alloc_format(format, text));
 }
 
-static char *describe_event(const struct sampling *sampling)
+uint64_t profile_summary_frequency(const struct profile *profile)
 {
+	uint64_t lowered = profile->status.counts.lowered_frequency;
+
+	return lowered ? lowered : profile->sampling.frequency;
+}
+
+static char *describe_event(const struct profile *profile)
+{
+	const struct sampling *sampling = &profile->sampling;
 	const struct event *event = &sampling->event;
 	const char *mark = event_is_narrowed(event) ? ":u" : "";
 	char period[NUMBER_SIZE];
@@ -42,7 +50,7 @@ static char *describe_event(const struct sampling *sampling)
 	if (sampling_has_waits(sampling))
 		return alloc_string(sampling->wall ? "wall time" : "time blocked");
 	if (sampling->frequency)
-		return alloc_format("%s%s at %" PRIu64 " Hz", event->name, mark, sampling->frequency);
+		return alloc_format("%s%s at %" PRIu64 " Hz", event->name, mark, profile_summary_frequency(profile));
 	number_format(period, (double)sampling->period, event->is_clock ? UNIT_TIME : UNIT_INTEGER);
 	return alloc_format("%s%s every %s", event->name, mark, period);
 }
@@ -111,7 +119,7 @@ void profile_summary_samples(const struct profile *profile, bool with_totals, st
 	const struct sampling_status *status = &profile->status;
 	enum event_scope scope = profile->sampling.event.scope;
 
-	vector_push(phrases, describe_event(&profile->sampling));
+	vector_push(phrases, describe_event(profile));
 	if (*profile->sampling.during)
 		vector_push(phrases, describe_calls(profile));
 	if (with_totals)

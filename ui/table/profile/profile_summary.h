@@ -35,3 +35,5 @@ bool profile_summary_count_levels(const struct profile *profile, const struct pr
 /* For a row of a profile by data address: its mean latency and memory levels in words; empty if neither is known. */
 void profile_summary_datum(const struct profile *profile, const struct profile_query *query, const struct hotspot *row,
                            char *text, size_t size);
+/* The rate in Hz; the lowest, if the kernel has lowered it during the run. 0 for a fixed period. */
+uint64_t profile_summary_frequency(const struct profile *profile);

@@ -13,7 +13,7 @@ PLANTED = {
     "integers": ({"tiny": -3, "small": 65535, "negative": -5, "huge": str(2 ** 64 - 1), "flag": True, "colour": "RED",
                   "seventh": 7, "eighth": -8, "ninth": 9, "tenth": -2 ** 63}, -2 ** 53 - 1),
     "floats": ({"a": 0.5, "first": 1, "b": 1.5, "second": 2, "c": 3, "d": 4, "e": 5, "f": 6, "g": 7, "h": 8,
-                "spilled": -0.1}, 37.9),
+                "spilled": "0.30000000000000004"}, 38.3),
     "structs": ({"point": {"x": 1, "y": -2}, "flags": {"low": 5, "signed_bits": -9, "corner": {"x": 3, "y": 4}},
                  "reals": {"a": 1, "b": 2, "c": 3}, "large": {"first": 6, "second": 7, "third": 8}, "after": 9},
                 {"left": 11, "right": -12}),

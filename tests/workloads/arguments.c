@@ -127,7 +127,7 @@ int main(void)
 	integers(HIDDEN(signed char, -3), HIDDEN(unsigned short, 65535), HIDDEN(int, -5), HIDDEN(uint64_t, UINT64_MAX),
 	         HIDDEN(bool, true), HIDDEN(enum colour, RED), HIDDEN(long, 7), HIDDEN(int, -8), HIDDEN(short, 9),
 	         HIDDEN(int64_t, INT64_MIN));
-	floats(0.5, HIDDEN(int, 1), 1.5F, HIDDEN(long, 2), 3, 4, 5, 6, 7, 8, HIDDEN(double, -0.1));
+	floats(0.5, HIDDEN(int, 1), 1.5F, HIDDEN(long, 2), 3, 4, 5, 6, 7, 8, HIDDEN(double, 0.1 + 0.2));
 	structs((struct point){ HIDDEN(int, 1), -2 }, (struct flags){ 5, -9, { HIDDEN(int, 3), 4 } },
 	        (struct reals){ 1, 2, 3 }, (struct large){ HIDDEN(long, 6), 7, 8 }, HIDDEN(int, 9));
 	sink = shifted(HIDDEN(int, 1), (struct mixed){ 2.5, HIDDEN(long, 2) }, 3, 4, pair, HIDDEN(int, 5)).third;

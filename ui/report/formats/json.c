@@ -26,7 +26,7 @@ static json_t *encode_text(const char *text)
 	return json_string(clean);
 }
 
-/* Jansson's integers are signed, so one of 2^63 or more stays a string, which keeps all its digits. */
+/* A number that would lose digits stays a string: an integer of 2^63 or more, or a real with over 15 digits. */
 static json_t *encode_numeral(const char *text)
 {
 	char *end = NULL;
@@ -36,7 +36,11 @@ static json_t *encode_numeral(const char *text)
 
 	if (!*end)
 		return errno ? encode_text(text) : json_integer(integer);
-	return isfinite(strtod(text, NULL)) ? json_real(strtod(text, NULL)) : json_null();
+	double real = strtod(text, NULL);
+	char printed[NUMBER_SIZE];
+
+	snprintf(printed, sizeof printed, "%.15g", real);
+	return isfinite(real) && strtod(printed, NULL) == real ? json_real(real) : encode_text(text);
 }
 
 static json_t *encode(const struct cell *cell)

@@ -60,7 +60,7 @@ bench: pfmtop workloads $(BENCHES) $(DRIVERS)
 	@$(PYTHON) -B $(srcdir)/tests/bench/compare.py $(ONLY)
 
 # With the analyzer at clang's own depth.
-lint: obj/compile_flags.txt obj/system_calls.inc obj/sets.inc $(if $(HAVE_BPF),obj/bpf_programs.inc)
+lint: obj/compile_flags.txt obj/system_calls.inc obj/sets.inc $(if $(HAVE_BPF),obj/bpf_programs.inc obj/bpf_waits.inc)
 	ANALYZER_NODES=225000 $(RUN_SUITES) test_lint
 
 obj/compile_flags.txt: Makefile

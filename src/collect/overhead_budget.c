@@ -10,8 +10,8 @@
 #include "src/perf/counters.h"
 #include "src/perf/switch_overhead.h"
 
-/* The default for counting alone, for counting with sampling, and for both with probes. */
-static const double default_budgets[COST_SOURCE_COUNT] = { 0.02, 0.05, 0.10 };
+/* The default for each source together with all the cheaper ones. */
+static const double default_budgets[COST_SOURCE_COUNT] = { 0.02, 0.04, 0.05, 0.10 };
 /* A process that uses less of a CPU is judged as if it used this much: a few microseconds are no slowdown. */
 static const double least_judged_share = 0.01;
 static const double slack_share_of_a_cpu = 0.0001;

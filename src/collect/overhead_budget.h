@@ -1,7 +1,7 @@
 /*
  * The most by which pfmtop may slow its target, and an estimate of how much it does. A slowdown is a share of the
- * target's CPU time. Counting, sampling and probes each ask for their allowance here, keep to it by their own means,
- * and report what they have cost.
+ * target's CPU time. Counting, timing waits, sampling and probes each ask for their allowance here, keep to it by their
+ * own means, and report what they have cost.
  */
 #pragma once
 
@@ -11,6 +11,7 @@
 /* The ways in which pfmtop slows a target, cheapest first. They share one budget. */
 enum cost_source {
 	COST_COUNTING,
+	COST_WAITS,
 	COST_SAMPLING,
 	COST_PROBES,
 	COST_SOURCE_COUNT,

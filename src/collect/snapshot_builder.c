@@ -99,7 +99,12 @@ bool snapshot_builder_open(struct snapshot_builder *builder, const struct live_s
 	begin_first_interval(builder);
 	bool reads_waits = setup->wait_request.id || (setup->is_detailed && builder->table.engine);
 
-	return builder->engine && (!reads_waits || waiting_begin(&builder->waiting, &setup->wait_request, err));
+	if (!builder->engine || (reads_waits && !waiting_begin(&builder->waiting, &setup->wait_request, err)))
+		return false;
+	/* Otherwise the first interval would be an estimate, and so would every sum that includes it. */
+	if (waiting_await_timing(&builder->waiting))
+		snapshot_builder_restart(builder);
+	return true;
 }
 
 void snapshot_builder_close(struct snapshot_builder *builder)
@@ -175,6 +180,7 @@ void snapshot_builder_suspend(struct snapshot_builder *builder, bool is_suspende
 		probing_suspend(&builder->probing);
 	if (is_suspended && sampler)
 		sampler_suspend(sampler);
+	waiting_suspend(&builder->waiting, is_suspended);
 	if (engine->suspend)
 		engine->suspend(builder->engine, is_suspended);
 	if (!is_suspended && sampler)

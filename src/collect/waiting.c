@@ -1,5 +1,17 @@
 #include "src/collect/waiting.h"
 
+#include <stdlib.h>
+
+#include "src/base/alloc.h"
+
+#ifdef HAVE_BPF
+#include "src/collect/bpf/wait_hooks.h"
+
+static const struct sched_source_ops *const sched_events = &wait_hooks;
+#else
+static const struct sched_source_ops *const sched_events = NULL;
+#endif
+
 /* Keeps the ids of the profiles' requests apart from those of the front end's. */
 static const unsigned first_profile_id = 1U << 30;
 
@@ -10,9 +22,6 @@ static bool is_asked_for(const struct waiting *waiting, const struct wait_reques
 
 static void add_if_in_focus(struct waiting *waiting, const struct thread *thread, uint64_t process)
 {
-	/* Until its exec, a started command is a copy of pfmtop that waits for pfmtop. */
-	if (waiting->table->context->awaiting_exec)
-		return;
 	if (is_asked_for(waiting, &waiting->request, thread) || is_asked_for(waiting, &waiting->for_profile, thread))
 		wait_poller_add_close(waiting->poller, &thread->row.task, process);
 }
@@ -46,11 +55,31 @@ static void add_focus(struct waiting *waiting)
 				add_if_in_focus(waiting, thread, process->row.task.serial);
 }
 
+/* Newborn threads that turn out to be in neither focus are let go again. */
+static void set_policy(struct waiting *waiting)
+{
+	const struct context *context = waiting->table->context;
+	const struct wait_request *requests[] = { &waiting->request, &waiting->for_profile };
+	struct sched_policy policy = { .budget = overhead_budget_allowance(&context->budget, COST_WAITS, false) };
+
+	for (size_t i = 0; i < COUNT_OF(requests); i++) {
+		const struct task *focus = &requests[i]->focus;
+
+		if (!requests[i]->id)
+			continue;
+		policy.follows_threads |=
+			focus->serial ? focus->kind != ROW_THREAD : target_has_whole_processes(context->target);
+		policy.follows_processes |=
+			focus->serial ? focus->kind == ROW_GROUP : target_has_whole_processes(context->target);
+	}
+	wait_poller_set_policy(waiting->poller, &policy);
+}
+
 static bool open_poller(struct waiting *waiting, struct error *err)
 {
 	if (!waiting->table->engine)
 		return error_usage(err, "waits belong to threads and not to CPUs; leave out -C");
-	return waiting->poller || (waiting->poller = wait_poller_open(err));
+	return waiting->poller || (waiting->poller = wait_poller_open(sched_events, err));
 }
 
 /* The snapshots name the front end's request if there is one, but the threads of both requests are read. */
@@ -58,6 +87,8 @@ static void apply_requests(struct waiting *waiting)
 {
 	const struct wait_request *request = waiting->request.id ? &waiting->request : &waiting->for_profile;
 
+	set_policy(waiting);
+	wait_poller_await_exec(waiting->poller, waiting->table->context->awaiting_exec);
 	wait_poller_set_request(waiting->poller, request);
 	if (request->id)
 		add_focus(waiting);
@@ -99,7 +130,7 @@ bool waiting_serve_profile(struct waiting *waiting, const struct sampling *sampl
 void waiting_note_exec(struct waiting *waiting)
 {
 	if (waiting->poller)
-		add_focus(waiting);
+		wait_poller_await_exec(waiting->poller, false);
 }
 
 void waiting_end(struct waiting *waiting)
@@ -109,11 +140,67 @@ void waiting_end(struct waiting *waiting)
 	waiting->request.id = waiting->for_profile.id = 0;
 }
 
+bool waiting_await_timing(struct waiting *waiting)
+{
+	return waiting->request.id && wait_poller_await_timing(waiting->poller);
+}
+
+void waiting_suspend(struct waiting *waiting, bool is_suspended)
+{
+	if (waiting->poller)
+		wait_poller_suspend(waiting->poller, is_suspended);
+}
+
+bool waiting_try_timing(struct error *err)
+{
+	const uint8_t extras[SCHED_CALL_LIMIT] = { 0 };
+	struct sched_source *source = NULL;
+
+	if (!sched_events)
+		return error_set(err,
+		                 "this pfmtop was built without BPF; install clang and libbpf-dev, and build it again");
+	if ((source = sched_events->open(extras, err)))
+		sched_events->close(source);
+	return source;
+}
+
+static int by_process(const void *first, const void *second)
+{
+	return ORDER(((const struct thread_cost *)first)->process, ((const struct thread_cost *)second)->process);
+}
+
+static void add_costs_to_budget(struct overhead_budget *budget, const struct snapshot *snapshot,
+                                struct timing_costs *costs)
+{
+	double cost_ns = 0;
+
+	ARRAY_SORT(&costs->threads, by_process);
+	for (size_t i = 0; i < costs->threads.count; i++) {
+		const struct thread_cost *thread = &costs->threads.items[i];
+
+		cost_ns += thread->ns;
+		if (i + 1 < costs->threads.count && thread[1].process == thread->process)
+			continue;
+		const struct row *process = row_find(&snapshot->processes, thread->process);
+
+		overhead_budget_add_cost(
+			budget, COST_WAITS, cost_ns,
+			overhead_budget_slowdown(cost_ns, process ? process->figures[SLOT_CPU].interval.number : 0,
+		                                 snapshot->end_ns - snapshot->begin_ns));
+		cost_ns = 0;
+	}
+}
+
 void waiting_end_interval(struct waiting *waiting, struct snapshot *snapshot, const struct interval_totals *totals)
 {
+	struct timing_costs costs = { 0 };
+
 	if (!waiting->poller)
 		return;
-	wait_poller_end_interval(waiting->poller, snapshot, totals->cpu_ns);
+	set_policy(waiting);
+	wait_poller_end_interval(waiting->poller, snapshot, totals->cpu_ns, &costs);
+	add_costs_to_budget(&waiting->table->context->budget, snapshot, &costs);
+	free(costs.threads.items);
 	/* A process joins a group when it changes its name, its user, its cgroup or its parent. */
 	if ((waiting->request.id && waiting->request.focus.kind == ROW_GROUP) ||
 	    (waiting->for_profile.id && waiting->for_profile.focus.kind == ROW_GROUP))

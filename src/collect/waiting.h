@@ -21,5 +21,11 @@ bool waiting_serve_profile(struct waiting *waiting, const struct sampling *sampl
 /* Call once a started command has called exec. It is not read before that. */
 void waiting_note_exec(struct waiting *waiting);
 void waiting_end(struct waiting *waiting);
+/* Waits briefly until the waits in focus are being timed. False, and at once, if they are only polled. */
+bool waiting_await_timing(struct waiting *waiting);
+/* Takes the hooks that time waits out of the scheduler, or lets them come back. */
+void waiting_suspend(struct waiting *waiting, bool is_suspended);
+/* Whether waits can be timed here, by trying it. */
+bool waiting_try_timing(struct error *err);
 /* Gives the snapshot its waits, if any are read. */
 void waiting_end_interval(struct waiting *waiting, struct snapshot *snapshot, const struct interval_totals *totals);

@@ -29,7 +29,7 @@ struct wait_share {
 	struct wait *wait; /* Retained. */
 	/* For WAIT_CPU, a share of the time that the thread waited for a CPU. Otherwise a share of its blocked time. */
 	float share;
-	uint32_t readings; /* How many readings of this interval the share rests on. */
+	uint32_t readings; /* How many readings, or timed waits, of this interval the share rests on. */
 };
 
 /* How well the shares of a thread's blocked time are known. */

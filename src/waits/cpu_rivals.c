@@ -57,10 +57,10 @@ static struct cpu_user *update(struct id_map *users, pid_t pid, pid_t id, uint64
 	}
 	bool has_mark = user->scanned_ns && user->pid == pid && now_ns - user->scanned_ns < longest_pause_ns;
 
-	*user = (struct cpu_user){ pid, id, cpu_ns, now_ns,
-		                   .use = has_mark ? (double)delta_u64(user->cpu_ns, cpu_ns) /
-		                                             (double)(now_ns - user->scanned_ns)
-		                                   : 0 };
+	*user = (struct cpu_user){
+		pid, id, cpu_ns, now_ns,
+		.use = has_mark ? (double)delta_u64(user->cpu_ns, cpu_ns) / (double)(now_ns - user->scanned_ns) : 0
+	};
 	return user;
 }
 
@@ -73,8 +73,8 @@ static void scan_threads(struct cpu_rivals *rivals, const struct cpu_user *proce
 		struct task_acct acct = { 0 };
 
 		task_acct_read_more(process->pid, tids.ids[i], FIGURE_BIT(FIGURE_CPU_NS), &acct);
-		struct cpu_user *thread =
-			update(&rivals->threads, process->pid, tids.ids[i], acct.amounts[FIGURE_CPU_NS], process->scanned_ns);
+		struct cpu_user *thread = update(&rivals->threads, process->pid, tids.ids[i],
+		                                 acct.amounts[FIGURE_CPU_NS], process->scanned_ns);
 
 		thread->use = tids.count == 1 ? process->use : thread->use;
 		if (thread->use >= least_use && !task_acct_read_status(thread->pid, thread->id, &thread->status, NULL))
@@ -108,14 +108,14 @@ static void scan(struct cpu_rivals *rivals)
 	allowance_end(&rivals->allowance, mark);
 }
 
-/* A shared text such as "CPU 0" or "CPUs 2-3"; NULL if the thread may use every CPU. */
-static const char *describe_affinity(pid_t pid, pid_t tid)
+const char *cpu_rivals_describe_affinity(pid_t pid, pid_t tid)
 {
 	char status[8192];
 	char text[128];
 	cpu_set_t allowed;
 
-	if (sched_getaffinity(tid, sizeof allowed, &allowed) != 0 || CPU_COUNT(&allowed) >= sysconf(_SC_NPROCESSORS_ONLN))
+	if (sched_getaffinity(tid, sizeof allowed, &allowed) != 0 ||
+	    CPU_COUNT(&allowed) >= sysconf(_SC_NPROCESSORS_ONLN))
 		return NULL;
 	const char *list = procfs_read(status, sizeof status, "%d/task/%d/status", pid, tid)
 	                           ? procfs_field(status, "Cpus_allowed_list")
@@ -137,8 +137,9 @@ static struct wait *blame(const char *object, const struct cpu_user *rival)
 	struct wait model = { .kind = WAIT_CPU, .object = object };
 
 	if (rival)
-		model.culprit = (struct culprit){ CULPRIT_RIVAL, rival->pid, rival->id, shared_text_create(rival->status.name),
-			                          .is_inferred = true,  .doing = wait_running };
+		model.culprit = (struct culprit){ CULPRIT_RIVAL,       rival->pid,
+			                          rival->id,           shared_text_create(rival->status.name),
+			                          .is_inferred = true, .doing = wait_running };
 	struct wait *wait = wait_create(&model);
 
 	shared_text_release(model.culprit.name);
@@ -163,7 +164,7 @@ size_t cpu_rivals_find(struct cpu_rivals *rivals, pid_t pid, pid_t tid, double w
 		}
 	}
 	array_sort(found.items, found.count, sizeof *found.items, by_use);
-	const char *object = describe_affinity(pid, tid);
+	const char *object = cpu_rivals_describe_affinity(pid, tid);
 	/* Tasks that are too short-lived or hidden may have taken the part of the wait that these cannot have. */
 	double whole = use > waiting_share ? use : waiting_share;
 	double left = 1;

@@ -22,9 +22,11 @@ struct cpu_rivals {
 void cpu_rivals_open(struct cpu_rivals *rivals);
 void cpu_rivals_close(struct cpu_rivals *rivals);
 
+/* A shared text such as "CPU 0" or "CPUs 2-3", for the caller to release; NULL if the thread may use every CPU. */
+const char *cpu_rivals_describe_affinity(pid_t pid, pid_t tid);
 /*
- * Divides the wait of a thread that has waited for a CPU for `waiting_share` of its recent time. Each share's wait is of
- * the kind WAIT_CPU, and is for the caller to release. Its object names the CPUs if the thread may use only some.
+ * Divides the wait of a thread that has waited for a CPU for `waiting_share` of its recent time. Each share's wait is
+ * of the kind WAIT_CPU, and is for the caller to release. Its object names the CPUs if the thread may use only some.
  * Returns how many shares there are; 0 while nothing is known yet.
  */
 size_t cpu_rivals_find(struct cpu_rivals *rivals, pid_t pid, pid_t tid, double waiting_share,

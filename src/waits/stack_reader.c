@@ -92,7 +92,7 @@ void stack_reader_trim(struct stack_reader *reader)
 		stack_reader_open(reader);
 	}
 	ID_MAP_EACH (struct address_space, space, &reader->processes)
-		if (delta_u64(space->answered_ns, clock_now()) > unused_ns)
+		if (delta_u64(max_u64(space->answered_ns, space->maps_read_ns), clock_now()) > unused_ns)
 			forget_process(reader, space);
 }
 
@@ -174,10 +174,11 @@ bool stack_reader_read(struct stack_reader *reader, pid_t pid, pid_t tid, uint64
 	return false;
 }
 
+/* A stack pointer of 0 is for a stack that has been copied already, and need not be there any more. */
 static bool knows_place(struct address_space *space, uint64_t program_counter, uint64_t stack_pointer)
 {
 	const struct mapping *code = space->has_maps ? maps_find(&space->entry.maps, program_counter) : NULL;
-	const struct mapping *stack = code ? maps_find(&space->entry.maps, stack_pointer) : NULL;
+	const struct mapping *stack = code && stack_pointer ? maps_find(&space->entry.maps, stack_pointer) : code;
 
 	return stack && code->mmap.executable && stack->kind != MAPPING_GUARD;
 }
@@ -305,7 +306,7 @@ static struct named_stack *name_callchain(struct stack_reader *reader, struct ad
 const struct named_stack *stack_reader_name(struct stack_reader *reader, pid_t pid, pid_t tid,
                                             const struct sample *sample)
 {
-	struct address_space *space = locate(reader, pid, tid, sample->ip, sample->registers.values[REGISTER_SP]);
+	struct address_space *space = locate(reader, pid, tid, sample->ip, 0);
 	struct callchain callchain;
 
 	if (!space)

@@ -95,7 +95,9 @@ static void read_descriptor(struct draft *draft, int fd, bool is_output)
 {
 	struct awaited_file file = { { draft->thread->tid, fd }, .is_output = is_output };
 
-	if (!open_files_identify(file.descriptor, &file.file))
+	if (draft->thread->file)
+		file.file = draft->thread->file->file;
+	if (draft->thread->file ? !file.file.inode : !open_files_identify(file.descriptor, &file.file))
 		return;
 	endpoints_classify(&file, &draft->wait);
 	if (!draft->with_object)
@@ -116,7 +118,9 @@ static void read_poll(struct draft *draft)
 
 	if ((uint32_t)thread->call.arguments[1] == 0)
 		draft->wait.kind = WAIT_SLEEP;
-	else if ((uint32_t)thread->call.arguments[1] == 1 && draft->with_object &&
+	else if (thread->file && thread->file->file.type == S_IFSOCK)
+		read_descriptor(draft, thread->file->descriptor.fd, thread->file->is_output);
+	else if (!thread->file && (uint32_t)thread->call.arguments[1] == 1 && draft->with_object &&
 	         stack_reader_read(&draft->maker->stacks, thread->pid, thread->tid, thread->call.arguments[0], &only,
 	                           sizeof only) &&
 	         open_files_identify((struct descriptor){ thread->tid, only.fd }, &file) && file.type == S_IFSOCK)

@@ -27,6 +27,8 @@ struct blocked_thread {
 	char kernel_function[64]; /* Or empty. */
 	char state; /* As in /proc. It need only be read if the kernel function is not known; otherwise 0. */
 	const struct named_stack *stack; /* Or NULL. */
+	/* If the thread may have gone on since: what its descriptor was then, with an inode of 0 if none. Or NULL. */
+	const struct awaited_file *file;
 };
 
 enum lead_kind {

@@ -9,6 +9,7 @@
 #include "src/base/u64.h"
 #include "src/waits/cpu_rivals.h"
 #include "src/waits/culprits.h"
+#include "src/waits/timing/wait_timer.h"
 #include "src/waits/watch_list.h"
 
 enum {
@@ -36,19 +37,30 @@ static const uint64_t active_for_ns = 3 * NS_PER_SECOND;
 static const uint64_t rivals_period_ns = 100 * NS_PER_MS;
 static const double least_cpu_wait = 0.05;
 static const uint64_t join_timeout_ns = 2 * NS_PER_SECOND;
+/* How long the collector waits for the hooks, for the first readings, and for the timed waits of an interval. */
+static const uint64_t hooks_patience_ns = 3 * NS_PER_SECOND;
+static const uint64_t readings_patience_ns = NS_PER_SECOND;
+static const uint64_t cut_patience_ns = 100 * NS_PER_MS;
 
 struct wait_poller {
 	struct watch_list list;
-	pthread_cond_t has_news;
+	pthread_cond_t has_news, has_answer;
 	pthread_t thread;
-	bool is_quitting; /* Guarded by the list's lock, like the next two. */
+	bool is_quitting; /* Guarded by the list's lock, like the rest of this group. */
 	uint64_t due_ns[PACE_COUNT];
 	uint64_t sleeps_until_ns;
+	struct sched_policy policy;
+	bool wants_timing, has_new_request;
+	bool awaits_exec;
+	bool is_timing; /* The timer has its source. */
+	uint64_t cut_begin_ns, cut_end_ns; /* The interval whose timed waits the collector is waiting for; or 0. */
+	bool is_late; /* The collector has given up waiting, and the thread has not been back since. */
 
 	/* Only the polling thread touches the rest. */
 	struct wait_maker maker;
 	struct culprits culprits;
 	struct cpu_rivals rivals;
+	struct wait_timer timer;
 	uint64_t cpu_ns; /* Its own CPU time up to the last reading. */
 	uint64_t free_glances_ns;
 	unsigned short seed[3];
@@ -56,23 +68,29 @@ struct wait_poller {
 
 /* What one look at a thread has found. */
 struct reading {
+	uint64_t time_ns; /* When it began. Naming a stack can take long after that. */
 	enum poll_result result;
 	struct wait *wait; /* Retained; NULL unless it is blocked. */
 	struct wait_share rivals[MAX_RIVALS]; /* Their waits are retained. */
 	size_t rival_count;
 	double cpu_wait_ns; /* The time that `rivals` divide. */
+	uint64_t timeslices; /* How many it has had since its rivals were last sought. */
+	struct timed_thread *timed; /* NULL unless its waits are being timed. */
 };
 
 static void seek_rivals(struct wait_poller *poller, struct watched_thread *thread, struct reading *reading)
 {
-	uint64_t passed_ns = clock_now() - thread->cpu_wait_read_ns;
+	uint64_t passed_ns = clock_now() - thread->counts_read_ns;
 	struct schedstat now;
 
 	if (passed_ns < rivals_period_ns || !thread_poll_read_schedstat(&thread->poll, &now))
 		return;
-	reading->cpu_wait_ns = thread->cpu_wait_read_ns ? (double)delta_u64(thread->cpu_wait_ns, now.wait_ns) : 0;
-	thread->cpu_wait_ns = now.wait_ns;
-	thread->cpu_wait_read_ns += passed_ns;
+	if (thread->counts_read_ns) {
+		reading->cpu_wait_ns = (double)delta_u64(thread->counts.wait_ns, now.wait_ns);
+		reading->timeslices = delta_u64(thread->counts.timeslices, now.timeslices);
+	}
+	thread->counts = now;
+	thread->counts_read_ns += passed_ns;
 	if (reading->cpu_wait_ns >= least_cpu_wait * (double)passed_ns)
 		reading->rival_count =
 			cpu_rivals_find(&poller->rivals, thread->poll.pid, thread->poll.tid,
@@ -95,20 +113,35 @@ static void read_thread(struct wait_poller *poller, struct watched_thread *threa
 	if (reading->wait && thread->last_hash && thread->last_hash != poll->wait->hash)
 		thread->varied_ns = clock_now();
 	thread->last_hash = reading->wait ? poll->wait->hash : thread->last_hash;
-	if (poll->is_close && thread->moved_ns > thread->cpu_wait_read_ns)
+	if (reading->timed)
+		thread->counts_read_ns = 0;
+	else if (poll->is_close && thread->moved_ns > thread->counts_read_ns)
 		seek_rivals(poller, thread, reading);
+}
+
+/* Of a thread whose waits are timed, a reading tells the culprit, and the wait that began before the timing did. */
+static void add_to_timeline(const struct thread_poll *poll, const struct reading *reading, double weight)
+{
+	struct wait_place place = { reading->wait ? poll->wait : NULL, poll->lead.kind != LEAD_NONE,
+		                    poll->retry_ns || poll->hidden_errno };
+
+	wait_timeline_take_poll(&reading->timed->timeline, place, poll->seen.timeslices);
+	if (place.wait && place.has_lead)
+		wait_tally_add(&reading->timed->timeline.readings, reading->wait, weight);
 }
 
 /* A reading stands for the time since the one before, which was chosen without regard to what it would find. */
 static void add_reading(struct watch_list *list, struct watched_thread *thread, struct reading *reading)
 {
-	uint64_t now_ns = clock_now();
+	uint64_t now_ns = reading->time_ns;
+	double weight = (double)(1 + delta_u64(max_u64(thread->read_ns, list->interval_begin_ns), now_ns));
 
-	if (reading->wait) {
-		wait_tally_add(&thread->tally, reading->wait,
-		               (double)(1 + delta_u64(max_u64(thread->read_ns, list->interval_begin_ns), now_ns)));
-		thread->blocked_ns = now_ns;
-	}
+	if (reading->timed)
+		add_to_timeline(&thread->poll, reading, weight);
+	else if (reading->wait)
+		wait_tally_add(&thread->tally, reading->wait, weight);
+	thread->blocked_ns = reading->wait ? now_ns : thread->blocked_ns;
+	list->unread -= thread->is_close && !thread->read_ns;
 	thread->is_for_lock = reading->wait && reading->wait->kind == WAIT_LOCK;
 	thread->read_ns = now_ns;
 	wait_release(reading->wait);
@@ -121,11 +154,11 @@ static void add_reading(struct watch_list *list, struct watched_thread *thread, 
 		list->hidden_errno = thread->poll.hidden_errno;
 }
 
-static enum pace pace_of(const struct watched_thread *thread)
+static enum pace pace_of(const struct watched_thread *thread, bool is_timed)
 {
 	if (!thread->is_close)
 		return PACE_GLANCE;
-	if (thread->varied_ns && thread->read_ns < thread->varied_ns + active_for_ns)
+	if (!is_timed && thread->varied_ns && thread->read_ns < thread->varied_ns + active_for_ns)
 		return PACE_VARIED;
 	return thread->is_for_lock || (thread->moved_ns && thread->read_ns < thread->moved_ns + active_for_ns)
 	               ? PACE_STEADY
@@ -137,10 +170,11 @@ static void take_turn(struct wait_poller *poller, enum pace pace)
 {
 	struct watch_list *list = &poller->list;
 	struct watched_thread *thread = watch_queue_pop(&list->queues[pace]);
-	struct reading reading = { .result = POLL_GONE };
+	struct reading reading = { clock_now(), .result = POLL_GONE };
+	bool awaits_exec = poller->awaits_exec;
 
 	if (thread->is_dropped) {
-		watch_list_free_thread(thread);
+		watch_list_free_thread(list, thread);
 		return;
 	}
 	if (thread->poll.tid != thread->tid) {
@@ -149,12 +183,83 @@ static void take_turn(struct wait_poller *poller, enum pace pace)
 	}
 	thread->poll.keeps_files = pace <= PACE_STEADY && thread->read_ns && list->queues[pace].count < MAX_KEPT_OPEN;
 	pthread_mutex_unlock(&list->lock);
-	read_thread(poller, thread, &reading);
+	if (thread->poll.is_close)
+		reading.timed = wait_timer_watch(&poller->timer, thread->key.row, thread->poll.pid, thread->poll.tid);
+	if (!awaits_exec)
+		read_thread(poller, thread, &reading);
+	else if (reading.timed && reading.timed->timeline.phase == TIMELINE_UNREAD)
+		wait_timeline_start(&reading.timed->timeline, reading.time_ns, true);
 	if (!thread->poll.keeps_files)
 		thread_poll_close_files(&thread->poll);
 	pthread_mutex_lock(&list->lock);
 	add_reading(list, thread, &reading);
-	watch_queue_push(&list->queues[pace_of(thread)], thread);
+	thread->cost_ns += poller->timer.is_running ? (double)reading.timeslices * HOOKS_SWITCH_COST_NS : 0;
+	thread->is_parked = reading.timed && !wait_timer_needs_polls(reading.timed) && !thread->is_dropped;
+	if (thread->is_parked)
+		thread_poll_close_files(&thread->poll);
+	else
+		watch_queue_push(&list->queues[awaits_exec ? pace : pace_of(thread, reading.timed)], thread);
+}
+
+static bool is_timer_due(const struct wait_poller *poller)
+{
+	return poller->has_new_request || poller->cut_end_ns ||
+	       (poller->timer.source && clock_now() >= poller->timer.due_ns);
+}
+
+/* Moves the timed waits of the interval into the tallies. */
+static void cut_timelines(struct wait_poller *poller, bool is_complete)
+{
+	ID_MAP_EACH (struct watched_thread, thread, &poller->list.threads) {
+		struct timed_thread *timed =
+			thread->is_close ? wait_timer_claim(&poller->timer, thread->key.row, thread->pid, thread->tid)
+					 : NULL;
+
+		if (!timed)
+			continue;
+		thread->is_timed =
+			wait_timeline_cut(&timed->timeline, poller->cut_begin_ns, poller->cut_end_ns, &thread->tally) &&
+			is_complete;
+		thread->cost_ns += (double)timed->cost_ns;
+		timed->cost_ns = 0;
+		if (thread->is_parked)
+			thread->blocked_ns = poller->cut_begin_ns;
+	}
+}
+
+/* Does what the collector has asked of the timer, or else has it read its records. */
+static void run_timer(struct wait_poller *poller)
+{
+	struct watch_list *list = &poller->list;
+	struct wait_timer *timer = &poller->timer;
+	struct sched_policy policy = poller->policy;
+	double target_cpus = list->target_cpus;
+	uint64_t cut_end_ns = poller->cut_end_ns;
+	bool wants_timing = poller->wants_timing;
+	bool is_complete = false;
+
+	pthread_mutex_unlock(&list->lock);
+	if (wants_timing)
+		wait_timer_open(timer, &policy, target_cpus);
+	else
+		wait_timer_close(timer);
+	if (timer->source && cut_end_ns)
+		is_complete = wait_timer_catch_up(timer);
+	else if (timer->source)
+		wait_timer_run(timer);
+	pthread_mutex_lock(&list->lock);
+	poller->is_timing = timer->source;
+	poller->has_new_request = wants_timing != poller->wants_timing;
+	while (timer->to_poll.count)
+		watch_list_unpark(list,
+		                  id_map_find(&list->threads, (pid_t)timer->to_poll.items[--timer->to_poll.count]));
+	if (cut_end_ns && cut_end_ns == poller->cut_end_ns) {
+		cut_timelines(poller, is_complete);
+		wait_timer_sweep(timer);
+		poller->cut_end_ns = 0;
+	}
+	poller->cpu_ns = clock_read(CLOCK_THREAD_CPUTIME_ID);
+	pthread_cond_signal(&poller->has_answer);
 }
 
 /* The CPU time since the last call, as far as it counts against a pace's share. */
@@ -193,6 +298,8 @@ static void run_round(struct wait_poller *poller, enum pace pace)
 
 		take_turn(poller, pace);
 		cost_ns += (double)charge(poller, pace, is_first);
+		if (is_timer_due(poller))
+			run_timer(poller);
 	}
 	/* Without the jitter, the readings could keep step with a timer of the target. */
 	poller->due_ns[pace] = clock_now() + (uint64_t)(fmax(cost_ns / share, (double)limit->least_gap_ns) *
@@ -216,6 +323,7 @@ static void sleep_until(struct wait_poller *poller, uint64_t due_ns)
 	struct timespec deadline = clock_to_timespec(due_ns);
 
 	poller->sleeps_until_ns = due_ns;
+	pthread_cond_signal(&poller->has_answer);
 	pthread_cond_clockwait(&poller->has_news, &poller->list.lock, CLOCK_MONOTONIC, &deadline);
 	poller->sleeps_until_ns = 0;
 }
@@ -232,12 +340,15 @@ static void *poll_waits(void *argument)
 	while (!poller->is_quitting) {
 		enum pace pace = next_pace(poller);
 		uint64_t now_ns = clock_now();
+		uint64_t due_ns = pace == PACE_COUNT ? now_ns + 10 * NS_PER_SECOND : poller->due_ns[pace];
 
-		if (pace == PACE_COUNT || now_ns < poller->due_ns[pace]) {
-			sleep_until(poller, pace == PACE_COUNT ? now_ns + 10 * NS_PER_SECOND : poller->due_ns[pace]);
-		} else {
+		poller->is_late = false;
+		if (is_timer_due(poller))
+			run_timer(poller);
+		else if (now_ns < due_ns)
+			sleep_until(poller, poller->timer.source ? min_u64(due_ns, poller->timer.due_ns) : due_ns);
+		else
 			run_round(poller, pace);
-		}
 		if (now_ns - trimmed_ns > NS_PER_SECOND) {
 			pthread_mutex_unlock(&poller->list.lock);
 			culprits_trim(&poller->culprits);
@@ -247,6 +358,7 @@ static void *poll_waits(void *argument)
 		}
 	}
 	pthread_mutex_unlock(&poller->list.lock);
+	wait_timer_close(&poller->timer);
 	culprits_close(&poller->culprits);
 	cpu_rivals_close(&poller->rivals);
 	wait_maker_close(&poller->maker);
@@ -257,16 +369,21 @@ static void free_poller(struct wait_poller *poller)
 {
 	watch_list_free(&poller->list);
 	pthread_cond_destroy(&poller->has_news);
+	pthread_cond_destroy(&poller->has_answer);
+	pthread_mutex_destroy(&poller->timer.lock);
 	free(poller);
 }
 
-struct wait_poller *wait_poller_open(struct error *err)
+struct wait_poller *wait_poller_open(const struct sched_source_ops *source, struct error *err)
 {
 	struct wait_poller *poller = alloc_zeroed(1, sizeof *poller);
 	uint64_t now_ns = clock_now();
 
 	pthread_mutex_init(&poller->list.lock, NULL);
 	pthread_cond_init(&poller->has_news, NULL);
+	pthread_cond_init(&poller->has_answer, NULL);
+	poller->timer = (struct wait_timer){ source, .maker = &poller->maker };
+	pthread_mutex_init(&poller->timer.lock, NULL);
 	poller->list.interval_begin_ns = now_ns;
 	poller->culprits.maker = &poller->maker;
 	poller->free_glances_ns = first_glances_ns;
@@ -286,6 +403,7 @@ void wait_poller_close(struct wait_poller *poller)
 
 	if (!poller)
 		return;
+	wait_timer_suspend(&poller->timer, true);
 	pthread_mutex_lock(&poller->list.lock);
 	poller->is_quitting = true;
 	pthread_cond_signal(&poller->has_news);
@@ -299,9 +417,52 @@ static void unlock_with_news(struct wait_poller *poller)
 {
 	enum pace pace = next_pace(poller);
 
-	if (pace != PACE_COUNT && poller->due_ns[pace] < poller->sleeps_until_ns)
+	if (poller->has_new_request || (pace != PACE_COUNT && poller->due_ns[pace] < poller->sleeps_until_ns))
 		pthread_cond_signal(&poller->has_news);
 	pthread_mutex_unlock(&poller->list.lock);
+}
+
+void wait_poller_set_policy(struct wait_poller *poller, const struct sched_policy *policy)
+{
+	pthread_mutex_lock(&poller->list.lock);
+	poller->policy = *policy;
+	pthread_mutex_unlock(&poller->list.lock);
+}
+
+/* False once the deadline has passed. */
+static bool await_answer(struct wait_poller *poller, uint64_t deadline_ns)
+{
+	struct timespec deadline = clock_to_timespec(deadline_ns);
+
+	return pthread_cond_clockwait(&poller->has_answer, &poller->list.lock, CLOCK_MONOTONIC, &deadline) == 0;
+}
+
+bool wait_poller_await_timing(struct wait_poller *poller)
+{
+	uint64_t deadline_ns = clock_now() + hooks_patience_ns;
+
+	pthread_mutex_lock(&poller->list.lock);
+	while (poller->has_new_request && await_answer(poller, deadline_ns))
+		continue;
+	deadline_ns = clock_now() + readings_patience_ns;
+	while (poller->is_timing && poller->list.unread && await_answer(poller, deadline_ns))
+		continue;
+	bool is_timing = poller->is_timing || poller->has_new_request;
+
+	pthread_mutex_unlock(&poller->list.lock);
+	return is_timing;
+}
+
+void wait_poller_await_exec(struct wait_poller *poller, bool awaits_exec)
+{
+	pthread_mutex_lock(&poller->list.lock);
+	poller->awaits_exec = awaits_exec;
+	pthread_mutex_unlock(&poller->list.lock);
+}
+
+void wait_poller_suspend(struct wait_poller *poller, bool is_suspended)
+{
+	wait_timer_suspend(&poller->timer, is_suspended);
 }
 
 void wait_poller_set_request(struct wait_poller *poller, const struct wait_request *request)
@@ -309,6 +470,8 @@ void wait_poller_set_request(struct wait_poller *poller, const struct wait_reque
 	pthread_mutex_lock(&poller->list.lock);
 	watch_list_set_request(&poller->list, request);
 	poller->due_ns[PACE_VARIED] = 0;
+	poller->wants_timing = request->id != 0;
+	poller->has_new_request = true;
 	unlock_with_news(poller);
 }
 
@@ -319,9 +482,27 @@ void wait_poller_add_close(struct wait_poller *poller, const struct task *thread
 	unlock_with_news(poller);
 }
 
-void wait_poller_end_interval(struct wait_poller *poller, struct snapshot *snapshot, double cpu_ns)
+/* A thread that is still stuck since the last time is not waited for again. */
+static void await_cut(struct wait_poller *poller, const struct snapshot *snapshot)
+{
+	uint64_t deadline_ns = clock_now() + cut_patience_ns;
+
+	if (!poller->is_timing || poller->is_late)
+		return;
+	poller->cut_begin_ns = snapshot->begin_ns;
+	poller->cut_end_ns = snapshot->end_ns;
+	pthread_cond_signal(&poller->has_news);
+	while (poller->cut_end_ns && await_answer(poller, deadline_ns))
+		continue;
+	poller->is_late = poller->cut_end_ns;
+	poller->cut_end_ns = 0;
+}
+
+void wait_poller_end_interval(struct wait_poller *poller, struct snapshot *snapshot, double cpu_ns,
+                              struct timing_costs *costs)
 {
 	pthread_mutex_lock(&poller->list.lock);
-	watch_list_end_interval(&poller->list, snapshot, cpu_ns);
+	await_cut(poller, snapshot);
+	watch_list_end_interval(&poller->list, snapshot, cpu_ns, costs);
 	unlock_with_news(poller);
 }

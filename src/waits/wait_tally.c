@@ -31,20 +31,26 @@ static struct wait *simplify(const struct wait *wait)
 	return wait_create(&model);
 }
 
-void wait_tally_add(struct wait_tally *tally, struct wait *wait, double weight)
+bool wait_tally_add_many(struct wait_tally *tally, struct wait *wait, double weight, uint32_t readings)
 {
 	struct tallied_wait *tallied = find(tally, wait);
 	struct wait *simpler = tallied || tally->waits.count < MAX_DETAILED ? NULL : simplify(wait);
 
 	if (simpler) {
-		wait_tally_add(tally, simpler, weight);
+		wait_tally_add_many(tally, simpler, weight, readings);
 		wait_release(simpler);
 	} else if (tallied) {
 		tallied->weight += weight;
-		tallied->readings++;
+		tallied->readings += readings;
 	} else {
-		ARRAY_PUSH(&tally->waits, (struct tallied_wait){ wait_retain(wait), weight, 1 });
+		ARRAY_PUSH(&tally->waits, (struct tallied_wait){ wait_retain(wait), weight, readings });
 	}
+	return !simpler;
+}
+
+void wait_tally_add(struct wait_tally *tally, struct wait *wait, double weight)
+{
+	wait_tally_add_many(tally, wait, weight, 1);
 }
 
 /* The weight of the waits for a CPU, or of all others. */
@@ -58,9 +64,9 @@ static double weight_of(const struct wait_tally *tally, bool is_for_cpu)
 	return sum;
 }
 
-bool wait_tally_has_blocked(const struct wait_tally *tally)
+double wait_tally_blocked_weight(const struct wait_tally *tally)
 {
-	return weight_of(tally, false) > 0;
+	return weight_of(tally, false);
 }
 
 static void empty(struct wait_tally *tally)
@@ -81,7 +87,7 @@ struct thread_waits *wait_tally_finish(struct wait_tally *tally, enum wait_basis
 			shares[count++] =
 				(struct wait_share){ at->wait,
 				                     (float)(at->weight / weights[at->wait->kind == WAIT_CPU]),
-				                     basis == BASIS_SAMPLED ? at->readings : 0 };
+				                     basis == BASIS_UNMOVED ? 0 : at->readings };
 	for (size_t i = 0; weights[0] == 0 && earlier && i < earlier->count && count < MAX_THREAD_WAITS; i++)
 		if (earlier->shares[i].wait->kind != WAIT_CPU)
 			shares[count++] =

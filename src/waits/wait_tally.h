@@ -19,7 +19,10 @@ struct wait_tally {
  * its object and its stack in turn, until it is like another.
  */
 void wait_tally_add(struct wait_tally *tally, struct wait *wait, double weight);
-bool wait_tally_has_blocked(const struct wait_tally *tally);
+/* The same for any number of readings. False if the wait has lost anything. */
+bool wait_tally_add_many(struct wait_tally *tally, struct wait *wait, double weight, uint32_t readings);
+/* The weight of all but the waits for a CPU. */
+double wait_tally_blocked_weight(const struct wait_tally *tally);
 /*
  * Empties the tally, and returns the thread's waits for the caller to release; NULL if there are none. If it has no
  * reading of the blocked thread, the shares of `earlier`, which may be NULL, stand in.

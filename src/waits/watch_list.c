@@ -1,5 +1,6 @@
 #include "src/waits/watch_list.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "src/base/alloc.h"
@@ -14,6 +15,9 @@ enum {
 
 /* The shares of a thread that keeps running are dropped if no reading has renewed them for this long. */
 static const uint64_t shares_lifetime_ns = 20 * NS_PER_SECOND;
+/* Timed waits may differ from the kernel's figure by this share of the interval, and by as much as that can lag. */
+static const double most_disagreement = 0.02;
+static const double most_accounting_lag_ns = 10.0 * NS_PER_MS;
 
 void watch_queue_push(struct watch_queue *queue, struct watched_thread *thread)
 {
@@ -33,8 +37,18 @@ struct watched_thread *watch_queue_pop(struct watch_queue *queue)
 	return thread;
 }
 
-void watch_list_free_thread(struct watched_thread *thread)
+void watch_list_unpark(struct watch_list *list, struct watched_thread *thread)
 {
+	if (!thread || !thread->is_parked)
+		return;
+	thread->is_parked = false;
+	thread->read_ns = clock_now();
+	watch_queue_push(&list->queues[PACE_VARIED], thread);
+}
+
+void watch_list_free_thread(struct watch_list *list, struct watched_thread *thread)
+{
+	list->unread -= thread->is_close && !thread->read_ns;
 	thread_poll_reset(&thread->poll);
 	wait_tally_free(&thread->tally);
 	free(thread);
@@ -42,10 +56,12 @@ void watch_list_free_thread(struct watched_thread *thread)
 
 void watch_list_free(struct watch_list *list)
 {
+	ID_MAP_EACH (struct watched_thread, thread, &list->threads)
+		watch_list_unpark(list, thread);
 	id_map_clear(&list->threads);
 	for (size_t pace = 0; pace < PACE_COUNT; pace++)
 		for (struct watched_thread *thread; (thread = watch_queue_pop(&list->queues[pace]));)
-			watch_list_free_thread(thread);
+			watch_list_free_thread(list, thread);
 	waits_release(list->waits);
 	snapshot_release(list->last);
 	thread_waits_release(list->like);
@@ -57,6 +73,7 @@ static void drop(struct watch_list *list, struct watched_thread *thread)
 {
 	id_map_remove(&list->threads, (pid_t)thread->key.row, thread);
 	thread->is_dropped = true;
+	watch_list_unpark(list, thread);
 }
 
 static struct watched_thread *add(struct watch_list *list, const struct task *task, uint64_t process, bool is_close)
@@ -67,6 +84,7 @@ static struct watched_thread *add(struct watch_list *list, const struct task *ta
 	thread->poll.pid = thread->pid = task->pid;
 	thread->poll.tid = thread->tid = task->tid;
 	thread->poll.is_close = thread->is_close = is_close;
+	list->unread += is_close;
 	id_map_put(&list->threads, (pid_t)task->serial, thread);
 	watch_queue_push(&list->queues[is_close ? PACE_VARIED : PACE_GLANCE], thread);
 	return thread;
@@ -128,7 +146,9 @@ static void take_changed_thread(struct watch_list *list, struct snapshot *snapsh
 		return;
 	thread->key.process = process;
 	thread->pid = row->task.pid;
-	thread->tid = row->task.tid; /* It changes if the thread calls exec. */
+	if (thread->tid != row->task.tid) /* It has called exec. */
+		watch_list_unpark(list, thread);
+	thread->tid = row->task.tid;
 	thread->ran_until_ns = has_run(row) ? snapshot->end_ns : thread->ran_until_ns;
 }
 
@@ -201,10 +221,44 @@ static void sweep(struct watch_list *list, const struct snapshot *snapshot)
 	list->swept.process = UINT64_MAX;
 }
 
-static void finish_thread(struct watch_list *list, struct snapshot *snapshot, struct watched_thread *thread)
+/* The shares are applied to the blocked time of the thread's row, so they are exact only if that is what was timed. */
+static bool agrees_with_row(const struct snapshot *snapshot, const struct watched_thread *thread)
+{
+	const struct row *process = row_find(&snapshot->processes, thread->key.process);
+	const struct row *row = process ? row_find(&process->process->rows, thread->key.row) : NULL;
+	struct time_split split = row ? snapshot_time_split(snapshot, row, PERIOD_INTERVAL) : (struct time_split){ 0 };
+
+	return !count_is_known(split.blocked) ||
+	       fabs(split.blocked.number - wait_tally_blocked_weight(&thread->tally)) <=
+	               most_disagreement * split.wall_ns + most_accounting_lag_ns;
+}
+
+static void put_waits(struct watch_list *list, struct snapshot *snapshot, struct watched_thread *thread,
+                      enum wait_basis basis, const struct thread_waits *earlier)
+{
+	struct thread_waits *waits = wait_tally_finish(&thread->tally, basis, earlier);
+
+	if (!thread_waits_equal(waits, list->like)) {
+		thread_waits_release(list->like);
+		list->like = thread_waits_retain(waits);
+	}
+	snapshot->fresh_bytes += waits_put(&list->waits, thread->key.row, list->like);
+	thread_waits_release(waits);
+}
+
+static void finish_timed_thread(struct watch_list *list, struct snapshot *snapshot, struct watched_thread *thread)
+{
+	bool has_waited = wait_tally_blocked_weight(&thread->tally) > 0;
+	bool is_exact = has_waited && (thread->ran_until_ns < snapshot->end_ns || agrees_with_row(snapshot, thread));
+
+	put_waits(list, snapshot, thread, is_exact ? BASIS_TIMED : BASIS_SAMPLED, NULL);
+	thread->is_timed = false;
+}
+
+static void finish_polled_thread(struct watch_list *list, struct snapshot *snapshot, struct watched_thread *thread)
 {
 	const struct thread_waits *earlier = waits_find(list->waits, thread->key.row);
-	bool is_read = wait_tally_has_blocked(&thread->tally);
+	bool is_read = wait_tally_blocked_weight(&thread->tally) > 0;
 	bool is_unmoved = thread->blocked_ns > thread->ran_until_ns && thread->ran_until_ns < snapshot->end_ns &&
 	                  (is_read || (earlier && earlier->basis == BASIS_UNMOVED));
 	bool is_expired = !is_unmoved && snapshot->end_ns > thread->blocked_ns + shares_lifetime_ns;
@@ -212,17 +266,23 @@ static void finish_thread(struct watch_list *list, struct snapshot *snapshot, st
 
 	/* On a large machine most threads have no news, and are not worth an allocation. */
 	if (thread->tally.waits.count ||
-	    (earlier && (is_expired || earlier->basis != basis || earlier->shares->readings))) {
-		struct thread_waits *waits = wait_tally_finish(&thread->tally, basis, is_expired ? NULL : earlier);
+	    (earlier && (is_expired || earlier->basis != basis || earlier->shares->readings)))
+		put_waits(list, snapshot, thread, basis, is_expired ? NULL : earlier);
+	if (is_unmoved && !thread->is_close && !thread->is_for_lock)
+		drop(list, thread);
+}
 
-		if (!thread_waits_equal(waits, list->like)) {
-			thread_waits_release(list->like);
-			list->like = thread_waits_retain(waits);
-		}
-		snapshot->fresh_bytes += waits_put(&list->waits, thread->key.row, list->like);
-		thread_waits_release(waits);
-	}
-	if (!thread->key.process || (is_unmoved && !thread->is_close && !thread->is_for_lock))
+static void finish_thread(struct watch_list *list, struct snapshot *snapshot, struct watched_thread *thread,
+                          struct timing_costs *costs)
+{
+	if (thread->cost_ns > 0)
+		ARRAY_PUSH(&costs->threads, (struct thread_cost){ thread->key.process, thread->cost_ns });
+	thread->cost_ns = 0;
+	if (thread->is_timed)
+		finish_timed_thread(list, snapshot, thread);
+	else
+		finish_polled_thread(list, snapshot, thread);
+	if (!thread->key.process && !thread->is_dropped)
 		drop(list, thread);
 }
 
@@ -237,13 +297,14 @@ static void explain_hidden(struct watch_list *list)
 	waits_edit(&list->waits)->refusal = shared_text_create(why.message);
 }
 
-void watch_list_end_interval(struct watch_list *list, struct snapshot *snapshot, double cpu_ns)
+void watch_list_end_interval(struct watch_list *list, struct snapshot *snapshot, double cpu_ns,
+                             struct timing_costs *costs)
 {
 	while (list->ended.count)
 		waits_put(&list->waits, list->ended.items[--list->ended.count], NULL);
 	take_changed_rows(list, snapshot, &snapshot->processes, list->last ? &list->last->processes : NULL, 0);
 	ID_MAP_EACH (struct watched_thread, thread, &list->threads)
-		finish_thread(list, snapshot, thread);
+		finish_thread(list, snapshot, thread, costs);
 	for (size_t i = 0; i < list->ended.count; i++) {
 		struct watched_thread *thread = id_map_find(&list->threads, (pid_t)list->ended.items[i]);
 

@@ -9,6 +9,7 @@
 
 #include "src/model/snapshot.h"
 #include "src/waits/thread_poll.h"
+#include "src/waits/timing/timing_costs.h"
 #include "src/waits/wait_tally.h"
 
 /* How often a thread is read. Each pace has its own share of a CPU. */
@@ -26,16 +27,20 @@ struct watched_thread {
 	pid_t pid, tid;
 	bool is_close; /* It is in the focus of the request. */
 	bool is_dropped; /* It has left `threads`, and the reading thread is to free it. */
+	bool is_parked; /* It is in no queue, since its waits are timed and polls have nothing to add. */
+	bool is_timed; /* Its tally has the exact times of all its waits in the interval that is ending. */
 	bool is_for_lock; /* The last reading found it waiting for a lock. */
 	uint64_t ran_until_ns; /* It has not run since this moment, as far as the last snapshot tells. */
 	uint64_t read_ns, blocked_ns; /* When it was last read, and last found blocked. */
 	struct wait_tally tally;
+	double cost_ns; /* What timing waits has cost it in this interval. */
 
 	/* Only the reading thread touches the rest. */
 	struct thread_poll poll;
 	uint64_t moved_ns; /* When a reading last found that it had run. */
 	uint64_t last_hash, varied_ns; /* The last wait that it was found in, and when that was another than before. */
-	uint64_t cpu_wait_ns, cpu_wait_read_ns; /* How long it had waited for a CPU when that was last read. */
+	struct schedstat counts; /* As last read in the search for its rivals. */
+	uint64_t counts_read_ns;
 };
 
 struct watch_queue {
@@ -47,7 +52,8 @@ struct watch_queue {
 struct watch_list {
 	pthread_mutex_t lock;
 	struct id_map threads; /* By the lower bits of their serials. */
-	struct watch_queue queues[PACE_COUNT]; /* They own the threads, but for the one that is being read. */
+	struct watch_queue queues[PACE_COUNT]; /* They own the threads, but for parked ones and the one being read. */
+	size_t unread; /* How many threads in focus have yet to get their first reading. */
 	uint64_t interval_begin_ns;
 	double target_cpus; /* How many CPUs the target kept busy in the last interval. */
 	int hidden_errno; /* Why some thread in focus could not be read in full; or 0. */
@@ -65,12 +71,17 @@ void watch_list_free(struct watch_list *list);
 /* The caller holds the lock for the rest. */
 void watch_queue_push(struct watch_queue *queue, struct watched_thread *thread);
 struct watched_thread *watch_queue_pop(struct watch_queue *queue);
-void watch_list_free_thread(struct watched_thread *thread);
+void watch_list_free_thread(struct watch_list *list, struct watched_thread *thread);
+/* Queues the thread again if it is parked. Accepts NULL. */
+void watch_list_unpark(struct watch_list *list, struct watched_thread *thread);
 
 /* Takes a new request, or with an id of 0 none. No thread is in its focus yet. */
 void watch_list_set_request(struct watch_list *list, const struct wait_request *request);
 /* Puts a thread into the focus. `process` is its process's serial, or 0 if it has been in no snapshot yet. */
 void watch_list_add_close(struct watch_list *list, const struct task *thread, uint64_t process);
-/* Gives the snapshot its waits, learns from its rows which threads have run or ended, and begins the next interval.
- * `cpu_ns` is the target's CPU time in it. */
-void watch_list_end_interval(struct watch_list *list, struct snapshot *snapshot, double cpu_ns);
+/*
+ * Gives the snapshot its waits, learns from its rows which threads have run or ended, and begins the next interval.
+ * `cpu_ns` is the target's CPU time in it. Adds to `costs` each thread that timing has slowed.
+ */
+void watch_list_end_interval(struct watch_list *list, struct snapshot *snapshot, double cpu_ns,
+                             struct timing_costs *costs);

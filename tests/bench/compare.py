@@ -16,6 +16,7 @@ from pathlib import Path
 from probe_budget import probes
 from bench_helpers import AS_NOBODY, cpu_ms, on_terminal, resident_mb, running, unpack_peers
 from slowdown import counting, cpu_ns_of, hooks, sampling
+from wait_cost import waits
 
 SECONDS = int(os.environ.get("SECONDS_EACH", 5))
 PEERS = os.environ.get("PEERS", "top htop pidstat perf").split()
@@ -195,7 +196,7 @@ def redis() -> None:
 
 
 PARTS = {part.__name__: part for part in (screens, unprivileged, kernel_memory, profile, recording, replay, counting,
-                                          hooks, storm, sampling, probes, calls, redis)}
+                                          hooks, storm, sampling, waits, probes, calls, redis)}
 
 
 def main() -> None:

@@ -17,7 +17,7 @@ GUEST = BUILD / "guest"
 X86_TOOL = SOURCE / "tests/tools/x86-guest"
 X86_GUEST = BUILD / "x86-guest"
 X86_PROGRAMS = ("pfmtop", "obj/tests/drivers/encode_events",
-                *(f"obj/tests/workloads/{name}" for name in ("workload", "hot", "called", "terminal")))
+                *(f"obj/tests/workloads/{name}" for name in ("workload", "hot", "called", "terminal", "waiting")))
 TIME_LIMIT = "600"  # Seconds for a boot, which on a busy machine can take ten times its CPU time.
 TURNS = 20_000_000  # Of two instructions each. The guest spends two cycles on an instruction.
 JSON = "./pfmtop --format json"

@@ -1,6 +1,8 @@
 """The engines on the guests' kernels, with hardware counters. Each guest runs the same checks, in one boot or two."""
 from guest import JSON, TURNS, GuestCase, X86Case
 from harness import EXPECTED_SKIP, HAS_BPF, Records
+from test_timed_waits import nap_share
+from test_waits import main_wait
 
 ONLINE = "/sys/devices/system/cpu/cpu1/online"
 COUNTS = "-e task-clock,page-faults,cycles,instructions,instructions:u"
@@ -84,9 +86,22 @@ class Checks:
         self.assertGreaterEqual(missed["counts"]["task-clock"], 100e6)
         self.assertLess(missed["coverage"]["cycles"], 0.7)
 
+    def timed_waits(self):
+        output, = yield [script(f"""sleep 100 | ./waiting brief relay >/dev/null &
+            sleep 0.2; {JSON} waits -p $! --budget off --duration 0.3""")]
+        records = Records.parse(output)
+        self.assertAlmostEqual(25, nap_share(records), delta=2)
+        receiver = main_wait(records, "receiver")
+        self.assertEqual(("has_parcel", "await_parcel", "sender", "waker"),
+                         (receiver["object"], receiver["function"], receiver["culprit"]["name"],
+                          receiver["culprit"]["role"]))
+        self.assertEqual([None, None], [main_wait(records, name)["culprit"] for name in ("sender", "napper")])
+        self.assertEqual({False}, {row["culprit"]["inferred"] for row in records.of("wait_row", kind="cpu")
+                                   if row["culprit"]})
+
     def on_one_cpu(self):
         return (self.known_work("sessions"), self.known_work("bpf"), self.a_full_ring(), self.multiplexing(),
-                self.short_processes_with_one_id_and_an_exec_from_a_thread())
+                self.short_processes_with_one_id_and_an_exec_from_a_thread(), self.timed_waits())
 
 
 class EnginesOnArm(Checks, GuestCase):

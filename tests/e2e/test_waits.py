@@ -7,7 +7,7 @@ import subprocess
 from collections import Counter
 from pathlib import Path
 
-from harness import (AS_NOBODY, OWN_NAMESPACE, Case, children_of, programs, state_of, threads_of, variants,
+from harness import (AS_NOBODY, HAS_BPF, OWN_NAMESPACE, Case, children_of, programs, state_of, threads_of, variants,
                      wait_for_state, wait_until)
 from recording_helpers import query
 from test_screen import Opens
@@ -142,8 +142,9 @@ class Shares(Scenes):
 
         def is_read_well(records):
             rows = blocked(records)
-            return sum(row["readings"] for row in rows) >= 400 or not any(row["estimated"] for row in rows)
-        rows = blocked(self.waits("-p", work.pid, seconds=4, until=is_read_well))
+            return is_timed or sum(row["readings"] for row in rows) >= 400
+        is_timed = self.privileged and HAS_BPF
+        rows = blocked(self.waits("-p", work.pid, *["--budget", "off"] * is_timed, seconds=4, until=is_read_well))
         total = sum(row["ns"] for row in rows)
         shares = {(row["kind"], row["function"]): 100 * row["ns"] / total for row in rows}
         self.assertAlmostEqual(60, shares["sleep", "sleep_sixty"], delta=5)

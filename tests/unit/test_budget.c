@@ -72,6 +72,7 @@ static void a_given_budget_is_the_sum_of_all_sources(void **state)
 	double sum = 0;
 
 	assert_share(overhead_budget_allowance(&budget, COST_COUNTING, true), 0.2);
+	overhead_budget_add_cost(&budget, COST_WAITS, 0, 1);
 	spend(&budget, 1, 1, 1);
 	for (enum cost_source source = COST_COUNTING; source < COST_SOURCE_COUNT; source++)
 		sum += overhead_budget_allowance(&budget, source, true);

@@ -16,6 +16,8 @@
  *   fsync=FILE a thread writes and syncs the file without pause
  *   hot        a thread computes without pause
  *   leak       a thread takes and keeps about 10 MB a second, up to a gigabyte
+ *   brief      a thread computes, and sleeps for 200 and 600 us in two functions whose frames look alike
+ *   relay      a sender signals a receiver's condition every 3 ms
  */
 #include <arpa/inet.h>
 #include <fcntl.h>
@@ -35,8 +37,9 @@
 
 pthread_mutex_t ledger_lock = PTHREAD_MUTEX_INITIALIZER, outer_lock = PTHREAD_MUTEX_INITIALIZER,
 		inner_lock = PTHREAD_MUTEX_INITIALIZER, left_lock = PTHREAD_MUTEX_INITIALIZER,
-		right_lock = PTHREAD_MUTEX_INITIALIZER, queue_lock = PTHREAD_MUTEX_INITIALIZER;
-pthread_cond_t has_work;
+		right_lock = PTHREAD_MUTEX_INITIALIZER, queue_lock = PTHREAD_MUTEX_INITIALIZER,
+		parcel_lock = PTHREAD_MUTEX_INITIALIZER;
+pthread_cond_t has_work, has_parcel;
 static pthread_barrier_t step;
 static volatile unsigned long done; /* Counting after a call keeps the compiler from turning that into a jump. */
 
@@ -224,6 +227,54 @@ NAMED static void tick(const char *unused)
 	done++;
 }
 
+static void compute_for(long microseconds)
+{
+	struct timespec began;
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &began);
+	do
+		clock_gettime(CLOCK_MONOTONIC, &now);
+	while ((now.tv_sec - began.tv_sec) * 1000000 + (now.tv_nsec - began.tv_nsec) / 1000 < microseconds);
+}
+
+NAMED static void short_nap(void)
+{
+	usleep(200);
+	done++;
+}
+
+NAMED static void long_nap(void)
+{
+	usleep(600);
+	done += 2;
+}
+
+static void take_naps(const char *unused)
+{
+	prctl(PR_SET_TIMERSLACK, 1);
+	compute_for(150);
+	short_nap();
+	compute_for(150);
+	long_nap();
+}
+
+NAMED static void await_parcel(const char *unused)
+{
+	pthread_mutex_lock(&parcel_lock);
+	pthread_cond_wait(&has_parcel, &parcel_lock);
+	pthread_mutex_unlock(&parcel_lock);
+	compute_for(200);
+}
+
+NAMED static void send_parcel(const char *unused)
+{
+	usleep(3000);
+	compute_for(200);
+	pthread_cond_signal(&has_parcel);
+	done++;
+}
+
 NAMED static void lock_file(const char *path)
 {
 	int fd = open(path, O_RDONLY);
@@ -320,6 +371,12 @@ static void stage_deadlock(void)
 	start("bystander", stand_by, NULL);
 }
 
+static void stage_relay(void)
+{
+	start("receiver", await_parcel, NULL);
+	start("sender", send_parcel, NULL);
+}
+
 static void stage(const char *scene, const char *value)
 {
 	if (strcmp(scene, "mutex") == 0 || strcmp(scene, "spinner") == 0)
@@ -340,6 +397,10 @@ static void stage(const char *scene, const char *value)
 		start("hasher", hot_loop, NULL);
 	else if (strcmp(scene, "leak") == 0)
 		start("cacher", cache_reply, NULL);
+	else if (strcmp(scene, "brief") == 0)
+		start("napper", take_naps, NULL);
+	else if (strcmp(scene, "relay") == 0)
+		stage_relay();
 	else if (value && strcmp(scene, "flock") == 0)
 		start("locker", lock_file, value);
 	else if (value && strcmp(scene, "fsync") == 0)

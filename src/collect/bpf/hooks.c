@@ -24,6 +24,7 @@ static const _Alignas(8) unsigned char object_file[] = {
 };
 
 static const char *const hook_names[] = { "on_switch", "on_exit" };
+static const char oldest_kernel[] = "5.13";
 
 struct sums_map {
 	int fd;
@@ -103,7 +104,7 @@ static bool is_in_user_namespace(void)
 	return procfs_read(text, sizeof text, "self/uid_map") && !strstr(text, " 4294967295\n");
 }
 
-static bool explain_refusal(int refusal, struct error *err)
+bool hooks_explain_refusal(int refusal, const char *least_release, struct error *err)
 {
 	/* With nothing to load, the call fails otherwise only if it is barred altogether. */
 	bool is_barred = bpf_map_create(BPF_MAP_TYPE_UNSPEC, NULL, 0, 0, 0, NULL) != -EINVAL;
@@ -121,10 +122,10 @@ static bool explain_refusal(int refusal, struct error *err)
 		                 "use a kernel with CONFIG_BPF_SYSCALL",
 		                 strerror(refusal));
 	return error_set(err,
-	                 "the kernel does not take the BPF programs (%s); use a 64-bit Linux 5.13 or later with "
+	                 "the kernel does not take the BPF programs (%s); use a 64-bit Linux %s or later with "
 	                 "CONFIG_BPF_EVENTS, CONFIG_SCHED_INFO, CONFIG_FAIR_GROUP_SCHED and CONFIG_SMP, and without "
 	                 "lockdown=confidentiality",
-	                 strerror(refusal));
+	                 strerror(refusal), least_release);
 }
 
 static int take_record(void *argument, void *record, size_t size)
@@ -219,7 +220,7 @@ struct hooks *hooks_open(struct hook_listener *listener, struct error *err)
 	libbpf_set_print(NULL);
 	struct hooks *hooks = alloc_copy(&(struct hooks){ .listener = listener }, sizeof *hooks);
 	bool is_loaded = load(hooks);
-	bool works = is_loaded ? hooks_attach(hooks, err) : explain_refusal(errno, err);
+	bool works = is_loaded ? hooks_attach(hooks, err) : hooks_explain_refusal(errno, oldest_kernel, err);
 
 	malloc_trim(0); /* libbpf has read and freed megabytes of the kernel's types. */
 	if (works)
@@ -282,7 +283,7 @@ bool hooks_attach(struct hooks *hooks, struct error *err)
 		if (!hooks->links[i])
 			hooks->links[i] = bpf_program__attach(find_program(hooks, hook_names[i]));
 		if (!hooks->links[i])
-			return explain_refusal(errno, err);
+			return hooks_explain_refusal(errno, oldest_kernel, err);
 	}
 	return true;
 }

@@ -1,6 +1,6 @@
 /*
  * Loads the BPF programs of kernel/programs.bpf.c, attaches the hooks among them, and runs the others. Nothing is
- * pinned, so the kernel removes it all when pfmtop ends. Only this module uses libbpf.
+ * pinned, so the kernel removes it all when pfmtop ends.
  */
 #pragma once
 
@@ -21,6 +21,8 @@ struct thread_names {
 
 /* Checks the requirements of the BPF programs that can be checked quickly, without loading them. */
 bool hooks_check_requirements(struct error *err);
+/* Says why the kernel has refused, with this errno, programs that need at least this release. Returns false. */
+bool hooks_explain_refusal(int refusal, const char *least_release, struct error *err);
 /* Loads the programs and attaches the hooks; NULL on failure. */
 struct hooks *hooks_open(struct hook_listener *listener, struct error *err);
 void hooks_close(struct hooks *hooks);

@@ -15,12 +15,15 @@ enum {
 	TASK_TRACED = 0x8,
 	TASK_PARKED = 0x40,
 	TASK_DEAD = 0x80,
+	TASK_WAKING = 0x200,
 	TASK_NOLOAD = 0x400,
 	TASK_FROZEN = 0x8000,
 };
 
 enum {
 	PF_EXITING = 0x4,
+	PF_IO_WORKER = 0x10,
+	PF_WQ_WORKER = 0x20,
 	PF_KTHREAD = 0x200000,
 };
 
@@ -59,6 +62,7 @@ struct pid {
 struct rq {
 	__u64 clock, clock_task;
 	struct list_head cfs_tasks;
+	struct task_struct *curr;
 };
 
 struct cfs_rq {
@@ -116,6 +120,7 @@ struct percpu_counter {
 };
 
 struct mm_struct {
+	unsigned long start_stack;
 	struct percpu_counter rss_stat[MM_COUNTERS];
 };
 
@@ -129,13 +134,47 @@ struct mm_struct___before_6_2 {
 
 struct thread_info {
 	__u32 cpu;
+	__u64 preempt_count; /* On AArch64. */
+};
+
+struct thread_struct {
+	unsigned long fsbase; /* On x86-64. */
+	struct {
+		unsigned long tp_value;
+	} uw; /* On AArch64. */
+};
+
+struct super_block {
+	__u32 s_dev;
+};
+
+struct inode {
+	unsigned short i_mode;
+	unsigned long i_ino;
+	struct super_block *i_sb;
+};
+
+struct file {
+	struct inode *f_inode;
+};
+
+struct fdtable {
+	unsigned max_fds;
+	struct file **fd;
+};
+
+struct files_struct {
+	struct fdtable *fdt;
 };
 
 struct task_struct {
 	struct thread_info thread_info;
 	unsigned __state, flags;
 	int on_cpu, pid, tgid;
-	unsigned in_iowait : 1;
+	unsigned in_iowait : 1, frozen : 1;
+	void *stack;
+	struct files_struct *files;
+	struct thread_struct thread;
 	struct sched_entity se;
 	struct sched_info sched_info;
 	struct mm_struct *mm;

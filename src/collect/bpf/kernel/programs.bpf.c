@@ -61,15 +61,6 @@ static __noinline void report_activity(struct task_struct *task, struct mark *ma
 		__sync_fetch_and_add(&memory.lost_activity, 1);
 }
 
-/* The verifier allows no arithmetic on a pointer whose type it knows. */
-static __always_inline struct task_struct *as_plain_address(struct task_struct *task)
-{
-	struct task_struct *copy = NULL;
-
-	bpf_probe_read_kernel(&copy, sizeof copy, &task);
-	return copy;
-}
-
 /* Makes one if there is room. */
 static __noinline struct account *account_of(__u64 address)
 {

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "src/collect/bpf/kernel/state.h"
+#include "src/collect/bpf/kernel/task_state.h"
 
 enum {
 	SECTOR_BYTES = 512
@@ -13,14 +14,7 @@ enum {
 /* The task's id in pfmtop's PID namespace; 0 if it has none there. */
 static __noinline int id_in_our_namespace(struct task_struct *task)
 {
-	struct pid *pid = BPF_CORE_READ(task, thread_pid);
-	__u64 level = memory.namespace_level;
-	struct upid *ours = (void *)pid + bpf_core_field_offset(pid->numbers) + level * bpf_core_type_size(struct upid);
-
-	if (settings.is_nested &&
-	    (BPF_CORE_READ(pid, level) < level || BPF_CORE_READ(ours, ns, ns.inum) != settings.namespace_inode))
-		return 0;
-	return BPF_CORE_READ(ours, nr);
+	return id_in_namespace(task, memory.namespace_level, settings.is_nested, settings.namespace_inode);
 }
 
 /* False for a task outside our namespace, and for one whose ids have been released. */
@@ -36,45 +30,6 @@ static __noinline bool read_name(struct task_struct *task, struct thread_name *n
 static __always_inline struct birth read_birth(struct task_struct *task)
 {
 	return (struct birth){ BPF_CORE_READ(task, start_time), BPF_CORE_READ(task, start_boottime) };
-}
-
-static __always_inline unsigned read_state(struct task_struct *task)
-{
-	if (bpf_core_field_exists(task->__state))
-		return BPF_CORE_READ(task, __state);
-	return (unsigned)BPF_CORE_READ((struct task_struct___before_5_14 *)task, state);
-}
-
-/* The size of the field differs from kernel to kernel. */
-static __always_inline bool has_cpu(struct task_struct *task)
-{
-	return BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu);
-}
-
-static __always_inline __u32 read_processor(struct task_struct *task)
-{
-	if (bpf_core_field_exists(task->thread_info.cpu))
-		return BPF_CORE_READ(task, thread_info.cpu);
-	return BPF_CORE_READ((struct task_struct___before_5_16 *)task, cpu);
-}
-
-static __always_inline char state_letter(unsigned state)
-{
-	if (state & TASK_TRACED)
-		return 't';
-	if (state & TASK_STOPPED)
-		return 'T';
-	if (state & TASK_PARKED)
-		return 'P';
-	if (state & TASK_UNINTERRUPTIBLE)
-		return state & TASK_NOLOAD ? 'I' : 'D';
-	return state & TASK_INTERRUPTIBLE ? 'S' : state & TASK_FROZEN ? 'D' : 'R';
-}
-
-/* How far `later` is ahead, or 0. */
-static __always_inline __u64 lead(__u64 earlier, __u64 later)
-{
-	return (__s64)(later - earlier) > 0 ? later - earlier : 0;
 }
 
 /* The kernel accounts a wait for a CPU when it ends. This includes the one under way at `now_ns`, on its clock. */

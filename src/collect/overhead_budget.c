@@ -49,9 +49,10 @@ static bool is_none(const struct event *event)
 	return false;
 }
 
+/* A level is only read from /proc, so naming one is no reason to lift the budget. */
 static bool is_named(const struct event *event)
 {
-	return !event->is_default;
+	return !event->is_default && !figure_is_level(event->figure);
 }
 
 static bool is_beyond_proc(const struct event *event)

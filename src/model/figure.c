@@ -26,6 +26,8 @@ const struct figure_type figure_types[FIGURE_COUNT] = {
 	[FIGURE_RSS] = { "rss", "bytes", "rss", "RSS", "resident memory", FIGURE_KIND_LEVEL, "rss-growth" },
 	[FIGURE_SWAP] = { "swap", "bytes", "swap", "SWAP", "memory that is swapped out", FIGURE_KIND_LEVEL,
 	                  "swap-growth" },
+	[FIGURE_ANON] = { "anon", "bytes", "rss-anon", "ANON", "resident memory that is neither shared nor of a file",
+	                  FIGURE_KIND_LEVEL, "rss-anon-growth" },
 };
 
 enum figure_id figure_find(const char *name)

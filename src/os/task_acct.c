@@ -32,6 +32,7 @@ static const struct {
 	{ FIGURE_READ_BYTES, FOR_THREADS | FOR_PROCESSES, "io", "read_bytes", 1 },
 	{ FIGURE_WRITE_BYTES, FOR_THREADS | FOR_PROCESSES, "io", "write_bytes", 1 },
 	{ FIGURE_SWAP, FOR_PROCESSES, "status", "VmSwap", 1024 },
+	{ FIGURE_ANON, FOR_PROCESSES, "status", "RssAnon", 1024 },
 	{ FIGURE_MIGRATIONS, FOR_THREADS, "sched", "se.nr_migrations", 1 },
 };
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 def unpack(folder: Path, packages: list[str]) -> Path:
     """Returns the root of their files. Those that Debian's tools cannot get are left out."""
-    folder.mkdir(exist_ok=True)
+    folder.mkdir(parents=True, exist_ok=True)
     with open(folder / "lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         for package in packages:

@@ -56,9 +56,9 @@ public class Server {
 """
 
 
-def dependencies(package, pattern):
-    listed = subprocess.run(["apt-cache", "depends", package], capture_output=True, text=True).stdout
-    return re.findall(rf"^ +Depends: ({pattern})$", listed, re.M)
+def dependencies(packages, pattern):
+    listed = subprocess.run(["apt-cache", "depends", *packages], capture_output=True, text=True).stdout
+    return list(dict.fromkeys(re.findall(rf"^ +Depends: ({pattern})$", listed, re.M)))
 
 
 def is_installed(package):
@@ -68,55 +68,58 @@ def is_installed(package):
 
 def with_libraries(packages):
     """The packages, and the libraries that they need and the machine lacks. PostgreSQL runs without LLVM's."""
-    found = list(packages)
-    for package in found:
-        found += [name for name in dependencies(package, r"lib(?!llvm)\S+")
-                  if name not in found and not is_installed(name)]
+    found = new = list(packages)
+    while new:
+        new = [name for name in dependencies(new, r"lib(?!llvm)\S+") if name not in found and not is_installed(name)]
+        found = found + new
     return found
+
+
+def postgres_packages():
+    servers = dependencies(["postgresql"], r"postgresql-\d+")
+    return with_libraries([*servers, *(name.replace("-", "-client-") for name in servers)])
 
 
 class Servers:
     """For a Case that has set `self.inside` to a namespace()."""
 
-    def start(self, *command, **options):
-        return self.spawn([*self.inside, *AS_NOBODY, *command], **options)
+    def start(self, *command, prefix=(), **options):
+        """`prefix` runs as root."""
+        return self.spawn([*self.inside, *prefix, *AS_NOBODY, *command], **options)
 
     def client(self, *command):
         return self.execute([*self.inside, *AS_NOBODY, *command])
 
-    def use_programs(self, name, folder, *packages):
+    def use_programs(self, name, folder, list_packages):
         """Puts a program's folder on the path, from Debian's packages unless the machine has it."""
-        root = Path("/")
-        if not list(root.glob(f"{folder}/{name}")) and shutil.which("apt-cache"):
-            unpacked = debian_packages.unpack(BUILD / "servers", with_libraries(packages))
-            root = self.folder / name
+        found = list(Path("/").glob(f"{folder}/{name}"))
+        if not found and shutil.which("apt-cache"):
+            unpacked = debian_packages.unpack(BUILD / f"servers/{name}", list_packages())
+            root = self.folder / f"{name}.files"
             root.mkdir()
             self.execute([*self.inside, "mount", "--bind", unpacked, root])  # The build folder may be private.
-            libraries = [root / path.relative_to(unpacked) for path in unpacked.glob("**/lib/*-linux-gnu")]
-            self.env["LD_LIBRARY_PATH"] = ":".join(map(str, libraries))
+            libraries = [str(root / path.relative_to(unpacked)) for path in unpacked.glob("**/lib/*-linux-gnu")]
+            self.env["LD_LIBRARY_PATH"] = ":".join(filter(None, [*libraries, self.env.get("LD_LIBRARY_PATH")]))
             found = [root / path.relative_to(unpacked) for path in unpacked.glob(f"{folder}/{name}")]
-        else:
-            found = list(root.glob(f"{folder}/{name}"))
         if not found:
             self.skipTest(f"needs {name}")
         self.env["PATH"] = f"{max(found).parent}:{self.env['PATH']}"
 
     def start_nginx(self):
-        self.use_programs("nginx", "usr/sbin", "nginx")
+        self.use_programs("nginx", "usr/sbin", lambda: with_libraries(["nginx"]))
         (self.folder / "nginx.conf").write_text(NGINX)
         self.start("nginx", "-p", self.folder, "-c", "nginx.conf", "-e", "nginx.log")
         wait_until((self.folder / "nginx.pid").exists)
 
     def start_redis(self):
-        self.use_programs("redis-server", "usr/bin", "redis-server", "redis-tools")
+        self.use_programs("redis-server", "usr/bin",
+                          lambda: ["redis-server", "redis-tools", "libjemalloc2", "liblzf1", "libatomic1"])
         self.start("redis-server", "--port", "0", "--unixsocket", "redis.socket", "--save", "",
                    stdout=subprocess.DEVNULL)
         wait_until(lambda: self.client("redis-cli", "-s", "redis.socket", "ping").stdout == "PONG\n")
 
     def start_postgres(self):
-        server = dependencies("postgresql", r"postgresql-\d+") if shutil.which("apt-cache") else []
-        self.use_programs("postgres", "usr/lib/postgresql/*/bin", *server,
-                          *(name.replace("-", "-client-") for name in server))
+        self.use_programs("postgres", "usr/lib/postgresql/*/bin", postgres_packages)
         self.env.update(PGHOST=str(self.folder), PGUSER="test", PGDATABASE="postgres")
         done = self.client("initdb", "--no-sync", "--no-locale", "-A", "trust", "-U", "test", "data")
         self.assertEqual(0, done.returncode, done.stderr)

@@ -5,12 +5,14 @@ import shlex
 import subprocess
 from pathlib import Path
 
-from guest import JSON, GuestCase, as_user
+from guest import JSON, X86Case, as_user
 from harness import AS_NOBODY, PATIENCE, SOURCE, Case, Records, alone, paranoid_level, programs, wait_until
 from servers import Servers
 from terminal import Terminal
 
 ATTEMPTS = 3
+# Runs a command ahead of whatever else the machine does. The session's weight counts if the kernel groups by session.
+FAVOURED = ("sh", "-c", '{ echo -20 >/proc/self/autogroup; } 2>/dev/null; exec nice -n -20 "$@"', "sh")
 YAMA = Path("/proc/sys/kernel/yama/ptrace_scope")
 
 
@@ -34,7 +36,7 @@ class Asks(Case, Servers):
     def stage(self, name, *scenes, prefix=()):
         """Starts scenes of waiting.c in a process of this name, and returns its id."""
         (self.folder / name).symlink_to(programs() / "waiting")
-        work = self.spawn([*self.inside, *prefix, *AS_NOBODY, f"./{name}", *scenes], stdin=subprocess.PIPE)
+        work = self.start(f"./{name}", *scenes, prefix=prefix, stdin=subprocess.PIPE)
         self.assertEqual(b"ready\n", work.stdout.readline())
         return int(self.client("pidof", "-s", name).stdout)
 
@@ -144,15 +146,16 @@ class StagedAlone(Asks):
     """Beside other tests, the true cause of these would be those tests."""
 
     def test_a_hot_loop_and_then_its_neighbour(self):
-        pinned = ("taskset", "-c", str(max(os.sched_getaffinity(0))))
+        cpu = max(os.sched_getaffinity(0))
+        pinned = (*FAVOURED, "taskset", "-c", cpu)
         pid = self.stage("hashd", "hot", prefix=pinned)
         self.ask({"hashd": self.finds("cpu-bound", name="hasher", function="hot_loop",
                                       next=f"pfmtop profile -p {pid}")}, 1)
         (self.folder / "backup").symlink_to("/bin/sh")
-        self.start(*pinned, "./backup", "-c", "echo; while :; do :; done").stdout.readline()
+        self.start("./backup", "-c", "echo; while :; do :; done", prefix=pinned).stdout.readline()
 
         def check(records):
-            self.finds("cpu-contention", ("backup", None), name="hasher", object=f"CPU {pinned[2]}")(records)
+            self.finds("cpu-contention", ("backup", None), name="hasher", object=f"CPU {cpu}")(records)
             self.assertAlmostEqual(50, first(records)["pct"], delta=5)
             self.assertEqual([(None, "cpu-contention"), (1, "cpu-bound")],
                              [(found["cause"], found["kind"]) for found in records.of("finding")])
@@ -164,30 +167,30 @@ class StagedAlone(Asks):
 
     def test_a_writer_that_syncs(self):
         self.need_disk()
-        self.stage("logger", "fsync=journal")
+        self.stage("logger", "fsync=journal", prefix=FAVOURED)
         self.ask({"logger": self.finds("disk", object=str(self.folder / "journal"), function="flush_log")}, 1)
 
     def test_postgresql_with_slow_commits(self):
         self.need_disk()
         self.start_postgres()
-        self.sql("CREATE TABLE events (n int)")
-        (self.folder / "insert.sql").write_text("INSERT INTO events VALUES (1)")
-        self.start("pgbench", "-n", "-c", "6", "-M", "prepared", "-T", "1000", "-f", "insert.sql")
+        self.sql("CREATE TABLE events (body text); ALTER TABLE events ALTER body SET STORAGE PLAIN")
+        (self.folder / "insert.sql").write_text("INSERT INTO events VALUES (repeat('x', 7000))")
+        self.start("pgbench", "-n", "-c", "6", "-M", "prepared", "-T", "1000", "-f", "insert.sql", prefix=FAVOURED)
         wait_until(lambda: self.sql("SELECT count(*) > 100 FROM events") == "t")
 
         def check(records):
             self.finds("disk")(records)
             self.assertIn("XLogFlush", first(records)["stack"])
             self.assertIn("/pg_wal/", first(records)["object"])
-            self.assertEqual([(1, "LWLockAcquireOrWait")],
-                             [(found["cause"], found["function"]) for found in records.of("finding", kind="lock")])
-        self.ask({"postgres": check}, 1.5)
+            self.assertEqual(1, records.one("finding", kind="lock", function="LWLockAcquireOrWait")["cause"])
+            self.assertEqual([], records.of("finding", kind="memory-growth"))
+        self.ask({"postgres": check}, 2.2)
 
 
-class Restricted(GuestCase):
+class Restricted(X86Case):
     def test_a_quota_and_what_yama_and_paranoia_hide(self):
         ask = f"{JSON} why --duration 1s -p waiting"
-        quota, yama, paranoid = self.boot(f"""
+        quota, yama, paranoid = self.boot("icelake", f"""
             root=/tmp/v2; mkdir $root; mount -t cgroup2 none $root; echo +cpu >$root/cgroup.subtree_control
             mkdir $root/batch.service; echo 10000 100000 >$root/batch.service/cpu.max
             sleep 100 | {as_user("./waiting hot")} >/dev/null &

@@ -337,10 +337,13 @@ static void backends_that_take_turns_at_the_disk_come_before_the_log_s_lock(void
 	struct wait *queued =
 		make((struct wait){ .kind = WAIT_LOCK, .object = "the log" }, "PGSemaphoreLock,LWLockAcquireOrWait");
 
-	SECONDS(3, { 10, 10, "postgres", .blocked = queued },
-	        { 20, 20, "postgres", .blocked = syncing("issue_xlog_fsync"), .blocked_share = 0.05 },
-	        { 30, 30, "backup", .blocked = syncing("copy"), .blocked_share = 0.1 });
-	assert_verdict("disk <lock");
+	for (int slow = 0; slow < 2; slow++) {
+		SECONDS(5, { 10, 10, "postgres", .blocked = queued, .blocked_share = 0.5 },
+		        { 20, 20, "postgres", .blocked = syncing("issue_xlog_fsync"),
+		          .blocked_share = slow ? 0.15 : 0.02 },
+		        { 30, 30, "backup", .blocked = syncing("copy"), .blocked_share = 0.18 });
+		assert_verdict(slow ? "disk <lock" : "lock");
+	}
 	assert_string_equal(ranked(1)->frame->function, "issue_xlog_fsync");
 }
 
@@ -414,6 +417,16 @@ static void only_steady_growth_is_a_leak(void **state)
 		SECONDS(5, { 10, 10, "cache", 0.001, .growth = growths[i][second] * MIB });
 		assert_verdict(i == 0 ? "memory-growth" : "");
 	}
+}
+
+static void growth_follows_a_wait_of_the_same_program_only(void **state)
+{
+	SECONDS(5, { 10, 10, "postgres", 0.01, .growth = 9 * MIB },
+	        { 20, 20, "postgres", .blocked = syncing("flush"), .blocked_share = 0.3 });
+	assert_verdict("disk memory-growth");
+	SECONDS(5, { 10, 10, "cache", 0.01, .growth = 9 * MIB },
+	        { 20, 20, "postgres", .blocked = syncing("flush"), .blocked_share = 0.3 });
+	assert_verdict("memory-growth disk");
 }
 
 static void faults_come_before_the_cpu_time_they_take_and_after_the_growth_they_are_of(void **state)
@@ -537,6 +550,7 @@ int main(void)
 		TEST(an_idle_process_in_a_throttled_cgroup_has_no_finding),
 		TEST(stolen_time_is_not_taken_for_blocked_time),
 		TEST(only_steady_growth_is_a_leak),
+		TEST(growth_follows_a_wait_of_the_same_program_only),
 		TEST(faults_come_before_the_cpu_time_they_take_and_after_the_growth_they_are_of),
 		TEST(short_processes_are_put_down_to_the_ancestor_that_lasts),
 		TEST(a_long_run_is_a_burst_and_many_requests_are_not),

@@ -8,8 +8,11 @@ enum {
 	MOST_INTERVALS = 1200
 };
 
-/* Short intervals show bursts of CPU time, and whether growth is steady. */
-static const uint64_t report_interval_ns = 250 * NS_PER_MS;
+/*
+ * Short intervals show bursts of CPU time, and whether growth is steady. This is a multiple of a CPU quota's usual
+ * period, at whose end the kernel books the time that a thread was throttled.
+ */
+static const uint64_t report_interval_ns = 200 * NS_PER_MS;
 
 static bool refuse_word(struct options *options, const char *word, struct error *err)
 {
@@ -24,26 +27,41 @@ static bool check_why(struct options *options, struct error *err)
 	       error_usage(err, "findings are about threads and not about CPUs; leave out -C");
 }
 
-/* The rules need the figures of the usual set, whatever the config has chosen, and no hardware counter. */
-static bool plan_report(struct setup *setup, struct error *err)
+static void choose_report_timing(struct setup *setup)
 {
 	struct timing *timing = &setup->options->timing;
-	struct choice choice = { set_find(&setup->config.sets, SET_DEFAULT, err), .set_need = SPEC_DEFAULT };
 
 	if (!timing->duration_ns && !timing->intervals)
 		timing->duration_ns = FINDING_SPAN_NS;
 	if (!timing->interval_ns)
-		setup->preferences.interval_ns = max_u64(report_interval_ns, timing->duration_ns / MOST_INTERVALS);
-	VECTOR_EACH (const struct spec, metric, &choice.set->metrics)
-		choice_drop(&choice, metric->name);
-	for (const char *const *name =
-	             (const char *const[]){ "cycles", "instructions", "cache-misses", "branch-misses", NULL };
-	     *name; name++)
-		choice_drop(&choice, *name);
-	setup->default_choice = &choice;
-	bool is_planned = setup_plan(setup, err);
+		setup->preferences.interval_ns =
+			report_interval_ns * max_u64(1, timing->duration_ns / MOST_INTERVALS / report_interval_ns);
+}
 
-	setup->default_choice = NULL;
+/* A report needs the figures of the usual set, whatever the config has chosen, and no hardware counter. */
+static void choose_report_events(const struct setup *setup, struct choice *choice, struct error *err)
+{
+	static const char *const unused[] = { "ipc", "cycles", "instructions", "cache-misses", "branch-misses" };
+
+	*choice = (struct choice){ set_find(&setup->config.sets, SET_DEFAULT, err), .set_need = SPEC_DEFAULT };
+	for (size_t i = 0; i < COUNT_OF(unused); i++)
+		choice_drop(choice, unused[i]);
+}
+
+static bool plan_events(struct setup *setup, struct error *err)
+{
+	const struct choice *usual = setup->default_choice;
+	struct choice choice;
+
+	if (setup->on_screen)
+		choice_copy(&choice, usual);
+	else
+		choose_report_events(setup, &choice, err);
+	setup->default_choice = &choice;
+	/* Unlike rss, this does not grow while a database touches its shared buffers. */
+	bool is_planned = choice_add_events(&choice, figure_types[FIGURE_ANON].name, err) && setup_plan(setup, err);
+
+	setup->default_choice = usual;
 	choice_free(&choice);
 	return is_planned;
 }
@@ -55,8 +73,10 @@ static bool run_why(struct setup *setup, int *exit_status, struct error *err)
 	if (!setup->on_screen && (setup_names_events(setup) || options->choice.own.metrics.count))
 		return error_usage(err, "findings rest on figures of their own; leave out -e, -S and -m");
 	setup->wait_request.id = 1;
-	if (!setup_begin_live(setup, err) || !(setup->on_screen ? setup_plan : plan_report)(setup, err))
+	if (!setup_begin_live(setup, err) || !plan_events(setup, err))
 		return false;
+	if (!setup->on_screen)
+		choose_report_timing(setup);
 	setup_thin_profile(setup);
 	return monitor_run(setup, exit_status, err);
 }

@@ -68,7 +68,8 @@ static void add_load(const struct intake *intake, struct thread_evidence *thread
 		run_samples_free(&thread->burst);
 	if (load.cpu_ns > thread->busiest.cpu_ns)
 		thread->busiest = load;
-	thread->is_in_burst = load.cpu_ns >= like_busiest * thread->busiest.cpu_ns;
+	if (load.cpu_ns >= like_busiest * thread->busiest.cpu_ns)
+		thread->burst_interval = intake->evidence->intervals;
 }
 
 static struct thread_evidence *find_by_serial(const struct evidence *evidence, uint64_t serial)
@@ -105,7 +106,6 @@ static void add_thread(const struct intake *intake, const struct row *process, c
 	thread = find_by_serial(evidence, sums->key.row);
 	thread->until_ns = row->task.until_ns;
 	thread->added_ns = evidence->end_ns;
-	thread->is_in_burst = false;
 	add_load(intake, thread, row);
 }
 
@@ -292,7 +292,7 @@ static void add_sample(void *context, pid_t tid, const struct run_sample *sample
 
 	evidence->has_samples = true;
 	wait_sums_add_sample(&evidence->waits, tid, sample);
-	if (thread && thread->is_in_burst && thread->added_ns == evidence->end_ns)
+	if (thread && thread->burst_interval && evidence->intervals - thread->burst_interval <= 1)
 		run_samples_add(&thread->burst, sample);
 }
 
@@ -310,6 +310,8 @@ void evidence_add(struct evidence *evidence, const struct history *history, stru
 		intake.slots[snapshot->events->events[i].figure] = SLOT_FIRST_EVENT + i;
 		evidence->figures |= FIGURE_BIT(snapshot->events->events[i].figure);
 	}
+	if (intake.slots[FIGURE_ANON]) /* It is the better measure of a leak. */
+		intake.slots[FIGURE_RSS] = intake.slots[FIGURE_ANON];
 	evidence->has_waits |= waits != NULL;
 	evidence->has_close_waits |= waits && waits->request.id && !waits->request.focus.serial;
 	if (waits && !evidence->waits.refusal)
@@ -404,5 +406,12 @@ unsigned evidence_count_unread(const struct evidence *evidence)
 				unread += row->task.kind == ROW_THREAD && row->task.life == ROW_LIVE &&
 				          row->task.since_ns <= last->begin_ns && demand_ns(row) == 0 &&
 				          !waits_find(last->waits, row->task.serial);
+	for (size_t i = 0; i < evidence->threads.count; i++) {
+		const struct thread_sums *thread = evidence->threads.items[i].sums;
+
+		for (const struct wait_sum *sum = thread->waits.items; sum < thread->waits.items + thread->waits.count;
+		     sum++)
+			unread += thread->tid && sum->wait == wait_unread && sum->ns > evidence_ns(evidence) / 2;
+	}
 	return unread;
 }

@@ -18,8 +18,9 @@ struct thread_evidence {
 	uint64_t added_ns; /* The end of the last interval that `sums` has. */
 	unsigned loads; /* How many whole intervals the next two were chosen from. */
 	struct thread_load quietest, busiest;
-	struct run_samples burst; /* Of the intervals that were about as busy as the busiest. */
-	bool is_in_burst; /* The interval that ends at `added_ns` is one of those. */
+	/* Of the intervals that were about as busy as the busiest, and of the next, in which late samples come. */
+	struct run_samples burst;
+	unsigned burst_interval; /* The last such interval, counted from 1; or 0. */
 };
 
 /* How a process's resident memory has changed. */
@@ -87,5 +88,5 @@ double evidence_kind_ns(const struct thread_evidence *thread, enum wait_kind kin
 double evidence_mean(struct mean mean);
 /* NULL if the thread has been idle, or is outside the target. */
 const struct thread_evidence *evidence_find_thread(const struct evidence *evidence, pid_t tid);
-/* How many threads that lived throughout the last interval have neither run in it nor been read. */
+/* How many threads have not been read at all, or were blocked for most of the time without a reading. */
 unsigned evidence_count_unread(const struct evidence *evidence);

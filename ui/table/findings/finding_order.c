@@ -11,6 +11,7 @@ enum {
 
 /* A process with this many faults for each second of its CPU time spends much of that on them. */
 static const double dense_faults = 50e3;
+static const double least_explained = 0.1;
 static const double page_bytes = 4096;
 
 static bool holder_is_member(const struct finding *cause, const struct finding *lock, enum wait_kind doing)
@@ -21,13 +22,21 @@ static bool holder_is_member(const struct finding *cause, const struct finding *
 	       wait_groups_has(&cause->group, holder->tid);
 }
 
+static bool is_same_program(const struct finding *a, const struct finding *b)
+{
+	return wait_groups_name_key(finding_subject(a).process_name) ==
+	       wait_groups_name_key(finding_subject(b).process_name);
+}
+
 static bool holder_is_at_disk(const struct finding *disk, const struct finding *lock)
 {
 	const struct known_lock *known = known_locks_find(lock->group.wait);
+	double member_ns = lock->group.ns / (double)lock->group.members.count;
 
-	return known && known->guards_flush ? wait_groups_name_key(finding_subject(disk).process_name) ==
-	                                              wait_groups_name_key(finding_subject(lock).process_name)
-	                                    : holder_is_member(disk, lock, WAIT_DISK);
+	/* The log's holder may be waiting for a CPU instead, and then the disk explains little of the queue's time. */
+	if (known && known->guards_flush && disk->group.ns < least_explained * member_ns)
+		return false;
+	return known && known->guards_flush ? is_same_program(disk, lock) : holder_is_member(disk, lock, WAIT_DISK);
 }
 
 static bool holder_is_held_back(const struct finding *cause, const struct finding *lock)
@@ -129,6 +138,16 @@ static void apply_link(const struct finding_link *link, const struct vector *fin
 	}
 }
 
+/* Growth is a worry for later, so it follows whatever blocks the same program now. */
+static void lower_growth(const struct vector *findings)
+{
+	VECTOR_EACH (struct finding, growth, findings)
+		VECTOR_EACH (const struct finding, wait, findings)
+			if (growth->kind == FINDING_MEMORY_GROWTH && wait->kind <= FINDING_THROTTLED &&
+			    !wait->is_weak && is_same_program(growth, wait))
+				growth->score = fmin(growth->score, wait->score / 2);
+}
+
 static int by_score(const void *first, const void *second)
 {
 	const struct finding *a = *(struct finding *const *)first;
@@ -156,12 +175,13 @@ void finding_order_rank(struct verdict *verdict)
 	struct vector candidates = { 0 };
 
 	VECTOR_EACH (struct finding, finding, &verdict->others)
-		if (!finding->is_weak || (finding->kind == FINDING_DISK && finding->score > 0))
+		if (!finding->is_weak || finding->kind == FINDING_DISK)
 			vector_push(&candidates, finding);
 	ARRAY_SORT(&candidates, by_score);
 	candidates.count = candidates.count < MAX_LINKED ? candidates.count : MAX_LINKED;
 	for (size_t i = 0; i < COUNT_OF(links); i++)
 		apply_link(&links[i], &candidates);
+	lower_growth(&candidates);
 	ARRAY_SORT(&candidates, by_score);
 	VECTOR_EACH (const struct finding, finding, &verdict->others) {
 		if (!finding->is_weak)

@@ -237,7 +237,7 @@ static double measure_burst(struct finding *finding, const struct evidence *evid
 	    evidence_kind_ns(thread, WAIT_POLL) < fmax(blocked_ns / 2, 0.2 * thread->sums->wall_ns))
 		return 0;
 	finding->is_burst = true;
-	find_places(finding, &thread->burst, main_share * ns / thread->busiest.cpu_ns);
+	find_places(finding, &thread->burst, main_share * ns / (thread->busiest.cpu_ns + thread->quietest.cpu_ns));
 	take_place(finding);
 	return ns;
 }
@@ -385,7 +385,7 @@ static const char *obstacle_to_waits(const struct evidence *evidence)
 	if (!evidence->has_close_waits)
 		return "waits were only glanced at; pfmtop why, or y on the live screen, reads them closely";
 	return !evidence->is_brief && evidence_count_unread(evidence)
-	               ? "some threads have not been read yet; measure for longer"
+	               ? "some threads have had too few readings; measure for longer"
 	               : NULL;
 }
 
@@ -409,7 +409,8 @@ static const char *obstacle_to(enum finding_kind kind, const struct evidence *ev
 		return evidence->figures & FIGURE_BIT(FIGURE_WAIT_NS) ? NULL
 		                                                      : "no thread's WAIT% is known; see pfmtop doctor";
 	case FINDING_MEMORY_GROWTH:
-		return !(evidence->figures & FIGURE_BIT(FIGURE_RSS))  ? "rss was not measured; pfmtop why -b does"
+		return !(evidence->figures & (FIGURE_BIT(FIGURE_RSS) | FIGURE_BIT(FIGURE_ANON)))
+		               ? "rss was not measured; pfmtop why -b does"
 		       : evidence_ns(evidence) < least_growth_span_ns ? "growth takes 2 s to show; measure for longer"
 		                                                      : NULL;
 	case FINDING_FAULTS:

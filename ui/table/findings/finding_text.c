@@ -392,11 +392,15 @@ static void tell_short_processes(struct telling *telling)
 static void tell_growth(struct telling *telling)
 {
 	const struct memory_growth *growth = &telling->finding->process->growth;
+	bool is_private = telling->evidence->figures & FIGURE_BIT(FIGURE_ANON);
 
 	say_subject(telling);
 	say(telling, " keeps growing, by %s a second", spell(telling->finding->rate, UNIT_BYTES).text);
 	end_sentence(telling);
-	say(telling, "Its resident memory has risen by %s to %s. If that goes on, it is a leak",
+	say(telling,
+	    is_private
+	            ? "Its private memory has risen by %s to %s. If that goes on, it is a leak"
+	            : "Its resident memory has risen by %s to %s. That may be a leak, or shared memory that it touches",
 	    spell(growth->gained_bytes - growth->lost_bytes, UNIT_BYTES).text,
 	    spell(growth->size_bytes, UNIT_BYTES).text);
 	end_sentence(telling);

@@ -5,13 +5,17 @@
 #include "src/base/alloc.h"
 
 #define ASK_POSTGRES "In SQL, pg_blocking_pids() of a waiter names the transaction ahead of it."
+#define FLUSHES_LOG "A backend holds it while it writes commits to the disk."
 
+/* The first that fits wins. */
 static const struct known_lock locks[] = {
 	{ "XactLockTableWait", "XactLockTableWait", false, ASK_POSTGRES },
 	{ "LockTuple", "XactLockTableWait", false, ASK_POSTGRES },
 	{ "LockRelationOid", "LockRelationOid", false, ASK_POSTGRES },
-	{ "LWLockAcquireOrWait", "LWLockAcquireOrWait", true,
-	  "The backend that holds it is writing commits to the disk." },
+	{ "ProcSleep", "ProcSleep", false, ASK_POSTGRES },
+	{ "LWLockAcquireOrWait", "LWLockAcquireOrWait", true, FLUSHES_LOG },
+	{ "XLogBackgroundFlush", "LWLockAcquireOrWait", true, FLUSHES_LOG },
+	{ "LWLockAcquire", "LWLockAcquire", false, "In SQL, pg_stat_activity's wait_event names the lock." },
 };
 
 const struct wait_frame *known_locks_frame(const struct wait *wait, const struct known_lock *lock)

@@ -114,11 +114,10 @@ static void print_function(struct printer *printer, const struct profile_context
 	}
 }
 
-void profile_report_print(struct printer *printer, const struct profile *profile, const struct profile_query *asked,
+void profile_report_print(struct printer *printer, const struct profile *profile, const struct profile_query *query,
                           uint32_t function, const struct annotation *code)
 {
-	struct profile_query chosen = *asked;
-	const struct profile_query *query = &chosen;
+	struct profile_query chosen = *query;
 	struct hotspots list = { 0 };
 	struct hotspots accessors = { 0 };
 	struct table_columns columns;
@@ -126,6 +125,7 @@ void profile_report_print(struct printer *printer, const struct profile *profile
 
 	/* Programs get the own weights as further fields. */
 	chosen.by_self |= !printer_is_for_people(printer);
+	query = &chosen;
 	hotspots_build(&list, profile, query);
 	if (query->by == BY_DATA)
 		hotspots_build_accessors(&accessors, profile, query);

@@ -27,7 +27,7 @@ struct wall_weights {
 void wall_weights_free(struct wall_weights *wall);
 
 /* Holds a sample back until its interval has ended. `ns` is the time that it stands for. */
-void wall_weights_hold_sample(struct wall_weights *wall, const struct thread_entry *thread, uint32_t stack, double ns);
+void wall_weights_hold_sample(struct wall_weights *wall, const struct thread_entry *entry, uint32_t stack, double ns);
 /* Takes over a reference to the next snapshot.  */
 void wall_weights_add_interval(struct wall_weights *wall, struct snapshot *snapshot, struct wall_bounds bounds);
 /* Adds the last interval and its samples to the profile. Call it once they have all come, before publishing. */

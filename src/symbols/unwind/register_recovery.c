@@ -124,11 +124,13 @@ static struct leaf_callers leaf_callers_for(struct maps *maps, uint64_t return_a
 	uint64_t key = mix_u64(return_address, leaf);
 	uint32_t position = key_map_find(&cache->leaf_positions, key);
 
-	if (!position) {
-		ARRAY_PUSH(&cache->leaves, call_sites_find_leaf_callers(maps, return_address, leaf));
-		position = key_map_add(&cache->leaf_positions, key, cache->leaves.count);
-	}
-	return cache->leaves.items[position - 1];
+	if (position && position <= cache->leaves.count)
+		return cache->leaves.items[position - 1];
+	struct leaf_callers found = call_sites_find_leaf_callers(maps, return_address, leaf);
+
+	ARRAY_PUSH(&cache->leaves, found);
+	key_map_add(&cache->leaf_positions, key, cache->leaves.count);
+	return found;
 }
 
 /* The frame of the leaf's caller, if the link register held the address after this call. */

@@ -57,7 +57,7 @@ class WallTime(WallProfiles):
         self.assertWithin(sum(times), sum(stacks.values()), 0.001)
         self.assertIn(("first", "[lock outer_lock]"), {(stack[0], stack[-1]) for stack in stacks
                                                        if "take_outer" in stack})
-        self.assertRegex(replay("-b"), r"OWN% +TOTAL% +TIME +FUNCTION +MOSTLY IN +MODULE\n(.*\n){0,4} *~\d\d\.\d .* "
+        self.assertRegex(replay("-b"), r"OWN% +TOTAL% +TIME +FUNCTION +MOSTLY IN +MODULE\n(.*waiting]?\n)* *~.* "
                                        r"take_outer +lock outer_lock +waiting\n")
         row, = [row for row in csv.DictReader(replay("--format", "csv").splitlines()) if row["name"] == "take_both"]
         self.assertEqual("lock inner_lock", row["mostly_in"])
@@ -76,7 +76,7 @@ class BlockedTime(WallProfiles):
         self.assertFalse(records.of("profile_row", name="[waiting for a CPU]"))
         self.assertLess(sum(row["own_pct"] for row in records.of("profile_row", name="compute_thirty")), 2)
         self.assertRegex(self.run_pfmtop("replay", "run.db", "-b").stdout,
-                         r"MODULE\n.* main +poll +waiting\n.* sleep_sixty +u?sleep ")
+                         r"MODULE\n(.*waiting]?\n)*.* sleep_sixty +u?sleep +waiting\n")
 
 
 class WithoutPerf(WallProfiles, Case):

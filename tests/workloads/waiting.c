@@ -33,7 +33,11 @@
 #include <time.h>
 #include <unistd.h>
 
+#ifdef __clang__
+#define NAMED __attribute__((noinline))
+#else
 #define NAMED __attribute__((noinline, noclone))
+#endif
 
 pthread_mutex_t ledger_lock = PTHREAD_MUTEX_INITIALIZER, outer_lock = PTHREAD_MUTEX_INITIALIZER,
 		inner_lock = PTHREAD_MUTEX_INITIALIZER, left_lock = PTHREAD_MUTEX_INITIALIZER,

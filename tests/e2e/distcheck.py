@@ -4,13 +4,13 @@ import shutil
 import unittest
 from pathlib import Path
 
-import releases
+import release_helpers
 from harness import BUILD, EXPECTED_SKIP
 
 COUNTING_TESTS = "test_counts test_process_info test_targets"
 
 
-class Distribution(releases.ReleaseCase):
+class Distribution(release_helpers.ReleaseCase):
     def tarball(self):
         return BUILD / f"pfmtop-{self.version}.tar.gz"
 
@@ -23,6 +23,11 @@ class Distribution(releases.ReleaseCase):
 
     def test_the_tarball_builds_with_clang(self):
         self.assertDoesItsJob(self.install(self.unpack(self.tarball()), "CC=clang"))
+
+    def test_the_tarball_builds_without_the_bpf_engine(self):
+        program = self.install(self.unpack(self.tarball()), "--without-bpf")
+        self.assertDoesItsJob(program)
+        self.assertNotIn("libbpf", self.succeed("ldd", program))
 
     def test_the_tarball_makes_itself_again(self):
         source = self.unpack(self.tarball())

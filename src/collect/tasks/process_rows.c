@@ -150,6 +150,8 @@ static size_t publish_process(struct process_table *table, struct process *proce
 		add_thread_row(info, &process->row.task, thread, table->engine);
 	bytes += row_builder_publish(&process->row, events, NULL);
 	process->row.published->process = info;
+	process->threads_shown = info->threads;
+	process->threads_counted = info->threads_counted;
 	process->row.published_activity |= has_activity;
 	return bytes + row_process_info_bytes(info);
 }
@@ -162,8 +164,8 @@ void process_rows_publish(struct process_table *table, struct snapshot *snapshot
 		if (row_builder_is_due(&process->row))
 			snapshot->fresh_bytes += publish_process(table, process);
 		__builtin_prefetch(process->row.published, true);
-		snapshot->threads += process->row.published->process->threads;
-		snapshot->threads_counted += process->row.published->process->threads_counted;
+		snapshot->threads += process->threads_shown;
+		snapshot->threads_counted += process->threads_counted;
 	}
 	VECTOR_EACH (const struct process, process, &table->processes) {
 		exited_sums_publish(&table->exited_earlier, &next_sum, process->row.task.serial, snapshot);
@@ -213,7 +215,7 @@ static void expire_threads(struct process *process, const struct context *contex
 {
 	size_t kept = 0;
 
-	if (process->threads.count == process->row.published->process->threads)
+	if (process->threads.count == process->threads_shown)
 		return;
 	choose_expired(&process->threads, context->is_detailed, now_ns);
 	VECTOR_EACH (struct thread, thread, &process->threads) {

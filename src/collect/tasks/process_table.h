@@ -41,6 +41,7 @@ struct process {
 	/* Reconciles the process's own totals with the sum of its threads. The engine's; NULL if it sees every thread.
 	 */
 	struct residual *residual;
+	unsigned threads_shown, threads_counted; /* As in its published row, which is slower to get at. */
 	struct process_stat stat; /* At the last reading. */
 	pid_t last_parent; /* If not 0, `stat` has the ancestor that will reap it in place of this, its real parent. */
 	const char *command_line, *cgroup; /* Retained shared texts; or NULL. */

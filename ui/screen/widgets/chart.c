@@ -24,6 +24,19 @@ static const struct glyphs *glyphs_for(const struct canvas *canvas)
 	return canvas->unicode ? &blocks : &ascii;
 }
 
+/* Each interval's row is a few cache misses, which overlap if nothing else is done between them. */
+static void prefetch_rows(const struct history *history, size_t age, size_t count, uint64_t process)
+{
+	size_t place = 0;
+
+	for (const struct snapshot *snapshot; count-- > 0 && (snapshot = history_at(history, age++));) {
+		const struct row *row = row_find_near(&snapshot->processes, process, &place);
+
+		if (row)
+			__builtin_prefetch(row->figures);
+	}
+}
+
 void chart_series(struct series *series, const struct chart_source *source, struct row_key key,
                   const struct table_column *column, int length)
 {
@@ -34,6 +47,8 @@ void chart_series(struct series *series, const struct chart_source *source, stru
 	size_t process_place = 0;
 	size_t thread_place = 0;
 
+	if (!group_kind(key.row) && length > 0)
+		prefetch_rows(history, age, (size_t)length - 1, key.process);
 	series->peak = (struct count){ 0 };
 	series->length = 0;
 	series->span_ns = 0;

@@ -8,7 +8,8 @@ bool allowance_begin(struct allowance *allowance, uint64_t *mark)
 {
 	uint64_t now_ns = clock_now();
 
-	allowance->spent_ns = fmax(allowance->spent_ns - (double)(now_ns - allowance->updated_ns) * allowance->share, 0);
+	allowance->spent_ns =
+		fmax(allowance->spent_ns - (double)(now_ns - allowance->updated_ns) * allowance->share, 0);
 	allowance->updated_ns = now_ns;
 	if (allowance->spent_ns >= allowance->most_ns)
 		return false;

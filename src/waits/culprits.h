@@ -1,7 +1,7 @@
 /*
- * Finds the task that a wait is for, reads what that task is doing, and so on to the head of the chain. A chain of locks
- * that leads back into itself is a deadlock. A culprit need not belong to the target. It belongs to the thread that
- * reads waits.
+ * Finds the task that a wait is for, reads what that task is doing, and so on to the head of the chain. A chain of
+ * locks that leads back into itself is a deadlock. A culprit need not belong to the target. It belongs to the thread
+ * that reads waits.
  */
 #pragma once
 

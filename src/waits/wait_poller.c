@@ -13,7 +13,9 @@
 #include "src/waits/watch_list.h"
 
 enum {
-	MAX_KEPT_OPEN = 200 /* In a queue longer than this, no thread keeps its files open. */
+	MAX_KEPT_OPEN = 200, /* In a queue longer than this, no thread keeps its files open. */
+	/* With more threads, a snapshot tells sooner than a round of polls that an idle one has run. */
+	MAX_POLLED_IDLE = 200,
 };
 
 static const struct pace_limits {
@@ -24,12 +26,13 @@ static const struct pace_limits {
 	[PACE_VARIED] = { 0.01, 4 * NS_PER_MS, 2 * NS_PER_MS },
 	[PACE_STEADY] = { 0.003, 20 * NS_PER_MS, NS_PER_MS },
 	[PACE_IDLE] = { 0.003, 50 * NS_PER_MS, NS_PER_MS },
-	[PACE_GLANCE] = { 0.0002, 250 * NS_PER_MS, 150 * NS_PER_US },
+	[PACE_GLANCE] = { 0.0001, 250 * NS_PER_MS, 150 * NS_PER_US },
 };
 
-/* Glances may also take this share of the CPU time that the target uses, and this much once at the start. */
+/* Glances may also take this share of the CPU time that the target uses, and this much in the first seconds. */
 static const double glance_share_of_target = 0.001;
 static const uint64_t first_glances_ns = 20 * NS_PER_MS;
+static const uint64_t first_glances_within_ns = 2 * NS_PER_SECOND;
 /* A reading that takes longer has loaded a binary, which happens once, or searched, which has its own allowance. */
 static const uint64_t dearest_reading_ns = 150 * NS_PER_US;
 static const uint64_t active_for_ns = 3 * NS_PER_SECOND;
@@ -62,7 +65,7 @@ struct wait_poller {
 	struct cpu_rivals rivals;
 	struct wait_timer timer;
 	uint64_t cpu_ns; /* Its own CPU time up to the last reading. */
-	uint64_t free_glances_ns;
+	uint64_t free_glances_ns, free_glances_until_ns;
 	unsigned short seed[3];
 };
 
@@ -165,6 +168,14 @@ static enum pace pace_of(const struct watched_thread *thread, bool is_timed)
 	               : PACE_IDLE;
 }
 
+static bool is_dormant(const struct watch_list *list, const struct watched_thread *thread,
+                       const struct reading *reading)
+{
+	return reading->result == POLL_BLOCKED && pace_of(thread, false) == PACE_IDLE &&
+	       thread->poll.lead.kind == LEAD_NONE && !thread->poll.retry_ns &&
+	       id_map_count(&list->threads) > MAX_POLLED_IDLE;
+}
+
 /* Reads the next thread of a queue, and puts it at the end of the one that it belongs in now. */
 static void take_turn(struct wait_poller *poller, enum pace pace)
 {
@@ -194,7 +205,9 @@ static void take_turn(struct wait_poller *poller, enum pace pace)
 	pthread_mutex_lock(&list->lock);
 	add_reading(list, thread, &reading);
 	thread->cost_ns += poller->timer.is_running ? (double)reading.timeslices * HOOKS_SWITCH_COST_NS : 0;
-	thread->is_parked = reading.timed && !wait_timer_needs_polls(reading.timed) && !thread->is_dropped;
+	thread->is_dormant = !reading.timed && is_dormant(list, thread, &reading);
+	thread->is_parked =
+		(reading.timed ? !wait_timer_needs_polls(reading.timed) : thread->is_dormant) && !thread->is_dropped;
 	if (thread->is_parked)
 		thread_poll_close_files(&thread->poll);
 	else
@@ -278,7 +291,7 @@ static uint64_t charge(struct wait_poller *poller, enum pace pace, bool is_first
 
 	if (pace != PACE_GLANCE)
 		return is_first ? 0 : cost_ns;
-	uint64_t free_ns = min_u64(cost_ns, poller->free_glances_ns);
+	uint64_t free_ns = clock_now() < poller->free_glances_until_ns ? min_u64(cost_ns, poller->free_glances_ns) : 0;
 
 	poller->free_glances_ns -= free_ns;
 	return cost_ns - free_ns;
@@ -387,6 +400,7 @@ struct wait_poller *wait_poller_open(const struct sched_source_ops *source, stru
 	poller->list.interval_begin_ns = now_ns;
 	poller->culprits.maker = &poller->maker;
 	poller->free_glances_ns = first_glances_ns;
+	poller->free_glances_until_ns = now_ns + first_glances_within_ns;
 	memcpy(poller->seed, &now_ns, sizeof poller->seed);
 	int failure = pthread_create(&poller->thread, NULL, poll_waits, poller);
 

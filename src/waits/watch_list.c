@@ -146,7 +146,7 @@ static void take_changed_thread(struct watch_list *list, struct snapshot *snapsh
 		return;
 	thread->key.process = process;
 	thread->pid = row->task.pid;
-	if (thread->tid != row->task.tid) /* It has called exec. */
+	if (thread->tid != row->task.tid || (thread->is_dormant && has_run(row))) /* Exec changes the id. */
 		watch_list_unpark(list, thread);
 	thread->tid = row->task.tid;
 	thread->ran_until_ns = has_run(row) ? snapshot->end_ns : thread->ran_until_ns;

@@ -27,7 +27,8 @@ struct watched_thread {
 	pid_t pid, tid;
 	bool is_close; /* It is in the focus of the request. */
 	bool is_dropped; /* It has left `threads`, and the reading thread is to free it. */
-	bool is_parked; /* It is in no queue, since its waits are timed and polls have nothing to add. */
+	bool is_parked; /* It is in no queue, since polls have nothing to add. */
+	bool is_dormant; /* If it is parked: its waits are not timed, so it is queued again once it has run. */
 	bool is_timed; /* Its tally has the exact times of all its waits in the interval that is ending. */
 	bool is_for_lock; /* The last reading found it waiting for a lock. */
 	uint64_t ran_until_ns; /* It has not run since this moment, as far as the last snapshot tells. */

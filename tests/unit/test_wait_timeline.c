@@ -181,7 +181,8 @@ static void the_time_before_a_thread_was_spared_counts_but_is_not_exact(void **s
 static void holders_go_before_wakers_and_are_weighted_by_time(void **state)
 {
 	struct scene *scene = *state;
-	struct wait *held = wait_create(&(struct wait){ .kind = WAIT_LOCK, .culprit = { CULPRIT_HOLDER, 1, HOLDER } });
+	struct wait *held =
+		wait_create(&(struct wait){ .kind = WAIT_LOCK, .culprit = { CULPRIT_HOLDER, 1, .tid = HOLDER } });
 
 	wait_timeline_start(&scene->timeline, 100, true);
 	block(scene, scene->lock, 100, 0, 0);

@@ -181,13 +181,13 @@ static void shed_load(struct wait_timer *timer)
 static void read_records(struct wait_timer *timer)
 {
 	uint64_t mark = clock_read(CLOCK_THREAD_CPUTIME_ID);
-	bool is_allowed = allowance_begin(&timer->allowance, &mark) || !timer->policy.budget;
+	bool is_allowed = allowance_begin(&timer->allowance, &mark) || timer->policy.budget == 0;
 
 	timer->records = 0;
 	timer->ops->drain(timer->source, take_record, timer);
 	uint64_t cost_ns = clock_read(CLOCK_THREAD_CPUTIME_ID) - mark;
 
-	if (timer->policy.budget)
+	if (timer->policy.budget > 0)
 		timer->allowance.spent_ns += (double)min_u64(cost_ns, timer->records * dearest_record_ns);
 	if (!is_allowed)
 		shed_load(timer);
@@ -214,10 +214,10 @@ static bool costs_too_much(struct wait_timer *timer, uint64_t passed_ns)
 
 	timer->excess_ns =
 		fmax(timer->excess_ns + cost_ns - idle_hooks_part * timer->policy.budget * (double)passed_ns, 0);
-	if (timer->policy.budget && timer->excess_ns < most_excess_ns)
+	if (timer->policy.budget > 0 && timer->excess_ns < most_excess_ns)
 		return false;
 	timer->excess_ns = 0;
-	return timer->policy.budget;
+	return timer->policy.budget > 0;
 }
 
 /* The hooks come back only after a run without them, in which all timelines have been stopped. */
@@ -274,7 +274,9 @@ static void open_source(struct wait_timer *timer)
 
 void wait_timer_open(struct wait_timer *timer, const struct sched_policy *policy, double target_cpus)
 {
-	if (timer->ops && !timer->source && !timer->is_refused)
+	if (!timer->ops)
+		return;
+	if (!timer->source && !timer->is_refused)
 		open_source(timer);
 	timer->policy = *policy;
 	timer->allowance.share = own_share + own_share_of_target * target_cpus;

@@ -9,7 +9,7 @@
 #include "src/waits/timing/place_namer.h"
 
 /* What the hooks cost any thread of the machine at a context switch, even if it is not timed. */
-#define HOOKS_SWITCH_COST_NS 80.0
+#define HOOKS_SWITCH_COST_NS 90.0
 
 /* A pause that grows each time that it is needed again soon. */
 struct backoff {

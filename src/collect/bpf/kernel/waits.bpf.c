@@ -12,6 +12,7 @@
 enum {
 	/* What the hooks cost for each wait beyond the part that they time: entering them, and noting the waker. */
 	UNTIMED_COST_NS = 250,
+	LIFE_COST_NS = 3000, /* Of timing a thread's birth and its exit, which its parent pays. */
 	MOST_TIMED_COST_NS = 40000, /* Any more has gone to the hypervisor. */
 	LEAST_EXPLAINED_NS = 10000, /* No rival is sought for a shorter wait for a CPU. */
 	INTERRUPT_BITS = 0xff0100, /* In preempt_count: in a soft, hard or non-maskable interrupt. */
@@ -317,8 +318,11 @@ int on_fork(__u64 *arguments)
 
 	if (mark) /* The id may have been another task's. */
 		*mark = 0;
-	if (!(child->pid == child->tgid ? memory.follows_processes : memory.follows_threads) ||
-	    !state_of((void *)arguments[0]))
+	bool follows = child->pid == child->tgid ? memory.follows_processes : memory.follows_threads;
+	struct timed_state *parent = follows ? state_of((void *)arguments[0]) : NULL;
+	__u64 now_ns = parent ? bpf_ktime_get_ns() : 0;
+
+	if (!parent || !can_afford(parent, LIFE_COST_NS, 0, now_ns))
 		return 0;
 	__builtin_memset(&state, 0, sizeof state);
 	read_task(as_plain_address(child), &named);
@@ -326,7 +330,7 @@ int on_fork(__u64 *arguments)
 	state.tid = named.tid;
 	meet(&state, child);
 	if (state.pid && !bpf_map_update_elem(&threads, &state.tid, &state, BPF_ANY) &&
-	    !send_plain(SCHED_BORN, &state, bpf_ktime_get_ns()))
+	    !send_plain(SCHED_BORN, &state, now_ns))
 		bpf_map_delete_elem(&threads, &state.tid);
 	return 0;
 }

@@ -20,7 +20,7 @@ int main(int argc, char **argv)
         parse(), emit(), begin_frame(), end_frame(), handle_request(), processCommand(), usleep(3000);
 }
 """
-SERVERS = ("nginx", "redis-server", "python3")
+SERVERS = ("nginx", "redis-server", "python3", "postgres")
 
 
 def commands():

@@ -58,7 +58,7 @@ class Asks(Case, Servers):
                     expectations[question[0]](records)
                 except AssertionError as failure:
                     failures[question] = f"{question}: {failure}\n{records.of('finding')}\n{records.of('check')}"
-                    print(f"{self.id()}: again for {question}, after {first(records).get('summary')}", flush=True)
+                    print(f"{self.id()} ... measures again: {question}, {first(records).get('summary')}", flush=True)
             left = list(failures)
         self.assertEqual("", "\n".join(failures.values()))
 
@@ -189,19 +189,19 @@ class StagedAlone(Asks):
 
 class Restricted(X86Case):
     def test_a_quota_and_what_yama_and_paranoia_hide(self):
-        ask = f"{JSON} why --duration 1s -p waiting"
+        ask = f"{JSON} why -p waiting --duration"
         quota, yama, paranoid = self.boot("icelake", f"""
             root=/tmp/v2; mkdir $root; mount -t cgroup2 none $root; echo +cpu >$root/cgroup.subtree_control
             mkdir $root/batch.service; echo 10000 100000 >$root/batch.service/cpu.max
             sleep 100 | {as_user("./waiting hot")} >/dev/null &
             sleep 0.2; pidof waiting >$root/batch.service/cgroup.procs; sleep 0.2
-            {ask}; {as_user(ask)}; killall waiting""", f"""
+            {ask} 4s; {as_user(ask + " 1s")}; killall waiting""", f"""
             echo 1 >/proc/sys/kernel/yama/ptrace_scope
             sleep 100 | {as_user("./waiting mutex")} >/dev/null &
-            sleep 0.3; {as_user(ask)}; killall waiting""", f"""
+            sleep 0.3; {as_user(ask + " 0.6s")}; killall waiting""", f"""
             echo 3 >/proc/sys/kernel/perf_event_paranoid
             sleep 100 | {as_user("./waiting hot")} >/dev/null &
-            sleep 0.3; {as_user(ask)}; killall waiting""")
+            sleep 0.3; {as_user(ask + " 0.6s")}; killall waiting""")
         records = Records.parse(quota)
         self.assertEqual([("throttled", "hasher", "/batch.service")] * 2,
                          [(found["kind"], found["name"], found["object"]) for found in records.of("finding", rank=1)])

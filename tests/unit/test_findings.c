@@ -296,6 +296,20 @@ static void a_holder_that_accounts_for_little_is_not_named(void **state)
 	assert_int_equal(ranked(1)->culprit.role, CULPRIT_NONE);
 }
 
+static void a_waker_is_no_holder(void **state)
+{
+	struct culprit waker = { CULPRIT_WAKER, 20, 20, "other", .doing = wait_running };
+
+	SECONDS(3, { 10, 10, "reader", .blocked = make((struct wait){ .kind = WAIT_LOCK, .culprit = waker }, "read") },
+	        { 20, 20, "other", .cpu = 1 },
+	        { 30, 30, "writer", .blocked = make((struct wait){ .kind = WAIT_DISK, .culprit = waker }, "flush"),
+	          .blocked_share = 0.9 });
+	assert_verdict("lock disk cpu-bound");
+	assert_string_equal(ranked(1)->sentences.items[0],
+	                    "Its holder is not known, but other (20) ends 100% of the waiting.");
+	assert_int_equal(ranked(2)->culprit.role, CULPRIT_NONE);
+}
+
 static void a_pool_that_takes_turns_at_accept_is_idle(void **state)
 {
 	struct wait *turn = held("accept_lock", 12, "worker-3", idle(WAIT_NETWORK));
@@ -358,7 +372,7 @@ static void a_row_s_queue_is_named_by_its_first_waiter(void **state)
 	        { 40, 40, "postgres", .blocked = syncing("issue_xlog_fsync"), .blocked_share = 0.6 });
 	assert_verdict("lock disk");
 	assert_string_equal(ranked(1)->summary,
-	                    "3 postgres processes wait for a row ~100% of the time, in XactLockTableWait.");
+	                    "3 processes of postgres wait for a row ~100% of the time, in XactLockTableWait.");
 }
 
 static void a_busy_machine_neither_hides_the_disk_nor_makes_a_hot_loop_of_it(void **state)
@@ -528,36 +542,37 @@ static void the_next_command_quotes_what_comes_from_outside(void **state)
 	assert_string_equal(ranked(1)->next, "pfmtop replay './-a b.db' -H --from 3s");
 }
 
-#define TEST(name) cmocka_unit_test_teardown(name, clear_scene)
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		TEST(a_healthy_server_has_no_finding),
-		TEST(threads_behind_a_deadlock_are_part_of_it),
-		TEST(a_chain_of_locks_is_named_by_its_head),
-		TEST(a_holder_that_accounts_for_little_is_not_named),
-		TEST(a_pool_that_takes_turns_at_accept_is_idle),
-		TEST(a_chance_glance_is_no_finding),
-		TEST(glances_and_close_readings_of_one_lock_are_one_finding),
-		TEST(a_holder_at_the_disk_comes_before_its_queue),
-		TEST(backends_that_take_turns_at_the_disk_come_before_the_log_s_lock),
-		TEST(a_row_s_queue_is_named_by_its_first_waiter),
-		TEST(a_busy_machine_neither_hides_the_disk_nor_makes_a_hot_loop_of_it),
-		TEST(a_hot_loop_follows_its_neighbour),
-		TEST(a_program_that_competes_with_itself_is_cpu_bound),
-		TEST(a_quota_is_not_contention),
-		TEST(an_idle_process_in_a_throttled_cgroup_has_no_finding),
-		TEST(stolen_time_is_not_taken_for_blocked_time),
-		TEST(only_steady_growth_is_a_leak),
-		TEST(growth_follows_a_wait_of_the_same_program_only),
-		TEST(faults_come_before_the_cpu_time_they_take_and_after_the_growth_they_are_of),
-		TEST(short_processes_are_put_down_to_the_ancestor_that_lasts),
-		TEST(a_long_run_is_a_burst_and_many_requests_are_not),
-		TEST(a_hot_loop_is_named_by_the_innermost_function_with_most_of_it),
-		TEST(what_is_hidden_is_not_ruled_out),
-		TEST(only_a_few_findings_are_listed_and_pfmtop_is_none),
-		TEST(the_next_command_quotes_what_comes_from_outside),
+		cmocka_unit_test_teardown(a_healthy_server_has_no_finding, clear_scene),
+		cmocka_unit_test_teardown(threads_behind_a_deadlock_are_part_of_it, clear_scene),
+		cmocka_unit_test_teardown(a_chain_of_locks_is_named_by_its_head, clear_scene),
+		cmocka_unit_test_teardown(a_holder_that_accounts_for_little_is_not_named, clear_scene),
+		cmocka_unit_test_teardown(a_waker_is_no_holder, clear_scene),
+		cmocka_unit_test_teardown(a_pool_that_takes_turns_at_accept_is_idle, clear_scene),
+		cmocka_unit_test_teardown(a_chance_glance_is_no_finding, clear_scene),
+		cmocka_unit_test_teardown(glances_and_close_readings_of_one_lock_are_one_finding, clear_scene),
+		cmocka_unit_test_teardown(a_holder_at_the_disk_comes_before_its_queue, clear_scene),
+		cmocka_unit_test_teardown(backends_that_take_turns_at_the_disk_come_before_the_log_s_lock, clear_scene),
+		cmocka_unit_test_teardown(a_row_s_queue_is_named_by_its_first_waiter, clear_scene),
+		cmocka_unit_test_teardown(a_busy_machine_neither_hides_the_disk_nor_makes_a_hot_loop_of_it,
+		                          clear_scene),
+		cmocka_unit_test_teardown(a_hot_loop_follows_its_neighbour, clear_scene),
+		cmocka_unit_test_teardown(a_program_that_competes_with_itself_is_cpu_bound, clear_scene),
+		cmocka_unit_test_teardown(a_quota_is_not_contention, clear_scene),
+		cmocka_unit_test_teardown(an_idle_process_in_a_throttled_cgroup_has_no_finding, clear_scene),
+		cmocka_unit_test_teardown(stolen_time_is_not_taken_for_blocked_time, clear_scene),
+		cmocka_unit_test_teardown(only_steady_growth_is_a_leak, clear_scene),
+		cmocka_unit_test_teardown(growth_follows_a_wait_of_the_same_program_only, clear_scene),
+		cmocka_unit_test_teardown(faults_come_before_the_cpu_time_they_take_and_after_the_growth_they_are_of,
+		                          clear_scene),
+		cmocka_unit_test_teardown(short_processes_are_put_down_to_the_ancestor_that_lasts, clear_scene),
+		cmocka_unit_test_teardown(a_long_run_is_a_burst_and_many_requests_are_not, clear_scene),
+		cmocka_unit_test_teardown(a_hot_loop_is_named_by_the_innermost_function_with_most_of_it, clear_scene),
+		cmocka_unit_test_teardown(what_is_hidden_is_not_ruled_out, clear_scene),
+		cmocka_unit_test_teardown(only_a_few_findings_are_listed_and_pfmtop_is_none, clear_scene),
+		cmocka_unit_test_teardown(the_next_command_quotes_what_comes_from_outside, clear_scene),
 	};
 
 	text_init();

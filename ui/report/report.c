@@ -133,7 +133,8 @@ int report_run(struct report *report, struct source *source, struct outcome *out
 		int signal = waits[1].revents ? signals_take(waits[1].fd) : 0;
 
 		/* A second signal ends the wait for symbols, whose reading may hang on a file system. */
-		if (signal && stop_signal && (report->setup.query || report->setup.request))
+		if (signal && stop_signal &&
+		    (report->setup.query || report->setup.request || report->setup.finding_origin))
 			break;
 		if (signal) {
 			source->send(source, &(struct command){ .kind = COMMAND_STOP,

@@ -72,7 +72,9 @@ static void describe(const struct view *view, struct heading *heading)
 	char length[NUMBER_SIZE];
 
 	number_format(length, evidence_ns(evidence), UNIT_TIME);
-	snprintf(heading->mode, HEADING_SIZE, evidence->intervals ? "the last %s" : "", length);
+	*heading->mode = '\0';
+	if (evidence->intervals)
+		snprintf(heading->mode, HEADING_SIZE, "the last %s", length);
 	*heading->note = *heading->limits = *heading->baseline = '\0';
 	heading->threads = 0;
 }

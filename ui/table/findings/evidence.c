@@ -15,7 +15,7 @@ enum {
 
 static const uint64_t short_life_ns = NS_PER_SECOND;
 /* Brief evidence has the threads of a process only if that is ready to run for this share of the interval. */
-static const double brief_least_demand = 0.1;
+static const double brief_least_demand = 0.2;
 /* An interval with this share of the busiest one's CPU time is a burst too. */
 static const double like_busiest = 0.7;
 
@@ -221,7 +221,7 @@ static void add_process(struct intake *intake, const struct row *process)
 	if (!is_busy)
 		return;
 	VECTOR_EACH (const struct row, row, &process->process->rows)
-		if (demand_ns(row) > (is_brief ? brief_least_demand / 10 * intake->wall_ns : 0))
+		if (demand_ns(row) > (is_brief ? brief_least_demand / 20 * intake->wall_ns : 0))
 			add_thread(intake, process, row);
 }
 
@@ -318,7 +318,8 @@ void evidence_add(struct evidence *evidence, const struct history *history, stru
 		evidence->waits.refusal = shared_text_retain(waits->refusal);
 	add_machine(&intake);
 	VECTOR_EACH (const struct row, process, &snapshot->processes) {
-		if (count_is_known(process->figures[SLOT_WAIT].interval))
+		if (!(evidence->figures & FIGURE_BIT(FIGURE_WAIT_NS)) &&
+		    count_is_known(process->figures[SLOT_WAIT].interval))
 			evidence->figures |= FIGURE_BIT(FIGURE_WAIT_NS);
 		if (demand_ns(process) > 0 && is_judged(snapshot, process))
 			add_process(&intake, process);

@@ -55,7 +55,7 @@ struct finding {
 	struct vector sentences; /* The evidence. */
 };
 
-enum check_result {
+enum check_outcome {
 	CHECK_RULED_OUT,
 	CHECK_FOUND,
 	CHECK_NOT_DONE,
@@ -64,7 +64,7 @@ enum check_result {
 /* What has come of looking for one kind of finding. */
 struct finding_check {
 	enum finding_kind kind;
-	enum check_result result;
+	enum check_outcome result;
 	const char *obstacle; /* Why it could not be checked in full, and the remedy; or NULL. */
 };
 

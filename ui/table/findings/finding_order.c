@@ -18,8 +18,8 @@ static bool holder_is_member(const struct finding *cause, const struct finding *
 {
 	const struct culprit *holder = &lock->culprit;
 
-	return holder->doing && holder->doing->kind == doing && lock->group.doing_share >= 0.5 &&
-	       wait_groups_has(&cause->group, holder->tid);
+	return holder->role == CULPRIT_HOLDER && holder->doing && holder->doing->kind == doing &&
+	       lock->group.doing_share >= 0.5 && wait_groups_has(&cause->group, holder->tid);
 }
 
 static bool is_same_program(const struct finding *a, const struct finding *b)

@@ -60,15 +60,16 @@ static struct group_place place_lock(const struct thread_sums *thread, const str
 
 	if (wait->kind != WAIT_LOCK || first_in_deadlock(wait))
 		return (struct group_place){ 0 };
-	while (last->culprit.doing && last->culprit.doing->kind == WAIT_LOCK)
+	while (last->culprit.role == CULPRIT_HOLDER && last->culprit.doing && last->culprit.doing->kind == WAIT_LOCK)
 		last = last->culprit.doing;
 	const struct known_lock *known = known_locks_find(last);
+	bool is_queued = last != wait || (known && strcmp(known->function, known->cause) != 0);
 	const char *name = known ? known->cause : last->object;
 	uint64_t key = name ? text_hash(name) : wait_groups_name_key(last->culprit.name);
 
 	return (struct group_place){ name && *name == '/' ? key
 		                                          : mix_u64(key, wait_groups_name_key(thread->process_name)),
-		                     last != wait || (known && strcmp(known->function, known->cause) != 0) };
+		                     is_queued };
 }
 
 static struct group_place place_disk(const struct thread_sums *thread, const struct wait *wait, const char *object)
@@ -133,6 +134,9 @@ static double blocked_share_of(struct finding *finding, const struct evidence *e
 
 	if (group->exact_ns < group->ns / 2 && group->readings < LEAST_READINGS)
 		return 0;
+	/* Among many short-lived threads, some are bound to have spent much of their lives in one wait. */
+	if (group->wall_ns < (double)group->members.count * evidence_ns(evidence) / 2)
+		return group->ns < evidence_ns(evidence) / 2 ? 0 : group->ns / group->wall_ns;
 	return share_of(finding, evidence) / fmax(1 - group->cpu_wait_ns / group->wall_ns, 0.25);
 }
 
@@ -168,7 +172,8 @@ static double measure_lock(struct finding *finding, const struct evidence *evide
 {
 	const struct known_lock *known = known_locks_find(finding->group.wait);
 	struct culprit *culprit = &finding->culprit;
-	const struct thread_evidence *holder = culprit->tid ? evidence_find_thread(evidence, culprit->tid) : NULL;
+	const struct thread_evidence *holder =
+		culprit->role == CULPRIT_HOLDER ? evidence_find_thread(evidence, culprit->tid) : NULL;
 
 	if (known)
 		finding->frame = known_locks_frame(finding->group.wait, known);
@@ -348,6 +353,8 @@ static const struct wait_frame *named_frame(const struct wait *wait)
 static struct finding finding_of_group(struct wait_group group)
 {
 	double percent = 100 * group.ns / group.wall_ns;
+	/* The task that ends a wait for the disk only brings the news. */
+	bool has_culprit = group.culprit && (group.culprit->role != CULPRIT_WAKER || group.wait->kind == WAIT_LOCK);
 
 	return (struct finding){
 		.key = group.key,
@@ -357,7 +364,7 @@ static struct finding finding_of_group(struct wait_group group)
 		.object = group.wait == wait_for_cpu ? NULL : group.object,
 		.frame = named_frame(group.wait),
 		.stack = group.wait->stack,
-		.culprit = group.culprit ? *group.culprit : (struct culprit){ 0 },
+		.culprit = has_culprit ? *group.culprit : (struct culprit){ 0 },
 	};
 }
 

@@ -117,8 +117,8 @@ static void say_subject(struct telling *telling)
 	else if (is_one_process)
 		say(telling, "%zu threads of %s (%d)", members->count, subject.process_name, subject.pid);
 	else if (is_one_program)
-		say(telling, "%zu %s %s", members->count, subject.process_name,
-		    are_processes ? "processes" : "threads");
+		say(telling, "%zu %s of %s", members->count, are_processes ? "processes" : "threads",
+		    subject.process_name);
 	else
 		say(telling, "%s (%d) and %zu other thread%s", subject.name, subject.tid, members->count - 1,
 		    members->count > 2 ? "s" : "");
@@ -242,9 +242,17 @@ static void tell_lock(struct telling *telling)
 	                          : "",
 	         object);
 	tell_wait(telling, what);
-	if (finding->culprit.role)
+	if (finding->culprit.role == CULPRIT_HOLDER) {
 		tell_holder(telling);
-	else
+	} else if (finding->culprit.role) {
+		say(telling, "Its holder is not known, but ");
+		say_culprit(telling, &finding->culprit);
+		say(telling, " %s %.0f%% of the waiting",
+		    finding->group.culprit_threads > 1 ? "and others like it end" : "ends",
+		    100 * finding->group.culprit_share);
+		end_sentence(telling);
+	}
+	if (known || !finding->culprit.role)
 		vector_push(&telling->finding->sentences,
 		            alloc_string(known ? known->advice : "No one holder is known."));
 	if (finding->group.queued && !known) {
@@ -412,7 +420,7 @@ static void tell_faults(struct telling *telling)
 
 	if (!finding->process) {
 		tell_wait(telling, "page faults");
-		say(telling, "Its pages have to be read from a file or from swap");
+		say(telling, "The pages have to be read from a file or from swap");
 	} else {
 		say_subject(telling);
 		say(telling, " takes %s page faults a second", spell(finding->rate, UNIT_COUNT).text);
@@ -442,7 +450,7 @@ void finding_text_tell(struct verdict *verdict, const struct finding_origin *ori
 		tellers[finding->kind](&(struct telling){ finding, verdict->evidence, .origin = origin });
 		if (finding->cause)
 			vector_unshift(&finding->sentences,
-			               alloc_format("This is part of finding %u.", finding->cause->rank));
+			               alloc_format("Deal with finding %u first.", finding->cause->rank));
 		finding->next = next_command_for(finding, verdict->evidence, origin);
 	}
 }
@@ -531,7 +539,7 @@ void finding_text_close(const struct verdict *verdict, struct vector *paragraphs
 	if (verdict->left_out)
 		vector_push(paragraphs, alloc_format("%u lesser finding%s left out; a narrower target shows more.",
 		                                     verdict->left_out, verdict->left_out > 1 ? "s are" : " is"));
-	for (enum check_result result = CHECK_RULED_OUT; result <= CHECK_NOT_DONE; result++)
+	for (enum check_outcome result = CHECK_RULED_OUT; result <= CHECK_NOT_DONE; result++)
 		for (size_t i = 0; result != CHECK_FOUND && i < FINDING_KIND_COUNT; i++)
 			if (verdict->checks[i].result == result)
 				list_like(verdict, &verdict->checks[i], paragraphs);

@@ -88,12 +88,12 @@ static void visit_delta(const struct profile *profile, const struct profile_delt
 
 		if (!tid || change->weights.total <= 0 || !is_sampled(profile, stack))
 			continue;
-		if (!position) {
-			vector_push(&waits, convert(profile, stack));
-			position = key_map_add(&positions, stack->node, waits.count);
-		}
-		struct wait *wait = waits.items[position - 1];
+		struct wait *wait = position && waits.items ? waits.items[position - 1] : convert(profile, stack);
 
+		if (!position) {
+			vector_push(&waits, wait);
+			key_map_add(&positions, stack->node, waits.count);
+		}
 		visit(context, tid,
 		      &(struct run_sample){ wait ? wait : wait_running, change->weights.total,
 		                            change->weights.samples });
@@ -156,7 +156,7 @@ static void weigh_frame(struct function_weights *weights, const struct run_sampl
 	uint64_t key = text_hash(frames[frame].function);
 	uint32_t position = key_map_find(&weights->positions, key);
 
-	if (!position) {
+	if (!position || !weights->functions.items) {
 		ARRAY_PUSH(&weights->functions, (struct function_weight){ 0, sample, NULL, frame });
 		position = key_map_add(&weights->positions, key, weights->functions.count);
 	}

@@ -1,41 +1,19 @@
 #include "src/profile/analysis/wait_frames.h"
 
-#include <math.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "src/base/text.h"
 #include "src/base/u64.h"
+#include "src/model/wall_profile.h"
 
 enum {
 	MAX_CACHED_STACKS = 200000,
-	LONGEST_LEAF = 300,
 };
 
 void wait_frames_free(struct wait_frames *frames)
 {
 	key_map_free(&frames->named_frames);
 	key_map_free(&frames->stacks);
-}
-
-static void name_leaf(const struct wall_part *part, char name[NAME_SIZE])
-{
-	const struct wait *wait = part->wait;
-	const char *object = part->object ? part->object : wait->kind == WAIT_OTHER ? wait->call : NULL;
-	char words[LONGEST_LEAF];
-	char clean[LONGEST_LEAF];
-
-	if (wait->kind == WAIT_RUNNING)
-		snprintf(words, sizeof words, "running, not sampled");
-	else if (wait->kind == WAIT_CPU)
-		snprintf(words, sizeof words, "%s", wait == wait_for_cpu && object ? object : "waiting for a CPU");
-	else if (wait->kind == WAIT_PIPE && object && text_after(object, "pipe:"))
-		snprintf(words, sizeof words, "%s", object);
-	else
-		snprintf(words, sizeof words, "%s%s%s", wait_kind_names[wait->kind], object ? " " : "",
-		         object ? object : "");
-	text_copy_clean(clean, sizeof clean, words);
-	snprintf(name, NAME_SIZE, wait == wait_unread ? UNREAD_NAME : "[%s]", clean);
 }
 
 /* Whether the profile's frame, with those that it is inlined into, has the names of these frames of a wait. */
@@ -112,10 +90,9 @@ static uint32_t add_stack(struct wait_frames *frames, struct process_entry *proc
 	uint32_t path[MAX_WAIT_FRAMES + 1];
 	char name[NAME_SIZE];
 	size_t depth = 1;
+	const char *module = wall_profile_name_part(part, name);
 
-	name_leaf(part, name);
-	path[0] = symbolizer_named_frame(symbolizer, name,
-	                                 part->wait->kind == WAIT_RUNNING ? RUNNING_MODULE : WAITING_MODULE);
+	path[0] = symbolizer_named_frame(symbolizer, name, module);
 	for (size_t i = 0, count = 0; stack && i < stack->depth && path[depth - 1]; i += count) {
 		const struct wait_frame *first = &stack->frames[i];
 
@@ -126,15 +103,6 @@ static uint32_t add_stack(struct wait_frames *frames, struct process_entry *proc
 	if (!path[depth - 1])
 		path[depth - 1] = not_kept;
 	return call_tree_stack(symbolizer->tree, path, depth, not_kept, (struct stack){ .thread = thread });
-}
-
-/* A stack counts once for each millisecond, as a sampled one does, so that the share of whole stacks is one of time. */
-static void count_stack(struct profile *profile, const struct wait_stack *stack, double ns)
-{
-	uint64_t count = stack && stack->depth ? (uint64_t)ceil(ns / NS_PER_MS) : 0;
-
-	profile->unwound_stacks += count;
-	profile->whole_stacks += count && stack->frames[stack->depth - 1].module ? count : 0;
 }
 
 void wait_frames_add(struct wait_frames *frames, struct process_entry *process, uint32_t thread,
@@ -150,14 +118,8 @@ void wait_frames_add(struct wait_frames *frames, struct process_entry *process, 
 	if (!stack && (stack = add_stack(frames, process, thread, part)))
 		key_map_add(&frames->stacks, key, stack);
 	tree->dropped += !stack;
-	if (!stack)
-		return;
-	/* A stack without samples is not shown, so time that needed no reading has one that is not counted. */
-	profile_add_weights(&tree->profile->stacks.items[stack].weights,
-	                    &(struct weights){ fmax(part->readings, 1), .total = part->ns });
-	tree->profile->samples += part->readings;
-	tree->profile->estimated_ns += part->is_estimate ? part->ns : 0;
-	count_stack(tree->profile, part->wait->stack, part->ns);
+	if (stack)
+		wall_profile_add_part(tree->profile, stack, part);
 }
 
 void wait_frames_note_refusal(struct wait_frames *frames, const char *refusal)

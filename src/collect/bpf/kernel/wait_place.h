@@ -101,7 +101,8 @@ static __always_inline void read_place(void *context, unsigned state, struct blo
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	/* A parent in vfork() has that flag too, but cannot be interrupted. */
-	bool is_frozen = state == TASK_INTERRUPTIBLE && bpf_core_field_exists(task->frozen) && BPF_CORE_READ_BITFIELD(task, frozen);
+	bool is_frozen = state == TASK_INTERRUPTIBLE && bpf_core_field_exists(task->frozen) &&
+	                 BPF_CORE_READ_BITFIELD(task, frozen);
 
 	record->inode = 0;
 	record->kernel_depth = record->stack_bytes = 0;

@@ -212,10 +212,10 @@ const struct sql_table schema_profile_steps = { "profile_steps", "entry", false,
 	COLUMN("missed_processes", profile.status.missed_processes),
 	COLUMN("smallest_buffer", profile.status.smallest_buffer),
 	COLUMN("largest_buffer", profile.status.largest_buffer), COLUMN("entries", profile.status.entries),
-	COLUMN("lowered_frequency", profile.status.counts.lowered_frequency, .since = 2),
 	COLUMN("places", profile.status.places), COLUMN("places_sampled", profile.status.places_sampled),
 	COLUMN("places_left", profile.status.places_left), COLUMN("places_stopped", profile.status.places_stopped),
 	COUNT_COLUMNS("unsampleable", "unsampleable_", unsampleable), COUNT_COLUMNS("missed", "missed_", missed),
+	COLUMN("lowered_frequency", profile.status.counts.lowered_frequency, .since = 2),
 	COLUMN("estimated_ns", profile.estimated_ns, .since = 2),
 	COLUMN("calls", profile.calls, .since = 2)) };
 

@@ -25,8 +25,8 @@ static void add_shares(struct wall_time *time, const struct thread_waits *waits,
 
 		if ((share->wait->kind == WAIT_CPU) != is_for_cpu)
 			continue;
-		add_part(time, (struct wall_part){ share->wait, share->wait->object, ns, share->readings,
-		                                   rest.is_estimate });
+		add_part(time,
+		         (struct wall_part){ share->wait, share->wait->object, ns, share->readings, rest.is_estimate });
 		rest.ns -= ns;
 	}
 	/* The shares are rounded, so a trace that they leave belongs to the last of them. */

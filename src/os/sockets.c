@@ -134,7 +134,8 @@ static bool ask_unix(int diag, uint64_t inode, char name[SOCKET_ADDRESS_SIZE], u
 		struct unix_diag_req request;
 	} question = { { sizeof question, SOCK_DIAG_BY_FAMILY, .nlmsg_flags = NLM_F_REQUEST },
 		       { AF_UNIX, .udiag_states = UINT32_MAX, .udiag_ino = (uint32_t)inode,
-		         .udiag_show = UDIAG_SHOW_NAME | UDIAG_SHOW_PEER, .udiag_cookie = { UINT32_MAX, UINT32_MAX } } };
+		         .udiag_show = UDIAG_SHOW_NAME | UDIAG_SHOW_PEER,
+		         .udiag_cookie = { UINT32_MAX, UINT32_MAX } } };
 	struct {
 		struct nlmsghdr header;
 		struct unix_diag_msg message;

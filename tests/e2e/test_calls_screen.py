@@ -51,7 +51,7 @@ class CallsView(OpensProfile, Probes):
     def test_threads_latest_calls_and_several_functions(self):
         work = self.running("span", 60)
         screen = self.open("calls", "tiny", "finish", "-p", work.pid, width=120)
-        screen.expect("tiny in called .*function 1 of 2")
+        screen.expect(r"tiny in called .*\s+function 1 of 2")
         self.go(work)
         screen.expect("the target has exited")
         screen.keys("Right", "b")

@@ -85,7 +85,7 @@ static const struct waits_page *find_page(const struct waits *waits, uint64_t se
 {
 	size_t count = pages_up_to(waits, serial);
 
-	return count && serial - waits->pages.items[count - 1].first_serial < WAITS_PER_PAGE
+	return waits && count && serial - waits->pages.items[count - 1].first_serial < WAITS_PER_PAGE
 	               ? waits->pages.items[count - 1].page
 	               : NULL;
 }

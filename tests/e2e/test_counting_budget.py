@@ -193,7 +193,7 @@ class Budget(Opens):
         screen = self.open(*SESSIONS, prefix=inside, width=100)
         screen.expect(r"own( cost)? [\d.]+%.* targets ~[01]\.\d%\n( ! .*\n)?.* threads counted, 2 spared")
         screen.quit()
-        screen = self.open(*SESSIONS, prefix=inside)
+        screen = self.open(*SESSIONS, prefix=inside, width=72)
         screen.expect(r"\d+/\d+ counted, 2 spared")
         screen.quit()
         screen = self.open(*SESSIONS, "--budget", "off", prefix=inside, width=100)

@@ -197,9 +197,9 @@ class Surroundings(OpensProfile):
     def test_colours_suit_a_light_theme_and_a_dark_one(self):
         screen = self.open_profile(self.busy())
         styles = set()
-        for key, text in (("f", r"\[compare"), ("BTab", "PID"), ("Enter", "TID"), ("[", "THE PAST"),
+        for key, text in (("f", r"\[compare"), ("BTab BTab BTab", "PID"), ("Enter", "TID"), ("[", "THE PAST"),
                           ("Space", r"\A(?![\s\S]*THE PAST)"), ("e", "EVENT")):
-            screen.keys(key)
+            screen.keys(*key.split())
             screen.expect(text)
             self.assertNotRegex(screen.styled(), r"\x1b\[3[26]m\[?[a-z_]{4,}\b(?! \d)")  # No name in a pale colour.
             is_reversed = False

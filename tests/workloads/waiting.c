@@ -254,13 +254,14 @@ NAMED static void long_nap(void)
 	done += 2;
 }
 
-static void take_naps(const char *unused)
+NAMED static void take_naps(const char *unused)
 {
 	prctl(PR_SET_TIMERSLACK, 1);
 	compute_for(150);
 	short_nap();
 	compute_for(150);
 	long_nap();
+	done++; /* Or the call above would be a jump, and this function would have no frame. */
 }
 
 NAMED static void await_parcel(const char *unused)

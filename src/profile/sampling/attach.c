@@ -240,6 +240,12 @@ bool attach_add_cpus(struct sampler_state *state, const struct id_list *cpus)
 
 	for (size_t i = 0; i < cpus->count; i++)
 		sample_source_add(state, 0, perf_on_cpu(cpus->ids[i]));
+	/* In this order, no mapping is missed and no sample comes before the maps that name it. */
+	if (state->method == METHOD_CPUS && cpus->count) {
+		for (size_t i = 0; i < state->cpus.count; i++)
+			sample_source_open_sideband(state->cpus.items[i], state, state->cpus.count - i);
+		synthesize_newest_maps(state);
+	}
 	VECTOR_EACH (struct sample_source, cpu, &state->cpus) {
 		attach_open_cpu(cpu, state);
 		has_any |= cpu->event != NULL;

@@ -60,8 +60,10 @@ static void add_to_epoll(const struct sample_source *source, const struct sample
 	epoll_ctl(state->setup.epoll_fd, EPOLL_CTL_ADD, fd, &interest);
 }
 
-static int open_sideband(struct sample_source *source, struct sampler_state *state, size_t sharers)
+int sample_source_open_sideband(struct sample_source *source, struct sampler_state *state, size_t sharers)
 {
+	if (source->sideband.ring.page)
+		return 0;
 	size_t pages = ring_sizing_sideband_pages(locked_memory_left(state->setup.locked_memory), sharers,
 	                                          state->sampling.with_data || source->place.cpu >= 0);
 
@@ -210,7 +212,7 @@ static int open_event_within(struct sample_source *source, struct sampler_state 
 int sample_source_open(struct sample_source *source, struct sampler_state *state, size_t sharers)
 {
 	const struct sampling *sampling = &state->sampling;
-	int failure = source->sideband.ring.page ? 0 : open_sideband(source, state, sharers);
+	int failure = sample_source_open_sideband(source, state, sharers);
 
 	if (failure)
 		return failure;

@@ -45,6 +45,8 @@ void sample_source_remove(struct sample_source *source, struct sampler_state *st
 
 /* Opens the sideband and the sampling event. `sharers` is as in ring_sizing.h. Returns 0 or an errno. */
 int sample_source_open(struct sample_source *source, struct sampler_state *state, size_t sharers);
+/* The same for the sideband alone, if it is not open yet. */
+int sample_source_open_sideband(struct sample_source *source, struct sampler_state *state, size_t sharers);
 /* Drains and closes both rings. */
 void sample_source_close(struct sample_source *source, struct sampler_state *state);
 /* Gives a larger ring, if memory allows, to a source whose ring has reached its watermark. */

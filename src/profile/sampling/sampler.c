@@ -105,8 +105,6 @@ struct sampler *sampler_open(const struct sampling *sampling, const struct sampl
 	record_filter_open(state);
 	sample_budget_add(&sampler->budget, &state->all_cpus, false);
 	attach_add_cpus(state, cpus);
-	if (cpus->count)
-		synthesize_newest_maps(state);
 	if (starts_on_cpus(state))
 		attach_move_to_cpus(state);
 	return sampler;

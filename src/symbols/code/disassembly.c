@@ -16,9 +16,10 @@ static bool load_capstone(struct capstone *capstone, struct error *why)
 	snprintf(name, sizeof name, "libcapstone.so.%d", CS_API_MAJOR);
 	void *library = dlopen(name, RTLD_NOW | RTLD_NODELETE);
 
-	if (!library)
-		return error_set(why, "the disassembler cannot be loaded (%s); install capstone %d", dlerror(),
-		                 CS_API_MAJOR);
+	if (!library) {
+		error_set(why, "the disassembler cannot be loaded (%s); install capstone %d", dlerror(), CS_API_MAJOR);
+		return false;
+	}
 	*capstone = (struct capstone){ library,
 		                       .open = dlsym(library, "cs_open"),
 		                       .close = dlsym(library, "cs_close"),

@@ -133,13 +133,6 @@ class Staged(Asks):
                                         "OR wait_event = 'PgSleep'") == str(count + 1))
         self.ask({"postgres": self.finds("lock", function="XactLockTableWait", threads=5)}, 1)
 
-    def test_redis_with_a_rare_keys(self):
-        self.start_redis()
-        self.client("redis-cli", "-s", "redis.socket", "eval", "for i = 1, 4e5 do redis.call('set', i, '') end", "0")
-        for rate, command in ((0.01, ("get", "1")), (1, ("keys", "*none*"))):
-            self.start("redis-cli", "-s", "redis.socket", "-r", "-1", "-i", rate, *command, stdout=subprocess.DEVNULL)
-        self.ask({"redis-server": self.finds("cpu-bound", function="keysCommand")}, 2.5)
-
 
 @alone
 class StagedAlone(Asks):
@@ -160,6 +153,13 @@ class StagedAlone(Asks):
             self.assertEqual([(None, "cpu-contention"), (1, "cpu-bound")],
                              [(found["cause"], found["kind"]) for found in records.of("finding")])
         self.ask({"hashd": check}, 1.5)
+
+    def test_redis_with_a_rare_keys(self):
+        self.start_redis()
+        self.client("redis-cli", "-s", "redis.socket", "eval", "for i = 1, 4e5 do redis.call('set', i, '') end", "0")
+        for rate, command in ((0.01, ("get", "1")), (1, ("keys", "*none*"))):
+            self.start("redis-cli", "-s", "redis.socket", "-r", "-1", "-i", rate, *command, stdout=subprocess.DEVNULL)
+        self.ask({"redis-server": self.finds("cpu-bound", function="keysCommand")}, 2.5)
 
     def need_disk(self):
         if self.execute(["stat", "-fc%T", "."]).stdout == "tmpfs\n":
@@ -193,6 +193,7 @@ class Restricted(X86Case):
         quota, yama, paranoid = self.boot("icelake", f"""
             root=/tmp/v2; mkdir $root; mount -t cgroup2 none $root; echo +cpu >$root/cgroup.subtree_control
             mkdir $root/batch.service; echo 10000 100000 >$root/batch.service/cpu.max
+            echo 10000 >$root/batch.service/cpu.weight  # Or it would also wait behind pfmtop for the only CPU.
             sleep 100 | {as_user("./waiting hot")} >/dev/null &
             sleep 0.2; pidof waiting >$root/batch.service/cgroup.procs; sleep 0.2
             {ask} 4s; {as_user(ask + " 1s")}; killall waiting""", f"""

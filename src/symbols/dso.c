@@ -14,6 +14,7 @@ void dso_free(struct dso *dso)
 	cfi_free(&dso->cfi);
 	dwarf_cfi_end(dso->cfi.tables[0]);
 	line_table_close(dso->lines);
+	runtime_binary_close(&dso->runtime);
 	dwarf_end(dso->dwarf);
 	dwarf_end(dso->shared_dwarf);
 	symtab_free(&dso->functions);
@@ -33,6 +34,8 @@ void dso_list_symbols(const struct dso *dso, bool variables, struct symtab *tabl
 	symtab_add(table, &dso->file, variables);
 	symtab_add(table, &dso->debug, variables);
 	symtab_add(table, &dso->mini, variables);
+	if (!variables)
+		runtime_binary_list_functions(&dso->runtime, table);
 }
 
 static void fill(struct symtab *table, const struct dso *dso, bool variables)
@@ -111,6 +114,7 @@ void dso_load(struct dso *dso, int root_fd, uint64_t *dwarf_budget)
 	dso->is_loaded = true;
 	if (!has_dwarf(&dso->file) && !debuginfo_open_debug(&dso->file, dso_path, &dso->debug))
 		debuginfo_open_mini(&dso->file, &dso->mini);
+	runtime_binary_open(&dso->runtime, &dso->file);
 	fill(&dso->functions, dso, false);
 	if (eh_frame_is_within_limit(dso))
 		dso->cfi.tables[0] = dwarf_getcfi_elf(dso->file.elf);
@@ -118,11 +122,15 @@ void dso_load(struct dso *dso, int root_fd, uint64_t *dwarf_budget)
 
 	if (has_dwarf(fullest) || elf_file_section(fullest, ".debug_frame"))
 		load_dwarf(dso, fullest, dso_path, dwarf_budget);
-	if (dso->lines && root_fd != HOST_ROOT)
+	if ((dso->lines || dso->runtime.table) && root_fd != HOST_ROOT)
 		dso->root_fd = fd_limit_admit(fcntl(root_fd, F_DUPFD_CLOEXEC, 0));
 	if (has_dwarf(fullest))
 		return;
-	if (elf_file_section(fullest, ".symtab") || dso->mini.elf)
+	if (*dso->runtime.remark.message)
+		dso->remark = dso->runtime.remark;
+	else if (dso->runtime.table)
+		error_set(&dso->remark, "its Go table does not cover this code, such as C; build it without -s and -w");
+	else if (elf_file_section(fullest, ".symtab") || dso->mini.elf)
 		error_set(&dso->remark, "it has no line information; build it with -g, or install its debug package");
 	else
 		error_set(&dso->remark, "it is stripped of its own names; install its debug package (-dbgsym, "
@@ -157,6 +165,13 @@ bool dso_find_function(struct dso *dso, uint64_t address, struct elf_symbol *fun
 	if (label && label->size == 0)
 		function->name = label->name;
 	return true;
+}
+
+size_t dso_find_lines(struct dso *dso, uint64_t address, struct source_location locations[MAX_INLINE_DEPTH])
+{
+	size_t count = runtime_binary_find_lines(&dso->runtime, address, locations);
+
+	return count ? count : line_table_find(dso->lines, address, locations);
 }
 
 const struct elf_symbol *dso_find_variable(struct dso *dso, uint64_t address)

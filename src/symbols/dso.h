@@ -11,6 +11,7 @@
 #include "src/symbols/elf/debuginfo.h"
 #include "src/symbols/elf/line_table.h"
 #include "src/symbols/elf/symtab.h"
+#include "src/symbols/runtimes/runtime_binary.h"
 #include "src/symbols/unwind/cfi.h"
 
 struct dso {
@@ -27,6 +28,7 @@ struct dso {
 	Dwarf *dwarf, *shared_dwarf;
 	struct symtab functions, variables, fdes;
 	struct line_table *lines; /* NULL without DWARF. */
+	struct runtime_binary runtime;
 	struct cfi cfi;
 };
 
@@ -45,6 +47,8 @@ uid_t dso_debuginfo_owner(const struct dso *dso);
  * one. False if there is neither.
  */
 bool dso_find_function(struct dso *dso, uint64_t address, struct elf_symbol *function);
+/* Like line_table_find(), but a runtime's own table goes before the DWARF. */
+size_t dso_find_lines(struct dso *dso, uint64_t address, struct source_location locations[MAX_INLINE_DEPTH]);
 const struct elf_symbol *dso_find_variable(struct dso *dso, uint64_t address);
 /* Adds the dso's functions or variables to a table, under all of their names, unsorted. */
 void dso_list_symbols(const struct dso *dso, bool variables, struct symtab *table);

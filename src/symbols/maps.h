@@ -28,6 +28,8 @@ struct mapping {
 	char path[];
 };
 
+struct runtime_process;
+
 struct maps {
 	struct dso_cache *dso_cache;
 	pid_t pid, tid; /* `tid` is the thread that was last seen alive, through which /proc is read. */
@@ -37,6 +39,7 @@ struct maps {
 	struct range_map images; /* Maps the whole span of each dso, with its data and bss, to its code mapping. */
 	bool images_are_current;
 	struct recovery_cache recovered;
+	struct runtime_process *runtimes; /* Set by runtime_process_open(); or NULL. */
 	bool is_stale; /* Mappings may have gone unseen, so /proc must be read again. */
 	uint64_t next_reading_ns;
 	uint64_t heap_start, program_start; /* 0 while unknown. */

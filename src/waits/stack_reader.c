@@ -48,9 +48,7 @@ static void forget_maps(struct address_space *space)
 {
 	if (!space->has_maps)
 		return;
-	maps_close(&space->entry.maps);
-	perf_map_clear(&space->entry.perf_map);
-	key_map_free(&space->entry.unnamed);
+	task_table_close_entry(&space->entry);
 	space->has_maps = false;
 }
 
@@ -193,9 +191,7 @@ static void read_maps(struct stack_reader *reader, struct address_space *space, 
 	char *text = worker_read_maps(&reader->workers, space->pid, tid, patience_ns);
 
 	if (text && *text && !space->has_maps) {
-		space->entry = (struct process_entry){ 0 };
-		maps_open(&space->entry.maps, &reader->dso_cache, space->pid, tid);
-		perf_map_locate(&space->entry.perf_map, space->pid, tid, clock_unix_seconds());
+		task_table_open_entry(&space->entry, &reader->dso_cache, space->pid, tid, clock_unix_seconds());
 		space->has_maps = true;
 	}
 	if (text && *text) {

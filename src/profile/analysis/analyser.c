@@ -91,7 +91,7 @@ static void annotate(struct analyser *analyser, struct analyser_request *request
 	struct call_tree *tree = &analyser->builder->tree;
 
 	if (!analyser->is_quitting && tree->profile->sampling.id == request->sampling.id)
-		post(analyser, (struct update){ UPDATE_CODE, .code = annotate_symbol(tree, request->symbol) });
+		post(analyser, (struct update){ UPDATE_CODE, .code = annotate_symbol(&analyser->builder->symbolizer, request->symbol) });
 }
 
 static void begin(struct analyser *analyser, struct analyser_request *request)

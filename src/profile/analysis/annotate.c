@@ -48,8 +48,25 @@ static void read_source(const struct dso *dso, struct wanted_lines *wanted, stru
 	source_text_read(wanted, dso, annotation);
 }
 
-struct annotation *annotate_symbol(struct call_tree *tree, uint32_t symbol)
+/* A function that a runtime has described has source lines, but no file of code. */
+static void read_runtime_source(const struct source_origin *origin, const char *remark, struct wanted_lines *wanted,
+                                struct annotation *annotation)
 {
+	struct dso stand_in = { .status = { .st_uid = origin->uid, .st_mtime = (time_t)origin->born_at },
+		                .root_fd = origin->root_fd };
+
+	source_text_read(wanted, &stand_in, annotation);
+	if (annotation->lines.count == 0)
+		error_set(&annotation->remark, "%s", remark);
+	else if (*annotation->lines.items->file != '/')
+		error_set(&annotation->remark, "its runtime does not say where %s is; look these lines up in your copy",
+		          annotation->lines.items->file);
+}
+
+struct annotation *annotate_symbol(const struct symbolizer *symbolizer, uint32_t symbol)
+{
+	const struct call_tree *tree = symbolizer->tree;
+	const struct source_origin *origin = symbolizer_origin(symbolizer, symbol);
 	const struct profile *profile = tree->profile;
 	struct dso *dso = tree->dsos.items[profile->symbols.items[symbol].module];
 	struct annotation *annotation = annotation_create(profile, symbol);
@@ -59,6 +76,9 @@ struct annotation *annotate_symbol(struct call_tree *tree, uint32_t symbol)
 	uint64_t address = list_sampled_lines(profile, symbol, &wanted, &starts);
 	bool has_code = dso && address && dso_find_function(dso, address, &function);
 
+	if (origin)
+		read_runtime_source(origin, profile->modules.items[profile->symbols.items[symbol].module].remark, &wanted,
+		                    annotation);
 	if (has_code && disassembly_annotate(dso, &function, &starts, annotation))
 		read_source(dso, &wanted, annotation);
 	if (annotation->lines.count == 0 && !*annotation->remark.message && dso)

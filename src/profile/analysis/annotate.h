@@ -2,7 +2,7 @@
 #pragma once
 
 #include "src/model/annotation.h"
-#include "src/profile/analysis/call_tree.h"
+#include "src/profile/analysis/symbolizer.h"
 
 /* Returns the annotation, for the caller to release. If anything is missing from it, its remark says why. */
-struct annotation *annotate_symbol(struct call_tree *tree, uint32_t symbol);
+struct annotation *annotate_symbol(const struct symbolizer *symbolizer, uint32_t symbol);

@@ -9,6 +9,7 @@
 #include "src/os/procfs.h"
 #include "src/perf/sample_layout.h"
 #include "src/profile/analysis/data_symbols.h"
+#include "src/profile/analysis/jit_frames.h"
 #include "src/profile/analysis/syscall_frames.h"
 #include "src/profile/analysis/thread_symbols.h"
 #include "src/symbols/unwind/unwind.h"
@@ -24,7 +25,7 @@ static void flush_process(struct task_table *tasks, struct process_entry *proces
 {
 	struct profile_builder *builder = (struct profile_builder *)tasks;
 
-	symbolizer_name_jit_frames(&builder->symbolizer, process);
+	jit_frames_complete(&builder->symbolizer, process);
 	data_symbols_flush(&builder->tree, process);
 }
 

@@ -1,25 +1,37 @@
 #include "src/profile/analysis/symbolizer.h"
 
+#include <fcntl.h>
+#include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "src/base/alloc.h"
 #include "src/base/text.h"
+#include "src/base/u64.h"
+#include "src/os/fd_limit.h"
 #include "src/perf/diagnosis.h"
 #include "src/symbols/runtimes/demangle.h"
+#include "src/symbols/safe_file.h"
+#include "src/profile/analysis/jit_frames.h"
 
 #define JIT_NAME "[jit]"
 
 enum {
-	MAX_UNNAMED = 100000 /* The most addresses of JIT code in one process that may wait for a name. */
+	MAX_ORIGINS = 64, /* Each may take a descriptor. */
+	NOBODY = 65534,
 };
-
-static const uint64_t perf_map_period_ns = 100 * NS_PER_MS;
 
 void symbolizer_free(struct symbolizer *symbolizer)
 {
 	key_map_free(&symbolizer->by_address);
 	key_map_free(&symbolizer->by_symbol);
+	key_map_free(&symbolizer->runtime_symbols);
+	key_map_free(&symbolizer->runtime_frames);
+	key_map_free(&symbolizer->origins_by_symbol);
+	for (size_t i = 0; i < symbolizer->origins.count; i++)
+		safe_file_close_root(symbolizer->origins.items[i].root_fd);
+	free(symbolizer->origins.items);
 }
 
 /* The one frame of a symbol whose addresses are not told apart. */
@@ -85,7 +97,7 @@ static uint32_t add_frames(struct symbolizer *symbolizer, uint32_t module, struc
 	char name[NAME_SIZE];
 	uint32_t frame = 0;
 
-	for (size_t i = line_table_find(location.dso->lines, location.address, locations); i-- > 0;) {
+	for (size_t i = dso_find_lines(location.dso, location.address, locations); i-- > 0;) {
 		uint32_t symbol = 0;
 
 		if (locations[i].inlined) {
@@ -103,69 +115,101 @@ static uint32_t add_frames(struct symbolizer *symbolizer, uint32_t module, struc
 	return frame;
 }
 
-static uint32_t jit_module(struct symbolizer *symbolizer, const struct process_entry *process)
+/* Numbers the process's user and root directory, from 1. Beyond the most, processes get an origin without rights. */
+static uint32_t origin_of(struct symbolizer *symbolizer, struct process_entry *process)
 {
-	struct dso *dso = dso_cache_placeholder(
-		symbolizer->dso_cache, JIT_NAME,
-		"generated code has names only in a perf map; use node --perf-basic-prof, python -X perf, or "
-		"for Java jcmd PID Compiler.perfmap");
+	const struct perf_map *identity = &process->runtimes.perf_map;
+	int root_fd = process->maps.root_fd;
+	struct stat root = { 0 };
 
-	if (*process->perf_map.remark.message)
-		dso->remark = process->perf_map.remark;
-	return call_tree_module(symbolizer->tree, dso);
-}
+	if (process->origin)
+		return process->origin;
+	if (root_fd != HOST_ROOT)
+		fstat(root_fd, &root);
+	struct source_origin wanted = { identity->has_owner ? identity->uid : NOBODY, root.st_dev, root.st_ino,
+		                        .root_fd = HOST_ROOT };
 
-static void update_perf_map(struct process_entry *process)
-{
-	process->has_new_names |= perf_map_update(&process->perf_map, process->maps.root_fd);
-	process->perf_map_due_ns = clock_now() + perf_map_period_ns;
-}
+	if (symbolizer->origins.count >= MAX_ORIGINS)
+		wanted = (struct source_origin){ NOBODY, .root_fd = HOST_ROOT };
+	for (size_t i = 0; i < symbolizer->origins.count && !process->origin; i++) {
+		const struct source_origin *known = &symbolizer->origins.items[i];
 
-static uint32_t jit_frame(struct symbolizer *symbolizer, struct process_entry *process, uint64_t address)
-{
-	struct call_tree *tree = symbolizer->tree;
-
-	if (clock_now() >= process->perf_map_due_ns)
-		update_perf_map(process);
-	const char *name = perf_map_find(&process->perf_map, address);
-	uint32_t module = jit_module(symbolizer, process);
-
-	if (name && call_tree_has_room(tree))
-		return plain_frame(symbolizer, call_tree_named_symbol(tree, SYMBOL_FUNCTION, name, module));
-	uint32_t frame = key_map_find(&process->unnamed, address);
-
-	if (frame)
-		return frame;
-	if (process->unnamed.count == MAX_UNNAMED || !call_tree_has_room(tree))
-		return plain_frame(symbolizer, catch_all_symbol(symbolizer, module));
-	return key_map_add(&process->unnamed, address,
-	                   call_tree_add_frame(tree, (struct frame){ .symbol = catch_all_symbol(symbolizer, module) }));
-}
-
-void symbolizer_name_jit_frames(struct symbolizer *symbolizer, struct process_entry *process)
-{
-	const struct key_map *unnamed = &process->unnamed;
-	struct call_tree *tree = symbolizer->tree;
-
-	if (unnamed->count == 0)
-		return;
-	update_perf_map(process);
-	uint32_t module = jit_module(symbolizer, process);
-	uint32_t nameless = catch_all_symbol(symbolizer, module);
-
-	for (size_t slot = 0; process->has_new_names && slot < unnamed->capacity && call_tree_has_room(tree); slot++) {
-		struct frame *frame = &tree->profile->frames.items[unnamed->values[slot]];
-		const char *name =
-			frame->symbol == nameless ? perf_map_find(&process->perf_map, unnamed->keys[slot]) : NULL;
-
-		if (name)
-			frame->symbol = call_tree_named_symbol(tree, SYMBOL_FUNCTION, name, module);
+		if (known->uid == wanted.uid && known->device == wanted.device && known->inode == wanted.inode)
+			process->origin = (uint32_t)i + 1;
 	}
-	process->has_new_names = false;
+	if (!process->origin) {
+		if (wanted.inode && (wanted.root_fd = fd_limit_admit(fcntl(root_fd, F_DUPFD_CLOEXEC, 0))) < 0)
+			wanted.uid = NOBODY;
+		ARRAY_PUSH(&symbolizer->origins, wanted);
+		process->origin = (uint32_t)symbolizer->origins.count;
+	}
+	struct source_origin *origin = &symbolizer->origins.items[process->origin - 1];
+
+	origin->born_at = fmax(origin->born_at, identity->born_at);
+	return process->origin;
+}
+
+/* The first function of a name gets the symbol that waits find by that name. */
+static uint32_t runtime_symbol(struct symbolizer *symbolizer, struct process_entry *process,
+                               const struct runtime_frame *frame, enum symbol_kind kind)
+{
+	struct call_tree *tree = symbolizer->tree;
+	uint32_t module = call_tree_module_named(tree, frame->module ? frame->module : JIT_NAME);
+
+	if (!frame->function)
+		return catch_all_symbol(symbolizer, module);
+	uint32_t symbol = call_tree_named_symbol(tree, kind, frame->function, module);
+	uint32_t origin = origin_of(symbolizer, process);
+	uint64_t key = mix_u64(key_map_pair(symbol, origin), frame->identity);
+	uint32_t found = key_map_find(&symbolizer->runtime_symbols, key);
+
+	if (found)
+		return found;
+	if (key_map_find(&symbolizer->origins_by_symbol, symbol))
+		symbol = call_tree_add_symbol(tree, kind, frame->function, module);
+	key_map_add(&symbolizer->origins_by_symbol, symbol, origin);
+	return key_map_add(&symbolizer->runtime_symbols, key, symbol);
+}
+
+uint32_t symbolizer_runtime_frame(struct symbolizer *symbolizer, struct process_entry *process,
+                                  const struct runtime_frame *frame, uint32_t inlined_into)
+{
+	struct call_tree *tree = symbolizer->tree;
+
+	if (!call_tree_has_room(tree))
+		return 0;
+	struct frame wanted = {
+		runtime_symbol(symbolizer, process, frame, inlined_into ? SYMBOL_INLINED : SYMBOL_FUNCTION), inlined_into,
+		frame->file && frame->line ? string_pool_intern(tree->profile->names, frame->file) : NULL,
+		.line = frame->file ? frame->line : 0
+	};
+	uint64_t key = mix_u64(key_map_pair(wanted.symbol, inlined_into),
+	                       key_map_pair(wanted.file ? string_pool_id(wanted.file) : 0, wanted.line));
+	uint32_t found = key_map_find(&symbolizer->runtime_frames, key);
+
+	return found ? found : key_map_add(&symbolizer->runtime_frames, key, call_tree_add_frame(tree, wanted));
+}
+
+void symbolizer_remark(struct symbolizer *symbolizer, uint32_t frame, const char *remark)
+{
+	struct profile *profile = symbolizer->tree->profile;
+	uint32_t module = profile->symbols.items[profile->frames.items[frame].symbol].module;
+
+	if (module)
+		profile->modules.items[module].remark = string_pool_intern(profile->names, remark);
+}
+
+const struct source_origin *symbolizer_origin(const struct symbolizer *symbolizer, uint32_t symbol)
+{
+	uint32_t origin = key_map_find(&symbolizer->origins_by_symbol, symbol);
+
+	return origin ? &symbolizer->origins.items[origin - 1] : NULL;
 }
 
 uint32_t symbolizer_user_frame(struct symbolizer *symbolizer, struct process_entry *process, uint64_t address)
 {
+	if (runtime_process_is_token(address))
+		return jit_frames_find(symbolizer, process, address);
 	struct mapping *mapping = maps_find_or_reload(&process->maps, address);
 
 	if (!mapping)
@@ -173,7 +217,7 @@ uint32_t symbolizer_user_frame(struct symbolizer *symbolizer, struct process_ent
 	struct dso_address location = maps_resolve_code(&process->maps, mapping, address);
 
 	if (!location.dso)
-		return jit_frame(symbolizer, process, address);
+		return jit_frames_find(symbolizer, process, address);
 	uint32_t module = call_tree_module(symbolizer->tree, location.dso);
 
 	if (!location.has_address || !module)

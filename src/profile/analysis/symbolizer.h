@@ -13,18 +13,36 @@
 #define NOT_KEPT_NAME "[callers not kept]"
 #define UNKNOWN_NAME "[unknown]"
 
+/* Whose source files a runtime's frames name. They are read with that user's rights, and under that root directory. */
+struct source_origin {
+	uid_t uid;
+	dev_t device; /* This and `inode` are those of the root directory, or 0 if that is pfmtop's own. */
+	ino_t inode;
+	int root_fd;
+	double born_at; /* When the youngest such process started, in Unix seconds. */
+};
+
 /* Set the three pointers; the rest starts as zeros. */
 struct symbolizer {
 	struct call_tree *tree;
 	struct dso_cache *dso_cache;
 	struct kallsyms *kallsyms;
 	struct key_map by_address, by_symbol;
+	struct key_map runtime_symbols, runtime_frames, origins_by_symbol;
+	ARRAY(struct source_origin) origins;
 };
 
 void symbolizer_free(struct symbolizer *symbolizer);
 
 uint32_t symbolizer_user_frame(struct symbolizer *symbolizer, struct process_entry *process, uint64_t address);
 uint32_t symbolizer_kernel_frame(struct symbolizer *symbolizer, uint64_t address);
+/* Interns a frame that a runtime has described. One without a function stands for all nameless code of its module. */
+uint32_t symbolizer_runtime_frame(struct symbolizer *symbolizer, struct process_entry *process,
+                                  const struct runtime_frame *frame, uint32_t inlined_into);
+/* Sets why the module of such a frame lacks names or lines, and the remedy. */
+void symbolizer_remark(struct symbolizer *symbolizer, uint32_t frame, const char *remark);
+/* NULL unless the symbol is that of such a frame. */
+const struct source_origin *symbolizer_origin(const struct symbolizer *symbolizer, uint32_t symbol);
 /* A frame that is only a name, such as a system call's, in a pseudo-module called `label`. */
 uint32_t symbolizer_named_frame(struct symbolizer *symbolizer, const char *name, const char *label);
 /* The frame that stands for unknown callers; `name` gives the reason. This one and the next two always have room. */
@@ -36,6 +54,3 @@ uint32_t symbolizer_guest_frame(struct symbolizer *symbolizer);
 
 /* Whether a frame is where a goroutine's stack, or the Go scheduler's, begins. Go's unwind rules do not mark that. */
 bool symbolizer_is_go_stack_base(const struct symbolizer *symbolizer, uint32_t frame);
-
-/* Names the frames of JIT code that the runtime has added to its perf map since they were sampled. */
-void symbolizer_name_jit_frames(struct symbolizer *symbolizer, struct process_entry *process);

@@ -14,13 +14,28 @@ static const uint64_t after_exit_ns = NS_PER_SECOND;
 static const uint64_t check_period_ns = 10 * NS_PER_SECOND;
 static const uint64_t max_idle_ns = 300 * NS_PER_SECOND;
 
+void task_table_open_entry(struct process_entry *process, struct dso_cache *dso_cache, pid_t pid, pid_t tid,
+                           double seen_at)
+{
+	*process = (struct process_entry){ 0 };
+	maps_open(&process->maps, dso_cache, pid, tid);
+	runtime_process_open(&process->runtimes, &process->maps, seen_at);
+}
+
+void task_table_close_entry(struct process_entry *process)
+{
+	runtime_process_close(&process->runtimes);
+	maps_close(&process->maps);
+	key_map_free(&process->jit.by_address);
+	key_map_free(&process->jit.open_by_key);
+	free(process->jit.open.items);
+	free(process->pending.items);
+}
+
 static void end_process(struct task_table *tasks, struct process_entry *process)
 {
 	tasks->on_end(tasks, process);
-	maps_close(&process->maps);
-	perf_map_clear(&process->perf_map);
-	key_map_free(&process->unnamed);
-	free(process->pending.items);
+	task_table_close_entry(process);
 }
 
 static void drop_process(struct task_table *tasks, struct process_entry *process)
@@ -63,9 +78,8 @@ static struct process_entry *begin_process(struct task_table *tasks, const struc
 		vector_push(&tasks->processes, process);
 		id_map_put(&tasks->processes_by_id, record->pid, process);
 	}
-	*process = (struct process_entry){ .used_ns = record->time_ns };
-	maps_open(&process->maps, tasks->dso_cache, record->pid, record->tid);
-	perf_map_locate(&process->perf_map, record->pid, record->tid, unix_time_of(record));
+	task_table_open_entry(process, tasks->dso_cache, record->pid, record->tid, unix_time_of(record));
+	process->used_ns = record->time_ns;
 	return process;
 }
 
@@ -78,6 +92,8 @@ struct process_entry *task_table_process(struct task_table *tasks, const struct 
 		process->maps.is_stale = true;
 	}
 	process->used_ns = record->time_ns;
+	if (record->kind == RECORD_SAMPLE)
+		process->sampled_ns = record->time_ns;
 	process->maps.tid = record->tid;
 	return process;
 }

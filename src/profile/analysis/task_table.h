@@ -7,7 +7,7 @@
 #include "src/base/id_map.h"
 #include "src/base/key_map.h"
 #include "src/symbols/maps.h"
-#include "src/symbols/runtimes/perf_map.h"
+#include "src/symbols/runtimes/runtime_process.h"
 
 /* A sample with a data address, whose weight is held back until the process's maps have been read again. */
 struct pending_sample {
@@ -21,12 +21,30 @@ struct pending_sample {
 	struct weights weights;
 };
 
+/* A frame of generated code, about which its runtime may yet say more. */
+struct open_frame {
+	uint64_t address, time_ns; /* The time is that of its first sample, or 0. */
+	uint64_t key; /* Stands for the address and for what is known of it so far. */
+	uint32_t frame;
+};
+
+/* What jit_frames.c keeps for a process. */
+struct jit_code {
+	struct key_map by_address; /* A cache of frames, which is emptied when code may have been replaced. */
+	ARRAY(struct open_frame) open; /* In the order of time. */
+	struct key_map open_by_key;
+	uint64_t update_due_ns, expires_ns; /* When to look at the runtime's files again, and to empty the cache. */
+	uint64_t checked_at_ns; /* The `sampled_ns` for which those were last checked. */
+	uint64_t dump_size; /* The size of the jitdump that the open frames have seen. */
+	bool has_new_names; /* The perf map has names that they have not seen. */
+};
+
 struct process_entry {
 	struct maps maps;
-	struct perf_map perf_map;
-	uint64_t perf_map_due_ns; /* When to read the perf map again. */
-	struct key_map unnamed; /* Maps addresses of JIT code to the frames that still wait for a name. */
-	bool has_new_names;
+	struct runtime_process runtimes;
+	struct jit_code jit;
+	uint32_t origin; /* The symbolizer's number for the process's user and root directory; 0 until it has one. */
+	uint64_t sampled_ns; /* The time of the sample that is being analysed; 0 stands for the present. */
 	ARRAY(struct pending_sample) pending;
 	uint64_t used_ns, exited_ns;
 };
@@ -53,6 +71,11 @@ struct task_table {
 };
 
 void task_table_free(struct task_table *tasks);
+
+/* These begin and end an entry that is in no table. `seen_at` is a Unix time at which the process was alive. */
+void task_table_open_entry(struct process_entry *process, struct dso_cache *dso_cache, pid_t pid, pid_t tid,
+                           double seen_at);
+void task_table_close_entry(struct process_entry *process);
 
 /* These find the process of a record, and a thread. One that is not known yet is looked up in /proc and added. */
 struct process_entry *task_table_process(struct task_table *tasks, const struct perf_record *record);

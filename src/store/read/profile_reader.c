@@ -57,6 +57,8 @@ static bool take_frame(struct profile *profile, const struct profile_item_row *r
 	if (depth > MAX_INLINE_DEPTH || !ENSURE_POSITION(&profile->frames, row->id, frame))
 		return false;
 	profile->frames.items[row->id].symbol = frame.symbol;
+	profile->frames.items[row->id].file = frame.file;
+	profile->frames.items[row->id].line = frame.line;
 	return true;
 }
 

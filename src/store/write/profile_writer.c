@@ -22,7 +22,12 @@ static bool is_same_symbol(const struct symbol *a, const struct symbol *b)
 	return a->name == b->name && a->module == b->module && a->pid == b->pid && a->tid == b->tid;
 }
 
-/* Writes the modules, symbols and frames that are new or changed: a remark, a name or a symbol can come late. */
+static bool is_same_frame(const struct frame *a, const struct frame *b)
+{
+	return a->symbol == b->symbol && a->file == b->file && a->line == b->line;
+}
+
+/* Writes the modules, symbols and frames that are new or changed: a remark, a name or a line can come late. */
 static void write_names(struct database *database, struct profile_item_row row, const struct profile *profile,
                         const struct profile *last)
 {
@@ -39,7 +44,7 @@ static void write_names(struct database *database, struct profile_item_row row, 
 	for (row.id = 1; row.id < profile->frames.count; row.id++) {
 		const struct frame *frame = &profile->frames.items[row.id];
 
-		if (row.id < last->frames.count && frame->symbol == last->frames.items[row.id].symbol)
+		if (row.id < last->frames.count && is_same_frame(frame, &last->frames.items[row.id]))
 			continue;
 		row.frame = *frame;
 		row.outermost = (uint32_t)(profile_outermost(profile, frame) - profile->frames.items);

@@ -97,7 +97,7 @@ static void add(struct dso *dso, struct annotation *annotation, uint64_t address
 {
 	struct source_location locations[MAX_INLINE_DEPTH];
 
-	line_table_find(dso->lines, address, locations);
+	dso_find_lines(dso, address, locations);
 	ARRAY_PUSH(
 		&annotation->instructions,
 		(struct instruction){ address, line_table_path(locations, annotation->names), locations->line, text });

@@ -32,6 +32,7 @@ void perf_map_locate(struct perf_map *map, pid_t pid, pid_t tid, double seen_at)
 	if (!procfs_read(text, sizeof text, "%d/task/%d/status", pid, tid) || !procfs_owner(pid, &map->uid) ||
 	    !task_acct_read_status(pid, pid, &status, NULL))
 		return;
+	map->has_owner = true;
 	char *ids = (char *)procfs_field(text, "NStgid");
 
 	for (long id; ids && (id = strtol(ids, &ids, 10)) > 0;)

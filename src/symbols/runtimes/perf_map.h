@@ -14,6 +14,7 @@ struct perf_map {
 	/* `inner_pid` is the pid in the process's own PID namespace, which the file is named for. */
 	pid_t pid, inner_pid;
 	uid_t uid;
+	bool has_owner; /* `uid` is known to be the process's user. Otherwise it is pfmtop's own. */
 	double born_at; /* When the process started, in Unix seconds. */
 	ino_t inode;
 	off_t read_bytes;

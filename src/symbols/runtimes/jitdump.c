@@ -2,12 +2,14 @@
 
 #include <errno.h>
 #include <fnmatch.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "src/base/alloc.h"
 #include "src/base/clock.h"
+#include "src/base/text.h"
 #include "src/base/u64.h"
 #include "src/symbols/safe_file.h"
 
@@ -22,6 +24,7 @@ enum {
 	BYTES_PER_RECORD = 128,
 	/* V8 adds the size of an ELF header to the addresses of lines, for the files that perf inject makes. */
 	V8_LINE_BIAS = 64,
+	V8_DAMAGED_BYTES = 16, /* What free() overwrites. */
 };
 
 enum jitdump_record_kind {
@@ -81,6 +84,7 @@ void jitdump_close(struct jitdump *dump)
 	range_map_clear(&dump->by_address);
 	vector_free_items(&dump->codes);
 	free(dump->lines.items);
+	free(dump->held.bytes);
 	*dump = (struct jitdump){ .inode = dump->inode, .remark = dump->remark };
 }
 
@@ -98,8 +102,8 @@ void jitdump_open(struct jitdump *dump, int root_fd, const char *path, ino_t ino
 	} else if (dump->fd < 0 && errno != ENOENT) {
 		safe_file_explain(path, errno, INT64_MAX, &dump->remark);
 	} else {
-		error_set(&dump->remark, "its jitdump %s was deleted or replaced; restart the program, and keep that file",
-		          path);
+		error_set(&dump->remark,
+		          "its jitdump %s was deleted or replaced; restart the program, and keep that file", path);
 		if (dump->fd >= 0)
 			close(dump->fd);
 	}
@@ -130,7 +134,7 @@ static bool read_header(struct jitdump *dump)
 		return give_up(dump, "is damaged or of an unknown version");
 	dump->offset = header.size;
 	dump->has_times = !(header.flags & FLAG_CYCLE_TIMES);
-	dump->line_bias = header.mark == V8_MARK ? V8_LINE_BIAS : 0;
+	dump->is_from_v8 = header.mark == V8_MARK;
 	return true;
 }
 
@@ -153,33 +157,88 @@ static int compare_lines(const void *first, const void *second)
 	return a->address != b->address ? ORDER(a->address, b->address) : ORDER(a->position, b->position);
 }
 
-static void read_lines(struct jitdump *dump, const struct jitdump_record *record)
+/* Keeps a record of lines until the next one, which loads their code. */
+static void hold_lines(struct jitdump *dump, const struct jitdump_record *record)
 {
 	const size_t start = offsetof(struct jitdump_record, lines) + sizeof record->lines;
-	const char *file = NULL;
-	struct jitdump_entry entry;
+	struct jitdump_held *held = &dump->held;
 
-	dump->lines.count = dump->first_early_line;
-	dump->early_address = record->lines.address;
+	free(held->bytes);
+	*held = (struct jitdump_held){ record->lines.address, .count = record->lines.count };
 	if (record->size <= start || record->size > MAX_LINE_RECORD_BYTES)
 		return;
-	char *bytes = alloc_zeroed(record->size + 1, 1);
-	ssize_t length = pread(dump->fd, bytes, record->size, (off_t)dump->offset);
-	size_t at = start;
+	held->bytes = alloc_zeroed(record->size - start + 1, 1);
+	ssize_t length = pread(dump->fd, held->bytes, record->size - start, (off_t)(dump->offset + start));
 
-	for (uint32_t i = 0; i < record->lines.count && (ssize_t)(at + sizeof entry) < length; i++) {
-		const char *path = bytes + at + sizeof entry;
+	held->size = length > 0 ? (size_t)length : 0;
+}
 
-		memcpy(&entry, bytes + at, sizeof entry);
-		at += sizeof entry + strlen(path) + 1;
-		if (strcmp(path, "\xff") != 0 && (!file || strcmp(path, file) != 0)) /* That byte means "the same". */
-			file = keep_text(dump, path);
-		ARRAY_PUSH(&dump->lines, (struct jitdump_line){ entry.address - dump->line_bias, file, entry.line, i });
+/*
+ * The V8 of node 20 frees a path before it writes it, so its first bytes are garbage and may hold NULs. It ends where
+ * an address inside the code follows a NUL. The last one is followed only by padding.
+ */
+static size_t v8_path_length(const struct jitdump_held *held, size_t at, uint64_t code_size)
+{
+	size_t end = at + 1;
+
+	for (uint64_t address = 0; end + sizeof(struct jitdump_entry) < held->size; end++) {
+		memcpy(&address, held->bytes + end, sizeof address);
+		if (!held->bytes[end - 1] && address - held->address - V8_LINE_BIAS <= code_size)
+			return end - 1 - at;
 	}
-	free(bytes);
-	if (dump->lines.count > dump->first_early_line)
-		array_sort(dump->lines.items + dump->first_early_line, dump->lines.count - dump->first_early_line,
-		           sizeof *dump->lines.items, compare_lines);
+	return SIZE_MAX;
+}
+
+/*
+ * The path that V8 meant to write. The name of the code ends in its script, as in "JS:*f /srv/app.js:3:10", and a
+ * damaged path of the same length and the same end is taken for that. NULL for any other damaged one.
+ */
+static const char *v8_path(struct jitdump *dump, const char *name, const char *path, size_t length, size_t room)
+{
+	const char *column = strrchr(name, ':');
+	const char *end = column ? memrchr(name, ':', (size_t)(column - name)) : NULL;
+	char whole[NAME_SIZE] = "";
+
+	if ((*path == '/' || text_after(path, "file:///") || text_after(path, "node:")) &&
+	    (length == SIZE_MAX || strlen(path) == length) && strlen(path) + 8 >= min_u64(length, room))
+		snprintf(whole, sizeof whole, "%s", path);
+	for (const char *space = name; end && !*whole && (space = memchr(space, ' ', (size_t)(end - space))); space++) {
+		size_t own = (size_t)(end - space - 1);
+
+		if ((length == SIZE_MAX ? own < room && room - own <= 8 : own == length) &&
+		    (own <= V8_DAMAGED_BYTES ||
+		     memcmp(path + V8_DAMAGED_BYTES, space + 1 + V8_DAMAGED_BYTES, own - V8_DAMAGED_BYTES) == 0))
+			snprintf(whole, sizeof whole, "%.*s", (int)own, space + 1);
+	}
+	return *whole ? keep_text(dump, text_after(whole, "file://") ? text_after(whole, "file://") : whole) : NULL;
+}
+
+/* Adds the lines that were held for this code, sorted by address. */
+static void add_lines(struct jitdump *dump, const struct jitdump_record *load)
+{
+	const struct jitdump_held *held = &dump->held;
+	size_t first = dump->lines.count;
+	const char *file = NULL;
+	struct jitdump_entry entry;
+	size_t at = 0;
+
+	for (uint32_t i = 0; i < held->count && at + sizeof entry < held->size; i++) {
+		memcpy(&entry, held->bytes + at, sizeof entry);
+		at += sizeof entry;
+		const char *path = held->bytes + at;
+		size_t length = dump->is_from_v8 ? v8_path_length(held, at, load->load.size) : strlen(path);
+
+		if (dump->is_from_v8)
+			file = v8_path(dump, load->load.name, path, length, held->size - at);
+		else if (strcmp(path, "\xff") != 0) /* That byte stands for the previous path. */
+			file = keep_text(dump, path);
+		ARRAY_PUSH(&dump->lines, (struct jitdump_line){ entry.address - (dump->is_from_v8 ? V8_LINE_BIAS : 0),
+		                                                file, entry.line, i });
+		at += min_u64(length, held->size) + 1;
+	}
+	if (dump->lines.count > first)
+		array_sort(dump->lines.items + first, dump->lines.count - first, sizeof *dump->lines.items,
+		           compare_lines);
 }
 
 static void put_code(struct jitdump *dump, struct jitdump_code code, uint64_t size)
@@ -194,13 +253,16 @@ static void put_code(struct jitdump *dump, struct jitdump_code code, uint64_t si
 static void load_code(struct jitdump *dump, const struct jitdump_record *record)
 {
 	uint64_t start = record->load.address;
-	size_t count = dump->early_address == start ? dump->lines.count - dump->first_early_line : 0;
+	struct jitdump_code code = { keep_text(dump, record->load.name), start, start,
+		                     .first_line = dump->lines.count };
 
-	put_code(dump,
-	         (struct jitdump_code){ keep_text(dump, record->load.name), start, start, dump->first_early_line, count },
-	         record->load.size);
-	dump->first_early_line += count;
-	dump->kept_bytes += count * sizeof(struct jitdump_line);
+	if (dump->held.address == start) {
+		add_lines(dump, record);
+		dump->held.count = 0;
+	}
+	code.line_count = dump->lines.count - code.first_line;
+	dump->kept_bytes += code.line_count * sizeof(struct jitdump_line);
+	put_code(dump, code, record->load.size);
 }
 
 static void move_code(struct jitdump *dump, const struct jitdump_record *record)
@@ -245,10 +307,11 @@ static bool apply_next(struct jitdump *dump, uint64_t until_ns)
 	else if (record.kind == JIT_CODE_MOVE)
 		move_code(dump, &record);
 	else if (record.kind == JIT_CODE_DEBUG_INFO)
-		read_lines(dump, &record);
+		hold_lines(dump, &record);
 	dump->offset += record.size;
 	dump->kept_bytes += BYTES_PER_RECORD;
-	return dump->kept_bytes <= MAX_KEPT_BYTES || give_up(dump, "has more than the 256M of names and lines that are kept");
+	return dump->kept_bytes <= MAX_KEPT_BYTES ||
+	       give_up(dump, "has more than the 256M of names and lines that are kept");
 }
 
 bool jitdump_advance(struct jitdump *dump, uint64_t until_ns)
@@ -276,9 +339,9 @@ struct jitdump_place jitdump_find(const struct jitdump *dump, uint64_t address)
 	if (!code || !*code->name)
 		return (struct jitdump_place){ 0 };
 	const struct jitdump_line *lines = code->line_count ? dump->lines.items + code->first_line : NULL;
-	size_t rank =
-		lines ? array_upper_bound(lines, code->line_count, sizeof *lines, address - code->start + code->first_start)
-		      : 0;
+	size_t rank = lines ? array_upper_bound(lines, code->line_count, sizeof *lines,
+	                                        address - code->start + code->first_start)
+	                    : 0;
 
 	if (!rank || !lines[rank - 1].line || !lines[rank - 1].file || !*lines[rank - 1].file)
 		return (struct jitdump_place){ .name = code->name };

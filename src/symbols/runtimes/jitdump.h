@@ -21,6 +21,13 @@ struct jitdump_line {
 	uint32_t position; /* In its record. Of the lines at one address, the last one counts. */
 };
 
+/* A record of lines, which comes before the record that loads their code. */
+struct jitdump_held {
+	uint64_t address, count;
+	char *bytes; /* Its entries, and then a NUL. */
+	size_t size;
+};
+
 struct jitdump {
 	ino_t inode; /* 0 until a process has announced a file. */
 	int fd; /* Valid with `texts`. */
@@ -29,15 +36,13 @@ struct jitdump {
 	uint64_t needed_size; /* The size at which a record that was cut short will be whole. */
 	uint64_t next_ns; /* The time of that record, if it has been seen; otherwise 0. */
 	bool has_times; /* The records' times are on the samples' clock. */
-	uint64_t line_bias; /* How much too high the runtime writes the addresses of lines. */
+	bool is_from_v8;
 	uint64_t kept_bytes; /* Roughly the memory that has been taken. */
 	uint32_t last_text_id;
 	struct range_map by_address;
 	struct vector codes; /* Owns the values of `by_address`. */
 	ARRAY(struct jitdump_line) lines;
-	/* The lines from this index on are for the code that the next record is to load at that address. */
-	size_t first_early_line;
-	uint64_t early_address;
+	struct jitdump_held held;
 	struct error remark; /* Why the file is not read; or empty. */
 };
 

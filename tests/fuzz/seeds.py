@@ -6,6 +6,8 @@ import struct
 import sys
 from pathlib import Path
 
+from runtime_seeds import go_table, hotspot, jitdump
+
 SAMPLE = Path(__file__).resolve().parents[1] / "recordings/format-1.db"
 
 
@@ -117,7 +119,8 @@ def replay():
             run(calls + 1, edit("calls.time", 9e29)), run(profile + 1, edit("symbols.kind", b"datum"), part=2)]
 
 
-TARGETS = {target.__name__: target for target in (events, formula, config, quantity, perf_map, records, replay)}
+TARGETS = {target.__name__: target for target in (events, formula, config, quantity, perf_map, jitdump, go_table,
+                                                  hotspot, records, replay)}
 
 
 def prepare(target: str, folder: Path) -> list[Path]:

@@ -9,6 +9,7 @@
 #include "src/base/alloc.h"
 #include "src/collect/collector.h"
 #include "src/os/fd_limit.h"
+#include "src/symbols/runtimes/runtime.h"
 
 struct live {
 	struct source source; /* First, so that a source is its `struct live`. */
@@ -93,6 +94,11 @@ static void close_live(struct source *source)
 	sem_destroy(&live->opened);
 	sem_destroy(&live->suspended);
 	free(live);
+}
+
+void live_source_prepare_runtimes(void)
+{
+	runtime_prepare_environment();
 }
 
 struct source *live_source_open(const struct live_setup *setup, struct error *err)

@@ -34,3 +34,7 @@ struct live_setup {
 
 /* Returns once counting has begun and the command has started; NULL on failure. SIGCHLD must be blocked. */
 struct source *live_source_open(const struct live_setup *setup, struct error *err);
+
+/* Sets the environment in which the runtimes of a started command describe their code. Call before any thread starts.
+ */
+void live_source_prepare_runtimes(void);

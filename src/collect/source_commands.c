@@ -137,6 +137,9 @@ void source_commands_obey(struct source_commands *requests, const struct command
 	case COMMAND_SIGNAL:
 		send_signal(requests, &command->task, command->signal);
 		break;
+	case COMMAND_ASK_FOR_NAMES:
+		analyser_ask_for_names(requests->analyser, &command->task);
+		break;
 	case COMMAND_SAMPLE:
 		requests->first_sampling = NULL;
 		begin_sampling(requests, &command->sampling, NULL);

@@ -101,6 +101,7 @@ enum command_kind {
 	                  */
 	/* SOURCE_CAN_SIGNAL */
 	COMMAND_SIGNAL,
+	COMMAND_ASK_FOR_NAMES, /* Has the runtime of the process `task` write its perf map. It needs a profile. */
 	/* SOURCE_CAN_SEEK */
 	COMMAND_SEEK,
 	COMMAND_SCAN, /* Sends every snapshot of the recording, without moving the position. */

@@ -1,4 +1,5 @@
-/* refuse perf_event_open|ptrace|bpf COMMAND...: runs a command under a seccomp filter, as a container runtime would. */
+/* refuse perf_event_open|ptrace|bpf|process_vm_readv COMMAND...: runs a command under a seccomp filter, as a container
+ * runtime would. */
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -13,9 +14,10 @@ int main(int argc, char **argv)
 {
 	if (argc < 3)
 		return 2;
-	unsigned refused = strcmp(argv[1], "ptrace") == 0 ? SYS_ptrace
-	                   : strcmp(argv[1], "bpf") == 0  ? SYS_bpf
-	                                                  : SYS_perf_event_open;
+	unsigned refused = strcmp(argv[1], "ptrace") == 0             ? SYS_ptrace
+	                   : strcmp(argv[1], "process_vm_readv") == 0 ? SYS_process_vm_readv
+	                   : strcmp(argv[1], "bpf") == 0              ? SYS_bpf
+	                                                              : SYS_perf_event_open;
 	struct sock_filter filter[] = {
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
 		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, refused, 0, 1),

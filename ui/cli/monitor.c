@@ -131,6 +131,8 @@ static struct source *open_live(struct monitor *monitor, int output_fd, struct e
 	if (options->target.command) {
 		struct launch_setup launch = { options->target.command, monitor->original_mask, output_fd };
 
+		if (options->prepares_runtimes)
+			live_source_prepare_runtimes();
 		if (!launch_fork(&monitor->launch, &launch, err))
 			return NULL;
 		setup.launch = &monitor->launch;

@@ -187,6 +187,8 @@ const struct option_type options_shared[] = {
 	{ 0, "follow", "async|exact", FOR_LIVE,
 	  "choose how to follow a started command; exact holds each new thread until its counters are open",
 	  .apply = apply_follow },
+	{ 0, "jit", NULL, FOR_LIVE, "start the command so that node and Java give the names and lines of their code",
+	  OPTION_FLAG(struct options, prepares_runtimes) },
 	{ 0, "engine", "auto|sessions|bpf", FOR_LIVE,
 	  "choose how threads are counted; auto uses BPF for the whole machine where it loads", .apply = apply_engine },
 	{ 0, "budget", "PERCENT|off", FOR_LIVE, "slow the target down by at most this much", .apply = apply_budget },
@@ -291,6 +293,8 @@ bool options_check(const struct options *options, struct error *err)
 	if (target->follow_exact && target->kind != TARGET_COMMAND)
 		return error_usage(err,
 		                   "--follow exact works only on a started command; add -- COMMAND or leave it out");
+	if (options->prepares_runtimes && target->kind != TARGET_COMMAND)
+		return error_usage(err, "--jit works only on a started command; add -- COMMAND or leave it out");
 	if (target->budget > 0 && target->kind == TARGET_CPUS)
 		return error_usage(err, "counters on CPUs cost no thread anything at a switch; leave out --budget");
 	if (options->group_by && options->threads)

@@ -29,7 +29,7 @@ struct options {
 	struct timing timing; /* `interval_ns` is 0 without -d. */
 	struct choice choice; /* From -e and -m. */
 	const char *set, *sort, *config, *output, *record;
-	bool threads, hide_idle, batch;
+	bool threads, hide_idle, batch, prepares_runtimes;
 	enum group_by group_by;
 	const struct format *format;
 	uint64_t groups; /* 0 without --groups. */

@@ -28,6 +28,7 @@ struct analyser_request {
 	struct sampling_status status;
 	struct update update;
 	uint32_t symbol;
+	struct task process;
 	struct analyser_job *job;
 };
 
@@ -91,7 +92,22 @@ static void annotate(struct analyser *analyser, struct analyser_request *request
 	struct call_tree *tree = &analyser->builder->tree;
 
 	if (!analyser->is_quitting && tree->profile->sampling.id == request->sampling.id)
-		post(analyser, (struct update){ UPDATE_CODE, .code = annotate_symbol(&analyser->builder->symbolizer, request->symbol) });
+		post(analyser, (struct update){ UPDATE_CODE, .code = annotate_symbol(&analyser->builder->symbolizer,
+		                                                                     request->symbol) });
+}
+
+static void ask_for_names(struct analyser *analyser, struct analyser_request *request)
+{
+	const struct task *process = &request->process;
+	struct error err;
+
+	if (analyser->is_quitting)
+		return;
+	char *message = runtime_ask_for_names(process->pid, process->start_ticks, &err)
+	                        ? alloc_format("%s (%d) has written its perf map", process->name, process->pid)
+	                        : alloc_format("%s (%d): %s", process->name, process->pid, err.message);
+
+	post(analyser, (struct update){ UPDATE_REPLY, .message = message });
 }
 
 static void begin(struct analyser *analyser, struct analyser_request *request)
@@ -244,6 +260,11 @@ void analyser_forward(struct analyser *analyser, struct update update)
 		send_request(analyser, &(struct analyser_request){ forward, .update = update });
 	else
 		post(analyser, update);
+}
+
+void analyser_ask_for_names(struct analyser *analyser, const struct task *process)
+{
+	send_request(analyser, &(struct analyser_request){ ask_for_names, .process = *process });
 }
 
 const atomic_size_t *analyser_backlog(const struct analyser *analyser)

@@ -53,6 +53,9 @@ struct mailbox *analyser_finished_jobs(const struct analyser *analyser);
 /* Posts an update once all earlier requests are done. */
 void analyser_forward(struct analyser *analyser, struct update update);
 
+/* Has the runtime of a process write its perf map, and posts an UPDATE_REPLY. Call it once there has been a profile. */
+void analyser_ask_for_names(struct analyser *analyser, const struct task *process);
+
 /* The bytes of the records that wait to be analysed. */
 const atomic_size_t *analyser_backlog(const struct analyser *analyser);
 /* Asks for an UPDATE_CODE with a symbol's annotation. Any thread may call it, once there has been a profile. */

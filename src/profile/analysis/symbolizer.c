@@ -11,11 +11,9 @@
 #include "src/base/u64.h"
 #include "src/os/fd_limit.h"
 #include "src/perf/diagnosis.h"
+#include "src/profile/analysis/jit_frames.h"
 #include "src/symbols/runtimes/demangle.h"
 #include "src/symbols/safe_file.h"
-#include "src/profile/analysis/jit_frames.h"
-
-#define JIT_NAME "[jit]"
 
 enum {
 	MAX_ORIGINS = 64, /* Each may take a descriptor. */
@@ -154,7 +152,7 @@ static uint32_t runtime_symbol(struct symbolizer *symbolizer, struct process_ent
                                const struct runtime_frame *frame, enum symbol_kind kind)
 {
 	struct call_tree *tree = symbolizer->tree;
-	uint32_t module = call_tree_module_named(tree, frame->module ? frame->module : JIT_NAME);
+	uint32_t module = call_tree_module_named(tree, frame->module ? frame->module : JIT_MODULE);
 
 	if (!frame->function)
 		return catch_all_symbol(symbolizer, module);
@@ -179,8 +177,8 @@ uint32_t symbolizer_runtime_frame(struct symbolizer *symbolizer, struct process_
 	if (!call_tree_has_room(tree))
 		return 0;
 	struct frame wanted = {
-		runtime_symbol(symbolizer, process, frame, inlined_into ? SYMBOL_INLINED : SYMBOL_FUNCTION), inlined_into,
-		frame->file && frame->line ? string_pool_intern(tree->profile->names, frame->file) : NULL,
+		runtime_symbol(symbolizer, process, frame, inlined_into ? SYMBOL_INLINED : SYMBOL_FUNCTION),
+		inlined_into, frame->file && frame->line ? string_pool_intern(tree->profile->names, frame->file) : NULL,
 		.line = frame->file ? frame->line : 0
 	};
 	uint64_t key = mix_u64(key_map_pair(wanted.symbol, inlined_into),

@@ -43,7 +43,8 @@ static const char *find_separator(const char *text, const char *end)
  */
 static bool shorten(const char *listed, struct runtime_name *name)
 {
-	static const char *const kinds[] = { "JS:", "LazyCompile:", "Function:", "InterpretedFunction:", "Script:", "Eval:" };
+	static const char *const kinds[] = { "JS:",     "LazyCompile:", "Function:", "InterpretedFunction:",
+		                             "Script:", "Eval:" };
 	const char *function = NULL;
 
 	for (size_t i = 0; i < COUNT_OF(kinds) && !function; i++)
@@ -78,10 +79,12 @@ static void explain(const struct runtime_process *process, void *state, bool has
 		error_set(why, "node gives lines only for optimized code, and holds back the last 2M of its jitdump "
 		               "until it exits; profile it to its end");
 	else if (process->jitdump.inode)
-		error_set(why, "node holds back the last 2M of its jitdump until it exits; start it with pfmtop's --jit, "
-		               "or add its --perf-basic-prof");
+		error_set(why,
+		          "node holds back the last 2M of its jitdump until it exits; start it with pfmtop's --jit, "
+		          "or add its --perf-basic-prof");
 	else if (has_names)
-		error_set(why, "node gives lines only in a jitdump; start it with pfmtop's --jit, or its own --perf-prof");
+		error_set(why, "node gives lines only in a jitdump; start it with pfmtop's --jit, in a folder that it "
+		               "may write");
 	else if (process->perf_map.inode)
 		error_set(why, "node has left this code out of its perf map; start it with pfmtop's --jit, or its own "
 		               "--perf-basic-prof");
@@ -94,6 +97,11 @@ const struct runtime runtime_node = {
 	.is_module = is_module,
 	.shorten = shorten,
 	.explain = explain,
-	/* The last one gives each function that is only interpreted an address, and so a name, of its own. */
-	.start_options = { "NODE_OPTIONS", "--perf-basic-prof --perf-prof --interpreted-frames-native-stack" },
+	/*
+	 * The last option gives each function that is only interpreted an address, and so a name, of its own. With
+	 * either of the first two, node opens a log in the current folder, and if it cannot, prints that among its
+	 * output.
+	 */
+	.start_options = { "NODE_OPTIONS", "--perf-basic-prof --perf-prof --interpreted-frames-native-stack",
+	                   "--perf-basic-prof-only-functions --interpreted-frames-native-stack" },
 };

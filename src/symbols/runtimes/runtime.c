@@ -1,10 +1,16 @@
 #include "src/symbols/runtimes/runtime.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "src/base/alloc.h"
 
 const struct runtime *const runtime_all[RUNTIME_COUNT] = { &runtime_go, &runtime_jvm, &runtime_node };
+
+bool runtime_ask_for_names(pid_t pid, uint64_t start_ticks, struct error *err)
+{
+	return runtime_jvm.ask_for_names(pid, start_ticks, err);
+}
 
 void runtime_prepare_environment(void)
 {
@@ -14,7 +20,9 @@ void runtime_prepare_environment(void)
 		if (!wanted->variable)
 			continue;
 		const char *own = getenv(wanted->variable);
-		char *joined = alloc_format("%s%s%s", wanted->options, own && *own ? " " : "", own ? own : "");
+		bool is_lesser = wanted->lesser_options && access(".", W_OK) < 0;
+		char *joined = alloc_format("%s%s%s", is_lesser ? wanted->lesser_options : wanted->options,
+		                            own && *own ? " " : "", own ? own : "");
 
 		setenv(wanted->variable, joined, 1);
 		free(joined);

@@ -57,6 +57,7 @@ struct runtime_name {
 /* Options that a runtime reads from an environment variable. */
 struct runtime_options {
 	const char *variable, *options;
+	const char *lesser_options; /* Those for a current folder that may not be written, if they differ. */
 };
 
 struct runtime {
@@ -77,7 +78,8 @@ struct runtime {
 
 	/* Whether the program or library with this file name is the runtime. */
 	bool (*is_module)(const char *name);
-	/* Makes the runtime's state for a process that has mapped its module. The mapping is valid only for the call. */
+	/* Makes the runtime's state for a process that has mapped its module. The mapping is valid only for the call.
+	 */
 	void *(*open_process)(struct runtime_process *process, struct mapping *module);
 	void (*close_process)(void *state);
 	/*
@@ -87,8 +89,8 @@ struct runtime {
 	enum runtime_step (*step)(void *state, uint64_t address, bool is_innermost, struct unwind_frame *frame,
 	                          uint64_t *shown);
 	/*
-	 * Lists the frames at an address of generated code or a token, from the innermost inlined function out. They are
-	 * valid until the next call. Returns how many there are: 0 if the runtime does not know.
+	 * Lists the frames at an address of generated code or a token, from the innermost inlined function out. They
+	 * are valid until the next call. Returns how many there are: 0 if the runtime does not know.
 	 */
 	size_t (*find_frames)(void *state, uint64_t address, struct runtime_frame frames[MAX_INLINE_DEPTH]);
 	/* False unless the name has the form that this runtime writes to perf maps and jitdumps. */
@@ -111,6 +113,8 @@ enum {
 
 extern const struct runtime *const runtime_all[RUNTIME_COUNT];
 
+/* Calls the ask_for_names() of the one runtime that can be asked, the JVM. */
+bool runtime_ask_for_names(pid_t pid, uint64_t start_ticks, struct error *err);
 /*
  * Adds each runtime's `start_options` to the environment, before any options that are there already. Call it before
  * any thread starts.

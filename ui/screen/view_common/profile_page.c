@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "src/base/text.h"
+#include "ui/screen/view_common/jvm_request.h"
 #include "ui/table/profile/profile_summary.h"
 
 enum {
@@ -225,6 +226,7 @@ static const struct action actions[] = {
 	{ "each call", "t", NEEDS_PROBES, "measure each call of the function", .run = measure_calls },
 	{ "recent", "m", NEEDS_NOTHING, "all samples, or the recent ones", .run = toggle_recent },
 	{ "restart", "r", NEEDS_SAMPLING, "restart sampling that has stopped", .run = restart },
+	{ NULL, "J", NEEDS_SIGNALS, "ask a JVM for its map, after confirmation", .run = jvm_request_ask },
 	{ .run = NULL },
 };
 

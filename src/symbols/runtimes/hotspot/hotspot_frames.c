@@ -8,13 +8,15 @@
 #include "src/symbols/unwind/cfi.h"
 
 enum {
-	/* The words below an interpreted frame's pointer. That of the place in the bytecode differs between versions. */
+	/* The words below an interpreted frame's pointer. That of the place in the bytecode differs between versions.
+	 */
 	SLOT_CALLER_STACK = 1,
 	SLOT_METHOD = 3,
 	SLOT_FIRST_PLACE = 7,
 	SLOT_LAST_PLACE = 9,
 	/* A token holds the method's address, divided by 8, and above that the bytecode index plus 1. */
 	TOKEN_METHOD_BITS = 45,
+	TOKEN_INDEX_LIMIT = 0xe000, /* The tokens from here on are other runtimes'. */
 	/* The register in which the interpreter has its place: r13, or on AArch64 x22. */
 	PLACE_REGISTER = FRAME_RECORD_IS_ON_TOP ? 13 : 22,
 	PROLOGUE_WINDOW = 96,
@@ -68,7 +70,9 @@ static int64_t find_index(const struct hotspot_method *method, bool is_innermost
 	for (uint64_t slot = SLOT_FIRST_PLACE;
 	     !is_innermost && slot <= SLOT_LAST_PLACE && place - method->bytecode >= method->bytecode_bytes; slot++)
 		cfi_load_word(frame, registers->values[REGISTER_FP] - 8 * slot, &place);
-	return place - method->bytecode < method->bytecode_bytes ? (int64_t)(place - method->bytecode) : -1;
+	uint64_t index = place - method->bytecode;
+
+	return index < min_u64(method->bytecode_bytes, TOKEN_INDEX_LIMIT - 1) ? (int64_t)index : -1;
 }
 
 static enum runtime_step leave_interpreted(struct hotspot_code *code, bool is_innermost, struct unwind_frame *frame,
@@ -107,8 +111,7 @@ static bool is_about_to_return(const unsigned char *at)
 		size_t length;
 	} instructions[] = {
 		{ "\x49\x3b\xa7", 7 }, /* cmp rsp, [r15 + offset] */
-		{ "\x49\x3b\x67", 4 },
-		{ "\x0f\x87", 6 }, /* ja */
+		{ "\x49\x3b\x67", 4 }, { "\x0f\x87", 6 }, /* ja */
 		{ "\x4d\x8b\x97", 7 }, /* Up to Java 15: mov r10, [r15 + offset] */
 		{ "\x41\x85\x02", 3 }, /* test [r10], eax */
 		{ "\x85\x05", 6 }, /* Java 8: test [rip + offset], eax */
@@ -162,7 +165,8 @@ static struct hotspot_extent find_innermost_extent(const struct hotspot_code *co
                                                    uint64_t address)
 {
 	if (!FRAME_RECORD_IS_ON_TOP)
-		return (struct hotspot_extent){ address - blob->code >= blob->prologue_bytes ? blob->frame_bytes : 0, true };
+		return (struct hotspot_extent){ address - blob->code >= blob->prologue_bytes ? blob->frame_bytes : 0,
+			                        true };
 	/* These only pass a call on. */
 	if (strstr(blob->name, "vtable") || strstr(blob->name, "adapters") || strstr(blob->name, "InlineCache"))
 		return (struct hotspot_extent){ 8, false };
@@ -210,9 +214,12 @@ size_t hotspot_frames_find(struct hotspot_code *code, uint64_t address, struct r
 	hotspot_code_expire(code);
 	if (!runtime_process_is_token(address))
 		return hotspot_code_frames(code, address, frames);
-	const struct hotspot_method *method = hotspot_code_method(code, address % (UINT64_C(1) << TOKEN_METHOD_BITS) * 8);
+	int64_t place = (int64_t)((address - RUNTIME_TOKEN) >> TOKEN_METHOD_BITS);
+	const struct hotspot_method *method =
+		place < TOKEN_INDEX_LIMIT ? hotspot_code_method(code, address % (UINT64_C(1) << TOKEN_METHOD_BITS) * 8)
+					  : NULL;
 
 	if (method)
-		*frames = hotspot_code_frame(method, (int64_t)((address - RUNTIME_TOKEN) >> TOKEN_METHOD_BITS) - 1);
+		*frames = hotspot_code_frame(method, place - 1);
 	return method != NULL;
 }

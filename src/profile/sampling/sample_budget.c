@@ -2,20 +2,19 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "src/base/u64.h"
 #include "src/os/procfs.h"
 #include "src/profile/sampling/attach.h"
+#include "src/profile/sampling/inherited_renewal.h"
 #include "src/profile/sampling/record_filter.h"
+#include "src/profile/sampling/sample_cost.h"
 #include "src/profile/sampling/syscall_windows.h"
 
 enum {
-	/* Charges a process for its overhead, and pauses or resumes its sampling if its duty cycle says so. */
 	/* After a review, or after opening a window, pfmtop waits this many times as long as that took. */
 	OWN_WORK_RATIO = 60,
 	OWN_WORK_RATIO_OF_SYSCALLS = 12, /* For windows. Rates need several in each interval, as shares do not. */
-	MANY_DESCENDANTS = 16,
 };
 
 static const uint64_t review_period_ns = 20 * NS_PER_MS, idle_review_period_ns = 100 * NS_PER_MS;
@@ -26,8 +25,6 @@ static const double target_credit_ns = 3e6, process_credit_ns = 3e5;
 /* Overhead is judged against at least this much CPU time, since a share of less says little. */
 static const double min_judged_cpu_ns = 50e6;
 static const double min_reported_pause_share = 0.01;
-/* A fork that ends this soon after the parent got its events may have begun before, and so not have copied them. */
-static const uint64_t fork_duration_ns = 20 * NS_PER_MS;
 
 /* The CPU time of the collector thread, with that of the jobs that it has given to workers. */
 static uint64_t own_cpu_ns(const struct sample_budget *budget)
@@ -70,119 +67,6 @@ void sample_budget_add(struct sample_budget *budget, struct sampled_process *pro
 		process->delayed_until_ns = clock_now() + min_pause_ns;
 }
 
-/* For how long the sampled CPUs have been busy since boot, from their lines in /proc/stat. */
-static uint64_t busy_time_of_cpus_ns(const struct sampler_state *state)
-{
-	enum {
-		COLUMN_IDLE = 3,
-		COLUMN_IO_WAIT,
-		COLUMN_STOLEN = 7,
-		MAX_STAT_BYTES = 1 << 20,
-	};
-	char *text = procfs_read_whole(MAX_STAT_BYTES, "stat");
-	struct id_list cpus = { 0 };
-	uint64_t ticks = 0;
-
-	VECTOR_EACH (const struct sample_source, cpu, &state->cpus)
-		id_list_push(&cpus, cpu->place.cpu);
-	id_list_sort(&cpus);
-	for (char *at = text; at && (at = strstr(at, "\ncpu"));) {
-		bool is_listed = id_list_contains(&cpus, (pid_t)strtol(at + strlen("\ncpu"), &at, 10));
-
-		for (int column = 0; is_listed && column < COLUMN_STOLEN; column++) {
-			uint64_t value = strtoull(at, &at, 10);
-
-			ticks += column == COLUMN_IDLE || column == COLUMN_IO_WAIT ? 0 : value;
-		}
-	}
-	id_list_free(&cpus);
-	free(text);
-	return ticks * PROC_TICK_NS;
-}
-
-/* The CPU time that the process, or the CPUs, have used since the last review. */
-static double take_cpu_ns(const struct sample_budget *budget, struct sampled_process *process)
-{
-	struct sampler_state *state = budget->state;
-	uint64_t before_ns = process->reviewed_cpu_ns;
-	uint64_t now_ns = is_all_cpus(budget, process) ? busy_time_of_cpus_ns(state)
-	                                               : sampled_process_cpu_ns(&state->processes, process);
-	double used_ns = (double)delta_u64(before_ns, now_ns);
-
-	process->reviewed_cpu_ns = max_u64(before_ns, now_ns);
-	if (!is_all_cpus(budget, process))
-		return used_ns;
-	/* The ticks in /proc/stat can miss light threads, but each sample of a clock stands for a period of work. */
-	double sampled_ns = state->sampling.event.is_clock
-	                            ? process->counts.samples * (double)sampling_period(&state->sampling)
-	                            : 0;
-
-	return sampled_ns > 0 ? sampled_ns : before_ns ? used_ns : 0;
-}
-
-static double cost_of_switches_ns(struct sampler_state *state, struct sampled_process *process, double cpu_ns)
-{
-	const struct sample_overhead *cost = &state->cost;
-	double sum_ns = 0;
-	double counted_cpu_ns = 0;
-	bool has_events = false;
-
-	VECTOR_EACH (struct sample_source, source, &process->sources) {
-		bool is_on = source->event ? !sample_event_is_full(source->event) : attach_is_sampled(source, state);
-		double each_ns = is_on ? cost->switch_ns : cost->context_ns;
-
-		if (state->sampling.off_cpu)
-			each_ns += cost->sample_ns + 2 * cost->record_ns;
-		if (is_on || source->event)
-			sum_ns += each_ns * sample_source_take_timeslices(source, state, &counted_cpu_ns);
-		has_events |= source->event != NULL;
-	}
-	double share = sum_ns / cpu_ns;
-
-	/* Threads that have exited are taken to have switched like the others, or like the process did before. */
-	if (process->counts.has_lost_threads && process->duty_cycle.phase != PHASE_PAUSE)
-		sum_ns = !has_events && counted_cpu_ns > cpu_ns / 10 ? sum_ns * fmax(cpu_ns / counted_cpu_ns, 1)
-		                                                     : fmax(sum_ns, process->switching_share * cpu_ns);
-	process->switching_share = fmin(share, 1);
-	state->switching_ns += sum_ns;
-	return sum_ns;
-}
-
-static double cost_of_samples_ns(const struct sample_overhead *cost, const struct record_counts *counts)
-{
-	return counts->samples * cost->sample_ns + counts->hits * cost->hit_ns;
-}
-
-/* The process's CPU time and estimated overhead since the last call. */
-static struct sampling_usage measure(struct sample_budget *budget, struct sampled_process *process, uint64_t now_ns)
-{
-	struct sampler_state *state = budget->state;
-	const struct sample_overhead *cost = &state->cost;
-	bool on_cpus = is_all_cpus(budget, process);
-
-	if (process->window) {
-		VECTOR_EACH (struct sample_source, source, &process->sources)
-			sample_source_drain_buffer(source, state);
-		VECTOR_EACH (struct sample_source, cpu, &state->cpus)
-			sample_source_drain_buffer(cpu, state);
-	}
-	struct sampling_usage usage = { (double)delta_u64(process->reviewed_ns, now_ns),
-		                        .cpu_ns = take_cpu_ns(budget, process) };
-	const struct record_counts *counts = &process->counts;
-	/* A new task inherits two events for each CPU, and gets a CPU at least once before its switches are counted. */
-	double fork_ns = 2 * (double)state->cpus.count * cost->inherit_ns + cost->switch_ns;
-
-	usage.cost_ns = cost_of_samples_ns(cost, counts) + counts->records * cost->record_ns + counts->forks * fork_ns;
-	if (!on_cpus && usage.cpu_ns > 0)
-		usage.cost_ns += cost_of_switches_ns(state, process, usage.cpu_ns);
-	if (state->sampling.of_syscalls && process->duty_cycle.phase != PHASE_PAUSE)
-		syscall_windows_note_usage(process, cost, usage, budget->limit);
-	process->counts = (struct record_counts){ 0 };
-	process->reviewed_ns = now_ns;
-	process->is_idle = usage.cpu_ns == 0;
-	return usage;
-}
-
 static void add_usage(struct sample_budget *budget, struct sampled_process *process, struct sampling_usage usage)
 {
 	struct buffer_counts *counts = &budget->state->status.counts;
@@ -217,7 +101,7 @@ static void scale_window(struct sample_budget *budget, struct sampled_process *p
 
 	if (state->sampling.of_syscalls) {
 		seen.cost_ns =
-			process->duty_cycle.in_phase.cost_ns + cost_of_samples_ns(&state->cost, &process->counts);
+			process->duty_cycle.in_phase.cost_ns + sample_cost_of_samples_ns(&state->cost, &process->counts);
 		seen = syscall_windows_without_cost(seen);
 	}
 	double extra_weight =
@@ -288,7 +172,7 @@ static void start(struct sample_budget *budget, struct sampled_process *process,
 static enum sampling_phase charge(struct sample_budget *budget, struct sampled_process *process)
 {
 	uint64_t now_ns = clock_now();
-	struct sampling_usage usage = measure(budget, process, now_ns);
+	struct sampling_usage usage = sample_cost_take(budget->state, process, budget->limit, now_ns);
 	double *grace_ns = &budget->state->setup.grace_ns;
 	double granted_ns = fmin(*grace_ns, usage.cost_ns);
 
@@ -337,59 +221,11 @@ static void enter_due_phase(struct sample_budget *budget, struct sampled_process
 		process->duty_cycle.min_pause_ns = 0;
 }
 
+/* Charges a process for its overhead, and pauses or resumes its sampling if its duty cycle says so. */
 static void review(struct sample_budget *budget, struct sampled_process *process)
 {
 	judge(budget, process);
 	enter_due_phase(budget, process);
-}
-
-/*
- * Whether threads that have inherited an event are better off with one of their own: because their fork may have missed
- * it, or because they are many and long-lived, and their context switches can be counted only in /proc. Sets `*owner`
- * to the process whose inheritable events must then be renewed.
- */
-static bool should_renew(const struct sampler_state *state, const struct sampled_process *process,
-                         struct sampled_process **owner)
-{
-	uint64_t now_ns = clock_now();
-	size_t old_descendants = 0;
-
-	VECTOR_EACH (const struct sample_source, source, &process->sources) {
-		const struct descendant *descendant =
-			source->event ? NULL : descendants_find(&state->descendants, source->place.tid);
-
-		if (!descendant || !descendant->owner || descendant->exited_ns)
-			continue;
-		bool passes_on = descendant->owner == process && source->creates_tasks;
-		bool may_have_missed =
-			!passes_on && descendant->forked_ns < descendant->owner->inherited_ns + fork_duration_ns;
-
-		*owner = descendant->owner;
-		old_descendants += !passes_on && descendant->forked_ns + NS_PER_SECOND < now_ns;
-		if ((old_descendants >= MANY_DESCENDANTS && !state->sampling.of_syscalls) ||
-		    (may_have_missed && descendant->forked_ns + 5 * fork_duration_ns < now_ns))
-			return true;
-	}
-	return false;
-}
-
-static void renew_inherited(struct sample_budget *budget)
-{
-	struct sampler_state *state = budget->state;
-	bool renews_all = state->lost_forks;
-	struct sampled_process *owner = NULL;
-
-	state->lost_forks = false;
-	VECTOR_EACH (struct sampled_process, process, &state->processes.all) {
-		uint64_t opened_ns = max_u64(process->inherited_ns, state->status.begin_ns);
-
-		/* A new period does not reach the inherited copies of an event. */
-		if (renews_all || opened_ns < state->inherited_period.changed_ns)
-			attach_renew_inherited(process, state);
-	}
-	VECTOR_EACH (const struct sampled_process, process, &state->processes.all)
-		if (state->cpus.count && budget->due_ns <= clock_now() && should_renew(state, process, &owner))
-			attach_renew_inherited(owner, state);
 }
 
 /* Acts on everything that has a budget. While the CPUs are sampled, that is only `all_cpus`. */
@@ -494,7 +330,7 @@ uint64_t sample_budget_run_timers(struct sample_budget *budget)
 			attach_open_threads(state);
 		if (state->lost_forks || budget->due_ns <= clock_now() ||
 		    state->inherited_period.changed_ns > budget->renewed_ns)
-			renew_inherited(budget);
+			inherited_renewal_run(state, budget->due_ns <= clock_now());
 		budget->renewed_ns = clock_now();
 	}
 	state->needs_inheritance = false;
@@ -569,7 +405,7 @@ static void suspend(struct sample_budget *budget, struct sampled_process *proces
 /* Discards the usage during the suspension, so that no window stands for that time. */
 static void resume(struct sample_budget *budget, struct sampled_process *process)
 {
-	measure(budget, process, clock_now());
+	sample_cost_take(budget->state, process, budget->limit, clock_now());
 	if (process->duty_cycle.phase == PHASE_FULL)
 		start(budget, process, PHASE_FULL);
 }

@@ -1,6 +1,6 @@
 /*
- * Keeps the overhead of sampling within the budget. In a periodic review it estimates what each process has paid, from
- * its context switches, samples and sideband records, and closes or opens the process's events as its duty cycle says.
+ * Keeps the overhead of sampling within the budget. In a periodic review it charges each process with its estimated
+ * overhead (sample_cost.h), and closes or opens the process's events as its duty cycle says.
  * At the end of a sampling window it weights the window's samples. Runs on the collector thread.
  */
 #pragma once

@@ -21,6 +21,8 @@ enum {
 
 #define KERNEL_NAME "[kernel]" /* The module of the kernel's functions. */
 #define JIT_MODULE "[jit]" /* The module of generated code. */
+/* The frame beyond which a stack's callers are not from its sample, but were read from the thread afterwards. */
+#define LATE_CALLERS_NAME "[callers read later]"
 #define RECENT_HALF_LIFE_NS (3 * NS_PER_SECOND)
 
 /* In a profile of system calls, an unknown call is named "#NUMBER", with this prefix if a 32-bit program made it. */

@@ -73,6 +73,8 @@ bool sampling_measures_time(const struct sampling *sampling);
 /* What has happened to the rings, summed over all of them since sampling began. */
 struct buffer_counts {
 	uint64_t lost; /* Samples that found the ring full. */
+	uint64_t lost_copies; /* Samples that were kept without their copy of the stack. It is not stored in recordings.
+	                       */
 	uint64_t skipped; /* Samples that the kernel did not take, although the ring had room. */
 	uint64_t throttled; /* How often the kernel throttled the event for too high a rate. */
 	uint64_t notifications, restarts;

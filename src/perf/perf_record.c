@@ -131,6 +131,8 @@ static void read_stack(struct record_cursor *cursor, struct sample *sample)
 
 	sample->stack = (const void *)next_words(cursor, &words);
 	sample->stack_bytes = words ? min_u64(next_word(cursor), words * sizeof(uint64_t)) : 0;
+	sample->stack_limit = (uint16_t)(words * sizeof(uint64_t));
+	sample->copied_bytes = (uint16_t)sample->stack_bytes;
 }
 
 /* Newer PMUs give the memory level as a number, and older ones as a flag. The number is tried first. */
@@ -168,34 +170,44 @@ static enum memory_level level_of(union perf_mem_data_src source)
 	return LEVEL_UNKNOWN;
 }
 
-static struct perf_record *decode_sample(struct record_cursor *cursor, uint16_t misc, uint64_t type)
+static struct record_cursor cursor_of(const struct perf_event_header *raw)
 {
-	unsigned mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
-	struct sample sample = { .ip = next_word(cursor),
-		                 .in_kernel = mode != PERF_RECORD_MISC_USER,
-		                 .in_guest =
-		                         mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER };
-	struct word_halves task = next_halves(cursor);
-	uint64_t time_ns = clock_from_perf(next_word(cursor));
+	return (struct record_cursor){ (const uint64_t *)raw + 1,
+		                       (const uint64_t *)raw + raw->size / sizeof(uint64_t) };
+}
 
-	if (type & PERF_SAMPLE_ADDR)
-		sample.data_address = next_word(cursor);
-	if (type & PERF_SAMPLE_PERIOD)
-		sample.period = next_word(cursor);
-	if (type & PERF_SAMPLE_CALLCHAIN)
-		read_chain(cursor, &sample);
-	if (type & PERF_SAMPLE_RAW)
-		read_syscall(cursor, &sample.syscall);
-	if (type & PERF_SAMPLE_REGS_USER)
-		read_registers(cursor, &sample.registers);
-	sample.syscall.is_32_bit = (type & PERF_SAMPLE_RAW) && !sample.registers.known;
-	if (type & PERF_SAMPLE_STACK_USER)
-		read_stack(cursor, &sample);
-	if (type & PERF_SAMPLE_WEIGHT) /* On some CPUs the upper half of the weight is a second latency. */
-		sample.latency = (uint32_t)next_word(cursor);
-	if (type & PERF_SAMPLE_DATA_SRC)
-		sample.level = level_of((union perf_mem_data_src){ .val = next_word(cursor) });
-	return perf_record_create_sample(task.first, task.second, time_ns, &sample);
+void perf_record_view_sample(const struct perf_event_header *raw, uint64_t sample_type, struct perf_record *view)
+{
+	struct record_cursor cursor = cursor_of(raw);
+	struct sample *sample = &view->sample;
+	unsigned mode = raw->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+
+	*sample = (struct sample){ .ip = next_word(&cursor),
+		                   .in_kernel = mode != PERF_RECORD_MISC_USER,
+		                   .in_guest = mode == PERF_RECORD_MISC_GUEST_KERNEL ||
+		                               mode == PERF_RECORD_MISC_GUEST_USER };
+	struct word_halves task = next_halves(&cursor);
+
+	view->pid = task.first;
+	view->tid = task.second;
+	view->time_ns = clock_from_perf(next_word(&cursor));
+	if (sample_type & PERF_SAMPLE_ADDR)
+		sample->data_address = next_word(&cursor);
+	if (sample_type & PERF_SAMPLE_PERIOD)
+		sample->period = next_word(&cursor);
+	if (sample_type & PERF_SAMPLE_CALLCHAIN)
+		read_chain(&cursor, sample);
+	if (sample_type & PERF_SAMPLE_RAW)
+		read_syscall(&cursor, &sample->syscall);
+	if (sample_type & PERF_SAMPLE_REGS_USER)
+		read_registers(&cursor, &sample->registers);
+	sample->syscall.is_32_bit = (sample_type & PERF_SAMPLE_RAW) && !sample->registers.known;
+	if (sample_type & PERF_SAMPLE_STACK_USER)
+		read_stack(&cursor, sample);
+	if (sample_type & PERF_SAMPLE_WEIGHT) /* On some CPUs the upper half of the weight is a second latency. */
+		sample->latency = (uint32_t)next_word(&cursor);
+	if (sample_type & PERF_SAMPLE_DATA_SRC)
+		sample->level = level_of((union perf_mem_data_src){ .val = next_word(&cursor) });
 }
 
 /* Creates a record whose text is the rest of the raw record. */
@@ -242,12 +254,6 @@ static struct perf_record *decode_task(enum record_kind kind, struct record_curs
 	return record;
 }
 
-static struct record_cursor cursor_of(const struct perf_event_header *raw)
-{
-	return (struct record_cursor){ (const uint64_t *)raw + 1,
-		                       (const uint64_t *)raw + raw->size / sizeof(uint64_t) };
-}
-
 bool perf_record_is_wanted(const struct perf_event_header *raw, struct record_sink *sink)
 {
 	struct record_cursor cursor = cursor_of(raw);
@@ -269,9 +275,12 @@ int perf_record_compare(const void *first, const void *second)
 struct perf_record *perf_record_decode(const struct perf_event_header *raw, uint64_t sample_type)
 {
 	struct record_cursor cursor = cursor_of(raw);
+	struct perf_record view;
 
-	if (raw->type == PERF_RECORD_SAMPLE)
-		return decode_sample(&cursor, raw->misc, sample_type);
+	if (raw->type == PERF_RECORD_SAMPLE) {
+		perf_record_view_sample(raw, sample_type, &view);
+		return perf_record_create_sample(view.pid, view.tid, view.time_ns, &view.sample);
+	}
 	if (cursor.end - cursor.next < 2)
 		return NULL;
 	struct record_cursor identity = { cursor.end - 2, cursor.end };

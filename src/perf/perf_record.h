@@ -44,6 +44,12 @@ struct sample {
 	struct syscall_return syscall; /* If the sample has raw data, which is that of raw_syscalls:sys_exit. */
 	/* The sizes of the kernel's call chain, the user's frame-pointer chain, and the copy of the user stack. */
 	size_t kernel_depth, user_depth, stack_bytes;
+	/*
+	 * How much of the stack the kernel was asked to copy, or 0; and how much it did. It stops at the end of the
+	 * stack, and at a page that the thread has never touched. pfmtop may keep less, which `stack_bytes` then says.
+	 */
+	uint16_t stack_limit, copied_bytes;
+	uint16_t unpacked_bytes; /* If not 0: the size of the copy, of which `stack` holds only the changes. */
 	uint16_t chain_limit; /* The most frames that the two chains may have together; 0 if that is not known. */
 	const uint64_t *kernel_chain, *user_chain;
 	const unsigned char *stack;
@@ -78,6 +84,8 @@ struct record_sink {
 	void (*take)(struct record_sink *sink, struct perf_record *record);
 	/* Is asked before a sample is copied out of its ring. If NULL, all samples are wanted. */
 	bool (*wants)(struct record_sink *sink, pid_t pid, pid_t tid, uint64_t time_ns);
+	/* May lower a wanted sample's `stack_bytes` before the stack is copied out of its ring. May be NULL. */
+	void (*trim)(struct record_sink *sink, pid_t tid, struct sample *sample);
 };
 
 /* The sample_type bits that every event has. Records other than samples end with these fields (sample_id_all). */
@@ -86,6 +94,8 @@ struct record_sink {
 struct perf_record *perf_record_create(enum record_kind kind, pid_t pid, pid_t tid, uint64_t time_ns, const char *text);
 /* Copies the sample, with the chains and the stack that it points to. */
 struct perf_record *perf_record_create_sample(pid_t pid, pid_t tid, uint64_t time_ns, const struct sample *sample);
+/* Decodes a raw PERF_RECORD_SAMPLE in place: the chains and the stack of `view` point into it. */
+void perf_record_view_sample(const struct perf_event_header *raw, uint64_t sample_type, struct perf_record *view);
 /* Asks the sink whether it wants a raw PERF_RECORD_SAMPLE. */
 bool perf_record_is_wanted(const struct perf_event_header *raw, struct record_sink *sink);
 /* Compares pointers to records for qsort(): by time, and then by order of arrival. */

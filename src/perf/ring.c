@@ -32,10 +32,10 @@ uint32_t ring_sequence(const struct ring *ring)
 	return __atomic_load_n(&ring->page->lock, __ATOMIC_ACQUIRE);
 }
 
-static void copy_out(const struct ring *ring, void *to, size_t size)
+static void copy_out(const struct ring *ring, size_t skipped, void *to, size_t size)
 {
 	const char *data = (const char *)ring->page + getpagesize();
-	size_t offset = ring->page->data_tail & (ring->data_bytes - 1);
+	size_t offset = (ring->page->data_tail + skipped) & (ring->data_bytes - 1);
 	size_t before_end = size < ring->data_bytes - offset ? size : ring->data_bytes - offset;
 
 	memcpy(to, data + offset, before_end);
@@ -56,8 +56,16 @@ const struct perf_event_header *ring_peek(const struct ring *ring, struct ring_s
 
 	if (offset + record->size <= ring->data_bytes)
 		return record;
-	copy_out(ring, scratch, record->size);
+	copy_out(ring, 0, scratch, record->size);
 	return (const void *)scratch;
+}
+
+bool ring_peek_after(const struct ring *ring, const struct perf_event_header *record, void *start, size_t size)
+{
+	if (ring_backlog(ring) < record->size + size)
+		return false;
+	copy_out(ring, record->size, start, size);
+	return true;
 }
 
 void ring_consume(struct ring *ring, const struct perf_event_header *record)
@@ -71,8 +79,8 @@ bool ring_next(struct ring *ring, void *record, size_t size)
 
 	if (!ring_backlog(ring))
 		return false;
-	copy_out(ring, &header, sizeof header);
-	copy_out(ring, record, header.size < size ? header.size : size);
+	copy_out(ring, 0, &header, sizeof header);
+	copy_out(ring, 0, record, header.size < size ? header.size : size);
 	ring_consume(ring, &header);
 	return true;
 }

@@ -31,6 +31,8 @@ uint32_t ring_sequence(const struct ring *ring);
 size_t ring_backlog(const struct ring *ring);
 /* The next record, in place or, where it wraps, in `scratch`; NULL once drained. It is valid until ring_consume(). */
 const struct perf_event_header *ring_peek(const struct ring *ring, struct ring_scratch *scratch);
+/* Copies the start of the record after the one that ring_peek() has given. False if there is none yet. */
+bool ring_peek_after(const struct ring *ring, const struct perf_event_header *record, void *start, size_t size);
 void ring_consume(struct ring *ring, const struct perf_event_header *record);
 /* Consumes the next record, and copies at most `size` bytes of it. False once the ring is drained. */
 bool ring_next(struct ring *ring, void *record, size_t size);

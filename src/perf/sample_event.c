@@ -13,11 +13,10 @@
 #include "src/os/fd_limit.h"
 #include "src/os/procfs.h"
 #include "src/os/sysfs.h"
+#include "src/perf/stack_copies.h"
 
 enum {
 	FORMAT_LOST = 1 << 4, /* PERF_FORMAT_LOST, which older headers than those of Linux 6.0 lack. */
-	/* Wakes the reader early, so that it can read the maps while data addresses still hold. */
-	DATA_WATERMARK = 32 << 10,
 };
 
 struct sample_event {
@@ -25,6 +24,7 @@ struct sample_event {
 	int fds[EVENT_PART_LIMIT]; /* One for each type of core. All write to the ring of the first. */
 	size_t fd_count;
 	struct ring ring;
+	struct stack_copies *copies; /* If the layout keeps them apart; otherwise NULL. */
 	uint64_t sample_type;
 	struct sample_period fixed_period; /* Stays zeroed; used if the setup has no `period`. */
 	bool at_exec;
@@ -100,9 +100,7 @@ static struct perf_event_attr attributes_for(const struct sample_event *event, s
 	 * stops the event, overshoot would put that count out of step, so each sample wakes it.
 	 */
 	if (attributes.watermark)
-		attributes.wakeup_watermark =
-			(uint32_t)min_u64(layout->buffer_bytes / 4,
-		                          sampling->with_data && !layout->stack_bytes ? DATA_WATERMARK : SIZE_MAX);
+		attributes.wakeup_watermark = (uint32_t)layout->wakeup_bytes;
 	else
 		attributes.wakeup_events = event->setup.stops_late ? 1 : (uint32_t)layout->entries;
 	return attributes;
@@ -125,12 +123,14 @@ static bool lower_frequency(struct buffer_counts *counts, struct perf_event_attr
 
 static int try_open(struct sample_event *event, struct perf_event_attr *attributes)
 {
+	int leader_fd = event->copies ? event->copies->fd : -1;
+
 	attributes->read_format |= FORMAT_LOST;
-	int fd = perf_open(attributes, event->setup.place, -1);
+	int fd = perf_open(attributes, event->setup.place, leader_fd);
 
 	event->reads_losses = fd >= 0;
 	attributes->read_format &= ~(uint64_t)FORMAT_LOST;
-	return fd < 0 && errno == EINVAL ? perf_open(attributes, event->setup.place, -1) : fd;
+	return fd < 0 && errno == EINVAL ? perf_open(attributes, event->setup.place, leader_fd) : fd;
 }
 
 static int open_part(struct sample_event *event, struct event_code code)
@@ -139,6 +139,13 @@ static int open_part(struct sample_event *event, struct event_code code)
 	struct buffer_counts *counts = event->setup.counts;
 	bool may_lower = code.precision == PRECISION_HIGHEST;
 
+	if (event->setup.layout.bare_buffer_bytes) {
+		event->copies = stack_copies_open(&attributes, event->setup.place, event->setup.layout.buffer_bytes,
+		                                  event->setup.output ? event->setup.output->copies : NULL);
+		event->sample_type = attributes.sample_type;
+		if (!event->copies)
+			return -1;
+	}
 	if (attributes.freq && counts->lowered_frequency)
 		attributes.sample_freq = counts->lowered_frequency;
 	for (unsigned precision = may_lower ? 3 : code.precision;; precision--) {
@@ -159,6 +166,8 @@ static int open_part(struct sample_event *event, struct event_code code)
 static int open_parts(struct sample_event *event)
 {
 	const struct event *sampled = &event->setup.sampling->event;
+	const struct sample_layout *layout = &event->setup.layout;
+	size_t bytes = layout->bare_buffer_bytes ? layout->bare_buffer_bytes : layout->buffer_bytes;
 
 	for (const struct event_part *part = sampled->parts; part < sampled->parts + sampled->part_count; part++) {
 		if (event->setup.place.cpu >= 0 && !sysfs_pmu_serves(part->pmu, event->setup.place.cpu))
@@ -169,10 +178,9 @@ static int open_parts(struct sample_event *event)
 		if (fd < 0)
 			return errno;
 		event->fds[event->fd_count++] = fd;
-		int output_fd = sample_event_fd(event->setup.output ? event->setup.output : event);
+		int output_fd = (event->setup.output ? event->setup.output : event)->fds[0];
 
-		if (fd == output_fd &&
-		    !ring_map(&event->ring, fd, event->setup.layout.buffer_bytes / (size_t)getpagesize()))
+		if (fd == output_fd && !ring_map(&event->ring, fd, bytes / (size_t)getpagesize()))
 			return ENOMEM;
 		if (fd != output_fd && ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, output_fd) < 0)
 			return errno;
@@ -206,13 +214,14 @@ void sample_event_close(struct sample_event *event)
 	ring_unmap(&event->ring);
 	for (size_t i = 0; i < event->fd_count; i++)
 		close(event->fds[i]);
+	stack_copies_close(event->copies);
 	free(event);
 }
 
 static void ioctl_all(const struct sample_event *event, unsigned long request, uint64_t argument)
 {
 	for (size_t i = 0; i < event->fd_count; i++)
-		ioctl(event->fds[i], request, argument);
+		ioctl(i == 0 ? sample_event_fd(event) : event->fds[i], request, argument);
 }
 
 void sample_event_start(struct sample_event *event)
@@ -247,7 +256,7 @@ void sample_event_finish(struct sample_event *event)
 
 int sample_event_fd(const struct sample_event *event)
 {
-	return event->fds[0];
+	return event->copies ? event->copies->fd : event->fds[0];
 }
 
 const struct sample_layout *sample_event_layout(const struct sample_event *event)
@@ -314,18 +323,33 @@ static bool keeps_sample(struct sample_event *event, const struct perf_event_hea
 	return is_wanted;
 }
 
+static struct perf_record *copy_sample(struct sample_event *event, const struct perf_event_header *raw,
+                                       struct record_sink *sink)
+{
+	struct perf_record view;
+
+	perf_record_view_sample(raw, event->sample_type, &view);
+	if (event->copies && !stack_copies_attach(event->copies, &event->ring, raw, &view))
+		event->setup.counts->lost_copies++;
+	if (sink->trim && view.sample.stack_bytes)
+		sink->trim(sink, view.tid, &view.sample);
+	view.sample.chain_limit = event->setup.layout.depth;
+	if (event->setup.period->period)
+		view.sample.period = sample_period_at(event->setup.period, view.time_ns);
+	return perf_record_create_sample(view.pid, view.tid, view.time_ns, &view.sample);
+}
+
 /* Counts a raw record, and passes it to the sink if it is wanted. Returns whether it was a sample. */
 static bool handle_record(struct sample_event *event, const struct perf_event_header *raw, struct record_sink *sink)
 {
 	const uint64_t *words = (const uint64_t *)raw + 1;
 	bool is_sample = raw->type == PERF_RECORD_SAMPLE;
-	bool is_kept = is_sample ? keeps_sample(event, raw, sink) : raw->type == PERF_RECORD_SWITCH;
-	struct perf_record *record = is_kept ? perf_record_decode(raw, event->sample_type) : NULL;
+	struct perf_record *record = NULL;
 
-	if (record && is_sample)
-		record->sample.chain_limit = event->setup.layout.depth;
-	if (record && is_sample && event->setup.period->period)
-		record->sample.period = sample_period_at(event->setup.period, record->time_ns);
+	if (is_sample && keeps_sample(event, raw, sink))
+		record = copy_sample(event, raw, sink);
+	if (raw->type == PERF_RECORD_SWITCH)
+		record = perf_record_decode(raw, event->sample_type);
 	event->setup.counts->throttled += raw->type == PERF_RECORD_THROTTLE;
 	/* The hardware's own sampling lost these, so read() does not report them. */
 	if (raw->type == PERF_RECORD_LOST_SAMPLES)

@@ -12,16 +12,67 @@
 enum {
 	KIB = 1024,
 	SLACK_BYTES = 96, /* Room for throttling records, and for the byte that a ring always leaves free. */
+	MAX_CANDIDATES = 10,
 	MIN_SAMPLES = 3,
 	RAW_SYSCALL_WORDS = 4, /* The raw data of a system call's return, at most. */
-	MIN_SAMPLES_OF_LARGE_STACKS = 14,
+	MIN_SAMPLES_OF_USUAL_STACKS = 14,
+	MIN_SAMPLES_OF_DEEP_STACKS = 30,
+	DEEPEST_STACK_BYTES = 63 * KIB, /* A whole record must be under 64K. */
+	MIB = KIB * KIB,
+	/* Wakes the reader early, so that it can read the maps while data addresses still hold. */
+	DATA_WAKEUP_BYTES = 32 * KIB,
+	DENSE_PERIOD = 100, /* With a shorter period, page faults can fill a ring of stack copies in a time slice. */
 };
+
+/* How long the reader may take to come, if a ring is to wake it only when it is half full. */
+static const uint64_t reader_delay_ns = 30 * NS_PER_MS;
 
 bool sample_layout_wants_user_stack(const struct sampling *sampling)
 {
 	/* Events with a data address come in bursts that no ring of stack copies could hold. */
 	return REGISTERS_MASK && !sampling->of_syscalls &&
 	       (sampling->stacks == STACKS_DWARF || (sampling->stacks == STACKS_AUTO && !sampling->with_data));
+}
+
+/* Whether samples come at a known rate, and have a copy of the stack. Only then is the copy larger than usual. */
+static bool may_copy_deep_stacks(const struct sampling *sampling)
+{
+	return sample_layout_wants_user_stack(sampling) && !sampling->off_cpu && sampling->on_full == ON_FULL_DRAIN &&
+	       !sampling->entries &&
+	       (sampling->event.is_clock || (sampling->frequency && sampling->event.uses_core_counter));
+}
+
+/* A second event costs no counter or timer only for the kernel's plain software events. */
+static bool keeps_copies_apart(const struct sampling *sampling)
+{
+	return sample_layout_wants_user_stack(sampling) && sampling->stacks == STACKS_AUTO && !sampling->off_cpu &&
+	       sampling->event.code.type == PERF_TYPE_SOFTWARE && !sampling->event.is_clock && sampling->period &&
+	       sampling->period < DENSE_PERIOD && sampling->on_full == ON_FULL_DRAIN && !sampling->entries &&
+	       !sampling->buffer_bytes;
+}
+
+size_t sample_layout_roomy_bytes(const struct sampling *sampling)
+{
+	size_t ideal = sample_layout_ideal_bytes(sampling);
+
+	return keeps_copies_apart(sampling)     ? (size_t)3 * MIB
+	       : may_copy_deep_stacks(sampling) ? (size_t)2 * MIB
+	                                        : ideal;
+}
+
+size_t sample_layout_largest_bytes(const struct sampling *sampling)
+{
+	size_t ideal = sample_layout_ideal_bytes(sampling);
+
+	return keeps_copies_apart(sampling)     ? 3 * ideal
+	       : may_copy_deep_stacks(sampling) ? min_u64(4 * ideal, (size_t)8 * MIB)
+	                                        : ideal;
+}
+
+size_t sample_layout_locked_bytes(const struct sample_layout *layout)
+{
+	return layout->buffer_bytes + layout->bare_buffer_bytes +
+	       (size_t)getpagesize() * (layout->bare_buffer_bytes ? 2 : 1);
 }
 
 size_t sample_layout_ideal_bytes(const struct sampling *sampling)
@@ -73,7 +124,7 @@ static size_t ring_size(uint64_t bytes)
 }
 
 /* Lists the layouts that the request allows, from the fullest stacks to the smallest samples. Returns how many. */
-static size_t list_candidates(const struct sampling *sampling, struct sample_layout candidates[8])
+static size_t list_candidates(const struct sampling *sampling, struct sample_layout candidates[MAX_CANDIDATES])
 {
 	bool is_dwarf = sampling->stacks == STACKS_DWARF && sample_layout_wants_user_stack(sampling);
 	uint16_t max_depth =
@@ -81,8 +132,11 @@ static size_t list_candidates(const struct sampling *sampling, struct sample_lay
 	uint16_t depth = is_dwarf && !(sampling->event.scope & SCOPE_KERNEL) ? 0 : max_depth;
 	size_t count = 0;
 
-	for (uint32_t kib = 16; sample_layout_wants_user_stack(sampling) && kib >= (is_dwarf ? 4 : 8); kib /= 2)
-		candidates[count++] = (struct sample_layout){ .stack_bytes = kib * KIB, depth, !is_dwarf };
+	for (uint32_t bytes = may_copy_deep_stacks(sampling) ? 4 * USUAL_STACK_BYTES : USUAL_STACK_BYTES;
+	     sample_layout_wants_user_stack(sampling) && bytes >= (is_dwarf ? 4 : 8) * KIB; bytes /= 2)
+		candidates[count++] = (struct sample_layout){
+			.stack_bytes = (uint32_t)min_u64(bytes, DEEPEST_STACK_BYTES), depth, !is_dwarf
+		};
 	for (depth = max_depth; !is_dwarf && sampling->stacks != STACKS_NONE && !sampling->of_syscalls && depth >= 7;
 	     depth /= 4)
 		candidates[count++] = (struct sample_layout){ .depth = depth, true };
@@ -106,17 +160,42 @@ static bool refuse(const struct sampling *sampling, uint64_t bytes, uint64_t nee
 		sampling->entries ? ", or ask for fewer --entries" : "", has_stacks ? ", or use --stacks auto" : "");
 }
 
+/* How many samples a ring must hold for it to get copies of this size. */
+static uint64_t least_samples(const struct sampling *sampling, uint32_t stack_bytes)
+{
+	uint64_t period_ns = max_u64(sampling_period(sampling), 1);
+
+	if (stack_bytes <= USUAL_STACK_BYTES)
+		return stack_bytes == USUAL_STACK_BYTES ? MIN_SAMPLES_OF_USUAL_STACKS : MIN_SAMPLES;
+	/* At a high rate, large copies would also wake the reader too often. */
+	return period_ns >= NS_PER_MS ? MIN_SAMPLES_OF_DEEP_STACKS : 2 * reader_delay_ns / period_ns;
+}
+
+static size_t choose_wakeup_bytes(const struct sampling *sampling, const struct sample_layout *layout)
+{
+	size_t half = layout->buffer_bytes / 2;
+
+	if (sampling->with_data && !layout->stack_bytes)
+		return min_u64(half / 2, DATA_WAKEUP_BYTES);
+	return may_copy_deep_stacks(sampling) &&
+	                       half / layout->sample_bytes * sampling_period(sampling) >= reader_delay_ns
+	               ? half
+	               : half / 2;
+}
+
 bool sample_layout_fit(const struct sampling *sampling, size_t max_bytes, struct sample_layout *layout,
                        struct error *err)
 {
-	size_t bytes = sampling->buffer_bytes ? ring_size(sampling->buffer_bytes) : ring_size(max_bytes / 2 + 1);
-	struct sample_layout candidates[8];
+	bool has_two_rings = keeps_copies_apart(sampling) && max_bytes >= MIB / 2;
+	size_t bytes =
+		ring_size(sampling->buffer_bytes ? sampling->buffer_bytes : max_bytes / (has_two_rings ? 3 : 2) + 1);
+	struct sample_layout candidates[MAX_CANDIDATES];
 	size_t count = list_candidates(sampling, candidates);
 	uint64_t needed_bytes = 0;
 
 	for (size_t i = 0; i < count; i++) {
 		uint64_t sample_bytes = largest_sample(sampling, &candidates[i]);
-		uint64_t min_samples = candidates[i].stack_bytes > 8 * KIB ? MIN_SAMPLES_OF_LARGE_STACKS : MIN_SAMPLES;
+		uint64_t min_samples = least_samples(sampling, candidates[i].stack_bytes);
 
 		needed_bytes = (sampling->entries ? sampling->entries : min_samples) * sample_bytes + SLACK_BYTES;
 		if (needed_bytes > bytes)
@@ -131,6 +210,8 @@ bool sample_layout_fit(const struct sampling *sampling, size_t max_bytes, struct
 				min_u64(bytes, ring_size(needed_bytes * (sampling->on_full == ON_FULL_DRAIN ? 4 : 1)));
 		if (!sampling->entries && sampling->on_full != ON_FULL_DRAIN)
 			layout->entries = (bytes - SLACK_BYTES) / sample_bytes;
+		layout->bare_buffer_bytes = has_two_rings ? bytes / 2 : 0;
+		layout->wakeup_bytes = choose_wakeup_bytes(sampling, layout);
 		return true;
 	}
 	return refuse(sampling, bytes, needed_bytes, err);

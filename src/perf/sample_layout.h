@@ -7,8 +7,18 @@
 #include "src/base/error.h"
 #include "src/model/sampling.h"
 
+enum {
+	USUAL_STACK_BYTES = 16 << 10 /* The copy of the stack, unless the ring is especially small or large. */
+};
+
 struct sample_layout {
 	size_t buffer_bytes; /* The ring's data area: a power of two pages. */
+	/*
+	 * If not 0, samples come too fast for any ring of stack copies. They then go to a ring of this size without
+	 * their copies, and the ring of `buffer_bytes` has only the copies; see stack_copies.h.
+	 */
+	size_t bare_buffer_bytes;
+	size_t wakeup_bytes; /* So many unread bytes wake the reader, if `entries` is 0. */
 	size_t sample_bytes; /* The largest sample, with a record of losses before it. */
 	uint32_t stack_bytes; /* How much of the user stack is copied for DWARF unwinding; or 0. */
 	uint16_t depth; /* The most frames in the call chain that the kernel follows; or 0. */
@@ -23,7 +33,15 @@ struct sample_layout {
 bool sample_layout_fit(const struct sampling *sampling, size_t max_bytes, struct sample_layout *layout,
                        struct error *err);
 uint64_t sample_layout_sample_type(const struct sampling *sampling, const struct sample_layout *layout);
-/* The size beyond which a larger ring gains little. */
+/* The locked memory that the layout's rings take. */
+size_t sample_layout_locked_bytes(const struct sample_layout *layout);
+/* The size of a ring that keeps up with the samples. */
 size_t sample_layout_ideal_bytes(const struct sampling *sampling);
+/*
+ * Where memory is plentiful: the least `max_bytes` that gives the most complete stacks, and the most that is of any
+ * use. Both are the ideal size unless the samples have copies of the stack.
+ */
+size_t sample_layout_roomy_bytes(const struct sampling *sampling);
+size_t sample_layout_largest_bytes(const struct sampling *sampling);
 /* Whether samples should carry a copy of the user stack, where the ring has room for that. */
 bool sample_layout_wants_user_stack(const struct sampling *sampling);

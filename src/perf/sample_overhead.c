@@ -12,7 +12,6 @@ enum {
 	RECORD_NS = 700,
 	INHERIT_NS = 2000,
 	PLAIN_SAMPLE_NS = 700,
-	COPIED_BYTES_PER_NS = 10,
 	LEAST_SYSCALL_COST_NS = 20,
 
 	CALLS_IN_BATCH = 40,
@@ -68,7 +67,7 @@ static void time_switches(struct sample_event *event, struct sample_overhead *co
 /* Measures the cost of a sample. Its interrupt shows as a gap between two readings of the clock. */
 static void time_samples(struct sample_event *event, struct sample_overhead *cost)
 {
-	volatile char stack[16 << 10] = { 0 }; /* Gives the kernel a stack to copy. */
+	volatile char stack[USUAL_STACK_BYTES] = { 0 }; /* Gives the kernel a stack to copy. */
 	uint64_t gaps[INTERRUPTS];
 	size_t count = 0;
 
@@ -132,7 +131,9 @@ static void run_trial(const struct sampling *sampling, const struct sample_layou
 	trial.frequency = 0;
 	trial.period = period;
 	setup.layout.entries = 0;
-	setup.layout.buffer_bytes = TRIAL_BUFFER_BYTES;
+	setup.layout.buffer_bytes = setup.layout.wakeup_bytes = TRIAL_BUFFER_BYTES;
+	setup.layout.bare_buffer_bytes = 0;
+	setup.layout.stack_bytes = (uint32_t)min_u64(layout->stack_bytes, USUAL_STACK_BYTES);
 	struct sample_event *event = sample_event_open(&setup, false);
 
 	if (!event) { /* Locked memory is short. A ring of one page still shows what a switch and an interrupt cost. */
@@ -149,10 +150,12 @@ struct sample_overhead sample_overhead_measure(const struct sampling *sampling, 
                                                struct tracepoint_hold *hold)
 {
 	struct sample_overhead cost = { CONTEXT_NS, CONTEXT_NS,
-		                        PLAIN_SAMPLE_NS + (double)layout->stack_bytes / COPIED_BYTES_PER_NS,
+		                        PLAIN_SAMPLE_NS + (double)min_u64(layout->stack_bytes, USUAL_STACK_BYTES) /
+		                                                  COPIED_BYTES_PER_NS,
 		                        .record_ns = RECORD_NS, .inherit_ns = INHERIT_NS };
 	double plain_call_ns = sampling->of_syscalls ? time_one_syscall() : 0;
 
+	cost.sample_ns += layout->bare_buffer_bytes ? PLAIN_SAMPLE_NS : 0;
 	tracepoint_hold_add(hold, &sampling->event);
 	run_trial(sampling, layout, TOGGLED_PERIOD_NS, time_switches, &cost);
 	/*

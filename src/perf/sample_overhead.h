@@ -7,11 +7,15 @@
 #include "src/perf/sample_layout.h"
 #include "src/perf/tracepoint_hold.h"
 
+enum {
+	COPIED_BYTES_PER_NS = 10 /* How fast the kernel copies a stack, at least. */
+};
+
 /* Each cost is in nanoseconds of the task's CPU time. */
 struct sample_overhead {
 	double context_ns; /* Each time that a thread with any perf event gets a CPU. */
 	double switch_ns; /* Each time that a thread gets a CPU while the sampling event is on. */
-	double sample_ns;
+	double sample_ns; /* With a copy of the stack of at most the usual size. */
 	double hit_ns; /* For each system call while those are sampled, whether or not it gives a sample. */
 	double record_ns; /* For each sideband record, and each record of a context switch. */
 	double inherit_ns; /* For each event that a new task inherits. */

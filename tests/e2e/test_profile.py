@@ -74,11 +74,11 @@ class Shares(Profiles):
         self.assertGreater(share_through(self.folded("--", self.hot, "signal", 300),
                                          "_start", "main", "interrupted", "on_signal", "host"), 90)
 
-    def test_a_stack_deeper_than_its_copy_says_that_callers_are_missing(self):
-        stacks = self.folded("--stacks", "dwarf", "--", self.hot, "deep", 300, 60)
+    def test_a_stack_of_too_many_frames_says_that_callers_are_missing(self):
+        stacks = self.folded("--stacks", "dwarf", "--", self.hot, "deep", 300, 600)
         self.assertGreater(share_through(stacks, "[callers not found]", "descend", "descend", "host"), 90)
         self.assertEqual(0, share_through(stacks, "main", "host"))
-        records = self.profile("--", self.hot, "deep", 300, 60)
+        records = self.profile("--", self.hot, "deep", 300, 600)
         self.assertLess(records.one("profile")["whole_stacks_pct"], 10)
         self.assertIn("total", records.one("profile")["estimated"])
         self.assertIn("totals are lower bounds", records.notices())

@@ -174,13 +174,23 @@ class FallingBehind(Profiles):
         monitor = self.monitor("profile", "-t", work("on toucher tid"), *EVERY_FAULT, "--stacks", "dwarf")
         pid = monitor.process.pid
         analyser = wait_until(lambda: [tid for tid in threads_of(pid) if is_waiting_analyser(pid, tid)])[0]
+
+        def memory_kib(field):
+            return int(re.search(rf"{field}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
+
+        def touch():
+            work("on toucher do touch 200; nap 1")
+        turns, nearly_full_kib = 0, memory_kib("RssAnon") + (40 << 10)
         with held(analyser):
-            for _ in range(150):
-                work("on toucher do touch 200; nap 1")
-            peak_kib = int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
+            while memory_kib("RssAnon") < nearly_full_kib and turns < 5000:
+                touch()
+                turns += 1
+            for _ in range(turns):
+                touch()
+            peak_kib = memory_kib("VmHWM")
         records = monitor.stop()
         samples, lost, dropped = fields(records, "samples", "lost", "dropped")
-        self.assertEqual(30_000, samples + lost)
+        self.assertEqual(2 * turns * 200, samples + lost)
         self.assertTrue(0 < dropped <= lost)
         self.assertLess(peak_kib, 90 << 10)
         self.assertIn(f"{dropped} samples were dropped", records.notices())

@@ -20,9 +20,13 @@ static struct sample_layout fit(const struct sampling *sampling, size_t max_byte
 	return layout;
 }
 
-static void a_few_threads_get_the_ideal_size_and_many_start_small(void **state)
+static void a_few_threads_get_large_rings_and_many_start_small(void **state)
 {
-	assert_int_equal(ring_sizing_first_bytes(&usual, 64 * mib, 2, true), sample_layout_ideal_bytes(&usual));
+	assert_int_equal(ring_sizing_first_bytes(&usual, 64 * mib, 2, true), sample_layout_largest_bytes(&usual));
+	assert_int_equal(ring_sizing_first_bytes(&usual, 64 * mib, 6, true), sample_layout_ideal_bytes(&usual));
+	/* What an ordinary user has by default is enough for the deepest stacks. */
+	assert_int_equal(fit(&usual, ring_sizing_first_bytes(&usual, 9 * mib, 1, true)).stack_bytes,
+	                 REGISTERS_MASK ? 63 * kib : 0);
 	assert_true(ring_sizing_first_bytes(&usual, 64 * mib, 2000, true) <= 64 * kib);
 	/* A ring that cannot grow later takes its whole share at once. Three pages of that go to other rings. */
 	size_t left = 400 * (128 * kib + 3 * (size_t)getpagesize());
@@ -57,8 +61,9 @@ static void a_ring_grows_only_by_a_large_step_and_leaves_most_of_the_memory(void
 {
 	size_t ideal = sample_layout_ideal_bytes(&usual);
 
-	assert_int_equal(ring_sizing_grown_bytes(&usual, 64 * mib, ideal / 4), ideal);
-	assert_int_equal(ring_sizing_grown_bytes(&usual, 64 * mib, ideal / 2), 0);
+	assert_int_equal(ring_sizing_grown_bytes(&usual, 8 * mib, ideal / 4), ideal);
+	assert_int_equal(ring_sizing_grown_bytes(&usual, 8 * mib, ideal / 2), 0);
+	assert_int_equal(ring_sizing_grown_bytes(&usual, 64 * mib, ideal / 4), sample_layout_largest_bytes(&usual));
 	assert_int_equal(ring_sizing_grown_bytes(&usual, ideal, ideal / 16), ideal / 4);
 }
 
@@ -91,7 +96,8 @@ static void automatic_stacks_give_way_as_the_ring_shrinks(void **state)
 {
 	struct sample_layout small = fit(&usual, 16 * kib);
 
-	assert_int_equal(fit(&usual, mib).stack_bytes, REGISTERS_MASK ? 16 * kib : 0);
+	assert_int_equal(fit(&usual, mib).stack_bytes, REGISTERS_MASK ? 32 * kib : 0);
+	assert_int_equal(fit(&usual, mib / 2).stack_bytes, REGISTERS_MASK ? 16 * kib : 0);
 	assert_int_equal(fit(&usual, 64 * kib).stack_bytes, REGISTERS_MASK ? 8 * kib : 0);
 	/* With large pages, no ring is that small. */
 	assert_true(small.stack_bytes == 0 || small.buffer_bytes > 16 * kib);
@@ -131,7 +137,7 @@ static void a_refusal_names_what_limits_the_ring(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(a_few_threads_get_the_ideal_size_and_many_start_small),
+		cmocka_unit_test(a_few_threads_get_large_rings_and_many_start_small),
 		cmocka_unit_test(the_rings_of_all_sharers_fit_the_memory),
 		cmocka_unit_test(a_ring_grows_only_by_a_large_step_and_leaves_most_of_the_memory),
 		cmocka_unit_test(idle_rings_shrink_sooner_for_growth_than_for_a_thread_without_one),

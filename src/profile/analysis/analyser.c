@@ -8,12 +8,15 @@
 #include "src/base/alloc.h"
 #include "src/profile/analysis/annotate.h"
 #include "src/profile/analysis/profile_builder.h"
+#include "src/profile/analysis/stack_deltas.h"
 
 enum {
 	/* With more unread updates, the front end is stalled, and gets no more copies of the profile. */
 	UNREAD_UPDATES = 4,
 	/* With more intervals in its queue, the analyser is stuck, and further ones are dropped. */
 	MAX_INTERVALS_DUE = 100,
+	/* With more bytes of records in its queue, the analyser is behind, and further samples are packed. */
+	PACKING_BYTES = 4 << 20,
 };
 
 static const uint64_t join_timeout_ns = 2 * NS_PER_SECOND;
@@ -39,11 +42,15 @@ struct analyser {
 	atomic_bool is_quitting;
 	atomic_size_t backlog;
 	atomic_uint publications_due, intervals_due, intervals_dropped;
+	_Atomic uint64_t late_callers_ns;
+	struct stack_bounds stack_bounds;
+	struct stack_deltas packer; /* Only the collector thread touches it. */
 
 	/* Only the analyser thread touches these. */
 	struct dso_cache dso_cache;
 	struct kallsyms kallsyms;
 	struct profile_builder *builder;
+	struct stack_deltas unpacker;
 };
 
 static void post(struct analyser *analyser, struct update update)
@@ -53,12 +60,17 @@ static void post(struct analyser *analyser, struct update update)
 
 static void add_records(struct analyser *analyser, struct analyser_request *request)
 {
+	size_t bytes = 0;
+
 	VECTOR_EACH (struct perf_record, record, &request->records) {
+		stack_deltas_unpack(&analyser->unpacker, record);
 		if (!analyser->is_quitting)
 			profile_builder_add(analyser->builder, record);
-		analyser->backlog -= record->bytes;
+		bytes += record->bytes;
 		free(record);
 	}
+	analyser->backlog -= bytes;
+	analyser->late_callers_ns = analyser->builder->late_callers.used_ns;
 	vector_free(&request->records);
 }
 
@@ -115,6 +127,7 @@ static void begin(struct analyser *analyser, struct analyser_request *request)
 	profile_builder_close(analyser->builder);
 	dso_cache_trim(&analyser->dso_cache);
 	analyser->builder = profile_builder_open(&request->sampling, &analyser->dso_cache, &analyser->kallsyms);
+	analyser->builder->stack_bounds = &analyser->stack_bounds;
 }
 
 static void forward(struct analyser *analyser, struct analyser_request *request)
@@ -165,11 +178,16 @@ struct analyser *analyser_create(struct mailbox *updates)
 	struct mailbox *requests = mailbox_create();
 	struct mailbox *finished_jobs = requests ? mailbox_create() : NULL;
 
-	if (finished_jobs)
-		return alloc_copy(&(struct analyser){ requests, finished_jobs, .updates = updates },
-		                  sizeof(struct analyser));
-	mailbox_destroy(requests);
-	return NULL;
+	if (!finished_jobs) {
+		mailbox_destroy(requests);
+		return NULL;
+	}
+	struct analyser *analyser = alloc_zeroed(1, sizeof *analyser);
+
+	analyser->requests = requests;
+	analyser->finished_jobs = finished_jobs;
+	analyser->updates = updates;
+	return analyser;
 }
 
 bool analyser_destroy(struct analyser *analyser)
@@ -188,6 +206,8 @@ bool analyser_destroy(struct analyser *analyser)
 		job->discard(job);
 	mailbox_destroy(analyser->finished_jobs);
 	mailbox_destroy(analyser->requests);
+	stack_deltas_free(&analyser->packer);
+	stack_deltas_free(&analyser->unpacker);
 	free(analyser);
 	return true;
 }
@@ -224,8 +244,15 @@ struct mailbox *analyser_finished_jobs(const struct analyser *analyser)
 
 void analyser_feed(struct analyser *analyser, struct vector records)
 {
-	VECTOR_EACH (const struct perf_record, record, &records)
-		analyser->backlog += record->bytes;
+	bool packs = analyser->backlog > PACKING_BYTES;
+	size_t bytes = 0;
+
+	VECTOR_EACH (struct perf_record, record, &records) {
+		if (packs)
+			records.items[record_index] = record = stack_deltas_pack(&analyser->packer, record);
+		bytes += record->bytes;
+	}
+	analyser->backlog += bytes;
 	if (records.count)
 		send_request(analyser, &(struct analyser_request){ add_records, .records = records });
 }
@@ -270,6 +297,16 @@ void analyser_ask_for_names(struct analyser *analyser, const struct task *proces
 const atomic_size_t *analyser_backlog(const struct analyser *analyser)
 {
 	return &analyser->backlog;
+}
+
+const struct stack_bounds *analyser_stack_bounds(const struct analyser *analyser)
+{
+	return &analyser->stack_bounds;
+}
+
+uint64_t analyser_late_callers_ns(const struct analyser *analyser)
+{
+	return analyser->late_callers_ns;
 }
 
 void analyser_annotate(struct analyser *analyser, unsigned sampling_id, uint32_t symbol)

@@ -12,6 +12,7 @@
 struct analyser;
 struct call_spans;
 struct dso_cache;
+struct stack_bounds;
 struct wall_bounds;
 
 /* Other work that needs binaries, such as finding where to put probes. Embed it as the first member of its data. */
@@ -58,5 +59,9 @@ void analyser_ask_for_names(struct analyser *analyser, const struct task *proces
 
 /* The bytes of the records that wait to be analysed. */
 const atomic_size_t *analyser_backlog(const struct analyser *analyser);
+/* What the analyser has learnt about the threads' stacks. */
+const struct stack_bounds *analyser_stack_bounds(const struct analyser *analyser);
+/* The time of the last sample whose callers had to be read from the target, and so should have come sooner; or 0. */
+uint64_t analyser_late_callers_ns(const struct analyser *analyser);
 /* Asks for an UPDATE_CODE with a symbol's annotation. Any thread may call it, once there has been a profile. */
 void analyser_annotate(struct analyser *analyser, unsigned sampling_id, uint32_t symbol);

@@ -50,6 +50,7 @@ void profile_builder_close(struct profile_builder *builder)
 	wall_weights_free(&builder->wall);
 	task_table_free(&builder->tasks);
 	call_filter_free(&builder->calls);
+	late_callers_free(&builder->late_callers);
 	symbolizer_free(&builder->symbolizer);
 	call_tree_close(&builder->tree);
 	free(builder);
@@ -91,35 +92,68 @@ static void add_kernel_frames(struct profile_builder *builder, const struct samp
 		extend(path, symbolizer_gap(&builder->symbolizer, CALLERS_NOT_FOUND_NAME));
 }
 
-static void add_user_frames(struct profile_builder *builder, struct process_entry *process, const struct sample *sample,
-                            struct frame_path *path)
+/* A kernel thread has no user stack, and neither has a thread whose memory exit or exec has already taken away. */
+static bool has_user_part(struct profile_builder *builder, const struct sample *sample)
+{
+	struct kallsyms *kallsyms = builder->symbolizer.kallsyms;
+
+	if (!sample->in_kernel || sample->stack_bytes)
+		return true;
+	if (sample->stack_limit)
+		kallsyms_load(kallsyms);
+	for (size_t i = 0; sample->stack_limit && i < sample->kernel_depth; i++) {
+		const struct elf_symbol *function =
+			symtab_find(&kallsyms->functions, sample->kernel_chain[i] - (i > 0));
+
+		if (function && (strcmp(function->name, "do_exit") == 0 || text_after(function->name, "bprm_execve")))
+			return false;
+	}
+	return sample->user_depth || sample->registers.known;
+}
+
+static uint32_t user_frame(struct profile_builder *builder, struct process_entry *process, uint64_t address)
+{
+	if (address == SKIPPED_CALLERS || address == LATE_CALLERS)
+		return symbolizer_gap(&builder->symbolizer,
+		                      address == LATE_CALLERS ? LATE_CALLERS_NAME : CALLERS_NOT_FOUND_NAME);
+	return frame_cache_find(&builder->frames, &builder->symbolizer, process, address);
+}
+
+static void find_callchain(struct profile_builder *builder, struct process_entry *process,
+                           const struct perf_record *record, struct callchain *callchain)
+{
+	const struct sample *sample = &record->sample;
+
+	unwind(&process->maps, sample, callchain);
+	/* The sample should have had a copy of the stack, but its ring had no room for one. */
+	if (callchain->completeness == STACK_UNVERIFIED && callchain->depth &&
+	    sample_layout_wants_user_stack(&builder->tree.profile->sampling))
+		callchain->completeness = STACK_BROKEN;
+	if (callchain->completeness == STACK_BROKEN &&
+	    symbolizer_is_go_stack_base(&builder->symbolizer,
+	                                user_frame(builder, process, callchain->addresses[callchain->depth - 1])))
+		callchain->completeness = STACK_COMPLETE;
+	if (builder->stack_bounds)
+		stack_bounds_learn(builder->stack_bounds, record->tid, sample, callchain);
+	late_callers_add(&builder->late_callers, &process->maps, record->tid, record->time_ns, callchain);
+}
+
+static void add_user_frames(struct profile_builder *builder, struct process_entry *process,
+                            const struct perf_record *record, struct frame_path *path)
 {
 	struct profile *profile = builder->tree.profile;
 	struct callchain callchain;
 
-	unwind(&process->maps, sample, &callchain);
-	/* The sample should have had a copy of the stack, but its ring had no room for one. */
-	if (callchain.completeness == STACK_UNVERIFIED && sample_layout_wants_user_stack(&profile->sampling) &&
-	    callchain.depth)
-		callchain.completeness = STACK_BROKEN;
+	find_callchain(builder, process, record, &callchain);
 	if (path->depth + callchain.depth > MAX_STACK_DEPTH) {
 		callchain.depth = MAX_STACK_DEPTH - path->depth;
 		callchain.completeness = STACK_BROKEN;
 	}
 	for (size_t i = 0; i < callchain.depth; i++)
-		extend(path, callchain.addresses[i] == SKIPPED_CALLERS
-		                     ? symbolizer_gap(&builder->symbolizer, CALLERS_NOT_FOUND_NAME)
-		                     : symbolizer_user_frame(&builder->symbolizer, process, callchain.addresses[i]));
-	if (callchain.completeness == STACK_BROKEN && path->depth &&
-	    symbolizer_is_go_stack_base(&builder->symbolizer, path->frames[path->depth - 1]))
-		callchain.completeness = STACK_COMPLETE;
+		extend(path, user_frame(builder, process, callchain.addresses[i]));
 	if (callchain.completeness == STACK_BROKEN || callchain.is_truncated)
 		extend(path, symbolizer_gap(&builder->symbolizer, CALLERS_NOT_FOUND_NAME));
-	/* A task that is exiting has no user stack any more. That is no fault of the binary, so it does not count. */
-	bool has_no_stack = sample->in_kernel && sample->registers.known && !sample->stack_bytes;
-
-	profile->unwound_stacks +=
-		callchain.completeness == STACK_COMPLETE || (callchain.completeness == STACK_BROKEN && !has_no_stack);
+	profile->unwound_stacks += callchain.completeness != STACK_UNVERIFIED;
 	profile->whole_stacks += callchain.completeness == STACK_COMPLETE;
 }
 
@@ -128,9 +162,8 @@ static uint32_t stack_of(struct profile_builder *builder, struct thread_entry *t
 {
 	const struct sample *sample = &record->sample;
 	struct call_tree *tree = &builder->tree;
-	bool has_user_part = !sample->in_kernel || sample->user_depth || sample->registers.known;
 	struct process_entry *process =
-		has_user_part && record->pid > 0 ? task_table_process(&builder->tasks, record) : NULL;
+		has_user_part(builder, sample) && record->pid > 0 ? task_table_process(&builder->tasks, record) : NULL;
 	struct stack context = { .thread = thread_symbols_find(tree, &builder->tasks, thread, record->time_ns),
 		                 .level = sample->level };
 	struct frame_path path;
@@ -138,7 +171,7 @@ static uint32_t stack_of(struct profile_builder *builder, struct thread_entry *t
 	path.depth = path.lacks_room = 0;
 	add_kernel_frames(builder, sample, &path);
 	if (process)
-		add_user_frames(builder, process, sample, &path);
+		add_user_frames(builder, process, record, &path);
 	if (path.depth == 0)
 		extend(&path, symbolizer_unknown_frame(&builder->symbolizer));
 	if (path.depth == 0 || (tree->profile->sampling.with_data && !call_tree_has_room(tree)))
@@ -261,6 +294,10 @@ void profile_builder_add(struct profile_builder *builder, const struct perf_reco
 	}
 	bool is_of_waits = kind == RECORD_SWITCH_OUT || kind == RECORD_SWITCH_IN || kind == RECORD_LOST;
 
+	if (kind == RECORD_EXEC || kind == RECORD_FORK || kind == RECORD_MAPS)
+		frame_cache_clear(&builder->frames);
+	if ((kind == RECORD_EXEC || kind == RECORD_FORK) && builder->stack_bounds)
+		stack_bounds_forget(builder->stack_bounds, record->tid);
 	if (kind == RECORD_MAPS_UPDATE)
 		data_symbols_verify(&builder->tree, &builder->tasks, record);
 	else if (!is_of_waits)
@@ -283,6 +320,7 @@ struct profile *profile_builder_publish(struct profile_builder *builder, const s
 	struct call_tree *tree = &builder->tree;
 	struct profile *profile = tree->profile;
 
+	frame_cache_clear(&builder->frames);
 	wall_weights_settle(&builder->wall, !status->is_running);
 	VECTOR_EACH (struct thread_entry, thread, &builder->tasks.threads) {
 		add_wait_time(builder, thread, status->end_ns);

@@ -6,12 +6,18 @@
 #pragma once
 
 #include "src/profile/analysis/call_filter.h"
+#include "src/profile/analysis/frame_cache.h"
+#include "src/profile/analysis/stack_bounds.h"
 #include "src/profile/analysis/wall_weights.h"
+#include "src/symbols/unwind/late_callers.h"
 
 struct profile_builder {
 	struct task_table tasks; /* Comes first, so that its callback can cast it to the builder. */
 	struct call_tree tree;
 	struct symbolizer symbolizer;
+	struct frame_cache frames;
+	struct late_callers late_callers;
+	struct stack_bounds *stack_bounds; /* Borrowed, for the caller to set; or NULL. */
 	struct wall_weights wall; /* Used only if the profile polls waits. */
 	struct call_filter calls;
 	uint32_t not_kept; /* The frame that stands for callers for which the tables had no room. */

@@ -69,6 +69,15 @@ void ordered_events_scale_window(struct ordered_events *queue, uint64_t window, 
 			record->sample.extra_weight = extra_weight;
 }
 
+/* It is so whenever a single ring is busy. */
+static bool is_in_order(const struct vector *records)
+{
+	for (size_t i = 1; i < records->count; i++)
+		if (perf_record_compare(&records->items[i - 1], &records->items[i]) > 0)
+			return false;
+	return true;
+}
+
 struct vector ordered_events_flush(struct ordered_events *queue, uint64_t until_ns)
 {
 	struct vector ready = { 0 };
@@ -83,7 +92,8 @@ struct vector ordered_events_flush(struct ordered_events *queue, uint64_t until_
 		keep(queue, perf_record_create(RECORD_LOST, 0, 0, until_ns, ""));
 		queue->lost_waits = false;
 	}
-	ARRAY_SORT(&queue->records, perf_record_compare);
+	if (!is_in_order(&queue->records))
+		ARRAY_SORT(&queue->records, perf_record_compare);
 	queue->bytes = 0;
 	VECTOR_EACH (struct perf_record, record, &queue->records) {
 		if (record->time_ns <= until_ns) {

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "src/base/u64.h"
+#include "src/profile/analysis/stack_bounds.h"
 
 enum {
 	CHURN_EXITS = 2 /* After so many exits of its threads, a process is taken to create short-lived ones. */
@@ -87,6 +88,8 @@ static void take_task_record(struct sampler_state *state, struct perf_record *re
 
 	if (is_fork)
 		note_fork(state, record);
+	if (record->kind == RECORD_EXEC || (is_fork && record->pid != record->parent.pid))
+		state->new_process_ns = max_u64(state->new_process_ns, record->time_ns);
 	if (payer) {
 		payer->counts.records++;
 		payer->counts.forks += is_fork && record_filter_owner_of(state, record->tid);
@@ -104,11 +107,13 @@ static void take_sample(struct sampler_state *state, struct perf_record *record)
 {
 	struct sampled_process *sampled = state->draining->process; /* The process whose event took the sample. */
 	struct sampled_process *process = sampled_process_find(&state->processes, record->pid, record->tid);
+	double deep_bytes = (double)delta_u64(USUAL_STACK_BYTES, record->sample.copied_bytes);
 
 	if (process)
 		process->has_new_samples = true;
 	if (state->method != METHOD_THREADS) {
 		sampled = &state->all_cpus;
+		sampled->counts.deep_bytes += deep_bytes;
 	} else {
 		const struct descendant *descendant = descendants_find(&state->descendants, record->tid);
 		struct sampled_process *payer = sampled ? sampled : payer_of(state, record->pid, record->tid);
@@ -120,6 +125,8 @@ static void take_sample(struct sampler_state *state, struct perf_record *record)
 		/* Off the CPU, the samples of a thread with a source are already charged with its context switches. */
 		if (payer && !(state->sampling.off_cpu && id_map_find(&state->by_tid, record->tid)))
 			payer->counts.samples++;
+		if (payer)
+			payer->counts.deep_bytes += deep_bytes;
 		if (payer && state->sampling.of_syscalls) {
 			payer->counts.hits += (double)max_u64(record->sample.period, 1);
 			state->last_payer = payer->tid ? payer->tid : payer->pid;
@@ -149,9 +156,14 @@ static void take(struct record_sink *sink, struct perf_record *record)
 	}
 }
 
+static void trim_stack(struct record_sink *sink, pid_t tid, struct sample *sample)
+{
+	stack_bounds_trim(((struct sampler_state *)sink)->stack_bounds, tid, sample);
+}
+
 void record_filter_open(struct sampler_state *state)
 {
-	state->sink = (struct record_sink){ take, wants_sample };
+	state->sink = (struct record_sink){ take, wants_sample, trim_stack };
 }
 
 /*

@@ -10,6 +10,10 @@ enum {
 	SIDEBAND_BYTES = 16 << 10,
 	BUSY_SIDEBAND_BYTES = 128 << 10,
 	MIN_SHARERS = 4,
+	/* With at most so many sharers, a ring is made roomy beyond its share, as long as that leaves this much memory.
+	 */
+	FEW_SHARERS = 5,
+	RESERVED_BYTES = 2560 << 10,
 	GROWTH_SHARE = 4, /* A ring may grow to a quarter of the free memory. */
 };
 
@@ -48,13 +52,19 @@ size_t ring_sizing_first_bytes(const struct sampling *sampling, size_t left_byte
 	/* Each window maps a thread's ring anew, and most threads make few calls. */
 	if (can_grow && sampling->of_syscalls)
 		return ideal / 4;
-	return min_u64(share, ideal);
+	if (can_grow && sharers > FEW_SHARERS)
+		return min_u64(share, ideal);
+	size_t roomy = sample_layout_roomy_bytes(sampling);
+	bool takes_more = roomy != ideal && sharers <= 2 * (size_t)FEW_SHARERS && left_bytes >= roomy + RESERVED_BYTES;
+
+	return min_u64(max_u64(share, takes_more ? roomy : 0), sample_layout_largest_bytes(sampling));
 }
 
 size_t ring_sizing_grown_bytes(const struct sampling *sampling, size_t left_bytes, size_t bytes)
 {
 	size_t grown = min_u64(sample_layout_ideal_bytes(sampling), left_bytes / GROWTH_SHARE);
 
+	grown = max_u64(grown, min_u64(sample_layout_largest_bytes(sampling), left_bytes / GROWTH_SHARE / 2));
 	/* A ring that is nearly large enough stays, because each replacement leaves a gap of some microseconds. */
 	return ring_sizing_is_automatic(sampling) && grown >= 4 * bytes ? grown : 0;
 }

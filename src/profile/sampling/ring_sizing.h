@@ -1,6 +1,6 @@
 /*
- * Decides how much of the locked memory each ring buffer gets. A few threads get rings of the ideal size. Many threads
- * get small ones, and those that prove busy grow later, at the cost of idle ones if need be. Pure arithmetic.
+ * Decides how much of the locked memory each ring buffer gets. A few threads get rings of the ideal size or more. Many
+ * threads get small ones, and those that prove busy grow later, at the cost of idle ones if need be. Pure arithmetic.
  *
  * `left_bytes` is the locked memory that is still free, and `sharers` is the number of threads or CPUs that are
  * expected to ask for a ring, including this one.

@@ -44,7 +44,7 @@ static double take_cpu_ns(struct sampler_state *state, struct sampled_process *p
 {
 	uint64_t before_ns = process->reviewed_cpu_ns;
 	uint64_t now_ns = process == &state->all_cpus ? busy_time_of_cpus_ns(state)
-	                                               : sampled_process_cpu_ns(&state->processes, process);
+	                                              : sampled_process_cpu_ns(&state->processes, process);
 	double used_ns = (double)delta_u64(before_ns, now_ns);
 
 	process->reviewed_cpu_ns = max_u64(before_ns, now_ns);
@@ -88,10 +88,12 @@ static double cost_of_switches_ns(struct sampler_state *state, struct sampled_pr
 
 double sample_cost_of_samples_ns(const struct sample_overhead *cost, const struct record_counts *counts)
 {
-	return counts->samples * cost->sample_ns + counts->hits * cost->hit_ns;
+	return counts->samples * cost->sample_ns + counts->hits * cost->hit_ns +
+	       counts->deep_bytes / COPIED_BYTES_PER_NS;
 }
 
-struct sampling_usage sample_cost_take(struct sampler_state *state, struct sampled_process *process, double limit, uint64_t now_ns)
+struct sampling_usage sample_cost_take(struct sampler_state *state, struct sampled_process *process, double limit,
+                                       uint64_t now_ns)
 {
 	const struct sample_overhead *cost = &state->cost;
 	bool on_cpus = process == &state->all_cpus;
@@ -108,7 +110,8 @@ struct sampling_usage sample_cost_take(struct sampler_state *state, struct sampl
 	/* A new task inherits two events for each CPU, and gets a CPU at least once before its switches are counted. */
 	double fork_ns = 2 * (double)state->cpus.count * cost->inherit_ns + cost->switch_ns;
 
-	usage.cost_ns = sample_cost_of_samples_ns(cost, counts) + counts->records * cost->record_ns + counts->forks * fork_ns;
+	usage.cost_ns =
+		sample_cost_of_samples_ns(cost, counts) + counts->records * cost->record_ns + counts->forks * fork_ns;
 	if (!on_cpus && usage.cpu_ns > 0)
 		usage.cost_ns += cost_of_switches_ns(state, process, usage.cpu_ns);
 	if (state->sampling.of_syscalls && process->duty_cycle.phase != PHASE_PAUSE)

@@ -126,7 +126,7 @@ static void close_buffer(struct sample_source *source, struct sampler_state *sta
 		source->process->running_ns += source->running_ns;
 	state->may_hide_losses |= sample_event_may_hide_losses(source->event);
 	epoll_ctl(state->setup.epoll_fd, EPOLL_CTL_DEL, sample_event_fd(source->event), NULL);
-	state->setup.locked_memory->for_samples -= sample_source_buffer_bytes(source) + (size_t)getpagesize();
+	state->setup.locked_memory->for_samples -= sample_layout_locked_bytes(sample_event_layout(source->event));
 	sample_event_close(source->event);
 	source->event = NULL;
 }
@@ -186,7 +186,7 @@ static int open_event(struct sample_source *source, struct sampler_state *state,
 	if (is_first)
 		synthesize_current_wait(state, source, start_ns);
 	add_to_epoll(source, state, sample_event_fd(event), false);
-	state->setup.locked_memory->for_samples += layout->buffer_bytes + (size_t)getpagesize();
+	state->setup.locked_memory->for_samples += sample_layout_locked_bytes(layout);
 	status->entries = layout->entries;
 	if (!status->largest_buffer)
 		status->smallest_buffer = status->largest_buffer = layout->buffer_bytes;
@@ -204,7 +204,8 @@ static int open_event_within(struct sample_source *source, struct sampler_state 
 
 	/* pfmtop's own limit, unlike the kernel's, gives way to a size that the user has asked for. */
 	if (!sample_layout_fit(&state->sampling, max_bytes, &layout, &(struct error){ 0 }) ||
-	    (!memory->is_limited && !state->sampling.buffer_bytes && layout.buffer_bytes > locked_memory_left(memory)))
+	    (!memory->is_limited && !state->sampling.buffer_bytes &&
+	     layout.buffer_bytes + layout.bare_buffer_bytes > locked_memory_left(memory)))
 		return ENOMEM;
 	return open_event(source, state, &layout);
 }
@@ -219,6 +220,9 @@ int sample_source_open(struct sample_source *source, struct sampler_state *state
 	size_t left = locked_memory_left(state->setup.locked_memory);
 	size_t bytes = ring_sizing_first_bytes(sampling, left, sharers, !only_holds_rings(source, state));
 
+	/* Each window maps its ring anew, which takes time in proportion to the size. */
+	if (source->process && source->process->duty_cycle.phase == PHASE_WINDOW && !sampling->entries)
+		bytes = min_u64(bytes, sample_layout_ideal_bytes(sampling));
 	failure = open_event_within(source, state, bytes);
 	/* The user's other programs may hold a part of the locked memory that seems to be free. */
 	while (failure == ENOMEM && !sampling->buffer_bytes && bytes >= 2 * (size_t)getpagesize())

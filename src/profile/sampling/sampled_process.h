@@ -19,6 +19,7 @@ struct cpu_time {
 /* The records that the kernel has written for a process, and for its descendants that have no source yet. */
 struct record_counts {
 	double samples, records, forks; /* `records` are sideband records; `forks` are those that inherited events. */
+	double deep_bytes; /* What the kernel has copied of stacks beyond the usual size of a copy. */
 	double hits; /* The events that the samples stand for, if they are system calls. */
 	bool has_lost_threads; /* A thread has exited, so its last context switches can no longer be counted. */
 };

@@ -22,6 +22,7 @@ enum {
 };
 
 static const uint64_t round_period_ns = 200 * NS_PER_MS;
+static const uint64_t first_round_ns = 10 * NS_PER_MS, short_round_ns = 20 * NS_PER_MS;
 static const uint64_t congested_period_ns = 5 * NS_PER_MS;
 /* While the CPUs are sampled, the most overhead that tasks outside the target may have to bear. */
 static const double max_bystander_overhead = 0.03;
@@ -29,7 +30,7 @@ static const double max_bystander_overhead = 0.03;
 struct sampler {
 	struct sampler_state state;
 	struct sample_budget budget;
-	uint64_t round_ns, read_ns;
+	uint64_t round_ns, last_round_ns, read_ns;
 	struct sampled_time time;
 	bool publishes_next_round; /* Publish early, so that the user need not wait for the interval to end. */
 	struct notices_sent sent;
@@ -45,7 +46,7 @@ bool sampler_try(const struct sampling *sampling, const struct sampler_setup *se
 	if (!sample_layout_fit(sampling, locked_memory_left(setup->locked_memory) + setup->locked_memory->for_samples,
 	                       &trial.layout, err))
 		return false;
-	trial.layout.buffer_bytes = 0;
+	trial.layout.buffer_bytes = trial.layout.bare_buffer_bytes = 0;
 	struct sample_event *event = sample_event_open(&trial, false);
 
 	if (event)
@@ -55,10 +56,15 @@ bool sampler_try(const struct sampling *sampling, const struct sampler_setup *se
 	       diagnosis_no_samples(&sampling->event, errno, err);
 }
 
-/* Rounds come faster with data addresses, which must be checked against the maps before those change. */
-static uint64_t period_of_rounds(const struct sampling *sampling)
+/*
+ * Rounds come faster where the analyser must look at the target before that changes: to check data addresses against
+ * the maps, to read callers that the samples lack, and to get to know a new process.
+ */
+static uint64_t period_of_rounds(const struct sampler_state *state, uint64_t now_ns)
 {
-	return sampling->with_data ? round_period_ns / 10 : round_period_ns;
+	if (state->sampling.with_data || now_ns < analyser_late_callers_ns(state->setup.analyser) + 2 * round_period_ns)
+		return short_round_ns;
+	return min_u64(max_u64(delta_u64(state->new_process_ns, now_ns), short_round_ns), round_period_ns);
 }
 
 /* Whether the target may be sampled on the CPUs. Other tasks pay for that too, so the rate must be modest and known. */
@@ -92,13 +98,15 @@ struct sampler *sampler_open(const struct sampling *sampling, const struct sampl
 	state->cost = sample_overhead_measure(sampling, &layout, &state->hold);
 	sampler->budget = (struct sample_budget){ state, setup->budget, .active_ns = clock_now() };
 	sampler->read_ns = clock_now();
-	sampler->round_ns = sampler->read_ns + period_of_rounds(sampling);
+	sampler->round_ns = sampler->read_ns + first_round_ns;
+	state->new_process_ns = sampler->read_ns;
 	sampler->publishes_next_round = true;
 	state->setup = *setup;
 	state->sampling = *sampling;
 	state->processes.by_thread = setup->by_thread;
 	state->status = (struct sampling_status){ true, cpus->count > 0, sample_event_stops_late(sampling),
 		                                  .begin_ns = sampler->read_ns, .places = (unsigned)cpus->count };
+	state->stack_bounds = analyser_stack_bounds(setup->analyser);
 	state->queue.backlog = analyser_backlog(setup->analyser);
 	state->method = cpus->count ? METHOD_CPUS : METHOD_THREADS;
 	state->may_use_cpus = !cpus->count && may_use_cpus(state);
@@ -234,9 +242,10 @@ static uint64_t run_round(struct sampler *sampler)
 	synthesize_maps_updates(state);
 	uint64_t until_ns = min_u64(now_ns, sample_budget_holds_from_ns(&sampler->budget) - 1);
 
+	sampler->last_round_ns = now_ns;
 	analyser_feed(state->setup.analyser, ordered_events_flush(&state->queue, until_ns));
-	sampler->round_ns = sampler_state_next_timer_ns(now_ns, is_waiting ? congested_period_ns
-	                                                                   : period_of_rounds(&state->sampling));
+	sampler->round_ns =
+		sampler_state_next_timer_ns(now_ns, is_waiting ? congested_period_ns : period_of_rounds(state, now_ns));
 	return until_ns;
 }
 
@@ -371,6 +380,8 @@ uint64_t sampler_run_timers(struct sampler *sampler)
 
 	if (sampler->budget.wants_cpus && !sampler->state.is_suspended)
 		move_to_cpus(sampler);
+	if (sampler->state.new_process_ns > sampler->last_round_ns)
+		sampler->round_ns = min_u64(sampler->round_ns, sampler->state.new_process_ns + short_round_ns);
 	if (clock_now() >= max_u64(sampler->round_ns, sampler->state.status.begin_ns + round_period_ns) &&
 	    sampler->publishes_next_round)
 		publish(sampler);

@@ -44,6 +44,8 @@ struct sampler_state {
 	struct sampled_process all_cpus; /* Holds the budget of the events on CPUs. */
 	struct vector cpu_records; /* Records from the sidebands of the CPUs, until they can be put in order. */
 	struct ordered_events queue;
+	const struct stack_bounds *stack_bounds;
+	uint64_t new_process_ns; /* When sampling began, or a process of the target last started or called exec. */
 	struct worker_pool workers;
 	uint64_t maps_due_ns; /* When synthesize_maps_updates() may read again. */
 	struct ring_scratch scratch, sideband_scratch;

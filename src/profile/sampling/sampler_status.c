@@ -7,6 +7,7 @@
 #include "src/perf/diagnosis.h"
 
 enum {
+	MANY_LOST_COPIES = 100,
 	MIN_TICKS = 5, /* With less CPU time, the share that was missed is unknown. */
 	MIN_TICKS_TO_SPLIT = 20, /* With less, the split between user and kernel mode is unknown. */
 };
@@ -170,6 +171,13 @@ char *sampler_status_next_notice(struct notices_sent *sent, const struct sampler
 		return alloc_string(
 			"more samples may be lost than are shown, because a buffer was full and this kernel tells of "
 			"that only with the next sample; give a larger --buffer, or use Linux 6.0 or later");
+	}
+	if (!sent->lost_copies && state->status.counts.lost_copies >= MANY_LOST_COPIES) {
+		sent->lost_copies = true;
+		return alloc_format(
+			"samples came faster than their copies of the stack could be read, so some have only "
+			"the callers that frame pointers give; sample less often with -c%s",
+			state->setup.locked_memory->is_limited ? ", or raise ulimit -l" : "");
 	}
 	if (!state->lacked_user_stacks || sent->user_stacks)
 		return NULL;

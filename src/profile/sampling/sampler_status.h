@@ -17,7 +17,7 @@ struct sampled_time {
 
 /* Each notice is given once. Starts as zeros. */
 struct notices_sent {
-	bool open_failure, windows, children, losses, user_stacks;
+	bool open_failure, windows, children, losses, user_stacks, lost_copies;
 };
 
 /* Reads every event and updates `state->status`. Drain the rings first. `wall_ns` has passed since the last update. */

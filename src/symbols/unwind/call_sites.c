@@ -105,6 +105,30 @@ static int64_t sign_extend(uint32_t field, unsigned bits)
 	return ((field & (2 * sign - 1)) ^ sign) - sign;
 }
 
+/* The target of the direct call before a return address; 0 if no such call is there. */
+static uint64_t direct_call_target(struct maps *maps, uint64_t return_address)
+{
+	uint32_t word = 0;
+	uint8_t opcode = 0;
+
+	if (!read_code(maps, return_address - sizeof word, &word, sizeof word))
+		return 0;
+	if (!FRAME_RECORD_IS_ON_TOP)
+		return (word & branch_mask) == bl ? return_address - sizeof word + (uint64_t)(4 * sign_extend(word, 26))
+		                                  : 0;
+	return read_code(maps, return_address - sizeof word - 1, &opcode, 1) && opcode == 0xe8
+	               ? return_address + (uint64_t)sign_extend(word, 32)
+	               : 0;
+}
+
+bool call_sites_may_lead_to(struct maps *maps, uint64_t return_address, uint64_t callee)
+{
+	uint64_t target = direct_call_target(maps, return_address);
+
+	return !target || locate(maps, target).dso != locate(maps, callee).dso ||
+	       target == call_sites_function_start(maps, callee);
+}
+
 /* Where a B or BL leads. An entry of the procedure linkage table leads on to the address in its slot. */
 static uint64_t target_of(const struct leaf_search *search, uint64_t address, uint32_t branch)
 {

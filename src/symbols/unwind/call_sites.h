@@ -8,6 +8,11 @@
 
 /* Whether the address is in a binary's code, just after a call instruction. Any address in generated code passes. */
 bool call_sites_is_return_address(struct maps *maps, uint64_t address);
+/*
+ * Whether the call before a return address can have led straight to the function that holds `callee`. Only a direct
+ * call of another function of the same binary cannot, although that function may then have jumped there.
+ */
+bool call_sites_may_lead_to(struct maps *maps, uint64_t return_address, uint64_t callee);
 
 /*
  * For AArch64. Follows the direct call before `return_address` to its function, also through the procedure linkage

@@ -2,7 +2,8 @@
 
 #include <dwarf.h>
 #include <stdlib.h>
-#include <string.h>
+
+#include "src/base/alloc.h"
 
 enum {
 	MAX_EXPRESSION_LENGTH = 32,
@@ -29,6 +30,19 @@ static void add_rule(struct cfi *cfi, struct cfi_row *row, unsigned target, cons
 	row->rule_count++;
 }
 
+/* Adds a register's rule to the row's slots. False if it is of another kind, or does not fit. */
+static bool add_slot(struct cfi_row *row, unsigned target, const Dwarf_Op *operations, size_t count)
+{
+	int64_t offset = count == 2 ? (int64_t)operations[1].number : 0;
+
+	if (count > 2 || operations[0].atom != DW_OP_call_frame_cfa ||
+	    (count == 2 && operations[1].atom != DW_OP_plus_uconst) || offset < INT16_MIN || offset > INT16_MAX ||
+	    row->slot_count == COUNT_OF(row->slots))
+		return false;
+	row->slots[row->slot_count++] = (struct cfi_slot){ (uint8_t)target, (int16_t)offset };
+	return true;
+}
+
 static void read_row(struct cfi *cfi, Dwarf_Frame *frame, struct cfi_row *row)
 {
 	int return_register = dwarf_frame_info(frame, NULL, NULL, &row->is_signal);
@@ -44,6 +58,7 @@ static void read_row(struct cfi *cfi, Dwarf_Frame *frame, struct cfi_row *row)
 	row->base_register = is_plain ? (unsigned)operations->number : REGISTER_COUNT;
 	row->base_offset = is_plain ? (int32_t)operations->number2 : 0;
 	row->keeps_frame_pointer = row->base_register == REGISTER_FP;
+	row->is_simple = is_plain && (int64_t)operations->number2 == row->base_offset;
 	add_rule(cfi, row, REGISTER_SP, operations, count);
 	for (int number = 0; number < REGISTER_COUNT; number++) {
 		Dwarf_Op room[3];
@@ -51,10 +66,12 @@ static void read_row(struct cfi *cfi, Dwarf_Frame *frame, struct cfi_row *row)
 		if (number == REGISTER_SP || dwarf_frame_register(frame, number, room, &operations, &count) != 0)
 			continue;
 		/* A register without a rule keeps its value, although libdw calls some such registers undefined. */
-		if (count > 0)
+		if (count > 0) {
 			add_rule(cfi, row, (unsigned)number, operations, count);
-		else if (number == return_register)
+			row->is_simple &= add_slot(row, (unsigned)number, operations, count);
+		} else if (number == return_register) {
 			row->is_outermost = operations != NULL;
+		}
 		/* Where calls use a link register, a function that saves the frame pointer also sets it. */
 		row->keeps_frame_pointer |= number == REGISTER_FP && count > 0 && return_register != REGISTER_PC;
 	}
@@ -93,14 +110,6 @@ struct cfi_operands {
 	uint64_t stack[MAX_OPERANDS];
 	size_t depth;
 };
-
-bool cfi_load_word(const struct unwind_frame *state, uint64_t address, uint64_t *word)
-{
-	if (state->stack_bytes < sizeof *word || address - state->stack_start > state->stack_bytes - sizeof *word)
-		return false;
-	memcpy(word, state->stack + (address - state->stack_start), sizeof *word);
-	return true;
-}
 
 static bool push(struct cfi_operands *operands, uint64_t value)
 {
@@ -174,9 +183,6 @@ static struct cfi_value evaluate(const Dwarf_Op *operations, size_t count, const
 {
 	struct cfi_operands operands;
 
-	/* A fast path: nearly every rule says that a register is saved at some offset from the CFA. */
-	if (count == 2 && operations[0].atom == DW_OP_call_frame_cfa && operations[1].atom == DW_OP_plus_uconst)
-		return (struct cfi_value){ true, true, state->base + operations[1].number };
 	operands.depth = 0;
 	for (size_t i = 0; i < count; i++)
 		if (!operate(&operands, &operations[i], state))
@@ -189,9 +195,46 @@ static struct cfi_value evaluate(const Dwarf_Op *operations, size_t count, const
 		                   operands.stack[operands.depth - 1] };
 }
 
-bool cfi_apply(const struct cfi *cfi, const struct cfi_row *row, struct unwind_frame *state)
+/* After an epilogue has popped a register, its rule still says that it is saved, now below the copy of the stack. */
+static bool is_popped(const struct cfi_row *row, unsigned target, uint64_t address, const struct unwind_frame *state)
+{
+	return address < state->stack_start && target != row->return_register;
+}
+
+static bool apply_slots(const struct cfi_row *row, struct unwind_frame *state)
+{
+	struct registers *registers = &state->registers;
+	const struct cfi_slot *end = row->slots + row->slot_count;
+	uint64_t return_address = registers->values[row->return_register];
+	uint64_t return_slot = 0;
+
+	if (!registers_have(registers, row->base_register))
+		return false;
+	state->base = registers->values[row->base_register] + (uint64_t)row->base_offset;
+	for (const struct cfi_slot *slot = end; slot > row->slots && !return_slot; slot--)
+		if (slot[-1].target == row->return_register)
+			return_slot = state->base + (uint64_t)slot[-1].offset;
+	if (return_slot ? !cfi_load_word(state, return_slot, &return_address)
+	                : !registers_have(registers, row->return_register))
+		return false;
+	for (const struct cfi_slot *slot = row->slots; slot < end; slot++) {
+		uint64_t address = state->base + (uint64_t)slot->offset;
+
+		if (cfi_load_word(state, address, &registers->values[slot->target]))
+			registers->known |= UINT64_C(1) << slot->target;
+		else if (!is_popped(row, slot->target, address, state))
+			registers->known &= ~(UINT64_C(1) << slot->target);
+	}
+	registers_set(registers, REGISTER_SP, state->base);
+	registers_set(registers, REGISTER_PC, return_address & CODE_ADDRESS_MASK);
+	state->return_slot = return_slot;
+	return true;
+}
+
+static bool apply_expressions(const struct cfi *cfi, const struct cfi_row *row, struct unwind_frame *state)
 {
 	struct registers caller = state->registers;
+	uint64_t return_slot = 0;
 	const struct cfi_rule *first = &cfi->rules.items[row->first_rule];
 
 	for (const struct cfi_rule *rule = first; rule < first + row->rule_count; rule++) {
@@ -203,12 +246,9 @@ bool cfi_apply(const struct cfi *cfi, const struct cfi_row *row, struct unwind_f
 		if (rule == first) {
 			state->base = result.value;
 		} else if (result.is_known && result.is_address) {
-			/*
-			 * After an epilogue has popped a register, the rule still says that it is saved, now below the
-			 * copy of the stack.
-			 */
-			if (result.value < state->stack_start && rule->target != row->return_register)
+			if (is_popped(row, rule->target, result.value, state))
 				continue;
+			return_slot = rule->target == row->return_register ? result.value : return_slot;
 			result.is_known = cfi_load_word(state, result.value, &result.value);
 		}
 		registers_set(&caller, rule->target, result.value);
@@ -218,5 +258,11 @@ bool cfi_apply(const struct cfi *cfi, const struct cfi_row *row, struct unwind_f
 		return false;
 	registers_set(&caller, REGISTER_PC, caller.values[row->return_register] & CODE_ADDRESS_MASK);
 	state->registers = caller;
+	state->return_slot = return_slot;
 	return true;
+}
+
+bool cfi_apply(const struct cfi *cfi, const struct cfi_row *row, struct unwind_frame *state)
+{
+	return row->is_simple ? apply_slots(row, state) : apply_expressions(cfi, row, state);
 }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <elfutils/libdw.h>
+#include <string.h>
 
 #include "src/base/array.h"
 #include "src/base/key_map.h"
@@ -15,6 +16,12 @@
 struct cfi_rule {
 	unsigned target; /* The register's DWARF number. */
 	uint32_t first_operation, operation_count;
+};
+
+/* A register that the function has saved on the stack, at this offset from the CFA. */
+struct cfi_slot {
+	uint8_t target;
+	int16_t offset;
 };
 
 struct cfi_row {
@@ -28,6 +35,13 @@ struct cfi_row {
 	bool keeps_frame_pointer;
 	/* The row is from .debug_frame, where Go's rules ignore the frame pointer although Go code maintains it. */
 	bool is_from_debug_frame;
+	/*
+	 * As in nearly all rows, the CFA is a register plus an offset, and `slots` say all the rest. A copy of such a
+	 * row stays valid, and cfi_apply() needs no `cfi` for it.
+	 */
+	bool is_simple;
+	uint8_t slot_count;
+	struct cfi_slot slots[12];
 };
 
 /* Set `tables`; the rest starts as zeros. */
@@ -46,10 +60,17 @@ struct unwind_frame {
 	uint64_t stack_start; /* The target's address of the first byte of the copy. */
 	const unsigned char *stack;
 	size_t stack_bytes;
+	uint64_t return_slot; /* Where on the stack the program counter was found; 0 if it was in a register. */
 };
 
 /* Reads a word of the target's stack. False if it lies outside the copy. */
-bool cfi_load_word(const struct unwind_frame *state, uint64_t address, uint64_t *word);
+static inline bool cfi_load_word(const struct unwind_frame *state, uint64_t address, uint64_t *word)
+{
+	if (state->stack_bytes < sizeof *word || address - state->stack_start > state->stack_bytes - sizeof *word)
+		return false;
+	memcpy(word, state->stack + (address - state->stack_start), sizeof *word);
+	return true;
+}
 
 void cfi_free(struct cfi *cfi);
 /* The rules at a virtual address of the dso, valid until the next call; NULL if no table covers it. */

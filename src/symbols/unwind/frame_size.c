@@ -180,7 +180,9 @@ static int64_t size_at_entry(struct dso *dso, const struct elf_symbol *function)
 {
 	const struct cfi_row *row = cfi_find(&dso->cfi, function->address);
 
-	return row && row->base_register == REGISTER_SP && row->base_offset >= 0 ? row->base_offset : VARYING;
+	if (!row) /* Only the call has taken stack so far. */
+		return FRAME_RECORD_IS_ON_TOP ? (int64_t)sizeof(uint64_t) : 0;
+	return row->base_register == REGISTER_SP && row->base_offset >= 0 ? row->base_offset : VARYING;
 }
 
 bool frame_size_find(struct dso *dso, uint64_t address, uint32_t *size)

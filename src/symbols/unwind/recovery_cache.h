@@ -1,6 +1,7 @@
 /*
- * What register_recovery.c has read from one process's code, so that it disassembles each function only once. It
- * belongs to the process's maps, which empty it whenever they gain code. Zeroed means empty.
+ * What the unwinder has found out about one process's code: the unwind rules at each address, so that a frame takes one
+ * lookup, and what register_recovery.c has read, so that it disassembles each function only once. It belongs to the
+ * process's maps, which empty it whenever they gain code. Zeroed means empty.
  */
 #pragma once
 
@@ -9,6 +10,7 @@
 
 #include "src/base/array.h"
 #include "src/base/key_map.h"
+#include "src/symbols/unwind/cfi.h"
 
 /* A function that calls a certain leaf function. Both addresses are the process's. */
 struct leaf_caller {
@@ -22,7 +24,14 @@ struct leaf_callers {
 	struct leaf_caller callers[4];
 };
 
+struct cached_row {
+	struct cfi_row row; /* A simple one. */
+	bool ends_stack;
+};
+
 struct recovery_cache {
+	struct key_map row_positions; /* By address: its place in `rows`, from 1. */
+	ARRAY(struct cached_row) rows;
 	struct key_map frame_sizes; /* By address: the size plus 2, or 1 if it is not known. */
 	struct key_map return_addresses; /* By address: 2 if it follows a call, and otherwise 1. */
 	struct key_map leaf_positions; /* By a hash of a return address and a leaf: its place in `leaves`, from 1. */
@@ -31,6 +40,8 @@ struct recovery_cache {
 
 static inline void recovery_cache_clear(struct recovery_cache *cache)
 {
+	key_map_free(&cache->row_positions);
+	free(cache->rows.items);
 	key_map_free(&cache->frame_sizes);
 	key_map_free(&cache->return_addresses);
 	key_map_free(&cache->leaf_positions);

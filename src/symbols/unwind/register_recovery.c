@@ -9,6 +9,7 @@ enum {
 	 */
 	LEAF_SEARCH_BYTES = 8 << 10,
 	MAX_CACHED = 20000,
+	LARGEST_WITHOUT_RULES = 8 << 10,
 };
 
 /* The row is a copy, since the dso's own is valid only until its next lookup. */
@@ -41,7 +42,7 @@ static struct recovery_cache *cache_of(struct maps *maps)
 	return cache;
 }
 
-static bool is_return_address(struct maps *maps, uint64_t address)
+bool register_recovery_is_return_address(struct maps *maps, uint64_t address)
 {
 	struct key_map *known = &cache_of(maps)->return_addresses;
 	uint32_t found = key_map_find(known, address);
@@ -55,24 +56,30 @@ static bool is_return_address(struct maps *maps, uint64_t address)
 	return found == 2;
 }
 
-/* Sets the frame pointer from the stack pointer, if the rules at the address find the frame through it. */
-static bool recover_frame_pointer(struct maps *maps, uint64_t address, struct registers *registers)
+/* frame_size_find() for an address of the process, which is at this place in its dso. */
+static bool find_size(struct maps *maps, uint64_t address, struct dso_address location, uint32_t *size)
 {
 	struct key_map *sizes = &cache_of(maps)->frame_sizes;
 	uint32_t found = key_map_find(sizes, address);
+
+	if (!found)
+		found = key_map_add(sizes, address,
+		                    frame_size_find(location.dso, location.address, size) ? *size + 2 : 1);
+	*size = found - 2;
+	return found > 1;
+}
+
+/* Sets the frame pointer from the stack pointer, if the rules at the address find the frame through it. */
+static bool recover_frame_pointer(struct maps *maps, uint64_t address, struct registers *registers)
+{
 	uint32_t size = 0;
 	struct rules rules;
 
 	if (!registers_have(registers, REGISTER_SP) || !find_rules(maps, address, &rules) ||
-	    rules.row.base_register != REGISTER_FP)
+	    rules.row.base_register != REGISTER_FP || !find_size(maps, address, rules.location, &size))
 		return false;
-	if (!found)
-		found = key_map_add(sizes, address,
-		                    frame_size_find(rules.location.dso, rules.location.address, &size) ? size + 2 : 1);
-	if (found > 1)
-		registers_set(registers, REGISTER_FP,
-		              registers->values[REGISTER_SP] + (found - 2) - (uint64_t)rules.row.base_offset);
-	return found > 1;
+	registers_set(registers, REGISTER_FP, registers->values[REGISTER_SP] + size - (uint64_t)rules.row.base_offset);
+	return true;
 }
 
 /* Applies the rules at an address, without any trust in the frame's own frame pointer. */
@@ -83,7 +90,7 @@ static bool step(struct maps *maps, uint64_t address, struct unwind_frame *frame
 	frame->registers.known &= ~(UINT64_C(1) << REGISTER_FP);
 	recover_frame_pointer(maps, address, &frame->registers);
 	return find_rules(maps, address, &rules) && cfi_apply(&rules.location.dso->cfi, &rules.row, frame) &&
-	       is_return_address(maps, frame->registers.values[REGISTER_PC]);
+	       register_recovery_is_return_address(maps, frame->registers.values[REGISTER_PC]);
 }
 
 bool register_recovery_step_by_size(struct maps *maps, uint64_t address, struct unwind_frame *frame)
@@ -93,6 +100,44 @@ bool register_recovery_step_by_size(struct maps *maps, uint64_t address, struct 
 	if (!step(maps, address, &caller))
 		return false;
 	*frame = caller;
+	return true;
+}
+
+/* Whether it is worth disassembling the function at this place, which has no rules. */
+static bool is_small_function(struct dso_address location)
+{
+	const struct elf_symbol *function =
+		location.has_address ? symtab_find(&location.dso->functions, location.address) : NULL;
+
+	/* A binary without any rules, such as Go's, would have to be disassembled all over. */
+	return function && function->size <= LARGEST_WITHOUT_RULES && location.dso->cfi.tables[0];
+}
+
+bool register_recovery_step_without_rules(struct maps *maps, uint64_t address, struct unwind_frame *frame)
+{
+	struct registers *registers = &frame->registers;
+	struct mapping *mapping =
+		FRAME_RECORD_IS_ON_TOP && registers_have(registers, REGISTER_SP) ? maps_find(maps, address) : NULL;
+	struct dso_address location = mapping ? maps_resolve_code(maps, mapping, address) : (struct dso_address){ 0 };
+	uint64_t return_address = 0;
+	uint32_t size = 0;
+
+	if (!is_small_function(location) || !find_size(maps, address, location, &size))
+		return false;
+	uint64_t base = registers->values[REGISTER_SP] + size;
+	uint64_t slot = base - sizeof return_address;
+
+	/* With an ordinary frame record, the frame pointer leads to the caller's too, which this way would not. */
+	if (registers_have(registers, REGISTER_FP) && registers->values[REGISTER_FP] == slot - sizeof slot)
+		return false;
+	if (!cfi_load_word(frame, slot, &return_address) || !register_recovery_is_return_address(maps, return_address))
+		return false;
+	/* Nothing tells which of the caller's registers the function has pushed and changed. */
+	if (size > sizeof return_address)
+		registers->known = 0;
+	registers_set(registers, REGISTER_SP, base);
+	registers_set(registers, REGISTER_PC, return_address);
+	frame->return_slot = slot;
 	return true;
 }
 

@@ -4,13 +4,21 @@
 
 #include "src/base/alloc.h"
 #include "src/base/text.h"
+#include "src/base/u64.h"
 #include "src/symbols/unwind/register_recovery.h"
+#include "src/symbols/unwind/signal_frame.h"
+
+enum {
+	MAX_CACHED_ROWS = 20000,
+	ENTRY_CODE_BYTES = 128, /* The code at the dynamic linker's entry point is shorter than this. */
+};
 
 struct code_lookup {
 	bool is_code;
 	const struct cfi *cfi;
 	const struct cfi_row *row; /* NULL if the code has no unwind rules. */
 	bool ends_stack;
+	bool is_entry_code;
 };
 
 /* These functions of Go's runtime move to another stack. Their rules ignore that, and lead to stale addresses. */
@@ -29,7 +37,17 @@ static bool switches_go_stack(struct dso_address location)
 	return false;
 }
 
-static struct code_lookup look_up(struct maps *maps, uint64_t address)
+/* The dynamic linker's first instructions, which call the constructors too, have no rules to say that nothing calls
+ * them. */
+static bool is_entry_code(struct dso_address location)
+{
+	GElf_Ehdr header;
+
+	return text_after(basename(location.dso->path), "ld-") && gelf_getehdr(location.dso->file.elf, &header) &&
+	       location.address - header.e_entry < ENTRY_CODE_BYTES;
+}
+
+static struct code_lookup look_up_in_dso(struct maps *maps, uint64_t address)
 {
 	struct mapping *mapping = maps_find_or_reload(maps, address);
 
@@ -42,7 +60,30 @@ static struct code_lookup look_up(struct maps *maps, uint64_t address)
 	const struct cfi_row *row = cfi_find(&location.dso->cfi, location.address);
 
 	return (struct code_lookup){ true, &location.dso->cfi, row,
-		                     row && row->is_from_debug_frame && switches_go_stack(location) };
+		                     row && row->is_from_debug_frame && switches_go_stack(location),
+		                     !row && is_entry_code(location) };
+}
+
+/* The result's row is valid until the next call. */
+static struct code_lookup look_up(struct maps *maps, uint64_t address)
+{
+	struct recovery_cache *cache = &maps->recovered;
+	uint32_t position = key_map_find(&cache->row_positions, address);
+
+	if (position) {
+		const struct cached_row *cached = &cache->rows.items[position - 1];
+
+		return (struct code_lookup){ true, .row = &cached->row, cached->ends_stack };
+	}
+	struct code_lookup lookup = look_up_in_dso(maps, address);
+
+	if (cache->rows.count == MAX_CACHED_ROWS)
+		recovery_cache_clear(cache);
+	if (lookup.row && lookup.row->is_simple) {
+		ARRAY_PUSH(&cache->rows, (struct cached_row){ *lookup.row, lookup.ends_stack });
+		key_map_add(&cache->row_positions, address, cache->rows.count);
+	}
+	return lookup;
 }
 
 static bool add(struct callchain *callchain, uint64_t address)
@@ -64,6 +105,7 @@ static bool follow_frame_pointer(struct unwind_frame *state)
 	    !cfi_load_word(state, record + sizeof next, &return_address))
 		return false;
 	state->registers.known = 0;
+	state->return_slot = record + sizeof next;
 	registers_set(&state->registers, REGISTER_FP, next);
 	registers_set(&state->registers, REGISTER_PC, return_address & CODE_ADDRESS_MASK);
 	if (FRAME_RECORD_IS_ON_TOP)
@@ -104,86 +146,147 @@ static void continue_with_frame_pointers(struct maps *maps, const struct sample 
 		lookup = look_up(maps, caller);
 		if (!lookup.is_code || !add(callchain, caller))
 			return;
-		if (lookup.row && lookup.row->is_outermost) {
+		if (lookup.is_entry_code || (lookup.row && lookup.row->is_outermost)) {
 			callchain->completeness = STACK_COMPLETE;
 			return;
 		}
 	}
 }
 
-static bool is_outermost(const struct code_lookup *lookup, const struct registers *registers)
-{
-	return lookup->row ? lookup->row->is_outermost
-	                   : registers_have(registers, REGISTER_FP) && registers->values[REGISTER_FP] == 0;
-}
-
 static bool step(const struct code_lookup *lookup, struct unwind_frame *state)
 {
-	const struct registers before = state->registers;
-	bool by_rules = lookup->row && (registers_have(&before, REGISTER_SP) || !lookup->row->keeps_frame_pointer);
+	const uint64_t *values = state->registers.values;
+	const uint64_t before[] = { values[REGISTER_PC], values[REGISTER_SP], values[REGISTER_FP] };
+	bool by_rules =
+		lookup->row && (registers_have(&state->registers, REGISTER_SP) || !lookup->row->keeps_frame_pointer);
 
 	if (!(by_rules ? cfi_apply(lookup->cfi, lookup->row, state) : follow_frame_pointer(state)))
 		return false;
 	/* A frame that gives itself as its caller would go on for ever. */
-	return state->registers.values[REGISTER_PC] != before.values[REGISTER_PC] ||
-	       state->registers.values[REGISTER_SP] != before.values[REGISTER_SP] ||
-	       state->registers.values[REGISTER_FP] != before.values[REGISTER_FP];
+	return values[REGISTER_PC] != before[0] || values[REGISTER_SP] != before[1] || values[REGISTER_FP] != before[2];
 }
 
 /*
- * Steps to the caller if that takes a register which the sample lacks, as one from /proc does. Returns the address by
+ * Steps to the caller if that takes a register which is not known, as in a sample from /proc. Returns the address by
  * which the caller is to be shown, or 0.
  */
-static uint64_t step_with_recovery(struct maps *maps, const struct sample *sample, const struct callchain *callchain,
-                                   uint64_t address, struct unwind_frame *state)
+static uint64_t step_with_recovery(struct maps *maps, bool is_innermost, uint64_t address, struct unwind_frame *state)
 {
 	uint64_t shown = 0;
 
-	if (registers_have(&sample->registers, REGISTER_FP) || registers_have(&state->registers, REGISTER_FP))
+	if (registers_have(&state->registers, REGISTER_FP))
 		return 0;
 	if (register_recovery_step_by_size(maps, address, state))
 		return state->registers.values[REGISTER_PC] - 1;
-	bool may_be_leaf = !FRAME_RECORD_IS_ON_TOP && callchain->depth == 1;
+	bool may_be_leaf = !FRAME_RECORD_IS_ON_TOP && is_innermost;
 
 	return may_be_leaf && register_recovery_step_from_leaf(maps, address, state, &shown) ? shown : 0;
 }
 
-static void unwind_user_stack(struct maps *maps, const struct sample *sample, struct callchain *callchain)
+/* The step from one frame to its caller. */
+struct caller {
+	enum {
+		CALLER_FOUND,
+		CALLER_NOT_FOUND,
+		CALLER_NONE
+	} result;
+	/*
+	 * The caller's address for looking up its rules. A return address is that of the instruction after the call, so
+	 * it is 1 less; but a signal frame has the interrupted instruction itself.
+	 */
+	uint64_t address;
+	uint64_t shown; /* Its address in the call chain. */
+};
+
+static struct caller caller_at(uint64_t address)
 {
-	struct unwind_frame state = { sample->registers, 0, sample->registers.values[REGISTER_SP], sample->stack,
-		                      sample->stack_bytes };
-	uint64_t address = state.registers.values[REGISTER_PC];
-	struct code_lookup lookup = look_up(maps, address);
+	return (struct caller){ CALLER_FOUND, address, address };
+}
+
+static struct caller find_caller(struct maps *maps, const struct code_lookup *lookup, bool is_innermost,
+                                 uint64_t address, struct unwind_frame *state)
+{
+	const struct registers *registers = &state->registers;
+	bool is_signal = lookup->row && lookup->row->is_signal;
+
+	if (lookup->is_entry_code || (lookup->row && lookup->row->is_outermost))
+		return (struct caller){ .result = CALLER_NONE };
+	if ((!lookup->row || is_signal) && signal_frame_step(maps, state))
+		return caller_at(registers->values[REGISTER_PC]);
+	if (!lookup->row && register_recovery_step_without_rules(maps, address, state))
+		return caller_at(registers->values[REGISTER_PC] - 1);
+	/* In the first frame, code without rules may be using the frame pointer register for something else. */
+	if (!lookup->row && registers_have(registers, REGISTER_FP) && registers->values[REGISTER_FP] == 0)
+		return (struct caller){ .result = is_innermost ? CALLER_NOT_FOUND : CALLER_NONE };
+	if (step(lookup, state))
+		return caller_at(registers->values[REGISTER_PC] - !is_signal);
+	uint64_t shown = step_with_recovery(maps, is_innermost, address, state);
+
+	return (struct caller){ shown ? CALLER_FOUND : CALLER_NOT_FOUND, registers->values[REGISTER_PC] - 1, shown };
+}
+
+/* After a step has failed: fills in `callchain->cut` if the reason is that the frame reaches beyond the copy. */
+static void note_cut(struct maps *maps, uint64_t address, const struct unwind_frame *state, struct callchain *callchain)
+{
+	const struct registers *registers = &state->registers;
+	const struct cfi_row *row = look_up(maps, address).row;
+	unsigned base = row ? row->base_register : REGISTER_FP;
+	uint64_t bottom = registers->values[REGISTER_SP];
+	/* A frame that only an expression describes, such as a signal's, is taken to be small. */
+	uint64_t end = base == REGISTER_COUNT
+	                       ? bottom + SIGNAL_FRAME_BYTES
+	                       : registers->values[base] + (row ? (uint64_t)row->base_offset : 2 * sizeof end);
+	bool is_in_copy = bottom >= state->stack_start && end - state->stack_start <= state->stack_bytes;
+
+	if (is_in_copy || end <= bottom || !registers_have(registers, REGISTER_SP) ||
+	    (base != REGISTER_COUNT && !registers_have(registers, base)))
+		return;
+	callchain->cut = (struct stack_cut){ callchain->depth, *registers, state->return_slot, end };
+	callchain->cut.registers.values[REGISTER_PC] = address;
+}
+
+/* Returns for how many frames it has given the registers, if `registers` is not NULL. */
+static size_t unwind_user_stack(struct maps *maps, const struct sample *sample, struct callchain *callchain,
+                                struct registers *registers)
+{
+	struct unwind_frame state = { sample->registers, .stack_start = sample->registers.values[REGISTER_SP],
+		                      sample->stack, sample->stack_bytes };
+	struct caller frame = caller_at(state.registers.values[REGISTER_PC]);
+	struct code_lookup lookup = look_up(maps, frame.address);
 
 	callchain->completeness = STACK_BROKEN;
-	add(callchain, address);
-	while (lookup.is_code && !lookup.ends_stack) {
-		/*
-		 * A return address is that of the instruction after the call, but a signal frame has the interrupted
-		 * one itself.
-		 */
-		bool returns_after_call = !lookup.row || !lookup.row->is_signal;
+	while ((lookup.is_code || !callchain->depth) && add(callchain, frame.shown)) {
+		size_t depth = callchain->depth;
 
-		if (is_outermost(&lookup, &state.registers)) {
-			/*
-			 * In the first frame, code without rules may be using the frame pointer register for something
-			 * else.
-			 */
-			callchain->completeness = lookup.row || callchain->depth > 1 ? STACK_COMPLETE : STACK_BROKEN;
-			return;
-		}
-		uint64_t shown = step(&lookup, &state) ? state.registers.values[REGISTER_PC] - returns_after_call
-		                                       : step_with_recovery(maps, sample, callchain, address, &state);
+		if (registers)
+			registers[depth - 1] = state.registers;
+		if (!lookup.is_code || lookup.ends_stack)
+			break;
+		callchain->stack_end =
+			registers_have(&state.registers, REGISTER_SP) ? state.registers.values[REGISTER_SP] : 0;
+		struct caller caller = find_caller(maps, &lookup, depth == 1, frame.address, &state);
 
-		if (!shown) {
+		if (caller.result == CALLER_NONE)
+			callchain->completeness = STACK_COMPLETE;
+		if (caller.result == CALLER_NOT_FOUND) {
+			note_cut(maps, frame.address, &state, callchain);
 			continue_with_frame_pointers(maps, sample, &state, callchain);
-			return;
 		}
-		address = state.registers.values[REGISTER_PC] - returns_after_call;
-		lookup = look_up(maps, address);
-		if (lookup.is_code && !add(callchain, shown))
-			return;
+		if (caller.result != CALLER_FOUND)
+			return depth;
+		frame = caller;
+		lookup = look_up(maps, frame.address);
 	}
+	return callchain->depth;
+}
+
+static bool is_known_code(struct maps *maps, uint64_t address)
+{
+	if (key_map_find(&maps->recovered.row_positions, address))
+		return true;
+	const struct mapping *mapping = maps_find(maps, address);
+
+	return mapping && mapping->mmap.executable;
 }
 
 static void follow_chain(struct maps *maps, const struct sample *sample, struct callchain *callchain)
@@ -197,9 +300,8 @@ static void follow_chain(struct maps *maps, const struct sample *sample, struct 
 	 */
 	for (; length < sample->user_depth; length++) {
 		uint64_t caller = (sample->user_chain[length] & CODE_ADDRESS_MASK) - 1;
-		const struct mapping *mapping = maps_find(maps, caller);
 
-		if (!mapping || !mapping->mmap.executable)
+		if (!is_known_code(maps, caller))
 			break;
 		const struct cfi_row *row = look_up(maps, callchain->addresses[callchain->depth - 1]).row;
 
@@ -211,18 +313,30 @@ static void follow_chain(struct maps *maps, const struct sample *sample, struct 
 	callchain->is_truncated = sample->chain_limit && sample->kernel_depth + length >= sample->chain_limit;
 }
 
-void unwind(struct maps *maps, const struct sample *sample, struct callchain *callchain)
+void unwind_with_registers(struct maps *maps, const struct sample *sample, struct callchain *callchain,
+                           struct registers registers[MAX_STACK_DEPTH])
 {
-	callchain->depth = 0;
+	bool has_registers = registers_have(&sample->registers, REGISTER_PC);
+	size_t with_registers = 0;
+
+	callchain->depth = callchain->cut.depth = callchain->stack_end = 0;
 	callchain->completeness = STACK_UNVERIFIED;
 	callchain->is_truncated = false;
-	if (sample->stack_bytes && registers_have(&sample->registers, REGISTER_PC)) {
-		unwind_user_stack(maps, sample, callchain);
-	} else if (sample->user_depth) {
+	if (maps->is_stale) /* The cache of rules would hide that. */
+		maps_find_or_reload(maps, sample->ip);
+	if ((sample->stack_bytes || sample->stack_limit) && has_registers)
+		with_registers = unwind_user_stack(maps, sample, callchain, registers);
+	else if (sample->user_depth)
 		follow_chain(maps, sample, callchain);
-	} else if (!sample->in_kernel || registers_have(&sample->registers, REGISTER_PC)) {
+	else if (!sample->in_kernel || has_registers)
 		add(callchain, sample->in_kernel ? sample->registers.values[REGISTER_PC] : sample->ip);
-	}
 	if (!sample->in_kernel) /* A precise event gives the instruction more exactly than the registers do. */
 		callchain->addresses[0] = sample->ip;
+	for (size_t i = with_registers; registers && i < callchain->depth; i++)
+		registers[i].known = 0;
+}
+
+void unwind(struct maps *maps, const struct sample *sample, struct callchain *callchain)
+{
+	unwind_with_registers(maps, sample, callchain, NULL);
 }

@@ -1,0 +1,97 @@
+"""Stacks that reach the start of their thread: in real programs, and where the kernel's copy of the stack does not."""
+import os
+import subprocess
+
+from harness import variants
+from profile_helpers import HOT_SOURCE, Profiles, fields, share, share_through, tool
+
+CUT, LATE = "[callers not found]", "[callers read later]"
+BEYOND_THE_COPY = """#define _GNU_SOURCE
+#include <signal.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+#define KEPT __attribute__((noipa))
+#define STAY() __asm__ volatile("")
+static void *untouched;
+static int was_read(void) { unsigned char in; return mincore(untouched, 1, &in) == 0 && in; }
+KEPT void before(void) { while (!was_read()) for (volatile int i = 0; i < 100000; i++); }
+KEPT void after(void) { for (long end = clock() + 60000; clock() < end;) for (volatile int i = 0; i < 100000; i++); }
+KEPT void work(int signal) { before(); after(); STAY(); }
+KEPT void wide(int on_other_stack) {
+    char room[40000];
+    untouched = (void *)((uintptr_t)(room + 10000) & -(uintptr_t)getpagesize());
+    madvise(untouched, 1, MADV_DONTNEED);
+    if (on_other_stack) raise(SIGUSR1); else work(0);
+    STAY();
+}
+int main(int argc, char **argv) {
+    sigaltstack(&(stack_t){ .ss_sp = malloc(1 << 16), .ss_size = 1 << 16 }, NULL);
+    sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = work, .sa_flags = SA_ONSTACK }, NULL);
+    wide(argc > 1);
+    return 0;
+}
+"""
+WITHOUT_RULES = """#include <time.h>
+void bare(long turns), pushes(long turns);
+__asm__(".globl bare, pushes; .type bare, @function; .type pushes, @function;"
+        "bare: dec %rdi; jnz bare; ret; .size bare, . - bare;"
+        "pushes: push %rbp; push %rbx; mov $5, %ebp; 1: dec %rdi; jnz 1b; pop %rbx; pop %rbp; ret;"
+        ".size pushes, . - pushes");
+__attribute__((noipa)) void caller(void) { while (clock() < 100000) { bare(100000); pushes(100000); } }
+int main(void) { caller(); return 0; }
+"""
+
+
+def through(stacks, name):
+    return {stack: weight for stack, weight in stacks.items() if name in stack}
+
+
+@variants(root=False)
+class BeyondTheCopy(Profiles):
+    def stacks(self, *arguments):
+        """The program goes on to after() once pfmtop has read a page of wide()'s frame that it never touches."""
+        if os.sysconf("SC_PAGESIZE") > 8192:
+            self.skipTest("the frame holds no whole page")
+        program = self.compile("beyond", BEYOND_THE_COPY, "-O2", "-fno-stack-clash-protection", "-Wl,-z,now")
+        stacks = self.folded("--budget", "off", "--", program, *arguments)
+        return through(stacks, "before"), through(stacks, "after")
+
+    def test_an_untouched_page_cuts_no_stack(self):
+        before, after = self.stacks()
+        self.assertGreater(share_through(before, "_start", "main", LATE, "wide", "work"), 0)
+        self.assertEqual(100, share_through(after, "_start", "main", "wide", "work"))
+        self.assertEqual(0, share_through(after, LATE))
+
+    def test_callers_beyond_an_alternate_signal_stack_are_found_and_marked(self):
+        before, _ = self.stacks("on another stack")
+        self.assertGreater(share_through(before, "_start", "main", "wide", LATE, "work"), 0)
+        self.assertEqual(share_through(before, "main"), share_through(before, LATE))
+
+
+@variants(root=False, sanitized=False)
+class WithoutRules(Profiles):
+    def test_assembly_hides_no_caller(self):
+        if os.uname().machine != "x86_64":
+            self.skipTest("the program is for x86-64")
+        stacks = self.folded("--", self.compile("assembly", WITHOUT_RULES, "-O2", "-fno-omit-frame-pointer"))
+        for name in ("bare", "pushes"):
+            self.assertEqual(100, share_through(through(stacks, name), "_start", "main", "caller", name))
+
+
+@variants(sanitized=False)
+class Faults(Profiles):
+    def test_a_late_reader_loses_copies_of_the_stack_but_no_sample(self):
+        work = self.workload()
+        work.warm_thread("toucher")
+        monitor = self.monitor("profile", "-t", work("on toucher tid"), "-e", "faults", "-c", 1)
+        monitor.suspend()
+        work("on toucher touch 3000")
+        monitor.resume()
+        records = monitor.stop()
+        self.assertEqual((3000, 0), fields(records, "samples", "lost"))
+        self.assertTrue(0 < records.one("profile")["whole_stacks_pct"] < 50)
+        self.assertIn("faster than their copies of the stack could be read", records.notices())

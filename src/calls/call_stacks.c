@@ -94,9 +94,7 @@ static bool add_frames(const struct explained_call *call, const struct sample *s
 	for (; i < callchain.depth && list->depth < MAX_DEPTH; i++)
 		list->frames[list->depth++] =
 			symbolizer_user_frame(&call->stacks->symbolizer, call->process, callchain.addresses[i]);
-	return i >= callchain.depth &&
-	       (callchain.completeness == STACK_COMPLETE ||
-	        (list->depth && symbolizer_is_go_stack_base(&call->stacks->symbolizer, list->frames[list->depth - 1])));
+	return i >= callchain.depth && callchain.completeness == STACK_COMPLETE;
 }
 
 /* Whether a frame is in the measured function, or in a part that the compiler has moved out of it, as in f.cold. */

@@ -79,9 +79,11 @@ static const struct wait_rule stack_functions[] = {
 static const char c_modules[] = "libc.so* libc-* libpthread* librt* libdl* ld-* libgcc_s* libstdc++* libc++* libgomp* "
 				"lib?san.so* [[]vdso* ";
 static const char c_functions[] = "__* _IO_* _start pthread_* start_thread clone clone3 syscall std::* void?std::* ";
-static const char runtime_modules[] = "libjvm.so libjava.so libnio.so libnet.so libpython* python3* libuv.so* ";
-static const char runtime_functions[] = "runtime.* runtime/* syscall.* internal/* sync.* os.* net.* time.* core::* "
-					"alloc::* <std::* <core::* <alloc::* <&std::* ";
+static const char runtime_modules[] =
+	"libjvm.so libjava.so libnio.so libnet.so libpython* python3* libuv.so* node node:* libnode.so* ";
+static const char runtime_functions[] =
+	"runtime.* runtime/* syscall.* internal/* sync.* os.* net.* time.* core::* "
+	"java.* jdk.* sun.* StubRoutines* Interpreter alloc::* <std::* <core::* <alloc::* <&std::* ";
 
 static bool matches(const char *patterns, const char *name)
 {

@@ -115,6 +115,7 @@ void dso_load(struct dso *dso, int root_fd, uint64_t *dwarf_budget)
 	if (!has_dwarf(&dso->file) && !debuginfo_open_debug(&dso->file, dso_path, &dso->debug))
 		debuginfo_open_mini(&dso->file, &dso->mini);
 	runtime_binary_open(&dso->runtime, &dso->file);
+	dso->cfi.runtime = &dso->runtime;
 	fill(&dso->functions, dso, false);
 	if (eh_frame_is_within_limit(dso))
 		dso->cfi.tables[0] = dwarf_getcfi_elf(dso->file.elf);

@@ -290,8 +290,7 @@ static struct named_stack *name_callchain(struct stack_reader *reader, struct ad
 		               : symbolizer_user_frame(&reader->symbolizer, &space->entry, *address);
 		depth = add_frames(reader, last, *address, frames, depth);
 	}
-	if (depth == MAX_WAIT_FRAMES || (callchain->completeness != STACK_COMPLETE &&
-	                                 !(last && symbolizer_is_go_stack_base(&reader->symbolizer, last))))
+	if (depth == MAX_WAIT_FRAMES || callchain->completeness != STACK_COMPLETE)
 		depth = add_frames(reader, gap, SKIPPED_CALLERS, frames, min_u64(depth, MAX_WAIT_FRAMES - 1));
 	struct wait_stack *stack = wait_stack_create(frames, depth, wait_rules_own_frame(frames, depth));
 

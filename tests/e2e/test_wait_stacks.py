@@ -139,7 +139,7 @@ class WaitStacks(Scenes, Profiles, Case):
         subprocess.run(["javac", "-J-XX:TieredStopAtLevel=1", "Reader.java"], check=True, cwd=self.folder)
         work = self.run_program("java", "-XX:-UsePerfData", "-XX:+UseSerialGC", "-cp", self.folder, "Reader")
         row, = blocked(self.waits("-p", work.pid, seconds=0.3, until=lambda records: blocked(records, "pipe")), "pipe")
-        self.assertIn("Interpreter", row["stack"])
+        self.assertIn("Reader.main", row["stack"])
         self.assertIn("start_thread", row["stack"][:2])
 
 

@@ -128,11 +128,7 @@ static void find_callchain(struct profile_builder *builder, struct process_entry
 	/* The sample should have had a copy of the stack, but its ring had no room for one. */
 	if (callchain->completeness == STACK_UNVERIFIED && callchain->depth &&
 	    sample_layout_wants_user_stack(&builder->tree.profile->sampling))
-		callchain->completeness = STACK_BROKEN;
-	if (callchain->completeness == STACK_BROKEN &&
-	    symbolizer_is_go_stack_base(&builder->symbolizer,
-	                                user_frame(builder, process, callchain->addresses[callchain->depth - 1])))
-		callchain->completeness = STACK_COMPLETE;
+		callchain->completeness = callchain->ends_at_start ? STACK_COMPLETE : STACK_BROKEN;
 	if (builder->stack_bounds)
 		stack_bounds_learn(builder->stack_bounds, record->tid, sample, callchain);
 	late_callers_add(&builder->late_callers, &process->maps, record->tid, record->time_ns, callchain);
@@ -154,7 +150,7 @@ static void add_user_frames(struct profile_builder *builder, struct process_entr
 	if (callchain.completeness == STACK_BROKEN || callchain.is_truncated)
 		extend(path, symbolizer_gap(&builder->symbolizer, CALLERS_NOT_FOUND_NAME));
 	profile->unwound_stacks += callchain.completeness != STACK_UNVERIFIED;
-	profile->whole_stacks += callchain.completeness == STACK_COMPLETE;
+	profile->whole_stacks += callchain.completeness == STACK_COMPLETE && !callchain.has_gap;
 }
 
 /* Unwinds and symbolizes a sample, and returns its stack in the profile; 0 if there is no room for it. */

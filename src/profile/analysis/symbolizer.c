@@ -252,19 +252,3 @@ uint32_t symbolizer_kernel_frame(struct symbolizer *symbolizer, uint64_t address
 
 	return key_map_add(&symbolizer->by_address, key, plain_frame(symbolizer, symbol));
 }
-
-bool symbolizer_is_go_stack_base(const struct symbolizer *symbolizer, uint32_t frame)
-{
-	static const char *const starts[] = { "goexit", "mstart", "mcall", "clone", "rt0_go" };
-	const struct profile *profile = symbolizer->tree->profile;
-	const struct frame *outermost = profile_outermost(profile, &profile->frames.items[frame]);
-	const char *name = text_after(profile->symbols.items[outermost->symbol].name, "runtime.");
-
-	for (size_t i = 0; name && i < COUNT_OF(starts); i++) {
-		const char *rest = text_after(name, starts[i]);
-
-		if (rest && (!*rest || strcmp(rest, ".abi0") == 0))
-			return true;
-	}
-	return false;
-}

@@ -51,6 +51,3 @@ uint32_t symbolizer_gap(struct symbolizer *symbolizer, const char *name);
 uint32_t symbolizer_unknown_frame(struct symbolizer *symbolizer);
 /* The frame for code inside a virtual machine. */
 uint32_t symbolizer_guest_frame(struct symbolizer *symbolizer);
-
-/* Whether a frame is where a goroutine's stack, or the Go scheduler's, begins. Go's unwind rules do not mark that. */
-bool symbolizer_is_go_stack_base(const struct symbolizer *symbolizer, uint32_t frame);

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "src/base/alloc.h"
+#include "src/base/text.h"
 #include "src/symbols/runtimes/go_table.h"
 #include "src/symbols/runtimes/runtime.h"
 
@@ -74,6 +75,22 @@ static bool find_rule(const void *table, uint64_t address, struct runtime_rule *
 	return go_table_frame_bytes(table, &function, address, &rule->frame_bytes);
 }
 
+static enum runtime_role role_of(const char *function)
+{
+	static const char *const names[] = { "goexit",     "mstart",      "mcall",    "rt0_go",
+		                             "asmcgocall", "systemstack", "morestack" };
+	const size_t outermost_count = 4;
+	const char *name = text_after(function, "runtime.");
+
+	for (size_t i = 0; name && i < COUNT_OF(names); i++) {
+		const char *rest = text_after(name, names[i]);
+
+		if (rest && (!*rest || strcmp(rest, ".abi0") == 0))
+			return i < outermost_count ? RUNTIME_OUTERMOST : RUNTIME_LEAVES_STACK;
+	}
+	return RUNTIME_CALLED;
+}
+
 static bool has_inlined(const void *table, bool (*is_wanted)(const char *name, const void *context),
                         const void *context)
 {
@@ -86,5 +103,6 @@ const struct runtime runtime_go = {
 	.list_functions = list_functions,
 	.find_lines = find_lines,
 	.find_rule = find_rule,
+	.role_of = role_of,
 	.has_inlined = has_inlined,
 };

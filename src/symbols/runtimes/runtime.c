@@ -7,6 +7,16 @@
 
 const struct runtime *const runtime_all[RUNTIME_COUNT] = { &runtime_go, &runtime_jvm, &runtime_node };
 
+enum runtime_role runtime_role_of(const char *function)
+{
+	enum runtime_role role = RUNTIME_CALLED;
+
+	for (size_t i = 0; i < RUNTIME_COUNT && role == RUNTIME_CALLED; i++)
+		if (runtime_all[i]->role_of)
+			role = runtime_all[i]->role_of(function);
+	return role;
+}
+
 bool runtime_ask_for_names(pid_t pid, uint64_t start_ticks, struct error *err)
 {
 	return runtime_jvm.ask_for_names(pid, start_ticks, err);

@@ -30,10 +30,11 @@ struct runtime_rule {
 	bool interrupts; /* A signal handler has put it on the stack, so its caller has made no call. */
 };
 
-/* How an attempt to leave a frame of generated code went. Unless it is done, the frame is unchanged. */
+/* How an attempt to leave a frame of generated code went. Unless it is done, the frame's registers stay. */
 enum runtime_step {
 	RUNTIME_STEP_UNKNOWN, /* The frame pointer is the best guide. */
 	RUNTIME_STEP_DONE,
+	RUNTIME_STEP_BEYOND_COPY, /* It needs the stack up to the address that it has put in the frame's `base`. */
 	RUNTIME_STEP_CUT, /* The caller cannot be found, and the frame pointer would mislead. */
 };
 
@@ -70,6 +71,8 @@ struct runtime {
 	/* Like line_table_find(), but 0 if the table does not cover the address. */
 	size_t (*find_lines)(const void *table, uint64_t address, struct source_location locations[MAX_INLINE_DEPTH]);
 	bool (*find_rule)(const void *table, uint64_t address, struct runtime_rule *rule);
+	/* The role of a function by its name alone, for a binary whose table cannot be read. */
+	enum runtime_role (*role_of)(const char *function);
 	/* Whether a function for which `is_wanted` is true was inlined anywhere. */
 	bool (*has_inlined)(const void *table, bool (*is_wanted)(const char *name, const void *context),
 	                    const void *context);
@@ -113,6 +116,8 @@ enum {
 
 extern const struct runtime *const runtime_all[RUNTIME_COUNT];
 
+/* The first answer of any runtime's role_of() that is not RUNTIME_CALLED. */
+enum runtime_role runtime_role_of(const char *function);
 /* Calls the ask_for_names() of the one runtime that can be asked, the JVM. */
 bool runtime_ask_for_names(pid_t pid, uint64_t start_ticks, struct error *err);
 /*

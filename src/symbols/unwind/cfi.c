@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "src/base/alloc.h"
+#include "src/symbols/runtimes/runtime_binary.h"
 
 enum {
 	MAX_EXPRESSION_LENGTH = 32,
@@ -77,6 +78,51 @@ static void read_row(struct cfi *cfi, Dwarf_Frame *frame, struct cfi_row *row)
 	}
 }
 
+/* Turns a runtime's rule into a simple row. The frames are laid out as Go does it. */
+static bool read_runtime_row(const struct cfi *cfi, uint64_t address, struct cfi_row *row)
+{
+	const unsigned link_register = 30;
+	struct runtime_rule rule;
+
+	if (!cfi->runtime || !runtime_binary_find_rule(cfi->runtime, address, &rule) ||
+	    rule.frame_bytes > (FRAME_RECORD_IS_ON_TOP ? INT32_MAX : INT16_MAX) - 16)
+		return false;
+	int32_t bytes = (int32_t)rule.frame_bytes;
+	/* On x86 the saved frame pointer and the return address end the frame. On AArch64 they are at its other end. */
+	int16_t record = (int16_t)(FRAME_RECORD_IS_ON_TOP ? -16 : -bytes - 8);
+
+	*row = (struct cfi_row){ .rule_count = 1,
+		                 .return_register = FRAME_RECORD_IS_ON_TOP ? REGISTER_PC : link_register,
+		                 .base_register = REGISTER_SP,
+		                 .base_offset = bytes + (FRAME_RECORD_IS_ON_TOP ? 8 : 0),
+		                 .is_outermost = rule.role == RUNTIME_OUTERMOST,
+		                 .is_signal = rule.interrupts,
+		                 .keeps_frame_pointer = bytes > 0 && rule.role != RUNTIME_LEAVES_STACK,
+		                 /* On AArch64, an interruption also puts the link register on the stack. */
+		                 .changes_stack = rule.role == RUNTIME_CHANGES_STACK ||
+		                                  rule.role == RUNTIME_LEAVES_STACK ||
+		                                  (rule.interrupts && !FRAME_RECORD_IS_ON_TOP),
+		                 .skips_caller = rule.role == RUNTIME_CHANGES_STACK && bytes == 0,
+		                 .is_simple = true };
+	if (bytes > 0)
+		row->slots[row->slot_count++] = (struct cfi_slot){ REGISTER_FP, record };
+	if (bytes > 0 || FRAME_RECORD_IS_ON_TOP)
+		row->slots[row->slot_count++] =
+			(struct cfi_slot){ (uint8_t)row->return_register, (int16_t)(record + 8) };
+	return true;
+}
+
+static void read_dwarf_row(struct cfi *cfi, uint64_t address, struct cfi_row *row)
+{
+	Dwarf_Frame *frame = NULL;
+
+	row->is_from_debug_frame = dwarf_cfi_addrframe(cfi->tables[0], address, &frame) != 0;
+	if (!row->is_from_debug_frame || dwarf_cfi_addrframe(cfi->tables[1], address, &frame) == 0) {
+		read_row(cfi, frame, row);
+		free(frame);
+	}
+}
+
 const struct cfi_row *cfi_find(struct cfi *cfi, uint64_t address)
 {
 	uint32_t found = key_map_find(&cfi->by_address, address);
@@ -87,13 +133,9 @@ const struct cfi_row *cfi_find(struct cfi *cfi, uint64_t address)
 			cfi->rows.count = cfi->rules.count = cfi->operations.count = 0;
 		}
 		struct cfi_row row = { .first_rule = (uint32_t)cfi->rules.count };
-		Dwarf_Frame *frame = NULL;
 
-		row.is_from_debug_frame = dwarf_cfi_addrframe(cfi->tables[0], address, &frame) != 0;
-		if (!row.is_from_debug_frame || dwarf_cfi_addrframe(cfi->tables[1], address, &frame) == 0) {
-			read_row(cfi, frame, &row);
-			free(frame);
-		}
+		if (!read_runtime_row(cfi, address, &row))
+			read_dwarf_row(cfi, address, &row);
 		ARRAY_PUSH(&cfi->rows, row);
 		found = key_map_add(&cfi->by_address, address, cfi->rows.count);
 	}

@@ -35,6 +35,10 @@ struct cfi_row {
 	bool keeps_frame_pointer;
 	/* The row is from .debug_frame, where Go's rules ignore the frame pointer although Go code maintains it. */
 	bool is_from_debug_frame;
+	/* The caller is on another stack. Only the frame pointer leads there, and only with `keeps_frame_pointer`. */
+	bool changes_stack;
+	bool skips_caller; /* With that: the frame pointer is still the caller's, and so leads to the callers beyond it.
+	                    */
 	/*
 	 * As in nearly all rows, the CFA is a register plus an offset, and `slots` say all the rest. A copy of such a
 	 * row stays valid, and cfi_apply() needs no `cfi` for it.
@@ -44,9 +48,12 @@ struct cfi_row {
 	struct cfi_slot slots[12];
 };
 
-/* Set `tables`; the rest starts as zeros. */
+struct runtime_binary;
+
+/* Set `tables` and `runtime`; the rest starts as zeros. */
 struct cfi {
 	Dwarf_CFI *tables[2]; /* The tables of .eh_frame and .debug_frame. Not owned. Either may be NULL. */
+	const struct runtime_binary *runtime; /* Its rules go before those of the tables. Not owned. May be NULL. */
 	struct key_map by_address;
 	ARRAY(struct cfi_row) rows;
 	ARRAY(struct cfi_rule) rules;

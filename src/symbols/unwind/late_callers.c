@@ -5,6 +5,7 @@
 
 #include "src/base/alloc.h"
 #include "src/base/u64.h"
+#include "src/symbols/runtimes/runtime_process.h"
 #include "src/symbols/unwind/call_sites.h"
 #include "src/symbols/unwind/register_recovery.h"
 
@@ -128,7 +129,8 @@ static bool is_plausible(struct late_callers *late, struct maps *maps, pid_t tid
                          const struct callchain *chain)
 {
 	for (size_t i = 1; i < chain->depth; i++)
-		if (!register_recovery_is_return_address(maps, chain->addresses[i] + 1))
+		if (!runtime_process_is_token(chain->addresses[i]) &&
+		    !register_recovery_is_return_address(maps, chain->addresses[i] + 1))
 			return false;
 	return call_sites_may_lead_to(maps, chain->addresses[1] + 1, chain->addresses[0]) ||
 	       is_still_there(late, tid, cut);

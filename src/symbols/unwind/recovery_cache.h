@@ -10,6 +10,7 @@
 
 #include "src/base/array.h"
 #include "src/base/key_map.h"
+#include "src/symbols/runtimes/runtime.h"
 #include "src/symbols/unwind/cfi.h"
 
 /* A function that calls a certain leaf function. Both addresses are the process's. */
@@ -26,7 +27,7 @@ struct leaf_callers {
 
 struct cached_row {
 	struct cfi_row row; /* A simple one. */
-	bool ends_stack;
+	enum runtime_role role; /* By its function's name, for a row from .debug_frame. */
 };
 
 struct recovery_cache {

@@ -5,6 +5,7 @@
 #include "src/base/alloc.h"
 #include "src/base/text.h"
 #include "src/base/u64.h"
+#include "src/symbols/runtimes/runtime_process.h"
 #include "src/symbols/unwind/register_recovery.h"
 #include "src/symbols/unwind/signal_frame.h"
 
@@ -17,24 +18,17 @@ struct code_lookup {
 	bool is_code;
 	const struct cfi *cfi;
 	const struct cfi_row *row; /* NULL if the code has no unwind rules. */
-	bool ends_stack;
+	enum runtime_role role;
 	bool is_entry_code;
+	bool is_generated; /* It is in no file. */
 };
 
-/* These functions of Go's runtime move to another stack. Their rules ignore that, and lead to stale addresses. */
-static bool switches_go_stack(struct dso_address location)
+/* Go's rules in .debug_frame, which count if its own table cannot be read, ignore where stacks begin and change. */
+static enum runtime_role role_at(struct dso_address location)
 {
-	static const char *const names[] = { "asmcgocall", "systemstack", "morestack", "mcall", "mstart" };
 	const struct elf_symbol *function = symtab_find(&location.dso->functions, location.address);
-	const char *name = function ? text_after(function->name, "runtime.") : NULL;
 
-	for (size_t i = 0; name && i < COUNT_OF(names); i++) {
-		const char *rest = text_after(name, names[i]);
-
-		if (rest && (!*rest || strcmp(rest, ".abi0") == 0))
-			return true;
-	}
-	return false;
+	return function ? runtime_role_of(function->name) : RUNTIME_CALLED;
 }
 
 /* The dynamic linker's first instructions, which call the constructors too, have no rules to say that nothing calls
@@ -56,12 +50,12 @@ static struct code_lookup look_up_in_dso(struct maps *maps, uint64_t address)
 	struct dso_address location = maps_resolve_code(maps, mapping, address);
 
 	if (!location.has_address)
-		return (struct code_lookup){ .is_code = true };
+		return (struct code_lookup){ .is_code = true, .is_generated = !location.dso };
 	const struct cfi_row *row = cfi_find(&location.dso->cfi, location.address);
 
 	return (struct code_lookup){ true, &location.dso->cfi, row,
-		                     row && row->is_from_debug_frame && switches_go_stack(location),
-		                     !row && is_entry_code(location) };
+		                     row && row->is_from_debug_frame ? role_at(location) : RUNTIME_CALLED,
+		                     .is_entry_code = !row && is_entry_code(location) };
 }
 
 /* The result's row is valid until the next call. */
@@ -73,14 +67,14 @@ static struct code_lookup look_up(struct maps *maps, uint64_t address)
 	if (position) {
 		const struct cached_row *cached = &cache->rows.items[position - 1];
 
-		return (struct code_lookup){ true, .row = &cached->row, cached->ends_stack };
+		return (struct code_lookup){ true, .row = &cached->row, cached->role };
 	}
 	struct code_lookup lookup = look_up_in_dso(maps, address);
 
 	if (cache->rows.count == MAX_CACHED_ROWS)
 		recovery_cache_clear(cache);
 	if (lookup.row && lookup.row->is_simple) {
-		ARRAY_PUSH(&cache->rows, (struct cached_row){ *lookup.row, lookup.ends_stack });
+		ARRAY_PUSH(&cache->rows, (struct cached_row){ *lookup.row, lookup.role });
 		key_map_add(&cache->row_positions, address, cache->rows.count);
 	}
 	return lookup;
@@ -140,11 +134,13 @@ static void continue_with_frame_pointers(struct maps *maps, const struct sample 
 
 	for (size_t i = position_in_chain(sample, state); i > 0 && i < sample->user_depth; i++) {
 		uint64_t caller = (sample->user_chain[i] & CODE_ADDRESS_MASK) - 1;
+		bool skips_caller = lookup.row && lookup.row->skips_caller;
 
-		if (lookup.row && !lookup.row->keeps_frame_pointer)
+		if (lookup.row && !lookup.row->keeps_frame_pointer && !skips_caller)
 			return;
 		lookup = look_up(maps, caller);
-		if (!lookup.is_code || !add(callchain, caller))
+		callchain->has_gap |= lookup.is_code && skips_caller;
+		if (!lookup.is_code || (skips_caller && !add(callchain, SKIPPED_CALLERS)) || !add(callchain, caller))
 			return;
 		if (lookup.is_entry_code || (lookup.row && lookup.row->is_outermost)) {
 			callchain->completeness = STACK_COMPLETE;
@@ -157,8 +153,8 @@ static bool step(const struct code_lookup *lookup, struct unwind_frame *state)
 {
 	const uint64_t *values = state->registers.values;
 	const uint64_t before[] = { values[REGISTER_PC], values[REGISTER_SP], values[REGISTER_FP] };
-	bool by_rules =
-		lookup->row && (registers_have(&state->registers, REGISTER_SP) || !lookup->row->keeps_frame_pointer);
+	bool by_rules = lookup->row && !lookup->row->changes_stack &&
+	                (registers_have(&state->registers, REGISTER_SP) || !lookup->row->keeps_frame_pointer);
 
 	if (!(by_rules ? cfi_apply(lookup->cfi, lookup->row, state) : follow_frame_pointer(state)))
 		return false;
@@ -188,6 +184,7 @@ struct caller {
 	enum {
 		CALLER_FOUND,
 		CALLER_NOT_FOUND,
+		CALLER_ON_OTHER_STACK, /* Only the kernel's chain of frame pointers may have it. */
 		CALLER_NONE
 	} result;
 	/*
@@ -209,8 +206,12 @@ static struct caller find_caller(struct maps *maps, const struct code_lookup *lo
 	const struct registers *registers = &state->registers;
 	bool is_signal = lookup->row && lookup->row->is_signal;
 
-	if (lookup->is_entry_code || (lookup->row && lookup->row->is_outermost))
+	if (lookup->is_entry_code || lookup->role == RUNTIME_OUTERMOST || (lookup->row && lookup->row->is_outermost))
 		return (struct caller){ .result = CALLER_NONE };
+	if (lookup->row && lookup->row->changes_stack)
+		return lookup->row->keeps_frame_pointer && step(lookup, state)
+		               ? caller_at(registers->values[REGISTER_PC] - 1)
+		               : (struct caller){ .result = CALLER_ON_OTHER_STACK };
 	if ((!lookup->row || is_signal) && signal_frame_step(maps, state))
 		return caller_at(registers->values[REGISTER_PC]);
 	if (!lookup->row && register_recovery_step_without_rules(maps, address, state))
@@ -245,6 +246,21 @@ static void note_cut(struct maps *maps, uint64_t address, const struct unwind_fr
 	callchain->cut.registers.values[REGISTER_PC] = address;
 }
 
+/* Lets a runtime step from the chain's last frame, if that is of its generated code. */
+static enum runtime_step step_by_runtime(struct maps *maps, uint64_t address, struct unwind_frame *state,
+                                         struct callchain *callchain)
+{
+	enum runtime_step step = runtime_process_step(maps->runtimes, address, callchain->depth == 1, state,
+	                                              &callchain->addresses[callchain->depth - 1]);
+
+	if (step == RUNTIME_STEP_BEYOND_COPY) {
+		callchain->cut =
+			(struct stack_cut){ callchain->depth, state->registers, state->return_slot, state->base };
+		callchain->cut.registers.values[REGISTER_PC] = address;
+	}
+	return step;
+}
+
 /* Returns for how many frames it has given the registers, if `registers` is not NULL. */
 static size_t unwind_user_stack(struct maps *maps, const struct sample *sample, struct callchain *callchain,
                                 struct registers *registers)
@@ -260,18 +276,25 @@ static size_t unwind_user_stack(struct maps *maps, const struct sample *sample, 
 
 		if (registers)
 			registers[depth - 1] = state.registers;
-		if (!lookup.is_code || lookup.ends_stack)
+		if (!lookup.is_code || lookup.role == RUNTIME_LEAVES_STACK)
 			break;
 		callchain->stack_end =
 			registers_have(&state.registers, REGISTER_SP) ? state.registers.values[REGISTER_SP] : 0;
-		struct caller caller = find_caller(maps, &lookup, depth == 1, frame.address, &state);
+		enum runtime_step step = lookup.is_generated ? step_by_runtime(maps, frame.address, &state, callchain)
+		                                             : RUNTIME_STEP_UNKNOWN;
+
+		if (step != RUNTIME_STEP_UNKNOWN && step != RUNTIME_STEP_DONE)
+			break;
+		struct caller caller = step == RUNTIME_STEP_DONE
+		                               ? caller_at(state.registers.values[REGISTER_PC] - 1)
+		                               : find_caller(maps, &lookup, depth == 1, frame.address, &state);
 
 		if (caller.result == CALLER_NONE)
 			callchain->completeness = STACK_COMPLETE;
-		if (caller.result == CALLER_NOT_FOUND) {
+		if (caller.result == CALLER_NOT_FOUND)
 			note_cut(maps, frame.address, &state, callchain);
+		if (caller.result == CALLER_NOT_FOUND || caller.result == CALLER_ON_OTHER_STACK)
 			continue_with_frame_pointers(maps, sample, &state, callchain);
-		}
 		if (caller.result != CALLER_FOUND)
 			return depth;
 		frame = caller;
@@ -305,11 +328,17 @@ static void follow_chain(struct maps *maps, const struct sample *sample, struct 
 			break;
 		const struct cfi_row *row = look_up(maps, callchain->addresses[callchain->depth - 1]).row;
 
+		/* Where Go begins a stack, the register may still lead into the one that it has left. */
+		if (row && row->is_outermost)
+			break;
 		/* If the register still holds an outer frame's pointer, the chain skips the caller of this frame. */
 		if (row && !row->keeps_frame_pointer && !row->is_from_debug_frame)
-			add(callchain, SKIPPED_CALLERS);
+			callchain->has_gap |= add(callchain, SKIPPED_CALLERS);
 		add(callchain, caller);
 	}
+	struct code_lookup last = look_up(maps, callchain->addresses[callchain->depth - 1]);
+
+	callchain->ends_at_start = last.role == RUNTIME_OUTERMOST || (last.row && last.row->is_outermost);
 	callchain->is_truncated = sample->chain_limit && sample->kernel_depth + length >= sample->chain_limit;
 }
 
@@ -321,7 +350,7 @@ void unwind_with_registers(struct maps *maps, const struct sample *sample, struc
 
 	callchain->depth = callchain->cut.depth = callchain->stack_end = 0;
 	callchain->completeness = STACK_UNVERIFIED;
-	callchain->is_truncated = false;
+	callchain->is_truncated = callchain->has_gap = callchain->ends_at_start = false;
 	if (maps->is_stale) /* The cache of rules would hide that. */
 		maps_find_or_reload(maps, sample->ip);
 	if ((sample->stack_bytes || sample->stack_limit) && has_registers)
@@ -330,7 +359,8 @@ void unwind_with_registers(struct maps *maps, const struct sample *sample, struc
 		follow_chain(maps, sample, callchain);
 	else if (!sample->in_kernel || has_registers)
 		add(callchain, sample->in_kernel ? sample->registers.values[REGISTER_PC] : sample->ip);
-	if (!sample->in_kernel) /* A precise event gives the instruction more exactly than the registers do. */
+	/* A precise event gives the instruction more exactly than the registers do. */
+	if (!sample->in_kernel && !runtime_process_is_token(callchain->addresses[0]))
 		callchain->addresses[0] = sample->ip;
 	for (size_t i = with_registers; registers && i < callchain->depth; i++)
 		registers[i].known = 0;

@@ -31,6 +31,8 @@ struct callchain {
 	/* From the innermost out. A caller's address lies inside its call instruction. */
 	uint64_t addresses[MAX_STACK_DEPTH];
 	enum stack_completeness completeness;
+	bool has_gap; /* It has SKIPPED_CALLERS. */
+	bool ends_at_start; /* The frame pointers of an unverified chain have led to where a stack begins. */
 	bool is_truncated; /* The frame pointers went on beyond the most frames that the kernel follows. */
 	uint64_t stack_end; /* The stack pointer of the outermost frame that was unwound from the copy; or 0. */
 	struct stack_cut cut;

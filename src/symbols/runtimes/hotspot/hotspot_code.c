@@ -63,19 +63,14 @@ bool hotspot_code_open(struct hotspot_code *code, struct hotspot_memory *memory)
 	return code->heap_count;
 }
 
-static void forget_blobs(struct hotspot_code *code)
+void hotspot_code_close(struct hotspot_code *code)
 {
 	VECTOR_EACH (struct hotspot_blob, blob, &code->blobs) {
-		code->kept_bytes -= sizeof *blob + blob->points.count * sizeof *blob->points.items;
 		free(blob->points.items);
+		key_map_free(&blob->findings);
 	}
 	vector_free_items(&code->blobs);
 	range_map_clear(&code->blobs_by_address);
-}
-
-void hotspot_code_close(struct hotspot_code *code)
-{
-	forget_blobs(code);
 	VECTOR_EACH (struct hotspot_method, method, &code->methods) {
 		free(method->name);
 		free(method->file);
@@ -86,21 +81,18 @@ void hotspot_code_close(struct hotspot_code *code)
 	code->kept_bytes = 0;
 }
 
+static bool has_exited(const struct hotspot_code *code)
+{
+	return !hotspot_layout_field(&code->layout, 0, HOTSPOT_MAJOR_VERSION, 4);
+}
+
 void hotspot_code_expire(struct hotspot_code *code)
 {
-	uint64_t now_ns = clock_now();
-	bool is_full = code->kept_bytes > MAX_KEPT_BYTES;
-
-	if (now_ns < code->blobs_expire_ns && !is_full)
-		return;
-	code->blobs_expire_ns = now_ns + blob_lifetime_ns;
-	if (!is_full && !hotspot_layout_field(&code->layout, 0, HOTSPOT_MAJOR_VERSION, 4)) /* The JVM has exited. */
-		return;
-	forget_blobs(code);
-	if (is_full || now_ns >= code->methods_expire_ns) {
+	code->now_ns = clock_now();
+	if (code->kept_bytes > MAX_KEPT_BYTES || (code->now_ns >= code->expires_ns && !has_exited(code)))
 		hotspot_code_close(code);
-		code->methods_expire_ns = now_ns + method_lifetime_ns;
-	}
+	if (code->now_ns >= code->expires_ns)
+		code->expires_ns = code->now_ns + method_lifetime_ns;
 }
 
 /* Each segment of a heap has a byte that says how far back to look for the start of its block. Returns 0 for none. */
@@ -117,8 +109,8 @@ static uint64_t find_blob_start(const struct hotspot_code *code, uint64_t addres
 	unsigned char back = 0;
 
 	for (int hop = 0; hop < MAX_HOPS; hop++, segment -= back) {
-		if (!layout->memory->read(layout->memory, heap->segment_map + segment, &back, 1) || back == FREE_SEGMENT ||
-		    back > segment)
+		if (!layout->memory->read(layout->memory, heap->segment_map + segment, &back, 1) ||
+		    back == FREE_SEGMENT || back > segment)
 			break;
 		if (back == 0)
 			return heap->start + (segment << heap->segment_shift) + layout->facts[HOTSPOT_BLOCK_SIZE];
@@ -126,14 +118,26 @@ static uint64_t find_blob_start(const struct hotspot_code *code, uint64_t addres
 	return 0;
 }
 
+static bool is_still_there(const struct hotspot_code *code, struct hotspot_blob *blob, uint64_t address)
+{
+	bool is_same = blob->compilation && find_blob_start(code, address) == blob->address &&
+	               hotspot_layout_field(&code->layout, blob->address, HOTSPOT_COMPILED_ID, 4) == blob->compilation;
+
+	if (!is_same && !has_exited(code))
+		return false;
+	blob->checked_ns = code->now_ns;
+	return true;
+}
+
 struct hotspot_blob *hotspot_code_blob(struct hotspot_code *code, uint64_t address)
 {
 	const struct hotspot_layout *layout = &code->layout;
-	const struct range *known = range_map_find(&code->blobs_by_address, address);
+	const struct range *range = range_map_find(&code->blobs_by_address, address);
+	struct hotspot_blob *known = range ? range->value : NULL;
 
-	if (known)
-		return known->value;
-	struct hotspot_blob blob = { .address = find_blob_start(code, address) };
+	if (known && (code->now_ns - known->checked_ns < blob_lifetime_ns || is_still_there(code, known, address)))
+		return known;
+	struct hotspot_blob blob = { .address = find_blob_start(code, address), .checked_ns = code->now_ns };
 	uint64_t size = blob.address ? hotspot_layout_field(layout, blob.address, HOTSPOT_BLOB_BYTES, 4) : 0;
 
 	if (size > MAX_BLOB_BYTES || address - blob.address >= size)
@@ -153,6 +157,8 @@ struct hotspot_blob *hotspot_code_blob(struct hotspot_code *code, uint64_t addre
 		return NULL;
 	if (strcmp(blob.name, "nmethod") == 0 || strcmp(blob.name, "native nmethod") == 0)
 		blob.method = hotspot_layout_field(layout, blob.address, HOTSPOT_COMPILED_METHOD, 8);
+	if (blob.method)
+		blob.compilation = hotspot_layout_field(layout, blob.address, HOTSPOT_COMPILED_ID, 4);
 	blob.is_interpreter = strcmp(blob.name, "Interpreter") == 0;
 	struct hotspot_blob *kept = alloc_copy(&blob, sizeof blob);
 
@@ -215,7 +221,8 @@ static void read_lines(const struct hotspot_layout *layout, struct hotspot_metho
 /* Copies the text of a Symbol, and returns its length; 0 if it is no plausible one. */
 static size_t read_symbol(const struct hotspot_layout *layout, uint64_t symbol, char text[NAME_SIZE])
 {
-	size_t length = symbol ? min_u64(hotspot_layout_field(layout, symbol, HOTSPOT_SYMBOL_LENGTH, 2), NAME_SIZE - 1) : 0;
+	size_t length =
+		symbol ? min_u64(hotspot_layout_field(layout, symbol, HOTSPOT_SYMBOL_LENGTH, 2), NAME_SIZE - 1) : 0;
 
 	hotspot_layout_text(layout, length ? symbol + layout->facts[HOTSPOT_SYMBOL_TEXT] : 0, text, length + 1);
 	return strlen(text) == length ? length : 0;
@@ -224,7 +231,8 @@ static size_t read_symbol(const struct hotspot_layout *layout, uint64_t symbol, 
 static size_t read_pool_symbol(const struct hotspot_layout *layout, uint64_t pool, uint64_t index, char text[NAME_SIZE])
 {
 	return read_symbol(layout,
-	                   index ? hotspot_layout_number(layout, pool + layout->facts[HOTSPOT_POOL_SIZE] + 8 * index, 8) : 0,
+	                   index ? hotspot_layout_number(layout, pool + layout->facts[HOTSPOT_POOL_SIZE] + 8 * index, 8)
+	                         : 0,
 	                   text);
 }
 
@@ -251,11 +259,13 @@ static bool read_method(const struct hotspot_layout *layout, uint64_t address, s
 
 	if (!holder || (address | constant | pool | holder) % 8 ||
 	    !read_symbol(layout, hotspot_layout_field(layout, holder, HOTSPOT_CLASS_NAME, 8), class_name) ||
-	    !read_pool_symbol(layout, pool, hotspot_layout_field(layout, constant, HOTSPOT_CONSTANT_NAME_INDEX, 2), own_name))
+	    !read_pool_symbol(layout, pool, hotspot_layout_field(layout, constant, HOTSPOT_CONSTANT_NAME_INDEX, 2),
+	                      own_name))
 		return false;
 	hotspot_code_join_name(name, class_name, strlen(class_name), own_name, strlen(own_name));
 	*method = (struct hotspot_method){ alloc_string(name), NULL, constant + layout->facts[HOTSPOT_CONSTANT_SIZE],
-		                           .bytecode_bytes = hotspot_layout_field(layout, constant, HOTSPOT_CONSTANT_CODE_BYTES, 2) };
+		                           .bytecode_bytes = hotspot_layout_field(layout, constant,
+		                                                                  HOTSPOT_CONSTANT_CODE_BYTES, 2) };
 	uint64_t file_index = hotspot_layout_field(layout, pool, HOTSPOT_POOL_FILE_INDEX, 2) |
 	                      hotspot_layout_field(layout, holder, HOTSPOT_CLASS_FILE_INDEX, 2);
 
@@ -277,7 +287,8 @@ const struct hotspot_method *hotspot_code_method(struct hotspot_code *code, uint
 	if (!number && address && read_method(&code->layout, address, &method)) {
 		vector_push(&code->methods, alloc_copy(&method, sizeof method));
 		number = key_map_add(&code->methods_by_address, address, code->methods.count);
-		code->kept_bytes += sizeof method + 2 * strlen(method.name) + method.lines.capacity * sizeof *method.lines.items;
+		code->kept_bytes +=
+			sizeof method + 2 * strlen(method.name) + method.lines.capacity * sizeof *method.lines.items;
 	}
 	return number ? code->methods.items[number - 1] : NULL;
 }
@@ -289,7 +300,8 @@ struct runtime_frame hotspot_code_frame(const struct hotspot_method *method, int
 	for (size_t i = 0; i < method->lines.count && index < (int64_t)method->bytecode_bytes; i++)
 		if (method->lines.items[i].start <= index && (!best || method->lines.items[i].start > best->start))
 			best = &method->lines.items[i];
-	return (struct runtime_frame){ method->name, .file = best ? method->file : NULL, .line = best ? best->line : 0 };
+	return (struct runtime_frame){ method->name, .file = best ? method->file : NULL,
+		                       .line = best ? best->line : 0 };
 }
 
 /* Finds the parts of a compiled method's debug information, which Java 23 and 25 have moved out of the blob. */
@@ -304,7 +316,8 @@ static void locate_debug_information(const struct hotspot_layout *layout, struct
 	                       ? hotspot_layout_field(layout, at, HOTSPOT_COMPILED_SCOPES, 8)
 	                       : base + hotspot_layout_field(layout, at, HOTSPOT_COMPILED_SCOPES_OFFSET, 4);
 	*points = base + hotspot_layout_field(layout, at, HOTSPOT_COMPILED_POINTS_OFFSET, 4);
-	*points_end = is_apart ? blob->scopes : at + hotspot_layout_field(layout, at, HOTSPOT_COMPILED_DEPENDENCIES_OFFSET, 4);
+	*points_end = is_apart ? blob->scopes
+	                       : at + hotspot_layout_field(layout, at, HOTSPOT_COMPILED_DEPENDENCIES_OFFSET, 4);
 	if (layout->has[HOTSPOT_BLOB_MUTABLE_DATA])
 		blob->metadata = hotspot_layout_field(layout, at, HOTSPOT_BLOB_MUTABLE_DATA, 8) +
 		                 hotspot_layout_field(layout, at, HOTSPOT_BLOB_RELOCATION_BYTES, 4);
@@ -324,8 +337,8 @@ static void read_points(struct hotspot_code *code, struct hotspot_blob *blob)
 
 	blob->has_points = true;
 	locate_debug_information(layout, blob, &start, &end);
-	if (end <= start || end - start > MAX_POINT_BYTES || stride < 8 || layout->facts[HOTSPOT_POINT_OFFSET] > stride - 4 ||
-	    layout->facts[HOTSPOT_POINT_SCOPE] > stride - 4)
+	if (end <= start || end - start > MAX_POINT_BYTES || stride < 8 ||
+	    layout->facts[HOTSPOT_POINT_OFFSET] > stride - 4 || layout->facts[HOTSPOT_POINT_SCOPE] > stride - 4)
 		return;
 	unsigned char *bytes = alloc_zeroed(end - start, 1);
 	size_t count = layout->memory->read(layout->memory, start, bytes, end - start) / stride;
@@ -343,7 +356,8 @@ static void read_points(struct hotspot_code *code, struct hotspot_blob *blob)
 	free(bytes);
 }
 
-/* A scope is a method and a bytecode index, and names its caller's scope. 0 unless they lead out to the blob's method. */
+/* A scope is a method and a bytecode index, and names its caller's scope. 0 unless they lead out to the blob's method.
+ */
 static size_t read_scopes(struct hotspot_code *code, const struct hotspot_blob *blob, uint32_t scope,
                           struct runtime_frame frames[MAX_INLINE_DEPTH])
 {
@@ -355,7 +369,8 @@ static size_t read_scopes(struct hotspot_code *code, const struct hotspot_blob *
 
 		scope = next_number(&stream);
 		uint64_t number = next_number(&stream);
-		uint64_t address = number ? hotspot_layout_number(&code->layout, blob->metadata + 8 * (number - 1), 8) : 0;
+		uint64_t address =
+			number ? hotspot_layout_number(&code->layout, blob->metadata + 8 * (number - 1), 8) : 0;
 		const struct hotspot_method *method = hotspot_code_method(code, address);
 
 		if (!method)
@@ -385,7 +400,8 @@ size_t hotspot_code_frames(struct hotspot_code *code, uint64_t address, struct r
 	uint64_t offset = address - blob->code;
 	size_t rank = array_upper_bound(blob->points.items, blob->points.count, sizeof *blob->points.items, offset);
 	const struct hotspot_point *next = rank < blob->points.count ? &blob->points.items[rank] : NULL;
-	/* Otherwise the next point is that of some later call, which may be of another line or another inlined method. */
+	/* Otherwise the next point is that of some later call, which may be of another line or another inlined method.
+	 */
 	bool is_exact = next && (code->has_exact_points || next->offset == offset + 1);
 	size_t count = is_exact ? read_scopes(code, blob, next->scope, frames) : 0;
 

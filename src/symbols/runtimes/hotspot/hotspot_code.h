@@ -1,7 +1,7 @@
 /*
  * Reads a running HotSpot JVM's generated code and methods from its memory: which piece of code holds an address, how
- * large its frame is, and which methods and lines it was compiled from. What has been read is kept for a while, and for
- * good once the JVM has exited. It belongs to one thread.
+ * large its frame is, and which methods and lines it was compiled from. What has been read is checked again now and
+ * then, and kept for good once the JVM has exited. It belongs to one thread.
  */
 #pragma once
 
@@ -21,6 +21,9 @@ struct hotspot_blob {
 	uint32_t frame_bytes; /* With the return address. It is 0 if the code has no frame of a fixed size. */
 	uint32_t prologue_bytes;
 	uint64_t method; /* The Java method that it was compiled from; 0 for a stub or the interpreter. */
+	uint64_t compilation; /* The number of that compilation. */
+	uint64_t checked_ns; /* When it was last seen to be there. */
+	struct key_map findings; /* For hotspot_frames.c: what it has found out about its instructions. */
 	bool is_interpreter;
 	char name[64];
 	/* The points at which the compiler has recorded the methods and lines. They are read when first needed. */
@@ -59,7 +62,7 @@ struct hotspot_code {
 	struct key_map methods_by_address;
 	struct vector blobs, methods;
 	size_t kept_bytes;
-	uint64_t blobs_expire_ns, methods_expire_ns;
+	uint64_t now_ns, expires_ns;
 };
 
 /* False if the JVM's memory cannot be read, or is not as in any known version. Close it either way. */

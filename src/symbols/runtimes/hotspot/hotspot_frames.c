@@ -28,34 +28,57 @@ struct hotspot_extent {
 	bool has_saved_pointer;
 };
 
+/* What is kept in a blob's `findings`, for an address times 2: plus 0 its extent, and plus 1 whether a call ends there.
+ */
+static uint32_t keep_finding(struct hotspot_code *code, struct hotspot_blob *blob, uint64_t key, uint32_t finding)
+{
+	code->kept_bytes += 32;
+	return key_map_add(&blob->findings, key, finding);
+}
+
 static size_t read_code(const struct hotspot_code *code, uint64_t address, unsigned char *bytes, size_t size)
 {
 	memset(bytes, 0, size);
 	return code->layout.memory->read(code->layout.memory, address, bytes, size);
 }
 
+static bool ends_in_call(const unsigned char bytes[5])
+{
+	if (FRAME_RECORD_IS_ON_TOP) /* CALL with an offset, or through a register. */
+		return bytes[0] == 0xe8 || (bytes[3] == 0xff && (bytes[4] & 0xf8) == 0xd0);
+	return (bytes[4] & 0xfc) == 0x94 || (bytes[4] == 0xd6 && bytes[3] == 0x3f); /* BL or BLR. */
+}
+
 /* The interpreter pushes return addresses that follow no call, but in compiled code each does. */
 static bool may_return_to(struct hotspot_code *code, uint64_t address)
 {
-	const struct hotspot_blob *blob = hotspot_code_blob(code, address);
+	struct hotspot_blob *blob = hotspot_code_blob(code, address);
 	unsigned char before[5];
 
 	if (!blob || !blob->method)
 		return blob;
-	read_code(code, address - sizeof before, before, sizeof before);
-	if (FRAME_RECORD_IS_ON_TOP) /* CALL with an offset, or through a register. */
-		return before[0] == 0xe8 || (before[3] == 0xff && (before[4] & 0xf8) == 0xd0);
-	return (before[4] & 0xfc) == 0x94 || (before[4] == 0xd6 && before[3] == 0x3f); /* BL or BLR. */
+	uint32_t finding = key_map_find(&blob->findings, 2 * address + 1);
+
+	if (!finding && read_code(code, address - sizeof before, before, sizeof before))
+		finding = keep_finding(code, blob, 2 * address + 1, 1U + ends_in_call(before));
+	return finding == 2;
 }
 
-static void enter_caller(struct unwind_frame *frame, uint64_t stack_pointer, uint64_t return_address,
-                         const uint64_t *frame_pointer)
+static void enter_caller(struct unwind_frame *frame, uint64_t stack_pointer, uint64_t return_slot,
+                         uint64_t return_address, const uint64_t *frame_pointer)
 {
 	frame->registers.known = 0;
+	frame->return_slot = return_slot;
 	registers_set(&frame->registers, REGISTER_SP, stack_pointer);
 	registers_set(&frame->registers, REGISTER_PC, return_address & CODE_ADDRESS_MASK);
 	if (frame_pointer)
 		registers_set(&frame->registers, REGISTER_FP, *frame_pointer);
+}
+
+static enum runtime_step need_stack(struct unwind_frame *frame, uint64_t end)
+{
+	frame->base = end;
+	return registers_have(&frame->registers, REGISTER_SP) ? RUNTIME_STEP_BEYOND_COPY : RUNTIME_STEP_CUT;
 }
 
 /* The bytecode index of an interpreted frame; negative if it is not known. */
@@ -87,19 +110,21 @@ static enum runtime_step leave_interpreted(struct hotspot_code *code, bool is_in
 	/* While a frame is being built or taken down, its slots are not all above the stack pointer. */
 	if (!registers_have(&frame->registers, REGISTER_FP) || base % 8 ||
 	    (registers_have(&frame->registers, REGISTER_SP) &&
-	     base < frame->registers.values[REGISTER_SP] + UINT64_C(8) * SLOT_FIRST_PLACE) ||
-	    !cfi_load_word(frame, base - UINT64_C(8) * SLOT_METHOD, &address) || address >> (TOKEN_METHOD_BITS + 3) ||
-	    !cfi_load_word(frame, base - UINT64_C(8) * SLOT_CALLER_STACK, &caller_stack) || caller_stack <= base)
+	     base < frame->registers.values[REGISTER_SP] + UINT64_C(8) * SLOT_FIRST_PLACE))
 		return RUNTIME_STEP_CUT;
-	const struct hotspot_method *method = hotspot_code_method(code, address);
+	if (!cfi_load_word(frame, base - UINT64_C(8) * SLOT_METHOD, &address) ||
+	    !cfi_load_word(frame, base - UINT64_C(8) * SLOT_CALLER_STACK, &caller_stack) ||
+	    !cfi_load_word(frame, base, &caller_base) || !cfi_load_word(frame, base + 8, &return_address))
+		return need_stack(frame, base + 16);
+	const struct hotspot_method *method =
+		address >> (TOKEN_METHOD_BITS + 3) ? NULL : hotspot_code_method(code, address);
 
+	if (caller_stack <= base || (!method && is_innermost))
+		return RUNTIME_STEP_CUT;
 	if (method)
 		*shown = RUNTIME_TOKEN | (uint64_t)(find_index(method, is_innermost, frame) + 1) << TOKEN_METHOD_BITS |
 		         address / 8;
-	if ((!method && is_innermost) || !cfi_load_word(frame, base, &caller_base) ||
-	    !cfi_load_word(frame, base + 8, &return_address))
-		return RUNTIME_STEP_CUT;
-	enter_caller(frame, caller_stack, return_address, &caller_base);
+	enter_caller(frame, caller_stack, base + 8, return_address, &caller_base);
 	return RUNTIME_STEP_DONE;
 }
 
@@ -142,7 +167,8 @@ static struct hotspot_extent find_x86_extent(const struct hotspot_code *code, co
 	size_t before = min_u64(address - blob->code, PROLOGUE_WINDOW);
 	const unsigned char *at = bytes + before;
 
-	read_code(code, address - before, bytes, sizeof bytes);
+	if (!read_code(code, address - before, bytes, sizeof bytes))
+		return (struct hotspot_extent){ 0 };
 	if (is_about_to_return(at) || *at == push_rbp)
 		return (struct hotspot_extent){ 8, false };
 	if (*at == pop_rbp)
@@ -161,7 +187,7 @@ static struct hotspot_extent find_x86_extent(const struct hotspot_code *code, co
 }
 
 /* The extent of the innermost frame. It is empty if only a frame pointer can tell. */
-static struct hotspot_extent find_innermost_extent(const struct hotspot_code *code, const struct hotspot_blob *blob,
+static struct hotspot_extent find_innermost_extent(struct hotspot_code *code, struct hotspot_blob *blob,
                                                    uint64_t address)
 {
 	if (!FRAME_RECORD_IS_ON_TOP)
@@ -170,10 +196,19 @@ static struct hotspot_extent find_innermost_extent(const struct hotspot_code *co
 	/* These only pass a call on. */
 	if (strstr(blob->name, "vtable") || strstr(blob->name, "adapters") || strstr(blob->name, "InlineCache"))
 		return (struct hotspot_extent){ 8, false };
-	return find_x86_extent(code, blob, address);
+	uint32_t finding = key_map_find(&blob->findings, 2 * address);
+
+	if (!finding) {
+		struct hotspot_extent extent = find_x86_extent(code, blob, address);
+
+		/* A size is a multiple of 8, which leaves room for the flag and for a bit that is always set. */
+		finding = keep_finding(code, blob, 2 * address,
+		                       (uint32_t)extent.bytes | 2U * extent.has_saved_pointer | 1);
+	}
+	return (struct hotspot_extent){ finding & ~7U, finding & 2 };
 }
 
-static enum runtime_step leave_compiled(struct hotspot_code *code, const struct hotspot_blob *blob, uint64_t address,
+static enum runtime_step leave_compiled(struct hotspot_code *code, struct hotspot_blob *blob, uint64_t address,
                                         bool is_innermost, struct unwind_frame *frame)
 {
 	struct hotspot_extent extent = is_innermost ? find_innermost_extent(code, blob, address)
@@ -185,15 +220,14 @@ static enum runtime_step leave_compiled(struct hotspot_code *code, const struct 
 	uint64_t return_address = 0;
 
 	if (!extent.bytes || !registers_have(registers, REGISTER_SP))
-		return blob->method && !extent.bytes ? RUNTIME_STEP_CUT : RUNTIME_STEP_UNKNOWN;
-	/* Beyond the copy of the stack, frame pointers lead on if the JVM was told to keep them. */
+		return blob->method ? RUNTIME_STEP_CUT : RUNTIME_STEP_UNKNOWN;
 	if (!cfi_load_word(frame, end - 8, &return_address))
-		return has_base && caller_base == end - 16 ? RUNTIME_STEP_UNKNOWN : RUNTIME_STEP_CUT;
+		return need_stack(frame, end);
 	if (is_innermost && !may_return_to(code, return_address & CODE_ADDRESS_MASK))
 		return RUNTIME_STEP_CUT;
 	if (extent.has_saved_pointer)
 		has_base = cfi_load_word(frame, end - 16, &caller_base);
-	enter_caller(frame, end, return_address, has_base ? &caller_base : NULL);
+	enter_caller(frame, end, end - 8, return_address, has_base ? &caller_base : NULL);
 	return RUNTIME_STEP_DONE;
 }
 
@@ -201,7 +235,7 @@ enum runtime_step hotspot_frames_step(struct hotspot_code *code, uint64_t addres
                                       struct unwind_frame *frame, uint64_t *shown)
 {
 	hotspot_code_expire(code);
-	const struct hotspot_blob *blob = hotspot_code_blob(code, address);
+	struct hotspot_blob *blob = hotspot_code_blob(code, address);
 
 	if (!blob)
 		return RUNTIME_STEP_UNKNOWN;

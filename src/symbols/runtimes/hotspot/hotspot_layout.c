@@ -40,6 +40,7 @@ static const struct {
 	[HOTSPOT_BLOB_MUTABLE_DATA] = { "CodeBlob", NULL, "_mutable_data", true },
 	[HOTSPOT_BLOB_RELOCATION_BYTES] = { "CodeBlob", NULL, "_relocation_size", true },
 	[HOTSPOT_COMPILED_METHOD] = { "nmethod", "CompiledMethod", "_method" },
+	[HOTSPOT_COMPILED_ID] = { "nmethod", NULL, "_compile_id", true },
 	[HOTSPOT_COMPILED_IMMUTABLE_DATA] = { "nmethod", NULL, "_immutable_data", true },
 	[HOTSPOT_COMPILED_METADATA_OFFSET] = { "nmethod", NULL, "_metadata_offset", true },
 	[HOTSPOT_COMPILED_SCOPES] = { "CompiledMethod", NULL, "_scopes_data_begin", true },
@@ -152,9 +153,11 @@ bool hotspot_layout_has_flag(const struct hotspot_layout *layout, const char *na
 	char found[MAX_NAME];
 
 	for (uint64_t i = 0; i < count && i < MAX_ENTRIES; i++, flag += layout->facts[HOTSPOT_FLAG_SIZE]) {
-		hotspot_layout_text(layout, hotspot_layout_field(layout, flag, HOTSPOT_FLAG_NAME, 8), found, sizeof found);
+		hotspot_layout_text(layout, hotspot_layout_field(layout, flag, HOTSPOT_FLAG_NAME, 8), found,
+		                    sizeof found);
 		if (strcmp(found, name) == 0)
-			return hotspot_layout_number(layout, hotspot_layout_field(layout, flag, HOTSPOT_FLAG_ADDRESS, 8), 1);
+			return hotspot_layout_number(layout,
+			                             hotspot_layout_field(layout, flag, HOTSPOT_FLAG_ADDRESS, 8), 1);
 	}
 	return false;
 }
